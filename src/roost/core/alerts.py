@@ -1,0 +1,70 @@
+"""What is worth interrupting a person for. Each real event has a key, and a key is told once."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from roost.core import background
+from roost.core.facts import Facts
+from roost.core.outbox import Outbox
+from roost.core.status import status
+from roost.core.text import one_line
+
+AlertKind = Literal["needs_input", "failed", "settled", "background", "held", "test"]
+
+# Long enough for a script or a person at the keyboard to make the alert needless.
+STILL_TRUE_AFTER = 0.7
+# A shell that runs this long after the turn may be a server, which would never wake the agent.
+SHELL_PATIENCE = 120.0
+SUMMARY = 200
+
+
+@dataclass(frozen=True)
+class Alert:
+    key: str
+    kind: AlertKind
+    headline: str
+    body: str
+    due: float
+    ask: str | None = None
+
+
+def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
+    """Every alert that is true now. `since` is when the state began."""
+    alerts = [
+        Alert(
+            f"ask:{ask.id}",
+            "needs_input",
+            "needs input",
+            one_line(f"{ask.request.title}: {ask.request.detail}".removesuffix(": "), SUMMARY),
+            ask.raised_at + STILL_TRUE_AFTER,
+            ask.id,
+        )
+        for ask in facts.open_asks
+    ]
+    if outbox.hold and outbox.hold.overdue and outbox.hold.reason != "interrupted":
+        body = f"A message is held: {outbox.hold.reason.replace('_', ' ')}"
+        alerts.append(Alert(f"held:{outbox.hold.since}", "held", "cannot take a message", body, outbox.hold.since))
+    if alert := _of_state(facts, outbox, since):
+        alerts.append(alert)
+    return alerts
+
+
+def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
+    now, last, due = status(facts), facts.last_turn, since + STILL_TRUE_AFTER
+    if facts.exit and facts.exit.reason == "crashed" and facts.ready:
+        return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
+    if last is None:
+        return None
+    answer = one_line(last.answer or "", SUMMARY)
+    if now.state == "failed":
+        return Alert(f"turn:{last.number}", "failed", "failed", answer, due)
+    if not outbox.is_empty or last.outcome != "finished":
+        return None
+    if now.state == "idle" and facts.unseen:
+        return Alert(f"turn:{last.number}", "settled", "finished", answer, due)
+    if now.state == "background" and now.reason == "shell":
+        shells = background.holding(facts)
+        body = one_line("Still running: " + "; ".join(task.work.description for task in shells), SUMMARY)
+        key = "shells:" + ",".join(task.work.id for task in shells)
+        return Alert(key, "background", "has finished its turn", body, since + SHELL_PATIENCE)
+    return None

@@ -1,0 +1,122 @@
+"""Which answers an ask takes, and whether a given one fits."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from roost.core.facts import Ask
+from roost.core.signals import Answer, Json, Question, Source, Verb
+from roost.core.text import one_line
+from roost.errors import RoostError
+
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def on_offer(ask: Ask) -> tuple[Verb, ...]:
+    request = ask.request
+    if ask.source is Source.SCREEN and request.kind not in ("permission", "trust"):
+        return ("choice", "deny") if request.questions else ("deny",)
+    if ask.channel is None and request.kind == "form":
+        return ("deny",)
+    if request.kind == "question":
+        return ("choice", "deny") if ask.channel or _is_one_pick(request.questions) else ("deny",)
+    # The terminal's own "always" grants something else than what the feed showed.
+    return ("allow", "always", "deny") if request.grants and ask.channel else ("allow", "deny")
+
+
+def fitted(ask: Ask, answer: Answer) -> Answer:
+    """The answer with its labels, mode and fields spelled as the agent expects, or a refusal."""
+    request, offer = ask.request, on_offer(ask)
+    if answer.verb not in offer:
+        raise _misfit(f"this {request.kind} does not take `{answer.verb}`", f"It takes: {', '.join(offer)}.")
+    if answer.message and answer.verb != "deny":
+        raise _misfit("a message goes only with `deny`", "Answer first, then use `roost send`.")
+    if answer.choices and answer.verb != "choice":
+        raise _misfit(f"a choice does not go with `{answer.verb}`", "Give one or the other.")
+    if answer.fields and (request.form is None or answer.verb != "allow"):
+        raise _misfit("fields go only with allowing a form", "Leave out --field.")
+    if answer.mode and (not request.modes or answer.verb != "allow"):
+        raise _misfit("a mode goes only with allowing a plan", "Leave out --mode.")
+    if answer.verb == "choice":
+        return replace(answer, choices=_choices(ask, answer.choices))
+    if answer.verb == "allow" and request.modes:
+        return replace(answer, mode=_spelled(answer.mode or request.modes[0], request.modes, "mode"))
+    if answer.verb == "allow" and request.form is not None:
+        return replace(answer, fields=_fields(request.form, answer.fields or {}))
+    return answer
+
+
+def _is_one_pick(questions: tuple[Question, ...]) -> bool:
+    return len(questions) == 1 and not questions[0].multiple
+
+
+def _choices(ask: Ask, given: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], ...]:
+    questions = ask.request.questions
+    if len(questions) == 1:
+        given = (tuple(choice for choices in given for choice in choices),)
+    if len(given) != len(questions):
+        hint = "Give one --choice for each, in order; separate the picks of a multi-select with commas."
+        raise _misfit(f"there are {len(questions)} questions and {len(given)} choices", hint)
+    return tuple(_picks(q, picks, q.free_text and bool(ask.channel)) for q, picks in zip(questions, given, strict=True))
+
+
+def _picks(question: Question, picks: tuple[str, ...], free_text: bool) -> tuple[str, ...]:
+    labels = tuple(option.label for option in question.options)
+    if not picks or not all(pick.strip() for pick in picks):
+        raise _misfit(f"“{one_line(question.text, 80)}” has an empty choice", f"It offers: {', '.join(labels)}.")
+    if len(picks) > 1 and not question.multiple:
+        raise _misfit(f"“{one_line(question.text, 80)}” takes one choice", "Give --choice once.")
+    if question.multiple and len(picks) == 1 and not _match(picks[0], labels):
+        parts = tuple(picks[0].split(","))
+        picks = parts if all(_match(part, labels) for part in parts) else picks
+    return tuple((_match(pick, labels) or pick) if free_text else _spelled(pick, labels, "choice") for pick in picks)
+
+
+def _match(text: str, labels: tuple[str, ...]) -> str | None:
+    if text in labels:
+        return text
+    return next((label for label in labels if label.casefold() == text.strip().casefold()), None)
+
+
+def _spelled(text: str, labels: tuple[str, ...], what: str) -> str:
+    if label := _match(text, labels):
+        return label
+    raise _misfit(f"“{one_line(text, 80)}” is not a {what} on offer", f"It offers: {', '.join(labels)}.")
+
+
+def _fields(schema: Json, given: Json) -> Json:
+    properties = schema.get("properties", {})
+    names = f"Its fields: {', '.join(properties) or 'none'}."
+    if unknown := [name for name in given if name not in properties]:
+        raise _misfit(f"the form has no field “{unknown[0]}”", names)
+    if missing := [name for name in schema.get("required", []) if name not in given]:
+        raise _misfit(f"the form needs “{missing[0]}”", f"Add --field {missing[0]}=VALUE.")
+    return {name: _typed(name, value, properties[name]) for name, value in given.items()}
+
+
+def _typed(name: str, value: Any, schema: Json) -> Any:
+    """A command line gives every value as text."""
+    kind = schema.get("type", "string")
+    if isinstance(value, str) and kind != "string":
+        value = _parsed(value, kind)
+    fits = {"string": (str,), "boolean": (bool,), "integer": (int,), "number": (int, float), "array": (list,)}
+    if type(value) not in fits.get(kind, (type(value),)):
+        raise _misfit(f"“{name}” takes a value of type {kind}", f"Correct --field {name}=VALUE.")
+    if isinstance(value, str) and isinstance(schema.get("enum"), list):
+        return _spelled(value, tuple(map(str, schema["enum"])), f"value of “{name}”")
+    return value
+
+
+def _parsed(text: str, kind: str) -> Any:
+    if kind == "array":
+        return [part.strip() for part in text.split(",")]
+    if kind == "boolean":
+        return _BOOLEANS.get(text.strip().lower())
+    try:
+        return json.loads(text, parse_constant=str)
+    except ValueError:
+        return None
+
+
+def _misfit(message: str, hint: str) -> RoostError:
+    return RoostError("bad_answer", message, hint)

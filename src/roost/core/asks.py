@@ -1,0 +1,258 @@
+"""When an ask opens, when it stops being answerable, and whose answer won.
+
+An ask is *gone* as soon as the agent no longer waits on it. If roost sent an answer, the ask *ends* a
+little later, when the evidence shows whether that answer or the terminal's came first.
+"""
+
+from dataclasses import replace
+
+from roost.core import signals as s
+from roost.core.facts import Ask, AskEnding, Facts
+from roost.core.text import short_id
+from roost.core.timer import Timer
+
+# The hook and the status arrive within about 15 ms of each other, in either order.
+STATUS_FOLLOWS_WITHIN = 1.0
+HOOK_FOLLOWS_WITHIN = 0.4
+# A refusal typed at the same instant as roost's reply shows in the transcript within this time.
+RIVAL_SHOWS_WITHIN = 0.4
+VERDICT_WITHIN = 4.0
+SPENT_ASKS = 64
+OPEN_CALLS = 64
+# A long command does not fit on the screen, so either end of it identifies its prompt.
+SUBJECT_END = 60
+
+AskSignal = (
+    s.ChannelClosed | s.ToolCalled | s.ToolReturned | s.ReplyTaken | s.Answered | s.ApprovalWanted | s.ApprovalDropped
+)
+
+
+def raise_(facts: Facts, raised: s.AskRaised, at: float) -> bool:
+    """Open an ask, unless this is a repeat."""
+    call = raised.request.call
+    id = short_id(facts.launch, raised.channel, call and call.key, at)
+    if id in facts.spent_asks:
+        return False
+    visible_at = None if raised.hides and raised.channel else at
+    ask = Ask(id, raised.request, at, s.Source.HOOK, raised.channel, visible_at)
+    for other in facts.open_asks:
+        if other.source is s.Source.SCREEN and other.request.kind == raised.request.kind:
+            _retire(facts, other, "withdrawn", at)
+        elif call and facts.activity is None and other.raised_at < at and _is_superseded(other, call):
+            _retire(facts, other, "terminal", at)
+    bound = {other.call_id for other in facts.asks}
+    if made := next((c for c in facts.calls if c.id not in bound and _raised_by(ask, c.call)), None):
+        ask = replace(ask, call_id=made.id, batch=made.batch)
+    _open(facts, ask)
+    return True
+
+
+def apply(facts: Facts, signal: AskSignal, at: float) -> None:
+    match signal:
+        case s.ToolCalled():
+            _called(facts, signal, at)
+        case s.ToolReturned():
+            facts.calls = tuple(call for call in facts.calls if call.id != signal.id)
+        case s.ApprovalWanted() if signal.ask not in facts.spent_asks:
+            _open(facts, Ask(signal.ask, s.Request("permission", signal.title, signal.detail), at, s.Source.ROOST))
+    for ask in _unended(facts):
+        match signal:
+            case s.ChannelClosed() if ask.channel == signal.channel:
+                _put(facts, replace(ask, channel=None, visible_at=ask.visible_at or at))
+            case s.ReplyTaken() if ask.call_id == signal.id and ask.answer and not ask.by_keys:
+                _end(facts, ask, "answered" if signal.allowed == (ask.answer.verb != "deny") else "terminal", at)
+            case s.ToolReturned() if ask.call_id == signal.id:
+                _end(facts, ask, "answered" if ask.by_keys else "terminal", at)
+            case s.Answered() if ask.id == signal.ask and ask.is_open:
+                answered = replace(ask, answer=signal.answer, answered_at=at, by_keys=signal.by_keys)
+                _put(facts, answered)
+                if ask.source is s.Source.ROOST:
+                    _end(facts, answered, "answered", at)
+            case s.ApprovalDropped() if ask.id == signal.ask:
+                _end(facts, ask, "withdrawn", at)
+
+
+def tick(facts: Facts, timer: Timer) -> None:
+    _follow_screen(facts, timer)
+    for ask in facts.open_asks:
+        if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
+            _retire(facts, ask, "refused" if facts.activity_is("resting") else "terminal", timer.now)
+    _explain_waiting(facts, timer)
+    for ask in _unended(facts):
+        _judge(facts, ask, timer)
+
+
+def retire_all(facts: Facts, subagent: str | None, ending: AskEnding, at: float) -> None:
+    """One agent's turn is over, and with it that agent's asks and no others."""
+    facts.calls = tuple(made for made in facts.calls if made.call.subagent != subagent)
+    for ask in facts.open_asks:
+        if ask.source is s.Source.HOOK and ask.subagent == subagent and ask.raised_at <= at:
+            _retire(facts, ask, ending, at)
+
+
+def end_with_session(facts: Facts, at: float) -> None:
+    for ask in _unended(facts):
+        _end(facts, ask, "answered" if ask.by_keys else "session_ended", at)
+
+
+def forget_ended(facts: Facts) -> None:
+    """An ended ask stays for one fold, so that its last version is stored."""
+    facts.asks = tuple(_unended(facts))
+
+
+def on_screen(facts: Facts) -> Ask | None:
+    """The ask that keys would answer now."""
+    dialog = facts.screen.dialog if facts.screen else None
+    if dialog is None:
+        return None
+    shown = _letters(dialog.title + dialog.body)
+    candidates = [ask for ask in facts.open_asks if ask.visible_at is not None and _is_shown(ask, dialog, shown)]
+    return max(candidates, key=lambda ask: len(ask.request.subject), default=None)
+
+
+def _is_shown(ask: Ask, dialog: s.Dialog, shown: str) -> bool:
+    if ask.source is s.Source.SCREEN:
+        return ask.request.subject == _identity(dialog)
+    subject = _letters(ask.request.subject)
+    return ask.request.kind == dialog.kind and (subject[:SUBJECT_END] in shown or subject[-SUBJECT_END:] in shown)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _identity(dialog: s.Dialog) -> str:
+    """A menu's body changes as a person moves through it, and it is still the same menu."""
+    return dialog.title if dialog.kind in ("dialog", "trust") else _letters(dialog.title + dialog.body)
+
+
+def _follow_screen(facts: Facts, timer: Timer) -> None:
+    current = on_screen(facts)
+    for ask in facts.open_asks:
+        if ask is current:
+            if not ask.was_on_screen:
+                _put(facts, replace(ask, was_on_screen=True))
+        elif ask.source is s.Source.SCREEN or (ask.was_on_screen and current and current.source is ask.source):
+            _retire(facts, ask, "terminal", timer.now)
+    if facts.activity and not facts.activity_is("waiting"):
+        for ask in facts.open_asks:
+            if ask.source is s.Source.SCREEN:
+                _retire(facts, ask, "terminal", timer.now)
+
+
+def _left_the_terminal(facts: Facts, ask: Ask, timer: Timer) -> bool:
+    assert ask.visible_at is not None
+    if facts.activity is None:
+        composer = facts.screen and facts.screen.view == "composer" and not facts.screen.draft
+        return bool(ask.was_on_screen and composer)
+    if facts.activity_is("waiting"):
+        return False
+    return facts.activity_since > ask.visible_at or timer.passed(ask.visible_at + STATUS_FOLLOWS_WITHIN)
+
+
+def _explain_waiting(facts: Facts, timer: Timer) -> None:
+    """Find the ask behind a prompt that no hook has announced."""
+    if any(ask.visible_at is not None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
+        return
+    activity, dialog = facts.activity, facts.screen.dialog if facts.screen else None
+    if activity and activity.kind != "waiting":
+        return
+    since = facts.activity_since if activity else facts.screen_since
+    if activity and activity.waiting_for != "dialog":
+        hidden = [ask for ask in facts.open_asks if abs(ask.raised_at - since) < STATUS_FOLLOWS_WITHIN]
+        if hidden and hidden[0].source is s.Source.HOOK and timer.passed(since + HOOK_FOLLOWS_WITHIN / 2):
+            _put(facts, replace(hidden[0], visible_at=since))  # a subagent in the foreground hides nothing
+            return
+    if dialog is None or (dialog.kind == "trust" and facts.trusting and not facts.ready):
+        return
+    # A prompt that has just been answered can linger on the screen.
+    settled = max([since, facts.screen_since, *(ask.gone_at or 0.0 for ask in facts.asks)])
+    if facts.ready and dialog.kind != "dialog" and not timer.passed(settled + HOOK_FOLLOWS_WITHIN):
+        return
+    id = short_id(facts.launch, _identity(dialog), since, facts.screen_since)
+    if id not in facts.spent_asks:
+        _open(facts, Ask(id, _request_of(dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))
+
+
+def _request_of(dialog: s.Dialog) -> s.Request:
+    question = s.Question(dialog.title, tuple(map(s.Option, dialog.options)), free_text=False)
+    questions = (question,) if dialog.options and dialog.kind in ("dialog", "question", "plan") else ()
+    return s.Request(dialog.kind, dialog.title, dialog.body, _identity(dialog), questions=questions)
+
+
+def _called(facts: Facts, made: s.ToolCalled, at: float) -> None:
+    if any(call.id == made.id for call in facts.calls):
+        return
+    facts.calls = (*facts.calls, made)[-OPEN_CALLS:]
+    raised = next((ask for ask in _unended(facts) if ask.call_id is None and _raised_by(ask, made.call)), None)
+    if raised:
+        _put(facts, replace(raised, call_id=made.id, batch=made.batch))
+    for ask in facts.open_asks:
+        is_sibling = made.batch is not None and ask.batch in (None, made.batch)
+        is_next = ask.call_id != made.id and not is_sibling and at > ask.raised_at
+        if is_next and facts.activity is None and _is_superseded(ask, made.call):
+            _retire(facts, ask, "terminal", at)
+
+
+def _raised_by(ask: Ask, call: s.Call) -> bool:
+    own = ask.request.call
+    return own is not None and (own.key, own.subagent) == (call.key, call.subagent)
+
+
+def _is_superseded(ask: Ask, call: s.Call) -> bool:
+    """An agent goes on to another call beside a waiting one only when both can run in parallel."""
+    own = ask.request.call
+    return own is not None and own.subagent == call.subagent and (own.runs_alone or own.edits or call.edits)
+
+
+def _judge(facts: Facts, ask: Ask, timer: Timer) -> None:
+    if ask.answer is None or ask.answered_at is None:
+        return
+    if not ask.by_keys and ask.channel is None and _reply_stands(facts, ask, ask.answer, timer):
+        _end(facts, ask, "answered", timer.now)
+    elif timer.passed(ask.answered_at + VERDICT_WITHIN):
+        if ask.is_open:
+            _put(facts, replace(ask, answer=None, answered_at=None, by_keys=False))
+        else:
+            _end(facts, ask, "unconfirmed", timer.now)
+
+
+def _reply_stands(facts: Facts, ask: Ask, answer: s.Answer, timer: Timer) -> bool:
+    """Whether a reply that the hook took has won, for want of a record that says so."""
+    assert ask.answered_at is not None and ask.visible_at is not None
+    was_hidden = ask.visible_at >= ask.answered_at
+    behind_another = any(other.id != ask.id and other.visible_at is not None for other in facts.open_asks)
+    if ask.is_open and facts.activity_is("waiting") and not behind_another:
+        return False
+    # The record of an allowed call is written only when the tool returns, which can take hours.
+    unrecorded = (ask.request.kind == "permission" and answer.verb != "deny") or ask.request.kind == "form"
+    if unrecorded or was_hidden or behind_another or s.Source.TRANSCRIPT not in facts.words:
+        return timer.passed(max(ask.answered_at, ask.gone_at or 0.0) + RIVAL_SHOWS_WITHIN)
+    return False
+
+
+def _retire(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
+    if ask.answer is None:
+        _end(facts, ask, ending, at)
+    elif ask.by_keys:
+        _end(facts, ask, "answered", at)
+    else:
+        _put(facts, replace(ask, gone_at=at))
+
+
+def _end(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
+    answer = ask.answer if ending in ("answered", "unconfirmed") else None
+    _put(facts, replace(ask, ending=ending, gone_at=ask.gone_at or at, answer=answer, channel=None))
+
+
+def _open(facts: Facts, ask: Ask) -> None:
+    facts.asks = (*facts.asks, ask)
+    facts.spent_asks = (*facts.spent_asks, ask.id)[-SPENT_ASKS:]
+
+
+def _put(facts: Facts, ask: Ask) -> None:
+    facts.asks = tuple(ask if other.id == ask.id else other for other in facts.asks)
+
+
+def _unended(facts: Facts) -> list[Ask]:
+    return [ask for ask in facts.asks if ask.ending is None]

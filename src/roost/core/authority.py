@@ -1,0 +1,56 @@
+"""Who may do what. This guards against a confused agent; one that runs as the user can go around it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from roost.errors import RoostError
+
+Right = Literal["observe", "start", "drive", "answer", "administer"]
+Reach = Literal["any", "started", "none"]
+
+SESSIONS_MAY: dict[Right, Reach] = {
+    "observe": "any",
+    "start": "any",
+    "drive": "started",
+    "answer": "none",
+    "administer": "none",
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The owner, or the session whose launch token came with the call."""
+
+    session: str | None = None  # its id
+    name: str = "owner"
+    via: str = "api"
+
+    @property
+    def label(self) -> str:
+        return f"session:{self.name}" if self.session else "owner"
+
+
+def allows(caller: Caller, right: Right, ancestors: tuple[str, ...] = ()) -> bool:
+    """Whether the caller has the right over a session with these ancestors."""
+    reach = SESSIONS_MAY[right] if caller.session else "any"
+    return reach == "any" or (reach == "started" and caller.session in ancestors)
+
+
+def require(caller: Caller, right: Right, ancestors: tuple[str, ...] = ()) -> None:
+    if allows(caller, right, ancestors):
+        return
+    if SESSIONS_MAY[right] == "started":
+        message = "an agent can drive only the sessions that it started"
+        raise RoostError("forbidden", message, "Start one with `roost new`.")
+    what = "answer asks" if right == "answer" else "do this"
+    raise RoostError("forbidden", f"an agent cannot {what}", "Leave it to the person who runs roost.")
+
+
+def require_room(ancestors: tuple[str, ...], family: int, max_depth: int, max_family: int) -> None:
+    """Refuse a new session with these ancestors when their root already has `family` live descendants."""
+    if len(ancestors) > max_depth:
+        message = f"sessions may start sessions only {max_depth} deep"
+        raise RoostError("limit_reached", message, "The person can raise `limits.depth` in the settings.")
+    if ancestors and family >= max_family:
+        message = f"an agent and those that it started may run {max_family} more sessions at once"
+        raise RoostError("limit_reached", message, "Remove one with `roost rm --force`.")

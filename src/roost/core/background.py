@@ -1,0 +1,84 @@
+"""Work that outlives a turn, and whether it keeps the session in the background."""
+
+from dataclasses import replace
+
+from roost.core import signals as s
+from roost.core.facts import Facts, Task
+from roost.core.timer import Timer
+
+# Monitors, recurring schedules and kinds that roost does not know may never end, so they are only listed.
+HOLDING_KINDS = ("subagent", "workflow", "mcp_task", "wakeup", "shell")
+SCHEDULED_KINDS = ("wakeup", "schedule")
+# The status file rests for a few milliseconds between a task's end and the turn that it starts.
+WAKE_UP_GAP = 0.2
+# A finished task wakes its agent within about 0.2 s.
+ENDED_TASK_LINGERS = 2.0
+UNLISTED_SHELL = s.Work("unlisted", "shell", "a background command that the agent has not named")
+
+
+def apply(facts: Facts, signal: s.WorkListed | s.WorkStarted | s.WorkEnded, at: float) -> None:
+    match signal:
+        case s.WorkListed():
+            _list(facts, signal, at)
+        case s.WorkStarted():
+            _list(facts, s.WorkListed((signal.work,), scheduled=False, complete=False), at)
+        case s.WorkEnded():
+            facts.tasks = tuple(replace(t, ended_at=at) if t.work.id == signal.id else t for t in facts.tasks)
+
+
+def holding(facts: Facts) -> list[Task]:
+    """The tasks that will wake the agent, the most telling kind first."""
+    tasks = [task for task in facts.tasks if task.work.kind in HOLDING_KINDS and not task.released]
+    return sorted(tasks, key=lambda task: HOLDING_KINDS.index(task.work.kind))
+
+
+def is_pending(facts: Facts) -> bool:
+    return bool(holding(facts)) or bool(facts.activity and facts.activity.has_shells and not facts.tasks)
+
+
+def has_subagent(facts: Facts) -> bool:
+    """Whether something other than the main turn may be what keeps the agent's status busy."""
+    return any(task.work.kind not in ("shell", "monitor", *SCHEDULED_KINDS) for task in facts.tasks)
+
+
+def dismiss(facts: Facts) -> None:
+    facts.tasks = tuple(replace(task, released=True) for task in facts.tasks)
+
+
+def woke(facts: Facts, prompt: str) -> None:
+    facts.tasks = tuple(t for t in facts.tasks if not (t.work.kind == "wakeup" and t.work.prompt == prompt))
+
+
+def tick(facts: Facts, timer: Timer, limit: float) -> None:
+    tasks = [t for t in facts.tasks if t.ended_at is None or not _has_lingered(facts, t.ended_at, timer)]
+    activity = facts.activity
+    if activity and activity.kind == "resting" and not facts.turn:
+        if activity.has_shells and not any(task.work.kind in ("shell", "monitor") for task in tasks):
+            tasks.append(Task(UNLISTED_SHELL, facts.activity_since))
+        if timer.passed(facts.activity_since + WAKE_UP_GAP):
+            tasks = [task for task in tasks if _survives_rest(task, activity)]
+    tasks = [t if t.released or not timer.passed(t.since + limit) else replace(t, released=True) for t in tasks]
+    facts.tasks = tuple(tasks)
+
+
+def _has_lingered(facts: Facts, ended_at: float, timer: Timer) -> bool:
+    explains_busy = facts.activity_is("busy") and not facts.turn
+    return not explains_busy and timer.passed(ended_at + ENDED_TASK_LINGERS)
+
+
+def _survives_rest(task: Task, activity: s.Activity) -> bool:
+    """A task stopped from a menu is reported by nothing but the status."""
+    if task.work.kind in ("shell", "monitor"):
+        return activity.has_shells
+    return task.work.kind != "subagent"
+
+
+def _list(facts: Facts, listed: s.WorkListed, at: float) -> None:
+    known = {task.work.id: task for task in facts.tasks}
+    if listed.complete:
+        kept = {id: task for id, task in known.items() if (task.work.kind in SCHEDULED_KINDS) != listed.scheduled}
+    else:
+        kept = dict(known)
+    for work in listed.work:
+        kept[work.id] = replace(known[work.id], work=work) if work.id in known else Task(work, at)
+    facts.tasks = tuple(kept.values())

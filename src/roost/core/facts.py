@@ -1,0 +1,165 @@
+"""What the fold knows about one launch. These are stored, so a new field needs a default."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from roost.core.signals import Activity, Answer, Outcome, Request, Screen, Source, ToolCalled, Typed, Work
+
+Origin = Literal["message", "notification", "wakeup", "typed", "unknown"]
+AskEnding = Literal["answered", "terminal", "refused", "unconfirmed", "withdrawn", "turn_ended", "session_ended"]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    fingerprint: str
+    origin: Origin
+    at: float
+    message: str | None = None
+    waiting: bool = False  # submitted mid-turn and still in the agent's queue, so a later turn may take it
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int
+    started_at: float
+    key: str | None = None
+    prompts: tuple[Prompt, ...] = ()
+    by_person: bool = False
+    outcome: Outcome | None = None  # reported; the turn is over only once `ended_at` is set
+    reported_at: float | None = None
+    lapsed_at: float | None = None  # when the agent last seemed to rest and then went on
+    ended_at: float | None = None
+    unsettled: bool = False  # it left work pending, or the next turn followed with no rest
+    answer: str | None = None
+    error: str | None = None
+    last_reply: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def is_real(self) -> bool:
+        """Local commands such as /clear make an agent busy too, and leave no turn behind."""
+        return bool(self.prompts or self.outcome or self.by_person or self.last_reply)
+
+    @property
+    def origin(self) -> Origin:
+        return self.prompts[0].origin if self.prompts else "unknown"
+
+
+@dataclass(frozen=True)
+class Task:
+    work: Work
+    since: float
+    released: bool = False  # dismissed, or past the limit: only listed from now on
+    ended_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Ask:
+    id: str
+    request: Request
+    raised_at: float
+    source: Source
+    channel: str | None = None  # None once nothing listens there
+    visible_at: float | None = None  # since when the terminal is expected to show it
+    was_on_screen: bool = False
+    call_id: str | None = None
+    batch: str | None = None
+    answer: Answer | None = None
+    answered_at: float | None = None
+    by_keys: bool = False
+    gone_at: float | None = None  # the agent stopped waiting; who answered may not be known yet
+    ending: AskEnding | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.gone_at is None
+
+    @property
+    def subagent(self) -> str | None:
+        return self.request.call.subagent if self.request.call else None
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What roost typed, until the agent shows that it arrived."""
+
+    typed: Typed
+    at: float
+    taken_at: float | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Exit:
+    reason: Literal["quit", "stopped", "crashed", "lost"]
+    status: int | None
+    last_lines: str
+
+
+@dataclass(frozen=True)
+class Word:
+    """The latest thing that a source said."""
+
+    at: float
+    said: str
+
+
+@dataclass
+class Facts:
+    """Every value in here is immutable, so a shallow copy is a snapshot."""
+
+    launch: str
+    launched_at: float
+    now: float = 0.0  # the time of the latest tick
+    pid: int | None = None
+    conversation: str | None = None
+    trusting: bool = False  # roost may accept the trust dialog
+    ready: bool = False
+    suspended: bool = False
+    stopping: bool = False
+    exit: Exit | None = None
+
+    activity: Activity | None = None
+    activity_since: float = 0.0
+    screen: Screen | None = None
+    screen_since: float = 0.0
+    words: dict[Source, Word] = field(default_factory=dict)
+    problems: dict[Source, str] = field(default_factory=dict)
+
+    turn: Turn | None = None
+    recent: tuple[Turn, ...] = ()  # oldest first
+    spent_keys: tuple[str, ...] = ()
+    queued: int = 0
+    compacting: bool = False
+    expected: Expected | None = None
+    restorable: str | None = None  # roost's own prompt, which the agent may have put back in the composer
+    context_tokens: int | None = None
+    context_window: int | None = None
+
+    tasks: tuple[Task, ...] = ()
+    asks: tuple[Ask, ...] = ()
+    spent_asks: tuple[str, ...] = ()
+    calls: tuple[ToolCalled, ...] = ()  # made and not yet returned
+
+    watched: bool = False
+    unseen: bool = False
+
+    @property
+    def last_turn(self) -> Turn | None:
+        return self.recent[-1] if self.recent else None
+
+    @property
+    def last_answered(self) -> Turn | None:
+        return next((turn for turn in reversed(self.recent) if turn.answer is not None), None)
+
+    @property
+    def open_asks(self) -> list[Ask]:
+        return [ask for ask in self.asks if ask.is_open]
+
+    def activity_is(self, kind: str) -> bool:
+        return self.activity is not None and self.activity.kind == kind
+
+    def screen_is(self, view: str) -> bool:
+        return self.screen is not None and self.screen.view == view

@@ -1,0 +1,165 @@
+"""The fold: signals in, facts out.
+
+Invariants, each held by a property test:
+
+- It never raises. Late, repeated, missing and reordered signals are normal.
+- An exit is final: no turn or ask stays open, and no later signal revives the launch.
+- Signals from another process change nothing.
+- A turn ends once, and turns are numbered without gaps.
+- Silence counts only on a `Tick`, which says that every source has been read. So a backlog that built up
+  while the daemon was away folds to the same turns as it would have live.
+
+The transitions of turns, background work and asks each have a module of their own. They assign to the
+copy that `fold` hands them, and to nothing else.
+"""
+
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
+from typing import assert_never
+
+from roost.core import asks, background, turns
+from roost.core import signals as s
+from roost.core.facts import Exit, Expected, Facts, Word
+from roost.core.timer import Timer
+from roost.core.words import describe
+
+# An agent with a status of its own has published it well within this time of drawing its composer.
+COMPOSER_ALONE_IS_READY = 1.5
+
+
+def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None]:
+    """The facts after the reports, and when a tick could next change them."""
+    facts = copy(facts)
+    asks.forget_ended(facts)
+    deadline = None
+    for report in reports:
+        if not _is_heeded(facts, report):
+            continue
+        if isinstance(report.signal, s.Tick):
+            deadline = _tick(facts, report.at, report.signal)
+        else:
+            _note(facts, report)
+            _apply(facts, report)
+    return facts, deadline
+
+
+def _is_heeded(facts: Facts, report: s.Report) -> bool:
+    if facts.exit:
+        return report.signal == s.Did("read") or isinstance(report.signal, s.Watched)
+    if facts.pid is None:
+        facts.pid = report.pid  # a nested agent can only be started by one that has already spoken
+    return report.pid in (None, facts.pid)
+
+
+def _note(facts: Facts, report: s.Report) -> None:
+    facts.problems = {source: text for source, text in facts.problems.items() if source != report.source}
+    if isinstance(report.signal, s.Unreadable):
+        facts.problems[report.source] = report.signal.problem
+    elif said := describe(report.signal):
+        facts.words = facts.words | {report.source: Word(report.at, said)}
+
+
+def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for each signal
+    at = report.at
+    match signal := report.signal:
+        case s.Exited():
+            _exit(facts, signal, at)
+        case s.Suspended():
+            facts.suspended = signal.stopped
+        case s.Identified():
+            facts.pid = signal.pid
+        case s.Activity():
+            _activity(facts, signal, at)
+        case s.Unreadable():
+            if report.source is s.Source.STATUS:
+                facts.activity = None
+        case s.Screen():
+            if signal != facts.screen:
+                facts.screen, facts.screen_since = signal, at
+        case s.ConversationStarted():
+            facts.conversation = signal.id
+        case s.ContextWindow():
+            facts.context_window = signal.tokens
+        case s.Compacting():
+            facts.compacting = signal.active and (facts.turn is not None or not facts.activity_is("busy"))
+        case s.Typed():
+            facts.expected, facts.restorable = Expected(signal, at), None
+        case s.Prompted() | s.PromptQueued() | s.CommandRan() | s.Replied() | s.TurnEnded():
+            turns.apply(facts, signal, at)
+        case s.WorkListed() | s.WorkStarted():
+            background.apply(facts, signal, at)
+        case s.WorkEnded():
+            background.apply(facts, signal, at)
+            asks.retire_all(facts, signal.id, "turn_ended", at)
+        case s.AskRaised():
+            if asks.raise_(facts, signal, at) and not (signal.request.call and signal.request.call.subagent):
+                turns.goes_on(facts, at)
+        case s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
+            asks.apply(facts, signal, at)
+        case s.Answered() | s.ApprovalWanted() | s.ApprovalDropped():
+            asks.apply(facts, signal, at)
+        case s.Watched():
+            facts.watched, facts.unseen = signal.attached, facts.unseen and not signal.attached
+        case s.Did():
+            _did(facts, signal)
+        case s.Tick():
+            pass
+        case _:
+            assert_never(signal)
+
+
+def _activity(facts: Facts, activity: s.Activity, at: float) -> None:
+    before = facts.activity
+    moved = before is None or replace(before, prompted=None) != replace(activity, prompted=None)
+    facts.activity = activity
+    if moved:
+        facts.activity_since = at
+    turns.follow_activity(facts, before, moved, at)
+
+
+def _did(facts: Facts, did: s.Did) -> None:
+    match did.what:
+        case "read":
+            facts.unseen = False
+        case "dismiss":
+            background.dismiss(facts)
+        case "stop":
+            facts.stopping = True
+        case "cleared":
+            facts.restorable = None
+        case "gave_up_trusting":
+            facts.trusting = False
+
+
+def _exit(facts: Facts, exited: s.Exited, at: float) -> None:
+    declined_a_dialog = not facts.ready and bool(facts.asks) and exited.status == 1
+    if facts.stopping:
+        facts.exit = Exit("stopped", exited.status, exited.last_lines)
+    elif exited.status is None:
+        facts.exit = Exit("lost", None, exited.last_lines)
+    elif exited.status == 0 or declined_a_dialog:
+        facts.exit = Exit("quit", exited.status, exited.last_lines)
+    else:
+        facts.exit = Exit("crashed", exited.status, exited.last_lines)
+    asks.end_with_session(facts, at)
+    turns.close(facts, at, otherwise="exited")
+    facts.tasks, facts.suspended = (), False
+
+
+def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
+    timer = Timer(now)
+    facts.now = now
+    turns.tick(facts, timer)
+    background.tick(facts, timer, tick.background_limit)
+    facts.ready = facts.ready or _has_started(facts, timer)
+    asks.tick(facts, timer)
+    return timer.next
+
+
+def _has_started(facts: Facts, timer: Timer) -> bool:
+    if facts.turn or facts.recent:
+        return True
+    if facts.activity:
+        return timer.passed(facts.activity_since + turns.REST_HOLDS)
+    return facts.screen_is("composer") and timer.passed(facts.screen_since + COMPOSER_ALONE_IS_READY)

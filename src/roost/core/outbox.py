@@ -1,0 +1,189 @@
+"""One session's messages: which goes next, why it waits, and how each one ended."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from roost.core import status
+from roost.core.facts import Facts, Turn
+from roost.core.signals import Outcome
+from roost.core.text import squeezed
+from roost.core.timer import Timer
+from roost.errors import RoostError
+
+Delivery = Literal["queued", "submitted", "finished", "uncertain", "cancelled"]
+
+MAX_BYTES = 1024 * 1024
+MAX_QUEUED = 1000
+# A prompt is confirmed in 20-100 ms, but an agent takes a long one in at 10-50 KB a second.
+CONFIRMED_WITHIN = 10.0
+CONFIRMED_BYTES_A_SECOND = 4000
+# A local command's refusal reaches the transcript after its status has moved.
+COMMAND_SETTLES = 0.5
+# After this long a draft is more likely forgotten than being written.
+DRAFT_PATIENCE = 120.0
+# Holds that nothing but a person will lift.
+PERSONS_HOLDS = ("draft", "overlay", "small_window", "interrupted")
+
+
+@dataclass(frozen=True)
+class Message:
+    """The text is stored apart, since a full outbox can hold a gigabyte of it."""
+
+    id: str
+    fingerprint: str
+    size: int
+    sender: str
+    queued_at: float
+    is_command: bool = False
+    delivery: Delivery = "queued"
+    held: bool = False  # an interrupt came after it was queued
+    typed_at: float | None = None
+    turn: int | None = None
+    outcome: Outcome | None = None
+    answer: str | None = None
+    error: str | None = None
+    ended_at: float | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.delivery == "queued" and self.typed_at is None
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.delivery == "submitted" or (self.delivery == "queued" and self.typed_at is not None)
+
+
+@dataclass(frozen=True)
+class Hold:
+    reason: str
+    since: float
+    overdue: bool = False
+
+
+@dataclass(frozen=True)
+class Outbox:
+    messages: tuple[Message, ...] = ()  # oldest first; an ended one stays for one step, to be stored
+    hold: Hold | None = None
+    interrupted_at: float = 0.0  # the latest interrupt that has been acted on
+
+    @property
+    def waiting(self) -> list[Message]:
+        return [message for message in self.messages if message.is_waiting]
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(message.is_waiting or message.is_under_way for message in self.messages)
+
+
+def checked(text: str, is_command: bool) -> str:
+    """The text as it is stored and compared, or a refusal."""
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise RoostError("bad_text", "the message is not valid UTF-8", "Convert it with iconv.") from None
+    if size > MAX_BYTES:
+        hint = "Save it to a file and send the file's path."
+        raise RoostError("message_too_large", f"the message is {size:,} bytes; the limit is 1 MiB", hint)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not squeezed(text):
+        raise RoostError("empty_message", "the message is empty", "Give the text, or - to read standard input.")
+    if is_command and not re.match(r"/\S", text):
+        raise RoostError("bad_command", "a command starts with a slash", "For example: --command /compact")
+    return text
+
+
+def post(outbox: Outbox, message: Message) -> Outbox:
+    if len(outbox.waiting) >= MAX_QUEUED:
+        hint = "Wait for some to be delivered, or cancel them with `roost outbox NAME --cancel`."
+        raise RoostError("outbox_full", f"the outbox already holds {MAX_QUEUED:,} messages", hint)
+    return replace(outbox, messages=(*outbox.messages, message))
+
+
+def cancel(outbox: Outbox, ids: set[str], now: float) -> Outbox:
+    def cancelled(message: Message) -> Message:
+        return replace(message, delivery="cancelled", ended_at=now)
+
+    return replace(outbox, messages=tuple(cancelled(m) if m.id in ids and m.is_waiting else m for m in outbox.messages))
+
+
+def resume(outbox: Outbox) -> Outbox:
+    return replace(outbox, messages=tuple(replace(m, held=False) if m.held else m for m in outbox.messages))
+
+
+def next_message(outbox: Outbox, facts: Facts) -> Message | None:
+    """The message to type now, if any."""
+    if any(message.is_under_way for message in outbox.messages):
+        return None
+    if status.obstacle(facts) or status.holds_own_prompt(facts):
+        return None
+    return next((message for message in outbox.waiting if not message.held), None)
+
+
+def forget_ended(outbox: Outbox, facts: Facts) -> Outbox:
+    """An uncertain message stays for as long as the agent could still confirm it."""
+    expected = facts.expected.typed.message if facts.expected else None
+    kept = (m for m in outbox.messages if m.ended_at is None or (m.delivery == "uncertain" and m.id == expected))
+    return replace(outbox, messages=tuple(kept))
+
+
+def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
+    turns = [*facts.recent, *([facts.turn] if facts.turn else [])]
+    taken = {prompt.message: turn for turn in turns for prompt in turn.prompts if prompt.message}
+    messages = tuple(_follow(message, taken.get(message.id), facts, timer) for message in outbox.messages)
+    outbox = _heed_interrupt(replace(outbox, messages=messages), turns)
+    return replace(outbox, hold=_hold(outbox, facts, timer))
+
+
+def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> Message:
+    if message.delivery in ("finished", "cancelled"):
+        return message
+    if turn and turn.ended_at is not None:
+        ended = replace(message, delivery="finished", turn=turn.number, ended_at=turn.ended_at)
+        return replace(ended, outcome=turn.outcome, answer=turn.answer, error=turn.error)
+    if turn:
+        is_current = message.delivery == "submitted" and message.turn == turn.number
+        return message if is_current else replace(message, delivery="submitted", turn=turn.number, ended_at=None)
+    expected = facts.expected if facts.expected and facts.expected.typed.message == message.id else None
+    if expected and message.typed_at is None:
+        message = replace(message, typed_at=expected.at)
+    if message.typed_at is None:
+        return replace(message, delivery="cancelled", outcome="exited", ended_at=timer.now) if facts.exit else message
+    if expected and message.is_command and (expected.taken_at is not None or facts.exit):
+        is_over = facts.exit or (not facts.turn and timer.passed((expected.taken_at or 0.0) + COMMAND_SETTLES))
+        if not is_over:
+            return replace(message, delivery="submitted", ended_at=None)
+        outcome: Outcome = "failed" if expected.refusal else "exited" if facts.exit else "finished"
+        return replace(message, delivery="finished", outcome=outcome, answer=expected.refusal, ended_at=timer.now)
+    limit = message.typed_at + CONFIRMED_WITHIN + message.size / CONFIRMED_BYTES_A_SECOND
+    if message.delivery != "uncertain" and (facts.exit or timer.passed(limit)):
+        return replace(message, delivery="uncertain", outcome="exited" if facts.exit else None, ended_at=timer.now)
+    return message
+
+
+def _heed_interrupt(outbox: Outbox, turns: list[Turn]) -> Outbox:
+    """Whoever interrupts wants the agent stopped, not given the next thing in line."""
+    stops = [turn.reported_at or turn.ended_at or 0.0 for turn in turns if turn.outcome == "interrupted"]
+    if (at := max(stops, default=0.0)) > outbox.interrupted_at:
+        held = (replace(m, held=True) if m.is_waiting and m.queued_at <= at else m for m in outbox.messages)
+        outbox = replace(outbox, messages=tuple(held), interrupted_at=at)
+    owners = {message.id for message in outbox.messages if message.sender == "owner"}
+    prompts = (prompt for turn in turns for prompt in turn.prompts if prompt.at > outbox.interrupted_at)
+    if any(prompt.origin == "typed" or prompt.message in owners for prompt in prompts):
+        return resume(outbox)
+    return outbox
+
+
+def _hold(outbox: Outbox, facts: Facts, timer: Timer) -> Hold | None:
+    if not (waiting := outbox.waiting):
+        return None
+    if all(message.held for message in waiting):
+        reason: str | None = "interrupted"
+    elif any(message.is_under_way for message in outbox.messages) and not facts.turn:
+        reason = "working"
+    else:
+        reason = status.obstacle(facts)
+    if reason is None:
+        return None
+    since = outbox.hold.since if outbox.hold and outbox.hold.reason == reason else timer.now
+    return Hold(reason, since, overdue=reason in PERSONS_HOLDS and timer.passed(since + DRAFT_PATIENCE))

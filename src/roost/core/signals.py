@@ -1,0 +1,350 @@
+"""What adapters tell the fold. A signal says what one source reported, never what is true."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+Json = dict[str, Any]
+AskKind = Literal["permission", "question", "plan", "form", "trust", "dialog"]
+Outcome = Literal["finished", "interrupted", "failed", "exited"]
+Verb = Literal["allow", "always", "deny", "choice"]
+
+
+class Source(StrEnum):
+    PROCESS = "process"
+    STATUS = "status"
+    HOOK = "hook"
+    SCREEN = "screen"
+    TRANSCRIPT = "transcript"
+    ROOST = "roost"  # what roost itself did, so that a trace tells the whole story
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One raw observation, as it is journaled and exported. Adapters read it into signals."""
+
+    at: float
+    source: Source
+    data: Json
+    pid: int | None = None  # the process that reported it, where another could have
+
+
+# The process
+
+
+@dataclass(frozen=True)
+class Exited:
+    status: int | None  # None when it vanished without a trace
+    last_lines: str = ""
+
+
+@dataclass(frozen=True)
+class Suspended:
+    stopped: bool
+
+
+@dataclass(frozen=True)
+class Identified:
+    """The process that speaks for this launch."""
+
+    pid: int
+
+
+# The agent's own status
+
+
+@dataclass(frozen=True)
+class Activity:
+    kind: Literal["busy", "waiting", "resting"]
+    stamp: float | None = None  # changes with every transition, even one too brief to be read
+    waiting_for: Literal["permission", "question", "dialog"] | None = None
+    has_shells: bool = False
+    prompted: float | None = None  # changes when a person submits a prompt
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A source went missing or changed shape."""
+
+    problem: str
+
+
+# The screen
+
+
+@dataclass(frozen=True)
+class Dialog:
+    kind: AskKind
+    title: str
+    body: str = ""
+    options: tuple[str, ...] = ()
+    cursor: int | None = None
+
+
+@dataclass(frozen=True)
+class Screen:
+    view: Literal["composer", "dialog", "overlay", "suspended", "unrecognised"]
+    draft: str = ""
+    draft_scrolled: bool = False
+    busy: bool = False
+    retrying: bool = False
+    cramped: bool = False  # too small to take a prompt unaltered
+    dialog: Dialog | None = None
+
+
+# Turns. A `key` is the agent's own name for a turn.
+
+
+@dataclass(frozen=True)
+class ConversationStarted:
+    id: str
+
+
+@dataclass(frozen=True)
+class Prompted:
+    key: str | None
+    text: str
+    is_notification: bool = False
+    recorded: bool = False  # the later copy from the transcript, which names the turn that really took it
+
+
+@dataclass(frozen=True)
+class PromptQueued:
+    """The agent put something in its own queue (+1) or took it out (-1)."""
+
+    change: int
+    absorbed: str | None = None  # the text, when the running turn took it
+
+
+@dataclass(frozen=True)
+class CommandRan:
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Compacting:
+    active: bool
+
+
+@dataclass(frozen=True)
+class Replied:
+    key: str | None
+    id: str
+    text: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    key: str | None
+    outcome: Outcome
+    answer: str | None = None
+    error: str | None = None
+    recorded: bool = False  # from the transcript: it fills a gap, and overrules nothing
+
+
+@dataclass(frozen=True)
+class ContextWindow:
+    tokens: int
+
+
+# Background work
+
+
+@dataclass(frozen=True)
+class Work:
+    id: str
+    kind: str
+    description: str = ""
+    prompt: str | None = None  # what a schedule will submit
+    due: float | None = None
+
+
+@dataclass(frozen=True)
+class WorkListed:
+    work: tuple[Work, ...]
+    scheduled: bool  # schedules and running tasks are listed apart
+    complete: bool = True  # False when part of the list could not be read
+
+
+@dataclass(frozen=True)
+class WorkStarted:
+    work: Work
+
+
+@dataclass(frozen=True)
+class WorkEnded:
+    id: str
+
+
+# Asks
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call, as far as is needed to tie an ask to it."""
+
+    tool: str
+    key: str  # equal for the call and the ask that it raises
+    subagent: str | None = None
+    edits: bool = False
+    runs_alone: bool = False
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: tuple[Option, ...]
+    multiple: bool = False
+    free_text: bool = True
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is asked."""
+
+    kind: AskKind
+    title: str
+    detail: str = ""
+    subject: str = ""  # text by which its prompt is known on the screen
+    call: Call | None = None
+    subagent_type: str | None = None
+    questions: tuple[Question, ...] = ()
+    form: Json | None = None  # a JSON schema
+    modes: tuple[str, ...] = ()
+    grants: tuple[str, ...] = ()  # what `always` would allow, in words
+    protocol: Json = field(default_factory=dict)  # the adapter's notes for its reply
+
+
+@dataclass(frozen=True)
+class AskRaised:
+    request: Request
+    channel: str | None  # where the agent listens for a reply
+    hides: bool = False  # the terminal may show no prompt while the channel is open
+
+
+@dataclass(frozen=True)
+class ChannelClosed:
+    channel: str
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    id: str
+    call: Call
+    batch: str | None = None  # calls of one model reply share it
+
+
+@dataclass(frozen=True)
+class ToolReturned:
+    id: str
+
+
+@dataclass(frozen=True)
+class ReplyTaken:
+    """The agent recorded that a reply on the channel, not its terminal, decided a call."""
+
+    id: str
+    allowed: bool
+
+
+# What roost did
+
+
+@dataclass(frozen=True)
+class Answer:
+    verb: Verb
+    message: str | None = None
+    choices: tuple[tuple[str, ...], ...] = ()  # one entry for each question
+    mode: str | None = None
+    fields: Json | None = None
+    by: str = "owner"
+    via: str = "api"
+
+
+@dataclass(frozen=True)
+class Answered:
+    ask: str
+    answer: Answer
+    by_keys: bool = False
+
+
+@dataclass(frozen=True)
+class ApprovalWanted:
+    """roost's own ask, on behalf of a session."""
+
+    ask: str
+    title: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class ApprovalDropped:
+    ask: str
+
+
+@dataclass(frozen=True)
+class Typed:
+    message: str
+    fingerprint: str
+    is_command: bool = False
+
+
+@dataclass(frozen=True)
+class Watched:
+    attached: bool
+
+
+@dataclass(frozen=True)
+class Did:
+    what: Literal["read", "dismiss", "stop", "cleared", "gave_up_trusting"]
+
+
+@dataclass(frozen=True)
+class Tick:
+    """Every source has been read up to now, so what has not been reported has not happened."""
+
+    background_limit: float
+
+
+Probe = Exited | Suspended | Identified | ChannelClosed
+OwnSignal = Probe | Answered | ApprovalWanted | ApprovalDropped | Typed | Watched | Did
+Signal = (
+    OwnSignal
+    | Activity
+    | Unreadable
+    | Screen
+    | ConversationStarted
+    | Prompted
+    | PromptQueued
+    | CommandRan
+    | Compacting
+    | Replied
+    | TurnEnded
+    | ContextWindow
+    | WorkListed
+    | WorkStarted
+    | WorkEnded
+    | AskRaised
+    | ToolCalled
+    | ToolReturned
+    | ReplyTaken
+    | Tick
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    """A signal with its provenance: the unit that the fold takes."""
+
+    at: float
+    source: Source
+    signal: Signal
+    pid: int | None = None

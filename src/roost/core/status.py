@@ -1,0 +1,101 @@
+"""The state of a session, derived from its facts. The first rule that fits decides."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from roost.core import background
+from roost.core.facts import Facts
+from roost.core.signals import Source
+from roost.core.text import squeezed
+
+State = Literal["starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"]
+Move = Literal["you", "agent", "nobody"]
+RESTING: tuple[State, ...] = ("idle", "background", "failed")
+# Start-up takes about a second, and several on a loaded machine.
+START_LIMIT = 30.0
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    reason: str | None
+    rule: str
+
+
+def status(facts: Facts) -> Status:
+    return _of_process(facts) or _of_waiting(facts) or _of_start(facts) or _of_turn(facts) or _of_rest(facts)
+
+
+def _of_process(facts: Facts) -> Status | None:
+    if facts.exit:
+        return Status("exited", facts.exit.reason, "the process is gone")
+    if facts.suspended:
+        return Status("unknown", "suspended", "the process is stopped")
+    if facts.screen_is("suspended"):
+        return Status("unknown", "suspended", "the screen says that the agent is suspended")
+    return None
+
+
+def _of_waiting(facts: Facts) -> Status | None:
+    for ask in facts.open_asks:
+        if ask.answer is None or ask.channel or facts.activity_is("waiting") or ask.by_keys:
+            return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
+    if facts.activity and facts.activity.kind == "waiting":
+        return Status("needs_input", facts.activity.waiting_for, "the agent's status is waiting")
+    return None
+
+
+def _of_start(facts: Facts) -> Status | None:
+    if facts.ready or facts.turn:
+        return None
+    if facts.now >= facts.launched_at + START_LIMIT and not facts.screen_is("dialog"):
+        return Status("unknown", "unrecognised", "the agent has shown no sign of being ready")
+    return Status("starting", None, "the agent is not ready yet")
+
+
+def _of_turn(facts: Facts) -> Status | None:
+    is_blind = facts.activity is None and (facts.screen is None or facts.screen.view == "unrecognised")
+    if is_blind and Source.HOOK not in facts.words:
+        return Status("unknown", "no_evidence", "there is no status, no hook and no screen that roost knows")
+    if facts.turn is None:
+        return None
+    if facts.screen and facts.screen.retrying:
+        return Status("working", "retrying", "a turn is open and the screen shows a retry")
+    if facts.compacting:
+        return Status("working", "compacting", "a hook reported compaction")
+    return Status("working", None, "a turn is open")
+
+
+def _of_rest(facts: Facts) -> Status:
+    last = facts.last_turn
+    if last and last.outcome == "failed" and last.error != "blocked":
+        return Status("failed", last.error, "the last turn ended in an error")
+    if tasks := background.holding(facts):
+        return Status("background", tasks[0].work.kind, "the turn is over and work is pending")
+    if last is None:
+        return Status("idle", "new", "the agent is ready and has had no turn")
+    return Status("idle", last.error or last.outcome, "the turn is over and nothing is pending")
+
+
+def obstacle(facts: Facts) -> str | None:
+    """Why a prompt typed now would go astray, or None when it would not."""
+    state, screen = status(facts).state, facts.screen
+    if state not in RESTING:
+        return state
+    if screen is None or screen.view != "composer":
+        return "overlay"
+    if screen.draft and not holds_own_prompt(facts):
+        return "draft"
+    return "small_window" if screen.cramped else None
+
+
+def holds_own_prompt(facts: Facts) -> bool:
+    """Whether the composer holds a prompt of roost's that the agent put back, untouched by a person."""
+    if facts.restorable is None or facts.screen is None or not facts.screen.draft:
+        return False
+    own, shown = squeezed(facts.restorable), squeezed(facts.screen.draft)
+    return own.endswith(shown) if facts.screen.draft_scrolled else own == shown
+
+
+def is_settled(facts: Facts) -> bool:
+    return status(facts).state in ("idle", "failed") and not background.holding(facts)

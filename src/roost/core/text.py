@@ -1,0 +1,59 @@
+"""Comparing, shortening and defusing text that came from a person or an agent."""
+
+import base64
+import hashlib
+import re
+import unicodedata
+
+_LAYOUT = "\n\t"
+_DISGUISING_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+_JOINERS = "\u200c\u200d"
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+_VARIATION_SELECTORS = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+
+
+def squeezed(text: str) -> str:
+    """Only what can be seen of a text, so that it compares equal however a terminal wrapped or cleaned it."""
+    shown = "".join(_VARIATION_SELECTORS.sub("", text).split())
+    if not (shown.isascii() and shown.isprintable()):
+        shown = "".join(char for char in shown if not _is_unseen(char))
+    return unicodedata.normalize("NFC", shown)
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(squeezed(text).encode()).hexdigest()[:32]
+
+
+def short_id(*parts: object) -> str:
+    """Eight characters that name the parts, and are easy to type."""
+    return base64.b32encode(hashlib.sha256(repr(parts).encode()).digest()[:5]).decode().lower()
+
+
+def inert(text: str) -> str:
+    """The text with every character that could move, hide or reorder others spelled out."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
+    return "".join(
+        char.encode("unicode_escape").decode() if _disguises(char, text[max(index - 1, 0)]) else char
+        for index, char in enumerate(text)
+    )
+
+
+def shortened(text: str, limit: int) -> str:
+    """At most `limit` characters of the text, and a note of what is missing."""
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}… [shortened: {len(text) - limit:,} more characters]"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shortened(" ⏎ ".join(inert(line) for line in text.strip().split("\n")).replace("\t", " "), limit)
+
+
+def _is_unseen(char: str) -> bool:
+    return unicodedata.category(char) in _DISGUISING_CATEGORIES or char in _BLANK_LETTERS
+
+
+def _disguises(char: str, previous: str) -> bool:
+    joins_a_script = char in _JOINERS and not previous.isascii() and not _is_unseen(previous)
+    return _is_unseen(char) and char not in _LAYOUT and not joins_a_script

@@ -1,0 +1,278 @@
+"""When a turn begins and ends, and which prompts it took.
+
+A report that a turn ended is only a claim, since another hook can make the agent go on. The turn is over
+once the agent's own status has rested, or the next turn has begun.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from roost.core import asks, background
+from roost.core import signals as s
+from roost.core.facts import Facts, Origin, Prompt, Turn
+from roost.core.text import fingerprint
+from roost.core.timer import Timer
+
+# Between two turns the status reads idle for 3-85 ms.
+REST_HOLDS = 0.2
+# With no word on how the turn ended, wait for a late hook or for the transcript, which lags by 0.1-0.3 s.
+UNEXPLAINED_REST_HOLDS = 0.7
+# The agent is known to have a prompt, so its rest ends as soon as it gets the processor.
+DOUBTFUL_REST_HOLDS = 2.0
+# A schedule can fire this long before the time that it announced.
+WAKEUP_EARLY = 120.0
+RECENT_TURNS = 3
+SPENT_KEYS = 32
+
+TurnSignal = s.Prompted | s.PromptQueued | s.CommandRan | s.Replied | s.TurnEnded
+
+
+def apply(facts: Facts, signal: TurnSignal, at: float) -> None:
+    match signal:
+        case s.Prompted():
+            _prompted(facts, signal, at)
+        case s.PromptQueued():
+            _queued(facts, signal)
+        case s.CommandRan():
+            _command_taken(facts, at, signal.refusal)
+        case s.Replied():
+            _replied(facts, signal, at)
+        case s.TurnEnded():
+            _ended(facts, signal, at)
+
+
+def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: float) -> None:
+    assert facts.activity
+    activity, turn = facts.activity, facts.turn
+    prompted = before is not None and activity.prompted not in (None, before.prompted)
+    if prompted and activity.kind == "resting" and moved:
+        prompted = False  # the whole turn fell between two reads
+    began = moved and activity.kind == "busy" and not (before and before.kind == "waiting")
+    if moved or prompted:
+        _command_taken(facts, at)
+    if prompted or (began and before):
+        if turn is None or turn.outcome:
+            turn = _begin(facts, at)
+        elif began and before and before.kind == "resting":
+            turn = replace(turn, lapsed_at=at)
+        facts.turn = replace(turn, by_person=turn.by_person or prompted)
+    elif turn is None and moved and activity.kind == "busy" and not background.has_subagent(facts):
+        _begin(facts, at)
+
+
+def final(turns: Sequence[Turn]) -> tuple[Turn, bool]:
+    """Of a turn and all that followed: the one with its last word, and whether more may yet come."""
+    last = turns[0]
+    for turn in turns:
+        if turn.ended_at is None:
+            break
+        last = turn if turn.origin in ("notification", "wakeup") else last
+        if not turn.unsettled:
+            return last, False
+    return last, True
+
+
+def goes_on(facts: Facts, at: float) -> None:
+    """The main agent is evidently in a turn, whatever was reported before."""
+    if facts.turn and facts.turn.reported_at is not None and facts.turn.reported_at < at:
+        facts.turn = replace(facts.turn, outcome=None, reported_at=None)
+
+
+def tick(facts: Facts, timer: Timer) -> None:
+    if facts.turn is None:
+        if facts.activity is None and facts.screen and facts.screen.busy and _looked_since_last_turn(facts):
+            _begin(facts, facts.screen_since)
+        return
+    moment = _over_at(facts, facts.turn)
+    if moment is not None and timer.passed(moment):
+        facts.queued = 0
+        witnessed = s.Source.HOOK in facts.words or s.Source.TRANSCRIPT in facts.words
+        facts.turn = replace(facts.turn, unsettled=background.is_pending(facts))
+        close(facts, timer.now, otherwise="interrupted" if witnessed else "finished")
+
+
+def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
+    turn, facts.turn, facts.compacting = facts.turn, None, False
+    if turn is None or not turn.is_real:
+        return
+    turn = replace(turn, outcome=turn.outcome or otherwise, ended_at=at)
+    _remember(facts, turn)
+    asks.retire_all(facts, None, "refused" if turn.outcome == "interrupted" else "turn_ended", at)
+    if turn.outcome == "finished" and turn.answer is not None:
+        facts.unseen = not facts.watched
+    if (turn.outcome == "interrupted" or turn.error == "blocked") and turn.origin == "message":
+        facts.restorable = turn.prompts[0].text
+
+
+def _over_at(facts: Facts, turn: Turn) -> float | None:
+    """When the turn will count as over, if nothing more is heard."""
+    stirred = max([turn.started_at, *(prompt.at for prompt in turn.prompts)])
+    activity = facts.activity
+    if activity and (activity.kind == "resting" or (activity.waiting_for == "dialog" and _may_rest(turn))):
+        has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts)
+        if has_more or (turn.outcome is None and facts.activity_since < stirred):
+            hold = DOUBTFUL_REST_HOLDS
+        else:
+            hold = REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS
+        return max(facts.activity_since, stirred) + hold
+    if activity and not background.has_subagent(facts):
+        return None
+    # The status is missing, or busy on a subagent's behalf: it says nothing about the main turn.
+    if any(ask.subagent is None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
+        return turn.reported_at if turn.outcome == "interrupted" else None
+    if turn.reported_at is not None:
+        still_busy = facts.screen and facts.screen.busy and _looked_since(facts, turn.reported_at)
+        return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
+    if facts.screen and facts.screen.view == "composer" and not facts.screen.busy:
+        quiet = _looked_since(facts, stirred) and not (facts.screen.draft and turn.last_reply)
+        return max(facts.screen_since, stirred) + DOUBTFUL_REST_HOLDS if quiet else None
+    return None
+
+
+def _may_rest(turn: Turn) -> bool:
+    return turn.outcome is not None or not turn.is_real
+
+
+def _looked_since(facts: Facts, moment: float) -> bool:
+    look = facts.words.get(s.Source.SCREEN)
+    return look is not None and look.at > moment
+
+
+def _looked_since_last_turn(facts: Facts) -> bool:
+    return _looked_since(facts, (facts.last_turn and facts.last_turn.ended_at) or 0.0)
+
+
+def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:
+    """Open a turn, closing the one before and taking over the prompts that it left in the queue."""
+    carried: tuple[Prompt, ...] = ()
+    if facts.turn:
+        carried = tuple(prompt for prompt in facts.turn.prompts if prompt.waiting)
+        taken = tuple(prompt for prompt in facts.turn.prompts if not prompt.waiting)
+        facts.turn = replace(facts.turn, prompts=taken, unsettled=True)
+        close(facts, at, otherwise="finished" if facts.turn.answer else "interrupted")
+    facts.turn = Turn(facts.last_turn.number + 1 if facts.last_turn else 1, at, key, carried)
+    facts.restorable = None
+    return facts.turn
+
+
+def _remember(facts: Facts, turn: Turn) -> None:
+    facts.recent = (*facts.recent, turn)
+    answered = facts.last_answered
+    facts.recent = tuple(t for t in facts.recent if t.number > turn.number - RECENT_TURNS or t is answered)
+    if turn.key:
+        facts.spent_keys = (*facts.spent_keys, turn.key)[-SPENT_KEYS:]
+
+
+def _find(facts: Facts, key: str | None, at: float) -> Turn | None:
+    """The turn that a signal is about. A key not met before means that the turn has begun."""
+    if key is None:
+        return facts.turn
+    if key in facts.spent_keys:
+        return next((turn for turn in facts.recent if turn.key == key), None)
+    if facts.turn is None or facts.turn.key not in (None, key):
+        return _begin(facts, at, key)
+    facts.turn = replace(facts.turn, key=key)
+    return facts.turn
+
+
+def _update(facts: Facts, turn: Turn) -> None:
+    if turn.ended_at is None:
+        facts.turn = turn
+    else:
+        facts.recent = tuple(turn if other.number == turn.number else other for other in facts.recent)
+
+
+def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
+    is_mid_turn = facts.turn is not None and facts.turn.key is not None and facts.turn.key == signal.key
+    turn = _find(facts, signal.key, at) or (None if signal.key else _begin(facts, at))
+    if turn is None:
+        return
+    mark = fingerprint(signal.text)
+    is_expected = facts.expected is not None and facts.expected.typed.fingerprint == mark
+    is_expected = is_expected and facts.expected is not None and at >= facts.expected.at - REST_HOLDS
+    known = any(prompt.fingerprint == mark for prompt in turn.prompts)
+    if signal.recorded and turn.prompts and (known or s.Source.HOOK in facts.words):
+        taken = (replace(p, waiting=False) if p.fingerprint == mark else p for p in turn.prompts)
+        _update(facts, replace(turn, prompts=tuple(taken)))
+        return
+    if turn.ended_at is not None and not is_expected:
+        if signal.recorded or known or at <= turn.ended_at:
+            return
+    elif known and not is_expected:
+        return
+    if turn.ended_at is not None and at > turn.ended_at:
+        turn, is_mid_turn = facts.turn or _begin(facts, at), False  # queued just as its turn ended
+    origin = "message" if is_expected else _origin(facts, turn, signal, at)
+    message = facts.expected.typed.message if facts.expected and is_expected else None
+    waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
+    _update(facts, replace(turn, prompts=(*turn.prompts, Prompt(signal.text, mark, origin, at, message, waiting))))
+    if is_expected:
+        facts.expected = None
+    if origin == "typed":
+        facts.unseen = False
+    if origin == "wakeup":
+        background.woke(facts, signal.text)
+
+
+def _origin(facts: Facts, turn: Turn, signal: s.Prompted, at: float) -> Origin:
+    if signal.is_notification:
+        return "notification"
+    if not turn.by_person and not turn.prompts:
+        for work in (task.work for task in facts.tasks if task.work.prompt is not None):
+            due = at if work.due is None else work.due
+            matches = fingerprint(work.prompt or "") == fingerprint(signal.text)
+            # A schedule's prompt can be a placeholder that the agent expands when it fires.
+            if (matches and at >= due - WAKEUP_EARLY) or (facts.activity and at > due):
+                return "wakeup"
+    return "typed"
+
+
+def _queued(facts: Facts, signal: s.PromptQueued) -> None:
+    facts.queued = max(0, facts.queued + signal.change)
+    if signal.absorbed is None or facts.turn is None:
+        return
+    mark, turn, previous = fingerprint(signal.absorbed), facts.turn, facts.last_turn
+    prompt = next((p for p in turn.prompts if p.waiting and p.fingerprint == mark), None)
+    if prompt is None:
+        return
+    taken = replace(prompt, waiting=False)
+    if previous and prompt.at < turn.started_at:  # it was carried over before this was known
+        _update(facts, replace(previous, prompts=(*previous.prompts, taken)))
+        facts.turn = replace(turn, prompts=tuple(p for p in turn.prompts if p is not prompt))
+    else:
+        facts.turn = replace(turn, prompts=tuple(taken if p is prompt else p for p in turn.prompts))
+
+
+def _command_taken(facts: Facts, at: float, refusal: str | None = None) -> None:
+    expected = facts.expected
+    if expected and expected.typed.is_command and at >= expected.at - REST_HOLDS:
+        facts.expected = replace(expected, taken_at=expected.taken_at or at, refusal=expected.refusal or refusal)
+
+
+def _replied(facts: Facts, reply: s.Replied, at: float) -> None:
+    facts.context_tokens = reply.input_tokens + reply.output_tokens
+    turn = _find(facts, reply.key, at)
+    if turn is None:
+        return
+    if reply.id != turn.last_reply:  # a reply is recorded once for each of its blocks
+        turn = replace(
+            turn,
+            last_reply=reply.id,
+            input_tokens=turn.input_tokens + reply.input_tokens,
+            output_tokens=turn.output_tokens + reply.output_tokens,
+        )
+    if reply.text and turn.ended_at is None and (turn.outcome is None or turn.answer is None):
+        turn = replace(turn, answer=reply.text)
+    _update(facts, turn)
+
+
+def _ended(facts: Facts, end: s.TurnEnded, at: float) -> None:
+    turn = _find(facts, end.key, at)
+    if turn is None or (turn.reported_at is not None and (end.recorded or at <= turn.reported_at)):
+        return
+    answer = turn.answer if end.answer is None else end.answer
+    _update(facts, replace(turn, outcome=end.outcome, reported_at=at, answer=answer, error=end.error))
+    # Only a normal end is reported before the status rests; the others can trail the next turn's start.
+    trails = end.outcome != "finished" and turn.lapsed_at is not None and at - turn.lapsed_at < REST_HOLDS
+    if trails and turn.ended_at is None and facts.activity_is("busy") and facts.queued + len(turn.prompts) > 1:
+        _begin(facts, at)

@@ -1,0 +1,12 @@
+"""The one error type that crosses the API."""
+
+
+class RoostError(Exception):
+    """A refusal or failure: a stable `code`, the cause in `message` and the next step in `hint`."""
+
+    def __init__(self, code: str, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.code, self.message, self.hint = code, message, hint
+
+    def as_json(self) -> dict[str, dict[str, str]]:
+        return {"error": {"code": self.code, "message": self.message, "hint": self.hint}}
