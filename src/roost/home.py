@@ -1,0 +1,52 @@
+"""Where roost keeps things. Every command imports this, so it uses nothing that is slow to load."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from roost.errors import RoostError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+SESSION_VARIABLE = "ROOST_SESSION"
+TOKEN_VARIABLE = "ROOST_TOKEN"
+MAX_SOCKET_PATH = 107 if sys.platform == "linux" else 103
+
+
+class Home:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        if chosen := env.get("ROOST_HOME"):
+            self.path = os.path.abspath(os.path.expanduser(chosen))
+            self.config = os.path.join(self.path, "config.toml")
+        else:
+            self.path = os.path.join(_base(env, "XDG_STATE_HOME", ".local/state"), "roost")
+            self.config = os.path.join(_base(env, "XDG_CONFIG_HOME", ".config"), "roost", "config.toml")
+        self.api_socket = os.path.join(self.path, "api.sock")
+        self.tmux_socket = os.path.join(self.path, "tmux.sock")
+        self.database = os.path.join(self.path, "roost.db")
+        self.log = os.path.join(self.path, "daemon.log")
+        self.daemon_lock = os.path.join(self.path, "daemon.lock")
+        self.start_lock = os.path.join(self.path, "start.lock")
+        self.spool = os.path.join(self.path, "spool")
+        self.launches = os.path.join(self.path, "launches")
+
+    def check(self) -> None:
+        if (size := len(os.fsencode(self.tmux_socket))) > MAX_SOCKET_PATH:
+            message = f"the socket path {self.tmux_socket} is too long: {size} bytes, of {MAX_SOCKET_PATH} allowed"
+            raise RoostError("bad_home", message, "Set ROOST_HOME to a shorter path.")
+
+    def make(self) -> None:
+        try:
+            os.makedirs(self.path, mode=0o700, exist_ok=True)
+            os.chmod(self.path, 0o700)  # whoever can reach the socket is the owner
+        except OSError as error:
+            message = f"cannot use {self.path} as roost's home: {error.strerror}"
+            raise RoostError("bad_home", message, "Set ROOST_HOME to a folder of your own.") from None
+
+
+def _base(env: Mapping[str, str], variable: str, default: str) -> str:
+    chosen = env.get(variable, "")
+    return chosen if os.path.isabs(chosen) else os.path.join(env.get("HOME") or os.path.expanduser("~"), default)

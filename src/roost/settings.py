@@ -1,0 +1,157 @@
+"""config.toml: what can be set, and errors that name the line."""
+
+import difflib
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from roost import inputs
+from roost.errors import RoostError
+
+
+def _duration(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError('write a duration such as 90, "45m" or "2h"')
+    return inputs.seconds(value) if isinstance(value, str) else value
+
+
+def _absolute(folder: str) -> str:
+    if not os.path.isabs(expanded := os.path.expanduser(folder)):
+        raise ValueError(f"{folder!r} must begin with / or ~")
+    return expanded
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Duration = Annotated[float, BeforeValidator(_duration), Field(gt=0, allow_inf_nan=False)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Limits(Table):
+    sessions: int = Field(default=8, ge=0)
+    depth: int = Field(default=2, ge=0)
+
+
+class Alerts(Table):
+    desktop: bool = True
+    urls: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    command: str | None = None
+
+
+class Settings(Table):
+    background_limit: Duration = 45 * 60
+    trusted_folders: Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)] = ()
+    limits: Limits = Limits()
+    alerts: Alerts = Alerts()
+
+    def trusts(self, folder: str) -> bool:
+        return any(Path(folder).resolve().is_relative_to(Path(t).resolve()) for t in self.trusted_folders)
+
+
+class SettingsFile:
+    """Follows the file. While it is broken, `current` is the last good version and `problem` says why."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.current = Settings()
+        self.problem: RoostError | None = None
+        self._stamp: tuple[int, int] | None = None
+
+    def refresh(self) -> Settings:
+        try:
+            stat = os.stat(self.path)
+            stamp = (stat.st_mtime_ns, stat.st_size)
+        except OSError:
+            stamp = None
+        if stamp != self._stamp:
+            self._stamp = stamp
+            try:
+                self.current, self.problem = load(self.path), None
+            except RoostError as problem:
+                self.problem = problem
+        return self.current
+
+    def valid(self) -> Settings:
+        self.refresh()
+        if self.problem:
+            raise self.problem.with_traceback(None)
+        return self.current
+
+
+def load(path: str) -> Settings:
+    try:
+        text = inputs.decoded(Path(path).read_bytes())
+    except FileNotFoundError:
+        return Settings()
+    except OSError as error:
+        raise RoostError("bad_settings", f"cannot read {path}: {error.strerror}", "Mend or remove it.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise _broken(path, line, "this is not UTF-8", "Save the file as UTF-8.") from None
+    try:
+        return Settings.model_validate(_spelled(tomllib.loads(text), Settings))
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r" \(at (?:line (\d+).*|end of document)\)", str(error))
+        line = int(place[1]) if place and place[1] else text.rstrip("\n").count("\n") + 1
+        cause = str(error).replace(place[0], "") if place else str(error)
+        raise _broken(path, line, cause, "It must be TOML: text goes in straight quotes.") from None
+    except ValidationError as error:
+        raise _invalid(path, text, error) from None
+
+
+def _spelled(table: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
+    """Known keys as the model spells them, whatever their case and whether with dashes or underscores."""
+    spelled: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        name = name if name in model.model_fields and name not in spelled and name not in table else key
+        inner = _inner(model, name)
+        spelled[name] = _spelled(value, inner) if inner and isinstance(value, dict) else value
+    return spelled
+
+
+def _inner(model: type[BaseModel], name: str) -> type[BaseModel] | None:
+    kind = model.model_fields[name].annotation if name in model.model_fields else None
+    return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None
+
+
+def _keys(model: type[BaseModel]) -> list[str]:
+    keys = list(model.model_fields)
+    return keys + [f"{key}.{name}" for key in keys if (inner := _inner(model, key)) for name in _keys(inner)]
+
+
+def _invalid(path: str, text: str, error: ValidationError) -> RoostError:
+    first = error.errors()[0]
+    names = [part for part in first["loc"] if isinstance(part, str)]
+    key, line = ".".join(names), _line_of(text, names)
+    if first["type"] != "extra_forbidden":
+        return _broken(path, line, f"`{key}`: {first['msg'].removeprefix('Value error, ')}", "Correct its value.")
+    keys = _keys(Settings)
+    by_name = {known.rpartition(".")[2]: known for known in keys}
+    close = [by_name[name] for name in difflib.get_close_matches(names[-1].lower(), by_name, n=1)]
+    hint = f"Did you mean `{close[0]}`?" if close else f"The keys are: {', '.join(keys)}."
+    return _broken(path, line, f"unknown key `{key}`", hint)
+
+
+def _line_of(text: str, names: list[str]) -> int:
+    """The line that sets a key: each part of its path is looked for after the one before."""
+    bare = re.sub(r"(?m)^\s*?#.*", lambda comment: "\n" * comment[0].count("\n"), text)
+    position = 0
+    for name in names:
+        spelling = re.escape(name).replace("_", "[-_]")
+        if found := re.compile(rf"(?i)(?<![\w-]){spelling}[\"']?\s*[=.\]]").search(bare, position):
+            position = found.start()
+    return bare.count("\n", 0, position) + 1
+
+
+def _broken(path: str, line: int, cause: str, hint: str) -> RoostError:
+    return RoostError("bad_settings", f"{path}, line {line}: {cause}", hint)

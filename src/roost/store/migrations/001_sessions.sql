@@ -1,0 +1,61 @@
+-- Each `record` is the JSON of the core's dataclass of that name. Other columns exist to be searched.
+
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    record TEXT NOT NULL,  -- without its turns, asks and messages, which are in `members`
+    members TEXT NOT NULL,  -- which rows of those tables are part of its present
+    memory TEXT NOT NULL  -- how far its agent's files have been read
+);
+
+CREATE TABLE turns (
+    session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (session, number)
+);
+
+CREATE TABLE messages (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    key TEXT,
+    record TEXT NOT NULL,
+    screen TEXT,  -- what was showing when its delivery became uncertain
+    UNIQUE (session, key)
+);
+
+-- Apart, so that changing a message does not write its text again.
+CREATE TABLE message_texts (
+    id TEXT PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
+    text TEXT NOT NULL
+);
+
+-- Who allowed what is worth keeping after the session is removed.
+CREATE TABLE asks (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    session TEXT NOT NULL,
+    name TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE evidence (
+    position INTEGER PRIMARY KEY,
+    session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    seen_at REAL NOT NULL,
+    at REAL NOT NULL,
+    source TEXT NOT NULL,
+    pid INTEGER,
+    data TEXT NOT NULL
+);
+CREATE INDEX evidence_by_session ON evidence (session, position);

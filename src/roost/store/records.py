@@ -1,0 +1,149 @@
+"""Sessions with their turns, messages and asks."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from roost.core.facts import Ask, Turn
+from roost.core.outbox import Message
+from roost.core.session import Session
+from roost.core.signals import Json
+
+T = TypeVar("T")
+_SESSION, _TURN, _MESSAGE, _ASK = (TypeAdapter(Session), TypeAdapter(Turn), TypeAdapter(Message), TypeAdapter(Ask))
+
+
+@dataclass(frozen=True)
+class StoredMessage:
+    message: Message
+    session: str
+    key: str | None
+    screen: str | None
+
+
+class Records:
+    """Writes join the caller's transaction."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def sessions(self) -> Iterator[Session]:
+        for record, listed in self._db.execute("SELECT record, members FROM sessions").fetchall():
+            session, members = _SESSION.validate_json(record), json.loads(listed)
+            turns = [self._turn(session.spec.id, number) for number in members["turns"]]
+            asks = tuple(found[0] for id in members["asks"] if (found := self.ask(id)))
+            messages = tuple(stored.message for id in members["messages"] if (stored := self.message(id)))
+            recent = tuple(turn for turn in turns if turn.ended_at is not None)
+            turn = next((turn for turn in turns if turn.ended_at is None), None)
+            facts = replace(session.facts, turn=turn, recent=recent, asks=asks)
+            yield replace(session, facts=facts, outbox=replace(session.outbox, messages=messages))
+
+    def save(self, before: Session | None, after: Session) -> None:
+        """Write the rows that differ. What did not change is the very same object, so that is cheap to tell."""
+        id, facts = after.spec.id, after.facts
+        bare_facts = replace(facts, turn=None, recent=(), asks=())
+        bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()))
+        members = {
+            "turns": [turn.number for turn in _turns(after)],
+            "asks": [ask.id for ask in facts.asks],
+            "messages": [message.id for message in after.outbox.messages],
+        }
+        self._db.execute(
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, '{}')"
+            " ON CONFLICT (id) DO UPDATE SET record = excluded.record, members = excluded.members",
+            (id, after.spec.name, _dump(_SESSION, bare), json.dumps(members)),
+        )
+        for turn in _changed(_turns(before) if before else (), _turns(after)):
+            row = (id, turn.number, turn.input_tokens, turn.output_tokens, _dump(_TURN, turn))
+            self._db.execute("REPLACE INTO turns VALUES (?, ?, ?, ?, ?)", row)
+        if not facts.turn and before and before.facts.turn:  # a local command leaves no turn behind
+            last = facts.last_turn.number if facts.last_turn else 0
+            self._db.execute("DELETE FROM turns WHERE session = ? AND number > ?", (id, last))
+        for ask in _changed(before.facts.asks if before else (), facts.asks):
+            self._db.execute(
+                "INSERT INTO asks (id, session, name, record) VALUES (?, ?, ?, ?)"
+                " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+                (ask.id, id, after.spec.name, _dump(_ASK, ask)),
+            )
+        for message in _changed(before.outbox.messages if before else (), after.outbox.messages):
+            self._db.execute(
+                "INSERT INTO messages (id, session, record) VALUES (?, ?, ?)"
+                " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+                (message.id, id, _dump(_MESSAGE, message)),
+            )
+
+    def delete(self, session: str) -> None:
+        self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))
+
+    def memory(self, session: str) -> Json:
+        (memory,) = self._db.execute("SELECT memory FROM sessions WHERE id = ?", (session,)).fetchone()
+        return dict(json.loads(memory))
+
+    def remember(self, session: str, memory: Json) -> None:
+        self._db.execute("UPDATE sessions SET memory = ? WHERE id = ?", (json.dumps(memory), session))
+
+    def turns(self, session: str, limit: int) -> list[Turn]:
+        query = "SELECT record FROM turns WHERE session = ? ORDER BY number DESC LIMIT ?"
+        return [_TURN.validate_json(record) for (record,) in self._db.execute(query, (session, limit))][::-1]
+
+    def turns_from(self, session: str, number: int) -> list[Turn]:
+        query = "SELECT record FROM turns WHERE session = ? AND number >= ? ORDER BY number"
+        return [_TURN.validate_json(record) for (record,) in self._db.execute(query, (session, number))]
+
+    def tokens(self, session: str) -> tuple[int, int]:
+        query = "SELECT total(input_tokens), total(output_tokens) FROM turns WHERE session = ?"
+        used, made = self._db.execute(query, (session,)).fetchone()
+        return int(used), int(made)
+
+    def add_text(self, message: str, text: str, key: str | None) -> None:
+        self._db.execute("INSERT INTO message_texts VALUES (?, ?)", (message, text))
+        self._db.execute("UPDATE messages SET key = ? WHERE id = ?", (key, message))
+
+    def add_screen(self, message: str, screen: str) -> None:
+        self._db.execute("UPDATE messages SET screen = ? WHERE id = ?", (screen, message))
+
+    def text(self, message: str) -> str:
+        return str(self._db.execute("SELECT text FROM message_texts WHERE id = ?", (message,)).fetchone()[0])
+
+    def message(self, id: str) -> StoredMessage | None:
+        return next(iter(self._messages("id = ?", id)), None)
+
+    def message_with_key(self, session: str, key: str) -> StoredMessage | None:
+        return next(iter(self._messages("session = ? AND key = ?", session, key)), None)
+
+    def messages(self, session: str, limit: int) -> list[StoredMessage]:
+        return self._messages("session = ? ORDER BY position DESC LIMIT ?", session, limit)[::-1]
+
+    def ask(self, id: str) -> tuple[Ask, str] | None:
+        """The ask, and its session's name."""
+        row = self._db.execute("SELECT record, name FROM asks WHERE id = ?", (id,)).fetchone()
+        return (_ASK.validate_json(row[0]), row[1]) if row else None
+
+    def asks(self, limit: int) -> list[tuple[Ask, str]]:
+        rows = self._db.execute("SELECT record, name FROM asks ORDER BY position DESC LIMIT ?", (limit,))
+        return [(_ASK.validate_json(record), name) for record, name in rows][::-1]
+
+    def _turn(self, session: str, number: int) -> Turn:
+        query = "SELECT record FROM turns WHERE session = ? AND number = ?"
+        return _TURN.validate_json(self._db.execute(query, (session, number)).fetchone()[0])
+
+    def _messages(self, where: str, *values: object) -> list[StoredMessage]:
+        rows = self._db.execute(f"SELECT record, session, key, screen FROM messages WHERE {where}", values)
+        return [StoredMessage(_MESSAGE.validate_json(record), *rest) for record, *rest in rows]
+
+
+def _turns(session: Session) -> list[Turn]:
+    return [*session.facts.recent, *([session.facts.turn] if session.facts.turn else [])]
+
+
+def _changed(before: Iterable[T], after: Iterable[T]) -> list[T]:
+    known = {id(item) for item in before}
+    return [item for item in after if id(item) not in known]
+
+
+def _dump(adapter: TypeAdapter[T], value: T) -> str:
+    return adapter.dump_json(value).decode()

@@ -1,0 +1,1 @@
+"""The machine: tmux, processes and files."""

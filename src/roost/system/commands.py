@@ -1,0 +1,42 @@
+"""Running another program, with a limit on how long it may take."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int | None  # None when it could not be run, or did not end in time
+    output: str
+    problem: str
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+
+async def run(
+    argv: Sequence[str], *, timeout: float, stdin: bytes | None = None, env: Mapping[str, str] | None = None
+) -> Result:
+    pipe = asyncio.subprocess.PIPE
+    source = asyncio.subprocess.DEVNULL if stdin is None else pipe
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *argv, stdin=source, stdout=pipe, stderr=pipe, env=env, start_new_session=True
+        )
+    except OSError as error:
+        return Result(None, "", f"cannot run {argv[0]}: {error.strerror}")
+    try:
+        output, errors = await asyncio.wait_for(process.communicate(stdin), timeout)
+    except TimeoutError:
+        return Result(None, "", f"{os.path.basename(argv[0])} did not finish within {timeout:g} s")
+    finally:
+        if process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    problem = errors.decode(errors="replace").strip() or f"exit status {process.returncode}"
+    return Result(process.returncode, output.decode(errors="replace"), "" if process.returncode == 0 else problem)

@@ -1,0 +1,149 @@
+"""roost's private tmux server. Each launch is one tmux session, named by the launch's id."""
+
+import asyncio
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from roost.errors import RoostError
+from roost.home import Home
+from roost.system import commands
+
+MINIMUM_VERSION = (3, 2)
+TIMEOUT = 5.0
+INSTALL = "Install tmux 3.2 or later, for example with `apt install tmux` or `brew install tmux`."
+_SERVER_GONE = ("no server running", "error connecting", "server exited", "can't find", "no current target")
+
+
+class TmuxError(RoostError):
+    def __init__(self, problem: str) -> None:
+        super().__init__("tmux_failed", f"tmux failed: {problem}", "Run `roost doctor`.")
+        self.is_gone = any(phrase in problem for phrase in _SERVER_GONE)
+
+
+@dataclass(frozen=True)
+class Capture:
+    text: str  # with its styling as escape sequences
+    rows: int
+    attached: bool
+    dead: bool
+
+
+async def version(program: str) -> tuple[str, bool]:
+    """The version as tmux prints it, and whether that is recent enough."""
+    printed = (await commands.run([program, "-V"], timeout=TIMEOUT)).output.strip()
+    number = re.search(r"(\d+)\.(\d+)", printed)
+    return printed, bool(printed) and (number is None or (int(number[1]), int(number[2])) >= MINIMUM_VERSION)
+
+
+class Tmux:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.program = shutil.which("tmux") or "tmux"
+        self._checked = False
+        self._pastes_filtered: bool | None = None
+        self._starting = asyncio.Lock()
+        # Agents are handed their own environment; this one serves only tmux's hooks.
+        kept = {name: os.environ[name] for name in ("PATH", "HOME", "TERMINFO", "TERMINFO_DIRS") if name in os.environ}
+        kept["PATH"] = os.pathsep.join(filter(None, [kept.get("PATH"), os.defpath]))
+        self._env = kept | {"ROOST_HOME": home.path, "SHELL": "/bin/sh", "LC_CTYPE": "C.UTF-8"}
+
+    async def require(self, path: str | None) -> None:
+        """Refuse when there is no usable tmux, looking on a caller's PATH too."""
+        if self._checked:
+            return
+        if not (program := shutil.which(self.program) or shutil.which("tmux", path=path)):
+            raise RoostError("tmux_missing", "tmux is not installed, or not on PATH", INSTALL)
+        printed, is_recent = await version(program)
+        if not is_recent:
+            raise RoostError("tmux_missing", f"{printed or program} is too old, or does not run", INSTALL)
+        for name in ("tmux.conf", "attached.sh"):
+            Path(self.home.path, name).write_text(resources.files(__package__).joinpath(name).read_text())
+        self.program, self._checked = program, True
+
+    async def start(self, launch: str, title: str, argv: Sequence[str]) -> tuple[str, int]:
+        """Run a command in a new session, and return its pane and process id."""
+        config = os.path.join(self.home.path, "tmux.conf")
+        new = ["-f", config, "new-session", "-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-s", launch, "-c", "/"]
+        # tmux would take a final semicolon for the end of the command.
+        new += [word[:-1] + r"\;" if word.endswith(";") else word for word in argv]
+        new += [";", "set-option", "-t", launch, "@name", title]
+        async with self._starting:
+            try:
+                printed = await self._run(*new)
+            except TmuxError as error:
+                if not error.is_gone:
+                    raise
+                printed = await self._run(*new)  # the server was just exiting with its last session
+        pane, pid = printed.split()
+        return pane, int(pid)
+
+    async def capture(self, launch: str, pane: str, *, tripwire: bool = False) -> Capture:
+        """Read the screen. A tripwire writes to the spool at the pane's next output, so nothing need poll."""
+        target = _target(launch, pane)
+        words = ["display", "-p", "-t", target, "#{pane_height} #{session_attached} #{pane_dead}"]
+        words += [";", "capture-pane", "-p", "-e", "-t", target]
+        if tripwire:
+            wire = f"pipe-pane -t {pane} 'exec head -c 1 2>/dev/null >\"$ROOST_HOME/spool/{launch}.output\"'"
+            words += [";", "if-shell", "-F", "-t", target, "#{pane_dead}", "", wire]
+        head, _, text = (await self._run(*words)).partition("\n")
+        try:
+            rows, attached, dead = map(int, head.split())
+        except ValueError:
+            raise TmuxError(f"can't find pane {pane}") from None
+        return Capture(text, rows, attached > 0, dead > 0)
+
+    async def last_lines(self, launch: str, pane: str, count: int) -> str:
+        text = await self._run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))
+        lines = [line.rstrip() for line in text.split("\n") if line.strip() and not line.startswith("Pane is dead")]
+        return "\n".join(lines[-count:])
+
+    async def write(self, launch: str, pane: str, data: bytes) -> None:
+        """Hand bytes to the program in a pane, even in copy mode, where keys would go to tmux instead."""
+        # Before tmux 3.4, a paste into a dead pane kills the server and every session in it.
+        raw = "-S " if await self._filters_pastes() else ""
+        paste, drop = f"paste-buffer -d -r {raw}-b {launch} -t {pane}", f"delete-buffer -b {launch}"
+        guard = ["if-shell", "-F", "-t", _target(launch, pane), "#{pane_dead}", drop, paste]
+        await self._run("load-buffer", "-b", launch, "-", ";", *guard, stdin=data)
+
+    async def attached(self) -> set[str]:
+        """The launches that someone is looking at."""
+        return set((await self._run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
+
+    async def find(self, launch: str) -> tuple[str, int]:
+        printed = await self._run("list-panes", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
+        pane, pid = printed.split()[:2]
+        return pane, int(pid)
+
+    async def kill(self, launch: str) -> None:
+        try:
+            await self._run("kill-session", "-t", f"={launch}")
+        except TmuxError as error:
+            if not error.is_gone:
+                raise
+
+    def attach_command(self, launch: str) -> list[str]:
+        return [self.program, "-u", "-S", self.home.tmux_socket, "attach-session", "-t", f"={launch}"]
+
+    async def _filters_pastes(self) -> bool:
+        """From tmux 3.7, control characters in a paste are made harmless unless -S is given."""
+        if self._pastes_filtered is None:
+            usage = await self._run("list-commands", "paste-buffer")
+            self._pastes_filtered = bool(re.search(r"\[-\w*S\w*\]", usage))
+        return self._pastes_filtered
+
+    async def _run(self, *words: str, stdin: bytes | None = None) -> str:
+        argv = [self.program, "-u", "-S", self.home.tmux_socket, *words]
+        result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self._env)
+        if not result.ok:
+            raise TmuxError(result.problem)
+        return result.output
+
+
+def _target(launch: str, pane: str) -> str:
+    """A new server uses the same pane ids again, so a pane is always named together with its session."""
+    return f"={launch}:.{pane}"
