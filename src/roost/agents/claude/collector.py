@@ -1,0 +1,187 @@
+"""Finding this launch's status file and transcripts, and reading what is new in them."""
+
+import contextlib
+import copy
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import psutil
+
+from roost.agents import shapes
+from roost.agents.base import Collector
+from roost.agents.claude import status, transcript
+from roost.core.signals import Evidence, Json, Source
+from roost.system import processes
+from roost.system.spool import parsed
+
+# The file is rewritten in place, so a read can find it empty. One that stays so is broken.
+TORN_FOR_AT_MOST = 1.0
+# A resumed conversation's history is of no use, and can be hundreds of megabytes.
+FIRST_READ = 4 * 1024 * 1024
+CLOCK_SLACK = 0.05
+_WANTED = (b'"user"', b'"assistant"', b'"system"', b'"queue-operation"', b'"hook_permission_decision"')
+_UNWANTED = b'{"type":"api-request'
+
+
+class Files(Collector):
+    def __init__(self, memory: Json, pane_pid: int, launched_at: float) -> None:
+        self._pane_pid, self._launched_at = pane_pid, launched_at
+        self._config: str = memory["config"]
+        self._pid: int | None = memory.get("pid")
+        self._status: Json | None = memory.get("status")
+        self._conversation: str | None = memory.get("conversation")
+        self._transcript: str | None = memory.get("transcript")
+        self._tails: dict[str, Json] = memory.get("tails", {})  # by path: offset, since, and the turn's key
+        self._switched_at = launched_at
+        self._torn_since: float | None = None
+
+    @property
+    def folder(self) -> str:
+        return os.path.join(self._config, "sessions")
+
+    def concerns(self, name: str) -> bool:
+        return name == f"{self._pid}.json" if self._pid else name.endswith(".json")
+
+    def memory(self) -> Json:
+        kept = ("config", "pid", "status", "conversation", "transcript", "tails")
+        return copy.deepcopy({name: getattr(self, f"_{name}") for name in kept})
+
+    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+        evidence = []
+        if (pid := self._speaker(hooks)) and pid != self._pid:
+            self._pid, self._status = pid, None
+            at = min([now, *(hook.at for hook in hooks if hook.pid == pid)]) - CLOCK_SLACK
+            evidence.append(Evidence(at, Source.PROCESS, {"Identified": {"pid": pid}}))
+        finished = [path for hook in hooks if hook.pid == self._pid and (path := self._learn(hook))]
+        if self._pid:
+            evidence += self._read_status(now)
+        for path in list(self._tails):
+            evidence += self._read_transcript(path, now)
+        for path in finished:
+            self._tails.pop(path, None)
+        return evidence
+
+    def _speaker(self, hooks: Sequence[Evidence]) -> int | None:
+        """The agent's process. A wrapper script may stand above it, and agents that it started below."""
+        if self._pid and psutil.pid_exists(self._pid):
+            # Its agents view moves the conversation to another process, and the first only shows that one.
+            job = self._record(self._pid).get("parkedJobId")
+            return (
+                next((pid for pid in self._newcomers() if self._record(pid).get("jobId") == job), None) if job else None
+            )
+        depths = {pid: processes.depth_below(pid, self._pane_pid) for pid in self._newcomers()}
+        depths |= {hook.pid: processes.depth_below(hook.pid, self._pane_pid) for hook in hooks if hook.pid}
+        below = {pid: depth for pid, depth in depths.items() if depth is not None}
+        first = None if self._pid else next((hook.pid for hook in hooks), None)
+        return min(below, key=below.__getitem__, default=first)
+
+    def _newcomers(self) -> Iterator[int]:
+        """The processes whose files were written since the launch. A killed one leaves its file behind."""
+        with contextlib.suppress(OSError), os.scandir(self.folder) as entries:
+            for entry in entries:
+                pid, _, kind = entry.name.partition(".")
+                with contextlib.suppress(OSError):
+                    if kind == "json" and pid.isdecimal() and self._is_fresh(entry.stat()):
+                        yield int(pid)
+
+    def _is_fresh(self, stat: os.stat_result) -> bool:
+        return stat.st_mtime >= self._launched_at - CLOCK_SLACK
+
+    def _record(self, pid: int) -> Json:
+        with contextlib.suppress(OSError):
+            # A shorter record is followed by the end of the longer one that it replaced.
+            for value in parsed(Path(self.folder, f"{pid}.json").read_text("utf-8", errors="replace")):
+                return value if isinstance(value, dict) else {}
+        return {}
+
+    def _read_status(self, now: float) -> list[Evidence]:
+        assert self._pid
+        record = self._record(self._pid)
+        try:
+            stat = os.stat(os.path.join(self.folder, f"{self._pid}.json"))
+        except OSError:
+            stat = None
+        if record and stat and self._is_fresh(stat):
+            self._torn_since, at = None, min(stat.st_mtime, now)
+            self._follow(shapes.text(record, "sessionId"), at)
+            data = {key: record[key] for key in status.KEPT if key in record}
+        else:
+            self._torn_since = self._torn_since or now
+            if now - self._torn_since < TORN_FOR_AT_MOST:
+                return []
+            at, data = now, {"problem": f"the status file is {'not valid JSON' if stat else 'missing'}"}
+        if data == self._status:
+            return []
+        self._status = data
+        return [Evidence(at, Source.STATUS, data, self._pid)]
+
+    def _follow(self, conversation: str | None, at: float) -> None:
+        """Without hooks nothing names the transcript, and it exists only after the first prompt."""
+        if not conversation:
+            return
+        if conversation != self._conversation:
+            self._conversation, self._switched_at = (conversation, at if self._conversation else self._launched_at)
+        if not (self._transcript or "").endswith(f"{conversation}.jsonl") and self._status:
+            pattern = os.path.join(glob.escape(self._config), "projects", "*", f"{glob.escape(conversation)}.jsonl")
+            for path in glob.glob(pattern) if "promptedAt" in self._status else ():
+                self._switch(path, self._switched_at)
+
+    def _learn(self, hook: Evidence) -> str | None:
+        """Note the transcripts that a hook names, and return one that has just been finished."""
+        path, subagent = shapes.text(hook.data, "transcript_path"), shapes.text(hook.data, "agent_id")
+        if not path or len(Path(path).parents) < 3 or "\0" in path:
+            return None
+        if hook.data.get("hook_event_name") == "SessionStart":
+            self._config = str(Path(path).parents[2])  # a wrapper script may have chosen another
+        if path != self._transcript and not subagent:
+            self._switch(path, hook.at)
+        if not subagent or not subagent.isalnum():
+            return None
+        own = os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
+        if hook.data.get("hook_event_name") == "PermissionRequest":
+            self._tails.setdefault(own, {"since": self._launched_at})
+        return own if hook.data.get("hook_event_name") == "SubagentStop" else None
+
+    def _switch(self, path: str, at: float) -> None:
+        """The transcript before is kept until the next switch, since its last entries may be yet to come."""
+        self._tails = {old: tail for old, tail in self._tails.items() if old == self._transcript or "subagents" in old}
+        self._tails.setdefault(path, {"since": at - 1})
+        self._transcript = path
+
+    def _read_transcript(self, path: str, now: float) -> list[Evidence]:
+        tail, evidence = self._tails[path], []
+        for line in _new_lines(path, tail):
+            if line.startswith(_UNWANTED) or not any(word in line for word in _WANTED):
+                continue
+            entry = next((value for value in parsed(line.decode(errors="replace")) if isinstance(value, dict)), {})
+            at = min(_time_of(entry) or now, now)
+            if at >= tail["since"] and (slim := transcript.slimmed(entry)):
+                tail["key"] = shapes.text(entry, "promptId") or tail.get("key")
+                evidence.append(Evidence(at, Source.TRANSCRIPT, slim | {"promptId": tail["key"]}))
+        return evidence
+
+
+def _new_lines(path: str, tail: Json) -> list[bytes]:
+    try:
+        size = os.stat(path).st_size
+        offset = tail.get("offset", max(0, size - FIRST_READ))
+        if size <= offset:
+            tail["offset"] = size
+            return []
+        with open(path, "rb") as file:
+            file.seek(offset)
+            whole, newline, _ = file.read(size - offset).rpartition(b"\n")
+    except OSError:
+        return []
+    tail["offset"] = offset + len(whole) + len(newline)
+    return whole.split(b"\n")
+
+
+def _time_of(entry: Json) -> float | None:
+    try:
+        return datetime.fromisoformat(shapes.text(entry, "timestamp") or "").timestamp()
+    except ValueError:
+        return None

@@ -1,0 +1,157 @@
+"""What Claude Code asks through its decision hooks, and the replies that it takes."""
+
+import difflib
+import json
+import os
+import re
+
+from roost.agents import shapes
+from roost.agents.redaction import Mask
+from roost.core.signals import Answer, Call, Json, Option, Question, Request
+from roost.core.text import short_id, shortened
+
+LONGEST_DETAIL = 200_000
+PLAN_MODES = ("default", "acceptEdits", "auto")
+_EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_QUESTION, _PLAN = "AskUserQuestion", "ExitPlanMode"
+_SCOPES = {
+    "session": "for this session",
+    "localSettings": "in this project, saved in .claude/settings.local.json",
+    "projectSettings": "in this project, saved in .claude/settings.json",
+    "userSettings": "everywhere, saved in your user settings",
+}
+_PATTERN_CHARACTERS = re.compile(r"[*?\[\]()\\\n]")
+
+
+def call(tool: str, input: Json, subagent: str | None) -> Call:
+    """The hook and the transcript can differ in a call's other input: a plan, for one, is filled in later."""
+    telling = "" if tool in (_QUESTION, _PLAN) else _subject(input) or json.dumps(input, sort_keys=True)
+    return Call(tool, short_id(tool, telling), subagent, tool in _EDITS, tool in ("Bash", _QUESTION, _PLAN))
+
+
+def permission(data: Json) -> Request:
+    tool, input = shapes.text(data, "tool_name") or "a tool", shapes.table(data, "tool_input")
+    made, agent_type = call(tool, input, shapes.text(data, "agent_id")), shapes.text(data, "agent_type")
+    if tool == _QUESTION and (questions := _questions(input)):
+        detail = "\n".join(question.text for question in questions)
+        return Request("question", "Question", detail, "", made, agent_type, questions, protocol={"input": input})
+    if tool == _PLAN:
+        plan = shortened(shapes.text(input, "plan") or "", LONGEST_DETAIL)
+        return Request("plan", "Plan", plan, "", made, agent_type, modes=PLAN_MODES, protocol={"input": input})
+    updates = _updates(tool, input, shapes.tables(data, "permission_suggestions"))
+    subject = shapes.text(input, "command") or os.path.basename(_subject(input))
+    return Request(
+        "permission",
+        tool,
+        shortened(_detail(tool, input), LONGEST_DETAIL),
+        subject[:LONGEST_DETAIL],
+        made,
+        agent_type,
+        grants=tuple(grant for update in updates for grant in _grants(update)),
+        protocol={"updates": updates},
+    )
+
+
+def form(data: Json) -> Request:
+    server, schema = (shapes.text(data, "mcp_server_name") or "an MCP server", shapes.table(data, "requested_schema"))
+    detail = "\n".join(filter(None, (shapes.text(data, "message"), shapes.text(data, "url"))))
+    fields = shapes.table(schema, "properties")
+    readable = {"properties": {name: shapes.table(fields, name) for name in fields}}
+    readable_schema = schema | readable | {"required": shapes.texts(schema, "required")}
+    made = Call(server, short_id(server, detail), shapes.text(data, "agent_id"))
+    title = f"Form from {server}"
+    return Request("form", title, shortened(detail, LONGEST_DETAIL), "", made, form=readable_schema)
+
+
+def reply(request: Request, answer: Answer) -> Json:
+    """Never `interrupt: true`: arriving late, that would kill a command just approved in the terminal."""
+    if request.kind == "form":
+        action = {"action": "accept", "content": answer.fields} if answer.verb == "allow" else {"action": "decline"}
+        return {"hookSpecificOutput": {"hookEventName": "Elicitation", **action}}
+    return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": _decision(request, answer)}}
+
+
+def _decision(request: Request, answer: Answer) -> Json:
+    if answer.verb == "deny":
+        return {"behavior": "deny", "message": answer.message or "The user denied this."}
+    if answer.verb == "always":
+        return {"behavior": "allow", "updatedPermissions": request.protocol["updates"]}
+    # Without `updatedInput`, allowing a question or a plan is silently ignored.
+    if request.kind == "question":
+        answers = {q.text: ", ".join(picks) for q, picks in zip(request.questions, answer.choices, strict=True)}
+        return {"behavior": "allow", "updatedInput": request.protocol["input"] | {"answers": answers}}
+    if request.kind == "plan":
+        mode = {"type": "setMode", "mode": answer.mode, "destination": "session"}
+        return {"behavior": "allow", "updatedInput": request.protocol["input"], "updatedPermissions": [mode]}
+    return {"behavior": "allow"}
+
+
+def redacted_input(input: Json, mask: Mask) -> object:
+    """An MCP tool chooses its own keys, but they name its parameters and are not what anyone said."""
+    return mask.all_but(input, frozenset())
+
+
+def _subject(input: Json) -> str:
+    return next(filter(None, (shapes.text(input, key) for key in ("command", "file_path", "notebook_path", "url"))), "")
+
+
+def _questions(input: Json) -> tuple[Question, ...]:
+    def option(item: Json) -> Option:
+        return Option(shapes.text(item, "label") or "", shapes.text(item, "description") or "")
+
+    return tuple(
+        Question(text, tuple(map(option, shapes.tables(item, "options"))), item.get("multiSelect") is True)
+        for item in shapes.tables(input, "questions")
+        if (text := shapes.text(item, "question"))
+    )
+
+
+def _detail(tool: str, input: Json) -> str:
+    """All of the input: what tells most comes first, and nothing that changes the call is left out."""
+    path = shapes.text(input, "file_path") or ""
+    if tool == "Bash" and (command := shapes.text(input, "command")):
+        main, shown = command, {"command", "description"}
+    elif tool == "Write":
+        added = ("+" + line for line in (shapes.text(input, "content") or "").split("\n"))
+        main, shown = ("\n".join([f"{path} (its whole content)", *added]).removesuffix("\n+"), {"file_path", "content"})
+    elif tool == "Edit":
+        old, new = ((shapes.text(input, key) or "").split("\n") for key in ("old_string", "new_string"))
+        main, shown = "\n".join([path, *_diff(old, new)]), {"file_path", "old_string", "new_string"}
+    else:
+        main, shown = path, {"file_path"} if path else set()
+    rest = {key: value for key, value in input.items() if key not in shown and value is not False}
+    return "\n".join(filter(None, [main, *(f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in rest.items())]))
+
+
+def _diff(old: list[str], new: list[str]) -> list[str]:
+    if len(old) * len(new) > 1_000_000:  # difflib is quadratic
+        return ["-" + line for line in old] + ["+" + line for line in new]
+    return list(difflib.unified_diff(old, new, lineterm="", n=len(old)))[3:]
+
+
+def _updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
+    """What `always` grants: the agent's own suggestions, but never a change of mode."""
+    rules = [s for s in suggestions if s.get("type") == "addRules" and s.get("behavior") == "allow" and _grants(s)]
+    if rules:
+        return rules
+    folders = [s for s in suggestions if s.get("type") == "addDirectories" and _grants(s)]
+    subject = _subject(input)
+    if not subject or _PATTERN_CHARACTERS.search(subject) or tool not in ("Bash", *_EDITS):
+        return []
+    # For file changes it suggests only a wider mode. A rule for this very command or file is what was meant.
+    rule = (
+        {"toolName": "Bash", "ruleContent": subject}
+        if tool == "Bash"
+        else {"toolName": "Edit", "ruleContent": f"/{subject}"}
+    )
+    exact = {"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "session"}
+    return [exact] if tool == "Bash" else [exact, *folders]
+
+
+def _grants(update: Json) -> list[str]:
+    destination = shapes.text(update, "destination") or ""
+    granted = [f"access to {folder}" for folder in shapes.texts(update, "directories")]
+    for rule in shapes.tables(update, "rules"):
+        tool, content = shapes.text(rule, "toolName"), shapes.text(rule, "ruleContent")
+        granted.append(f"{tool}({content})" if content else f"every use of {tool}")
+    return [f"{what} {_SCOPES.get(destination, f'in {destination}')}" for what in granted]

@@ -1,0 +1,147 @@
+"""The hooks that a launch carries, and what their payloads mean."""
+
+import json
+import re
+import shlex
+from importlib import resources
+
+from roost.agents import shapes
+from roost.agents.base import Launch
+from roost.agents.claude import decisions
+from roost.agents.redaction import Mask
+from roost.core import signals as s
+from roost.core.signals import Json
+
+# Each hook costs the agent a process, so none fires for every tool call: those are in the transcript.
+OBSERVED = (
+    "SessionStart",  # that hooks work at all; where the transcript is; the end of a compaction
+    "UserPromptSubmit",
+    "Stop",
+    "StopFailure",
+    "Interrupt",
+    "SubagentStart",  # after an interrupt no Stop lists the subagents that run on
+    "SubagentStop",
+    "PreCompact",
+)
+DECIDED = ("PermissionRequest", "Elicitation")
+OBSERVE_TIMEOUT = 10
+DECIDE_TIMEOUT = 2_000_000  # 23 days: the most that fits a JavaScript timer
+
+ERRORS = {
+    "rate_limit": "rate_limit",
+    "authentication_failed": "auth",
+    "oauth_org_not_allowed": "auth",
+    "billing_error": "billing",
+    "server_error": "server",
+    "overloaded": "server",
+}
+_ENVELOPE = re.compile(r"<(?:task-notification|system-reminder)>")
+_FINISHED_TASK = re.compile(r"<task-id>([\w-]+)</task-id>(?:(?!<task-id>).){0,2000}?<status>\w+</status>", re.DOTALL)
+_HARMLESS = frozenset(
+    {"hook_event_name", "session_id", "prompt_id", "agent_id", "agent_type", "source", "error", "reason", "id"}
+    | {"type", "status", "tool_name", "channel", "problem", "permission_mode", "model", "mode"}
+)
+
+
+def write_plugin(launch: Launch) -> str:
+    """Hooks in a plugin run beside the user's own, and a user's --settings cannot replace them."""
+    plugin = launch.files / "plugin"
+    script = launch.files / "decide.sh"
+    script.write_text(resources.files(__package__).joinpath("decide.sh").read_text())
+    spool, tmux, decide = map(shlex.quote, (launch.spool, launch.tmux, str(script)))
+    observing = f"exec 2>/dev/null; cat >>{spool}.$CLAUDE_PID.$$.hook; exit 0"
+    deciding = f"exec 2>/dev/null; spool={spool} tmux={tmux}; [ -r {decide} ] && . {decide}; exit 0"
+    commands = dict.fromkeys(OBSERVED, (observing, OBSERVE_TIMEOUT)) | dict.fromkeys(
+        DECIDED, (deciding, DECIDE_TIMEOUT)
+    )
+    hooks = {
+        event: [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]
+        for event, (command, timeout) in commands.items()
+    }
+    for path, content in ((".claude-plugin/plugin.json", {"name": "roost"}), ("hooks/hooks.json", {"hooks": hooks})):
+        (plugin / path).parent.mkdir(parents=True)
+        (plugin / path).write_text(json.dumps(content, indent=1))
+    return str(plugin)
+
+
+def read(data: Json) -> list[s.Signal]:
+    if problem := shapes.text(data, "problem"):
+        return [s.Unreadable(problem)]
+    event, subagent = shapes.text(data, "hook_event_name"), shapes.text(data, "agent_id")
+    if event in DECIDED:
+        request = decisions.form(data) if event == "Elicitation" else decisions.permission(data)
+        channel = shapes.text(data, "channel")
+        return [s.AskRaised(request, channel, hides=event == "Elicitation" or subagent is not None)]
+    if subagent:
+        if event == "SubagentStart":
+            return [s.WorkStarted(s.Work(subagent, "subagent", shapes.text(data, "agent_type") or ""))]
+        return [s.WorkEnded(subagent)] if event == "SubagentStop" else []
+    window = shapes.number(shapes.table(data, "context_window"), "context_window_size")
+    return [*_of_main_agent(event, data), *([s.ContextWindow(int(window))] if window else [])]
+
+
+def _of_main_agent(event: str | None, data: Json) -> list[s.Signal]:
+    key, answer = shapes.text(data, "prompt_id"), shapes.text(data, "last_assistant_message")
+    match event:
+        case "SessionStart":
+            return [s.ConversationStarted(shapes.text(data, "session_id") or ""), s.Compacting(False)]
+        case "PreCompact":
+            return [s.Compacting(True)]
+        case "UserPromptSubmit" if (text := shapes.text(data, "prompt")) is not None:
+            return prompted(key, text, recorded=False)
+        case "Stop":
+            return [s.TurnEnded(key, "finished", answer), *_work(data)]
+        case "StopFailure":
+            return [s.TurnEnded(key, "failed", answer, ERRORS.get(shapes.text(data, "error") or "", "error"))]
+        case "Interrupt":
+            return [s.TurnEnded(key, "interrupted")]
+    return []
+
+
+def prompted(key: str | None, text: str, *, recorded: bool) -> list[s.Signal]:
+    is_notification = _ENVELOPE.match(text) is not None
+    ended = _FINISHED_TASK.findall(text) if is_notification else []
+    return [s.Prompted(key, text, is_notification, recorded), *map(s.WorkEnded, ended)]
+
+
+def _work(data: Json) -> list[s.Signal]:
+    """A list that is missing says nothing, and one that is partly unreadable removes nothing."""
+    signals: list[s.Signal] = []
+    for field, scheduled in (("background_tasks", False), ("session_crons", True)):
+        if isinstance(listed := data.get(field), list):
+            readable = [item for item in shapes.tables(data, field) if shapes.text(item, "id")]
+            work = map(_schedule, readable) if scheduled else map(_task, filter(_is_pending, readable))
+            signals.append(s.WorkListed(tuple(work), scheduled, complete=len(readable) == len(listed)))
+    return signals
+
+
+def _is_pending(task: Json) -> bool:
+    return task.get("status") not in ("completed", "failed", "killed", "stopped", "cancelled")
+
+
+def _task(task: Json) -> s.Work:
+    kind = re.sub(r"[ -]", "_", (shapes.text(task, "type") or "unknown").lower())[:40]
+    return s.Work(task["id"], kind, shapes.text(task, "description") or shapes.text(task, "command") or "")
+
+
+def _schedule(cron: Json) -> s.Work:
+    prompt, due = shapes.text(cron, "prompt") or "", shapes.number(cron, "next_fire_at")
+    kind = "wakeup" if cron.get("recurring") is False else "schedule"
+    return s.Work(cron["id"], kind, prompt, prompt, due / 1000 if due else None)
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)
+    assert isinstance(redacted, dict)
+    if "tool_input" in data:
+        redacted["tool_input"] = decisions.redacted_input(shapes.table(data, "tool_input"), mask)
+    if prompt := shapes.text(data, "prompt"):
+        redacted["prompt"] = redacted_prompt(prompt, mask)
+    return redacted
+
+
+def redacted_prompt(text: str, mask: Mask) -> str:
+    if envelope := _ENVELOPE.match(text):
+        ended = "".join(f"<task-id>{id}</task-id><status>ended</status>" for id in _FINISHED_TASK.findall(text))
+        return envelope[0] + ended + mask.text(text)
+    return mask.text(text)

@@ -1,0 +1,85 @@
+"""Typing into Claude Code so that text stays text."""
+
+import re
+import unicodedata
+
+from roost.agents.base import ENTER, TAB, Pick
+from roost.core.signals import Answer, Dialog, Screen
+
+# A paste of over 800 characters or 3 lines reaches the model wrapped as pasted content, and one that is an
+# image's path becomes an attachment. So text goes in as many small pastes, cut where neither can happen.
+_PIECE = re.compile(r"(?is)[^\n]{0,299}?(?:\n|\.(?=png|jpe?g|gif|webp|bmp|svg))|[^\n]{1,300}")
+# The agent strips invisible characters itself, but for many it then waits for a second Enter. These few it
+# keeps where a script or an emoji needs them, and otherwise drops without asking.
+_KEPT_FORMATS = re.compile("[\u200c\u200d\u0600-\u0605\u06dd\u070f\u08e2]")
+_FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
+_BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2065\u3164\uffa0\ufff0-\ufff8]")
+_STRAY_SELECTORS = re.compile("(?<![^\\s\ufe00-\ufe0f])[\ufe00-\ufe0f]+|[\ufe00-\ufe0d\U000e0080-\U000e0fff]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_QUITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
+_PATH = re.compile(r"/[\w.-]+/")
+# The only blank that the agent neither trims nor strips.
+GUARD = "\u2800"
+CLEARED_LINES = 12
+_KILL_TO_END, _KILL_TO_START, _CANCEL = b"\x0b", b"\x15", b"\x03"
+
+
+def submitting(text: str, is_command: bool) -> bytes:
+    text = cleaned(text)
+    if not is_command:
+        text = _guarded(text)
+    # The last space keeps Enter from completing an @name or an emoji, or continuing a line after a backslash.
+    return _pasted(text) + _pasted(" ") + ENTER
+
+
+def cleaned(text: str) -> str:
+    text = _LINE_BREAK.sub("\n", _COLOUR.sub("", text)).replace("\t", "    ")
+    if text.isascii():
+        return re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", text)
+    parts = re.split(f"({_FLAG})", _BLANKS.sub("", text))
+    parts[::2] = ("".join(filter(_is_typeable, part)) for part in parts[::2])
+    return _STRAY_SELECTORS.sub("", unicodedata.normalize("NFC", "".join(parts))).lstrip("\u200c\u200d")
+
+
+def _is_typeable(char: str) -> bool:
+    return unicodedata.category(char) not in ("Cc", "Cf") or char == "\n" or bool(_KEPT_FORMATS.match(char))
+
+
+def _guarded(text: str) -> str:
+    bare = re.sub("[\u200c\u200d\ufe0e\ufe0f]", "", text).strip()
+    if bare in _QUITS or (bare.startswith("/") and not _PATH.match(bare)):
+        return GUARD + text
+    return " " + text if text.startswith("!") else text
+
+
+def _pasted(text: str) -> bytes:
+    return "".join(f"\x1b[200~{piece}\x1b[201~" for piece in _PIECE.findall(text)).encode()
+
+
+def clearing(screen: Screen) -> bytes:
+    """Ctrl-C clears any amount, but twice running it quits, so it is kept for what line kills cannot do."""
+    lines = screen.draft.count("\n") + 1
+    if screen.draft_scrolled or lines > CLEARED_LINES:
+        return _CANCEL
+    return _KILL_TO_END + _KILL_TO_START * (2 * lines + 2)
+
+
+def pick(dialog: Dialog, answer: Answer) -> Pick | None:
+    if answer.verb == "choice":
+        return Pick(answer.choices[0][0]) if answer.choices[0][0] in dialog.options else None
+    wanted = {
+        ("trust", "allow"): r"Yes, (I trust this folder|proceed)",
+        ("trust", "deny"): r"No, exit",
+        ("permission", "allow"): r"Yes",
+        ("permission", "deny"): r"No\b.*",
+        ("plan", "allow"): {"default": r"Yes, manually .*", "auto": r"Yes, .*auto mode"}.get(
+            answer.mode or "", r"Yes, .*accept edits"
+        ),
+    }.get((dialog.kind, answer.verb))
+    if wanted is None:
+        return Pick(None) if answer.verb == "deny" and not answer.message else None
+    label = next((option for option in dialog.options if re.fullmatch(wanted, option)), None)
+    if label is None or (answer.message and dialog.kind != "permission"):
+        return None
+    return Pick(label, (TAB, _pasted(" ".join(cleaned(answer.message).split()))) if answer.message else ())

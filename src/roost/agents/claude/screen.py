@@ -1,0 +1,137 @@
+"""Reading Claude Code's screen.
+
+Only its own frame starts in the first column: answers are indented. So rules anchored there, and read from
+the bottom up, cannot be fooled by an answer that quotes a dialog or a spinner.
+"""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from roost.agents import shapes
+from roost.agents.redaction import Mask
+from roost.core import styled
+from roost.core.signals import AskKind, Dialog, Json, Screen, Signal, Unreadable
+from roost.core.styled import DIM, PLAIN, REVERSE, Line
+
+# In fewer rows, every pasted line break is wrapped as pasted content.
+FEWEST_ROWS = 11
+
+_RULE = re.compile(r"[─▔]{2}")
+_PROMPT = re.compile(r"[❯!](\xa0|$)")  # past prompts and menus have a plain space after the glyph
+_SCROLLED = re.compile(r"↑ \d+ more")
+_SPINNER = re.compile(r"[·✢✳✶✻✽*] ")
+_RETRY = re.compile(r"retrying in .* attempt \d+", re.IGNORECASE)
+_INTERRUPTIBLE = re.compile(r"esc to interrupt")
+_FOCUS_ELSEWHERE = re.compile(r"↑/↓ to select|enter to view|◯ main")
+_OVERLAY = re.compile(r"Showing detailed transcript|Search prompts|space to reply")
+_SUSPENDED = re.compile(r"Claude Code (is|has been) suspended")
+_KEY_HINT = re.compile(r"(?i)\b(enter|esc|tab)\b\S* to \w+")
+# With NO_COLOR a placeholder is not dim, and only its words tell it from a draft.
+_PLACEHOLDER = re.compile(r'Try "|Press up to edit queued messages|Once fixed, send a message')
+_CURSOR = re.compile(r" *❯ (?=\S)")
+_NUMBER = re.compile(r"\d+\. +")
+_KINDS: dict[AskKind, re.Pattern[str]] = {
+    "trust": re.compile(r"\A(Trust this folder\?|Do you trust the files in this folder\?|Accessing workspace)"),
+    "plan": re.compile(r"\AReady to code\?"),
+    "form": re.compile(r"\AMCP server .* requests your input"),
+    "question": re.compile(r"Type something else"),
+    "permission": re.compile(r"(?m)^Do you want to (proceed|create|make|overwrite|allow)"),
+}
+_CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, _KEY_HINT, _PLACEHOLDER)
+
+
+def read(data: Json) -> list[Signal]:
+    if problem := shapes.text(data, "problem"):
+        return [Unreadable(problem)]
+    lines = [line for line in styled.lines(shapes.text(data, "text") or "") if line.text.strip(" ")]
+    return [replace(_verdict(lines), cramped=(shapes.number(data, "rows") or FEWEST_ROWS) < FEWEST_ROWS)]
+
+
+def _verdict(lines: list[Line]) -> Screen:
+    rules = [index for index, line in enumerate(lines) if _RULE.match(line.text)]
+    for top, bottom in reversed(list(pairwise(rules))):
+        if _PROMPT.match(lines[top + 1].text) or _SCROLLED.search(lines[top].text):
+            return _composer(lines, top, bottom)
+    if any(_SUSPENDED.match(line.text) for line in lines):
+        return Screen("suspended")
+    panel = [line.text for line in lines[rules[-1] + 1 if rules else 0 :]]
+    if any(_OVERLAY.search(text) for text in panel[:1] + panel[-1:]):
+        return Screen("overlay")
+    dialog = _dialog(panel)
+    return Screen("dialog", dialog=dialog) if dialog else Screen("unrecognised")
+
+
+def _composer(lines: list[Line], top: int, bottom: int) -> Screen:
+    footer = "\n".join(line.text for line in lines[bottom + 1 :])
+    spinner = next((line.text for line in reversed(lines[:top]) if _is_own_line(line.text)), "")
+    is_spinning = _SPINNER.match(spinner) is not None
+    retrying = is_spinning and _RETRY.search(spinner) is not None
+    busy = retrying or (is_spinning and "…" in spinner) or _INTERRUPTIBLE.search(footer) is not None
+    if _FOCUS_ELSEWHERE.search(footer):  # Enter would open a task, or the prompt would go to a subagent
+        return Screen("overlay")
+    scrolled = _SCROLLED.search(lines[top].text) is not None
+    return Screen("composer", _draft(lines[top + 1 : bottom]), scrolled, busy, retrying)
+
+
+def _is_own_line(text: str) -> bool:
+    return not text.startswith(" ")
+
+
+def _draft(lines: list[Line]) -> str:
+    first = lines[0]
+    text, styles = first.text[2:], first.styles[2:]
+    is_hint = styles.startswith((DIM, REVERSE + DIM)) or (
+        styles.startswith(REVERSE + PLAIN) and _PLACEHOLDER.match(text)
+    )
+    if first.text.startswith("!"):
+        return "!" + ("" if is_hint else text.rstrip())  # even empty, shell mode would run what is typed
+    return "" if is_hint else "\n".join(line.text[2:].rstrip() for line in lines).strip()
+
+
+def _dialog(panel: list[str]) -> Dialog | None:
+    at = next((index for index in reversed(range(len(panel))) if _CURSOR.match(panel[index])), None)
+    if at is None and not any(_KEY_HINT.search(text) for text in panel[-3:]):
+        return None
+    rows = [] if at is None else _option_rows(panel, at)
+    options = tuple(_NUMBER.sub("", panel[row].strip(" ❯"), count=1).split("  ")[0] for row in rows)
+    above = [text.strip() for text in panel[: rows[0] if rows else -1] if text.strip(" ╌─")]
+    whole = "\n".join(text.strip() for text in panel)
+    kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(whole)), None)
+    title = above[0].split("  ")[0] if above else ""
+    return Dialog(kind or "dialog", title, "\n".join(above[1:]), options, rows.index(at) if at in rows else None)
+
+
+def _option_rows(panel: list[str], at: int) -> list[int]:
+    """The rows that line up with the one under the cursor. Those indented further continue an option."""
+    column = len(panel[at]) - len(panel[at].lstrip(" ❯"))
+    numbered = _NUMBER.match(panel[at], column) is not None
+    rows = [at]
+    for direction in (range(at - 1, -1, -1), range(at + 1, len(panel))):
+        for row in direction:
+            indent = len(panel[row]) - len(panel[row].lstrip(" "))
+            if indent < column or (indent == column and numbered and not _NUMBER.match(panel[row], column)):
+                break
+            if indent == column:
+                rows.append(row)
+    return sorted(rows)
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    """Every letter and digit is blotted out, but for the words that the rules above look for."""
+    if (capture := shapes.text(data, "text")) is None:
+        return data
+    return data | {"text": "\n".join(styled.rendered(_blotted(line)) for line in styled.lines(capture))}
+
+
+def _blotted(line: Line) -> Line:
+    blots = ["x" if char.isalnum() else char for char in line.text]
+    indent = len(line.text) - len(line.text.lstrip(" ❯"))
+    for pattern in (*_CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
+        if found := pattern.search(line.text):
+            blots[found.start() : found.end()] = found[0]
+    for pattern in (*_KINDS.values(), _NUMBER):
+        if found := pattern.search(line.text[indent:]):
+            kept = re.sub(r"(?<=MCP server ).*(?= requests)", lambda name: "x" * len(name[0]), found[0])
+            blots[indent + found.start() : indent + found.end()] = kept
+    return Line("".join(blots), line.styles)

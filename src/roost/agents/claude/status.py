@@ -1,0 +1,32 @@
+"""The status file, `<config>/sessions/<pid>.json`: the agent's own word on whether it is busy."""
+
+from typing import Literal
+
+from roost.agents import shapes
+from roost.agents.redaction import Mask
+from roost.core.signals import Activity, Json, Signal, Unreadable
+
+KEPT = ("status", "waitingFor", "statusUpdatedAt", "promptedAt", "version")
+_WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
+    "permission prompt": "permission",
+    "input needed": "question",
+}
+
+
+def read(data: Json) -> list[Signal]:
+    stamp, prompted = shapes.number(data, "statusUpdatedAt"), shapes.number(data, "promptedAt")
+    match status := data.get("status"):
+        case "busy":
+            return [Activity("busy", stamp, prompted=prompted)]
+        case "idle" | "shell":
+            return [Activity("resting", stamp, has_shells=status == "shell", prompted=prompted)]
+        case "waiting":
+            waiting_for = _WAITING_FOR.get(shapes.text(data, "waitingFor"))
+            return [Activity("waiting", stamp, waiting_for or "dialog", prompted=prompted)]
+        case None:
+            return [Unreadable(shapes.text(data, "problem") or "the status file gives no status")]
+    return [Unreadable(f"the status file says {str(status)[:40]!r}, which roost does not know")]
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    return data

@@ -1,0 +1,108 @@
+"""The transcript: tool calls, token counts, the agent's own queue, and the turns when hooks are off."""
+
+from roost.agents import shapes
+from roost.agents.claude import decisions, hooks
+from roost.agents.redaction import Mask
+from roost.core import signals as s
+from roost.core.signals import Json
+
+_KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId")
+_HARMLESS = frozenset({*_KEPT, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision"})
+_INTERRUPTED = "[Request interrupted by user"
+_BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
+_COMMAND_FAILED = "<local-command-stderr>"
+_NOT_PROMPTS = ("<command-", "<local-command-", "<bash-")
+_MARKS = (_INTERRUPTED, _BLOCKED, _UNKNOWN_COMMAND, _COMMAND_FAILED, *_NOT_PROMPTS)
+
+
+def slimmed(entry: Json) -> Json | None:
+    """The part of an entry that `read` uses, since tool results can be megabytes. None when there is none."""
+    slim = {key: entry[key] for key in _KEPT if key in entry}
+    message, attachment = shapes.table(entry, "message"), shapes.table(entry, "attachment")
+    match entry.get("type"):
+        case "user" | "assistant" if not (entry.get("isMeta") or entry.get("isCompactSummary")):
+            blocks = [{"type": "text", "text": text}] if (text := shapes.text(message, "content")) else []
+            for block in shapes.tables(message, "content"):
+                blocks.append(
+                    {k: block[k] for k in ("type", "text", "id", "name", "input", "tool_use_id") if k in block}
+                )
+            usage = {key: value for key, value in shapes.table(message, "usage").items() if isinstance(value, int)}
+            return slim | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
+        case "system" | "queue-operation":
+            return slim | {"content": shapes.text(entry, "content") or ""}
+        case "attachment" if attachment.get("type") == "hook_permission_decision":
+            return slim | {"attachment": attachment}
+    return None
+
+
+def read(data: Json) -> list[s.Signal]:
+    key, subagent = shapes.text(data, "promptId"), shapes.text(data, "agentId")
+    message, content = shapes.table(data, "message"), shapes.text(data, "content") or ""
+    blocks = shapes.tables(message, "content")
+    tools = [signal for block in blocks if (signal := _tool(block, shapes.text(message, "id"), subagent))]
+    if id := shapes.text(attachment := shapes.table(data, "attachment"), "toolUseID"):
+        return [s.ReplyTaken(id, allowed=attachment.get("decision") == "allow")]
+    if subagent:
+        return tools
+    text = "\n".join(filter(None, (shapes.text(block, "text") for block in blocks)))
+    match data.get("type"):
+        case "user":
+            return tools or _user(key, text)
+        case "assistant" if data.get("isApiErrorMessage"):
+            error = hooks.ERRORS.get(shapes.text(data, "error") or "", "error")
+            return [s.TurnEnded(key, "failed", text, error, recorded=True)]
+        case "assistant":
+            return [_replied(key, message, text), *tools]
+        case "system":
+            return _system(key, data.get("subtype"), content)
+        case "queue-operation":
+            absorbed = content if data.get("reason") == "absorbed_mid_turn" else None
+            return [s.PromptQueued(1 if data.get("operation") == "enqueue" else -1, absorbed)]
+    return []
+
+
+def _tool(block: Json, batch: str | None, subagent: str | None) -> s.Signal | None:
+    if block.get("type") == "tool_use" and (id := shapes.text(block, "id")):
+        call = decisions.call(shapes.text(block, "name") or "", shapes.table(block, "input"), subagent)
+        return s.ToolCalled(id, call, batch)
+    return s.ToolReturned(id) if (id := shapes.text(block, "tool_use_id")) else None
+
+
+def _user(key: str | None, text: str) -> list[s.Signal]:
+    if text.startswith(_INTERRUPTED):
+        return [s.TurnEnded(key, "interrupted", recorded=True)]
+    return hooks.prompted(key, text, recorded=True) if text and not text.startswith(_NOT_PROMPTS) else []
+
+
+def _replied(key: str | None, message: Json, text: str) -> s.Replied:
+    usage = shapes.table(message, "usage")
+    inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    used, made = (sum(shapes.number(usage, name) or 0 for name in inputs), shapes.number(usage, "output_tokens"))
+    return s.Replied(key, shapes.text(message, "id") or "", text or None, int(used), int(made or 0))
+
+
+def _system(key: str | None, subtype: object, content: str) -> list[s.Signal]:
+    if subtype == "turn_duration":
+        return [s.TurnEnded(key, "finished", recorded=True)]
+    if content.startswith(_BLOCKED):  # a blocked prompt is never recorded, so `key` names the turn before it
+        return [s.TurnEnded(None, "failed", content.partition("\n\n\nOriginal")[0], "blocked", recorded=True)]
+    if content.startswith((_UNKNOWN_COMMAND, _COMMAND_FAILED)):
+        return [s.CommandRan(content.removeprefix(_COMMAND_FAILED).removesuffix("</local-command-stderr>"))]
+    return [s.CommandRan()] if subtype == "local_command" else []
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    def said(text: str) -> str:
+        return next((mark for mark in _MARKS if text.startswith(mark)), "") + hooks.redacted_prompt(text, mask)
+
+    redacted = mask.all_but(data, _HARMLESS)
+    assert isinstance(redacted, dict)
+    if content := shapes.text(data, "content"):
+        redacted["content"] = said(content)
+    blocks = (shapes.tables(shapes.table(entry, "message"), "content") for entry in (data, redacted))
+    for block, copy in zip(*blocks, strict=True):
+        if text := shapes.text(block, "text"):
+            copy["text"] = said(text)
+        if "input" in block:
+            copy["input"] = decisions.redacted_input(shapes.table(block, "input"), mask)
+    return redacted

@@ -1,0 +1,30 @@
+"""Taking values out of JSON that another program wrote, and may write differently in its next release."""
+
+from roost.core.signals import Json
+
+_LARGEST = 2**53
+
+
+def text(data: Json, key: str) -> str | None:
+    value = data.get(key)
+    return value if isinstance(value, str) else None
+
+
+def number(data: Json, key: str) -> float | None:
+    value = data.get(key)
+    return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < _LARGEST else None
+
+
+def table(data: Json, key: str) -> Json:
+    value = data.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def tables(data: Json, key: str) -> list[Json]:
+    value = data.get(key)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def texts(data: Json, key: str) -> list[str]:
+    value = data.get(key)
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
