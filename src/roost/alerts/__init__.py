@@ -1,0 +1,51 @@
+"""Telling the person: on the desktop, through Apprise, or with a command of their own."""
+
+import asyncio
+import json
+import logging
+import os
+import sys
+from collections.abc import Awaitable
+
+from roost.alerts.desktop import Desktop
+from roost.core.alerts import Alert
+from roost.settings import Alerts
+from roost.system import commands
+
+log = logging.getLogger(__name__)
+TIMEOUT = 30.0
+
+
+class Notifier:
+    """Each target is a process of its own with a time limit, so one that hangs delays nothing else."""
+
+    def __init__(self) -> None:
+        self._desktop = Desktop()
+
+    async def send(self, settings: Alerts, session: str, alert: Alert) -> dict[str, commands.Result]:
+        """Try every target, and return how each fared."""
+        title = f"{session} {alert.headline}"
+        attempts: dict[str, Awaitable[commands.Result]] = {}
+        if settings.desktop:
+            attempts["desktop"] = self._desktop.show(title, alert.body, alert.ask)
+        for number, url in enumerate(settings.urls, 1):
+            attempts[f"url {number} ({url.partition(':')[0]})"] = _apprise(url, title, alert.body)
+        if settings.command:
+            payload = {"session": session, "kind": alert.kind, "title": title, "body": alert.body, "ask": alert.ask}
+            stdin = json.dumps(payload).encode() + b"\n"
+            attempts["command"] = commands.run(["/bin/sh", "-c", settings.command], timeout=TIMEOUT, stdin=stdin)
+        results = dict(zip(attempts, await asyncio.gather(*attempts.values()), strict=True))
+        for target, result in results.items():
+            if not result.ok:
+                log.info("no alert reached %s: %s", target, result.problem)
+        return results
+
+    async def withdraw(self, ask: str) -> None:
+        await self._desktop.withdraw(ask)
+
+
+def _apprise(url: str, title: str, body: str) -> Awaitable[commands.Result]:
+    """The URL holds a secret, so it goes on standard input and not on the command line."""
+    request = json.dumps({"url": url, "title": title, "body": body or title}).encode()
+    script = os.path.join(os.path.dirname(__file__), "push.py")
+    return commands.run([sys.executable, "-P", script], timeout=TIMEOUT, stdin=request)

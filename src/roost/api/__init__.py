@@ -1,0 +1,1 @@
+"""HTTP routes, with no logic of their own."""

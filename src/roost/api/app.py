@@ -1,0 +1,111 @@
+"""The application: who is calling, how errors look, and how large a request may be."""
+
+import json
+import logging
+import sqlite3
+from urllib.parse import quote
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from roost import views
+from roost.api import asks, events, messages, sessions, system
+from roost.errors import RoostError
+from roost.operations.context import Runtime, settings_problem
+from roost.version import VERSION
+
+log = logging.getLogger(__name__)
+# Room for a message of 1 MiB in which JSON escapes every character.
+MAX_BODY = 8 * 1024 * 1024
+_STATUSES = {
+    401: ("bad_token",),
+    403: ("forbidden",),
+    404: ("unknown_session", "unknown_message", "unknown_ask"),
+    408: ("timeout",),
+    413: ("message_too_large", "request_too_large"),
+    422: ("bad_request", "bad_name", "bad_folder", "bad_text", "bad_command", "bad_pattern", "bad_answer"),
+    429: ("outbox_full", "limit_reached"),
+    500: ("internal",),
+    503: ("tmux_failed", "store_failed"),
+}
+
+
+def create(runtime: Runtime) -> FastAPI:
+    app = FastAPI(
+        title="roost",
+        version=VERSION,
+        openapi_url="/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": views.Failure}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.runtime = runtime
+    for module in (sessions, messages, asks, events, system):
+        app.include_router(module.router, prefix="/v1")
+    for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
+        app.add_exception_handler(kind, _respond)
+    app.add_middleware(_Envelope, runtime=runtime)
+    return app
+
+
+async def _respond(request: Request, raised: Exception) -> JSONResponse:
+    error = _as_roost_error(raised)
+    status = next((status for status, codes in _STATUSES.items() if error.code in codes), 409)
+    return _AsciiJson(error.as_json(), raised.status_code if isinstance(raised, HTTPException) else status)
+
+
+def _as_roost_error(raised: Exception) -> RoostError:
+    match raised:
+        case RoostError():
+            return raised
+        case RequestValidationError():
+            first = raised.errors()[0]
+            place = ".".join(map(str, first["loc"][1:])) or "the body"
+            return RoostError("bad_request", f"{place}: {first['msg']}", "See /v1/openapi.json.")
+        case HTTPException():
+            code = "request_too_large" if raised.status_code == 413 else "bad_request"
+            return RoostError(code, raised.detail, "See /v1/openapi.json.")
+        case sqlite3.Error() | OSError():
+            log.error("a request failed", exc_info=raised)
+            return RoostError("store_failed", f"cannot write to roost's home: {raised}", "Is the disk full?")
+    return RoostError("internal", f"roost has a bug: {raised!r}", "daemon.log in its home has the details.")
+
+
+class _AsciiJson(JSONResponse):
+    """An error can quote text that is not valid Unicode."""
+
+    def render(self, content: object) -> bytes:
+        return json.dumps(content).encode()
+
+
+class _Envelope:
+    """Cuts off a request that is too large, and warns every caller of a broken settings file."""
+
+    def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
+        self._app, self._runtime = app, runtime
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        size = 0
+
+        async def counting() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size > MAX_BODY:
+                raise HTTPException(413, f"the request is over {MAX_BODY >> 20} MiB")
+            return message
+
+        async def warning(message: Message) -> None:
+            if message["type"] == "http.response.start" and problem:
+                message["headers"] = [
+                    *message["headers"],
+                    (b"roost-warning", quote(problem, errors="replace").encode()),
+                ]
+            await send(message)
+
+        problem = settings_problem(self._runtime)
+        await self._app(scope, counting, warning)

@@ -1,0 +1,44 @@
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Header, Query
+from fastapi.responses import StreamingResponse
+
+from roost import views
+from roost.api.calls import Call
+from roost.errors import RoostError
+from roost.operations import waits
+
+router = APIRouter(tags=["events"])
+LARGEST_ID = 2**62
+Since = Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="Only events after this id.")]
+Kinds = Annotated[list[Literal["state", "ask", "message", "removed"]] | None, Query(description="By default, state.")]
+
+
+@router.get("/events", response_model=list[views.Event], responses={200: {"content": {"text/event-stream": {}}}})
+async def list_events(
+    call: Call,
+    since: Since = None,
+    kind: Kinds = None,
+    limit: Annotated[int, Query(ge=1, le=waits.PAGE)] = waits.PAGE,
+    follow: bool = False,
+    accept: Annotated[str, Header()] = "",
+    last_event_id: Annotated[int | None, Header(ge=0, le=LARGEST_ID)] = None,
+) -> list[views.Event] | StreamingResponse:
+    """The latest events. With `follow` or `Accept: text/event-stream`, new ones as server-sent events."""
+    kinds = kind or ["state"]
+    if not follow and "text/event-stream" not in accept:
+        return waits.events(call, since, kinds, limit)
+    start, events = waits.follow(call, since if last_event_id is None else last_event_id, kinds)
+
+    async def frames() -> AsyncIterator[str]:
+        yield f": after {start}\n\n"
+        while True:
+            try:
+                event = await call.wait(anext(events))
+            except RoostError:  # the follower has gone
+                return
+            yield f"id: {event['id']}\ndata: {json.dumps(event)}\n\n"
+
+    return StreamingResponse(frames(), media_type="text/event-stream", headers={"cache-control": "no-store"})

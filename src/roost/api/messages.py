@@ -1,0 +1,56 @@
+from fastapi import APIRouter
+from pydantic import Field
+
+from roost import views
+from roost.api.calls import Body, Call, Timeout
+from roost.operations import messages
+
+router = APIRouter(tags=["messages"])
+
+
+class NewMessage(Body):
+    text: str
+    key: str | None = Field(None, min_length=1, max_length=200, description="A retry with it is the same message.")
+    command: bool = Field(False, description="Run the text as a slash command.")
+
+
+class Cancellation(Body):
+    ids: list[str] | None = Field(None, description="By default, every message that waits.")
+
+
+class MessageWait(Body):
+    settled: bool = False
+    timeout: Timeout = None
+
+
+@router.post("/sessions/{name}/messages", status_code=202)
+async def send_message(call: Call, name: str, body: NewMessage) -> views.Message:
+    """Queue a prompt, and return its receipt at once."""
+    return messages.send(call, name, body.text, key=body.key, is_command=body.command)
+
+
+@router.get("/sessions/{name}/messages")
+async def list_messages(call: Call, name: str, all: bool = False) -> list[views.Message]:
+    return messages.list_all(call, name, include_ended=all)
+
+
+@router.post("/sessions/{name}/messages/cancel")
+async def cancel_messages(call: Call, name: str, body: Cancellation) -> list[views.Message]:
+    return messages.cancel(call, name, body.ids)
+
+
+@router.post("/sessions/{name}/messages/resume")
+async def resume_messages(call: Call, name: str) -> list[views.Message]:
+    """Release the messages that an interrupt holds."""
+    return messages.resume(call, name)
+
+
+@router.get("/messages/{id}")
+async def show_message(call: Call, id: str) -> views.Message:
+    return messages.show(call, id)
+
+
+@router.post("/messages/{id}/wait")
+async def wait_for_message(call: Call, id: str, body: MessageWait) -> views.Message:
+    """Wait until the turn that took the message is over, or needs input."""
+    return await messages.wait(call, id, settled=body.settled, timeout=body.timeout)

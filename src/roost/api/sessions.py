@@ -1,0 +1,103 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from roost import views
+from roost.api.calls import Body, Call, Timeout
+from roost.core.status import State
+from roost.operations import diagnostics, sessions, starting, waits
+
+router = APIRouter(tags=["sessions"])
+
+
+class NewSession(Body):
+    folder: str = Field(description="An absolute path.")
+    name: str | None = None
+    agent: str | None = None
+    args: list[str] = []
+    env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
+    trust: bool = False
+    prompt: str | None = None
+
+
+class Wait(Body):
+    names: list[str] = Field(min_length=1, max_length=1000)
+    until: list[State] = []
+    output: str | None = Field(None, max_length=1000, description="A pattern to find on the screen.")
+    any: bool = False
+    timeout: Timeout = None
+
+
+@router.get("/sessions")
+async def list_sessions(call: Call) -> list[views.Session]:
+    """Every session, the most urgent first."""
+    return sessions.list_all(call)
+
+
+@router.post("/sessions", status_code=201)
+async def new_session(call: Call, body: NewSession) -> views.Session:
+    """Launch an agent. Returns once it is ready or at a dialog."""
+    return await starting.start(call, **dict(body))
+
+
+@router.get("/sessions/{name}")
+async def show_session(call: Call, name: str) -> views.Session:
+    return sessions.show(call, name)
+
+
+@router.delete("/sessions/{name}")
+async def remove_session(call: Call, name: str, force: bool = False) -> views.Session:
+    """Forget a session. With `force`, a running one is stopped first."""
+    return await sessions.remove(call, name, force)
+
+
+@router.post("/sessions/{name}/read")
+async def read_session(call: Call, name: str, screen: bool = False) -> views.Reading:
+    """The last answer, or the screen. The answer then counts as seen."""
+    return await sessions.screen(call, name) if screen else sessions.read(call, name)
+
+
+@router.post("/sessions/{name}/attach")
+async def attach_session(call: Call, name: str) -> views.Attachment:
+    """The command that attaches a terminal to the session."""
+    return sessions.attach(call, name)
+
+
+@router.post("/sessions/{name}/interrupt")
+async def interrupt_session(call: Call, name: str) -> views.Session:
+    return await sessions.interrupt(call, name)
+
+
+@router.post("/sessions/{name}/dismiss")
+async def dismiss_session(call: Call, name: str) -> views.Session:
+    """Stop waiting for the present background work, which runs on."""
+    return sessions.dismiss(call, name)
+
+
+@router.post("/sessions/{name}/stop")
+async def stop_session(call: Call, name: str) -> views.Session:
+    return await sessions.stop(call, name)
+
+
+@router.get("/sessions/{name}/turns")
+async def list_turns(call: Call, name: str, limit: Annotated[int, Query(ge=1, le=100_000)] = 1000) -> list[views.Turn]:
+    """The latest turns, oldest first."""
+    return sessions.log(call, name, limit)
+
+
+@router.get("/sessions/{name}/explanation")
+async def explain_session(call: Call, name: str) -> views.Explanation:
+    return diagnostics.explain(call, name)
+
+
+@router.get("/sessions/{name}/trace")
+async def trace_session(call: Call, name: str, redact: bool = True) -> list[dict[str, Any]]:
+    """The evidence behind the session's states."""
+    return diagnostics.trace(call, name, redact)
+
+
+@router.post("/wait")
+async def wait(call: Call, body: Wait) -> list[views.Session]:
+    """Wait until the sessions reach a state or show some output. Returns them as they were then."""
+    return await waits.wait(call, **dict(body))

@@ -1,0 +1,1 @@
+"""Runs the core: takes inputs, commits them, keeps deadlines and does what was decided."""

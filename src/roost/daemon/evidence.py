@@ -1,0 +1,89 @@
+"""Evidence to reports, and evidence as a trace that a test can replay.
+
+A trace is JSON lines. The first describes the launch. Each of the others has `t` (when the daemon saw it, in
+seconds from the launch), `at` (when it happened), `src`, `data` and sometimes `pid`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+
+from roost import agents
+from roost.agents.base import Agent
+from roost.agents.redaction import Mask
+from roost.core.facts import Facts
+from roost.core.session import Session, Spec, Step, Terminal, step
+from roost.core.signals import Evidence, Json, OwnSignal, Report, Source, Tick
+
+TRACE_FORMAT = 1
+_OWN: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(OwnSignal)}
+_OWN_SOURCES = (Source.ROOST, Source.PROCESS)
+_HARMLESS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel"})
+
+
+def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence:
+    """What roost did or probed, in the form that is journaled."""
+    name = type(signal).__name__
+    return Evidence(at, source, {name: _OWN[name].dump_python(signal, mode="json")})
+
+
+def reports(agent: Agent, evidence: Iterable[Evidence]) -> list[Report]:
+    return [
+        Report(piece.at, piece.source, signal, piece.pid)
+        for piece in evidence
+        for signal in (_own_signals(piece.data) if piece.source in _OWN_SOURCES else agent.read(piece))
+    ]
+
+
+def trace(session: Session, journaled: Sequence[tuple[float, Evidence]], limit: float, *, redact: bool) -> list[Json]:
+    agent, start, mask = agents.named(session.spec.agent), session.facts.launched_at, Mask()
+    launch = {
+        "format": TRACE_FORMAT,
+        "agent": agent.name,
+        "launch": session.facts.launch,
+        "launched_at": start,
+        "trusting": session.facts.trusting,
+        "background_limit": limit,
+    }
+    lines: list[Json] = [{"t": 0.0, "src": "launch", "data": launch}]
+    for seen_at, piece in journaled:
+        data = _redacted(agent, piece, mask) if redact else piece.data
+        line = {"t": seen_at - start, "at": piece.at - start, "src": piece.source.value, "data": data}
+        lines.append(line | ({"pid": piece.pid} if piece.pid else {}))
+    return lines
+
+
+def replay(lines: Sequence[Json], linger: float = 5.0) -> Iterator[tuple[float, Step]]:
+    """Every step that the daemon took, ticks included, with its time in seconds from the launch."""
+    launch = lines[0]["data"]
+    agent, start, tick = (agents.named(launch["agent"]), launch["launched_at"], Tick(launch["background_limit"]))
+    facts = Facts(launch["launch"], start, trusting=launch["trusting"])
+    session, deadline = (Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start), None)
+    batches = [(t, list(batch)) for t, batch in groupby(lines[1:], key=lambda line: float(line["t"]))]
+    for t, batch in [*batches, ((batches[-1][0] if batches else 0) + linger, [])]:
+        evidence = [
+            Evidence(start + line.get("at", t), Source(line["src"]), line["data"], line.get("pid")) for line in batch
+        ]
+        while True:
+            is_due = deadline is not None and deadline < start + t
+            now = deadline if deadline is not None and is_due else start + t
+            heard = [] if is_due else reports(agent, evidence)
+            taken = step(session, [*heard, Report(now, Source.ROOST, tick)], now)
+            session, deadline = taken.session, taken.deadline
+            yield now - start, taken
+            if not is_due:
+                break
+
+
+def _own_signals(data: Json) -> list[OwnSignal]:
+    return [_OWN[name].validate_python(fields) for name, fields in data.items()]
+
+
+def _redacted(agent: Agent, piece: Evidence, mask: Mask) -> object:
+    if piece.source not in _OWN_SOURCES:
+        return agent.redact(piece, mask)
+    if typed := piece.data.get("Typed"):
+        return {"Typed": typed | {"fingerprint": mask.fingerprint(typed["fingerprint"])}}
+    return mask.all_but(piece.data, _HARMLESS)

@@ -1,0 +1,94 @@
+"""Looks at one launch's screen when it has changed, less and less often while its meaning does not."""
+
+import asyncio
+import contextlib
+import logging
+import sqlite3
+import time
+
+from roost import agents
+from roost.core import styled
+from roost.core.signals import Evidence, Source, Watched
+from roost.daemon import evidence
+from roost.daemon.observer import Observer
+from roost.daemon.services import Services
+from roost.system.tmux import TmuxError
+
+log = logging.getLogger(__name__)
+# An agent draws a moment after it writes its status.
+SHORTEST_GAP = 0.05
+# A spinner redraws ten times a second, and means the same each time.
+LONGEST_GAP = 0.8
+GAP_FOR_WAITERS = 0.1
+
+
+class Eyes:
+    def __init__(self, services: Services, observer: Observer) -> None:
+        self._services, self._observer = services, observer
+        self.text = ""  # the screen at the latest look, without styling
+        self.waiters = 0
+        self._gap = SHORTEST_GAP
+        self._wanted = asyncio.Event()
+        self._hurried = asyncio.Event()
+        self._looking = asyncio.Lock()
+        self._task = services.spawn(self._follow())
+
+    def on_output(self) -> None:
+        self._wanted.set()
+
+    def on_news(self) -> None:
+        """Another source has spoken, so the screen's word counts even if it is the same as before."""
+        self._gap = SHORTEST_GAP
+        self._hurried.set()
+        self._wanted.set()
+
+    async def look(self, *, always_report: bool = True) -> bool:
+        """Read the screen and every other source. False when tmux failed, which keeps the last verdict."""
+        async with self._looking:
+            session, at = self._observer.session, time.time()
+            try:
+                capture = await self._services.tmux.capture(
+                    session.facts.launch, session.terminal.pane or "", tripwire=True
+                )
+            except TmuxError as error:
+                is_new = self._observer.session.facts.problems.get(Source.SCREEN) != error.message
+                self._observer.collect([Evidence(at, Source.SCREEN, {"problem": error.message})] if is_new else [])
+                return False
+            if capture.dead:
+                self._observer.collect()
+                return False
+            facts, self.text = self._observer.session.facts, styled.plain(capture.text)
+            seen = Evidence(at, Source.SCREEN, {"text": capture.text, "rows": capture.rows})
+            changed = agents.named(session.spec.agent).read(seen) != [facts.screen] or Source.SCREEN in facts.problems
+            self._gap = SHORTEST_GAP if changed else min(self._gap * 2, LONGEST_GAP)
+            heard = [seen] if changed or always_report else []
+            heard += [evidence.own(Watched(capture.attached), at)] if capture.attached != facts.watched else []
+            self._observer.collect(heard)
+            self._services.ledger.wake(session.spec.id)
+            return True
+
+    def close(self) -> None:
+        self._task.cancel()
+
+    async def _look_logged(self, always_report: bool) -> bool:
+        """A full disk must not blind the session for good."""
+        try:
+            return await self.look(always_report=always_report)
+        except sqlite3.Error:
+            log.exception("cannot store a look at the screen")
+            return False
+
+    async def _follow(self) -> None:
+        self._wanted.set()
+        while await self._wanted.wait():
+            await asyncio.sleep(SHORTEST_GAP)
+            is_hurried = self._hurried.is_set()
+            self._wanted.clear()
+            self._hurried.clear()
+            if not await self._look_logged(is_hurried):
+                self._gap = LONGEST_GAP
+                self._wanted.set()  # no tripwire was set
+            gap = min(self._gap, GAP_FOR_WAITERS) if self.waiters else self._gap
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(gap - SHORTEST_GAP):
+                    await self._hurried.wait()

@@ -1,0 +1,177 @@
+"""The only code that types into an agent. Every key follows a fresh look at the screen."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+
+from roost import agents
+from roost.agents.base import DOWN, ENTER, ESCAPE, UP, Pick
+from roost.core import asks
+from roost.core.facts import Facts
+from roost.core.outbox import Message
+from roost.core.session import Chore, chore
+from roost.core.signals import Answer, Answered, Dialog, Did, OwnSignal, Typed
+from roost.core.text import squeezed
+from roost.daemon import evidence
+from roost.daemon.eyes import Eyes
+from roost.daemon.observer import Observer
+from roost.daemon.services import Services
+from roost.errors import RoostError
+from roost.system.tmux import TmuxError
+
+log = logging.getLogger(__name__)
+# A key shows on the screen well within this. It also keeps two Escapes from counting as a double press.
+KEY_SHOWS_WITHIN = 1.5
+# A prompt ignores keys just after it is drawn, lest they were meant for the composer.
+PROMPT_TAKES_KEYS_AFTER = 0.4
+MOST_MOVES = 30
+ATTEMPTS = 4
+_BY_HAND = "Attach and answer it there."
+Finder = Callable[[], Dialog | None]  # the dialog, for as long as it is the one meant
+
+
+class Keyboard:
+    def __init__(self, services: Services, observer: Observer, eyes: Eyes) -> None:
+        self._services, self._observer, self._eyes = services, observer, eyes
+        self._agent = agents.named(observer.session.spec.agent)
+        self._in_use = asyncio.Lock()
+        self._chores: asyncio.Task[object] | None = None
+
+    def do_chores(self) -> None:
+        if (self._chores is None or self._chores.done()) and chore(self._observer.session):
+            self._chores = self._services.spawn(self._do_chores())
+
+    async def answer(self, ask: str, answer: Answer) -> None:
+        def dialog() -> Dialog | None:
+            shown = asks.on_screen(self._facts)
+            is_it = shown is not None and shown.id == ask and shown.answer is None
+            return self._facts.screen.dialog if self._facts.screen and is_it else None
+
+        async with self._in_use:
+            await self._eyes.look()
+            await self._until(dialog)  # a prompt can be drawn half a second after the status says waiting
+            await self._pick(dialog, answer, record=Answered(ask, answer, by_keys=True))
+
+    async def interrupt(self) -> bool:
+        """Whether the running turn ended. One Escape may only close an overlay, or leave vim's insert mode."""
+        began = self._facts.turn and self._facts.turn.started_at
+
+        def is_over() -> bool:
+            turn = self._facts.turn
+            return turn is None or turn.started_at != began
+
+        async with self._in_use:
+            for _ in range(ATTEMPTS):
+                self._observer.collect()
+                if not is_over() and not (self._facts.turn and self._facts.turn.outcome == "interrupted"):
+                    await self._press(ESCAPE)
+                if await self._until(is_over):
+                    return True
+        return False
+
+    def close(self) -> None:
+        if self._chores:
+            self._chores.cancel()
+
+    @property
+    def _facts(self) -> Facts:
+        return self._observer.session.facts
+
+    async def _do_chores(self) -> None:
+        async with self._in_use:
+            while chore(self._observer.session):
+                if not await self._eyes.look():
+                    await asyncio.sleep(KEY_SHOWS_WITHIN)
+                elif todo := chore(self._observer.session):
+                    await self._do(todo)
+
+    async def _do(self, todo: Chore) -> None:
+        try:
+            if todo.message:
+                await self._type(todo.message)
+            else:
+                await (self._trust() if todo.kind == "trust" else self._clear())
+        except TmuxError as error:
+            log.warning("%s: %s", self._observer.session.spec.name, error)
+
+    async def _type(self, message: Message) -> None:
+        keys = self._agent.keystrokes(self._services.ledger.records.text(message.id), message.is_command)
+        # Recorded first: after a crash the message is uncertain, and never typed twice.
+        self._observer.record(Typed(message.id, message.fingerprint, message.is_command))
+        await self._press(keys)
+
+    async def _clear(self) -> None:
+        """Take roost's own prompt out of the composer, and stop if anything else appears there."""
+        own = squeezed(self._facts.restorable or "")
+        try:
+            for _ in range(ATTEMPTS):
+                screen = self._facts.screen
+                if not screen or not screen.draft or squeezed(screen.draft) not in own or self._facts.turn:
+                    return
+                if not await self._press_and_watch(self._agent.clearing_keys(screen)):
+                    return
+        finally:
+            self._tell(Did("cleared"))
+
+    async def _trust(self) -> None:
+        def dialog() -> Dialog | None:
+            shown = self._facts.screen.dialog if self._facts.screen and not self._facts.ready else None
+            return shown if shown and shown.kind == "trust" else None
+
+        try:
+            for _ in range(ATTEMPTS):
+                await self._pick(dialog, Answer("allow"))
+                if await self._until(lambda: not dialog()):
+                    return
+        except RoostError as error:
+            log.warning("%s: %s", self._observer.session.spec.name, error)
+        if dialog():
+            self._tell(Did("gave_up_trusting"))
+
+    async def _pick(self, current: Finder, answer: Answer, record: OwnSignal | None = None) -> None:
+        """Confirm only what the cursor has just been seen on."""
+        await asyncio.sleep(self._facts.screen_since + PROMPT_TAKES_KEYS_AFTER - time.time())
+        dialog, pick = await self._move_to(current, answer)
+        for keys in pick.amendment:
+            before = self._eyes.text
+            await self._press(keys)
+            await self._until(lambda: self._eyes.text != before)  # noqa: B023
+            if (await self._read(current)).cursor != dialog.cursor:
+                raise RoostError("not_taken", "someone else is using the terminal's prompt", _BY_HAND)
+        if record:
+            self._observer.record(record)
+        await self._press(ESCAPE if pick.label is None else ENTER)
+
+    async def _move_to(self, current: Finder, answer: Answer) -> tuple[Dialog, Pick]:
+        for _ in range(MOST_MOVES):
+            dialog = await self._read(current)
+            if (pick := self._agent.pick(dialog, answer)) is None:
+                raise RoostError("bad_answer", "the terminal's prompt offers no such answer", _BY_HAND)
+            if pick.label is None or (dialog.cursor is not None and dialog.options[dialog.cursor] == pick.label):
+                return dialog, pick
+            if dialog.cursor is None:
+                break
+            await self._press_and_watch(DOWN if dialog.options.index(pick.label) > dialog.cursor else UP)
+        raise RoostError("not_taken", "the terminal's prompt does not follow the keys", _BY_HAND)
+
+    async def _read(self, current: Finder) -> Dialog:
+        if not await self._eyes.look() or (dialog := current()) is None:
+            raise RoostError("not_taken", "the terminal is not showing that prompt, or a draft blocks it", _BY_HAND)
+        return dialog
+
+    async def _press_and_watch(self, keys: bytes) -> bool:
+        before = self._facts.screen
+        await self._press(keys)
+        self._eyes.on_news()
+        return await self._until(lambda: self._facts.screen != before)
+
+    async def _press(self, keys: bytes) -> None:
+        session = self._observer.session
+        await self._services.tmux.write(session.facts.launch, session.terminal.pane or "", keys)
+
+    async def _until(self, probe: Callable[[], object]) -> bool:
+        return bool(await self._services.ledger.within(KEY_SHOWS_WITHIN, probe, self._observer.session.spec.id))
+
+    def _tell(self, signal: OwnSignal) -> None:
+        self._observer.collect([evidence.own(signal, time.time())])

@@ -1,0 +1,84 @@
+"""Starting an agent's process in a pane, and ending it."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import psutil
+
+from roost import agents
+from roost.agents.base import Launch
+from roost.core.session import Session
+from roost.core.signals import Json
+from roost.daemon.services import Services
+from roost.home import SESSION_VARIABLE, TOKEN_VARIABLE
+from roost.system import exec_agent, processes
+from roost.system.spool import Spool
+
+# An agent that is asked to stop saves its conversation and ends its tools in well under a second.
+STOP_GRACE = 5.0
+# A shell stays above the agent, since tmux does not always learn an exit status and no daemon may be running.
+_WRAPPER = 'trap : INT QUIT; "$@"; status=$?; echo $status 2>/dev/null >"$0.exit"; exit $status'
+_OF_THE_CALLER = (SESSION_VARIABLE, TOKEN_VARIABLE, "COLUMNS", "LINES", *exec_agent.FROM_THE_PANE)
+
+
+def without_session(env: Mapping[str, str]) -> dict[str, str]:
+    """An environment less what ties it to the terminal, the session or the agent that it came from."""
+    markers = {*_OF_THE_CALLER, *(marker for agent in agents.AGENTS.values() for marker in agent.markers)}
+    return {name: value for name, value in env.items() if name not in markers}
+
+
+def prepare(
+    services: Services, session: Session, program: str, env: Mapping[str, str], token: str
+) -> tuple[list[str], Json]:
+    """Write the launch's files. Return the pane's command, and its collector's first memory."""
+    spec, home = session.spec, services.home
+    files, spool = Path(home.launches, session.facts.launch), Spool(home.spool, session.facts.launch)
+    files.mkdir(parents=True, mode=0o700)
+    env = without_session(env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
+    env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
+    own_args, memory = agents.named(spec.agent).prepare(
+        Launch(files, spool.prefix, services.tmux.program, spec.folder, env)
+    )
+    plan = files / "plan.json"
+    plan.touch(mode=0o600)
+    plan.write_text(json.dumps({"folder": spec.folder, "argv": [program, *own_args, *spec.args], "env": env}))
+    return ["/bin/sh", "-c", _WRAPPER, spool.prefix, sys.executable, "-I", "-S", exec_agent.__file__, str(plan)], memory
+
+
+async def stop(services: Services, id: str) -> bool:
+    """Ask the agent to end, and kill it with all that it started if it does not. True once it has exited."""
+    session, ledger = services.ledger.sessions[id], services.ledger
+
+    def has_exited() -> bool:
+        return id not in ledger.sessions or ledger.sessions[id].facts.exit is not None
+
+    wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
+    family = processes.children(wrapper, recursive=True) if wrapper else []
+    agent = own_process(session)
+    first = {*(processes.children(wrapper) if wrapper else []), *([agent] if agent else [])}
+    processes.send(first, signal.SIGTERM)
+    processes.send([*first, *([wrapper] if wrapper else [])], signal.SIGCONT)
+    if await ledger.within(STOP_GRACE, has_exited, id):
+        return True
+    processes.send([*family, *first, *([wrapper] if wrapper else [])], signal.SIGKILL)
+    return bool(await ledger.within(STOP_GRACE, has_exited, id))
+
+
+def own_process(session: Session) -> psutil.Process | None:
+    """The process that speaks for the launch. Its command line names the launch's files."""
+    try:
+        return processes.find(session.facts.pid, marker=session.facts.launch)
+    except psutil.Error:
+        return None
+
+
+async def discard(services: Services, session: Session) -> None:
+    launch = session.facts.launch
+    await services.tmux.kill(launch)
+    Spool(services.home.spool, launch).clear()
+    shutil.rmtree(os.path.join(services.home.launches, launch), ignore_errors=True)

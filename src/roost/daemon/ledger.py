@@ -1,0 +1,115 @@
+"""The one gate through which a session changes: step, commit, then tell whoever waits."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from roost import agents
+from roost.core.session import Event, OutboxChange, Session, Step, step
+from roost.core.signals import Evidence, Report, Source, Tick
+from roost.core.status import status
+from roost.daemon import evidence
+from roost.store.journal import Journal
+from roost.store.records import Records
+
+T = TypeVar("T")
+Write = Callable[[], None]
+
+
+class Ledger:
+    def __init__(self, database: sqlite3.Connection, react: Callable[[Step], None]) -> None:
+        self._db, self._react = database, react
+        self.records, self.journal = Records(database), Journal(database)
+        self.sessions = {session.spec.id: session for session in self.records.sessions()}
+        self._probes: dict[str | None, set[Callable[[], None]]] = {}
+
+    def put(self, session: Session, also: Write | None = None) -> None:
+        """Add a session, or change what no signal is about."""
+        before = self.sessions.get(session.spec.id)
+        with self._db:
+            self.records.save(before, session)
+            if before is None:
+                event = Event(session.since, "state", None, "starting", None, "the agent was launched")
+                self.journal.add_events(session.spec.name, [event])
+            if also:
+                also()
+        self.sessions[session.spec.id] = session
+        self.wake(session.spec.id)
+
+    def advance(
+        self,
+        id: str,
+        heard: Sequence[Evidence],
+        tick: Tick,
+        now: float,
+        change: OutboxChange | None = None,
+        also: Sequence[Write] = (),
+    ) -> Step:
+        """Take a step. Its evidence, facts and events commit together with `also`, or none of them does."""
+        before = self.sessions[id]
+        reports = [*evidence.reports(agents.named(before.spec.agent), heard), Report(now, Source.ROOST, tick)]
+        taken = step(before, reports, now, change)
+        after = taken.session
+        changed = replace(after, facts=replace(after.facts, now=before.facts.now)) != before
+        if heard or also or changed or taken.events:
+            with self._db:
+                self.records.save(before, after)
+                self.journal.add_evidence(id, now, heard)
+                self.journal.add_events(after.spec.name, taken.events)
+                for write in also:
+                    write()
+        self.sessions[id] = after
+        self._react(taken)
+        if changed or taken.events:
+            self.wake(id)
+        return taken
+
+    def attach_screen(self, message: str, screen: str) -> None:
+        with self._db:
+            self.records.add_screen(message, screen)
+
+    def remove(self, id: str) -> None:
+        session = self.sessions[id]
+        event = Event(time.time(), "removed", status(session.facts).state, "removed", None, "the session was removed")
+        with self._db:
+            self.records.delete(id)
+            self.journal.add_events(session.spec.name, [event])
+        del self.sessions[id]
+        self.wake(id)
+
+    async def until(self, probe: Callable[[], T | None], id: str | None = None) -> T:
+        """The probe's first result. It runs within each change to that session, or to any, so misses none."""
+        found: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+
+        def attempt() -> None:
+            try:
+                if not found.done() and (result := probe()):
+                    found.set_result(result)
+            except Exception as error:
+                found.set_exception(error)
+
+        self._probes.setdefault(id, set()).add(attempt)
+        try:
+            attempt()
+            return await found
+        finally:
+            self._probes[id].discard(attempt)
+            if not self._probes[id]:
+                del self._probes[id]
+
+    async def within(self, seconds: float, probe: Callable[[], T | None], id: str) -> T | None:
+        try:
+            return await asyncio.wait_for(self.until(probe, id), seconds)
+        except TimeoutError:
+            return None
+
+    def wake(self, id: str) -> None:
+        for attempt in [*self._probes.get(id, ()), *self._probes.get(None, ())]:
+            attempt()
+
+    @property
+    def waiters(self) -> int:
+        return sum(map(len, self._probes.values()))

@@ -1,0 +1,197 @@
+"""Gathers one launch's evidence from every source but the screen, and keeps its deadlines."""
+
+import asyncio
+import contextlib
+import json
+import time
+from collections.abc import Callable, Sequence
+
+import psutil
+
+from roost import agents
+from roost.core.session import OutboxChange, Session
+from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended, Tick
+from roost.daemon import evidence
+from roost.daemon.ledger import Write
+from roost.daemon.services import Services
+from roost.system import processes
+from roost.system.spool import NEUTRAL_REPLY, Channel, Drop, Spool
+from roost.system.tmux import TmuxError
+
+# The transcript trails the other sources by up to 0.3 s, and is polled for a while after their news.
+BRISK_FOR = 1.0
+BRISK_INTERVAL = 0.05
+# File events can be lost. A resting session is read in full this often anyway.
+SAFETY_INTERVAL = 10.0
+LAST_LINES = 15
+
+
+class Observer:
+    def __init__(self, services: Services, session: Session, on_news: Callable[[], None]) -> None:
+        assert session.terminal.pid
+        self._services, self._id, self._on_news = services, session.spec.id, on_news
+        self._pane_pid = session.terminal.pid
+        self.spool = Spool(services.home.spool, session.facts.launch)
+        self._memory = services.ledger.records.memory(self._id)
+        self._agent = agents.named(session.spec.agent)
+        self._collector = self._agent.collector(self._memory, self._pane_pid, session.facts.launched_at)
+        self._wrapper: psutil.Process | None = None
+        self._channels: dict[str, Channel] = {}
+        self._released: set[str] = set()
+        self._watching: str | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._exiting: asyncio.Task[object] | None = None
+        self._collected_at = self._news_at = 0.0
+        self._is_closed = False
+
+    @property
+    def session(self) -> Session:
+        return self._services.ledger.sessions[self._id]
+
+    async def catch_up(self) -> None:
+        """Take in all that happened while no daemon was looking."""
+        self.collect()
+        for name in self.spool.channels():
+            self._channel(name)
+        if self._exiting:
+            await self._exiting
+
+    def collect(
+        self, heard: Sequence[Evidence] = (), change: OutboxChange | None = None, also: Sequence[Write] = ()
+    ) -> None:
+        """Read every source, and take one step with that and with whatever the caller brings."""
+        if self._is_closed:
+            return
+        self._collected_at = now = time.time()
+        is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
+        drops = self.spool.drops(now)
+        hooks = [piece for drop in drops for piece in _hook_evidence(drop)]
+        read = [*hooks, *self._collector.collect(hooks, now), *self._probe(now)]
+        # A hook writes before the agent goes on, so one that lands during those reads precedes what they saw.
+        if any(piece.source is Source.STATUS for piece in read):
+            late = [drop for drop in self.spool.drops(now) if drop.path not in {known.path for known in drops}]
+            hooks = [piece for drop in late for piece in _hook_evidence(drop)]
+            read += [*hooks, *self._collector.collect(hooks, now)] if hooks else []
+            drops += late
+        self._step([*sorted(read, key=lambda piece: piece.at), *heard], now, change, also)
+        for drop in drops:
+            drop.path.unlink(missing_ok=True)
+        if self._is_closed:
+            return
+        self._tend_channels([drop.channel for drop in drops])
+        if is_gone and not self._exiting:
+            self._exiting = self._services.spawn(self._report_exit())
+        if any(piece.source in (Source.HOOK, Source.STATUS, Source.PROCESS) for piece in read):
+            self._on_news()
+
+    def record(self, signal: OwnSignal) -> None:
+        """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
+        self._step([evidence.own(signal, time.time())], self._collected_at, None, ())
+
+    def soon(self) -> None:
+        """Collect once this turn of the loop is over: file events come in bursts."""
+        self._schedule(0)
+
+    def sweep(self, now: float) -> None:
+        """Nothing announces a stopped process, or an entry in the transcript."""
+        facts = self.session.facts
+        is_resting = facts.ready and not facts.turn and not facts.asks
+        is_current = self._watching is not None and now - self._collected_at < SAFETY_INTERVAL
+        if not (is_resting and is_current) or self._probe(now) or not psutil.pid_exists(facts.pid or self._pane_pid):
+            self.collect()
+
+    def reply(self, channel: str, reply: Json) -> None:
+        self._released.add(channel)
+        self._channel(channel).reply(json.dumps(reply).encode() + b"\n")
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._services.watcher.forget(self._on_agent_file)
+        if self._timer:
+            self._timer.cancel()
+        for channel in self._channels.values():
+            channel.abandon()
+
+    def _step(self, heard: list[Evidence], now: float, change: OutboxChange | None, also: Sequence[Write]) -> None:
+        ledger, memory = self._services.ledger, self._collector.memory()
+        writes = [*also, *([lambda: ledger.records.remember(self._id, memory)] if memory != self._memory else [])]
+        try:
+            taken = ledger.advance(
+                self._id, heard, Tick(self._services.settings.current.background_limit), now, change, writes
+            )
+        except BaseException:  # nothing was committed, so the same files must be read again
+            self._collector = self._agent.collector(self._memory, self._pane_pid, self.session.facts.launched_at)
+            raise
+        self._memory = memory
+        if self._is_closed:
+            return
+        if (
+            any(piece.source is not Source.TRANSCRIPT and piece.source is not Source.SCREEN for piece in heard)
+            or taken.events
+        ):
+            self._news_at = now
+        delays = [BRISK_INTERVAL] if now - self._news_at < BRISK_FOR else []
+        delays += [] if taken.deadline is None else [taken.deadline - now]
+        self._schedule(min(delays, default=None))
+        if self._watching != (folder := self._collector.folder) and self._services.watcher.listen(
+            folder, self._on_agent_file
+        ):
+            self._watching = folder
+
+    def _schedule(self, delay: float | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.collect)
+
+    def _on_agent_file(self, name: str) -> None:
+        if self._collector.concerns(name):
+            self.soon()
+
+    def _probe(self, now: float) -> list[Evidence]:
+        facts = self.session.facts
+        stopped = processes.is_stopped(facts.pid or self._pane_pid)
+        return [evidence.own(Suspended(stopped), now, Source.PROCESS)] if stopped != facts.suspended else []
+
+    def _is_gone(self) -> bool:
+        if self.spool.exit_status() is not None:
+            return True
+        try:
+            self._wrapper = self._wrapper or processes.find(self._pane_pid, marker=self.spool.launch)
+            return self._wrapper is None or not processes.is_alive(self._wrapper)
+        except psutil.Error:
+            return False  # a failed probe is not a death
+
+    async def _report_exit(self) -> None:
+        session, last_lines = self.session, ""
+        with contextlib.suppress(TmuxError):
+            last_lines = await self._services.tmux.last_lines(
+                session.facts.launch, session.terminal.pane or "", LAST_LINES
+            )
+        try:
+            self.collect([evidence.own(Exited(self.spool.exit_status(), last_lines), time.time(), Source.PROCESS)])
+        finally:
+            self._exiting = None
+
+    def _tend_channels(self, arrived: Sequence[str | None]) -> None:
+        """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""
+        wanted = {ask.channel for ask in self.session.facts.open_asks if ask.channel}
+        for name in wanted | set(filter(None, arrived)):
+            self._channel(name)
+        for name in self._channels.keys() - wanted - self._released:
+            self._released.add(name)
+            self._channels[name].reply(NEUTRAL_REPLY)
+
+    def _channel(self, name: str) -> Channel:
+        def closed() -> None:
+            del self._channels[name]
+            self._released.discard(name)
+            self.collect([evidence.own(ChannelClosed(name), time.time(), Source.PROCESS)])
+
+        if name not in self._channels:
+            self._channels[name] = Channel(self.spool.folder / name, closed)
+        return self._channels[name]
+
+
+def _hook_evidence(drop: Drop) -> list[Evidence]:
+    payloads = [{"problem": drop.problem}] if drop.problem else drop.payloads
+    return [Evidence(drop.at, Source.HOOK, payload | {"channel": drop.channel}, drop.pid) for payload in payloads]

@@ -1,0 +1,111 @@
+"""One call into roost: who makes it, and whether they are still there."""
+
+import asyncio
+import difflib
+import hashlib
+import secrets
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from roost.core import authority
+from roost.core.authority import Caller, Right
+from roost.core.session import Session
+from roost.core.text import short_id
+from roost.daemon.ledger import Ledger
+from roost.daemon.runtime import Live, Runtime
+from roost.errors import RoostError
+
+__all__ = ["Context", "Runtime", "identify", "new_id", "new_token", "settings_problem"]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Context:
+    runtime: Runtime
+    caller: Caller
+    disconnected: Callable[[], Coroutine[Any, Any, object]]
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.runtime.ledger
+
+    def session(self, name: str, right: Right) -> Session:
+        sessions = {session.spec.name: session for session in self.ledger.sessions.values()}
+        if name not in sessions:
+            close = difflib.get_close_matches(name, sessions, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "`roost ls` lists them."
+            raise RoostError("unknown_session", f"there is no session called {name!r}", hint)
+        authority.require(self.caller, right, sessions[name].spec.ancestors)
+        return sessions[name]
+
+    def current(self, session: Session) -> Session:
+        """The session as it is now."""
+        if session.spec.id not in self.ledger.sessions:
+            raise RoostError("session_exited", f"{session.spec.name} was removed")
+        return self.ledger.sessions[session.spec.id]
+
+    def live(self, session: Session) -> Live:
+        if live := self.runtime.live.get(session.spec.id):
+            return live
+        if not session.facts.exit:
+            raise RoostError("not_ready", f"{session.spec.name} is being launched", "Try again in a moment.")
+        raise exited(session)
+
+    def may(self, right: Right, session: Session) -> bool:
+        return authority.allows(self.caller, right, session.spec.ancestors)
+
+    async def wait(self, work: Awaitable[T], timeout: float | None = None) -> T:
+        """Wait for as long as the caller does, and no longer."""
+        task, gone = asyncio.ensure_future(work), asyncio.ensure_future(self.disconnected())
+        try:
+            await asyncio.wait(
+                [task, gone],
+                timeout=None if timeout is None else max(timeout, 0.01),
+                return_when=asyncio.FIRST_COMPLETED,
+            )
+            if task.done():
+                return task.result()
+            if gone.done():
+                raise RoostError("disconnected", "the caller went away")
+            raise RoostError("timeout", "the wait timed out", "Nothing was cancelled.")
+        finally:
+            task.cancel()
+            gone.cancel()
+
+
+def exited(session: Session) -> RoostError:
+    reason = session.facts.exit.reason if session.facts.exit else "stopped"
+    return RoostError("session_exited", f"{session.spec.name} has exited ({reason})", "Start another with `roost new`.")
+
+
+def settings_problem(runtime: Runtime) -> str | None:
+    file = runtime.services.settings
+    file.refresh()
+    return f"{file.problem.message}. {file.problem.hint}" if file.problem else None
+
+
+def new_id() -> str:
+    return short_id(secrets.token_bytes())
+
+
+def new_token(runtime: Runtime) -> tuple[str, str]:
+    """A launch token, and the hash that is stored in its place."""
+    token = f"{short_id(runtime.services.home.path)}.{secrets.token_urlsafe(24)}"
+    return token, _hash(token)
+
+
+def identify(runtime: Runtime, token: str | None, via: str) -> Caller:
+    """An agent under one roost that runs another, with a home of its own, is that one's owner."""
+    issuer, dot, _ = (token or "").partition(".")
+    if not token or (dot and len(issuer) == len(new_id()) and issuer != short_id(runtime.services.home.path)):
+        return Caller(via=via)
+    wanted = _hash(token)
+    for session in runtime.ledger.sessions.values():
+        if session.terminal.token_hash == wanted and not session.facts.exit:
+            return Caller(session.spec.id, session.spec.name, via)
+    raise RoostError("bad_token", "this launch token belongs to no running session", "Run roost from your own shell.")
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,144 @@
+"""Why roost says what it says, and whether it has what it needs."""
+
+import asyncio
+import os
+import re
+import shutil
+import time
+from collections.abc import Mapping
+
+from roost import agents, views
+from roost.agents.base import Agent
+from roost.core import authority
+from roost.core.alerts import Alert
+from roost.core.facts import Facts
+from roost.core.signals import Json, Source
+from roost.core.status import obstacle, status
+from roost.daemon import evidence, launching
+from roost.errors import RoostError
+from roost.operations.context import Context
+from roost.system import commands, tmux
+from roost.version import VERSION
+
+_SOURCES = (Source.PROCESS, Source.STATUS, Source.HOOK, Source.SCREEN, Source.TRANSCRIPT)
+_SILENT = {
+    Source.STATUS: "the agent has published no status; the other sources carry on",
+    Source.HOOK: "no hook has arrived; the other sources carry on",
+}
+_HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, but asks are answered by keys."
+
+
+def explain(ctx: Context, name: str) -> views.Explanation:
+    facts = ctx.runtime.tell(ctx.session(name, "observe").spec.id).facts
+    now = status(facts)
+    sources = [_word(facts, source) for source in _SOURCES]
+    return {
+        "name": name,
+        "state": now.state,
+        "reason": now.reason,
+        "rule": now.rule,
+        "obstacle": obstacle(facts),
+        "sources": sources,
+    }
+
+
+def _word(facts: Facts, source: Source) -> views.SourceWord:
+    if source is Source.PROCESS and not facts.exit:  # it has just been probed
+        return {"source": source, "said": "stopped" if facts.suspended else "running", "age": 0.0, "problem": None}
+    word = facts.words.get(source)
+    problem = facts.problems.get(source) or (_SILENT.get(source) if facts.ready and not word else None)
+    age = max(0.0, time.time() - word.at) if word else None
+    return {"source": source, "said": word.said if word else None, "age": age, "problem": problem}
+
+
+def trace(ctx: Context, name: str, redact: bool) -> list[Json]:
+    session = ctx.session(name, "observe")
+    limit = ctx.runtime.services.settings.current.background_limit
+    return evidence.trace(session, ctx.ledger.journal.evidence(session.spec.id), limit, redact=redact)
+
+
+def daemon(ctx: Context) -> views.Daemon:
+    home, started_at = ctx.runtime.services.home.path, ctx.runtime.started_at
+    return {"running": True, "pid": os.getpid(), "version": VERSION, "home": home, "started_at": started_at}
+
+
+def stop_daemon(ctx: Context) -> views.Daemon:
+    authority.require(ctx.caller, "administer")
+    asyncio.get_running_loop().call_soon(ctx.runtime.stopping.set)
+    return daemon(ctx)
+
+
+async def doctor(ctx: Context, env: Mapping[str, str] | None) -> list[views.Check]:
+    """`env` is the caller's, since that is what an agent would be launched with."""
+    authority.require(ctx.caller, "observe")
+    env = launching.without_session(os.environ if env is None else env)
+    tools = await asyncio.gather(_tmux(env), _git(env), *(_agent(agent, env) for agent in agents.AGENTS.values()))
+    return [_settings(ctx), *tools, _file_events(ctx), *_sources(ctx)]
+
+
+async def test_alerts(ctx: Context) -> list[views.Check]:
+    authority.require(ctx.caller, "administer")
+    alert = Alert("test", "test", "alerts work", "This is a test.", due=0)
+    results = await ctx.runtime.notifier.send(ctx.runtime.services.settings.valid().alerts, "roost", alert)
+    if not results:
+        raise RoostError("no_targets", "no alert target is turned on", "See [alerts] in the settings.")
+    hint = "Mend it, or turn it off under [alerts] in the settings."
+    return [_check(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
+
+
+def _check(name: str, ok: bool, detail: str, hint: str = "") -> views.Check:
+    return {"name": name, "ok": ok, "detail": detail, "hint": "" if ok else hint}
+
+
+def _settings(ctx: Context) -> views.Check:
+    file = ctx.runtime.services.settings
+    file.refresh()
+    if file.problem:
+        return _check("settings", False, file.problem.message, file.problem.hint)
+    return _check("settings", True, file.path if os.path.exists(file.path) else f"defaults (no {file.path})")
+
+
+async def _tmux(env: Mapping[str, str]) -> views.Check:
+    program = shutil.which("tmux", path=env.get("PATH"))
+    printed, is_recent = await tmux.version(program) if program else ("", False)
+    return _check("tmux", is_recent, printed or "not on PATH", tmux.INSTALL)
+
+
+async def _version(command: str, env: Mapping[str, str]) -> tuple[str | None, str]:
+    """A program's version, or else what is wrong with it."""
+    if not (program := shutil.which(command, path=env.get("PATH"))):
+        return None, "not on PATH"
+    result = await commands.run([program, "--version"], timeout=20, env=env)
+    number = re.search(r"\d+(\.\d+)+", result.output)
+    return (number[0], "") if result.ok and number else (None, result.problem or "it printed no version")
+
+
+async def _git(env: Mapping[str, str]) -> views.Check:
+    version, problem = await _version("git", env)
+    return _check("git", version is not None, version or problem, "Install git: agents rely on it.")
+
+
+async def _agent(agent: Agent, env: Mapping[str, str]) -> views.Check:
+    version, problem = await _version(agent.command, env)
+    tested = "" if version == agent.tested_version else f" (roost was tested with {agent.tested_version})"
+    return _check(
+        agent.name, version is not None, f"{version}{tested}" if version else problem, f"Install it: {agent.install}"
+    )
+
+
+def _file_events(ctx: Context) -> views.Check:
+    hears = ctx.runtime.hears_spool
+    hint = "Raise fs.inotify.max_user_instances, then run `roost daemon stop`."
+    return _check("file events", hears, "watching" if hears else "cannot watch files, so states lag by a second", hint)
+
+
+def _sources(ctx: Context) -> list[views.Check]:
+    ready = [s for s in ctx.ledger.sessions.values() if s.facts.ready and not s.facts.exit]
+    if not ready:
+        return [_check("hooks", True, "no session is running to show whether they arrive")]
+    checks = []
+    for source, name in ((Source.HOOK, "hooks"), (Source.STATUS, "status files"), (Source.SCREEN, "screens")):
+        problems = [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s.facts, source)["problem"])]
+        hint = _HOOKS_HINT if source is Source.HOOK else "Attach `roost trace NAME` to a bug report."
+        checks.append(_check(name, not problems, "; ".join(problems) or f"arrive from all {len(ready)} running", hint))
+    return checks

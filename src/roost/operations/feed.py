@@ -1,0 +1,96 @@
+"""The feed of asks, and answering them."""
+
+from dataclasses import replace
+
+from roost import agents, views
+from roost.core import answers, authority
+from roost.core.facts import Ask, AskEnding
+from roost.core.session import Session
+from roost.core.signals import Answer, Answered, Source
+from roost.errors import RoostError
+from roost.operations import presenting, sessions
+from roost.operations.context import Context
+
+HISTORY = 200
+_WHAT_HAPPENED: dict[AskEnding | None, str] = {
+    "terminal": "it was answered in the terminal",
+    "refused": "it was refused or interrupted in the terminal",
+    "unconfirmed": "the agent went on, and nothing shows whose answer it took",
+    "withdrawn": "it was withdrawn",
+    "turn_ended": "its turn has ended",
+    "session_ended": "its session has ended",
+    None: "another answer is on its way",
+}
+
+
+def list_all(ctx: Context, include_ended: bool) -> list[views.Ask]:
+    authority.require(ctx.caller, "observe")
+    asks = {ask.id: (ask, name) for ask, name in (ctx.ledger.records.asks(HISTORY) if include_ended else ())}
+    asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.sessions.values() for ask in s.facts.open_asks}
+    return [presenting.ask(ask, name) for ask, name in sorted(asks.values(), key=lambda found: found[0].raised_at)]
+
+
+def show(ctx: Context, id: str) -> views.Ask:
+    authority.require(ctx.caller, "observe")
+    return presenting.ask(*_find(ctx, id))
+
+
+async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.Ask:
+    """Return only once the answer is seen to have won."""
+    authority.require(ctx.caller, "answer")
+    if stop and given.verb != "deny":
+        raise RoostError("bad_answer", "stopping goes only with `deny`", "Use `roost interrupt` to stop a turn.")
+    ask, name = _find(ctx, id)
+    if ask.ending:
+        raise _too_late(ask)
+    session = ctx.runtime.tell(ctx.session(name, "answer").spec.id)  # the terminal may just have answered
+    ask, _ = _find(ctx, id)
+    if not ask.is_open or ask.answer:
+        raise _too_late(ask)
+    given = answers.fitted(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via))
+    await _deliver(ctx, session, ask, given)
+
+    def judged() -> Ask | None:
+        current, _ = _find(ctx, id)
+        return current if current.ending or current.answer is None else None
+
+    ask = await ctx.ledger.until(judged, session.spec.id)
+    if ask.ending is None:
+        raise RoostError("not_taken", f"{name} did not take the answer", f"It is still open: `roost attach {name}`.")
+    if ask.ending != "answered":
+        raise _too_late(ask)
+    asking, running = session.facts.turn, ctx.current(session).facts.turn
+    if stop and asking and running and asking.number == running.number:
+        await sessions.interrupt_turn(ctx, ctx.current(session))
+    return presenting.ask(ask, name)
+
+
+async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> None:
+    live = ctx.live(session)
+    if ask.source is Source.ROOST:
+        ctx.runtime.tell(session.spec.id, Answered(ask.id, given))
+    elif ask.channel:
+        reply = agents.named(session.spec.agent).reply(ask, given)
+        live.observer.record(Answered(ask.id, given))
+        live.observer.reply(ask.channel, reply)
+    else:
+        try:
+            await live.keyboard.answer(ask.id, given)
+        except RoostError:
+            if not (now := _find(ctx, ask.id)[0]).is_open or now.answer not in (None, given):
+                raise _too_late(now) from None
+            raise
+
+
+def _find(ctx: Context, id: str) -> tuple[Ask, str]:
+    if found := ctx.ledger.records.ask(id.lower()):
+        return found
+    raise RoostError("unknown_ask", f"there is no ask {id!r}", "`roost feed` lists the open ones.")
+
+
+def _too_late(ask: Ask) -> RoostError:
+    if ask.ending == "answered" and ask.answer:
+        happened = f"it was already answered `{ask.answer.verb}` by {ask.answer.by}, from {ask.answer.via}"
+    else:
+        happened = _WHAT_HAPPENED[ask.ending]
+    return RoostError("too_late", f"ask {ask.id} is closed: {happened}", "`roost feed` lists the open ones.")

@@ -1,0 +1,107 @@
+"""Sending prompts, and waiting for the turn that takes one."""
+
+import time
+
+from roost import views
+from roost.core import outbox, turns
+from roost.core.facts import Turn
+from roost.core.outbox import Message
+from roost.core.session import Session
+from roost.core.status import is_settled, status
+from roost.core.text import fingerprint
+from roost.errors import RoostError
+from roost.operations import presenting, sessions
+from roost.operations.context import Context, exited, new_id
+from roost.store.records import StoredMessage
+
+ENDED_LISTED = 20
+
+
+def send(ctx: Context, name: str, text: str, *, key: str | None = None, is_command: bool = False) -> views.Message:
+    session, records = ctx.session(name, "drive"), ctx.ledger.records
+    text = outbox.checked(text, is_command)
+    if key is not None and (earlier := records.message_with_key(session.spec.id, key)):
+        if (records.text(earlier.message.id), earlier.message.is_command) != (text, is_command):
+            message = f"the key {key!r} belongs to message {earlier.message.id}, whose text is different"
+            raise RoostError("key_reused", message, "Give each message a key of its own.")
+        return presenting.message(ctx.runtime, earlier)
+    if session.facts.exit or session.facts.stopping:
+        raise exited(session)
+    new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, time.time(), is_command)
+    ctx.runtime.tell(
+        session.spec.id, change=lambda box: outbox.post(box, new), also=[lambda: records.add_text(new.id, text, key)]
+    )
+    return show(ctx, new.id)
+
+
+def show(ctx: Context, id: str) -> views.Message:
+    return presenting.message(ctx.runtime, _find(ctx, id)[0])
+
+
+def list_all(ctx: Context, name: str, include_ended: bool) -> list[views.Message]:
+    """What is on its way, and what may never have arrived."""
+    session = ctx.session(name, "observe")
+    stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED + ENDED_LISTED)
+    listed = (s for s in stored if include_ended or s.message.delivery not in ("finished", "cancelled"))
+    return [presenting.message(ctx.runtime, each) for each in listed]
+
+
+def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message]:
+    """Cancel these messages, or all that wait. One that has been typed is beyond recall."""
+    session = ctx.session(name, "drive")
+    waiting = [message.id for message in session.outbox.waiting]
+    for id in ids or ():
+        stored, _ = _find(ctx, id)
+        if stored.session != session.spec.id:
+            raise RoostError("unknown_message", f"message {id} is not {name}'s", f"`roost outbox {name}` lists them.")
+        if id not in waiting and stored.message.delivery != "cancelled":
+            raise RoostError("too_late", f"message {id} has been typed", f"`roost interrupt {name}` ends its turn.")
+    chosen = waiting if ids is None else ids
+    ctx.runtime.tell(session.spec.id, change=lambda box: outbox.cancel(box, set(chosen), time.time()))
+    return [show(ctx, id) for id in chosen]
+
+
+def resume(ctx: Context, name: str) -> list[views.Message]:
+    ctx.runtime.tell(ctx.session(name, "drive").spec.id, change=outbox.resume)
+    return list_all(ctx, name, include_ended=False)
+
+
+async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -> views.Message:
+    """Return when the message's turn is over or needs input; with `settled`, when its background work is too."""
+    _, owner = _find(ctx, id)
+
+    def reached() -> views.Message | None:
+        session = ctx.current(owner)
+        message = next((m for m in session.outbox.messages if m.id == id), None) or _find(ctx, id)[0].message
+        is_blocked = status(session.facts).state == "needs_input"
+        if message.delivery == "queued" or (message.delivery == "submitted" and not is_blocked):
+            return None
+        if not (settled and message.outcome == "finished" and message.turn):
+            return show(ctx, id)
+        last, goes_on = turns.final(ctx.ledger.records.turns_from(owner.spec.id, message.turn))
+        if not goes_on or is_settled(session.facts):
+            return _with_turn(show(ctx, id), last)
+        if is_blocked or session.facts.exit:
+            return show(ctx, id) | {"outcome": "exited" if session.facts.exit else None, "answer": None}
+        return None
+
+    view = await ctx.wait(ctx.ledger.until(reached, owner.spec.id), timeout)
+    session = ctx.ledger.sessions.get(owner.spec.id)
+    if (
+        session
+        and session.facts.last_answered
+        and session.facts.last_answered.number == view["turn"]
+        and view["outcome"]
+    ):
+        sessions.mark_seen(ctx, session)
+    return view
+
+
+def _with_turn(view: views.Message, turn: Turn) -> views.Message:
+    return view | {"turn": turn.number, "outcome": turn.outcome, "answer": turn.answer}
+
+
+def _find(ctx: Context, id: str) -> tuple[StoredMessage, Session]:
+    if (stored := ctx.ledger.records.message(id)) is None:
+        raise RoostError("unknown_message", f"there is no message {id!r}", "`roost outbox NAME --all` lists them.")
+    return stored, ctx.session(ctx.ledger.sessions[stored.session].spec.name, "observe")

@@ -1,0 +1,161 @@
+"""The core's records as the public JSON. All of it is derived here, on read."""
+
+from roost import views
+from roost.core import answers, background
+from roost.core.facts import Ask, Turn
+from roost.core.outbox import Hold
+from roost.core.session import Event, Session, move
+from roost.core.signals import Answer
+from roost.core.status import obstacle, status
+from roost.daemon.runtime import Runtime
+from roost.store.records import StoredMessage
+
+
+def session(runtime: Runtime, of: Session) -> views.Session:
+    spec, facts, now = of.spec, of.facts, status(of.facts)
+    holding = background.holding(facts)
+    parent = runtime.ledger.sessions.get(spec.ancestors[-1]) if spec.ancestors else None
+    used, made = runtime.ledger.records.tokens(spec.id)
+    return {
+        "name": spec.name,
+        "agent": spec.agent,
+        "folder": spec.folder,
+        "state": now.state,
+        "reason": now.reason,
+        "since": of.since,
+        "status": now.state,
+        "move": move(of),
+        "seen": not facts.unseen,
+        "accepts_input": obstacle(facts) is None,
+        "background": [
+            {
+                "id": t.work.id,
+                "kind": t.work.kind,
+                "description": t.work.description,
+                "since": t.since,
+                "holds": t in holding,
+            }
+            for t in facts.tasks
+        ],
+        "last_answer": facts.last_answered.answer if facts.last_answered else None,
+        "tmux": {"socket": runtime.services.home.tmux_socket, "pane": of.terminal.pane},
+        "pid": None if facts.exit else facts.pid,
+        "conversation": facts.conversation,
+        "parent": parent.spec.name if parent else None,
+        "created_at": spec.created_at,
+        "attached": facts.watched,
+        "asks": [ask.id for ask in facts.open_asks],
+        "queued": len(of.outbox.waiting),
+        "hold": _hold(of.outbox.hold),
+        "exit": {"status": facts.exit.status, "last_lines": facts.exit.last_lines} if facts.exit else None,
+        "usage": {
+            "turns": facts.last_turn.number if facts.last_turn else 0,
+            "input_tokens": used,
+            "output_tokens": made,
+            "context_tokens": facts.context_tokens,
+            "context_window": facts.context_window,
+        },
+    }
+
+
+def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
+    of, owner = stored.message, runtime.ledger.sessions[stored.session]
+    now = status(owner.facts)
+    hold = Hold("interrupted", owner.outbox.interrupted_at) if of.held else owner.outbox.hold
+    return {
+        "id": of.id,
+        "session": owner.spec.name,
+        "text": runtime.ledger.records.text(of.id),
+        "key": stored.key,
+        "sender": of.sender,
+        "delivery": of.delivery,
+        "hold": _hold(hold) if of.is_waiting else None,
+        "outcome": of.outcome,
+        "answer": of.answer,
+        "turn": of.turn,
+        "queued_at": of.queued_at,
+        "typed_at": of.typed_at,
+        "ended_at": of.ended_at,
+        "screen": stored.screen if of.delivery == "uncertain" else None,
+        "state": now.state,
+        "reason": now.reason,
+    }
+
+
+def turn(of: Turn) -> views.Turn:
+    is_over = of.ended_at is not None
+    return {
+        "id": of.number,
+        "origin": of.origin,
+        "prompt": of.prompts[0].text if of.prompts else None,
+        "prompts": [{"text": p.text, "origin": p.origin, "message": p.message} for p in of.prompts],
+        "answer": of.answer if is_over else None,
+        "outcome": of.outcome if is_over else None,
+        "error": of.error if is_over else None,
+        "started_at": of.started_at,
+        "duration": None if of.ended_at is None else max(0.0, (of.reported_at or of.ended_at) - of.started_at),
+        "input_tokens": of.input_tokens,
+        "output_tokens": of.output_tokens,
+    }
+
+
+def ask(of: Ask, session_name: str) -> views.Ask:
+    request, given = of.request, of.answer if of.ending else None
+    offer = answers.on_offer(of) if of.is_open else ()
+    at_terminal = of.ending in ("terminal", "refused")
+    return {
+        "id": of.id,
+        "session": session_name,
+        "kind": request.kind,
+        "since": of.raised_at,
+        "title": request.title,
+        "detail": request.detail,
+        "subagent": {"id": of.subagent, "type": request.subagent_type} if of.subagent else None,
+        "answers": list(offer),
+        "always": list(request.grants) if "always" in offer or (given and given.verb == "always") else [],
+        "questions": [
+            {
+                "text": question.text,
+                "options": [{"label": o.label, "description": o.description} for o in question.options],
+                "multiple": question.multiple,
+                "free_text": question.free_text and of.channel is not None,
+            }
+            for question in request.questions
+        ],
+        "modes": list(request.modes),
+        "form": request.form,
+        "ending": of.ending,
+        "ended_at": of.gone_at,
+        "answer": _answer(given) if given else None,
+        "answered_by": given.by if given else "owner" if at_terminal else None,
+        "answered_via": given.via if given else "terminal" if at_terminal else None,
+    }
+
+
+def event(id: int, session_name: str, of: Event) -> views.Event:
+    return {
+        "id": id,
+        "at": of.at,
+        "session": session_name,
+        "kind": of.kind,
+        "subject": of.subject,
+        "previous": of.previous,
+        "state": of.state,
+        "reason": of.reason,
+        "cause": of.cause,
+    }
+
+
+def _answer(given: Answer) -> views.Answer:
+    choices = [list(picks) for picks in given.choices]
+    return {
+        "answer": given.verb,
+        "message": given.message,
+        "choices": choices,
+        "mode": given.mode,
+        "fields": given.fields,
+    }
+
+
+def _hold(hold: Hold | None) -> views.Hold | None:
+    return {"reason": hold.reason, "since": hold.since} if hold else None

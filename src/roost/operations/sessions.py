@@ -1,0 +1,102 @@
+"""Looking at sessions, and steering them."""
+
+import signal
+
+from roost import views
+from roost.core import authority, styled
+from roost.core.session import Session, urgency
+from roost.core.signals import Did
+from roost.core.status import status
+from roost.daemon import launching
+from roost.errors import RoostError
+from roost.operations import presenting
+from roost.operations.context import Context
+from roost.system import processes
+from roost.system.tmux import TmuxError
+
+
+def list_all(ctx: Context) -> list[views.Session]:
+    authority.require(ctx.caller, "observe")
+    return [presenting.session(ctx.runtime, session) for session in sorted(ctx.ledger.sessions.values(), key=urgency)]
+
+
+def show(ctx: Context, name: str) -> views.Session:
+    return presenting.session(ctx.runtime, ctx.session(name, "observe"))
+
+
+def read(ctx: Context, name: str) -> views.Reading:
+    """The last answer, which then counts as seen."""
+    session = ctx.session(name, "observe")
+    mark_seen(ctx, session)
+    return {"name": name, "text": session.facts.last_answered.answer if session.facts.last_answered else None}
+
+
+def mark_seen(ctx: Context, session: Session) -> None:
+    if session.facts.unseen and ctx.may("drive", session):
+        ctx.runtime.tell(session.spec.id, Did("read"))
+
+
+async def screen(ctx: Context, name: str) -> views.Reading:
+    session = ctx.session(name, "observe")
+    try:
+        capture = await ctx.runtime.services.tmux.capture(session.facts.launch, session.terminal.pane or "")
+    except TmuxError:
+        if session.facts.exit is None:
+            raise
+        return {"name": name, "text": session.facts.exit.last_lines}
+    mark_seen(ctx, ctx.current(session))
+    return {"name": name, "text": styled.plain(capture.text)}
+
+
+def log(ctx: Context, name: str, limit: int) -> list[views.Turn]:
+    turns = ctx.ledger.records.turns(ctx.session(name, "observe").spec.id, limit)
+    return [presenting.turn(turn) for turn in turns if turn.is_real]
+
+
+def attach(ctx: Context, name: str) -> views.Attachment:
+    """The command that attaches. A suspended agent is continued, as `fg` would."""
+    session = ctx.session(name, "administer")
+    ctx.live(session)
+    if status(session.facts).reason == "suspended" and (process := launching.own_process(session)):
+        processes.send([process], signal.SIGCONT)
+    mark_seen(ctx, session)
+    return {"name": name, "command": ctx.runtime.services.tmux.attach_command(session.facts.launch)}
+
+
+async def interrupt(ctx: Context, name: str) -> views.Session:
+    """End the running turn, as Escape would. With no turn there is nothing to do."""
+    session = ctx.session(name, "drive")
+    await interrupt_turn(ctx, session)
+    return presenting.session(ctx.runtime, ctx.current(session))
+
+
+async def interrupt_turn(ctx: Context, session: Session) -> None:
+    live, name = ctx.live(session), session.spec.name
+    if status(session.facts).reason == "suspended":
+        raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
+    if not await live.keyboard.interrupt():
+        raise RoostError("not_taken", f"{name} did not stop its turn", f"Attach and look, or `roost stop {name}`.")
+
+
+def dismiss(ctx: Context, name: str) -> views.Session:
+    return presenting.session(ctx.runtime, ctx.runtime.tell(ctx.session(name, "drive").spec.id, Did("dismiss")))
+
+
+async def stop(ctx: Context, name: str) -> views.Session:
+    session = ctx.session(name, "drive")
+    if not session.facts.exit:
+        ctx.live(session)
+        ctx.runtime.tell(session.spec.id, Did("stop"))
+        if not await launching.stop(ctx.runtime.services, session.spec.id):
+            raise RoostError("not_taken", f"{name} was killed and has not gone", "It may be stuck on a disk.")
+    return presenting.session(ctx.runtime, ctx.current(session))
+
+
+async def remove(ctx: Context, name: str, force: bool) -> views.Session:
+    session = ctx.session(name, "drive")
+    if not session.facts.exit and not force:
+        raise RoostError("session_live", f"{name} is still running", f"`roost rm --force {name}` stops it first.")
+    view = await stop(ctx, name)
+    ctx.ledger.remove(ctx.current(session).spec.id)
+    await launching.discard(ctx.runtime.services, session)
+    return view

@@ -1,0 +1,103 @@
+"""Waiting for sessions, and following what happens to them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+from roost import views
+from roost.core import authority
+from roost.core.session import Session, has_reached
+from roost.core.status import State
+from roost.errors import RoostError
+from roost.operations import presenting
+from roost.operations.context import Context
+
+PERSONS_MOVE_OR_DONE: tuple[State, ...] = ("idle", "needs_input", "failed", "exited")
+PAGE = 1000
+
+
+async def wait(
+    ctx: Context, names: Sequence[str], *, until: Sequence[State], output: str | None, any: bool, timeout: float | None
+) -> list[views.Session]:
+    """The sessions as each was on reaching a state or showing the output. An exit ends any wait."""
+    matches = None if output is None else _matcher(output)
+    states = [*(until or (() if matches else PERSONS_MOVE_OR_DONE)), "exited"]
+    sessions = [ctx.session(name, "observe") for name in dict.fromkeys(names)]
+    waits = [asyncio.ensure_future(_wait_for(ctx, session, states, matches)) for session in sessions]
+    try:
+        await ctx.wait(
+            _enough(
+                waits,
+                any,
+                is_wanted=lambda view: view["state"] != "exited" or not (until or matches) or "exited" in until,
+            ),
+            timeout,
+        )
+        return [wait.result() for wait in waits if wait.done()]
+    finally:
+        for wait in waits:
+            wait.cancel()
+
+
+async def _enough(
+    waits: Sequence[asyncio.Future[views.Session]], any: bool, is_wanted: Callable[[views.Session], bool]
+) -> None:
+    """With `any`, one session's exit leaves the others to be waited for."""
+    for wait in asyncio.as_completed(waits):
+        if is_wanted(await wait) == any:
+            return
+
+
+async def _wait_for(
+    ctx: Context, session: Session, states: Sequence[State], matches: Callable[[str], bool] | None
+) -> views.Session:
+    live = ctx.runtime.live.get(session.spec.id) if matches else None
+
+    def reached() -> views.Session | None:
+        now = ctx.current(session)
+        if has_reached(now, states) or (live and matches and matches(live.eyes.text)):
+            return presenting.session(ctx.runtime, now)
+        return None
+
+    if live is None:
+        return await ctx.ledger.until(reached, session.spec.id)
+    live.eyes.waiters += 1
+    try:
+        await live.eyes.look(always_report=False)
+        return await ctx.ledger.until(reached, session.spec.id)
+    finally:
+        live.eyes.waiters -= 1
+
+
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    """pydantic's Rust engine matches in linear time, where `re` could stall the daemon for hours."""
+    try:
+        schema = core_schema.str_schema(pattern=f"(?m){pattern}", regex_engine="rust-regex")
+        return SchemaValidator(schema).isinstance_python
+    except (SchemaError, UnicodeError) as error:
+        cause = str(error).rpartition("rror: ")[2].strip()
+        hint = "Patterns take the usual syntax, without look-around or back-references."
+        raise RoostError("bad_pattern", f"cannot use that pattern: {cause}", hint) from None
+
+
+def events(ctx: Context, since: int | None, kinds: Sequence[str], limit: int) -> list[views.Event]:
+    """The events after an id, or else the latest."""
+    authority.require(ctx.caller, "observe")
+    after = ctx.ledger.journal.id_before_last(limit, kinds) if since is None else since
+    return [presenting.event(*row) for row in ctx.ledger.journal.events(after, kinds, limit)]
+
+
+def follow(ctx: Context, since: int | None, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:
+    """Where the stream starts, and the stream. It reads the journal, so a slow follower costs no memory."""
+    authority.require(ctx.caller, "observe")
+    start = ctx.ledger.journal.id_before_last(0, kinds) if since is None else since
+
+    async def stream() -> AsyncIterator[views.Event]:
+        position = start
+        while True:
+            for event in await ctx.ledger.until(lambda: events(ctx, position, kinds, PAGE)):  # noqa: B023
+                position = event["id"]
+                yield event
+
+    return start, stream()
