@@ -1,0 +1,100 @@
+"""What the commands' parsers share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from roost import Client, RoostError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+# Four times the limit on a message, which is what UTF-32 would need. The daemon checks the limit itself.
+_MOST_INPUT = 4 * 1024 * 1024 + 4
+
+
+class Exit:
+    DONE, ERROR, NEEDS_INPUT, TURN_FAILED, EXITED, TIMED_OUT = 0, 1, 3, 4, 5, 124
+
+
+class UsageError(Exception):
+    """Arguments that each parse, and make no sense together."""
+
+
+class Parser(argparse.ArgumentParser):
+    """Abbreviated flags are off, since a flag added later could make one ambiguous and break a script."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, formatter_class=_Formatter, **options)
+
+    def parse_words(self, words: list[str]) -> argparse.Namespace:
+        """Flags may stand anywhere, and whatever follows `--` is not one."""
+        cut = words.index("--") if "--" in words else len(words)
+        literal = {f"\0{index}": word for index, word in enumerate(words[cut + 1 :])}
+        has_positionals = any(not word.startswith("-") for word in words) or literal
+        args = (self.parse_intermixed_args if has_positionals else self.parse_args)([*words[:cut], *literal])
+        for name, value in vars(args).items():
+            restored = [literal.get(v, v) for v in value] if isinstance(value, list) else literal.get(value, value)
+            setattr(args, name, restored)
+        return args
+
+
+class _Formatter(argparse.HelpFormatter):
+    """Left to find the width itself, argparse imports shutil and with it every compression library."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=min(os.get_terminal_size(1).columns or 100, 110) - 2 if os.isatty(1) else 98)
+
+
+def session(parser: argparse.ArgumentParser, dest: str = "name", **options: Any) -> None:
+    completed(parser.add_argument(dest, metavar="NAME", **options), lambda client: [s["name"] for s in client.ls()])
+
+
+def completed(action: argparse.Action, choices: Callable[[Client], list[str]]) -> None:
+    """Tab completion never starts the daemon, and never fails."""
+
+    def complete(**_: object) -> list[str]:
+        try:
+            return choices(Client()) if Client().daemon_status()["running"] else []
+        except RoostError:
+            return []
+
+    action.completer = complete  # type: ignore[attr-defined]
+
+
+def launch(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", help="by default, the folder's name")
+    parser.add_argument("--agent", help="which agent CLI to run")
+    parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
+    parser.epilog = "Arguments after -- go to the agent."
+
+
+def timeout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--timeout", type=duration, metavar="D", help="give up waiting after 90, 90s, 45m or 2h")
+
+
+def duration(text: str) -> float:
+    from roost import inputs
+
+    try:
+        return inputs.seconds(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def text(given: str) -> str:
+    """A prompt from the command line, or from standard input when it is `-`."""
+    from roost import inputs
+
+    data = sys.stdin.buffer.read(_MOST_INPUT + 1) if given == "-" else os.fsencode(given)
+    if len(data) > _MOST_INPUT:
+        raise RoostError("message_too_large", "the message is over 1 MiB", "Send the file's path instead.")
+    try:
+        return inputs.decoded(data)
+    except UnicodeDecodeError as error:
+        message = f"the message is not valid UTF-8, at byte {error.start}"
+        raise RoostError("bad_text", message, "Convert it with iconv.") from None

@@ -1,0 +1,193 @@
+"""`feed` and `answer`."""
+
+from __future__ import annotations
+
+import sys
+
+from roost import RoostError
+from roost.cli import arguments, output
+from roost.cli.arguments import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
+
+    from roost import Client, views
+
+_LETTERS = {"allow": "y", "always": "a", "deny": "n"}
+
+
+def feed_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-f", "--follow", action="store_true", help="go on printing asks as they open and end")
+    parser.add_argument("--all", action="store_true", help="add the latest 200 that have ended, and how")
+
+
+def feed(client: Client, args: Namespace) -> None:
+    since = max((event["id"] for event in client.events(kinds=["ask"])), default=0) if args.follow else None
+    asks = client.feed(all=args.all)
+    if args.json and not args.follow:
+        return output.json(asks)
+    show = output.json_line if args.json else _print
+    for ask in asks:
+        show(ask)
+    if not asks and not args.json:
+        output.say("Nothing is being asked.")
+    shown = {(ask["id"], ask["ending"] or "open") for ask in asks}
+    for event in client.follow(since=since, kinds=["ask"]) if args.follow else ():
+        ask = client.ask(event["subject"] or "")
+        if (key := (ask["id"], ask["ending"] or "open")) not in shown:
+            shown.add(key)
+            show(ask) if args.json or not ask["ending"] else print(f"{ask['id']}  {_ending(ask)}\n", flush=True)
+    return None
+
+
+def _print(ask: views.Ask, *, with_commands: bool = True) -> None:
+    asker = ask["session"] + (
+        f" (subagent {ask['subagent']['type'] or ask['subagent']['id']})" if ask["subagent"] else ""
+    )
+    head = f"{ask['id']}  {asker}  {ask['kind']}  {output.age(ask['since'])} ago  {ask['title']}"
+    lines = [output.styled(output.one_line(head, 300), "1")]
+    if ask["detail"] and ask["detail"] != "\n".join(question["text"] for question in ask["questions"]):
+        lines.append(output.indented(ask["detail"], "  | "))
+    for question in ask["questions"]:
+        lines.append(output.indented(question["text"] + (" (any number)" if question["multiple"] else ""), "  ? "))
+        for number, option in enumerate(question["options"], 1):
+            lines.append(
+                f"    {number}. "
+                + output.one_line(": ".join(filter(None, [option["label"], option["description"]])), 500)
+            )
+    lines += [f"    {output.one_line(field, 500)}" for field in _fields(ask).values()]
+    lines += [f"  always allows {output.one_line(grant, 200_000)}" for grant in ask["always"]]
+    if ask["ending"]:
+        lines.append(f"  {_ending(ask)}")
+    elif with_commands:
+        lines.append(output.styled(f"  roost answer {ask['id']} {' | '.join(_usages(ask))}", "2"))
+    print("\n".join(lines) + "\n", flush=True)
+
+
+def _fields(ask: views.Ask) -> dict[str, str]:
+    form, described = ask["form"] or {}, {}
+    for name, schema in form.get("properties", {}).items():
+        kind = (
+            "|".join(map(str, schema["enum"])) if isinstance(schema.get("enum"), list) else schema.get("type", "string")
+        )
+        about = f": {schema['description']}" if "description" in schema else ""
+        described[name] = f"{name} ({kind}{', required' if name in form['required'] else ''}){about}"
+    return described
+
+
+def _usages(ask: views.Ask) -> list[str]:
+    allow = (
+        f"allow [--mode {'|'.join(ask['modes'])}]"
+        if ask["modes"]
+        else "allow --field NAME=VALUE"
+        if _fields(ask)
+        else "allow"
+    )
+    return [{"allow": allow, "choice": "--choice TEXT"}.get(verb, verb) for verb in ask["answers"]]
+
+
+def _ending(ask: views.Ask) -> str:
+    if not (given := ask["answer"]):
+        ending = (ask["ending"] or "").replace("_", " ")
+        return {"terminal": "answered in the terminal", "refused": "refused or interrupted"}.get(ending, ending)
+    what = "; ".join(", ".join(picks) for picks in given["choices"]) or given["answer"]
+    return output.one_line(f"{ask['ending']}: {what}, by {ask['answered_by']} from {ask['answered_via']}", 300)
+
+
+def answer_arguments(parser: ArgumentParser) -> None:
+    id = parser.add_argument("id", nargs="?", metavar="ID", help="without one, go through the open asks")
+    arguments.completed(id, lambda client: [ask["id"] for ask in client.feed()])
+    parser.add_argument("verb", nargs="?", type=str.lower, choices=list(_LETTERS))
+    parser.add_argument("--message", metavar="TEXT", help="with deny: what to tell the agent")
+    parser.add_argument("--stop", action="store_true", help="with deny: also end the turn")
+    choice = "an option's label, or your own words; once for each question, or for each pick of a multi-select"
+    parser.add_argument("--choice", action="append", default=[], metavar="TEXT", help=choice)
+    parser.add_argument("--mode", help="with allowing a plan: the permission mode to go on in")
+    parser.add_argument("--field", action="append", default=[], metavar="NAME=VALUE", help="with allowing a form")
+
+
+def answer(client: Client, args: Namespace) -> None:
+    verb = args.verb or ("choice" if args.choice else "allow" if args.field or args.mode else None)
+    if verb is None and (args.message or args.stop):
+        raise UsageError("--message and --stop go with deny")
+    if args.id is None and verb:
+        raise UsageError("give the ask's ID, from `roost feed`")
+    if verb is None:
+        return _walk(client, args)
+    if malformed := [field for field in args.field if "=" not in field]:
+        raise UsageError(f"--field takes NAME=VALUE, not {malformed[0]!r}")
+    fields = dict(field.split("=", 1) for field in args.field) or None
+    options = {"message": args.message, "stop": args.stop, "choices": args.choice, "mode": args.mode}
+    ask = client.answer(args.id, verb, fields=fields, **options)
+    return output.json(ask) if args.json else _confirm(ask)
+
+
+def _confirm(ask: views.Ask) -> None:
+    output.say(f"{ask['session']} took the answer." + "".join(f"\nNow allowed: {grant}" for grant in ask["always"]))
+
+
+def _walk(client: Client, args: Namespace) -> None:
+    """Show each open ask in turn and read its answer. Nothing is ever answered by a bare Enter."""
+    passed: set[str] = set()
+    if args.id and client.ask(args.id)["ending"]:
+        raise RoostError("too_late", f"ask {args.id} is closed: {_ending(client.ask(args.id))}")
+    while ask := next((a for a in client.feed() if a["id"] not in passed and args.id in (None, a["id"])), None):
+        passed.add(ask["id"])
+        _print(ask, with_commands=False)
+        try:
+            if given := _read_answer(ask):
+                _confirm(client.answer(ask["id"], **given))
+        except EOFError:
+            return output.say("")
+        except RoostError as error:
+            if error.code == "forbidden":
+                raise
+            output.error(error)
+            passed -= {ask["id"]} if error.code == "bad_answer" else set()
+    return None if passed else output.say("Nothing is being asked.")
+
+
+def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
+    if "choice" in ask["answers"]:
+        choices = []
+        for question in ask["questions"]:
+            how = ("numbers" if question["multiple"] else "a number") + (
+                " or your own words" if question["free_text"] else ""
+            )
+            if not (typed := _input(f"{output.one_line(question['text'])} ({how}; Enter skips)")):
+                return None
+            choices.append(_picks(typed, [option["label"] for option in question["options"]]))
+        return {"choices": choices}
+    offer = ", ".join(f"{_LETTERS[verb]} = {verb}" for verb in ask["answers"])
+    while typed := _input(f"{offer}; Enter skips").lower():
+        match next((verb for verb in ask["answers"] if typed in (verb, _LETTERS[verb])), None):
+            case "deny":
+                takes_words = ask["kind"] in ("permission", "plan", "question")
+                return {"answer": "deny", "message": (takes_words and _input("What should it do instead?", "")) or None}
+            case "allow" if ask["modes"]:
+                return {
+                    "answer": "allow",
+                    "mode": _input(f"Mode: {', '.join(ask['modes'])} ({ask['modes'][0]})", "") or None,
+                }
+            case "allow" if fields := _fields(ask):
+                values = {name: _input(output.one_line(about, 200)) for name, about in fields.items()}
+                return {"answer": "allow", "fields": {name: value for name, value in values.items() if value}}
+            case str(verb):
+                return {"answer": verb}
+    return None
+
+
+def _picks(typed: str, labels: list[str]) -> list[str]:
+    numbers = typed.replace(",", " ").split()
+    if numbers and all(number.isdecimal() and 1 <= int(number) <= len(labels) for number in numbers):
+        return [labels[int(number) - 1] for number in numbers]
+    return [typed]
+
+
+def _input(question: str, at_end: str | None = None) -> str:
+    print(f"{question} > ", end="", file=sys.stderr, flush=True)
+    if not (line := sys.stdin.readline()) and at_end is None:
+        raise EOFError
+    return line.strip()

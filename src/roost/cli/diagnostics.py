@@ -1,0 +1,136 @@
+"""Commands about roost itself."""
+
+from __future__ import annotations
+
+from roost import RoostError
+from roost.cli import arguments, output
+from roost.cli.arguments import Exit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client, views
+
+
+def events_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-f", "--follow", action="store_true", help="print new events as they happen")
+    parser.add_argument("--since", type=int, metavar="ID", help="every event after this one")
+    parser.add_argument("--all", action="store_true", help="include asks, messages and removals")
+
+
+def events(client: Client, args: Namespace) -> None:
+    kinds = ("state", "ask", "message", "removed") if args.all else ("state",)
+    if args.json and not args.follow:
+        return output.json(client.events(since=args.since, kinds=kinds))
+    for event in (client.follow if args.follow else client.events)(since=args.since, kinds=kinds):
+        if args.json:
+            output.json_line(event)
+        else:
+            what = event["session"] + (f" {event['kind']} {event['subject']}" if event["subject"] else "")
+            change = f"{event['previous'] or 'new'} -> {output.state(event)}"
+            print(f"{event['id']}  {output.clock(event['at'])}  {what}  {change}: {event['cause']}", flush=True)
+    return None
+
+
+def explain_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+
+
+def explain(client: Client, args: Namespace) -> None:
+    explanation = client.explain(args.name)
+    if args.json:
+        return output.json(explanation)
+    print(f"{args.name} is {output.state(explanation)} because {explanation['rule']}.")
+    if explanation["obstacle"] not in (None, explanation["state"]):
+        print(f"It cannot take a prompt: {explanation['obstacle']}.")
+    print()
+    return output.table(("SOURCE", "AGE", "LATEST WORD"), [_source(word) for word in explanation["sources"]])
+
+
+def _source(word: views.SourceWord) -> tuple[str, ...]:
+    said = "; ".join(filter(None, [word["said"], word["problem"] and f"problem: {word['problem']}"])) or "nothing yet"
+    return (word["source"], "-" if word["age"] is None else output.span(word["age"]), output.one_line(said, 200))
+
+
+def trace_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.add_argument("--unredacted", action="store_true", help="keep prompts, answers, commands and paths")
+
+
+def trace(client: Client, args: Namespace) -> None:
+    lines = client.trace(args.name, redact=not args.unredacted)
+    for line in [lines] if args.json else lines:
+        output.json_line(line)
+
+
+def doctor_arguments(parser: ArgumentParser) -> None:
+    pass
+
+
+def doctor(client: Client, args: Namespace) -> int:
+    try:
+        daemon = client.daemon_start()
+        detail = f"roost {daemon['version']}, process {daemon['pid']}, in {daemon['home']}"
+        return _report([{"name": "daemon", "ok": True, "detail": detail, "hint": ""}, *client.doctor()], args)
+    except RoostError as error:
+        return _report([{"name": "daemon", "ok": False, "detail": error.message, "hint": error.hint}], args)
+
+
+def alerts_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=["test"])
+
+
+def alerts(client: Client, args: Namespace) -> int:
+    return _report(client.test_alerts(), args)
+
+
+def _report(checks: list[views.Check], args: Namespace) -> int:
+    if args.json:
+        output.json(checks)
+    else:
+        rows = []
+        for check in checks:
+            rows.append(("ok" if check["ok"] else "failed", check["name"], output.one_line(check["detail"], 500)))
+            rows += [("", "", check["hint"])] if check["hint"] else []
+        output.table((), rows)
+    return Exit.DONE if all(check["ok"] for check in checks) else Exit.ERROR
+
+
+def daemon_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=["start", "stop", "status"])
+    parser.epilog = "Stopping the daemon leaves the agents running. `status` exits 1 when it is not running."
+
+
+def daemon(client: Client, args: Namespace) -> int:
+    actions = {"start": client.daemon_start, "stop": client.daemon_stop, "status": client.daemon_status}
+    daemon = actions[args.action]()
+    if args.json:
+        output.json(daemon)
+    else:
+        print(f"running as process {daemon['pid']}" if daemon["running"] else "not running")
+    return Exit.ERROR if args.action == "status" and not daemon["running"] else Exit.DONE
+
+
+def completion_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
+    parser.epilog = 'For example, in ~/.bashrc: eval "$(roost completion bash)"'
+
+
+def completion(client: Client, args: Namespace) -> None:
+    from argcomplete.shell_integration import shellcode
+
+    code = shellcode(["roost"], shell=args.shell)
+    output.json({"shell": args.shell, "code": code}) if args.json else print(code)
+
+
+def demo_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--stand-in", action="store_true", help="use the stand-in agent even if a real one is installed"
+    )
+
+
+def demo(client: Client, args: Namespace) -> int:
+    from roost.rehearsal import demo
+
+    return demo.run(stand_in=args.stand_in, as_json=args.json)

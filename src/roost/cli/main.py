@@ -1,0 +1,105 @@
+# PYTHON_ARGCOMPLETE_OK
+"""`roost`: finds the command, runs it, and turns how it ended into an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from roost import Client, RoostError, __version__
+from roost.cli import output
+from roost.cli.arguments import Exit, Parser, UsageError
+
+# Each command is a `NAME` function and a `NAME_arguments` function in its module. Only the one that runs is
+# imported and has its parser built, which is a third of the time that `roost ls` takes.
+COMMANDS = {
+    "new": ("sessions", "start an agent"),
+    "ls": ("listing", "list the sessions, the most urgent first"),
+    "show": ("listing", "show one session"),
+    "attach": ("sessions", "use an agent's own terminal"),
+    "next": ("sessions", "attach to the agent that has waited longest for you"),
+    "read": ("sessions", "print the last answer, or the screen"),
+    "send": ("messages", "queue a prompt, and wait for its answer if asked"),
+    "run": ("messages", "start an agent, print its answer to one prompt, and remove it"),
+    "wait": ("messages", "wait for sessions, or for a message's turn"),
+    "outbox": ("messages", "list, cancel or release queued prompts"),
+    "log": ("listing", "show a session's turns"),
+    "feed": ("asks", "list what the agents are asking"),
+    "answer": ("asks", "answer an ask, or go through all that are open"),
+    "interrupt": ("sessions", "end the running turn"),
+    "dismiss": ("sessions", "stop waiting for background work, such as a dev server"),
+    "stop": ("sessions", "end an agent, and keep its records"),
+    "rm": ("sessions", "forget a session"),
+    "events": ("diagnostics", "list or follow changes of state"),
+    "status-line": ("listing", "print a short summary for a tmux or shell prompt"),
+    "explain": ("diagnostics", "say why a session has its state"),
+    "trace": ("diagnostics", "export a session's evidence for a bug report"),
+    "doctor": ("diagnostics", "check what roost needs"),
+    "alerts": ("diagnostics", "try the alert targets"),
+    "daemon": ("diagnostics", "start, stop or ask about the daemon"),
+    "completion": ("diagnostics", "print the code that makes a shell complete roost's commands"),
+    "demo": ("diagnostics", "watch a few agents go through the tricky cases, with no account"),
+}
+_TAKES_AGENT_ARGUMENTS = ("new", "run")
+_STATUS_OF_CODE = {"timeout": Exit.TIMED_OUT, "session_exited": Exit.EXITED}
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # whatever the locale, agents speak UTF-8
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)
+
+
+def run(argv: list[str]) -> int:
+    if "_ARGCOMPLETE" in os.environ:
+        import argcomplete
+
+        argcomplete.autocomplete(full_parser())
+    if argv[:1] == ["--json"] or not argv:
+        argv = [argv[1] if argv[1:] else "ls", *argv[:1], *argv[2:]]
+    if argv[0] not in COMMANDS:
+        parser = full_parser()
+        parser.parse_args(argv)
+        parser.error("the command comes first")
+    command, words, agent_args = argv[0], argv[1:], []
+    if command in _TAKES_AGENT_ARGUMENTS and "--" in words:
+        words, agent_args = words[: words.index("--")], words[words.index("--") + 1 :]
+    parser = _described(Parser(prog=f"roost {command}", description=COMMANDS[command][1]), command)
+    args = parser.parse_words(words)
+    args.agent_args = agent_args
+    try:
+        return int(args.function(Client(_cli_warning=output.warn), args) or Exit.DONE)
+    except UsageError as error:
+        parser.error(str(error))
+    except RoostError as error:
+        if args.json:
+            output.json(error.as_json())
+        output.error(error)
+        return _STATUS_OF_CODE.get(error.code, Exit.ERROR)
+
+
+def full_parser() -> argparse.ArgumentParser:
+    parser = Parser(prog="roost", description="Supervise coding agents, and always know whose move it is.")
+    parser.add_argument("--version", action="version", version=f"roost {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command, (_, summary) in COMMANDS.items():
+        _described(commands.add_parser(command, help=summary, description=summary), command)
+    return parser
+
+
+def _described(parser: Parser, command: str) -> Parser:
+    name = command.replace("-", "_")
+    module = __import__(f"roost.cli.{COMMANDS[command][0]}", fromlist=[name])
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    getattr(module, f"{name}_arguments")(parser)
+    parser.set_defaults(function=getattr(module, name))
+    return parser

@@ -1,0 +1,161 @@
+"""`send`, `run`, `wait` and `outbox`."""
+
+from __future__ import annotations
+
+from roost import RoostError
+from roost.cli import arguments, output
+from roost.cli.arguments import Exit, UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client, views
+
+STATES = ("starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown")
+_STATUS_OF_STATE = {"needs_input": Exit.NEEDS_INPUT, "failed": Exit.TURN_FAILED, "exited": Exit.EXITED}
+_SETTLED_HELP = "also wait out the background work, and print the final answer"
+
+
+def send_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.add_argument("text", metavar="TEXT", help="the prompt, or - to read standard input")
+    parser.add_argument("--wait", action="store_true", help="wait for this prompt's turn, and print its answer")
+    parser.add_argument("--settled", action="store_true", help=_SETTLED_HELP)
+    arguments.timeout(parser)
+    parser.add_argument("--key", metavar="K", help="a retry with the same key is the same message")
+    parser.add_argument("--command", action="store_true", help="run the text as a slash command")
+    parser.epilog = "Put -- before a TEXT that begins with a dash."
+
+
+def send(client: Client, args: Namespace) -> int:
+    if args.timeout is not None and not (args.wait or args.settled):
+        raise UsageError("--timeout goes with --wait or --settled")
+    message = client.send(args.name, arguments.text(args.text), key=args.key, command=args.command)
+    if args.wait or args.settled:
+        return _wait_for_message(client, message["id"], args)
+    if args.json:
+        output.json(message)
+    else:
+        print(message["id"], message["delivery"])
+        if message["hold"]:
+            output.say(f"It waits: {message['hold']['reason'].replace('_', ' ')}.")
+    return Exit.DONE
+
+
+def run_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where it works (here)")
+    parser.add_argument("text", metavar="PROMPT", help="the prompt, or - to read standard input")
+    arguments.launch(parser)
+    arguments.timeout(parser)
+
+
+def run(client: Client, args: Namespace) -> int:
+    options = {"name": args.name, "agent": args.agent, "args": args.agent_args, "trust": args.trust}
+    args.settled = True
+    return _report(client.run(arguments.text(args.text), args.folder, timeout=args.timeout, **options), args)
+
+
+def wait_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser, "names", nargs="*")
+    until = "states, with commas between (idle, needs_input, failed, exited)"
+    parser.add_argument("--until", action="append", default=[], metavar="STATES", help=until)
+    parser.add_argument("--output", metavar="REGEX", help="until this is on the screen")
+    parser.add_argument("--any", action="store_true", help="return when the first session is there")
+    parser.add_argument("--message", metavar="ID", help="wait for this message's turn instead, as `send --wait` does")
+    parser.add_argument("--settled", action="store_true", help=f"with --message: {_SETTLED_HELP}")
+    arguments.timeout(parser)
+
+
+def wait(client: Client, args: Namespace) -> int:
+    if args.message:
+        if args.until or args.output or args.any or len(args.names) > 1:
+            raise UsageError("--message goes only with --settled and --timeout")
+        return _wait_for_message(client, args.message, args)
+    if not args.names or args.settled:
+        raise UsageError("--settled goes with --message" if args.names else "name a session, or give --message")
+    until = [state.strip().lower().replace("-", "_") for given in args.until for state in given.split(",")]
+    if unknown := [state for state in until if state not in STATES]:
+        raise UsageError(f"{unknown[0]!r} is not a state; they are {', '.join(STATES)}")
+    sessions = client.wait(*args.names, until=until, output=args.output, any=args.any, timeout=args.timeout)
+    if args.json:
+        output.json(sessions)
+    else:
+        output.table((), [(session["name"], output.state(session)) for session in sessions])
+    statuses = [_status_of_wait(session["state"], until, args.output) for session in sessions]
+    return min(statuses) if args.any else max(statuses)
+
+
+def _status_of_wait(state: str, until: list[str], pattern: str | None) -> int:
+    if state in until or (pattern is not None and state != "exited"):
+        return Exit.DONE
+    return _STATUS_OF_STATE.get(state, Exit.DONE)
+
+
+def _wait_for_message(client: Client, id: str, args: Namespace) -> int:
+    try:
+        return _report(client.wait_message(id, settled=args.settled, timeout=args.timeout), args)
+    except RoostError as error:
+        if error.code != "timeout" or "daemon" in error.message:
+            raise
+    message = client.message(id)
+    if args.json:
+        output.json(message)
+    held = f", held: {output.hold(message['hold'])}" if message["hold"] else ""
+    output.say(f"Timed out; message {id} is {message['delivery']}{held}. {_picking_up(message, args)}")
+    return Exit.TIMED_OUT
+
+
+def _report(message: views.Message, args: Namespace) -> int:
+    name, outcome = message["session"], message["outcome"]
+    if args.json:
+        output.json(message)
+    if outcome == "finished":
+        if not args.json and message["answer"] is not None:
+            output.answer(message["answer"])
+        return Exit.DONE
+    if outcome == "exited":
+        output.say(f"{name} exited; message {message['id']} is {message['delivery']}.")
+        return Exit.EXITED
+    if outcome:
+        output.say(f"The turn failed: {message['answer']}" if outcome == "failed" else "The turn was interrupted.")
+        return Exit.TURN_FAILED
+    if message["delivery"] == "cancelled":
+        output.say(f"Message {message['id']} was cancelled.")
+        return Exit.ERROR
+    if message["delivery"] == "uncertain":
+        output.say(f"Message {message['id']} is uncertain: it was typed, and {name} has not shown that it arrived.")
+        output.say(output.indented(message["screen"] or ""))
+        return Exit.ERROR
+    output.say(f"{name} is {output.state(message)}: see `roost feed`. {_picking_up(message, args)}")
+    return Exit.NEEDS_INPUT
+
+
+def _picking_up(message: views.Message, args: Namespace) -> str:
+    return f"`roost wait --message {message['id']}{' --settled' if args.settled else ''}` waits on."
+
+
+def outbox_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--all", action="store_true", help="include the latest messages that have ended")
+    action.add_argument("--cancel", nargs="*", metavar="ID", help="cancel these messages, or all that wait")
+    action.add_argument("--resume", action="store_true", help="release the messages that an interrupt holds")
+
+
+def outbox(client: Client, args: Namespace) -> None:
+    if args.cancel is not None:
+        messages = client.cancel(args.name, args.cancel or None)
+    else:
+        messages = client.resume_outbox(args.name) if args.resume else client.outbox(args.name, all=args.all)
+    if args.json:
+        output.json(messages)
+    elif messages:
+        output.table(("ID", "DELIVERY", "AGE", "WHY", "TEXT"), [_row(message) for message in messages])
+    else:
+        output.say(f"No message waits for {args.name}.")
+
+
+def _row(message: views.Message) -> tuple[str, ...]:
+    why = output.hold(message["hold"]) if message["hold"] else message["outcome"] or "-"
+    return (message["id"], message["delivery"], output.age(message["queued_at"]), why, output.one_line(message["text"]))

@@ -1,0 +1,113 @@
+"""Printing. Data goes to standard output and talk to standard error; an agent's text is shown inert."""
+
+from __future__ import annotations
+
+import json as json_module
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from roost import RoostError, views
+
+_COLOURS = {
+    "needs_input": "1;33",
+    "failed": "1;31",
+    "unknown": "35",
+    "working": "36",
+    "background": "34",
+    "exited": "2",
+}
+
+
+def json(value: object) -> None:
+    print(json_module.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def json_line(value: object) -> None:
+    print(json_module.dumps(value), flush=True)
+
+
+def inert(text: str) -> str:
+    from roost.core.text import inert
+
+    return inert(text)
+
+
+def one_line(text: str, limit: int = 70) -> str:
+    from roost.core.text import one_line
+
+    return one_line(text, limit)
+
+
+def answer(text: str) -> None:
+    """A pipe gets the text exactly; a terminal must not obey it."""
+    print(inert(text) if sys.stdout.isatty() else text)
+
+
+def say(text: str) -> None:
+    print(inert(text), file=sys.stderr)
+
+
+def warn(text: str) -> None:
+    say(f"roost: warning: {text}")
+
+
+def error(failure: RoostError) -> None:
+    cause, _, more = failure.message.partition("\n")
+    say("\n".join(filter(None, [f"roost: [{failure.code}] {cause}", more, failure.hint])))
+
+
+def styled(text: str, code: str | None) -> str:
+    is_wanted = code and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{code}m{text}\x1b[0m" if is_wanted else text
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Aligned columns. Only the last may hold an agent's text, whose width on a screen is anyone's guess."""
+    lines = [header, *rows] if header else rows
+    widths = [max(len(line[column]) for line in lines) for column in range(len(lines[0]) - 1)]
+    for line in lines:
+        padded = (styled(cell.ljust(width), _COLOURS.get(cell)) for cell, width in zip(line, widths, strict=False))
+        text = "  ".join([*padded, line[-1]]).rstrip()
+        print(styled(text, "2") if line is header else text)
+
+
+def span(seconds: float) -> str:
+    seconds = max(0, int(seconds))
+    if seconds < 3600:
+        return f"{seconds}s" if seconds < 60 else f"{seconds // 60}m"
+    return f"{seconds // 3600}h{seconds % 3600 // 60:02}m" if seconds < 86400 else f"{seconds // 86400}d"
+
+
+def age(since: float) -> str:
+    return span(time.time() - since)
+
+
+def clock(at: float) -> str:
+    return time.strftime("%H:%M:%S" if time.time() - at < 86400 else "%b %d %H:%M", time.localtime(at))
+
+
+def state(of: views.Session | views.Message | views.Explanation | views.Event) -> str:
+    return f"{of['state']} ({one_line(of['reason'])})" if of["reason"] else of["state"]
+
+
+def hold(of: views.Hold) -> str:
+    return f"{of['reason'].replace('_', ' ')}, for {age(of['since'])}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def folder(path: str) -> str:
+    home = os.path.expanduser("~").rstrip("/")
+    return one_line("~" + path[len(home) :] if home and (path + "/").startswith(home + "/") else path, 4096)
+
+
+def indented(text: str, prefix: str = "    ") -> str:
+    """Every line is marked as quoted, so none can pass for a line of roost's own."""
+    return "\n".join(prefix + line for line in inert(text).split("\n"))

@@ -1,0 +1,129 @@
+"""Starting, attaching to and ending sessions."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from roost import RoostError
+from roost.cli import arguments, output
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client, views
+
+
+def new_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where it works (here)")
+    arguments.launch(parser)
+    parser.add_argument("--prompt", metavar="TEXT", help="its first prompt, or - to read standard input")
+    parser.add_argument("--attach", action="store_true", help="attach once it has started")
+
+
+def new(client: Client, args: Namespace) -> None:
+    if args.attach:
+        _require_terminal()
+    prompt = None if args.prompt is None else arguments.text(args.prompt)
+    options = {"name": args.name, "agent": args.agent, "args": args.agent_args, "trust": args.trust}
+    session = client.new(args.folder, prompt=prompt, **options)
+    name = session["name"]
+    if args.json:
+        output.json(session)
+    else:
+        print(name)
+        step = "`roost answer`" if session["asks"] else f"`roost send {name} TEXT`"
+        output.say(f"{name} is {output.state(session)}. Next: {step} or `roost attach {name}`.")
+    if args.attach:
+        _attach(client, name, as_json=False)
+
+
+def attach_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.epilog = "Ctrl-Q comes back. With --json, it prints the command that attaches instead."
+
+
+def attach(client: Client, args: Namespace) -> None:
+    _attach(client, args.name, as_json=args.json)
+
+
+def next_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "Agents that are blocked come before unread answers."
+
+
+def next(client: Client, args: Namespace) -> None:
+    waiting = [session for session in client.ls() if session["move"] == "you" and session["state"] != "exited"]
+    if not waiting:
+        raise RoostError("nobody_waiting", "no agent is waiting for you", "`roost ls` shows what they are doing.")
+    _attach(client, waiting[0]["name"], as_json=args.json)
+
+
+def _attach(client: Client, name: str, *, as_json: bool) -> None:
+    if as_json:
+        output.json({"name": name, "command": client.attach_command(name)})
+        return
+    client.show(name)
+    _require_terminal(f" to {name}")
+    command = client.attach_command(name)
+    sys.stdout.flush()
+    # tmux refuses to nest while TMUX is set, but this is another server than the one around it.
+    os.execvpe(command[0], command, {key: value for key, value in os.environ.items() if key != "TMUX"})
+
+
+def _require_terminal(purpose: str = "") -> None:
+    if not os.isatty(0):
+        raise RoostError("no_terminal", f"attaching{purpose} needs a terminal", "`roost read --screen` needs none.")
+
+
+def read_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.add_argument("--screen", action="store_true", help="print the screen instead")
+
+
+def read(client: Client, args: Namespace) -> None:
+    text = client.read(args.name, screen=args.screen)
+    if args.json:
+        output.json({"name": args.name, "text": text})
+    elif text is None:
+        output.say(f"{args.name} has not answered yet.")
+    else:
+        output.answer(text)
+
+
+def interrupt_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+
+
+def interrupt(client: Client, args: Namespace) -> None:
+    _report(client.interrupt(args.name), args)
+
+
+def dismiss_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+
+
+def dismiss(client: Client, args: Namespace) -> None:
+    _report(client.dismiss(args.name), args)
+
+
+def stop_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+
+
+def stop(client: Client, args: Namespace) -> None:
+    _report(client.stop(args.name), args)
+
+
+def rm_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.add_argument("-f", "--force", action="store_true", help="stop it first if it is running")
+
+
+def rm(client: Client, args: Namespace) -> None:
+    session = client.rm(args.name, force=args.force)
+    output.json(session) if args.json else output.say(f"{args.name} is removed.")
+
+
+def _report(session: views.Session, args: Namespace) -> None:
+    output.json(session) if args.json else output.say(f"{session['name']} is {output.state(session)}.")

@@ -1,0 +1,155 @@
+"""HTTP over the daemon's socket, starting the daemon when there is none.
+
+Scripts call roost in loops, so this is a bare socket: http.client alone would double a command's run time.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import sys
+import time
+
+from roost.errors import RoostError
+from roost.home import TOKEN_VARIABLE, Home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Mapping
+    from typing import Any, BinaryIO
+
+# Longer than the slowest call that is not a wait: a launch, or trying an alert target that hangs.
+PATIENCE = 60.0
+# After `daemon stop`, a wait gives someone this long to start another before it fails.
+RESTART_PATIENCE = 10.0
+_SAFE = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._")
+
+
+def quoted(text: object) -> str:
+    raw = str(text).encode(errors="replace") or b" "
+    return "".join(chr(byte) if byte in _SAFE else "%20" if byte == ord("/") else f"%{byte:02X}" for byte in raw)
+
+
+class Connection:
+    def __init__(self, env: Mapping[str, str], user_agent: str, warn: Callable[[str], None] | None) -> None:
+        self.env, self.home = env, Home(env)
+        self._user_agent, self._warn = user_agent, warn
+
+    def call(
+        self, method: str, path: str, body: object = None, *, patience: float | None = PATIENCE, start: bool = True
+    ) -> Any:
+        with self._request(method, path, body, patience, start) as response:
+            return self._guarded(lambda: json.load(response))
+
+    def lines(self, path: str) -> Iterator[bytes]:
+        with self._request("GET", path, None, None, True) as response:
+            while line := self._guarded(response.readline):
+                yield line
+        raise _lost()
+
+    def recover(self, error: RoostError) -> None:
+        """Return when a call that lost its daemon can be made again. One that crashed is simply restarted."""
+        give_up_at = time.monotonic() + RESTART_PATIENCE
+        if error.code != "daemon_lost":
+            raise error
+        time.sleep(0.05)
+        while not os.path.exists(self.home.api_socket):
+            if time.monotonic() > give_up_at:
+                raise RoostError("daemon_stopped", "the daemon was stopped", "Agents run on; run the command again.")
+            time.sleep(0.05)
+
+    def wait_for_exit(self) -> None:
+        import fcntl
+
+        give_up_at = time.monotonic() + RESTART_PATIENCE
+        with open(self.home.daemon_lock) as lock:
+            holder = lock.read()
+            while time.monotonic() < give_up_at and os.pread(lock.fileno(), 20, 0).decode() == holder:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    return
+                except BlockingIOError:
+                    time.sleep(0.01)
+
+    def _request(self, method: str, path: str, body: object, patience: float | None, start: bool) -> BinaryIO:
+        payload = b"" if body is None else json.dumps(body).encode()
+        head = [f"{method} /v1{path} HTTP/1.0", "Host: roost", f"User-Agent: {self._user_agent}"]
+        head += ["Content-Type: application/json", f"Content-Length: {len(payload)}"]
+        if token := self.env.get(TOKEN_VARIABLE):
+            head.append(f"Authorization: Bearer {quoted(token)}")
+        with self._connect() or self._start(start) as link:
+            link.settimeout(patience)
+            try:  # noqa: SIM105 - contextlib is slow to import
+                link.sendall("\r\n".join([*head, "", ""]).encode() + payload)
+            except OSError:
+                pass  # a refusal may have come before the end of the request
+            response = link.makefile("rb")
+        try:
+            if self._guarded(lambda: self._read_head(response)) >= 400:
+                raise RoostError(**self._guarded(lambda: json.load(response))["error"])
+        except BaseException:
+            response.close()
+            raise
+        return response
+
+    def _read_head(self, response: BinaryIO) -> int:
+        status = int(response.readline().partition(b" ")[2][:3])
+        while line := response.readline().strip():
+            name, _, value = line.decode().partition(": ")
+            if name == "roost-warning" and self._warn and status < 400:
+                from urllib.parse import unquote
+
+                self._warn(unquote(value))
+        return status
+
+    def _guarded(self, read: Callable[[], Any]) -> Any:
+        try:
+            return read()
+        except TimeoutError:
+            hint = f"It may be stopped or stuck. Its process id is in {self.home.daemon_lock}."
+            raise RoostError("daemon_silent", "the daemon does not answer", hint) from None
+        except (OSError, ValueError):
+            raise _lost() from None
+
+    def _connect(self) -> socket.socket | None:
+        self.home.check()
+        link = socket.socket(socket.AF_UNIX)
+        try:
+            link.connect(self.home.api_socket)
+        except (FileNotFoundError, ConnectionRefusedError, NotADirectoryError):
+            link.close()
+            return None
+        except OSError as error:
+            link.close()
+            hint = "A sandbox may be keeping this command from it, or it belongs to another user."
+            raise RoostError(
+                "daemon_unreachable", f"cannot reach {self.home.api_socket}: {error.strerror}", hint
+            ) from None
+        return link
+
+    def _start(self, allowed: bool) -> socket.socket:
+        if not allowed:
+            raise RoostError("daemon_not_running", "the daemon is not running", "Any other command starts it.")
+        import fcntl
+        import subprocess
+
+        self.home.make()
+        with open(self.home.start_lock, "w") as lock, open(self.home.log, "a") as log:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # of many commands that race, the first starts it for all
+            if link := self._connect():
+                return link
+            command = [sys.executable, "-P", "-m", "roost.serve"]
+            env = {**self.env, **({"ROOST_HOME": self.home.path} if self.env.get("ROOST_HOME") else {})}
+            said = subprocess.run(
+                command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, start_new_session=True
+            ).stdout
+        if said:
+            raise RoostError(**json.loads(said)["error"])
+        if link := self._connect():
+            return link
+        raise RoostError("daemon_failed", "the daemon did not start", f"{self.home.log} has the details.")
+
+
+def _lost() -> RoostError:
+    return RoostError("daemon_lost", "the daemon went away before it answered", "Check what was done, then try again.")
