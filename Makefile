@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+AGENTS := tests/agents/node_modules/.installed
+
+.PHONY: demo test check lint bench agents
+
+demo: .venv/.installed
+	$(BIN)/roost demo
+
+test: .venv/.dev-installed agents
+	tests/isolated $(BIN)/pytest -n 3 $(ARGS)
+
+# What needs no agent, for everyday use.
+check: lint
+	$(BIN)/pytest -q tests/unit
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev-installed $(AGENTS)
+	PYTHONPATH=tests tests/isolated $(BIN)/python -m benchmarks $(ARGS)
+
+agents:
+	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(AGENTS); \
+	else echo "npm is not installed, so the tests that drive real agents will be skipped."; fi
+
+$(AGENTS): tests/agents/package.json
+	npm install --prefix tests/agents --ignore-scripts --no-package-lock --no-audit --no-fund
+	touch $@
+
+.venv/.installed: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev-installed: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

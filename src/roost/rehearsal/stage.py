@@ -1,0 +1,94 @@
+"""A scratch machine: a home folder, a scripted model and a roost of its own, with nothing of the user's."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from roost import agents
+from roost.client import Client
+from roost.core.signals import Json
+from roost.errors import RoostError
+from roost.home import Home
+from roost.rehearsal import model
+
+_TOOLS = ("tmux", "git")
+
+
+class Stage:
+    def __init__(self, programs: Mapping[str, str | os.PathLike[str]]) -> None:
+        """`programs` are put on its PATH by name, before the system's."""
+        # Not under $TMPDIR, which on macOS alone takes half of what a socket's path may be.
+        self.root = Path(tempfile.mkdtemp(prefix="roost-", dir="/tmp")).resolve()
+        self.home, self.plays, self.bin = self.folder("home"), self.folder("plays"), self.folder("bin")
+        self._model = model.serve(self.plays, log=self.root / "model.jsonl")
+        threading.Thread(target=self._model.serve_forever, args=(0.05,), daemon=True).start()
+        tools = {name: path for name in _TOOLS if (path := shutil.which(name))}
+        for name, program in {**tools, **programs}.items():
+            (self.bin / name).symlink_to(program)
+        self.script("roost", f'exec {shlex.quote(sys.executable)} -P -m roost "$@"')
+        self.env = {
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TMPDIR": str(self.folder("tmp")),
+            "ROOST_HOME": str(self.folder("roost")),
+        }
+        for agent in agents.AGENTS.values():
+            self.env |= agent.rehearse(self.home, f"http://127.0.0.1:{self._model.server_port}")
+        self.client = Client(self.env)
+        Path(Home(self.env).config).write_text("[alerts]\ndesktop = false\n")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def folder(self, name: str) -> Path:
+        (self.root / name).mkdir(parents=True, exist_ok=True)
+        return self.root / name
+
+    def script(self, name: str, body: str) -> Path:
+        """Put a shell script on its PATH, in place of any program of that name."""
+        path = self.bin / name
+        path.unlink(missing_ok=True)
+        path.write_text(f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return path
+
+    def play(self, name: str, *steps: Json) -> str:
+        """Store what the model will do, and return the prompt that starts it."""
+        (self.plays / f"{name}.json").write_text(json.dumps(steps))
+        return f"play:{name}"
+
+    def requests(self) -> list[Json]:
+        """What reached the model in the main conversations: the ground truth for delivery."""
+        log = self.root / "model.jsonl"
+        lines = log.read_text().split("\n")[:-1] if log.exists() else []
+        return [request for request in map(json.loads, lines) if request["tools"]]
+
+    def close(self, *, keep_files: bool = False) -> None:
+        """Leave nothing running."""
+        home = Home(self.env)
+        with contextlib.suppress(RoostError):
+            if os.path.exists(home.tmux_socket):
+                for session in self.client.ls():
+                    self.client.stop(session["name"])
+        with contextlib.suppress(RoostError):
+            self.client.daemon_stop()
+        with contextlib.suppress(OSError):
+            subprocess.run([shutil.which("tmux") or "tmux", "-S", home.tmux_socket, "kill-server"], capture_output=True)
+        self._model.shutdown()
+        self._model.server_close()
+        if not keep_files:
+            shutil.rmtree(self.root, ignore_errors=True)

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from support import programs
+from support.world import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+FAILED = pytest.StashKey[bool]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"nothing may be skipped in CI: {report.longrepr}"
+    item.stash[FAILED] = item.stash.get(FAILED, False) or report.failed
+    return report
+
+
+@pytest.fixture
+def bare(request):
+    """A scratch machine with tmux, and whichever agents are installed."""
+    world = World(programs.installed())
+    yield world
+    log = world.root / "roost" / "daemon.log"
+    errors = log.exists() and "Traceback" in (logged := log.read_text())
+    world.close(keep_files=request.node.stash.get(FAILED, False) or errors)
+    print(f"kept: {world.root}")
+    assert not errors, logged
+
+
+@pytest.fixture
+def w(bare):
+    """A scratch machine with the real Claude Code."""
+    if "claude" not in programs.installed():
+        pytest.skip("Claude Code is not installed: `make test` installs it when npm is there")
+    return bare

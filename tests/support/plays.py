@@ -1,0 +1,40 @@
+"""Steps for the scripted model."""
+
+
+def say(text, wait=0):
+    return {"say": text, "wait": wait}
+
+
+def call(*tools, wait=0):
+    return {"tools": list(tools), "wait": wait}
+
+
+def tool(name, **arguments):
+    return {"name": name, "input": arguments}
+
+
+def bash(command, **arguments):
+    return tool("Bash", command=command, description="Run a step", **arguments)
+
+
+def gate(name):
+    """A command that runs until the test opens it, so that nothing depends on how long anything takes."""
+    return f"touch {name}.entered; until [ -e {name}.open ]; do sleep 0.05; done"
+
+
+def subagent(prompt):
+    return tool("Agent", description="Side job", prompt=prompt, subagent_type="general-purpose")
+
+
+def question(text, *labels, multiple=False):
+    options = [{"label": label, "description": f"Use {label}"} for label in labels]
+    return {"question": text, "header": "Choice", "options": options, "multiSelect": multiple}
+
+
+def ask_user(*questions):
+    return tool("AskUserQuestion", questions=list(questions))
+
+
+# A model that never answers: the test ends the turn.
+THINKING = {"wait": 170, "say": "never"}
+REFUSAL = {"status": 400, "error": "invalid_request_error", "say": "scripted refusal"}

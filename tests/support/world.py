@@ -1,0 +1,228 @@
+"""A scratch machine seen from outside: the command line, and each agent's keyboard and screen."""
+
+import contextlib
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+
+from roost.home import Home
+from roost.rehearsal.stage import Stage
+
+PATIENCE = 40
+# Longer than every grace period of the fold that could let a wrong state through, but for the 2 s ones.
+A_WHILE = 1.2
+
+
+def until(probe, what="the condition", timeout=PATIENCE):
+    deadline = time.monotonic() + timeout
+    while not (value := probe()):
+        assert time.monotonic() < deadline, f"not within {timeout} s: {what() if callable(what) else what}"
+        time.sleep(0.02)
+    return value
+
+
+def throughout(probe, what, seconds=A_WHILE):
+    """That something does not happen can only be watched for. A slow machine makes this pass, never fail."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        assert probe(), what() if callable(what) else what
+        time.sleep(0.03)
+
+
+class World(Stage):
+    def __init__(self, programs):
+        super().__init__(programs)
+        self.paths = Home(self.env)
+        self._cleanup = contextlib.ExitStack()
+
+    def roost(self, *args, stdin=b"", status=0, env=None):
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        command = [self.bin / "roost", *args]
+        done = subprocess.run(command, env=self.env | (env or {}), cwd=self.root, input=stdin, capture_output=True)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert status is None or done.returncode == status, f"exit {done.returncode}: {done.stdout}{done.stderr}"
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *args, **options):
+        return json.loads(self.roost(args[0], "--json", *args[1:], **options).stdout)
+
+    def refusal(self, *args, status=1, **options):
+        return self.json(*args, status=status, **options)["error"]
+
+    def spawn(self, *args):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen([self.bin / "roost", *args], env=self.env, cwd=self.root, text=True, **pipes)
+        self._cleanup.enter_context(process)
+        self._cleanup.callback(process.kill)
+        return process
+
+    def configure(self, text):
+        Path(self.paths.config).write_text(text)
+
+    def claude_config(self, **changes):
+        path = self.home / ".claude.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+    def claude(self, name="a", *args, allow=None, trusted=True, folder=None, settings=None, options=()):
+        folder = folder or self.folder(f"work/{name}" if trusted else f"untrusted-{name}")
+        if trusted and not (self.root / "trusted").exists():  # once, since a running agent rewrites the file
+            self.claude_config(projects={str(self.root / "work"): {"hasTrustDialogAccepted": True}})
+            (self.root / "trusted").touch()
+        args = [*args, *(() if "--permission-mode" in args else ("--permission-mode", "manual"))]
+        args += ["--allowedTools", allow] if allow else []
+        args += ["--settings", json.dumps(settings)] if settings else []
+        self.roost("new", str(folder), "--name", name, *options, "--", *args)
+        return Agent(self, name)
+
+    def heard(self):
+        """All that the user's side said in the latest conversation, without the CLI's own reminders."""
+        said = "\n".join(self.requests()[-1]["user"]) if self.requests() else ""
+        return re.sub(r"<system-reminder>.*?</system-reminder>", "", said, flags=re.DOTALL)
+
+    def hears(self, text):
+        until(lambda: text in self.heard(), f"the model hears {text!r}")
+
+    def daemon_pid(self):
+        return self.client.daemon_start()["pid"]
+
+    def kill_daemon(self):
+        daemon = psutil.Process(self.daemon_pid())
+        daemon.kill()
+        until(lambda: not is_running(daemon), "the daemon dies")
+
+    @contextlib.contextmanager
+    def frozen(self, pid):
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
+
+    def terminal(self, *args):
+        """Run a roost command in a terminal, which is itself a tmux of the person's own."""
+        socket = str(self.root / f"terminal-{len(list(self.root.glob('terminal-*')))}.sock")
+        script = f"{shlex.join(['roost', *args])}; echo back with status $?; exec cat"
+        new = ["-f", "/dev/null", "new-session", "-d", "-x", "130", "-y", "40", "/bin/sh", "-c", script]
+        subprocess.run([self.bin / "tmux", "-u", "-S", socket, *new], env=self.env, check=True)
+        pane = Pane(self, socket, "%0")
+        self._cleanup.callback(pane.tmux, "kill-server")
+        return pane
+
+    def close(self, *, keep_files=False):
+        self._cleanup.close()
+        super().close(keep_files=keep_files)
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Pane:
+    def __init__(self, world, socket, pane):
+        self.world, self.socket, self.pane = world, socket, pane
+
+    def tmux(self, *args):
+        return subprocess.run(["tmux", "-u", "-S", self.socket, *args], capture_output=True, text=True).stdout
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p", "-J", "-t", self.pane)
+
+    def sees(self, text):
+        until(lambda: text in self.screen(), lambda: f"{text!r} on the screen:\n{self.screen()}")
+
+    def loses(self, text):
+        until(lambda: text not in self.screen(), lambda: f"{text!r} leaves the screen:\n{self.screen()}")
+
+    def keys(self, *keys):
+        self.tmux("send-keys", "-t", self.pane, *keys)
+
+    def draft(self, text):
+        """Put text in the composer."""
+        self.tmux("send-keys", "-l", "-t", self.pane, "--", f"\x1b[200~{text} \x1b[201~")
+        until(lambda: re.search(rf"(?m)^[❯›!]\s{re.escape(text.lstrip('!')[:40])}", self.screen()), self.screen)
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", "-t", self.pane, "--", f"\x1b[200~{text} \x1b[201~\r")
+
+    def press_until(self, key, gone):
+        """A prompt ignores keys just after it is drawn, so a person presses again."""
+
+        def pressed():
+            self.keys(key)
+            with contextlib.suppress(AssertionError):
+                return until(lambda: gone not in self.screen(), timeout=2)
+
+        self.sees(gone)
+        throughout(lambda: True, "", 0.4)
+        until(pressed, f"{key} closes {gone!r}")
+
+
+class Agent(Pane):
+    """One session, as a person at its keyboard has it and as roost reports it."""
+
+    def __init__(self, world, name):
+        self.name, self.client = name, world.client
+        view = self.client.show(name)
+        self.folder = Path(view["folder"])
+        super().__init__(world, view["tmux"]["socket"], view["tmux"]["pane"])
+
+    def __getitem__(self, key):
+        return self.client.show(self.name)[key]
+
+    def is_(self, state, reason=..., **fields):
+        wanted = {"state": state, **({} if reason is ... else {"reason": reason}), **fields}
+        view = self.client.show(self.name)
+        return all(view[key] == value for key, value in wanted.items())
+
+    def becomes(self, state, reason=..., **fields):
+        until(lambda: self.is_(state, reason, **fields), lambda: f"{state} {reason} {fields}\n{self.report()}")
+
+    def stays(self, state, reason=..., seconds=A_WHILE, **fields):
+        self.becomes(state, reason, **fields)
+        throughout(lambda: self.is_(state, reason, **fields), self.report, seconds)
+
+    def report(self):
+        return f"{self.client.show(self.name)}\n{self.client.explain(self.name)}\n{self.history()}\n{self.screen()}"
+
+    def history(self):
+        """Every state that it has had. No flicker escapes this."""
+        events = [event for event in self.client.events(since=0) if event["session"] == self.name]
+        return [event["state"] for event in events if event["state"] != event["previous"]]
+
+    def made(self, file):
+        until((self.folder / file).exists, lambda: f"the agent makes {file}\n{self.report()}")
+
+    def enters(self, gate):
+        self.made(f"{gate}.entered")
+
+    def open(self, gate):
+        (self.folder / f"{gate}.open").touch()
+
+    def send(self, text, **options):
+        return self.client.send(self.name, text, **options)
+
+    def answer_to(self, text, **options):
+        message = self.send(text, wait=True, timeout=PATIENCE * 2, **options)
+        assert message["outcome"] == "finished", f"{message}\n{self.report()}"
+        return message["answer"]
+
+    def asks(self):
+        return [ask for ask in self.client.feed() if ask["session"] == self.name]
+
+    def ask(self):
+        return until(self.asks, lambda: f"an ask in the feed\n{self.report()}")[0]
+
+    def turns(self):
+        return self.client.log(self.name)
