@@ -41,14 +41,27 @@ class Client:
         *,
         name: str | None = None,
         agent: str | None = None,
+        profile: str | None = None,
         args: Sequence[str] = (),
         trust: bool = False,
         prompt: str | None = None,
     ) -> views.Session:
         """Launch an agent, and return once it is ready or at a dialog."""
         body = {"folder": os.path.abspath(folder), "name": name, "agent": agent, "args": list(args)}
-        rest = {"env": dict(self._link.env), "trust": trust, "prompt": prompt}
+        rest = {"env": dict(self._link.env), "profile": profile, "trust": trust, "prompt": prompt}
         session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)
+        return session
+
+    def resume(self, name: str) -> views.Session:
+        """Launch an exited session's agent again, in the conversation that it last had."""
+        path, body = f"/sessions/{quoted(name)}/resume", {"env": dict(self._link.env)}
+        session: views.Session = self._link.call("POST", path, body, patience=None)
+        return session
+
+    def report(self, name: str, state: str, text: str | None = None) -> views.Session:
+        """State a program's own state. `text` is the turn's answer or error."""
+        body = {"state": state, "text": text}
+        session: views.Session = self._link.call("POST", f"/sessions/{quoted(name)}/report", body)
         return session
 
     def ls(self) -> list[views.Session]:
@@ -142,12 +155,13 @@ class Client:
         *,
         name: str | None = None,
         agent: str | None = None,
+        profile: str | None = None,
         args: Sequence[str] = (),
         trust: bool = False,
         timeout: float | None = None,
     ) -> views.Message:
         """Launch, send, wait until settled, and remove. A session that needs input or timed out is kept."""
-        session = self.new(folder, name=name, agent=agent, args=args, trust=trust, prompt=prompt)
+        session = self.new(folder, name=name, agent=agent, profile=profile, args=args, trust=trust, prompt=prompt)
         name, message = session["name"], self.outbox(session["name"], all=True)[0]
         try:
             if session["state"] != "needs_input":
@@ -225,6 +239,15 @@ class Client:
 
     def doctor(self) -> list[views.Check]:
         return list(self._link.call("POST", "/doctor", {"env": dict(self._link.env)}))
+
+    def agents(self) -> list[views.Agent]:
+        return list(self._link.call("POST", "/agents", {"env": dict(self._link.env)}))
+
+    def try_rules(self, agent: str, screen: str = "", title: str | None = None) -> views.Verdict:
+        """What an agent's rules make of a captured screen and a title."""
+        body = {"screen": screen, "title": title}
+        verdict: views.Verdict = self._link.call("POST", f"/agents/{quoted(agent)}/try", body)
+        return verdict
 
     def test_alerts(self) -> list[views.Check]:
         return list(self._link.call("POST", "/alerts/test"))

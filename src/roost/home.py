@@ -24,6 +24,7 @@ class Home:
         else:
             self.path = os.path.join(_base(env, "XDG_STATE_HOME", ".local/state"), "roost")
             self.config = os.path.join(_base(env, "XDG_CONFIG_HOME", ".config"), "roost", "config.toml")
+        self.agents = os.path.join(os.path.dirname(self.config), "agents")
         self.api_socket = os.path.join(self.path, "api.sock")
         self.tmux_socket = os.path.join(self.path, "tmux.sock")
         self.database = os.path.join(self.path, "roost.db")

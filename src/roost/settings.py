@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import shlex
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,6 +30,10 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _words(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
 Duration = Annotated[float, BeforeValidator(_duration), Field(gt=0, allow_inf_nan=False)]
 
 
@@ -47,11 +52,29 @@ class Alerts(Table):
     command: str | None = None
 
 
+class Profile(Table):
+    agent: str | None = None
+    command: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
+    args: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
+    env: dict[str, str] = {}
+
+
 class Settings(Table):
     background_limit: Duration = 45 * 60
     trusted_folders: Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)] = ()
     limits: Limits = Limits()
     alerts: Alerts = Alerts()
+    profiles: dict[str, Profile] = {}
+
+    def profile(self, name: str | None) -> Profile:
+        if name is not None and name not in self.profiles:
+            hint = (
+                f"The settings have: {', '.join(self.profiles)}."
+                if self.profiles
+                else "Add [profiles.NAME] to the settings."
+            )
+            raise RoostError("unknown_profile", f"there is no profile called {name!r}", hint)
+        return Profile() if name is None else self.profiles[name]
 
     def trusts(self, folder: str) -> bool:
         return any(Path(folder).resolve().is_relative_to(Path(t).resolve()) for t in self.trusted_folders)

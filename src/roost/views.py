@@ -49,6 +49,7 @@ class Usage(TypedDict):
 class Session(TypedDict):
     name: str
     agent: str
+    profile: str | None
     folder: str
     state: State
     reason: str | None
@@ -199,6 +200,25 @@ class Check(TypedDict):
     ok: bool
     detail: str
     hint: str
+
+
+class Agent(TypedDict):
+    name: str
+    path: str | None
+    version: str | None
+    tested_version: str | None
+    can: list[str]
+    problem: str | None
+
+
+class Verdict(TypedDict):
+    """What an agent's rules make of a title and a screen."""
+
+    state: State
+    reason: str | None
+    accepts_input: bool
+    title: list[str]
+    screen: list[str]
 
 
 class Daemon(TypedDict):

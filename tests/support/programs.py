@@ -1,11 +1,33 @@
-"""The agent CLIs that `make test` installs."""
+"""The agent CLIs that `make test` installs, or `make compat`."""
 
+import functools
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
-MODULES = Path(__file__).parent.parent / "agents" / "node_modules"
+FOLDER = Path(os.environ.get("ROOST_TEST_AGENTS") or Path(__file__).parent.parent / "agents").resolve()
+# Where npm's own link needs an install script to have run, the maker's binary is used directly.
+PATTERNS = {
+    "claude": "@anthropic-ai/claude-code-*/claude",
+    "codex": ".bin/codex",
+    "gemini": ".bin/gemini",
+    "opencode": "opencode-*-*/bin/opencode",
+    "pi": ".bin/pi",
+}
 
 
+@functools.cache
 def installed():
-    """By command. Each is the maker's own binary, so that no install script need run."""
-    found = {"claude": sorted(MODULES.glob("@anthropic-ai/claude-code-*/claude"))}
-    return {command: paths[0] for command, paths in found.items() if paths}
+    """By command."""
+    found = {
+        command: sorted((FOLDER / "node_modules").glob(pattern), key=lambda path: len(str(path)))
+        for command, pattern in PATTERNS.items()
+    }
+    programs = {command: paths[0] for command, paths in found.items() if paths}
+    if node := shutil.which("node", path=FOLDER / "node" / "bin") or shutil.which("node"):
+        version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
+        programs["node"] = Path(node)
+        if tuple(map(int, version.lstrip("v").split(".")[:2])) < (22, 19):
+            programs.pop("pi", None)
+    return programs

@@ -41,6 +41,7 @@ class World(Stage):
         super().__init__(programs)
         self.paths = Home(self.env)
         self._cleanup = contextlib.ExitStack()
+        self.claude_config(projects={str(self.root / "work"): {"hasTrustDialogAccepted": True}})
 
     def roost(self, *args, stdin=b"", status=0, env=None):
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
@@ -73,13 +74,17 @@ class World(Stage):
 
     def claude(self, name="a", *args, allow=None, trusted=True, folder=None, settings=None, options=()):
         folder = folder or self.folder(f"work/{name}" if trusted else f"untrusted-{name}")
-        if trusted and not (self.root / "trusted").exists():  # once, since a running agent rewrites the file
-            self.claude_config(projects={str(self.root / "work"): {"hasTrustDialogAccepted": True}})
-            (self.root / "trusted").touch()
         args = [*args, *(() if "--permission-mode" in args else ("--permission-mode", "manual"))]
         args += ["--allowedTools", allow] if allow else []
         args += ["--settings", json.dumps(settings)] if settings else []
         self.roost("new", str(folder), "--name", name, *options, "--", *args)
+        return Agent(self, name)
+
+    def start(self, driver, name="a", *options):
+        """Any agent, ready and trusted."""
+        folder = self.folder(f"work/{name}")
+        args = driver.prepare(self, folder)
+        self.roost("new", str(folder), "--name", name, "--agent", driver.name, *options, "--", *args)
         return Agent(self, name)
 
     def heard(self):

@@ -1,14 +1,38 @@
 """One folder for each agent CLI. Nothing outside this package knows one agent from another."""
 
+import importlib
+import pkgutil
+
 from roost.agents.base import Agent
-from roost.agents.claude import Claude
 from roost.errors import RoostError
 
-AGENTS: dict[str, Agent] = {agent.name: agent for agent in (Claude(),)}
-DEFAULT = Claude.name
+DEFAULT = "claude"
 
 
-def named(name: str) -> Agent:
-    if agent := AGENTS.get(name.lower()):
+def _built_in() -> dict[str, Agent]:
+    """A folder here registers its agent by defining `AGENT`."""
+    folders = (importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__) if m.ispkg)
+    return {folder.AGENT.name: folder.AGENT for folder in folders if hasattr(folder, "AGENT")}
+
+
+AGENTS = _built_in()
+
+
+def available(folder: str) -> tuple[dict[str, Agent], dict[str, RoostError]]:
+    """Every agent by name, those that the person described in the folder included, and each bad description."""
+    return dict(AGENTS), {}
+
+
+def named(name: str, folder: str) -> Agent:
+    known, broken = available(folder)
+    if name.lower() in broken:
+        raise broken[name.lower()]
+    if agent := known.get(name.lower()):
         return agent
-    raise RoostError("unknown_agent", f"roost knows no agent called {name!r}", f"It knows: {', '.join(AGENTS)}.")
+    hint = f"It knows {', '.join(known)}. To add another, describe it in {folder}/NAME.toml."
+    raise RoostError("unknown_agent", f"roost knows no agent called {name!r}", hint)
+
+
+def of(name: str, description: str | None) -> Agent:
+    """A session's agent. It keeps the description that it was launched with, whatever becomes of the file."""
+    return AGENTS[name]

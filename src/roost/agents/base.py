@@ -1,25 +1,45 @@
 """What roost needs from an agent CLI: how to launch it, read it, type into it and answer it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Literal
 
 from roost.agents.redaction import Mask
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal
+from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
+from roost.errors import RoostError
 
 UP, DOWN, ENTER, ESCAPE, TAB = b"\x1b[A", b"\x1b[B", b"\r", b"\x1b", b"\t"
+Capability = Literal["send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume"]
+_DOING: dict[Capability, str] = {
+    "send": "take a prompt from roost",
+    "interrupt": "be interrupted by roost",
+    "commands": "be sent a slash command",
+    "resume": "resume a conversation",
+}
 
 
 @dataclass(frozen=True)
 class Launch:
+    command: tuple[str, ...]  # the program's path, and whatever words a profile puts after it
+    args: tuple[str, ...]  # the person's own
+    folder: str
+    env: Mapping[str, str]
     files: Path  # a private folder for this launch
     spool: str  # the prefix of its files in the spool
     tmux: str  # the program
-    folder: str
-    env: Mapping[str, str]
+    conversation: str | None = None  # to resume
+    earlier: Json = field(default_factory=dict)  # when resuming, the last launch's memory
+    without: frozenset[str] = frozenset()  # what `blame` has named, which this version of the agent rejects
+
+
+@dataclass(frozen=True)
+class Plan:
+    argv: list[str]
+    env: Mapping[str, str] = field(default_factory=dict)  # on top of the launch's
+    memory: Json = field(default_factory=dict)  # for the collector and the link; it is stored, so no secrets
 
 
 @dataclass(frozen=True)
@@ -30,48 +50,99 @@ class Pick:
     amendment: tuple[bytes, ...] = ()  # typed on that option before confirming it
 
 
-class Collector(ABC):
-    """Reads the files that an agent keeps about itself."""
+class Collector:
+    """Reads the files that an agent keeps about itself. This one is for an agent that keeps none."""
+
+    def __init__(self, memory: Json) -> None:
+        self._first_memory = memory
 
     @property
-    @abstractmethod
-    def folder(self) -> str:
+    def folder(self) -> str | None:
         """The folder whose changes mean that there may be something to collect."""
+        return None
 
-    @abstractmethod
     def concerns(self, name: str) -> bool:
         """Whether a changed file in that folder can be this launch's."""
+        return False
 
-    @abstractmethod
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
         """What is new since the last call, given the hooks that arrived meanwhile."""
+        return []
+
+    def memory(self) -> Json:
+        """What a collector in the next daemon needs to go on from here. It commits with the evidence."""
+        return self._first_memory
+
+
+class Link(ABC):
+    """A connection to an agent's own protocol. With one, prompts and answers need no keys.
+
+    A call that cannot be made raises `RoostError`, and none may hang.
+    """
 
     @abstractmethod
-    def memory(self) -> Json:
-        """What a collector in the next daemon needs to go on from here."""
+    async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
+        """Pass on what the agent says until cancelled, reconnecting as needed.
+
+        Its activity, and the loss of the connection, are evidence from `Source.STATUS`; its events are from
+        `Source.HOOK`. On each connection, first say what was missed: the daemon may have been away.
+        """
+
+    @abstractmethod
+    async def submit(self, text: str, is_command: bool) -> None: ...
+
+    @abstractmethod
+    async def interrupt(self) -> None: ...
+
+    @abstractmethod
+    async def answer(self, ask: Ask, answer: Answer) -> bool:
+        """Whether this answer won, and not one given in the terminal."""
 
 
 class Agent(ABC):
-    name: ClassVar[str]
-    command: ClassVar[str]
-    install: ClassVar[str]
-    tested_version: ClassVar[str]
-    markers: ClassVar[tuple[str, ...]]  # variables that it sets for its children
+    name: str
+    command: tuple[str, ...]
+    install: str
+    tested_version: str | None
+    can: frozenset[Capability]
+    markers: tuple[str, ...] = ()  # variables that it sets for its children
+    sources: tuple[Source, ...] = (Source.STATUS, Source.HOOK)  # those whose silence is worth a word in `explain`
+    has_link = False
+    reads_title = False  # each title that it sets is then evidence from `Source.STATUS`
+    reports_prompts = True  # otherwise the turn that starts after typing is taken to be the message's
+    interrupt_key = ESCAPE
+    description: str | None = None  # the TOML that defines it, unless it is code
+
+    def require(self, capability: Capability) -> None:
+        if capability not in self.can:
+            message = f"{self.name} cannot {_DOING[capability]}"
+            raise RoostError("unsupported", message, "`roost agents` shows what each agent can do.")
+
+    # Launching
 
     @abstractmethod
-    def prepare(self, launch: Launch) -> tuple[list[str], Json]:
-        """Write the launch's files. Return roost's own arguments, and the collector's first memory."""
+    def prepare(self, launch: Launch) -> Plan:
+        """Write the launch's files, and say what to run. Raises `RoostError` when there is nothing to resume."""
 
-    @abstractmethod
-    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
-        """Set up a scratch home so that it runs against the scripted model. Return the variables it needs."""
+    def blame(self, last_lines: str) -> str | None:
+        """After an exit at launch: which addition of roost's it rejected, to launch again without that."""
+        return None
 
-    @abstractmethod
     def inherited(self, args: Sequence[str]) -> list[str]:
         """The arguments that limit a session, which those that it starts get too."""
+        return []
 
-    @abstractmethod
-    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector: ...
+    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
+        """Set up a scratch home so that it runs against the scripted model. Return the variables it needs."""
+        return {}
+
+    # Reading
+
+    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
+        return Collector(memory)
+
+    def link(self, memory: Json) -> Link | None:
+        return None
 
     @abstractmethod
     def read(self, evidence: Evidence) -> list[Signal]:
@@ -81,17 +152,22 @@ class Agent(ABC):
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
         """The evidence without what was said, such that it still reads to the same states."""
 
-    @abstractmethod
-    def keystrokes(self, text: str, is_command: bool) -> bytes:
-        """What types the text into an empty composer and submits it."""
+    # Typing and answering, where no link does it
 
-    @abstractmethod
-    def clearing_keys(self, screen: Screen) -> bytes: ...
+    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
+        """What types the text into an empty composer and submits it. The screen is read again between parts."""
+        raise RoostError("unsupported", f"{self.name} takes no typed prompts")
 
-    @abstractmethod
+    def clearing_keys(self, screen: Screen) -> bytes:
+        """What removes a prompt of roost's that the agent put back in its composer."""
+        return b"\x15"
+
     def reply(self, ask: Ask, answer: Answer) -> Json:
-        """What to send on the ask's channel."""
+        """What to send on the ask's channel in the spool."""
+        raise RoostError("unsupported", f"{self.name} takes no answers from hooks")
 
-    @abstractmethod
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
         """How to give the answer by keys, or None when the dialog offers no such thing."""
+        if answer.verb == "choice" and answer.choices[0][0] in dialog.options:
+            return Pick(answer.choices[0][0])
+        return Pick(None) if answer.verb == "deny" and not answer.message else None

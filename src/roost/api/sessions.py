@@ -1,10 +1,11 @@
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, Timeout
+from roost.core.signals import Stated
 from roost.core.status import State
 from roost.operations import diagnostics, sessions, starting, waits
 
@@ -15,10 +16,20 @@ class NewSession(Body):
     folder: str = Field(description="An absolute path.")
     name: str | None = None
     agent: str | None = None
+    profile: str | None = None
     args: list[str] = []
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
     trust: bool = False
     prompt: str | None = None
+
+
+class Resumption(Body):
+    env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
+
+
+class Statement(Body):
+    state: Literal["working", "needs_input", "background", "idle", "failed"]
+    text: str | None = Field(None, max_length=1024 * 1024, description="The turn's answer or error.")
 
 
 class Wait(Body):
@@ -78,6 +89,18 @@ async def dismiss_session(call: Call, name: str) -> views.Session:
 @router.post("/sessions/{name}/stop")
 async def stop_session(call: Call, name: str) -> views.Session:
     return await sessions.stop(call, name)
+
+
+@router.post("/sessions/{name}/resume")
+async def resume_session(call: Call, name: str, body: Resumption) -> views.Session:
+    """Launch an exited session's agent again, in the conversation that it last had."""
+    return await starting.resume(call, name, body.env)
+
+
+@router.post("/sessions/{name}/report")
+async def report_state(call: Call, name: str, body: Statement) -> views.Session:
+    """A program's own word on its state."""
+    return sessions.report(call, name, Stated(body.state, body.text))
 
 
 @router.get("/sessions/{name}/turns")

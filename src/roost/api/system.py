@@ -3,13 +3,18 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call
-from roost.operations import diagnostics
+from roost.operations import catalogue, diagnostics
 
 router = APIRouter(tags=["system"])
 
 
 class Checkup(Body):
     env: dict[str, str] | None = Field(None, description="The environment to check. By default, the daemon's.")
+
+
+class Sample(Body):
+    screen: str = Field("", max_length=200_000)
+    title: str | None = Field(None, max_length=4000)
 
 
 @router.get("/daemon")
@@ -26,6 +31,18 @@ async def stop_daemon(call: Call) -> views.Daemon:
 @router.post("/doctor")
 async def doctor(call: Call, body: Checkup) -> list[views.Check]:
     return await diagnostics.doctor(call, body.env)
+
+
+@router.post("/agents")
+async def list_agents(call: Call, body: Checkup) -> list[views.Agent]:
+    """The agents that roost knows, whether each is installed, and what it can do."""
+    return await catalogue.list_all(call, body.env)
+
+
+@router.post("/agents/{name}/try")
+async def try_rules(call: Call, name: str, body: Sample) -> views.Verdict:
+    """What an agent's rules make of a captured screen and a title."""
+    return catalogue.try_rules(call, name, body.screen, body.title)
 
 
 @router.post("/alerts/test")

@@ -68,9 +68,20 @@ def completed(action: argparse.Action, choices: Callable[[Client], list[str]]) -
 
 def launch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="by default, the folder's name")
-    parser.add_argument("--agent", help="which agent CLI to run")
+    parser.add_argument("--agent", help="which agent to run, of those in `roost agents`")
+    parser.add_argument("--profile", help="a command, arguments and environment from the settings")
     parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
     parser.epilog = "Arguments after -- go to the agent."
+
+
+def launch_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "name": args.name,
+        "agent": args.agent,
+        "profile": args.profile,
+        "args": args.agent_args,
+        "trust": args.trust,
+    }
 
 
 def timeout(parser: argparse.ArgumentParser) -> None:

@@ -51,9 +51,10 @@ def run_arguments(parser: ArgumentParser) -> None:
 
 
 def run(client: Client, args: Namespace) -> int:
-    options = {"name": args.name, "agent": args.agent, "args": args.agent_args, "trust": args.trust}
     args.settled = True
-    return _report(client.run(arguments.text(args.text), args.folder, timeout=args.timeout, **options), args)
+    return _report(
+        client.run(arguments.text(args.text), args.folder, timeout=args.timeout, **arguments.launch_options(args)), args
+    )
 
 
 def wait_arguments(parser: ArgumentParser) -> None:

@@ -7,12 +7,17 @@ import sys
 
 from roost import RoostError
 from roost.cli import arguments, output
+from roost.cli.arguments import Exit, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from roost import Client, views
+
+
+# Starting an agent takes a core for about a second.
+RESUMED_AT_ONCE = 3
 
 
 def new_arguments(parser: ArgumentParser) -> None:
@@ -26,8 +31,7 @@ def new(client: Client, args: Namespace) -> None:
     if args.attach:
         _require_terminal()
     prompt = None if args.prompt is None else arguments.text(args.prompt)
-    options = {"name": args.name, "agent": args.agent, "args": args.agent_args, "trust": args.trust}
-    session = client.new(args.folder, prompt=prompt, **options)
+    session = client.new(args.folder, prompt=prompt, **arguments.launch_options(args))
     name = session["name"]
     if args.json:
         output.json(session)
@@ -37,6 +41,33 @@ def new(client: Client, args: Namespace) -> None:
         output.say(f"{name} is {output.state(session)}. Next: {step} or `roost attach {name}`.")
     if args.attach:
         _attach(client, name, as_json=False)
+
+
+def resume_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser, "names", nargs="*")
+    parser.add_argument("--all", action="store_true", help="every session that crashed or was lost, as in a reboot")
+
+
+def resume(client: Client, args: Namespace) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+
+    def attempt(name: str) -> views.Session | None:
+        try:
+            return client.resume(name)
+        except RoostError as error:
+            output.error(error)
+            return None
+
+    if bool(args.names) == args.all:
+        raise UsageError("name the sessions, or give --all")
+    names = args.names or [s["name"] for s in client.ls() if s["exit"] and s["reason"] in ("crashed", "lost")]
+    with ThreadPoolExecutor(RESUMED_AT_ONCE) as pool:
+        resumed = [session for session in pool.map(attempt, names) if session]
+    if args.json:
+        output.json(resumed)
+    else:
+        output.say("\n".join(f"{s['name']} is {output.state(s)}." for s in resumed) or "Nothing was resumed.")
+    return Exit.DONE if len(resumed) == len(names) else Exit.ERROR
 
 
 def attach_arguments(parser: ArgumentParser) -> None:

@@ -50,7 +50,7 @@ def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
 
 
 def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
-    now, last, due = status(facts), facts.last_turn, since + STILL_TRUE_AFTER
+    now, last, due = status(facts), facts.last_own_turn, since + STILL_TRUE_AFTER
     if facts.exit and facts.exit.reason == "crashed" and facts.ready:
         return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
     if last is None:

@@ -23,14 +23,23 @@ OPEN_CALLS = 64
 SUBJECT_END = 60
 
 AskSignal = (
-    s.ChannelClosed | s.ToolCalled | s.ToolReturned | s.ReplyTaken | s.Answered | s.ApprovalWanted | s.ApprovalDropped
+    s.AskClosed
+    | s.ChannelClosed
+    | s.ToolCalled
+    | s.ToolReturned
+    | s.ReplyTaken
+    | s.Answered
+    | s.Judged
+    | s.ApprovalWanted
+    | s.ApprovalDropped
 )
 
 
 def raise_(facts: Facts, raised: s.AskRaised, at: float) -> bool:
     """Open an ask, unless this is a repeat."""
     call = raised.request.call
-    id = short_id(facts.launch, raised.channel, call and call.key, at)
+    # A link names each ask, and says it again on reconnecting.
+    id = short_id(facts.launch, raised.channel, call and call.key, None if facts.linked and raised.channel else at)
     if id in facts.spent_asks:
         return False
     visible_at = None if raised.hides and raised.channel else at
@@ -56,20 +65,28 @@ def apply(facts: Facts, signal: AskSignal, at: float) -> None:
         case s.ApprovalWanted() if signal.ask not in facts.spent_asks:
             _open(facts, Ask(signal.ask, s.Request("permission", signal.title, signal.detail), at, s.Source.ROOST))
     for ask in _unended(facts):
-        match signal:
-            case s.ChannelClosed() if ask.channel == signal.channel:
-                _put(facts, replace(ask, channel=None, visible_at=ask.visible_at or at))
-            case s.ReplyTaken() if ask.call_id == signal.id and ask.answer and not ask.by_keys:
-                _end(facts, ask, "answered" if signal.allowed == (ask.answer.verb != "deny") else "terminal", at)
-            case s.ToolReturned() if ask.call_id == signal.id:
-                _end(facts, ask, "answered" if ask.by_keys else "terminal", at)
-            case s.Answered() if ask.id == signal.ask and ask.is_open:
-                answered = replace(ask, answer=signal.answer, answered_at=at, by_keys=signal.by_keys)
-                _put(facts, answered)
-                if ask.source is s.Source.ROOST:
-                    _end(facts, answered, "answered", at)
-            case s.ApprovalDropped() if ask.id == signal.ask:
-                _end(facts, ask, "withdrawn", at)
+        _concern(facts, ask, signal, at)
+
+
+def _concern(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
+    match signal:
+        case s.AskClosed() if ask.channel == signal.channel and ask.is_open:
+            _retire(facts, ask, "terminal", at)
+        case s.Judged() if ask.id == signal.ask:
+            _end(facts, ask, "answered" if signal.won else "terminal", at)
+        case s.ChannelClosed() if ask.channel == signal.channel:
+            _put(facts, replace(ask, channel=None, visible_at=ask.visible_at or at))
+        case s.ReplyTaken() if ask.call_id == signal.id and ask.answer and not ask.by_keys:
+            _end(facts, ask, "answered" if signal.allowed == (ask.answer.verb != "deny") else "terminal", at)
+        case s.ToolReturned() if ask.call_id == signal.id and not (facts.linked and ask.answer):
+            _end(facts, ask, "answered" if ask.by_keys else "terminal", at)
+        case s.Answered() if ask.id == signal.ask and ask.is_open:
+            answered = replace(ask, answer=signal.answer, answered_at=at, by_keys=signal.by_keys)
+            _put(facts, answered)
+            if ask.source is s.Source.ROOST:
+                _end(facts, answered, "answered", at)
+        case s.ApprovalDropped() if ask.id == signal.ask:
+            _end(facts, ask, "withdrawn", at)
 
 
 def tick(facts: Facts, timer: Timer) -> None:
@@ -134,7 +151,7 @@ def _follow_screen(facts: Facts, timer: Timer) -> None:
                 _put(facts, replace(ask, was_on_screen=True))
         elif ask.source is s.Source.SCREEN or (ask.was_on_screen and current and current.source is ask.source):
             _retire(facts, ask, "terminal", timer.now)
-    if facts.activity and not facts.activity_is("waiting"):
+    if facts.activity and not facts.activity_is("waiting") and facts.ready:
         for ask in facts.open_asks:
             if ask.source is s.Source.SCREEN:
                 _retire(facts, ask, "terminal", timer.now)
@@ -155,7 +172,7 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
     if any(ask.visible_at is not None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
         return
     activity, dialog = facts.activity, facts.screen.dialog if facts.screen else None
-    if activity and activity.kind != "waiting":
+    if activity and activity.kind != "waiting" and facts.ready:
         return
     since = facts.activity_since if activity else facts.screen_since
     if activity and activity.waiting_for != "dialog":

@@ -5,13 +5,14 @@ from typing import Literal
 
 from roost.errors import RoostError
 
-Right = Literal["observe", "start", "drive", "answer", "administer"]
-Reach = Literal["any", "started", "none"]
+Right = Literal["observe", "start", "drive", "report", "answer", "administer"]
+Reach = Literal["any", "started", "itself", "none"]
 
 SESSIONS_MAY: dict[Right, Reach] = {
     "observe": "any",
     "start": "any",
     "drive": "started",
+    "report": "itself",
     "answer": "none",
     "administer": "none",
 }
@@ -30,19 +31,19 @@ class Caller:
         return f"session:{self.name}" if self.session else "owner"
 
 
-def allows(caller: Caller, right: Right, ancestors: tuple[str, ...] = ()) -> bool:
-    """Whether the caller has the right over a session with these ancestors."""
+def allows(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> bool:
+    """Whether the caller has the right over a session. Its lineage is its ancestors' ids, then its own."""
     reach = SESSIONS_MAY[right] if caller.session else "any"
-    return reach == "any" or (reach == "started" and caller.session in ancestors)
+    return reach == "any" or caller.session in {"started": lineage[:-1], "itself": lineage[-1:], "none": ()}[reach]
 
 
-def require(caller: Caller, right: Right, ancestors: tuple[str, ...] = ()) -> None:
-    if allows(caller, right, ancestors):
+def require(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> None:
+    if allows(caller, right, lineage):
         return
     if SESSIONS_MAY[right] == "started":
         message = "an agent can drive only the sessions that it started"
         raise RoostError("forbidden", message, "Start one with `roost new`.")
-    what = "answer asks" if right == "answer" else "do this"
+    what = {"answer": "answer asks", "report": "report another's state"}.get(right, "do this")
     raise RoostError("forbidden", f"an agent cannot {what}", "Leave it to the person who runs roost.")
 
 

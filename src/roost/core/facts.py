@@ -116,6 +116,8 @@ class Facts:
     pid: int | None = None
     conversation: str | None = None
     trusting: bool = False  # roost may accept the trust dialog
+    linked: bool = False  # prompts and answers go by the agent's protocol, whatever is on its screen
+    dropped: tuple[str, ...] = ()  # additions of roost's that this version of the agent rejected
     ready: bool = False
     suspended: bool = False
     stopping: bool = False
@@ -130,6 +132,7 @@ class Facts:
 
     turn: Turn | None = None
     recent: tuple[Turn, ...] = ()  # oldest first
+    resumed_after: int = 0  # turns up to this number belong to earlier launches
     spent_keys: tuple[str, ...] = ()
     queued: int = 0
     compacting: bool = False
@@ -149,6 +152,11 @@ class Facts:
     @property
     def last_turn(self) -> Turn | None:
         return self.recent[-1] if self.recent else None
+
+    @property
+    def last_own_turn(self) -> Turn | None:
+        """The latest turn that has ended in this launch."""
+        return self.last_turn if self.last_turn and self.last_turn.number > self.resumed_after else None
 
     @property
     def last_answered(self) -> Turn | None:

@@ -95,18 +95,32 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
         case s.AskRaised():
             if asks.raise_(facts, signal, at) and not (signal.request.call and signal.request.call.subagent):
                 turns.goes_on(facts, at)
-        case s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
+        case s.AskClosed() | s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
             asks.apply(facts, signal, at)
-        case s.Answered() | s.ApprovalWanted() | s.ApprovalDropped():
+        case s.Answered() | s.Judged() | s.ApprovalWanted() | s.ApprovalDropped():
             asks.apply(facts, signal, at)
         case s.Watched():
             facts.watched, facts.unseen = signal.attached, facts.unseen and not signal.attached
         case s.Did():
             _did(facts, signal)
+        case s.Stated():
+            for implied in _implied(signal, facts.turn is not None):
+                _apply(facts, replace(report, signal=implied))
         case s.Tick():
             pass
         case _:
             assert_never(signal)
+
+
+def _implied(stated: s.Stated, in_turn: bool) -> list[s.Signal]:
+    if stated.state == "working":
+        return [s.Activity("busy")]
+    if stated.state == "needs_input":
+        return [s.Activity("waiting", waiting_for="question")]
+    failed = stated.state == "failed"
+    begin = [s.Activity("busy")] if not in_turn and (failed or stated.text) else []
+    end = s.TurnEnded(None, "failed" if failed else "finished", stated.text, "error" if failed else None)
+    return [*begin, end, s.Activity("resting", has_shells=stated.state == "background")]
 
 
 def _activity(facts: Facts, activity: s.Activity, at: float) -> None:
@@ -158,8 +172,10 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
 
 
 def _has_started(facts: Facts, timer: Timer) -> bool:
-    if facts.turn or facts.recent:
+    if facts.turn or facts.last_own_turn:
         return True
-    if facts.activity:
-        return timer.passed(facts.activity_since + turns.REST_HOLDS)
+    if facts.activity:  # a title can say ready while a start-up dialog is still up
+        return (facts.activity_is("waiting") or not facts.screen_is("dialog")) and timer.passed(
+            facts.activity_since + turns.REST_HOLDS
+        )
     return facts.screen_is("composer") and timer.passed(facts.screen_since + COMPOSER_ALONE_IS_READY)

@@ -32,6 +32,12 @@ class Spec:
     args: tuple[str, ...]
     created_at: float
     ancestors: tuple[str, ...] = ()  # the ids of the sessions that started it, the eldest first
+    profile: str | None = None
+    description: str | None = None  # of an agent that is not built in
+
+    @property
+    def lineage(self) -> tuple[str, ...]:
+        return (*self.ancestors, self.id)
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,18 @@ def step(before: Session, reports: Sequence[Report], now: float, change: OutboxC
     events = [*_state_events(was, is_now, now), *_ask_events(before, after, now)]
     events += _message_events(before, after, now)
     return Step(after, events, [] if facts.watched else due, timer.next)
+
+
+def relaunched(session: Session, fresh: Facts) -> Session:
+    """A new launch starts clean but for the turns so far."""
+    facts = replace(
+        fresh,
+        recent=session.facts.recent,
+        resumed_after=session.facts.last_turn.number if session.facts.last_turn else 0,
+    )
+    facts.spent_keys = session.facts.spent_keys
+    facts.conversation, facts.unseen = session.facts.conversation, session.facts.unseen
+    return replace(session, facts=facts, since=fresh.launched_at)
 
 
 def chore(session: Session) -> Chore | None:

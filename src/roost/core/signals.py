@@ -89,6 +89,8 @@ class Screen:
     busy: bool = False
     retrying: bool = False
     cramped: bool = False  # too small to take a prompt unaltered
+    answer: str | None = None  # the latest answer or error, for an agent that reports them nowhere else
+    error: str | None = None  # the reason that the latest turn failed, or "interrupted"
     dialog: Dialog | None = None
 
 
@@ -226,8 +228,15 @@ class Request:
 @dataclass(frozen=True)
 class AskRaised:
     request: Request
-    channel: str | None  # where the agent listens for a reply
+    channel: str | None  # where the agent listens for a reply: a FIFO in the spool, or its link's name for the ask
     hides: bool = False  # the terminal may show no prompt while the channel is open
+
+
+@dataclass(frozen=True)
+class AskClosed:
+    """The agent's link says that it no longer waits on a channel."""
+
+    channel: str
 
 
 @dataclass(frozen=True)
@@ -295,6 +304,23 @@ class Typed:
     message: str
     fingerprint: str
     is_command: bool = False
+    text: str | None = None  # given when the agent will not report the prompt itself
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What the agent's link said of roost's answer."""
+
+    ask: str
+    won: bool
+
+
+@dataclass(frozen=True)
+class Stated:
+    """`roost report`: a program's own word on its state."""
+
+    state: Literal["working", "needs_input", "background", "idle", "failed"]
+    text: str | None = None
 
 
 @dataclass(frozen=True)
@@ -315,7 +341,7 @@ class Tick:
 
 
 Probe = Exited | Suspended | Identified | ChannelClosed
-OwnSignal = Probe | Answered | ApprovalWanted | ApprovalDropped | Typed | Watched | Did
+OwnSignal = Probe | Stated | Judged | Answered | ApprovalWanted | ApprovalDropped | Typed | Watched | Did
 Signal = (
     OwnSignal
     | Activity
@@ -333,6 +359,7 @@ Signal = (
     | WorkStarted
     | WorkEnded
     | AskRaised
+    | AskClosed
     | ToolCalled
     | ToolReturned
     | ReplyTaken

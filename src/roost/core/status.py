@@ -55,6 +55,8 @@ def _of_start(facts: Facts) -> Status | None:
 
 def _of_turn(facts: Facts) -> Status | None:
     is_blind = facts.activity is None and (facts.screen is None or facts.screen.view == "unrecognised")
+    if facts.linked and facts.activity is None:
+        return Status("unknown", "disconnected", "the agent's own protocol does not answer")
     if is_blind and Source.HOOK not in facts.words:
         return Status("unknown", "no_evidence", "there is no status, no hook and no screen that roost knows")
     if facts.turn is None:
@@ -67,7 +69,7 @@ def _of_turn(facts: Facts) -> Status | None:
 
 
 def _of_rest(facts: Facts) -> Status:
-    last = facts.last_turn
+    last = facts.last_own_turn
     if last and last.outcome == "failed" and last.error != "blocked":
         return Status("failed", last.error, "the last turn ended in an error")
     if tasks := background.holding(facts):
@@ -82,6 +84,8 @@ def obstacle(facts: Facts) -> str | None:
     state, screen = status(facts).state, facts.screen
     if state not in RESTING:
         return state
+    if facts.linked:
+        return None
     if screen is None or screen.view != "composer":
         return "overlay"
     if screen.draft and not holds_own_prompt(facts):
@@ -91,7 +95,7 @@ def obstacle(facts: Facts) -> str | None:
 
 def holds_own_prompt(facts: Facts) -> bool:
     """Whether the composer holds a prompt of roost's that the agent put back, untouched by a person."""
-    if facts.restorable is None or facts.screen is None or not facts.screen.draft:
+    if facts.linked or facts.restorable is None or facts.screen is None or not facts.screen.draft:
         return False
     own, shown = squeezed(facts.restorable), squeezed(facts.screen.draft)
     return own.endswith(shown) if facts.screen.draft_scrolled else own == shown

@@ -21,6 +21,8 @@ UNEXPLAINED_REST_HOLDS = 0.7
 DOUBTFUL_REST_HOLDS = 2.0
 # A schedule can fire this long before the time that it announced.
 WAKEUP_EARLY = 120.0
+# A turn that starts later than this after the keys may as well be a person's.
+UNREPORTED_PROMPT_STARTS_WITHIN = 10.0
 RECENT_TURNS = 3
 SPENT_KEYS = 32
 
@@ -87,8 +89,18 @@ def tick(facts: Facts, timer: Timer) -> None:
     if moment is not None and timer.passed(moment):
         facts.queued = 0
         witnessed = s.Source.HOOK in facts.words or s.Source.TRANSCRIPT in facts.words
-        facts.turn = replace(facts.turn, unsettled=background.is_pending(facts))
+        facts.turn = replace(_as_on_screen(facts, facts.turn), unsettled=background.is_pending(facts))
         close(facts, timer.now, otherwise="interrupted" if witnessed else "finished")
+
+
+def _as_on_screen(facts: Facts, turn: Turn) -> Turn:
+    """How a turn ended, for an agent that says so only on its screen."""
+    screen = facts.screen
+    if turn.outcome or screen is None or (screen.answer is None and screen.error is None):
+        return turn
+    if screen.error == "interrupted":
+        return replace(turn, outcome="interrupted")
+    return replace(turn, outcome="failed" if screen.error else "finished", answer=screen.answer, error=screen.error)
 
 
 def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
@@ -152,6 +164,10 @@ def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:
         close(facts, at, otherwise="finished" if facts.turn.answer else "interrupted")
     facts.turn = Turn(facts.last_turn.number + 1 if facts.last_turn else 1, at, key, carried)
     facts.restorable = None
+    if (expected := facts.expected) and expected.typed.text is not None and not expected.typed.is_command:
+        prompt = Prompt(expected.typed.text, expected.typed.fingerprint, "message", at, expected.typed.message)
+        if 0 <= at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN:
+            facts.turn, facts.expected = replace(facts.turn, prompts=(*carried, prompt)), None
     return facts.turn
 
 

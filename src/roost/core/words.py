@@ -4,6 +4,7 @@ from roost.core import signals as s
 
 _PLAIN: dict[type, str] = {
     s.ConversationStarted: "conversation started",
+    s.AskClosed: "ask closed",
     s.Prompted: "prompt submitted",
     s.PromptQueued: "queue changed",
     s.CommandRan: "local command",
@@ -34,6 +35,8 @@ def describe(signal: s.Signal) -> str | None:
             return _join(f"turn {signal.outcome}", signal.error)
         case s.Compacting() if signal.active:
             return "compacting"
+        case s.Stated():
+            return f"reported {signal.state}"
         case s.AskRaised():
             return f"{signal.request.kind} asked"
         case s.ToolCalled():

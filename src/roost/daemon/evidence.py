@@ -20,7 +20,7 @@ from roost.core.signals import Evidence, Json, OwnSignal, Report, Source, Tick
 TRACE_FORMAT = 1
 _OWN: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(OwnSignal)}
 _OWN_SOURCES = (Source.ROOST, Source.PROCESS)
-_HARMLESS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel"})
+_HARMLESS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel", "state"})
 
 
 def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence:
@@ -38,10 +38,11 @@ def reports(agent: Agent, evidence: Iterable[Evidence]) -> list[Report]:
 
 
 def trace(session: Session, journaled: Sequence[tuple[float, Evidence]], limit: float, *, redact: bool) -> list[Json]:
-    agent, start, mask = agents.named(session.spec.agent), session.facts.launched_at, Mask()
+    agent, start, mask = agents.of(session.spec.agent, session.spec.description), session.facts.launched_at, Mask()
     launch = {
         "format": TRACE_FORMAT,
         "agent": agent.name,
+        "description": agent.description,
         "launch": session.facts.launch,
         "launched_at": start,
         "trusting": session.facts.trusting,
@@ -58,8 +59,12 @@ def trace(session: Session, journaled: Sequence[tuple[float, Evidence]], limit: 
 def replay(lines: Sequence[Json], linger: float = 5.0) -> Iterator[tuple[float, Step]]:
     """Every step that the daemon took, ticks included, with its time in seconds from the launch."""
     launch = lines[0]["data"]
-    agent, start, tick = (agents.named(launch["agent"]), launch["launched_at"], Tick(launch["background_limit"]))
-    facts = Facts(launch["launch"], start, trusting=launch["trusting"])
+    agent, start, tick = (
+        agents.of(launch["agent"], launch.get("description")),
+        launch["launched_at"],
+        Tick(launch["background_limit"]),
+    )
+    facts = Facts(launch["launch"], start, trusting=launch["trusting"], linked=agent.has_link)
     session, deadline = (Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start), None)
     batches = [(t, list(batch)) for t, batch in groupby(lines[1:], key=lambda line: float(line["t"]))]
     for t, batch in [*batches, ((batches[-1][0] if batches else 0) + linger, [])]:
@@ -85,5 +90,11 @@ def _redacted(agent: Agent, piece: Evidence, mask: Mask) -> object:
     if piece.source not in _OWN_SOURCES:
         return agent.redact(piece, mask)
     if typed := piece.data.get("Typed"):
-        return {"Typed": typed | {"fingerprint": mask.fingerprint(typed["fingerprint"])}}
+        return {
+            "Typed": typed
+            | {
+                "fingerprint": mask.fingerprint(typed["fingerprint"]),
+                "text": typed["text"] and mask.text(typed["text"]),
+            }
+        }
     return mask.all_but(piece.data, _HARMLESS)

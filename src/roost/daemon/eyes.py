@@ -6,9 +6,8 @@ import logging
 import sqlite3
 import time
 
-from roost import agents
 from roost.core import styled
-from roost.core.signals import Evidence, Source, Watched
+from roost.core.signals import Evidence, Signal, Source, Watched
 from roost.daemon import evidence
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
@@ -19,6 +18,8 @@ log = logging.getLogger(__name__)
 SHORTEST_GAP = 0.05
 # A spinner redraws ten times a second, and means the same each time.
 LONGEST_GAP = 0.8
+# Where the title is the agent's status, the gap is the lag.
+LONGEST_TITLE_GAP = 0.2
 GAP_FOR_WAITERS = 0.1
 
 
@@ -27,6 +28,9 @@ class Eyes:
         self._services, self._observer = services, observer
         self.text = ""  # the screen at the latest look, without styling
         self.waiters = 0
+        self._agent = observer.agent
+        self._verdict: list[Signal] | None = None
+        self._title: list[Signal] | None = None
         self._gap = SHORTEST_GAP
         self._wanted = asyncio.Event()
         self._hurried = asyncio.Event()
@@ -59,13 +63,27 @@ class Eyes:
                 return False
             facts, self.text = self._observer.session.facts, styled.plain(capture.text)
             seen = Evidence(at, Source.SCREEN, {"text": capture.text, "rows": capture.rows})
-            changed = agents.named(session.spec.agent).read(seen) != [facts.screen] or Source.SCREEN in facts.problems
-            self._gap = SHORTEST_GAP if changed else min(self._gap * 2, LONGEST_GAP)
-            heard = [seen] if changed or always_report else []
+            heard, verdict = self._new_titles(capture.titles, at), self._agent.read(seen)
+            if heard or verdict != self._verdict or Source.SCREEN in facts.problems:
+                self._gap, always_report = SHORTEST_GAP, True
+            else:
+                self._gap = min(self._gap * 2, LONGEST_TITLE_GAP if self._agent.reads_title else LONGEST_GAP)
+            self._verdict = verdict
+            heard += [seen] if always_report else []
             heard += [evidence.own(Watched(capture.attached), at)] if capture.attached != facts.watched else []
             self._observer.collect(heard)
             self._services.ledger.wake(session.spec.id)
             return True
+
+    def _new_titles(self, titles: list[str], at: float) -> list[Evidence]:
+        """The titles that mean something else than the one before. A spinner's frames do not."""
+        heard = []
+        for title in titles if self._agent.reads_title else ():
+            piece = Evidence(at, Source.STATUS, {"title": title})
+            if (meaning := self._agent.read(piece)) != self._title:
+                self._title = meaning
+                heard.append(piece)
+        return heard
 
     def close(self) -> None:
         self._task.cancel()

@@ -1,11 +1,10 @@
-"""The only code that types into an agent. Every key follows a fresh look at the screen."""
+"""The only code that gives an agent prompts or keys. Every key follows a fresh look at the screen."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable
 
-from roost import agents
 from roost.agents.base import DOWN, ENTER, ESCAPE, UP, Pick
 from roost.core import asks
 from roost.core.facts import Facts
@@ -18,7 +17,6 @@ from roost.daemon.eyes import Eyes
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
 from roost.errors import RoostError
-from roost.system.tmux import TmuxError
 
 log = logging.getLogger(__name__)
 # A key shows on the screen well within this. It also keeps two Escapes from counting as a double press.
@@ -34,7 +32,7 @@ Finder = Callable[[], Dialog | None]  # the dialog, for as long as it is the one
 class Keyboard:
     def __init__(self, services: Services, observer: Observer, eyes: Eyes) -> None:
         self._services, self._observer, self._eyes = services, observer, eyes
-        self._agent = agents.named(observer.session.spec.agent)
+        self._agent = observer.agent
         self._in_use = asyncio.Lock()
         self._chores: asyncio.Task[object] | None = None
 
@@ -55,7 +53,7 @@ class Keyboard:
 
     async def interrupt(self) -> bool:
         """Whether the running turn ended. One Escape may only close an overlay, or leave vim's insert mode."""
-        began = self._facts.turn and self._facts.turn.started_at
+        began, link = self._facts.turn and self._facts.turn.started_at, self._observer.link
 
         def is_over() -> bool:
             turn = self._facts.turn
@@ -65,7 +63,7 @@ class Keyboard:
             for _ in range(ATTEMPTS):
                 self._observer.collect()
                 if not is_over() and not (self._facts.turn and self._facts.turn.outcome == "interrupted"):
-                    await self._press(ESCAPE)
+                    await (link.interrupt() if link else self._press(self._agent.interrupt_key))
                 if await self._until(is_over):
                     return True
         return False
@@ -92,14 +90,29 @@ class Keyboard:
                 await self._type(todo.message)
             else:
                 await (self._trust() if todo.kind == "trust" else self._clear())
-        except TmuxError as error:
+        except RoostError as error:
             log.warning("%s: %s", self._observer.session.spec.name, error)
 
     async def _type(self, message: Message) -> None:
-        keys = self._agent.keystrokes(self._services.ledger.records.text(message.id), message.is_command)
+        text, link = self._services.ledger.records.text(message.id), self._observer.link
+        parts = () if link else self._agent.keystrokes(text, message.is_command)
         # Recorded first: after a crash the message is uncertain, and never typed twice.
-        self._observer.record(Typed(message.id, message.fingerprint, message.is_command))
-        await self._press(keys)
+        unreported = None if self._agent.reports_prompts else text
+        self._observer.record(Typed(message.id, message.fingerprint, message.is_command, unreported))
+        if link:
+            await link.submit(text, message.is_command)
+        for index, keys in enumerate(parts):
+            if index and not await self._shows_draft():
+                return  # the rest could land on a dialog
+            await self._press(keys)
+        self._eyes.on_news()
+
+    async def _shows_draft(self) -> bool:
+        def shows() -> bool:
+            return bool(self._facts.screen and self._facts.screen.draft and not self._facts.open_asks)
+
+        self._eyes.on_news()
+        return await self._until(shows) and await self._eyes.look() and shows()
 
     async def _clear(self) -> None:
         """Take roost's own prompt out of the composer, and stop if anything else appears there."""

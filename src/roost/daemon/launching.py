@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import psutil
@@ -32,22 +33,34 @@ def without_session(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if name not in markers}
 
 
-def prepare(
-    services: Services, session: Session, program: str, env: Mapping[str, str], token: str
-) -> tuple[list[str], Json]:
+@dataclass(frozen=True)
+class Wish:
+    """What a launch needs that is not stored."""
+
+    command: tuple[str, ...]
+    args: tuple[str, ...]
+    env: Mapping[str, str]
+    conversation: str | None = None
+    earlier: Json = field(default_factory=dict)
+
+
+def prepare(services: Services, session: Session, wish: Wish, token: str) -> tuple[list[str], Json]:
     """Write the launch's files. Return the pane's command, and its collector's first memory."""
     spec, home = session.spec, services.home
     files, spool = Path(home.launches, session.facts.launch), Spool(home.spool, session.facts.launch)
     files.mkdir(parents=True, mode=0o700)
-    env = without_session(env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
+    env = without_session(wish.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
     env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
-    own_args, memory = agents.named(spec.agent).prepare(
-        Launch(files, spool.prefix, services.tmux.program, spec.folder, env)
+    launch = Launch(wish.command, wish.args, spec.folder, env, files, spool.prefix, services.tmux.program)
+    launch = replace(
+        launch, conversation=wish.conversation, earlier=wish.earlier, without=frozenset(session.facts.dropped)
     )
-    plan = files / "plan.json"
-    plan.touch(mode=0o600)
-    plan.write_text(json.dumps({"folder": spec.folder, "argv": [program, *own_args, *spec.args], "env": env}))
-    return ["/bin/sh", "-c", _WRAPPER, spool.prefix, sys.executable, "-I", "-S", exec_agent.__file__, str(plan)], memory
+    plan = agents.of(spec.agent, spec.description).prepare(launch)
+    file = files / "plan.json"
+    file.touch(mode=0o600)
+    file.write_text(json.dumps({"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}}))
+    become_agent = [sys.executable, "-I", "-S", exec_agent.__file__, str(file)]
+    return ["/bin/sh", "-c", _WRAPPER, spool.prefix, *become_agent], plan.memory
 
 
 async def stop(services: Services, id: str) -> bool:

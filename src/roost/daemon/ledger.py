@@ -31,8 +31,10 @@ class Ledger:
         before = self.sessions.get(session.spec.id)
         with self._db:
             self.records.save(before, session)
-            if before is None:
-                event = Event(session.since, "state", None, "starting", None, "the agent was launched")
+            if before is None or before.facts.launch != session.facts.launch:
+                was, now = status(before.facts).state if before else None, status(session.facts)
+                event = Event(time.time(), "state", was, now.state, now.reason, now.rule)
+                self.journal.forget_evidence(session.spec.id)
                 self.journal.add_events(session.spec.name, [event])
             if also:
                 also()
@@ -50,7 +52,10 @@ class Ledger:
     ) -> Step:
         """Take a step. Its evidence, facts and events commit together with `also`, or none of them does."""
         before = self.sessions[id]
-        reports = [*evidence.reports(agents.named(before.spec.agent), heard), Report(now, Source.ROOST, tick)]
+        reports = [
+            *evidence.reports(agents.of(before.spec.agent, before.spec.description), heard),
+            Report(now, Source.ROOST, tick),
+        ]
         taken = step(before, reports, now, change)
         after = taken.session
         changed = replace(after, facts=replace(after.facts, now=before.facts.now)) != before

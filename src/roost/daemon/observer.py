@@ -33,8 +33,10 @@ class Observer:
         self._pane_pid = session.terminal.pid
         self.spool = Spool(services.home.spool, session.facts.launch)
         self._memory = services.ledger.records.memory(self._id)
-        self._agent = agents.named(session.spec.agent)
-        self._collector = self._agent.collector(self._memory, self._pane_pid, session.facts.launched_at)
+        self.agent = agents.of(session.spec.agent, session.spec.description)
+        self._collector = self.agent.collector(self._memory, self._pane_pid, session.facts.launched_at)
+        self.link = self.agent.link(self._memory)
+        self._linking = services.spawn(self.link.run(self._on_link)) if self.link else None
         self._wrapper: psutil.Process | None = None
         self._channels: dict[str, Channel] = {}
         self._released: set[str] = set()
@@ -96,7 +98,7 @@ class Observer:
         """Nothing announces a stopped process, or an entry in the transcript."""
         facts = self.session.facts
         is_resting = facts.ready and not facts.turn and not facts.asks
-        is_current = self._watching is not None and now - self._collected_at < SAFETY_INTERVAL
+        is_current = self._watching == self._collector.folder and now - self._collected_at < SAFETY_INTERVAL
         if not (is_resting and is_current) or self._probe(now) or not psutil.pid_exists(facts.pid or self._pane_pid):
             self.collect()
 
@@ -107,8 +109,9 @@ class Observer:
     def close(self) -> None:
         self._is_closed = True
         self._services.watcher.forget(self._on_agent_file)
-        if self._timer:
-            self._timer.cancel()
+        for pending in (self._timer, self._linking):
+            if pending:
+                pending.cancel()
         for channel in self._channels.values():
             channel.abandon()
 
@@ -120,7 +123,7 @@ class Observer:
                 self._id, heard, Tick(self._services.settings.current.background_limit), now, change, writes
             )
         except BaseException:  # nothing was committed, so the same files must be read again
-            self._collector = self._agent.collector(self._memory, self._pane_pid, self.session.facts.launched_at)
+            self._collector = self.agent.collector(self._memory, self._pane_pid, self.session.facts.launched_at)
             raise
         self._memory = memory
         if self._is_closed:
@@ -133,15 +136,18 @@ class Observer:
         delays = [BRISK_INTERVAL] if now - self._news_at < BRISK_FOR else []
         delays += [] if taken.deadline is None else [taken.deadline - now]
         self._schedule(min(delays, default=None))
-        if self._watching != (folder := self._collector.folder) and self._services.watcher.listen(
-            folder, self._on_agent_file
-        ):
+        folder = self._collector.folder
+        if folder and folder != self._watching and self._services.watcher.listen(folder, self._on_agent_file):
             self._watching = folder
 
     def _schedule(self, delay: float | None) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.collect)
+
+    def _on_link(self, heard: Sequence[Evidence]) -> None:
+        self.collect(heard)
+        self._on_news()
 
     def _on_agent_file(self, name: str) -> None:
         if self._collector.concerns(name):
@@ -174,7 +180,7 @@ class Observer:
 
     def _tend_channels(self, arrived: Sequence[str | None]) -> None:
         """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""
-        wanted = {ask.channel for ask in self.session.facts.open_asks if ask.channel}
+        wanted = {ask.channel for ask in self.session.facts.open_asks if ask.channel and not self.link}
         for name in wanted | set(filter(None, arrived)):
             self._channel(name)
         for name in self._channels.keys() - wanted - self._released:

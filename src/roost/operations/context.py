@@ -36,7 +36,7 @@ class Context:
             close = difflib.get_close_matches(name, sessions, n=1)
             hint = f"Did you mean {close[0]}?" if close else "`roost ls` lists them."
             raise RoostError("unknown_session", f"there is no session called {name!r}", hint)
-        authority.require(self.caller, right, sessions[name].spec.ancestors)
+        authority.require(self.caller, right, sessions[name].spec.lineage)
         return sessions[name]
 
     def current(self, session: Session) -> Session:
@@ -53,7 +53,7 @@ class Context:
         raise exited(session)
 
     def may(self, right: Right, session: Session) -> bool:
-        return authority.allows(self.caller, right, session.spec.ancestors)
+        return authority.allows(self.caller, right, session.spec.lineage)
 
     async def wait(self, work: Awaitable[T], timeout: float | None = None) -> T:
         """Wait for as long as the caller does, and no longer."""
@@ -76,7 +76,11 @@ class Context:
 
 def exited(session: Session) -> RoostError:
     reason = session.facts.exit.reason if session.facts.exit else "stopped"
-    return RoostError("session_exited", f"{session.spec.name} has exited ({reason})", "Start another with `roost new`.")
+    return RoostError(
+        "session_exited",
+        f"{session.spec.name} has exited ({reason})",
+        f"`roost resume {session.spec.name}` brings it back.",
+    )
 
 
 def settings_problem(runtime: Runtime) -> str | None:

@@ -2,22 +2,21 @@
 
 import asyncio
 import os
-import re
 import shutil
 import time
 from collections.abc import Mapping
 
 from roost import agents, views
-from roost.agents.base import Agent
 from roost.core import authority
 from roost.core.alerts import Alert
-from roost.core.facts import Facts
+from roost.core.session import Session
 from roost.core.signals import Json, Source
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
+from roost.operations import catalogue
 from roost.operations.context import Context
-from roost.system import commands, tmux
+from roost.system import tmux
 from roost.version import VERSION
 
 _SOURCES = (Source.PROCESS, Source.STATUS, Source.HOOK, Source.SCREEN, Source.TRANSCRIPT)
@@ -29,9 +28,9 @@ _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, 
 
 
 def explain(ctx: Context, name: str) -> views.Explanation:
-    facts = ctx.runtime.tell(ctx.session(name, "observe").spec.id).facts
-    now = status(facts)
-    sources = [_word(facts, source) for source in _SOURCES]
+    session = ctx.runtime.tell(ctx.session(name, "observe").spec.id)
+    facts, now = session.facts, status(session.facts)
+    sources = [_word(session, source) for source in _SOURCES]
     return {
         "name": name,
         "state": now.state,
@@ -42,11 +41,15 @@ def explain(ctx: Context, name: str) -> views.Explanation:
     }
 
 
-def _word(facts: Facts, source: Source) -> views.SourceWord:
+def _word(session: Session, source: Source) -> views.SourceWord:
+    facts = session.facts
     if source is Source.PROCESS and not facts.exit:  # it has just been probed
         return {"source": source, "said": "stopped" if facts.suspended else "running", "age": 0.0, "problem": None}
     word = facts.words.get(source)
-    problem = facts.problems.get(source) or (_SILENT.get(source) if facts.ready and not word else None)
+    is_missed = facts.ready and not word and source in agents.of(session.spec.agent, session.spec.description).sources
+    problem = facts.problems.get(source) or (_SILENT.get(source) if is_missed else None)
+    if problem and facts.dropped:
+        problem = f"this version of the agent rejected roost's {', '.join(facts.dropped)}, so {problem}"
     age = max(0.0, time.time() - word.at) if word else None
     return {"source": source, "said": word.said if word else None, "age": age, "problem": problem}
 
@@ -72,8 +75,8 @@ async def doctor(ctx: Context, env: Mapping[str, str] | None) -> list[views.Chec
     """`env` is the caller's, since that is what an agent would be launched with."""
     authority.require(ctx.caller, "observe")
     env = launching.without_session(os.environ if env is None else env)
-    tools = await asyncio.gather(_tmux(env), _git(env), *(_agent(agent, env) for agent in agents.AGENTS.values()))
-    return [_settings(ctx), *tools, _file_events(ctx), *_sources(ctx)]
+    tmux_check, git_check, listed = await asyncio.gather(_tmux(env), _git(env), catalogue.list_all(ctx, env))
+    return [_settings(ctx), tmux_check, git_check, *_agents(listed), _file_events(ctx), *_sources(ctx)]
 
 
 async def test_alerts(ctx: Context) -> list[views.Check]:
@@ -104,26 +107,24 @@ async def _tmux(env: Mapping[str, str]) -> views.Check:
     return _check("tmux", is_recent, printed or "not on PATH", tmux.INSTALL)
 
 
-async def _version(command: str, env: Mapping[str, str]) -> tuple[str | None, str]:
-    """A program's version, or else what is wrong with it."""
-    if not (program := shutil.which(command, path=env.get("PATH"))):
-        return None, "not on PATH"
-    result = await commands.run([program, "--version"], timeout=20, env=env)
-    number = re.search(r"\d+(\.\d+)+", result.output)
-    return (number[0], "") if result.ok and number else (None, result.problem or "it printed no version")
-
-
 async def _git(env: Mapping[str, str]) -> views.Check:
-    version, problem = await _version("git", env)
-    return _check("git", version is not None, version or problem, "Install git: agents rely on it.")
+    program = shutil.which("git", path=env.get("PATH"))
+    version, problem = await catalogue.version(program, env) if program else (None, "not on PATH")
+    return _check("git", problem is None, version or problem or "", "Install git: agents rely on it.")
 
 
-async def _agent(agent: Agent, env: Mapping[str, str]) -> views.Check:
-    version, problem = await _version(agent.command, env)
-    tested = "" if version == agent.tested_version else f" (roost was tested with {agent.tested_version})"
-    return _check(
-        agent.name, version is not None, f"{version}{tested}" if version else problem, f"Install it: {agent.install}"
-    )
+def _agents(listed: list[views.Agent]) -> list[views.Check]:
+    """Nobody needs every agent, but roost is of no use without one."""
+    checks = []
+    for agent in listed:
+        tested = agent["tested_version"]
+        note = f" (roost was tested with {tested})" if tested and tested != agent["version"] else ""
+        if agent["problem"]:
+            checks.append(_check(agent["name"], False, agent["problem"], "Mend it, or remove it."))
+        elif agent["path"]:
+            checks.append(_check(agent["name"], True, f"{agent['version'] or agent['path']}{note}"))
+    default = agents.AGENTS[agents.DEFAULT]
+    return checks or [_check(default.name, False, "no agent is on PATH", f"Install one: {default.install}")]
 
 
 def _file_events(ctx: Context) -> views.Check:
@@ -137,8 +138,8 @@ def _sources(ctx: Context) -> list[views.Check]:
     if not ready:
         return [_check("hooks", True, "no session is running to show whether they arrive")]
     checks = []
-    for source, name in ((Source.HOOK, "hooks"), (Source.STATUS, "status files"), (Source.SCREEN, "screens")):
-        problems = [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s.facts, source)["problem"])]
+    for source, name in ((Source.HOOK, "hooks"), (Source.STATUS, "statuses"), (Source.SCREEN, "screens")):
+        problems = [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"])]
         hint = _HOOKS_HINT if source is Source.HOOK else "Attach `roost trace NAME` to a bug report."
         checks.append(_check(name, not problems, "; ".join(problems) or f"arrive from all {len(ready)} running", hint))
     return checks

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from roost import agents, views
+from roost import views
 from roost.core import answers, authority
 from roost.core.facts import Ask, AskEnding
 from roost.core.session import Session
-from roost.core.signals import Answer, Answered, Source
+from roost.core.signals import Answer, Answered, Judged, Source
 from roost.errors import RoostError
 from roost.operations import presenting, sessions
 from roost.operations.context import Context
@@ -69,8 +69,11 @@ async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> N
     live = ctx.live(session)
     if ask.source is Source.ROOST:
         ctx.runtime.tell(session.spec.id, Answered(ask.id, given))
+    elif ask.channel and live.observer.link:
+        live.observer.record(Answered(ask.id, given))
+        ctx.runtime.tell(session.spec.id, Judged(ask.id, await live.observer.link.answer(ask, given)))
     elif ask.channel:
-        reply = agents.named(session.spec.agent).reply(ask, given)
+        reply = live.observer.agent.reply(ask, given)
         live.observer.record(Answered(ask.id, given))
         live.observer.reply(ask.channel, reply)
     else:

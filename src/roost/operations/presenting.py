@@ -19,6 +19,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
     return {
         "name": spec.name,
         "agent": spec.agent,
+        "profile": spec.profile,
         "folder": spec.folder,
         "state": now.state,
         "reason": now.reason,

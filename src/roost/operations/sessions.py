@@ -1,13 +1,14 @@
 """Looking at sessions, and steering them."""
 
 import signal
+import time
 
 from roost import views
 from roost.core import authority, styled
 from roost.core.session import Session, urgency
-from roost.core.signals import Did
+from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
-from roost.daemon import launching
+from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations import presenting
 from roost.operations.context import Context
@@ -72,10 +73,17 @@ async def interrupt(ctx: Context, name: str) -> views.Session:
 
 async def interrupt_turn(ctx: Context, session: Session) -> None:
     live, name = ctx.live(session), session.spec.name
+    live.observer.agent.require("interrupt")
     if status(session.facts).reason == "suspended":
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
     if not await live.keyboard.interrupt():
         raise RoostError("not_taken", f"{name} did not stop its turn", f"Attach and look, or `roost stop {name}`.")
+
+
+def report(ctx: Context, name: str, stated: Stated) -> views.Session:
+    session = ctx.session(name, "report")
+    ctx.live(session).observer.collect([evidence.own(stated, time.time(), Source.PROCESS)])
+    return presenting.session(ctx.runtime, ctx.current(session))
 
 
 def dismiss(ctx: Context, name: str) -> views.Session:

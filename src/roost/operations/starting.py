@@ -1,22 +1,23 @@
-"""Starting a session. Whatever goes wrong, nothing is left half made."""
+"""Starting and resuming sessions. Whatever goes wrong, nothing is left half made."""
 
-import contextlib
 import os
 import shlex
 import shutil
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from roost import agents, views
+from roost.agents.base import Agent
 from roost.core import authority, outbox
 from roost.core.facts import Facts
-from roost.core.session import Session, Spec, Terminal, checked_name, free_name
+from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.core.signals import ApprovalDropped, ApprovalWanted
-from roost.core.status import status
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations import messages, presenting
-from roost.operations.context import Context, new_id, new_token
+from roost.operations import launches, messages, presenting
+from roost.operations.context import Context, new_id
+from roost.settings import Profile
 
 
 async def start(
@@ -25,6 +26,7 @@ async def start(
     folder: str,
     name: str | None,
     agent: str | None,
+    profile: str | None,
     args: Sequence[str],
     env: Mapping[str, str] | None,
     trust: bool,
@@ -32,32 +34,83 @@ async def start(
 ) -> views.Session:
     """Launch an agent, and return once it is ready or at a dialog."""
     authority.require(ctx.caller, "start")
-    services, adapter = ctx.runtime.services, agents.named(agent or agents.DEFAULT)
-    settings, env = services.settings.valid(), os.environ if env is None else env
-    _check_words([folder, *args], env)
+    services = ctx.runtime.services
+    settings = services.settings.valid()
+    if profile is None and agent in settings.profiles:
+        profile, agent = agent, None
+    chosen = settings.profile(profile)
+    adapter = agents.named(agent or chosen.agent or agents.DEFAULT, services.home.agents)
+    _check_words([folder, *args], env or {})
     folder = _checked_folder(folder)
     if prompt is not None:
+        adapter.require("send")
         outbox.checked(prompt, is_command=False)
-    await services.tmux.require(env.get("PATH"))
-    if not (program := shutil.which(adapter.command, path=env.get("PATH", os.defpath))):
-        raise RoostError("agent_missing", f"{adapter.command} is not on PATH", f"Install it: {adapter.install}")
+    wish = await _wish(ctx, adapter, chosen, env)
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
-    ancestors = (*parent.spec.ancestors, parent.spec.id) if parent else ()
-    if parent and args:
+    ancestors = parent.spec.lineage if parent else ()
+    if parent and (args or profile not in (None, parent.spec.profile)):
         _admit(ctx, name, folder, ancestors)  # lest the person be asked in vain
-        await _approve(ctx, parent, f"{shlex.join([adapter.command, *args])}\nin {folder}")
+        await _approve(ctx, parent, f"{shlex.join([*wish.command, *wish.args, *args])}\nin {folder}")
     if parent and parent.spec.agent == adapter.name:
         args = [*adapter.inherited(parent.spec.args), *args]
 
-    now, (token, token_hash) = time.time(), new_token(ctx.runtime)
-    spec = Spec(new_id(), _admit(ctx, name, folder, ancestors), adapter.name, folder, tuple(args), now, ancestors)
-    facts = Facts(new_id(), now, trusting=trust or settings.trusts(folder))
-    session = Session(spec, Terminal(token_hash), facts, since=now)
-    await _launch(ctx, session, os.path.abspath(program), env, token)
+    name, now = _admit(ctx, name, folder, ancestors), time.time()
+    spec = Spec(new_id(), name, adapter.name, folder, tuple(args), now, ancestors, profile, adapter.description)
+    facts = Facts("", now, trusting=trust or settings.trusts(folder))
+    try:
+        session = await launches.launch(
+            ctx, Session(spec, Terminal(""), facts, now), replace(wish, args=(*wish.args, *args))
+        )
+    except RoostError as error:
+        if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
+            ctx.ledger.remove(spec.id)
+        raise
     if prompt is not None:
-        messages.send(ctx, spec.name, prompt)
-    return presenting.session(ctx.runtime, await _until_started(ctx, session))
+        messages.send(ctx, name, prompt)
+    return presenting.session(ctx.runtime, ctx.current(session))
+
+
+async def resume(ctx: Context, name: str, env: Mapping[str, str] | None) -> views.Session:
+    """Bring back an exited session's conversation, or refuse: an empty one is never opened in its place."""
+    spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()
+    adapter = agents.of(spec.agent, spec.description)
+    adapter.require("resume")
+    _check_words([], env or {})
+    _checked_folder(spec.folder)
+    wish = await _wish(ctx, adapter, settings.profile(spec.profile), env)
+    before = ctx.session(name, "drive")
+    if not before.facts.exit:
+        raise RoostError("session_live", f"{name} is still running", f"`roost attach {name}` shows it.")
+    if not before.facts.conversation:
+        raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
+    _require_room(ctx, spec.ancestors)
+    memory = ctx.ledger.records.memory(spec.id)
+    wish = replace(wish, args=(*wish.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
+    facts = Facts("", time.time(), trusting=before.facts.trusting or settings.trusts(spec.folder))
+    try:
+        session = await launches.launch(ctx, relaunched(before, facts), wish)
+    except RoostError as error:
+        if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
+            ctx.ledger.put(before, also=lambda: ctx.ledger.records.remember(spec.id, memory))
+        raise
+    await launching.discard(ctx.runtime.services, before)
+    return presenting.session(ctx.runtime, ctx.current(session))
+
+
+async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Mapping[str, str] | None) -> launching.Wish:
+    given = os.environ if env is None else env
+    await ctx.runtime.services.tmux.require(given.get("PATH"))
+
+    def expanded(text: str) -> str:
+        return given["HOME"] + text[1:] if text.startswith("~/") and "HOME" in given else text
+
+    env = {**given, **{name: expanded(value) for name, value in profile.env.items()}}
+    word, *more = profile.command or adapter.command
+    if not (program := shutil.which(expanded(word), path=env.get("PATH", os.defpath))):
+        hint = "Correct the profile's `command`." if profile.command else f"Install it: {adapter.install}"
+        raise RoostError("agent_missing", f"{word} is not installed, or not on PATH", hint)
+    return launching.Wish((os.path.abspath(program), *more), profile.args, env)
 
 
 def _check_words(words: Sequence[str], env: Mapping[str, str]) -> None:
@@ -79,17 +132,20 @@ def _checked_folder(folder: str) -> str:
 
 def _admit(ctx: Context, name: str | None, folder: str, ancestors: tuple[str, ...]) -> str:
     """The new session's name, if there is room for it."""
-    sessions, limits = ctx.ledger.sessions.values(), ctx.runtime.services.settings.current.limits
-    family = sum(
-        not s.facts.exit and bool(s.spec.ancestors) and s.spec.ancestors[:1] == ancestors[:1] for s in sessions
-    )
-    authority.require_room(ancestors, family, limits.depth, limits.sessions)
-    taken = {session.spec.name for session in sessions}
+    _require_room(ctx, ancestors)
+    taken = {session.spec.name for session in ctx.ledger.sessions.values()}
     if name is None:
         return free_name(os.path.basename(folder), taken)
     if checked_name(name) in taken:
         raise RoostError("name_taken", f"a session is already called {name}", f"Choose another, or `roost rm {name}`.")
     return name
+
+
+def _require_room(ctx: Context, ancestors: tuple[str, ...]) -> None:
+    limits = ctx.runtime.services.settings.current.limits
+    running = (session.spec for session in ctx.ledger.sessions.values() if not session.facts.exit)
+    family = sum(bool(spec.ancestors) and spec.ancestors[:1] == ancestors[:1] for spec in running)
+    authority.require_room(ancestors, family, limits.depth, limits.sessions)
 
 
 async def _approve(ctx: Context, parent: Session, detail: str) -> None:
@@ -109,37 +165,3 @@ async def _approve(ctx: Context, parent: Session, detail: str) -> None:
     finally:
         if parent.spec.id in ctx.runtime.live:
             ctx.runtime.tell(parent.spec.id, ApprovalDropped(id))
-
-
-async def _launch(ctx: Context, session: Session, program: str, env: Mapping[str, str], token: str) -> None:
-    services, id = ctx.runtime.services, session.spec.id
-    try:
-        command, memory = launching.prepare(services, session, program, env, token)
-        ctx.ledger.put(session, also=lambda: ctx.ledger.records.remember(id, memory))
-        pane, pid = await services.tmux.start(session.facts.launch, session.spec.name, command)
-    except Exception:
-        if id in ctx.ledger.sessions:
-            ctx.ledger.remove(id)
-        with contextlib.suppress(RoostError):
-            await launching.discard(services, session)
-        raise
-    ctx.runtime.observe(id, pane, pid).observer.collect()
-
-
-async def _until_started(ctx: Context, launched: Session) -> Session:
-    def started() -> Session | None:
-        session = ctx.current(launched)
-        return None if status(session.facts).state == "starting" else session
-
-    session = await ctx.ledger.until(started, launched.spec.id)
-    name, exit = session.spec.name, session.facts.exit
-    if exit and exit.reason != "stopped":
-        ctx.ledger.remove(session.spec.id)
-        await launching.discard(ctx.runtime.services, session)
-        ending = "vanished" if exit.status is None else f"exited with status {exit.status}"
-        said = f":\n{exit.last_lines}" if exit.last_lines else ""
-        raise RoostError("launch_failed", f"{session.spec.agent} {ending} at launch{said}", "No session was kept.")
-    if status(session.facts).state == "unknown":
-        hint = f"It is still running: `roost attach {name}` shows it, and `roost rm --force {name}` ends it."
-        raise RoostError("not_ready", f"{name} has shown no sign of being ready", hint)
-    return session

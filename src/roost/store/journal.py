@@ -50,6 +50,9 @@ class Journal:
             prune = f"DELETE FROM evidence WHERE session = :id AND position <= ({oldest})"
             self._db.execute(prune, {"id": session, "kept": EVIDENCE_KEPT})
 
+    def forget_evidence(self, session: str) -> None:
+        self._db.execute("DELETE FROM evidence WHERE session = ?", (session,))
+
     def evidence(self, session: str) -> list[tuple[float, Evidence]]:
         """Each piece with the time at which the daemon saw it."""
         query = "SELECT seen_at, at, source, data, pid FROM evidence WHERE session = ? ORDER BY position"

@@ -31,6 +31,7 @@ class Capture:
     rows: int
     attached: bool
     dead: bool
+    titles: list[str]  # those set since the last look with a tripwire, and then the present one
 
 
 async def version(program: str) -> tuple[str, bool]:
@@ -85,17 +86,25 @@ class Tmux:
     async def capture(self, launch: str, pane: str, *, tripwire: bool = False) -> Capture:
         """Read the screen. A tripwire writes to the spool at the pane's next output, so nothing need poll."""
         target = _target(launch, pane)
-        words = ["display", "-p", "-t", target, "#{pane_height} #{session_attached} #{pane_dead}"]
+        words = [
+            "display",
+            "-p",
+            "-t",
+            target,
+            "#{pane_height} #{session_attached} #{pane_dead} #{@titles}\t#{pane_title}",
+        ]
         words += [";", "capture-pane", "-p", "-e", "-t", target]
         if tripwire:
             wire = f"pipe-pane -t {pane} 'exec head -c 1 2>/dev/null >\"$ROOST_HOME/spool/{launch}.output\"'"
+            words += [";", "set-option", "-p", "-t", target, "@titles", ""]
             words += [";", "if-shell", "-F", "-t", target, "#{pane_dead}", "", wire]
         head, _, text = (await self._run(*words)).partition("\n")
+        numbers, *titles = head.split("\t")
         try:
-            rows, attached, dead = map(int, head.split())
+            rows, attached, dead = map(int, numbers.split()[:3])
         except ValueError:
             raise TmuxError(f"can't find pane {pane}") from None
-        return Capture(text, rows, attached > 0, dead > 0)
+        return Capture(text, rows, attached > 0, dead > 0, titles)
 
     async def last_lines(self, launch: str, pane: str, count: int) -> str:
         text = await self._run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))

@@ -1,23 +1,24 @@
 """Claude Code: its status file says what, its hooks say why, and its screen says whether typing is safe."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
-from roost.agents.base import Agent, Collector, Launch, Pick
-from roost.agents.claude import decisions, hooks, keys, screen, status, transcript
+from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
+from roost.agents.claude import arguments, decisions, hooks, keys, screen, status, transcript
 from roost.agents.claude.collector import Files
 from roost.agents.redaction import Mask
 from roost.core.facts import Ask
 from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
 
-_LIMITING_FLAGS = ("--permission-mode", "--disallowedTools", "--disallowed-tools")
 _SOURCES = {Source.STATUS: status, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
 
 
 class Claude(Agent):
-    name = command = "claude"
+    name = "claude"
+    command = ("claude",)
+    can = frozenset(get_args(Capability))
     install = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"
     markers = (
@@ -37,10 +38,11 @@ class Claude(Agent):
         "CLAUDE_PROJECT_DIR",
     )
 
-    def prepare(self, launch: Launch) -> tuple[list[str], Json]:
-        home = launch.env.get("HOME") or os.path.expanduser("~")
-        config = launch.env.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
-        return ["--plugin-dir", hooks.write_plugin(launch)], {"config": os.path.join(launch.folder, config)}
+    def prepare(self, launch: Launch) -> Plan:
+        return arguments.plan(launch)
+
+    def blame(self, last_lines: str) -> str | None:
+        return "hooks" if "--plugin-dir" in last_lines else None
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         keys = {"approved": ["scripted"], "rejected": []}
@@ -53,13 +55,7 @@ class Claude(Agent):
         }
 
     def inherited(self, args: Sequence[str]) -> list[str]:
-        kept, flag = [], ""
-        for index, word in enumerate(args):
-            flag = word.partition("=")[0] if word.startswith("-") else flag
-            is_value = flag != "--permission-mode" or args[index - 1] == flag
-            if flag in _LIMITING_FLAGS and (word.startswith("-") or is_value):
-                kept.append(word)
-        return kept
+        return arguments.limiting(args)
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Files(memory, pane_pid, launched_at)
@@ -72,8 +68,8 @@ class Claude(Agent):
         redacted: Json = _SOURCES[evidence.source].redact(evidence.data, mask)
         return redacted
 
-    def keystrokes(self, text: str, is_command: bool) -> bytes:
-        return keys.submitting(text, is_command)
+    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
+        return [keys.submitting(text, is_command)]
 
     def clearing_keys(self, screen: Screen) -> bytes:
         return keys.clearing(screen)
@@ -82,4 +78,9 @@ class Claude(Agent):
         return decisions.reply(ask.request, answer)
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+        if answer.verb == "choice" or (answer.verb == "deny" and dialog.kind not in ("trust", "permission")):
+            return super().pick(dialog, answer)
         return keys.pick(dialog, answer)
+
+
+AGENT = Claude()

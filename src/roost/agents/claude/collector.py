@@ -28,6 +28,7 @@ _UNWANTED = b'{"type":"api-request'
 
 class Files(Collector):
     def __init__(self, memory: Json, pane_pid: int, launched_at: float) -> None:
+        super().__init__(memory)
         self._pane_pid, self._launched_at = pane_pid, launched_at
         self._config: str = memory["config"]
         self._pid: int | None = memory.get("pid")
@@ -148,7 +149,7 @@ class Files(Collector):
     def _switch(self, path: str, at: float) -> None:
         """The transcript before is kept until the next switch, since its last entries may be yet to come."""
         self._tails = {old: tail for old, tail in self._tails.items() if old == self._transcript or "subagents" in old}
-        self._tails.setdefault(path, {"since": at - 1})
+        self._tails.setdefault(path, {"since": max(at - CLOCK_SLACK, self._launched_at)})
         self._transcript = path
 
     def _read_transcript(self, path: str, now: float) -> list[Evidence]:

@@ -66,8 +66,7 @@ def clearing(screen: Screen) -> bytes:
 
 
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:
-    if answer.verb == "choice":
-        return Pick(answer.choices[0][0]) if answer.choices[0][0] in dialog.options else None
+    """The option that stands for allowing or denying."""
     wanted = {
         ("trust", "allow"): r"Yes, (I trust this folder|proceed)",
         ("trust", "deny"): r"No, exit",
@@ -78,7 +77,7 @@ def pick(dialog: Dialog, answer: Answer) -> Pick | None:
         ),
     }.get((dialog.kind, answer.verb))
     if wanted is None:
-        return Pick(None) if answer.verb == "deny" and not answer.message else None
+        return None
     label = next((option for option in dialog.options if re.fullmatch(wanted, option)), None)
     if label is None or (answer.message and dialog.kind != "permission"):
         return None

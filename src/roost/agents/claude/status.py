@@ -4,9 +4,9 @@ from typing import Literal
 
 from roost.agents import shapes
 from roost.agents.redaction import Mask
-from roost.core.signals import Activity, Json, Signal, Unreadable
+from roost.core.signals import Activity, ConversationStarted, Json, Signal, Unreadable
 
-KEPT = ("status", "waitingFor", "statusUpdatedAt", "promptedAt", "version")
+KEPT = ("status", "waitingFor", "statusUpdatedAt", "promptedAt", "sessionId", "version")
 _WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
     "permission prompt": "permission",
     "input needed": "question",
@@ -14,6 +14,11 @@ _WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
 
 
 def read(data: Json) -> list[Signal]:
+    conversation = shapes.text(data, "sessionId")
+    return [*([ConversationStarted(conversation)] if conversation else []), *_activity(data)]
+
+
+def _activity(data: Json) -> list[Signal]:
     stamp, prompted = shapes.number(data, "statusUpdatedAt"), shapes.number(data, "promptedAt")
     match status := data.get("status"):
         case "busy":

@@ -1,0 +1,56 @@
+"""Claude Code's command line."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+
+from roost.agents.base import Launch, Plan
+from roost.agents.claude import hooks
+from roost.errors import RoostError
+
+_LIMITING = ("--permission-mode", "--disallowedTools", "--disallowed-tools")
+_CHOOSING_A_CONVERSATION = ("--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--worktree", "-w")
+_TAKING_MANY = (
+    *("--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools"),
+    *("--betas", "--file", "--mcp-config", "--tools"),
+)
+_TAKING_NONE = (
+    *("--allow-dangerously-skip-permissions", "--bare", "--chrome", "--continue", "-c"),
+    *("--dangerously-skip-permissions", "--disable-slash-commands", "--fork-session", "--ide", "--no-chrome"),
+    *("--strict-mcp-config", "--verbose"),
+)
+
+
+def plan(launch: Launch) -> Plan:
+    own = [] if "hooks" in launch.without else ["--plugin-dir", hooks.write_plugin(launch)]
+    default = os.path.join(launch.env.get("HOME") or os.path.expanduser("~"), ".claude")
+    config = os.path.join(launch.folder, launch.env.get("CLAUDE_CONFIG_DIR") or default)
+    if launch.conversation is None:
+        return Plan([*launch.command, *own, *launch.args], memory={"config": config})
+    earlier = launch.earlier.get("config", config)
+    if not glob.glob(os.path.join(glob.escape(earlier), "projects", "*", f"{glob.escape(launch.conversation)}.jsonl")):
+        message = f"there is no transcript of conversation {launch.conversation} in {earlier}"
+        raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")
+    # A prompt on the first command line must not be submitted again.
+    kept = [word for flag, word in _by_flag(launch.args) if flag and flag not in _CHOOSING_A_CONVERSATION]
+    env = {} if earlier == config else {"CLAUDE_CONFIG_DIR": earlier}
+    return Plan([*launch.command, *own, *kept, "--resume", launch.conversation], env, {"config": earlier})
+
+
+def limiting(args: Sequence[str]) -> list[str]:
+    return [word for flag, word in _by_flag(args) if flag in _LIMITING]
+
+
+def _by_flag(args: Sequence[str]) -> Iterator[tuple[str | None, str]]:
+    """Each word before `--` with the flag that it is or belongs to. A prompt belongs to none."""
+    flag = None
+    for word in args:
+        if word == "--":
+            return
+        if word.startswith("-"):
+            name, has_value, _ = word.partition("=")
+            yield name, word
+            flag = None if has_value or name in _TAKING_NONE else name
+        else:
+            yield flag, word
+            flag = flag if flag in _TAKING_MANY else None

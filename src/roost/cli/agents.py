@@ -1,0 +1,70 @@
+"""`agents` and `report`."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from roost import RoostError, inputs
+from roost.cli import arguments, output
+from roost.cli.arguments import UsageError
+from roost.home import SESSION_VARIABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client, views
+
+
+def agents_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--try", dest="agent", metavar="AGENT", help="show what its rules make of a screen and title")
+    parser.add_argument("--screen", metavar="FILE", help="with --try: a captured screen, or - to read standard input")
+    parser.add_argument("--title", help="with --try: a terminal title")
+
+
+def agents(client: Client, args: Namespace) -> None:
+    if bool(args.agent) != (args.screen is not None or args.title is not None):
+        raise UsageError("--try goes with --screen, --title or both")
+    if args.agent:
+        return _try(client, args)
+    listed = client.agents()
+    if args.json:
+        return output.json(listed)
+    return output.table(("NAME", "INSTALLED", "TESTED WITH", "CAN"), [_row(agent) for agent in listed])
+
+
+def _row(agent: views.Agent) -> tuple[str, ...]:
+    installed = agent["version"] or ("yes" if agent["path"] else "no")
+    can = output.one_line(agent["problem"] or ", ".join(agent["can"]), 500)
+    return agent["name"], installed, agent["tested_version"] or "-", can
+
+
+def _try(client: Client, args: Namespace) -> None:
+    try:
+        with open(sys.stdin.fileno() if args.screen == "-" else args.screen or os.devnull, "rb") as file:
+            screen = inputs.decoded(file.read())
+    except (OSError, UnicodeDecodeError) as error:
+        raise RoostError(
+            "bad_text", f"cannot read the screen: {error}", "`roost read NAME --screen` gives one."
+        ) from None
+    verdict = client.try_rules(args.agent, screen, args.title)
+    if args.json:
+        return output.json(verdict)
+    rows = [("state", output.state(verdict)), ("takes input", "yes" if verdict["accepts_input"] else "no")]
+    rows += [("title", output.one_line(signal, 2000)) for signal in verdict["title"]]
+    return output.table((), [*rows, *(("screen", output.one_line(signal, 2000)) for signal in verdict["screen"])])
+
+
+def report_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("state", type=str.lower, choices=["working", "needs_input", "background", "idle", "failed"])
+    parser.add_argument("--text", help="the turn's answer or error, or - to read standard input")
+    parser.add_argument("--session", metavar="NAME", help="by default, the session that this is run in")
+
+
+def report(client: Client, args: Namespace) -> None:
+    if not (name := args.session or os.environ.get(SESSION_VARIABLE)):
+        raise UsageError("this is not running in a session, so give --session")
+    session = client.report(name, args.state, None if args.text is None else arguments.text(args.text))
+    if args.json:
+        output.json(session)

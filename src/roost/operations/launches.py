@@ -1,0 +1,59 @@
+"""One launch, from its files to the moment that the agent is ready or at a dialog."""
+
+import contextlib
+import sqlite3
+import time
+from dataclasses import replace
+
+from roost import agents
+from roost.core.session import Session, Terminal
+from roost.core.status import status
+from roost.daemon import launching
+from roost.errors import RoostError
+from roost.operations.context import Context, new_id, new_token
+
+
+async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Session:
+    """When the agent rejects an addition of roost's, it is launched again without that one."""
+    agent = agents.of(session.spec.agent, session.spec.description)
+    while True:
+        token, token_hash = new_token(ctx.runtime)
+        facts = replace(session.facts, launch=new_id(), launched_at=time.time(), linked=agent.has_link)
+        attempt = replace(session, facts=facts, terminal=Terminal(token_hash))
+        await _spawn(ctx, attempt, wish, token)
+        started = await _until_started(ctx, attempt)
+        if (exit := started.facts.exit) is None or exit.reason == "stopped":
+            return started
+        await launching.discard(ctx.runtime.services, started)
+        if (rejected := agent.blame(exit.last_lines)) is None or rejected in facts.dropped:
+            ending = "vanished" if exit.status is None else f"exited with status {exit.status}"
+            said = f":\n{exit.last_lines}" if exit.last_lines else ""
+            raise RoostError("launch_failed", f"{agent.name} {ending} at launch{said}", "Nothing was changed.")
+        session = replace(session, facts=replace(facts, dropped=(*facts.dropped, rejected)))
+
+
+async def _spawn(ctx: Context, session: Session, wish: launching.Wish, token: str) -> None:
+    services, id = ctx.runtime.services, session.spec.id
+    try:
+        command, memory = launching.prepare(services, session, wish, token)
+        ctx.ledger.put(session, also=lambda: ctx.ledger.records.remember(id, memory))
+        pane, pid = await services.tmux.start(session.facts.launch, session.spec.name, command)
+    except (RoostError, OSError, sqlite3.Error) as error:
+        with contextlib.suppress(RoostError):
+            await launching.discard(services, session)
+        if isinstance(error, RoostError):
+            raise
+        raise RoostError("store_failed", f"cannot write to roost's home: {error}", "Is the disk full?") from None
+    ctx.runtime.observe(id, pane, pid).observer.collect()
+
+
+async def _until_started(ctx: Context, launched: Session) -> Session:
+    def started() -> Session | None:
+        session = ctx.current(launched)
+        return None if status(session.facts).state == "starting" else session
+
+    session, name = await ctx.ledger.until(started, launched.spec.id), launched.spec.name
+    if status(session.facts).state == "unknown":
+        hint = f"It is still running: `roost attach {name}` shows it, and `roost rm --force {name}` ends it."
+        raise RoostError("not_ready", f"{name} has shown no sign of being ready", hint)
+    return session

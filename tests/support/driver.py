@@ -1,0 +1,36 @@
+"""What the contract suite must be told about an agent CLI in order to play a person and a model to it."""
+
+import importlib.util
+from pathlib import Path
+
+from support.plays import REFUSAL
+
+
+class Driver:
+    name = ""  # as given to --agent, and its command
+    refusal = (REFUSAL,)  # the model's steps that end a turn in an API error
+    prompt_words = ""  # on its screen while it asks to run a command
+    approving_key = "Enter"
+
+    def prepare(self, world, folder):
+        """Trust the folder, have `asking` ask and `running` not, and return the agent's arguments."""
+        return []
+
+    def running(self, command):
+        """A tool call that runs a shell command with no question."""
+        raise NotImplementedError
+
+    def asking(self, command):
+        """A tool call that runs a shell command once a person allows it."""
+        raise NotImplementedError
+
+
+def drivers():
+    """One for each file in tests/contract/drivers, so that a new agent joins the suite by adding its own."""
+    found = []
+    for path in sorted((Path(__file__).parent.parent / "contract" / "drivers").glob("*.py")):
+        spec = importlib.util.spec_from_file_location(f"driver_{path.stem}", path)
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        found.append(module.DRIVER)
+    return found
