@@ -169,5 +169,9 @@ class Facts:
     def activity_is(self, kind: str) -> bool:
         return self.activity is not None and self.activity.kind == kind
 
+    def looked_since(self, moment: float) -> bool:
+        look = self.words.get(Source.SCREEN)
+        return look is not None and look.at > moment
+
     def screen_is(self, view: str) -> bool:
         return self.screen is not None and self.screen.view == view

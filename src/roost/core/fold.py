@@ -174,8 +174,8 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
 def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.turn or facts.last_own_turn:
         return True
-    if facts.activity:  # a title can say ready while a start-up dialog is still up
-        return (facts.activity_is("waiting") or not facts.screen_is("dialog")) and timer.passed(
-            facts.activity_since + turns.REST_HOLDS
-        )
+    if facts.activity:
+        # A title can say ready while a start-up dialog is still up.
+        at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
+        return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + turns.REST_HOLDS)
     return facts.screen_is("composer") and timer.passed(facts.screen_since + COMPOSER_ALONE_IS_READY)

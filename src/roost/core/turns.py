@@ -133,10 +133,10 @@ def _over_at(facts: Facts, turn: Turn) -> float | None:
     if any(ask.subagent is None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
         return turn.reported_at if turn.outcome == "interrupted" else None
     if turn.reported_at is not None:
-        still_busy = facts.screen and facts.screen.busy and _looked_since(facts, turn.reported_at)
+        still_busy = facts.screen and facts.screen.busy and facts.looked_since(turn.reported_at)
         return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
     if facts.screen and facts.screen.view == "composer" and not facts.screen.busy:
-        quiet = _looked_since(facts, stirred) and not (facts.screen.draft and turn.last_reply)
+        quiet = facts.looked_since(stirred) and not (facts.screen.draft and turn.last_reply)
         return max(facts.screen_since, stirred) + DOUBTFUL_REST_HOLDS if quiet else None
     return None
 
@@ -145,13 +145,8 @@ def _may_rest(turn: Turn) -> bool:
     return turn.outcome is not None or not turn.is_real
 
 
-def _looked_since(facts: Facts, moment: float) -> bool:
-    look = facts.words.get(s.Source.SCREEN)
-    return look is not None and look.at > moment
-
-
 def _looked_since_last_turn(facts: Facts) -> bool:
-    return _looked_since(facts, (facts.last_turn and facts.last_turn.ended_at) or 0.0)
+    return facts.looked_since((facts.last_turn and facts.last_turn.ended_at) or 0.0)
 
 
 def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:

@@ -1,7 +1,8 @@
 """Evidence to reports, and evidence as a trace that a test can replay.
 
 A trace is JSON lines. The first describes the launch. Each of the others has `t` (when the daemon saw it, in
-seconds from the launch), `at` (when it happened), `src`, `data` and sometimes `pid`.
+seconds from the launch), `at` (when it happened), `src`, `data` and sometimes `pid`. The last line lists the states that
+roost showed, which a replay must arrive at too.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from roost import agents
 from roost.agents.base import Agent
 from roost.agents.redaction import Mask
 from roost.core.facts import Facts
-from roost.core.session import Session, Spec, Step, Terminal, step
+from roost.core.session import Event, Session, Spec, Step, Terminal, step
 from roost.core.signals import Evidence, Json, OwnSignal, Report, Source, Tick
 
 TRACE_FORMAT = 1
@@ -37,7 +38,9 @@ def reports(agent: Agent, evidence: Iterable[Evidence]) -> list[Report]:
     ]
 
 
-def trace(session: Session, journaled: Sequence[tuple[float, Evidence]], limit: float, *, redact: bool) -> list[Json]:
+def trace(
+    session: Session, journaled: Sequence[tuple[float, Evidence]], shown: Sequence[str], limit: float, *, redact: bool
+) -> list[Json]:
     agent, start, mask = agents.of(session.spec.agent, session.spec.description), session.facts.launched_at, Mask()
     launch = {
         "format": TRACE_FORMAT,
@@ -53,7 +56,11 @@ def trace(session: Session, journaled: Sequence[tuple[float, Evidence]], limit: 
         data = _redacted(agent, piece, mask) if redact else piece.data
         line = {"t": seen_at - start, "at": piece.at - start, "src": piece.source.value, "data": data}
         lines.append(line | ({"pid": piece.pid} if piece.pid else {}))
-    return lines
+    return [*lines, {"t": lines[-1]["t"], "src": "timeline", "data": {"states": list(shown)}}]
+
+
+def label(event: Event) -> str:
+    return f"{event.state}/{event.reason}" if event.reason else event.state
 
 
 def replay(lines: Sequence[Json], linger: float = 5.0) -> Iterator[tuple[float, Step]]:
@@ -66,7 +73,8 @@ def replay(lines: Sequence[Json], linger: float = 5.0) -> Iterator[tuple[float, 
     )
     facts = Facts(launch["launch"], start, trusting=launch["trusting"], linked=agent.has_link)
     session, deadline = (Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start), None)
-    batches = [(t, list(batch)) for t, batch in groupby(lines[1:], key=lambda line: float(line["t"]))]
+    evidence_lines = (line for line in lines if line["src"] not in ("launch", "timeline"))
+    batches = [(t, list(batch)) for t, batch in groupby(evidence_lines, key=lambda line: float(line["t"]))]
     for t, batch in [*batches, ((batches[-1][0] if batches else 0) + linger, [])]:
         evidence = [
             Evidence(start + line.get("at", t), Source(line["src"]), line["data"], line.get("pid")) for line in batch

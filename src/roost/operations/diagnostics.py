@@ -57,7 +57,8 @@ def _word(session: Session, source: Source) -> views.SourceWord:
 def trace(ctx: Context, name: str, redact: bool) -> list[Json]:
     session = ctx.session(name, "observe")
     limit = ctx.runtime.services.settings.current.background_limit
-    return evidence.trace(session, ctx.ledger.journal.evidence(session.spec.id), limit, redact=redact)
+    shown = [evidence.label(event) for event in ctx.ledger.journal.states(name)]
+    return evidence.trace(session, ctx.ledger.journal.evidence(session.spec.id), shown, limit, redact=redact)
 
 
 def daemon(ctx: Context) -> views.Daemon:

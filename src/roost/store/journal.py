@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -33,6 +34,12 @@ class Journal:
         query = "SELECT id, name, record FROM events WHERE id > ? AND kind IN (SELECT value FROM json_each(?))"
         rows = self._db.execute(f"{query} ORDER BY id LIMIT ?", (after, json.dumps(kinds), limit))
         return [(id, name, _EVENT.validate_json(record)) for id, name, record in rows]
+
+    def states(self, name: str) -> list[Event]:
+        """The changes of state since the session's latest launch."""
+        query = "SELECT record FROM events WHERE name = ? AND kind = 'state' ORDER BY id DESC"
+        events = (_EVENT.validate_json(record) for (record,) in self._db.execute(query, (name,)))
+        return list(takewhile(lambda event: event.previous not in (None, "exited"), events))[::-1]
 
     def id_before_last(self, count: int, kinds: Sequence[str]) -> int:
         """The id to read on from, to get the latest `count` events."""
