@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 AGENTS := tests/agents/node_modules/.installed
 
-.PHONY: demo test check lint bench agents
+.PHONY: demo test check lint bench compat agents
 
 demo: .venv/.installed
 	$(BIN)/roost demo
@@ -23,12 +23,17 @@ lint: .venv/.dev-installed
 bench: .venv/.dev-installed $(AGENTS)
 	PYTHONPATH=tests tests/isolated $(BIN)/python -m benchmarks $(ARGS)
 
+# The contract suite against the newest release of each agent CLI.
+compat: .venv/.dev-installed
+	tests/agents/install tests/agents/latest --latest
+	ROOST_TEST_AGENTS=tests/agents/latest tests/isolated $(BIN)/pytest -n 3 tests/contract $(ARGS)
+
 agents:
 	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(AGENTS); \
 	else echo "npm is not installed, so the tests that drive real agents will be skipped."; fi
 
 $(AGENTS): tests/agents/package.json
-	npm install --prefix tests/agents --ignore-scripts --no-package-lock --no-audit --no-fund
+	tests/agents/install tests/agents
 	touch $@
 
 .venv/.installed: pyproject.toml

@@ -1,8 +1,8 @@
 """Evidence to reports, and evidence as a trace that a test can replay.
 
 A trace is JSON lines. The first describes the launch. Each of the others has `t` (when the daemon saw it, in
-seconds from the launch), `at` (when it happened), `src`, `data` and sometimes `pid`. The last line lists the states that
-roost showed, which a replay must arrive at too.
+seconds from the launch), `at` (when it happened), `src`, `data` and sometimes `pid`. The last line lists the states
+that roost showed, which a replay must arrive at too.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
