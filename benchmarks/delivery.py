@@ -1,0 +1,43 @@
+"""How quickly a prompt reaches the model, and whether all of them do."""
+
+import time
+
+from support import programs
+from support.plays import say
+from support.soak import Soak
+from support.soak_audit import audit
+from support.world import World
+
+from .figure import Figure, Tally, milliseconds
+
+SENDS = 50
+SOAK_PROMPTS, SOAK_SEED, SOAK_LIMIT = 500, 1, 900
+
+
+def send():
+    with World(programs.installed()) as world:
+        agent, sent_at = world.claude(), {}
+        for number in range(SENDS):
+            prompt = world.play(f"send-{number}", say("done"))
+            sent_at[f"send-{number}"] = time.time()
+            agent.answer_to(prompt)
+        heard_at = {request["play"]: request["at"] for request in reversed(world.requests())}
+    delays = [milliseconds(at, heard_at[play]) for play, at in sent_at.items()]
+    yield Figure("send, until the model has it", "ms", delays, median_at_most=100)
+
+
+def soak():
+    world, harmed = World(programs.installed()), False
+    try:
+        run = Soak(world, SOAK_PROMPTS, SOAK_SEED)
+        harms, asks = audit(run.run(SOAK_LIMIT)), run.asks()
+        harmed = any(harms.values())
+    finally:
+        world.close(keep_files=harmed)
+    for harm, numbers in harms.items():
+        yield Tally(f"soak: {harm}", len(numbers), SOAK_PROMPTS, target=0, culprits=numbers)
+    for asker, count in asks.items():
+        planned = sum(errand.asker == asker for errand in run.errands)
+        yield Tally(f"soak: permissions asked by {asker}s", count, SOAK_PROMPTS, target=planned)
+    if harmed:
+        print(f"The model's log and roost's records are kept in {world.root}")

@@ -1,0 +1,75 @@
+"""Two clocks for one change: when the agent gave it away, and when a client of roost's heard of it."""
+
+import contextlib
+import json
+import shlex
+import threading
+import time
+
+from support.world import until
+
+HOOKS = {"busy": "UserPromptSubmit", "waiting": "PermissionRequest", "idle": "Stop"}
+# The times are the agent's own stamps, so this need only be shorter than a status lasts.
+POLL = 0.02
+
+
+class AgentWitness:
+    """Reads the agent's status file and has hooks of its own. Nothing here comes from roost."""
+
+    def __init__(self, world):
+        self._statuses, self._marks = world.home / ".claude" / "sessions", world.folder("marks")
+        self._stamps = set()
+
+    @property
+    def settings(self):
+        def marking(event):
+            return [{"hooks": [{"type": "command", "command": f"echo >{shlex.quote(str(self._marks / event))}"}]}]
+
+        return {"hooks": {event: marking(event) for event in HOOKS.values()}}
+
+    @contextlib.contextmanager
+    def watching(self):
+        over = threading.Event()
+        thread = threading.Thread(target=self._watch, args=(over,))
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
+    def first_sign_of(self, status, after):
+        """The earlier of the hook and the status file."""
+        hooked = (self._marks / HOOKS[status]).stat().st_mtime
+        assert hooked > after, f"the {HOOKS[status]} hook did not run"
+        return min([hooked, *(at for said, at in self._stamps.copy() if said == status and at > after)])
+
+    def _watch(self, over):
+        while not over.wait(POLL):
+            for path in self._statuses.glob("*.json"):
+                with contextlib.suppress(OSError, ValueError, KeyError):  # it is rewritten in place
+                    record = json.loads(path.read_text())
+                    self._stamps.add((record["status"], record["statusUpdatedAt"] / 1000))
+
+
+class ClientWitness:
+    """Follows the event stream, and notes when each event arrives, until a session is removed."""
+
+    def __init__(self, client):
+        self._arrivals = []
+        since = client.events()[-1]["id"]
+        events = client.follow(since=since, kinds=("state", "ask", "removed"))
+        threading.Thread(target=self._follow, args=(events,), daemon=True).start()
+
+    def heard(self, kind, state, after):
+        def arrival():
+            wanted = (at for at, event in self._arrivals if (event["kind"], event["state"]) == (kind, state))
+            return next((at for at in wanted if at > after), None)
+
+        return until(arrival, f"the event {kind} {state}")
+
+    def _follow(self, events):
+        for event in events:
+            if event["kind"] == "removed":
+                return
+            self._arrivals.append((time.time(), event))
