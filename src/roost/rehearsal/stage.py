@@ -5,22 +5,27 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
+import signal
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
+import psutil
+
 from roost import agents
 from roost.client import Client
 from roost.core.signals import Json
-from roost.errors import RoostError
 from roost.home import Home
 from roost.rehearsal import model
+from roost.system import processes
 
 _TOOLS = ("tmux", "git")
+# The daemon and an agent each end in well under a second when asked.
+_GRACE = 2.0
 
 
 class Stage:
@@ -78,17 +83,24 @@ class Stage:
         return [request for request in map(json.loads, lines) if request["tools"]]
 
     def close(self, *, keep_files: bool = False) -> None:
-        """Leave nothing running."""
-        home = Home(self.env)
-        with contextlib.suppress(RoostError):
-            if os.path.exists(home.tmux_socket):
-                for session in self.client.ls():
-                    self.client.stop(session["name"])
-        with contextlib.suppress(RoostError):
-            self.client.daemon_stop()
-        with contextlib.suppress(OSError):
-            subprocess.run([shutil.which("tmux") or "tmux", "-S", home.tmux_socket, "kill-server"], capture_output=True)
+        """Leave nothing running. The daemon is not asked to help: it may be gone, or stuck."""
+        left = self._processes()
+        processes.send(left, signal.SIGTERM)
+        kill_at = time.monotonic() + _GRACE
+        while left := set(filter(processes.is_alive, left)) or self._processes():
+            if time.monotonic() > kill_at:
+                processes.send(left, signal.SIGKILL)
+            time.sleep(0.02)
         self._model.shutdown()
         self._model.server_close()
         if not keep_files:
             shutil.rmtree(self.root, ignore_errors=True)
+
+    def _processes(self) -> set[psutil.Process]:
+        """Those that run in this home, and theirs. Ancestry alone would miss the tools of a killed agent."""
+        found = set()
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                if process.environ().get("HOME") == str(self.home):
+                    found |= {process, *process.children(recursive=True)}
+        return set(filter(processes.is_alive, found))

@@ -1,0 +1,24 @@
+"""Claude Code's part in `roost demo`, as `roost.rehearsal.story.Part` describes it."""
+
+import sys
+from pathlib import Path
+
+from roost.core.signals import Json
+
+TITLE = "Claude Code"
+# Imported from its own folder, the stand-in does not pay for importing roost.
+_RUN_STAND_IN = f"import sys; sys.path.append({str(Path(__file__).parent)!r}); import stand_in.__main__"
+STAND_IN = (sys.executable, "-I", "-S", "-c", _RUN_STAND_IN)
+
+ASKING = ("--permission-mode", "manual")
+UNASKING = (*ASKING, "--allowedTools", "Bash")
+PERMISSION_PROMPT = "Do you want to proceed?"
+APPROVE_KEY = "Enter"
+# Other server errors are retried for minutes.
+OUTAGE: Json = {"status": 529, "error": "overloaded_error", "say": "Overloaded"}
+
+
+def shell(command: str, *, background: bool = False) -> Json:
+    """The step in which the model runs a command."""
+    input = {"command": command, "description": f"Run {command}", "run_in_background": background}
+    return {"tools": [{"name": "Bash", "input": input}]}

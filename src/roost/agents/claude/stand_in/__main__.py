@@ -1,0 +1,41 @@
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from . import records, terminal
+from .console import Console, Menu
+from .conversation import Conversation
+from .hooks import Hooks
+from .tools import Tools
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="claude")
+    parser.add_argument("--version", action="version", version="roost's stand-in for Claude Code")
+    parser.add_argument("--plugin-dir", type=Path, action="append", default=[])
+    parser.add_argument("--permission-mode", choices=["manual"])
+    parser.add_argument("--allowedTools", nargs="+", default=[])
+    args = parser.parse_args()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
+
+    with terminal.taken_over(), Console() as console:
+        _require_trust(console)
+        with records.Records() as kept:
+            hooks = Hooks(args.plugin_dir, kept)
+            Conversation(console, kept, hooks, Tools(console, kept, hooks, args.allowedTools)).run()
+
+
+def _require_trust(console: Console) -> None:
+    folder, trusting = Path.cwd(), "Yes, I trust this folder"
+    if records.is_trusted(folder):
+        return
+    menu = Menu(["Trust this folder?", "", str(folder), ""], ["No, exit", trusting], numbered=False)
+    console.offer(menu)
+    if menu.choice != trusting:
+        sys.exit(1)
+    records.trust(folder)
+
+
+main()

@@ -1,0 +1,46 @@
+"""One request to the scripted model. A bare socket can be waited for beside the keyboard."""
+
+import json
+import os
+import socket
+
+from .jobs import Job
+from .records import Json, compact
+
+_ERRORS = {401: "authentication_failed", 429: "rate_limit"}
+
+
+class ModelError(Exception):
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(f"API Error: {status} {detail}")
+        self.kind = "server_error" if status >= 500 else _ERRORS.get(status, "unknown")
+
+
+class Request(Job):
+    def __init__(self, messages: list[Json]) -> None:
+        host, _, port = os.environ["ANTHROPIC_BASE_URL"].removeprefix("http://").partition(":")
+        body = compact({"messages": messages, "tools": [{"name": "Bash"}]}).encode()
+        try:
+            with socket.create_connection((host, int(port))) as link:
+                link.sendall(b"POST /v1/messages HTTP/1.0\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+                super().__init__(link.makefile("rb"))
+        except OSError as error:
+            raise ModelError(503, str(error)) from None
+
+    def reply(self) -> Json:
+        """The assistant's message. The scripted model sends each block whole, in one delta."""
+        head, _, body = self.output.decode().partition("\r\n\r\n")
+        if (status := int(head.split()[1]) if head else 503) != 200:
+            raise ModelError(status, body)
+        message: Json = {}
+        for line in body.split("\n"):
+            match line.startswith("data: ") and json.loads(line.removeprefix("data: ")):
+                case {"message": started}:
+                    message = started
+                case {"content_block": block}:
+                    message["content"].append(block)
+                case {"delta": {"text": text}}:
+                    message["content"][-1]["text"] = text
+                case {"delta": {"partial_json": input}}:
+                    message["content"][-1]["input"] = json.loads(input)
+        return message

@@ -1,0 +1,67 @@
+"""The files that Claude Code keeps: its trusted folders, its status and its transcript."""
+
+import json
+import os
+import re
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+Json = dict[str, Any]
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def is_trusted(folder: Path) -> bool:
+    projects = _settings().get("projects", {})
+    return any(projects.get(str(path), {}).get("hasTrustDialogAccepted") for path in (folder, *folder.parents))
+
+
+def trust(folder: Path) -> None:
+    settings = _settings()
+    settings.setdefault("projects", {})[str(folder)] = {"hasTrustDialogAccepted": True}
+    draft = Path.home() / f".claude.json.{os.getpid()}"  # others may be reading
+    draft.write_text(compact(settings))
+    draft.replace(draft.with_suffix(""))
+
+
+def _settings() -> Json:
+    settings: Json = json.loads((Path.home() / ".claude.json").read_bytes())
+    return settings
+
+
+class Records:
+    def __init__(self) -> None:
+        config = Path.home() / ".claude"
+        self.session = new_id()
+        self.turn: str | None = None
+        self.transcript = config / "projects" / re.sub(r"\W", "-", os.getcwd()) / f"{self.session}.jsonl"
+        self._status = config / "sessions" / f"{os.getpid()}.json"
+        self._lasting: Json = {"pid": os.getpid(), "sessionId": self.session, "cwd": os.getcwd()}
+
+    def __enter__(self) -> Self:
+        for path in (self._status, self.transcript):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        self._status.write_text(compact(self._lasting))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._status.unlink(missing_ok=True)
+
+    def publish(self, status: str, *, prompted: bool = False, **details: str) -> None:
+        now = int(time.time() * 1000)
+        if prompted:
+            self._lasting["promptedAt"] = now
+        self._status.write_text(compact(self._lasting | {"status": status, "statusUpdatedAt": now} | details))
+
+    def log(self, type: str, **fields: object) -> None:
+        entry = {"type": type, "timestamp": datetime.now(UTC).isoformat(), "promptId": self.turn, **fields}
+        with self.transcript.open("a") as transcript:
+            transcript.write(compact(entry) + "\n")
