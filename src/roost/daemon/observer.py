@@ -23,6 +23,8 @@ BRISK_FOR = 1.0
 BRISK_INTERVAL = 0.05
 # File events can be lost. A resting session is read in full this often anyway.
 SAFETY_INTERVAL = 10.0
+# A pane's process has tmux's command line at first. Its id cannot have been used again this soon.
+BECOMES_WRAPPER_WITHIN = 10.0
 LAST_LINES = 15
 
 
@@ -161,8 +163,9 @@ class Observer:
     def _is_gone(self) -> bool:
         if self.spool.exit_status() is not None:
             return True
+        is_new = time.time() < self.session.facts.launched_at + BECOMES_WRAPPER_WITHIN
         try:
-            self._wrapper = self._wrapper or processes.find(self._pane_pid, marker=self.spool.launch)
+            self._wrapper = self._wrapper or processes.find(self._pane_pid, None if is_new else self.spool.launch)
             return self._wrapper is None or not processes.is_alive(self._wrapper)
         except psutil.Error:
             return False  # a failed probe is not a death
