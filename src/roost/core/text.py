@@ -9,12 +9,13 @@ _LAYOUT = "\n\t"
 _DISGUISING_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
-_VARIATION_SELECTORS = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_UNDRAWN = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\u2065\ufe00-\ufe0f\ufff0-\ufff8\U000e0000-\U000e0fff]")
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def squeezed(text: str) -> str:
     """Only what can be seen of a text, so that it compares equal however a terminal wrapped or cleaned it."""
-    shown = "".join(_VARIATION_SELECTORS.sub("", text).split())
+    shown = "".join(_UNDRAWN.sub("", COLOUR.sub("", text)).split())
     if not (shown.isascii() and shown.isprintable()):
         shown = "".join(char for char in shown if not _is_unseen(char))
     return unicodedata.normalize("NFC", shown)

@@ -5,6 +5,7 @@ import unicodedata
 
 from roost.agents.base import ENTER, TAB, Pick
 from roost.core.signals import Answer, Dialog, Screen
+from roost.core.text import COLOUR
 
 # A paste of over 800 characters or 3 lines reaches the model wrapped as pasted content, and one that is an
 # image's path becomes an attachment. So text goes in as many small pastes, cut where neither can happen.
@@ -15,7 +16,6 @@ _KEPT_FORMATS = re.compile("[\u200c\u200d\u0600-\u0605\u06dd\u070f\u08e2]")
 _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 _BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2065\u3164\uffa0\ufff0-\ufff8]")
 _STRAY_SELECTORS = re.compile("(?<![^\\s\ufe00-\ufe0f])[\ufe00-\ufe0f]+|[\ufe00-\ufe0d\U000e0080-\U000e0fff]")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _QUITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
 _PATH = re.compile(r"/[\w.-]+/")
@@ -34,7 +34,7 @@ def submitting(text: str, is_command: bool) -> bytes:
 
 
 def cleaned(text: str) -> str:
-    text = _LINE_BREAK.sub("\n", _COLOUR.sub("", text)).replace("\t", "    ")
+    text = _LINE_BREAK.sub("\n", COLOUR.sub("", text)).replace("\t", "    ")
     if text.isascii():
         return re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", text)
     parts = re.split(f"({_FLAG})", _BLANKS.sub("", text))
