@@ -89,7 +89,18 @@ def _concern(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
             _end(facts, ask, "withdrawn", at)
 
 
+def awaits_hook(facts: Facts, timer: Timer) -> bool:
+    """Whether the status has said `waiting` just ahead of the hook that will say what for."""
+    activity = facts.activity
+    if not activity or activity.kind != "waiting" or activity.waiting_for == "dialog":
+        return False
+    has_come = any(ask.raised_at > facts.activity_since - STATUS_FOLLOWS_WITHIN for ask in facts.open_asks)
+    hooks_work = s.Source.HOOK in facts.words
+    return hooks_work and not has_come and not timer.passed(facts.activity_since + HOOK_FOLLOWS_WITHIN)
+
+
 def tick(facts: Facts, timer: Timer) -> None:
+    awaits_hook(facts, timer)
     _follow_screen(facts, timer)
     for ask in facts.open_asks:
         if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
@@ -122,15 +133,14 @@ def on_screen(facts: Facts) -> Ask | None:
     dialog = facts.screen.dialog if facts.screen else None
     if dialog is None:
         return None
-    shown = _letters(dialog.title + dialog.body)
-    candidates = [ask for ask in facts.open_asks if ask.visible_at is not None and _is_shown(ask, dialog, shown)]
+    candidates = [ask for ask in facts.open_asks if ask.visible_at is not None and _is_shown(ask, dialog)]
     return max(candidates, key=lambda ask: len(ask.request.subject), default=None)
 
 
-def _is_shown(ask: Ask, dialog: s.Dialog, shown: str) -> bool:
+def _is_shown(ask: Ask, dialog: s.Dialog) -> bool:
     if ask.source is s.Source.SCREEN:
         return ask.request.subject == _identity(dialog)
-    subject = _letters(ask.request.subject)
+    subject, shown = _letters(ask.request.subject), _letters(dialog.title + dialog.body)
     return ask.request.kind == dialog.kind and (subject[:SUBJECT_END] in shown or subject[-SUBJECT_END:] in shown)
 
 
@@ -147,14 +157,21 @@ def _follow_screen(facts: Facts, timer: Timer) -> None:
     current = on_screen(facts)
     for ask in facts.open_asks:
         if ask is current:
-            if not ask.was_on_screen:
-                _put(facts, replace(ask, was_on_screen=True))
+            _claim_dialog(facts, ask)
         elif ask.source is s.Source.SCREEN or (ask.was_on_screen and current and current.source is ask.source):
             _retire(facts, ask, "terminal", timer.now)
     if facts.activity and not facts.activity_is("waiting") and facts.ready:
         for ask in facts.open_asks:
             if ask.source is s.Source.SCREEN:
                 _retire(facts, ask, "terminal", timer.now)
+
+
+def _claim_dialog(facts: Facts, ask: Ask) -> None:
+    """A prompt lingers on the screen after its answer, and must not be taken for a new ask."""
+    assert facts.screen and facts.screen.dialog
+    if not ask.was_on_screen:
+        _put(facts, replace(ask, was_on_screen=True))
+    _spend(facts, _id_of_dialog(facts, facts.screen.dialog))
 
 
 def _left_the_terminal(facts: Facts, ask: Ask, timer: Timer) -> bool:
@@ -182,13 +199,23 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
             return
     if dialog is None or (dialog.kind == "trust" and facts.trusting and not facts.ready):
         return
-    # A prompt that has just been answered can linger on the screen.
-    settled = max([since, facts.screen_since, *(ask.gone_at or 0.0 for ask in facts.asks)])
-    if facts.ready and dialog.kind != "dialog" and not timer.passed(settled + HOOK_FOLLOWS_WITHIN):
+    if activity and facts.ready and not facts.looked_since(since):
         return
-    id = short_id(facts.launch, _identity(dialog), since, facts.screen_since)
-    if id not in facts.spent_asks:
+    if drawn := next((ask for ask in facts.open_asks if ask.request.call and _is_shown(ask, dialog)), None):
+        _put(facts, replace(drawn, visible_at=since))
+        return
+    if (
+        facts.ready
+        and dialog.kind != "dialog"
+        and not timer.passed(max(since, facts.screen_since) + HOOK_FOLLOWS_WITHIN)
+    ):
+        return
+    if (id := _id_of_dialog(facts, dialog)) not in facts.spent_asks:
         _open(facts, Ask(id, _request_of(dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))
+
+
+def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:
+    return short_id(facts.launch, _identity(dialog), facts.activity and facts.activity_since, facts.screen_since)
 
 
 def _request_of(dialog: s.Dialog) -> s.Request:
@@ -264,7 +291,12 @@ def _end(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
 
 def _open(facts: Facts, ask: Ask) -> None:
     facts.asks = (*facts.asks, ask)
-    facts.spent_asks = (*facts.spent_asks, ask.id)[-SPENT_ASKS:]
+    _spend(facts, ask.id)
+
+
+def _spend(facts: Facts, id: str) -> None:
+    if id not in facts.spent_asks:
+        facts.spent_asks = (*facts.spent_asks, id)[-SPENT_ASKS:]
 
 
 def _put(facts: Facts, ask: Ask) -> None:

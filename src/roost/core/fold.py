@@ -78,6 +78,9 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             if signal != facts.screen:
                 facts.screen, facts.screen_since = signal, at
         case s.ConversationStarted():
+            if facts.conversation not in (None, signal.id):  # as by /clear, which may show in no other way
+                turns.apply(facts, s.CommandRan(), at)
+                facts.context_tokens = None
             facts.conversation = signal.id
         case s.ContextWindow():
             facts.context_window = signal.tokens
@@ -168,6 +171,7 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
     background.tick(facts, timer, tick.background_limit)
     facts.ready = facts.ready or _has_started(facts, timer)
     asks.tick(facts, timer)
+    turns.tick(facts, timer)  # an ask that has just gone may be all that held the turn open
     return timer.next
 
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from roost.core import background
+from roost.core import asks, background
 from roost.core.facts import Facts
 from roost.core.signals import Source
 from roost.core.text import squeezed
+from roost.core.timer import Timer
 
 State = Literal["starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"]
 Move = Literal["you", "agent", "nobody"]
@@ -40,7 +41,8 @@ def _of_waiting(facts: Facts) -> Status | None:
     for ask in facts.open_asks:
         if ask.answer is None or ask.channel or facts.activity_is("waiting") or ask.by_keys:
             return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
-    if facts.activity and facts.activity.kind == "waiting":
+    # Whoever hears of `needs_input` goes to the feed, and should find the ask there.
+    if facts.activity and facts.activity.kind == "waiting" and not asks.awaits_hook(facts, Timer(facts.now)):
         return Status("needs_input", facts.activity.waiting_for, "the agent's status is waiting")
     return None
 
@@ -84,6 +86,8 @@ def obstacle(facts: Facts) -> str | None:
     state, screen = status(facts).state, facts.screen
     if state not in RESTING:
         return state
+    if facts.activity_is("waiting"):
+        return "needs_input"
     if facts.linked:
         return None
     if screen is None or screen.view != "composer":

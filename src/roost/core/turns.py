@@ -130,8 +130,9 @@ def _over_at(facts: Facts, turn: Turn) -> float | None:
     if activity and not background.has_subagent(facts):
         return None
     # The status is missing, or busy on a subagent's behalf: it says nothing about the main turn.
-    if any(ask.subagent is None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
-        return turn.reported_at if turn.outcome == "interrupted" else None
+    own = (ask for ask in facts.open_asks if ask.subagent is None and ask.source is not s.Source.ROOST)
+    if any(ask.raised_at > (turn.reported_at or 0.0) for ask in own):
+        return None
     if turn.reported_at is not None:
         still_busy = facts.screen and facts.screen.busy and facts.looked_since(turn.reported_at)
         return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
