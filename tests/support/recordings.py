@@ -34,6 +34,21 @@ def steps(trace):
     return [(t, event) for t, step in evidence.replay(trace) for event in step.events]
 
 
+def states(trace):
+    return [evidence.label(event) for _, event in steps(trace) if event.kind == "state"]
+
+
+def timeline(name, without=()):
+    """In the notation of timelines.txt."""
+
+    def word(t, event):
+        if event.kind == "state":
+            return f"{evidence.label(event)}@{t:.1f}"
+        return f"+{event.reason}" if event.state == "open" else f"-{event.state}"
+
+    return " | ".join(" ".join(word(*step) for step in steps(trace)) for trace in launches(name, without))
+
+
 class Conversion:
     def __init__(self, start=0.0):
         self.start, self.lines, self.requests, self.decided = start, [], [], {}

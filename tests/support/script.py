@@ -1,0 +1,103 @@
+"""A session of the pure core, played by hand on a clock that moves only when told to."""
+
+from roost.core import outbox
+from roost.core import signals as s
+from roost.core.facts import Facts
+from roost.core.session import Session, Spec, Terminal, chore, move, step
+from roost.core.status import status
+from roost.core.text import fingerprint
+
+LIMIT = 2700
+COMPOSER = s.Screen("composer")
+_SOURCES = {
+    s.Source.STATUS: (s.Activity, s.Unreadable),
+    s.Source.SCREEN: (s.Screen,),
+    s.Source.PROCESS: (s.Exited, s.Suspended, s.ChannelClosed),
+    s.Source.TRANSCRIPT: (s.ToolCalled, s.ToolReturned, s.Replied, s.ReplyTaken, s.PromptQueued, s.CommandRan),
+    s.Source.ROOST: (s.Typed, s.Answered, s.Did, s.Watched),
+}
+
+
+def report(at, signal, pid=None):
+    source = next((source for source, kinds in _SOURCES.items() if isinstance(signal, kinds)), s.Source.HOOK)
+    return s.Report(at, source, signal, pid)
+
+
+def made(tool, key=None, subagent=None):
+    return s.Call(tool, key or tool, subagent, edits=tool == "Edit", runs_alone=tool == "Bash")
+
+
+def raised(call, channel=None, **request):
+    request = s.Request("permission", call.tool, call.key, call.key, call, **request)
+    return s.AskRaised(request, channel or f"channel-{call.key}", hides=call.subagent is not None)
+
+
+class Script:
+    def __init__(self, *, has_status=True):
+        self.now, self.has_status, self.alerts, self._deadline, self._turns = 0.0, has_status, [], None, 0
+        spec = Spec("id", "a", "agent", "/", (), 0.0)
+        self.session = Session(spec, Terminal(""), Facts("launch", 0.0), 0.0)
+        self.messages, self.asks = {}, {}
+        self.hear(s.ConversationStarted("first"), COMPOSER, *self.activity("resting")).wait(2)
+
+    @property
+    def facts(self):
+        return self.session.facts
+
+    @property
+    def state(self):
+        now = status(self.facts)
+        return f"{now.state}/{now.reason}" if now.reason else now.state
+
+    @property
+    def move(self):
+        return move(self.session)
+
+    @property
+    def chore(self):
+        todo = chore(self.session)
+        return todo and (todo.message.id if todo.message else todo.kind)
+
+    @property
+    def open(self):
+        return [ask.request.detail for ask in self.facts.open_asks]
+
+    def activity(self, kind, **fields):
+        return [s.Activity(kind, self.now, **fields)] if self.has_status else []
+
+    def hear(self, *signals, change=None):
+        self.now += 0.001
+        self._step([report(self.now, signal) for signal in signals], change)
+        return self
+
+    def wait(self, seconds):
+        """Let time pass as the daemon does, which wakes only at the deadlines that it is given."""
+        end = self.now + seconds
+        while self._deadline is not None and self._deadline <= end:
+            self.now = self._deadline
+            self._step([], None)
+        self.now = end
+        return self
+
+    def begin(self, text="go"):
+        self._turns += 1
+        return self.hear(s.Prompted(f"turn-{self._turns}", text), *self.activity("busy"))
+
+    def end(self, outcome="finished", *also, answer="done", error=None, **resting):
+        self.hear(s.TurnEnded(f"turn-{self._turns}", outcome, answer, error), *also)
+        return self.hear(*self.activity("resting", **resting)).wait(0.3)
+
+    def post(self, text, sender="owner", **fields):
+        message = outbox.Message(text, fingerprint(text), len(text), sender, self.now, **fields)
+        return self.hear(change=lambda box: outbox.post(box, message))
+
+    def deliver(self, text):
+        assert self.chore == text
+        return self.hear(s.Typed(text, fingerprint(text))).begin(text)
+
+    def _step(self, reports, change):
+        taken = step(self.session, [*reports, s.Report(self.now, s.Source.ROOST, s.Tick(LIMIT))], self.now, change)
+        self.session, self._deadline = taken.session, taken.deadline
+        self.alerts += taken.alerts
+        self.messages |= {message.id: message for message in taken.session.outbox.messages}
+        self.asks |= {ask.request.detail: ask for ask in taken.session.facts.asks}

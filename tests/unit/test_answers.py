@@ -1,0 +1,40 @@
+import pytest
+
+from roost import RoostError
+from roost.core import answers
+from roost.core.facts import Ask
+from roost.core.signals import Answer, Option, Question, Request, Source
+
+FIELDS = {"n": {"type": "integer"}, "x": {"type": "number"}, "on": {"type": "boolean"}, "tags": {"type": "array"}}
+FORM = Request("form", "Form", form={"properties": FIELDS, "required": []})
+MANY = Request("question", "", questions=(Question("?", (Option("A, B"), Option("A"), Option("C")), multiple=True),))
+
+
+def fitted(request, channel="open", **answer):
+    return answers.fitted(Ask("id", request, 0, Source.HOOK, channel), Answer(**answer))
+
+
+@pytest.mark.parametrize(
+    ("given", "picks"),
+    [([["a", "c"]], ("A", "C")), ([["a"], ["c"]], ("A", "C")), ([["A, B"]], ("A, B",)), ([["c, me"]], ("c, me",))],
+)
+def test_a_multi_select_takes_labels_however_they_are_given(given, picks):
+    assert fitted(MANY, verb="choice", choices=given).choices == (picks,)
+
+
+def test_fields_get_their_types():
+    given = {"n": "3", "x": "1.5", "on": "Yes", "tags": "a, b"}
+    assert fitted(FORM, verb="allow", fields=given).fields == {"n": 3, "x": 1.5, "on": True, "tags": ["a", "b"]}
+
+
+@pytest.mark.parametrize("fields", [{"n": "1.5"}, {"n": "true"}, {"x": "NaN"}, {"on": "maybe"}, {"other": "1"}])
+def test_a_field_that_does_not_fit_is_named(fields):
+    with pytest.raises(RoostError, match=f"“{next(iter(fields))}”"):
+        fitted(FORM, verb="allow", fields=fields)
+
+
+def test_always_is_not_offered_by_keys_which_would_grant_something_else():
+    request = Request("permission", "Bash", grants=("Bash(ls)",))
+    assert fitted(request, verb="always").verb == "always"
+    with pytest.raises(RoostError, match="does not take `always`"):
+        fitted(request, channel=None, verb="always")
