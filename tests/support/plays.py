@@ -38,3 +38,9 @@ def ask_user(*questions):
 # A model that never answers: the test ends the turn.
 THINKING = {"wait": 170, "say": "never"}
 REFUSAL = {"status": 400, "error": "invalid_request_error", "say": "scripted refusal"}
+PROMPT = "Do you want to proceed"
+
+
+def hook(event, command):
+    """Settings with a hook of the user's own."""
+    return {"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}]}}

@@ -115,7 +115,7 @@ class World(Stage):
     def terminal(self, *args):
         """Run a roost command in a terminal, which is itself a tmux of the person's own."""
         socket = str(self.root / f"terminal-{len(list(self.root.glob('terminal-*')))}.sock")
-        script = f"{shlex.join(['roost', *args])}; echo back with status $?; exec cat"
+        script = f"trap : INT; {shlex.join(['roost', *args])}; echo back with status $?; exec cat"
         new = ["-f", "/dev/null", "new-session", "-d", "-x", "130", "-y", "40", "/bin/sh", "-c", script]
         subprocess.run([self.bin / "tmux", "-u", "-S", socket, *new], env=self.env, check=True)
         pane = Pane(self, socket, "%0")
@@ -129,7 +129,7 @@ class World(Stage):
 
 def is_running(process):
     try:
-        return process.status() != psutil.STATUS_ZOMBIE
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     except psutil.NoSuchProcess:
         return False
 
@@ -231,3 +231,10 @@ class Agent(Pane):
 
     def turns(self):
         return self.client.log(self.name)
+
+    def transcript(self):
+        """Claude Code's own record, subagents included, where the results of tools can be read."""
+        return "".join(path.read_text() for path in (self.world.home / ".claude" / "projects").rglob("*.jsonl"))
+
+    def records(self, text):
+        until(lambda: text in self.transcript(), lambda: f"{text!r} in the transcript\n{self.report()}")

@@ -1,0 +1,185 @@
+"""The daemon: one for each home, and no agent depends on it."""
+
+import json
+import os
+import signal
+import socket
+import stat
+import subprocess
+from pathlib import Path
+
+import psutil
+
+from support.plays import bash, call, gate, say
+from support.world import until
+
+
+def daemons(w):
+    def is_one(process):
+        try:
+            return "roost.serve" in process.cmdline() and process.environ()["ROOST_HOME"] == w.paths.path
+        except psutil.Error:
+            return False
+
+    return [process.pid for process in psutil.process_iter() if is_one(process)]
+
+
+def http(w, request):
+    link = socket.socket(socket.AF_UNIX)
+    link.settimeout(40)
+    link.connect(w.paths.api_socket)
+    link.sendall(request.replace("\n", "\r\n").encode())
+    with link:
+        return link.makefile()
+
+
+def get(w, path):
+    with http(w, f"GET {path} HTTP/1.0\n\n") as response:
+        return json.loads(response.read().partition("\n\n")[2])
+
+
+def test_ten_racing_commands_start_one_daemon(bare):
+    racers = [bare.spawn("daemon", "start", "--json") for _ in range(10)]
+    pids = {json.loads(racer.communicate()[0])["pid"] for racer in racers}
+    assert list(pids) == daemons(bare)
+    assert stat.S_IMODE(os.stat(bare.paths.path).st_mode) == 0o700
+
+
+def test_status_and_stop_start_no_daemon(bare):
+    assert bare.json("daemon", "status", status=1)["pid"] is None
+    bare.roost("daemon", "stop")
+    assert daemons(bare) == []
+
+
+def test_agents_run_on_without_a_daemon_and_their_turns_are_not_missed(w):
+    a = w.claude(allow="Bash")
+    pid = a["pid"]
+    w.roost("daemon", "stop")
+    until(lambda: not daemons(w))
+    for word in ("First", "Second"):
+        a.type(w.play(word, say(f"{word} answer")))
+        a.sees(f"{word} answer")
+        a.loses("esc to interrupt")
+    assert "hook" not in a.screen().lower()
+    a.becomes("idle", "finished", pid=pid)
+    assert [(turn["origin"], turn["answer"]) for turn in a.turns()] == [
+        ("typed", "First answer"),
+        ("typed", "Second answer"),
+    ]
+
+
+def test_a_frozen_daemon_stalls_no_agent(w):
+    a = w.claude(allow="Bash")
+    with w.frozen(w.daemon_pid()):
+        a.type(w.play("p", call(bash("touch made")), say("All done")))
+        a.sees("All done")
+    a.becomes("idle", "finished", last_answer="All done")
+
+
+def test_a_wait_rides_through_a_crash(w):
+    a = w.claude(allow="Bash")
+    waiter = w.spawn("send", "a", w.play("p", call(bash(gate("tool"))), say("Done")), "--wait")
+    a.enters("tool")
+    w.kill_daemon()
+    a.open("tool")
+    assert (waiter.communicate()[0], waiter.returncode) == ("Done\n", 0)
+
+
+def test_agents_that_vanished_with_tmux_are_lost(w):
+    a = w.claude()
+    a.answer_to("hello")
+    server = psutil.Process(int(a.tmux("display", "-p", "#{pid}")))
+    w.kill_daemon()
+    for process in [*server.children(recursive=True), server]:
+        process.send_signal(signal.SIGKILL)
+    a.becomes("exited", "lost")
+    assert [session["state"] for session in w.json("resume", "--all")] == ["idle"]
+
+
+def test_a_failed_capture_keeps_the_last_verdict(w):
+    a = w.claude(trusted=False)
+    server = int(a.tmux("display", "-p", "#{pid}"))
+    with w.frozen(server):
+        w.kill_daemon()
+        assert "did not finish" in w.roost("explain", "a").stdout
+        assert a.is_("needs_input", "trust")
+
+
+def test_hostile_files_corrupt_no_state(w):
+    a = w.claude()
+    a.answer_to(w.play("p", say("Done")))
+    spool = Path(w.paths.spool, f"{os.listdir(w.paths.launches)[0]}.{a['pid']}")
+    stop = next(line["data"] for line in w.client.trace("a", redact=False) if "last_assistant_message" in line["data"])
+    payloads = [
+        json.dumps(stop),
+        json.dumps({"hook_event_name": "FromTheFuture"}),
+        json.dumps({"hook_event_name": ["Stop"], "prompt_id": {}, "transcript_path": 7}),
+        json.dumps({"hook_event_name": "SubagentStop", "agent_id": "\ud800", "transcript_path": "/a/b/c/\0"}),
+        json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "x" * 33 * 2**20}),
+        "[" * 100_000,
+        '{"hook_event_name": "Sto',
+    ]
+    for number, payload in enumerate(payloads):
+        Path(f"{spool}.{number}.hook").write_text(payload)
+    status = w.home / ".claude" / "sessions" / f"{a['pid']}.json"
+    whole = status.read_text()
+    for torn in ("", whole[:40], whole + 'dle"}', "[]"):
+        status.write_text(torn)
+        a.stays("idle", "finished", seconds=0.3)
+    until(lambda: not list(Path(w.paths.spool).glob("*.hook")))
+    assert a.answer_to(w.play("q", say("Still here"))) == "Still here"
+    assert a.history() == ["starting", "idle", "working", "idle", "working", "idle"]
+
+
+def test_the_api_is_what_the_command_line_prints(w):
+    w.claude()
+    assert get(w, "/v1/sessions") == w.json("ls")
+    assert get(w, "/v1/sessions/a") == w.json("show", "a")
+    assert get(w, "/v1/sessions/b")["error"]["code"] == "unknown_session"
+    described = get(w, "/v1/openapi.json")["components"]["schemas"]["Session"]["properties"]
+    assert described.keys() == w.json("show", "a").keys()
+
+
+def test_events_can_be_listed_followed_and_resumed(w):
+    a = w.claude()
+    first, ready = w.json("events")
+    assert [(e["previous"], e["state"], bool(e["cause"])) for e in (first, ready)] == [
+        (None, "starting", True),
+        ("starting", "idle", True),
+    ]
+    assert w.json("events", "--since", str(first["id"])) == [ready]
+    follower = w.spawn("events", "--follow", "--json", "--since", str(first["id"]))
+    assert json.loads(follower.stdout.readline()) == ready
+    w.kill_daemon()
+    a.answer_to("hello")
+    assert [json.loads(follower.stdout.readline())["state"] for _ in range(2)] == ["working", "idle"]
+    request = f"GET /v1/events HTTP/1.0\nAccept: text/event-stream\nLast-Event-ID: {ready['id']}\n\n"
+    with http(w, request) as stream:
+        frame = next(line for line in stream if line.startswith("data: "))
+    assert json.loads(frame[6:])["state"] == "working"
+
+
+def test_a_waiter_that_disconnects_is_freed(w):
+    w.claude()
+    daemon = psutil.Process(w.daemon_pid())
+
+    def connections():
+        return sum(link.laddr == w.paths.api_socket for link in daemon.net_connections("unix")) - 1
+
+    waiters = [w.spawn("wait", "a", "--until", "exited"), w.spawn("events", "--follow")]
+    until(lambda: connections() == 2)
+    for waiter in waiters:
+        waiter.kill()
+    until(lambda: connections() == 0)
+
+
+def test_the_shell_completes_commands_and_session_names(w):
+    w.claude("alpha")
+    script = (
+        'eval "$(roost completion bash)"; COMP_LINE=$1 COMP_POINT=${#1}; _python_argcomplete roost; echo $COMPREPLY'
+    )
+
+    def completed(line):
+        return subprocess.run(["bash", "-c", script, "-", line], env=w.env, capture_output=True, text=True).stdout
+
+    assert [completed("roost interr"), completed("roost send al")] == ["interrupt\n", "alpha\n"]
