@@ -156,7 +156,7 @@ class Pane:
     def draft(self, text):
         """Put text in the composer."""
         self.tmux("send-keys", "-l", "-t", self.pane, "--", f"\x1b[200~{text} \x1b[201~")
-        until(lambda: re.search(rf"(?m)^[❯›!]\s{re.escape(text.lstrip('!')[:40])}", self.screen()), self.screen)
+        until(lambda: re.search(rf"(?m)^[^\w\n]*{re.escape(text.lstrip('!')[:40])}", self.screen()), self.screen)
 
     def type(self, text):
         self.tmux("send-keys", "-l", "-t", self.pane, "--", f"\x1b[200~{text} \x1b[201~\r")

@@ -86,7 +86,11 @@ class Link(ABC):
 
         Its activity, and the loss of the connection, are evidence from `Source.STATUS`; its events are from
         `Source.HOOK`. On each connection, first say what was missed: the daemon may have been away.
+        A new daemon waits for the first call of `emit`, which may be empty, before it answers anyone.
         """
+
+    def sees(self, screen: Evidence, title: str) -> None:  # noqa: B027 - most protocols need no help
+        """Each look at the terminal, the last just before `submit`, for what the protocol does not tell."""
 
     @abstractmethod
     async def submit(self, text: str, is_command: bool) -> None: ...

@@ -163,6 +163,11 @@ class Facts:
         return next((turn for turn in reversed(self.recent) if turn.answer is not None), None)
 
     @property
+    def link_is_up(self) -> bool:
+        """While it is not, the screen and the keyboard carry on."""
+        return self.linked and self.activity is not None
+
+    @property
     def open_asks(self) -> list[Ask]:
         return [ask for ask in self.asks if ask.is_open]
 

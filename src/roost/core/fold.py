@@ -26,6 +26,8 @@ from roost.core.words import describe
 
 # An agent with a status of its own has published it well within this time of drawing its composer.
 COMPOSER_ALONE_IS_READY = 1.5
+# An agent can draw itself seconds before its protocol answers, and a link that fails says so.
+LINK_ANSWERS_WITHIN = 10.0
 
 
 def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None]:
@@ -182,4 +184,6 @@ def _has_started(facts: Facts, timer: Timer) -> bool:
         # A title can say ready while a start-up dialog is still up.
         at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
         return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + turns.REST_HOLDS)
-    return facts.screen_is("composer") and timer.passed(facts.screen_since + COMPOSER_ALONE_IS_READY)
+    awaits_link = facts.linked and s.Source.STATUS not in facts.problems
+    patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY
+    return facts.screen_is("composer") and timer.passed(facts.screen_since + patience)

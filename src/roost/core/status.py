@@ -57,7 +57,7 @@ def _of_start(facts: Facts) -> Status | None:
 
 def _of_turn(facts: Facts) -> Status | None:
     is_blind = facts.activity is None and (facts.screen is None or facts.screen.view == "unrecognised")
-    if facts.linked and facts.activity is None:
+    if is_blind and facts.linked:
         return Status("unknown", "disconnected", "the agent's own protocol does not answer")
     if is_blind and Source.HOOK not in facts.words:
         return Status("unknown", "no_evidence", "there is no status, no hook and no screen that roost knows")
@@ -88,7 +88,7 @@ def obstacle(facts: Facts) -> str | None:
         return state
     if facts.activity_is("waiting"):
         return "needs_input"
-    if facts.linked:
+    if facts.link_is_up:
         return None
     if screen is None or screen.view != "composer":
         return "overlay"

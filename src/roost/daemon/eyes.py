@@ -63,6 +63,8 @@ class Eyes:
                 return False
             facts, self.text = self._observer.session.facts, styled.plain(capture.text)
             seen = Evidence(at, Source.SCREEN, {"text": capture.text, "rows": capture.rows})
+            if link := self._observer.link:
+                link.sees(seen, capture.titles[-1] if capture.titles else "")
             heard, verdict = self._new_titles(capture.titles, at), self._agent.read(seen)
             if heard or verdict != self._verdict or Source.SCREEN in facts.problems:
                 self._gap, always_report = SHORTEST_GAP, True

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from roost.agents.base import DOWN, ENTER, ESCAPE, UP, Pick
+from roost.agents.base import DOWN, ENTER, ESCAPE, UP, Link, Pick
 from roost.core import asks
 from roost.core.facts import Facts
 from roost.core.outbox import Message
@@ -53,7 +53,7 @@ class Keyboard:
 
     async def interrupt(self) -> bool:
         """Whether the running turn ended. One Escape may only close an overlay, or leave vim's insert mode."""
-        began, link = self._facts.turn and self._facts.turn.started_at, self._observer.link
+        began, link = self._facts.turn and self._facts.turn.started_at, self._link
 
         def is_over() -> bool:
             turn = self._facts.turn
@@ -76,6 +76,10 @@ class Keyboard:
     def _facts(self) -> Facts:
         return self._observer.session.facts
 
+    @property
+    def _link(self) -> Link | None:
+        return self._observer.link if self._facts.link_is_up else None
+
     async def _do_chores(self) -> None:
         async with self._in_use:
             while chore(self._observer.session):
@@ -94,10 +98,10 @@ class Keyboard:
             log.warning("%s: %s", self._observer.session.spec.name, error)
 
     async def _type(self, message: Message) -> None:
-        text, link = self._services.ledger.records.text(message.id), self._observer.link
+        text, link = self._services.ledger.records.text(message.id), self._link
         parts = () if link else self._agent.keystrokes(text, message.is_command)
         # Recorded first: after a crash the message is uncertain, and never typed twice.
-        unreported = None if self._agent.reports_prompts else text
+        unreported = None if link or (self._agent.reports_prompts and not self._facts.linked) else text
         self._observer.record(Typed(message.id, message.fingerprint, message.is_command, unreported))
         if link:
             await link.submit(text, message.is_command)

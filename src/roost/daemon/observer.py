@@ -25,6 +25,8 @@ BRISK_INTERVAL = 0.05
 SAFETY_INTERVAL = 10.0
 # A pane's process has tmux's command line at first. Its id cannot have been used again this soon.
 BECOMES_WRAPPER_WITHIN = 10.0
+# A link tells what was missed in well under a second, unless its agent is stuck.
+LINK_CATCHES_UP_WITHIN = 3.0
 LAST_LINES = 15
 
 
@@ -39,6 +41,7 @@ class Observer:
         self._collector = self.agent.collector(self._memory, self._pane_pid, session.facts.launched_at)
         self.link = self.agent.link(self._memory)
         self._linking = services.spawn(self.link.run(self._on_link)) if self.link else None
+        self._link_spoke = asyncio.Event()
         self._wrapper: psutil.Process | None = None
         self._channels: dict[str, Channel] = {}
         self._released: set[str] = set()
@@ -59,6 +62,9 @@ class Observer:
             self._channel(name)
         if self._exiting:
             await self._exiting
+        elif self.link and self.session.facts.ready:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._link_spoke.wait(), LINK_CATCHES_UP_WITHIN)
 
     def collect(
         self, heard: Sequence[Evidence] = (), change: OutboxChange | None = None, also: Sequence[Write] = ()
@@ -149,6 +155,7 @@ class Observer:
 
     def _on_link(self, heard: Sequence[Evidence]) -> None:
         self.collect(heard)
+        self._link_spoke.set()
         self._on_news()
 
     def _on_agent_file(self, name: str) -> None:
