@@ -41,7 +41,7 @@ def explain(client: Client, args: Namespace) -> None:
     explanation = client.explain(args.name)
     if args.json:
         return output.json(explanation)
-    print(f"{args.name} is {output.state(explanation)} because {explanation['rule']}.")
+    print(f"{args.name} {output.is_in(explanation)} because {explanation['rule']}.")
     if explanation["obstacle"] not in (None, explanation["state"]):
         print(f"It cannot take a prompt: {explanation['obstacle']}.")
     print()

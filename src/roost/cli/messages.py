@@ -128,7 +128,7 @@ def _report(message: views.Message, args: Namespace) -> int:
         output.say(f"Message {message['id']} is uncertain: it was typed, and {name} has not shown that it arrived.")
         output.say(output.indented(message["screen"] or ""))
         return Exit.ERROR
-    output.say(f"{name} is {output.state(message)}: see `roost feed`. {_picking_up(message, args)}")
+    output.say(f"{name} {output.is_in(message)}: see `roost feed`. {_picking_up(message, args)}")
     return Exit.NEEDS_INPUT
 
 

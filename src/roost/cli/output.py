@@ -21,6 +21,13 @@ _COLOURS = {
     "background": "34",
     "exited": "2",
 }
+_PREDICATES = {
+    "needs_input": "needs input",
+    "background": "has work pending",
+    "failed": "has failed",
+    "exited": "has exited",
+    "unknown": "is in an unknown state",
+}
 
 
 def json(value: object) -> None:
@@ -93,6 +100,11 @@ def clock(at: float) -> str:
 
 def state(of: views.Session | views.Message | views.Explanation | views.Event | views.Verdict) -> str:
     return f"{of['state']} ({one_line(of['reason'])})" if of["reason"] else of["state"]
+
+
+def is_in(of: views.Session | views.Message | views.Explanation) -> str:
+    """The state as the rest of a sentence about a session."""
+    return _PREDICATES.get(of["state"], f"is {of['state']}") + state(of).removeprefix(of["state"])
 
 
 def hold(of: views.Hold) -> str:

@@ -38,7 +38,7 @@ def new(client: Client, args: Namespace) -> None:
     else:
         print(name)
         step = "`roost answer`" if session["asks"] else f"`roost send {name} TEXT`"
-        output.say(f"{name} is {output.state(session)}. Next: {step} or `roost attach {name}`.")
+        output.say(f"{name} {output.is_in(session)}. Next: {step} or `roost attach {name}`.")
     if args.attach:
         _attach(client, name, as_json=False)
 
@@ -66,7 +66,7 @@ def resume(client: Client, args: Namespace) -> int:
     if args.json:
         output.json(resumed)
     else:
-        output.say("\n".join(f"{s['name']} is {output.state(s)}." for s in resumed) or "Nothing was resumed.")
+        output.say("\n".join(f"{s['name']} {output.is_in(s)}." for s in resumed) or "Nothing was resumed.")
     return Exit.DONE if len(resumed) == len(names) else Exit.ERROR
 
 
@@ -157,4 +157,4 @@ def rm(client: Client, args: Namespace) -> None:
 
 
 def _report(session: views.Session, args: Namespace) -> None:
-    output.json(session) if args.json else output.say(f"{session['name']} is {output.state(session)}.")
+    output.json(session) if args.json else output.say(f"{session['name']} {output.is_in(session)}.")
