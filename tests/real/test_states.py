@@ -3,10 +3,11 @@
 import os
 import signal
 
+import psutil
 import pytest
 
 from support.plays import PROMPT, REFUSAL, THINKING, ask_user, bash, call, gate, hook, question, say
-from support.world import until
+from support.world import is_running, until
 
 
 def test_escape_during_a_tool_ends_the_turn(w):
@@ -272,3 +273,17 @@ def test_a_second_config_folder_and_a_wrapper_script(w):
     assert a.answer_to(w.play("p", say("Done"))) == "Done"
     assert [word for word in w.client.explain("a")["sources"] if word["problem"]] == []
     assert w.json("stop", "a")["reason"] == "stopped"
+
+
+def test_a_conversation_that_the_agents_view_moves_to_another_process_is_followed(w):
+    a = w.claude()
+    a.answer_to("hello")
+    first = a["pid"]
+    a.keys("Left")
+    a.becomes("idle", accepts_input=False)
+    until(lambda: a["pid"] != first, a.report)
+    a.press_until("Escape", gone="moved to the background")
+    assert a.answer_to(w.play("p", say("Moved"))) == "Moved"
+    moved = psutil.Process(a["pid"])
+    w.client.stop("a")
+    until(lambda: not is_running(moved), "the other process ends too")
