@@ -27,6 +27,17 @@ def decoded(data: bytes) -> str:
     return data.decode(encoding or _unmarked(data)).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def toml_fault(text: str, error: ValueError) -> tuple[int, str]:
+    """The line and the cause. The character is named, since a no-break space looks like any other."""
+    cause, _, place = str(error).rpartition(" (at ")
+    lines = text.rstrip("\n").split("\n")
+    if not (numbers := re.findall(r"\d+", place)):
+        return len(lines), cause or place
+    line, column = map(int, numbers)
+    found = "".join(lines[line - 1 : line])[column - 1 : column]
+    return line, f"{cause}, at {found!r}" if found else cause
+
+
 def _unmarked(data: bytes) -> str:
     """UTF-16 gives itself away by a zero in every other byte of its Latin text, spaces and line ends."""
     even, odd = data[0::2].count(0), data[1::2].count(0)

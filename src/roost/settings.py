@@ -123,10 +123,7 @@ def load(path: str) -> Settings:
     try:
         return Settings.model_validate(_spelled(tomllib.loads(text), Settings))
     except tomllib.TOMLDecodeError as error:
-        place = re.search(r" \(at (?:line (\d+).*|end of document)\)", str(error))
-        line = int(place[1]) if place and place[1] else text.rstrip("\n").count("\n") + 1
-        cause = str(error).replace(place[0], "") if place else str(error)
-        raise _broken(path, line, cause, "It must be TOML: text goes in straight quotes.") from None
+        raise _broken(path, *inputs.toml_fault(text, error), "It must be TOML: text goes in straight quotes.") from None
     except ValidationError as error:
         raise _invalid(path, text, error) from None
 

@@ -32,7 +32,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
     [
         ("# desktpo = 1\n[alerts]\n\ndesktpo = true", 4, "unknown key `alerts.desktpo`", "`alerts.desktop`"),
         ("desktop = true", 1, "unknown key", "`alerts.desktop`"),
-        ("\nbackground_limit = “5m”", 2, "Invalid value", "straight quotes"),
+        ("\nbackground_limit = “5m”", 2, "Invalid value, at '“'", "straight quotes"),
+        ("background_limit =\xa05", 1, "at '\\xa0'", "TOML"),
+        ('trusted_folders = [\n"/code"', 2, "Unclosed array", "TOML"),
         ('\n\nbackground_limit = "soon"', 3, "not a duration", "value"),
         ("background_limit = true", 1, "duration", "value"),
         ("background_limit = 0", 1, "greater than 0", "value"),
