@@ -56,16 +56,13 @@ def test_agents_run_on_without_a_daemon_and_their_turns_are_not_missed(w):
     pid = a["pid"]
     w.roost("daemon", "stop")
     until(lambda: not daemons(w))
-    for word in ("First", "Second"):
+    for word in (words := ("First", "Second", "Third", "Fourth", "Fifth")):
         a.type(w.play(word, say(f"{word} answer")))
         a.sees(f"{word} answer")
         a.loses("esc to interrupt")
     assert "hook" not in a.screen().lower()
     a.becomes("idle", "finished", pid=pid)
-    assert [(turn["origin"], turn["answer"]) for turn in a.turns()] == [
-        ("typed", "First answer"),
-        ("typed", "Second answer"),
-    ]
+    assert [(turn["origin"], turn["answer"]) for turn in a.turns()] == [("typed", f"{x} answer") for x in words]
 
 
 def test_a_frozen_daemon_stalls_no_agent(w):

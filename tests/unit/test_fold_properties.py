@@ -101,7 +101,8 @@ def test_an_ended_ask_never_opens_again_and_nothing_is_typed_at_an_open_one(repo
 def test_an_exit_is_final(before, after):
     exited, _ = fold(last(before), [report(1000, s.Exited(0))])
     later, _ = fold(exited, [*after, tick(2000)])
-    assert (status(later).state, later.turn, later.open_asks, later.recent) == ("exited", None, [], exited.recent)
+    assert (status(later).state, later.turn, later.open_asks) == ("exited", None, [])
+    assert later.last_turn == exited.last_turn
 
 
 @many

@@ -17,6 +17,7 @@ class Prompt:
     at: float
     message: str | None = None
     waiting: bool = False  # submitted mid-turn and still in the agent's queue, so a later turn may take it
+    mid_turn: bool = False
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None
     """The facts after the reports, and when a tick could next change them."""
     facts = copy(facts)
     asks.forget_ended(facts)
+    turns.forget_old(facts)
     deadline = None
     for report in reports:
         if not _is_heeded(facts, report):

@@ -74,6 +74,13 @@ def final(turns: Sequence[Turn]) -> tuple[Turn, bool]:
     return last, True
 
 
+def forget_old(facts: Facts) -> None:
+    """Every turn stays for one fold, so that all of a backlog's are stored."""
+    if len(facts.recent) > RECENT_TURNS:
+        answered, (*_, last) = facts.last_answered, facts.recent
+        facts.recent = tuple(t for t in facts.recent if t.number > last.number - RECENT_TURNS or t is answered)
+
+
 def goes_on(facts: Facts, at: float) -> None:
     """The main agent is evidently in a turn, whatever was reported before."""
     if facts.turn and facts.turn.reported_at is not None and facts.turn.reported_at < at:
@@ -169,8 +176,6 @@ def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:
 
 def _remember(facts: Facts, turn: Turn) -> None:
     facts.recent = (*facts.recent, turn)
-    answered = facts.last_answered
-    facts.recent = tuple(t for t in facts.recent if t.number > turn.number - RECENT_TURNS or t is answered)
     if turn.key:
         facts.spent_keys = (*facts.spent_keys, turn.key)[-SPENT_KEYS:]
 
@@ -217,7 +222,8 @@ def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     origin = "message" if is_expected else _origin(facts, turn, signal, at)
     message = facts.expected.typed.message if facts.expected and is_expected else None
     waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
-    _update(facts, replace(turn, prompts=(*turn.prompts, Prompt(signal.text, mark, origin, at, message, waiting))))
+    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting)
+    _update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
     if is_expected:
         facts.expected = None
     if origin == "typed":
