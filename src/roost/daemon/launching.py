@@ -83,9 +83,12 @@ async def stop(services: Services, id: str) -> bool:
 
 
 def own_process(session: Session) -> psutil.Process | None:
-    """The process that speaks for the launch. Its command line names the launch's files."""
+    """The process that speaks for the launch. It is below the pane's, or its command line names the launch's files."""
+    pid, launch = session.facts.pid, session.facts.launch
     try:
-        return processes.find(session.facts.pid, marker=session.facts.launch)
+        wrapper = processes.find(session.terminal.pid, marker=launch)
+        is_below = pid and wrapper and processes.depth_below(pid, wrapper.pid) is not None
+        return processes.find(pid, marker=None if is_below else launch)
     except psutil.Error:
         return None
 
