@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 AGENTS := tests/agents/node_modules/.installed
+SCHEMA := tests/github/node_modules/.installed
 
 .PHONY: demo test check lint bench compat agents
 
@@ -20,7 +21,7 @@ lint: .venv/.dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev-installed $(AGENTS)
+bench: .venv/.dev-installed $(AGENTS) $(SCHEMA)
 	PYTHONPATH=tests tests/isolated $(BIN)/python -m benchmarks $(ARGS)
 
 # The contract suite against the newest release of each agent CLI.
@@ -29,11 +30,15 @@ compat: .venv/.dev-installed
 	ROOST_TEST_AGENTS=tests/agents/latest tests/isolated $(BIN)/pytest -n 3 tests/contract $(ARGS)
 
 agents:
-	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(AGENTS); \
-	else echo "npm is not installed, so the tests that drive real agents will be skipped."; fi
+	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(AGENTS) $(SCHEMA); \
+	else echo "npm is not installed, so the tests that drive real agents or need GitHub's schema will be skipped."; fi
 
 $(AGENTS): tests/agents/package.json
 	tests/agents/install tests/agents
+	touch $@
+
+$(SCHEMA): tests/github/package.json
+	npm install --prefix tests/github --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error
 	touch $@
 
 .venv/.installed: pyproject.toml

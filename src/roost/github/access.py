@@ -1,0 +1,76 @@
+"""GitHub for all sessions. Those that share a token share an account, and so its requests and its limits."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from roost.core.pulls.facts import Pull
+from roost.core.pulls.tracking import Look, Tracked, Trouble
+from roost.github.hosts import Endpoint, GitHubError, endpoint
+from roost.github.tokens import Token, Tokens
+
+if TYPE_CHECKING:
+    from roost.github.account import Account
+
+
+class Access:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.tokens = Tokens(env)
+        self.api_url: str | None = None
+        self._accounts: dict[tuple[Endpoint, Token], Account] = {}
+
+    @contextlib.asynccontextmanager
+    async def account(self, session: str | None, host: str) -> AsyncIterator["Account"]:
+        token = await self.tokens.find(session, host, self.api_url)
+        key = (endpoint(host, self.api_url), token)
+        if key not in self._accounts:
+            from roost.github.account import Account
+
+            self._accounts[key] = Account(*key)
+        try:
+            yield self._accounts[key]
+        except GitHubError as error:
+            if error.code == "token_refused":
+                self.tokens.judge(token, is_good=False)
+            raise
+        self.tokens.judge(token, is_good=True)
+
+    async def look(self, session: str, since: float, plan: Look, known: Sequence[Tracked], logs: bool) -> Look:
+        """Fill in a look: search if it says so, and fetch what is known or found. Failures become its troubles."""
+
+        async def fetch(host: str, id: str, before: Pull | None) -> tuple[str, tuple[str, Pull | Trouble]]:
+            try:
+                async with self.account(session, host) as account:
+                    pull = await account.fetch(id, before)
+                    return id, (host, await account.with_logs(pull, before) if logs and pull.state == "open" else pull)
+            except GitHubError as error:
+                return id, (host, error.trouble)
+
+        unmerged = (tracked for tracked in known if tracked.pull.state != "merged")
+        fetching = asyncio.gather(*(fetch(tracked.host, tracked.pull.id, tracked.pull) for tracked in unmerged))
+        seen, (found, trouble) = await asyncio.gather(fetching, self._search(session, since, plan))
+        new = found.keys() - {tracked.pull.id for tracked in known}
+        seen += await asyncio.gather(*(fetch(host, id, None) for id, host in found.items() if id in new))
+        return replace(plan, found=list(found), trouble=trouble, seen=dict(seen))
+
+    async def close(self) -> None:
+        for account in self._accounts.values():
+            await account.close()
+
+    async def _search(self, session: str, since: float, plan: Look) -> tuple[dict[str, str], Trouble | None]:
+        """The host of each pull request found. A host with no token may be no GitHub, so another's word comes first."""
+        if not plan.searched or plan.checkout is None:
+            return {}, None
+        found: dict[str, str] = {}
+        troubles = []
+        hosts = list(dict.fromkeys(target.host for target in plan.checkout.targets))
+        for host in hosts:
+            try:
+                async with self.account(session, host) as account:
+                    found |= dict.fromkeys(await account.search(plan.checkout, host, since), host)
+            except GitHubError as error:
+                troubles.append(error.trouble)
+        real = [trouble for trouble in troubles if trouble.code != "no_token"]
+        return found, next(iter(real or (troubles if len(troubles) == len(hosts) else [])), None)

@@ -1,0 +1,185 @@
+"""GitHub as one token sees it: finding, fetching and merging pull requests."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from roost.core.pulls import problems, remotes
+from roost.core.pulls.checkouts import Checkout
+from roost.core.pulls.facts import Check, MergeMethod, Pull, Thread
+from roost.core.pulls.remotes import Repository
+from roost.core.signals import Json
+from roost.github import queries, reading
+from roost.github.batching import Batcher
+from roost.github.hosts import Endpoint, GitHubError
+from roost.github.tokens import Token
+from roost.github.transport import Transport
+
+T = TypeVar("T")
+MOST_PAGES = 50
+PERMISSION_KEPT = 600.0
+# When a whole matrix fails, its first few logs tell the story.
+LOGS_AT_ONCE = 5
+
+
+class Account:
+    """Every method raises `GitHubError`."""
+
+    def __init__(self, endpoint: Endpoint, token: Token) -> None:
+        self._transport = Transport(endpoint, token)
+        self._batcher = Batcher(self._transport)
+        self._permissions: dict[tuple[str, str], tuple[float, bool]] = {}
+
+    async def login(self) -> str:
+        with _understood():
+            return str((await self._batcher.ask(queries.VIEWER))["login"])
+
+    async def search(self, checkout: Checkout, host: str, since: float) -> list[str]:
+        """The ids of the branch's pull requests. Repositories are compared by id, which outlasts a renaming."""
+        with _understood():
+            branch, targets = checkout.remote_branch or "", [t for t in checkout.targets if t.host == host]
+            names = [f"{each.owner}/{each.name}" for each in checkout.repositories if each.host == host]
+            answers = await self._branches(names, branch)
+            ours = [answers.get(f"{target.owner}/{target.name}") for target in targets]
+            sources = [a["id"] for a in ours if a and (a["defaultBranchRef"] or {}).get("name") != branch]
+            parents = {answer["parent"]["nameWithOwner"] for answer in answers.values() if answer["parent"]}
+            if unasked := sorted(parents - answers.keys()):
+                with _unless_hidden():
+                    answers |= await self._branches(unasked, branch)
+            found = [node for answer in answers.values() for node in answer["candidates"]]
+            return remotes.own(map(reading.candidate, found), sources, since, checkout.head)
+
+    async def identify(self, repository: Repository, number: int) -> str:
+        with _understood():
+            values = {"owner": repository.owner, "name": repository.name, "number": number}
+            return str((await self._batcher.ask(queries.NUMBER, **values))["pullRequest"]["id"])
+
+    async def fetch(self, id: str, before: Pull | None = None) -> Pull:
+        """Threads that were unresolved before are asked for along with the rest, which saves a request."""
+        with _understood():
+            known = [thread.id for thread in before.threads] if before else []
+            node, *early = await _all([self._batcher.ask(queries.PULL, id=id, after=None), *map(self._early, known)])
+            more = queries.MORE_OF_PULL
+            pages = await _all(self._pages(node, path, query, id=id) for path, query in more.items())
+            whole = {path[-1]: nodes for path, nodes in zip(more, pages, strict=True)}
+            threading = self._threads(whole["reviewThreads"], dict(zip(known, early, strict=True)))
+            threads, writers = await asyncio.gather(threading, self._writers(node))
+            return reading.pull(node, whole, threads, writers)
+
+    async def with_logs(self, pull: Pull, before: Pull | None) -> Pull:
+        """The pull request with the log of each failed check, fetched once. One that cannot be had is left empty."""
+        logs = {check.id: check.log for check in (before.checks_that("failed") if before else ())}
+        lacking = [check for check in pull.checks_that("failed") if check.log is None]
+        for count, check in enumerate([check for check in lacking if logs.get(check.id) is None]):
+            logs[check.id] = await self._log(pull, check) if count < LOGS_AT_ONCE else ""
+        return replace(pull, checks=tuple(replace(c, log=logs[c.id]) if c in lacking else c for c in pull.checks))
+
+    async def merge(self, pull: Pull, method: MergeMethod | None) -> None:
+        """GitHub refuses unless the head is still `pull.head`."""
+        if pull.has_merge_queue:
+            await self._batcher.mutate(queries.ENQUEUE, id=pull.id, head=pull.head)
+        else:
+            await self._batcher.mutate(
+                queries.MERGE, id=pull.id, head=pull.head, method=(method or pull.merge_method).upper()
+            )
+
+    async def close(self) -> None:
+        self._batcher.close()
+        await self._transport.close()
+
+    async def _branches(self, repositories: Sequence[str], branch: str) -> dict[str, Json]:
+        """A remote that has been deleted does not hide the others, but with none left its error is the answer."""
+
+        async def one(repository: str) -> Json:
+            owner, _, name = repository.partition("/")
+            values = {"owner": owner, "name": name, "branch": branch}
+            first = await self._batcher.ask(queries.BRANCH, **values, after=None)
+            opened = await self._pages(first, ("open",), queries.BRANCH, **values)
+            return first | {"candidates": [*opened, *reading.nodes(first["ended"])]}
+
+        results = await asyncio.gather(*map(one, repositories), return_exceptions=True)
+        answers = {name: result for name, result in zip(repositories, results, strict=True) if isinstance(result, dict)}
+        for result in results:
+            if isinstance(result, BaseException) and not (answers and _is_hidden(result)):
+                raise result
+        return answers
+
+    async def _pages(self, first: Json, path: Sequence[str], query: str, **values: object) -> list[Json]:
+        """Every node of the connection at the path, given the answer that has its first page."""
+        answer, nodes = first, []
+        for _ in range(MOST_PAGES):
+            connection = answer
+            for key in path:
+                connection = connection.get(key) or {}
+            nodes += reading.nodes(connection)
+            if not connection or not connection["pageInfo"]["hasNextPage"]:
+                return nodes
+            answer = await self._batcher.ask(query, **values, after=connection["pageInfo"]["endCursor"])
+            if answer.get("headRefOid") != first.get("headRefOid"):
+                raise GitHubError("github_failed", "the pull request was pushed to while it was being read")
+        raise GitHubError("github_failed", f"there are over {MOST_PAGES * 100:,} {path[-1]}, which is the limit")
+
+    async def _early(self, thread: str) -> Json:
+        """It may have been deleted."""
+        with contextlib.suppress(GitHubError):
+            return await self._batcher.ask(queries.THREAD, id=thread, after=None)
+        return {}
+
+    async def _threads(self, nodes: Sequence[Json], early: Mapping[str, Json]) -> list[Thread]:
+        async def one(node: Json) -> Thread | None:
+            first = early.get(node["id"]) or await self._batcher.ask(queries.THREAD, id=node["id"], after=None)
+            return reading.thread(node, await self._pages(first, ("comments",), queries.THREAD, id=node["id"]))
+
+        return [thread for thread in await _all(one(node) for node in nodes if not node["isResolved"]) if thread]
+
+    async def _writers(self, node: Json) -> set[str]:
+        logins = sorted(reading.commenters(node))
+        allowed = await _all(self._can_write(node["repository"]["nameWithOwner"], login) for login in logins)
+        return {login for login, can_write in zip(logins, allowed, strict=True) if can_write}
+
+    async def _can_write(self, repository: str, login: str) -> bool:
+        """GitHub tells only those who can push. For anyone else the answer is no."""
+        until, can_write = self._permissions.get((repository, login), (0.0, False))
+        if until < time.time():
+            owner, _, name = repository.partition("/")
+            edges = []
+            with _unless_hidden():
+                answer = await self._batcher.ask(queries.PERMISSION, owner=owner, name=name, login=login)
+                edges = answer["collaborators"]["edges"]
+            can_write = any(edge["permission"] in ("ADMIN", "MAINTAIN", "WRITE") for edge in edges)
+            self._permissions[repository, login] = (time.time() + PERMISSION_KEPT, can_write)
+        return can_write
+
+    async def _log(self, pull: Pull, check: Check) -> str:
+        with contextlib.suppress(GitHubError):
+            path = f"/repos/{pull.repository}/actions/jobs/{check.number}/logs"
+            return problems.log_tail(await self._transport.end_of(path))
+        return ""
+
+
+async def _all(work: Iterable[Awaitable[T]]) -> list[T]:
+    return await asyncio.gather(*work)
+
+
+def _is_hidden(error: BaseException) -> bool:
+    return isinstance(error, GitHubError) and error.code == "no_access"
+
+
+@contextlib.contextmanager
+def _unless_hidden() -> Iterator[None]:
+    try:
+        yield
+    except GitHubError as error:
+        if not _is_hidden(error):
+            raise
+
+
+@contextlib.contextmanager
+def _understood() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise GitHubError("github_failed", f"GitHub's answer has a shape that roost does not know: {error!r}") from None

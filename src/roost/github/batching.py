@@ -1,0 +1,119 @@
+"""Many small questions, few requests: whatever is asked at about the same time goes in one query."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from roost.core.signals import Json
+from roost.github.hosts import GitHubError
+from roost.github.transport import Overloaded, Transport
+
+# In connections. GitHub rounds up to 149 of them to its smallest charge, one point. A pull request has six.
+LARGEST_BATCH = 144
+GATHERING = 0.02
+_TYPES = {"id": "ID!", "number": "Int!", "after": "String", "head": "GitObjectID!", "method": "PullRequestMergeMethod"}
+_CONNECTION = re.compile(r"\b(?:first|last):")
+_VARIABLE = re.compile(r"\$(\w+)")
+
+
+@dataclass(frozen=True)
+class Question:
+    """One top-level field. Its values travel as variables, never in the query's text."""
+
+    field: str
+    values: tuple[tuple[str, object], ...]
+
+    @property
+    def size(self) -> int:
+        return max(1, len(_CONNECTION.findall(self.field)))
+
+
+class Batcher:
+    """Requests go one at a time, as GitHub asks."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._waiting: dict[Question, asyncio.Future[Json | GitHubError]] = {}
+        self._sender: asyncio.Task[None] | None = None
+        self._size = LARGEST_BATCH
+
+    async def ask(self, field: str, **values: object) -> Json:
+        """The field's value. Any error within it is raised, so that no fact is built on half an answer."""
+        question = Question(field, tuple(values.items()))
+        future = self._waiting.setdefault(question, asyncio.get_running_loop().create_future())
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send_all())
+        return _unwrapped(await asyncio.shield(future))
+
+    async def mutate(self, field: str, **values: object) -> Json:
+        return _unwrapped((await self._send("mutation", [Question(field, tuple(values.items()))]))[0])
+
+    def close(self) -> None:
+        if self._sender:
+            self._sender.cancel()
+
+    async def _send_all(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(GATHERING)
+            batch = self._next_batch()
+            for future, answer in zip(batch.values(), await self._query(list(batch)), strict=True):
+                future.set_result(answer)
+
+    async def _query(self, questions: list[Question]) -> list[Json | GitHubError]:
+        """Never raises. A query that is too much for GitHub is asked again in halves."""
+        try:
+            answers = await self._send("query", questions)
+        except Overloaded as error:
+            half = len(questions) // 2
+            first = await self._query(questions[:half]) if half else [error]
+            if isinstance(first[-1], Overloaded):  # even one question fails, so size is not the matter
+                return [*first, *[error] * (len(questions) - len(first))]
+            self._size = min(self._size, sum(question.size for question in questions) // 2)
+            return [*first, *await self._query(questions[half:])]
+        except GitHubError as error:
+            return [error] * len(questions)
+        except Exception as error:
+            return [GitHubError("internal", f"roost has a bug: {type(error).__name__}")] * len(questions)
+        self._size = min(self._size + 1, LARGEST_BATCH)
+        return answers
+
+    def _next_batch(self) -> dict[Question, asyncio.Future[Json | GitHubError]]:
+        batch: dict[Question, asyncio.Future[Json | GitHubError]] = {}
+        room = self._size
+        for question in list(self._waiting):
+            if (room := room - question.size) < 0 and batch:
+                break
+            batch[question] = self._waiting.pop(question)
+        return batch
+
+    async def _send(self, operation: str, questions: list[Question]) -> list[Json | GitHubError]:
+        aliased = {f"q{number}": question for number, question in enumerate(questions)}
+        data, errors = await self._transport.graphql(*_document(operation, aliased))
+        return [self._answer(alias, data.get(alias), errors) for alias in aliased]
+
+    def _answer(self, alias: str, value: object, errors: list[Json]) -> Json | GitHubError:
+        error = next((error for error in errors if (error.get("path") or [alias])[0] == alias), None)
+        if error is None and isinstance(value, dict):
+            return value
+        said = self._transport.said(error.get("message") if error else "it has no such thing")
+        if error is None or error.get("type") in ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES"):
+            return GitHubError("no_access", f"GitHub says: {said}", "Check that the token may read the repository.")
+        return GitHubError("github_failed", f"GitHub says: {said}")
+
+
+def _document(operation: str, questions: Mapping[str, Question]) -> tuple[str, dict[str, object]]:
+    fields, declared, variables = [], [], {}
+    for alias, question in questions.items():
+        fields.append(f"{alias}: " + _VARIABLE.sub(rf"${alias}_\1", " ".join(question.field.split())))
+        for name, value in question.values:
+            declared.append(f"${alias}_{name}: {_TYPES.get(name, 'String!')}")
+            variables[f"{alias}_{name}"] = value
+    signature = f"({', '.join(declared)})" if declared else ""
+    return f"{operation}{signature} {{ {' '.join(fields)} }}", variables
+
+
+def _unwrapped(answer: Json | GitHubError) -> Json:
+    if isinstance(answer, GitHubError):
+        raise answer.with_traceback(None)
+    return answer

@@ -1,0 +1,56 @@
+"""What roost asks GitHub.
+
+A query costs a point for every hundred connections that it could open, and a connection within another counts
+once for each of the outer one's slots. So none is nested, and a thread's comments are asked for apart.
+"""
+
+_MORE = "pageInfo { hasNextPage endCursor }"
+_SAID = "id body url createdAt isMinimized viewerDidAuthor authorAssociation author { __typename login }"
+_REVIEW = f"{_SAID} state submittedAt authorCanPushToRepository"
+_CANDIDATE = "id closedAt state headRefOid headRepository { id }"
+
+_CHECKS = f"""statusCheckRollup {{ contexts(first: 100, after: $after) {{ {_MORE} nodes {{ __typename
+    ... on CheckRun {{ id databaseId name status conclusion startedAt detailsUrl title isRequired(pullRequestId: $id)
+        checkSuite {{ app {{ slug }} workflowRun {{ event workflow {{ name }} }} }} }}
+    ... on StatusContext {{ id context state createdAt targetUrl description isRequired(pullRequestId: $id) }}
+}} }} }}"""
+_THREADS = f"reviewThreads(first: 100, after: $after) {{ {_MORE} nodes {{ id isResolved isOutdated path line }} }}"
+_VERDICTS = f"latestOpinionatedReviews(first: 100, after: $after) {{ {_MORE} nodes {{ {_REVIEW} }} }}"
+_OPEN = f"""open: pullRequests(headRefName: $branch, states: [OPEN], first: 100, after: $after)
+    {{ {_MORE} nodes {{ {_CANDIDATE} }} }}"""
+_ENDED = f"""ended: pullRequests(headRefName: $branch, states: [CLOSED, MERGED], first: 30,
+    orderBy: {{ field: UPDATED_AT, direction: DESC }}) {{ nodes {{ {_CANDIDATE} }} }}"""
+
+
+def _of_pull(fields: str) -> str:
+    return f"node(id: $id) {{ ... on PullRequest {{ headRefOid {fields} }} }}"
+
+
+def _of_repository(fields: str) -> str:
+    return f"repository(owner: $owner, name: $name) {{ {fields} }}"
+
+
+PULL = _of_pull(f"""id url number title state isDraft headRefName baseRefName isCrossRepository
+    mergeable mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
+    repository {{ nameWithOwner viewerDefaultMergeMethod }}
+    reviewRequests(first: 100) {{ nodes {{ requestedReviewer {{ __typename ... on Actor {{ login }} }} }} }}
+    reviews(last: 50, states: [COMMENTED]) {{ nodes {{ {_REVIEW} }} }}
+    comments(last: 50) {{ nodes {{ {_SAID} }} }}
+    {_CHECKS} {_THREADS} {_VERDICTS}""")
+# By the path of the connection that each goes on with.
+MORE_OF_PULL = {
+    ("statusCheckRollup", "contexts"): _of_pull(_CHECKS),
+    ("reviewThreads",): _of_pull(_THREADS),
+    ("latestOpinionatedReviews",): _of_pull(_VERDICTS),
+}
+THREAD = f"""node(id: $id) {{ ... on PullRequestReviewThread {{ comments(first: 100, after: $after)
+    {{ {_MORE} nodes {{ {_SAID} state pullRequestReview {{ authorCanPushToRepository }} }} }} }} }}"""
+
+BRANCH = _of_repository(f"id defaultBranchRef {{ name }} parent {{ nameWithOwner }} {_OPEN} {_ENDED}")
+NUMBER = _of_repository("pullRequest(number: $number) { id }")
+PERMISSION = _of_repository("collaborators(login: $login, first: 1) { edges { permission } }")
+VIEWER = "viewer { login }"
+
+MERGE = """mergePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method })
+    { clientMutationId }"""
+ENQUEUE = "enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head }) { clientMutationId }"

@@ -1,0 +1,94 @@
+"""Which token speaks for a session. Tokens are held in memory only.
+
+The daemon outlives the shell that started it, so its own environment comes last: a session uses the token that
+it was started with or last given, and failing that the latest that the person has shown to any command.
+"""
+
+import asyncio
+import os
+import re
+import shutil
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from roost.core.pulls.remotes import is_cloud
+from roost.github.hosts import GitHubError
+from roost.system import commands
+
+Env = Mapping[str, str]
+CLOUD = ("GH_TOKEN", "GITHUB_TOKEN")
+ENTERPRISE = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+# How soon `gh auth login` or `gh auth switch` is noticed without a roost command being run.
+LOGIN_KEPT = 60.0
+
+
+@dataclass(frozen=True)
+class Token:
+    value: str = field(repr=False)
+    source: str = field(compare=False)
+
+
+class Tokens:
+    def __init__(self, daemons: Env) -> None:
+        self._daemons = self._persons = self._latest = daemons
+        self._sessions: dict[str, Env] = {}
+        self._refused: set[Token] = set()
+        self._logins: dict[str, tuple[float, asyncio.Future[Token | None]]] = {}
+
+    def offer(self, env: Env) -> None:
+        """Take in the environment of a command that the person ran."""
+        self._latest = env
+        self._logins.clear()
+        if _has_token(env):
+            self._persons = env
+
+    def assign(self, session: str, env: Env) -> None:
+        if _has_token(env):
+            self._sessions[session] = env
+
+    def forget(self, session: str) -> None:
+        self._sessions.pop(session, None)
+
+    def judge(self, token: Token, *, is_good: bool) -> None:
+        (self._refused.discard if is_good else self._refused.add)(token)
+
+    async def find(self, session: str | None, host: str, api_url: str | None) -> Token:
+        envs = (self._sessions.get(session or "", {}), self._persons, self._daemons)
+        given = [token for env in envs if (token := _given(env, host, api_url))]
+        # A token in the environment may be a narrow one on purpose, so its refusal does not fall back on gh's.
+        token = min(given, key=lambda token: token in self._refused) if given else await self._login(host)
+        if token is None:
+            variables = "GH_TOKEN" if is_cloud(host) or api_url else f"GH_HOST={host} and GH_ENTERPRISE_TOKEN"
+            hint = f"Run `gh auth login`, or set {variables} and run `roost doctor`."
+            raise GitHubError("no_token", f"there is no GitHub token for {host}", hint)
+        if not re.fullmatch(r"[!-~]+", token.value):
+            raise GitHubError("token_refused", f"{token.source} holds characters that no token has", "Set it again.")
+        return token
+
+    async def _login(self, host: str) -> Token | None:
+        if host not in self._logins or self._logins[host][0] < time.monotonic():
+            self._logins[host] = (time.monotonic() + LOGIN_KEPT, asyncio.ensure_future(_ask_gh(host, self._latest)))
+        return await asyncio.shield(self._logins[host][1])
+
+
+def _has_token(env: Env) -> bool:
+    return any(env.get(name, "").strip() for name in (*CLOUD, *ENTERPRISE))
+
+
+def _given(env: Env, host: str, api_url: str | None) -> Token | None:
+    """A remote can name any host, so a variable goes only to one that the person has named."""
+    is_named = api_url or env.get("GH_HOST", "").lower() == host
+    for name in CLOUD if is_cloud(host) else (*ENTERPRISE, *CLOUD) if is_named else ():
+        if value := env.get(name, "").strip("\ufeff \t\r\n"):
+            return Token(value, name)
+    return None
+
+
+async def _ask_gh(host: str, env: Env) -> Token | None:
+    if not (program := shutil.which("gh", path=env.get("PATH", os.defpath))):
+        return None
+    # gh would hand out an Enterprise variable for any host at all.
+    bare = {name: value for name, value in env.items() if name not in (*CLOUD, *ENTERPRISE)}
+    result = await commands.run([program, "auth", "token", "--hostname", host], timeout=10, env=bare)
+    return Token(result.output.strip(), "`gh auth token`") if result.ok and result.output.strip() else None

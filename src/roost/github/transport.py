@@ -1,0 +1,110 @@
+"""HTTP to GitHub for one token, and what each kind of failure means."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+
+import httpx
+
+from roost.core.signals import Json
+from roost.core.text import one_line
+from roost.github.hosts import Endpoint, GitHubError
+from roost.github.limits import Limit
+from roost.github.tokens import Token
+from roost.version import VERSION
+
+# GitHub gives up on a query after 10 s.
+TIMEOUT = 15.0
+# Room for what a runner prints while it cleans up after the error.
+LOG_BYTES = 256 * 1024
+
+
+class Overloaded(GitHubError):
+    """The query may have asked for more than GitHub can gather in time."""
+
+
+class Transport:
+    def __init__(self, endpoint: Endpoint, token: Token) -> None:
+        self._endpoint, self._token = endpoint, token
+        self._points, self._requests = Limit(), Limit()
+        headers = {"Authorization": f"Bearer {token.value}", "User-Agent": f"roost/{VERSION}"}
+        try:
+            self._http = httpx.AsyncClient(headers=headers, timeout=TIMEOUT)
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            hint = "Check the daemon's proxy and certificate variables."
+            raise GitHubError("github_failed", f"cannot set up HTTP: {type(error).__name__}", hint) from None
+
+    async def graphql(self, query: str, variables: Mapping[str, object]) -> tuple[Json, list[Json]]:
+        """The data and the errors. Either may be partial."""
+        self._points.require(time.time())
+        with self._reaching():
+            response = await self._http.post(self._endpoint.graphql, json={"query": query, "variables": variables})
+        body = self._checked(response, self._points)
+        if "data" not in body and not _errors(body):
+            raise GitHubError("github_failed", f"{self._endpoint.graphql} does not answer in GraphQL", _API_HINT)
+        data = body.get("data")
+        return data if isinstance(data, dict) else {}, _errors(body)
+
+    async def end_of(self, path: str) -> str:
+        """The end of a text that REST redirects to. httpx does not take the token along to another host."""
+        self._requests.require(time.time())
+        tail = b""
+        with self._reaching():
+            async with self._http.stream("GET", self._endpoint.rest + path, follow_redirects=True) as response:
+                if not response.is_success:
+                    await response.aread()
+                    self._checked(response, self._requests)
+                async for chunk in response.aiter_bytes():
+                    tail = (tail + chunk)[-LOG_BYTES:]
+        return tail.decode(errors="replace")
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    def said(self, message: object) -> str:
+        """A server's words, which a proxy in between could have made of the request's headers."""
+        return one_line(str(message).replace(self._token.value, "[token]"), 300)
+
+    @contextlib.contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.ReadTimeout:
+            raise Overloaded("github_failed", f"GitHub did not answer within {TIMEOUT:g} s") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            message = f"cannot reach {self._endpoint.graphql}: {self.said(str(error) or type(error).__name__)}"
+            raise GitHubError("github_failed", message, _API_HINT) from None
+
+    def _checked(self, response: httpx.Response, limit: Limit) -> Json:
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        body = body if isinstance(body, dict) else {}
+        limit.note(response.headers, _is_limited(response, body), time.time())
+        if response.status_code == 401:
+            hint = "Set a new one and run `roost doctor`, or run `gh auth login`."
+            raise GitHubError("token_refused", f"GitHub refused the token from {self._token.source}", hint)
+        if not response.is_success:
+            kind = Overloaded if response.status_code in (502, 504) else GitHubError
+            said = self.said(body.get("message") or response.reason_phrase)
+            raise kind("github_failed", f"GitHub answered {response.status_code}: {said}")
+        return body
+
+
+_API_HINT = "Check the network, and `github.api_url` if it is set."
+
+
+def _errors(body: Json) -> list[Json]:
+    errors = body.get("errors")
+    return [error for error in errors if isinstance(error, dict)] if isinstance(errors, list) else []
+
+
+def _is_limited(response: httpx.Response, body: Json) -> bool:
+    """A limit can arrive as a 200, and a 403 can be a plain lack of permission."""
+    errors = _errors(body)
+    if response.status_code == 429 or any(error.get("type") in ("RATE_LIMITED", "RATE_LIMIT") for error in errors):
+        return True
+    is_spent = response.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in response.headers
+    is_said = any("rate limit" in str(part.get("message")).lower() for part in [body, *errors])
+    return is_said or (response.status_code == 403 and is_spent)
