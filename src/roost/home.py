@@ -33,6 +33,7 @@ class Home:
         self.start_lock = os.path.join(self.path, "start.lock")
         self.spool = os.path.join(self.path, "spool")
         self.launches = os.path.join(self.path, "launches")
+        self.worktrees = os.path.join(self.path, "worktrees")
 
     def check(self) -> None:
         if (size := len(os.fsencode(self.tmux_socket))) > MAX_SOCKET_PATH:

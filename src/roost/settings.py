@@ -6,7 +6,7 @@ import re
 import shlex
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -34,11 +34,36 @@ def _words(value: object) -> object:
     return shlex.split(value) if isinstance(value, str) else value
 
 
+def _lines(value: object) -> object:
+    """Several commands, each of which must succeed."""
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return " && ".join(f"({each})" if len(value) > 1 else each for each in value)
+    return value
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it cannot hold a NUL character")
+    return text
+
+
+def _api_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url.strip()):
+        raise ValueError("write an address such as https://github.example.com/api, with no password")
+    return url.strip()
+
+
+REPOSITORY_FILE = ".roost.toml"
+LARGEST_REPOSITORY_FILE = 64 * 1024
+Word = Annotated[str, AfterValidator(_without_nul)]
 Duration = Annotated[float, BeforeValidator(_duration), Field(gt=0, allow_inf_nan=False)]
 
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+T = TypeVar("T", bound=Table)
 
 
 class Limits(Table):
@@ -59,11 +84,30 @@ class Profile(Table):
     env: dict[str, str] = {}
 
 
+class GitHub(Table):
+    api_url: Annotated[str, AfterValidator(_api_url)] | None = None
+    poll_seconds: Annotated[Duration, Field(ge=0.05, le=86400)] = 10
+    follow: bool = False
+    bots: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+
+
+class Worktree(Table):
+    copied: Annotated[tuple[Word, ...], BeforeValidator(_listed)] = Field(default=(), alias="copy")
+    setup: Annotated[Word, BeforeValidator(_lines)] = ""
+
+
+class Repository(Table):
+    """A repository's own file."""
+
+    worktree: Worktree = Worktree()
+
+
 class Settings(Table):
     background_limit: Duration = 45 * 60
     trusted_folders: Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)] = ()
     limits: Limits = Limits()
     alerts: Alerts = Alerts()
+    github: GitHub = GitHub()
     profiles: dict[str, Profile] = {}
 
     def profile(self, name: str | None) -> Profile:
@@ -111,21 +155,33 @@ class SettingsFile:
 
 
 def load(path: str) -> Settings:
+    return _read(path, Settings)
+
+
+def of_repository(checkout: str) -> Repository:
+    """It is read before the repository is trusted, and could be a link to a device."""
+    path = os.path.join(checkout, REPOSITORY_FILE)
+    if os.path.exists(path) and not (os.path.isfile(path) and os.path.getsize(path) <= LARGEST_REPOSITORY_FILE):
+        raise RoostError("bad_settings", f"{path} is not a file of at most 64 KiB", "Mend or remove it.")
+    return _read(path, Repository)
+
+
+def _read(path: str, model: type[T]) -> T:
     try:
         text = inputs.decoded(Path(path).read_bytes())
     except FileNotFoundError:
-        return Settings()
+        return model()
     except OSError as error:
         raise RoostError("bad_settings", f"cannot read {path}: {error.strerror}", "Mend or remove it.") from None
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise _broken(path, line, "this is not UTF-8", "Save the file as UTF-8.") from None
     try:
-        return Settings.model_validate(_spelled(tomllib.loads(text), Settings))
+        return model.model_validate(_spelled(tomllib.loads(text), model))
     except tomllib.TOMLDecodeError as error:
         raise _broken(path, *inputs.toml_fault(text, error), "It must be TOML: text goes in straight quotes.") from None
     except ValidationError as error:
-        raise _invalid(path, text, error) from None
+        raise _invalid(path, text, error, model) from None
 
 
 def _spelled(table: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
@@ -133,7 +189,7 @@ def _spelled(table: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
     spelled: dict[str, Any] = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")
-        name = name if name in model.model_fields and name not in spelled and name not in table else key
+        name = name if name in _keys(model) and name not in spelled and name not in table else key
         inner = _inner(model, name)
         spelled[name] = _spelled(value, inner) if inner and isinstance(value, dict) else value
     return spelled
@@ -145,17 +201,17 @@ def _inner(model: type[BaseModel], name: str) -> type[BaseModel] | None:
 
 
 def _keys(model: type[BaseModel]) -> list[str]:
-    keys = list(model.model_fields)
+    keys = [field.alias or name for name, field in model.model_fields.items()]
     return keys + [f"{key}.{name}" for key in keys if (inner := _inner(model, key)) for name in _keys(inner)]
 
 
-def _invalid(path: str, text: str, error: ValidationError) -> RoostError:
+def _invalid(path: str, text: str, error: ValidationError, model: type[BaseModel]) -> RoostError:
     first = error.errors()[0]
     names = [part for part in first["loc"] if isinstance(part, str)]
     key, line = ".".join(names), _line_of(text, names)
     if first["type"] != "extra_forbidden":
         return _broken(path, line, f"`{key}`: {first['msg'].removeprefix('Value error, ')}", "Correct its value.")
-    keys = _keys(Settings)
+    keys = _keys(model)
     by_name = {known.rpartition(".")[2]: known for known in keys}
     close = [by_name[name] for name in difflib.get_close_matches(names[-1].lower(), by_name, n=1)]
     hint = f"Did you mean `{close[0]}`?" if close else f"The keys are: {', '.join(keys)}."

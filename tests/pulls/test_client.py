@@ -31,7 +31,7 @@ class Watcher:
         async def one(branch):
             before = self.known.get(branch, Tracking())
             plan = Look(time.time(), Policy(), Checkout(branch, head, branch, remotes, remotes[:1]), searched=True)
-            look = await self.access.look(branch, self.since, plan, before.pulls, logs=True)
+            look = await self.access.look(branch, self.since, plan, before.pulls)
             self.known[branch] = tracking.observed(before, look)
 
         async def every():

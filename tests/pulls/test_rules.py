@@ -41,7 +41,7 @@ def pull(id="1", **facts):
 
 def see(*pulls, before=None, at=None, checkout=CHECKOUT):
     before = before or Tracking()
-    at = at or max(START, before.looked_at + 1, before.rested_at + 1)
+    at = at or max(START, before.looked_at + 1, before.outdated_at + 1)
     seen = {each.id: ("github.com", each) for each in pulls}
     return tracking.observed(before, Look(at, POLICY, checkout, True, None, list(seen), seen))
 
@@ -90,7 +90,7 @@ def test_a_head_with_no_checks_is_pending_for_six_polls():
 
 
 def test_what_was_seen_before_a_turn_ended_is_not_believed():
-    rested = tracking.rested(see(pull()), START + 5)
+    rested = tracking.outdated(see(pull()), START + 5)
     assert (status(rested), polling.next_look(rested, None)) == ("ci_pending", START + 5)
     assert status(see(pull(), before=rested, at=START + 4)) == "ci_pending"
     assert status(see(pull(), before=rested, at=START + 6)) == "ready"
@@ -148,7 +148,7 @@ def test_nothing_is_polled_without_a_remote_or_long_after_an_exit():
 
 def tell(*pulls, before=None):
     """The prompt that a free agent gets after this look, and what is known once it has."""
-    known = see(*pulls, before=before)
+    known = feedback.without_fixed(see(*pulls, before=before), START)
     offer = feedback.offer(known, START, is_free=True)
     return offer.text, replace(known, told=feedback.heard(offer.told))
 
@@ -183,7 +183,7 @@ def test_a_problem_gets_five_rounds_until_it_is_solved_or_the_person_asks_again(
     told, known = failing(8)
     assert (told, len(feedback.given_up(known, known.pulls[0], START))) == (5, 1)
     assert failing(8, tell(pull(), before=known)[1])[0] == 5
-    assert feedback.offer(feedback.followed(known, True), START, is_free=True).text
+    assert tell(known.pulls[0].pull, before=feedback.followed(known, True, known.looked_at))[0]
 
 
 @pytest.mark.parametrize(("author", "is_told"), [(ALICE, True), (HELPER, True), (READER, False), (SPAMMER, False)])

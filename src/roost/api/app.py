@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost import views
-from roost.api import asks, events, messages, sessions, system
+from roost.api import asks, events, messages, pulls, sessions, system
 from roost.errors import RoostError
 from roost.operations.context import Runtime, settings_problem
 from roost.version import VERSION
@@ -23,12 +23,24 @@ MAX_BODY = 8 * 1024 * 1024
 _STATUSES = {
     401: ("bad_token",),
     403: ("forbidden",),
-    404: ("unknown_session", "unknown_message", "unknown_ask"),
+    404: ("unknown_session", "unknown_message", "unknown_ask", "no_pull_request"),
     408: ("timeout",),
     413: ("message_too_large", "request_too_large"),
-    422: ("bad_request", "bad_name", "bad_folder", "bad_text", "bad_command", "bad_pattern", "bad_answer"),
-    429: ("outbox_full", "limit_reached"),
+    422: (
+        "bad_request",
+        "bad_name",
+        "bad_folder",
+        "bad_text",
+        "bad_command",
+        "bad_pattern",
+        "bad_answer",
+        "bad_branch",
+        "bad_base",
+        "bad_url",
+    ),
+    429: ("outbox_full", "limit_reached", "rate_limited"),
     500: ("internal",),
+    502: ("github_failed",),
     503: ("tmux_failed", "store_failed"),
 }
 
@@ -44,7 +56,7 @@ def create(runtime: Runtime) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime = runtime
-    for module in (sessions, messages, asks, events, system):
+    for module in (sessions, messages, asks, pulls, events, system):
         app.include_router(module.router, prefix="/v1")
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)

@@ -1,19 +1,20 @@
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 
 from roost import views
 from roost.api.calls import Call
+from roost.core.session import EventKind
 from roost.errors import RoostError
 from roost.operations import waits
 
 router = APIRouter(tags=["events"])
 LARGEST_ID = 2**62
 Since = Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="Only events after this id.")]
-Kinds = Annotated[list[Literal["state", "ask", "message", "removed"]] | None, Query(description="By default, state.")]
+Kinds = Annotated[list[EventKind] | None, Query(description="By default, state and status.")]
 
 
 @router.get("/events", response_model=list[views.Event], responses={200: {"content": {"text/event-stream": {}}}})
@@ -27,7 +28,7 @@ async def list_events(
     last_event_id: Annotated[int | None, Header(ge=0, le=LARGEST_ID)] = None,
 ) -> list[views.Event] | StreamingResponse:
     """The latest events. With `follow` or `Accept: text/event-stream`, new ones as server-sent events."""
-    kinds = kind or ["state"]
+    kinds = kind or ["state", "status"]
     if not follow and "text/event-stream" not in accept:
         return waits.events(call, since, kinds, limit)
     start, events = waits.follow(call, since if last_event_id is None else last_event_id, kinds)

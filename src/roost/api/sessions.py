@@ -5,11 +5,19 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, Timeout
+from roost.core.session import Shown
 from roost.core.signals import Stated
-from roost.core.status import State
-from roost.operations import diagnostics, sessions, starting, waits
+from roost.operations import diagnostics, sessions, starting, waits, worktrees
+from roost.views.worktrees import Diff
 
 router = APIRouter(tags=["sessions"])
+
+
+class NewWorktree(Body):
+    branch: str | None = Field(None, description="New or existing. By default, a new one named after the session.")
+    base: str | None = Field(None, description="What a new branch is cut from. By default, the folder's HEAD.")
+    copied: list[str] | None = Field(None, alias="copy", description="Ignored files. By default, as in .roost.toml.")
+    setup: str | None = Field(None, description="A shell command to run first. By default, as in .roost.toml.")
 
 
 class NewSession(Body):
@@ -21,6 +29,7 @@ class NewSession(Body):
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
     trust: bool = False
     prompt: str | None = None
+    worktree: NewWorktree | None = Field(None, description="Work in a new worktree of the folder's repository.")
 
 
 class Resumption(Body):
@@ -34,7 +43,7 @@ class Statement(Body):
 
 class Wait(Body):
     names: list[str] = Field(min_length=1, max_length=1000)
-    until: list[State] = []
+    until: list[Shown] = []
     output: str | None = Field(None, max_length=1000, description="A pattern to find on the screen.")
     any: bool = False
     timeout: Timeout = None
@@ -49,17 +58,25 @@ async def list_sessions(call: Call) -> list[views.Session]:
 @router.post("/sessions", status_code=201)
 async def new_session(call: Call, body: NewSession) -> views.Session:
     """Launch an agent. Returns once it is ready or at a dialog."""
-    return await starting.start(call, **dict(body))
+    worktree = worktrees.Wanted(**body.worktree.model_dump(by_alias=True)) if body.worktree else None
+    return await starting.start(call, **body.model_dump(exclude={"worktree"}), worktree=worktree)
 
 
 @router.get("/sessions/{name}")
 async def show_session(call: Call, name: str) -> views.Session:
-    return sessions.show(call, name)
+    """Unlike the list, this runs git to fill in `changes`."""
+    return await sessions.show(call, name)
+
+
+@router.get("/sessions/{name}/diff")
+async def diff_session(call: Call, name: str, stat: bool = False) -> Diff:
+    """All that has changed on the session's branch, committed or not."""
+    return await worktrees.diff(call, name, stat)
 
 
 @router.delete("/sessions/{name}")
-async def remove_session(call: Call, name: str, force: bool = False) -> views.Session:
-    """Forget a session. With `force`, a running one is stopped first."""
+async def remove_session(call: Call, name: str, force: bool = False) -> views.Removed:
+    """Forget a session and remove its worktree. With `force`, it is stopped and its work is saved first."""
     return await sessions.remove(call, name, force)
 
 

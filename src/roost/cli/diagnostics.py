@@ -20,7 +20,7 @@ def events_arguments(parser: ArgumentParser) -> None:
 
 
 def events(client: Client, args: Namespace) -> None:
-    kinds = ("state", "ask", "message", "removed") if args.all else ("state",)
+    kinds = ("state", "status", *(("ask", "message", "removed") if args.all else ()))
     if args.json and not args.follow:
         return output.json(client.events(since=args.since, kinds=kinds))
     for event in (client.follow if args.follow else client.events)(since=args.since, kinds=kinds):
@@ -28,8 +28,10 @@ def events(client: Client, args: Namespace) -> None:
             output.json_line(event)
         else:
             what = event["session"] + (f" {event['kind']} {event['subject']}" if event["subject"] else "")
-            change = f"{event['previous'] or 'new'} -> {output.state(event)}"
-            print(f"{event['id']}  {output.clock(event['at'])}  {what}  {change}: {event['cause']}", flush=True)
+            now = output.state(event) + ("" if event["status"] == event["state"] else f", {event['status']}")
+            change = f"{event['previous'] or 'new'} -> {event['status'] if event['kind'] == 'status' else now}"
+            line = f"{event['id']}  {output.clock(event['at'])}  {what}  {change}: {event['cause']}"
+            print(output.one_line(line, 1000), flush=True)
     return None
 
 

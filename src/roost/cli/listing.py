@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from roost import Client, views
+    from roost.views.pulls import PullSummary
+
+NAMED = 5
 
 
 def ls_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +23,7 @@ def ls(client: Client, args: Namespace) -> None:
     if args.json:
         output.json(sessions)
     elif sessions:
-        output.table(("NAME", "STATE", "REASON", "FOR", "MOVE", "FOLDER"), [_row(session) for session in sessions])
+        output.table(("NAME", "STATUS", "REASON", "FOR", "MOVE", "FOLDER"), [_row(session) for session in sessions])
     else:
         output.say("No sessions. Start one with `roost new`, or watch `roost demo`.")
 
@@ -29,9 +32,14 @@ def _row(session: views.Session) -> tuple[str, ...]:
     notes = [] if session["seen"] else ["unread answer"]
     if session["queued"]:
         notes.append(_queued(session))
+    notes += map(_pull_note, session["pull_requests"])
     place = output.folder(session["folder"]) + (f"  [{'; '.join(notes)}]" if notes else "")
-    reason = output.one_line(session["reason"] or "-")
+    reason = output.one_line(session["reason"] or "-") if session["status"] == session["state"] else session["state"]
     return session["name"], session["status"], reason, output.age(session["since"]), session["move"], place
+
+
+def _pull_note(pull: PullSummary) -> str:
+    return f"#{pull['number']}" + (f" as of {output.age(pull['observed_at'])} ago" if pull["problem"] else "")
 
 
 def _queued(session: views.Session) -> str:
@@ -51,7 +59,9 @@ def show(client: Client, args: Namespace) -> None:
         ("agent", session["agent"]),
         ("folder", output.folder(session["folder"])),
         ("state", f"{output.state(session)}, for {output.age(session['since'])}"),
+        *([("status", session["status"])] if session["status"] != session["state"] else []),
         ("move", session["move"]),
+        *_repository(session),
         ("takes input", "yes" if session["accepts_input"] else "no"),
         *(("ask", f"{id} (see `roost feed`)") for id in session["asks"]),
         *([("outbox", _queued(session))] if session["queued"] else []),
@@ -68,6 +78,25 @@ def show(client: Client, args: Namespace) -> None:
     if exit and exit["last_lines"] and session["reason"] == "crashed":
         print(output.indented(exit["last_lines"]))
     return None
+
+
+def _repository(session: views.Session) -> list[tuple[str, str]]:
+    worktree, changes = session["worktree"], session["changes"]
+    rows = [("branch", output.one_line(session["branch"] or "none", 200))] if changes or worktree else []
+    if worktree:
+        rows.append(("worktree of", output.folder(worktree["repository"])))
+    if worktree and worktree["skipped_setup"]:
+        rows.append(("set-up", f"not run, for want of trust: {output.one_line(worktree['skipped_setup'], 200)}"))
+    if changes:
+        subjects = [commit["subject"] for commit in changes["unpushed"]]
+        rows.append(("uncommitted", _some(changes["uncommitted"], changes["uncommitted_count"], "file")))
+        rows.append(("unpushed", _some(subjects, changes["unpushed_count"], "commit")))
+    return rows + [("pull request", output.pull_request(pull)) for pull in session["pull_requests"]]
+
+
+def _some(names: list[str], count: int, noun: str) -> str:
+    listed = "; ".join([*map(output.one_line, names[:NAMED]), *["…"] * (count > NAMED)])
+    return f"{output.count(count, noun)}: {listed}" if count else "nothing"
 
 
 def _task(task: views.Task) -> str:
@@ -111,8 +140,10 @@ def status_line(client: Client, args: Namespace) -> None:
     yours = [session["name"] for session in sessions if session["move"] == "you"]
     working = sum(session["move"] == "agent" for session in sessions)
     idle = sum(session["move"] == "nobody" and session["state"] == "idle" for session in sessions)
+    ci, reviewer = (sum(session["move"] == move for session in sessions) for move in ("ci", "reviewer"))
     if args.json:
-        return output.json({"you": len(yours), "agent": working, "idle": idle})
+        return output.json({"you": len(yours), "agent": working, "ci": ci, "reviewer": reviewer, "idle": idle})
     whom = f"{yours[0]} needs you" if len(yours) == 1 else f"{len(yours)} need you"
-    parts = ((yours, whom), (working, f"{working} working"), (idle, f"{idle} idle"))
+    counts = {"working": working, "in CI": ci, "in review": reviewer, "idle": idle}
+    parts = [(len(yours), whom), *((count, f"{count} {label}") for label, count in counts.items())]
     return print(", ".join(text for present, text in parts if present))

@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 
     from roost import Client, views
 
-STATES = ("starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown")
+STATES = (
+    *("starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"),
+    *("conflict", "ci_failed", "changes_requested", "draft", "ci_pending", "review_pending", "blocked", "ready"),
+    *("merged", "closed"),
+)
 _STATUS_OF_STATE = {"needs_input": Exit.NEEDS_INPUT, "failed": Exit.TURN_FAILED, "exited": Exit.EXITED}
 _SETTLED_HELP = "also wait out the background work, and print the final answer"
 
@@ -59,7 +63,7 @@ def run(client: Client, args: Namespace) -> int:
 
 def wait_arguments(parser: ArgumentParser) -> None:
     arguments.session(parser, "names", nargs="*")
-    until = "states, with commas between (idle, needs_input, failed, exited)"
+    until = "states, or statuses such as ready, with commas between (idle, needs_input, failed, exited)"
     parser.add_argument("--until", action="append", default=[], metavar="STATES", help=until)
     parser.add_argument("--output", metavar="REGEX", help="until this is on the screen")
     parser.add_argument("--any", action="store_true", help="return when the first session is there")
@@ -77,18 +81,20 @@ def wait(client: Client, args: Namespace) -> int:
         raise UsageError("--settled goes with --message" if args.names else "name a session, or give --message")
     until = [state.strip().lower().replace("-", "_") for given in args.until for state in given.split(",")]
     if unknown := [state for state in until if state not in STATES]:
-        raise UsageError(f"{unknown[0]!r} is not a state; they are {', '.join(STATES)}")
+        raise UsageError(f"{unknown[0]!r} is not a state or a status; they are {', '.join(STATES)}")
     sessions = client.wait(*args.names, until=until, output=args.output, any=args.any, timeout=args.timeout)
     if args.json:
         output.json(sessions)
     else:
-        output.table((), [(session["name"], output.state(session)) for session in sessions])
-    statuses = [_status_of_wait(session["state"], until, args.output) for session in sessions]
+        rows = [(s["name"], output.state(s) if s["status"] == s["state"] else s["status"]) for s in sessions]
+        output.table((), rows)
+    statuses = [_status_of_wait(session, until, args.output) for session in sessions]
     return min(statuses) if args.any else max(statuses)
 
 
-def _status_of_wait(state: str, until: list[str], pattern: str | None) -> int:
-    if state in until or (pattern is not None and state != "exited"):
+def _status_of_wait(session: views.Session, until: list[str], pattern: str | None) -> int:
+    state = session["state"]
+    if state in until or session["status"] in until or (pattern is not None and state != "exited"):
         return Exit.DONE
     return _STATUS_OF_STATE.get(state, Exit.DONE)
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from roost import RoostError, views
+    from roost.views.pulls import PullSummary
 
 _COLOURS = {
     "needs_input": "1;33",
@@ -20,6 +21,12 @@ _COLOURS = {
     "working": "36",
     "background": "34",
     "exited": "2",
+    "ready": "1;32",
+    "conflict": "31",
+    "ci_failed": "31",
+    "changes_requested": "33",
+    "merged": "2",
+    "closed": "2",
 }
 _PREDICATES = {
     "needs_input": "needs input",
@@ -105,6 +112,11 @@ def state(of: views.Session | views.Message | views.Explanation | views.Event | 
 def is_in(of: views.Session | views.Message | views.Explanation) -> str:
     """The state as the rest of a sentence about a session."""
     return _PREDICATES.get(of["state"], f"is {of['state']}") + state(of).removeprefix(of["state"])
+
+
+def pull_request(of: PullSummary) -> str:
+    age_note = f" (as of {age(of['observed_at'])} ago: {of['problem']['message']})" if of["problem"] else ""
+    return one_line(f"{of['url']}  {of['status']}{age_note}", 500)
 
 
 def hold(of: views.Hold) -> str:

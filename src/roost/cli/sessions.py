@@ -25,18 +25,32 @@ def new_arguments(parser: ArgumentParser) -> None:
     arguments.launch(parser)
     parser.add_argument("--prompt", metavar="TEXT", help="its first prompt, or - to read standard input")
     parser.add_argument("--attach", action="store_true", help="attach once it has started")
+    tree = parser.add_argument_group("worktree")
+    about = "work in a new worktree of DIR's repository, on a new or existing branch (roost-NAME)"
+    tree.add_argument("--worktree", nargs="?", const=True, default=False, metavar="BRANCH", help=about)
+    tree.add_argument("--base", metavar="REF", help="what a new branch is cut from (HEAD)")
+    tree.add_argument("--copy", action="append", metavar="PATTERN", help="ignored files to copy in, such as .env")
+    tree.add_argument("--setup", metavar="COMMAND", help="run this in it before the agent starts")
 
 
 def new(client: Client, args: Namespace) -> None:
     if args.attach:
         _require_terminal()
     prompt = None if args.prompt is None else arguments.text(args.prompt)
-    session = client.new(args.folder, prompt=prompt, **arguments.launch_options(args))
-    name = session["name"]
+    tree = {option: getattr(args, option) for option in ("base", "copy", "setup") if getattr(args, option) is not None}
+    if tree and args.worktree is False:
+        raise UsageError("--base, --copy and --setup go with --worktree")
+    session = client.new(args.folder, prompt=prompt, worktree=args.worktree, **tree, **arguments.launch_options(args))
+    name, worktree = session["name"], session["worktree"]
+    if worktree and worktree["skipped_setup"]:
+        command = output.one_line(worktree["skipped_setup"], 200)
+        output.warn(f"the repository is not trusted, so its set-up command was not run (--trust runs it): {command}")
     if args.json:
         output.json(session)
     else:
         print(name)
+        if worktree:
+            output.say(f"Its worktree is {output.folder(session['folder'])}, on the branch {worktree['branch']}.")
         step = "`roost answer`" if session["asks"] else f"`roost send {name} TEXT`"
         output.say(f"{name} {output.is_in(session)}. Next: {step} or `roost attach {name}`.")
     if args.attach:
@@ -148,12 +162,23 @@ def stop(client: Client, args: Namespace) -> None:
 
 def rm_arguments(parser: ArgumentParser) -> None:
     arguments.session(parser)
-    parser.add_argument("-f", "--force", action="store_true", help="stop it first if it is running")
+    parser.add_argument(
+        "-f", "--force", action="store_true", help="first stop it, and save under a ref what would be lost"
+    )
 
 
 def rm(client: Client, args: Namespace) -> None:
     session = client.rm(args.name, force=args.force)
-    output.json(session) if args.json else output.say(f"{args.name} is removed.")
+    if args.json:
+        return output.json(session)
+    notes = [f"{args.name} is removed."]
+    if saved := session["saved"]:
+        notes.append(f"Its work is saved as {saved['ref']}. To get it back as a branch:\n  {saved['command']}")
+    if session["kept_branch"]:
+        notes.append(f"The branch {session['kept_branch']} is kept.")
+    if session["kept_folder"]:
+        notes.append(f"{session['kept_folder']} is kept: git does not know it as the worktree that roost made.")
+    return output.say("\n".join(notes))
 
 
 def _report(session: views.Session, args: Namespace) -> None:

@@ -5,13 +5,14 @@ from typing import Literal
 
 from roost.errors import RoostError
 
-Right = Literal["observe", "start", "drive", "report", "answer", "administer"]
-Reach = Literal["any", "started", "itself", "none"]
+Right = Literal["observe", "start", "drive", "link", "report", "answer", "administer"]
+Reach = Literal["any", "started", "itself", "family", "none"]
 
 SESSIONS_MAY: dict[Right, Reach] = {
     "observe": "any",
     "start": "any",
     "drive": "started",
+    "link": "family",
     "report": "itself",
     "answer": "none",
     "administer": "none",
@@ -34,13 +35,14 @@ class Caller:
 def allows(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> bool:
     """Whether the caller has the right over a session. Its lineage is its ancestors' ids, then its own."""
     reach = SESSIONS_MAY[right] if caller.session else "any"
-    return reach == "any" or caller.session in {"started": lineage[:-1], "itself": lineage[-1:], "none": ()}[reach]
+    reached = {"started": lineage[:-1], "itself": lineage[-1:], "family": lineage, "none": ()}
+    return reach == "any" or caller.session in reached[reach]
 
 
 def require(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> None:
     if allows(caller, right, lineage):
         return
-    if SESSIONS_MAY[right] == "started":
+    if SESSIONS_MAY[right] in ("started", "family"):
         message = "an agent can drive only the sessions that it started"
         raise RoostError("forbidden", message, "Start one with `roost new`.")
     what = {"answer": "answer asks", "report": "report another's state"}.get(right, "do this")

@@ -1,6 +1,7 @@
 """One session's messages: which goes next, why it waits, and how each one ended."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -27,6 +28,12 @@ PERSONS_HOLDS = ("draft", "overlay", "small_window", "interrupted")
 
 
 @dataclass(frozen=True)
+class Nudge:
+    key: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Message:
     """The text is stored apart, since a full outbox can hold a gigabyte of it."""
 
@@ -44,6 +51,10 @@ class Message:
     answer: str | None = None
     error: str | None = None
     ended_at: float | None = None
+    nudges: tuple[Nudge, ...] = ()  # what its text is made of, when it is automation's
+
+    def carries(self, key: str) -> bool:
+        return any(nudge.key == key for nudge in self.nudges)
 
     @property
     def is_waiting(self) -> bool:
@@ -66,10 +77,13 @@ class Outbox:
     messages: tuple[Message, ...] = ()  # oldest first; an ended one stays for one step, to be stored
     hold: Hold | None = None
     interrupted_at: float = 0.0  # the latest interrupt that has been acted on
+    is_interrupted: bool = False  # nobody has set the agent going since, so automation must not
+    nudged: int = 0  # how many messages of nudges there have been
 
     @property
     def waiting(self) -> list[Message]:
-        return [message for message in self.messages if message.is_waiting]
+        """In the order in which they will go."""
+        return sorted((message for message in self.messages if message.is_waiting), key=lambda m: bool(m.nudges))
 
     @property
     def is_empty(self) -> bool:
@@ -108,7 +122,7 @@ def cancel(outbox: Outbox, ids: set[str], now: float) -> Outbox:
 
 
 def resume(outbox: Outbox) -> Outbox:
-    return replace(outbox, messages=tuple(replace(m, held=False) if m.held else m for m in outbox.messages))
+    return _released(outbox, lambda message: True)
 
 
 def next_message(outbox: Outbox, facts: Facts) -> Message | None:
@@ -165,13 +179,23 @@ def _heed_interrupt(outbox: Outbox, turns: list[Turn]) -> Outbox:
     """Whoever interrupts wants the agent stopped, not given the next thing in line."""
     stops = [turn.reported_at or turn.ended_at or 0.0 for turn in turns if turn.outcome == "interrupted"]
     if (at := max(stops, default=0.0)) > outbox.interrupted_at:
-        held = (replace(m, held=True) if m.is_waiting and m.queued_at <= at else m for m in outbox.messages)
-        outbox = replace(outbox, messages=tuple(held), interrupted_at=at)
+        held = (
+            replace(m, held=True) if m.is_waiting and (m.queued_at <= at or m.nudges) else m for m in outbox.messages
+        )
+        outbox = replace(outbox, messages=tuple(held), interrupted_at=at, is_interrupted=True)
     owners = {message.id for message in outbox.messages if message.sender == "owner"}
-    prompts = (prompt for turn in turns for prompt in turn.prompts if prompt.at > outbox.interrupted_at)
+    prompts = [prompt for turn in turns for prompt in turn.prompts if prompt.at > outbox.interrupted_at]
     if any(prompt.origin == "typed" or prompt.message in owners for prompt in prompts):
         return resume(outbox)
+    sent = {message.id for message in outbox.messages if not message.nudges}
+    if any(prompt.message in sent for prompt in prompts):
+        return _released(outbox, lambda message: bool(message.nudges))
     return outbox
+
+
+def _released(outbox: Outbox, is_chosen: Callable[[Message], bool]) -> Outbox:
+    messages = tuple(replace(m, held=False) if m.held and is_chosen(m) else m for m in outbox.messages)
+    return replace(outbox, messages=messages, is_interrupted=False)
 
 
 def _hold(outbox: Outbox, facts: Facts, timer: Timer) -> Hold | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from roost import agents
-from roost.core.session import Event, OutboxChange, Session, Step, step
+from roost.core.session import Event, OutboxChange, PullsChange, Session, Step, step
 from roost.core.signals import Evidence, Report, Source, Tick
 from roost.core.status import status
 from roost.daemon import evidence
@@ -49,6 +49,7 @@ class Ledger:
         now: float,
         change: OutboxChange | None = None,
         also: Sequence[Write] = (),
+        track: PullsChange | None = None,
     ) -> Step:
         """Take a step. Its evidence, facts and events commit together with `also`, or none of them does."""
         before = self.sessions[id]
@@ -56,7 +57,7 @@ class Ledger:
             *evidence.reports(agents.of(before.spec.agent, before.spec.description), heard),
             Report(now, Source.ROOST, tick),
         ]
-        taken = step(before, reports, now, change)
+        taken = step(before, reports, now, change, track)
         after = taken.session
         changed = replace(after, facts=replace(after.facts, now=before.facts.now)) != before
         if heard or also or changed or taken.events:

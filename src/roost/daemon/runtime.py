@@ -10,13 +10,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from roost.alerts import Notifier
-from roost.core.session import OutboxChange, Session, Step
+from roost.core.session import OutboxChange, PullsChange, Session, Step
 from roost.core.signals import ApprovalDropped, Did, Exited, OwnSignal, Source, Tick, Watched
 from roost.daemon import evidence
 from roost.daemon.eyes import Eyes
 from roost.daemon.keyboard import Keyboard
 from roost.daemon.ledger import Ledger, Write
 from roost.daemon.observer import Observer
+from roost.daemon.pulls import PullObserver
 from roost.daemon.services import Services
 from roost.home import Home
 from roost.settings import SettingsFile
@@ -45,6 +46,9 @@ class Runtime:
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
         self.live: dict[str, Live] = {}  # by session id
+        self.pulls = PullObserver(self.services, self.track)
+        self.reserved: set[str] = set()  # the names of sessions that are being made or removed
+        self.arranging_worktrees = asyncio.Lock()
         self.started_at = time.time()
         self.stopping = asyncio.Event()
         self.hears_spool = False
@@ -56,6 +60,7 @@ class Runtime:
         self.hears_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
         await asyncio.gather(*(self._adopt(s) for s in list(self.ledger.sessions.values()) if not s.facts.exit))
         self.services.spawn(self._sweep())
+        self.pulls.start()
 
     async def close(self) -> None:
         for live in self.live.values():
@@ -63,6 +68,7 @@ class Runtime:
         for task in self.services.tasks:
             task.cancel()
         await asyncio.gather(*self.services.tasks, return_exceptions=True)
+        await self.pulls.github.close()
         self.services.watcher.close()
 
     def observe(self, id: str, pane: str, pid: int) -> Live:
@@ -86,6 +92,11 @@ class Runtime:
             self.ledger.advance(id, heard, Tick(self.services.settings.current.background_limit), now, change, also)
         return self.ledger.sessions[id]
 
+    def track(self, id: str, change: PullsChange) -> None:
+        """Apply news of a session's pull requests, to a session whose own sources have just been read."""
+        self.tell(id)
+        self.ledger.advance(id, (), Tick(self.services.settings.current.background_limit), time.time(), track=change)
+
     async def _adopt(self, session: Session) -> None:
         id, pane, pid = session.spec.id, session.terminal.pane, session.terminal.pid
         try:
@@ -106,6 +117,7 @@ class Runtime:
     def _react(self, taken: Step) -> None:
         session, id = taken.session, taken.session.spec.id
         live = self.live.get(id)
+        self.pulls.consider(session)
         for alert in taken.alerts:
             self.services.spawn(self.notifier.send(self.services.settings.refresh().alerts, session.spec.name, alert))
         for event in taken.events:

@@ -37,14 +37,14 @@ class Access:
             raise
         self.tokens.judge(token, is_good=True)
 
-    async def look(self, session: str, since: float, plan: Look, known: Sequence[Tracked], logs: bool) -> Look:
+    async def look(self, session: str, since: float, plan: Look, known: Sequence[Tracked]) -> Look:
         """Fill in a look: search if it says so, and fetch what is known or found. Failures become its troubles."""
 
         async def fetch(host: str, id: str, before: Pull | None) -> tuple[str, tuple[str, Pull | Trouble]]:
             try:
                 async with self.account(session, host) as account:
                     pull = await account.fetch(id, before)
-                    return id, (host, await account.with_logs(pull, before) if logs and pull.state == "open" else pull)
+                    return id, (host, await account.with_logs(pull, before) if pull.state == "open" else pull)
             except GitHubError as error:
                 return id, (host, error.trouble)
 

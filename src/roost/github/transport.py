@@ -1,6 +1,7 @@
 """HTTP to GitHub for one token, and what each kind of failure means."""
 
 import contextlib
+import json
 import time
 from collections.abc import Iterator, Mapping
 
@@ -77,7 +78,8 @@ class Transport:
 
     def _checked(self, response: httpx.Response, limit: Limit) -> Json:
         try:
-            body = response.json()
+            # JSON can spell half a character, which could not be stored.
+            body = json.loads(json.dumps(response.json(), ensure_ascii=False).encode(errors="replace"))
         except ValueError:
             body = None
         body = body if isinstance(body, dict) else {}

@@ -1,10 +1,11 @@
 """One call into roost: who makes it, and whether they are still there."""
 
 import asyncio
+import contextlib
 import difflib
 import hashlib
 import secrets
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -54,6 +55,20 @@ class Context:
 
     def may(self, right: Right, session: Session) -> bool:
         return authority.allows(self.caller, right, session.spec.lineage)
+
+    def require_unreserved(self, name: str) -> None:
+        if name in self.runtime.reserved:
+            raise RoostError("not_ready", f"{name} is being set up or removed", "Try again in a moment.")
+
+    @contextlib.contextmanager
+    def reserving(self, name: str) -> Iterator[None]:
+        """Making or removing a worktree takes a while, in which nobody else may use its session's name."""
+        self.require_unreserved(name)
+        self.runtime.reserved.add(name)
+        try:
+            yield
+        finally:
+            self.runtime.reserved.remove(name)
 
     async def wait(self, work: Awaitable[T], timeout: float | None = None) -> T:
         """Wait for as long as the caller does, and no longer."""

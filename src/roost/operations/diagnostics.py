@@ -14,7 +14,7 @@ from roost.core.signals import Json, Source
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import catalogue
+from roost.operations import catalogue, repository_checks
 from roost.operations.context import Context
 from roost.system import tmux
 from roost.version import VERSION
@@ -77,7 +77,8 @@ async def doctor(ctx: Context, env: Mapping[str, str] | None) -> list[views.Chec
     authority.require(ctx.caller, "observe")
     env = launching.without_session(os.environ if env is None else env)
     tmux_check, git_check, listed = await asyncio.gather(_tmux(env), _git(env), catalogue.list_all(ctx, env))
-    return [_settings(ctx), tmux_check, git_check, *_agents(listed), _file_events(ctx), *_sources(ctx)]
+    repositories = [*await repository_checks.pull_requests(ctx, env), *repository_checks.stray_worktrees(ctx)]
+    return [_settings(ctx), tmux_check, git_check, *_agents(listed), _file_events(ctx), *_sources(ctx), *repositories]
 
 
 async def test_alerts(ctx: Context) -> list[views.Check]:

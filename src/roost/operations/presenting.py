@@ -4,10 +4,13 @@ from roost import views
 from roost.core import answers, background
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Hold
-from roost.core.session import Event, Session, move
+from roost.core.pulls import readiness
+from roost.core.session import Event, Session, move, shown
 from roost.core.signals import Answer
 from roost.core.status import obstacle, status
+from roost.core.worktrees import Worktree
 from roost.daemon.runtime import Runtime
+from roost.operations import presenting_pulls
 from roost.store.records import StoredMessage
 
 
@@ -24,7 +27,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "state": now.state,
         "reason": now.reason,
         "since": of.since,
-        "status": now.state,
+        "status": shown(of),
         "move": move(of),
         "seen": not facts.unseen,
         "accepts_input": obstacle(facts) is None,
@@ -56,6 +59,10 @@ def session(runtime: Runtime, of: Session) -> views.Session:
             "context_tokens": facts.context_tokens,
             "context_window": facts.context_window,
         },
+        "branch": on.branch if (on := of.pulls.checkout or spec.worktree) else None,
+        "worktree": _worktree(spec.worktree) if spec.worktree else None,
+        "changes": None,
+        "pull_requests": [presenting_pulls.summary(standing) for standing in readiness.standings(of.pulls)],
     }
 
 
@@ -69,6 +76,7 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
         "text": runtime.ledger.records.text(of.id),
         "key": stored.key,
         "sender": of.sender,
+        "nudges": [nudge.key for nudge in of.nudges],
         "delivery": of.delivery,
         "hold": _hold(hold) if of.is_waiting else None,
         "outcome": of.outcome,
@@ -143,6 +151,7 @@ def event(id: int, session_name: str, of: Event) -> views.Event:
         "previous": of.previous,
         "state": of.state,
         "reason": of.reason,
+        "status": of.status or of.state,
         "cause": of.cause,
     }
 
@@ -156,6 +165,11 @@ def _answer(given: Answer) -> views.Answer:
         "mode": given.mode,
         "fields": given.fields,
     }
+
+
+def _worktree(of: Worktree) -> views.worktrees.Worktree:
+    base = of.base[0] if of.base else None
+    return {"repository": of.repository, "branch": of.branch, "base": base, "skipped_setup": of.skipped_setup}
 
 
 def _hold(hold: Hold | None) -> views.Hold | None:

@@ -10,7 +10,7 @@ from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import presenting
+from roost.operations import presenting, pulls, worktrees
 from roost.operations.context import Context
 from roost.system import processes
 from roost.system.tmux import TmuxError
@@ -21,8 +21,12 @@ def list_all(ctx: Context) -> list[views.Session]:
     return [presenting.session(ctx.runtime, session) for session in sorted(ctx.ledger.sessions.values(), key=urgency)]
 
 
-def show(ctx: Context, name: str) -> views.Session:
-    return presenting.session(ctx.runtime, ctx.session(name, "observe"))
+async def show(ctx: Context, name: str) -> views.Session:
+    found = await worktrees.present(ctx.session(name, "observe"))
+    session = ctx.session(name, "observe")
+    view = presenting.session(ctx.runtime, session)
+    pulls.mark_shown(ctx, session, view["pull_requests"])
+    return view | {"branch": found[0], "changes": found[1]} if found else view
 
 
 def read(ctx: Context, name: str) -> views.Reading:
@@ -100,11 +104,15 @@ async def stop(ctx: Context, name: str) -> views.Session:
     return presenting.session(ctx.runtime, ctx.current(session))
 
 
-async def remove(ctx: Context, name: str, force: bool) -> views.Session:
+async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
     session = ctx.session(name, "drive")
     if not session.facts.exit and not force:
         raise RoostError("session_live", f"{name} is still running", f"`roost rm --force {name}` stops it first.")
-    view = await stop(ctx, name)
-    ctx.ledger.remove(ctx.current(session).spec.id)
+    worktrees.require_unshared(ctx, session)
+    with ctx.reserving(name):
+        view = await stop(ctx, name)
+        left = await worktrees.remove(ctx, ctx.current(session), force)
+        ctx.ledger.remove(session.spec.id)
+    ctx.runtime.pulls.github.tokens.forget(session.spec.id)
     await launching.discard(ctx.runtime.services, session)
-    return view
+    return {**view, **left}

@@ -1,5 +1,6 @@
 """Starting and resuming sessions. Whatever goes wrong, nothing is left half made."""
 
+import contextlib
 import os
 import shlex
 import shutil
@@ -15,7 +16,7 @@ from roost.core.session import Session, Spec, Terminal, checked_name, free_name,
 from roost.core.signals import ApprovalDropped, ApprovalWanted
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations import launches, messages, presenting
+from roost.operations import launches, messages, presenting, pulls, worktrees
 from roost.operations.context import Context, new_id
 from roost.settings import Profile
 
@@ -31,6 +32,7 @@ async def start(
     env: Mapping[str, str] | None,
     trust: bool,
     prompt: str | None,
+    worktree: worktrees.Wanted | None = None,
 ) -> views.Session:
     """Launch an agent, and return once it is ready or at a dialog."""
     authority.require(ctx.caller, "start")
@@ -40,7 +42,7 @@ async def start(
         profile, agent = agent, None
     chosen = settings.profile(profile)
     adapter = agents.named(agent or chosen.agent or agents.DEFAULT, services.home.agents)
-    _check_words([folder, *args], env or {})
+    _check_words([folder, *args, *(worktree.words if worktree else ())], env or {})
     folder = _checked_folder(folder)
     if prompt is not None:
         adapter.require("send")
@@ -49,23 +51,32 @@ async def start(
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
     ancestors = parent.spec.lineage if parent else ()
-    if parent and (args or profile not in (None, parent.spec.profile)):
-        _admit(ctx, name, folder, ancestors)  # lest the person be asked in vain
-        await _approve(ctx, parent, f"{shlex.join([*wish.command, *wish.args, *args])}\nin {folder}")
+    title, setup = (worktree and worktree.branch) or os.path.basename(folder), worktree and worktree.setup
+    if parent and (args or setup or profile not in (None, parent.spec.profile)):
+        _admit(ctx, name, title, ancestors)  # lest the person be asked in vain
+        first = f"\nin a worktree, after running: {setup}" if setup else ""
+        await _approve(ctx, parent, f"{shlex.join([*wish.command, *wish.args, *args])}\nin {folder}{first}")
     if parent and parent.spec.agent == adapter.name:
         args = [*adapter.inherited(parent.spec.args), *args]
 
-    name, now = _admit(ctx, name, folder, ancestors), time.time()
-    spec = Spec(new_id(), name, adapter.name, folder, tuple(args), now, ancestors, profile, adapter.description)
-    facts = Facts("", now, trusting=trust or settings.trusts(folder))
-    try:
-        session = await launches.launch(
-            ctx, Session(spec, Terminal(""), facts, now), replace(wish, args=(*wish.args, *args))
-        )
-    except RoostError as error:
-        if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
-            ctx.ledger.remove(spec.id)
-        raise
+    name = _admit(ctx, name, title, ancestors)
+    spec = Spec(new_id(), name, adapter.name, folder, tuple(args), time.time(), ancestors, profile, adapter.description)
+    async with contextlib.AsyncExitStack() as stack:
+        if worktree:
+            with ctx.reserving(name):
+                made = await stack.enter_async_context(worktrees.made(ctx, folder, name, worktree, wish.env, trust))
+            _require_room(ctx, ancestors)
+            spec = replace(spec, folder=made.path, worktree=made)
+        _give_token(ctx, spec, wish)
+        facts = Facts("", time.time(), trusting=trust or settings.trusts(spec.origin))
+        try:
+            session = await launches.launch(
+                ctx, Session(spec, Terminal(""), facts, facts.launched_at), replace(wish, args=(*wish.args, *args))
+            )
+        except RoostError as error:
+            if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
+                ctx.ledger.remove(spec.id)
+            raise
     if prompt is not None:
         messages.send(ctx, name, prompt)
     return presenting.session(ctx.runtime, ctx.current(session))
@@ -84,10 +95,12 @@ async def resume(ctx: Context, name: str, env: Mapping[str, str] | None) -> view
         raise RoostError("session_live", f"{name} is still running", f"`roost attach {name}` shows it.")
     if not before.facts.conversation:
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
+    ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
+    _give_token(ctx, spec, wish)
     memory = ctx.ledger.records.memory(spec.id)
     wish = replace(wish, args=(*wish.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
-    facts = Facts("", time.time(), trusting=before.facts.trusting or settings.trusts(spec.folder))
+    facts = Facts("", time.time(), trusting=before.facts.trusting or settings.trusts(spec.origin))
     try:
         session = await launches.launch(ctx, relaunched(before, facts), wish)
     except RoostError as error:
@@ -113,6 +126,12 @@ async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Mapping[str
     return launching.Wish((os.path.abspath(program), *more), profile.args, env)
 
 
+def _give_token(ctx: Context, spec: Spec, wish: launching.Wish) -> None:
+    """roost sees GitHub as the agent does, and so can tell the agent's own comments."""
+    pulls.offer_token(ctx, wish.env)
+    ctx.runtime.pulls.github.tokens.assign(spec.id, wish.env)
+
+
 def _check_words(words: Sequence[str], env: Mapping[str, str]) -> None:
     for word in words:
         if "\0" in word or word != word.encode(errors="replace").decode():
@@ -130,12 +149,12 @@ def _checked_folder(folder: str) -> str:
     return os.path.realpath(folder)
 
 
-def _admit(ctx: Context, name: str | None, folder: str, ancestors: tuple[str, ...]) -> str:
+def _admit(ctx: Context, name: str | None, title: str, ancestors: tuple[str, ...]) -> str:
     """The new session's name, if there is room for it."""
     _require_room(ctx, ancestors)
-    taken = {session.spec.name for session in ctx.ledger.sessions.values()}
+    taken = {session.spec.name for session in ctx.ledger.sessions.values()} | ctx.runtime.reserved
     if name is None:
-        return free_name(os.path.basename(folder), taken)
+        return free_name(title, taken)
     if checked_name(name) in taken:
         raise RoostError("name_taken", f"a session is already called {name}", f"Choose another, or `roost rm {name}`.")
     return name

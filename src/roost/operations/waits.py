@@ -7,22 +7,21 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from roost import views
 from roost.core import authority
-from roost.core.session import Session, has_reached
-from roost.core.status import State
+from roost.core.session import Session, Shown, has_reached, is_beyond
 from roost.errors import RoostError
-from roost.operations import presenting
+from roost.operations import presenting, pulls
 from roost.operations.context import Context
 
-PERSONS_MOVE_OR_DONE: tuple[State, ...] = ("idle", "needs_input", "failed", "exited")
+PERSONS_MOVE_OR_DONE: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
 PAGE = 1000
 
 
 async def wait(
-    ctx: Context, names: Sequence[str], *, until: Sequence[State], output: str | None, any: bool, timeout: float | None
+    ctx: Context, names: Sequence[str], *, until: Sequence[Shown], output: str | None, any: bool, timeout: float | None
 ) -> list[views.Session]:
-    """The sessions as each was on reaching a state or showing the output. An exit ends any wait."""
+    """The sessions as each was on reaching a state or showing the output. An exit ends any wait that it makes vain."""
     matches = None if output is None else _matcher(output)
-    states = [*(until or (() if matches else PERSONS_MOVE_OR_DONE)), "exited"]
+    states = until or (() if matches else PERSONS_MOVE_OR_DONE)
     sessions = [ctx.session(name, "observe") for name in dict.fromkeys(names)]
     waits = [asyncio.ensure_future(_wait_for(ctx, session, states, matches)) for session in sessions]
     try:
@@ -30,11 +29,14 @@ async def wait(
             _enough(
                 waits,
                 any,
-                is_wanted=lambda view: view["state"] != "exited" or not (until or matches) or "exited" in until,
+                is_wanted=lambda view: view["state"] != "exited" or "exited" in states or view["status"] in states,
             ),
             timeout,
         )
-        return [wait.result() for wait in waits if wait.done()]
+        reached = [(session, wait.result()) for session, wait in zip(sessions, waits, strict=True) if wait.done()]
+        for session, view in reached:
+            pulls.mark_shown(ctx, session, view["pull_requests"])
+        return [view for _, view in reached]
     finally:
         for wait in waits:
             wait.cancel()
@@ -50,13 +52,13 @@ async def _enough(
 
 
 async def _wait_for(
-    ctx: Context, session: Session, states: Sequence[State], matches: Callable[[str], bool] | None
+    ctx: Context, session: Session, states: Sequence[Shown], matches: Callable[[str], bool] | None
 ) -> views.Session:
     live = ctx.runtime.live.get(session.spec.id) if matches else None
 
     def reached() -> views.Session | None:
         now = ctx.current(session)
-        if has_reached(now, states) or (live and matches and matches(live.eyes.text)):
+        if has_reached(now, states) or is_beyond(now, states) or (live and matches and matches(live.eyes.text)):
             return presenting.session(ctx.runtime, now)
         return None
 

@@ -8,13 +8,16 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from roost.core import nudges
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Message
+from roost.core.pulls.tracking import Tracking
 from roost.core.session import Session
 from roost.core.signals import Json
 
 T = TypeVar("T")
 _SESSION, _TURN, _MESSAGE, _ASK = (TypeAdapter(Session), TypeAdapter(Turn), TypeAdapter(Message), TypeAdapter(Ask))
+_PULLS = TypeAdapter(Tracking)
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Records:
         self._db = database
 
     def sessions(self) -> Iterator[Session]:
-        for record, listed in self._db.execute("SELECT record, members FROM sessions").fetchall():
+        for record, listed, pulls in self._db.execute("SELECT record, members, pulls FROM sessions").fetchall():
             session, members = _SESSION.validate_json(record), json.loads(listed)
             turns = [self._turn(session.spec.id, number) for number in members["turns"]]
             asks = tuple(found[0] for id in members["asks"] if (found := self.ask(id)))
@@ -40,23 +43,26 @@ class Records:
             recent = tuple(turn for turn in turns if turn.ended_at is not None)
             turn = next((turn for turn in turns if turn.ended_at is None), None)
             facts = replace(session.facts, turn=turn, recent=recent, asks=asks)
-            yield replace(session, facts=facts, outbox=replace(session.outbox, messages=messages))
+            outbox = replace(session.outbox, messages=messages)
+            yield replace(session, facts=facts, outbox=outbox, pulls=_PULLS.validate_json(pulls))
 
     def save(self, before: Session | None, after: Session) -> None:
         """Write the rows that differ. What did not change is the very same object, so that is cheap to tell."""
         id, facts = after.spec.id, after.facts
         bare_facts = replace(facts, turn=None, recent=(), asks=())
-        bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()))
+        bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()), pulls=Tracking())
         members = {
             "turns": [turn.number for turn in _turns(after)],
             "asks": [ask.id for ask in facts.asks],
             "messages": [message.id for message in after.outbox.messages],
         }
         self._db.execute(
-            "INSERT INTO sessions VALUES (?, ?, ?, ?, '{}')"
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, '{}', '{}')"
             " ON CONFLICT (id) DO UPDATE SET record = excluded.record, members = excluded.members",
             (id, after.spec.name, _dump(_SESSION, bare), json.dumps(members)),
         )
+        if before is None or before.pulls is not after.pulls:
+            self._db.execute("UPDATE sessions SET pulls = ? WHERE id = ?", (_dump(_PULLS, after.pulls), id))
         for turn in _changed(_turns(before) if before else (), _turns(after)):
             row = (id, turn.number, turn.input_tokens, turn.output_tokens, _dump(_TURN, turn))
             self._db.execute("REPLACE INTO turns VALUES (?, ?, ?, ?, ?)", row)
@@ -75,6 +81,10 @@ class Records:
                 " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
                 (message.id, id, _dump(_MESSAGE, message)),
             )
+            if message.nudges:
+                self._db.execute(
+                    "REPLACE INTO message_texts VALUES (?, ?)", (message.id, nudges.merged(message.nudges))
+                )
 
     def delete(self, session: str) -> None:
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))

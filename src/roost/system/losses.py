@@ -63,7 +63,7 @@ async def _commits(git: Git, worktree: Worktree, merged: Sequence[str]) -> list[
 
 async def _tips(git: Git, worktree: Worktree) -> list[str]:
     """The agent may have left the branch, for another or for none."""
-    names = [f"worktrees/{os.path.basename(worktree.git_dir)}/HEAD"]
+    names = [f"worktrees/{os.path.basename(worktree.git_dir)}/HEAD"] if worktrees.is_registered(worktree) else []
     names += [f"refs/heads/{worktree.branch}"] if worktree.is_new_branch else []
     return list(dict.fromkeys(filter(None, [await git.commit(name) for name in names])))
 

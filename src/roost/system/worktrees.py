@@ -82,6 +82,8 @@ async def copy(git: Git, worktree: Worktree, patterns: Sequence[str]) -> None:
 
 async def ignored(git: Git, patterns: Sequence[str]) -> list[str]:
     """A pattern names files, or folders with all that is in them, from the top of the checkout."""
+    if outside := [pattern for pattern in patterns if ".." in pattern.replace("\\", "/").split("/")]:
+        raise RoostError("setup_failed", f"cannot copy {outside[0]}: it is outside the repository", "Use --setup.")
     bare = [pattern.replace("\\", "/").strip("/") for pattern in patterns]
     specs = [f":(glob){pattern}{inside}" for pattern in bare if pattern for inside in ("", "/**")]
     names = await git.entries("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *specs) if specs else []
@@ -101,6 +103,14 @@ async def set_up(worktree: Worktree, command: str, env: Mapping[str, str]) -> No
         raise RoostError("setup_failed", message, "The worktree was removed. `--setup ''` starts without it.")
 
 
+def is_registered(worktree: Worktree) -> bool:
+    """Once git has pruned its record, it gives that name to the next worktree that wants it."""
+    with contextlib.suppress(OSError):
+        link = os.fsdecode(Path(worktree.git_dir, "gitdir").read_bytes().rstrip(b"\n"))
+        return os.path.normpath(os.path.join(worktree.git_dir, link)) == os.path.join(worktree.path, ".git")
+    return False
+
+
 async def is_intact(git: Git, worktree: Worktree) -> bool:
     """Whether what stands at its path is the worktree that roost made, and git can still read it."""
     if os.path.islink(worktree.path) or not os.path.isfile(os.path.join(worktree.path, ".git")):
@@ -110,7 +120,7 @@ async def is_intact(git: Git, worktree: Worktree) -> bool:
 
 async def remove(git: Git, worktree: Worktree) -> None:
     """Whatever it holds. Git keeps a branch that has since been checked out elsewhere."""
-    if os.path.exists(worktree.git_dir):
+    if is_registered(worktree):
         await git.at(worktree.repository).run("worktree", "remove", "--force", worktree.path, timeout=SLOW)
     await _tidy(git, worktree)
 

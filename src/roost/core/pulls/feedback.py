@@ -1,10 +1,11 @@
 """Telling an agent about its pull requests: each thing once, again if it comes back, and only so often."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from roost.core.pulls import problems, readiness
 from roost.core.pulls.problems import Problem
-from roost.core.pulls.tracking import Told, Tracked, Tracking
+from roost.core.pulls.tracking import Told, Tracked, Tracking, outdated
 
 MAX_ROUNDS = 5
 # What does not fit goes in the next prompt.
@@ -34,43 +35,57 @@ def given_up(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem
     return [problem for problem in _problems(tracking, tracked, since) if _is_spent(told, problem.topic)]
 
 
-def followed(tracking: Tracking, is_on: bool) -> Tracking:
-    """Asking again starts afresh on the problems that were given up."""
+def followed(tracking: Tracking, is_on: bool, now: float) -> Tracking:
+    """Nothing is told before a fresh look. Asking again starts afresh on the problems that were given up."""
+    if not is_on:
+        return replace(tracking, follow=False)
     told = tracking.told
-    if is_on:
-        marks = {mark: topic for mark, topic in told.marks.items() if not _is_spent(told, topic)}
-        told = replace(told, marks=marks, rounds={t: n for t, n in told.rounds.items() if not _is_spent(told, t)})
-    return replace(tracking, follow=is_on, told=told)
+    marks = {mark: topic for mark, topic in told.marks.items() if not _is_spent(told, topic)}
+    rounds = {topic: count for topic, count in told.rounds.items() if not _is_spent(told, topic)}
+    told = replace(told, marks=marks, rounds=rounds, attempt=told.attempt + 1)
+    return replace(outdated(tracking, now), follow=True, told=told)
 
 
 def heard(told: Told) -> Told:
     """What was on offer has been taken."""
     rounds = {topic: told.rounds.get(topic, 0) + 1 for topic in told.offered.values()}
-    return Told(told.marks | told.offered, told.rounds | rounds)
+    return replace(told, marks=told.marks | told.offered, rounds=told.rounds | rounds, offered={})
 
 
 def offer(tracking: Tracking, since: float, is_free: bool) -> Offer:
     """What to tell an agent now. Only facts from after it came free count, since it may have fixed the rest."""
-    tracking = replace(tracking, told=_without_fixed(tracking, since))
-    fresh = (tracked for tracked in tracking.open if is_free and not readiness.doubt(tracking, tracked))
-    offered: dict[str, str] = {}
-    texts: list[str] = []
-    for problem in (problem for tracked in fresh for problem in untold(tracking, tracked, since)):
-        if problem.text and (not texts or sum(map(len, texts)) + len(problem.text) <= LONGEST_PROMPT):
-            offered[problem.mark] = problem.topic
-            texts.append(problem.text)
-    return Offer(replace(tracking.told, offered=offered), problems.prompt(texts) if texts else None)
+    if not is_free:
+        return Offer(replace(tracking.told, offered={}), None)
+    fresh = (tracked for tracked in tracking.open if not readiness.doubt(tracking, tracked))
+    news = _fitting(problem for tracked in fresh for problem in untold(tracking, tracked, since))
+    offered = {problem.mark: problem.topic for problem in news}
+    return Offer(replace(tracking.told, offered=offered), problems.prompt(news) if news else None)
+
+
+def failure(tracking: Tracking, standing: readiness.Standing, since: float) -> str:
+    """All that is wrong with one pull request. A stranger's words are not passed on, but still stand in its way."""
+    found = _fitting(_problems(tracking, standing.tracked, since))
+    text = f"{standing.pull.url} is not ready:\n{problems.quoted(standing.why)}"
+    return problems.prompt(found or [Problem("", "", "", text)])
+
+
+def _fitting(found: Iterable[Problem]) -> list[Problem]:
+    fitting: list[Problem] = []
+    for problem in found:
+        if not fitting or sum(len(each.text) for each in (*fitting, problem)) <= LONGEST_PROMPT:
+            fitting.append(problem)
+    return fitting
 
 
 def _is_spent(told: Told, topic: str) -> bool:
     return told.rounds.get(topic, 0) >= MAX_ROUNDS
 
 
-def _without_fixed(tracking: Tracking, since: float) -> Told:
+def without_fixed(tracking: Tracking, since: float) -> Tracking:
     """A problem that has gone is news if it returns, but its rounds end only once it is seen to be solved."""
     told = tracking.told
     if not told.marks and not told.rounds:
-        return told
+        return tracking
     present, solved = set(), set()
     for tracked in tracking.open:
         pull = tracked.pull
@@ -81,7 +96,8 @@ def _without_fixed(tracking: Tracking, since: float) -> Told:
         elif not pull.conflicts:
             solved.add(problems.conflict_topic(pull))
     rounds = {topic: count for topic, count in told.rounds.items() if topic not in solved}
-    return replace(told, marks={mark: topic for mark, topic in told.marks.items() if mark in present}, rounds=rounds)
+    marks = {mark: topic for mark, topic in told.marks.items() if mark in present}
+    return replace(tracking, told=replace(told, marks=marks, rounds=rounds))
 
 
 def _problems(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem]:

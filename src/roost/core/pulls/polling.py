@@ -18,7 +18,7 @@ def next_look(tracking: Tracking, exited_at: float | None) -> float | None:
     """None when only the end of a turn, or a person, could bring news."""
     at, poll = tracking.looked_at, tracking.policy.poll
     if tracking.is_outdated:
-        return tracking.rested_at
+        return tracking.outdated_at
     may_gain_one = tracking.checkout is not None and bool(tracking.checkout.repositories)
     may_reopen = any(tracked.pull.state == "closed" for tracked in tracking.pulls)
     is_abandoned = exited_at is not None and at > exited_at + SEARCHED_AFTER_EXIT
@@ -33,6 +33,11 @@ def wants_search(tracking: Tracking, now: float) -> bool:
     """While the branch has an open pull request, a second is rare enough to be looked for only now and then."""
     has_one = any(not tracked.is_linked for tracked in tracking.open) and not (tracking.trouble or tracking.is_outdated)
     return not has_one or now >= _next_multiple(tracking.searched_at, PATIENCE * tracking.policy.poll)
+
+
+def is_neglected(tracking: Tracking, now: float) -> bool:
+    """Whether its facts are older than they ever get while a daemon runs."""
+    return bool(tracking.open) and now > tracking.looked_at + PATIENCE * tracking.policy.poll
 
 
 def _is_unsettled(tracking: Tracking) -> bool:

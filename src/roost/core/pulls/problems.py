@@ -24,27 +24,34 @@ _MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 class Problem:
     topic: str  # what its rounds are counted on
     mark: str  # this occurrence of it
-    text: str | None  # None until its log has been fetched
+    about: str  # for a person
+    text: str  # for the agent
 
 
 def of(pull: Pull, bots: Sequence[str], since: float) -> Iterator[Problem]:
     """A plain comment is never resolved, so only those made after `since` count."""
     if pull.conflicts:
         text = f"{pull.url} conflicts with its base branch:\n{quoted(pull.base)}"
-        yield Problem(conflict_topic(pull), f"{conflict_topic(pull)}:{pull.head}", text)
+        yield Problem(conflict_topic(pull), f"{conflict_topic(pull)}:{pull.head}", "the conflict", text)
     for check in pull.checks_that("failed"):
-        yield Problem(check_topic(pull, check), f"{pull.id}:{pull.head}:{check.id}", _failure(pull, check))
+        yield Problem(
+            check_topic(pull, check),
+            f"{pull.id}:{pull.head}:{check.id}",
+            f"the check {check.title}",
+            _failure(pull, check),
+        )
     for comment in (review.comment for review in pull.change_requests):
         if is_heeded(comment.author, bots):
             text = f"Changes were requested on {pull.url}:\n{_said(comment)}"
-            yield Problem(f"{pull.id}:review:{comment.author.login}", comment.id, text)
+            yield Problem(f"{pull.id}:review:{comment.author.login}", comment.id, _remarks(comment), text)
     for thread in pull.threads:
         if comments := _feedback(thread, bots):
-            yield Problem(_topic(pull, comments[-1], thread.id), comments[-1].id, _thread(pull, thread, comments))
+            last, text = comments[-1], _thread(pull, thread, comments)
+            yield Problem(_topic(pull, last, thread.id), last.id, f"{_remarks(last)} on {thread.path}", text)
     for comment in pull.comments:
         if is_heeded(comment.author, bots) and not comment.author.is_self and comment.at >= int(since):
             text = f"There is a comment on {pull.url}:\n{_said(comment)}"
-            yield Problem(_topic(pull, comment, comment.id), comment.id, text)
+            yield Problem(_topic(pull, comment, comment.id), comment.id, _remarks(comment), text)
 
 
 def conflict_topic(pull: Pull) -> str:
@@ -59,8 +66,8 @@ def is_heeded(author: Author, bots: Sequence[str]) -> bool:
     return _bare(author.login) in map(_bare, bots) if author.is_bot else author.can_write
 
 
-def prompt(texts: Sequence[str]) -> str:
-    return "\n\n".join([_PREAMBLE, *texts, _CLOSING])
+def prompt(found: Sequence[Problem]) -> str:
+    return "\n\n".join([_PREAMBLE, *(problem.text for problem in found), _CLOSING])
 
 
 def quoted(text: str) -> str:
@@ -75,9 +82,7 @@ def log_tail(log: str) -> str:
     return "\n".join(lines[:end][-LOG_LINES:])[-LOG_CHARACTERS:]
 
 
-def _failure(pull: Pull, check: Check) -> str | None:
-    if check.log is None:
-        return None
+def _failure(pull: Pull, check: Check) -> str:
     about = shortened("\n".join(filter(None, [check.title, check.url, check.summary])), LONGEST_COMMENT)
     log = f"\nThe end of its log:\n{quoted(check.log)}" if check.log else ""
     return f"A check failed on {pull.url}, at commit {pull.head[:12]}:\n{quoted(about)}{log}"
@@ -100,6 +105,10 @@ def _thread(pull: Pull, thread: Thread, comments: list[Comment]) -> str:
 def _topic(pull: Pull, comment: Comment, subject: str) -> str:
     """A bot can find something new on every push, so all that it says is one problem."""
     return f"{pull.id}:bot:{comment.author.login}" if comment.author.is_bot else f"{pull.id}:{subject}"
+
+
+def _remarks(comment: Comment) -> str:
+    return f"{comment.author.login}'s remarks"
 
 
 def _said(comment: Comment) -> str:

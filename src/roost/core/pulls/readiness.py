@@ -42,6 +42,12 @@ class Standing:
         return self.tracked.pull
 
     @property
+    def why(self) -> str:
+        if self.pull.state != "open":
+            return f"it is {self.pull.state}"
+        return "; ".join(obstacle.detail for obstacle in self.obstacles) or "nothing stands in the way"
+
+    @property
     def waits_on_parent(self) -> bool:
         return self.parent is not None and self.status not in NEEDS_WORK
 
@@ -59,7 +65,7 @@ def deciding(tracking: Tracking) -> Standing | None:
 def doubt(tracking: Tracking, tracked: Tracked) -> str | None:
     """Why the facts may be of a commit that the agent has since replaced."""
     if tracking.is_outdated:
-        return "GitHub has not been read since the agent's turn ended"
+        return "GitHub is being read again"
     return "GitHub does not show the latest push yet" if _is_behind_push(tracking, tracked) else None
 
 

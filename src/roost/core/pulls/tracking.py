@@ -47,6 +47,7 @@ class Told:
     marks: dict[str, str] = field(default_factory=dict)  # each occurrence of a problem, and its topic
     rounds: dict[str, int] = field(default_factory=dict)  # by topic
     offered: dict[str, str] = field(default_factory=dict)  # the marks that wait in the outbox
+    attempt: int = 0  # how often the person has asked for more rounds
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Tracking:
     looked_at: float = 0.0  # when the latest look began, whatever came of it
     searched_at: float = 0.0  # likewise, for the latest that searched by branch
     changed_at: float = 0.0
-    rested_at: float = 0.0  # when the agent last came to rest, having done who knows what
+    outdated_at: float = 0.0  # nothing that was seen before this can be relied on
     pushed_at: float | None = None  # when the branch was seen to have been pushed
     policy: Policy = Policy()
     follow: bool | None = None  # None leaves it to the policy
@@ -69,7 +70,7 @@ class Tracking:
 
     @property
     def is_outdated(self) -> bool:
-        return self.looked_at <= self.rested_at
+        return self.looked_at <= self.outdated_at
 
     @property
     def open(self) -> list[Tracked]:
@@ -138,8 +139,8 @@ def linked(tracking: Tracking, host: str, pull: Pull, at: float) -> Tracking:
     return replace(tracking, pulls=tuple(pulls.values()), changed_at=at)
 
 
-def rested(tracking: Tracking, now: float) -> Tracking:
-    return replace(tracking, rested_at=now, changed_at=now)
+def outdated(tracking: Tracking, now: float) -> Tracking:
+    return replace(tracking, outdated_at=now, changed_at=now)
 
 
 def unlinked(tracking: Tracking, id: str) -> Tracking:
@@ -147,8 +148,22 @@ def unlinked(tracking: Tracking, id: str) -> Tracking:
 
 
 def shown(tracking: Tracking, heads: Mapping[str, str]) -> Tracking:
-    """Note the heads that the person has seen as ready, by their pull requests' ids."""
-    return replace(tracking, pulls=tuple(replace(t, shown=heads.get(t.pull.id, t.shown)) for t in tracking.pulls))
+    """Note the heads that the person has seen as ready, by their pull requests' addresses."""
+    return replace(tracking, pulls=tuple(replace(t, shown=heads.get(t.pull.url, t.shown)) for t in tracking.pulls))
+
+
+def why_none(tracking: Tracking) -> Trouble:
+    checkout = tracking.checkout
+    if not tracking.looked_at:
+        return Trouble("not_read", "GitHub has not been read yet")
+    if checkout is None:
+        return Trouble("not_a_repository", "its folder is not in a git repository")
+    if not checkout.repositories:
+        return Trouble("no_remote", "its repository has no GitHub remote", "Add one with `git remote add`.")
+    if checkout.branch is None:
+        return Trouble("no_branch", "its folder is on no branch")
+    hint = "Open one, or name one from another branch with `roost pr link`."
+    return tracking.trouble or Trouble("not_found", f"none is from the branch {checkout.remote_branch}", hint)
 
 
 def settled_checkout(before: Checkout | None, now: Checkout | None) -> Checkout | None:

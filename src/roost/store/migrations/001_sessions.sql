@@ -5,6 +5,7 @@ CREATE TABLE sessions (
     name TEXT NOT NULL UNIQUE,
     record TEXT NOT NULL,  -- without its turns, asks and messages, which are in `members`
     members TEXT NOT NULL,  -- which rows of those tables are part of its present
+    pulls TEXT NOT NULL,  -- apart, since it is large and seldom changes with the rest
     memory TEXT NOT NULL  -- how far its agent's files have been read
 );
 

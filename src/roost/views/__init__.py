@@ -3,14 +3,18 @@
 Times are seconds since the epoch, and durations are seconds.
 """
 
-from typing import Any, Literal
+from typing import Any
 
 from typing_extensions import TypedDict
 
 from roost.core.facts import AskEnding, Origin
+from roost.core.moves import Move
 from roost.core.outbox import Delivery
+from roost.core.session import EventKind, Shown
 from roost.core.signals import AskKind, Outcome, Verb
-from roost.core.status import Move, State
+from roost.core.status import State
+from roost.views.pulls import PullSummary
+from roost.views.worktrees import Changes, Leftovers, Worktree
 
 
 class Task(TypedDict):
@@ -54,7 +58,7 @@ class Session(TypedDict):
     state: State
     reason: str | None
     since: float
-    status: str
+    status: Shown
     move: Move
     seen: bool
     accepts_input: bool
@@ -71,6 +75,14 @@ class Session(TypedDict):
     hold: Hold | None
     exit: Exit | None
     usage: Usage
+    branch: str | None
+    worktree: Worktree | None
+    changes: Changes | None  # only from `show`, which alone runs git
+    pull_requests: list[PullSummary]
+
+
+class Removed(Session, Leftovers):
+    pass
 
 
 class Reading(TypedDict):
@@ -89,6 +101,7 @@ class Message(TypedDict):
     text: str
     key: str | None
     sender: str
+    nudges: list[str]
     delivery: Delivery
     hold: Hold | None
     outcome: Outcome | None
@@ -171,11 +184,12 @@ class Event(TypedDict):
     id: int
     at: float
     session: str
-    kind: Literal["state", "ask", "message", "removed"]
+    kind: EventKind
     subject: str | None
     previous: str | None
     state: str
     reason: str | None
+    status: str
     cause: str
 
 

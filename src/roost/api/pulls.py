@@ -1,0 +1,65 @@
+from fastapi import APIRouter
+from pydantic import Field
+
+from roost.api.calls import Body, Call
+from roost.core.pulls.facts import MergeMethod
+from roost.operations import pulls
+from roost.views.pulls import PullRequests
+
+router = APIRouter(prefix="/sessions/{name}/pulls", tags=["pull requests"])
+
+
+class WithToken(Body):
+    env: dict[str, str] | None = Field(None, description="An environment in which to look for a GitHub token.")
+
+
+class Link(WithToken):
+    url: str = Field(max_length=2000)
+
+
+class Unlink(Body):
+    url: str = Field(max_length=2000)
+
+
+class Following(WithToken):
+    on: bool = True
+
+
+class Merge(WithToken):
+    url: str | None = Field(None, max_length=2000, description="Which one, if several are open.")
+    head: str | None = Field(None, pattern="^[0-9a-fA-F]{7,64}$", description="By default, the last shown as ready.")
+    method: MergeMethod | None = Field(None, description="By default, the one that GitHub offers.")
+
+
+@router.get("")
+async def list_pull_requests(call: Call, name: str) -> PullRequests:
+    """As last observed, the one that decides the session's status first. GitHub is not asked."""
+    return pulls.show(call, name)
+
+
+@router.post("/refresh")
+async def refresh_pull_requests(call: Call, name: str, body: WithToken) -> PullRequests:
+    """Read GitHub first, unless it was read within the last poll."""
+    return await pulls.refresh(call, name, body.env)
+
+
+@router.post("/link")
+async def link_pull_request(call: Call, name: str, body: Link) -> PullRequests:
+    return await pulls.link(call, name, body.url, body.env)
+
+
+@router.post("/unlink")
+async def unlink_pull_request(call: Call, name: str, body: Unlink) -> PullRequests:
+    return pulls.unlink(call, name, body.url)
+
+
+@router.post("/follow")
+async def follow_pull_requests(call: Call, name: str, body: Following) -> PullRequests:
+    """Tell the agent of failed checks, review comments and conflicts, or stop doing so."""
+    return await pulls.follow(call, name, body.on, body.env)
+
+
+@router.post("/merge")
+async def merge_pull_request(call: Call, name: str, body: Merge) -> PullRequests:
+    """Merge, or join the merge queue, if it is ready and its head is the one expected."""
+    return await pulls.merge(call, name, **dict(body))

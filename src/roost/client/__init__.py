@@ -1,0 +1,28 @@
+"""roost from Python, with the same verbs as the command line. Results are the dictionaries in `roost.views`."""
+
+from __future__ import annotations
+
+import os
+
+from roost.client.asks import AskVerbs
+from roost.client.messages import MessageVerbs
+from roost.client.pulls import PullRequestVerbs
+from roost.client.system import SystemVerbs
+from roost.connection import Connection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+
+class Client(MessageVerbs, AskVerbs, PullRequestVerbs, SystemVerbs):
+    """Any call but `daemon_status` and `daemon_stop` starts the daemon. Failures raise `RoostError`.
+
+    `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given.
+    """
+
+    def __init__(
+        self, env: Mapping[str, str] | None = None, *, _cli_warning: Callable[[str], None] | None = None
+    ) -> None:
+        user_agent = "roost-cli" if _cli_warning else "roost-python"
+        self._link = Connection(os.environ if env is None else env, user_agent, _cli_warning)

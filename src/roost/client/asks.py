@@ -1,0 +1,41 @@
+"""Reading the feed, and answering it."""
+
+from __future__ import annotations
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+
+    from roost import views
+
+
+class AskVerbs(Verbs):
+    def feed(self, *, all: bool = False) -> list[views.Ask]:
+        return list(self._link.call("GET", f"/asks?all={all}"))
+
+    def ask(self, id: str) -> views.Ask:
+        ask: views.Ask = self._link.call("GET", f"/asks/{quoted(id)}")
+        return ask
+
+    def answer(
+        self,
+        id: str,
+        answer: str = "choice",
+        *,
+        message: str | None = None,
+        stop: bool = False,
+        choices: Sequence[str | Sequence[str]] = (),
+        mode: str | None = None,
+        fields: Mapping[str, Any] | None = None,
+    ) -> views.Ask:
+        """Return only once the answer is seen to have won. `choices` has an entry for each question."""
+        picks = [[choice] if isinstance(choice, str) else list(choice) for choice in choices]
+        body = {"answer": answer, "message": message, "stop": stop, "choices": picks, "mode": mode}
+        ask: views.Ask = self._link.call(
+            "POST", f"/asks/{quoted(id)}/answer", {**body, "fields": fields and dict(fields)}
+        )
+        return ask

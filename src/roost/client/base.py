@@ -1,0 +1,33 @@
+"""What the verbs of every noun share."""
+
+from __future__ import annotations
+
+import time
+
+from roost.connection import Connection
+from roost.errors import RoostError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+
+class Verbs:
+    _link: Connection
+
+    def _wait(self, path: str, body: Mapping[str, object], timeout: float | None) -> Any:
+        """Waiting changes nothing, so a wait is simply asked again of the next daemon."""
+        end = None if timeout is None else time.monotonic() + timeout
+        while True:
+            left = None if end is None else max(0.0, end - time.monotonic())
+            try:
+                return self._link.call(
+                    "POST", path, {**body, "timeout": left}, patience=None if left is None else left + 5
+                )
+            except RoostError as error:
+                if error.code == "daemon_silent":
+                    raise RoostError(
+                        "timeout", "the wait timed out, and the daemon does not answer", error.hint
+                    ) from None
+                self._link.recover(error)

@@ -1,0 +1,80 @@
+"""Sending prompts."""
+
+from __future__ import annotations
+
+from roost.client.sessions import SessionVerbs
+from roost.connection import quoted
+from roost.errors import RoostError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from roost import views
+    from roost.client.sessions import Folder
+
+
+class MessageVerbs(SessionVerbs):
+    def send(
+        self,
+        name: str,
+        text: str,
+        *,
+        key: str | None = None,
+        command: bool = False,
+        wait: bool = False,
+        settled: bool = False,
+        timeout: float | None = None,
+    ) -> views.Message:
+        """Queue a prompt. Returns its receipt, or with `wait` or `settled` what `wait_message` does."""
+        body = {"text": text, "key": key, "command": command}
+        message: views.Message = self._link.call("POST", f"/sessions/{quoted(name)}/messages", body)
+        return self.wait_message(message["id"], settled=settled, timeout=timeout) if wait or settled else message
+
+    def message(self, id: str) -> views.Message:
+        message: views.Message = self._link.call("GET", f"/messages/{quoted(id)}")
+        return message
+
+    def wait_message(self, id: str, *, settled: bool = False, timeout: float | None = None) -> views.Message:
+        """Until the turn that took the message is over, or needs input, in which case `outcome` is None."""
+        message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
+        return message
+
+    def outbox(self, name: str, *, all: bool = False) -> list[views.Message]:
+        return list(self._link.call("GET", f"/sessions/{quoted(name)}/messages?all={all}"))
+
+    def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
+        """Cancel these messages, or all that wait."""
+        body = {"ids": None if ids is None else list(ids)}
+        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
+
+    def resume_outbox(self, name: str) -> list[views.Message]:
+        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/resume"))
+
+    def run(
+        self,
+        prompt: str,
+        folder: Folder = ".",
+        *,
+        name: str | None = None,
+        agent: str | None = None,
+        profile: str | None = None,
+        args: Sequence[str] = (),
+        trust: bool = False,
+        timeout: float | None = None,
+    ) -> views.Message:
+        """Launch, send, wait until settled, and remove. A session that needs input or timed out is kept."""
+        session = self.new(folder, name=name, agent=agent, profile=profile, args=args, trust=trust, prompt=prompt)
+        name, message = session["name"], self.outbox(session["name"], all=True)[0]
+        try:
+            if session["state"] != "needs_input":
+                message = self.wait_message(message["id"], settled=True, timeout=timeout)
+        except RoostError as error:
+            error.hint = f"{name} is kept: `roost wait --message {message['id']} --settled` waits on."
+            raise
+        except KeyboardInterrupt:
+            self.rm(name, force=True)
+            raise
+        if message["outcome"]:
+            self.rm(name, force=True)
+        return message

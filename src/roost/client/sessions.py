@@ -1,0 +1,114 @@
+"""Starting, watching and ending sessions."""
+
+from __future__ import annotations
+
+import os
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+from roost.errors import RoostError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from roost import views
+    from roost.views.worktrees import Diff
+
+    Folder = str | os.PathLike[str]
+
+
+class SessionVerbs(Verbs):
+    def new(
+        self,
+        folder: Folder = ".",
+        *,
+        name: str | None = None,
+        agent: str | None = None,
+        profile: str | None = None,
+        args: Sequence[str] = (),
+        trust: bool = False,
+        prompt: str | None = None,
+        worktree: bool | str = False,
+        base: str | None = None,
+        copy: Sequence[str] | None = None,
+        setup: str | None = None,
+    ) -> views.Session:
+        """Launch an agent, and return once it is ready or at a dialog. `worktree` is True, or a branch's name."""
+        wanted = {"base": base, "copy": [copy] if isinstance(copy, str) else copy, "setup": setup}
+        if worktree is False and any(value is not None for value in wanted.values()):
+            raise RoostError("bad_request", "base, copy and setup go with worktree")
+        tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
+        body = {"folder": os.path.abspath(folder), "name": name, "agent": agent, "args": list(args)}
+        rest = {"env": dict(self._link.env), "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree}
+        session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)
+        return session
+
+    def resume(self, name: str) -> views.Session:
+        """Launch an exited session's agent again, in the conversation that it last had."""
+        path, body = f"/sessions/{quoted(name)}/resume", {"env": dict(self._link.env)}
+        session: views.Session = self._link.call("POST", path, body, patience=None)
+        return session
+
+    def report(self, name: str, state: str, text: str | None = None) -> views.Session:
+        """State a program's own state. `text` is the turn's answer or error."""
+        body = {"state": state, "text": text}
+        session: views.Session = self._link.call("POST", f"/sessions/{quoted(name)}/report", body)
+        return session
+
+    def ls(self) -> list[views.Session]:
+        return list(self._link.call("GET", "/sessions"))
+
+    def show(self, name: str) -> views.Session:
+        return self._session("GET", name, "")
+
+    def read(self, name: str, *, screen: bool = False) -> str | None:
+        """The last answer, which then counts as seen, or the screen."""
+        reading: views.Reading = self._link.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
+        return reading["text"]
+
+    def attach_command(self, name: str) -> list[str]:
+        return list(self._link.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
+
+    def interrupt(self, name: str) -> views.Session:
+        return self._session("POST", name, "/interrupt")
+
+    def dismiss(self, name: str) -> views.Session:
+        return self._session("POST", name, "/dismiss")
+
+    def stop(self, name: str) -> views.Session:
+        return self._session("POST", name, "/stop")
+
+    def rm(self, name: str, *, force: bool = False) -> views.Removed:
+        """Forget a session and remove its worktree. With `force`, it is stopped and its work is saved first."""
+        removed: views.Removed = self._link.call("DELETE", f"/sessions/{quoted(name)}?force={force}", patience=None)
+        return removed
+
+    def diff(self, name: str, *, stat: bool = False) -> Diff:
+        """All that has changed on the session's branch, committed or not."""
+        diff: Diff = self._link.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", patience=None)
+        return diff
+
+    def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
+        return list(self._link.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
+
+    def wait(
+        self,
+        *names: str,
+        until: Sequence[str] = (),
+        output: str | None = None,
+        any: bool = False,
+        timeout: float | None = None,
+    ) -> list[views.Session]:
+        """By default, until idle, needs_input, failed or exited. An exit ends any wait but one for a pull request."""
+        body = {
+            "names": names,
+            "until": [until] if isinstance(until, str) else list(until),
+            "output": output,
+            "any": any,
+        }
+        return list(self._wait("/wait", body, timeout))
+
+    def _session(self, method: str, name: str, action: str) -> views.Session:
+        session: views.Session = self._link.call(method, f"/sessions/{quoted(name)}{action}")
+        return session

@@ -1,0 +1,59 @@
+"""Prompts from automation. Each has a key, by which it is replaced or withdrawn until it has been typed.
+
+All that wait are one message, in the order of their keys, which goes after everyone else's. So they are listed, held
+and cancelled as any message is, and cost the agent one turn.
+"""
+
+from dataclasses import replace
+from typing import Literal
+
+from roost.core.outbox import Message, Nudge, Outbox, cancel, checked
+from roost.core.text import fingerprint, short_id
+
+Fate = Literal["waiting", "typed", "cancelled", "dropped"]
+SENDER = "roost"
+
+
+def offer(outbox: Outbox, session: str, key: str, text: str | None, now: float) -> Outbox:
+    """Make this the text that waits under the key, or with None withdraw it. Offering it again changes nothing.
+
+    `session` is the id of the outbox's owner, which keeps the ids of its messages from being another's.
+    """
+    message = next((message for message in outbox.waiting if message.nudges), None)
+    before = message.nudges if message else ()
+    own = [] if text is None else [Nudge(key, checked(text, is_command=False))]
+    nudges = tuple(sorted([*(nudge for nudge in before if nudge.key != key), *own], key=lambda nudge: nudge.key))
+    if nudges == before:
+        return outbox
+    if message and not nudges:
+        return cancel(outbox, {message.id}, now)
+    if message is None:
+        message = Message(short_id(session, SENDER, outbox.nudged), "", 0, SENDER, now, held=outbox.is_interrupted)
+        outbox = replace(outbox, messages=(*outbox.messages, message), nudged=outbox.nudged + 1)
+    whole = merged(nudges)
+    new = replace(message, nudges=nudges, fingerprint=fingerprint(whole), size=len(whole.encode()))
+    return replace(outbox, messages=tuple(new if each is message else each for each in outbox.messages))
+
+
+def carrying(outbox: Outbox, key: str) -> list[Message]:
+    """Oldest first. One that has ended stays for the step in which it does."""
+    return [message for message in outbox.messages if message.carries(key)]
+
+
+def fate(before: Outbox, after: Outbox, key: str) -> Fate | None:
+    """What a step has made of the nudge that was waiting: a person can cancel it, and an exit drops it."""
+    waited = {message.id for message in carrying(before, key) if message.is_waiting}
+    message = next((message for message in carrying(after, key) if message.id in waited), None)
+    if message is None:
+        return None
+    if message.delivery == "cancelled":
+        return "dropped" if message.outcome == "exited" else "cancelled"
+    return "waiting" if message.is_waiting else "typed"
+
+
+def is_on_its_way(outbox: Outbox, key: str) -> bool:
+    return any(message.is_waiting or message.is_under_way for message in carrying(outbox, key))
+
+
+def merged(nudges: tuple[Nudge, ...]) -> str:
+    return "\n\n".join(nudge.text for nudge in nudges)

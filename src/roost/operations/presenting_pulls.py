@@ -1,0 +1,62 @@
+"""Pull requests as the public JSON."""
+
+from roost.core.pulls import feedback, readiness, tracking
+from roost.core.pulls.facts import Comment
+from roost.core.pulls.readiness import Standing
+from roost.core.pulls.tracking import Trouble
+from roost.core.session import Session
+from roost.views import pulls as views
+
+
+def summary(of: Standing) -> views.PullSummary:
+    pull = of.pull
+    return {
+        "url": pull.url,
+        "repository": pull.repository,
+        "number": pull.number,
+        "title": pull.title,
+        "status": of.status,
+        "head": pull.head,
+        "observed_at": of.tracked.observed_at,
+        "problem": _problem(of.tracked.trouble),
+    }
+
+
+def all_of(session: Session) -> views.PullRequests:
+    known = session.pulls
+    return {
+        "name": session.spec.name,
+        "branch": known.checkout.branch if known.checkout else None,
+        "following": known.is_followed,
+        "problem": _problem(known.trouble if known.pulls else tracking.why_none(known)),
+        "pull_requests": [_whole(session, standing) for standing in readiness.standings(known)],
+    }
+
+
+def _whole(session: Session, of: Standing) -> views.PullRequest:
+    pull = of.pull
+    return {
+        **summary(of),
+        "state": pull.state,
+        "branch": pull.branch,
+        "base": pull.base,
+        "draft": pull.is_draft,
+        "linked": of.tracked.is_linked,
+        "obstacles": [{"status": each.status, "detail": each.detail} for each in of.obstacles],
+        "checks": [{"name": c.title, "state": c.state, "required": c.required, "url": c.url} for c in pull.checks],
+        "reviews": [{**_comment(review.comment), "verdict": review.verdict} for review in pull.reviews],
+        "reviewers": list(pull.reviewers),
+        "threads": [
+            {"path": t.path, "line": t.line, "outdated": t.is_outdated, "comments": list(map(_comment, t.comments))}
+            for t in pull.threads
+        ],
+        "given_up": [each.about for each in feedback.given_up(session.pulls, of.tracked, session.spec.created_at)],
+    }
+
+
+def _comment(of: Comment) -> views.Comment:
+    return {"author": of.author.login, "body": of.body, "at": of.at, "url": of.url}
+
+
+def _problem(of: Trouble | None) -> views.PullProblem | None:
+    return {"code": of.code, "message": of.message, "hint": of.hint, "retry_at": of.retry_at} if of else None

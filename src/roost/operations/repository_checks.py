@@ -1,0 +1,55 @@
+"""`doctor`'s word on pull requests and worktrees."""
+
+import glob
+import os
+from collections.abc import Mapping
+
+from roost import views
+from roost.core.pulls import tracking
+from roost.errors import RoostError
+from roost.operations import pulls
+from roost.operations.context import Context
+
+# Many people have no use for GitHub, so these explain and do not fail.
+_NO_FAULT = ("no_token", "no_remote", "not_a_repository", "no_branch", "not_found", "not_read")
+
+
+async def pull_requests(ctx: Context, env: Mapping[str, str] | None) -> list[views.Check]:
+    pulls.offer_token(ctx, env)
+    sessions = list(ctx.ledger.sessions.values())
+    hosts = {target.host for each in sessions if each.pulls.checkout for target in each.pulls.checkout.targets}
+    checks = [await _account(ctx, host) for host in sorted(hosts or ["github.com"])]
+    for session in sessions:
+        if session.pulls.first_trouble:  # this call may have brought a better token
+            await pulls.refresh(ctx, session.spec.name, None)
+    names: dict[tracking.Trouble, list[str]] = {}
+    for session in ctx.ledger.sessions.values():
+        if why := session.pulls.first_trouble if session.pulls.pulls else tracking.why_none(session.pulls):
+            names.setdefault(why, []).append(session.spec.name)
+    for why, its in names.items():
+        is_ok, detail = why.code in _NO_FAULT, f"{', '.join(its)}: {why.message}"
+        checks.append({"name": "pull requests", "ok": is_ok, "detail": detail, "hint": "" if is_ok else why.hint})
+    return checks
+
+
+async def _account(ctx: Context, host: str) -> views.Check:
+    github = ctx.runtime.pulls.github
+    try:
+        token = await github.tokens.find(None, host, github.api_url)
+        async with github.account(None, host) as account:
+            detail = f"{await account.login()} on {github.api_url or host}, with the token from {token.source}"
+    except RoostError as error:
+        detail = f"{error.message}, so pull requests are not shown"
+        return {"name": "github", "ok": error.code in _NO_FAULT, "detail": detail, "hint": error.hint}
+    return {"name": "github", "ok": True, "detail": detail, "hint": ""}
+
+
+def stray_worktrees(ctx: Context) -> list[views.Check]:
+    """A daemon that is killed while it sets one up leaves it behind."""
+    home = os.path.realpath(ctx.runtime.services.home.worktrees)
+    used = {session.spec.folder for session in ctx.ledger.sessions.values()}
+    strays = sorted(set(glob.glob(os.path.join(glob.escape(home), "*", "*"), include_hidden=True)) - used)
+    if not strays or ctx.runtime.reserved:
+        return []
+    detail, hint = f"no session has {', '.join(strays)}", "`git -C FOLDER worktree remove .` removes one that is clean."
+    return [{"name": "worktrees", "ok": False, "detail": detail, "hint": hint}]

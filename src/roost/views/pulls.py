@@ -1,0 +1,78 @@
+"""The JSON of pull requests."""
+
+from typing_extensions import TypedDict
+
+from roost.core.pulls.facts import CheckState, PullState, Verdict
+from roost.core.pulls.readiness import PullStatus
+
+
+class PullProblem(TypedDict):
+    """Why GitHub was not read, or why there is no pull request."""
+
+    code: str
+    message: str
+    hint: str
+    retry_at: float | None
+
+
+class PullSummary(TypedDict):
+    url: str
+    repository: str
+    number: int
+    title: str
+    status: PullStatus
+    head: str
+    observed_at: float
+    problem: PullProblem | None
+
+
+class Obstacle(TypedDict):
+    status: PullStatus
+    detail: str
+
+
+class PullCheck(TypedDict):
+    name: str
+    state: CheckState
+    required: bool
+    url: str | None
+
+
+class Comment(TypedDict):
+    author: str
+    body: str
+    at: float
+    url: str
+
+
+class Review(Comment):
+    verdict: Verdict
+
+
+class Thread(TypedDict):
+    path: str
+    line: int | None
+    outdated: bool
+    comments: list[Comment]
+
+
+class PullRequest(PullSummary):
+    state: PullState
+    branch: str
+    base: str
+    draft: bool
+    linked: bool
+    obstacles: list[Obstacle]
+    checks: list[PullCheck]
+    reviews: list[Review]
+    reviewers: list[str]
+    threads: list[Thread]
+    given_up: list[str]
+
+
+class PullRequests(TypedDict):
+    name: str
+    branch: str | None
+    following: bool
+    problem: PullProblem | None
+    pull_requests: list[PullRequest]

@@ -1,0 +1,44 @@
+"""The JSON of worktrees, and of the work in any checkout."""
+
+from typing_extensions import TypedDict
+
+
+class Worktree(TypedDict):
+    repository: str
+    branch: str
+    base: str | None
+    skipped_setup: str | None
+
+
+class Commit(TypedDict):
+    id: str
+    subject: str
+
+
+class Changes(TypedDict):
+    """Each list has at most 100 entries."""
+
+    uncommitted: list[str]
+    uncommitted_count: int
+    unpushed: list[Commit]
+    unpushed_count: int
+
+
+class Diff(TypedDict):
+    name: str
+    base: str
+    text: str
+    truncated: bool
+
+
+class Saved(TypedDict):
+    ref: str
+    command: str
+
+
+class Leftovers(TypedDict):
+    """What remains of a removed session's worktree."""
+
+    saved: Saved | None
+    kept_branch: str | None
+    kept_folder: str | None

@@ -1,0 +1,45 @@
+from roost.core import nudges
+from roost.core import signals as s
+from roost.core.session import has_reached
+from support.script import Script
+
+
+def offer(a, key, text):
+    return a.hear(change=lambda box: nudges.offer(box, "id", key, text, a.now))
+
+
+def waiting(a):
+    return [nudges.merged(message.nudges) or message.id for message in a.session.outbox.waiting]
+
+
+def type_next(a):
+    message = a.messages[a.chore]
+    return a.hear(s.Typed(message.id, message.fingerprint)).begin(nudges.merged(message.nudges))
+
+
+def test_they_are_merged_by_key_behind_people_and_are_replaced_or_withdrawn():
+    a = Script().begin()
+    offer(offer(a, "team", "old"), "goal", "go on").post("mine")
+    assert waiting(offer(a, "team", "new")) == ["mine", "go on\n\nnew"]
+    assert waiting(offer(a, "goal", None)) == ["mine", "new"]
+    assert waiting(offer(a, "team", None)) == ["mine"]
+
+
+def test_one_that_has_been_typed_is_beyond_recall():
+    a = offer(Script(), "goal", "first")
+    assert not has_reached(a.session, ["idle"])
+    offer(offer(type_next(a), "goal", None), "goal", "second").end()
+    assert [m.delivery for m in a.messages.values()] == ["finished", "queued"] and waiting(a) == ["second"]
+
+
+def test_an_interrupt_holds_even_those_offered_later_until_somebody_prompts():
+    a = offer(Script().begin().end("interrupted"), "goal", "go on")
+    assert (a.chore, a.move, has_reached(a.session, ["idle"])) == (None, "you", True)
+    a.post("carry on", sender="session:parent").deliver("carry on").end()
+    assert a.messages[a.chore].carries("goal")
+
+
+def test_one_releases_nothing_that_an_interrupt_holds():
+    a = Script().begin().post("held").end("interrupted").post("later", sender="session:b").deliver("later").end()
+    type_next(offer(a, "goal", "go on")).end()
+    assert (a.chore, waiting(a)) == (None, ["held"])
