@@ -3,11 +3,12 @@
 import os
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 from roost.agents.claude.demo import STAND_IN
 from support.github.server import TOKEN
-from support.world import Agent
+from support.world import Agent, until
 
 GIT_ENV = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -65,7 +66,7 @@ def new_checkout(path):
 
 
 def use_stand_in(world):
-    world.script("claude", f'exec {shlex.join(STAND_IN)} "$@"')
+    world.script("claude", f'[ "$1" = --version ] && echo 0.0.0 || exec {shlex.join(STAND_IN)} "$@"')
 
 
 class Project(Checkout):
@@ -104,3 +105,9 @@ class Worker(Agent):
 
     def pulls(self):
         return self.client.pr_show(self.name, refresh=False)["pull_requests"]
+
+    def is_read_again(self):
+        """Wait until its pull request has been read twice more, so that whatever the first brought has happened."""
+        for _ in range(2):
+            now = time.time()
+            until(lambda: self.client.pr_show(self.name)["pull_requests"][0]["observed_at"] > now)  # noqa: B023
