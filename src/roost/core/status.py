@@ -10,7 +10,6 @@ from roost.core.text import squeezed
 from roost.core.timer import Timer
 
 State = Literal["starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"]
-Move = Literal["you", "agent", "nobody"]
 RESTING: tuple[State, ...] = ("idle", "background", "failed")
 # Start-up takes about a second, and several on a loaded machine.
 START_LIMIT = 30.0

@@ -68,7 +68,7 @@ def clearing(screen: Screen) -> bytes:
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:
     """The option that stands for allowing or denying."""
     wanted = {
-        ("trust", "allow"): r"Yes, (I trust this folder|proceed)",
+        ("trust", "allow"): r"Yes, (I trust this (folder|repository)|proceed)",
         ("trust", "deny"): r"No, exit",
         ("permission", "allow"): r"Yes",
         ("permission", "deny"): r"No\b.*",

@@ -32,7 +32,9 @@ _PLACEHOLDER = re.compile(r'Try "|Press up to edit queued messages|Once fixed, s
 _CURSOR = re.compile(r" *❯ (?=\S)")
 _NUMBER = re.compile(r"\d+\. +")
 _KINDS: dict[AskKind, re.Pattern[str]] = {
-    "trust": re.compile(r"\A(Trust this folder\?|Do you trust the files in this folder\?|Accessing workspace)"),
+    "trust": re.compile(
+        r"\A(Trust this (folder|repository)\?|Do you trust the files in this folder\?|Accessing workspace)"
+    ),
     "plan": re.compile(r"\AReady to code\?"),
     "form": re.compile(r"\AMCP server .* requests your input"),
     "question": re.compile(r"Type something else"),
