@@ -8,5 +8,9 @@ class RoostError(Exception):
         super().__init__(message)
         self.code, self.message, self.hint = code, message, hint
 
+    @property
+    def words(self) -> str:
+        return f"[{self.code}] {self.message}. {self.hint}".strip()
+
     def as_json(self) -> dict[str, dict[str, str]]:
         return {"error": {"code": self.code, "message": self.message, "hint": self.hint}}

@@ -32,6 +32,7 @@ class Home:
         self.daemon_lock = os.path.join(self.path, "daemon.lock")
         self.start_lock = os.path.join(self.path, "start.lock")
         self.spool = os.path.join(self.path, "spool")
+        self.tools_port = os.path.join(self.path, "tools.port")
         self.launches = os.path.join(self.path, "launches")
         self.worktrees = os.path.join(self.path, "worktrees")
 

@@ -15,7 +15,7 @@ from types import FrameType
 
 import uvicorn
 
-from roost.api import app
+from roost.api import app, tool_port
 from roost.daemon import launching
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
@@ -73,7 +73,8 @@ async def serve(home: Home) -> None:
             listener = socket.socket(socket.AF_UNIX)
             listener.bind(home.api_socket)
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
-            await Server(runtime).serve([listener])
+            async with tool_port.serving(runtime):
+                await Server(runtime).serve([listener])
         finally:
             await runtime.close()
 

@@ -104,6 +104,7 @@ class Repository(Table):
 
 class Settings(Table):
     background_limit: Duration = 45 * 60
+    check_limit: Duration = 10 * 60
     trusted_folders: Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)] = ()
     limits: Limits = Limits()
     alerts: Alerts = Alerts()

@@ -3,7 +3,7 @@
 import importlib.util
 from pathlib import Path
 
-from support.plays import REFUSAL
+from support.plays import REFUSAL, tool
 
 
 class Driver:
@@ -19,6 +19,10 @@ class Driver:
     def running(self, command):
         """A tool call that runs a shell command with no question."""
         raise NotImplementedError
+
+    def roost_tool(self, name, **arguments):
+        """A call to one of roost's MCP tools, for an agent that takes them."""
+        return tool(f"mcp__roost__{name}", **arguments)
 
     def asking(self, command):
         """A tool call that runs a shell command once a person allows it."""

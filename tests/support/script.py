@@ -1,10 +1,11 @@
 """A session of the pure core, played by hand on a clock that moves only when told to."""
 
-from roost.core import outbox
+from roost.core import nudges, outbox
 from roost.core import signals as s
 from roost.core.facts import Facts
-from roost.core.session import Session, Spec, Terminal, chore, move, step
+from roost.core.session import Session, Spec, Terminal, chore, move
 from roost.core.status import status
+from roost.core.step import of_outbox, step
 from roost.core.text import fingerprint
 
 LIMIT = 2700
@@ -33,10 +34,11 @@ def raised(call, channel=None, **request):
 
 
 class Script:
-    def __init__(self, *, has_status=True):
+    def __init__(self, *, has_status=True, name="id", crew=None):
+        self._crew, self._prompted = crew, None
         self.now, self.has_status, self.alerts, self._deadline, self._turns = 0.0, has_status, [], None, 0
-        spec = Spec("id", "a", "agent", "/", (), 0.0)
-        self.session = Session(spec, Terminal(""), Facts("launch", 0.0), 0.0)
+        spec = Spec(name, name, "agent", "/", (), 0.0)
+        self.session = Session(spec, Terminal(""), Facts("launch", 0.0, reads_role=True, tool_calls=0), 0.0)
         self.messages, self.asks = {}, {}
         self.hear(s.ConversationStarted("first"), COMPOSER, *self.activity("resting")).wait(2)
 
@@ -62,12 +64,16 @@ class Script:
     def open(self):
         return [ask.request.detail for ask in self.facts.open_asks]
 
-    def activity(self, kind, **fields):
-        return [s.Activity(kind, self.now, **fields)] if self.has_status else []
+    @property
+    def nudge(self):
+        return next((nudges.merged(m.nudges) for m in self.session.outbox.waiting if m.nudges), None)
 
-    def hear(self, *signals, change=None):
+    def activity(self, kind, **fields):
+        return [s.Activity(kind, self.now, prompted=self._prompted, **fields)] if self.has_status else []
+
+    def hear(self, *signals, change=None, edit=None):
         self.now += 0.001
-        self._step([report(self.now, signal) for signal in signals], change)
+        self._step([report(self.now, signal) for signal in signals], of_outbox(change) if change else edit)
         return self
 
     def wait(self, seconds):
@@ -79,9 +85,27 @@ class Script:
         self.now = end
         return self
 
-    def begin(self, text="go"):
+    def begin(self, text="go", **prompt):
         self._turns += 1
-        return self.hear(s.Prompted(f"turn-{self._turns}", text), *self.activity("busy"))
+        return self.hear(s.Prompted(f"turn-{self._turns}", text, **prompt), *self.activity("busy"))
+
+    def typed(self, text):
+        """Begin a turn that the status shows to be a person's."""
+        self._prompted = self.now
+        return self.begin(text)
+
+    def notified(self, text="<task-notification>"):
+        return self.begin(text, is_notification=True)
+
+    def also(self, text, **prompt):
+        """A prompt in the middle of the turn."""
+        return self.hear(s.Prompted(f"turn-{self._turns}", text, **prompt), s.PromptQueued(0, absorbed=text))
+
+    def take(self):
+        """Have the nudges that wait typed, and their turn begin."""
+        text = self.nudge
+        assert self.messages[self.chore].nudges
+        return self.hear(s.Typed(self.chore, fingerprint(text))).begin(text)
 
     def end(self, outcome="finished", *also, answer="done", error=None, **resting):
         self.hear(s.TurnEnded(f"turn-{self._turns}", outcome, answer, error), *also)
@@ -96,8 +120,11 @@ class Script:
         return self.hear(s.Typed(text, fingerprint(text))).begin(text)
 
     def _step(self, reports, change):
-        taken = step(self.session, [*reports, s.Report(self.now, s.Source.ROOST, s.Tick(LIMIT))], self.now, change)
+        tick, team = s.Report(self.now, s.Source.ROOST, s.Tick(LIMIT)), self._crew and self._crew.team
+        taken = step(self.session, [*reports, tick], self.now, change, team)
         self.session, self._deadline = taken.session, taken.deadline
         self.alerts += taken.alerts
         self.messages |= {message.id: message for message in taken.session.outbox.messages}
         self.asks |= {ask.request.detail: ask for ask in taken.session.facts.asks}
+        if team:
+            self._crew.put(taken.team)

@@ -58,9 +58,11 @@ class World(Stage):
     def refusal(self, *args, status=1, **options):
         return self.json(*args, status=status, **options)["error"]
 
-    def spawn(self, *args):
+    def spawn(self, *args, env=None):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        process = subprocess.Popen([self.bin / "roost", *args], env=self.env, cwd=self.root, text=True, **pipes)
+        process = subprocess.Popen(
+            [self.bin / "roost", *args], env=self.env | (env or {}), cwd=self.root, text=True, **pipes
+        )
         self._cleanup.enter_context(process)
         self._cleanup.callback(process.kill)
         return process

@@ -1,5 +1,4 @@
 from roost.core import nudges
-from roost.core import signals as s
 from roost.core.session import has_reached
 from support.script import Script
 
@@ -12,34 +11,29 @@ def waiting(a):
     return [nudges.merged(message.nudges) or message.id for message in a.session.outbox.waiting]
 
 
-def type_next(a):
-    message = a.messages[a.chore]
-    return a.hear(s.Typed(message.id, message.fingerprint)).begin(nudges.merged(message.nudges))
-
-
 def test_they_are_merged_by_key_behind_people_and_are_replaced_or_withdrawn():
     a = Script().begin()
-    offer(offer(a, "team", "old"), "goal", "go on").post("mine")
-    assert waiting(offer(a, "team", "new")) == ["mine", "go on\n\nnew"]
-    assert waiting(offer(a, "goal", None)) == ["mine", "new"]
-    assert waiting(offer(a, "team", None)) == ["mine"]
+    offer(offer(a, "two", "old"), "one", "go on").post("mine")
+    assert waiting(offer(a, "two", "new")) == ["mine", "go on\n\nnew"]
+    assert waiting(offer(a, "one", None)) == ["mine", "new"]
+    assert waiting(offer(a, "two", None)) == ["mine"]
 
 
 def test_one_that_has_been_typed_is_beyond_recall():
-    a = offer(Script(), "goal", "first")
+    a = offer(Script(), "one", "first")
     assert not has_reached(a.session, ["idle"])
-    offer(offer(type_next(a), "goal", None), "goal", "second").end()
+    offer(offer(a.take(), "one", None), "one", "second").end()
     assert [m.delivery for m in a.messages.values()] == ["finished", "queued"] and waiting(a) == ["second"]
 
 
 def test_an_interrupt_holds_even_those_offered_later_until_somebody_prompts():
-    a = offer(Script().begin().end("interrupted"), "goal", "go on")
+    a = offer(Script().begin().end("interrupted"), "one", "go on")
     assert (a.chore, a.move, has_reached(a.session, ["idle"])) == (None, "you", True)
     a.post("carry on", sender="session:parent").deliver("carry on").end()
-    assert a.messages[a.chore].carries("goal")
+    assert a.messages[a.chore].carries("one")
 
 
 def test_one_releases_nothing_that_an_interrupt_holds():
     a = Script().begin().post("held").end("interrupted").post("later", sender="session:b").deliver("later").end()
-    type_next(offer(a, "goal", "go on")).end()
+    offer(a, "one", "go on").take().end()
     assert (a.chore, waiting(a)) == (None, ["held"])

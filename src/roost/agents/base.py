@@ -11,8 +11,11 @@ from roost.core.facts import Ask
 from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
 from roost.errors import RoostError
 
+TOOLS_SERVER = "roost"
 UP, DOWN, ENTER, ESCAPE, TAB = b"\x1b[A", b"\x1b[B", b"\r", b"\x1b", b"\t"
-Capability = Literal["send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume"]
+Capability = Literal[
+    "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"
+]
 _DOING: dict[Capability, str] = {
     "send": "take a prompt from roost",
     "interrupt": "be interrupted by roost",
@@ -33,6 +36,7 @@ class Launch:
     conversation: str | None = None  # to resume
     earlier: Json = field(default_factory=dict)  # when resuming, the last launch's memory
     without: frozenset[str] = frozenset()  # what `blame` has named, which this version of the agent rejects
+    tools: str | None = None  # the URL of roost's MCP server, which takes the launch's token as a bearer's
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,8 @@ class Agent(ABC):
     has_link = False
     reads_title = False  # each title that it sets is then evidence from `Source.STATUS`
     reports_prompts = True  # otherwise the turn that starts after typing is taken to be the message's
+    reports_tools = False  # each call is a `ToolCalled`
+    reads_role = False  # a hook adds the spool's role file to each prompt and after each compaction
     interrupt_key = ESCAPE
     description: str | None = None  # the TOML that defines it, unless it is code
 

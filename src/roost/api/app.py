@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost import views
-from roost.api import asks, events, messages, pulls, sessions, system
+from roost.api import asks, events, goals, messages, pulls, sessions, system, teams
 from roost.errors import RoostError
 from roost.operations.context import Runtime, settings_problem
 from roost.version import VERSION
@@ -22,8 +22,17 @@ log = logging.getLogger(__name__)
 MAX_BODY = 8 * 1024 * 1024
 _STATUSES = {
     401: ("bad_token",),
-    403: ("forbidden",),
-    404: ("unknown_session", "unknown_message", "unknown_ask", "no_pull_request"),
+    403: ("forbidden", "not_coordinator", "not_a_worker", "owner_turn_required"),
+    404: (
+        "unknown_session",
+        "unknown_message",
+        "unknown_ask",
+        "no_pull_request",
+        "no_goal",
+        "unknown_team",
+        "unknown_worker",
+        "unknown_task",
+    ),
     408: ("timeout",),
     413: ("message_too_large", "request_too_large"),
     422: (
@@ -37,8 +46,12 @@ _STATUSES = {
         "bad_branch",
         "bad_base",
         "bad_url",
+        "bad_cap",
+        "bad_check",
+        "empty_goal",
+        "empty_message",
     ),
-    429: ("outbox_full", "limit_reached", "rate_limited"),
+    429: ("outbox_full", "limit_reached", "rate_limited", "budget_spent"),
     500: ("internal",),
     502: ("github_failed",),
     503: ("tmux_failed", "store_failed"),
@@ -56,7 +69,7 @@ def create(runtime: Runtime) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime = runtime
-    for module in (sessions, messages, asks, pulls, events, system):
+    for module in (sessions, messages, asks, pulls, goals, teams, events, system):
         app.include_router(module.router, prefix="/v1")
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from roost.core.conditions import Condition
 from roost.operations.context import Context, identify
 
 YEAR = 365 * 86400
@@ -22,8 +23,22 @@ async def _context(request: Request) -> Context:
 
 
 Call = Annotated[Context, Depends(_context)]
+Key = Annotated[str | None, Field(min_length=1, max_length=200, description="A retry with it is the same request.")]
 Timeout = Annotated[float | None, Field(ge=0, le=YEAR, description="Seconds. Without one, the wait has no end.")]
 
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+
+class Wait(Body):
+    timeout: Timeout = None
+
+
+class ConditionBody(Body):
+    check: str | None = Field(None, description="A shell command that must succeed.")
+    until_ready: bool = Field(False, description="The session's pull request must be ready.")
+
+    @property
+    def condition(self) -> Condition:
+        return Condition(self.check, self.until_ready)

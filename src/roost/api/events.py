@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from roost import views
 from roost.api.calls import Call
-from roost.core.session import EventKind
+from roost.core.events import EventKind
 from roost.errors import RoostError
 from roost.operations import waits
 

@@ -2,7 +2,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call, Timeout
+from roost.api.calls import Body, Call, Key, Wait
 from roost.operations import messages
 
 router = APIRouter(tags=["messages"])
@@ -10,7 +10,7 @@ router = APIRouter(tags=["messages"])
 
 class NewMessage(Body):
     text: str
-    key: str | None = Field(None, min_length=1, max_length=200, description="A retry with it is the same message.")
+    key: Key = None
     command: bool = Field(False, description="Run the text as a slash command.")
 
 
@@ -18,9 +18,8 @@ class Cancellation(Body):
     ids: list[str] | None = Field(None, description="By default, every message that waits.")
 
 
-class MessageWait(Body):
+class MessageWait(Wait):
     settled: bool = False
-    timeout: Timeout = None
 
 
 @router.post("/sessions/{name}/messages", status_code=202)

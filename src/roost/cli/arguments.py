@@ -84,6 +84,15 @@ def launch_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def condition(parser: argparse.ArgumentParser, consequence: str) -> None:
+    parser.add_argument("--check", metavar="CMD", help=f"{consequence} only once this shell command succeeds")
+    parser.add_argument("--until-ready", action="store_true", help=f"{consequence} only once the pull request is ready")
+
+
+def key(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--key", metavar="K", help="a retry with the same key is the same request")
+
+
 def timeout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=duration, metavar="D", help="give up waiting after 90, 90s, 45m or 2h")
 

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 def events_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-f", "--follow", action="store_true", help="print new events as they happen")
     parser.add_argument("--since", type=int, metavar="ID", help="every event after this one")
-    parser.add_argument("--all", action="store_true", help="include asks, messages and removals")
+    parser.add_argument("--all", action="store_true", help="include asks, messages, goals, teams and removals")
 
 
 def events(client: Client, args: Namespace) -> None:
-    kinds = ("state", "status", *(("ask", "message", "removed") if args.all else ()))
+    kinds = ("state", "status", *(("ask", "message", "goal", "task", "team", "removed") if args.all else ()))
     if args.json and not args.follow:
         return output.json(client.events(since=args.since, kinds=kinds))
     for event in (client.follow if args.follow else client.events)(since=args.since, kinds=kinds):

@@ -32,6 +32,10 @@ def _row(session: views.Session) -> tuple[str, ...]:
     notes = [] if session["seen"] else ["unread answer"]
     if session["queued"]:
         notes.append(_queued(session))
+    if (goal := session["goal"]) and goal["state"] in ("active", "paused"):
+        notes.append(
+            f"goal paused: {goal['reason']}" if goal["reason"] else f"goal {goal['continuations']}/{goal['max']}"
+        )
     notes += map(_pull_note, session["pull_requests"])
     place = output.folder(session["folder"]) + (f"  [{'; '.join(notes)}]" if notes else "")
     reason = output.one_line(session["reason"] or "-") if session["status"] == session["state"] else session["state"]
@@ -61,6 +65,8 @@ def show(client: Client, args: Namespace) -> None:
         ("state", f"{output.state(session)}, for {output.age(session['since'])}"),
         *([("status", session["status"])] if session["status"] != session["state"] else []),
         ("move", session["move"]),
+        *([("goal", output.goal(session["goal"]))] if session["goal"] else []),
+        *([("team", session["team"])] if session["team"] else []),
         *_repository(session),
         ("takes input", "yes" if session["accepts_input"] else "no"),
         *(("ask", f"{id} (see `roost feed`)") for id in session["asks"]),

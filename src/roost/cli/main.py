@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from types import ModuleType
 
 from roost import Client, RoostError, __version__
 from roost.cli import output
@@ -27,6 +28,8 @@ COMMANDS = {
     "log": ("listing", "show a session's turns"),
     "diff": ("pulls", "show all that a session has changed on its branch"),
     "pr": ("pulls", "show, link, follow or merge a session's pull requests"),
+    "goal": ("goals", "keep an agent going until there is evidence that it is done"),
+    "team": ("teams", "have a coordinator delegate tasks to workers"),
     "feed": ("asks", "list what the agents are asking"),
     "answer": ("asks", "answer an ask, or go through all that are open"),
     "interrupt": ("sessions", "end the running turn"),
@@ -40,12 +43,15 @@ COMMANDS = {
     "trace": ("diagnostics", "export a session's evidence for a bug report"),
     "agents": ("agents", "list the agents that roost knows, or try an agent's rules"),
     "report": ("agents", "state a program's own state, from inside its session"),
+    "mcp": ("for_agents", "serve tools for sessions to your own MCP client, over stdio"),
+    "skill": ("for_agents", "print a short guide to roost for agents"),
     "doctor": ("diagnostics", "check what roost needs"),
     "alerts": ("diagnostics", "try the alert targets"),
     "daemon": ("diagnostics", "start, stop or ask about the daemon"),
     "completion": ("diagnostics", "print the code that makes a shell complete roost's commands"),
     "demo": ("diagnostics", "watch a few agents go through the tricky cases, with no account"),
 }
+_WITH_VERBS = ("goal", "team")  # their modules list them in VERBS, and each is made like a command
 _TAKES_AGENT_ARGUMENTS = ("new", "run")
 _STATUS_OF_CODE = {"timeout": Exit.TIMED_OUT, "session_exited": Exit.EXITED}
 
@@ -71,14 +77,18 @@ def run(argv: list[str]) -> int:
         argcomplete.autocomplete(full_parser())
     if argv[:1] == ["--json"] or not argv:
         argv = [argv[1] if argv[1:] else "ls", *argv[:1], *argv[2:]]
-    if argv[0] not in COMMANDS:
+    if argv[0] in _WITH_VERBS and argv[1:2] == ["--json"]:
+        argv = [argv[0], *argv[2:3], "--json", *argv[3:]]
+    if argv[0] not in COMMANDS or (argv[0] in _WITH_VERBS and "".join(argv[1:2]) not in _module(argv[0]).VERBS):
         parser = full_parser()
         parser.parse_args(argv)
         parser.error("the command comes first")
     command, words, agent_args = argv[0], argv[1:], []
     if command in _TAKES_AGENT_ARGUMENTS and "--" in words:
         words, agent_args = words[: words.index("--")], words[words.index("--") + 1 :]
-    parser = _described(Parser(prog=f"roost {command}", description=COMMANDS[command][1]), command)
+    verb = words.pop(0) if command in _WITH_VERBS else None
+    summary = _module(command).VERBS[verb] if verb else COMMANDS[command][1]
+    parser = _described(Parser(prog=f"roost {command} {verb or ''}".strip(), description=summary), command, verb)
     args = parser.parse_words(words)
     args.agent_args = agent_args
     try:
@@ -97,14 +107,23 @@ def full_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"roost {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command, (_, summary) in COMMANDS.items():
-        _described(commands.add_parser(command, help=summary, description=summary), command)
+        own = commands.add_parser(command, help=summary, description=summary)
+        if command in _WITH_VERBS:
+            verbs = own.add_subparsers(title="verbs", metavar="VERB", required=True)
+            for verb, summary in _module(command).VERBS.items():
+                _described(verbs.add_parser(verb, help=summary, description=summary), command, verb)
+        else:
+            _described(own, command, None)
     return parser
 
 
-def _described(parser: Parser, command: str) -> Parser:
-    name = command.replace("-", "_")
-    module = __import__(f"roost.cli.{COMMANDS[command][0]}", fromlist=[name])
+def _module(command: str) -> ModuleType:
+    return __import__(f"roost.cli.{COMMANDS[command][0]}", fromlist=["*"])
+
+
+def _described(parser: Parser, command: str, verb: str | None) -> Parser:
+    module, name = _module(command), (verb or command).replace("-", "_")
     parser.add_argument("--json", action="store_true", help="print JSON")
     getattr(module, f"{name}_arguments")(parser)
-    parser.set_defaults(function=getattr(module, name))
+    parser.set_defaults(function=getattr(module, name, None) or getattr(module, f"{name}_"))  # for a keyword
     return parser

@@ -27,7 +27,7 @@ def send_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--wait", action="store_true", help="wait for this prompt's turn, and print its answer")
     parser.add_argument("--settled", action="store_true", help=_SETTLED_HELP)
     arguments.timeout(parser)
-    parser.add_argument("--key", metavar="K", help="a retry with the same key is the same message")
+    arguments.key(parser)
     parser.add_argument("--command", action="store_true", help="run the text as a slash command")
     parser.epilog = "Put -- before a TEXT that begins with a dash."
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from roost import RoostError, views
+    from roost.views.goals import Goal
     from roost.views.pulls import PullSummary
 
 _COLOURS = {
@@ -121,6 +122,11 @@ def pull_request(of: PullSummary) -> str:
 
 def hold(of: views.Hold) -> str:
     return f"{of['reason'].replace('_', ' ')}, for {age(of['since'])}"
+
+
+def goal(of: Goal) -> str:
+    why = of["reason"] or (of["hold"] and f"held: {of['hold']}, for {age(of['hold_since'] or 0)}")
+    return f"{of['state']}{f' ({why})' if why else ''}, after {of['continuations']} of {of['max']} continuations"
 
 
 def count(number: int, noun: str) -> str:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 
 from roost.client.asks import AskVerbs
+from roost.client.goals import GoalVerbs
 from roost.client.messages import MessageVerbs
 from roost.client.pulls import PullRequestVerbs
 from roost.client.system import SystemVerbs
+from roost.client.teams import TeamVerbs
 from roost.connection import Connection
 
 TYPE_CHECKING = False
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
 
-class Client(MessageVerbs, AskVerbs, PullRequestVerbs, SystemVerbs):
+class Client(MessageVerbs, AskVerbs, PullRequestVerbs, GoalVerbs, TeamVerbs, SystemVerbs):
     """Any call but `daemon_status` and `daemon_stop` starts the daemon. Failures raise `RoostError`.
 
     `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given.

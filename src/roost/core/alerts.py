@@ -9,7 +9,9 @@ from roost.core.outbox import Outbox
 from roost.core.status import status
 from roost.core.text import one_line
 
-AlertKind = Literal["needs_input", "failed", "settled", "background", "held", "ready", "stuck", "test"]
+AlertKind = Literal[
+    "needs_input", "failed", "settled", "background", "held", "ready", "stuck", "goal_done", "goal_paused", "test"
+]
 
 # Long enough for a script or a person at the keyboard to make the alert needless.
 STILL_TRUE_AFTER = 0.7

@@ -228,6 +228,7 @@ def _called(facts: Facts, made: s.ToolCalled, at: float) -> None:
     if any(call.id == made.id for call in facts.calls):
         return
     facts.calls = (*facts.calls, made)[-OPEN_CALLS:]
+    facts.tool_calls = (facts.tool_calls or 0) + 1
     raised = next((ask for ask in _unended(facts) if ask.call_id is None and _raised_by(ask, made.call)), None)
     if raised:
         _put(facts, replace(raised, call_id=made.id, batch=made.batch))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from roost.errors import RoostError
 
-Right = Literal["observe", "start", "drive", "link", "report", "answer", "administer"]
+Right = Literal["observe", "start", "drive", "link", "aim", "report", "answer", "administer"]
 Reach = Literal["any", "started", "itself", "family", "none"]
 
 SESSIONS_MAY: dict[Right, Reach] = {
@@ -13,6 +13,7 @@ SESSIONS_MAY: dict[Right, Reach] = {
     "start": "any",
     "drive": "started",
     "link": "family",
+    "aim": "family",
     "report": "itself",
     "answer": "none",
     "administer": "none",

@@ -42,7 +42,7 @@ def has_subagent(facts: Facts) -> bool:
 
 
 def dismiss(facts: Facts) -> None:
-    facts.tasks = tuple(replace(task, released=True) for task in facts.tasks)
+    facts.tasks = tuple(replace(task, released=True, dismissed=True) for task in facts.tasks)
 
 
 def woke(facts: Facts, prompt: str) -> None:

@@ -18,6 +18,7 @@ class Prompt:
     message: str | None = None
     waiting: bool = False  # submitted mid-turn and still in the agent's queue, so a later turn may take it
     mid_turn: bool = False
+    by_person: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Task:
     work: Work
     since: float
     released: bool = False  # dismissed, or past the limit: only listed from now on
+    dismissed: bool = False
     ended_at: float | None = None
 
 
@@ -118,6 +120,7 @@ class Facts:
     conversation: str | None = None
     trusting: bool = False  # roost may accept the trust dialog
     linked: bool = False  # prompts and answers go by the agent's protocol, whatever is on its screen
+    reads_role: bool = False  # its hooks tell it its role in a team
     dropped: tuple[str, ...] = ()  # additions of roost's that this version of the agent rejected
     ready: bool = False
     suspended: bool = False
@@ -141,11 +144,14 @@ class Facts:
     restorable: str | None = None  # roost's own prompt, which the agent may have put back in the composer
     context_tokens: int | None = None
     context_window: int | None = None
+    context_losses: int = 0  # compactions and new conversations
+    limit_resets_at: float | None = None
 
     tasks: tuple[Task, ...] = ()
     asks: tuple[Ask, ...] = ()
     spent_asks: tuple[str, ...] = ()
     calls: tuple[ToolCalled, ...] = ()  # made and not yet returned
+    tool_calls: int | None = None  # ever made; None for an agent that does not tell
 
     watched: bool = False
     unseen: bool = False

@@ -83,11 +83,14 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
         case s.ConversationStarted():
             if facts.conversation not in (None, signal.id):  # as by /clear, which may show in no other way
                 turns.apply(facts, s.CommandRan(), at)
-                facts.context_tokens = None
+                facts.context_tokens, facts.context_losses = None, facts.context_losses + 1
             facts.conversation = signal.id
         case s.ContextWindow():
             facts.context_window = signal.tokens
+        case s.LimitResets():
+            facts.limit_resets_at = signal.at
         case s.Compacting():
+            facts.context_losses += signal.active
             facts.compacting = signal.active and (facts.turn is not None or not facts.activity_is("busy"))
         case s.Typed():
             facts.expected, facts.restorable = Expected(signal, at), None

@@ -10,11 +10,11 @@ from typing import Literal
 from roost.core.outbox import Message, Nudge, Outbox, cancel, checked
 from roost.core.text import fingerprint, short_id
 
-Fate = Literal["waiting", "typed", "cancelled", "dropped"]
+Key = Literal["role", "task", "wake", "pull_requests", "goal"]
 SENDER = "roost"
 
 
-def offer(outbox: Outbox, session: str, key: str, text: str | None, now: float) -> Outbox:
+def offer(outbox: Outbox, session: str, key: Key, text: str | None, now: float) -> Outbox:
     """Make this the text that waits under the key, or with None withdraw it. Offering it again changes nothing.
 
     `session` is the id of the outbox's owner, which keeps the ids of its messages from being another's.
@@ -22,7 +22,7 @@ def offer(outbox: Outbox, session: str, key: str, text: str | None, now: float) 
     message = next((message for message in outbox.waiting if message.nudges), None)
     before = message.nudges if message else ()
     own = [] if text is None else [Nudge(key, checked(text, is_command=False))]
-    nudges = tuple(sorted([*(nudge for nudge in before if nudge.key != key), *own], key=lambda nudge: nudge.key))
+    nudges = tuple(sorted([*(nudge for nudge in before if nudge.key != key), *own], key=_order))
     if nudges == before:
         return outbox
     if message and not nudges:
@@ -40,15 +40,14 @@ def carrying(outbox: Outbox, key: str) -> list[Message]:
     return [message for message in outbox.messages if message.carries(key)]
 
 
-def fate(before: Outbox, after: Outbox, key: str) -> Fate | None:
-    """What a step has made of the nudge that was waiting: a person can cancel it, and an exit drops it."""
+def left(before: Outbox, after: Outbox, key: Key) -> Message | None:
+    """The nudge's message, if it stopped waiting in this step: it was typed, or a person cancelled it.
+
+    One that an exit dropped was never anyone's to see, and counts for nothing.
+    """
     waited = {message.id for message in carrying(before, key) if message.is_waiting}
-    message = next((message for message in carrying(after, key) if message.id in waited), None)
-    if message is None:
-        return None
-    if message.delivery == "cancelled":
-        return "dropped" if message.outcome == "exited" else "cancelled"
-    return "waiting" if message.is_waiting else "typed"
+    gone = (message for message in carrying(after, key) if message.id in waited and not message.is_waiting)
+    return next((m for m in gone if (m.delivery, m.outcome) != ("cancelled", "exited")), None)
 
 
 def is_on_its_way(outbox: Outbox, key: str) -> bool:
@@ -57,3 +56,8 @@ def is_on_its_way(outbox: Outbox, key: str) -> bool:
 
 def merged(nudges: tuple[Nudge, ...]) -> str:
     return "\n\n".join(nudge.text for nudge in nudges)
+
+
+def _order(nudge: Nudge) -> tuple[bool, str]:
+    """A continuation ends as its owner asked, so it comes last."""
+    return nudge.key == "goal", nudge.key

@@ -1,31 +1,27 @@
-"""A session, and the one step that changes it: fold the reports, then let each decider look."""
+"""A session, and what is derived from it on read."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from roost.core import alerts, outbox
-from roost.core.alerts import Alert
-from roost.core.facts import Ask, Facts
-from roost.core.fold import fold
+from roost.core import outbox
+from roost.core.conditions import Condition, Readiness
+from roost.core.facts import Facts
+from roost.core.goals.goal import Goal
 from roost.core.moves import Move
 from roost.core.outbox import Message, Outbox
-from roost.core.pulls import steering
+from roost.core.pulls import condition, steering
 from roost.core.pulls.readiness import NEEDS_WORK, WORST_FIRST, PullStatus
 from roost.core.pulls.tracking import Tracking
-from roost.core.signals import Report
-from roost.core.status import RESTING, START_LIMIT, State, holds_own_prompt, status
-from roost.core.timer import Timer
+from roost.core.status import RESTING, State, holds_own_prompt, status
 from roost.core.worktrees import Worktree
 from roost.errors import RoostError
 
 MAX_NAME = 40
-TOLD_ALERTS = 64
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _URGENCY = ("needs_input", "failed", "unknown", "working", "starting", "background", "idle", "exited")
 Shown = State | PullStatus
-EventKind = Literal["state", "status", "ask", "message", "removed"]
 
 
 @dataclass(frozen=True)
@@ -71,26 +67,7 @@ class Session:
     outbox: Outbox = field(default_factory=Outbox)
     told: tuple[str, ...] = ()  # alert keys
     pulls: Tracking = field(default_factory=Tracking)
-
-
-@dataclass(frozen=True)
-class Event:
-    at: float
-    kind: EventKind
-    previous: str | None
-    state: str
-    reason: str | None
-    cause: str
-    subject: str | None = None  # the ask's or the message's id, or the pull request's address
-    status: str | None = None  # when it is not `state`
-
-
-@dataclass(frozen=True)
-class Step:
-    session: Session
-    events: list[Event]
-    alerts: list[Alert]
-    deadline: float | None
+    goal: Goal | None = None  # the latest, even if it is over
 
 
 @dataclass(frozen=True)
@@ -99,40 +76,6 @@ class Chore:
 
     kind: Literal["trust", "clear", "type"]
     message: Message | None = None
-
-
-OutboxChange = Callable[[Outbox], Outbox]
-PullsChange = Callable[[Tracking], Tracking]
-
-
-def step(
-    before: Session,
-    reports: Sequence[Report],
-    now: float,
-    change: OutboxChange | None = None,
-    track: PullsChange | None = None,
-) -> Step:
-    """Advance a session by the reports, by what a caller does to its outbox, and by news of its pull requests."""
-    timer = Timer(now)
-    facts, deadline = fold(before.facts, reports)
-    if deadline is not None:
-        timer.next = deadline
-    if not facts.ready and not facts.exit:
-        timer.passed(facts.launched_at + START_LIMIT)
-    box = outbox.forget_ended(before.outbox, before.facts)
-    box = outbox.advance(change(box) if change else box, facts, timer)
-    pulls = steering.after_turn(track(before.pulls) if track else before.pulls, before.facts, facts, now)
-    pulls, nudged = steering.tell(pulls, facts, before.outbox, box, before.spec.id, before.spec.created_at, now)
-    box = box if nudged is box else outbox.advance(nudged, facts, timer)
-    was, is_now = status(before.facts), status(facts)
-    since = before.since if was.state == is_now.state else now
-    current = [*alerts.current(facts, box, since), *steering.alerts(facts, box, pulls, before.spec.created_at)]
-    due = [a for a in current if a.key not in before.told and timer.passed(a.due)]
-    told = (*before.told, *(alert.key for alert in due))[-TOLD_ALERTS:]
-    after = replace(before, facts=facts, outbox=box, since=since, told=told, pulls=pulls)
-    events = [*_state_events(before, after, now), *_ask_events(before, after, now)]
-    events += _message_events(before, after, now)
-    return Step(after, events, [] if facts.watched else due, timer.next)
 
 
 def relaunched(session: Session, fresh: Facts) -> Session:
@@ -165,14 +108,16 @@ def shown(session: Session) -> Shown:
     return standing.status if standing else status(session.facts).state
 
 
-def outlook(session: Session) -> steering.Outlook:
-    return steering.outlook(session.facts, session.outbox, session.pulls, session.spec.created_at)
+def readiness(session: Session, of: Condition) -> Readiness:
+    return condition.judged(of, session.pulls, session.spec.created_at)
 
 
 def move(session: Session) -> Move:
     now, hold = status(session.facts), session.outbox.hold
     if hold and (hold.overdue or (hold.reason == "interrupted" and now.state in RESTING)):
         return "you"
+    if now.state in RESTING and (of_goal := _move_of_goal(session.goal)):
+        return of_goal
     if standing := steering.deciding(session.facts, session.pulls):
         return steering.move(standing, session.facts, session.outbox, session.pulls, session.spec.created_at)
     if now.state in ("starting", "working", "background"):
@@ -180,6 +125,13 @@ def move(session: Session) -> Move:
     if now.state in ("needs_input", "failed", "unknown") or now.reason == "crashed" or session.facts.unseen:
         return "you"
     return "nobody"
+
+
+def _move_of_goal(goal: Goal | None) -> Move | None:
+    if goal and goal.state == "active":
+        hold = goal.hold.reason if goal.hold else None
+        return "ci" if hold == "ci" else "reviewer" if hold == "reviewer" else "agent"
+    return "you" if goal and goal.state == "paused" and goal.reason != "requested" else None
 
 
 def urgency(session: Session) -> tuple[int, int, float]:
@@ -193,8 +145,15 @@ def has_reached(session: Session, wanted: Sequence[Shown]) -> bool:
     coming = [m for m in session.outbox.messages if m.is_under_way or (m.is_waiting and not (m.held and m.nudges))]
     if now in wanted and now in NEEDS_WORK and all(message.nudges for message in coming):
         return True
-    may_be_told = session.pulls.is_followed and session.pulls.is_outdated and session.pulls.open
-    return (state in wanted or now in wanted) and (state not in RESTING or not (coming or may_be_told))
+    return (state in wanted or now in wanted) and (state not in RESTING or not (coming or _may_be_nudged(session)))
+
+
+def _may_be_nudged(session: Session) -> bool:
+    """Whether a look that is under way will decide if another turn follows."""
+    pulls, hold = session.pulls, session.goal.hold if session.goal else None
+    return bool(pulls.is_followed and pulls.is_outdated and pulls.open) or bool(
+        hold and hold.reason in ("check", "github")
+    )
 
 
 def is_beyond(session: Session, wanted: Sequence[Shown]) -> bool:
@@ -215,48 +174,3 @@ def free_name(wish: str, taken: set[str]) -> str:
     stem = re.sub(r"[^A-Za-z0-9._-]+", "-", wish)[: MAX_NAME - 5].strip("._-") or "agent"
     candidates = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
     return next(name for name in candidates if name not in taken)
-
-
-def _state_events(before: Session, after: Session, at: float) -> list[Event]:
-    was, now, standing = status(before.facts), status(after.facts), steering.deciding(after.facts, after.pulls)
-    if (was.state, was.reason) != (now.state, now.reason):
-        return [
-            Event(at, "state", was.state, now.state, now.reason, now.rule, status=standing.status if standing else None)
-        ]
-    if shown(before) == shown(after):
-        return []
-    cause = standing.why if standing else "no pull request decides it"
-    return [
-        Event(
-            at,
-            "status",
-            shown(before),
-            now.state,
-            now.reason,
-            cause,
-            standing.pull.url if standing else None,
-            shown(after),
-        )
-    ]
-
-
-def _ask_state(ask: Ask) -> str:
-    return ask.ending or "open"
-
-
-def _ask_events(before: Session, after: Session, at: float) -> list[Event]:
-    known = {ask.id: _ask_state(ask) for ask in before.facts.asks}
-    return [
-        Event(at, "ask", known.get(ask.id), _ask_state(ask), ask.request.kind, f"source: {ask.source}", ask.id)
-        for ask in after.facts.asks
-        if known.get(ask.id) != _ask_state(ask)
-    ]
-
-
-def _message_events(before: Session, after: Session, at: float) -> list[Event]:
-    known = {message.id: message.delivery for message in before.outbox.messages}
-    return [
-        Event(at, "message", known.get(m.id), m.delivery, m.outcome, f"sent by {m.sender}", m.id)
-        for m in after.outbox.messages
-        if known.get(m.id) != m.delivery
-    ]

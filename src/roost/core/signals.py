@@ -108,6 +108,7 @@ class Prompted:
     text: str
     is_notification: bool = False
     recorded: bool = False  # the later copy from the transcript, which names the turn that really took it
+    by_person: bool = False  # the agent vouches that it came from its keyboard
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,13 @@ class TurnEnded:
 @dataclass(frozen=True)
 class ContextWindow:
     tokens: int
+
+
+@dataclass(frozen=True)
+class LimitResets:
+    """When the usage limit that ended the turn is lifted."""
+
+    at: float
 
 
 # Background work
@@ -355,6 +363,7 @@ Signal = (
     | Replied
     | TurnEnded
     | ContextWindow
+    | LimitResets
     | WorkListed
     | WorkStarted
     | WorkEnded

@@ -10,6 +10,8 @@ _DISGUISING_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _UNDRAWN = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\u2065\ufe00-\ufe0f\ufff0-\ufff8\U000e0000-\U000e0fff]")
+# An agent attaches the file that a word beginning with @ names.
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -38,6 +40,12 @@ def inert(text: str) -> str:
         char.encode("unicode_escape").decode() if _disguises(char, text[max(index - 1, 0)]) else char
         for index, char in enumerate(text)
     )
+
+
+def quoted(text: str) -> str:
+    """For a prompt: every line is marked as someone else's words."""
+    lines = inert(text.replace("\r\n", "\n").strip("\n")).split("\n")
+    return "\n".join("> " + _MENTION.sub(r"\\@", line) for line in lines)
 
 
 def shortened(text: str, limit: int) -> str:

@@ -166,7 +166,7 @@ def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:
         facts.turn = replace(facts.turn, prompts=taken, unsettled=True)
         close(facts, at, otherwise="finished" if facts.turn.answer else "interrupted")
     facts.turn = Turn(facts.last_turn.number + 1 if facts.last_turn else 1, at, key, carried)
-    facts.restorable = None
+    facts.restorable = facts.limit_resets_at = None
     if (expected := facts.expected) and expected.typed.text is not None and not expected.typed.is_command:
         prompt = Prompt(expected.typed.text, expected.typed.fingerprint, "message", at, expected.typed.message)
         if 0 <= at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN:
@@ -222,7 +222,7 @@ def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     origin = "message" if is_expected else _origin(facts, turn, signal, at)
     message = facts.expected.typed.message if facts.expected and is_expected else None
     waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
-    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting)
+    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting, by_person=signal.by_person)
     _update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
     if is_expected:
         facts.expected = None

@@ -14,9 +14,11 @@ from pydantic import TypeAdapter
 from roost import agents
 from roost.agents.base import Agent
 from roost.agents.redaction import Mask
+from roost.core.events import Event
 from roost.core.facts import Facts
-from roost.core.session import Event, Session, Spec, Step, Terminal, step
+from roost.core.session import Session, Spec, Terminal
 from roost.core.signals import Evidence, Json, OwnSignal, Report, Source, Tick
+from roost.core.step import Step, step
 
 TRACE_FORMAT = 1
 _OWN: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(OwnSignal)}

@@ -50,10 +50,15 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     files, spool = Path(home.launches, session.facts.launch), Spool(home.spool, session.facts.launch)
     files.mkdir(parents=True, mode=0o700)
     env = without_session(wish.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
+    env |= _past_the_proxy(env)
     env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
     launch = Launch(wish.command, wish.args, spec.folder, env, files, spool.prefix, services.tmux.program)
     launch = replace(
-        launch, conversation=wish.conversation, earlier=wish.earlier, without=frozenset(session.facts.dropped)
+        launch,
+        tools=services.tools_url,
+        conversation=wish.conversation,
+        earlier=wish.earlier,
+        without=frozenset(session.facts.dropped),
     )
     plan = agents.of(spec.agent, spec.description).prepare(launch)
     file = files / "plan.json"
@@ -61,6 +66,14 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     file.write_text(json.dumps({"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}}))
     become_agent = [sys.executable, "-I", "-S", exec_agent.__file__, str(file)]
     return ["/bin/sh", "-c", _WRAPPER, spool.prefix, *become_agent], plan.memory
+
+
+def _past_the_proxy(env: Mapping[str, str]) -> dict[str, str]:
+    """A proxy cannot reach roost's tools on this machine's loopback, and must not see the launch's token."""
+    hosts = env.get("no_proxy") or env.get("NO_PROXY") or ""
+    if hosts == "*" or not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in env):
+        return {}
+    return dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(filter(None, [hosts, "127.0.0.1"])))
 
 
 async def stop(services: Services, id: str) -> bool:
@@ -91,6 +104,15 @@ def own_process(session: Session) -> psutil.Process | None:
         return processes.find(pid, marker=None if is_below else launch)
     except psutil.Error:
         return None
+
+
+def environment(session: Session) -> dict[str, str]:
+    """The agent's own, which is kept nowhere else. Raises psutil.Error once it has gone."""
+    wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
+    agent = next(iter(processes.children(wrapper) if wrapper else []), None)
+    if agent is None:
+        raise psutil.NoSuchProcess(session.terminal.pid or 0)
+    return {name: value for name, value in agent.environ().items() if name not in ("TMUX", "TMUX_PANE")}
 
 
 async def discard(services: Services, session: Session) -> None:

@@ -8,22 +8,35 @@ from dataclasses import replace
 from typing import TypeVar
 
 from roost import agents
-from roost.core.session import Event, OutboxChange, PullsChange, Session, Step, step
+from roost.core import events
+from roost.core.events import Event
+from roost.core.session import Session
 from roost.core.signals import Evidence, Report, Source, Tick
 from roost.core.status import status
+from roost.core.step import Change, Step, step
+from roost.core.teams import steering, verbs
+from roost.core.teams.team import Team
 from roost.daemon import evidence
 from roost.store.journal import Journal
 from roost.store.records import Records
+from roost.store.teams import TeamRecords
 
 T = TypeVar("T")
 Write = Callable[[], None]
 
 
 class Ledger:
-    def __init__(self, database: sqlite3.Connection, react: Callable[[Step], None]) -> None:
-        self._db, self._react = database, react
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        react: Callable[[Step], None],
+        react_to_team: Callable[[Team | None, Team], None],
+    ) -> None:
+        self._db, self._react, self._react_to_team = database, react, react_to_team
         self.records, self.journal = Records(database), Journal(database)
         self.sessions = {session.spec.id: session for session in self.records.sessions()}
+        self.team_records = TeamRecords(database)
+        self.teams = {team.id: team for team in self.team_records.unclosed()}
         self._probes: dict[str | None, set[Callable[[], None]]] = {}
 
     def put(self, session: Session, also: Write | None = None) -> None:
@@ -47,9 +60,8 @@ class Ledger:
         heard: Sequence[Evidence],
         tick: Tick,
         now: float,
-        change: OutboxChange | None = None,
+        change: Change | None = None,
         also: Sequence[Write] = (),
-        track: PullsChange | None = None,
     ) -> Step:
         """Take a step. Its evidence, facts and events commit together with `also`, or none of them does."""
         before = self.sessions[id]
@@ -57,21 +69,49 @@ class Ledger:
             *evidence.reports(agents.of(before.spec.agent, before.spec.description), heard),
             Report(now, Source.ROOST, tick),
         ]
-        taken = step(before, reports, now, change, track)
+        taken = step(before, reports, now, change, team := self.team_of(id))
         after = taken.session
         changed = replace(after, facts=replace(after.facts, now=before.facts.now)) != before
-        if heard or also or changed or taken.events:
+        changed_team = taken.team if taken.team != team else None
+        if heard or also or changed or changed_team or taken.events:
             with self._db:
                 self.records.save(before, after)
                 self.journal.add_evidence(id, now, heard)
                 self.journal.add_events(after.spec.name, taken.events)
+                self._write_team(changed_team)
                 for write in also:
                     write()
         self.sessions[id] = after
+        self._keep_team(changed_team)
         self._react(taken)
-        if changed or taken.events:
+        if changed or changed_team or taken.events:
             self.wake(id)
         return taken
+
+    def team_of(self, session: str) -> Team | None:
+        return next((team for team in self.teams.values() if session in [m.id for m in team.members]), None)
+
+    def put_team(self, team: Team, also: Write | None = None) -> None:
+        with self._db:
+            self._write_team(team)
+            if also:
+                also()
+        self._keep_team(team)
+        self.wake(team.coordinator.id)
+
+    def _write_team(self, team: Team | None) -> None:
+        if team:
+            self.team_records.save(self.teams.get(team.id), team)
+            for name, event in events.of_team(self.teams.get(team.id), team, time.time()):
+                self.journal.add_events(name, [event])
+
+    def _keep_team(self, team: Team | None) -> None:
+        if team:
+            before = self.teams.get(team.id)
+            self.teams[team.id] = steering.forget_ended(team)
+            if team.state == "closed":
+                del self.teams[team.id]
+            self._react_to_team(before, team)
 
     def attach_screen(self, message: str, screen: str) -> None:
         with self._db:
@@ -80,10 +120,13 @@ class Ledger:
     def remove(self, id: str) -> None:
         session = self.sessions[id]
         event = Event(time.time(), "removed", status(session.facts).state, "removed", None, "the session was removed")
+        team = (team := self.team_of(id)) and verbs.without(team, id, event.at)
         with self._db:
+            self._write_team(team)
             self.records.delete(id)
             self.journal.add_events(session.spec.name, [event])
         del self.sessions[id]
+        self._keep_team(team)
         self.wake(id)
 
     async def until(self, probe: Callable[[], T | None], id: str | None = None) -> T:
@@ -115,7 +158,3 @@ class Ledger:
     def wake(self, id: str) -> None:
         for attempt in [*self._probes.get(id, ()), *self._probes.get(None, ())]:
             attempt()
-
-    @property
-    def waiters(self) -> int:
-        return sum(map(len, self._probes.values()))

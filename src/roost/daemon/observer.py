@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 import psutil
 
 from roost import agents
-from roost.core.session import OutboxChange, Session
+from roost.core.session import Session
 from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended, Tick
+from roost.core.step import Change
 from roost.daemon import evidence
 from roost.daemon.ledger import Write
 from roost.daemon.services import Services
@@ -66,9 +67,7 @@ class Observer:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._link_spoke.wait(), LINK_CATCHES_UP_WITHIN)
 
-    def collect(
-        self, heard: Sequence[Evidence] = (), change: OutboxChange | None = None, also: Sequence[Write] = ()
-    ) -> None:
+    def collect(self, heard: Sequence[Evidence] = (), change: Change | None = None, also: Sequence[Write] = ()) -> None:
         """Read every source, and take one step with that and with whatever the caller brings."""
         if self._is_closed:
             return
@@ -123,7 +122,7 @@ class Observer:
         for channel in self._channels.values():
             channel.abandon()
 
-    def _step(self, heard: list[Evidence], now: float, change: OutboxChange | None, also: Sequence[Write]) -> None:
+    def _step(self, heard: list[Evidence], now: float, change: Change | None, also: Sequence[Write]) -> None:
         ledger, memory = self._services.ledger, self._collector.memory()
         writes = [*also, *([lambda: ledger.records.remember(self._id, memory)] if memory != self._memory else [])]
         try:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from roost import agents
 from roost.core.pulls import feedback, polling, tracking
 from roost.core.pulls.checkouts import Checkout
-from roost.core.pulls.tracking import Look, Policy
-from roost.core.session import PullsChange, Session
+from roost.core.pulls.tracking import Look, Policy, PullsChange
+from roost.core.session import Session
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.github.access import Access

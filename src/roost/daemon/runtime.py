@@ -10,9 +10,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from roost.alerts import Notifier
-from roost.core.session import OutboxChange, PullsChange, Session, Step
+from roost.core import automation
+from roost.core.conditions import Result, Run
+from roost.core.pulls.tracking import PullsChange
+from roost.core.session import Session
 from roost.core.signals import ApprovalDropped, Did, Exited, OwnSignal, Source, Tick, Watched
+from roost.core.step import Change, Step
+from roost.core.teams import prompts
+from roost.core.teams.team import Team
 from roost.daemon import evidence
+from roost.daemon.checks import Checker
 from roost.daemon.eyes import Eyes
 from roost.daemon.keyboard import Keyboard
 from roost.daemon.ledger import Ledger, Write
@@ -42,17 +49,19 @@ class Live:
 
 class Runtime:
     def __init__(self, home: Home, settings: SettingsFile, database: sqlite3.Connection) -> None:
-        self.ledger = Ledger(database, self._react)
+        self.ledger = Ledger(database, self._react, self._react_to_team)
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
         self.live: dict[str, Live] = {}  # by session id
         self.pulls = PullObserver(self.services, self.track)
+        self.checker = Checker(self.services, self._take_result)
         self.reserved: set[str] = set()  # the names of sessions that are being made or removed
         self.arranging_worktrees = asyncio.Lock()
         self.started_at = time.time()
         self.stopping = asyncio.Event()
         self.hears_spool = False
         self._by_launch: dict[str, Live] = {}
+        self._stirred: set[str] = set()  # members who have not stepped since their team changed
 
     async def start(self) -> None:
         """Re-adopt every session, so that the first answer is already true."""
@@ -80,9 +89,7 @@ class Runtime:
         self.live[id] = self._by_launch[session.facts.launch] = live
         return live
 
-    def tell(
-        self, id: str, *signals: OwnSignal, change: OutboxChange | None = None, also: Sequence[Write] = ()
-    ) -> Session:
+    def tell(self, id: str, *signals: OwnSignal, change: Change | None = None, also: Sequence[Write] = ()) -> Session:
         """Apply what a caller did to a session, live or not."""
         now = time.time()
         heard = [evidence.own(signal, now) for signal in signals]
@@ -93,9 +100,29 @@ class Runtime:
         return self.ledger.sessions[id]
 
     def track(self, id: str, change: PullsChange) -> None:
-        """Apply news of a session's pull requests, to a session whose own sources have just been read."""
-        self.tell(id)
-        self.ledger.advance(id, (), Tick(self.services.settings.current.background_limit), time.time(), track=change)
+        self.tell(id, change=lambda session: replace(session, pulls=change(session.pulls)))
+
+    def put_team(self, team: Team, also: Write | None = None) -> None:
+        """Its members step before anything else runs, so no prompt that the change withdrew can still be typed."""
+        self.ledger.put_team(team, also)
+        self._step_members()
+
+    def _take_result(self, id: str, run: Run, result: Result) -> None:
+        team = self.ledger.team_of(id)
+        if team and (task := team.task_of(id)) and task.id == run.subject:
+            self.put_team(team.put(replace(task, result=result)))
+        elif id in self.ledger.sessions:
+            self.tell(id, change=lambda session: automation.with_result(session, run.subject, result))
+
+    def _react_to_team(self, before: Team | None, team: Team) -> None:
+        if not self._stirred:
+            asyncio.get_running_loop().call_soon(self._step_members)
+        self._stirred |= {member.id for each in (before or team, team) for member in each.members}
+
+    def _step_members(self) -> None:
+        stirred, self._stirred = self._stirred, set()
+        for id in stirred & self.ledger.sessions.keys():
+            self.tell(id)
 
     async def _adopt(self, session: Session) -> None:
         id, pane, pid = session.spec.id, session.terminal.pane, session.terminal.pid
@@ -118,6 +145,7 @@ class Runtime:
         session, id = taken.session, taken.session.spec.id
         live = self.live.get(id)
         self.pulls.consider(session)
+        self.checker.consider(session)
         for alert in taken.alerts:
             self.services.spawn(self.notifier.send(self.services.settings.refresh().alerts, session.spec.name, alert))
         for event in taken.events:
@@ -130,6 +158,7 @@ class Runtime:
             live.close()
             live.observer.spool.clear()
         elif live:
+            live.observer.spool.keep_role(prompts.role(taken.team, id) if taken.team else None)
             live.keyboard.do_chores()
         if session.facts.exit and taken.deadline:  # an alert about the exit is not due yet
             loop = asyncio.get_running_loop()

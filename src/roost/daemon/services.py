@@ -22,6 +22,7 @@ class Services:
     ledger: Ledger
     tmux: Tmux
     watcher: Watcher
+    tools_url: str | None = None
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:

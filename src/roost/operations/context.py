@@ -17,7 +17,7 @@ from roost.daemon.ledger import Ledger
 from roost.daemon.runtime import Live, Runtime
 from roost.errors import RoostError
 
-__all__ = ["Context", "Runtime", "identify", "new_id", "new_token", "settings_problem"]
+__all__ = ["Context", "Runtime", "identify", "identify_session", "new_id", "new_token", "settings_problem"]
 T = TypeVar("T")
 
 
@@ -124,6 +124,14 @@ def identify(runtime: Runtime, token: str | None, via: str) -> Caller:
         if session.terminal.token_hash == wanted and not session.facts.exit:
             return Caller(session.spec.id, session.spec.name, via)
     raise RoostError("bad_token", "this launch token belongs to no running session", "Run roost from your own shell.")
+
+
+def identify_session(runtime: Runtime, authorization: str | None) -> Caller:
+    """On a port, anyone on the machine can call, so a call with no launch's token is nobody's."""
+    caller = identify(runtime, (authorization or "").removeprefix("Bearer "), "mcp")
+    if caller.session is None:
+        raise RoostError("bad_token", "only a running launch's token opens these tools", "Others have `roost mcp`.")
+    return caller
 
 
 def _hash(token: str) -> str:

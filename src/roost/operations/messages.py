@@ -1,6 +1,8 @@
 """Sending prompts, and waiting for the turn that takes one."""
 
 import time
+from collections.abc import Callable
+from dataclasses import replace
 
 from roost import agents, views
 from roost.core import outbox, turns
@@ -8,6 +10,7 @@ from roost.core.facts import Turn
 from roost.core.outbox import Message
 from roost.core.session import Session
 from roost.core.status import is_settled, status
+from roost.core.step import of_outbox
 from roost.core.text import fingerprint
 from roost.errors import RoostError
 from roost.operations import presenting, sessions
@@ -28,11 +31,26 @@ def send(ctx: Context, name: str, text: str, *, key: str | None = None, is_comma
         return presenting.message(ctx.runtime, earlier)
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
+    return show(ctx, post(ctx, session, text, key=key, is_command=is_command))
+
+
+def post(
+    ctx: Context,
+    session: Session,
+    text: str,
+    *,
+    key: str | None = None,
+    is_command: bool = False,
+    along: Callable[[Session, str], Session] = lambda session, id: session,
+) -> str:
+    """`along` is given the message's id, and what it changes commits with the message."""
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, time.time(), is_command)
     ctx.runtime.tell(
-        session.spec.id, change=lambda box: outbox.post(box, new), also=[lambda: records.add_text(new.id, text, key)]
+        session.spec.id,
+        change=lambda now: along(replace(now, outbox=outbox.post(now.outbox, new)), new.id),
+        also=[lambda: ctx.ledger.records.add_text(new.id, text, key)],
     )
-    return show(ctx, new.id)
+    return new.id
 
 
 def show(ctx: Context, id: str) -> views.Message:
@@ -58,12 +76,12 @@ def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message
         if id not in waiting and stored.message.delivery != "cancelled":
             raise RoostError("too_late", f"message {id} has been typed", f"`roost interrupt {name}` ends its turn.")
     chosen = waiting if ids is None else ids
-    ctx.runtime.tell(session.spec.id, change=lambda box: outbox.cancel(box, set(chosen), time.time()))
+    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.cancel(box, set(chosen), time.time())))
     return [show(ctx, id) for id in chosen]
 
 
 def resume(ctx: Context, name: str) -> list[views.Message]:
-    ctx.runtime.tell(ctx.session(name, "drive").spec.id, change=outbox.resume)
+    ctx.runtime.tell(ctx.session(name, "drive").spec.id, change=of_outbox(outbox.resume))
     return list_all(ctx, name, include_ended=False)
 
 

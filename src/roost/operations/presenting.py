@@ -2,15 +2,16 @@
 
 from roost import views
 from roost.core import answers, background
+from roost.core.events import Event
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Hold
 from roost.core.pulls import readiness
-from roost.core.session import Event, Session, move, shown
+from roost.core.session import Session, move, shown
 from roost.core.signals import Answer
 from roost.core.status import obstacle, status
 from roost.core.worktrees import Worktree
 from roost.daemon.runtime import Runtime
-from roost.operations import presenting_pulls
+from roost.operations import presenting_automation, presenting_pulls
 from roost.store.records import StoredMessage
 
 
@@ -18,6 +19,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
     spec, facts, now = of.spec, of.facts, status(of.facts)
     holding = background.holding(facts)
     parent = runtime.ledger.sessions.get(spec.ancestors[-1]) if spec.ancestors else None
+    team = runtime.ledger.team_of(spec.id)
     used, made = runtime.ledger.records.tokens(spec.id)
     return {
         "name": spec.name,
@@ -45,6 +47,8 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "tmux": {"socket": runtime.services.home.tmux_socket, "pane": of.terminal.pane},
         "pid": None if facts.exit else facts.pid,
         "conversation": facts.conversation,
+        "goal": presenting_automation.goal(of.goal, spec.name) if of.goal else None,
+        "team": team.name if team else None,
         "parent": parent.spec.name if parent else None,
         "created_at": spec.created_at,
         "attached": facts.watched,

@@ -13,10 +13,9 @@ from roost.agents.base import Agent
 from roost.core import authority, outbox
 from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
-from roost.core.signals import ApprovalDropped, ApprovalWanted
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations import launches, messages, presenting, pulls, worktrees
+from roost.operations import approvals, launches, messages, presenting, pulls, worktrees
 from roost.operations.context import Context, new_id
 from roost.settings import Profile
 
@@ -55,7 +54,8 @@ async def start(
     if parent and (args or setup or profile not in (None, parent.spec.profile)):
         _admit(ctx, name, title, ancestors)  # lest the person be asked in vain
         first = f"\nin a worktree, after running: {setup}" if setup else ""
-        await _approve(ctx, parent, f"{shlex.join([*wish.command, *wish.args, *args])}\nin {folder}{first}")
+        command = shlex.join([*wish.command, *wish.args, *args])
+        await approvals.require(ctx, "Start an agent with these arguments", command, folder + first)
     if parent and parent.spec.agent == adapter.name:
         args = [*adapter.inherited(parent.spec.args), *args]
 
@@ -165,22 +165,3 @@ def _require_room(ctx: Context, ancestors: tuple[str, ...]) -> None:
     running = (session.spec for session in ctx.ledger.sessions.values() if not session.facts.exit)
     family = sum(bool(spec.ancestors) and spec.ancestors[:1] == ancestors[:1] for spec in running)
     authority.require_room(ancestors, family, limits.depth, limits.sessions)
-
-
-async def _approve(ctx: Context, parent: Session, detail: str) -> None:
-    """Arguments can loosen an agent's permissions, so those from a session go to the person first."""
-    id, ledger = new_id(), ctx.ledger
-
-    def verdict() -> str | None:
-        ask = next((ask for ask in ctx.current(parent).facts.asks if ask.id == id), None)
-        if ask is None and (stored := ledger.records.ask(id)):
-            ask = stored[0]
-        return None if ask is None or ask.ending is None else ask.answer.verb if ask.answer else ask.ending
-
-    ctx.runtime.tell(parent.spec.id, ApprovalWanted(id, "Start an agent with these arguments", detail))
-    try:
-        if await ctx.wait(ledger.until(verdict, parent.spec.id)) != "allow":
-            raise RoostError("forbidden", "the person did not allow those arguments", "Start it without them.")
-    finally:
-        if parent.spec.id in ctx.runtime.live:
-            ctx.runtime.tell(parent.spec.id, ApprovalDropped(id))

@@ -4,7 +4,7 @@ A prompt that contains ``play:NAME`` starts NAME.json in the folder of plays, a 
 request gets the next step, counted from the conversation itself, so the server keeps no state:
 
     {"wait": 2, "say": "text", "tools": [{"name": "Bash", "input": {"command": "ls"}}]}
-    {"status": 529}                                          an API error
+    {"status": 529, "headers": {"retry-after": 5}}           an API error
 
 The request path picks the dialect: Messages, Responses or GenerateContent. In the
 Responses dialect a tool may also carry a "namespace", as MCP and subagent tools need.
@@ -169,18 +169,18 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(step.get("wait", 0))
         if "status" in step:
             error = {"type": step.get("error", "api_error"), "message": step.get("say", "scripted failure")}
-            return self.reply(step["status"], {"type": "error", "error": error})
+            return self.reply(step["status"], {"type": "error", "error": error}, step.get("headers"))
         stream = "".join(map(frame, dialect[1](step, body)))
         return self.send(200, "text/event-stream", stream.encode())
 
-    def reply(self, status: int, body: Json) -> None:
-        self.send(status, "application/json", json.dumps(body).encode())
+    def reply(self, status: int, body: Json, headers: Json | None = None) -> None:
+        self.send(status, "application/json", json.dumps(body).encode(), headers)
 
-    def send(self, status: int, kind: str, data: bytes) -> None:
+    def send(self, status: int, kind: str, data: bytes, headers: Json | None = None) -> None:
         try:
             self.send_response(status)
-            self.send_header("content-type", kind)
-            self.send_header("content-length", str(len(data)))
+            for name, value in {"content-type": kind, "content-length": len(data), **(headers or {})}.items():
+                self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)
         except OSError:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from roost.core.session import Event
+from roost.core.events import Event
 from roost.core.signals import Evidence, Source
 from roost.core.text import shortened
 

@@ -6,6 +6,7 @@
     LAUNCH.exit              the agent's exit status
     LAUNCH.output            not empty once the pane has drawn something
     LAUNCH.attached          someone attached
+    LAUNCH.role              the session's role in its team, for a hook to add to the agent's context
     viewers                  someone attached or detached
 
 Running agents write these names, so they are a stored format.
@@ -63,6 +64,7 @@ class Spool:
     def __init__(self, folder: str, launch: str) -> None:
         self.folder, self.launch = Path(folder), launch
         self.prefix = str(self.folder / launch)
+        self._role: str | None = ""  # not known yet
 
     def drops(self, now: float) -> list[Drop]:
         found = (self._drop(self.folder / name, now) for name in self._names() if name.endswith(".hook"))
@@ -89,6 +91,16 @@ class Spool:
         except OSError:
             return False
         return True
+
+    def keep_role(self, text: str | None) -> None:
+        if text == self._role:
+            return
+        path, self._role = Path(f"{self.prefix}.role"), text
+        if text is None:
+            path.unlink(missing_ok=True)
+        else:
+            (draft := path.with_suffix(".draft")).write_text(text, "utf-8")
+            draft.replace(path)
 
     def clear(self) -> None:
         """Remove the launch's files, and let go of any hook that outlived its agent."""

@@ -7,12 +7,14 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from roost.core.events import EventKind
 from roost.core.facts import AskEnding, Origin
 from roost.core.moves import Move
 from roost.core.outbox import Delivery
-from roost.core.session import EventKind, Shown
+from roost.core.session import Shown
 from roost.core.signals import AskKind, Outcome, Verb
 from roost.core.status import State
+from roost.views.goals import Goal
 from roost.views.pulls import PullSummary
 from roost.views.worktrees import Changes, Leftovers, Worktree
 
@@ -79,6 +81,8 @@ class Session(TypedDict):
     worktree: Worktree | None
     changes: Changes | None  # only from `show`, which alone runs git
     pull_requests: list[PullSummary]
+    goal: Goal | None
+    team: str | None
 
 
 class Removed(Session, Leftovers):

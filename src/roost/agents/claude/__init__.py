@@ -21,6 +21,7 @@ class Claude(Agent):
     can = frozenset(get_args(Capability))
     install = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"
+    reports_tools = reads_role = True
     markers = (
         "AI_AGENT",
         "CLAUDECODE",
@@ -42,7 +43,8 @@ class Claude(Agent):
         return arguments.plan(launch)
 
     def blame(self, last_lines: str) -> str | None:
-        return "hooks" if "--plugin-dir" in last_lines else None
+        flags = {"--plugin-dir": "hooks", "--mcp-config": "tools", "MCP config": "tools"}
+        return next((addition for flag, addition in flags.items() if flag in last_lines), None)
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         keys = {"approved": ["scripted"], "rejected": []}

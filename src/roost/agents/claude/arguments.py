@@ -1,12 +1,14 @@
 """Claude Code's command line."""
 
 import glob
+import json
 import os
 from collections.abc import Iterator, Sequence
 
-from roost.agents.base import Launch, Plan
+from roost.agents.base import TOOLS_SERVER, Launch, Plan
 from roost.agents.claude import hooks
 from roost.errors import RoostError
+from roost.home import TOKEN_VARIABLE
 
 _LIMITING = ("--permission-mode", "--disallowedTools", "--disallowed-tools")
 _CHOOSING_A_CONVERSATION = ("--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--worktree", "-w")
@@ -23,6 +25,7 @@ _TAKING_NONE = (
 
 def plan(launch: Launch) -> Plan:
     own = [] if "hooks" in launch.without else ["--plugin-dir", hooks.write_plugin(launch)]
+    own += _tools(launch) if launch.tools and "tools" not in launch.without else []
     default = os.path.join(launch.env.get("HOME") or os.path.expanduser("~"), ".claude")
     config = os.path.join(launch.folder, launch.env.get("CLAUDE_CONFIG_DIR") or default)
     if launch.conversation is None:
@@ -35,6 +38,14 @@ def plan(launch: Launch) -> Plan:
     kept = [word for flag, word in _by_flag(launch.args) if flag and flag not in _CHOOSING_A_CONVERSATION]
     env = {} if earlier == config else {"CLAUDE_CONFIG_DIR": earlier}
     return Plan([*launch.command, *own, *kept, "--resume", launch.conversation], env, {"config": earlier})
+
+
+def _tools(launch: Launch) -> list[str]:
+    """With `=`, flags that take many values leave the person's own arguments alone."""
+    headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
+    server = {"type": "http", "url": launch.tools, "headers": headers, "alwaysLoad": True}
+    (file := launch.files / "mcp.json").write_text(json.dumps({"mcpServers": {TOOLS_SERVER: server}}))
+    return [f"--mcp-config={file}", f"--allowedTools=mcp__{TOOLS_SERVER}"]
 
 
 def limiting(args: Sequence[str]) -> list[str]:

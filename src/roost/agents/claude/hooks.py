@@ -23,6 +23,7 @@ OBSERVED = (
     "SubagentStop",
     "PreCompact",
 )
+BRIEFING = ("SessionStart", "UserPromptSubmit")  # what these print is added to the context
 DECIDED = ("PermissionRequest", "Elicitation")
 OBSERVE_TIMEOUT = 10
 DECIDE_TIMEOUT = 2_000_000  # 23 days: the most that fits a JavaScript timer
@@ -49,11 +50,11 @@ def write_plugin(launch: Launch) -> str:
     script = launch.files / "decide.sh"
     script.write_text(resources.files(__package__).joinpath("decide.sh").read_text())
     spool, tmux, decide = map(shlex.quote, (launch.spool, launch.tmux, str(script)))
-    observing = f"exec 2>/dev/null; cat >>{spool}.$CLAUDE_PID.$$.hook; exit 0"
+    spooling = f"exec 2>/dev/null; cat >>{spool}.$CLAUDE_PID.$$.hook"
+    observing, briefing = f"{spooling}; exit 0", f"{spooling}; [ -s {spool}.role ] && cat {spool}.role; exit 0"
     deciding = f"exec 2>/dev/null; spool={spool} tmux={tmux}; [ -r {decide} ] && . {decide}; exit 0"
-    commands = dict.fromkeys(OBSERVED, (observing, OBSERVE_TIMEOUT)) | dict.fromkeys(
-        DECIDED, (deciding, DECIDE_TIMEOUT)
-    )
+    commands = {event: (briefing if event in BRIEFING else observing, OBSERVE_TIMEOUT) for event in OBSERVED}
+    commands |= dict.fromkeys(DECIDED, (deciding, DECIDE_TIMEOUT))
     hooks = {
         event: [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]
         for event, (command, timeout) in commands.items()

@@ -6,7 +6,7 @@ from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
 
-_KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId")
+_KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId", "quotaLimits")
 _HARMLESS = frozenset({*_KEPT, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision"})
 _INTERRUPTED = "[Request interrupted by user"
 _BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
@@ -50,7 +50,8 @@ def read(data: Json) -> list[s.Signal]:
             return tools or _user(key, text)
         case "assistant" if data.get("isApiErrorMessage"):
             error = hooks.ERRORS.get(shapes.text(data, "error") or "", "error")
-            return [s.TurnEnded(key, "failed", text, error, recorded=True)]
+            reset = shapes.number(shapes.table(data, "quotaLimits"), "resetsAt")
+            return [s.TurnEnded(key, "failed", text, error, recorded=True), *([s.LimitResets(reset)] if reset else [])]
         case "assistant":
             return [_replied(key, message, text), *tools]
         case "system":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from roost.core.pulls import problems, readiness
 from roost.core.pulls.problems import Problem
 from roost.core.pulls.tracking import Told, Tracked, Tracking, outdated
+from roost.core.text import quoted
 
 MAX_ROUNDS = 5
 # What does not fit goes in the next prompt.
@@ -65,7 +66,7 @@ def offer(tracking: Tracking, since: float, is_free: bool) -> Offer:
 def failure(tracking: Tracking, standing: readiness.Standing, since: float) -> str:
     """All that is wrong with one pull request. A stranger's words are not passed on, but still stand in its way."""
     found = _fitting(_problems(tracking, standing.tracked, since))
-    text = f"{standing.pull.url} is not ready:\n{problems.quoted(standing.why)}"
+    text = f"{standing.pull.url} is not ready:\n{quoted(standing.why)}"
     return problems.prompt(found or [Problem("", "", "", text)])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from roost.core.pulls.facts import Author, Check, Comment, Pull, Thread
-from roost.core.text import inert, shortened
+from roost.core.text import quoted, shortened
 
 LONGEST_COMMENT = 4000
 LOG_LINES = 60
@@ -16,8 +16,6 @@ _PREAMBLE = (
 )
 _CLOSING = "Fix what needs fixing, then commit and push. If something should stay as it is, say why."
 _LOG_NOISE = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[A-Za-z]")
-# An agent attaches the file that a word beginning with @ names.
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 
 
 @dataclass(frozen=True)
@@ -68,11 +66,6 @@ def is_heeded(author: Author, bots: Sequence[str]) -> bool:
 
 def prompt(found: Sequence[Problem]) -> str:
     return "\n\n".join([_PREAMBLE, *(problem.text for problem in found), _CLOSING])
-
-
-def quoted(text: str) -> str:
-    lines = inert(text.replace("\r\n", "\n").strip("\n")).split("\n")
-    return "\n".join("> " + _MENTION.sub(r"\\@", line) for line in lines)
 
 
 def log_tail(log: str) -> str:

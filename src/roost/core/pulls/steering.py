@@ -1,6 +1,6 @@
 """What its pull requests do to a session: its status and move, its alerts, and what goes in its outbox."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from roost.core import background, nudges
 from roost.core.alerts import SUMMARY, Alert
@@ -13,32 +13,13 @@ from roost.core.pulls.tracking import Tracking, outdated
 from roost.core.status import status
 from roost.core.text import one_line
 
-NUDGE = "pull_requests"
+NUDGE: nudges.Key = "pull_requests"
 _MOVES: dict[PullStatus, Move] = {
     "ci_pending": "ci",
     "review_pending": "reviewer",
     "merged": "nobody",
     "closed": "nobody",
 }
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """A session's pull requests, for whatever waits on them. It does not depend on what the agent is doing."""
-
-    status: PullStatus | None  # None without one
-    move: Move | None
-    is_fresh: bool  # read since the last turn ended, and with success
-    failure: str | None  # what needs the agent's work, as a prompt, whether or not it has been told
-
-
-def outlook(facts: Facts, outbox: Outbox, tracking: Tracking, since: float) -> Outlook:
-    """`since` is when the session began."""
-    is_fresh = not (tracking.is_outdated or tracking.first_trouble)
-    if (standing := readiness.deciding(tracking)) is None:
-        return Outlook(None, None, is_fresh, None)
-    failure = feedback.failure(tracking, standing, since) if standing.status in NEEDS_WORK else None
-    return Outlook(standing.status, move(standing, facts, outbox, tracking, since), is_fresh, failure)
 
 
 def deciding(facts: Facts, tracking: Tracking) -> Standing | None:
@@ -63,7 +44,7 @@ def tell(
     tracking: Tracking, facts: Facts, before: Outbox, outbox: Outbox, session: str, since: float, now: float
 ) -> tuple[Tracking, Outbox]:
     """Keep the nudge true. What a person has cancelled counts as told, or it would be back at once."""
-    if nudges.fate(before, outbox, NUDGE) in ("typed", "cancelled"):
+    if nudges.left(before, outbox, NUDGE):
         tracking = replace(tracking, told=feedback.heard(tracking.told))
     is_typing = any(message.is_under_way for message in outbox.messages)
     is_free = _is_at_rest(facts) and not (facts.exit or facts.stopping or is_typing)

@@ -1,6 +1,6 @@
 """What roost knows of one session's pull requests, and how each look at GitHub changes that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from roost.core.pulls.checkouts import Checkout
@@ -79,6 +79,9 @@ class Tracking:
     @property
     def first_trouble(self) -> Trouble | None:
         return next(filter(None, [*(tracked.trouble for tracked in self.open), self.trouble]), None)
+
+
+PullsChange = Callable[[Tracking], Tracking]
 
 
 @dataclass(frozen=True)

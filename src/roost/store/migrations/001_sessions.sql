@@ -43,6 +43,30 @@ CREATE TABLE asks (
     record TEXT NOT NULL
 );
 
+CREATE TABLE teams (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,  -- which a later team can take once this one is closed
+    is_closed INTEGER NOT NULL,
+    record TEXT NOT NULL,  -- without its tasks
+    tasks TEXT NOT NULL  -- the ids of the active ones
+);
+
+CREATE TABLE tasks (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    team TEXT NOT NULL REFERENCES teams,
+    record TEXT NOT NULL
+);
+CREATE INDEX tasks_by_team ON tasks (team, position);
+
+CREATE TABLE team_keys (
+    team TEXT NOT NULL REFERENCES teams,
+    key TEXT NOT NULL,
+    request TEXT NOT NULL,  -- its fingerprint
+    task TEXT,
+    PRIMARY KEY (team, key)
+);
+
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,

@@ -1,0 +1,72 @@
+from fastapi import APIRouter
+from pydantic import Field
+
+from roost.api.calls import YEAR, Body, Call, ConditionBody, Wait
+from roost.operations import goals
+from roost.views.goals import Goal
+
+router = APIRouter(tags=["goals"], prefix="/sessions/{name}/goal")
+
+
+class NewGoal(ConditionBody):
+    text: str
+    continue_with: str | None = Field(None, description="What each continuation ends with.")
+    max: int | None = Field(None, description="The cap on continuations: 1 to 1,000, by default 25.")
+    time_limit: float | None = Field(None, gt=0, le=YEAR)
+    background_limit: float | None = Field(None, ge=0, le=YEAR)
+    env: dict[str, str] | None = Field(None, description="The caller's, for a GitHub token that the daemon lacks.")
+
+
+class GoalResumption(Body):
+    max: int | None = Field(None, description="A new cap.")
+
+
+class Claim(Body):
+    summary: str | None = None
+
+
+class Blockage(Body):
+    reason: str
+
+
+@router.post("", status_code=201)
+async def start_goal(call: Call, name: str, body: NewGoal) -> Goal:
+    limits = body.model_dump(include={"continue_with", "max", "time_limit", "background_limit", "env"})
+    return await goals.start(call, name, body.text, body.condition, **limits)
+
+
+@router.get("")
+async def show_goal(call: Call, name: str) -> Goal:
+    return goals.show(call, name)
+
+
+@router.post("/wait")
+async def wait_for_goal(call: Call, name: str, body: Wait) -> Goal:
+    """Wait until the goal is no longer active."""
+    return await goals.wait(call, name, body.timeout)
+
+
+@router.post("/pause")
+async def pause_goal(call: Call, name: str) -> Goal:
+    return goals.pause(call, name)
+
+
+@router.post("/resume")
+async def resume_goal(call: Call, name: str, body: GoalResumption | None = None) -> Goal:
+    return goals.resume(call, name, body.max if body else None)
+
+
+@router.post("/stop")
+async def stop_goal(call: Call, name: str) -> Goal:
+    return goals.stop(call, name)
+
+
+@router.post("/done")
+async def claim_goal(call: Call, name: str, body: Claim | None = None) -> Goal:
+    """End a goal that has no condition."""
+    return goals.done(call, name, body.summary if body else None)
+
+
+@router.post("/blocked")
+async def block_goal(call: Call, name: str, body: Blockage) -> Goal:
+    return goals.blocked(call, name, body.reason)

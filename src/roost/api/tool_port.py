@@ -1,0 +1,85 @@
+"""The loopback port on which launches reach the MCP tools. A sandbox can keep an agent from a unix socket."""
+
+import asyncio
+import contextlib
+import importlib
+import logging
+import random
+import socket
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from roost.api.listener import Listener
+from roost.errors import RoostError
+from roost.operations.context import Runtime, identify_session
+
+log = logging.getLogger(__name__)
+# Below those that the kernel hands to outgoing connections, so that it is still free after a restart.
+PORTS = range(20_000, 32_000)
+ATTEMPTS = 20
+
+
+@contextlib.asynccontextmanager
+async def serving(runtime: Runtime) -> AsyncIterator[None]:
+    """Running agents were told the port, so it is kept. Without one, launches simply get no tools."""
+    listening = _bind(Path(runtime.services.home.tools_port))
+    if listening is None:
+        yield
+        return
+    listener = Listener(_Gate(runtime), ws="none")
+    runtime.services.tools_url = f"http://127.0.0.1:{listening.getsockname()[1]}/mcp"
+    await listener.open(listening)
+    try:
+        yield
+    finally:
+        await listener.close()
+
+
+def _bind(file: Path) -> socket.socket | None:
+    kept = []
+    with contextlib.suppress(OSError, ValueError):
+        kept = [port] if (port := int(file.read_text())) in PORTS else []
+    for port in [*kept, *random.sample(PORTS, ATTEMPTS)]:
+        try:
+            listening = socket.create_server(("127.0.0.1", port))
+        except OSError as error:
+            if port in kept:
+                log.warning("running agents have lost roost's tools until they are resumed: %s", error)
+            continue
+        with contextlib.suppress(OSError):
+            file.write_text(str(port))
+        return listening
+    log.warning("no loopback port can be opened, so agents get no MCP tools")
+    return None
+
+
+class _Gate:
+    """It takes launch tokens and nothing else. The SDK takes a second to import, so that waits for the first call."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._app: asyncio.Future[ASGIApp] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            identify_session(self._runtime, Headers(scope=scope).get("authorization"))
+        except RoostError as error:
+            return await JSONResponse(error.as_json(), 403)(scope, receive, send)  # a 401 would start an OAuth flow
+        if scope["method"] != "POST":  # with no stream to lose, an agent never notices a restart
+            return await Response(status_code=405, headers={"allow": "POST"})(scope, receive, send)
+        if self._app is None:
+            self._app = asyncio.get_running_loop().create_future()
+            self._runtime.services.spawn(self._serve(self._app))
+        return await (await asyncio.shield(self._app))(scope, receive, send)
+
+    async def _serve(self, ready: asyncio.Future[ASGIApp]) -> None:
+        tools = await asyncio.to_thread(importlib.import_module, "roost.api.tools")
+        server = tools.server(self._runtime)
+        app = server.streamable_http_app(json_response=True, json_cancel_on_disconnect=True, stateless_http=True)
+        async with server.session_manager.run():
+            ready.set_result(app)
+            await self._runtime.stopping.wait()

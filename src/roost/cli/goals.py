@@ -1,0 +1,130 @@
+"""`roost goal`."""
+
+from __future__ import annotations
+
+import os
+
+from roost.cli import arguments, output
+from roost.cli.arguments import Exit, UsageError
+from roost.home import SESSION_VARIABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client
+    from roost.views.goals import Goal
+
+VERBS = {
+    "start": "set a session's goal, and send it as a prompt",
+    "show": "show a goal, and what holds it",
+    "wait": "wait until a goal is done (0) or paused (3)",
+    "pause": "send no more continuations",
+    "resume": "go on, regardless of what paused or holds it",
+    "stop": "end a goal that is not done",
+    "done": "say that a goal with no check is done",
+    "blocked": "pause a goal, and tell the person why",
+}
+
+
+def start_arguments(parser: ArgumentParser) -> None:
+    _own_or_named(parser)
+    parser.add_argument("text", metavar="TEXT", help="the goal, or - to read standard input")
+    arguments.condition(parser, "it is done")
+    parser.add_argument("--continue-with", metavar="TEXT", help="what each continuation ends with")
+    parser.add_argument("--max", type=int, metavar="N", help="pause after this many continuations (25)")
+    parser.add_argument("--time-limit", type=arguments.duration, metavar="D", help="pause after this long")
+    holding = "how long each background task can hold a continuation (45m)"
+    parser.add_argument("--background-limit", type=arguments.duration, metavar="D", help=holding)
+
+
+def start(client: Client, args: Namespace) -> None:
+    names = ("check", "until_ready", "continue_with", "max", "time_limit", "background_limit")
+    _confirm(client.goal_start(_name(args), arguments.text(args.text), **{n: getattr(args, n) for n in names}), args)
+
+
+def show(client: Client, args: Namespace) -> None:
+    goal = client.goal(_name(args))
+    if args.json:
+        return output.json(goal)
+    ends = [goal["check"] and f"`{goal['check']}` succeeds", goal["until_ready"] and "the pull request is ready"]
+    rows = [
+        ("goal", goal["text"]),
+        ("state", output.goal(goal)),
+        ("because", goal["detail"]),
+        ("until", goal["hold_until"] and output.clock(goal["hold_until"])),
+        ("done when", " and ".join(end for end in ends if isinstance(end, str)) or "the agent says so"),
+        ("started", f"{output.age(goal['started_at'])} ago, by {goal['started_by']}"),
+        ("time limit", goal["time_limit"] and output.span(goal["time_limit"])),
+    ]
+    if check := goal["last_check"]:
+        ending = "did not finish" if check["status"] is None else f"exit status {check['status']}"
+        rows.append(("last check", f"{ending}, {output.age(check['at'])} ago"))
+    output.table((), [(label, output.one_line(text, 300)) for label, text in rows if isinstance(text, str)])
+    return print(output.indented(check["output"].rstrip())) if check and check["status"] != 0 else None
+
+
+def wait_arguments(parser: ArgumentParser) -> None:
+    _own_or_named(parser)
+    arguments.timeout(parser)
+
+
+def wait(client: Client, args: Namespace) -> int:
+    _confirm(goal := client.goal_wait(_name(args), timeout=args.timeout), args)
+    return {"done": Exit.DONE, "paused": Exit.NEEDS_INPUT}.get(goal["state"], Exit.ERROR)
+
+
+def pause(client: Client, args: Namespace) -> None:
+    _confirm(client.goal_pause(_name(args)), args)
+
+
+def resume_arguments(parser: ArgumentParser) -> None:
+    _own_or_named(parser)
+    parser.add_argument("--max", type=int, metavar="N", help="a new cap on continuations, those so far included")
+
+
+def resume(client: Client, args: Namespace) -> None:
+    _confirm(client.goal_resume(_name(args), max=args.max), args)
+
+
+def stop(client: Client, args: Namespace) -> None:
+    _confirm(client.goal_stop(_name(args)), args)
+
+
+def done_arguments(parser: ArgumentParser) -> None:
+    _own_or_named(parser)
+    parser.add_argument("--summary", metavar="TEXT", help="what was done")
+
+
+def done(client: Client, args: Namespace) -> None:
+    _confirm(client.goal_done(_name(args), args.summary), args)
+
+
+def blocked_arguments(parser: ArgumentParser) -> None:
+    _own_or_named(parser)
+    parser.add_argument("reason", metavar="REASON", help="what is needed in order to go on")
+
+
+def blocked(client: Client, args: Namespace) -> None:
+    _confirm(client.goal_blocked(_name(args), arguments.text(args.reason)), args)
+
+
+def _own_or_named(parser: ArgumentParser) -> None:
+    arguments.session(parser, nargs="?", help="inside a session, by default its own")
+
+
+show_arguments = pause_arguments = stop_arguments = _own_or_named
+
+
+def _name(args: Namespace) -> str:
+    if name := args.name or os.environ.get(SESSION_VARIABLE):
+        return str(name)
+    raise UsageError("name the session")
+
+
+def _confirm(goal: Goal, args: Namespace) -> None:
+    if args.json:
+        output.json(goal)
+    else:
+        detail = f" {output.one_line(goal['detail'], 300)}" if goal["detail"] else ""
+        output.say(f"{goal['session']}'s goal is {output.goal(goal)}.{detail}")

@@ -1,0 +1,270 @@
+"""`roost team`."""
+
+from __future__ import annotations
+
+from roost.cli import arguments, output
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
+
+    from roost import Client
+    from roost.views.teams import Notice, Team, TeamTask
+
+VERBS = {
+    "create": "form a team of running sessions",
+    "ls": "list the teams",
+    "show": "show a team and its active tasks",
+    "add": "add workers",
+    "remove": "take workers out; their sessions run on",
+    "drain": "take no new tasks, and finish those that there are",
+    "resume": "take new tasks again",
+    "close": "end a team; its sessions run on",
+    "tasks": "list a team's tasks",
+    "send": "give a worker a task",
+    "wait": "wait for reports, and print them",
+    "inbox": "print what the coordinator has not read",
+    "message": "follow up on a task; its report so far no longer counts",
+    "continue": "start a task that is linked to a finished one",
+    "cancel": "end a task, and interrupt its worker",
+    "release": "accept a report, and free its worker",
+    "reply": "as a worker, tell the coordinator something before the report",
+    "checkpoint": "as a worker, list what is still unfinished",
+}
+
+
+def create_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("team", metavar="TEAM")
+    arguments.session(parser, "--coordinator", required=True)
+    arguments.session(parser, "--worker", action="extend", nargs="+", default=[])
+    parser.add_argument("--no-auto", action="store_true", help="do not wake the coordinator with reports")
+    arguments.key(parser)
+
+
+def create(client: Client, args: Namespace) -> None:
+    _confirm(client.team_create(args.team, args.coordinator, args.worker, auto=not args.no_auto, key=args.key), args)
+
+
+def ls_arguments(parser: ArgumentParser) -> None:
+    pass
+
+
+def ls(client: Client, args: Namespace) -> None:
+    teams = client.teams()
+    if args.json:
+        return output.json(teams)
+    rows = [(t["name"], t["state"], str(t["active_tasks"]), t["coordinator"], ", ".join(t["workers"])) for t in teams]
+    header = ("TEAM", "STATE", "TASKS", "COORDINATOR", "WORKERS")
+    return output.table(header, rows) if rows else output.say("No teams. Form one with `roost team create`.")
+
+
+def show(client: Client, args: Namespace) -> None:
+    team = client.team(args.team)
+    if args.json:
+        return output.json(team)
+    rows = [
+        ("team", f"{team['name']}, {team['state']}"),
+        ("coordinator", team["coordinator"]),
+        ("workers", ", ".join(team["workers"]) or "none"),
+        ("may dispatch", f"{team['dispatches_left']} more" if team["dispatches_left"] else "after your next prompt"),
+        ("wakes left", str(team["wakes_left"]) if team["auto"] else "none: made with --no-auto"),
+        ("unread", output.count(team["unread"], "notice")),
+    ]
+    output.table((), rows)
+    active = [
+        task for task in client.team_tasks(team["name"]) if task["state"] not in ("completed", "failed", "cancelled")
+    ]
+    if active:
+        print()
+        _table(active)
+    return None
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    _team(parser)
+    arguments.session(parser, "workers", nargs="*")
+    arguments.session(parser, "--worker", action="extend", nargs="+", default=[])
+    arguments.key(parser)
+
+
+def add(client: Client, args: Namespace) -> None:
+    _confirm(client.team_add(args.team, args.workers + args.worker, key=args.key), args)
+
+
+def remove_arguments(parser: ArgumentParser) -> None:
+    add_arguments(parser)
+    parser.add_argument("-f", "--force", action="store_true", help="cancel their tasks")
+
+
+def remove(client: Client, args: Namespace) -> None:
+    _confirm(client.team_remove(args.team, args.workers + args.worker, force=args.force, key=args.key), args)
+
+
+def drain_arguments(parser: ArgumentParser) -> None:
+    _team(parser)
+    arguments.key(parser)
+
+
+def drain(client: Client, args: Namespace) -> None:
+    _confirm(client.team_drain(args.team, key=args.key), args)
+
+
+def resume(client: Client, args: Namespace) -> None:
+    _confirm(client.team_resume(args.team, key=args.key), args)
+
+
+def close_arguments(parser: ArgumentParser) -> None:
+    drain_arguments(parser)
+    parser.add_argument("-f", "--force", action="store_true", help="cancel its tasks")
+
+
+def close(client: Client, args: Namespace) -> None:
+    _confirm(client.team_close(args.team, force=args.force, key=args.key), args)
+
+
+def tasks(client: Client, args: Namespace) -> None:
+    listed = client.team_tasks(args.team)
+    output.json(listed) if args.json else _table(listed) if listed else output.say("No tasks.")
+
+
+def send_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser, "worker")
+    _text(parser)
+    arguments.condition(parser, "it can be released")
+
+
+def send(client: Client, args: Namespace) -> None:
+    condition = {"check": args.check, "until_ready": args.until_ready}
+    _receipt(client.team_send(args.worker, arguments.text(args.text), key=args.key, **condition), args)
+
+
+def wait_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="ids or workers; with none, any news will do")
+    parser.add_argument("--team", help="by default your own, or the only one")
+    arguments.timeout(parser)
+
+
+def wait(client: Client, args: Namespace) -> None:
+    listed = client.team_wait(*args.tasks, team=args.team, timeout=args.timeout)
+    if args.json:
+        return output.json(listed)
+    for task in listed:
+        print(f"{task['id']}  {task['worker']}  {_state(task)}")
+        _print([notice for notice in task["notices"] if notice["kind"] == "reply"])
+        print(output.indented(task["report"] or "(no report)", "  | "))
+        for note in (note for notice in task["notices"] for note in notice["notes"]):
+            print(output.indented(note, "  "))
+    return None if listed else output.say("No task is active.")
+
+
+def inbox(client: Client, args: Namespace) -> None:
+    notices = client.team_inbox(args.team)
+    output.json(notices) if args.json else _print(notices) if notices else output.say("Nothing is unread.")
+
+
+def message_arguments(parser: ArgumentParser) -> None:
+    _task(parser)
+    _text(parser)
+
+
+def message(client: Client, args: Namespace) -> None:
+    _receipt(client.team_message(args.task, arguments.text(args.text), generation=args.generation, key=args.key), args)
+
+
+def continue_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("task", metavar="TASK", help="the id of the finished task")
+    _text(parser)
+    arguments.condition(parser, "it can be released")
+
+
+def continue_(client: Client, args: Namespace) -> None:
+    condition = {"check": args.check, "until_ready": args.until_ready}
+    _receipt(client.team_continue(args.task, arguments.text(args.text), key=args.key, **condition), args)
+
+
+def cancel_arguments(parser: ArgumentParser) -> None:
+    _task(parser)
+    arguments.key(parser)
+
+
+def cancel(client: Client, args: Namespace) -> None:
+    _receipt(client.team_cancel(args.task, generation=args.generation, key=args.key), args)
+
+
+def release(client: Client, args: Namespace) -> None:
+    _receipt(client.team_release(args.task, generation=args.generation, key=args.key), args)
+
+
+def reply_arguments(parser: ArgumentParser) -> None:
+    _task(parser, "--task")
+    _text(parser)
+
+
+def reply(client: Client, args: Namespace) -> None:
+    _receipt(
+        client.team_reply(arguments.text(args.text), task=args.task, generation=args.generation, key=args.key), args
+    )
+
+
+def checkpoint_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("items", nargs="*", metavar="ITEM", help="with none, nothing is unfinished")
+    _task(parser, "--task")
+    arguments.key(parser)
+
+
+def checkpoint(client: Client, args: Namespace) -> None:
+    _receipt(client.team_checkpoint(args.items, task=args.task, generation=args.generation, key=args.key), args)
+
+
+def _team(parser: ArgumentParser, **options: Any) -> None:
+    action = parser.add_argument("team", metavar="TEAM", **options)
+    arguments.completed(action, lambda client: [team["name"] for team in client.teams()])
+
+
+def _any_team(parser: ArgumentParser) -> None:
+    _team(parser, nargs="?", help="by default your own, or the only one")
+
+
+def _task(parser: ArgumentParser, name: str = "task") -> None:
+    parser.add_argument(name, metavar="TASK", help="its id, or its worker's name")
+    parser.add_argument("--generation", type=int, metavar="N", help="refuse if a follow-up has been sent since")
+
+
+def _text(parser: ArgumentParser) -> None:
+    parser.add_argument("text", metavar="TEXT", help="or - to read standard input")
+    arguments.key(parser)
+
+
+show_arguments = tasks_arguments = inbox_arguments = _any_team
+resume_arguments, release_arguments = drain_arguments, cancel_arguments
+
+
+def _confirm(team: Team, args: Namespace) -> None:
+    members = f"{team['coordinator']} coordinates {', '.join(team['workers']) or 'nobody'}"
+    output.json(team) if args.json else output.say(f"{team['name']} is {team['state']}: {members}.")
+
+
+def _receipt(task: TeamTask, args: Namespace) -> None:
+    output.json(task) if args.json else print(task["id"], _state(task))
+
+
+def _state(task: TeamTask) -> str:
+    notes = [task["reason"], task["more_expected"] and "more expected", task["unfinished"] and "unfinished"]
+    words = ", ".join(output.one_line(note) for note in notes if isinstance(note, str))
+    return f"{task['state']} ({words})" if words else task["state"]
+
+
+def _table(listed: list[TeamTask]) -> None:
+    rows = [
+        (t["id"], t["worker"], _state(t), output.age(t["history"][-1]["at"]), output.one_line(t["text"]))
+        for t in listed
+    ]
+    output.table(("ID", "WORKER", "STATE", "FOR", "TASK"), rows)
+
+
+def _print(notices: list[Notice]) -> None:
+    for notice in notices:
+        print(f"{notice['task']}  {notice['worker']}  {notice['kind']}, in generation {notice['generation']}")
+        for text, prefix in [(notice["text"], "  | "), *((note, "  ") for note in notice["notes"])]:
+            print(output.indented(text, prefix))

@@ -1,0 +1,56 @@
+"""Goals."""
+
+from __future__ import annotations
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from roost.views.goals import Goal
+
+
+class GoalVerbs(Verbs):
+    def goal_start(
+        self,
+        name: str,
+        text: str,
+        *,
+        check: str | None = None,
+        until_ready: bool = False,
+        continue_with: str | None = None,
+        max: int | None = None,
+        time_limit: float | None = None,
+        background_limit: float | None = None,
+    ) -> Goal:
+        condition = {"until_ready": until_ready, "env": dict(self._link.env) if until_ready else None}
+        limits = {"max": max, "time_limit": time_limit, "background_limit": background_limit}
+        return self._goal(name, "", text=text, check=check, continue_with=continue_with, **condition, **limits)
+
+    def goal(self, name: str) -> Goal:
+        goal: Goal = self._link.call("GET", f"/sessions/{quoted(name)}/goal")
+        return goal
+
+    def goal_wait(self, name: str, *, timeout: float | None = None) -> Goal:
+        """Until it is no longer active."""
+        goal: Goal = self._wait(f"/sessions/{quoted(name)}/goal/wait", {}, timeout)
+        return goal
+
+    def goal_pause(self, name: str) -> Goal:
+        return self._goal(name, "/pause")
+
+    def goal_resume(self, name: str, *, max: int | None = None) -> Goal:
+        return self._goal(name, "/resume", max=max)
+
+    def goal_stop(self, name: str) -> Goal:
+        return self._goal(name, "/stop")
+
+    def goal_done(self, name: str, summary: str | None = None) -> Goal:
+        return self._goal(name, "/done", summary=summary)
+
+    def goal_blocked(self, name: str, reason: str) -> Goal:
+        return self._goal(name, "/blocked", reason=reason)
+
+    def _goal(self, name: str, action: str, **body: object) -> Goal:
+        goal: Goal = self._link.call("POST", f"/sessions/{quoted(name)}/goal{action}", body, patience=None)
+        return goal

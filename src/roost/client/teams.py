@@ -1,0 +1,107 @@
+"""Teams and their tasks."""
+
+from __future__ import annotations
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from roost.views.teams import Notice, Team, TeamTask
+
+_OWN = "@own"
+
+
+class TeamVerbs(Verbs):
+    """With no team named, it is the calling session's or the only one. A worker's name stands for its task."""
+
+    def teams(self) -> list[Team]:
+        return list(self._link.call("GET", "/teams"))
+
+    def team(self, team: str | None = None) -> Team:
+        found: Team = self._link.call("GET", _path(team))
+        return found
+
+    def team_create(
+        self, team: str, coordinator: str, workers: Sequence[str], *, auto: bool = True, key: str | None = None
+    ) -> Team:
+        return self._team("/teams", name=team, coordinator=coordinator, workers=list(workers), auto=auto, key=key)
+
+    def team_add(self, team: str, workers: Sequence[str], *, key: str | None = None) -> Team:
+        return self._team(f"{_path(team)}/add", workers=list(workers), key=key)
+
+    def team_remove(self, team: str, workers: Sequence[str], *, force: bool = False, key: str | None = None) -> Team:
+        return self._team(f"{_path(team)}/remove", workers=list(workers), force=force, key=key)
+
+    def team_drain(self, team: str, *, key: str | None = None) -> Team:
+        return self._team(f"{_path(team)}/drain", key=key)
+
+    def team_resume(self, team: str, *, key: str | None = None) -> Team:
+        return self._team(f"{_path(team)}/resume", key=key)
+
+    def team_close(self, team: str, *, force: bool = False, key: str | None = None) -> Team:
+        return self._team(f"{_path(team)}/close", force=force, key=key)
+
+    def team_tasks(self, team: str | None = None) -> list[TeamTask]:
+        return list(self._link.call("GET", f"{_path(team)}/tasks"))
+
+    def team_task(self, task: str) -> TeamTask:
+        found: TeamTask = self._link.call("GET", f"/tasks/{quoted(task)}")
+        return found
+
+    def team_inbox(self, team: str | None = None) -> list[Notice]:
+        return list(self._link.call("POST", f"{_path(team)}/inbox"))
+
+    def team_wait(self, *tasks: str, team: str | None = None, timeout: float | None = None) -> list[TeamTask]:
+        """Until each of the tasks has its last word in, or a worker replies. With none, until there is any news."""
+        return list(self._wait(f"{_path(team)}/wait", {"tasks": tasks}, timeout))
+
+    def team_send(
+        self, worker: str, text: str, *, check: str | None = None, until_ready: bool = False, key: str | None = None
+    ) -> TeamTask:
+        body = {"worker": worker, "text": text, "check": check, "until_ready": until_ready, "key": key}
+        task: TeamTask = self._link.call("POST", "/tasks", body, patience=None)
+        return task
+
+    def team_continue(
+        self, task: str, text: str, *, check: str | None = None, until_ready: bool = False, key: str | None = None
+    ) -> TeamTask:
+        return self._task(task, "continue", text=text, check=check, until_ready=until_ready, key=key)
+
+    def team_message(self, task: str, text: str, *, generation: int | None = None, key: str | None = None) -> TeamTask:
+        return self._task(task, "message", text=text, generation=generation, key=key)
+
+    def team_cancel(self, task: str, *, generation: int | None = None, key: str | None = None) -> TeamTask:
+        return self._task(task, "cancel", generation=generation, key=key)
+
+    def team_release(self, task: str, *, generation: int | None = None, key: str | None = None) -> TeamTask:
+        return self._task(task, "release", generation=generation, key=key)
+
+    def team_reply(
+        self, text: str, *, task: str | None = None, generation: int | None = None, key: str | None = None
+    ) -> TeamTask:
+        return self._task(task or _OWN, "reply", text=text, generation=generation, key=key)
+
+    def team_checkpoint(
+        self,
+        unfinished: Sequence[str],
+        *,
+        task: str | None = None,
+        generation: int | None = None,
+        key: str | None = None,
+    ) -> TeamTask:
+        return self._task(task or _OWN, "checkpoint", unfinished=list(unfinished), generation=generation, key=key)
+
+    def _team(self, path: str, **body: object) -> Team:
+        team: Team = self._link.call("POST", path, body)
+        return team
+
+    def _task(self, id: str, action: str, **body: object) -> TeamTask:
+        task: TeamTask = self._link.call("POST", f"/tasks/{quoted(id)}/{action}", body, patience=None)
+        return task
+
+
+def _path(team: str | None) -> str:
+    return f"/teams/{quoted(team or _OWN)}"

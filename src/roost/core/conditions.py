@@ -1,0 +1,79 @@
+"""Evidence that work is done: a command that succeeds, a ready pull request, or both."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from roost.core.text import quoted
+from roost.errors import RoostError
+
+MAX_CHECK = 4096
+# The shell's own statuses for a command that it could not find or run.
+_UNRUNNABLE = (126, 127)
+
+
+@dataclass(frozen=True)
+class Condition:
+    check: str | None = None
+    until_ready: bool = False
+    passed_over: tuple[str, ...] = ()  # the ids of pull requests that were over before it was set
+
+    def __bool__(self) -> bool:
+        return self.check is not None or self.until_ready
+
+    @property
+    def words(self) -> str:
+        parts = [self.check and f"`{self.check}` succeeds", self.until_ready and "your pull request is ready to merge"]
+        return " and ".join(part for part in parts if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """Whom a session's pull requests wait for. `github` means that they have not been read since the turn."""
+
+    move: Literal["done", "agent", "ci", "reviewer", "github", "person"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A check that should be running. It is derived from the records, so the next daemon runs it again."""
+
+    subject: str  # the goal's or the task's id
+    command: str
+    turn: int  # the latest that had ended
+
+
+@dataclass(frozen=True)
+class Result:
+    turn: int
+    at: float
+    status: int | None  # None when it was ended, or never began
+    output: str  # its tail
+    began: bool = True
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
+
+    @property
+    def could_run(self) -> bool:
+        return self.began and self.status not in _UNRUNNABLE
+
+    @property
+    def words(self) -> str:
+        ending = "did not finish" if self.status is None else f"exited with status {self.status}"
+        return f"The check {ending}. " + (
+            f"Its output ends:\n{quoted(self.output)}" if self.output.strip() else "It printed nothing."
+        )
+
+
+def checked(condition: Condition) -> Condition:
+    check = condition.check
+    if check is not None and (not check.strip() or len(check) > MAX_CHECK or not _is_a_word(check)):
+        hint = f"Give a shell command of up to {MAX_CHECK:,} characters, in UTF-8."
+        raise RoostError("bad_check", "the check is empty, too long or not text", hint)
+    return condition
+
+
+def _is_a_word(text: str) -> bool:
+    return "\0" not in text and text == text.encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""Goals: keeping an agent going until there is evidence that it is done."""

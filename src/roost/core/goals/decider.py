@@ -1,0 +1,182 @@
+"""Whether a goal is done, must pause, is held, or goes on. Holds delay only continuations, never the check."""
+
+from dataclasses import dataclass, replace
+
+from roost.core import background
+from roost.core.conditions import Readiness, Run
+from roost.core.facts import Facts
+from roost.core.goals import prompts
+from roost.core.goals.goal import Goal, Hold
+from roost.core.outbox import PERSONS_HOLDS, Message, Outbox
+from roost.core.signals import Source
+from roost.core.status import obstacle
+from roost.core.timer import Timer
+
+SILENT_AFTER = 30 * 60
+STALLED_AFTER = 2 * 3600
+FRUITLESS_CONTINUATIONS = 3
+FIRST_BACKOFF, LONGEST_BACKOFF = 30, 15 * 60
+# An agent may go on by itself at the reset, and clocks differ.
+AFTER_RESET = 60
+WAITED_OUT = ("rate_limit", "server")
+_SIGNS_OF_LIFE = (Source.STATUS, Source.HOOK, Source.TRANSCRIPT)
+Pause = tuple[str, str]  # a reason, and its words
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that a goal looks at."""
+
+    facts: Facts
+    outbox: Outbox
+    readiness: Readiness
+    has_tasks_out: bool
+    left: Message | None  # its nudge, if that stopped waiting in this step
+
+
+def advance(goal: Goal, scene: Scene, timer: Timer) -> Goal:
+    goal = _counted(goal, scene) if scene.left and scene.left.delivery != "cancelled" else goal
+    if goal.state != "active":
+        return goal
+    if evidence := _evidence(goal, scene):
+        return goal.become("done", evidence, timer.now)
+    pause = _mishap(goal, scene)
+    goal = _with_turns_heeded(goal, scene.facts)
+    goal = replace(goal, hold=_hold(goal, scene, timer))
+    pause = (
+        pause or _out_of_patience(goal, scene.facts, timer) or (_spent(goal, scene.facts) if _may_go(goal) else None)
+    )
+    return goal.become("paused", pause[0], timer.now, pause[1]) if pause else goal
+
+
+def offer(goal: Goal, scene: Scene) -> str | None:
+    """The continuation, for as long as nothing holds it."""
+    return prompts.continuation(goal, scene.readiness) if goal.state == "active" and _may_go(goal) else None
+
+
+def due_check(goal: Goal, facts: Facts) -> Run | None:
+    command, turn = goal.terms.condition.check, facts.last_turn.number if facts.last_turn else 0
+    is_due = goal.state == "active" and turn > goal.checked_after and (goal.result is None or goal.result.turn < turn)
+    return Run(goal.id, command, turn) if command and is_due else None
+
+
+def _may_go(goal: Goal) -> bool:
+    """What only a person can lift is left to the outbox, which tells them of it."""
+    return goal.hold is None or goal.hold.reason in PERSONS_HOLDS
+
+
+def _counted(goal: Goal, scene: Scene) -> Goal:
+    """Take note of a continuation that has been typed. One after an API error is free."""
+    assert scene.left
+    goal = replace(goal, message=scene.left.id)
+    if goal.failures:
+        return goal
+    calls = scene.facts.tool_calls or 0
+    fruitless = goal.fruitless + 1 if calls == goal.tool_calls else 1
+    return replace(goal, continuations=goal.continuations + 1, tool_calls=calls, fruitless=fruitless)
+
+
+def _evidence(goal: Goal, scene: Scene) -> str | None:
+    condition, facts = goal.terms.condition, scene.facts
+    if condition.check and not (goal.result and goal.result.passed):
+        return None
+    if not condition.until_ready:
+        return "check" if condition.check else None
+    has_had_a_turn = facts.last_turn is not None and facts.last_turn.number > goal.checked_after
+    is_current = has_had_a_turn and not facts.turn and not due_check(goal, facts)
+    return "ready" if is_current and scene.readiness.move == "done" else None
+
+
+def _mishap(goal: Goal, scene: Scene) -> Pause | None:
+    facts = scene.facts
+    if facts.exit:
+        return "exited", f"the agent exited ({facts.exit.reason})"
+    if any(message.id == goal.message and message.delivery == "uncertain" for message in scene.outbox.messages):
+        return "uncertain", "a prompt was typed, and the agent has not shown that it arrived"
+    if scene.left and scene.left.delivery == "cancelled":
+        return "requested", "its continuation was cancelled"
+    for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
+        if turn.outcome == "interrupted":
+            return "interrupted", "the turn was interrupted"
+        if turn.outcome == "failed" and turn.error not in WAITED_OUT:
+            return turn.error if turn.error in ("auth", "billing") else "failed", turn.answer or "the turn failed"
+    if goal.result and not goal.result.could_run:
+        return "check_error", f"the check cannot be run: {goal.result.output.strip()}"
+    if goal.terms.condition.until_ready and scene.readiness.move == "person" and not facts.turn:
+        return "pull_request", scene.readiness.detail
+    return None
+
+
+def _with_turns_heeded(goal: Goal, facts: Facts) -> Goal:
+    for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
+        failures = goal.failures + 1 if turn.outcome == "failed" else 0
+        since = (goal.failing_since or turn.ended_at) if failures else None
+        goal = replace(goal, heeded_turn=turn.number, failures=failures, failing_since=since)
+    return goal
+
+
+def _hold(goal: Goal, scene: Scene, timer: Timer) -> Hold | None:
+    facts = scene.facts
+    reset = facts.limit_resets_at if goal.failures else None
+    reason = _hold_reason(goal, scene, timer)
+    if reason is None:
+        return None
+    since = goal.hold.since if goal.hold and goal.hold.reason == reason else timer.now
+    since = max(since, facts.turn.started_at) if facts.turn and reason == "turn" else since
+    return Hold(reason, since, reset if reason in WAITED_OUT else None)
+
+
+def _hold_reason(goal: Goal, scene: Scene, timer: Timer) -> str | None:
+    facts, last = scene.facts, scene.facts.last_turn
+    if facts.open_asks or facts.activity_is("waiting"):
+        return "ask"
+    if facts.turn:
+        return "turn"
+    if any(m.is_under_way or (m.is_waiting and not m.nudges) for m in scene.outbox.messages):
+        return "message"
+    if due_check(goal, facts):
+        return "check"
+    if goal.failures and last and last.ended_at is not None:
+        backoff = min(FIRST_BACKOFF * 2 ** min(goal.failures - 1, 10), LONGEST_BACKOFF)
+        reset = 0.0 if facts.limit_resets_at is None else facts.limit_resets_at + AFTER_RESET
+        if not timer.passed(max(last.ended_at + backoff, reset)):
+            return last.error
+    if _has_background(goal, facts, timer):
+        return "background"
+    if scene.has_tasks_out:
+        return "tasks"
+    check_failed = goal.result is not None and not goal.result.passed
+    if goal.terms.condition.until_ready and scene.readiness.move != "agent" and not check_failed:
+        return scene.readiness.move
+    return obstacle(facts)
+
+
+def _has_background(goal: Goal, facts: Facts, timer: Timer) -> bool:
+    tasks = (t for t in facts.tasks if t.work.kind in background.HOLDING_KINDS and t.work.id not in goal.waived)
+    return any(not task.dismissed and not timer.passed(task.since + goal.terms.background_limit) for task in tasks)
+
+
+def _out_of_patience(goal: Goal, facts: Facts, timer: Timer) -> Pause | None:
+    hold, limit = goal.hold, goal.terms.time_limit
+    if limit is not None and timer.passed(goal.clock_from + limit):
+        return "time_limit", "its time is up"
+    if hold and hold.reason == "turn" and not facts.calls and not background.holding(facts):
+        heard = (word.at for source, word in facts.words.items() if source in _SIGNS_OF_LIFE)
+        if timer.passed(max([hold.since, facts.screen_since, *heard]) + SILENT_AFTER):
+            return "silent", "the turn has shown no sign of life for 30 minutes"
+    if hold is None or hold.reason == "reviewer" or hold.until is not None:
+        return None
+    is_backing_off = hold.reason in WAITED_OUT and goal.failing_since is not None
+    if timer.passed(((is_backing_off and goal.failing_since) or hold.since) + STALLED_AFTER):
+        return "stalled", f"it has been held for two hours: {hold.reason.replace('_', ' ')}"
+    return None
+
+
+def _spent(goal: Goal, facts: Facts) -> Pause | None:
+    if goal.failures:
+        return None
+    if goal.continuations >= goal.terms.max:
+        return "cap", f"it has had all {goal.continuations} of its continuations"
+    if goal.fruitless >= FRUITLESS_CONTINUATIONS and facts.tool_calls == goal.tool_calls:
+        return "no_progress", f"{FRUITLESS_CONTINUATIONS} continuations in a row led to no tool call"
+    return None

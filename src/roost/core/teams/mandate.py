@@ -1,0 +1,68 @@
+"""When a coordinator has its owner's authority.
+
+An owner turn is read from the open turn's prompts at each step and never carried over, so it ends with that turn.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from roost.core import nudges
+from roost.core.facts import Facts, Prompt, Turn
+from roost.core.goals.goal import Goal
+from roost.core.outbox import Message, Outbox
+from roost.core.teams.team import WAKES_A_PROMPT, Mandate, Place, Team
+
+Bearing = Literal["owner", "wake", "revokes", "interrupt"]
+
+
+def fresh(facts: Facts) -> Mandate:
+    """Turns from before the team count for nothing."""
+    return Mandate(counted=(facts.last_turn.number + 1 if facts.last_turn else 0, -1))
+
+
+def follow(team: Team, facts: Facts, outbox: Outbox, left: Message | None, goal: Goal | None) -> Team:
+    """`left` is the wake's nudge, if that stopped waiting in this step."""
+    team = _with_wake_counted(team, outbox, left)
+    owners_goal = goal.message if goal and goal.started_by == "owner" else None
+    mandate, grant = team.mandate, None
+    for turn in [*facts.recent, *([facts.turn] if facts.turn else [])]:
+        for place, bearing in _bearings(turn, outbox, owners_goal):
+            if place > mandate.counted and bearing == "owner":
+                mandate = replace(mandate, counted=place, is_lent=True, wakes=0)
+            elif place > mandate.counted and bearing == "interrupt":  # whoever did that wants it to stay stopped
+                mandate = replace(mandate, counted=place, wakes=WAKES_A_PROMPT)
+            grants = bearing == "owner" or (bearing == "wake" and mandate.is_lent)
+            grant = place if grants and turn is facts.turn else None
+    return replace(
+        team, mandate=replace(mandate, grant=grant, dispatches=mandate.dispatches * (grant == mandate.grant))
+    )
+
+
+def _with_wake_counted(team: Team, outbox: Outbox, left: Message | None) -> Team:
+    """A wake is counted once it is typed, and its notices are read once it is known to have arrived."""
+    mandate = (
+        replace(team.mandate, wakes=team.mandate.wakes + 1, woken_by=team.mandate.offered) if left else team.mandate
+    )
+    has_arrived = any(message.turn is not None for message in nudges.carrying(outbox, "wake"))
+    inbox = tuple(notice for notice in team.inbox if notice.id > mandate.woken_by) if has_arrived else team.inbox
+    return replace(team, mandate=mandate, inbox=inbox)
+
+
+def _bearings(turn: Turn, outbox: Outbox, owners_goal: str | None) -> Iterator[tuple[Place, Bearing]]:
+    """The agent's own notifications and wake-ups have none."""
+    for index, prompt in enumerate(turn.prompts):
+        message = next((message for message in outbox.messages if message.id == prompt.message), None)
+        if prompt.origin == "typed":
+            yield (turn.number, index), "owner" if index == 0 and _is_a_persons(prompt, turn) else "revokes"
+        elif message and (message.sender == "owner" or message.id == owners_goal):
+            yield (turn.number, index), "owner"
+        elif message and message.carries("wake"):
+            yield (turn.number, index), "wake"
+    if turn.outcome == "interrupted":
+        yield (turn.number, len(turn.prompts)), "interrupt"
+
+
+def _is_a_persons(prompt: Prompt, turn: Turn) -> bool:
+    """Channels and other agents reach an agent by its prompt hook too, and what they say comes in an envelope."""
+    return (turn.by_person or prompt.by_person) and not prompt.mid_turn and not prompt.text.lstrip().startswith("<")

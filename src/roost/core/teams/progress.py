@@ -1,0 +1,112 @@
+"""How a worker's task follows from its turns. Only the outbox proves a delivery: no text is ever matched."""
+
+from dataclasses import replace
+
+from roost.core import background
+from roost.core.conditions import Readiness, Run
+from roost.core.facts import Facts, Turn
+from roost.core.outbox import Message, Outbox
+from roost.core.teams.tasks import Task, after
+from roost.core.teams.team import Notice, Team
+from roost.core.teams.verbs import shortfall
+
+_FAILURES = {
+    "taken_over": "A person typed at the worker's terminal. Its work is untouched.",
+    "exited": "The worker has exited.",
+    "cancelled": "A person cancelled its prompt in the worker's outbox.",
+    "uncertain": "The task was typed, and the worker has not shown that it arrived.",
+}
+
+
+def follow(
+    team: Team, worker: str, facts: Facts, outbox: Outbox, left: Message | None, readiness: Readiness, now: float
+) -> Team:
+    """`left` is the task's nudge, if that stopped waiting in this step."""
+    if task := team.task_of(worker):
+        if left and task.state == "queued":
+            task = replace(after(task, "typed", now), message=left.id, sent_generation=task.generation, unsent=())
+        task = _with_later_turns(_with_delivery(task, facts, outbox, now), facts, outbox, now)
+        team = _announced(team.put(task), task, facts, readiness, now)
+    for task in team.active if facts.exit else ():
+        if task.worker == worker and task.state != "reported":
+            failed = after(task, "failed", now, reason="exited")
+            team = _announced(team.put(failed), failed, facts, readiness, now)
+    return team
+
+
+def due_check(task: Task, facts: Facts) -> Run | None:
+    command, turn = task.condition.check, facts.last_turn.number if facts.last_turn else 0
+    is_due = task.state == "reported" and not facts.exit and (task.result is None or task.result.turn < turn)
+    return Run(task.id, command, turn) if command and is_due else None
+
+
+def _with_delivery(task: Task, facts: Facts, outbox: Outbox, now: float) -> Task:
+    message = next((message for message in outbox.messages if message.id == task.message), None)
+    if message is None or task.state not in ("dispatching", "running"):
+        return task
+    if message.delivery in ("uncertain", "cancelled"):
+        return after(task, "failed", now, reason=message.outcome or message.delivery)
+    if message.turn is None:
+        return task
+    task = replace(after(task, "submitted", now) if task.state == "dispatching" else task, turn=message.turn)
+    if _was_taken_over(message, facts):
+        return after(task, "failed", now, reason="taken_over")
+    if message.outcome in ("failed", "exited"):
+        return replace(after(task, "failed", now, reason=message.error or message.outcome), report=message.answer)
+    if message.outcome and task.unsent:
+        return after(task, "superseded", now, reason="follow_up")
+    return _reported(task, message.answer, message.outcome, now) if message.outcome else task
+
+
+def _was_taken_over(message: Message, facts: Facts) -> bool:
+    """Input that the agent queued for its next turn was typed during this one too."""
+    assert message.turn is not None
+    return any(
+        prompt.origin == "typed" and (turn.number == message.turn or prompt.at < turn.started_at)
+        for turn in [*facts.recent, *([facts.turn] if facts.turn else [])]
+        for prompt in turn.prompts
+        if turn.number == message.turn or (turn.number == message.turn + 1 and prompt.mid_turn)
+    )
+
+
+def _with_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) -> Task:
+    if task.state != "reported":
+        return task
+    for turn in (turn for turn in facts.recent if turn.number > task.turn):
+        task = replace(task, turn=turn.number)
+        if turn.prompts and not _is_an_aside(turn, outbox):
+            answer = turn.answer if turn.outcome == "finished" and turn.answer else task.report
+            task = _reported(task, answer, turn.error or turn.outcome, now)
+    goes_on = facts.turn is not None and not _is_an_aside(facts.turn, outbox)
+    return replace(task, more_expected=goes_on or bool(background.holding(facts)))
+
+
+def _is_an_aside(turn: Turn, outbox: Outbox) -> bool:
+    """What a worker tells a person, or another agent, is not its report."""
+    nudged = {message.id for message in outbox.messages if message.nudges}
+    if not turn.prompts:
+        return turn.by_person
+    return any(p.origin == "typed" or (p.origin == "message" and p.message not in nudged) for p in turn.prompts)
+
+
+def _reported(task: Task, answer: str | None, outcome: str | None, now: float) -> Task:
+    reason = None if outcome == "finished" else outcome
+    return replace(after(task, "answered", now, reason=reason), report=answer, is_announced=False)
+
+
+def _announced(team: Team, task: Task, facts: Facts, readiness: Readiness, now: float) -> Team:
+    """A report is announced once it is the last word, and the evidence that it needs is in."""
+    notice = Notice(0, now, "report", task.id, task.worker_name, task.sent_generation, task.report or "")
+    if task.state == "failed":
+        why = _FAILURES.get(task.reason or "", f"Its turn failed: {task.reason}.")
+        return team.told(replace(notice, kind="failed", notes=(why,)))
+    awaits_others = task.condition.until_ready and readiness.move in ("ci", "reviewer", "github")
+    if task.state != "reported" or task.is_announced or task.more_expected or awaits_others or due_check(task, facts):
+        return team
+    notes = [
+        task.reason and f"Its turn did not finish: {task.reason}.",
+        task.unfinished and f"Still unfinished: {'; '.join(task.unfinished)}",
+        shortfall(task, readiness),
+    ]
+    notice = replace(notice, notes=tuple(note for note in notes if isinstance(note, str)))
+    return team.put(replace(task, is_announced=True)).told(notice)

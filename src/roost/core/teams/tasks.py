@@ -1,0 +1,78 @@
+"""A task, and the one table of its transitions. It is stored, so a new field needs a default."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from roost.core.conditions import Condition, Result
+from roost.errors import RoostError
+
+TaskState = Literal["queued", "dispatching", "running", "reported", "completed", "failed", "cancelled"]
+Happening = Literal["typed", "submitted", "answered", "superseded", "followed_up", "released", "failed", "cancelled"]
+
+_ENDINGS: dict[Happening, TaskState] = {"failed": "failed", "cancelled": "cancelled"}
+TRANSITIONS: dict[TaskState, dict[Happening, TaskState]] = {
+    "queued": {"typed": "dispatching", "followed_up": "queued", **_ENDINGS},
+    "dispatching": {"submitted": "running", "followed_up": "dispatching", **_ENDINGS},
+    "running": {"answered": "reported", "superseded": "queued", "followed_up": "running", **_ENDINGS},
+    "reported": {"answered": "reported", "followed_up": "queued", "released": "completed", "cancelled": "cancelled"},
+    "completed": {},
+    "failed": {},
+    "cancelled": {},
+}
+KEPT_HISTORY = 100
+
+
+@dataclass(frozen=True)
+class Change:
+    at: float
+    state: TaskState
+    reason: str | None
+    by: str
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    worker: str  # its session's id
+    worker_name: str
+    text: str
+    condition: Condition
+    history: tuple[Change, ...]
+    continues: str | None = None
+    generation: int = 1
+    unsent: tuple[str, ...] = ()  # what the worker is yet to be given: the task itself, or follow-ups
+    message: str | None = None  # that carried the latest of those
+    sent_generation: int = 0
+    turn: int = 0  # the one that took that message, and then the latest that has been looked at
+    report: str | None = None
+    more_expected: bool = False
+    unfinished: tuple[str, ...] = ()
+    result: Result | None = None
+    is_announced: bool = False  # the coordinator has been given notice of this report
+
+    @property
+    def state(self) -> TaskState:
+        return self.history[-1].state
+
+    @property
+    def reason(self) -> str | None:
+        return self.history[-1].reason
+
+    @property
+    def is_active(self) -> bool:
+        return bool(TRANSITIONS[self.state])
+
+    @property
+    def is_out(self) -> bool:
+        """Whether its worker has yet to have the last word."""
+        return self.is_active and not (self.state == "reported" and self.is_announced)
+
+
+def after(task: Task, happening: Happening, at: float, by: str = "roost", reason: str | None = None) -> Task:
+    if (state := TRANSITIONS[task.state].get(happening)) is None:
+        hint = (
+            "`roost team wait` returns when there is a report." if task.is_active else "`roost team continue` goes on."
+        )
+        raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", hint)
+    history = (task.history[0], *(*task.history[1:], Change(at, state, reason, by))[1 - KEPT_HISTORY :])
+    return replace(task, history=history, more_expected=task.more_expected and state == "reported")

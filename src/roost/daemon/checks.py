@@ -1,0 +1,42 @@
+"""Runs the checks that goals and tasks wait for, and ends those that nothing waits for any more."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+import psutil
+
+from roost.core import automation
+from roost.core.conditions import Result, Run
+from roost.core.session import Session
+from roost.daemon import launching
+from roost.daemon.services import Services
+from roost.system import checks
+
+Deliver = Callable[[str, Run, Result], None]
+
+
+class Checker:
+    def __init__(self, services: Services, deliver: Deliver) -> None:
+        self._services, self._deliver = services, deliver
+        self._running: dict[tuple[str, str], asyncio.Task[object]] = {}  # by session and subject
+
+    def consider(self, session: Session) -> None:
+        """A check is left to finish when another turn ends meanwhile, and is then run again."""
+        id = session.spec.id
+        runs = automation.due_checks(session, self._services.ledger.team_of(id))
+        due = {(id, run.subject): run for run in runs}
+        for key in [key for key in self._running if key[0] == id and key not in due]:
+            self._running.pop(key).cancel()
+        for key in due.keys() - self._running.keys():
+            self._running[key] = self._services.spawn(self._run(session, due[key]))
+
+    async def _run(self, session: Session, run: Run) -> None:
+        try:
+            env, limit = launching.environment(session), self._services.settings.current.check_limit
+            ended = await checks.run(run.command, session.spec.folder, env, limit)
+            result = Result(run.turn, time.time(), ended.status, ended.tail)
+        except (OSError, psutil.Error) as error:
+            result = Result(run.turn, time.time(), None, str(error), began=False)
+        del self._running[session.spec.id, run.subject]
+        self._deliver(session.spec.id, run, result)

@@ -1,0 +1,24 @@
+"""What a session supplies, and could loosen its limits with, goes to the person first."""
+
+from roost.core.signals import ApprovalDropped, ApprovalWanted
+from roost.errors import RoostError
+from roost.operations.context import Context, new_id
+
+
+async def require(ctx: Context, title: str, what: str, folder: str) -> None:
+    """Raise an ask in the calling session, and return once it has been allowed."""
+    id, ledger, asker = new_id(), ctx.ledger, ctx.session(ctx.caller.name, "observe")
+
+    def verdict() -> str | None:
+        ask = next((ask for ask in ctx.current(asker).facts.asks if ask.id == id), None)
+        if ask is None and (stored := ledger.records.ask(id)):
+            ask = stored[0]
+        return None if ask is None or ask.ending is None else ask.answer.verb if ask.answer else ask.ending
+
+    ctx.runtime.tell(asker.spec.id, ApprovalWanted(id, title, f"{what}\nin {folder}"))
+    try:
+        if await ctx.wait(ledger.until(verdict, asker.spec.id)) != "allow":
+            raise RoostError("forbidden", "the person did not allow that", "Go on without it.")
+    finally:
+        if asker.spec.id in ctx.runtime.live:
+            ctx.runtime.tell(asker.spec.id, ApprovalDropped(id))

@@ -1,0 +1,123 @@
+"""Starting and steering goals."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from roost import agents
+from roost.core import outbox
+from roost.core.conditions import Condition
+from roost.core.goals import goal as goals
+from roost.core.goals import prompts
+from roost.core.goals.goal import Goal, Terms
+from roost.core.pulls.condition import from_now, lasting_trouble
+from roost.core.session import Session
+from roost.errors import RoostError
+from roost.operations import approvals, messages, presenting_automation, pulls
+from roost.operations.context import Context, exited, new_id
+from roost.views.goals import Goal as GoalView
+
+
+async def start(
+    ctx: Context,
+    name: str,
+    text: str,
+    condition: Condition,
+    *,
+    continue_with: str | None = None,
+    max: int | None = None,
+    time_limit: float | None = None,
+    background_limit: float | None = None,
+    env: pulls.Env = None,
+) -> GoalView:
+    """An agent that sets its own goal is at work on it already, and gets no first prompt."""
+    limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
+    cap = goals.DEFAULT_MAX if max is None else max
+    terms = goals.checked(Terms(text, condition, limit, continue_with, cap, time_limit))
+    session, goal = _planned(ctx, name, terms)
+    if condition.until_ready:
+        await _require_github(ctx, name, env)
+        session, goal = _planned(ctx, name, terms)
+    if condition.check and ctx.caller.session:
+        await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.spec.folder)
+        session, goal = _planned(ctx, name, terms)
+    if ctx.caller.session == session.spec.id:
+        ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal))
+    else:
+        messages.post(
+            ctx,
+            session,
+            outbox.checked(prompts.first(terms), is_command=False),
+            along=lambda now, message: replace(now, goal=replace(goal, message=message)),
+        )
+    return show(ctx, name)
+
+
+def show(ctx: Context, name: str) -> GoalView:
+    return presenting_automation.goal(_goal_of(ctx.session(name, "observe")), name)
+
+
+async def wait(ctx: Context, name: str, timeout: float | None) -> GoalView:
+    """Until it is no longer active."""
+    session = ctx.session(name, "observe")
+
+    def rested() -> GoalView | None:
+        goal = _goal_of(ctx.current(session))
+        return None if goal.state == "active" else presenting_automation.goal(goal, name)
+
+    return await ctx.wait(ctx.ledger.until(rested, session.spec.id), timeout)
+
+
+def pause(ctx: Context, name: str) -> GoalView:
+    return _changed(ctx, ctx.session(name, "drive"), goals.paused)
+
+
+def stop(ctx: Context, name: str) -> GoalView:
+    return _changed(ctx, ctx.session(name, "drive"), goals.stopped)
+
+
+def done(ctx: Context, name: str, summary: str | None) -> GoalView:
+    return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claimed(goal, summary, now))
+
+
+def blocked(ctx: Context, name: str, why: str) -> GoalView:
+    return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.blocked(goal, why, now))
+
+
+def resume(ctx: Context, name: str, max: int | None) -> GoalView:
+    session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
+    goal = goals.resumed(_goal_of(session), max, session.facts, time.time())
+    if session.facts.exit:
+        raise exited(session)
+    ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal, outbox=outbox.resume(now.outbox)))
+    return show(ctx, name)
+
+
+async def _require_github(ctx: Context, name: str, env: pulls.Env) -> None:
+    await pulls.refresh(ctx, name, env)
+    if trouble := lasting_trouble(ctx.session(name, "aim").pulls):
+        raise RoostError("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)
+
+
+def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
+    session = ctx.runtime.tell(ctx.session(name, "aim").spec.id)
+    agents.of(session.spec.agent, session.spec.description).require("send")
+    if session.facts.exit or session.facts.stopping:
+        raise exited(session)
+    goals.require_none(session.goal)
+    terms = replace(terms, condition=from_now(terms.condition, session.pulls))
+    goal = goals.started(new_id(), terms, ctx.caller.label, session.facts, time.time())
+    is_own = ctx.caller.session == session.spec.id
+    return session, goals.self_set(goal, session.goal, session.facts) if is_own else goal
+
+
+def _changed(ctx: Context, session: Session, verb: Callable[[Goal, float], Goal]) -> GoalView:
+    goal = verb(_goal_of(ctx.runtime.tell(session.spec.id)), time.time())
+    ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal))
+    return show(ctx, session.spec.name)
+
+
+def _goal_of(session: Session) -> Goal:
+    if session.goal is None:
+        raise RoostError("no_goal", f"{session.spec.name} has no goal", "Set one with `roost goal start`.")
+    return session.goal

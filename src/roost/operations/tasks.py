@@ -1,0 +1,220 @@
+"""The verbs of coordinators and workers. The owner has them all."""
+
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from roost.core import automation, conditions, outbox
+from roost.core.conditions import Condition
+from roost.core.pulls.condition import from_now
+from roost.core.session import readiness
+from roost.core.step import of_outbox
+from roost.core.teams import steering, verbs
+from roost.core.teams.tasks import Task
+from roost.core.teams.team import Team
+from roost.errors import RoostError
+from roost.operations import approvals, presenting_automation, sessions, teams
+from roost.operations.context import Context, exited, new_id
+from roost.operations.teams import OWN, Retry
+from roost.views.teams import Notice, TeamTask
+
+LISTED = 1000
+
+
+def list_all(ctx: Context, team_name: str) -> list[TeamTask]:
+    team = teams.named(ctx, team_name)
+    return [presenting_automation.task(task, team) for task in ctx.ledger.team_records.tasks(team.id, LISTED)]
+
+
+def show(ctx: Context, id: str) -> TeamTask:
+    return presenting_automation.task(*_find(ctx, id))
+
+
+async def send(
+    ctx: Context, worker: str, text: str, condition: Condition, key: str | None, continues: str | None = None
+) -> TeamTask:
+    id, retry = new_id(), Retry(key, ("send", worker, text, condition, continues))
+
+    def planned() -> Team:
+        team = _fresh(ctx, _team_for(ctx, worker))
+        verbs.require_coordinator(team, ctx.caller)
+        session = ctx.ledger.sessions[team.worker(worker).id]
+        if session.facts.exit:
+            raise exited(session)
+        return verbs.sent(
+            team, ctx.caller, id, worker, text, from_now(condition, session.pulls), time.time(), continues
+        )
+
+    if earlier := retry.earlier(ctx, _team_for(ctx, worker)):
+        return show(ctx, earlier[0] or "")
+    team = planned()
+    if ctx.caller.session and condition.check and condition.check not in team.allowed_checks:
+        folder = ctx.session(worker, "observe").spec.folder
+        await approvals.require(ctx, f"Run this on the reports of team {team.name}", condition.check, folder)
+        if earlier := retry.earlier(ctx, team):
+            return show(ctx, earlier[0] or "")
+        team = verbs.allowing(planned(), condition.check)
+    retry.commit(ctx, team, id)
+    return show(ctx, id)
+
+
+async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: str | None) -> TeamTask:
+    """With no condition of its own, the new task has that of the one it continues."""
+    task, _ = _find(ctx, id)
+    if task.is_active:
+        message = f"task {task.id} is still {task.state}"
+        raise RoostError("wrong_task_state", message, "Release it first, or use `roost team message`.")
+    return await send(
+        ctx, task.worker_name, text, condition or replace(task.condition, passed_over=()), key, continues=task.id
+    )
+
+
+def message(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
+    def followed_up(team: Team, task: Task) -> Team:
+        return verbs.followed_up(team, ctx.caller, task, text, time.time())
+
+    return _changed(ctx, id, generation, Retry(key, ("message", id, text)), followed_up)
+
+
+async def cancel(ctx: Context, id: str, generation: int | None, key: str | None) -> TeamTask:
+    """A turn that is running the task is interrupted, and the worker's next task then goes out."""
+    cut_short: list[Task] = []
+
+    def cancelled(team: Team, task: Task) -> Team:
+        cut_short.extend([task] if task.state in ("dispatching", "running") else [])
+        return verbs.cancelled(team, ctx.caller, task, time.time())
+
+    view = _changed(ctx, id, generation, Retry(key, ("cancel", id)), cancelled)
+    for task in cut_short:
+        await _stop_turn(ctx, task)
+    return view
+
+
+async def release(ctx: Context, id: str, generation: int | None, key: str | None) -> TeamTask:
+    """A check that is running on the report is waited for."""
+
+    def is_checked() -> bool:
+        task, team = _find(ctx, id)
+        session = ctx.ledger.sessions.get(task.worker)
+        return not (session and any(run.subject == task.id for run in automation.due_checks(session, team)))
+
+    def released(team: Team, task: Task) -> Team:
+        session = ctx.ledger.sessions.get(task.worker)
+        standing = readiness(session, task.condition) if session else conditions.Readiness("person")
+        return verbs.released(team, ctx.caller, task, standing, time.time())
+
+    retry = Retry(key, ("release", id))
+    if not retry.earlier(ctx, _team_of_reference(ctx, id)):
+        await ctx.wait(ctx.ledger.until(is_checked))
+    return _changed(ctx, id, generation, retry, released)
+
+
+def reply(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
+    def replied(team: Team, task: Task) -> Team:
+        return verbs.replied(team, ctx.caller, task, text, time.time())
+
+    return _changed(ctx, id, generation, Retry(key, ("reply", ctx.caller.name, text)), replied)
+
+
+def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: str | None) -> TeamTask:
+    retry = Retry(key, ("checkpoint", ctx.caller.name, *unfinished))
+    return _changed(
+        ctx, id, generation, retry, lambda team, task: verbs.checkpointed(team, ctx.caller, task, unfinished)
+    )
+
+
+def inbox(ctx: Context, team_name: str) -> list[Notice]:
+    """Only the coordinator's own look counts as reading."""
+    team = teams.named(ctx, team_name)
+    verbs.require_coordinator(team, ctx.caller)
+    _mark_read(ctx, team, {notice.task for notice in team.inbox})
+    return [presenting_automation.notice(notice) for notice in team.inbox]
+
+
+async def wait(ctx: Context, team_name: str, ids: Sequence[str], timeout: float | None) -> list[TeamTask]:
+    """Until each of the tasks has its last word in, or a worker replies. With none named, until there is any news."""
+    wanted = [_find(ctx, id) for id in ids]
+    team = wanted[0][1] if wanted else teams.named(ctx, team_name)
+    verbs.require_coordinator(team, ctx.caller)
+
+    def news() -> tuple[list[TeamTask]] | None:
+        now = teams.named(ctx, team.name)
+        found = [_find(ctx, task.id) for task, _ in wanted]
+        if wanted:
+            has_reply = any(n.kind == "reply" and n.task in {task.id for task, _ in found} for n in now.inbox)
+            is_due = has_reply or not any(task.is_out for task, _ in found)
+        else:
+            unread = dict.fromkeys(notice.task for notice in now.inbox)
+            found = [_find(ctx, id) for id in unread] or [(task, now) for task in now.active]
+            is_due = bool(unread) or not steering.has_tasks_out(now, now.coordinator.id)
+        return ([presenting_automation.task(*each) for each in found],) if is_due else None
+
+    (tasks,) = await ctx.wait(ctx.ledger.until(news), timeout)
+    _mark_read(ctx, teams.named(ctx, team.name), {task["id"] for task in tasks})
+    return tasks
+
+
+def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
+    if ctx.caller.session and any(notice.task in tasks for notice in team.inbox):
+        ctx.runtime.put_team(replace(team, inbox=tuple(n for n in team.inbox if n.task not in tasks)))
+
+
+def _changed(
+    ctx: Context, id: str, generation: int | None, retry: Retry, verb: Callable[[Team, Task], Team]
+) -> TeamTask:
+    if earlier := retry.earlier(ctx, _fresh(ctx, _team_of_reference(ctx, id))):
+        return show(ctx, earlier[0] or "")
+    task, team = _find(ctx, id)
+    verbs.require_generation(task, generation)
+    retry.commit(ctx, verb(team, task), task.id)
+    return show(ctx, task.id)
+
+
+def _fresh(ctx: Context, team: Team) -> Team:
+    """The team once its members' sources have been read: a prompt typed a moment ago may have revoked a turn."""
+    for member in team.members if team.state != "closed" else ():
+        ctx.runtime.tell(member.id)
+    return ctx.ledger.teams.get(team.id, team)
+
+
+def _team_for(ctx: Context, worker: str) -> Team:
+    if ctx.caller.session:
+        return teams.named(ctx, OWN)
+    if team := next((t for t in ctx.ledger.teams.values() if worker in [w.name for w in t.workers]), None):
+        return team
+    raise RoostError("unknown_worker", f"no team has a worker called {worker!r}", "`roost team ls` lists them.")
+
+
+def _team_of_reference(ctx: Context, id: str) -> Team:
+    if stored := ctx.ledger.team_records.task(id.lower()):
+        return ctx.ledger.teams.get(stored[1].id, stored[1])
+    for team in ctx.ledger.teams.values():
+        if any(id == worker.name or (id == OWN and worker.id == ctx.caller.session) for worker in team.workers):
+            return team
+    if id == OWN:
+        raise RoostError("not_a_worker", f"{ctx.caller.name} is no team's worker", "Name the task with --task.")
+    raise RoostError("unknown_task", f"there is no task or worker {id!r}", "`roost team tasks` lists them.")
+
+
+def _find(ctx: Context, id: str) -> tuple[Task, Team]:
+    """A worker's name stands for its present task."""
+    team = _team_of_reference(ctx, id)
+    if stored := ctx.ledger.team_records.task(id.lower()):
+        return stored[0], team
+    worker = team.worker(ctx.caller.name if id == OWN else id)
+    if task := team.task_of(worker.id):
+        return task, team
+    raise RoostError("unknown_task", f"{worker.name} has no task now", "`roost team tasks` lists the earlier ones.")
+
+
+async def _stop_turn(ctx: Context, task: Task) -> None:
+    def carrier() -> outbox.Message | None:
+        messages = ctx.ledger.sessions[task.worker].outbox.messages
+        return next((m for m in messages if m.id == task.message and m.is_under_way), None)
+
+    with contextlib.suppress(RoostError, KeyError):  # the task is cancelled even if its worker cannot be stopped
+        await ctx.ledger.until(lambda: (message := carrier()) is None or message.turn, task.worker)
+        if carrier():
+            await sessions.interrupt_turn(ctx, ctx.ledger.sessions[task.worker])
+            ctx.runtime.tell(task.worker, change=of_outbox(outbox.resume))

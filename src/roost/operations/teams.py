@@ -1,0 +1,124 @@
+"""Forming teams, and finding the one that a caller means."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from roost import agents
+from roost.core import authority
+from roost.core.session import Session, checked_name
+from roost.core.teams import mandate, verbs
+from roost.core.teams.team import Member, Team, TeamState
+from roost.core.text import short_id
+from roost.errors import RoostError
+from roost.operations import presenting_automation
+from roost.operations.context import Context, exited, new_id
+from roost.views.teams import Team as TeamView
+
+# In place of a team's name or a task's id: the caller's own.
+OWN = "@own"
+
+
+@dataclass(frozen=True)
+class Retry:
+    """A key, and what was asked with it. Asking the same again changes nothing."""
+
+    key: str | None
+    request: tuple[object, ...]
+
+    def earlier(self, ctx: Context, team: Team | None) -> tuple[str | None] | None:
+        """The task that the first request was about, if there was such a request."""
+        used = ctx.ledger.team_records.key(team.id, self.key) if team and self.key is not None else None
+        if used and used[0] != short_id(self.request):
+            message = f"the key {self.key!r} was used for another request"
+            raise RoostError("key_reused", message, "Give each change a key of its own.")
+        return (used[1],) if used else None
+
+    def commit(self, ctx: Context, team: Team, task: str | None = None) -> None:
+        def remember() -> None:
+            if self.key is not None:
+                ctx.ledger.team_records.add_key(team.id, self.key, short_id(self.request), task)
+
+        ctx.runtime.put_team(team, remember)
+
+
+def list_all(ctx: Context) -> list[TeamView]:
+    authority.require(ctx.caller, "observe")
+    return [presenting_automation.team(team) for team in ctx.ledger.teams.values()]
+
+
+def show(ctx: Context, name: str) -> TeamView:
+    return presenting_automation.team(named(ctx, name))
+
+
+def create(ctx: Context, name: str, coordinator: str, workers: Sequence[str], auto: bool, key: str | None) -> TeamView:
+    authority.require(ctx.caller, "administer")
+    retry, latest = Retry(key, ("create", coordinator, *workers, auto)), ctx.ledger.team_records.latest(name)
+    if retry.earlier(ctx, latest):
+        return show(ctx, name)
+    if latest and latest.state != "closed":
+        raise RoostError("name_taken", f"a team is already called {name}", f"`roost team add {name}` adds workers.")
+    lead = _free(ctx, coordinator)
+    team = Team(new_id(), checked_name(name), time.time(), _member(lead), (), auto, mandate=mandate.fresh(lead.facts))
+    retry.commit(ctx, verbs.joined(team, [_member(_free(ctx, worker)) for worker in workers]))
+    return show(ctx, name)
+
+
+def add(ctx: Context, name: str, workers: Sequence[str], key: str | None) -> TeamView:
+    def joined(team: Team) -> Team:
+        return verbs.joined(team, [_member(_free(ctx, worker)) for worker in workers])
+
+    return _changed(ctx, name, Retry(key, ("add", *workers)), joined)
+
+
+def remove(ctx: Context, name: str, workers: Sequence[str], force: bool, key: str | None) -> TeamView:
+    def left(team: Team) -> Team:
+        for worker in workers:
+            team = verbs.left(team, worker, ctx.caller, time.time(), force=force)
+        return team
+
+    return _changed(ctx, name, Retry(key, ("remove", *workers)), left)
+
+
+def turn(ctx: Context, name: str, state: TeamState, key: str | None, *, force: bool = False) -> TeamView:
+    return _changed(
+        ctx, name, Retry(key, (state,)), lambda team: verbs.turned(team, state, ctx.caller, time.time(), force=force)
+    )
+
+
+def named(ctx: Context, name: str) -> Team:
+    """`OWN` is a session's own team, and for the owner the only one."""
+    authority.require(ctx.caller, "observe")
+    teams = list(ctx.ledger.teams.values())
+    if name != OWN:
+        team = next((team for team in teams if team.name == name), None) or ctx.ledger.team_records.latest(name)
+        problem = f"there is no team called {name!r}"
+    elif ctx.caller.session:
+        team, problem = ctx.ledger.team_of(ctx.caller.session), f"{ctx.caller.name} is in no team"
+    else:
+        team, problem = teams[0] if len(teams) == 1 else None, f"there are {len(teams)} teams, and none was named"
+    if team is None:
+        raise RoostError("unknown_team", problem, "`roost team ls` lists them.")
+    return team
+
+
+def _changed(ctx: Context, name: str, retry: Retry, verb: Callable[[Team], Team]) -> TeamView:
+    authority.require(ctx.caller, "administer")
+    team = named(ctx, name)
+    if not retry.earlier(ctx, team):
+        retry.commit(ctx, verb(team))
+    return show(ctx, team.name)
+
+
+def _free(ctx: Context, name: str) -> Session:
+    session = ctx.session(name, "administer")
+    agents.of(session.spec.agent, session.spec.description).require("send")
+    if team := ctx.ledger.team_of(session.spec.id):
+        raise RoostError("already_in_team", f"{name} is in team {team.name}", "A session can be in one team only.")
+    if session.facts.exit:
+        raise exited(session)
+    return session
+
+
+def _member(session: Session) -> Member:
+    return Member(session.spec.id, session.spec.name)

@@ -1,0 +1,73 @@
+"""Running a command that nobody has vouched for: it may hang, flood, or leave children behind."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import psutil
+
+from roost.system import processes
+
+TAIL_BYTES = 4000
+MOST_OUTPUT = 256 * 1024 * 1024
+# What a process wrote just before it ended is still in the pipe.
+DRAINS_WITHIN = 1.0
+
+
+@dataclass(frozen=True)
+class Ended:
+    status: int | None  # None when it was ended at a limit
+    tail: str
+
+
+class _Tail(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self.data, self.size = b"", 0
+        self.over, self.drained = asyncio.Event(), asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.data, self.size = (self.data + data[-TAIL_BYTES:])[-TAIL_BYTES:], self.size + len(data)
+        if self.size > MOST_OUTPUT:
+            self.over.set()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self.drained.set()
+
+    def process_exited(self) -> None:
+        self.over.set()
+
+
+async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -> Ended:
+    """Nothing that it started outlives it. Raises OSError when it cannot be started."""
+    quiet, merged = asyncio.subprocess.DEVNULL, asyncio.subprocess.STDOUT
+    transport, tail = await asyncio.get_running_loop().subprocess_shell(
+        _Tail, command, stdin=quiet, stderr=merged, cwd=folder, env=env, start_new_session=True
+    )
+    with contextlib.closing(transport):
+        try:
+            await _within(limit, tail.over)
+        finally:
+            status = transport.get_returncode()
+            _kill_family(transport.get_pid(), is_running=status is None)
+        await _within(DRAINS_WITHIN, tail.drained)
+    text = ("[cut] " if tail.size > TAIL_BYTES else "") + tail.data.decode(errors="replace")
+    if status is None:
+        why = f"{MOST_OUTPUT >> 20} MiB of output" if tail.size > MOST_OUTPUT else f"{limit:g} seconds"
+        text += f"\n[roost ended it after {why}]"
+    return Ended(status, text)
+
+
+async def _within(seconds: float, event: asyncio.Event) -> None:
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
+
+
+def _kill_family(pid: int, is_running: bool) -> None:
+    """Its group holds the orphans, and its descendants those that have left the group."""
+    with contextlib.suppress(psutil.Error):
+        processes.send(psutil.Process(pid).children(recursive=True) if is_running else [], signal.SIGKILL)
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)

@@ -1,0 +1,33 @@
+"""A goal's JSON."""
+
+from typing_extensions import TypedDict
+
+from roost.core.goals.goal import GoalState
+
+
+class CheckResult(TypedDict):
+    status: int | None  # None when it was ended at a limit, or could not be started
+    output: str
+    at: float
+
+
+class Goal(TypedDict):
+    session: str
+    text: str
+    state: GoalState
+    reason: str | None
+    detail: str | None
+    hold: str | None
+    hold_since: float | None
+    hold_until: float | None
+    continuations: int
+    max: int
+    check: str | None
+    until_ready: bool
+    continue_with: str | None
+    time_limit: float | None
+    background_limit: float
+    last_check: CheckResult | None
+    started_at: float
+    started_by: str
+    ended_at: float | None

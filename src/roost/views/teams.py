@@ -1,0 +1,58 @@
+"""The JSON of teams and their tasks."""
+
+from typing_extensions import TypedDict
+
+from roost.core.teams.tasks import TaskState
+from roost.core.teams.team import NoticeKind, TeamState
+from roost.views.goals import CheckResult
+
+
+class Team(TypedDict):
+    name: str
+    state: TeamState
+    coordinator: str
+    workers: list[str]
+    auto: bool
+    dispatches_left: int  # 0 outside an owner turn
+    wakes_left: int
+    active_tasks: int
+    unread: int
+    created_at: float
+
+
+class Transition(TypedDict):
+    at: float
+    state: TaskState
+    reason: str | None
+    by: str
+
+
+class Notice(TypedDict):
+    id: int
+    at: float
+    kind: NoticeKind
+    task: str
+    worker: str
+    generation: int
+    text: str
+    notes: list[str]
+
+
+class TeamTask(TypedDict):
+    id: str
+    team: str
+    worker: str
+    state: TaskState
+    reason: str | None
+    text: str
+    report: str | None
+    more_expected: bool
+    unfinished: list[str]
+    generation: int
+    check: str | None
+    until_ready: bool
+    last_check: CheckResult | None
+    continues: str | None
+    notices: list[Notice]  # those that the coordinator had not read
+    created_at: float
+    history: list[Transition]
