@@ -44,7 +44,8 @@ class Claude(Agent):
 
     def blame(self, last_lines: str) -> str | None:
         flags = {"--plugin-dir": "hooks", "--mcp-config": "tools", "MCP config": "tools"}
-        return next((addition for flag, addition in flags.items() if flag in last_lines), None)
+        last = max(flags, key=last_lines.rfind)  # a usage line before the error names other flags too
+        return flags[last] if last in last_lines else None
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         keys = {"approved": ["scripted"], "rejected": []}
