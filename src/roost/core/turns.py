@@ -209,7 +209,7 @@ def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     is_expected = is_expected and facts.expected is not None and at >= facts.expected.at - REST_HOLDS
     known = any(prompt.fingerprint == mark for prompt in turn.prompts)
     if signal.recorded and turn.prompts and (known or s.Source.HOOK in facts.words):
-        taken = (replace(p, waiting=False) if p.fingerprint == mark else p for p in turn.prompts)
+        taken = (_as_recorded(p, signal) if p.fingerprint == mark else p for p in turn.prompts)
         _update(facts, replace(turn, prompts=tuple(taken)))
         return
     if turn.ended_at is not None and not is_expected:
@@ -230,6 +230,11 @@ def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
         facts.unseen = False
     if origin == "wakeup":
         background.woke(facts, signal.text)
+
+
+def _as_recorded(prompt: Prompt, record: s.Prompted) -> Prompt:
+    was_pasted = record.by_person and prompt.origin == "notification"
+    return replace(prompt, waiting=False, origin="typed" if was_pasted else prompt.origin)
 
 
 def _origin(facts: Facts, turn: Turn, signal: s.Prompted, at: float) -> Origin:

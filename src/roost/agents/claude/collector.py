@@ -22,7 +22,7 @@ TORN_FOR_AT_MOST = 1.0
 # A resumed conversation's history is of no use, and can be hundreds of megabytes.
 FIRST_READ = 4 * 1024 * 1024
 CLOCK_SLACK = 0.05
-_WANTED = (b'"user"', b'"assistant"', b'"system"', b'"queue-operation"', b'"hook_permission_decision"')
+_WANTED = (b'"user"', b'"assistant"', b'"system"', b'"queue-operation"', b'"hook_permission_decision"', b'"human"')
 _UNWANTED = b'{"type":"api-request'
 
 

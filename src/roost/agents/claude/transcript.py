@@ -6,8 +6,8 @@ from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
 
-_KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId", "quotaLimits")
-_HARMLESS = frozenset({*_KEPT, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision"})
+_KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId", "quotaLimits", "origin")
+_HARMLESS = frozenset({*_KEPT, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"})
 _INTERRUPTED = "[Request interrupted by user"
 _BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
 _COMMAND_FAILED = "<local-command-stderr>"
@@ -30,6 +30,9 @@ def slimmed(entry: Json) -> Json | None:
             return slim | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
         case "system" | "queue-operation":
             return slim | {"content": shapes.text(entry, "content") or ""}
+        case "attachment" if attachment.get("type") == "queued_command" and _is_a_persons(attachment):
+            prompt = [{"type": "text", "text": shapes.text(attachment, "prompt") or ""}]
+            return {"type": "user", "origin": attachment["origin"], "message": {"content": prompt}}
         case "attachment" if attachment.get("type") == "hook_permission_decision":
             return slim | {"attachment": attachment}
     return None
@@ -47,7 +50,7 @@ def read(data: Json) -> list[s.Signal]:
     text = "\n".join(filter(None, (shapes.text(block, "text") for block in blocks)))
     match data.get("type"):
         case "user":
-            return tools or _user(key, text)
+            return tools or _user(key, text, _is_a_persons(data))
         case "assistant" if data.get("isApiErrorMessage"):
             error = hooks.ERRORS.get(shapes.text(data, "error") or "", "error")
             reset = shapes.number(shapes.table(data, "quotaLimits"), "resetsAt")
@@ -69,10 +72,21 @@ def _tool(block: Json, batch: str | None, subagent: str | None) -> s.Signal | No
     return s.ToolReturned(id) if (id := shapes.text(block, "tool_use_id")) else None
 
 
-def _user(key: str | None, text: str) -> list[s.Signal]:
+def _is_a_persons(entry: Json) -> bool:
+    """Only here does the agent say where a prompt came from, so only here does a pasted notification show."""
+    return shapes.table(entry, "origin").get("kind") == "human"
+
+
+def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
     if text.startswith(_INTERRUPTED):
         return [s.TurnEnded(key, "interrupted", recorded=True)]
-    return hooks.prompted(key, text, recorded=True) if text and not text.startswith(_NOT_PROMPTS) else []
+    if not text or text.startswith(_NOT_PROMPTS):
+        return []
+    return (
+        [s.Prompted(key, text, recorded=True, by_person=True)]
+        if is_a_persons
+        else hooks.prompted(key, text, recorded=True)
+    )
 
 
 def _replied(key: str | None, message: Json, text: str) -> s.Replied:
