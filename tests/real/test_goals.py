@@ -99,7 +99,7 @@ def test_a_check_is_ended_with_its_goal_and_run_again_by_the_next_daemon(w):
 
     w.client.goal_start("a", "Make it work", check="echo $$ >pid; sleep 600")
     first = checker()
-    w.client.daemon_stop()
+    w.kill_daemon()
     holds(w, "check")
     second = checker()
     w.client.goal_stop("a")
@@ -145,6 +145,7 @@ def test_bad_goals_are_refused(w):
         (["x", "--max", "0"], "bad_cap"),
         (["x", "--max", "1001"], "bad_cap"),
         (["x", "--check", ""], "bad_check"),
+        (["x", "--check", "echo 'open"], "bad_check"),
         (["x" * 70_000], "message_too_large"),
         (["x", "--until-ready"], "no_pull_request"),
     ]:

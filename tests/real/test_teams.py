@@ -85,6 +85,31 @@ def test_answers_local_commands_and_shell_mode_do_not_take_a_task_over(w):
     becomes(w, id, "reported", report="Did it")
 
 
+def test_a_pasted_notification_is_typing(w):
+    _, worker = team(w, "--no-auto")
+    id = w.client.team_send("worker", w.play("job", call(bash(gate("job"))), say("Did it", wait=1)))["id"]
+    worker.enters("job")
+    worker.type("<task-notification><task-id>abc</task-id><status>completed</status></task-notification>")
+    worker.sees("<task-id>abc")
+    worker.open("job")
+    becomes(w, id, "failed", reason="taken_over")
+    worker.becomes("idle")
+    worker.type("<system-reminder>at rest")
+    until(lambda: [turn["origin"] for turn in worker.turns()] == ["message", "typed"], worker.turns)
+
+
+def test_a_wait_left_in_the_background_does_not_take_the_place_of_a_wake(w):
+    lead, worker = team(w)
+    id = w.client.team_send("worker", w.play("job", call(bash(gate("job")))))["id"]
+    behind = w.client.team_send("worker", "later")["id"]
+    lead.answer_to(w.play("p", call(bash(f"roost team wait {id} {behind}", run_in_background=True)), say("Waiting")))
+    worker.open("job")
+    until(lambda: {"notification", "message"} <= {p["origin"] for t in lead.turns()[1:] for p in t["prompts"]})
+    w.client.stop("worker")
+    assert w.refusal("team", "message", id, "More", status=5)["code"] == "session_exited"
+    assert w.json("team", "release", id)["report"] == "ok"
+
+
 def test_typing_takes_a_task_over_and_leaves_the_work_alone(w):
     lead, worker = team(w, "--no-auto")
     id = w.client.team_send("worker", w.play("job", call(bash(f"{gate('job')}; touch finished"))))["id"]
@@ -132,8 +157,7 @@ def test_a_coordinators_check_needs_the_person_once_and_then_gates_the_release(w
     assert sending.wait() == 0
     w.roost("team", "wait", "worker")
     assert "No such file" in w.refusal("team", "release", "worker", env=inside(lead))["message"]
-    w.roost("team", "message", "worker", w.play("more", call(bash("touch proof"))), env=inside(lead))
-    w.roost("team", "wait", "worker")
+    (worker.folder / "proof").touch()
     w.roost("team", "release", "worker", env=inside(lead))
     w.roost("team", "send", "worker", "again", "--check", "cat proof", env=inside(lead))
     assert worker["team"] == "crew"

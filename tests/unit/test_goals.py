@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from roost import RoostError
-from roost.core import automation, outbox
+from roost.core import automation, nudges, outbox
 from roost.core import signals as s
 from roost.core.conditions import Condition, Readiness, Result
 from roost.core.goals import decider
@@ -228,6 +228,19 @@ def test_errors_with_no_end_stall_it():
     assert (a.verdict, 2 * HOUR < a.now < 2 * HOUR + 1000) == (("paused", "stalled"), True)
 
 
+def test_the_time_until_a_known_reset_does_not_count_toward_a_stall():
+    a = Pursuit().end("failed", s.LimitResets(4 * HOUR), error="rate_limit").wait(4 * HOUR + 60).take()
+    assert a.end("failed", error="server").verdict == ("active", "server")
+
+
+@pytest.mark.parametrize("is_stopped", [True, False])
+def test_a_goal_and_its_first_prompt_end_together(is_stopped):
+    a = Pursuit().post("first")
+    a.set(replace(a.goal, message="first"))
+    a.set(goals.stopped(a.goal, a.now)) if is_stopped else a.hear(change=lambda box: outbox.cancel(box, {"first"}, 0))
+    assert (a.end().chore, a.verdict[1]) == (None, "requested")
+
+
 def test_a_known_reset_is_waited_for_however_long():
     a = Pursuit().end("failed", s.LimitResets(5 * HOUR), error="rate_limit")
     assert (a.wait(5 * HOUR - 10).verdict, a.goal.hold.until) == (("active", "rate_limit"), 5 * HOUR)
@@ -260,7 +273,8 @@ def judged(a, move, later=0):
 def test_a_pull_request_holds_it_ends_it_or_is_the_agents_to_mend():
     a = Pursuit(until_ready=True)
     assert judged(a, "done")[:2] == ("active", "turn")
-    a.end()
+    assert "CI says no" in judged(a.end(), "person")[2]
+    a.begin().end()
     assert [judged(a, move) for move in ("ci", "reviewer", "github", "done", "person")] == [
         ("active", "ci", None),
         ("active", "reviewer", None),
@@ -279,16 +293,19 @@ def test_with_both_conditions_each_must_hold():
 
 
 def test_an_agent_gains_nothing_by_setting_itself_another_goal():
-    a = Pursuit(max=2).end().go_on()
-    fresh = goals.started("next", replace(a.goal.terms, max=25), "session:a", a.facts, a.now)
-    again = goals.self_set(fresh, goals.claimed(a.goal, None, a.now), a.facts)
-    assert (again.continuations, again.terms.max) == (1, 2)
+    a = Pursuit(max=2, time_limit=600).end().go_on()
+    fresh = goals.started("next", replace(a.goal.terms, max=25, time_limit=None), "session:a", a.facts, a.now)
+    again = goals.self_set(fresh, goals.claimed(a.goal, None, a.now), a.facts, a.session.outbox)
+    assert (again.continuations, again.terms.max, again.terms.time_limit) == (1, 2, 600)
     stopped = a.set(goals.stopped(a.goal, a.now)).goal
     with pytest.raises(RoostError, match="was stopped"):
-        goals.self_set(fresh, stopped, a.facts)
-    assert goals.self_set(fresh, stopped, a.end().begin("typed by a person").facts) == fresh
+        goals.self_set(fresh, stopped, a.facts, a.session.outbox)
+    a.end().hear(change=lambda box: nudges.offer(box, "id", "other", "From automation", a.now)).take()
+    with pytest.raises(RoostError, match="was stopped"):
+        goals.self_set(fresh, stopped, a.facts, a.session.outbox)
+    assert goals.self_set(fresh, stopped, a.end().post("mine").deliver("mine").facts, a.session.outbox) == fresh
     with pytest.raises(RoostError, match="more than 25"):
-        goals.self_set(replace(fresh, terms=replace(fresh.terms, max=26)), None, a.facts)
+        goals.self_set(replace(fresh, terms=replace(fresh.terms, max=26)), None, a.facts, a.session.outbox)
 
 
 def test_a_day_of_builds_outages_and_limits_spends_only_what_it_must():

@@ -79,7 +79,7 @@ class _Gate:
     async def _serve(self, ready: asyncio.Future[ASGIApp]) -> None:
         tools = await asyncio.to_thread(importlib.import_module, "roost.api.tools")
         server = tools.server(self._runtime)
-        app = server.streamable_http_app(json_response=True, json_cancel_on_disconnect=True, stateless_http=True)
+        app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
         async with server.session_manager.run():
             ready.set_result(app)
             await self._runtime.stopping.wait()

@@ -250,7 +250,12 @@ def _receipt(task: TeamTask, args: Namespace) -> None:
 
 
 def _state(task: TeamTask) -> str:
-    notes = [task["reason"], task["more_expected"] and "more expected", task["unfinished"] and "unfinished"]
+    notes = [
+        task["reason"],
+        task["hold"] not in (None, "turn") and f"held: {task['hold']}",
+        task["more_expected"] and "more expected",
+        task["unfinished"] and "unfinished",
+    ]
     words = ", ".join(output.one_line(note) for note in notes if isinstance(note, str))
     return f"{task['state']} ({words})" if words else task["state"]
 

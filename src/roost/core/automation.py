@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from roost.core import nudges
+from roost.core import nudges, outbox
 from roost.core.alerts import SUMMARY, Alert
 from roost.core.conditions import Condition, Result, Run
 from roost.core.goals import decider
@@ -26,11 +26,14 @@ def steer(before: Outbox, session: Session, team: Team | None, timer: Timer) -> 
         scene = decider.Scene(facts, box, readiness(session, goal.terms.condition), has_tasks_out, left)
         goal = decider.advance(goal, scene, timer)
         offers["goal"] = decider.offer(goal, scene)
+        if goal.state != "active" and goal.message in [message.id for message in box.waiting]:
+            box = outbox.cancel(box, {goal.message or ""}, timer.now)
     if team:
         task = team.task_of(id)
         standing = readiness(session, task.condition if task else Condition())
-        team, of_team = steering.follow(team, steering.Scene(id, facts, before, box, standing, goal), timer.now)
+        team, of_team = steering.follow(team, steering.Scene(id, facts, before, box, standing, goal), timer)
         offers |= of_team
+        box = outbox.release_nudges(box) if steering.passes_interrupt(team, id, box) else box
     for key, text in offers.items():
         box = nudges.offer(box, id, key, text, timer.now)
     return replace(session, goal=goal, outbox=box), team
@@ -47,6 +50,8 @@ def alerts(session: Session, team: Team | None, current: list[Alert]) -> tuple[l
             kept.append(Alert(key, "goal_done", "has reached its goal", body, due=0))
         else:
             kept.append(Alert(key, "goal_paused", f"has paused its goal ({goal.reason})", body, due=0))
+    for wake in (m for m in nudges.carrying(session.outbox, "wake") if m.delivery == "uncertain"):
+        kept.append(Alert(f"wake:{wake.id}", "held", "could not be woken", "Its team has news for it.", due=0))
     return kept, needless
 
 
@@ -57,7 +62,7 @@ def _is_needless(alert: Alert, session: Session, team: Team | None) -> bool:
     has_just_ended = goal and goal.reason != "requested" and (last is None or goal.changed_at >= last.started_at)
     if goal and (goal.state == "active" or has_just_ended):
         return alert.kind in _OF_A_TURNS_END or (alert.kind == "ready" and goal.terms.condition.until_ready)
-    return alert.kind in _OF_A_TURNS_END and team is not None and steering.will_go_on(team, session.spec.id)
+    return alert.kind in ("settled", "failed") and team is not None and steering.will_go_on(team, session.spec.id)
 
 
 def due_checks(session: Session, team: Team | None) -> list[Run]:

@@ -125,6 +125,10 @@ def resume(outbox: Outbox) -> Outbox:
     return _released(outbox, lambda message: True)
 
 
+def release_nudges(outbox: Outbox) -> Outbox:
+    return _released(outbox, lambda message: bool(message.nudges))
+
+
 def next_message(outbox: Outbox, facts: Facts) -> Message | None:
     """The message to type now, if any."""
     if any(message.is_under_way for message in outbox.messages):
@@ -189,7 +193,7 @@ def _heed_interrupt(outbox: Outbox, turns: list[Turn]) -> Outbox:
         return resume(outbox)
     sent = {message.id for message in outbox.messages if not message.nudges}
     if any(prompt.message in sent for prompt in prompts):
-        return _released(outbox, lambda message: bool(message.nudges))
+        return release_nudges(outbox)
     return outbox
 
 

@@ -15,6 +15,7 @@ from roost.core.session import Session
 from roost.errors import RoostError
 from roost.operations import approvals, messages, presenting_automation, pulls
 from roost.operations.context import Context, exited, new_id
+from roost.system import checks
 from roost.views.goals import Goal as GoalView
 
 
@@ -34,13 +35,13 @@ async def start(
     limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
     cap = goals.DEFAULT_MAX if max is None else max
     terms = goals.checked(Terms(text, condition, limit, continue_with, cap, time_limit))
-    session, goal = _planned(ctx, name, terms)
+    session, _ = _planned(ctx, name, terms)  # lest the person be asked in vain
+    await checks.require_parsable(condition.check)
     if condition.until_ready:
         await _require_github(ctx, name, env)
-        session, goal = _planned(ctx, name, terms)
     if condition.check and ctx.caller.session:
         await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.spec.folder)
-        session, goal = _planned(ctx, name, terms)
+    session, goal = _planned(ctx, name, terms)
     if ctx.caller.session == session.spec.id:
         ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal))
     else:
@@ -108,7 +109,7 @@ def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
     terms = replace(terms, condition=from_now(terms.condition, session.pulls))
     goal = goals.started(new_id(), terms, ctx.caller.label, session.facts, time.time())
     is_own = ctx.caller.session == session.spec.id
-    return session, goals.self_set(goal, session.goal, session.facts) if is_own else goal
+    return session, goals.self_set(goal, session.goal, session.facts, session.outbox) if is_own else goal
 
 
 def _changed(ctx: Context, session: Session, verb: Callable[[Goal, float], Goal]) -> GoalView:

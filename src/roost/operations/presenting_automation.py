@@ -54,6 +54,8 @@ def task(of: Task, within: Team) -> teams.TeamTask:
         "worker": of.worker_name,
         "state": of.state,
         "reason": of.reason,
+        "hold": of.hold.reason if of.hold else None,
+        "hold_since": of.hold.since if of.hold else None,
         "text": of.text,
         "report": of.report,
         "more_expected": of.more_expected,

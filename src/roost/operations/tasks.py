@@ -17,6 +17,7 @@ from roost.errors import RoostError
 from roost.operations import approvals, presenting_automation, sessions, teams
 from roost.operations.context import Context, exited, new_id
 from roost.operations.teams import OWN, Retry
+from roost.system import checks
 from roost.views.teams import Notice, TeamTask
 
 LISTED = 1000
@@ -46,6 +47,7 @@ async def send(
             team, ctx.caller, id, worker, text, from_now(condition, session.pulls), time.time(), continues
         )
 
+    await checks.require_parsable(conditions.checked(condition).check)
     if earlier := retry.earlier(ctx, _team_for(ctx, worker)):
         return show(ctx, earlier[0] or "")
     team = planned()
@@ -72,7 +74,10 @@ async def continue_(ctx: Context, id: str, text: str, condition: Condition, key:
 
 def message(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
     def followed_up(team: Team, task: Task) -> Team:
-        return verbs.followed_up(team, ctx.caller, task, text, time.time())
+        changed = verbs.followed_up(team, ctx.caller, task, text, time.time())
+        if (worker := ctx.ledger.sessions[task.worker]).facts.exit:
+            raise exited(worker)
+        return changed
 
     return _changed(ctx, id, generation, Retry(key, ("message", id, text)), followed_up)
 
@@ -92,7 +97,7 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: str | None)
 
 
 async def release(ctx: Context, id: str, generation: int | None, key: str | None) -> TeamTask:
-    """A check that is running on the report is waited for."""
+    """The check is run afresh, since the work may have changed since the report."""
 
     def is_checked() -> bool:
         task, team = _find(ctx, id)
@@ -106,6 +111,10 @@ async def release(ctx: Context, id: str, generation: int | None, key: str | None
 
     retry = Retry(key, ("release", id))
     if not retry.earlier(ctx, _team_of_reference(ctx, id)):
+        task, team = _find(ctx, id)
+        verbs.require_coordinator(team, ctx.caller)
+        if task.state == "reported" and task.result and task.worker in ctx.runtime.live:
+            ctx.runtime.put_team(team.put(replace(task, result=None)))
         await ctx.wait(ctx.ledger.until(is_checked))
     return _changed(ctx, id, generation, retry, released)
 
@@ -114,11 +123,11 @@ def reply(ctx: Context, id: str, text: str, generation: int | None, key: str | N
     def replied(team: Team, task: Task) -> Team:
         return verbs.replied(team, ctx.caller, task, text, time.time())
 
-    return _changed(ctx, id, generation, Retry(key, ("reply", ctx.caller.name, text)), replied)
+    return _changed(ctx, id, generation, Retry(key, ("reply", text), scope=_find(ctx, id)[0].id), replied)
 
 
 def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: str | None) -> TeamTask:
-    retry = Retry(key, ("checkpoint", ctx.caller.name, *unfinished))
+    retry = Retry(key, ("checkpoint", *unfinished), scope=_find(ctx, id)[0].id)
     return _changed(
         ctx, id, generation, retry, lambda team, task: verbs.checkpointed(team, ctx.caller, task, unfinished)
     )
@@ -143,16 +152,24 @@ async def wait(ctx: Context, team_name: str, ids: Sequence[str], timeout: float 
         found = [_find(ctx, task.id) for task, _ in wanted]
         if wanted:
             has_reply = any(n.kind == "reply" and n.task in {task.id for task, _ in found} for n in now.inbox)
-            is_due = has_reply or not any(task.is_out for task, _ in found)
+            # One that is queued behind a report cannot go out until the caller has released that.
+            is_due = has_reply or not any(t.is_out and (now.task_of(t.worker) or t).is_out for t, _ in found)
         else:
             unread = dict.fromkeys(notice.task for notice in now.inbox)
             found = [_find(ctx, id) for id in unread] or [(task, now) for task in now.active]
             is_due = bool(unread) or not steering.has_tasks_out(now, now.coordinator.id)
         return ([presenting_automation.task(*each) for each in found],) if is_due else None
 
+    began_in = _turn_of(ctx)
     (tasks,) = await ctx.wait(ctx.ledger.until(news), timeout)
-    _mark_read(ctx, teams.named(ctx, team.name), {task["id"] for task in tasks})
+    if began_in and began_in == _turn_of(ctx):  # a wait left in the background must not take the place of a wake
+        _mark_read(ctx, teams.named(ctx, team.name), {task["id"] for task in tasks})
     return tasks
+
+
+def _turn_of(ctx: Context) -> int | None:
+    session = ctx.ledger.sessions.get(ctx.caller.session or "")
+    return session.facts.turn.number if session and session.facts.turn else None
 
 
 def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
@@ -217,4 +234,4 @@ async def _stop_turn(ctx: Context, task: Task) -> None:
         await ctx.ledger.until(lambda: (message := carrier()) is None or message.turn, task.worker)
         if carrier():
             await sessions.interrupt_turn(ctx, ctx.ledger.sessions[task.worker])
-            ctx.runtime.tell(task.worker, change=of_outbox(outbox.resume))
+            ctx.runtime.tell(task.worker, change=of_outbox(outbox.release_nudges))

@@ -25,10 +25,11 @@ class Retry:
 
     key: str | None
     request: tuple[object, ...]
+    scope: str = ""  # within the caller's own keys
 
     def earlier(self, ctx: Context, team: Team | None) -> tuple[str | None] | None:
         """The task that the first request was about, if there was such a request."""
-        used = ctx.ledger.team_records.key(team.id, self.key) if team and self.key is not None else None
+        used = ctx.ledger.team_records.key(team.id, self._name(ctx)) if team and self.key is not None else None
         if used and used[0] != short_id(self.request):
             message = f"the key {self.key!r} was used for another request"
             raise RoostError("key_reused", message, "Give each change a key of its own.")
@@ -37,9 +38,12 @@ class Retry:
     def commit(self, ctx: Context, team: Team, task: str | None = None) -> None:
         def remember() -> None:
             if self.key is not None:
-                ctx.ledger.team_records.add_key(team.id, self.key, short_id(self.request), task)
+                ctx.ledger.team_records.add_key(team.id, self._name(ctx), short_id(self.request), task)
 
         ctx.runtime.put_team(team, remember)
+
+    def _name(self, ctx: Context) -> str:
+        return f"{ctx.caller.label}/{self.scope}/{self.key}"
 
 
 def list_all(ctx: Context) -> list[TeamView]:

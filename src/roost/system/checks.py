@@ -9,12 +9,15 @@ from dataclasses import dataclass
 
 import psutil
 
-from roost.system import processes
+from roost.errors import RoostError
+from roost.system import commands, processes
 
 TAIL_BYTES = 4000
 MOST_OUTPUT = 256 * 1024 * 1024
 # What a process wrote just before it ended is still in the pipe.
 DRAINS_WITHIN = 1.0
+# Its standard input is a pipe from the daemon, so the whole group ends when the daemon does, however that ends.
+_LEASHED = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec 3<&- /bin/sh -c "$0"'
 
 
 @dataclass(frozen=True)
@@ -34,17 +37,30 @@ class _Tail(asyncio.SubprocessProtocol):
             self.over.set()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        self.drained.set()
+        if fd == 1:
+            self.drained.set()
 
     def process_exited(self) -> None:
         self.over.set()
 
 
+async def require_parsable(command: str | None) -> None:
+    if command and (parsed := await commands.run(["/bin/sh", "-n", "-c", command], timeout=10)).status:
+        raise RoostError("bad_check", f"sh cannot read the check: {parsed.problem}", "Mind its quotes; it is not bash.")
+
+
 async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -> Ended:
     """Nothing that it started outlives it. Raises OSError when it cannot be started."""
-    quiet, merged = asyncio.subprocess.DEVNULL, asyncio.subprocess.STDOUT
-    transport, tail = await asyncio.get_running_loop().subprocess_shell(
-        _Tail, command, stdin=quiet, stderr=merged, cwd=folder, env=env, start_new_session=True
+    transport, tail = await asyncio.get_running_loop().subprocess_exec(
+        _Tail,
+        "/bin/sh",
+        "-c",
+        _LEASHED,
+        command,
+        stderr=asyncio.subprocess.STDOUT,
+        cwd=folder,
+        env=env,
+        start_new_session=True,
     )
     with contextlib.closing(transport):
         try:

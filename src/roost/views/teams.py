@@ -44,6 +44,8 @@ class TeamTask(TypedDict):
     worker: str
     state: TaskState
     reason: str | None
+    hold: str | None
+    hold_since: float | None
     text: str
     report: str | None
     more_expected: bool

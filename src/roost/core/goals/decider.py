@@ -91,10 +91,11 @@ def _mishap(goal: Goal, scene: Scene) -> Pause | None:
     facts = scene.facts
     if facts.exit:
         return "exited", f"the agent exited ({facts.exit.reason})"
-    if any(message.id == goal.message and message.delivery == "uncertain" for message in scene.outbox.messages):
+    delivery = next((message.delivery for message in scene.outbox.messages if message.id == goal.message), None)
+    if delivery == "uncertain":
         return "uncertain", "a prompt was typed, and the agent has not shown that it arrived"
-    if scene.left and scene.left.delivery == "cancelled":
-        return "requested", "its continuation was cancelled"
+    if "cancelled" in (delivery, scene.left and scene.left.delivery):
+        return "requested", "its prompt was cancelled"
     for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
         if turn.outcome == "interrupted":
             return "interrupted", "the turn was interrupted"
@@ -102,17 +103,23 @@ def _mishap(goal: Goal, scene: Scene) -> Pause | None:
             return turn.error if turn.error in ("auth", "billing") else "failed", turn.answer or "the turn failed"
     if goal.result and not goal.result.could_run:
         return "check_error", f"the check cannot be run: {goal.result.output.strip()}"
-    if goal.terms.condition.until_ready and scene.readiness.move == "person" and not facts.turn:
+    if goal.terms.condition.until_ready and _pull_move(goal, scene) == "person" and not facts.turn:
         return "pull_request", scene.readiness.detail
     return None
+
+
+def _pull_move(goal: Goal, scene: Scene) -> str:
+    """Whoever starts or resumes a goal that only a person seems able to further wants the agent to try."""
+    has_tried = scene.facts.last_turn is not None and scene.facts.last_turn.started_at > goal.changed_at
+    return "agent" if scene.readiness.move == "person" and not has_tried else scene.readiness.move
 
 
 def _with_turns_heeded(goal: Goal, facts: Facts) -> Goal:
     for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
         failures = goal.failures + 1 if turn.outcome == "failed" else 0
-        since = (goal.failing_since or turn.ended_at) if failures else None
-        goal = replace(goal, heeded_turn=turn.number, failures=failures, failing_since=since)
-    return goal
+        since = (turn.last_reply is None and goal.failing_since) or turn.ended_at  # a reply shows that the API was back
+        goal = replace(goal, heeded_turn=turn.number, failures=failures, failing_since=since if failures else None)
+    return replace(goal, failing_since=facts.limit_resets_at) if goal.failures and facts.limit_resets_at else goal
 
 
 def _hold(goal: Goal, scene: Scene, timer: Timer) -> Hold | None:
@@ -146,7 +153,7 @@ def _hold_reason(goal: Goal, scene: Scene, timer: Timer) -> str | None:
     if scene.has_tasks_out:
         return "tasks"
     check_failed = goal.result is not None and not goal.result.passed
-    if goal.terms.condition.until_ready and scene.readiness.move != "agent" and not check_failed:
+    if goal.terms.condition.until_ready and _pull_move(goal, scene) != "agent" and not check_failed:
         return scene.readiness.move
     return obstacle(facts)
 

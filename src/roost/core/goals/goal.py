@@ -84,17 +84,20 @@ def started(id: str, terms: Terms, by: str, facts: Facts, now: float) -> Goal:
     return Goal(id, terms, by, now, now, now, heeded_turn=turn, checked_after=turn)
 
 
-def self_set(goal: Goal, previous: Goal | None, facts: Facts) -> Goal:
-    """An agent does not get round its cap, or a stop, by setting itself another goal. A person's prompt lifts that."""
+def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox) -> Goal:
+    """An agent does not get round its limits, or a stop, by setting another goal. A new prompt lifts that."""
     if goal.terms.max > DEFAULT_MAX:
         raise RoostError("forbidden", f"an agent cannot give itself more than {DEFAULT_MAX} continuations")
-    turn = facts.turn
-    if previous is None or (turn and turn.started_at > previous.changed_at and turn.origin in ("typed", "message")):
+    if previous is None:
+        return goal
+    sent = {message.id for message in box.messages if not message.nudges and message.queued_at > previous.changed_at}
+    prompts = facts.turn.prompts if facts.turn else ()
+    if any(p.message in sent or (p.origin == "typed" and p.at > previous.changed_at) for p in prompts):
         return goal
     if previous.state == "stopped":
         raise RoostError("forbidden", "the last goal was stopped", "Leave it to the person to set another.")
-    terms = replace(goal.terms, max=min(goal.terms.max, previous.terms.max))
-    return replace(goal, terms=terms, continuations=previous.continuations)
+    terms = replace(goal.terms, max=min(goal.terms.max, previous.terms.max), time_limit=previous.terms.time_limit)
+    return replace(goal, terms=terms, continuations=previous.continuations, clock_from=previous.clock_from)
 
 
 def paused(goal: Goal, now: float) -> Goal:
@@ -131,7 +134,7 @@ def resumed(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
         goal.become("active", None, now),
         terms=terms,
         clock_from=now if is_out_of_time else goal.clock_from,
-        message=None,
+        message=None if goal.reason == "uncertain" else goal.message,
         heeded_turn=facts.last_turn.number if facts.last_turn else 0,
         result=None,  # the person may have mended it
         fruitless=0,

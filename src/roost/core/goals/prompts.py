@@ -21,7 +21,7 @@ def continuation(goal: Goal, readiness: Readiness) -> str:
         terms.text,
         _how_to_finish(terms),
         result.words if result and not result.passed else None,
-        readiness.detail if terms.condition.until_ready and readiness.move == "agent" else None,
+        readiness.detail if terms.condition.until_ready and readiness.move in ("agent", "person") else None,
         terms.continue_with,
     ]
     return "\n\n".join(filter(None, parts))

@@ -25,7 +25,7 @@ def follow(team: Team, facts: Facts, outbox: Outbox, left: Message | None, goal:
     """`left` is the wake's nudge, if that stopped waiting in this step."""
     team = _with_wake_counted(team, outbox, left)
     owners_goal = goal.message if goal and goal.started_by == "owner" else None
-    mandate, grant = team.mandate, None
+    mandate, grant = replace(team.mandate, is_vacant=facts.exit is not None), None
     for turn in [*facts.recent, *([facts.turn] if facts.turn else [])]:
         for place, bearing in _bearings(turn, outbox, owners_goal):
             if place > mandate.counted and bearing == "owner":
@@ -44,9 +44,13 @@ def _with_wake_counted(team: Team, outbox: Outbox, left: Message | None) -> Team
     mandate = (
         replace(team.mandate, wakes=team.mandate.wakes + 1, woken_by=team.mandate.offered) if left else team.mandate
     )
-    has_arrived = any(message.turn is not None for message in nudges.carrying(outbox, "wake"))
-    inbox = tuple(notice for notice in team.inbox if notice.id > mandate.woken_by) if has_arrived else team.inbox
-    return replace(team, mandate=mandate, inbox=inbox)
+    latest = next((m for m in reversed(nudges.carrying(outbox, "wake")) if not m.is_waiting), None)
+    if latest is None or not mandate.woken_by or latest.delivery == "queued":
+        return replace(team, mandate=mandate)
+    if latest.turn is None:  # uncertain or cancelled: the notices wait for the owner's next prompt
+        return replace(team, mandate=replace(mandate, woken_by=0, wakes=WAKES_A_PROMPT))
+    inbox = tuple(notice for notice in team.inbox if notice.id > mandate.woken_by)
+    return replace(team, mandate=replace(mandate, woken_by=0), inbox=inbox)
 
 
 def _bearings(turn: Turn, outbox: Outbox, owners_goal: str | None) -> Iterator[tuple[Place, Bearing]]:

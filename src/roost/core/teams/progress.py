@@ -6,10 +6,16 @@ from roost.core import background
 from roost.core.conditions import Readiness, Run
 from roost.core.facts import Facts, Turn
 from roost.core.outbox import Message, Outbox
-from roost.core.teams.tasks import Task, after
+from roost.core.teams.tasks import Hold, Task, after
 from roost.core.teams.team import Notice, Team
 from roost.core.teams.verbs import shortfall
+from roost.core.text import quoted
+from roost.core.timer import Timer
 
+STALLED_AFTER = 2 * 3600
+# Work that is called failed gets sent again, so a slow agent has this much longer to show that it has the task.
+LATE_PROOF = 20
+_BACKOFF = {"rate_limit": 60, "server": 60, "auth": 900, "billing": 900}
 _FAILURES = {
     "taken_over": "A person typed at the worker's terminal. Its work is untouched.",
     "exited": "The worker has exited.",
@@ -19,19 +25,49 @@ _FAILURES = {
 
 
 def follow(
-    team: Team, worker: str, facts: Facts, outbox: Outbox, left: Message | None, readiness: Readiness, now: float
+    team: Team, worker: str, facts: Facts, outbox: Outbox, left: Message | None, readiness: Readiness, timer: Timer
 ) -> Team:
     """`left` is the task's nudge, if that stopped waiting in this step."""
+    now = timer.now
     if task := team.task_of(worker):
         if left and task.state == "queued":
             task = replace(after(task, "typed", now), message=left.id, sent_generation=task.generation, unsent=())
-        task = _with_later_turns(_with_delivery(task, facts, outbox, now), facts, outbox, now)
+        task = _with_later_turns(_with_delivery(task, facts, outbox, timer), facts, outbox, now)
         team = _announced(team.put(task), task, facts, readiness, now)
     for task in team.active if facts.exit else ():
         if task.worker == worker and task.state != "reported":
             failed = after(task, "failed", now, reason="exited")
             team = _announced(team.put(failed), failed, facts, readiness, now)
+    if task := team.task_of(worker):
+        team = _held(team, task, _hold_reason(task, facts, outbox, readiness, timer), timer)
     return team
+
+
+def backs_off(facts: Facts, timer: Timer) -> str | None:
+    """The error that would fail the next task as it did the last turn, and with it the whole queue."""
+    last = facts.last_own_turn
+    if facts.turn or last is None or last.ended_at is None or last.error not in _BACKOFF:
+        return None
+    return None if timer.passed(max(last.ended_at, facts.limit_resets_at or 0.0) + _BACKOFF[last.error]) else last.error
+
+
+def _hold_reason(task: Task, facts: Facts, outbox: Outbox, readiness: Readiness, timer: Timer) -> str | None:
+    if not task.is_out:
+        return None
+    if facts.open_asks or facts.turn:
+        return "ask" if facts.open_asks else "turn"
+    if task.state == "reported":
+        return "background" if task.more_expected else "check" if due_check(task, facts) else readiness.move
+    return backs_off(facts, timer) or (outbox.hold.reason if outbox.hold else None)
+
+
+def _held(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
+    hold = task.hold if task.hold and task.hold.reason == reason else reason and Hold(reason, timer.now)
+    due_since = (task.due_since or timer.now) if task.state == "queued" else None
+    if hold and not hold.is_announced and reason != "reviewer" and timer.passed(hold.since + STALLED_AFTER):
+        hold, why = replace(hold, is_announced=True), f"It has been held for two hours: {reason}."
+        team = team.told(Notice(0, timer.now, "stalled", task.id, task.worker_name, task.generation, "", (why,)))
+    return team.put(replace(task, hold=hold or None, due_since=due_since))
 
 
 def due_check(task: Task, facts: Facts) -> Run | None:
@@ -40,9 +76,14 @@ def due_check(task: Task, facts: Facts) -> Run | None:
     return Run(task.id, command, turn) if command and is_due else None
 
 
-def _with_delivery(task: Task, facts: Facts, outbox: Outbox, now: float) -> Task:
+def _with_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> Task:
+    now = timer.now
     message = next((message for message in outbox.messages if message.id == task.message), None)
-    if message is None or task.state not in ("dispatching", "running"):
+    if task.state not in ("dispatching", "running"):
+        return task
+    if message is None:  # an uncertain one is forgotten once another has been typed
+        return after(task, "failed", now, reason="uncertain")
+    if message.delivery == "uncertain" and not facts.exit and not timer.passed((message.ended_at or now) + LATE_PROOF):
         return task
     if message.delivery in ("uncertain", "cancelled"):
         return after(task, "failed", now, reason=message.outcome or message.delivery)
@@ -105,7 +146,7 @@ def _announced(team: Team, task: Task, facts: Facts, readiness: Readiness, now: 
         return team
     notes = [
         task.reason and f"Its turn did not finish: {task.reason}.",
-        task.unfinished and f"Still unfinished: {'; '.join(task.unfinished)}",
+        task.unfinished and "It lists as unfinished:\n" + quoted("\n".join(task.unfinished)),
         shortfall(task, readiness),
     ]
     notice = replace(notice, notes=tuple(note for note in notes if isinstance(note, str)))

@@ -9,7 +9,7 @@ from roost.core.text import quoted, shortened
 LONGEST_QUOTE = 8000
 # What does not fit goes in the next wake.
 LONGEST_WAKE = 48_000
-_HEADINGS = {"report": "reported on", "failed": "failed", "reply": "writes about"}
+_HEADINGS = {"report": "reported on", "failed": "failed", "stalled": "is stalled on", "reply": "writes about"}
 
 
 def role(team: Team, member: str) -> str:

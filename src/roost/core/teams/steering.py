@@ -11,6 +11,7 @@ from roost.core.signals import Source
 from roost.core.teams import mandate, progress, prompts
 from roost.core.teams.team import Team
 from roost.core.text import short_id
+from roost.core.timer import Timer
 
 Offers = dict[nudges.Key, str | None]
 NO_OFFERS: Offers = {"role": None, "task": None, "wake": None}
@@ -28,15 +29,16 @@ class Scene:
     goal: Goal | None
 
 
-def follow(team: Team, scene: Scene, now: float) -> tuple[Team, Offers]:
+def follow(team: Team, scene: Scene, timer: Timer) -> tuple[Team, Offers]:
     team = forget_ended(team)
     if scene.member == team.coordinator.id:
         team, offers = _coordinator(team, scene)
     else:
         left = nudges.left(scene.before, scene.outbox, "task")
-        team = progress.follow(team, scene.member, scene.facts, scene.outbox, left, scene.readiness, now)
+        team = progress.follow(team, scene.member, scene.facts, scene.outbox, left, scene.readiness, timer)
         task = team.task_of(scene.member)
-        offers = {"task": prompts.assignment(team, task)} if task and task.state == "queued" else {}
+        is_due = task and task.state == "queued" and not progress.backs_off(scene.facts, timer)
+        offers = {"task": prompts.assignment(team, task)} if task and is_due else {}
     return team, NO_OFFERS | ({} if scene.facts.exit or scene.facts.stopping else offers)
 
 
@@ -49,6 +51,12 @@ def has_tasks_out(team: Team, member: str) -> bool:
     return member == team.coordinator.id and any(
         task.is_out for task in team.active if task is team.task_of(task.worker)
     )
+
+
+def passes_interrupt(team: Team, member: str, outbox: Outbox) -> bool:
+    """Like a message, a task is held only by an interrupt that came after it was due."""
+    task = team.task_of(member)
+    return outbox.is_interrupted and task is not None and (task.due_since or 0.0) > outbox.interrupted_at
 
 
 def will_go_on(team: Team, member: str) -> bool:
@@ -64,8 +72,8 @@ def _coordinator(team: Team, scene: Scene) -> tuple[Team, Offers]:
     woken = nudges.left(scene.before, scene.outbox, "wake")
     team = mandate.follow(team, facts, scene.outbox, woken, scene.goal)
     news = [notice for notice in team.inbox if notice.id > team.mandate.woken_by]
-    # In a turn, it may be about to read them itself.
-    if news and team.wakes_left > 0 and not facts.turn:
+    # In a turn, it may be about to read them itself. A reply only rides along, or a worker could grant authority.
+    if any(notice.kind != "reply" for notice in news) and team.wakes_left > 0 and not facts.turn:
         offers["wake"], last = prompts.wake(news)
         team = replace(team, mandate=replace(team.mandate, offered=last))
     if not (facts.reads_role and Source.HOOK in facts.words) and facts.ready:

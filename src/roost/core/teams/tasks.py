@@ -31,6 +31,15 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Hold:
+    """What a worker's present task waits for."""
+
+    reason: str
+    since: float
+    is_announced: bool = False
+
+
+@dataclass(frozen=True)
 class Task:
     id: str
     worker: str  # its session's id
@@ -48,6 +57,8 @@ class Task:
     more_expected: bool = False
     unfinished: tuple[str, ...] = ()
     result: Result | None = None
+    hold: Hold | None = None
+    due_since: float | None = None  # when it last became its worker's next prompt
     is_announced: bool = False  # the coordinator has been given notice of this report
 
     @property
@@ -75,4 +86,5 @@ def after(task: Task, happening: Happening, at: float, by: str = "roost", reason
         )
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", hint)
     history = (task.history[0], *(*task.history[1:], Change(at, state, reason, by))[1 - KEPT_HISTORY :])
-    return replace(task, history=history, more_expected=task.more_expected and state == "reported")
+    more = task.more_expected and state == "reported"
+    return replace(task, history=history, more_expected=more, hold=None, due_since=None)

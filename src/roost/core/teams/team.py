@@ -7,7 +7,7 @@ from roost.core.teams.tasks import Task
 from roost.errors import RoostError
 
 TeamState = Literal["open", "draining", "closed"]
-NoticeKind = Literal["report", "failed", "reply"]
+NoticeKind = Literal["report", "failed", "stalled", "reply"]
 Place = tuple[int, int]  # a turn's number, and a position among its prompts
 MAX_MEMBERS, MAX_ACTIVE_TASKS, MAX_TEXT, MAX_NOTICES = 20, 64, 64 * 1024, 256
 DISPATCHES_A_TURN, WAKES_A_PROMPT = 20, 25
@@ -41,9 +41,10 @@ class Mandate:
     is_lent: bool = False  # the owner has prompted, so a wake carries authority
     wakes: int = 0  # since that prompt
     offered: int = 0  # the last notice in the wake that waits in the outbox
-    woken_by: int = 0  # the last notice in the latest wake that was typed
+    woken_by: int = 0  # the last notice in the wake that is being typed
     grant: Place | None = None  # the prompt that makes the present turn an owner turn
     dispatches: int = 0  # on that grant
+    is_vacant: bool = False  # the coordinator has exited
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Team:
 
     @property
     def wakes_left(self) -> int:
-        return WAKES_A_PROMPT - self.mandate.wakes if self.auto else 0
+        return WAKES_A_PROMPT - self.mandate.wakes if self.auto and not self.mandate.is_vacant else 0
 
     @property
     def dispatches_left(self) -> int:
@@ -92,9 +93,9 @@ class Team:
         return replace(self, tasks=tuple(task if other.id == task.id else other for other in self.tasks))
 
     def told(self, notice: Notice) -> "Team":
-        """A task's report replaces its last."""
-        kept = (n for n in self.inbox if not (n.task == notice.task and n.kind == "report" and notice.kind != "reply"))
+        """roost's word on a task replaces its last."""
+        kept = (n for n in self.inbox if not (n.task == notice.task and n.kind != "reply" and notice.kind != "reply"))
         return replace(self, inbox=(*kept, replace(notice, id=self.notices + 1)), notices=self.notices + 1)
 
     def without_report(self, task: str) -> "Team":
-        return replace(self, inbox=tuple(n for n in self.inbox if not (n.task == task and n.kind == "report")))
+        return replace(self, inbox=tuple(n for n in self.inbox if not (n.task == task and n.kind != "reply")))
