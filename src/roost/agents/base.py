@@ -50,8 +50,9 @@ class Plan:
 class Pick:
     """How to answer a prompt by keys."""
 
-    label: str | None  # the option to confirm; None closes the prompt with Escape
+    label: str | None  # the option to confirm; None closes the prompt
     amendment: tuple[bytes, ...] = ()  # typed on that option before confirming it
+    closing_key: bytes = ESCAPE
 
 
 class Collector:
@@ -115,6 +116,7 @@ class Agent(ABC):
     can: frozenset[Capability]
     markers: tuple[str, ...] = ()  # variables that it sets for its children
     sources: tuple[Source, ...] = (Source.STATUS, Source.HOOK)  # those whose silence is worth a word in `explain`
+    late_sources: tuple[Source, ...] = ()  # the same, for those that are silent until the first turn
     has_link = False
     reads_title = False  # each title that it sets is then evidence from `Source.STATUS`
     reports_prompts = True  # otherwise the turn that starts after typing is taken to be the message's

@@ -19,6 +19,7 @@ RIVAL_SHOWS_WITHIN = 0.4
 VERDICT_WITHIN = 4.0
 SPENT_ASKS = 64
 OPEN_CALLS = 64
+FORESEEN = 16
 # A long command does not fit on the screen, so either end of it identifies its prompt.
 SUBJECT_END = 60
 
@@ -54,6 +55,10 @@ def raise_(facts: Facts, raised: s.AskRaised, at: float) -> bool:
         ask = replace(ask, call_id=made.id, batch=made.batch)
     _open(facts, ask)
     return True
+
+
+def foresee(facts: Facts, request: s.Request) -> None:
+    facts.foreseen = (*(other for other in facts.foreseen if other != request), request)[-FORESEEN:]
 
 
 def apply(facts: Facts, signal: AskSignal, at: float) -> None:
@@ -113,6 +118,7 @@ def tick(facts: Facts, timer: Timer) -> None:
 def retire_all(facts: Facts, subagent: str | None, ending: AskEnding, at: float) -> None:
     """One agent's turn is over, and with it that agent's asks and no others."""
     facts.calls = tuple(made for made in facts.calls if made.call.subagent != subagent)
+    facts.foreseen = tuple(seen for seen in facts.foreseen if seen.call and seen.call.subagent != subagent)
     for ask in facts.open_asks:
         if ask.source is s.Source.HOOK and ask.subagent == subagent and ask.raised_at <= at:
             _retire(facts, ask, ending, at)
@@ -160,7 +166,9 @@ def _follow_screen(facts: Facts, timer: Timer) -> None:
             _claim_dialog(facts, ask)
         elif ask.source is s.Source.SCREEN or (ask.was_on_screen and current and current.source is ask.source):
             _retire(facts, ask, "terminal", timer.now)
-    if facts.activity and not facts.activity_is("waiting") and facts.ready:
+            if facts.screen_is("composer"):
+                facts.foreseen = tuple(seen for seen in facts.foreseen if seen.call != ask.request.call)
+    if _overrules_screen(facts):
         for ask in facts.open_asks:
             if ask.source is s.Source.SCREEN:
                 _retire(facts, ask, "terminal", timer.now)
@@ -172,6 +180,12 @@ def _claim_dialog(facts: Facts, ask: Ask) -> None:
     if not ask.was_on_screen:
         _put(facts, replace(ask, was_on_screen=True))
     _spend(facts, _id_of_dialog(facts, facts.screen.dialog))
+
+
+def _overrules_screen(facts: Facts) -> bool:
+    """Whether the status says that nothing waits, whatever is still drawn."""
+    stands_alone = facts.screen and facts.screen.dialog and facts.screen.dialog.stands_alone
+    return bool(facts.activity and not facts.activity_is("waiting") and facts.ready and not stands_alone)
 
 
 def _left_the_terminal(facts: Facts, ask: Ask, timer: Timer) -> bool:
@@ -189,7 +203,7 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
     if any(ask.visible_at is not None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
         return
     activity, dialog = facts.activity, facts.screen.dialog if facts.screen else None
-    if activity and activity.kind != "waiting" and facts.ready:
+    if _overrules_screen(facts):
         return
     since = facts.activity_since if activity else facts.screen_since
     if activity and activity.waiting_for != "dialog":
@@ -199,26 +213,31 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
             return
     if dialog is None or (dialog.kind == "trust" and facts.trusting and not facts.ready):
         return
-    if activity and facts.ready and not facts.looked_since(since):
+    is_doubted = facts.ready and not dialog.stands_alone
+    if activity and is_doubted and not facts.looked_since(since):
         return
     if drawn := next((ask for ask in facts.open_asks if ask.request.call and _is_shown(ask, dialog)), None):
         _put(facts, replace(drawn, visible_at=since))
         return
     if (
-        facts.ready
+        is_doubted
         and dialog.kind != "dialog"
         and not timer.passed(max(since, facts.screen_since) + HOOK_FOLLOWS_WITHIN)
     ):
         return
     if (id := _id_of_dialog(facts, dialog)) not in facts.spent_asks:
-        _open(facts, Ask(id, _request_of(dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))
+        _open(facts, Ask(id, _request_of(facts, dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))
 
 
 def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:
     return short_id(facts.launch, _identity(dialog), facts.activity and facts.activity_since, facts.screen_since)
 
 
-def _request_of(dialog: s.Dialog) -> s.Request:
+def _request_of(facts: Facts, dialog: s.Dialog) -> s.Request:
+    if dialog.subject is not None:
+        fitting = [seen for seen in facts.foreseen if _letters(seen.subject).startswith(_letters(dialog.subject))]
+        if len(fitting) == 1:  # a guess could show one command and allow another
+            return replace(fitting[0], subject=_identity(dialog))
     question = s.Question(dialog.title, tuple(map(s.Option, dialog.options)), free_text=False)
     questions = (question,) if dialog.options and dialog.kind in ("dialog", "question", "plan") else ()
     return s.Request(dialog.kind, dialog.title, dialog.body, _identity(dialog), questions=questions)

@@ -9,6 +9,8 @@ from roost.core.timer import Timer
 # Monitors, recurring schedules and kinds that roost does not know may never end, so they are only listed.
 HOLDING_KINDS = ("subagent", "workflow", "mcp_task", "wakeup", "shell")
 SCHEDULED_KINDS = ("wakeup", "schedule")
+# A side agent wakes nobody when it ends, and the status is not busy on its behalf.
+UNNOTICED_KINDS = ("shell", "monitor", "side_agent", *SCHEDULED_KINDS)
 # The status file rests for a few milliseconds between a task's end and the turn that it starts.
 WAKE_UP_GAP = 0.2
 # A finished task wakes its agent within about 0.2 s.
@@ -38,7 +40,7 @@ def is_pending(facts: Facts) -> bool:
 
 def has_subagent(facts: Facts) -> bool:
     """Whether something other than the main turn may be what keeps the agent's status busy."""
-    return any(task.work.kind not in ("shell", "monitor", *SCHEDULED_KINDS) for task in facts.tasks)
+    return any(task.work.kind not in UNNOTICED_KINDS for task in facts.tasks)
 
 
 def dismiss(facts: Facts) -> None:

@@ -118,6 +118,7 @@ class Facts:
     now: float = 0.0  # the time of the latest tick
     pid: int | None = None
     conversation: str | None = None
+    side_conversations: tuple[str, ...] = ()  # those of its background work
     trusting: bool = False  # roost may accept the trust dialog
     linked: bool = False  # prompts and answers go by the agent's protocol, whatever is on its screen
     reads_role: bool = False  # its hooks tell it its role in a team
@@ -150,6 +151,7 @@ class Facts:
     tasks: tuple[Task, ...] = ()
     asks: tuple[Ask, ...] = ()
     spent_asks: tuple[str, ...] = ()
+    foreseen: tuple[Request, ...] = ()
     calls: tuple[ToolCalled, ...] = ()  # made and not yet returned
     tool_calls: int | None = None  # ever made; None for an agent that does not tell
 
@@ -177,6 +179,11 @@ class Facts:
     @property
     def open_asks(self) -> list[Ask]:
         return [ask for ask in self.asks if ask.is_open]
+
+    @property
+    def shows_side_conversation(self) -> bool:
+        shown = self.activity.conversation if self.activity else ""
+        return bool(shown) and any(id.startswith(shown) for id in self.side_conversations)
 
     def activity_is(self, kind: str) -> bool:
         return self.activity is not None and self.activity.kind == kind

@@ -48,6 +48,8 @@ def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None
 
 
 def _is_heeded(facts: Facts, report: s.Report) -> bool:
+    if isinstance(report.signal, s.ConversationStarted) and report.signal.id in facts.side_conversations:
+        return False
     if facts.exit:
         return report.signal == s.Did("read") or isinstance(report.signal, s.Watched)
     if facts.pid is None:
@@ -78,6 +80,8 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             if report.source is s.Source.STATUS:
                 facts.activity = None
         case s.Screen():
+            if facts.screen and facts.screen.draft and not signal.draft:
+                turns.apply(facts, s.CommandRan(), at)  # some commands show in no other way
             if signal != facts.screen:
                 facts.screen, facts.screen_since = signal, at
         case s.ConversationStarted():
@@ -96,14 +100,19 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             facts.expected, facts.restorable = Expected(signal, at), None
         case s.Prompted() | s.PromptQueued() | s.CommandRan() | s.Replied() | s.TurnEnded():
             turns.apply(facts, signal, at)
-        case s.WorkListed() | s.WorkStarted():
+        case s.WorkListed():
             background.apply(facts, signal, at)
+        case s.WorkStarted():
+            background.apply(facts, signal, at)
+            turns.set_aside(facts, signal.work)
         case s.WorkEnded():
             background.apply(facts, signal, at)
             asks.retire_all(facts, signal.id, "turn_ended", at)
         case s.AskRaised():
             if asks.raise_(facts, signal, at) and not (signal.request.call and signal.request.call.subagent):
                 turns.goes_on(facts, at)
+        case s.AskForeseen():
+            asks.foresee(facts, signal.request)
         case s.AskClosed() | s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
             asks.apply(facts, signal, at)
         case s.Answered() | s.Judged() | s.ApprovalWanted() | s.ApprovalDropped():
@@ -138,7 +147,8 @@ def _activity(facts: Facts, activity: s.Activity, at: float) -> None:
     facts.activity = activity
     if moved:
         facts.activity_since = at
-    turns.follow_activity(facts, before, moved, at)
+    if not facts.shows_side_conversation:
+        turns.follow_activity(facts, before, moved, at)
 
 
 def _did(facts: Facts, did: s.Did) -> None:

@@ -60,6 +60,8 @@ class Activity:
     waiting_for: Literal["permission", "question", "dialog"] | None = None
     has_shells: bool = False
     prompted: float | None = None  # changes when a person submits a prompt
+    in_title: bool = False  # read only when the screen is, so it can trail the hooks
+    conversation: str = ""  # how the id of the one that it is about begins, where the terminal can show others
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Dialog:
     body: str = ""
     options: tuple[str, ...] = ()
     cursor: int | None = None
+    stands_alone: bool = False  # it is an ask at once: no hook will raise it, and the status need not say waiting
+    subject: str | None = None  # as much as it shows of the subject of a foreseen request
 
 
 @dataclass(frozen=True)
@@ -169,6 +173,7 @@ class Work:
     description: str = ""
     prompt: str | None = None  # what a schedule will submit
     due: float | None = None
+    conversation: str | None = None  # its own, which the terminal can show; `id` is then the key of its turn
 
 
 @dataclass(frozen=True)
@@ -238,6 +243,13 @@ class AskRaised:
     request: Request
     channel: str | None  # where the agent listens for a reply: a FIFO in the spool, or its link's name for the ask
     hides: bool = False  # the terminal may show no prompt while the channel is open
+
+
+@dataclass(frozen=True)
+class AskForeseen:
+    """A request that may be settled with no person. If its dialog does appear, this says what that leaves out."""
+
+    request: Request
 
 
 @dataclass(frozen=True)
@@ -368,6 +380,7 @@ Signal = (
     | WorkStarted
     | WorkEnded
     | AskRaised
+    | AskForeseen
     | AskClosed
     | ToolCalled
     | ToolReturned

@@ -89,7 +89,7 @@ def obstacle(facts: Facts) -> str | None:
         return "needs_input"
     if facts.link_is_up:
         return None
-    if screen is None or screen.view != "composer":
+    if screen is None or screen.view != "composer" or facts.shows_side_conversation:
         return "overlay"
     if screen.draft and not holds_own_prompt(facts):
         return "draft"

@@ -53,7 +53,7 @@ def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: fl
     if moved or prompted:
         _command_taken(facts, at)
     if prompted or (began and before):
-        if turn is None or turn.outcome:
+        if turn is None or (turn.outcome and not activity.in_title):
             turn = _begin(facts, at)
         elif began and before and before.kind == "resting":
             turn = replace(turn, lapsed_at=at)
@@ -85,6 +85,14 @@ def goes_on(facts: Facts, at: float) -> None:
     """The main agent is evidently in a turn, whatever was reported before."""
     if facts.turn and facts.turn.reported_at is not None and facts.turn.reported_at < at:
         facts.turn = replace(facts.turn, outcome=None, reported_at=None)
+
+
+def set_aside(facts: Facts, work: s.Work) -> None:
+    """What is reported of a conversation beside the main one makes no turn of the session's."""
+    if work.conversation and work.id not in facts.spent_keys:
+        others = (id for id in facts.side_conversations if id != work.conversation)
+        facts.side_conversations = (*others, work.conversation)[-SPENT_KEYS:]
+        facts.spent_keys = (*facts.spent_keys, work.id)[-SPENT_KEYS:]
 
 
 def tick(facts: Facts, timer: Timer) -> None:
@@ -127,6 +135,10 @@ def _over_at(facts: Facts, turn: Turn) -> float | None:
     """When the turn will count as over, if nothing more is heard."""
     stirred = max([turn.started_at, *(prompt.at for prompt in turn.prompts)])
     activity = facts.activity
+    if activity and activity.in_title and facts.activity_since < stirred and not facts.looked_since(stirred):
+        return None
+    if activity and turn.key and not (facts.conversation or activity.conversation).startswith(activity.conversation):
+        return None if turn.reported_at is None else turn.reported_at + REST_HOLDS  # the status is another's
     if activity and (activity.kind == "resting" or (activity.waiting_for == "dialog" and _may_rest(turn))):
         has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts)
         if has_more or (turn.outcome is None and facts.activity_since < stirred):
@@ -269,6 +281,9 @@ def _queued(facts: Facts, signal: s.PromptQueued) -> None:
 def _command_taken(facts: Facts, at: float, refusal: str | None = None) -> None:
     expected = facts.expected
     if expected and expected.typed.is_command and at >= expected.at - REST_HOLDS:
+        draft = facts.screen.draft if facts.screen else ""
+        if refusal and not expected.refusal and fingerprint(draft) == expected.typed.fingerprint:
+            facts.restorable = draft
         facts.expected = replace(expected, taken_at=expected.taken_at or at, refusal=expected.refusal or refusal)
 
 

@@ -5,6 +5,7 @@ from roost.core import signals as s
 _PLAIN: dict[type, str] = {
     s.ConversationStarted: "conversation started",
     s.AskClosed: "ask closed",
+    s.AskForeseen: "permission requested",
     s.Prompted: "prompt submitted",
     s.PromptQueued: "queue changed",
     s.CommandRan: "local command",

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from roost.agents.base import DOWN, ENTER, ESCAPE, UP, Link, Pick
+from roost.agents.base import DOWN, ENTER, UP, Link, Pick
 from roost.core import asks
 from roost.core.facts import Facts
 from roost.core.outbox import Message
@@ -158,7 +158,7 @@ class Keyboard:
                 raise RoostError("not_taken", "someone else is using the terminal's prompt", _BY_HAND)
         if record:
             self._observer.record(record)
-        await self._press(ESCAPE if pick.label is None else ENTER)
+        await self._press(pick.closing_key if pick.label is None else ENTER)
 
     async def _move_to(self, current: Finder, answer: Answer) -> tuple[Dialog, Pick]:
         for _ in range(MOST_MOVES):

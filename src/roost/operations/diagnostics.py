@@ -23,6 +23,7 @@ _SOURCES = (Source.PROCESS, Source.STATUS, Source.HOOK, Source.SCREEN, Source.TR
 _SILENT = {
     Source.STATUS: "the agent has published no status; the other sources carry on",
     Source.HOOK: "no hook has arrived; the other sources carry on",
+    Source.TRANSCRIPT: "the transcript is missing, or tells of no turn; the other sources carry on",
 }
 _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, but asks are answered by keys."
 
@@ -44,9 +45,11 @@ def explain(ctx: Context, name: str) -> views.Explanation:
 def _word(session: Session, source: Source) -> views.SourceWord:
     facts = session.facts
     if source is Source.PROCESS and not facts.exit:  # it has just been probed
-        return {"source": source, "said": "stopped" if facts.suspended else "running", "age": 0.0, "problem": None}
-    word = facts.words.get(source)
-    is_missed = facts.ready and not word and source in agents.of(session.spec.agent, session.spec.description).sources
+        lacks = f"this version of the agent rejected roost's {', '.join(facts.dropped)}" if facts.dropped else None
+        return {"source": source, "said": "stopped" if facts.suspended else "running", "age": 0.0, "problem": lacks}
+    word, agent = facts.words.get(source), agents.of(session.spec.agent, session.spec.description)
+    is_due = source in agent.sources or (source in agent.late_sources and facts.last_own_turn is not None)
+    is_missed = facts.ready and not word and is_due
     problem = facts.problems.get(source) or (_SILENT.get(source) if is_missed else None)
     if problem and facts.dropped:
         problem = f"this version of the agent rejected roost's {', '.join(facts.dropped)}, so {problem}"
@@ -144,4 +147,7 @@ def _sources(ctx: Context) -> list[views.Check]:
         problems = [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"])]
         hint = _HOOKS_HINT if source is Source.HOOK else "Attach `roost trace NAME` to a bug report."
         checks.append(_check(name, not problems, "; ".join(problems) or f"arrive from all {len(ready)} running", hint))
+    for source, name in ((Source.PROCESS, "launches"), (Source.TRANSCRIPT, "transcripts")):
+        if problems := [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"])]:
+            checks.append(_check(name, False, "; ".join(problems), "Attach `roost trace NAME` to a bug report."))
     return checks
