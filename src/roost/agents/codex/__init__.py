@@ -1,0 +1,86 @@
+"""Codex: its title says what, its hooks and rollout say why, and its screen says what a person is asked."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from roost.agents.base import Agent, Collector, Launch, Pick, Plan
+from roost.agents.codex import arguments, hooks, keys, launching, rollout, screen, title
+from roost.agents.codex.collector import Rollouts
+from roost.agents.redaction import Mask
+from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
+
+_SOURCES = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
+_REHEARSAL = """\
+model = "scripted"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features = {{ plugins = false, apps = false, daemon_updates = false }}
+tui.screen_reader_detection_done = true
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{model_url}/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+
+
+class Codex(Agent):
+    name = "codex"
+    command = ("codex",)
+    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume"})
+    install = "npm install -g @openai/codex"
+    tested_version = "0.177.3"
+    markers = (
+        "CODEX_CI",
+        "CODEX_PERMISSION_PROFILE",
+        "CODEX_SANDBOX",
+        "CODEX_SANDBOX_NETWORK_DISABLED",
+        "CODEX_SESSION_ID",
+        "CODEX_THREAD_ID",
+        "CODEX_TOOL_CALL_ID",
+    )
+    sources = (Source.STATUS,)
+    late_sources = (Source.HOOK, Source.TRANSCRIPT)
+    reads_title = True
+
+    def prepare(self, launch: Launch) -> Plan:
+        return launching.plan(launch)
+
+    def blame(self, last_lines: str) -> str | None:
+        return launching.blame(last_lines)
+
+    def inherited(self, args: Sequence[str]) -> list[str]:
+        return arguments.limiting(args)
+
+    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
+        (home / ".codex").mkdir(exist_ok=True)
+        (home / ".codex" / "config.toml").write_text(_REHEARSAL.format(model_url=model_url))
+        return {"SCRIPTED_KEY": "scripted"}
+
+    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
+        return Rollouts(memory, pane_pid, launched_at)
+
+    def read(self, evidence: Evidence) -> list[Signal]:
+        signals: list[Signal] = _SOURCES[evidence.source].read(evidence.data)
+        return signals
+
+    def redact(self, evidence: Evidence, mask: Mask) -> Json:
+        redacted: Json = _SOURCES[evidence.source].redact(evidence.data, mask)
+        return redacted
+
+    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
+        return keys.commanding(text) if is_command else keys.prompting(text)
+
+    def clearing_keys(self, screen: Screen) -> bytes:
+        return keys.clearing(screen)
+
+    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+        return keys.pick(dialog, answer)
+
+
+AGENT = Codex()

@@ -1,0 +1,97 @@
+"""Making sense of the person's own arguments for Codex."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from roost.core.signals import Json
+
+_LONG = {
+    "-a": "--ask-for-approval",
+    "-c": "--config",
+    "-C": "--cd",
+    "-i": "--image",
+    "-m": "--model",
+    "-p": "--profile",
+    "-s": "--sandbox",
+}
+_TAKING_NONE = (
+    *("--all", "--approve-for-me", "--cloud", "--dangerously-bypass-approvals-and-sandbox"),
+    *("--dangerously-bypass-hook-trust", "--include-non-interactive", "--last", "--no-alt-screen", "--no-daemon"),
+    *("--oss", "--search", "--strict-config", "--worktree", "--yolo"),
+)
+_LIMITING = ("--ask-for-approval", "--profile", "--sandbox")
+_LIMITING_SETTINGS = ("approval", "sandbox", "permissions", "default_permissions")
+_OF_THE_FIRST_LAUNCH = (None, "--all", "--image", "--include-non-interactive", "--last", "--worktree")
+
+
+@dataclass(frozen=True)
+class Argument:
+    flag: str | None  # in its long form; None for a prompt, a subcommand or a conversation's id
+    words: tuple[str, ...]
+    value: str = ""
+
+
+def parsed(args: Sequence[str]) -> list[Argument]:
+    """Codex refuses a repeated limit, so the last one stands: a session's own follows its profile's or parent's."""
+    found, words = [], list(args)
+    while words:
+        word = words.pop(0)
+        if word == "--":
+            found.append(Argument(None, (word, *words)))
+            break
+        name, value = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:].removeprefix("="))
+        if not word.startswith("-"):
+            found.append(Argument(None, (word,)))
+        elif name != word or name in _TAKING_NONE or not words or words[0].startswith("-"):
+            found.append(Argument(_LONG.get(name, name), (word,), value))
+        else:
+            found.append(Argument(_LONG.get(name, name), (word, words[0]), words.pop(0)))
+    last = {argument.flag: argument for argument in found}
+    return [argument for argument in found if argument.flag not in _LIMITING or argument is last[argument.flag]]
+
+
+def words(arguments: Iterable[Argument]) -> list[str]:
+    return [word for argument in arguments for word in argument.words]
+
+
+def limiting(args: Sequence[str]) -> list[str]:
+    return words(
+        argument
+        for argument in parsed(args)
+        if argument.flag in _LIMITING or (argument.flag == "--config" and argument.value.startswith(_LIMITING_SETTINGS))
+    )
+
+
+def for_resuming(arguments: Iterable[Argument]) -> list[Argument]:
+    """A first prompt must not be submitted again, nor another conversation chosen."""
+    return [argument for argument in arguments if argument.flag not in _OF_THE_FIRST_LAUNCH]
+
+
+def hooks_in(argument: Argument) -> Json | None:
+    """What it sets in the `hooks` table, if that is what it does."""
+    if argument.flag != "--config":
+        return None
+    try:
+        setting = tomllib.loads(argument.value)
+    except tomllib.TOMLDecodeError:
+        return None
+    hooks = setting.get("hooks")
+    is_sound = isinstance(hooks, dict) and all(
+        isinstance(value, dict if name == "state" else list) for name, value in hooks.items()
+    )
+    return hooks if is_sound else None
+
+
+def setting(key: str, value: object) -> list[str]:
+    return ["-c", f"{key}={_inline(value)}"]
+
+
+def _inline(value: object) -> str:
+    """TOML on one line."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_inline(key)}={_inline(inner)}" for key, inner in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_inline, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,154 @@
+"""Finding this launch's rollouts, and reading what is new in them."""
+
+import contextlib
+import copy
+import os
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+import psutil
+
+from roost.agents import shapes
+from roost.agents.base import Collector
+from roost.agents.codex import rollout
+from roost.core.signals import Evidence, Json, Source
+from roost.system import processes
+from roost.system.spool import parsed
+
+# A resumed conversation's history is of no use, and can be hundreds of megabytes.
+FIRST_READ = 4 * 1024 * 1024
+# A person can go back to an earlier conversation, and one that was left can still be in a turn.
+CONVERSATIONS_FOLLOWED = 8
+# Shorter than the fold's wait for word on how a turn ended.
+SEARCH_INTERVAL = 0.3
+CLOCK_SLACK = 0.05
+_ROLLOUT = re.compile(r"(?P<home>/.*)/sessions/[\d/]*rollout-[^/]*\.jsonl")
+_WANTED = (b'"event_msg"', b'"token_usage_record"')
+_GARBLED = {"problem": "the rollout holds entries that roost cannot read; the other sources carry on"}
+
+
+class Rollouts(Collector):
+    def __init__(self, memory: Json, pane_pid: int, launched_at: float) -> None:
+        super().__init__(memory)
+        self._pane_pid = pane_pid
+        self._home: str = memory["home"]
+        self._is_hooked: bool = memory.get("is_hooked", False)
+        self._read_up_to: float = memory.get("read_up_to", launched_at)
+        # By path. A side conversation is followed only for as long as one of its turns is open.
+        self._main: dict[str, Json] = copy.deepcopy(memory.get("main", {}))
+        self._side: dict[str, Json] = copy.deepcopy(memory.get("side", {}))
+        self._searched_at = 0.0
+
+    def memory(self) -> Json:
+        kept = ("home", "is_hooked", "read_up_to", "main", "side")
+        return copy.deepcopy({name: getattr(self, f"_{name}") for name in kept})
+
+    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+        evidence = [piece for hook in hooks for piece in self._learn(hook)]
+        if not self._is_hooked and now - self._searched_at >= SEARCH_INTERVAL:
+            self._searched_at = now
+            found = [path for path in self._held_open() if path in self._main or _is_main(path)]
+            for path in found[-CONVERSATIONS_FOLLOWED:]:
+                self._follow(path)
+        for path in self._main:
+            evidence += self._read_main(path, now)
+        for path in list(self._side):
+            evidence += self._read_side(path, now)
+        return evidence
+
+    def _learn(self, hook: Evidence) -> list[Evidence]:
+        """Note the rollout that a hook names. Only that file tells a side chat's hooks from the main one's."""
+        path, key = shapes.text(hook.data, "transcript_path"), shapes.text(hook.data, "turn_id")
+        event, is_subagent = hook.data.get("hook_event_name"), "agent_id" in hook.data
+        if not path or "\0" in path or not key or event not in ("UserPromptSubmit", "SubagentStart", "PreCompact"):
+            return []
+        self._is_hooked = self._is_hooked or event == "UserPromptSubmit"
+        if not is_subagent and (path in self._main or _is_main(path) is not False):
+            self._follow(path)
+            return []
+        tail = self._side.setdefault(path, {"open": []})
+        tail["open"] = sorted({*tail["open"], key})
+        began = {"turn_id": key, "thread_id": hook.data.get("session_id"), "text": hook.data.get("prompt")}
+        before = hook.at - CLOCK_SLACK
+        return [] if is_subagent else [Evidence(before, Source.TRANSCRIPT, began | {"type": "side_turn_began"})]
+
+    def _follow(self, path: str) -> None:
+        if found := _ROLLOUT.fullmatch(path):
+            self._home = found["home"]  # a wrapper script may have chosen another
+        if all(os.path.realpath(path) != os.path.realpath(known) for known in self._main):
+            self._main[path] = {"since": self._read_up_to, "turn": {}}
+            self._main = dict(list(self._main.items())[-CONVERSATIONS_FOLLOWED:])
+
+    def _held_open(self) -> list[str]:
+        """Without hooks nothing names the rollouts, but Codex keeps them open. One that it runs lies deeper."""
+        with contextlib.suppress(psutil.Error):
+            for process in processes.children(psutil.Process(self._pane_pid), recursive=True):
+                if paths := [file.path for file in process.open_files() if _ROLLOUT.fullmatch(file.path)]:
+                    return sorted(paths)
+        return []
+
+    def _read_main(self, path: str, now: float) -> list[Evidence]:
+        tail, evidence, is_garbled = self._main[path], [], False
+        for line in _new_lines(path, tail):
+            if b'"payload"' in line and not any(word in line for word in _WANTED):
+                continue
+            entry = _entry(line)
+            if (written_at := _time_of(entry)) is None or "payload" not in entry:
+                is_garbled = True
+            elif written_at > tail["since"] and (slim := rollout.slimmed(entry, tail["turn"])):
+                self._read_up_to = max(self._read_up_to, written_at)
+                evidence.append(Evidence(min(written_at, now), Source.TRANSCRIPT, slim))
+        return [*evidence, Evidence(now, Source.TRANSCRIPT, _GARBLED)] if is_garbled else evidence
+
+    def _read_side(self, path: str, now: float) -> list[Evidence]:
+        """No hook reports a subagent's turn that fails or is refused."""
+        tail, evidence = self._side[path], []
+        for line in _new_lines(path, tail):
+            if any(ending.encode() in line for ending in rollout.ENDINGS):
+                payload = shapes.table(_entry(line), "payload")
+                if payload.get("type") in rollout.ENDINGS and (key := payload.get("turn_id")) in tail["open"]:
+                    tail["open"].remove(key)
+                    evidence.append(Evidence(now, Source.TRANSCRIPT, {"type": "side_turn_ended", "turn_id": key}))
+        if not tail["open"]:
+            del self._side[path]
+        return evidence
+
+
+def _is_main(path: str) -> bool | None:
+    """False for the rollout of a subagent, the automatic reviewer or a side chat. None while it does not say."""
+    try:
+        with open(path, "rb") as file:
+            meta = shapes.table(_entry(file.readline(FIRST_READ)), "payload")
+    except OSError:
+        return None
+    return not (meta.get("parent_thread_id") or meta.get("attached_thread")) if meta else None
+
+
+def _entry(line: bytes) -> Json:
+    return next((value for value in parsed(line.decode(errors="replace")) if isinstance(value, dict)), {})
+
+
+def _new_lines(path: str, tail: Json) -> list[bytes]:
+    """The whole lines past the tail's offset."""
+    try:
+        size = os.stat(path).st_size
+        start = tail.get("offset", max(0, size - FIRST_READ))
+        if size <= start:
+            tail["offset"] = size
+            return []
+        with open(path, "rb") as file:
+            file.seek(start)
+            *lines, unfinished = file.read(size - start).split(b"\n")
+    except OSError:
+        return []
+    begins_mid_line = "offset" not in tail and start > 0
+    tail["offset"] = size - len(unfinished)
+    return lines[1:] if begins_mid_line else lines
+
+
+def _time_of(entry: Json) -> float | None:
+    try:
+        return datetime.fromisoformat(shapes.text(entry, "timestamp") or "").timestamp()
+    except ValueError:
+        return None

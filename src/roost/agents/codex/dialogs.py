@@ -1,0 +1,116 @@
+"""Codex's dialogs. They are the only sure sign of an ask: its hook also fires for what no person is asked.
+
+What kind a dialog is follows from its options and key hints, which no command or answer above them can forge.
+"""
+
+import re
+from dataclasses import replace
+
+from roost.agents.codex import hooks
+from roost.core.signals import AskKind, Dialog
+from roost.core.styled import DIM, PLAIN, Line
+
+# In a narrow window the hints wrap.
+HINT_ROWS = 3
+
+_HINT = re.compile(
+    r"\b(enter|esc) (to (confirm|continue|submit|select|cancel|close|clear|go back)"
+    r"|back|close|confirm|continue|dismiss|exit|resume|select|skip)\b"
+)
+_OPTION = re.compile(r"^( {0,2}[›>] | {2,4})(\d{1,2})\. (?=\S)")
+_SHORTCUT = re.compile(r" \((\w|esc)\)$")
+_COUNTER = re.compile(r"^ *(Question|Field) \d+/\d+")
+_BOLD_START = re.compile(r"(?:\x1b\[[0-9;]*m| ){0,12}?\x1b\[(?:0;)?1m")
+_MCP_TOOL = re.compile(r'Allow the (.+) MCP server to run tool "(.+)"\?')
+_ELISION = re.compile(r"\[… \d+ lines\]|\.\.\.$", re.MULTILINE)
+_BY_FIRST_OPTION: dict[AskKind, re.Pattern[str]] = {
+    "trust": re.compile(r"Trust and continue"),
+    "permission": re.compile(r"Yes, proceed|\bAllow(?=  |$)"),
+    "plan": re.compile(r"Yes, implement this plan"),
+}
+_QUESTION = re.compile(r"enter to submit (answer|all)")
+CHROME = (_HINT, _OPTION, _COUNTER, _QUESTION, *_BY_FIRST_OPTION.values())
+
+
+def menu(lines: list[Line], capture: str) -> Dialog | None:
+    """The dialog with numbered options at the bottom of the screen."""
+    hints, rows = _hints(lines), _option_rows(lines)
+    cursor = next((index for index, row in enumerate(rows) if lines[row].text.lstrip()[0] in "›>"), None)
+    if not hints or cursor is None or _is_past_prompt(lines[rows[cursor]]):
+        return None
+    labels, notes = zip(*(_option(lines[row].text) for row in rows), strict=True)
+    by_option = (kind for kind, pattern in _BY_FIRST_OPTION.items() if pattern.fullmatch(labels[0]))
+    kind: AskKind = "question" if _QUESTION.search(hints) else next(by_option, "dialog")
+    title, body = _heading(lines[: rows[0]], capture)
+    if kind == "question":
+        body = "\n".join([body, *(f"{label}: {note}" for label, note in zip(labels, notes, strict=True) if note)])
+    dialog = Dialog(kind, title, body.strip(), labels, cursor, stands_alone=True)
+    return replace(dialog, subject=_subject(dialog)) if kind == "permission" else dialog
+
+
+def panel(lines: list[Line]) -> Dialog | None:
+    """Anything else that has taken the composer's place and says how it is closed."""
+    hints = _hints(lines)
+    return Dialog("dialog", "A panel is open", hints, stands_alone=True) if hints else None
+
+
+def _hints(lines: list[Line]) -> str:
+    """The last paragraph, if it names the keys of a dialog."""
+    last = [line.text for line in lines[-HINT_ROWS:]]
+    start = max((row + 1 for row, text in enumerate(last) if text[:1].strip() or not text.strip(" ─")), default=0)
+    hints = " ".join(" ".join(last[start:]).split())
+    return hints if _HINT.search(hints) else ""
+
+
+def _option_rows(lines: list[Line]) -> list[int]:
+    """From the bottom up, for as long as the numbers count down. A long list may have scrolled past its first."""
+    rows: list[int] = []
+    wanted = None
+    for row in reversed(range(len(lines))):
+        text = lines[row].text
+        if found := _OPTION.match(text):
+            if wanted not in (None, int(found[2])):
+                break
+            rows.insert(0, row)
+            wanted = int(found[2]) - 1
+        elif text.strip("↑↓─ ") and not text.startswith(" "):
+            break
+        if wanted == 0:
+            break
+    return rows
+
+
+def _is_past_prompt(line: Line) -> bool:
+    return line.text.startswith("›") and line.styles.startswith(DIM)
+
+
+def _option(text: str) -> tuple[str, str]:
+    label, _, note = _OPTION.sub("", text).strip().partition("  ")
+    return _SHORTCUT.sub("", label), note.strip()
+
+
+def _heading(above: list[Line], capture: str) -> tuple[str, str]:
+    """The title and the body. Nothing divides a dialog from the conversation, but it begins in bold or a counter."""
+    raw, texts = capture.split("\n"), [line.text.rstrip() for line in above]
+    while texts and not texts[-1].strip("↑ "):
+        texts.pop()
+    top = max((row + 1 for row, text in enumerate(texts) if text[:1].strip()), default=0)
+    paragraphs = [row for row in range(top, len(texts)) if texts[row] and (row == top or not texts[row - 1])]
+    bold = [row for row in paragraphs if _BOLD_START.match(raw[row])]
+    counted = [row for row in paragraphs if _COUNTER.match(texts[row]) and above[row].styles.strip(PLAIN)]
+    start = max([*bold, *counted], default=paragraphs[0] if paragraphs else len(texts))
+    shown = [text.removeprefix("  ") for text in texts[start + (start in counted) :] if text]
+    # A question can wrap; its title then runs up to the question mark.
+    end = next((row for row, text in enumerate(shown[:3]) if text.endswith("?")), 0)
+    return " ".join(shown[: end + 1]).strip(), "\n".join(shown[end + 1 :])
+
+
+def _subject(dialog: Dialog) -> str | None:
+    """What it shows of the request, spelled as `hooks` spells the whole."""
+    body = _ELISION.split(dialog.body)[0]
+    if "the following command" in dialog.title:
+        return hooks.COMMAND + f"\n{body}".partition("\n$ ")[2]
+    if "the following edits" in dialog.title:
+        return hooks.PATCH + "".join(body.split("Destination:")[1:])
+    tool = _MCP_TOOL.fullmatch(dialog.title)
+    return f"mcp {tool[1]} {tool[2]} {body}" if tool else None

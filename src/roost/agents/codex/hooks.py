@@ -1,0 +1,91 @@
+"""What the payloads of Codex's hooks mean. Every hook only observes: one that waited would hide Codex's prompt."""
+
+import json
+import os
+import re
+
+from roost.agents import shapes
+from roost.agents.redaction import Mask
+from roost.core import signals as s
+from roost.core.signals import Json
+from roost.core.text import fingerprint
+
+# SessionStart is of no use: it comes only with the first prompt, whose own hook names the conversation too.
+EVENTS = (
+    "UserPromptSubmit",
+    "Stop",
+    "Interrupt",
+    "PermissionRequest",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+    "PostCompact",
+)
+COMMAND, PATCH = "Bash", "apply_patch"
+_PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
+_HARMLESS = frozenset({"hook_event_name", "session_id", "turn_id", "agent_id", "problem", "permission_mode", "trigger"})
+
+
+def read(data: Json) -> list[s.Signal]:
+    if problem := shapes.text(data, "problem"):
+        return [s.Unreadable(problem)]
+    event, key = shapes.text(data, "hook_event_name"), shapes.text(data, "turn_id")
+    if event not in EVENTS or not key:
+        return [s.Unreadable("a payload names no event and turn that roost knows; the other sources carry on")]
+    if event == "PermissionRequest":
+        return [s.AskForeseen(_request(data, key))]
+    if child := shapes.text(data, "agent_id"):
+        return _of_subagent(event, key, child, data)
+    return _of_main_agent(event, key, data)
+
+
+def _of_subagent(event: str, key: str, child: str, data: Json) -> list[s.Signal]:
+    if event in ("SubagentStart", "UserPromptSubmit"):
+        task = shapes.text(data, "prompt") or shapes.text(data, "agent_type") or ""
+        return [s.WorkStarted(s.Work(key, "side_agent", task, conversation=child))]
+    return [s.WorkEnded(key)] if event == "SubagentStop" else []
+
+
+def _of_main_agent(event: str, key: str, data: Json) -> list[s.Signal]:
+    match event:
+        case "UserPromptSubmit":
+            conversation, text = shapes.text(data, "session_id"), shapes.text(data, "prompt")
+            if not conversation or text is None:
+                return [s.Unreadable("a payload lacks its prompt or conversation; the other sources carry on")]
+            return [s.ConversationStarted(conversation), s.Prompted(key, text)]
+        case "Stop":
+            return [s.TurnEnded(key, "finished", shapes.text(data, "last_assistant_message"))]
+        case "Interrupt":
+            return [s.TurnEnded(key, "interrupted")]
+        case "PreCompact" | "PostCompact":
+            return [s.Compacting(event == "PreCompact")]
+    return []
+
+
+def _request(data: Json, key: str) -> s.Request:
+    """The subject is the tool and then what the dialog lists, in the dialog's order."""
+    tool, given = shapes.text(data, "tool_name") or "", shapes.table(data, "tool_input")
+    command, reason = shapes.text(given, "command"), shapes.text(given, "description")
+    if tool == COMMAND and command is not None:
+        title, detail, listed = f"Run a command: {reason}" if reason else "Run a command", command, [command]
+    elif tool == PATCH and command is not None:
+        folder = shapes.text(data, "cwd") or ""
+        paths = {os.path.normpath(os.path.join(folder, path.strip())) for path in _PATCHED.findall(command)}
+        title, detail, listed = "Edit files", command, sorted(paths, key=lambda path: path.split("/"))
+    else:
+        title, detail = f"Use {tool}", json.dumps(given, indent=2, ensure_ascii=False)
+        listed = [f"{name} {_as_listed(given[name])}" for name in sorted(given)]
+    is_subagent = shapes.text(data, "agent_id") is not None
+    call = s.Call(tool, fingerprint(tool + detail), key if is_subagent else None)
+    return s.Request("permission", title, detail, " ".join([tool, *listed]), call, shapes.text(data, "agent_type"))
+
+
+def _as_listed(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    """A tool's input goes whole, since the model chooses its keys too."""
+    redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)
+    assert isinstance(redacted, dict)
+    return redacted

@@ -1,0 +1,82 @@
+"""What roost adds to Codex's command line. Nothing is written to its settings."""
+
+import glob
+import hashlib
+import json
+import os
+import re
+import shlex
+
+from roost.agents.base import Launch, Plan
+from roost.agents.codex import arguments, hooks, title
+from roost.agents.codex.arguments import Argument
+from roost.core.signals import Json
+from roost.errors import RoostError
+
+# The additions, by the names under which a version of Codex can reject them.
+NO_DAEMON, SETTINGS, TITLE, HOOKS = "--no-daemon", "-c settings", "title setting", "hooks"
+HOOK_TIMEOUT = 10
+# Codex cuts this hook's timeout down to 3 before it works out the hash.
+INTERRUPT_TIMEOUT = 3
+_RECORD = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
+
+
+def plan(launch: Launch) -> Plan:
+    default = os.path.join(launch.env.get("HOME") or os.path.expanduser("~"), ".codex")
+    home = os.path.join(launch.folder, launch.env.get("CODEX_HOME") or default)
+    theirs = arguments.parsed(launch.args)
+    if launch.conversation is None:
+        return Plan([*launch.command, *_with_additions(launch, theirs)], memory={"home": home})
+    earlier = launch.earlier.get("home", home)
+    pattern = os.path.join(glob.escape(earlier), "sessions", "**", f"*{glob.escape(launch.conversation)}*")
+    if not any(glob.iglob(pattern, recursive=True)):
+        message = f"there is no rollout of conversation {launch.conversation} in {earlier}"
+        raise RoostError("nothing_to_resume", message, "It was archived or deleted. Use `roost new`.")
+    argv = [*launch.command, *_with_additions(launch, arguments.for_resuming(theirs)), "resume", launch.conversation]
+    return Plan(argv, {} if earlier == home else {"CODEX_HOME": earlier}, {"home": earlier})
+
+
+def blame(last_lines: str) -> str | None:
+    error = "".join(re.findall(r"(?im)^(?:error|in `).*", last_lines))
+    if event := next((event for event in hooks.EVENTS if f"`hooks.{event}`" in error), None):
+        return f"{event} hook"
+    blamed = {"`hooks": HOOKS, "terminal_title": TITLE, "`tui": TITLE, NO_DAEMON: NO_DAEMON, "'-c'": SETTINGS}
+    return next((addition for words, addition in blamed.items() if words in error), None)
+
+
+def _with_additions(launch: Launch, theirs: list[Argument]) -> list[str]:
+    """roost's come first, so that the person's own prevail."""
+    own = []
+    # The shared server would outlive the pane, and run hooks in another session's environment.
+    if NO_DAEMON not in launch.without and all(argument.flag != NO_DAEMON for argument in theirs):
+        own.append(NO_DAEMON)
+    if not launch.without & {SETTINGS, TITLE}:
+        own += arguments.setting("tui.terminal_title", title.ITEMS)
+    if not launch.without & {SETTINGS, HOOKS}:
+        given = {name: value for argument in theirs for name, value in (arguments.hooks_in(argument) or {}).items()}
+        theirs = [argument for argument in theirs if arguments.hooks_in(argument) is None]
+        for name, value in _hooks_beside(given, launch).items():
+            own += arguments.setting(f"hooks.{name}", value)
+    return [*own, *arguments.words(theirs)]
+
+
+def _hooks_beside(given: Json, launch: Launch) -> Json:
+    """One setting replaces another of its name, so roost's hooks join the person's. Only roost's are vouched for."""
+    # The person's shell runs the command, and may be one that knows neither $PPID nor $$.
+    command = shlex.join(["exec", "/bin/sh", "-c", _RECORD, launch.spool])
+    table = given | {"state": dict(given.get("state", {}))}
+    for event in hooks.EVENTS:
+        if f"{event} hook" in launch.without:
+            continue
+        timeout = INTERRUPT_TIMEOUT if event == "Interrupt" else HOOK_TIMEOUT
+        handler, before = {"type": "command", "command": command, "timeout": timeout}, given.get(event, [])
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
+        table[event] = [*before, {"hooks": [handler]}]
+        table["state"][f"/<session-flags>/config.toml:{name}:{len(before)}:0"] = {"trusted_hash": _hash(name, handler)}
+    return table
+
+
+def _hash(event: str, handler: Json) -> str:
+    identity = {"event_name": event, "hooks": [handler | {"async": False}]}
+    canonical = json.dumps(identity, separators=(",", ":"), sort_keys=True, ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"

@@ -1,0 +1,117 @@
+"""The rollout, Codex's record of a conversation. Only it tells of errors, tokens and a subagent cut short."""
+
+import json
+import re
+
+from roost.agents import shapes
+from roost.agents.redaction import Mask
+from roost.core import signals as s
+from roost.core.signals import Json
+
+ENDINGS = ("task_complete", "turn_aborted")
+# By a part of the error's code, the first that fits.
+_ERRORS = {
+    "spend_limit": "billing",
+    "usage_limit|rate_limit": "rate_limit",
+    "unauthorized": "auth",
+    "server|capacity|connection|disconnected|failed_attempts": "server",
+}
+_STATUSES = {401: "auth", 403: "auth", 429: "rate_limit"}
+_HARMLESS = frozenset({"type", "turn_id", "thread_id", "response_id", "code", "problem"})
+
+
+def slimmed(entry: Json, turn: Json) -> Json | None:
+    """The little of an entry that is evidence. `turn` keeps what the entries of its turn have shown so far."""
+    payload = shapes.table(entry, "payload")
+    kind = shapes.text(payload if entry.get("type") == "event_msg" else entry, "type")
+    if kind == "task_started":
+        turn.clear()
+        turn["id"] = shapes.text(payload, "turn_id")
+    slim = {"type": kind, "turn_id": shapes.text(payload, "turn_id") or turn.get("id")}
+    match kind:
+        case "task_started":
+            return slim | {"window": shapes.number(payload, "model_context_window")}
+        case "item_completed":
+            return _item(slim, payload, turn)
+        case "token_usage_record" if turn.get("spoke"):
+            usage = {
+                key: shapes.number(shapes.table(payload, "usage"), key) for key in ("input_tokens", "output_tokens")
+            }
+            return slim | usage | {"response_id": shapes.text(payload, "response_id"), "text": turn.pop("said", None)}
+        case "task_complete":
+            return _completion(slim, payload, turn)
+        case "turn_aborted":
+            return slim
+    return None
+
+
+def _item(slim: Json, payload: Json, turn: Json) -> Json | None:
+    item = shapes.table(payload, "item")
+    kind = shapes.text(item, "type")
+    turn["acted"] = True
+    if kind not in ("UserMessage", "AgentMessage", "Plan"):
+        return None
+    turn["spoke"] = True
+    parts = (shapes.text(part, "text") or "" for part in shapes.tables(item, "content"))
+    text = shapes.text(item, "text") or "".join(parts)
+    if kind == "UserMessage":
+        return slim | {"type": kind, "thread_id": shapes.text(payload, "thread_id"), "text": text}
+    turn["said"] = text
+    return None
+
+
+def _completion(slim: Json, payload: Json, turn: Json) -> Json | None:
+    if error := shapes.table(payload, "error"):
+        return slim | {"text": shapes.text(error, "message"), "code": _code(error.get("codex_error_info"))}
+    answer = shapes.text(payload, "last_agent_message")
+    if answer is not None or turn.get("spoke"):
+        return slim | {"text": answer}
+    # A compaction or a person's shell command is no turn. One in which nothing happened was stopped by a hook.
+    return None if turn.get("acted") else slim | {"code": "blocked"}
+
+
+def _code(info: object) -> str:
+    """A name, or a table of one name whose value can hold the HTTP status."""
+    if isinstance(info, dict) and info:
+        name = str(next(iter(info)))
+        return f"{name} {json.dumps(shapes.number(shapes.table(info, name), 'http_status_code'))}"
+    return info if isinstance(info, str) else "other"
+
+
+def read(data: Json) -> list[s.Signal]:
+    if problem := shapes.text(data, "problem"):
+        return [s.Unreadable(problem)]
+    key, text, thread = shapes.text(data, "turn_id"), shapes.text(data, "text"), shapes.text(data, "thread_id")
+    match data.get("type"):
+        case "task_started" if window := shapes.number(data, "window"):
+            return [s.ContextWindow(int(window))]
+        case "UserMessage" if text is not None:
+            return [*([s.ConversationStarted(thread)] if thread else []), s.Prompted(key, text, recorded=True)]
+        case "token_usage_record":
+            tokens = (int(shapes.number(data, name) or 0) for name in ("input_tokens", "output_tokens"))
+            return [s.Replied(key, shapes.text(data, "response_id") or "", text, *tokens)]
+        case "task_complete":
+            code = shapes.text(data, "code")
+            if code is None:
+                return [s.TurnEnded(key, "finished", text, recorded=True)]
+            # An error overrules a Stop, after which another hook made the turn go on.
+            return [s.TurnEnded(key, "failed", text, _reason(code), recorded=code == "blocked")]
+        case "turn_aborted":
+            return [s.TurnEnded(key, "interrupted", recorded=True)]
+        case "side_turn_began" if key:
+            return [s.WorkStarted(s.Work(key, "side_agent", text or "", conversation=thread))]
+        case "side_turn_ended" if key:
+            return [s.WorkEnded(key)]
+    return []
+
+
+def _reason(code: str) -> str:
+    by_status = (reason for status, reason in _STATUSES.items() if code.endswith(f" {status}"))
+    by_name = (reason for pattern, reason in _ERRORS.items() if re.search(pattern, code))
+    return code if code == "blocked" else next(by_status, None) or next(by_name, "error")
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    redacted = mask.all_but(data, _HARMLESS)
+    assert isinstance(redacted, dict)
+    return redacted

@@ -1,0 +1,93 @@
+"""Reading Codex's screen.
+
+Answers and drafts are indented, and the composer or a dialog is always at the bottom. So rules that start from
+there cannot be fooled by an answer that quotes one. The rules drawn around the composer are not relied on:
+they depend on the terminal's colours.
+"""
+
+import re
+from collections import Counter
+
+from roost.agents import shapes
+from roost.agents.codex import dialogs
+from roost.agents.redaction import Mask
+from roost.core import styled
+from roost.core.signals import CommandRan, Json, Screen, Signal, Unreadable
+from roost.core.styled import DIM, PLAIN, Line
+
+_PROMPT = re.compile(r"[›!]( |$)")
+_RULE = re.compile(r"─+$")
+_WORKING = re.compile(r"esc to interrupt")
+_RETRYING = re.compile(r"^\S Reconnecting")
+_INTERRUPTED = re.compile(r"^■ Conversation interrupted")
+_REFUSED = re.compile(r"^• Unrecognized command")
+_OVERLAY = re.compile(r"^ *(reverse-i-search|Browsing transcript|\? / esc close)")
+# Codex draws a composer with only this under it while it loads, and a start-up dialog may be yet to come.
+_LOADING = re.compile(r"^ *\? for shortcuts *$")
+_CHROME = (_WORKING, _RETRYING, _INTERRUPTED, _REFUSED, _OVERLAY, _LOADING, *dialogs.CHROME)
+
+
+def read(data: Json) -> list[Signal]:
+    if problem := shapes.text(data, "problem"):
+        return [Unreadable(problem)]
+    capture = shapes.text(data, "text") or ""
+    lines = styled.lines(capture)
+    while lines and not lines[-1].text.strip():
+        lines.pop()
+    if _is_split(lines) or (lines and _OVERLAY.match(lines[-1].text)):
+        return [Screen("overlay")]
+    if menu := dialogs.menu(lines, capture):
+        return [Screen("dialog", dialog=menu)]
+    own = [row for row, line in enumerate(lines) if _is_own(line.text)]
+    if own and _PROMPT.match(lines[own[-1]].text) and lines[own[-1]].styles[0] == PLAIN:  # a past prompt's is dim
+        return _composer(lines[own[-1] :], [lines[row].text.rstrip() for row in own[:-1]])
+    panel = dialogs.panel(lines)
+    return [Screen("dialog", dialog=panel) if panel else Screen("unrecognised")]
+
+
+def _is_own(text: str) -> bool:
+    return bool(text) and not text.startswith(" ") and not _RULE.match(text.rstrip())
+
+
+def _is_split(lines: list[Line]) -> bool:
+    """A diff, a side chat or the list of sessions stands beside the conversation, and may have the keys."""
+    columns = Counter(bar.start() for line in lines for bar in re.finditer("│", line.text))
+    return bool(lines) and any(columns[bar.start()] > len(lines) / 2 for bar in re.finditer("│", lines[-1].text))
+
+
+def _composer(lines: list[Line], history: list[str]) -> list[Signal]:
+    """`history` is the first line of each entry above it."""
+    gaps = [row for row, line in enumerate(lines) if not line.text.strip() or _RULE.match(line.text.rstrip())]
+    end = gaps[-1] if gaps else len(lines)
+    footer = "\n".join(line.text for line in lines[end + 1 :])
+    if _LOADING.match(footer):
+        return [Screen("unrecognised")]
+    draft, last = _draft(lines[:end]), history[-1] if history else ""
+    status = next((text for text in history[-2:] if _WORKING.search(text)), "")  # queued prompts are listed below it
+    error = "interrupted" if _INTERRUPTED.match(last) else "error" if last.startswith("■ ") else None
+    screen = Screen("composer", draft, busy=bool(status), retrying=bool(_RETRYING.match(status)), error=error)
+    is_refused = _REFUSED.match(last) and draft and f"'{draft.split()[0]}'" in last
+    return [screen, CommandRan(last[2:])] if is_refused else [screen]
+
+
+def _draft(lines: list[Line]) -> str:
+    first = lines[0]
+    is_placeholder = first.styles[2:].startswith(DIM)
+    text = "" if is_placeholder else "\n".join(line.text[2:].rstrip() for line in lines if not _RULE.match(line.text))
+    if first.text.startswith("!"):
+        return "!" + text.strip()  # even empty, shell mode would run what is typed
+    return text.strip()
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    """Every letter and digit is blotted out, but for the words that the rules look for."""
+    if (capture := shapes.text(data, "text")) is None:
+        return data
+    return data | {"text": "\n".join(styled.rendered(_blotted(line)) for line in styled.lines(capture))}
+
+
+def _blotted(line: Line) -> Line:
+    blots = ["x" if char.isalnum() else char for char in line.text]
+    for found in (found for pattern in _CHROME for found in pattern.finditer(line.text)):
+        blots[found.start() : found.end()] = found[0]
+    return Line("".join(blots), line.styles)

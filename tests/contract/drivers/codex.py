@@ -1,0 +1,49 @@
+import pytest
+
+from support import programs
+from support.driver import Driver
+from support.plays import tool
+from support.world import Agent
+
+
+class Codex(Driver):
+    name = "codex"
+    prompt_words = "Would you like to run"
+
+    def prepare(self, world, folder):
+        with self.config(world).open("a") as config:
+            config.write(f'\n[projects."{folder}"]\ntrust_level = "trusted"\n')
+        return []
+
+    def running(self, command):
+        # Past this time Codex would leave the command running and go on.
+        return tool("exec_command", cmd=command, yield_time_ms=30_000)
+
+    def asking(self, command):
+        call = self.running(command)
+        call["input"] |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+        return call
+
+    # For Codex's own tests
+
+    def config(self, world):
+        return world.home / ".codex" / "config.toml"
+
+    def spawning(self, prompt):
+        return tool("spawn_agent", message=prompt) | {"namespace": "multi_agent_v1"}
+
+    def start(self, world, *args, name="a", trusted=True, options=(), env=None):
+        if self.name not in programs.installed():
+            pytest.skip("codex is not installed: `make test` installs it when npm is there")
+        folder = world.folder(f"work/{name}")
+        if trusted:
+            self.prepare(world, folder)
+        world.roost("new", str(folder), "--name", name, "--agent", self.name, *options, "--", *args, env=env)
+        return Agent(world, name)
+
+    def wrap(self, world, script):
+        """Put a script in the CLI's place that runs before it."""
+        world.script("codex", f'{script}\nexec {programs.installed().get(self.name)} "$@"')
+
+
+DRIVER = Codex()
