@@ -10,6 +10,10 @@ from support.world import Agent, throughout, until
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 
+def hook(event, shell):
+    return ["-c", f'hooks.{event}=[{{hooks=[{{type="command",command="{shell}"}}]}}]']
+
+
 def command(a, text):
     return a.send(text, command=True, wait=True, timeout=60)
 
@@ -27,9 +31,6 @@ def test_errors_fail_a_turn_that_no_hook_ends(bare):
 
 
 def test_the_persons_hooks_can_block_a_prompt_and_prolong_a_turn(bare):
-    def hook(event, command):
-        return ["-c", f'hooks.{event}=[{{hooks=[{{type="command",command="{command}"}}]}}]']
-
     blocking = hook("UserPromptSubmit", "! grep -q forbidden || { echo No >&2; exit 2; }")
     prolonging = hook("Stop", f"mkdir once || exit 0; echo {bare.play('more', REFUSAL | {'wait': 1})} >&2; exit 2")
     a = codex.start(bare, *blocking, *prolonging, "--dangerously-bypass-hook-trust")
@@ -48,11 +49,13 @@ def test_an_unreachable_api_is_retrying(bare):
 
 def test_commands_leave_no_turn_and_resume_follows_new(bare):
     subprocess.run(["git", "init", "-q", bare.folder("work/a")], check=True)
-    a = codex.start(bare)
+    a = codex.start(bare, *hook("PreCompact", gate("compaction")), "--dangerously-bypass-hook-trust")
     a.answer_to("remember the word heron")
-    assert [command(a, text)["outcome"] for text in ("/compact", "/rename quiet")] == ["finished"] * 2
-    a.sees("Context compacted")
-    assert "compacting" in [event["reason"] for event in bare.client.events(since=0)]
+    compact = a.send("/compact", command=True)
+    a.becomes("working", "compacting")
+    a.open("compaction")
+    assert bare.client.wait_message(compact["id"], timeout=60)["outcome"] == "finished"
+    assert command(a, "/rename quiet")["outcome"] == "finished"
     refused = command(a, "/nosuch")
     assert (refused["outcome"], "Unrecognized command" in refused["answer"]) == ("failed", True)
 
