@@ -20,7 +20,8 @@ def command(a, text):
 
 def test_errors_fail_a_turn_that_no_hook_ends(bare):
     a = codex.start(bare)
-    assert [word["problem"] for word in bare.client.explain("a")["sources"]] == [None] * 5  # no hook is due yet
+    # No hook is due before the first prompt.
+    until(lambda: not any(word["problem"] for word in bare.client.explain("a")["sources"]), a.report)
     for status, error, reason in [(429, "usage_limit_reached", "rate_limit"), (401, "", "auth"), (500, "", "server")]:
         ended = a.send(bare.play(f"p{status}", {"status": status, "error": error}), wait=True, timeout=60)
         assert (ended["outcome"], a["state"], a["reason"]) == ("failed", "failed", reason)
@@ -38,6 +39,13 @@ def test_the_persons_hooks_can_block_a_prompt_and_prolong_a_turn(bare):
     a.becomes("idle", "blocked")
     assert a.send(bare.play("p", say("Too early")), wait=True, timeout=60)["outcome"] == "failed"
     a.becomes("failed", "error")
+
+
+def test_a_goal_counts_tool_calls_as_progress(bare):
+    a = codex.start(bare)
+    again = bare.play("again", call(codex.running("true")), say("Not yet"))
+    bare.roost("goal", "start", "a", "Ship it", "--continue-with", again)
+    until(lambda: len(a.turns()) > 4, a.report)  # with no tool call it would pause after the fourth
 
 
 def test_an_unreachable_api_is_retrying(bare):

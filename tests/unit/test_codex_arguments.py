@@ -1,14 +1,16 @@
 import tomllib
+from dataclasses import replace
 
 import pytest
 
 from roost.agents.base import Launch
 from roost.agents.codex import AGENT
+from roost.agents.codex.launching import GRACE
 
 
 def argv(tmp_path, *args, **fields):
     launch = Launch(("codex",), args, "/work", {"HOME": str(tmp_path)}, tmp_path, '/spool/it\'s "é"', "tmux", **fields)
-    return AGENT.prepare(launch).argv[1:]
+    return AGENT.prepare(replace(launch, tools="http://127.0.0.1:1/mcp")).argv[1:]
 
 
 def settings(words):
@@ -47,6 +49,8 @@ def test_resume_repeats_neither_a_prompt_nor_the_choice_of_a_conversation(tmp_pa
     [
         ("Error: unknown configuration field `hooks.Interrupt` for -c/--config.", {"hooks.Interrupt"}),
         ("Error: unknown configuration field `tui.terminal_title` for -c/--config.", {"tui.terminal_title"}),
+        ("Error: unknown configuration field `mcp_servers.roost.url` for -c/--config.", {"mcp_servers.roost", GRACE}),
+        (f"Error: unknown configuration field `{GRACE}` for -c/--config.", {GRACE}),
         ("ERROR: --no-daemon cannot be used with --remote.", {"--no-daemon"}),
         ("error: unexpected argument '--nope' found\nUsage: codex --no-daemon [PROMPT]", set()),
     ],

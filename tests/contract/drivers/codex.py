@@ -24,6 +24,9 @@ class Codex(Driver):
         call["input"] |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
         return call
 
+    def roost_tool(self, name, **arguments):
+        return tool(name, **arguments) | {"namespace": "mcp__roost"}
+
     # For Codex's own tests
 
     def config(self, world):

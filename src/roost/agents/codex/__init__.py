@@ -32,7 +32,7 @@ stream_max_retries = 0
 class Codex(Agent):
     name = "codex"
     command = ("codex",)
-    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume"})
+    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"})
     install = "npm install -g @openai/codex"
     tested_version = "0.177.3"
     markers = (
@@ -46,7 +46,7 @@ class Codex(Agent):
     )
     sources = (Source.STATUS,)
     late_sources = (Source.HOOK, Source.TRANSCRIPT)
-    reads_title = True
+    reads_title = reports_tools = True
 
     def prepare(self, launch: Launch) -> Plan:
         return launching.plan(launch)

@@ -7,17 +7,23 @@ import os
 import re
 import shlex
 
-from roost.agents.base import Launch, Plan
+from roost.agents.base import TOOLS_SERVER, Launch, Plan
 from roost.agents.codex import arguments, hooks, title
 from roost.agents.codex.arguments import Argument
 from roost.core.signals import Json
 from roost.errors import RoostError
+from roost.home import TOKEN_VARIABLE
 
 # The additions, by the names under which a version of Codex can reject them.
-NO_DAEMON, SETTINGS, TITLE, HOOKS = "--no-daemon", "-c settings", "title setting", "hooks"
+NO_DAEMON, SETTINGS, TITLE, HOOKS, TOOLS = "--no-daemon", "-c settings", "title setting", "hooks", "tools"
+GRACE = "mcp_optional_startup_grace_ms"
 HOOK_TIMEOUT = 10
 # Codex cuts this hook's timeout down to 3 before it works out the hash.
 INTERRUPT_TIMEOUT = 3
+# A coordinator can wait on its team for far longer than Codex gives a tool by default.
+TOOL_TIMEOUT = 24 * 60 * 60
+# By default a first prompt goes without the tools of any server that takes over a second, as a new daemon does.
+TOOLS_ARRIVE_WITHIN_MS = 8000
 _RECORD = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
 
 
@@ -40,7 +46,14 @@ def blame(last_lines: str) -> str | None:
     error = "".join(re.findall(r"(?im)^(?:error|in `).*", last_lines))
     if event := next((event for event in hooks.EVENTS if f"`hooks.{event}`" in error), None):
         return f"{event} hook"
-    blamed = {"`hooks": HOOKS, "terminal_title": TITLE, "`tui": TITLE, NO_DAEMON: NO_DAEMON, "'-c'": SETTINGS}
+    blamed = {
+        "`hooks": HOOKS,
+        "`tui": TITLE,
+        "`mcp_servers": TOOLS,
+        GRACE: GRACE,
+        NO_DAEMON: NO_DAEMON,
+        "'-c'": SETTINGS,
+    }
     return next((addition for words, addition in blamed.items() if words in error), None)
 
 
@@ -52,6 +65,10 @@ def _with_additions(launch: Launch, theirs: list[Argument]) -> list[str]:
         own.append(NO_DAEMON)
     if not launch.without & {SETTINGS, TITLE}:
         own += arguments.setting("tui.terminal_title", title.ITEMS)
+    if launch.tools and not launch.without & {SETTINGS, TOOLS}:
+        server = {"url": launch.tools, "bearer_token_env_var": TOKEN_VARIABLE, "tool_timeout_sec": TOOL_TIMEOUT}
+        own += arguments.setting(f"mcp_servers.{TOOLS_SERVER}", server | {"default_tools_approval_mode": "approve"})
+        own += [] if GRACE in launch.without else arguments.setting(GRACE, TOOLS_ARRIVE_WITHIN_MS)
     if not launch.without & {SETTINGS, HOOKS}:
         given = {name: value for argument in theirs for name, value in (arguments.hooks_in(argument) or {}).items()}
         theirs = [argument for argument in theirs if arguments.hooks_in(argument) is None]

@@ -1,4 +1,4 @@
-"""The rollout, Codex's record of a conversation. Only it tells of errors, tokens and a subagent cut short."""
+"""The rollout, Codex's record of a conversation. Only it tells of errors, tools, tokens and a subagent cut short."""
 
 import json
 import re
@@ -17,13 +17,13 @@ _ERRORS = {
     "server|capacity|connection|disconnected|failed_attempts": "server",
 }
 _STATUSES = {401: "auth", 403: "auth", 429: "rate_limit"}
-_HARMLESS = frozenset({"type", "turn_id", "thread_id", "response_id", "code", "problem"})
+_HARMLESS = frozenset({"type", "turn_id", "thread_id", "response_id", "call_id", "code", "problem"})
 
 
 def slimmed(entry: Json, turn: Json) -> Json | None:
     """The little of an entry that is evidence. `turn` keeps what the entries of its turn have shown so far."""
     payload = shapes.table(entry, "payload")
-    kind = shapes.text(payload if entry.get("type") == "event_msg" else entry, "type")
+    kind = shapes.text(payload if entry.get("type") in ("event_msg", "response_item") else entry, "type")
     if kind == "task_started":
         turn.clear()
         turn["id"] = shapes.text(payload, "turn_id")
@@ -42,6 +42,8 @@ def slimmed(entry: Json, turn: Json) -> Json | None:
             return _completion(slim, payload, turn)
         case "turn_aborted":
             return slim
+        case "function_call" | "custom_tool_call" | "function_call_output" | "custom_tool_call_output":
+            return slim | {key: shapes.text(payload, key) for key in ("call_id", "name")}
     return None
 
 
@@ -98,6 +100,10 @@ def read(data: Json) -> list[s.Signal]:
             return [s.TurnEnded(key, "failed", text, _reason(code), recorded=code == "blocked")]
         case "turn_aborted":
             return [s.TurnEnded(key, "interrupted", recorded=True)]
+        case "function_call" | "custom_tool_call" if call := shapes.text(data, "call_id"):
+            return [s.ToolCalled(call, s.Call(shapes.text(data, "name") or "", call))]
+        case "function_call_output" | "custom_tool_call_output" if call := shapes.text(data, "call_id"):
+            return [s.ToolReturned(call)]
         case "side_turn_began" if key:
             return [s.WorkStarted(s.Work(key, "side_agent", text or "", conversation=thread))]
         case "side_turn_ended" if key:
