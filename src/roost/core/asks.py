@@ -207,6 +207,8 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
         return
     since = facts.activity_since if activity else facts.screen_since
     if activity and activity.waiting_for != "dialog":
+        if facts.linked and facts.ready:
+            return  # a link names each such ask, and the prompt of one just answered lingers on the screen
         hidden = [ask for ask in facts.open_asks if abs(ask.raised_at - since) < STATUS_FOLLOWS_WITHIN]
         if hidden and hidden[0].source is s.Source.HOOK and timer.passed(since + HOOK_FOLLOWS_WITHIN / 2):
             _put(facts, replace(hidden[0], visible_at=since))  # a subagent in the foreground hides nothing
