@@ -1,0 +1,140 @@
+"""What agents with a link have in common: the records that a link gives, and keys for when it is down."""
+
+import re
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from roost.agents import shapes
+from roost.agents.base import ENTER, Agent, Link
+from roost.agents.redaction import Mask
+from roost.core import signals as s
+from roost.core.facts import Ask
+from roost.core.signals import Answer, Evidence, Json, Source
+from roost.errors import RoostError
+
+LONGEST_DETAIL = 200_000
+_OUTCOMES: dict[str | None, s.Outcome] = {"finished": "finished", "interrupted": "interrupted", "failed": "failed"}
+_WAITING_FOR: dict[str | None, Literal["permission", "question", "dialog"]] = {
+    "permission": "permission",
+    "question": "question",
+}
+_HARMLESS = frozenset(
+    {"record", "state", "waiting_for", "conversation", "turn", "id", "outcome", "kind", "subagent", "problem"}
+)
+_ESCAPE_OR_WORD = re.compile(r"\x1b\[[0-9;:]*m|[^\W_]+")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MEANT_FOR_THE_TERMINAL = re.compile(r"\s*([/!]|(exit|quit|:q)\s*$)")
+# A blank that is not trimmed, and that fingerprints pass over.
+_GUARD = "\u2800"
+
+
+def evidence_of(record: Json, at: float, pid: int | None = None) -> Evidence:
+    return Evidence(at, Source.STATUS if record.get("record") == "status" else Source.HOOK, record, pid)
+
+
+class LinkedAgent(Agent):
+    has_link = True
+    sources = (Source.STATUS,)  # there are no events until the first prompt
+    screen_words: frozenset[str]  # those that `screen` looks for, which a redacted capture keeps
+
+    @abstractmethod
+    def screen(self, capture: str) -> s.Screen: ...
+
+    @abstractmethod
+    def request(self, asked: Json) -> s.Request:
+        """What an `asked` record asks."""
+
+    def read(self, evidence: Evidence) -> list[s.Signal]:
+        data = evidence.data
+        if problem := shapes.text(data, "problem"):
+            return [s.Unreadable(problem)]
+        if evidence.source is Source.SCREEN:
+            return [self.screen(shapes.text(data, "text") or "")]
+        if evidence.source is Source.STATUS:
+            return _status(data)
+        if data.get("record") == "asked" and (id := shapes.text(data, "id")):
+            return [s.AskRaised(self.request(data), id)]
+        return _event(data)
+
+    def redact(self, evidence: Evidence, mask: Mask) -> Json:
+        def blot(found: re.Match[str]) -> str:
+            return found[0] if found[0] in self.screen_words or found[0][0] == "\x1b" else "x" * len(found[0])
+
+        if evidence.source is Source.SCREEN and (capture := shapes.text(evidence.data, "text")):
+            return evidence.data | {"text": _ESCAPE_OR_WORD.sub(blot, capture)}
+        # What is nested came from a model, which may have chosen any of the harmless keys.
+        return {
+            key: value if key in _HARMLESS and isinstance(value, str) else mask.all_but(value, frozenset())
+            for key, value in evidence.data.items()
+        }
+
+    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
+        text = _CONTROLS.sub("", text)
+        guard = _GUARD if not is_command and _MEANT_FOR_THE_TERMINAL.match(text) else ""
+        # The last space keeps Enter from completing an @name.
+        return [f"\x1b[200~{guard}{text} \x1b[201~".encode(), ENTER]
+
+
+class NoLink(Link):
+    """Says why there is no link. Nothing more is asked of it, since prompts and answers then go by keys."""
+
+    def __init__(self, problem: str) -> None:
+        self._problem = problem
+
+    async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
+        emit([evidence_of({"record": "status", "problem": self._problem}, time.time())])
+
+    async def submit(self, text: str, is_command: bool) -> None:
+        raise RoostError("not_taken", self._problem)
+
+    async def interrupt(self) -> None:
+        raise RoostError("not_taken", self._problem)
+
+    async def answer(self, ask: Ask, answer: Answer) -> bool:
+        raise RoostError("not_taken", self._problem, "Attach and answer it there.")
+
+
+def _status(data: Json) -> list[s.Signal]:
+    conversation, stamp = shapes.text(data, "conversation"), shapes.number(data, "stamp")
+    named = [s.ConversationStarted(conversation)] if conversation else []
+    match data.get("state"):
+        case "busy":
+            return [*named, s.Activity("busy", stamp)]
+        case "resting":
+            return [*named, s.Activity("resting", stamp)]
+        case "waiting":
+            return [*named, s.Activity("waiting", stamp, _WAITING_FOR.get(shapes.text(data, "waiting_for"), "dialog"))]
+    return [*named, s.Unreadable("the agent gave a status that roost does not know")]
+
+
+def _event(data: Json) -> list[s.Signal]:
+    turn, id, text = shapes.text(data, "turn"), shapes.text(data, "id"), shapes.text(data, "text")
+    match data.get("record"):
+        case "prompt" if text is not None:
+            # A prompt is recorded when a turn takes it, so none is left waiting in the agent's queue.
+            return [s.Prompted(turn, text, data.get("notification") is True), s.PromptQueued(0, absorbed=text)]
+        case "reply" if id:
+            taken, given, window = (int(shapes.number(data, key) or 0) for key in ("input", "output", "window"))
+            return [s.Replied(turn, id, text, taken, given), *([s.ContextWindow(window)] if window else [])]
+        case "ended" if outcome := _OUTCOMES.get(shapes.text(data, "outcome")):
+            error = _error(shapes.number(data, "http_status")) if outcome == "failed" else None
+            return [s.TurnEnded(turn, outcome, text, error)]
+        case "closed" if id:
+            return [s.AskClosed(id)]
+        case "compacting":
+            return [s.Compacting(data.get("active") is True)]
+        case "mended":
+            return [s.PromptQueued(0)]  # says nothing, and so only clears the source's problem
+        case "command":
+            return [s.CommandRan(text)]
+        case "subagent" if id:
+            return [s.WorkStarted(s.Work(id, "subagent", text or "")) if data.get("active") else s.WorkEnded(id)]
+    return [s.Unreadable("the agent gave an event that roost does not know")]
+
+
+def _error(http_status: float | None) -> str:
+    if http_status is not None and http_status >= 500:
+        return "server"
+    return {401: "auth", 402: "billing", 403: "auth", 429: "rate_limit"}.get(int(http_status or 0), "error")

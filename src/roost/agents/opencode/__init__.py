@@ -1,0 +1,85 @@
+"""opencode: the HTTP server in its terminal says what it does, and takes prompts and answers."""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import psutil
+
+from roost.agents.base import Collector, Launch, Link, Pick, Plan
+from roost.agents.linked import LinkedAgent, NoLink
+from roost.agents.opencode import arguments, asks, screen
+from roost.core.signals import Answer, Dialog, Evidence, Json, Request, Screen, Source
+
+
+class Opencode(LinkedAgent):
+    name = "opencode"
+    command = ("opencode",)
+    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume"})
+    install = "npm install -g opencode-ai"
+    tested_version = "1.19.5"
+    markers = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", "OPENCODE_SERVER_PASSWORD")
+    screen_words = screen.WORDS | {"enter", "confirm"}
+
+    def prepare(self, launch: Launch) -> Plan:
+        return arguments.plan(launch)
+
+    def blame(self, last_lines: str) -> str | None:
+        return arguments.blame(last_lines)
+
+    def inherited(self, args: Sequence[str]) -> list[str]:
+        return arguments.limiting(args)
+
+    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
+        provider = {"models": {"scripted": {}}, "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"}}
+        config = {"share": "disabled", "enabled_providers": ["anthropic"], "provider": {"anthropic": provider}}
+        models = dict.fromkeys(("model", "small_model"), "anthropic/scripted")
+        offline = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        return {"OPENCODE_CONFIG_CONTENT": json.dumps(config | models)} | {
+            f"OPENCODE_DISABLE_{x}": "1" for x in offline
+        }
+
+    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
+        return Listener(memory, pane_pid)
+
+    def link(self, memory: Json) -> Link:
+        if "port" not in memory:
+            return NoLink("roost has only opencode's screen to go by")
+        from roost.agents.opencode.link import Follower
+
+        try:
+            return Follower(memory)
+        except OSError as error:
+            return NoLink(f"the password of opencode's server cannot be read: {error.strerror}")
+
+    def screen(self, capture: str) -> Screen:
+        return screen.read(capture)
+
+    def request(self, asked: Json) -> Request:
+        return asks.request(asked)
+
+    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+        if dialog.kind == "permission" and answer.verb == "allow":
+            # Its buttons lie side by side, where roost's keys do not move.
+            return Pick(screen.ALLOW_ONCE) if dialog.cursor == 0 else None
+        return super().pick(dialog, answer)
+
+
+class Listener(Collector):
+    """Finds the process that serves the port, below any launcher, so that roost sees when it is stopped."""
+
+    def __init__(self, memory: Json, pane_pid: int) -> None:
+        super().__init__(memory)
+        self._port, self._pane_pid = memory.get("port"), pane_pid
+
+    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+        with contextlib.suppress(psutil.Error):
+            for process in psutil.Process(self._pane_pid).children(recursive=True) if self._port else ():
+                if any(held.laddr and held.laddr.port == self._port for held in process.net_connections("tcp4")):
+                    self._port = None
+                    return [Evidence(now, Source.PROCESS, {"Identified": {"pid": process.pid}})]
+        return []
+
+
+AGENT = Opencode()

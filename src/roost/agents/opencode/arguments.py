@@ -1,0 +1,53 @@
+"""opencode's command line, and the secret that guards its server."""
+
+import secrets
+import socket
+from collections.abc import Sequence
+
+from roost.agents.base import Launch, Plan
+from roost.agents.flags import by_flag
+from roost.errors import RoostError
+
+HOST, USER = "127.0.0.1", "opencode"
+PASSWORD_FILE = "password"
+_OF_THE_SERVER = ("--port", "--hostname", "--mdns", "--mdns-domain")
+_FIRST_LAUNCH_ONLY = ("--continue", "-c", "--session", "-s", "--fork", "--prompt")
+_SWITCHES = ("--continue", "-c", "--fork", "--auto", "--pure", "--mini", "--no-replay", "--print-logs", "--mdns")
+
+
+def plan(launch: Launch) -> Plan:
+    flagged, args = list(by_flag(launch.args, _SWITCHES)), list(launch.args)
+    if taken := next((flag for flag, _ in flagged if flag in _OF_THE_SERVER), None):
+        message = f"roost runs opencode's server on loopback itself, so it cannot pass on {taken}"
+        raise RoostError("bad_request", message, "Leave that out.")
+    if launch.conversation:
+        args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
+    if "server" in launch.without:
+        return Plan([*launch.command, *args])
+    password, port = secrets.token_urlsafe(32), _free_port()
+    (launch.files / PASSWORD_FILE).touch(mode=0o600)
+    (launch.files / PASSWORD_FILE).write_text(password)
+    mode = next((word.removeprefix("--agent=") for word in reversed(limiting(args))), None)
+    return Plan(
+        [*launch.command, "--hostname", HOST, "--port", str(port), *args],
+        {"OPENCODE_SERVER_USERNAME": USER, "OPENCODE_SERVER_PASSWORD": password},
+        {"port": port, "files": str(launch.files), "conversation": launch.conversation, "mode": mode},
+    )
+
+
+def limiting(args: Sequence[str]) -> list[str]:
+    return [word for flag, word in by_flag(args, _SWITCHES) if flag == "--agent"]
+
+
+def blame(last_lines: str) -> str | None:
+    if "Failed to start server" in last_lines:
+        return "port"  # another program took it meanwhile, and the next launch picks a new one
+    # Given a flag that it does not know, it prints its usage and does not say which.
+    return "server" if any(sign in last_lines for sign in ("[boolean]", "--port", "--hostname")) else None
+
+
+def _free_port() -> int:
+    """opencode does not tell which port it got when it may choose."""
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return int(probe.getsockname()[1])

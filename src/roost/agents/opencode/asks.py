@@ -1,0 +1,70 @@
+"""What opencode asks, and the replies that it takes."""
+
+import json
+from urllib.parse import quote
+
+from roost.agents import shapes
+from roost.agents.linked import LONGEST_DETAIL
+from roost.core.facts import Ask
+from roost.core.signals import Answer, Call, Json, Option, Question, Request
+from roost.core.text import shortened
+
+_REPLIES = {"allow": "once", "always": "always", "deny": "reject"}
+
+
+def request(asked: Json) -> Request:
+    """Its subject is on no screen: the server alone says when it is gone, even if another prompt covers it."""
+    id, data = shapes.text(asked, "id") or "", shapes.table(asked, "request")
+    tool = "question" if "questions" in data else shapes.text(data, "permission") or "a tool"
+    call, subagent_type = Call(tool, id, shapes.text(asked, "subagent")), shapes.text(asked, "kind")
+    if "questions" in data:
+        questions = tuple(map(_question, shapes.tables(data, "questions")))
+        detail = "\n".join(question.text for question in questions)
+        return Request("question", "Question", detail, id, call, subagent_type, questions)
+    grants = tuple(
+        f"{f'every use of {tool}' if pattern == '*' else f'{tool}({pattern})'} until opencode exits"
+        for pattern in shapes.texts(data, "always")
+    )
+    return Request("permission", tool, shortened(_detail(data), LONGEST_DETAIL), id, call, subagent_type, grants=grants)
+
+
+def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:
+    """The route and the body."""
+    route = _route(ask.request.kind, ask.channel or "")
+    if ask.request.kind == "permission":
+        # A rejection with no message would end the turn too, which is what `--stop` is for.
+        message = {"message": answer.message or "The user denied this."} if answer.verb == "deny" else {}
+        return f"{route}/reply", {"reply": _REPLIES[answer.verb], **message}
+    if answer.verb == "choice":
+        return f"{route}/reply", {"answers": [list(picks) for picks in answer.choices]}
+    if answer.message:  # a dismissal cannot carry one
+        return f"{route}/reply", {"answers": [[f"Not answered. {answer.message}"] for _ in ask.request.questions]}
+    return f"{route}/reject", {}
+
+
+def dismissal(pending: Json) -> tuple[str, Json]:
+    id = shapes.text(pending, "id") or ""
+    if "questions" in pending:
+        return f"{_route('question', id)}/reject", {}
+    return f"{_route('permission', id)}/reply", {"reply": "reject"}
+
+
+def _route(kind: str, id: str) -> str:
+    return f"/{kind}/{quote(id, safe='')}"
+
+
+def _question(data: Json) -> Question:
+    options = tuple(
+        Option(shapes.text(option, "label") or "", shapes.text(option, "description") or "")
+        for option in shapes.tables(data, "options")
+    )
+    text = shapes.text(data, "question") or ""
+    return Question(text, options, data.get("multiple") is True, data.get("custom") is not False)
+
+
+def _detail(data: Json) -> str:
+    """All that it tells of the call. The patterns of a command are only those parts that no rule allows."""
+    notes = shapes.table(data, "metadata")
+    main = shapes.text(notes, "command") or shapes.text(notes, "diff") or "\n".join(shapes.texts(data, "patterns"))
+    others = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in notes.items() if value != main)
+    return "\n".join([main, *others])

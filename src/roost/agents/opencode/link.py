@@ -1,0 +1,227 @@
+"""Following one opencode through its server.
+
+Its events only say when to look: what is told comes from a snapshot. So a lost connection or a daemon that was
+away needs no path of its own, and an event that a release renames costs lag and not truth.
+"""
+
+import asyncio
+import contextlib
+import json
+import time
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from roost.agents import shapes
+from roost.agents.base import Link
+from roost.agents.linked import evidence_of
+from roost.agents.opencode import asks, screen
+from roost.agents.opencode.arguments import PASSWORD_FILE
+from roost.agents.opencode.prompts import Prompter
+from roost.agents.opencode.server import Missing, Server, path
+from roost.agents.opencode.story import Snapshot, Story
+from roost.core.facts import Ask
+from roost.core.signals import Answer, Evidence, Json
+from roost.errors import RoostError
+
+# A request made while it starts is never answered, and until it has drawn itself it shows nothing that is sent.
+DRAWN_WITHIN = 25.0
+FIRST_LOOK_WITHIN = 1.0
+RETRY_AFTER = 1.0
+# Events come in bursts.
+SHORTEST_GAP = 0.03
+UNSURE_GAP = 0.5
+LONGEST_GAP = 10.0
+_IDLE_TALK = ("server.heartbeat", "message.part.delta", "session.diff", "session.updated")
+_STATUSES = ("busy", "retry", "idle")
+_DEAF = {"problem": "opencode's event stream is out, so roost asks it twice a second"}
+Emit = Callable[[Sequence[Evidence]], None]
+
+
+class Follower(Link):
+    def __init__(self, memory: Json) -> None:
+        files = Path(memory["files"])
+        self._launched_at = files.joinpath(PASSWORD_FILE).stat().st_mtime
+        self._server = Server(memory["port"], files.joinpath(PASSWORD_FILE).read_text())
+        self._prompter = Prompter(self._server, memory["mode"])
+        self._file = files / "story.json"
+        self._story = Story(self._launched_at, memory["conversation"])
+        with contextlib.suppress(OSError, ValueError):
+            self._story = TypeAdapter(Story).validate_json(self._file.read_bytes())
+        self._story.status = {}  # so that it is said again
+        self._sessions: dict[str, Json] = {}
+        self._stirred: set[str] = set()
+        self._errors: dict[str, tuple[float, Json]] = {}
+        self._notes: list[Json] = []
+        self._view = screen.View()
+        self._matched_title = ""
+        self._hears = True
+        self._drawn, self._woken = asyncio.Event(), asyncio.Event()
+        self._in_use = asyncio.Lock()
+
+    async def run(self, emit: Emit) -> None:
+        try:
+            await _wait(self._drawn, max(FIRST_LOOK_WITHIN, self._launched_at + DRAWN_WITHIN - time.time()))
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._listen())
+                await self._follow(emit)
+        finally:
+            self._prompter.close()
+            await self._server.close()
+
+    def sees(self, capture: Evidence, title: str) -> None:
+        view = screen.view(shapes.text(capture.data, "text") or "", title, self._view)
+        if view != self._view:
+            self._view = view
+            self._woken.set()
+        if view.is_drawn:
+            self._drawn.set()
+
+    async def submit(self, text: str, is_command: bool) -> None:
+        async with self._in_use:
+            await self._match_title()
+            is_left = self._view.is_start and self._story.was_shown
+            if is_command and (refusal := await self._prompter.refusal(text)):
+                self._note({"record": "command", "text": refusal})
+                return
+            if is_left or self._story.conversation is None or (is_command and text.split()[0] == "/new"):
+                self._story.follow(await self._prompter.begin())
+            assert self._story.conversation
+            await self._prompter.send(self._story.conversation, self._view.mode, text, is_command, self._note)
+
+    async def interrupt(self) -> None:
+        for session in await self._busy():
+            await self._server.post(path("session", session, "abort"), {})
+        # An abort leaves their prompts on the screen, where they block the composer.
+        for ask in await self._pending():
+            with contextlib.suppress(Missing):
+                await self._server.post(*asks.dismissal(ask))
+
+    async def answer(self, ask: Ask, answer: Answer) -> bool:
+        try:
+            await self._server.post(*asks.reply(ask, answer))
+        except Missing:
+            if any(pending.get("id") == ask.channel for pending in await self._pending()):
+                raise  # it is the route that is gone
+            return False
+        return True
+
+    def _note(self, record: Json) -> None:
+        self._notes.append(record)
+        self._woken.set()
+
+    async def _listen(self) -> None:
+        while True:
+            with contextlib.suppress(RoostError):
+                async for event in self._server.events():
+                    self._hear(True)
+                    self._heed(event)
+            self._hear(False)
+            await asyncio.sleep(RETRY_AFTER)
+
+    def _hear(self, hears: bool) -> None:
+        if hears != self._hears:
+            self._hears = hears
+            self._note({"record": "mended"} if hears else _DEAF)
+
+    def _heed(self, event: Json) -> None:
+        details = shapes.table(event, "properties")
+        is_progress = "part" in details and shapes.table(details, "part").get("type") not in ("text", "compaction")
+        if event.get("type") in _IDLE_TALK or is_progress:
+            return
+        if session := shapes.text(details, "sessionID"):
+            self._stirred.add(session)
+            if event.get("type") == "session.error":
+                self._errors[session] = (time.time(), shapes.table(details, "error"))
+        self._woken.set()
+
+    async def _follow(self, emit: Emit) -> None:
+        problem = None
+        while True:
+            self._woken.clear()
+            try:
+                async with self._in_use:
+                    await self._tell(emit)
+                problem = None
+            except RoostError as error:
+                if problem != error.message:
+                    problem, self._story.status = error.message, {}
+                    emit([evidence_of({"record": "status", "problem": problem}, time.time())])
+            is_unsure = problem or not self._hears or (self._story.turn and self._story.turn.idle_since)
+            await asyncio.sleep(RETRY_AFTER if problem else SHORTEST_GAP)
+            await _wait(self._woken, UNSURE_GAP if is_unsure else LONGEST_GAP)
+
+    async def _tell(self, emit: Emit) -> None:
+        left = self._story.conversation
+        await self._match_title()
+        stirred, self._stirred = self._stirred, set()
+        try:
+            snapshot = await self._snapshot({*stirred, *filter(None, (left, self._story.conversation))})
+            story = deepcopy(self._story)
+            told = story.tell(snapshot)
+        except RoostError:
+            self._stirred |= stirred
+            raise
+        story.was_shown = story.was_shown or (story.conversation is not None and self._view.is_conversation)
+        told += [(time.time(), note) for note in self._notes]
+        if told:
+            told += [] if self._hears else [(time.time(), _DEAF)]  # any other record clears it
+            emit([evidence_of(record, at) for at, record in told])
+        # Saved after it is committed: a crash in between repeats records, which the fold passes over.
+        if told or story.was_shown != self._story.was_shown:
+            with contextlib.suppress(OSError):
+                self._file.with_suffix(".new").write_text(json.dumps(asdict(story)))
+                self._file.with_suffix(".new").replace(self._file)
+        self._story, self._notes = story, []
+
+    async def _snapshot(self, stirred: set[str]) -> Snapshot:
+        at, errors = time.time(), dict(self._errors)
+        busy, pending = await self._busy(), await self._pending()
+        asking = {session for ask in pending if (session := shapes.text(ask, "sessionID"))}
+        subagents, messages = {}, {}
+        for id in {*stirred, *busy, *asking, *self._story.unfinished}:
+            try:
+                if id not in self._sessions:
+                    self._sessions[id] = await self._server.table(path("session", id))
+            except Missing:
+                if id in busy:
+                    raise
+                continue  # deleted
+            if self._sessions[id].get("parentID"):
+                subagents[id] = self._sessions[id]
+                continue
+            try:
+                messages[id] = await self._server.messages(id, self._story.since(id))
+            except Missing:
+                del self._sessions[id]  # deleted, unless it is the route that is gone
+                if id in busy:
+                    raise
+        return Snapshot(at, busy, subagents, pending, messages, errors)
+
+    async def _busy(self) -> set[str]:
+        statuses = await self._server.table("/session/status")
+        kinds = {id: shapes.text(shapes.table(statuses, id), "type") for id in statuses}
+        if any(kind not in _STATUSES for kind in kinds.values()):
+            raise RoostError("not_taken", "opencode gave a status that roost does not know")
+        return {id for id, kind in kinds.items() if kind != "idle"}
+
+    async def _pending(self) -> list[Json]:
+        return [*await self._server.tables("/permission"), *await self._server.tables("/question")]
+
+    async def _match_title(self) -> None:
+        """Only the terminal's title tells that the person has switched to another conversation."""
+        title = self._view.title
+        if title and title != self._matched_title:
+            listed = await self._server.tables("/session", roots="true", search=title)
+            named = [id for s in listed if (id := shapes.text(s, "id")) and screen.is_titled(s, title)]
+            if named and self._story.conversation not in named:
+                self._story.follow(named[0])  # of namesakes, the latest
+        self._matched_title = title
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)

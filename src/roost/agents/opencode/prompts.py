@@ -1,0 +1,90 @@
+"""Giving opencode a prompt or a command as its own terminal would."""
+
+import asyncio
+import re
+from collections.abc import Callable
+
+from roost.agents import shapes
+from roost.agents.opencode.server import Server, path
+from roost.core.signals import Json
+from roost.errors import RoostError
+
+_BUILT_IN = ("new", "compact")
+
+
+class Prompter:
+    def __init__(self, server: Server, first_mode: str | None) -> None:
+        self._server, self._first_mode = server, first_mode
+        self._commands: set[asyncio.Task[None]] = set()
+
+    def close(self) -> None:
+        for command in self._commands:
+            command.cancel()
+
+    async def refusal(self, command: str) -> str | None:
+        name, _ = _parts(command)
+        if name in _BUILT_IN or any(known.get("name") == name for known in await self._server.tables("/command")):
+            return None
+        return f"roost cannot run /{name} in opencode. Attach and type it there."
+
+    async def begin(self) -> str:
+        created = await self._server.post("/session", {})
+        if not isinstance(created, dict) or not (id := shapes.text(created, "id")):
+            raise RoostError("not_taken", "opencode did not begin a conversation", "Attach and look.")
+        return id
+
+    async def send(self, session: str, mode: str, text: str, is_command: bool, note: Callable[[Json], None]) -> None:
+        """`mode` is the line under the composer."""
+        chosen = await self._chosen(session, mode)
+        await self._server.post("/tui/select-session", {"sessionID": session})
+        if not is_command:
+            parts = [{"type": "text", "text": text}]
+            await self._server.post(path("session", session, "prompt_async"), chosen | {"parts": parts})
+            return
+        name, arguments = _parts(text)
+        model = chosen.get("model", {})
+        if name == "new":
+            note({"record": "command"})
+        elif name == "compact":
+            self._run(path("session", session, "summarize"), model, note)
+        else:
+            chosen |= {"model": f"{model['providerID']}/{model['modelID']}"} if model else {}
+            self._run(path("session", session, "command"), chosen | {"command": name, "arguments": arguments}, note)
+
+    def _run(self, route: str, body: Json, note: Callable[[Json], None]) -> None:
+        """A command is answered only when its turn is over."""
+
+        async def run() -> None:
+            try:
+                await self._server.post(route, body, within=None)
+            except RoostError as error:
+                note({"record": "command", "text": error.message})
+
+        self._commands.add(task := asyncio.create_task(run()))
+        task.add_done_callback(self._commands.discard)
+
+    async def _chosen(self, session: str, mode: str) -> Json:
+        """The terminal keeps its choice of agent and model to itself. Left out, Plan would become Build."""
+        shown_agent, _, shown_model = mode.partition(" · ")
+        names = [name for agent in await self._server.tables("/agent") if (name := shapes.text(agent, "name"))]
+        fitting = [name for name in names if f"{shown_agent.lower()} ".startswith(f"{name.lower()} ")]
+        agent = max(fitting, key=len, default=None)
+        agent = agent or shapes.text(await self._server.table(path("session", session)), "agent") or self._first_mode
+        providers = shapes.tables(await self._server.table("/config/providers"), "providers")
+        return ({"agent": agent} if agent else {}) | _model(providers, shown_model)
+
+
+def _model(providers: list[Json], shown: str) -> Json:
+    label, _, variant = shown.partition(" · ")
+    for provider in providers:
+        models = shapes.table(provider, "models")
+        for id in models:
+            if label == f"{shapes.table(models, id).get('name')} {provider.get('name')}":
+                chosen = {"model": {"providerID": provider.get("id"), "modelID": id}}
+                return chosen | ({"variant": variant} if variant in shapes.table(models[id], "variants") else {})
+    return {}
+
+
+def _parts(command: str) -> tuple[str, str]:
+    name, *arguments = re.split(r"\s+", command.strip().removeprefix("/"), maxsplit=1)
+    return name, "".join(arguments)

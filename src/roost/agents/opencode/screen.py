@@ -1,0 +1,111 @@
+"""Reading opencode's screen: what only its terminal knows, and all else when its server is out.
+
+The composer and the prompts that replace it have a bar down their left side. So have past messages, but only
+the composer has a foot, and only a prompt reaches the bottom of the screen.
+"""
+
+import re
+from dataclasses import dataclass
+
+from roost.agents import shapes
+from roost.core import styled
+from roost.core.signals import Dialog, Json, Screen
+
+ALLOW_ONCE = "Allow once"
+_BUTTONS = (ALLOW_ONCE, "Allow always", "Reject")
+_PHRASES = "Permission required Ask anything Shell esc again to interrupt dismiss retrying attempt"
+WORDS = frozenset(" ".join((*_BUTTONS, _PHRASES)).split())
+_FOOT = re.compile(r"( *)╹(▀*)")
+_LOGO = "█▀▀█ █▀▀█ █▀▀█ █▀▀▄"
+_BUSY = re.compile(r"esc (again to )?interrupt")
+_MENU_HEAD = re.compile(r"(?m)\S {8,}esc( {3,}|$)")
+_BACKGROUND = re.compile(r"\x1b\[(?:[0-9;]*;)?(48;[0-9;]+)m")
+_TITLE, _CUT = "OC | ", ("...", "…")
+_BOTTOM_ROWS = 4
+
+
+@dataclass(frozen=True)
+class View:
+    """What the link needs to know of the terminal."""
+
+    screen: Screen | None = None  # without the draft, so that typing wakes nothing
+    is_start: bool = False  # the start screen, where a prompt begins a new conversation
+    title: str = ""  # the conversation's, or its beginning
+    mode: str = ""  # the agent and the model, as last seen under the composer
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.screen is not None and self.screen.view != "unrecognised"
+
+    @property
+    def is_conversation(self) -> bool:
+        return bool(self.title) or (self.screen is not None and self.screen.view == "composer" and not self.is_start)
+
+
+def view(capture: str, title: str, before: View) -> View:
+    text, shown = styled.plain(capture), read(capture)
+    rows, _ = _composer(text.split("\n"))
+    named = title.removeprefix(_TITLE) if title.startswith(_TITLE) else ""
+    for cut in _CUT:
+        named = named.removesuffix(cut)
+    is_start = not named and (_LOGO in text or (before.is_start and shown.view != "composer"))
+    mode = rows[-1] if rows and shown.view == "composer" and " · " in rows[-1] else before.mode
+    return View(Screen(shown.view, busy=shown.busy), is_start, named, mode)
+
+
+def is_titled(session: Json, title: str) -> bool:
+    """A title of over 40 characters is cut short."""
+    whole = shapes.text(session, "title") or ""
+    return whole == title or (len(whole) > 40 and len(title) > 30 and whole.startswith(title))
+
+
+def read(capture: str) -> Screen:
+    text = styled.plain(capture)
+    lines = text.split("\n")
+    rows, footer = _composer(lines)
+    if _MENU_HEAD.search(text):
+        return Screen("overlay")
+    if not rows:
+        dialog = _dialog(lines, capture)
+        return Screen("dialog", dialog=dialog) if dialog else Screen("unrecognised")
+    draft = "\n".join(rows[:-1]).strip()
+    draft = "!" + draft if rows[-1] == "Shell" else "" if draft.startswith("Ask anything") else draft
+    busy = _BUSY.search(footer) is not None
+    retrying = "retrying" in footer or "attempt #" in footer
+    return Screen("composer", draft, busy=busy or retrying, retrying=retrying)
+
+
+def _composer(lines: list[str]) -> tuple[list[str], str]:
+    """Its rows, of which the last names the mode, and the text below it."""
+    for at in reversed(range(len(lines))):
+        if foot := _FOOT.match(lines[at]):
+            left = foot.end(1)
+            return _barred(lines[:at], left, foot.end() if foot[2] else None), "\n".join(lines[at + 1 :])
+    return [], ""
+
+
+def _barred(lines: list[str], left: int, right: int | None) -> list[str]:
+    """The last of the lines that have the bar, without it and without the side panel."""
+    top = next((at for at in reversed(range(len(lines))) if lines[at][left : left + 1] != "┃"), -1)
+    return [line[left + 1 : right].strip() for line in lines[top + 1 :]]
+
+
+def _dialog(lines: list[str], capture: str) -> Dialog | None:
+    for at in range(len(lines) - 1, max(len(lines) - 1 - _BOTTOM_ROWS, -1), -1):
+        if (left := lines[at].find("┃")) < 0:
+            continue
+        hint = re.search(r"enter confirm|esc dismiss", lines[at])
+        rows = [row for row in _barred(lines[:at], left, hint.end() + 2 if hint else None) if row]
+        if all(button in lines[at] for button in _BUTTONS):
+            return Dialog("permission", "Permission required", "\n".join(rows[1:]), _BUTTONS, _highlighted(capture))
+        if "esc dismiss" in lines[at] and rows:
+            return Dialog("question", rows[0], "\n".join(rows[1:]))
+    return None
+
+
+def _highlighted(capture: str) -> int | None:
+    """The button whose background differs from the other two's."""
+    row = next((line for line in reversed(capture.split("\n")) if all(button in line for button in _BUTTONS)), "")
+    colours = [_BACKGROUND.findall(row.partition(button)[0])[-1:] for button in _BUTTONS]
+    odd = [index for index, colour in enumerate(colours) if colours.count(colour) == 1]
+    return odd[0] if len(odd) == 1 else None

@@ -1,0 +1,107 @@
+"""Calls to the HTTP server in one opencode's terminal. Only a running link imports this, since httpx is large."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from roost.agents import shapes
+from roost.agents.opencode.arguments import HOST, USER
+from roost.core.signals import Json
+from roost.errors import RoostError
+from roost.system.spool import parsed
+
+# Its first answers wait for the project to load.
+ANSWERS_WITHIN = 10.0
+# It sends a heartbeat every ten seconds.
+SILENT_FOR_AT_MOST = 25.0
+FIRST_PAGE, LATER_PAGES = 4, 50
+
+
+def path(*parts: str) -> str:
+    return "".join(f"/{quote(part, safe='')}" for part in parts)
+
+
+class Server:
+    def __init__(self, port: int, password: str) -> None:
+        # Without `trust_env` no proxy sees the password. Nothing here is TLS, and loading certificates is slow.
+        self._client = httpx.AsyncClient(
+            base_url=f"http://{HOST}:{port}", auth=(USER, password), trust_env=False, verify=False, timeout=None
+        )
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def table(self, route: str) -> Json:
+        found: Json = _body(await self._call("GET", route), dict)
+        return found
+
+    async def tables(self, route: str, **query: str | int) -> list[Json]:
+        return _tables(await self._call("GET", route, params=query))
+
+    async def post(self, route: str, body: Json, *, within: float | None = ANSWERS_WITHIN) -> Any:
+        response = await self._call("POST", route, within, json=body)
+        return next(iter(parsed(response.text)), None)
+
+    async def messages(self, session: str, since: float) -> list[Json]:
+        """Oldest first, and reaching back to that time at least."""
+        found: list[Json] = []
+        query: Json = {"limit": FIRST_PAGE}
+        while True:
+            response = await self._call("GET", path("session", session, "message"), params=query)
+            found = [*(page := _tables(response)), *found]
+            oldest = shapes.table(shapes.table(page[0], "info"), "time") if page else {}
+            cursor = response.headers.get("x-next-cursor")
+            if (shapes.number(oldest, "created") or 0) < since * 1000 or cursor in (None, query.get("before")):
+                return found
+            query = {"limit": LATER_PAGES, "before": cursor}
+
+    async def events(self) -> AsyncIterator[Json]:
+        try:
+            async with self._client.stream("GET", "/event", timeout=SILENT_FOR_AT_MOST) as response:
+                _require_success(response)
+                async for line in response.aiter_lines():
+                    # Lines also break at characters that JSON may hold, and such an event only wakes the link.
+                    if line.startswith("data:"):
+                        yield next((value for value in parsed(line[5:]) if isinstance(value, dict)), {})
+        except httpx.HTTPError:
+            raise _silent() from None
+
+    async def _call(
+        self, method: str, route: str, within: float | None = ANSWERS_WITHIN, **more: Any
+    ) -> httpx.Response:
+        try:
+            async with asyncio.timeout(within):
+                response = await self._client.request(method, route, **more)
+        except (httpx.HTTPError, TimeoutError):
+            raise _silent() from None
+        _require_success(response)
+        return response
+
+
+class Missing(RoostError):
+    """It knows no such route, conversation or request."""
+
+
+def _require_success(response: httpx.Response) -> None:
+    if not response.is_success:
+        kind = Missing if response.status_code == 404 else RoostError
+        raise kind(
+            "not_taken", f"opencode answered {response.url.path} with {response.status_code}", "Attach and look."
+        )
+
+
+def _tables(response: httpx.Response) -> list[Json]:
+    return [item for item in _body(response, list) if isinstance(item, dict)]
+
+
+def _body(response: httpx.Response, kind: type) -> Any:
+    if not isinstance(body := next(iter(parsed(response.text)), None), kind):
+        raise RoostError("not_taken", f"opencode answered {response.url.path} in a shape that roost does not know")
+    return body
+
+
+def _silent() -> RoostError:
+    return RoostError("not_taken", "opencode's server does not answer", "Attach and look.")

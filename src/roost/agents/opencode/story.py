@@ -1,0 +1,215 @@
+"""From snapshots of opencode to the records of what happened between them. Pure: the link does the fetching.
+
+opencode has messages and a busy flag, and no turns. A turn begins with a prompt, and ends when its conversation
+is idle or when another prompt follows a complete reply. The same walk serves a live turn and a backlog.
+"""
+
+from dataclasses import dataclass, field
+
+from roost.agents import shapes
+from roost.core.signals import Json
+from roost.errors import RoostError
+
+# It says idle up to 0.3 s before it has stored how an aborted or failed reply ended.
+STORED_WITHIN = 2.0
+# A message is stored a moment after the time that it bears.
+FLOOR_SLACK = 2.0
+Told = list[tuple[float, Json]]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    at: float  # before anything was fetched
+    busy: set[str]  # sessions
+    subagents: dict[str, Json]  # the busy or asking sessions that have a parent
+    asks: list[Json]
+    messages: dict[str, list[Json]]  # by conversation, oldest first
+    errors: dict[str, tuple[float, Json]] = field(default_factory=dict)  # from events: the latest of each session
+
+
+@dataclass
+class Turn:
+    id: str
+    conversation: str
+    prompted_at: float
+    reply: Json | None = None  # the latest complete one since the latest prompt
+    idle_since: float | None = None
+
+
+@dataclass
+class Story:
+    """How much has been told. It is saved, so a new field needs a default."""
+
+    floor: float  # older messages are history, but for those after a mark
+    conversation: str | None = None
+    was_shown: bool = False  # the terminal has shown that conversation, so its start screen means a new one
+    marks: dict[str, tuple[float, str]] = field(default_factory=dict)  # each conversation's last message told
+    turn: Turn | None = None
+    asks: list[str] = field(default_factory=list)
+    background: list[str] = field(default_factory=list)
+    status: Json = field(default_factory=dict)
+    stamp: int = 0
+    compacting: bool = False
+    unfinished: list[str] = field(default_factory=list)  # conversations with more to tell
+
+    def since(self, conversation: str) -> float:
+        return self.marks[conversation][0] if conversation in self.marks else self.floor
+
+    def follow(self, conversation: str) -> None:
+        if conversation != self.conversation:
+            self.conversation, self.was_shown = conversation, False
+
+    def tell(self, snapshot: Snapshot) -> Told:
+        told: Told = []
+        self.unfinished = []
+        for conversation in sorted(snapshot.messages, key=lambda id: id != self.conversation):
+            self._walk(conversation, snapshot, told)
+        self._settle(snapshot, told)
+        self._asks(snapshot, told)
+        if snapshot.asks:
+            self._say(snapshot.at, told, "waiting", "question" if "questions" in snapshot.asks[0] else "permission")
+        else:
+            self._say(snapshot.at, told, "busy" if snapshot.busy or self.turn else "resting")
+        self.floor = max(self.floor, snapshot.at - FLOOR_SLACK)
+        self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in self.unfinished}
+        return told
+
+    def _walk(self, conversation: str, snapshot: Snapshot, told: Told) -> None:
+        mark, messages = self.marks.get(conversation, (self.floor, "")), snapshot.messages[conversation]
+        for index, message in enumerate(messages):
+            info, parts = shapes.table(message, "info"), shapes.tables(message, "parts")
+            place = _place(info)
+            if place <= mark:
+                continue
+            is_prompt = info["role"] == "user"
+            is_whole = bool(parts) if is_prompt else _time(info, "completed") is not None
+            is_abandoned = any(shapes.table(later, "info").get("role") != "user" for later in messages[index + 1 :])
+            if not is_whole and not is_abandoned:
+                if conversation in snapshot.busy or self.turn or place[0] > snapshot.at - STORED_WITHIN:
+                    self.unfinished.append(conversation)
+                break
+            if is_prompt:
+                self._prompt(conversation, place, parts, told)
+            elif is_whole:
+                self._reply(conversation, info, parts, told)
+            mark = place
+        self.marks[conversation] = mark
+        if conversation in snapshot.busy or (self.turn and self.turn.conversation == conversation):
+            self.unfinished.append(conversation)
+
+    def _prompt(self, conversation: str, place: tuple[float, str], parts: list[Json], told: Told) -> None:
+        at, id = place
+        if any(part.get("type") == "compaction" for part in parts):
+            self._say(at, told, "busy")
+            self._compact(at, told, True)
+            return
+        own, added = _text(parts, synthetic=False), _text(parts, synthetic=True)
+        is_notification = not own and added.startswith("<task")
+        if not own and added and not is_notification:
+            return  # a shell command of the person's, or the word to go on after a compaction
+        turn = self.turn
+        if turn and turn.conversation == conversation and turn.reply and turn.reply["at"] <= at:
+            self._end(turn.reply["at"], turn.reply, told)
+        self.follow(conversation)
+        self._say(at, told, "busy")
+        # One begun in another conversation while this one runs joins its turn: a session has one at a time.
+        self.turn = self.turn or Turn(id, conversation, at)
+        if self.turn.conversation == conversation:
+            self.turn.prompted_at, self.turn.reply = at, None
+        prompt = {"record": "prompt", "turn": self.turn.id, "text": own or added, "notification": is_notification}
+        told.append((at, prompt))
+
+    def _reply(self, conversation: str, info: Json, parts: list[Json], told: Told) -> None:
+        at, turn = _time(info, "completed") or 0.0, self.turn
+        self._compact(at, told, False)
+        if turn is None or turn.conversation != conversation or info.get("summary") is True:
+            return
+        error = shapes.table(info, "error")
+        # A turn that stops at its tools was cut short by a refusal.
+        turn.reply = {"at": at} | _ending(error, "interrupted" if info.get("finish") == "tool-calls" else "finished")
+        if not error:
+            tokens = shapes.table(info, "tokens")
+            cache = shapes.table(tokens, "cache")
+            taken = sum(shapes.number(*where) or 0 for where in ((tokens, "input"), (cache, "read"), (cache, "write")))
+            reply = {"record": "reply", "turn": turn.id, "id": info["id"], "text": _text(parts, synthetic=False)}
+            told.append((at, reply | {"input": taken, "output": shapes.number(tokens, "output")}))
+
+    def _settle(self, snapshot: Snapshot, told: Told) -> None:
+        turn, at = self.turn, snapshot.at
+        is_working = bool(snapshot.busy - snapshot.subagents.keys())
+        for id in [id for id in self.background if id not in snapshot.busy]:
+            self.background.remove(id)
+            told.append((at, {"record": "subagent", "id": id, "active": False}))
+        if is_working:
+            if turn:
+                turn.idle_since = None
+            return
+        self._compact(at, told, False)
+        for id in sorted((snapshot.busy & snapshot.subagents.keys()) - set(self.background)):
+            self.background.append(id)
+            title = shapes.text(snapshot.subagents[id], "title")
+            told.append((at, {"record": "subagent", "id": id, "active": True, "text": title}))
+        if turn is None:
+            return
+        turn.idle_since = turn.idle_since or at
+        errored_at, error = snapshot.errors.get(turn.conversation, (0.0, {}))
+        error = error if errored_at >= turn.prompted_at else {}
+        latest = shapes.table(next(reversed(snapshot.messages.get(turn.conversation, ())), {}), "info")
+        is_storing = latest.get("role") == "assistant" and _time(latest, "completed") is None
+        if turn.reply and turn.reply["at"] <= at and not is_storing:
+            self._end(at, turn.reply, told)
+        elif (error and not is_storing) or at >= turn.idle_since + STORED_WITHIN:
+            self._end(at, _ending(error, "interrupted"), told)
+
+    def _end(self, at: float, ending: Json, told: Told) -> None:
+        assert self.turn
+        told.append((at, {"record": "ended", "turn": self.turn.id} | {k: v for k, v in ending.items() if k != "at"}))
+        self.turn = None
+
+    def _asks(self, snapshot: Snapshot, told: Told) -> None:
+        pending = {id: ask for ask in snapshot.asks if (id := shapes.text(ask, "id"))}
+        told += [(snapshot.at, {"record": "closed", "id": id}) for id in self.asks if id not in pending]
+        for id, ask in pending.items():
+            if id not in self.asks:
+                session = shapes.text(ask, "sessionID") or ""
+                child = snapshot.subagents.get(session)
+                by = {"subagent": session, "kind": shapes.text(child, "agent")} if child else {}
+                told.append((snapshot.at, {"record": "asked", "id": id, "request": ask, **by}))
+        self.asks = list(pending)
+
+    def _compact(self, at: float, told: Told, active: bool) -> None:
+        if active != self.compacting:
+            self.compacting = active
+            told.append((at, {"record": "compacting", "active": active}))
+
+    def _say(self, at: float, told: Told, state: str, waiting_for: str | None = None) -> None:
+        status = {"record": "status", "state": state, "waiting_for": waiting_for, "conversation": self.conversation}
+        if status != self.status:
+            self.status, self.stamp = status, self.stamp + 1
+            told.append((at, status | {"stamp": self.stamp}))
+
+
+def _place(info: Json) -> tuple[float, str]:
+    created, id = _time(info, "created"), shapes.text(info, "id")
+    if created is None or id is None or info.get("role") not in ("user", "assistant"):
+        raise RoostError("not_taken", "opencode's messages have a shape that roost does not know")
+    return created, id
+
+
+def _time(info: Json, key: str) -> float | None:
+    milliseconds = shapes.number(shapes.table(info, "time"), key)
+    return None if milliseconds is None else milliseconds / 1000
+
+
+def _text(parts: list[Json], *, synthetic: bool) -> str:
+    chosen = (part for part in parts if part.get("type") == "text" and bool(part.get("synthetic")) == synthetic)
+    return "\n".join(filter(None, (shapes.text(part, "text") for part in chosen)))
+
+
+def _ending(error: Json, otherwise: str) -> Json:
+    name, data = shapes.text(error, "name"), shapes.table(error, "data")
+    if not error or name == "MessageAbortedError":
+        return {"outcome": "interrupted" if error else otherwise}
+    http_status = 401 if name == "ProviderAuthError" else shapes.number(data, "statusCode")
+    said = (shapes.text(data, "message") or name or "").split("\n    at ")[0]  # less any stack trace
+    return {"outcome": "failed", "text": said, "http_status": http_status}

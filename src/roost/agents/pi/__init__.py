@@ -1,0 +1,78 @@
+"""Pi: an extension of roost's reports what it does, takes prompts and holds the tools that need approval."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from roost.agents import shapes
+from roost.agents.base import Collector, Launch, Link, Pick, Plan
+from roost.agents.linked import LONGEST_DETAIL, LinkedAgent, NoLink
+from roost.agents.pi import arguments, screen
+from roost.agents.pi.wire import Journal, Orders
+from roost.core.signals import Answer, Dialog, Json, Request, Screen
+from roost.core.text import shortened, squeezed
+
+# The other options of the trust dialog are saved in Pi's settings.
+_TRUST = {"allow": "Trust (this session only)", "deny": "Do not trust (this session only)"}
+
+
+class Pi(LinkedAgent):
+    name = "pi"
+    command = ("pi",)
+    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume"})
+    install = "npm install -g @earendil-works/pi-coding-agent"
+    tested_version = "1.10.0"
+    markers = (
+        *("AI_AGENT", "PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"),
+        *("PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"),
+    )
+    screen_words = screen.WORDS
+
+    def prepare(self, launch: Launch) -> Plan:
+        return arguments.plan(launch)
+
+    def blame(self, last_lines: str) -> str | None:
+        said = squeezed(last_lines)
+        return "extension" if "--extension" in said or arguments.EXTENSION in said else None
+
+    def inherited(self, args: Sequence[str]) -> list[str]:
+        return arguments.limiting(args)
+
+    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
+        provider = {
+            "baseUrl": model_url,
+            "api": "anthropic-messages",
+            "apiKey": "dummy",
+            "models": [{"id": "scripted"}],
+        }
+        folder = home / ".pi" / "agent"
+        folder.mkdir(parents=True)
+        (folder / "models.json").write_text(json.dumps({"providers": {"scripted": provider}}))
+        (folder / "settings.json").write_text(json.dumps({"defaultProvider": "scripted", "defaultModel": "scripted"}))
+        return {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
+
+    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
+        return Journal(memory) if "journal" in memory else Collector(memory)
+
+    def link(self, memory: Json) -> Link:
+        return Orders(memory["socket"]) if "socket" in memory else NoLink("roost has only Pi's screen to go by")
+
+    def screen(self, capture: str) -> Screen:
+        return screen.read(capture)
+
+    def request(self, asked: Json) -> Request:
+        input = shapes.table(asked, "input")
+        command = shapes.text(input, "command")
+        others = ((key, value) for key, value in input.items() if not (command and key == "command"))
+        lines = [command, *(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in others)]
+        detail = shortened("\n".join(filter(None, lines)), LONGEST_DETAIL)
+        return Request("permission", shapes.text(asked, "tool") or "a tool", detail)
+
+    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+        if dialog.kind != "trust":
+            return super().pick(dialog, answer)
+        label = _TRUST.get(answer.verb)
+        return Pick(label) if label in dialog.options and not answer.message else None
+
+
+AGENT = Pi()

@@ -1,0 +1,71 @@
+"""Pi's command line, and the files of roost's extension."""
+
+import json
+import os
+from collections.abc import Sequence
+from importlib import resources
+
+from roost.agents import shapes
+from roost.agents.base import Launch, Plan
+from roost.agents.flags import by_flag
+from roost.core.signals import Json
+from roost.errors import RoostError
+from roost.home import MAX_SOCKET_PATH
+
+GATE = "--roost-ask"  # roost's own, which Pi never sees
+EXTENSION = "roost-extension.js"
+_LIMITS = ("--no-tools", "-nt", "--no-builtin-tools", "-nbt", "--no-approve", "-na")
+_LIMITING = (GATE, *_LIMITS, "--tools", "-t", "--exclude-tools", "-xt")
+_CHOOSING_A_CONVERSATION = ("--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
+_SWITCHES = (
+    *(GATE, *_LIMITS, "--continue", "-c", "--resume", "-r", "--approve", "-a", "--offline", "--verbose"),
+    *("--no-session", "--no-extensions", "-ne", "--no-mcp", "--no-skills", "-ns", "--no-themes"),
+    *("--no-prompt-templates", "-np", "--no-context-files", "-nc"),
+)
+
+
+def plan(launch: Launch) -> Plan:
+    flagged = list(by_flag(launch.args, _SWITCHES))
+    gated = [tool for flag, word in flagged if flag == GATE for tool in _tools(word)]
+    args = [*(word for flag, word in flagged if flag != GATE), *launch.args[len(flagged) :]]
+    memory: Json = {}
+    if launch.conversation:
+        memory["file"] = _saved(launch)
+        # A prompt on the first command line must not be submitted again.
+        kept = (word for flag, word in flagged if flag not in (None, GATE, *_CHOOSING_A_CONVERSATION))
+        args = ["--session", memory["file"], *kept]
+    if "extension" in launch.without:
+        if gated:
+            message = f"this version of Pi rejects roost's extension, and {GATE} needs it"
+            raise RoostError("launch_failed", message, f"Leave out {GATE} to run Pi with no approvals.")
+        return Plan([*launch.command, *args], memory=memory)
+    paths = {"journal": f"{launch.spool}.journal", "socket": f"{launch.spool}.sock"}
+    if len(os.fsencode(paths["socket"])) > MAX_SOCKET_PATH:
+        message = f"the socket path {paths['socket']} is too long"
+        raise RoostError("bad_home", message, "Set ROOST_HOME to a shorter path.")
+    # In a file and not the environment, which every Pi that this one starts would inherit.
+    (launch.files / "settings.json").write_text(json.dumps(paths | {"ask": gated}))
+    (launch.files / EXTENSION).write_bytes(resources.files(__package__).joinpath("extension.js").read_bytes())
+    return Plan([*launch.command, "--extension", str(launch.files / EXTENSION), *args], memory=memory | paths)
+
+
+def limiting(args: Sequence[str]) -> list[str]:
+    return [word for flag, word in by_flag(args, _SWITCHES) if flag in _LIMITING]
+
+
+def _tools(word: str) -> list[str]:
+    if word == GATE:
+        return ["*"]
+    tools = [tool.strip() for tool in word.partition("=")[2].split(",")]
+    if not all(tools):
+        raise RoostError("bad_request", f"{word} names an empty tool", f"For example: {GATE}=bash,write")
+    return tools
+
+
+def _saved(launch: Launch) -> str:
+    """Given a file that is not there, Pi would begin an empty conversation in it."""
+    file = shapes.text(launch.earlier, "file")
+    if not file or not os.path.isfile(file):
+        message = f"Pi has no file of conversation {launch.conversation}"
+        raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")
+    return file

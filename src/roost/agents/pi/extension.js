@@ -1,0 +1,246 @@
+// roost's extension for Pi.
+//
+// It appends what happens to a journal, which a daemon reads whenever one is running, and takes orders on a
+// socket, one to a connection. It never waits for roost, so a dead or frozen daemon costs Pi nothing.
+
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import net from "node:net";
+
+const settings = JSON.parse(fs.readFileSync(new URL("settings.json", import.meta.url), "utf8"));
+const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
+const NEW_COMMAND = "roost-new";
+const CHECK_EVERY_MS = 500;
+// Pi says that it has settled in the same instant that it becomes idle.
+const CHECKS_BEFORE_DOUBT = 4;
+
+// Pi loads extensions afresh for /new, /resume and /reload, so what outlasts a conversation is kept apart.
+const launch = (globalThis[Symbol.for("roost.launch")] ??= { stamp: 0, held: [] });
+
+function record(kind, fields) {
+  if (launch.journal === undefined) return;
+  const line = (data) => JSON.stringify({ at: Date.now() / 1000, pid: process.pid, ...data }) + "\n";
+  // Any event makes roost forget the problem before it.
+  const reminder = launch.problem && kind !== "status" && kind !== "problem";
+  const lines = line({ record: kind, ...fields }) + (reminder ? line({ record: "problem", problem: launch.problem }) : "");
+  try {
+    fs.appendFileSync(launch.journal, lines);
+  } catch {
+    // A full disk is not Pi's to report.
+  }
+}
+
+function complain(problem) {
+  if (launch.problem === problem) return;
+  launch.problem = problem;
+  record("problem", { problem });
+}
+
+function quietly(what, work) {
+  try {
+    return work();
+  } catch {
+    complain(`roost's extension cannot handle ${what} in this version of Pi`);
+  }
+}
+
+// Whether this process speaks for the launch. A Pi that it starts may load this file too, and comes second.
+function claim() {
+  if (launch.journal !== undefined) return true;
+  try {
+    launch.journal = fs.openSync(settings.journal, "ax", 0o600);
+  } catch {
+    return false;
+  }
+  const server = net.createServer(serve).on("error", (error) => {
+    launch.deaf = `roost's extension cannot listen for orders: ${error.code}`;
+  });
+  server.listen(settings.socket).unref();
+  setInterval(() => quietly("its state", () => launch.current?.check()), CHECK_EVERY_MS).unref();
+  return true;
+}
+
+function serve(socket) {
+  let received = "";
+  socket.setEncoding("utf8").on("error", () => {}).unref();
+  socket.on("data", (chunk) => {
+    received += chunk;
+    if (!received.endsWith("\n")) return;
+    const obey = () => {
+      const done = quietly("an order", () => {
+        const order = JSON.parse(received);
+        // roost has given up on a late order, and told the person so.
+        return Date.now() / 1000 < order.until ? launch.current.obey(order) : undefined;
+      });
+      socket.end(JSON.stringify({ done }) + "\n");
+    };
+    if (launch.current) obey();
+    else launch.held.push(obey);
+  });
+}
+
+function textOf({ content }) {
+  if (typeof content === "string") return content;
+  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+function isGated(tool) {
+  return settings.ask.includes(tool) || (settings.ask.includes("*") && !READ_ONLY_TOOLS.includes(tool));
+}
+
+export default function (pi) {
+  let ctx; // set while this copy speaks for the launch
+  let turn; // from a prompt until Pi settles, retries and follow-ups included
+  let input; // the latest prompt as it was submitted, before Pi expanded it
+  let said;
+  let dialogs = 0;
+  const asks = new Map();
+  const allowed = new Set();
+
+  const on = (event, handle) => pi.on(event, (data) => void (ctx && quietly(event, () => handle(data))));
+
+  function sayStatus() {
+    const waiting_for = asks.size ? "permission" : dialogs ? "dialog" : undefined;
+    const status = {
+      state: waiting_for ? "waiting" : turn || !ctx.isIdle() ? "busy" : "resting",
+      waiting_for,
+      conversation: ctx.sessionManager.getSessionId(),
+      file: ctx.sessionManager.getSessionFile(),
+      problem: launch.deaf,
+    };
+    if (JSON.stringify(status) === said) return;
+    said = JSON.stringify(status);
+    record("status", { ...status, stamp: ++launch.stamp });
+  }
+
+  function begin() {
+    turn ??= { id: randomUUID(), idleChecks: 0 };
+    sayStatus();
+  }
+
+  function end(aborted) {
+    if (!turn) return;
+    const { stopReason, errorMessage } = turn.reply ?? {};
+    const outcome = aborted || stopReason === "aborted" ? "interrupted" : stopReason === "error" ? "failed" : "finished";
+    const failure = { text: errorMessage, http_status: Number(/\b[45]\d\d\b/.exec(errorMessage)?.[0]) || turn.status };
+    record("ended", { turn: turn.id, outcome, ...(outcome === "failed" && failure) });
+    turn = undefined;
+    sayStatus();
+  }
+
+  function prompted(text) {
+    begin();
+    record("prompt", { turn: turn.id, text: input?.text ?? text });
+    input = undefined;
+  }
+
+  function check() {
+    if (turn) turn.idleChecks = ctx.isIdle() ? turn.idleChecks + 1 : 0;
+    if (turn?.idleChecks >= CHECKS_BEFORE_DOUBT) {
+      complain("Pi went idle without `agent_settled`, so turns end two seconds late");
+      end(false);
+    }
+    // With no login Pi shows an error and starts nothing.
+    if (input && ctx.isIdle() && ++input.checks >= CHECKS_BEFORE_DOUBT) {
+      if (!ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) {
+        prompted();
+        Object.assign(turn, { reply: { stopReason: "error", errorMessage: "Pi has no login for its model." }, status: 401 });
+        end(false);
+      }
+      input = undefined;
+    }
+    sayStatus();
+  }
+
+  function obey(order) {
+    if (order.answer) return asks.get(order.answer)?.(order) ?? false;
+    if (order.abort) ctx.abort();
+    else if (order.command) command(order.command);
+    // A person may have begun a turn just now, and Pi drops a prompt that does not say how to wait.
+    else pi.sendUserMessage(order.prompt, { deliverAs: "followUp" });
+    return true;
+  }
+
+  // Pi's own commands live in its editor, out of an extension's reach, so the two that need no menu are redone.
+  function command(line) {
+    const [, name, rest] = /^\/(\S+)\s*(.*)$/s.exec(line);
+    const send = (text) => pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: true });
+    const known = pi.getCommands().find((other) => other.name === name);
+    if (name === "compact") {
+      ctx.compact({ customInstructions: rest || undefined, onError: (error) => record("command", { text: error.message }) });
+    } else if (name === "new") {
+      send(`/${NEW_COMMAND}`);
+    } else if (known) {
+      send(line);
+      if (known.source === "extension") record("command", {});
+    } else {
+      record("command", { text: `roost cannot run /${name} in Pi. Attach and type it there.` });
+    }
+  }
+
+  async function gate({ toolName, toolCallId, input }, { hasUI, ui, signal }) {
+    if (!isGated(toolName)) return;
+    if (!hasUI) return { block: true, reason: "This tool needs a person's approval, and there is nobody to ask." };
+    const id = randomUUID();
+    const dialog = new AbortController();
+    const verdict = await new Promise((resolve) => {
+      const settle = (verdict) => {
+        if (!asks.delete(id)) return false;
+        record("closed", { id });
+        dialog.abort();
+        setImmediate(() => ctx && quietly("an ask", sayStatus));
+        resolve(verdict);
+        return true;
+      };
+      asks.set(id, settle);
+      if (ctx) quietly("an ask", () => (record("asked", { id, tool: toolName, input }), sayStatus()));
+      const { command, ...others } = input;
+      const shown = [command, Object.keys(others).length ? JSON.stringify(others) : ""].filter(Boolean).join("\n");
+      const inert = shown.replace(/[^\P{C}\n]/gu, (char) => `\\u{${char.codePointAt(0).toString(16)}}`);
+      const closing = AbortSignal.any([dialog.signal, ...(signal ? [signal] : [])]);
+      ui.confirm(`Allow ${toolName}?`, inert, { signal: closing }).then((allow) => settle({ allow }), () => settle({}));
+    });
+    if (verdict.allow !== true) return { block: true, reason: verdict.message || "The user denied this." };
+    allowed.add(toolCallId);
+  }
+
+  pi.on("session_start", (_, context) => {
+    if (!context.hasUI || !claim()) return;
+    ctx = context;
+    launch.current = { check, obey };
+    quietly("session_start", sayStatus);
+    for (const order of launch.held.splice(0)) setImmediate(order);
+  });
+  on("session_shutdown", () => {
+    for (const settle of asks.values()) settle({});
+    end(true);
+    ctx = launch.current = undefined;
+  });
+  on("input", ({ text, streamingBehavior }) => {
+    if (!streamingBehavior) input = { text, checks: 0 };
+  });
+  on("agent_start", begin);
+  on("message_end", ({ message }) => {
+    if (message.role === "user") prompted(textOf(message));
+    if (message.role !== "assistant" || !turn) return;
+    turn.reply = message;
+    if (["error", "aborted"].includes(message.stopReason)) return;
+    const { input = 0, cacheRead = 0, cacheWrite = 0, output } = message.usage ?? {};
+    const tokens = { input: input + cacheRead + cacheWrite, output, window: ctx.model?.contextWindow };
+    record("reply", { turn: turn.id, id: randomUUID(), text: textOf(message), ...tokens });
+  });
+  // Not `agent_end`, which also fires before each retry.
+  on("agent_settled", ({ aborted }) => end(aborted));
+  on("session_before_compact", () => (sayStatus(), record("compacting", { active: true })));
+  for (const event of ["session_compact", "session_compact_failed"]) on(event, () => record("compacting", { active: false }));
+  on("ui_prompt_start", () => ((dialogs = 1), sayStatus()));
+  on("ui_prompt_end", () => ((dialogs = 0), sayStatus()));
+  pi.registerCommand(NEW_COMMAND, { description: "What roost runs for /new", handler: (_, context) => context.newSession() });
+
+  if (settings.ask.length) {
+    pi.on("tool_call", gate); // if it throws, Pi blocks the call
+    on("tool_execution_end", ({ toolName, toolCallId, isError }) => {
+      if (!allowed.delete(toolCallId) && !isError && isGated(toolName)) complain("Pi ran a tool without asking roost's gate");
+    });
+  }
+}

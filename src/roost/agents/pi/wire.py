@@ -1,0 +1,88 @@
+"""roost's end of the extension: reading its journal, and giving it orders."""
+
+import asyncio
+import contextlib
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+
+from roost.agents import shapes
+from roost.agents.base import Collector, Link
+from roost.agents.linked import evidence_of
+from roost.core.facts import Ask
+from roost.core.signals import Answer, Evidence, Json
+from roost.errors import RoostError
+from roost.system.spool import parsed
+
+# An order is obeyed in milliseconds, or just after the next conversation has loaded.
+ORDER_EXPIRES_AFTER = 5.0
+REPLY_FOLLOWS_WITHIN = 1.0
+
+
+class Journal(Collector):
+    """Its place in the file commits with the evidence, so a new daemon reads exactly what was missed."""
+
+    def __init__(self, memory: Json) -> None:
+        super().__init__(memory)
+        self._memory, self._path = dict(memory), str(memory["journal"])
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self._path)
+
+    def concerns(self, name: str) -> bool:
+        return name == os.path.basename(self._path)
+
+    def memory(self) -> Json:
+        return dict(self._memory)
+
+    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+        offset = self._memory.get("offset", 0)
+        try:
+            with open(self._path, "rb") as file:
+                file.seek(offset)
+                *lines, _ = file.read().split(b"\n")
+        except OSError:
+            return []
+        self._memory["offset"] = offset + sum(len(line) + 1 for line in lines)
+        return [self._evidence(line, now) for line in lines]
+
+    def _evidence(self, line: bytes, now: float) -> Evidence:
+        values = parsed(line.decode(errors="replace"))
+        record = next((v for v in values if isinstance(v, dict)), {"problem": "a line of the journal is not JSON"})
+        if record.get("record") == "status":
+            self._memory["file"] = shapes.text(record, "file")
+        at, pid = shapes.number(record, "at") or now, shapes.number(record, "pid")
+        data = {key: value for key, value in record.items() if key not in ("at", "pid", "file")}
+        return evidence_of(data, min(at, now), int(pid) if pid else None)
+
+
+class Orders(Link):
+    """Each order has a connection of its own, so there is none to lose when either side restarts."""
+
+    def __init__(self, socket: str) -> None:
+        self._socket = socket
+
+    async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
+        emit([])  # the journal tells all
+
+    async def submit(self, text: str, is_command: bool) -> None:
+        await self._give({"command" if is_command else "prompt": text})
+
+    async def interrupt(self) -> None:
+        await self._give({"abort": True})
+
+    async def answer(self, ask: Ask, answer: Answer) -> bool:
+        return await self._give({"answer": ask.channel, "allow": answer.verb == "allow", "message": answer.message})
+
+    async def _give(self, order: Json) -> bool:
+        line = json.dumps(order | {"until": time.time() + ORDER_EXPIRES_AFTER}).encode() + b"\n"
+        with contextlib.suppress(OSError, ValueError):  # a timeout is an OSError
+            async with asyncio.timeout(ORDER_EXPIRES_AFTER + REPLY_FOLLOWS_WITHIN):
+                reader, writer = await asyncio.open_unix_connection(self._socket)
+                with contextlib.closing(writer):
+                    writer.write(line)
+                    if isinstance(done := json.loads(await reader.readline()).get("done"), bool):
+                        return done
+        raise RoostError("not_taken", "roost's extension in Pi did not answer", "Attach and look.")

@@ -1,0 +1,32 @@
+from support.driver import Driver
+from support.plays import tool
+
+# The gate goes by a tool's name, so a command that runs with no question needs a second shell tool.
+UNGATED_SHELL = """
+export default (pi) => pi.registerTool({
+  name: "step", label: "step", description: "Run a step",
+  parameters: { type: "object", properties: { command: { type: "string" } } },
+  async execute(id, { command }, signal) {
+    await pi.exec("sh", ["-c", command], { signal });
+    return { content: [{ type: "text", text: "ran" }], details: {} };
+  },
+});
+"""
+
+
+class Pi(Driver):
+    name = "pi"
+    prompt_words = "Allow bash?"
+
+    def prepare(self, world, folder):
+        (world.root / "step.js").write_text(UNGATED_SHELL)
+        return ["--roost-ask=bash", "--extension", str(world.root / "step.js")]
+
+    def running(self, command):
+        return tool("step", command=command)
+
+    def asking(self, command):
+        return tool("bash", command=command)
+
+
+DRIVER = Pi()
