@@ -48,12 +48,13 @@ class LinkedAgent(Agent):
 
     def read(self, evidence: Evidence) -> list[s.Signal]:
         data = evidence.data
+        if evidence.source is Source.STATUS:
+            conversation = shapes.text(data, "conversation")
+            return [*([s.ConversationStarted(conversation)] if conversation else []), _activity(data)]
         if problem := shapes.text(data, "problem"):
             return [s.Unreadable(problem)]
         if evidence.source is Source.SCREEN:
             return [self.screen(shapes.text(data, "text") or "")]
-        if evidence.source is Source.STATUS:
-            return _status(data)
         if data.get("record") == "asked" and (id := shapes.text(data, "id")):
             return [s.AskRaised(self.request(data), id)]
         return _event(data)
@@ -96,17 +97,16 @@ class NoLink(Link):
         raise RoostError("not_taken", self._problem, "Attach and answer it there.")
 
 
-def _status(data: Json) -> list[s.Signal]:
-    conversation, stamp = shapes.text(data, "conversation"), shapes.number(data, "stamp")
-    named = [s.ConversationStarted(conversation)] if conversation else []
-    match data.get("state"):
+def _activity(data: Json) -> s.Signal:
+    problem, stamp = shapes.text(data, "problem"), shapes.number(data, "stamp")
+    match None if problem else data.get("state"):
         case "busy":
-            return [*named, s.Activity("busy", stamp)]
+            return s.Activity("busy", stamp)
         case "resting":
-            return [*named, s.Activity("resting", stamp)]
+            return s.Activity("resting", stamp)
         case "waiting":
-            return [*named, s.Activity("waiting", stamp, _WAITING_FOR.get(shapes.text(data, "waiting_for"), "dialog"))]
-    return [*named, s.Unreadable("the agent gave a status that roost does not know")]
+            return s.Activity("waiting", stamp, _WAITING_FOR.get(shapes.text(data, "waiting_for"), "dialog"))
+    return s.Unreadable(problem or "the agent gave a status that roost does not know")
 
 
 def _event(data: Json) -> list[s.Signal]:

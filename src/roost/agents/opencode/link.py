@@ -7,6 +7,8 @@ away needs no path of its own, and an event that a release renames costs lag and
 import asyncio
 import contextlib
 import json
+import logging
+import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -27,9 +29,10 @@ from roost.core.facts import Ask
 from roost.core.signals import Answer, Evidence, Json
 from roost.errors import RoostError
 
+log = logging.getLogger(__name__)
 # A request made while it starts is never answered, and until it has drawn itself it shows nothing that is sent.
 DRAWN_WITHIN = 25.0
-FIRST_LOOK_WITHIN = 1.0
+FIRST_LOOK_WITHIN = 2.0
 RETRY_AFTER = 1.0
 # Events come in bursts.
 SHORTEST_GAP = 0.03
@@ -59,6 +62,7 @@ class Follower(Link):
         self._view = screen.View()
         self._matched_title = ""
         self._hears = True
+        self._problem: str | None = None
         self._drawn, self._woken = asyncio.Event(), asyncio.Event()
         self._in_use = asyncio.Lock()
 
@@ -139,20 +143,27 @@ class Follower(Link):
         self._woken.set()
 
     async def _follow(self, emit: Emit) -> None:
-        problem = None
         while True:
             self._woken.clear()
             try:
                 async with self._in_use:
-                    await self._tell(emit)
-                problem = None
-            except RoostError as error:
-                if problem != error.message:
-                    problem, self._story.status = error.message, {}
-                    emit([evidence_of({"record": "status", "problem": problem}, time.time())])
-            is_unsure = problem or not self._hears or (self._story.turn and self._story.turn.idle_since)
-            await asyncio.sleep(RETRY_AFTER if problem else SHORTEST_GAP)
+                    await self._tell_or_complain(emit)
+            except sqlite3.Error:  # a full disk must not end the link, and nothing was marked as told
+                log.exception("cannot store what opencode did")
+                await asyncio.sleep(RETRY_AFTER)
+                continue
+            is_unsure = self._problem or not self._hears or (self._story.turn and self._story.turn.idle_since)
+            await asyncio.sleep(RETRY_AFTER if self._problem else SHORTEST_GAP)
             await _wait(self._woken, UNSURE_GAP if is_unsure else LONGEST_GAP)
+
+    async def _tell_or_complain(self, emit: Emit) -> None:
+        try:
+            await self._tell(emit)
+            self._problem = None
+        except RoostError as error:
+            if error.message != self._problem:
+                emit([evidence_of({"record": "status", "problem": error.message}, time.time())])
+                self._problem, self._story.status = error.message, {}
 
     async def _tell(self, emit: Emit) -> None:
         left = self._story.conversation
@@ -165,6 +176,8 @@ class Follower(Link):
         except RoostError:
             self._stirred |= stirred
             raise
+        if not self._story.status:
+            self._matched_title = ""  # a backlog follows its own prompts, and the person may have moved on since
         story.was_shown = story.was_shown or (story.conversation is not None and self._view.is_conversation)
         told += [(time.time(), note) for note in self._notes]
         if told:

@@ -14,6 +14,7 @@ from roost.errors import RoostError
 STORED_WITHIN = 2.0
 # A message is stored a moment after the time that it bears.
 FLOOR_SLACK = 2.0
+Place = tuple[float, str]  # a message's time and id
 Told = list[tuple[float, Json]]
 
 
@@ -43,7 +44,7 @@ class Story:
     floor: float  # older messages are history, but for those after a mark
     conversation: str | None = None
     was_shown: bool = False  # the terminal has shown that conversation, so its start screen means a new one
-    marks: dict[str, tuple[float, str]] = field(default_factory=dict)  # each conversation's last message told
+    marks: dict[str, Place] = field(default_factory=dict)  # each conversation's last message told
     turn: Turn | None = None
     asks: list[str] = field(default_factory=list)
     background: list[str] = field(default_factory=list)
@@ -61,9 +62,7 @@ class Story:
 
     def tell(self, snapshot: Snapshot) -> Told:
         told: Told = []
-        self.unfinished = []
-        for conversation in sorted(snapshot.messages, key=lambda id: id != self.conversation):
-            self._walk(conversation, snapshot, told)
+        self._walk(snapshot, told)
         self._settle(snapshot, told)
         self._asks(snapshot, told)
         if snapshot.asks:
@@ -74,30 +73,33 @@ class Story:
         self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in self.unfinished}
         return told
 
-    def _walk(self, conversation: str, snapshot: Snapshot, told: Told) -> None:
-        mark, messages = self.marks.get(conversation, (self.floor, "")), snapshot.messages[conversation]
-        for index, message in enumerate(messages):
-            info, parts = shapes.table(message, "info"), shapes.tables(message, "parts")
-            place = _place(info)
-            if place <= mark:
+    def _walk(self, snapshot: Snapshot, told: Told) -> None:
+        """Tell the new messages of all conversations in the order that they were made."""
+        self.marks = dict.fromkeys(snapshot.messages, (self.floor, "")) | self.marks
+        new = [
+            (place, conversation, index)
+            for conversation, messages in snapshot.messages.items()
+            for index, message in enumerate(messages)
+            if (place := _place(shapes.table(message, "info"))) > self.marks[conversation]
+        ]
+        stalled: set[str] = set()  # at a message that is still being written
+        for place, conversation, index in sorted(new):
+            message, *later = snapshot.messages[conversation][index:]
+            info, parts = message["info"], shapes.tables(message, "parts")
+            is_whole = bool(parts) if info["role"] == "user" else _time(info, "completed") is not None
+            is_abandoned = any(other["info"]["role"] == "assistant" for other in later)
+            if conversation in stalled or not (is_whole or is_abandoned):
+                stalled.add(conversation)
                 continue
-            is_prompt = info["role"] == "user"
-            is_whole = bool(parts) if is_prompt else _time(info, "completed") is not None
-            is_abandoned = any(shapes.table(later, "info").get("role") != "user" for later in messages[index + 1 :])
-            if not is_whole and not is_abandoned:
-                if conversation in snapshot.busy or self.turn or place[0] > snapshot.at - STORED_WITHIN:
-                    self.unfinished.append(conversation)
-                break
-            if is_prompt:
-                self._prompt(conversation, place, parts, told)
+            if info["role"] == "user":
+                self._prompt(conversation, place, parts, stalled, told)
             elif is_whole:
                 self._reply(conversation, info, parts, told)
-            mark = place
-        self.marks[conversation] = mark
-        if conversation in snapshot.busy or (self.turn and self.turn.conversation == conversation):
-            self.unfinished.append(conversation)
+            self.marks[conversation] = place
+        running = {*snapshot.busy, *stalled, *([self.turn.conversation] if self.turn else [])}
+        self.unfinished = sorted(running & snapshot.messages.keys())
 
-    def _prompt(self, conversation: str, place: tuple[float, str], parts: list[Json], told: Told) -> None:
+    def _prompt(self, conversation: str, place: Place, parts: list[Json], stalled: set[str], told: Told) -> None:
         at, id = place
         if any(part.get("type") == "compaction" for part in parts):
             self._say(at, told, "busy")
@@ -108,7 +110,7 @@ class Story:
         if not own and added and not is_notification:
             return  # a shell command of the person's, or the word to go on after a compaction
         turn = self.turn
-        if turn and turn.conversation == conversation and turn.reply and turn.reply["at"] <= at:
+        if turn and turn.conversation not in stalled and turn.reply and turn.reply["at"] <= at:
             self._end(turn.reply["at"], turn.reply, told)
         self.follow(conversation)
         self._say(at, told, "busy")
@@ -124,14 +126,15 @@ class Story:
         self._compact(at, told, False)
         if turn is None or turn.conversation != conversation or info.get("summary") is True:
             return
-        error = shapes.table(info, "error")
-        # A turn that stops at its tools was cut short by a refusal.
-        turn.reply = {"at": at} | _ending(error, "interrupted" if info.get("finish") == "tool-calls" else "finished")
+        error, text, finish = shapes.table(info, "error"), _text(parts, synthetic=False), info.get("finish")
+        # A refusal stops a turn at its tools, and an abort between retries leaves an empty reply with no error.
+        is_cut_short = finish == "tool-calls" or not (finish or text)
+        turn.reply = {"at": at} | _ending(error, "interrupted" if is_cut_short else "finished")
         if not error:
             tokens = shapes.table(info, "tokens")
             cache = shapes.table(tokens, "cache")
             taken = sum(shapes.number(*where) or 0 for where in ((tokens, "input"), (cache, "read"), (cache, "write")))
-            reply = {"record": "reply", "turn": turn.id, "id": info["id"], "text": _text(parts, synthetic=False)}
+            reply = {"record": "reply", "turn": turn.id, "id": info["id"], "text": text}
             told.append((at, reply | {"input": taken, "output": shapes.number(tokens, "output")}))
 
     def _settle(self, snapshot: Snapshot, told: Told) -> None:
@@ -189,7 +192,7 @@ class Story:
             told.append((at, status | {"stamp": self.stamp}))
 
 
-def _place(info: Json) -> tuple[float, str]:
+def _place(info: Json) -> Place:
     created, id = _time(info, "created"), shapes.text(info, "id")
     if created is None or id is None or info.get("role") not in ("user", "assistant"):
         raise RoostError("not_taken", "opencode's messages have a shape that roost does not know")

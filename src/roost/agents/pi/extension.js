@@ -9,6 +9,8 @@ import net from "node:net";
 
 const settings = JSON.parse(fs.readFileSync(new URL("settings.json", import.meta.url), "utf8"));
 const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
+const OUTCOMES = { aborted: "interrupted", error: "failed" };
+const COMPACTING = { session_before_compact: true, session_compact: false, session_compact_failed: false };
 const NEW_COMMAND = "roost-new";
 const CHECK_EVERY_MS = 500;
 // Pi says that it has settled in the same instant that it becomes idle.
@@ -21,10 +23,10 @@ function record(kind, fields) {
   if (launch.journal === undefined) return;
   const line = (data) => JSON.stringify({ at: Date.now() / 1000, pid: process.pid, ...data }) + "\n";
   // Any event makes roost forget the problem before it.
-  const reminder = launch.problem && kind !== "status" && kind !== "problem";
-  const lines = line({ record: kind, ...fields }) + (reminder ? line({ record: "problem", problem: launch.problem }) : "");
+  const isEvent = kind !== "status" && kind !== "problem";
+  const reminder = launch.problem && isEvent ? line({ record: "problem", problem: launch.problem }) : "";
   try {
-    fs.appendFileSync(launch.journal, lines);
+    fs.appendFileSync(launch.journal, line({ record: kind, ...fields }) + reminder);
   } catch {
     // A full disk is not Pi's to report.
   }
@@ -84,6 +86,12 @@ function textOf({ content }) {
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
+// A call's input for the terminal, with any character that could hide part of it spelled out.
+function shown({ command, ...others }) {
+  const text = [command, Object.keys(others).length && JSON.stringify(others)].filter(Boolean).join("\n");
+  return text.replace(/[^\P{C}\n]/gu, (char) => `\\u{${char.codePointAt(0).toString(16)}}`);
+}
+
 function isGated(tool) {
   return settings.ask.includes(tool) || (settings.ask.includes("*") && !READ_ONLY_TOOLS.includes(tool));
 }
@@ -93,20 +101,21 @@ export default function (pi) {
   let turn; // from a prompt until Pi settles, retries and follow-ups included
   let input; // the latest prompt as it was submitted, before Pi expanded it
   let said;
-  let dialogs = 0;
+  let inDialog = false;
   const asks = new Map();
   const allowed = new Set();
 
   const on = (event, handle) => pi.on(event, (data) => void (ctx && quietly(event, () => handle(data))));
+  const refresh = () => ctx && quietly("its state", sayStatus);
 
   function sayStatus() {
-    const waiting_for = asks.size ? "permission" : dialogs ? "dialog" : undefined;
+    const waiting_for = asks.size ? "permission" : inDialog ? "dialog" : undefined;
     const status = {
       state: waiting_for ? "waiting" : turn || !ctx.isIdle() ? "busy" : "resting",
       waiting_for,
       conversation: ctx.sessionManager.getSessionId(),
       file: ctx.sessionManager.getSessionFile(),
-      problem: launch.deaf,
+      problem: launch.deaf, // with which roost turns to the screen and the keyboard
     };
     if (JSON.stringify(status) === said) return;
     said = JSON.stringify(status);
@@ -121,8 +130,8 @@ export default function (pi) {
   function end(aborted) {
     if (!turn) return;
     const { stopReason, errorMessage } = turn.reply ?? {};
-    const outcome = aborted || stopReason === "aborted" ? "interrupted" : stopReason === "error" ? "failed" : "finished";
-    const failure = { text: errorMessage, http_status: Number(/\b[45]\d\d\b/.exec(errorMessage)?.[0]) || turn.status };
+    const outcome = aborted ? "interrupted" : (OUTCOMES[stopReason] ?? "finished");
+    const failure = { text: errorMessage, http_status: turn.status ?? Number(/\b[45]\d\d\b/.exec(errorMessage)?.[0]) };
     record("ended", { turn: turn.id, outcome, ...(outcome === "failed" && failure) });
     turn = undefined;
     sayStatus();
@@ -144,7 +153,8 @@ export default function (pi) {
     if (input && ctx.isIdle() && ++input.checks >= CHECKS_BEFORE_DOUBT) {
       if (!ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) {
         prompted();
-        Object.assign(turn, { reply: { stopReason: "error", errorMessage: "Pi has no login for its model." }, status: 401 });
+        turn.reply = { stopReason: "error", errorMessage: "Pi has no login for its model." };
+        turn.status = 401;
         end(false);
       }
       input = undefined;
@@ -167,7 +177,8 @@ export default function (pi) {
     const send = (text) => pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: true });
     const known = pi.getCommands().find((other) => other.name === name);
     if (name === "compact") {
-      ctx.compact({ customInstructions: rest || undefined, onError: (error) => record("command", { text: error.message }) });
+      const onError = (error) => record("command", { text: error.message });
+      ctx.compact({ customInstructions: rest || undefined, onError });
     } else if (name === "new") {
       send(`/${NEW_COMMAND}`);
     } else if (known) {
@@ -188,17 +199,16 @@ export default function (pi) {
         if (!asks.delete(id)) return false;
         record("closed", { id });
         dialog.abort();
-        setImmediate(() => ctx && quietly("an ask", sayStatus));
+        setImmediate(refresh); // by when its dialog has closed
         resolve(verdict);
         return true;
       };
       asks.set(id, settle);
-      if (ctx) quietly("an ask", () => (record("asked", { id, tool: toolName, input }), sayStatus()));
-      const { command, ...others } = input;
-      const shown = [command, Object.keys(others).length ? JSON.stringify(others) : ""].filter(Boolean).join("\n");
-      const inert = shown.replace(/[^\P{C}\n]/gu, (char) => `\\u{${char.codePointAt(0).toString(16)}}`);
+      record("asked", { id, tool: toolName, input });
+      refresh();
       const closing = AbortSignal.any([dialog.signal, ...(signal ? [signal] : [])]);
-      ui.confirm(`Allow ${toolName}?`, inert, { signal: closing }).then((allow) => settle({ allow }), () => settle({}));
+      const confirmed = ui.confirm(`Allow ${toolName}?`, shown(input), { signal: closing });
+      confirmed.then((allow) => settle({ allow })).catch(() => settle({}));
     });
     if (verdict.allow !== true) return { block: true, reason: verdict.message || "The user denied this." };
     allowed.add(toolCallId);
@@ -208,7 +218,8 @@ export default function (pi) {
     if (!context.hasUI || !claim()) return;
     ctx = context;
     launch.current = { check, obey };
-    quietly("session_start", sayStatus);
+    if (!pi.sendUserMessage || !ctx.abort) launch.deaf = "this version of Pi takes no orders from roost's extension";
+    refresh();
     for (const order of launch.held.splice(0)) setImmediate(order);
   });
   on("session_shutdown", () => {
@@ -224,23 +235,30 @@ export default function (pi) {
     if (message.role === "user") prompted(textOf(message));
     if (message.role !== "assistant" || !turn) return;
     turn.reply = message;
-    if (["error", "aborted"].includes(message.stopReason)) return;
+    if (message.stopReason in OUTCOMES) return;
     const { input = 0, cacheRead = 0, cacheWrite = 0, output } = message.usage ?? {};
     const tokens = { input: input + cacheRead + cacheWrite, output, window: ctx.model?.contextWindow };
     record("reply", { turn: turn.id, id: randomUUID(), text: textOf(message), ...tokens });
   });
   // Not `agent_end`, which also fires before each retry.
   on("agent_settled", ({ aborted }) => end(aborted));
-  on("session_before_compact", () => (sayStatus(), record("compacting", { active: true })));
-  for (const event of ["session_compact", "session_compact_failed"]) on(event, () => record("compacting", { active: false }));
-  on("ui_prompt_start", () => ((dialogs = 1), sayStatus()));
-  on("ui_prompt_end", () => ((dialogs = 0), sayStatus()));
-  pi.registerCommand(NEW_COMMAND, { description: "What roost runs for /new", handler: (_, context) => context.newSession() });
+  for (const [event, active] of Object.entries(COMPACTING))
+    on(event, () => {
+      sayStatus();
+      record("compacting", { active });
+    });
+  for (const event of ["ui_prompt_start", "ui_prompt_end"])
+    on(event, () => {
+      inDialog = event === "ui_prompt_start";
+      sayStatus();
+    });
+  pi.registerCommand(NEW_COMMAND, { description: "roost's /new", handler: (_, context) => context.newSession() });
 
   if (settings.ask.length) {
     pi.on("tool_call", gate); // if it throws, Pi blocks the call
     on("tool_execution_end", ({ toolName, toolCallId, isError }) => {
-      if (!allowed.delete(toolCallId) && !isError && isGated(toolName)) complain("Pi ran a tool without asking roost's gate");
+      const wasAllowed = allowed.delete(toolCallId);
+      if (isGated(toolName) && !wasAllowed && !isError) complain("Pi ran a tool without asking roost's gate");
     });
   }
 }
