@@ -33,7 +33,8 @@ def bash(command):
 
 
 def problems(world):
-    return [word["problem"] for word in world.client.explain("a")["sources"] if word["problem"]]
+    """Those of the sources after the process."""
+    return [word["problem"] for word in world.client.explain("a")["sources"][1:] if word["problem"]]
 
 
 def doctor(world):

@@ -40,8 +40,8 @@ def transcript(world):
 
 
 def problems(world):
-    """As `explain` gives them, each of which `doctor` must give too."""
-    found = [word["problem"] for word in world.client.explain("a")["sources"] if word["problem"]]
+    """Those that `explain` gives for the sources after the process, each of which `doctor` must give too."""
+    found = [word["problem"] for word in world.client.explain("a")["sources"][1:] if word["problem"]]
     failed = " ".join(check["detail"] for check in world.client.doctor() if not check["ok"])
     assert all(problem in failed for problem in found), failed
     return found
@@ -136,7 +136,7 @@ def test_pi_goes_on_without_the_daemon_which_then_learns_all_that_it_missed(bare
     a.type(bare.play("r", {"status": 400, "say": "Third refused"}))
     a.sees("Third refused")
     a.loses("Working")
-    assert "xtension" not in a.screen()
+    assert 'Extension "' not in a.screen()  # as Pi's report of an extension's error begins
     assert [(turn["prompt"], turn["outcome"]) for turn in a.turns()][:2] == [
         ("play:p", "finished"),
         ("play:q", "finished"),

@@ -41,7 +41,7 @@ def limiting(args: Sequence[str]) -> list[str]:
 
 def blame(last_lines: str) -> str | None:
     if "Failed to start server" in last_lines:
-        return "port"  # another program took it meanwhile, and the next launch picks a new one
+        return "first choice of port"  # another program took it meanwhile, and the next launch picks anew
     # Given a flag that it does not know, it prints its usage and does not say which.
     return "server" if any(sign in last_lines for sign in ("[boolean]", "--port", "--hostname")) else None
 

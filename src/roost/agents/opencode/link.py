@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 DRAWN_WITHIN = 25.0
 FIRST_LOOK_WITHIN = 2.0
 RETRY_AFTER = 1.0
+ANSWER_SHOWS_WITHIN = 2.0
 # Events come in bursts.
 SHORTEST_GAP = 0.03
 UNSURE_GAP = 0.5
@@ -64,7 +65,7 @@ class Follower(Link):
         self._hears = True
         self._problem: str | None = None
         self._drawn, self._woken = asyncio.Event(), asyncio.Event()
-        self._in_use = asyncio.Lock()
+        self._in_use = asyncio.Condition()  # notified after each snapshot
 
     async def run(self, emit: Emit) -> None:
         try:
@@ -111,6 +112,11 @@ class Follower(Link):
             if any(pending.get("id") == ask.channel for pending in await self._pending()):
                 raise  # it is the route that is gone
             return False
+        # Whoever answered goes on to wait for the turn, and must not find it still needing input.
+        self._woken.set()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(ANSWER_SHOWS_WITHIN), self._in_use:
+                await self._in_use.wait_for(lambda: ask.channel not in self._story.asks)
         return True
 
     def _note(self, record: Json) -> None:
@@ -148,6 +154,7 @@ class Follower(Link):
             try:
                 async with self._in_use:
                     await self._tell_or_complain(emit)
+                    self._in_use.notify_all()
             except sqlite3.Error:  # a full disk must not end the link, and nothing was marked as told
                 log.exception("cannot store what opencode did")
                 await asyncio.sleep(RETRY_AFTER)
@@ -181,7 +188,7 @@ class Follower(Link):
         story.was_shown = story.was_shown or (story.conversation is not None and self._view.is_conversation)
         told += [(time.time(), note) for note in self._notes]
         if told:
-            told += [] if self._hears else [(time.time(), _DEAF)]  # any other record clears it
+            told += [] if self._hears or told[-1][1] == _DEAF else [(time.time(), _DEAF)]  # any other record clears it
             emit([evidence_of(record, at) for at, record in told])
         # Saved after it is committed: a crash in between repeats records, which the fold passes over.
         if told or story.was_shown != self._story.was_shown:

@@ -13,8 +13,8 @@ from roost.core.signals import Json
 from roost.errors import RoostError
 from roost.system.spool import parsed
 
-# Its first answers wait for the project to load.
-ANSWERS_WITHIN = 10.0
+# Its first answers wait for the project to load, which takes over ten seconds on a busy machine.
+ANSWERS_WITHIN = 30.0
 # It sends a heartbeat every ten seconds.
 SILENT_FOR_AT_MOST = 25.0
 FIRST_PAGE, LATER_PAGES = 4, 50

@@ -74,7 +74,8 @@ function serve(socket) {
         // roost has given up on a late order, and told the person so.
         return Date.now() / 1000 < order.until ? launch.current.obey(order) : undefined;
       });
-      socket.end(JSON.stringify({ done }) + "\n");
+      // After the status that follows from it is in the journal, which roost then reads.
+      setImmediate(() => socket.end(JSON.stringify({ done }) + "\n"));
     };
     if (launch.current) obey();
     else launch.held.push(obey);
