@@ -26,9 +26,14 @@ def path(*parts: str) -> str:
 
 class Server:
     def __init__(self, port: int, password: str) -> None:
-        # Without `trust_env` no proxy sees the password. Nothing here is TLS, and loading certificates is slow.
         self._client = httpx.AsyncClient(
-            base_url=f"http://{HOST}:{port}", auth=(USER, password), trust_env=False, verify=False, timeout=None
+            base_url=f"http://{HOST}:{port}",
+            auth=(USER, password),
+            trust_env=False,  # no proxy may see the password
+            verify=False,  # nothing here is TLS, and loading certificates is slow
+            timeout=None,
+            # A busy opencode closes a connection as idle with a request already waiting on it.
+            limits=httpx.Limits(max_keepalive_connections=0),
         )
 
     async def close(self) -> None:
