@@ -119,16 +119,21 @@ class Agent(ABC):
     late_sources: tuple[Source, ...] = ()  # the same, for those that are silent until the first turn
     has_link = False
     reads_title = False  # each title that it sets is then evidence from `Source.STATUS`
+    joins_lines = False  # a line that the terminal wrapped is read as one
     reports_prompts = True  # otherwise the turn that starts after typing is taken to be the message's
     reports_tools = False  # each call is a `ToolCalled`
     reads_role = False  # a hook adds the spool's role file to each prompt and after each compaction
     interrupt_key = ESCAPE
+    pause_between_keys = 0.0  # seconds from seeing one part of `keystrokes` on the screen to typing the next
     description: str | None = None  # the TOML that defines it, unless it is code
 
     def require(self, capability: Capability) -> None:
         if capability not in self.can:
             message = f"{self.name} cannot {_DOING[capability]}"
             raise RoostError("unsupported", message, "`roost agents` shows what each agent can do.")
+
+    def require_typeable(self, text: str) -> None:  # noqa: B027 - most agents take any text
+        """Refuse a prompt that could not reach the agent as it is."""
 
     # Launching
 
@@ -159,6 +164,10 @@ class Agent(ABC):
     @abstractmethod
     def read(self, evidence: Evidence) -> list[Signal]:
         """Pure and total: evidence of any shape gives signals, or none."""
+
+    def matching_rules(self, evidence: Evidence) -> list[str]:
+        """The rules that decide what `read` makes of the evidence, where a person can edit them."""
+        return []
 
     @abstractmethod
     def redact(self, evidence: Evidence, mask: Mask) -> Json:

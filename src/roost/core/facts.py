@@ -130,6 +130,7 @@ class Facts:
 
     activity: Activity | None = None
     activity_since: float = 0.0
+    stated: bool = False  # the activity is from `roost report`
     screen: Screen | None = None
     screen_since: float = 0.0
     words: dict[Source, Word] = field(default_factory=dict)
@@ -191,6 +192,9 @@ class Facts:
     def looked_since(self, moment: float) -> bool:
         look = self.words.get(Source.SCREEN)
         return look is not None and look.at > moment
+
+    def screen_leads(self) -> bool:
+        return self.screen is not None and self.screen.leads and not self.stated
 
     def screen_is(self, view: str) -> bool:
         return self.screen is not None and self.screen.view == view

@@ -78,11 +78,12 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             _activity(facts, signal, at)
         case s.Unreadable():
             if report.source is s.Source.STATUS:
-                facts.activity = None
+                facts.activity, facts.stated = None, False
         case s.Screen():
             if facts.screen and facts.screen.draft and not signal.draft:
                 turns.apply(facts, s.CommandRan(), at)  # some commands show in no other way
             if signal != facts.screen:
+                turns.follow_screen(facts, signal, at)
                 facts.screen, facts.screen_since = signal, at
         case s.ConversationStarted():
             if facts.conversation not in (None, signal.id):  # as by /clear, which may show in no other way
@@ -124,6 +125,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
         case s.Stated():
             for implied in _implied(signal, facts.turn is not None):
                 _apply(facts, replace(report, signal=implied))
+            facts.stated = True
         case s.Tick():
             pass
         case _:
@@ -144,7 +146,7 @@ def _implied(stated: s.Stated, in_turn: bool) -> list[s.Signal]:
 def _activity(facts: Facts, activity: s.Activity, at: float) -> None:
     before = facts.activity
     moved = before is None or replace(before, prompted=None) != replace(activity, prompted=None)
-    facts.activity = activity
+    facts.activity, facts.stated = activity, False
     if moved:
         facts.activity_since = at
     if not facts.shows_side_conversation:
@@ -194,7 +196,7 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
 def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.turn or facts.last_own_turn:
         return True
-    if facts.activity:
+    if facts.activity and not facts.screen_leads():
         # A title can say ready while a start-up dialog is still up.
         at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
         return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + turns.REST_HOLDS)

@@ -83,16 +83,19 @@ class Dialog:
     cursor: int | None = None
     stands_alone: bool = False  # it is an ask at once: no hook will raise it, and the status need not say waiting
     subject: str | None = None  # as much as it shows of the subject of a foreseen request
+    rule: int | None = None  # the adapter's note of how it knew the dialog, for when it answers
 
 
 @dataclass(frozen=True)
 class Screen:
-    view: Literal["composer", "dialog", "overlay", "suspended", "unrecognised"]
+    view: Literal["composer", "output", "dialog", "overlay", "suspended", "unrecognised"]
     draft: str = ""
     draft_scrolled: bool = False
     busy: bool = False
     retrying: bool = False
     cramped: bool = False  # too small to take a prompt unaltered
+    leads: bool = False  # the agent's status can say ready too early, or under a dialog, so the screen must agree
+    judges: bool = False  # nothing else says how a turn ended, so with no `error` here it has finished
     answer: str | None = None  # the latest answer or error, for an agent that reports them nowhere else
     error: str | None = None  # the reason that the latest turn failed, or "interrupted"
     dialog: Dialog | None = None
@@ -360,14 +363,13 @@ class Tick:
     background_limit: float
 
 
-Probe = Exited | Suspended | Identified | ChannelClosed
+Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted
 OwnSignal = Probe | Stated | Judged | Answered | ApprovalWanted | ApprovalDropped | Typed | Watched | Did
 Signal = (
     OwnSignal
     | Activity
     | Unreadable
     | Screen
-    | ConversationStarted
     | Prompted
     | PromptQueued
     | CommandRan

@@ -62,6 +62,21 @@ def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: fl
         _begin(facts, at)
 
 
+def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
+    """Where nothing else says so, typed text was taken once it has left the composer."""
+    before, expected = facts.screen, facts.expected
+    if before is None or not screen.leads:
+        return
+    is_taken = False
+    if expected and not expected.typed.is_command and at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN:
+        was_shown = facts.screen_since >= expected.at and bool(before.draft or before.view != "composer")
+        is_taken = was_shown and not screen.draft
+    if facts.stated and facts.activity_is("resting") and (is_taken or (screen.busy and not before.busy)):
+        facts.activity, facts.stated = None, False  # a reported rest lasts until the screen shows new work
+    if is_taken and facts.activity is None and (facts.turn is None or facts.turn.outcome):
+        _begin(facts, facts.screen_since)
+
+
 def final(turns: Sequence[Turn]) -> tuple[Turn, bool]:
     """Of a turn and all that followed: the one with its last word, and whether more may yet come."""
     last = turns[0]
@@ -97,7 +112,8 @@ def set_aside(facts: Facts, work: s.Work) -> None:
 
 def tick(facts: Facts, timer: Timer) -> None:
     if facts.turn is None:
-        if facts.activity is None and facts.screen and facts.screen.busy and _looked_since_last_turn(facts):
+        is_heeded = facts.activity is None or facts.screen_leads()
+        if is_heeded and facts.screen and facts.screen.busy and _looked_since_last_turn(facts):
             _begin(facts, facts.screen_since)
         return
     moment = _over_at(facts, facts.turn)
@@ -111,7 +127,7 @@ def tick(facts: Facts, timer: Timer) -> None:
 def _as_on_screen(facts: Facts, turn: Turn) -> Turn:
     """How a turn ended, for an agent that says so only on its screen."""
     screen = facts.screen
-    if turn.outcome or screen is None or (screen.answer is None and screen.error is None):
+    if turn.outcome or screen is None or (screen.answer is None and screen.error is None and not screen.judges):
         return turn
     if screen.error == "interrupted":
         return replace(turn, outcome="interrupted")
@@ -141,7 +157,10 @@ def _over_at(facts: Facts, turn: Turn) -> float | None:
         return None if turn.reported_at is None else turn.reported_at + REST_HOLDS  # the status is another's
     if activity and (activity.kind == "resting" or (activity.waiting_for == "dialog" and _may_rest(turn))):
         has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts)
-        if has_more or (turn.outcome is None and facts.activity_since < stirred):
+        if facts.screen_leads() and facts.screen and facts.screen.busy:
+            return None
+        is_undrawn = facts.screen_leads() and not facts.screen_is("composer")
+        if has_more or is_undrawn or (turn.outcome is None and facts.activity_since < stirred):
             hold = DOUBTFUL_REST_HOLDS
         else:
             hold = REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS
@@ -157,7 +176,8 @@ def _over_at(facts: Facts, turn: Turn) -> float | None:
         return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
     if facts.screen and facts.screen.view == "composer" and not facts.screen.busy:
         quiet = facts.looked_since(stirred) and not (facts.screen.draft and turn.last_reply)
-        return max(facts.screen_since, stirred) + DOUBTFUL_REST_HOLDS if quiet else None
+        hold = UNEXPLAINED_REST_HOLDS if facts.screen.leads else DOUBTFUL_REST_HOLDS
+        return max(facts.screen_since, stirred) + hold if quiet else None
     return None
 
 

@@ -5,13 +5,14 @@ import contextlib
 import logging
 import sqlite3
 import time
+from dataclasses import replace
 
 from roost.core import styled
-from roost.core.signals import Evidence, Signal, Source, Watched
+from roost.core.signals import Evidence, Screen, Signal, Source, Watched
 from roost.daemon import evidence
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
-from roost.system.tmux import TmuxError
+from roost.system.tmux import Capture, TmuxError
 
 log = logging.getLogger(__name__)
 # An agent draws a moment after it writes its status.
@@ -21,6 +22,7 @@ LONGEST_GAP = 0.8
 # Where the title is the agent's status, the gap is the lag.
 LONGEST_TITLE_GAP = 0.2
 GAP_FOR_WAITERS = 0.1
+LOOKS_AT_A_TORN_SCREEN = 6
 
 
 class Eyes:
@@ -49,20 +51,18 @@ class Eyes:
     async def look(self, *, always_report: bool = True) -> bool:
         """Read the screen and every other source. False when tmux failed, which keeps the last verdict."""
         async with self._looking:
-            session, at = self._observer.session, time.time()
+            session = self._observer.session
             try:
-                capture = await self._services.tmux.capture(
-                    session.facts.launch, session.terminal.pane or "", tripwire=True
-                )
+                capture, seen = await self._capture()
             except TmuxError as error:
+                at = time.time()
                 is_new = self._observer.session.facts.problems.get(Source.SCREEN) != error.message
                 self._observer.collect([Evidence(at, Source.SCREEN, {"problem": error.message})] if is_new else [])
                 return False
             if capture.dead:
                 self._observer.collect()
                 return False
-            facts, self.text = self._observer.session.facts, styled.plain(capture.text)
-            seen = Evidence(at, Source.SCREEN, {"text": capture.text, "rows": capture.rows})
+            facts, self.text, at = self._observer.session.facts, styled.plain(capture.text), seen.at
             if link := self._observer.link:
                 link.sees(seen, capture.titles[-1] if capture.titles else "")
             heard, verdict = self._new_titles(capture.titles, at), self._agent.read(seen)
@@ -76,6 +76,28 @@ class Eyes:
             self._observer.collect(heard)
             self._services.ledger.wake(session.spec.id)
             return True
+
+    async def _capture(self) -> tuple[Capture, Evidence]:
+        session, titles = self._observer.session, []
+        for _ in range(LOOKS_AT_A_TORN_SCREEN):
+            at = time.time()
+            capture = await self._services.tmux.capture(
+                session.facts.launch, session.terminal.pane or "", tripwire=True, joined=self._agent.joins_lines
+            )
+            titles += capture.titles
+            seen = Evidence(at, Source.SCREEN, {"text": capture.text, "rows": capture.rows, "cursor": capture.cursor})
+            if capture.dead or not self._may_be_torn(seen):
+                break
+            await asyncio.sleep(SHORTEST_GAP)
+        return replace(capture, titles=titles), seen
+
+    def _may_be_torn(self, seen: Evidence) -> bool:
+        """Between erasing and redrawing, a program shows nothing known, or an old prompt that looks like a draft."""
+        before = self._observer.session.facts.screen
+        if before is None or not before.leads:
+            return False
+        now = (signal for signal in self._agent.read(seen) if isinstance(signal, Screen))
+        return any(screen.view != before.view and (screen.view == "unrecognised" or screen.draft) for screen in now)
 
     def _new_titles(self, titles: list[str], at: float) -> list[Evidence]:
         """The titles that mean something else than the one before. A spinner's frames do not."""

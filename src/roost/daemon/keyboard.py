@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 KEY_SHOWS_WITHIN = 1.5
 # A prompt ignores keys just after it is drawn, lest they were meant for the composer.
 PROMPT_TAKES_KEYS_AFTER = 0.4
+ECHOED_END = 60
 MOST_MOVES = 30
 ATTEMPTS = 4
 _BY_HAND = "Attach and answer it there."
@@ -106,17 +107,22 @@ class Keyboard:
         if link:
             await link.submit(text, message.is_command)
         for index, keys in enumerate(parts):
-            if index and not await self._shows_draft():
+            if index and not await self._shows_draft(text):
                 return  # the rest could land on a dialog
             await self._press(keys)
         self._eyes.on_news()
 
-    async def _shows_draft(self) -> bool:
+    async def _shows_draft(self, text: str) -> bool:
         def shows() -> bool:
-            return bool(self._facts.screen and self._facts.screen.draft and not self._facts.open_asks)
+            # In a plain terminal, a draft of several lines looks like output.
+            is_echoed = squeezed(self._eyes.text).endswith(squeezed(text)[-ECHOED_END:])
+            return bool(self._facts.screen and (self._facts.screen.draft or is_echoed) and not self._facts.open_asks)
 
         self._eyes.on_news()
-        return await self._until(shows) and await self._eyes.look() and shows()
+        if not await self._until(shows):
+            return False
+        await asyncio.sleep(self._agent.pause_between_keys)
+        return await self._eyes.look() and await self._until(shows)
 
     async def _clear(self) -> None:
         """Take roost's own prompt out of the composer, and stop if anything else appears there."""

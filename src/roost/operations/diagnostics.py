@@ -46,7 +46,8 @@ def _word(session: Session, source: Source) -> views.SourceWord:
     facts = session.facts
     if source is Source.PROCESS and not facts.exit:  # it has just been probed
         lacks = f"this version of the agent rejected roost's {', '.join(facts.dropped)}" if facts.dropped else None
-        return {"source": source, "said": "stopped" if facts.suspended else "running", "age": 0.0, "problem": lacks}
+        said = "stopped" if facts.suspended else facts.words[source].said if facts.stated else "running"
+        return {"source": source, "said": said, "age": 0.0, "problem": lacks}
     word, agent = facts.words.get(source), agents.of(session.spec.agent, session.spec.description)
     is_due = source in agent.sources or (source in agent.late_sources and facts.last_own_turn is not None)
     is_missed = facts.ready and not word and is_due

@@ -23,7 +23,9 @@ ENDED_LISTED = 20
 def send(ctx: Context, name: str, text: str, *, key: str | None = None, is_command: bool = False) -> views.Message:
     session, records = ctx.session(name, "drive"), ctx.ledger.records
     text = outbox.checked(text, is_command)
-    agents.of(session.spec.agent, session.spec.description).require("commands" if is_command else "send")
+    agent = agents.of(session.spec.agent, session.spec.description)
+    agent.require("commands" if is_command else "send")
+    agent.require_typeable(text)
     if key is not None and (earlier := records.message_with_key(session.spec.id, key)):
         if (records.text(earlier.message.id), earlier.message.is_command) != (text, is_command):
             message = f"the key {key!r} belongs to message {earlier.message.id}, whose text is different"

@@ -1,6 +1,6 @@
 """The core's records as the public JSON. All of it is derived here, on read."""
 
-from roost import views
+from roost import agents, views
 from roost.core import answers, background
 from roost.core.events import Event
 from roost.core.facts import Ask, Turn
@@ -32,7 +32,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "status": shown(of),
         "move": move(of),
         "seen": not facts.unseen,
-        "accepts_input": obstacle(facts) is None,
+        "accepts_input": obstacle(facts) is None and "send" in agents.of(spec.agent, spec.description).can,
         "background": [
             {
                 "id": t.work.id,

@@ -3,7 +3,7 @@
 import signal
 import time
 
-from roost import views
+from roost import agents, views
 from roost.core import authority, styled
 from roost.core.session import Session, urgency
 from roost.core.signals import Did, Source, Stated
@@ -43,8 +43,11 @@ def mark_seen(ctx: Context, session: Session) -> None:
 
 async def screen(ctx: Context, name: str) -> views.Reading:
     session = ctx.session(name, "observe")
+    joined = agents.of(session.spec.agent, session.spec.description).joins_lines
     try:
-        capture = await ctx.runtime.services.tmux.capture(session.facts.launch, session.terminal.pane or "")
+        capture = await ctx.runtime.services.tmux.capture(
+            session.facts.launch, session.terminal.pane or "", joined=joined
+        )
     except TmuxError:
         if session.facts.exit is None:
             raise

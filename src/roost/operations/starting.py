@@ -40,12 +40,12 @@ async def start(
     if profile is None and agent in settings.profiles:
         profile, agent = agent, None
     chosen = settings.profile(profile)
-    adapter = agents.named(agent or chosen.agent or agents.DEFAULT, services.home.agents)
+    adapter = _agent_for(agent, profile, chosen, services.home.agents)
     _check_words([folder, *args, *(worktree.words if worktree else ())], env or {})
     folder = _checked_folder(folder)
     if prompt is not None:
         adapter.require("send")
-        outbox.checked(prompt, is_command=False)
+        adapter.require_typeable(outbox.checked(prompt, is_command=False))
     wish = await _wish(ctx, adapter, chosen, env)
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
@@ -109,6 +109,16 @@ async def resume(ctx: Context, name: str, env: Mapping[str, str] | None) -> view
         raise
     await launching.discard(ctx.runtime.services, before)
     return presenting.session(ctx.runtime, ctx.current(session))
+
+
+def _agent_for(asked: str | None, name: str | None, profile: Profile, folder: str) -> Agent:
+    """A profile that is named after an agent is that agent's, unless it says otherwise."""
+    own = profile.agent
+    if name and not own and any(name.lower() in listed for listed in agents.available(folder)):
+        own = name
+    if asked and own and asked.lower() != own.lower():
+        raise RoostError("bad_profile", f"the profile {name} is for {own}, not {asked}", "Leave out --agent.")
+    return agents.named(asked or own or agents.DEFAULT, folder)
 
 
 async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Mapping[str, str] | None) -> launching.Wish:

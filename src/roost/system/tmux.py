@@ -31,6 +31,7 @@ class Capture:
     rows: int
     attached: bool
     dead: bool
+    cursor: int | None  # its row, unless it is hidden
     titles: list[str]  # those set since the last look with a tripwire, and then the present one
 
 
@@ -83,7 +84,7 @@ class Tmux:
         pane, pid = printed.split()
         return pane, int(pid)
 
-    async def capture(self, launch: str, pane: str, *, tripwire: bool = False) -> Capture:
+    async def capture(self, launch: str, pane: str, *, tripwire: bool = False, joined: bool = False) -> Capture:
         """Read the screen. A tripwire writes to the spool at the pane's next output, so nothing need poll."""
         target = _target(launch, pane)
         words = [
@@ -91,9 +92,9 @@ class Tmux:
             "-p",
             "-t",
             target,
-            "#{pane_height} #{session_attached} #{pane_dead} #{@titles}\t#{pane_title}",
+            "#{pane_height} #{session_attached} #{pane_dead} #{?cursor_flag,#{cursor_y},-1} #{@titles}\t#{pane_title}",
         ]
-        words += [";", "capture-pane", "-p", "-e", "-t", target]
+        words += [";", "capture-pane", "-p", "-eJ" if joined else "-e", "-t", target]
         if tripwire:
             wire = f"pipe-pane -t {pane} 'exec head -c 1 2>/dev/null >\"$ROOST_HOME/spool/{launch}.output\"'"
             words += [";", "set-option", "-p", "-t", target, "@titles", ""]
@@ -101,10 +102,10 @@ class Tmux:
         head, _, text = (await self._run(*words)).partition("\n")
         numbers, *titles = head.split("\t")
         try:
-            rows, attached, dead = map(int, numbers.split()[:3])
+            rows, attached, dead, cursor = map(int, numbers.split()[:4])
         except ValueError:
             raise TmuxError(f"can't find pane {pane}") from None
-        return Capture(text, rows, attached > 0, dead > 0, titles)
+        return Capture(text, rows, attached > 0, dead > 0, cursor if cursor >= 0 else None, titles)
 
     async def last_lines(self, launch: str, pane: str, count: int) -> str:
         text = await self._run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))

@@ -235,8 +235,8 @@ class Verdict(TypedDict):
     state: State
     reason: str | None
     accepts_input: bool
-    title: list[str]
-    screen: list[str]
+    rules: list[str]  # those of its description that matched
+    read: dict[str, str]  # what was taken from the screen, such as `draft` and `answer`
 
 
 class Daemon(TypedDict):
