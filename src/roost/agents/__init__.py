@@ -1,9 +1,12 @@
 """One folder for each agent CLI. Nothing outside this package knows one agent from another."""
 
+import functools
 import importlib
 import pkgutil
 
 from roost.agents.base import Agent
+from roost.agents.described import Described
+from roost.agents.described import folder as descriptions
 from roost.errors import RoostError
 
 DEFAULT = "claude"
@@ -20,7 +23,15 @@ AGENTS = _built_in()
 
 def available(folder: str) -> tuple[dict[str, Agent], dict[str, RoostError]]:
     """Every agent by name, those that the person described in the folder included, and each bad description."""
-    return dict(AGENTS), {}
+    known, broken = dict(AGENTS), {}
+    for name, paths in descriptions.files(folder).items():
+        # The person's file wins, so that an agent which a later roost brings along cannot displace it.
+        known.pop(name, None)
+        try:
+            known[name] = Described(name, descriptions.text_of(name, paths), str(paths[0]))
+        except RoostError as error:
+            broken[name] = error
+    return dict(sorted(known.items())), broken
 
 
 def named(name: str, folder: str) -> Agent:
@@ -35,4 +46,9 @@ def named(name: str, folder: str) -> Agent:
 
 def of(name: str, description: str | None) -> Agent:
     """A session's agent. It keeps the description that it was launched with, whatever becomes of the file."""
-    return AGENTS[name]
+    return AGENTS[name] if description is None else _as_launched(name, description)
+
+
+@functools.lru_cache(maxsize=64)
+def _as_launched(name: str, description: str) -> Agent:
+    return Described(name, description, f"{name}.toml")

@@ -1,0 +1,81 @@
+"""Any terminal program as an agent, from a description in TOML: its command, and rules for its title and screen."""
+
+from collections.abc import Sequence
+
+from roost.agents import shapes
+from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
+from roost.agents.described import conversations, keys, parsing, reading, redacting
+from roost.agents.described.schema import Description, Input
+from roost.agents.redaction import Mask
+from roost.core.signals import Answer, Dialog, Evidence, Json, Signal, Source, Unreadable
+
+
+class Described(Agent):
+    joins_lines = True
+    reports_prompts = False
+
+    def __init__(self, name: str, text: str, path: str) -> None:
+        """Raises `RoostError` when the description is bad."""
+        self.rules = rules = parsing.parse(text, path)
+        self._typing = rules.input or Input()
+        self.name, self.description, self.command = name, text, rules.command
+        self.install = rules.install or f"put it on PATH, or correct `command` in {path}"
+        self.tested_version, self.can = rules.tested_version, _capabilities(rules)
+        self.reads_title = bool(rules.title)
+        self.sources = (Source.STATUS,) if rules.title else ()
+        self.interrupt_key = keys.INTERRUPTS[self._typing.interrupt or "escape"]
+        self.pause_between_keys = keys.PASTE_SETTLES if self._typing.paste else 0.0
+
+    def require_typeable(self, text: str) -> None:
+        keys.require_typeable(self.name, self._typing, text)
+
+    def prepare(self, launch: Launch) -> Plan:
+        resume = self.rules.resume
+        return conversations.plan(resume, launch) if resume else Plan([*launch.command, *launch.args])
+
+    def blame(self, last_lines: str) -> str | None:
+        flag = conversations.naming_flag(self.rules.resume) if self.rules.resume else None
+        return flag if flag and flag.lstrip("-") in last_lines else None
+
+    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
+        return conversations.Announcer(memory)
+
+    def read(self, evidence: Evidence) -> list[Signal]:
+        return [redacting.kept_verdict(evidence.data) or self._reading(evidence)[0]]
+
+    def matching_rules(self, evidence: Evidence) -> list[str]:
+        return self._reading(evidence)[1]
+
+    def redact(self, evidence: Evidence, mask: Mask) -> Json:
+        return redacting.redacted(evidence.data, self.read(evidence)[0], mask)
+
+    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
+        return keys.submitting(self._typing, text, is_command)
+
+    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+        if answer.verb == "choice" or dialog.rule is None:
+            return super().pick(dialog, answer)
+        return keys.pick(self.rules.screen[dialog.rule], dialog, answer)
+
+    def _reading(self, evidence: Evidence) -> reading.Reading:
+        if problem := shapes.text(evidence.data, "problem"):
+            return Unreadable(problem), []
+        if evidence.source is Source.STATUS:
+            return reading.title(self.rules, shapes.text(evidence.data, "title") or "")
+        if evidence.source is Source.SCREEN:
+            return reading.screen(self.rules, evidence.data)
+        return Unreadable("a description reads only the title and the screen"), []
+
+
+def _capabilities(rules: Description) -> frozenset[Capability]:
+    """They follow from the rules, so a description cannot claim what it has no means to do."""
+    means: dict[Capability, object] = {
+        "send": rules.input,
+        "answers": any(rule.outcome == "finished" and "answer" in rule.match.groups for rule in rules.turn),
+        "errors": any(rule.outcome == "failed" for rule in rules.turn),
+        "asks": any(rule.reason == "permission" and rule.allow for rule in rules.screen),
+        "interrupt": rules.input and rules.input.interrupt,
+        "commands": rules.input and rules.input.commands,
+        "resume": rules.resume,
+    }
+    return frozenset(capability for capability, given in means.items() if given)

@@ -1,0 +1,53 @@
+"""Naming a conversation at launch, so that it and no other can be resumed."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+
+from roost.agents.base import Collector, Launch, Plan
+from roost.agents.described.schema import ID, Resume
+from roost.core.signals import Evidence, Json, Source
+
+
+def naming_flag(resume: Resume) -> str:
+    return resume.start[0].partition("=")[0]
+
+
+def plan(resume: Resume, launch: Launch) -> Plan:
+    if launch.conversation:
+        own, args, id = resume.again, list(_kept(resume, launch.args)), launch.conversation
+    elif naming_flag(resume) in launch.without:
+        return Plan([*launch.command, *launch.args], memory={"news": {"problem": "the session cannot be resumed"}})
+    else:
+        own, args, id = resume.start, list(launch.args), str(uuid.uuid4())
+    argv = [*launch.command, *(word.replace(ID, id) for word in own), *args]
+    return Plan(argv, memory={"news": {"ConversationStarted": {"id": id}}})
+
+
+def _kept(resume: Resume, args: Sequence[str]) -> Iterator[str]:
+    """The flags and their values. Any other word is a prompt, which must not be submitted again."""
+    takes_value = is_kept = False
+    for word in args:
+        if word == "--":
+            return
+        if word.startswith("-"):
+            flag, has_value, _ = word.partition("=")
+            is_kept, takes_value = flag not in resume.drop, not has_value and flag not in resume.switches
+        else:
+            is_kept, takes_value = is_kept and takes_value, False
+        if is_kept:
+            yield word
+
+
+class Announcer(Collector):
+    """Says once what the launch decided about the conversation."""
+
+    def __init__(self, memory: Json) -> None:
+        super().__init__(memory)
+        self._news: Json = memory.get("news", {})
+
+    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+        news, self._news = self._news, {}
+        return [Evidence(now, Source.TRANSCRIPT if "problem" in news else Source.PROCESS, news)] if news else []
+
+    def memory(self) -> Json:
+        return {"news": self._news}

@@ -1,0 +1,60 @@
+"""Typing into a described program so that text stays text, and answering its dialogs."""
+
+import re
+
+from roost.agents.base import ENTER, ESCAPE, Pick
+from roost.agents.described.schema import Input, ScreenRule
+from roost.core.signals import Answer, Dialog
+from roost.core.text import COLOUR
+from roost.errors import RoostError
+
+INTERRUPTS = {"escape": ESCAPE, "ctrl_c": b"\x03"}
+# Some programs take an Enter straight after a paste for one more line of it.
+PASTE_SETTLES = 0.25
+# A terminal in line mode drops what does not fit in 1024 bytes on macOS, and 4096 on Linux.
+LONGEST_TYPED_LINE = 1000
+# A blank that programs do not trim.
+GUARD = "\u2800"
+_KILL_LINE = b"\x15"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def require_typeable(name: str, typing: Input, text: str) -> None:
+    if typing.paste:
+        return
+    hint = "Send it in parts. If the program takes bracketed pastes, set `paste = true` in its description."
+    if "\n" in (line := _cleaned(text)):
+        raise RoostError("unsupported", f"{name} takes one line at a time", hint)
+    if len(line.encode()) > LONGEST_TYPED_LINE:
+        raise RoostError("unsupported", f"{name} takes lines of at most {LONGEST_TYPED_LINE:,} bytes", hint)
+
+
+def submitting(typing: Input, text: str, is_command: bool) -> list[bytes]:
+    text = _cleaned(text)
+    if not is_command and _is_command(typing, text):
+        text = GUARD + text
+    # The last space keeps Enter from completing a name, or from continuing a line after a backslash.
+    return [(f"\x1b[200~{text} \x1b[201~" if typing.paste else text).encode(), ENTER]
+
+
+def _is_command(typing: Input, text: str) -> bool:
+    first_line = text.lstrip().partition("\n")[0][:LONGEST_TYPED_LINE]
+    return bool(typing.commands and typing.commands.search(first_line))
+
+
+def _cleaned(text: str) -> str:
+    """A control character would be a key, and a tab would complete a word."""
+    return _CONTROL.sub("", COLOUR.sub("", text)).replace("\t", "    ").strip("\n")
+
+
+def pick(rule: ScreenRule, dialog: Dialog, answer: Answer) -> Pick | None:
+    """How to allow or deny. With no word for it, denying is Escape and allowing is left to the person."""
+    word = {"allow": rule.allow, "deny": rule.deny}.get(answer.verb)
+    if answer.message or word is None:
+        return Pick(None) if answer.verb == "deny" and not answer.message else None
+    if not rule.has_menu:
+        return Pick(dialog.options[0], (_KILL_LINE + word.encode(),))  # a person may have begun another answer
+    fitting = [label for label in dialog.options if label.startswith(word)]
+    if word in fitting:
+        return Pick(word)
+    return Pick(fitting[0]) if len(fitting) == 1 else None

@@ -1,0 +1,109 @@
+"""A description's text to its rules, or to an error that names the file, the line, the rule and the cause."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from roost.agents.described.schema import RULES, TABLES, Description, rule_label, spelled
+from roost.core.text import one_line
+from roost.errors import RoostError
+
+# Every rule may be tried at every look at the screen.
+LARGEST_IN_ALL = 6_000
+Place = tuple[str | int, ...]  # such as ("screen", 2, "match")
+
+
+def parse(text: str, path: str) -> Description:
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        hint = "It must be TOML. Put patterns in straight single quotes, where a backslash stays as it is."
+        raise broken(path, str(error), hint) from None
+    except (RecursionError, ValueError):
+        raise broken(path, "a value is too long, or nested too deeply") from None
+    try:
+        description = Description.model_validate(table)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing, and says more.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise _at(path, text, table, first["loc"], _cause(first)) from None
+    for place, cause in _contradictions(description):
+        raise _at(path, text, table, place, cause)
+    return description
+
+
+def broken(where: str, cause: str, hint: str = "Correct the file, or remove it.") -> RoostError:
+    return RoostError("bad_description", f"{one_line(where, 1000)}: {one_line(cause, 400)}", hint)
+
+
+def _contradictions(description: Description) -> Iterator[tuple[Place, str]]:
+    typing = description.input
+    for index, rule in enumerate(description.screen):
+        if typing and rule.state == "idle" and "draft" not in rule.pattern.groups:
+            yield ("screen", index), "with [input] it needs a `draft` group, or roost could type into a person's text"
+        if rule.has_menu and not description.menu:
+            yield ("screen", index), "its `options` group needs a [menu] table that says how to read an option"
+    if typing and not any(rule.state == "idle" for rule in description.screen):
+        yield ("input",), "it needs an `idle` screen rule, since roost types only at a prompt that it can see"
+    if typing and typing.interrupt and not any(rule.outcome == "interrupted" for rule in description.turn):
+        yield ("input", "interrupt"), "it needs an `interrupted` turn rule, or the turn would count as finished"
+    patterns = [rule.match for rule in description.title] + [rule.match for rule in description.turn]
+    if sum(pattern.size for pattern in (*patterns, *(rule.pattern for rule in description.screen))) > LARGEST_IN_ALL:
+        yield (), "the patterns are too large in all to be tried at every look at the screen"
+
+
+def _cause(error: ErrorDetails) -> str:
+    place = error["loc"]
+    if error["type"] == "extra_forbidden":
+        keys = list((TABLES[str(place[0])] if len(place) > 1 else Description).model_fields)
+        if len(place) > 1 and place[-1] in Description.model_fields:
+            return "unknown key here. It belongs above the first table"
+        close = difflib.get_close_matches(str(place[-1]), keys, n=1)
+        return f"unknown key. Did you mean `{close[0]}`?" if close else f"unknown key. The keys are: {', '.join(keys)}"
+    if error["type"] in ("missing", "too_short"):
+        return "it is missing"
+    if error["type"] in ("tuple_type", "model_type") and place[0] in TABLES and place[-1] not in _WORDS:
+        return f"write it as [[{place[0]}]]" if place[0] in RULES else f"write it as [{place[0]}]"
+    return error["msg"].removeprefix("Value error, ").replace("Input should", "it should").replace("tuple", "list")
+
+
+_WORDS = tuple(TABLES["resume"].model_fields)
+
+
+def _at(path: str, text: str, table: dict[str, Any], place: Place, cause: str) -> RoostError:
+    kind, index = place[:2] if len(place) > 1 else (None, None)
+    if kind in RULES and isinstance(index, int):
+        rule = _value(table, kind)[index]
+        subject = rule_label(str(kind), index, _value(rule, "name")) + "".join(f", `{key}`" for key in place[2:3])
+    else:
+        subject = f"`{'.'.join(key for key in place if isinstance(key, str))}`" if place else ""
+    line = _line_of(text, place)
+    return broken(f"{path}, line {line}" if line else path, f"{subject}: {cause}" if subject else cause)
+
+
+def _value(table: object, key: object) -> Any:
+    return next((value for name, value in table.items() if spelled(name) == key), None) if type(table) is dict else None
+
+
+def _line_of(text: str, place: Place) -> int | None:
+    """The line that sets a key, or else the one that begins its table."""
+    heading: Place = ()
+    seen: dict[str, int] = {}
+    found = None
+    for number, line in enumerate(text.split("\n"), 1):
+        if table := re.fullmatch(r"(\[\[?) *([\w-]+) *\]\]? *(#.*)?", line.strip()):
+            name = str(spelled(table[2]))
+            seen[name] = seen.get(name, -1) + 1
+            heading = (name, seen[name]) if table[1] == "[[" else (name,)
+            found = found or (number if place[: len(heading)] == heading or place == (name,) else None)
+        elif (key := re.match(r"([\w-]+) *=", line.strip())) and place[: len(heading) + 1] == (
+            *heading,
+            spelled(key[1]),
+        ):
+            return number
+    return found

@@ -1,0 +1,104 @@
+"""What a description's rules make of a title and a screen, and which rules they were."""
+
+import re
+import textwrap
+from dataclasses import replace
+from typing import Literal, cast
+
+from roost.agents import shapes
+from roost.agents.described.patterns import Match
+from roost.agents.described.schema import Description, Menu, ScreenRule, rule_label
+from roost.core import styled
+from roost.core.signals import Activity, AskKind, Dialog, Json, Screen, Signal, Unreadable
+
+SCROLLED = "[…]"
+_ACTIVITIES: dict[str, Literal["busy", "waiting", "resting"]] = {
+    "working": "busy",
+    "needs_input": "waiting",
+    "idle": "resting",
+}
+_FRAME = " " + "".join(map(chr, range(0x2500, 0x2580)))
+_LEFT_EDGES = re.compile(r"(?: *[│┃║])*")
+_LONGEST_TITLE = 1000
+
+Reading = tuple[Signal, list[str]]
+
+
+def title(description: Description, text: str) -> Reading:
+    for index, rule in enumerate(description.title):
+        if rule.match.search(text.strip()[:_LONGEST_TITLE]):
+            return Activity(_ACTIVITIES[rule.state]), [rule_label("title", index, rule.name)]
+    return Unreadable("no title rule matches the terminal's title"), []
+
+
+def screen(description: Description, look: Json) -> Reading:
+    text = styled.plain(shapes.text(look, "text") or "")
+    # A turn whose end no rule explains has finished, as far as anyone can tell.
+    blank = Screen("unrecognised", leads=bool(description.screen), outcome="finished")
+    for index, rule in enumerate(description.screen if text else ()):
+        if (found := rule.pattern.search(text)) is None:
+            continue
+        label = [rule_label("screen", index, rule.name)]
+        if _is_entered(rule, found, look):
+            return replace(blank, view="output", busy=True), label
+        if rule.state == "idle":
+            ended, why = _ended(description, found.text[: found.start].rstrip(), blank)
+            return replace(ended, view="composer", draft=_block(found, "draft")), label + why
+        if rule.state == "working":
+            return replace(blank, view="output", busy=True, retrying=rule.reason == "retrying"), label
+        if rule.state == "needs_input":
+            return replace(blank, view="dialog", dialog=_dialog(description.menu, rule, index, found)), label
+        return blank, label
+    return blank, []
+
+
+def _is_entered(rule: ScreenRule, found: Match, look: Json) -> bool:
+    """Until a plain program prints something, only the cursor tells a line that was entered from a draft."""
+    rest, rows, cursor = found.text[found.end :], shapes.number(look, "rows"), shapes.number(look, "cursor")
+    typed = found["draft"] if rule.state == "idle" else rest if rule.state == "needs_input" else ""
+    if not typed.strip() or rule.has_menu or rows is None or cursor is None:
+        return False
+    if "\n" in found.text[found.spans["draft"][1] if rule.state == "idle" else found.end :]:
+        return False  # there is a frame or a footer, and such programs leave the cursor anywhere
+    lines = [line.text.strip() for line in styled.lines(look["text"].removesuffix("\n"))]
+    blank_rows = next((count for count, line in enumerate(reversed(lines)) if line), 0)
+    return cursor >= rows - blank_rows
+
+
+def _ended(description: Description, above: str, blank: Screen) -> tuple[Screen, list[str]]:
+    """Earlier turns are still on the screen, so the lowest match counts."""
+    matches = [(found, index) for index, rule in enumerate(description.turn) if (found := rule.match.search(above))]
+    if not matches:
+        return blank, []
+    found, index = max(matches, key=lambda pair: pair[0].start)
+    rule, answer = description.turn[index], _block(found, "answer")
+    if answer and found.spans["answer"][0] == 0:
+        answer = f"{SCROLLED}\n{answer}"
+    error = rule.reason if rule.outcome == "failed" else None
+    ended = replace(blank, outcome=rule.outcome, answer=answer or None, error=error)
+    return ended, [rule_label("turn", index, rule.name)]
+
+
+def _block(found: Match, group: str) -> str:
+    """A group's text, less the margin that the program draws it in."""
+    start, _ = found.spans.get(group, (0, 0))
+    column = start - found.text.rfind("\n", 0, start) - 1
+    return textwrap.dedent(" " * column + found[group]).strip()
+
+
+def _dialog(menu: Menu | None, rule: ScreenRule, index: int, found: Match) -> Dialog:
+    kind = cast(AskKind, rule.reason or "dialog")
+    title = " ".join(_unframed(found["title"]).split()) or rule.name or kind
+    dialog = Dialog(kind, title, _unframed(found["detail"]), rule=index)
+    if menu and rule.has_menu:
+        rows = [row for line in found["options"].split("\n") if (row := menu.option.search(line))]
+        marked = [number for number, row in enumerate(rows) if row["cursor"].strip()]
+        labels = tuple(row["label"].strip(_FRAME) for row in rows)
+        return replace(dialog, options=labels, cursor=marked[0] if len(marked) == 1 else None)
+    # A question that takes a typed word is a menu of one, on which that word is typed before Enter.
+    return replace(dialog, options=(title,), cursor=0) if rule.allow or rule.deny else dialog
+
+
+def _unframed(text: str) -> str:
+    lines = (_LEFT_EDGES.sub("", line, count=1).rstrip(_FRAME) for line in text.split("\n"))
+    return textwrap.dedent("\n".join(filter(None, lines))).strip()

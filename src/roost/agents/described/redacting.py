@@ -1,0 +1,32 @@
+"""Titles and screens for a trace that can be shared.
+
+Any word may be one that a rule looks for, so blotted text would no longer match. What the rules made of the
+original goes with it instead.
+"""
+
+from pydantic import TypeAdapter, ValidationError
+
+from roost.agents.redaction import Mask
+from roost.core import styled
+from roost.core.signals import Activity, Json, Screen, Signal, Unreadable
+
+_READ_AS = "read_as"
+_VERDICT: TypeAdapter[Activity | Screen | Unreadable] = TypeAdapter(Activity | Screen | Unreadable)
+_HARMLESS = frozenset({"kind", "view", "outcome", "error", "problem"})
+
+
+def redacted(data: Json, verdict: Signal, mask: Mask) -> Json:
+    assert isinstance(verdict, Activity | Screen | Unreadable)
+    blotted = {key: _blotted(data[key]) for key in ("text", "title") if isinstance(data.get(key), str)}
+    return data | blotted | {_READ_AS: mask.all_but(_VERDICT.dump_python(verdict, mode="json"), _HARMLESS)}
+
+
+def kept_verdict(data: Json) -> Signal | None:
+    try:
+        return _VERDICT.validate_python(data[_READ_AS]) if _READ_AS in data else None
+    except ValidationError:
+        return None
+
+
+def _blotted(text: str) -> str:
+    return "".join("x" if char.isalnum() else char for char in styled.plain(text))

@@ -1,0 +1,63 @@
+"""States and turns of an agent whose screen has a say, on a clock that moves only when told to."""
+
+from dataclasses import replace
+
+from roost.core import signals as s
+from roost.core.facts import Facts
+from roost.core.text import fingerprint
+from support.script import Script
+
+PROMPT = s.Screen("composer", leads=True, outcome="finished")
+OUTPUT = replace(PROMPT, view="output", busy=True)
+UNKNOWN = replace(PROMPT, view="unrecognised")
+MENU = replace(PROMPT, view="dialog", dialog=s.Dialog("permission", "Run it?", "the command"))
+READY, WORKING = s.Activity("resting"), s.Activity("busy")
+
+
+def launched():
+    script = Script(has_status=False)
+    script.session = replace(script.session, facts=Facts("launch", script.now))
+    return script
+
+
+def typed(script, text, is_command=False):
+    script.post(text, is_command=is_command).hear(s.Typed(text, fingerprint(text), is_command, text))
+    return script.hear(replace(PROMPT, draft=text))
+
+
+def test_a_ready_title_does_not_end_the_start_until_the_prompt_has_held():
+    script = launched().hear(READY, UNKNOWN).wait(5)
+    assert script.state == "starting"
+    assert script.hear(PROMPT).wait(1).state == "starting"
+    assert script.wait(1).state == "idle/new"
+
+
+def test_a_dialog_or_work_on_the_screen_outranks_a_ready_title():
+    script = launched().hear(READY, PROMPT).wait(2)
+    assert (script.hear(MENU).state, script.wait(5).open) == ("needs_input/permission", ["the command"])
+    assert script.hear(OUTPUT).wait(60).state == "working"
+    assert script.hear(PROMPT).wait(1).state == "idle/finished"
+
+
+def test_a_turn_waits_for_the_screen_that_says_how_it_ended():
+    script = launched().hear(READY, PROMPT).wait(2).hear(WORKING, UNKNOWN).hear(READY).wait(1)
+    assert script.hear(replace(PROMPT, outcome="failed", error="auth")).wait(1).state == "failed/auth"
+
+
+def test_with_no_title_a_message_is_taken_once_it_leaves_the_prompt_and_not_before():
+    taken, stuck = (typed(launched().hear(PROMPT).wait(2), "1 + 1") for _ in range(2))
+    taken.hear(replace(PROMPT, answer="2")).wait(1)
+    assert (taken.messages["1 + 1"].outcome, taken.messages["1 + 1"].answer) == ("finished", "2")
+    assert stuck.wait(11).hear(PROMPT).wait(1).messages["1 + 1"].delivery == "uncertain"
+
+
+def test_a_command_that_moves_no_title_is_finished_once_it_leaves_the_prompt():
+    script = typed(launched().hear(READY, PROMPT).wait(2), "/clear", is_command=True).hear(PROMPT).wait(1)
+    assert (script.messages["/clear"].outcome, script.state) == ("finished", "idle/new")
+
+
+def test_a_report_outranks_what_the_screen_already_showed():
+    script = launched().hear(PROMPT).wait(2).hear(OUTPUT).hear(s.Stated("failed", "It broke")).wait(5)
+    assert script.hear(OUTPUT).state == "failed/error"
+    assert script.hear(PROMPT).hear(OUTPUT).state == "working"
+    assert script.hear(s.Stated("working"), PROMPT).wait(60).state == "working"
