@@ -1,0 +1,82 @@
+"""Gemini CLI beyond the contract suite."""
+
+import json
+
+import pytest
+
+from support import programs
+from support.plays import call, gate, say, tool
+from support.world import Agent
+
+pytestmark = pytest.mark.skipif("gemini" not in programs.installed(), reason="Gemini CLI is not installed")
+
+
+def start(world, *args, options=()):
+    world.roost("new", str(world.folder("project")), "--name", "a", "--agent", "gemini", *options, "--", *args)
+    return Agent(world, "a")
+
+
+def settle(world, **settings):
+    path = world.home / ".gemini" / "settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
+
+
+def trusted(world):
+    path = world.home / ".gemini" / "trustedFolders.json"
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def problems(world):
+    return [word["problem"] for word in world.client.explain("a")["sources"] if word["problem"]]
+
+
+def test_start_up_dialogs_are_asks_under_a_ready_title_and_a_message_waits_behind_them(bare):
+    settle(bare, security={})
+    bare.env.pop("GOOGLE_GEMINI_BASE_URL"), bare.env.pop("GEMINI_API_KEY")
+    a = start(bare, options=["--prompt", "hello"])
+    a.stays("needs_input", "trust", queued=1)
+    assert trusted(bare) == {}
+    assert bare.client.answer(a.ask()["id"], "deny")["ending"] == "answered"
+    a.stays("needs_input", "dialog", queued=1)
+    assert trusted(bare) == {str(a.folder): "DO_NOT_TRUST"}
+    assert "Use Gemini API Key" in [option["label"] for option in a.ask()["questions"][0]["options"]]
+    assert "idle" not in a.history()
+
+
+def test_trust_is_given_on_request_and_paths_commands_and_questions_do_what_they_say(bare):
+    a = start(bare, options=["--trust"])
+    assert (a.history(), trusted(bare)) == (["starting", "idle"], {str(a.folder): "TRUST_FOLDER"})
+
+    (a.folder / "notes.txt").write_text("the contents")
+    a.answer_to(str(a.folder / "notes.txt"))
+    assert [str(a.folder / "notes.txt") in bare.heard(), "the contents" in bare.heard()] == [True, False]
+
+    options = [{"label": label, "description": f"Use {label}"} for label in ("Red", "Blue")]
+    question = {"question": "Which colour?", "header": "Colour", "type": "choice", "options": options}
+    message = a.send(bare.play("p", call(tool("ask_user", questions=[question])), say("Painted")))
+    bare.roost("answer", a.ask()["id"], "--choice", "blue")
+    assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "Painted"
+    a.sees("→ Blue")
+
+    a.send("/model", command=True)
+    a.becomes("needs_input", "dialog")
+    bare.client.answer(a.ask()["id"], "deny")
+    assert a.answer_to(bare.play("q", say("Arrived"))) == "Arrived"
+    assert "/model" not in bare.heard()
+
+
+def test_with_no_title_the_screen_carries_on_and_a_rejected_flag_is_dropped(bare):
+    settle(bare, ui={"dynamicWindowTitle": False})
+    real = (bare.bin / "gemini").resolve()
+    rejecting = 'case "$*" in *--session-id*) echo "Unknown arguments: session-id, sessionId"; exit 1;; esac'
+    bare.script("gemini", f'{rejecting}\nexec {real} "$@"')
+    a = start(bare, "--skip-trust")
+    message = a.send(bare.play("p", call(tool("run_shell_command", command=gate("tool"))), say("All finished")))
+    bare.client.answer(a.ask()["id"], "allow")
+    a.enters("tool")
+    a.stays("working")
+    a.open("tool")
+    assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "All finished"
+    title, resume = problems(bare)
+    assert "no title rule matches" in title
+    assert resume == "this version of the agent rejected roost's --session-id, so the session cannot be resumed"
