@@ -52,8 +52,8 @@ def _try(client: Client, args: Namespace) -> None:
     if args.json:
         return output.json(verdict)
     rows = [("state", output.state(verdict)), ("takes input", "yes" if verdict["accepts_input"] else "no")]
-    rows += [("title", output.one_line(signal, 2000)) for signal in verdict["title"]]
-    return output.table((), [*rows, *(("screen", output.one_line(signal, 2000)) for signal in verdict["screen"])])
+    rows += [("matched", output.one_line(rule, 200)) for rule in verdict["rules"] or ["no rule of a description"]]
+    return output.table((), [*rows, *((what, output.one_line(text, 2000)) for what, text in verdict["read"].items())])
 
 
 def report_arguments(parser: ArgumentParser) -> None:

@@ -12,13 +12,16 @@ from roost.agents.base import Agent, Capability
 from roost.core import authority
 from roost.core.facts import Facts
 from roost.core.fold import fold
-from roost.core.signals import Evidence, Report, Source, Tick
-from roost.core.status import START_LIMIT, obstacle, status
+from roost.core.signals import Evidence, Report, Screen, Source, Tick
+from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
+from roost.errors import RoostError
 from roost.operations.context import Context
 from roost.system import commands
 
 VERSION_WITHIN = 20.0
+# Longer than any time that the fold waits for more evidence.
+A_WHILE = 30.0
 
 
 async def list_all(ctx: Context, env: Mapping[str, str] | None) -> list[views.Agent]:
@@ -32,17 +35,18 @@ async def list_all(ctx: Context, env: Mapping[str, str] | None) -> list[views.Ag
     return [*await asyncio.gather(*(_listed(agent, env) for agent in known.values())), *unusable]
 
 
-async def version(program: str, env: Mapping[str, str]) -> tuple[str | None, str | None]:
+async def version(program: str, env: Mapping[str, str], *words: str) -> tuple[str | None, str | None]:
     """A program's version, or else what is wrong with it."""
-    result = await commands.run([program, "--version"], timeout=VERSION_WITHIN, env=env)
+    result = await commands.run([program, *words, "--version"], timeout=VERSION_WITHIN, env=env)
     number = re.search(r"\d+(\.\d+)+", result.output)
     return (number[0], None) if result.ok and number else (None, result.problem or "it printed no version")
 
 
 async def _listed(agent: Agent, env: Mapping[str, str]) -> views.Agent:
-    path = shutil.which(agent.command[0], path=env.get("PATH"))
+    word, *more = agent.command
+    path = shutil.which(os.path.expanduser(word), path=env.get("PATH"))
     # A program that a person described may not know --version, and would then start for real.
-    number, problem = await version(path, env) if path and agent.tested_version else (None, None)
+    number, problem = await version(path, env, *more) if path and agent.tested_version else (None, None)
     can: list[str] = [capability for capability in get_args(Capability) if capability in agent.can]
     return {
         "name": agent.name,
@@ -55,18 +59,30 @@ async def _listed(agent: Agent, env: Mapping[str, str]) -> views.Agent:
 
 
 def try_rules(ctx: Context, name: str, screen: str, title: str | None) -> views.Verdict:
-    """The state of an agent that had shown this, and nothing else, ever since its launch."""
+    """The state of a running agent that has shown this, and nothing else, for a while."""
     authority.require(ctx.caller, "observe")
     agent = agents.named(name, ctx.runtime.services.home.agents)
-    titled = [Evidence(0, Source.STATUS, {"title": title})] if title is not None and agent.reads_title else []
-    reports = evidence.reports(agent, [*titled, Evidence(0.1, Source.SCREEN, {"text": screen})])
-    ticks = [Report(at, Source.ROOST, Tick(START_LIMIT * 3)) for at in (START_LIMIT, START_LIMIT * 2)]
-    facts, _ = fold(Facts("sample", launched_at=0), [*reports, *ticks])
+    if title is not None and not agent.reads_title:
+        raise RoostError("unsupported", f"{agent.name} has no rules for its title", "Leave out --title.")
+    shown = [] if title is None else [Evidence(0, Source.STATUS, {"title": title})]
+    shown.append(Evidence(0.1, Source.SCREEN, {"text": screen}))
+    ticks = [Report(at, Source.ROOST, Tick(A_WHILE * 3)) for at in (A_WHILE, A_WHILE * 2)]
+    facts, _ = fold(Facts("sample", launched_at=0, ready=True), [*evidence.reports(agent, shown), *ticks])
     now = status(facts)
     return {
         "state": now.state,
         "reason": now.reason,
-        "accepts_input": obstacle(facts) is None,
-        "title": [repr(report.signal) for report in reports if report.source is Source.STATUS],
-        "screen": [repr(report.signal) for report in reports if report.source is Source.SCREEN],
+        "accepts_input": obstacle(facts) is None and "send" in agent.can,
+        "rules": [rule for piece in shown for rule in agent.matching_rules(piece)],
+        "read": _taken_from(facts.screen) if facts.screen else {},
     }
+
+
+def _taken_from(screen: Screen) -> dict[str, str]:
+    taken = {"draft": screen.draft, "answer": screen.answer}
+    if screen.view == "composer" and screen.outcome:
+        taken["outcome"] = f"{screen.outcome} ({screen.error})" if screen.error else screen.outcome
+    if dialog := screen.dialog:
+        options = (f"[{label}]" if row == dialog.cursor else label for row, label in enumerate(dialog.options))
+        taken |= {"title": dialog.title, "detail": dialog.body, "options": " | ".join(options)}
+    return {what: text for what, text in taken.items() if text}
