@@ -112,6 +112,13 @@ def test_a_report_from_a_shell_stands_until_the_screen_shows_new_work(bare):
     assert shell.answer_to("true") is None
 
 
+def test_a_screen_caught_between_erasing_and_redrawing_is_not_unknown(bare):
+    redraw = r"printf '\033[2J\033[H'; sleep 0.05; echo busy; sleep 0.15"
+    shell = start(bare, "shell", SHELL)
+    shell.send(f"for n in $(seq 12); do {redraw}; done", wait=True, timeout=60)
+    assert shell.history() == ["starting", "idle", "working", "idle"]
+
+
 def test_a_program_with_no_rules_is_known_by_its_reports(bare):
     steps = ["idle", "working", "needs_input", "working", "background --text Started", "working", "idle --text -"]
     lines = [f"echo 'All done' | roost report {words}; {gate(f'step{n}')}" for n, words in enumerate(steps)]

@@ -32,7 +32,7 @@ def problems(world):
 
 def test_start_up_dialogs_are_asks_under_a_ready_title_and_a_message_waits_behind_them(bare):
     settle(bare, security={})
-    bare.env.pop("GOOGLE_GEMINI_BASE_URL"), bare.env.pop("GEMINI_API_KEY")
+    del bare.env["GOOGLE_GEMINI_BASE_URL"], bare.env["GEMINI_API_KEY"]
     a = start(bare, options=["--prompt", "hello"])
     a.stays("needs_input", "trust", queued=1)
     assert trusted(bare) == {}

@@ -39,6 +39,11 @@ def test_a_dialog_or_work_on_the_screen_outranks_a_ready_title():
     assert script.hear(PROMPT).wait(1).state == "idle/finished"
 
 
+def test_a_dialog_seen_in_the_same_look_as_its_title_is_an_ask_at_once():
+    script = launched().hear(READY, PROMPT).wait(2).hear(WORKING, OUTPUT)
+    assert script.hear(s.Activity("waiting"), MENU).open == ["the command"]
+
+
 def test_a_turn_waits_for_the_screen_that_says_how_it_ended():
     script = launched().hear(READY, PROMPT).wait(2).hear(WORKING, UNKNOWN).hear(READY).wait(1)
     assert script.hear(replace(PROMPT, outcome="failed", error="auth")).wait(1).state == "failed/auth"
