@@ -77,6 +77,8 @@ def test_with_no_title_the_screen_carries_on_and_a_rejected_flag_is_dropped(bare
     a.stays("working")
     a.open("tool")
     assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "All finished"
-    title, resume = problems(bare)
+    launch, title = problems(bare)
+    assert launch == "this version of the agent rejected roost's --session-id"
     assert "no title rule matches" in title
-    assert resume == "this version of the agent rejected roost's --session-id, so the session cannot be resumed"
+    bare.roost("stop", "a")
+    assert "never began a conversation" in bare.roost("resume", "a", status=1).stderr

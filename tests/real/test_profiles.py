@@ -55,8 +55,8 @@ def test_a_wrapper_that_rejects_the_plugin_is_launched_without_it_and_that_is_sa
     a.made("made")
     assert w.client.wait_message(message["id"], timeout=60)["answer"] == "All finished"
     assert "rejected roost's hooks" in w.roost("explain", "a").stdout
-    [failed] = [check for check in w.json("doctor", status=1) if not check["ok"]]
-    assert (failed["name"], "a: this version of the agent rejected" in failed["detail"]) == ("hooks", True)
+    failed = {check["name"]: check["detail"] for check in w.json("doctor", status=1) if not check["ok"]}
+    assert failed["hooks"].startswith("a: this version of the agent rejected roost's hooks")
 
 
 def test_a_profile_goes_with_the_right_agent_or_is_refused(bare):

@@ -34,6 +34,7 @@ def read(agent, text, **look):
         ("repl.toml", GOOD.encode("utf-16")),
         ("repl.toml", GOOD.encode("utf-16-be")),
         ("Repl.TOML", GOOD.encode()),
+        ("repl.toml", f"{GOOD}name = 'the\xa0prompt'\nwithin = '2'".encode()),
         ("repl.toml", GOOD.replace("command", "Command").replace("screen", "SCREEN").replace("idle", "Idle").encode()),
     ],
 )
@@ -47,7 +48,7 @@ def test_a_file_works_however_it_was_saved(tmp_path, name, data):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ("install = “npm”", "repl.toml: Invalid value (at line 2"),
+        ("install = “npm”", "line 2: Invalid value, at '“'"),
         ("instal = 'x'", "line 2: `instal`: unknown key. Did you mean `install`?"),
         ("COMMAND = 'x'", "`command` is given in two spellings"),
         ('install = "a\\tb"', "line 2: `install`: it holds a control character"),

@@ -10,7 +10,7 @@ from support.script import Script
 PROMPT = s.Screen("composer", leads=True, outcome="finished")
 OUTPUT = replace(PROMPT, view="output", busy=True)
 UNKNOWN = replace(PROMPT, view="unrecognised")
-MENU = replace(PROMPT, view="dialog", dialog=s.Dialog("permission", "Run it?", "the command"))
+MENU = replace(PROMPT, view="dialog", dialog=s.Dialog("permission", "Run it?", "the command", stands_alone=True))
 READY, WORKING = s.Activity("resting"), s.Activity("busy")
 
 

@@ -16,11 +16,11 @@ def plan(resume: Resume, launch: Launch) -> Plan:
     if launch.conversation:
         own, args, id = resume.again, list(_kept(resume, launch.args)), launch.conversation
     elif naming_flag(resume) in launch.without:
-        return Plan([*launch.command, *launch.args], memory={"news": {"problem": "the session cannot be resumed"}})
+        return Plan([*launch.command, *launch.args])
     else:
         own, args, id = resume.start, list(launch.args), str(uuid.uuid4())
     argv = [*launch.command, *(word.replace(ID, id) for word in own), *args]
-    return Plan(argv, memory={"news": {"ConversationStarted": {"id": id}}})
+    return Plan(argv, memory={"unannounced": id})
 
 
 def _kept(resume: Resume, args: Sequence[str]) -> Iterator[str]:
@@ -39,15 +39,15 @@ def _kept(resume: Resume, args: Sequence[str]) -> Iterator[str]:
 
 
 class Announcer(Collector):
-    """Says once what the launch decided about the conversation."""
+    """Says once which conversation the launch named."""
 
     def __init__(self, memory: Json) -> None:
         super().__init__(memory)
-        self._news: Json = memory.get("news", {})
+        self._id: str | None = memory.get("unannounced")
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
-        news, self._news = self._news, {}
-        return [Evidence(now, Source.TRANSCRIPT if "problem" in news else Source.PROCESS, news)] if news else []
+        id, self._id = self._id, None
+        return [Evidence(now, Source.PROCESS, {"ConversationStarted": {"id": id}})] if id else []
 
     def memory(self) -> Json:
-        return {"news": self._news}
+        return {"unannounced": self._id}

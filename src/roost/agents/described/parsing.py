@@ -9,12 +9,13 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from roost import inputs
 from roost.agents.described.schema import RULES, TABLES, Description, rule_label, spelled
 from roost.core.text import one_line
 from roost.errors import RoostError
 
 # Every rule may be tried at every look at the screen.
-LARGEST_IN_ALL = 6_000
+LARGEST_IN_ALL = 4_000
 Place = tuple[str | int, ...]  # such as ("screen", 2, "match")
 
 
@@ -23,7 +24,8 @@ def parse(text: str, path: str) -> Description:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = "It must be TOML. Put patterns in straight single quotes, where a backslash stays as it is."
-        raise broken(path, str(error), hint) from None
+        line, cause = inputs.toml_fault(text, error)
+        raise broken(f"{path}, line {line}", cause, hint) from None
     except (RecursionError, ValueError):
         raise broken(path, "a value is too long, or nested too deeply") from None
     try:
@@ -67,12 +69,9 @@ def _cause(error: ErrorDetails) -> str:
         return f"unknown key. Did you mean `{close[0]}`?" if close else f"unknown key. The keys are: {', '.join(keys)}"
     if error["type"] in ("missing", "too_short"):
         return "it is missing"
-    if error["type"] in ("tuple_type", "model_type") and place[0] in TABLES and place[-1] not in _WORDS:
+    if error["type"] in ("tuple_type", "model_type") and place[0] in TABLES and len(place) == 1:
         return f"write it as [[{place[0]}]]" if place[0] in RULES else f"write it as [{place[0]}]"
     return error["msg"].removeprefix("Value error, ").replace("Input should", "it should").replace("tuple", "list")
-
-
-_WORDS = tuple(TABLES["resume"].model_fields)
 
 
 def _at(path: str, text: str, table: dict[str, Any], place: Place, cause: str) -> RoostError:

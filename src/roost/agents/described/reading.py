@@ -89,7 +89,7 @@ def _block(found: Match, group: str) -> str:
 def _dialog(menu: Menu | None, rule: ScreenRule, index: int, found: Match) -> Dialog:
     kind = cast(AskKind, rule.reason or "dialog")
     title = " ".join(_unframed(found["title"]).split()) or rule.name or kind
-    dialog = Dialog(kind, title, _unframed(found["detail"]), rule=index)
+    dialog = Dialog(kind, title, _unframed(found["detail"]), stands_alone=True, rule=index)
     if menu and rule.has_menu:
         rows = [row for line in found["options"].split("\n") if (row := menu.option.search(line))]
         marked = [number for number, row in enumerate(rows) if row["cursor"].strip()]

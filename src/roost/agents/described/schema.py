@@ -1,6 +1,7 @@
 """What a description may say. People's files depend on this, so it can gain keys and never lose one."""
 
 import shlex
+import unicodedata
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -23,7 +24,7 @@ def _split(value: object) -> object:
 
 
 def _printable(text: str) -> str:
-    if not text.isprintable():
+    if any(unicodedata.category(char) == "Cc" for char in text):
         raise ValueError("it holds a control character: inside double quotes, a backslash begins one")
     return text
 
@@ -77,7 +78,7 @@ class TitleRule(Table):
 class ScreenRule(Table):
     name: Line = ""
     match: str
-    within: int = Field(default=1, ge=1, le=200, strict=True)
+    within: int = Field(default=1, ge=1, le=200)
     state: Annotated[Literal["idle", "working", "needs_input", "unknown"], Spelled]
     reason: Annotated[str | None, Spelled] = None
     allow: Annotated[Line, Field(min_length=1)] | None = None
