@@ -7,7 +7,7 @@ from roost.core.facts import Facts
 from roost.core.text import fingerprint
 from support.script import Script
 
-PROMPT = s.Screen("composer", leads=True, outcome="finished")
+PROMPT = s.Screen("composer", leads=True, judges=True)
 OUTPUT = replace(PROMPT, view="output", busy=True)
 UNKNOWN = replace(PROMPT, view="unrecognised")
 MENU = replace(PROMPT, view="dialog", dialog=s.Dialog("permission", "Run it?", "the command", stands_alone=True))
@@ -46,7 +46,7 @@ def test_a_dialog_seen_in_the_same_look_as_its_title_is_an_ask_at_once():
 
 def test_a_turn_waits_for_the_screen_that_says_how_it_ended():
     script = launched().hear(READY, PROMPT).wait(2).hear(WORKING, UNKNOWN).hear(READY).wait(1)
-    assert script.hear(replace(PROMPT, outcome="failed", error="auth")).wait(1).state == "failed/auth"
+    assert script.hear(replace(PROMPT, error="auth")).wait(1).state == "failed/auth"
 
 
 def test_with_no_title_a_message_is_taken_once_it_leaves_the_prompt_and_not_before():

@@ -114,8 +114,8 @@ def test_an_answer_is_whole_or_says_that_it_is_not():
 
 
 def test_errors_have_their_reasons_and_an_answer_that_quotes_one_has_none():
-    ended = [(screen(name).outcome, screen(name).error) for name in ("api-error", "quota", "quoting")]
-    assert ended == [("failed", "error"), ("failed", "rate_limit"), ("finished", None)]
+    errors = [screen(name).error for name in ("api-error", "quota", "cancelled", "quoting")]
+    assert errors == ["error", "rate_limit", "interrupted", None]
 
 
 @pytest.mark.parametrize(

@@ -79,9 +79,7 @@ def try_rules(ctx: Context, name: str, screen: str, title: str | None) -> views.
 
 
 def _taken_from(screen: Screen) -> dict[str, str]:
-    taken = {"draft": screen.draft, "answer": screen.answer}
-    if screen.view == "composer" and screen.outcome:
-        taken["outcome"] = f"{screen.outcome} ({screen.error})" if screen.error else screen.outcome
+    taken = {"draft": screen.draft, "answer": screen.answer, "error": screen.error}
     if dialog := screen.dialog:
         options = (f"[{label}]" if row == dialog.cursor else label for row, label in enumerate(dialog.options))
         taken |= {"title": dialog.title, "detail": dialog.body, "options": " | ".join(options)}

@@ -33,8 +33,7 @@ def title(description: Description, text: str) -> Reading:
 
 def screen(description: Description, look: Json) -> Reading:
     text = styled.plain(shapes.text(look, "text") or "")
-    # A turn whose end no rule explains has finished, as far as anyone can tell.
-    blank = Screen("unrecognised", leads=bool(description.screen), outcome="finished")
+    blank = Screen("unrecognised", leads=bool(description.screen), judges=True)
     for index, rule in enumerate(description.screen if text else ()):
         if (found := rule.pattern.search(text)) is None:
             continue
@@ -74,9 +73,8 @@ def _ended(description: Description, above: str, blank: Screen) -> tuple[Screen,
     rule, answer = description.turn[index], _block(found, "answer")
     if answer and found.spans["answer"][0] == 0:
         answer = f"{SCROLLED}\n{answer}"
-    error = rule.reason if rule.outcome == "failed" else None
-    ended = replace(blank, outcome=rule.outcome, answer=answer or None, error=error)
-    return ended, [rule_label("turn", index, rule.name)]
+    error = {"failed": rule.reason, "interrupted": "interrupted"}.get(rule.outcome)
+    return replace(blank, answer=answer or None, error=error), [rule_label("turn", index, rule.name)]
 
 
 def _block(found: Match, group: str) -> str:

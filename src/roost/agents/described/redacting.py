@@ -12,7 +12,7 @@ from roost.core.signals import Activity, Json, Screen, Signal, Unreadable
 
 _READ_AS = "read_as"
 _VERDICT: TypeAdapter[Activity | Screen | Unreadable] = TypeAdapter(Activity | Screen | Unreadable)
-_HARMLESS = frozenset({"kind", "view", "outcome", "error", "problem"})
+_HARMLESS = frozenset({"kind", "view", "error", "problem"})
 
 
 def redacted(data: Json, verdict: Signal, mask: Mask) -> Json:
