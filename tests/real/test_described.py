@@ -113,9 +113,9 @@ def test_a_report_from_a_shell_stands_until_the_screen_shows_new_work(bare):
 
 
 def test_a_screen_caught_between_erasing_and_redrawing_is_not_unknown(bare):
-    redraw = r"printf '\033[2J\033[H'; sleep 0.05; echo busy; sleep 0.15"
+    redraw = r"printf '\033[2J\033[H'; sleep 0.1; echo busy; sleep 0.13"
     shell = start(bare, "shell", SHELL)
-    shell.send(f"for n in $(seq 12); do {redraw}; done", wait=True, timeout=60)
+    shell.send(f"for n in $(seq 20); do {redraw}; done", wait=True, timeout=60)
     assert shell.history() == ["starting", "idle", "working", "idle"]
 
 

@@ -126,6 +126,11 @@ def test_a_screen_rule_must_reach_the_bottom_and_the_first_one_decides():
     assert read(agent, screens[0]).draft == "new"
 
 
+def test_a_blank_screen_is_no_evidence_even_for_a_rule_that_matches_anything():
+    agent = described("[[screen]]\nmatch = ''\nstate = 'working'")
+    assert [read(agent, text).view for text in (" \n\n", "half a character: \ud83d")] == ["unrecognised", "output"]
+
+
 def test_the_cursor_tells_an_entered_line_from_a_draft_but_not_above_a_footer():
     plain, framed = described(PROMPT), described(f"{PROMPT}within = 2")
     assert [read(plain, "❯ sleep\n\n\n", rows=3, cursor=row).busy for row in (0, 1, None)] == [False, True, False]

@@ -137,7 +137,7 @@ def test_errors_have_their_reasons_and_an_answer_that_quotes_one_has_none():
 def test_a_dialog_is_read_without_its_frame(name, title, detail, options, cursor):
     dialog = screen(name).dialog
     assert (dialog.title[: len(title)], dialog.body[: len(detail)]) == (title, detail)
-    assert (len(dialog.options), dialog.cursor) == (options, cursor)
+    assert (len(dialog.options), dialog.cursor, dialog.stands_alone) == (options, cursor, True)
 
 
 @pytest.mark.parametrize(
