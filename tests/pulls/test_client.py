@@ -194,6 +194,19 @@ def test_write_access_is_asked_about_and_not_inferred_from_membership(watcher, w
     ]
 
 
+def test_half_a_character_is_replaced(watcher, widgets):
+    widgets.pull("work", title="cut \ud83d")
+    assert watcher.pull().title == "cut ?"
+
+
+def test_fifty_with_open_threads_are_searched_for_and_read_for_four_points(github, watcher, widgets):
+    branches = [widgets.pull(f"b{number}").thread("alice", "Why?").pull.branch for number in range(50)]
+    watcher.look(*branches)
+    points = github.points
+    watcher.look(*branches)
+    assert points - github.points == 4 and not any(known.first_trouble for known in watcher.known.values())
+
+
 def test_a_partial_error_costs_only_its_own_pull_request(watcher, widgets):
     broken, sound = widgets.pull("one", check="FAILURE"), widgets.pull("two", check="FAILURE")
     before = watcher.look("one", "two").pulls[0]

@@ -21,6 +21,11 @@ def test_merging_takes_only_the_head_that_was_shown_as_ready(project):
     assert world.refusal("pr", "merge", "a")["code"] == "head_moved"
     assert "bbbbbbbbbbbb" in world.roost("pr", "show", "a").stdout
     assert world.refusal("pr", "merge", "a", "--head", "a" * 7)["code"] == "head_moved"
+    assert "not a commit's id" in world.refusal("pr", "merge", "a", "--head", "b")["message"]
+    project.github.outage = 503
+    assert "503" in world.refusal("pr", "merge", "a")["message"]
+    assert not any(request.query.startswith("mutation") for request in project.github.requests)
+    project.github.outage = None
     project.github.before_answering = lambda query: query.startswith("mutation") and push("c")
     assert "Head branch was modified" in world.refusal("pr", "merge", "a")["message"]
     project.github.before_answering = lambda query: None

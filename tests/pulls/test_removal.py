@@ -181,6 +181,7 @@ def test_a_folder_that_is_no_longer_that_worktree_is_left(repo, mishap):
         new_checkout(tree.path)
     assert tree.client.rm(tree.name, force=True)["kept_folder"] == str(tree.path)
     assert (tree.path / ".gitignore").exists()
+    assert any(str(tree.path) in check["detail"] for check in tree.client.doctor() if not check["ok"])
 
 
 def test_a_person_s_own_worktree_is_left(repo):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from support.github.server import TOKEN
 from support.plays import bash, call, gate, say
-from support.projects import new_checkout
-from support.world import throughout, until
+from support.projects import POLL, new_checkout
+from support.world import until
 
 
 def test_it_becomes_ready_though_updated_at_never_changes(project):
@@ -133,7 +133,8 @@ def test_what_a_daemon_knew_is_kept_but_not_believed_after_a_long_absence(projec
     a = project.agent()
     a.shows("ready")
     project.world.kill_daemon()
-    throughout(lambda: True, "six polls pass", 1.3)
+    overdue_at = time.time() + 6 * POLL
+    until(lambda: time.time() > overdue_at)
     pull.check("late", "FAILURE")
     with project.github.lock:
         assert (a["status"], a["pull_requests"][0]["url"]) == ("ci_pending", pull.url)

@@ -61,7 +61,8 @@ def test_several_at_once(repo):
     [
         (["."], "bad_branch", "A folder goes before --worktree"),
         (["--worktree=--force"], "bad_branch", "cannot be a branch"),
-        (["main"], "git_failed", "already"),
+        (["main"], "bad_branch", "already checked out"),
+        (["main/below"], "git_failed", "refs/heads/main"),
         (["main", "--base", "HEAD"], "bad_branch", "already exists"),
         (["--base=--all"], "bad_base", "names no commit"),
         (["--copy", "../secrets"], "setup_failed", "outside the repository"),

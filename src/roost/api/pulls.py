@@ -27,7 +27,7 @@ class Following(WithToken):
 
 class Merge(WithToken):
     url: str | None = Field(None, max_length=2000, description="Which one, if several are open.")
-    head: str | None = Field(None, pattern="^[0-9a-fA-F]{7,64}$", description="By default, the last shown as ready.")
+    head: str | None = Field(None, max_length=200, description="A commit's id. By default, the last shown as ready.")
     method: MergeMethod | None = Field(None, description="By default, the one that GitHub offers.")
 
 

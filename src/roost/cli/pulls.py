@@ -53,10 +53,10 @@ def pr(client: Client, args: Namespace) -> None:
             print("\n" * bool(number) + output.styled(output.one_line(pull["title"], 200), "1"))
             output.table((), [(label, output.one_line(text, 500)) for label, text in _rows(pulls, pull)])
         else:
-            print(
-                output.pull_request(pull) + "".join(f": {output.one_line(o['detail'])}" for o in pull["obstacles"][:1])
-            )
-    if problem := pulls["problem"]:
+            why = "".join(f" ({output.one_line(obstacle['detail'])})" for obstacle in pull["obstacles"][:1])
+            print(output.pull_request(pull) + why)
+    problem = pulls["problem"]
+    if problem and problem not in (pull["problem"] for pull in pulls["pull_requests"]):
         lead = "There may be others" if pulls["pull_requests"] else f"{args.name} has no pull request"
         output.say(f"{lead}: {_problem(problem)}")
     return None

@@ -67,9 +67,9 @@ async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests
     if is_on:
         agents.of(session.spec.agent, session.spec.description).require("send")
     offer_token(ctx, env)
-    ctx.runtime.track(session.spec.id, lambda known: feedback.followed(known, is_on, time.time()))
-    if is_on:
+    if is_on:  # lest the agent be told of what has been fixed since the last poll
         await _freshen(ctx, session)
+    ctx.runtime.track(ctx.current(session).spec.id, lambda known: feedback.followed(known, is_on))
     return show(ctx, name)
 
 

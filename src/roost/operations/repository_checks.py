@@ -39,7 +39,7 @@ async def _account(ctx: Context, host: str) -> views.Check:
         async with github.account(None, host) as account:
             detail = f"{await account.login()} on {github.api_url or host}, with the token from {token.source}"
     except RoostError as error:
-        detail = f"{error.message}, so pull requests are not shown"
+        detail = f"{error.message}, so pull requests cannot be read"
         return {"name": "github", "ok": error.code in _NO_FAULT, "detail": detail, "hint": error.hint}
     return {"name": "github", "ok": True, "detail": detail, "hint": ""}
 

@@ -19,6 +19,8 @@ from roost.system.git import Git, top
 from roost.views.worktrees import Changes, Diff, Leftovers
 
 LISTED = 100
+# A folder may be in a huge checkout, such as a home kept in git, and `show` has more to tell than that.
+CHANGES_WITHIN = 10.0
 
 
 @dataclass(frozen=True)
@@ -95,15 +97,14 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
 
 
 async def present(session: Session) -> tuple[str | None, Changes] | None:
-    """The branch and its changes, read now. None where git cannot tell."""
+    """The branch and its changes, read now. None where git cannot tell, or not soon enough."""
     if not top(session.spec.folder):
         return None
     git = Git(session.spec.folder)
     try:
-        branch, files, commits = await asyncio.gather(
-            git.branch(), changes.uncommitted(git), changes.unpushed(git, _base(session))
-        )
-    except RoostError:
+        reading = asyncio.gather(git.branch(), changes.uncommitted(git), changes.unpushed(git, _base(session)))
+        branch, files, commits = await asyncio.wait_for(reading, CHANGES_WITHIN)
+    except (RoostError, TimeoutError):
         return None
     return branch, {
         "uncommitted": files[:LISTED],

@@ -46,6 +46,9 @@ async def add(git: Git, repository: str, home: str, name: str, branch: str | Non
     if base is not None and not is_new:
         hint = "Leave out --base to work on it as it is, or choose another name."
         raise RoostError("bad_branch", f"the branch {branch} already exists", hint)
+    if not is_new and (place := await git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")):
+        hint = f"To start from it, name a new branch and give --base {branch}."
+        raise RoostError("bad_branch", f"the branch {branch} is already checked out in {place}", hint)
     remote = (await git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
     cut_from: tuple[str, ...] = ()
     if is_new and base is None and len(remote) == 1:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from roost.core.pulls import problems, readiness
 from roost.core.pulls.problems import Problem
-from roost.core.pulls.tracking import Told, Tracked, Tracking, outdated
+from roost.core.pulls.tracking import Told, Tracked, Tracking
 from roost.core.text import quoted
 
 MAX_ROUNDS = 5
@@ -36,15 +36,15 @@ def given_up(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem
     return [problem for problem in _problems(tracking, tracked, since) if _is_spent(told, problem.topic)]
 
 
-def followed(tracking: Tracking, is_on: bool, now: float) -> Tracking:
-    """Nothing is told before a fresh look. Asking again starts afresh on the problems that were given up."""
+def followed(tracking: Tracking, is_on: bool) -> Tracking:
+    """Asking again starts afresh on the problems that were given up."""
     if not is_on:
         return replace(tracking, follow=False)
     told = tracking.told
     marks = {mark: topic for mark, topic in told.marks.items() if not _is_spent(told, topic)}
     rounds = {topic: count for topic, count in told.rounds.items() if not _is_spent(told, topic)}
     told = replace(told, marks=marks, rounds=rounds, attempt=told.attempt + 1)
-    return replace(outdated(tracking, now), follow=True, told=told)
+    return replace(tracking, follow=True, told=told)
 
 
 def heard(told: Told) -> Told:

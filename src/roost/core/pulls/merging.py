@@ -1,5 +1,7 @@
 """Which pull request a person means, and whether it may be merged."""
 
+import re
+
 from roost.core.pulls import readiness, remotes
 from roost.core.pulls.readiness import Standing
 from roost.core.pulls.tracking import Tracked, Tracking, why_none
@@ -16,6 +18,8 @@ def named(known: Tracking, url: str, name: str) -> Standing:
 
 def approved(before: Tracking, now: Tracking, name: str, url: str | None, head: str | None) -> Tracked:
     """The one to merge, given what was known when the person asked and what a look since has found."""
+    if head is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", head):
+        raise RoostError("bad_request", f"{head!r} is not a commit's id", "Give at least its first 7 characters.")
     standing = _only(now, name) if url is None else named(now, url, name)
     pull, trouble = standing.pull, standing.tracked.trouble
     if trouble:
