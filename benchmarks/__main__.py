@@ -7,7 +7,7 @@ import sys
 
 from support import programs
 
-from . import cost, delivery, figure, lag
+from . import cost, delivery, figure, lag, points
 
 DEFAULT = {
     "states": lag.states,
@@ -17,11 +17,13 @@ DEFAULT = {
     "start": cost.start,
     "rest": cost.rest,
 }
-BENCHMARKS = DEFAULT | {"soak": delivery.soak}
+BENCHMARKS = DEFAULT | {"soak": delivery.soak, "points": points.points}
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="With no name, all but the soak run.")
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks", description="With no name, all but soak and points run."
+    )
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     names = parser.parse_args().names or list(DEFAULT)
     if unknown := [name for name in names if name not in BENCHMARKS]:
