@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 KEY_SHOWS_WITHIN = 1.5
 # A prompt ignores keys just after it is drawn, lest they were meant for the composer.
 PROMPT_TAKES_KEYS_AFTER = 0.4
+# On a busy machine a paste can take seconds to draw, and giving up leaves it in the composer.
+PASTE_SHOWS_WITHIN = 6.0
 ECHOED_END = 60
 MOST_MOVES = 30
 ATTEMPTS = 4
@@ -119,7 +121,7 @@ class Keyboard:
             return bool(self._facts.screen and (self._facts.screen.draft or is_echoed) and not self._facts.open_asks)
 
         self._eyes.on_news()
-        if not await self._until(shows):
+        if not await self._until(shows, PASTE_SHOWS_WITHIN):
             return False
         await asyncio.sleep(self._agent.pause_between_keys)
         return await self._eyes.look() and await self._until(shows)
@@ -193,8 +195,8 @@ class Keyboard:
         session = self._observer.session
         await self._services.tmux.write(session.facts.launch, session.terminal.pane or "", keys)
 
-    async def _until(self, probe: Callable[[], object]) -> bool:
-        return bool(await self._services.ledger.within(KEY_SHOWS_WITHIN, probe, self._observer.session.spec.id))
+    async def _until(self, probe: Callable[[], object], seconds: float = KEY_SHOWS_WITHIN) -> bool:
+        return bool(await self._services.ledger.within(seconds, probe, self._observer.session.spec.id))
 
     def _tell(self, signal: OwnSignal) -> None:
         self._observer.collect([evidence.own(signal, time.time())])
