@@ -1,0 +1,24 @@
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from roost import views
+from roost.api.calls import Body, Call
+from roost.operations import web
+
+router = APIRouter(tags=["web"])
+
+
+class Opening(Body):
+    new_token: bool = Field(False, description="Revoke the token, and cut off whoever uses it.")
+
+
+@router.post("/web")
+async def turn_web_on(call: Call, request: Request, body: Opening) -> views.Web:
+    """Serve the web board and this API on a TCP port, from now on. Only on the socket."""
+    return await web.turn_on(call, request.app.state.board, new_token=body.new_token)
+
+
+@router.delete("/web")
+async def turn_web_off(call: Call, request: Request) -> views.Web:
+    """Close the TCP port. Only on the socket."""
+    return await web.turn_off(call, request.app.state.board)

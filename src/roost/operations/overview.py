@@ -1,0 +1,73 @@
+"""All that a board shows at a glance, and then only what changes."""
+
+import asyncio
+import contextlib
+import math
+import os
+import time
+from collections.abc import AsyncGenerator
+from typing import get_args, get_type_hints
+
+from typing_extensions import TypedDict
+
+from roost import views
+from roost.operations import feed, sessions, waits
+from roost.operations.context import Context
+
+# A viewer that hears nothing for longer knows that its connection has gone.
+HEARTBEAT = 5.0
+# However busy the agents are, a viewer takes no more of the daemon's time than this.
+BUSIEST_SHARE = 0.2
+ANSWER_PREVIEW = 300
+_KINDS = get_args(get_type_hints(views.Event)["kind"])
+
+
+class Update(TypedDict):
+    now: float
+    home: str  # the person's, so that folders can be shown as ~/code
+    names: list[str]  # every session, the most urgent first
+    sessions: list[views.Session]  # those that have changed
+    ask_ids: list[str]
+    asks: list[views.Ask]
+    events: list[views.Event]
+
+
+async def follow(ctx: Context) -> AsyncGenerator[Update]:
+    """Events alone would not do: reading an answer, or a hold, changes whose move it is and makes none.
+
+    Each update is made when the last has been taken, so a slow viewer skips states and costs no memory.
+    """
+    shown: dict[str, views.Session] = {}
+    asked: dict[str, views.Ask] = {}
+    position, _ = waits.follow(ctx, None, _KINDS)
+    changed, sent_at = asyncio.Event(), -math.inf
+    watching: asyncio.Future[None] = asyncio.ensure_future(ctx.ledger.until(changed.set))  # which never has a result
+    try:
+        while True:
+            changed.clear()
+            began = time.monotonic()
+            now_shown = {view["name"]: _previewed(view) for view in sessions.list_all(ctx)}
+            now_asked = {ask["id"]: ask for ask in feed.list_all(ctx, include_ended=False)}
+            events = waits.events(ctx, position, _KINDS, waits.PAGE)
+            effort = time.monotonic() - began
+            if events or now_shown != shown or now_asked != asked or began - sent_at >= HEARTBEAT:
+                yield {
+                    "now": time.time(),
+                    "home": os.path.expanduser("~"),
+                    "names": list(now_shown),
+                    "sessions": [view for name, view in now_shown.items() if shown.get(name) != view],
+                    "ask_ids": list(now_asked),
+                    "asks": [ask for id, ask in now_asked.items() if asked.get(id) != ask],
+                    "events": events,
+                }
+                sent_at = began
+            shown, asked, position = now_shown, now_asked, events[-1]["id"] if events else position
+            await asyncio.sleep(effort / BUSIEST_SHARE - effort)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), sent_at + HEARTBEAT - time.monotonic())
+    finally:
+        watching.cancel()
+
+
+def _previewed(view: views.Session) -> views.Session:
+    return view | {"last_answer": view["last_answer"] and view["last_answer"][:ANSWER_PREVIEW]}

@@ -1,0 +1,79 @@
+"""When each agent worked, and how long it waited for the person."""
+
+import bisect
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from roost.core import authority
+from roost.core.session import Event, Session
+from roost.core.status import status
+from roost.operations.context import Context
+
+# Reading this many holds the daemon up for some tens of milliseconds.
+MOST_EVENTS = 10_000
+Doing = Literal["working", "background", "waiting"]
+_DOING: dict[str | None, Doing] = {
+    "working": "working",
+    "background": "background",
+    "needs_input": "waiting",
+    "failed": "waiting",
+}
+
+
+class Span(TypedDict):
+    doing: Doing
+    start: float
+    end: float
+
+
+class Lane(TypedDict):
+    name: str
+    spans: list[Span]
+    worked: float
+    waited: float
+
+
+class Timeline(TypedDict):
+    start: float  # later than was asked for when no session is that old, or there were too many events
+    end: float
+    lanes: list[Lane]
+
+
+def recent(ctx: Context, seconds: float) -> Timeline:
+    authority.require(ctx.caller, "observe")
+    journal, end, kinds = ctx.ledger.journal, time.time(), ["state"]
+    sessions = sorted(ctx.ledger.sessions.values(), key=lambda session: session.spec.name)
+    start = max(end - seconds, min((session.spec.created_at for session in sessions), default=0))
+    oldest = journal.id_before_last(MOST_EVENTS, kinds)
+    ids = range(oldest, journal.id_before_last(0, kinds))
+    skipped = bisect.bisect_left(ids, start, key=lambda id: journal.events(id, kinds, 1)[0][2].at)
+    rows = journal.events(oldest + skipped, kinds, MOST_EVENTS)
+    if oldest and not skipped and rows:
+        start = rows[0][2].at
+    changes = defaultdict(list)
+    for _, name, event in rows:
+        changes[name].append(event)
+    return {"start": start, "end": end, "lanes": [_lane(s, changes[s.spec.name], start, end) for s in sessions]}
+
+
+def _lane(session: Session, events: Sequence[Event], start: float, end: float) -> Lane:
+    own = [event for event in events if event.at >= session.spec.created_at]  # a name can be used again
+    states = [own[0].previous if own else status(session.facts).state, *(event.state for event in own)]
+    times = [start, *(event.at for event in own), end]
+    spans: list[Span] = []
+    for state, since, until in zip(states, times, times[1:], strict=False):
+        if (doing := _DOING.get(state)) is None:
+            continue
+        if spans and (spans[-1]["doing"], spans[-1]["end"]) == (doing, since):
+            spans[-1]["end"] = until
+        else:
+            spans.append({"doing": doing, "start": since, "end": until})
+
+    def total(doing: Doing) -> float:
+        return sum(span["end"] - span["start"] for span in spans if span["doing"] == doing)
+
+    return {"name": session.spec.name, "spans": spans, "worked": total("working"), "waited": total("waiting")}

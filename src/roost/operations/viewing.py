@@ -1,0 +1,13 @@
+"""Sitting at a session's terminal from elsewhere."""
+
+from roost.operations import sessions
+from roost.operations.context import Context
+from roost.system.viewer import Size, Viewer
+
+__all__ = ["Size", "Viewer", "viewer"]
+
+
+def viewer(ctx: Context, name: str) -> Viewer:
+    """It is a real client of tmux, so whatever follows from attaching follows from this too."""
+    sessions.attach(ctx, name)
+    return Viewer(ctx.runtime.services.tmux, ctx.session(name, "administer").facts.launch)

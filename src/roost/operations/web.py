@@ -1,0 +1,31 @@
+"""Turning the web board on and off."""
+
+from typing import Protocol
+
+from roost import views
+from roost.core import authority
+from roost.errors import RoostError
+from roost.operations.context import Context
+
+
+class Board(Protocol):
+    async def turn_on(self, *, new_token: bool) -> views.Web: ...
+
+    async def turn_off(self) -> views.Web: ...
+
+
+async def turn_on(ctx: Context, board: Board, *, new_token: bool) -> views.Web:
+    _require_own_machine(ctx)
+    return await board.turn_on(new_token=new_token)
+
+
+async def turn_off(ctx: Context, board: Board) -> views.Web:
+    _require_own_machine(ctx)
+    return await board.turn_off()
+
+
+def _require_own_machine(ctx: Context) -> None:
+    """A page's scripts cannot read its cookie, and so must not be told the token."""
+    authority.require(ctx.caller, "administer")
+    if ctx.caller.via == "web":
+        raise RoostError("forbidden", "the web board cannot be managed through itself", "Run `roost web` in a shell.")

@@ -1,0 +1,40 @@
+"""What only the page calls. Unlike /v1, these routes may change with it."""
+
+import asyncio
+import contextlib
+import json
+from typing import Annotated
+
+from fastapi import APIRouter, Query, WebSocket
+
+from roost.api.calls import Call
+from roost.operations import overview, timeline, viewing
+from roost.web import sockets
+from roost.web.terminal import Relay
+
+router = APIRouter(prefix="/board")
+
+
+@router.get("/timeline")
+async def show_timeline(call: Call, hours: Annotated[float, Query(gt=0, le=24)]) -> timeline.Timeline:
+    return timeline.recent(call, hours * 3600)
+
+
+@router.websocket("/overview")
+async def follow_overview(socket: WebSocket) -> None:
+    """Not server-sent events, of which a browser allows six in all its tabs together."""
+
+    async def tell() -> None:
+        async with contextlib.aclosing(overview.follow(call)) as updates:
+            async for update in updates:
+                async with asyncio.timeout(sockets.PATIENCE):
+                    await socket.send_text(json.dumps(update))
+
+    async with sockets.accepted(socket) as call:
+        await sockets.until_one_ends(tell(), call.disconnected())
+
+
+@router.websocket("/terminal/{name}")
+async def use_terminal(socket: WebSocket, name: str) -> None:
+    async with sockets.accepted(socket) as call, viewing.viewer(call, name) as viewer:
+        await Relay(socket, viewer).run()

@@ -1,0 +1,53 @@
+"""What the board's WebSockets share."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Coroutine
+from typing import Any
+
+from fastapi import WebSocket, WebSocketDisconnect
+from pydantic import ValidationError
+
+from roost.core.authority import Caller
+from roost.errors import RoostError
+from roost.operations.context import Context
+
+# A viewer that takes nothing for this long is dropped. The page then connects again, and starts from the present.
+PATIENCE = 10.0
+DONE, BAD_MESSAGE, TOO_SLOW, REFUSED = 1000, 1008, 1013, 4000
+_LONGEST_REASON = 120  # bytes, of the 123 that a closing frame has room for
+
+
+@contextlib.asynccontextmanager
+async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
+    """Accept, and in the end close with a code that says why."""
+
+    async def disconnected() -> None:
+        while (await socket.receive())["type"] != "websocket.disconnect":
+            pass
+
+    code, reason = DONE, ""
+    try:
+        await socket.accept()
+        yield Context(socket.app.state.runtime, Caller(via="web"), disconnected)
+    except RoostError as error:
+        code, reason = REFUSED, error.message.encode(errors="replace")[:_LONGEST_REASON].decode(errors="ignore")
+    except ValidationError:
+        code = BAD_MESSAGE
+    except TimeoutError:
+        code = TOO_SLOW
+    except (WebSocketDisconnect, OSError):
+        return
+    with contextlib.suppress(WebSocketDisconnect, RuntimeError, TimeoutError):  # it may have gone already
+        await asyncio.wait_for(socket.close(code, reason), PATIENCE)
+
+
+async def until_one_ends(*work: Coroutine[Any, Any, object]) -> None:
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,114 @@
+"""Whether the board is on, where, and with which token. That outlasts the daemon."""
+
+import asyncio
+import errno
+import ipaddress
+import logging
+import os
+import secrets
+import socket
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter
+
+from roost import views
+from roost.errors import RoostError
+from roost.operations.context import Runtime
+
+if TYPE_CHECKING:
+    from roost.web.listener import Listener
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Saved:
+    token: str
+    is_on: bool = False
+    address: str = ""
+    wanted_port: int = 0  # what the settings said
+    port: int = 0  # what was free
+
+
+class Switch:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._file = runtime, Path(runtime.services.home.path, "web.json")
+        self._listener: Listener | None = None
+        self._turning = asyncio.Lock()
+
+    async def restore(self) -> None:
+        """A board that cannot come back must not keep the daemon from starting."""
+        try:
+            if self._load().is_on:
+                await self.turn_on(new_token=False)
+        except (RoostError, OSError) as error:
+            log.warning("the web board stays off: %s", error)
+
+    async def turn_on(self, *, new_token: bool) -> views.Web:
+        from roost.web.listener import Listener
+
+        async with self._turning:
+            wanted, saved = self._runtime.services.settings.valid().web, self._load()
+            address = str(wanted.address)
+            is_same_place = (saved.address, saved.wanted_port) == (address, wanted.port)
+            if new_token or not is_same_place or not saved.is_on:
+                await self.close()
+            if self._listener is None:
+                is_awaited = saved.is_on and is_same_place  # by pages that are open
+                listening = _bind(address, saved.port if is_awaited else wanted.port)
+                port = listening.getsockname()[1]
+                # Those pages have been showing their cookie to whatever took the port.
+                token = _new_token() if new_token or (is_awaited and port != saved.port) else saved.token
+                self._save(saved := Saved(token, True, address, wanted.port, port))
+                self._listener = Listener(self._runtime, token, self)
+                await self._listener.open(listening)
+            front = f"http://{_host(address)}:{saved.port}/?token="
+            one_time_url = front + self._listener.keys.one_time()
+            return {"url": front + saved.token, "token": saved.token, "one_time_url": one_time_url}
+
+    async def turn_off(self) -> views.Web:
+        async with self._turning:
+            self._save(replace(self._load(), is_on=False))
+            await self.close()
+            return {"url": None, "token": None, "one_time_url": None}
+
+    async def close(self) -> None:
+        listener, self._listener = self._listener, None
+        if listener:
+            await listener.close()
+
+    def _load(self) -> Saved:
+        try:
+            saved = TypeAdapter(Saved).validate_json(self._file.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return Saved(_new_token())
+        return saved if saved.token else Saved(_new_token())
+
+    def _save(self, saved: Saved) -> None:
+        draft = self._file.with_suffix(".new")
+        draft.touch(mode=0o600)
+        draft.write_bytes(TypeAdapter(Saved).dump_json(saved))
+        os.replace(draft, self._file)
+
+
+def _new_token() -> str:
+    return secrets.token_hex(24)
+
+
+def _bind(address: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+    except OSError as error:
+        if port and error.errno == errno.EADDRINUSE:
+            return _bind(address, 0)
+        message = f"cannot listen on {address}, port {port}: {os.strerror(error.errno or 0)}"
+        raise RoostError("cannot_listen", message, "Correct `web.address` or `web.port` in the settings.") from None
+
+
+def _host(address: str) -> str:
+    """How a browser on this machine names the address."""
+    if ipaddress.ip_address(address).is_unspecified:
+        address = "::1" if ":" in address else "127.0.0.1"
+    return f"[{address}]" if ":" in address else address
