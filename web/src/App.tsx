@@ -1,0 +1,87 @@
+// The frame around every page.
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { announcement } from "./attention";
+import { asks, link, yours } from "./live";
+import { Feed } from "./pages/Feed";
+import { NewSession } from "./pages/NewSession";
+import { LoggedOut, Offline } from "./pages/Offline";
+import { Overview } from "./pages/Overview";
+import { Settings } from "./pages/Settings";
+import { TimelinePage } from "./pages/Timeline";
+import { Icon, type IconName } from "./parts/Icon";
+import { Toast } from "./parts/Problem";
+import { route } from "./route";
+import { SessionPage } from "./session/SessionPage";
+import { dialog } from "./shortcuts";
+
+export function App() {
+  const [page = "", name] = route.value;
+  const main = useRef<HTMLElement>(null);
+  const state = link.value;
+  // A screen reader learns of a new page only when the focus moves to it.
+  useLayoutEffect(() => main.current?.focus(), [page, name]);
+  return (
+    <div class="app">
+      <header class="bar">
+        <a class="brand" href="#/">
+          <img src="/assets/icon.svg" alt="" width="22" height="22" />
+          roost
+        </a>
+        {state === "live" && <Controls page={page} />}
+      </header>
+      <main ref={main} tabIndex={-1}>
+        {state === "lost" && <Offline />}
+        {state === "logged_out" && <LoggedOut />}
+        {/* Hidden and not removed, so that what was being typed is there when the connection is back. */}
+        <div class="content" hidden={state !== "live"}>
+          {state !== "connecting" && state !== "logged_out" && <Page />}
+        </div>
+      </main>
+      {dialog.value === "new" && <NewSession onClose={() => (dialog.value = null)} />}
+      {dialog.value === "settings" && <Settings onClose={() => (dialog.value = null)} />}
+      <Toast />
+      <div class="unseen" role="status">
+        {announcement}
+      </div>
+    </div>
+  );
+}
+
+function Page() {
+  const [page, name, tab = ""] = route.value;
+  if (page === "sessions" && name) return <SessionPage name={name} tab={tab} />;
+  if (page === "feed") return <Feed />;
+  if (page === "timeline") return <TimelinePage />;
+  return <Overview />;
+}
+
+function Controls({ page }: { page: string }) {
+  const item = (path: string, title: string, icon: IconName, waiting = 0) => (
+    <a href={`#/${path}`} aria-current={(page || "sessions") === path ? "page" : undefined}>
+      <Icon name={icon} />
+      {title}
+      {waiting > 0 && (
+        <span class="badge">
+          {waiting}
+          <span class="unseen"> waiting</span>
+        </span>
+      )}
+    </a>
+  );
+  return (
+    <>
+      <nav class="pages" aria-label="Pages">
+        {item("sessions", "Sessions", "list", yours.value.length)}
+        {item("feed", "Feed", "inbox", asks.value.length)}
+        {item("timeline", "Timeline", "lanes")}
+      </nav>
+      <button onClick={() => (dialog.value = "new")}>
+        <Icon name="plus" />
+        New session
+      </button>
+      <button class="quiet square" aria-label="Settings and keys" onClick={() => (dialog.value = "settings")}>
+        <Icon name="sliders" />
+      </button>
+    </>
+  );
+}

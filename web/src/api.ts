@@ -1,0 +1,32 @@
+// Calls to the daemon. The cookie goes with them by itself.
+import type { Failure } from "./views";
+
+export class Refusal extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly hint: string,
+  ) {
+    super(message);
+  }
+}
+
+export async function call<T>(method: string, path: string, body?: object): Promise<T> {
+  let response: Response, json: unknown;
+  try {
+    const headers = body && { "content-type": "application/json" };
+    response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
+    json = await response.json();
+  } catch {
+    throw new Refusal("unreachable", "roost did not answer", "Check what was done, then try again.");
+  }
+  if (response.ok) return json as T;
+  const { code, message, hint } = (json as Failure).error;
+  throw new Refusal(code, message, hint);
+}
+
+export const post = <T>(path: string, body: object = {}) => call<T>("POST", path, body);
+
+export const sessionPath = (name: string) => `/v1/sessions/${encodeURIComponent(name)}`;
+
+export const openSocket = (path: string) => new WebSocket(location.origin.replace("http", "ws") + path);

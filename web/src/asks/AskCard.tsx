@@ -1,0 +1,161 @@
+// One ask, in full, with the answers that it offers.
+import { useId, useRef, useState } from "preact/hooks";
+import { type Refusal, post } from "../api";
+import { announcement } from "../attention";
+import { useAction } from "../hooks";
+import { Icon } from "../parts/Icon";
+import { Field, submitted } from "../parts/Layout";
+import { Markdown } from "../parts/Markdown";
+import { Problem, toast } from "../parts/Problem";
+import { Age } from "../parts/Status";
+import { Diff, Plain } from "../parts/Text";
+import { sessionLink } from "../route";
+import type { Ask } from "../views";
+import { inert, label, oneLine } from "../words";
+import { Fields, fieldValues } from "./Fields";
+import { Questions, choices } from "./Questions";
+
+const VERBS: Record<string, [yes: string, no: string]> = {
+  permission: ["Allow", "Deny"],
+  question: ["Answer", "Decline"],
+  plan: ["Approve", "Reject"],
+  form: ["Submit", "Decline"],
+  trust: ["Trust", "Quit"],
+  dialog: ["Choose", "Close"],
+};
+
+export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
+  const { run, isBusy, problem } = useAction();
+  const [isExplaining, setExplaining] = useState(false);
+  const card = useRef<HTMLElement>(null);
+  const id = useId();
+  const [yes, no] = VERBS[ask.kind] ?? VERBS.permission!;
+  const offers = (verb: Ask["answers"][number]) => ask.answers.includes(verb);
+  const canExplain = ["permission", "plan", "question"].includes(ask.kind);
+
+  const answer = (body: object) =>
+    run(async () => {
+      // The card is about to go, and would take the focus with it.
+      card.current?.closest<HTMLElement>("main")?.focus({ preventScroll: true });
+      try {
+        await post(`/v1/asks/${encodeURIComponent(ask.id)}/answer`, body);
+        announcement.value = `Answered ${ask.session}.`;
+      } catch (refusal) {
+        if (card.current && (refusal as Refusal).code !== "too_late") throw refusal;
+        toast.value = refusal as Refusal;
+      }
+    });
+  const accept = submitted((text, form) => {
+    if (offers("choice")) answer({ answer: "choice", choices: choices(ask.questions, form) });
+    else if (offers("allow")) answer({ answer: "allow", mode: text("mode"), fields: fieldValues(ask.form, form) });
+  });
+  const explain = submitted((text, form) =>
+    answer({ answer: "deny", message: text("message"), stop: form.has("stop") }),
+  );
+
+  return (
+    <article class="ask" ref={card} aria-labelledby={id} aria-busy={isBusy} tabIndex={-1} data-row={isInFeed}>
+      <header>
+        <Icon name="asking" />
+        <h2 id={id}>
+          {isInFeed && <a href={sessionLink(ask.session)}>{ask.session}</a>} {oneLine(ask.title)}
+        </h2>
+        {ask.title.toLowerCase().includes(ask.kind) || <span class="chip">{ask.kind}</span>}
+        {ask.subagent && <span class="chip">subagent {oneLine(ask.subagent.type ?? "")}</span>}
+        <span class="age">
+          <Age since={ask.since} />
+        </span>
+      </header>
+      <form onSubmit={accept} onClickCapture={ignoreSecondClick}>
+        <Detail ask={ask} />
+        {offers("choice") && <Questions questions={ask.questions} />}
+        {offers("allow") && ask.form && <Fields schema={ask.form} />}
+        {offers("allow") && ask.modes.length > 0 && (
+          <Field title="Then work in mode">
+            <select name="mode">
+              {ask.modes.map((mode) => (
+                <option value={mode}>{inert(mode)}</option>
+              ))}
+            </select>
+          </Field>
+        )}
+        <div class="actions">
+          {(offers("allow") || offers("choice")) && <button class="primary">{yes}</button>}
+          {offers("always") && (
+            <button type="button" aria-describedby={`${id}-always`} onClick={() => answer({ answer: "always" })}>
+              Always allow
+            </button>
+          )}
+          {offers("deny") && (
+            <button type="button" onClick={() => answer({ answer: "deny" })}>
+              {no}
+            </button>
+          )}
+          {offers("deny") && canExplain && (
+            <button
+              type="button"
+              class="quiet"
+              aria-expanded={isExplaining}
+              onClick={() => setExplaining(!isExplaining)}
+            >
+              {no} with a note…
+            </button>
+          )}
+        </div>
+        {offers("always") && (
+          <p class="note" id={`${id}-always`}>
+            Always allows {inert(ask.always.join("; "))}.
+          </p>
+        )}
+      </form>
+      {isExplaining && (
+        <form onSubmit={explain}>
+          <Field title="What should it do instead?">
+            <textarea name="message" rows={2} ref={focusOnce} />
+          </Field>
+          <div class="actions">
+            <button>{no} and send</button>
+            <label class="check">
+              <input type="checkbox" name="stop" /> Also end the turn
+            </label>
+          </div>
+        </form>
+      )}
+      <Problem of={problem} />
+    </article>
+  );
+}
+
+const focusOnce = (element: HTMLElement | null) => void element?.focus();
+
+/** By the second half of a double click, the next ask may have moved under the pointer. */
+function ignoreSecondClick(event: MouseEvent) {
+  if (event.detail < 2 || !(event.target as Element).closest(".actions")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+function Detail({ ask }: { ask: Ask }) {
+  const { kind, detail } = ask;
+  const isOnlyQuestions = ask.answers.includes("choice") && detail === ask.questions.map((q) => q.text).join("\n");
+  if (!detail || isOnlyQuestions) return null;
+  if (kind === "plan") return <Markdown text={detail} />;
+  if (kind !== "permission") return <Plain text={detail} />;
+  // A change to a file is its path, and then its lines.
+  const [path = "", ...lines] = detail.split("\n");
+  if (!lines.some((line) => /^[+-]/.test(line)) || !/^[ +@-]/.test(lines[0]!))
+    return <Plain class="code" text={detail} />;
+  return (
+    <div class="file">
+      <Plain class="code" text={path} />
+      <Diff text={lines.join("\n")} />
+    </div>
+  );
+}
+
+export function ending(ask: Ask): string {
+  if (ask.ending !== "answered" || !ask.answer)
+    return ask.ending === "terminal" ? "Answered in the terminal" : label(ask.ending ?? "");
+  const verb = { allow: "Allowed", always: "Always allowed", deny: "Denied", choice: "Answered" }[ask.answer.answer];
+  return `${verb} by ${ask.answered_by === "owner" ? "you" : inert(ask.answered_by ?? "")}, via ${ask.answered_via}`;
+}

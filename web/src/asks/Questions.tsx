@@ -1,0 +1,57 @@
+// An ask's questions, and what was picked.
+import type { Question } from "../views";
+import { inert } from "../words";
+
+export function Questions({ questions }: { questions: Question[] }) {
+  return (
+    <>
+      {questions.map((question, number) => (
+        <Choice question={question} number={number} />
+      ))}
+    </>
+  );
+}
+
+function Choice({ question, number }: { question: Question; number: number }) {
+  // Where only one answer fits, a pick and the person's own words replace each other.
+  function keepOne(event: Event) {
+    if (question.multiple) return;
+    for (const other of (event.currentTarget as Element).querySelectorAll("input")) {
+      if (other === event.target) continue;
+      if (other.type === "radio") other.checked = false;
+      else other.value = "";
+    }
+  }
+  return (
+    <fieldset class="choice" onInput={keepOne}>
+      <legend>
+        {inert(question.text)} {question.multiple && <small>Pick any</small>}
+      </legend>
+      {question.options.map((option, index) => (
+        <label>
+          <input type={question.multiple ? "checkbox" : "radio"} name={`pick-${number}`} value={index} />
+          <span>
+            {inert(option.label)} {option.description && <small>{inert(option.description)}</small>}
+          </span>
+        </label>
+      ))}
+      {question.free_text && (
+        <input
+          type="text"
+          name={`own-${number}`}
+          aria-label="Your own answer"
+          placeholder="Your own answer"
+          autocomplete="off"
+        />
+      )}
+    </fieldset>
+  );
+}
+
+export function choices(questions: Question[], form: FormData): string[][] {
+  return questions.map((question, number) => {
+    const picks = form.getAll(`pick-${number}`).map((index) => question.options[Number(index)]!.label);
+    const own = String(form.get(`own-${number}`) ?? "").trim();
+    return own ? [...picks, own] : picks;
+  });
+}

@@ -1,0 +1,47 @@
+// Fetching and acting, each with a place for what went wrong.
+import { signal } from "@preact/signals";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Refusal, call } from "./api";
+import { connection } from "./live";
+
+/** Fetched again after a reconnection and whenever one of `causes` changes, one request at a time. */
+export function useFetched<T>(path: string, ...causes: unknown[]) {
+  const [result, setResult] = useState<{ data?: T; problem?: Refusal }>({});
+  const queue = useRef({ next: null as string | null, isRunning: false }).current;
+
+  async function refresh() {
+    queue.next = path;
+    if (queue.isRunning) return;
+    queue.isRunning = true;
+    for (let wanted; (wanted = queue.next);) {
+      queue.next = null;
+      await call<T>("GET", wanted).then(
+        (data) => setResult({ data }),
+        (problem: Refusal) => setResult({ problem }),
+      );
+    }
+    queue.isRunning = false;
+  }
+
+  useEffect(() => void refresh(), [path, connection.value, ...causes]);
+  return { ...result, refresh };
+}
+
+export function useAction() {
+  const [problem, setProblem] = useState<Refusal>();
+  const [isBusy, setBusy] = useState(false);
+  const running = useRef(false);
+
+  async function run(work: () => Promise<unknown>) {
+    if (running.current) return;
+    setBusy((running.current = true));
+    setProblem(undefined);
+    await work().catch(setProblem);
+    setBusy((running.current = false));
+  }
+
+  return { run, isBusy, problem };
+}
+
+export const isVisible = signal(!document.hidden);
+document.addEventListener("visibilitychange", () => (isVisible.value = !document.hidden));

@@ -1,0 +1,78 @@
+// What the daemon last said, kept current over one socket.
+import { batch, computed, signal } from "@preact/signals";
+import { type Refusal, call, openSocket } from "./api";
+import type { Ask, Session, Update } from "./views";
+
+// The daemon speaks at least every five seconds.
+const SILENCE_LIMIT = 12_000;
+const RETRY_AFTER = [200, 500, 1000, 2000];
+
+export const link = signal<"connecting" | "live" | "lost" | "logged_out">("connecting");
+export const sessions = signal<Session[]>([]);
+export const asks = signal<Ask[]>([]);
+export const yours = computed(() => sessions.value.filter((session) => session.move === "you"));
+export const home = signal("");
+/** The daemon's time, since a phone's clock may differ from it. */
+export const now = signal(0);
+/** These change when what was fetched may be out of date: the count of connections, and events' ids. */
+export const connection = signal(0);
+export const lastEvent = signal(0);
+export const lastEventOf = signal(new Map<string, number>());
+
+let clockOffset = 0;
+let failures = 0;
+
+function merged<T>(keys: string[], old: T[], changed: T[], key: (item: T) => string): T[] {
+  const known = new Map([...old, ...changed].map((item) => [key(item), item]));
+  const items = keys.map((each) => known.get(each)!);
+  return items.length === old.length && items.every((item, index) => item === old[index]) ? old : items;
+}
+
+function apply(update: Update) {
+  clockOffset = update.now - Date.now() / 1000;
+  if (link.value !== "live") {
+    connection.value++;
+    tick();
+  }
+  link.value = "live";
+  home.value = update.home;
+  sessions.value = merged(update.names, sessions.value, update.sessions, (session) => session.name);
+  asks.value = merged(update.ask_ids, asks.value, update.asks, (ask) => ask.id);
+  if (update.events.length) {
+    lastEvent.value = update.events.at(-1)!.id;
+    lastEventOf.value = new Map([...lastEventOf.value, ...update.events.map((e) => [e.session, e.id] as const)]);
+  }
+}
+
+function tick() {
+  now.value = Date.now() / 1000 + clockOffset;
+}
+
+function connect() {
+  const socket = openSocket("/board/overview");
+  let silence = setTimeout(giveUp, SILENCE_LIMIT);
+  socket.onmessage = ({ data }) => {
+    failures = 0;
+    clearTimeout(silence);
+    silence = setTimeout(giveUp, SILENCE_LIMIT);
+    batch(() => apply(JSON.parse(data)));
+  };
+  socket.onclose = giveUp;
+
+  function giveUp() {
+    clearTimeout(silence);
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+    if (link.value === "live" || (link.value === "connecting" && failures)) link.value = "lost";
+    // A socket does not say why it was refused.
+    call("GET", "/v1/daemon").catch((refusal: Refusal) => {
+      if (refusal.code === "bad_token" && link.value !== "live") link.value = "logged_out";
+    });
+    setTimeout(connect, RETRY_AFTER[failures++] ?? RETRY_AFTER.at(-1));
+  }
+}
+
+export function start() {
+  connect();
+  setInterval(tick, 1000);
+}

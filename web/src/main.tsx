@@ -1,0 +1,13 @@
+import { effect } from "@preact/signals";
+import { render } from "preact";
+import { App } from "./App";
+import * as attention from "./attention";
+import * as live from "./live";
+import { theme } from "./preferences";
+import * as shortcuts from "./shortcuts";
+
+effect(() => void (document.documentElement.dataset.theme = theme.value));
+live.start();
+attention.start();
+shortcuts.start();
+render(<App />, document.body.appendChild(document.createElement("div")));

@@ -1,0 +1,54 @@
+import { useState } from "preact/hooks";
+import { AskCard, ending } from "../asks/AskCard";
+import { useFetched } from "../hooks";
+import { asks } from "../live";
+import { Empty } from "../parts/Layout";
+import { Problem } from "../parts/Problem";
+import type { Ask } from "../views";
+import { clock, oneLine } from "../words";
+
+export function Feed() {
+  const [showsHistory, setShowsHistory] = useState(false);
+  return (
+    <div class="page narrow">
+      <header class="title">
+        <h1>Feed</h1>
+        <p>What the agents are asking, oldest first.</p>
+      </header>
+      {asks.value.map((ask) => (
+        <AskCard key={ask.id} ask={ask} isInFeed />
+      ))}
+      {asks.value.length === 0 && (
+        <Empty icon="inbox" title="Nothing to answer">
+          <p>Permissions, questions and plans appear here as soon as an agent asks.</p>
+        </Empty>
+      )}
+      <details onToggle={(event) => setShowsHistory(event.currentTarget.open)}>
+        <summary>Earlier asks</summary>
+        {showsHistory && <History />}
+      </details>
+    </div>
+  );
+}
+
+function History() {
+  const { data, problem } = useFetched<Ask[]>("/v1/asks?all=true", asks.value);
+  const ended = data?.filter((ask) => ask.ending).reverse();
+  if (!ended) return <Problem of={problem} />;
+  if (!ended.length) return <p class="note">None yet.</p>;
+  return (
+    <ul class="panel lines">
+      {ended.map((ask) => (
+        <li key={ask.id}>
+          <strong>{ask.session}</strong>
+          <span class="grow clipped">
+            {oneLine(ask.title)}: {oneLine(ask.detail)}
+          </span>
+          <small>
+            {ending(ask)} · {clock(ask.ended_at ?? ask.since)}
+          </small>
+        </li>
+      ))}
+    </ul>
+  );
+}

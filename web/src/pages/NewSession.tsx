@@ -1,0 +1,84 @@
+import { useEffect, useState } from "preact/hooks";
+import { post } from "../api";
+import { useAction } from "../hooks";
+import { home, sessions } from "../live";
+import { Dialog, Field, VERBATIM, submitted } from "../parts/Layout";
+import { Problem } from "../parts/Problem";
+import { go, sessionLink } from "../route";
+import type { Agent, Session } from "../views";
+import { folder } from "../words";
+
+export function NewSession({ onClose }: { onClose: () => void }) {
+  const { run, isBusy, problem } = useAction();
+  const [agents, setAgents] = useState<Agent[]>([]);
+  // The list only helps: without it the default agent starts, and a launch says what is wrong.
+  useEffect(() => void post<Agent[]>("/v1/agents").then(setAgents, () => {}), []);
+
+  const start = submitted((text, form) =>
+    run(async () => {
+      const session = await post<Session>("/v1/sessions", {
+        folder: text("folder")?.replace(/^~(?=\/|$)/, () => home.value),
+        name: text("name"),
+        agent: text("agent"),
+        profile: text("profile"),
+        args: (text("args") ?? "")
+          .split("\n")
+          .map((line) => line.trim())
+          .filter(Boolean),
+        prompt: text("prompt"),
+        trust: form.has("trust"),
+      });
+      onClose();
+      go(sessionLink(session.name));
+    }),
+  );
+
+  return (
+    <Dialog title="New session" onClose={onClose}>
+      <form onSubmit={start} aria-busy={isBusy}>
+        <Field title="Folder">
+          <input name="folder" list="folders" placeholder="~/code/project" required autofocus {...VERBATIM} />
+        </Field>
+        <datalist id="folders">
+          {[...new Set(sessions.value.map((session) => folder(session.folder)))].sort().map((path) => (
+            <option value={path} />
+          ))}
+        </datalist>
+        <Field title="First prompt" note="optional">
+          <textarea name="prompt" rows={3} />
+        </Field>
+        <div class="pair">
+          <Field title="Name" note="optional">
+            <input name="name" autocomplete="off" {...VERBATIM} />
+          </Field>
+          <Field title="Agent">
+            <select name="agent">
+              <option value="">Default</option>
+              {agents.map(({ name, path }) => (
+                <option value={name}>{path ? name : `${name} (not installed)`}</option>
+              ))}
+            </select>
+          </Field>
+        </div>
+        <label class="check">
+          <input type="checkbox" name="trust" /> Trust this folder
+        </label>
+        <details>
+          <summary>More options</summary>
+          <div class="stack">
+            <Field title="Profile" note="from the settings">
+              <input name="profile" {...VERBATIM} />
+            </Field>
+            <Field title="Arguments for the agent" note="one on each line">
+              <textarea name="args" rows={2} placeholder="--permission-mode=plan" {...VERBATIM} />
+            </Field>
+          </div>
+        </details>
+        <Problem of={problem} />
+        <div class="actions">
+          <button class="primary">{isBusy ? "Starting…" : "Start"}</button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

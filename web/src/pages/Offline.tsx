@@ -1,0 +1,39 @@
+// What is shown in place of states that can no longer be known.
+import { Empty, Field, VERBATIM } from "../parts/Layout";
+import { Problem } from "../parts/Problem";
+
+export function Offline() {
+  return (
+    <div class="page" role="alert">
+      <h1 class="unseen">Offline</h1>
+      <Empty icon="turning" title="The connection to roost is lost">
+        <p>Your agents run on. This page keeps trying, and catches up by itself.</p>
+        <p>
+          If the daemon has stopped, any command starts it, such as <code>roost web</code>.
+        </p>
+      </Empty>
+    </div>
+  );
+}
+
+export function LoggedOut() {
+  const wasRefused = new URLSearchParams(location.search).has("token");
+  return (
+    <div class="page">
+      <h1 class="unseen">Logged out</h1>
+      <Empty icon="asking" title="Log in to the board">
+        <p>
+          Run <code>roost web</code> where your agents are and open the address that it prints, or paste the token from
+          its end.
+        </p>
+        <form action="/">
+          <Field title="Token">
+            <input type="password" name="token" required {...VERBATIM} />
+          </Field>
+          {wasRefused && <Problem of={{ message: "That token is wrong, or has been revoked", hint: "" }} />}
+          <button class="primary">Log in</button>
+        </form>
+      </Empty>
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+// Every session, grouped by whose move it is.
+import { type ComponentChildren, Fragment } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { asks, sessions } from "../live";
+import { Empty } from "../parts/Layout";
+import { Age, Status } from "../parts/Status";
+import { sessionLink } from "../route";
+import { Tags, tagWords } from "../session/Tags";
+import { dialog } from "../shortcuts";
+import type { Ask, Session } from "../views";
+import { count, folder, moveTitle, oneLine, reason, spaced, standing } from "../words";
+
+export function Overview() {
+  const [filter, setFilter] = useState("");
+  if (!sessions.value.length) return <FirstSteps />;
+  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
+  const shown = sessions.value.filter((session) => words.every((word) => searchable(session).includes(word)));
+  return (
+    <div class="page">
+      <header class="title">
+        <h1>Sessions</h1>
+        <input
+          type="search"
+          aria-label="Filter sessions"
+          placeholder="Filter"
+          data-entry
+          value={filter}
+          onInput={(event) => setFilter(event.currentTarget.value)}
+        />
+      </header>
+      <Groups
+        sessions={shown}
+        row={(session) => <Row session={session} ask={asks.value.find((ask) => ask.id === session.asks[0])} />}
+      />
+      {shown.length === 0 && <Empty icon="list" title="No session matches" />}
+    </div>
+  );
+}
+
+const searchable = (of: Session) =>
+  [of.name, of.agent, folder(of.folder), standing(of), ...tagWords(of)].join(" ").toLowerCase();
+
+/** In the daemon's order. All rows are in one list, so one that changes group keeps its focus. */
+export function Groups({ sessions, row }: { sessions: Session[]; row: (session: Session) => ComponentChildren }) {
+  const moves = [...new Set(sessions.map((session) => session.move))];
+  return (
+    <div class="groups">
+      {moves.flatMap((move) => {
+        const members = sessions.filter((session) => session.move === move);
+        return [
+          <h2 key={` ${move}`} data-move={move}>
+            {moveTitle(move)} <span>{members.length}</span>
+          </h2>,
+          ...members.map((session) => <Fragment key={session.name}>{row(session)}</Fragment>),
+        ];
+      })}
+    </div>
+  );
+}
+
+function Row({ session, ask }: { session: Session; ask?: Ask }) {
+  return useMemo(
+    () => (
+      <a class="row" href={sessionLink(session.name)} data-row={session.name} data-status={session.status}>
+        <span class="who">
+          <strong>{session.name}</strong> {!session.seen && <span class="chip new">unread</span>}
+        </span>
+        <span class="how">
+          <Status of={session.status} /> <small>{reason(session)}</small>
+        </span>
+        <span class="what clipped">{gist(session, ask)}</span>
+        <Tags session={session} />
+        <span class="age">
+          <Age since={session.since} />
+        </span>
+      </a>
+    ),
+    [session, ask],
+  );
+}
+
+function gist(session: Session, ask?: Ask): string {
+  const task = session.background.find((each) => each.holds);
+  if (ask?.kind === "permission") return `${oneLine(ask.title)}: ${oneLine(firstLine(ask.detail))}`;
+  if (ask) return preview(ask.kind === "trust" ? ask.title : firstLine(ask.detail) || ask.title);
+  if (session.hold && session.hold.reason !== session.state)
+    return `${count(session.queued, "message")} held: ${spaced(session.hold.reason)}`;
+  if (session.queued) return `${count(session.queued, "message")} queued`;
+  if (task && session.state === "background") return oneLine(task.description);
+  return session.move === "agent" ? "" : preview(session.last_answer ?? "");
+}
+
+const firstLine = (text: string) => text.trim().split("\n", 1)[0]!;
+const preview = (markdown: string) => oneLine(markdown.slice(0, 300).replace(/^#+ |\*\*|`/gm, ""));
+
+function FirstSteps() {
+  return (
+    <div class="page">
+      <h1 class="unseen">Sessions</h1>
+      <Empty icon="list" title="Start your first agent">
+        <p>Each one appears here, with those that need you on top.</p>
+        <button class="primary" onClick={() => (dialog.value = "new")}>
+          Start a session
+        </button>
+        <p>
+          Or in a terminal: <code>roost new ~/code/project</code>
+        </p>
+      </Empty>
+    </div>
+  );
+}

@@ -1,0 +1,34 @@
+// Line drawings on a 16-pixel grid. Each stands beside words, so screen readers skip it.
+const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
+const PATHS = {
+  list: "M6 4h8M6 8h8M6 12h8M2.5 4h.01M2.5 8h.01M2.5 12h.01",
+  inbox: "M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.5h3l1-1.5H14",
+  lanes: "M2 4h6M6 8h8M3 12h7",
+  team: "M6 3a2.2 2.2 0 1 0 0 4.4A2.2 2.2 0 0 0 6 3M1.5 13.5a4.5 4 0 0 1 9 0M11 3.2a2.2 2.2 0 0 1 0 4M12.5 10a4 4 0 0 1 2 3.5",
+  plus: "M8 3v10M3 8h10",
+  sliders: "M2 5h6m3 0h3M2 11h3m3 0h6M9.5 3v4M6.5 9v4",
+  close: "M4 4l8 8M12 4l-8 8",
+  back: "M10 3L5 8l5 5",
+  branch: "M4.5 2v8m0 0a1.8 1.8 0 1 0 .01 0M11.5 6a1.8 1.8 0 1 0-.01 0c0 2.5-3 3-5.2 5",
+  pull: "M4 5.5V14M4 2a1.7 1.7 0 1 0 .01 0M12 10.5a1.7 1.7 0 1 0 .01 0M12 10.5V6a2 2 0 0 0-2-2H8",
+  goal: "M3.5 14V2.5h9l-2 3 2 3h-9",
+  asking: "M8 1.5L14.5 8 8 14.5 1.5 8zM8 5.2v3.2M8 10.7h.01",
+  turning: "M8 2a6 6 0 1 1-6 6",
+  pending: `${RING}M8 5v3l2 1.5`,
+  ring: RING,
+  done: `${RING}M5.5 8.2l1.8 1.8 3.2-3.6`,
+  failed: `${RING}M6 6l4 4M10 6l-4 4`,
+  paused: `${RING}M6.5 6v4M9.5 6v4`,
+  stopped: "M4 4h8v8H4z",
+  unknown: `${RING}M6.3 6.5a1.7 1.7 0 1 1 1.7 2M8 11h.01`,
+  tick: "M3 8.5l3.2 3L13 4.5",
+};
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class={name === "turning" ? "icon turning" : "icon"} viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}

@@ -1,0 +1,70 @@
+// Small pieces that many pages are made of.
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { Icon, type IconName } from "./Icon";
+
+type Titled = { title: string; children?: ComponentChildren };
+
+export function Empty({ icon, title, children }: Titled & { icon: IconName }) {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Dialog({ title, onClose, children }: Titled & { onClose: () => void }) {
+  const element = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => element.current!.showModal(), []);
+  return (
+    <dialog ref={element} aria-labelledby={id} onClose={onClose}>
+      <header>
+        <h2 id={id}>{title}</h2>
+        <button class="quiet square" aria-label="Close" onClick={() => element.current!.close()}>
+          <Icon name="close" />
+        </button>
+      </header>
+      {children}
+    </dialog>
+  );
+}
+
+export function Field({ title, note, children }: Titled & { note?: string }) {
+  return (
+    <label class="field">
+      <span>
+        {title} {note && <small>{note}</small>}
+      </span>
+      {children}
+    </label>
+  );
+}
+
+export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
+  const known = Object.entries(of).filter(([, value]) => value || value === 0);
+  return (
+    <dl class="facts">
+      {known.map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Handles a form in the page. `text` gives a field's value, or null when it is blank. */
+export function submitted(handle: (text: (name: string) => string | null, form: FormData) => void) {
+  return (event: Event) => {
+    event.preventDefault();
+    const form = new FormData(event.currentTarget as HTMLFormElement);
+    handle((name) => String(form.get(name) ?? "").trim() || null, form);
+  };
+}
+
+/** For a path or a command, which a phone would otherwise correct. */
+export const VERBATIM = { class: "mono", autocapitalize: "off", autocorrect: "off", spellcheck: false } as const;

@@ -1,0 +1,69 @@
+// Interrupting, stopping, resuming and removing a session.
+import { useState } from "preact/hooks";
+import { type Refusal, call, post, sessionPath } from "../api";
+import { useAction } from "../hooks";
+import { Dialog } from "../parts/Layout";
+import { Problem, toast } from "../parts/Problem";
+import { go } from "../route";
+import type { Session } from "../views";
+
+export function Controls({ session }: { session: Session }) {
+  const { run, isBusy } = useAction();
+  const [doubt, setDoubt] = useState<"stop" | "remove" | null>(null);
+  const { name, state } = session;
+  const path = sessionPath(name);
+  const act = (verb: string) => () =>
+    run(() => post(`${path}/${verb}`).catch((refusal: Refusal) => (toast.value = refusal)));
+  return (
+    <div class="actions" aria-busy={isBusy}>
+      {(state === "working" || state === "needs_input") && <button onClick={act("interrupt")}>Interrupt</button>}
+      {state === "background" && <button onClick={act("dismiss")}>Stop waiting</button>}
+      {state === "exited" && <button onClick={act("resume")}>Resume</button>}
+      {state === "exited" ? (
+        <button onClick={() => setDoubt("remove")}>Remove</button>
+      ) : (
+        <button onClick={() => setDoubt("stop")}>Stop</button>
+      )}
+      {doubt === "stop" && (
+        <Confirmation
+          title={`Stop ${name}?`}
+          verb="Stop"
+          act={() => post(`${path}/stop`)}
+          onClose={() => setDoubt(null)}
+        >
+          This ends the agent and cancels its queued messages. Its records are kept.
+        </Confirmation>
+      )}
+      {doubt === "remove" && (
+        <Confirmation
+          title={`Remove ${name}?`}
+          verb="Remove"
+          act={() => call("DELETE", path).then(() => go("#/"))}
+          onClose={() => setDoubt(null)}
+        >
+          roost forgets its turns and messages. This cannot be undone.
+        </Confirmation>
+      )}
+    </div>
+  );
+}
+
+type Question = { title: string; verb: string; children: string; act: () => Promise<unknown>; onClose: () => void };
+
+export function Confirmation({ title, verb, children, act, onClose }: Question) {
+  const { run, isBusy, problem } = useAction();
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <div class="stack" aria-busy={isBusy}>
+        <p>{children}</p>
+        <Problem of={problem} />
+        <div class="actions">
+          <button class="primary" onClick={() => run(() => act().then(onClose))}>
+            {verb}
+          </button>
+          <button onClick={(event) => event.currentTarget.closest("dialog")!.close()}>Cancel</button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,108 @@
+// The turns so far, then what is asked and what is on its way, then the send box.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { sessionPath } from "../api";
+import { AskCard } from "../asks/AskCard";
+import { useFetched } from "../hooks";
+import { asks, lastEventOf } from "../live";
+import { Icon } from "../parts/Icon";
+import { Empty } from "../parts/Layout";
+import { Markdown } from "../parts/Markdown";
+import { Problem } from "../parts/Problem";
+import { Age, Status } from "../parts/Status";
+import { Plain } from "../parts/Text";
+import type { Message, Prompt, Session, Turn } from "../views";
+import { clock, duration, oneLine, spaced } from "../words";
+import { Receipt, SendBox } from "./Sending";
+
+const TURNS_AT_FIRST = 20;
+const NEAR_THE_END = 80;
+const ORIGINS: Record<Prompt["origin"], string> = {
+  message: "Delivered",
+  typed: "Typed in the terminal",
+  notification: "The agent's own notification",
+  wakeup: "Scheduled wake-up",
+  unknown: "Origin unknown",
+};
+
+export function Conversation({ session }: { session: Session }) {
+  const [limit, setLimit] = useState(TURNS_AT_FIRST);
+  const [path, event] = [sessionPath(session.name), lastEventOf.value.get(session.name)];
+  const turns = useFetched<Turn[]>(`${path}/turns?limit=${limit}`, event, session.usage.turns, session.last_answer);
+  const outbox = useFetched<Message[]>(`${path}/messages`, event, session.hold?.reason);
+  const inTurns = new Set(turns.data?.flatMap((turn) => turn.prompts.map((prompt) => prompt.message)));
+  const onTheirWay = outbox.data?.filter((message) => !inTurns.has(message.id)) ?? [];
+  const open = asks.value.filter((ask) => ask.session === session.name);
+
+  const log = useRef<HTMLDivElement>(null);
+  const follows = useRef(true);
+  useLayoutEffect(() => {
+    if (!follows.current) return;
+    // An ask is read from its start, however long it is.
+    const ask = log.current!.querySelector<HTMLElement>(".ask");
+    log.current!.scrollTop = ask ? ask.offsetTop - NEAR_THE_END : log.current!.scrollHeight;
+    placedAt.current = log.current!.scrollTop;
+  }, [turns.data, outbox.data, session.asks.join(), session.state]);
+  const placedAt = useRef(0);
+  function noteScroll() {
+    const { scrollTop, scrollHeight, clientHeight } = log.current!;
+    follows.current = scrollTop === placedAt.current || scrollHeight - scrollTop - clientHeight < NEAR_THE_END;
+  }
+
+  return (
+    <>
+      <div class="scroller" ref={log} onScroll={noteScroll} tabIndex={0} role="region" aria-label="Conversation">
+        <div class="column">
+          <Problem of={turns.problem ?? outbox.problem} />
+          {(turns.data?.[0]?.id ?? 0) > 1 && session.usage.turns > limit && (
+            <button onClick={() => setLimit(limit + TURNS_AT_FIRST)}>Show earlier turns</button>
+          )}
+          {turns.data?.length === 0 && !open.length && !onTheirWay.length && !session.exit && (
+            <Empty icon="inbox" title="No turns yet">
+              <p>Send the first prompt below.</p>
+            </Empty>
+          )}
+          {turns.data?.map((turn) => (
+            <TurnView key={turn.id} turn={turn} session={session} />
+          ))}
+          {session.background.map((task) => (
+            <p class="aside" key={task.id}>
+              <Icon name="pending" /> In the background for <Age since={task.since} />: {oneLine(task.description)}
+            </p>
+          ))}
+          {open.map((ask) => (
+            <AskCard key={ask.id} ask={ask} />
+          ))}
+          {onTheirWay.map((message) => (
+            <Receipt key={message.id} message={message} />
+          ))}
+          {session.reason === "crashed" && session.exit?.last_lines && (
+            <Plain class="code" text={session.exit.last_lines} />
+          )}
+        </div>
+      </div>
+      <SendBox session={session} onSent={() => (follows.current = true)} />
+    </>
+  );
+}
+
+function TurnView({ turn, session }: { turn: Turn; session: Session }) {
+  return (
+    <section class="turn">
+      <h2 class="unseen">Turn {turn.id}</h2>
+      {turn.prompts.map((prompt) => (
+        <div class="prompt">
+          <Plain text={prompt.text} />
+          <p class="receipt">
+            {prompt.origin === "message" && <Icon name="tick" />} {ORIGINS[prompt.origin]} · {clock(turn.started_at)}
+          </p>
+        </div>
+      ))}
+      {turn.answer && <Markdown text={turn.answer} />}
+      <p class="aside">
+        <Status of={turn.outcome ?? session.state} />
+        {turn.error && `${spaced(turn.error)} · `}
+        {turn.duration === null ? <Age since={turn.started_at} /> : duration(turn.duration)}
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,112 @@
+// The send box, and the receipt of each message that the agent does not have yet.
+import { useReducer } from "preact/hooks";
+import { post, sessionPath } from "../api";
+import { announcement } from "../attention";
+import { useAction } from "../hooks";
+import { Problem } from "../parts/Problem";
+import { Age, Status } from "../parts/Status";
+import { Plain } from "../parts/Text";
+import type { Message, Session } from "../views";
+import { spaced } from "../words";
+
+const HOLDS: Record<string, string> = {
+  working: "until this turn ends",
+  needs_input: "until the ask is answered",
+  draft: "behind a draft in the terminal",
+  overlay: "until the overlay in the terminal closes",
+  small_window: "until the terminal is larger",
+  interrupted: "held by an interrupt",
+};
+
+type Draft = { text: string; isCommand: boolean; key: string };
+/** By session, so that looking at another loses nothing. */
+const drafts = new Map<string, Draft>();
+const blank = (): Draft => ({ text: "", isCommand: false, key: "" });
+const newKey = () => `web-${crypto.getRandomValues(new Uint32Array(3)).join("-")}`;
+
+export function SendBox({ session, onSent }: { session: Session; onSent: () => void }) {
+  const { run, isBusy, problem } = useAction();
+  const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
+  const draft = drafts.get(session.name) ?? blank();
+  const mayBeCommand = draft.text.startsWith("/");
+
+  function change(to: Partial<Draft>) {
+    // The key stays until the text changes, so sending again after a lost reply delivers nothing twice.
+    drafts.set(session.name, { ...(drafts.get(session.name) ?? blank()), ...to, key: newKey() });
+    redraw();
+  }
+  function send(event: Event) {
+    event.preventDefault();
+    const { text, key, isCommand } = drafts.get(session.name) ?? blank();
+    if (!text.trim()) return;
+    run(async () => {
+      await post(`${sessionPath(session.name)}/messages`, { text, key, command: isCommand && text.startsWith("/") });
+      if (drafts.get(session.name)?.key === key) change(blank());
+      announcement.value = `Message queued for ${session.name}.`;
+      onSent();
+    });
+  }
+  function sendOnEnter(event: KeyboardEvent) {
+    // A touch keyboard has no Shift+Enter, so there Enter makes a new line.
+    const isPlain = !event.shiftKey && !event.isComposing && !matchMedia("(pointer: coarse)").matches;
+    if (event.key === "Enter" && (isPlain || event.ctrlKey || event.metaKey)) send(event);
+  }
+
+  if (session.exit) return null;
+  return (
+    <form class="send column" onSubmit={send} aria-busy={isBusy}>
+      <Problem of={problem} />
+      {mayBeCommand && (
+        <label class="check">
+          <input type="checkbox" checked={draft.isCommand} onChange={() => change({ isCommand: !draft.isCommand })} />{" "}
+          Run as a slash command
+        </label>
+      )}
+      <div>
+        <textarea
+          rows={1}
+          aria-label={`Message ${session.name}`}
+          placeholder={`Message ${session.name}`}
+          data-entry
+          value={draft.text}
+          onInput={(event) => change({ text: event.currentTarget.value })}
+          onKeyDown={sendOnEnter}
+        />
+        <button class="primary">Send</button>
+      </div>
+    </form>
+  );
+}
+
+export function Receipt({ message }: { message: Message }) {
+  const { run, problem } = useAction();
+  const { hold, delivery } = message;
+  const act = (verb: string, body?: object) => () =>
+    run(() => post(`${sessionPath(message.session)}/messages/${verb}`, body));
+  return (
+    <div class="prompt waiting">
+      <Plain text={message.text} />
+      <p class="receipt">
+        <Status of={delivery} />
+        {message.sender !== "owner" && `from ${spaced(message.sender)} · `}
+        {hold && (
+          <span>
+            {HOLDS[hold.reason] ?? spaced(hold.reason)} · <Age since={hold.since} />
+          </span>
+        )}
+        {delivery === "uncertain" && "It was typed, and nothing shows that it arrived. It will not be typed again."}
+        {hold?.reason === "interrupted" && <button onClick={act("resume")}>Release</button>}
+        {delivery === "queued" && !message.typed_at && (
+          <button onClick={act("cancel", { ids: [message.id] })}>Cancel</button>
+        )}
+      </p>
+      {message.screen && (
+        <details>
+          <summary>The screen at the time</summary>
+          <Plain class="code" text={message.screen} />
+        </details>
+      )}
+      <Problem of={problem} />
+    </div>
+  );
+}

@@ -1,0 +1,105 @@
+// One session: its name and controls, and a tab for each side of it.
+import type { FunctionComponent } from "preact";
+import { useEffect } from "preact/hooks";
+import { post, sessionPath } from "../api";
+import { isVisible } from "../hooks";
+import { link, sessions } from "../live";
+import { Groups } from "../pages/Overview";
+import { Icon } from "../parts/Icon";
+import { Empty } from "../parts/Layout";
+import { Age, Status } from "../parts/Status";
+import { sessionLink } from "../route";
+import { TerminalTab } from "../terminal/TerminalTab";
+import type { Session } from "../views";
+import { inert, reason, spaced } from "../words";
+import { Controls } from "./Controls";
+import { Conversation } from "./Conversation";
+import { Explanation } from "./Explanation";
+import { Tags } from "./Tags";
+
+const TABS: [path: string, title: string, panel: FunctionComponent<{ session: Session }>][] = [
+  ["", "Conversation", Conversation],
+  ["terminal", "Terminal", TerminalTab],
+  ["state", "State", Explanation],
+];
+
+export function SessionPage({ name, tab }: { name: string; tab: string }) {
+  const session = sessions.value.find((each) => each.name === name);
+  return (
+    <div class="split">
+      {session ? (
+        <Opened key={name} session={session} tab={tab} />
+      ) : (
+        <div class="page">
+          <h1 class="unseen">Unknown session</h1>
+          <Empty icon="unknown" title={`There is no session called ${inert(name)}`}>
+            <a href="#/">See all sessions</a>
+          </Empty>
+        </div>
+      )}
+      <nav class="rail" aria-label="Sessions">
+        <Groups
+          sessions={sessions.value}
+          row={(each) => (
+            <a
+              href={sessionLink(each.name, tab)}
+              data-row={each.name}
+              aria-current={each === session ? "page" : undefined}
+            >
+              <Status of={each.status} isBare />
+              <strong class="clipped">{each.name}</strong>
+              <small class="clipped">{gloss(each)}</small>
+            </a>
+          )}
+        />
+      </nav>
+    </div>
+  );
+}
+
+/** A word or two, for beside the state's shape. */
+function gloss(session: Session): string {
+  if (session.state === "needs_input" && session.reason) return spaced(session.reason);
+  return session.seen || session.move !== "you" ? spaced(session.status) : "unread";
+}
+
+function Opened({ session, tab }: { session: Session; tab: string }) {
+  const [current, , Panel] = TABS.find(([path]) => path === tab) ?? TABS[0]!;
+  const isReading = !session.seen && isVisible.value && link.value === "live" && current === "";
+  useEffect(() => {
+    if (isReading) post(`${sessionPath(session.name)}/read`).catch(() => {}); // It then stays unread, which shows.
+  }, [isReading, session]);
+  return (
+    <div class="session">
+      <header>
+        <a class="back" href="#/" aria-label="All sessions">
+          <Icon name="back" />
+        </a>
+        <h1>{session.name}</h1>
+        <p class="how">
+          <Status of={session.status} />
+          <small>
+            {reason(session) && `${reason(session)} · `}
+            <Age since={session.since} />
+          </small>
+        </p>
+        <Tags session={session} />
+        <Controls session={session} />
+      </header>
+      <nav class="tabs" aria-label={session.name}>
+        {TABS.map(([path, title]) => (
+          <a href={sessionLink(session.name, path)} aria-current={path === current ? "page" : undefined}>
+            {title}
+            {path === "" && session.asks.length > 0 && (
+              <span class="badge">
+                {session.asks.length}
+                <span class="unseen"> waiting</span>
+              </span>
+            )}
+          </a>
+        ))}
+      </nav>
+      <Panel session={session} />
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { isVisible } from "../hooks";
+import { connection, link } from "../live";
+import { Empty } from "../parts/Layout";
+import { Plain } from "../parts/Text";
+import { fitsTerminal, speaksTerminal } from "../preferences";
+import type { Session } from "../views";
+import { inert } from "../words";
+import { Screen, type Window } from "./screen";
+
+// What a phone's keyboard lacks.
+const KEYS: [face: string, name: string, bytes: string][] = [
+  ["Esc", "Esc", "\x1b"],
+  ["Tab", "Tab", "\t"],
+  ["⇤", "Shift Tab", "\x1b[Z"],
+  ["Ctrl C", "Ctrl C", "\x03"],
+  ["←", "Left", "\x1b[D"],
+  ["↑", "Up", "\x1b[A"],
+  ["↓", "Down", "\x1b[B"],
+  ["→", "Right", "\x1b[C"],
+  ["⏎", "Enter", "\r"],
+];
+const RETRY_AFTER = 2000;
+
+export function TerminalTab({ session }: { session: Session }) {
+  if (!session.exit) return <Live session={session} />;
+  return (
+    <div class="scroller" tabIndex={0} role="region" aria-label="Terminal">
+      <div class="column">
+        <Empty icon="stopped" title="The agent has exited" />
+        {session.exit.last_lines && <Plain class="code" text={session.exit.last_lines} />}
+      </div>
+    </div>
+  );
+}
+
+function Live({ session }: { session: Session }) {
+  const frame = useRef<HTMLDivElement>(null);
+  const fitButton = useRef<HTMLButtonElement>(null);
+  const [screen, setScreen] = useState<Screen>();
+  const [window, setWindow] = useState<Window>();
+  const [ending, setEnding] = useState("");
+  const [attempt, setAttempt] = useState(0);
+  // Being attached silences a session's alerts, so a page that nobody can see lets go.
+  const isWatched = isVisible.value && link.value === "live";
+
+  useEffect(() => {
+    if (!isWatched) return;
+    let retry: number | undefined;
+    const opened = new Screen(frame.current!, session.name, speaksTerminal.value, {
+      onWindow: setWindow,
+      onLeave: () => fitButton.current!.focus(),
+      onEnd(reason) {
+        setWindow(undefined);
+        setEnding(reason);
+        retry = setTimeout(() => setAttempt(attempt + 1), RETRY_AFTER);
+      },
+    });
+    setScreen(opened);
+    return () => {
+      clearTimeout(retry);
+      setWindow(undefined);
+      opened.close();
+    };
+  }, [isWatched, attempt, connection.value, speaksTerminal.value]);
+  useEffect(() => screen?.fit(fitsTerminal.value), [screen, fitsTerminal.value]);
+
+  const size = window && `${window.columns}×${window.rows}${window.shared ? ", shared with another viewer" : ""}`;
+  return (
+    <section class="console" aria-label="Terminal">
+      <div class="tools">
+        <span class="grow" role="status">
+          {size ?? `Connecting… ${inert(ending)}`}
+        </span>
+        <span class="with-keyboard">
+          <kbd>F6</kbd> leaves the terminal
+        </span>
+        <button
+          ref={fitButton}
+          aria-pressed={fitsTerminal.value}
+          title="Resize the agent's window while nobody else is attached"
+          onClick={() => (fitsTerminal.value = !fitsTerminal.value)}
+        >
+          Fit to screen
+        </button>
+      </div>
+      <div class="glass" data-live={!!window}>
+        <div class="frame" ref={frame}>
+          <div />
+        </div>
+      </div>
+      <div class="touch-keys" role="group" aria-label="Keys">
+        {KEYS.map(([face, name, bytes]) => (
+          // The focus stays in the terminal, so the phone's keyboard stays up.
+          <button aria-label={name} onMouseDown={(event) => event.preventDefault()} onClick={() => screen?.type(bytes)}>
+            {face}
+          </button>
+        ))}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,55 @@
+// The API's values as a person reads them.
+import { home } from "./live";
+import type { Session } from "./views";
+
+// Characters that could move, hide or reorder others. A joiner is left alone inside a script or an emoji.
+const DISGUISING =
+  /(?![\n\t])(?!(?<=[^\0-\x7f\p{Cf}])[\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u2800\u3164\uffa0]/gu;
+
+/** An agent's text, with those spelled out as the command line spells them. */
+export function inert(text: string): string {
+  return text.replace(DISGUISING, (character) => {
+    const code = character.codePointAt(0)!;
+    const [prefix, width] = code < 0x100 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
+    return character === "\r" ? "\\r" : `\\${prefix}${code.toString(16).padStart(width, "0")}`;
+  });
+}
+
+export const oneLine = (text: string) => inert(text.slice(0, 300).trim().replace(/\s+/g, " "));
+
+export const spaced = (name: string) => inert(name).replaceAll("_", " ").replace(/^ci\b/, "CI");
+
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const label = (name: string) => capitalised(spaced(name));
+
+export const count = (number: number, noun: string) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+
+export function duration(seconds: number): string {
+  const whole = Math.max(0, Math.floor(seconds));
+  if (whole < 3600) return whole < 60 ? `${whole}s` : `${Math.floor(whole / 60)}m`;
+  if (whole >= 86400) return `${Math.floor(whole / 86400)}d`;
+  const minutes = Math.floor((whole % 3600) / 60);
+  return `${Math.floor(whole / 3600)}h${minutes ? ` ${minutes}m` : ""}`;
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
+export const clock = (at: number) => CLOCK.format(at * 1000);
+
+export function folder(path: string): string {
+  return inert(`${path}/`.startsWith(`${home.value}/`) ? `~${path.slice(home.value.length)}` : path);
+}
+
+/** The reason belongs to the state, and so is left out when a pull request decides the status. */
+export const reason = (of: Session) => (of.reason && of.status === of.state ? spaced(of.reason) : "");
+
+export const standing = (of: Session) => [spaced(of.status), reason(of)].filter(Boolean).join(", ");
+
+const MOVES: Record<string, string> = {
+  you: "Your move",
+  agent: "Agents at work",
+  ci: "Waiting for CI",
+  reviewer: "Waiting for review",
+  nobody: "At rest",
+};
+export const moveTitle = (move: string) => MOVES[move] ?? label(move);
