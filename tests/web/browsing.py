@@ -1,0 +1,92 @@
+"""A real Chromium on a scratch machine's board."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from roost.agents.claude.demo import ASKING, STAND_IN
+from support.world import PATIENCE, Agent
+
+SOURCES = Path(__file__).parents[2] / "web"
+AXE = SOURCES / "node_modules" / "axe-core" / "axe.min.js"
+DESKTOP = {"viewport": {"width": 1360, "height": 860}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+CHROMIUM = os.environ.get("ROOST_TEST_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+def configure(world, *web):
+    """Any free port, since tests run side by side, and a profile for the stand-in."""
+    port = [] if any(line.startswith("port") for line in web) else ["port = 0"]
+    stand_in = ["[profiles.stand-in]", f"command = {json.dumps(STAND_IN)}"]
+    world.configure("\n".join(["alerts.desktop = false", "[web]", *port, *web, *stand_in, ""]))
+
+
+def log_in_as_the_stage(world, **more):
+    """Give the scratch machine's login shell the scratch environment."""
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in (world.env | more).items())
+    for name in (".profile", ".zprofile"):
+        (world.home / name).write_text(exports)
+
+
+def stand_in(world, name="a", *args):
+    world.client.new(world.folder(f"work/{name}"), name=name, profile="stand-in", args=[*ASKING, *args], trust=True)
+    return Agent(world, name)
+
+
+class Board:
+    """A logged-in page. `complaints` holds its script errors and what the content security policy refused."""
+
+    def __init__(self, browser, world, **device):
+        self.url = world.client.web()["url"]
+        self.address = self.url.partition("/?")[0]
+        self.context = browser.new_context(**(device or DESKTOP))
+        self.context.set_default_timeout(PATIENCE * 1000)
+        self.page, self.complaints, self.fetched = self.context.new_page(), [], []
+        self.page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        self.page.on("console", self._on_console)
+        self.page.on("request", lambda request: self.fetched.append(request.url))
+        self.page.goto(self.url)
+
+    def _on_console(self, message):
+        if "Content Security Policy" in message.text or "Trusted" in message.text:
+            self.complaints.append(message.text)
+
+    def open(self, path):
+        self.page.goto(f"{self.address}/#/{path}")
+        return self.page
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def row(self, name):
+        return self.page.locator(f'.row[data-row="{name}"]')
+
+    def shows(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def violations(self):
+        """What axe finds, of any severity."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text())
+        found = self.page.evaluate("axe.run({preload: false}).then((results) => results.violations)")
+        return [(each["id"], each["impact"], each["nodes"][0]["html"], each["nodes"][0]["any"]) for each in found]
+
+    def overflows(self):
+        """Whatever reaches past the side of the screen, but for what is meant to scroll."""
+        return self.page.evaluate(
+            """[...document.querySelectorAll("html, main, dialog, .scroller, .row, .session, .session > header, .ask")]
+                .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.tagName + each.className)"""
+        )

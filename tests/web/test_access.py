@@ -1,0 +1,182 @@
+"""Who gets in on the TCP port, and where that port is."""
+
+import http.client
+import json
+import re
+import socket
+import stat
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from roost.web import keys, routes
+from support.world import PATIENCE, until
+from web.browsing import configure, stand_in
+
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
+class Port:
+    def __init__(self, board):
+        self.board, self.host, self.number = board, urlsplit(board["url"]).netloc, urlsplit(board["url"]).port
+        self.bearer = {"Authorization": f"Bearer {board['token']}"}
+
+    def ask(self, method, path, headers=None, body=None):
+        link = http.client.HTTPConnection(self.host, timeout=PATIENCE)
+        try:
+            link.request(method, path, body, headers or {})
+            response = link.getresponse()
+            response.body = response.read()
+            return response
+        finally:
+            link.close()
+
+    def status(self, headers):
+        return self.ask("GET", "/v1/sessions", headers).status
+
+    def log_in(self, url=None, headers=None):
+        return self.ask("GET", "/?" + urlsplit(url or self.board["url"]).query, headers)
+
+    def cookie(self):
+        return {"Cookie": self.log_in().headers["set-cookie"].partition(";")[0]}
+
+    def every_route(self):
+        described = json.loads(self.ask("GET", "/v1/openapi.json", self.bearer).body)["paths"]
+        found = [(method.upper(), path, {}) for path, methods in described.items() for method in methods]
+        found += [("GET", r.path, {} if hasattr(r, "methods") else UPGRADE) for r in routes.router.routes]
+        found += [("GET", path, {}) for path in ("/v1/openapi.json", "/v1/events?follow=true", "/nonesuch")]
+        return [(method, re.sub(r"\{.*?\}", "a", path), headers) for method, path, headers in found]
+
+
+def listening(world):
+    links = psutil.Process(world.daemon_pid()).net_connections("tcp")
+    return [tuple(link.laddr) for link in links if link.status == psutil.CONN_LISTEN]
+
+
+def test_every_route_refuses_a_missing_token_a_foreign_host_and_a_foreign_origin(bare):
+    port, a = Port(bare.client.web()), stand_in(bare)
+    launch_token = psutil.Process(a["pid"]).environ()["ROOST_TOKEN"]
+    cookie, every_route = port.cookie(), port.every_route()
+    refused = [
+        (401, {}),
+        (401, {"Authorization": "Bearer wröng"}),
+        (401, {"Authorization": f"Bearer {launch_token}"}),
+        (401, {"Cookie": cookie["Cookie"][:-1]}),
+        (403, port.bearer | {"Host": f"evil.example:{port.number}"}),
+        (403, port.bearer | {"Host": "localhost.evil.example"}),
+        (403, cookie | {"Origin": "https://evil.example"}),
+        (403, cookie | {"Origin": "null"}),
+        (403, cookie | {"Origin": "http://127.0.0.1:3000"}),
+        (403, cookie | {"Sec-Fetch-Site": "same-site"}),
+    ]
+    assert len(every_route) > 30
+    for method, path, headers in every_route:
+        for status, more in refused:
+            assert port.ask(method, path, headers | more).status == status, (method, path, more)
+    for key in (port.bearer, cookie | {"Origin": f"http://{port.host}"}):
+        assert port.status(key) == 200
+        assert {port.ask("GET", path, headers | key).status for _, path, headers in every_route if headers} == {101}
+    for path in ("/", "/assets/board.js"):
+        asked = ({}, {"Host": "evil.example"}, {"Origin": "https://evil.example"})
+        assert [port.ask("GET", path, headers).status for headers in asked] == [200, 403, 403]
+    assert port.ask("GET", "/assets/../keys.py").status == 404
+    assert bare.refusal("web", env={"ROOST_TOKEN": launch_token})["code"] == "forbidden"
+
+
+def test_logging_in_gives_a_cookie_that_scripts_and_other_sites_cannot_use(bare):
+    port = Port(bare.json("web"))
+    response = port.log_in()
+    assert (response.status, response.headers["location"]) == (303, "/")
+    assert {"httponly", "samesite=strict"} <= set(response.headers["set-cookie"].lower().split("; "))
+    assert "Secure" in port.log_in(headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
+    wrong = port.ask("GET", "/?token=wrong")
+    assert (wrong.status, wrong.headers["set-cookie"]) == (401, None)
+    policy = port.ask("GET", "/").headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert not re.search(r"unsafe|\*|https?:|data:", policy)
+    told = port.ask("POST", "/v1/web", port.cookie() | {"Content-Type": "application/json"}, "{}")
+    assert (told.status, port.board["token"].encode() in told.body) == (403, False)
+    assert stat.S_IMODE(Path(bare.paths.path, "web.json").stat().st_mode) == 0o600
+
+
+def test_the_browser_is_opened_with_an_address_that_works_once(bare):
+    opened = bare.root / "opened"
+    browser = bare.script("browser", f'echo "$1" >{opened}.new; mv {opened}.new {opened}')
+    printed = bare.roost("web", env={"BROWSER": str(browser)}).stdout
+    port = Port(bare.client.web())
+    until(opened.exists)
+    assert printed == port.board["url"] + "\n"
+    assert [port.log_in(opened.read_text().strip()).status for _ in range(2)] == [303, 401]
+
+
+def test_an_unused_one_time_token_lapses(monkeypatch):
+    monkeypatch.setattr(keys, "ONE_TIME_LIFE", 0)
+    ring = keys.Keys("token", "/home")
+    assert not ring.log_in(ring.one_time())
+
+
+def test_a_new_token_revokes_the_old_one_its_cookie_and_its_sockets(bare):
+    old = Port(bare.client.web())
+    cookie = old.cookie()
+    with connect(f"ws://{old.host}/board/overview", additional_headers=cookie, proxy=None) as stream:
+        stream.recv()
+        new = Port(bare.json("web", "--new-token"))
+        with pytest.raises(ConnectionClosed):
+            for _ in range(3):
+                stream.recv()
+    assert new.host == old.host
+    assert [new.status(key) for key in (old.bearer, cookie, new.bearer)] == [401, 401, 200]
+
+
+def test_it_is_off_until_asked_for_then_on_loopback_across_restarts_until_turned_off(bare):
+    before = listening(bare)
+    assert not [part for part in psutil.Process(bare.daemon_pid()).memory_maps() if "websockets" in part.path]
+    port = Port(bare.client.web())
+    own = ("127.0.0.1", port.number)
+    assert set(listening(bare)) - set(before) == {own}
+    bare.kill_daemon()
+    assert own in listening(bare)
+    assert port.status(port.bearer) == 200
+    assert bare.json("web", "--off")["url"] is None
+    assert own not in listening(bare)
+    bare.client.daemon_stop()
+    assert len(listening(bare)) == len(before)
+
+
+def test_a_taken_port_gives_way_to_a_free_one(bare):
+    with socket.create_server(("127.0.0.1", 0)) as squatter:
+        configure(bare, f"port = {squatter.getsockname()[1]}")
+        port = Port(bare.client.web())
+        assert port.number != squatter.getsockname()[1]
+        assert port.status(port.bearer) == 200
+    bare.client.daemon_stop()
+    with socket.create_server(("127.0.0.1", port.number)):
+        moved = Port(bare.client.web())
+    assert [moved.status(key) for key in (port.bearer, moved.bearer)] == [401, 200]
+
+
+def test_the_settings_name_another_address_and_other_hosts(bare):
+    bare.client.web()
+    configure(bare, 'address = "127.0.0.2"', 'allowed_hosts = "Box.example.ts.net"')
+    port = Port(bare.client.web())
+    assert ("127.0.0.2", port.number) in listening(bare)
+    proxied = {"Host": "box.example.ts.net", "Origin": "https://box.example.ts.net"}
+    tunnelled = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
+    assert [port.status(port.bearer | way) for way in ({}, proxied, tunnelled)] == [200, 200, 200]
+    configure(bare, 'allowed_hosts = ["https://box.example.ts.net"]')
+    assert "bare host name" in bare.refusal("web")["message"]
+
+
+def test_a_spoilt_record_of_the_board_keeps_nothing_from_starting_and_opens_nothing(bare):
+    Path(bare.paths.path, "web.json").write_text('{"token": "", "is_on": true}')
+    port = Port(bare.client.web())
+    assert port.status({"Authorization": "Bearer"}) == 401

@@ -1,0 +1,70 @@
+"""Every page by axe, in both themes and at both sizes, and the board by keyboard alone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support.plays import THINKING, ask_user, bash, call, question, say
+from web.browsing import DESKTOP, PHONE, stand_in
+
+ANSWER = "# Done\n\n- `code` and https://example.com\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```sh\nmake\n```"
+PAGES = {
+    "": "unread",
+    "feed": "Which colour?",
+    "timeline": "agents worked for",
+    "sessions/asking": "until the ask is answered",
+    "sessions/asking/terminal": "140×45",
+    "sessions/asking/state": "What each source last said",
+    "sessions/nobody": "There is no session",
+}
+
+
+@pytest.mark.usefixtures("node_packages")
+def test_axe_finds_nothing_and_nothing_overflows(w, visit):
+    asking = w.claude("asking")
+    asking.answer_to(w.play("answer", say(ANSWER)))
+    asking.send(w.play("question", call(ask_user(question("Which colour?", "Red", "Blue")))))
+    asking.send("afterwards")
+    stand_in(w, "a-name-that-is-as-long-as-a-name-may-be0").send(w.play("command", call(bash("touch " + "x" * 300))))
+    stand_in(w, "thinking").send(w.play("thinking", THINKING))
+    stand_in(w, "unread").send(w.play("answer", say(ANSWER)))
+    for board in (visit(**DESKTOP, color_scheme="light"), visit(**PHONE, color_scheme="dark")):
+        for path, sign in PAGES.items():
+            board.open(path)
+            board.shows(sign)
+            assert (path, board.violations(), board.overflows()) == (path, [], [])
+        board.open("")
+        for dialog in ("New session", "Settings and keys"):
+            board.button(dialog).click()
+            assert (dialog, board.violations(), board.overflows()) == (dialog, [], [])
+            board.button("Close").click()
+
+
+def test_the_keyboard_alone_finds_answers_and_sends(bare, board):
+    a, keyboard = stand_in(bare), board.page.keyboard
+    stand_in(bare, "b")
+    a.send(bare.play("p", call(bash("touch made")), say("Done")))
+    expect(board.row("a")).to_contain_text("Needs input")
+    for key, name in (("j", "a"), ("j", "b"), ("k", "a")):
+        keyboard.press(key)
+        expect(board.row(name)).to_be_focused()
+    keyboard.press("f")
+    board.shows("touch made")
+    for key in ("j", "Tab", "Tab"):
+        keyboard.press(key)
+    expect(board.button("Allow")).to_be_focused()
+    keyboard.press("Enter")
+    a.becomes("idle", seen=False)
+    expect(board.page).to_have_title("(1) roost")
+    keyboard.press(".")
+    board.shows("Done")
+    keyboard.type("/just fine\n")
+    bare.hears("just fine")
+
+    board.open("")
+    board.shows("At rest")
+    keyboard.press("?")
+    board.page.get_by_label("Single-key shortcuts").uncheck()
+    keyboard.press("Escape")
+    expect(board.page.get_by_role("dialog")).to_have_count(0)
+    keyboard.press("f")
+    assert board.page.evaluate("location.hash") == "#/"
