@@ -88,5 +88,6 @@ class Board:
         """Whatever reaches past the side of the screen, but for what is meant to scroll."""
         return self.page.evaluate(
             """[...document.querySelectorAll("html, main, dialog, .scroller, .row, .session, .session > header, .ask")]
-                .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.tagName + each.className)"""
+                .filter((each) => each.scrollWidth > each.clientWidth + 1)
+                .map((each) => each.tagName + each.className)"""
         )

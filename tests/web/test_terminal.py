@@ -65,7 +65,8 @@ def test_a_person_at_it_is_attached_and_so_sees_a_subagents_prompt(w, visit):
     board.button("Enter").tap()
     a.made("made")
     page.evaluate(
-        "Object.defineProperty(document, 'hidden', {value: true}); document.dispatchEvent(new Event('visibilitychange'))"
+        """Object.defineProperty(document, "hidden", {value: true});
+        document.dispatchEvent(new Event("visibilitychange"))"""
     )
     until(lambda: not a["attached"])
 

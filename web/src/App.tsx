@@ -7,6 +7,7 @@ import { NewSession } from "./pages/NewSession";
 import { LoggedOut, Offline } from "./pages/Offline";
 import { Overview } from "./pages/Overview";
 import { Settings } from "./pages/Settings";
+import { Teams } from "./pages/Teams";
 import { TimelinePage } from "./pages/Timeline";
 import { Icon, type IconName } from "./parts/Icon";
 import { Toast } from "./parts/Problem";
@@ -51,6 +52,7 @@ function Page() {
   const [page, name, tab = ""] = route.value;
   if (page === "sessions" && name) return <SessionPage name={name} tab={tab} />;
   if (page === "feed") return <Feed />;
+  if (page === "teams") return <Teams />;
   if (page === "timeline") return <TimelinePage />;
   return <Overview />;
 }
@@ -73,6 +75,7 @@ function Controls({ page }: { page: string }) {
       <nav class="pages" aria-label="Pages">
         {item("sessions", "Sessions", "list", yours.value.length)}
         {item("feed", "Feed", "inbox", asks.value.length)}
+        {item("teams", "Teams", "team")}
         {item("timeline", "Timeline", "lanes")}
       </nav>
       <button onClick={() => (dialog.value = "new")}>

@@ -1,8 +1,8 @@
 // Fetching and acting, each with a place for what went wrong.
-import { signal } from "@preact/signals";
+import { signal, useComputed } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Refusal, call } from "./api";
-import { connection } from "./live";
+import { connection, now } from "./live";
 
 /** Fetched again after a reconnection and whenever one of `causes` changes, one request at a time. */
 export function useFetched<T>(path: string, ...causes: unknown[]) {
@@ -25,6 +25,11 @@ export function useFetched<T>(path: string, ...causes: unknown[]) {
 
   useEffect(() => void refresh(), [path, connection.value, ...causes]);
   return { ...result, refresh };
+}
+
+/** A cause for `useFetched`, for what changes with no event. Only the caller is drawn again, and only that often. */
+export function useEvery(seconds: number) {
+  return useComputed(() => Math.floor(now.value / seconds)).value;
 }
 
 export function useAction() {

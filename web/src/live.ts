@@ -16,7 +16,7 @@ export const home = signal("");
 export const now = signal(0);
 /** These change when what was fetched may be out of date: the count of connections, and events' ids. */
 export const connection = signal(0);
-export const lastEvent = signal(0);
+export const lastTeamEvent = signal(0);
 export const lastEventOf = signal(new Map<string, number>());
 
 let clockOffset = 0;
@@ -39,7 +39,8 @@ function apply(update: Update) {
   sessions.value = merged(update.names, sessions.value, update.sessions, (session) => session.name);
   asks.value = merged(update.ask_ids, asks.value, update.asks, (ask) => ask.id);
   if (update.events.length) {
-    lastEvent.value = update.events.at(-1)!.id;
+    lastTeamEvent.value =
+      update.events.findLast(({ kind }) => kind === "team" || kind === "task")?.id ?? lastTeamEvent.value;
     lastEventOf.value = new Map([...lastEventOf.value, ...update.events.map((e) => [e.session, e.id] as const)]);
   }
 }

@@ -6,11 +6,12 @@ import math
 import os
 import time
 from collections.abc import AsyncGenerator
-from typing import get_args, get_type_hints
+from typing import get_args
 
 from typing_extensions import TypedDict
 
 from roost import views
+from roost.core.events import EventKind
 from roost.operations import feed, sessions, waits
 from roost.operations.context import Context
 
@@ -18,8 +19,8 @@ from roost.operations.context import Context
 HEARTBEAT = 5.0
 # However busy the agents are, a viewer takes no more of the daemon's time than this.
 BUSIEST_SHARE = 0.2
-ANSWER_PREVIEW = 300
-_KINDS = get_args(get_type_hints(views.Event)["kind"])
+PREVIEW = 300
+_KINDS = get_args(EventKind)
 
 
 class Update(TypedDict):
@@ -70,4 +71,5 @@ async def follow(ctx: Context) -> AsyncGenerator[Update]:
 
 
 def _previewed(view: views.Session) -> views.Session:
-    return view | {"last_answer": view["last_answer"] and view["last_answer"][:ANSWER_PREVIEW]}
+    answer, goal = view["last_answer"], view["goal"]
+    return view | {"last_answer": answer and answer[:PREVIEW], "goal": goal and goal | {"text": goal["text"][:PREVIEW]}}

@@ -9,7 +9,8 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from roost.core import authority
-from roost.core.session import Event, Session
+from roost.core.events import Event
+from roost.core.session import Session
 from roost.core.status import status
 from roost.operations.context import Context
 

@@ -9,7 +9,7 @@ import secrets
 import socket
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pydantic import TypeAdapter
 
@@ -18,7 +18,7 @@ from roost.errors import RoostError
 from roost.operations.context import Runtime
 
 if TYPE_CHECKING:
-    from roost.web.listener import Listener
+    from roost.web.port import Port
 
 log = logging.getLogger(__name__)
 
@@ -35,49 +35,53 @@ class Saved:
 class Switch:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._file = runtime, Path(runtime.services.home.path, "web.json")
-        self._listener: Listener | None = None
+        self._port: Port | None = None
         self._turning = asyncio.Lock()
 
-    async def restore(self) -> None:
+    async def __aenter__(self) -> Self:
         """A board that cannot come back must not keep the daemon from starting."""
         try:
             if self._load().is_on:
                 await self.turn_on(new_token=False)
         except (RoostError, OSError) as error:
             log.warning("the web board stays off: %s", error)
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._close()
 
     async def turn_on(self, *, new_token: bool) -> views.Web:
-        from roost.web.listener import Listener
+        from roost.web.port import Port
 
         async with self._turning:
             wanted, saved = self._runtime.services.settings.valid().web, self._load()
             address = str(wanted.address)
             is_same_place = (saved.address, saved.wanted_port) == (address, wanted.port)
             if new_token or not is_same_place or not saved.is_on:
-                await self.close()
-            if self._listener is None:
+                await self._close()
+            if self._port is None:
                 is_awaited = saved.is_on and is_same_place  # by pages that are open
                 listening = _bind(address, saved.port if is_awaited else wanted.port)
-                port = listening.getsockname()[1]
+                number = listening.getsockname()[1]
                 # Those pages have been showing their cookie to whatever took the port.
-                token = _new_token() if new_token or (is_awaited and port != saved.port) else saved.token
-                self._save(saved := Saved(token, True, address, wanted.port, port))
-                self._listener = Listener(self._runtime, token, self)
-                await self._listener.open(listening)
+                token = _new_token() if new_token or (is_awaited and number != saved.port) else saved.token
+                self._save(saved := Saved(token, True, address, wanted.port, number))
+                self._port = Port(self._runtime, token, self)
+                await self._port.open(listening)
             front = f"http://{_host(address)}:{saved.port}/?token="
-            one_time_url = front + self._listener.keys.one_time()
+            one_time_url = front + self._port.keys.one_time()
             return {"url": front + saved.token, "token": saved.token, "one_time_url": one_time_url}
 
     async def turn_off(self) -> views.Web:
         async with self._turning:
             self._save(replace(self._load(), is_on=False))
-            await self.close()
+            await self._close()
             return {"url": None, "token": None, "one_time_url": None}
 
-    async def close(self) -> None:
-        listener, self._listener = self._listener, None
-        if listener:
-            await listener.close()
+    async def _close(self) -> None:
+        port, self._port = self._port, None
+        if port:
+            await port.close()
 
     def _load(self) -> Saved:
         try:

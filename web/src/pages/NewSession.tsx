@@ -11,6 +11,7 @@ import { folder } from "../words";
 export function NewSession({ onClose }: { onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
   const [agents, setAgents] = useState<Agent[]>([]);
+  const [isInWorktree, setInWorktree] = useState(false);
   // The list only helps: without it the default agent starts, and a launch says what is wrong.
   useEffect(() => void post<Agent[]>("/v1/agents").then(setAgents, () => {}), []);
 
@@ -27,6 +28,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
           .filter(Boolean),
         prompt: text("prompt"),
         trust: form.has("trust"),
+        worktree: form.has("worktree") ? { branch: text("branch"), base: text("base") } : null,
       });
       onClose();
       go(sessionLink(session.name));
@@ -40,9 +42,11 @@ export function NewSession({ onClose }: { onClose: () => void }) {
           <input name="folder" list="folders" placeholder="~/code/project" required autofocus {...VERBATIM} />
         </Field>
         <datalist id="folders">
-          {[...new Set(sessions.value.map((session) => folder(session.folder)))].sort().map((path) => (
-            <option value={path} />
-          ))}
+          {[...new Set(sessions.value.map((session) => folder(session.worktree?.repository ?? session.folder)))]
+            .sort()
+            .map((path) => (
+              <option value={path} />
+            ))}
         </datalist>
         <Field title="First prompt" note="optional">
           <textarea name="prompt" rows={3} />
@@ -63,6 +67,20 @@ export function NewSession({ onClose }: { onClose: () => void }) {
         <label class="check">
           <input type="checkbox" name="trust" /> Trust this folder
         </label>
+        <label class="check">
+          <input type="checkbox" name="worktree" onChange={(event) => setInWorktree(event.currentTarget.checked)} />{" "}
+          Work in a new worktree
+        </label>
+        {isInWorktree && (
+          <div class="pair">
+            <Field title="Branch" note="optional">
+              <input name="branch" {...VERBATIM} />
+            </Field>
+            <Field title="Cut from" note="optional">
+              <input name="base" placeholder="HEAD" {...VERBATIM} />
+            </Field>
+          </div>
+        )}
         <details>
           <summary>More options</summary>
           <div class="stack">

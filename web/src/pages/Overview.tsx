@@ -85,9 +85,12 @@ function gist(session: Session, ask?: Ask): string {
   if (ask) return preview(ask.kind === "trust" ? ask.title : firstLine(ask.detail) || ask.title);
   if (session.hold && session.hold.reason !== session.state)
     return `${count(session.queued, "message")} held: ${spaced(session.hold.reason)}`;
+  if (session.goal?.state === "paused") return `Goal paused: ${spaced(session.goal.reason ?? "")}`;
   if (session.queued) return `${count(session.queued, "message")} queued`;
   if (task && session.state === "background") return oneLine(task.description);
-  return session.move === "agent" ? "" : preview(session.last_answer ?? "");
+  if (session.status !== session.state && session.seen) return oneLine(session.pull_requests[0]?.title ?? "");
+  if (session.move === "agent") return session.goal?.state === "active" ? oneLine(session.goal.text) : "";
+  return preview(session.last_answer ?? "");
 }
 
 const firstLine = (text: string) => text.trim().split("\n", 1)[0]!;

@@ -1,6 +1,5 @@
 import { useState } from "preact/hooks";
-import { useFetched } from "../hooks";
-import { now } from "../live";
+import { useEvery, useFetched } from "../hooks";
 import { Empty } from "../parts/Layout";
 import { Problem } from "../parts/Problem";
 import { sessionLink } from "../route";
@@ -14,7 +13,7 @@ const REFRESH = 5;
 export function TimelinePage() {
   const [hours, setHours] = useState(6);
   // By the clock and not by events, of which a hundred agents make many.
-  const { data, problem } = useFetched<Timeline>(`/board/timeline?hours=${hours}`, Math.floor(now.value / REFRESH));
+  const { data, problem } = useFetched<Timeline>(`/board/timeline?hours=${hours}`, useEvery(REFRESH));
   return (
     <div class="page">
       <header class="title">

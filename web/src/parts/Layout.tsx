@@ -15,6 +15,15 @@ export function Empty({ icon, title, children }: Titled & { icon: IconName }) {
   );
 }
 
+/** A session's tab. It takes the focus, so that the keyboard can scroll it. */
+export function Sheet({ title, children }: Titled) {
+  return (
+    <div class="scroller" tabIndex={0} role="region" aria-label={title}>
+      <div class="column">{children}</div>
+    </div>
+  );
+}
+
 export function Dialog({ title, onClose, children }: Titled & { onClose: () => void }) {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();

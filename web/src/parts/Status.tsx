@@ -4,9 +4,9 @@ import { duration, label } from "../words";
 import { Icon, type IconName } from "./Icon";
 
 const LOOKS: [IconName, string, string][] = [
-  ["asking", "amber", "needs_input blocked uncertain reported"],
+  ["asking", "amber", "needs_input blocked uncertain"],
   ["turning", "blue", "working starting running dispatching active submitted"],
-  ["pending", "violet", "background ci_pending review_pending pending queued draining"],
+  ["pending", "violet", "background ci_pending review_pending pending queued draining reported"],
   ["done", "green", "ready done completed passed approved finished"],
   ["done", "violet", "merged"],
   ["failed", "red", "failed conflict ci_failed changes_requested"],

@@ -2,8 +2,8 @@
 import { useState } from "preact/hooks";
 import { type Refusal, call, post, sessionPath } from "../api";
 import { useAction } from "../hooks";
-import { Dialog } from "../parts/Layout";
-import { Problem, toast } from "../parts/Problem";
+import { Confirmation } from "../parts/Confirmation";
+import { toast } from "../parts/Problem";
 import { go } from "../route";
 import type { Session } from "../views";
 
@@ -41,29 +41,9 @@ export function Controls({ session }: { session: Session }) {
           act={() => call("DELETE", path).then(() => go("#/"))}
           onClose={() => setDoubt(null)}
         >
-          roost forgets its turns and messages. This cannot be undone.
+          roost forgets its turns and messages, and removes a worktree that it made unless work would be lost.
         </Confirmation>
       )}
     </div>
-  );
-}
-
-type Question = { title: string; verb: string; children: string; act: () => Promise<unknown>; onClose: () => void };
-
-export function Confirmation({ title, verb, children, act, onClose }: Question) {
-  const { run, isBusy, problem } = useAction();
-  return (
-    <Dialog title={title} onClose={onClose}>
-      <div class="stack" aria-busy={isBusy}>
-        <p>{children}</p>
-        <Problem of={problem} />
-        <div class="actions">
-          <button class="primary" onClick={() => run(() => act().then(onClose))}>
-            {verb}
-          </button>
-          <button onClick={(event) => event.currentTarget.closest("dialog")!.close()}>Cancel</button>
-        </div>
-      </div>
-    </Dialog>
   );
 }

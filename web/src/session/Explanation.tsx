@@ -1,8 +1,7 @@
 // Why a session has its state: `roost explain` and `roost show`.
 import { sessionPath } from "../api";
-import { useFetched } from "../hooks";
-import { now } from "../live";
-import { Facts } from "../parts/Layout";
+import { useEvery, useFetched } from "../hooks";
+import { Facts, Sheet } from "../parts/Layout";
 import { Problem } from "../parts/Problem";
 import { Status } from "../parts/Status";
 import type { Explanation as Explained, Session } from "../views";
@@ -12,46 +11,43 @@ const REFRESH = 2;
 
 export function Explanation({ session }: { session: Session }) {
   const path = `${sessionPath(session.name)}/explanation`;
-  const { data, problem } = useFetched<Explained>(path, session, Math.floor(now.value / REFRESH));
+  const { data, problem } = useFetched<Explained>(path, session, useEvery(REFRESH));
   const { usage } = session;
   return (
-    <div class="scroller" tabIndex={0} role="region" aria-label="State">
-      <div class="column">
-        <Problem of={problem} />
-        {data && (
-          <>
-            <p class="verdict">
-              <Status of={data.state} /> because {inert(data.rule)}.
-            </p>
-            <h2>What each source last said</h2>
-            <ul class="panel lines">
-              {data.sources.map(({ source, said, age, problem }) => (
-                <li key={source}>
-                  <strong>{label(source)}</strong>
-                  <span class="grow">
-                    {inert(said ?? "nothing yet")}{" "}
-                    {problem && <span class="status red">Problem: {inert(problem)}</span>}
-                  </span>
-                  {age !== null && <small>{duration(age)} ago</small>}
-                </li>
-              ))}
-            </ul>
-          </>
-        )}
-        <h2>Session</h2>
-        <Facts
-          of={{
-            "Takes a prompt": data && (data.obstacle ? `Not now: ${spaced(data.obstacle)}` : "Yes"),
-            Folder: folder(session.folder),
-            Agent: [session.agent, session.profile].filter(Boolean).join(", profile "),
-            "Started by": session.parent,
-            Attached: session.attached ? "Someone is at its terminal" : "Nobody",
-            Usage: `${count(usage.turns, "turn")}, ${count(usage.input_tokens, "token")} in, ${usage.output_tokens.toLocaleString()} out`,
-            Context: usage.context_tokens && count(usage.context_tokens, "token"),
-            "Exit status": session.exit?.status,
-          }}
-        />
-      </div>
-    </div>
+    <Sheet title="State">
+      <Problem of={problem} />
+      {data && (
+        <>
+          <p class="verdict">
+            <Status of={data.state} /> because {inert(data.rule)}.
+          </p>
+          <h2>What each source last said</h2>
+          <ul class="panel lines">
+            {data.sources.map(({ source, said, age, problem }) => (
+              <li key={source}>
+                <strong>{label(source)}</strong>
+                <span class="grow">
+                  {inert(said ?? "nothing yet")} {problem && <span class="status red">Problem: {inert(problem)}</span>}
+                </span>
+                {age !== null && <small>{duration(age)} ago</small>}
+              </li>
+            ))}
+          </ul>
+        </>
+      )}
+      <h2>Session</h2>
+      <Facts
+        of={{
+          "Takes a prompt": data && (data.obstacle ? `Not now: ${spaced(data.obstacle)}` : "Yes"),
+          Folder: folder(session.folder),
+          Agent: [session.agent, session.profile].filter(Boolean).join(", profile "),
+          "Started by": session.parent,
+          Attached: session.attached ? "Someone is at its terminal" : "Nobody",
+          Usage: `${count(usage.turns, "turn")}, ${count(usage.input_tokens, "token")} in, ${usage.output_tokens.toLocaleString()} out`,
+          Context: usage.context_tokens && count(usage.context_tokens, "token"),
+          "Exit status": session.exit?.status,
+        }}
+      />
+    </Sheet>
   );
 }

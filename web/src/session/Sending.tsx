@@ -88,7 +88,7 @@ export function Receipt({ message }: { message: Message }) {
       <Plain text={message.text} />
       <p class="receipt">
         <Status of={delivery} />
-        {message.sender !== "owner" && `from ${spaced(message.sender)} · `}
+        {message.sender !== "owner" && <span>from {spaced(message.sender)}</span>}
         {hold && (
           <span>
             {HOLDS[hold.reason] ?? spaced(hold.reason)} · <Age since={hold.since} />

@@ -12,14 +12,20 @@ import { sessionLink } from "../route";
 import { TerminalTab } from "../terminal/TerminalTab";
 import type { Session } from "../views";
 import { inert, reason, spaced } from "../words";
+import { Changes } from "./Changes";
 import { Controls } from "./Controls";
 import { Conversation } from "./Conversation";
 import { Explanation } from "./Explanation";
+import { GoalTab } from "./Goal";
+import { Pulls } from "./Pulls";
 import { Tags } from "./Tags";
 
 const TABS: [path: string, title: string, panel: FunctionComponent<{ session: Session }>][] = [
   ["", "Conversation", Conversation],
   ["terminal", "Terminal", TerminalTab],
+  ["changes", "Changes", Changes],
+  ["pulls", "Pull request", Pulls],
+  ["goal", "Goal", GoalTab],
   ["state", "State", Explanation],
 ];
 
@@ -69,6 +75,11 @@ function Opened({ session, tab }: { session: Session; tab: string }) {
   useEffect(() => {
     if (isReading) post(`${sessionPath(session.name)}/read`).catch(() => {}); // It then stays unread, which shows.
   }, [isReading, session]);
+  // On a phone the tabs scroll.
+  useEffect(
+    () => document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }),
+    [current],
+  );
   return (
     <div class="session">
       <header>

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { isVisible } from "../hooks";
 import { connection, link } from "../live";
-import { Empty } from "../parts/Layout";
+import { Empty, Sheet } from "../parts/Layout";
 import { Plain } from "../parts/Text";
 import { fitsTerminal, speaksTerminal } from "../preferences";
 import type { Session } from "../views";
@@ -25,12 +25,10 @@ const RETRY_AFTER = 2000;
 export function TerminalTab({ session }: { session: Session }) {
   if (!session.exit) return <Live session={session} />;
   return (
-    <div class="scroller" tabIndex={0} role="region" aria-label="Terminal">
-      <div class="column">
-        <Empty icon="stopped" title="The agent has exited" />
-        {session.exit.last_lines && <Plain class="code" text={session.exit.last_lines} />}
-      </div>
-    </div>
+    <Sheet title="Terminal">
+      <Empty icon="stopped" title="The agent has exited" />
+      {session.exit.last_lines && <Plain class="code" text={session.exit.last_lines} />}
+    </Sheet>
   );
 }
 

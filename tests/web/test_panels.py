@@ -1,0 +1,124 @@
+"""Worktrees, pull requests, goals and teams on the page. Each panel is also put to axe, on a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support.github import schema
+from support.github.server import GitHub
+from support.plays import THINKING, say
+from support.projects import Project, Worker, use_stand_in
+from support.world import until
+from web.browsing import PHONE, log_in_as_the_stage, stand_in
+
+pytestmark = pytest.mark.usefixtures("node_packages")
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def project(bare):
+    if not schema.FILE.exists():
+        pytest.skip("GitHub's schema is not installed: `make test` installs it when npm is there")
+    github = GitHub()
+    use_stand_in(bare)
+    project = Project(bare, github)
+    project.configure("[web]\nport = 0")
+    log_in_as_the_stage(bare)
+    yield project
+    github.close()
+
+
+def is_sound(board):
+    assert (board.violations(), board.overflows()) == ([], [])
+
+
+def test_a_worktree_is_started_its_diff_read_and_its_pull_request_merged(project, visit):
+    board = visit(**PHONE)
+    page, branch = board.page, "fix/<b>bold</b>"
+    board.button("New session").tap()
+    page.get_by_label("Folder", exact=True).fill(str(project.path))
+    page.get_by_label("Name").fill("a")
+    page.get_by_label("Work in a new worktree").check()
+    page.get_by_label("Branch").fill(branch)
+    board.button("Start").tap()
+    expect(page.locator(".session > header")).to_contain_text(branch)
+
+    a = Worker(project.world, "a")
+    a.checkout.push("app.py", "one\n")
+    a.checkout.write("new file.txt", "two\rdiff --git a/fake b/fake\n")
+    page.get_by_role("link", name="Changes").tap()
+    expect(page.locator(".file summary")).to_contain_text(["app.py +1 −0", "new file.txt +1 −0"])
+    expect(page.locator(".added")).to_have_text(["+one", "+two\\rdiff --git a/fake b/fake"])
+    is_sound(board)
+
+    with project.github.lock:
+        pull = project.repository.pull(branch, check="FAILURE", title=HOSTILE)
+        pull.review("ada", "APPROVED", f"Nice {HOSTILE} [here](javascript:alert(1))")
+    page.get_by_role("link", name="Pull request").tap()
+    board.shows("0 of 1 passed")
+    board.shows(f"Nice {HOSTILE} [here](javascript:alert(1))")
+    expect(page.get_by_role("heading", name=HOSTILE)).to_be_visible()
+    expect(board.button("Merge")).to_have_count(0)
+    is_sound(board)
+    pull.check()
+    board.button("Merge").tap()
+    with project.github.lock:
+        pull.fixed_head = "b" * 40
+        pull.check()
+    until(lambda: [(each["head"], each["status"]) for each in a.pulls()] == [("b" * 40, "ready")])
+    confirm = page.get_by_role("dialog").get_by_role("button", name="Merge")
+    confirm.tap()
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()
+    assert pull.state == "OPEN"
+    board.button("Cancel").tap()
+    board.button("Merge").tap()
+    confirm.tap()
+    board.shows("Merged")
+    assert pull.state == "MERGED"
+
+
+def test_a_goal_is_started_resumed_past_its_cap_paused_and_stopped(bare, visit):
+    a, board = stand_in(bare), visit(**PHONE)
+    page = board.open("sessions/a/goal")
+    page.get_by_label("What should it achieve?").fill("Make it pass")
+    page.get_by_label("Done when this command").fill("echo not $((1 + 1)); false")
+    page.get_by_label("Most continuations").fill("1")
+    is_sound(board)
+    board.button("Start goal").tap()
+    page.get_by_label("Raise the cap to").fill("5")
+    board.shows("not 2")
+    is_sound(board)
+    a.send(bare.play("thinking", THINKING))
+    board.button("Resume goal").tap()
+    board.shows("1 of 5")
+    board.button("Pause goal").tap()
+    board.shows("requested")
+    board.button("Stop goal").tap()
+    expect(board.button("Start goal")).to_be_visible()
+    assert a["goal"]["state"] == "stopped"
+
+
+def test_a_team_is_made_and_a_task_sent_followed_up_and_accepted(bare, visit):
+    stand_in(bare, "lead"), stand_in(bare, "hand")
+    board = visit(**PHONE)
+    page = board.open("teams")
+    board.button("New team").tap()
+    page.get_by_label("Name").fill("crew")
+    page.get_by_role("combobox", name="Coordinator").select_option("lead")
+    page.get_by_role("checkbox", name="hand").check()
+    board.button("Create").tap()
+    board.button("New task").tap()
+    page.get_by_label("What should it do?").fill(bare.play("first", say("First report")))
+    board.button("Send task").tap()
+    page.locator(".task summary").tap()
+    board.shows("First report")
+    is_sound(board)
+    page.get_by_label("Ask for more").fill(bare.play("second", say("Second report")))
+    board.button("Follow up").tap()
+    board.shows("Second report")
+    board.button("Accept report").tap()
+    board.shows("Completed")
+    board.button("Drain").tap()
+    board.shows("Draining")
+    board.button("Close").tap()
+    board.button("Close team").tap()
+    board.shows("No teams yet")

@@ -1,0 +1,24 @@
+// A second look before something that cannot be taken back.
+import { useAction } from "../hooks";
+import { Dialog } from "./Layout";
+import { Problem } from "./Problem";
+
+type Question = { title: string; verb: string; children: string; act: () => Promise<unknown>; onClose: () => void };
+
+export function Confirmation({ title, verb, children, act, onClose }: Question) {
+  const { run, isBusy, problem } = useAction();
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <div class="stack" aria-busy={isBusy}>
+        <p>{children}</p>
+        <Problem of={problem} />
+        <div class="actions">
+          <button class="primary" onClick={() => run(() => act().then(onClose))}>
+            {verb}
+          </button>
+          <button onClick={(event) => event.currentTarget.closest("dialog")!.close()}>Cancel</button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

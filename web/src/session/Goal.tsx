@@ -1,0 +1,115 @@
+// A session's goal, and starting, pausing, resuming and stopping it.
+import { post, sessionPath } from "../api";
+import { useAction, useFetched } from "../hooks";
+import { Condition, ConditionFields, LastCheck, condition } from "../parts/Condition";
+import { Facts, Field, Sheet, submitted } from "../parts/Layout";
+import { Problem } from "../parts/Problem";
+import { Age, Status } from "../parts/Status";
+import { Plain } from "../parts/Text";
+import type { Goal, Session } from "../views";
+import { clock, duration, inert, label, spaced } from "../words";
+
+export function GoalTab({ session }: { session: Session }) {
+  const path = `${sessionPath(session.name)}/goal`;
+  const { goal } = session;
+  return (
+    <Sheet title="Goal">
+      {goal && <Current key={goal.started_at} goal={goal} path={path} />}
+      {!(goal && isOpen(goal)) && <NewGoal path={path} />}
+    </Sheet>
+  );
+}
+
+const isOpen = (goal: Goal) => goal.state === "active" || goal.state === "paused";
+const number = (text: string | null) => (text === null ? null : Number(text));
+
+function Current({ goal, path }: { goal: Goal; path: string }) {
+  const { run, isBusy, problem } = useAction();
+  // The overview holds only the start of a long text.
+  const text = useFetched<Goal>(path).data?.text ?? goal.text;
+  const resume = submitted((field) => run(() => post(`${path}/resume`, { max: number(field("max")) })));
+  return (
+    <section class="panel card" aria-busy={isBusy}>
+      <h2 class="how">
+        <Status of={goal.state} /> <small>{spaced(goal.reason ?? "")}</small>
+      </h2>
+      <div class="lead">
+        <Plain text={text} />
+      </div>
+      <Facts
+        of={{
+          Detail: goal.detail && inert(goal.detail),
+          "Done when": goal.check || goal.until_ready ? <Condition of={goal} /> : "The agent says so",
+          Continuations: `${goal.continuations} of ${goal.max}`,
+          "Held by": goal.hold && goal.hold_since && (
+            <>
+              {label(goal.hold)}, for <Age since={goal.hold_since} />
+              {goal.hold_until && `, until ${clock(goal.hold_until)}`}
+            </>
+          ),
+          "Time limit": goal.time_limit && duration(goal.time_limit),
+          Started: (
+            <>
+              <Age since={goal.started_at} /> ago, by {goal.started_by === "owner" ? "you" : goal.started_by}
+            </>
+          ),
+        }}
+      />
+      <LastCheck of={goal.last_check} />
+      <Problem of={problem} />
+      {isOpen(goal) && (
+        <form onSubmit={resume}>
+          {goal.reason === "cap" && (
+            <Field title="Raise the cap to">
+              <input type="number" name="max" min={goal.max + 1} required />
+            </Field>
+          )}
+          <div class="actions">
+            {goal.state === "paused" && <button class="primary">Resume goal</button>}
+            {goal.state === "active" && (
+              <button type="button" onClick={() => run(() => post(`${path}/pause`))}>
+                Pause goal
+              </button>
+            )}
+            <button type="button" onClick={() => run(() => post(`${path}/stop`))}>
+              Stop goal
+            </button>
+          </div>
+        </form>
+      )}
+    </section>
+  );
+}
+
+function NewGoal({ path }: { path: string }) {
+  const { run, isBusy, problem } = useAction();
+  const start = submitted((field, form) => {
+    const minutes = number(field("minutes"));
+    const limits = { max: number(field("max")), time_limit: minutes && minutes * 60 };
+    run(() => post(path, { text: field("text") ?? "", ...condition(form), ...limits }));
+  });
+  return (
+    <form onSubmit={start} aria-busy={isBusy}>
+      <div>
+        <h2 class="lead">New goal</h2>
+        <p class="note">roost keeps the agent going until there is evidence that it is done.</p>
+      </div>
+      <Field title="What should it achieve?">
+        <textarea name="text" rows={3} required data-entry />
+      </Field>
+      <ConditionFields />
+      <div class="pair">
+        <Field title="Most continuations" note="optional">
+          <input type="number" name="max" min={1} />
+        </Field>
+        <Field title="Most minutes" note="optional">
+          <input type="number" name="minutes" min={1} />
+        </Field>
+      </div>
+      <Problem of={problem} />
+      <div class="actions">
+        <button class="primary">Start goal</button>
+      </div>
+    </form>
+  );
+}

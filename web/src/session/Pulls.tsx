@@ -1,0 +1,168 @@
+// `roost pr show`: what stands in the way, checks and reviews. The page never asks GitHub by itself.
+import { useState } from "preact/hooks";
+import { post, sessionPath } from "../api";
+import { useAction, useFetched } from "../hooks";
+import { Confirmation } from "../parts/Confirmation";
+import { Empty, Sheet } from "../parts/Layout";
+import { Markdown } from "../parts/Markdown";
+import { Problem } from "../parts/Problem";
+import { Age, Status } from "../parts/Status";
+import { Link } from "../parts/Text";
+import type { Comment, PullRequest, PullRequests, Session } from "../views";
+import { count, inert } from "../words";
+
+export function Pulls({ session }: { session: Session }) {
+  const path = `${sessionPath(session.name)}/pulls`;
+  const { data, problem, refresh } = useFetched<PullRequests>(path, session.pull_requests);
+  const action = useAction();
+  const act = (verb: string, body?: object) => action.run(() => post(`${path}/${verb}`, body).then(refresh));
+  const why = data?.problem;
+  return (
+    <Sheet title="Pull request">
+      <Problem of={action.problem ?? problem} />
+      {data?.pull_requests.length === 0 && (
+        <Empty icon="pull" title="No pull request">
+          <p>
+            {why
+              ? inert(`${why.message}. ${why.hint}`)
+              : "It appears here once one is opened from the session's branch."}
+          </p>
+        </Empty>
+      )}
+      {data?.pull_requests.map((pull) => (
+        <Pull key={pull.url} pull={pull} path={path} />
+      ))}
+      {data?.branch && (
+        <div class="actions" aria-busy={action.isBusy}>
+          <label class="check grow">
+            <input type="checkbox" checked={data.following} onChange={() => act("follow", { on: !data.following })} />{" "}
+            Tell the agent of failed checks, review comments and conflicts
+          </label>
+          <button onClick={() => act("refresh")}>Refresh</button>
+        </div>
+      )}
+    </Sheet>
+  );
+}
+
+function Pull({ pull, path }: { pull: PullRequest; path: string }) {
+  // The head as it was when the person chose to merge, and not a later one.
+  const [merging, setMerging] = useState<string>();
+  const passed = pull.checks.filter((check) => check.state === "passed" || check.state === "skipped");
+  const others = pull.checks.filter((check) => !passed.includes(check));
+  return (
+    <section class="stack">
+      <header class="actions">
+        <div class="grow">
+          <h2 class="lead">
+            {inert(pull.title)} <Link to={pull.url}>{`#${pull.number}`}</Link>
+          </h2>
+          <p class="note">
+            <Status of={pull.status} /> · {inert(pull.repository)} · <code>{inert(pull.branch)}</code> into{" "}
+            <code>{inert(pull.base)}</code> · read <Age since={pull.observed_at} /> ago
+          </p>
+        </div>
+        {pull.status === "ready" && (
+          <button class="primary" onClick={() => setMerging(pull.head)}>
+            Merge
+          </button>
+        )}
+      </header>
+      {merging && (
+        <Confirmation
+          title={`Merge #${pull.number}?`}
+          verb="Merge"
+          act={() => post(`${path}/merge`, { url: pull.url, head: merging })}
+          onClose={() => setMerging(undefined)}
+        >
+          {`This merges ${merging.slice(0, 12)} into ${inert(pull.base)}, and refuses if the branch has moved on.`}
+        </Confirmation>
+      )}
+      <Problem of={pull.problem ?? undefined} />
+      {pull.obstacles.length + pull.given_up.length > 0 && (
+        <>
+          <h3>In the way</h3>
+          <ul class="panel lines">
+            {pull.obstacles.map(({ status, detail }) => (
+              <li>
+                <Status of={status} /> <span class="grow">{inert(detail)}</span>
+              </li>
+            ))}
+            {pull.given_up.map((what) => (
+              <li>
+                <strong>Left to you</strong> <span class="grow">{inert(what)}</span>
+              </li>
+            ))}
+          </ul>
+        </>
+      )}
+      <h3>
+        Checks{" "}
+        <small>{pull.checks.length ? `${passed.length} of ${pull.checks.length} passed or skipped` : "none"}</small>
+      </h3>
+      {others.length > 0 && <Checks checks={others} />}
+      {passed.length > 0 && (
+        <details open={passed.length <= 5}>
+          <summary>{count(passed.length, "check")} without fault</summary>
+          <Checks checks={passed} />
+        </details>
+      )}
+      <h3>
+        Reviews{" "}
+        <small>
+          {pull.reviewers.length
+            ? `asked of ${inert(pull.reviewers.join(", "))}`
+            : pull.reviews.length + pull.threads.length
+              ? ""
+              : "none"}
+        </small>
+      </h3>
+      {pull.reviews.map((review) => (
+        <div class="panel card">
+          <Said comment={review} verdict={review.verdict} />
+        </div>
+      ))}
+      {pull.threads.map((thread) => (
+        <div class="panel card">
+          <p class="note">
+            Unresolved on <code>{inert(thread.path) + (thread.line ? `:${thread.line}` : "")}</code>{" "}
+            {thread.outdated && "(outdated)"}
+          </p>
+          {thread.comments.map((comment) => (
+            <Said comment={comment} />
+          ))}
+        </div>
+      ))}
+    </section>
+  );
+}
+
+function Checks({ checks }: { checks: PullRequest["checks"] }) {
+  return (
+    <ul class="panel lines">
+      {checks.map(({ name, state, url, required }) => (
+        <li>
+          <Status of={state} />
+          <span class="grow">{inert(name)}</span>
+          {required && <span class="chip">required</span>}
+          {/* Whoever runs a check chooses its address, so the link says where it leads. */}
+          {url && URL.canParse(url) && <Link to={url}>{new URL(url).host}</Link>}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Said({ comment, verdict }: { comment: Comment; verdict?: string }) {
+  return (
+    <>
+      <p class="how">
+        <strong class="clipped">{inert(comment.author)}</strong> {verdict && <Status of={verdict} />}
+        <small>
+          <Age since={comment.at} /> ago
+        </small>
+      </p>
+      {comment.body && <Markdown text={comment.body} />}
+    </>
+  );
+}

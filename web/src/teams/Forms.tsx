@@ -1,0 +1,87 @@
+// Making a team, and giving one of its workers a task.
+import { useState } from "preact/hooks";
+import { post } from "../api";
+import { useAction } from "../hooks";
+import { sessions } from "../live";
+import { ConditionFields, condition } from "../parts/Condition";
+import { Dialog, Field, VERBATIM, submitted } from "../parts/Layout";
+import { Problem } from "../parts/Problem";
+import type { Team } from "../views";
+
+export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () => void }) {
+  const { run, isBusy, problem } = useAction();
+  const free = sessions.value
+    .filter((session) => !session.team && !session.exit)
+    .map((session) => session.name)
+    .sort();
+  const [coordinator, setCoordinator] = useState("");
+  const create = submitted((field, form) => {
+    const team = { name: field("name") ?? "", coordinator, workers: form.getAll("worker"), auto: form.has("auto") };
+    run(() => post("/v1/teams", team).then(onDone).then(onClose));
+  });
+  return (
+    <Dialog title="New team" onClose={onClose}>
+      <form onSubmit={create} aria-busy={isBusy}>
+        <div class="pair">
+          <Field title="Name">
+            <input name="name" required autofocus autocomplete="off" {...VERBATIM} />
+          </Field>
+          <Field title="Coordinator">
+            <select required value={coordinator} onChange={(event) => setCoordinator(event.currentTarget.value)}>
+              <option value="">Choose…</option>
+              {free.map((name) => (
+                <option key={name}>{name}</option>
+              ))}
+            </select>
+          </Field>
+        </div>
+        <fieldset class="choice">
+          <legend>Workers {free.length < 2 && <small>Start more sessions first</small>}</legend>
+          {free
+            .filter((name) => name !== coordinator)
+            .map((name) => (
+              <label key={name}>
+                <input type="checkbox" name="worker" value={name} /> {name}
+              </label>
+            ))}
+        </fieldset>
+        <label class="check">
+          <input type="checkbox" name="auto" defaultChecked /> Wake the coordinator with reports
+        </label>
+        <Problem of={problem} />
+        <div class="actions">
+          <button class="primary">Create</button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+export function NewTask({ team, onClose }: { team: Team; onClose: () => void }) {
+  const { run, isBusy, problem } = useAction();
+  const send = submitted((field, form) => {
+    const task = { worker: field("worker") ?? "", text: field("text") ?? "", ...condition(form) };
+    run(() => post("/v1/tasks", task).then(onClose));
+  });
+  return (
+    <Dialog title={`New task in ${team.name}`} onClose={onClose}>
+      <form onSubmit={send} aria-busy={isBusy}>
+        <Field title="Worker">
+          <select name="worker" required>
+            {team.workers.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </Field>
+        <Field title="What should it do?">
+          <textarea name="text" rows={3} required autofocus />
+        </Field>
+        <ConditionFields />
+        <Problem of={problem} />
+        <div class="actions">
+          <button class="primary">Send task</button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
