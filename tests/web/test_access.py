@@ -180,3 +180,19 @@ def test_a_spoilt_record_of_the_board_keeps_nothing_from_starting_and_opens_noth
     Path(bare.paths.path, "web.json").write_text('{"token": "", "is_on": true}')
     port = Port(bare.client.web())
     assert port.status({"Authorization": "Bearer"}) == 401
+
+
+@pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="only Linux can do this")
+def test_whoever_stops_reading_is_dropped(bare):
+    port, daemon = Port(bare.client.web()), psutil.Process(bare.daemon_pid())
+    with socket.socket() as slow:
+        slow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        slow.connect(("127.0.0.1", port.number))
+        slow.sendall(b"GET /assets/board.js HTTP/1.1\r\nHost: localhost\r\n\r\n" * 30)
+
+        def is_connected():
+            return slow.getsockname() in [link.raddr for link in daemon.net_connections("tcp")]
+
+        until(is_connected)
+        assert port.status(port.bearer) == 200
+        until(lambda: not is_connected())

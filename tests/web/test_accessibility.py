@@ -40,19 +40,22 @@ def test_axe_finds_nothing_and_nothing_overflows(w, visit):
 
 
 def test_the_keyboard_alone_finds_answers_and_sends(bare, board):
-    a, keyboard = stand_in(bare), board.page.keyboard
-    stand_in(bare, "b")
-    a.send(bare.play("p", call(bash("touch made")), say("Done")))
-    expect(board.row("a")).to_contain_text("Needs input")
-    for key, name in (("j", "a"), ("j", "b"), ("k", "a")):
+    *_, a = (stand_in(bare, name) for name in "bca")
+    keyboard = board.page.keyboard
+    expect(board.page.locator(".row strong")).to_have_text(["b", "c", "a"])
+    for key, name in (("j", "b"), ("j", "c"), ("k", "b"), ("j", "c"), ("j", "a")):
         keyboard.press(key)
         expect(board.row(name)).to_be_focused()
+    a.send(bare.play("p", call(bash("touch made")), say("Done")))
+    expect(board.row("a")).to_contain_text("Needs input")
+    expect(board.row("a")).to_be_focused()
     keyboard.press("f")
     board.shows("touch made")
     for key in ("j", "Tab", "Tab"):
         keyboard.press(key)
     expect(board.button("Allow")).to_be_focused()
     keyboard.press("Enter")
+    expect(board.page.get_by_role("main")).to_be_focused()
     a.becomes("idle", seen=False)
     expect(board.page).to_have_title("(1) roost")
     keyboard.press(".")

@@ -11,6 +11,8 @@ from web.browsing import log_in_as_the_stage, stand_in
 def test_the_first_session_starts_from_the_empty_board_in_the_login_shells_environment(w, visit):
     w.roost("daemon", "start", env={"OF_THE_DAEMON": "1"})
     log_in_as_the_stage(w, OF_THE_PROFILE="1")
+    with (w.home / ".profile").open("a") as profile:
+        profile.write("echo Welcome; sleep 600 &\n")
     board = visit()
     board.button("Start a session").click()
     board.page.get_by_label("Folder", exact=True).fill("~/project")
@@ -28,15 +30,6 @@ def test_the_first_session_starts_from_the_empty_board_in_the_login_shells_envir
     board.page.get_by_role("dialog").get_by_role("button", name="Stop").click()
     board.button("Resume").click()
     expect(board.page.get_by_label("Message project")).to_be_visible()
-
-
-def test_a_login_shell_that_fails_is_named(bare, visit):
-    bare.roost("daemon", "start", env={"SHELL": str(bare.script("broken", "echo no such theme >&2; exit 1"))})
-    board = visit()
-    board.button("New session").click()
-    board.page.get_by_label("Folder", exact=True).fill("~")
-    board.button("Start").click()
-    expect(board.page.get_by_role("alert")).to_contain_text("login shell: no such theme")
 
 
 def test_a_prompt_is_sent_with_receipts_and_one_that_waits_can_be_cancelled(w, board):

@@ -6,13 +6,14 @@ import math
 import os
 import time
 from collections.abc import AsyncGenerator
-from typing import get_args
+from typing import Any, get_args
 
 from typing_extensions import TypedDict
 
 from roost import views
 from roost.core.events import EventKind
-from roost.operations import feed, sessions, waits
+from roost.core.session import Session, urgency
+from roost.operations import feed, presenting, waits
 from roost.operations.context import Context
 
 # A viewer that hears nothing for longer knows that its connection has gone.
@@ -40,17 +41,18 @@ async def follow(ctx: Context) -> AsyncGenerator[Update]:
     """
     shown: dict[str, views.Session] = {}
     asked: dict[str, views.Ask] = {}
+    listing = _Listing(ctx)
     position, _ = waits.follow(ctx, None, _KINDS)
     changed, sent_at = asyncio.Event(), -math.inf
     watching: asyncio.Future[None] = asyncio.ensure_future(ctx.ledger.until(changed.set))  # which never has a result
     try:
         while True:
             changed.clear()
-            began = time.monotonic()
-            now_shown = {view["name"]: _previewed(view) for view in sessions.list_all(ctx)}
+            began, spent = time.monotonic(), time.thread_time()
+            now_shown = listing.current()
             now_asked = {ask["id"]: ask for ask in feed.list_all(ctx, include_ended=False)}
             events = waits.events(ctx, position, _KINDS, waits.PAGE)
-            effort = time.monotonic() - began
+            effort = time.thread_time() - spent
             if events or now_shown != shown or now_asked != asked or began - sent_at >= HEARTBEAT:
                 yield {
                     "now": time.time(),
@@ -68,6 +70,26 @@ async def follow(ctx: Context) -> AsyncGenerator[Update]:
                 await asyncio.wait_for(changed.wait(), sent_at + HEARTBEAT - time.monotonic())
     finally:
         watching.cancel()
+
+
+class _Listing:
+    """The list of sessions, in which only those that have taken a step are presented again."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._known: dict[str, tuple[Session, Any, views.Session]] = {}
+        self._surroundings: object = None
+
+    def current(self) -> dict[str, views.Session]:
+        ledger = self._ctx.ledger
+        # A session's view also names its parent and its team.
+        surroundings = (list(ledger.sessions), [team.members for team in ledger.teams.values()])
+        if surroundings != self._surroundings:
+            self._surroundings, self._known = surroundings, {}
+        for id, session in ledger.sessions.items():
+            if id not in self._known or self._known[id][0] is not session:
+                self._known[id] = session, urgency(session), _previewed(presenting.session(self._ctx.runtime, session))
+        return {view["name"]: view for _, _, view in sorted(self._known.values(), key=lambda known: known[1])}
 
 
 def _previewed(view: views.Session) -> views.Session:

@@ -16,6 +16,7 @@ from roost.operations.context import Context
 
 # Reading this many holds the daemon up for some tens of milliseconds.
 MOST_EVENTS = 10_000
+SHORTEST = 240.0
 Doing = Literal["working", "background", "waiting"]
 _DOING: dict[str | None, Doing] = {
     "working": "working",
@@ -47,8 +48,8 @@ class Timeline(TypedDict):
 def recent(ctx: Context, seconds: float) -> Timeline:
     authority.require(ctx.caller, "observe")
     journal, end, kinds = ctx.ledger.journal, time.time(), ["state"]
-    sessions = sorted(ctx.ledger.sessions.values(), key=lambda session: session.spec.name)
-    start = max(end - seconds, min((session.spec.created_at for session in sessions), default=0))
+    sessions = ctx.ledger.sessions.values()
+    start = max(end - seconds, min([end - SHORTEST, *(session.spec.created_at for session in sessions)]))
     oldest = journal.id_before_last(MOST_EVENTS, kinds)
     ids = range(oldest, journal.id_before_last(0, kinds))
     skipped = bisect.bisect_left(ids, start, key=lambda id: journal.events(id, kinds, 1)[0][2].at)
@@ -58,7 +59,8 @@ def recent(ctx: Context, seconds: float) -> Timeline:
     changes = defaultdict(list)
     for _, name, event in rows:
         changes[name].append(event)
-    return {"start": start, "end": end, "lanes": [_lane(s, changes[s.spec.name], start, end) for s in sessions]}
+    lanes = [_lane(session, changes[session.spec.name], start, end) for session in sessions]
+    return {"start": start, "end": end, "lanes": sorted(lanes, key=lambda lane: (not lane["spans"], lane["name"]))}
 
 
 def _lane(session: Session, events: Sequence[Event], start: float, end: float) -> Lane:

@@ -5,6 +5,8 @@ import os
 import pwd
 import shlex
 import sys
+import tempfile
+from pathlib import Path
 
 from roost.errors import RoostError
 from roost.system import commands
@@ -14,22 +16,26 @@ TIMEOUT = 15.0
 # What a terminal would be given before its shell starts. The rest of the daemon's is an accident of who started it.
 _SEEDS = ("HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "SSH_AUTH_SOCK")
 _SEED_PREFIXES = ("LC_", "XDG_", "DBUS_", "ROOST_HOME")
-_MARK = "roost-environment:"
-_PRINT = f"import json, os; print(); print({_MARK!r} + json.dumps(dict(os.environ)))"
+_SAVE = "import json, os, sys; open(sys.argv[1], 'w').write(json.dumps(dict(os.environ)))"
+# Into a file, since what a profile starts in the background would hold a pipe open.
+_UNPIPED = ("/bin/sh", "-c", 'exec "$@" >/dev/null 2>"$0"')
 
 
 async def environment() -> dict[str, str]:
-    """The shell is interactive too, since many people set PATH in .bashrc or .zshrc."""
+    """Interactive at first, since many set PATH in .bashrc. Then not, since some start tmux there."""
     shell = os.environ.get("SHELL") or _shell_of_account()
     seed = {name: value for name, value in os.environ.items() if name in _SEEDS or name.startswith(_SEED_PREFIXES)}
-    script = shlex.join([sys.executable, "-I", "-S", "-c", _PRINT])
-    argv = [shell, "-l", "-i", "-c", script]
-    result = await commands.run(argv, timeout=TIMEOUT, env=seed | {"SHELL": shell, "TERM": "dumb"})
-    for line in result.output.split("\n"):
-        if line.startswith(_MARK):
-            return dict(json.loads(line.removeprefix(_MARK)))
-    cause = result.problem.rpartition("\n")[2] or "it ended without running a command"
-    hint = f"Check that `{shell} -l -i -c env` works, or use `roost new` in a terminal."
+    with tempfile.TemporaryDirectory() as private:
+        saved, errors = Path(private, "environment"), Path(private, "errors")
+        script = shlex.join([sys.executable, "-I", "-S", "-c", _SAVE, str(saved)])
+        for flags in (["-l", "-i"], ["-l"]):
+            argv = [*_UNPIPED, str(errors), shell, *flags, "-c", script]
+            result = await commands.run(argv, timeout=TIMEOUT, env=seed | {"SHELL": shell, "TERM": "dumb"})
+            if result.ok and saved.exists():
+                return dict(json.loads(saved.read_text()))
+        said = errors.read_text(errors="replace").strip().rpartition("\n")[2] if result.status is not None else ""
+    cause = said or result.problem or "it ended without running a command"
+    hint = f"Check that `{shell} -l -c env` works, or use `roost new` in a terminal."
     raise RoostError("login_failed", f"cannot get the environment of your login shell: {cause}", hint)
 
 

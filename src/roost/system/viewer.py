@@ -56,7 +56,8 @@ class Viewer:
             await self._client.wait()
         if self._borrowed_from:
             with contextlib.suppress(TmuxError):
-                await self._tmux.resize(self._launch, *self._borrowed_from)
+                if not (await self._look())[1]:
+                    await self._tmux.resize(self._launch, *self._borrowed_from)
 
     async def read(self) -> bytes:
         """What tmux draws next, or nothing once it has let go."""

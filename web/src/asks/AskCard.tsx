@@ -1,5 +1,5 @@
 // One ask, in full, with the answers that it offers.
-import { useId, useRef, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Refusal, post } from "../api";
 import { announcement } from "../attention";
 import { useAction } from "../hooks";
@@ -33,10 +33,15 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   const offers = (verb: Ask["answers"][number]) => ask.answers.includes(verb);
   const canExplain = ["permission", "plan", "question"].includes(ask.kind);
 
+  useLayoutEffect(() => {
+    const element = card.current!;
+    // When the card goes, the focus must not go with it, nor to the next card's Allow.
+    return () =>
+      void (element.contains(document.activeElement) && element.closest("main")?.focus({ preventScroll: true }));
+  }, []);
+
   const answer = (body: object) =>
     run(async () => {
-      // The card is about to go, and would take the focus with it.
-      card.current?.closest<HTMLElement>("main")?.focus({ preventScroll: true });
       try {
         await post(`/v1/asks/${encodeURIComponent(ask.id)}/answer`, body);
         announcement.value = `Answered ${ask.session}.`;

@@ -1,6 +1,6 @@
 // Every session, grouped by whose move it is.
 import { type ComponentChildren, Fragment } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { asks, sessions } from "../live";
 import { Empty } from "../parts/Layout";
 import { Age, Status } from "../parts/Status";
@@ -40,8 +40,14 @@ export function Overview() {
 const searchable = (of: Session) =>
   [of.name, of.agent, folder(of.folder), standing(of), ...tagWords(of)].join(" ").toLowerCase();
 
-/** In the daemon's order. All rows are in one list, so one that changes group keeps its focus. */
+/** In the daemon's order. All rows are in one list, so one that changes group is moved and not made again. */
 export function Groups({ sessions, row }: { sessions: Session[]; row: (session: Session) => ComponentChildren }) {
+  // Moving an element takes the focus from it.
+  const focused = document.activeElement;
+  useLayoutEffect(() => {
+    if (focused instanceof HTMLElement && document.activeElement === document.body)
+      focused.focus({ preventScroll: true });
+  });
   const moves = [...new Set(sessions.map((session) => session.move))];
   return (
     <div class="groups">

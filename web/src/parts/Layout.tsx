@@ -27,7 +27,11 @@ export function Sheet({ title, children }: Titled) {
 export function Dialog({ title, onClose, children }: Titled & { onClose: () => void }) {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
-  useLayoutEffect(() => element.current!.showModal(), []);
+  useLayoutEffect(() => {
+    const dialog = element.current!;
+    dialog.showModal();
+    return () => dialog.close(); // which gives the focus back
+  }, []);
   return (
     <dialog ref={element} aria-labelledby={id} onClose={onClose}>
       <header>

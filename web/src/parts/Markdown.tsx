@@ -8,7 +8,7 @@ import { Link, PAGE, Plain } from "./Text";
 const parser = new MarkdownIt({ html: false, breaks: true });
 parser.disable(["link", "image", "reference", "autolink", "entity"]);
 // Only plain ASCII with no user name, so that what is read is where it leads.
-const ADDRESS = /(https?:\/\/[a-z0-9.-]+(?::\d+)?(?![\w@:.-]*@)(?:\/[\w./?=&%#~+-]*[\w/])?)/;
+const ADDRESS = /(https?:\/\/[a-z0-9.-]{1,253}(?::\d{1,5})?(?![\w:.-]{0,300}@)(?:\/[\w./?=&%#~+-]*[\w/])?)/;
 
 const linked = (text: string) =>
   text.split(ADDRESS).map((part, index) => (index % 2 ? <Link to={part}>{part}</Link> : part));

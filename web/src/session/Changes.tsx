@@ -33,7 +33,7 @@ export function Changes({ session }: { session: Session }) {
   const files = useMemo(() => `\n${data?.text ?? ""}`.split("\ndiff --git ").slice(1).map(parsed), [data?.text]);
   const total = (key: "added" | "removed") => files.reduce((sum, file) => sum + file[key], 0);
   return (
-    <Sheet title="Changes">
+    <Sheet title="Diff">
       {problem?.code === "not_a_repository" ? (
         <Empty icon="branch" title="There is no diff">
           <p>{capitalised(inert(problem.message))}.</p>
@@ -77,8 +77,8 @@ function FileView({ file, startsOpen }: { file: File; startsOpen: boolean }) {
 
 function Counts({ added, removed }: { added: number; removed: number }) {
   return (
-    <>
+    <span class="counts">
       <span class="status green">+{added}</span> <span class="status red">−{removed}</span>
-    </>
+    </span>
   );
 }

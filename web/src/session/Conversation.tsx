@@ -35,6 +35,7 @@ export function Conversation({ session }: { session: Session }) {
 
   const log = useRef<HTMLDivElement>(null);
   const follows = useRef(true);
+  const placedAt = useRef(0);
   useLayoutEffect(() => {
     if (!follows.current) return;
     // An ask is read from its start, however long it is.
@@ -42,7 +43,6 @@ export function Conversation({ session }: { session: Session }) {
     log.current!.scrollTop = ask ? ask.offsetTop - NEAR_THE_END : log.current!.scrollHeight;
     placedAt.current = log.current!.scrollTop;
   }, [turns.data, outbox.data, session.asks.join(), session.state]);
-  const placedAt = useRef(0);
   function noteScroll() {
     const { scrollTop, scrollHeight, clientHeight } = log.current!;
     follows.current = scrollTop === placedAt.current || scrollHeight - scrollTop - clientHeight < NEAR_THE_END;

@@ -9,7 +9,7 @@ import { Problem } from "../parts/Problem";
 import { Age, Status } from "../parts/Status";
 import { Link } from "../parts/Text";
 import type { Comment, PullRequest, PullRequests, Session } from "../views";
-import { count, inert } from "../words";
+import { capitalised, inert } from "../words";
 
 export function Pulls({ session }: { session: Session }) {
   const path = `${sessionPath(session.name)}/pulls`;
@@ -82,10 +82,10 @@ function Pull({ pull, path }: { pull: PullRequest; path: string }) {
       {pull.obstacles.length + pull.given_up.length > 0 && (
         <>
           <h3>In the way</h3>
-          <ul class="panel lines">
+          <ul class="panel lines bare">
             {pull.obstacles.map(({ status, detail }) => (
               <li>
-                <Status of={status} /> <span class="grow">{inert(detail)}</span>
+                <Status of={status} isBare /> <span class="grow">{capitalised(inert(detail))}</span>
               </li>
             ))}
             {pull.given_up.map((what) => (
@@ -98,12 +98,16 @@ function Pull({ pull, path }: { pull: PullRequest; path: string }) {
       )}
       <h3>
         Checks{" "}
-        <small>{pull.checks.length ? `${passed.length} of ${pull.checks.length} passed or skipped` : "none"}</small>
+        <small>
+          {pull.checks.length
+            ? `${passed.filter((check) => check.state === "passed").length} of ${pull.checks.length} passed`
+            : "none"}
+        </small>
       </h3>
       {others.length > 0 && <Checks checks={others} />}
       {passed.length > 0 && (
         <details open={passed.length <= 5}>
-          <summary>{count(passed.length, "check")} without fault</summary>
+          <summary>Passed or skipped</summary>
           <Checks checks={passed} />
         </details>
       )}

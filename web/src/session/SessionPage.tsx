@@ -23,8 +23,8 @@ import { Tags } from "./Tags";
 const TABS: [path: string, title: string, panel: FunctionComponent<{ session: Session }>][] = [
   ["", "Conversation", Conversation],
   ["terminal", "Terminal", TerminalTab],
-  ["changes", "Changes", Changes],
-  ["pulls", "Pull request", Pulls],
+  ["diff", "Diff", Changes],
+  ["pulls", "PR", Pulls],
   ["goal", "Goal", GoalTab],
   ["state", "State", Explanation],
 ];
@@ -75,7 +75,7 @@ function Opened({ session, tab }: { session: Session; tab: string }) {
   useEffect(() => {
     if (isReading) post(`${sessionPath(session.name)}/read`).catch(() => {}); // It then stays unread, which shows.
   }, [isReading, session]);
-  // On a phone the tabs scroll.
+  // On a small phone the tabs scroll.
   useEffect(
     () => document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }),
     [current],
