@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 AGENTS := tests/agents/node_modules/.installed
 SCHEMA := tests/github/node_modules/.installed
+WEB := web/node_modules/.installed
 
-.PHONY: demo test check lint bench compat agents
+.PHONY: demo test check lint bench compat agents web
 
 demo: .venv/.installed
 	$(BIN)/roost demo
@@ -30,8 +31,8 @@ compat: .venv/.dev-installed
 	ROOST_TEST_AGENTS=tests/agents/latest tests/isolated $(BIN)/pytest -n 3 tests/contract $(ARGS)
 
 agents:
-	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(AGENTS) $(SCHEMA); \
-	else echo "npm is not installed, so the tests that drive real agents or need GitHub's schema will be skipped."; fi
+	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(AGENTS) $(SCHEMA) $(WEB); \
+	else echo "npm is not installed, so the tests that drive real agents or need npm packages will be skipped."; fi
 
 $(AGENTS): tests/agents/package.json
 	tests/agents/install tests/agents
@@ -39,6 +40,14 @@ $(AGENTS): tests/agents/package.json
 
 $(SCHEMA): tests/github/package.json
 	npm install --prefix tests/github --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error
+	touch $@
+
+# Build the web board's page into src/roost/web/static.
+web: .venv/.dev-installed $(WEB)
+	cd web && npm run --silent format && npm run --silent check && npm run --silent build
+
+$(WEB): web/package-lock.json
+	cd web && npm ci --loglevel error
 	touch $@
 
 .venv/.installed: pyproject.toml

@@ -7,7 +7,7 @@ import sys
 
 from support import programs
 
-from . import cost, delivery, figure, lag, points
+from . import cost, delivery, figure, lag, points, web
 
 DEFAULT = {
     "states": lag.states,
@@ -16,6 +16,7 @@ DEFAULT = {
     "ls": cost.ls,
     "start": cost.start,
     "rest": cost.rest,
+    "web": web.states,
 }
 BENCHMARKS = DEFAULT | {"soak": delivery.soak, "points": points.points}
 

@@ -22,6 +22,7 @@ from roost.errors import RoostError
 from roost.home import Home
 from roost.settings import SettingsFile
 from roost.store import database
+from roost.web.switch import Switch
 
 log = logging.getLogger("roost")
 # The daemon before this one has closed its socket, and may still be finishing.
@@ -34,9 +35,9 @@ REPLIES_SENT_WITHIN = 0.05
 class Server(uvicorn.Server):
     """uvicorn without its tick, which alone costs a quarter of a percent of a core."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, board: Switch) -> None:
         super().__init__(
-            uvicorn.Config(app.create(runtime), ws="none", lifespan="off", log_config=None, access_log=False)
+            uvicorn.Config(app.create(runtime, board), ws="none", lifespan="off", log_config=None, access_log=False)
         )
         self._runtime, self._loop = runtime, asyncio.get_running_loop()
 
@@ -73,8 +74,8 @@ async def serve(home: Home) -> None:
             listener = socket.socket(socket.AF_UNIX)
             listener.bind(home.api_socket)
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
-            async with tool_port.serving(runtime):
-                await Server(runtime).serve([listener])
+            async with tool_port.serving(runtime), Switch(runtime) as board:
+                await Server(runtime, board).serve([listener])
         finally:
             await runtime.close()
 

@@ -5,10 +5,11 @@ import os
 import re
 import shlex
 import tomllib
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, IPvAnyAddress, ValidationError
 
 from roost import inputs
 from roost.errors import RoostError
@@ -24,6 +25,12 @@ def _absolute(folder: str) -> str:
     if not os.path.isabs(expanded := os.path.expanduser(folder)):
         raise ValueError(f"{folder!r} must begin with / or ~")
     return expanded
+
+
+def _host_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[0-9a-fA-F]*(:[0-9a-fA-F]*){2,}", name, re.ASCII):
+        raise ValueError(f"{name!r} must be a bare host name, with no scheme, port or wildcard")
+    return name.lower()
 
 
 def _listed(value: object) -> object:
@@ -77,6 +84,12 @@ class Alerts(Table):
     command: str | None = None
 
 
+class Web(Table):
+    address: IPvAnyAddress = IPv4Address("127.0.0.1")
+    port: int = Field(default=7667, ge=0, le=65535, strict=True)
+    allowed_hosts: Annotated[tuple[Annotated[str, AfterValidator(_host_name)], ...], BeforeValidator(_listed)] = ()
+
+
 class Profile(Table):
     agent: str | None = None
     command: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
@@ -109,6 +122,7 @@ class Settings(Table):
     limits: Limits = Limits()
     alerts: Alerts = Alerts()
     github: GitHub = GitHub()
+    web: Web = Web()
     profiles: dict[str, Profile] = {}
 
     def profile(self, name: str | None) -> Profile:

@@ -12,9 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost import views
-from roost.api import asks, events, goals, messages, pulls, sessions, system, teams
+from roost.api import asks, events, goals, messages, pulls, sessions, system, teams, web
 from roost.errors import RoostError
 from roost.operations.context import Runtime, settings_problem
+from roost.operations.web import Board
 from roost.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -58,7 +59,7 @@ _STATUSES = {
 }
 
 
-def create(runtime: Runtime) -> FastAPI:
+def create(runtime: Runtime, board: Board) -> FastAPI:
     app = FastAPI(
         title="roost",
         version=VERSION,
@@ -68,8 +69,8 @@ def create(runtime: Runtime) -> FastAPI:
         responses={"4XX": {"model": views.Failure}},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.runtime = runtime
-    for module in (sessions, messages, asks, pulls, goals, teams, events, system):
+    app.state.runtime, app.state.board = runtime, board
+    for module in (sessions, messages, asks, pulls, goals, teams, events, system, web):
         app.include_router(module.router, prefix="/v1")
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)

@@ -5,10 +5,13 @@ from typing import Annotated
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from roost.core.authority import Caller
 from roost.core.conditions import Condition
 from roost.operations.context import Context, identify
 
 YEAR = 365 * 86400
+# Set on a request's scope by the web board's gate, which lets only the owner through.
+FROM_THE_WEB = "roost.from_the_web"
 
 
 async def _context(request: Request) -> Context:
@@ -17,6 +20,8 @@ async def _context(request: Request) -> Context:
             pass
 
     runtime = request.app.state.runtime
+    if request.scope.get(FROM_THE_WEB):
+        return Context(runtime, Caller(via="web"), disconnected)
     token = request.headers.get("authorization", "").removeprefix("Bearer ") or None
     via = "cli" if request.headers.get("user-agent") == "roost-cli" else "api"
     return Context(runtime, identify(runtime, token, via), disconnected)

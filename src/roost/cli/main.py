@@ -18,6 +18,7 @@ COMMANDS = {
     "new": ("sessions", "start an agent"),
     "ls": ("listing", "list the sessions, the most urgent first"),
     "show": ("listing", "show one session"),
+    "web": ("web", "turn on the web board, print its address and open it"),
     "attach": ("sessions", "use an agent's own terminal"),
     "next": ("sessions", "attach to the agent that has waited longest for you"),
     "read": ("sessions", "print the last answer, or the screen"),

@@ -64,6 +64,15 @@ class SystemVerbs(Verbs):
     def test_alerts(self) -> list[views.Check]:
         return list(self._link.call("POST", "/alerts/test"))
 
+    def web(self, *, new_token: bool = False) -> views.Web:
+        """Turn the web board on. `url` logs in when opened, and `token` is for `Authorization: Bearer`."""
+        board: views.Web = self._link.call("POST", "/web", {"new_token": new_token})
+        return board
+
+    def web_off(self) -> views.Web:
+        board: views.Web = self._link.call("DELETE", "/web")
+        return board
+
     def daemon_start(self) -> views.Daemon:
         daemon: views.Daemon = self._link.call("GET", "/daemon")
         return daemon

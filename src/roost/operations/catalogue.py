@@ -1,7 +1,6 @@
 """The agents that roost knows, and trying their rules."""
 
 import asyncio
-import os
 import re
 import shutil
 from collections.abc import Mapping
@@ -26,7 +25,7 @@ A_WHILE = 30.0
 
 async def list_all(ctx: Context, env: Mapping[str, str] | None) -> list[views.Agent]:
     authority.require(ctx.caller, "observe")
-    env = launching.without_session(os.environ if env is None else env)
+    env = launching.without_session(await ctx.environment(env))
     known, broken = agents.available(ctx.runtime.services.home.agents)
     unusable: list[views.Agent] = [
         {"name": name, "path": None, "version": None, "tested_version": None, "can": [], "problem": error.message}

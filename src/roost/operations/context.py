@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import difflib
 import hashlib
+import os
 import secrets
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from roost.core.text import short_id
 from roost.daemon.ledger import Ledger
 from roost.daemon.runtime import Live, Runtime
 from roost.errors import RoostError
+from roost.system import login
 
 __all__ = ["Context", "Runtime", "identify", "identify_session", "new_id", "new_token", "settings_problem"]
 T = TypeVar("T")
@@ -52,6 +54,12 @@ class Context:
         if not session.facts.exit:
             raise RoostError("not_ready", f"{session.spec.name} is being launched", "Try again in a moment.")
         raise exited(session)
+
+    async def environment(self, given: Mapping[str, str] | None) -> Mapping[str, str]:
+        """The caller's environment. A browser has none to give, so it gets the login shell's."""
+        if given is None and self.caller.via == "web":
+            return await login.environment()
+        return os.environ if given is None else given
 
     def may(self, right: Right, session: Session) -> bool:
         return authority.allows(self.caller, right, session.spec.lineage)

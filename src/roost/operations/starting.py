@@ -122,7 +122,7 @@ def _agent_for(asked: str | None, name: str | None, profile: Profile, folder: st
 
 
 async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Mapping[str, str] | None) -> launching.Wish:
-    given = os.environ if env is None else env
+    given = await ctx.environment(env)
     await ctx.runtime.services.tmux.require(given.get("PATH"))
 
     def expanded(text: str) -> str:

@@ -52,7 +52,7 @@ class Tmux:
         # Agents are handed their own environment; this one serves only tmux's hooks.
         kept = {name: os.environ[name] for name in ("PATH", "HOME", "TERMINFO", "TERMINFO_DIRS") if name in os.environ}
         kept["PATH"] = os.pathsep.join(filter(None, [kept.get("PATH"), os.defpath]))
-        self._env = kept | {"ROOST_HOME": home.path, "SHELL": "/bin/sh", "LC_CTYPE": "C.UTF-8"}
+        self.env = kept | {"ROOST_HOME": home.path, "SHELL": "/bin/sh", "LC_CTYPE": "C.UTF-8"}
 
     async def require(self, path: str | None) -> None:
         """Refuse when there is no usable tmux, looking on a caller's PATH too."""
@@ -139,6 +139,18 @@ class Tmux:
     def attach_command(self, launch: str) -> list[str]:
         return [self.program, "-u", "-S", self.home.tmux_socket, "attach-session", "-t", f"={launch}"]
 
+    async def window(self, launch: str) -> tuple[int, int, list[int]]:
+        """Its columns and rows, and the process of each client that looks at it."""
+        size = ["display", "-p", "-t", f"={launch}:", "#{window_width} #{window_height}"]
+        printed = await self._run(*size, ";", "list-clients", "-t", f"={launch}", "-F", "#{client_pid}")
+        columns, rows, *clients = map(int, printed.split())
+        return columns, rows, clients
+
+    async def resize(self, launch: str, columns: int, rows: int) -> None:
+        """Resizing also fixes the size. That is undone at once, so that whoever attaches still decides."""
+        resize = ["resize-window", "-t", f"={launch}:", "-x", str(columns), "-y", str(rows)]
+        await self._run(*resize, ";", "set-option", "-w", "-u", "-t", f"={launch}:", "window-size")
+
     async def _filters_pastes(self) -> bool:
         """From tmux 3.7, control characters in a paste are made harmless unless -S is given."""
         if self._pastes_filtered is None:
@@ -148,7 +160,7 @@ class Tmux:
 
     async def _run(self, *words: str, stdin: bytes | None = None) -> str:
         argv = [self.program, "-u", "-S", self.home.tmux_socket, *words]
-        result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self._env)
+        result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
         if not result.ok:
             raise TmuxError(result.problem)
         return result.output

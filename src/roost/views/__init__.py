@@ -247,6 +247,14 @@ class Daemon(TypedDict):
     started_at: float | None
 
 
+class Web(TypedDict):
+    """The web board. While it is off, all of these are null."""
+
+    url: str | None
+    token: str | None
+    one_time_url: str | None
+
+
 class Error(TypedDict):
     code: str
     message: str
