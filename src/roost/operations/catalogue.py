@@ -1,6 +1,7 @@
 """The agents that roost knows, and trying their rules."""
 
 import asyncio
+import os
 import re
 import shutil
 from collections.abc import Mapping
