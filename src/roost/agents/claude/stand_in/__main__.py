@@ -15,7 +15,8 @@ def main() -> None:
     parser.add_argument("--version", action="version", version="roost's stand-in for Claude Code")
     parser.add_argument("--plugin-dir", type=Path, action="append", default=[])
     parser.add_argument("--permission-mode", choices=["manual"])
-    parser.add_argument("--allowedTools", nargs="+", default=[])
+    parser.add_argument("--allowedTools", nargs="+", action="extend", default=[])
+    parser.add_argument("--mcp-config", help="ignored")
     args = parser.parse_args()
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, frame: sys.exit(128 + number))
