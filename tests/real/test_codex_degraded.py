@@ -77,7 +77,8 @@ def test_a_title_and_hooks_that_no_longer_parse(bare):
 
 def test_a_rollout_that_no_longer_parses(bare):
     keep_only_codex(bare)
-    # The hooks name a file of another format in its place.
+    # The real one is out of sight, and the hooks name a file of another format in its place.
+    codex.config(bare).with_name("sessions").symlink_to(bare.folder("elsewhere"))
     other = bare.root / "rollout.bin"
     other.write_bytes(b"\x00\x01 no JSON\n")
     (bare.root / "mangle").write_text(f's|"transcript_path":"[^"]*"|"transcript_path":"{other}"|')
