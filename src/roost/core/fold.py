@@ -28,6 +28,8 @@ from roost.core.words import describe
 COMPOSER_ALONE_IS_READY = 1.5
 # An agent can draw itself seconds before its protocol answers, and a link that fails says so.
 LINK_ANSWERS_WITHIN = 10.0
+# A resumed agent can take a prompt before it has loaded the conversation, and then answers without it.
+HISTORY_SHOWS_WITHIN = 10.0
 
 
 def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None]:
@@ -202,4 +204,6 @@ def _has_started(facts: Facts, timer: Timer) -> bool:
         return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + turns.REST_HOLDS)
     awaits_link = facts.linked and s.Source.STATUS not in facts.problems
     patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY
+    if facts.screen_leads() and facts.last_answered and facts.screen and facts.screen.answer is None:
+        patience = HISTORY_SHOWS_WITHIN
     return facts.screen_is("composer") and timer.passed(facts.screen_since + patience)

@@ -176,9 +176,17 @@ def _over_at(facts: Facts, turn: Turn) -> float | None:
         return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
     if facts.screen and facts.screen.view == "composer" and not facts.screen.busy:
         quiet = facts.looked_since(stirred) and not (facts.screen.draft and turn.last_reply)
-        hold = UNEXPLAINED_REST_HOLDS if facts.screen.leads else DOUBTFUL_REST_HOLDS
-        return max(facts.screen_since, stirred) + hold if quiet else None
+        return max(facts.screen_since, stirred) + _composer_holds(facts, facts.screen) if quiet else None
     return None
+
+
+def _composer_holds(facts: Facts, screen: s.Screen) -> float:
+    """A slow program can show an empty prompt, and the result before, for seconds before it shows work."""
+    before = (facts.last_turn.answer, facts.last_turn.error) if facts.last_turn else None
+    if screen.leads and (screen.answer, screen.error) not in ((None, None), before):
+        return UNEXPLAINED_REST_HOLDS
+    stands_in = screen.leads and s.Source.STATUS in facts.problems  # for a title, which would have told at once
+    return UNREPORTED_PROMPT_STARTS_WITHIN if stands_in else DOUBTFUL_REST_HOLDS
 
 
 def _may_rest(turn: Turn) -> bool:

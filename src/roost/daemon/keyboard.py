@@ -113,6 +113,24 @@ class Keyboard:
                 return  # the rest could land on a dialog
             await self._press(keys)
         self._eyes.on_news()
+        if len(parts) > 1 and await self._lost_last_key():
+            await self._press(parts[-1])
+            self._eyes.on_news()
+
+    async def _lost_last_key(self) -> bool:
+        """Whether the program has redrawn with the text still in its composer, as when it was starting up."""
+        before, pressed_at = self._facts.screen, time.time()
+
+        def is_taken() -> bool:
+            facts = self._facts
+            is_empty = facts.screen_is("composer") and not (facts.screen and facts.screen.draft)
+            return bool(is_empty or facts.turn or facts.open_asks)
+
+        if not (before and before.leads and before.draft) or await self._until(is_taken):
+            return False
+        if not await self._eyes.look() or is_taken() or (now := self._facts.screen) is None:
+            return False
+        return now.draft == before.draft and self._facts.screen_since > pressed_at
 
     async def _shows_draft(self, text: str) -> bool:
         def shows() -> bool:
