@@ -56,6 +56,14 @@ def test_with_no_title_a_message_is_taken_once_it_leaves_the_prompt_and_not_befo
     assert stuck.wait(11).hear(PROMPT).wait(1).messages["1 + 1"].delivery == "uncertain"
 
 
+def test_with_no_title_a_prompt_that_shows_no_new_result_may_yet_be_followed_by_work():
+    old = replace(PROMPT, answer="old")
+    script = launched().hear(PROMPT).wait(2).hear(OUTPUT).hear(old).wait(1)
+    for text, early in (("first", old), ("second", PROMPT)):
+        assert typed(script, text).hear(early).wait(1.5).state == "working"
+        assert script.hear(OUTPUT).hear(replace(PROMPT, answer=text)).wait(1).messages[text].answer == text
+
+
 def test_a_command_that_moves_no_title_is_finished_once_it_leaves_the_prompt():
     script = typed(launched().hear(READY, PROMPT).wait(2), "/clear", is_command=True).hear(PROMPT).wait(1)
     assert (script.messages["/clear"].outcome, script.state) == ("finished", "idle/new")
