@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.plays import gate
-from support.world import Agent, until
+from support.world import Agent, throughout, until
 
 DOCS = (Path(__file__).parents[2] / "docs" / "agents.md").read_text()
 PYTHON = re.search(r"(?s)```toml\n(# agents/python.toml\n.*?)```", DOCS)[1]
@@ -117,6 +117,19 @@ def test_a_screen_caught_between_erasing_and_redrawing_is_not_unknown(bare):
     shell = start(bare, "shell", SHELL)
     shell.send(f"for n in $(seq 20); do {redraw}; done", wait=True, timeout=60)
     assert shell.history() == ["starting", "idle", "working", "idle"]
+
+
+@pytest.mark.parametrize(("redraw", "enters"), [(r"printf '\rError\033[K\n>>> %s' $line", 2), ("true", 1)])
+def test_enter_is_pressed_again_only_if_the_program_redrew_with_the_text_still_there(bare, redraw, enters):
+    swallow = f"stty -echo -icanon; printf '>>> '; line=$(head -c 2); printf $line; head -c 1 >keys; {redraw}"
+    bare.script("slow", f"{swallow}; exec cat >>keys")
+    slow = start(
+        bare, "slow", PYTHON.replace("env PYTHON_BASIC_REPL=1 python3 -q", "slow").replace(r"\w+Error", "Error")
+    )
+    slow.send("go")
+    slow.made("keys")
+    until(lambda: (slow.folder / "keys").read_text() == "\n" * enters, slow.report)
+    throughout(lambda: (slow.folder / "keys").read_text() == "\n" * enters, slow.report, 2.5)
 
 
 def test_a_program_with_no_rules_is_known_by_its_reports(bare):

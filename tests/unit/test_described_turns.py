@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from roost.core import signals as s
 from roost.core.facts import Facts
+from roost.core.session import relaunched
 from roost.core.text import fingerprint
 from support.script import Script
 
@@ -30,6 +31,17 @@ def test_a_ready_title_does_not_end_the_start_until_the_prompt_has_held():
     assert script.state == "starting"
     assert script.hear(PROMPT).wait(1).state == "starting"
     assert script.wait(1).state == "idle/new"
+
+
+def test_a_resumed_agent_is_ready_once_it_shows_its_conversation_or_has_had_time_to():
+    def resumed():
+        script = launched().hear(PROMPT).wait(2).hear(OUTPUT).hear(replace(PROMPT, answer="old")).wait(1)
+        script.session = relaunched(script.session, Facts("again", script.now))
+        return script.hear(READY, PROMPT).wait(5)
+
+    assert resumed().state == "starting"
+    assert resumed().hear(replace(PROMPT, answer="old")).wait(2).state == "idle/new"
+    assert resumed().wait(6).state == "idle/new"
 
 
 def test_a_dialog_or_work_on_the_screen_outranks_a_ready_title():
@@ -62,6 +74,11 @@ def test_with_no_title_a_prompt_that_shows_no_new_result_may_yet_be_followed_by_
     for text, early in (("first", old), ("second", PROMPT)):
         assert typed(script, text).hear(early).wait(1.5).state == "working"
         assert script.hear(OUTPUT).hear(replace(PROMPT, answer=text)).wait(1).messages[text].answer == text
+
+
+def test_a_screen_that_stands_in_for_a_title_is_given_longer_to_show_work():
+    script = typed(launched().hear(s.Unreadable("no title"), PROMPT).wait(2), "go").hear(PROMPT)
+    assert [script.wait(seconds).state for seconds in (8, 3)] == ["working", "idle/finished"]
 
 
 def test_a_command_that_moves_no_title_is_finished_once_it_leaves_the_prompt():
