@@ -21,6 +21,7 @@ from roost.core.signals import Evidence, Json, OwnSignal, Report, Source, Tick
 from roost.core.step import Step, step
 
 TRACE_FORMAT = 1
+LINGER = 5.0
 _OWN: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(OwnSignal)}
 _OWN_SOURCES = (Source.ROOST, Source.PROCESS)
 _HARMLESS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel", "state"})
@@ -30,6 +31,11 @@ def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence
     """What roost did or probed, in the form that is journaled."""
     name = type(signal).__name__
     return Evidence(at, source, {name: _OWN[name].dump_python(signal, mode="json")})
+
+
+def tick(at: float) -> Evidence:
+    """That time passed, and nothing else. It makes a replay take the very steps that the daemon took."""
+    return Evidence(at, Source.ROOST, {})
 
 
 def reports(agent: Agent, evidence: Iterable[Evidence]) -> list[Report]:
@@ -52,6 +58,7 @@ def trace(
         "launched_at": start,
         "trusting": session.facts.trusting,
         "background_limit": limit,
+        "has_ticks": True,
     }
     lines: list[Json] = [{"t": 0.0, "src": "launch", "data": launch}]
     for seen_at, piece in journaled:
@@ -65,31 +72,29 @@ def label(event: Event) -> str:
     return f"{event.state}/{event.reason}" if event.reason else event.state
 
 
-def replay(lines: Sequence[Json], linger: float = 5.0) -> Iterator[tuple[float, Step]]:
-    """Every step that the daemon took, ticks included, with its time in seconds from the launch."""
+def replay(lines: Sequence[Json]) -> Iterator[tuple[float, Step]]:
+    """Every step that the daemon took, with its time in seconds from the launch.
+
+    A trace from a daemon has a line for each deadline that changed something. For any other, they are simulated.
+    """
     launch = lines[0]["data"]
-    agent, start, tick = (
-        agents.of(launch["agent"], launch.get("description")),
-        launch["launched_at"],
-        Tick(launch["background_limit"]),
-    )
+    agent, start = agents.of(launch["agent"], launch.get("description")), launch["launched_at"]
     facts = Facts(launch["launch"], start, trusting=launch["trusting"], linked=agent.has_link)
-    session, deadline = (Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start), None)
+    session = Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start)
+    time_passes, deadline, has_ticks = Tick(launch["background_limit"]), None, launch.get("has_ticks", False)
     evidence_lines = (line for line in lines if line["src"] not in ("launch", "timeline"))
     batches = [(t, list(batch)) for t, batch in groupby(evidence_lines, key=lambda line: float(line["t"]))]
-    for t, batch in [*batches, ((batches[-1][0] if batches else 0) + linger, [])]:
+    for t, batch in batches if has_ticks else [*batches, (lines[-1]["t"] + LINGER, [])]:
         evidence = [
             Evidence(start + line.get("at", t), Source(line["src"]), line["data"], line.get("pid")) for line in batch
         ]
-        while True:
-            is_due = deadline is not None and deadline < start + t
-            now = deadline if deadline is not None and is_due else start + t
-            heard = [] if is_due else reports(agent, evidence)
-            taken = step(session, [*heard, Report(now, Source.ROOST, tick)], now)
+        while not has_ticks and deadline is not None and deadline < start + t:
+            taken = step(session, [Report(deadline, Source.ROOST, time_passes)], deadline)
+            yield deadline - start, taken
             session, deadline = taken.session, taken.deadline
-            yield now - start, taken
-            if not is_due:
-                break
+        taken = step(session, [*reports(agent, evidence), Report(start + t, Source.ROOST, time_passes)], start + t)
+        session, deadline = taken.session, taken.deadline
+        yield t, taken
 
 
 def _own_signals(data: Json) -> list[OwnSignal]:

@@ -71,7 +71,10 @@ class Ledger:
         ]
         taken = step(before, reports, now, change, team := self.team_of(id))
         after = taken.session
-        changed = replace(after, facts=replace(after.facts, now=before.facts.now)) != before
+        timeless = replace(after.facts, now=before.facts.now)
+        changed = replace(after, facts=timeless) != before
+        if not heard and (timeless != before.facts or status(after.facts) != status(before.facts)):
+            heard = [evidence.tick(now)]
         changed_team = taken.team if taken.team != team else None
         if heard or also or changed or changed_team or taken.events:
             with self._db:

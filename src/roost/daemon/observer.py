@@ -95,6 +95,7 @@ class Observer:
 
     def record(self, signal: OwnSignal) -> None:
         """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
+        self._collected_at += 1e-6  # a step of its own in the trace
         self._step([evidence.own(signal, time.time())], self._collected_at, None, ())
 
     def soon(self) -> None:
