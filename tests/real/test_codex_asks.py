@@ -3,10 +3,7 @@
 import json
 import shutil
 
-import pytest
-
 from contract.drivers.codex import DRIVER as codex
-from roost import RoostError
 from support.plays import call, gate, say, tool
 from support.world import throughout, until
 
@@ -24,8 +21,6 @@ def test_an_ask_shows_what_the_dialog_cuts_off(bare):
     first = a.ask()
     assert (first["title"], first["detail"]) == ("Run a command: May I?", long)
     assert "touch hidden" not in a.screen()
-    with pytest.raises(RoostError, match="cannot be given a message"):
-        bare.client.answer(first["id"], "deny", message="Not now")
     bare.client.answer(first["id"], "allow")
     second = next_ask(a, first)
     assert (second["title"], second["detail"]) == ("Edit files", patch)
@@ -104,3 +99,11 @@ def test_questions_and_a_plan_are_answered_from_the_feed(bare):
     assert ['"wall":{"answers":["Blue"]}' in told, '"door":{"answers":["None of the above"]}' in told] == [True, True]
     bare.client.answer(plan["id"], "choice", choices=[["Yes, implement this plan"]])
     bare.hears("Implement the plan")
+
+
+def test_the_words_of_a_refusal_are_its_next_prompt(bare):
+    a = codex.start(bare)
+    a.send(bare.play("p", call(codex.asking("touch never"))))
+    bare.client.answer(a.ask()["id"], "deny", message=bare.play("instead", say("Did it otherwise")))
+    a.becomes("idle", "finished", last_answer="Did it otherwise")
+    assert not (a.folder / "never").exists()

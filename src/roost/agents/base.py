@@ -121,6 +121,7 @@ class Agent(ABC):
     reads_title = False  # each title that it sets is then evidence from `Source.STATUS`
     joins_lines = False  # a line that the terminal wrapped is read as one
     reports_prompts = True  # otherwise the turn that starts after typing is taken to be the message's
+    refusal_ends_turn = False  # and takes no words, so what a refusal says is sent as the next prompt
     reports_tools = False  # each call is a `ToolCalled`
     reads_role = False  # a hook adds the spool's role file to each prompt and after each compaction
     interrupt_key = ESCAPE

@@ -8,10 +8,12 @@ from roost.core.facts import Ask, AskEnding
 from roost.core.session import Session
 from roost.core.signals import Answer, Answered, Judged, Source
 from roost.errors import RoostError
-from roost.operations import presenting, sessions
+from roost.operations import messages, presenting, sessions
 from roost.operations.context import Context
 
 HISTORY = 200
+# A message that is queued before the turn has ended would be held by that interrupt.
+TURN_ENDS_WITHIN = 5.0
 _WHAT_HAPPENED: dict[AskEnding | None, str] = {
     "terminal": "it was answered in the terminal",
     "refused": "it was refused or interrupted in the terminal",
@@ -48,6 +50,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     if not ask.is_open or ask.answer:
         raise _too_late(ask)
     given = answers.fitted(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via))
+    agent = ctx.live(session).observer.agent
     await _deliver(ctx, session, ask, given)
 
     def judged() -> Ask | None:
@@ -62,6 +65,10 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     asking, running = session.facts.turn, ctx.current(session).facts.turn
     if stop and asking and running and asking.number == running.number:
         await sessions.interrupt_turn(ctx, ctx.current(session))
+    elif given.message and not stop and ask.source is Source.SCREEN and agent.refusal_ends_turn:
+        await ctx.ledger.within(TURN_ENDS_WITHIN, lambda: not ctx.current(session).facts.turn, session.spec.id)
+        if not ctx.current(session).facts.exit and ask.request.kind != "trust":
+            messages.send(ctx, name, given.message)
     return presenting.ask(ask, name)
 
 

@@ -46,7 +46,7 @@ class Codex(Agent):
     )
     sources = (Source.STATUS,)
     late_sources = (Source.HOOK, Source.TRANSCRIPT)
-    reads_title = reports_tools = True
+    reads_title = reports_tools = refusal_ends_turn = True
 
     def prepare(self, launch: Launch) -> Plan:
         return launching.plan(launch)

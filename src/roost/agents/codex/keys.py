@@ -5,7 +5,6 @@ import re
 from roost.agents.base import TAB, Pick
 from roost.core.signals import Answer, Dialog, Screen
 from roost.core.text import COLOUR
-from roost.errors import RoostError
 
 # Enter would confirm an approval that opened after the last look. Tab submits too, and no dialog takes it for a yes.
 SUBMIT = TAB
@@ -34,9 +33,6 @@ def clearing(screen: Screen) -> bytes:
 
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:
     """`allow` never takes an option that would grant more than this one request."""
-    if answer.message:
-        hint = "Deny without a message, and then say why with `roost send`."
-        raise RoostError("unsupported", "codex cannot be given a message with a refusal", hint)
     if answer.verb == "deny":
         # Escape at the trust dialog would go on into Codex's list of sessions.
         return Pick(None, closing_key=_QUIT) if dialog.kind == "trust" else Pick(None)
