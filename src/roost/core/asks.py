@@ -11,17 +11,11 @@ from roost.core.facts import Ask, AskEnding, Facts
 from roost.core.text import short_id
 from roost.core.timer import Timer
 
-# The hook and the status arrive within about 15 ms of each other, in either order.
-STATUS_FOLLOWS_WITHIN = 1.0
-HOOK_FOLLOWS_WITHIN = 0.4
 # A refusal typed at the same instant as roost's reply shows in the transcript within this time.
 RIVAL_SHOWS_WITHIN = 0.4
 VERDICT_WITHIN = 4.0
 SPENT_ASKS = 64
 OPEN_CALLS = 64
-FORESEEN = 16
-# A long command does not fit on the screen, so either end of it identifies its prompt.
-SUBJECT_END = 60
 
 AskSignal = (
     s.AskClosed
@@ -47,18 +41,14 @@ def raise_(facts: Facts, raised: s.AskRaised, at: float) -> bool:
     ask = Ask(id, raised.request, at, s.Source.HOOK, raised.channel, visible_at)
     for other in facts.open_asks:
         if other.source is s.Source.SCREEN and other.request.kind == raised.request.kind:
-            _retire(facts, other, "withdrawn", at)
+            retire(facts, other, "withdrawn", at)
         elif call and facts.activity is None and other.raised_at < at and _is_superseded(other, call):
-            _retire(facts, other, "terminal", at)
+            retire(facts, other, "terminal", at)
     bound = {other.call_id for other in facts.asks}
     if made := next((c for c in facts.calls if c.id not in bound and _raised_by(ask, c.call)), None):
         ask = replace(ask, call_id=made.id, batch=made.batch)
-    _open(facts, ask)
+    add(facts, ask)
     return True
-
-
-def foresee(facts: Facts, request: s.Request) -> None:
-    facts.foreseen = (*(other for other in facts.foreseen if other != request), request)[-FORESEEN:]
 
 
 def apply(facts: Facts, signal: AskSignal, at: float) -> None:
@@ -68,7 +58,7 @@ def apply(facts: Facts, signal: AskSignal, at: float) -> None:
         case s.ToolReturned():
             facts.calls = tuple(call for call in facts.calls if call.id != signal.id)
         case s.ApprovalWanted() if signal.ask not in facts.spent_asks:
-            _open(facts, Ask(signal.ask, s.Request("permission", signal.title, signal.detail), at, s.Source.ROOST))
+            add(facts, Ask(signal.ask, s.Request("permission", signal.title, signal.detail), at, s.Source.ROOST))
     for ask in _unended(facts):
         _concern(facts, ask, signal, at)
 
@@ -76,41 +66,25 @@ def apply(facts: Facts, signal: AskSignal, at: float) -> None:
 def _concern(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
     match signal:
         case s.AskClosed() if ask.channel == signal.channel and ask.is_open:
-            _retire(facts, ask, "terminal", at)
+            retire(facts, ask, "terminal", at)
         case s.Judged() if ask.id == signal.ask:
             _end(facts, ask, "answered" if signal.won else "terminal", at)
         case s.ChannelClosed() if ask.channel == signal.channel:
-            _put(facts, replace(ask, channel=None, visible_at=ask.visible_at or at))
+            put(facts, replace(ask, channel=None, visible_at=ask.visible_at or at))
         case s.ReplyTaken() if ask.call_id == signal.id and ask.answer and not ask.by_keys:
             _end(facts, ask, "answered" if signal.allowed == (ask.answer.verb != "deny") else "terminal", at)
         case s.ToolReturned() if ask.call_id == signal.id and not (facts.linked and ask.answer):
             _end(facts, ask, "answered" if ask.by_keys else "terminal", at)
         case s.Answered() if ask.id == signal.ask and ask.is_open:
             answered = replace(ask, answer=signal.answer, answered_at=at, by_keys=signal.by_keys)
-            _put(facts, answered)
+            put(facts, answered)
             if ask.source is s.Source.ROOST:
                 _end(facts, answered, "answered", at)
         case s.ApprovalDropped() if ask.id == signal.ask:
             _end(facts, ask, "withdrawn", at)
 
 
-def awaits_hook(facts: Facts, timer: Timer) -> bool:
-    """Whether the status has said `waiting` just ahead of the hook that will say what for."""
-    activity = facts.activity
-    if not activity or activity.kind != "waiting" or activity.waiting_for == "dialog":
-        return False
-    has_come = any(ask.raised_at > facts.activity_since - STATUS_FOLLOWS_WITHIN for ask in facts.open_asks)
-    hooks_work = s.Source.HOOK in facts.words
-    return hooks_work and not has_come and not timer.passed(facts.activity_since + HOOK_FOLLOWS_WITHIN)
-
-
 def tick(facts: Facts, timer: Timer) -> None:
-    awaits_hook(facts, timer)
-    _follow_screen(facts, timer)
-    for ask in facts.open_asks:
-        if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
-            _retire(facts, ask, "refused" if facts.activity_is("resting") else "terminal", timer.now)
-    _explain_waiting(facts, timer)
     for ask in _unended(facts):
         _judge(facts, ask, timer)
 
@@ -121,7 +95,7 @@ def retire_all(facts: Facts, subagent: str | None, ending: AskEnding, at: float)
     facts.foreseen = tuple(seen for seen in facts.foreseen if seen.call and seen.call.subagent != subagent)
     for ask in facts.open_asks:
         if ask.source is s.Source.HOOK and ask.subagent == subagent and ask.raised_at <= at:
-            _retire(facts, ask, ending, at)
+            retire(facts, ask, ending, at)
 
 
 def end_with_session(facts: Facts, at: float) -> None:
@@ -134,117 +108,6 @@ def forget_ended(facts: Facts) -> None:
     facts.asks = tuple(_unended(facts))
 
 
-def on_screen(facts: Facts) -> Ask | None:
-    """The ask that keys would answer now."""
-    dialog = facts.screen.dialog if facts.screen else None
-    if dialog is None:
-        return None
-    candidates = [ask for ask in facts.open_asks if ask.visible_at is not None and _is_shown(ask, dialog)]
-    return max(candidates, key=lambda ask: len(ask.request.subject), default=None)
-
-
-def _is_shown(ask: Ask, dialog: s.Dialog) -> bool:
-    if ask.source is s.Source.SCREEN:
-        return ask.request.subject == _identity(dialog)
-    subject, shown = _letters(ask.request.subject), _letters(dialog.title + dialog.body)
-    return ask.request.kind == dialog.kind and (subject[:SUBJECT_END] in shown or subject[-SUBJECT_END:] in shown)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
-
-
-def _identity(dialog: s.Dialog) -> str:
-    """A menu's body changes as a person moves through it, and it is still the same menu."""
-    return dialog.title if dialog.kind in ("dialog", "trust") else _letters(dialog.title + dialog.body)
-
-
-def _follow_screen(facts: Facts, timer: Timer) -> None:
-    current = on_screen(facts)
-    for ask in facts.open_asks:
-        if ask is current:
-            _claim_dialog(facts, ask)
-        elif ask.source is s.Source.SCREEN or (ask.was_on_screen and current and current.source is ask.source):
-            _retire(facts, ask, "terminal", timer.now)
-            if facts.screen_is("composer"):
-                facts.foreseen = tuple(seen for seen in facts.foreseen if seen.call != ask.request.call)
-    if _overrules_screen(facts):
-        for ask in facts.open_asks:
-            if ask.source is s.Source.SCREEN:
-                _retire(facts, ask, "terminal", timer.now)
-
-
-def _claim_dialog(facts: Facts, ask: Ask) -> None:
-    """A prompt lingers on the screen after its answer, and must not be taken for a new ask."""
-    assert facts.screen and facts.screen.dialog
-    if not ask.was_on_screen:
-        _put(facts, replace(ask, was_on_screen=True))
-    _spend(facts, _id_of_dialog(facts, facts.screen.dialog))
-
-
-def _overrules_screen(facts: Facts) -> bool:
-    """Whether the status says that nothing waits, whatever is still drawn."""
-    stands_alone = facts.screen and facts.screen.dialog and facts.screen.dialog.stands_alone
-    return bool(facts.activity and not facts.activity_is("waiting") and facts.ready and not stands_alone)
-
-
-def _left_the_terminal(facts: Facts, ask: Ask, timer: Timer) -> bool:
-    assert ask.visible_at is not None
-    if facts.activity is None:
-        composer = facts.screen and facts.screen.view == "composer" and not facts.screen.draft
-        return bool(ask.was_on_screen and composer)
-    if facts.activity_is("waiting"):
-        return False
-    return facts.activity_since > ask.visible_at or timer.passed(ask.visible_at + STATUS_FOLLOWS_WITHIN)
-
-
-def _explain_waiting(facts: Facts, timer: Timer) -> None:
-    """Find the ask behind a prompt that no hook has announced."""
-    if any(ask.visible_at is not None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
-        return
-    activity, dialog = facts.activity, facts.screen.dialog if facts.screen else None
-    if _overrules_screen(facts):
-        return
-    since = facts.activity_since if activity else facts.screen_since
-    if activity and activity.waiting_for != "dialog":
-        if facts.linked and facts.ready:
-            return  # a link names each such ask, and the prompt of one just answered lingers on the screen
-        hidden = [ask for ask in facts.open_asks if abs(ask.raised_at - since) < STATUS_FOLLOWS_WITHIN]
-        if hidden and hidden[0].source is s.Source.HOOK and timer.passed(since + HOOK_FOLLOWS_WITHIN / 2):
-            _put(facts, replace(hidden[0], visible_at=since))  # a subagent in the foreground hides nothing
-            return
-    if dialog is None or (dialog.kind == "trust" and facts.trusting and not facts.ready):
-        return
-    is_doubted = facts.ready and not dialog.stands_alone
-    if activity and is_doubted and not facts.looked_since(since):
-        return
-    if drawn := next((ask for ask in facts.open_asks if ask.request.call and _is_shown(ask, dialog)), None):
-        _put(facts, replace(drawn, visible_at=since))
-        return
-    if (
-        is_doubted
-        and dialog.kind != "dialog"
-        and not timer.passed(max(since, facts.screen_since) + HOOK_FOLLOWS_WITHIN)
-    ):
-        return
-    if (id := _id_of_dialog(facts, dialog)) not in facts.spent_asks:
-        _open(facts, Ask(id, _request_of(facts, dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))
-
-
-def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:
-    return short_id(facts.launch, _identity(dialog), facts.activity and facts.activity_since, facts.screen_since)
-
-
-def _request_of(facts: Facts, dialog: s.Dialog) -> s.Request:
-    if dialog.subject is not None:
-        fitting = [seen for seen in facts.foreseen if _letters(seen.subject).startswith(_letters(dialog.subject))]
-        if len(fitting) == 1:  # a guess could show one command and allow another
-            return replace(fitting[0], subject=_identity(dialog))
-    question = s.Question(dialog.title, tuple(map(s.Option, dialog.options)), free_text=False)
-    questions = (question,) if dialog.options and dialog.kind in ("dialog", "question", "plan") else ()
-    return s.Request(dialog.kind, dialog.title, dialog.body, _identity(dialog), questions=questions)
-
-
 def _called(facts: Facts, made: s.ToolCalled, at: float) -> None:
     if any(call.id == made.id for call in facts.calls):
         return
@@ -252,12 +115,12 @@ def _called(facts: Facts, made: s.ToolCalled, at: float) -> None:
     facts.tool_calls = (facts.tool_calls or 0) + 1
     raised = next((ask for ask in _unended(facts) if ask.call_id is None and _raised_by(ask, made.call)), None)
     if raised:
-        _put(facts, replace(raised, call_id=made.id, batch=made.batch))
+        put(facts, replace(raised, call_id=made.id, batch=made.batch))
     for ask in facts.open_asks:
         is_sibling = made.batch is not None and ask.batch in (None, made.batch)
         is_next = ask.call_id != made.id and not is_sibling and at > ask.raised_at
         if is_next and facts.activity is None and _is_superseded(ask, made.call):
-            _retire(facts, ask, "terminal", at)
+            retire(facts, ask, "terminal", at)
 
 
 def _raised_by(ask: Ask, call: s.Call) -> bool:
@@ -278,7 +141,7 @@ def _judge(facts: Facts, ask: Ask, timer: Timer) -> None:
         _end(facts, ask, "answered", timer.now)
     elif timer.passed(ask.answered_at + VERDICT_WITHIN):
         if ask.is_open:
-            _put(facts, replace(ask, answer=None, answered_at=None, by_keys=False))
+            put(facts, replace(ask, answer=None, answered_at=None, by_keys=False))
         else:
             _end(facts, ask, "unconfirmed", timer.now)
 
@@ -297,31 +160,31 @@ def _reply_stands(facts: Facts, ask: Ask, answer: s.Answer, timer: Timer) -> boo
     return False
 
 
-def _retire(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
+def retire(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
     if ask.answer is None:
         _end(facts, ask, ending, at)
     elif ask.by_keys:
         _end(facts, ask, "answered", at)
     else:
-        _put(facts, replace(ask, gone_at=at))
+        put(facts, replace(ask, gone_at=at))
 
 
 def _end(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
     answer = ask.answer if ending in ("answered", "unconfirmed") else None
-    _put(facts, replace(ask, ending=ending, gone_at=ask.gone_at or at, answer=answer, channel=None))
+    put(facts, replace(ask, ending=ending, gone_at=ask.gone_at or at, answer=answer, channel=None))
 
 
-def _open(facts: Facts, ask: Ask) -> None:
+def add(facts: Facts, ask: Ask) -> None:
     facts.asks = (*facts.asks, ask)
-    _spend(facts, ask.id)
+    spend(facts, ask.id)
 
 
-def _spend(facts: Facts, id: str) -> None:
+def spend(facts: Facts, id: str) -> None:
     if id not in facts.spent_asks:
         facts.spent_asks = (*facts.spent_asks, id)[-SPENT_ASKS:]
 
 
-def _put(facts: Facts, ask: Ask) -> None:
+def put(facts: Facts, ask: Ask) -> None:
     facts.asks = tuple(ask if other.id == ask.id else other for other in facts.asks)
 
 

@@ -18,7 +18,7 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, turns
+from roost.core import asks, background, dialogs, rests, turns
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, Word
 from roost.core.timer import Timer
@@ -115,7 +115,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             if asks.raise_(facts, signal, at) and not (signal.request.call and signal.request.call.subagent):
                 turns.goes_on(facts, at)
         case s.AskForeseen():
-            asks.foresee(facts, signal.request)
+            dialogs.foresee(facts, signal.request)
         case s.AskClosed() | s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
             asks.apply(facts, signal, at)
         case s.Answered() | s.Judged() | s.ApprovalWanted() | s.ApprovalDropped():
@@ -190,6 +190,7 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
     turns.tick(facts, timer)
     background.tick(facts, timer, tick.background_limit)
     facts.ready = facts.ready or _has_started(facts, timer)
+    dialogs.tick(facts, timer)
     asks.tick(facts, timer)
     turns.tick(facts, timer)  # an ask that has just gone may be all that held the turn open
     return timer.next
@@ -201,7 +202,7 @@ def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.activity and not facts.screen_leads():
         # A title can say ready while a start-up dialog is still up.
         at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
-        return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + turns.REST_HOLDS)
+        return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + rests.REST_HOLDS)
     awaits_link = facts.linked and s.Source.STATUS not in facts.problems
     patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY
     if facts.screen_leads() and facts.last_answered and facts.screen and facts.screen.answer is None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from roost.core import asks, background
+from roost.core import background, dialogs
 from roost.core.facts import Facts
 from roost.core.signals import Source
 from roost.core.text import squeezed
@@ -41,7 +41,7 @@ def _of_waiting(facts: Facts) -> Status | None:
         if ask.answer is None or ask.channel or facts.activity_is("waiting") or ask.by_keys:
             return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
     # Whoever hears of `needs_input` goes to the feed, and should find the ask there.
-    if facts.activity and facts.activity.kind == "waiting" and not asks.awaits_hook(facts, Timer(facts.now)):
+    if facts.activity and facts.activity.kind == "waiting" and not dialogs.awaits_hook(facts, Timer(facts.now)):
         return Status("needs_input", facts.activity.waiting_for, "the agent's status is waiting")
     return None
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from roost.agents.base import DOWN, ENTER, UP, Link, Pick
-from roost.core import asks
+from roost.core import dialogs
 from roost.core.facts import Facts
 from roost.core.outbox import Message
 from roost.core.session import Chore, chore
@@ -45,7 +45,7 @@ class Keyboard:
 
     async def answer(self, ask: str, answer: Answer) -> None:
         def dialog() -> Dialog | None:
-            shown = asks.on_screen(self._facts)
+            shown = dialogs.on_screen(self._facts)
             is_it = shown is not None and shown.id == ask and shown.answer is None
             return self._facts.screen.dialog if self._facts.screen and is_it else None
 

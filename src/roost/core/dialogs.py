@@ -1,0 +1,150 @@
+"""Asks as the terminal shows them: which one is on the screen, which has left it, and which only it announces."""
+
+from dataclasses import replace
+
+from roost.core import asks
+from roost.core import signals as s
+from roost.core.facts import Ask, Facts
+from roost.core.text import short_id
+from roost.core.timer import Timer
+
+# The hook and the status arrive within about 15 ms of each other, in either order.
+STATUS_FOLLOWS_WITHIN = 1.0
+HOOK_FOLLOWS_WITHIN = 0.4
+FORESEEN = 16
+# A long command does not fit on the screen, so either end of it identifies its prompt.
+SUBJECT_END = 60
+
+
+def foresee(facts: Facts, request: s.Request) -> None:
+    facts.foreseen = (*(other for other in facts.foreseen if other != request), request)[-FORESEEN:]
+
+
+def awaits_hook(facts: Facts, timer: Timer) -> bool:
+    """Whether the status has said `waiting` just ahead of the hook that will say what for."""
+    activity = facts.activity
+    if not activity or activity.kind != "waiting" or activity.waiting_for == "dialog":
+        return False
+    has_come = any(ask.raised_at > facts.activity_since - STATUS_FOLLOWS_WITHIN for ask in facts.open_asks)
+    hooks_work = s.Source.HOOK in facts.words
+    return hooks_work and not has_come and not timer.passed(facts.activity_since + HOOK_FOLLOWS_WITHIN)
+
+
+def tick(facts: Facts, timer: Timer) -> None:
+    awaits_hook(facts, timer)
+    _follow_screen(facts, timer)
+    for ask in facts.open_asks:
+        if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
+            asks.retire(facts, ask, "refused" if facts.activity_is("resting") else "terminal", timer.now)
+    _explain_waiting(facts, timer)
+
+
+def on_screen(facts: Facts) -> Ask | None:
+    """The ask that keys would answer now."""
+    dialog = facts.screen.dialog if facts.screen else None
+    if dialog is None:
+        return None
+    candidates = [ask for ask in facts.open_asks if ask.visible_at is not None and _is_shown(ask, dialog)]
+    return max(candidates, key=lambda ask: len(ask.request.subject), default=None)
+
+
+def _is_shown(ask: Ask, dialog: s.Dialog) -> bool:
+    if ask.source is s.Source.SCREEN:
+        return ask.request.subject == _identity(dialog)
+    subject, shown = _letters(ask.request.subject), _letters(dialog.title + dialog.body)
+    return ask.request.kind == dialog.kind and (subject[:SUBJECT_END] in shown or subject[-SUBJECT_END:] in shown)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _identity(dialog: s.Dialog) -> str:
+    """A menu's body changes as a person moves through it, and it is still the same menu."""
+    return dialog.title if dialog.kind in ("dialog", "trust") else _letters(dialog.title + dialog.body)
+
+
+def _follow_screen(facts: Facts, timer: Timer) -> None:
+    current = on_screen(facts)
+    for ask in facts.open_asks:
+        if ask is current:
+            _claim_dialog(facts, ask)
+        elif ask.source is s.Source.SCREEN or (ask.was_on_screen and current and current.source is ask.source):
+            asks.retire(facts, ask, "terminal", timer.now)
+            if facts.screen_is("composer"):
+                facts.foreseen = tuple(seen for seen in facts.foreseen if seen.call != ask.request.call)
+    if _overrules_screen(facts):
+        for ask in facts.open_asks:
+            if ask.source is s.Source.SCREEN:
+                asks.retire(facts, ask, "terminal", timer.now)
+
+
+def _claim_dialog(facts: Facts, ask: Ask) -> None:
+    """A prompt lingers on the screen after its answer, and must not be taken for a new ask."""
+    assert facts.screen and facts.screen.dialog
+    if not ask.was_on_screen:
+        asks.put(facts, replace(ask, was_on_screen=True))
+    asks.spend(facts, _id_of_dialog(facts, facts.screen.dialog))
+
+
+def _overrules_screen(facts: Facts) -> bool:
+    """Whether the status says that nothing waits, whatever is still drawn."""
+    stands_alone = facts.screen and facts.screen.dialog and facts.screen.dialog.stands_alone
+    return bool(facts.activity and not facts.activity_is("waiting") and facts.ready and not stands_alone)
+
+
+def _left_the_terminal(facts: Facts, ask: Ask, timer: Timer) -> bool:
+    assert ask.visible_at is not None
+    if facts.activity is None:
+        composer = facts.screen and facts.screen.view == "composer" and not facts.screen.draft
+        return bool(ask.was_on_screen and composer)
+    if facts.activity_is("waiting"):
+        return False
+    return facts.activity_since > ask.visible_at or timer.passed(ask.visible_at + STATUS_FOLLOWS_WITHIN)
+
+
+def _explain_waiting(facts: Facts, timer: Timer) -> None:
+    """Find the ask behind a prompt that no hook has announced."""
+    if any(ask.visible_at is not None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
+        return
+    activity, dialog = facts.activity, facts.screen.dialog if facts.screen else None
+    if _overrules_screen(facts):
+        return
+    since = facts.activity_since if activity else facts.screen_since
+    if activity and activity.waiting_for != "dialog":
+        if facts.linked and facts.ready:
+            return  # a link names each such ask, and the prompt of one just answered lingers on the screen
+        hidden = [ask for ask in facts.open_asks if abs(ask.raised_at - since) < STATUS_FOLLOWS_WITHIN]
+        if hidden and hidden[0].source is s.Source.HOOK and timer.passed(since + HOOK_FOLLOWS_WITHIN / 2):
+            asks.put(facts, replace(hidden[0], visible_at=since))  # a subagent in the foreground hides nothing
+            return
+    if dialog is None or (dialog.kind == "trust" and facts.trusting and not facts.ready):
+        return
+    is_doubted = facts.ready and not dialog.stands_alone
+    if activity and is_doubted and not facts.looked_since(since):
+        return
+    if drawn := next((ask for ask in facts.open_asks if ask.request.call and _is_shown(ask, dialog)), None):
+        asks.put(facts, replace(drawn, visible_at=since))
+        return
+    if (
+        is_doubted
+        and dialog.kind != "dialog"
+        and not timer.passed(max(since, facts.screen_since) + HOOK_FOLLOWS_WITHIN)
+    ):
+        return
+    if (id := _id_of_dialog(facts, dialog)) not in facts.spent_asks:
+        asks.add(facts, Ask(id, _request_of(facts, dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))
+
+
+def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:
+    return short_id(facts.launch, _identity(dialog), facts.activity and facts.activity_since, facts.screen_since)
+
+
+def _request_of(facts: Facts, dialog: s.Dialog) -> s.Request:
+    if dialog.subject is not None:
+        fitting = [seen for seen in facts.foreseen if _letters(seen.subject).startswith(_letters(dialog.subject))]
+        if len(fitting) == 1:  # a guess could show one command and allow another
+            return replace(fitting[0], subject=_identity(dialog))
+    question = s.Question(dialog.title, tuple(map(s.Option, dialog.options)), free_text=False)
+    questions = (question,) if dialog.options and dialog.kind in ("dialog", "question", "plan") else ()
+    return s.Request(dialog.kind, dialog.title, dialog.body, _identity(dialog), questions=questions)

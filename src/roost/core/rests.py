@@ -1,0 +1,60 @@
+"""How long an agent must seem to rest before its turn counts as over. The less is known, the longer."""
+
+from roost.core import background
+from roost.core import signals as s
+from roost.core.facts import Facts, Turn
+
+# Between two turns the status reads idle for 3-85 ms.
+REST_HOLDS = 0.2
+# With no word on how the turn ended, wait for a late hook or for the transcript, which lags by 0.1-0.3 s.
+UNEXPLAINED_REST_HOLDS = 0.7
+# The agent is known to have a prompt, so its rest ends as soon as it gets the processor.
+DOUBTFUL_REST_HOLDS = 2.0
+# A turn that starts later than this after the keys may as well be a person's.
+UNREPORTED_PROMPT_STARTS_WITHIN = 10.0
+
+
+def over_at(facts: Facts, turn: Turn) -> float | None:
+    """When the turn will count as over, if nothing more is heard."""
+    stirred = max([turn.started_at, *(prompt.at for prompt in turn.prompts)])
+    activity = facts.activity
+    if activity and activity.in_title and facts.activity_since < stirred and not facts.looked_since(stirred):
+        return None
+    if activity and turn.key and not (facts.conversation or activity.conversation).startswith(activity.conversation):
+        return None if turn.reported_at is None else turn.reported_at + REST_HOLDS  # the status is another's
+    if activity and (activity.kind == "resting" or (activity.waiting_for == "dialog" and _may_rest(turn))):
+        has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts)
+        if facts.screen_leads() and facts.screen and facts.screen.busy:
+            return None
+        is_undrawn = facts.screen_leads() and not facts.screen_is("composer")
+        if has_more or is_undrawn or (turn.outcome is None and facts.activity_since < stirred):
+            hold = DOUBTFUL_REST_HOLDS
+        else:
+            hold = REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS
+        return max(facts.activity_since, stirred) + hold
+    if activity and not background.has_subagent(facts):
+        return None
+    # The status is missing, or busy on a subagent's behalf: it says nothing about the main turn.
+    own = (ask for ask in facts.open_asks if ask.subagent is None and ask.source is not s.Source.ROOST)
+    if any(ask.raised_at > (turn.reported_at or 0.0) for ask in own):
+        return None
+    if turn.reported_at is not None:
+        still_busy = facts.screen and facts.screen.busy and facts.looked_since(turn.reported_at)
+        return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
+    if facts.screen and facts.screen.view == "composer" and not facts.screen.busy:
+        quiet = facts.looked_since(stirred) and not (facts.screen.draft and turn.last_reply)
+        return max(facts.screen_since, stirred) + _composer_holds(facts, facts.screen) if quiet else None
+    return None
+
+
+def _composer_holds(facts: Facts, screen: s.Screen) -> float:
+    """A slow program can show an empty prompt, and the result before, for seconds before it shows work."""
+    before = (facts.last_turn.answer, facts.last_turn.error) if facts.last_turn else None
+    if screen.leads and (screen.answer, screen.error) not in ((None, None), before):
+        return UNEXPLAINED_REST_HOLDS
+    stands_in = screen.leads and s.Source.STATUS in facts.problems  # for a title, which would have told at once
+    return UNREPORTED_PROMPT_STARTS_WITHIN if stands_in else DOUBTFUL_REST_HOLDS
+
+
+def _may_rest(turn: Turn) -> bool:
+    return turn.outcome is not None or not turn.is_real
