@@ -2,7 +2,9 @@
 
 import pytest
 
+from roost.core import dialogs
 from roost.core import signals as s
+from roost.core.status import blocks_turn
 from support.script import Script, made, raised
 
 PROMPT = s.Screen("dialog", dialog=s.Dialog("permission", "Bash", "first", ("Yes", "No"), 0))
@@ -88,3 +90,32 @@ def test_an_answer_that_the_agent_ignored_leaves_the_ask_open():
     a = asking(has_status=True)
     a.hear(s.Answered(a.asks["first"].id, s.Answer("allow")), s.ChannelClosed("channel-first")).wait(5)
     assert (a.open, a.asks["first"].answer) == (["first"], None)
+
+
+LONG = "export " + "A" * 70
+
+
+@pytest.mark.parametrize(
+    ("subjects", "body", "shown"),
+    [
+        ((f"{LONG}; touch first", f"{LONG}; touch second and longer"), f"{LONG}; touch first", 0),
+        ((f"{LONG}; touch first", f"{LONG}; touch second"), LONG, None),
+        ((LONG, f"{LONG}; touch more"), LONG, None),
+        (("touch a", "touch ab"), "touch ab", 1),
+        (("touch a", "touch ab"), "touch a", 0),
+        (("config.json", "config.json"), "config.json", None),
+    ],
+)
+def test_keys_answer_a_prompt_only_when_it_can_be_no_other_asks(subjects, body, shown):
+    a = Script().begin().hear(s.Activity("waiting", waiting_for="permission"))
+    for number, subject in enumerate(subjects):
+        a.hear(raised(made("Read", subject), channel=f"channel-{number}"))
+    a.hear(s.Screen("dialog", dialog=s.Dialog("permission", "", body, ("Yes", "No"), 0))).wait(1)
+    assert len(a.open) == 2
+    assert dialogs.on_screen(a.facts) is (None if shown is None else a.facts.open_asks[shown])
+
+
+def test_an_earlier_turns_subagent_does_not_block_this_turn():
+    a = Script().begin().end("finished", s.WorkStarted(s.Work("child", "workflow"))).begin()
+    assert not blocks_turn(a.hear(raised(made("Bash", subagent="child"))).facts)
+    assert blocks_turn(a.hear(raised(made("Read"))).facts)

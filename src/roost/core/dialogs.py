@@ -44,8 +44,17 @@ def on_screen(facts: Facts) -> Ask | None:
     dialog = facts.screen.dialog if facts.screen else None
     if dialog is None:
         return None
-    candidates = [ask for ask in facts.open_asks if ask.visible_at is not None and _is_shown(ask, dialog)]
-    return max(candidates, key=lambda ask: len(ask.request.subject), default=None)
+    ask = _only_fit(facts, dialog)
+    return ask if ask and ask.visible_at is not None else None
+
+
+def _only_fit(facts: Facts, dialog: s.Dialog) -> Ask | None:
+    """None when the screen could be either of two asks' prompts: a guess would allow the wrong command."""
+    shown = _letters(dialog.title + dialog.body)
+    fits = [(ask, _letters(ask.request.subject)) for ask in facts.open_asks if _is_shown(ask, dialog)]
+    if len(fits) > 1 and (whole := max((subject for _, subject in fits if subject in shown), key=len, default=None)):
+        fits = [(ask, subject) for ask, subject in fits if whole in subject]  # a longer one may have been cut short
+    return fits[0][0] if len(fits) == 1 else None
 
 
 def _is_shown(ask: Ask, dialog: s.Dialog) -> bool:
@@ -123,8 +132,9 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
     is_doubted = facts.ready and not dialog.stands_alone
     if activity and is_doubted and not facts.looked_since(since):
         return
-    if drawn := next((ask for ask in facts.open_asks if ask.request.call and _is_shown(ask, dialog)), None):
-        asks.put(facts, replace(drawn, visible_at=since))
+    if any(ask.request.call and _is_shown(ask, dialog) for ask in facts.open_asks):
+        if drawn := _only_fit(facts, dialog):
+            asks.put(facts, replace(drawn, visible_at=since))
         return
     if (
         is_doubted

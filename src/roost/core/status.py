@@ -104,5 +104,12 @@ def holds_own_prompt(facts: Facts) -> bool:
     return own.endswith(shown) if facts.screen.draft_scrolled else own == shown
 
 
+def blocks_turn(facts: Facts) -> bool:
+    """Whether the open turn needs input. An earlier turn's subagent can ask, unseen, while this one runs on."""
+    earlier = {task.work.id for task in facts.tasks if facts.turn and task.since < facts.turn.started_at}
+    is_aside = facts.open_asks and all(ask.subagent in earlier and ask.visible_at is None for ask in facts.open_asks)
+    return status(facts).state == "needs_input" and not is_aside
+
+
 def is_settled(facts: Facts) -> bool:
     return status(facts).state in ("idle", "failed") and not background.holding(facts)

@@ -9,7 +9,7 @@ from roost.core import outbox, turns
 from roost.core.facts import Turn
 from roost.core.outbox import Message
 from roost.core.session import Session
-from roost.core.status import is_settled, status
+from roost.core.status import blocks_turn, is_settled, status
 from roost.core.step import of_outbox
 from roost.core.text import fingerprint
 from roost.errors import RoostError
@@ -95,7 +95,9 @@ async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -
         session = ctx.current(owner)
         message = next((m for m in session.outbox.messages if m.id == id), None) or _find(ctx, id)[0].message
         is_blocked = status(session.facts).state == "needs_input"
-        if message.delivery == "queued" or (message.delivery == "submitted" and not is_blocked):
+        if message.delivery == "queued" or (
+            message.delivery == "submitted" and not (is_blocked if settled else blocks_turn(session.facts))
+        ):
             return None
         if not (settled and message.outcome == "finished" and message.turn):
             return show(ctx, id)
