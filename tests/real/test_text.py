@@ -23,6 +23,7 @@ UNCHANGED = [
     "עברית العربية می\u200cخواهم हिन्दी 日本語 👩\u200d👩\u200d👧 ❤️",
     "x" * 297 + "👩\u200d👩\u200d👧" * 3,
     "y" * 5000,
+    "x" * 298 + "[Index] and a[O",
 ]
 CHANGED = {
     "!touch escaped": " !touch escaped",

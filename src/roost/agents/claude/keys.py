@@ -10,6 +10,8 @@ from roost.core.text import COLOUR
 # A paste of over 800 characters or 3 lines reaches the model wrapped as pasted content, and one that is an
 # image's path becomes an attachment. So text goes in as many small pastes, cut where neither can happen.
 _PIECE = re.compile(r"(?is)[^\n]{0,299}?(?:\n|\.(?=png|jpe?g|gif|webp|bmp|svg))|[^\n]{1,300}")
+# It takes `[I` or `[O` at the end of a paste for what is left of a focus event, and drops it.
+_FOCUS_EVENT = re.compile(r"(?<=\[)(?=[IO]\Z)")
 # The agent strips invisible characters itself, but for many it then waits for a second Enter. These few it
 # keeps where a script or an emoji needs them, and otherwise drops without asking.
 _KEPT_FORMATS = re.compile("[\u200c\u200d\u0600-\u0605\u06dd\u070f\u08e2]")
@@ -54,7 +56,8 @@ def _guarded(text: str) -> str:
 
 
 def _pasted(text: str) -> bytes:
-    return "".join(f"\x1b[200~{piece}\x1b[201~" for piece in _PIECE.findall(text)).encode()
+    pieces = (part for piece in _PIECE.findall(text) for part in _FOCUS_EVENT.split(piece))
+    return "".join(f"\x1b[200~{piece}\x1b[201~" for piece in pieces).encode()
 
 
 def clearing(screen: Screen) -> bytes:

@@ -10,9 +10,10 @@ _KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage",
 _HARMLESS = frozenset({*_KEPT, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"})
 _INTERRUPTED = "[Request interrupted by user"
 _BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
+_STOPPED = "Operation stopped by hook"
 _COMMAND_FAILED = "<local-command-stderr>"
 _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-")
-_MARKS = (_INTERRUPTED, _BLOCKED, _UNKNOWN_COMMAND, _COMMAND_FAILED, *_NOT_PROMPTS)
+_MARKS = (_INTERRUPTED, _BLOCKED, _STOPPED, _UNKNOWN_COMMAND, _COMMAND_FAILED, *_NOT_PROMPTS)
 
 
 def slimmed(entry: Json) -> Json | None:
@@ -80,6 +81,8 @@ def _is_a_persons(entry: Json) -> bool:
 def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
     if text.startswith(_INTERRUPTED):
         return [s.TurnEnded(key, "interrupted", recorded=True)]
+    if text.startswith(_STOPPED):
+        return _system(key, None, text)
     if not text or text.startswith(_NOT_PROMPTS):
         return []
     return (
@@ -99,7 +102,9 @@ def _replied(key: str | None, message: Json, text: str) -> s.Replied:
 def _system(key: str | None, subtype: object, content: str) -> list[s.Signal]:
     if subtype == "turn_duration":
         return [s.TurnEnded(key, "finished", recorded=True)]
-    if content.startswith(_BLOCKED):  # a blocked prompt is never recorded, so `key` names the turn before it
+    if content.startswith(
+        (_BLOCKED, _STOPPED)
+    ):  # a blocked prompt is never recorded, so `key` names the turn before it
         return [s.TurnEnded(None, "failed", content.partition("\n\n\nOriginal")[0], "blocked", recorded=True)]
     if content.startswith((_UNKNOWN_COMMAND, _COMMAND_FAILED)):
         return [s.CommandRan(content.removeprefix(_COMMAND_FAILED).removesuffix("</local-command-stderr>"))]
