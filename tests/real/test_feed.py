@@ -97,6 +97,9 @@ def test_a_subagents_ask_outlives_the_main_turn(w):
     assert ask["subagent"]["type"] == "general-purpose"
     a.stays("needs_input", "permission", asks=[ask["id"]])
     assert PROMPT not in a.screen()
+    assert w.refusal("answer", ask["id"], "deny", "--stop")["code"] == "bad_answer"
+    with w.frozen(a["pid"]):
+        assert "is suspended" in w.refusal("answer", ask["id"], "deny")["message"]
     w.roost("answer", ask["id"], "allow")
     a.made("made")
 

@@ -133,12 +133,15 @@ def test_clearing_a_long_prompt_after_a_persons_ctrl_c_does_not_quit(w):
     assert a.turns()[-1]["prompt"].strip() == "alone"
 
 
-def test_a_prompt_that_the_users_hook_blocks_fails_and_is_cleared(w):
-    a = w.claude(settings=hook("UserPromptSubmit", "! grep -q forbidden || { echo not today >&2; exit 2; }"))
+@pytest.mark.parametrize(
+    "block", ["echo not today >&2; exit 2", """echo '{"continue":false,"stopReason":"not today"}'"""]
+)
+def test_a_prompt_that_the_users_hook_blocks_fails_and_is_cleared(w, block):
+    a = w.claude(settings=hook("UserPromptSubmit", f"! grep -q forbidden || {{ {block}; }}"))
     blocked = w.json("send", "a", "something forbidden", "--wait", status=4)
     assert (blocked["outcome"], "not today" in blocked["answer"]) == ("failed", True)
     a.answer_to("something else")
-    assert w.heard().strip() == "something else"
+    assert a.turns()[-1]["prompt"].strip() == "something else"
 
 
 @pytest.mark.parametrize("release", ["resume", "typing", "sending"])
@@ -156,6 +159,16 @@ def test_an_interrupt_holds_what_was_queued(w, release):
         (a.type if release == "typing" else a.send)(w.play("r", say("Mine")))
     assert w.client.wait_message(queued["id"])["answer"] == "Released"
     assert [turn["answer"] for turn in a.turns()[1:-1]] == ([] if release == "resume" else ["Mine"])
+
+
+def test_an_interrupt_between_two_turns_still_holds_the_queue(w):
+    a = w.claude()
+    a.draft("half")
+    a.send("held")
+    w.roost("interrupt", "a")
+    a.keys("C-u")
+    a.stays("idle", accepts_input=True, queued=1)
+    assert "is held" in w.refusal("wait", "a", "--timeout", "0.1", status=124)["hint"]
 
 
 def test_only_what_has_not_been_typed_can_be_cancelled(w):

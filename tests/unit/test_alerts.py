@@ -29,3 +29,14 @@ def test_an_agents_text_is_inert_and_says_when_it_is_shortened():
     [(_, body)] = told(Script().begin().end(answer="a\x1b[2J\nb" + "c" * 300).wait(5))
     assert body.startswith("a\\x1b[2J ⏎ bccc")
     assert body.endswith("[shortened: 112 more characters]")
+
+
+def test_a_server_is_not_told_of_again_when_another_shell_ends_or_it_is_dismissed():
+    build, server = s.Work("b1", "shell", "build"), s.Work("b2", "shell", "dev server")
+    a = Script().begin().end("finished", s.WorkListed((build, server), False), has_shells=True).wait(200)
+    assert len(told(a.hear(s.WorkEnded("b1")).wait(200).hear(s.Did("dismiss")).wait(200))) == 1
+
+
+def test_a_dialog_that_cannot_be_read_alerts_too():
+    a = Script().hear(s.Activity("waiting", waiting_for="dialog"), s.Screen("unrecognised")).wait(60)
+    assert [kind for kind, _ in told(a)] == ["needs_input"]

@@ -60,3 +60,13 @@ def test_the_limit_on_a_message_is_in_bytes():
         outbox.checked("é" * 2**19 + "x", is_command=False)
     with pytest.raises(RoostError, match="UTF-8"):
         outbox.checked("\ud800", is_command=False)
+
+
+def test_a_prompt_that_a_person_recalls_later_is_their_draft():
+    a = Script().post("my prompt").deliver("my prompt").end("interrupted").wait(5)
+    assert a.hear(s.Screen("composer", "my prompt")).chore is None
+
+
+def test_a_message_from_before_an_interrupt_does_not_release_it():
+    a = Script().post("typed").post("held").hear(s.Typed("typed", fingerprint("typed")))
+    assert a.hear(change=lambda box: outbox.interrupted(box, a.now)).begin("typed").end().chore is None

@@ -54,7 +54,7 @@ def _print(ask: views.Ask, *, with_commands: bool = True) -> None:
         lines.append(output.indented(question["text"] + (" (any number)" if question["multiple"] else ""), "  ? "))
         for number, option in enumerate(question["options"], 1):
             lines.append(
-                f"    {number}. "
+                ("    - " if with_commands else f"    {number}. ")
                 + output.one_line(": ".join(filter(None, [option["label"], option["description"]])), 500)
             )
     lines += [f"    {output.one_line(field, 500)}" for field in _fields(ask).values()]

@@ -17,6 +17,8 @@ AlertKind = Literal[
 STILL_TRUE_AFTER = 0.7
 # A shell that runs this long after the turn may be a server, which would never wake the agent.
 SHELL_PATIENCE = 120.0
+# By now any ask that roost can read has been raised.
+UNREAD_DIALOG_AFTER = 5.0
 SUMMARY = 200
 
 
@@ -28,6 +30,7 @@ class Alert:
     body: str
     due: float
     ask: str | None = None
+    covers: tuple[str, ...] = ()  # the keys of others that it makes needless
 
 
 def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
@@ -40,10 +43,11 @@ def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
             one_line(f"{ask.request.title}: {ask.request.detail}".removesuffix(": "), SUMMARY),
             ask.raised_at + STILL_TRUE_AFTER,
             ask.id,
+            covers=(f"waiting:{since}",),
         )
         for ask in facts.open_asks
     ]
-    if outbox.hold and outbox.hold.overdue and outbox.hold.reason != "interrupted":
+    if outbox.hold and outbox.hold.overdue:
         body = f"A message is held: {outbox.hold.reason.replace('_', ' ')}"
         alerts.append(Alert(f"held:{outbox.hold.since}", "held", "cannot take a message", body, outbox.hold.since))
     if alert := _of_state(facts, outbox, since):
@@ -55,6 +59,15 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
     now, last, due = status(facts), facts.last_own_turn, since + STILL_TRUE_AFTER
     if facts.exit and facts.exit.reason == "crashed" and facts.ready:
         return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
+    if now.state == "needs_input" and not facts.asks:
+        body = "roost cannot read what it asks: attach to see."
+        return Alert(
+            f"waiting:{since}",
+            "needs_input",
+            "needs input",
+            body,
+            max(since, facts.activity_since) + UNREAD_DIALOG_AFTER,
+        )
     if last is None:
         return None
     answer = one_line(last.answer or "", SUMMARY)
@@ -67,6 +80,6 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
     if now.state == "background" and now.reason == "shell":
         shells = background.holding(facts)
         body = one_line("Still running: " + "; ".join(task.work.description for task in shells), SUMMARY)
-        key = "shells:" + ",".join(task.work.id for task in shells)
-        return Alert(key, "background", "has finished its turn", body, since + SHELL_PATIENCE)
+        *others, key = (f"turn:{last.number}", *(f"shell:{task.work.id}" for task in shells))
+        return Alert(key, "background", "has finished its turn", body, since + SHELL_PATIENCE, covers=tuple(others))
     return None

@@ -31,6 +31,8 @@ def fitted(ask: Ask, answer: Answer) -> Answer:
         raise _misfit(f"this {request.kind} does not take `{answer.verb}`", f"It takes: {', '.join(offer)}.")
     if answer.message and answer.verb != "deny":
         raise _misfit("a message goes only with `deny`", "Answer first, then use `roost send`.")
+    if answer.message and request.kind == "form":
+        raise _misfit("a form is declined without a message", "Answer first, then use `roost send`.")
     if answer.choices and answer.verb != "choice":
         raise _misfit(f"a choice does not go with `{answer.verb}`", "Give one or the other.")
     if answer.fields and (request.form is None or answer.verb != "allow"):

@@ -121,6 +121,11 @@ def cancel(outbox: Outbox, ids: set[str], now: float) -> Outbox:
     return replace(outbox, messages=tuple(cancelled(m) if m.id in ids and m.is_waiting else m for m in outbox.messages))
 
 
+def interrupted(outbox: Outbox, at: float) -> Outbox:
+    held = (replace(m, held=True) if m.is_waiting and (m.queued_at <= at or m.nudges) else m for m in outbox.messages)
+    return replace(outbox, messages=tuple(held), interrupted_at=at, is_interrupted=True)
+
+
 def resume(outbox: Outbox) -> Outbox:
     return _released(outbox, lambda message: True)
 
@@ -183,15 +188,13 @@ def _heed_interrupt(outbox: Outbox, turns: list[Turn]) -> Outbox:
     """Whoever interrupts wants the agent stopped, not given the next thing in line."""
     stops = [turn.reported_at or turn.ended_at or 0.0 for turn in turns if turn.outcome == "interrupted"]
     if (at := max(stops, default=0.0)) > outbox.interrupted_at:
-        held = (
-            replace(m, held=True) if m.is_waiting and (m.queued_at <= at or m.nudges) else m for m in outbox.messages
-        )
-        outbox = replace(outbox, messages=tuple(held), interrupted_at=at, is_interrupted=True)
-    owners = {message.id for message in outbox.messages if message.sender == "owner"}
+        outbox = interrupted(outbox, at)
+    later = [message for message in outbox.messages if message.queued_at > outbox.interrupted_at]
+    owners = {message.id for message in later if message.sender == "owner"}
     prompts = [prompt for turn in turns for prompt in turn.prompts if prompt.at > outbox.interrupted_at]
     if any(prompt.origin == "typed" or prompt.message in owners for prompt in prompts):
         return resume(outbox)
-    sent = {message.id for message in outbox.messages if not message.nudges}
+    sent = {message.id for message in later if not message.nudges}
     if any(prompt.message in sent for prompt in prompts):
         return release_nudges(outbox)
     return outbox

@@ -55,6 +55,6 @@ def step(
     ]
     current, needless = automation.alerts(after, team, current)
     due = [alert for alert in current if alert.key not in before.told and timer.passed(alert.due)]
-    told = dict.fromkeys([*before.told, *(alert.key for alert in (*needless, *due))])
+    told = dict.fromkeys([*before.told, *(key for alert in (*needless, *due) for key in (alert.key, *alert.covers))])
     after = replace(after, told=tuple(told)[-TOLD_ALERTS:])
     return Step(after, team, events.between(before, after, now), [] if facts.watched else due, timer.next)

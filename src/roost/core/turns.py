@@ -16,6 +16,7 @@ from roost.core.timer import Timer
 
 # A schedule can fire this long before the time that it announced.
 WAKEUP_EARLY = 120.0
+RESTORED_WITHIN = 3.0
 RECENT_TURNS = 3
 SPENT_KEYS = 32
 
@@ -105,6 +106,7 @@ def set_aside(facts: Facts, work: s.Work) -> None:
 
 def tick(facts: Facts, timer: Timer) -> None:
     if facts.turn is None:
+        _forget_unrestored(facts, timer)
         is_heeded = facts.activity is None or facts.screen_leads()
         if is_heeded and facts.screen and facts.screen.busy and _looked_since_last_turn(facts):
             _begin(facts, facts.screen_since)
@@ -115,6 +117,13 @@ def tick(facts: Facts, timer: Timer) -> None:
         witnessed = s.Source.HOOK in facts.words or s.Source.TRANSCRIPT in facts.words
         facts.turn = replace(_as_on_screen(facts, facts.turn), unsettled=background.is_pending(facts))
         close(facts, timer.now, otherwise="interrupted" if witnessed else "finished")
+
+
+def _forget_unrestored(facts: Facts, timer: Timer) -> None:
+    """The same words later on are a person's, recalled in order to edit them."""
+    if facts.restorable and facts.last_turn and facts.screen_is("composer") and facts.screen and not facts.screen.draft:
+        has_stayed_empty = timer.passed((facts.last_turn.ended_at or 0.0) + RESTORED_WITHIN)
+        facts.restorable = None if has_stayed_empty else facts.restorable
 
 
 def _as_on_screen(facts: Facts, turn: Turn) -> Turn:
@@ -136,7 +145,7 @@ def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
     asks.retire_all(facts, None, "refused" if turn.outcome == "interrupted" else "turn_ended", at)
     if turn.outcome == "finished" and turn.answer is not None:
         facts.unseen = not facts.watched
-    if (turn.outcome == "interrupted" or turn.error == "blocked") and turn.origin == "message":
+    if (turn.outcome == "interrupted" or turn.error == "blocked") and turn.origin == "message" and not turn.last_reply:
         facts.restorable = turn.prompts[0].text
 
 

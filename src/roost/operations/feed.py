@@ -7,6 +7,7 @@ from roost.core import answers, authority
 from roost.core.facts import Ask, AskEnding
 from roost.core.session import Session
 from roost.core.signals import Answer, Answered, Judged, Source
+from roost.core.status import status
 from roost.errors import RoostError
 from roost.operations import messages, presenting, sessions
 from roost.operations.context import Context
@@ -49,9 +50,17 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     ask, _ = _find(ctx, id)
     if not ask.is_open or ask.answer:
         raise _too_late(ask)
+    if stop and ask.subagent:
+        raise RoostError(
+            "bad_answer", "a subagent's ask is no turn's to stop", "Deny it with a message that says to stop."
+        )
+    if status(session.facts).reason == "suspended":  # it would take the answer whenever it went on
+        raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
     given = answers.fitted(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via))
     agent = ctx.live(session).observer.agent
     await _deliver(ctx, session, ask, given)
+    if stop:
+        sessions.hold_outbox(ctx, session)
 
     def judged() -> Ask | None:
         current, _ = _find(ctx, id)
@@ -59,7 +68,8 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
 
     ask = await ctx.ledger.until(judged, session.spec.id)
     if ask.ending is None:
-        raise RoostError("not_taken", f"{name} did not take the answer", f"It is still open: `roost attach {name}`.")
+        hint = f"The ask is still open, and an agent that is only slow may take it yet: `roost attach {name}`."
+        raise RoostError("not_taken", f"{name} has not taken the answer", hint)
     if ask.ending != "answered":
         raise _too_late(ask)
     asking, running = session.facts.turn, ctx.current(session).facts.turn

@@ -4,10 +4,11 @@ import signal
 import time
 
 from roost import agents, views
-from roost.core import authority, styled
+from roost.core import authority, outbox, styled
 from roost.core.session import Session, urgency
 from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
+from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations import presenting, pulls, worktrees
@@ -83,8 +84,22 @@ async def interrupt_turn(ctx: Context, session: Session) -> None:
     live.observer.agent.require("interrupt")
     if status(session.facts).reason == "suspended":
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
+    if hold_outbox(ctx, session):
+        await ctx.ledger.until(lambda: not _is_being_typed(ctx.current(session)), session.spec.id)
     if not await live.keyboard.interrupt():
         raise RoostError("not_taken", f"{name} did not stop its turn", f"Attach and look, or `roost stop {name}`.")
+
+
+def hold_outbox(ctx: Context, session: Session) -> bool:
+    """An interrupt can fall between two turns, and must stop the queue all the same."""
+    if ctx.current(session).outbox.is_empty:
+        return False
+    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.interrupted(box, time.time())))
+    return True
+
+
+def _is_being_typed(session: Session) -> bool:
+    return any(message.is_under_way and message.delivery == "queued" for message in session.outbox.messages)
 
 
 def report(ctx: Context, name: str, stated: Stated) -> views.Session:

@@ -7,6 +7,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from roost import views
 from roost.core import authority
+from roost.core.outbox import PERSONS_HOLDS
 from roost.core.session import Session, Shown, has_reached, is_beyond
 from roost.errors import RoostError
 from roost.operations import presenting, pulls
@@ -37,6 +38,11 @@ async def wait(
         for session, view in reached:
             pulls.mark_shown(ctx, session, view["pull_requests"])
         return [view for _, view in reached]
+    except RoostError as error:
+        held = (s for s in map(ctx.current, sessions) if s.outbox.hold and s.outbox.hold.reason in PERSONS_HOLDS)
+        if error.code == "timeout" and (first := next(held, None)):
+            error.hint += f" A message of {first.spec.name}'s is held: see `roost outbox {first.spec.name}`."
+        raise
     finally:
         for wait in waits:
             wait.cancel()
