@@ -144,10 +144,32 @@ def test_the_last_branch_to_hold_a_commit_is_refused(repo):
     assert parent.is_removed() and "Write a.txt" in child.refusal()
 
 
-def test_a_repository_inside_is_refused_even_with_force(repo):
+def test_a_base_that_nothing_holds_any_more_is_not_a_place_to_be_merged(repo):
+    repo.git("switch", "--create", "parent")
+    repo.commit("a.txt")
     tree = Tree(repo)
-    new_checkout(tree.path / "vendor")
-    assert "work of its own: vendor" in tree.refusal("--force")
+    repo.git("switch", "main")
+    repo.git("branch", "-D", "parent")
+    repo.git("cherry-pick", tree.commit("b.txt"))
+    assert "Write a.txt" in tree.refusal()
+
+
+def test_what_a_rebase_has_stashed_is_saved(repo):
+    tree = Tree(repo)
+    tree.commit("notes.txt")
+    tree.commit("app.py", "ours\n")
+    repo.commit("app.py", "theirs\n")
+    tree.write("notes.txt", "put aside\n")
+    tree.git("rebase", "--autostash", "main", check=False)
+    assert repo.git("log", "-m", "--format=%H", "-Sput aside", tree.forced())
+
+
+def test_a_repository_inside_is_refused_even_with_force_and_even_if_ignored(repo):
+    tree = Tree(repo)
+    new_checkout(tree.path / "vendor").git("tag", "v1")
+    new_checkout(tree.path / "build/deep/clone")
+    said = tree.refusal("--force")
+    assert "work of its own: vendor" in said and "work of its own: build/deep/clone" in said
 
 
 def test_a_submodule_counts_only_with_work_of_its_own(repo):

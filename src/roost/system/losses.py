@@ -5,6 +5,7 @@ import filecmp
 import os
 import time
 from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
 
 from roost.core.worktrees import Commit, Losses, Worktree
 from roost.system import changes, worktrees
@@ -15,6 +16,7 @@ SQUASH_CANDIDATES = 50
 SQUASH_PATHS = 100
 # Saving must not depend on the person having told git who they are.
 _IDENTITY = ("-c", "user.name=roost", "-c", "user.email=roost@localhost")
+_AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 
 
 async def find(git: Git, worktree: Worktree, merged: Sequence[str]) -> Losses:
@@ -54,9 +56,11 @@ async def _commits(git: Git, worktree: Worktree, merged: Sequence[str]) -> list[
     doomed = [f"--exclude={worktree.branch}"] if worktree.is_new_branch else []
     holders = [*doomed, "--branches", "--tags", "--remotes", "--glob=refs/roost/saved", *merged]
     found: list[Commit] = []
+    # The commit that it was cut from is no trunk, since by now nothing else may hold it.
+    base = (worktree.base[1], worktree.base[1]) if worktree.base[1:] else ()
     for tip in await _tips(git, worktree):
         own = await changes.commits(git, tip, "--not", *holders)
-        if own and not await _is_squashed(git, tip, await changes.trunks(git, worktree.base, worktree.branch)):
+        if own and not await _is_squashed(git, tip, await changes.trunks(git, base, worktree.branch)):
             found += own
     return list(dict.fromkeys(found))
 
@@ -65,7 +69,14 @@ async def _tips(git: Git, worktree: Worktree) -> list[str]:
     """The agent may have left the branch, for another or for none."""
     names = [f"worktrees/{os.path.basename(worktree.git_dir)}/HEAD"] if worktrees.is_registered(worktree) else []
     names += [f"refs/heads/{worktree.branch}"] if worktree.is_new_branch else []
+    names += _autostashes(worktree) if worktrees.is_registered(worktree) else []
     return list(dict.fromkeys(filter(None, [await git.commit(name) for name in names])))
+
+
+def _autostashes(worktree: Worktree) -> list[str]:
+    """What an unfinished rebase or merge has put aside is on no ref, not even the stash."""
+    files = (Path(worktree.git_dir, name) for name in _AUTOSTASHES)
+    return [file.read_text().strip() for file in files if file.is_file()]
 
 
 async def _is_squashed(git: Git, tip: str, trunks: Sequence[str]) -> bool:
@@ -95,14 +106,23 @@ async def _other_modes(git: Git, one: str, other: str) -> set[str]:
 async def _repositories(git: Git, uncommitted: Sequence[str]) -> list[str]:
     """Submodules and clones within the worktree, with work that exists nowhere else."""
     links = [entry.partition("\t")[2] for entry in await git.entries("ls-files", "-z", "-s") if entry[:6] == "160000"]
+    ignored = await git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", timeout=SLOW)
+    clones = [name.rstrip("/") for name in (*uncommitted, *ignored.split("\0")) if name.endswith("/")]
     found = []
-    for name in dict.fromkeys([*links, *(name.rstrip("/") for name in uncommitted if name.endswith("/"))]):
+    for name in dict.fromkeys([*links, *clones]):
         inner = git.at(os.path.join(git.folder, name))
-        if os.path.exists(os.path.join(inner.folder, ".git")) and (
-            await changes.uncommitted(inner) or await changes.commits(inner, "--all", "--not", "--remotes", "--tags")
-        ):
+        if os.path.exists(os.path.join(inner.folder, ".git")) and await _has_own_work(inner):
             found.append(name)
     return found
+
+
+async def _has_own_work(git: Git) -> bool:
+    """A tag may have been fetched or made here. It is taken for fetched unless a local branch has its commit."""
+    return bool(
+        await changes.uncommitted(git)
+        or await changes.commits(git, "--branches", "--not", "--remotes")
+        or await changes.commits(git, "--all", "--not", "--remotes", "--tags")
+    )
 
 
 @contextlib.asynccontextmanager
