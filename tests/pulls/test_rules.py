@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from roost.core.pulls import feedback, polling, readiness, tracking
+from roost.core.pulls import feedback, merging, polling, readiness, tracking
 from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.facts import Author, Check, Comment, Pull, Review, Thread
 from roost.core.pulls.remotes import Repository
 from roost.core.pulls.tracking import Look, Policy, Tracking, Trouble
 from roost.core.text import quoted
+from roost.errors import RoostError
 
 WIDGETS = (Repository("github.com", "acme", "widgets"),)
 CHECKOUT = Checkout("work", "h1", "work", WIDGETS, WIDGETS)
@@ -209,6 +210,28 @@ def test_the_agent_s_replies_are_not_feedback_but_the_answer_to_one_is():
     replied = (said(ALICE), said(ME, "fixed"))
     assert tell(pull(threads=thread(*replied), comments=(said(ME),)), before=known)[0] is None
     assert "not quite" in tell(pull(threads=thread(*replied, said(ALICE, "not quite"))), before=known)[0]
+
+
+def test_every_reply_in_a_thread_is_told_once_even_if_another_is_deleted():
+    remarks = [said(ALICE, f"[{number}]") for number in range(7)]
+    known, heard = None, ""
+    for count in (6, 7, 6):
+        text, known = tell(pull(threads=thread(*remarks[:count])), before=known)
+        heard += text or ""
+    assert [heard.count(remark.body) for remark in remarks] == [1] * 7
+
+
+def test_a_visit_to_another_branch_or_a_reopening_tells_nothing_twice():
+    failed = pull(checks=check("failed"), comments=(said(ALICE),))
+    _, known = tell(failed)
+    for away in (see(before=known, checkout=Checkout("main")), see(replace(failed, state="closed"), before=known)):
+        assert tell(failed, before=feedback.without_fixed(away, START))[0] is None
+
+
+def test_a_required_review_is_not_merged_past():
+    known = see(pull(merge_state="blocked", review_decision="review_required"))
+    with pytest.raises(RoostError, match="needs an approving review"):
+        merging.approved(known, known, "a", None, None)
 
 
 def test_talk_from_before_the_session_is_not_news():

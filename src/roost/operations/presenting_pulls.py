@@ -34,7 +34,7 @@ def all_of(session: Session) -> views.PullRequests:
 
 
 def _whole(session: Session, of: Standing) -> views.PullRequest:
-    pull = of.pull
+    pull, given_up = of.pull, feedback.given_up(session.pulls, of.tracked, session.spec.created_at)
     return {
         **summary(of),
         "state": pull.state,
@@ -50,7 +50,7 @@ def _whole(session: Session, of: Standing) -> views.PullRequest:
             {"path": t.path, "line": t.line, "outdated": t.is_outdated, "comments": list(map(_comment, t.comments))}
             for t in pull.threads
         ],
-        "given_up": [each.about for each in feedback.given_up(session.pulls, of.tracked, session.spec.created_at)],
+        "given_up": list(dict.fromkeys(each.about for each in given_up)),
     }
 
 

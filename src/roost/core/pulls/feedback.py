@@ -97,7 +97,9 @@ def without_fixed(tracking: Tracking, since: float) -> Tracking:
         elif not pull.conflicts:
             solved.add(problems.conflict_topic(pull))
     rounds = {topic: count for topic, count in told.rounds.items() if topic not in solved}
-    marks = {mark: topic for mark, topic in told.marks.items() if mark in present}
+    # Nothing is known to have gone from one that is out of sight, as while another branch is checked out.
+    watched = {topic for topic in told.marks.values() if any(problems.is_about(t.pull, topic) for t in tracking.open)}
+    marks = {mark: topic for mark, topic in told.marks.items() if mark in present or topic not in watched}
     return replace(tracking, told=replace(told, marks=marks, rounds=rounds))
 
 

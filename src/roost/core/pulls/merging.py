@@ -26,6 +26,10 @@ def approved(before: Tracking, now: Tracking, name: str, url: str | None, head: 
         raise RoostError(trouble.code, trouble.message, trouble.hint)
     if standing.status != "ready":
         raise RoostError("not_mergeable", f"{pull.label} is not ready: {standing.why}", "Nothing was merged.")
+    if (pull.merge_state, pull.review_decision) == ("blocked", "review_required"):
+        # GitHub would let an administrator through without a word.
+        hint = "Nothing was merged. Ask someone for one."
+        raise RoostError("not_mergeable", f"{pull.label} needs an approving review", hint)
     earlier = (each.shown or each.pull.head for each in before.pulls if each.pull.id == pull.id)
     expected = head or next(earlier, None)
     if expected is None or not pull.head.startswith(expected.lower()):

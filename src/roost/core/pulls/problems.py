@@ -43,13 +43,17 @@ def of(pull: Pull, bots: Sequence[str], since: float) -> Iterator[Problem]:
             text = f"Changes were requested on {pull.url}:\n{_said(comment)}"
             yield Problem(f"{pull.id}:review:{comment.author.login}", comment.id, _remarks(comment), text)
     for thread in pull.threads:
-        if comments := _feedback(thread, bots):
-            last, text = comments[-1], _thread(pull, thread, comments)
-            yield Problem(_topic(pull, last, thread.id), last.id, f"{_remarks(last)} on {thread.path}", text)
+        for number, comment in enumerate(_feedback(thread, bots)):
+            about, text = f"{_remarks(comment)} on {thread.path}", _thread(pull, thread, comment, is_first=not number)
+            yield Problem(_topic(pull, comment, thread.id), comment.id, about, text)
     for comment in pull.comments:
         if is_heeded(comment.author, bots) and not comment.author.is_self and comment.at >= int(since):
             text = f"There is a comment on {pull.url}:\n{_said(comment)}"
             yield Problem(_topic(pull, comment, comment.id), comment.id, _remarks(comment), text)
+
+
+def is_about(pull: Pull, topic: str) -> bool:
+    return topic.startswith(f"{pull.id}:")
 
 
 def conflict_topic(pull: Pull) -> str:
@@ -88,11 +92,11 @@ def _feedback(thread: Thread, bots: Sequence[str]) -> list[Comment]:
     return [comment for comment in comments if is_heeded(comment.author, bots)]
 
 
-def _thread(pull: Pull, thread: Thread, comments: list[Comment]) -> str:
+def _thread(pull: Pull, thread: Thread, comment: Comment, *, is_first: bool) -> str:
     place = quoted(thread.path + (f", line {thread.line}" if thread.line else ""))
     age = ", on lines that have since changed" if thread.is_outdated else ""
-    shown = comments[:1] + comments[1:][-3:]
-    return f"A review thread on {pull.url} is unresolved{age}:\n" + "\n".join([place, *map(_said, shown)])
+    news = f"is unresolved{age}" if is_first else "has a reply"
+    return f"A review thread on {pull.url} {news}:\n{place}\n{_said(comment)}"
 
 
 def _topic(pull: Pull, comment: Comment, subject: str) -> str:
