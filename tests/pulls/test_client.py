@@ -15,6 +15,8 @@ from roost.github.access import Access
 from roost.github.hosts import Endpoint, GitHubError, endpoint
 from roost.github.limits import Limit
 from roost.github.tokens import Tokens
+from support.github import model
+from support.github.schema import Refusal
 from support.github.server import TOKEN
 
 WIDGETS, FORK = Repository("github.com", "acme", "widgets"), Repository("github.com", "me", "widgets")
@@ -192,6 +194,63 @@ def test_write_access_is_asked_about_and_not_inferred_from_membership(watcher, w
         ("reader", False),
         ("ghost", False),
     ]
+
+
+def without(monkeypatch, kind, **fields):
+    """Make the server answer so for those fields."""
+    node = kind.node
+    monkeypatch.setattr(kind, "node", lambda *args: node(*args) | fields)
+
+
+def writers(pull):
+    said = [*pull.comments, *(comment for thread in pull.threads for comment in thread.comments)]
+    return [comment.body for comment in said if comment.author.can_write]
+
+
+def test_write_access_shown_by_a_review_counts_where_the_token_may_not_ask(monkeypatch, watcher, widgets):
+    def refuse(info, **arguments):
+        raise Refusal("FORBIDDEN", "Must have push access to view repository collaborators.")
+
+    without(monkeypatch, model.Repository, collaborators=refuse)
+    pull = widgets.pull("work")
+    pull.review("alice", "APPROVED")
+    for author in ("alice", "reader"):
+        pull.comment(author, f"by {author}")
+    assert writers(watcher.pull()) == ["by alice"]
+
+
+def test_write_access_is_asked_about_for_a_thread_with_no_review(monkeypatch, watcher, widgets):
+    without(monkeypatch, model.Comment, pullRequestReview=None, authorCanPushToRepository=None)
+    pull = widgets.pull("work")
+    pull.thread("alice", "by alice").reply("reader", "by reader")
+    assert writers(watcher.pull()) == ["by alice"]
+
+
+@pytest.mark.parametrize(("association", "expected"), [("COLLABORATOR", ["hello"]), ("CONTRIBUTOR", [])])
+def test_a_server_with_no_list_of_collaborators(monkeypatch, watcher, widgets, association, expected):
+    without(monkeypatch, model.Repository, collaborators=None)
+    without(monkeypatch, model.Comment, authorAssociation=association)
+    widgets.pull("work").comment("bob", "hello")
+    assert writers(watcher.pull()) == expected
+
+
+def test_the_token_s_account_is_known_by_its_login_too(monkeypatch, watcher, widgets):
+    without(monkeypatch, model.Comment, viewerDidAuthor=False)
+    widgets.pull("work").thread("alice", "Why?").reply("me", "Because")
+    assert [comment.author.is_self for comment in watcher.pull().threads[0].comments] == [False, True]
+
+
+def test_a_queued_rerun_with_no_number_supersedes(monkeypatch, watcher, widgets):
+    without(monkeypatch, model.Check, databaseId=None)
+    widgets.pull("work", merge_state="CLEAN").check("test", "QUEUED")
+    assert watcher.status() == "ci_pending"
+
+
+@pytest.mark.parametrize(("app", "log"), [(None, "boom"), ({"slug": "github-actions"}, "boom"), ({"slug": "ci"}, "")])
+def test_a_log_is_asked_for_unless_the_check_is_another_app_s(monkeypatch, watcher, widgets, app, log):
+    without(monkeypatch, model.Check, checkSuite={"app": app})
+    widgets.pull("work", check=None).check("test", "FAILURE", log="boom")
+    assert watcher.pull().checks[0].log == log
 
 
 def test_half_a_character_is_replaced(watcher, widgets):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from roost.core.pulls import problems, remotes
 from roost.core.pulls.checkouts import Checkout
-from roost.core.pulls.facts import Check, MergeMethod, Pull, Thread
+from roost.core.pulls.facts import Check, MergeMethod, Pull
 from roost.core.pulls.remotes import Repository
 from roost.core.signals import Json
 from roost.github import queries, reading
@@ -31,7 +31,8 @@ class Account:
     def __init__(self, endpoint: Endpoint, token: Token) -> None:
         self._transport = Transport(endpoint, token)
         self._batcher = Batcher(self._transport)
-        self._permissions: dict[tuple[str, str], tuple[float, bool]] = {}
+        self._permissions: dict[tuple[str, str], tuple[float, bool | None]] = {}
+        self._viewer: str | None = None
 
     async def login(self) -> str:
         with _understood():
@@ -65,9 +66,12 @@ class Account:
             more = queries.MORE_OF_PULL
             pages = await _all(self._pages(node, path, query, id=id) for path, query in more.items())
             whole = {path[-1]: nodes for path, nodes in zip(more, pages, strict=True)}
-            threading = self._threads(whole["reviewThreads"], dict(zip(known, early, strict=True)))
-            threads, writers = await asyncio.gather(threading, self._writers(node))
-            return reading.pull(node, whole, threads, writers)
+            talk = await self._threads(whole["reviewThreads"], dict(zip(known, early, strict=True)))
+            said = [*reading.nodes(node["comments"]), *reading.nodes(node["reviews"])]
+            said += [*whole["latestOpinionatedReviews"], *(each for _, comments in talk for each in comments)]
+            people = await self._people(node["repository"]["nameWithOwner"], said)
+            threads = [thread for each, comments in talk if (thread := reading.thread(each, comments, people))]
+            return reading.pull(node, whole, threads, people)
 
     async def with_logs(self, pull: Pull, before: Pull | None) -> Pull:
         """The pull request with the log of each failed check, fetched once. One that cannot be had is left empty."""
@@ -128,28 +132,34 @@ class Account:
             return await self._batcher.ask(queries.THREAD, id=thread, after=None)
         return {}
 
-    async def _threads(self, nodes: Sequence[Json], early: Mapping[str, Json]) -> list[Thread]:
-        async def one(node: Json) -> Thread | None:
+    async def _threads(self, nodes: Sequence[Json], early: Mapping[str, Json]) -> list[tuple[Json, list[Json]]]:
+        """The unresolved ones, each with its comments."""
+
+        async def one(node: Json) -> tuple[Json, list[Json]]:
             first = early.get(node["id"]) or await self._batcher.ask(queries.THREAD, id=node["id"], after=None)
-            return reading.thread(node, await self._pages(first, ("comments",), queries.THREAD, id=node["id"]))
+            return node, await self._pages(first, ("comments",), queries.THREAD, id=node["id"])
 
-        return [thread for thread in await _all(one(node) for node in nodes if not node["isResolved"]) if thread]
+        return await _all(one(node) for node in nodes if not node["isResolved"])
 
-    async def _writers(self, node: Json) -> set[str]:
-        logins = sorted(reading.commenters(node))
-        allowed = await _all(self._can_write(node["repository"]["nameWithOwner"], login) for login in logins)
-        return {login for login, can_write in zip(logins, allowed, strict=True) if can_write}
+    async def _people(self, repository: str, said: Sequence[Json]) -> reading.People:
+        known = reading.access(said)
+        if known and self._viewer is None:
+            with _unless_hidden():
+                self._viewer = await self.login()
+            self._viewer = self._viewer or ""  # an app's token may have no account, and is not asked again
+        unknown = [login for login, can_push in known.items() if can_push is None]
+        answers = await _all(self._can_write(repository, login) for login in unknown)
+        return reading.People(self._viewer, known | dict(zip(unknown, answers, strict=True)))
 
-    async def _can_write(self, repository: str, login: str) -> bool:
-        """GitHub tells only those who can push. For anyone else the answer is no."""
+    async def _can_write(self, repository: str, login: str) -> bool | None:
+        """GitHub tells only those who can push, and its refusal counts as no. None if it neither tells nor refuses."""
         until, can_write = self._permissions.get((repository, login), (0.0, False))
         if until < time.time():
             owner, _, name = repository.partition("/")
-            edges = []
+            can_write = False
             with _unless_hidden():
                 answer = await self._batcher.ask(queries.PERMISSION, owner=owner, name=name, login=login)
-                edges = answer["collaborators"]["edges"]
-            can_write = any(edge["permission"] in ("ADMIN", "MAINTAIN", "WRITE") for edge in edges)
+                can_write = reading.permission(answer, login)
             self._permissions[repository, login] = (time.time() + PERMISSION_KEPT, can_write)
         return can_write
 

@@ -48,7 +48,7 @@ THREAD = f"""node(id: $id) {{ ... on PullRequestReviewThread {{ comments(first: 
 
 BRANCH = _of_repository(f"id defaultBranchRef {{ name }} parent {{ nameWithOwner }} {_OPEN} {_ENDED}")
 NUMBER = _of_repository("pullRequest(number: $number) { id }")
-PERMISSION = _of_repository("collaborators(login: $login, first: 1) { edges { permission } }")
+PERMISSION = _of_repository("collaborators(login: $login, first: 100) { edges { permission node { login } } }")
 VIEWER = "viewer { login }"
 
 MERGE = """mergePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method })

@@ -1,6 +1,7 @@
 """GitHub's JSON as the core's facts. A value that is new to roost never counts as a success."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from roost.core.pulls import facts
@@ -23,6 +24,14 @@ _CHECK_STATES: dict[str, CheckState] = {
 }
 
 
+@dataclass(frozen=True)
+class People:
+    """What the comments themselves may not say about their authors."""
+
+    viewer: str | None
+    can_write: Mapping[str, bool | None]  # by login: None where the server keeps no list of collaborators
+
+
 def nodes(connection: Json | None) -> list[Json]:
     return [node for node in (connection or {}).get("nodes") or () if node]
 
@@ -32,7 +41,7 @@ def candidate(node: Json) -> Candidate:
     return Candidate(node["id"], (node["headRepository"] or {}).get("id"), closed_at, node["headRefOid"])
 
 
-def pull(node: Json, whole: Mapping[str, list[Json]], threads: Sequence[Thread], writers: Collection[str]) -> Pull:
+def pull(node: Json, whole: Mapping[str, list[Json]], threads: Sequence[Thread], people: People) -> Pull:
     """`whole` has every node of each connection that can run to several pages."""
     verdicts = [r for r in whole["latestOpinionatedReviews"] if r["state"] in ("APPROVED", "CHANGES_REQUESTED")]
     said = [c for c in [*nodes(node["reviews"]), *nodes(node["comments"])] if c["body"] and not c["isMinimized"]]
@@ -57,24 +66,40 @@ def pull(node: Json, whole: Mapping[str, list[Json]], threads: Sequence[Thread],
         is_queued=node["isInMergeQueue"],
         merge_method=node["repository"]["viewerDefaultMergeMethod"].lower(),
         checks=facts.current(map(_check, whole["contexts"])),
-        reviews=tuple(Review(review["state"].lower(), _comment(review, writers)) for review in verdicts),
+        reviews=tuple(Review(review["state"].lower(), _comment(review, people)) for review in verdicts),
         # A team's name takes a scope that a token need not have.
         reviewers=tuple(reviewer.get("login", "a team") for reviewer in reviewers),
         threads=tuple(threads),
-        comments=tuple(sorted((_comment(each, writers) for each in said), key=lambda comment: comment.at)),
+        comments=tuple(sorted((_comment(each, people) for each in said), key=lambda comment: comment.at)),
     )
 
 
-def thread(node: Json, comments: Sequence[Json]) -> Thread | None:
+def thread(node: Json, comments: Sequence[Json], people: People) -> Thread | None:
     """None for one that is only part of a review that its author has not submitted."""
-    published = tuple(_comment(comment, ()) for comment in comments if comment["state"] != "PENDING")
+    published = tuple(_comment(comment, people) for comment in comments if comment["state"] != "PENDING")
     return Thread(node["id"], node["path"], node["line"], node["isOutdated"], published) if published else None
 
 
-def commenters(node: Json) -> set[str]:
-    """The people in the conversation. Unlike a review, a comment there does not say whether its author can push."""
-    authors = (_comment(comment, ()).author for comment in nodes(node["comments"]) if comment["author"])
-    return {author.login for author in authors if not (author.is_bot or author.is_self or author.can_write)}
+def access(said: Iterable[Json]) -> dict[str, bool | None]:
+    """Whether each person can push, or None if all that they wrote leaves it open. Only reviews say."""
+    known: dict[str, bool | None] = {}
+    for node in said:
+        if node["author"] and node["author"]["__typename"] != "Bot":
+            login, can_push = node["author"]["login"], _can_push(node)
+            known[login] = known.get(login) if can_push is None else can_push
+    return known
+
+
+def permission(repository: Json, login: str) -> bool | None:
+    if (edges := (repository["collaborators"] or {}).get("edges")) is None:
+        return None
+    theirs = (edge["permission"] for edge in edges if edge and edge["node"]["login"] == login)
+    return any(level in ("ADMIN", "MAINTAIN", "WRITE") for level in theirs)
+
+
+def _can_push(node: Json) -> bool | None:
+    is_owner = node["authorAssociation"] == "OWNER"
+    return is_owner or (node.get("pullRequestReview") or node).get("authorCanPushToRepository")
 
 
 def _check(node: Json) -> Check:
@@ -90,28 +115,30 @@ def _check(node: Json) -> Check:
             log="",
         )
     suite = node["checkSuite"]
-    run = suite["workflowRun"]
+    run, app = suite["workflowRun"], (suite["app"] or {}).get("slug")
+    has_log = node["databaseId"] and (run or app in (None, "github-actions"))  # only GitHub's own runners keep one
     return Check(
         id=node["id"],
         name=node["name"],
         state=_CHECK_STATES.get(node["conclusion"], "pending") if node["status"] == "COMPLETED" else "pending",
         workflow=run["workflow"]["name"] if run else None,
-        event=run["event"] if run else (suite["app"] or {}).get("slug"),
+        event=run["event"] if run else app,
         started_at=_time(node["startedAt"]),
         number=node["databaseId"] or 0,
         required=node["isRequired"],
         url=node["detailsUrl"],
         summary=node["title"] or "",
-        log=None if run else "",  # only GitHub's own runners keep one
+        log=None if has_log else "",
     )
 
 
-def _comment(node: Json, writers: Collection[str]) -> Comment:
+def _comment(node: Json, people: People) -> Comment:
     who = node["author"] or {"login": "ghost", "__typename": "User"}
-    # MEMBER and COLLABORATOR include people who can only read.
-    can_push = (node.get("pullRequestReview") or node).get("authorCanPushToRepository")
-    can_write = bool(can_push) or node["authorAssociation"] == "OWNER" or who["login"] in writers
-    author = Author(who["login"], who["__typename"] == "Bot", can_write, node["viewerDidAuthor"])
+    login, is_bot = who["login"], who["__typename"] == "Bot"
+    can_write = not is_bot and people.can_write.get(login, False)
+    if can_write is None:  # the last resort, since these include people who can only read
+        can_write = node["authorAssociation"] in ("MEMBER", "COLLABORATOR")
+    author = Author(login, is_bot, can_write, node["viewerDidAuthor"] or (not is_bot and login == people.viewer))
     at = _time(node.get("submittedAt") or node["createdAt"]) or 0.0
     return Comment(node["id"], author, shortened(node["body"], LONGEST_BODY), at, node["url"])
 

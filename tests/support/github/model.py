@@ -236,7 +236,7 @@ class Repository(Thing):
             return self.pulls[number - 1].node()
 
         def collaborators(info, login, first):
-            return {"edges": [{"permission": "WRITE" if login in self.writers else "READ"}]}
+            return {"edges": [{"permission": "WRITE" if login in self.writers else "READ", "node": actor(login)}]}
 
         return {
             "id": self.id,

@@ -1,5 +1,6 @@
 """A pull request as GitHub showed it at one moment. These are stored, so a new field needs a default."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -108,4 +109,4 @@ def current(runs: Iterable[Check]) -> tuple[Check, ...]:
 
 def _recency(run: Check) -> tuple[int, float]:
     """A run that is queued has no start yet, so the numbers decide. Commit statuses have only the time."""
-    return (run.number, run.started_at or 0.0)
+    return (run.number, run.started_at or (math.inf if run.state == "pending" else 0.0))
