@@ -12,6 +12,8 @@ from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, S
 from roost.errors import RoostError
 
 TOOLS_SERVER = "roost"
+# A coordinator can wait on its team for far longer than an agent gives a tool by default.
+TOOL_TIMEOUT = 24 * 60 * 60
 UP, DOWN, ENTER, ESCAPE, TAB = b"\x1b[A", b"\x1b[B", b"\r", b"\x1b", b"\t"
 Capability = Literal[
     "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"
@@ -122,6 +124,7 @@ class Agent(ABC):
     joins_lines = False  # a line that the terminal wrapped is read as one
     reports_prompts = True  # otherwise the turn that starts after typing is taken to be the message's
     refusal_ends_turn = False  # and takes no words, so what a refusal says is sent as the next prompt
+    patience = 1.0  # how many times the usual it may take to start, or to confirm a prompt
     reports_tools = False  # each call is a `ToolCalled`
     reads_role = False  # a hook adds the spool's role file to each prompt and after each compaction
     interrupt_key = ESCAPE

@@ -121,6 +121,7 @@ class Facts:
     side_conversations: tuple[str, ...] = ()  # those of its background work
     trusting: bool = False  # roost may accept the trust dialog
     linked: bool = False  # prompts and answers go by the agent's protocol, whatever is on its screen
+    patience: float = 1.0  # how many times the usual it may take to start, or to confirm a prompt
     reads_role: bool = False  # its hooks tell it its role in a team
     dropped: tuple[str, ...] = ()  # additions of roost's that this version of the agent rejected
     ready: bool = False

@@ -178,7 +178,7 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
             return replace(message, delivery="submitted", ended_at=None)
         outcome: Outcome = "failed" if expected.refusal else "exited" if facts.exit else "finished"
         return replace(message, delivery="finished", outcome=outcome, answer=expected.refusal, ended_at=timer.now)
-    limit = message.typed_at + CONFIRMED_WITHIN + message.size / CONFIRMED_BYTES_A_SECOND
+    limit = message.typed_at + CONFIRMED_WITHIN * facts.patience + message.size / CONFIRMED_BYTES_A_SECOND
     if message.delivery != "uncertain" and (facts.exit or timer.passed(limit)):
         return replace(message, delivery="uncertain", outcome="exited" if facts.exit else None, ended_at=timer.now)
     return message

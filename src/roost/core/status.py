@@ -49,7 +49,7 @@ def _of_waiting(facts: Facts) -> Status | None:
 def _of_start(facts: Facts) -> Status | None:
     if facts.ready or facts.turn:
         return None
-    if facts.now >= facts.launched_at + START_LIMIT and not facts.screen_is("dialog"):
+    if facts.now >= facts.launched_at + START_LIMIT * facts.patience and not facts.screen_is("dialog"):
         return Status("unknown", "unrecognised", "the agent has shown no sign of being ready")
     return Status("starting", None, "the agent is not ready yet")
 

@@ -38,7 +38,7 @@ def step(
     timer, spec = Timer(now), before.spec
     facts, timer.next = fold(before.facts, reports)
     if not facts.ready and not facts.exit:
-        timer.passed(facts.launched_at + START_LIMIT)
+        timer.passed(facts.launched_at + START_LIMIT * facts.patience)
     since = before.since if status(before.facts).state == status(facts).state else now
     after = replace(before, facts=facts, since=since, outbox=outbox.forget_ended(before.outbox, before.facts))
     after = change(after) if change else after

@@ -19,6 +19,7 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Sessio
     while True:
         token, token_hash = new_token(ctx.runtime)
         facts = replace(session.facts, launch=new_id(), launched_at=time.time(), linked=agent.has_link)
+        facts.patience = agent.patience
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
         attempt = replace(session, facts=facts, terminal=Terminal(token_hash))
         await _spawn(ctx, attempt, wish, token)

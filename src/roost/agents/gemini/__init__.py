@@ -10,6 +10,7 @@ _FILE = Path(__file__).with_name("gemini.toml")
 
 class Gemini(Described):
     markers = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH")
+    patience = 4.0  # on a busy machine it takes over 20 s to draw
 
     def __init__(self) -> None:
         super().__init__("gemini", _FILE.read_text("utf-8"), str(_FILE))
