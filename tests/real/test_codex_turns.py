@@ -41,13 +41,6 @@ def test_the_persons_hooks_can_block_a_prompt_and_prolong_a_turn(bare):
     a.becomes("failed", "error")
 
 
-def test_a_goal_counts_tool_calls_as_progress(bare):
-    a = codex.start(bare)
-    again = bare.play("again", call(codex.running("true")), say("Not yet"))
-    bare.roost("goal", "start", "a", "Ship it", "--continue-with", again)
-    until(lambda: len(a.turns()) > 4, a.report)  # with no tool call it would pause after the fourth
-
-
 def test_an_unreachable_api_is_retrying(bare):
     a = codex.start(bare, "-c", 'model_providers.scripted.base_url="http://127.0.0.1:0/v1"')
     a.send("hello")

@@ -37,6 +37,17 @@ def test_the_goal_tools_are_there_already_allowed_and_outlive_the_daemon(bare, d
     assert (done["state"], done["detail"], w.client.feed(all=True)) == ("done", "Shipped", [])
 
 
+@pytest.mark.parametrize("driver", WITH_TOOLS, ids=lambda driver: driver.name)
+def test_a_goal_counts_tool_calls_as_progress(bare, driver):
+    if driver.name not in programs.installed():
+        pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
+    bare.start(driver)
+    bare.client.goal_start(
+        "a", "Ship it", max=4, continue_with=bare.play("on", call(driver.running("true")), say("No"))
+    )
+    assert bare.client.goal_wait("a", timeout=120)["reason"] == "cap"
+
+
 def test_the_port_takes_only_the_token_of_a_running_launch(w):
     a = w.claude()
     url = f"http://127.0.0.1:{Path(w.paths.tools_port).read_text()}/mcp"

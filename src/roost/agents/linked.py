@@ -35,7 +35,7 @@ def evidence_of(record: Json, at: float, pid: int | None = None) -> Evidence:
 
 
 class LinkedAgent(Agent):
-    has_link = True
+    has_link = reports_tools = True
     sources = (Source.STATUS,)  # there are no events until the first prompt
     screen_words: frozenset[str]  # those that `screen` looks for, which a redacted capture keeps
 
@@ -114,13 +114,18 @@ def _event(data: Json) -> list[s.Signal]:
     match data.get("record"):
         case "prompt" if text is not None:
             # A prompt is recorded when a turn takes it, so none is left waiting in the agent's queue.
-            return [s.Prompted(turn, text, data.get("notification") is True), s.PromptQueued(0, absorbed=text)]
+            return [
+                s.Prompted(turn, text, data.get("notification") is True, by_person=data.get("typed") is True),
+                s.PromptQueued(0, absorbed=text),
+            ]
         case "reply" if id:
             taken, given, window = (int(shapes.number(data, key) or 0) for key in ("input", "output", "window"))
             return [s.Replied(turn, id, text, taken, given), *([s.ContextWindow(window)] if window else [])]
         case "ended" if outcome := _OUTCOMES.get(shapes.text(data, "outcome")):
             error = _error(shapes.number(data, "http_status")) if outcome == "failed" else None
             return [s.TurnEnded(turn, outcome, text, error)]
+        case "tool" if id:
+            return [s.ToolCalled(id, s.Call("a tool", id)) if data.get("active") else s.ToolReturned(id)]
         case "closed" if id:
             return [s.AskClosed(id)]
         case "compacting":

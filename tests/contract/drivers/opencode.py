@@ -16,6 +16,9 @@ class Opencode(Driver):
     def running(self, command):
         return tool("bash", command=f"sh -c '{command}'", description="Run a step")
 
+    def roost_tool(self, name, **arguments):
+        return tool(f"roost_{name}", **arguments)
+
     def asking(self, command):
         return tool("bash", command=f"/bin/sh -c '{command}'", description="Run a step")
 

@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 
-from roost.agents.base import TOOLS_SERVER, Launch, Plan
+from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
 from roost.agents.codex import arguments, hooks, title
 from roost.agents.codex.arguments import Argument
 from roost.core.signals import Json
@@ -20,8 +20,6 @@ GRACE = "mcp_optional_startup_grace_ms"
 HOOK_TIMEOUT = 10
 # Codex cuts this hook's timeout down to 3 before it works out the hash.
 INTERRUPT_TIMEOUT = 3
-# A coordinator can wait on its team for far longer than Codex gives a tool by default.
-TOOL_TIMEOUT = 24 * 60 * 60
 # By default a first prompt goes without the tools of any server that takes over a second, as a new daemon does.
 TOOLS_ARRIVE_WITHIN_MS = 8000
 _RECORD = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'

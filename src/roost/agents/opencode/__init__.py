@@ -16,7 +16,10 @@ from roost.core.signals import Answer, Dialog, Evidence, Json, Request, Screen, 
 class Opencode(LinkedAgent):
     name = "opencode"
     command = ("opencode",)
-    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume"})
+    can = frozenset(
+        {"send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"}
+    )
+    patience = 4.0  # on a busy machine its first prompt takes 15 s
     install = "npm install -g opencode-ai"
     tested_version = "1.19.5"
     markers = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", "OPENCODE_SERVER_PASSWORD")

@@ -1,15 +1,19 @@
 """opencode's command line, and the secret that guards its server."""
 
+import json
 import secrets
 import socket
 from collections.abc import Sequence
 
-from roost.agents.base import Launch, Plan
+from roost.agents import shapes
+from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
 from roost.agents.flags import by_flag
 from roost.errors import RoostError
+from roost.home import TOKEN_VARIABLE
 
 HOST, USER = "127.0.0.1", "opencode"
 PASSWORD_FILE = "password"
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
 _OF_THE_SERVER = ("--port", "--hostname", "--mdns", "--mdns-domain")
 _FIRST_LAUNCH_ONLY = ("--continue", "-c", "--session", "-s", "--fork", "--prompt")
 _SWITCHES = ("--continue", "-c", "--fork", "--auto", "--pure", "--mini", "--no-replay", "--print-logs", "--mdns")
@@ -23,16 +27,29 @@ def plan(launch: Launch) -> Plan:
     if launch.conversation:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
     if "server" in launch.without:
-        return Plan([*launch.command, *args])
+        return Plan([*launch.command, *args], _tools(launch))
     password, port = secrets.token_urlsafe(32), _free_port()
     (launch.files / PASSWORD_FILE).touch(mode=0o600)
     (launch.files / PASSWORD_FILE).write_text(password)
     mode = next((word.removeprefix("--agent=") for word in reversed(limiting(args))), None)
     return Plan(
         [*launch.command, "--hostname", HOST, "--port", str(port), *args],
-        {"OPENCODE_SERVER_USERNAME": USER, "OPENCODE_SERVER_PASSWORD": password},
+        {"OPENCODE_SERVER_USERNAME": USER, "OPENCODE_SERVER_PASSWORD": password, **_tools(launch)},
         {"port": port, "files": str(launch.files), "conversation": launch.conversation, "mode": mode},
     )
+
+
+def _tools(launch: Launch) -> dict[str, str]:
+    """opencode merges this variable over its files. What the person has in it stays, and wins if it is not JSON."""
+    try:
+        config = json.loads(launch.env.get(_CONFIG) or "{}")
+    except ValueError:
+        return {}
+    if not launch.tools or not isinstance(config, dict):
+        return {}
+    headers = {"Authorization": f"Bearer {{env:{TOKEN_VARIABLE}}}"}
+    server = {"type": "remote", "url": launch.tools, "headers": headers, "oauth": False, "timeout": TOOL_TIMEOUT * 1000}
+    return {_CONFIG: json.dumps(config | {"mcp": shapes.table(config, "mcp") | {TOOLS_SERVER: server}})}
 
 
 def limiting(args: Sequence[str]) -> list[str]:

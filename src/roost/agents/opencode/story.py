@@ -130,6 +130,8 @@ class Story:
         # A refusal stops a turn at its tools, and an abort between retries leaves an empty reply with no error.
         is_cut_short = finish == "tool-calls" or not (finish or text)
         turn.reply = {"at": at} | _ending(error, "interrupted" if is_cut_short else "finished")
+        for call in (part.get("callID") for part in parts if part.get("type") == "tool"):
+            told += [(at, {"record": "tool", "id": call, "active": active}) for active in (True, False)]
         if not error:
             tokens = shapes.table(info, "tokens")
             cache = shapes.table(tokens, "cache")

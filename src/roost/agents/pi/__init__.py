@@ -19,7 +19,7 @@ _TRUST = {"allow": "Trust (this session only)", "deny": "Do not trust (this sess
 class Pi(LinkedAgent):
     name = "pi"
     command = ("pi",)
-    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume"})
+    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"})
     install = "npm install -g @earendil-works/pi-coding-agent"
     tested_version = "1.10.0"
     markers = (

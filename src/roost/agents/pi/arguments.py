@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from importlib import resources
 
 from roost.agents import shapes
-from roost.agents.base import Launch, Plan
+from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
 from roost.agents.flags import by_flag
 from roost.core.signals import Json
 from roost.errors import RoostError
-from roost.home import MAX_SOCKET_PATH
+from roost.home import MAX_SOCKET_PATH, TOKEN_VARIABLE
 
 GATE = "--roost-ask"  # roost's own, which Pi never sees
 EXTENSION = "roost-extension.js"
@@ -44,9 +44,15 @@ def plan(launch: Launch) -> Plan:
         message = f"the socket path {paths['socket']} is too long"
         raise RoostError("bad_home", message, "Set ROOST_HOME to a shorter path.")
     # In a file and not the environment, which every Pi that this one starts would inherit.
-    (launch.files / "settings.json").write_text(json.dumps(paths | {"ask": gated}))
+    (launch.files / "settings.json").write_text(json.dumps(paths | {"ask": gated, "servers": _servers(launch)}))
     (launch.files / EXTENSION).write_bytes(resources.files(__package__).joinpath("extension.js").read_bytes())
     return Plan([*launch.command, "--extension", str(launch.files / EXTENSION), *args], memory=memory | paths)
+
+
+def _servers(launch: Launch) -> Json:
+    headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
+    server = {"url": launch.tools, "headers": headers, "exposure": "direct", "timeout": TOOL_TIMEOUT}
+    return {TOOLS_SERVER: server} if launch.tools and "--no-mcp" not in launch.args else {}
 
 
 def limiting(args: Sequence[str]) -> list[str]:

@@ -94,7 +94,8 @@ function shown({ command, ...others }) {
 }
 
 function isGated(tool) {
-  return settings.ask.includes(tool) || (settings.ask.includes("*") && !READ_ONLY_TOOLS.includes(tool));
+  const isHarmless = READ_ONLY_TOOLS.includes(tool) || tool.startsWith("mcp__roost__");
+  return settings.ask.includes(tool) || (settings.ask.includes("*") && !isHarmless);
 }
 
 export default function (pi) {
@@ -140,7 +141,7 @@ export default function (pi) {
 
   function prompted(text) {
     begin();
-    record("prompt", { turn: turn.id, text: input?.text ?? text });
+    record("prompt", { turn: turn.id, text: input?.text ?? text, typed: input?.source === "interactive" });
     input = undefined;
   }
 
@@ -228,8 +229,8 @@ export default function (pi) {
     end(true);
     ctx = launch.current = undefined;
   });
-  on("input", ({ text, streamingBehavior }) => {
-    if (!streamingBehavior) input = { text, checks: 0 };
+  on("input", ({ text, source, streamingBehavior }) => {
+    if (!streamingBehavior) input = { text, source, checks: 0 };
   });
   on("agent_start", begin);
   on("message_end", ({ message }) => {
@@ -241,6 +242,8 @@ export default function (pi) {
     const tokens = { input: input + cacheRead + cacheWrite, output, window: ctx.model?.contextWindow };
     record("reply", { turn: turn.id, id: randomUUID(), text: textOf(message), ...tokens });
   });
+  on("tool_execution_start", ({ toolCallId }) => record("tool", { id: toolCallId, active: true }));
+  on("tool_execution_end", ({ toolCallId }) => record("tool", { id: toolCallId, active: false }));
   // Not `agent_end`, which also fires before each retry.
   on("agent_settled", ({ aborted }) => end(aborted));
   for (const [event, active] of Object.entries(COMPACTING))
@@ -254,6 +257,8 @@ export default function (pi) {
       sayStatus();
     });
   pi.registerCommand(NEW_COMMAND, { description: "roost's /new", handler: (_, context) => context.newSession() });
+  for (const [name, server] of Object.entries(settings.servers))
+    quietly("roost's tools", () => pi.registerMcpServer(name, server));
 
   if (settings.ask.length) {
     pi.on("tool_call", gate); // if it throws, Pi blocks the call
