@@ -87,3 +87,10 @@ def test_seeing_an_answer_changes_the_move_and_not_the_state():
     a = Script().begin().end()
     assert (a.state, a.move) == ("idle/finished", "you")
     assert (a.hear(s.Did("read")).state, a.move) == ("idle/finished", "nobody")
+
+
+def test_a_shell_that_an_interrupt_is_ending_is_not_background_work():
+    script = Script().begin()
+    assert script.end("interrupted", has_shells=True).state == "working"
+    assert script.hear(*script.activity("resting")).wait(0.3).state == "idle/interrupted"
+    assert script.begin().end("interrupted", has_shells=True).wait(2).state == "background/shell"

@@ -27,7 +27,9 @@ def over_at(facts: Facts, turn: Turn) -> float | None:
         if facts.screen_leads() and facts.screen and facts.screen.busy:
             return None
         is_undrawn = facts.screen_leads() and not facts.screen_is("composer")
-        if has_more or is_undrawn or (turn.outcome is None and facts.activity_since < stirred):
+        # The status counts a command that an interrupt is still ending as a shell.
+        may_be_dying = activity.has_shells and not facts.tasks and turn.outcome in (None, "interrupted")
+        if has_more or is_undrawn or may_be_dying or (turn.outcome is None and facts.activity_since < stirred):
             hold = DOUBTFUL_REST_HOLDS
         else:
             hold = REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS
