@@ -1,16 +1,38 @@
 """Formats and migrations."""
 
 import contextlib
+import json
 import sqlite3
+from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 
 from roost import RoostError
 from roost.core import signals as s
+from roost.core.events import Event
+from roost.core.facts import Ask, Turn
+from roost.core.outbox import Message
+from roost.core.pulls.tracking import Tracking
+from roost.core.session import Session
+from roost.core.teams.tasks import Task
+from roost.core.teams.team import Team
 from roost.store import database
 from roost.store.records import Records
+from roost.store.teams import TeamRecords
 from support.script import Script, made, raised
 
+FORMATS = Path(__file__).parent.parent / "formats"
+KINDS = {
+    "sessions": Session,
+    "turns": Turn,
+    "messages": Message,
+    "asks": Ask,
+    "teams": Team,
+    "tasks": Task,
+    "events": Event,
+}
+RECORDS = {(table, "record"): kind for table, kind in KINDS.items()} | {("sessions", "pulls"): Tracking}
 FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"
 
 
@@ -51,3 +73,29 @@ def test_a_newer_format_is_refused(tmp_path):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(RoostError, match="has format 99"):
         connect(tmp_path / "db", database.migrations())
+
+
+def is_within(stored, read):
+    """A later release may add fields, and must lose or change none."""
+    if isinstance(stored, dict):
+        return all(key in read and is_within(value, read[key]) for key, value in stored.items())
+    return (
+        len(stored) == len(read) and all(map(is_within, stored, read)) if isinstance(stored, list) else stored == read
+    )
+
+
+@pytest.mark.parametrize("format", range(1, len(database.migrations()) + 1))
+def test_what_each_format_stored_opens_whole(tmp_path, format):
+    with contextlib.closing(sqlite3.connect(tmp_path / "db")) as db:
+        db.executescript((FORMATS / f"{format}.sql").read_text())
+    with connect(tmp_path / "db", database.migrations()) as db:
+        worker, lead = Records(db).sessions()
+        [team] = TeamRecords(db).unclosed()
+        assert (worker.facts.recent[0].answer, worker.pulls.open[0].pull.checks[0].log) == ("Did it", "AssertionError")
+        assert (lead.goal.reason, lead.facts.open_asks[0].request.questions[0].text) == ("cap", "Which?")
+        assert [Records(db).text(message.id) for message in lead.outbox.waiting] == ["still queued"]
+        assert [task.text for task in team.active] == ["Queued behind"]
+        for (table, column), kind in RECORDS.items():
+            for (record,) in db.execute(f"SELECT {column} FROM {table}"):
+                adapter = TypeAdapter(kind)
+                assert is_within(json.loads(record), json.loads(adapter.dump_json(adapter.validate_json(record))))
