@@ -119,3 +119,10 @@ def test_an_earlier_turns_subagent_does_not_block_this_turn():
     a = Script().begin().end("finished", s.WorkStarted(s.Work("child", "workflow"))).begin()
     assert not blocks_turn(a.hear(raised(made("Bash", subagent="child"))).facts)
     assert blocks_turn(a.hear(raised(made("Read"))).facts)
+
+
+def test_two_commands_that_differ_only_in_punctuation_are_two_asks():
+    def showing(command):
+        return s.Screen("dialog", dialog=s.Dialog("permission", "Run", command, ("Yes", "No"), 0, stands_alone=True))
+
+    assert Script().begin().hear(showing("echo a >> f")).hear(showing("echo a > f")).open == ["echo a > f"]

@@ -1,5 +1,6 @@
 """Asks as the terminal shows them: which one is on the screen, which has left it, and which only it announces."""
 
+import re
 from dataclasses import replace
 
 from roost.core import asks
@@ -14,6 +15,7 @@ HOOK_FOLLOWS_WITHIN = 0.4
 FORESEEN = 16
 # A long command does not fit on the screen, so either end of it identifies its prompt.
 SUBJECT_END = 60
+_LAYOUT = re.compile("[\\s\u2500-\u259f]")
 
 
 def foresee(facts: Facts, request: s.Request) -> None:
@@ -68,9 +70,14 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
+def _marks(text: str) -> str:
+    """Without what wrapping adds. Punctuation stays: it is all that tells `>` from `>>`."""
+    return _LAYOUT.sub("", text)
+
+
 def _identity(dialog: s.Dialog) -> str:
     """A menu's body changes as a person moves through it, and it is still the same menu."""
-    return dialog.title if dialog.kind in ("dialog", "trust") else _letters(dialog.title + dialog.body)
+    return dialog.title if dialog.kind in ("dialog", "trust") else _marks(dialog.title + dialog.body)
 
 
 def _follow_screen(facts: Facts, timer: Timer) -> None:
@@ -152,7 +159,7 @@ def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:
 
 def _request_of(facts: Facts, dialog: s.Dialog) -> s.Request:
     if dialog.subject is not None:
-        fitting = [seen for seen in facts.foreseen if _letters(seen.subject).startswith(_letters(dialog.subject))]
+        fitting = [seen for seen in facts.foreseen if _marks(seen.subject).startswith(_marks(dialog.subject))]
         if len(fitting) == 1:  # a guess could show one command and allow another
             return replace(fitting[0], subject=_identity(dialog))
     question = s.Question(dialog.title, tuple(map(s.Option, dialog.options)), free_text=False)
