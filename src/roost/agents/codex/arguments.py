@@ -19,7 +19,7 @@ _LONG = {
 _TAKING_NONE = (
     *("--all", "--approve-for-me", "--cloud", "--dangerously-bypass-approvals-and-sandbox"),
     *("--dangerously-bypass-hook-trust", "--include-non-interactive", "--last", "--no-alt-screen", "--no-daemon"),
-    *("--oss", "--search", "--strict-config", "--worktree", "--yolo"),
+    *("--oss", "--search", "--strict-config", "--worktree", "--yolo", "--not-so-yolo"),
 )
 _LIMITING = ("--ask-for-approval", "--profile", "--sandbox")
 _LIMITING_SETTINGS = ("approval", "sandbox", "permissions", "default_permissions")

@@ -25,7 +25,7 @@ _MCP_TOOL = re.compile(r'Allow the (.+) MCP server to run tool "(.+)"\?')
 _ELISION = re.compile(r"\[… \d+ lines\]|\.\.\.$", re.MULTILINE)
 _BY_FIRST_OPTION: dict[AskKind, re.Pattern[str]] = {
     "trust": re.compile(r"Trust and continue"),
-    "permission": re.compile(r"Yes, proceed|\bAllow(?=  |$)"),
+    "permission": re.compile(r"Yes, (proceed|just this once|grant these permissions for this turn)|\bAllow(?=  |$)"),
     "plan": re.compile(r"Yes, implement this plan"),
 }
 _QUESTION = re.compile(r"enter to submit (answer|all)")

@@ -10,15 +10,23 @@ from roost.core.text import COLOUR
 SUBMIT = TAB
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+_IMAGE_ENDING = re.compile(r"(?i)\.(png|jpe?g|gif|webp|bmp)\W?$")
 _KILL_TO_END, _KILL_TO_START, _QUIT = b"\x0b", b"\x15", b"\x03"
-_ALLOWING = ("Trust and continue", "Yes, proceed", "Allow")
+_ALLOWING = (
+    "Trust and continue",
+    "Yes, proceed",
+    "Allow",
+    "Yes, just this once",
+    "Yes, grant these permissions for this turn",
+)
 
 
 def prompting(text: str) -> list[bytes]:
     """A space on each side disarms `/`, `!` and completions. A paste of a whole image's path would attach it."""
     text = _cleaned(text).rstrip()
     guard = "" if text[:1].isalnum() else " "  # a long paste keeps it, so it is left out where it is safe to
-    return [_pasted(guard + text[:-1]) + _pasted(f"{text[-1:]} ") + SUBMIT]
+    cut = ending.start() + 1 if (ending := _IMAGE_ENDING.search(text)) else len(text) - 1
+    return [_pasted(guard + text[:cut]) + _pasted(f"{text[cut:]} ") + SUBMIT]
 
 
 def commanding(text: str) -> list[bytes]:

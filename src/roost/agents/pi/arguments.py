@@ -62,7 +62,7 @@ def limiting(args: Sequence[str]) -> list[str]:
 def _tools(word: str) -> list[str]:
     if word == GATE:
         return ["*"]
-    tools = [tool.strip() for tool in word.partition("=")[2].split(",")]
+    tools = [tool.strip().lower() for tool in word.partition("=")[2].split(",")]
     if not all(tools):
         raise RoostError("bad_request", f"{word} names an empty tool", f"For example: {GATE}=bash,write")
     return tools

@@ -95,7 +95,7 @@ function shown({ command, ...others }) {
 
 function isGated(tool) {
   const isHarmless = READ_ONLY_TOOLS.includes(tool) || tool.startsWith("mcp__roost__");
-  return settings.ask.includes(tool) || (settings.ask.includes("*") && !isHarmless);
+  return settings.ask.includes(tool.toLowerCase()) || (settings.ask.includes("*") && !isHarmless);
 }
 
 export default function (pi) {
@@ -261,6 +261,11 @@ export default function (pi) {
     quietly("roost's tools", () => pi.registerMcpServer(name, server));
 
   if (settings.ask.length) {
+    on("agent_start", () => {
+      const known = ["*", ...pi.getAllTools().map(({ name }) => name.toLowerCase())];
+      const unknown = settings.ask.find((name) => !known.includes(name));
+      if (unknown) complain(`--roost-ask names ${unknown}, and Pi has no such tool`);
+    });
     pi.on("tool_call", gate); // if it throws, Pi blocks the call
     on("tool_execution_end", ({ toolName, toolCallId, isError }) => {
       const wasAllowed = allowed.delete(toolCallId);
