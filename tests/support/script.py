@@ -101,6 +101,12 @@ class Script:
         """A prompt in the middle of the turn."""
         return self.hear(s.Prompted(f"turn-{self._turns}", text, **prompt), s.PromptQueued(0, absorbed=text))
 
+    def refuse_with_words(self):
+        """Deny an ask by keys, as for an agent whose refusals end the turn."""
+        self.hear(raised(made("Bash")), s.Activity("waiting"))
+        answer = s.Answered(self.facts.open_asks[0].id, s.Answer("deny", "otherwise"), by_keys=True)
+        return self.hear(answer).end("interrupted")
+
     def take(self):
         """Have the nudges that wait typed, and their turn begin."""
         text = self.nudge

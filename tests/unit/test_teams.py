@@ -291,3 +291,14 @@ def test_bad_input_has_a_stable_code():
         crew.send("w")
     assert code(lambda: crew.send("w")) == "limit_reached"
     assert code(lambda: verbs.turned(crew.team, "closed", OWNER, 0)) == "tasks_active"
+
+
+def test_the_turn_that_a_refusal_with_words_leads_to_is_the_report():
+    crew, id = running()
+    crew["w"].refuse_with_words().post("otherwise").deliver("otherwise").end(answer="Did it otherwise")
+    assert (crew.state(id), crew.tasks[id].report) == ("reported", "Did it otherwise")
+
+
+def test_where_no_status_vouches_for_typing_being_attached_does():
+    crew = Crew("w")
+    assert (crew.lead.hear(s.Watched(True)).begin("go"), crew.team.dispatches_left)[1] == 20

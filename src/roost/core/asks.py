@@ -76,6 +76,7 @@ def _concern(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
         case s.ToolReturned() if ask.call_id == signal.id and not (facts.linked and ask.answer):
             _end(facts, ask, "answered" if ask.by_keys else "terminal", at)
         case s.Answered() if ask.id == signal.ask and ask.is_open:
+            facts.redirected_at = at if signal.by_keys and signal.answer.message else facts.redirected_at
             answered = replace(ask, answer=signal.answer, answered_at=at, by_keys=signal.by_keys)
             put(facts, answered)
             if ask.source is s.Source.ROOST:
@@ -170,6 +171,8 @@ def retire(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
 
 
 def _end(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
+    if ask.request.kind == "plan" and not facts.turn:
+        facts.redirected_at = at
     answer = ask.answer if ending in ("answered", "unconfirmed") else None
     put(facts, replace(ask, ending=ending, gone_at=ask.gone_at or at, answer=answer, channel=None))
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from roost.core.signals import Activity, Answer, Outcome, Request, Screen, Source, ToolCalled, Typed, Work
 
+SEQUEL_WITHIN = 8.0
 Origin = Literal["message", "notification", "wakeup", "typed", "unknown"]
 AskEnding = Literal["answered", "terminal", "refused", "unconfirmed", "withdrawn", "turn_ended", "session_ended"]
 
@@ -28,6 +29,7 @@ class Turn:
     key: str | None = None
     prompts: tuple[Prompt, ...] = ()
     by_person: bool = False
+    is_sequel: bool = False  # an answer to an ask of the turn before led to it
     outcome: Outcome | None = None  # reported; the turn is over only once `ended_at` is set
     reported_at: float | None = None
     lapsed_at: float | None = None  # when the agent last seemed to rest and then went on
@@ -143,6 +145,7 @@ class Facts:
     spent_keys: tuple[str, ...] = ()
     queued: int = 0
     compacting: bool = False
+    redirected_at: float | None = None  # when an ask was last answered in a way that begins another turn
     expected: Expected | None = None
     restorable: str | None = None  # roost's own prompt, which the agent may have put back in the composer
     context_tokens: int | None = None
@@ -186,6 +189,9 @@ class Facts:
     def shows_side_conversation(self) -> bool:
         shown = self.activity.conversation if self.activity else ""
         return bool(shown) and any(id.startswith(shown) for id in self.side_conversations)
+
+    def was_redirected(self, at: float) -> bool:
+        return self.redirected_at is not None and abs(at - self.redirected_at) < SEQUEL_WITHIN
 
     def activity_is(self, kind: str) -> bool:
         return self.activity is not None and self.activity.kind == kind

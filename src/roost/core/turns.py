@@ -161,8 +161,9 @@ def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:
         taken = tuple(prompt for prompt in facts.turn.prompts if not prompt.waiting)
         facts.turn = replace(facts.turn, prompts=taken, unsettled=True)
         close(facts, at, otherwise="finished" if facts.turn.answer else "interrupted")
-    facts.turn = Turn(facts.last_turn.number + 1 if facts.last_turn else 1, at, key, carried)
-    facts.restorable = facts.limit_resets_at = None
+    is_sequel = facts.was_redirected(at) or any(ask.request.kind == "plan" for ask in facts.open_asks)
+    facts.turn = Turn(facts.last_turn.number + 1 if facts.last_turn else 1, at, key, carried, is_sequel=is_sequel)
+    facts.restorable = facts.limit_resets_at = facts.redirected_at = None
     if (expected := facts.expected) and expected.typed.text is not None and not expected.typed.is_command:
         prompt = Prompt(expected.typed.text, expected.typed.fingerprint, "message", at, expected.typed.message)
         if 0 <= at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN:
@@ -218,7 +219,9 @@ def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     origin = "message" if is_expected else _origin(facts, turn, signal, at)
     message = facts.expected.typed.message if facts.expected and is_expected else None
     waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
-    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting, by_person=signal.by_person)
+    # Where the status cannot vouch for a person, one must at least be at the terminal.
+    by_person = signal.by_person or (facts.watched and not (facts.activity and facts.activity.prompted))
+    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting, by_person=by_person)
     _update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
     if is_expected:
         facts.expected = None

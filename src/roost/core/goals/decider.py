@@ -97,7 +97,7 @@ def _mishap(goal: Goal, scene: Scene) -> Pause | None:
     if "cancelled" in (delivery, scene.left and scene.left.delivery):
         return "requested", "its prompt was cancelled"
     for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
-        if turn.outcome == "interrupted":
+        if turn.outcome == "interrupted" and not facts.was_redirected(turn.reported_at or turn.ended_at or 0.0):
             return "interrupted", "the turn was interrupted"
         if turn.outcome == "failed" and turn.error not in WAITED_OUT:
             return turn.error if turn.error in ("auth", "billing") else "failed", turn.answer or "the turn failed"

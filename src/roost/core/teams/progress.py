@@ -125,8 +125,8 @@ def _with_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) -> T
 def _is_an_aside(turn: Turn, outbox: Outbox) -> bool:
     """What a worker tells a person, or another agent, is not its report."""
     nudged = {message.id for message in outbox.messages if message.nudges}
-    if not turn.prompts:
-        return turn.by_person
+    if turn.is_sequel or not turn.prompts:
+        return turn.by_person and not turn.is_sequel
     return any(p.origin == "typed" or (p.origin == "message" and p.message not in nudged) for p in turn.prompts)
 
 
