@@ -1,0 +1,1 @@
+"""The terminal board: a client of the API and its event stream."""

@@ -1,0 +1,86 @@
+"""The open ask, in full, with the keys that answer it."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from roost import views
+from roost.tui import wording
+from roost.tui.canvas import WHEEL_ROWS, Canvas, Pages, label, laid_out, paragraphs, wrapped
+from roost.tui.draft import Draft, Offer, Step
+from roost.tui.keys import hints
+
+
+class AskPanel(Canvas):
+    draft: Draft | None = None
+    _count = 0
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pages = Pages(self._body)
+
+    def show(self, asks: list[views.Ask]) -> None:
+        """The first of a session's asks. What has been picked lasts for as long as that one is the same."""
+        if (asks[0] if asks else None) != (self.draft and self.draft.ask):
+            self.draft = Draft(asks[0]) if asks else None
+            self._pages = Pages(self._body)
+        self._count, self.display = len(asks), bool(asks)
+        self.redraw()
+
+    def revise(self, *, from_top: bool) -> None:
+        self._pages.revise(from_top=from_top)
+        self.redraw()
+
+    def turn_page(self, pages: int) -> None:
+        self._pages.scroll(pages=pages)
+        self.redraw()
+
+    def wheel(self, direction: int) -> None:
+        self._pages.scroll(rows=direction * WHEEL_ROWS)
+        self.redraw()
+
+    def rows_wanted(self, width: int, most: int) -> int:
+        return len(self._pages.rows(width, most)) + 1 + len(self._verbs(width))
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if not self.draft:
+            return []
+        verbs = self._verbs(width)
+        return [self._title(self.draft.ask), *self._pages.page(width, max(2, height - 1 - len(verbs))), *verbs]
+
+    def _title(self, ask: views.Ask) -> Text:
+        asker = ask["subagent"] and f"from subagent {ask['subagent']['type'] or ask['subagent']['id']}"
+        notes = [asker, f"1 of {self._count}" if self._count > 1 else None, f"asked {wording.age(ask['since'])} ago"]
+        title = ask["title"] if ask["kind"] != "permission" else f"Allow {ask['title']}?"
+        return wording.joined([label(title, "bold yellow"), *(label(note or "", "dim") for note in notes)])
+
+    def _verbs(self, width: int) -> list[Text]:
+        return [Text(), *hints(((o.key, o.label) for o in self.draft.verbs()), width, "yellow")] if self.draft else []
+
+    def _body(self, width: int) -> Iterator[Text]:
+        if not (draft := self.draft):
+            return
+        ask = draft.ask
+        if not draft.steps or ask["detail"] != "\n".join(question["text"] for question in ask["questions"]):
+            kind = {"plan": "markdown", "permission": "diff"}.get(ask["kind"], "plain")
+            yield from laid_out(paragraphs(ask["detail"], kind), width)
+        for done in draft.steps[: draft.at]:
+            picks = label(", ".join(done.picks), "bold") or Text("empty", "dim")
+            yield from wrapped(Text.assemble(("✓ ", "green"), label(done.text, "dim"), "  ", picks), width, 2)
+        if draft.step:
+            place = f" ({draft.at + 1} of {len(draft.steps)})" if len(draft.steps) > 1 else ""
+            yield from laid_out(paragraphs(draft.step.text + place, "heading"), width)
+            yield from _options(draft.step, draft.options(), width)
+        if ask["always"]:
+            yield Text()
+            yield from laid_out(paragraphs("\n".join(f"Always allows {it}" for it in ask["always"]), "aside"), width)
+
+
+def _options(step: Step, offers: list[Offer], width: int) -> Iterator[Text]:
+    typed = [Offer(" ", pick) for pick in step.picks if all(pick != offer.label for offer in offers)]
+    column = min(max((label(offer.label).cell_len for offer in offers), default=0), width // 3)
+    for offer in offers + (typed if step.multiple else []):
+        box = ("[x] " if offer.label in step.picks else "[ ] ") if step.multiple else ""
+        lead, name = Text.assemble((offer.key, "bold yellow"), " ", box), label(offer.label)
+        name.pad_right(max(0, column - name.cell_len) + 2)
+        yield from wrapped(Text.assemble(lead, name, label(offer.about, "dim")), width, len(lead) + column + 2)

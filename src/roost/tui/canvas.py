@@ -1,0 +1,162 @@
+"""Widgets that draw lines of styled text. Nothing here reads markup, so no text can take effect."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from rich.cells import cell_len, chop_cells
+from rich.text import Text
+from textual import events
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from roost.core.text import inert, one_line, shortened
+
+# A longer line is laid out in pieces, so that the cost of a page does not depend on the text.
+PIECE = 2000
+WHEEL_ROWS = 3
+_WORD = re.compile(r"\S+ *| +")
+
+
+def label(text: str, style: str = "") -> Text:
+    """Anyone's text as one harmless line."""
+    return Text(one_line(shortened(text, PIECE), sys.maxsize), style)
+
+
+def fitted(text: Text, width: int) -> Text:
+    """Exactly that wide."""
+    text = text.copy() if width > 0 else Text()
+    text.truncate(max(width, 0), overflow="ellipsis", pad=True)
+    return text
+
+
+def spread(left: Text, right: Text, width: int, fill: str = " ") -> Text:
+    """Both on one line. The left one gives way."""
+    room = width - right.cell_len
+    gap = Text(fill * (room - left.cell_len), "dim")
+    return Text.assemble(left, gap, right) if left.cell_len <= room else Text.assemble(fitted(left, room), right)
+
+
+def wrapped(text: Text, width: int, hang: int = 0) -> list[Text]:
+    """Broken between words where it can be. Rows after the first are indented by `hang`."""
+    hang = hang if hang < width // 2 else 0
+    breaks, used = [], 0
+    for word in _WORD.finditer(text.plain):
+        at = word.start()
+        for part in chop_cells(word[0], max(2, width - hang)):
+            if used > hang and used + cell_len(part.rstrip()) > width and part.strip():
+                breaks.append(at)
+                used = hang
+            at, used = at + len(part), used + cell_len(part)
+    first, *rest = text.divide(breaks)
+    return [first, *(Text.assemble(" " * hang, row) for row in rest)]
+
+
+def laid_out(lines: Iterable[Text], width: int) -> Iterator[Text]:
+    return (row for line in lines for row in wrapped(line, width))
+
+
+def paragraphs(text: str, kind: str = "plain") -> Iterator[Text]:
+    """Every character of the text, made harmless. A diff or Markdown gains colour and loses nothing."""
+    for line in text.split("\n") if text else ():
+        style = _style(line, kind)
+        for start in range(0, len(line) or 1, PIECE):
+            piece = Text(inert(line[start : start + PIECE]).expandtabs(4), style)
+            if kind == "markdown":
+                piece.highlight_regex(r"`[^`]+`", "cyan")
+                piece.highlight_regex(r"\*\*[^*]+\*\*", "bold")
+            yield piece
+
+
+def _style(line: str, kind: str) -> str:
+    if kind == "diff":
+        return {"+": "green", "-": "red"}.get(line[:1], "")
+    if kind == "markdown":
+        return "bold" if line.startswith("#") else ""
+    return {"heading": "bold", "aside": "dim"}.get(kind, "")
+
+
+class Pages:
+    """A long text that is laid out only as far as it has been read."""
+
+    def __init__(self, lay_out: Callable[[int], Iterator[Text]]) -> None:
+        """`lay_out` gives the rows for a width."""
+        self._lay_out = lay_out
+        self._rows: list[Text] = []
+        self._rest: Iterator[Text] = iter(())
+        self._width: int | None = None
+        self._top, self._height = 0, 1
+
+    def revise(self, *, from_top: bool) -> None:
+        """The text has changed."""
+        self._width, self._top = None, 0 if from_top else self._top
+
+    def rows(self, width: int, count: int) -> list[Text]:
+        """The first rows."""
+        if width != self._width:
+            self._width, self._rows, self._rest = width, [], self._lay_out(width)
+        self._rows += islice(self._rest, max(0, count - len(self._rows)))
+        return self._rows[:count]
+
+    def page(self, width: int, height: int) -> list[Text]:
+        """What is in view. If that is not all, its last row says so."""
+        if len(rows := self.rows(width, self._top + height + 1)) <= height:
+            self._top = 0
+            return rows
+        self._height = max(1, height - 1)
+        self._top = min(self._top, len(rows) - self._height)
+        has_more = len(rows) > self._top + self._height
+        ways = ["↓ more below: PgDn"] * has_more + ["↑ more above: PgUp"] * (self._top > 0)
+        return [*rows[self._top : self._top + self._height], Text("   ".join(ways), "bold yellow")]
+
+    def scroll(self, rows: int = 0, pages: int = 0) -> None:
+        self._top = max(0, self._top + rows + pages * self._height)
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._drawn: tuple[Size, list[Text]] | None = None
+
+    def draw(self, width: int, height: int) -> Iterable[Text]:
+        raise NotImplementedError
+
+    def wheel(self, direction: int) -> None:
+        """The mouse wheel turned by a notch."""
+
+    def redraw(self) -> None:
+        self._drawn = None
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        if not self._drawn or self._drawn[0] != self.size:
+            self._drawn = self.size, list(self.draw(*self.size))
+        line = self._drawn[1][y] if y < len(self._drawn[1]) else Text()
+        # Text.render drops the style of a whole line unless it is a span.
+        segments = Text.assemble(fitted(line, self.size.width)).render(self.app.console)
+        return Strip(segments).apply_style(self.rich_style)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self.wheel(1)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self.wheel(-1)
+
+
+class Lines(Canvas):
+    """As tall as the lines that it is given, and gone when there are none."""
+
+    _lines: list[Text] = []
+
+    def show(self, lines: list[Text]) -> None:
+        if [(line, line.style) for line in lines] != [(line, line.style) for line in self._lines]:
+            self._lines = lines
+            self.redraw()
+        self.styles.height = len(lines)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return self._lines

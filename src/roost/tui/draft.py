@@ -1,0 +1,129 @@
+"""An answer in the making: what each key means for one ask. Whether the answer fits is for the daemon to say."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from roost import views
+
+NUMBERS = "123456789"
+ANSWER_KEYS = (*NUMBERS, "y", "a", "n", "m", "t", "backspace")
+Answer = dict[str, Any]  # the arguments of `Client.answer`
+_NO = {"trust": "quit the agent", "plan": "reject", "form": "decline", "question": "decline", "dialog": "close it"}
+
+
+class Offer(NamedTuple):
+    key: str
+    label: str
+    about: str = ""
+
+
+@dataclass
+class Step:
+    """A question, or a field of a form."""
+
+    text: str
+    options: list[views.Option]
+    multiple: bool = False
+    free_text: bool = False
+    field_name: str | None = None
+    optional: bool = False
+    picks: list[str] = field(default_factory=list)
+
+
+class Draft:
+    def __init__(self, ask: views.Ask) -> None:
+        self.ask, self.steps, self.at = ask, _steps(ask), 0
+
+    @property
+    def step(self) -> Step | None:
+        return self.steps[self.at] if self.at < len(self.steps) else None
+
+    def options(self) -> list[Offer]:
+        """Those of the present step. One past the ninth has no key, and is picked by typing its number."""
+        options = self.step.options if self.step else []
+        return [Offer(str(n), option["label"], option["description"]) for n, option in enumerate(options, 1)]
+
+    def verbs(self) -> list[Offer]:
+        kind, step, offers = self.ask["kind"], self.step, []
+        if step and step.multiple and step.picks:
+            offers.append(Offer("y", "send" if len(self.steps) == 1 else "next"))
+        elif step and step.optional:
+            offers.append(Offer("y", "leave empty"))
+        elif self.steps and not step:
+            offers.append(Offer("y", "send"))
+        elif not step and "allow" in self.ask["answers"]:
+            offers += self._ways_to_allow()
+        if step and (step.free_text or len(step.options) > len(NUMBERS)):
+            offers.append(Offer("t", "type an answer" if step.free_text else "type a number"))
+        if self.at:
+            offers.append(Offer("backspace", "back"))
+        offers.append(Offer("n", no := _NO.get(kind, "deny")))
+        return offers + [Offer("m", f"{no} with a message")] * (kind in ("permission", "plan", "question"))
+
+    def takes(self, key: str) -> bool:
+        return any(offer.key == key for offer in (*self.options(), *self.verbs()))
+
+    def press(self, key: str) -> Answer | None:
+        """Take a key that is on offer and needs no typing. Returns the answer once it is whole."""
+        if key in ("a", "n"):
+            return {"answer": "always" if key == "a" else "deny"}
+        if key == "backspace":
+            self.at -= 1
+            return None
+        if not self.step:
+            return self._whole() if key == "y" else {"answer": "allow", "mode": self.ask["modes"][int(key) - 1]}
+        if key != "y":
+            return self._pick(self.step, self.step.options[int(key) - 1]["label"])
+        self.step.picks = self.step.picks if self.step.multiple else []
+        return self._advance()
+
+    def type(self, text: str) -> Answer | None:
+        """Take what was typed for the present step."""
+        assert self.step
+        numbered = {} if self.step.free_text else {offer.key: offer.label for offer in self.options()}
+        return self._pick(self.step, numbered.get(text.strip(), text))
+
+    def _ways_to_allow(self) -> list[Offer]:
+        if modes := self.ask["modes"]:
+            others = (Offer(str(n), f"in {mode}") for n, mode in enumerate(modes[1:], 2))
+            return [Offer("y", f"approve in {modes[0]} mode"), *others]
+        once = Offer("y", "trust it" if self.ask["kind"] == "trust" else "allow")
+        return [once, Offer("a", "always")] if "always" in self.ask["answers"] else [once]
+
+    def _pick(self, step: Step, pick: str) -> Answer | None:
+        if step.multiple:
+            step.picks = [kept for kept in step.picks if kept != pick] if pick in step.picks else [*step.picks, pick]
+            return None
+        step.picks = [pick]
+        return self._advance()
+
+    def _advance(self) -> Answer | None:
+        """A lone question is sent at once. Several, or a form, are shown for a last look."""
+        if len(self.steps) == 1 and self.ask["form"] is None:
+            return self._whole()
+        self.at += 1
+        return None
+
+    def _whole(self) -> Answer:
+        if "choice" in self.ask["answers"]:
+            return {"answer": "choice", "choices": [step.picks for step in self.steps]}
+        filled = {step.field_name: step.picks if step.multiple else step.picks[0] for step in self.steps if step.picks}
+        return {"answer": "allow", "fields": filled or None}
+
+
+def _steps(ask: views.Ask) -> list[Step]:
+    if "choice" in ask["answers"]:
+        return [Step(q["text"], q["options"], q["multiple"], q["free_text"]) for q in ask["questions"]]
+    form = ask["form"] if ask["form"] and "allow" in ask["answers"] else {}
+    return [_field(name, schema, name in form["required"]) for name, schema in form.get("properties", {}).items()]
+
+
+def _field(name: str, schema: dict[str, Any], is_required: bool) -> Step:
+    kind = schema.get("type", "string")
+    values = schema.get("items") if kind == "array" else schema
+    listed = ["yes", "no"] if kind == "boolean" else values.get("enum") if isinstance(values, dict) else None
+    labels = map(str, listed) if isinstance(listed, list) else ()
+    options: list[views.Option] = [{"label": label, "description": ""} for label in labels]
+    text = name + ("" if options or kind == "string" else f" ({kind})")
+    text += f": {schema['description']}" if "description" in schema else ""
+    return Step(text, options, kind == "array" and bool(options), not options, name, not is_required)

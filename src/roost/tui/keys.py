@@ -1,0 +1,92 @@
+"""What the keys do. None means two things, so a key meant for an ask that has gone does nothing."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.text import Text
+
+from roost import views
+from roost.tui.canvas import label, wrapped
+
+# By Textual's name for the key: a method of `BoardCommands`, and of `SessionCommands`.
+FOR_BOARD = {
+    "down": "down",
+    "j": "down",
+    "up": "up",
+    "k": "up",
+    "home": "first",
+    "g": "first",
+    "end": "last",
+    "G": "last",
+    "tab": "next_yours",
+    "pagedown": "page_down",
+    "pageup": "page_up",
+    "slash": "filter",
+    "escape": "clear_filter",
+    "c": "create",
+    "question_mark": "help",
+    "q": "quit",
+}
+FOR_SESSION = {
+    "enter": "attach",
+    "s": "send",
+    "r": "read",
+    "i": "interrupt",
+    "d": "dismiss",
+    "x": "stop",
+    "R": "resume",
+}
+_HELP = {
+    "Look": (
+        ("↑ ↓ j k", "select a session; g and G go to the first and the last"),
+        ("tab", "go to the next one whose move is yours"),
+        ("/", "filter the list; esc shows all again"),
+        ("r", "read the last answer, which marks it as seen"),
+        ("q", "quit; the agents run on"),
+    ),
+    "Steer": (
+        ("enter", "attach to the agent's own terminal; Ctrl-Q comes back"),
+        ("s", "send a prompt"),
+        ("i", "interrupt the turn"),
+        ("d", "stop waiting for background work, such as a dev server"),
+        ("c", "start an agent"),
+        ("x", "stop the agent, or remove a session that has exited"),
+        ("R", "resume a session that has exited"),
+    ),
+    "Answer": (
+        ("y a n", "allow, always allow, deny"),
+        ("m", "deny with a message"),
+        ("1-9 t", "pick an option, or type an answer; backspace goes back"),
+        ("PgUp PgDn", "scroll a long ask"),
+    ),
+}
+
+
+def help_rows(width: int) -> Iterator[Text]:
+    for place, (heading, rows) in enumerate(_HELP.items()):
+        yield from [Text()] * bool(place) + [Text(heading, "bold")]
+        for keys, meaning in rows:
+            yield from wrapped(Text.assemble((f"  {keys:<11}", "bold cyan"), meaning), width, 13)
+
+
+def for_session(session: views.Session | None) -> list[tuple[str, str]]:
+    """The keys that are most use now, the best first."""
+    if session is None:
+        return [("c", "start an agent")]
+    read = [] if session["seen"] else [("r", "read")]
+    if session["state"] == "exited":
+        return [*read, ("R", "resume"), ("x", "remove"), ("tab", "next"), ("c", "start"), ("/", "filter")]
+    special = {"working": [("i", "interrupt")], "background": [("d", "dismiss")]}.get(session["state"], [])
+    rest = [("tab", "next"), ("c", "start"), ("x", "stop"), ("/", "filter")]
+    return [("enter", "attach"), ("s", "send"), *read, *special, *rest]
+
+
+def hints(pairs: Iterable[tuple[str, str]], width: int, colour: str = "cyan") -> list[Text]:
+    """Keys with their meanings, in as many rows as they need."""
+    rows: list[Text] = []
+    for key, meaning in pairs:
+        hint = Text.assemble((key, f"bold {colour}"), " ", label(meaning))
+        if rows and rows[-1].cell_len + 2 + hint.cell_len <= width:
+            rows[-1] = Text.assemble(rows[-1], "  ", hint)
+        else:
+            rows.append(hint)
+    return rows

@@ -1,0 +1,119 @@
+"""The list of sessions, grouped by whose move it is. The selection follows a session, never a row."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from rich.text import Text
+from textual import events
+
+from roost import views
+from roost.tui import wording
+from roost.tui.canvas import Canvas, fitted, label, spread
+
+GAP = "  "
+
+
+class Overview(Canvas):
+    def __init__(self, on_select: Callable[[], None]) -> None:
+        super().__init__()
+        self.sessions: list[views.Session] = []
+        self._on_select = on_select
+        self._asks: dict[str, views.Ask] = {}
+        self._rows: list[views.Session | Text] = []
+        self._chosen: str | None = None
+        self._awaited: str | None = None
+        self._top = 0
+
+    @property
+    def selected(self) -> views.Session | None:
+        return next((session for session in self.sessions if session["name"] == self._chosen), None)
+
+    def show(self, sessions: list[views.Session], asks: dict[str, views.Ask]) -> None:
+        """They come in the daemon's order, which keeps each move together."""
+        place = self._place()
+        self.sessions, self._asks = sessions, asks
+        if any(session["name"] == self._awaited for session in sessions):
+            self._chosen, self._awaited = self._awaited, None
+        if sessions and not self.selected:
+            self._chosen = sessions[min(place, len(sessions) - 1)]["name"]
+
+    def fit(self, most: int) -> int:
+        """Take at most so many rows, and say how many. The groups stand apart if there is room."""
+        groups = [list(group) for _, group in groupby(self.sessions, key=lambda session: session["move"])]
+        gap = [Text()] if len(self.sessions) + 2 * len(groups) - 1 <= most else []
+        rows: list[views.Session | Text] = []
+        for group in groups:
+            rows += [*gap, self._heading(group[0]), *group]
+        self._rows = rows[len(gap) :]
+        self.styles.height = height = min(len(self._rows), most)
+        self.redraw()
+        return height
+
+    def select(self, name: str) -> None:
+        """One that is not listed yet is selected when it is, unless another has been by then."""
+        self._awaited = name
+        self._on_select()
+
+    def step(self, by: int) -> None:
+        if self.sessions:
+            self.select(self.sessions[max(0, min(self._place() + by, len(self.sessions) - 1))]["name"])
+
+    def step_to_yours(self) -> bool:
+        after = self._place() + 1
+        for session in self.sessions[after:] + self.sessions[:after]:
+            if session["move"] == "you":
+                self.select(session["name"])
+                return True
+        return False
+
+    def wheel(self, direction: int) -> None:
+        self.step(direction)
+
+    def on_click(self, event: events.Click) -> None:
+        rows = self._in_view(self.size.height)
+        if event.y < len(rows) and not isinstance(row := rows[event.y], Text):
+            self.select(row["name"])
+
+    def draw(self, width: int, height: int) -> Iterator[Text]:
+        columns = self._widths(width)
+        rows = self._in_view(height)
+        for row in rows:
+            yield row if isinstance(row, Text) else self._row(row, columns, width)
+        if len(rows) < len(self._rows):
+            hidden = (self._rows[: self._top + isinstance(rows[0], Text)], self._rows[self._top + len(rows) :])
+            above, below = (sum(not isinstance(row, Text) for row in part) for part in hidden)
+            more = [f"↑ {above} more"] * bool(above) + [f"↓ {below} more"] * bool(below)
+            yield spread(Text(), Text(GAP.join(more), "dim"), width)
+
+    def _place(self) -> int:
+        return next((place for place, session in enumerate(self.sessions) if session["name"] == self._chosen), 0)
+
+    def _in_view(self, height: int) -> list[views.Session | Text]:
+        """The selection stays in view, under a heading. When not all fit, one row is kept to say so."""
+        room = height if len(self._rows) <= height else max(1, height - 1)
+        selected = self.selected
+        at = next((at for at, row in enumerate(self._rows) if row is selected), 0)
+        self._top = max(0, at - room + 1, min(self._top, at - 1, len(self._rows) - room))
+        rows = self._rows[self._top : self._top + room]
+        if len(rows) > 1 and not isinstance(first := rows[0], Text):
+            rows[0] = self._heading(first)
+        return rows
+
+    def _heading(self, member: views.Session) -> Text:
+        heading, _, colour = wording.MOVES[member["move"]]
+        count = sum(session["move"] == member["move"] for session in self.sessions)
+        return Text.assemble((heading, f"bold {colour}"), (f"  {count}", "dim"))
+
+    def _widths(self, width: int) -> list[int]:
+        """Of the name and the status, which have room for the usual ones so that the columns seldom shift."""
+        names = max((len(session["name"]) for session in self.sessions), default=0)
+        return [min(max(names, 6), width // 4), len("needs input permission")]
+
+    def _row(self, session: views.Session, columns: list[int], width: int) -> Text:
+        is_selected = session["name"] == self._chosen
+        name = fitted(label(session["name"]), columns[0])
+        cells = [fitted(wording.status(session), columns[1]), Text(wording.age(session["since"]).rjust(3), "dim")]
+        cells.append(wording.joined([wording.marks(session), wording.gist(session, self._asks.get(session["name"]))]))
+        chip = Text.assemble(" ", name, " ", style="bold reverse" if is_selected else "bold")
+        lead = Text.assemble(("❯ " if is_selected else "  ", "bold"), wording.sign(session), " ", chip, " ")
+        return lead + Text(GAP).join(cells)

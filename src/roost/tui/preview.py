@@ -1,0 +1,50 @@
+"""An agent's screen, refitted to a pane of another size. Of its escape sequences only colours are kept."""
+
+import re
+
+from rich.ansi import AnsiDecoder
+from rich.text import Text
+
+from roost.core.text import COLOUR, inert
+from roost.tui.canvas import Canvas, wrapped
+
+_LINK = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b\[[0-9;]*:[0-9;:]*m")
+_RULE = re.compile(r"([─━═╌┄▔▁-])\1{7,}|  {7,}")
+_LEAD = re.compile(r"\W*")
+
+
+def refitted(capture: str, width: int, height: int) -> list[Text]:
+    """The last rows that fit, with no run of blank ones."""
+    decoder, rows = AnsiDecoder(), list[Text]()
+    for raw in _LINK.sub("", capture).split("\n"):
+        line = decoder.decode_line(_defused(raw))
+        line.rstrip()
+        if line or (rows and rows[-1]):
+            lead = _LEAD.match(line.plain)
+            rows += wrapped(_tightened(line, width), width, hang=min(lead.end(), 8) if lead else 0)
+    return (rows if rows and rows[-1] else rows[:-1])[-height:] if height else []
+
+
+def _defused(line: str) -> str:
+    colours = [*COLOUR.findall(line), ""]
+    return "".join(inert(text).expandtabs() + colour for text, colour in zip(COLOUR.split(line), colours, strict=True))
+
+
+def _tightened(line: Text, width: int) -> Text:
+    """Rules and padding give way before words wrap."""
+    for run in sorted(_RULE.finditer(line.plain), key=lambda run: -len(run[0]))[:1]:
+        if (excess := min(line.cell_len - width, len(run[0]) - 2)) > 0:
+            return line[: run.end() - excess] + line[run.end() :]
+    return line
+
+
+class Preview(Canvas):
+    _capture = ""
+
+    def show(self, capture: str) -> None:
+        if capture != self._capture:
+            self._capture = capture
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return refitted(self._capture, width, height)

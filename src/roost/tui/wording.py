@@ -1,0 +1,123 @@
+"""Sessions in words. Each state has a word and a sign of its own, so colour never tells it alone."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from rich.text import Text
+
+from roost import views
+from roost.tui.canvas import label
+
+# By `move`: a group's heading, how the top line counts it, and its colour.
+MOVES = {
+    "you": ("Your move", "for you", "yellow"),
+    "agent": ("Agent's move", "working", "cyan"),
+    "ci": ("Waiting for CI", "in CI", "blue"),
+    "reviewer": ("Waiting for review", "in review", "magenta"),
+    "nobody": ("At rest", "at rest", "default"),
+}
+_LOOKS = {
+    "needs_input": ("◆", "bold yellow"),
+    "failed": ("✗", "bold red"),
+    "unknown": ("?", "magenta"),
+    "working": ("●", "cyan"),
+    "starting": ("◌", "cyan"),
+    "background": ("◐", "blue"),
+    "idle": ("○", "default"),
+    "exited": ("■", "dim"),
+    "crashed": ("■", "red"),
+    "ready": ("✓", "bold green"),
+    "merged": ("✓", "magenta"),
+    "closed": ("■", "dim"),
+    "draft": ("◇", "default"),
+    "conflict": ("✗", "red"),
+    "ci_failed": ("✗", "red"),
+    "changes_requested": ("✗", "yellow"),
+    "blocked": ("✗", "yellow"),
+    "ci_pending": ("◔", "blue"),
+    "review_pending": ("◔", "magenta"),
+}
+
+
+def words(code: str) -> str:
+    return " ".join("CI" if word == "ci" else word for word in code.split("_"))
+
+
+def age(since: float) -> str:
+    seconds = max(0, int(time.time() - since))
+    size, unit = next(pair for pair in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")) if pair[0] <= max(seconds, 1))
+    return f"{seconds // size}{unit}"
+
+
+def joined(parts: Iterable[Text], between: str = " · ") -> Text:
+    return Text().join(piece for part in parts if part for piece in (Text(between, "dim"), part))[len(between) :]
+
+
+def sign(session: views.Session) -> Text:
+    return Text(*_look(session))
+
+
+def status(session: views.Session) -> Text:
+    """The reason belongs to the state, so it is left out when a pull request gives the status."""
+    reason = session["reason"] if session["status"] == session["state"] else None
+    return joined([Text(words(session["status"]), _look(session)[1]), label(words(reason or ""), "dim")], " ")
+
+
+def folder(path: str, home: str) -> str:
+    home = home.rstrip("/")
+    return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
+
+
+def marks(session: views.Session) -> Text:
+    """What a row tells besides the status."""
+    return joined(
+        [
+            Text("" if session["seen"] else "unread", "bold"),
+            Text(f"{session['queued']} queued" if session["queued"] else ""),
+        ]
+    )
+
+
+def gist(session: views.Session, ask: views.Ask | None) -> Text:
+    """What it asks, waits for or last said."""
+    if ask:
+        return label(_about(ask).replace(f" {session['folder']}/", " "))
+    if task := next((task for task in session["background"] if task["holds"]), None):
+        return label(task["description"], "dim")
+    is_resting = session["state"] in ("idle", "failed")
+    return label(_opening(session["last_answer"] or "") if is_resting else "", "dim" if session["seen"] else "")
+
+
+def facts(session: views.Session) -> Iterator[tuple[str, Text]]:
+    """What the selected session has that its screen does not show."""
+    if session["queued"]:
+        hold = session["hold"]
+        why = f", held for {age(hold['since'])}: {words(hold['reason'])}" if hold else ""
+        yield "outbox", label(f"{session['queued']} queued{why}")
+    if tasks := session["background"]:
+        about = (f"{task['description']} ({task['kind']}, {age(task['since'])})" for task in tasks)
+        yield "running", joined(map(label, about))
+    if (exit := session["exit"]) and exit["status"] and session["reason"] == "crashed":
+        yield "exit", Text(f"status {exit['status']}")
+
+
+def matches(session: views.Session, wanted: str) -> bool:
+    """Every word must be somewhere in what names or places it."""
+    fields = (session["name"], session["agent"], session["folder"], session["state"], session["status"])
+    known = " ".join([*fields, status(session).plain, marks(session).plain]).casefold()
+    return all(word in known for word in wanted.casefold().split())
+
+
+def _look(session: views.Session) -> tuple[str, str]:
+    has_crashed = session["status"] == "exited" and session["reason"] == "crashed"
+    return _LOOKS.get("crashed" if has_crashed else session["status"], ("·", "default"))
+
+
+def _about(ask: views.Ask) -> str:
+    if ask["kind"] == "permission":
+        return f"{ask['title']}: {_opening(ask['detail'])}"
+    return _opening(ask["detail"]) if ask["kind"] in ("question", "plan", "form") else ask["title"]
+
+
+def _opening(text: str) -> str:
+    return text[:1000].strip().partition("\n")[0].lstrip("# ")

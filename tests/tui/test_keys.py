@@ -1,0 +1,101 @@
+"""Looking at sessions and steering them."""
+
+import pytest
+
+from support.plays import THINKING, bash, call, gate, say
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_sessions_are_grouped_by_move_and_keys_walk_them(cheap, at_board):
+    cheap.claude("resting")
+    busy, asking, done = (cheap.claude(name) for name in ("busy", "asking", "done"))
+    busy.send(cheap.play("b", THINKING))
+    asking.send(cheap.play("a", call(bash("touch made"))))
+    done.send(cheap.play("d", say("All green")))
+    asking.ask(), done.becomes("idle", "finished"), busy.becomes("working")
+    async with at_board(cheap) as person:
+        await person.sees("Bash: touch made")
+        rows = [" ".join(line.split()) for line in person.screen().split("\n") if line]
+        assert rows[0] == "roost 2 for you · 1 working · 1 at rest"
+        starts = ["Your move 2", "❯ ◆ asking needs input permission", "○ done idle finished", "Agent's move 1"]
+        starts += ["● busy working", "At rest 1", "○ resting idle new"]
+        assert [row[: len(start)] for row, start in zip(rows[1:], starts, strict=False)] == starts
+        assert rows[3].endswith("unread · All green")
+        walk = "j:done down:busy G:resting j:resting tab:asking tab:done tab:asking end:resting k:busy up:done g:asking"
+        for key, name in (step.split(":") for step in walk.split()):
+            await person.press(key)
+            await person.selects(name)
+        await person.pilot.click("Overview", (8, 2))
+        await person.selects("done")
+
+        await person.sees("● All green")  # its screen
+        assert not done["seen"]
+        await person.press("r")
+        await person.sees("The last answer of done")
+        await person.until(lambda: done["seen"])
+        await person.press("escape")
+        await person.sees("1 for you")
+        assert person.selected == "done"
+
+        await person.bursts("/", *"WORKING bu", "enter")
+        await person.sees("1 of 4")
+        assert (person.selected, "resting" in person.screen()) == ("busy", False)
+        await person.bursts("/", "z", "enter")
+        await person.sees("No session matches")
+        await person.press("escape")
+        await person.sees("resting")
+        await person.press("question_mark")
+        await person.sees("scroll a long ask")
+        await person.press("escape", "q")
+    assert person.board.return_code == 0
+
+
+async def test_a_session_is_started_sent_to_interrupted_stopped_and_removed(cheap, at_board):
+    folder = cheap.folder("work/shop")
+    async with at_board(cheap) as person:
+        await person.sees("No agents yet")
+        await person.bursts("c", *f"{folder}x", "tab", *cheap.play("p", say("Hello")), "enter")
+        await person.sees("does not exist")
+        await person.bursts("c", "end", "backspace")
+        await person.loses("shopx ")
+        await person.press("enter")
+        await person.sees("unread · Hello")
+
+        await person.bursts("s", *cheap.play("t", THINKING), "ctrl+j", *"second")
+        await person.sees("second")
+        await person.press("escape")
+        await person.loses("Send to shop")
+        await person.bursts("s", *" line", "enter")
+        await person.until(lambda: "play:t\nsecond line" in cheap.heard())
+        await person.sees("i interrupt")
+        await person.press("i")
+        await person.sees("shop: idle interrupted")
+
+        await person.press("x")
+        await person.sees("Stop shop?")
+        await person.press("y", "x", "escape")
+        await person.loses("Stop shop?")
+        assert cheap.client.show("shop")["state"] == "idle"
+        await person.press("x", "enter")
+        await person.sees("x remove")
+        await person.bursts("s", *"too late", "enter")
+        await person.sees("✗")
+        await person.press("s")
+        await person.sees("│ too late")
+        await person.press("escape", "x", "enter")
+        await person.sees("No agents yet")
+
+
+async def test_background_work_is_dismissed_and_an_exited_agent_resumed(w, at_board):
+    a = w.claude(allow="Bash")
+    a.send(w.play("p", call(bash(gate("server"), run_in_background=True)), say("Serving")))
+    async with at_board(w) as person:
+        await person.sees("background shell")
+        await person.press("d")
+        await person.sees("a: idle")
+        w.client.stop("a")
+        await person.sees("R resume")
+        await person.press("R")
+        await person.sees("s send")
+        assert a["state"] != "exited"

@@ -1,0 +1,84 @@
+"""Hostile text, floods, and a daemon that goes away."""
+
+import pytest
+
+from roost.tui import link
+from support.plays import bash, call, say
+from support.world import throughout
+
+pytestmark = pytest.mark.anyio
+HOSTILE = "[@click=app.quit]x[/] [/b] \x1b[2J\x1b]52;c;aGk=\x07 \u202egnp [a](http://b)"
+SPELLED = r"[@click=app.quit]x[/] [/b] \x1b[2J\x1b]52;c;aGk=\x07 \u202egnp [a](http://b)"
+
+
+async def test_text_stays_text(cheap, at_board):
+    a = cheap.claude(folder=cheap.folder("work/[red]x"))
+    a.send(cheap.play("p", call(bash(f"echo '{HOSTILE}'")), say(HOSTILE)))
+    async with at_board(cheap, (160, 40)) as person:
+        await person.reads(f"Bash: echo '{SPELLED}'")
+        assert "work/[red]x" in person.screen()
+        assert r"▌ echo '[@click=app.quit]x[/] [/b] \x1b[2J" in person.screen()
+        assert "".join(person.screen().split("\n")).isprintable()
+        await person.press("n")
+        await person.sees(f"unread · {SPELLED}")
+        await person.press("r")
+        await person.sees(f"│ {SPELLED}")
+
+
+async def test_a_huge_answer_and_a_flooding_screen_leave_the_keys_working(cheap, at_board):
+    a = cheap.claude()
+    a.send(cheap.play("p", say("Opening " + "日本x" * 150_000)))
+    a.becomes("idle", "finished")
+    flood = cheap.claude("flood")
+    terminal = flood.tmux("display", "-p", "-t", flood.pane, "#{pane_tty}").strip()
+    cheap.script("roost", f"exec yes pouring >{terminal}")
+    cheap.spawn()
+    async with at_board(cheap) as person:
+        await person.sees("unread · Opening 日本x")
+        await person.press("G")
+        await person.sees("pouring")
+        await person.press("g", "r", "pagedown")
+        await person.sees("more below: PgDn   ↑ more above")
+
+
+@pytest.mark.parametrize("size", [(20, 6), (1, 1)])
+async def test_a_tiny_window_breaks_nothing(cheap, at_board, size):
+    cheap.claude().send(cheap.play("p", call(bash("touch made"))))
+    async with at_board(cheap) as person:
+        await person.sees("touch made")
+        await person.pilot.resize_terminal(*size)
+        await person.press("pagedown", "question_mark", "escape", "c", "escape")
+        await person.pilot.resize_terminal(80, 24)
+        await person.sees("y allow")
+
+
+async def test_a_change_comes_by_its_event(cheap, at_board, monkeypatch):
+    monkeypatch.setattr(link, "LOOK_EVERY", 600)
+    a = cheap.claude()
+    async with at_board(cheap) as person:
+        await person.sees("idle new")
+        a.send(cheap.play("p", say("Done")))
+        await person.sees("unread · Done")
+
+
+async def test_a_lost_daemon_is_said_and_only_a_crashed_one_is_brought_back(cheap, at_board, monkeypatch):
+    monkeypatch.setattr(link, "LOOK_EVERY", 0.05)
+    cheap.claude("survivor")
+    async with at_board(cheap) as person:
+        await person.sees("survivor")
+        cheap.client.daemon_stop()
+        await person.sees("The daemon is not running")
+        assert "survivor" not in person.screen()
+        throughout(lambda: not cheap.client.daemon_status()["running"], "it stays stopped")
+        await person.press("enter")
+        await person.sees("survivor")
+
+        cheap.kill_daemon()
+        await person.until(lambda: cheap.client.daemon_status()["running"])
+        await person.sees("survivor")
+
+        with monkeypatch.context() as patch, cheap.frozen(cheap.daemon_pid()):
+            patch.setattr(link, "SILENT_AFTER", 0.1)
+            await person.sees("The daemon does not answer")
+            assert "survivor" not in person.screen()
+        await person.sees("survivor")
