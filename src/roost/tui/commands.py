@@ -16,6 +16,7 @@ _NEW_SESSION = {
     "folder": "where it works",
     "prompt": "none",
     "name": "after the folder",
+    "worktree": "none; name a branch to work in a worktree of its own",
     "agent": "the default; or name an agent or a profile",
     "flags": "none; these go to the agent",
 }
@@ -72,7 +73,7 @@ class BoardCommands:
     async def create(self) -> None:
         """What the daemon refused is offered again, to be corrected."""
         session = self._list.selected
-        here = wording.folder(session["folder"] if session else os.environ.get("PWD", "."), self._home)
+        here = wording.folder(wording.origin(session) if session else os.environ.get("PWD", "."), self._home)
         values, self._refused = self._refused or {"folder": here}, {}
         await self._desk.open(Form("Start an agent", "start", _NEW_SESSION, values), self._start)
 
@@ -81,7 +82,8 @@ class BoardCommands:
             folder = values["folder"]
             folder = self._home + folder[1:] if f"{folder}/".startswith("~/") else folder
             name, agent, prompt = (values[field] or None for field in ("name", "agent", "prompt"))
-            return self._desk.client.new(folder, name=name, agent=agent, prompt=prompt, args=_words(values["flags"]))
+            worktree, args = values["worktree"] or False, _words(values["flags"])
+            return self._desk.client.new(folder, name=name, agent=agent, prompt=prompt, worktree=worktree, args=args)
 
         def started(session: views.Session) -> None:
             self._desk.say(f"{session['name']} has started.")
@@ -158,9 +160,9 @@ class SessionCommands:
             )
 
         if session["state"] == "exited":
-            await self._desk.open(
-                Confirm(f"Remove {name}?", "roost forgets the session and its turns.", "remove"), remove
-            )
+            lost = "roost forgets the session and its turns."
+            lost += " Its worktree goes too, unless work would be lost." * bool(session["worktree"])
+            await self._desk.open(Confirm(f"Remove {name}?", lost, "remove"), remove)
         else:
             await self._desk.open(Confirm(f"Stop {name}?", "The agent ends, and its records are kept.", "stop"), stop)
 

@@ -11,6 +11,8 @@ from roost.tui import wording
 from roost.tui.canvas import Canvas, fitted, label, spread
 
 GAP = "  "
+STATUS_WIDTH = len("needs input permission")
+ROOM_FOR_COLUMNS = 108
 
 
 class Overview(Canvas):
@@ -78,7 +80,7 @@ class Overview(Canvas):
         columns = self._widths(width)
         rows = self._in_view(height)
         for row in rows:
-            yield row if isinstance(row, Text) else self._row(row, columns, width)
+            yield row if isinstance(row, Text) else self._row(row, columns)
         if len(rows) < len(self._rows):
             hidden = (self._rows[: self._top + isinstance(rows[0], Text)], self._rows[self._top + len(rows) :])
             above, below = (sum(not isinstance(row, Text) for row in part) for part in hidden)
@@ -105,15 +107,28 @@ class Overview(Canvas):
         return Text.assemble((heading, f"bold {colour}"), (f"  {count}", "dim"))
 
     def _widths(self, width: int) -> list[int]:
-        """Of the name and the status, which have room for the usual ones so that the columns seldom shift."""
+        """Of the name and, in a wide list, of the columns that any session has something for."""
         names = max((len(session["name"]) for session in self.sessions), default=0)
-        return [min(max(names, 6), width // 4), len("needs input permission")]
+        extras = (max(cell.cell_len for cell in column) for column in zip(*map(_extras, self.sessions), strict=True))
+        return [
+            min(max(names, 6), width // 4),
+            *(min(most, width // 5) for most in extras if width >= ROOM_FOR_COLUMNS),
+        ]
 
-    def _row(self, session: views.Session, columns: list[int], width: int) -> Text:
-        is_selected = session["name"] == self._chosen
+    def _row(self, session: views.Session, columns: list[int]) -> Text:
+        is_selected, ask = session["name"] == self._chosen, self._asks.get(session["name"])
         name = fitted(label(session["name"]), columns[0])
-        cells = [fitted(wording.status(session), columns[1]), Text(wording.age(session["since"]).rjust(3), "dim")]
-        cells.append(wording.joined([wording.marks(session), wording.gist(session, self._asks.get(session["name"]))]))
         chip = Text.assemble(" ", name, " ", style="bold reverse" if is_selected else "bold")
         lead = Text.assemble(("❯ " if is_selected else "  ", "bold"), wording.sign(session), " ", chip, " ")
-        return lead + Text(GAP).join(cells)
+        cells = [fitted(wording.status(session), STATUS_WIDTH), Text(wording.age(session["since"]).rjust(3), "dim")]
+        marks, gist, (place, duty) = wording.marks(session), wording.gist(session, ask), _extras(session)
+        if columns[1:]:
+            cells += [fitted(cell, width) for cell, width in zip((place, duty), columns[1:], strict=True) if width]
+            rest = [marks, gist]
+        else:  # what matters least comes last, where it is cut off
+            rest = [marks, gist, duty, place] if ask else [marks, duty, place, gist]
+        return lead + Text(GAP).join([*cells, wording.joined(rest)])
+
+
+def _extras(session: views.Session) -> tuple[Text, Text]:
+    return wording.joined([wording.pulls(session), wording.branch(session)], " "), wording.duty(session)

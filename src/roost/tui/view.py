@@ -12,7 +12,7 @@ from textual.widgets import Static
 from roost import RoostError, views
 from roost.tui import keys, wording
 from roost.tui.ask_panel import AskPanel
-from roost.tui.canvas import Lines, label, spread, wrapped
+from roost.tui.canvas import Lines, label, laid_out, spread, wrapped
 from roost.tui.link import Snapshot
 from roost.tui.overview import Overview
 from roost.tui.preview import Preview
@@ -32,7 +32,7 @@ class View(Screen[None]):
         super().__init__()
         self.snapshot: Snapshot | None = None
         self.filter = ""
-        self.caption = Text()
+        self.caption: list[Text] = []
         self.notice = Text()
         self.overview, self.ask_panel, self.preview = Overview(self.show), AskPanel(), Preview()
         self._home, self._on_shown = home, on_shown
@@ -94,10 +94,12 @@ class View(Screen[None]):
         return spread(left + wording.joined(counts), Text(" ") + label(shown if self.filter else "", "bold"), width)
 
     def _caption(self, width: int) -> list[Text]:
-        return [row for line in self.caption.split() for row in wrapped(line, width)] if self.caption else []
+        return list(laid_out(self.caption, width))
 
     def _about(self, session: views.Session, width: int) -> list[Text]:
-        place = [session["agent"], wording.folder(session["folder"], self._home), "attached" * session["attached"]]
+        folder = wording.folder(wording.origin(session), self._home)
+        place = [session["agent"], session["branch"] or "", folder + " (worktree)" * bool(session["worktree"])]
+        place.append("attached" * session["attached"])
         title = wording.joined([label(session["name"], "bold"), *(label(part, "dim") for part in place)])
         facts = [Text.assemble((f"{name:<8}", "dim"), value) for name, value in wording.facts(session)]
         return [Text(), _rule(title, width), *facts, *[Text()] * bool(facts)]

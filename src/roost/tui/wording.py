@@ -63,19 +63,34 @@ def status(session: views.Session) -> Text:
     return joined([Text(words(session["status"]), _look(session)[1]), label(words(reason or ""), "dim")], " ")
 
 
+def origin(session: views.Session) -> str:
+    """The folder that the person knows it by, which for a worktree is its repository."""
+    return session["worktree"]["repository"] if session["worktree"] else session["folder"]
+
+
 def folder(path: str, home: str) -> str:
     home = home.rstrip("/")
     return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
 
 
 def marks(session: views.Session) -> Text:
-    """What a row tells besides the status."""
-    return joined(
-        [
-            Text("" if session["seen"] else "unread", "bold"),
-            Text(f"{session['queued']} queued" if session["queued"] else ""),
-        ]
-    )
+    queued = f"{session['queued']} queued" if session["queued"] else ""
+    return joined([Text("" if session["seen"] else "unread", "bold"), Text(queued)])
+
+
+def branch(session: views.Session) -> Text:
+    return label(session["branch"] or "", "dim")
+
+
+def pulls(session: views.Session) -> Text:
+    """A question mark says that GitHub could not be read, so the status may be out of date."""
+    numbers = ((f"#{p['number']}{'?' * bool(p['problem'])}", _LOOKS[p["status"]][1]) for p in session["pull_requests"])
+    return joined((Text(*number) for number in numbers), " ")
+
+
+def duty(session: views.Session) -> Text:
+    """Its goal and its team."""
+    return Text()
 
 
 def gist(session: views.Session, ask: views.Ask | None) -> Text:
@@ -90,6 +105,13 @@ def gist(session: views.Session, ask: views.Ask | None) -> Text:
 
 def facts(session: views.Session) -> Iterator[tuple[str, Text]]:
     """What the selected session has that its screen does not show."""
+    for pull in session["pull_requests"]:
+        problem = pull["problem"] and f"as of {age(pull['observed_at'])} ago: {pull['problem']['message']}"
+        standing = Text(f"#{pull['number']} {words(pull['status'])}", _LOOKS[pull["status"]][1])
+        yield (
+            "pull",
+            joined([standing, label(problem or "", "yellow"), label(pull["title"]), label(pull["url"], "dim")]),
+        )
     if session["queued"]:
         hold = session["hold"]
         why = f", held for {age(hold['since'])}: {words(hold['reason'])}" if hold else ""
@@ -104,7 +126,8 @@ def facts(session: views.Session) -> Iterator[tuple[str, Text]]:
 def matches(session: views.Session, wanted: str) -> bool:
     """Every word must be somewhere in what names or places it."""
     fields = (session["name"], session["agent"], session["folder"], session["state"], session["status"])
-    known = " ".join([*fields, status(session).plain, marks(session).plain]).casefold()
+    shown = (part(session).plain for part in (status, marks, branch, pulls, duty))
+    known = " ".join([*fields, *shown]).casefold()
     return all(word in known for word in wanted.casefold().split())
 
 

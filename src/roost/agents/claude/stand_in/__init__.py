@@ -1,7 +1,8 @@
 """A terminal program that gives Claude Code's signals, for where Claude Code is not installed.
 
 It has the status file, plugin hooks, transcript, composer, trust dialog and permission prompt, and takes its
-steps from the scripted model. Its one tool is Bash. It has no slash commands, subagents or retries.
+steps from the scripted model. Its tools are Bash, and AskUserQuestion with one question and one pick. It has no
+slash commands, subagents, MCP or retries.
 
 To start quickly and stay small it has one thread, uses only the standard library, and is run as a package of
 its own, without roost: hence the relative imports.

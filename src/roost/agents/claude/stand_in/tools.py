@@ -1,4 +1,4 @@
-"""The Bash tool: asking whether a command may run, and running it."""
+"""The tools: asking whether a command may run and running it, and asking the person a question."""
 
 import contextlib
 import json
@@ -20,13 +20,11 @@ class Tools:
     def use(self, call: Json) -> Json:
         """The call's result, for the model."""
         result = {"type": "tool_result", "tool_use_id": call["id"]}
-        if call["name"] != "Bash":
+        if not (tool := {"Bash": self._bash, "AskUserQuestion": self._question}.get(call["name"])):
             return result | {"content": f"No such tool: {call['name']}", "is_error": True}
-        command = call["input"]["command"]
-        self._console.show("●", f"$ {command}")
-        decision = None if self._rules & {"Bash", f"Bash({command})"} else self._ask(call)
+        decision, carry_out = tool(call)
         if decision is None or decision["behavior"] == "allow":
-            result["content"] = self._run(call["input"])
+            result["content"] = carry_out()
         else:
             result |= {"content": decision.get("message", ""), "is_error": True}
         if decision:
@@ -34,16 +32,35 @@ class Tools:
             self._records.log("attachment", attachment=taken)
         return result
 
-    def _ask(self, call: Json) -> Json | None:
-        """A hook's decision, or None for the terminal's Yes. Both are asked at once, and the first answer wins."""
+    def _bash(self, call: Json) -> tuple[Json | None, Callable[[], str]]:
+        command = call["input"]["command"]
+        self._console.show("●", f"$ {command}")
+        menu = Menu(
+            ["Bash command", "", *command.split("\n"), "", "Do you want to proceed?"], ["Yes", "No"], numbered=True
+        )
+        is_allowed = self._rules & {"Bash", f"Bash({command})"}
+        return None if is_allowed else self._ask(call, menu, refusal="No"), lambda: self._run(call["input"])
+
+    def _question(self, call: Json) -> tuple[Json | None, Callable[[], str]]:
+        asked, own_words = call["input"]["questions"][0], "Type something else"
+        menu = Menu([asked["question"], ""], [*(o["label"] for o in asked["options"]), own_words], numbered=True)
+        decision = self._ask(call, menu, refusal=own_words)
+
+        def answer() -> str:
+            said = decision["updatedInput"]["answers"][asked["question"]] if decision else menu.choice
+            self._console.show("●", f"{asked['question']} → {said}")
+            return f"The user answered: {said}"
+
+        return decision, answer
+
+    def _ask(self, call: Json, menu: Menu, refusal: str) -> Json | None:
+        """A hook's decision, or None for the terminal's consent. Both are asked at once, and the first answer wins."""
         hooks = self._hooks.start("PermissionRequest", tool_name=call["name"], tool_input=call["input"])
         for hook in hooks:
             self._console.start(hook)
-        self._records.publish("waiting", waitingFor="permission prompt")
-        heading = ["Bash command", "", *call["input"]["command"].split("\n"), "", "Do you want to proceed?"]
-        menu = Menu(heading, ["Yes", "No"], numbered=True)
+        self._records.publish("waiting", waitingFor="permission prompt" if call["name"] == "Bash" else "input needed")
         self._console.offer(menu, unless=lambda: _decision(hooks))
-        if not menu.is_open and menu.choice != "Yes":
+        if not menu.is_open and menu.choice in (None, refusal):
             for hook in hooks:
                 hook.cancel()
             raise Interrupted
