@@ -34,7 +34,7 @@ def test_no_color_means_no_colour(cheap):
 def test_in_a_pipe_it_prints_ls_and_never_loads_the_board(cheap):
     cheap.claude()
     done = cheap.roost(env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert done.stdout.split()[:2] == ["NAME", "STATE"]
+    assert done.stdout.split()[:2] == ["NAME", "STATUS"]
     assert "roost.cli.output" in done.stderr
     assert not re.search(r"textual|rich|roost\.tui", done.stderr)
 

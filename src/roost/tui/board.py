@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from rich.text import Text
 from textual import events
@@ -21,7 +22,7 @@ _SILENT = RoostError("daemon_silent", "the daemon does not answer", "It may be s
 
 
 class Board(App[None]):
-    CSS_PATH = "board.tcss"
+    CSS_PATH = Path(__file__).with_name("board.tcss")
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, env: Mapping[str, str], clock: Callable[[], float] = time.monotonic) -> None:

@@ -51,8 +51,9 @@ class BoardCommands:
 
     async def filter(self) -> None:
         def apply(text: str) -> None:
-            self._view.filter = " ".join(text.split())
-            self._view.show()
+            if (wanted := " ".join(text.split())) != self._view.filter:
+                self._view.filter = wanted
+                self._view.show()
 
         prompt = Prompt("Filter", "enter keep · esc show all", self._view.filter, apply)
         await self._desk.app.push_screen(prompt, lambda text: apply(text or ""))

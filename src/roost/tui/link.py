@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import TypeVar, get_args
 
 from roost import Client, RoostError, views
+from roost.core.events import EventKind
 from roost.home import Home
+from roost.views.teams import Team
 
 T = TypeVar("T")
 
@@ -21,13 +23,14 @@ LEAST_GAP = 0.05
 SCREEN_EVERY = (0.2, 1.0)
 # A daemon that takes longer over a listing is stopped or stuck.
 SILENT_AFTER = 5.0
-_KINDS = get_args(views.Event.__annotations__["kind"])
+_KINDS = get_args(EventKind)
 
 
 @dataclass(frozen=True)
 class Snapshot:
     sessions: list[views.Session] = field(default_factory=list)
     asks: list[views.Ask] = field(default_factory=list)
+    teams: list[Team] = field(default_factory=list)
     problem: RoostError | None = None
 
 
@@ -95,7 +98,9 @@ class Link:
     def _snapshot(self) -> Snapshot:
         self._asked_at = time.monotonic()
         try:
-            return Snapshot(self.client.ls(), self.client.feed())
+            sessions = self.client.ls()
+            asks = self.client.feed() if any(session["asks"] for session in sessions) else []
+            return Snapshot(sessions, asks, self.client.teams() if any(session["team"] for session in sessions) else [])
         except RoostError as error:
             return Snapshot(problem=error)
         finally:

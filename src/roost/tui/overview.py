@@ -32,22 +32,23 @@ class Overview(Canvas):
 
     def show(self, sessions: list[views.Session], asks: dict[str, views.Ask]) -> None:
         """They come in the daemon's order, which keeps each move together."""
-        place = self._place()
+        names = {session["name"] for session in sessions}
+        following = (session["name"] for session in self.sessions[self._place() :] if session["name"] in names)
+        if self._chosen not in names and sessions:
+            self._chosen = next(following, sessions[0]["name"])
         self.sessions, self._asks = sessions, asks
-        if any(session["name"] == self._awaited for session in sessions):
+        if self._awaited in names:
             self._chosen, self._awaited = self._awaited, None
-        if sessions and not self.selected:
-            self._chosen = sessions[min(place, len(sessions) - 1)]["name"]
 
     def fit(self, most: int) -> int:
         """Take at most so many rows, and say how many. The groups stand apart if there is room."""
         groups = [list(group) for _, group in groupby(self.sessions, key=lambda session: session["move"])]
-        gap = [Text()] if len(self.sessions) + 2 * len(groups) - 1 <= most else []
+        gap = [Text()] if len(self.sessions) + 2 * len(groups) <= most else []
         rows: list[views.Session | Text] = []
         for group in groups:
             rows += [*gap, self._heading(group[0]), *group]
         self._rows = rows[len(gap) :]
-        self.styles.height = height = min(len(self._rows), most)
+        self.styles.height = height = min(len(self._rows) + 1, most)
         self.redraw()
         return height
 
@@ -91,8 +92,8 @@ class Overview(Canvas):
         return next((place for place, session in enumerate(self.sessions) if session["name"] == self._chosen), 0)
 
     def _in_view(self, height: int) -> list[views.Session | Text]:
-        """The selection stays in view, under a heading. When not all fit, one row is kept to say so."""
-        room = height if len(self._rows) <= height else max(1, height - 1)
+        """The selection stays in view, under a heading. The last row is blank, or says what does not fit."""
+        room = max(1, height - 1)
         selected = self.selected
         at = next((at for at, row in enumerate(self._rows) if row is selected), 0)
         self._top = max(0, at - room + 1, min(self._top, at - 1, len(self._rows) - room))
@@ -111,7 +112,7 @@ class Overview(Canvas):
         names = max((len(session["name"]) for session in self.sessions), default=0)
         extras = (max(cell.cell_len for cell in column) for column in zip(*map(_extras, self.sessions), strict=True))
         return [
-            min(max(names, 6), width // 4),
+            min(max(names, 6), width // 6),
             *(min(most, width // 5) for most in extras if width >= ROOM_FOR_COLUMNS),
         ]
 

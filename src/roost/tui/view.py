@@ -19,8 +19,10 @@ from roost.tui.preview import Preview
 
 # From this width an ask and the screen stand side by side.
 WIDE = 130
+# From this height there is room for a blank row below what is told of the selected session.
+TALL = 30
 # The list keeps this many rows however long an ask is.
-SHORTEST_LIST = 6
+SHORTEST_LIST = 7
 # Below an ask, less of the screen than this would show only the agent's own copy of it.
 SHORTEST_PREVIEW = 12
 LONGEST_NOTICE = 4
@@ -54,7 +56,7 @@ class View(Screen[None]):
         self.ask_panel.show([ask for ask in snapshot.asks if session and ask["session"] == session["name"]])
         parts = {
             self._top: [self._summary(snapshot, width), *self._caption(width)],
-            self._heading: self._about(session, width) if session else [],
+            self._heading: self._about(snapshot, session, width) if session else [],
             self._bottom: self._footer(snapshot, session, width),
         }
         for part, lines in parts.items():
@@ -62,18 +64,18 @@ class View(Screen[None]):
         self.overview.display = self._detail.display = bool(listed)
         self._empty.display = not listed
         if listed:
-            self._share(self.app.size.height - sum(map(len, parts.values())) - 1)
+            self._share(self.app.size.height - sum(map(len, parts.values())) - 1, len(parts[self._heading]))
         else:
             self._empty.update(self._instead(snapshot))
         self._on_shown()
 
-    def _share(self, rows: int) -> None:
+    def _share(self, rows: int, heading: int) -> None:
         """The list may have half of the rows. An ask that needs more takes them, first from the screen."""
         is_asking = self.ask_panel.draft is not None
         is_wide = self.app.size.width >= WIDE
         ask_width = self.app.size.width // 2 if is_wide else self.app.size.width
         wanted = self.ask_panel.rows_wanted(ask_width - _ASK_FRAME, rows) if is_asking else 0
-        listed = self.overview.fit(max(min(SHORTEST_LIST, rows // 3), min(rows // 2, rows - wanted), 1))
+        listed = self.overview.fit(max(min(SHORTEST_LIST, rows * 2 // 5), min((rows + heading) // 2, rows - wanted), 1))
         left = max(0, rows - listed)
         self.ask_panel.styles.width, self.ask_panel.styles.height = ask_width - 1, min(wanted, left)
         self.preview.display = is_wide or not is_asking or left - wanted >= SHORTEST_PREVIEW
@@ -96,13 +98,14 @@ class View(Screen[None]):
     def _caption(self, width: int) -> list[Text]:
         return list(laid_out(self.caption, width))
 
-    def _about(self, session: views.Session, width: int) -> list[Text]:
+    def _about(self, snapshot: Snapshot, session: views.Session, width: int) -> list[Text]:
         folder = wording.folder(wording.origin(session), self._home)
         place = [session["agent"], session["branch"] or "", folder + " (worktree)" * bool(session["worktree"])]
         place.append("attached" * session["attached"])
         title = wording.joined([label(session["name"], "bold"), *(label(part, "dim") for part in place)])
-        facts = [Text.assemble((f"{name:<8}", "dim"), value) for name, value in wording.facts(session)]
-        return [Text(), _rule(title, width), *facts, *[Text()] * bool(facts)]
+        facts = [Text.assemble((f"{name:<8}", "dim"), value) for name, value in wording.facts(session, snapshot.teams)]
+        rows = self.app.size.height
+        return [_rule(title, width), *facts[: max(1, rows // 6)], *[Text()] * (rows >= TALL and bool(facts))]
 
     def _footer(self, snapshot: Snapshot, session: views.Session | None, width: int) -> list[Text]:
         always = keys.hints([("?", "help"), ("q", "quit")], width)[0]

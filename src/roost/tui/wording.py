@@ -7,6 +7,8 @@ from rich.text import Text
 
 from roost import views
 from roost.tui.canvas import label
+from roost.views.goals import Goal
+from roost.views.teams import Team
 
 # By `move`: a group's heading, how the top line counts it, and its colour.
 MOVES = {
@@ -90,7 +92,9 @@ def pulls(session: views.Session) -> Text:
 
 def duty(session: views.Session) -> Text:
     """Its goal and its team."""
-    return Text()
+    goal = session["goal"]
+    progress = _progress(goal) if goal and goal["state"] != "stopped" else Text()
+    return joined([progress and Text("goal ") + progress, label(f"team {session['team']}" if session["team"] else "")])
 
 
 def gist(session: views.Session, ask: views.Ask | None) -> Text:
@@ -103,7 +107,7 @@ def gist(session: views.Session, ask: views.Ask | None) -> Text:
     return label(_opening(session["last_answer"] or "") if is_resting else "", "dim" if session["seen"] else "")
 
 
-def facts(session: views.Session) -> Iterator[tuple[str, Text]]:
+def facts(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text]]:
     """What the selected session has that its screen does not show."""
     for pull in session["pull_requests"]:
         problem = pull["problem"] and f"as of {age(pull['observed_at'])} ago: {pull['problem']['message']}"
@@ -112,23 +116,39 @@ def facts(session: views.Session) -> Iterator[tuple[str, Text]]:
             "pull",
             joined([standing, label(problem or "", "yellow"), label(pull["title"]), label(pull["url"], "dim")]),
         )
+    if goal := session["goal"]:
+        wait = goal["hold"] and f"held {age(goal['hold_since'] or time.time())} for {words(goal['hold'])}"
+        why = ": ".join(filter(None, [words(goal["reason"] or ""), _opening(goal["detail"] or "")]))
+        yield "goal", joined([_progress(goal), label(wait or why), label(goal["text"], "dim")])
+    for team in (team for team in teams if team["name"] == session["team"] and team["state"] != "closed"):
+        roles = f"{team['coordinator']} directs {', '.join(team['workers']) or 'nobody'}"
+        load = f"{team['active_tasks']} active {'task' if team['active_tasks'] == 1 else 'tasks'}"
+        yield "team", joined(map(label, [team["name"], "draining" * (team["state"] == "draining"), load, roles]))
     if session["queued"]:
         hold = session["hold"]
         why = f", held for {age(hold['since'])}: {words(hold['reason'])}" if hold else ""
         yield "outbox", label(f"{session['queued']} queued{why}")
     if tasks := session["background"]:
         about = (f"{task['description']} ({task['kind']}, {age(task['since'])})" for task in tasks)
-        yield "running", joined(map(label, about))
+        yield "pending", joined(map(label, about))
     if (exit := session["exit"]) and exit["status"] and session["reason"] == "crashed":
         yield "exit", Text(f"status {exit['status']}")
 
 
 def matches(session: views.Session, wanted: str) -> bool:
     """Every word must be somewhere in what names or places it."""
+    if not wanted:
+        return True
     fields = (session["name"], session["agent"], session["folder"], session["state"], session["status"])
     shown = (part(session).plain for part in (status, marks, branch, pulls, duty))
     known = " ".join([*fields, *shown]).casefold()
     return all(word in known for word in wanted.casefold().split())
+
+
+def _progress(goal: Goal) -> Text:
+    if goal["state"] == "active":
+        return Text(f"{goal['continuations']}/{goal['max']}", "cyan")
+    return Text(goal["state"], {"paused": "bold yellow", "done": "green"}.get(goal["state"], "dim"))
 
 
 def _look(session: views.Session) -> tuple[str, str]:
