@@ -6,13 +6,16 @@ import os
 import re
 import shlex
 import signal
-from pathlib import Path
+import sys
+import termios
+import urllib.request
+from urllib.parse import urljoin
 
 import psutil
 import pytest
 
 from roost.agents.claude.demo import STAND_IN
-from support.world import is_running
+from support.world import is_running, throughout, until
 
 RUN_STAND_IN = f'exec {shlex.join(STAND_IN)} "$@"'
 STORIES = {
@@ -21,14 +24,25 @@ STORIES = {
     "docs": "idle/new working background/shell working idle/finished",
     "tests": "idle/new working failed/server",
 }
-SCRATCH = re.compile(r"happens in (/\S+),")
+SCRATCH = re.compile(r"happens in\s(/\S+),")
 
 
-@pytest.fixture(params=["real", "stand-in"])
-def cast(request):
-    """A machine, and the arguments that make the demo use that kind of agent on it."""
-    is_real = request.param == "real"
-    return request.getfixturevalue("w" if is_real else "bare"), () if is_real else ("--stand-in",)
+def paced(world, time_limit=170, stuck_after=170, lingers=0):
+    """The demo keeps time, and a test must not depend on how fast the machine is."""
+    code = f"""
+from roost.cli.main import main
+from roost.rehearsal import demo, show
+show.TIME_LIMIT, show.STUCK_AFTER, demo.HURRY_AFTER = {time_limit}, {stuck_after}, 0
+demo.Browser.lingers = {lingers}
+main()"""
+    world.script("roost", f'exec {shlex.join([sys.executable, "-P", "-c", code])} "$@"')
+    return world
+
+
+def demo_in(terminal):
+    """Its process, and its scratch folder."""
+    shell = psutil.Process(int(terminal.tmux("display", "-p", "#{pane_pid}")))
+    return shell.children()[0], SCRATCH.search(terminal.tmux("capture-pane", "-a", "-p", "-J"))[1]
 
 
 def assert_gone(folder):
@@ -50,83 +64,119 @@ def files(world):
     return {path: path.stat().st_mtime_ns for path in world.root.rglob("*")}
 
 
-def test_every_state_is_what_it_should_be_and_nothing_is_left(cast):
-    world, args = cast
-    world.configure("not [valid")
-    before = files(world)
-    report = world.json("demo", *args)
-    assert (report["ok"], report["stand_in"]) == (True, bool(args))
+def test_every_state_of_the_real_agent_is_what_it_should_be_and_nothing_is_left(w):
+    paced(w).configure("not [valid")
+    before = files(w)
+    report = w.json("demo")
+    assert (report["ok"], report["complete"], report["stand_in"]) == (True, True, False)
     for name, story in STORIES.items():
         assert [state for c in report["checks"] if c["session"] == name for state in c["seen"]] == story.split()
     assert_gone(report["folder"])
-    assert files(world) == before
-
-
-def test_a_terminal_shows_one_table_that_changes(cast):
-    world, args = cast
-    terminal = world.terminal("demo", *args)
-    terminal.sees("api    working      -            agent")  # for as long as its migration runs
-    terminal.sees("back with status")
-    screen = terminal.screen()
-    assert "back with status 0" in screen
-    assert ("a stand-in for Claude Code" if args else "the real Claude Code") in screen
-    assert re.findall(r"(?m)^[> ] (\w+) +(\w+) +(\w+) ", screen.partition("BEFORE")[2]) == [
-        ("api", "idle", "interrupted"),
-        ("web", "exited", "crashed"),
-        ("docs", "idle", "finished"),
-        ("tests", "failed", "server"),
-    ]
-    assert screen.count("BEFORE") == 1
-    assert_gone(SCRATCH.search(screen)[1])
+    assert files(w) == before
 
 
 def test_without_the_agent_or_a_terminal_a_stand_in_gives_plain_lines(bare):
     (bare.bin / "claude").unlink(missing_ok=True)
-    said = bare.roost("demo", env={"PATH": str(bare.bin)}).stdout
+    said = paced(bare).roost("demo", env={"PATH": str(bare.bin)}).stdout
     assert "a stand-in for Claude Code, which is not on PATH" in said
     assert re.search(r"docs +background \(shell\)\n +# Its turn is over", said)
+    assert "All 15 checks held" in said
     assert "\x1b" not in said
 
 
-def test_a_launcher_finds_its_interpreter_on_the_users_path(bare):
-    interpreter = bare.script("runtime", f"shift; {RUN_STAND_IN}")
-    bare.script("claude", "").write_text(f"#!/usr/bin/env {interpreter.name}\n")
-    report = bare.json("demo")
-    assert (report["ok"], report["stand_in"]) == (True, False)
+def test_a_terminal_shows_the_populated_board_and_it_ends_by_itself(bare):
+    terminal = paced(bare).terminal("demo", "--stand-in")
+    for part in ("any key keeps it", "#128 fix/login-loop", "goal 0/25", "team coupons", "When does a coupon"):
+        terminal.sees(part)
+    terminal.sees("exited crashed")
+    terminal.sees("back with status 0")
+    assert "All 15 checks held" in terminal.screen()
+    assert_gone(SCRATCH.search(terminal.screen())[1])
 
 
-def test_an_agent_that_needs_the_users_home_gives_way_to_the_stand_in(bare):
-    bare.script("claude", f'[ "$HOME" = {bare.home} ]')
-    assert "does not run in a scratch home" in bare.roost("demo").stdout
+def test_it_stays_for_a_person_who_may_answer_out_of_turn(bare):
+    terminal = paced(bare).terminal("demo", "--stand-in")
+    terminal.sees("any key keeps it")
+    terminal.keys("/", "api", "Enter")
+    terminal.sees("It stays until you press q")
+    terminal.sees("── api")
+    terminal.keys("x", "Enter")
+    terminal.sees("Your turn")
+    assert "Ends within" not in terminal.screen()
+    terminal.keys("C-c")
+    terminal.sees("back with status 130")
+    assert terminal.tmux("display", "-p", "#{cursor_flag} #{alternate_on}") == "1 0\n"
+    assert_gone(SCRATCH.search(terminal.screen())[1])
+
+
+def test_a_hangup_leaves_nothing_though_the_terminal_takes_no_more_output(bare):
+    terminal = paced(bare).terminal("demo", "--stand-in")
+    terminal.sees("#128")
+    demo, folder = demo_in(terminal)
+    tty = os.open(demo.terminal(), os.O_WRONLY | os.O_NOCTTY)
+    termios.tcflow(tty, termios.TCOOFF)
+    os.close(tty)
+    demo.send_signal(signal.SIGHUP)
+    until(lambda: not is_running(demo), "the demo ends")
+    assert_gone(folder)
+
+
+def test_the_web_board_is_populated_with_real_agents_and_a_signal_leaves_nothing(w):
+    demo = paced(w, lingers=170).spawn("demo", "--web", "--json")
+    report = json.loads(demo.stdout.readline())
+
+    def get(path):
+        request = urllib.request.Request(urljoin(report["url"], path))
+        request.add_header("Authorization", f"Bearer {report['token']}")
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            return json.load(response)
+
+    sessions = {session["name"]: session for session in get("/v1/sessions")}
+    assert (sessions["login"]["status"], sessions["search"]["goal"]["state"]) == ("ready", "active")
+    assert sorted(ask["kind"] for ask in get("/v1/asks")) == ["permission", "question"]
+    assert [task["state"] for task in get("/v1/teams/coupons/tasks")] == ["running", "running"]
+    demo.send_signal(signal.SIGTERM)
+    assert demo.wait() == 128 + signal.SIGTERM
+    assert_gone(report["folder"])
+
+
+def test_the_web_demo_opens_a_browser_and_stays_for_a_key(bare):
+    bare.env["BROWSER"] = str(bare.script("browser", f'echo "$1" >{bare.root}/opened'))
+    terminal = paced(bare).terminal("demo", "--web", "--stand-in")
+    terminal.keys("Enter")
+    terminal.sees("It stays until you press Enter again")
+    terminal.sees("The web board is at http://")
+    until((bare.root / "opened").exists, "the browser is run")
+    throughout(lambda: "back with" not in terminal.screen(), terminal.screen)
+    terminal.keys("Enter")
+    terminal.sees("back with status 0")
 
 
 def test_a_wrong_state_fails_the_demo_and_is_named(bare):
+    """Its launcher also has to find its interpreter on the user's PATH, or the stand-in would be used."""
     trusting = json.dumps({"projects": {"/": {"hasTrustDialogAccepted": True}}})
-    bare.script("claude", f"echo '{trusting}' >~/.claude.json; {RUN_STAND_IN}")
-    done = bare.roost("demo", status=1)
+    interpreter = bare.script("runtime", f"shift; echo '{trusting}' >~/.claude.json; {RUN_STAND_IN}")
+    bare.script("claude", "").write_text(f"#!/usr/bin/env {interpreter.name}\n")
+    done = paced(bare).roost("demo", status=1)
     assert "api should have been needs_input/trust; it was idle/new" in done.stderr
     assert_gone(SCRATCH.search(done.stdout)[1])
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
-@pytest.mark.parametrize("moment", ["happens in", "Approved in its own terminal"])
+@pytest.mark.parametrize(("stuck_after", "status", "words"), [(170, 0, "too busy"), (0, 1, "time ran out while")])
+def test_it_ends_when_time_is_up_and_fails_only_if_it_was_stuck(bare, stuck_after, status, words):
+    bare.script("claude", f'[ "$HOME" = {bare.home} ]')
+    done = paced(bare, time_limit=0, stuck_after=stuck_after).roost("demo", status=status)
+    assert "does not run in a scratch home" in done.stdout
+    assert words in done.stdout + done.stderr
+    assert_gone(SCRATCH.search(done.stdout)[1])
+
+
+@pytest.mark.parametrize(("number", "moment"), [(signal.SIGHUP, "happens in"), (signal.SIGINT, "A trust dialog")])
 def test_a_signal_leaves_nothing(bare, number, moment):
-    demo, said = bare.spawn("demo", "--stand-in"), ""
+    demo, said = paced(bare).spawn("demo", "--stand-in"), ""
     while moment not in said:
         said += (line := demo.stdout.readline())
         assert line, said + demo.stderr.read()
     demo.send_signal(number)
     assert (demo.communicate()[1], demo.returncode) == ("", 128 + number)
     assert_gone(SCRATCH.search(said)[1])
-
-
-def test_ctrl_c_leaves_nothing_and_gives_the_cursor_back(cast):
-    world, args = cast
-    terminal = world.terminal("demo", *args)
-    terminal.sees("BEFORE")
-    folder = SCRATCH.search(terminal.screen())[1]
-    assert Path(folder).is_dir()
-    terminal.keys("C-c")
-    terminal.sees("back with status 130")
-    assert terminal.tmux("display", "-p", "#{cursor_flag}") == "1\n"
-    assert_gone(folder)

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from roost.agents.claude.demo import STAND_IN
-from support.plays import REFUSAL, THINKING, bash, call, gate, say
+from support.plays import REFUSAL, THINKING, ask_user, bash, call, gate, question, say
 
 PROMPT = "Do you want to proceed?"
 ASKED = ["starting", "idle", "working", "needs_input"]
@@ -45,6 +45,16 @@ def test_a_permission_answered_from_the_feed(either, verdict):
     a.becomes("idle", "finished", last_answer="done")
     assert a.history() == [*ASKED, "working", "idle"]
     assert (a.folder / "made").exists() == (verdict == "allow")
+
+
+def test_a_question_answered_from_the_feed(either):
+    a = either.claude()
+    a.send(either.play("p", call(ask_user(question("Colour?", "Red", "Blue")), wait=0.2), say("done", wait=0.2)))
+    a.becomes("needs_input", "question")
+    assert either.client.answer(a.ask()["id"], choices=["Blue"])["ending"] == "answered"
+    a.becomes("idle", "finished", last_answer="done")
+    a.sees("Colour? → Blue")
+    assert a.history() == [*ASKED, "working", "idle"]
 
 
 def test_always_is_asked_once(either):

@@ -58,6 +58,13 @@ async def test_words_typed_at_the_board_or_just_after_a_key_answer_nothing(cheap
         await person.bursts("s", *"yes")
         await person.reads("│ yes")
         await person.press("escape", "y")
+        await person.reads("Too soon")
+
+        attached = []
+        person.board.desk.lend_terminal = attached.append
+        await person.press("enter")
+        await person.until(lambda: attached)
+        await person.press("y")
         await person.sees("Too soon")
         await denies(person, a, "made")
 

@@ -2,6 +2,8 @@
 
 import re
 
+import psutil
+
 from support.plays import bash, call
 
 
@@ -15,8 +17,8 @@ def test_it_attaches_comes_back_and_gives_the_terminal_back(cheap):
     a.sees("typed here")
     terminal.keys("C-q")
     terminal.sees("enter attach")
-    terminal.keys("q")
-    terminal.sees("back with status 0")
+    psutil.Process(int(terminal.tmux("display", "-p", "#{pane_pid}"))).children()[0].terminate()
+    terminal.sees("back with status 143")
     assert terminal.tmux("display", "-p", "#{cursor_flag} #{alternate_on} #{mouse_any_flag}") == "1 0 0\n"
 
 

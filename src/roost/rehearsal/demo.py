@@ -1,158 +1,163 @@
-"""`roost demo`: the story, told on a scratch machine that is gone afterwards, however it ends."""
+"""`roost demo`, on a scratch machine that is gone afterwards, however it ends."""
 
 import contextlib
-import importlib
 import json
 import os
-import shlex
-import shutil
 import signal
-import subprocess
 import sys
-import time
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from types import FrameType
-from typing import cast
 
-from roost import RoostError, agents
-from roost.rehearsal import screens, story
-from roost.rehearsal.director import Check, Director, WrongState
+from roost import Client, RoostError, agents
+from roost.rehearsal import casting, story, workday
+from roost.rehearsal.audience import Audience, Browse, Browser, Lines
+from roost.rehearsal.director import Director, WrongState
+from roost.rehearsal.show import Cut, Show
 from roost.rehearsal.stage import Stage
 
-# With starting Python and clearing up, that is 40 seconds at most.
-TIME_LIMIT = 35
 # From here on nobody is given time to read, so that a slow machine still finishes.
-HURRY_AFTER = 20
-VERSION_WITHIN = 8
-_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
-
-
-class _Signalled(BaseException):
-    def __init__(self, number: int) -> None:
-        self.number = number
-
-
-class _Signals:
-    """Signals cut the story short, but never the making or the clearing of the stage."""
-
-    def __init__(self) -> None:
-        self._first: int | None = None
-        self._is_heeded = False
-
-    @contextlib.contextmanager
-    def held(self) -> Iterator[None]:
-        before = {number: signal.signal(number, self._receive) for number in _ENDINGS}
-        signal.alarm(TIME_LIMIT)
-        try:
-            yield
-        finally:
-            signal.alarm(0)
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-    @contextlib.contextmanager
-    def heeded(self) -> Iterator[None]:
-        self._is_heeded = True
-        try:
-            if self._first:
-                raise _Signalled(self._first)
-            yield
-        finally:
-            self._is_heeded = False
-
-    def _receive(self, number: int, frame: FrameType | None) -> None:
-        self._first = self._first or number
-        if self._is_heeded:
-            self._is_heeded = False
-            raise _Signalled(number)
+HURRY_AFTER = 28
 
 
 class _Demo:
-    def __init__(self, screen: screens.Screen, stand_in: bool) -> None:
-        self._screen, self._began = screen, time.monotonic()
-        self._agent = agents.AGENTS[agents.DEFAULT]
-        self._part = cast(story.Part, importlib.import_module(f"{agents.__name__}.{self._agent.name}.demo"))
-        self._stand_in = stand_in
-        self._checks: list[Check] = []
+    """The story is told in a thread, while the main one serves the audience and keeps the time."""
 
-    def perform(self, stage: Stage, signals: _Signals) -> str | None:
+    def __init__(self, show: Show, stage: Stage, stand_in: bool, as_json: bool, browse: Browse | None) -> None:
+        self._show, self._stage, self._as_json, self._browse = show, stage, as_json, browse
+        self._cast = casting.choose(stage, stand_in)
+        # Were the story to start a daemon, it could do so after the stage has been cleared.
+        self._client = Client(stage.env, start_daemon=False)
+        self._director = Director(stage, self._client, show, self._narrate)
+        self._teller = threading.Thread(target=self._tell, daemon=True)
+        self._failure: BaseException | None = None
+        self._is_told = self._has_reported = False
+        self.on_signal: Callable[[int], None] = lambda number: None
+        self._audience = self._choose_audience()
+
+    def perform(self) -> str | None:
         """What went wrong, if anything."""
-        director = Director(stage, self._note)
+        self._audience.say(f"{self._cast.notice} The model is scripted: no account, no network.")
+        self._audience.say(f"Everything happens in {self._stage.root}, which is removed afterwards.")
+        self._client.daemon_start()
         try:
-            with signals.heeded():
-                self._screen.say(f"{self._cast(stage)} The model is scripted: no account, no network.")
-                self._screen.say(f"Everything happens in {stage.root}, which is removed afterwards.")
-                stage.client.daemon_start()
-                with self._screen.showing(stage.client):
-                    story.tell(director, self._part)
-                director.expect_no_more()
-        except WrongState as error:
-            return str(error)
-        except RoostError as error:
-            return f"{error.message}\n{error.hint}".strip()
-        except _Signalled as signalled:
-            if signalled.number != signal.SIGALRM:
-                raise
-            return f"after {TIME_LIMIT} seconds it was still waiting for {director.awaited}"
-        return None
+            self._audience.watch(self._teller.start)
+            failure, is_stuck = self._failure, self._show.is_stuck and not (self._is_told or self._show.stays)
+        finally:
+            self.on_signal = lambda number: None
+            self._clear()
+        if isinstance(failure, WrongState):
+            return str(failure)
+        if failure:
+            raise failure
+        return f"time ran out while it waited for {self._show.awaited}" if is_stuck else None
 
-    def report(self, stage: Stage, problem: str | None, as_json: bool) -> None:
-        seconds = round(time.monotonic() - self._began, 1)
-        if as_json:
-            outcome = {"ok": problem is None, "problem": problem, "seconds": seconds}
-            setting = {"agent": self._agent.name, "stand_in": self._stand_in, "folder": str(stage.root)}
-            checks = [asdict(check) | {"ok": check.ok} for check in self._checks]
-            print(json.dumps({**outcome, **setting, "checks": checks}))
+    def report(self, problem: str | None) -> None:
+        self._print_json(problem)
         if problem:
             print(f"roost: [demo_failed] {problem}", file=sys.stderr)
-        else:
-            self._screen.say(f"All {len(self._checks)} checks held, in {seconds:.0f} s. Now try `roost new`.")
+            return
+        count, outcome = len(self._director.checks), "The demo is over."
+        if not self._show.stays and not self._is_told:
+            outcome = f"This machine is too busy to show it all in time. Checks that held: {count}."
+        elif not self._show.stays and count:
+            outcome = f"All {count} checks held, in {self._show.elapsed:.0f} s."
+        self._audience.say(f"{outcome} Now try `roost new`.")
 
-    def _cast(self, stage: Stage) -> str:
-        """Put the real agent or its stand-in on the stage, and say which."""
-        title, command, why = self._part.TITLE, self._agent.command[0], "as asked"
-        if not self._stand_in:
-            program = shutil.which(command)
-            if program and _runs_on(stage, command, os.path.abspath(program)):
-                return f"The agents are the real {title}."
-            why = f"since {program} does not run in a scratch home" if program else "which is not on PATH"
-        self._stand_in = True
-        stage.script(command, f'exec {shlex.join(self._part.STAND_IN)} "$@"')
-        return f"The agents are a stand-in for {title}, {why}."
+    def _tell(self) -> None:
+        audience, show = self._audience, self._show
+        try:
+            with self._unless_steered():
+                if audience.sees_workday:
+                    workday.tell(self._director, self._cast.part)
+                if audience.sees_story:
+                    story.tell(self._director, self._cast.part)
+            self._is_told = True
+            audience.conclude(self._client)
+            show.end_within(audience.lingers)
+        except BaseException as failure:  # the main thread raises it, unless the show was over by then
+            self._failure, show.is_over = failure, True
 
-    def _note(self, check: Check) -> None:
-        self._checks.append(check)
-        if check.ok and check.narration:
-            self._screen.narrate(check.session, check.narration)
-            time.sleep(self._screen.reading_time if time.monotonic() - self._began < HURRY_AFTER else 0)
+    @contextlib.contextmanager
+    def _unless_steered(self) -> Iterator[None]:
+        try:
+            yield
+        except (Cut, WrongState, RoostError):
+            if self._show.is_over or not self._show.is_steered:
+                raise
+            self._director.end_all()
 
+    def _narrate(self, name: str, text: str | None) -> None:
+        self._audience.narrate(self._client, name, text)
+        if text and (self._show.stays or self._show.elapsed < HURRY_AFTER):
+            self._show.pause(self._audience.reading_time)
 
-def run(stand_in: bool, as_json: bool) -> int:
-    demo, signals = _Demo(screens.Screen() if as_json else screens.for_output(), stand_in), _Signals()
-    try:
-        with signals.held(), Stage({}) as stage:
-            problem = demo.perform(stage, signals)
-    except _Signalled as signalled:
-        return 128 + signalled.number
-    demo.report(stage, problem, as_json)
-    return 1 if problem else 0
+    def _clear(self) -> None:
+        """Ending the daemon ends any call that the story is in. Its files go only once it can make no more."""
+        self._show.is_over = True
+        self._stage.close(keep_files=True)
+        if self._teller.is_alive():
+            self._teller.join()
+        self._stage.close()
 
+    def _choose_audience(self) -> Audience:
+        if self._browse:
+            return Browser(self._show, self._browse, self._print_json if self._as_json else None)
+        if self._as_json:
+            return Audience(self._show)
+        if not (os.isatty(0) and os.isatty(1)) or os.environ.get("TERM") == "dumb":
+            return Lines(self._show)
+        from roost.rehearsal.terminal import Terminal
 
-def _runs_on(stage: Stage, command: str, program: str) -> bool:
-    """A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home."""
-    stage.env["PATH"] = os.pathsep.join([str(stage.bin), *map(os.path.abspath, os.get_exec_path()), os.defpath])
-    launcher = stage.script(command, f'exec {shlex.quote(program)} "$@"')
-    try:
-        subprocess.run(
-            [launcher, "--version"],
-            env=stage.env,
-            cwd=stage.root,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=VERSION_WITHIN,
-            check=True,
+        def on_signal(number: int) -> None:
+            terminal.board.desk.reclaim_terminal()
+            if number == signal.SIGHUP and terminal.board.is_running:
+                terminal.board.link.close()
+                self._clear()
+                os._exit(128 + number)  # the board could wait for ever to draw on a terminal that is gone
+
+        title = self._cast.part.TITLE
+        terminal = Terminal(
+            self._show, self._stage.env, "a stand-in agent" if self._cast.is_stand_in else f"real {title}"
         )
-    except subprocess.SubprocessError:
-        return False
-    return True
+        self.on_signal = on_signal
+        return terminal
+
+    def _print_json(self, problem: str | None = None, **more: object) -> None:
+        if self._as_json and not self._has_reported:
+            self._has_reported = True
+            outcome = {
+                "ok": problem is None,
+                "complete": self._is_told,
+                "problem": problem,
+                "seconds": round(self._show.elapsed, 1),
+            }
+            setting = {"agent": agents.DEFAULT, "stand_in": self._cast.is_stand_in, "folder": str(self._stage.root)}
+            checks = [asdict(check) | {"ok": check.ok} for check in self._director.checks]
+            print(json.dumps({**outcome, **setting, "checks": checks, **more}), flush=True)
+
+
+def run(stand_in: bool, as_json: bool, browse: Browse | None = None) -> int:
+    """With `browse`, which opens an address, it shows the web board.
+
+    A signal only asks for the end, so it never cuts short the making or the clearing of the stage.
+    """
+    show, demo = Show(), None
+
+    def receive(number: int, frame: object) -> None:
+        is_first, show.signal = not show.signal, show.signal or number
+        if demo and is_first:
+            demo.on_signal(number)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, receive)
+    with Stage({}) as stage:
+        demo = _Demo(show, stage, stand_in, as_json, browse)
+        try:
+            problem = demo.perform()
+        except RoostError as error:
+            problem = f"{error.message}\n{error.hint}".strip()
+    if show.signal:
+        return 128 + show.signal
+    demo.report(problem)
+    return 1 if problem else 0

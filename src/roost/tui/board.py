@@ -1,5 +1,6 @@
 """The application: it joins the daemon's news and the person's keys to the view."""
 
+import signal
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -98,7 +99,13 @@ class Board(App[None]):
 
 def run(env: Mapping[str, str]) -> int:
     """A daemon that cannot start is an error like any command's, before the screen is taken over."""
+
+    def leave(number: int, frame: object) -> None:
+        board.desk.reclaim_terminal()
+        board.call_later(board.exit, return_code=128 + number)
+
     board = Board(env)
     board.link.start_daemon()
+    signal.signal(signal.SIGTERM, leave)  # or the terminal would be left raw
     board.run()
     return board.return_code or 0

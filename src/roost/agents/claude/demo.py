@@ -1,4 +1,4 @@
-"""Claude Code's part in `roost demo`, as `roost.rehearsal.story.Part` describes it."""
+"""Claude Code's part in `roost demo`, as `roost.rehearsal.casting.Part` describes it."""
 
 import sys
 from pathlib import Path
@@ -22,3 +22,10 @@ def shell(command: str, *, background: bool = False) -> Json:
     """The step in which the model runs a command."""
     input = {"command": command, "description": f"Run {command}", "run_in_background": background}
     return {"tools": [{"name": "Bash", "input": input}]}
+
+
+def question(text: str, options: dict[str, str]) -> Json:
+    """The step in which the model asks the person. `options` has the description of each label."""
+    offered = [{"label": label, "description": description} for label, description in options.items()]
+    asked = {"question": text, "header": "Question", "options": offered, "multiSelect": False}
+    return {"tools": [{"name": "AskUserQuestion", "input": {"questions": [asked]}}]}

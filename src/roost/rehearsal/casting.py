@@ -1,0 +1,71 @@
+"""Who plays the demo's agents: the real CLI if it runs here, or else its stand-in."""
+
+import importlib
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, cast
+
+from roost import agents
+from roost.core.signals import Json
+from roost.rehearsal.stage import Stage
+
+VERSION_WITHIN = 8
+
+
+class Part(Protocol):
+    """What the demo needs to know of an agent CLI. The `demo` module in its folder has it."""
+
+    TITLE: str
+    STAND_IN: Sequence[str]  # the command
+    ASKING: Sequence[str]  # arguments with which it asks before it runs a command
+    UNASKING: Sequence[str]
+    PERMISSION_PROMPT: str  # words on its screen
+    APPROVE_KEY: str  # as tmux names it
+    OUTAGE: Json  # a step that soon fails the turn with a server error
+
+    def shell(self, command: str, *, background: bool = False) -> Json: ...
+
+    def question(self, text: str, options: dict[str, str]) -> Json: ...
+
+
+@dataclass(frozen=True)
+class Cast:
+    part: Part
+    is_stand_in: bool
+    notice: str  # says which it is, and why
+
+
+def choose(stage: Stage, stand_in: bool) -> Cast:
+    """Put the real agent or its stand-in on the stage."""
+    part = cast(Part, importlib.import_module(f"{agents.__name__}.{agents.DEFAULT}.demo"))
+    command, why = agents.AGENTS[agents.DEFAULT].command[0], "as asked"
+    if not stand_in:
+        program = shutil.which(command)
+        if program and _runs_on(stage, command, os.path.abspath(program)):
+            return Cast(part, False, f"The agents are the real {part.TITLE}.")
+        why = f"since {program} does not run in a scratch home" if program else "which is not on PATH"
+    stage.script(command, f'exec {shlex.join(part.STAND_IN)} "$@"')
+    return Cast(part, True, f"The agents are a stand-in for {part.TITLE}, {why}.")
+
+
+def _runs_on(stage: Stage, command: str, program: str) -> bool:
+    """A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home."""
+    stage.env["PATH"] = os.pathsep.join([str(stage.bin), *map(os.path.abspath, os.get_exec_path()), os.defpath])
+    launcher = stage.script(command, f'exec {shlex.quote(program)} "$@"')
+    try:
+        subprocess.run(
+            [launcher, "--version"],
+            env=stage.env,
+            cwd=stage.root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=VERSION_WITHIN,
+            check=True,
+        )
+    except subprocess.SubprocessError:
+        return False
+    return True
