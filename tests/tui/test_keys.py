@@ -18,7 +18,7 @@ async def test_sessions_are_grouped_by_move_and_keys_walk_them(cheap, at_board):
         await person.sees("Bash: touch made")
         rows = [" ".join(line.split()) for line in person.screen().split("\n") if line]
         assert rows[0] == "roost 2 for you · 1 working · 1 at rest"
-        starts = ["Your move 2", "❯ ◆ asking needs input permission", "○ done idle finished", "Agent's move 1"]
+        starts = ["Your move 2", "❯ ◆ asking needs input permission", "○ done idle finished", "Agents at work 1"]
         starts += ["● busy working", "At rest 1", "○ resting idle new"]
         assert [row[: len(start)] for row, start in zip(rows[1:], starts, strict=False)] == starts
         assert rows[3].endswith("unread · All green")

@@ -17,7 +17,7 @@ from roost.rehearsal.show import Cut, Show
 from roost.rehearsal.stage import Stage
 
 # From here on nobody is given time to read, so that a slow machine still finishes.
-HURRY_AFTER = 28
+HURRY_AFTER = 27
 
 
 class _Demo:
@@ -156,7 +156,8 @@ def run(stand_in: bool, as_json: bool, browse: Browse | None = None) -> int:
         try:
             problem = demo.perform()
         except RoostError as error:
-            problem = f"{error.message}\n{error.hint}".strip()
+            hint = error.hint if str(stage.root) not in error.hint else ""  # that folder is about to go
+            problem = f"{error.message}\n{hint}".strip()
     if show.signal:
         return 128 + show.signal
     demo.report(problem)

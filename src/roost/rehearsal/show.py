@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field
 
 # With starting Python and clearing up, that is 40 seconds at most.
-TIME_LIMIT = 35
+TIME_LIMIT = 34
 # When time is up, one step that has taken this long is a failure. Otherwise the machine is only slow.
 STUCK_AFTER = 20
 POLL = 0.03

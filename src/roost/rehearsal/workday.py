@@ -50,6 +50,7 @@ def _set_up(director: Director, part: Part) -> None:
     stage.env["GH_TOKEN"] = "scripted"
     with open(Home(stage.env).config, "a") as config:
         config.write(f'[github]\napi_url = "{forge.serve(pulls)}"\n')
+        config.write("[web]\nport = 0\n")  # the usual one belongs to the person's own board
 
     def launch(name: str) -> None:
         director.client.new(_folder(director, name), name=name, args=part.ASKING, trust=True)

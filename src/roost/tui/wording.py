@@ -13,7 +13,7 @@ from roost.views.teams import Team
 # By `move`: a group's heading, how the top line counts it, and its colour.
 MOVES = {
     "you": ("Your move", "for you", "yellow"),
-    "agent": ("Agent's move", "working", "cyan"),
+    "agent": ("Agents at work", "working", "cyan"),
     "ci": ("Waiting for CI", "in CI", "blue"),
     "reviewer": ("Waiting for review", "in review", "magenta"),
     "nobody": ("At rest", "at rest", "default"),
