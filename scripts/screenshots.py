@@ -1,0 +1,105 @@
+"""Make the README's two pictures, in docs/images, from `roost demo` and `roost demo --web`.
+
+It needs roost's `dev` extra, tmux, and Chromium on PATH. The pictures in the repository were made with Claude Code on
+PATH, and with the fonts Inter, JetBrains Mono and Symbola.
+"""
+
+import contextlib
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import terminal_page
+from PIL import Image
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+COLUMNS, ROWS = 136, 38
+CAPTION = slice(1, 3)  # the demo's own rows
+PATIENCE = 180
+SCALE = 2
+
+
+class Terminal:
+    def __init__(self, socket: str) -> None:
+        self._socket = socket
+
+    def tmux(self, *words: str) -> str:
+        command = ["tmux", "-u", "-f", os.devnull, "-S", self._socket, *words]
+        return subprocess.run(command, capture_output=True, encoding="utf-8").stdout
+
+    def shows(self, pattern: str) -> re.Match[str]:
+        give_up_at = time.monotonic() + PATIENCE
+        while not (found := re.search(pattern, screen := self.tmux("capture-pane", "-p", "-J"))):
+            if time.monotonic() > give_up_at or self.tmux("display", "-p", "#{pane_dead}") != "0\n":
+                sys.exit(f"The demo did not show {pattern!r}:\n{screen}")
+            time.sleep(0.1)
+        return found
+
+
+@contextlib.contextmanager
+def demo(*flags: str) -> Iterator[Terminal]:
+    """Closing its terminal ends it."""
+    with tempfile.TemporaryDirectory() as folder:
+        terminal = Terminal(f"{folder}/tmux")
+        command = ["env", "-u", "NO_COLOR", "BROWSER=true", sys.executable, "-m", "roost", "demo", *flags]
+        size = ["-x", str(COLUMNS), "-y", str(ROWS)]
+        terminal.tmux("new-session", "-d", *size, *command, ";", "set", "remain-on-exit", "on")
+        try:
+            yield terminal
+        finally:
+            terminal.tmux("kill-server")
+
+
+def terminal_board(browser: Browser) -> None:
+    with demo() as terminal:
+        terminal.shows("any key keeps it")
+        terminal.tmux("send-keys", "g")
+        terminal.shows("Your turn")
+        terminal.tmux("send-keys", "/", "prices", "Enter")
+        terminal.shows("Type something else")  # the agent's own screen has come
+        terminal.tmux("send-keys", "Escape")
+        terminal.shows("Waiting for CI")
+        rows = terminal.tmux("capture-pane", "-p", "-e", "-N").split("\n")
+    del rows[CAPTION]
+    page = browser.new_page(device_scale_factor=SCALE, viewport={"width": 1400, "height": 900})
+    page.set_content(terminal_page.page("\n".join(rows), COLUMNS))
+    save(page, page.locator("main"), "board.png")
+
+
+def web_board(browser: Browser) -> None:
+    with demo("--web") as terminal:
+        terminal.tmux("send-keys", "Enter")
+        url = terminal.shows(r"The web board is at (\S+)")[1]
+        page = browser.new_page(
+            device_scale_factor=SCALE, viewport={"width": 1244, "height": 690}, color_scheme="light"
+        )
+        page.goto(url)
+        page.get_by_role("link", name="When does a coupon apply?").click()
+        page.get_by_text("Before tax").first.wait_for()
+        page.get_by_text("Delivered").wait_for()
+        save(page, page, "web.png")
+
+
+def save(page: Page, part: Page | Locator, name: str) -> None:
+    if "/tmp/" in page.evaluate("document.body.textContent"):
+        sys.exit(f"{name} would show a path of this machine.")
+    picture = Image.open(io.BytesIO(part.screenshot(animations="disabled"))).convert("RGB")
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1000, dither=Image.Dither.NONE).save(
+        IMAGES / name, optimize=True
+    )
+    print(IMAGES / name)
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        terminal_board(chromium)
+        web_board(chromium)
