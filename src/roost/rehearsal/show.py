@@ -7,10 +7,14 @@ import math
 import time
 from dataclasses import dataclass, field
 
-# With starting Python and clearing up, that is 40 seconds at most.
+import psutil
+
+# From the start of the process. The rest of 40 seconds is for clearing up.
 TIME_LIMIT = 34
 # When time is up, one step that has taken this long is a failure. Otherwise the machine is only slow.
 STUCK_AFTER = 20
+# A process that seems older than this was a shell before it became roost.
+LONGEST_START = 5
 POLL = 0.03
 
 
@@ -18,9 +22,13 @@ class Cut(Exception):
     """What the story was doing is no longer wanted."""
 
 
+def _process_start() -> float:
+    return time.monotonic() - min(max(0.0, time.time() - psutil.Process().create_time()), LONGEST_START)
+
+
 @dataclass
 class Show:
-    began: float = field(default_factory=time.monotonic)
+    began: float = field(default_factory=_process_start)
     lasts: float = field(default_factory=lambda: TIME_LIMIT)
     awaited: str = "the daemon to start"
     awaited_since: float = 0.0
