@@ -32,18 +32,26 @@ def quoted(text: object) -> str:
 
 
 class Connection:
-    def __init__(self, env: Mapping[str, str], user_agent: str, warn: Callable[[str], None] | None) -> None:
+    def __init__(
+        self, env: Mapping[str, str], user_agent: str, warn: Callable[[str], None] | None, starts: bool
+    ) -> None:
         self.env, self.home = env, Home(env)
-        self._user_agent, self._warn = user_agent, warn
+        self._user_agent, self._warn, self._starts = user_agent, warn, starts
 
     def call(
-        self, method: str, path: str, body: object = None, *, patience: float | None = PATIENCE, start: bool = True
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        patience: float | None = PATIENCE,
+        start: bool | None = None,
     ) -> Any:
         with self._request(method, path, body, patience, start) as response:
             return self._guarded(lambda: json.load(response))
 
     def lines(self, path: str) -> Iterator[bytes]:
-        with self._request("GET", path, None, None, True) as response:
+        with self._request("GET", path, None, None, None) as response:
             while line := self._guarded(response.readline):
                 yield line
         raise _lost()
@@ -72,13 +80,13 @@ class Connection:
                 except BlockingIOError:
                     time.sleep(0.01)
 
-    def _request(self, method: str, path: str, body: object, patience: float | None, start: bool) -> BinaryIO:
+    def _request(self, method: str, path: str, body: object, patience: float | None, start: bool | None) -> BinaryIO:
         payload = b"" if body is None else json.dumps(body).encode()
         head = [f"{method} /v1{path} HTTP/1.0", "Host: roost", f"User-Agent: {self._user_agent}"]
         head += ["Content-Type: application/json", f"Content-Length: {len(payload)}"]
         if token := self.env.get(TOKEN_VARIABLE):
             head.append(f"Authorization: Bearer {quoted(token)}")
-        with self._connect() or self._start(start) as link:
+        with self._connect() or self._start(self._starts if start is None else start) as link:
             link.settimeout(patience)
             try:  # noqa: SIM105 - contextlib is slow to import
                 link.sendall("\r\n".join([*head, "", ""]).encode() + payload)

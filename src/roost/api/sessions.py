@@ -86,6 +86,12 @@ async def read_session(call: Call, name: str, screen: bool = False) -> views.Rea
     return await sessions.screen(call, name) if screen else sessions.read(call, name)
 
 
+@router.get("/sessions/{name}/screen")
+async def show_screen(call: Call, name: str) -> views.Reading:
+    """The screen with its colours as escape sequences. It marks no answer as seen."""
+    return await sessions.screen(call, name, glance=True)
+
+
 @router.post("/sessions/{name}/attach")
 async def attach_session(call: Call, name: str) -> views.Attachment:
     """The command that attaches a terminal to the session."""

@@ -76,6 +76,8 @@ def run(argv: list[str]) -> int:
         import argcomplete
 
         argcomplete.autocomplete(full_parser())
+    if not argv and os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb":
+        return _board()
     if argv[:1] == ["--json"] or not argv:
         argv = [argv[1] if argv[1:] else "ls", *argv[:1], *argv[2:]]
     if argv[0] in _WITH_VERBS and argv[1:2] == ["--json"]:
@@ -103,8 +105,19 @@ def run(argv: list[str]) -> int:
         return _STATUS_OF_CODE.get(error.code, Exit.ERROR)
 
 
+def _board() -> int:
+    from roost.tui import board
+
+    try:
+        return board.run(os.environ)
+    except RoostError as error:
+        output.error(error)
+        return Exit.ERROR
+
+
 def full_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="roost", description="Supervise coding agents, and always know whose move it is.")
+    parser.epilog = "With no command, roost opens the board, or prints `ls` when it has no terminal."
     parser.add_argument("--version", action="version", version=f"roost {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command, (_, summary) in COMMANDS.items():

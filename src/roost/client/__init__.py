@@ -20,11 +20,16 @@ if TYPE_CHECKING:
 class Client(MessageVerbs, AskVerbs, PullRequestVerbs, GoalVerbs, TeamVerbs, SystemVerbs):
     """Any call but `daemon_status` and `daemon_stop` starts the daemon. Failures raise `RoostError`.
 
-    `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given.
+    `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given. With `start_daemon` off,
+    only `daemon_start` starts it.
     """
 
     def __init__(
-        self, env: Mapping[str, str] | None = None, *, _cli_warning: Callable[[str], None] | None = None
+        self,
+        env: Mapping[str, str] | None = None,
+        *,
+        start_daemon: bool = True,
+        _cli_warning: Callable[[str], None] | None = None,
     ) -> None:
         user_agent = "roost-cli" if _cli_warning else "roost-python"
-        self._link = Connection(os.environ if env is None else env, user_agent, _cli_warning)
+        self._link = Connection(os.environ if env is None else env, user_agent, _cli_warning, start_daemon)

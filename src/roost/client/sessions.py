@@ -67,6 +67,10 @@ class SessionVerbs(Verbs):
         reading: views.Reading = self._link.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
         return reading["text"]
 
+    def screen(self, name: str) -> str:
+        """The screen with its colours as escape sequences. Unlike `read`, it marks no answer as seen."""
+        return str(self._link.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
+
     def attach_command(self, name: str) -> list[str]:
         return list(self._link.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
 

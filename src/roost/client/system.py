@@ -74,7 +74,7 @@ class SystemVerbs(Verbs):
         return board
 
     def daemon_start(self) -> views.Daemon:
-        daemon: views.Daemon = self._link.call("GET", "/daemon")
+        daemon: views.Daemon = self._link.call("GET", "/daemon", start=True)
         return daemon
 
     def daemon_status(self) -> views.Daemon:

@@ -42,7 +42,8 @@ def mark_seen(ctx: Context, session: Session) -> None:
         ctx.runtime.tell(session.spec.id, Did("read"))
 
 
-async def screen(ctx: Context, name: str) -> views.Reading:
+async def screen(ctx: Context, name: str, *, glance: bool = False) -> views.Reading:
+    """A glance keeps the colours, and marks nothing as seen."""
     session = ctx.session(name, "observe")
     joined = agents.of(session.spec.agent, session.spec.description).joins_lines
     try:
@@ -53,6 +54,8 @@ async def screen(ctx: Context, name: str) -> views.Reading:
         if session.facts.exit is None:
             raise
         return {"name": name, "text": session.facts.exit.last_lines}
+    if glance:
+        return {"name": name, "text": capture.text}
     mark_seen(ctx, ctx.current(session))
     return {"name": name, "text": styled.plain(capture.text)}
 
