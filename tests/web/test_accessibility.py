@@ -42,6 +42,8 @@ def test_axe_finds_nothing_and_nothing_overflows(w, visit):
 def test_the_keyboard_alone_finds_answers_and_sends(bare, board):
     *_, a = (stand_in(bare, name) for name in "bca")
     keyboard = board.page.keyboard
+    board.page.add_init_script("Element.prototype.moveBefore = Element.prototype.insertBefore")  # as in Safari
+    board.page.reload()
     expect(board.page.locator(".row strong")).to_have_text(["b", "c", "a"])
     for key, name in (("j", "b"), ("j", "c"), ("k", "b"), ("j", "c"), ("j", "a")):
         keyboard.press(key)

@@ -22,7 +22,7 @@ export function App() {
   // A screen reader learns of a new page only when the focus moves to it.
   useLayoutEffect(() => main.current?.focus(), [page, name]);
   return (
-    <div class="app">
+    <div class="app" data-link={state} data-in-session={String(page === "sessions" && !!name)}>
       <header class="bar">
         <a class="brand" href="#/">
           <img src="/assets/icon.svg" alt="" width="22" height="22" />

@@ -6,7 +6,7 @@ export function Offline() {
   return (
     <div class="page" role="alert">
       <h1 class="unseen">Offline</h1>
-      <Empty icon="turning" title="The connection to roost is lost">
+      <Empty icon="pending" title="The connection to roost is lost">
         <p>Your agents run on. This page keeps trying, and catches up by itself.</p>
         <p>
           If the daemon has stopped, any command starts it, such as <code>roost web</code>.

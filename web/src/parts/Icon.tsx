@@ -1,4 +1,5 @@
 // Line drawings on a 16-pixel grid. Each stands beside words, so screen readers skip it.
+// None moves: a spinner keeps the browser drawing, which holds up the changes that matter.
 const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
 const PATHS = {
   list: "M6 4h8M6 8h8M6 12h8M2.5 4h.01M2.5 8h.01M2.5 12h.01",
@@ -13,7 +14,7 @@ const PATHS = {
   pull: "M4 5.5V14M4 2a1.7 1.7 0 1 0 .01 0M12 10.5a1.7 1.7 0 1 0 .01 0M12 10.5V6a2 2 0 0 0-2-2H8",
   goal: "M3.5 14V2.5h9l-2 3 2 3h-9",
   asking: "M8 1.5L14.5 8 8 14.5 1.5 8zM8 5.2v3.2M8 10.7h.01",
-  turning: "M8 2a6 6 0 1 1-6 6",
+  running: `${RING}M6.7 5.7v4.6L10.4 8z`,
   pending: `${RING}M8 5v3l2 1.5`,
   ring: RING,
   done: `${RING}M5.5 8.2l1.8 1.8 3.2-3.6`,
@@ -27,7 +28,7 @@ export type IconName = keyof typeof PATHS;
 
 export function Icon({ name }: { name: IconName }) {
   return (
-    <svg class={name === "turning" ? "icon turning" : "icon"} viewBox="0 0 16 16" aria-hidden="true">
+    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
       <path d={PATHS[name]} />
     </svg>
   );

@@ -1,11 +1,13 @@
 // A state as a shape, a colour and a word together.
+import { computed } from "@preact/signals";
+import { useMemo } from "preact/hooks";
 import { now } from "../live";
 import { duration, label } from "../words";
 import { Icon, type IconName } from "./Icon";
 
 const LOOKS: [IconName, string, string][] = [
   ["asking", "amber", "needs_input blocked uncertain"],
-  ["turning", "blue", "working starting running dispatching active submitted"],
+  ["running", "blue", "working starting running dispatching active submitted"],
   ["pending", "violet", "background ci_pending review_pending pending queued draining reported"],
   ["done", "green", "ready done completed passed approved finished"],
   ["done", "violet", "merged"],
@@ -25,7 +27,8 @@ export function Status({ of, isBare }: { of: string; isBare?: boolean }) {
   );
 }
 
-/** A component of its own, so that only this is drawn again each second. */
+/** Drawn again only when its words change, since a hundred are on the page. */
 export function Age({ since }: { since: number }) {
-  return <>{duration(now.value - since)}</>;
+  const words = useMemo(() => computed(() => duration(now.value - since)), [since]);
+  return <>{words.value}</>;
 }
