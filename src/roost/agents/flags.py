@@ -1,10 +1,12 @@
-"""Taking apart a command line whose flags have at most one value."""
+"""Taking apart a command line flag by flag."""
 
 from collections.abc import Collection, Iterator, Sequence
 
 
-def by_flag(args: Sequence[str], switches: Collection[str]) -> Iterator[tuple[str | None, str]]:
-    """Each word before `--` with the flag that it is or belongs to. Switches take no value."""
+def by_flag(
+    args: Sequence[str], switches: Collection[str], lists: Collection[str] = ()
+) -> Iterator[tuple[str | None, str]]:
+    """Each word before `--` with the flag that it is or belongs to. Switches take no value, and lists many."""
     flag = None
     for word in args:
         if word == "--":
@@ -15,4 +17,4 @@ def by_flag(args: Sequence[str], switches: Collection[str]) -> Iterator[tuple[st
             flag = None if has_value or name in switches else name
         else:
             yield flag, word
-            flag = None
+            flag = flag if flag in lists else None

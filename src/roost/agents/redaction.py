@@ -1,6 +1,17 @@
 """Stand-ins for private text."""
 
+from collections.abc import Callable
+
+from roost.agents import shapes
+from roost.core import styled
+from roost.core.signals import Json
 from roost.core.text import fingerprint
+
+
+def redacted_screen(data: Json, blotted: Callable[[styled.Line], styled.Line]) -> Json:
+    if (capture := shapes.text(data, "text")) is None:
+        return data
+    return data | {"text": "\n".join(styled.rendered(blotted(line)) for line in styled.lines(capture))}
 
 
 class Mask:

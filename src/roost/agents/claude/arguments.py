@@ -3,10 +3,11 @@
 import glob
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from roost.agents.base import TOOLS_SERVER, Launch, Plan
 from roost.agents.claude import hooks
+from roost.agents.flags import by_flag
 from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE
 
@@ -34,8 +35,9 @@ def plan(launch: Launch) -> Plan:
     if not glob.glob(os.path.join(glob.escape(earlier), "projects", "*", f"{glob.escape(launch.conversation)}.jsonl")):
         message = f"there is no transcript of conversation {launch.conversation} in {earlier}"
         raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")
+    flagged = by_flag(launch.args, _TAKING_NONE, _TAKING_MANY)
     # A prompt on the first command line must not be submitted again.
-    kept = [word for flag, word in _by_flag(launch.args) if flag and flag not in _CHOOSING_A_CONVERSATION]
+    kept = [word for flag, word in flagged if flag and flag not in _CHOOSING_A_CONVERSATION]
     env = {} if earlier == config else {"CLAUDE_CONFIG_DIR": earlier}
     return Plan([*launch.command, *own, *kept, "--resume", launch.conversation], env, {"config": earlier})
 
@@ -49,19 +51,4 @@ def _tools(launch: Launch) -> list[str]:
 
 
 def limiting(args: Sequence[str]) -> list[str]:
-    return [word for flag, word in _by_flag(args) if flag in _LIMITING]
-
-
-def _by_flag(args: Sequence[str]) -> Iterator[tuple[str | None, str]]:
-    """Each word before `--` with the flag that it is or belongs to. A prompt belongs to none."""
-    flag = None
-    for word in args:
-        if word == "--":
-            return
-        if word.startswith("-"):
-            name, has_value, _ = word.partition("=")
-            yield name, word
-            flag = None if has_value or name in _TAKING_NONE else name
-        else:
-            yield flag, word
-            flag = flag if flag in _TAKING_MANY else None
+    return [word for flag, word in by_flag(args, _TAKING_NONE, _TAKING_MANY) if flag in _LIMITING]

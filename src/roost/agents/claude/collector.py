@@ -5,12 +5,11 @@ import copy
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 
 import psutil
 
-from roost.agents import shapes
+from roost.agents import shapes, tails
 from roost.agents.base import Collector
 from roost.agents.claude import status, transcript
 from roost.core.signals import Evidence, Json, Source
@@ -19,8 +18,6 @@ from roost.system.spool import parsed
 
 # The file is rewritten in place, so a read can find it empty. One that stays so is broken.
 TORN_FOR_AT_MOST = 1.0
-# A resumed conversation's history is of no use, and can be hundreds of megabytes.
-FIRST_READ = 4 * 1024 * 1024
 CLOCK_SLACK = 0.05
 _WANTED = (b'"user"', b'"assistant"', b'"system"', b'"queue-operation"', b'"hook_permission_decision"', b'"human"')
 _UNWANTED = b'{"type":"api-request'
@@ -154,35 +151,12 @@ class Files(Collector):
 
     def _read_transcript(self, path: str, now: float) -> list[Evidence]:
         tail, evidence = self._tails[path], []
-        for line in _new_lines(path, tail):
+        for line in tails.new_lines(path, tail):
             if line.startswith(_UNWANTED) or not any(word in line for word in _WANTED):
                 continue
-            entry = next((value for value in parsed(line.decode(errors="replace")) if isinstance(value, dict)), {})
-            at = min(_time_of(entry) or now, now)
+            entry = tails.entry(line)
+            at = min(tails.time_of(entry) or now, now)
             if at >= tail["since"] and (slim := transcript.slimmed(entry)):
                 tail["key"] = shapes.text(entry, "promptId") or tail.get("key")
                 evidence.append(Evidence(at, Source.TRANSCRIPT, slim | {"promptId": tail["key"]}))
         return evidence
-
-
-def _new_lines(path: str, tail: Json) -> list[bytes]:
-    try:
-        size = os.stat(path).st_size
-        offset = tail.get("offset", max(0, size - FIRST_READ))
-        if size <= offset:
-            tail["offset"] = size
-            return []
-        with open(path, "rb") as file:
-            file.seek(offset)
-            whole, newline, _ = file.read(size - offset).rpartition(b"\n")
-    except OSError:
-        return []
-    tail["offset"] = offset + len(whole) + len(newline)
-    return whole.split(b"\n")
-
-
-def _time_of(entry: Json) -> float | None:
-    try:
-        return datetime.fromisoformat(shapes.text(entry, "timestamp") or "").timestamp()
-    except ValueError:
-        return None

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from roost.agents import shapes
-from roost.agents.redaction import Mask
+from roost.agents.redaction import Mask, redacted_screen
 from roost.core import styled
 from roost.core.signals import AskKind, Dialog, Json, Screen, Signal, Unreadable
 from roost.core.styled import DIM, PLAIN, REVERSE, Line
@@ -120,13 +120,11 @@ def _option_rows(panel: list[str], at: int) -> list[int]:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    """Every letter and digit is blotted out, but for the words that the rules above look for."""
-    if (capture := shapes.text(data, "text")) is None:
-        return data
-    return data | {"text": "\n".join(styled.rendered(_blotted(line)) for line in styled.lines(capture))}
+    return redacted_screen(data, _blotted)
 
 
 def _blotted(line: Line) -> Line:
+    """Every letter and digit is blotted out, but for the words that the rules look for."""
     blots = ["x" if char.isalnum() else char for char in line.text]
     indent = len(line.text) - len(line.text.lstrip(" ❯"))
     for pattern in (*_CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):

@@ -5,19 +5,15 @@ import copy
 import os
 import re
 from collections.abc import Sequence
-from datetime import datetime
 
 import psutil
 
-from roost.agents import shapes
+from roost.agents import shapes, tails
 from roost.agents.base import Collector
 from roost.agents.codex import rollout
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
-from roost.system.spool import parsed
 
-# A resumed conversation's history is of no use, and can be hundreds of megabytes.
-FIRST_READ = 4 * 1024 * 1024
 # A person can go back to an earlier conversation, and one that was left can still be in a turn.
 CONVERSATIONS_FOLLOWED = 8
 # Shorter than the fold's wait for word on how a turn ended.
@@ -90,11 +86,11 @@ class Rollouts(Collector):
 
     def _read_main(self, path: str, now: float) -> list[Evidence]:
         tail, evidence, is_garbled = self._main[path], [], False
-        for line in _new_lines(path, tail):
+        for line in tails.new_lines(path, tail):
             if b'"payload"' in line and not any(word in line for word in _WANTED):
                 continue
-            entry = _entry(line)
-            if (written_at := _time_of(entry)) is None or "payload" not in entry:
+            entry = tails.entry(line)
+            if (written_at := tails.time_of(entry)) is None or "payload" not in entry:
                 is_garbled = True
             elif written_at > tail["since"] and (slim := rollout.slimmed(entry, tail["turn"])):
                 self._read_up_to = max(self._read_up_to, written_at)
@@ -104,9 +100,9 @@ class Rollouts(Collector):
     def _read_side(self, path: str, now: float) -> list[Evidence]:
         """No hook reports a subagent's turn that fails or is refused."""
         tail, evidence = self._side[path], []
-        for line in _new_lines(path, tail):
+        for line in tails.new_lines(path, tail):
             if any(ending.encode() in line for ending in rollout.ENDINGS):
-                payload = shapes.table(_entry(line), "payload")
+                payload = shapes.table(tails.entry(line), "payload")
                 if payload.get("type") in rollout.ENDINGS and (key := payload.get("turn_id")) in tail["open"]:
                     tail["open"].remove(key)
                     evidence.append(Evidence(now, Source.TRANSCRIPT, {"type": "side_turn_ended", "turn_id": key}))
@@ -119,36 +115,7 @@ def _is_main(path: str) -> bool | None:
     """False for the rollout of a subagent, the automatic reviewer or a side chat. None while it does not say."""
     try:
         with open(path, "rb") as file:
-            meta = shapes.table(_entry(file.readline(FIRST_READ)), "payload")
+            meta = shapes.table(tails.entry(file.readline(tails.FIRST_READ)), "payload")
     except OSError:
         return None
     return not (meta.get("parent_thread_id") or meta.get("attached_thread")) if meta else None
-
-
-def _entry(line: bytes) -> Json:
-    return next((value for value in parsed(line.decode(errors="replace")) if isinstance(value, dict)), {})
-
-
-def _new_lines(path: str, tail: Json) -> list[bytes]:
-    """The whole lines past the tail's offset."""
-    try:
-        size = os.stat(path).st_size
-        start = tail.get("offset", max(0, size - FIRST_READ))
-        if size <= start:
-            tail["offset"] = size
-            return []
-        with open(path, "rb") as file:
-            file.seek(start)
-            *lines, unfinished = file.read(size - start).split(b"\n")
-    except OSError:
-        return []
-    begins_mid_line = "offset" not in tail and start > 0
-    tail["offset"] = size - len(unfinished)
-    return lines[1:] if begins_mid_line else lines
-
-
-def _time_of(entry: Json) -> float | None:
-    try:
-        return datetime.fromisoformat(shapes.text(entry, "timestamp") or "").timestamp()
-    except ValueError:
-        return None

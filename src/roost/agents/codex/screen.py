@@ -10,7 +10,7 @@ from collections import Counter
 
 from roost.agents import shapes
 from roost.agents.codex import dialogs
-from roost.agents.redaction import Mask
+from roost.agents.redaction import Mask, redacted_screen
 from roost.core import styled
 from roost.core.signals import CommandRan, Json, Screen, Signal, Unreadable
 from roost.core.styled import DIM, PLAIN, Line
@@ -80,13 +80,11 @@ def _draft(lines: list[Line]) -> str:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    """Every letter and digit is blotted out, but for the words that the rules look for."""
-    if (capture := shapes.text(data, "text")) is None:
-        return data
-    return data | {"text": "\n".join(styled.rendered(_blotted(line)) for line in styled.lines(capture))}
+    return redacted_screen(data, _blotted)
 
 
 def _blotted(line: Line) -> Line:
+    """Every letter and digit is blotted out, but for the words that the rules look for."""
     blots = ["x" if char.isalnum() else char for char in line.text]
     for found in (found for pattern in _CHROME for found in pattern.finditer(line.text)):
         blots[found.start() : found.end()] = found[0]
