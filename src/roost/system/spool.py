@@ -119,10 +119,11 @@ class Spool:
     def _drop(self, path: Path, now: float) -> Drop | None:
         _, agent, hook, *_ = [*path.name.split("."), "", ""]
         try:
-            stat = path.stat()
-            text = "" if stat.st_size > MAX_PAYLOAD else path.read_text("utf-8", errors="replace")
+            with path.open("rb") as file:
+                data, stat = file.read(MAX_PAYLOAD), os.fstat(file.fileno())  # in that order: it may be growing
         except OSError:
             return None
+        text = "" if stat.st_size > MAX_PAYLOAD else data.decode(errors="replace")
         payloads = [value for value in parsed(text) if isinstance(value, dict)]
         problem = None
         if stat.st_size > MAX_PAYLOAD:
