@@ -137,6 +137,29 @@ def test_a_new_token_revokes_the_old_one_its_cookie_and_its_sockets(bare):
     assert [new.status(key) for key in (old.bearer, cookie, new.bearer)] == [401, 401, 200]
 
 
+@pytest.mark.parametrize("setting", ['address = "192.0.2.1"', "address = 5"])
+def test_a_new_token_revokes_the_old_one_even_if_the_board_cannot_come_back(bare, setting):
+    old = Port(bare.client.web())
+    configure(bare, setting)
+    bare.refusal("web", "--new-token")
+    assert ("127.0.0.1", old.number) not in listening(bare)
+    configure(bare)
+    assert Port(bare.client.web()).status(old.bearer) == 401
+
+
+def test_a_board_that_moves_leaves_its_token_behind(bare):
+    configure(bare, f"port = {Port(bare.client.web()).number}")
+    old = Port(bare.client.web())
+    bare.client.web_off()
+    assert bare.client.web()["url"] == old.board["url"]
+    bare.client.web_off()
+    with socket.create_server(("127.0.0.1", old.number)):
+        moved = Port(bare.client.web())
+    assert moved.status(old.bearer) == 401
+    configure(bare, 'address = "127.0.0.2"')
+    assert Port(bare.client.web()).status(moved.bearer) == 401
+
+
 def test_it_is_off_until_asked_for_then_on_loopback_across_restarts_until_turned_off(bare):
     before = listening(bare)
     assert not [part for part in psutil.Process(bare.daemon_pid()).memory_maps() if "websockets" in part.path]

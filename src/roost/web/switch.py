@@ -54,17 +54,20 @@ class Switch:
         from roost.web.port import Port
 
         async with self._turning:
+            if new_token:  # first, so that it is revoked whatever fails below
+                self._save(replace(self._load(), token=_new_token()))
+                await self._close()
             wanted, saved = self._runtime.services.settings.valid().web, self._load()
             address = str(wanted.address)
             is_same_place = (saved.address, saved.wanted_port) == (address, wanted.port)
-            if new_token or not is_same_place or not saved.is_on:
+            if not is_same_place or not saved.is_on:
                 await self._close()
             if self._port is None:
                 is_awaited = saved.is_on and is_same_place  # by pages that are open
                 listening = _bind(address, saved.port if is_awaited else wanted.port)
                 number = listening.getsockname()[1]
-                # Those pages have been showing their cookie to whatever took the port.
-                token = _new_token() if new_token or (is_awaited and number != saved.port) else saved.token
+                # Open pages go on showing their cookie to whatever has the place that the board has left.
+                token = saved.token if (address, number) == (saved.address, saved.port) else _new_token()
                 self._save(saved := Saved(token, True, address, wanted.port, number))
                 self._port = Port(self._runtime, token, self)
                 await self._port.open(listening)
