@@ -52,7 +52,7 @@ class Person:
 
         def has_looked():
             self.now += 1
-            return self.board.guard.is_open
+            return self.board.guard.is_open and self.board.session_guard.is_open
 
         await self.sees(text)
         await self.until(has_looked, "the guard opens")

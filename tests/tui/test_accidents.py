@@ -1,8 +1,12 @@
 """No answer is given by accident. Each test ends with a denial that is meant, which an earlier `allow` would beat."""
 
+import threading
+from unittest.mock import Mock
+
 import pytest
 
-from support.plays import bash, call
+from roost import RoostError
+from support.plays import ask_user, bash, call, question
 
 pytestmark = pytest.mark.anyio
 
@@ -79,3 +83,66 @@ async def test_a_message_typed_for_an_ask_that_has_gone_does_not_deny_the_next(c
         await person.press("enter")
         await person.sees("is closed")
         await denies(person, a, "two")
+
+
+@pytest.mark.parametrize("cause", ["filtered out", "removed"])
+async def test_no_key_steers_a_session_that_the_selection_has_just_slipped_to(cheap, at_board, cause):
+    a, b = asking(cheap, "a", "one"), asking(cheap, "b", "two")
+    async with at_board(cheap) as person:
+        await person.bursts("/", *"needs", "enter")
+        await person.reads("▌ touch one")
+        cheap.client.rm("a", force=True) if cause == "removed" else cheap.client.answer(a.ask()["id"], "deny")
+        await person.selects("b")
+        for key in ("i", "d", "R", "x", "s", "r", "enter"):
+            await person.press(key)
+            await person.sees("Too soon")
+            person.now += 0.5
+        await denies(person, b, "two")
+
+
+async def test_a_word_steers_nothing_and_a_selection_that_the_person_made_needs_no_wait(cheap, at_board):
+    cheap.claude("a"), cheap.claude("b")
+    async with at_board(cheap) as person:
+        await person.reads("idle new")
+        await person.bursts(*"hi")
+        await person.sees("Too soon")
+        await person.reads("idle new")
+        await person.bursts("j", "x")
+        await person.sees("Stop b?")
+
+
+@pytest.mark.parametrize(("keys", "selected"), [("", "new"), ("j", "b")])
+async def test_a_new_session_is_selected_only_if_the_person_has_not_moved_on(cheap, at_board, keys, selected):
+    cheap.claude("a"), cheap.claude("b")
+    async with at_board(cheap) as person:
+        await person.selects("a")
+        may_start, start = threading.Event(), person.board.link.client.new
+        person.board.link.client.new = lambda *args, **more: may_start.wait() and start(*args, **more)
+        await person.bursts("c", "tab", "tab", *"new", "enter")
+        await person.sees("Starting an agent")
+        await person.press(*keys)
+        may_start.set()
+        await person.sees("new has started")
+        await person.sees("3 at rest")
+        assert person.selected == selected
+        await person.press("x")
+        await person.sees("Stop b?" if keys else "Too soon")
+
+
+async def test_a_half_filled_answer_outlasts_a_look_elsewhere_and_an_outage(w, at_board, monkeypatch):
+    a = w.claude()
+    w.claude("b")
+    a.send(w.play("p", call(ask_user(question("Colour?", "Red", "Blue"), question("Size?", "S", "M")))))
+    async with at_board(w) as person:
+        await person.sees("Colour?")
+        await person.press("g")
+        await person.reads("Colour? (1 of 2)")
+        await person.press("2", "j")
+        await person.selects("b")
+        await person.press("k")
+        await person.selects("a")
+        await person.sees("✓ Colour?  Blue")
+        with monkeypatch.context() as patch:
+            patch.setattr(person.board.link.client, "ls", Mock(side_effect=RoostError("daemon_lost", "it has gone")))
+            await person.sees("The daemon is not running")
+        await person.sees("✓ Colour?  Blue")

@@ -18,11 +18,15 @@ class AskPanel(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self._pages = Pages(self._body)
+        self._drafts: dict[str, Draft] = {}  # by the ask's id
+
+    def keep_only(self, asks: list[views.Ask]) -> None:
+        self._drafts = {ask["id"]: self._drafts[ask["id"]] for ask in asks if ask["id"] in self._drafts}
 
     def show(self, asks: list[views.Ask]) -> None:
-        """The first of a session's asks. What has been picked lasts for as long as that one is the same."""
+        """The first of a session's asks. What has been picked is kept for as long as its ask is open."""
         if (asks[0] if asks else None) != (self.draft and self.draft.ask):
-            self.draft = Draft(asks[0]) if asks else None
+            self.draft = self._draft_for(asks[0]) if asks else None
             self._pages = Pages(self._body)
         self._count, self.display = len(asks), bool(asks)
         self.redraw()
@@ -47,6 +51,14 @@ class AskPanel(Canvas):
             return []
         verbs = self._verbs(width)
         return [self._title(self.draft.ask), *self._pages.page(width, max(2, height - 1 - len(verbs))), *verbs]
+
+    def _draft_for(self, ask: views.Ask) -> Draft:
+        """Always a new one, which the guard takes for a new thing to look at."""
+        draft, earlier = Draft(ask), self._drafts.get(ask["id"])
+        if earlier and Draft(earlier.ask).steps == draft.steps:
+            draft.steps, draft.at = earlier.steps, earlier.at
+        self._drafts[ask["id"]] = draft
+        return draft
 
     def _title(self, ask: views.Ask) -> Text:
         asker = ask["subagent"] and f"from subagent {ask['subagent']['type'] or ask['subagent']['id']}"

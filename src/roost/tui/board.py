@@ -9,7 +9,7 @@ from rich.text import Text
 from textual import events
 from textual.app import App
 
-from roost import RoostError
+from roost import RoostError, views
 from roost.tui import keys
 from roost.tui.answering import Answering
 from roost.tui.commands import BoardCommands, SessionCommands
@@ -27,13 +27,14 @@ class Board(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, env: Mapping[str, str], clock: Callable[[], float] = time.monotonic) -> None:
-        """`env` says which roost is meant, and is what new agents are given. `clock` times the guard on answers."""
+        """`env` says which roost is meant, and is what new agents are given. `clock` times the guards on keys."""
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.link = Link(env, self.call_later)
         self.view = View(env.get("HOME", ""), self._shown)
         self.desk = Desk(self, self.link, self.view)
         self.guard = Guard(clock, self.call_after_refresh)
+        self.session_guard = Guard(clock, self.call_after_refresh)
         self._answering = Answering(self.desk, self.guard)
         self._board_commands = BoardCommands(self.desk, env.get("HOME", ""))
         self._session_commands = SessionCommands(self.desk, self.guard.disturb)
@@ -64,17 +65,27 @@ class Board(App[None]):
     async def take_key(self, key: str) -> None:
         if self.view.notice:
             self.desk.notify(Text())
+        self.view.overview.stay()
         session = self.view.overview.selected
         if key in ANSWER_KEYS:
             await self._answering.press(key)
         elif key in keys.FOR_BOARD:
             await getattr(self._board_commands, keys.FOR_BOARD[key])()
         elif key in keys.FOR_SESSION and session:
-            await getattr(self._session_commands, keys.FOR_SESSION[key])(session["name"], session)
+            await self._steer(key, session)
         elif key == "enter" and self.view.snapshot and self.view.snapshot.problem:
             await self._board_commands.start_daemon()
         else:
-            self.guard.disturb()  # the person may be typing words, some of whose letters would answer
+            # The person may be typing words, some of whose letters would answer or steer.
+            self.guard.disturb()
+            self.session_guard.disturb()
+
+    async def _steer(self, key: str, session: views.Session) -> None:
+        if self.session_guard.admits():
+            await getattr(self._session_commands, keys.FOR_SESSION[key])(session["name"], session)
+        else:
+            self.guard.disturb()
+            self.desk.say(f"Too soon, so nothing was done. For {session['name']}, press {key} again.", "yellow")
 
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         self.view.snapshot = snapshot
@@ -95,6 +106,7 @@ class Board(App[None]):
             self.view.preview.show("")
             self.link.watch(name)
         self._answering.aim()
+        self.session_guard.aim(self.view.overview.slips or None)
 
 
 def run(env: Mapping[str, str]) -> int:

@@ -79,6 +79,8 @@ class BoardCommands:
         await self._desk.open(Form("Start an agent", "start", _NEW_SESSION, values), self._start)
 
     def _start(self, values: dict[str, str]) -> None:
+        select = self._list.expect()
+
         def request() -> views.Session:
             folder = values["folder"]
             folder = self._home + folder[1:] if f"{folder}/".startswith("~/") else folder
@@ -88,7 +90,7 @@ class BoardCommands:
 
         def started(session: views.Session) -> None:
             self._desk.say(f"{session['name']} has started.")
-            self._list.select(session["name"])
+            select(session["name"])
 
         def refused() -> None:
             self._refused = values

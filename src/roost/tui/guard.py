@@ -1,5 +1,6 @@
-"""Keeps a key from answering an ask that the person has not had time to see."""
+"""Keeps a key from acting on an ask or a session that the person has not had time to see."""
 
+import math
 from collections.abc import Callable
 
 # Longer than it takes to notice a change and hold back a key, and than the delay before a held key repeats.
@@ -11,14 +12,14 @@ class Guard:
         self._clock, self._once_drawn = clock, once_drawn
         self._target: object = None
         self._undrawn = 0
-        self._since = clock()
+        self._since = -math.inf
 
     @property
     def is_open(self) -> bool:
         return not self._undrawn and self._clock() - self._since >= TIME_TO_NOTICE
 
     def aim(self, target: object) -> None:
-        """Say what a key would now answer. Its time counts from when it is drawn, however late that is."""
+        """Say what a key would now act on. Its time counts from when it is drawn, however late that is."""
         if target != self._target:
             self._target = target
             self._undrawn += 1

@@ -19,7 +19,10 @@ class Overview(Canvas):
     def __init__(self, on_select: Callable[[], None]) -> None:
         super().__init__()
         self.sessions: list[views.Session] = []
+        self.slips = 0  # how often the selection has left a session by no act of the person's
         self._on_select = on_select
+        self._filter = ""
+        self._acts = 0
         self._asks: dict[str, views.Ask] = {}
         self._rows: list[views.Session | Text] = []
         self._chosen: str | None = None
@@ -30,15 +33,18 @@ class Overview(Canvas):
     def selected(self) -> views.Session | None:
         return next((session for session in self.sessions if session["name"] == self._chosen), None)
 
-    def show(self, sessions: list[views.Session], asks: dict[str, views.Ask]) -> None:
+    def show(self, sessions: list[views.Session], asks: dict[str, views.Ask], filter: str) -> None:
         """They come in the daemon's order, which keeps each move together."""
-        names = {session["name"] for session in sessions}
+        names, before = {session["name"] for session in sessions}, self.selected
         following = (session["name"] for session in self.sessions[self._place() :] if session["name"] in names)
         if self._chosen not in names and sessions:
             self._chosen = next(following, sessions[0]["name"])
         self.sessions, self._asks = sessions, asks
         if self._awaited in names:
             self._chosen, self._awaited = self._awaited, None
+        if before and filter == self._filter and not (self.selected and self._chosen == before["name"]):
+            self.slips += 1
+        self._filter = filter
 
     def fit(self, most: int) -> int:
         """Take at most so many rows, and say how many. The groups stand apart if there is room."""
@@ -54,8 +60,28 @@ class Overview(Canvas):
 
     def select(self, name: str) -> None:
         """One that is not listed yet is selected when it is, unless another has been by then."""
-        self._awaited = name
+        self.stay()
+        if any(session["name"] == name for session in self.sessions):
+            self._chosen = name
+        else:
+            self._awaited = name
         self._on_select()
+
+    def expect(self) -> Callable[[str], None]:
+        """A way to select a session later, which does nothing once the person has gone on to something else."""
+        acts = self._acts
+
+        def arrive(name: str) -> None:
+            if acts == self._acts:
+                self._awaited = name
+                self._on_select()
+
+        return arrive
+
+    def stay(self) -> None:
+        """The person has acted, so no session that is awaited or expected takes the selection."""
+        self._acts += 1
+        self._awaited = None
 
     def step(self, by: int) -> None:
         if self.sessions:

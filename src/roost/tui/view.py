@@ -51,8 +51,10 @@ class View(Screen[None]):
     def show(self) -> None:
         snapshot, width = self.snapshot or Snapshot(), max(self.app.size.width - 2, 10)
         listed = [session for session in snapshot.sessions if wording.matches(session, self.filter)]
-        self.overview.show(listed, {ask["session"]: ask for ask in reversed(snapshot.asks)})
+        self.overview.show(listed, {ask["session"]: ask for ask in reversed(snapshot.asks)}, self.filter)
         session = self.overview.selected
+        if not snapshot.problem:
+            self.ask_panel.keep_only(snapshot.asks)
         self.ask_panel.show([ask for ask in snapshot.asks if session and ask["session"] == session["name"]])
         parts = {
             self._top: [self._summary(snapshot, width), *self._caption(width)],
