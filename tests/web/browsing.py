@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from roost.agents.claude.demo import ASKING, STAND_IN
-from support.world import PATIENCE, Agent
+from support.world import PATIENCE, Agent, until
 
 SOURCES = Path(__file__).parents[2] / "web"
 AXE = SOURCES / "node_modules" / "axe-core" / "axe.min.js"
@@ -76,6 +76,28 @@ class Board:
 
     def shows(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def stop_the_clock(self):
+        """From here the page's time passes only when a test says so."""
+        self.page.clock.install()
+        self.page.reload()
+        expect(self.page.locator("[data-link=live]")).to_be_visible()
+        # A jump that a slow machine cannot overtake. It is a silence too, which the page is let recover from.
+        self.page.clock.pause_at(self.page.evaluate("Date.now() / 1000") + 3600)
+        self.run_until(self.page.locator("[data-link=live]").is_visible)
+
+    def run_until(self, probe):
+        """In steps so short that no wait of the page's fits between two looks."""
+        until(lambda: probe() or self.page.clock.run_for(50))
+
+    def set_hidden(self, is_hidden):
+        self.page.evaluate(
+            """(value) => {
+                Object.defineProperty(document, "hidden", {value, configurable: true});
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            is_hidden,
+        )
 
     def violations(self):
         """What axe finds, of any severity."""

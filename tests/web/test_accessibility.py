@@ -56,6 +56,7 @@ def test_the_keyboard_alone_finds_answers_and_sends(bare, board):
     for key in ("j", "Tab", "Tab"):
         keyboard.press(key)
     expect(board.button("Allow")).to_be_focused()
+    expect(board.button("Allow")).to_be_enabled()
     keyboard.press("Enter")
     expect(board.page.get_by_role("main")).to_be_focused()
     a.becomes("idle", seen=False)

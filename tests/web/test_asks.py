@@ -96,6 +96,7 @@ def test_a_double_click_answers_one_ask(bare, board):
     expect(page.locator(".ask")).to_have_count(2)
     board.button("Allow").first.click()
     expect(page.locator(".ask")).to_have_count(1)
+    expect(board.button("Allow")).to_be_enabled()
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     b.stays("needs_input")

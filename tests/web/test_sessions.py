@@ -1,6 +1,7 @@
 """Seeing, starting and steering sessions on the page, and losing the daemon under it."""
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from support.plays import THINKING, bash, call, gate, say
@@ -122,6 +123,15 @@ def test_a_daemon_that_falls_silent_counts_as_gone(bare, board):
         board.page.clock.fast_forward(15_000)
         board.shows("connection to roost is lost")
     board.shows("Start your first agent")
+
+
+@pytest.mark.parametrize("sign", ["a tick", "being shown"])
+def test_after_a_suspend_no_stale_state_is_shown(bare, board, sign):
+    board.stop_the_clock()
+    with bare.frozen(bare.daemon_pid()):
+        board.page.clock.set_system_time(board.page.evaluate("Date.now() / 1000") + 3600)  # and no timer has run
+        board.page.clock.run_for(1000) if sign == "a tick" else board.set_hidden(False)
+        assert board.page.get_by_text("connection to roost is lost").is_visible()
 
 
 def test_a_revoked_page_asks_for_the_token(bare, board):

@@ -1,6 +1,7 @@
 // The frame around every page.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { announcement } from "./attention";
+import * as focus from "./focus";
 import { asks, link, yours } from "./live";
 import { Feed } from "./pages/Feed";
 import { NewSession } from "./pages/NewSession";
@@ -21,6 +22,7 @@ export function App() {
   const state = link.value;
   // A screen reader learns of a new page only when the focus moves to it.
   useLayoutEffect(() => main.current?.focus(), [page, name]);
+  useLayoutEffect(() => void (state === "live" && focus.restore()), [state]);
   return (
     <div class="app" data-link={state} data-in-session={String(page === "sessions" && !!name)}>
       <header class="bar">

@@ -6,6 +6,8 @@ export class Refusal extends Error {
     readonly code: string,
     message: string,
     readonly hint: string,
+    /** Whether it tells only of the connection or the daemon, and nothing of what was asked for. */
+    readonly isOutage: boolean,
   ) {
     super(message);
   }
@@ -18,11 +20,11 @@ export async function call<T>(method: string, path: string, body?: object): Prom
     response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
     json = await response.json();
   } catch {
-    throw new Refusal("unreachable", "roost did not answer", "Check what was done, then try again.");
+    throw new Refusal("unreachable", "roost did not answer", "Check what was done, then try again.", true);
   }
   if (response.ok) return json as T;
   const { code, message, hint } = (json as Failure).error;
-  throw new Refusal(code, message, hint);
+  throw new Refusal(code, message, hint, response.status >= 500);
 }
 
 export const post = <T>(path: string, body: object = {}) => call<T>("POST", path, body);

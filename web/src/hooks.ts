@@ -17,7 +17,8 @@ export function useFetched<T>(path: string, ...causes: unknown[]) {
       queue.next = null;
       await call<T>("GET", wanted).then(
         (data) => setResult({ data }),
-        (problem: Refusal) => setResult({ problem }),
+        // What is drawn from the data may hold something half written.
+        (problem: Refusal) => setResult(({ data }) => ({ data: problem.isOutage ? data : undefined, problem })),
       );
     }
     queue.isRunning = false;

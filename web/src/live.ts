@@ -21,6 +21,8 @@ export const lastEventOf = signal(new Map<string, number>());
 
 let clockOffset = 0;
 let failures = 0;
+/** Gives up on the open socket if it has been silent for too long by the wall clock. */
+let checkSilence: (() => void) | null = null;
 
 function merged<T>(keys: string[], old: T[], changed: T[], key: (item: T) => string): T[] {
   const known = new Map([...old, ...changed].map((item) => [key(item), item]));
@@ -52,7 +54,13 @@ function tick() {
 function connect() {
   const socket = openSocket("/board/overview");
   let silence = setTimeout(giveUp, SILENCE_LIMIT);
+  // Timers stand still while the machine is suspended.
+  let heardAt = Date.now();
+  const isOverdue = () => Date.now() - heardAt > SILENCE_LIMIT;
+  checkSilence = () => isOverdue() && giveUp();
   socket.onmessage = ({ data }) => {
+    if (isOverdue()) return giveUp(); // It may have been sent before the suspend.
+    heardAt = Date.now();
     failures = 0;
     clearTimeout(silence);
     silence = setTimeout(giveUp, SILENCE_LIMIT);
@@ -62,7 +70,7 @@ function connect() {
 
   function giveUp() {
     clearTimeout(silence);
-    socket.onmessage = socket.onclose = null;
+    checkSilence = socket.onmessage = socket.onclose = null;
     socket.close();
     if (link.value === "live" || (link.value === "connecting" && failures)) link.value = "lost";
     // A socket does not say why it was refused.
@@ -75,5 +83,9 @@ function connect() {
 
 export function start() {
   connect();
-  setInterval(tick, 1000);
+  setInterval(() => {
+    checkSilence?.();
+    tick();
+  }, 1000);
+  document.addEventListener("visibilitychange", () => checkSilence?.());
 }

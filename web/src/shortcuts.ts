@@ -1,5 +1,6 @@
 // Single keys, wherever the person is not typing.
 import { signal } from "@preact/signals";
+import { isWriting } from "./focus";
 import { link, yours } from "./live";
 import { usesShortcuts } from "./preferences";
 import { go, route, sessionLink } from "./route";
@@ -34,7 +35,7 @@ export const SHORTCUTS: Record<string, [string, () => void]> = {
 
 export function start() {
   addEventListener("keydown", (event) => {
-    const isTyping = (event.target as Element).closest("input, textarea, select, dialog");
+    const isTyping = isWriting() || (event.target as Element).closest("input, textarea, select, dialog");
     const action = Object.hasOwn(SHORTCUTS, event.key) && SHORTCUTS[event.key]![1];
     if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     if (!usesShortcuts.value || link.value !== "live") return;

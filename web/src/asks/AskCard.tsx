@@ -4,6 +4,7 @@ import { type Refusal, post } from "../api";
 import { announcement } from "../attention";
 import { useAction } from "../hooks";
 import { Icon } from "../parts/Icon";
+import { KeptForm } from "../parts/KeptForm";
 import { Field, submitted } from "../parts/Layout";
 import { Markdown } from "../parts/Markdown";
 import { Problem, toast } from "../parts/Problem";
@@ -13,6 +14,7 @@ import { sessionLink } from "../route";
 import type { Ask } from "../views";
 import { inert, label, oneLine } from "../words";
 import { Fields, fieldValues } from "./Fields";
+import { useSteady } from "./guard";
 import { Questions, choices } from "./Questions";
 
 const VERBS: Record<string, [yes: string, no: string]> = {
@@ -24,10 +26,15 @@ const VERBS: Record<string, [yes: string, no: string]> = {
   dialog: ["Choose", "Close"],
 };
 
+/** The asks whose note is open, so that it is there after a look elsewhere. */
+const explained = new Set<string>();
+
 export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   const { run, isBusy, problem } = useAction();
-  const [isExplaining, setExplaining] = useState(false);
+  const [isExplaining, setExplaining] = useState(explained.has(ask.id));
+  const wantsFocus = useRef(false);
   const card = useRef<HTMLElement>(null);
+  const isSteady = useSteady(card, ask);
   const id = useId();
   const [yes, no] = VERBS[ask.kind] ?? VERBS.permission!;
   const offers = (verb: Ask["answers"][number]) => ask.answers.includes(verb);
@@ -41,6 +48,7 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   }, []);
 
   const answer = (body: object) =>
+    isSteady &&
     run(async () => {
       try {
         await post(`/v1/asks/${encodeURIComponent(ask.id)}/answer`, body);
@@ -57,6 +65,16 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   const explain = submitted((text, form) =>
     answer({ answer: "deny", message: text("message"), stop: form.has("stop") }),
   );
+  function toggleNote() {
+    if (!explained.delete(ask.id)) explained.add(ask.id);
+    wantsFocus.current = !isExplaining;
+    setExplaining(!isExplaining);
+  }
+  function focusOnce(note: HTMLElement | null) {
+    if (!note || !wantsFocus.current) return;
+    wantsFocus.current = false;
+    note.focus();
+  }
 
   return (
     <article class="ask" ref={card} aria-labelledby={id} aria-busy={isBusy} tabIndex={-1} data-row={isInFeed}>
@@ -71,7 +89,7 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
           <Age since={ask.since} />
         </span>
       </header>
-      <form onSubmit={accept} onClickCapture={ignoreSecondClick}>
+      <KeptForm draft={`answer ${ask.id}`} onSubmit={accept} onClickCapture={ignoreSecondClick}>
         <Detail ask={ask} />
         {offers("choice") && <Questions questions={ask.questions} />}
         {offers("allow") && ask.form && <Fields schema={ask.form} />}
@@ -85,24 +103,28 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
           </Field>
         )}
         <div class="actions">
-          {(offers("allow") || offers("choice")) && <button class="primary">{yes}</button>}
+          {(offers("allow") || offers("choice")) && (
+            <button class="primary" aria-disabled={!isSteady}>
+              {yes}
+            </button>
+          )}
           {offers("always") && (
-            <button type="button" aria-describedby={`${id}-always`} onClick={() => answer({ answer: "always" })}>
+            <button
+              type="button"
+              aria-disabled={!isSteady}
+              aria-describedby={`${id}-always`}
+              onClick={() => answer({ answer: "always" })}
+            >
               Always allow
             </button>
           )}
           {offers("deny") && (
-            <button type="button" onClick={() => answer({ answer: "deny" })}>
+            <button type="button" aria-disabled={!isSteady} onClick={() => answer({ answer: "deny" })}>
               {no}
             </button>
           )}
           {offers("deny") && canExplain && (
-            <button
-              type="button"
-              class="quiet"
-              aria-expanded={isExplaining}
-              onClick={() => setExplaining(!isExplaining)}
-            >
+            <button type="button" class="quiet" aria-expanded={isExplaining} onClick={toggleNote}>
               {no} with a note…
             </button>
           )}
@@ -112,28 +134,26 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
             Always allows {inert(ask.always.join("; "))}.
           </p>
         )}
-      </form>
+      </KeptForm>
       {isExplaining && (
-        <form onSubmit={explain}>
+        <KeptForm draft={`note ${ask.id}`} onSubmit={explain}>
           <Field title="What should it do instead?">
             <textarea name="message" rows={2} ref={focusOnce} />
           </Field>
           <div class="actions">
-            <button>{no} and send</button>
+            <button aria-disabled={!isSteady}>{no} and send</button>
             <label class="check">
               <input type="checkbox" name="stop" /> Also end the turn
             </label>
           </div>
-        </form>
+        </KeptForm>
       )}
       <Problem of={problem} />
     </article>
   );
 }
 
-const focusOnce = (element: HTMLElement | null) => void element?.focus();
-
-/** By the second half of a double click, the next ask may have moved under the pointer. */
+/** A slow double click can outlast the guard on the ask that has moved under the pointer. */
 function ignoreSecondClick(event: MouseEvent) {
   if (event.detail < 2 || !(event.target as Element).closest(".actions")) return;
   event.preventDefault();

@@ -2,6 +2,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sessionPath } from "../api";
 import { AskCard } from "../asks/AskCard";
+import { noticeMoves } from "../asks/guard";
 import { useFetched } from "../hooks";
 import { asks, lastEventOf } from "../live";
 import { Icon } from "../parts/Icon";
@@ -42,6 +43,7 @@ export function Conversation({ session }: { session: Session }) {
     const ask = log.current!.querySelector<HTMLElement>(".ask");
     log.current!.scrollTop = ask ? ask.offsetTop - NEAR_THE_END : log.current!.scrollHeight;
     placedAt.current = log.current!.scrollTop;
+    noticeMoves();
   }, [turns.data, outbox.data, session.asks.join(), session.state]);
   function noteScroll() {
     const { scrollTop, scrollHeight, clientHeight } = log.current!;

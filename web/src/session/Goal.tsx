@@ -2,6 +2,7 @@
 import { post, sessionPath } from "../api";
 import { useAction, useFetched } from "../hooks";
 import { Condition, ConditionFields, LastCheck, condition } from "../parts/Condition";
+import { KeptForm, forget } from "../parts/KeptForm";
 import { Facts, Field, Sheet, submitted } from "../parts/Layout";
 import { Problem } from "../parts/Problem";
 import { Age, Status } from "../parts/Status";
@@ -86,10 +87,10 @@ function NewGoal({ path }: { path: string }) {
   const start = submitted((field, form) => {
     const minutes = number(field("minutes"));
     const limits = { max: number(field("max")), time_limit: minutes && minutes * 60 };
-    run(() => post(path, { text: field("text") ?? "", ...condition(form), ...limits }));
+    run(() => post(path, { text: field("text") ?? "", ...condition(form), ...limits }).then(() => forget(path)));
   });
   return (
-    <form onSubmit={start} aria-busy={isBusy}>
+    <KeptForm draft={path} onSubmit={start} aria-busy={isBusy}>
       <div>
         <h2 class="lead">New goal</h2>
         <p class="note">roost keeps the agent going until there is evidence that it is done.</p>
@@ -110,6 +111,6 @@ function NewGoal({ path }: { path: string }) {
       <div class="actions">
         <button class="primary">Start goal</button>
       </div>
-    </form>
+    </KeptForm>
   );
 }

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { post } from "../api";
 import { useAction } from "../hooks";
 import { Condition, LastCheck } from "../parts/Condition";
+import { KeptForm } from "../parts/KeptForm";
 import { Facts, Field, submitted } from "../parts/Layout";
 import { Markdown } from "../parts/Markdown";
 import { Problem } from "../parts/Problem";
@@ -54,11 +55,16 @@ function Body({ task }: { task: TeamTask }) {
       <LastCheck of={task.last_check} />
       <Problem of={problem} />
       {task.state === "reported" && (
-        <form id={`follow-${task.id}`} onSubmit={submitted((field) => act("message", { text: field("text") ?? "" }))}>
+        <KeptForm
+          key={task.generation}
+          draft={`follow-up ${task.id} ${task.generation}`}
+          id={`follow-${task.id}`}
+          onSubmit={submitted((field) => act("message", { text: field("text") ?? "" }))}
+        >
           <Field title="Ask for more" note="optional">
             <textarea name="text" rows={2} required />
           </Field>
-        </form>
+        </KeptForm>
       )}
       {isActive(task) && (
         <div class="actions">

@@ -43,24 +43,28 @@ function Live({ session }: { session: Session }) {
   const isWatched = isVisible.value && link.value === "live";
 
   useEffect(() => {
-    if (!isWatched) return;
+    const opened = new Screen(frame.current!, () => fitButton.current!.focus());
+    setScreen(opened);
+    return () => opened.close();
+  }, []);
+  useEffect(() => {
+    if (!screen || !isWatched) return;
     let retry: number | undefined;
-    const opened = new Screen(frame.current!, session.name, speaksTerminal.value, {
+    screen.connect(session.name, {
       onWindow: setWindow,
-      onLeave: () => fitButton.current!.focus(),
       onEnd(reason) {
         setWindow(undefined);
         setEnding(reason);
         retry = setTimeout(() => setAttempt(attempt + 1), RETRY_AFTER);
       },
     });
-    setScreen(opened);
     return () => {
       clearTimeout(retry);
       setWindow(undefined);
-      opened.close();
+      screen.disconnect();
     };
-  }, [isWatched, attempt, connection.value, speaksTerminal.value]);
+  }, [screen, isWatched, attempt, connection.value]);
+  useEffect(() => screen?.speak(speaksTerminal.value), [screen, speaksTerminal.value]);
   useEffect(() => screen?.fit(fitsTerminal.value), [screen, fitsTerminal.value]);
 
   const size = window && `${window.columns}×${window.rows}${window.shared ? ", shared with another viewer" : ""}`;

@@ -4,32 +4,30 @@ import { openSocket } from "../api";
 import "./adopted-style";
 
 export type Window = { columns: number; rows: number; shared: boolean };
-type Listeners = { onWindow: (window: Window) => void; onEnd: (reason: string) => void; onLeave: () => void };
+type Listeners = { onWindow: (window: Window) => void; onEnd: (reason: string) => void };
 
 const FONT = { smallest: 10, usual: 13, largest: 15, onPhones: 12 };
 // A long paste goes in pieces, well under the daemon's limit on a frame.
 const LARGEST_FRAME = 64 * 1024;
+const RESET = "\x1bc";
 const THEME = { background: "#141311", foreground: "#e8e4dc", cursor: "#f5b13d", selectionBackground: "#55503f" };
 
 export class Screen {
   private terminal: Terminal;
-  private socket: WebSocket;
+  private socket?: WebSocket;
   private resizing = new ResizeObserver(() => this.arrange());
   private window?: Window;
   private wantsFit = false;
 
   constructor(
     private frame: HTMLElement,
-    name: string,
-    screenReaderMode: boolean,
-    { onWindow, onEnd, onLeave }: Listeners,
+    onLeave: () => void,
   ) {
     const terminal = (this.terminal = new Terminal({
       fontFamily: getComputedStyle(frame).fontFamily,
       theme: THEME,
       minimumContrastRatio: 4.5,
       scrollback: 0, // tmux has it
-      screenReaderMode,
       macOptionClickForcesSelection: true,
       linkHandler: { activate() {} }, // An agent's hyperlink can show one address and lead to another.
     }));
@@ -43,24 +41,40 @@ export class Screen {
       if (event.type === "keydown") leaves ? onLeave() : this.type("\n");
       return false;
     });
+    this.resizing.observe(frame);
+  }
 
-    this.socket = openSocket(`/board/terminal/${encodeURIComponent(name)}`);
-    this.socket.binaryType = "arraybuffer";
-    this.socket.onclose = ({ reason }) => onEnd(reason);
-    this.socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
+  /** The terminal outlasts its connections, and so keeps the focus. */
+  connect(name: string, { onWindow, onEnd }: Listeners) {
+    const { terminal } = this;
+    const socket = (this.socket = openSocket(`/board/terminal/${encodeURIComponent(name)}`));
+    terminal.write(RESET);
+    socket.binaryType = "arraybuffer";
+    socket.onclose = ({ reason }) => onEnd(reason);
+    socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
       if (typeof data !== "string")
-        return terminal.write(new Uint8Array(data), () => this.note({ drawn: data.byteLength }));
+        return terminal.write(new Uint8Array(data), () => note(socket, { drawn: data.byteLength }));
       const window: Window = (this.window = JSON.parse(data));
       terminal.resize(window.columns, window.rows + 1);
       this.arrange();
       onWindow(window);
     };
-    this.resizing.observe(frame);
+  }
+
+  disconnect() {
+    if (!this.socket) return;
+    this.socket.onclose = this.socket.onmessage = null;
+    this.socket.close();
+    this.socket = this.window = undefined;
+  }
+
+  speak(isWanted: boolean) {
+    this.terminal.options.screenReaderMode = isWanted;
   }
 
   type(keys: string) {
     const bytes = new TextEncoder().encode(keys);
-    for (let at = 0; at < bytes.length && this.socket.readyState === WebSocket.OPEN; at += LARGEST_FRAME) {
+    for (let at = 0; at < bytes.length && this.socket?.readyState === WebSocket.OPEN; at += LARGEST_FRAME) {
       this.socket.send(bytes.subarray(at, at + LARGEST_FRAME));
     }
   }
@@ -72,13 +86,8 @@ export class Screen {
 
   close() {
     this.resizing.disconnect();
-    this.socket.onclose = this.socket.onmessage = null;
-    this.socket.close();
+    this.disconnect();
     this.terminal.dispose();
-  }
-
-  private note(note: object) {
-    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(note));
   }
 
   private cellAt(fontSize: number) {
@@ -93,7 +102,9 @@ export class Screen {
     if (!this.window || !width) return;
     const { columns, rows, shared } = this.window;
     let cell = this.cellAt(width < 600 ? FONT.onPhones : FONT.usual);
-    this.note({ fit: this.wantsFit ? [Math.floor(width / cell.width), Math.floor(height / cell.height)] : null });
+    note(this.socket, {
+      fit: this.wantsFit ? [Math.floor(width / cell.width), Math.floor(height / cell.height)] : null,
+    });
     for (let size = FONT.largest; (!this.wantsFit || shared) && size >= FONT.smallest; size -= 0.5) {
       cell = this.cellAt(size);
       if (cell.width * columns <= width && cell.height * rows <= height) break;
@@ -104,4 +115,8 @@ export class Screen {
     style.height = `${cell.height * rows}px`;
     this.frame.scrollTop = this.frame.scrollHeight; // where agents have their prompt
   }
+}
+
+function note(socket: WebSocket | undefined, note: object) {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(note));
 }

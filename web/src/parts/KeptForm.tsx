@@ -1,0 +1,22 @@
+// A form whose fields are as they were left when it is shown again.
+import type { ComponentProps } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+const drafts = new Map<string, FormData>();
+
+export const forget = (draft: string) => drafts.delete(draft);
+
+/** `draft` names what is being filled in, such as one ask's answer. */
+export function KeptForm({ draft, ...rest }: { draft: string } & ComponentProps<"form">) {
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => {
+    const kept = drafts.get(draft);
+    if (!kept) return;
+    for (const field of form.current!.querySelectorAll<HTMLInputElement>("[name]")) {
+      const values = kept.getAll(field.name);
+      if (field.type === "checkbox" || field.type === "radio") field.checked = values.includes(field.value);
+      else if (values.length) field.value = String(values[0]);
+    }
+  }, [draft]);
+  return <form {...rest} ref={form} onInput={() => drafts.set(draft, new FormData(form.current!))} />;
+}
