@@ -1,5 +1,7 @@
 """Attaching, from inside a tmux of the person's own."""
 
+import re
+
 from support.plays import bash, call, say
 from support.world import until
 
@@ -66,3 +68,14 @@ def test_next_goes_to_whoever_has_waited_longest(w):
     assert [session["name"] for session in w.json("ls")] == ["early", "late", "resting"]
     assert w.roost("status-line").stdout == "2 need you, 1 idle\n"
     w.terminal("next").sees("roost: early ")
+
+
+def test_tmux_has_no_prefix_and_no_menu_that_switches_or_kills(w):
+    a = w.claude()
+    w.claude("b")
+    terminal = w.terminal("attach", "a")
+    terminal.sees("Ctrl-Q")
+    terminal.keys("C-b", ")", "meant for a")
+    a.sees("meant for a")
+    bound = a.tmux("list-keys", "-T", "root")
+    assert re.findall(r"\S+Status\S*|display-menu|switch-client", bound) == []

@@ -1,5 +1,6 @@
 """The live terminal: typing, being attached, sizes, floods and slow viewers."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -64,10 +65,7 @@ def test_a_person_at_it_is_attached_and_so_sees_a_subagents_prompt(w, visit):
     a.stays("needs_input", attached=True)
     board.button("Enter").tap()
     a.made("made")
-    page.evaluate(
-        """Object.defineProperty(document, "hidden", {value: true});
-        document.dispatchEvent(new Event("visibilitychange"))"""
-    )
+    board.set_hidden(True)
     until(lambda: not a["attached"])
 
 
@@ -93,6 +91,41 @@ def test_it_resizes_the_window_only_when_asked_and_alone_and_gives_it_back(bare,
     board.open("")
     until(lambda: viewers(a) == 1)
     throughout(lambda: size(a) == "100×29", lambda: size(a))
+
+
+@contextlib.contextmanager
+def fitted(world, agent):
+    with socket_to(world, agent.name) as phone:
+        phone.send(json.dumps({"fit": [50, 30]}))
+        until(lambda: size(agent) == "50×30", lambda: size(agent))
+        yield phone
+
+
+def test_the_size_comes_back_once_nobody_wishes_for_another(bare):
+    a = stand_in(bare)
+    with fitted(bare, a) as phone, socket_to(bare, "a"), socket_to(bare, "a"):
+        until(lambda: viewers(a) == 3)
+        throughout(lambda: size(a) == "50×30", lambda: size(a))
+        phone.close()
+        until(lambda: size(a) == "140×45", lambda: size(a))
+    until(lambda: (size(a), viewers(a)) == ("140×45", 0), lambda: size(a))
+
+
+def test_the_size_comes_back_after_connections_that_overlap(bare):
+    a = stand_in(bare)
+    with fitted(bare, a) as old, socket_to(bare, "a") as new:
+        new.send(json.dumps({"fit": [60, 30]}))
+        until(lambda: viewers(a) == 2)
+        old.close()
+        until(lambda: size(a) == "60×30", lambda: size(a))
+    until(lambda: size(a) == "140×45", lambda: size(a))
+
+
+def test_the_size_comes_back_with_no_daemon(bare):
+    a = stand_in(bare)
+    with fitted(bare, a):
+        bare.kill_daemon()
+        until(lambda: size(a) == "140×45", lambda: size(a))
 
 
 def test_a_flood_freezes_nothing_and_a_viewer_that_falls_behind_is_dropped(bare, board):

@@ -12,6 +12,7 @@ from roost.system.tmux import Tmux, TmuxError
 
 CHUNK = 65_536
 STATUS_LINES = 1
+VIEWER_FLAG = "ignore-size"
 
 
 class Size(NamedTuple):
@@ -19,23 +20,39 @@ class Size(NamedTuple):
     rows: int
 
 
+class Loan(NamedTuple):
+    """Kept in the window's options, so that it outlasts the viewer and the daemon. tmux.conf reads them too."""
+
+    own_size: Size
+    borrower: int  # the process of the client that wishes for another size, or 0
+
+
+class Window(NamedTuple):
+    size: Size
+    clients: set[int]
+    has_terminal: bool  # a client that is no viewer, and so decides the size
+    loan: Loan | None
+
+
 class Viewer:
     """It takes the window's size and has no say in it, except by `arrange` while it is alone."""
 
     def __init__(self, tmux: Tmux, launch: str) -> None:
         self._tmux, self._launch = tmux, launch
-        self._borrowed_from: Size | None = None
+        self._run, self._target = tmux._run, f"={launch}:"
         self._client: asyncio.subprocess.Process | None = None
 
     async def __aenter__(self) -> Self:
-        size, _ = await self._look()
+        window = await self._look()
+        # This client brings the borrowed size along, even if the loan has ended by the time that it attaches.
+        renewal = [";", *self._recording(window.loan)] if window.loan else []
         self._terminal, theirs = os.openpty()
         try:
             os.set_blocking(self._terminal, False)
-            self._take(size)
+            self._take(window.size)
             self._client = await asyncio.create_subprocess_exec(
                 *self._tmux.attach_command(self._launch),
-                *("-f", "ignore-size"),
+                *("-f", VIEWER_FLAG, *renewal),
                 stdin=theirs,
                 stdout=theirs,
                 stderr=theirs,
@@ -54,10 +71,12 @@ class Viewer:
         os.close(self._terminal)
         if self._client:
             await self._client.wait()
-        if self._borrowed_from:
-            with contextlib.suppress(TmuxError):
-                if not (await self._look())[1]:
-                    await self._tmux.resize(self._launch, *self._borrowed_from)
+        with contextlib.suppress(TmuxError):
+            await self._run("set-hook", "-R", "-t", self._target, "client-detached")  # in case the kill ran no hook
+            # The viewers that stay look at the window only when something is drawn.
+            for client in (await self._run("list-clients", "-t", self._target, "-F", "#{client_name}")).split():
+                with contextlib.suppress(TmuxError):
+                    await self._run("refresh-client", "-t", client)
 
     async def read(self) -> bytes:
         """What tmux draws next, or nothing once it has let go."""
@@ -76,21 +95,49 @@ class Viewer:
                 keys = keys[os.write(self._terminal, keys) :]
 
     async def arrange(self, wish: Size | None) -> tuple[Size, bool]:
-        """Follow the window, or resize it if nobody else looks. Returns its size, and whether it is shared."""
-        size, is_shared = await self._look()
-        wanted = size if is_shared else wish or self._borrowed_from or size
-        self._take(wanted)
-        if wanted != size:
-            self._borrowed_from = self._borrowed_from or size
-            await self._tmux.resize(self._launch, *wanted)
-        if not wish and not is_shared:
-            self._borrowed_from = None
-        return wanted, is_shared
+        """Follow the window, resize it if nobody else looks, or give its size back if nobody wishes for another.
 
-    async def _look(self) -> tuple[Size, bool]:
+        Returns its size, and whether it is shared.
+        """
+        window, me = await self._look(), self._client.pid if self._client else 0
+        others = window.clients - {me}
+        if me not in window.clients or window.has_terminal:
+            self._take(window.size)
+            return window.size, bool(others)
+        loan: Loan | None
+        if wish and not others:
+            wanted, loan = wish, Loan(window.loan.own_size if window.loan else window.size, me)
+        elif window.loan and window.loan.borrower not in (window.clients if wish else others):
+            # It is kept while other viewers, whose terminals tmux would follow, may still have the borrowed size.
+            wanted, loan = window.loan.own_size, Loan(window.loan.own_size, 0) if others else None
+        else:
+            wanted, loan = window.size, window.loan
+        if loan and loan != window.loan:
+            await self._run(*self._recording(loan))
+        self._take(wanted)
+        if wanted != window.size:
+            await self._tmux.resize(self._launch, *wanted)
+        if window.loan and not loan:
+            await self._run("set-option", "-wu", "-t", self._target, "@own_columns")
+        return wanted, bool(others)
+
+    async def _look(self) -> Window:
+        loan = ["display", "-p", "-t", self._target, "#{?@own_columns,#{@own_columns} #{@own_rows} #{@borrower},}"]
+        printed = await self._run(*loan, ";", "list-clients", "-t", self._target, "-F", "#{client_flags}")
+        recorded, *flags = printed.splitlines()
+        numbers = [int(word) for word in recorded.split()]
         columns, rows, clients = await self._tmux.window(self._launch)
-        own = self._client.pid if self._client else None
-        return Size(columns, rows), any(client != own for client in clients)
+        return Window(
+            Size(columns, rows),
+            set(clients),
+            has_terminal=any(VIEWER_FLAG not in each for each in flags),
+            loan=Loan(Size(*numbers[:2]), numbers[2]) if numbers else None,
+        )
+
+    def _recording(self, loan: Loan) -> list[str]:
+        values = {"@borrower": loan.borrower, "@own_rows": loan.own_size.rows, "@own_columns": loan.own_size.columns}
+        setting = (";", "set-option", "-w", "-t", self._target)
+        return [word for name, value in values.items() for word in (*setting, name, str(value))][1:]
 
     def _take(self, size: Size) -> None:
         wanted = (size.rows + STATUS_LINES, size.columns)
