@@ -94,3 +94,14 @@ def test_a_shell_that_an_interrupt_is_ending_is_not_background_work():
     assert script.end("interrupted", has_shells=True).state == "working"
     assert script.hear(*script.activity("resting")).wait(0.3).state == "idle/interrupted"
     assert script.begin().end("interrupted", has_shells=True).wait(2).state == "background/shell"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pasted_notification_is_typing_whether_its_hook_or_its_record_comes_first(order):
+    text, claude = "<task-notification>pasted", agents.AGENTS["claude"]
+    hook = {"hook_event_name": "UserPromptSubmit", "prompt_id": "turn-1", "prompt": text}
+    record = {"type": "user", "promptId": "turn-1", "origin": {"kind": "human"}}
+    record["message"] = {"content": [{"type": "text", "text": text}]}
+    heard = [s.Evidence(0, s.Source.HOOK, hook), s.Evidence(0, s.Source.TRANSCRIPT, record)][::order]
+    a = Script().post("one").deliver("one").hear(*(signal for each in heard for signal in claude.read(each)))
+    assert [prompt.origin for prompt in a.facts.turn.prompts] == ["message", "typed"]

@@ -205,7 +205,9 @@ def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     is_expected = facts.expected is not None and facts.expected.typed.fingerprint == mark
     is_expected = is_expected and facts.expected is not None and at >= facts.expected.at - REST_HOLDS
     known = any(prompt.fingerprint == mark for prompt in turn.prompts)
-    if signal.recorded and turn.prompts and (known or s.Source.HOOK in facts.words):
+    # The record can be read before the hook, which alone would take a pasted notification for the agent's own.
+    is_left_to_hook = s.Source.HOOK in facts.words and not (signal.is_notification and signal.by_person)
+    if signal.recorded and turn.prompts and (known or is_left_to_hook):
         taken = (_as_recorded(p, signal) if p.fingerprint == mark else p for p in turn.prompts)
         _update(facts, replace(turn, prompts=tuple(taken)))
         return
@@ -238,7 +240,7 @@ def _as_recorded(prompt: Prompt, record: s.Prompted) -> Prompt:
 
 def _origin(facts: Facts, turn: Turn, signal: s.Prompted, at: float) -> Origin:
     if signal.is_notification:
-        return "notification"
+        return "typed" if signal.recorded and signal.by_person else "notification"
     if not turn.by_person and not turn.prompts:
         for work in (task.work for task in facts.tasks if task.work.prompt is not None):
             due = at if work.due is None else work.due

@@ -99,8 +99,12 @@ def _of_main_agent(event: str | None, data: Json) -> list[s.Signal]:
     return []
 
 
+def has_envelope(text: str) -> bool:
+    return _ENVELOPE.match(text) is not None
+
+
 def prompted(key: str | None, text: str, *, recorded: bool) -> list[s.Signal]:
-    is_notification = _ENVELOPE.match(text) is not None
+    is_notification = has_envelope(text)
     ended = _FINISHED_TASK.findall(text) if is_notification else []
     return [s.Prompted(key, text, is_notification, recorded), *map(s.WorkEnded, ended)]
 

@@ -86,7 +86,7 @@ def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
     if not text or text.startswith(_NOT_PROMPTS):
         return []
     return (
-        [s.Prompted(key, text, recorded=True, by_person=True)]
+        [s.Prompted(key, text, hooks.has_envelope(text), recorded=True, by_person=True)]
         if is_a_persons
         else hooks.prompted(key, text, recorded=True)
     )
