@@ -82,4 +82,4 @@ class _Gate:
         app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
         async with server.session_manager.run():
             ready.set_result(app)
-            await self._runtime.stopping.wait()
+            await asyncio.Event().wait()  # until it is cancelled, which is after the port has closed
