@@ -5,12 +5,13 @@ from typing import Literal
 
 from roost.errors import RoostError
 
-Right = Literal["observe", "start", "drive", "link", "aim", "report", "answer", "administer"]
+Right = Literal["observe", "start", "prompt", "drive", "link", "aim", "report", "answer", "administer"]
 Reach = Literal["any", "started", "itself", "family", "none"]
 
 SESSIONS_MAY: dict[Right, Reach] = {
     "observe": "any",
     "start": "any",
+    "prompt": "started",
     "drive": "started",
     "link": "family",
     "aim": "family",
@@ -18,23 +19,33 @@ SESSIONS_MAY: dict[Right, Reach] = {
     "answer": "none",
     "administer": "none",
 }
+# On the session that was shared with them, and on no other.
+COLLABORATORS_MAY: tuple[Right, ...] = ("observe", "prompt")
+COLLABORATOR = "collaborator:"
 
 
 @dataclass(frozen=True)
 class Caller:
-    """The owner, or the session whose launch token came with the call."""
+    """The owner, a collaborator, or the session whose launch token came with the call."""
 
     session: str | None = None  # its id
     name: str = "owner"
     via: str = "api"
+    shared: str | None = None  # of a collaborator: the id of the session that the owner shared
+
+    @property
+    def is_owner(self) -> bool:
+        return self.session is None and self.shared is None
 
     @property
     def label(self) -> str:
-        return f"session:{self.name}" if self.session else "owner"
+        return f"session:{self.name}" if self.session else COLLABORATOR + self.name if self.shared else "owner"
 
 
 def allows(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> bool:
     """Whether the caller has the right over a session. Its lineage is its ancestors' ids, then its own."""
+    if caller.shared:
+        return right in COLLABORATORS_MAY and lineage[-1:] == (caller.shared,)
     reach = SESSIONS_MAY[right] if caller.session else "any"
     reached = {"started": lineage[:-1], "itself": lineage[-1:], "family": lineage, "none": ()}
     return reach == "any" or caller.session in reached[reach]
@@ -43,6 +54,8 @@ def allows(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> bool:
 def require(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> None:
     if allows(caller, right, lineage):
         return
+    if caller.shared:
+        raise RoostError("forbidden", "only the owner can do that", "A collaborator may send prompts.")
     if SESSIONS_MAY[right] in ("started", "family"):
         message = "an agent can drive only the sessions that it started"
         raise RoostError("forbidden", message, "Start one with `roost new`.")

@@ -21,7 +21,7 @@ ENDED_LISTED = 20
 
 
 def send(ctx: Context, name: str, text: str, *, key: str | None = None, is_command: bool = False) -> views.Message:
-    session, records = ctx.session(name, "drive"), ctx.ledger.records
+    session, records = ctx.session(name, "prompt"), ctx.ledger.records
     text = outbox.checked(text, is_command)
     agent = agents.of(session.spec.agent, session.spec.description)
     agent.require("commands" if is_command else "send")

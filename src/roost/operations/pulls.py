@@ -96,7 +96,7 @@ def mark_shown(ctx: Context, session: Session, shown: Sequence[PullSummary]) -> 
 
 
 def offer_token(ctx: Context, env: Env) -> None:
-    if env is not None and ctx.caller.session is None:
+    if env is not None and ctx.caller.is_owner:
         ctx.runtime.pulls.github.tokens.offer(env)
 
 

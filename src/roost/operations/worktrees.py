@@ -45,7 +45,7 @@ async def made(
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
     source = await worktrees.source(git)
     # Only the person's word lets a repository run commands, which an agent could have written there.
-    is_trusted = (trust and ctx.caller.session is None) or services.settings.current.trusts(source.repository)
+    is_trusted = (trust and ctx.caller.is_owner) or services.settings.current.trusts(source.repository)
     own = settings.of_repository(source.checkout).worktree
     git = git.at(source.checkout)
     async with ctx.runtime.arranging_worktrees:

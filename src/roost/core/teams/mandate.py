@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Literal
 
 from roost.core import nudges
+from roost.core.authority import COLLABORATOR
 from roost.core.facts import Facts, Prompt, Turn
 from roost.core.goals.goal import Goal
 from roost.core.outbox import Message, Outbox
@@ -61,6 +62,8 @@ def _bearings(turn: Turn, outbox: Outbox, owners_goal: str | None) -> Iterator[t
             yield (turn.number, index), "owner" if index == 0 and _is_a_persons(prompt, turn) else "revokes"
         elif message and (message.sender == "owner" or message.id == owners_goal):
             yield (turn.number, index), "owner"
+        elif message and message.sender.startswith(COLLABORATOR):
+            yield (turn.number, index), "revokes"
         elif message and message.carries("wake"):
             yield (turn.number, index), "wake"
     if turn.outcome == "interrupted":

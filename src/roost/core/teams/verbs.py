@@ -111,7 +111,7 @@ def checkpointed(team: Team, caller: Caller, task: Task, unfinished: Sequence[st
 
 
 def require_coordinator(team: Team, caller: Caller) -> None:
-    if caller.session not in (None, team.coordinator.id):
+    if not caller.is_owner and caller.session != team.coordinator.id:
         hint = "A worker has `roost team reply` and `roost team checkpoint`."
         raise RoostError("not_coordinator", f"only {team.coordinator.name} directs the tasks of {team.name}", hint)
 
@@ -123,7 +123,7 @@ def require_generation(task: Task, generation: int | None) -> None:
 
 
 def _require_worker(caller: Caller, task: Task) -> None:
-    if caller.session not in (None, task.worker):
+    if not caller.is_owner and caller.session != task.worker:
         raise RoostError("not_a_worker", f"task {task.id} is {task.worker_name}'s", "Only its worker speaks for it.")
     if not task.is_active:
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", "Nobody waits for it any more.")
@@ -131,7 +131,7 @@ def _require_worker(caller: Caller, task: Task) -> None:
 
 def _dispatched(team: Team, caller: Caller) -> Team:
     require_coordinator(_unclosed(team), caller)
-    if caller.session is None:
+    if caller.is_owner:
         return team
     if team.mandate.grant is None:
         hint = "Tell the person what you would delegate: their next prompt gives you the authority."
