@@ -21,6 +21,7 @@ from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
 from roost.home import Home
 from roost.settings import SettingsFile
+from roost.slack.switch import SlackSwitch
 from roost.store import database
 from roost.web.switch import Switch
 
@@ -35,10 +36,9 @@ REPLIES_SENT_WITHIN = 0.05
 class Server(uvicorn.Server):
     """uvicorn without its tick, which alone costs a quarter of a percent of a core."""
 
-    def __init__(self, runtime: Runtime, board: Switch) -> None:
-        super().__init__(
-            uvicorn.Config(app.create(runtime, board), ws="none", lifespan="off", log_config=None, access_log=False)
-        )
+    def __init__(self, runtime: Runtime, board: Switch, slack: SlackSwitch) -> None:
+        api = app.create(runtime, board, slack)
+        super().__init__(uvicorn.Config(api, ws="none", lifespan="off", log_config=None, access_log=False))
         self._runtime, self._loop = runtime, asyncio.get_running_loop()
 
     async def main_loop(self) -> None:
@@ -74,8 +74,12 @@ async def serve(home: Home) -> None:
             listener = socket.socket(socket.AF_UNIX)
             listener.bind(home.api_socket)
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
-            async with tool_port.serving(runtime), Switch(runtime) as board:
-                await Server(runtime, board).serve([listener])
+            async with (
+                tool_port.serving(runtime),
+                SlackSwitch(runtime, connection) as slack,
+                Switch(runtime, slack) as board,
+            ):
+                await Server(runtime, board, slack).serve([listener])
         finally:
             await runtime.close()
 

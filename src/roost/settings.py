@@ -56,13 +56,21 @@ def _without_nul(text: str) -> str:
 
 def _api_url(url: str) -> str:
     if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url.strip()):
-        raise ValueError("write an address such as https://github.example.com/api, with no password")
+        raise ValueError("write an address such as https://example.com/api, with no password")
     return url.strip()
+
+
+def _member_id(text: str) -> str:
+    """One in small letters must have a digit, or it would be taken from a name such as william."""
+    if not re.fullmatch(r"[UW][A-Z0-9_]+|(?i:[UW](?=.*[0-9])[A-Z0-9]+)", text.strip()):
+        raise ValueError("write a member ID such as U012AB3CD: in Slack, your profile has Copy member ID")
+    return text.strip().upper()
 
 
 REPOSITORY_FILE = ".roost.toml"
 LARGEST_REPOSITORY_FILE = 64 * 1024
 Word = Annotated[str, AfterValidator(_without_nul)]
+Folders = Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)]
 Duration = Annotated[float, BeforeValidator(_duration), Field(gt=0, allow_inf_nan=False)]
 
 
@@ -104,6 +112,12 @@ class GitHub(Table):
     bots: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
 
 
+class Slack(Table):
+    owner: Annotated[str, AfterValidator(_member_id)] | None = None
+    folders: Folders = ()
+    api_url: Annotated[str, AfterValidator(_api_url)] = "https://slack.com/api"
+
+
 class Worktree(Table):
     copied: Annotated[tuple[Word, ...], BeforeValidator(_listed)] = Field(default=(), alias="copy")
     setup: Annotated[Word, BeforeValidator(_lines)] = ""
@@ -118,11 +132,12 @@ class Repository(Table):
 class Settings(Table):
     background_limit: Duration = 45 * 60
     check_limit: Duration = 10 * 60
-    trusted_folders: Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)] = ()
+    trusted_folders: Folders = ()
     limits: Limits = Limits()
     alerts: Alerts = Alerts()
     github: GitHub = GitHub()
     web: Web = Web()
+    slack: Slack = Slack()
     profiles: dict[str, Profile] = {}
 
     def profile(self, name: str | None) -> Profile:

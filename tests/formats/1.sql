@@ -190,7 +190,36 @@ INSERT INTO "turns" VALUES('nfmcmyj6',2,100,10,'{"number":2,"started_at":1798178
 INSERT INTO "turns" VALUES('nfmcmyj6',3,100,10,'{"number":3,"started_at":1798178984.7138677,"key":"9a8de09f-4bb5-4448-9244-19ce0670c708","prompts":[{"text":"play:q","fingerprint":"756cf6e7ef1e019c615030ba7e9ff13c","origin":"message","at":1798178984.7458677,"message":"arm7ydwb","waiting":false,"mid_turn":false,"by_person":false}],"by_person":true,"outcome":null,"reported_at":null,"lapsed_at":1798178984.8658676,"ended_at":null,"unsettled":false,"answer":null,"error":null,"last_reply":"msg_efc7eba97ae1431bb5a74b226a0bebd0","input_tokens":100,"output_tokens":10}');
 CREATE INDEX tasks_by_team ON tasks (team, position);
 CREATE INDEX evidence_by_session ON evidence (session, position);
+CREATE TABLE slack_heard (
+    id TEXT PRIMARY KEY,
+    at REAL NOT NULL,
+    record TEXT  -- NULL once it has been acted on
+);
+INSERT INTO "slack_heard" VALUES('C0001/1798178985.000300',1798178985.0003,'{"id":"C0001/1798178985.000300","kind":"message","channel":"C0001","user":"U0OWNER","at":1798178985.0003,"text":"Not yet sent","ts":"1798178985.000300","thread":null,"files":[{"id":"F1","name":"a.txt"}],"action":"","inputs":{},"response_url":null}');
+CREATE TABLE slack_links (
+    id TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);
+INSERT INTO "slack_links" VALUES('k2x7ab4q','{"id":"k2x7ab4q","session":"nfmcmyj6","name":"lead","channel":"C0001","channel_name":"roost-lead","collaborators":{"U0FRIEND":"sam"},"turn":3,"thread":"1798178980.000100","heard_until":"1798178984.000200","is_ended":false}');
+CREATE TABLE slack_posts (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    link TEXT NOT NULL REFERENCES slack_links ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    record TEXT,  -- NULL while Slack has the latest version
+    ts TEXT,  -- Slack's id of the message
+    tried_at REAL,  -- set while Slack may have it without our knowing
+    UNIQUE (link, key)
+);
+INSERT INTO "slack_posts" VALUES(1,'k2x7ab4q','status','status','tr27x5ha',NULL,'1798178979.000100',NULL);
+INSERT INTO "slack_posts" VALUES(2,'k2x7ab4q','turn/3/message/0','message','32itiwqb','{"kind":"message","text":"Not yet posted","blocks":[{"type":"section"}],"thread":"1798178980.000100","target":""}',NULL,NULL);
+CREATE TABLE slack_progress (event INTEGER NOT NULL);
+INSERT INTO "slack_progress" VALUES(70);
+CREATE INDEX slack_posts_due ON slack_posts (position) WHERE record IS NOT NULL;
+CREATE INDEX slack_heard_due ON slack_heard (at) WHERE record IS NOT NULL;
 DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('slack_posts',2);
 INSERT INTO "sqlite_sequence" VALUES('events',70);
 COMMIT;
 PRAGMA user_version = 1;

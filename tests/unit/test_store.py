@@ -15,10 +15,12 @@ from roost.core.facts import Ask, Turn
 from roost.core.outbox import Message
 from roost.core.pulls.tracking import Tracking
 from roost.core.session import Session
+from roost.core.slack import Heard, Link, Post
 from roost.core.teams.tasks import Task
 from roost.core.teams.team import Team
 from roost.store import database
 from roost.store.records import Records
+from roost.store.slack import SlackRecords
 from roost.store.teams import TeamRecords
 from support.script import Script, made, raised
 
@@ -31,6 +33,9 @@ KINDS = {
     "teams": Team,
     "tasks": Task,
     "events": Event,
+    "slack_links": Link,
+    "slack_posts": Post,
+    "slack_heard": Heard,
 }
 RECORDS = {(table, "record"): kind for table, kind in KINDS.items()} | {("sessions", "pulls"): Tracking}
 FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"
@@ -95,7 +100,10 @@ def test_what_each_format_stored_opens_whole(tmp_path, format):
         assert (lead.goal.reason, lead.facts.open_asks[0].request.questions[0].text) == ("cap", "Which?")
         assert [Records(db).text(message.id) for message in lead.outbox.waiting] == ["still queued"]
         assert [task.text for task in team.active] == ["Queued behind"]
+        slack = SlackRecords(db)
+        assert [slack.post(due)[0].text for due in slack.due()] == ["Not yet posted"]
+        assert [heard.text for heard in slack.unhandled()] == ["Not yet sent"]
         for (table, column), kind in RECORDS.items():
-            for (record,) in db.execute(f"SELECT {column} FROM {table}"):
+            for (record,) in db.execute(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
                 adapter = TypeAdapter(kind)
                 assert is_within(json.loads(record), json.loads(adapter.dump_json(adapter.validate_json(record))))

@@ -12,9 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost import views
-from roost.api import asks, events, goals, messages, pulls, sessions, system, teams, web
+from roost.api import asks, events, goals, messages, pulls, sessions, slack, system, teams, web
 from roost.errors import RoostError
 from roost.operations.context import Runtime, settings_problem
+from roost.operations.slack import Switch
 from roost.operations.web import Board
 from roost.version import VERSION
 
@@ -33,6 +34,7 @@ _STATUSES = {
         "unknown_team",
         "unknown_worker",
         "unknown_task",
+        "not_linked",
     ),
     408: ("timeout",),
     413: ("message_too_large", "request_too_large"),
@@ -59,7 +61,7 @@ _STATUSES = {
 }
 
 
-def create(runtime: Runtime, board: Board) -> FastAPI:
+def create(runtime: Runtime, board: Board, bridge: Switch) -> FastAPI:
     app = FastAPI(
         title="roost",
         version=VERSION,
@@ -69,8 +71,8 @@ def create(runtime: Runtime, board: Board) -> FastAPI:
         responses={"4XX": {"model": views.Failure}},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.runtime, app.state.board = runtime, board
-    for module in (sessions, messages, asks, pulls, goals, teams, events, system, web):
+    app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
+    for module in (sessions, messages, asks, pulls, goals, teams, slack, events, system, web):
         app.include_router(module.router, prefix="/v1")
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)

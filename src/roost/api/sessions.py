@@ -1,13 +1,13 @@
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, Timeout
 from roost.core.session import Shown
 from roost.core.signals import Stated
-from roost.operations import diagnostics, sessions, starting, waits, worktrees
+from roost.operations import diagnostics, sessions, slack, starting, waits, worktrees
 from roost.views.worktrees import Diff
 
 router = APIRouter(tags=["sessions"])
@@ -30,6 +30,7 @@ class NewSession(Body):
     trust: bool = False
     prompt: str | None = None
     worktree: NewWorktree | None = Field(None, description="Work in a new worktree of the folder's repository.")
+    slack: bool = Field(False, description="Give it a Slack channel, which is made in the background.")
 
 
 class Resumption(Body):
@@ -56,10 +57,12 @@ async def list_sessions(call: Call) -> list[views.Session]:
 
 
 @router.post("/sessions", status_code=201)
-async def new_session(call: Call, body: NewSession) -> views.Session:
+async def new_session(call: Call, request: Request, body: NewSession) -> views.Session:
     """Launch an agent. Returns once it is ready or at a dialog."""
     worktree = worktrees.Wanted(**body.worktree.model_dump(by_alias=True)) if body.worktree else None
-    return await starting.start(call, **body.model_dump(exclude={"worktree"}), worktree=worktree)
+    links = await slack.links(call, request.app.state.slack, body.env) if body.slack else None
+    wish = body.model_dump(exclude={"worktree", "slack"})
+    return await starting.start(call, **wish, worktree=worktree, on_start=links.add if links else None)
 
 
 @router.get("/sessions/{name}")

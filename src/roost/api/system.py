@@ -1,9 +1,9 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call
-from roost.operations import catalogue, diagnostics
+from roost.operations import catalogue, diagnostics, slack
 
 router = APIRouter(tags=["system"])
 
@@ -29,8 +29,8 @@ async def stop_daemon(call: Call) -> views.Daemon:
 
 
 @router.post("/doctor")
-async def doctor(call: Call, body: Checkup) -> list[views.Check]:
-    return await diagnostics.doctor(call, body.env)
+async def doctor(call: Call, request: Request, body: Checkup) -> list[views.Check]:
+    return [*await diagnostics.doctor(call, body.env), *await slack.problems(call, request.app.state.slack, body.env)]
 
 
 @router.post("/agents")

@@ -74,9 +74,9 @@ def doctor(client: Client, args: Namespace) -> int:
     try:
         daemon = client.daemon_start()
         detail = f"roost {daemon['version']}, process {daemon['pid']}, in {daemon['home']}"
-        return _report([{"name": "daemon", "ok": True, "detail": detail, "hint": ""}, *client.doctor()], args)
+        return report_checks([{"name": "daemon", "ok": True, "detail": detail, "hint": ""}, *client.doctor()], args)
     except RoostError as error:
-        return _report([{"name": "daemon", "ok": False, "detail": error.message, "hint": error.hint}], args)
+        return report_checks([{"name": "daemon", "ok": False, "detail": error.message, "hint": error.hint}], args)
 
 
 def alerts_arguments(parser: ArgumentParser) -> None:
@@ -84,10 +84,10 @@ def alerts_arguments(parser: ArgumentParser) -> None:
 
 
 def alerts(client: Client, args: Namespace) -> int:
-    return _report(client.test_alerts(), args)
+    return report_checks(client.test_alerts(), args)
 
 
-def _report(checks: list[views.Check], args: Namespace) -> int:
+def report_checks(checks: list[views.Check], args: Namespace) -> int:
     if args.json:
         output.json(checks)
     else:

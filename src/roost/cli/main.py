@@ -31,6 +31,7 @@ COMMANDS = {
     "pr": ("pulls", "show, link, follow or merge a session's pull requests"),
     "goal": ("goals", "keep an agent going until there is evidence that it is done"),
     "team": ("teams", "have a coordinator delegate tasks to workers"),
+    "slack": ("slack", "run sessions from Slack channels"),
     "feed": ("asks", "list what the agents are asking"),
     "answer": ("asks", "answer an ask, or go through all that are open"),
     "interrupt": ("sessions", "end the running turn"),
@@ -52,7 +53,7 @@ COMMANDS = {
     "completion": ("diagnostics", "print the code that makes a shell complete roost's commands"),
     "demo": ("diagnostics", "watch a few agents go through the tricky cases, with no account"),
 }
-_WITH_VERBS = ("goal", "team")  # their modules list them in VERBS, and each is made like a command
+_WITH_VERBS = ("goal", "team", "slack")  # their modules list them in VERBS, and each is made like a command
 _TAKES_AGENT_ARGUMENTS = ("new", "run")
 _STATUS_OF_CODE = {"timeout": Exit.TIMED_OUT, "session_exited": Exit.EXITED}
 

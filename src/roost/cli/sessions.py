@@ -25,6 +25,7 @@ def new_arguments(parser: ArgumentParser) -> None:
     arguments.launch(parser)
     parser.add_argument("--prompt", metavar="TEXT", help="its first prompt, or - to read standard input")
     parser.add_argument("--attach", action="store_true", help="attach once it has started")
+    parser.add_argument("--slack", action="store_true", help="give it a private Slack channel")
     tree = parser.add_argument_group("worktree")
     about = "work in a new worktree of DIR's repository, on a new or existing branch (roost-NAME)"
     tree.add_argument("--worktree", nargs="?", const=True, default=False, metavar="BRANCH", help=about)
@@ -40,7 +41,8 @@ def new(client: Client, args: Namespace) -> None:
     tree = {option: getattr(args, option) for option in ("base", "copy", "setup") if getattr(args, option) is not None}
     if tree and args.worktree is False:
         raise UsageError("--base, --copy and --setup go with --worktree")
-    session = client.new(args.folder, prompt=prompt, worktree=args.worktree, **tree, **arguments.launch_options(args))
+    options = tree | arguments.launch_options(args)
+    session = client.new(args.folder, prompt=prompt, worktree=args.worktree, slack=args.slack, **options)
     name, worktree = session["name"], session["worktree"]
     if worktree and worktree["skipped_setup"]:
         command = output.one_line(worktree["skipped_setup"], 200)
@@ -51,6 +53,8 @@ def new(client: Client, args: Namespace) -> None:
         print(name)
         if worktree:
             output.say(f"Its worktree is {output.folder(session['folder'])}, on the branch {worktree['branch']}.")
+        if args.slack:
+            output.say("Its channel is on its way to your Slack. `roost slack ls` says why if it does not come.")
         step = "`roost answer`" if session["asks"] else f"`roost send {name} TEXT`"
         output.say(f"{name} {output.is_in(session)}. Next: {step} or `roost attach {name}`.")
     if args.attach:

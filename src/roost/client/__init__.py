@@ -8,6 +8,7 @@ from roost.client.asks import AskVerbs
 from roost.client.goals import GoalVerbs
 from roost.client.messages import MessageVerbs
 from roost.client.pulls import PullRequestVerbs
+from roost.client.slack import SlackVerbs
 from roost.client.system import SystemVerbs
 from roost.client.teams import TeamVerbs
 from roost.connection import Connection
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
 
-class Client(MessageVerbs, AskVerbs, PullRequestVerbs, GoalVerbs, TeamVerbs, SystemVerbs):
+class Client(MessageVerbs, AskVerbs, PullRequestVerbs, GoalVerbs, TeamVerbs, SlackVerbs, SystemVerbs):
     """Any call but `daemon_status` and `daemon_stop` starts the daemon. Failures raise `RoostError`.
 
     `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given. With `start_daemon` off,

@@ -33,13 +33,14 @@ class SessionVerbs(Verbs):
         base: str | None = None,
         copy: Sequence[str] | None = None,
         setup: str | None = None,
+        slack: bool = False,
     ) -> views.Session:
         """Launch an agent, and return once it is ready or at a dialog. `worktree` is True, or a branch's name."""
         wanted = {"base": base, "copy": [copy] if isinstance(copy, str) else copy, "setup": setup}
         if worktree is False and any(value is not None for value in wanted.values()):
             raise RoostError("bad_request", "base, copy and setup go with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
-        body = {"folder": os.path.abspath(folder), "name": name, "agent": agent, "args": list(args)}
+        body = {"folder": os.path.abspath(folder), "name": name, "agent": agent, "args": list(args), "slack": slack}
         rest = {"env": dict(self._link.env), "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree}
         session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)
         return session

@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from roost import agents, views
@@ -32,6 +32,7 @@ async def start(
     trust: bool,
     prompt: str | None,
     worktree: worktrees.Wanted | None = None,
+    on_start: Callable[[Session], object] | None = None,
 ) -> views.Session:
     """Launch an agent, and return once it is ready or at a dialog."""
     authority.require(ctx.caller, "start")
@@ -77,6 +78,8 @@ async def start(
             if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
                 ctx.ledger.remove(spec.id)
             raise
+    if on_start:
+        on_start(ctx.current(session))
     if prompt is not None:
         messages.send(ctx, name, prompt)
     return presenting.session(ctx.runtime, ctx.current(session))

@@ -4,6 +4,7 @@ import socket
 
 from roost.api import app
 from roost.api.listener import Listener
+from roost.operations import slack
 from roost.operations.context import Runtime
 from roost.operations.web import Board
 from roost.web import page, routes
@@ -15,9 +16,9 @@ LARGEST_FRAME = 1024 * 1024
 
 
 class Port(Listener):
-    def __init__(self, runtime: Runtime, token: str, board: Board) -> None:
+    def __init__(self, runtime: Runtime, token: str, board: Board, slack: slack.Switch) -> None:
         self.keys = Keys(token, runtime.services.home.path)
-        api = app.create(runtime, board)
+        api = app.create(runtime, board, slack)
         api.include_router(routes.router, include_in_schema=False)
         gate = Gate(self.keys, runtime.services.settings, page=page.create(self.keys), api=api)
         super().__init__(gate, ws="websockets-sansio", ws_max_size=LARGEST_FRAME, ws_per_message_deflate=False)

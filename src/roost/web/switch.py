@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 
 from roost import views
 from roost.errors import RoostError
+from roost.operations import slack
 from roost.operations.context import Runtime
 
 if TYPE_CHECKING:
@@ -33,7 +34,8 @@ class Saved:
 
 
 class Switch:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, slack: slack.Switch) -> None:
+        self._slack = slack
         self._runtime, self._file = runtime, Path(runtime.services.home.path, "web.json")
         self._port: Port | None = None
         self._turning = asyncio.Lock()
@@ -69,7 +71,7 @@ class Switch:
                 # Open pages go on showing their cookie to whatever has the place that the board has left.
                 token = saved.token if (address, number) == (saved.address, saved.port) else _new_token()
                 self._save(saved := Saved(token, True, address, wanted.port, number))
-                self._port = Port(self._runtime, token, self)
+                self._port = Port(self._runtime, token, self, self._slack)
                 await self._port.open(listening)
             front = f"http://{_host(address)}:{saved.port}/?token="
             one_time_url = front + self._port.keys.one_time()

@@ -84,3 +84,32 @@ CREATE TABLE evidence (
     data TEXT NOT NULL
 );
 CREATE INDEX evidence_by_session ON evidence (session, position);
+
+CREATE TABLE slack_links (
+    id TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE slack_posts (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    link TEXT NOT NULL REFERENCES slack_links ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    record TEXT,  -- NULL while Slack has the latest version
+    ts TEXT,  -- Slack's id of the message
+    tried_at REAL,  -- set while Slack may have it without our knowing
+    UNIQUE (link, key)
+);
+CREATE INDEX slack_posts_due ON slack_posts (position) WHERE record IS NOT NULL;
+
+CREATE TABLE slack_heard (
+    id TEXT PRIMARY KEY,
+    at REAL NOT NULL,
+    record TEXT  -- NULL once it has been acted on
+);
+CREATE INDEX slack_heard_due ON slack_heard (at) WHERE record IS NOT NULL;
+
+-- One row: the last of `events` that has been turned into posts.
+CREATE TABLE slack_progress (event INTEGER NOT NULL);
+INSERT INTO slack_progress VALUES (0);

@@ -1,0 +1,36 @@
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from roost import views
+from roost.api.calls import Body, Call
+from roost.operations import slack
+from roost.views.slack import SlackLink
+
+router = APIRouter(tags=["slack"])
+
+
+class Tokens(Body):
+    env: dict[str, str] | None = Field(None, description="Where to find SLACK_BOT_TOKEN and SLACK_APP_TOKEN.")
+
+
+@router.post("/slack/check")
+async def check_slack(call: Call, request: Request, body: Tokens) -> list[views.Check]:
+    """Ask Slack about the tokens and their scopes."""
+    return await slack.check(call, request.app.state.slack, body.env)
+
+
+@router.get("/slack/links")
+async def list_slack_links(call: Call, request: Request) -> list[SlackLink]:
+    return await slack.list_all(call, request.app.state.slack)
+
+
+@router.post("/sessions/{name}/slack")
+async def link_slack(call: Call, request: Request, name: str, body: Tokens) -> SlackLink:
+    """Give the session a private channel. While Slack cannot make it, `problem` says why, and roost keeps trying."""
+    return await slack.link(call, request.app.state.slack, name, body.env)
+
+
+@router.delete("/sessions/{name}/slack")
+async def unlink_slack(call: Call, request: Request, name: str) -> SlackLink:
+    """Archive the session's channel, once all that is due has been posted."""
+    return await slack.unlink(call, request.app.state.slack, name)

@@ -1,0 +1,79 @@
+"""`roost slack`."""
+
+from __future__ import annotations
+
+from roost.cli import arguments, output
+from roost.cli.arguments import Exit
+from roost.cli.diagnostics import report_checks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client
+
+VERBS = {
+    "manifest": "print the manifest from which to create the Slack app",
+    "check": "verify the settings, the tokens and their scopes",
+    "link": "give a session a private channel, or a new one in place of one that is lost",
+    "unlink": "archive a session's channel; the session runs on",
+    "ls": "list the sessions that have a channel",
+}
+
+
+def manifest_arguments(parser: ArgumentParser) -> None:
+    pass
+
+
+def manifest(client: Client, args: Namespace) -> None:
+    from roost.slack.manifest import MANIFEST
+
+    output.json(MANIFEST)
+
+
+def check(client: Client, args: Namespace) -> int:
+    return report_checks(client.slack_check(), args)
+
+
+def link_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+
+
+def link(client: Client, args: Namespace) -> int:
+    made = client.slack_link(args.name)
+    if args.json:
+        output.json(made)
+    elif made["channel"]:
+        print(f"#{made['channel_name']}")
+    if made["problem"]:
+        output.warn(made["problem"])
+    if not made["channel"]:
+        output.say("There is no channel yet. roost keeps trying, and `roost slack ls` shows when there is.")
+    return Exit.DONE if made["channel"] else Exit.ERROR
+
+
+def unlink(client: Client, args: Namespace) -> None:
+    ended = client.slack_unlink(args.name)
+    output.json(ended) if args.json else output.say(f"The channel of {args.name} is being archived.")
+
+
+def ls(client: Client, args: Namespace) -> None:
+    links = client.slack_links()
+    if args.json:
+        return output.json(links)
+    rows = [
+        (
+            link["session"],
+            f"#{link['channel_name']}" if link["channel"] else "none yet",
+            ", ".join(link["collaborators"]),
+            str(link["unposted"]),
+            output.one_line(link["problem"] or "", 300),
+        )
+        for link in links
+    ]
+    header = ("NAME", "CHANNEL", "SHARED WITH", "UNPOSTED", "PROBLEM")
+    return output.table(header, rows) if rows else output.say("No session has a channel: `roost slack link NAME`.")
+
+
+check_arguments = ls_arguments = manifest_arguments
+unlink_arguments = link_arguments

@@ -1,0 +1,29 @@
+"""The Slack bridge."""
+
+from __future__ import annotations
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from roost import views
+    from roost.views.slack import SlackLink
+
+
+class SlackVerbs(Verbs):
+    def slack_check(self) -> list[views.Check]:
+        return list(self._link.call("POST", "/slack/check", {"env": dict(self._link.env)}, patience=None))
+
+    def slack_links(self) -> list[SlackLink]:
+        return list(self._link.call("GET", "/slack/links"))
+
+    def slack_link(self, name: str) -> SlackLink:
+        """Give the session a channel. While Slack cannot make it, `problem` says why, and roost keeps trying."""
+        path, body = f"/sessions/{quoted(name)}/slack", {"env": dict(self._link.env)}
+        link: SlackLink = self._link.call("POST", path, body, patience=None)
+        return link
+
+    def slack_unlink(self, name: str) -> SlackLink:
+        link: SlackLink = self._link.call("DELETE", f"/sessions/{quoted(name)}/slack")
+        return link

@@ -1,0 +1,67 @@
+"""What the Slack bridge keeps. It is stored, so a new field needs a default."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from roost.core.signals import Json
+
+
+@dataclass(frozen=True)
+class Link:
+    """A session's channel. It outlives the session until all is posted and the channel is archived."""
+
+    id: str
+    session: str  # its id
+    name: str  # the session's
+    channel: str | None = None  # None until Slack has made it
+    channel_name: str = ""
+    collaborators: dict[str, str] = field(default_factory=dict)  # their names, by user id
+    turn: int = 0  # turns before this one have been posted
+    thread: str | None = None  # where the turn before that one was answered
+    heard_until: str = "0"  # no message up to this one can have been missed
+    is_ended: bool = False
+
+    @property
+    def wanted_name(self) -> str:
+        return "roost-" + re.sub(r"[^a-z0-9_-]", "-", self.name.lower())
+
+
+@dataclass(frozen=True)
+class Post:
+    """Something that a channel is to be given."""
+
+    kind: Literal["message", "status", "file", "reaction", "invitation"]
+    text: str = ""  # of a reaction, the emoji's name
+    blocks: tuple[Json, ...] = ()
+    thread: str | None = None
+    target: str = ""  # the message to react to, the user to invite, or the file's name
+
+
+@dataclass(frozen=True)
+class Heard:
+    """Something that a person did in Slack."""
+
+    id: str  # the same however often it is delivered
+    kind: Literal["message", "click", "command"]
+    channel: str
+    user: str
+    at: float
+    text: str = ""  # of a click, the button's value
+    ts: str = ""
+    thread: str | None = None
+    files: tuple[Json, ...] = ()
+    action: str = ""
+    inputs: Json = field(default_factory=dict)  # what was filled in above the button
+    response_url: str | None = None
+
+    @property
+    def key(self) -> str:
+        """In the outbox. It makes a second delivery the same message, and says where the answer goes."""
+        return f"slack/{self.channel}/{self.ts}/{self.thread or ''}"
+
+
+def place_of(key: str | None, link: Link) -> tuple[str, str | None] | None:
+    """The message and thread that an outbox key stands for, if it came from the link's channel."""
+    found = re.fullmatch(r"slack/(\w+)/([\d.]+)/([\d.]*)", key or "")
+    return (found[2], found[3] or None) if found and found[1] == link.channel else None

@@ -1,0 +1,117 @@
+"""Giving sessions Slack channels, and what only the bridge asks of roost."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from roost import views
+from roost.core import authority
+from roost.core.facts import Turn
+from roost.core.session import Session
+from roost.errors import RoostError
+from roost.operations import starting, worktrees
+from roost.operations.context import Context
+from roost.views.slack import SlackLink
+
+Env = Mapping[str, str] | None
+
+
+class Links(Protocol):
+    def add(self, session: Session) -> object: ...
+
+    async def link(self, session: Session) -> SlackLink: ...
+
+    def unlink(self, session: Session) -> SlackLink: ...
+
+    def listed(self) -> list[SlackLink]: ...
+
+
+class Switch(Protocol):
+    """`env` may hold tokens, which the daemon's own does not when it was started from another shell."""
+
+    async def links(self, env: Env) -> Links: ...
+
+    async def check(self, env: Env) -> list[views.Check]: ...
+
+    async def problems(self, env: Env) -> list[views.Check]: ...
+
+
+async def links(ctx: Context, switch: Switch, env: Env) -> Links:
+    authority.require(ctx.caller, "administer")
+    return await switch.links(env)
+
+
+async def link(ctx: Context, switch: Switch, name: str, env: Env) -> SlackLink:
+    return await (await links(ctx, switch, env)).link(ctx.session(name, "administer"))
+
+
+async def unlink(ctx: Context, switch: Switch, name: str) -> SlackLink:
+    return (await links(ctx, switch, None)).unlink(ctx.session(name, "administer"))
+
+
+async def list_all(ctx: Context, switch: Switch) -> list[SlackLink]:
+    return (await links(ctx, switch, None)).listed()
+
+
+async def check(ctx: Context, switch: Switch, env: Env) -> list[views.Check]:
+    authority.require(ctx.caller, "administer")
+    return await switch.check(env)
+
+
+async def problems(ctx: Context, switch: Switch, env: Env) -> list[views.Check]:
+    authority.require(ctx.caller, "observe")
+    return await switch.problems(env if ctx.caller.is_owner else None)
+
+
+async def start(
+    ctx: Context, place: str, *, name: str | None, agent: str | None, in_worktree: bool, prompt: str | None
+) -> Session:
+    """A launch from Slack has no arguments, no profile and no word on trust, since each could loosen permissions."""
+    authority.require(ctx.caller, "start")
+    settings = ctx.runtime.services.settings.valid()
+    if agent in settings.profiles:
+        raise RoostError("forbidden", f"{agent} is a profile, which Slack cannot choose", "Start it from a terminal.")
+    view = await starting.start(
+        ctx,
+        folder=_listed_folder(place, settings.slack.folders),
+        name=name,
+        agent=agent,
+        profile=None,
+        args=(),
+        env=None,
+        trust=False,
+        prompt=prompt,
+        worktree=worktrees.Wanted() if in_worktree else None,
+    )
+    return ctx.session(view["name"], "observe")
+
+
+def _listed_folder(place: str, folders: tuple[str, ...]) -> str:
+    """A path, or one that is relative to a listed folder or begins with its name."""
+    roots = [Path(folder).resolve() for folder in folders]
+    wish = Path.home() / place[2:] if place.startswith("~/") else Path(place)
+    for candidate in (*(Path(folder).parent / wish for folder in folders), *(root / wish for root in roots)):
+        if candidate.is_dir() and any(candidate.resolve().is_relative_to(root) for root in roots):
+            return str(candidate.resolve())
+    hint = f"`slack.folders` in the settings lists: {', '.join(folders) or 'nothing'}."
+    raise RoostError("bad_folder", f"{place} is not a folder that Slack may start agents in", hint)
+
+
+def turns_from(ctx: Context, name: str, number: int) -> list[Turn]:
+    turns = ctx.ledger.records.turns_from(ctx.session(name, "observe").spec.id, number)
+    return [turn for turn in turns if turn.is_real]
+
+
+async def changes(ctx: Context, gap: float) -> AsyncGenerator[None]:
+    """Yields at once, and then after anything has changed, but no sooner than `gap` after the last time."""
+    changed = asyncio.Event()
+    watching: asyncio.Future[None] = asyncio.ensure_future(ctx.ledger.until(changed.set))  # which never has a result
+    try:
+        while True:
+            await changed.wait()
+            changed.clear()
+            yield
+            await asyncio.sleep(gap)
+    finally:
+        watching.cancel()

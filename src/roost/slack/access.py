@@ -1,0 +1,81 @@
+"""Where Slack is, who the owner is, and the two tokens, which are never stored or logged."""
+
+import os
+import re
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from roost import inputs
+from roost.errors import RoostError
+from roost.settings import SettingsFile
+
+BOT, APP = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
+_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*[=:]\s*["'“”‘’]?([!-~]*?)["'“”‘’]?\s*(?:\s#.*)?""", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Access:
+    owner: str
+    api_url: str
+    source: str  # of the tokens
+    bot_token: str = field(repr=False)
+    app_token: str = field(repr=False)
+
+
+class Keyring:
+    def __init__(self, settings: SettingsFile) -> None:
+        self._settings = settings
+        self._file = Path(settings.path).with_name("slack.env")
+        self._offered = _tokens_in(os.environ)
+
+    @property
+    def owner(self) -> str | None:
+        return self._settings.refresh().slack.owner
+
+    def offer(self, env: Mapping[str, str] | None) -> None:
+        self._offered = self._with(env)
+
+    def access(self, env: Mapping[str, str] | None = None) -> Access:
+        """The file comes first, since the variables may be those of another Slack app."""
+        if (owner := self.owner) is None:
+            hint = f"Set `owner` under [slack] in {self._settings.path} to your Slack member ID."
+            raise RoostError("slack_not_set_up", "Slack is not set up", hint)
+        filed = self._filed()
+        tokens = self._with(env) | filed
+        if missing := [name for name in (BOT, APP) if name not in tokens]:
+            hint = f"Put a line such as {missing[0]}=… in {self._file}, with mode 0600, or export it."
+            raise RoostError("slack_not_set_up", f"there is no {' and no '.join(missing)}", hint)
+        if odd := [name for name, token in tokens.items() if not re.fullmatch(r"[!-~]+", token)]:
+            raise RoostError("slack_not_set_up", f"{odd[0]} holds characters that no token has", "Copy it again.")
+        source = str(self._file) if filed else "the environment"
+        return Access(owner, self._settings.current.slack.api_url.rstrip("/") + "/", source, tokens[BOT], tokens[APP])
+
+    def _with(self, env: Mapping[str, str] | None) -> dict[str, str]:
+        given = _tokens_in(env or {})
+        return given if len(given) >= max(len(self._offered), 1) else self._offered
+
+    def _filed(self) -> dict[str, str]:
+        try:
+            if (mode := self._file.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
+                message = f"{self._file} has mode {stat.S_IMODE(mode):04o}, so others could use its tokens"
+                raise RoostError("slack_not_set_up", message, f"Run: chmod 600 {self._file}")
+            text = inputs.decoded(self._file.read_bytes())
+        except FileNotFoundError:
+            return {}
+        except (OSError, UnicodeDecodeError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+            raise RoostError("slack_not_set_up", f"cannot read {self._file}: {cause}", "Mend or remove it.") from None
+        named = {}
+        for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+            if found := _LINE.fullmatch(line):
+                named[found[1].upper()] = found[2]
+            elif line and not line.startswith("#"):
+                message = f"{self._file}, line {number}: this is not NAME=VALUE"
+                raise RoostError("slack_not_set_up", message, f"It needs a line each for {BOT} and {APP}.")
+        return _tokens_in(named)
+
+
+def _tokens_in(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: token for name in (BOT, APP) if (token := env.get(name, "").strip())}

@@ -1,0 +1,179 @@
+"""An ask as a card, and a click on that card as an answer."""
+
+from collections.abc import Iterable, Iterator
+
+from roost import views
+from roost.core.facts import AskEnding
+from roost.core.signals import Answer, Json
+from roost.core.slack import Post
+from roost.core.text import short_id
+from roost.errors import RoostError
+from roost.slack import blocks, markup
+from roost.slack.markup import clipped, escaped
+
+SECTIONS = 3
+# With more, a card would pass Slack's 50 blocks or 25 buttons.
+MOST_QUESTIONS, MOST_FIELDS, MOST_BUTTONS = 10, 30, 20
+_HEADINGS = {"permission": "asks permission", "question": "has a question", "plan": "has a plan", "form": "has a form"}
+_ALLOWING = {"plan": "Approve", "form": "Submit", "trust": "Trust"}
+_DENYING = {"plan": "Reject", "form": "Decline", "question": "Decline", "dialog": "Close"}
+_ANSWERED = {"allow": "Allowed", "always": "Always allowed", "deny": "Denied", "choice": "Answered"}
+_ENDINGS: dict[AskEnding | None, str] = {
+    "terminal": "Answered in the terminal",
+    "refused": "Refused in the terminal, or interrupted",
+    "unconfirmed": "The agent went on, and nothing shows whose answer it took",
+    "withdrawn": "Withdrawn",
+    "turn_ended": "Its turn has ended",
+    "session_ended": "Its session has ended",
+    None: "No longer open",
+}
+
+
+def posts(ask: views.Ask) -> Iterator[tuple[str, Post]]:
+    """The card, and all that is asked as a file when the card cannot hold it."""
+    detail = ask["detail"][: SECTIONS * markup.SECTION]
+    parts = markup.from_markdown(detail) if ask["kind"] == "plan" else markup.as_code(detail)
+    is_cut = detail != ask["detail"] or len(parts) > SECTIONS
+    asker = f"A subagent of {ask['session']}" if ask["subagent"] else ask["session"]
+    heading = f"{asker} {_HEADINGS.get(ask['kind'], 'shows a dialog')}"
+    title = "" if ask["kind"] == "question" else clipped(ask["title"], 300)
+    is_open = bool(ask["answers"])
+    card = [blocks.section(f"{':raising_hand: ' * is_open}*{heading}*\n{title}".strip())]
+    card += map(blocks.section, parts[:SECTIONS])
+    card += [blocks.note(":warning: *This is shortened.* All of it is in the file below.")] * is_cut
+    card += (
+        _controls(ask) if is_open else [*map(_question, ask["questions"][:MOST_QUESTIONS]), blocks.note(_ending(ask))]
+    )
+    gist = clipped(ask["questions"][0]["text"] if ask["questions"] else ask["detail"] or ask["title"], 300)
+    yield f"ask/{ask['id']}", blocks.message(f"{heading}: {gist}" if is_open else f"{_ending(ask)}: {gist}", card)
+    if is_cut:
+        yield f"ask/{ask['id']}/whole", Post("file", ask["detail"], target=f"ask-{ask['id']}.txt")
+
+
+def answer(ask: views.Ask, action: str, inputs: Json) -> Answer:
+    verb, _, chosen = action.partition(":")
+    given = {id: value for fields in inputs.values() for id, value in fields.items()}
+    words = _typed(given.get("note"))
+    match verb:
+        case "allow":
+            mode = next(iter(_named(ask["modes"], [chosen] if chosen else [])), None)
+            return Answer("allow", words, mode=mode, fields=_fields(ask["form"], given) if ask["form"] else None)
+        case "always":
+            return Answer("always")
+        case "deny":
+            return Answer("deny", words)
+        case "choice" if chosen and ask["questions"]:
+            return Answer("choice", choices=(tuple(_named(_labels(ask["questions"][0]), [chosen])),))
+    return Answer("choice", choices=tuple(_picks(index, q, given) for index, q in enumerate(ask["questions"])))
+
+
+def _controls(ask: views.Ask) -> list[Json]:
+    id, kind, offer = ask["id"], ask["kind"], ask["answers"]
+    fields = ask["form"]["properties"] if ask["form"] else {}
+    above: list[Json] = []
+    buttons: list[Json] = []
+    if len(ask["questions"]) > MOST_QUESTIONS or len(fields) > MOST_FIELDS:
+        above = [blocks.note("This is too large for Slack. Answer it on a board, or with `roost answer`.")]
+    elif "choice" in offer:
+        above, buttons = _choosing(id, ask["questions"])
+    elif "allow" in offer and ask["modes"]:
+        above = [blocks.field("note", "If you reject it, what should change?", blocks.typing())]
+        buttons = [blocks.button(f"Approve ({mode})", f"allow:{short_id(mode)}", id) for mode in ask["modes"]]
+    elif "allow" in offer:
+        required = ask["form"]["required"] if ask["form"] else ()
+        above = [_field(name, schema, name in required) for name, schema in fields.items()]
+        buttons = [blocks.button(_ALLOWING.get(kind, "Allow"), "allow", id, "primary")]
+    else:
+        above = [*map(_question, ask["questions"]), blocks.note("Any other answer has to be given in the terminal.")]
+    # Nobody should grant what they were not shown in full.
+    if "always" in offer and len(grants := markup.as_code("\n".join(ask["always"]))) == 1:
+        above += [blocks.note("*Always* also allows, from now on:"), blocks.section(grants[0])]
+        buttons.append(blocks.button("Always", "always", id))
+    return [*above, blocks.actions([*buttons, blocks.button(_DENYING.get(kind, "Deny"), "deny", id, "danger")])]
+
+
+def _choosing(id: str, questions: list[views.Question]) -> tuple[list[Json], list[Json]]:
+    """One pick from one question takes one click."""
+    is_one_click = len(questions) == 1 and not questions[0]["multiple"] and len(questions[0]["options"]) <= MOST_BUTTONS
+    above, buttons = [], []
+    for index, question in enumerate(questions):
+        options = {short_id(label): label for label in _labels(question)}
+        above.append(_question(question))
+        if is_one_click:
+            buttons = [blocks.button(label, f"choice:{value}", id) for value, label in options.items()]
+        elif options:
+            picking = blocks.picking(options, multiple=question["multiple"])
+            above.append(blocks.field(f"picks-{index}", "Pick any" if question["multiple"] else "Pick one", picking))
+        if question["free_text"]:
+            above.append(blocks.field(f"words-{index}", "Your own answer", blocks.typing()))
+    if not is_one_click or questions[0]["free_text"]:
+        buttons.append(blocks.button("Send my own" if is_one_click else "Answer", "choice", id, "primary"))
+    return above, buttons
+
+
+def _question(question: views.Question) -> Json:
+    described = (
+        option for option in question["options"] if option["description"] or len(option["label"]) > blocks.LABEL
+    )
+    lines = [f"• *{clipped(o['label'], 200)}* {clipped(o['description'], 300)}" for o in described]
+    text = "\n".join([f"*{clipped(question['text'], 1000)}*", *lines])
+    return blocks.section(markup.sections([markup.Piece(text)])[0])
+
+
+def _field(name: str, schema: Json, is_required: bool) -> Json:
+    title = " · ".join(str(part) for part in (schema.get("title") or name, schema.get("description")) if part)
+    values = _values(schema)
+    element = blocks.picking({short_id(value): value for value in values}) if values else blocks.typing()
+    return blocks.field(f"field-{short_id(name)}", title, element, optional=not is_required)
+
+
+def _values(schema: Json) -> list[str]:
+    listed = schema.get("enum")
+    return list(map(str, listed)) if isinstance(listed, list) else ["yes", "no"] * (schema.get("type") == "boolean")
+
+
+def _fields(form: Json, given: Json) -> Json:
+    found = {}
+    for name, schema in form["properties"].items():
+        state = given.get(f"field-{short_id(name)}")
+        if value := _typed(state) or next(iter(_named(_values(schema), _selected(state))), None):
+            found[name] = value
+    return found
+
+
+def _picks(index: int, question: views.Question, given: Json) -> tuple[str, ...]:
+    """A radio button cannot be cleared, so words of one's own take its place."""
+    picked, words = (
+        _named(_labels(question), _selected(given.get(f"picks-{index}"))),
+        _typed(given.get(f"words-{index}")),
+    )
+    return (*(picked if question["multiple"] or not words else ()), *([words] if words else []))
+
+
+def _labels(question: views.Question) -> list[str]:
+    return [option["label"] for option in question["options"]]
+
+
+def _named(labels: Iterable[str], values: list[str]) -> list[str]:
+    """A value is a digest of its label and not a position, so that it can never mean another option."""
+    known = {short_id(label): label for label in labels}
+    if not known.keys() >= set(values):
+        raise RoostError("bad_answer", "that is no longer on offer", "Nothing was changed.")
+    return [known[value] for value in values]
+
+
+def _selected(state: Json | None) -> list[str]:
+    options = (state or {}).get("selected_options") or [(state or {}).get("selected_option")]
+    return [option["value"] for option in options if option]
+
+
+def _typed(state: Json | None) -> str | None:
+    return ((state or {}).get("value") or "").strip() or None
+
+
+def _ending(ask: views.Ask) -> str:
+    if ask["ending"] != "answered" or not (given := ask["answer"]):
+        return _ENDINGS[ask["ending"]]
+    said = "; ".join(filter(None, [*map(", ".join, given["choices"]), given["mode"], given["message"]]))
+    who = escaped(f"{_ANSWERED[given['answer']]} by {ask['answered_by']}, from {ask['answered_via']}")
+    return f"{who} ({clipped(said, 500)})" if said else who

@@ -1,0 +1,70 @@
+"""Files that come with a message, kept in roost's home for as long as their session."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from roost.core.signals import Json
+from roost.core.text import short_id
+from roost.errors import RoostError
+from roost.slack.calls import Calls, outage, proxy_for
+
+LARGEST = 50 * 2**20
+
+
+class Attachments:
+    def __init__(self, calls: Calls, home: str) -> None:
+        self._calls, self._folder = calls, Path(home, "attachments")
+
+    async def fetch(self, session: str, file: Json) -> Path:
+        """Raises `Failure` when a later try may work."""
+        access, url = self._calls.access(), file.get("url_private_download") or file.get("url_private") or ""
+        name = re.sub(r"[^A-Za-z0-9._-]+", "_", file.get("name") or "")[-100:].lstrip(".") or "file"
+        if not _is_slacks(url, access.api_url):  # the token goes nowhere else
+            raise _refused(name, "it is not kept in Slack", "Upload the file itself, or send its address.")
+        path = self._folder / session / short_id(file.get("id")) / name
+        headers = {"Authorization": f"Bearer {access.bot_token}"}
+        try:
+            async with self._calls.http.get(url, headers=headers, proxy=proxy_for(url)) as response:
+                if response.status == 429 or response.status >= 500:
+                    raise outage()
+                is_login_page = response.content_type == "text/html" and not name.lower().endswith((".html", ".htm"))
+                if response.status != 200 or is_login_page:
+                    raise _refused(
+                        name, "Slack does not hand it over", "`roost slack check` shows if a scope is missing."
+                    )
+                await _save(response, path)
+        except (aiohttp.ClientError, TimeoutError):
+            raise outage() from None
+        except OSError as error:
+            raise _refused(name, error.strerror or str(error), "Is the disk full?") from None
+        return path
+
+    def keep_only(self, sessions: Collection[str]) -> None:
+        for name in os.listdir(self._folder) if self._folder.is_dir() else ():
+            if name not in sessions:
+                shutil.rmtree(self._folder / name, ignore_errors=True)
+
+
+async def _save(response: aiohttp.ClientResponse, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as saved:
+        async for chunk in response.content.iter_chunked(2**16):
+            saved.write(chunk)
+            if saved.tell() > LARGEST:
+                path.unlink()
+                raise _refused(path.name, f"it is over {LARGEST >> 20} MiB", "Copy it to the machine some other way.")
+
+
+def _is_slacks(url: str, api_url: str) -> bool:
+    place, api = urlsplit(url), urlsplit(api_url)
+    return place[:2] == api[:2] or (place.scheme == "https" and place.netloc.endswith(f".{api.netloc}"))
+
+
+def _refused(name: str, cause: str, hint: str) -> RoostError:
+    return RoostError("bad_attachment", f"cannot fetch {name}: {cause}", hint)

@@ -1,0 +1,57 @@
+"""The few parts of Block Kit that roost uses. Markup is given escaped, and labels as they are."""
+
+from collections.abc import Sequence
+
+from roost.core.signals import Json
+from roost.core.slack import Post
+from roost.slack import markup
+
+LABEL = 75
+
+
+def section(text: str) -> Json:
+    return {"type": "section", "text": _markup(text)}
+
+
+def note(text: str) -> Json:
+    return {"type": "context", "elements": [_markup(text)]}
+
+
+def label(text: str, limit: int = LABEL) -> Json:
+    return {"type": "plain_text", "text": markup.clipped(text, limit) or "…", "emoji": False}
+
+
+def button(text: str, action: str, value: str, style: str | None = None) -> Json:
+    return {"type": "button", "text": label(text), "action_id": action, "value": value} | (
+        {"style": style} if style else {}
+    )
+
+
+def actions(buttons: Sequence[Json]) -> Json:
+    return {"type": "actions", "elements": list(buttons)}
+
+
+def field(id: str, title: str, element: Json, *, optional: bool = True) -> Json:
+    inner = element | {"action_id": id}
+    return {"type": "input", "block_id": id, "label": label(title, 500), "element": inner, "optional": optional}
+
+
+def typing() -> Json:
+    return {"type": "plain_text_input"}
+
+
+def picking(options: dict[str, str], *, multiple: bool = False) -> Json:
+    """`options` are labels by their values. Slack lays out 10 at most, and has a menu for up to 100."""
+    kinds = ("checkboxes", "multi_static_select") if multiple else ("radio_buttons", "static_select")
+    listed = [{"text": label(text), "value": value} for value, text in options.items()][:100]
+    return {"type": kinds[len(listed) > 10], "options": listed}
+
+
+def message(summary: str, blocks: Sequence[Json], thread: str | None = None) -> Post:
+    """`summary` is what a notification shows."""
+    return Post("message", summary, tuple(blocks), thread)
+
+
+def _markup(text: str) -> Json:
+    """Unless it is verbatim, Slack makes a mention of a bare @channel."""
+    return {"type": "mrkdwn", "text": text, "verbatim": True}

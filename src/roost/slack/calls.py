@@ -1,0 +1,133 @@
+"""Slack's Web API, through its SDK: at the allowed pace, and with each failure sorted by what can be done about it."""
+
+import asyncio
+import contextlib
+import logging
+import time
+import urllib.request
+from collections.abc import AsyncIterator
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from roost.core.signals import Json
+from roost.errors import RoostError
+from roost.slack.access import APP, BOT, Access, Keyring
+from roost.slack.pace import Pace
+from roost.slack.problems import Problems
+
+Cause = Literal["set-up", "token", "scope", "outage", "limit", "refusal"]
+OPEN_SOCKET = "apps.connections.open"
+TIMEOUT = 15
+# The SDK logs a traceback at each retry.
+SILENT = logging.Logger("slack_sdk", logging.CRITICAL)
+_BAD_TOKEN = (
+    "invalid_auth",
+    "not_authed",
+    "token_revoked",
+    "token_expired",
+    "account_inactive",
+    "not_allowed_token_type",
+)
+_SLACKS_FAULT = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+
+
+class Failure(RoostError):
+    """Only a refusal is about the request itself. Any other is worth trying again."""
+
+    def __init__(self, cause: Cause, error: str, message: str, hint: str = "") -> None:
+        super().__init__("slack_failed", message, hint)
+        self.cause, self.error = cause, error
+
+
+def outage() -> Failure:
+    return Failure("outage", "", "Slack cannot be reached", "roost keeps trying, and loses nothing meanwhile.")
+
+
+def proxy_for(url: str) -> str | None:
+    """The SDK's own choice ignores NO_PROXY."""
+    scheme, host = urlsplit(url).scheme, urlsplit(url).hostname or ""
+    is_direct = host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(host)
+    return None if is_direct else urllib.request.getproxies().get(scheme.replace("ws", "http"))
+
+
+class Calls:
+    def __init__(self, keyring: Keyring, problems: Problems) -> None:
+        self.keyring, self.pace, self._problems = keyring, Pace(), problems
+        self._hurried = asyncio.Event()
+        self.http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT))
+
+    async def call(self, method: str, lane: str = "", /, **arguments: Any) -> Json:
+        """One try. `lane` is what it is paced by, where that is not its channel."""
+        lane = lane or arguments.get("channel", "")
+        while (delay := self.pace.ready_at(method, lane) - time.monotonic()) > 0:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._hurried.wait(), delay)
+        token = APP if method == OPEN_SOCKET else BOT
+        try:
+            reply, _ = await self.unpaced(self.access(), method, **arguments)
+        except Failure as failure:
+            subjects = {"set-up": "set-up", "token": token, "scope": method, "outage": "outage"}
+            if subject := subjects.get(failure.cause):
+                self._problems.report(subject, failure)
+                self.pace.failed(method, lane, time.monotonic())
+            raise
+        finally:
+            self.pace.used(method, lane, time.monotonic())
+        self._problems.clear("set-up", "outage", token, method)
+        self.pace.worked(method, lane)
+        return reply
+
+    def retry_now(self) -> None:
+        """End every back-off, since what failed may have been mended."""
+        self.pace.retry_now()
+        self._hurried.set()
+        self._hurried.clear()
+
+    async def pages(self, method: str, **arguments: Any) -> AsyncIterator[list[Json]]:
+        """The messages of a channel or a thread."""
+        cursor = None
+        while True:
+            reply = await self.call(method, limit=100, cursor=cursor, **arguments)
+            yield reply.get("messages", [])
+            if not (cursor := reply.get("response_metadata", {}).get("next_cursor")):
+                return
+
+    def access(self) -> Access:
+        try:
+            return self.keyring.access()
+        except RoostError as error:
+            raise Failure("set-up", "", error.message, error.hint) from None
+
+    async def unpaced(self, access: Access, method: str, **arguments: Any) -> tuple[Json, str | None]:
+        """The reply, and the token's scopes."""
+        client = AsyncWebClient(access.bot_token, access.api_url, session=self.http, logger=SILENT, retry_handlers=[])
+        client.proxy = proxy_for(access.api_url)
+        arguments |= {"app_token": access.app_token} if method == OPEN_SOCKET else {}
+        try:
+            response = await getattr(client, method.replace(".", "_"))(**arguments)
+        except SlackApiError as error:
+            raise self._sorted(error.response, method, access) from None
+        except (SlackClientError, aiohttp.ClientError, OSError, ValueError):
+            raise outage() from None
+        return response.data, response.headers.get("x-oauth-scopes")
+
+    def _sorted(self, response: Any, method: str, access: Access) -> Failure:
+        body = data if isinstance(data := getattr(response, "data", None), dict) else {}
+        status, error = getattr(response, "status_code", 500), str(body.get("error", ""))
+        if status == 429 or error in ("ratelimited", "rate_limited"):
+            wait = str(response.headers.get("Retry-After", ""))
+            self.pace.limited(method, time.monotonic() + (int(wait) if wait.isdecimal() else 30))
+            return Failure("limit", error, "Slack asks roost to slow down", "Try again in a minute.")
+        if error in _BAD_TOKEN:
+            message = f"Slack refuses {APP if method == OPEN_SOCKET else BOT}, from {access.source} ({error})"
+            return Failure("token", error, message, "Replace it, then run `roost slack check`.")
+        if error == "missing_scope":
+            message = f"the Slack app lacks the scope {body.get('needed') or f'for {method}'}"
+            return Failure("scope", error, message, "Add it as in `roost slack manifest`, and install the app again.")
+        if status >= 500 or not error or error in _SLACKS_FAULT:
+            return outage()
+        return Failure("refusal", error, f"Slack refused {method}: {error}")

@@ -1,0 +1,116 @@
+"""Prompts, answers, tasks and a session's status, as posts."""
+
+from collections.abc import Iterator
+
+from roost import views
+from roost.core.facts import Turn
+from roost.core.slack import Post
+from roost.slack import blocks, markup
+from roost.slack.markup import clipped
+from roost.views.goals import Goal
+from roost.views.teams import TeamTask
+
+# A longer answer is easier to read as a file, and would hold up the channel at a post a second.
+MOST_POSTS = 4
+_MOVES = {
+    "you": (":raising_hand:", "your move"),
+    "agent": (":hammer_and_wrench:", "the agent's move"),
+    "ci": (":hourglass_flowing_sand:", "waiting for CI"),
+    "reviewer": (":hourglass_flowing_sand:", "waiting for a reviewer"),
+    "nobody": (":zzz:", "at rest"),
+}
+_UNFINISHED = {
+    "interrupted": ":raised_hand: The turn was interrupted.",
+    "failed": ":x: The turn failed.",
+    "exited": ":x: The agent exited during the turn.",
+}
+
+
+def remark(text: str, thread: str | None = None) -> Post:
+    """`text` is escaped."""
+    return blocks.message(text, [blocks.note(text)], thread)
+
+
+def prompt(label: str, text: str) -> Post:
+    shown = markup.as_quote(text[: markup.SECTION])
+    is_cut = len(text) > markup.SECTION or len(shown) > 1
+    parts = [blocks.note(label + ", shortened" * is_cut), *map(blocks.section, shown[:1])]
+    return blocks.message(f"{label}: {clipped(text, 300)}", parts)
+
+
+def answer(turn: Turn, thread: str | None) -> Iterator[Post]:
+    text = turn.answer or ""
+    beginning = text[: MOST_POSTS * markup.SECTION]
+    parts = markup.from_markdown(beginning) if text.strip() else []
+    if beginning != text or len(parts) > MOST_POSTS:
+        more = blocks.note("This is how it begins. The whole answer is in the file below.")
+        yield blocks.message("".join(parts[:1]) or "A long answer", [*map(blocks.section, parts[:1]), more], thread)
+        yield Post("file", text, thread=thread, target=f"answer-{turn.number}.md")
+    else:
+        yield from (blocks.message(part, [blocks.section(part)], thread) for part in parts)
+    if ending := _UNFINISHED.get(turn.outcome or ""):
+        yield remark(f"{ending} ({clipped(turn.error, 200)})" if turn.error else ending, thread)
+    elif not text.strip() and turn.origin in ("typed", "message"):
+        yield remark("The turn ended with no answer.", thread)
+
+
+def status(session: views.Session) -> Post:
+    """It shows no age, which would be stale at once."""
+    about = [session["agent"], session["folder"], session["branch"], session["team"] and f"team {session['team']}"]
+    lines = [standing(session)]
+    for pull in session["pull_requests"][:5]:
+        named = markup.link(pull["url"][:200], clipped(f"#{pull['number']} {pull['title']}", 100))
+        lines.append(f"{named} · {_words(pull['status'])}")
+    if session["goal"]:
+        lines.append(goal(session["goal"]))
+    if session["hold"] and session["hold"]["reason"] != "working":
+        lines.append(f"{session['queued']} queued, and held: {clipped(_words(session['hold']['reason']), 60)}")
+    parts = [blocks.section("\n".join(lines)), blocks.note(" · ".join(clipped(each, 200) for each in about if each))]
+    return Post("status", lines[0], tuple(parts))
+
+
+def removed(name: str, why: str) -> Post:
+    text = f":zzz: *{name}* {why}."
+    return Post("status", text, (blocks.section(text),))
+
+
+def standing(session: views.Session) -> str:
+    emoji, move = _MOVES[session["move"]]
+    reason = (
+        f" ({clipped(_words(session['reason']), 60)})" * (session["status"] == session["state"])
+        if session["reason"]
+        else ""
+    )
+    return f"{emoji} *{session['name']}* · {_words(session['status'])}{reason} · {move}"
+
+
+def goal(of: Goal) -> str:
+    why = of["reason"] or (of["hold"] and f"held: {of['hold']}")
+    state = f"{of['state']} ({clipped(_words(why), 60)})" if why else of["state"]
+    detail = f" · {clipped(of['detail'], 300)}" if of["detail"] else ""
+    return f"Goal: {clipped(of['text'], 300)} · {state} · {of['continuations']} of {of['max']} continuations{detail}"
+
+
+def task_line(of: TeamTask) -> str:
+    notes = [
+        of["reason"],
+        of["hold"] not in (None, "turn") and f"held: {of['hold']}",
+        of["more_expected"] and "more expected",
+    ]
+    why = ", ".join(clipped(_words(note), 100) for note in notes if isinstance(note, str))
+    return f"Task {of['id']} for *{of['worker']}* · *{of['state']}*" + (f" ({why})" if why else "")
+
+
+def task(of: TeamTask) -> Post:
+    parts = [blocks.section(f"{task_line(of)}\n> {clipped(of['text'], 1000)}")]
+    if report := (of["report"] or "").strip():
+        shown = markup.from_markdown(report[: markup.SECTION])
+        is_cut = len(report) > markup.SECTION or len(shown) > 1
+        parts += [blocks.note("Its report begins:" if is_cut else "Its report:"), *map(blocks.section, shown[:1])]
+    if of["unfinished"]:
+        parts.append(blocks.note(f"Unfinished: {clipped('; '.join(of['unfinished']), 1000)}"))
+    return blocks.message(task_line(of), parts)
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,174 @@
+"""`/roost`. Each command gives what to tell the owner, in Slack's markup."""
+
+import re
+from dataclasses import dataclass
+
+from roost.core.conditions import Condition
+from roost.core.slack import Heard, Link
+from roost.errors import RoostError
+from roost.operations import goals, sessions, slack, tasks, teams
+from roost.operations.context import Context
+from roost.slack import cards, markup
+from roost.slack.links import Links
+from roost.slack.words import Words
+from roost.views.teams import Team
+
+USAGE = {
+    "ls": "/roost ls",
+    "new": "/roost new FOLDER [--name NAME] [--agent AGENT] [--worktree] [PROMPT]",
+    "interrupt": "/roost interrupt [NAME]",
+    "stop": "/roost stop [NAME]",
+    "goal": "/roost goal [show | pause | resume [--max N] | stop"
+    ' | start [--check "CMD"] [--until-ready] [--max N] TEXT]',
+    "team": "/roost team [show | create TEAM WORKER… | add WORKER… | remove WORKER… | drain | resume | close"
+    " | send WORKER TEXT | release TASK | cancel TASK]",
+    "share": "/roost share [--off] [@PERSON…]",
+    "help": "/roost help",
+}
+_HELP = "Write in a session's channel to prompt it. These are about that session, unless you name another:"
+_PERSON = re.compile(r"<@(\w+)(?:\|([^<>]*))?>")
+
+
+async def run(links: Links, ctx: Context, heard: Heard) -> str:
+    words = Words(markup.decoded(heard.text))
+    name = (words.next() or "help").lower()
+    if name not in USAGE:
+        raise words.misuse(f"there is no command {name}")
+    words.usage = USAGE[name]
+    said: str = await getattr(_Command(links, ctx, heard, words), name)()
+    return said
+
+
+@dataclass(frozen=True)
+class _Command:
+    links: Links
+    ctx: Context
+    heard: Heard
+    words: Words
+
+    @property
+    def here(self) -> Link:
+        if link := self.links.of(channel=self.heard.channel):
+            return link
+        raise RoostError("bad_command", "this is no session's channel", "`/roost ls` lists those.")
+
+    async def help(self) -> str:
+        return "\n".join([_HELP, *(f"`{usage}`" for usage in USAGE.values())])
+
+    async def ls(self) -> str:
+        channels = {link["session"]: f" · <#{link['channel']}>" for link in self.links.listed() if link["channel"]}
+        lines = [cards.standing(view) + channels.get(view["name"], "") for view in sessions.list_all(self.ctx)]
+        return "\n".join(lines) or "No sessions. `/roost new FOLDER` starts one."
+
+    async def new(self) -> str:
+        words, flags = self.words, (("name", "agent"), ("worktree",))
+        words.read_options(*flags)
+        folder = words.required("the folder")
+        words.read_options(*flags)
+        session = await slack.start(
+            self.ctx,
+            folder,
+            name=words.option("name"),
+            agent=words.option("agent"),
+            in_worktree="worktree" in words.options,
+            prompt=words.prose or None,
+        )
+        link = await self.links.link(session)
+        where = (
+            f"in <#{link['channel']}>"
+            if link["channel"]
+            else f"with no channel yet: {markup.escaped(link['problem'] or '')}"
+        )
+        return f"*{session.spec.name}* has started, {where}"
+
+    async def interrupt(self) -> str:
+        return cards.standing(await sessions.interrupt(self.ctx, self._named()))
+
+    async def stop(self) -> str:
+        return cards.standing(await sessions.stop(self.ctx, self._named()))
+
+    async def goal(self) -> str:
+        ctx, name, words = self.ctx, self.here.name, self.words
+        match (words.next() or words.prose or "show").lower():
+            case "start":
+                words.read_options(("check", "max"), ("until-ready",))
+                condition = Condition(words.option("check"), "until-ready" in words.options)
+                goal = await goals.start(ctx, name, words.prose, condition, max=self._cap())
+            case "resume" if not words.all(("max",)):
+                goal = goals.resume(ctx, name, self._cap())
+            case "show" | "pause" | "stop" as verb if not words.prose:
+                goal = {"show": goals.show, "pause": goals.pause, "stop": goals.stop}[verb](ctx, name)
+            case _:
+                raise words.misuse("a new goal begins with the word start")
+        return cards.goal(goal)
+
+    async def team(self) -> str:
+        ctx, words = self.ctx, self.words
+        match verb := (words.next() or "show").lower():
+            case "create":
+                name, workers = words.required("the team's name"), self._workers("coordinator")
+                lead = words.option("coordinator") or self.here.name
+                return self._described(teams.create(ctx, name, lead, workers, True, None))
+            case "send":
+                worker = words.required("the worker")
+                words.read_options(("check",), ("until-ready",))
+                condition = Condition(words.option("check"), "until-ready" in words.options)
+                return cards.task_line(await tasks.send(ctx, worker, words.prose, condition, None))
+            case "release" | "cancel":
+                act = tasks.release if verb == "release" else tasks.cancel
+                return cards.task_line(await act(ctx, words.required("the task or its worker"), None, None))
+            case "add":
+                return self._described(teams.add(ctx, self._team(), self._workers(), None))
+            case "remove":
+                return self._described(teams.remove(ctx, self._team(), self._workers(), False, None))
+            case "show" | "tasks":
+                return self._described(teams.show(ctx, words.next() or self._team()))
+            case "drain":
+                return self._described(teams.turn(ctx, words.next() or self._team(), "draining", None))
+            case "resume":
+                return self._described(teams.turn(ctx, words.next() or self._team(), "open", None))
+            case "close":
+                return self._described(teams.turn(ctx, words.next() or self._team(), "closed", None))
+        raise words.misuse(f"a team has no verb {verb}")
+
+    async def share(self) -> str:
+        link, people = self.here, {id: name or id for id, name in _PERSON.findall(self.heard.text)}
+        rest = Words(_PERSON.sub("", self.heard.text), self.words.usage)
+        if len(rest.all(switches=("off",))) > 1 or ("off" in rest.options and not people):
+            raise rest.misuse("pick each person from the list that @ brings up")
+        if "off" in rest.options:
+            kept = {id: name for id, name in link.collaborators.items() if id not in people}
+        else:
+            kept = link.collaborators | {id: " ".join(markup.decoded(name).split()) for id, name in people.items()}
+        self.links.share(link, kept)
+        names = markup.escaped(", ".join(kept.values()))
+        return f"You and {names} may prompt *{link.name}*." if kept else f"Only you may prompt *{link.name}*."
+
+    def _named(self) -> str:
+        names = self.words.all()
+        if len(names) > 1:
+            raise self.words.misuse("name one session")
+        return names[0] if names else self.here.name
+
+    def _cap(self) -> int | None:
+        if (given := self.words.option("max")) is None:
+            return None
+        if not re.fullmatch(r"[0-9]{1,9}", given):
+            raise self.words.misuse("--max takes a number")
+        return int(given)
+
+    def _workers(self, *valued: str) -> list[str]:
+        return self.words.all(("worker", *valued)) + self.words.options.get("worker", [])
+
+    def _team(self) -> str:
+        link = self.links.of(channel=self.heard.channel)
+        team = link and self.ctx.ledger.team_of(link.session)
+        if link and not team:
+            raise RoostError("unknown_team", f"{link.name} is in no team", "`/roost team create` forms one.")
+        return team.name if team else teams.OWN
+
+    def _described(self, team: Team) -> str:
+        members = f"*{team['coordinator']}* coordinates {', '.join(team['workers']) or 'nobody'}"
+        listed = tasks.list_all(self.ctx, team["name"])
+        active = (task for task in listed if task["state"] not in ("completed", "failed", "cancelled"))
+        return "\n".join([f"Team *{team['name']}* is {team['state']}: {members}.", *map(cards.task_line, active)])

@@ -1,0 +1,21 @@
+"""Messages that were written while roost was not connected. Slack itself gives up on them after five minutes."""
+
+from roost.core.signals import Json
+from roost.core.slack import Heard, Link
+from roost.slack import hearing
+from roost.slack.calls import Calls
+
+
+async def missed(calls: Calls, link: Link) -> tuple[list[Heard], str]:
+    """With the latest message seen. Replies are found through their parents, so at least a page of those is read."""
+    since, channel, found = float(link.heard_until), link.channel or "", list[Json]()
+    async for page in calls.pages("conversations.history", channel=channel):
+        found += page
+        if any(float(message["ts"]) <= since for message in page):
+            break
+    for parent in [message["ts"] for message in found if float(message.get("latest_reply", 0)) > since]:
+        async for page in calls.pages("conversations.replies", channel=channel, ts=parent, oldest=link.heard_until):
+            found += page
+    new = [message for message in found if float(message["ts"]) > since]
+    heard = [each for message in new if (each := hearing.from_message(channel, message))]
+    return heard, max((message["ts"] for message in new), key=float, default=link.heard_until)

@@ -1,0 +1,35 @@
+"""The Slack app that roost needs."""
+
+# Each with what it is for.
+SCOPES = {
+    "chat:write": "posting and editing",
+    "commands": "/roost",
+    "files:read": "giving an agent the files that you attach",
+    "files:write": "attaching long answers",
+    "groups:history": "reading roost's private channels",
+    "groups:write": "making and archiving them, and inviting you",
+    "reactions:write": "showing how far a message has got",
+}
+
+MANIFEST = {
+    "display_information": {"name": "roost", "description": "Run your coding agents from a channel"},
+    "features": {
+        "bot_user": {"display_name": "roost", "always_online": False},
+        "slash_commands": [
+            {
+                "command": "/roost",
+                "description": "List, start and steer agents",
+                "usage_hint": "ls | new | interrupt | stop | goal | team | share | help",
+                "should_escape": True,  # so that a person who is named comes with an id
+            }
+        ],
+    },
+    "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+    "settings": {
+        "event_subscriptions": {"bot_events": ["message.groups"]},
+        "interactivity": {"is_enabled": True},
+        "socket_mode_enabled": True,
+        "org_deploy_enabled": False,
+        "token_rotation_enabled": False,
+    },
+}

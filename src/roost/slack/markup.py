@@ -1,0 +1,169 @@
+"""Slack's markup, in both directions.
+
+All that Slack acts on is between angle brackets. Those are always escaped, but for a link to the web that is made here.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from roost.core.text import inert
+
+SECTION = 3000
+_LONGEST_LINK = 1500
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MARKS = {"strong": "*", "em": "_", "s": "~"}
+_FENCE = "```"
+_UNBREAKABLE = re.compile(r"<[^<>]*>|&\w+;|.", re.DOTALL)
+_CODED = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A paragraph, an item of a list or a block of code, already escaped."""
+
+    text: str
+    is_code: bool = False
+    gap: str = "\n\n"  # before it
+
+
+def decoded(text: str) -> str:
+    """What the person typed."""
+
+    def typed(found: re.Match[str]) -> str:
+        target, label = found[1], found[2]
+        if target[:1] in ("@", "#", "!"):
+            return ("#" if target[0] == "#" else "@") + (label or target[1:]).removeprefix("@")
+        is_automatic = label and target in (
+            label,
+            *(f"{scheme}{label}" for scheme in ("http://", "https://", "mailto:", "tel:")),
+        )
+        return label if is_automatic else f"{label} ({target})" if label else target
+
+    return _CODED.sub(typed, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def escaped(text: str) -> str:
+    """Three backticks would open or close a block of code, so a zero-width space is put among them."""
+    text = inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"`{3,}", lambda ticks: "\u200b".join(ticks[0]), text)
+
+
+def clipped(text: str, limit: int) -> str:
+    """Escaped, on one line, and within the limit."""
+    whole = escaped(" ".join(text[: limit * 4].split()))
+    return whole if len(whole) <= limit else next(_cut(whole, limit - 1)) + "…"
+
+
+def link(url: str, label: str) -> str:
+    """`label` is escaped already."""
+    if re.fullmatch(r"(?i)(https?://|mailto:)[^\s<>|]+", url) and len(escaped(url) + label) <= _LONGEST_LINK:
+        return f"<{escaped(url)}|{label.replace(chr(10), ' ') or escaped(url)}>"
+    return f"{label} ({escaped(url)})" if label and label != escaped(url) else escaped(url)
+
+
+def as_code(text: str) -> list[str]:
+    return sections([Piece(escaped(text), is_code=True)])
+
+
+def as_quote(text: str) -> list[str]:
+    return sections([Piece(_quoted(escaped(text.strip())))])
+
+
+def from_markdown(text: str) -> list[str]:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    pieces = _pieces(SyntaxTreeNode(_MARKDOWN.parse(text)).children, text.split("\n"))
+    return sections(pieces) or as_quote(text)  # a text of nothing but link definitions has no pieces
+
+
+def sections(pieces: Iterable[Piece]) -> list[str]:
+    """Texts that each fit a section. A block of code that has to be split is closed and opened again."""
+    packed: list[str] = []
+    for piece in pieces:
+        room = SECTION - 2 * len(f"{_FENCE}\n") * piece.is_code
+        for part in _parts(piece.text, room):
+            part = f"{_FENCE}\n{part}\n{_FENCE}" if piece.is_code else part
+            if packed and len(packed[-1] + piece.gap + part) <= SECTION:
+                packed[-1] += piece.gap + part
+            else:
+                packed.append(part)
+    return packed
+
+
+def _parts(text: str, room: int) -> list[str]:
+    parts: list[str] = []
+    for line in text.split("\n"):
+        if parts and len(parts[-1]) + 1 + len(line) <= room:
+            parts[-1] += "\n" + line
+        else:
+            parts += _cut(line, room)
+    return [part for part in parts if part.strip()]
+
+
+def _cut(line: str, room: int) -> Iterator[str]:
+    """After a space where there is one near, and never inside a link or an entity."""
+    start = space = 0
+    for unit in _UNBREAKABLE.finditer(line) if len(line) > room else ():
+        while unit.end() - start > room:
+            end = space if space > start + room // 2 else unit.start()
+            yield line[start:end]
+            start = end
+        space = unit.end() if unit[0] == " " else space
+    yield line[start:]
+
+
+def _pieces(nodes: Iterable[SyntaxTreeNode], source: list[str]) -> Iterator[Piece]:
+    for node in nodes:
+        match node.type:
+            case "fence" | "code_block":
+                yield Piece(escaped(node.content.rstrip("\n")), is_code=True)
+            case "table":  # Slack has none, and columns line up only in code
+                yield Piece(escaped("\n".join(source[slice(*node.map or (0, 0))])), is_code=True)
+            case "heading" if text := _inline(node.children, within="*"):
+                yield Piece(f"*{text}*")
+            case "hr":
+                yield Piece("⸻")
+            case "blockquote":
+                inner = _pieces(node.children, source)
+                yield from (piece if piece.is_code else replace(piece, text=_quoted(piece.text)) for piece in inner)
+            case "bullet_list" | "ordered_list":
+                for index, item in enumerate(node.children):
+                    bullet = f"{int(node.attrs.get('start', 1)) + index}." if node.type == "ordered_list" else "•"
+                    yield from _item(list(_pieces(item.children, source)), bullet, "\n" if index else "\n\n")
+            case _:
+                yield Piece(_inline(node.children))
+
+
+def _item(pieces: list[Piece], bullet: str, gap: str) -> Iterator[Piece]:
+    first = pieces.pop(0).text if pieces and not pieces[0].is_code else ""
+    yield Piece(f"{bullet} {first}", gap=gap)
+    for piece in pieces:
+        yield Piece(piece.text if piece.is_code else re.sub(r"(?m)^", "    ", piece.text), piece.is_code, "\n")
+
+
+def _inline(nodes: Iterable[SyntaxTreeNode], within: str = "") -> str:
+    """`within` holds the marks that are open, which Slack cannot nest, and `<` inside a link."""
+    return re.sub(r"`{3,}", lambda ticks: "\u200b".join(ticks[0]), "".join(_span(node, within) for node in nodes))
+
+
+def _span(node: SyntaxTreeNode, within: str) -> str:
+    match node.type:
+        case "text":
+            return escaped(node.content)
+        case "code_inline":
+            return f"`{escaped(node.content)}`"
+        case "softbreak" | "hardbreak":
+            return "\n"
+        case "link" | "image" if "<" not in within:
+            return link(
+                str(node.attrs.get("href") or node.attrs.get("src") or ""), _inline(node.children, within + "<")
+            )
+    mark = _MARKS.get(node.type, "")
+    return _inline(node.children, within) if mark in within else mark + _inline(node.children, within + mark) + mark
+
+
+def _quoted(text: str) -> str:
+    return re.sub(r"(?m)^", "> ", text)

@@ -1,0 +1,57 @@
+"""When each call to Slack may be made. It has no clock of its own."""
+
+from collections import defaultdict, deque
+
+POST, EDIT, STATUS_EDIT = "chat.postMessage", "chat.update", "status edit"
+MINUTE = 60.0
+# Slack's tiers, for the whole workspace. Edits of status messages leave room for those of asks.
+_A_MINUTE = {
+    "conversations.create": 20,
+    "conversations.archive": 20,
+    "chat.postEphemeral": 100,
+    POST: 300,
+    STATUS_EDIT: 30,
+}
+_USUALLY_A_MINUTE = 50
+_GAP_IN_A_CHANNEL = {POST: 1.0, STATUS_EDIT: 2.0}
+FIRST_RETRY, SLOWEST_RETRY = 0.5, 30.0
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._recent: defaultdict[str, deque[float]] = defaultdict(deque)
+        self._last: dict[tuple[str, str], float] = {}
+        self._limited_until: dict[str, float] = {}
+        self._retries: dict[tuple[str, str], tuple[float, float]] = {}  # the delay, and when it is over
+
+    def ready_at(self, method: str, channel: str) -> float:
+        recent, last = self._recent[method], self._last.get((method, channel))
+        return max(
+            recent[0] + MINUTE if len(recent) >= _A_MINUTE.get(method, _USUALLY_A_MINUTE) else 0.0,
+            0.0 if last is None else last + _GAP_IN_A_CHANNEL[method],
+            self._limited_until.get(method, 0.0),
+            self._retries.get((method, channel), (0.0, 0.0))[1],
+        )
+
+    def used(self, method: str, channel: str, now: float) -> None:
+        """`now` is when the reply came, since the request may have been slow on its way."""
+        self._recent[method].append(now)
+        if len(self._recent[method]) > _A_MINUTE.get(method, _USUALLY_A_MINUTE):
+            self._recent[method].popleft()
+        if method in _GAP_IN_A_CHANNEL:
+            self._last[method, channel] = now
+
+    def limited(self, method: str, until: float) -> None:
+        self._limited_until[method] = until
+
+    def failed(self, method: str, channel: str, now: float) -> None:
+        """One channel's trouble delays no other."""
+        earlier = self._retries.get((method, channel))
+        delay = min(earlier[0] * 2, SLOWEST_RETRY) if earlier else FIRST_RETRY
+        self._retries[method, channel] = delay, now + delay
+
+    def worked(self, method: str, channel: str) -> None:
+        self._retries.pop((method, channel), None)
+
+    def retry_now(self) -> None:
+        self._retries.clear()

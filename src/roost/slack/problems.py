@@ -1,0 +1,27 @@
+"""What is wrong just now, for `doctor`. However often a problem is met, the log has it once."""
+
+import logging
+import time
+
+from roost.errors import RoostError
+
+log = logging.getLogger("roost.slack")
+# One that comes and goes is not logged again within this time.
+QUIET = 600.0
+
+
+class Problems:
+    def __init__(self) -> None:
+        self.current: dict[str, RoostError] = {}  # by what each is about
+        self._seen_at: dict[str, float] = {}
+
+    def report(self, subject: str, problem: RoostError) -> None:
+        now = time.monotonic()
+        self._seen_at = {message: at for message, at in self._seen_at.items() if now - at < QUIET}
+        if problem.message not in self._seen_at:
+            log.warning("%s. %s", problem.message, problem.hint)
+        self.current[subject], self._seen_at[problem.message] = problem, now
+
+    def clear(self, *subjects: str) -> None:
+        for subject in subjects:
+            self.current.pop(subject, None)

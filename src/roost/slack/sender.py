@@ -1,0 +1,231 @@
+"""Getting posts to Slack: each once, and a channel's messages in order.
+
+Edits, reactions and invitations each have a queue of their own, so that none holds up a message.
+"""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from roost.core.signals import Json
+from roost.core.slack import Link, Post
+from roost.core.text import short_id
+from roost.errors import RoostError
+from roost.slack.calls import Calls, Failure
+from roost.slack.pace import EDIT, POST, STATUS_EDIT
+from roost.slack.problems import Problems
+from roost.store.slack import Due, SlackRecords
+
+log = logging.getLogger("roost.slack")
+CREATE, ARCHIVE, INVITE, UPLOAD = (
+    "conversations.create",
+    "conversations.archive",
+    "conversations.invite",
+    "files.upload_v2",
+)
+LOST = ("is_archived", "channel_not_found", "not_in_channel")
+# How far Slack's clock may be behind this machine's.
+CLOCK_SLACK = 600
+_METHODS = {"message": POST, "status": POST, "file": UPLOAD, "reaction": "reactions.add", "invitation": INVITE}
+_DONE_ALREADY = ("already_reacted", "already_in_channel", "message_not_found")
+# Slack would otherwise fetch every address that an agent writes, and make mentions of bare names.
+_INERT = {"parse": "none", "link_names": False}
+_UNFETCHED = {"unfurl_links": False, "unfurl_media": False}
+
+
+@dataclass(frozen=True)
+class Job:
+    link: Link
+    method: str
+    run: Callable[[], Awaitable[None]]
+    is_status_edit: bool = False
+
+    @property
+    def lane(self) -> str:
+        return self.link.channel or self.link.id
+
+
+class Sender:
+    def __init__(self, calls: Calls, records: SlackRecords, problems: Problems) -> None:
+        self._calls, self._records, self._problems = calls, records, problems
+        self.has_work = asyncio.Event()
+        self.progress = asyncio.Condition()  # notified after each try
+        self._taken_names: set[str] = set()
+
+    async def run(self) -> None:
+        while True:
+            self.has_work.clear()
+            now = time.monotonic()
+            job = min(self._jobs(), key=lambda job: (max(self._ready_at(job), now), job.is_status_edit), default=None)
+            if job and self._ready_at(job) <= now:
+                await self._attempt(job)
+                async with self.progress:
+                    self.progress.notify_all()
+            else:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self.has_work.wait(), self._ready_at(job) - now if job else None)
+
+    def _ready_at(self, job: Job) -> float:
+        methods = (job.method, STATUS_EDIT) if job.is_status_edit else (job.method,)
+        return max(self._calls.pace.ready_at(method, job.lane) for method in methods)
+
+    def _jobs(self) -> Iterator[Job]:
+        """The next of each queue, the oldest first."""
+        links, waiting, posting = {link.id: link for link in self._records.links()}, self._records.due(), set()
+        for link in links.values():
+            if link.is_ended and not any(due.link == link.id for due in waiting):
+                yield Job(link, ARCHIVE, partial(self._archive, link))
+            elif link.channel is None:
+                yield Job(link, CREATE, partial(self._create, link))
+        for due in waiting:
+            link, method = links[due.link], EDIT if due.ts else _METHODS[due.kind]
+            if link.channel and not (method in (POST, UPLOAD) and link.id in posting):
+                yield Job(link, method, partial(self._send, link, due), method == EDIT and due.kind == "status")
+            if method in (POST, UPLOAD):
+                posting.add(link.id)
+
+    async def _attempt(self, job: Job) -> None:
+        try:
+            await job.run()
+            self._problems.clear(job.link.id)
+        except Failure as failure:
+            if failure.cause == "refusal":
+                self._refused(job, failure)
+        if job.is_status_edit:
+            self._calls.pace.used(STATUS_EDIT, job.lane, time.monotonic())
+
+    def _refused(self, job: Job, failure: Failure) -> None:
+        link = self._records.link(job.link.id)
+        if link is None or link.channel != job.link.channel:  # it was given a new one meanwhile
+            return
+        if link.is_ended:
+            self._forget(link)
+        else:
+            self._calls.pace.failed(job.method, job.lane, time.monotonic())
+            self._problems.report(link.id, _trouble(link, failure))
+
+    async def _create(self, link: Link) -> None:
+        """An archived channel keeps its name, so that of an earlier session is taken too."""
+        names = (
+            link.wanted_name,
+            *(f"{link.wanted_name}-{short_id(link.id, n)[:4]}" for n in range(len(self._taken_names))),
+        )
+        name = next(name for name in names if name not in self._taken_names)
+        try:
+            made = (await self._calls.call(CREATE, link.id, name=name, is_private=True))["channel"]
+        except Failure as failure:
+            if failure.error != "name_taken":
+                raise
+            self._taken_names.add(name)
+            return
+        if name != link.wanted_name:
+            log.info("#%s is taken, so the channel of %s is #%s", link.wanted_name, link.name, name)
+        with self._records.transaction:
+            self._records.change(link.id, channel=made["id"], channel_name=name)
+
+    async def _archive(self, link: Link) -> None:
+        if link.channel:
+            await self._calls.call(ARCHIVE, channel=link.channel)
+        self._forget(link)
+
+    def _forget(self, link: Link) -> None:
+        self._problems.clear(link.id, f"{link.id}/invitation")
+        with self._records.transaction:
+            self._records.forget(link.id)
+
+    async def _send(self, link: Link, due: Due) -> None:
+        post, digest = self._records.post(due)
+        try:
+            match post.kind:
+                case "reaction":
+                    await self._calls.call("reactions.add", channel=link.channel, timestamp=post.target, name=post.text)
+                case "invitation":
+                    await self._calls.call(INVITE, channel=link.channel, users=post.target)
+                    self._problems.clear(f"{link.id}/invitation")
+                case "file":
+                    where = {"channel": link.channel, "thread_ts": post.thread}
+                    await self._calls.call(UPLOAD, content=post.text, filename=post.target, **where)
+                case _ if not await self._say(link, due, post):
+                    return
+        except Failure as failure:
+            if failure.cause != "refusal" or failure.error in LOST or due.kind in ("message", "status"):
+                raise
+            self._pass_over(link, post, failure)
+        with self._records.transaction:
+            self._records.settle(due, digest)
+
+    def _pass_over(self, link: Link, post: Post, failure: Failure) -> None:
+        if post.kind == "invitation" and failure.error not in _DONE_ALREADY:
+            message = f"Slack will not invite {post.target} to #{link.channel_name} ({failure.error})"
+            hint = f"Check that member ID, then run `roost slack link {link.name}`."
+            self._problems.report(f"{link.id}/invitation", RoostError("slack_failed", message, hint))
+        elif failure.error not in _DONE_ALREADY:
+            log.warning("%s, so #%s lacks a %s", failure.message, link.channel_name, post.kind)
+
+    async def _say(self, link: Link, due: Due, post: Post) -> bool:
+        """Whether Slack now has this version."""
+        mark = f"roost-{short_id(link.id, due.key)}"
+        if due.tried_at is not None:  # the last try was cut off, and may have arrived
+            found = await self._find(link, post.thread, mark, due.tried_at)
+            self._locate(due, found)
+            return False
+        content: Json = {"channel": link.channel, "text": post.text, **_INERT}
+        content["blocks"] = [post.blocks[0] | {"block_id": mark}, *post.blocks[1:]]
+        try:
+            await self._write(due, content, post.thread)
+        except Failure as failure:
+            if due.ts and failure.error in ("message_not_found", "cant_update_message", "edit_window_closed"):
+                self._locate(due, None)
+                return False
+            if failure.error not in (
+                "invalid_blocks",
+                "msg_blocks_too_long",
+                "thread_not_found",
+                "cannot_reply_to_message",
+            ):
+                raise
+            log.warning("%s, so a post in #%s is plain text", failure.message, link.channel_name)
+            await self._write(due, content | {"blocks": []}, None)
+        return True
+
+    async def _write(self, due: Due, content: Json, thread: str | None) -> None:
+        if due.ts:
+            await self._calls.call(EDIT, ts=due.ts, **content)
+            return
+        self._locate(due, None, tried_at=time.time())
+        try:
+            self._locate(due, (await self._calls.call(POST, thread_ts=thread, **content, **_UNFETCHED))["ts"])
+        except Failure as failure:
+            if failure.cause != "outage":
+                self._locate(due, None)
+            raise
+
+    async def _find(self, link: Link, thread: str | None, mark: str, since: float) -> str | None:
+        method, where = ("conversations.replies", {"ts": thread}) if thread else ("conversations.history", {})
+        try:
+            async for page in self._calls.pages(
+                method, channel=link.channel, oldest=f"{since - CLOCK_SLACK:.6f}", **where
+            ):
+                for message in page:
+                    if any(block.get("block_id") == mark for block in message.get("blocks") or ()):
+                        return str(message["ts"])
+        except Failure as failure:
+            if failure.cause not in ("refusal", "scope"):  # with no way to look, twice is better than never
+                raise
+        return None
+
+    def _locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
+        with self._records.transaction:
+            self._records.locate(due, ts, tried_at)
+
+
+def _trouble(link: Link, failure: Failure) -> RoostError:
+    if failure.error not in LOST:
+        return RoostError("slack_failed", f"{failure.message}, for {link.name}", "roost keeps trying.")
+    what = "is archived" if failure.error == "is_archived" else "is gone, or roost is no longer in it"
+    hint = f"Its posts are kept. Bring it back, or `roost slack link {link.name}` makes a new one."
+    return RoostError("slack_failed", f"#{link.channel_name}, the channel of {link.name}, {what}", hint)

@@ -1,0 +1,89 @@
+"""Starting the bridge once Slack is set up, and not loading it before."""
+
+import asyncio
+import importlib
+import logging
+import sqlite3
+from typing import TYPE_CHECKING, Self
+
+from roost import views
+from roost.errors import RoostError
+from roost.operations.context import Runtime
+from roost.operations.slack import Env, Links
+from roost.slack.access import Keyring
+from roost.store.slack import SlackRecords
+
+if TYPE_CHECKING:
+    from roost.slack.bridge import Bridge
+
+log = logging.getLogger(__name__)
+
+
+class SlackSwitch:
+    def __init__(self, runtime: Runtime, database: sqlite3.Connection) -> None:
+        self._runtime, self._records = runtime, SlackRecords(database)
+        self._keyring = Keyring(runtime.services.settings)
+        self._bridge: Bridge | None = None
+
+    async def __aenter__(self) -> Self:
+        self._starting = asyncio.create_task(self._start_if_set_up())
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        self._starting.cancel()
+        if self._bridge:
+            await self._bridge.close()
+
+    async def links(self, env: Env) -> Links:
+        self._runtime.services.settings.valid()
+        self._keyring.access(env)
+        self._keyring.offer(env)
+        return (await self._started()).links
+
+    async def check(self, env: Env) -> list[views.Check]:
+        try:
+            self._runtime.services.settings.valid()
+            access = self._keyring.access(env)
+            bridge = await self._started()
+        except RoostError as error:
+            return [_failed(error)]
+        checks = await bridge.check(access)
+        if all(check["ok"] for check in checks):
+            self._keyring.offer(env)
+            bridge.retry()
+        return checks
+
+    async def problems(self, env: Env) -> list[views.Check]:
+        if self._keyring.owner is None and not self._records.links():
+            return []
+        try:
+            self._keyring.access()
+        except RoostError:
+            self._keyring.offer(env)
+        try:
+            self._keyring.access()
+            return await (await self._started()).problems()
+        except RoostError as error:
+            return [_failed(error)]
+
+    async def _start_if_set_up(self) -> None:
+        try:
+            if self._keyring.owner:
+                await self._started()
+        except RoostError as error:
+            log.warning("%s", error.words)
+
+    async def _started(self) -> "Bridge":
+        try:
+            # In a thread, since the SDK takes half a second to import.
+            module = await asyncio.to_thread(importlib.import_module, "roost.slack.bridge")
+        except ModuleNotFoundError as error:
+            hint = "Install roost with its extra: in its clone, pipx install --force '.[slack]'"
+            raise RoostError("slack_not_set_up", f"the Slack bridge needs {error.name}", hint) from None
+        if self._bridge is None:
+            self._bridge = module.Bridge(self._runtime, self._records, self._keyring)
+        return self._bridge
+
+
+def _failed(error: RoostError) -> views.Check:
+    return {"name": "slack", "ok": False, "detail": error.message, "hint": error.hint}

@@ -1,0 +1,121 @@
+"""The Slack bridge's links, its posts on their way out, and its journal of what came in."""
+
+import sqlite3
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from roost.core.slack import Heard, Link, Post
+from roost.core.text import short_id
+
+_LINK, _POST, _HEARD = TypeAdapter(Link), TypeAdapter(Post), TypeAdapter(Heard)
+
+
+@dataclass(frozen=True)
+class Due:
+    position: int
+    link: str
+    key: str
+    kind: str
+    ts: str | None
+    tried_at: float | None
+
+
+class SlackRecords:
+    """Writes join the caller's `transaction`."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = self.transaction = database
+
+    # Links
+
+    def links(self) -> list[Link]:
+        rows = self._db.execute("SELECT record FROM slack_links ORDER BY rowid")
+        return [_LINK.validate_json(record) for (record,) in rows]
+
+    def link(self, id: str) -> Link | None:
+        row = self._db.execute("SELECT record FROM slack_links WHERE id = ?", (id,)).fetchone()
+        return _LINK.validate_json(row[0]) if row else None
+
+    def open_link(self, *, name: str | None = None, channel: str | None = None) -> Link | None:
+        found = (link for link in self.links() if link.name == name or (channel and link.channel == channel))
+        return next((link for link in found if not link.is_ended), None)
+
+    def add(self, link: Link) -> None:
+        self._db.execute("INSERT INTO slack_links VALUES (?, ?)", (link.id, _LINK.dump_json(link).decode()))
+
+    def change(self, id: str, **changes: Any) -> None:
+        """Only these fields, since the caller's copy may be from before a call to Slack."""
+        if link := self.link(id):
+            record = _LINK.dump_json(replace(link, **changes)).decode()
+            self._db.execute("UPDATE slack_links SET record = ? WHERE id = ?", (record, id))
+
+    def forget(self, id: str) -> None:
+        self._db.execute("DELETE FROM slack_links WHERE id = ?", (id,))
+
+    def leave_channel(self, id: str) -> None:
+        """What has not been posted goes to the link's next channel."""
+        self.change(id, channel=None, channel_name="", thread=None, heard_until="0")
+        self._db.execute("DELETE FROM slack_posts WHERE link = ? AND (record IS NULL OR kind = 'reaction')", (id,))
+        afresh = "ts = NULL, tried_at = NULL, record = json_set(record, '$.thread', NULL)"
+        self._db.execute(f"UPDATE slack_posts SET {afresh} WHERE link = ?", (id,))
+
+    @property
+    def progress(self) -> int:
+        return int(self._db.execute("SELECT event FROM slack_progress").fetchone()[0])
+
+    def advance(self, event: int) -> None:
+        self._db.execute("UPDATE slack_progress SET event = ?", (event,))
+
+    # Posts
+
+    def put(self, link: str, key: str, post: Post) -> None:
+        """Make this what the key stands for. Slack is sent only the latest version, and only once."""
+        record = _POST.dump_json(post).decode()
+        self._db.execute(
+            "INSERT INTO slack_posts (link, key, kind, digest, record) VALUES (?, ?, ?, ?, ?) ON CONFLICT (link, key)"
+            " DO UPDATE SET digest = excluded.digest, record = excluded.record WHERE digest != excluded.digest",
+            (link, key, post.kind, short_id(record), record),
+        )
+
+    def due(self) -> list[Due]:
+        """For each link, the oldest of each kind that is to be posted, and of each that is to be edited."""
+        columns = "min(position), link, key, kind, ts, tried_at"
+        query = f"SELECT {columns} FROM slack_posts WHERE record IS NOT NULL GROUP BY link, kind, ts IS NULL ORDER BY 1"
+        return [Due(*row) for row in self._db.execute(query)]
+
+    def count_due(self, link: str) -> int:
+        query = "SELECT count(*) FROM slack_posts WHERE link = ? AND record IS NOT NULL"
+        return int(self._db.execute(query, (link,)).fetchone()[0])
+
+    def post(self, due: Due) -> tuple[Post, str]:
+        """With its digest."""
+        query = "SELECT record, digest FROM slack_posts WHERE position = ?"
+        record, digest = self._db.execute(query, (due.position,)).fetchone()
+        return _POST.validate_json(record), digest
+
+    def locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
+        self._db.execute("UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, due.position))
+
+    def settle(self, due: Due, digest: str) -> None:
+        """It stays due if it has changed while it was on its way."""
+        query = "UPDATE slack_posts SET record = NULL WHERE position = ? AND digest = ?"
+        self._db.execute(query, (due.position, digest))
+
+    # What came in
+
+    def journal(self, heard: Heard) -> bool:
+        """Whether it is new."""
+        row = (heard.id, heard.at, _HEARD.dump_json(heard).decode())
+        return self._db.execute("INSERT OR IGNORE INTO slack_heard VALUES (?, ?, ?)", row).rowcount == 1
+
+    def unhandled(self) -> list[Heard]:
+        rows = self._db.execute("SELECT record FROM slack_heard WHERE record IS NOT NULL ORDER BY at, id")
+        return [_HEARD.validate_json(record) for (record,) in rows]
+
+    def handled(self, heard: Heard) -> None:
+        self._db.execute("UPDATE slack_heard SET record = NULL WHERE id = ?", (heard.id,))
+
+    def forget_heard(self, before: float) -> None:
+        self._db.execute("DELETE FROM slack_heard WHERE record IS NULL AND at < ?", (before,))

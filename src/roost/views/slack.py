@@ -1,0 +1,12 @@
+"""The JSON of a session's Slack channel."""
+
+from typing_extensions import TypedDict
+
+
+class SlackLink(TypedDict):
+    session: str
+    channel: str | None  # its id; null until Slack has made it
+    channel_name: str | None  # as it was made
+    collaborators: list[str]  # user ids
+    unposted: int
+    problem: str | None

@@ -1,0 +1,33 @@
+import shlex
+from pathlib import Path
+
+import pytest
+
+from roost.slack.manifest import MANIFEST
+from support.slack.room import Room
+from support.slack.server import Slack
+from support.slack.workspace import OWNER
+
+
+@pytest.fixture
+def slack(bare):
+    """A workspace in which the app was made from roost's manifest, and a machine that is set up for it."""
+    server = Slack(MANIFEST["oauth_config"]["scopes"]["bot"])
+    table = f'[slack]\nowner = "{OWNER}"\napi_url = "{server.url}/api"\nfolders = ["{bare.folder("work")}"]\n'
+    bare.configure(f"alerts.desktop = false\n{table}")
+    server.tokens = Path(bare.paths.path, "slack.env")
+    server.tokens.touch(mode=0o600)
+    server.tokens.write_text(f"SLACK_BOT_TOKEN={server.bot_token}\nSLACK_APP_TOKEN={server.app_token}\n")
+    # Launches from Slack get the login shell's environment.
+    for name in (".profile", ".zprofile"):
+        (bare.home / name).write_text(
+            "".join(f"export {key}={shlex.quote(value)}\n" for key, value in bare.env.items())
+        )
+    yield server
+    server.close()
+    assert (server.violations, server.mentions) == ([], [])
+
+
+@pytest.fixture
+def link(bare, slack):
+    return lambda agent: Room(slack, bare.client.slack_link(agent.name)["channel"])

@@ -1,0 +1,85 @@
+"""From nothing to a connection."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support.projects import use_stand_in
+from support.slack import rules
+from support.world import until
+
+
+def failures(world, **options):
+    return {check["name"]: check for check in world.json("slack", "check", status=None, **options) if not check["ok"]}
+
+
+def test_the_manifest_asks_for_what_is_used_and_no_more(bare):
+    manifest = json.loads(bare.roost("slack", "manifest").stdout)
+    assert set(manifest["oauth_config"]["scopes"]["bot"]) == {*rules.SCOPES.values(), "commands", "files:read"}
+    assert manifest["settings"]["socket_mode_enabled"]
+    assert not bare.client.daemon_status()["running"]
+
+
+def test_nothing_of_slack_is_loaded_or_launched_until_it_is_set_up(bare):
+    use_stand_in(bare)
+    assert "Set `owner` under [slack]" in failures(bare)["slack"]["hint"]
+    assert bare.refusal("new", "--slack")["code"] == "slack_not_set_up"
+    assert (bare.client.ls(), [check for check in bare.client.doctor() if check["name"] == "slack"]) == ([], [])
+    loaded = "import sys, roost.serve; print({'slack_sdk', 'aiohttp', 'markdown_it'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", loaded], text=True) == "set()\n"
+
+
+def test_without_the_extra_it_says_how_to_install_it(bare, slack):
+    (bare.folder("lacking") / "slack_sdk.py").write_text("raise ModuleNotFoundError(name='slack_sdk')")
+    assert "[slack]" in failures(bare, env={"PYTHONPATH": str(bare.root / "lacking")})["slack"]["hint"]
+
+
+def test_check_names_what_is_missing(bare, slack):
+    assert "all 7 are granted" in bare.roost("slack", "check").stdout
+    slack.scopes -= {"commands", "files:write"}
+    assert "commands (for /roost), files:write" in failures(bare)["scopes"]["detail"]
+    slack.tokens.write_text("SLACK_BOT_TOKEN=xapp-test\nSLACK_APP_TOKEN=xoxb-test\n")
+    assert [("xoxb-" in check["hint"], name) for name, check in failures(bare).items()] == [
+        (True, "SLACK_BOT_TOKEN"),
+        (False, "SLACK_APP_TOKEN"),
+    ]
+    slack.tokens.write_text("SLACK_BOT_TOKEN=xoxb-test\n")
+    assert failures(bare)["slack"]["detail"] == "there is no SLACK_APP_TOKEN"
+    slack.tokens.write_text("# mine\nxoxb-secret\n")
+    assert failures(bare)["slack"]["detail"] == f"{slack.tokens}, line 2: this is not NAME=VALUE"
+    slack.tokens.chmod(0o640)
+    assert "chmod 600" in failures(bare)["slack"]["hint"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_token_file_is_read_as_people_save_it(bare, slack, encoding):
+    text = 'export slack_bot_token = "xoxb-test"  # the bot\r\n\r\n SLACK_APP_TOKEN=“xapp-test” \r\n'
+    slack.tokens.write_bytes(text.encode(encoding))
+    assert failures(bare, env={"SLACK_BOT_TOKEN": "xoxb-of-another-app"}) == {}
+
+
+def test_tokens_in_a_later_shell_reach_the_daemon_and_nothing_listens(bare, slack):
+    slack.tokens.unlink()
+    daemon = psutil.Process(bare.daemon_pid())
+    assert "SLACK_BOT_TOKEN" in failures(bare)["slack"]["detail"]
+    assert failures(bare, env={"SLACK_BOT_TOKEN": slack.bot_token, "SLACK_APP_TOKEN": slack.app_token}) == {}
+    until(lambda: slack.sockets)
+    listening = [link.laddr.port for link in daemon.net_connections("tcp") if link.status == psutil.CONN_LISTEN]
+    assert listening == [int(Path(bare.paths.tools_port).read_text())]
+
+
+def test_a_bad_app_token_and_a_wrong_owner_show_in_doctor(bare, slack):
+    use_stand_in(bare)
+    config = Path(bare.paths.config)
+    config.write_text(config.read_text().replace("U0OWNER", "u0nobody"))
+    slack.app_token = "xapp-other"
+    bare.roost("new", "--name", "a", "--trust")
+    assert "Slack refuses SLACK_APP_TOKEN" in bare.roost("doctor", status=1).stdout
+    assert bare.roost("slack", "link", "a").stdout == "#roost-a\n"
+    until(lambda: "will not invite U0NOBODY" in bare.roost("doctor", status=1).stdout)
+    config.write_text(config.read_text().replace("u0nobody", "william"))
+    assert "write a member ID" in failures(bare)["slack"]["detail"]

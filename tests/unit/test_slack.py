@@ -1,0 +1,160 @@
+"""Slack's markup, cards and pace."""
+
+import re
+from dataclasses import asdict
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from roost import RoostError
+from roost.core import authority
+from roost.core.facts import Ask, Turn
+from roost.core.signals import Option, Question, Request, Source
+from roost.operations import presenting
+from roost.slack import asks, cards, markup
+from roost.slack.pace import EDIT, POST, STATUS_EDIT, Pace
+from support.slack import rules
+
+BITS = [
+    "<!channel>",
+    "<@U1>",
+    "@here",
+    "&lt;",
+    "<",
+    ">",
+    "&",
+    "`",
+    "```",
+    "\n",
+    "\n\n",
+    "- ",
+    "> ",
+    "# ",
+    "**",
+    "|",
+    " ",
+]
+BITS += ["[", "](", ")", "![a](", "https://x.test/", "!everyone", "&#60;!here&#62;", "\u202e", "&" * 700, "w" * 1400]
+TEXTS = st.lists(st.sampled_from(BITS), max_size=40).map("".join)
+
+
+def is_safe(post):
+    call = {"text": post.text, "blocks": list(post.blocks), "parse": "none", "link_names": False}
+    return post.kind == "file" or (
+        len(post.text) <= 4000 and rules.are_valid(call["blocks"]) and not rules.mentions(call)
+    )
+
+
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        (
+            "# A **title**\n\nSome **bold**, *thin* and ~~gone~~ `a<b`",
+            "*A title*\n\nSome *bold*, _thin_ and ~gone~ `a&lt;b`",
+        ),
+        ("- one\n  - inner\n- two\n\n3. three\n4. four", "• one\n    • inner\n• two\n\n3. three\n4. four"),
+        ("> said\n> twice", "> said\n> twice"),
+        (
+            "[docs](https://x.test/a?b&c) [bad](@U1) <https://x.test>",
+            "<https://x.test/a?b&amp;c|docs> bad (@U1) <https://x.test|https://x.test>",
+        ),
+        ("```py\nif a < b:\n    **x\n```", "```\nif a &lt; b:\n    **x\n```"),
+        ("| a | b |\r\n|---|---|\r\n| 1 | 2 |", "```\n| a | b |\n|---|---|\n| 1 | 2 |\n```"),
+        ("<b>html</b> &#60;!here&#62;", "&lt;b&gt;html&lt;/b&gt; &lt;!here&gt;"),
+    ],
+)
+def test_markdown_becomes_slacks_markup(markdown, expected):
+    assert markup.from_markdown(markdown) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        ("a &amp;&amp; b &gt; c &amp;lt;", "a && b > c &lt;"),
+        ("edit <http://main.py|main.py> <https://x.test/a>", "edit main.py https://x.test/a"),
+        ("<mailto:git@x.test|git@x.test>:a/b", "git@x.test:a/b"),
+        ("<@U1> <@U1|sam> <#C1|general> <!here> <!subteam^S1|@ops>", "@U1 @sam #general @here @ops"),
+    ],
+)
+def test_slacks_encoding_is_undone(sent, typed):
+    assert markup.decoded(sent) == typed
+
+
+@given(TEXTS)
+def test_no_answer_or_prompt_passes_a_limit_mentions_anyone_or_leaves_code_open(text):
+    posts = [*cards.answer(Turn(1, 0, answer=text, outcome="failed", error=text), None), cards.prompt("Typed", text)]
+    assert all(map(is_safe, posts))
+    assert all(part.count("```") % 2 == 0 for part in markup.from_markdown(text))
+
+
+@given(TEXTS)
+def test_code_is_split_with_nothing_lost(text):
+    text = text.replace("\u202e", "")
+    shown = "".join(part[3:-3] for part in markup.as_code(text)).replace("\u200b", "")
+    assert re.sub(r"\s", "", markup.decoded(shown)) == re.sub(r"\s", "", text)
+
+
+@given(
+    TEXTS,
+    st.sampled_from(["permission", "plan", "question", "form"]),
+    st.sampled_from([1, 4, 11, 25, 120]),
+    st.booleans(),
+)
+def test_no_ask_passes_a_limit_or_mentions_anyone(text, kind, count, is_lone):
+    names = [f"{number}{text[:300]}" for number in range(count)]
+    question = Question(text, tuple(Option(name, name) for name in names))
+    extras = {
+        "question": {"questions": (question,) * (1 if is_lone else min(count, 11))},
+        "form": {"form": {"properties": {name: {"enum": names[:11]} for name in names}, "required": []}},
+        "plan": {"modes": ("default", "acceptEdits")},
+        "permission": {"grants": (text + "x",)},
+    }
+    ask = Ask("id", Request(kind, text, text, **extras[kind]), 0, Source.HOOK, channel="fifo")
+    closed = Ask(**vars(ask) | {"gone_at": 1, "ending": "terminal"})
+    assert all(is_safe(post) for each in (ask, closed) for _, post in asks.posts(presenting.ask(each, "a")))
+
+
+def test_a_button_of_an_option_that_has_gone_picks_nothing():
+    def asking(*labels):
+        question = Question("Which?", tuple(map(Option, labels)))
+        return presenting.ask(Ask("id", Request("question", "", questions=(question,)), 0, Source.HOOK, "fifo"), "a")
+
+    [(_, card)] = asks.posts(asking("Keep", "Delete"))
+    keep = next(
+        part["action_id"] for part in rules.objects(list(asdict(card)["blocks"])) if part.get("type") == "button"
+    )
+    assert asks.answer(asking("Delete", "Keep"), keep, {}).choices == (("Keep",),)
+    with pytest.raises(RoostError, match="no longer on offer"):
+        asks.answer(asking("Delete"), keep, {})
+
+
+def test_the_pace_keeps_each_channels_rate_each_tier_and_retry_after():
+    pace = Pace()
+    pace.used(POST, "a", 100)
+    assert (pace.ready_at(POST, "a"), pace.ready_at(POST, "b")) == (101, 0)
+    for second in range(50):
+        pace.used(EDIT, f"c{second}", 100 + second)
+    for second in range(30):
+        pace.used(STATUS_EDIT, f"c{second}", 110 + second)
+    assert (pace.ready_at(EDIT, "z"), pace.ready_at(STATUS_EDIT, "z")) == (160, 170)
+    pace.limited(POST, until=130)
+    pace.retry_now()
+    assert pace.ready_at(POST, "b") == 130
+
+
+def test_failures_back_off_to_half_a_minute_in_their_own_channel():
+    pace, waits = Pace(), []
+    for _ in range(8):
+        pace.failed(POST, "a", 100)
+        waits.append(pace.ready_at(POST, "a") - 100)
+    assert (waits, pace.ready_at(POST, "b")) == ([0.5, 1, 2, 4, 8, 16, 30, 30], 0)
+    pace.worked(POST, "a")
+    assert pace.ready_at(POST, "a") == 0
+
+
+def test_a_collaborator_has_two_rights_on_one_session():
+    sam = authority.Caller(name="sam", shared="a")
+    lineages = [("a",), ("a", "its child"), ("b",), ()]
+    allowed = [(right, at) for right in authority.SESSIONS_MAY for at in lineages if authority.allows(sam, right, at)]
+    assert allowed == [("observe", ("a",)), ("prompt", ("a",))]
