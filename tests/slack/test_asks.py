@@ -69,7 +69,7 @@ def test_a_plan_is_rejected_with_feedback_and_approved_with_a_mode(w, link):
     write, leave = tool("Write", file_path=str(a.folder / "made"), content="x"), call(tool("ExitPlanMode"))
     room.say(w.play("p", call(plan), leave, leave, call(write), say("Done")))
     first = room.card("Reject")
-    assert "*Plan*\n\n1. Write *it*" in first.shown
+    assert "```\n# Plan\n\n1. Write **it**" in first.shown
     room.click(first.buttons["Reject"], inputs=filled(first, "Add tests"))
     a.records("Add tests")
     room.shows(first, "Denied")

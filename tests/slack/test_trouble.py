@@ -108,6 +108,43 @@ def test_posts_arrive_once_and_in_order_whatever_befalls_one(w, slack, link, fau
     assert [post.shown for post in room.posts("Answer")] == ["Answer 0", "Answer 1", "Answer 2"]
 
 
+def test_a_missed_message_stays_ahead_while_the_history_is_slow_to_come(w, slack, link):
+    room = link(w.claude())
+    until(lambda: slack.sockets)
+    room.write("first")
+    slack.faults["conversations.history"] += ["429", "internal_error"]
+    reconnects(slack, slack.ask_to_reconnect)
+    room.say("second")
+    until(lambda: len(prompts(w)) == 2)
+    assert prompts(w) == ["first", "second"]
+
+
+def test_a_file_or_a_history_that_never_comes_holds_a_channel_only_for_a_while(w, slack, link):
+    room = link(w.claude())
+    until(lambda: slack.sockets)
+    slack.faults["conversations.history"] += ["internal_error"] * 100
+    reconnects(slack, slack.ask_to_reconnect)
+    room.say("next")
+    until(lambda: prompts(w) == ["next"])
+    room.say(
+        "with a file",
+        subtype="file_share",
+        files=[room.file("a", b"") | {"url_private_download": slack.url + "/broken"}],
+    )
+    room.post("its file could not be fetched")
+
+
+def test_a_refused_post_holds_up_neither_the_next_nor_the_archiving(w, slack, link):
+    room = link(w.claude())
+    parent = room.post("idle")
+    slack.faults["chat.postMessage"].append("restricted_action_thread_locked")
+    room.say(w.play("p", say("Out of the thread")), thread=parent)
+    assert room.post("Out of the thread").thread is None
+    slack.faults["chat.update"] += ["restricted_action"] * 100
+    w.roost("rm", "--force", "a")
+    until(lambda: room.channel.is_archived)
+
+
 def test_an_outage_is_told_once_slows_no_session_and_merges_the_status_edits(w, slack, link):
     room = link(a := w.claude())
     status = room.post("idle (new)")
@@ -162,10 +199,12 @@ def test_a_renamed_channel_goes_on_and_a_deleted_status_comes_back(w, slack, lin
     room = link(w.claude())
     room.channel.name = "renamed"
     room.channel.messages.remove(room.post("idle"))
-    slack.faults["chat.postMessage"].append("invalid_blocks")
     room.say(w.play("p", say("Still here")))
     room.post("Still here")
     room.post("idle (finished)")
+    slack.faults["chat.postMessage"].append("invalid_blocks")
+    room.say(w.play("q", say("Summed up")))
+    assert "Slack refused the rest" in room.post("Summed up").shown
     assert w.client.slack_link("a")["channel"] == room.id
     w.roost("slack", "unlink", "a")
     until(lambda: room.channel.is_archived)

@@ -14,6 +14,7 @@ from roost.core.signals import Option, Question, Request, Source
 from roost.operations import presenting
 from roost.slack import asks, cards, markup
 from roost.slack.pace import EDIT, POST, STATUS_EDIT, Pace
+from support.crew import LEAD, Crew
 from support.slack import rules
 
 BITS = [
@@ -61,6 +62,7 @@ def is_safe(post):
         ),
         ("```py\nif a < b:\n    **x\n```", "```\nif a &lt; b:\n    **x\n```"),
         ("| a | b |\r\n|---|---|\r\n| 1 | 2 |", "```\n| a | b |\n|---|---|\n| 1 | 2 |\n```"),
+        ("see __init__.py", "see __init__.py"),
         ("<b>html</b> &#60;!here&#62;", "&lt;b&gt;html&lt;/b&gt; &lt;!here&gt;"),
     ],
 )
@@ -79,6 +81,28 @@ def test_markdown_becomes_slacks_markup(markdown, expected):
 )
 def test_slacks_encoding_is_undone(sent, typed):
     assert markup.decoded(sent) == typed
+
+
+@pytest.mark.parametrize("text", ["*" * 500 + "end" + "*" * 500, "- " * 25 + "deep\n\nend", "[a]: end"])
+def test_markdown_that_cannot_be_rendered_is_still_shown(text):
+    assert "end" in "".join(markup.from_markdown(text))
+
+
+def test_what_is_clipped_says_so():
+    assert [markup.clipped("ls" + " " * 2000 + "; rm x", limit) for limit in (9, 6)] == ["ls ; rm x", "ls ; …"]
+
+
+def test_after_a_collaborators_prompt_a_wake_brings_no_authority():
+    def budget_when_woken(sender):
+        crew = Crew("a")
+        crew.lead.post("go").deliver("go")
+        crew.send("a", LEAD)
+        crew.lead.end()
+        crew.lead.post("aside", sender=sender).deliver("aside").end()
+        crew["a"].take().end()
+        return crew.lead.take() and crew.team.dispatches_left
+
+    assert [budget_when_woken(sender) for sender in ("owner", "collaborator:sam")] == [20, 0]
 
 
 @given(TEXTS)

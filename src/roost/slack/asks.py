@@ -32,7 +32,7 @@ _ENDINGS: dict[AskEnding | None, str] = {
 def posts(ask: views.Ask) -> Iterator[tuple[str, Post]]:
     """The card, and all that is asked as a file when the card cannot hold it."""
     detail = ask["detail"][: SECTIONS * markup.SECTION]
-    parts = markup.from_markdown(detail) if ask["kind"] == "plan" else markup.as_code(detail)
+    parts = markup.as_code(detail)  # a plan too, since rendering Markdown hides some of it
     is_cut = detail != ask["detail"] or len(parts) > SECTIONS
     asker = f"A subagent of {ask['session']}" if ask["subagent"] else ask["session"]
     heading = f"{asker} {_HEADINGS.get(ask['kind'], 'shows a dialog')}"

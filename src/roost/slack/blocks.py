@@ -10,7 +10,8 @@ LABEL = 75
 
 
 def section(text: str) -> Json:
-    return {"type": "section", "text": _markup(text)}
+    """Unless it is expanded, Slack may fold the end of a command away above its Allow button."""
+    return {"type": "section", "text": _markup(text), "expand": True}
 
 
 def note(text: str) -> Json:

@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from roost import views
 from roost.core.authority import Caller
+from roost.errors import RoostError
 from roost.operations import slack
 from roost.operations.context import Context, Runtime
 from roost.slack import checkup, commands
@@ -22,7 +22,6 @@ from roost.slack.sender import Sender
 from roost.slack.socket_mode import SocketMode
 from roost.store.slack import SlackRecords
 
-log = logging.getLogger("roost.slack")
 # However busy the agents are, the mirror looks no more often than this.
 MIRROR_GAP = 0.05
 RESTART_AFTER = 5.0
@@ -42,7 +41,7 @@ class Bridge:
         self._socket = SocketMode(calls, self._problems, self._inbox.journal, self._on_connection)
         self._is_token_tried = asyncio.Event()
         parts = (self._socket.run, self._sender.run, self._inbox.run, self._inbox.read_histories, self._follow)
-        self._tasks = [asyncio.create_task(work) for work in (*map(_kept_running, parts), self._try_token())]
+        self._tasks = [asyncio.create_task(work) for work in (*map(self._kept_running, parts), self._try_token())]
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -101,12 +100,13 @@ class Bridge:
             finally:
                 self._is_token_tried.set()
 
-
-async def _kept_running(part: Callable[[], Awaitable[None]]) -> None:
-    """A full disk must not end the bridge for good."""
-    while True:
-        try:
-            await part()
-        except Exception:
-            log.exception("a part of the Slack bridge failed, and starts again")
-            await asyncio.sleep(RESTART_AFTER)
+    async def _kept_running(self, part: Callable[[], Awaitable[None]]) -> None:
+        """A full disk must not end the bridge for good."""
+        while True:
+            try:
+                await part()
+            except Exception as error:
+                problem = RoostError("slack_failed", f"the Slack bridge failed: {error!r}", "It tries again.")
+                self._problems.report(part.__qualname__, problem, error)
+                await asyncio.sleep(RESTART_AFTER)
+                self._problems.clear(part.__qualname__)

@@ -5,11 +5,13 @@ from roost.core.slack import Heard, Link
 from roost.slack import hearing
 from roost.slack.calls import Calls
 
+METHOD = "conversations.history"
+
 
 async def missed(calls: Calls, link: Link) -> tuple[list[Heard], str]:
     """With the latest message seen. Replies are found through their parents, so at least a page of those is read."""
     since, channel, found = float(link.heard_until), link.channel or "", list[Json]()
-    async for page in calls.pages("conversations.history", channel=channel):
+    async for page in calls.pages(METHOD, channel=channel):
         found += page
         if any(float(message["ts"]) <= since for message in page):
             break

@@ -22,13 +22,13 @@ from roost.operations.context import Context
 from roost.slack import asks, blocks, cards, history, markup
 from roost.slack.attachments import Attachments
 from roost.slack.calls import Calls, Failure, proxy_for
-from roost.slack.pace import SLOWEST_RETRY
 from roost.store.slack import SlackRecords
 
 log = logging.getLogger("roost.slack")
 # Slack redelivers for five minutes, and the history is read at each connection.
 REMEMBERED_FOR = 7 * 86400
-RETRY = 5.0
+# For a history or a file. Until then, the channel's later messages wait so as to stay in order.
+TRIES = 5
 
 
 class Inbox:
@@ -45,7 +45,7 @@ class Inbox:
         self._command, self._on_post = command, on_post
         self._has_work, self._is_behind = asyncio.Event(), asyncio.Event()
         self._busy: set[str] = set()  # lanes
-        self._unread: set[str] = set()  # channels whose history may hold messages from before those in the journal
+        self._unread: dict[str, int] = {}  # channels whose history may hold missed messages, with the failed tries
         self._maybe_run = {heard.id for heard in records.unhandled()}  # commands, which are not safe to repeat
 
     def journal(self, heard: Heard) -> None:
@@ -54,7 +54,7 @@ class Inbox:
         self._has_work.set()
 
     def fell_behind(self) -> None:
-        self._unread = {link.channel for link in self._records.links() if link.channel and not link.is_ended}
+        self._unread = {link.channel: 0 for link in self._records.links() if link.channel and not link.is_ended}
         self._is_behind.set()
 
     async def run(self) -> None:
@@ -63,7 +63,7 @@ class Inbox:
                 self._has_work.clear()
                 for heard in self._records.unhandled():
                     lane = heard.channel if heard.kind == "message" else heard.id
-                    if lane not in self._busy | self._unread:
+                    if lane not in self._busy and self._unread.get(lane, TRIES) >= TRIES:
                         self._busy.add(lane)
                         lanes.create_task(self._handle(heard, lane))
                 await self._has_work.wait()
@@ -73,9 +73,14 @@ class Inbox:
             await self._is_behind.wait()
             self._is_behind.clear()
             began = time.time()
-            links = [link for link in self._records.links() if link.channel and not link.is_ended]
-            while links:  # each call waits out its own back-off
-                links = [link for link in links if not await self._read_history(link)]
+            while self._unread:
+                channel = min(self._unread, key=lambda channel: self._calls.pace.ready_at(history.METHOD, channel))
+                link = self._records.open_link(channel=channel)
+                if link is None or await self._read_history(link):
+                    self._unread.pop(channel, None)
+                else:
+                    self._unread[channel] = self._unread.get(channel, 0) + 1
+                self._has_work.set()
             with self._records.transaction:
                 self._records.forget_heard(began - REMEMBERED_FOR)
 
@@ -83,16 +88,13 @@ class Inbox:
         """Whether there is no more to try."""
         try:
             missed, latest = await history.missed(self._calls, link)
-            with self._records.transaction:
-                for heard in missed:
-                    self._records.journal(heard)
-                self._records.change(link.id, heard_until=latest)
-            return True
         except Failure as failure:
             return failure.cause == "refusal"
-        finally:
-            self._unread.discard(link.channel or "")
-            self._has_work.set()
+        with self._records.transaction:
+            for heard in missed:
+                self._records.journal(heard)
+            self._records.change(link.id, heard_until=latest)
+        return True
 
     async def _handle(self, heard: Heard, lane: str) -> None:
         try:
@@ -134,23 +136,26 @@ class Inbox:
 
     async def _prompt(self, ctx: Context, link: Link, heard: Heard) -> None:
         """Its key makes it the same message if a crash has it sent again."""
-        while True:
+        for tries_left in reversed(range(TRIES)):
             try:
                 await self._send(ctx, link, heard)
                 return
-            except Failure:
-                await asyncio.sleep(RETRY)
             except RoostError as error:
-                if error.code == "not_ready" and time.time() - heard.at < SLOWEST_RETRY:
-                    await asyncio.sleep(1)
-                    continue
-                refusal = cards.remark(f":warning: Not sent: {_explained(error)}", heard.thread or heard.ts)
-                with self._records.transaction:
-                    if error.code != "key_reused" and self._records.link(link.id):
-                        self._records.put(link.id, f"reaction/{heard.ts}/x", Post("reaction", "x", target=heard.ts))
-                        self._records.put(link.id, f"undelivered/{heard.ts}", refusal)
-                self._on_post()
-                return
+                if error.code == "key_reused":  # it was sent, and has been edited since
+                    return
+                if not tries_left or not (isinstance(error, Failure) or error.code == "not_ready"):
+                    self._refuse(link, heard, error)
+                    return
+            await asyncio.sleep(2 ** (TRIES - tries_left - 1))
+
+    def _refuse(self, link: Link, heard: Heard, error: RoostError) -> None:
+        why = "its file could not be fetched. Send it again." if isinstance(error, Failure) else _explained(error)
+        refusal = cards.remark(f":warning: Not sent: {why}", heard.thread or heard.ts)
+        with self._records.transaction:
+            if self._records.link(link.id):
+                self._records.put(link.id, f"reaction/{heard.ts}/x", Post("reaction", "x", target=heard.ts))
+                self._records.put(link.id, f"undelivered/{heard.ts}", refusal)
+        self._on_post()
 
     async def _send(self, ctx: Context, link: Link, heard: Heard) -> None:
         paths = [await self._attachments.fetch(link.session, file) for file in heard.files]

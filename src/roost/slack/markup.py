@@ -14,7 +14,7 @@ from roost.core.text import inert
 
 SECTION = 3000
 _LONGEST_LINK = 1500
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "maxNesting": 1000}).enable(["table", "strikethrough"])
 _MARKS = {"strong": "*", "em": "_", "s": "~"}
 _FENCE = "```"
 _UNBREAKABLE = re.compile(r"<[^<>]*>|&\w+;|.", re.DOTALL)
@@ -54,7 +54,7 @@ def escaped(text: str) -> str:
 
 def clipped(text: str, limit: int) -> str:
     """Escaped, on one line, and within the limit."""
-    whole = escaped(" ".join(text[: limit * 4].split()))
+    whole = escaped(" ".join(text.split(maxsplit=limit))[: limit + 1])
     return whole if len(whole) <= limit else next(_cut(whole, limit - 1)) + "…"
 
 
@@ -75,8 +75,11 @@ def as_quote(text: str) -> list[str]:
 
 def from_markdown(text: str) -> list[str]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    pieces = _pieces(SyntaxTreeNode(_MARKDOWN.parse(text)).children, text.split("\n"))
-    return sections(pieces) or as_quote(text)  # a text of nothing but link definitions has no pieces
+    try:
+        shown = sections(_pieces(SyntaxTreeNode(_MARKDOWN.parse(text)).children, text.split("\n")))
+    except RecursionError:  # emphasis nests without limit
+        shown = []
+    return shown or as_code(text)
 
 
 def sections(pieces: Iterable[Piece]) -> list[str]:
@@ -161,6 +164,8 @@ def _span(node: SyntaxTreeNode, within: str) -> str:
             return link(
                 str(node.attrs.get("href") or node.attrs.get("src") or ""), _inline(node.children, within + "<")
             )
+        case "strong" if node.markup == "__":  # from an agent, that is __init__.py
+            return f"__{_inline(node.children, within)}__"
     mark = _MARKS.get(node.type, "")
     return _inline(node.children, within) if mark in within else mark + _inline(node.children, within + mark) + mark
 

@@ -15,11 +15,11 @@ class Problems:
         self.current: dict[str, RoostError] = {}  # by what each is about
         self._seen_at: dict[str, float] = {}
 
-    def report(self, subject: str, problem: RoostError) -> None:
+    def report(self, subject: str, problem: RoostError, cause: Exception | None = None) -> None:
         now = time.monotonic()
         self._seen_at = {message: at for message, at in self._seen_at.items() if now - at < QUIET}
         if problem.message not in self._seen_at:
-            log.warning("%s. %s", problem.message, problem.hint)
+            log.warning("%s. %s", problem.message, problem.hint, exc_info=cause)
         self.current[subject], self._seen_at[problem.message] = problem, now
 
     def clear(self, *subjects: str) -> None:

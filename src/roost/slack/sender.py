@@ -8,13 +8,14 @@ import contextlib
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from roost.core.signals import Json
 from roost.core.slack import Link, Post
 from roost.core.text import short_id
 from roost.errors import RoostError
+from roost.slack import blocks
 from roost.slack.calls import Calls, Failure
 from roost.slack.pace import EDIT, POST, STATUS_EDIT
 from roost.slack.problems import Problems
@@ -31,6 +32,7 @@ LOST = ("is_archived", "channel_not_found", "not_in_channel")
 # How far Slack's clock may be behind this machine's.
 CLOCK_SLACK = 600
 _METHODS = {"message": POST, "status": POST, "file": UPLOAD, "reaction": "reactions.add", "invitation": INVITE}
+_UNEDITABLE = ("message_not_found", "cant_update_message", "edit_window_closed")
 _DONE_ALREADY = ("already_reacted", "already_in_channel", "message_not_found")
 # Slack would otherwise fetch every address that an agent writes, and make mentions of bare names.
 _INERT = {"parse": "none", "link_names": False}
@@ -149,10 +151,12 @@ class Sender:
                 case "file":
                     where = {"channel": link.channel, "thread_ts": post.thread}
                     await self._calls.call(UPLOAD, content=post.text, filename=post.target, **where)
-                case _ if not await self._say(link, due, post):
+                case _ if not await self._say(link, due, post, digest):
                     return
         except Failure as failure:
-            if failure.cause != "refusal" or failure.error in LOST or due.kind in ("message", "status"):
+            # What is refused even at its simplest is the channel's fault, and waits for that to be mended.
+            is_kept = due.kind in ("message", "status") and not due.ts and not link.is_ended
+            if failure.cause != "refusal" or failure.error in LOST or is_kept:
                 raise
             self._pass_over(link, post, failure)
         with self._records.transaction:
@@ -166,39 +170,37 @@ class Sender:
         elif failure.error not in _DONE_ALREADY:
             log.warning("%s, so #%s lacks a %s", failure.message, link.channel_name, post.kind)
 
-    async def _say(self, link: Link, due: Due, post: Post) -> bool:
+    async def _say(self, link: Link, due: Due, post: Post, digest: str) -> bool:
         """Whether Slack now has this version."""
         mark = f"roost-{short_id(link.id, due.key)}"
         if due.tried_at is not None:  # the last try was cut off, and may have arrived
             found = await self._find(link, post.thread, mark, due.tried_at)
             self._locate(due, found)
             return False
-        content: Json = {"channel": link.channel, "text": post.text, **_INERT}
-        content["blocks"] = [post.blocks[0] | {"block_id": mark}, *post.blocks[1:]]
         try:
-            await self._write(due, content, post.thread)
+            await self._write(link, due, post, mark)
         except Failure as failure:
-            if due.ts and failure.error in ("message_not_found", "cant_update_message", "edit_window_closed"):
+            if due.ts and failure.error in _UNEDITABLE:
                 self._locate(due, None)
                 return False
-            if failure.error not in (
-                "invalid_blocks",
-                "msg_blocks_too_long",
-                "thread_not_found",
-                "cannot_reply_to_message",
-            ):
+            if failure.cause != "refusal" or failure.error in LOST or (lesser := _lesser(post, failure)) is None:
                 raise
-            log.warning("%s, so a post in #%s is plain text", failure.message, link.channel_name)
-            await self._write(due, content | {"blocks": []}, None)
+            log.warning("%s, so a post in #%s is simplified", failure.message, link.channel_name)
+            with self._records.transaction:
+                self._records.simplify(due, digest, lesser)
+            return False
         return True
 
-    async def _write(self, due: Due, content: Json, thread: str | None) -> None:
+    async def _write(self, link: Link, due: Due, post: Post, mark: str) -> None:
+        first, *rest = post.blocks
+        content: Json = {"channel": link.channel, "text": post.text, "blocks": [first | {"block_id": mark}, *rest]}
+        content |= _INERT
         if due.ts:
             await self._calls.call(EDIT, ts=due.ts, **content)
             return
         self._locate(due, None, tried_at=time.time())
         try:
-            self._locate(due, (await self._calls.call(POST, thread_ts=thread, **content, **_UNFETCHED))["ts"])
+            self._locate(due, (await self._calls.call(POST, thread_ts=post.thread, **content, **_UNFETCHED))["ts"])
         except Failure as failure:
             if failure.cause != "outage":
                 self._locate(due, None)
@@ -221,6 +223,14 @@ class Sender:
     def _locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
         with self._records.transaction:
             self._records.locate(due, ts, tried_at)
+
+
+def _lesser(post: Post, failure: Failure) -> Post | None:
+    """What to try when Slack refuses a post: a summary if it is for its content, or else outside its thread."""
+    if not any(word in failure.error for word in ("blocks", "too_long")):
+        return replace(post, thread=None) if post.thread else None
+    summary = (blocks.section(post.text), blocks.note("Slack refused the rest of this. It is on roost's boards."))
+    return None if post.blocks == summary else replace(post, blocks=summary)
 
 
 def _trouble(link: Link, failure: Failure) -> RoostError:

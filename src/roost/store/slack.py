@@ -98,6 +98,11 @@ class SlackRecords:
     def locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
         self._db.execute("UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, due.position))
 
+    def simplify(self, due: Due, digest: str, post: Post) -> None:
+        """Send this in place of that version."""
+        query = "UPDATE slack_posts SET record = ? WHERE position = ? AND digest = ?"
+        self._db.execute(query, (_POST.dump_json(post).decode(), due.position, digest))
+
     def settle(self, due: Due, digest: str) -> None:
         """It stays due if it has changed while it was on its way."""
         query = "UPDATE slack_posts SET record = NULL WHERE position = ? AND digest = ?"

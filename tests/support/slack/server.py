@@ -57,6 +57,7 @@ class Slack(Workspace):
     async def _start(self):
         app = web.Application(client_max_size=2**24)
         app.router.add_route("*", "/api/{method}", self._api)
+        app.router.add_get("/broken", self._broken)
         app.router.add_get("/socket", self._socket)
         app.router.add_route("*", "/files/{id}", self._file)
         app.router.add_post("/respond/{user}", self._respond)
@@ -86,6 +87,9 @@ class Slack(Workspace):
         if request.headers.get("Authorization") != f"Bearer {self.bot_token}" or "files:read" not in self.scopes:
             return web.Response(text="<html>Sign in</html>", content_type="text/html")
         return web.Response(body=self.files[request.match_info["id"]])
+
+    async def _broken(self, request):
+        return web.Response(status=500)
 
     async def _respond(self, request):
         self.whisper(request.match_info["user"], await request.json() | {"parse": "none", "link_names": False})

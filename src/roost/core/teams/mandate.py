@@ -14,7 +14,7 @@ from roost.core.goals.goal import Goal
 from roost.core.outbox import Message, Outbox
 from roost.core.teams.team import WAKES_A_PROMPT, Mandate, Place, Team
 
-Bearing = Literal["owner", "wake", "revokes", "interrupt"]
+Bearing = Literal["owner", "wake", "revokes", "interrupt", "collaborator"]
 
 
 def fresh(facts: Facts) -> Mandate:
@@ -33,6 +33,8 @@ def follow(team: Team, facts: Facts, outbox: Outbox, left: Message | None, goal:
                 mandate = replace(mandate, counted=place, is_lent=True, wakes=0)
             elif place > mandate.counted and bearing == "interrupt":  # whoever did that wants it to stay stopped
                 mandate = replace(mandate, counted=place, wakes=WAKES_A_PROMPT)
+            elif place > mandate.counted and bearing == "collaborator":  # or a wake would carry out what they asked
+                mandate = replace(mandate, counted=place, is_lent=False)
             grants = bearing == "owner" or (bearing == "wake" and mandate.is_lent)
             grant = place if grants and turn is facts.turn else None
     return replace(
@@ -63,7 +65,7 @@ def _bearings(turn: Turn, outbox: Outbox, owners_goal: str | None) -> Iterator[t
         elif message and (message.sender == "owner" or message.id == owners_goal):
             yield (turn.number, index), "owner"
         elif message and message.sender.startswith(COLLABORATOR):
-            yield (turn.number, index), "revokes"
+            yield (turn.number, index), "collaborator"
         elif message and message.carries("wake"):
             yield (turn.number, index), "wake"
     if turn.outcome == "interrupted":
