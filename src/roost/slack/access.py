@@ -12,7 +12,7 @@ from roost.errors import RoostError
 from roost.settings import SettingsFile
 
 BOT, APP = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
-_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*[=:]\s*["'“”‘’]?([!-~]*?)["'“”‘’]?\s*(?:\s#.*)?""", re.IGNORECASE)
+_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*[=:]\s*["'“”‘’]?(\S*?)["'“”‘’]?\s*(?:\s#.*)?""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
