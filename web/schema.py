@@ -6,13 +6,12 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from roost import views
-from roost.operations.overview import Update
 from roost.operations.timeline import Timeline
 from roost.views.pulls import PullRequests
 from roost.views.teams import Team, TeamTask
 from roost.views.worktrees import Diff
 
-shapes = [Update, Timeline, PullRequests, Diff, Team, TeamTask]
+shapes = [views.Update, Timeline, PullRequests, Diff, Team, TeamTask]
 shapes += [views.Agent, views.Explanation, views.Failure, views.Message, views.Turn]
 everything = TypedDict("Views", {shape.__name__: shape for shape in shapes})
 print(json.dumps(TypeAdapter(everything).json_schema()))

@@ -28,7 +28,7 @@ _SAFE = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 
 def quoted(text: object) -> str:
     raw = str(text).encode(errors="replace") or b" "
-    return "".join(chr(byte) if byte in _SAFE else "%20" if byte == ord("/") else f"%{byte:02X}" for byte in raw)
+    return "".join(chr(byte) if byte in _SAFE else f"%{byte:02X}" for byte in raw)
 
 
 class Connection:

@@ -23,6 +23,7 @@ from roost.home import Home
 from roost.settings import SettingsFile
 from roost.slack.switch import SlackSwitch
 from roost.store import database
+from roost.web import routes
 from roost.web.switch import Switch
 
 log = logging.getLogger("roost")
@@ -38,7 +39,8 @@ class Server(uvicorn.Server):
 
     def __init__(self, runtime: Runtime, board: Switch, slack: SlackSwitch) -> None:
         api = app.create(runtime, board, slack)
-        super().__init__(uvicorn.Config(api, ws="none", lifespan="off", log_config=None, access_log=False))
+        api.add_api_websocket_route(routes.router.prefix + routes.TERMINAL, routes.use_terminal)
+        super().__init__(uvicorn.Config(api, ws="websockets-sansio", lifespan="off", log_config=None, access_log=False))
         self._runtime, self._loop = runtime, asyncio.get_running_loop()
 
     async def main_loop(self) -> None:

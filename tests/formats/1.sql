@@ -218,6 +218,11 @@ CREATE TABLE slack_progress (event INTEGER NOT NULL);
 INSERT INTO "slack_progress" VALUES(70);
 CREATE INDEX slack_posts_due ON slack_posts (position) WHERE record IS NOT NULL;
 CREATE INDEX slack_heard_due ON slack_heard (at) WHERE record IS NOT NULL;
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);
+INSERT INTO "hosts" VALUES('box','{"name":"box","destination":"me@box.example","options":["-p","2222"],"event":41,"contact_at":1798178985.5,"is_lost":true,"sessions":[{"name":"api","agent":"claude","folder":"/home/me/code/api","created_at":1798178900.25}]}');
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('slack_posts',2);
 INSERT INTO "sqlite_sequence" VALUES('events',70);

@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 
 import pytest
@@ -18,11 +17,7 @@ def slack(bare):
     server.tokens = Path(bare.paths.path, "slack.env")
     server.tokens.touch(mode=0o600)
     server.tokens.write_text(f"SLACK_BOT_TOKEN={server.bot_token}\nSLACK_APP_TOKEN={server.app_token}\n")
-    # Launches from Slack get the login shell's environment.
-    for name in (".profile", ".zprofile"):
-        (bare.home / name).write_text(
-            "".join(f"export {key}={shlex.quote(value)}\n" for key, value in bare.env.items())
-        )
+    bare.give_login_shell()
     yield server
     server.close()
     assert (server.violations, server.mentions) == ([], [])

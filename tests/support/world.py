@@ -70,6 +70,12 @@ class World(Stage):
     def configure(self, text):
         Path(self.paths.config).write_text(text)
 
+    def give_login_shell(self, **more):
+        """Launches from a board, Slack or another host get the login shell's environment: make that the scratch one."""
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in (self.env | more).items())
+        for name in (".profile", ".zprofile"):
+            (self.home / name).write_text(exports)
+
     def claude_config(self, **changes):
         path = self.home / ".claude.json"
         path.write_text(json.dumps(json.loads(path.read_text()) | changes))

@@ -12,6 +12,7 @@ from roost import RoostError
 from roost.core import signals as s
 from roost.core.events import Event
 from roost.core.facts import Ask, Turn
+from roost.core.hosts import Host
 from roost.core.outbox import Message
 from roost.core.pulls.tracking import Tracking
 from roost.core.session import Session
@@ -33,6 +34,7 @@ KINDS = {
     "teams": Team,
     "tasks": Task,
     "events": Event,
+    "hosts": Host,
     "slack_links": Link,
     "slack_posts": Post,
     "slack_heard": Heard,

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shlex
 import shutil
 from pathlib import Path
 
@@ -32,13 +31,6 @@ def configure(world, *web):
     port = [] if any(line.startswith("port") for line in web) else ["port = 0"]
     stand_in = ["[profiles.stand-in]", f"command = {json.dumps(STAND_IN)}"]
     world.configure("\n".join(["alerts.desktop = false", "[web]", *port, *web, *stand_in, ""]))
-
-
-def log_in_as_the_stage(world, **more):
-    """Give the scratch machine's login shell the scratch environment."""
-    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in (world.env | more).items())
-    for name in (".profile", ".zprofile"):
-        (world.home / name).write_text(exports)
 
 
 def stand_in(world, name="a", *args):

@@ -8,7 +8,7 @@ from support.github.server import GitHub
 from support.plays import THINKING, say
 from support.projects import Project, Worker, use_stand_in
 from support.world import until
-from web.browsing import PHONE, log_in_as_the_stage, stand_in
+from web.browsing import PHONE, stand_in
 
 pytestmark = pytest.mark.usefixtures("node_packages")
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -22,7 +22,7 @@ def project(bare):
     use_stand_in(bare)
     project = Project(bare, github)
     project.configure("[web]\nport = 0")
-    log_in_as_the_stage(bare)
+    bare.give_login_shell()
     yield project
     github.close()
 

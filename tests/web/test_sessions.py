@@ -6,12 +6,12 @@ from playwright.sync_api import expect
 
 from support.plays import THINKING, bash, call, gate, say
 from support.world import until
-from web.browsing import log_in_as_the_stage, stand_in
+from web.browsing import stand_in
 
 
 def test_the_first_session_starts_from_the_empty_board_in_the_login_shells_environment(w, visit):
     w.roost("daemon", "start", env={"OF_THE_DAEMON": "1"})
-    log_in_as_the_stage(w, OF_THE_PROFILE="1")
+    w.give_login_shell(OF_THE_PROFILE="1")
     with (w.home / ".profile").open("a") as profile:
         profile.write("echo Welcome; sleep 600 &\n")
     board = visit()

@@ -12,10 +12,11 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost import views
-from roost.api import asks, events, goals, messages, pulls, sessions, slack, system, teams, web
+from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, web
 from roost.errors import RoostError
 from roost.operations.context import Runtime, settings_problem
 from roost.operations.slack import Switch
+from roost.operations.waits import latest_event
 from roost.operations.web import Board
 from roost.version import VERSION
 
@@ -35,6 +36,7 @@ _STATUSES = {
         "unknown_worker",
         "unknown_task",
         "not_linked",
+        "unknown_host",
     ),
     408: ("timeout",),
     413: ("message_too_large", "request_too_large"),
@@ -49,6 +51,7 @@ _STATUSES = {
         "bad_branch",
         "bad_base",
         "bad_url",
+        "bad_host",
         "bad_cap",
         "bad_check",
         "empty_goal",
@@ -56,7 +59,7 @@ _STATUSES = {
     ),
     429: ("outbox_full", "limit_reached", "rate_limited", "budget_spent"),
     500: ("internal",),
-    502: ("github_failed",),
+    502: ("github_failed", "host_unreachable", "host_failed", "host_incompatible", "host_lacks_roost"),
     503: ("tmux_failed", "store_failed"),
 }
 
@@ -72,10 +75,11 @@ def create(runtime: Runtime, board: Board, bridge: Switch) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
-    for module in (sessions, messages, asks, pulls, goals, teams, slack, events, system, web):
+    for module in (sessions, messages, asks, pulls, goals, teams, slack, hosts, events, system, web):
         app.include_router(module.router, prefix="/v1")
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)
+    app.add_middleware(hosts.Proxy)
     app.add_middleware(_Envelope, runtime=runtime)
     return app
 
@@ -111,7 +115,7 @@ class _AsciiJson(JSONResponse):
 
 
 class _Envelope:
-    """Cuts off a request that is too large, and warns every caller of a broken settings file."""
+    """Cuts off a request that is too large, warns of broken settings, and tells a host how far to follow."""
 
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._runtime = app, runtime
@@ -133,6 +137,8 @@ class _Envelope:
                     *message["headers"],
                     (b"roost-warning", quote(problem, errors="replace").encode()),
                 ]
+            if message["type"] == "http.response.start" and (b"user-agent", b"roost-host") in scope["headers"]:
+                message["headers"] = [*message["headers"], (b"roost-event", b"%d" % latest_event(self._runtime))]
             await send(message)
 
         problem = settings_problem(self._runtime)

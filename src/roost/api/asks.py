@@ -6,7 +6,7 @@ from pydantic import Field
 from roost import views
 from roost.api.calls import Body, Call
 from roost.core.signals import Answer, Verb
-from roost.operations import feed
+from roost.operations import feed, hosts
 
 router = APIRouter(tags=["asks"])
 
@@ -23,7 +23,7 @@ class NewAnswer(Body):
 @router.get("/asks")
 async def list_asks(call: Call, all: bool = False) -> list[views.Ask]:
     """The open asks, oldest first. `all` adds the latest that have ended."""
-    return feed.list_all(call, include_ended=all)
+    return hosts.with_asks(call, feed.list_all(call, include_ended=all))
 
 
 @router.get("/asks/{id}")

@@ -12,6 +12,7 @@ from roost.operations.context import Context, identify
 YEAR = 365 * 86400
 # Set on a request's scope by the web board's gate, which lets only the owner through.
 FROM_THE_WEB = "roost.from_the_web"
+_VIA = {"roost-cli": "cli", "roost-host": "host"}
 
 
 async def _context(request: Request) -> Context:
@@ -23,7 +24,7 @@ async def _context(request: Request) -> Context:
     if request.scope.get(FROM_THE_WEB):
         return Context(runtime, Caller(via="web"), disconnected)
     token = request.headers.get("authorization", "").removeprefix("Bearer ") or None
-    via = "cli" if request.headers.get("user-agent") == "roost-cli" else "api"
+    via = _VIA.get(request.headers.get("user-agent", ""), "api")
     return Context(runtime, identify(runtime, token, via), disconnected)
 
 

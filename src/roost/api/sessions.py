@@ -7,7 +7,7 @@ from roost import views
 from roost.api.calls import Body, Call, Timeout
 from roost.core.session import Shown
 from roost.core.signals import Stated
-from roost.operations import diagnostics, sessions, slack, starting, waits, worktrees
+from roost.operations import diagnostics, hosts, relaying, sessions, slack, starting, waits, worktrees
 from roost.views.worktrees import Diff
 
 router = APIRouter(tags=["sessions"])
@@ -21,7 +21,8 @@ class NewWorktree(Body):
 
 
 class NewSession(Body):
-    folder: str = Field(description="An absolute path.")
+    folder: str = Field(description="An absolute path. With `host`, it may begin with ~/ for the home there.")
+    host: str | None = Field(None, description="Start it on that host, with its login shell's environment.")
     name: str | None = None
     agent: str | None = None
     profile: str | None = None
@@ -53,15 +54,17 @@ class Wait(Body):
 @router.get("/sessions")
 async def list_sessions(call: Call) -> list[views.Session]:
     """Every session, the most urgent first."""
-    return sessions.list_all(call)
+    return hosts.with_sessions(call, sessions.list_all(call))
 
 
 @router.post("/sessions", status_code=201)
 async def new_session(call: Call, request: Request, body: NewSession) -> views.Session:
     """Launch an agent. Returns once it is ready or at a dialog."""
+    if body.host is not None:
+        return await relaying.start(call, body.host, body.model_dump(by_alias=True, exclude={"host"}))
     worktree = worktrees.Wanted(**body.worktree.model_dump(by_alias=True)) if body.worktree else None
     links = await slack.links(call, request.app.state.slack, body.env) if body.slack else None
-    wish = body.model_dump(exclude={"worktree", "slack"})
+    wish = body.model_dump(exclude={"worktree", "slack", "host"})
     return await starting.start(call, **wish, worktree=worktree, on_start=links.add if links else None)
 
 

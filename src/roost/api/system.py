@@ -3,7 +3,7 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call
-from roost.operations import catalogue, diagnostics, slack
+from roost.operations import catalogue, diagnostics, hosts, slack
 
 router = APIRouter(tags=["system"])
 
@@ -30,7 +30,8 @@ async def stop_daemon(call: Call) -> views.Daemon:
 
 @router.post("/doctor")
 async def doctor(call: Call, request: Request, body: Checkup) -> list[views.Check]:
-    return [*await diagnostics.doctor(call, body.env), *await slack.problems(call, request.app.state.slack, body.env)]
+    own = await diagnostics.doctor(call, body.env)
+    return [*own, *await slack.problems(call, request.app.state.slack, body.env), *hosts.checks(call, body.env)]
 
 
 @router.post("/agents")

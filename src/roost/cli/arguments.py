@@ -71,6 +71,8 @@ def launch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", help="which agent to run, of those in `roost agents`")
     parser.add_argument("--profile", help="a command, arguments and environment from the settings")
     parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
+    action = parser.add_argument("--host", help="start it on another machine, of those in `roost host ls`")
+    completed(action, lambda client: [host["name"] for host in client.hosts()])
     parser.epilog = "Arguments after -- go to the agent."
 
 
@@ -81,6 +83,7 @@ def launch_options(args: argparse.Namespace) -> dict[str, Any]:
         "profile": args.profile,
         "args": args.agent_args,
         "trust": args.trust,
+        "host": args.host,
     }
 
 

@@ -32,6 +32,7 @@ COMMANDS = {
     "goal": ("goals", "keep an agent going until there is evidence that it is done"),
     "team": ("teams", "have a coordinator delegate tasks to workers"),
     "slack": ("slack", "run sessions from Slack channels"),
+    "host": ("hosts", "follow the sessions of other machines"),
     "feed": ("asks", "list what the agents are asking"),
     "answer": ("asks", "answer an ask, or go through all that are open"),
     "interrupt": ("sessions", "end the running turn"),
@@ -53,8 +54,8 @@ COMMANDS = {
     "completion": ("diagnostics", "print the code that makes a shell complete roost's commands"),
     "demo": ("diagnostics", "watch a few agents go through the tricky cases, with no account"),
 }
-_WITH_VERBS = ("goal", "team", "slack")  # their modules list them in VERBS, and each is made like a command
-_TAKES_AGENT_ARGUMENTS = ("new", "run")
+_WITH_VERBS = ("goal", "team", "slack", "host")  # their modules list them in VERBS, and each is made like a command
+_TAKES_AGENT_ARGUMENTS = ("new", "run", "host")  # or those of ssh
 _STATUS_OF_CODE = {"timeout": Exit.TIMED_OUT, "session_exited": Exit.EXITED}
 
 

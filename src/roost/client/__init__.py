@@ -6,6 +6,7 @@ import os
 
 from roost.client.asks import AskVerbs
 from roost.client.goals import GoalVerbs
+from roost.client.hosts import HostVerbs
 from roost.client.messages import MessageVerbs
 from roost.client.pulls import PullRequestVerbs
 from roost.client.slack import SlackVerbs
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
 
-class Client(MessageVerbs, AskVerbs, PullRequestVerbs, GoalVerbs, TeamVerbs, SlackVerbs, SystemVerbs):
+class Client(MessageVerbs, AskVerbs, PullRequestVerbs, GoalVerbs, TeamVerbs, SlackVerbs, HostVerbs, SystemVerbs):
     """Any call but `daemon_status` and `daemon_stop` starts the daemon. Failures raise `RoostError`.
 
     `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given. With `start_daemon` off,

@@ -61,10 +61,13 @@ class MessageVerbs(SessionVerbs):
         profile: str | None = None,
         args: Sequence[str] = (),
         trust: bool = False,
+        host: str | None = None,
         timeout: float | None = None,
     ) -> views.Message:
         """Launch, send, wait until settled, and remove. A session that needs input or timed out is kept."""
-        session = self.new(folder, name=name, agent=agent, profile=profile, args=args, trust=trust, prompt=prompt)
+        session = self.new(
+            folder, name=name, agent=agent, profile=profile, args=args, trust=trust, prompt=prompt, host=host
+        )
         name, message = session["name"], self.outbox(session["name"], all=True)[0]
         try:
             if session["state"] != "needs_input":

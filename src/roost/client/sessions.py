@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     Folder = str | os.PathLike[str]
 
 
+def _on_a_host(folder: str, home: str | None) -> str:
+    """A folder in the home here means the same one in the home there, since the shell has expanded any ~."""
+    path, home = folder if folder.startswith("~") else os.path.abspath(folder), (home or "").rstrip("/")
+    return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
+
+
 class SessionVerbs(Verbs):
     def new(
         self,
@@ -34,13 +40,15 @@ class SessionVerbs(Verbs):
         copy: Sequence[str] | None = None,
         setup: str | None = None,
         slack: bool = False,
+        host: str | None = None,
     ) -> views.Session:
         """Launch an agent, and return once it is ready or at a dialog. `worktree` is True, or a branch's name."""
         wanted = {"base": base, "copy": [copy] if isinstance(copy, str) else copy, "setup": setup}
         if worktree is False and any(value is not None for value in wanted.values()):
             raise RoostError("bad_request", "base, copy and setup go with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
-        body = {"folder": os.path.abspath(folder), "name": name, "agent": agent, "args": list(args), "slack": slack}
+        place = os.path.abspath(folder) if host is None else _on_a_host(os.fspath(folder), self._link.env.get("HOME"))
+        body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
         rest = {"env": dict(self._link.env), "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree}
         session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)
         return session

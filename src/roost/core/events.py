@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from roost.core.alerts import Alert
 from roost.core.facts import Ask
 from roost.core.goals.goal import Goal
 from roost.core.pulls import steering
@@ -10,7 +11,7 @@ from roost.core.session import Session, shown
 from roost.core.status import status
 from roost.core.teams.team import Team
 
-EventKind = Literal["state", "status", "ask", "message", "goal", "task", "team", "removed"]
+EventKind = Literal["state", "status", "ask", "message", "goal", "task", "team", "alert", "removed"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Event:
 def between(before: Session, after: Session, at: float) -> list[Event]:
     kinds = (_state_events, _ask_events, _message_events, _goal_events)
     return [event for of_kind in kinds for event in of_kind(before, after, at)]
+
+
+def of_alert(alert: Alert, at: float) -> Event:
+    """So that a machine that follows this one can tell the person too."""
+    return Event(at, "alert", None, alert.kind, alert.headline, alert.body, alert.ask)
 
 
 def of_team(before: Team | None, after: Team, at: float) -> list[tuple[str, Event]]:

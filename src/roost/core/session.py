@@ -21,6 +21,7 @@ from roost.errors import RoostError
 MAX_NAME = 40
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _URGENCY = ("needs_input", "failed", "unknown", "working", "starting", "background", "idle", "exited")
+_MOVES = get_args(Move)
 Shown = State | PullStatus
 
 
@@ -135,8 +136,12 @@ def _move_of_goal(goal: Goal | None) -> Move | None:
 
 
 def urgency(session: Session) -> tuple[int, int, float]:
+    return rank(move(session), status(session.facts).state, session.since)
+
+
+def rank(whose: Move, state: State, since: float) -> tuple[int, int, float]:
     """Sorts a person's move first, and among equals the one that has waited longest."""
-    return (get_args(Move).index(move(session)), _URGENCY.index(status(session.facts).state), session.since)
+    return _MOVES.index(whose), _URGENCY.index(state), since
 
 
 def has_reached(session: Session, wanted: Sequence[Shown]) -> bool:
@@ -162,10 +167,10 @@ def is_beyond(session: Session, wanted: Sequence[Shown]) -> bool:
     return session.facts.exit is not None and not may_change
 
 
-def checked_name(name: str) -> str:
+def checked_name(name: str, whose: str = "a session's") -> str:
     if not _NAME.fullmatch(name) or len(name) > MAX_NAME:
         hint = f"Use up to {MAX_NAME} letters, digits, dots, dashes and underscores, beginning with a letter or digit."
-        raise RoostError("bad_name", f"{name!r} cannot be a session's name", hint)
+        raise RoostError("bad_name", f"{name!r} cannot be {whose} name", hint)
     return name
 
 

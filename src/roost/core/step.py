@@ -57,4 +57,6 @@ def step(
     due = [alert for alert in current if alert.key not in before.told and timer.passed(alert.due)]
     told = dict.fromkeys([*before.told, *(key for alert in (*needless, *due) for key in (alert.key, *alert.covers))])
     after = replace(after, told=tuple(told)[-TOLD_ALERTS:])
-    return Step(after, team, events.between(before, after, now), [] if facts.watched else due, timer.next)
+    due = [] if facts.watched else due
+    happened = [*events.between(before, after, now), *(events.of_alert(alert, now) for alert in due)]
+    return Step(after, team, happened, due, timer.next)

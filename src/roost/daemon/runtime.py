@@ -21,6 +21,7 @@ from roost.core.teams.team import Team
 from roost.daemon import evidence
 from roost.daemon.checks import Checker
 from roost.daemon.eyes import Eyes
+from roost.daemon.hosts import Hosts
 from roost.daemon.keyboard import Keyboard
 from roost.daemon.ledger import Ledger, Write
 from roost.daemon.observer import Observer
@@ -52,6 +53,7 @@ class Runtime:
         self.ledger = Ledger(database, self._react, self._react_to_team)
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
+        self.hosts = Hosts(self.services, database, self.notifier)
         self.live: dict[str, Live] = {}  # by session id
         self.pulls = PullObserver(self.services, self.track)
         self.checker = Checker(self.services, self._take_result)
@@ -70,6 +72,7 @@ class Runtime:
         await asyncio.gather(*(self._adopt(s) for s in list(self.ledger.sessions.values()) if not s.facts.exit))
         self.services.spawn(self._sweep())
         self.pulls.start()
+        await self.hosts.start()
 
     async def close(self) -> None:
         for live in self.live.values():

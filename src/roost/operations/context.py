@@ -56,8 +56,8 @@ class Context:
         raise exited(session)
 
     async def environment(self, given: Mapping[str, str] | None) -> Mapping[str, str]:
-        """The caller's environment. A browser and Slack have none to give, so they get the login shell's."""
-        if given is None and self.caller.via in ("web", "slack"):
+        """The caller's environment. A browser, Slack and another host give none, and get the login shell's."""
+        if given is None and self.caller.via in ("web", "slack", "host"):
             return await login.environment()
         return os.environ if given is None else given
 

@@ -5,15 +5,13 @@ import contextlib
 import math
 import os
 import time
-from collections.abc import AsyncGenerator
-from typing import Any, get_args
-
-from typing_extensions import TypedDict
+from collections.abc import AsyncGenerator, Callable
+from typing import get_args
 
 from roost import views
 from roost.core.events import EventKind
-from roost.core.session import Session, urgency
-from roost.operations import feed, presenting, waits
+from roost.core.session import Session
+from roost.operations import feed, hosts, presenting, waits
 from roost.operations.context import Context
 
 # A viewer that hears nothing for longer knows that its connection has gone.
@@ -24,25 +22,16 @@ PREVIEW = 300
 _KINDS = get_args(EventKind)
 
 
-class Update(TypedDict):
-    now: float
-    home: str  # the person's, so that folders can be shown as ~/code
-    names: list[str]  # every session, the most urgent first
-    sessions: list[views.Session]  # those that have changed
-    ask_ids: list[str]
-    asks: list[views.Ask]
-    events: list[views.Event]
-
-
-async def follow(ctx: Context) -> AsyncGenerator[Update]:
+async def follow(ctx: Context, since: int | None = None, *, previews: bool = True) -> AsyncGenerator[views.Update]:
     """Events alone would not do: reading an answer, or a hold, changes whose move it is and makes none.
 
     Each update is made when the last has been taken, so a slow viewer skips states and costs no memory.
     """
     shown: dict[str, views.Session] = {}
     asked: dict[str, views.Ask] = {}
-    listing = _Listing(ctx)
-    position, _ = waits.follow(ctx, None, _KINDS)
+    listing = _Listing(ctx, _previewed if previews else lambda view: view)
+    latest = waits.latest_event(ctx.runtime)
+    position = latest if since is None else min(since, latest)  # a later one is from a store that was replaced
     changed, sent_at = asyncio.Event(), -math.inf
     watching: asyncio.Future[None] = asyncio.ensure_future(ctx.ledger.until(changed.set))  # which never has a result
     try:
@@ -50,8 +39,11 @@ async def follow(ctx: Context) -> AsyncGenerator[Update]:
             changed.clear()
             began, spent = time.monotonic(), time.thread_time()
             now_shown = listing.current()
-            now_asked = {ask["id"]: ask for ask in feed.list_all(ctx, include_ended=False)}
+            now_asked = {ask["id"]: ask for ask in hosts.with_asks(ctx, feed.list_all(ctx, include_ended=False))}
             events = waits.events(ctx, position, _KINDS, waits.PAGE)
+            position = events[-1]["id"] if events else position
+            if len(events) == waits.PAGE:
+                changed.set()
             effort = time.thread_time() - spent
             if events or now_shown != shown or now_asked != asked or began - sent_at >= HEARTBEAT:
                 yield {
@@ -61,10 +53,11 @@ async def follow(ctx: Context) -> AsyncGenerator[Update]:
                     "sessions": [view for name, view in now_shown.items() if shown.get(name) != view],
                     "ask_ids": list(now_asked),
                     "asks": [ask for id, ask in now_asked.items() if asked.get(id) != ask],
-                    "events": events,
+                    "events": [event for event in events if ctx.caller.via != "host" or "/" not in event["session"]],
+                    "event_id": position,
                 }
                 sent_at = began
-            shown, asked, position = now_shown, now_asked, events[-1]["id"] if events else position
+            shown, asked = now_shown, now_asked
             await asyncio.sleep(effort / BUSIEST_SHARE - effort)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), sent_at + HEARTBEAT - time.monotonic())
@@ -75,9 +68,9 @@ async def follow(ctx: Context) -> AsyncGenerator[Update]:
 class _Listing:
     """The list of sessions, in which only those that have taken a step are presented again."""
 
-    def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
-        self._known: dict[str, tuple[Session, Any, views.Session]] = {}
+    def __init__(self, ctx: Context, trimmed: Callable[[views.Session], views.Session]) -> None:
+        self._ctx, self._trimmed = ctx, trimmed
+        self._known: dict[str, tuple[Session, views.Session]] = {}
         self._surroundings: object = None
 
     def current(self) -> dict[str, views.Session]:
@@ -88,8 +81,9 @@ class _Listing:
             self._surroundings, self._known = surroundings, {}
         for id, session in ledger.sessions.items():
             if id not in self._known or self._known[id][0] is not session:
-                self._known[id] = session, urgency(session), _previewed(presenting.session(self._ctx.runtime, session))
-        return {view["name"]: view for _, _, view in sorted(self._known.values(), key=lambda known: known[1])}
+                self._known[id] = session, self._trimmed(presenting.session(self._ctx.runtime, session))
+        listed = hosts.with_sessions(self._ctx, [view for _, view in self._known.values()])
+        return {view["name"]: self._trimmed(view) if view["host"] else view for view in listed}
 
 
 def _previewed(view: views.Session) -> views.Session:

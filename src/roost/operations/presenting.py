@@ -23,6 +23,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
     used, made = runtime.ledger.records.tokens(spec.id)
     return {
         "name": spec.name,
+        "host": None,
         "agent": spec.agent,
         "profile": spec.profile,
         "folder": spec.folder,

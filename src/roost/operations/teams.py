@@ -11,7 +11,7 @@ from roost.core.teams import mandate, verbs
 from roost.core.teams.team import Member, Team, TeamState
 from roost.core.text import short_id
 from roost.errors import RoostError
-from roost.operations import presenting_automation
+from roost.operations import presenting_automation, relaying
 from roost.operations.context import Context, exited, new_id
 from roost.views.teams import Team as TeamView
 
@@ -115,6 +115,8 @@ def _changed(ctx: Context, name: str, retry: Retry, verb: Callable[[Team], Team]
 
 
 def _free(ctx: Context, name: str) -> Session:
+    if "/" in name:
+        raise relaying.one_host_only()
     session = ctx.session(name, "administer")
     agents.of(session.spec.agent, session.spec.description).require("send")
     if team := ctx.ledger.team_of(session.spec.id):

@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 
 from roost.core import authority
 from roost.core.events import Event
-from roost.core.session import Session
 from roost.core.status import status
+from roost.operations import hosts
 from roost.operations.context import Context
 
 # Reading this many holds the daemon up for some tens of milliseconds.
@@ -48,8 +48,9 @@ class Timeline(TypedDict):
 def recent(ctx: Context, seconds: float) -> Timeline:
     authority.require(ctx.caller, "observe")
     journal, end, kinds = ctx.ledger.journal, time.time(), ["state"]
-    sessions = ctx.ledger.sessions.values()
-    start = max(end - seconds, min([end - SHORTEST, *(session.spec.created_at for session in sessions)]))
+    own = [(s.spec.name, s.spec.created_at, status(s.facts).state) for s in ctx.ledger.sessions.values()]
+    sessions = [*own, *((view["name"], view["created_at"], view["state"]) for view in hosts.sessions(ctx))]
+    start = max(end - seconds, min([end - SHORTEST, *(created_at for _, created_at, _ in sessions)]))
     oldest = journal.id_before_last(MOST_EVENTS, kinds)
     ids = range(oldest, journal.id_before_last(0, kinds))
     skipped = bisect.bisect_left(ids, start, key=lambda id: journal.events(id, kinds, 1)[0][2].at)
@@ -59,13 +60,13 @@ def recent(ctx: Context, seconds: float) -> Timeline:
     changes = defaultdict(list)
     for _, name, event in rows:
         changes[name].append(event)
-    lanes = [_lane(session, changes[session.spec.name], start, end) for session in sessions]
+    lanes = [_lane(*session, changes[session[0]], start, end) for session in sessions]
     return {"start": start, "end": end, "lanes": sorted(lanes, key=lambda lane: (not lane["spans"], lane["name"]))}
 
 
-def _lane(session: Session, events: Sequence[Event], start: float, end: float) -> Lane:
-    own = [event for event in events if event.at >= session.spec.created_at]  # a name can be used again
-    states = [own[0].previous if own else status(session.facts).state, *(event.state for event in own)]
+def _lane(name: str, created_at: float, present: str, events: Sequence[Event], start: float, end: float) -> Lane:
+    own = [event for event in events if event.at >= created_at]  # a name can be used again
+    states = [own[0].previous if own else present, *(event.state for event in own)]
     times = [start, *(event.at for event in own), end]
     spans: list[Span] = []
     for state, since, until in zip(states, times, times[1:], strict=False):
@@ -79,4 +80,4 @@ def _lane(session: Session, events: Sequence[Event], start: float, end: float) -
     def total(doing: Doing) -> float:
         return sum(span["end"] - span["start"] for span in spans if span["doing"] == doing)
 
-    return {"name": session.spec.name, "spans": spans, "worked": total("working"), "waited": total("waiting")}
+    return {"name": name, "spans": spans, "worked": total("working"), "waited": total("waiting")}

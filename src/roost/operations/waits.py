@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
+from typing import get_args
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from roost import views
 from roost.core import authority
+from roost.core.events import EventKind
 from roost.core.outbox import PERSONS_HOLDS
 from roost.core.session import Session, Shown, has_reached, is_beyond
 from roost.errors import RoostError
-from roost.operations import presenting, pulls
-from roost.operations.context import Context
+from roost.operations import presenting, pulls, relaying
+from roost.operations.context import Context, Runtime
 
 PERSONS_MOVE_OR_DONE: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
 PAGE = 1000
@@ -23,8 +25,17 @@ async def wait(
     """The sessions as each was on reaching a state or showing the output. An exit ends any wait that it makes vain."""
     matches = None if output is None else _matcher(output)
     states = until or (() if matches else PERSONS_MOVE_OR_DONE)
-    sessions = [ctx.session(name, "observe") for name in dict.fromkeys(names)]
-    waits = [asyncio.ensure_future(_wait_for(ctx, session, states, matches)) for session in sessions]
+    sessions = {name: ctx.session(name, "observe") for name in names if "/" not in name}
+    waits = [
+        asyncio.ensure_future(
+            _wait_for(ctx, sessions[name], states, matches)
+            if name in sessions
+            else relaying.wait(ctx, name, states, output)
+        )
+        for name in dict.fromkeys(names)
+    ]
+    if timeout is not None and len(sessions) < len(waits):
+        timeout = max(timeout, relaying.SHORTEST_WAIT)
     try:
         await ctx.wait(
             _enough(
@@ -34,12 +45,14 @@ async def wait(
             ),
             timeout,
         )
-        reached = [(session, wait.result()) for session, wait in zip(sessions, waits, strict=True) if wait.done()]
-        for session, view in reached:
-            pulls.mark_shown(ctx, session, view["pull_requests"])
-        return [view for _, view in reached]
+        reached = [wait.result() for wait in waits if wait.done()]
+        for view in (view for view in reached if view["name"] in sessions):
+            pulls.mark_shown(ctx, sessions[view["name"]], view["pull_requests"])
+        return reached
     except RoostError as error:
-        held = (s for s in map(ctx.current, sessions) if s.outbox.hold and s.outbox.hold.reason in PERSONS_HOLDS)
+        held = (
+            s for s in map(ctx.current, sessions.values()) if s.outbox.hold and s.outbox.hold.reason in PERSONS_HOLDS
+        )
         if error.code == "timeout" and (first := next(held, None)):
             error.hint += f" A message of {first.spec.name}'s is held: see `roost outbox {first.spec.name}`."
         raise
@@ -94,6 +107,10 @@ def events(ctx: Context, since: int | None, kinds: Sequence[str], limit: int) ->
     authority.require(ctx.caller, "observe")
     after = ctx.ledger.journal.id_before_last(limit, kinds) if since is None else since
     return [presenting.event(*row) for row in ctx.ledger.journal.events(after, kinds, limit)]
+
+
+def latest_event(runtime: Runtime) -> int:
+    return runtime.ledger.journal.id_before_last(0, get_args(EventKind))
 
 
 def follow(ctx: Context, since: int | None, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:

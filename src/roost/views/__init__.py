@@ -54,6 +54,7 @@ class Usage(TypedDict):
 
 class Session(TypedDict):
     name: str
+    host: str | None  # null for this machine
     agent: str
     profile: str | None
     folder: str
@@ -195,6 +196,19 @@ class Event(TypedDict):
     reason: str | None
     status: str
     cause: str
+
+
+class Update(TypedDict):
+    """What has changed since the one before."""
+
+    now: float
+    home: str  # the person's, so that folders can be shown as ~/code
+    names: list[str]  # every session, the most urgent first
+    sessions: list[Session]  # those that have changed
+    ask_ids: list[str]
+    asks: list[Ask]
+    events: list[Event]
+    event_id: int  # to go on from
 
 
 class SourceWord(TypedDict):

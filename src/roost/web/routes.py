@@ -8,11 +8,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, WebSocket
 
 from roost.api.calls import Call
-from roost.operations import overview, timeline, viewing
-from roost.web import sockets
+from roost.operations import overview, relaying, timeline, viewing
+from roost.web import elsewhere, sockets
 from roost.web.terminal import Relay
 
 router = APIRouter(prefix="/board")
+# It is on the API's socket too, for the board of a machine that follows this one.
+TERMINAL = "/terminal/{name:path}"
 
 
 @router.get("/timeline")
@@ -34,7 +36,11 @@ async def follow_overview(socket: WebSocket) -> None:
         await sockets.until_one_ends(tell(), call.disconnected())
 
 
-@router.websocket("/terminal/{name}")
+@router.websocket(TERMINAL)
 async def use_terminal(socket: WebSocket, name: str) -> None:
-    async with sockets.accepted(socket) as call, viewing.viewer(call, name) as viewer:
-        await Relay(socket, viewer).run()
+    async with sockets.accepted(socket) as call:
+        if "/" in name:
+            await elsewhere.join(socket, *relaying.terminal(call, name))
+        else:
+            async with viewing.viewer(call, name) as viewer:
+                await Relay(socket, viewer).run()

@@ -8,9 +8,9 @@ from typing import Any
 from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
-from roost.core.authority import Caller
+from roost.api.calls import FROM_THE_WEB
 from roost.errors import RoostError
-from roost.operations.context import Context
+from roost.operations.context import Context, identify
 
 # A viewer that takes nothing for this long is dropped. The page then connects again, and starts from the present.
 PATIENCE = 10.0
@@ -29,7 +29,9 @@ async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
     code, reason = DONE, ""
     try:
         await socket.accept()
-        yield Context(socket.app.state.runtime, Caller(via="web"), disconnected)
+        token = None if socket.scope.get(FROM_THE_WEB) else socket.headers.get("authorization")
+        runtime = socket.app.state.runtime
+        yield Context(runtime, identify(runtime, token and token.removeprefix("Bearer "), "web"), disconnected)
     except RoostError as error:
         code, reason = REFUSED, error.message.encode(errors="replace")[:_LONGEST_REASON].decode(errors="ignore")
     except ValidationError:

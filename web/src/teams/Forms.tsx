@@ -11,7 +11,7 @@ import type { Team } from "../views";
 export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
   const free = sessions.value
-    .filter((session) => !session.team && !session.exit)
+    .filter((session) => !session.team && !session.host && !session.exit)
     .map((session) => session.name)
     .sort();
   const [coordinator, setCoordinator] = useState("");

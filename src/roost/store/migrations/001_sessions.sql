@@ -113,3 +113,8 @@ CREATE INDEX slack_heard_due ON slack_heard (at) WHERE record IS NOT NULL;
 -- One row: the last of `events` that has been turned into posts.
 CREATE TABLE slack_progress (event INTEGER NOT NULL);
 INSERT INTO slack_progress VALUES (0);
+
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);

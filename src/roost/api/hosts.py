@@ -1,0 +1,87 @@
+"""Other machines: managing them, the stream that they follow, and the proxy for names with `HOST/` in front."""
+
+import contextlib
+import json
+import re
+from collections.abc import AsyncIterator
+from urllib.parse import unquote
+
+from fastapi import APIRouter, Request
+from fastapi.responses import Response, StreamingResponse
+from pydantic import Field
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from roost import views
+from roost.api.calls import Body, Call
+from roost.api.events import Since
+from roost.errors import RoostError
+from roost.operations import hosts, overview, relaying
+from roost.views.hosts import Host
+
+router = APIRouter(tags=["hosts"])
+_ELSEWHERE = re.compile(r"/v1/(sessions|asks|messages|teams|tasks)/([^/]*%2[Ff][^/]*)(/[\w/-]*)?")
+_TARGET = "roost.elsewhere"
+
+
+class NewHost(Body):
+    name: str
+    destination: str = Field(description="As for ssh: a name from ssh_config, or user@host.")
+    options: list[str] = Field([], description="For ssh.")
+    env: dict[str, str] | None = Field(None, description="Where to find ssh and its agent.")
+
+
+@router.get("/hosts")
+async def list_hosts(call: Call) -> list[Host]:
+    return hosts.list_all(call)
+
+
+@router.post("/hosts", status_code=201)
+async def add_host(call: Call, body: NewHost) -> Host:
+    """Follow the roost of another machine. Its sessions, asks and messages are then `HOST%2FNAME` in any path."""
+    return await hosts.add(call, body.name, body.destination, body.options, body.env)
+
+
+@router.delete("/hosts/{name}")
+async def remove_host(call: Call, name: str) -> Host:
+    """Stop following it. Its agents run on."""
+    return hosts.remove(call, name)
+
+
+@router.get("/updates", response_model=views.Update, responses={200: {"content": {"text/event-stream": {}}}})
+async def follow_updates(call: Call, since: Since = None) -> StreamingResponse:
+    """Server-sent events: every session and open ask, then those that change, at least every five seconds."""
+
+    async def frames() -> AsyncIterator[str]:
+        async with contextlib.aclosing(overview.follow(call, since, previews=False)) as updates:
+            async for update in updates:
+                yield f"data: {json.dumps(update)}\n\n"
+
+    return StreamingResponse(frames(), media_type="text/event-stream", headers={"cache-control": "no-store"})
+
+
+@router.api_route("/elsewhere", methods=["GET", "POST", "DELETE"], include_in_schema=False)
+async def relay(call: Call, request: Request) -> Response:
+    if _TARGET not in request.scope:
+        raise HTTPException(404)
+    noun, name, action = request.scope[_TARGET]
+    try:
+        body = json.loads(await request.body() or "null")
+    except (ValueError, RecursionError):
+        body = ()
+    if not isinstance(body, dict | None):
+        raise RoostError("bad_request", "the body is not a JSON object", "See /v1/openapi.json.")
+    relayed = await relaying.relay(call, request.method, noun, unquote(name), action or "", request.url.query, body)
+    return Response(json.dumps(relayed.value), relayed.status, media_type="application/json")
+
+
+class Proxy:
+    """Routing goes by the decoded path, in which a name's slash looks like any other."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if found := _ELSEWHERE.fullmatch(scope.get("raw_path", b"").decode("latin-1")):
+            scope = {**scope, "path": "/v1/elsewhere", _TARGET: found.groups()}
+        await self._app(scope, receive, send)

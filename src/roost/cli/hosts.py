@@ -1,0 +1,63 @@
+"""`roost host`."""
+
+from __future__ import annotations
+
+from roost.cli import arguments, output
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client
+
+VERBS = {
+    "add": "follow the roost of another machine, over SSH",
+    "ls": "list the hosts, and whether each is connected",
+    "rm": "stop following a host; its agents run on",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="its sessions will be NAME/SESSION")
+    parser.add_argument("destination", metavar="DESTINATION", help="as for ssh, such as me@box")
+    parser.epilog = "Options after -- go to ssh. It must log in without asking, and roost must be installed there."
+
+
+def add(client: Client, args: Namespace) -> None:
+    host = client.host_add(args.name, args.destination, args.agent_args)
+    if args.json:
+        return output.json(host)
+    sessions = output.count(host["sessions"], "session")
+    return output.say(f"{args.name} is connected, with {sessions}. Next: `roost new DIR --host {args.name}`.")
+
+
+def ls_arguments(parser: ArgumentParser) -> None:
+    pass
+
+
+def ls(client: Client, args: Namespace) -> None:
+    hosts = client.hosts()
+    if args.json:
+        return output.json(hosts)
+    rows = [
+        (
+            host["name"],
+            host["destination"],
+            str(host["sessions"]),
+            "connected" if host["connected"] else f"last heard {output.age(host['last_contact'])} ago",
+            output.one_line(host["problem"]["message"], 300) if host["problem"] else "",
+        )
+        for host in hosts
+    ]
+    header = ("HOST", "DESTINATION", "SESSIONS", "LINK", "PROBLEM")
+    return output.table(header, rows) if rows else output.say("No hosts. Add one with `roost host add`.")
+
+
+def rm_arguments(parser: ArgumentParser) -> None:
+    action = parser.add_argument("name", metavar="NAME")
+    arguments.completed(action, lambda client: [host["name"] for host in client.hosts()])
+
+
+def rm(client: Client, args: Namespace) -> None:
+    host = client.host_rm(args.name)
+    output.json(host) if args.json else output.say(f"{args.name} is removed. Its agents run on.")

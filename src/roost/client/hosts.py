@@ -1,0 +1,28 @@
+"""Other machines."""
+
+from __future__ import annotations
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from roost.views.hosts import Host
+
+
+class HostVerbs(Verbs):
+    def host_add(self, name: str, destination: str, options: Sequence[str] = ()) -> Host:
+        """Follow the roost of another machine over SSH. Its sessions are then `NAME/SESSION` in every method."""
+        body = {"name": name, "destination": destination, "options": list(options), "env": dict(self._link.env)}
+        host: Host = self._link.call("POST", "/hosts", body)
+        return host
+
+    def hosts(self) -> list[Host]:
+        return list(self._link.call("GET", "/hosts"))
+
+    def host_rm(self, name: str) -> Host:
+        """Stop following it. Its agents run on."""
+        host: Host = self._link.call("DELETE", f"/hosts/{quoted(name)}")
+        return host

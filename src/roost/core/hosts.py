@@ -1,0 +1,60 @@
+"""Another machine's roost, and how what is there is named here. It is stored, so a new field needs a default."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from roost.core.signals import Json
+
+_NAMES = ("name", "session", "parent", "team")
+
+
+@dataclass(frozen=True)
+class Known:
+    """Enough of a session to list it while its host cannot be reached."""
+
+    name: str
+    agent: str
+    folder: str
+    created_at: float
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    destination: str
+    options: tuple[str, ...] = ()  # for ssh
+    event: int | None = None  # the latest of its own that is in our journal
+    contact_at: float = 0.0
+    is_lost: bool = False  # its sessions have been announced as unknown
+    sessions: tuple[Known, ...] = ()
+
+
+def split(name: str) -> tuple[str | None, str]:
+    """The host, if there is one, and the name or id there."""
+    host, slash, rest = name.partition("/")
+    return (host, rest) if slash else (None, name)
+
+
+def qualified(host: str, value: Any) -> Any:
+    """A host's JSON, with the names and ids by which it is asked for here."""
+    if isinstance(value, list):
+        return [qualified(host, each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    is_ask_or_message = "session" in value and "id" in value
+    keys = (*_NAMES, "id") if is_ask_or_message else (*_NAMES, "message") if "origin" in value else _NAMES
+    named: Json = {key: f"{host}/{value[key]}" for key in keys if isinstance(value.get(key), str)}
+    named |= {key: qualified(host, value[key]) for key in ("goal", "prompts") if key in value}
+    if isinstance(value.get("asks"), list):
+        named |= {"host": host, "asks": [f"{host}/{id}" for id in value["asks"]]}
+    if value.get("kind") in ("ask", "message", "alert") and value.get("subject"):
+        named["subject"] = f"{host}/{value['subject']}"
+    return value | named
+
+
+def qualified_error(host: str, name: str, error: Json) -> Json:
+    """The commands that it suggests must work here."""
+    command = re.compile(rf"(`roost [a-z -]+ ){re.escape(name)}(?=[ `])")
+    hint = command.sub(lambda found: f"{found[1]}{host}/{name}", str(error.get("hint", "")))
+    return {"code": str(error.get("code")), "message": f"{host}: {error.get('message')}", "hint": hint}

@@ -1,0 +1,191 @@
+"""Following other machines. Each host's daemon stays the authority: here are only its latest word and its events."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
+from roost import views
+from roost.alerts import Notifier
+from roost.core.alerts import Alert, AlertKind
+from roost.core.events import Event
+from roost.core.hosts import Host, Known, qualified
+from roost.daemon.services import Services
+from roost.errors import RoostError
+from roost.hosts import ssh
+from roost.store.hosts import HostRecords
+
+if TYPE_CHECKING:
+    from roost.hosts.wire import Wire
+
+log = logging.getLogger(__name__)
+FIRST_RETRY, SLOWEST_RETRY = 0.25, 15.0
+# The first answer after a start should be true, but must not wait for a host that is off.
+FIRST_CONTACT_WITHIN = 3.0
+CONTACT_STORED_EVERY = 60.0
+# In place of a session's id, for waiting on the ledger.
+HOSTS = "hosts"
+UNREACHABLE = "unreachable"
+
+
+class Hosts:
+    def __init__(self, services: Services, database: sqlite3.Connection, notifier: Notifier) -> None:
+        self.services, self.notifier = services, notifier
+        self._db, self._records = database, HostRecords(database)
+        self.remotes: dict[str, Remote] = {}
+        self.env = dict(os.environ)
+
+    async def start(self) -> None:
+        ssh.remove_sockets(self.services.home.path)
+        self.remotes = {host.name: Remote(self, host) for host in self._records.hosts()}
+        await self.services.ledger.within(
+            FIRST_CONTACT_WITHIN, lambda: all(r.is_tried for r in self.remotes.values()), HOSTS
+        )
+
+    def offer(self, env: Mapping[str, str] | None) -> None:
+        """The SSH agent of the shell that started the daemon may have gone since."""
+        self.env |= {name: env[name] for name in ("SSH_AUTH_SOCK", "PATH") if env and name in env}
+        for remote in self.remotes.values():
+            remote.hurried.set()
+
+    async def add(self, host: Host) -> "Remote":
+        """One that cannot be joined now is not kept."""
+        remote = self.remotes[host.name] = Remote(self, host)
+        await self.services.ledger.until(lambda: remote.is_tried or remote.task.done(), HOSTS)
+        if remote.wire is None:
+            self.remove(remote)
+            raise remote.problem or RoostError("unknown_host", f"{host.name} was removed meanwhile")
+        return remote
+
+    def remove(self, remote: "Remote") -> None:
+        with self._db:
+            self._records.delete(remote.host.name)
+            for name in remote.names:
+                gone = Event(time.time(), "removed", None, "removed", None, "its host was removed")
+                self.services.ledger.journal.add_events(name, [gone])
+        remote.task.cancel()
+        remote.wire, remote.is_tried = None, True
+        self.remotes.pop(remote.host.name, None)
+        self.services.ledger.wake(HOSTS)
+
+    def commit(self, host: Host, events: Sequence[tuple[str, Event]]) -> None:
+        """The events and the host's place in them go together, so none is copied twice."""
+        with self._db:
+            self._records.save(host)
+            for name, event in events:
+                self.services.ledger.journal.add_events(name, [event])
+
+
+class Remote:
+    def __init__(self, hosts: Hosts, host: Host) -> None:
+        self._hosts, self._services, self.host = hosts, hosts.services, host
+        self.wire: Wire | None = None  # while the link is up
+        self.problem: RoostError | None = None
+        self.is_tried = False
+        self.contact_at, self.home = host.contact_at, ""
+        self.version: str | None = None
+        self.sessions: dict[str, views.Session] = {}  # as last heard
+        self.asks: dict[str, views.Ask] = {}
+        self.hurried = asyncio.Event()
+        self.task = hosts.services.spawn(self._run())
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.host.name}/{known.name}" for known in self.host.sessions]
+
+    async def _run(self) -> None:
+        delay = FIRST_RETRY
+        while True:
+            self.hurried.clear()
+            began = time.monotonic()
+            try:
+                await self._follow()
+            except RoostError as problem:
+                self._lose(problem)
+            except sqlite3.Error as error:
+                self._lose(RoostError("store_failed", f"cannot write to roost's home: {error}", "Is the disk full?"))
+            delay = FIRST_RETRY if time.monotonic() - began > SLOWEST_RETRY else min(delay * 2, SLOWEST_RETRY)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.hurried.wait(), delay)
+
+    async def _follow(self) -> None:
+        from roost.hosts.wire import Wire
+
+        home = self._services.home.path
+        async with ssh.Tunnel(self.host, home, self._hosts.env) as tunnel:
+            if (tunnel.daemon.get("pid"), tunnel.daemon["home"]) == (os.getpid(), home):
+                raise RoostError("bad_host", f"{self.host.destination} is this very roost", "Name another machine.")
+            self.version = str(tunnel.daemon["version"])
+            wire = Wire(self.host, tunnel)
+            async with contextlib.aclosing(wire), contextlib.aclosing(wire.updates(self.host.event)) as updates:
+                async for update in updates:
+                    self._take(update, wire)
+
+    def _take(self, update: views.Update, wire: "Wire") -> None:
+        name, now, ledger = self.host.name, time.time(), self._services.ledger
+        sessions = self.sessions | {view["name"]: view for view in qualified(name, update["sessions"])}
+        sessions = {key: sessions[key] for each in update["names"] if (key := f"{name}/{each}") in sessions}
+        asks = self.asks | {ask["id"]: ask for ask in qualified(name, update["asks"])}
+        asks = {key: asks[key] for each in update["ask_ids"] if (key := f"{name}/{each}") in asks}
+        heard: list[views.Event] = [e for e in qualified(name, update["events"]) if e["kind"] not in ("task", "team")]
+        events = [(event["session"], _event(event)) for event in heard]
+        if self.host.is_lost or self.host.event is None:
+            events += [(key, _regained(view, self.host, now)) for key, view in sessions.items()]
+        known = sorted(
+            (Known(key.partition("/")[2], v["agent"], v["folder"], v["created_at"]) for key, v in sessions.items()),
+            key=lambda k: k.name,
+        )
+        host = replace(self.host, event=update["event_id"], is_lost=False, sessions=tuple(known))
+        if host != self.host or now - host.contact_at > CONTACT_STORED_EVERY:
+            self._hosts.commit(host := replace(host, contact_at=now), events)
+        is_news = self.wire is None or host != self.host or (sessions, asks) != (self.sessions, self.asks)
+        if self.problem:
+            log.info("%s is back", name)
+        self.host, self.sessions, self.asks, self.home = host, sessions, asks, update["home"]
+        self.wire, self.problem, self.is_tried, self.contact_at = wire, None, True, now
+        for event in heard:
+            self._alert(event)
+        if is_news:
+            ledger.wake(HOSTS)
+
+    def _alert(self, event: views.Event) -> None:
+        """One from while the link was down is sent only if it is still true."""
+        notifier, session, ask = self._hosts.notifier, self.sessions.get(event["session"]), event["subject"]
+        if event["kind"] == "ask" and event["state"] != "open" and ask:
+            self._services.spawn(notifier.withdraw(ask))
+        if event["kind"] != "alert" or session is None:
+            return
+        is_read = event["state"] == "settled" and session["seen"]
+        if ask in self.asks if ask else session["since"] <= event["at"] and not is_read:
+            alert = Alert("", cast(AlertKind, event["state"]), event["reason"] or "", event["cause"], event["at"], ask)
+            self._services.spawn(notifier.send(self._services.settings.refresh().alerts, session["name"], alert))
+
+    def _lose(self, problem: RoostError) -> None:
+        if self.problem is None:
+            log.warning("%s", problem.message)
+        self.wire, self.problem, self.is_tried = None, problem, True
+        if self.host.event is not None and not self.host.is_lost:
+            was = {name: view["state"] for name, view in self.sessions.items()}
+            events = [
+                (n, Event(time.time(), "state", was.get(n), "unknown", UNREACHABLE, problem.message))
+                for n in self.names
+            ]
+            with contextlib.suppress(sqlite3.Error):
+                self._hosts.commit(host := replace(self.host, is_lost=True, contact_at=self.contact_at), events)
+                self.host = host
+        self._services.ledger.wake(HOSTS)
+
+
+def _event(of: views.Event) -> Event:
+    status = None if of["status"] == of["state"] else of["status"]
+    return Event(of["at"], of["kind"], of["previous"], of["state"], of["reason"], of["cause"], of["subject"], status)
+
+
+def _regained(view: views.Session, host: Host, now: float) -> Event:
+    previous, cause = "unknown" if host.is_lost else None, f"{host.name} is connected"
+    return Event(now, "state", previous, view["state"], view["reason"], cause, status=view["status"])

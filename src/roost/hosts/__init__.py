@@ -1,0 +1,1 @@
+"""Reaching the roost of another machine, through OpenSSH."""

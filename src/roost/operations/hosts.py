@@ -1,0 +1,158 @@
+"""Adding other machines, and listing what is on them beside what is here."""
+
+from collections.abc import Mapping, Sequence
+
+from roost import views
+from roost.core import authority
+from roost.core.hosts import Host, Known
+from roost.core.session import checked_name, rank
+from roost.daemon.hosts import UNREACHABLE, Remote
+from roost.errors import RoostError
+from roost.operations.context import Context
+from roost.views.hosts import Host as HostView
+
+MAX_HOSTS = 50
+
+
+async def add(
+    ctx: Context, name: str, destination: str, options: Sequence[str], env: Mapping[str, str] | None
+) -> HostView:
+    require_own_machine(ctx)
+    hosts = ctx.runtime.hosts
+    if checked_name(name, "a host's") in hosts.remotes:
+        raise RoostError(
+            "name_taken", f"a host is already called {name}", f"Choose another, or `roost host rm {name}`."
+        )
+    if len(hosts.remotes) >= MAX_HOSTS:
+        raise RoostError(
+            "limit_reached", f"roost follows at most {MAX_HOSTS} hosts", "Remove one with `roost host rm`."
+        )
+    if not destination or destination.startswith("-") or not all(map(str.isprintable, [destination, *options])):
+        hint = "Write it as for ssh, such as me@box, and put options after --."
+        raise RoostError("bad_host", f"{' '.join([destination, *options])!a} is not a destination", hint)
+    hosts.offer(_usable(env))
+    return _view(await hosts.add(Host(name, destination, tuple(options))))
+
+
+def remove(ctx: Context, name: str) -> HostView:
+    """Its daemon and its agents run on."""
+    require_own_machine(ctx)
+    view = _view(remote := named(ctx, name))
+    ctx.runtime.hosts.remove(remote)
+    return view
+
+
+def list_all(ctx: Context) -> list[HostView]:
+    authority.require(ctx.caller, "observe")
+    return [_view(remote) for remote in _visible(ctx)]
+
+
+def checks(ctx: Context, env: Mapping[str, str] | None) -> list[views.Check]:
+    if _visible(ctx):
+        ctx.runtime.hosts.offer(_usable(env))
+    return [_check(host) for host in list_all(ctx)]
+
+
+def named(ctx: Context, name: str, code: str = "unknown_host") -> Remote:
+    if remote := ctx.runtime.hosts.remotes.get(name):
+        require_own_machine(ctx)
+        return remote
+    raise RoostError(code, f"there is no host called {name!r}", "`roost host ls` lists them.")
+
+
+def require_own_machine(ctx: Context) -> None:
+    authority.require(ctx.caller, "administer")
+    if ctx.caller.via == "host":
+        raise RoostError("forbidden", "a host's own hosts are not passed on", "Add that one here too.")
+
+
+def sessions(ctx: Context) -> list[views.Session]:
+    return [view for remote in _visible(ctx) for view in sessions_of(remote)]
+
+
+def sessions_of(remote: Remote) -> list[views.Session]:
+    if remote.wire:
+        return list(remote.sessions.values())
+    return [_unknown(remote, known) for known in remote.host.sessions]
+
+
+def with_sessions(ctx: Context, own: list[views.Session]) -> list[views.Session]:
+    return sorted([*own, *sessions(ctx)], key=lambda view: rank(view["move"], view["state"], view["since"]))
+
+
+def with_asks(ctx: Context, own: list[views.Ask]) -> list[views.Ask]:
+    """Those of a host that cannot be reached may have been answered, and cannot be from here."""
+    theirs = [ask for remote in _visible(ctx) if remote.wire for ask in remote.asks.values()]
+    return sorted([*own, *theirs], key=lambda ask: ask["since"])
+
+
+def _visible(ctx: Context) -> list[Remote]:
+    """Two machines may each follow the other, so a host is told only of what is here."""
+    return list(ctx.runtime.hosts.remotes.values()) if ctx.caller.is_owner and ctx.caller.via != "host" else []
+
+
+def _usable(env: Mapping[str, str] | None) -> dict[str, str]:
+    return {name: value for name, value in (env or {}).items() if value.isprintable()}
+
+
+def _view(remote: Remote) -> HostView:
+    host, problem = remote.host, remote.problem
+    return {
+        "name": host.name,
+        "destination": host.destination,
+        "options": list(host.options),
+        "connected": remote.wire is not None,
+        "last_contact": remote.contact_at,
+        "version": remote.version,
+        "sessions": len(host.sessions),
+        "problem": {"code": problem.code, "message": problem.message, "hint": problem.hint} if problem else None,
+    }
+
+
+def _check(host: HostView) -> views.Check:
+    name = f"host {host['name']}"
+    if problem := host["problem"]:
+        return {"name": name, "ok": False, "detail": problem["message"], "hint": problem["hint"]}
+    return {
+        "name": name,
+        "ok": True,
+        "detail": f"roost {host['version']}" if host["connected"] else "connecting",
+        "hint": "",
+    }
+
+
+def _unknown(remote: Remote, known: Known) -> views.Session:
+    """Nothing that was last heard of it is shown, since any of that may have changed."""
+    return {
+        "name": f"{remote.host.name}/{known.name}",
+        "host": remote.host.name,
+        "agent": known.agent,
+        "profile": None,
+        "folder": known.folder,
+        "state": "unknown",
+        "reason": UNREACHABLE,
+        "since": remote.contact_at,
+        "status": "unknown",
+        "move": "you",
+        "seen": True,
+        "accepts_input": False,
+        "background": [],
+        "last_answer": None,
+        "tmux": {"socket": "", "pane": None},
+        "pid": None,
+        "conversation": None,
+        "goal": None,
+        "team": None,
+        "parent": None,
+        "created_at": known.created_at,
+        "attached": False,
+        "asks": [],
+        "queued": 0,
+        "hold": None,
+        "exit": None,
+        "usage": {"turns": 0, "input_tokens": 0, "output_tokens": 0, "context_tokens": None, "context_window": None},
+        "branch": None,
+        "worktree": None,
+        "changes": None,
+        "pull_requests": [],
+    }

@@ -1,0 +1,150 @@
+"""Passing a request on to the host whose session, ask or message it is about."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from roost import views
+from roost.core.hosts import qualified, qualified_error, split
+from roost.core.signals import Json
+from roost.daemon.hosts import HOSTS, Remote
+from roost.errors import RoostError
+from roost.hosts import ssh
+from roost.operations import hosts
+from roost.operations.context import Context, new_id
+
+# Within the patience of the command line, and long enough for a link to be found dead and opened again.
+SEND_RETRIED_FOR = 45.0
+# A wait with no time to spare must still be able to ask.
+SHORTEST_WAIT = 2.0
+# The stream of updates trails a reply by milliseconds. Waiting for it means that the next list shows the change.
+CAUGHT_UP_WITHIN = 3.0
+_UNKNOWN = {"sessions": "unknown_session", "asks": "unknown_ask", "messages": "unknown_message"}
+
+
+@dataclass(frozen=True)
+class Relayed:
+    status: int
+    value: Any
+
+    def result(self) -> Any:
+        if self.status >= 400:
+            raise RoostError(**self.value["error"])
+        return self.value
+
+
+async def relay(ctx: Context, method: str, noun: str, name: str, action: str, query: str, body: Json | None) -> Relayed:
+    """`action` is the rest of the path, and is quoted already."""
+    if noun not in _UNKNOWN:
+        raise one_host_only()
+    host, own_name = split(name)
+    remote = hosts.named(ctx, host or "", _UNKNOWN[noun])
+    path = f"/{noun}/{quote(own_name, safe='', errors='replace') or '%20'}{action}{query and '?'}{query}"
+    if body is not None and method == "POST" and action.endswith("/wait"):
+        timeout = body.get("timeout")
+        limit = max(timeout, SHORTEST_WAIT) if isinstance(timeout, int | float) else None
+        return await ctx.wait(_insist(ctx, remote, own_name, path, body | {"timeout": None}), limit)
+    if body is not None and (method, action) == ("POST", "/messages"):
+        return await _send(ctx, remote, own_name, path, body)
+    if (method, noun, action) == ("GET", "sessions", "") and not remote.wire and (view := _listed(remote, name)):
+        return Relayed(200, view)
+    relayed = await _ask(ctx, remote, own_name, method, path, body, names=action != "/trace")
+    if action == "/attach" and relayed.status == 200:
+        relayed.value["command"] = ssh.in_terminal(remote.host, relayed.value["command"], ctx.runtime.hosts.env)
+    return relayed
+
+
+async def start(ctx: Context, host: str, wish: Json) -> views.Session:
+    remote, folder = hosts.named(ctx, host), wish["folder"]
+    if folder == "~" or folder.startswith("~/"):
+        folder = remote.home + folder[1:]
+    relayed = await _ask(ctx, remote, wish["name"] or "", "POST", "/sessions", wish | {"folder": folder})
+    session: views.Session = relayed.result()
+    return session
+
+
+async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None) -> views.Session:
+    """It rides through a lost link, unless `unknown` is what is waited for."""
+    host, own_name = split(name)
+    remote = hosts.named(ctx, host or "", "unknown_session")
+    body = {"names": [own_name], "until": list(until), "output": output}
+    while True:
+        if not remote.wire and "unknown" in until and (view := _listed(remote, name)):
+            return view
+        try:
+            session: views.Session = (await _ask(ctx, remote, own_name, "POST", "/wait", body)).result()[0]
+            return session
+        except RoostError as error:
+            await _before_retrying(ctx, remote, error)
+
+
+def terminal(ctx: Context, name: str) -> tuple[str, str]:
+    """The socket at which the session's host is reached, and its name there."""
+    host, own_name = split(name)
+    remote = hosts.named(ctx, host or "", "unknown_session")
+    if remote.wire is None:
+        raise _down(remote)
+    return remote.wire.tunnel.socket, own_name
+
+
+def one_host_only() -> RoostError:
+    return RoostError("other_host", "a team stays within one host", "Run `roost team` on that host.")
+
+
+async def _send(ctx: Context, remote: Remote, name: str, path: str, body: Json) -> Relayed:
+    """With a key, trying again cannot make it two messages."""
+    key = body.get("key") or f"relayed-{new_id()}"
+    try:
+        return await ctx.wait(_insist(ctx, remote, name, path, body | {"key": key}), SEND_RETRIED_FOR)
+    except RoostError as error:
+        if error.code != "timeout":
+            raise
+        hint = f"It may have arrived. Sending it again with --key {key} delivers it once."
+        raise RoostError("host_unreachable", _down(remote).message, hint) from None
+
+
+async def _insist(ctx: Context, remote: Remote, name: str, path: str, body: Json) -> Relayed:
+    while True:
+        try:
+            return await _ask(ctx, remote, name, "POST", path, body)
+        except RoostError as error:
+            await _before_retrying(ctx, remote, error)
+
+
+async def _before_retrying(ctx: Context, remote: Remote, error: RoostError) -> None:
+    if error.code != "host_unreachable":
+        raise error
+    hosts.named(ctx, remote.host.name)  # it may have been removed
+    remote.hurried.set()
+    await asyncio.sleep(0.2)
+    if not remote.wire:
+        await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.wire, HOSTS)
+
+
+async def _ask(
+    ctx: Context, remote: Remote, name: str, method: str, path: str, body: Json | None, *, names: bool = True
+) -> Relayed:
+    """This machine's environment holds its secrets and its paths, so it is never passed on."""
+    if remote.wire is None:
+        raise _down(remote)
+    host = remote.host.name
+    reply = await remote.wire.request(
+        method, path, body and {key: value for key, value in body.items() if key != "env"}
+    )
+    if reply.status >= 400:
+        return Relayed(reply.status, {"error": qualified_error(host, name, reply.value.get("error", {}))})
+    await ctx.ledger.within(CAUGHT_UP_WITHIN, lambda: not remote.wire or (remote.host.event or 0) >= reply.event, HOSTS)
+    return Relayed(reply.status, qualified(host, reply.value) if names else reply.value)
+
+
+def _listed(remote: Remote, name: str) -> views.Session | None:
+    return next((view for view in hosts.sessions_of(remote) if view["name"] == name), None)
+
+
+def _down(remote: Remote) -> RoostError:
+    cause = remote.problem.message if remote.problem else f"{remote.host.name} is being connected"
+    contact = time.strftime("%b %d %H:%M:%S", time.localtime(remote.contact_at))
+    return RoostError("host_unreachable", cause, f"The last contact was at {contact}, and roost keeps trying.")

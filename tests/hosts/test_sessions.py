@@ -1,0 +1,141 @@
+"""Sessions on another machine, driven from this one through a real sshd."""
+
+import json
+import subprocess
+
+import psutil
+from playwright.sync_api import expect
+
+from support.plays import bash, call, say
+from support.projects import use_stand_in
+from support.world import Agent, until
+from web import browsing
+
+
+def test_a_session_is_started_prompted_answered_and_removed_from_here(w, box):
+    w.claude("a")
+    for machine in (w, box):
+        machine.folder("home/code/api")
+    new = ["new", str(w.home / "code" / "api"), "--host", "box", "--name", "a", "--trust"]
+    assert w.roost(*new, "--", "--permission-mode", "manual", env={"SECRET": "of this machine"}).stdout == "box/a\n"
+    there = Agent(box, "a")
+    assert there.folder == box.home / "code" / "api"
+    assert "SECRET" not in psutil.Process(there["pid"]).environ()
+    assert [(s["name"], s["host"]) for s in w.json("ls")] == [("a", None), ("box/a", "box")]
+
+    following = w.spawn("feed", "--follow", "--json")
+    message = w.json("send", "box/a", box.play("p", call(bash("touch made")), say("Done")), "--wait", status=3)
+    ask = json.loads(following.stdout.readline())
+    assert (ask["session"], w.json("feed"), w.json("ls")[0]["asks"]) == ("box/a", [ask], [ask["id"]])
+    w.client.answer(ask["id"], "allow")
+    assert w.client.feed() == []
+    assert w.roost("wait", "--message", message["id"]).stdout == "Done\n"
+    assert [s["name"] for s in w.json("wait", "box/a", "a", "--timeout", "30")] == ["box/a", "a"]
+    assert w.json("log", "box/a")[0]["prompts"][0]["message"] == message["id"]
+    assert [e["state"] for e in w.json("events") if e["session"] == "box/a"][-3:] == ["needs_input", "working", "idle"]
+    assert w.refusal("wait", "box/a", "--until", "failed", "--timeout", "0", status=124)["code"] == "timeout"
+
+    w.roost("stop", "box/a")
+    refusal = w.refusal("send", "box/a", "more", status=5)
+    assert (refusal["message"], refusal["hint"]) == (
+        "box: a has exited (stopped)",
+        "`roost resume box/a` brings it back.",
+    )
+    assert w.json("resume", "box/a")[0]["state"] == "idle"
+    w.client.rm("box/a", force=True)
+    assert [s["name"] for s in w.client.ls()] == ["a"]
+
+
+def test_attach_and_both_boards_show_its_terminal(w, box):
+    there = box.claude("a")
+    terminal = w.terminal("attach", "box/a")
+    there.becomes("idle", attached=True)
+    terminal.sees("Claude Code")
+    terminal.type(box.play("p", say("Heard over ssh")))
+    terminal.sees("Heard over ssh")
+    terminal.keys("C-q")
+    terminal.sees("back with status 0")
+
+    board = w.terminal()
+    board.sees("box/a")
+    board.sees("Claude Code")
+
+    browsing.configure(w)
+    with browsing.chromium() as browser:
+        page = browsing.Board(browser, w).page
+        page.get_by_role("link", name="box/a").first.click()
+        page.get_by_role("link", name="Terminal").click()
+        screen = page.locator("[data-live=true] .xterm-rows")
+        expect(screen).to_contain_text("Heard over ssh")
+        screen.click(force=True)
+        page.keyboard.type("typed afar")
+        there.sees("typed afar")
+        page.get_by_role("link", name="Timeline").click()
+        expect(page.locator("main")).to_contain_text("box/a")
+
+
+def test_the_host_gets_no_way_back_whatever_ssh_is_told(bare, far):
+    agent, back = bare.root / "agent.sock", far.root / "back.sock"
+    far.ssh_config.write_text(
+        f"{far.ssh_config.read_text()}ForwardAgent yes\nRemoteForward {back} {bare.paths.api_socket}\n"
+    )
+    with subprocess.Popen(["ssh-agent", "-D", "-a", agent], env=bare.env, stdout=subprocess.DEVNULL) as keys:
+        try:
+            until(agent.exists)
+            bare.roost(*far.joining, "-A", env={"SSH_AUTH_SOCK": str(agent)})
+            assert ("SSH_AUTH_SOCK" in psutil.Process(far.daemon_pid()).environ(), back.exists()) == (False, False)
+        finally:
+            keys.kill()
+
+
+def test_agents_and_teams_stay_within_their_host(bare, box):
+    for machine in (bare, box):
+        use_stand_in(machine)
+        machine.client.new(machine.folder("work/a"), trust=True)
+    inside = psutil.Process(bare.client.show("a")["pid"]).environ()
+    assert [session["name"] for session in bare.json("ls", env=inside)] == ["a"]
+    for command in (("send", "box/a", "hi"), ("new", "--host", "box"), ("host", "rm", "box"), ("wait", "box/a")):
+        assert bare.refusal(*command, env=inside)["code"] == "forbidden"
+    assert bare.refusal("team", "create", "crew", "--coordinator", "a", "--worker", "box/a")["code"] == "other_host"
+    assert bare.refusal("team", "show", "box/crew")["code"] == "other_host"
+    assert [bare.refusal("show", name)["code"] for name in ("nowhere/a", "box/b", "box/x/a", "box/")] == [
+        "unknown_session"
+    ] * 4
+
+
+def test_what_cannot_be_joined_is_a_clear_error_and_is_not_kept(bare, far):
+    def refused(*more):
+        error = bare.refusal(*far.joining, *more)
+        assert bare.client.hosts() == []
+        return f"{error['code']}: {error['message']}"
+
+    assert "host_unreachable: cannot reach box: " in (said := refused("-l", "nobody-here"))
+    assert "Permission denied" in said
+    far.configure("nonsense")
+    assert "host_failed: the roost on box does not start: " in refused()
+    far.script("roost", "echo 'usage: roost' >&2; exit 2")
+    assert refused() == "host_incompatible: the roost on box does not fit this one: usage: roost"
+    (far.bin / "roost").unlink()
+    assert refused() == "host_lacks_roost: roost is not installed on box"
+    far.script("roost", f'ROOST_HOME={bare.paths.path} exec {bare.bin}/roost "$@"')
+    assert refused() == "bad_host: box is this very roost"
+    assert bare.refusal("host", "add", "a/b", "box")["code"] == "bad_name"
+    assert bare.refusal("host", "add", "box", "box\n-oProxyCommand=true")["code"] == "bad_host"
+    assert not list(bare.root.glob("roost/@*"))
+
+
+def test_a_roost_that_shares_nothing_is_incompatible(bare, far):
+    old = far.folder("old")
+    serve = (
+        "import http.server, socketserver, sys\n"
+        "class Handler(http.server.BaseHTTPRequestHandler):\n"
+        "    def do_GET(self): self.send_response_only(404); self.end_headers()\n"
+        "socketserver.UnixStreamServer(sys.argv[1], Handler).serve_forever()"
+    )
+    with subprocess.Popen([psutil.Process().exe(), "-c", serve, old / "api.sock"], env=far.env) as daemon:
+        try:
+            until((old / "api.sock").exists)
+            far.script("roost", f"echo 'Welcome!'; echo '{json.dumps({'home': str(old), 'version': '0.0.1'})}'")
+            assert "does not fit this one: it is version 0.0.1" in bare.refusal(*far.joining)["message"]
+        finally:
+            daemon.kill()
