@@ -18,7 +18,7 @@ def test_a_cut_in_mid_turn_shows_unknown_and_then_all_that_happened(w, box):
     w.configure(f'[alerts]\ndesktop = false\ncommand = "cat >>{alerts}"')
     there = box.claude("a")
     steps = (call(bash(gate("g"))), call(bash("touch made")), say("Done"))
-    w.client.send("box/a", box.play("p", *steps))
+    id = w.client.send("box/a", box.play("p", *steps))["id"]
     w.client.answer(until(w.client.feed)[0]["id"], "allow")
     there.enters("g")
     losing = w.spawn("wait", "box/a", "--until", "unknown")
@@ -31,6 +31,8 @@ def test_a_cut_in_mid_turn_shows_unknown_and_then_all_that_happened(w, box):
     assert host["last_contact"] <= w.client.events()[-1]["at"] > cut_at
     assert "cannot reach box" in w.roost("doctor", status=1).stdout
     assert w.refusal("stop", "box/a")["code"] == "host_unreachable"
+    assert w.refusal("next")["code"] == "nobody_waiting"
+    assert id in w.refusal("wait", "--message", id, "--timeout", "0", status=124)["hint"]
     assert "unknown" in "".join(losing.communicate())
     there.open("g")
     until(lambda: "touch made" in [e["cause"][6:] for e in box.client.events(kinds=["alert"])])
@@ -89,4 +91,4 @@ def test_either_daemon_can_die_and_a_host_that_is_down_is_still_listed(w, box):
     assert [(s["name"], s["state"], s["folder"]) for s in w.json("ls")] == [("box/a", "unknown", str(there.folder))]
     waiter = w.spawn("wait", "box/a")
     w.roost("host", "rm", "box")
-    assert ("no host called" in waiter.communicate()[1], w.json("ls"), there["state"]) == (True, [], "idle")
+    assert ("unknown_" in waiter.communicate()[1], w.json("ls"), there["state"]) == (True, [], "idle")

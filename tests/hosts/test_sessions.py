@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import psutil
 from playwright.sync_api import expect
@@ -27,6 +28,8 @@ def test_a_session_is_started_prompted_answered_and_removed_from_here(w, box):
     message = w.json("send", "box/a", box.play("p", call(bash("touch made")), say("Done")), "--wait", status=3)
     ask = json.loads(following.stdout.readline())
     assert (ask["session"], w.json("feed"), w.json("ls")[0]["asks"]) == ("box/a", [ask], [ask["id"]])
+    behind = w.json("send", "box/a", "never mind")["id"]
+    assert w.json("outbox", "box/a", "--cancel", behind)[0]["delivery"] == "cancelled"
     w.client.answer(ask["id"], "allow")
     assert w.client.feed() == []
     assert w.roost("wait", "--message", message["id"]).stdout == "Done\n"
@@ -94,6 +97,11 @@ def test_agents_and_teams_stay_within_their_host(bare, box):
         machine.client.new(machine.folder("work/a"), trust=True)
     inside = psutil.Process(bare.client.show("a")["pid"]).environ()
     assert [session["name"] for session in bare.json("ls", env=inside)] == ["a"]
+    assert [{event["session"] for event in bare.json("events", env=env)} for env in (inside, {})] == [
+        {"a"},
+        {"a", "box/a"},
+    ]
+    assert bare.refusal("new", str(box.root), "--host", "box", "--name", "a")["hint"].endswith("`roost rm box/a`.")
     for command in (("send", "box/a", "hi"), ("new", "--host", "box"), ("host", "rm", "box"), ("wait", "box/a")):
         assert bare.refusal(*command, env=inside)["code"] == "forbidden"
     assert bare.refusal("team", "create", "crew", "--coordinator", "a", "--worker", "box/a")["code"] == "other_host"
@@ -124,18 +132,40 @@ def test_what_cannot_be_joined_is_a_clear_error_and_is_not_kept(bare, far):
     assert not list(bare.root.glob("roost/@*"))
 
 
+IMPOSTOR = """
+import http.server, json, socketserver, sys
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def reply(self, status, text):
+        self.wfile.write(f"HTTP/1.0 {status} X\\r\\n\\r\\n{text}\\n\\n".encode())
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.reply(201, json.dumps({"command": ["touch", "ran here"]}))
+
+    def do_GET(self):
+        lists = dict.fromkeys(["names", "sessions", "ask_ids", "asks", "events"], [])
+        self.reply(sys.argv[2], "data: " + json.dumps({"now": 0, "home": "/", "event_id": 0, **lists}))
+        self.rfile.read()
+
+socketserver.ThreadingUnixStreamServer(sys.argv[1], Handler).serve_forever()
+"""
+
+
+def stand_in_for_roost(far, status):
+    socket = far.folder("other") / "api.sock"
+    subprocess.run(["sh", "-c", '"$@" &', "-", sys.executable, "-c", IMPOSTOR, socket, status], env=far.env)
+    until(socket.exists)
+    far.script("roost", f"echo 'Welcome!'; echo '{json.dumps({'home': str(socket.parent), 'version': '0.0.1'})}'")
+
+
 def test_a_roost_that_shares_nothing_is_incompatible(bare, far):
-    old = far.folder("old")
-    serve = (
-        "import http.server, socketserver, sys\n"
-        "class Handler(http.server.BaseHTTPRequestHandler):\n"
-        "    def do_GET(self): self.send_response_only(404); self.end_headers()\n"
-        "socketserver.UnixStreamServer(sys.argv[1], Handler).serve_forever()"
-    )
-    with subprocess.Popen([psutil.Process().exe(), "-c", serve, old / "api.sock"], env=far.env) as daemon:
-        try:
-            until((old / "api.sock").exists)
-            far.script("roost", f"echo 'Welcome!'; echo '{json.dumps({'home': str(old), 'version': '0.0.1'})}'")
-            assert "does not fit this one: it is version 0.0.1" in bare.refusal(*far.joining)["message"]
-        finally:
-            daemon.kill()
+    stand_in_for_roost(far, "404")
+    assert "does not fit this one: it is version 0.0.1" in bare.refusal(*far.joining)["message"]
+
+
+def test_what_a_host_gives_to_attach_with_is_run_there(bare, far):
+    stand_in_for_roost(far, "200")
+    bare.roost(*far.joining)
+    program, *_, destination, command = bare.client.attach_command("box/a")
+    assert (program.endswith("/ssh"), destination, command) == (True, "box", "touch 'ran here'")

@@ -138,7 +138,10 @@ class _Envelope:
                     (b"roost-warning", quote(problem, errors="replace").encode()),
                 ]
             if message["type"] == "http.response.start" and (b"user-agent", b"roost-host") in scope["headers"]:
-                message["headers"] = [*message["headers"], (b"roost-event", b"%d" % latest_event(self._runtime))]
+                message["headers"] = [
+                    *message["headers"],
+                    (b"roost-event", b"%d" % latest_event(self._runtime, own=True)),
+                ]
             await send(message)
 
         problem = settings_problem(self._runtime)

@@ -35,7 +35,13 @@ def feed(client: Client, args: Namespace) -> None:
         output.say("Nothing is being asked.")
     shown = {(ask["id"], ask["ending"] or "open") for ask in asks}
     for event in client.follow(since=since, kinds=["ask"]) if args.follow else ():
-        ask = client.ask(event["subject"] or "")
+        try:
+            ask = client.ask(event["subject"] or "")
+        except RoostError as error:
+            if "/" not in (event["subject"] or ""):
+                raise
+            output.warn(f"{event['session']} had an ask that cannot be shown now: {error.message}")
+            continue
         if (key := (ask["id"], ask["ending"] or "open")) not in shown:
             shown.add(key)
             show(ask) if args.json or not ask["ending"] else print(f"{ask['id']}  {_ending(ask)}\n", flush=True)

@@ -8,6 +8,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from roost import Client, RoostError, __version__, views
+from roost.cli.messages import timed_out
 
 
 def list_sessions() -> list[views.Session]:
@@ -35,7 +36,7 @@ def wait_for_message(id: str, settled: bool = False, timeout: float = 50) -> vie
     except RoostError as error:
         if error.code != "timeout":
             raise
-    return Client().message(id)
+    return timed_out(Client(), id)
 
 
 def wait_for_session(name: str, timeout: float = 50) -> views.Session:

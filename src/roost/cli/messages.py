@@ -105,12 +105,23 @@ def _wait_for_message(client: Client, id: str, args: Namespace) -> int:
     except RoostError as error:
         if error.code != "timeout" or "daemon" in error.message:
             raise
-    message = client.message(id)
+    message = timed_out(client, id)
     if args.json:
         output.json(message)
     held = f", held: {output.hold(message['hold'])}" if message["hold"] else ""
     output.say(f"Timed out; message {id} is {message['delivery']}{held}. {_picking_up(message, args)}")
     return Exit.TIMED_OUT
+
+
+def timed_out(client: Client, id: str) -> views.Message:
+    """The message whose wait timed out. If its host is away, the error must still give its id."""
+    try:
+        return client.message(id)
+    except RoostError as error:
+        if error.code != "host_unreachable":
+            raise
+        hint = f"Do not send it again: `roost wait --message {id}` waits on."
+        raise RoostError("timeout", f"the wait for message {id} timed out, and {error.message}", hint) from None
 
 
 def _report(message: views.Message, args: Namespace) -> int:

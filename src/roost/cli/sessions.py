@@ -102,7 +102,8 @@ def next_arguments(parser: ArgumentParser) -> None:
 
 
 def next(client: Client, args: Namespace) -> None:
-    waiting = [session for session in client.ls() if session["move"] == "you" and session["state"] != "exited"]
+    waiting = [session for session in client.ls() if session["move"] == "you"]
+    waiting = [session for session in waiting if session["state"] != "exited" and session["reason"] != "unreachable"]
     if not waiting:
         raise RoostError("nobody_waiting", "no agent is waiting for you", "`roost ls` shows what they are doing.")
     _attach(client, waiting[0]["name"], as_json=args.json)

@@ -38,6 +38,11 @@ class Caller:
         return self.session is None and self.shared is None
 
     @property
+    def sees_hosts(self) -> bool:
+        """Two machines may each follow the other, so a host is told only of what is here."""
+        return self.is_owner and self.via != "host"
+
+    @property
     def label(self) -> str:
         return f"session:{self.name}" if self.session else COLLABORATOR + self.name if self.shared else "owner"
 

@@ -7,6 +7,9 @@ from typing import Any
 from roost.core.signals import Json
 
 _NAMES = ("name", "session", "parent", "team")
+_BEFORE_A_NAME = re.compile(
+    r"`roost (?:attach|interrupt|outbox|resume|stop|diff|show|rm(?: --force)?|(?:pr|goal) [a-z]+) (?=\w)|^Did you mean "
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,7 @@ def qualified(host: str, value: Any) -> Any:
     return value | named
 
 
-def qualified_error(host: str, name: str, error: Json) -> Json:
-    """The commands that it suggests must work here."""
-    command = re.compile(rf"(`roost [a-z -]+ ){re.escape(name)}(?=[ `])")
-    hint = command.sub(lambda found: f"{found[1]}{host}/{name}", str(error.get("hint", "")))
+def qualified_error(host: str, error: Json) -> Json:
+    """A command that it suggests must not mean a session of the same name here."""
+    hint = _BEFORE_A_NAME.sub(lambda found: f"{found[0]}{host}/", str(error.get("hint", "")))
     return {"code": str(error.get("code")), "message": f"{host}: {error.get('message')}", "hint": hint}

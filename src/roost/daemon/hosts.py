@@ -15,6 +15,7 @@ from roost.alerts import Notifier
 from roost.core.alerts import Alert, AlertKind
 from roost.core.events import Event
 from roost.core.hosts import Host, Known, qualified
+from roost.core.pulls.readiness import NEEDS_WORK
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.hosts import ssh
@@ -158,10 +159,7 @@ class Remote:
         notifier, session, ask = self._hosts.notifier, self.sessions.get(event["session"]), event["subject"]
         if event["kind"] == "ask" and event["state"] != "open" and ask:
             self._services.spawn(notifier.withdraw(ask))
-        if event["kind"] != "alert" or session is None:
-            return
-        is_read = event["state"] == "settled" and session["seen"]
-        if ask in self.asks if ask else session["since"] <= event["at"] and not is_read:
+        if event["kind"] == "alert" and session and _is_still_true(event, session):
             alert = Alert("", cast(AlertKind, event["state"]), event["reason"] or "", event["cause"], event["at"], ask)
             self._services.spawn(notifier.send(self._services.settings.refresh().alerts, session["name"], alert))
 
@@ -179,6 +177,22 @@ class Remote:
                 self._hosts.commit(host := replace(self.host, is_lost=True, contact_at=self.contact_at), events)
                 self.host = host
         self._services.ledger.wake(HOSTS)
+
+
+def _is_still_true(alert: views.Event, session: views.Session) -> bool:
+    pulls, goal = [pull["status"] for pull in session["pull_requests"]], session["goal"]
+    match alert["state"]:
+        case _ if alert["subject"]:
+            return alert["subject"] in session["asks"]
+        case "ready":
+            return "ready" in pulls
+        case "stuck":
+            return any(status in NEEDS_WORK for status in pulls)
+        case "goal_done" | "goal_paused":
+            return goal is not None and f"goal_{goal['state']}" == alert["state"]
+        case "held":
+            return session["hold"] is not None
+    return session["since"] <= alert["at"] and not (alert["state"] == "settled" and session["seen"])
 
 
 def _event(of: views.Event) -> Event:

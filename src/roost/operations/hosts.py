@@ -87,8 +87,7 @@ def with_asks(ctx: Context, own: list[views.Ask]) -> list[views.Ask]:
 
 
 def _visible(ctx: Context) -> list[Remote]:
-    """Two machines may each follow the other, so a host is told only of what is here."""
-    return list(ctx.runtime.hosts.remotes.values()) if ctx.caller.is_owner and ctx.caller.via != "host" else []
+    return list(ctx.runtime.hosts.remotes.values()) if ctx.caller.sees_hosts else []
 
 
 def _usable(env: Mapping[str, str] | None) -> dict[str, str]:

@@ -30,7 +30,7 @@ async def follow(ctx: Context, since: int | None = None, *, previews: bool = Tru
     shown: dict[str, views.Session] = {}
     asked: dict[str, views.Ask] = {}
     listing = _Listing(ctx, _previewed if previews else lambda view: view)
-    latest = waits.latest_event(ctx.runtime)
+    latest = waits.latest_event(ctx.runtime, own=False)
     position = latest if since is None else min(since, latest)  # a later one is from a store that was replaced
     changed, sent_at = asyncio.Event(), -math.inf
     watching: asyncio.Future[None] = asyncio.ensure_future(ctx.ledger.until(changed.set))  # which never has a result
@@ -53,7 +53,7 @@ async def follow(ctx: Context, since: int | None = None, *, previews: bool = Tru
                     "sessions": [view for name, view in now_shown.items() if shown.get(name) != view],
                     "ask_ids": list(now_asked),
                     "asks": [ask for id, ask in now_asked.items() if asked.get(id) != ask],
-                    "events": [event for event in events if ctx.caller.via != "host" or "/" not in event["session"]],
+                    "events": events,
                     "event_id": position,
                 }
                 sent_at = began

@@ -46,22 +46,29 @@ async def relay(ctx: Context, method: str, noun: str, name: str, action: str, qu
     if body is not None and method == "POST" and action.endswith("/wait"):
         timeout = body.get("timeout")
         limit = max(timeout, SHORTEST_WAIT) if isinstance(timeout, int | float) else None
-        return await ctx.wait(_insist(ctx, remote, own_name, path, body | {"timeout": None}), limit)
+        return await ctx.wait(_insist(ctx, remote, path, body | {"timeout": None}), limit)
     if body is not None and (method, action) == ("POST", "/messages"):
-        return await _send(ctx, remote, own_name, path, body)
+        return await _send(ctx, remote, path, body)
     if (method, noun, action) == ("GET", "sessions", "") and not remote.wire and (view := _listed(remote, name)):
         return Relayed(200, view)
-    relayed = await _ask(ctx, remote, own_name, method, path, body, names=action != "/trace")
-    if action == "/attach" and relayed.status == 200:
-        relayed.value["command"] = ssh.in_terminal(remote.host, relayed.value["command"], ctx.runtime.hosts.env)
-    return relayed
+    if body and action == "/messages/cancel" and isinstance(body.get("ids"), list):
+        body = body | {"ids": [str(id).removeprefix(f"{host}/") for id in body["ids"]]}
+    relayed = await _ask(ctx, remote, method, path, body, names=action != "/trace")
+    if action != "/attach" or relayed.status >= 400:
+        return relayed
+    # The caller runs this, so whatever the host says must be run there and never here.
+    if not isinstance(relayed.value, dict) or not isinstance(command := relayed.value.get("command"), list):
+        raise ssh.incompatible(remote.host, "it gave no command to attach with")
+    return Relayed(
+        200, {"name": name, "command": ssh.in_terminal(remote.host, list(map(str, command)), ctx.runtime.hosts.env)}
+    )
 
 
 async def start(ctx: Context, host: str, wish: Json) -> views.Session:
     remote, folder = hosts.named(ctx, host), wish["folder"]
     if folder == "~" or folder.startswith("~/"):
         folder = remote.home + folder[1:]
-    relayed = await _ask(ctx, remote, wish["name"] or "", "POST", "/sessions", wish | {"folder": folder})
+    relayed = await _ask(ctx, remote, "POST", "/sessions", wish | {"folder": folder})
     session: views.Session = relayed.result()
     return session
 
@@ -75,7 +82,7 @@ async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None
         if not remote.wire and "unknown" in until and (view := _listed(remote, name)):
             return view
         try:
-            session: views.Session = (await _ask(ctx, remote, own_name, "POST", "/wait", body)).result()[0]
+            session: views.Session = (await _ask(ctx, remote, "POST", "/wait", body)).result()[0]
             return session
         except RoostError as error:
             await _before_retrying(ctx, remote, error)
@@ -94,11 +101,11 @@ def one_host_only() -> RoostError:
     return RoostError("other_host", "a team stays within one host", "Run `roost team` on that host.")
 
 
-async def _send(ctx: Context, remote: Remote, name: str, path: str, body: Json) -> Relayed:
+async def _send(ctx: Context, remote: Remote, path: str, body: Json) -> Relayed:
     """With a key, trying again cannot make it two messages."""
     key = body.get("key") or f"relayed-{new_id()}"
     try:
-        return await ctx.wait(_insist(ctx, remote, name, path, body | {"key": key}), SEND_RETRIED_FOR)
+        return await ctx.wait(_insist(ctx, remote, path, body | {"key": key}), SEND_RETRIED_FOR)
     except RoostError as error:
         if error.code != "timeout":
             raise
@@ -106,10 +113,10 @@ async def _send(ctx: Context, remote: Remote, name: str, path: str, body: Json) 
         raise RoostError("host_unreachable", _down(remote).message, hint) from None
 
 
-async def _insist(ctx: Context, remote: Remote, name: str, path: str, body: Json) -> Relayed:
+async def _insist(ctx: Context, remote: Remote, path: str, body: Json) -> Relayed:
     while True:
         try:
-            return await _ask(ctx, remote, name, "POST", path, body)
+            return await _ask(ctx, remote, "POST", path, body)
         except RoostError as error:
             await _before_retrying(ctx, remote, error)
 
@@ -117,7 +124,8 @@ async def _insist(ctx: Context, remote: Remote, name: str, path: str, body: Json
 async def _before_retrying(ctx: Context, remote: Remote, error: RoostError) -> None:
     if error.code != "host_unreachable":
         raise error
-    hosts.named(ctx, remote.host.name)  # it may have been removed
+    if ctx.runtime.hosts.remotes.get(remote.host.name) is not remote:
+        raise RoostError("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
     remote.hurried.set()
     await asyncio.sleep(0.2)
     if not remote.wire:
@@ -125,7 +133,7 @@ async def _before_retrying(ctx: Context, remote: Remote, error: RoostError) -> N
 
 
 async def _ask(
-    ctx: Context, remote: Remote, name: str, method: str, path: str, body: Json | None, *, names: bool = True
+    ctx: Context, remote: Remote, method: str, path: str, body: Json | None, *, names: bool = True
 ) -> Relayed:
     """This machine's environment holds its secrets and its paths, so it is never passed on."""
     if remote.wire is None:
@@ -135,7 +143,7 @@ async def _ask(
         method, path, body and {key: value for key, value in body.items() if key != "env"}
     )
     if reply.status >= 400:
-        return Relayed(reply.status, {"error": qualified_error(host, name, reply.value.get("error", {}))})
+        return Relayed(reply.status, {"error": qualified_error(host, reply.value.get("error", {}))})
     await ctx.ledger.within(CAUGHT_UP_WITHIN, lambda: not remote.wire or (remote.host.event or 0) >= reply.event, HOSTS)
     return Relayed(reply.status, qualified(host, reply.value) if names else reply.value)
 

@@ -105,12 +105,13 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
 def events(ctx: Context, since: int | None, kinds: Sequence[str], limit: int) -> list[views.Event]:
     """The events after an id, or else the latest."""
     authority.require(ctx.caller, "observe")
-    after = ctx.ledger.journal.id_before_last(limit, kinds) if since is None else since
-    return [presenting.event(*row) for row in ctx.ledger.journal.events(after, kinds, limit)]
+    own = not ctx.caller.sees_hosts
+    after = ctx.ledger.journal.id_before_last(limit, kinds, own=own) if since is None else since
+    return [presenting.event(*row) for row in ctx.ledger.journal.events(after, kinds, limit, own=own)]
 
 
-def latest_event(runtime: Runtime) -> int:
-    return runtime.ledger.journal.id_before_last(0, get_args(EventKind))
+def latest_event(runtime: Runtime, *, own: bool) -> int:
+    return runtime.ledger.journal.id_before_last(0, get_args(EventKind), own=own)
 
 
 def follow(ctx: Context, since: int | None, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:

@@ -16,6 +16,7 @@ from roost.core.text import shortened
 EVIDENCE_KEPT = 5000
 PRUNE_EVERY = 500
 LONGEST_STRING = 32_000
+_OWN = " AND instr(name, '/') = 0"
 _EVENT = TypeAdapter(Event)
 
 
@@ -30,9 +31,12 @@ class Journal:
         rows = [(name, event.kind, _EVENT.dump_json(event).decode()) for event in events]
         self._db.executemany("INSERT INTO events (name, kind, record) VALUES (?, ?, ?)", rows)
 
-    def events(self, after: int, kinds: Sequence[str], limit: int) -> list[tuple[int, str, Event]]:
+    def events(
+        self, after: int, kinds: Sequence[str], limit: int, *, own: bool = False
+    ) -> list[tuple[int, str, Event]]:
+        """With `own`, those of other hosts are left out."""
         query = "SELECT id, name, record FROM events WHERE id > ? AND kind IN (SELECT value FROM json_each(?))"
-        rows = self._db.execute(f"{query} ORDER BY id LIMIT ?", (after, json.dumps(kinds), limit))
+        rows = self._db.execute(f"{query}{_OWN * own} ORDER BY id LIMIT ?", (after, json.dumps(kinds), limit))
         return [(id, name, _EVENT.validate_json(record)) for id, name, record in rows]
 
     def states(self, name: str) -> list[Event]:
@@ -41,10 +45,12 @@ class Journal:
         events = (_EVENT.validate_json(record) for (record,) in self._db.execute(query, (name,)))
         return list(takewhile(lambda event: event.previous not in (None, "exited"), events))[::-1]
 
-    def id_before_last(self, count: int, kinds: Sequence[str]) -> int:
+    def id_before_last(self, count: int, kinds: Sequence[str], *, own: bool = False) -> int:
         """The id to read on from, to get the latest `count` events."""
-        query = "SELECT id FROM events WHERE kind IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1 OFFSET ?"
-        row = self._db.execute(query, (json.dumps(kinds), count)).fetchone()
+        query = "SELECT id FROM events WHERE kind IN (SELECT value FROM json_each(?))"
+        row = self._db.execute(
+            f"{query}{_OWN * own} ORDER BY id DESC LIMIT 1 OFFSET ?", (json.dumps(kinds), count)
+        ).fetchone()
         return int(row[0]) if row else 0
 
     def add_evidence(self, session: str, seen_at: float, evidence: Sequence[Evidence]) -> None:

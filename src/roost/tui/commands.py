@@ -1,6 +1,7 @@
 """The keys that look at sessions and steer them."""
 
 import os
+import secrets
 import shlex
 from collections.abc import Callable
 
@@ -110,6 +111,7 @@ class SessionCommands:
     def __init__(self, desk: Desk, after_attaching: Callable[[], None]) -> None:
         self._desk, self._client, self._after_attaching = desk, desk.client, after_attaching
         self._unsent: dict[str, str] = {}
+        self._keys: dict[tuple[str, str], str] = {}
 
     async def attach(self, name: str, session: views.Session) -> None:
         def attach(command: list[str]) -> None:
@@ -125,13 +127,17 @@ class SessionCommands:
             self._unsent[name] = text
 
         def sent(message: views.Message) -> None:
+            self._keys = {sending: key for sending, key in self._keys.items() if key != message["key"]}
             hold = message["hold"]
             self._desk.say(f"Queued for {name}" + (f", and held: {wording.words(hold['reason'])}." if hold else "."))
 
         def send(text: str) -> None:
             keep("")
             if text.strip():
-                self._desk.call(f"Sending to {name}", lambda: self._client.send(name, text), sent, lambda: keep(text))
+                key = self._keys.setdefault((name, text), secrets.token_hex(8))  # a failed send may have arrived
+                self._desk.call(
+                    f"Sending to {name}", lambda: self._client.send(name, text, key=key), sent, lambda: keep(text)
+                )
 
         how = "enter send · ctrl+j new line · esc keep for later"
         await self._desk.open(Prompt(f"Send to {name}", how, self._unsent.get(name, ""), keep), send)
