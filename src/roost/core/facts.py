@@ -120,6 +120,7 @@ class Facts:
     now: float = 0.0  # the time of the latest tick
     pid: int | None = None
     conversation: str | None = None
+    past_conversations: tuple[str, ...] = ()  # those that it has left, as by /clear
     side_conversations: tuple[str, ...] = ()  # those of its background work
     trusting: bool = False  # roost may accept the trust dialog
     linked: bool = False  # prompts and answers go by the agent's protocol, whatever is on its screen

@@ -91,6 +91,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             if facts.conversation not in (None, signal.id):  # as by /clear, which may show in no other way
                 turns.apply(facts, s.CommandRan(), at)
                 facts.context_tokens, facts.context_losses = None, facts.context_losses + 1
+                facts.past_conversations = (*facts.past_conversations[-999:], str(facts.conversation))
             facts.conversation = signal.id
         case s.ContextWindow():
             facts.context_window = signal.tokens

@@ -86,7 +86,7 @@ def relaunched(session: Session, fresh: Facts) -> Session:
         recent=session.facts.recent,
         resumed_after=session.facts.last_turn.number if session.facts.last_turn else 0,
     )
-    facts.spent_keys = session.facts.spent_keys
+    facts.spent_keys, facts.past_conversations = session.facts.spent_keys, session.facts.past_conversations
     facts.conversation, facts.unseen = session.facts.conversation, session.facts.unseen
     return replace(session, facts=facts, since=fresh.launched_at)
 
