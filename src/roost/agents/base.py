@@ -1,12 +1,13 @@
 """What roost needs from an agent CLI: how to launch it, read it, type into it and answer it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from roost.agents.redaction import Mask
+from roost.agents.saved import Saved
 from roost.core.facts import Ask
 from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
 from roost.errors import RoostError
@@ -46,6 +47,7 @@ class Plan:
     argv: list[str]
     env: Mapping[str, str] = field(default_factory=dict)  # on top of the launch's
     memory: Json = field(default_factory=dict)  # for the collector and the link; it is stored, so no secrets
+    unset: tuple[str, ...] = ()  # variables of the launch's that the agent must not get
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,20 @@ class Agent(ABC):
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         """Set up a scratch home so that it runs against the scripted model. Return the variables it needs."""
         return {}
+
+    # Adopting
+
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+        """Those that it has saved, newest first and read lazily. Any whose id lacks `id_part` may be left out."""
+        return iter(())
+
+    def memory_of(self, conversation: Saved) -> Json:
+        """What a launch that had this conversation would have left for `Launch.earlier`."""
+        return {}
+
+    def holder(self, conversation: Saved) -> int | None:
+        """The process that has the conversation open, where that can be told."""
+        return None
 
     # Reading
 

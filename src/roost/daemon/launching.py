@@ -61,6 +61,7 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
         without=frozenset(session.facts.dropped),
     )
     plan = agents.of(spec.agent, spec.description).prepare(launch)
+    env = {name: value for name, value in env.items() if name not in plan.unset}
     file = files / "plan.json"
     file.touch(mode=0o600)
     file.write_text(json.dumps({"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}}))

@@ -1,0 +1,70 @@
+"""Finding the conversations that an agent keeps as files of JSON lines."""
+
+import contextlib
+import glob
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from roost.agents import tails
+from roost.core.signals import Json
+
+# A file can be hundreds of megabytes. Its first prompt is near the top, after the instructions and any images.
+HEAD_BYTES = 8 * 1024 * 1024
+LONGEST_PROMPT = 1000
+# An id goes on a command line, where it must not pass for a flag.
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What the top of a conversation's file says."""
+
+    id: str | None
+    folder: str | None
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Saved:
+    id: str
+    folder: str
+    first_prompt: str
+    updated_at: float
+    path: str
+    config: str  # the agent's config folder
+
+
+def config_folder(env: Mapping[str, str], variable: str, default: str, folder: str | None = None) -> str:
+    """`default` is within the home folder. A relative choice is within `folder`, or else the caller's own."""
+    home = env.get("HOME") or os.path.expanduser("~")
+    return os.path.join(folder or env.get("PWD", "/"), env.get(variable) or os.path.join(home, default))
+
+
+def newest_first(
+    config: str, pattern: str, id_part: str, opening: Callable[[str, Iterator[Json]], Opening | None]
+) -> Iterator[Saved]:
+    """A file is opened only when its turn comes. One that cannot be read, or has no prompt, is passed over."""
+    files = []
+    for path in glob.iglob(os.path.join(glob.escape(config), pattern), recursive=True):
+        with contextlib.suppress(OSError):
+            if id_part in os.path.basename(path) and stat.S_ISREG((status := os.stat(path)).st_mode):
+                files.append((status.st_mtime, path))
+    for updated_at, path in sorted(files, reverse=True):
+        top = opening(path, _entries(path))
+        if top and top.id and top.folder and _ID.fullmatch(top.id) and os.path.isabs(top.folder):
+            yield Saved(top.id, _valid(top.folder), _valid(top.prompt[:LONGEST_PROMPT]), updated_at, path, config)
+
+
+def _entries(path: str) -> Iterator[Json]:
+    left = HEAD_BYTES
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        while line := file.readline(left):
+            left -= len(line)
+            yield tails.entry(line)
+
+
+def _valid(text: str) -> str:
+    return text.encode(errors="replace").decode()
