@@ -1,14 +1,15 @@
 """Claude Code: its status file says what, its hooks say why, and its screen says whether typing is safe."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
 from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
-from roost.agents.claude import arguments, decisions, hooks, keys, screen, status, transcript
+from roost.agents.claude import arguments, decisions, history, hooks, keys, screen, status, transcript
 from roost.agents.claude.collector import Files
 from roost.agents.redaction import Mask
+from roost.agents.saved import Saved
 from roost.core.facts import Ask
 from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
 
@@ -59,6 +60,15 @@ class Claude(Agent):
 
     def inherited(self, args: Sequence[str]) -> list[str]:
         return arguments.limiting(args)
+
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+        return history.conversations(env, id_part)
+
+    def memory_of(self, conversation: Saved) -> Json:
+        return {"config": conversation.config}
+
+    def holder(self, conversation: Saved) -> int | None:
+        return history.holder(conversation)
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Files(memory, pane_pid, launched_at)

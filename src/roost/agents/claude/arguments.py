@@ -5,8 +5,9 @@ import json
 import os
 from collections.abc import Sequence
 
+from roost.agents import saved
 from roost.agents.base import TOOLS_SERVER, Launch, Plan
-from roost.agents.claude import hooks
+from roost.agents.claude import history, hooks
 from roost.agents.flags import by_flag
 from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE
@@ -27,8 +28,7 @@ _TAKING_NONE = (
 def plan(launch: Launch) -> Plan:
     own = [] if "hooks" in launch.without else ["--plugin-dir", hooks.write_plugin(launch)]
     own += _tools(launch) if launch.tools and "tools" not in launch.without else []
-    default = os.path.join(launch.env.get("HOME") or os.path.expanduser("~"), ".claude")
-    config = os.path.join(launch.folder, launch.env.get("CLAUDE_CONFIG_DIR") or default)
+    config = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
     if launch.conversation is None:
         return Plan([*launch.command, *own, *launch.args], memory={"config": config})
     earlier = launch.earlier.get("config", config)
@@ -38,8 +38,13 @@ def plan(launch: Launch) -> Plan:
     flagged = by_flag(launch.args, _TAKING_NONE, _TAKING_MANY)
     # A prompt on the first command line must not be submitted again.
     kept = [word for flag, word in flagged if flag and flag not in _CHOOSING_A_CONVERSATION]
-    env = {} if earlier == config else {"CLAUDE_CONFIG_DIR": earlier}
-    return Plan([*launch.command, *own, *kept, "--resume", launch.conversation], env, {"config": earlier})
+    argv, memory = [*launch.command, *own, *kept, "--resume", launch.conversation], {"config": earlier}
+    if earlier == config:
+        return Plan(argv, memory=memory)
+    # Told to use even its default folder, it looks for its login in another place.
+    if earlier == saved.config_folder({**launch.env, history.VARIABLE: ""}, history.VARIABLE, history.DEFAULT):
+        return Plan(argv, memory=memory, unset=(history.VARIABLE,))
+    return Plan(argv, {history.VARIABLE: earlier}, memory)
 
 
 def _tools(launch: Launch) -> list[str]:

@@ -1,12 +1,13 @@
 """Codex: its title says what, its hooks and rollout say why, and its screen says what a person is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from roost.agents.base import Agent, Collector, Launch, Pick, Plan
-from roost.agents.codex import arguments, hooks, keys, launching, rollout, screen, title
+from roost.agents.codex import arguments, history, hooks, keys, launching, rollout, screen, title
 from roost.agents.codex.collector import Rollouts
 from roost.agents.redaction import Mask
+from roost.agents.saved import Saved
 from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
 
 _SOURCES = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
@@ -61,6 +62,15 @@ class Codex(Agent):
         (home / ".codex").mkdir(exist_ok=True)
         (home / ".codex" / "config.toml").write_text(_REHEARSAL.format(model_url=model_url))
         return {"SCRIPTED_KEY": "scripted"}
+
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+        return history.conversations(env, id_part)
+
+    def memory_of(self, conversation: Saved) -> Json:
+        return {"home": conversation.config}
+
+    def holder(self, conversation: Saved) -> int | None:
+        return history.holder(conversation)
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Rollouts(memory, pane_pid, launched_at)

@@ -118,4 +118,4 @@ def _is_main(path: str) -> bool | None:
             meta = shapes.table(tails.entry(file.readline(tails.FIRST_READ)), "payload")
     except OSError:
         return None
-    return not (meta.get("parent_thread_id") or meta.get("attached_thread")) if meta else None
+    return not rollout.is_of_side_thread(meta) if meta else None

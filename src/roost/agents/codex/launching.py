@@ -7,8 +7,9 @@ import os
 import re
 import shlex
 
+from roost.agents import saved
 from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
-from roost.agents.codex import arguments, hooks, title
+from roost.agents.codex import arguments, history, hooks, title
 from roost.agents.codex.arguments import Argument
 from roost.core.signals import Json
 from roost.errors import RoostError
@@ -26,8 +27,7 @@ _RECORD = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
 
 
 def plan(launch: Launch) -> Plan:
-    default = os.path.join(launch.env.get("HOME") or os.path.expanduser("~"), ".codex")
-    home = os.path.join(launch.folder, launch.env.get("CODEX_HOME") or default)
+    home = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
     theirs = arguments.parsed(launch.args)
     if launch.conversation is None:
         return Plan([*launch.command, *_with_additions(launch, theirs)], memory={"home": home})
@@ -37,7 +37,7 @@ def plan(launch: Launch) -> Plan:
         message = f"there is no rollout of conversation {launch.conversation} in {earlier}"
         raise RoostError("nothing_to_resume", message, "It was archived or deleted. Use `roost new`.")
     argv = [*launch.command, *_with_additions(launch, arguments.for_resuming(theirs)), "resume", launch.conversation]
-    return Plan(argv, {} if earlier == home else {"CODEX_HOME": earlier}, {"home": earlier})
+    return Plan(argv, {} if earlier == home else {history.VARIABLE: earlier}, {"home": earlier})
 
 
 def blame(last_lines: str) -> str | None:

@@ -20,6 +20,11 @@ _STATUSES = {401: "auth", 403: "auth", 429: "rate_limit"}
 _HARMLESS = frozenset({"type", "turn_id", "thread_id", "response_id", "call_id", "code", "problem"})
 
 
+def is_of_side_thread(meta: Json) -> bool:
+    """Whether its first entry is that of a subagent, the automatic reviewer or a side chat."""
+    return bool(meta.get("parent_thread_id") or meta.get("attached_thread"))
+
+
 def slimmed(entry: Json, turn: Json) -> Json | None:
     """The little of an entry that is evidence. `turn` keeps what the entries of its turn have shown so far."""
     payload = shapes.table(entry, "payload")

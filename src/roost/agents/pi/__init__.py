@@ -1,14 +1,15 @@
 """Pi: an extension of roost's reports what it does, takes prompts and holds the tools that need approval."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from roost.agents import shapes
 from roost.agents.base import Collector, Launch, Link, Pick, Plan
 from roost.agents.linked import LONGEST_DETAIL, LinkedAgent, NoLink
-from roost.agents.pi import arguments, screen
+from roost.agents.pi import arguments, history, screen
 from roost.agents.pi.wire import Journal, Orders
+from roost.agents.saved import Saved
 from roost.core.signals import Answer, Dialog, Json, Request, Screen
 from roost.core.text import shortened, squeezed
 
@@ -50,6 +51,12 @@ class Pi(LinkedAgent):
         (folder / "models.json").write_text(json.dumps({"providers": {"scripted": provider}}))
         (folder / "settings.json").write_text(json.dumps({"defaultProvider": "scripted", "defaultModel": "scripted"}))
         return {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
+
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+        return history.conversations(env, id_part)
+
+    def memory_of(self, conversation: Saved) -> Json:
+        return {"config": conversation.config, "file": conversation.path}
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Journal(memory) if "journal" in memory else Collector(memory)

@@ -5,9 +5,10 @@ import os
 from collections.abc import Sequence
 from importlib import resources
 
-from roost.agents import shapes
+from roost.agents import saved, shapes
 from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
 from roost.agents.flags import by_flag
+from roost.agents.pi import history
 from roost.core.signals import Json
 from roost.errors import RoostError
 from roost.home import MAX_SOCKET_PATH, TOKEN_VARIABLE
@@ -28,7 +29,9 @@ def plan(launch: Launch) -> Plan:
     flagged = list(by_flag(launch.args, _SWITCHES))
     gated = [tool for flag, word in flagged if flag == GATE for tool in _tools(word)]
     args = [*(word for flag, word in flagged if flag != GATE), *launch.args[len(flagged) :]]
-    memory: Json = {}
+    config = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
+    memory: Json = {"config": launch.earlier.get("config", config)}
+    env = {} if memory["config"] == config else {history.VARIABLE: memory["config"]}
     if launch.conversation:
         memory["file"] = _saved(launch)
         # A prompt on the first command line must not be submitted again.
@@ -38,7 +41,7 @@ def plan(launch: Launch) -> Plan:
         if gated:
             message = f"this version of Pi rejects roost's extension, and {GATE} needs it"
             raise RoostError("launch_failed", message, f"Leave out {GATE} to run Pi with no approvals.")
-        return Plan([*launch.command, *args], memory=memory)
+        return Plan([*launch.command, *args], env, memory)
     paths = {"journal": f"{launch.spool}.journal", "socket": f"{launch.spool}.sock"}
     if len(os.fsencode(paths["socket"])) > MAX_SOCKET_PATH:
         message = f"the socket path {paths['socket']} is too long"
@@ -46,7 +49,7 @@ def plan(launch: Launch) -> Plan:
     # In a file and not the environment, which every Pi that this one starts would inherit.
     (launch.files / "settings.json").write_text(json.dumps(paths | {"ask": gated, "servers": _servers(launch)}))
     (launch.files / EXTENSION).write_bytes(resources.files(__package__).joinpath("extension.js").read_bytes())
-    return Plan([*launch.command, "--extension", str(launch.files / EXTENSION), *args], memory=memory | paths)
+    return Plan([*launch.command, "--extension", str(launch.files / EXTENSION), *args], env, memory | paths)
 
 
 def _servers(launch: Launch) -> Json:

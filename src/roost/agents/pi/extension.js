@@ -6,6 +6,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import net from "node:net";
+import os from "node:os";
 
 const settings = JSON.parse(fs.readFileSync(new URL("settings.json", import.meta.url), "utf8"));
 const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
@@ -60,6 +61,15 @@ function claim() {
   server.listen(settings.socket).unref();
   setInterval(() => quietly("its state", () => launch.current?.check()), CHECK_EVERY_MS).unref();
   return true;
+}
+
+// Pi exits with 0 on these signals, as if the person had quit. Where Pi has no listener, one would keep it alive.
+function tellSignalsFromQuitting() {
+  for (const name of ["SIGTERM", "SIGHUP"]) {
+    if (launch[name] || !process.listenerCount(name)) continue;
+    launch[name] = () => process.on("exit", (status) => (process.exitCode = status || 128 + os.constants.signals[name]));
+    process.prependOnceListener(name, launch[name]);
+  }
 }
 
 function serve(socket) {
@@ -220,6 +230,7 @@ export default function (pi) {
     if (!context.hasUI || !claim()) return;
     ctx = context;
     launch.current = { check, obey };
+    quietly("signals", tellSignalsFromQuitting);
     if (!pi.sendUserMessage || !ctx.abort) launch.deaf = "this version of Pi takes no orders from roost's extension";
     refresh();
     for (const order of launch.held.splice(0)) setImmediate(order);
