@@ -33,6 +33,7 @@ class Home:
         self.start_lock = os.path.join(self.path, "start.lock")
         self.spool = os.path.join(self.path, "spool")
         self.tools_port = os.path.join(self.path, "tools.port")
+        self.command = os.path.join(self.path, "bin", "roost")
         self.launches = os.path.join(self.path, "launches")
         self.worktrees = os.path.join(self.path, "worktrees")
 

@@ -1,0 +1,57 @@
+"""Giving way to a newer roost. This stands before the routes, since a newer caller may ask for one that is not here.
+
+A caller that could start a daemon names its version in each request. An outdated daemon refuses that request untouched,
+and the caller then asks it to retire. Every release has to keep to this, in both directions.
+"""
+
+import asyncio
+import contextlib
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from roost.api.calls import FROM_THE_WEB
+from roost.errors import RoostError
+from roost.operations import upgrading
+from roost.operations.context import Runtime
+from roost.version import VERSION
+
+# Long enough for a launch. A call that waits for a person is cut off.
+FINISHING = 20.0
+
+
+class Succession:
+    def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
+        self._app, self._runtime = app, runtime
+        self._changes = 0  # requests under way that could not simply be made again
+        self._is_quiet = asyncio.Event()
+        self._is_quiet.set()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        offered = None if scope.get(FROM_THE_WEB) else Headers(scope=scope).get("roost-version")
+        if offered and (scope["method"], scope["path"]) == ("POST", "/v1/daemon/retire"):
+            return await JSONResponse({"retiring": await self._retire(offered)})(scope, receive, send)
+        if offered and upgrading.is_outdated(self._runtime, offered):
+            error = RoostError("daemon_outdated", f"the daemon is roost {VERSION}", "Run `roost daemon stop`.")
+            return await JSONResponse(error.as_json(), 409)(scope, receive, send)
+        if scope["method"] == "GET" or scope["path"].endswith("/wait"):
+            return await self._app(scope, receive, send)
+        self._changes += 1
+        self._is_quiet.clear()
+        try:
+            return await self._app(scope, receive, send)
+        finally:
+            self._changes -= 1
+            if not self._changes:
+                self._is_quiet.set()
+
+    async def _retire(self, offered: str) -> bool:
+        if not upgrading.is_outdated(self._runtime, offered):
+            return False
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._is_quiet.wait(), FINISHING)
+        upgrading.retire(self._runtime)
+        return True

@@ -1,0 +1,65 @@
+"""`bin/roost` in roost's home. It is first on each agent's PATH, and runs the package of the latest daemon.
+
+An agent's PATH is fixed at its launch, while an upgrade can move the package. For the time in which the package has
+gone and no other has started a daemon, a copy of the command line is kept beside it.
+"""
+
+import io
+import logging
+import os
+import shlex
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from roost.home import Home
+
+log = logging.getLogger(__name__)
+_PACKAGE = Path(__file__).parent.parent
+_COPIED = ("*.py", "cli/*.py", "cli/*.md", "client/*.py", "core/**/*.py", "views/*.py")
+_RUN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from roost.cli.main import main; main()"
+
+
+def install(home: Home) -> None:
+    """A failure leaves what an earlier daemon wrote."""
+    command = Path(home.command)
+    copy = command.with_name("roost.zip")
+    python, package, run = map(shlex.quote, (sys.executable, str(_PACKAGE), _RUN))
+    script = f"""#!/bin/sh
+[ -x {python} ] && [ -f {package}/cli/main.py ] && exec {python} -P -c {run} {shlex.quote(str(_PACKAGE.parent))} "$@"
+python={shlex.quote(os.path.realpath(sys.executable))}
+[ -x "$python" ] || python=python3
+exec "$python" -I -S -c {run} {shlex.quote(str(copy))} "$@"
+"""
+    try:
+        command.parent.mkdir(mode=0o700, exist_ok=True)
+        _put(copy, _zipped())
+        _put(command, os.fsencode(script))
+    except OSError as error:
+        log.warning("cannot write %s: %s", command, error)
+
+
+def on_path(home: Home, env: Mapping[str, str]) -> dict[str, str]:
+    folder = os.path.dirname(home.command)
+    if os.pathsep in folder:  # PATH cannot name it
+        return dict(env)
+    others = [each for each in env.get("PATH", os.defpath).split(os.pathsep) if each != folder]
+    return {**env, "PATH": os.pathsep.join([folder, *others])}
+
+
+def _zipped() -> bytes:
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for path in sorted(path for pattern in _COPIED for path in _PACKAGE.glob(pattern)):
+            archive.writestr(zipfile.ZipInfo(f"roost/{path.relative_to(_PACKAGE)}"), path.read_bytes())
+    return data.getvalue()
+
+
+def _put(path: Path, content: bytes) -> None:
+    """By renaming, since an agent may be running it."""
+    if path.is_file() and path.read_bytes() == content:
+        return
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_bytes(content)
+    draft.chmod(0o700)
+    draft.replace(path)
