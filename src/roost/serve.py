@@ -24,6 +24,7 @@ from roost.settings import SettingsFile
 from roost.slack.switch import SlackSwitch
 from roost.store import database
 from roost.web import routes
+from roost.system import shim
 from roost.web.switch import Switch
 
 log = logging.getLogger("roost")
@@ -68,6 +69,7 @@ async def serve(home: Home) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
     with contextlib.closing(database.connect(home.database, database.migrations())) as connection:
+        shim.install(home)
         runtime = Runtime(home, settings, connection)
         try:
             await runtime.start()

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost import views
 from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, web
+from roost.api.succession import Succession
 from roost.errors import RoostError
 from roost.operations.context import Runtime, settings_problem
 from roost.operations.slack import Switch
@@ -30,6 +31,7 @@ _STATUSES = {
         "unknown_session",
         "unknown_message",
         "unknown_ask",
+        "unknown_conversation",
         "no_pull_request",
         "no_goal",
         "unknown_team",
@@ -81,6 +83,7 @@ def create(runtime: Runtime, board: Board, bridge: Switch) -> FastAPI:
         app.add_exception_handler(kind, _respond)
     app.add_middleware(hosts.Proxy)
     app.add_middleware(_Envelope, runtime=runtime)
+    app.add_middleware(Succession, runtime=runtime)
     return app
 
 
