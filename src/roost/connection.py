@@ -1,4 +1,4 @@
-"""HTTP over the daemon's socket, starting the daemon when there is none.
+"""HTTP over the daemon's socket, starting the daemon when there is none and replacing one that is outdated.
 
 Scripts call roost in loops, so this is a bare socket: http.client alone would double a command's run time.
 """
@@ -13,6 +13,7 @@ import time
 
 from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE, Home
+from roost.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,12 +32,17 @@ def quoted(text: object) -> str:
     return "".join(chr(byte) if byte in _SAFE else f"%{byte:02X}" for byte in raw)
 
 
+class _Unread(RoostError):
+    """The daemon went away with the request still unread, so nothing was done."""
+
+
 class Connection:
     def __init__(
         self, env: Mapping[str, str], user_agent: str, warn: Callable[[str], None] | None, starts: bool
     ) -> None:
         self.env, self.home = env, Home(env)
         self._user_agent, self._warn, self._starts = user_agent, warn, starts
+        self._replaces = True
 
     def call(
         self,
@@ -50,7 +56,12 @@ class Connection:
         with self._request(method, path, body, patience, start) as response:
             return self._guarded(lambda: json.load(response))
 
+    def expect_a_long_wait(self) -> None:
+        """An upgrade may remove the package meanwhile, so load what printing the result would import."""
+        import roost.core.text  # noqa: F401
+
     def lines(self, path: str) -> Iterator[bytes]:
+        self.expect_a_long_wait()
         with self._request("GET", path, None, None, None) as response:
             while line := self._guarded(response.readline):
                 yield line
@@ -63,7 +74,7 @@ class Connection:
             raise error
         time.sleep(0.05)
         while not os.path.exists(self.home.api_socket):
-            if time.monotonic() > give_up_at:
+            if time.monotonic() > give_up_at and not self._has_successor():
                 raise RoostError("daemon_stopped", "the daemon was stopped", "Agents run on; run the command again.")
             time.sleep(0.05)
 
@@ -80,29 +91,67 @@ class Connection:
                 except BlockingIOError:
                     time.sleep(0.01)
 
+    def outlast_daemons(self) -> None:
+        """Return when a daemon has ended and none has taken its place."""
+        import fcntl
+
+        while self._has_successor():
+            with open(self.home.daemon_lock) as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH)
+
     def _request(self, method: str, path: str, body: object, patience: float | None, start: bool | None) -> BinaryIO:
-        payload = b"" if body is None else json.dumps(body).encode()
-        head = [f"{method} /v1{path} HTTP/1.0", "Host: roost", f"User-Agent: {self._user_agent}"]
-        head += ["Content-Type: application/json", f"Content-Length: {len(payload)}"]
-        if token := self.env.get(TOKEN_VARIABLE):
-            head.append(f"Authorization: Bearer {quoted(token)}")
-        with self._connect() or self._start(self._starts if start is None else start) as link:
+        may_start, has_replaced, has_repeated = self._starts if start is None else start, False, False
+        while True:
+            link = self._connect() or self._start(may_start)
+            try:
+                return self._exchange(link, method, path, body, patience, may_start and self._replaces)
+            except RoostError as error:
+                is_repeatable = isinstance(error, _Unread) or (error.code == "daemon_lost" and method == "GET")
+                if error.code == "daemon_outdated" and self._replaces:
+                    # A program that has run for long may find its own package gone, or older than itself.
+                    self._replaces = _is_installed() and not has_replaced
+                    has_replaced = True
+                    if self._replaces:
+                        self._replace()
+                elif is_repeatable and may_start and not has_repeated and self._has_successor():
+                    has_repeated = True
+                else:
+                    raise
+
+    def _exchange(
+        self, link: socket.socket, method: str, path: str, body: object, patience: float | None, offers: bool
+    ) -> BinaryIO:
+        """`offers` tells the daemon this version, so that an outdated one refuses."""
+        with link:
+            payload = b"" if body is None else json.dumps(body).encode()
+            head = [f"{method} /v1{path} HTTP/1.0", "Host: roost", f"User-Agent: {self._user_agent}"]
+            head += ["Content-Type: application/json", f"Content-Length: {len(payload)}"]
+            head += [f"Roost-Version: {VERSION}"] if offers else []
+            if token := self.env.get(TOKEN_VARIABLE):
+                head.append(f"Authorization: Bearer {quoted(token)}")
             link.settimeout(patience)
-            try:  # noqa: SIM105 - contextlib is slow to import
+            try:
                 link.sendall("\r\n".join([*head, "", ""]).encode() + payload)
+                is_sent = True
             except OSError:
-                pass  # a refusal may have come before the end of the request
+                is_sent = False  # a refusal may have come before the end of the request
             response = link.makefile("rb")
         try:
-            if self._guarded(lambda: self._read_head(response)) >= 400:
+            if self._guarded(lambda: self._read_head(response, is_sent)) >= 400:
                 raise RoostError(**self._guarded(lambda: json.load(response))["error"])
         except BaseException:
             response.close()
             raise
         return response
 
-    def _read_head(self, response: BinaryIO) -> int:
-        status = int(response.readline().partition(b" ")[2][:3])
+    def _read_head(self, response: BinaryIO, is_sent: bool) -> int:
+        try:
+            line = response.readline()
+        except ConnectionResetError:  # on Linux, this says that the other end closed with bytes unread
+            line, is_sent = b"", is_sent and sys.platform != "linux"
+        if not line and not is_sent:
+            raise _lost(_Unread)
+        status = int(line.partition(b" ")[2][:3])
         while line := response.readline().strip():
             name, _, value = line.decode().partition(": ")
             if name == "roost-warning" and self._warn and status < 400:
@@ -139,14 +188,50 @@ class Connection:
     def _start(self, allowed: bool) -> socket.socket:
         if not allowed:
             raise RoostError("daemon_not_running", "the daemon is not running", "Any other command starts it.")
+        self.home.make()
+        with self._turn_to_start():
+            return self._connect() or self._spawn()
+
+    def _replace(self) -> None:
+        """The daemon judges afresh, so a command that had to wait its turn leaves the new one alone."""
+        with self._turn_to_start():
+            if link := self._connect():
+                try:
+                    with self._exchange(link, "POST", "/daemon/retire", None, PATIENCE, True) as response:
+                        if not self._guarded(lambda: json.load(response))["retiring"]:
+                            return
+                except RoostError as error:
+                    if error.code != "daemon_lost":
+                        raise
+                self.wait_for_exit()
+            self._spawn().close()
+
+    def _has_successor(self) -> bool:
+        """Whether a daemon is there, once any start or replacement that is under way is over."""
+        try:
+            with self._turn_to_start():
+                link = self._connect()
+        except OSError:  # the home has gone
+            return False
+        if link:
+            link.close()
+        return link is not None
+
+    def _turn_to_start(self) -> BinaryIO:
+        """Of many commands that race, the first starts it for all. Closing the file ends the turn."""
         import fcntl
+
+        lock = open(self.home.start_lock, "wb")  # noqa: SIM115
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return lock
+
+    def _spawn(self) -> socket.socket:
         import subprocess
 
-        self.home.make()
-        with open(self.home.start_lock, "w") as lock, open(self.home.log, "a") as log:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # of many commands that race, the first starts it for all
-            if link := self._connect():
-                return link
+        if not _is_installed():
+            message = "the daemon is not running, and the roost that this command came from has been removed"
+            raise RoostError("daemon_failed", message, "Run any command of the roost that is installed now.")
+        with open(self.home.log, "a") as log:
             command = [sys.executable, "-P", "-m", "roost.serve"]
             env = {**self.env, **({"ROOST_HOME": self.home.path} if self.env.get("ROOST_HOME") else {})}
             said = subprocess.run(
@@ -159,5 +244,9 @@ class Connection:
         raise RoostError("daemon_failed", "the daemon did not start", f"{self.home.log} has the details.")
 
 
-def _lost() -> RoostError:
-    return RoostError("daemon_lost", "the daemon went away before it answered", "Check what was done, then try again.")
+def _is_installed() -> bool:
+    return os.path.exists(__file__) and os.path.exists(sys.executable)
+
+
+def _lost(kind: type[RoostError] = RoostError) -> RoostError:
+    return kind("daemon_lost", "the daemon went away before it answered", "Check what was done, then try again.")

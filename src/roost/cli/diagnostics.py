@@ -100,18 +100,45 @@ def report_checks(checks: list[views.Check], args: Namespace) -> int:
 
 
 def daemon_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["start", "stop", "status"])
-    parser.epilog = "Stopping the daemon leaves the agents running. `status` exits 1 when it is not running."
+    parser.add_argument("action", choices=["start", "stop", "status", "run", "install", "uninstall"])
+    parser.epilog = (
+        "Stopping the daemon leaves the agents running. `status` exits 1 when it is not running. `install` writes a "
+        "systemd user unit or a launchd agent. That uses `run`, which stays in the foreground and stops it on SIGTERM."
+    )
 
 
 def daemon(client: Client, args: Namespace) -> int:
+    if args.action in ("install", "uninstall"):
+        return _service(client, args)
     actions = {"start": client.daemon_start, "stop": client.daemon_stop, "status": client.daemon_status}
-    daemon = actions[args.action]()
+    daemon = _run_daemon(client) if args.action == "run" else actions[args.action]()
     if args.json:
         output.json(daemon)
     else:
         print(f"running as process {daemon['pid']}" if daemon["running"] else "not running")
     return Exit.ERROR if args.action == "status" and not daemon["running"] else Exit.DONE
+
+
+def _run_daemon(client: Client) -> views.Daemon:
+    import signal
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return client.daemon_run()
+    except KeyboardInterrupt:
+        return client.daemon_stop()
+
+
+def _service(client: Client, args: Namespace) -> int:
+    service = client.daemon_install() if args.action == "install" else client.daemon_uninstall()
+    if args.json:
+        output.json(service)
+    elif service["next"]:
+        done, aim = ("Wrote", "start") if service["installed"] else ("Removed", "stop")
+        output.say(f"{done} {service['path']}. To {aim} the service:\n  {service['next']}")
+    else:
+        output.say(f"There is no {service['path']}.")
+    return Exit.DONE
 
 
 def completion_arguments(parser: ArgumentParser) -> None:

@@ -18,6 +18,7 @@ class Verbs:
 
     def _wait(self, path: str, body: Mapping[str, object], timeout: float | None) -> Any:
         """Waiting changes nothing, so a wait is simply asked again of the next daemon."""
+        self._link.expect_a_long_wait()
         end = None if timeout is None else time.monotonic() + timeout
         while True:
             left = None if end is None else max(0.0, end - time.monotonic())

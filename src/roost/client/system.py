@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import sys
 
 from roost.client.base import Verbs
 from roost.connection import quoted
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from roost import views
+    from roost.views.service import Service
 
 _EVENT_PAGE = 1000
 _CHANGES = ("state", "status")
@@ -85,6 +88,26 @@ class SystemVerbs(Verbs):
         if self._daemon("POST", "/daemon/stop")["running"]:
             self._link.wait_for_exit()
         return self._no_daemon()
+
+    def daemon_run(self) -> views.Daemon:
+        """Start it, and return once it has been stopped. A replacement is no stop, and a crash raises."""
+        self.daemon_start()
+        self._link.outlast_daemons()
+        if os.path.exists(self._link.home.api_socket):
+            raise RoostError("daemon_failed", "the daemon crashed", f"{self._link.home.log} may have the details.")
+        return self._no_daemon()
+
+    def daemon_install(self) -> Service:
+        """Write a systemd user unit or a launchd agent. `next` is the command that turns it on."""
+        from roost.client import service
+
+        self.daemon_start()  # which writes the script that the service runs
+        return service.install(self._link.env, sys.platform)
+
+    def daemon_uninstall(self) -> Service:
+        from roost.client import service
+
+        return service.uninstall(self._link.env, sys.platform)
 
     def _daemon(self, method: str, path: str) -> views.Daemon:
         try:

@@ -1,0 +1,129 @@
+"""The file that has systemd or launchd run the daemon.
+
+The service is `roost daemon run`, which stays beside whichever daemon is current. The daemon itself would not do, since
+any command may start or replace it. Agents' tmux server descends from the service, so a stop must signal nothing else.
+"""
+
+import hashlib
+import os
+import plistlib
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from roost.errors import RoostError
+from roost.home import Home
+from roost.views.service import Service
+
+_MARK = "Written by `roost daemon install`"
+# Only these are passed on: the rest of an environment can hold secrets.
+_VARIABLES = ("PATH", "LANG", "SHELL", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
+_UNIT = """\
+# {mark}
+[Unit]
+Description=roost, the supervisor of coding agents
+StartLimitIntervalSec=60
+StartLimitBurst=5
+
+[Service]
+ExecStart={command}
+{environment}
+Restart=on-failure
+RestartSec=2
+# The agents are in this service's control group, and must outlive it.
+KillMode=process
+OOMPolicy=continue
+TasksMax=infinity
+
+[Install]
+WantedBy=default.target
+"""
+
+
+@dataclass(frozen=True)
+class _File:
+    manager: str
+    path: Path
+    content: bytes
+    enabling: str
+    disabling: str
+
+
+def install(env: Mapping[str, str], platform: str) -> Service:
+    file = _own_file(env, platform)
+    try:
+        file.path.parent.mkdir(parents=True, exist_ok=True)
+        file.path.write_bytes(file.content)
+    except OSError as error:
+        raise RoostError("service_failed", f"cannot write {file.path}: {error.strerror}") from None
+    return {"manager": file.manager, "path": str(file.path), "installed": True, "next": file.enabling}
+
+
+def uninstall(env: Mapping[str, str], platform: str) -> Service:
+    file = _own_file(env, platform)
+    step = file.disabling if file.path.exists() else None
+    try:
+        if (link := file.path.parent / "default.target.wants" / file.path.name).is_symlink():
+            link.unlink()
+        file.path.unlink(missing_ok=True)
+    except OSError as error:
+        raise RoostError("service_failed", f"cannot remove {file.path}: {error.strerror}") from None
+    return {"manager": file.manager, "path": str(file.path), "installed": False, "next": step}
+
+
+def _own_file(env: Mapping[str, str], platform: str) -> _File:
+    if platform not in ("linux", "darwin"):
+        hint = "Have your service manager run `roost daemon run`, and signal only that process."
+        raise RoostError("unsupported", f"roost knows no service manager on {platform}", hint)
+    home, name = Home(env), "roost"
+    variables = {variable: env[variable] for variable in _VARIABLES if env.get(variable)}
+    if env.get("ROOST_HOME"):
+        variables["ROOST_HOME"] = home.path
+        name += "-" + hashlib.sha256(os.fsencode(home.path)).hexdigest()[:8]
+    if not all(text.isprintable() for text in (home.path, *variables.values())):
+        raise RoostError("service_failed", f"one of {', '.join(variables)} holds a character that no service file can")
+    user = Path(env.get("HOME") or os.path.expanduser("~"))
+    file = (_launchd if platform == "darwin" else _systemd)(name, user, home, variables)
+    try:
+        is_foreign = _MARK.encode() not in file.path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        is_foreign = False
+    except OSError as error:
+        raise RoostError("service_failed", f"cannot read {file.path}: {error.strerror}") from None
+    if is_foreign:
+        raise RoostError("service_failed", f"{file.path} was not written by roost", "Move it away first.")
+    return file
+
+
+def _systemd(name: str, user: Path, home: Home, variables: Mapping[str, str]) -> _File:
+    config = variables.get("XDG_CONFIG_HOME", "")
+    path = Path(config if os.path.isabs(config) else user / ".config", "systemd", "user", f"{name}.service")
+    command = f"/bin/sh {_quoted(home.command).replace('$', '$$')} daemon run"
+    environment = "\n".join(f"Environment={_quoted(f'{key}={value}')}" for key, value in variables.items())
+    unit = _UNIT.format(mark=_MARK, command=command, environment=environment)
+    reload = "systemctl --user daemon-reload"
+    enabling, disabling = f"{reload} && systemctl --user enable --now {name}", f"systemctl --user stop {name}; {reload}"
+    return _File("systemd", path, unit.encode(), enabling, disabling)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+def _launchd(name: str, user: Path, home: Home, variables: Mapping[str, str]) -> _File:
+    label, domain = f"local.{name}", f"gui/{os.getuid()}"
+    job = {
+        "Label": label,
+        "ProgramArguments": ["/bin/sh", home.command, "daemon", "run"],
+        "EnvironmentVariables": dict(variables),
+        "RunAtLoad": True,
+        "KeepAlive": {"SuccessfulExit": False},
+        "AbandonProcessGroup": True,
+        "ProcessType": "Interactive",  # or else the agents would be throttled
+        "StandardErrorPath": home.log,
+    }
+    content = plistlib.dumps(job).replace(b"<plist", f"<!-- {_MARK} -->\n<plist".encode(), 1)
+    path = user / "Library" / "LaunchAgents" / f"{label}.plist"
+    enabling = f"launchctl bootstrap {domain} {shlex.quote(str(path))}"
+    return _File("launchd", path, content, enabling, f"launchctl bootout {domain}/{label}")
