@@ -7,7 +7,8 @@ from roost import views
 from roost.api.calls import Body, Call, Timeout
 from roost.core.session import Shown
 from roost.core.signals import Stated
-from roost.operations import diagnostics, hosts, relaying, sessions, slack, starting, waits, worktrees
+from roost.operations import adopting, diagnostics, hosts, relaying, sessions, slack, starting, waits, worktrees
+from roost.views.conversations import Conversation
 from roost.views.worktrees import Diff
 
 router = APIRouter(tags=["sessions"])
@@ -36,6 +37,19 @@ class NewSession(Body):
 
 class Resumption(Body):
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
+
+
+class Search(Body):
+    env: dict[str, str] | None = Field(None, description="It names the config folders. By default, the daemon's.")
+    profile: str | None = Field(None, description="Look only in this profile's config folder.")
+    limit: int = Field(100, ge=1, le=100_000)
+
+
+class Adoption(Resumption):
+    name: str | None = None
+    profile: str | None = None
+    args: list[str] = []
+    trust: bool = False
 
 
 class Statement(Body):
@@ -124,6 +138,18 @@ async def stop_session(call: Call, name: str) -> views.Session:
 async def resume_session(call: Call, name: str, body: Resumption) -> views.Session:
     """Launch an exited session's agent again, in the conversation that it last had."""
     return await starting.resume(call, name, body.env)
+
+
+@router.post("/conversations")
+async def list_conversations(call: Call, body: Search) -> list[Conversation]:
+    """The conversations that were begun outside roost, newest first."""
+    return await adopting.list_all(call, **dict(body))
+
+
+@router.post("/conversations/{id}/adopt", status_code=201)
+async def adopt_conversation(call: Call, id: str, body: Adoption) -> views.Session:
+    """Continue such a conversation as a new session. Returns once its agent is ready or at a dialog."""
+    return await adopting.adopt(call, id, **dict(body))
 
 
 @router.post("/sessions/{name}/report")

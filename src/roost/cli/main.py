@@ -39,6 +39,7 @@ COMMANDS = {
     "dismiss": ("sessions", "stop waiting for background work, such as a dev server"),
     "stop": ("sessions", "end an agent, and keep its records"),
     "resume": ("sessions", "bring back exited sessions with their conversations"),
+    "adopt": ("adopting", "list the conversations begun outside roost, or continue one under it"),
     "rm": ("sessions", "forget a session, and remove its worktree if no work would be lost"),
     "events": ("diagnostics", "list or follow changes of state and status"),
     "status-line": ("listing", "print a short summary for a tmux or shell prompt"),
@@ -55,7 +56,7 @@ COMMANDS = {
     "demo": ("diagnostics", "watch a few agents go through the tricky cases, with no account"),
 }
 _WITH_VERBS = ("goal", "team", "slack", "host")  # their modules list them in VERBS, and each is made like a command
-_TAKES_AGENT_ARGUMENTS = ("new", "run", "host")  # or those of ssh
+_TAKES_AGENT_ARGUMENTS = ("new", "run", "adopt", "host")  # or those of ssh
 _STATUS_OF_CODE = {"timeout": Exit.TIMED_OUT, "session_exited": Exit.EXITED}
 
 

@@ -78,7 +78,8 @@ def resume(client: Client, args: Namespace) -> int:
 
     if bool(args.names) == args.all:
         raise UsageError("name the sessions, or give --all")
-    names = args.names or [s["name"] for s in client.ls() if s["exit"] and s["reason"] in ("crashed", "lost")]
+    named = list(dict.fromkeys(args.names))
+    names = named or [s["name"] for s in client.ls() if s["exit"] and s["reason"] in ("crashed", "lost")]
     with ThreadPoolExecutor(RESUMED_AT_ONCE) as pool:
         resumed = [session for session in pool.map(attempt, names) if session]
     if args.json:

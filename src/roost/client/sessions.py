@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from roost import views
+    from roost.views.conversations import Conversation
     from roost.views.worktrees import Diff
 
     Folder = str | os.PathLike[str]
@@ -57,6 +58,25 @@ class SessionVerbs(Verbs):
         """Launch an exited session's agent again, in the conversation that it last had."""
         path, body = f"/sessions/{quoted(name)}/resume", {"env": dict(self._link.env)}
         session: views.Session = self._link.call("POST", path, body, patience=None)
+        return session
+
+    def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
+        """Those that were begun outside roost, newest first: what bare `roost adopt` lists."""
+        body = {"env": dict(self._link.env), "profile": profile, "limit": limit}
+        return list(self._link.call("POST", "/conversations", body))
+
+    def adopt(
+        self,
+        id: str,
+        *,
+        name: str | None = None,
+        profile: str | None = None,
+        args: Sequence[str] = (),
+        trust: bool = False,
+    ) -> views.Session:
+        """Continue such a conversation as a new session."""
+        body = {"env": dict(self._link.env), "name": name, "profile": profile, "args": list(args), "trust": trust}
+        session: views.Session = self._link.call("POST", f"/conversations/{quoted(id)}/adopt", body, patience=None)
         return session
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:

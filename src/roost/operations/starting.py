@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from roost import agents, views
 from roost.agents.base import Agent
+from roost.agents.saved import Saved
 from roost.core import authority, outbox
 from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
@@ -18,6 +19,7 @@ from roost.errors import RoostError
 from roost.operations import approvals, launches, messages, presenting, pulls, worktrees
 from roost.operations.context import Context, new_id
 from roost.settings import Profile
+from roost.system import shim
 
 
 async def start(
@@ -33,6 +35,7 @@ async def start(
     prompt: str | None,
     worktree: worktrees.Wanted | None = None,
     on_start: Callable[[Session], object] | None = None,
+    adopted: Saved | None = None,
 ) -> views.Session:
     """Launch an agent, and return once it is ready or at a dialog."""
     authority.require(ctx.caller, "start")
@@ -41,13 +44,16 @@ async def start(
     if profile is None and agent in settings.profiles:
         profile, agent = agent, None
     chosen = settings.profile(profile)
-    adapter = _agent_for(agent, profile, chosen, services.home.agents)
-    _check_words([folder, *args, *(worktree.words if worktree else ())], env or {})
+    adapter = agent_for(agent, profile, chosen, services.home.agents)
+    check_words([folder, *args, *(worktree.words if worktree else ())], env or {})
     folder = _checked_folder(folder)
     if prompt is not None:
         adapter.require("send")
         adapter.require_typeable(outbox.checked(prompt, is_command=False))
     wish = await _wish(ctx, adapter, chosen, env)
+    if adopted:
+        require_unowned(ctx, adopted.id)  # another call may have taken it meanwhile
+        wish = replace(wish, conversation=adopted.id, earlier=adapter.memory_of(adopted))
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
     ancestors = parent.spec.lineage if parent else ()
@@ -70,6 +76,7 @@ async def start(
             spec = replace(spec, folder=made.path, worktree=made)
         _give_token(ctx, spec, wish)
         facts = Facts("", time.time(), trusting=trust or settings.trusts(spec.origin))
+        facts.conversation = wish.conversation
         try:
             session = await launches.launch(
                 ctx, Session(spec, Terminal(""), facts, facts.launched_at), replace(wish, args=(*wish.args, *args))
@@ -90,7 +97,7 @@ async def resume(ctx: Context, name: str, env: Mapping[str, str] | None) -> view
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()
     adapter = agents.of(spec.agent, spec.description)
     adapter.require("resume")
-    _check_words([], env or {})
+    check_words([], env or {})
     _checked_folder(spec.folder)
     wish = await _wish(ctx, adapter, settings.profile(spec.profile), env)
     before = ctx.session(name, "drive")
@@ -114,7 +121,15 @@ async def resume(ctx: Context, name: str, env: Mapping[str, str] | None) -> view
     return presenting.session(ctx.runtime, ctx.current(session))
 
 
-def _agent_for(asked: str | None, name: str | None, profile: Profile, folder: str) -> Agent:
+def require_unowned(ctx: Context, conversation: str) -> None:
+    for session in ctx.ledger.sessions.values():
+        if session.facts.conversation == conversation:
+            name, verb = session.spec.name, "resume" if session.facts.exit else "attach"
+            message = f"conversation {conversation} is that of the session {name}"
+            raise RoostError("conversation_taken", message, f"Use `roost {verb} {name}`.")
+
+
+def agent_for(asked: str | None, name: str | None, profile: Profile, folder: str) -> Agent:
     """A profile that is named after an agent is that agent's, unless it says otherwise."""
     own = profile.agent
     if name and not own and any(name.lower() in listed for listed in agents.available(folder)):
@@ -124,19 +139,23 @@ def _agent_for(asked: str | None, name: str | None, profile: Profile, folder: st
     return agents.named(asked or own or agents.DEFAULT, folder)
 
 
+def with_profile(env: Mapping[str, str], profile: Profile) -> dict[str, str]:
+    return {**env, **{name: _expanded(value, env) for name, value in profile.env.items()}}
+
+
+def _expanded(text: str, env: Mapping[str, str]) -> str:
+    return env["HOME"] + text[1:] if text.startswith("~/") and "HOME" in env else text
+
+
 async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Mapping[str, str] | None) -> launching.Wish:
     given = await ctx.environment(env)
     await ctx.runtime.services.tmux.require(given.get("PATH"))
-
-    def expanded(text: str) -> str:
-        return given["HOME"] + text[1:] if text.startswith("~/") and "HOME" in given else text
-
-    env = {**given, **{name: expanded(value) for name, value in profile.env.items()}}
+    env = with_profile(given, profile)
     word, *more = profile.command or adapter.command
-    if not (program := shutil.which(expanded(word), path=env.get("PATH", os.defpath))):
+    if not (program := shutil.which(_expanded(word, given), path=env.get("PATH", os.defpath))):
         hint = "Correct the profile's `command`." if profile.command else f"Install it: {adapter.install}"
         raise RoostError("agent_missing", f"{word} is not installed, or not on PATH", hint)
-    return launching.Wish((os.path.abspath(program), *more), profile.args, env)
+    return launching.Wish((os.path.abspath(program), *more), profile.args, shim.on_path(ctx.runtime.services.home, env))
 
 
 def _give_token(ctx: Context, spec: Spec, wish: launching.Wish) -> None:
@@ -145,7 +164,7 @@ def _give_token(ctx: Context, spec: Spec, wish: launching.Wish) -> None:
     ctx.runtime.pulls.github.tokens.assign(spec.id, wish.env)
 
 
-def _check_words(words: Sequence[str], env: Mapping[str, str]) -> None:
+def check_words(words: Sequence[str], env: Mapping[str, str]) -> None:
     for word in words:
         if "\0" in word or word != word.encode(errors="replace").decode():
             raise RoostError("bad_text", f"{word!a} is not valid UTF-8 text", "Agents cannot work with it.")

@@ -1,0 +1,60 @@
+"""`roost adopt`."""
+
+from __future__ import annotations
+
+from roost.cli import output
+from roost.cli.arguments import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client
+
+LISTED = 100
+
+
+def adopt_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID", help="a conversation's id, or its beginning; none lists them")
+    parser.add_argument("--name", help="by default, the folder's name")
+    parser.add_argument("--profile", help="look in this profile's config folder, and launch with the profile")
+    parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
+    parser.add_argument("--limit", type=int, metavar="N", help=f"how many to list ({LISTED})")
+    parser.epilog = "Arguments after -- go to the agent."
+
+
+def adopt(client: Client, args: Namespace) -> None:
+    if args.id is None:
+        return _list(client, args)
+    if args.limit is not None:
+        raise UsageError("--limit goes with the list, not with an ID")
+    session = client.adopt(args.id, name=args.name, profile=args.profile, args=args.agent_args, trust=args.trust)
+    if args.json:
+        return output.json(session)
+    print(name := session["name"])
+    step = "`roost answer`" if session["asks"] else f"`roost send {name} TEXT`"
+    return output.say(f"{name} {output.is_in(session)}. Next: {step} or `roost attach {name}`.")
+
+
+def _list(client: Client, args: Namespace) -> None:
+    if args.name or args.trust or args.agent_args:
+        raise UsageError("--name, --trust and the agent's arguments go with an ID")
+    limit = LISTED if args.limit is None else args.limit
+    found = client.conversations(profile=args.profile, limit=limit)
+    if args.json:
+        return output.json(found)
+    if not found:
+        return output.say("No conversation was begun outside roost.")
+    rows = [
+        (
+            c["id"],
+            c["agent"],
+            output.folder(c["folder"]),
+            output.age(c["updated_at"]),
+            output.one_line(c["first_prompt"]),
+        )
+        for c in found
+    ]
+    output.table(("ID", "AGENT", "FOLDER", "AGE", "FIRST PROMPT"), rows)
+    more = " --limit lists more." if len(found) == limit else ""
+    return output.say(f"`roost adopt ID` continues one.{more}")

@@ -1,0 +1,95 @@
+"""Conversations that were begun outside roost: listing them, and continuing one as a session."""
+
+import asyncio
+import heapq
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+from roost import agents, views
+from roost.agents.base import Agent
+from roost.agents.saved import Saved
+from roost.core import authority
+from roost.errors import RoostError
+from roost.operations import starting
+from roost.operations.context import Context
+from roost.views.conversations import Conversation
+
+
+async def list_all(ctx: Context, env: Mapping[str, str] | None, profile: str | None, limit: int) -> list[Conversation]:
+    found = await _found(ctx, env, profile, "")
+    every = (session.facts for session in ctx.ledger.sessions.values())
+    own = {id for facts in every for id in (facts.conversation, *facts.past_conversations, *facts.side_conversations)}
+    outside = (_view(agent, saved) for agent, saved in found if saved.id not in own)
+    return await asyncio.to_thread(lambda: list(itertools.islice(outside, limit)))
+
+
+async def adopt(
+    ctx: Context,
+    id: str,
+    *,
+    name: str | None,
+    profile: str | None,
+    args: Sequence[str],
+    env: Mapping[str, str] | None,
+    trust: bool,
+) -> views.Session:
+    """`id` may be the beginning of one."""
+    found = await _found(ctx, env, profile, id)
+    agent, saved = await asyncio.to_thread(_only, found, id)
+    starting.require_unowned(ctx, saved.id)
+    if pid := await asyncio.to_thread(agent.holder, saved):
+        message = f"conversation {saved.id} is still open in {agent.name}, process {pid}"
+        raise RoostError("conversation_live", message, "Quit it there first: two agents would write over each other.")
+    return await starting.start(
+        ctx,
+        folder=saved.folder,
+        name=name,
+        agent=agent.name,
+        profile=profile,
+        args=args,
+        env=env,
+        trust=trust,
+        prompt=None,
+        adopted=saved,
+    )
+
+
+async def _found(
+    ctx: Context, env: Mapping[str, str] | None, profile: str | None, id_part: str
+) -> Iterator[tuple[Agent, Saved]]:
+    """Newest first. Files are read only as it is consumed, which is for a thread to do."""
+    authority.require(ctx.caller, "administer")
+    starting.check_words([id_part], env or {})
+    services = ctx.runtime.services
+    chosen = services.settings.valid().profile(profile)
+    given = starting.with_profile(await ctx.environment(env), chosen)
+    known = list(agents.available(services.home.agents)[0].values())
+    if profile:
+        known = [starting.agent_for(None, profile, chosen, services.home.agents)]
+    each = [zip(itertools.repeat(agent), agent.conversations(given, id_part)) for agent in known]
+    return iter(heapq.merge(*each, key=lambda pair: -pair[1].updated_at))
+
+
+def _only(found: Iterator[tuple[Agent, Saved]], id: str) -> tuple[Agent, Saved]:
+    fitting: dict[str, tuple[Agent, Saved]] = {}
+    for agent, saved in found:
+        if saved.id == id:
+            return agent, saved
+        if saved.id.startswith(id):
+            fitting.setdefault(saved.id, (agent, saved))
+    if len(fitting) > 1:
+        raise RoostError("ambiguous_conversation", f"{len(fitting)} ids begin with {id!r}", "Give more of the id.")
+    if not fitting:
+        hint = "`roost adopt` lists them. For one in a profile's config folder, give --profile."
+        raise RoostError("unknown_conversation", f"there is no conversation {id!r}", hint)
+    return fitting.popitem()[1]
+
+
+def _view(agent: Agent, saved: Saved) -> Conversation:
+    return {
+        "id": saved.id,
+        "agent": agent.name,
+        "folder": saved.folder,
+        "updated_at": saved.updated_at,
+        "first_prompt": saved.first_prompt,
+    }
