@@ -1,10 +1,15 @@
 """The one error type that crosses the API."""
 
+# A cause may quote what it refuses, which may be megabytes.
+_LONGEST = 10_000
+
 
 class RoostError(Exception):
     """A refusal or failure: a stable `code`, the cause in `message` and the next step in `hint`."""
 
     def __init__(self, code: str, message: str, hint: str = "") -> None:
+        if len(message) > _LONGEST:
+            message = f"{message[: _LONGEST // 2]}…{message[-_LONGEST // 2 :]}"
         super().__init__(message)
         self.code, self.message, self.hint = code, message, hint
 

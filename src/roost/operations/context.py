@@ -36,7 +36,7 @@ class Context:
     def session(self, name: str, right: Right) -> Session:
         sessions = {session.spec.name: session for session in self.ledger.sessions.values()}
         if name not in sessions:
-            close = difflib.get_close_matches(name, sessions, n=1)
+            close = difflib.get_close_matches(name[:100], sessions, n=1)
             hint = f"Did you mean {close[0]}?" if close else "`roost ls` lists them."
             raise RoostError("unknown_session", f"there is no session called {name!r}", hint)
         authority.require(self.caller, right, sessions[name].spec.lineage)
