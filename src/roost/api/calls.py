@@ -3,13 +3,17 @@
 from typing import Annotated
 
 from fastapi import Depends, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from roost.core.authority import Caller
 from roost.core.conditions import Condition
+from roost.errors import RoostError
 from roost.operations.context import Context, identify
+from roost.operations.words import check_environment
 
 YEAR = 365 * 86400
+# Each wrong value gets an error of its own, and millions of those take gigabytes.
+MOST_VALUES = 20_000
 # Set on a request's scope by the web board's gate, which lets only the owner through.
 FROM_THE_WEB = "roost.from_the_web"
 _VIA = {"roost-cli": "cli", "roost-host": "host"}
@@ -35,6 +39,23 @@ Timeout = Annotated[float | None, Field(ge=0, le=YEAR, description="Seconds. Wit
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_values(cls, body: object) -> object:
+        values = [body]
+        for value in values:
+            if isinstance(value, list | dict):
+                if len(values) + len(value) > MOST_VALUES:
+                    raise RoostError("request_too_large", f"the request holds over {MOST_VALUES:,} values")
+                values.extend(value.values() if isinstance(value, dict) else value)
+        return body
+
+    @field_validator("env", check_fields=False)
+    @classmethod
+    def _can_be_given_to_a_process(cls, env: dict[str, str] | None) -> dict[str, str] | None:
+        check_environment(env or {})
+        return env
 
 
 class Wait(Body):

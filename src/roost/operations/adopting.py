@@ -12,6 +12,7 @@ from roost.core import authority
 from roost.errors import RoostError
 from roost.operations import starting
 from roost.operations.context import Context
+from roost.operations.words import check_words
 from roost.views.conversations import Conversation
 
 
@@ -59,7 +60,7 @@ async def _found(
 ) -> Iterator[tuple[Agent, Saved]]:
     """Newest first. Files are read only as it is consumed, which is for a thread to do."""
     authority.require(ctx.caller, "administer")
-    starting.check_words([id_part], env or {})
+    check_words([id_part])
     services = ctx.runtime.services
     chosen = services.settings.valid().profile(profile)
     given = starting.with_profile(await ctx.environment(env), chosen)

@@ -18,6 +18,7 @@ from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations import approvals, launches, messages, presenting, pulls, worktrees
 from roost.operations.context import Context, new_id
+from roost.operations.words import check_words
 from roost.settings import Profile
 from roost.system import shim
 
@@ -45,7 +46,7 @@ async def start(
         profile, agent = agent, None
     chosen = settings.profile(profile)
     adapter = agent_for(agent, profile, chosen, services.home.agents)
-    check_words([folder, *args, *(worktree.words if worktree else ())], env or {})
+    check_words([folder, *args, *(worktree.words if worktree else ())])
     folder = _checked_folder(folder)
     if prompt is not None:
         adapter.require("send")
@@ -97,7 +98,6 @@ async def resume(ctx: Context, name: str, env: Mapping[str, str] | None) -> view
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()
     adapter = agents.of(spec.agent, spec.description)
     adapter.require("resume")
-    check_words([], env or {})
     _checked_folder(spec.folder)
     wish = await _wish(ctx, adapter, settings.profile(spec.profile), env)
     before = ctx.session(name, "drive")
@@ -162,14 +162,6 @@ def _give_token(ctx: Context, spec: Spec, wish: launching.Wish) -> None:
     """roost sees GitHub as the agent does, and so can tell the agent's own comments."""
     pulls.offer_token(ctx, wish.env)
     ctx.runtime.pulls.github.tokens.assign(spec.id, wish.env)
-
-
-def check_words(words: Sequence[str], env: Mapping[str, str]) -> None:
-    for word in words:
-        if "\0" in word or word != word.encode(errors="replace").decode():
-            raise RoostError("bad_text", f"{word!a} is not valid UTF-8 text", "Agents cannot work with it.")
-    if any(not name or "=" in name or "\0" in name + value for name, value in env.items()):
-        raise RoostError("bad_text", "the environment holds a variable that no process can be given")
 
 
 def _checked_folder(folder: str) -> str:
