@@ -1,0 +1,70 @@
+"""`roost daemon install`. No service manager runs here: the test plays its part."""
+
+import plistlib
+import shutil
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from roost import RoostError
+from roost.client import service
+from support.projects import use_stand_in
+from support.world import throughout, until
+
+
+def test_the_unit_spares_the_agents_holds_no_secret_and_is_removed_with_its_link(bare):
+    env = bare.env | {"ROOST_HOME": str(bare.root / 'a "b" 5% $c\\'), "TOKEN": "hush"}
+    path = Path(service.install(env, "linux")["path"])
+    lines = path.read_text().splitlines()
+    assert path.parent == bare.home / ".config/systemd/user"
+    assert {"KillMode=process", "OOMPolicy=continue", "Restart=on-failure"} <= set(lines)
+    assert rf'ExecStart=/bin/sh "{bare.root}/a \"b\" 5%% $$c\\/bin/roost" daemon run' in lines
+    assert "hush" not in path.read_text()
+    if analyze := shutil.which("systemd-analyze"):
+        runtime = {"XDG_RUNTIME_DIR": str(bare.folder("run"))}
+        done = subprocess.run([analyze, "--user", "verify", path], env=env | runtime, capture_output=True, text=True)
+        assert (done.returncode, path.name in done.stderr) == (0, False), done.stderr
+    (link := bare.folder("home/.config/systemd/user/default.target.wants") / path.name).symlink_to(path)
+    assert "stop" in service.uninstall(env, "linux")["next"]
+    assert (path.exists(), link.is_symlink(), service.uninstall(env, "linux")["next"]) == (False, False, None)
+
+
+def test_what_cannot_be_installed_is_refused(bare):
+    path = Path(bare.json("daemon", "install")["path"])
+    assert str(path) in bare.roost("daemon", "install").stderr
+    path.write_text("mine")
+    assert {bare.refusal("daemon", action)["code"] for action in ("install", "uninstall")} == {"service_failed"}
+    assert path.read_text() == "mine"
+    path.unlink()
+    for env, platform in ((bare.env | {"LANG": "C\nKillMode=mixed"}, "linux"), (bare.env, "freebsd14")):
+        with pytest.raises(RoostError):
+            service.install(env, platform)
+
+
+def test_the_service_stops_only_the_daemon_and_fails_when_that_crashes(bare):
+    use_stand_in(bare)
+    bare.roost("daemon", "start")
+    job = plistlib.loads(Path(service.install(bare.env, "darwin")["path"]).read_bytes())
+    assert (job["AbandonProcessGroup"], job["KeepAlive"]) == (True, {"SuccessfulExit": False})
+    bare.roost("daemon", "stop")
+
+    def running():
+        process = subprocess.Popen(job["ProgramArguments"], env=job["EnvironmentVariables"] | {"HOME": str(bare.home)})
+        until(lambda: bare.client.daemon_status()["running"])
+        until(lambda: bare.paths.daemon_lock in [file.path for file in psutil.Process(process.pid).open_files()])
+        return process
+
+    process, a = running(), bare.claude()
+    pid = a["pid"]
+    throughout(lambda: process.poll() is None, "it stays", 0.2)
+    process.terminate()
+    assert (process.wait(), bare.client.daemon_status()["running"]) == (0, False)
+    process = running()
+    bare.kill_daemon()
+    assert process.wait() == 1
+    process = running()
+    assert (a["pid"], a["state"]) == (pid, "idle")
+    bare.roost("daemon", "stop")
+    assert process.wait() == 0
