@@ -124,6 +124,8 @@ class Eyes:
         self._wanted.set()
         while await self._wanted.wait():
             await asyncio.sleep(SHORTEST_GAP)
+            if self._task.cancelling():  # a cancellation that comes just as tmux answers can be swallowed
+                return
             is_hurried = self._hurried.is_set()
             self._wanted.clear()
             self._hurried.clear()
