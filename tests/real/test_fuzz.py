@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
-from roost import agents
+from roost import RoostError, agents
 from support.projects import new_checkout, use_stand_in
 
 EXAMPLES = 8
@@ -110,6 +110,11 @@ def test_no_request_is_a_server_error(bare):
                         failures[operation.label] = f"{response.url} {content!s:.300} {response.text}"
     assert not failures, json.dumps(failures, indent=1)
     assert {200, 201, 202, 404, 409, 422} <= answers
+
+
+def test_half_a_surrogate_pair_is_refused_before_it_reaches_the_store(bare):
+    with pytest.raises(RoostError, match="not valid UTF-8"):
+        bare.client.team_create("\ud800", "a", [])
 
 
 def _responses(target, operation, mode):

@@ -1,5 +1,6 @@
 """What is past a stated limit is refused, by a daemon that has too little memory to take it in first."""
 
+import contextlib
 import json
 import socket
 import sys
@@ -7,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from roost import RoostError
+from roost import Client, RoostError
 from support.projects import new_checkout, use_stand_in
 from support.world import until
 
@@ -88,13 +89,34 @@ def test_a_full_outbox(capped):
     assert refusal(capped.client.send, "held", "one more") == "outbox_full"
 
 
-def test_a_teams_texts_and_tasks(capped):
+def test_a_teams_texts_tasks_and_notices(capped):
     capped.claude("worker", trusted=False)
     capped.client.team_create("crew", "a", ["worker"], auto=False)
     assert refusal(capped.client.team_send, "worker", "x" * (64 * KIB + 1)) == "message_too_large"
     for _ in range(64):
         capped.client.team_send("worker", "x" * 64 * KIB)
     assert refusal(capped.client.team_send, "worker", "One more") == "limit_reached"
+    task = capped.client.team_tasks("crew")[0]["id"]
+    for _ in range(256 - len(capped.client.team_inbox("crew"))):
+        with contextlib.suppress(RoostError):  # roost may have added a notice of its own
+            capped.client.team_reply("News", task=task)
+    assert refusal(capped.client.team_reply, "One more", task=task) == "limit_reached"
+
+
+def test_a_teams_members(capped):
+    names = [capped.claude(f"w{number}").name for number in range(20)]
+    assert refusal(capped.client.team_create, "crew", "a", names) == "limit_reached"
+
+
+def test_the_sessions_that_an_agent_starts(capped):
+    capped.configure("[alerts]\ndesktop = false\n[limits]\nsessions = 1\ndepth = 1")
+
+    def agent(name):
+        return Client(psutil.Process(capped.client.show(name)["pid"]).environ())
+
+    folder = capped.folder("work/a")
+    agent("a").new(folder, name="child")
+    assert [refusal(agent(name).new, folder) for name in ("a", "child")] == ["limit_reached"] * 2
 
 
 def test_what_an_agent_or_a_check_produces_is_not_read_whole(capped):

@@ -37,18 +37,30 @@ Key = Annotated[str | None, Field(min_length=1, max_length=200, description="A r
 Timeout = Annotated[float | None, Field(ge=0, le=YEAR, description="Seconds. Without one, the wait has no end.")]
 
 
+def _values_in(body: object) -> list[object]:
+    """At every depth, keys included."""
+    values = [body]
+    for value in values:
+        if isinstance(value, list | dict):
+            if len(values) + len(value) > MOST_VALUES:
+                raise RoostError("request_too_large", f"the request holds over {MOST_VALUES:,} values")
+            values.extend([*value, *value.values()] if isinstance(value, dict) else value)
+    return values
+
+
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     @model_validator(mode="before")
     @classmethod
-    def _has_few_values(cls, body: object) -> object:
-        values = [body]
-        for value in values:
-            if isinstance(value, list | dict):
-                if len(values) + len(value) > MOST_VALUES:
-                    raise RoostError("request_too_large", f"the request holds over {MOST_VALUES:,} values")
-                values.extend(value.values() if isinstance(value, dict) else value)
+    def _is_small_and_storable(cls, body: object) -> object:
+        """JSON can carry half of a surrogate pair, which neither the store nor an answer can."""
+        _values_in(body)  # which counts those of `env` too
+        rest = {key: value for key, value in body.items() if key != "env"} if isinstance(body, dict) else body
+        try:
+            "".join(value for value in _values_in(rest) if isinstance(value, str)).encode()
+        except UnicodeEncodeError:
+            raise RoostError("bad_text", "the request holds text that is not valid UTF-8") from None
         return body
 
     @field_validator("env", check_fields=False)
