@@ -23,8 +23,8 @@ from roost.home import Home
 from roost.settings import SettingsFile
 from roost.slack.switch import SlackSwitch
 from roost.store import database
-from roost.web import routes
 from roost.system import shim
+from roost.web import routes
 from roost.web.switch import Switch
 
 log = logging.getLogger("roost")
