@@ -5,7 +5,6 @@ import contextlib
 import fcntl
 import json
 import logging
-import logging.handlers
 import os
 import resource
 import socket
@@ -16,21 +15,21 @@ from types import FrameType
 import uvicorn
 
 from roost.api import app, tool_port
-from roost.daemon import launching
+from roost.daemon import launching, upkeep
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
 from roost.home import Home
 from roost.settings import SettingsFile
 from roost.slack.switch import SlackSwitch
-from roost.store import database
+from roost.store import damage, database
 from roost.system import shim
+from roost.system.logs import Log
 from roost.web import routes
 from roost.web.switch import Switch
 
 log = logging.getLogger("roost")
 # The daemon before this one has closed its socket, and may still be finishing.
 LOCK_PATIENCE = 10.0
-LOG_BYTES = 2_000_000
 OPEN_FILES = 10_240
 REPLIES_SENT_WITHIN = 0.05
 
@@ -65,14 +64,17 @@ class Server(uvicorn.Server):
         await asyncio.gather(*self.server_state.tasks, return_exceptions=True)
 
 
-async def serve(home: Home) -> None:
+async def serve(home: Home, log_file: Log) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
+    if problem := damage.find(home.database):
+        log.error("the database is corrupt (%s), and is now %s", problem, damage.set_aside(home.database, time.time()))
     with contextlib.closing(database.connect(home.database, database.migrations())) as connection:
         shim.install(home)
         runtime = Runtime(home, settings, connection)
         try:
             await runtime.start()
+            runtime.services.spawn(upkeep.prune_regularly(runtime.services, log_file.expire))
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(home.api_socket)
             listener = socket.socket(socket.AF_UNIX)
@@ -100,12 +102,10 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES if hard < 0 else min(OPEN_FILES, hard)), hard))
     try:
         _lock(home)
-        file = logging.handlers.RotatingFileHandler(
-            home.log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", errors="replace"
-        )
-        logging.basicConfig(handlers=[file], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+        logging.basicConfig(handlers=[log_file := Log(home.log)])
+        logging.raiseExceptions = False  # a line that does not fit on the disk is not worth a traceback
         log.setLevel(logging.INFO)
-        asyncio.run(serve(home))
+        asyncio.run(serve(home, log_file))
     except RoostError as error:
         _report(error)
     except Exception as error:
@@ -119,7 +119,8 @@ def _lock(home: Home) -> None:
     while True:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            os.pwrite(lock, f"{os.getpid():<20}".encode(), 0)
+            with contextlib.suppress(OSError):  # the database has a clearer word on a full disk
+                os.pwrite(lock, f"{os.getpid():<20}".encode(), 0)
             return
         except BlockingIOError:
             if time.monotonic() > give_up_at:

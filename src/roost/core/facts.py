@@ -130,6 +130,7 @@ class Facts:
     ready: bool = False
     suspended: bool = False
     stopping: bool = False
+    outdated: bool = False  # the state has changed, and the step that says so could not be stored
     exit: Exit | None = None
 
     activity: Activity | None = None
@@ -137,6 +138,7 @@ class Facts:
     stated: bool = False  # the activity is from `roost report`
     screen: Screen | None = None
     screen_since: float = 0.0
+    blind_since: float | None = None  # every look at the screen has failed since
     words: dict[Source, Word] = field(default_factory=dict)
     problems: dict[Source, str] = field(default_factory=dict)
 

@@ -61,6 +61,9 @@ def _is_heeded(facts: Facts, report: s.Report) -> bool:
 
 def _note(facts: Facts, report: s.Report) -> None:
     facts.problems = {source: text for source, text in facts.problems.items() if source != report.source}
+    if report.source is s.Source.SCREEN:
+        since = report.at if facts.blind_since is None else facts.blind_since
+        facts.blind_since = since if isinstance(report.signal, s.Unreadable) else None
     if isinstance(report.signal, s.Unreadable):
         facts.problems[report.source] = report.signal.problem
     elif said := describe(report.signal):

@@ -13,6 +13,8 @@ State = Literal["starting", "working", "needs_input", "background", "idle", "fai
 RESTING: tuple[State, ...] = ("idle", "background", "failed")
 # Start-up takes about a second, and several on a loaded machine.
 START_LIMIT = 30.0
+# One look that fails keeps the last verdict. This is as long as two more take to time out.
+VERDICT_LASTS = 10.0
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,25 @@ class Status:
 
 
 def status(facts: Facts) -> Status:
-    return _of_process(facts) or _of_waiting(facts) or _of_start(facts) or _of_turn(facts) or _of_rest(facts)
+    overriding = _of_process(facts) or _of_waiting(facts) or _of_terminal(facts)
+    return overriding or _of_start(facts) or _of_turn(facts) or _of_rest(facts)
+
+
+def leans_on_screen(facts: Facts) -> bool:
+    """Whether nothing else would tell of a change."""
+    return (facts.activity is None or facts.screen_leads()) and not facts.link_is_up and Source.HOOK not in facts.words
+
+
+def is_blind(facts: Facts, timer: Timer) -> bool:
+    since = facts.blind_since
+    return since is not None and not facts.exit and leans_on_screen(facts) and timer.passed(since + VERDICT_LASTS)
 
 
 def _of_process(facts: Facts) -> Status | None:
     if facts.exit:
         return Status("exited", facts.exit.reason, "the process is gone")
+    if facts.outdated:
+        return Status("unknown", "store_failed", "the state has changed, and roost cannot write to its database")
     if facts.suspended:
         return Status("unknown", "suspended", "the process is stopped")
     if facts.screen_is("suspended"):
@@ -46,6 +61,12 @@ def _of_waiting(facts: Facts) -> Status | None:
     return None
 
 
+def _of_terminal(facts: Facts) -> Status | None:
+    if is_blind(facts, Timer(facts.now)):
+        return Status("unknown", "no_terminal", "tmux does not answer, and only the screen can tell")
+    return None
+
+
 def _of_start(facts: Facts) -> Status | None:
     if facts.ready or facts.turn:
         return None
@@ -55,10 +76,10 @@ def _of_start(facts: Facts) -> Status | None:
 
 
 def _of_turn(facts: Facts) -> Status | None:
-    is_blind = facts.activity is None and (facts.screen is None or facts.screen.view == "unrecognised")
-    if is_blind and facts.linked:
+    is_mute = facts.activity is None and (facts.screen is None or facts.screen.view == "unrecognised")
+    if is_mute and facts.linked:
         return Status("unknown", "disconnected", "the agent's own protocol does not answer")
-    if is_blind and Source.HOOK not in facts.words:
+    if is_mute and Source.HOOK not in facts.words:
         return Status("unknown", "no_evidence", "there is no status, no hook and no screen that roost knows")
     if facts.turn is None:
         return None

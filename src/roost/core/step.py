@@ -11,7 +11,7 @@ from roost.core.outbox import Outbox
 from roost.core.pulls import steering
 from roost.core.session import Session
 from roost.core.signals import Report
-from roost.core.status import START_LIMIT, status
+from roost.core.status import START_LIMIT, is_blind, status
 from roost.core.teams.team import Team
 from roost.core.timer import Timer
 
@@ -39,6 +39,7 @@ def step(
     facts, timer.next = fold(before.facts, reports)
     if not facts.ready and not facts.exit:
         timer.passed(facts.launched_at + START_LIMIT * facts.patience)
+    is_blind(facts, timer)  # for its deadline
     since = before.since if status(before.facts).state == status(facts).state else now
     after = replace(before, facts=facts, since=since, outbox=outbox.forget_ended(before.outbox, before.facts))
     after = change(after) if change else after

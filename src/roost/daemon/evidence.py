@@ -19,6 +19,7 @@ from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal
 from roost.core.signals import Evidence, Json, OwnSignal, Report, Source, Tick
 from roost.core.step import Step, step
+from roost.errors import RoostError
 
 TRACE_FORMAT = 1
 LINGER = 5.0
@@ -31,6 +32,10 @@ def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence
     """What roost did or probed, in the form that is journaled."""
     name = type(signal).__name__
     return Evidence(at, source, {name: _OWN[name].dump_python(signal, mode="json")})
+
+
+def unseen(error: RoostError, at: float) -> Evidence:
+    return Evidence(at, Source.SCREEN, {"problem": error.message})
 
 
 def tick(at: float) -> Evidence:

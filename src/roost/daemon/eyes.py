@@ -2,19 +2,18 @@
 
 import asyncio
 import contextlib
-import logging
-import sqlite3
 import time
 from dataclasses import replace
 
 from roost.core import styled
 from roost.core.signals import Evidence, Screen, Signal, Source, Watched
+from roost.core.status import leans_on_screen
 from roost.daemon import evidence
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
+from roost.store.damage import StoreError
 from roost.system.tmux import Capture, TmuxError
 
-log = logging.getLogger(__name__)
 # An agent draws a moment after it writes its status.
 SHORTEST_GAP = 0.05
 # A spinner redraws ten times a second, and means the same each time.
@@ -23,6 +22,8 @@ LONGEST_GAP = 0.8
 LONGEST_TITLE_GAP = 0.2
 GAP_FOR_WAITERS = 0.1
 LOOKS_AT_A_TORN_SCREEN = 6
+# A tmux that hangs trips no wire, so a turn that only the screen can end is looked at this often anyway.
+QUIET_TURN_GAP = 5.0
 
 
 class Eyes:
@@ -34,6 +35,7 @@ class Eyes:
         self._verdict: list[Signal] | None = None
         self._title: list[Signal] | None = None
         self._gap = SHORTEST_GAP
+        self._looked_at = 0.0
         self._wanted = asyncio.Event()
         self._hurried = asyncio.Event()
         self._looking = asyncio.Lock()
@@ -42,6 +44,11 @@ class Eyes:
     def on_output(self) -> None:
         self._wanted.set()
 
+    def sweep(self, now: float) -> None:
+        facts = self._observer.session.facts
+        if facts.turn and leans_on_screen(facts) and now - self._looked_at > QUIET_TURN_GAP:
+            self._wanted.set()
+
     def on_news(self) -> None:
         """Another source has spoken, so the screen's word counts even if it is the same as before."""
         self._gap = SHORTEST_GAP
@@ -49,33 +56,41 @@ class Eyes:
         self._wanted.set()
 
     async def look(self, *, always_report: bool = True) -> bool:
-        """Read the screen and every other source. False when tmux failed, which keeps the last verdict."""
+        """Read the screen and every other source. False when tmux or the store failed, which keeps the last verdict."""
         async with self._looking:
-            session = self._observer.session
+            session, self._looked_at = self._observer.session, time.time()
             try:
                 capture, seen = await self._capture()
             except TmuxError as error:
-                at = time.time()
                 is_new = self._observer.session.facts.problems.get(Source.SCREEN) != error.message
-                self._observer.collect([Evidence(at, Source.SCREEN, {"problem": error.message})] if is_new else [])
+                self._offer([evidence.unseen(error, time.time())] if is_new else [])
                 return False
             if capture.dead:
-                self._observer.collect()
+                self._observer.notice()
                 return False
             facts, self.text, at = self._observer.session.facts, styled.plain(capture.text), seen.at
             if link := self._observer.link:
                 link.sees(seen, capture.titles[-1] if capture.titles else "")
             heard, verdict = self._new_titles(capture.titles, at), self._agent.read(seen)
-            if heard or verdict != self._verdict or Source.SCREEN in facts.problems:
+            is_news = bool(heard) or verdict != self._verdict
+            if is_news or Source.SCREEN in facts.problems:
                 self._gap, always_report = SHORTEST_GAP, True
             else:
                 self._gap = min(self._gap * 2, LONGEST_TITLE_GAP if self._agent.reads_title else LONGEST_GAP)
             self._verdict = verdict
             heard += [seen] if always_report else []
             heard += [evidence.own(Watched(capture.attached), at)] if capture.attached != facts.watched else []
-            self._observer.collect(heard)
+            is_stored = self._observer.notice(heard) if is_news else self._offer(heard)
             self._services.ledger.wake(session.spec.id)
-            return True
+            return is_stored
+
+    def _offer(self, heard: list[Evidence]) -> bool:
+        """For what the next look would see again, and so need not pile up while the disk is full."""
+        try:
+            self._observer.collect(heard)
+        except StoreError:
+            return False
+        return True
 
     async def _capture(self) -> tuple[Capture, Evidence]:
         session, titles = self._observer.session, []
@@ -112,14 +127,6 @@ class Eyes:
     def close(self) -> None:
         self._task.cancel()
 
-    async def _look_logged(self, always_report: bool) -> bool:
-        """A full disk must not blind the session for good."""
-        try:
-            return await self.look(always_report=always_report)
-        except sqlite3.Error:
-            log.exception("cannot store a look at the screen")
-            return False
-
     async def _follow(self) -> None:
         self._wanted.set()
         while await self._wanted.wait():
@@ -129,7 +136,7 @@ class Eyes:
             is_hurried = self._hurried.is_set()
             self._wanted.clear()
             self._hurried.clear()
-            if not await self._look_logged(is_hurried):
+            if not await self.look(always_report=is_hurried):
                 self._gap = LONGEST_GAP
                 self._wanted.set()  # no tripwire was set
             gap = min(self._gap, GAP_FOR_WAITERS) if self.waiters else self._gap

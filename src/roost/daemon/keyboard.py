@@ -85,6 +85,7 @@ class Keyboard:
 
     async def _do_chores(self) -> None:
         async with self._in_use:
+            await self._services.tmux.prepare_to_write()
             while chore(self._observer.session):
                 if not await self._eyes.look():
                     await asyncio.sleep(KEY_SHOWS_WITHIN)

@@ -1,5 +1,6 @@
 """Starting an agent's process in a pane, and ending it."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -24,6 +25,7 @@ from roost.system.spool import Spool
 STOP_GRACE = 5.0
 # A shell stays above the agent, since tmux does not always learn an exit status and no daemon may be running.
 _WRAPPER = 'trap : INT QUIT; "$@"; status=$?; echo $status 2>/dev/null >"$0.exit"; exit $status'
+_PLAN = "plan.json"
 _OF_THE_CALLER = (SESSION_VARIABLE, TOKEN_VARIABLE, "COLUMNS", "LINES", *exec_agent.FROM_THE_PANE)
 
 
@@ -62,7 +64,7 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     )
     plan = agents.of(spec.agent, spec.description).prepare(launch)
     env = {name: value for name, value in env.items() if name not in plan.unset}
-    file = files / "plan.json"
+    file = files / _PLAN
     file.touch(mode=0o600)
     file.write_text(json.dumps({"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}}))
     become_agent = [sys.executable, "-I", "-S", exec_agent.__file__, str(file)]
@@ -84,16 +86,22 @@ async def stop(services: Services, id: str) -> bool:
     def has_exited() -> bool:
         return id not in ledger.sessions or ledger.sessions[id].facts.exit is not None
 
+    family = ask_to_end(session)
+    if await ledger.within(STOP_GRACE, has_exited, id):
+        return True
+    processes.send(family, signal.SIGKILL)
+    return bool(await ledger.within(STOP_GRACE, has_exited, id))
+
+
+def ask_to_end(session: Session) -> list[psutil.Process]:
+    """Returns every process of the launch."""
     wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
     family = processes.children(wrapper, recursive=True) if wrapper else []
     agent = own_process(session)
     first = {*(processes.children(wrapper) if wrapper else []), *([agent] if agent else [])}
     processes.send(first, signal.SIGTERM)
     processes.send([*first, *([wrapper] if wrapper else [])], signal.SIGCONT)
-    if await ledger.within(STOP_GRACE, has_exited, id):
-        return True
-    processes.send([*family, *first, *([wrapper] if wrapper else [])], signal.SIGKILL)
-    return bool(await ledger.within(STOP_GRACE, has_exited, id))
+    return [*family, *first, *([wrapper] if wrapper else [])]
 
 
 def own_process(session: Session) -> psutil.Process | None:
@@ -116,8 +124,16 @@ def environment(session: Session) -> dict[str, str]:
     return {name: value for name, value in agent.environ().items() if name not in ("TMUX", "TMUX_PANE")}
 
 
-async def discard(services: Services, session: Session) -> None:
-    launch = session.facts.launch
+def withdraw(services: Services, launch: str) -> None:
+    """Delete a plan that was never taken up. It holds the environment, and without it no agent starts late."""
+    with contextlib.suppress(OSError):
+        os.unlink(os.path.join(services.home.launches, launch, _PLAN))
+
+
+async def discard(services: Services, session: Session | str) -> None:
+    """Remove what is left of a session's launch, or of the launch with that id."""
+    launch = session if isinstance(session, str) else session.facts.launch
+    withdraw(services, launch)
     await services.tmux.kill(launch)
     Spool(services.home.spool, launch).clear()
     shutil.rmtree(os.path.join(services.home.launches, launch), ignore_errors=True)

@@ -1,14 +1,17 @@
 """The one gate through which a session changes: step, commit, then tell whoever waits."""
 
 import asyncio
+import contextlib
+import logging
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from roost import agents
-from roost.core import events
+from roost.core import events, recovery
 from roost.core.events import Event
 from roost.core.session import Session
 from roost.core.signals import Evidence, Report, Source, Tick
@@ -17,10 +20,14 @@ from roost.core.step import Change, Step, step
 from roost.core.teams import steering, verbs
 from roost.core.teams.team import Team
 from roost.daemon import evidence
+from roost.store import pruning
+from roost.store.beside import LaunchRecord, LaunchRecords
+from roost.store.damage import StoreError
 from roost.store.journal import Journal
 from roost.store.records import Records
 from roost.store.teams import TeamRecords
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 Write = Callable[[], None]
 
@@ -29,9 +36,14 @@ class Ledger:
     def __init__(
         self,
         database: sqlite3.Connection,
+        beside: LaunchRecords,
         react: Callable[[Step], None],
         react_to_team: Callable[[Team | None, Team], None],
+        on_corruption: Callable[[], None],
     ) -> None:
+        self.beside, self._on_corruption = beside, on_corruption
+        self.problem: StoreError | None = None  # why the latest transaction failed
+        self.behind: set[str] = set()  # the sessions whose latest step did
         self._db, self._react, self._react_to_team = database, react, react_to_team
         self.records, self.journal = Records(database), Journal(database)
         self.sessions = {session.spec.id: session for session in self.records.sessions()}
@@ -42,7 +54,7 @@ class Ledger:
     def put(self, session: Session, also: Write | None = None) -> None:
         """Add a session, or change what no signal is about."""
         before = self.sessions.get(session.spec.id)
-        with self._db:
+        with self._transaction():
             self.records.save(before, session)
             if before is None or before.facts.launch != session.facts.launch:
                 was, now = status(before.facts).state if before else None, status(session.facts)
@@ -52,7 +64,33 @@ class Ledger:
             if also:
                 also()
         self.sessions[session.spec.id] = session
+        self._record_beside(session)
         self.wake(session.spec.id)
+
+    def place(self, id: str, pane: str, pid: int) -> Session:
+        """Note where a launch runs. tmux can be asked again, so a full disk need not leave the agent unobserved."""
+        before = self.sessions[id]
+        placed = replace(before, terminal=replace(before.terminal, pane=pane, pid=pid))
+        if placed != before:
+            self.sessions[id] = placed
+            with contextlib.suppress(StoreError):
+                self.put(placed)
+        return placed
+
+    def restore(self, had_database: bool) -> None:
+        """Bring back the sessions of a database that was lost."""
+        recorded = self.beside.by_launch
+        missing = recovery.missing([record.session for record in recorded.values()], self.sessions.values())
+        if missing or had_database:
+            with self._transaction():
+                self.journal.outnumber_lost_events(time.time())
+        for session in missing:
+            log.warning("%s is not in the database, and is restored from its launch", session.spec.name)
+            self.put(session, partial(self.records.remember, session.spec.id, recorded[session.facts.launch].memory))
+
+    def prune(self, now: float) -> None:
+        with self._transaction():
+            pruning.prune(self._db, now, pruning.Limits())
 
     def advance(
         self,
@@ -65,6 +103,8 @@ class Ledger:
     ) -> Step:
         """Take a step. Its evidence, facts and events commit together with `also`, or none of them does."""
         before = self.sessions[id]
+        if was_outdated := before.facts.outdated:
+            before = replace(before, facts=replace(before.facts, outdated=False))
         reports = [
             *evidence.reports(agents.of(before.spec.agent, before.spec.description), heard),
             Report(now, Source.ROOST, tick),
@@ -77,25 +117,55 @@ class Ledger:
             heard = [evidence.tick(now)]
         changed_team = taken.team if taken.team != team else None
         if heard or also or changed or changed_team or taken.events:
-            with self._db:
-                self.records.save(before, after)
-                self.journal.add_evidence(id, now, heard)
-                self.journal.add_events(after.spec.name, taken.events)
-                self._write_team(changed_team)
-                for write in also:
-                    write()
+            try:
+                with self._transaction():
+                    self.records.save(before, after)
+                    self.journal.add_evidence(id, now, heard)
+                    self.journal.add_events(after.spec.name, taken.events)
+                    self._write_team(changed_team)
+                    for write in also:
+                        write()
+            except StoreError:
+                self.behind.add(id)
+                if status(after.facts) != status(before.facts):
+                    self.sessions[id] = replace(before, facts=replace(before.facts, outdated=True))
+                    self.wake(id)
+                raise
+        self.behind.discard(id)
         self.sessions[id] = after
+        self._record_beside(after)
         self._keep_team(changed_team)
         self._react(taken)
-        if changed or changed_team or taken.events:
+        if changed or changed_team or taken.events or was_outdated:
             self.wake(id)
         return taken
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise  # a bug, which no room will mend
+        except sqlite3.Error as error:
+            if self.problem is None:
+                log.error("cannot write to the database: %s", error)
+            self.problem = StoreError(error)
+            if self.problem.is_corruption:
+                self._on_corruption()
+            raise self.problem from None
+        self.problem = None
+
+    def _record_beside(self, session: Session) -> None:
+        known = self.beside.by_launch.get(session.facts.launch)
+        memory = known.memory if known else self.records.memory(session.spec.id)
+        self.beside.keep(LaunchRecord(recovery.essence(session), memory))
 
     def team_of(self, session: str) -> Team | None:
         return next((team for team in self.teams.values() if session in [m.id for m in team.members]), None)
 
     def put_team(self, team: Team, also: Write | None = None) -> None:
-        with self._db:
+        with self._transaction():
             self._write_team(team)
             if also:
                 also()
@@ -117,18 +187,20 @@ class Ledger:
             self._react_to_team(before, team)
 
     def attach_screen(self, message: str, screen: str) -> None:
-        with self._db:
+        with contextlib.suppress(StoreError), self._transaction():
             self.records.add_screen(message, screen)
 
     def remove(self, id: str) -> None:
         session = self.sessions[id]
         event = Event(time.time(), "removed", status(session.facts).state, "removed", None, "the session was removed")
         team = (team := self.team_of(id)) and verbs.without(team, id, event.at)
-        with self._db:
+        self.beside.forget(id)  # first, or a crash would bring the session back
+        with self._transaction():
             self._write_team(team)
             self.records.delete(id)
             self.journal.add_events(session.spec.name, [event])
         del self.sessions[id]
+        self.behind.discard(id)
         self._keep_team(team)
         self.wake(id)
 

@@ -15,6 +15,7 @@ from roost.core.step import Change
 from roost.daemon import evidence
 from roost.daemon.ledger import Write
 from roost.daemon.services import Services
+from roost.store.damage import StoreError
 from roost.system import processes
 from roost.system.spool import NEUTRAL_REPLY, Channel, Drop, Spool
 from roost.system.tmux import TmuxError
@@ -50,6 +51,7 @@ class Observer:
         self._timer: asyncio.TimerHandle | None = None
         self._exiting: asyncio.Task[object] | None = None
         self._collected_at = self._news_at = 0.0
+        self._unstored: list[Evidence] = []  # what no source would say again
         self._is_closed = False
 
     @property
@@ -58,7 +60,7 @@ class Observer:
 
     async def catch_up(self) -> None:
         """Take in all that happened while no daemon was looking."""
-        self.collect()
+        self.notice()
         for name in self.spool.channels():
             self._channel(name)
         if self._exiting:
@@ -66,6 +68,15 @@ class Observer:
         elif self.link and self.session.facts.ready:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._link_spoke.wait(), LINK_CATCHES_UP_WITHIN)
+
+    def notice(self, heard: Sequence[Evidence] = ()) -> bool:
+        """Collect, with nobody to tell if that cannot be stored. What was heard then waits for the next step."""
+        try:
+            self.collect(heard)
+        except StoreError:
+            self._unstored += heard
+            return False
+        return True
 
     def collect(self, heard: Sequence[Evidence] = (), change: Change | None = None, also: Sequence[Write] = ()) -> None:
         """Read every source, and take one step with that and with whatever the caller brings."""
@@ -75,14 +86,21 @@ class Observer:
         is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
         drops = self.spool.drops(now)
         hooks = [piece for drop in drops for piece in _hook_evidence(drop)]
-        read = [*hooks, *self._collector.collect(hooks, now), *self._probe(now)]
+        # An agent's files can be named by its process id, so those of a stranger who has it now must not be read.
+        read = [*hooks, *([] if is_gone and self._has_successor() else self._collector.collect(hooks, now))]
+        read += [] if is_gone else self._probe(now)
         # A hook writes before the agent goes on, so one that lands during those reads precedes what they saw.
         if any(piece.source is Source.STATUS for piece in read):
             late = [drop for drop in self.spool.drops(now) if drop.path not in {known.path for known in drops}]
             hooks = [piece for drop in late for piece in _hook_evidence(drop)]
             read += [*hooks, *self._collector.collect(hooks, now)] if hooks else []
             drops += late
-        self._step([*sorted(read, key=lambda piece: piece.at), *heard], now, change, also)
+        unstored, self._unstored = self._unstored, []
+        try:
+            self._step([*sorted([*unstored, *read], key=lambda piece: piece.at), *heard], now, change, also)
+        except BaseException:
+            self._unstored = unstored
+            raise
         for drop in drops:
             drop.path.unlink(missing_ok=True)
         if self._is_closed:
@@ -108,7 +126,7 @@ class Observer:
         is_resting = facts.ready and not facts.turn and not facts.asks
         is_current = self._watching == self._collector.folder and now - self._collected_at < SAFETY_INTERVAL
         if not (is_resting and is_current) or self._probe(now) or not psutil.pid_exists(facts.pid or self._pane_pid):
-            self.collect()
+            self.notice()
 
     def reply(self, channel: str, reply: Json) -> None:
         self._released.add(channel)
@@ -151,10 +169,10 @@ class Observer:
     def _schedule(self, delay: float | None) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.collect)
+        self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.notice)
 
     def _on_link(self, heard: Sequence[Evidence]) -> None:
-        self.collect(heard)
+        self.notice(heard)
         self._link_spoke.set()
         self._on_news()
 
@@ -170,12 +188,22 @@ class Observer:
     def _is_gone(self) -> bool:
         if self.spool.exit_status() is not None:
             return True
-        is_new = time.time() < self.session.facts.launched_at + BECOMES_WRAPPER_WITHIN
+        is_new = 0 <= time.time() - self.session.facts.launched_at < BECOMES_WRAPPER_WITHIN
         try:
-            self._wrapper = self._wrapper or processes.find(self._pane_pid, None if is_new else self.spool.launch)
-            return self._wrapper is None or not processes.is_alive(self._wrapper)
+            self._wrapper = self._wrapper or processes.find(self._pane_pid, self.spool.launch)
+            if self._wrapper is None:
+                return not (is_new and processes.find(self._pane_pid))
+            return not processes.is_alive(self._wrapper)
         except psutil.Error:
             return False  # a failed probe is not a death
+
+    def _has_successor(self) -> bool:
+        """Whether the id of the agent, whose launch is over, belongs to some other process."""
+        pid = self.session.facts.pid
+        try:
+            return processes.find(pid) is not None and processes.find(pid, self.spool.launch) is None
+        except psutil.Error:
+            return True  # the agent ran as this user
 
     async def _report_exit(self) -> None:
         session, last_lines = self.session, ""
@@ -184,7 +212,7 @@ class Observer:
                 session.facts.launch, session.terminal.pane or "", LAST_LINES
             )
         try:
-            self.collect([evidence.own(Exited(self.spool.exit_status(), last_lines), time.time(), Source.PROCESS)])
+            self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), time.time(), Source.PROCESS)])
         finally:
             self._exiting = None
 
@@ -201,7 +229,7 @@ class Observer:
         def closed() -> None:
             del self._channels[name]
             self._released.discard(name)
-            self.collect([evidence.own(ChannelClosed(name), time.time(), Source.PROCESS)])
+            self.notice([evidence.own(ChannelClosed(name), time.time(), Source.PROCESS)])
 
         if name not in self._channels:
             self._channels[name] = Channel(self.spool.folder / name, closed)

@@ -15,10 +15,11 @@ from roost.core.conditions import Result, Run
 from roost.core.pulls.tracking import PullsChange
 from roost.core.session import Session
 from roost.core.signals import ApprovalDropped, Did, Exited, OwnSignal, Source, Tick, Watched
+from roost.core.status import VERDICT_LASTS
 from roost.core.step import Change, Step
 from roost.core.teams import prompts
 from roost.core.teams.team import Team
-from roost.daemon import evidence
+from roost.daemon import evidence, launching, upkeep
 from roost.daemon.checks import Checker
 from roost.daemon.eyes import Eyes
 from roost.daemon.hosts import Hosts
@@ -29,6 +30,9 @@ from roost.daemon.pulls import PullObserver
 from roost.daemon.services import Services
 from roost.home import Home
 from roost.settings import SettingsFile
+from roost.store import damage
+from roost.store.beside import LaunchRecords
+from roost.store.damage import StoreError
 from roost.system.tmux import Tmux, TmuxError
 from roost.system.watching import Watcher
 
@@ -50,7 +54,9 @@ class Live:
 
 class Runtime:
     def __init__(self, home: Home, settings: SettingsFile, database: sqlite3.Connection) -> None:
-        self.ledger = Ledger(database, self._react, self._react_to_team)
+        self.stopping = asyncio.Event()
+        beside = LaunchRecords(home.launches)
+        self.ledger = Ledger(database, beside, self._react, self._react_to_team, on_corruption=self.stopping.set)
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
         self.hosts = Hosts(self.services, database, self.notifier)
@@ -60,7 +66,6 @@ class Runtime:
         self.reserved: set[str] = set()  # the names of sessions that are being made or removed
         self.arranging_worktrees = asyncio.Lock()
         self.started_at = time.time()
-        self.stopping = asyncio.Event()
         self.hears_spool = False
         self._by_launch: dict[str, Live] = {}
         self._stirred: set[str] = set()  # members who have not stepped since their team changed
@@ -69,7 +74,9 @@ class Runtime:
         """Re-adopt every session, so that the first answer is already true."""
         os.makedirs(self.services.home.spool, mode=0o700, exist_ok=True)
         self.hears_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
-        await asyncio.gather(*(self._adopt(s) for s in list(self.ledger.sessions.values()) if not s.facts.exit))
+        self.ledger.restore(had_database=bool(damage.asides(self.services.home.database)))
+        self.services.spawn(upkeep.discard(self.services, upkeep.strays(self.services)))
+        await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
         self.services.spawn(self._sweep())
         self.pulls.start()
         await self.hosts.start()
@@ -84,8 +91,7 @@ class Runtime:
         self.services.watcher.close()
 
     def observe(self, id: str, pane: str, pid: int) -> Live:
-        session = self.ledger.sessions[id]
-        self.ledger.put(session := replace(session, terminal=replace(session.terminal, pane=pane, pid=pid)))
+        session = self.ledger.place(id, pane, pid)
         observer = Observer(self.services, session, on_news=lambda: eyes.on_news())
         eyes = Eyes(self.services, observer)
         live = Live(observer, eyes, Keyboard(self.services, observer, eyes))
@@ -124,25 +130,47 @@ class Runtime:
 
     def _step_members(self) -> None:
         stirred, self._stirred = self._stirred, set()
-        for id in stirred & self.ledger.sessions.keys():
-            self.tell(id)
+        for id in stirred:
+            self._step(id)
 
-    async def _adopt(self, session: Session) -> None:
-        id, pane, pid = session.spec.id, session.terminal.pane, session.terminal.pid
-        try:
-            if pane is None or pid is None:  # the last daemon died while it launched this one
-                pane, pid = await self.services.tmux.find(session.facts.launch)
-        except TmuxError:
-            self.tell(id, Exited(None))
+    def _step(self, id: str) -> None:
+        """With nobody to tell if that cannot be stored. The sweep then tries again."""
+        if id in self.ledger.sessions:
+            with contextlib.suppress(StoreError):
+                self.tell(id)
+
+    async def _adopt(self, id: str) -> None:
+        if not (place := await self._locate(id)):
+            if not self.ledger.sessions[id].facts.exit:
+                asyncio.get_running_loop().call_later(SWEEP_INTERVAL, lambda: self.services.spawn(self._adopt(id)))
             return
-        live = self.observe(id, pane, pid)
+        live = self.observe(id, *place)
         await live.observer.catch_up()
         # Whoever waited for such an ask was cut off with the last daemon.
         for ask in live.observer.session.facts.open_asks:
             if ask.source is Source.ROOST:
-                self.tell(id, ApprovalDropped(ask.id))
+                live.observer.notice([evidence.own(ApprovalDropped(ask.id), time.time())])
+        if id in self.live and live.observer.session.facts.stopping:  # it may have died before it sent the signal
+            self.services.spawn(launching.stop(self.services, id))
         if id in self.live:
             await live.eyes.look()
+
+    async def _locate(self, id: str) -> tuple[str, int] | None:
+        """Its pane and process. Only tmux knows them if the last daemon died while it launched this one."""
+        session = self.ledger.sessions[id]
+        if session.terminal.pane and session.terminal.pid:
+            return session.terminal.pane, session.terminal.pid
+        try:
+            return await self.services.tmux.find(session.facts.launch)
+        except TmuxError as error:
+            now, tick = time.time(), Tick(self.services.settings.current.background_limit)
+            if error.is_gone:
+                launching.withdraw(self.services, session.facts.launch)
+            # It has never been seen, so there is no last verdict to keep.
+            heard = evidence.own(Exited(None), now) if error.is_gone else evidence.unseen(error, now - VERDICT_LASTS)
+            with contextlib.suppress(StoreError):
+                self.ledger.advance(id, [heard], tick, now)
+            return None
 
     def _react(self, taken: Step) -> None:
         session, id = taken.session, taken.session.spec.id
@@ -165,7 +193,7 @@ class Runtime:
             live.keyboard.do_chores()
         if session.facts.exit and taken.deadline:  # an alert about the exit is not due yet
             loop = asyncio.get_running_loop()
-            loop.call_later(taken.deadline - time.time(), lambda: id in self.ledger.sessions and self.tell(id))
+            loop.call_later(taken.deadline - time.time(), self._step, id)
 
     def _on_spool_file(self, name: str) -> None:
         launch, _, kind = name.partition(".")
@@ -180,7 +208,7 @@ class Runtime:
                 live.eyes.on_output()
         elif kind == "attached":
             if live.observer.spool.take_attached():
-                self.tell(live.observer.session.spec.id, Did("read"))
+                live.observer.notice([evidence.own(Did("read"), time.time())])
         elif kind == "exit" or kind.endswith(".hook"):
             live.observer.soon()
 
@@ -194,12 +222,19 @@ class Runtime:
     async def _sweep(self) -> None:
         while True:
             await asyncio.sleep(SWEEP_INTERVAL)
-            for live in list(self.live.values()):
+            for id in {*self.live, *self.ledger.behind}:
                 try:
-                    if self.hears_spool:
-                        live.observer.sweep(time.time())
-                    else:
-                        live.observer.collect()
-                        self._heed(live, "output")
+                    self._sweep_one(id)
                 except Exception:
-                    log.exception("cannot observe %s", live.observer.session.spec.name)
+                    log.exception("cannot observe session %s", id)
+
+    def _sweep_one(self, id: str) -> None:
+        if id in self.ledger.behind:
+            self._step(id)
+        elif live := self.live.get(id):
+            live.eyes.sweep(time.time())
+            if self.hears_spool:
+                live.observer.sweep(time.time())
+            else:
+                live.observer.notice()
+                self._heed(live, "output")

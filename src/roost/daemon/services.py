@@ -9,6 +9,7 @@ from typing import Any
 from roost.daemon.ledger import Ledger
 from roost.home import Home
 from roost.settings import SettingsFile
+from roost.store.damage import StoreError
 from roost.system.tmux import Tmux
 from roost.system.watching import Watcher
 
@@ -33,5 +34,5 @@ class Services:
 
     def _reap(self, task: asyncio.Task[object]) -> None:
         self.tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if not task.cancelled() and (error := task.exception()) and not isinstance(error, StoreError):
             log.error("%s failed", task.get_coro(), exc_info=error)

@@ -1,6 +1,7 @@
 """Why roost says what it says, and whether it has what it needs."""
 
 import asyncio
+import contextlib
 import os
 import shutil
 import time
@@ -16,6 +17,7 @@ from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations import catalogue, repository_checks
 from roost.operations.context import Context
+from roost.store import damage
 from roost.system import tmux
 from roost.version import VERSION
 
@@ -25,11 +27,15 @@ _SILENT = {
     Source.HOOK: "no hook has arrived; the other sources carry on",
     Source.TRANSCRIPT: "the transcript is missing, or tells of no turn; the other sources carry on",
 }
+# Room for the write-ahead log, and a few of the largest messages.
+LOW_DISK = 16 * 1024 * 1024
 _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, but asks are answered by keys."
 
 
 def explain(ctx: Context, name: str) -> views.Explanation:
-    session = ctx.runtime.tell(ctx.session(name, "observe").spec.id)
+    with contextlib.suppress(damage.StoreError):  # which may be the very thing to explain
+        ctx.runtime.tell(ctx.session(name, "observe").spec.id)
+    session = ctx.session(name, "observe")
     facts, now = session.facts, status(session.facts)
     sources = [_word(session, source) for source in _SOURCES]
     return {
@@ -82,7 +88,8 @@ async def doctor(ctx: Context, env: Mapping[str, str] | None) -> list[views.Chec
     env = launching.without_session(os.environ if env is None else env)
     tmux_check, git_check, listed = await asyncio.gather(_tmux(env), _git(env), catalogue.list_all(ctx, env))
     repositories = [*await repository_checks.pull_requests(ctx, env), *repository_checks.stray_worktrees(ctx)]
-    return [_settings(ctx), tmux_check, git_check, *_agents(listed), _file_events(ctx), *_sources(ctx), *repositories]
+    own = [_settings(ctx), _database(ctx), _disk(ctx)]
+    return [*own, tmux_check, git_check, *_agents(listed), _file_events(ctx), *_sources(ctx), *repositories]
 
 
 async def test_alerts(ctx: Context) -> list[views.Check]:
@@ -105,6 +112,21 @@ def _settings(ctx: Context) -> views.Check:
     if file.problem:
         return _check("settings", False, file.problem.message, file.problem.hint)
     return _check("settings", True, file.path if os.path.exists(file.path) else f"defaults (no {file.path})")
+
+
+def _database(ctx: Context) -> views.Check:
+    path = ctx.runtime.services.home.database
+    if ctx.ledger.behind and (problem := ctx.ledger.problem):
+        return _check("database", False, problem.message, problem.hint)
+    if asides := damage.asides(path):
+        hint = "Sessions came back without their history, outboxes, goals or teams. Move or delete that file."
+        return _check("database", False, f"a corrupt one was set aside as {', '.join(asides)}", hint)
+    return _check("database", True, path)
+
+
+def _disk(ctx: Context) -> views.Check:
+    free = shutil.disk_usage(home := ctx.runtime.services.home.path).free
+    return _check("disk", free >= LOW_DISK, f"{free >> 20:,} MiB free", f"Make room on the disk of {home}.")
 
 
 async def _tmux(env: Mapping[str, str]) -> views.Check:

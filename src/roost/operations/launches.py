@@ -11,6 +11,7 @@ from roost.core.status import status
 from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations.context import Context, new_id, new_token
+from roost.store.damage import NEEDS_ROOM
 
 
 async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Session:
@@ -45,8 +46,8 @@ async def _spawn(ctx: Context, session: Session, wish: launching.Wish, token: st
             await launching.discard(services, session)
         if isinstance(error, RoostError):
             raise
-        raise RoostError("store_failed", f"cannot write to roost's home: {error}", "Is the disk full?") from None
-    ctx.runtime.observe(id, pane, pid).observer.collect()
+        raise RoostError("store_failed", f"cannot write to roost's home: {error}", NEEDS_ROOM) from None
+    ctx.runtime.observe(id, pane, pid).observer.notice()
 
 
 async def _until_started(ctx: Context, launched: Session) -> Session:

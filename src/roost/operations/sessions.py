@@ -13,6 +13,7 @@ from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations import presenting, pulls, worktrees
 from roost.operations.context import Context
+from roost.store.damage import StoreError
 from roost.system import processes
 from roost.system.tmux import TmuxError
 
@@ -119,7 +120,12 @@ async def stop(ctx: Context, name: str) -> views.Session:
     session = ctx.session(name, "drive")
     if not session.facts.exit:
         ctx.live(session)
-        ctx.runtime.tell(session.spec.id, Did("stop"))
+        try:
+            ctx.runtime.tell(session.spec.id, Did("stop"))
+        except StoreError as error:  # this agent may be what fills the disk
+            ctx.live(session).observer.notice([evidence.own(Did("stop"), time.time())])
+            launching.ask_to_end(session)
+            raise RoostError(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
         if not await launching.stop(ctx.runtime.services, session.spec.id):
             raise RoostError("not_taken", f"{name} was killed and has not gone", "It may be stuck on a disk.")
     return presenting.session(ctx.runtime, ctx.current(session))

@@ -31,6 +31,11 @@ class Journal:
         rows = [(name, event.kind, _EVENT.dump_json(event).decode()) for event in events]
         self._db.executemany("INSERT INTO events (name, kind, record) VALUES (?, ?, ?)", rows)
 
+    def outnumber_lost_events(self, now: float) -> None:
+        """Followers hold ids of the database before this one, which never had an event for each millisecond."""
+        unused = "NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')"
+        self._db.execute(f"INSERT INTO sqlite_sequence SELECT 'events', ? WHERE {unused}", (int(now * 1000),))
+
     def events(
         self, after: int, kinds: Sequence[str], limit: int, *, own: bool = False
     ) -> list[tuple[int, str, Event]]:

@@ -95,12 +95,14 @@ class Spool:
     def keep_role(self, text: str | None) -> None:
         if text == self._role:
             return
-        path, self._role = Path(f"{self.prefix}.role"), text
-        if text is None:
-            path.unlink(missing_ok=True)
-        else:
-            (draft := path.with_suffix(".draft")).write_text(text, "utf-8")
-            draft.replace(path)
+        path = Path(f"{self.prefix}.role")
+        with contextlib.suppress(OSError):  # on a full disk, the next step tries again
+            if text is None:
+                path.unlink(missing_ok=True)
+            else:
+                (draft := path.with_suffix(".draft")).write_text(text, "utf-8")
+                draft.replace(path)
+            self._role = text
 
     def clear(self) -> None:
         """Remove the launch's files, and let go of any hook that outlived its agent."""

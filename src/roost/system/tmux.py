@@ -1,6 +1,7 @@
 """roost's private tmux server. Each launch is one tmux session, named by the launch's id."""
 
 import asyncio
+import contextlib
 import os
 import re
 import shutil
@@ -120,6 +121,11 @@ class Tmux:
         guard = ["if-shell", "-F", "-t", _target(launch, pane), "#{pane_dead}", drop, paste]
         await self._run("load-buffer", "-b", launch, "-", ";", *guard, stdin=data)
 
+    async def prepare_to_write(self) -> None:
+        """Ask now what `write` must know. A crash between recording a prompt and typing it leaves it uncertain."""
+        with contextlib.suppress(TmuxError):
+            await self._filters_pastes()
+
     async def attached(self) -> set[str]:
         """The launches that someone is looking at."""
         return set((await self._run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
@@ -128,6 +134,14 @@ class Tmux:
         printed = await self._run("list-panes", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
         pane, pid = printed.split()[:2]
         return pane, int(pid)
+
+    async def is_running(self, launch: str) -> bool:
+        try:
+            return "0" in (await self._run("list-panes", "-t", f"={launch}:", "-F", "#{pane_dead}")).split()
+        except TmuxError as error:
+            if not error.is_gone:
+                raise
+            return False
 
     async def kill(self, launch: str) -> None:
         try:

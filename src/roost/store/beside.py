@@ -1,0 +1,51 @@
+"""The small record beside each launch's files, from which its session comes back if the database is lost."""
+
+import contextlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from roost.core.session import Session
+from roost.core.signals import Json
+
+FILE = "session.json"
+
+
+@dataclass(frozen=True)
+class LaunchRecord:
+    session: Session
+    memory: Json  # its collector's first, so that the agent's files are read again from the launch
+
+
+_RECORD = TypeAdapter(LaunchRecord)
+
+
+class LaunchRecords:
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+        self.by_launch: dict[str, LaunchRecord] = {}
+        for launch in self.launches():
+            with contextlib.suppress(OSError, ValueError):
+                self.by_launch[launch] = _RECORD.validate_json((self._folder / launch / FILE).read_bytes())
+
+    def launches(self) -> list[str]:
+        """All that have files, with a record or not."""
+        return os.listdir(self._folder) if self._folder.is_dir() else []
+
+    def keep(self, record: LaunchRecord) -> None:
+        """One that cannot be written now is tried again at the session's next step."""
+        launch = record.session.facts.launch
+        if record != self.by_launch.get(launch):
+            draft = self._folder / launch / f"{FILE}.draft"
+            with contextlib.suppress(OSError):
+                draft.touch(mode=0o600)
+                draft.write_bytes(_RECORD.dump_json(record))
+                draft.replace(draft.with_name(FILE))
+                self.by_launch[launch] = record
+
+    def forget(self, session: str) -> None:
+        for launch in [launch for launch, record in self.by_launch.items() if record.session.spec.id == session]:
+            (self._folder / launch / FILE).unlink(missing_ok=True)
+            del self.by_launch[launch]

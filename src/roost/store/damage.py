@@ -1,0 +1,63 @@
+"""Telling a corrupt database from one that merely cannot be written, and setting it aside."""
+
+import contextlib
+import json
+import os
+import sqlite3
+import time
+from pathlib import Path
+
+from roost.errors import RoostError
+
+_MARK = ".corrupt-"
+# No daemon can start without these. SQLite's own check does not look inside a value.
+_VITAL = ("SELECT record, members, pulls, memory FROM sessions", "SELECT record, tasks FROM teams WHERE NOT is_closed")
+
+
+class StoreError(RoostError, sqlite3.Error):
+    """A transaction was rolled back."""
+
+    def __init__(self, cause: sqlite3.Error) -> None:
+        self.is_corruption = is_corruption(cause)
+        hint = "The next command sets the database aside." if self.is_corruption else NEEDS_ROOM
+        super().__init__("store_failed", f"cannot write to roost's database: {cause}", hint)
+
+
+NEEDS_ROOM = "Is the disk full? Agents run on, and roost catches up once there is room."
+
+
+def is_corruption(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def find(path: str) -> str | None:
+    """What is wrong with the contents. It only reads, so what is set aside is what was found."""
+    try:
+        with contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as database:
+            database.text_factory = bytes
+            if (verdict := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != b"ok":
+                return " ".join(verdict.decode(errors="replace").split())
+            for query in _VITAL:
+                for row in database.execute(query):
+                    for value in row:
+                        json.loads(value)
+    except sqlite3.Error as error:
+        return str(error) if is_corruption(error) else None
+    except (ValueError, TypeError):
+        return "a record is not JSON"
+    return None
+
+
+def set_aside(path: str, now: float) -> str:
+    while os.path.lexists(aside := f"{path}{_MARK}{time.strftime('%Y%m%d-%H%M%S', time.localtime(now))}"):
+        now += 1
+    for suffix in ("-wal", "-shm", ""):  # SQLite deletes a log that it finds without its database
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(path + suffix, aside + suffix)
+    return aside
+
+
+def asides(path: str) -> list[str]:
+    folder, name = os.path.split(path)
+    found = (each for each in os.listdir(folder) if each.startswith(name + _MARK))
+    return sorted(os.path.join(folder, each) for each in found if not each.endswith(("-wal", "-shm")))
