@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import json
 import time
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from collections.abc import Callable, Sequence
 import psutil
 
 from roost import agents
+from roost.agents.base import Collector
 from roost.core.session import Session
 from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended, Tick
 from roost.core.step import Change
@@ -40,7 +42,7 @@ class Observer:
         self.spool = Spool(services.home.spool, session.facts.launch)
         self._memory = services.ledger.records.memory(self._id)
         self.agent = agents.of(session.spec.agent, session.spec.description)
-        self._collector = self.agent.collector(self._memory, self._pane_pid, session.facts.launched_at)
+        self._collector = self._new_collector()
         self.link = self.agent.link(self._memory)
         self._linking = services.spawn(self.link.run(self._on_link)) if self.link else None
         self._link_spoke = asyncio.Event()
@@ -141,6 +143,10 @@ class Observer:
         for channel in self._channels.values():
             channel.abandon()
 
+    def _new_collector(self) -> Collector:
+        """It gets a copy, since it may move its offsets in place, past what has been committed."""
+        return self.agent.collector(copy.deepcopy(self._memory), self._pane_pid, self.session.facts.launched_at)
+
     def _step(self, heard: list[Evidence], now: float, change: Change | None, also: Sequence[Write]) -> None:
         ledger, memory = self._services.ledger, self._collector.memory()
         writes = [*also, *([lambda: ledger.records.remember(self._id, memory)] if memory != self._memory else [])]
@@ -149,7 +155,7 @@ class Observer:
                 self._id, heard, Tick(self._services.settings.current.background_limit), now, change, writes
             )
         except BaseException:  # nothing was committed, so the same files must be read again
-            self._collector = self.agent.collector(self._memory, self._pane_pid, self.session.facts.launched_at)
+            self._collector = self._new_collector()
             raise
         self._memory = memory
         if self._is_closed:
