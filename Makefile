@@ -4,7 +4,7 @@ AGENTS := tests/agents/node_modules/.installed
 SCHEMA := tests/github/node_modules/.installed
 WEB := web/node_modules/.installed
 
-.PHONY: demo test check lint bench compat agents web
+.PHONY: demo test check lint bench chaos compat agents web
 
 demo: .venv/.installed
 	$(BIN)/roost demo
@@ -24,6 +24,10 @@ lint: .venv/.dev-installed
 
 bench: .venv/.dev-installed $(AGENTS) $(SCHEMA)
 	PYTHONPATH=tests tests/isolated $(BIN)/python -m benchmarks $(ARGS)
+
+# Kill the daemon under real agents, then audit. KILLS and SEED can be given.
+chaos:
+	$(MAKE) --no-print-directory bench ARGS=chaos
 
 # The contract suite against the newest release of each agent CLI.
 compat: .venv/.dev-installed

@@ -7,7 +7,7 @@ import sys
 
 from support import programs
 
-from . import cost, delivery, figure, lag, points, web
+from . import chaos, cost, delivery, figure, lag, points, web
 
 DEFAULT = {
     "states": lag.states,
@@ -18,12 +18,12 @@ DEFAULT = {
     "rest": cost.rest,
     "web": web.states,
 }
-BENCHMARKS = DEFAULT | {"soak": delivery.soak, "points": points.points}
+BENCHMARKS = DEFAULT | {"soak": delivery.soak, "points": points.points, "chaos": chaos.chaos}
 
 
 def main():
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks", description="With no name, all but soak and points run."
+        prog="python -m benchmarks", description="With no name, all but soak, points and chaos run."
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     names = parser.parse_args().names or list(DEFAULT)

@@ -1,0 +1,55 @@
+"""A short `make chaos`, and that the audit which vouches for it can fail."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from support.chaos import Chaos
+from support.chaos_audit import Record, audit, heard_in
+from support.world import PATIENCE
+
+
+def harms(record):
+    return {harm: culprits for harm, culprits in audit(record).items() if culprits}
+
+
+@pytest.mark.timeout(600)
+def test_killing_the_daemon_loses_doubles_and_approves_nothing(w):
+    record = Chaos(w, seed=1).run(kills=8, right_within=PATIENCE)
+    assert harms(record) == {}
+    assert {mark.partition("-")[0] for mark in record.prompts} >= {"prompt", "goal", "job"}
+
+
+PROMPTS = {"a": "finished", "b": "uncertain"}
+CLEAN = Record(PROMPTS, Counter("a"), {"a": "answer to a"}, {"a"}, {"a"}, {"a"}, Counter("a"), [], [])
+
+
+@pytest.mark.parametrize(
+    ("doctoring", "found"),
+    [
+        ({}, {}),
+        ({"heard": Counter("ab")}, {}),
+        ({"heard": Counter()}, {"lost": ["a"]}),
+        ({"prompts": PROMPTS | {"c": None}}, {"lost": ["c"]}),
+        ({"heard": Counter("abb")}, {"doubled": ["b"]}),
+        ({"answers": {"a": None}}, {"wrong answers": ["a"]}),
+        ({"ran": Counter("ab")}, {"wrong approvals": ["b"]}),
+        ({"ran": Counter("aa")}, {"wrong approvals": ["a"]}),
+        ({"ran": Counter()}, {"wrong approvals": ["a"]}),
+    ],
+)
+def test_the_audit_finds_each_harm_in_a_doctored_record(doctoring, found):
+    assert harms(replace(CLEAN, **doctoring)) == found
+
+
+def test_a_transcript_counts_each_time_that_a_prompt_was_taken(tmp_path):
+    entries = [
+        {"type": "user", "message": {"content": "play:prompt-1play:prompt-1"}},
+        {"type": "user", "message": {"content": [{"text": "Continuation 2 of 9:\n\nplay:goal-3\n\nIt is done"}]}},
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "play:job-4"}},
+        {"type": "assistant", "message": {"content": "play:prompt-5"}},
+    ]
+    (path := tmp_path / "transcript").write_text("\n".join(map(json.dumps, entries)))
+    assert heard_in([path]) == {"prompt-1": 2, "goal-3/2": 1, "job-4": 1}
