@@ -174,10 +174,17 @@ class Chaos:
             self._stuck += [] if task["reason"] == "uncertain" else [f"{mark}: {task['reason']}"]
             return True
         self._accepted.add(report := f"report-{id}")
-        is_told = self._await(report, lambda: self._messages("lead").get(report, {}).get("ended_at"))
+        is_told = self._await(report, self._is_told, report)
         self._retried(self._client.team_release, id, key=f"release-{id}")
         self.counts["tasks completed"] += 1
         return is_told
+
+    def _is_told(self, report):
+        """After an uncertain wake, or many, a coordinator is woken no more until its owner prompts it."""
+        if not self._client.team("crew")["wakes_left"] and self._is_at_rest("lead"):
+            self._client.send("lead", "Go on")
+            self.counts["prompts that renewed the wakes"] += 1
+        return self._messages("lead").get(report, {}).get("ended_at")
 
     def _answer_asks(self):
         while not self._over.wait(0.2):
