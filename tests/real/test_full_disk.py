@@ -22,7 +22,7 @@ MOUNT = ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs"]
 @contextlib.contextmanager
 def filled(w):
     filler = Path(w.paths.path, "filler")
-    with filler.open("wb", buffering=0) as file, pytest.raises(OSError, match="No space"):  # noqa: PT012
+    with filler.open("wb", buffering=0) as file, pytest.raises(OSError, match="No space"):
         while True:
             file.write(bytes(4096))
     yield
@@ -68,6 +68,8 @@ def run_out_of_room(w, no_room):
         a.open("tool")
         a.sees("First")
         until(lambda: not a.is_("working"))
+        if no_room is filled:
+            w.kill_daemon()
         w.roost("explain", "a")
         assert "database" in [check["name"] for check in w.json("doctor", status=1) if not check["ok"]]
         w.roost("stop", "hog", status=None)

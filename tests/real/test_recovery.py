@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from support import programs
+from support.driver import drivers
 from support.plays import bash, call, gate, say
 from support.projects import use_stand_in
 from support.world import Agent, is_running, until
@@ -179,6 +180,19 @@ def test_a_corrupt_database_is_set_aside_and_its_sessions_come_back(real):
     w.roost("resume", "b")
     b.answer_to("hello")
     assert "remember this" in w.heard()
+
+
+@pytest.mark.parametrize("driver", drivers(), ids=lambda driver: driver.name)
+def test_any_agent_is_adopted_again_without_its_database(bare, driver):
+    if driver.name not in programs.installed():
+        pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
+    a = bare.start(driver)
+    a.answer_to(bare.play("before", say("Before")))
+    bare.kill_daemon()
+    for path in Path(bare.paths.path).glob("roost.db*"):
+        path.unlink()
+    a.becomes("idle")
+    assert a.answer_to(bare.play("after", say("After"))) == "After"
 
 
 def test_corruption_under_a_running_daemon_ends_it_and_the_next_recovers(w):
