@@ -50,8 +50,9 @@ def _bind(file: Path) -> socket.socket | None:
             if port in kept:
                 log.warning("running agents have lost roost's tools until they are resumed: %s", error)
             continue
-        with contextlib.suppress(OSError):
-            file.write_text(str(port))
+        if port not in kept:  # on a full disk, writing it again would lose it
+            with contextlib.suppress(OSError):
+                file.write_text(str(port))
         return listening
     log.warning("no loopback port can be opened, so agents get no MCP tools")
     return None

@@ -77,11 +77,11 @@ class Tmux:
         new += [";", "set-option", "-t", launch, "@name", title]
         async with self._starting:
             try:
-                printed = await self._run(*new)
+                printed = await self.run(*new)
             except TmuxError as error:
                 if not error.is_gone:
                     raise
-                printed = await self._run(*new)  # the server was just exiting with its last session
+                printed = await self.run(*new)  # the server was just exiting with its last session
         pane, pid = printed.split()
         return pane, int(pid)
 
@@ -100,7 +100,7 @@ class Tmux:
             wire = f"pipe-pane -t {pane} 'exec head -c 1 2>/dev/null >\"$ROOST_HOME/spool/{launch}.output\"'"
             words += [";", "set-option", "-p", "-t", target, "@titles", ""]
             words += [";", "if-shell", "-F", "-t", target, "#{pane_dead}", "", wire]
-        head, _, text = (await self._run(*words)).partition("\n")
+        head, _, text = (await self.run(*words)).partition("\n")
         numbers, *titles = head.split("\t")
         try:
             rows, attached, dead, cursor = map(int, numbers.split()[:4])
@@ -109,7 +109,7 @@ class Tmux:
         return Capture(text, rows, attached > 0, dead > 0, cursor if cursor >= 0 else None, titles)
 
     async def last_lines(self, launch: str, pane: str, count: int) -> str:
-        text = await self._run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))
+        text = await self.run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))
         lines = [line.rstrip() for line in text.split("\n") if line.strip() and not line.startswith("Pane is dead")]
         return "\n".join(lines[-count:])
 
@@ -119,7 +119,7 @@ class Tmux:
         raw = "-S " if await self._filters_pastes() else ""
         paste, drop = f"paste-buffer -d -r {raw}-b {launch} -t {pane}", f"delete-buffer -b {launch}"
         guard = ["if-shell", "-F", "-t", _target(launch, pane), "#{pane_dead}", drop, paste]
-        await self._run("load-buffer", "-b", launch, "-", ";", *guard, stdin=data)
+        await self.run("load-buffer", "-b", launch, "-", ";", *guard, stdin=data)
 
     async def prepare_to_write(self) -> None:
         """Ask now what `write` must know. A crash between recording a prompt and typing it leaves it uncertain."""
@@ -128,16 +128,16 @@ class Tmux:
 
     async def attached(self) -> set[str]:
         """The launches that someone is looking at."""
-        return set((await self._run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
+        return set((await self.run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
 
     async def find(self, launch: str) -> tuple[str, int]:
-        printed = await self._run("list-panes", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
+        printed = await self.run("list-panes", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
         pane, pid = printed.split()[:2]
         return pane, int(pid)
 
     async def is_running(self, launch: str) -> bool:
         try:
-            return "0" in (await self._run("list-panes", "-t", f"={launch}:", "-F", "#{pane_dead}")).split()
+            return "0" in (await self.run("list-panes", "-t", f"={launch}:", "-F", "#{pane_dead}")).split()
         except TmuxError as error:
             if not error.is_gone:
                 raise
@@ -145,7 +145,7 @@ class Tmux:
 
     async def kill(self, launch: str) -> None:
         try:
-            await self._run("kill-session", "-t", f"={launch}")
+            await self.run("kill-session", "-t", f"={launch}")
         except TmuxError as error:
             if not error.is_gone:
                 raise
@@ -156,23 +156,23 @@ class Tmux:
     async def window(self, launch: str) -> tuple[int, int, list[int]]:
         """Its columns and rows, and the process of each client that looks at it."""
         size = ["display", "-p", "-t", f"={launch}:", "#{window_width} #{window_height}"]
-        printed = await self._run(*size, ";", "list-clients", "-t", f"={launch}", "-F", "#{client_pid}")
+        printed = await self.run(*size, ";", "list-clients", "-t", f"={launch}", "-F", "#{client_pid}")
         columns, rows, *clients = map(int, printed.split())
         return columns, rows, clients
 
     async def resize(self, launch: str, columns: int, rows: int) -> None:
         """Resizing also fixes the size. That is undone at once, so that whoever attaches still decides."""
         resize = ["resize-window", "-t", f"={launch}:", "-x", str(columns), "-y", str(rows)]
-        await self._run(*resize, ";", "set-option", "-w", "-u", "-t", f"={launch}:", "window-size")
+        await self.run(*resize, ";", "set-option", "-w", "-u", "-t", f"={launch}:", "window-size")
 
     async def _filters_pastes(self) -> bool:
         """From tmux 3.7, control characters in a paste are made harmless unless -S is given."""
         if self._pastes_filtered is None:
-            usage = await self._run("list-commands", "paste-buffer")
+            usage = await self.run("list-commands", "paste-buffer")
             self._pastes_filtered = bool(re.search(r"\[-\w*S\w*\]", usage))
         return self._pastes_filtered
 
-    async def _run(self, *words: str, stdin: bytes | None = None) -> str:
+    async def run(self, *words: str, stdin: bytes | None = None) -> str:
         argv = [self.program, "-u", "-S", self.home.tmux_socket, *words]
         result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
         if not result.ok:

@@ -39,7 +39,7 @@ class Viewer:
 
     def __init__(self, tmux: Tmux, launch: str) -> None:
         self._tmux, self._launch = tmux, launch
-        self._run, self._target = tmux._run, f"={launch}:"
+        self._run, self._target = tmux.run, f"={launch}:"
         self._client: asyncio.subprocess.Process | None = None
 
     async def __aenter__(self) -> Self:
