@@ -20,6 +20,7 @@ from roost.core.slack import Heard, Link, Post
 from roost.core.teams.tasks import Task
 from roost.core.teams.team import Team
 from roost.store import database
+from roost.store.beside import LaunchRecords
 from roost.store.records import Records
 from roost.store.slack import SlackRecords
 from roost.store.teams import TeamRecords
@@ -109,3 +110,11 @@ def test_what_each_format_stored_opens_whole(tmp_path, format):
             for (record,) in db.execute(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
                 adapter = TypeAdapter(kind)
                 assert is_within(json.loads(record), json.loads(adapter.dump_json(adapter.validate_json(record))))
+
+
+@pytest.mark.parametrize("file", sorted(FORMATS.glob("session-*.json")), ids=lambda file: file.name)
+def test_each_record_beside_a_launch_opens_whole(tmp_path, file):
+    (tmp_path / "launch").mkdir()
+    (tmp_path / "launch" / "session.json").write_bytes(file.read_bytes())
+    record = LaunchRecords(str(tmp_path)).by_launch["launch"]
+    assert is_within(json.loads(file.read_text()), json.loads(TypeAdapter(type(record)).dump_json(record)))
