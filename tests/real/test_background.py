@@ -33,7 +33,7 @@ def test_a_task_that_ends_in_a_turn_is_part_of_that_turn(w):
     message = a.send(w.play("p", BUILD, call(bash(gate("tool"))), say("Done")))
     a.enters("tool")
     a.open("build")
-    a.records("task-notification")
+    a.records('"operation":"enqueue"')
     a.open("tool")
     assert w.client.wait_message(message["id"])["answer"] == "Done"
     a.stays("idle", "finished")

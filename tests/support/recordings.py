@@ -31,7 +31,7 @@ def launches(name, without=()):
 
 
 def steps(trace):
-    return [(t, event) for t, step in evidence.replay(trace) for event in step.events]
+    return [(t, event) for t, step in evidence.replay(trace) for event in step.events if event.kind != "alert"]
 
 
 def states(trace):
@@ -125,7 +125,7 @@ class Conversion:
         needs_input = request.get("tool_name") in ("AskUserQuestion", "ExitPlanMode") and "updatedInput" not in decision
         if (verb := decision.get("behavior")) in ("allow", "deny"):
             [raised] = agents.AGENTS["claude"].read(Evidence(raised_at, Source.HOOK, request))
-            ask = short_id("recorded", raised.channel, raised.request.call.key, raised_at)
+            ask = short_id("recorded", raised.channel, raised_at)
             self.own(t, Answered(ask, Answer(verb)), Source.ROOST)
             calls = [call for call in self.calls if call["tool_input"] == request.get("tool_input")] or self.calls
             if not (needs_input and verb == "allow"):  # which the agent silently ignores

@@ -33,8 +33,10 @@ AskSignal = (
 def raise_(facts: Facts, raised: s.AskRaised, at: float) -> bool:
     """Open an ask, unless this is a repeat."""
     call = raised.request.call
-    # A link names each ask, and says it again on reconnecting.
-    id = short_id(facts.launch, raised.channel, call and call.key, None if facts.linked and raised.channel else at)
+    if raised.channel and not facts.linked:  # by nothing that a trace redacts, so that its answer replays
+        id = short_id(facts.launch, raised.channel, at)
+    else:  # a link names each ask, and says it again on reconnecting
+        id = short_id(facts.launch, raised.channel, call and call.key, None if raised.channel else at)
     if id in facts.spent_asks:
         return False
     visible_at = None if raised.hides and raised.channel else at
