@@ -46,7 +46,8 @@ class Server(uvicorn.Server):
     async def main_loop(self) -> None:
         _report(None)
         await self._runtime.stopping.wait()
-        os.unlink(self._runtime.services.home.api_socket)  # which tells clients that this was no crash
+        if not ((problem := self._runtime.ledger.problem) and problem.is_corruption):
+            os.unlink(self._runtime.services.home.api_socket)  # which tells clients that this was no crash
         await asyncio.sleep(REPLIES_SENT_WITHIN)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -67,7 +68,7 @@ class Server(uvicorn.Server):
 async def serve(home: Home, log_file: Log) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
-    if problem := damage.find(home.database):
+    if problem := damage.find(home.database, len(database.migrations())):
         log.error("the database is corrupt (%s), and is now %s", problem, damage.set_aside(home.database, time.time()))
     with contextlib.closing(database.connect(home.database, database.migrations())) as connection:
         shim.install(home)

@@ -195,6 +195,20 @@ def test_any_agent_is_adopted_again_without_its_database(bare, driver):
     assert a.answer_to(bare.play("after", say("After"))) == "After"
 
 
+def test_an_exited_session_resumes_without_its_database_by_what_was_learnt_after_its_launch(bare):
+    if "pi" not in programs.installed():
+        pytest.skip("pi is not installed: `make test` installs it when npm is there")
+    a = bare.start(next(driver for driver in drivers() if driver.name == "pi"))
+    a.answer_to("remember the heron")
+    bare.client.stop("a")
+    bare.kill_daemon()
+    for path in Path(bare.paths.path).glob("roost.db*"):
+        path.unlink()
+    bare.client.resume("a")
+    a.answer_to("which bird")
+    assert "heron" in bare.heard()
+
+
 def test_corruption_under_a_running_daemon_ends_it_and_the_next_recovers(w):
     a = w.claude()
     daemon = psutil.Process(w.daemon_pid())
@@ -203,6 +217,7 @@ def test_corruption_under_a_running_daemon_ends_it_and_the_next_recovers(w):
         db.executescript(f"{spoil}; PRAGMA schema_version = 1000")
     a.type("hello")
     until(lambda: not is_running(daemon))
+    assert os.path.exists(w.paths.api_socket), "or waits and the service would take this for a stop"
     assert a.answer_to(w.play("p", say("Back"))) == "Back"
 
 

@@ -24,9 +24,6 @@ FINISHING = 20.0
 class Succession:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._runtime = app, runtime
-        self._changes = 0  # requests under way that could not simply be made again
-        self._is_quiet = asyncio.Event()
-        self._is_quiet.set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -39,19 +36,13 @@ class Succession:
             return await JSONResponse(error.as_json(), 409)(scope, receive, send)
         if scope["method"] == "GET" or scope["path"].endswith("/wait"):
             return await self._app(scope, receive, send)
-        self._changes += 1
-        self._is_quiet.clear()
-        try:
+        with self._runtime.under_way:
             return await self._app(scope, receive, send)
-        finally:
-            self._changes -= 1
-            if not self._changes:
-                self._is_quiet.set()
 
     async def _retire(self, offered: str) -> bool:
         if not upgrading.is_outdated(self._runtime, offered):
             return False
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._is_quiet.wait(), FINISHING)
+            await asyncio.wait_for(self._runtime.under_way.finished(), FINISHING)
         upgrading.retire(self._runtime)
         return True

@@ -158,7 +158,8 @@ class Ledger:
 
     def _record_beside(self, session: Session) -> None:
         known = self.beside.by_launch.get(session.facts.launch)
-        memory = known.memory if known else self.records.memory(session.spec.id)
+        # Once it has exited its files are not read again, and a resume needs all that was learnt from them.
+        memory = known.memory if known and not session.facts.exit else self.records.memory(session.spec.id)
         self.beside.keep(LaunchRecord(recovery.essence(session), memory))
 
     def team_of(self, session: str) -> Team | None:

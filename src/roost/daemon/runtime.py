@@ -28,6 +28,7 @@ from roost.daemon.ledger import Ledger, Write
 from roost.daemon.observer import Observer
 from roost.daemon.pulls import PullObserver
 from roost.daemon.services import Services
+from roost.daemon.under_way import UnderWay
 from roost.home import Home
 from roost.settings import SettingsFile
 from roost.store import damage
@@ -66,6 +67,7 @@ class Runtime:
         self.reserved: set[str] = set()  # the names of sessions that are being made or removed
         self.arranging_worktrees = asyncio.Lock()
         self.started_at = time.time()
+        self.under_way = UnderWay()
         self.hears_spool = False
         self._by_launch: dict[str, Live] = {}
         self._stirred: set[str] = set()  # members who have not stepped since their team changed

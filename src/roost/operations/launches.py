@@ -32,6 +32,7 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Sessio
             ending = "vanished" if exit.status is None else f"exited with status {exit.status}"
             said = f":\n{exit.last_lines}" if exit.last_lines else ""
             raise RoostError("launch_failed", f"{agent.name} {ending} at launch{said}", "Nothing was changed.")
+        ctx.require_unreserved(ctx.current(started).spec.name)  # it may be on its way out, as an exited one can be
         session = replace(session, facts=replace(facts, dropped=(*facts.dropped, rejected)))
 
 

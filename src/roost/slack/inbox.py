@@ -99,7 +99,8 @@ class Inbox:
     async def _handle(self, heard: Heard, lane: str) -> None:
         try:
             try:
-                await self._act(heard)
+                with self._ctx.runtime.under_way:
+                    await self._act(heard)
             except Exception:
                 log.exception("cannot act on a %s from Slack", heard.kind)
                 await self._whisper(heard, "roost has a bug, and did not do that. Its log has the details.")

@@ -1,17 +1,17 @@
 """Telling a corrupt database from one that merely cannot be written, and setting it aside."""
 
 import contextlib
-import json
 import os
 import sqlite3
 import time
 from pathlib import Path
 
 from roost.errors import RoostError
+from roost.store.hosts import HostRecords
+from roost.store.records import Records
+from roost.store.teams import TeamRecords
 
 _MARK = ".corrupt-"
-# No daemon can start without these. SQLite's own check does not look inside a value.
-_VITAL = ("SELECT record, members, pulls, memory FROM sessions", "SELECT record, tasks FROM teams WHERE NOT is_closed")
 
 
 class StoreError(RoostError, sqlite3.Error):
@@ -30,22 +30,30 @@ def is_corruption(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def find(path: str) -> str | None:
+def find(path: str, format: int) -> str | None:
     """What is wrong with the contents. It only reads, so what is set aside is what was found."""
     try:
         with contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as database:
-            database.text_factory = bytes
-            if (verdict := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != b"ok":
-                return " ".join(verdict.decode(errors="replace").split())
-            for query in _VITAL:
-                for row in database.execute(query):
-                    for value in row:
-                        json.loads(value)
+            database.text_factory = lambda data: data.decode(errors="replace")
+            if (verdict := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                return " ".join(verdict.split())
+            # SQLite does not look inside a value, and only those of this format can be judged here.
+            if database.execute("PRAGMA user_version").fetchone()[0] == format:
+                database.text_factory = bytes.decode
+                _load_what_a_daemon_starts_with(database)
     except sqlite3.Error as error:
         return str(error) if is_corruption(error) else None
-    except (ValueError, TypeError):
-        return "a record is not JSON"
+    except (ValueError, TypeError, KeyError):
+        return "a record cannot be read"
     return None
+
+
+def _load_what_a_daemon_starts_with(database: sqlite3.Connection) -> None:
+    records = Records(database)
+    for session in records.sessions():
+        records.memory(session.spec.id)
+    list(TeamRecords(database).unclosed())
+    HostRecords(database).hosts()
 
 
 def set_aside(path: str, now: float) -> str:

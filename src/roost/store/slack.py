@@ -68,6 +68,11 @@ class SlackRecords:
     def advance(self, event: int) -> None:
         self._db.execute("UPDATE slack_progress SET event = ?", (event,))
 
+    def prove_writable(self) -> None:
+        """SQLite skips an update that changes nothing, so this is two."""
+        for step in (1, -1):
+            self._db.execute("UPDATE slack_progress SET event = event + ?", (step,))
+
     # Posts
 
     def put(self, link: str, key: str, post: Post) -> None:
