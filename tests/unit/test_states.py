@@ -105,3 +105,21 @@ def test_a_pasted_notification_is_typing_whether_its_hook_or_its_record_comes_fi
     heard = [s.Evidence(0, s.Source.HOOK, hook), s.Evidence(0, s.Source.TRANSCRIPT, record)][::order]
     a = Script().post("one").deliver("one").hear(*(signal for each in heard for signal in claude.read(each)))
     assert [prompt.origin for prompt in a.facts.turn.prompts] == ["message", "typed"]
+
+
+@pytest.mark.parametrize(("args", "after"), [(["--model", "m"], "idle"), (["--verbose", "Fix it"], "starting")])
+def test_a_rest_before_a_prompt_on_the_command_line_is_not_idle(args, after):
+    facts = Facts("launch", 0, awaits_prompt=agents.AGENTS["claude"].has_prompt(args))
+    facts, _ = fold(facts, [s.Report(1, s.Source.STATUS, s.Activity("resting"))])
+    ticked = [fold(facts, [s.Report(at, s.Source.ROOST, s.Tick(LIMIT))])[0] for at in (2, 7)]
+    assert [status(each).state for each in ticked] == [after, "idle"]
+
+
+def test_nor_does_that_rest_end_the_turn_that_the_screen_showed_first():
+    facts, ticks = (
+        Facts("launch", 0, awaits_prompt=True),
+        [s.Report(at, s.Source.ROOST, s.Tick(LIMIT)) for at in (1, 3)],
+    )
+    facts, _ = fold(facts, [s.Report(1, s.Source.SCREEN, s.Screen("composer", busy=True)), ticks[0]])
+    facts, _ = fold(facts, [s.Report(1.1, s.Source.STATUS, s.Activity("resting")), ticks[1]])
+    assert status(facts).state == "working"

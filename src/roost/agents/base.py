@@ -151,6 +151,10 @@ class Agent(ABC):
         """After an exit at launch: which addition of roost's it rejected, to launch again without that."""
         return None
 
+    def has_prompt(self, args: Sequence[str]) -> bool:
+        """Whether these arguments hold a prompt, before which the agent will seem to rest."""
+        return False
+
     def inherited(self, args: Sequence[str]) -> list[str]:
         """The arguments that limit a session, which those that it starts get too."""
         return []

@@ -125,6 +125,7 @@ class Facts:
     trusting: bool = False  # roost may accept the trust dialog
     linked: bool = False  # prompts and answers go by the agent's protocol, whatever is on its screen
     patience: float = 1.0  # how many times the usual it may take to start, or to confirm a prompt
+    awaits_prompt: bool = False  # its command line has one, which it submits a moment after it comes to rest
     reads_role: bool = False  # its hooks tell it its role in a team
     dropped: tuple[str, ...] = ()  # additions of roost's that this version of the agent rejected
     ready: bool = False

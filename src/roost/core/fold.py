@@ -206,7 +206,9 @@ def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.activity and not facts.screen_leads():
         # A title can say ready while a start-up dialog is still up.
         at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
-        return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + rests.REST_HOLDS)
+        is_early = facts.awaits_prompt and facts.activity_is("resting")
+        holds = rests.OWN_PROMPT_COMES_WITHIN if is_early else rests.REST_HOLDS
+        return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + holds)
     awaits_link = facts.linked and s.Source.STATUS not in facts.problems
     patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY
     if facts.screen_leads() and facts.last_answered and facts.screen and facts.screen.answer is None:

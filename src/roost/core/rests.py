@@ -12,6 +12,8 @@ UNEXPLAINED_REST_HOLDS = 0.7
 DOUBTFUL_REST_HOLDS = 2.0
 # A turn that starts later than this after the keys may as well be a person's.
 UNREPORTED_PROMPT_STARTS_WITHIN = 10.0
+# A prompt on the command line comes up to a second after the first rest. A slash command there begins no turn at all.
+OWN_PROMPT_COMES_WITHIN = 5.0
 
 
 def over_at(facts: Facts, turn: Turn) -> float | None:
@@ -29,7 +31,9 @@ def over_at(facts: Facts, turn: Turn) -> float | None:
         is_undrawn = facts.screen_leads() and not facts.screen_is("composer")
         # The status counts a command that an interrupt is still ending as a shell.
         may_be_dying = activity.has_shells and not facts.tasks and turn.outcome in (None, "interrupted")
-        if has_more or is_undrawn or may_be_dying or (turn.outcome is None and facts.activity_since < stirred):
+        if facts.awaits_prompt and facts.last_own_turn is None and not turn.prompts and turn.outcome is None:
+            hold = OWN_PROMPT_COMES_WITHIN
+        elif has_more or is_undrawn or may_be_dying or (turn.outcome is None and facts.activity_since < stirred):
             hold = DOUBTFUL_REST_HOLDS
         else:
             hold = REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS

@@ -64,6 +64,7 @@ def trace(
         "trusting": session.facts.trusting,
         "background_limit": limit,
         "patience": session.facts.patience,
+        "awaits_prompt": session.facts.awaits_prompt,
         "has_ticks": True,
     }
     lines: list[Json] = [{"t": 0.0, "src": "launch", "data": launch}]
@@ -87,6 +88,7 @@ def replay(lines: Sequence[Json]) -> Iterator[tuple[float, Step]]:
     agent, start = agents.of(launch["agent"], launch.get("description")), launch["launched_at"]
     facts = Facts(launch["launch"], start, trusting=launch["trusting"], linked=agent.has_link)
     facts.patience = launch.get("patience", facts.patience)
+    facts.awaits_prompt = launch.get("awaits_prompt", False)
     session = Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start)
     time_passes, deadline, has_ticks = Tick(launch["background_limit"]), None, launch.get("has_ticks", False)
     evidence_lines = (line for line in lines if line["src"] not in ("launch", "timeline"))

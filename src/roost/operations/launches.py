@@ -21,6 +21,7 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Sessio
         token, token_hash = new_token(ctx.runtime)
         facts = replace(session.facts, launch=new_id(), launched_at=time.time(), linked=agent.has_link)
         facts.patience = agent.patience
+        facts.awaits_prompt = wish.conversation is None and agent.has_prompt(wish.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
         attempt = replace(session, facts=facts, terminal=Terminal(token_hash))
         await _spawn(ctx, attempt, wish, token)

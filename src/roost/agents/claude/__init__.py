@@ -58,6 +58,9 @@ class Claude(Agent):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
 
+    def has_prompt(self, args: Sequence[str]) -> bool:
+        return arguments.has_prompt(args)
+
     def inherited(self, args: Sequence[str]) -> list[str]:
         return arguments.limiting(args)
 

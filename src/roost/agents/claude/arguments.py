@@ -55,5 +55,9 @@ def _tools(launch: Launch) -> list[str]:
     return [f"--mcp-config={file}", f"--allowedTools=mcp__{TOOLS_SERVER}"]
 
 
+def has_prompt(args: Sequence[str]) -> bool:
+    return "--" in args[:-1] or any(flag is None for flag, _ in by_flag(args, _TAKING_NONE, _TAKING_MANY))
+
+
 def limiting(args: Sequence[str]) -> list[str]:
     return [word for flag, word in by_flag(args, _TAKING_NONE, _TAKING_MANY) if flag in _LIMITING]
