@@ -11,6 +11,7 @@ import socket
 import sys
 import time
 from types import FrameType
+from typing import Any, cast
 
 import uvicorn
 
@@ -34,13 +35,21 @@ OPEN_FILES = 10_240
 REPLIES_SENT_WITHIN = 0.05
 
 
+def _websocket_protocol(**options: Any) -> asyncio.Protocol:
+    """Loaded on first use, which is when another machine's board opens a terminal here."""
+    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+    return WebSocketsSansIOProtocol(**options)
+
+
 class Server(uvicorn.Server):
     """uvicorn without its tick, which alone costs a quarter of a percent of a core."""
 
     def __init__(self, runtime: Runtime, board: Switch, slack: SlackSwitch) -> None:
         api = app.create(runtime, board, slack)
         api.add_api_websocket_route(routes.router.prefix + routes.TERMINAL, routes.use_terminal)
-        super().__init__(uvicorn.Config(api, ws="websockets-sansio", lifespan="off", log_config=None, access_log=False))
+        ws = cast(type[asyncio.Protocol], _websocket_protocol)
+        super().__init__(uvicorn.Config(api, ws=ws, lifespan="off", log_config=None, access_log=False))
         self._runtime, self._loop = runtime, asyncio.get_running_loop()
 
     async def main_loop(self) -> None:

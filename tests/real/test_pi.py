@@ -110,12 +110,27 @@ def test_the_gate_holds_what_can_change_things_and_either_side_refuses(bare):
     assert "read freely" in transcript(bare) and "Use the other file" in transcript(bare)
 
 
+# A stopped process is refused an answer outright, so this one only hangs.
+STALLING = """
+import fs from "node:fs";
+export default () => void setInterval(() => {
+  if (fs.existsSync("stall")) fs.writeFileSync("stalled", "");
+  while (fs.existsSync("stalled")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+}, 50).unref();
+"""
+
+
 def test_an_answer_that_roost_gave_up_on_is_not_taken_later(bare):
-    a = start(bare, "--roost-ask=bash")
+    (extension := bare.root / "stalling.js").write_text(STALLING)
+    a = start(bare, "--roost-ask=bash", "-e", str(extension))
     a.send(bare.play("p", bash("touch late")))
     ask = a.ask()
-    with bare.frozen(a["pid"]), pytest.raises(RoostError, match="did not answer"):
+    (a.folder / "stall").touch()
+    a.made("stalled")
+    with pytest.raises(RoostError, match="did not answer"):
         bare.client.answer(ask["id"], "allow")
+    for name in ("stall", "stalled"):
+        (a.folder / name).unlink()
     a.stays("needs_input", "permission")
     assert not (a.folder / "late").exists()
     bare.client.answer(ask["id"], "allow")
