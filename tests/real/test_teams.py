@@ -90,7 +90,7 @@ def test_a_pasted_notification_is_typing(w):
     id = w.client.team_send("worker", w.play("job", call(bash(gate("job"))), say("Did it", wait=1)))["id"]
     worker.enters("job")
     worker.type("<task-notification><task-id>abc</task-id><status>completed</status></task-notification>")
-    worker.sees("<task-id>abc")
+    worker.records('"operation":"enqueue"')  # or it could miss the tool's end, and be a turn of its own
     worker.open("job")
     becomes(w, id, "failed", reason="taken_over")
     worker.becomes("idle")
