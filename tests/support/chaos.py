@@ -20,7 +20,7 @@ import psutil
 from roost import Client, RoostError
 from support.chaos_audit import Record, heard_in, marks
 from support.plays import bash, call, say
-from support.world import is_running, until
+from support.world import ignoring, is_running, until
 
 LONGEST_LIFE = 1.5
 KILLED_WHILE_STARTING = 0.1
@@ -143,7 +143,7 @@ class Chaos:
 
         def start():
             """It takes no key, so a caller who was cut off looks whether it began."""
-            with _ignoring("no_goal"):
+            with ignoring("no_goal"):
                 if self._client.goal(name)["text"] == text:
                     return
             self._client.goal_start(name, text, check=f'[ "$(wc -l <{file})" -ge 2 ]', continue_with=again)
@@ -158,7 +158,7 @@ class Chaos:
             self._accepted |= {f"{mark}/1", f"{mark}/2"}
         else:
             self._stuck += [] if goal["reason"] == "uncertain" else [f"{mark}: {goal['reason']}"]
-            with _ignoring("no_goal", "goal_over"):
+            with ignoring("no_goal", "goal_over"):
                 self._retried(self._client.goal_stop, name)
         return True
 
@@ -188,7 +188,7 @@ class Chaos:
 
     def _answer_asks(self):
         while not self._over.wait(0.2):
-            with _ignoring(*_AWAY, "too_late", "not_taken"):  # one that is still open comes round again
+            with ignoring(*_AWAY, "too_late", "not_taken"):  # one that is still open comes round again
                 for ask in self._client.feed():
                     mark = re.search(r"prompt-\d+", ask["detail"])[0]
                     verdict, delay = self._verdicts[mark]
@@ -244,12 +244,3 @@ class Chaos:
             self._wrong_states,
             self._stuck,
         )
-
-
-@contextlib.contextmanager
-def _ignoring(*codes):
-    try:
-        yield
-    except RoostError as error:
-        if error.code not in codes:
-            raise

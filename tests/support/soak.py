@@ -14,9 +14,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from roost import RoostError
 from support.plays import bash, call, say, subagent
 from support.soak_audit import Prompt, Record
+from support.world import ignoring
 
 AGENTS = ("a", "b", "c", "d")
 # A subagent's prompt is drawn only for someone at the terminal, and only a drawn prompt can take a stray key.
@@ -84,7 +84,7 @@ class Soak:
             people = [pool.submit(self._answer_asks, name) for name in AGENTS]
             try:
                 list(pool.map(lambda first: self._send_all(self.errands[first::SENDERS], deadline), range(SENDERS)))
-                with _ignoring("timeout"):
+                with ignoring("timeout"):
                     self.client.wait(*AGENTS, until=["idle"], timeout=_left(deadline))
             finally:
                 self._over.set()
@@ -112,7 +112,7 @@ class Soak:
         self.world.play(f"prompt-{number}", *steps, say(errand.prompt.answer))
 
     def _send_all(self, errands, deadline):
-        with _ignoring("timeout"):
+        with ignoring("timeout"):
             for errand in errands:
                 if self._over.wait(errand.send_after):
                     return
@@ -136,7 +136,7 @@ class Soak:
                 self._over.wait(errand.answer_after)
                 if errand.verdict == "allow" and not (self._effects / f"ran-{number}").exists():
                     self._allowed.add(number)
-                with _ignoring("too_late", "not_taken"):  # one that is still open comes round again
+                with ignoring("too_late", "not_taken"):  # one that is still open comes round again
                     self.client.answer(ask["id"], errand.verdict)
 
 
@@ -147,12 +147,3 @@ def _number(ask):
 
 def _left(deadline):
     return max(0, deadline - time.monotonic())
-
-
-@contextlib.contextmanager
-def _ignoring(*codes):
-    try:
-        yield
-    except RoostError as error:
-        if error.code not in codes:
-            raise

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from roost import RoostError
 from roost.home import Home
 from roost.rehearsal.stage import Stage
 
@@ -34,6 +35,15 @@ def throughout(probe, what, seconds=A_WHILE):
     while time.monotonic() < end:
         assert probe(), what() if callable(what) else what
         time.sleep(0.03)
+
+
+@contextlib.contextmanager
+def ignoring(*codes):
+    try:
+        yield
+    except RoostError as error:
+        if error.code not in codes:
+            raise
 
 
 class World(Stage):
