@@ -9,7 +9,8 @@ from pathlib import Path
 
 from roost import agents
 from roost.agents.claude import hooks, status
-from roost.core.signals import Answer, Answered, ChannelClosed, Evidence, Exited, Source, Suspended
+from roost.core.requests import Answer
+from roost.core.signals import Answered, ChannelClosed, Evidence, Exited, Source, Suspended
 from roost.core.text import short_id
 from roost.daemon import evidence
 

@@ -3,6 +3,7 @@
 from roost.core import nudges, outbox
 from roost.core import signals as s
 from roost.core.facts import Facts
+from roost.core.requests import Answer, Call, Request
 from roost.core.session import Session, Spec, Terminal, chore, move
 from roost.core.status import status
 from roost.core.step import of_outbox, step
@@ -25,11 +26,11 @@ def report(at, signal, pid=None):
 
 
 def made(tool, key=None, subagent=None):
-    return s.Call(tool, key or tool, subagent, edits=tool == "Edit", runs_alone=tool == "Bash")
+    return Call(tool, key or tool, subagent, edits=tool == "Edit", runs_alone=tool == "Bash")
 
 
 def raised(call, channel=None, **request):
-    request = s.Request("permission", call.tool, call.key, call.key, call, **request)
+    request = Request("permission", call.tool, call.key, call.key, call, **request)
     return s.AskRaised(request, channel or f"channel-{call.key}", hides=call.subagent is not None)
 
 
@@ -104,7 +105,7 @@ class Script:
     def refuse_with_words(self):
         """Deny an ask by keys, as for an agent whose refusals end the turn."""
         self.hear(raised(made("Bash")), s.Activity("waiting"))
-        answer = s.Answered(self.facts.open_asks[0].id, s.Answer("deny", "otherwise"), by_keys=True)
+        answer = s.Answered(self.facts.open_asks[0].id, Answer("deny", "otherwise"), by_keys=True)
         return self.hear(answer).end("interrupted")
 
     def take(self):

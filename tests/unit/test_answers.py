@@ -3,7 +3,8 @@ import pytest
 from roost import RoostError
 from roost.core import answers
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Option, Question, Request, Source
+from roost.core.requests import Answer, Option, Question, Request
+from roost.core.signals import Source
 
 FIELDS = {"n": {"type": "integer"}, "x": {"type": "number"}, "on": {"type": "boolean"}, "tags": {"type": "array"}}
 FORM = Request("form", "Form", form={"properties": FIELDS, "required": []})

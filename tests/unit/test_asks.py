@@ -4,6 +4,7 @@ import pytest
 
 from roost.core import dialogs
 from roost.core import signals as s
+from roost.core.requests import Answer
 from roost.core.status import blocks_turn
 from support.script import Script, made, raised
 
@@ -82,13 +83,13 @@ def test_a_subagents_prompt_that_is_drawn_after_all_is_one_ask():
 )
 def test_an_answer_has_won_only_when_the_evidence_says_so(verb, evidence, ending):
     a = asking(has_status=True)
-    a.hear(s.Answered(a.asks["first"].id, s.Answer(verb)), s.ChannelClosed("channel-first"), s.Activity("busy"))
+    a.hear(s.Answered(a.asks["first"].id, Answer(verb)), s.ChannelClosed("channel-first"), s.Activity("busy"))
     assert a.hear(*evidence).wait(5).asks["first"].ending == ending
 
 
 def test_an_answer_that_the_agent_ignored_leaves_the_ask_open():
     a = asking(has_status=True)
-    a.hear(s.Answered(a.asks["first"].id, s.Answer("allow")), s.ChannelClosed("channel-first")).wait(5)
+    a.hear(s.Answered(a.asks["first"].id, Answer("allow")), s.ChannelClosed("channel-first")).wait(5)
     assert (a.open, a.asks["first"].answer) == (["first"], None)
 
 

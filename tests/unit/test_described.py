@@ -11,7 +11,8 @@ from roost import RoostError, agents
 from roost.agents.base import Pick
 from roost.agents.described import Described
 from roost.agents.redaction import Mask
-from roost.core.signals import Answer, Evidence, Source
+from roost.core.requests import Answer
+from roost.core.signals import Evidence, Source
 
 PROMPT = "[[screen]]\nmatch = '^❯(?P<draft>.*)'\nstate = 'idle'\n"
 GOOD = f"command = 'repl --quiet'\n\n[input]\n\n{PROMPT}"

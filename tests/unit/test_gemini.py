@@ -8,7 +8,8 @@ import pytest
 from roost import agents
 from roost.agents.base import Launch, Pick
 from roost.agents.redaction import Mask
-from roost.core.signals import Activity, Answer, Evidence, Source
+from roost.core.requests import Answer
+from roost.core.signals import Activity, Evidence, Source
 
 GEMINI = agents.AGENTS["gemini"]
 FOLDER = Path(__file__).parent.parent / "recordings" / "gemini"

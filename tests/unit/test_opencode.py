@@ -14,6 +14,7 @@ from roost.agents.base import Launch, Pick
 from roost.agents.opencode import screen
 from roost.agents.redaction import Mask
 from roost.core import signals as s
+from roost.core.requests import Answer
 
 OPENCODE = agents.AGENTS["opencode"]
 SCREENS = Path(__file__).parent.parent / "recordings" / "opencode"
@@ -78,7 +79,7 @@ def test_a_screen_reads_the_same_when_redacted(name, expected):
 
 def test_keys_allow_only_while_the_cursor_is_on_once():
     dialogs = (OPENCODE.screen(capture(name)).dialog for name in ("permission", "permission-on-always"))
-    assert [OPENCODE.pick(dialog, s.Answer("allow")) for dialog in dialogs] == [Pick("Allow once"), None]
+    assert [OPENCODE.pick(dialog, Answer("allow")) for dialog in dialogs] == [Pick("Allow once"), None]
 
 
 def test_the_start_screen_and_the_mode_outlast_a_menu_that_covers_them():

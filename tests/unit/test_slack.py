@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from roost import RoostError
 from roost.core import authority
 from roost.core.facts import Ask, Turn
-from roost.core.signals import Option, Question, Request, Source
+from roost.core.requests import Option, Question, Request
+from roost.core.signals import Source
 from roost.operations import presenting
 from roost.slack import asks, cards, markup
 from roost.slack.pace import EDIT, POST, STATUS_EDIT, Pace

@@ -9,7 +9,8 @@ from typing import Literal
 from roost.agents.redaction import Mask
 from roost.agents.saved import Saved
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
+from roost.core.requests import Answer
+from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source
 from roost.errors import RoostError
 
 TOOLS_SERVER = "roost"

@@ -11,7 +11,8 @@ from roost.agents.base import ENTER, Agent, Link
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Evidence, Json, Source
+from roost.core.requests import Answer, Call, Request
+from roost.core.signals import Evidence, Json, Source
 from roost.errors import RoostError
 
 LONGEST_DETAIL = 200_000
@@ -43,7 +44,7 @@ class LinkedAgent(Agent):
     def screen(self, capture: str) -> s.Screen: ...
 
     @abstractmethod
-    def request(self, asked: Json) -> s.Request:
+    def request(self, asked: Json) -> Request:
         """What an `asked` record asks."""
 
     def read(self, evidence: Evidence) -> list[s.Signal]:
@@ -125,7 +126,7 @@ def _event(data: Json) -> list[s.Signal]:
             error = _error(shapes.number(data, "http_status")) if outcome == "failed" else None
             return [s.TurnEnded(turn, outcome, text, error)]
         case "tool" if id:
-            return [s.ToolCalled(id, s.Call("a tool", id)) if data.get("active") else s.ToolReturned(id)]
+            return [s.ToolCalled(id, Call("a tool", id)) if data.get("active") else s.ToolReturned(id)]
         case "closed" if id:
             return [s.AskClosed(id)]
         case "compacting":

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call
-from roost.core.signals import Answer, Verb
+from roost.core.requests import Answer, Verb
 from roost.operations import feed, hosts
 
 router = APIRouter(tags=["asks"])

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Json, Question, Source, Verb
+from roost.core.requests import Answer, Question, Verb
+from roost.core.signals import Json, Source
 from roost.core.text import one_line
 from roost.errors import RoostError
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from roost.core import signals as s
 from roost.core.facts import Ask, AskEnding, Facts
+from roost.core.requests import Answer, Call, Request
 from roost.core.text import short_id
 from roost.core.timer import Timer
 
@@ -60,7 +61,7 @@ def apply(facts: Facts, signal: AskSignal, at: float) -> None:
         case s.ToolReturned():
             facts.calls = tuple(call for call in facts.calls if call.id != signal.id)
         case s.ApprovalWanted() if signal.ask not in facts.spent_asks:
-            add(facts, Ask(signal.ask, s.Request("permission", signal.title, signal.detail), at, s.Source.ROOST))
+            add(facts, Ask(signal.ask, Request("permission", signal.title, signal.detail), at, s.Source.ROOST))
     for ask in _unended(facts):
         _concern(facts, ask, signal, at)
 
@@ -126,12 +127,12 @@ def _called(facts: Facts, made: s.ToolCalled, at: float) -> None:
             retire(facts, ask, "terminal", at)
 
 
-def _raised_by(ask: Ask, call: s.Call) -> bool:
+def _raised_by(ask: Ask, call: Call) -> bool:
     own = ask.request.call
     return own is not None and (own.key, own.subagent) == (call.key, call.subagent)
 
 
-def _is_superseded(ask: Ask, call: s.Call) -> bool:
+def _is_superseded(ask: Ask, call: Call) -> bool:
     """An agent goes on to another call beside a waiting one only when both can run in parallel."""
     own = ask.request.call
     return own is not None and own.subagent == call.subagent and (own.runs_alone or own.edits or call.edits)
@@ -149,7 +150,7 @@ def _judge(facts: Facts, ask: Ask, timer: Timer) -> None:
             _end(facts, ask, "unconfirmed", timer.now)
 
 
-def _reply_stands(facts: Facts, ask: Ask, answer: s.Answer, timer: Timer) -> bool:
+def _reply_stands(facts: Facts, ask: Ask, answer: Answer, timer: Timer) -> bool:
     """Whether a reply that the hook took has won, for want of a record that says so."""
     assert ask.answered_at is not None and ask.visible_at is not None
     was_hidden = ask.visible_at >= ask.answered_at

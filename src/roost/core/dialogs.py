@@ -6,6 +6,7 @@ from dataclasses import replace
 from roost.core import asks
 from roost.core import signals as s
 from roost.core.facts import Ask, Facts
+from roost.core.requests import Option, Question, Request
 from roost.core.text import short_id
 from roost.core.timer import Timer
 
@@ -18,7 +19,7 @@ SUBJECT_END = 60
 _LAYOUT = re.compile("[\\s\u2500-\u259f]")
 
 
-def foresee(facts: Facts, request: s.Request) -> None:
+def foresee(facts: Facts, request: Request) -> None:
     facts.foreseen = (*(other for other in facts.foreseen if other != request), request)[-FORESEEN:]
 
 
@@ -157,11 +158,11 @@ def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:
     return short_id(facts.launch, _identity(dialog), facts.activity and facts.activity_since, facts.screen_since)
 
 
-def _request_of(facts: Facts, dialog: s.Dialog) -> s.Request:
+def _request_of(facts: Facts, dialog: s.Dialog) -> Request:
     if dialog.subject is not None:
         fitting = [seen for seen in facts.foreseen if _marks(seen.subject).startswith(_marks(dialog.subject))]
         if len(fitting) == 1:  # a guess could show one command and allow another
             return replace(fitting[0], subject=_identity(dialog))
-    question = s.Question(dialog.title, tuple(map(s.Option, dialog.options)), free_text=False)
+    question = Question(dialog.title, tuple(map(Option, dialog.options)), free_text=False)
     questions = (question,) if dialog.options and dialog.kind in ("dialog", "question", "plan") else ()
-    return s.Request(dialog.kind, dialog.title, dialog.body, _identity(dialog), questions=questions)
+    return Request(dialog.kind, dialog.title, dialog.body, _identity(dialog), questions=questions)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from roost.core.signals import Activity, Answer, Outcome, Request, Screen, Source, ToolCalled, Typed, Work
+from roost.core.requests import Answer, Request
+from roost.core.signals import Activity, Outcome, Screen, Source, ToolCalled, Typed, Work
 
 SEQUEL_WITHIN = 8.0
 Origin = Literal["message", "notification", "wakeup", "typed", "unknown"]

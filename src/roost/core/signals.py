@@ -1,13 +1,13 @@
 """What adapters tell the fold. A signal says what one source reported, never what is true."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
 
+from roost.core.requests import Answer, AskKind, Call, Request
+
 Json = dict[str, Any]
-AskKind = Literal["permission", "question", "plan", "form", "trust", "dialog"]
 Outcome = Literal["finished", "interrupted", "failed", "exited"]
-Verb = Literal["allow", "always", "deny", "choice"]
 
 
 class Source(StrEnum):
@@ -200,48 +200,6 @@ class WorkEnded:
 
 
 @dataclass(frozen=True)
-class Call:
-    """A tool call, as far as is needed to tie an ask to it."""
-
-    tool: str
-    key: str  # equal for the call and the ask that it raises
-    subagent: str | None = None
-    edits: bool = False
-    runs_alone: bool = False
-
-
-@dataclass(frozen=True)
-class Option:
-    label: str
-    description: str = ""
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
-    options: tuple[Option, ...]
-    multiple: bool = False
-    free_text: bool = True
-
-
-@dataclass(frozen=True)
-class Request:
-    """What is asked."""
-
-    kind: AskKind
-    title: str
-    detail: str = ""
-    subject: str = ""  # text by which its prompt is known on the screen
-    call: Call | None = None
-    subagent_type: str | None = None
-    questions: tuple[Question, ...] = ()
-    form: Json | None = None  # a JSON schema
-    modes: tuple[str, ...] = ()
-    grants: tuple[str, ...] = ()  # what `always` would allow, in words
-    protocol: Json = field(default_factory=dict)  # the adapter's notes for its reply
-
-
-@dataclass(frozen=True)
 class AskRaised:
     request: Request
     channel: str | None  # where the agent listens for a reply: a FIFO in the spool, or its link's name for the ask
@@ -288,17 +246,6 @@ class ReplyTaken:
 
 
 # What roost did
-
-
-@dataclass(frozen=True)
-class Answer:
-    verb: Verb
-    message: str | None = None
-    choices: tuple[tuple[str, ...], ...] = ()  # one entry for each question
-    mode: str | None = None
-    fields: Json | None = None
-    by: str = "owner"
-    via: str = "api"
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from roost.agents.base import DOWN, ENTER, UP, Link, Pick
 from roost.core import dialogs
 from roost.core.facts import Facts
 from roost.core.outbox import Message
+from roost.core.requests import Answer
 from roost.core.session import Chore, chore
-from roost.core.signals import Answer, Answered, Dialog, Did, OwnSignal, Typed
+from roost.core.signals import Answered, Dialog, Did, OwnSignal, Typed
 from roost.core.text import squeezed
 from roost.daemon import evidence
 from roost.daemon.eyes import Eyes

@@ -5,8 +5,9 @@ from dataclasses import replace
 from roost import views
 from roost.core import answers, authority
 from roost.core.facts import Ask, AskEnding
+from roost.core.requests import Answer
 from roost.core.session import Session
-from roost.core.signals import Answer, Answered, Judged, Source
+from roost.core.signals import Answered, Judged, Source
 from roost.core.status import status
 from roost.errors import RoostError
 from roost.operations import messages, presenting, sessions

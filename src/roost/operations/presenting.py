@@ -6,8 +6,8 @@ from roost.core.events import Event
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Hold
 from roost.core.pulls import readiness
+from roost.core.requests import Answer
 from roost.core.session import Session, move, shown
-from roost.core.signals import Answer
 from roost.core.status import obstacle, status
 from roost.core.worktrees import Worktree
 from roost.daemon.runtime import Runtime

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from roost import views
 from roost.core.facts import AskEnding
-from roost.core.signals import Answer, Json
+from roost.core.requests import Answer
+from roost.core.signals import Json
 from roost.core.slack import Post
 from roost.core.text import short_id
 from roost.errors import RoostError

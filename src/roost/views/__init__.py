@@ -11,8 +11,9 @@ from roost.core.events import EventKind
 from roost.core.facts import AskEnding, Origin
 from roost.core.moves import Move
 from roost.core.outbox import Delivery
+from roost.core.requests import AskKind, Verb
 from roost.core.session import Shown
-from roost.core.signals import AskKind, Outcome, Verb
+from roost.core.signals import Outcome
 from roost.core.status import State
 from roost.views.goals import Goal
 from roost.views.pulls import PullSummary

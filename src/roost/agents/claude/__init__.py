@@ -11,7 +11,8 @@ from roost.agents.claude.collector import Files
 from roost.agents.redaction import Mask
 from roost.agents.saved import Saved
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
+from roost.core.requests import Answer
+from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source
 
 _SOURCES = {Source.STATUS: status, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
 

@@ -7,7 +7,8 @@ import re
 
 from roost.agents import shapes
 from roost.agents.redaction import Mask
-from roost.core.signals import Answer, Call, Json, Option, Question, Request
+from roost.core.requests import Answer, Call, Option, Question, Request
+from roost.core.signals import Json
 from roost.core.text import short_id, shortened
 
 LONGEST_DETAIL = 200_000

@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 from roost.agents.base import ENTER, TAB, Pick
-from roost.core.signals import Answer, Dialog, Screen
+from roost.core.requests import Answer
+from roost.core.signals import Dialog, Screen
 from roost.core.text import COLOUR
 
 # A paste of over 800 characters or 3 lines reaches the model wrapped as pasted content, and one that is an

@@ -11,7 +11,8 @@ from itertools import pairwise
 from roost.agents import shapes
 from roost.agents.redaction import Mask, redacted_screen
 from roost.core import styled
-from roost.core.signals import AskKind, Dialog, Json, Screen, Signal, Unreadable
+from roost.core.requests import AskKind
+from roost.core.signals import Dialog, Json, Screen, Signal, Unreadable
 from roost.core.styled import DIM, PLAIN, REVERSE, Line
 
 # In fewer rows, every pasted line break is wrapped as pasted content.

@@ -8,7 +8,8 @@ from roost.agents.codex import arguments, history, hooks, keys, launching, rollo
 from roost.agents.codex.collector import Rollouts
 from roost.agents.redaction import Mask
 from roost.agents.saved import Saved
-from roost.core.signals import Answer, Dialog, Evidence, Json, Screen, Signal, Source
+from roost.core.requests import Answer
+from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source
 
 _SOURCES = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
 _REHEARSAL = """\

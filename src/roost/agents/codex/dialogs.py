@@ -7,7 +7,8 @@ import re
 from dataclasses import replace
 
 from roost.agents.codex import hooks
-from roost.core.signals import AskKind, Dialog
+from roost.core.requests import AskKind
+from roost.core.signals import Dialog
 from roost.core.styled import DIM, PLAIN, Line
 
 # In a narrow window the hints wrap.

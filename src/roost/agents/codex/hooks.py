@@ -7,6 +7,7 @@ import re
 from roost.agents import shapes
 from roost.agents.redaction import Mask
 from roost.core import signals as s
+from roost.core.requests import Call, Request
 from roost.core.signals import Json
 from roost.core.text import fingerprint
 
@@ -62,7 +63,7 @@ def _of_main_agent(event: str, key: str, data: Json) -> list[s.Signal]:
     return []
 
 
-def _request(data: Json, key: str) -> s.Request:
+def _request(data: Json, key: str) -> Request:
     """The subject is the tool and then what the dialog lists, in the dialog's order."""
     tool, given = shapes.text(data, "tool_name") or "", shapes.table(data, "tool_input")
     command, reason = shapes.text(given, "command"), shapes.text(given, "description")
@@ -76,8 +77,8 @@ def _request(data: Json, key: str) -> s.Request:
         title, detail = f"Use {tool}", json.dumps(given, indent=2, ensure_ascii=False)
         listed = [f"{name} {_as_listed(given[name])}" for name in sorted(given)]
     is_subagent = shapes.text(data, "agent_id") is not None
-    call = s.Call(tool, fingerprint(tool + detail), key if is_subagent else None)
-    return s.Request("permission", title, detail, " ".join([tool, *listed]), call, shapes.text(data, "agent_type"))
+    call = Call(tool, fingerprint(tool + detail), key if is_subagent else None)
+    return Request("permission", title, detail, " ".join([tool, *listed]), call, shapes.text(data, "agent_type"))
 
 
 def _as_listed(value: object) -> str:

@@ -3,7 +3,8 @@
 import re
 
 from roost.agents.base import TAB, Pick
-from roost.core.signals import Answer, Dialog, Screen
+from roost.core.requests import Answer
+from roost.core.signals import Dialog, Screen
 from roost.core.text import COLOUR
 
 # Enter would confirm an approval that opened after the last look. Tab submits too, and no dialog takes it for a yes.

@@ -6,6 +6,7 @@ import re
 from roost.agents import shapes
 from roost.agents.redaction import Mask
 from roost.core import signals as s
+from roost.core.requests import Call
 from roost.core.signals import Json
 
 ENDINGS = ("task_complete", "turn_aborted")
@@ -106,7 +107,7 @@ def read(data: Json) -> list[s.Signal]:
         case "turn_aborted":
             return [s.TurnEnded(key, "interrupted", recorded=True)]
         case "function_call" | "custom_tool_call" if call := shapes.text(data, "call_id"):
-            return [s.ToolCalled(call, s.Call(shapes.text(data, "name") or "", call))]
+            return [s.ToolCalled(call, Call(shapes.text(data, "name") or "", call))]
         case "function_call_output" | "custom_tool_call_output" if call := shapes.text(data, "call_id"):
             return [s.ToolReturned(call)]
         case "side_turn_began" if key:

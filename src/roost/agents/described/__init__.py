@@ -7,7 +7,8 @@ from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
 from roost.agents.described import conversations, keys, parsing, reading, redacting
 from roost.agents.described.schema import Description, Input
 from roost.agents.redaction import Mask
-from roost.core.signals import Answer, Dialog, Evidence, Json, Signal, Source, Unreadable
+from roost.core.requests import Answer
+from roost.core.signals import Dialog, Evidence, Json, Signal, Source, Unreadable
 
 
 class Described(Agent):

@@ -4,7 +4,8 @@ import re
 
 from roost.agents.base import ENTER, ESCAPE, Pick
 from roost.agents.described.schema import Input, ScreenRule
-from roost.core.signals import Answer, Dialog
+from roost.core.requests import Answer
+from roost.core.signals import Dialog
 from roost.core.text import COLOUR
 from roost.errors import RoostError
 

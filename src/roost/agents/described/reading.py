@@ -9,7 +9,8 @@ from roost.agents import shapes
 from roost.agents.described.patterns import Match
 from roost.agents.described.schema import Description, Menu, ScreenRule, rule_label
 from roost.core import styled
-from roost.core.signals import Activity, AskKind, Dialog, Json, Screen, Signal, Unreadable
+from roost.core.requests import AskKind
+from roost.core.signals import Activity, Dialog, Json, Screen, Signal, Unreadable
 
 SCROLLED = "[…]"
 _ACTIVITIES: dict[str, Literal["busy", "waiting", "resting"]] = {

@@ -10,7 +10,8 @@ import psutil
 from roost.agents.base import Collector, Launch, Link, Pick, Plan
 from roost.agents.linked import LinkedAgent, NoLink
 from roost.agents.opencode import arguments, asks, screen
-from roost.core.signals import Answer, Dialog, Evidence, Json, Request, Screen, Source
+from roost.core.requests import Answer, Request
+from roost.core.signals import Dialog, Evidence, Json, Screen, Source
 
 
 class Opencode(LinkedAgent):

@@ -6,7 +6,8 @@ from urllib.parse import quote
 from roost.agents import shapes
 from roost.agents.linked import LONGEST_DETAIL
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Call, Json, Option, Question, Request
+from roost.core.requests import Answer, Call, Option, Question, Request
+from roost.core.signals import Json
 from roost.core.text import shortened
 
 _REPLIES = {"allow": "once", "always": "always", "deny": "reject"}

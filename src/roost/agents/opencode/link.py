@@ -26,7 +26,8 @@ from roost.agents.opencode.prompts import Prompter
 from roost.agents.opencode.server import Missing, Server, path
 from roost.agents.opencode.story import Snapshot, Story
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Evidence, Json
+from roost.core.requests import Answer
+from roost.core.signals import Evidence, Json
 from roost.errors import RoostError
 
 log = logging.getLogger(__name__)

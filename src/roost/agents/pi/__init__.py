@@ -10,7 +10,8 @@ from roost.agents.linked import LONGEST_DETAIL, LinkedAgent, NoLink
 from roost.agents.pi import arguments, history, screen
 from roost.agents.pi.wire import Journal, Orders
 from roost.agents.saved import Saved
-from roost.core.signals import Answer, Dialog, Json, Request, Screen
+from roost.core.requests import Answer, Request
+from roost.core.signals import Dialog, Json, Screen
 from roost.core.text import shortened, squeezed
 
 # The other options of the trust dialog are saved in Pi's settings.

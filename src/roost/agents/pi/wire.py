@@ -11,7 +11,8 @@ from roost.agents import shapes
 from roost.agents.base import Collector, Link
 from roost.agents.linked import evidence_of
 from roost.core.facts import Ask
-from roost.core.signals import Answer, Evidence, Json
+from roost.core.requests import Answer
+from roost.core.signals import Evidence, Json
 from roost.errors import RoostError
 from roost.system.spool import parsed
 

@@ -1,0 +1,60 @@
+"""What an agent can ask, and what a person can answer. These are stored, so a new field needs a default."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+AskKind = Literal["permission", "question", "plan", "form", "trust", "dialog"]
+Verb = Literal["allow", "always", "deny", "choice"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call, as far as is needed to tie an ask to it."""
+
+    tool: str
+    key: str  # equal for the call and the ask that it raises
+    subagent: str | None = None
+    edits: bool = False
+    runs_alone: bool = False
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: tuple[Option, ...]
+    multiple: bool = False
+    free_text: bool = True
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is asked."""
+
+    kind: AskKind
+    title: str
+    detail: str = ""
+    subject: str = ""  # text by which its prompt is known on the screen
+    call: Call | None = None
+    subagent_type: str | None = None
+    questions: tuple[Question, ...] = ()
+    form: dict[str, Any] | None = None  # a JSON schema
+    modes: tuple[str, ...] = ()
+    grants: tuple[str, ...] = ()  # what `always` would allow, in words
+    protocol: dict[str, Any] = field(default_factory=dict)  # the adapter's notes for its reply
+
+
+@dataclass(frozen=True)
+class Answer:
+    verb: Verb
+    message: str | None = None
+    choices: tuple[tuple[str, ...], ...] = ()  # one entry for each question
+    mode: str | None = None
+    fields: dict[str, Any] | None = None
+    by: str = "owner"
+    via: str = "api"
