@@ -216,20 +216,33 @@ class Ledger:
             except Exception as error:
                 found.set_exception(error)
 
-        self._probes.setdefault(id, set()).add(attempt)
-        try:
+        with self._probing(id, attempt):
             attempt()
             return await found
-        finally:
-            self._probes[id].discard(attempt)
-            if not self._probes[id]:
-                del self._probes[id]
 
     async def within(self, seconds: float, probe: Callable[[], T | None], id: str) -> T | None:
         try:
             return await asyncio.wait_for(self.until(probe, id), seconds)
         except TimeoutError:
             return None
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[asyncio.Event]:
+        """A flag that each change to any session sets, and that its holder clears. It begins set."""
+        changed = asyncio.Event()
+        changed.set()
+        with self._probing(None, changed.set):
+            yield changed
+
+    @contextlib.contextmanager
+    def _probing(self, id: str | None, probe: Callable[[], None]) -> Iterator[None]:
+        self._probes.setdefault(id, set()).add(probe)
+        try:
+            yield
+        finally:
+            self._probes[id].discard(probe)
+            if not self._probes[id]:
+                del self._probes[id]
 
     def wake(self, id: str) -> None:
         for attempt in [*self._probes.get(id, ()), *self._probes.get(None, ())]:

@@ -32,9 +32,8 @@ async def follow(ctx: Context, since: int | None = None, *, previews: bool = Tru
     listing = _Listing(ctx, _previewed if previews else lambda view: view)
     latest = waits.latest_event(ctx.runtime, own=False)
     position = latest if since is None else min(since, latest)  # a later one is from a store that was replaced
-    changed, sent_at = asyncio.Event(), -math.inf
-    watching: asyncio.Future[None] = asyncio.ensure_future(ctx.ledger.until(changed.set))  # which never has a result
-    try:
+    sent_at = -math.inf
+    with ctx.ledger.watching() as changed:
         while True:
             changed.clear()
             began, spent = time.monotonic(), time.thread_time()
@@ -61,8 +60,6 @@ async def follow(ctx: Context, since: int | None = None, *, previews: bool = Tru
             await asyncio.sleep(effort / BUSIEST_SHARE - effort)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), sent_at + HEARTBEAT - time.monotonic())
-    finally:
-        watching.cancel()
 
 
 class _Listing:

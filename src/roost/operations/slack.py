@@ -105,13 +105,9 @@ def turns_from(ctx: Context, name: str, number: int) -> list[Turn]:
 
 async def changes(ctx: Context, gap: float) -> AsyncGenerator[None]:
     """Yields at once, and then after anything has changed, but no sooner than `gap` after the last time."""
-    changed = asyncio.Event()
-    watching: asyncio.Future[None] = asyncio.ensure_future(ctx.ledger.until(changed.set))  # which never has a result
-    try:
+    with ctx.ledger.watching() as changed:
         while True:
             await changed.wait()
             changed.clear()
             yield
             await asyncio.sleep(gap)
-    finally:
-        watching.cancel()
