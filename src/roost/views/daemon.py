@@ -1,0 +1,19 @@
+"""The JSON of the daemon and its web board."""
+
+from typing_extensions import TypedDict
+
+
+class Daemon(TypedDict):
+    running: bool
+    pid: int | None
+    version: str | None
+    home: str
+    started_at: float | None
+
+
+class Web(TypedDict):
+    """The web board. While it is off, all of these are null."""
+
+    url: str | None
+    token: str | None
+    one_time_url: str | None

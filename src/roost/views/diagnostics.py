@@ -1,0 +1,47 @@
+"""The JSON in which roost explains a state, checks itself and lists its agents."""
+
+from typing_extensions import TypedDict
+
+from roost.core.status import State
+
+
+class SourceWord(TypedDict):
+    source: str
+    said: str | None
+    age: float | None
+    problem: str | None
+
+
+class Explanation(TypedDict):
+    name: str
+    state: State
+    reason: str | None
+    rule: str
+    obstacle: str | None
+    sources: list[SourceWord]
+
+
+class Check(TypedDict):
+    name: str
+    ok: bool
+    detail: str
+    hint: str
+
+
+class Agent(TypedDict):
+    name: str
+    path: str | None
+    version: str | None
+    tested_version: str | None
+    can: list[str]
+    problem: str | None
+
+
+class Verdict(TypedDict):
+    """What an agent's rules make of a title and a screen."""
+
+    state: State
+    reason: str | None
+    accepts_input: bool
+    rules: list[str]  # those of its description that matched
+    read: dict[str, str]  # what was taken from the screen, such as `draft` and `answer`

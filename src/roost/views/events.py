@@ -1,0 +1,33 @@
+"""The JSON that followers are sent."""
+
+from typing_extensions import TypedDict
+
+from roost.core.events import EventKind
+from roost.views.asks import Ask
+from roost.views.sessions import Session
+
+
+class Event(TypedDict):
+    id: int
+    at: float
+    session: str
+    kind: EventKind
+    subject: str | None
+    previous: str | None
+    state: str
+    reason: str | None
+    status: str
+    cause: str
+
+
+class Update(TypedDict):
+    """What has changed since the one before."""
+
+    now: float
+    home: str  # the person's, so that folders can be shown as ~/code
+    names: list[str]  # every session, the most urgent first
+    sessions: list[Session]  # those that have changed
+    ask_ids: list[str]
+    asks: list[Ask]
+    events: list[Event]
+    event_id: int  # to go on from

@@ -1,0 +1,55 @@
+"""The JSON of messages, and of the turns that take them."""
+
+from typing_extensions import TypedDict
+
+from roost.core.facts import Origin
+from roost.core.outbox import Delivery
+from roost.core.signals import Outcome
+from roost.core.status import State
+
+
+class Hold(TypedDict):
+    """Why a message waits."""
+
+    reason: str
+    since: float
+
+
+class Message(TypedDict):
+    id: str
+    session: str
+    text: str
+    key: str | None
+    sender: str
+    nudges: list[str]
+    delivery: Delivery
+    hold: Hold | None
+    outcome: Outcome | None
+    answer: str | None
+    turn: int | None
+    queued_at: float
+    typed_at: float | None
+    ended_at: float | None
+    screen: str | None
+    state: State
+    reason: str | None
+
+
+class Prompt(TypedDict):
+    text: str
+    origin: Origin
+    message: str | None
+
+
+class Turn(TypedDict):
+    id: int
+    origin: Origin
+    prompt: str | None
+    prompts: list[Prompt]
+    answer: str | None
+    outcome: Outcome | None
+    error: str | None
+    started_at: float
+    duration: float | None
+    input_tokens: int
+    output_tokens: int

@@ -1,0 +1,85 @@
+"""The JSON of a session."""
+
+from typing_extensions import TypedDict
+
+from roost.core.moves import Move
+from roost.core.session import Shown
+from roost.core.status import State
+from roost.views.goals import Goal
+from roost.views.messages import Hold
+from roost.views.pulls import PullSummary
+from roost.views.worktrees import Changes, Leftovers, Worktree
+
+
+class Task(TypedDict):
+    id: str
+    kind: str
+    description: str
+    since: float
+    holds: bool
+
+
+class Pane(TypedDict):
+    socket: str
+    pane: str | None
+
+
+class Exit(TypedDict):
+    status: int | None
+    last_lines: str
+
+
+class Usage(TypedDict):
+    turns: int
+    input_tokens: int
+    output_tokens: int
+    context_tokens: int | None
+    context_window: int | None
+
+
+class Session(TypedDict):
+    name: str
+    host: str | None  # null for this machine
+    agent: str
+    profile: str | None
+    folder: str
+    state: State
+    reason: str | None
+    since: float
+    status: Shown
+    move: Move
+    seen: bool
+    accepts_input: bool
+    background: list[Task]
+    last_answer: str | None
+    tmux: Pane
+    pid: int | None
+    conversation: str | None
+    parent: str | None
+    created_at: float
+    attached: bool
+    asks: list[str]
+    queued: int
+    hold: Hold | None
+    exit: Exit | None
+    usage: Usage
+    branch: str | None
+    worktree: Worktree | None
+    changes: Changes | None  # only from `show`, which alone runs git
+    pull_requests: list[PullSummary]
+    goal: Goal | None
+    team: str | None
+
+
+class Removed(Session, Leftovers):
+    pass
+
+
+class Reading(TypedDict):
+    name: str
+    text: str | None
+
+
+class Attachment(TypedDict):
+    name: str
+    command: list[str]
