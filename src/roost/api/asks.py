@@ -28,6 +28,7 @@ async def list_asks(call: Call, all: bool = False) -> list[views.Ask]:
 
 @router.get("/asks/{id}")
 async def show_ask(call: Call, id: str) -> views.Ask:
+    """One ask, open or ended."""
     return feed.show(call, id)
 
 

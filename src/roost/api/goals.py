@@ -31,12 +31,14 @@ class Blockage(Body):
 
 @router.post("", status_code=201)
 async def start_goal(call: Call, name: str, body: NewGoal) -> Goal:
+    """Prompt the session again after each turn, until the goal is met or reaches a limit."""
     limits = body.model_dump(include={"continue_with", "max", "time_limit", "background_limit", "env"})
     return await goals.start(call, name, body.text, body.condition, **limits)
 
 
 @router.get("")
 async def show_goal(call: Call, name: str) -> Goal:
+    """The session's latest goal, active or not."""
     return goals.show(call, name)
 
 
@@ -48,16 +50,19 @@ async def wait_for_goal(call: Call, name: str, body: Wait) -> Goal:
 
 @router.post("/pause")
 async def pause_goal(call: Call, name: str) -> Goal:
+    """Send no more continuations until the goal is resumed."""
     return goals.pause(call, name)
 
 
 @router.post("/resume")
 async def resume_goal(call: Call, name: str, body: GoalResumption | None = None) -> Goal:
+    """Go on with a paused goal."""
     return goals.resume(call, name, body.max if body else None)
 
 
 @router.post("/stop")
 async def stop_goal(call: Call, name: str) -> Goal:
+    """End the goal for good. The agent runs on."""
     return goals.stop(call, name)
 
 
@@ -69,4 +74,5 @@ async def claim_goal(call: Call, name: str, body: Claim | None = None) -> Goal:
 
 @router.post("/blocked")
 async def block_goal(call: Call, name: str, body: Blockage) -> Goal:
+    """Pause the goal, and tell the person what the agent needs."""
     return goals.blocked(call, name, body.reason)

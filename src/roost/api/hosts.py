@@ -33,6 +33,7 @@ class NewHost(Body):
 
 @router.get("/hosts")
 async def list_hosts(call: Call) -> list[Host]:
+    """The machines that are followed, and whether each is connected."""
     return hosts.list_all(call)
 
 

@@ -30,11 +30,13 @@ async def send_message(call: Call, name: str, body: NewMessage) -> views.Message
 
 @router.get("/sessions/{name}/messages")
 async def list_messages(call: Call, name: str, all: bool = False) -> list[views.Message]:
+    """The messages that are on their way or uncertain. `all` adds the latest that have ended."""
     return messages.list_all(call, name, include_ended=all)
 
 
 @router.post("/sessions/{name}/messages/cancel")
 async def cancel_messages(call: Call, name: str, body: Cancellation) -> list[views.Message]:
+    """Cancel messages that wait. One that has been typed is beyond recall."""
     return messages.cancel(call, name, body.ids)
 
 
@@ -46,6 +48,7 @@ async def resume_messages(call: Call, name: str) -> list[views.Message]:
 
 @router.get("/messages/{id}")
 async def show_message(call: Call, id: str) -> views.Message:
+    """A message's delivery, and once it has finished, its outcome and answer."""
     return messages.show(call, id)
 
 

@@ -45,11 +45,13 @@ async def refresh_pull_requests(call: Call, name: str, body: WithToken) -> PullR
 
 @router.post("/link")
 async def link_pull_request(call: Call, name: str, body: Link) -> PullRequests:
+    """Track a pull request that is not from the session's branch."""
     return await pulls.link(call, name, body.url, body.env)
 
 
 @router.post("/unlink")
 async def unlink_pull_request(call: Call, name: str, body: Unlink) -> PullRequests:
+    """Stop tracking a pull request that was linked."""
     return pulls.unlink(call, name, body.url)
 
 

@@ -21,6 +21,7 @@ async def check_slack(call: Call, request: Request, body: Tokens) -> list[views.
 
 @router.get("/slack/links")
 async def list_slack_links(call: Call, request: Request) -> list[SlackLink]:
+    """The sessions that have a channel, and how many posts each has yet to send."""
     return await slack.list_all(call, request.app.state.slack)
 
 

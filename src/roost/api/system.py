@@ -19,6 +19,7 @@ class Sample(Body):
 
 @router.get("/daemon")
 async def show_daemon(call: Call) -> views.Daemon:
+    """The daemon's process, version and home."""
     return diagnostics.daemon(call)
 
 
@@ -30,6 +31,7 @@ async def stop_daemon(call: Call) -> views.Daemon:
 
 @router.post("/doctor")
 async def doctor(call: Call, request: Request, body: Checkup) -> list[views.Check]:
+    """Check the settings, the database, programs, running sessions and outside services."""
     own = await diagnostics.doctor(call, body.env)
     return [*own, *await slack.problems(call, request.app.state.slack, body.env), *hosts.checks(call, body.env)]
 
@@ -48,4 +50,5 @@ async def try_rules(call: Call, name: str, body: Sample) -> views.Verdict:
 
 @router.post("/alerts/test")
 async def test_alerts(call: Call) -> list[views.Check]:
+    """Send a test alert to every target, and tell how each fared."""
     return await diagnostics.test_alerts(call)

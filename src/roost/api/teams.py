@@ -57,27 +57,31 @@ class TaskWait(Wait):
 
 @router.get("/teams")
 async def list_teams(call: Call) -> list[Team]:
+    """The teams that are not closed."""
     return teams.list_all(call)
 
 
 @router.post("/teams", status_code=201)
 async def create_team(call: Call, body: NewTeam) -> Team:
+    """Form a team of running sessions."""
     return teams.create(call, body.name, body.coordinator, body.workers, body.auto, body.key)
 
 
 @router.get("/teams/{team}")
 async def show_team(call: Call, team: str) -> Team:
-    """In every route, the team `@own` is the calling session's, or else the only one."""
+    """One team. In every route, the team `@own` is the calling session's, or else the only one."""
     return teams.show(call, team)
 
 
 @router.post("/teams/{team}/add")
 async def add_workers(call: Call, team: str, body: Joining) -> Team:
+    """Add running sessions to the team as workers."""
     return teams.add(call, team, body.workers, body.key)
 
 
 @router.post("/teams/{team}/remove")
 async def remove_workers(call: Call, team: str, body: Leaving) -> Team:
+    """Take workers out of the team. Their agents run on."""
     return teams.remove(call, team, body.workers, body.force, body.key)
 
 
@@ -89,65 +93,77 @@ async def drain_team(call: Call, team: str, body: Change) -> Team:
 
 @router.post("/teams/{team}/resume")
 async def resume_team(call: Call, team: str, body: Change) -> Team:
+    """Take new tasks again after draining."""
     return teams.turn(call, team, "open", body.key)
 
 
 @router.post("/teams/{team}/close")
 async def close_team(call: Call, team: str, body: Closure) -> Team:
+    """End the team. Its agents run on."""
     return teams.turn(call, team, "closed", body.key, force=body.force)
 
 
 @router.get("/teams/{team}/tasks")
 async def list_tasks(call: Call, team: str) -> list[TeamTask]:
+    """The team's latest tasks, oldest first."""
     return tasks.list_all(call, team)
 
 
 @router.post("/teams/{team}/inbox")
 async def read_inbox(call: Call, team: str) -> list[Notice]:
+    """The unread reports, failures and replies. Only the coordinator's own call marks them as read."""
     return tasks.inbox(call, team)
 
 
 @router.post("/teams/{team}/wait")
 async def wait_for_tasks(call: Call, team: str, body: TaskWait) -> list[TeamTask]:
+    """Wait until these tasks have reported or ended, or a worker replies. With none named, until any news."""
     return await tasks.wait(call, team, body.tasks, body.timeout)
 
 
 @router.post("/tasks", status_code=201)
 async def send_task(call: Call, body: NewTask) -> TeamTask:
+    """Give a worker a task."""
     return await tasks.send(call, body.worker, body.text, body.condition, body.key)
 
 
 @router.get("/tasks/{id}")
 async def show_task(call: Call, id: str) -> TeamTask:
-    """In every route, a worker's name stands for its present task, and `@own` for the calling worker's."""
+    """One task. In every route, a worker's name stands for its present task, and `@own` for the calling worker's."""
     return tasks.show(call, id)
 
 
 @router.post("/tasks/{id}/message")
 async def follow_up_task(call: Call, id: str, body: Words) -> TeamTask:
+    """Follow up on an active task. Its report so far no longer counts."""
     return tasks.message(call, id, body.text, body.generation, body.key)
 
 
 @router.post("/tasks/{id}/continue", status_code=201)
 async def continue_task(call: Call, id: str, body: Sequel) -> TeamTask:
+    """Start a task that is linked to a finished one, for the same worker."""
     return await tasks.continue_(call, id, body.text, body.condition, body.key)
 
 
 @router.post("/tasks/{id}/cancel")
 async def cancel_task(call: Call, id: str, body: TaskChange) -> TeamTask:
+    """End a task, and interrupt the turn that is running it."""
     return await tasks.cancel(call, id, body.generation, body.key)
 
 
 @router.post("/tasks/{id}/release")
 async def release_task(call: Call, id: str, body: TaskChange) -> TeamTask:
+    """Accept a report, which frees its worker. The task's check is run again first."""
     return await tasks.release(call, id, body.generation, body.key)
 
 
 @router.post("/tasks/{id}/reply")
 async def reply_on_task(call: Call, id: str, body: Words) -> TeamTask:
+    """As the worker, tell the coordinator something before the report."""
     return tasks.reply(call, id, body.text, body.generation, body.key)
 
 
 @router.post("/tasks/{id}/checkpoint")
 async def checkpoint_task(call: Call, id: str, body: Checkpoint) -> TeamTask:
+    """As the worker, list what is unfinished. The task is not released until the list is empty."""
     return tasks.checkpoint(call, id, body.unfinished, body.generation, body.key)
