@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from roost import agents, views
 from roost.agents.base import Agent
@@ -11,12 +11,12 @@ from roost.agents.saved import Saved
 from roost.core import authority
 from roost.errors import RoostError
 from roost.operations import starting
-from roost.operations.context import Context
+from roost.operations.context import Context, Env
 from roost.operations.words import check_words
 from roost.views.conversations import Conversation
 
 
-async def list_all(ctx: Context, env: Mapping[str, str] | None, profile: str | None, limit: int) -> list[Conversation]:
+async def list_all(ctx: Context, env: Env, profile: str | None, limit: int) -> list[Conversation]:
     found = await _found(ctx, env, profile, "")
     every = (session.facts for session in ctx.ledger.sessions.values())
     own = {id for facts in every for id in (facts.conversation, *facts.past_conversations, *facts.side_conversations)}
@@ -31,7 +31,7 @@ async def adopt(
     name: str | None,
     profile: str | None,
     args: Sequence[str],
-    env: Mapping[str, str] | None,
+    env: Env,
     trust: bool,
 ) -> views.Session:
     """`id` may be the beginning of one."""
@@ -55,9 +55,7 @@ async def adopt(
     )
 
 
-async def _found(
-    ctx: Context, env: Mapping[str, str] | None, profile: str | None, id_part: str
-) -> Iterator[tuple[Agent, Saved]]:
+async def _found(ctx: Context, env: Env, profile: str | None, id_part: str) -> Iterator[tuple[Agent, Saved]]:
     """Newest first. Files are read only as it is consumed, which is for a thread to do."""
     authority.require(ctx.caller, "administer")
     check_words([id_part])

@@ -16,7 +16,7 @@ from roost.core.signals import Evidence, Report, Screen, Source, Tick
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations.context import Context
+from roost.operations.context import Context, Env
 from roost.system import commands
 
 VERSION_WITHIN = 20.0
@@ -24,7 +24,7 @@ VERSION_WITHIN = 20.0
 A_WHILE = 30.0
 
 
-async def list_all(ctx: Context, env: Mapping[str, str] | None) -> list[views.Agent]:
+async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
     authority.require(ctx.caller, "observe")
     env = launching.without_session(await ctx.environment(env))
     known, broken = agents.available(ctx.runtime.services.home.agents)

@@ -19,8 +19,10 @@ from roost.daemon.runtime import Live, Runtime
 from roost.errors import RoostError
 from roost.system import login
 
-__all__ = ["Context", "Runtime", "identify", "identify_session", "new_id", "new_token", "settings_problem"]
+__all__ = ["Context", "Env", "Runtime", "identify", "identify_session", "new_id", "new_token", "settings_problem"]
 T = TypeVar("T")
+# The environment that came with a call. Not every caller has one to give.
+Env = Mapping[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Context:
             raise RoostError("not_ready", f"{session.spec.name} is being launched", "Try again in a moment.")
         raise exited(session)
 
-    async def environment(self, given: Mapping[str, str] | None) -> Mapping[str, str]:
+    async def environment(self, given: Env) -> Mapping[str, str]:
         """The caller's environment. A browser, Slack and another host give none, and get the login shell's."""
         if given is None and self.caller.via in ("web", "slack", "host"):
             return await login.environment()

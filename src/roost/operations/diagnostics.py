@@ -16,7 +16,7 @@ from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations import catalogue, repository_checks
-from roost.operations.context import Context
+from roost.operations.context import Context, Env
 from roost.store import damage
 from roost.system import tmux
 from roost.version import VERSION
@@ -82,7 +82,7 @@ def stop_daemon(ctx: Context) -> views.Daemon:
     return daemon(ctx)
 
 
-async def doctor(ctx: Context, env: Mapping[str, str] | None) -> list[views.Check]:
+async def doctor(ctx: Context, env: Env) -> list[views.Check]:
     """`env` is the caller's, since that is what an agent would be launched with."""
     authority.require(ctx.caller, "observe")
     env = launching.without_session(os.environ if env is None else env)

@@ -14,7 +14,7 @@ from roost.core.pulls.condition import from_now, lasting_trouble
 from roost.core.session import Session
 from roost.errors import RoostError
 from roost.operations import approvals, messages, presenting_automation, pulls
-from roost.operations.context import Context, exited, new_id
+from roost.operations.context import Context, Env, exited, new_id
 from roost.system import checks
 from roost.views.goals import Goal as GoalView
 
@@ -29,7 +29,7 @@ async def start(
     max: int | None = None,
     time_limit: float | None = None,
     background_limit: float | None = None,
-    env: pulls.Env = None,
+    env: Env = None,
 ) -> GoalView:
     """An agent that sets its own goal is at work on it already, and gets no first prompt."""
     limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
@@ -94,7 +94,7 @@ def resume(ctx: Context, name: str, max: int | None) -> GoalView:
     return show(ctx, name)
 
 
-async def _require_github(ctx: Context, name: str, env: pulls.Env) -> None:
+async def _require_github(ctx: Context, name: str, env: Env) -> None:
     await pulls.refresh(ctx, name, env)
     if trouble := lasting_trouble(ctx.session(name, "aim").pulls):
         raise RoostError("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)

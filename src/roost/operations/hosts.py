@@ -1,6 +1,6 @@
 """Adding other machines, and listing what is on them beside what is here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from roost import views
 from roost.core import authority
@@ -8,15 +8,13 @@ from roost.core.hosts import Host, Known
 from roost.core.session import checked_name, rank
 from roost.daemon.hosts import UNREACHABLE, Remote
 from roost.errors import RoostError
-from roost.operations.context import Context
+from roost.operations.context import Context, Env
 from roost.views.hosts import Host as HostView
 
 MAX_HOSTS = 50
 
 
-async def add(
-    ctx: Context, name: str, destination: str, options: Sequence[str], env: Mapping[str, str] | None
-) -> HostView:
+async def add(ctx: Context, name: str, destination: str, options: Sequence[str], env: Env) -> HostView:
     require_own_machine(ctx)
     hosts = ctx.runtime.hosts
     if checked_name(name, "a host's") in hosts.remotes:
@@ -47,7 +45,7 @@ def list_all(ctx: Context) -> list[HostView]:
     return [_view(remote) for remote in _visible(ctx)]
 
 
-def checks(ctx: Context, env: Mapping[str, str] | None) -> list[views.Check]:
+def checks(ctx: Context, env: Env) -> list[views.Check]:
     if _visible(ctx):
         ctx.runtime.hosts.offer(_usable(env))
     return [_check(host) for host in list_all(ctx)]
@@ -90,7 +88,7 @@ def _visible(ctx: Context) -> list[Remote]:
     return list(ctx.runtime.hosts.remotes.values()) if ctx.caller.sees_hosts else []
 
 
-def _usable(env: Mapping[str, str] | None) -> dict[str, str]:
+def _usable(env: Env) -> dict[str, str]:
     return {name: value for name, value in (env or {}).items() if value.isprintable()}
 
 

@@ -6,7 +6,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from roost import agents
 from roost.core.pulls import feedback, merging, remotes, tracking
@@ -14,10 +14,9 @@ from roost.core.pulls.facts import MergeMethod
 from roost.core.session import Session
 from roost.errors import RoostError
 from roost.operations import presenting_pulls
-from roost.operations.context import Context
+from roost.operations.context import Context, Env
 from roost.views.pulls import PullRequests, PullSummary
 
-Env = Mapping[str, str] | None
 # After this long, what is known is shown with its age.
 FRESH_WITHIN = 5.0
 

@@ -2,19 +2,18 @@
 
 import glob
 import os
-from collections.abc import Mapping
 
 from roost import views
 from roost.core.pulls import tracking
 from roost.errors import RoostError
 from roost.operations import pulls
-from roost.operations.context import Context
+from roost.operations.context import Context, Env
 
 # Many people have no use for GitHub, so these explain and do not fail.
 _NO_FAULT = ("no_token", "no_remote", "not_a_repository", "no_branch", "not_found", "not_read")
 
 
-async def pull_requests(ctx: Context, env: Mapping[str, str] | None) -> list[views.Check]:
+async def pull_requests(ctx: Context, env: Env) -> list[views.Check]:
     pulls.offer_token(ctx, env)
     sessions = list(ctx.ledger.sessions.values())
     hosts = {target.host for each in sessions if each.pulls.checkout for target in each.pulls.checkout.targets}

@@ -1,7 +1,7 @@
 """Giving sessions Slack channels, and what only the bridge asks of roost."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator
 from pathlib import Path
 from typing import Protocol
 
@@ -11,10 +11,8 @@ from roost.core.facts import Turn
 from roost.core.session import Session
 from roost.errors import RoostError
 from roost.operations import starting, worktrees
-from roost.operations.context import Context
+from roost.operations.context import Context, Env
 from roost.views.slack import SlackLink
-
-Env = Mapping[str, str] | None
 
 
 class Links(Protocol):

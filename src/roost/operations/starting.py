@@ -17,7 +17,7 @@ from roost.core.session import Session, Spec, Terminal, checked_name, free_name,
 from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations import approvals, launches, messages, presenting, pulls, worktrees
-from roost.operations.context import Context, new_id
+from roost.operations.context import Context, Env, new_id
 from roost.operations.words import check_words
 from roost.settings import Profile
 from roost.system import shim
@@ -31,7 +31,7 @@ async def start(
     agent: str | None,
     profile: str | None,
     args: Sequence[str],
-    env: Mapping[str, str] | None,
+    env: Env,
     trust: bool,
     prompt: str | None,
     worktree: worktrees.Wanted | None = None,
@@ -93,7 +93,7 @@ async def start(
     return presenting.session(ctx.runtime, ctx.current(session))
 
 
-async def resume(ctx: Context, name: str, env: Mapping[str, str] | None) -> views.Session:
+async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     """Bring back an exited session's conversation, or refuse: an empty one is never opened in its place."""
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()
     adapter = agents.of(spec.agent, spec.description)
@@ -147,7 +147,7 @@ def _expanded(text: str, env: Mapping[str, str]) -> str:
     return env["HOME"] + text[1:] if text.startswith("~/") and "HOME" in env else text
 
 
-async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Mapping[str, str] | None) -> launching.Wish:
+async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> launching.Wish:
     given = await ctx.environment(env)
     await ctx.runtime.services.tmux.require(given.get("PATH"))
     env = with_profile(given, profile)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from roost import inputs
 from roost.errors import RoostError
+from roost.operations.context import Env
 from roost.settings import SettingsFile
 
 BOT, APP = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
@@ -34,10 +35,10 @@ class Keyring:
     def owner(self) -> str | None:
         return self._settings.refresh().slack.owner
 
-    def offer(self, env: Mapping[str, str] | None) -> None:
+    def offer(self, env: Env) -> None:
         self._offered = self._with(env)
 
-    def access(self, env: Mapping[str, str] | None = None) -> Access:
+    def access(self, env: Env = None) -> Access:
         """The file comes first, since the variables may be those of another Slack app."""
         if (owner := self.owner) is None:
             hint = f"Set `owner` under [slack] in {self._settings.path} to your Slack member ID."
@@ -52,7 +53,7 @@ class Keyring:
         source = str(self._file) if filed else "the environment"
         return Access(owner, self._settings.current.slack.api_url.rstrip("/") + "/", source, tokens[BOT], tokens[APP])
 
-    def _with(self, env: Mapping[str, str] | None) -> dict[str, str]:
+    def _with(self, env: Env) -> dict[str, str]:
         given = _tokens_in(env or {})
         return given if len(given) >= max(len(self._offered), 1) else self._offered
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 
 from roost import views
 from roost.errors import RoostError
-from roost.operations.context import Runtime
-from roost.operations.slack import Env, Links
+from roost.operations.context import Env, Runtime
+from roost.operations.slack import Links
 from roost.slack.access import Keyring
 from roost.store.slack import SlackRecords
 
