@@ -17,6 +17,7 @@ from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations import catalogue, repository_checks
 from roost.operations.context import Context, Env
+from roost.operations.findings import failed, judged, passed
 from roost.store import damage
 from roost.system import tmux
 from roost.version import VERSION
@@ -99,46 +100,42 @@ async def test_alerts(ctx: Context) -> list[views.Check]:
     if not results:
         raise RoostError("no_targets", "no alert target is turned on", "See [alerts] in the settings.")
     hint = "Mend it, or turn it off under [alerts] in the settings."
-    return [_check(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
-
-
-def _check(name: str, ok: bool, detail: str, hint: str = "") -> views.Check:
-    return {"name": name, "ok": ok, "detail": detail, "hint": "" if ok else hint}
+    return [judged(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
 
 
 def _settings(ctx: Context) -> views.Check:
     file = ctx.runtime.services.settings
     file.refresh()
     if file.problem:
-        return _check("settings", False, file.problem.message, file.problem.hint)
-    return _check("settings", True, file.path if os.path.exists(file.path) else f"defaults (no {file.path})")
+        return failed("settings", file.problem.message, file.problem.hint)
+    return passed("settings", file.path if os.path.exists(file.path) else f"defaults (no {file.path})")
 
 
 def _database(ctx: Context) -> views.Check:
     path = ctx.runtime.services.home.database
     if ctx.ledger.behind and (problem := ctx.ledger.problem):
-        return _check("database", False, problem.message, problem.hint)
+        return failed("database", problem.message, problem.hint)
     if asides := damage.asides(path):
         hint = "Sessions came back without their history, outboxes, goals or teams. Move or delete that file."
-        return _check("database", False, f"a corrupt one was set aside as {', '.join(asides)}", hint)
-    return _check("database", True, path)
+        return failed("database", f"a corrupt one was set aside as {', '.join(asides)}", hint)
+    return passed("database", path)
 
 
 def _disk(ctx: Context) -> views.Check:
     free = shutil.disk_usage(home := ctx.runtime.services.home.path).free
-    return _check("disk", free >= LOW_DISK, f"{free >> 20:,} MiB free", f"Make room on the disk of {home}.")
+    return judged("disk", free >= LOW_DISK, f"{free >> 20:,} MiB free", f"Make room on the disk of {home}.")
 
 
 async def _tmux(env: Mapping[str, str]) -> views.Check:
     program = shutil.which("tmux", path=env.get("PATH"))
     printed, is_recent = await tmux.version(program) if program else ("", False)
-    return _check("tmux", is_recent, printed or "not on PATH", tmux.INSTALL)
+    return judged("tmux", is_recent, printed or "not on PATH", tmux.INSTALL)
 
 
 async def _git(env: Mapping[str, str]) -> views.Check:
     program = shutil.which("git", path=env.get("PATH"))
     version, problem = await catalogue.version(program, env) if program else (None, "not on PATH")
-    return _check("git", problem is None, version or problem or "", "Install git: agents rely on it.")
+    return judged("git", problem is None, version or problem or "", "Install git: agents rely on it.")
 
 
 def _agents(listed: list[views.Agent]) -> list[views.Check]:
@@ -148,29 +145,29 @@ def _agents(listed: list[views.Agent]) -> list[views.Check]:
         tested = agent["tested_version"]
         note = f" (roost was tested with {tested})" if tested and tested != agent["version"] else ""
         if agent["problem"]:
-            checks.append(_check(agent["name"], False, agent["problem"], "Mend it, or remove it."))
+            checks.append(failed(agent["name"], agent["problem"], "Mend it, or remove it."))
         elif agent["path"]:
-            checks.append(_check(agent["name"], True, f"{agent['version'] or agent['path']}{note}"))
+            checks.append(passed(agent["name"], f"{agent['version'] or agent['path']}{note}"))
     default = agents.AGENTS[agents.DEFAULT]
-    return checks or [_check(default.name, False, "no agent is on PATH", f"Install one: {default.install}")]
+    return checks or [failed(default.name, "no agent is on PATH", f"Install one: {default.install}")]
 
 
 def _file_events(ctx: Context) -> views.Check:
     hears = ctx.runtime.hears_spool
     hint = "Raise fs.inotify.max_user_instances, then run `roost daemon stop`."
-    return _check("file events", hears, "watching" if hears else "cannot watch files, so states lag by a second", hint)
+    return judged("file events", hears, "watching" if hears else "cannot watch files, so states lag by a second", hint)
 
 
 def _sources(ctx: Context) -> list[views.Check]:
     ready = [s for s in ctx.ledger.sessions.values() if s.facts.ready and not s.facts.exit]
     if not ready:
-        return [_check("hooks", True, "no session is running to show whether they arrive")]
+        return [passed("hooks", "no session is running to show whether they arrive")]
     checks = []
     for source, name in ((Source.HOOK, "hooks"), (Source.STATUS, "statuses"), (Source.SCREEN, "screens")):
         problems = [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"])]
         hint = _HOOKS_HINT if source is Source.HOOK else "Attach `roost trace NAME` to a bug report."
-        checks.append(_check(name, not problems, "; ".join(problems) or f"arrive from all {len(ready)} running", hint))
+        checks.append(judged(name, not problems, "; ".join(problems) or f"arrive from all {len(ready)} running", hint))
     for source, name in ((Source.PROCESS, "launches"), (Source.TRANSCRIPT, "transcripts")):
         if problems := [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"])]:
-            checks.append(_check(name, False, "; ".join(problems), "Attach `roost trace NAME` to a bug report."))
+            checks.append(failed(name, "; ".join(problems), "Attach `roost trace NAME` to a bug report."))
     return checks

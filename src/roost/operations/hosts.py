@@ -9,6 +9,7 @@ from roost.core.session import checked_name, rank
 from roost.daemon.hosts import UNREACHABLE, Remote
 from roost.errors import RoostError
 from roost.operations.context import Context, Env
+from roost.operations.findings import failed, passed
 from roost.views.hosts import Host as HostView
 
 MAX_HOSTS = 50
@@ -109,13 +110,8 @@ def _view(remote: Remote) -> HostView:
 def _check(host: HostView) -> views.Check:
     name = f"host {host['name']}"
     if problem := host["problem"]:
-        return {"name": name, "ok": False, "detail": problem["message"], "hint": problem["hint"]}
-    return {
-        "name": name,
-        "ok": True,
-        "detail": f"roost {host['version']}" if host["connected"] else "connecting",
-        "hint": "",
-    }
+        return failed(name, problem["message"], problem["hint"])
+    return passed(name, f"roost {host['version']}" if host["connected"] else "connecting")
 
 
 def _unknown(remote: Remote, known: Known) -> views.Session:

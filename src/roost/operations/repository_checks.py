@@ -8,6 +8,7 @@ from roost.core.pulls import tracking
 from roost.errors import RoostError
 from roost.operations import pulls
 from roost.operations.context import Context, Env
+from roost.operations.findings import failed, judged, passed
 
 # Many people have no use for GitHub, so these explain and do not fail.
 _NO_FAULT = ("no_token", "no_remote", "not_a_repository", "no_branch", "not_found", "not_read")
@@ -23,11 +24,12 @@ async def pull_requests(ctx: Context, env: Env) -> list[views.Check]:
             await pulls.refresh(ctx, session.spec.name, None)
     names: dict[tracking.Trouble, list[str]] = {}
     for session in ctx.ledger.sessions.values():
-        if why := session.pulls.first_trouble if session.pulls.pulls else tracking.why_none(session.pulls):
+        known = session.pulls
+        why = known.first_trouble if known.pulls else tracking.why_none(known)
+        if why:
             names.setdefault(why, []).append(session.spec.name)
     for why, its in names.items():
-        is_ok, detail = why.code in _NO_FAULT, f"{', '.join(its)}: {why.message}"
-        checks.append({"name": "pull requests", "ok": is_ok, "detail": detail, "hint": "" if is_ok else why.hint})
+        checks.append(judged("pull requests", why.code in _NO_FAULT, f"{', '.join(its)}: {why.message}", why.hint))
     return checks
 
 
@@ -40,7 +42,7 @@ async def _account(ctx: Context, host: str) -> views.Check:
     except RoostError as error:
         detail = f"{error.message}, so pull requests cannot be read"
         return {"name": "github", "ok": error.code in _NO_FAULT, "detail": detail, "hint": error.hint}
-    return {"name": "github", "ok": True, "detail": detail, "hint": ""}
+    return passed("github", detail)
 
 
 def stray_worktrees(ctx: Context) -> list[views.Check]:
@@ -50,5 +52,5 @@ def stray_worktrees(ctx: Context) -> list[views.Check]:
     strays = sorted(set(glob.glob(os.path.join(glob.escape(home), "*", "*"), include_hidden=True)) - used)
     if not strays or ctx.runtime.reserved:
         return []
-    detail, hint = f"no session has {', '.join(strays)}", "`git -C FOLDER worktree remove .` removes one that is clean."
-    return [{"name": "worktrees", "ok": False, "detail": detail, "hint": hint}]
+    hint = "`git -C FOLDER worktree remove .` removes one that is clean."
+    return [failed("worktrees", f"no session has {', '.join(strays)}", hint)]

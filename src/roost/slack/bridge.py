@@ -10,6 +10,7 @@ from roost.core.authority import Caller
 from roost.errors import RoostError
 from roost.operations import slack
 from roost.operations.context import Context, Runtime
+from roost.operations.findings import failed, passed
 from roost.slack import checkup, commands
 from roost.slack.access import Access, Keyring
 from roost.slack.attachments import Attachments
@@ -66,13 +67,16 @@ class Bridge:
                 await self._is_token_tried.wait()
         hints = {problem.message: problem.hint for problem in self._problems.current.values()}
         links = [link for link in self._records.links() if not link.is_ended]
-        notes = [] if hints else [f"{'connected' if self._socket.is_open else 'connecting'}; channels: {len(links)}"]
-        renamed = (link for link in links if link.channel_name not in ("", link.wanted_name))
-        notes += [f"#{link.wanted_name} was taken, so {link.name} has #{link.channel_name}" for link in renamed]
-        return [
-            *(views.Check(name="slack", ok=False, detail=message, hint=hint) for message, hint in hints.items()),
-            *(views.Check(name="slack", ok=True, detail=note, hint="") for note in notes),
-        ]
+        checks = [failed("slack", message, hint) for message, hint in hints.items()]
+        if not checks:
+            state = "connected" if self._socket.is_open else "connecting"
+            checks.append(passed("slack", f"{state}; channels: {len(links)}"))
+        for link in links:
+            if link.channel_name not in ("", link.wanted_name):
+                checks.append(
+                    passed("slack", f"#{link.wanted_name} was taken, so {link.name} has #{link.channel_name}")
+                )
+        return checks
 
     def _on_connection(self) -> None:
         self._calls.retry_now()

@@ -1,6 +1,7 @@
 """`roost slack check`."""
 
 from roost import views
+from roost.operations.findings import failed, passed
 from roost.slack.access import APP, BOT, Access
 from roost.slack.calls import OPEN_SOCKET, Calls, Failure
 from roost.slack.manifest import SCOPES
@@ -14,39 +15,31 @@ _WHERE = {
 async def checks(calls: Calls, access: Access) -> list[views.Check]:
     try:
         about, scopes = await calls.unpaced(access, "auth.test")
-        found = [_passed(BOT, f"{about.get('user')} in {about.get('team')}, from {access.source}"), _scopes(scopes)]
-        owner = _passed("owner", access.owner)
+        found = [passed(BOT, f"{about.get('user')} in {about.get('team')}, from {access.source}"), _scopes(scopes)]
+        owner = passed("owner", access.owner)
         if about.get("user_id") == access.owner:
-            owner = _failed("owner", f"{access.owner} is the bot itself", "Copy the member ID from your own profile.")
+            owner = failed("owner", f"{access.owner} is the bot itself", "Copy the member ID from your own profile.")
         found.append(owner)
     except Failure as failure:
         found = [_refused(BOT, failure)]
     try:
         await calls.unpaced(access, OPEN_SOCKET)
-        return [*found, _passed(APP, "opens Socket Mode")]
+        return [*found, passed(APP, "opens Socket Mode")]
     except Failure as failure:
         return [*found, _refused(APP, failure)]
 
 
 def _scopes(granted: str | None) -> views.Check:
     if granted is None:
-        return _passed("scopes", "Slack did not list them")
+        return passed("scopes", "Slack did not list them")
     names = {name.strip() for name in granted.split(",")}
     if missing := [f"{name} (for {purpose})" for name, purpose in SCOPES.items() if name not in names]:
         hint = "Add them under OAuth & Permissions, and install the app again."
-        return _failed("scopes", f"missing: {', '.join(missing)}", hint)
-    return _passed("scopes", f"all {len(SCOPES)} are granted")
+        return failed("scopes", f"missing: {', '.join(missing)}", hint)
+    return passed("scopes", f"all {len(SCOPES)} are granted")
 
 
 def _refused(token: str, failure: Failure) -> views.Check:
     if failure.cause == "outage":
-        return _failed(token, failure.message, "Check the network, and `slack.api_url` if you have set it.")
-    return _failed(token, failure.message, failure.hint if failure.cause == "limit" else _WHERE[token])
-
-
-def _passed(name: str, detail: str) -> views.Check:
-    return {"name": name, "ok": True, "detail": detail, "hint": ""}
-
-
-def _failed(name: str, detail: str, hint: str) -> views.Check:
-    return {"name": name, "ok": False, "detail": detail, "hint": hint}
+        return failed(token, failure.message, "Check the network, and `slack.api_url` if you have set it.")
+    return failed(token, failure.message, failure.hint if failure.cause == "limit" else _WHERE[token])

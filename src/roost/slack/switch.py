@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from roost import views
 from roost.errors import RoostError
 from roost.operations.context import Env, Runtime
+from roost.operations.findings import failed
 from roost.operations.slack import Links
 from roost.slack.access import Keyring
 from roost.store.slack import SlackRecords
@@ -46,7 +47,7 @@ class SlackSwitch:
             access = self._keyring.access(env)
             bridge = await self._started()
         except RoostError as error:
-            return [_failed(error)]
+            return [failed("slack", error.message, error.hint)]
         checks = await bridge.check(access)
         if all(check["ok"] for check in checks):
             self._keyring.offer(env)
@@ -64,7 +65,7 @@ class SlackSwitch:
             self._keyring.access()
             return await (await self._started()).problems()
         except RoostError as error:
-            return [_failed(error)]
+            return [failed("slack", error.message, error.hint)]
 
     async def _start_if_set_up(self) -> None:
         try:
@@ -83,7 +84,3 @@ class SlackSwitch:
         if self._bridge is None:
             self._bridge = module.Bridge(self._runtime, self._records, self._keyring)
         return self._bridge
-
-
-def _failed(error: RoostError) -> views.Check:
-    return {"name": "slack", "ok": False, "detail": error.message, "hint": error.hint}

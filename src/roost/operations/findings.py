@@ -1,0 +1,15 @@
+"""The lines of `doctor`, and of every other report on whether something works."""
+
+from roost import views
+
+
+def passed(name: str, detail: str) -> views.Check:
+    return {"name": name, "ok": True, "detail": detail, "hint": ""}
+
+
+def failed(name: str, detail: str, hint: str) -> views.Check:
+    return {"name": name, "ok": False, "detail": detail, "hint": hint}
+
+
+def judged(name: str, ok: bool, detail: str, hint: str) -> views.Check:
+    return passed(name, detail) if ok else failed(name, detail, hint)
