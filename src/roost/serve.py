@@ -26,7 +26,7 @@ from roost.store import damage, database
 from roost.system import shim
 from roost.system.logs import Log
 from roost.web import routes
-from roost.web.switch import Switch
+from roost.web.switch import WebSwitch
 
 log = logging.getLogger("roost")
 # The daemon before this one has closed its socket, and may still be finishing.
@@ -45,7 +45,7 @@ def _websocket_protocol(**options: Any) -> asyncio.Protocol:
 class Server(uvicorn.Server):
     """uvicorn without its tick, which alone costs a quarter of a percent of a core."""
 
-    def __init__(self, runtime: Runtime, board: Switch, slack: SlackSwitch) -> None:
+    def __init__(self, runtime: Runtime, board: WebSwitch, slack: SlackSwitch) -> None:
         api = app.create(runtime, board, slack)
         api.add_api_websocket_route(routes.router.prefix + routes.TERMINAL, routes.use_terminal)
         ws = cast(type[asyncio.Protocol], _websocket_protocol)
@@ -93,7 +93,7 @@ async def serve(home: Home, log_file: Log) -> None:
             async with (
                 tool_port.serving(runtime),
                 SlackSwitch(runtime, connection) as slack,
-                Switch(runtime, slack) as board,
+                WebSwitch(runtime, slack) as board,
             ):
                 await Server(runtime, board, slack).serve([listener])
         finally:

@@ -88,19 +88,19 @@ async def remove_workers(call: Call, team: str, body: Leaving) -> Team:
 @router.post("/teams/{team}/drain")
 async def drain_team(call: Call, team: str, body: Change) -> Team:
     """Take no new tasks, and finish those that there are."""
-    return teams.turn(call, team, "draining", body.key)
+    return teams.set_state(call, team, "draining", body.key)
 
 
 @router.post("/teams/{team}/resume")
 async def resume_team(call: Call, team: str, body: Change) -> Team:
     """Take new tasks again after draining."""
-    return teams.turn(call, team, "open", body.key)
+    return teams.set_state(call, team, "open", body.key)
 
 
 @router.post("/teams/{team}/close")
 async def close_team(call: Call, team: str, body: Closure) -> Team:
     """End the team. Its agents run on."""
-    return teams.turn(call, team, "closed", body.key, force=body.force)
+    return teams.set_state(call, team, "closed", body.key, force=body.force)
 
 
 @router.get("/teams/{team}/tasks")

@@ -14,7 +14,8 @@ from roost.core.pulls.remotes import Repository
 from roost.core.signals import Json
 from roost.github import queries, reading
 from roost.github.batching import Batcher
-from roost.github.hosts import Endpoint, GitHubError
+from roost.github.endpoints import Endpoint
+from roost.github.errors import GitHubError
 from roost.github.tokens import Token
 from roost.github.transport import Transport
 

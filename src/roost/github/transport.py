@@ -9,7 +9,8 @@ import httpx
 
 from roost.core.signals import Json
 from roost.core.text import one_line
-from roost.github.hosts import Endpoint, GitHubError
+from roost.github.endpoints import Endpoint
+from roost.github.errors import GitHubError
 from roost.github.limits import Limit
 from roost.github.tokens import Token
 from roost.version import VERSION
@@ -18,6 +19,7 @@ from roost.version import VERSION
 TIMEOUT = 15.0
 # Room for what a runner prints while it cleans up after the error.
 LOG_BYTES = 256 * 1024
+_API_HINT = "Check the network, and `github.api_url` if it is set."
 
 
 class Overloaded(GitHubError):
@@ -92,9 +94,6 @@ class Transport:
             said = self.said(body.get("message") or response.reason_phrase)
             raise kind("github_failed", f"GitHub answered {response.status_code}: {said}")
         return body
-
-
-_API_HINT = "Check the network, and `github.api_url` if it is set."
 
 
 def _errors(body: Json) -> list[Json]:

@@ -16,7 +16,7 @@ MAX_HOSTS = 50
 
 
 async def add(ctx: Context, name: str, destination: str, options: Sequence[str], env: Env) -> HostView:
-    require_own_machine(ctx)
+    _require_direct_owner(ctx)
     hosts = ctx.runtime.hosts
     if checked_name(name, "a host's") in hosts.remotes:
         raise RoostError(
@@ -35,7 +35,7 @@ async def add(ctx: Context, name: str, destination: str, options: Sequence[str],
 
 def remove(ctx: Context, name: str) -> HostView:
     """Its daemon and its agents run on."""
-    require_own_machine(ctx)
+    _require_direct_owner(ctx)
     view = _view(remote := named(ctx, name))
     ctx.runtime.hosts.remove(remote)
     return view
@@ -54,12 +54,12 @@ def checks(ctx: Context, env: Env) -> list[views.Check]:
 
 def named(ctx: Context, name: str, code: str = "unknown_host") -> Remote:
     if remote := ctx.runtime.hosts.remotes.get(name):
-        require_own_machine(ctx)
+        _require_direct_owner(ctx)
         return remote
     raise RoostError(code, f"there is no host called {name!r}", "`roost host ls` lists them.")
 
 
-def require_own_machine(ctx: Context) -> None:
+def _require_direct_owner(ctx: Context) -> None:
     authority.require(ctx.caller, "administer")
     if ctx.caller.via == "host":
         raise RoostError("forbidden", "a host's own hosts are not passed on", "Add that one here too.")

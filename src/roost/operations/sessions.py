@@ -24,7 +24,7 @@ def list_all(ctx: Context) -> list[views.Session]:
 
 
 async def show(ctx: Context, name: str) -> views.Session:
-    found = await worktrees.present(ctx.session(name, "observe"))
+    found = await worktrees.branch_and_changes(ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
     view = presenting.session(ctx.runtime, session)
     pulls.mark_shown(ctx, session, view["pull_requests"])

@@ -84,7 +84,7 @@ def remove(ctx: Context, name: str, workers: Sequence[str], force: bool, key: st
     return _changed(ctx, name, Retry(key, ("remove", *workers)), left)
 
 
-def turn(ctx: Context, name: str, state: TeamState, key: str | None, *, force: bool = False) -> TeamView:
+def set_state(ctx: Context, name: str, state: TeamState, key: str | None, *, force: bool = False) -> TeamView:
     return _changed(
         ctx, name, Retry(key, (state,)), lambda team: verbs.turned(team, state, ctx.caller, time.time(), force=force)
     )

@@ -96,8 +96,8 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
         return left | {"kept_branch": worktree.branch if await git.commit(f"refs/heads/{worktree.branch}") else None}
 
 
-async def present(session: Session) -> tuple[str | None, Changes] | None:
-    """The branch and its changes, read now. None where git cannot tell, or not soon enough."""
+async def branch_and_changes(session: Session) -> tuple[str | None, Changes] | None:
+    """Read now. None where git cannot tell, or not soon enough."""
     if not top(session.spec.folder):
         return None
     git = Git(session.spec.folder)

@@ -124,11 +124,11 @@ class _Command:
             case "show" | "tasks":
                 return self._described(teams.show(ctx, words.next() or self._team()))
             case "drain":
-                return self._described(teams.turn(ctx, words.next() or self._team(), "draining", None))
+                return self._described(teams.set_state(ctx, words.next() or self._team(), "draining", None))
             case "resume":
-                return self._described(teams.turn(ctx, words.next() or self._team(), "open", None))
+                return self._described(teams.set_state(ctx, words.next() or self._team(), "open", None))
             case "close":
-                return self._described(teams.turn(ctx, words.next() or self._team(), "closed", None))
+                return self._described(teams.set_state(ctx, words.next() or self._team(), "closed", None))
         raise words.misuse(f"a team has no verb {verb}")
 
     async def share(self) -> str:

@@ -33,7 +33,7 @@ class Saved:
     port: int = 0  # what was free
 
 
-class Switch:
+class WebSwitch:
     def __init__(self, runtime: Runtime, slack: slack.Switch) -> None:
         self._slack = slack
         self._runtime, self._file = runtime, Path(runtime.services.home.path, "web.json")
