@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from roost import agents, views
-from roost.core import outbox, turns
+from roost.core import authority, outbox, turns
 from roost.core.facts import Turn
 from roost.core.outbox import Message
 from roost.core.session import Session
@@ -127,4 +127,6 @@ def _with_turn(view: views.Message, turn: Turn) -> views.Message:
 def _find(ctx: Context, id: str) -> tuple[StoredMessage, Session]:
     if (stored := ctx.ledger.records.message(id)) is None:
         raise RoostError("unknown_message", f"there is no message {id!r}", "`roost outbox NAME --all` lists them.")
-    return stored, ctx.session(ctx.ledger.sessions[stored.session].spec.name, "observe")
+    session = ctx.ledger.sessions[stored.session]
+    authority.require(ctx.caller, "observe", session.spec.lineage)
+    return stored, session

@@ -9,6 +9,7 @@ from roost import views
 from roost.core import authority
 from roost.core.facts import Turn
 from roost.core.session import Session
+from roost.core.teams.team import Team
 from roost.errors import RoostError
 from roost.operations import starting, worktrees
 from roost.operations.context import Context, Env
@@ -96,9 +97,27 @@ def _listed_folder(place: str, folders: tuple[str, ...]) -> str:
     raise RoostError("bad_folder", f"{place} is not a folder that Slack may start agents in", hint)
 
 
-def turns_from(ctx: Context, name: str, number: int) -> list[Turn]:
-    turns = ctx.ledger.records.turns_from(ctx.session(name, "observe").spec.id, number)
-    return [turn for turn in turns if turn.is_real]
+def find(ctx: Context, id: str) -> Session | None:
+    """By its id, since a link outlives its session and another may take the name."""
+    session = ctx.ledger.sessions.get(id)
+    if session:
+        authority.require(ctx.caller, "observe", session.spec.lineage)
+    return session
+
+
+def session_ids(ctx: Context) -> set[str]:
+    authority.require(ctx.caller, "observe")
+    return set(ctx.ledger.sessions)
+
+
+def team_of(ctx: Context, id: str) -> Team | None:
+    authority.require(ctx.caller, "observe")
+    return ctx.ledger.team_of(id)
+
+
+def turns_from(ctx: Context, session: Session, number: int) -> list[Turn]:
+    authority.require(ctx.caller, "observe", session.spec.lineage)
+    return [turn for turn in ctx.ledger.records.turns_from(session.spec.id, number) if turn.is_real]
 
 
 async def changes(ctx: Context, gap: float) -> AsyncGenerator[None]:

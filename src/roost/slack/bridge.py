@@ -66,16 +66,15 @@ class Bridge:
                 await self._socket.has_tried.wait()
                 await self._is_token_tried.wait()
         hints = {problem.message: problem.hint for problem in self._problems.current.values()}
-        links = [link for link in self._records.links() if not link.is_ended]
+        links = self._records.open_links()
         checks = [failed("slack", message, hint) for message, hint in hints.items()]
         if not checks:
             state = "connected" if self._socket.is_open else "connecting"
             checks.append(passed("slack", f"{state}; channels: {len(links)}"))
         for link in links:
             if link.channel_name not in ("", link.wanted_name):
-                checks.append(
-                    passed("slack", f"#{link.wanted_name} was taken, so {link.name} has #{link.channel_name}")
-                )
+                note = f"#{link.wanted_name} was taken, so {link.name} has #{link.channel_name}"
+                checks.append(passed("slack", note))
         return checks
 
     def _on_connection(self) -> None:
@@ -89,8 +88,10 @@ class Bridge:
             async for _ in changes:
                 self._mirror.catch_up()
                 self._sender.has_work.set()
-                if known != (known := set(self._ctx.ledger.sessions)):
-                    self._attachments.keep_only(known)
+                present = slack.session_ids(self._ctx)
+                if present != known:
+                    self._attachments.keep_only(present)
+                    known = present
 
     async def _try_token(self) -> None:
         """So that a bad one is known before there is anything to post."""

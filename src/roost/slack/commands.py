@@ -48,7 +48,7 @@ class _Command:
 
     @property
     def here(self) -> Link:
-        if link := self.links.of(channel=self.heard.channel):
+        if link := self.links.in_channel(self.heard.channel):
             return link
         raise RoostError("bad_command", "this is no session's channel", "`/roost ls` lists those.")
 
@@ -161,11 +161,13 @@ class _Command:
         return self.words.all(("worker", *valued)) + self.words.options.get("worker", [])
 
     def _team(self) -> str:
-        link = self.links.of(channel=self.heard.channel)
-        team = link and self.ctx.ledger.team_of(link.session)
-        if link and not team:
-            raise RoostError("unknown_team", f"{link.name} is in no team", "`/roost team create` forms one.")
-        return team.name if team else teams.OWN
+        """That of the channel's session, and elsewhere the only one."""
+        link = self.links.in_channel(self.heard.channel)
+        if link is None:
+            return teams.OWN
+        if team := slack.team_of(self.ctx, link.session):
+            return team.name
+        raise RoostError("unknown_team", f"{link.name} is in no team", "`/roost team create` forms one.")
 
     def _described(self, team: Team) -> str:
         members = f"*{team['coordinator']}* coordinates {', '.join(team['workers']) or 'nobody'}"

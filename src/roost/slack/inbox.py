@@ -17,7 +17,7 @@ from roost.core.authority import Caller
 from roost.core.slack import Heard, Link, Post
 from roost.core.text import quoted
 from roost.errors import RoostError
-from roost.operations import feed, messages, starting
+from roost.operations import feed, messages, slack, starting
 from roost.operations.context import Context
 from roost.slack import asks, blocks, cards, history, markup
 from roost.slack.attachments import Attachments
@@ -54,7 +54,7 @@ class Inbox:
         self._has_work.set()
 
     def fell_behind(self) -> None:
-        self._unread = {link.channel: 0 for link in self._records.links() if link.channel and not link.is_ended}
+        self._unread = {link.channel: 0 for link in self._records.open_links() if link.channel}
         self._is_behind.set()
 
     async def run(self) -> None:
@@ -165,7 +165,7 @@ class Inbox:
             text = f"{ctx.caller.name}, a collaborator and not your owner, writes in Slack:\n{quoted(text)}"
         if paths:
             text = "\n".join([text, "", "Attached:", *map(str, paths)]).lstrip("\n")
-        if link.session not in ctx.ledger.sessions:  # and another may have its name
+        if slack.find(ctx, link.session) is None:
             raise RoostError("session_exited", f"{link.name} has been removed")
         try:
             messages.send(ctx, link.name, text, key=heard.key)

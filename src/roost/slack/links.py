@@ -19,24 +19,18 @@ MADE_WITHIN = 10.0
 
 class Links:
     def __init__(self, calls: Calls, records: SlackRecords, problems: Problems, mirror: Mirror, sender: Sender) -> None:
-        self._calls, self._records, self._problems, self._mirror, self._sender = (
-            calls,
-            records,
-            problems,
-            mirror,
-            sender,
-        )
+        self._calls, self._records, self._problems = calls, records, problems
+        self._mirror, self._sender = mirror, sender
 
-    def of(self, *, name: str | None = None, channel: str | None = None) -> Link | None:
-        return self._records.open_link(name=name, channel=channel)
+    def in_channel(self, channel: str) -> Link | None:
+        return self._records.open_link(channel=channel)
 
     def listed(self) -> list[SlackLink]:
-        return [self._view(link) for link in self._records.links() if not link.is_ended]
+        return [self._view(link) for link in self._records.open_links()]
 
     def add(self, session: Session) -> Link:
         """Record the wish. The channel is made when Slack can be reached, and is given every turn from now on."""
-        self._mirror.catch_up()
-        if link := self.of(name=session.spec.name):
+        if link := self._current(session):
             return link
         last = session.facts.last_turn
         link = Link(new_id(), session.spec.id, session.spec.name, turn=last.number + 1 if last else 0)
@@ -61,11 +55,9 @@ class Links:
         return self._view(self._records.link(link.id) or link)
 
     def unlink(self, session: Session) -> SlackLink:
-        self._mirror.catch_up()
-        if (link := self.of(name=session.spec.name)) is None:
-            raise RoostError(
-                "not_linked", f"{session.spec.name} has no channel", "`roost slack ls` lists those that do."
-            )
+        if (link := self._current(session)) is None:
+            hint = "`roost slack ls` lists those that do."
+            raise RoostError("not_linked", f"{session.spec.name} has no channel", hint)
         with self._records.transaction:
             self._mirror.end(link, "runs on without this channel")
         self._sender.has_work.set()
@@ -75,6 +67,11 @@ class Links:
         with self._records.transaction:
             self._records.change(link.id, collaborators=collaborators)
         self._invite(link, *(collaborators.keys() - link.collaborators.keys()))
+
+    def _current(self, session: Session) -> Link | None:
+        """Catching up ends the link of a removed session that had the same name."""
+        self._mirror.catch_up()
+        return self._records.open_link(name=session.spec.name)
 
     async def _mend(self, link: Link) -> None:
         """Inviting the owner again also shows whether the channel is still there."""
@@ -101,6 +98,7 @@ class Links:
         return not any(due.link == link.id and due.kind == "invitation" for due in self._records.due())
 
     def _problem(self, link: Link) -> str | None:
+        """Its own, or one that all links have."""
         others = {each.id for each in self._records.links()} - {link.id}
         found = (p for about, p in self._problems.current.items() if about.partition("/")[0] not in others)
         return next((f"{problem.message}. {problem.hint}" for problem in found), None)

@@ -31,11 +31,11 @@ Timed = tuple[float, str, str, Post]  # when it happened, its link, its key
 class Mirror:
     def __init__(self, ctx: Context, records: SlackRecords) -> None:
         self._ctx, self._records = ctx, records
-        self._shown: dict[str, tuple[Session, object]] = {}  # by link
-        self._told: dict[str, dict[int, Turn]] = {}
+        self._shown: dict[str, tuple[Session, str | None]] = {}  # by link: the session and its team, as last posted
+        self._told: dict[str, dict[int, Turn]] = {}  # by link: the turns as last posted
 
     def catch_up(self) -> None:
-        links = {link.name: link for link in self._records.links() if not link.is_ended}
+        links = {link.name: link for link in self._records.open_links()}
         if not links:
             self._shown, self._told = {}, {}
             return
@@ -51,9 +51,9 @@ class Mirror:
             raise
 
     def add(self, link: Link) -> None:
-        self.catch_up()
+        """Call it straight after `catch_up`, since it passes over every event so far."""
         with self._records.transaction:
-            self._records.advance(waits.follow(self._ctx, None, _KINDS)[0])
+            self._records.advance(waits.latest_event(self._ctx.runtime, own=False))
             self._records.add(link)
         self.introduce(link)
 
@@ -63,12 +63,13 @@ class Mirror:
         self.catch_up()
         with self._records.transaction:
             for ask in feed.list_all(self._ctx, include_ended=False):
-                for key, post in asks.posts(ask) if ask["session"] == link.name else ():
-                    self._records.put(link.id, key, post)
-            team = self._ctx.ledger.team_of(link.session)
-            for task in team.active if team else ():
-                for _, id, key, post in self._of_task(task.id, 0, {link.name: link}):
-                    self._records.put(id, key, post)
+                if ask["session"] == link.name:
+                    for key, post in asks.posts(ask):
+                        self._records.put(link.id, key, post)
+            if team := slack.team_of(self._ctx, link.session):
+                for task in team.active:
+                    for _, id, key, post in self._of_task(task.id, 0, {link.name: link}):
+                        self._records.put(id, key, post)
 
     def end(self, link: Link, why: str) -> None:
         self._records.put(link.id, "status", cards.removed(link.name, why))
@@ -107,20 +108,21 @@ class Mirror:
                 yield f"undelivered/{ts}", cards.remark(_UNDELIVERED[delivery], thread or ts)
 
     def _of_session(self, link: Link) -> Iterator[Timed]:
-        if (session := self._ctx.ledger.sessions.get(link.session)) is None:
+        if (session := slack.find(self._ctx, link.session)) is None:
             self.end(link, "has been removed")
             return
-        team = self._ctx.ledger.team_of(link.session)
+        team = slack.team_of(self._ctx, link.session)
+        team_name = team.name if team else None
         was, was_in = self._shown.get(link.id, (None, None))
-        if was is not session or was_in != (team and team.name):
-            self._shown[link.id] = session, team and team.name
+        if was is not session or was_in != team_name:
+            self._shown[link.id] = session, team_name
             yield 0.0, link.id, "status", cards.status(presenting.session(self._ctx.runtime, session))
-            yield from self._of_turns(link)
+            yield from self._of_turns(link, session)
 
-    def _of_turns(self, link: Link) -> Iterator[Timed]:
+    def _of_turns(self, link: Link, session: Session) -> Iterator[Timed]:
         """The last turn that has ended is read again, since its answer can come late."""
         told, thread = self._told.get(link.id, {}), link.thread
-        turns = slack.turns_from(self._ctx, link.name, link.turn)
+        turns = slack.turns_from(self._ctx, session, link.turn)
         self._told[link.id] = {turn.number: turn for turn in turns}
         for turn in turns:
             if turn.ended_at is not None and turn.number > link.turn:

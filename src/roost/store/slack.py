@@ -1,5 +1,6 @@
 """The Slack bridge's links, its posts on their way out, and its journal of what came in."""
 
+import functools
 import sqlite3
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,8 @@ from roost.core.slack import Heard, Link, Post
 from roost.core.text import short_id
 
 _LINK, _POST, _HEARD = TypeAdapter(Link), TypeAdapter(Post), TypeAdapter(Heard)
+# Every link is read at each change to any session, and few of them have changed.
+_parsed_link = functools.lru_cache(maxsize=1024)(_LINK.validate_json)
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,18 @@ class SlackRecords:
 
     def links(self) -> list[Link]:
         rows = self._db.execute("SELECT record FROM slack_links ORDER BY rowid")
-        return [_LINK.validate_json(record) for (record,) in rows]
+        return [_parsed_link(record) for (record,) in rows]
+
+    def open_links(self) -> list[Link]:
+        return [link for link in self.links() if not link.is_ended]
 
     def link(self, id: str) -> Link | None:
         row = self._db.execute("SELECT record FROM slack_links WHERE id = ?", (id,)).fetchone()
-        return _LINK.validate_json(row[0]) if row else None
+        return _parsed_link(row[0]) if row else None
 
     def open_link(self, *, name: str | None = None, channel: str | None = None) -> Link | None:
-        found = (link for link in self.links() if link.name == name or (channel and link.channel == channel))
-        return next((link for link in found if not link.is_ended), None)
+        found = (link for link in self.open_links() if link.name == name or (channel and link.channel == channel))
+        return next(found, None)
 
     def add(self, link: Link) -> None:
         self._db.execute("INSERT INTO slack_links VALUES (?, ?)", (link.id, _LINK.dump_json(link).decode()))
