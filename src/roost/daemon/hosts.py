@@ -6,9 +6,9 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from roost import views
 from roost.alerts import Notifier
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from roost.hosts.wire import Wire
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 FIRST_RETRY, SLOWEST_RETRY = 0.25, 15.0
 # The first answer after a start should be true, but must not wait for a host that is off.
 FIRST_CONTACT_WITHIN = 3.0
@@ -128,22 +129,18 @@ class Remote:
                     self._take(update, wire)
 
     def _take(self, update: views.Update, wire: "Wire") -> None:
-        name, now, ledger = self.host.name, time.time(), self._services.ledger
-        sessions = self.sessions | {view["name"]: view for view in qualified(name, update["sessions"])}
-        sessions = {key: sessions[key] for each in update["names"] if (key := f"{name}/{each}") in sessions}
-        asks = self.asks | {ask["id"]: ask for ask in qualified(name, update["asks"])}
-        asks = {key: asks[key] for each in update["ask_ids"] if (key := f"{name}/{each}") in asks}
+        name, now = self.host.name, time.time()
+        changed = {view["name"]: view for view in qualified(name, update["sessions"])}
+        sessions = self._merged(self.sessions, changed, update["names"])
+        asks = self._merged(self.asks, {ask["id"]: ask for ask in qualified(name, update["asks"])}, update["ask_ids"])
         heard: list[views.Event] = [e for e in qualified(name, update["events"]) if e["kind"] not in ("task", "team")]
         events = [(event["session"], _event(event)) for event in heard]
         if self.host.is_lost or self.host.event is None:
             events += [(key, _regained(view, self.host, now)) for key, view in sessions.items()]
-        known = sorted(
-            (Known(key.partition("/")[2], v["agent"], v["folder"], v["created_at"]) for key, v in sessions.items()),
-            key=lambda k: k.name,
-        )
-        host = replace(self.host, event=update["event_id"], is_lost=False, sessions=tuple(known))
+        host = replace(self.host, event=update["event_id"], is_lost=False, sessions=_known(sessions.values()))
         if host != self.host or now - host.contact_at > CONTACT_STORED_EVERY:
-            self._hosts.commit(host := replace(host, contact_at=now), events)
+            host = replace(host, contact_at=now)
+            self._hosts.commit(host, events)
         is_news = self.wire is None or host != self.host or (sessions, asks) != (self.sessions, self.asks)
         if self.problem:
             log.info("%s is back", name)
@@ -152,7 +149,12 @@ class Remote:
         for event in heard:
             self._alert(event)
         if is_news:
-            ledger.wake(HOSTS)
+            self._services.ledger.wake(HOSTS)
+
+    def _merged(self, earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]) -> dict[str, T]:
+        """The latest of each that is still present, in the host's order."""
+        latest, keys = earlier | changed, (f"{self.host.name}/{each}" for each in present)
+        return {key: latest[key] for key in keys if key in latest}
 
     def _alert(self, event: views.Event) -> None:
         """One from while the link was down is sent only if it is still true."""
@@ -173,17 +175,24 @@ class Remote:
                 (n, Event(time.time(), "state", was.get(n), "unknown", UNREACHABLE, problem.message))
                 for n in self.names
             ]
+            host = replace(self.host, is_lost=True, contact_at=self.contact_at)
             with contextlib.suppress(sqlite3.Error):
-                self._hosts.commit(host := replace(self.host, is_lost=True, contact_at=self.contact_at), events)
+                self._hosts.commit(host, events)
                 self.host = host
         self._services.ledger.wake(HOSTS)
 
 
+def _known(sessions: Iterable[views.Session]) -> tuple[Known, ...]:
+    """By name, so that a change of order is nothing to store."""
+    known = (Known(v["name"].partition("/")[2], v["agent"], v["folder"], v["created_at"]) for v in sessions)
+    return tuple(sorted(known, key=lambda each: each.name))
+
+
 def _is_still_true(alert: views.Event, session: views.Session) -> bool:
+    if alert["subject"]:
+        return alert["subject"] in session["asks"]
     pulls, goal = [pull["status"] for pull in session["pull_requests"]], session["goal"]
     match alert["state"]:
-        case _ if alert["subject"]:
-            return alert["subject"] in session["asks"]
         case "ready":
             return "ready" in pulls
         case "stuck":

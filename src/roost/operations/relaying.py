@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from roost import views
@@ -16,12 +16,15 @@ from roost.hosts import ssh
 from roost.operations import hosts
 from roost.operations.context import Context, new_id
 
+T = TypeVar("T")
 # Within the patience of the command line, and long enough for a link to be found dead and opened again.
 SEND_RETRIED_FOR = 45.0
 # A wait with no time to spare must still be able to ask.
 SHORTEST_WAIT = 2.0
 # The stream of updates trails a reply by milliseconds. Waiting for it means that the next list shows the change.
 CAUGHT_UP_WITHIN = 3.0
+# A link that has broken may still seem to be up.
+RETRY_GAP = 0.2
 _UNKNOWN = {"sessions": "unknown_session", "asks": "unknown_ask", "messages": "unknown_message"}
 
 
@@ -40,28 +43,24 @@ async def relay(ctx: Context, method: str, noun: str, name: str, action: str, qu
     """`action` is the rest of the path, and is quoted already."""
     if noun not in _UNKNOWN:
         raise one_host_only()
-    host, own_name = split(name)
-    remote = hosts.named(ctx, host or "", _UNKNOWN[noun])
-    path = f"/{noun}/{quote(own_name, safe='', errors='replace') or '%20'}{action}{query and '?'}{query}"
+    remote, own_name = _locate(ctx, noun, name)
+    path = f"/{noun}/{quote(own_name, safe='', errors='replace') or '%20'}{action}"
+    if query:
+        path += f"?{query}"
     if body is not None and method == "POST" and action.endswith("/wait"):
         timeout = body.get("timeout")
         limit = max(timeout, SHORTEST_WAIT) if isinstance(timeout, int | float) else None
-        return await ctx.wait(_insist(ctx, remote, path, body | {"timeout": None}), limit)
+        return await _post_until_heard(ctx, remote, path, body | {"timeout": None}, limit)
     if body is not None and (method, action) == ("POST", "/messages"):
         return await _send(ctx, remote, path, body)
     if (method, noun, action) == ("GET", "sessions", "") and not remote.wire and (view := _listed(remote, name)):
         return Relayed(200, view)
     if body and action == "/messages/cancel" and isinstance(body.get("ids"), list):
-        body = body | {"ids": [str(id).removeprefix(f"{host}/") for id in body["ids"]]}
-    relayed = await _ask(ctx, remote, method, path, body, names=action != "/trace")
-    if action != "/attach" or relayed.status >= 400:
-        return relayed
-    # The caller runs this, so whatever the host says must be run there and never here.
-    if not isinstance(relayed.value, dict) or not isinstance(command := relayed.value.get("command"), list):
-        raise ssh.incompatible(remote.host, "it gave no command to attach with")
-    return Relayed(
-        200, {"name": name, "command": ssh.in_terminal(remote.host, list(map(str, command)), ctx.runtime.hosts.env)}
-    )
+        body = body | {"ids": [str(id).removeprefix(f"{remote.host.name}/") for id in body["ids"]]}
+    relayed = await _ask(ctx, remote, method, path, body, qualify=action != "/trace")
+    if action == "/attach" and relayed.status < 400:
+        return Relayed(200, {"name": name, "command": _attach_command(ctx, remote, relayed.value)})
+    return relayed
 
 
 async def start(ctx: Context, host: str, wish: Json) -> views.Session:
@@ -75,23 +74,21 @@ async def start(ctx: Context, host: str, wish: Json) -> views.Session:
 
 async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None) -> views.Session:
     """It rides through a lost link, unless `unknown` is what is waited for."""
-    host, own_name = split(name)
-    remote = hosts.named(ctx, host or "", "unknown_session")
+    remote, own_name = _locate(ctx, "sessions", name)
     body = {"names": [own_name], "until": list(until), "output": output}
-    while True:
+
+    async def attempt() -> views.Session:
         if not remote.wire and "unknown" in until and (view := _listed(remote, name)):
             return view
-        try:
-            session: views.Session = (await _ask(ctx, remote, "POST", "/wait", body)).result()[0]
-            return session
-        except RoostError as error:
-            await _before_retrying(ctx, remote, error)
+        session: views.Session = (await _ask(ctx, remote, "POST", "/wait", body)).result()[0]
+        return session
+
+    return await _insist(ctx, remote, attempt)
 
 
 def terminal(ctx: Context, name: str) -> tuple[str, str]:
     """The socket at which the session's host is reached, and its name there."""
-    host, own_name = split(name)
-    remote = hosts.named(ctx, host or "", "unknown_session")
+    remote, own_name = _locate(ctx, "sessions", name)
     if remote.wire is None:
         raise _down(remote)
     return remote.wire.tunnel.socket, own_name
@@ -101,11 +98,25 @@ def one_host_only() -> RoostError:
     return RoostError("other_host", "a team stays within one host", "Run `roost team` on that host.")
 
 
+def _locate(ctx: Context, noun: str, name: str) -> tuple[Remote, str]:
+    """The host in `HOST/NAME`, and the name there."""
+    host, own_name = split(name)
+    return hosts.named(ctx, host or "", _UNKNOWN[noun]), own_name
+
+
+def _attach_command(ctx: Context, remote: Remote, reply: object) -> list[str]:
+    """The caller runs this, so whatever the host says must be run there and never here."""
+    command = reply.get("command") if isinstance(reply, dict) else None
+    if not isinstance(command, list):
+        raise ssh.incompatible(remote.host, "it gave no command to attach with")
+    return ssh.in_terminal(remote.host, list(map(str, command)), ctx.runtime.hosts.env)
+
+
 async def _send(ctx: Context, remote: Remote, path: str, body: Json) -> Relayed:
     """With a key, trying again cannot make it two messages."""
     key = body.get("key") or f"relayed-{new_id()}"
     try:
-        return await ctx.wait(_insist(ctx, remote, path, body | {"key": key}), SEND_RETRIED_FOR)
+        return await _post_until_heard(ctx, remote, path, body | {"key": key}, SEND_RETRIED_FOR)
     except RoostError as error:
         if error.code != "timeout":
             raise
@@ -113,39 +124,39 @@ async def _send(ctx: Context, remote: Remote, path: str, body: Json) -> Relayed:
         raise RoostError("host_unreachable", _down(remote).message, hint) from None
 
 
-async def _insist(ctx: Context, remote: Remote, path: str, body: Json) -> Relayed:
+async def _post_until_heard(ctx: Context, remote: Remote, path: str, body: Json, timeout: float | None) -> Relayed:
+    return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, "POST", path, body)), timeout)
+
+
+async def _insist(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
+    """Try again for as long as the host cannot be reached."""
     while True:
         try:
-            return await _ask(ctx, remote, "POST", path, body)
+            return await attempt()
         except RoostError as error:
-            await _before_retrying(ctx, remote, error)
-
-
-async def _before_retrying(ctx: Context, remote: Remote, error: RoostError) -> None:
-    if error.code != "host_unreachable":
-        raise error
-    if ctx.runtime.hosts.remotes.get(remote.host.name) is not remote:
-        raise RoostError("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
-    remote.hurried.set()
-    await asyncio.sleep(0.2)
-    if not remote.wire:
+            if error.code != "host_unreachable":
+                raise
+        if ctx.runtime.hosts.remotes.get(remote.host.name) is not remote:
+            raise RoostError("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
+        remote.hurried.set()
+        await asyncio.sleep(RETRY_GAP)
         await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.wire, HOSTS)
 
 
 async def _ask(
-    ctx: Context, remote: Remote, method: str, path: str, body: Json | None, *, names: bool = True
+    ctx: Context, remote: Remote, method: str, path: str, body: Json | None, *, qualify: bool = True
 ) -> Relayed:
     """This machine's environment holds its secrets and its paths, so it is never passed on."""
     if remote.wire is None:
         raise _down(remote)
     host = remote.host.name
-    reply = await remote.wire.request(
-        method, path, body and {key: value for key, value in body.items() if key != "env"}
-    )
+    if body:
+        body = {key: value for key, value in body.items() if key != "env"}
+    reply = await remote.wire.request(method, path, body)
     if reply.status >= 400:
         return Relayed(reply.status, {"error": qualified_error(host, reply.value.get("error", {}))})
     await ctx.ledger.within(CAUGHT_UP_WITHIN, lambda: not remote.wire or (remote.host.event or 0) >= reply.event, HOSTS)
-    return Relayed(reply.status, qualified(host, reply.value) if names else reply.value)
+    return Relayed(reply.status, qualified(host, reply.value) if qualify else reply.value)
 
 
 def _listed(remote: Remote, name: str) -> views.Session | None:
