@@ -26,6 +26,7 @@ class PullObserver:
     def __init__(self, services: Services, track: Callable[[str, PullsChange], None]) -> None:
         self._services, self._track = services, track
         self._access = Access(os.environ)
+        self._due_at: dict[str, float] = {}  # by session id, as of its latest step
         self._looking: set[str] = set()
         self._wanted: set[str] = set()
         self._news = asyncio.Event()
@@ -39,12 +40,19 @@ class PullObserver:
     def start(self) -> None:
         now = time.time()
         for id, session in list(self._services.ledger.sessions.items()):
+            self.consider(session)
             if polling.is_neglected(session.pulls, now):
                 self._track(id, lambda known: tracking.outdated(known, now))
         self._services.spawn(self._run())
 
     def consider(self, session: Session) -> None:
-        if session.pulls.is_outdated and session.spec.id not in self._looking:
+        """Note when its next look is due."""
+        id, exited_at = session.spec.id, session.since if session.facts.exit else None
+        at = polling.next_look(session.pulls, exited_at)
+        if at is None:
+            self._due_at.pop(id, None)
+        elif at != self._due_at.get(id):
+            self._due_at[id] = at
             self._news.set()
 
     def want(self, id: str) -> None:
@@ -62,18 +70,16 @@ class PullObserver:
             self._news.clear()
             now, sessions = time.time(), self._services.ledger.sessions
             self._wanted &= sessions.keys()
-            times = {id: self._due(session) for id, session in sessions.items() if id not in self._looking}
-            if due := [id for id, at in times.items() if at is not None and at <= now]:
-                self._looking.update(due)
-                self._services.spawn(self._round([sessions[id] for id in due], self._wanted & set(due), now))
-                self._wanted -= set(due)
+            for id in self._due_at.keys() - sessions.keys():
+                del self._due_at[id]
+            due = ({id for id, at in self._due_at.items() if at <= now} | self._wanted) - self._looking
+            if due:
+                self._services.spawn(self._round([sessions[id] for id in sorted(due)], self._wanted & due, now))
+                self._looking |= due
+                self._wanted -= due
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min((at - now for at in times.values() if at and at > now), default=None)):
+                async with asyncio.timeout(min((at - now for at in self._due_at.values() if at > now), default=None)):
                     await self._news.wait()
-
-    def _due(self, session: Session) -> float | None:
-        exited_at = session.since if session.facts.exit else None
-        return 0.0 if session.spec.id in self._wanted else polling.next_look(session.pulls, exited_at)
 
     async def _round(self, sessions: Sequence[Session], wanted: set[str], at: float) -> None:
         """Every checkout is read before GitHub is asked about any, so that the questions arrive together."""

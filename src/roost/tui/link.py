@@ -17,8 +17,8 @@ T = TypeVar("T")
 
 # Some facts, such as whether an answer was seen, change with no event.
 LOOK_EVERY = 1.0
-# A flood of events costs the daemon at most twenty listings a second.
-LEAST_GAP = 0.05
+# A flood of events costs the daemon at most twenty listings a second, and with many sessions this share of its time.
+LEAST_GAP, BUSIEST_SHARE = 0.05, 0.2
 # A screen is read at the first rate while it changes, and slows to the second.
 SCREEN_EVERY = (0.2, 1.0)
 # A daemon that takes longer over a listing is stopped or stuck.
@@ -87,13 +87,16 @@ class Link:
     def _list(self, on_snapshot: Callable[[Snapshot], None]) -> None:
         while not self._closed.is_set():
             self._stale.clear()
+            began = time.monotonic()
             snapshot = self._snapshot()
+            took = time.monotonic() - began
             self._hand_over(on_snapshot, snapshot)
             if snapshot.problem and os.path.exists(self._socket):  # a daemon that is stopped removes its socket
                 with contextlib.suppress(RoostError):
                     self.start_daemon()
-            self._closed.wait(LEAST_GAP)
-            self._stale.wait(LOOK_EVERY)
+            gap = min(max(took / BUSIEST_SHARE - took, LEAST_GAP), LOOK_EVERY)
+            self._closed.wait(gap)
+            self._stale.wait(LOOK_EVERY - gap)
 
     def _snapshot(self) -> Snapshot:
         self._asked_at = time.monotonic()
