@@ -61,13 +61,8 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
         return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
     if now.state == "needs_input" and not facts.asks:
         body = "roost cannot read what it asks: attach to see."
-        return Alert(
-            f"waiting:{since}",
-            "needs_input",
-            "needs input",
-            body,
-            max(since, facts.activity_since) + UNREAD_DIALOG_AFTER,
-        )
+        due = max(since, facts.activity_since) + UNREAD_DIALOG_AFTER
+        return Alert(f"waiting:{since}", "needs_input", "needs input", body, due)
     if last is None:
         return None
     answer = one_line(last.answer or "", SUMMARY)

@@ -31,15 +31,15 @@ AskSignal = (
 )
 
 
-def raise_(facts: Facts, raised: s.AskRaised, at: float) -> bool:
+def raise_(facts: Facts, raised: s.AskRaised, at: float) -> Ask | None:
     """Open an ask, unless this is a repeat."""
     call = raised.request.call
-    if raised.channel and not facts.linked:  # by nothing that a trace redacts, so that its answer replays
+    if raised.channel and not facts.linked:  # a trace redacts the call, and its answer must still replay
         id = short_id(facts.launch, raised.channel, at)
     else:  # a link names each ask, and says it again on reconnecting
         id = short_id(facts.launch, raised.channel, call and call.key, None if raised.channel else at)
     if id in facts.spent_asks:
-        return False
+        return None
     visible_at = None if raised.hides and raised.channel else at
     ask = Ask(id, raised.request, at, s.Source.HOOK, raised.channel, visible_at)
     for other in facts.open_asks:
@@ -51,7 +51,7 @@ def raise_(facts: Facts, raised: s.AskRaised, at: float) -> bool:
     if made := next((c for c in facts.calls if c.id not in bound and _raised_by(ask, c.call)), None):
         ask = replace(ask, call_id=made.id, batch=made.batch)
     add(facts, ask)
-    return True
+    return ask
 
 
 def apply(facts: Facts, signal: AskSignal, at: float) -> None:
@@ -63,10 +63,10 @@ def apply(facts: Facts, signal: AskSignal, at: float) -> None:
         case s.ApprovalWanted() if signal.ask not in facts.spent_asks:
             add(facts, Ask(signal.ask, Request("permission", signal.title, signal.detail), at, s.Source.ROOST))
     for ask in _unended(facts):
-        _concern(facts, ask, signal, at)
+        _apply_to(facts, ask, signal, at)
 
 
-def _concern(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
+def _apply_to(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
     match signal:
         case s.AskClosed() if ask.channel == signal.channel and ask.is_open:
             retire(facts, ask, "terminal", at)
@@ -79,7 +79,8 @@ def _concern(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
         case s.ToolReturned() if ask.call_id == signal.id and not (facts.linked and ask.answer):
             _end(facts, ask, "answered" if ask.by_keys else "terminal", at)
         case s.Answered() if ask.id == signal.ask and ask.is_open:
-            facts.redirected_at = at if signal.by_keys and signal.answer.message else facts.redirected_at
+            if signal.by_keys and signal.answer.message:
+                facts.redirected_at = at
             answered = replace(ask, answer=signal.answer, answered_at=at, by_keys=signal.by_keys)
             put(facts, answered)
             if ask.source is s.Source.ROOST:
@@ -165,6 +166,7 @@ def _reply_stands(facts: Facts, ask: Ask, answer: Answer, timer: Timer) -> bool:
 
 
 def retire(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
+    """The agent no longer waits on it. After a reply on its channel, `_judge` has yet to say who won."""
     if ask.answer is None:
         _end(facts, ask, ending, at)
     elif ask.by_keys:
@@ -186,6 +188,7 @@ def add(facts: Facts, ask: Ask) -> None:
 
 
 def spend(facts: Facts, id: str) -> None:
+    """No ask with this id will be raised again."""
     if id not in facts.spent_asks:
         facts.spent_asks = (*facts.spent_asks, id)[-SPENT_ASKS:]
 

@@ -26,14 +26,15 @@ def steer(before: Outbox, session: Session, team: Team | None, timer: Timer) -> 
         scene = decider.Scene(facts, box, readiness(session, goal.terms.condition), has_tasks_out, left)
         goal = decider.advance(goal, scene, timer)
         offers["goal"] = decider.offer(goal, scene)
-        if goal.state != "active" and goal.message in [message.id for message in box.waiting]:
-            box = outbox.cancel(box, {goal.message or ""}, timer.now)
+        if goal.state != "active" and goal.message and any(message.id == goal.message for message in box.waiting):
+            box = outbox.cancel(box, {goal.message}, timer.now)
     if team:
         task = team.task_of(id)
         standing = readiness(session, task.condition if task else Condition())
         team, of_team = steering.follow(team, steering.Scene(id, facts, before, box, standing, goal), timer)
         offers |= of_team
-        box = outbox.release_nudges(box) if steering.passes_interrupt(team, id, box) else box
+        if steering.passes_interrupt(team, id, box):
+            box = outbox.release_nudges(box)
     for key, text in offers.items():
         box = nudges.offer(box, id, key, text, timer.now)
     return replace(session, goal=goal, outbox=box), team

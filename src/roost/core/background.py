@@ -18,14 +18,24 @@ ENDED_TASK_LINGERS = 2.0
 UNLISTED_SHELL = s.Work("unlisted", "shell", "a background command that the agent has not named")
 
 
-def apply(facts: Facts, signal: s.WorkListed | s.WorkStarted | s.WorkEnded, at: float) -> None:
-    match signal:
-        case s.WorkListed():
-            _list(facts, signal, at)
-        case s.WorkStarted():
-            _list(facts, s.WorkListed((signal.work,), scheduled=False, complete=False), at)
-        case s.WorkEnded():
-            facts.tasks = tuple(replace(t, ended_at=at) if t.work.id == signal.id else t for t in facts.tasks)
+def listed(facts: Facts, listing: s.WorkListed, at: float) -> None:
+    """A complete list replaces the tasks of its sort, and a partial one only adds to them."""
+    known = {task.work.id: task for task in facts.tasks}
+    if listing.complete:
+        kept = {id: task for id, task in known.items() if (task.work.kind in SCHEDULED_KINDS) != listing.scheduled}
+    else:
+        kept = dict(known)
+    for work in listing.work:
+        kept[work.id] = replace(known[work.id], work=work) if work.id in known else Task(work, at)
+    facts.tasks = tuple(kept.values())
+
+
+def started(facts: Facts, work: s.Work, at: float) -> None:
+    listed(facts, s.WorkListed((work,), scheduled=False, complete=False), at)
+
+
+def ended(facts: Facts, id: str, at: float) -> None:
+    facts.tasks = tuple(replace(task, ended_at=at) if task.work.id == id else task for task in facts.tasks)
 
 
 def holding(facts: Facts) -> list[Task]:
@@ -73,14 +83,3 @@ def _survives_rest(task: Task, activity: s.Activity) -> bool:
     if task.work.kind in ("shell", "monitor"):
         return activity.has_shells
     return task.work.kind != "subagent"
-
-
-def _list(facts: Facts, listed: s.WorkListed, at: float) -> None:
-    known = {task.work.id: task for task in facts.tasks}
-    if listed.complete:
-        kept = {id: task for id, task in known.items() if (task.work.kind in SCHEDULED_KINDS) != listed.scheduled}
-    else:
-        kept = dict(known)
-    for work in listed.work:
-        kept[work.id] = replace(known[work.id], work=work) if work.id in known else Task(work, at)
-    facts.tasks = tuple(kept.values())

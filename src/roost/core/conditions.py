@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from roost.core.text import quoted
+from roost.core.text import encodable, quoted
 from roost.errors import RoostError
 
 MAX_CHECK = 4096
@@ -22,8 +22,10 @@ class Condition:
 
     @property
     def words(self) -> str:
-        parts = [self.check and f"`{self.check}` succeeds", self.until_ready and "your pull request is ready to merge"]
-        return " and ".join(part for part in parts if isinstance(part, str))
+        parts = [f"`{self.check}` succeeds"] if self.check else []
+        if self.until_ready:
+            parts.append("your pull request is ready to merge")
+        return " and ".join(parts)
 
 
 @dataclass(frozen=True)
@@ -62,18 +64,15 @@ class Result:
     @property
     def words(self) -> str:
         ending = "did not finish" if self.status is None else f"exited with status {self.status}"
-        return f"The check {ending}. " + (
-            f"Its output ends:\n{quoted(self.output)}" if self.output.strip() else "It printed nothing."
-        )
+        output = f"Its output ends:\n{quoted(self.output)}" if self.output.strip() else "It printed nothing."
+        return f"The check {ending}. {output}"
 
 
 def checked(condition: Condition) -> Condition:
     check = condition.check
-    if check is not None and (not check.strip() or len(check) > MAX_CHECK or not _is_a_word(check)):
+    if check is not None and (
+        not check.strip() or len(check) > MAX_CHECK or "\0" in check or check != encodable(check)
+    ):
         hint = f"Give a shell command of up to {MAX_CHECK:,} characters, in UTF-8."
         raise RoostError("bad_check", "the check is empty, too long or not text", hint)
     return condition
-
-
-def _is_a_word(text: str) -> bool:
-    return "\0" not in text and text == text.encode(errors="replace").decode()

@@ -34,7 +34,7 @@ def awaits_hook(facts: Facts, timer: Timer) -> bool:
 
 
 def tick(facts: Facts, timer: Timer) -> None:
-    awaits_hook(facts, timer)
+    awaits_hook(facts, timer)  # for its deadline, at which the state changes
     _follow_screen(facts, timer)
     for ask in facts.open_asks:
         if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
@@ -44,10 +44,7 @@ def tick(facts: Facts, timer: Timer) -> None:
 
 def on_screen(facts: Facts) -> Ask | None:
     """The ask that keys would answer now."""
-    dialog = facts.screen.dialog if facts.screen else None
-    if dialog is None:
-        return None
-    ask = _only_fit(facts, dialog)
+    ask = _only_fit(facts, facts.dialog) if facts.dialog else None
     return ask if ask and ask.visible_at is not None else None
 
 
@@ -55,8 +52,8 @@ def _only_fit(facts: Facts, dialog: s.Dialog) -> Ask | None:
     """None when the screen could be either of two asks' prompts: a guess would allow the wrong command."""
     shown = _letters(dialog.title + dialog.body)
     fits = [(ask, _letters(ask.request.subject)) for ask in facts.open_asks if _is_shown(ask, dialog)]
-    if len(fits) > 1 and (whole := max((subject for _, subject in fits if subject in shown), key=len, default=None)):
-        fits = [(ask, subject) for ask, subject in fits if whole in subject]  # a longer one may have been cut short
+    shown_whole = max((subject for _, subject in fits if subject in shown), key=len, default="")
+    fits = [(ask, subject) for ask, subject in fits if shown_whole in subject]  # a longer one may have been cut short
     return fits[0][0] if len(fits) == 1 else None
 
 
@@ -98,23 +95,22 @@ def _follow_screen(facts: Facts, timer: Timer) -> None:
 
 def _claim_dialog(facts: Facts, ask: Ask) -> None:
     """A prompt lingers on the screen after its answer, and must not be taken for a new ask."""
-    assert facts.screen and facts.screen.dialog
+    assert facts.dialog
     if not ask.was_on_screen:
         asks.put(facts, replace(ask, was_on_screen=True))
-    asks.spend(facts, _id_of_dialog(facts, facts.screen.dialog))
+    asks.spend(facts, _id_of_dialog(facts, facts.dialog))
 
 
 def _overrules_screen(facts: Facts) -> bool:
     """Whether the status says that nothing waits, whatever is still drawn."""
-    stands_alone = facts.screen and facts.screen.dialog and facts.screen.dialog.stands_alone
+    stands_alone = facts.dialog and facts.dialog.stands_alone
     return bool(facts.activity and not facts.activity_is("waiting") and facts.ready and not stands_alone)
 
 
 def _left_the_terminal(facts: Facts, ask: Ask, timer: Timer) -> bool:
     assert ask.visible_at is not None
     if facts.activity is None:
-        composer = facts.screen and facts.screen.view == "composer" and not facts.screen.draft
-        return bool(ask.was_on_screen and composer)
+        return ask.was_on_screen and facts.screen_is("composer") and not facts.draft
     if facts.activity_is("waiting"):
         return False
     return facts.activity_since > ask.visible_at or timer.passed(ask.visible_at + STATUS_FOLLOWS_WITHIN)
@@ -124,9 +120,9 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
     """Find the ask behind a prompt that no hook has announced."""
     if any(ask.visible_at is not None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
         return
-    activity, dialog = facts.activity, facts.screen.dialog if facts.screen else None
     if _overrules_screen(facts):
         return
+    activity = facts.activity
     since = facts.activity_since if activity else facts.screen_since
     if activity and activity.waiting_for != "dialog":
         if facts.linked and facts.ready:
@@ -135,20 +131,23 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
         if hidden and hidden[0].source is s.Source.HOOK and timer.passed(since + HOOK_FOLLOWS_WITHIN / 2):
             asks.put(facts, replace(hidden[0], visible_at=since))  # a subagent in the foreground hides nothing
             return
-    if dialog is None or (dialog.kind == "trust" and facts.trusting and not facts.ready):
-        return
+    if facts.dialog:
+        _raise_from_screen(facts, facts.dialog, since, timer)
+
+
+def _raise_from_screen(facts: Facts, dialog: s.Dialog, since: float, timer: Timer) -> None:
+    """`since` is when the agent began to wait."""
+    if dialog.kind == "trust" and facts.trusting and not facts.ready:
+        return  # roost will accept it
     is_doubted = facts.ready and not dialog.stands_alone
-    if activity and is_doubted and not facts.looked_since(since):
+    if facts.activity and is_doubted and not facts.looked_since(since):
         return
     if any(ask.request.call and _is_shown(ask, dialog) for ask in facts.open_asks):
         if drawn := _only_fit(facts, dialog):
             asks.put(facts, replace(drawn, visible_at=since))
         return
-    if (
-        is_doubted
-        and dialog.kind != "dialog"
-        and not timer.passed(max(since, facts.screen_since) + HOOK_FOLLOWS_WITHIN)
-    ):
+    may_have_hook = is_doubted and dialog.kind != "dialog"
+    if may_have_hook and not timer.passed(max(since, facts.screen_since) + HOOK_FOLLOWS_WITHIN):
         return
     if (id := _id_of_dialog(facts, dialog)) not in facts.spent_asks:
         asks.add(facts, Ask(id, _request_of(facts, dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))

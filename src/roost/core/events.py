@@ -47,12 +47,8 @@ def of_team(before: Team | None, after: Team, at: float) -> list[tuple[str, Even
         was = next((known for known in (before.tasks if before else ()) if known.id == task.id), None)
         if was != task:
             cause = f"by {task.history[-1].by}"
-            found.append(
-                (
-                    task.worker_name,
-                    Event(at, "task", was.state if was else None, task.state, task.reason, cause, task.id),
-                )
-            )
+            event = Event(at, "task", was.state if was else None, task.state, task.reason, cause, task.id)
+            found.append((task.worker_name, event))
     return found
 
 
@@ -75,24 +71,12 @@ def _gist_of_goal(goal: Goal) -> object:
 def _state_events(before: Session, after: Session, at: float) -> list[Event]:
     was, now, standing = status(before.facts), status(after.facts), steering.deciding(after.facts, after.pulls)
     if (was.state, was.reason) != (now.state, now.reason):
-        return [
-            Event(at, "state", was.state, now.state, now.reason, now.rule, status=standing.status if standing else None)
-        ]
+        of_pull = standing.status if standing else None
+        return [Event(at, "state", was.state, now.state, now.reason, now.rule, status=of_pull)]
     if shown(before) == shown(after):
         return []
-    cause = standing.why if standing else "no pull request decides it"
-    return [
-        Event(
-            at,
-            "status",
-            shown(before),
-            now.state,
-            now.reason,
-            cause,
-            standing.pull.url if standing else None,
-            shown(after),
-        )
-    ]
+    cause, url = (standing.why, standing.pull.url) if standing else ("no pull request decides it", None)
+    return [Event(at, "status", shown(before), now.state, now.reason, cause, url, shown(after))]
 
 
 def _ask_state(ask: Ask) -> str:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from roost.core.requests import Answer, Request
-from roost.core.signals import Activity, Outcome, Screen, Source, ToolCalled, Typed, Work
+from roost.core.signals import Activity, Dialog, Outcome, Screen, Source, ToolCalled, Typed, Work
 
+# A turn that begins or is cut short this near to an answer is taken to follow from it.
 SEQUEL_WITHIN = 8.0
 Origin = Literal["message", "notification", "wakeup", "typed", "unknown"]
 AskEnding = Literal["answered", "terminal", "refused", "unconfirmed", "withdrawn", "turn_ended", "session_ended"]
@@ -169,13 +170,22 @@ class Facts:
     unseen: bool = False
 
     @property
+    def turns(self) -> tuple[Turn, ...]:
+        """The recent ones, and then the one that is open."""
+        return (*self.recent, self.turn) if self.turn else self.recent
+
+    @property
+    def turns_ended(self) -> int:
+        return self.recent[-1].number if self.recent else 0
+
+    @property
     def last_turn(self) -> Turn | None:
         return self.recent[-1] if self.recent else None
 
     @property
     def last_own_turn(self) -> Turn | None:
         """The latest turn that has ended in this launch."""
-        return self.last_turn if self.last_turn and self.last_turn.number > self.resumed_after else None
+        return self.last_turn if self.turns_ended > self.resumed_after else None
 
     @property
     def last_answered(self) -> Turn | None:
@@ -189,6 +199,14 @@ class Facts:
     @property
     def open_asks(self) -> list[Ask]:
         return [ask for ask in self.asks if ask.is_open]
+
+    @property
+    def dialog(self) -> Dialog | None:
+        return self.screen.dialog if self.screen else None
+
+    @property
+    def draft(self) -> str:
+        return self.screen.draft if self.screen else ""
 
     @property
     def shows_side_conversation(self) -> bool:
@@ -206,6 +224,7 @@ class Facts:
         return look is not None and look.at > moment
 
     def screen_leads(self) -> bool:
+        """Whether the screen can contradict the agent's status. It cannot contradict `roost report`."""
         return self.screen is not None and self.screen.leads and not self.stated
 
     def screen_is(self, view: str) -> bool:

@@ -9,8 +9,14 @@ Invariants, each held by a property test:
 - Silence counts only on a `Tick`, which says that every source has been read. So a backlog that built up
   while the daemon was away folds to the same turns as it would have live.
 
-The transitions of turns, background work and asks each have a module of their own. They assign to the
-copy that `fold` hands them, and to nothing else.
+`_apply` has a row for each signal, and `_tick` all that time alone can do. They hand the work to:
+
+    turns       when a turn begins and ends; `rests` says how long an end must hold
+    origins     which turn took each prompt, and where it came from
+    background  work that outlives a turn
+    asks        when an ask opens and ends; `dialogs` ties asks to the screen
+
+Those assign to the copy that `fold` hands them, and to nothing else.
 """
 
 from collections.abc import Iterable
@@ -18,7 +24,7 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, dialogs, rests, turns
+from roost.core import asks, background, dialogs, origins, rests, turns
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, Word
 from roost.core.timer import Timer
@@ -30,6 +36,7 @@ COMPOSER_ALONE_IS_READY = 1.5
 LINK_ANSWERS_WITHIN = 10.0
 # A resumed agent can take a prompt before it has loaded the conversation, and then answers without it.
 HISTORY_SHOWS_WITHIN = 10.0
+PAST_CONVERSATIONS = 1000
 
 
 def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None]:
@@ -60,10 +67,13 @@ def _is_heeded(facts: Facts, report: s.Report) -> bool:
 
 
 def _note(facts: Facts, report: s.Report) -> None:
+    """Keep each source's latest word, or its problem."""
     facts.problems = {source: text for source, text in facts.problems.items() if source != report.source}
     if report.source is s.Source.SCREEN:
-        since = report.at if facts.blind_since is None else facts.blind_since
-        facts.blind_since = since if isinstance(report.signal, s.Unreadable) else None
+        if not isinstance(report.signal, s.Unreadable):
+            facts.blind_since = None
+        elif facts.blind_since is None:
+            facts.blind_since = report.at
     if isinstance(report.signal, s.Unreadable):
         facts.problems[report.source] = report.signal.problem
     elif said := describe(report.signal):
@@ -85,38 +95,39 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             if report.source is s.Source.STATUS:
                 facts.activity, facts.stated = None, False
         case s.Screen():
-            if facts.screen and facts.screen.draft and not signal.draft:
-                turns.apply(facts, s.CommandRan(), at)  # some commands show in no other way
-            if signal != facts.screen:
-                turns.follow_screen(facts, signal, at)
-                facts.screen, facts.screen_since = signal, at
+            _screen(facts, signal, at)
         case s.ConversationStarted():
-            if facts.conversation not in (None, signal.id):  # as by /clear, which may show in no other way
-                turns.apply(facts, s.CommandRan(), at)
-                facts.context_tokens, facts.context_losses = None, facts.context_losses + 1
-                facts.past_conversations = (*facts.past_conversations[-999:], str(facts.conversation))
-            facts.conversation = signal.id
+            _conversation(facts, signal.id, at)
         case s.ContextWindow():
             facts.context_window = signal.tokens
         case s.LimitResets():
             facts.limit_resets_at = signal.at
         case s.Compacting():
-            facts.context_losses += signal.active
+            facts.context_losses += 1 if signal.active else 0
             facts.compacting = signal.active and (facts.turn is not None or not facts.activity_is("busy"))
         case s.Typed():
             facts.expected, facts.restorable = Expected(signal, at), None
-        case s.Prompted() | s.PromptQueued() | s.CommandRan() | s.Replied() | s.TurnEnded():
-            turns.apply(facts, signal, at)
+        case s.Prompted():
+            origins.prompted(facts, signal, at)
+        case s.PromptQueued():
+            origins.queued(facts, signal)
+        case s.CommandRan():
+            turns.command_taken(facts, at, signal.refusal)
+        case s.Replied():
+            turns.replied(facts, signal, at)
+        case s.TurnEnded():
+            turns.ended(facts, signal, at)
         case s.WorkListed():
-            background.apply(facts, signal, at)
+            background.listed(facts, signal, at)
         case s.WorkStarted():
-            background.apply(facts, signal, at)
+            background.started(facts, signal.work, at)
             turns.set_aside(facts, signal.work)
         case s.WorkEnded():
-            background.apply(facts, signal, at)
+            background.ended(facts, signal.id, at)
             asks.retire_all(facts, signal.id, "turn_ended", at)
         case s.AskRaised():
-            if asks.raise_(facts, signal, at) and not (signal.request.call and signal.request.call.subagent):
+            ask = asks.raise_(facts, signal, at)
+            if ask and not ask.subagent:
                 turns.goes_on(facts, at)
         case s.AskForeseen():
             dialogs.foresee(facts, signal.request)
@@ -129,24 +140,43 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
         case s.Did():
             _did(facts, signal)
         case s.Stated():
-            for implied in _implied(signal, facts.turn is not None):
-                _apply(facts, replace(report, signal=implied))
-            facts.stated = True
+            _stated(facts, signal, at)
         case s.Tick():
             pass
         case _:
             assert_never(signal)
 
 
-def _implied(stated: s.Stated, in_turn: bool) -> list[s.Signal]:
+def _screen(facts: Facts, screen: s.Screen, at: float) -> None:
+    if facts.draft and not screen.draft:
+        turns.command_taken(facts, at)  # some commands show in no other way
+    if screen != facts.screen:
+        turns.follow_screen(facts, screen, at)
+        facts.screen, facts.screen_since = screen, at
+
+
+def _conversation(facts: Facts, id: str, at: float) -> None:
+    if facts.conversation is not None and facts.conversation != id:
+        turns.command_taken(facts, at)  # such as /clear, which may show in no other way
+        facts.context_tokens, facts.context_losses = None, facts.context_losses + 1
+        facts.past_conversations = (*facts.past_conversations, facts.conversation)[-PAST_CONVERSATIONS:]
+    facts.conversation = id
+
+
+def _stated(facts: Facts, stated: s.Stated, at: float) -> None:
+    """`roost report` does what an agent's status and hooks would have done."""
     if stated.state == "working":
-        return [s.Activity("busy")]
-    if stated.state == "needs_input":
-        return [s.Activity("waiting", waiting_for="question")]
-    failed = stated.state == "failed"
-    begin = [s.Activity("busy")] if not in_turn and (failed or stated.text) else []
-    end = s.TurnEnded(None, "failed" if failed else "finished", stated.text, "error" if failed else None)
-    return [*begin, end, s.Activity("resting", has_shells=stated.state == "background")]
+        _activity(facts, s.Activity("busy"), at)
+    elif stated.state == "needs_input":
+        _activity(facts, s.Activity("waiting", waiting_for="question"), at)
+    else:
+        failed = stated.state == "failed"
+        if facts.turn is None and (failed or stated.text):  # only a turn can carry those
+            _activity(facts, s.Activity("busy"), at)
+        end = s.TurnEnded(None, "failed" if failed else "finished", stated.text, "error" if failed else None)
+        turns.ended(facts, end, at)
+        _activity(facts, s.Activity("resting", has_shells=stated.state == "background"), at)
+    facts.stated = True
 
 
 def _activity(facts: Facts, activity: s.Activity, at: float) -> None:

@@ -45,8 +45,11 @@ def qualified(host: str, value: Any) -> Any:
         return [qualified(host, each) for each in value]
     if not isinstance(value, dict):
         return value
-    is_ask_or_message = "session" in value and "id" in value
-    keys = (*_NAMES, "id") if is_ask_or_message else (*_NAMES, "message") if "origin" in value else _NAMES
+    keys = list(_NAMES)
+    if "session" in value and "id" in value:  # an ask or a message
+        keys.append("id")
+    elif "origin" in value:  # a prompt
+        keys.append("message")
     named: Json = {key: f"{host}/{value[key]}" for key in keys if isinstance(value.get(key), str)}
     named |= {key: qualified(host, value[key]) for key in ("goal", "prompts") if key in value}
     if isinstance(value.get("asks"), list):

@@ -1,7 +1,7 @@
 """One session's messages: which goes next, why it waits, and how each one ended."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -151,10 +151,10 @@ def forget_ended(outbox: Outbox, facts: Facts) -> Outbox:
 
 
 def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
-    turns = [*facts.recent, *([facts.turn] if facts.turn else [])]
-    taken = {prompt.message: turn for turn in turns for prompt in turn.prompts if prompt.message}
+    """Follow each message through the turn that took it, and say why the rest wait."""
+    taken = {prompt.message: turn for turn in facts.turns for prompt in turn.prompts if prompt.message}
     messages = tuple(_follow(message, taken.get(message.id), facts, timer) for message in outbox.messages)
-    outbox = _heed_interrupt(replace(outbox, messages=messages), turns)
+    outbox = _heed_interrupt(replace(outbox, messages=messages), facts.turns)
     return replace(outbox, hold=_hold(outbox, facts, timer))
 
 
@@ -184,7 +184,7 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
     return message
 
 
-def _heed_interrupt(outbox: Outbox, turns: list[Turn]) -> Outbox:
+def _heed_interrupt(outbox: Outbox, turns: Sequence[Turn]) -> Outbox:
     """Whoever interrupts wants the agent stopped, not given the next thing in line."""
     stops = [turn.reported_at or turn.ended_at or 0.0 for turn in turns if turn.outcome == "interrupted"]
     if (at := max(stops, default=0.0)) > outbox.interrupted_at:

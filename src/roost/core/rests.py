@@ -17,39 +17,48 @@ OWN_PROMPT_COMES_WITHIN = 5.0
 
 
 def over_at(facts: Facts, turn: Turn) -> float | None:
-    """When the turn will count as over, if nothing more is heard."""
+    """When the turn will count as over if nothing more is heard, or None while it seems to go on."""
     stirred = max([turn.started_at, *(prompt.at for prompt in turn.prompts)])
     activity = facts.activity
-    if activity and activity.in_title and facts.activity_since < stirred and not facts.looked_since(stirred):
-        return None
-    if activity and turn.key and not (facts.conversation or activity.conversation).startswith(activity.conversation):
+    if activity is None:
+        return _without_status(facts, turn, stirred)
+    if activity.in_title and facts.activity_since < stirred and not facts.looked_since(stirred):
+        return None  # the title has not been read since
+    if turn.key and facts.conversation and not facts.conversation.startswith(activity.conversation):
         return None if turn.reported_at is None else turn.reported_at + REST_HOLDS  # the status is another's
-    if activity and (activity.kind == "resting" or (activity.waiting_for == "dialog" and _may_rest(turn))):
-        has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts)
+    if activity.kind == "resting" or (activity.waiting_for == "dialog" and _may_rest(turn)):
         if facts.screen_leads() and facts.screen and facts.screen.busy:
             return None
-        is_undrawn = facts.screen_leads() and not facts.screen_is("composer")
-        # The status counts a command that an interrupt is still ending as a shell.
-        may_be_dying = activity.has_shells and not facts.tasks and turn.outcome in (None, "interrupted")
-        if facts.awaits_prompt and facts.last_own_turn is None and not turn.prompts and turn.outcome is None:
-            hold = OWN_PROMPT_COMES_WITHIN
-        elif has_more or is_undrawn or may_be_dying or (turn.outcome is None and facts.activity_since < stirred):
-            hold = DOUBTFUL_REST_HOLDS
-        else:
-            hold = REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS
-        return max(facts.activity_since, stirred) + hold
-    if activity and not background.has_subagent(facts):
-        return None
-    # The status is missing, or busy on a subagent's behalf: it says nothing about the main turn.
+        return max(facts.activity_since, stirred) + _status_holds(facts, turn, activity, stirred)
+    # A status that may be busy on a subagent's behalf says nothing about the main turn.
+    return _without_status(facts, turn, stirred) if background.has_subagent(facts) else None
+
+
+def _status_holds(facts: Facts, turn: Turn, activity: s.Activity, stirred: float) -> float:
+    if facts.awaits_prompt and facts.last_own_turn is None and not turn.prompts and turn.outcome is None:
+        return OWN_PROMPT_COMES_WITHIN
+    has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts)
+    is_undrawn = facts.screen_leads() and not facts.screen_is("composer")
+    # The status counts a command that an interrupt is still ending as a shell.
+    may_be_dying = activity.has_shells and not facts.tasks and turn.outcome in (None, "interrupted")
+    is_stale = turn.outcome is None and facts.activity_since < stirred
+    if has_more or is_undrawn or may_be_dying or is_stale:
+        return DOUBTFUL_REST_HOLDS
+    return REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS
+
+
+def _without_status(facts: Facts, turn: Turn, stirred: float) -> float | None:
+    """By a report of the turn's end, or else by a quiet composer."""
     own = (ask for ask in facts.open_asks if ask.subagent is None and ask.source is not s.Source.ROOST)
     if any(ask.raised_at > (turn.reported_at or 0.0) for ask in own):
         return None
+    screen = facts.screen
     if turn.reported_at is not None:
-        still_busy = facts.screen and facts.screen.busy and facts.looked_since(turn.reported_at)
+        still_busy = screen and screen.busy and facts.looked_since(turn.reported_at)
         return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
-    if facts.screen and facts.screen.view == "composer" and not facts.screen.busy:
-        quiet = facts.looked_since(stirred) and not (facts.screen.draft and turn.last_reply)
-        return max(facts.screen_since, stirred) + _composer_holds(facts, facts.screen) if quiet else None
+    if screen and screen.view == "composer" and not screen.busy:
+        quiet = facts.looked_since(stirred) and not (screen.draft and turn.last_reply)
+        return max(facts.screen_since, stirred) + _composer_holds(facts, screen) if quiet else None
     return None
 
 

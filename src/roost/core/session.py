@@ -81,13 +81,16 @@ class Chore:
 
 def relaunched(session: Session, fresh: Facts) -> Session:
     """A new launch starts clean but for the turns so far."""
+    was = session.facts
     facts = replace(
         fresh,
-        recent=session.facts.recent,
-        resumed_after=session.facts.last_turn.number if session.facts.last_turn else 0,
+        recent=was.recent,
+        resumed_after=was.turns_ended,
+        spent_keys=was.spent_keys,
+        conversation=was.conversation,
+        past_conversations=was.past_conversations,
+        unseen=was.unseen,
     )
-    facts.spent_keys, facts.past_conversations = session.facts.spent_keys, session.facts.past_conversations
-    facts.conversation, facts.unseen = session.facts.conversation, session.facts.unseen
     return replace(session, facts=facts, since=fresh.launched_at)
 
 
@@ -95,8 +98,8 @@ def chore(session: Session) -> Chore | None:
     facts = session.facts
     if facts.exit or facts.suspended or facts.stopping:
         return None
-    if facts.trusting and not facts.ready and facts.screen and facts.screen.dialog:
-        return Chore("trust") if facts.screen.dialog.kind == "trust" else None
+    if facts.trusting and not facts.ready and facts.dialog:
+        return Chore("trust") if facts.dialog.kind == "trust" else None
     if status(facts).state in RESTING and holds_own_prompt(facts):
         return Chore("clear")
     message = outbox.next_message(session.outbox, facts)
@@ -145,24 +148,30 @@ def rank(whose: Move, state: State, since: float) -> tuple[int, int, float]:
 
 
 def has_reached(session: Session, wanted: Sequence[Shown]) -> bool:
-    """A rest does not count while a message is on its way to end it, but a problem does while it is being told."""
+    """Whether a wait for one of these is over.
+
+    A rest does not count while a message is on its way to end it. A pull request that needs work does count while
+    only a nudge is, since that may be the nudge that tells the agent of it.
+    """
     state, now = status(session.facts).state, shown(session)
     coming = [m for m in session.outbox.messages if m.is_under_way or (m.is_waiting and not (m.held and m.nudges))]
     if now in wanted and now in NEEDS_WORK and all(message.nudges for message in coming):
         return True
-    return (state in wanted or now in wanted) and (state not in RESTING or not (coming or _may_be_nudged(session)))
+    if state not in wanted and now not in wanted:
+        return False
+    return state not in RESTING or not (coming or _may_be_nudged(session))
 
 
 def _may_be_nudged(session: Session) -> bool:
     """Whether a look that is under way will decide if another turn follows."""
     pulls, hold = session.pulls, session.goal.hold if session.goal else None
-    return bool(pulls.is_followed and pulls.is_outdated and pulls.open) or bool(
-        hold and hold.reason in ("check", "github")
-    )
+    if pulls.is_followed and pulls.is_outdated and pulls.open:
+        return True
+    return hold is not None and hold.reason in ("check", "github")
 
 
 def is_beyond(session: Session, wanted: Sequence[Shown]) -> bool:
-    """Whether an exit has ended the hope of those. A pull request goes on without its agent."""
+    """Whether an exit has put all of these out of reach. A pull request's status can still change after one."""
     may_change = any(each in WORST_FIRST for each in wanted) and (session.pulls.open or session.pulls.is_outdated)
     return session.facts.exit is not None and not may_change
 

@@ -29,12 +29,23 @@ def status(facts: Facts) -> Status:
     return overriding or _of_start(facts) or _of_turn(facts) or _of_rest(facts)
 
 
+def note_deadlines(facts: Facts, timer: Timer) -> None:
+    """Have the timer note when time alone would make the state `unknown`."""
+    if not facts.ready and not facts.exit:
+        _is_late(facts, timer)
+    _is_blind(facts, timer)
+
+
 def leans_on_screen(facts: Facts) -> bool:
     """Whether nothing else would tell of a change."""
     return (facts.activity is None or facts.screen_leads()) and not facts.link_is_up and Source.HOOK not in facts.words
 
 
-def is_blind(facts: Facts, timer: Timer) -> bool:
+def _is_late(facts: Facts, timer: Timer) -> bool:
+    return timer.passed(facts.launched_at + START_LIMIT * facts.patience)
+
+
+def _is_blind(facts: Facts, timer: Timer) -> bool:
     since = facts.blind_since
     return since is not None and not facts.exit and leans_on_screen(facts) and timer.passed(since + VERDICT_LASTS)
 
@@ -62,7 +73,7 @@ def _of_waiting(facts: Facts) -> Status | None:
 
 
 def _of_terminal(facts: Facts) -> Status | None:
-    if is_blind(facts, Timer(facts.now)):
+    if _is_blind(facts, Timer(facts.now)):
         return Status("unknown", "no_terminal", "tmux does not answer, and only the screen can tell")
     return None
 
@@ -70,7 +81,7 @@ def _of_terminal(facts: Facts) -> Status | None:
 def _of_start(facts: Facts) -> Status | None:
     if facts.ready or facts.turn:
         return None
-    if facts.now >= facts.launched_at + START_LIMIT * facts.patience and not facts.screen_is("dialog"):
+    if _is_late(facts, Timer(facts.now)) and not facts.screen_is("dialog"):
         return Status("unknown", "unrecognised", "the agent has shown no sign of being ready")
     return Status("starting", None, "the agent is not ready yet")
 

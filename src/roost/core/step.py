@@ -1,4 +1,13 @@
-"""The one step that changes a session: fold the reports, then let each decider look."""
+"""The one step that changes a session.
+
+    reports ──fold──▶ facts ──deciders──▶ outbox, goal, team, pull requests ──▶ alerts, events, the next deadline
+
+- It is pure. The time is an argument, so a trace replays to the same states.
+- Only the fold changes facts; `fold.py` has its invariants. Deciders read them, and `status.py` derives the state.
+- Deciders never call each other. They meet in the outbox, where each offers its nudges.
+- Nothing is polled. Each rule that waits asks one `Timer`, and the earliest wait is the step's deadline.
+- It does nothing itself. The daemon commits the result, and then does what that calls for, such as `session.chore`.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +20,7 @@ from roost.core.outbox import Outbox
 from roost.core.pulls import steering
 from roost.core.session import Session
 from roost.core.signals import Report
-from roost.core.status import START_LIMIT, is_blind, status
+from roost.core.status import note_deadlines, status
 from roost.core.teams.team import Team
 from roost.core.timer import Timer
 
@@ -24,8 +33,8 @@ class Step:
     session: Session
     team: Team | None
     events: list[Event]
-    alerts: list[Alert]
-    deadline: float | None
+    alerts: list[Alert]  # to tell now
+    deadline: float | None  # when to step again, even if nothing is heard
 
 
 def of_outbox(change: Callable[[Outbox], Outbox]) -> Change:
@@ -35,29 +44,40 @@ def of_outbox(change: Callable[[Outbox], Outbox]) -> Change:
 def step(
     before: Session, reports: Sequence[Report], now: float, change: Change | None = None, team: Team | None = None
 ) -> Step:
-    timer, spec = Timer(now), before.spec
-    facts, timer.next = fold(before.facts, reports)
-    if not facts.ready and not facts.exit:
-        timer.passed(facts.launched_at + START_LIMIT * facts.patience)
-    is_blind(facts, timer)  # for its deadline
+    facts, deadline = fold(before.facts, reports)
+    timer = Timer(now, deadline)
+    note_deadlines(facts, timer)
     since = before.since if status(before.facts).state == status(facts).state else now
     after = replace(before, facts=facts, since=since, outbox=outbox.forget_ended(before.outbox, before.facts))
-    after = change(after) if change else after
-
-    box = outbox.advance(after.outbox, facts, timer)
-    pulls = steering.after_turn(after.pulls, before.facts, facts, now)
-    after, team = automation.steer(before.outbox, replace(after, outbox=box, pulls=pulls), team, timer)
-    pulls, nudged = steering.tell(pulls, facts, before.outbox, after.outbox, spec.id, spec.created_at, now)
-    after = replace(after, pulls=pulls, outbox=box if nudged is box else outbox.advance(nudged, facts, timer))
-
-    current = [
-        *alerts.current(facts, after.outbox, since),
-        *steering.alerts(facts, after.outbox, pulls, spec.created_at),
-    ]
-    current, needless = automation.alerts(after, team, current)
-    due = [alert for alert in current if alert.key not in before.told and timer.passed(alert.due)]
-    told = dict.fromkeys([*before.told, *(key for alert in (*needless, *due) for key in (alert.key, *alert.covers))])
-    after = replace(after, told=tuple(told)[-TOLD_ALERTS:])
-    due = [] if facts.watched else due
+    if change:
+        after = change(after)
+    after, team = _decide(before, after, team, timer)
+    after, due = _alert(after, team, timer)
     happened = [*events.between(before, after, now), *(events.of_alert(alert, now) for alert in due)]
     return Step(after, team, happened, due, timer.next)
+
+
+def _decide(before: Session, after: Session, team: Team | None, timer: Timer) -> tuple[Session, Team | None]:
+    """The outbox goes first, since the others need to know what became of their last nudges."""
+    facts, spec, now = after.facts, after.spec, timer.now
+    advanced = outbox.advance(after.outbox, facts, timer)
+    pulls = steering.after_turn(after.pulls, before.facts, facts, now)
+    after, team = automation.steer(before.outbox, replace(after, outbox=advanced, pulls=pulls), team, timer)
+    pulls, box = steering.tell(pulls, facts, before.outbox, after.outbox, spec.id, spec.created_at, now)
+    if box is not advanced:  # a nudge came or went, so the hold may be another
+        box = outbox.advance(box, facts, timer)
+    return replace(after, pulls=pulls, outbox=box), team
+
+
+def _alert(session: Session, team: Team | None, timer: Timer) -> tuple[Session, list[Alert]]:
+    """What is needless, or happens while a person is attached, counts as told, so that it does not come later."""
+    facts = session.facts
+    current = [
+        *alerts.current(facts, session.outbox, session.since),
+        *steering.alerts(facts, session.outbox, session.pulls, session.spec.created_at),
+    ]
+    current, needless = automation.alerts(session, team, current)
+    due = [alert for alert in current if alert.key not in session.told and timer.passed(alert.due)]
+    keys = [key for alert in (*needless, *due) for key in (alert.key, *alert.covers)]
+    told = tuple(dict.fromkeys([*session.told, *keys]))[-TOLD_ALERTS:]
+    return replace(session, told=told), [] if facts.watched else due

@@ -32,6 +32,11 @@ def short_id(*parts: object) -> str:
     return base64.b32encode(hashlib.sha256(repr(parts).encode()).digest()[:5]).decode().lower()
 
 
+def encodable(text: str) -> str:
+    """With `?` for each lone surrogate, which JSON and file names can hold and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def inert(text: str) -> str:
     """The text with every character that could move, hide or reorder others spelled out."""
     if text.isascii() and text.replace("\n", "").isprintable():

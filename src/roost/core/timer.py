@@ -4,9 +4,9 @@
 class Timer:
     """Rules test their deadlines through this, so the earliest that has not passed is never forgotten."""
 
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, next: float | None = None) -> None:
         self.now = now
-        self.next: float | None = None
+        self.next = next
 
     def passed(self, moment: float) -> bool:
         if moment <= self.now:

@@ -1,4 +1,4 @@
-"""When a turn begins and ends, and which prompts it took.
+"""When a turn begins and ends.
 
 A report that a turn ended is only a claim, since another hook can make the agent go on. The turn is over
 once the agent's own status has rested, or the next turn has begun.
@@ -9,35 +9,19 @@ from dataclasses import replace
 
 from roost.core import asks, background, rests
 from roost.core import signals as s
-from roost.core.facts import Facts, Origin, Prompt, Turn
+from roost.core.facts import Facts, Prompt, Turn
 from roost.core.rests import REST_HOLDS, UNREPORTED_PROMPT_STARTS_WITHIN
 from roost.core.text import fingerprint
 from roost.core.timer import Timer
 
-# A schedule can fire this long before the time that it announced.
-WAKEUP_EARLY = 120.0
+# An agent that puts an interrupted prompt back in its composer has done so by then.
 RESTORED_WITHIN = 3.0
 RECENT_TURNS = 3
 SPENT_KEYS = 32
 
-TurnSignal = s.Prompted | s.PromptQueued | s.CommandRan | s.Replied | s.TurnEnded
-
-
-def apply(facts: Facts, signal: TurnSignal, at: float) -> None:
-    match signal:
-        case s.Prompted():
-            _prompted(facts, signal, at)
-        case s.PromptQueued():
-            _queued(facts, signal)
-        case s.CommandRan():
-            _command_taken(facts, at, signal.refusal)
-        case s.Replied():
-            _replied(facts, signal, at)
-        case s.TurnEnded():
-            _ended(facts, signal, at)
-
 
 def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: float) -> None:
+    """`moved` says that the status changed in more than its note of a person's prompt."""
     assert facts.activity
     activity, turn = facts.activity, facts.turn
     prompted = before is not None and activity.prompted not in (None, before.prompted)
@@ -45,15 +29,15 @@ def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: fl
         prompted = False  # the whole turn fell between two reads
     began = moved and activity.kind == "busy" and not (before and before.kind == "waiting")
     if moved or prompted:
-        _command_taken(facts, at)
+        command_taken(facts, at)
     if prompted or (began and before):
         if turn is None or (turn.outcome and not activity.in_title):
-            turn = _begin(facts, at)
+            turn = begin(facts, at)
         elif began and before and before.kind == "resting":
             turn = replace(turn, lapsed_at=at)
         facts.turn = replace(turn, by_person=turn.by_person or prompted)
     elif turn is None and moved and activity.kind == "busy" and not background.has_subagent(facts):
-        _begin(facts, at)
+        begin(facts, at)
 
 
 def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
@@ -68,11 +52,14 @@ def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
     if facts.stated and facts.activity_is("resting") and (is_taken or (screen.busy and not before.busy)):
         facts.activity, facts.stated = None, False  # a reported rest lasts until the screen shows new work
     if is_taken and facts.activity is None and (facts.turn is None or facts.turn.outcome):
-        _begin(facts, facts.screen_since)
+        begin(facts, facts.screen_since)
 
 
 def final(turns: Sequence[Turn]) -> tuple[Turn, bool]:
-    """Of a turn and all that followed: the one with its last word, and whether more may yet come."""
+    """Given a turn and those after it: the one that has its last word, and whether more may yet come.
+
+    Work that a turn left pending wakes the agent for further turns, whose answers supersede its own.
+    """
     last = turns[0]
     for turn in turns:
         if turn.ended_at is None:
@@ -86,8 +73,8 @@ def final(turns: Sequence[Turn]) -> tuple[Turn, bool]:
 def forget_old(facts: Facts) -> None:
     """Every turn stays for one fold, so that all of a backlog's are stored."""
     if len(facts.recent) > RECENT_TURNS:
-        answered, (*_, last) = facts.last_answered, facts.recent
-        facts.recent = tuple(t for t in facts.recent if t.number > last.number - RECENT_TURNS or t is answered)
+        answered, too_old = facts.last_answered, facts.turns_ended - RECENT_TURNS
+        facts.recent = tuple(turn for turn in facts.recent if turn.number > too_old or turn is answered)
 
 
 def goes_on(facts: Facts, at: float) -> None:
@@ -108,8 +95,8 @@ def tick(facts: Facts, timer: Timer) -> None:
     if facts.turn is None:
         _forget_unrestored(facts, timer)
         is_heeded = facts.activity is None or facts.screen_leads()
-        if is_heeded and facts.screen and facts.screen.busy and _looked_since_last_turn(facts):
-            _begin(facts, facts.screen_since)
+        if is_heeded and facts.screen and facts.screen.busy and facts.looked_since(_last_ended_at(facts)):
+            begin(facts, facts.screen_since)
         return
     moment = rests.over_at(facts, facts.turn)
     if moment is not None and timer.passed(moment):
@@ -121,9 +108,9 @@ def tick(facts: Facts, timer: Timer) -> None:
 
 def _forget_unrestored(facts: Facts, timer: Timer) -> None:
     """The same words later on are a person's, recalled in order to edit them."""
-    if facts.restorable and facts.last_turn and facts.screen_is("composer") and facts.screen and not facts.screen.draft:
-        has_stayed_empty = timer.passed((facts.last_turn.ended_at or 0.0) + RESTORED_WITHIN)
-        facts.restorable = None if has_stayed_empty else facts.restorable
+    is_empty = facts.screen_is("composer") and not facts.draft
+    if facts.restorable and facts.last_turn and is_empty and timer.passed(_last_ended_at(facts) + RESTORED_WITHIN):
+        facts.restorable = None
 
 
 def _as_on_screen(facts: Facts, turn: Turn) -> Turn:
@@ -149,11 +136,11 @@ def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
         facts.restorable = turn.prompts[0].text
 
 
-def _looked_since_last_turn(facts: Facts) -> bool:
-    return facts.looked_since((facts.last_turn and facts.last_turn.ended_at) or 0.0)
+def _last_ended_at(facts: Facts) -> float:
+    return (facts.last_turn and facts.last_turn.ended_at) or 0.0
 
 
-def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:
+def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
     """Open a turn, closing the one before and taking over the prompts that it left in the queue."""
     carried: tuple[Prompt, ...] = ()
     if facts.turn:
@@ -162,13 +149,20 @@ def _begin(facts: Facts, at: float, key: str | None = None) -> Turn:
         facts.turn = replace(facts.turn, prompts=taken, unsettled=True)
         close(facts, at, otherwise="finished" if facts.turn.answer else "interrupted")
     is_sequel = facts.was_redirected(at) or any(ask.request.kind == "plan" for ask in facts.open_asks)
-    facts.turn = Turn(facts.last_turn.number + 1 if facts.last_turn else 1, at, key, carried, is_sequel=is_sequel)
+    facts.turn = Turn(facts.turns_ended + 1, at, key, carried, is_sequel=is_sequel)
     facts.restorable = facts.limit_resets_at = facts.redirected_at = None
-    if (expected := facts.expected) and expected.typed.text is not None and not expected.typed.is_command:
-        prompt = Prompt(expected.typed.text, expected.typed.fingerprint, "message", at, expected.typed.message)
-        if 0 <= at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN:
-            facts.turn, facts.expected = replace(facts.turn, prompts=(*carried, prompt)), None
+    if typed := unreported_prompt(facts, at):
+        prompt = Prompt(typed.text or "", typed.fingerprint, "message", at, typed.message)
+        facts.turn, facts.expected = replace(facts.turn, prompts=(*carried, prompt)), None
     return facts.turn
+
+
+def unreported_prompt(facts: Facts, at: float) -> s.Typed | None:
+    """What roost has just typed into an agent that reports no prompts. The next turn to begin has taken it."""
+    expected = facts.expected
+    if expected is None or expected.typed.text is None or expected.typed.is_command:
+        return None
+    return expected.typed if 0 <= at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN else None
 
 
 def _remember(facts: Facts, turn: Turn) -> None:
@@ -177,108 +171,37 @@ def _remember(facts: Facts, turn: Turn) -> None:
         facts.spent_keys = (*facts.spent_keys, turn.key)[-SPENT_KEYS:]
 
 
-def _find(facts: Facts, key: str | None, at: float) -> Turn | None:
+def find(facts: Facts, key: str | None, at: float) -> Turn | None:
     """The turn that a signal is about. A key not met before means that the turn has begun."""
     if key is None:
         return facts.turn
     if key in facts.spent_keys:
         return next((turn for turn in facts.recent if turn.key == key), None)
     if facts.turn is None or facts.turn.key not in (None, key):
-        return _begin(facts, at, key)
+        return begin(facts, at, key)
     facts.turn = replace(facts.turn, key=key)
     return facts.turn
 
 
-def _update(facts: Facts, turn: Turn) -> None:
+def update(facts: Facts, turn: Turn) -> None:
     if turn.ended_at is None:
         facts.turn = turn
     else:
         facts.recent = tuple(turn if other.number == turn.number else other for other in facts.recent)
 
 
-def _prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
-    is_mid_turn = facts.turn is not None and facts.turn.key is not None and facts.turn.key == signal.key
-    turn = _find(facts, signal.key, at) or (None if signal.key else _begin(facts, at))
-    if turn is None:
-        return
-    mark = fingerprint(signal.text)
-    is_expected = facts.expected is not None and facts.expected.typed.fingerprint == mark
-    is_expected = is_expected and facts.expected is not None and at >= facts.expected.at - REST_HOLDS
-    known = any(prompt.fingerprint == mark for prompt in turn.prompts)
-    # The record can be read before the hook, which alone would take a pasted notification for the agent's own.
-    is_left_to_hook = s.Source.HOOK in facts.words and not (signal.is_notification and signal.by_person)
-    if signal.recorded and turn.prompts and (known or is_left_to_hook):
-        taken = (_as_recorded(p, signal) if p.fingerprint == mark else p for p in turn.prompts)
-        _update(facts, replace(turn, prompts=tuple(taken)))
-        return
-    if turn.ended_at is not None and not is_expected:
-        if signal.recorded or known or at <= turn.ended_at:
-            return
-    elif known and not is_expected:
-        return
-    if turn.ended_at is not None and at > turn.ended_at:
-        turn, is_mid_turn = facts.turn or _begin(facts, at), False  # queued just as its turn ended
-    origin = "message" if is_expected else _origin(facts, turn, signal, at)
-    message = facts.expected.typed.message if facts.expected and is_expected else None
-    waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
-    # Where the status cannot vouch for a person, one must at least be at the terminal.
-    by_person = signal.by_person or (facts.watched and not (facts.activity and facts.activity.prompted))
-    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting, by_person=by_person)
-    _update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
-    if is_expected:
-        facts.expected = None
-    if origin == "typed":
-        facts.unseen = False
-    if origin == "wakeup":
-        background.woke(facts, signal.text)
-
-
-def _as_recorded(prompt: Prompt, record: s.Prompted) -> Prompt:
-    was_pasted = record.by_person and prompt.origin == "notification"
-    return replace(prompt, waiting=False, origin="typed" if was_pasted else prompt.origin)
-
-
-def _origin(facts: Facts, turn: Turn, signal: s.Prompted, at: float) -> Origin:
-    if signal.is_notification:
-        return "typed" if signal.recorded and signal.by_person else "notification"
-    if not turn.by_person and not turn.prompts:
-        for work in (task.work for task in facts.tasks if task.work.prompt is not None):
-            due = at if work.due is None else work.due
-            matches = fingerprint(work.prompt or "") == fingerprint(signal.text)
-            # A schedule's prompt can be a placeholder that the agent expands when it fires.
-            if (matches and at >= due - WAKEUP_EARLY) or (facts.activity and at > due):
-                return "wakeup"
-    return "typed"
-
-
-def _queued(facts: Facts, signal: s.PromptQueued) -> None:
-    facts.queued = max(0, facts.queued + signal.change)
-    if signal.absorbed is None or facts.turn is None:
-        return
-    mark, turn, previous = fingerprint(signal.absorbed), facts.turn, facts.last_turn
-    prompt = next((p for p in turn.prompts if p.waiting and p.fingerprint == mark), None)
-    if prompt is None:
-        return
-    taken = replace(prompt, waiting=False)
-    if previous and prompt.at < turn.started_at:  # it was carried over before this was known
-        _update(facts, replace(previous, prompts=(*previous.prompts, taken)))
-        facts.turn = replace(turn, prompts=tuple(p for p in turn.prompts if p is not prompt))
-    else:
-        facts.turn = replace(turn, prompts=tuple(taken if p is prompt else p for p in turn.prompts))
-
-
-def _command_taken(facts: Facts, at: float, refusal: str | None = None) -> None:
+def command_taken(facts: Facts, at: float, refusal: str | None = None) -> None:
+    """No agent confirms a slash command, so any sign of life just after roost typed one counts."""
     expected = facts.expected
     if expected and expected.typed.is_command and at >= expected.at - REST_HOLDS:
-        draft = facts.screen.draft if facts.screen else ""
-        if refusal and not expected.refusal and fingerprint(draft) == expected.typed.fingerprint:
-            facts.restorable = draft
+        if refusal and not expected.refusal and fingerprint(facts.draft) == expected.typed.fingerprint:
+            facts.restorable = facts.draft
         facts.expected = replace(expected, taken_at=expected.taken_at or at, refusal=expected.refusal or refusal)
 
 
-def _replied(facts: Facts, reply: s.Replied, at: float) -> None:
+def replied(facts: Facts, reply: s.Replied, at: float) -> None:
     facts.context_tokens = reply.input_tokens + reply.output_tokens
-    turn = _find(facts, reply.key, at)
+    turn = find(facts, reply.key, at)
     if turn is None:
         return
     if reply.id != turn.last_reply:  # a reply is recorded once for each of its blocks
@@ -290,16 +213,16 @@ def _replied(facts: Facts, reply: s.Replied, at: float) -> None:
         )
     if reply.text and turn.ended_at is None and (turn.outcome is None or turn.answer is None):
         turn = replace(turn, answer=reply.text)
-    _update(facts, turn)
+    update(facts, turn)
 
 
-def _ended(facts: Facts, end: s.TurnEnded, at: float) -> None:
-    turn = _find(facts, end.key, at)
+def ended(facts: Facts, end: s.TurnEnded, at: float) -> None:
+    turn = find(facts, end.key, at)
     if turn is None or (turn.reported_at is not None and (end.recorded or at <= turn.reported_at)):
         return
     answer = turn.answer if end.answer is None else end.answer
-    _update(facts, replace(turn, outcome=end.outcome, reported_at=at, answer=answer, error=end.error))
+    update(facts, replace(turn, outcome=end.outcome, reported_at=at, answer=answer, error=end.error))
     # Only a normal end is reported before the status rests; the others can trail the next turn's start.
     trails = end.outcome != "finished" and turn.lapsed_at is not None and at - turn.lapsed_at < REST_HOLDS
     if trails and turn.ended_at is None and facts.activity_is("busy") and facts.queued + len(turn.prompts) > 1:
-        _begin(facts, at)
+        begin(facts, at)

@@ -35,7 +35,8 @@ class Scene:
 
 
 def advance(goal: Goal, scene: Scene, timer: Timer) -> Goal:
-    goal = _counted(goal, scene) if scene.left and scene.left.delivery != "cancelled" else goal
+    if scene.left and scene.left.delivery != "cancelled":
+        goal = _counted(goal, scene.left, scene.facts)
     if goal.state != "active":
         return goal
     if evidence := _evidence(goal, scene):
@@ -43,10 +44,11 @@ def advance(goal: Goal, scene: Scene, timer: Timer) -> Goal:
     pause = _mishap(goal, scene)
     goal = _with_turns_heeded(goal, scene.facts)
     goal = replace(goal, hold=_hold(goal, scene, timer))
-    pause = (
-        pause or _out_of_patience(goal, scene.facts, timer) or (_spent(goal, scene.facts) if _may_go(goal) else None)
-    )
-    return goal.become("paused", pause[0], timer.now, pause[1]) if pause else goal
+    pause = pause or _out_of_patience(goal, scene.facts, timer) or _spent(goal, scene.facts)
+    if pause is None:
+        return goal
+    reason, detail = pause
+    return goal.become("paused", reason, timer.now, detail)
 
 
 def offer(goal: Goal, scene: Scene) -> str | None:
@@ -55,7 +57,7 @@ def offer(goal: Goal, scene: Scene) -> str | None:
 
 
 def due_check(goal: Goal, facts: Facts) -> Run | None:
-    command, turn = goal.terms.condition.check, facts.last_turn.number if facts.last_turn else 0
+    command, turn = goal.terms.condition.check, facts.turns_ended
     is_due = goal.state == "active" and turn > goal.checked_after and (goal.result is None or goal.result.turn < turn)
     return Run(goal.id, command, turn) if command and is_due else None
 
@@ -65,13 +67,12 @@ def _may_go(goal: Goal) -> bool:
     return goal.hold is None or goal.hold.reason in PERSONS_HOLDS
 
 
-def _counted(goal: Goal, scene: Scene) -> Goal:
+def _counted(goal: Goal, continuation: Message, facts: Facts) -> Goal:
     """Take note of a continuation that has been typed. One after an API error is free."""
-    assert scene.left
-    goal = replace(goal, message=scene.left.id)
+    goal = replace(goal, message=continuation.id)
     if goal.failures:
         return goal
-    calls = scene.facts.tool_calls or 0
+    calls = facts.tool_calls or 0
     fruitless = goal.fruitless + 1 if calls == goal.tool_calls else 1
     return replace(goal, continuations=goal.continuations + 1, tool_calls=calls, fruitless=fruitless)
 
@@ -82,8 +83,7 @@ def _evidence(goal: Goal, scene: Scene) -> str | None:
         return None
     if not condition.until_ready:
         return "check" if condition.check else None
-    has_had_a_turn = facts.last_turn is not None and facts.last_turn.number > goal.checked_after
-    is_current = has_had_a_turn and not facts.turn and not due_check(goal, facts)
+    is_current = facts.turns_ended > goal.checked_after and not facts.turn and not due_check(goal, facts)
     return "ready" if is_current and scene.readiness.move == "done" else None
 
 
@@ -173,14 +173,15 @@ def _out_of_patience(goal: Goal, facts: Facts, timer: Timer) -> Pause | None:
             return "silent", "the turn has shown no sign of life for 30 minutes"
     if hold is None or hold.reason == "reviewer" or hold.until is not None:
         return None
-    is_backing_off = hold.reason in WAITED_OUT and goal.failing_since is not None
-    if timer.passed(((is_backing_off and goal.failing_since) or hold.since) + STALLED_AFTER):
+    since = goal.failing_since if hold.reason in WAITED_OUT and goal.failing_since else hold.since
+    if timer.passed(since + STALLED_AFTER):
         return "stalled", f"it has been held for two hours: {hold.reason.replace('_', ' ')}"
     return None
 
 
 def _spent(goal: Goal, facts: Facts) -> Pause | None:
-    if goal.failures:
+    """Only a continuation that is due, and is not free, can be one too many."""
+    if goal.failures or not _may_go(goal):
         return None
     if goal.continuations >= goal.terms.max:
         return "cap", f"it has had all {goal.continuations} of its continuations"

@@ -80,8 +80,7 @@ def require_none(goal: Goal | None) -> None:
 
 
 def started(id: str, terms: Terms, by: str, facts: Facts, now: float) -> Goal:
-    turn = facts.last_turn.number if facts.last_turn else 0
-    return Goal(id, terms, by, now, now, now, heeded_turn=turn, checked_after=turn)
+    return Goal(id, terms, by, now, now, now, heeded_turn=facts.turns_ended, checked_after=facts.turns_ended)
 
 
 def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox) -> Goal:
@@ -135,7 +134,7 @@ def resumed(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
         terms=terms,
         clock_from=now if is_out_of_time else goal.clock_from,
         message=None if goal.reason == "uncertain" else goal.message,
-        heeded_turn=facts.last_turn.number if facts.last_turn else 0,
+        heeded_turn=facts.turns_ended,
         result=None,  # the person may have mended it
         fruitless=0,
         failures=0,

@@ -41,8 +41,9 @@ def judged(condition: Condition, tracking: Tracking, since: float) -> Readiness:
             return Readiness("ci")
         case "review_pending":
             return Readiness("reviewer")
-        case "closed" | "blocked" if standing.status == "closed" or standing.pull.merge_state != "behind":
-            return Readiness("person", f"{standing.pull.url} is {standing.status}: {standing.why}")
+    # An agent can bring its branch up to date, and lift no other block.
+    if standing.status == "closed" or (standing.status == "blocked" and standing.pull.merge_state != "behind"):
+        return Readiness("person", f"{standing.pull.url} is {standing.status}: {standing.why}")
     if tracking.is_followed or standing.status not in readiness.NEEDS_WORK:  # if followed, its own nudge tells the rest
         return Readiness("agent", f"{standing.pull.url} is not ready:\n{quoted(standing.why)}")
     return Readiness("agent", feedback.failure(tracking, standing, since))

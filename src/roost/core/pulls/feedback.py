@@ -70,18 +70,6 @@ def failure(tracking: Tracking, standing: readiness.Standing, since: float) -> s
     return problems.prompt(found or [Problem("", "", "", text)])
 
 
-def _fitting(found: Iterable[Problem]) -> list[Problem]:
-    fitting: list[Problem] = []
-    for problem in found:
-        if not fitting or sum(len(each.text) for each in (*fitting, problem)) <= LONGEST_PROMPT:
-            fitting.append(problem)
-    return fitting
-
-
-def _is_spent(told: Told, topic: str) -> bool:
-    return told.rounds.get(topic, 0) >= MAX_ROUNDS
-
-
 def without_fixed(tracking: Tracking, since: float) -> Tracking:
     """A problem that has gone is news if it returns, but its rounds end only once it is seen to be solved."""
     told = tracking.told
@@ -101,6 +89,18 @@ def without_fixed(tracking: Tracking, since: float) -> Tracking:
     watched = {topic for topic in told.marks.values() if any(problems.is_about(t.pull, topic) for t in tracking.open)}
     marks = {mark: topic for mark, topic in told.marks.items() if mark in present or topic not in watched}
     return replace(tracking, told=replace(told, marks=marks, rounds=rounds))
+
+
+def _fitting(found: Iterable[Problem]) -> list[Problem]:
+    fitting: list[Problem] = []
+    for problem in found:
+        if not fitting or sum(len(each.text) for each in (*fitting, problem)) <= LONGEST_PROMPT:
+            fitting.append(problem)
+    return fitting
+
+
+def _is_spent(told: Told, topic: str) -> bool:
+    return told.rounds.get(topic, 0) >= MAX_ROUNDS
 
 
 def _problems(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem]:

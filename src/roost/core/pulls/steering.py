@@ -36,8 +36,8 @@ def move(standing: Standing, facts: Facts, outbox: Outbox, tracking: Tracking, s
 
 def after_turn(tracking: Tracking, before: Facts, facts: Facts, now: float) -> Tracking:
     """An agent that stops may just have pushed, or opened a pull request."""
-    has_ended_a_turn = (before.last_turn and before.last_turn.number) != (facts.last_turn and facts.last_turn.number)
-    return outdated(tracking, now) if has_ended_a_turn or (_is_at_rest(facts) and not _is_at_rest(before)) else tracking
+    has_stopped = facts.turns_ended != before.turns_ended or (_is_at_rest(facts) and not _is_at_rest(before))
+    return outdated(tracking, now) if has_stopped else tracking
 
 
 def tell(

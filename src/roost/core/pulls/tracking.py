@@ -110,18 +110,17 @@ def observed(before: Tracking, look: Look) -> Tracking:
             pulls[id] = Tracked(host, seen, look.at, head_since=look.at)
         elif id in look.found and isinstance(seen, Trouble):
             trouble = seen
-    is_replaced = any(id in pulls for id in look.found)
-    kept = (
-        t for id, t in pulls.items() if t.is_linked or t.pull.state == "open" or id in look.found or not is_replaced
-    )
+    is_replaced = any(id in pulls for id in look.found)  # one that is over stays until the branch has another
+    kept = [t for id, t in pulls.items() if t.is_linked or t.pull.state == "open" or id in look.found]
+    pushed_at = look.at if _was_pushed(before.checkout, checkout) else before.pushed_at
     after = replace(
         before,
         checkout=checkout,
-        pulls=tuple(kept),
+        pulls=tuple(kept if is_replaced else pulls.values()),
         trouble=trouble,
         looked_at=look.at,
         searched_at=look.at if look.searched else before.searched_at,
-        pushed_at=None if has_moved else look.at if _was_pushed(before.checkout, checkout) else before.pushed_at,
+        pushed_at=None if has_moved else pushed_at,
         policy=look.policy,
     )
     return after if _gist(after) == _gist(before) else replace(after, changed_at=look.at)

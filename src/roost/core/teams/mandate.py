@@ -19,7 +19,7 @@ Bearing = Literal["owner", "wake", "revokes", "interrupt", "collaborator"]
 
 def fresh(facts: Facts) -> Mandate:
     """Turns from before the team count for nothing."""
-    return Mandate(counted=(facts.last_turn.number + 1 if facts.last_turn else 0, -1))
+    return Mandate(counted=(facts.turns_ended + 1 if facts.last_turn else 0, -1))
 
 
 def follow(team: Team, facts: Facts, outbox: Outbox, left: Message | None, goal: Goal | None) -> Team:
@@ -27,26 +27,31 @@ def follow(team: Team, facts: Facts, outbox: Outbox, left: Message | None, goal:
     team = _with_wake_counted(team, outbox, left)
     owners_goal = goal.message if goal and goal.started_by == "owner" else None
     mandate, grant = replace(team.mandate, is_vacant=facts.exit is not None), None
-    for turn in [*facts.recent, *([facts.turn] if facts.turn else [])]:
+    for turn in facts.turns:
         for place, bearing in _bearings(turn, outbox, owners_goal):
-            if place > mandate.counted and bearing == "owner":
-                mandate = replace(mandate, counted=place, is_lent=True, wakes=0)
-            elif place > mandate.counted and bearing == "interrupt":  # whoever did that wants it to stay stopped
-                mandate = replace(mandate, counted=place, wakes=WAKES_A_PROMPT)
-            elif place > mandate.counted and bearing == "collaborator":  # or a wake would carry out what they asked
-                mandate = replace(mandate, counted=place, is_lent=False)
+            if place > mandate.counted:
+                mandate = _counted(mandate, place, bearing)
             grants = bearing == "owner" or (bearing == "wake" and mandate.is_lent)
             grant = place if grants and turn is facts.turn else None
-    return replace(
-        team, mandate=replace(mandate, grant=grant, dispatches=mandate.dispatches * (grant == mandate.grant))
-    )
+    dispatches = mandate.dispatches if grant == mandate.grant else 0
+    return replace(team, mandate=replace(mandate, grant=grant, dispatches=dispatches))
+
+
+def _counted(mandate: Mandate, place: Place, bearing: Bearing) -> Mandate:
+    if bearing == "owner":
+        return replace(mandate, counted=place, is_lent=True, wakes=0)
+    if bearing == "interrupt":  # whoever did that wants it to stay stopped
+        return replace(mandate, counted=place, wakes=WAKES_A_PROMPT)
+    if bearing == "collaborator":  # or a wake would carry out what they asked
+        return replace(mandate, counted=place, is_lent=False)
+    return mandate
 
 
 def _with_wake_counted(team: Team, outbox: Outbox, left: Message | None) -> Team:
     """A wake is counted once it is typed, and its notices are read once it is known to have arrived."""
-    mandate = (
-        replace(team.mandate, wakes=team.mandate.wakes + 1, woken_by=team.mandate.offered) if left else team.mandate
-    )
+    mandate = team.mandate
+    if left:
+        mandate = replace(mandate, wakes=mandate.wakes + 1, woken_by=mandate.offered)
     latest = next((m for m in reversed(nudges.carrying(outbox, "wake")) if not m.is_waiting), None)
     if latest is None or not mandate.woken_by or latest.delivery == "queued":
         return replace(team, mandate=mandate)
@@ -57,7 +62,7 @@ def _with_wake_counted(team: Team, outbox: Outbox, left: Message | None) -> Team
 
 
 def _bearings(turn: Turn, outbox: Outbox, owners_goal: str | None) -> Iterator[tuple[Place, Bearing]]:
-    """The agent's own notifications and wake-ups have none."""
+    """What each prompt, and an interrupt, does to the authority. The agent's own prompts do nothing."""
     for index, prompt in enumerate(turn.prompts):
         message = next((message for message in outbox.messages if message.id == prompt.message), None)
         if prompt.origin == "typed":

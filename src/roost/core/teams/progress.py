@@ -34,8 +34,8 @@ def follow(
             task = replace(after(task, "typed", now), message=left.id, sent_generation=task.generation, unsent=())
         task = _with_later_turns(_with_delivery(task, facts, outbox, timer), facts, outbox, now)
         team = _announced(team.put(task), task, facts, readiness, now)
-    for task in team.active if facts.exit else ():
-        if task.worker == worker and task.state != "reported":
+    if facts.exit:
+        for task in [task for task in team.active if task.worker == worker and task.state != "reported"]:
             failed = after(task, "failed", now, reason="exited")
             team = _announced(team.put(failed), failed, facts, readiness, now)
     if task := team.task_of(worker):
@@ -62,16 +62,18 @@ def _hold_reason(task: Task, facts: Facts, outbox: Outbox, readiness: Readiness,
 
 
 def _held(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
-    hold = task.hold if task.hold and task.hold.reason == reason else reason and Hold(reason, timer.now)
+    hold = Hold(reason, timer.now) if reason else None
+    if task.hold and task.hold.reason == reason:
+        hold = task.hold
     due_since = (task.due_since or timer.now) if task.state == "queued" else None
     if hold and not hold.is_announced and reason != "reviewer" and timer.passed(hold.since + STALLED_AFTER):
         hold, why = replace(hold, is_announced=True), f"It has been held for two hours: {reason}."
         team = team.told(Notice(0, timer.now, "stalled", task.id, task.worker_name, task.generation, "", (why,)))
-    return team.put(replace(task, hold=hold or None, due_since=due_since))
+    return team.put(replace(task, hold=hold, due_since=due_since))
 
 
 def due_check(task: Task, facts: Facts) -> Run | None:
-    command, turn = task.condition.check, facts.last_turn.number if facts.last_turn else 0
+    command, turn = task.condition.check, facts.turns_ended
     is_due = task.state == "reported" and not facts.exit and (task.result is None or task.result.turn < turn)
     return Run(task.id, command, turn) if command and is_due else None
 
@@ -104,7 +106,7 @@ def _was_taken_over(message: Message, facts: Facts) -> bool:
     assert message.turn is not None
     return any(
         prompt.origin == "typed" and (turn.number == message.turn or prompt.at < turn.started_at)
-        for turn in [*facts.recent, *([facts.turn] if facts.turn else [])]
+        for turn in facts.turns
         for prompt in turn.prompts
         if turn.number == message.turn or (turn.number == message.turn + 1 and prompt.mid_turn)
     )
@@ -149,5 +151,5 @@ def _announced(team: Team, task: Task, facts: Facts, readiness: Readiness, now: 
         task.unfinished and "It lists as unfinished:\n" + quoted("\n".join(task.unfinished)),
         shortfall(task, readiness),
     ]
-    notice = replace(notice, notes=tuple(note for note in notes if isinstance(note, str)))
+    notice = replace(notice, notes=tuple(note for note in notes if note))
     return team.put(replace(task, is_announced=True)).told(notice)

@@ -81,10 +81,11 @@ class Task:
 
 def after(task: Task, happening: Happening, at: float, by: str = "roost", reason: str | None = None) -> Task:
     if (state := TRANSITIONS[task.state].get(happening)) is None:
-        hint = (
-            "`roost team wait` returns when there is a report." if task.is_active else "`roost team continue` goes on."
-        )
+        hint = "`roost team continue` goes on."
+        if task.is_active:
+            hint = "`roost team wait` returns when there is a report."
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", hint)
-    history = (task.history[0], *(*task.history[1:], Change(at, state, reason, by))[1 - KEPT_HISTORY :])
+    first, *later = (*task.history, Change(at, state, reason, by))
+    history = (first, *later[-(KEPT_HISTORY - 1) :])  # the first says who sent it, and when
     more = task.more_expected and state == "reported"
     return replace(task, history=history, more_expected=more, hold=None, due_since=None)

@@ -93,8 +93,8 @@ class Team:
         return replace(self, tasks=tuple(task if other.id == task.id else other for other in self.tasks))
 
     def told(self, notice: Notice) -> "Team":
-        """roost's word on a task replaces its last."""
-        kept = (n for n in self.inbox if not (n.task == notice.task and n.kind != "reply" and notice.kind != "reply"))
+        """Add to the inbox. Replies pile up, and any other notice replaces the last one on its task."""
+        kept = self.inbox if notice.kind == "reply" else self.without_report(notice.task).inbox
         return replace(self, inbox=(*kept, replace(notice, id=self.notices + 1)), notices=self.notices + 1)
 
     def without_report(self, task: str) -> "Team":

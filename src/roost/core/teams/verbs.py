@@ -8,7 +8,7 @@ from roost.core.authority import Caller
 from roost.core.conditions import Condition, Readiness
 from roost.core.teams.tasks import Change, Task, after
 from roost.core.teams.team import MAX_ACTIVE_TASKS, MAX_MEMBERS, MAX_NOTICES, MAX_TEXT, Member, Notice, Team, TeamState
-from roost.core.text import squeezed
+from roost.core.text import encodable, squeezed
 from roost.errors import RoostError
 
 
@@ -65,7 +65,8 @@ def followed_up(team: Team, caller: Caller, task: Task, text: str, now: float) -
     """A new generation begins, so no report from before it can close the task."""
     team = _dispatched(team, caller)
     team.worker(task.worker_name)
-    _checked("".join([*task.unsent[task.sent_generation == 0 :], _checked(text)]))
+    follow_ups = task.unsent if task.sent_generation else task.unsent[1:]  # less the task's own text
+    _checked("".join([*follow_ups, _checked(text)]))  # they go as one message
     task = after(task, "followed_up", now, caller.label, "follow_up")
     task = replace(task, generation=task.generation + 1, unsent=(*task.unsent, text), report=None, result=None)
     return team.put(task).without_report(task.id)
@@ -106,7 +107,7 @@ def replied(team: Team, caller: Caller, task: Task, text: str, now: float) -> Te
 
 def checkpointed(team: Team, caller: Caller, task: Task, unfinished: Sequence[str]) -> Team:
     _require_worker(caller, task)
-    _checked("-".join(["-", *map(_checked, unfinished)]))
+    _checked("-".join(["-", *map(_checked, unfinished)]))  # each item, and the size of the whole list
     return team.put(replace(task, unfinished=tuple(unfinished)))
 
 
@@ -158,7 +159,7 @@ def _unclosed(team: Team) -> Team:
 
 
 def _checked(text: str) -> str:
-    if text != text.encode(errors="replace").decode():
+    if text != encodable(text):
         raise RoostError("bad_text", "the text is not valid UTF-8", "Convert it with iconv.")
     if len(text.encode()) > MAX_TEXT:
         raise RoostError("message_too_large", "a team's message is limited to 64 KiB", "Refer to a file for the rest.")

@@ -1,0 +1,99 @@
+"""Which turn took each prompt, and where the prompt came from.
+
+A prompt can be reported twice: by a hook as it is submitted, and in the transcript once a turn has taken it. One that
+is submitted mid-turn waits in the agent's own queue, for this turn or the next.
+"""
+
+from dataclasses import replace
+
+from roost.core import background, turns
+from roost.core import signals as s
+from roost.core.facts import Facts, Origin, Prompt, Turn
+from roost.core.rests import REST_HOLDS
+from roost.core.text import fingerprint
+
+# A schedule can fire this long before the time that it announced.
+WAKEUP_EARLY = 120.0
+
+
+def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
+    is_mid_turn = facts.turn is not None and facts.turn.key is not None and facts.turn.key == signal.key
+    turn = turns.find(facts, signal.key, at)
+    if turn is None:
+        if signal.key:
+            return  # its turn is long over
+        turn = turns.begin(facts, at)
+    mark = fingerprint(signal.text)
+    is_known = any(prompt.fingerprint == mark for prompt in turn.prompts)
+    if signal.recorded and turn.prompts and (is_known or _is_left_to_hook(facts, signal)):
+        taken = (_as_recorded(p, signal) if p.fingerprint == mark else p for p in turn.prompts)
+        turns.update(facts, replace(turn, prompts=tuple(taken)))
+        return
+
+    message = _message_typed(facts, mark, at)
+    is_after_end = turn.ended_at is not None and at > turn.ended_at
+    is_history = turn.ended_at is not None and (signal.recorded or not is_after_end)
+    if message is None and (is_known or is_history):
+        return
+    if is_after_end:  # it was queued just as its turn ended
+        turn, is_mid_turn = facts.turn or turns.begin(facts, at), False
+
+    origin = _origin(facts, turn, signal, at) if message is None else "message"
+    waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
+    # Where the status cannot vouch for a person, one must at least be at the terminal.
+    by_person = signal.by_person or (facts.watched and not (facts.activity and facts.activity.prompted))
+    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting, by_person=by_person)
+    turns.update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
+    if origin == "message":
+        facts.expected = None
+    elif origin == "typed":
+        facts.unseen = False
+    elif origin == "wakeup":
+        background.woke(facts, signal.text)
+
+
+def queued(facts: Facts, signal: s.PromptQueued) -> None:
+    facts.queued = max(0, facts.queued + signal.change)
+    if signal.absorbed is None or facts.turn is None:
+        return
+    mark, turn, previous = fingerprint(signal.absorbed), facts.turn, facts.last_turn
+    prompt = next((p for p in turn.prompts if p.waiting and p.fingerprint == mark), None)
+    if prompt is None:
+        return
+    taken = replace(prompt, waiting=False)
+    if previous and prompt.at < turn.started_at:  # it was carried over before this was known
+        turns.update(facts, replace(previous, prompts=(*previous.prompts, taken)))
+        facts.turn = replace(turn, prompts=tuple(p for p in turn.prompts if p is not prompt))
+    else:
+        facts.turn = replace(turn, prompts=tuple(taken if p is prompt else p for p in turn.prompts))
+
+
+def _message_typed(facts: Facts, mark: str, at: float) -> str | None:
+    """The id of the outbox's message, if this prompt is the one that roost has just typed."""
+    expected = facts.expected
+    if expected and expected.typed.fingerprint == mark and at >= expected.at - REST_HOLDS:
+        return expected.typed.message
+    return None
+
+
+def _is_left_to_hook(facts: Facts, record: s.Prompted) -> bool:
+    """The record can be read before the hook, which alone would take a pasted notification for the agent's own."""
+    return s.Source.HOOK in facts.words and not (record.is_notification and record.by_person)
+
+
+def _as_recorded(prompt: Prompt, record: s.Prompted) -> Prompt:
+    was_pasted = record.by_person and prompt.origin == "notification"
+    return replace(prompt, waiting=False, origin="typed" if was_pasted else prompt.origin)
+
+
+def _origin(facts: Facts, turn: Turn, signal: s.Prompted, at: float) -> Origin:
+    if signal.is_notification:
+        return "typed" if signal.recorded and signal.by_person else "notification"
+    if not turn.by_person and not turn.prompts:
+        for work in (task.work for task in facts.tasks if task.work.prompt is not None):
+            due = at if work.due is None else work.due
+            matches = fingerprint(work.prompt or "") == fingerprint(signal.text)
+            # A schedule's prompt can be a placeholder that the agent expands when it fires.
+            if (matches and at >= due - WAKEUP_EARLY) or (facts.activity and at > due):
+                return "wakeup"
+    return "typed"
