@@ -2,7 +2,7 @@
 
 import pytest
 
-from roost.agents.claude.keys import GUARD
+from roost.agents.keystrokes import GUARD
 
 UNCHANGED = [
     "-n --flag",

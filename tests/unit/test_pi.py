@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from roost import RoostError, agents
-from roost.agents.base import ENTER, Launch
+from roost.agents.base import Launch
+from roost.agents.keystrokes import ENTER
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from roost.agents.keystrokes import ESCAPE, KILL_TO_START
 from roost.agents.redaction import Mask
 from roost.agents.saved import Saved
 from roost.core.facts import Ask
@@ -16,7 +17,8 @@ from roost.errors import RoostError
 TOOLS_SERVER = "roost"
 # A coordinator can wait on its team for far longer than an agent gives a tool by default.
 TOOL_TIMEOUT = 24 * 60 * 60
-UP, DOWN, ENTER, ESCAPE, TAB = b"\x1b[A", b"\x1b[B", b"\r", b"\x1b", b"\t"
+LONGEST_DETAIL = 200_000  # of a request
+DENIED = "The user denied this."  # what the model is told when a refusal comes with no words
 Capability = Literal[
     "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"
 ]
@@ -206,7 +208,7 @@ class Agent(ABC):
 
     def clearing_keys(self, screen: Screen) -> bytes:
         """What removes a prompt of roost's that the agent put back in its composer."""
-        return b"\x15"
+        return KILL_TO_START
 
     def reply(self, ask: Ask, answer: Answer) -> Json:
         """What to send on the ask's channel in the spool."""

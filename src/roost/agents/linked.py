@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from roost.agents import shapes
-from roost.agents.base import ENTER, Agent, Link
+from roost.agents.base import Agent, Link
+from roost.agents.keystrokes import ENTER, GUARD, pasted, without_controls
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.facts import Ask
@@ -15,7 +16,6 @@ from roost.core.requests import Answer, Call, Request
 from roost.core.signals import Evidence, Json, Source
 from roost.errors import RoostError
 
-LONGEST_DETAIL = 200_000
 _OUTCOMES: dict[str | None, s.Outcome] = {"finished": "finished", "interrupted": "interrupted", "failed": "failed"}
 _WAITING_FOR: dict[str | None, Literal["permission", "question", "dialog"]] = {
     "permission": "permission",
@@ -25,10 +25,7 @@ _HARMLESS = frozenset(
     {"record", "state", "waiting_for", "conversation", "turn", "id", "outcome", "kind", "subagent", "problem"}
 )
 _ESCAPE_OR_WORD = re.compile(r"\x1b\[[0-9;:]*m|[^\W_]+")
-_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MEANT_FOR_THE_TERMINAL = re.compile(r"\s*([/!]|(exit|quit|:q)\s*$)")
-# A blank that is not trimmed, and that fingerprints pass over.
-_GUARD = "\u2800"
 
 
 def evidence_of(record: Json, at: float, pid: int | None = None) -> Evidence:
@@ -51,7 +48,7 @@ class LinkedAgent(Agent):
         data = evidence.data
         if evidence.source is Source.STATUS:
             conversation = shapes.text(data, "conversation")
-            return [*([s.ConversationStarted(conversation)] if conversation else []), _activity(data)]
+            return [s.ConversationStarted(conversation), _activity(data)] if conversation else [_activity(data)]
         if problem := shapes.text(data, "problem"):
             return [s.Unreadable(problem)]
         if evidence.source is Source.SCREEN:
@@ -68,15 +65,15 @@ class LinkedAgent(Agent):
             return evidence.data | {"text": _ESCAPE_OR_WORD.sub(blot, capture)}
         # What is nested came from a model, which may have chosen any of the harmless keys.
         return {
-            key: value if key in _HARMLESS and isinstance(value, str) else mask.all_but(value, frozenset())
+            key: value if key in _HARMLESS and isinstance(value, str) else mask.all_of(value)
             for key, value in evidence.data.items()
         }
 
     def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
-        text = _CONTROLS.sub("", text)
-        guard = _GUARD if not is_command and _MEANT_FOR_THE_TERMINAL.match(text) else ""
+        text = without_controls(text)
+        guard = GUARD if not is_command and _MEANT_FOR_THE_TERMINAL.match(text) else ""
         # The last space keeps Enter from completing an @name.
-        return [f"\x1b[200~{guard}{text} \x1b[201~".encode(), ENTER]
+        return [pasted(f"{guard}{text} "), ENTER]
 
 
 class NoLink(Link):
@@ -99,15 +96,17 @@ class NoLink(Link):
 
 
 def _activity(data: Json) -> s.Signal:
-    problem, stamp = shapes.text(data, "problem"), shapes.number(data, "stamp")
-    match None if problem else data.get("state"):
+    if problem := shapes.text(data, "problem"):
+        return s.Unreadable(problem)
+    stamp = shapes.number(data, "stamp")
+    match data.get("state"):
         case "busy":
             return s.Activity("busy", stamp)
         case "resting":
             return s.Activity("resting", stamp)
         case "waiting":
             return s.Activity("waiting", stamp, _WAITING_FOR.get(shapes.text(data, "waiting_for"), "dialog"))
-    return s.Unreadable(problem or "the agent gave a status that roost does not know")
+    return s.Unreadable("the agent gave a status that roost does not know")
 
 
 def _event(data: Json) -> list[s.Signal]:
@@ -121,7 +120,8 @@ def _event(data: Json) -> list[s.Signal]:
             ]
         case "reply" if id:
             taken, given, window = (int(shapes.number(data, key) or 0) for key in ("input", "output", "window"))
-            return [s.Replied(turn, id, text, taken, given), *([s.ContextWindow(window)] if window else [])]
+            replied = s.Replied(turn, id, text, taken, given)
+            return [replied, s.ContextWindow(window)] if window else [replied]
         case "ended" if outcome := _OUTCOMES.get(shapes.text(data, "outcome")):
             error = _error(shapes.number(data, "http_status")) if outcome == "failed" else None
             return [s.TurnEnded(turn, outcome, text, error)]

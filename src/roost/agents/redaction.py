@@ -8,10 +8,15 @@ from roost.core.signals import Json
 from roost.core.text import fingerprint
 
 
-def redacted_screen(data: Json, blotted: Callable[[styled.Line], styled.Line]) -> Json:
+def redacted_screen(data: Json, blot: Callable[[styled.Line], styled.Line]) -> Json:
     if (capture := shapes.text(data, "text")) is None:
         return data
-    return data | {"text": "\n".join(styled.rendered(blotted(line)) for line in styled.lines(capture))}
+    return data | {"text": "\n".join(styled.rendered(blot(line)) for line in styled.lines(capture))}
+
+
+def blotted(text: str) -> str:
+    """An `x` for each letter and digit, so that the layout stays."""
+    return "".join("x" if char.isalnum() else char for char in text)
 
 
 class Mask:
@@ -26,15 +31,21 @@ class Mask:
     def fingerprint(self, mark: str) -> str:
         return fingerprint(self._stand_in(mark))
 
-    def all_but(self, value: object, kept: frozenset[str]) -> object:
-        """JSON in which only the strings under the kept keys are left as they were."""
+    def all_but(self, data: Json, kept: frozenset[str]) -> Json:
+        """Only the strings under the kept keys, at any depth, are left as they were."""
+        return {
+            key: value if key in kept and isinstance(value, str) else self._masked(value, kept)
+            for key, value in data.items()
+        }
+
+    def all_of(self, value: object) -> object:
+        return self._masked(value, frozenset())
+
+    def _masked(self, value: object, kept: frozenset[str]) -> object:
         if isinstance(value, dict):
-            return {
-                key: inner if key in kept and isinstance(inner, str) else self.all_but(inner, kept)
-                for key, inner in value.items()
-            }
+            return self.all_but(value, kept)
         if isinstance(value, list):
-            return [self.all_but(inner, kept) for inner in value]
+            return [self._masked(inner, kept) for inner in value]
         return self.text(value) if isinstance(value, str) else value
 
     def _stand_in(self, mark: str) -> str:

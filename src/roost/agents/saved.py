@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from roost.agents import tails
 from roost.core.signals import Json
+from roost.core.text import encodable
 
 # A file can be hundreds of megabytes. Its first prompt is near the top, after the instructions and any images.
 HEAD_BYTES = 8 * 1024 * 1024
@@ -55,7 +56,7 @@ def newest_first(
     for updated_at, path in sorted(files, reverse=True):
         top = opening(path, _entries(path))
         if top and top.id and top.folder and _ID.fullmatch(top.id) and os.path.isabs(top.folder):
-            yield Saved(top.id, _valid(top.folder), _valid(top.prompt[:LONGEST_PROMPT]), updated_at, path, config)
+            yield Saved(top.id, encodable(top.folder), encodable(top.prompt[:LONGEST_PROMPT]), updated_at, path, config)
 
 
 def _entries(path: str) -> Iterator[Json]:
@@ -64,7 +65,3 @@ def _entries(path: str) -> Iterator[Json]:
         while line := file.readline(left):
             left -= len(line)
             yield tails.entry(line)
-
-
-def _valid(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -5,7 +5,8 @@ import logging
 import time
 from collections.abc import Callable
 
-from roost.agents.base import DOWN, ENTER, UP, Link, Pick
+from roost.agents.base import Link, Pick
+from roost.agents.keystrokes import DOWN, ENTER, UP
 from roost.core import dialogs
 from roost.core.facts import Facts
 from roost.core.outbox import Message

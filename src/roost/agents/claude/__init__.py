@@ -5,19 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
-from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
+from roost.agents.base import Capability, Collector, Launch, Pick, Plan
 from roost.agents.claude import arguments, decisions, history, hooks, keys, screen, status, transcript
 from roost.agents.claude.collector import Files
-from roost.agents.redaction import Mask
+from roost.agents.readers import AgentWithReaders
 from roost.agents.saved import Saved
 from roost.core.facts import Ask
 from roost.core.requests import Answer
-from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source
-
-_SOURCES = {Source.STATUS: status, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
+from roost.core.signals import Dialog, Json, Screen, Source
 
 
-class Claude(Agent):
+class Claude(AgentWithReaders):
     name = "claude"
     command = ("claude",)
     can = frozenset(get_args(Capability))
@@ -40,6 +38,7 @@ class Claude(Agent):
         "CLAUDE_PID",
         "CLAUDE_PROJECT_DIR",
     )
+    readers = {Source.STATUS: status, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
 
     def prepare(self, launch: Launch) -> Plan:
         return arguments.plan(launch)
@@ -76,14 +75,6 @@ class Claude(Agent):
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Files(memory, pane_pid, launched_at)
-
-    def read(self, evidence: Evidence) -> list[Signal]:
-        signals: list[Signal] = _SOURCES[evidence.source].read(evidence.data)
-        return signals
-
-    def redact(self, evidence: Evidence, mask: Mask) -> Json:
-        redacted: Json = _SOURCES[evidence.source].redact(evidence.data, mask)
-        return redacted
 
     def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
         return [keys.submitting(text, is_command)]

@@ -27,7 +27,8 @@ _TAKING_NONE = (
 
 def plan(launch: Launch) -> Plan:
     own = [] if "hooks" in launch.without else ["--plugin-dir", hooks.write_plugin(launch)]
-    own += _tools(launch) if launch.tools and "tools" not in launch.without else []
+    if launch.tools and "tools" not in launch.without:
+        own += _tools(launch)
     config = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
     if launch.conversation is None:
         return Plan([*launch.command, *own, *launch.args], memory={"config": config})
@@ -51,7 +52,8 @@ def _tools(launch: Launch) -> list[str]:
     """With `=`, flags that take many values leave the person's own arguments alone."""
     headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
     server = {"type": "http", "url": launch.tools, "headers": headers, "alwaysLoad": True}
-    (file := launch.files / "mcp.json").write_text(json.dumps({"mcpServers": {TOOLS_SERVER: server}}))
+    file = launch.files / "mcp.json"
+    file.write_text(json.dumps({"mcpServers": {TOOLS_SERVER: server}}))
     return [f"--mcp-config={file}", f"--allowedTools=mcp__{TOOLS_SERVER}"]
 
 

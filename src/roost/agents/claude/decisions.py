@@ -6,12 +6,11 @@ import os
 import re
 
 from roost.agents import shapes
-from roost.agents.redaction import Mask
+from roost.agents.base import DENIED, LONGEST_DETAIL
 from roost.core.requests import Answer, Call, Option, Question, Request
 from roost.core.signals import Json
 from roost.core.text import short_id, shortened
 
-LONGEST_DETAIL = 200_000
 PLAN_MODES = ("default", "acceptEdits", "auto")
 _EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _QUESTION, _PLAN = "AskUserQuestion", "ExitPlanMode"
@@ -74,7 +73,7 @@ def reply(request: Request, answer: Answer) -> Json:
 
 def _decision(request: Request, answer: Answer) -> Json:
     if answer.verb == "deny":
-        return {"behavior": "deny", "message": answer.message or "The user denied this."}
+        return {"behavior": "deny", "message": answer.message or DENIED}
     if answer.verb == "always":
         return {"behavior": "allow", "updatedPermissions": request.protocol["updates"]}
     # Without `updatedInput`, allowing a question or a plan is silently ignored.
@@ -85,11 +84,6 @@ def _decision(request: Request, answer: Answer) -> Json:
         mode = {"type": "setMode", "mode": answer.mode, "destination": "session"}
         return {"behavior": "allow", "updatedInput": request.protocol["input"], "updatedPermissions": [mode]}
     return {"behavior": "allow"}
-
-
-def redacted_input(input: Json, mask: Mask) -> object:
-    """An MCP tool chooses its own keys, but they name its parameters and are not what anyone said."""
-    return mask.all_but(input, frozenset())
 
 
 def _subject(input: Json) -> str:
@@ -140,13 +134,10 @@ def _updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
     if not subject or _PATTERN_CHARACTERS.search(subject) or tool not in ("Bash", *_EDITS):
         return []
     # For file changes it suggests only a wider mode. A rule for this very command or file is what was meant.
-    rule = (
-        {"toolName": "Bash", "ruleContent": subject}
-        if tool == "Bash"
-        else {"toolName": "Edit", "ruleContent": f"/{subject}"}
-    )
-    exact = {"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "session"}
-    return [exact] if tool == "Bash" else [exact, *folders]
+    rule = {"toolName": "Edit", "ruleContent": f"/{subject}"}
+    if tool == "Bash":
+        rule, folders = {"toolName": "Bash", "ruleContent": subject}, []
+    return [{"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "session"}, *folders]
 
 
 def _grants(update: Json) -> list[str]:

@@ -66,8 +66,6 @@ def write_plugin(launch: Launch) -> str:
 
 
 def read(data: Json) -> list[s.Signal]:
-    if problem := shapes.text(data, "problem"):
-        return [s.Unreadable(problem)]
     event, subagent = shapes.text(data, "hook_event_name"), shapes.text(data, "agent_id")
     if event in DECIDED:
         request = decisions.form(data) if event == "Elicitation" else decisions.permission(data)
@@ -78,7 +76,8 @@ def read(data: Json) -> list[s.Signal]:
             return [s.WorkStarted(s.Work(subagent, "subagent", shapes.text(data, "agent_type") or ""))]
         return [s.WorkEnded(subagent)] if event == "SubagentStop" else []
     window = shapes.number(shapes.table(data, "context_window"), "context_window_size")
-    return [*_of_main_agent(event, data), *([s.ContextWindow(int(window))] if window else [])]
+    signals = _of_main_agent(event, data)
+    return [*signals, s.ContextWindow(int(window))] if window else signals
 
 
 def _of_main_agent(event: str | None, data: Json) -> list[s.Signal]:
@@ -137,9 +136,8 @@ def _schedule(cron: Json) -> s.Work:
 
 def redact(data: Json, mask: Mask) -> Json:
     redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)
-    assert isinstance(redacted, dict)
     if "tool_input" in data:
-        redacted["tool_input"] = decisions.redacted_input(shapes.table(data, "tool_input"), mask)
+        redacted["tool_input"] = mask.all_of(shapes.table(data, "tool_input"))  # its keys only name parameters
     if prompt := shapes.text(data, "prompt"):
         redacted["prompt"] = redacted_prompt(prompt, mask)
     return redacted

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-from roost.agents.base import ENTER, TAB, Pick
+from roost.agents.base import Pick
+from roost.agents.keystrokes import CTRL_C, ENTER, GUARD, KILL_TO_END, KILL_TO_START, TAB, pasted, with_newlines
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
-from roost.core.text import COLOUR
 
 # A paste of over 800 characters or 3 lines reaches the model wrapped as pasted content, and one that is an
 # image's path becomes an attachment. So text goes in as many small pastes, cut where neither can happen.
@@ -19,13 +19,17 @@ _KEPT_FORMATS = re.compile("[\u200c\u200d\u0600-\u0605\u06dd\u070f\u08e2]")
 _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 _BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2065\u3164\uffa0\ufff0-\ufff8]")
 _STRAY_SELECTORS = re.compile("(?<![^\\s\ufe00-\ufe0f])[\ufe00-\ufe0f]+|[\ufe00-\ufe0d\U000e0080-\U000e0fff]")
-_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _QUITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
 _PATH = re.compile(r"/[\w.-]+/")
-# The only blank that the agent neither trims nor strips.
-GUARD = "\u2800"
 CLEARED_LINES = 12
-_KILL_TO_END, _KILL_TO_START, _CANCEL = b"\x0b", b"\x15", b"\x03"
+_OPTIONS = {
+    ("trust", "allow"): r"Yes, (I trust this (folder|repository)|proceed)",
+    ("trust", "deny"): r"No, exit",
+    ("permission", "allow"): r"Yes",
+    ("permission", "deny"): r"No\b.*",
+    ("plan", "allow"): r"Yes, .*accept edits",
+}
+_PLAN_OPTIONS = {"default": r"Yes, manually .*", "auto": r"Yes, .*auto mode"}  # by mode
 
 
 def submitting(text: str, is_command: bool) -> bytes:
@@ -33,11 +37,11 @@ def submitting(text: str, is_command: bool) -> bytes:
     if not is_command:
         text = _guarded(text)
     # The last space keeps Enter from completing an @name or an emoji, or continuing a line after a backslash.
-    return _pasted(text) + _pasted(" ") + ENTER
+    return _in_pieces(text) + _in_pieces(" ") + ENTER
 
 
 def cleaned(text: str) -> str:
-    text = _LINE_BREAK.sub("\n", COLOUR.sub("", text)).replace("\t", "    ")
+    text = with_newlines(text).replace("\t", "    ")
     if text.isascii():
         return re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", text)
     parts = re.split(f"({_FLAG})", _BLANKS.sub("", text))
@@ -56,33 +60,26 @@ def _guarded(text: str) -> str:
     return " " + text if text.startswith("!") else text
 
 
-def _pasted(text: str) -> bytes:
+def _in_pieces(text: str) -> bytes:
     pieces = (part for piece in _PIECE.findall(text) for part in _FOCUS_EVENT.split(piece))
-    return "".join(f"\x1b[200~{piece}\x1b[201~" for piece in pieces).encode()
+    return b"".join(map(pasted, pieces))
 
 
 def clearing(screen: Screen) -> bytes:
     """Ctrl-C clears any amount, but twice running it quits, so it is kept for what line kills cannot do."""
     lines = screen.draft.count("\n") + 1
     if screen.draft_scrolled or lines > CLEARED_LINES:
-        return _CANCEL
-    return _KILL_TO_END + _KILL_TO_START * (2 * lines + 2)
+        return CTRL_C
+    return KILL_TO_END + KILL_TO_START * (2 * lines + 2)
 
 
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:
     """The option that stands for allowing or denying."""
-    wanted = {
-        ("trust", "allow"): r"Yes, (I trust this (folder|repository)|proceed)",
-        ("trust", "deny"): r"No, exit",
-        ("permission", "allow"): r"Yes",
-        ("permission", "deny"): r"No\b.*",
-        ("plan", "allow"): {"default": r"Yes, manually .*", "auto": r"Yes, .*auto mode"}.get(
-            answer.mode or "", r"Yes, .*accept edits"
-        ),
-    }.get((dialog.kind, answer.verb))
-    if wanted is None:
+    if (wanted := _OPTIONS.get((dialog.kind, answer.verb))) is None:
         return None
+    if dialog.kind == "plan":
+        wanted = _PLAN_OPTIONS.get(answer.mode or "", wanted)
     label = next((option for option in dialog.options if re.fullmatch(wanted, option)), None)
     if label is None or (answer.message and dialog.kind != "permission"):
         return None
-    return Pick(label, (TAB, _pasted(" ".join(cleaned(answer.message).split()))) if answer.message else ())
+    return Pick(label, (TAB, _in_pieces(" ".join(cleaned(answer.message).split()))) if answer.message else ())

@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from roost.agents import shapes
-from roost.agents.redaction import Mask, redacted_screen
+from roost.agents.redaction import Mask, blotted, redacted_screen
 from roost.core import styled
 from roost.core.requests import AskKind
-from roost.core.signals import Dialog, Json, Screen, Signal, Unreadable
+from roost.core.signals import Dialog, Json, Screen, Signal
 from roost.core.styled import DIM, PLAIN, REVERSE, Line
 
 # In fewer rows, every pasted line break is wrapped as pasted content.
@@ -45,8 +45,6 @@ _CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, _K
 
 
 def read(data: Json) -> list[Signal]:
-    if problem := shapes.text(data, "problem"):
-        return [Unreadable(problem)]
     lines = [line for line in styled.lines(shapes.text(data, "text") or "") if line.text.strip(" ")]
     return [replace(_verdict(lines), cramped=(shapes.number(data, "rows") or FEWEST_ROWS) < FEWEST_ROWS)]
 
@@ -84,9 +82,8 @@ def _is_own_line(text: str) -> bool:
 def _draft(lines: list[Line]) -> str:
     first = lines[0]
     text, styles = first.text[2:], first.styles[2:]
-    is_hint = styles.startswith((DIM, REVERSE + DIM)) or (
-        styles.startswith(REVERSE + PLAIN) and _PLACEHOLDER.match(text)
-    )
+    is_dim = styles.startswith((DIM, REVERSE + DIM))  # the cursor is drawn in reverse
+    is_hint = is_dim or (styles.startswith(REVERSE + PLAIN) and _PLACEHOLDER.match(text))
     if first.text.startswith("!"):
         return "!" + ("" if is_hint else text.rstrip())  # even empty, shell mode would run what is typed
     return "" if is_hint else "\n".join(line.text[2:].rstrip() for line in lines).strip()
@@ -121,12 +118,12 @@ def _option_rows(panel: list[str], at: int) -> list[int]:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    return redacted_screen(data, _blotted)
+    return redacted_screen(data, _redacted)
 
 
-def _blotted(line: Line) -> Line:
+def _redacted(line: Line) -> Line:
     """Every letter and digit is blotted out, but for the words that the rules look for."""
-    blots = ["x" if char.isalnum() else char for char in line.text]
+    blots = list(blotted(line.text))
     indent = len(line.text) - len(line.text.lstrip(" ❯"))
     for pattern in (*_CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
         if found := pattern.search(line.text):

@@ -14,23 +14,24 @@ _WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
 
 
 def read(data: Json) -> list[Signal]:
-    conversation = shapes.text(data, "sessionId")
-    return [*([ConversationStarted(conversation)] if conversation else []), *_activity(data)]
+    if conversation := shapes.text(data, "sessionId"):
+        return [ConversationStarted(conversation), _activity(data)]
+    return [_activity(data)]
 
 
-def _activity(data: Json) -> list[Signal]:
+def _activity(data: Json) -> Signal:
     stamp, prompted = shapes.number(data, "statusUpdatedAt"), shapes.number(data, "promptedAt")
     match status := data.get("status"):
         case "busy":
-            return [Activity("busy", stamp, prompted=prompted)]
+            return Activity("busy", stamp, prompted=prompted)
         case "idle" | "shell":
-            return [Activity("resting", stamp, has_shells=status == "shell", prompted=prompted)]
+            return Activity("resting", stamp, has_shells=status == "shell", prompted=prompted)
         case "waiting":
             waiting_for = _WAITING_FOR.get(shapes.text(data, "waitingFor"))
-            return [Activity("waiting", stamp, waiting_for or "dialog", prompted=prompted)]
+            return Activity("waiting", stamp, waiting_for or "dialog", prompted=prompted)
         case None:
-            return [Unreadable(shapes.text(data, "problem") or "the status file gives no status")]
-    return [Unreadable(f"the status file says {str(status)[:40]!r}, which roost does not know")]
+            return Unreadable("the status file gives no status")
+    return Unreadable(f"the status file says {str(status)[:40]!r}, which roost does not know")
 
 
 def redact(data: Json, mask: Mask) -> Json:

@@ -7,6 +7,7 @@ from roost.core import signals as s
 from roost.core.signals import Json
 
 _KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId", "quotaLimits", "origin")
+_KEPT_OF_A_BLOCK = ("type", "text", "id", "name", "input", "tool_use_id")
 _HARMLESS = frozenset({*_KEPT, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"})
 _INTERRUPTED = "[Request interrupted by user"
 _BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
@@ -24,9 +25,7 @@ def slimmed(entry: Json) -> Json | None:
         case "user" | "assistant" if not (entry.get("isMeta") or entry.get("isCompactSummary")):
             blocks = [{"type": "text", "text": text}] if (text := shapes.text(message, "content")) else []
             for block in shapes.tables(message, "content"):
-                blocks.append(
-                    {k: block[k] for k in ("type", "text", "id", "name", "input", "tool_use_id") if k in block}
-                )
+                blocks.append({key: block[key] for key in _KEPT_OF_A_BLOCK if key in block})
             usage = {key: value for key, value in shapes.table(message, "usage").items() if isinstance(value, int)}
             return slim | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
         case "system" | "queue-operation":
@@ -44,7 +43,8 @@ def read(data: Json) -> list[s.Signal]:
     message, content = shapes.table(data, "message"), shapes.text(data, "content") or ""
     blocks = shapes.tables(message, "content")
     tools = [signal for block in blocks if (signal := _tool(block, shapes.text(message, "id"), subagent))]
-    if id := shapes.text(attachment := shapes.table(data, "attachment"), "toolUseID"):
+    attachment = shapes.table(data, "attachment")
+    if id := shapes.text(attachment, "toolUseID"):
         return [s.ReplyTaken(id, allowed=attachment.get("decision") == "allow")]
     if subagent:
         return tools
@@ -55,7 +55,8 @@ def read(data: Json) -> list[s.Signal]:
         case "assistant" if data.get("isApiErrorMessage"):
             error = hooks.ERRORS.get(shapes.text(data, "error") or "", "error")
             reset = shapes.number(shapes.table(data, "quotaLimits"), "resetsAt")
-            return [s.TurnEnded(key, "failed", text, error, recorded=True), *([s.LimitResets(reset)] if reset else [])]
+            failed = s.TurnEnded(key, "failed", text, error, recorded=True)
+            return [failed, s.LimitResets(reset)] if reset else [failed]
         case "assistant":
             return [_replied(key, message, text), *tools]
         case "system":
@@ -85,11 +86,9 @@ def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
         return _system(key, None, text)
     if not text or text.startswith(_NOT_PROMPTS):
         return []
-    return (
-        [s.Prompted(key, text, hooks.has_envelope(text), recorded=True, by_person=True)]
-        if is_a_persons
-        else hooks.prompted(key, text, recorded=True)
-    )
+    if is_a_persons:
+        return [s.Prompted(key, text, hooks.has_envelope(text), recorded=True, by_person=True)]
+    return hooks.prompted(key, text, recorded=True)
 
 
 def _replied(key: str | None, message: Json, text: str) -> s.Replied:
@@ -102,9 +101,8 @@ def _replied(key: str | None, message: Json, text: str) -> s.Replied:
 def _system(key: str | None, subtype: object, content: str) -> list[s.Signal]:
     if subtype == "turn_duration":
         return [s.TurnEnded(key, "finished", recorded=True)]
-    if content.startswith(
-        (_BLOCKED, _STOPPED)
-    ):  # a blocked prompt is never recorded, so `key` names the turn before it
+    if content.startswith((_BLOCKED, _STOPPED)):
+        # A blocked prompt is never recorded, so `key` names the turn before it.
         return [s.TurnEnded(None, "failed", content.partition("\n\n\nOriginal")[0], "blocked", recorded=True)]
     if content.startswith((_UNKNOWN_COMMAND, _COMMAND_FAILED)):
         return [s.CommandRan(content.removeprefix(_COMMAND_FAILED).removesuffix("</local-command-stderr>"))]
@@ -116,7 +114,6 @@ def redact(data: Json, mask: Mask) -> Json:
         return next((mark for mark in _MARKS if text.startswith(mark)), "") + hooks.redacted_prompt(text, mask)
 
     redacted = mask.all_but(data, _HARMLESS)
-    assert isinstance(redacted, dict)
     if content := shapes.text(data, "content"):
         redacted["content"] = said(content)
     blocks = (shapes.tables(shapes.table(entry, "message"), "content") for entry in (data, redacted))
@@ -124,5 +121,5 @@ def redact(data: Json, mask: Mask) -> Json:
         if text := shapes.text(block, "text"):
             copy["text"] = said(text)
         if "input" in block:
-            copy["input"] = decisions.redacted_input(shapes.table(block, "input"), mask)
+            copy["input"] = mask.all_of(shapes.table(block, "input"))
     return redacted

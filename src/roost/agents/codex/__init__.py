@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from roost.agents.base import Agent, Collector, Launch, Pick, Plan
+from roost.agents.base import Collector, Launch, Pick, Plan
 from roost.agents.codex import arguments, history, hooks, keys, launching, rollout, screen, title
 from roost.agents.codex.collector import Rollouts
-from roost.agents.redaction import Mask
+from roost.agents.readers import AgentWithReaders
 from roost.agents.saved import Saved
 from roost.core.requests import Answer
-from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source
+from roost.core.signals import Dialog, Json, Screen, Source
 
-_SOURCES = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
 _REHEARSAL = """\
 model = "scripted"
 model_provider = "scripted"
@@ -31,7 +30,7 @@ stream_max_retries = 0
 """
 
 
-class Codex(Agent):
+class Codex(AgentWithReaders):
     name = "codex"
     command = ("codex",)
     can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"})
@@ -49,6 +48,7 @@ class Codex(Agent):
     sources = (Source.STATUS,)
     late_sources = (Source.HOOK, Source.TRANSCRIPT)
     reads_title = reports_tools = refusal_ends_turn = True
+    readers = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
 
     def prepare(self, launch: Launch) -> Plan:
         return launching.plan(launch)
@@ -75,14 +75,6 @@ class Codex(Agent):
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Rollouts(memory, pane_pid, launched_at)
-
-    def read(self, evidence: Evidence) -> list[Signal]:
-        signals: list[Signal] = _SOURCES[evidence.source].read(evidence.data)
-        return signals
-
-    def redact(self, evidence: Evidence, mask: Mask) -> Json:
-        redacted: Json = _SOURCES[evidence.source].redact(evidence.data, mask)
-        return redacted
 
     def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
         return keys.commanding(text) if is_command else keys.prompting(text)

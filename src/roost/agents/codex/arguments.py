@@ -41,15 +41,24 @@ def parsed(args: Sequence[str]) -> list[Argument]:
         if word == "--":
             found.append(Argument(None, (word, *words)))
             break
-        name, value = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:].removeprefix("="))
+        name, value = _split(word)
         if not word.startswith("-"):
             found.append(Argument(None, (word,)))
         elif name != word or name in _TAKING_NONE or not words or words[0].startswith("-"):
             found.append(Argument(_LONG.get(name, name), (word,), value))
         else:
-            found.append(Argument(_LONG.get(name, name), (word, words[0]), words.pop(0)))
+            value = words.pop(0)
+            found.append(Argument(_LONG.get(name, name), (word, value), value))
     last = {argument.flag: argument for argument in found}
     return [argument for argument in found if argument.flag not in _LIMITING or argument is last[argument.flag]]
+
+
+def _split(word: str) -> tuple[str, str]:
+    """A flag, and any value joined to it, as in `--model=x`, `-m=x` and `-mx`."""
+    if word.startswith("--"):
+        name, _, value = word.partition("=")
+        return name, value
+    return word[:2], word[2:].removeprefix("=")
 
 
 def words(arguments: Iterable[Argument]) -> list[str]:

@@ -28,8 +28,6 @@ _HARMLESS = frozenset({"hook_event_name", "session_id", "turn_id", "agent_id", "
 
 
 def read(data: Json) -> list[s.Signal]:
-    if problem := shapes.text(data, "problem"):
-        return [s.Unreadable(problem)]
     event, key = shapes.text(data, "hook_event_name"), shapes.text(data, "turn_id")
     if event not in EVENTS or not key:
         return [s.Unreadable("a payload names no event and turn that roost knows; the other sources carry on")]
@@ -87,6 +85,4 @@ def _as_listed(value: object) -> str:
 
 def redact(data: Json, mask: Mask) -> Json:
     """A tool's input goes whole, since the model chooses its keys too."""
-    redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)
-    assert isinstance(redacted, dict)
-    return redacted
+    return mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)

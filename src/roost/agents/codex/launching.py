@@ -66,7 +66,8 @@ def _with_additions(launch: Launch, theirs: list[Argument]) -> list[str]:
     if launch.tools and not launch.without & {SETTINGS, TOOLS}:
         server = {"url": launch.tools, "bearer_token_env_var": TOKEN_VARIABLE, "tool_timeout_sec": TOOL_TIMEOUT}
         own += arguments.setting(f"mcp_servers.{TOOLS_SERVER}", server | {"default_tools_approval_mode": "approve"})
-        own += [] if GRACE in launch.without else arguments.setting(GRACE, TOOLS_ARRIVE_WITHIN_MS)
+        if GRACE not in launch.without:
+            own += arguments.setting(GRACE, TOOLS_ARRIVE_WITHIN_MS)
     if not launch.without & {SETTINGS, HOOKS}:
         given = {name: value for argument in theirs for name, value in (arguments.hooks_in(argument) or {}).items()}
         theirs = [argument for argument in theirs if arguments.hooks_in(argument) is None]

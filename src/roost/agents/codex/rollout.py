@@ -87,14 +87,13 @@ def _code(info: object) -> str:
 
 
 def read(data: Json) -> list[s.Signal]:
-    if problem := shapes.text(data, "problem"):
-        return [s.Unreadable(problem)]
     key, text, thread = shapes.text(data, "turn_id"), shapes.text(data, "text"), shapes.text(data, "thread_id")
     match data.get("type"):
         case "task_started" if window := shapes.number(data, "window"):
             return [s.ContextWindow(int(window))]
         case "UserMessage" if text is not None:
-            return [*([s.ConversationStarted(thread)] if thread else []), s.Prompted(key, text, recorded=True)]
+            prompted = s.Prompted(key, text, recorded=True)
+            return [s.ConversationStarted(thread), prompted] if thread else [prompted]
         case "token_usage_record":
             tokens = (int(shapes.number(data, name) or 0) for name in ("input_tokens", "output_tokens"))
             return [s.Replied(key, shapes.text(data, "response_id") or "", text, *tokens)]
@@ -124,6 +123,4 @@ def _reason(code: str) -> str:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    redacted = mask.all_but(data, _HARMLESS)
-    assert isinstance(redacted, dict)
-    return redacted
+    return mask.all_but(data, _HARMLESS)

@@ -10,9 +10,9 @@ from collections import Counter
 
 from roost.agents import shapes
 from roost.agents.codex import dialogs
-from roost.agents.redaction import Mask, redacted_screen
+from roost.agents.redaction import Mask, blotted, redacted_screen
 from roost.core import styled
-from roost.core.signals import CommandRan, Json, Screen, Signal, Unreadable
+from roost.core.signals import CommandRan, Json, Screen, Signal
 from roost.core.styled import DIM, PLAIN, Line
 
 _PROMPT = re.compile(r"[›!]( |$)")
@@ -28,8 +28,6 @@ _CHROME = (_WORKING, _RETRYING, _INTERRUPTED, _REFUSED, _OVERLAY, _LOADING, *dia
 
 
 def read(data: Json) -> list[Signal]:
-    if problem := shapes.text(data, "problem"):
-        return [Unreadable(problem)]
     capture = shapes.text(data, "text") or ""
     lines = styled.lines(capture)
     while lines and not lines[-1].text.strip():
@@ -80,12 +78,12 @@ def _draft(lines: list[Line]) -> str:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    return redacted_screen(data, _blotted)
+    return redacted_screen(data, _redacted)
 
 
-def _blotted(line: Line) -> Line:
+def _redacted(line: Line) -> Line:
     """Every letter and digit is blotted out, but for the words that the rules look for."""
-    blots = ["x" if char.isalnum() else char for char in line.text]
+    blots = list(blotted(line.text))
     for found in (found for pattern in _CHROME for found in pattern.finditer(line.text)):
         blots[found.start() : found.end()] = found[0]
     return Line("".join(blots), line.styles)

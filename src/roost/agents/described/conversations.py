@@ -1,10 +1,11 @@
 """Naming a conversation at launch, so that it and no other can be resumed."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from roost.agents.base import Collector, Launch, Plan
 from roost.agents.described.schema import ID, Resume
+from roost.agents.flags import by_flag
 from roost.core.signals import Evidence, Json, Source
 
 
@@ -14,7 +15,7 @@ def naming_flag(resume: Resume) -> str:
 
 def plan(resume: Resume, launch: Launch) -> Plan:
     if launch.conversation:
-        own, args, id = resume.again, list(_kept(resume, launch.args)), launch.conversation
+        own, args, id = resume.again, _kept(resume, launch.args), launch.conversation
     elif naming_flag(resume) in launch.without:
         return Plan([*launch.command, *launch.args])
     else:
@@ -23,19 +24,9 @@ def plan(resume: Resume, launch: Launch) -> Plan:
     return Plan(argv, memory={"unannounced": id})
 
 
-def _kept(resume: Resume, args: Sequence[str]) -> Iterator[str]:
+def _kept(resume: Resume, args: Sequence[str]) -> list[str]:
     """The flags and their values. Any other word is a prompt, which must not be submitted again."""
-    takes_value = is_kept = False
-    for word in args:
-        if word == "--":
-            return
-        if word.startswith("-"):
-            flag, has_value, _ = word.partition("=")
-            is_kept, takes_value = flag not in resume.drop, not has_value and flag not in resume.switches
-        else:
-            is_kept, takes_value = is_kept and takes_value, False
-        if is_kept:
-            yield word
+    return [word for flag, word in by_flag(args, resume.switches) if flag and flag not in resume.drop]
 
 
 class Announcer(Collector):

@@ -1,23 +1,17 @@
 """Typing into a described program so that text stays text, and answering its dialogs."""
 
-import re
-
-from roost.agents.base import ENTER, ESCAPE, Pick
+from roost.agents.base import Pick
 from roost.agents.described.schema import Input, ScreenRule
+from roost.agents.keystrokes import CTRL_C, ENTER, ESCAPE, GUARD, KILL_TO_START, pasted, without_controls
 from roost.core.requests import Answer
 from roost.core.signals import Dialog
-from roost.core.text import COLOUR
 from roost.errors import RoostError
 
-INTERRUPTS = {"escape": ESCAPE, "ctrl_c": b"\x03"}
+INTERRUPTS = {"escape": ESCAPE, "ctrl_c": CTRL_C}
 # Some programs take an Enter straight after a paste for one more line of it.
 PASTE_SETTLES = 0.25
 # A terminal in line mode drops what does not fit in 1024 bytes on macOS, and 4096 on Linux.
 LONGEST_TYPED_LINE = 1000
-# A blank that programs do not trim.
-GUARD = "\u2800"
-_KILL_LINE = b"\x15"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def require_typeable(name: str, typing: Input, text: str) -> None:
@@ -35,7 +29,7 @@ def submitting(typing: Input, text: str, is_command: bool) -> list[bytes]:
     if not is_command and _is_command(typing, text):
         text = GUARD + text
     # The last space keeps Enter from completing a name, or from continuing a line after a backslash.
-    return [(f"\x1b[200~{text} \x1b[201~" if typing.paste else text).encode(), ENTER]
+    return [pasted(f"{text} ") if typing.paste else text.encode(), ENTER]
 
 
 def _is_command(typing: Input, text: str) -> bool:
@@ -44,8 +38,8 @@ def _is_command(typing: Input, text: str) -> bool:
 
 
 def _cleaned(text: str) -> str:
-    """A control character would be a key, and a tab would complete a word."""
-    return _CONTROL.sub("", COLOUR.sub("", text)).replace("\t", "    ").strip("\n")
+    """A tab would complete a word."""
+    return without_controls(text).replace("\t", "    ").strip("\n")
 
 
 def pick(rule: ScreenRule, dialog: Dialog, answer: Answer) -> Pick | None:
@@ -54,7 +48,7 @@ def pick(rule: ScreenRule, dialog: Dialog, answer: Answer) -> Pick | None:
     if answer.message or word is None:
         return Pick(None) if answer.verb == "deny" and not answer.message else None
     if not rule.has_menu:
-        return Pick(dialog.options[0], (_KILL_LINE + word.encode(),))  # a person may have begun another answer
+        return Pick(dialog.options[0], (KILL_TO_START + word.encode(),))  # a person may have begun another answer
     fitting = [label for label in dialog.options if label.startswith(word)]
     if word in fitting:
         return Pick(word)

@@ -100,9 +100,8 @@ def _line_of(text: str, place: Place) -> int | None:
             seen[name] = seen.get(name, -1) + 1
             heading = (name, seen[name]) if table[1] == "[[" else (name,)
             found = found or (number if place[: len(heading)] == heading or place == (name,) else None)
-        elif (key := re.match(r"([\w-]+) *=", line.strip())) and place[: len(heading) + 1] == (
-            *heading,
-            spelled(key[1]),
-        ):
-            return number
+        elif key := re.match(r"([\w-]+) *=", line.strip()):
+            assigned = (*heading, spelled(key[1]))
+            if place[: len(assigned)] == assigned:
+                return number
     return found

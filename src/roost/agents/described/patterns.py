@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import re2
 
+from roost.core.text import encodable
+
 # Linear time is the text's length times the pattern's size, so both are bounded.
 LONGEST_TEXT = 20_000
 LARGEST_PATTERN = 3_000
@@ -43,7 +45,7 @@ class Pattern:
             raise ValueError("the pattern is too large: write + or * in place of counts such as {500}")
 
     def search(self, text: str) -> Match | None:
-        text = text[-LONGEST_TEXT:].encode(errors="replace").decode()
+        text = encodable(text[-LONGEST_TEXT:])
         if (found := self._compiled.match(text)) is None:
             return None
         spans = {name: found.span(number) for name, number in self.groups.items() if found.start(number) >= 0}

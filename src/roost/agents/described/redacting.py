@@ -6,7 +6,7 @@ original goes with it instead.
 
 from pydantic import TypeAdapter, ValidationError
 
-from roost.agents.redaction import Mask
+from roost.agents.redaction import Mask, blotted
 from roost.core import styled
 from roost.core.signals import Activity, Json, Screen, Signal, Unreadable
 
@@ -17,8 +17,8 @@ _HARMLESS = frozenset({"kind", "view", "error", "problem"})
 
 def redacted(data: Json, verdict: Signal, mask: Mask) -> Json:
     assert isinstance(verdict, Activity | Screen | Unreadable)
-    blotted = {key: _blotted(data[key]) for key in ("text", "title") if isinstance(data.get(key), str)}
-    return data | blotted | {_READ_AS: mask.all_but(_VERDICT.dump_python(verdict, mode="json"), _HARMLESS)}
+    shown = {key: blotted(styled.plain(data[key])) for key in ("text", "title") if isinstance(data.get(key), str)}
+    return data | shown | {_READ_AS: mask.all_but(_VERDICT.dump_python(verdict, mode="json"), _HARMLESS)}
 
 
 def kept_verdict(data: Json) -> Signal | None:
@@ -26,7 +26,3 @@ def kept_verdict(data: Json) -> Signal | None:
         return _VERDICT.validate_python(data[_READ_AS]) if _READ_AS in data else None
     except ValidationError:
         return None
-
-
-def _blotted(text: str) -> str:
-    return "".join("x" if char.isalnum() else char for char in styled.plain(text))

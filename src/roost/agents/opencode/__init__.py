@@ -40,9 +40,8 @@ class Opencode(LinkedAgent):
         config = {"share": "disabled", "enabled_providers": ["anthropic"], "provider": {"anthropic": provider}}
         models = dict.fromkeys(("model", "small_model"), "anthropic/scripted")
         offline = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
-        return {"OPENCODE_CONFIG_CONTENT": json.dumps(config | models)} | {
-            f"OPENCODE_DISABLE_{x}": "1" for x in offline
-        }
+        disabled = {f"OPENCODE_DISABLE_{feature}": "1" for feature in offline}
+        return {"OPENCODE_CONFIG_CONTENT": json.dumps(config | models), **disabled}
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Listener(memory, pane_pid)
@@ -78,8 +77,10 @@ class Listener(Collector):
         self._port, self._pane_pid = memory.get("port"), pane_pid
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+        if not self._port:
+            return []
         with contextlib.suppress(psutil.Error):
-            for process in psutil.Process(self._pane_pid).children(recursive=True) if self._port else ():
+            for process in psutil.Process(self._pane_pid).children(recursive=True):
                 if any(held.laddr and held.laddr.port == self._port for held in process.net_connections("tcp4")):
                     self._port = None
                     return [Evidence(now, Source.PROCESS, {"Identified": {"pid": process.pid}})]

@@ -4,7 +4,7 @@ import json
 from urllib.parse import quote
 
 from roost.agents import shapes
-from roost.agents.linked import LONGEST_DETAIL
+from roost.agents.base import DENIED, LONGEST_DETAIL
 from roost.core.facts import Ask
 from roost.core.requests import Answer, Call, Option, Question, Request
 from roost.core.signals import Json
@@ -22,10 +22,8 @@ def request(asked: Json) -> Request:
         questions = tuple(map(_question, shapes.tables(data, "questions")))
         detail = "\n".join(question.text for question in questions)
         return Request("question", "Question", detail, id, call, subagent_type, questions)
-    grants = tuple(
-        f"{f'every use of {tool}' if pattern == '*' else f'{tool}({pattern})'} until opencode exits"
-        for pattern in shapes.texts(data, "always")
-    )
+    granted = (f"every use of {tool}" if each == "*" else f"{tool}({each})" for each in shapes.texts(data, "always"))
+    grants = tuple(f"{what} until opencode exits" for what in granted)
     return Request("permission", tool, shortened(_detail(data), LONGEST_DETAIL), id, call, subagent_type, grants=grants)
 
 
@@ -34,7 +32,7 @@ def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:
     route = _route(ask.request.kind, ask.channel or "")
     if ask.request.kind == "permission":
         # A rejection with no message would end the turn too, which is what `--stop` is for.
-        message = {"message": answer.message or "The user denied this."} if answer.verb == "deny" else {}
+        message = {"message": answer.message or DENIED} if answer.verb == "deny" else {}
         return f"{route}/reply", {"reply": _REPLIES[answer.verb], **message}
     if answer.verb == "choice":
         return f"{route}/reply", {"answers": [list(picks) for picks in answer.choices]}

@@ -189,7 +189,8 @@ class Follower(Link):
         story.was_shown = story.was_shown or (story.conversation is not None and self._view.is_conversation)
         told += [(time.time(), note) for note in self._notes]
         if told:
-            told += [] if self._hears or told[-1][1] == _DEAF else [(time.time(), _DEAF)]  # any other record clears it
+            if not self._hears and told[-1][1] != _DEAF:
+                told.append((time.time(), _DEAF))  # again, since any other record clears it
             emit([evidence_of(record, at) for at, record in told])
         # Saved after it is committed: a crash in between repeats records, which the fold passes over.
         if told or story.was_shown != self._story.was_shown:

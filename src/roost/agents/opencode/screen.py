@@ -69,7 +69,10 @@ def read(capture: str) -> Screen:
         dialog = _dialog(lines, capture)
         return Screen("dialog", dialog=dialog) if dialog else Screen("unrecognised")
     draft = "\n".join(rows[:-1]).strip()
-    draft = "!" + draft if rows[-1] == "Shell" else "" if draft.startswith("Ask anything") else draft
+    if rows[-1] == "Shell":
+        draft = "!" + draft  # even empty, shell mode would run what is typed
+    elif draft.startswith("Ask anything"):
+        draft = ""
     busy = _BUSY.search(footer) is not None
     retrying = "retrying" in footer or "attempt #" in footer
     return Screen("composer", draft, busy=busy or retrying, retrying=retrying)

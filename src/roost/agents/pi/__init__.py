@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from roost.agents import shapes
-from roost.agents.base import Collector, Launch, Link, Pick, Plan
-from roost.agents.linked import LONGEST_DETAIL, LinkedAgent, NoLink
+from roost.agents.base import LONGEST_DETAIL, Collector, Launch, Link, Pick, Plan
+from roost.agents.linked import LinkedAgent, NoLink
 from roost.agents.pi import arguments, history, screen
 from roost.agents.pi.wire import Journal, Orders
 from roost.agents.saved import Saved
