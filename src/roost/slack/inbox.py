@@ -58,6 +58,7 @@ class Inbox:
         self._is_behind.set()
 
     async def run(self) -> None:
+        self._busy.clear()  # a failed run cancels its tasks, and one that had not begun never frees its lane
         async with asyncio.TaskGroup() as lanes:
             while True:
                 self._has_work.clear()
@@ -98,6 +99,7 @@ class Inbox:
 
     async def _handle(self, heard: Heard, lane: str) -> None:
         try:
+            self._records.require_writable()
             try:
                 with self._ctx.runtime.under_way:
                     await self._act(heard)

@@ -91,8 +91,7 @@ class Sender:
                 posting.add(link.id)
 
     async def _attempt(self, job: Job) -> None:
-        with self._records.transaction:  # on a full disk, what is done in Slack could not be recorded and would repeat
-            self._records.prove_writable()
+        self._records.require_writable()
         try:
             await job.run()
             self._problems.clear(job.link.id)

@@ -74,10 +74,11 @@ class SlackRecords:
     def advance(self, event: int) -> None:
         self._db.execute("UPDATE slack_progress SET event = ?", (event,))
 
-    def prove_writable(self) -> None:
-        """SQLite skips an update that changes nothing, so this is two."""
-        for step in (1, -1):
-            self._db.execute("UPDATE slack_progress SET event = event + ?", (step,))
+    def require_writable(self) -> None:
+        """On a full disk, what is done next could not be recorded, and would repeat. This commits by itself."""
+        with self.transaction:
+            for step in (1, -1):  # SQLite skips an update that changes nothing
+                self._db.execute("UPDATE slack_progress SET event = event + ?", (step,))
 
     # Posts
 
