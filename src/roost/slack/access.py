@@ -36,7 +36,7 @@ class Keyring:
         return self._settings.refresh().slack.owner
 
     def offer(self, env: Env) -> None:
-        self._offered = self._with(env)
+        self._offered = self._best(env)
 
     def access(self, env: Env = None) -> Access:
         """The file comes first, since the variables may be those of another Slack app."""
@@ -44,7 +44,7 @@ class Keyring:
             hint = f"Set `owner` under [slack] in {self._settings.path} to your Slack member ID."
             raise RoostError("slack_not_set_up", "Slack is not set up", hint)
         filed = self._filed()
-        tokens = self._with(env) | filed
+        tokens = self._best(env) | filed
         if missing := [name for name in (BOT, APP) if name not in tokens]:
             hint = f"Put a line such as {missing[0]}=… in {self._file}, with mode 0600, or export it."
             raise RoostError("slack_not_set_up", f"there is no {' and no '.join(missing)}", hint)
@@ -53,9 +53,10 @@ class Keyring:
         source = str(self._file) if filed else "the environment"
         return Access(owner, self._settings.current.slack.api_url.rstrip("/") + "/", source, tokens[BOT], tokens[APP])
 
-    def _with(self, env: Env) -> dict[str, str]:
+    def _best(self, env: Env) -> dict[str, str]:
+        """The tokens in `env`, unless more were offered before. Those of two shells are never mixed."""
         given = _tokens_in(env or {})
-        return given if len(given) >= max(len(self._offered), 1) else self._offered
+        return given if len(given) >= len(self._offered) else self._offered
 
     def _filed(self) -> dict[str, str]:
         try:

@@ -39,12 +39,14 @@ def posts(ask: views.Ask) -> Iterator[tuple[str, Post]]:
     heading = f"{asker} {_HEADINGS.get(ask['kind'], 'shows a dialog')}"
     title = "" if ask["kind"] == "question" else clipped(ask["title"], 300)
     is_open = bool(ask["answers"])
-    card = [blocks.section(f"{':raising_hand: ' * is_open}*{heading}*\n{title}".strip())]
-    card += map(blocks.section, parts[:SECTIONS])
-    card += [blocks.note(":warning: *This is shortened.* All of it is in the file below.")] * is_cut
-    card += (
-        _controls(ask) if is_open else [*map(_question, ask["questions"][:MOST_QUESTIONS]), blocks.note(_ending(ask))]
-    )
+    hand = ":raising_hand: " if is_open else ""
+    card = [blocks.section(f"{hand}*{heading}*\n{title}".strip()), *map(blocks.section, parts[:SECTIONS])]
+    if is_cut:
+        card.append(blocks.note(":warning: *This is shortened.* All of it is in the file below."))
+    if is_open:
+        card += _controls(ask)
+    else:
+        card += [*map(_question, ask["questions"][:MOST_QUESTIONS]), blocks.note(_ending(ask))]
     gist = clipped(ask["questions"][0]["text"] if ask["questions"] else ask["detail"] or ask["title"], 300)
     yield f"ask/{ask['id']}", blocks.message(f"{heading}: {gist}" if is_open else f"{_ending(ask)}: {gist}", card)
     if is_cut:
@@ -57,7 +59,7 @@ def answer(ask: views.Ask, action: str, inputs: Json) -> Answer:
     words = _typed(given.get("note"))
     match verb:
         case "allow":
-            mode = next(iter(_named(ask["modes"], [chosen] if chosen else [])), None)
+            mode = _named(ask["modes"], [chosen])[0] if chosen else None
             return Answer("allow", words, mode=mode, fields=_fields(ask["form"], given) if ask["form"] else None)
         case "always":
             return Answer("always")
@@ -129,8 +131,9 @@ def _field(name: str, schema: Json, is_required: bool) -> Json:
 
 
 def _values(schema: Json) -> list[str]:
-    listed = schema.get("enum")
-    return list(map(str, listed)) if isinstance(listed, list) else ["yes", "no"] * (schema.get("type") == "boolean")
+    if isinstance(listed := schema.get("enum"), list):
+        return list(map(str, listed))
+    return ["yes", "no"] if schema.get("type") == "boolean" else []
 
 
 def _fields(form: Json, given: Json) -> Json:
@@ -144,11 +147,11 @@ def _fields(form: Json, given: Json) -> Json:
 
 def _picks(index: int, question: views.Question, given: Json) -> tuple[str, ...]:
     """A radio button cannot be cleared, so words of one's own take its place."""
-    picked, words = (
-        _named(_labels(question), _selected(given.get(f"picks-{index}"))),
-        _typed(given.get(f"words-{index}")),
-    )
-    return (*(picked if question["multiple"] or not words else ()), *([words] if words else []))
+    picked = _named(_labels(question), _selected(given.get(f"picks-{index}")))
+    words = _typed(given.get(f"words-{index}"))
+    if not words:
+        return tuple(picked)
+    return (*picked, words) if question["multiple"] else (words,)
 
 
 def _labels(question: views.Question) -> list[str]:

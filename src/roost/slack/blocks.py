@@ -23,9 +23,8 @@ def label(text: str, limit: int = LABEL) -> Json:
 
 
 def button(text: str, action: str, value: str, style: str | None = None) -> Json:
-    return {"type": "button", "text": label(text), "action_id": action, "value": value} | (
-        {"style": style} if style else {}
-    )
+    plain = {"type": "button", "text": label(text), "action_id": action, "value": value}
+    return plain | {"style": style} if style else plain
 
 
 def actions(buttons: Sequence[Json]) -> Json:
@@ -43,9 +42,9 @@ def typing() -> Json:
 
 def picking(options: dict[str, str], *, multiple: bool = False) -> Json:
     """`options` are labels by their values. Slack lays out 10 at most, and has a menu for up to 100."""
-    kinds = ("checkboxes", "multi_static_select") if multiple else ("radio_buttons", "static_select")
+    laid_out, menu = ("checkboxes", "multi_static_select") if multiple else ("radio_buttons", "static_select")
     listed = [{"text": label(text), "value": value} for value, text in options.items()][:100]
-    return {"type": kinds[len(listed) > 10], "options": listed}
+    return {"type": laid_out if len(listed) <= 10 else menu, "options": listed}
 
 
 def message(summary: str, blocks: Sequence[Json], thread: str | None = None) -> Post:

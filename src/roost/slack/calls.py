@@ -106,17 +106,19 @@ class Calls:
         """The reply, and the token's scopes."""
         client = AsyncWebClient(access.bot_token, access.api_url, session=self.http, logger=SILENT, retry_handlers=[])
         client.proxy = proxy_for(access.api_url)
-        arguments |= {"app_token": access.app_token} if method == OPEN_SOCKET else {}
+        if method == OPEN_SOCKET:
+            arguments["app_token"] = access.app_token
         try:
             response = await getattr(client, method.replace(".", "_"))(**arguments)
         except SlackApiError as error:
-            raise self._sorted(error.response, method, access) from None
+            raise self._failure(error.response, method, access) from None
         except (SlackClientError, aiohttp.ClientError, OSError, ValueError):
             raise outage() from None
         return response.data, response.headers.get("x-oauth-scopes")
 
-    def _sorted(self, response: Any, method: str, access: Access) -> Failure:
-        body = data if isinstance(data := getattr(response, "data", None), dict) else {}
+    def _failure(self, response: Any, method: str, access: Access) -> Failure:
+        data = getattr(response, "data", None)
+        body = data if isinstance(data, dict) else {}
         status, error = getattr(response, "status_code", 500), str(body.get("error", ""))
         if status == 429 or error in ("ratelimited", "rate_limited"):
             wait = str(response.headers.get("Retry-After", ""))

@@ -34,7 +34,7 @@ def remark(text: str, thread: str | None = None) -> Post:
 def prompt(label: str, text: str) -> Post:
     shown = markup.as_quote(text[: markup.SECTION])
     is_cut = len(text) > markup.SECTION or len(shown) > 1
-    parts = [blocks.note(label + ", shortened" * is_cut), *map(blocks.section, shown[:1])]
+    parts = [blocks.note(f"{label}, shortened" if is_cut else label), *map(blocks.section, shown[:1])]
     return blocks.message(f"{label}: {clipped(text, 300)}", parts)
 
 
@@ -76,11 +76,9 @@ def removed(name: str, why: str) -> Post:
 
 def standing(session: views.Session) -> str:
     emoji, move = _MOVES[session["move"]]
-    reason = (
-        f" ({clipped(_words(session['reason']), 60)})" * (session["status"] == session["state"])
-        if session["reason"]
-        else ""
-    )
+    reason = ""
+    if session["reason"] and session["status"] == session["state"]:  # it is the state's, and not a pull request's
+        reason = f" ({clipped(_words(session['reason']), 60)})"
     return f"{emoji} *{session['name']}* · {_words(session['status'])}{reason} · {move}"
 
 
@@ -92,12 +90,12 @@ def goal(of: Goal) -> str:
 
 
 def task_line(of: TeamTask) -> str:
-    notes = [
-        of["reason"],
-        of["hold"] not in (None, "turn") and f"held: {of['hold']}",
-        of["more_expected"] and "more expected",
-    ]
-    why = ", ".join(clipped(_words(note), 100) for note in notes if isinstance(note, str))
+    notes = [of["reason"]] if of["reason"] else []
+    if of["hold"] not in (None, "turn"):
+        notes.append(f"held: {of['hold']}")
+    if of["more_expected"]:
+        notes.append("more expected")
+    why = ", ".join(clipped(_words(note), 100) for note in notes)
     return f"Task {of['id']} for *{of['worker']}* · *{of['state']}*" + (f" ({why})" if why else "")
 
 

@@ -74,12 +74,9 @@ class _Command:
             prompt=words.prose or None,
         )
         link = await self.links.link(session)
-        where = (
-            f"in <#{link['channel']}>"
-            if link["channel"]
-            else f"with no channel yet: {markup.escaped(link['problem'] or '')}"
-        )
-        return f"*{session.spec.name}* has started, {where}"
+        if link["channel"]:
+            return f"*{session.spec.name}* has started, in <#{link['channel']}>"
+        return f"*{session.spec.name}* has started, with no channel yet: {markup.escaped(link['problem'] or '')}"
 
     async def interrupt(self) -> str:
         return cards.standing(await sessions.interrupt(self.ctx, self._named()))
@@ -91,8 +88,7 @@ class _Command:
         ctx, name, words = self.ctx, self.here.name, self.words
         match (words.next() or words.prose or "show").lower():
             case "start":
-                words.read_options(("check", "max"), ("until-ready",))
-                condition = Condition(words.option("check"), "until-ready" in words.options)
+                condition = self._condition("max")
                 goal = await goals.start(ctx, name, words.prose, condition, max=self._cap())
             case "resume" if not words.all(("max",)):
                 goal = goals.resume(ctx, name, self._cap())
@@ -111,8 +107,7 @@ class _Command:
                 return self._described(teams.create(ctx, name, lead, workers, True, None))
             case "send":
                 worker = words.required("the worker")
-                words.read_options(("check",), ("until-ready",))
-                condition = Condition(words.option("check"), "until-ready" in words.options)
+                condition = self._condition()
                 return cards.task_line(await tasks.send(ctx, worker, words.prose, condition, None))
             case "release" | "cancel":
                 act = tasks.release if verb == "release" else tasks.cancel
@@ -149,6 +144,10 @@ class _Command:
         if len(names) > 1:
             raise self.words.misuse("name one session")
         return names[0] if names else self.here.name
+
+    def _condition(self, *also_valued: str) -> Condition:
+        self.words.read_options(("check", *also_valued), ("until-ready",))
+        return Condition(self.words.option("check"), "until-ready" in self.words.options)
 
     def _cap(self) -> int | None:
         if (given := self.words.option("max")) is None:

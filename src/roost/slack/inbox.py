@@ -139,17 +139,18 @@ class Inbox:
 
     async def _prompt(self, ctx: Context, link: Link, heard: Heard) -> None:
         """Its key makes it the same message if a crash has it sent again."""
-        for tries_left in reversed(range(TRIES)):
+        for tries in range(1, TRIES + 1):
             try:
                 await self._send(ctx, link, heard)
                 return
             except RoostError as error:
                 if error.code == "key_reused":  # it was sent, and has been edited since
                     return
-                if not tries_left or not (isinstance(error, Failure) or error.code == "not_ready"):
+                may_pass = isinstance(error, Failure) or error.code == "not_ready"
+                if tries == TRIES or not may_pass:
                     self._refuse(link, heard, error)
                     return
-            await asyncio.sleep(2 ** (TRIES - tries_left - 1))
+            await asyncio.sleep(2 ** (tries - 1))
 
     def _refuse(self, link: Link, heard: Heard, error: RoostError) -> None:
         why = "its file could not be fetched. Send it again." if isinstance(error, Failure) else _explained(error)
@@ -183,9 +184,8 @@ class Inbox:
         """An ask takes one answer, so a click that a crash has replayed is merely late."""
         authority.require(ctx.caller, "answer")
         try:
-            await feed.answer(
-                ctx, heard.text, asks.answer(feed.show(ctx, heard.text), heard.action, heard.inputs), stop=False
-            )
+            given = asks.answer(feed.show(ctx, heard.text), heard.action, heard.inputs)
+            await feed.answer(ctx, heard.text, given, stop=False)
         except RoostError as error:
             if error.code in ("too_late", "unknown_ask"):
                 raise RoostError(error.code, error.message, "Your click changed nothing.") from None

@@ -37,19 +37,16 @@ def decoded(text: str) -> str:
         target, label = found[1], found[2]
         if target[:1] in ("@", "#", "!"):
             return ("#" if target[0] == "#" else "@") + (label or target[1:]).removeprefix("@")
-        is_automatic = label and target in (
-            label,
-            *(f"{scheme}{label}" for scheme in ("http://", "https://", "mailto:", "tel:")),
-        )
-        return label if is_automatic else f"{label} ({target})" if label else target
+        if not label:
+            return target
+        is_automatic = any(target == scheme + label for scheme in ("", "http://", "https://", "mailto:", "tel:"))
+        return label if is_automatic else f"{label} ({target})"
 
     return _CODED.sub(typed, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def escaped(text: str) -> str:
-    """Three backticks would open or close a block of code, so a zero-width space is put among them."""
-    text = inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"`{3,}", lambda ticks: "\u200b".join(ticks[0]), text)
+    return _unfenced(inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
 
 
 def clipped(text: str, limit: int) -> str:
@@ -86,7 +83,7 @@ def sections(pieces: Iterable[Piece]) -> list[str]:
     """Texts that each fit a section. A block of code that has to be split is closed and opened again."""
     packed: list[str] = []
     for piece in pieces:
-        room = SECTION - 2 * len(f"{_FENCE}\n") * piece.is_code
+        room = SECTION - 2 * len(f"{_FENCE}\n") if piece.is_code else SECTION
         for part in _parts(piece.text, room):
             part = f"{_FENCE}\n{part}\n{_FENCE}" if piece.is_code else part
             if packed and len(packed[-1] + piece.gap + part) <= SECTION:
@@ -149,7 +146,7 @@ def _item(pieces: list[Piece], bullet: str, gap: str) -> Iterator[Piece]:
 
 def _inline(nodes: Iterable[SyntaxTreeNode], within: str = "") -> str:
     """`within` holds the marks that are open, which Slack cannot nest, and `<` inside a link."""
-    return re.sub(r"`{3,}", lambda ticks: "\u200b".join(ticks[0]), "".join(_span(node, within) for node in nodes))
+    return _unfenced("".join(_span(node, within) for node in nodes))
 
 
 def _span(node: SyntaxTreeNode, within: str) -> str:
@@ -168,6 +165,11 @@ def _span(node: SyntaxTreeNode, within: str) -> str:
             return f"__{_inline(node.children, within)}__"
     mark = _MARKS.get(node.type, "")
     return _inline(node.children, within) if mark in within else mark + _inline(node.children, within + mark) + mark
+
+
+def _unfenced(text: str) -> str:
+    """Three backticks would open or close a block of code, so a zero-width space is put among them."""
+    return re.sub(r"`{3,}", lambda ticks: "\u200b".join(ticks[0]), text)
 
 
 def _quoted(text: str) -> str:

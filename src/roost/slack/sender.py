@@ -22,12 +22,10 @@ from roost.slack.problems import Problems
 from roost.store.slack import Due, SlackRecords
 
 log = logging.getLogger("roost.slack")
-CREATE, ARCHIVE, INVITE, UPLOAD = (
-    "conversations.create",
-    "conversations.archive",
-    "conversations.invite",
-    "files.upload_v2",
-)
+CREATE = "conversations.create"
+ARCHIVE = "conversations.archive"
+INVITE = "conversations.invite"
+UPLOAD = "files.upload_v2"
 LOST = ("is_archived", "channel_not_found", "not_in_channel")
 # How far Slack's clock may be behind this machine's.
 CLOCK_SLACK = 600
@@ -77,12 +75,13 @@ class Sender:
 
     def _jobs(self) -> Iterator[Job]:
         """The next of each queue, the oldest first."""
-        links, waiting, posting = {link.id: link for link in self._records.links()}, self._records.due(), set()
+        links, waiting = {link.id: link for link in self._records.links()}, self._records.due()
         for link in links.values():
             if link.is_ended and not any(due.link == link.id for due in waiting):
                 yield Job(link, ARCHIVE, partial(self._archive, link))
             elif link.channel is None:
                 yield Job(link, CREATE, partial(self._create, link))
+        posting: set[str] = set()  # messages and files share one queue in each link, so they stay in order
         for due in waiting:
             link, method = links[due.link], EDIT if due.ts else _METHODS[due.kind]
             if link.channel and not (method in (POST, UPLOAD) and link.id in posting):
@@ -152,8 +151,9 @@ class Sender:
                 case "file":
                     where = {"channel": link.channel, "thread_ts": post.thread}
                     await self._calls.call(UPLOAD, content=post.text, filename=post.target, **where)
-                case _ if not await self._say(link, due, post, digest):
-                    return
+                case _:
+                    if not await self._say(link, due, post, digest):
+                        return
         except Failure as failure:
             # What is refused even at its simplest is the channel's fault, and waits for that to be mended.
             is_kept = due.kind in ("message", "status") and not due.ts and not link.is_ended
