@@ -73,5 +73,6 @@ class Access:
                     found |= dict.fromkeys(await account.search(plan.checkout, host, since), host)
             except GitHubError as error:
                 troubles.append(error.trouble)
-        real = [trouble for trouble in troubles if trouble.code != "no_token"]
-        return found, next(iter(real or (troubles if len(troubles) == len(hosts) else [])), None)
+        if real := [trouble for trouble in troubles if trouble.code != "no_token"]:
+            return found, real[0]
+        return found, troubles[0] if troubles and len(troubles) == len(hosts) else None

@@ -51,7 +51,10 @@ class Tokens:
         self._sessions.pop(session, None)
 
     def judge(self, token: Token, *, is_good: bool) -> None:
-        (self._refused.discard if is_good else self._refused.add)(token)
+        if is_good:
+            self._refused.discard(token)
+        else:
+            self._refused.add(token)
 
     async def find(self, session: str | None, host: str, api_url: str | None) -> Token:
         envs = (self._sessions.get(session or "", {}), self._persons, self._daemons)
@@ -79,7 +82,9 @@ def _has_token(env: Env) -> bool:
 def _given(env: Env, host: str, api_url: str | None) -> Token | None:
     """A remote can name any host, so a variable goes only to one that the person has named."""
     is_named = api_url or env.get("GH_HOST", "").lower() == host
-    for name in CLOUD if is_cloud(host) else (*ENTERPRISE, *CLOUD) if is_named else ():
+    if not (is_cloud(host) or is_named):
+        return None
+    for name in CLOUD if is_cloud(host) else (*ENTERPRISE, *CLOUD):
         if value := env.get(name, "").strip("\ufeff \t\r\n"):
             return Token(value, name)
     return None

@@ -13,7 +13,9 @@ async def require(ctx: Context, title: str, what: str, folder: str) -> None:
         ask = next((ask for ask in ctx.current(asker).facts.asks if ask.id == id), None)
         if ask is None and (stored := ledger.records.ask(id)):
             ask = stored[0]
-        return None if ask is None or ask.ending is None else ask.answer.verb if ask.answer else ask.ending
+        if ask is None or ask.ending is None:
+            return None
+        return ask.answer.verb if ask.answer else ask.ending
 
     ctx.runtime.tell(asker.spec.id, ApprovalWanted(id, title, f"{what}\nin {folder}"))
     try:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from roost import agents, views
 from roost.core import authority
 from roost.core.alerts import Alert
+from roost.core.facts import Facts
 from roost.core.session import Session
 from roost.core.signals import Json, Source
 from roost.core.status import obstacle, status
@@ -30,6 +31,7 @@ _SILENT = {
 }
 # Room for the write-ahead log, and a few of the largest messages.
 LOW_DISK = 16 * 1024 * 1024
+_REPORT_HINT = "Attach `roost trace NAME` to a bug report."
 _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, but asks are answered by keys."
 
 
@@ -51,18 +53,23 @@ def explain(ctx: Context, name: str) -> views.Explanation:
 
 def _word(session: Session, source: Source) -> views.SourceWord:
     facts = session.facts
+    rejected = f"this version of the agent rejected roost's {', '.join(facts.dropped)}" if facts.dropped else None
     if source is Source.PROCESS and not facts.exit:  # it has just been probed
-        lacks = f"this version of the agent rejected roost's {', '.join(facts.dropped)}" if facts.dropped else None
-        said = "stopped" if facts.suspended else facts.words[source].said if facts.stated else "running"
-        return {"source": source, "said": said, "age": 0.0, "problem": lacks}
+        return {"source": source, "said": _of_process(facts), "age": 0.0, "problem": rejected}
     word, agent = facts.words.get(source), agents.of(session.spec.agent, session.spec.description)
     is_due = source in agent.sources or (source in agent.late_sources and facts.last_own_turn is not None)
     is_missed = facts.ready and not word and is_due
     problem = facts.problems.get(source) or (_SILENT.get(source) if is_missed else None)
-    if problem and facts.dropped:
-        problem = f"this version of the agent rejected roost's {', '.join(facts.dropped)}, so {problem}"
+    if problem and rejected:
+        problem = f"{rejected}, so {problem}"
     age = max(0.0, time.time() - word.at) if word else None
     return {"source": source, "said": word.said if word else None, "age": age, "problem": problem}
+
+
+def _of_process(facts: Facts) -> str:
+    if facts.suspended:
+        return "stopped"
+    return facts.words[Source.PROCESS].said if facts.stated else "running"
 
 
 def trace(ctx: Context, name: str, redact: bool) -> list[Json]:
@@ -162,12 +169,17 @@ def _sources(ctx: Context) -> list[views.Check]:
     ready = [s for s in ctx.ledger.sessions.values() if s.facts.ready and not s.facts.exit]
     if not ready:
         return [passed("hooks", "no session is running to show whether they arrive")]
+
+    def problems_with(source: Source) -> str:
+        return "; ".join(f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"]))
+
     checks = []
     for source, name in ((Source.HOOK, "hooks"), (Source.STATUS, "statuses"), (Source.SCREEN, "screens")):
-        problems = [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"])]
-        hint = _HOOKS_HINT if source is Source.HOOK else "Attach `roost trace NAME` to a bug report."
-        checks.append(judged(name, not problems, "; ".join(problems) or f"arrive from all {len(ready)} running", hint))
+        if problems := problems_with(source):
+            checks.append(failed(name, problems, _HOOKS_HINT if source is Source.HOOK else _REPORT_HINT))
+        else:
+            checks.append(passed(name, f"arrive from all {len(ready)} running"))
     for source, name in ((Source.PROCESS, "launches"), (Source.TRANSCRIPT, "transcripts")):
-        if problems := [f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"])]:
-            checks.append(failed(name, "; ".join(problems), "Attach `roost trace NAME` to a bug report."))
+        if problems := problems_with(source):
+            checks.append(failed(name, problems, _REPORT_HINT))
     return checks

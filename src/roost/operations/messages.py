@@ -95,9 +95,8 @@ async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -
         session = ctx.current(owner)
         message = next((m for m in session.outbox.messages if m.id == id), None) or _find(ctx, id)[0].message
         is_blocked = status(session.facts).state == "needs_input"
-        if message.delivery == "queued" or (
-            message.delivery == "submitted" and not (is_blocked if settled else blocks_turn(session.facts))
-        ):
+        needs_person = is_blocked if settled else blocks_turn(session.facts)
+        if message.delivery == "queued" or (message.delivery == "submitted" and not needs_person):
             return None
         if not (settled and message.outcome == "finished" and message.turn):
             return show(ctx, id)
@@ -110,12 +109,8 @@ async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -
 
     view = await ctx.wait(ctx.ledger.until(reached, owner.spec.id), timeout)
     session = ctx.ledger.sessions.get(owner.spec.id)
-    if (
-        session
-        and session.facts.last_answered
-        and session.facts.last_answered.number == view["turn"]
-        and view["outcome"]
-    ):
+    answered = session.facts.last_answered if session else None
+    if session and answered and answered.number == view["turn"] and view["outcome"]:
         sessions.mark_seen(ctx, session)
     return view
 

@@ -58,7 +58,8 @@ async def start(
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
     ancestors = parent.spec.lineage if parent else ()
-    title, setup = (worktree and worktree.branch) or os.path.basename(folder), worktree and worktree.setup
+    branch, setup = (worktree.branch, worktree.setup) if worktree else (None, None)
+    title = branch or os.path.basename(folder)
     if parent and (args or setup or profile not in (None, parent.spec.profile)):
         _admit(ctx, name, title, ancestors)  # lest the person be asked in vain
         first = f"\nin a worktree, after running: {setup}" if setup else ""

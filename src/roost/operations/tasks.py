@@ -48,14 +48,14 @@ async def send(
         )
 
     await checks.require_parsable(conditions.checked(condition).check)
-    if earlier := retry.earlier(ctx, _team_for(ctx, worker)):
-        return show(ctx, earlier[0] or "")
+    if earlier := retry.earlier_task(ctx, _team_for(ctx, worker)):
+        return show(ctx, earlier)
     team = planned()
     if ctx.caller.session and condition.check and condition.check not in team.allowed_checks:
         folder = ctx.session(worker, "observe").spec.folder
         await approvals.require(ctx, f"Run this on the reports of team {team.name}", condition.check, folder)
-        if earlier := retry.earlier(ctx, team):
-            return show(ctx, earlier[0] or "")
+        if earlier := retry.earlier_task(ctx, team):
+            return show(ctx, earlier)
         team = verbs.allowing(planned(), condition.check)
     retry.commit(ctx, team, id)
     return show(ctx, id)
@@ -87,7 +87,8 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: str | None)
     cut_short: list[Task] = []
 
     def cancelled(team: Team, task: Task) -> Team:
-        cut_short.extend([task] if task.state in ("dispatching", "running") else [])
+        if task.state in ("dispatching", "running"):
+            cut_short.append(task)
         return verbs.cancelled(team, ctx.caller, task, time.time())
 
     view = _changed(ctx, id, generation, Retry(key, ("cancel", id)), cancelled)
@@ -110,7 +111,7 @@ async def release(ctx: Context, id: str, generation: int | None, key: str | None
         return verbs.released(team, ctx.caller, task, standing, time.time())
 
     retry = Retry(key, ("release", id))
-    if not retry.earlier(ctx, _team_of_reference(ctx, id)):
+    if not retry.is_repeat(ctx, _team_of_reference(ctx, id)):
         task, team = _find(ctx, id)
         verbs.require_coordinator(team, ctx.caller)
         if task.state == "reported" and task.result and task.worker in ctx.runtime.live:
@@ -148,6 +149,7 @@ async def wait(ctx: Context, team_name: str, ids: Sequence[str], timeout: float 
     verbs.require_coordinator(team, ctx.caller)
 
     def news() -> tuple[list[TeamTask]] | None:
+        """In a tuple, since an empty list also ends the wait."""
         now = teams.named(ctx, team.name)
         found = [_find(ctx, task.id) for task, _ in wanted]
         if wanted:
@@ -180,8 +182,8 @@ def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
 def _changed(
     ctx: Context, id: str, generation: int | None, retry: Retry, verb: Callable[[Team, Task], Team]
 ) -> TeamTask:
-    if earlier := retry.earlier(ctx, _fresh(ctx, _team_of_reference(ctx, id))):
-        return show(ctx, earlier[0] or "")
+    if earlier := retry.earlier_task(ctx, _fresh(ctx, _team_of_reference(ctx, id))):
+        return show(ctx, earlier)
     task, team = _find(ctx, id)
     verbs.require_generation(task, generation)
     retry.commit(ctx, verb(team, task), task.id)
@@ -190,8 +192,9 @@ def _changed(
 
 def _fresh(ctx: Context, team: Team) -> Team:
     """The team once its members' sources have been read: a prompt typed a moment ago may have revoked a turn."""
-    for member in team.members if team.state != "closed" else ():
-        ctx.runtime.tell(member.id)
+    if team.state != "closed":
+        for member in team.members:
+            ctx.runtime.tell(member.id)
     return ctx.ledger.teams.get(team.id, team)
 
 

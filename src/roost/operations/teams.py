@@ -13,6 +13,7 @@ from roost.core.text import short_id
 from roost.errors import RoostError
 from roost.operations import presenting_automation, relaying
 from roost.operations.context import Context, exited, new_id
+from roost.store.teams import KeyUse
 from roost.views.teams import Team as TeamView
 
 # In place of a team's name or a task's id: the caller's own.
@@ -27,13 +28,13 @@ class Retry:
     request: tuple[object, ...]
     scope: str = ""  # within the caller's own keys
 
-    def earlier(self, ctx: Context, team: Team | None) -> tuple[str | None] | None:
-        """The task that the first request was about, if there was such a request."""
-        used = ctx.ledger.team_records.key(team.id, self._name(ctx)) if team and self.key is not None else None
-        if used and used[0] != short_id(self.request):
-            message = f"the key {self.key!r} was used for another request"
-            raise RoostError("key_reused", message, "Give each change a key of its own.")
-        return (used[1],) if used else None
+    def is_repeat(self, ctx: Context, team: Team) -> bool:
+        return self._use(ctx, team) is not None
+
+    def earlier_task(self, ctx: Context, team: Team) -> str | None:
+        """Of a repeat, the id of the task that the first request was about."""
+        use = self._use(ctx, team)
+        return use.task if use else None
 
     def commit(self, ctx: Context, team: Team, task: str | None = None) -> None:
         def remember() -> None:
@@ -41,6 +42,13 @@ class Retry:
                 ctx.ledger.team_records.add_key(team.id, self._name(ctx), short_id(self.request), task)
 
         ctx.runtime.put_team(team, remember)
+
+    def _use(self, ctx: Context, team: Team) -> KeyUse | None:
+        use = None if self.key is None else ctx.ledger.team_records.key(team.id, self._name(ctx))
+        if use and use.request != short_id(self.request):
+            message = f"the key {self.key!r} was used for another request"
+            raise RoostError("key_reused", message, "Give each change a key of its own.")
+        return use
 
     def _name(self, ctx: Context) -> str:
         return f"{ctx.caller.label}/{self.scope}/{self.key}"
@@ -58,7 +66,7 @@ def show(ctx: Context, name: str) -> TeamView:
 def create(ctx: Context, name: str, coordinator: str, workers: Sequence[str], auto: bool, key: str | None) -> TeamView:
     authority.require(ctx.caller, "administer")
     retry, latest = Retry(key, ("create", coordinator, *workers, auto)), ctx.ledger.team_records.latest(name)
-    if retry.earlier(ctx, latest):
+    if latest and retry.is_repeat(ctx, latest):
         return show(ctx, name)
     if latest and latest.state != "closed":
         raise RoostError("name_taken", f"a team is already called {name}", f"`roost team add {name}` adds workers.")
@@ -109,7 +117,7 @@ def named(ctx: Context, name: str) -> Team:
 def _changed(ctx: Context, name: str, retry: Retry, verb: Callable[[Team], Team]) -> TeamView:
     authority.require(ctx.caller, "administer")
     team = named(ctx, name)
-    if not retry.earlier(ctx, team):
+    if not retry.is_repeat(ctx, team):
         retry.commit(ctx, verb(team))
     return show(ctx, team.name)
 

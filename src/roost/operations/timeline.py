@@ -53,9 +53,10 @@ def recent(ctx: Context, seconds: float) -> Timeline:
     start = max(end - seconds, min([end - SHORTEST, *(created_at for _, created_at, _ in sessions)]))
     oldest = journal.id_before_last(MOST_EVENTS, kinds)
     ids = range(oldest, journal.id_before_last(0, kinds))
+    # Times grow with ids, so the first event of the period is found without reading those before it.
     skipped = bisect.bisect_left(ids, start, key=lambda id: journal.events(id, kinds, 1)[0][2].at)
     rows = journal.events(oldest + skipped, kinds, MOST_EVENTS)
-    if oldest and not skipped and rows:
+    if oldest and not skipped and rows:  # there are too many to reach back to the start
         start = rows[0][2].at
     changes = defaultdict(list)
     for _, name, event in rows:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -11,6 +12,11 @@ from roost.core.teams.tasks import Task
 from roost.core.teams.team import Team
 
 _TEAM, _TASK = TypeAdapter(Team), TypeAdapter(Task)
+
+
+class KeyUse(NamedTuple):
+    request: str  # its fingerprint
+    task: str | None  # the one that it was about
 
 
 class TeamRecords:
@@ -55,8 +61,7 @@ class TeamRecords:
     def add_key(self, team: str, key: str, request: str, task: str | None) -> None:
         self._db.execute("INSERT INTO team_keys VALUES (?, ?, ?, ?)", (team, key, request, task))
 
-    def key(self, team: str, key: str) -> tuple[str, str | None] | None:
-        """The fingerprint of the request that used the key, and the task that it was about."""
+    def key(self, team: str, key: str) -> KeyUse | None:
         query = "SELECT request, task FROM team_keys WHERE team = ? AND key = ?"
         row = self._db.execute(query, (team, key)).fetchone()
-        return (row[0], row[1]) if row else None
+        return KeyUse(*row) if row else None

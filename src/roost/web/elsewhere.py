@@ -9,6 +9,7 @@ from roost.web import sockets
 
 
 async def join(socket: WebSocket, path: str, name: str) -> None:
+    """`path` is the near end of the tunnel to that host."""
     from websockets.asyncio.client import unix_connect
     from websockets.exceptions import ConnectionClosed, WebSocketException
 

@@ -70,7 +70,8 @@ class WebSwitch:
                 number = listening.getsockname()[1]
                 # Open pages go on showing their cookie to whatever has the place that the board has left.
                 token = saved.token if (address, number) == (saved.address, saved.port) else _new_token()
-                self._save(saved := Saved(token, True, address, wanted.port, number))
+                saved = Saved(token, True, address, wanted.port, number)
+                self._save(saved)
                 self._port = Port(self._runtime, token, self, self._slack)
                 await self._port.open(listening)
             front = f"http://{_host(address)}:{saved.port}/?token="

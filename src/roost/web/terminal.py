@@ -54,7 +54,7 @@ class Relay:
             self._undrawn = max(0, self._undrawn - note.drawn)
             self._was_drawn.set()
             if "fit" in note.model_fields_set:
-                self._wish = note.fit and Size(*map(min, map(max, note.fit, SMALLEST), LARGEST))
+                self._wish = _bounded(note.fit) if note.fit else None
                 self._should_look.set()
 
     async def _follow_size(self) -> None:
@@ -64,7 +64,12 @@ class Relay:
             await asyncio.sleep(LOOK_INTERVAL)
 
     async def _arrange(self) -> None:
-        size, is_shared = arranged = await self._viewer.arrange(self._wish)
-        if arranged != self._told:
-            self._told = arranged
+        size, is_shared = await self._viewer.arrange(self._wish)
+        if (size, is_shared) != self._told:
+            self._told = size, is_shared
             await self._socket.send_json({"columns": size.columns, "rows": size.rows, "shared": is_shared})
+
+
+def _bounded(size: Size) -> Size:
+    columns = min(max(size.columns, SMALLEST.columns), LARGEST.columns)
+    return Size(columns, min(max(size.rows, SMALLEST.rows), LARGEST.rows))
