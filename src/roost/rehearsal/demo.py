@@ -145,9 +145,10 @@ def run(stand_in: bool, as_json: bool, browse: Browse | None = None) -> int:
     show, demo = Show(), None
 
     def receive(number: int, frame: object) -> None:
-        is_first, show.signal = not show.signal, show.signal or number
-        if demo and is_first:
-            demo.on_signal(number)
+        if not show.signal:
+            show.signal = number
+            if demo:
+                demo.on_signal(number)
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, receive)

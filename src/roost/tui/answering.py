@@ -38,7 +38,10 @@ class Answering:
 
     def _go_on(self, draft: Draft, answer: Answer | None, step_before: int) -> None:
         self._panel.revise(from_top=draft.at != step_before)
-        self._send(draft, answer) if answer else self._desk.view.show()
+        if answer:
+            self._send(draft, answer)
+        else:
+            self._desk.view.show()
 
     def _send(self, draft: Draft, answer: Answer) -> None:
         desk, id, name = self._desk, draft.ask["id"], draft.ask["session"]

@@ -107,8 +107,11 @@ class Pages:
             return rows
         self._height = max(1, height - 1)
         self._top = min(self._top, len(rows) - self._height)
-        has_more = len(rows) > self._top + self._height
-        ways = ["↓ more below: PgDn"] * has_more + ["↑ more above: PgUp"] * (self._top > 0)
+        ways = []
+        if len(rows) > self._top + self._height:
+            ways.append("↓ more below: PgDn")
+        if self._top > 0:
+            ways.append("↑ more above: PgUp")
         return [*rows[self._top : self._top + self._height], Text("   ".join(ways), "bold yellow")]
 
     def scroll(self, rows: int = 0, pages: int = 0) -> None:

@@ -170,7 +170,8 @@ class SessionCommands:
 
         if session["state"] == "exited":
             lost = "roost forgets the session and its turns."
-            lost += " Its worktree goes too, unless work would be lost." * bool(session["worktree"])
+            if session["worktree"]:
+                lost += " Its worktree goes too, unless work would be lost."
             await self._desk.open(Confirm(f"Remove {name}?", lost, "remove"), remove)
         else:
             await self._desk.open(Confirm(f"Stop {name}?", "The agent ends, and its records are kept.", "stop"), stop)

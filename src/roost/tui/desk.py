@@ -67,7 +67,10 @@ class Desk:
                 problem = said if self._guest.returncode else ""
             except OSError as error:
                 problem = str(error)
-        self.complain(RoostError("tmux_failed", f"cannot attach: {problem}")) if problem else self.notify(Text())
+        if problem:
+            self.complain(RoostError("tmux_failed", f"cannot attach: {problem}"))
+        else:
+            self.notify(Text())
 
     def reclaim_terminal(self) -> None:
         if self._guest:

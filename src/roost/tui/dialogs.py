@@ -106,7 +106,10 @@ class Form(Dialog[dict[str, str]]):
         self.set_focus(next(iter(self._inputs.values())))
 
     def action_move(self, by: int) -> None:
-        self.focus_next() if by > 0 else self.focus_previous()
+        if by > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()
 
     async def action_accept(self) -> None:
         for field in self._inputs.values():

@@ -57,8 +57,11 @@ class Draft:
             offers.append(Offer("t", "type an answer" if step.free_text else "type a number"))
         if self.at:
             offers.append(Offer("backspace", "back"))
-        offers.append(Offer("n", no := _NO.get(kind, "deny")))
-        return offers + [Offer("m", f"{no} with a message")] * (kind in ("permission", "plan", "question"))
+        no = _NO.get(kind, "deny")
+        offers.append(Offer("n", no))
+        if kind in ("permission", "plan", "question"):
+            offers.append(Offer("m", f"{no} with a message"))
+        return offers
 
     def takes(self, key: str) -> bool:
         return any(offer.key == key for offer in (*self.options(), *self.verbs()))
@@ -118,12 +121,18 @@ def _steps(ask: views.Ask) -> list[Step]:
     return [_field(name, schema, name in form["required"]) for name, schema in form.get("properties", {}).items()]
 
 
+def _labels(kind: object, schema: dict[str, Any]) -> list[str]:
+    """The values that a field offers, if it lists any."""
+    if kind == "boolean":
+        return ["yes", "no"]
+    values = schema.get("items") if kind == "array" else schema
+    listed = values.get("enum") if isinstance(values, dict) else None
+    return list(map(str, listed)) if isinstance(listed, list) else []
+
+
 def _field(name: str, schema: dict[str, Any], is_required: bool) -> Step:
     kind = schema.get("type", "string")
-    values = schema.get("items") if kind == "array" else schema
-    listed = ["yes", "no"] if kind == "boolean" else values.get("enum") if isinstance(values, dict) else None
-    labels = map(str, listed) if isinstance(listed, list) else ()
-    options: list[views.Option] = [{"label": label, "description": ""} for label in labels]
+    options: list[views.Option] = [{"label": label, "description": ""} for label in _labels(kind, schema)]
     text = name + ("" if options or kind == "string" else f" ({kind})")
     text += f": {schema['description']}" if "description" in schema else ""
     return Step(text, options, kind == "array" and bool(options), not options, name, not is_required)

@@ -1,4 +1,4 @@
-"""What the keys do. None means two things, so a key meant for an ask that has gone does nothing."""
+"""What the keys do. No key has two meanings, so one that was meant for an ask that has gone does nothing."""
 
 from collections.abc import Iterable, Iterator
 
@@ -63,7 +63,9 @@ _HELP = {
 
 def help_rows(width: int) -> Iterator[Text]:
     for place, (heading, rows) in enumerate(_HELP.items()):
-        yield from [Text()] * bool(place) + [Text(heading, "bold")]
+        if place:
+            yield Text()
+        yield Text(heading, "bold")
         for keys, meaning in rows:
             yield from wrapped(Text.assemble((f"  {keys:<11}", "bold cyan"), meaning), width, 13)
 

@@ -127,7 +127,8 @@ class Link:
             with contextlib.suppress(RoostError):
                 if name := self._watched:
                     screen = self.client.screen(name)
-                    pause, last = min(pause + fastest, slowest) if screen == last else fastest, screen
+                    pause = min(pause + fastest, slowest) if screen == last else fastest
+                    last = screen
                     self._hand_over(on_screen, name, screen)
             self._turned.wait(pause)
 

@@ -111,7 +111,7 @@ class Overview(Canvas):
         if len(rows) < len(self._rows):
             hidden = (self._rows[: self._top + isinstance(rows[0], Text)], self._rows[self._top + len(rows) :])
             above, below = (sum(not isinstance(row, Text) for row in part) for part in hidden)
-            more = [f"↑ {above} more"] * bool(above) + [f"↓ {below} more"] * bool(below)
+            more = [f"{arrow} {count} more" for arrow, count in (("↑", above), ("↓", below)) if count]
             yield spread(Text(), Text(GAP.join(more), "dim"), width)
 
     def _place(self) -> int:

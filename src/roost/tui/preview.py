@@ -22,7 +22,9 @@ def refitted(capture: str, width: int, height: int) -> list[Text]:
         if line or (rows and rows[-1]):
             lead = _LEAD.match(line.plain)
             rows += wrapped(_tightened(line, width), width, hang=min(lead.end(), 8) if lead else 0)
-    return (rows if rows and rows[-1] else rows[:-1])[-height:] if height else []
+    if rows and not rows[-1]:
+        rows.pop()
+    return rows[-height:] if height else []
 
 
 def _defused(line: str) -> str:
@@ -32,8 +34,9 @@ def _defused(line: str) -> str:
 
 def _tightened(line: Text, width: int) -> Text:
     """Rules and padding give way before words wrap."""
-    for run in sorted(_RULE.finditer(line.plain), key=lambda run: -len(run[0]))[:1]:
-        if (excess := min(line.cell_len - width, len(run[0]) - 2)) > 0:
+    if run := max(_RULE.finditer(line.plain), key=lambda run: len(run[0]), default=None):
+        excess = min(line.cell_len - width, len(run[0]) - 2)
+        if excess > 0:
             return line[: run.end() - excess] + line[run.end() :]
     return line
 

@@ -57,7 +57,7 @@ class View(Screen[None]):
             self.ask_panel.keep_only(snapshot.asks)
         self.ask_panel.show([ask for ask in snapshot.asks if session and ask["session"] == session["name"]])
         parts = {
-            self._top: [self._summary(snapshot, width), *self._caption(width)],
+            self._top: [self._summary(snapshot, width), *laid_out(self.caption, width)],
             self._heading: self._about(snapshot, session, width) if session else [],
             self._bottom: self._footer(snapshot, session, width),
         }
@@ -97,17 +97,16 @@ class View(Screen[None]):
         shown = f"  /{self.filter[:20]}  {len(self.overview.sessions)} of {len(snapshot.sessions)}"
         return spread(left + wording.joined(counts), Text(" ") + label(shown if self.filter else "", "bold"), width)
 
-    def _caption(self, width: int) -> list[Text]:
-        return list(laid_out(self.caption, width))
-
     def _about(self, snapshot: Snapshot, session: views.Session, width: int) -> list[Text]:
         folder = wording.folder(wording.origin(session), self._home)
-        place = [session["agent"], session["branch"] or "", folder + " (worktree)" * bool(session["worktree"])]
-        place.append("attached" * session["attached"])
+        if session["worktree"]:
+            folder += " (worktree)"
+        place = [session["agent"], session["branch"] or "", folder, "attached" if session["attached"] else ""]
         title = wording.joined([label(session["name"], "bold"), *(label(part, "dim") for part in place)])
         facts = [Text.assemble((f"{name:<8}", "dim"), value) for name, value in wording.facts(session, snapshot.teams)]
         rows = self.app.size.height
-        return [_rule(title, width), *facts[: max(1, rows // 6)], *[Text()] * (rows >= TALL and bool(facts))]
+        gap = [Text()] if facts and rows >= TALL else []
+        return [_rule(title, width), *facts[: max(1, rows // 6)], *gap]
 
     def _footer(self, snapshot: Snapshot, session: views.Session | None, width: int) -> list[Text]:
         always = keys.hints([("?", "help"), ("q", "quit")], width)[0]

@@ -47,8 +47,10 @@ def words(code: str) -> str:
 
 def age(since: float) -> str:
     seconds = max(0, int(time.time() - since))
-    size, unit = next(pair for pair in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")) if pair[0] <= max(seconds, 1))
-    return f"{seconds // size}{unit}"
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= size:
+            return f"{seconds // size}{unit}"
+    return f"{seconds}s"
 
 
 def joined(parts: Iterable[Text], between: str = " · ") -> Text:
@@ -86,8 +88,11 @@ def branch(session: views.Session) -> Text:
 
 def pulls(session: views.Session) -> Text:
     """A question mark says that GitHub could not be read, so the status may be out of date."""
-    numbers = ((f"#{p['number']}{'?' * bool(p['problem'])}", _LOOKS[p["status"]][1]) for p in session["pull_requests"])
-    return joined((Text(*number) for number in numbers), " ")
+    numbers = (
+        Text(f"#{pull['number']}{'?' if pull['problem'] else ''}", _LOOKS[pull["status"]][1])
+        for pull in session["pull_requests"]
+    )
+    return joined(numbers, " ")
 
 
 def duty(session: views.Session) -> Text:
@@ -123,7 +128,8 @@ def facts(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text
     for team in (team for team in teams if team["name"] == session["team"] and team["state"] != "closed"):
         roles = f"{team['coordinator']} directs {', '.join(team['workers']) or 'nobody'}"
         load = f"{team['active_tasks']} active {'task' if team['active_tasks'] == 1 else 'tasks'}"
-        yield "team", joined(map(label, [team["name"], "draining" * (team["state"] == "draining"), load, roles]))
+        state = "draining" if team["state"] == "draining" else ""
+        yield "team", joined(map(label, [team["name"], state, load, roles]))
     if session["queued"]:
         hold = session["hold"]
         why = f", held for {age(hold['since'])}: {words(hold['reason'])}" if hold else ""
