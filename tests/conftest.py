@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from support import programs
+from support import programs, warm_start
 from support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -20,10 +20,17 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.fixture(scope="session")
+def warm():
+    with warm_start.serving() as server:
+        yield server
+
+
 @pytest.fixture
 def bare(request):
     """A scratch machine with tmux, and whichever agents are installed."""
-    world = World(programs.installed())
+    is_cold = request.node.get_closest_marker("cold_start")
+    world = World(programs.installed(), None if is_cold else request.getfixturevalue("warm"))
     yield world
     log = world.root / "roost" / "daemon.log"
     errors = log.exists() and "Traceback" in (logged := log.read_text())

@@ -36,8 +36,8 @@ def real_project(github, w):
 
 
 @pytest.fixture(scope="module")
-def shared_world():
-    world = World({})
+def shared_world(warm):
+    world = World({}, warm)
     use_stand_in(world)
     world.configure(f'trusted_folders = ["{world.root}/work"]\n[alerts]\ndesktop = false\n')
     yield world
@@ -48,7 +48,7 @@ def shared_world():
 
 @pytest.fixture
 def repo(shared_world):
-    """A trusted repository with a remote. One daemon serves the whole module, which saves a second a test."""
+    """A trusted repository with a remote. One daemon serves the whole module."""
     folder = Path(tempfile.mkdtemp(dir=shared_world.folder("work")))
     checkout = new_checkout(folder / "widgets é")
     checkout.commit("app.py", "".join(f"line {number}\n" for number in range(20)))

@@ -10,6 +10,8 @@ from support.chaos import Chaos
 from support.chaos_audit import Record, audit, heard_in
 from support.world import PATIENCE
 
+pytestmark = pytest.mark.cold_start
+
 
 def harms(record):
     return {harm: culprits for harm, culprits in audit(record).items() if culprits}

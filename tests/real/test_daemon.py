@@ -9,9 +9,12 @@ import subprocess
 from pathlib import Path
 
 import psutil
+import pytest
 
 from support.plays import bash, call, gate, say
 from support.world import until
+
+pytestmark = pytest.mark.cold_start
 
 
 def daemons(w):

@@ -32,6 +32,8 @@ def paced(world, time_limit=170, stuck_after=170, lingers=0):
     code = f"""
 from roost.cli.main import main
 from roost.rehearsal import demo, show
+
+pytestmark = pytest.mark.cold_start
 show.TIME_LIMIT, show.STUCK_AFTER, demo.HURRY_AFTER = {time_limit}, {stuck_after}, 0
 demo.Browser.lingers = {lingers}
 main()"""

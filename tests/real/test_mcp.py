@@ -17,6 +17,7 @@ from support.driver import drivers
 from support.plays import call, say
 from support.world import until
 
+pytestmark = pytest.mark.cold_start
 WITH_TOOLS = [driver for driver in drivers() if "tools" in agents.AGENTS[driver.name].can]
 
 

@@ -13,6 +13,8 @@ from roost.client import service
 from support.projects import use_stand_in
 from support.world import throughout, until
 
+pytestmark = pytest.mark.cold_start
+
 
 def test_the_unit_spares_the_agents_holds_no_secret_and_is_removed_with_its_link(bare):
     env = bare.env | {"ROOST_HOME": str(bare.root / 'a "b" 5% $c\\'), "TOKEN": "hush"}

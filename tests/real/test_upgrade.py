@@ -23,6 +23,8 @@ from support.plays import bash, call, gate, say
 from support.projects import use_stand_in
 from support.world import is_running, throughout, until
 
+pytestmark = pytest.mark.cold_start
+
 
 class Release:
     def __init__(self, world, name, version):

@@ -33,6 +33,7 @@ def test_nothing_of_slack_is_loaded_or_launched_until_it_is_set_up(bare):
     assert subprocess.check_output([sys.executable, "-c", loaded], text=True) == "set()\n"
 
 
+@pytest.mark.cold_start
 def test_without_the_extra_it_says_how_to_install_it(bare, slack):
     (bare.folder("lacking") / "slack_sdk.py").write_text("raise ModuleNotFoundError(name='slack_sdk')")
     assert "[slack]" in failures(bare, env={"PYTHONPATH": str(bare.root / "lacking")})["slack"]["hint"]

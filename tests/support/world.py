@@ -47,9 +47,11 @@ def ignoring(*codes):
 
 
 class World(Stage):
-    def __init__(self, programs):
+    def __init__(self, programs, warm_start=None):
         super().__init__(programs)
         self.paths = Home(self.env)
+        self._warm_start, self._forked = warm_start, self.root / "forked"
+        self.env |= warm_start.env(self._forked) if warm_start else {}
         self._cleanup = contextlib.ExitStack()
         self.claude_config(projects={str(self.root / "work"): {"hasTrustDialogAccepted": True}})
 
@@ -143,6 +145,10 @@ class World(Stage):
     def close(self, *, keep_files=False):
         self._cleanup.close()
         super().close(keep_files=keep_files)
+
+    def _processes(self):
+        forked = self._warm_start.daemons(self._forked) if self._warm_start else ()
+        return super()._processes() | set(filter(is_running, forked))
 
 
 def is_running(process):

@@ -160,6 +160,7 @@ def test_a_board_that_moves_leaves_its_token_behind(bare):
     assert Port(bare.client.web()).status(moved.bearer) == 401
 
 
+@pytest.mark.cold_start
 def test_it_is_off_until_asked_for_then_on_loopback_across_restarts_until_turned_off(bare):
     before = listening(bare)
     assert not [part for part in psutil.Process(bare.daemon_pid()).memory_maps() if "websockets" in part.path]

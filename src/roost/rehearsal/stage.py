@@ -24,8 +24,6 @@ from roost.rehearsal import model
 from roost.system import processes
 
 _TOOLS = ("tmux", "git")
-# The daemon and an agent each end in well under a second when asked.
-_GRACE = 2.0
 
 
 class Stage:
@@ -83,14 +81,11 @@ class Stage:
         return [request for request in map(json.loads, lines) if request["tools"]]
 
     def close(self, *, keep_files: bool = False) -> None:
-        """Leave nothing running. The daemon is not asked to help: it may be gone, or stuck."""
-        left = self._processes()
-        processes.send(left, signal.SIGTERM)
-        kill_at = time.monotonic() + _GRACE
+        """Leave nothing running. Nothing here has work worth saving, so nothing is asked first."""
+        left: set[psutil.Process] = set()
         while left := set(filter(processes.is_alive, left)) or self._processes():
-            if time.monotonic() > kill_at:
-                processes.send(left, signal.SIGKILL)
-            time.sleep(0.02)
+            processes.send(left, signal.SIGKILL)
+            time.sleep(0.01)
         self._model.shutdown()
         self._model.server_close()
         if not keep_files:

@@ -1,0 +1,14 @@
+"""Python runs this first. In place of a daemon, it passes on what that would have inherited."""
+
+import os
+import sys
+
+if sys.orig_argv[-2:] == ["-m", "roost.serve"]:
+    import json
+    import socket
+
+    with socket.socket(socket.AF_UNIX) as link:
+        link.connect(os.environ["WARM_START_SOCKET"])
+        socket.send_fds(link, [b"\n"], [0, 1, 2])
+        link.sendall(json.dumps([os.getcwd(), dict(os.environ)]).encode())
+    os._exit(0)
