@@ -55,7 +55,7 @@ class Server(uvicorn.Server):
     async def main_loop(self) -> None:
         _report(None)
         await self._runtime.stopping.wait()
-        if not ((problem := self._runtime.ledger.problem) and problem.is_corruption):
+        if not self._runtime.found_corruption:
             os.unlink(self._runtime.services.home.api_socket)  # which tells clients that this was no crash
         await asyncio.sleep(REPLIES_SENT_WITHIN)
 
@@ -77,14 +77,18 @@ class Server(uvicorn.Server):
 async def serve(home: Home, log_file: Log) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
-    if problem := damage.find(home.database, len(database.migrations())):
+    checks_later = damage.can_be_checked_later(home.database)
+    if problem := damage.find(home.database, len(database.migrations()), thoroughly=not checks_later):
         log.error("the database is corrupt (%s), and is now %s", problem, damage.set_aside(home.database, time.time()))
+    damage.acquit(home.database)
     with contextlib.closing(database.connect(home.database, database.migrations())) as connection:
         shim.install(home)
         runtime = Runtime(home, settings, connection)
         try:
             await runtime.start()
             runtime.services.spawn(upkeep.prune_regularly(runtime.services, log_file.expire))
+            if checks_later:
+                runtime.services.spawn(runtime.check_database())
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(home.api_socket)
             listener = socket.socket(socket.AF_UNIX)

@@ -12,11 +12,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from roost.store import damage
 from support import programs
 from support.driver import drivers
 from support.plays import bash, call, gate, say
 from support.projects import use_stand_in
-from support.world import Agent, is_running, until
+from support.world import Agent, ignoring, is_running, until
 
 SHELL = r"""
 command = ["env", "PS1=ready$ ", "bash", "--norc"]
@@ -219,6 +220,24 @@ def test_corruption_under_a_running_daemon_ends_it_and_the_next_recovers(w):
     until(lambda: not is_running(daemon))
     assert os.path.exists(w.paths.api_socket), "or waits and the service would take this for a stop"
     assert a.answer_to(w.play("p", say("Back"))) == "Back"
+
+
+def test_a_large_database_is_checked_once_the_daemon_serves_and_set_aside_by_the_next(w):
+    a = w.claude()
+    w.kill_daemon()
+    with contextlib.closing(sqlite3.connect(w.paths.database)) as db:
+        db.execute("INSERT INTO slack_heard VALUES (?, 0, NULL)", ("x" * damage.CHECKED_AT_START,))
+        db.commit()
+    with open(w.paths.database, "r+b") as file:
+        file.seek(damage.CHECKED_AT_START)
+        file.write(b"\xff" * 8192)
+    log = Path(w.paths.log)
+    with ignoring("daemon_lost", "daemon_failed"):
+        w.client.daemon_start()
+    until(lambda: "the next daemon will set it aside" in log.read_text())
+    until(lambda: w.json("daemon", "status", status=None).get("pid", 0) is None)
+    assert a.answer_to(w.play("p", say("Back"))) == "Back"
+    assert len(damage.asides(w.paths.database)) == 1
 
 
 def test_a_daemon_prunes_when_it_starts(w):

@@ -17,7 +17,7 @@ from roost.core.status import VERDICT_LASTS, status
 from roost.core.step import step
 from roost.store import damage, database
 from roost.store.journal import Journal
-from roost.store.pruning import DAY, Limits, prune
+from roost.store.pruning import BATCH, DAY, Limits, delete_some, surplus
 from roost.store.records import Records
 from roost.store.slack import SlackRecords
 from roost.system.logs import FILE_AGE, Log
@@ -73,6 +73,12 @@ def add_events(db, *days_old):
     Journal(db).add_events("a", [Event(NOW - days * DAY, "state", None, "idle", None, "") for days in days_old])
 
 
+def prune(db, now, limits):
+    found = surplus(db, now, limits)
+    while delete_some(db, found):
+        pass
+
+
 def event_ids(db):
     return [id for id, _, _ in Journal(db).events(0, ["state"], 100)]
 
@@ -86,6 +92,22 @@ def test_events_go_oldest_first_by_age_and_number_and_no_id_comes_again(db):
     prune(db, 2 * NOW, Limits())
     add_events(db, 0)
     assert event_ids(db) == [6]
+
+
+def test_a_large_surplus_goes_in_batches(db):
+    add_events(db, *[40] * (BATCH + 2), 1)
+    found = surplus(db, NOW, Limits())
+    assert delete_some(db, found)
+    assert event_ids(db) == [BATCH + 1, BATCH + 2, BATCH + 3]
+
+
+def test_evidence_that_takes_the_position_of_a_surplus_stays(db):
+    journal = Journal(db)
+    journal.add_evidence("id", NOW - 15 * DAY, [s.Evidence(1, s.Source.HOOK, {})])
+    found = surplus(db, NOW, Limits())
+    journal.forget_evidence("id")
+    journal.add_evidence("id", NOW + 1, [s.Evidence(2, s.Source.HOOK, {})])
+    assert (found.evidence, delete_some(db, found)) == (1, False)
 
 
 def test_events_that_slack_is_yet_to_be_told_do_not_age(db):

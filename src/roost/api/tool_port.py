@@ -8,7 +8,9 @@ import random
 import socket
 from collections.abc import AsyncIterator
 from pathlib import Path
+from types import ModuleType
 
+from pydantic import BaseModel
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -58,6 +60,15 @@ def _bind(file: Path) -> socket.socket | None:
     return None
 
 
+def load_tools() -> ModuleType:
+    """The SDK defines hundreds of models and uses a few. Building each on first use saves 6 MiB."""
+    BaseModel.model_config["defer_build"] = True
+    try:
+        return importlib.import_module("roost.api.tools")
+    finally:
+        del BaseModel.model_config["defer_build"]
+
+
 class _Gate:
     """It takes launch tokens and nothing else. The SDK takes a second to import, so that waits for the first call."""
 
@@ -78,7 +89,7 @@ class _Gate:
         return await (await asyncio.shield(self._app))(scope, receive, send)
 
     async def _serve(self, ready: asyncio.Future[ASGIApp]) -> None:
-        tools = await asyncio.to_thread(importlib.import_module, "roost.api.tools")
+        tools = await asyncio.to_thread(load_tools)
         server = tools.server(self._runtime)
         app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
         async with server.session_manager.run():

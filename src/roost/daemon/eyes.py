@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 from roost.core import styled
@@ -24,11 +25,28 @@ GAP_FOR_WAITERS = 0.1
 LOOKS_AT_A_TORN_SCREEN = 6
 # A tmux that hangs trips no wire, so a turn that only the screen can end is looked at this often anyway.
 QUIET_TURN_GAP = 5.0
+# A look costs about 5 ms. Those at spinners, where other sources would tell of a change, share this many a second.
+ROUTINE_LOOKS = 15
+
+
+class Rota:
+    """Spaces out the routine looks of all launches: the more of them wait for one, the longer each does."""
+
+    def __init__(self) -> None:
+        self._waiting = 0
+
+    @contextlib.contextmanager
+    def gap(self) -> Iterator[float]:
+        self._waiting += 1
+        try:
+            yield max(LONGEST_GAP, self._waiting / ROUTINE_LOOKS)
+        finally:
+            self._waiting -= 1
 
 
 class Eyes:
-    def __init__(self, services: Services, observer: Observer) -> None:
-        self._services, self._observer = services, observer
+    def __init__(self, services: Services, observer: Observer, rota: Rota) -> None:
+        self._services, self._observer, self._rota = services, observer, rota
         self.text = ""  # the screen at the latest look, without styling
         self.waiters = 0
         self._agent = observer.agent
@@ -139,7 +157,13 @@ class Eyes:
             if not await self.look(always_report=is_hurried):
                 self._gap = LONGEST_GAP
                 self._wanted.set()  # no tripwire was set
-            gap = min(self._gap, GAP_FOR_WAITERS) if self.waiters else self._gap
-            with contextlib.suppress(TimeoutError):
+            with self._next_gap() as gap, contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(gap - SHORTEST_GAP):
                     await self._hurried.wait()
+
+    def _next_gap(self) -> contextlib.AbstractContextManager[float]:
+        if self.waiters:
+            return contextlib.nullcontext(min(self._gap, GAP_FOR_WAITERS))
+        facts = self._observer.session.facts
+        is_routine = self._gap == LONGEST_GAP and facts.activity_is("busy") and not leans_on_screen(facts)
+        return self._rota.gap() if is_routine else contextlib.nullcontext(self._gap)

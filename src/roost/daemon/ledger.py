@@ -88,9 +88,9 @@ class Ledger:
             log.warning("%s is not in the database, and is restored from its launch", session.spec.name)
             self.put(session, partial(self.records.remember, session.spec.id, recorded[session.facts.launch].memory))
 
-    def prune(self, now: float) -> None:
+    def prune_some(self, surplus: pruning.Surplus) -> bool:
         with self._transaction():
-            pruning.prune(self._db, now, pruning.Limits())
+            return pruning.delete_some(self._db, surplus)
 
     def advance(
         self,

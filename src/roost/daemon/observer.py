@@ -25,8 +25,6 @@ from roost.system.tmux import TmuxError
 # The transcript trails the other sources by up to 0.3 s, and is polled for a while after their news.
 BRISK_FOR = 1.0
 BRISK_INTERVAL = 0.05
-# File events can be lost. A resting session is read in full this often anyway.
-SAFETY_INTERVAL = 10.0
 # A pane's process has tmux's command line at first. Its id cannot have been used again this soon.
 BECOMES_WRAPPER_WITHIN = 10.0
 # A link tells what was missed in well under a second, unless its agent is stuck.
@@ -47,12 +45,14 @@ class Observer:
         self._linking = services.spawn(self.link.run(self._on_link)) if self.link else None
         self._link_spoke = asyncio.Event()
         self._wrapper: psutil.Process | None = None
+        self._pulse = processes.Pulse(self._pane_pid)
         self._channels: dict[str, Channel] = {}
         self._released: set[str] = set()
         self._watching: str | None = None
+        self._hears_agent = False
         self._timer: asyncio.TimerHandle | None = None
         self._exiting: asyncio.Task[object] | None = None
-        self._collected_at = self._news_at = 0.0
+        self.collected_at = self._news_at = 0.0
         self._unstored: list[Evidence] = []  # what no source would say again
         self._is_closed = False
 
@@ -84,7 +84,7 @@ class Observer:
         """Read every source, and take one step with that and with whatever the caller brings."""
         if self._is_closed:
             return
-        self._collected_at = now = time.time()
+        self.collected_at = now = time.time()
         is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
         drops = self.spool.drops(now)
         hooks = [piece for drop in drops for piece in _hook_evidence(drop)]
@@ -115,20 +115,19 @@ class Observer:
 
     def record(self, signal: OwnSignal) -> None:
         """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
-        self._collected_at += 1e-6  # a step of its own in the trace
-        self._step([evidence.own(signal, time.time())], self._collected_at, None, ())
+        self.collected_at += 1e-6  # a step of its own in the trace
+        self._step([evidence.own(signal, time.time())], self.collected_at, None, ())
 
     def soon(self) -> None:
         """Collect once this turn of the loop is over: file events come in bursts."""
         self._schedule(0)
 
-    def sweep(self, now: float) -> None:
-        """Nothing announces a stopped process, or an entry in the transcript."""
+    def is_at_rest(self) -> bool:
+        """Whether a file event would announce any change. None does for a transcript's entry or a process's state."""
         facts = self.session.facts
-        is_resting = facts.ready and not facts.turn and not facts.asks
-        is_current = self._watching == self._collector.folder and now - self._collected_at < SAFETY_INTERVAL
-        if not (is_resting and is_current) or self._probe(now) or not psutil.pid_exists(facts.pid or self._pane_pid):
-            self.notice()
+        if not facts.ready or facts.turn or facts.asks or not self._hears_agent:
+            return False
+        return self._read_pulse() == ("stopped" if facts.suspended else "running")
 
     def reply(self, channel: str, reply: Json) -> None:
         self._released.add(channel)
@@ -136,6 +135,7 @@ class Observer:
 
     def close(self) -> None:
         self._is_closed = True
+        self._pulse.close()
         self._services.watcher.forget(self._on_agent_file)
         for pending in (self._timer, self._linking):
             if pending:
@@ -171,6 +171,7 @@ class Observer:
         folder = self._collector.folder
         if folder and folder != self._watching and self._services.watcher.listen(folder, self._on_agent_file):
             self._watching = folder
+        self._hears_agent = folder == self._watching
 
     def _schedule(self, delay: float | None) -> None:
         if self._timer:
@@ -187,9 +188,16 @@ class Observer:
             self.soon()
 
     def _probe(self, now: float) -> list[Evidence]:
-        facts = self.session.facts
-        stopped = processes.is_stopped(facts.pid or self._pane_pid)
-        return [evidence.own(Suspended(stopped), now, Source.PROCESS)] if stopped != facts.suspended else []
+        stopped = self._read_pulse() == "stopped"
+        return (
+            [] if stopped == self.session.facts.suspended else [evidence.own(Suspended(stopped), now, Source.PROCESS)]
+        )
+
+    def _read_pulse(self) -> str:
+        if (pid := self.session.facts.pid or self._pane_pid) != self._pulse.pid:
+            self._pulse.close()
+            self._pulse = processes.Pulse(pid)
+        return self._pulse.read()
 
     def _is_gone(self) -> bool:
         if self.spool.exit_status() is not None:

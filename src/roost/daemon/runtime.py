@@ -21,7 +21,7 @@ from roost.core.teams import prompts
 from roost.core.teams.team import Team
 from roost.daemon import evidence, launching, upkeep
 from roost.daemon.checks import Checker
-from roost.daemon.eyes import Eyes
+from roost.daemon.eyes import Eyes, Rota
 from roost.daemon.hosts import Hosts
 from roost.daemon.keyboard import Keyboard
 from roost.daemon.ledger import Ledger, Write
@@ -39,6 +39,8 @@ from roost.system.watching import Watcher
 
 log = logging.getLogger(__name__)
 SWEEP_INTERVAL = 1.0
+# File events can be lost, so resting sessions are read in full anyway: one in a sweep, and none more often than this.
+SAFETY_INTERVAL = 30.0
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class Live:
 class Runtime:
     def __init__(self, home: Home, settings: SettingsFile, database: sqlite3.Connection) -> None:
         self.stopping = asyncio.Event()
+        self.found_corruption = False
         beside = LaunchRecords(home.launches)
-        self.ledger = Ledger(database, beside, self._react, self._react_to_team, on_corruption=self.stopping.set)
+        self.ledger = Ledger(database, beside, self._react, self._react_to_team, on_corruption=self._give_up)
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
         self.hosts = Hosts(self.services, database, self.notifier)
@@ -69,6 +72,7 @@ class Runtime:
         self.started_at = time.time()
         self.under_way = UnderWay()
         self.hears_spool = False
+        self._rota = Rota()
         self._by_launch: dict[str, Live] = {}
         self._stirred: set[str] = set()  # members who have not stepped since their team changed
 
@@ -92,10 +96,20 @@ class Runtime:
         await self.pulls.github.close()
         self.services.watcher.close()
 
+    async def check_database(self) -> None:
+        if problem := await upkeep.find_damage(self.services):
+            log.error("the database is corrupt (%s), and the next daemon will set it aside", problem)
+            self._give_up()
+
+    def _give_up(self) -> None:
+        self.found_corruption = True
+        damage.suspect(self.services.home.database)
+        self.stopping.set()
+
     def observe(self, id: str, pane: str, pid: int) -> Live:
         session = self.ledger.place(id, pane, pid)
         observer = Observer(self.services, session, on_news=lambda: eyes.on_news())
-        eyes = Eyes(self.services, observer)
+        eyes = Eyes(self.services, observer, self._rota)
         live = Live(observer, eyes, Keyboard(self.services, observer, eyes))
         self.live[id] = self._by_launch[session.facts.launch] = live
         return live
@@ -222,21 +236,31 @@ class Runtime:
                     self.tell(id, Watched(not session.facts.watched))
 
     async def _sweep(self) -> None:
+        settings = self.services.settings.current
         while True:
             await asyncio.sleep(SWEEP_INTERVAL)
-            for id in {*self.live, *self.ledger.behind}:
+            before, settings = settings, self.services.settings.current
+            restless = self._restless(time.time()) if self.hears_spool and settings is before else self.live
+            for id in {*restless, *self.ledger.behind}:
                 try:
                     self._sweep_one(id)
                 except Exception:
                     log.exception("cannot observe session %s", id)
+                await asyncio.sleep(0)  # news of one session does not wait for the sweep of all
+
+    def _restless(self, now: float) -> list[str]:
+        """This is all that a daemon does while its agents rest."""
+        ids = [id for id, live in self.live.items() if not live.observer.is_at_rest()]
+        stalest = min(self.live, key=lambda id: self.live[id].observer.collected_at, default=None)
+        if stalest and now - self.live[stalest].observer.collected_at > SAFETY_INTERVAL:
+            ids.append(stalest)
+        return ids
 
     def _sweep_one(self, id: str) -> None:
         if id in self.ledger.behind:
             self._step(id)
         elif live := self.live.get(id):
             live.eyes.sweep(time.time())
-            if self.hears_spool:
-                live.observer.sweep(time.time())
-            else:
-                live.observer.notice()
+            live.observer.notice()
+            if not self.hears_spool:
                 self._heed(live, "output")

@@ -12,6 +12,9 @@ from roost.store.records import Records
 from roost.store.teams import TeamRecords
 
 _MARK = ".corrupt-"
+_SUSPECT = ".suspect"
+# Checking this much takes about 50 ms. A larger database is checked while the daemon already serves.
+CHECKED_AT_START = 16 * 1024 * 1024
 
 
 class StoreError(RoostError, sqlite3.Error):
@@ -30,13 +33,41 @@ def is_corruption(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def find(path: str, format: int) -> str | None:
+def reader(path: str) -> contextlib.closing[sqlite3.Connection]:
+    """A connection that cannot write, for any one thread."""
+    return contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True, check_same_thread=False))
+
+
+def can_be_checked_later(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > CHECKED_AT_START and not os.path.exists(path + _SUSPECT)
+
+
+def suspect(path: str) -> None:
+    """Have the next daemon check all of it before it starts."""
+    with contextlib.suppress(OSError):
+        Path(path + _SUSPECT).touch()
+
+
+def acquit(path: str) -> None:
+    Path(path + _SUSPECT).unlink(missing_ok=True)
+
+
+def in_any_page(database: sqlite3.Connection) -> str | None:
+    """What SQLite's own check finds, which reads the whole file."""
+    database.text_factory = lambda data: data.decode(errors="replace")
+    try:
+        verdict = database.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    except sqlite3.Error as error:
+        return str(error) if is_corruption(error) else None
+    return None if verdict == "ok" else " ".join(verdict.split())
+
+
+def find(path: str, format: int, *, thoroughly: bool = True) -> str | None:
     """What is wrong with the contents. It only reads, so what is set aside is what was found."""
     try:
-        with contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as database:
-            database.text_factory = lambda data: data.decode(errors="replace")
-            if (verdict := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                return " ".join(verdict.split())
+        with reader(path) as database:
+            if thoroughly and (problem := in_any_page(database)):
+                return problem
             # SQLite does not look inside a value, and only those of this format can be judged here.
             if database.execute("PRAGMA user_version").fetchone()[0] == format:
                 database.text_factory = bytes.decode

@@ -1,9 +1,14 @@
-"""Forgetting old events and evidence. No session, turn, ask, message or task is touched, or needs either."""
+"""Forgetting old events and evidence. No session, turn, ask, message or task is touched, or needs either.
+
+Finding what can go may read the whole journal, and needs only a reader. Deleting it comes in small batches.
+"""
 
 import sqlite3
 from dataclasses import dataclass
 
 DAY = 86_400
+# A few milliseconds' work.
+BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -14,38 +19,55 @@ class Limits:
     evidence_bytes: int = 128 * 1024 * 1024
 
 
-def prune(database: sqlite3.Connection, now: float, limits: Limits) -> None:
-    """Joins the caller's transaction."""
-    _events(database, now, limits)
-    _evidence(database, now, limits)
+@dataclass(frozen=True)
+class Surplus:
+    """The latest event and piece of evidence that can go, as found at a time. 0 when none can."""
+
+    event: int
+    evidence: int
+    found_at: float
 
 
-def _events(database: sqlite3.Connection, now: float, limits: Limits) -> None:
-    """Only ever the oldest, so that a reader by id meets no hole. What Slack is yet to be told does not age."""
-    database.execute(
-        """
-        DELETE FROM events WHERE id < coalesce((
-            SELECT id FROM events
+def surplus(database: sqlite3.Connection, now: float, limits: Limits) -> Surplus:
+    event = max(_last_old_event(database, now - limits.event_age), _last_event_over(database, limits.events))
+    old = _number(database, "SELECT max(position) FROM evidence WHERE seen_at < ?", now - limits.evidence_age)
+    return Surplus(event, max(old, _last_evidence_over(database, limits.evidence_bytes)), now)
+
+
+def delete_some(database: sqlite3.Connection, surplus: Surplus) -> bool:
+    """Oldest first, so that a reader by id meets no hole. False once all has gone. Joins the caller's transaction."""
+    events = "SELECT id FROM events WHERE id <= ? ORDER BY id LIMIT ?"
+    deleted = database.execute(f"DELETE FROM events WHERE id IN ({events})", (surplus.event, BATCH)).rowcount
+    # A position, unlike an event's id, is used again once the rows from it on have gone with their session.
+    evidence = "SELECT position FROM evidence WHERE position <= ? AND seen_at <= ? ORDER BY position LIMIT ?"
+    values = (surplus.evidence, surplus.found_at, BATCH)
+    deleted += database.execute(f"DELETE FROM evidence WHERE position IN ({evidence})", values).rowcount
+    return deleted > 0
+
+
+def _last_old_event(database: sqlite3.Connection, before: float) -> int:
+    """What Slack is yet to be told does not age."""
+    query = """
+        SELECT coalesce((
+            SELECT id - 1 FROM events
             WHERE json_extract(record, '$.at') >= ? OR id > (
                 SELECT event FROM slack_progress, slack_links WHERE NOT json_extract(slack_links.record, '$.is_ended')
             )
             ORDER BY id LIMIT 1
-        ), (SELECT max(id) + 1 FROM events))
-        """,
-        (now - limits.event_age,),
-    )
-    database.execute(
-        "DELETE FROM events WHERE id <= (SELECT id FROM events ORDER BY id DESC LIMIT 1 OFFSET ?)", (limits.events,)
-    )
+        ), (SELECT max(id) FROM events))
+    """
+    return _number(database, query, before)
 
 
-def _evidence(database: sqlite3.Connection, now: float, limits: Limits) -> None:
-    database.execute("DELETE FROM evidence WHERE seen_at < ?", (now - limits.evidence_age,))
-    used = "SELECT (page_count - freelist_count) * page_size"
-    used += " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    if database.execute(used).fetchone()[0] > limits.evidence_bytes:  # adding it up reads all of it
-        sizes = "SELECT position, sum(length(data)) OVER (ORDER BY position DESC) AS total FROM evidence"
-        database.execute(
-            f"DELETE FROM evidence WHERE position <= (SELECT max(position) FROM ({sizes}) WHERE total > ?)",
-            (limits.evidence_bytes,),
-        )
+def _last_event_over(database: sqlite3.Connection, count: int) -> int:
+    return _number(database, "SELECT id FROM events ORDER BY id DESC LIMIT 1 OFFSET ?", count)
+
+
+def _last_evidence_over(database: sqlite3.Connection, size: int) -> int:
+    sizes = "SELECT position, sum(length(data)) OVER (ORDER BY position DESC) AS total FROM evidence"
+    return _number(database, f"SELECT max(position) FROM ({sizes}) WHERE total > ?", size)
+
+
+def _number(database: sqlite3.Connection, query: str, value: float) -> int:
+    row = database.execute(query, (value,)).fetchone()
+    return int(row[0] or 0) if row else 0

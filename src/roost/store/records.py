@@ -33,6 +33,7 @@ class Records:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
+        self._tokens: dict[str, tuple[int, int]] = {}  # every list shows them, and adding them up reads every turn
 
     def sessions(self) -> Iterator[Session]:
         for record, listed, pulls in self._db.execute("SELECT record, members, pulls FROM sessions").fetchall():
@@ -49,6 +50,7 @@ class Records:
     def save(self, before: Session | None, after: Session) -> None:
         """Write the rows that differ. What did not change is the very same object, so that is cheap to tell."""
         id, facts = after.spec.id, after.facts
+        self._tokens.pop(id, None)
         bare_facts = replace(facts, turn=None, recent=(), asks=())
         bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()), pulls=Tracking())
         members = {
@@ -87,6 +89,7 @@ class Records:
                 )
 
     def delete(self, session: str) -> None:
+        self._tokens.pop(session, None)
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))
 
     def memory(self, session: str) -> Json:
@@ -105,9 +108,11 @@ class Records:
         return [_TURN.validate_json(record) for (record,) in self._db.execute(query, (session, number))]
 
     def tokens(self, session: str) -> tuple[int, int]:
-        query = "SELECT total(input_tokens), total(output_tokens) FROM turns WHERE session = ?"
-        used, made = self._db.execute(query, (session,)).fetchone()
-        return int(used), int(made)
+        if session not in self._tokens:
+            query = "SELECT total(input_tokens), total(output_tokens) FROM turns WHERE session = ?"
+            used, made = self._db.execute(query, (session,)).fetchone()
+            self._tokens[session] = int(used), int(made)
+        return self._tokens[session]
 
     def add_text(self, message: str, text: str, key: str | None) -> None:
         self._db.execute("INSERT INTO message_texts VALUES (?, ?)", (message, text))

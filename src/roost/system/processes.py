@@ -1,8 +1,10 @@
 """Processes, told apart from later ones with the same id."""
 
 import contextlib
+import os
 import signal
 from collections.abc import Iterable
+from typing import Literal
 
 import psutil
 
@@ -26,11 +28,34 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def is_stopped(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
-    except psutil.Error:
-        return False
+class Pulse:
+    """Whether a process runs, cheaply enough to ask of hundreds each second.
+
+    On Linux its status file stays open, which takes a twentieth of psutil's time.
+    """
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self._file: int | None = None
+        with contextlib.suppress(OSError):
+            self._file = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
+
+    def read(self) -> Literal["running", "stopped", "gone"]:
+        try:
+            if self._file is None:
+                is_stopped = psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
+            else:  # the state follows the name, which can hold any character
+                is_stopped = os.pread(self._file, 128, 0).rpartition(b") ")[2].startswith(b"T")
+        except (psutil.NoSuchProcess, ProcessLookupError):
+            return "gone"
+        except (psutil.Error, OSError):
+            return "running"  # a failed probe is not a death
+        return "stopped" if is_stopped else "running"
+
+    def close(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
+            self._file = None
 
 
 def depth_below(pid: int, ancestor: int) -> int | None:

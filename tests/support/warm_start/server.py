@@ -10,8 +10,9 @@ import socket
 import sys
 
 from roost import serve
+from roost.api import tool_port
 
-LOADED_ON_FIRST_USE = ("roost.api.tools", "roost.github.account", "roost.slack.bridge")
+LOADED_ON_FIRST_USE = ("roost.github.account", "roost.slack.bridge")
 
 
 def become_daemon(link):
@@ -32,6 +33,7 @@ def become_daemon(link):
 
 
 def main():
+    tool_port.load_tools()
     for module in LOADED_ON_FIRST_USE:
         importlib.import_module(module)
     gc.freeze()  # or each daemon's collector would copy every page
