@@ -7,23 +7,23 @@ import sys
 
 from support import programs
 
-from . import chaos, cost, delivery, figure, lag, points, web
+from . import chaos, delivery, endurance, figure, overhead, points, scale, start, web
 
 DEFAULT = {
-    "states": lag.states,
-    "asks": lag.asks,
-    "send": delivery.send,
-    "ls": cost.ls,
-    "start": cost.start,
-    "rest": cost.rest,
+    "10": scale.ten,
+    "20": scale.twenty,
+    "200": scale.two_hundred,
+    "overhead": overhead.overhead,
+    "start": start.start,
     "web": web.states,
 }
-BENCHMARKS = DEFAULT | {"soak": delivery.soak, "points": points.points, "chaos": chaos.chaos}
+LONG = {"endurance": endurance.endurance, "soak": delivery.soak, "points": points.points, "chaos": chaos.chaos}
+BENCHMARKS = DEFAULT | LONG
 
 
 def main():
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks", description="With no name, all but soak, points and chaos run."
+        prog="python -m benchmarks", description=f"With no name, all run but {', '.join(LONG)}."
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     names = parser.parse_args().names or list(DEFAULT)

@@ -1,75 +1,51 @@
-"""What a command takes, and what the daemon uses while nothing happens."""
+"""What a command takes, and what the daemon uses."""
 
-import contextlib
+import math
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import psutil
-
-from support import programs
-from support.plays import say
-from support.world import World
-
 from .figure import Figure, milliseconds
 
 LS = (Path(sys.executable).with_name("roost"), "ls", "--json")
 BARE_PYTHON = (sys.executable, "-c", "pass")
-AGENTS = 4
-PAIRS, STARTS = 100, 10
-# The kernel counts CPU time in steps of 10 ms, which over a window is 0.1% of a core.
-WINDOWS, WINDOW = 3, 10
+PAIRS = 60
+# The kernel counts CPU time in steps of 10 ms, which over this window is 0.03% of a core.
+WINDOW = 30
 SETTLING = 3
 
 
-def ls():
-    with _resting_agents() as world:
-        _timed(world, LS)  # which compiles what it imports
-        pairs = [(_timed(world, LS), _timed(world, BARE_PYTHON)) for _ in range(PAIRS)]
+def ls(fleet, times_at_most):
+    timed(fleet, LS)  # which compiles what it imports
+    pairs = [(timed(fleet, LS), timed(fleet, BARE_PYTHON)) for _ in range(PAIRS)]
     yield Figure("roost ls --json", "ms", [own for own, _ in pairs])
-    yield Figure("python -c pass", "ms", [bare for _, bare in pairs])
-    yield Figure("one over the other", "x", [own / bare for own, bare in pairs], median_at_most=4)
+    yield Figure("the same over python -c pass", "x", [own / bare for own, bare in pairs], median_at_most=times_at_most)
 
 
-def start():
-    with World({}) as world:
-        times = []
-        for _ in range(STARTS):
-            times.append(_timed(world, LS))
-            world.client.daemon_stop()
-    yield Figure("first command, with no daemon", "ms", times)
+def usage(fleet, cpu_at_most=math.inf, memory_at_most=math.inf, window=WINDOW):
+    time.sleep(SETTLING)
+    before = _cpu_seconds(fleet.daemon), _cpu_seconds(fleet.tmux)
+    time.sleep(window)
+    after = _cpu_seconds(fleet.daemon), _cpu_seconds(fleet.tmux)
+    daemon, tmux = (100 * (end - start) / window for start, end in zip(before, after, strict=True))
+    yield Figure("daemon CPU, children included", "%", [daemon], median_at_most=cpu_at_most)
+    yield Figure("daemon memory", "MiB", [mebibytes(fleet.daemon)], median_at_most=memory_at_most)
+    yield Figure("tmux server CPU, agents excluded", "%", [tmux])
+    yield Figure("tmux server memory", "MiB", [mebibytes(fleet.tmux)])
 
 
-def rest():
-    with _resting_agents() as world:
-        daemon, shares, sizes = psutil.Process(world.daemon_pid()), [], []
-        time.sleep(SETTLING)
-        for _ in range(WINDOWS):
-            before = _cpu_seconds(daemon)
-            time.sleep(WINDOW)
-            shares.append(100 * (_cpu_seconds(daemon) - before) / WINDOW)
-            sizes.append(daemon.memory_info().rss / 2**20)
-    yield Figure(f"daemon CPU, {AGENTS} idle agents", "%", shares)
-    yield Figure(f"daemon memory, {AGENTS} idle agents", "MiB", sizes)
-
-
-@contextlib.contextmanager
-def _resting_agents():
-    with World(programs.installed()) as world:
-        prompt = world.play("greeting", say("hello"))
-        for number in range(AGENTS):
-            world.claude(f"agent-{number}").answer_to(prompt)
-        yield world
-
-
-def _timed(world, command):
+def timed(world, command):
     began = time.perf_counter()
     subprocess.run(command, env=world.env, stdout=subprocess.DEVNULL, check=True)
     return milliseconds(began, time.perf_counter())
 
 
+def mebibytes(process):
+    return process.memory_info().rss / 2**20
+
+
 def _cpu_seconds(process):
-    """With that of the commands that it ran, such as tmux."""
+    """With that of the commands that it ran to their end."""
     times = process.cpu_times()
     return times.user + times.system + times.children_user + times.children_system

@@ -10,18 +10,17 @@ from support.world import World
 
 from .figure import Figure, Tally, milliseconds
 
-SENDS = 50
+SENDS = 30
 SOAK_PROMPTS, SOAK_SEED, SOAK_LIMIT = 500, 1, 900
 
 
-def send():
-    with World(programs.installed()) as world:
-        agent, sent_at = world.claude(), {}
-        for number in range(SENDS):
-            prompt = world.play(f"send-{number}", say("done"))
-            sent_at[f"send-{number}"] = time.time()
-            agent.answer_to(prompt)
-        heard_at = {request["play"]: request["at"] for request in reversed(world.requests())}
+def send(fleet):
+    sent_at = {}
+    for number in range(SENDS):
+        prompt = fleet.play(f"send-{number}", say("done"))
+        sent_at[f"send-{number}"] = time.time()
+        fleet.subject.answer_to(prompt)
+    heard_at = {request["play"]: request["at"] for request in reversed(fleet.requests())}
     delays = [milliseconds(at, heard_at[play]) for play, at in sent_at.items()]
     yield Figure("send, until the model has it", "ms", delays, median_at_most=100)
 

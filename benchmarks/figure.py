@@ -5,8 +5,17 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_ROW = "{:<40}{:>12}{:>12}{:>6}   {}"
+_ROW = "{:<44}{:>12}{:>12}{:>6}   {}"
 HEADER = _ROW.format("", "median", "p95", "n", "target")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    is_missed = False
+
+    def row(self):
+        return f"\n{self.text}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Figure:
     def row(self):
         limits = {"median": self.median_at_most, "p95": self.p95_at_most}
         target = ", ".join(f"{of} <= {limit} {self.unit}" for of, limit in limits.items() if limit < math.inf)
-        values = (f"{value:.1f} {self.unit}" for value in (self.median, self.p95))
+        values = (f"{value:.{2 if abs(value) < 10 else 1}f} {self.unit}" for value in (self.median, self.p95))
         return _ROW.format(self.name, *values, len(self.samples), target + _mark(self)).rstrip()
 
 

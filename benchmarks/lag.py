@@ -1,47 +1,29 @@
 """How far roost's word trails the agent's, over turns that each ask for one permission."""
 
-import functools
 import time
 
-from support import programs
 from support.plays import bash, call, say
-from support.world import World
 
-from .figure import Figure, milliseconds
-from .witnesses import AgentWitness, ClientWitness
+from .figure import Figure, Tally, milliseconds
 
-TURNS = 50
+TURNS = 40
 # A prompt ignores keys just after it is drawn.
 READING_TIME = 0.6
+STATES = ["working", "needs_input", "working", "idle"]
 
 
-def states():
-    lags = _lags()
-    yield Figure("working, after the first signal", "ms", lags["working"], p95_at_most=100)
-    yield Figure("needs_input, after the first signal", "ms", lags["needs_input"], p95_at_most=100)
-    yield Figure("idle, after the first signal", "ms", lags["idle"], p95_at_most=350)
-
-
-def asks():
-    lags = _lags()
+def lag(fleet):
+    # The command outlasts the target, so that an ask cannot be retired in time by its tool's end.
+    prompt = fleet.play("asking", call(bash("touch made; sleep 0.2"), wait=0.1), say("done"))
+    with fleet.signals.watching(fleet.subject["pid"]):
+        turns = [_turn(fleet.subject, prompt, fleet.signals, fleet.events) for _ in range(TURNS)]
+    lags = {name: [turn[name] for turn in turns] for name in turns[0]}
+    yield Figure("lag to working", "ms", lags["working"], p95_at_most=100)
+    yield Figure("lag to needs_input", "ms", lags["needs_input"], p95_at_most=100)
+    yield Figure("lag to idle", "ms", lags["idle"], p95_at_most=350)
+    yield Tally("turns with a false state, idle or other", sum(states != STATES for states in lags["states"]), TURNS, 0)
     yield Figure("ask shown, after the prompt", "ms", lags["shown"], p95_at_most=100)
     yield Figure("ask retired, after the keypress", "ms", lags["retired"], p95_at_most=150)
-
-
-@functools.cache
-def _lags():
-    with World(programs.installed()) as world:
-        signals = AgentWitness(world)
-        agent = world.claude(settings=signals.settings)
-        client = ClientWitness(world.client)
-        # The command outlasts the target, so that an ask cannot be retired in time by its tool's end.
-        prompt = world.play("asking", call(bash("touch made; sleep 0.3"), wait=0.2), say("done"))
-        try:
-            with signals.watching():
-                turns = [_turn(agent, prompt, signals, client) for _ in range(TURNS)]
-        finally:
-            world.client.rm(agent.name, force=True)
-    return {name: [turn[name] for turn in turns] for name in turns[0]}
 
 
 def _turn(agent, prompt, signals, client):
@@ -60,4 +42,5 @@ def _turn(agent, prompt, signals, client):
         "idle": milliseconds(signals.first_sign_of("idle", pressed), idle),
         "shown": milliseconds(asked, client.heard("ask", "open", sent)),
         "retired": milliseconds(pressed, client.heard("ask", "terminal", pressed)),
+        "states": client.states(sent),
     }

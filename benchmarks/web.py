@@ -4,7 +4,7 @@ from support.plays import bash, call, say
 from support.world import World
 from web import browsing
 
-from .figure import Figure, milliseconds
+from .figure import Figure, Heading, milliseconds
 
 SESSIONS, TURNS = 100, 50
 # The time of the first frame after each change of a row's status. A message posted in a frame arrives once it is drawn.
@@ -26,6 +26,7 @@ new MutationObserver(() => {
 
 
 def states():
+    yield Heading("The web board")
     with World({}) as world, browsing.chromium() as browser:
         browsing.configure(world)
         agents = [browsing.stand_in(world, f"agent-{number}") for number in range(SESSIONS)]

@@ -28,9 +28,9 @@ class AgentWitness:
         return {"hooks": {event: marking(event) for event in HOOKS.values()}}
 
     @contextlib.contextmanager
-    def watching(self):
+    def watching(self, pid):
         over = threading.Event()
-        thread = threading.Thread(target=self._watch, args=(over,))
+        thread = threading.Thread(target=self._watch, args=(self._statuses / f"{pid}.json", over))
         thread.start()
         try:
             yield
@@ -44,19 +44,18 @@ class AgentWitness:
         assert hooked > after, f"the {HOOKS[status]} hook did not run"
         return min([hooked, *(at for said, at in self._stamps.copy() if said == status and at > after)])
 
-    def _watch(self, over):
+    def _watch(self, path, over):
         while not over.wait(POLL):
-            for path in self._statuses.glob("*.json"):
-                with contextlib.suppress(OSError, ValueError, KeyError):  # it is rewritten in place
-                    record = json.loads(path.read_text())
-                    self._stamps.add((record["status"], record["statusUpdatedAt"] / 1000))
+            with contextlib.suppress(OSError, ValueError, KeyError):  # it is rewritten in place
+                record = json.loads(path.read_text())
+                self._stamps.add((record["status"], record["statusUpdatedAt"] / 1000))
 
 
 class ClientWitness:
-    """Follows the event stream, and notes when each event arrives, until a session is removed."""
+    """Follows one session's events, and notes when each arrives, until it is removed."""
 
-    def __init__(self, client):
-        self._arrivals = []
+    def __init__(self, client, name):
+        self._name, self._arrivals = name, []
         since = client.events()[-1]["id"]
         events = client.follow(since=since, kinds=("state", "ask", "removed"))
         threading.Thread(target=self._follow, args=(events,), daemon=True).start()
@@ -68,8 +67,11 @@ class ClientWitness:
 
         return until(arrival, f"the event {kind} {state}")
 
+    def states(self, after):
+        return [event["state"] for at, event in self._arrivals if event["kind"] == "state" and at > after]
+
     def _follow(self, events):
-        for event in events:
+        for event in (event for event in events if event["session"] == self._name):
             if event["kind"] == "removed":
                 return
             self._arrivals.append((time.time(), event))

@@ -21,11 +21,11 @@ PATIENCE = 40
 A_WHILE = 1.2
 
 
-def until(probe, what="the condition", timeout=PATIENCE):
+def until(probe, what="the condition", timeout=PATIENCE, every=0.02):
     deadline = time.monotonic() + timeout
     while not (value := probe()):
         assert time.monotonic() < deadline, f"not within {timeout} s: {what() if callable(what) else what}"
-        time.sleep(0.02)
+        time.sleep(every)
     return value
 
 
@@ -133,11 +133,15 @@ class World(Stage):
                 os.kill(pid, signal.SIGCONT)
 
     def terminal(self, *args):
-        """Run a roost command in a terminal, which is itself a tmux of the person's own."""
+        """Run a roost command in a terminal."""
+        return self.run_in_terminal(["roost", *args])
+
+    def run_in_terminal(self, command, folder=None):
+        """The terminal is itself a tmux of the person's own."""
         socket = str(self.root / f"terminal-{len(list(self.root.glob('terminal-*')))}.sock")
-        script = f"trap : INT; {shlex.join(['roost', *args])}; echo back with status $?; exec cat"
+        script = f"trap : INT; {shlex.join(command)}; echo back with status $?; exec cat"
         new = ["-f", "/dev/null", "new-session", "-d", "-x", "130", "-y", "40", "/bin/sh", "-c", script]
-        subprocess.run([self.bin / "tmux", "-u", "-S", socket, *new], env=self.env, check=True)
+        subprocess.run([self.bin / "tmux", "-u", "-S", socket, *new], env=self.env, cwd=folder, check=True)
         pane = Pane(self, socket, "%0")
         self._cleanup.callback(pane.tmux, "kill-server")
         return pane

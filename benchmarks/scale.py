@@ -1,0 +1,55 @@
+"""The same measures with 10 real agents, and with 20 and 200 stand-ins."""
+
+import resource
+import time
+
+from . import cost, delivery, fleet, lag
+from .figure import Figure, Heading, milliseconds
+
+WORKING, WAITERS = 50, 1000
+
+
+def ten():
+    yield Heading("10 real agents")
+    with fleet.launched(real=10) as agents:
+        yield from _at_rest(agents, cpu=0.2, memory=100, ls=4)
+
+
+def twenty():
+    yield Heading("20 stand-ins and a real agent")
+    with fleet.launched(stand_ins=20) as agents:
+        yield from _at_rest(agents, cpu=1, memory=130, ls=6)
+
+
+def two_hundred():
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 4 * WAITERS), hard))
+    yield Heading("200 stand-ins and a real agent")
+    with fleet.launched(stand_ins=200) as agents:
+        yield from _at_rest(agents, cpu=1, memory=130, ls=6)
+        with agents.at_work(agents.others[:WORKING]), agents.waited_for(WAITERS):
+            yield Heading(f"The same, with {WORKING} in a turn and {WAITERS:,} waiters")
+            yield from cost.usage(agents, window=10)
+            yield from lag.lag(agents)
+        yield Figure(f"{WAITERS:,} waiters of one agent, until told", "ms", _told(agents))
+
+
+def _at_rest(agents, cpu, memory, ls):
+    yield from cost.usage(agents, cpu, memory)
+    yield from cost.ls(agents, ls)
+    yield from lag.lag(agents)
+    yield from delivery.send(agents)
+
+
+def _told(agents):
+    """From a prompt to each waiter's hearing that its turn has begun."""
+    links = [agents.ask_to_wait(agents.subject.name, "working") for _ in range(WAITERS)]
+    agents.client.ls()
+    time.sleep(cost.SETTLING)
+    sent, delays = time.time(), []
+    agents.subject.send("hello")
+    for link in links:
+        with link:
+            assert link.recv(100).split()[1] == b"200"
+        delays.append(milliseconds(sent, time.time()))
+    return delays
