@@ -40,7 +40,7 @@ class Script:
         self.now, self.has_status, self.alerts, self._deadline, self._turns = 0.0, has_status, [], None, 0
         spec = Spec(name, name, "agent", "/", (), 0.0)
         self.session = Session(spec, Terminal(""), Facts("launch", 0.0, reads_role=True, tool_calls=0), 0.0)
-        self.messages, self.asks = {}, {}
+        self.messages, self.asks, self.history = {}, {}, []
         self.hear(s.ConversationStarted("first"), COMPOSER, *self.activity("resting")).wait(2)
 
     @property
@@ -131,6 +131,7 @@ class Script:
         taken = step(self.session, [*reports, tick], self.now, change, team)
         self.session, self._deadline = taken.session, taken.deadline
         self.alerts += taken.alerts
+        self.history += [e.state for e in taken.events if e.kind == "state" and e.state != e.previous]
         self.messages |= {message.id: message for message in taken.session.outbox.messages}
         self.asks |= {ask.request.detail: ask for ask in taken.session.facts.asks}
         if team:

@@ -93,6 +93,16 @@ def test_an_answer_that_the_agent_ignored_leaves_the_ask_open():
     assert (a.open, a.asks["first"].answer) == (["first"], None)
 
 
+@pytest.mark.parametrize("subagent", [None, "child"])
+@pytest.mark.parametrize("lag", [0.05, 0.6])
+def test_an_answer_that_outruns_the_status_ends_the_need_for_input_once(subagent, lag):
+    a = Script().begin().wait(5).hear(raised(made("Bash", "first", subagent)))
+    a.hear(s.Answered(a.asks["first"].id, Answer("allow"))).hear(s.ChannelClosed("channel-first")).wait(lag)
+    a.hear(s.Activity("waiting", waiting_for="permission")).wait(0.05).hear(s.Activity("busy"))
+    assert (a.state, a.wait(1).asks["first"].ending) == ("working", "answered")
+    assert a.history == ["idle", "working", "needs_input", "working"]
+
+
 LONG = "export " + "A" * 70
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from roost.core import background, dialogs
-from roost.core.facts import Facts
+from roost.core.facts import Ask, Facts
 from roost.core.signals import Source
 from roost.core.text import squeezed
 from roost.core.timer import Timer
@@ -64,12 +64,20 @@ def _of_process(facts: Facts) -> Status | None:
 
 def _of_waiting(facts: Facts) -> Status | None:
     for ask in facts.open_asks:
-        if ask.answer is None or ask.channel or facts.activity_is("waiting") or ask.by_keys:
+        if not _has_taken_reply(facts, ask):
             return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
     # Whoever hears of `needs_input` goes to the feed, and should find the ask there.
     if facts.activity and facts.activity.kind == "waiting" and not dialogs.awaits_hook(facts, Timer(facts.now)):
         return Status("needs_input", facts.activity.waiting_for, "the agent's status is waiting")
     return None
+
+
+def _has_taken_reply(facts: Facts, ask: Ask) -> bool:
+    """Whether the agent has gone on with roost's answer, though the ask stays open until that is proved."""
+    if ask.answered_at is None or ask.by_keys or ask.channel or facts.activity_is("waiting"):
+        return False
+    # After an answer this quick, the status may be yet to say `waiting`.
+    return facts.activity is None or ask.answered_at - ask.raised_at >= dialogs.STATUS_FOLLOWS_WITHIN
 
 
 def _of_terminal(facts: Facts) -> Status | None:
