@@ -102,9 +102,7 @@ def test_a_shell_takes_several_lines_and_is_unknown_on_a_screen_that_no_rule_kno
 
 def test_a_report_from_a_shell_stands_until_the_screen_shows_new_work(bare):
     shell = start(bare, "shell", SHELL)
-    shell.send(f"{gate('build')}; roost report failed --text 'The build broke'")
-    shell.becomes("working")  # or the first look at this very command could pass for new work
-    shell.open("build")
+    shell.send("roost report failed --text 'The build broke'")
     shell.stays("failed", "error", last_answer="The build broke")
     assert "reported failed" in bare.roost("explain", "a").stdout
     shell.type(f"echo busy; {gate('step')}")

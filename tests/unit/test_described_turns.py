@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from roost.core import signals as s
 from roost.core.facts import Facts
 from roost.core.session import relaunched
@@ -91,3 +93,25 @@ def test_a_report_outranks_what_the_screen_already_showed():
     assert script.hear(OUTPUT).state == "failed/error"
     assert script.hear(PROMPT).hear(OUTPUT).state == "working"
     assert script.hear(s.Stated("working"), PROMPT).wait(60).state == "working"
+
+
+@pytest.mark.parametrize("state", ["failed", "background"])
+@pytest.mark.parametrize("by_roost", [True, False])
+def test_the_command_that_reports_is_not_new_work_though_it_is_seen_only_afterwards(state, by_roost):
+    script = launched().hear(PROMPT).wait(2)
+    (typed(script, "report") if by_roost else script).hear(s.Stated(state)).wait(0.5)
+    script.hear(OUTPUT).wait(0.1).hear(PROMPT).wait(15)
+    assert script.state.startswith(state)
+    assert not by_roost or script.messages["report"].delivery == "finished"
+
+
+def test_work_that_follows_a_report_at_once_is_new_if_the_screen_was_seen_between():
+    def reported():
+        return launched().hear(PROMPT).wait(2).hear(OUTPUT).hear(s.Stated("failed")).wait(0.3).hear(PROMPT)
+
+    assert reported().hear(OUTPUT).state == "working"
+    assert typed(reported(), "next").hear(PROMPT).state == "working"
+
+
+def test_a_report_from_outside_ends_at_the_next_work():
+    assert launched().hear(PROMPT).wait(2).hear(s.Stated("failed")).wait(5).hear(OUTPUT).state == "working"

@@ -16,6 +16,8 @@ from roost.core.timer import Timer
 
 # An agent that puts an interrupted prompt back in its composer has done so by then.
 RESTORED_WITHIN = 3.0
+# A look follows output within a second, and later on a loaded machine.
+REPORTER_SHOWS_WITHIN = 2.0
 RECENT_TURNS = 3
 SPENT_KEYS = 32
 
@@ -49,10 +51,17 @@ def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
     if expected and not expected.typed.is_command and at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN:
         was_shown = facts.screen_since >= expected.at and bool(before.draft or before.view != "composer")
         is_taken = was_shown and not screen.draft
-    if facts.stated and facts.activity_is("resting") and (is_taken or (screen.busy and not before.busy)):
+    if facts.stated and facts.activity_is("resting") and (is_taken or _is_new_work(facts, before, screen, at)):
         facts.activity, facts.stated = None, False  # a reported rest lasts until the screen shows new work
     if is_taken and facts.activity is None and (facts.turn is None or facts.turn.outcome):
         begin(facts, facts.screen_since)
+
+
+def _is_new_work(facts: Facts, before: s.Screen, screen: s.Screen, at: float) -> bool:
+    """The first change to be seen after `roost report` may be the very command that ran it."""
+    reported_at = facts.activity_since
+    may_be_reporter = facts.screen_since <= reported_at and at < reported_at + REPORTER_SHOWS_WITHIN
+    return screen.busy and not before.busy and not may_be_reporter
 
 
 def final(turns: Sequence[Turn]) -> tuple[Turn, bool]:
