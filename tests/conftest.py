@@ -7,7 +7,8 @@ from support import programs, warm_start
 from support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+settings.register_profile("quick", settings.get_profile("seeded"), max_examples=30)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 FAILED = pytest.StashKey[bool]()
 
 

@@ -28,12 +28,17 @@ NOISE = st.one_of(
     st.builds(raised, CALLS),
     st.sampled_from([s.Unreadable("torn"), s.WorkEnded("child"), s.Screen("unrecognised"), s.Exited(1)]),
 )
-many = settings(max_examples=300)
+many = settings(max_examples=settings().max_examples * 3)
+
+
+@functools.cache
+def lines_of(name):
+    return recordings.launches(name)[0][1:]
 
 
 @functools.cache
 def recorded(name):
-    lines = recordings.launches(name)[0][1:]
+    lines = lines_of(name)
     pieces = (s.Evidence(line["at"], s.Source(line["src"]), line["data"], line["pid"]) for line in lines)
     return evidence.reports(agents.AGENTS["claude"], pieces)
 
@@ -166,8 +171,8 @@ def test_the_adapter_reads_and_redacts_evidence_of_any_shape(data):
         value[key] = doctored(value[key])
         return value
 
-    trace = recordings.launches(data.draw(st.sampled_from([name for name in NAMES if name.startswith(("ask", "bg"))])))
-    line = data.draw(st.sampled_from([line for line in trace[0] if line["src"] in ("hook", "status", "transcript")]))
+    trace = lines_of(data.draw(st.sampled_from([name for name in NAMES if name.startswith(("ask", "bg"))])))
+    line = data.draw(st.sampled_from([line for line in trace if line["src"] in ("hook", "status", "transcript")]))
     piece, claude = s.Evidence(1, s.Source(line["src"]), with_one_doctored(line["data"])), agents.AGENTS["claude"]
     facts, _ = fold(Facts("launch", 0.0), [*evidence.reports(claude, [piece]), tick(2)])
     assert status(facts).rule

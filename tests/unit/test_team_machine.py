@@ -103,4 +103,4 @@ class TeamLife(RuleBasedStateMachine):
 
 
 TestTeamLife = TeamLife.TestCase
-TestTeamLife.settings = settings(max_examples=150, stateful_step_count=60)
+TestTeamLife.settings = settings(max_examples=settings().max_examples * 3 // 2, stateful_step_count=60)
