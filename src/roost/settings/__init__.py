@@ -1,0 +1,221 @@
+"""What can be set, in config.toml and in a repository's .roost.toml. The manual's reference is made from the fields."""
+
+import os
+import re
+import shlex
+from ipaddress import IPv4Address
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, IPvAnyAddress
+
+from roost import inputs
+from roost.errors import RoostError
+from roost.settings import reading
+
+
+def _duration(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError('write a duration such as 90, "45m" or "2h"')
+    return inputs.seconds(value) if isinstance(value, str) else value
+
+
+def _absolute(folder: str) -> str:
+    if not os.path.isabs(expanded := os.path.expanduser(folder)):
+        raise ValueError(f"{folder!r} must begin with / or ~")
+    return expanded
+
+
+def _host_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[0-9a-fA-F]*(:[0-9a-fA-F]*){2,}", name, re.ASCII):
+        raise ValueError(f"{name!r} must be a bare host name, with no scheme, port or wildcard")
+    return name.lower()
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _words(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def _lines(value: object) -> object:
+    """Several commands, each of which must succeed."""
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return " && ".join(f"({each})" if len(value) > 1 else each for each in value)
+    return value
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it cannot hold a NUL character")
+    return text
+
+
+def _api_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url.strip()):
+        raise ValueError("write an address such as https://example.com/api, with no password")
+    return url.strip()
+
+
+def _member_id(text: str) -> str:
+    """One in small letters must have a digit, or it would be taken from a name such as william."""
+    if not re.fullmatch(r"[UW][A-Z0-9_]+|(?i:[UW](?=.*[0-9])[A-Z0-9]+)", text.strip()):
+        raise ValueError("write a member ID such as U012AB3CD: in Slack, your profile has Copy member ID")
+    return text.strip().upper()
+
+
+REPOSITORY_FILE = ".roost.toml"
+LARGEST_REPOSITORY_FILE = 64 * 1024
+Word = Annotated[str, AfterValidator(_without_nul)]
+Folders = Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+HostNames = Annotated[tuple[Annotated[str, AfterValidator(_host_name)], ...], BeforeValidator(_listed)]
+ApiUrl = Annotated[str, AfterValidator(_api_url)]
+Duration = Annotated[float, BeforeValidator(_duration), Field(gt=0, allow_inf_nan=False)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Limits(Table):
+    sessions: int = Field(default=8, ge=0, description="How many sessions that agents started may run under one root.")
+    depth: int = Field(default=2, ge=0, description="How deep sessions may start sessions.")
+
+
+class Alerts(Table):
+    desktop: bool = Field(default=True, description="Alert by notify-send, or on macOS terminal-notifier or osascript.")
+    urls: Texts = Field(default=(), description="Apprise URLs to alert, such as `ntfy://my-topic`.")
+    command: str | None = Field(
+        default=None, description="A shell command that gets `{session, kind, title, body, ask}` on standard input."
+    )
+
+
+class Web(Table):
+    address: IPvAnyAddress = Field(
+        default=IPv4Address("127.0.0.1"),
+        description="The IP address to listen on. It speaks plain HTTP, so beyond loopback you must trust the network.",
+    )
+    port: int = Field(default=7667, ge=0, le=65535, strict=True, description="When it is taken, a free one is used.")
+    allowed_hosts: HostNames = Field(
+        default=(), description="Host names by which the board may be reached. A proxy must pass `Host` on."
+    )
+
+
+class Profile(Table):
+    agent: str | None = Field(
+        default=None,
+        description="By default the one that the profile is named after, else the one in `--agent`, else the default.",
+    )
+    command: Words = Field(
+        default=(), description="Runs in place of the agent's command. A wrapper must pass its arguments on."
+    )
+    args: Words = Field(default=(), description="Go before the arguments given to `roost new`.")
+    env: dict[str, str] = Field(default={}, description="Set on top of the environment of `roost new`.")
+
+
+class GitHub(Table):
+    api_url: ApiUrl | None = Field(
+        default=None,
+        description="The API's base for every remote, with GraphQL at `/graphql`. By default, by the remote's host.",
+    )
+    poll_seconds: Duration = Field(
+        default=10, ge=0.05, le=86400, description="How often an unsettled pull request is read."
+    )
+    follow: bool = Field(default=False, description="Tell every agent of failed checks, review comments and conflicts.")
+    bots: Texts = Field(default=(), description="The bots whose comments are passed on, such as `coderabbitai`.")
+
+
+class Slack(Table):
+    owner: Annotated[str, AfterValidator(_member_id)] | None = Field(default=None, description="Your member ID.")
+    folders: Folders = Field(default=(), description="Where `/roost new` may start agents.")
+    api_url: ApiUrl = Field(default="https://slack.com/api", description="The base of Slack's API.")
+
+
+class Worktree(Table):
+    copied: Annotated[tuple[Word, ...], BeforeValidator(_listed)] = Field(
+        default=(), alias="copy", description="Ignored files or folders to copy in, as globs from the top."
+    )
+    setup: Annotated[Word, BeforeValidator(_lines)] = Field(
+        default="", description="A shell command, or a list of them, to run before the agent starts."
+    )
+
+
+class Repository(Table):
+    """A repository's own file."""
+
+    worktree: Worktree = Worktree()
+
+
+class Settings(Table):
+    background_limit: Duration = Field(
+        default=45 * 60, description="How long a task can keep a session in the background."
+    )
+    check_limit: Duration = Field(default=10 * 60, description="How long the check of a goal or a task may run.")
+    trusted_folders: Folders = Field(
+        default=(), description="Folders under which roost accepts the trust dialog, and runs a repository's set-up."
+    )
+    limits: Limits = Limits()
+    alerts: Alerts = Alerts()
+    github: GitHub = GitHub()
+    web: Web = Web()
+    slack: Slack = Slack()
+    profiles: dict[str, Profile] = {}
+
+    def profile(self, name: str | None) -> Profile:
+        if name is not None and name not in self.profiles:
+            hint = (
+                f"The settings have: {', '.join(self.profiles)}."
+                if self.profiles
+                else "Add [profiles.NAME] to the settings."
+            )
+            raise RoostError("unknown_profile", f"there is no profile called {name!r}", hint)
+        return Profile() if name is None else self.profiles[name]
+
+    def trusts(self, folder: str) -> bool:
+        return any(Path(folder).resolve().is_relative_to(Path(t).resolve()) for t in self.trusted_folders)
+
+
+class SettingsFile:
+    """Follows the file. While it is broken, `current` is the last good version and `problem` says why."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.current = Settings()
+        self.problem: RoostError | None = None
+        self._stamp: tuple[int, int] | None = None
+
+    def refresh(self) -> Settings:
+        try:
+            stat = os.stat(self.path)
+            stamp = (stat.st_mtime_ns, stat.st_size)
+        except OSError:
+            stamp = None
+        if stamp != self._stamp:
+            self._stamp = stamp
+            try:
+                self.current, self.problem = load(self.path), None
+            except RoostError as problem:
+                self.problem = problem
+        return self.current
+
+    def valid(self) -> Settings:
+        self.refresh()
+        if self.problem:
+            raise self.problem.with_traceback(None)
+        return self.current
+
+
+def load(path: str) -> Settings:
+    return reading.read(path, Settings)
+
+
+def of_repository(checkout: str) -> Repository:
+    """It is read before the repository is trusted, and could be a link to a device."""
+    path = os.path.join(checkout, REPOSITORY_FILE)
+    if os.path.exists(path) and not (os.path.isfile(path) and os.path.getsize(path) <= LARGEST_REPOSITORY_FILE):
+        raise RoostError("bad_settings", f"{path} is not a file of at most 64 KiB", "Mend or remove it.")
+    return reading.read(path, Repository)
