@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 
 from roost.client.asks import AskVerbs
+from roost.client.daemon import DaemonVerbs
+from roost.client.diagnostics import DiagnosticVerbs
+from roost.client.events import EventVerbs
 from roost.client.goals import GoalVerbs
 from roost.client.hosts import HostVerbs
 from roost.client.messages import MessageVerbs
 from roost.client.pulls import PullRequestVerbs
 from roost.client.slack import SlackVerbs
-from roost.client.system import SystemVerbs
 from roost.client.teams import TeamVerbs
 from roost.connection import Connection
 
@@ -19,7 +21,18 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
 
-class Client(MessageVerbs, AskVerbs, PullRequestVerbs, GoalVerbs, TeamVerbs, SlackVerbs, HostVerbs, SystemVerbs):
+class Client(
+    MessageVerbs,
+    AskVerbs,
+    PullRequestVerbs,
+    GoalVerbs,
+    TeamVerbs,
+    SlackVerbs,
+    HostVerbs,
+    EventVerbs,
+    DiagnosticVerbs,
+    DaemonVerbs,
+):
     """Any call but `daemon_status` and `daemon_stop` starts the daemon. Failures raise `RoostError`.
 
     `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given. With `start_daemon` off,

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 class Verbs:
     _link: Connection
 
+    @property
+    def _env(self) -> dict[str, str]:
+        """For a request that acts with the caller's environment."""
+        return dict(self._link.env)
+
     def _wait(self, path: str, body: Mapping[str, object], timeout: float | None) -> Any:
         """Waiting changes nothing, so a wait is simply asked again of the next daemon."""
         self._link.expect_a_long_wait()

@@ -23,32 +23,39 @@ class GoalVerbs(Verbs):
         time_limit: float | None = None,
         background_limit: float | None = None,
     ) -> Goal:
-        condition = {"until_ready": until_ready, "env": dict(self._link.env) if until_ready else None}
+        """Set a session's goal, and send it as a prompt."""
+        condition = {"until_ready": until_ready, "env": self._env if until_ready else None}
         limits = {"max": max, "time_limit": time_limit, "background_limit": background_limit}
         return self._goal(name, "", text=text, check=check, continue_with=continue_with, **condition, **limits)
 
     def goal(self, name: str) -> Goal:
+        """The session's latest goal."""
         goal: Goal = self._link.call("GET", f"/sessions/{quoted(name)}/goal")
         return goal
 
     def goal_wait(self, name: str, *, timeout: float | None = None) -> Goal:
-        """Until it is no longer active."""
+        """Wait until the goal is no longer active."""
         goal: Goal = self._wait(f"/sessions/{quoted(name)}/goal/wait", {}, timeout)
         return goal
 
     def goal_pause(self, name: str) -> Goal:
+        """Send no more continuations."""
         return self._goal(name, "/pause")
 
     def goal_resume(self, name: str, *, max: int | None = None) -> Goal:
+        """Go on, regardless of what paused or holds it. `max` is a new cap on continuations."""
         return self._goal(name, "/resume", max=max)
 
     def goal_stop(self, name: str) -> Goal:
+        """End a goal that is not done."""
         return self._goal(name, "/stop")
 
     def goal_done(self, name: str, summary: str | None = None) -> Goal:
+        """Say that a goal with no condition is done."""
         return self._goal(name, "/done", summary=summary)
 
     def goal_blocked(self, name: str, reason: str) -> Goal:
+        """Pause a goal, and tell the person why."""
         return self._goal(name, "/blocked", reason=reason)
 
     def _goal(self, name: str, action: str, **body: object) -> Goal:

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 class HostVerbs(Verbs):
     def host_add(self, name: str, destination: str, options: Sequence[str] = ()) -> Host:
         """Follow the roost of another machine over SSH. Its sessions are then `NAME/SESSION` in every method."""
-        body = {"name": name, "destination": destination, "options": list(options), "env": dict(self._link.env)}
+        body = {"name": name, "destination": destination, "options": list(options), "env": self._env}
         host: Host = self._link.call("POST", "/hosts", body)
         return host
 
     def hosts(self) -> list[Host]:
+        """The hosts that are followed, and whether each is connected."""
         return list(self._link.call("GET", "/hosts"))
 
     def host_rm(self, name: str) -> Host:

@@ -32,15 +32,17 @@ class MessageVerbs(SessionVerbs):
         return self.wait_message(message["id"], settled=settled, timeout=timeout) if wait or settled else message
 
     def message(self, id: str) -> views.Message:
+        """One message, as it stands."""
         message: views.Message = self._link.call("GET", f"/messages/{quoted(id)}")
         return message
 
     def wait_message(self, id: str, *, settled: bool = False, timeout: float | None = None) -> views.Message:
-        """Until the turn that took the message is over, or needs input, in which case `outcome` is None."""
+        """Wait until the turn that took the message is over, or needs input, in which case `outcome` is None."""
         message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
         return message
 
     def outbox(self, name: str, *, all: bool = False) -> list[views.Message]:
+        """The messages that have not ended. `all` adds the latest that have."""
         return list(self._link.call("GET", f"/sessions/{quoted(name)}/messages?all={all}"))
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
@@ -49,6 +51,7 @@ class MessageVerbs(SessionVerbs):
         return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
 
     def resume_outbox(self, name: str) -> list[views.Message]:
+        """Release the messages that an interrupt holds."""
         return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/resume"))
 
     def run(

@@ -14,27 +14,29 @@ class PullRequestVerbs(Verbs):
     """Each returns all of the session's pull requests, the one that decides its status first."""
 
     def pr_show(self, name: str, *, refresh: bool = True) -> PullRequests:
-        """With `refresh`, GitHub is read first unless it was within the last poll."""
+        """Checks, reviews and threads. With `refresh`, GitHub is read first unless it was within the last poll."""
         if refresh:
-            return self._pulls(name, "refresh", env=dict(self._link.env))
+            return self._pulls(name, "refresh", env=self._env)
         pulls: PullRequests = self._link.call("GET", f"/sessions/{quoted(name)}/pulls")
         return pulls
 
     def pr_link(self, name: str, url: str) -> PullRequests:
-        return self._pulls(name, "link", url=url, env=dict(self._link.env))
+        """Count a pull request as the session's."""
+        return self._pulls(name, "link", url=url, env=self._env)
 
     def pr_unlink(self, name: str, url: str) -> PullRequests:
+        """Stop counting one that was linked."""
         return self._pulls(name, "unlink", url=url)
 
     def pr_follow(self, name: str, *, off: bool = False) -> PullRequests:
         """Tell the agent of failed checks, review comments and conflicts."""
-        return self._pulls(name, "follow", on=not off, env=dict(self._link.env))
+        return self._pulls(name, "follow", on=not off, env=self._env)
 
     def pr_merge(
         self, name: str, url: str | None = None, *, head: str | None = None, method: str | None = None
     ) -> PullRequests:
         """Merge `head`, or else the commit that `pr_show`, `show` or `wait` last returned as ready."""
-        return self._pulls(name, "merge", url=url, head=head, method=method, env=dict(self._link.env))
+        return self._pulls(name, "merge", url=url, head=head, method=method, env=self._env)
 
     def _pulls(self, name: str, action: str, **body: object) -> PullRequests:
         pulls: PullRequests = self._link.call("POST", f"/sessions/{quoted(name)}/pulls/{action}", body, patience=None)

@@ -50,19 +50,19 @@ class SessionVerbs(Verbs):
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
         place = os.path.abspath(folder) if host is None else _on_a_host(os.fspath(folder), self._link.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
-        rest = {"env": dict(self._link.env), "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree}
+        rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree}
         session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)
         return session
 
     def resume(self, name: str) -> views.Session:
         """Launch an exited session's agent again, in the conversation that it last had."""
-        path, body = f"/sessions/{quoted(name)}/resume", {"env": dict(self._link.env)}
+        path, body = f"/sessions/{quoted(name)}/resume", {"env": self._env}
         session: views.Session = self._link.call("POST", path, body, patience=None)
         return session
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
-        """Those that were begun outside roost, newest first: what bare `roost adopt` lists."""
-        body = {"env": dict(self._link.env), "profile": profile, "limit": limit}
+        """The conversations begun outside roost, newest first: what bare `roost adopt` lists."""
+        body = {"env": self._env, "profile": profile, "limit": limit}
         return list(self._link.call("POST", "/conversations", body))
 
     def adopt(
@@ -74,8 +74,8 @@ class SessionVerbs(Verbs):
         args: Sequence[str] = (),
         trust: bool = False,
     ) -> views.Session:
-        """Continue such a conversation as a new session."""
-        body = {"env": dict(self._link.env), "name": name, "profile": profile, "args": list(args), "trust": trust}
+        """Continue one of `conversations` as a new session."""
+        body = {"env": self._env, "name": name, "profile": profile, "args": list(args), "trust": trust}
         session: views.Session = self._link.call("POST", f"/conversations/{quoted(id)}/adopt", body, patience=None)
         return session
 
@@ -86,9 +86,11 @@ class SessionVerbs(Verbs):
         return session
 
     def ls(self) -> list[views.Session]:
+        """Every session, the most urgent first."""
         return list(self._link.call("GET", "/sessions"))
 
     def show(self, name: str) -> views.Session:
+        """One session. Unlike `ls`, this runs git to fill in `changes`."""
         return self._session("GET", name, "")
 
     def read(self, name: str, *, screen: bool = False) -> str | None:
@@ -101,15 +103,19 @@ class SessionVerbs(Verbs):
         return str(self._link.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
 
     def attach_command(self, name: str) -> list[str]:
+        """The command that attaches a terminal to the session."""
         return list(self._link.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
 
     def interrupt(self, name: str) -> views.Session:
+        """End the running turn."""
         return self._session("POST", name, "/interrupt")
 
     def dismiss(self, name: str) -> views.Session:
+        """Stop waiting for the present background work, which runs on."""
         return self._session("POST", name, "/dismiss")
 
     def stop(self, name: str) -> views.Session:
+        """End the agent, and return once it has exited. Its records are kept."""
         return self._session("POST", name, "/stop")
 
     def rm(self, name: str, *, force: bool = False) -> views.Removed:
@@ -123,6 +129,7 @@ class SessionVerbs(Verbs):
         return diff
 
     def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
+        """The latest turns, oldest first."""
         return list(self._link.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
 
     def wait(
@@ -133,7 +140,7 @@ class SessionVerbs(Verbs):
         any: bool = False,
         timeout: float | None = None,
     ) -> list[views.Session]:
-        """By default, until idle, needs_input, failed or exited. An exit ends any wait but one for a pull request."""
+        """Wait, by default until idle, needs_input, failed or exited. An exit ends any wait but for a pull request."""
         body = {
             "names": names,
             "until": [until] if isinstance(until, str) else list(until),

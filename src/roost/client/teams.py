@@ -18,49 +18,61 @@ class TeamVerbs(Verbs):
     """With no team named, it is the calling session's or the only one. A worker's name stands for its task."""
 
     def teams(self) -> list[Team]:
+        """Every team."""
         return list(self._link.call("GET", "/teams"))
 
     def team(self, team: str | None = None) -> Team:
+        """One team."""
         found: Team = self._link.call("GET", _path(team))
         return found
 
     def team_create(
         self, team: str, coordinator: str, workers: Sequence[str], *, auto: bool = True, key: str | None = None
     ) -> Team:
+        """Form a team of running sessions. With `auto`, news wakes a resting coordinator."""
         return self._team("/teams", name=team, coordinator=coordinator, workers=list(workers), auto=auto, key=key)
 
     def team_add(self, team: str, workers: Sequence[str], *, key: str | None = None) -> Team:
+        """Add workers."""
         return self._team(f"{_path(team)}/add", workers=list(workers), key=key)
 
     def team_remove(self, team: str, workers: Sequence[str], *, force: bool = False, key: str | None = None) -> Team:
+        """Take workers out. `force` cancels their tasks."""
         return self._team(f"{_path(team)}/remove", workers=list(workers), force=force, key=key)
 
-    def team_drain(self, team: str, *, key: str | None = None) -> Team:
+    def team_drain(self, team: str | None = None, *, key: str | None = None) -> Team:
+        """Take no new tasks, and finish those that there are."""
         return self._team(f"{_path(team)}/drain", key=key)
 
-    def team_resume(self, team: str, *, key: str | None = None) -> Team:
+    def team_resume(self, team: str | None = None, *, key: str | None = None) -> Team:
+        """Take new tasks again."""
         return self._team(f"{_path(team)}/resume", key=key)
 
-    def team_close(self, team: str, *, force: bool = False, key: str | None = None) -> Team:
+    def team_close(self, team: str | None = None, *, force: bool = False, key: str | None = None) -> Team:
+        """End a team. `force` cancels its tasks."""
         return self._team(f"{_path(team)}/close", force=force, key=key)
 
     def team_tasks(self, team: str | None = None) -> list[TeamTask]:
+        """A team's latest tasks."""
         return list(self._link.call("GET", f"{_path(team)}/tasks"))
 
     def team_task(self, task: str) -> TeamTask:
+        """One task."""
         found: TeamTask = self._link.call("GET", f"/tasks/{quoted(task)}")
         return found
 
     def team_inbox(self, team: str | None = None) -> list[Notice]:
+        """What the coordinator has not read."""
         return list(self._link.call("POST", f"{_path(team)}/inbox"))
 
     def team_wait(self, *tasks: str, team: str | None = None, timeout: float | None = None) -> list[TeamTask]:
-        """Until each of the tasks has its last word in, or a worker replies. With none, until there is any news."""
+        """Wait until each task has its last word in, or a worker replies. With none, until there is any news."""
         return list(self._wait(f"{_path(team)}/wait", {"tasks": tasks}, timeout))
 
     def team_send(
         self, worker: str, text: str, *, check: str | None = None, until_ready: bool = False, key: str | None = None
     ) -> TeamTask:
+        """Give a worker a task."""
         body = {"worker": worker, "text": text, "check": check, "until_ready": until_ready, "key": key}
         task: TeamTask = self._link.call("POST", "/tasks", body, patience=None)
         return task
@@ -68,20 +80,25 @@ class TeamVerbs(Verbs):
     def team_continue(
         self, task: str, text: str, *, check: str | None = None, until_ready: bool = False, key: str | None = None
     ) -> TeamTask:
+        """Start a task that is linked to a finished one."""
         return self._task(task, "continue", text=text, check=check, until_ready=until_ready, key=key)
 
     def team_message(self, task: str, text: str, *, generation: int | None = None, key: str | None = None) -> TeamTask:
+        """Follow up on a task. Its report so far no longer counts."""
         return self._task(task, "message", text=text, generation=generation, key=key)
 
     def team_cancel(self, task: str, *, generation: int | None = None, key: str | None = None) -> TeamTask:
+        """End a task, and interrupt its worker."""
         return self._task(task, "cancel", generation=generation, key=key)
 
     def team_release(self, task: str, *, generation: int | None = None, key: str | None = None) -> TeamTask:
+        """Accept a report, and free its worker."""
         return self._task(task, "release", generation=generation, key=key)
 
     def team_reply(
         self, text: str, *, task: str | None = None, generation: int | None = None, key: str | None = None
     ) -> TeamTask:
+        """As a worker, tell the coordinator something before the report."""
         return self._task(task or _OWN, "reply", text=text, generation=generation, key=key)
 
     def team_checkpoint(
@@ -92,6 +109,7 @@ class TeamVerbs(Verbs):
         generation: int | None = None,
         key: str | None = None,
     ) -> TeamTask:
+        """As a worker, list what is still unfinished."""
         return self._task(task or _OWN, "checkpoint", unfinished=list(unfinished), generation=generation, key=key)
 
     def _team(self, path: str, **body: object) -> Team:
