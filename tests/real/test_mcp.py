@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from roost import agents
-from roost.cli.main import full_parser
+from roost.cli.commands import full_parser
 from support import programs
 from support.driver import drivers
 from support.plays import call, say

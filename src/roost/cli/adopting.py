@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from roost.cli import output
+from roost.cli import arguments, output
 from roost.cli.arguments import UsageError
 
 TYPE_CHECKING = False
@@ -16,11 +16,9 @@ LISTED = 100
 
 def adopt_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", metavar="ID", help="a conversation's id, or its beginning; none lists them")
-    parser.add_argument("--name", help="by default, the folder's name")
+    arguments.launch(parser)
     parser.add_argument("--profile", help="look in this profile's config folder, and launch with the profile")
-    parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
-    parser.add_argument("--limit", type=int, metavar="N", help=f"how many to list ({LISTED})")
-    parser.epilog = "Arguments after -- go to the agent."
+    parser.add_argument("--limit", type=int, metavar="N", help=f"how many to list (default: {LISTED})")
 
 
 def adopt(client: Client, args: Namespace) -> None:
@@ -28,16 +26,15 @@ def adopt(client: Client, args: Namespace) -> None:
         return _list(client, args)
     if args.limit is not None:
         raise UsageError("--limit goes with the list, not with an ID")
-    session = client.adopt(args.id, name=args.name, profile=args.profile, args=args.agent_args, trust=args.trust)
+    session = client.adopt(args.id, name=args.name, profile=args.profile, args=args.passed_on, trust=args.trust)
     if args.json:
         return output.json(session)
-    print(name := session["name"])
-    step = "`roost answer`" if session["asks"] else f"`roost send {name} TEXT`"
-    return output.say(f"{name} {output.is_in(session)}. Next: {step} or `roost attach {name}`.")
+    print(session["name"], flush=True)
+    return output.say(output.launched(session))
 
 
 def _list(client: Client, args: Namespace) -> None:
-    if args.name or args.trust or args.agent_args:
+    if args.name or args.trust or args.passed_on:
         raise UsageError("--name, --trust and the agent's arguments go with an ID")
     limit = LISTED if args.limit is None else args.limit
     found = client.conversations(profile=args.profile, limit=limit)

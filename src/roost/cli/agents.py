@@ -57,9 +57,10 @@ def _try(client: Client, args: Namespace) -> None:
 
 
 def report_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("state", type=str.lower, choices=["working", "needs_input", "background", "idle", "failed"])
+    states = ["working", "needs_input", "background", "idle", "failed"]
+    parser.add_argument("state", type=str.lower, choices=states, help="what the program is doing now")
     parser.add_argument("--text", help="the turn's answer or error, or - to read standard input")
-    parser.add_argument("--session", metavar="NAME", help="by default, the session that this is run in")
+    parser.add_argument("--session", metavar="NAME", help="the session (default: the one that this is run in)")
 
 
 def report(client: Client, args: Namespace) -> None:

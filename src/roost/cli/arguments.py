@@ -10,7 +10,7 @@ from roost import Client, RoostError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
 # Four times the limit on a message, which is what UTF-32 would need. The daemon checks the limit itself.
@@ -18,7 +18,7 @@ _MOST_INPUT = 4 * 1024 * 1024 + 4
 
 
 class Exit:
-    DONE, ERROR, NEEDS_INPUT, TURN_FAILED, EXITED, TIMED_OUT = 0, 1, 3, 4, 5, 124
+    DONE, ERROR, USAGE, NEEDS_INPUT, TURN_FAILED, EXITED, TIMED_OUT = 0, 1, 2, 3, 4, 5, 124
 
 
 class UsageError(Exception):
@@ -36,11 +36,30 @@ class Parser(argparse.ArgumentParser):
         cut = words.index("--") if "--" in words else len(words)
         literal = {f"\0{index}": word for index, word in enumerate(words[cut + 1 :])}
         has_positionals = any(not word.startswith("-") for word in words) or literal
-        args = (self.parse_intermixed_args if has_positionals else self.parse_args)([*words[:cut], *literal])
+        parse = self.parse_known_intermixed_args if has_positionals else self.parse_known_args
+        args, extra = parse([*words[:cut], *literal])
+        if extra:
+            self.error(self._surplus(extra[0], [literal.get(word, word) for word in extra]))
         for name, value in vars(args).items():
             restored = [literal.get(v, v) for v in value] if isinstance(value, list) else literal.get(value, value)
             setattr(args, name, restored)
         return args
+
+    def _surplus(self, first: str, words: list[str]) -> str:
+        if not first.startswith("-"):
+            return f"too many words: {' '.join(words)}. Put text that has spaces in quotes."
+        flag = first.partition("=")[0]
+        if meant := closest(flag, self._option_string_actions):
+            return f"there is no flag {flag}. Did you mean {meant}?"
+        return f"there is no flag {flag}. {self.epilog if 'after --' in (self.epilog or '') else ''}".strip()
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    import difflib
+
+    by_letters = {name.lstrip("-"): name for name in known}
+    found = difflib.get_close_matches(word[:100].lower().lstrip("-"), by_letters, n=1, cutoff=0.7)
+    return by_letters[found[0]] if found else None
 
 
 class _Formatter(argparse.HelpFormatter):
@@ -51,6 +70,7 @@ class _Formatter(argparse.HelpFormatter):
 
 
 def session(parser: argparse.ArgumentParser, dest: str = "name", **options: Any) -> None:
+    options.setdefault("help", "the session")
     completed(parser.add_argument(dest, metavar="NAME", **options), lambda client: [s["name"] for s in client.ls()])
 
 
@@ -67,13 +87,21 @@ def completed(action: argparse.Action, choices: Callable[[Client], list[str]]) -
 
 
 def launch(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--name", help="by default, the folder's name")
+    parser.add_argument("--name", help="what to call the session (default: after its folder or branch)")
+    parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
+    parser.epilog = "Arguments after -- go to the agent."
+
+
+def new_launch(parser: argparse.ArgumentParser) -> None:
+    """A launch that continues no conversation, and so has a choice of agent and machine."""
+    launch(parser)
     parser.add_argument("--agent", help="which agent to run, of those in `roost agents`")
     parser.add_argument("--profile", help="a command, arguments and environment from the settings")
-    parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
-    action = parser.add_argument("--host", help="start it on another machine, of those in `roost host ls`")
-    completed(action, lambda client: [host["name"] for host in client.hosts()])
-    parser.epilog = "Arguments after -- go to the agent."
+    host(parser, "--host", help="start it on another machine, of those in `roost host ls`")
+
+
+def host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None:
+    completed(parser.add_argument(dest, **options), lambda client: [host["name"] for host in client.hosts()])
 
 
 def launch_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -81,7 +109,7 @@ def launch_options(args: argparse.Namespace) -> dict[str, Any]:
         "name": args.name,
         "agent": args.agent,
         "profile": args.profile,
-        "args": args.agent_args,
+        "args": args.passed_on,
         "trust": args.trust,
         "host": args.host,
     }
@@ -97,7 +125,7 @@ def key(parser: argparse.ArgumentParser) -> None:
 
 
 def timeout(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--timeout", type=duration, metavar="D", help="give up waiting after 90, 90s, 45m or 2h")
+    parser.add_argument("--timeout", type=duration, metavar="D", help="give up after this long, such as 90s or 2h")
 
 
 def duration(text: str) -> float:

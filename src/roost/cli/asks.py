@@ -103,15 +103,19 @@ def _ending(ask: views.Ask) -> str:
 
 
 def answer_arguments(parser: ArgumentParser) -> None:
-    id = parser.add_argument("id", nargs="?", metavar="ID", help="without one, go through the open asks")
+    about = "an ask, from `roost feed`; with none, go through all that are open, or with a session's name its own"
+    id = parser.add_argument("id", nargs="?", metavar="ID", help=about)
     arguments.completed(id, lambda client: [ask["id"] for ask in client.feed()])
-    parser.add_argument("verb", nargs="?", type=str.lower, choices=list(_LETTERS))
+    parser.add_argument(
+        "verb", nargs="?", type=str.lower, choices=list(_LETTERS), help="the answer; with none, you are asked"
+    )
     parser.add_argument("--message", metavar="TEXT", help="with deny: what to tell the agent")
     parser.add_argument("--stop", action="store_true", help="with deny: also end the turn")
     choice = "an option's label, or your own words; once for each question, or for each pick of a multi-select"
     parser.add_argument("--choice", action="append", default=[], metavar="TEXT", help=choice)
     parser.add_argument("--mode", help="with allowing a plan: the permission mode to go on in")
-    parser.add_argument("--field", action="append", default=[], metavar="NAME=VALUE", help="with allowing a form")
+    field = "with allowing a form: one of its values; repeatable"
+    parser.add_argument("--field", action="append", default=[], metavar="NAME=VALUE", help=field)
 
 
 def answer(client: Client, args: Namespace) -> None:
@@ -126,7 +130,13 @@ def answer(client: Client, args: Namespace) -> None:
         raise UsageError(f"--field takes NAME=VALUE, not {malformed[0]!r}")
     fields = dict(field.split("=", 1) for field in args.field) or None
     options = {"message": args.message, "stop": args.stop, "choices": args.choice, "mode": args.mode}
-    ask = client.answer(args.id, verb, fields=fields, **options)
+    try:
+        ask = client.answer(args.id, verb, fields=fields, **options)
+    except RoostError as error:
+        # A name must not stand for an id here: by now its session may be asking something else.
+        if error.code == "unknown_ask" and (ids := [a["id"] for a in client.feed() if a["session"] == args.id]):
+            error.hint = f"Give the ask's id ({', '.join(ids)}), or see it first with `roost answer {args.id}`."
+        raise
     return output.json(ask) if args.json else _confirm(ask)
 
 
@@ -137,9 +147,10 @@ def _confirm(ask: views.Ask) -> None:
 def _walk(client: Client, args: Namespace) -> None:
     """Show each open ask in turn and read its answer. Nothing is ever answered by a bare Enter."""
     passed: set[str] = set()
-    if args.id and client.ask(args.id)["ending"]:
+    is_session = args.id and any(session["name"] == args.id for session in client.ls())
+    if args.id and not is_session and client.ask(args.id)["ending"]:
         raise RoostError("too_late", f"ask {args.id} is closed: {_ending(client.ask(args.id))}")
-    while ask := next((a for a in client.feed() if a["id"] not in passed and args.id in (None, a["id"])), None):
+    while ask := _first_open(client, args.id, passed):
         passed.add(ask["id"])
         _print(ask, with_commands=False)
         try:
@@ -153,6 +164,10 @@ def _walk(client: Client, args: Namespace) -> None:
             output.error(error)
             passed -= {ask["id"]} if error.code == "bad_answer" else set()
     return None if passed else output.say("Nothing is being asked.")
+
+
+def _first_open(client: Client, wanted: str | None, passed: set[str]) -> views.Ask | None:
+    return next((a for a in client.feed() if a["id"] not in passed and wanted in (None, a["id"], a["session"])), None)
 
 
 def _read_answer(ask: views.Ask) -> dict[str, Any] | None:

@@ -1,10 +1,9 @@
-"""Commands about roost itself."""
+"""`events`, `explain`, `trace` and `doctor`."""
 
 from __future__ import annotations
 
 from roost import RoostError
-from roost.cli import arguments, output
-from roost.cli.arguments import Exit
+from roost.cli import arguments, checks, output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,102 +65,10 @@ def trace(client: Client, args: Namespace) -> None:
         output.json_line(line)
 
 
-def doctor_arguments(parser: ArgumentParser) -> None:
-    pass
-
-
 def doctor(client: Client, args: Namespace) -> int:
     try:
         daemon = client.daemon_start()
         detail = f"roost {daemon['version']}, process {daemon['pid']}, in {daemon['home']}"
-        return report_checks([{"name": "daemon", "ok": True, "detail": detail, "hint": ""}, *client.doctor()], args)
+        return checks.report([{"name": "daemon", "ok": True, "detail": detail, "hint": ""}, *client.doctor()], args)
     except RoostError as error:
-        return report_checks([{"name": "daemon", "ok": False, "detail": error.message, "hint": error.hint}], args)
-
-
-def alerts_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["test"])
-
-
-def alerts(client: Client, args: Namespace) -> int:
-    return report_checks(client.test_alerts(), args)
-
-
-def report_checks(checks: list[views.Check], args: Namespace) -> int:
-    if args.json:
-        output.json(checks)
-    else:
-        rows = []
-        for check in checks:
-            rows.append(("ok" if check["ok"] else "failed", check["name"], output.one_line(check["detail"], 500)))
-            rows += [("", "", check["hint"])] if check["hint"] else []
-        output.table((), rows)
-    return Exit.DONE if all(check["ok"] for check in checks) else Exit.ERROR
-
-
-def daemon_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["start", "stop", "status", "run", "install", "uninstall"])
-    parser.epilog = (
-        "Stopping the daemon leaves the agents running. `status` exits 1 when it is not running. `install` writes a "
-        "systemd user unit or a launchd agent. That uses `run`, which stays in the foreground and stops it on SIGTERM."
-    )
-
-
-def daemon(client: Client, args: Namespace) -> int:
-    if args.action in ("install", "uninstall"):
-        return _service(client, args)
-    actions = {"start": client.daemon_start, "stop": client.daemon_stop, "status": client.daemon_status}
-    daemon = _run_daemon(client) if args.action == "run" else actions[args.action]()
-    if args.json:
-        output.json(daemon)
-    else:
-        print(f"running as process {daemon['pid']}" if daemon["running"] else "not running")
-    return Exit.ERROR if args.action == "status" and not daemon["running"] else Exit.DONE
-
-
-def _run_daemon(client: Client) -> views.Daemon:
-    import signal
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        return client.daemon_run()
-    except KeyboardInterrupt:
-        return client.daemon_stop()
-
-
-def _service(client: Client, args: Namespace) -> int:
-    service = client.daemon_install() if args.action == "install" else client.daemon_uninstall()
-    if args.json:
-        output.json(service)
-    elif service["next"]:
-        done, aim = ("Wrote", "start") if service["installed"] else ("Removed", "stop")
-        output.say(f"{done} {service['path']}. To {aim} the service:\n  {service['next']}")
-    else:
-        output.say(f"There is no {service['path']}.")
-    return Exit.DONE
-
-
-def completion_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
-    parser.epilog = 'For example, in ~/.bashrc: eval "$(roost completion bash)"'
-
-
-def completion(client: Client, args: Namespace) -> None:
-    from argcomplete.shell_integration import shellcode
-
-    code = shellcode(["roost"], shell=args.shell)
-    output.json({"shell": args.shell, "code": code}) if args.json else print(code)
-
-
-def demo_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--stand-in", action="store_true", help="use the stand-in agent even if a real one is installed"
-    )
-    parser.add_argument("--web", action="store_true", help="show the web board")
-
-
-def demo(client: Client, args: Namespace) -> int:
-    from roost.cli.web import open_in_browser
-    from roost.rehearsal import demo
-
-    return demo.run(stand_in=args.stand_in, as_json=args.json, browse=open_in_browser if args.web else None)
+        return checks.report([{"name": "daemon", "ok": False, "detail": error.message, "hint": error.hint}], args)

@@ -32,28 +32,36 @@ def start_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help="the goal, or - to read standard input")
     arguments.condition(parser, "it is done")
     parser.add_argument("--continue-with", metavar="TEXT", help="what each continuation ends with")
-    parser.add_argument("--max", type=int, metavar="N", help="pause after this many continuations (25)")
+    parser.add_argument("--max", type=int, metavar="N", help="pause after this many continuations (default: 25)")
     parser.add_argument("--time-limit", type=arguments.duration, metavar="D", help="pause after this long")
-    holding = "how long each background task can hold a continuation (45m)"
+    holding = "how long each background task can hold a continuation (default: as in the settings)"
     parser.add_argument("--background-limit", type=arguments.duration, metavar="D", help=holding)
 
 
 def start(client: Client, args: Namespace) -> None:
     names = ("check", "until_ready", "continue_with", "max", "time_limit", "background_limit")
-    _confirm(client.goal_start(_name(args), arguments.text(args.text), **{n: getattr(args, n) for n in names}), args)
+    goal = client.goal_start(_name(args), arguments.text(args.text), **{name: getattr(args, name) for name in names})
+    if args.json or goal["state"] != "active":
+        return _confirm(goal, args)
+    step = "" if os.environ.get(SESSION_VARIABLE) == goal["session"] else f" Next: `roost goal wait {goal['session']}`."
+    return output.say(f"{goal['session']} has its goal, which is done when {_done_when(goal)}.{step}")
+
+
+def _done_when(goal: Goal) -> str:
+    ends = [goal["check"] and f"`{goal['check']}` succeeds", goal["until_ready"] and "the pull request is ready"]
+    return output.one_line(" and ".join(end for end in ends if isinstance(end, str)) or "the agent says so", 300)
 
 
 def show(client: Client, args: Namespace) -> None:
     goal = client.goal(_name(args))
     if args.json:
         return output.json(goal)
-    ends = [goal["check"] and f"`{goal['check']}` succeeds", goal["until_ready"] and "the pull request is ready"]
     rows = [
         ("goal", goal["text"]),
         ("state", output.goal(goal)),
         ("because", goal["detail"]),
         ("until", goal["hold_until"] and output.clock(goal["hold_until"])),
-        ("done when", " and ".join(end for end in ends if isinstance(end, str)) or "the agent says so"),
+        ("done when", _done_when(goal)),
         ("started", f"{output.age(goal['started_at'])} ago, by {goal['started_by']}"),
         ("time limit", goal["time_limit"] and output.span(goal["time_limit"])),
     ]
@@ -110,7 +118,7 @@ def blocked(client: Client, args: Namespace) -> None:
 
 
 def _own_or_named(parser: ArgumentParser) -> None:
-    arguments.session(parser, nargs="?", help="inside a session, by default its own")
+    arguments.session(parser, nargs="?", help="the session (default, inside one: its own)")
 
 
 show_arguments = pause_arguments = stop_arguments = _own_or_named
@@ -119,7 +127,7 @@ show_arguments = pause_arguments = stop_arguments = _own_or_named
 def _name(args: Namespace) -> str:
     if name := args.name or os.environ.get(SESSION_VARIABLE):
         return str(name)
-    raise UsageError("name the session")
+    raise UsageError("name the session first, as `roost ls` lists it")
 
 
 def _confirm(goal: Goal, args: Namespace) -> None:

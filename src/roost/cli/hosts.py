@@ -24,15 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add(client: Client, args: Namespace) -> None:
-    host = client.host_add(args.name, args.destination, args.agent_args)
+    host = client.host_add(args.name, args.destination, args.passed_on)
     if args.json:
         return output.json(host)
     sessions = output.count(host["sessions"], "session")
     return output.say(f"{args.name} is connected, with {sessions}. Next: `roost new DIR --host {args.name}`.")
-
-
-def ls_arguments(parser: ArgumentParser) -> None:
-    pass
 
 
 def ls(client: Client, args: Namespace) -> None:
@@ -54,8 +50,7 @@ def ls(client: Client, args: Namespace) -> None:
 
 
 def rm_arguments(parser: ArgumentParser) -> None:
-    action = parser.add_argument("name", metavar="NAME")
-    arguments.completed(action, lambda client: [host["name"] for host in client.hosts()])
+    arguments.host(parser, "name", metavar="NAME", help="the host")
 
 
 def rm(client: Client, args: Namespace) -> None:

@@ -14,10 +14,6 @@ if TYPE_CHECKING:
 NAMED = 5
 
 
-def ls_arguments(parser: ArgumentParser) -> None:
-    pass
-
-
 def ls(client: Client, args: Namespace) -> None:
     sessions = client.ls()
     if args.json:
@@ -120,7 +116,7 @@ def _usage(usage: views.Usage) -> str:
 
 def log_arguments(parser: ArgumentParser) -> None:
     arguments.session(parser)
-    parser.add_argument("--limit", type=int, default=1000, metavar="N", help="only the latest N turns (1000)")
+    parser.add_argument("--limit", type=int, default=1000, metavar="N", help="only the latest N turns (default: 1000)")
 
 
 def log(client: Client, args: Namespace) -> None:
@@ -135,10 +131,6 @@ def log(client: Client, args: Namespace) -> None:
             print(output.indented(prompt["text"], "  > "))
         print(output.indented(turn["answer"]) + "\n" if turn["answer"] else "")
     return None if turns else output.say(f"{args.name} has had no turn yet.")
-
-
-def status_line_arguments(parser: ArgumentParser) -> None:
-    pass
 
 
 def status_line(client: Client, args: Namespace) -> None:

@@ -48,9 +48,11 @@ def send(client: Client, args: Namespace) -> int:
 
 
 def run_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where it works (here)")
+    parser.add_argument(
+        "folder", nargs="?", default=".", metavar="DIR", help="the folder where it works (default: this one)"
+    )
     parser.add_argument("text", metavar="PROMPT", help="the prompt, or - to read standard input")
-    arguments.launch(parser)
+    arguments.new_launch(parser)
     arguments.timeout(parser)
 
 
@@ -62,11 +64,11 @@ def run(client: Client, args: Namespace) -> int:
 
 
 def wait_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, "names", nargs="*")
-    until = "states, or statuses such as ready, with commas between (idle, needs_input, failed, exited)"
+    arguments.session(parser, "names", nargs="*", help="the sessions")
+    until = "states, or statuses such as ready, with commas between (default: idle,needs_input,failed,exited)"
     parser.add_argument("--until", action="append", default=[], metavar="STATES", help=until)
-    parser.add_argument("--output", metavar="REGEX", help="until this is on the screen")
-    parser.add_argument("--any", action="store_true", help="return when the first session is there")
+    parser.add_argument("--output", metavar="REGEX", help="wait until the screen matches this pattern")
+    parser.add_argument("--any", action="store_true", help="return as soon as one of the sessions is there")
     parser.add_argument("--message", metavar="ID", help="wait for this message's turn instead, as `send --wait` does")
     parser.add_argument("--settled", action="store_true", help=f"with --message: {_SETTLED_HELP}")
     arguments.timeout(parser)

@@ -115,6 +115,13 @@ def is_in(of: views.Session | views.Message | views.Explanation) -> str:
     return _PREDICATES.get(of["state"], f"is {of['state']}") + state(of).removeprefix(of["state"])
 
 
+def launched(session: views.Session, *, has_prompt: bool = False) -> str:
+    name = session["name"]
+    step = "answer" if session["asks"] else f"wait {name}" if has_prompt else f"send {name} TEXT"
+    how = "has its prompt" if has_prompt and session["state"] in ("idle", "working") else is_in(session)
+    return f"{name} {how}. Next: `roost {step}` or `roost attach {name}`."
+
+
 def pull_request(of: PullSummary) -> str:
     age_note = f" (as of {age(of['observed_at'])} ago: {of['problem']['message']})" if of["problem"] else ""
     return one_line(f"{of['url']}  {of['status']}{age_note}", 500)

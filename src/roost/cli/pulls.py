@@ -1,11 +1,8 @@
-"""`pr` and `diff`."""
+"""`roost pr`."""
 
 from __future__ import annotations
 
-import sys
-
 from roost.cli import arguments, output
-from roost.cli.arguments import Exit, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,42 +11,70 @@ if TYPE_CHECKING:
     from roost import Client
     from roost.views.pulls import Comment, PullProblem, PullRequest, PullRequests
 
-_OPTIONS = {"url": ("link", "unlink", "merge"), "off": ("follow",), "head": ("merge",), "method": ("merge",)}
+VERBS = {
+    "show": "show the checks, reviews and threads, and what stands in the way",
+    "link": "count a pull request as the session's",
+    "unlink": "stop counting one that was linked",
+    "follow": "tell the agent of failed checks, review comments and conflicts",
+    "merge": "merge it, if it is ready and its head is the one that you were shown",
+}
 # With more than this, the checks that need no attention are only counted.
 CHECKS_LISTED = 12
-_DIFF_COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 
 
-def pr_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["show", "link", "unlink", "follow", "merge"])
+def show_arguments(parser: ArgumentParser) -> None:
     arguments.session(parser)
-    parser.add_argument("url", nargs="?", metavar="URL", help="what to link or unlink, or which of several to merge")
-    parser.add_argument("--off", action="store_true", help="with follow: stop")
-    parser.add_argument("--head", metavar="COMMIT", help="with merge: only this one (the last that was shown as ready)")
-    parser.add_argument("--method", choices=["merge", "squash", "rebase"], help="with merge: how (as GitHub offers)")
-    parser.epilog = "`follow` tells the agent of failed checks, review comments and conflicts."
 
 
-def pr(client: Client, args: Namespace) -> None:
-    for option, actions in _OPTIONS.items():
-        if getattr(args, option) not in (None, False) and args.action not in actions:
-            raise UsageError(f"{'a URL' if option == 'url' else '--' + option} goes with {' or '.join(actions)}")
-    if args.action in ("link", "unlink") and args.url is None:
-        raise UsageError(f"give the URL of the pull request to {args.action}")
-    pulls = {
-        "show": lambda: client.pr_show(args.name),
-        "link": lambda: client.pr_link(args.name, args.url),
-        "unlink": lambda: client.pr_unlink(args.name, args.url),
-        "follow": lambda: client.pr_follow(args.name, off=args.off),
-        "merge": lambda: client.pr_merge(args.name, args.url, head=args.head, method=args.method),
-    }[args.action]()
-    if args.json:
-        return output.json(pulls)
-    if args.action == "follow":
+def show(client: Client, args: Namespace) -> None:
+    _report(client.pr_show(args.name), args, in_full=True)
+
+
+def link_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.add_argument("url", metavar="URL", help="the pull request's address")
+
+
+def link(client: Client, args: Namespace) -> None:
+    _report(client.pr_link(args.name, args.url), args)
+
+
+unlink_arguments = link_arguments
+
+
+def unlink(client: Client, args: Namespace) -> None:
+    _report(client.pr_unlink(args.name, args.url), args)
+
+
+def follow_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.add_argument("--off", action="store_true", help="stop telling it")
+
+
+def follow(client: Client, args: Namespace) -> None:
+    pulls = client.pr_follow(args.name, off=args.off)
+    if not args.json:
         told = "will be" if pulls["following"] else "will not be"
         output.say(f"{args.name} {told} told of failed checks, review comments and conflicts.")
+    _report(pulls, args)
+
+
+def merge_arguments(parser: ArgumentParser) -> None:
+    arguments.session(parser)
+    parser.add_argument("url", nargs="?", metavar="URL", help="which one, if several are open")
+    parser.add_argument("--head", metavar="COMMIT", help="only this commit (default: the last that was shown as ready)")
+    parser.add_argument("--method", choices=["merge", "squash", "rebase"], help="how (default: as GitHub offers)")
+
+
+def merge(client: Client, args: Namespace) -> None:
+    _report(client.pr_merge(args.name, args.url, head=args.head, method=args.method), args)
+
+
+def _report(pulls: PullRequests, args: Namespace, *, in_full: bool = False) -> None:
+    if args.json:
+        return output.json(pulls)
     for number, pull in enumerate(pulls["pull_requests"]):
-        if args.action == "show":
+        if in_full:
             print("\n" * bool(number) + output.styled(output.one_line(pull["title"], 200), "1"))
             output.table((), [(label, output.one_line(text, 500)) for label, text in _rows(pulls, pull)])
         else:
@@ -103,27 +128,3 @@ def _said(comment: Comment) -> str:
 def _problem(problem: PullProblem) -> str:
     until = f", until {output.clock(problem['retry_at'])}" if problem["retry_at"] else ""
     return f"{problem['message'].rstrip('.')}{until}. {problem['hint']}".strip()
-
-
-def diff_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
-    parser.add_argument("--stat", action="store_true", help="list the files instead")
-    parser.epilog = "Commits, uncommitted changes and new files are all included."
-
-
-def diff(client: Client, args: Namespace) -> int:
-    found = client.diff(args.name, stat=args.stat)
-    if args.json:
-        output.json(found)
-    elif not found["text"]:
-        output.say(f"{args.name} has changed nothing.")
-    elif sys.stdout.isatty():
-        for line in found["text"].removesuffix("\n").split("\n"):
-            print(output.styled(output.inert(line), _DIFF_COLOURS.get(line[:1])))
-    else:
-        sys.stdout.write(found["text"])
-    if found["truncated"]:
-        output.say(
-            f"The diff is cut off at 8 MiB. `git diff {found['base'][:12]}` in {args.name}'s folder has the rest."
-        )
-    return Exit.ERROR if found["truncated"] else Exit.DONE

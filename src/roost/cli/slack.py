@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from roost.cli import arguments, output
+from roost.cli import arguments, checks, output
 from roost.cli.arguments import Exit
-from roost.cli.diagnostics import report_checks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +20,6 @@ VERBS = {
 }
 
 
-def manifest_arguments(parser: ArgumentParser) -> None:
-    pass
-
-
 def manifest(client: Client, args: Namespace) -> None:
     from roost.slack.manifest import MANIFEST
 
@@ -32,7 +27,7 @@ def manifest(client: Client, args: Namespace) -> None:
 
 
 def check(client: Client, args: Namespace) -> int:
-    return report_checks(client.slack_check(), args)
+    return checks.report(client.slack_check(), args)
 
 
 def link_arguments(parser: ArgumentParser) -> None:
@@ -75,5 +70,4 @@ def ls(client: Client, args: Namespace) -> None:
     return output.table(header, rows) if rows else output.say("No session has a channel: `roost slack link NAME`.")
 
 
-check_arguments = ls_arguments = manifest_arguments
 unlink_arguments = link_arguments

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from roost.cli import arguments, output
+from roost.cli.arguments import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,19 +36,21 @@ VERBS = {
 
 
 def create_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("team", metavar="TEAM")
-    arguments.session(parser, "--coordinator", required=True)
-    arguments.session(parser, "--worker", action="extend", nargs="+", default=[])
+    parser.add_argument("team", metavar="TEAM", help="what to call the team")
+    arguments.session(parser, "--coordinator", required=True, help="the session that hands out tasks")
+    _workers(parser)
     parser.add_argument("--no-auto", action="store_true", help="do not wake the coordinator with reports")
     arguments.key(parser)
 
 
 def create(client: Client, args: Namespace) -> None:
-    _confirm(client.team_create(args.team, args.coordinator, args.worker, auto=not args.no_auto, key=args.key), args)
-
-
-def ls_arguments(parser: ArgumentParser) -> None:
-    pass
+    team = client.team_create(
+        args.team, args.coordinator, args.workers + args.worker, auto=not args.no_auto, key=args.key
+    )
+    _confirm(team, args)
+    if not args.json:
+        step = f"send {team['coordinator']} TEXT" if team["workers"] else f"team add {team['name']} NAME"
+        output.say(f"Next: `roost {step}`.")
 
 
 def ls(client: Client, args: Namespace) -> None:
@@ -82,14 +85,13 @@ def show(client: Client, args: Namespace) -> None:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    _team(parser)
-    arguments.session(parser, "workers", nargs="*")
-    arguments.session(parser, "--worker", action="extend", nargs="+", default=[])
+    _team(parser, help="the team")
+    _workers(parser)
     arguments.key(parser)
 
 
 def add(client: Client, args: Namespace) -> None:
-    _confirm(client.team_add(args.team, args.workers + args.worker, key=args.key), args)
+    _confirm(client.team_add(args.team, _some_workers(args), key=args.key), args)
 
 
 def remove_arguments(parser: ArgumentParser) -> None:
@@ -98,11 +100,11 @@ def remove_arguments(parser: ArgumentParser) -> None:
 
 
 def remove(client: Client, args: Namespace) -> None:
-    _confirm(client.team_remove(args.team, args.workers + args.worker, force=args.force, key=args.key), args)
+    _confirm(client.team_remove(args.team, _some_workers(args), force=args.force, key=args.key), args)
 
 
 def drain_arguments(parser: ArgumentParser) -> None:
-    _team(parser)
+    _any_team(parser)
     arguments.key(parser)
 
 
@@ -129,7 +131,7 @@ def tasks(client: Client, args: Namespace) -> None:
 
 
 def send_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, "worker")
+    arguments.session(parser, "worker", help="the worker")
     _text(parser)
     arguments.condition(parser, "it can be released")
 
@@ -140,8 +142,10 @@ def send(client: Client, args: Namespace) -> None:
 
 
 def wait_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help="ids or workers; with none, any news will do")
-    parser.add_argument("--team", help="by default your own, or the only one")
+    parser.add_argument(
+        "tasks", nargs="*", metavar="TASK", help="tasks' ids or workers' names; with none, any news will do"
+    )
+    parser.add_argument("--team", help="the team (default: your own, or the only one)")
     arguments.timeout(parser)
 
 
@@ -208,7 +212,7 @@ def reply(client: Client, args: Namespace) -> None:
 
 
 def checkpoint_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("items", nargs="*", metavar="ITEM", help="with none, nothing is unfinished")
+    parser.add_argument("items", nargs="*", metavar="ITEM", help="what is unfinished; with none, nothing is")
     _task(parser, "--task")
     arguments.key(parser)
 
@@ -223,16 +227,27 @@ def _team(parser: ArgumentParser, **options: Any) -> None:
 
 
 def _any_team(parser: ArgumentParser) -> None:
-    _team(parser, nargs="?", help="by default your own, or the only one")
+    _team(parser, nargs="?", help="the team (default: your own, or the only one)")
+
+
+def _workers(parser: ArgumentParser) -> None:
+    arguments.session(parser, "workers", nargs="*", help="the workers' sessions")
+    arguments.session(parser, "--worker", action="extend", nargs="+", default=[], help="the same, as a flag")
+
+
+def _some_workers(args: Namespace) -> list[str]:
+    if not (workers := [*args.workers, *args.worker]):
+        raise UsageError("name the team, and then at least one worker")
+    return workers
 
 
 def _task(parser: ArgumentParser, name: str = "task") -> None:
-    parser.add_argument(name, metavar="TASK", help="its id, or its worker's name")
+    parser.add_argument(name, metavar="TASK", help="the task's id, or its worker's name")
     parser.add_argument("--generation", type=int, metavar="N", help="refuse if a follow-up has been sent since")
 
 
 def _text(parser: ArgumentParser) -> None:
-    parser.add_argument("text", metavar="TEXT", help="or - to read standard input")
+    parser.add_argument("text", metavar="TEXT", help="what to say, or - to read standard input")
     arguments.key(parser)
 
 

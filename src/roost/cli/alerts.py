@@ -1,0 +1,17 @@
+"""`roost alerts`."""
+
+from __future__ import annotations
+
+from roost.cli import checks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from roost import Client
+
+VERBS = {"test": "send a test alert to every target, and say which took it"}
+
+
+def test(client: Client, args: Namespace) -> int:
+    return checks.report(client.test_alerts(), args)

@@ -1,0 +1,119 @@
+"""Which commands there are, and their parsers.
+
+A command is a `NAME` function in its module, with a `NAME_arguments` function if it takes any. One that has verbs has a
+module to itself, which lists them in `VERBS`, and each verb is made like a command. Only the one that runs is imported
+and has its parser built, which is a third of the time that `roost ls` takes.
+"""
+
+from __future__ import annotations
+
+from roost.cli.arguments import Parser
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+GROUPS = {
+    "Sessions": {
+        "new": ("sessions", "start an agent"),
+        "ls": ("listing", "list the sessions, the most urgent first"),
+        "show": ("listing", "show one session"),
+        "attach": ("attaching", "use an agent's own terminal"),
+        "next": ("attaching", "attach to the agent that has waited longest for you"),
+        "interrupt": ("sessions", "end the running turn"),
+        "dismiss": ("sessions", "stop waiting for background work, such as a dev server"),
+        "stop": ("sessions", "end an agent, and keep its records"),
+        "resume": ("sessions", "bring back exited sessions with their conversations"),
+        "adopt": ("adopting", "list the conversations begun outside roost, or continue one under it"),
+        "rm": ("sessions", "forget a session, and remove its worktree if no work would be lost"),
+    },
+    "Prompts and answers": {
+        "send": ("messages", "queue a prompt, and wait for its answer if asked"),
+        "run": ("messages", "start an agent, print its answer to one prompt, and remove it"),
+        "wait": ("messages", "wait for sessions, or for a message's turn"),
+        "read": ("sessions", "print the last answer, or the screen"),
+        "log": ("listing", "show a session's turns"),
+        "outbox": ("messages", "list, cancel or release queued prompts"),
+        "feed": ("asks", "list what the agents are asking"),
+        "answer": ("asks", "answer an ask, or go through all that are open"),
+    },
+    "Work": {
+        "diff": ("diff", "show all that a session has changed on its branch"),
+        "pr": ("pulls", "show, link, follow or merge a session's pull requests"),
+        "goal": ("goals", "keep an agent going until there is evidence that it is done"),
+        "team": ("teams", "have a coordinator delegate tasks to workers"),
+    },
+    "From elsewhere": {
+        "web": ("web", "turn on the web board, print its address and open it"),
+        "slack": ("slack", "run sessions from Slack channels"),
+        "host": ("hosts", "follow the sessions of other machines"),
+        "alerts": ("alerts", "try the alert targets"),
+        "status-line": ("listing", "print a short summary for a tmux or shell prompt"),
+    },
+    "For agents": {
+        "agents": ("agents", "list the agents that roost knows, or try an agent's rules"),
+        "report": ("agents", "state a program's own state, from inside its session"),
+        "mcp": ("for_agents", "serve tools for sessions to your own MCP client, over stdio"),
+        "skill": ("for_agents", "print a short guide to roost for agents"),
+    },
+    "Finding out why": {
+        "doctor": ("diagnostics", "check what roost needs"),
+        "explain": ("diagnostics", "say why a session has its state"),
+        "events": ("diagnostics", "list or follow changes of state and status"),
+        "trace": ("diagnostics", "export a session's evidence for a bug report"),
+    },
+    "roost itself": {
+        "demo": ("demo", "watch a few agents go through the tricky cases, with no account"),
+        "daemon": ("daemon", "start, stop or ask about the daemon"),
+        "completion": ("usage", "print the code that makes a shell complete roost's commands"),
+        "help": ("usage", "list the commands, or explain one"),
+    },
+}
+COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
+
+
+def verbs(command: str) -> dict[str, str]:
+    """Each with its summary. Most commands have none."""
+    return getattr(_module(command), "VERBS", {})
+
+
+def summary(command: str, verb: str | None = None) -> str:
+    return verbs(command)[verb] if verb else COMMANDS[command][1]
+
+
+def sentence(summary: str) -> str:
+    return f"{summary[0].upper()}{summary[1:]}."
+
+
+def parser_of(command: str, verb: str | None = None) -> Parser:
+    parser = Parser(prog=f"roost {command} {verb or ''}".strip(), description=sentence(summary(command, verb)))
+    return _filled(parser, command, verb)
+
+
+def full_parser() -> Parser:
+    """All of them in one, as tab completion needs."""
+    parser = Parser(prog="roost")
+    parser.add_argument("--version", action="store_true", help="print roost's version")
+    parsers = parser.add_subparsers(required=True)
+    for command in COMMANDS:
+        own = parsers.add_parser(command, help=summary(command))
+        if verbs(command):
+            of_verbs = own.add_subparsers(required=True)
+            for verb in verbs(command):
+                _filled(of_verbs.add_parser(verb, help=summary(command, verb)), command, verb)
+        else:
+            _filled(own, command, None)
+    return parser
+
+
+def _module(command: str) -> ModuleType:
+    return __import__(f"roost.cli.{COMMANDS[command][0]}", fromlist=["*"])
+
+
+def _filled(parser: Parser, command: str, verb: str | None) -> Parser:
+    module, name = _module(command), (verb or command).replace("-", "_")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    if add_arguments := getattr(module, f"{name}_arguments", None):
+        add_arguments(parser)
+    parser.set_defaults(function=getattr(module, name, None) or getattr(module, f"{name}_"))  # for a keyword
+    return parser

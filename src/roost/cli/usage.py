@@ -1,0 +1,100 @@
+"""`help` and `completion`, and what is said of a command that does not exist."""
+
+from __future__ import annotations
+
+from roost.cli import arguments, commands, output
+from roost.cli.arguments import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from roost import Client
+
+# What other programs call these, which no likeness of spelling would find.
+_ELSEWHERE_CALLED = {
+    "ls": ("list", "ps", "status"),
+    "new": ("start", "create", "add"),
+    "create": ("new", "start"),
+    "start": ("new", "create", "set"),
+    "show": ("status", "info"),
+    "stop": ("kill", "cancel"),
+    "rm": ("remove", "delete"),
+    "remove": ("rm",),
+    "answer": ("approve", "allow", "deny"),
+    "--version": ("version", "-v"),
+}
+
+
+def help_arguments(parser: ArgumentParser) -> None:
+    command = parser.add_argument("command", nargs="?", metavar="COMMAND", help="with none, list them all")
+    command.completer = lambda **_: list(commands.COMMANDS)  # type: ignore[attr-defined]
+    parser.add_argument("verb", nargs="?", metavar="VERB", help="one of that command's verbs")
+
+
+def help(client: Client, args: Namespace) -> None:
+    command, verb = args.command, args.verb
+    if command is None:
+        text = _overview()
+    elif command not in commands.COMMANDS or (verb and verb not in commands.verbs(command)):
+        raise UsageError(_unknown(command, verb))
+    elif commands.verbs(command) and not verb:
+        text = _verbs(command)
+    else:
+        text = commands.parser_of(command, verb).format_help().rstrip()
+    output.json({"text": text}) if args.json else print(text)
+
+
+def complaint(command: str, verb: str | None) -> str:
+    """For a command that does not exist, or one whose verb is missing or does not."""
+    if command not in commands.COMMANDS:
+        return f"roost: {_unknown(command, None)}\n`roost help` lists the commands."
+    problem = "give one of these verbs." if verb is None else _unknown(command, verb)
+    return f"{_verbs(command)}\n\nroost {command}: {problem}"
+
+
+def _unknown(command: str, verb: str | None) -> str:
+    if command in commands.COMMANDS:
+        noun, word, known, before = "verb", verb or "", [*commands.verbs(command)], f"roost {command}"
+    else:
+        noun, word, known, before = "command", command, [*commands.COMMANDS, "--version"], "roost"
+    meant = next((name for name in known if word.lower() in _ELSEWHERE_CALLED.get(name, ())), None)
+    if meant := meant or arguments.closest(word, known):
+        return f"there is no {noun} {word!r}. Did you mean `{before} {meant}`?"
+    return "the command comes before its flags." if word.startswith("-") else f"there is no {noun} {word!r}."
+
+
+def _overview() -> str:
+    width = max(map(len, commands.COMMANDS))
+    groups = [
+        f"{title}:\n{_listed({command: commands.summary(command) for command in group}, width)}"
+        for title, group in commands.GROUPS.items()
+    ]
+    head = ["usage: roost [--version] [COMMAND ...]", "Supervise coding agents, and always know whose move it is."]
+    foot = (
+        "Begin with `roost new` in a project's folder. `roost help COMMAND` explains a command.\n"
+        "With no command, roost opens the board, or prints `ls` when it has no terminal."
+    )
+    return "\n\n".join([*head, *groups, foot])
+
+
+def _verbs(command: str) -> str:
+    verbs, about = commands.verbs(command), commands.sentence(commands.summary(command))
+    listed = _listed(verbs, max(map(len, verbs)))
+    return f"usage: roost {command} VERB ...\n\n{about}\n\n{listed}\n\n`roost help {command} VERB` explains a verb."
+
+
+def _listed(summaries: dict[str, str], width: int) -> str:
+    return "\n".join(f"  {name:{width}}  {summary}" for name, summary in summaries.items())
+
+
+def completion_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"], help="your shell")
+    parser.epilog = 'For example, in ~/.bashrc: eval "$(roost completion bash)"'
+
+
+def completion(client: Client, args: Namespace) -> None:
+    from argcomplete.shell_integration import shellcode
+
+    code = shellcode(["roost"], shell=args.shell)
+    output.json({"shell": args.shell, "code": code}) if args.json else print(code)
