@@ -7,9 +7,11 @@ import sys
 
 from support import programs
 
-from . import chaos, delivery, endurance, figure, overhead, points, scale, start, web
+from . import accuracy, chaos, delivery, endurance, figure, overhead, points, scale, start, web
 
 DEFAULT = {
+    "accuracy": accuracy.accuracy,
+    "degraded": accuracy.degraded,
     "10": scale.ten,
     "20": scale.twenty,
     "200": scale.two_hundred,

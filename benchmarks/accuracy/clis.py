@@ -1,0 +1,180 @@
+"""How to launch each CLI with the baseline's hooks, and what a script must know to play a person and a model to it."""
+
+import json
+import shlex
+from pathlib import Path
+
+from support.plays import bash, tool
+
+HERE = Path(__file__).parent
+_GEMINI_POLICY = """
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "allowed"
+decision = "allow"
+priority = 100
+"""
+
+
+class Cli:
+    name = ""
+    ready_words = ""  # on its screen once it takes a prompt
+    settling = 0.8  # it draws those words before it listens
+    asking_words = ""
+    interrupted_words = ""
+    approving_key = "Enter"
+    interrupting_keys = ("Escape",)
+    quitting_command = "/quit"
+
+    def set_up(self, world):
+        """Once for a world."""
+
+    def arguments(self, folder, recorder, own_hooks, trusted):
+        """`recorder` is the baseline's hook command, if it watches. `own_hooks` are the person's, by event."""
+        raise NotImplementedError
+
+    def running(self, command):
+        """A tool call that runs a shell command with no question."""
+        raise NotImplementedError
+
+    def asking(self, command):
+        """A tool call that runs a shell command once a person allows it."""
+        raise NotImplementedError
+
+
+def recorder_for(folder):
+    return f"cat >{shlex.quote(f'{folder}.hooks')}/$$"
+
+
+def _commands(events, recorder, own_hooks):
+    commands = {event: [recorder] for event in events if recorder}
+    return commands | {event: [*commands.get(event, []), own] for event, own in own_hooks.items()}
+
+
+def _hook_table(commands):
+    return {
+        event: [{"hooks": [{"type": "command", "command": command} for command in each]}]
+        for event, each in commands.items()
+    }
+
+
+class Claude(Cli):
+    name = "claude"
+    ready_words = "mode on"
+    asking_words = "Do you want to proceed"
+    interrupted_words = "Interrupted"
+    quitting_command = "/exit"
+    events = (
+        *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "Notification"),
+        *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionRequest", "PermissionDenied"),
+        *("SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "Elicitation", "ElicitationResult"),
+    )
+
+    def arguments(self, folder, recorder, own_hooks, trusted):
+        # Hooks given this way do not reach an agent that this one starts.
+        settings = {"hooks": _hook_table(_commands(self.events, recorder, own_hooks))}
+        allowed = "Bash(sh *),Monitor,ScheduleWakeup,CronCreate"
+        return ["--allowedTools", allowed, "--permission-mode", "manual", "--settings", json.dumps(settings)]
+
+    def running(self, command, **options):
+        return bash(f"sh -c '{command}'", **options)
+
+    def asking(self, command):
+        return bash(f"/bin/sh -c '{command}'")
+
+
+class Codex(Cli):
+    name = "codex"
+    ready_words = "scripted default"
+    asking_words = "Would you like to run"
+    interrupted_words = "Conversation interrupted"
+    approving_key = "y"
+    events = (
+        *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "Interrupt", "PreCompact", "PostCompact"),
+        *("PreToolUse", "PostToolUse", "PermissionRequest", "PreModelRequest", "PostModelRequest"),
+        *("SubagentStart", "SubagentStop"),
+    )
+
+    def arguments(self, folder, recorder, own_hooks, trusted):
+        settings = [f'projects={{"{folder}"={{trust_level="trusted"}}}}'] if trusted else []
+        for event, commands in _commands(self.events, recorder, own_hooks).items():
+            handlers = ",".join(f'{{type="command",command={json.dumps(command)}}}' for command in commands)
+            settings.append(f"hooks.{event}=[{{hooks=[{handlers}]}}]")
+        return ["--dangerously-bypass-hook-trust", *(word for setting in settings for word in ("-c", setting))]
+
+    def running(self, command):
+        # Past this time Codex would leave the command running and go on.
+        return tool("exec_command", cmd=command, yield_time_ms=30_000)
+
+    def asking(self, command):
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+        return tool("exec_command", **self.running(command)["input"], **escalated)
+
+
+class Pi(Cli):
+    name = "pi"
+    ready_words = "(scripted)"
+    interrupted_words = "aborted"
+
+    def arguments(self, folder, recorder, own_hooks, trusted):
+        return ["--extension", str(HERE / "pi_hooks.js")] if recorder else []
+
+    def running(self, command):
+        return tool("bash", command=command)
+
+
+class Opencode(Cli):
+    name = "opencode"
+    ready_words = "Build · scripted"
+    asking_words = "Allow once"
+    interrupted_words = "· interrupted"
+    interrupting_keys = ("Escape", "Escape")
+
+    def set_up(self, world):
+        """With any plugin, it waits for npm unless its plugin library seems to be installed."""
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        world.folder("home/.config/opencode/node_modules").with_name("package-lock.json").write_text(json.dumps(lock))
+
+    def arguments(self, folder, recorder, own_hooks, trusted):
+        plugins = [(HERE / "opencode_hooks.js").as_uri()] if recorder else []
+        rules = {"bash": {"*": "allow", "/bin/sh *": "ask"}}
+        (folder / "opencode.json").write_text(json.dumps({"permission": rules, "plugin": plugins}))
+        return []
+
+    def running(self, command):
+        return tool("bash", command=f"sh -c '{command}'", description="Run a step")
+
+    def asking(self, command):
+        return tool("bash", command=f"/bin/sh -c '{command}'", description="Run a step")
+
+
+class Gemini(Cli):
+    name = "gemini"
+    ready_words = "Type your message"
+    asking_words = "Allow execution of"
+    interrupted_words = "-  Shell"  # the mark of a tool that has ended; `Request cancelled` comes before that
+    settling = 3.0
+    events = (
+        *("SessionStart", "SessionEnd", "BeforeAgent", "AfterAgent", "BeforeModel", "AfterModel"),
+        *("BeforeTool", "AfterTool", "Notification"),
+    )
+
+    def set_up(self, world):
+        """It takes hooks only from its settings."""
+        world.script("allowed", 'exec sh -c "$1"')  # Gemini looks through a plain `sh -c`
+        path = world.home / ".gemini" / "settings.json"
+        hooks = _hook_table(_commands(self.events, 'cat >"$(pwd).hooks/$$"', {}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"hooks": hooks}))
+
+    def arguments(self, folder, recorder, own_hooks, trusted):
+        (folder / "policy.toml").write_text(_GEMINI_POLICY)
+        return ["--skip-trust", "--policy", str(folder / "policy.toml")]
+
+    def running(self, command):
+        return tool("run_shell_command", command=f"allowed '{command}'")
+
+    def asking(self, command):
+        return tool("run_shell_command", command=command)
+
+
+CLIS = {cli.name: cli for cli in (Claude(), Codex(), Pi(), Opencode(), Gemini())}

@@ -1,0 +1,94 @@
+"""What the observers have to go by. It is stamped as it comes, and the baselines' rules read it afterwards."""
+
+import contextlib
+import json
+import threading
+import time
+from dataclasses import dataclass
+
+import psutil
+
+POLL = 0.1
+
+
+@dataclass(frozen=True)
+class Frame:
+    at: float
+    title: str
+    text: str
+    process: str | None = None  # "exited" or "unknown", when it has ended or is stopped
+
+
+class Camera:
+    """Polls one pane, and the process in it."""
+
+    def __init__(self, pane, process):
+        self.frames = []
+        self._pane, self._process, self._over = pane, process, threading.Event()
+        self._thread = threading.Thread(target=self._poll, daemon=True)
+        self._thread.start()
+
+    def stop(self):
+        self._over.set()
+        self._thread.join()
+
+    def _poll(self):
+        target, due = ("-p", "-t", self._pane.pane), time.time()
+        while not self._over.wait(due - time.time()):
+            due = time.time() + POLL
+            printed = self._pane.tmux("display", *target, "#{pane_title}", ";", "capture-pane", *target)
+            title, _, text = printed.partition("\n")
+            self.frames.append(Frame(time.time(), title, text, condition(self._process)))
+
+
+def condition(process):
+    try:
+        return {psutil.STATUS_ZOMBIE: "exited", psutil.STATUS_STOPPED: "unknown"}.get(process.status())
+    except psutil.NoSuchProcess:
+        return "exited"
+
+
+def hook_calls(folder):
+    """Each payload with the time at which its hook wrote it, so that delivery costs this baseline nothing."""
+    calls = []
+    for path in folder.iterdir():
+        with contextlib.suppress(ValueError):  # a hook that was killed leaves an empty file
+            payload = json.loads(path.read_text())
+            calls.append((payload.get("at") or path.stat().st_mtime, payload))
+    return sorted(calls, key=lambda call: (call[0], call[1].get("order", 0)))
+
+
+class Subscriber:
+    """What roost says of one session, stamped as a client of its event stream receives it, until it is removed."""
+
+    def __init__(self, client, session):
+        self.claims = []
+        latest = client.events()[-1:]
+        events = client.follow(since=latest[0]["id"] if latest else 0, kinds=("state", "removed"))
+        threading.Thread(target=self._follow, args=(events, session), daemon=True).start()
+
+    def _follow(self, events, session):
+        for event in events:
+            if event["session"] != session:
+                continue
+            if event["kind"] == "removed":
+                return
+            self.claims.append((time.time(), event["state"]))
+
+
+class ModelLog:
+    """When the scripted model was asked for each step of each play."""
+
+    def __init__(self, path):
+        self._path, self._offset, self._asked, self._lock = path, 0, {}, threading.Lock()
+        path.touch()
+
+    def requests(self, play, step):
+        with self._lock, self._path.open("rb") as log:
+            log.seek(self._offset)
+            for line in log:
+                if line.endswith(b"\n"):
+                    self._offset += len(line)
+                    request = json.loads(line)
+                    self._asked.setdefault((request["play"], request["step"]), []).append(request["at"])
+        return self._asked.get((play, step))

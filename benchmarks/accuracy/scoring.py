@@ -1,0 +1,93 @@
+"""One observer's claims against the truth. A claim is a time and a state, and stands until the next."""
+
+import math
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+GRACE = 2.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    true: str
+    shown: str
+
+
+@dataclass(frozen=True)
+class Score:
+    seconds: float
+    wrong: float  # seconds of a false claim, lag included
+    unknown: float  # seconds of no claim
+    false_idles: int
+    lags: tuple[float, ...]
+    faults: tuple[Fault, ...]
+
+    @property
+    def is_held(self):
+        return not self.faults
+
+    @property
+    def misled(self):
+        return any(fault.shown != "unknown" for fault in self.faults)
+
+
+@dataclass(frozen=True)
+class _Showing:
+    state: str
+    start: float
+    end: float
+
+
+def score(truth, claims):
+    showings = _showings(claims)
+    errors = [(showing.state, _untrue_seconds(truth, showing)) for showing in showings]
+    lags = (_lag(phase, latest, showings) for phase, _, latest in truth.spans()[1:])
+    faults = (_fault(phase, certain_until, showings) for phase, certain_until, _ in truth.spans())
+    return Score(
+        seconds=truth.end - truth.start,
+        wrong=sum(seconds for state, seconds in errors if state != "unknown"),
+        unknown=sum(seconds for state, seconds in errors if state == "unknown"),
+        false_idles=sum(_is_false_idle(truth, showing) for showing in showings),
+        lags=tuple(lag for lag in lags if lag is not None),
+        faults=tuple(filter(None, faults)),
+    )
+
+
+def _showings(claims):
+    changes = [next(same) for _, same in groupby([(-math.inf, "unknown"), *claims], key=lambda claim: claim[1])]
+    return [_Showing(state, start, end) for (start, state), (end, _) in pairwise([*changes, (math.inf, None)])]
+
+
+def _untrue_seconds(truth, showing):
+    start, end = max(showing.start, truth.start), min(showing.end, truth.end)
+    edges = {start, end, *(at for phase in truth.phases for at in (phase.caused, phase.proven))}
+    pieces = pairwise(sorted(at for at in edges if start <= at <= end))
+    return sum(until - at for at, until in pieces if not truth.allows(showing.state, at))
+
+
+def _fault(phase, certain_until, showings):
+    """Still wrong after the grace, or wrong again after having been right."""
+    was_right = False
+    for showing in showings:
+        start, end = max(showing.start, phase.proven), min(showing.end, certain_until)
+        if start >= end:
+            continue
+        if phase.is_called(showing.state):
+            was_right = showing.start >= phase.caused  # an earlier claim is right by accident
+        elif was_right or end > phase.proven + GRACE:
+            return Fault(phase.state, showing.state)
+    return None
+
+
+def _lag(phase, latest, showings):
+    """None if the observer never changed to it, so that one which is stuck there earns nothing."""
+    starts = (showing.start for showing in showings if phase.is_called(showing.state))
+    return next((start - phase.caused for start in starts if phase.caused <= start < latest), None)
+
+
+def _is_false_idle(truth, showing):
+    """An idle that was true when it was said is only late, until the grace is over."""
+    if showing.state != "idle":
+        return False
+    was_true = truth.allows("idle", max(showing.start, truth.start))
+    return _untrue_seconds(truth, showing) > (GRACE if was_true else 0)

@@ -1,0 +1,79 @@
+"""Runs scenarios side by side in one world, and gathers what each observer claimed."""
+
+import dataclasses
+import json
+import os
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from support import programs
+from support.world import World
+
+from . import hooks_alone, screen_alone
+from .clis import CLIS
+from .recording import ModelLog
+from .scenarios import Scenario
+from .scoring import Score, score
+from .take import Take
+
+ROOST, HOOKS, SCREEN = "roost", "hooks alone", "screen alone"
+# Launches are most of the work, so the first ones are spread out.
+STAGGER = 1.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scenario: Scenario
+    scores: dict[str, Score]  # by observer
+    problem: str | None = None  # why it could not be staged
+
+
+def stage(scenarios, at_once, switch=None):
+    """With a switch, roost lacks a source and watches alone."""
+    if missing := sorted({scenario.cli for scenario in scenarios} - programs.installed().keys()):
+        raise SystemExit(f"not installed: {', '.join(missing)}. Run `make agents`, or choose with SCENARIOS")
+    with World(programs.installed()) as world, ThreadPoolExecutor(at_once) as pool:
+        for name in {scenario.cli for scenario in scenarios}:
+            CLIS[name].set_up(world)
+        if switch:
+            switch.turn_off(world)
+        world.client.daemon_start()
+        log = ModelLog(world.root / "model.jsonl")
+
+        def staged(index, scenario):
+            time.sleep(index * STAGGER if index < at_once else 0)
+            return _outcome(world, log, scenario, switch)
+
+        return list(pool.map(staged, range(len(scenarios)), scenarios))
+
+
+def _outcome(world, log, scenario, switch):
+    name = scenario.name.replace("/", "-").replace("_", "-")
+    take = Take(world, log, CLIS[scenario.cli], name, with_baselines=switch is None)
+    try:
+        scenario.script(take)
+        truth, claims = take.truth(), {ROOST: list(take.roost.claims)}
+        trace = world.client.trace(name, redact=False)
+        if switch:
+            switch.prove_off(world, trace)
+            seen = {}
+        else:
+            calls, frames = take.hook_calls(), list(take.camera.frames)
+            claims[HOOKS] = hooks_alone.claims(scenario.cli, calls, frames)
+            claims[SCREEN] = screen_alone.claims(scenario.cli, frames)
+            seen = {"hooks": calls, "frames": frames}
+        _keep(f"{name}-without-{switch.source}" if switch else name, truth=truth, claims=claims, trace=trace, **seen)
+        return Outcome(scenario, {observer: score(truth, said) for observer, said in claims.items()})
+    except Exception:
+        return Outcome(scenario, {}, traceback.format_exc(3))
+    finally:
+        take.close()
+
+
+def _keep(name, **evidence):
+    if folder := os.environ.get("EVIDENCE"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, f"{name}.json").write_text(json.dumps(evidence, default=dataclasses.asdict))

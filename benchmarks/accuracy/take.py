@@ -1,0 +1,187 @@
+"""One staging of one scenario: the person at the keyboard, who notes the truth as they bring it about.
+
+roost launches the agent and is told nothing after that. No step waits for what an observer says.
+"""
+
+import contextlib
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from support.world import Pane, ignoring, until
+
+from .clis import recorder_for
+from .recording import Camera, Subscriber, hook_calls
+from .scoring import GRACE
+from .truth import Phase, Truth
+
+# A state must outlast the grace, or no observer could miss it.
+DWELL = GRACE + 0.6
+# Some take an Enter straight after text for part of a paste.
+BEFORE_ENTER = 0.3
+LAUNCH_PATIENCE = 90
+
+
+class Take:
+    def __init__(self, world, log, cli, name, *, with_baselines):
+        self.world, self.cli, self.name = world, cli, name
+        self.folder = self.pane = self.process = self.roost = self.camera = None
+        self._log, self._with_baselines = log, with_baselines
+        self._phases, self._plays, self.playing = [], {}, None
+        self._cleanup = contextlib.ExitStack()
+
+    # Launching
+
+    def launch(self, *args, hooks=None, trusted=True):
+        self.folder = self.world.folder(f"{'work' if trusted else 'untrusted'}/{self.name}")
+        self.world.folder(f"{self.folder}.hooks")
+        if not trusted:  # Codex asks only about a repository
+            subprocess.run(["git", "init", "-q", self.folder], env=self.world.env, check=True)
+        recorder = recorder_for(self.folder) if self._with_baselines else None
+        self.roost = Subscriber(self.world.client, self.name)
+        self.pane = self._new(self.name, [*self.cli.arguments(self.folder, recorder, hooks or {}, trusted), *args])
+        shell = psutil.Process(int(self.pane.tmux("display", "-p", "-t", self.pane.pane, "#{pane_pid}")))
+        self.process = until(shell.children, "the agent's process")[0]
+        if self._with_baselines:
+            self.camera = Camera(self.pane, self.process)
+            self._cleanup.callback(self.camera.stop)
+
+    def start(self, *args, **options):
+        self.launch(*args, **options)
+        self.opens_with("idle", self.cli.ready_words)
+
+    def opens_with(self, state, words):
+        """Scoring starts here: when a launch ends is a matter of opinion."""
+        _await_start(self.pane, words, self.cli.settling)
+        self.becomes(state, time.time())
+
+    def neighbour(self):
+        """Another agent in the same folder, which nobody scores."""
+        pane = self._new(f"{self.name}-2", self.cli.arguments(self.folder, None, {}, True))
+        _await_start(pane, self.cli.ready_words, self.cli.settling)
+        return pane
+
+    def _new(self, name, args):
+        """`new` returns when roost takes the agent to be ready, so it is not waited for."""
+        client, thread = self.world.client, self._cleanup.enter_context(ThreadPoolExecutor(1))
+        launching = thread.submit(client.new, self.folder, name=name, agent=self.cli.name, args=args)
+        self._cleanup.callback(self._remove, name)
+
+        def terminal():
+            if launching.done():
+                launching.result()
+            tmux = next((session["tmux"] for session in client.ls() if session["name"] == name), None)
+            return tmux and tmux["pane"] and Pane(self.world, tmux["socket"], tmux["pane"])
+
+        return until(terminal, "the agent's pane", every=0.1)
+
+    def _remove(self, name):
+        with ignoring("unknown_session"):
+            self.world.client.rm(name, force=True)
+
+    def close(self):
+        with self._cleanup:
+            for entered in self.folder.glob("*.entered") if self.folder else ():
+                entered.with_suffix(".open").touch()  # a killed agent's tools run on
+
+    # The truth
+
+    def becomes(self, state, caused, proven=None):
+        self._phases.append(Phase(state, caused, proven or time.time()))
+
+    def dwell(self):
+        time.sleep(DWELL)
+
+    def truth(self):
+        return Truth(tuple(self._phases), time.time())
+
+    def hook_calls(self):
+        return hook_calls(self.world.folder(f"{self.folder}.hooks"))
+
+    # Causes, each of which returns its time
+
+    def press(self, *keys):
+        for key in keys[:-1]:
+            self.pane.keys(key)
+            time.sleep(BEFORE_ENTER)
+        at = time.time()
+        self.pane.keys(keys[-1])
+        return at
+
+    def type(self, text, key="Enter"):
+        self.pane.draft(text)
+        time.sleep(BEFORE_ENTER)
+        return self.press(key)
+
+    def open(self, gate):
+        at = time.time()
+        (self.folder / f"{gate}.open").touch()
+        return at
+
+    def signal(self, number):
+        at = time.time()
+        self.process.send_signal(number)
+        return at
+
+    def replied(self, step, play=None):
+        play = play or self.playing
+        at = self.requested(step, play) + self._plays[play][step].get("wait", 0)
+        time.sleep(max(0, at - time.time()))
+        return at
+
+    # Proofs, each of which returns its time
+
+    def requested(self, step, play=None, *, latest=False):
+        name = (play or self.playing).removeprefix("play:")
+        times = self._until(lambda: self._log.requests(name, step), f"the model is asked for step {step} of {name}")
+        return times[-1 if latest else 0]
+
+    def entered(self, gate):
+        path = self.folder / f"{gate}.entered"
+        self._until(path.exists, f"the agent reaches the gate {gate}")
+        return path.stat().st_mtime
+
+    def sees(self, text):
+        self.pane.sees(text)
+        return time.time()
+
+    def loses(self, text):
+        self.pane.loses(text)
+        return time.time()
+
+    def _until(self, probe, what):
+        return until(probe, lambda: f"{what}\n{self.pane.screen()}")
+
+    # The steps that most scenarios share
+
+    def play(self, *steps):
+        """Store what the model will do, and return the prompt that starts it."""
+        prompt = self.world.play(f"{self.name}-{len(self._plays)}", *steps)
+        self._plays[prompt] = steps
+        return prompt
+
+    def follow(self, play):
+        """Steps are counted in this play from now on."""
+        self.playing = play
+        return play
+
+    def mend(self, *steps):
+        """Have the model answer otherwise from now on."""
+        self.world.play(self.playing.removeprefix("play:"), *steps)
+
+    def prompt(self, *steps):
+        typed = self.type(self.follow(self.play(*steps)))
+        self.becomes("working", typed, self.requested(0))
+
+    def reply_leaves(self, state, step, words=None):
+        """The model's reply brings about a state, which its words on the screen prove, and which is left to last."""
+        replied = self.replied(step)
+        self.becomes(state, replied, self.sees(words or self._plays[self.playing][step]["say"]))
+        self.dwell()
+
+
+def _await_start(pane, words, settling):
+    until(lambda: words in pane.screen(), lambda: f"{words!r} in:\n{pane.screen()}", LAUNCH_PATIENCE, every=0.1)
+    time.sleep(settling)

@@ -1,0 +1,36 @@
+"""What was so, as the script that staged it knows. Nothing here comes from an observer."""
+
+from dataclasses import dataclass
+
+# No observer has a word for a stopped agent. Either of these calls a person, which is what it needs.
+_WORDS = {"suspended": ("unknown", "needs_input")}
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A true state. It began between its cause, such as a key, and its proof, such as a request to the model."""
+
+    state: str
+    caused: float
+    proven: float
+
+    def is_called(self, claim):
+        return claim in _WORDS.get(self.state, (self.state,))
+
+
+@dataclass(frozen=True)
+class Truth:
+    phases: tuple[Phase, ...]
+    end: float
+
+    @property
+    def start(self):
+        return self.phases[0].proven
+
+    def spans(self):
+        """Each phase, the time until which it certainly lasted, and the time until which it may have."""
+        ends = [(after.caused, after.proven) for after in self.phases[1:]] + [(self.end, self.end)]
+        return [(phase, *end) for phase, end in zip(self.phases, ends, strict=True)]
+
+    def allows(self, claim, at):
+        return any(phase.caused <= at < latest and phase.is_called(claim) for phase, _, latest in self.spans())

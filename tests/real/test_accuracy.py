@@ -1,0 +1,23 @@
+"""The accuracy benchmark stages a scenario and scores it."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).parents[2]))  # the benchmarks are not installed
+
+from benchmarks.accuracy import scenarios
+from benchmarks.accuracy.scoring import Fault
+from benchmarks.accuracy.staging import HOOKS, ROOST, SCREEN, stage
+
+from support import programs
+
+pytestmark = pytest.mark.skipif("claude" not in programs.installed(), reason="Claude Code is not installed")
+
+
+def test_a_scenario_is_scored_for_each_observer():
+    [outcome] = stage(scenarios.matching("claude/permission_then_long_tool"), at_once=1)
+    assert outcome.problem is None
+    assert Fault("working", "needs_input") in outcome.scores[HOOKS].faults  # no hook tells of the approval
+    assert all(outcome.scores[observer].lags for observer in (ROOST, HOOKS, SCREEN))

@@ -1,0 +1,109 @@
+"""The accuracy benchmark's baselines get right what their evidence allows."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).parents[2]))  # the benchmarks are not installed
+
+from benchmarks.accuracy import hooks_alone, screen_alone
+from benchmarks.accuracy.debounce import debounced
+from benchmarks.accuracy.recording import Frame
+
+RECORDINGS = Path(__file__).parent.parent / "recordings"
+RULE = "─" * 40
+
+
+def hook(event, **fields):
+    return {"hook_event_name": event, **fields}
+
+
+def prompt(turn, text="hello"):
+    return hook("UserPromptSubmit", prompt_id=turn, prompt=text)
+
+
+def heard(cli, *payloads, frames=()):
+    """The states that follow a first rest, with a second between hooks."""
+    calls = list(enumerate([hook("SessionStart", source="startup"), *payloads], start=1))
+    return [state for at, state in hooks_alone.claims(cli, calls, frames) if at >= 2]
+
+
+def test_a_delayed_state_is_late_and_a_brief_one_is_dropped():
+    verdicts = [(0, "working"), (1, "idle"), (1.1, "working"), (2, "idle"), (2.1, None), (2.2, "idle")]
+    assert debounced(verdicts, {"idle": 0.5}) == [(0, "working"), (1.1, "working"), (2.5, "idle")]
+
+
+@pytest.mark.parametrize(
+    ("listed", "state"),
+    [
+        ({"background_tasks": [{"id": "1", "type": "shell"}]}, "background"),
+        ({"background_tasks": [{"id": "1", "type": "monitor"}]}, "idle"),
+        ({"session_crons": [{"id": "1", "recurring": False}]}, "background"),
+        ({"session_crons": [{"id": "1", "recurring": True}]}, "idle"),
+    ],
+)
+def test_hooks_know_what_will_wake_the_agent(listed, state):
+    assert heard("claude", prompt("a"), hook("Stop", **listed)) == ["working", state]
+
+
+def test_hooks_work_on_through_a_queued_prompt_unless_a_tool_took_it_along():
+    queued = prompt("a"), prompt("a")
+    assert heard("claude", *queued, hook("Stop")) == ["working"]
+    assert heard("claude", *queued, hook("PostToolBatch"), hook("Stop")) == ["working", "idle"]
+
+
+def test_a_subagents_hooks_do_not_retire_the_main_ask():
+    asked = prompt("a"), hook("PermissionRequest", tool_name="Bash")
+    assert heard("claude", *asked, hook("PostToolUse", tool_name="Bash", agent_id="x"))[-1] == "needs_input"
+    assert heard("claude", *asked, hook("PostToolUse", tool_name="Bash"))[-1] == "working"
+
+
+@pytest.mark.parametrize(("error", "state"), [("Connection failed: refused", "working"), ("bad request", "failed")])
+def test_codexs_hooks_tell_a_failure_from_a_retry(error, state):
+    assert heard("codex", prompt("a"), hook("PostModelRequest", status="failed", error=error))[-1] == state
+
+
+def test_the_process_overrides_hooks_while_it_is_stopped_and_once_it_has_ended():
+    frames = [Frame(3, "", "", "unknown"), Frame(4, "", ""), Frame(5, "", "", "exited")]
+    assert heard("claude", prompt("a"), frames=frames) == ["working", "unknown", "working", "exited"]
+
+
+@pytest.mark.parametrize(
+    ("above", "footer", "state"),
+    [
+        ("● Do you want to proceed?\n  ❯ 1. Yes\n  ✻ Thinking… (esc to interrupt)", "? for shortcuts", "idle"),
+        ("✻ Thinking…", "esc to interrupt", "working"),
+        ("∷ API Error: 400", "? for shortcuts", "failed"),
+        ("∷ API Error: 400\n❯ again\n● Done", "? for shortcuts", "idle"),
+        ("● Started", "1 shell · ↓ to manage", "background"),
+    ],
+)
+def test_claude_codes_screen(above, footer, state):
+    assert screen_alone.verdict("claude", "", f"❯ hello\n{above}\n{RULE}\n❯\xa0\n{RULE}\n  {footer}") == state
+
+
+@pytest.mark.parametrize(
+    ("recording", "title", "state"),
+    [
+        ("codex/quoting-answer.ansi", "", "idle"),
+        ("codex/interrupted.ansi", "", "idle"),
+        ("codex/working.ansi", "", "working"),
+        ("codex/error.ansi", "", "failed"),
+        ("codex/trust.ansi", "", "needs_input"),
+        ("codex/question.ansi", "", "needs_input"),
+        ("pi/draft-below-a-quoted-dialog.screen", "", "idle"),
+        ("pi/retrying.screen", "", "working"),
+        ("pi/gate.screen", "", "needs_input"),
+        ("opencode/start.screen", "", "idle"),
+        ("opencode/retrying.screen", "", "working"),
+        ("opencode/permission.screen", "", "needs_input"),
+        ("gemini/quoting.txt", "◇  Ready", "idle"),
+        ("gemini/api-error.txt", "◇  Ready", "failed"),
+        ("gemini/trust.txt", "◇  Ready", "needs_input"),
+    ],
+)
+def test_recorded_screens(recording, title, state):
+    text = re.sub(r"\x1b\[[\d;:]*m", "", (RECORDINGS / recording).read_text())
+    assert screen_alone.verdict(recording.split("/")[0], title, text) == state
