@@ -95,7 +95,8 @@ def test_a_notification_that_quotes_the_task_is_neither_a_delivery_nor_a_takeove
     crew = Crew("w")
     id = crew.send("w")
     quoting = f"<task-notification>{crew['w'].nudge}"
-    assert (crew["w"].notified(quoting).end(), crew.state(id))[1] == "queued"
+    crew["w"].notified(quoting).end()
+    assert crew.state(id) == "queued"
     crew["w"].take().also(quoting, is_notification=True)
     assert crew.state(id) == "running"
 
@@ -125,7 +126,8 @@ def test_a_death_fails_the_queue_and_keeps_the_report():
 def test_what_was_typed_and_never_confirmed_is_not_repeated():
     crew = Crew("w")
     id, w = crew.send("w"), crew["w"]
-    assert (w.hear(s.Typed(w.chore, fingerprint(w.nudge))), crew.state(id))[1] == "dispatching"
+    w.hear(s.Typed(w.chore, fingerprint(w.nudge)))
+    assert crew.state(id) == "dispatching"
     assert (w.wait(40).nudge, crew.state(id)) == (None, "failed/uncertain")
 
 
@@ -156,10 +158,13 @@ def test_an_outage_fails_one_task_and_holds_the_rest():
 
 def test_the_coordinator_hears_once_of_a_task_that_has_stalled():
     crew, id = running()
-    assert (crew["w"].wait(7100), crew.lead.nudge)[1] is None
+    crew["w"].wait(7100)
+    assert crew.lead.nudge is None
     crew["w"].wait(200)
     assert f"stalled on task {id}" in crew.lead.nudge
-    assert (crew.lead.take().end(), crew["w"].wait(9000), crew.lead.nudge)[2] is None
+    crew.lead.take().end()
+    crew["w"].wait(9000)
+    assert crew.lead.nudge is None
 
 
 def test_an_uncertain_wake_alerts_and_loses_no_report():
@@ -223,7 +228,8 @@ def test_reports_are_merged_into_one_wake_with_a_fresh_budget_up_to_a_cap():
         crew.lead.end()
         if wake < 25:
             assert [f"> From {name}" in crew.lead.nudge for name in "ab"] == [True, True]
-            assert (crew.lead.take(), crew.team.dispatches_left, crew.team.inbox)[1:] == (20, ())
+            crew.lead.take()
+            assert (crew.team.dispatches_left, crew.team.inbox) == (20, ())
             crew.release(ids[0], LEAD).release(ids[1], LEAD)
     assert (crew.lead.nudge, len(crew.team.inbox)) == (None, 2)
     assert crew.lead.typed("carry on").end().nudge
@@ -231,10 +237,12 @@ def test_reports_are_merged_into_one_wake_with_a_fresh_budget_up_to_a_cap():
 
 def test_no_wake_without_auto_or_after_an_interrupt():
     crew, _ = running(auto=False)
-    assert (crew["w"].end(), crew.lead.nudge, len(crew.team.inbox))[1:] == (None, 1)
+    crew["w"].end()
+    assert (crew.lead.nudge, len(crew.team.inbox)) == (None, 1)
     crew, _ = running()
     crew.lead.notified().end("interrupted")
-    assert (crew["w"].end().wait(5), crew.lead.nudge)[1] is None
+    crew["w"].end().wait(5)
+    assert crew.lead.nudge is None
     assert [alert.kind for alert in crew["w"].alerts] == ["settled"]
 
 
@@ -242,7 +250,8 @@ def test_a_wake_grants_nothing_before_the_owner_has_prompted():
     crew = Crew("w")
     crew.send("w")
     crew["w"].take().end()
-    assert (crew.lead.take(), crew.team.dispatches_left)[1] == 0
+    crew.lead.take()
+    assert crew.team.dispatches_left == 0
 
 
 def test_the_person_is_alerted_only_when_the_team_has_finished():
@@ -261,14 +270,16 @@ def test_a_goal_holds_while_tasks_are_out_and_carries_authority_if_it_is_the_own
     crew.lead.hear(edit=lambda session: replace(session, goal=goal))
     assert (crew.lead.session.goal.hold.reason, crew.lead.nudge) == ("tasks", None)
     crew["w"].take().end()
-    assert (crew.lead.take(), crew.team.dispatches_left)[1] == budget
+    crew.lead.take()
+    assert crew.team.dispatches_left == budget
 
 
 def test_a_coordinator_whose_hooks_cannot_tell_it_its_role_is_told_again_after_compaction():
     crew = Crew("w")
     crew.lead.facts.reads_role = False
     assert "You coordinate team crew" in crew.lead.hear().nudge
-    assert (crew.lead.take(), crew.team.dispatches_left, crew.lead.end().nudge)[1:] == (0, None)
+    crew.lead.take()
+    assert (crew.team.dispatches_left, crew.lead.end().nudge) == (0, None)
     assert "You coordinate team crew" in crew.lead.hear(s.Compacting(True), s.Compacting(False)).nudge
 
 
@@ -301,4 +312,5 @@ def test_the_turn_that_a_refusal_with_words_leads_to_is_the_report():
 
 def test_where_no_status_vouches_for_typing_being_attached_does():
     crew = Crew("w")
-    assert (crew.lead.hear(s.Watched(True)).begin("go"), crew.team.dispatches_left)[1] == 20
+    crew.lead.hear(s.Watched(True)).begin("go")
+    assert crew.team.dispatches_left == 20
