@@ -3,6 +3,8 @@ BIN := .venv/bin
 AGENTS := tests/agents/node_modules/.installed
 SCHEMA := tests/github/node_modules/.installed
 WEB := web/node_modules/.installed
+# Tests wait for about half of their time, so two cores keep four busy.
+WORKERS := -n 4 --dist worksteal
 
 .PHONY: demo test check lint bench chaos compat agents web
 
@@ -10,7 +12,7 @@ demo: .venv/.installed
 	$(BIN)/roost demo
 
 test: .venv/.dev-installed agents
-	tests/isolated $(BIN)/pytest -n 3 $(ARGS)
+	tests/isolated $(BIN)/pytest $(WORKERS) $(ARGS)
 
 # What needs no agent, for everyday use.
 check: lint
@@ -32,7 +34,7 @@ chaos:
 # The contract suite against the newest release of each agent CLI.
 compat: .venv/.dev-installed
 	tests/agents/install tests/agents/latest --latest
-	ROOST_TEST_AGENTS=tests/agents/latest tests/isolated $(BIN)/pytest -n 3 tests/contract $(ARGS)
+	ROOST_TEST_AGENTS=tests/agents/latest tests/isolated $(BIN)/pytest $(WORKERS) tests/contract $(ARGS)
 
 agents:
 	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory $(AGENTS) $(SCHEMA) $(WEB); \

@@ -120,6 +120,7 @@ async def attach_session(call: Call, name: str) -> views.Attachment:
 
 @router.post("/sessions/{name}/interrupt")
 async def interrupt_session(call: Call, name: str) -> views.Session:
+    """End the running turn, as Escape would."""
     return await sessions.interrupt(call, name)
 
 
@@ -131,6 +132,7 @@ async def dismiss_session(call: Call, name: str) -> views.Session:
 
 @router.post("/sessions/{name}/stop")
 async def stop_session(call: Call, name: str) -> views.Session:
+    """End the agent and keep its records. Returns once it has exited."""
     return await sessions.stop(call, name)
 
 
@@ -166,6 +168,7 @@ async def list_turns(call: Call, name: str, limit: Annotated[int, Query(ge=1, le
 
 @router.get("/sessions/{name}/explanation")
 async def explain_session(call: Call, name: str) -> views.Explanation:
+    """The rule behind the session's state, and what each source last said."""
     return diagnostics.explain(call, name)
 
 
