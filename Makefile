@@ -16,7 +16,7 @@ test: .venv/.dev-installed agents
 
 # What needs no agent, for everyday use.
 check: lint
-	$(BIN)/pytest -q tests/unit
+	HYPOTHESIS_PROFILE=quick $(BIN)/pytest -q tests/unit
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

@@ -59,6 +59,14 @@ def test_a_task_past_the_limit_is_only_listed(w):
     assert [task["holds"] for task in a["background"]] == [False]
 
 
+def test_a_lower_limit_reaches_a_session_that_rests(w):
+    a = w.claude(allow="Bash")
+    a.answer_to(w.play("p", BUILD, say("Serving")))
+    a.stays("background")
+    w.configure('background_limit = "1s"')
+    a.becomes("idle", "finished")
+
+
 def test_a_shell_stopped_from_the_menu_is_not_background_for_ever(w):
     a = w.claude(allow="Bash")
     a.answer_to(w.play("p", BUILD, say("Started")))

@@ -6,7 +6,7 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from roost.alerts import Notifier
@@ -53,6 +53,15 @@ class Live:
         self.observer.close()
         self.eyes.close()
         self.keyboard.close()
+
+
+def restless(observers: Mapping[str, Observer], now: float) -> set[str]:
+    """The sessions that a sweep must read. Finding them is all that a daemon does while its agents rest."""
+    ids = {id for id, observer in observers.items() if not observer.is_at_rest()}
+    stalest = min(observers, key=lambda id: observers[id].collected_at, default=None)
+    if stalest and now - observers[stalest].collected_at > SAFETY_INTERVAL:
+        ids.add(stalest)
+    return ids
 
 
 class Runtime:
@@ -240,21 +249,14 @@ class Runtime:
         while True:
             await asyncio.sleep(SWEEP_INTERVAL)
             before, settings = settings, self.services.settings.current
-            restless = self._restless(time.time()) if self.hears_spool and settings is before else self.live
-            for id in {*restless, *self.ledger.behind}:
+            observers = {id: live.observer for id, live in self.live.items()}
+            due = restless(observers, time.time()) if self.hears_spool and settings is before else observers
+            for id in {*due, *self.ledger.behind}:
                 try:
                     self._sweep_one(id)
                 except Exception:
                     log.exception("cannot observe session %s", id)
                 await asyncio.sleep(0)  # news of one session does not wait for the sweep of all
-
-    def _restless(self, now: float) -> list[str]:
-        """This is all that a daemon does while its agents rest."""
-        ids = [id for id, live in self.live.items() if not live.observer.is_at_rest()]
-        stalest = min(self.live, key=lambda id: self.live[id].observer.collected_at, default=None)
-        if stalest and now - self.live[stalest].observer.collected_at > SAFETY_INTERVAL:
-            ids.append(stalest)
-        return ids
 
     def _sweep_one(self, id: str) -> None:
         if id in self.ledger.behind:

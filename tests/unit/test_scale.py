@@ -1,0 +1,45 @@
+"""What keeps the daemon's cost flat as agents grow in number."""
+
+import contextlib
+import signal
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from roost.daemon.eyes import LONGEST_GAP, ROUTINE_LOOKS, Rota
+from roost.daemon.runtime import SAFETY_INTERVAL, restless
+from roost.system.processes import Pulse
+from support.world import until
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_a_pulse_follows_its_process_whatever_that_is_called(tmp_path, has_proc):
+    (program := tmp_path / "a) T (b").symlink_to("/bin/sh")
+    with subprocess.Popen([program], stdin=subprocess.PIPE) as process, contextlib.closing(Pulse(process.pid)) as pulse:
+        if not has_proc:
+            pulse.close()
+        assert pulse.read() == "running"
+        process.send_signal(signal.SIGSTOP)
+        until(lambda: pulse.read() == "stopped")
+        process.kill()
+        process.wait()
+        assert pulse.read() == "gone"
+
+
+def test_routine_looks_share_one_budget():
+    rota = Rota()
+    with contextlib.ExitStack() as waiting:
+        gaps = [waiting.enter_context(rota.gap()) for _ in range(10 * ROUTINE_LOOKS)]
+    assert (gaps[0], gaps[-1]) == (LONGEST_GAP, 10)
+    with rota.gap() as gap:
+        assert gap == LONGEST_GAP
+
+
+def test_a_sweep_reads_those_that_do_not_rest_and_the_stalest_that_does():
+    def observer(age, rests=True):
+        return SimpleNamespace(collected_at=-age * SAFETY_INTERVAL, is_at_rest=lambda: rests)
+
+    fresh = {"working": observer(0, rests=False), "fresh": observer(0.9)}
+    assert restless(fresh, now=0) == {"working"}
+    assert restless(fresh | {"stale": observer(2), "stalest": observer(3)}, now=0) == {"working", "stalest"}
