@@ -57,7 +57,7 @@ class Statement(Body):
     text: str | None = Field(None, max_length=1024 * 1024, description="The turn's answer or error.")
 
 
-class Wait(Body):
+class SessionWait(Body):
     names: list[str] = Field(min_length=1, max_length=1000)
     until: list[Shown] = []
     output: str | None = Field(None, max_length=1000, description="A pattern to find on the screen.")
@@ -179,6 +179,6 @@ async def trace_session(call: Call, name: str, redact: bool = True) -> list[dict
 
 
 @router.post("/wait")
-async def wait(call: Call, body: Wait) -> list[views.Session]:
+async def wait(call: Call, body: SessionWait) -> list[views.Session]:
     """Wait until the sessions reach a state or show some output. Returns them as they were then."""
     return await waits.wait(call, **dict(body))

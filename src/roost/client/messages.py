@@ -42,7 +42,7 @@ class MessageVerbs(SessionVerbs):
         return message
 
     def outbox(self, name: str, *, all: bool = False) -> list[views.Message]:
-        """The messages that have not ended. `all` adds the latest that have."""
+        """The messages that are on their way or uncertain. `all` adds the latest that have ended."""
         return list(self._link.call("GET", f"/sessions/{quoted(name)}/messages?all={all}"))
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:

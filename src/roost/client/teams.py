@@ -18,7 +18,7 @@ class TeamVerbs(Verbs):
     """With no team named, it is the calling session's or the only one. A worker's name stands for its task."""
 
     def teams(self) -> list[Team]:
-        """Every team."""
+        """The teams that are not closed."""
         return list(self._link.call("GET", "/teams"))
 
     def team(self, team: str | None = None) -> Team:
