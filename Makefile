@@ -6,7 +6,7 @@ WEB := web/node_modules/.installed
 # Tests wait for about half of their time, so two cores keep four busy.
 WORKERS := -n 4 --dist worksteal
 
-.PHONY: demo test check lint bench chaos compat agents web
+.PHONY: demo test check lint bench chaos compat agents web docs
 
 demo: .venv/.installed
 	$(BIN)/roost demo
@@ -26,6 +26,10 @@ lint: .venv/.dev-installed
 
 bench: .venv/.dev-installed $(AGENTS) $(SCHEMA)
 	PYTHONPATH=tests tests/isolated $(BIN)/python -m benchmarks $(ARGS)
+
+# Write the reference and the state diagram from the code.
+docs: .venv/.dev-installed
+	PYTHONPATH=scripts $(BIN)/python -m manual
 
 # Kill the daemon under real agents, then audit. KILLS and SEED can be given.
 chaos:

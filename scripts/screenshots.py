@@ -16,9 +16,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import terminal_page
 from PIL import Image
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+import terminal_page
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 COLUMNS, ROWS = 136, 38

@@ -1,0 +1,4 @@
+from . import DOCS, PARTS, fresh
+
+for page in PARTS:
+    (DOCS / page).write_text(fresh(page), "utf-8")
