@@ -29,17 +29,21 @@ class Hooks(Switch):
 
 
 class Status(Switch):
+    """A file stands where Claude Code would make the folder of status files."""
+
     source = "status"
 
     def turn_off(self, world):
-        _obstruct(world, "sessions")
+        (world.folder("home/.claude") / "sessions").touch()
 
 
 class Transcript(Switch):
+    """Claude Code is told to save none."""
+
     source = "transcript"
 
     def turn_off(self, world):
-        _obstruct(world, "projects")
+        world.env["CLAUDE_CODE_SKIP_PROMPT_HISTORY"] = "1"
 
 
 class Screen(Switch):
@@ -73,12 +77,6 @@ class Process(Switch):
 def _wrap(world, program, before):
     real = shlex.quote(str((world.bin / program).resolve()))
     world.script(program, f'{before}\nexec {real} "$@"')
-
-
-def _obstruct(world, folder):
-    """Claude Code carries on without a folder that it cannot make."""
-    (world.home / ".claude").mkdir(exist_ok=True)
-    (world.home / ".claude" / folder).touch()
 
 
 SWITCHES = {switch.source: switch for switch in (Hooks(), Status(), Transcript(), Screen(), Process())}

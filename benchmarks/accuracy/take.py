@@ -41,9 +41,8 @@ class Take:
             subprocess.run(["git", "init", "-q", self.folder], env=self.world.env, check=True)
         recorder = recorder_for(self.folder) if self._with_baselines else None
         self.roost = Subscriber(self.world.client, self.name)
-        self.pane = self._new(self.name, [*self.cli.arguments(self.folder, recorder, hooks or {}, trusted), *args])
-        shell = psutil.Process(int(self.pane.tmux("display", "-p", "-t", self.pane.pane, "#{pane_pid}")))
-        self.process = until(shell.children, "the agent's process")[0]
+        arguments = [*self.cli.arguments(self.folder, recorder, hooks or {}, trusted), *args]
+        self.pane, self.process = self._new(self.name, arguments)
         if self._with_baselines:
             self.camera = Camera(self.pane, self.process)
             self._cleanup.callback(self.camera.stop)
@@ -59,7 +58,7 @@ class Take:
 
     def neighbour(self):
         """Another agent in the same folder, which nobody scores."""
-        pane = self._new(f"{self.name}-2", self.cli.arguments(self.folder, None, {}, True))
+        pane, _ = self._new(f"{self.name}-2", self.cli.arguments(self.folder, None, {}, True))
         _await_start(pane, self.cli.ready_words, self.cli.settling)
         return pane
 
@@ -67,7 +66,6 @@ class Take:
         """`new` returns when roost takes the agent to be ready, so it is not waited for."""
         client, thread = self.world.client, self._cleanup.enter_context(ThreadPoolExecutor(1))
         launching = thread.submit(client.new, self.folder, name=name, agent=self.cli.name, args=args)
-        self._cleanup.callback(self._remove, name)
 
         def terminal():
             if launching.done():
@@ -75,11 +73,21 @@ class Take:
             tmux = next((session["tmux"] for session in client.ls() if session["name"] == name), None)
             return tmux and tmux["pane"] and Pane(self.world, tmux["socket"], tmux["pane"])
 
-        return until(terminal, "the agent's pane", every=0.1)
+        pane = until(terminal, "the agent's pane", every=0.1)
+        shell = psutil.Process(int(pane.tmux("display", "-p", "-t", pane.pane, "#{pane_pid}")))
+        process = until(shell.children, "the agent's process")[0]
+        self._cleanup.callback(self._remove, name, process)
+        return pane, process
 
-    def _remove(self, name):
-        with ignoring("unknown_session"):
-            self.world.client.rm(name, force=True)
+    def _remove(self, name, process):
+        """A roost that cannot see processes cannot stop one."""
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for member in [process, *process.children(recursive=True)]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    member.kill()
+        with ignoring("unknown_session"):  # a launch that fails leaves none
+            until(lambda: self.world.client.show(name)["state"] == "exited", f"{name} has exited", every=0.1)
+            self.world.client.rm(name)
 
     def close(self):
         with self._cleanup:

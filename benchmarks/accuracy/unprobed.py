@@ -1,17 +1,19 @@
-"""`python unprobed.py MARK`: roost's daemon, denied every look at another process. A denial makes the file MARK."""
+"""`python unprobed.py MARK`: roost's daemon, as under a /proc mounted with hidepid. A denial makes the file MARK."""
 
+import errno
+import os
+import re
 import runpy
 import sys
 from pathlib import Path
 
-import psutil
 
-
-def deny(process, *_, **__):
-    Path(sys.argv[1]).touch()
-    raise psutil.AccessDenied(process.pid)
+def deny_other_processes(event, args):
+    if event == "open" and (found := re.match(r"/proc/(\d+)/", str(args[0]))) and int(found[1]) != os.getpid():
+        Path(sys.argv[1]).touch()
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), args[0])
 
 
 if __name__ == "__main__":
-    psutil.Process.status = psutil.Process.cmdline = psutil.Process.parents = deny
+    sys.addaudithook(deny_other_processes)
     runpy.run_module("roost.serve", run_name="__main__")

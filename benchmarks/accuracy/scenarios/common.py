@@ -147,6 +147,7 @@ def stopped_by_signal(a):
 
 def quits(a):
     a.start()
+    a.dwell()
     ends(a, a.type(a.cli.quitting_command))
 
 
