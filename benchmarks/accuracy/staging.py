@@ -47,7 +47,9 @@ def stage(scenarios, at_once, switch=None):
             time.sleep(index * STAGGER if index < at_once else 0)
             return _outcome(world, log, scenario, switch)
 
-        return list(pool.map(staged, range(len(scenarios)), scenarios))
+        outcomes = list(pool.map(staged, range(len(scenarios)), scenarios))
+        _keep(f"daemon-without-{switch.source}" if switch else "daemon", log=Path(world.paths.log).read_text())
+        return outcomes
 
 
 def _outcome(world, log, scenario, switch):

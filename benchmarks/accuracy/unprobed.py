@@ -1,6 +1,8 @@
 """`python unprobed.py MARK`: roost's daemon, as under a /proc mounted with hidepid. A denial makes the file MARK."""
 
+import builtins
 import errno
+import functools
 import os
 import re
 import runpy
@@ -8,12 +10,21 @@ import sys
 from pathlib import Path
 
 
-def deny_other_processes(event, args):
-    if event == "open" and (found := re.match(r"/proc/(\d+)/", str(args[0]))) and int(found[1]) != os.getpid():
-        Path(sys.argv[1]).touch()
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), args[0])
+@functools.cache
+def mark():
+    Path(sys.argv[1]).touch()
+
+
+def denying(opener):
+    def guarded(path, *args, **options):
+        if (found := re.match(r"/proc/(\d+)/", str(path))) and int(found[1]) != os.getpid():
+            mark()
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+        return opener(path, *args, **options)
+
+    return guarded
 
 
 if __name__ == "__main__":
-    sys.addaudithook(deny_other_processes)
+    builtins.open, os.open = denying(builtins.open), denying(os.open)
     runpy.run_module("roost.serve", run_name="__main__")
