@@ -65,6 +65,11 @@ def test_flags_may_stand_before_a_verb(bare):
         assert bare.refusal("pr", *words, "a")["code"] == "unknown_session"
 
 
+def test_restart_leaves_another_daemon_running(bare):
+    before = bare.daemon_pid()
+    assert before != bare.json("daemon", "restart")["pid"] == bare.json("daemon", "status")["pid"]
+
+
 def test_a_launch_that_fails_says_what_may_have_been_meant(bare):
     assert "--prompt" in bare.refusal("new", "Fix the tests")["hint"]
     (bare.bin / "claude").unlink(missing_ok=True)

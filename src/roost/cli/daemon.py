@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 VERBS = {
     "start": "start it, as any command that needs it does",
     "stop": "stop it; the agents run on",
+    "restart": "stop it and start another, with this shell's environment",
     "status": "say whether it runs, and exit 1 if not",
     "run": "start it, stay in the foreground, and stop it on SIGTERM",
     "install": "write a systemd user unit or a launchd agent that runs it from login",
@@ -28,6 +29,11 @@ def start(client: Client, args: Namespace) -> None:
 
 def stop(client: Client, args: Namespace) -> None:
     _report(client.daemon_stop(), args)
+
+
+def restart(client: Client, args: Namespace) -> None:
+    client.daemon_stop()
+    start(client, args)
 
 
 def status(client: Client, args: Namespace) -> int:
