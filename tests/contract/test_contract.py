@@ -21,9 +21,13 @@ def able(capability=None, *, to=True):
 
 
 @pytest.fixture
-def a(bare, driver):
+def installed(driver):
     if driver.name not in programs.installed():
         pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
+
+
+@pytest.fixture
+def a(bare, driver, installed):
     return bare.start(driver)
 
 
@@ -47,6 +51,13 @@ def test_starts_idle_and_follows_a_turn_typed_at_its_terminal(bare, driver, a):
     a.stays("idle", "finished", last_answer=answer_of(driver, "All finished"))
     assert a.history() == ["starting", "idle", "working", "idle"]
     assert [word for word in bare.client.explain("a")["sources"] if word["problem"]] == []
+
+
+@able()
+def test_a_prompt_on_the_command_line_has_no_idle_before_it(bare, driver, installed):
+    a = bare.start(driver, prompt=bare.play("p", say("Done", wait=1)))
+    a.becomes("idle", "finished", last_answer=answer_of(driver, "Done"))
+    assert a.history() == ["starting", "working", "idle"]
 
 
 @able("send")

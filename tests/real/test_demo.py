@@ -18,6 +18,7 @@ from roost.agents.claude.demo import STAND_IN
 from support.world import is_running, throughout, until
 
 RUN_STAND_IN = f'exec {shlex.join(STAND_IN)} "$@"'
+pytestmark = pytest.mark.cold_start
 STORIES = {
     "api": "needs_input/trust starting idle/new working needs_input/permission working idle/interrupted",
     "web": "idle/new working needs_input/permission working idle/finished working exited/crashed",
@@ -33,7 +34,6 @@ def paced(world, time_limit=170, stuck_after=170, lingers=0):
 from roost.cli.main import main
 from roost.rehearsal import demo, show
 
-pytestmark = pytest.mark.cold_start
 show.TIME_LIMIT, show.STUCK_AFTER, demo.HURRY_AFTER = {time_limit}, {stuck_after}, 0
 demo.Browser.lingers = {lingers}
 main()"""

@@ -242,12 +242,6 @@ def test_clear_changes_the_conversation_and_compact_is_work(w):
     assert len(a.turns()) == 2
 
 
-def test_a_prompt_on_the_command_line_has_no_idle_before_it(w):
-    a = w.claude("a", w.play("p", say("Done", wait=1)))
-    a.becomes("idle", "finished", last_answer="Done")
-    assert a.history() == ["starting", "working", "idle"]
-
-
 def test_an_answer_that_quotes_a_dialog_changes_nothing(w):
     dialog = "Trust this folder?\n\n❯ 1. Yes, I trust this folder\n  2. No, exit"
     quoted = f"{dialog}\n\n{PROMPT}?\n✻ Working… (esc to interrupt)"

@@ -16,6 +16,10 @@ class Driver:
         """Trust the folder, have `asking` ask and `running` not, and return the agent's arguments."""
         return []
 
+    def prompting(self, text):
+        """The arguments that give it a first prompt, and leave it open after that."""
+        return [text]
+
     def running(self, command):
         """A tool call that runs a shell command with no question."""
         raise NotImplementedError

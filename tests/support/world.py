@@ -100,10 +100,10 @@ class World(Stage):
         self.roost("new", str(folder), "--name", name, *options, "--", *args)
         return Agent(self, name)
 
-    def start(self, driver, name="a", *options):
-        """Any agent, ready and trusted."""
+    def start(self, driver, name="a", *options, prompt=None):
+        """Any agent, ready and trusted. A prompt goes on its own command line."""
         folder = self.folder(f"work/{name}")
-        args = driver.prepare(self, folder)
+        args = driver.prepare(self, folder) + (driver.prompting(prompt) if prompt else [])
         self.roost("new", str(folder), "--name", name, "--agent", driver.name, *options, "--", *args)
         return Agent(self, name)
 

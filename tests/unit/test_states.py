@@ -115,7 +115,23 @@ def test_a_rest_before_a_prompt_on_the_command_line_is_not_idle(args, after):
     assert [status(each).state for each in ticked] == [after, "idle"]
 
 
-def test_nor_does_that_rest_end_the_turn_that_the_screen_showed_first():
+@pytest.mark.parametrize(
+    ("agent", "without", "with_one"),
+    [
+        ("codex", "-m o3 --search", "--search fix"),
+        ("codex", "resume ID", "resume ID fix"),
+        ("codex", "resume --last", "resume --last -- fix"),
+        ("pi", "--roost-ask --model m", "--roost-ask fix"),
+        ("opencode", "folder --agent plan", "--prompt=fix"),
+        ("gemini", "-y -m pro", "-y fix"),
+        ("gemini", "", "-i fix"),
+    ],
+)
+def test_a_prompt_is_told_from_other_arguments(agent, without, with_one):
+    assert [agents.AGENTS[agent].has_prompt(args.split()) for args in (without, with_one)] == [False, True]
+
+
+def test_that_rest_does_not_end_the_turn_that_the_screen_showed_first():
     facts, ticks = (
         Facts("launch", 0, awaits_prompt=True),
         [s.Report(at, s.Source.ROOST, s.Tick(LIMIT)) for at in (1, 3)],

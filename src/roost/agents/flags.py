@@ -18,3 +18,8 @@ def by_flag(
         else:
             yield flag, word
             flag = flag if flag in lists else None
+
+
+def has_plain_word(args: Sequence[str], switches: Collection[str], lists: Collection[str] = ()) -> bool:
+    """Whether any word is neither a flag nor a flag's value."""
+    return "--" in args[:-1] or any(flag is None for flag, _ in by_flag(args, switches, lists))

@@ -233,14 +233,14 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
 def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.turn or facts.last_own_turn:
         return True
+    for_prompt = rests.OWN_PROMPT_COMES_WITHIN * facts.patience if facts.awaits_prompt else 0
     if facts.activity and not facts.screen_leads():
         # A title can say ready while a start-up dialog is still up.
         at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
-        is_early = facts.awaits_prompt and facts.activity_is("resting")
-        holds = rests.OWN_PROMPT_COMES_WITHIN if is_early else rests.REST_HOLDS
+        holds = max(rests.REST_HOLDS, for_prompt if facts.activity_is("resting") else 0)
         return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + holds)
     awaits_link = facts.linked and s.Source.STATUS not in facts.problems
     patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY
     if facts.screen_leads() and facts.last_answered and facts.screen and facts.screen.answer is None:
         patience = HISTORY_SHOWS_WITHIN
-    return facts.screen_is("composer") and timer.passed(facts.screen_since + patience)
+    return facts.screen_is("composer") and timer.passed(facts.screen_since + max(patience, for_prompt))

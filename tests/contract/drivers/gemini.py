@@ -23,6 +23,9 @@ class Gemini(Driver):
         policy.write_text(POLICY)
         return ["--policy", str(policy)]
 
+    def prompting(self, text):
+        return ["--prompt-interactive", text]
+
     def running(self, command):
         return tool("run_shell_command", command=f"allowed '{command}'")
 

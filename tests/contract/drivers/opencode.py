@@ -13,6 +13,9 @@ class Opencode(Driver):
         (folder / "opencode.json").write_text(json.dumps({"permission": rules}))
         return []
 
+    def prompting(self, text):
+        return ["--prompt", text]
+
     def running(self, command):
         return tool("bash", command=f"sh -c '{command}'", description="Run a step")
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from roost.agents import saved
 from roost.agents.base import TOOLS_SERVER, Launch, Plan
 from roost.agents.claude import history, hooks
-from roost.agents.flags import by_flag
+from roost.agents.flags import by_flag, has_plain_word
 from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE
 
@@ -58,7 +58,7 @@ def _tools(launch: Launch) -> list[str]:
 
 
 def has_prompt(args: Sequence[str]) -> bool:
-    return "--" in args[:-1] or any(flag is None for flag, _ in by_flag(args, _TAKING_NONE, _TAKING_MANY))
+    return has_plain_word(args, _TAKING_NONE, _TAKING_MANY)
 
 
 def limiting(args: Sequence[str]) -> list[str]:

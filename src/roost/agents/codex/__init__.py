@@ -56,6 +56,9 @@ class Codex(AgentWithReaders):
     def blame(self, last_lines: str) -> str | None:
         return launching.blame(last_lines)
 
+    def has_prompt(self, args: Sequence[str]) -> bool:
+        return arguments.has_prompt(args)
+
     def inherited(self, args: Sequence[str]) -> list[str]:
         return arguments.limiting(args)
 

@@ -65,6 +65,15 @@ def words(arguments: Iterable[Argument]) -> list[str]:
     return [word for argument in arguments for word in argument.words]
 
 
+def has_prompt(args: Sequence[str]) -> bool:
+    """After `resume` or `fork` comes a conversation's id, unless `--last` stands for one."""
+    arguments = parsed(args)
+    plain = [word for argument in arguments if argument.flag is None for word in argument.words if word != "--"]
+    if plain[:1] not in (["resume"], ["fork"]):
+        return bool(plain)
+    return len(plain) > (1 if any(argument.flag == "--last" for argument in arguments) else 2)
+
+
 def limiting(args: Sequence[str]) -> list[str]:
     return words(
         argument

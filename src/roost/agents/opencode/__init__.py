@@ -32,6 +32,9 @@ class Opencode(LinkedAgent):
     def blame(self, last_lines: str) -> str | None:
         return arguments.blame(last_lines)
 
+    def has_prompt(self, args: Sequence[str]) -> bool:
+        return arguments.has_prompt(args)
+
     def inherited(self, args: Sequence[str]) -> list[str]:
         return arguments.limiting(args)
 

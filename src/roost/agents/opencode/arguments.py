@@ -52,6 +52,10 @@ def _tools(launch: Launch) -> dict[str, str]:
     return {_CONFIG: json.dumps(config | {"mcp": shapes.table(config, "mcp") | {TOOLS_SERVER: server}})}
 
 
+def has_prompt(args: Sequence[str]) -> bool:
+    return any(flag == "--prompt" for flag, _ in by_flag(args, _SWITCHES))
+
+
 def limiting(args: Sequence[str]) -> list[str]:
     return [word for flag, word in by_flag(args, _SWITCHES) if flag == "--agent"]
 

@@ -37,6 +37,9 @@ class Pi(LinkedAgent):
         said = squeezed(last_lines)
         return "extension" if "--extension" in said or arguments.EXTENSION in said else None
 
+    def has_prompt(self, args: Sequence[str]) -> bool:
+        return arguments.has_prompt(args)
+
     def inherited(self, args: Sequence[str]) -> list[str]:
         return arguments.limiting(args)
 

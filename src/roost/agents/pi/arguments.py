@@ -7,7 +7,7 @@ from importlib import resources
 
 from roost.agents import saved, shapes
 from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
-from roost.agents.flags import by_flag
+from roost.agents.flags import by_flag, has_plain_word
 from roost.agents.pi import history
 from roost.core.signals import Json
 from roost.errors import RoostError
@@ -56,6 +56,10 @@ def _servers(launch: Launch) -> Json:
     headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
     server = {"url": launch.tools, "headers": headers, "exposure": "direct", "timeout": TOOL_TIMEOUT}
     return {TOOLS_SERVER: server} if launch.tools and "--no-mcp" not in launch.args else {}
+
+
+def has_prompt(args: Sequence[str]) -> bool:
+    return has_plain_word(args, _SWITCHES)
 
 
 def limiting(args: Sequence[str]) -> list[str]:
