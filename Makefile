@@ -16,7 +16,7 @@ test: .venv/.dev-installed agents
 
 # What needs no agent, for everyday use.
 check: lint
-	HYPOTHESIS_PROFILE=quick $(BIN)/pytest -q tests/unit
+	HYPOTHESIS_PROFILE=quick $(BIN)/pytest -q tests/unit tests/docs/test_pages.py
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
