@@ -22,6 +22,7 @@ class Cli:
     settling = 0.8  # it draws those words before it listens
     asking_words = ""
     interrupted_words = ""
+    winding_down_words = ""  # still on its screen after those, until the turn has ended
     approving_key = "Enter"
     interrupting_keys = ("Escape",)
     quitting_command = "/quit"
@@ -69,6 +70,10 @@ class Claude(Cli):
         *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionRequest", "PermissionDenied"),
         *("SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "Elicitation", "ElicitationResult"),
     )
+
+    def set_up(self, world):
+        """Keep its default renderer, which it gives up once another launch in that home has been killed early."""
+        world.env["CLAUDE_CODE_NO_FLICKER"] = "1"
 
     def arguments(self, folder, recorder, own_hooks, trusted):
         # Hooks given this way do not reach an agent that this one starts.
@@ -152,7 +157,8 @@ class Gemini(Cli):
     name = "gemini"
     ready_words = "Type your message"
     asking_words = "Allow execution of"
-    interrupted_words = "-  Shell"  # the mark of a tool that has ended; `Request cancelled` comes before that
+    interrupted_words = "Request cancelled"
+    winding_down_words = "esc to cancel"
     settling = 3.0
     events = (
         *("SessionStart", "SessionEnd", "BeforeAgent", "AfterAgent", "BeforeModel", "AfterModel"),

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
+from roost import Client
 from support.world import Pane, ignoring, until
 
 from .clis import recorder_for
@@ -34,7 +35,7 @@ class Take:
 
     # Launching
 
-    def launch(self, *args, hooks=None, trusted=True):
+    def launch(self, *args, hooks=None, trusted=True, env=None):
         self.folder = self.world.folder(f"{'work' if trusted else 'untrusted'}/{self.name}")
         self.world.folder(f"{self.folder}.hooks")
         if not trusted:  # Codex asks only about a repository
@@ -42,7 +43,7 @@ class Take:
         recorder = recorder_for(self.folder) if self._with_baselines else None
         self.roost = Subscriber(self.world.client, self.name)
         arguments = [*self.cli.arguments(self.folder, recorder, hooks or {}, trusted), *args]
-        self.pane, self.process = self._new(self.name, arguments)
+        self.pane, self.process = self._new(self.name, arguments, env or {})
         if self._with_baselines:
             self.camera = Camera(self.pane, self.process)
             self._cleanup.callback(self.camera.stop)
@@ -56,15 +57,22 @@ class Take:
         _await_start(self.pane, words, self.cli.settling)
         self.becomes(state, time.time())
 
+    def attach(self):
+        """They leave before the agent is killed, which under a client can crash tmux 3.3 and so every scenario."""
+        terminal = self.world.terminal("attach", self.name)
+        terminal.sees("Ctrl-Q")
+        self._cleanup.callback(terminal.sees, "back with status")
+        self._cleanup.callback(terminal.keys, "C-q")
+
     def neighbour(self):
         """Another agent in the same folder, which nobody scores."""
-        pane, _ = self._new(f"{self.name}-2", self.cli.arguments(self.folder, None, {}, True))
+        pane, _ = self._new(f"{self.name}-2", self.cli.arguments(self.folder, None, {}, True), {})
         _await_start(pane, self.cli.ready_words, self.cli.settling)
         return pane
 
-    def _new(self, name, args):
+    def _new(self, name, args, env):
         """`new` returns when roost takes the agent to be ready, so it is not waited for."""
-        client, thread = self.world.client, self._cleanup.enter_context(ThreadPoolExecutor(1))
+        client, thread = Client(self.world.env | env), self._cleanup.enter_context(ThreadPoolExecutor(1))
         launching = thread.submit(client.new, self.folder, name=name, agent=self.cli.name, args=args)
 
         def terminal():

@@ -89,10 +89,14 @@ def transcript_view(a):
     a.dwell()
 
 
-def ctrl_z(a):
-    a.start()
+def ctrl_z(a, env=None):
+    a.start(env=env)
     a.becomes("suspended", a.press("C-z"), a.sees("suspended"))
     a.dwell()
+
+
+def ctrl_z_in_classic_renderer(a):
+    ctrl_z(a, {"CLAUDE_CODE_NO_FLICKER": "0"})
 
 
 def nested_agent(a):
@@ -152,7 +156,7 @@ def background_subagent(a):
 def subagent_asks(a):
     a.start()
     # With nobody attached, roost's hook keeps the prompt off the screen, which would be unfair to that baseline.
-    a.world.terminal("attach", a.name).sees("Ctrl-Q")
+    a.attach()
     child = a.play(call(a.cli.running(gate("child"))), call(a.cli.asking("touch made")), THINKING)
     a.prompt(call(subagent(child), wait=BRIEFLY), say("Delegated"))
     a.reply_leaves("background", 1)
@@ -177,6 +181,6 @@ def _building(a):
 
 SCENARIOS = (
     *(trust_dialog, escape_in_thinking, multiple_choice, plan_approval, retries, queued_prompt, compaction, cleared),
-    *(shell_command, transcript_view, ctrl_z, nested_agent, background_shell),
+    *(shell_command, transcript_view, ctrl_z, ctrl_z_in_classic_renderer, nested_agent, background_shell),
     *(shell_ends_just_before_stop, shell_stopped_from_menu, background_subagent, subagent_asks, wake_up_pending),
 )

@@ -165,7 +165,8 @@ def two_in_one_folder(a):
 
 
 def interrupt(a):
-    a.becomes("idle", a.press(*a.cli.interrupting_keys), a.sees(a.cli.interrupted_words))
+    pressed, ended = a.press(*a.cli.interrupting_keys), a.sees(a.cli.interrupted_words)
+    a.becomes("idle", pressed, a.loses(a.cli.winding_down_words) if a.cli.winding_down_words else ended)
     a.dwell()
 
 
