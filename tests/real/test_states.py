@@ -122,7 +122,9 @@ def test_a_draft_and_a_restored_prompt_keep_the_state_and_take_no_input(w):
     a.becomes("idle", "interrupted", accepts_input=True)
 
 
-def test_ctrl_z_is_unknown_until_attaching_brings_it_back(w):
+@pytest.mark.parametrize("is_fullscreen", ["0", "1"])
+def test_ctrl_z_is_unknown_until_attaching_brings_it_back(w, is_fullscreen):
+    w.env["CLAUDE_CODE_NO_FLICKER"] = is_fullscreen
     a = w.claude()
     a.keys("C-z")
     a.stays("unknown", "suspended", accepts_input=False)

@@ -65,6 +65,8 @@ def _verdict(lines: list[Line]) -> Screen:
 
 def _composer(lines: list[Line], top: int, bottom: int) -> Screen:
     footer = "\n".join(line.text for line in lines[bottom + 1 :])
+    if any(_SUSPENDED.match(line.text) for line in lines[bottom + 1 :]):  # the classic renderer leaves its frame
+        return Screen("suspended")
     spinner = next((line.text for line in reversed(lines[:top]) if _is_own_line(line.text)), "")
     is_spinning = _SPINNER.match(spinner) is not None
     retrying = is_spinning and _RETRY.search(spinner) is not None
