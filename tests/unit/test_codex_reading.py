@@ -1,6 +1,8 @@
 """Codex's screens, as captured from the real CLI, and its other evidence in shapes that it cannot be made to give."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -169,3 +171,16 @@ def test_evidence_of_any_shape_is_read_and_redacted(data):
 def test_a_screen_that_is_half_drawn_is_read(name, missing, width):
     text = "\n".join(line[:width] for row, line in enumerate(SCREENS[name].split("\n")) if row not in missing)
     assert isinstance(AGENT.read(s.Evidence(0, s.Source.SCREEN, {"text": text}))[0], s.Screen)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells how a file was opened")
+def test_a_rollout_that_codex_only_reads_is_anothers(tmp_path):
+    (tmp_path / "sessions").mkdir()
+    own, other = (tmp_path / "sessions" / f"rollout-{name}.jsonl" for name in ("own", "other"))
+    for path in (own, other):
+        path.write_text(json.dumps({"type": "session_meta", "payload": {"source": "cli"}}) + "\n")
+    script = f"(exec 3>>{own} 4<{other}; echo open; exec cat); true"
+    with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pane:
+        pane.stdout.readline()
+        (rollouts := Rollouts({"home": ""}, pane.pid, 0)).collect([], now=1)
+    assert list(rollouts.memory()["main"]) == [str(own)]

@@ -77,10 +77,14 @@ class Rollouts(Collector):
             self._main = dict(list(self._main.items())[-CONVERSATIONS_FOLLOWED:])
 
     def _held_open(self) -> list[str]:
-        """Without hooks nothing names the rollouts, but Codex keeps them open. One that it runs lies deeper."""
+        """Without hooks nothing names the rollouts, but Codex keeps them open. One that it runs lies deeper.
+
+        As it starts it also reads those of other sessions. Only Linux tells how a file was opened.
+        """
         with contextlib.suppress(psutil.Error):
             for process in processes.children(psutil.Process(self._pane_pid), recursive=True):
-                if paths := [file.path for file in process.open_files() if _ROLLOUT.fullmatch(file.path)]:
+                written = (file.path for file in process.open_files() if getattr(file, "mode", None) != "r")
+                if paths := list(filter(_ROLLOUT.fullmatch, written)):
                     return sorted(paths)
         return []
 
