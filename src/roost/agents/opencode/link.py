@@ -63,7 +63,7 @@ class Follower(Link):
         self._notes: list[Json] = []
         self._view = screen.View()
         self._matched_title = ""
-        self._hears = True
+        self._hears: bool | None = None  # until its event stream has either spoken or failed
         self._problem: str | None = None
         self._drawn, self._woken = asyncio.Event(), asyncio.Event()
         self._in_use = asyncio.Condition()  # notified after each snapshot
@@ -134,9 +134,11 @@ class Follower(Link):
             await asyncio.sleep(RETRY_AFTER)
 
     def _hear(self, hears: bool) -> None:
-        if hears != self._hears:
-            self._hears = hears
-            self._note({"record": "mended"} if hears else _DEAF)
+        before, self._hears = self._hears, hears
+        if hears and before is False:
+            self._note({"record": "mended"})
+        elif not hears and before is not False:
+            self._note(_DEAF)
 
     def _heed(self, event: Json) -> None:
         details = shapes.table(event, "properties")
@@ -189,7 +191,7 @@ class Follower(Link):
         story.was_shown = story.was_shown or (story.conversation is not None and self._view.is_conversation)
         told += [(time.time(), note) for note in self._notes]
         if told:
-            if not self._hears and told[-1][1] != _DEAF:
+            if self._hears is False and told[-1][1] != _DEAF:
                 told.append((time.time(), _DEAF))  # again, since any other record clears it
             emit([evidence_of(record, at) for at, record in told])
         # Saved after it is committed: a crash in between repeats records, which the fold passes over.
