@@ -58,11 +58,7 @@ class Take:
         self.becomes(state, time.time())
 
     def attach(self):
-        """They leave before the agent is killed, which under a client can crash tmux 3.3 and so every scenario."""
-        terminal = self.world.terminal("attach", self.name)
-        terminal.sees("Ctrl-Q")
-        self._cleanup.callback(terminal.sees, "back with status")
-        self._cleanup.callback(terminal.keys, "C-q")
+        self.world.terminal("attach", self.name).sees("Ctrl-Q")
 
     def neighbour(self):
         """Another agent in the same folder, which nobody scores."""

@@ -1,12 +1,6 @@
 """The accuracy benchmark stages a scenario and scores it."""
 
-import sys
-from pathlib import Path
-
 import pytest
-
-sys.path.append(str(Path(__file__).parents[2]))  # the benchmarks are not installed
-
 from benchmarks.accuracy import scenarios
 from benchmarks.accuracy.scoring import Fault
 from benchmarks.accuracy.staging import HOOKS, ROOST, SCREEN, stage

@@ -1,7 +1,13 @@
 """Attaching, from inside a tmux of the person's own."""
 
 import re
+import shlex
+import signal
 
+import psutil
+import pytest
+
+from roost.agents.claude.demo import STAND_IN
 from support.plays import bash, call, say
 from support.world import until
 
@@ -48,6 +54,21 @@ def test_an_exit_gives_the_terminal_back(w):
     terminal.sees("back with status 0")
     a.becomes("exited")
     assert w.refusal("attach", "a", status=5)["code"] == "session_exited"
+
+
+@pytest.mark.parametrize("victim", ["the agent", "its shell"])
+def test_a_death_under_a_viewer_spares_the_other_sessions(bare, victim):
+    """The agent has asked to be told of focus, and has no time to take that back."""
+    bare.script("claude", rf"""printf '\033[?1004h'; exec {shlex.join(STAND_IN)} "$@" """)
+    other = bare.claude("other")
+    for name in "abc":  # tmux 3.3 crashes four times in five
+        a = bare.claude(name)
+        terminal = bare.terminal("attach", name)
+        terminal.sees("Ctrl-Q")
+        agent = psutil.Process(a["pid"])
+        (agent if victim == "the agent" else agent.parent()).send_signal(signal.SIGKILL)
+        terminal.sees("back with status")
+        assert other.tmux("display", "-p", "-t", other.pane, "#{pane_dead}") == "0\n"
 
 
 def test_new_can_attach_at_once(w):

@@ -1,13 +1,9 @@
 """The accuracy benchmark's baselines get right what their evidence allows."""
 
 import re
-import sys
 from pathlib import Path
 
 import pytest
-
-sys.path.append(str(Path(__file__).parents[2]))  # the benchmarks are not installed
-
 from benchmarks.accuracy import hooks_alone, screen_alone
 from benchmarks.accuracy.debounce import debounced
 from benchmarks.accuracy.recording import Frame

@@ -1,12 +1,6 @@
 """How the accuracy benchmark scores an observer."""
 
-import sys
-from pathlib import Path
-
 import pytest
-
-sys.path.append(str(Path(__file__).parents[2]))  # the benchmarks are not installed
-
 from benchmarks.accuracy import report
 from benchmarks.accuracy.scenarios import ALL
 from benchmarks.accuracy.scoring import Fault, score

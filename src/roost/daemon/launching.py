@@ -17,6 +17,7 @@ from roost.agents.base import Launch
 from roost.core.session import Session
 from roost.core.signals import Json
 from roost.daemon.services import Services
+from roost.errors import RoostError
 from roost.home import SESSION_VARIABLE, TOKEN_VARIABLE
 from roost.system import exec_agent, processes
 from roost.system.spool import Spool
@@ -24,7 +25,8 @@ from roost.system.spool import Spool
 # An agent that is asked to stop saves its conversation and ends its tools in well under a second.
 STOP_GRACE = 5.0
 # A shell stays above the agent, since tmux does not always learn an exit status and no daemon may be running.
-_WRAPPER = 'trap : INT QUIT; "$@"; status=$?; echo $status 2>/dev/null >"$0.exit"; exit $status'
+# It also turns off focus reports: before tmux 3.4, one to a dead pane kills the server and every session in it.
+_WRAPPER = r'trap : INT QUIT; "$@"; status=$?; echo $status 2>/dev/null >"$0.exit"; printf "\033[?1004l"; exit $status'
 _PLAN = "plan.json"
 _OF_THE_CALLER = (SESSION_VARIABLE, TOKEN_VARIABLE, "COLUMNS", "LINES", *exec_agent.FROM_THE_PANE)
 
@@ -95,7 +97,10 @@ async def stop(services: Services, id: str) -> bool:
 
 def ask_to_end(session: Session) -> list[psutil.Process]:
     """Returns every process of the launch."""
-    wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
+    try:
+        wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
+    except psutil.Error as error:
+        raise RoostError("not_taken", f"cannot look at the process of {session.spec.name}: {error}") from None
     family = processes.children(wrapper, recursive=True) if wrapper else []
     agent = own_process(session)
     first = {*(processes.children(wrapper) if wrapper else []), *([agent] if agent else [])}

@@ -225,6 +225,7 @@ class Observer:
             last_lines = await self._services.tmux.last_lines(
                 session.facts.launch, session.terminal.pane or "", LAST_LINES
             )
+            await self._services.tmux.reap()
         try:
             self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), time.time(), Source.PROCESS)])
         finally:

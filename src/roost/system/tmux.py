@@ -113,6 +113,10 @@ class Tmux:
         lines = [line.rstrip() for line in text.split("\n") if line.strip() and not line.startswith("Pane is dead")]
         return "\n".join(lines[-count:])
 
+    async def reap(self) -> None:
+        """tmux can miss the end of a pane's process, and keep its viewer there, until some other child of its ends."""
+        await self.run("run-shell", "-b", "sleep 0.2")
+
     async def write(self, launch: str, pane: str, data: bytes) -> None:
         """Hand bytes to the program in a pane, even in copy mode, where keys would go to tmux instead."""
         # Before tmux 3.4, a paste into a dead pane kills the server and every session in it.
