@@ -19,6 +19,8 @@ analytics.enabled = false
 feedback.enabled = false
 features = {{ plugins = false, apps = false, daemon_updates = false }}
 tui.screen_reader_detection_done = true
+# Its sandbox would make a /tmp/.git while it runs, and every other scratch folder would seem to be in a repository.
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"
