@@ -154,6 +154,10 @@ def test_a_button_of_an_option_that_has_gone_picks_nothing():
         asks.answer(asking("Delete"), keep, {})
 
 
+def test_a_new_daemon_leaves_a_gap_after_the_posts_of_the_last():
+    assert (Pace(began=100).ready_at(POST, "a"), Pace(began=100).ready_at(EDIT, "a")) == (101, 0)
+
+
 def test_the_pace_keeps_each_channels_rate_each_tier_and_retry_after():
     pace = Pace()
     pace.used(POST, "a", 100)

@@ -56,7 +56,7 @@ def proxy_for(url: str) -> str | None:
 
 class Calls:
     def __init__(self, keyring: Keyring, problems: Problems) -> None:
-        self.keyring, self.pace, self._problems = keyring, Pace(), problems
+        self.keyring, self.pace, self._problems = keyring, Pace(time.monotonic()), problems
         self._hurried = asyncio.Event()
         self.http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT))
 

@@ -18,14 +18,16 @@ FIRST_RETRY, SLOWEST_RETRY = 0.5, 30.0
 
 
 class Pace:
-    def __init__(self) -> None:
+    def __init__(self, began: float | None = None) -> None:
+        self._began = began  # the daemon before may have posted until then
         self._recent: defaultdict[str, deque[float]] = defaultdict(deque)
         self._last: dict[tuple[str, str], float] = {}
         self._limited_until: dict[str, float] = {}
         self._retries: dict[tuple[str, str], tuple[float, float]] = {}  # the delay, and when it is over
 
     def ready_at(self, method: str, channel: str) -> float:
-        recent, last = self._recent[method], self._last.get((method, channel))
+        recent = self._recent[method]
+        last = self._last.get((method, channel), self._began if method == POST else None)
         return max(
             recent[0] + MINUTE if len(recent) >= _A_MINUTE.get(method, _USUALLY_A_MINUTE) else 0.0,
             0.0 if last is None else last + _GAP_IN_A_CHANNEL[method],
