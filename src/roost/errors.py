@@ -3,6 +3,8 @@
 # A cause may quote what it refuses, which may be megabytes.
 _LONGEST = 10_000
 
+SEE_THE_SCHEMA = "See /v1/openapi.json."  # the command line names its own help instead
+
 
 class RoostError(Exception):
     """A refusal or failure: a stable `code`, the cause in `message` and the next step in `hint`."""

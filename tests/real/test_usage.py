@@ -41,13 +41,17 @@ def said(capsys, monkeypatch, tmp_path):
         ("new --model opus", "Arguments after -- go to the agent"),
         ("send a fix the tests", "too many words: the tests. Put text that has spaces in quotes"),
         ("send a -- fix -it", "too many words: -it."),
-        ("team add crew", "at least one worker"),
         ("goal start 'Make it pass'", "name the session first"),
     ],
 )
 def test_wrong_usage_says_what_to_do(said, line, advice):
     status, text = said(line)
     assert (status, advice in text) == (2, True), text
+
+
+def test_a_change_of_workers_needs_one(said):
+    status, text = said("team add crew")
+    assert (status, "at least one worker" in text) == (1, True), text
 
 
 def test_help_comes_however_it_is_asked_for(said):

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from roost import views
 from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, web
 from roost.api.succession import Succession
-from roost.errors import RoostError
+from roost.errors import SEE_THE_SCHEMA, RoostError
 from roost.operations.context import Runtime, settings_problem
 from roost.operations.slack import Switch
 from roost.operations.waits import latest_event
@@ -100,10 +100,10 @@ def _as_roost_error(raised: Exception) -> RoostError:
         case RequestValidationError():
             first = raised.errors()[0]
             place = ".".join(map(str, first["loc"][1:])) or "the body"
-            return RoostError("bad_request", f"{place}: {first['msg']}", "See /v1/openapi.json.")
+            return RoostError("bad_request", f"{place}: {first['msg']}", SEE_THE_SCHEMA)
         case HTTPException():
             code = "request_too_large" if raised.status_code == 413 else "bad_request"
-            return RoostError(code, raised.detail, "See /v1/openapi.json.")
+            return RoostError(code, raised.detail, SEE_THE_SCHEMA)
         case sqlite3.Error() | OSError():
             log.error("a request failed", exc_info=raised)
             return RoostError("store_failed", f"cannot write to roost's home: {raised}", "Is the disk full?")

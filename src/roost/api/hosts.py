@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from roost import views
 from roost.api.calls import Body, Call
 from roost.api.events import Since
-from roost.errors import RoostError
+from roost.errors import SEE_THE_SCHEMA, RoostError
 from roost.operations import hosts, overview, relaying
 from roost.views.hosts import Host
 
@@ -71,7 +71,7 @@ async def relay(call: Call, request: Request) -> Response:
     except (ValueError, RecursionError):
         body = ()
     if not isinstance(body, dict | None):
-        raise RoostError("bad_request", "the body is not a JSON object", "See /v1/openapi.json.")
+        raise RoostError("bad_request", "the body is not a JSON object", SEE_THE_SCHEMA)
     relayed = await relaying.relay(call, request.method, noun, unquote(name), action or "", request.url.query, body)
     return Response(json.dumps(relayed.value), relayed.status, media_type="application/json")
 

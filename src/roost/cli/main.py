@@ -9,6 +9,7 @@ import sys
 from roost import Client, RoostError, __version__
 from roost.cli import commands, output
 from roost.cli.arguments import Exit, UsageError
+from roost.errors import SEE_THE_SCHEMA
 
 _HELP = ("-h", "--help")
 _PASSES_ARGUMENTS_ON = ("new", "run", "adopt", "host")  # those after --, to the agent or to ssh
@@ -79,7 +80,7 @@ def _run(command: str, verb: str | None, words: list[str]) -> int:
     except UsageError as error:
         parser.error(str(error))
     except RoostError as error:
-        if "openapi.json" in error.hint:
+        if error.hint == SEE_THE_SCHEMA:
             error.hint = f"See `{parser.prog} --help`."
         if args.json:
             output.json(error.as_json())

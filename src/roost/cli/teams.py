@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from roost import RoostError
 from roost.cli import arguments, output
-from roost.cli.arguments import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -231,13 +231,13 @@ def _any_team(parser: ArgumentParser) -> None:
 
 
 def _workers(parser: ArgumentParser) -> None:
-    arguments.session(parser, "workers", nargs="*", help="the workers' sessions")
+    arguments.session(parser, "workers", nargs="*", default=[], help="the workers' sessions")
     arguments.session(parser, "--worker", action="extend", nargs="+", default=[], help="the same, as a flag")
 
 
 def _some_workers(args: Namespace) -> list[str]:
     if not (workers := [*args.workers, *args.worker]):
-        raise UsageError("name the team, and then at least one worker")
+        raise RoostError("bad_request", "no worker is named", "Name the team, and then at least one worker.")
     return workers
 
 

@@ -3,6 +3,14 @@
 Times are seconds since the epoch, and durations are seconds.
 """
 
+from roost.core.events import EventKind
+from roost.core.facts import AskEnding, Origin
+from roost.core.moves import Move
+from roost.core.outbox import Delivery
+from roost.core.requests import AskKind, Verb
+from roost.core.session import Shown
+from roost.core.signals import Outcome
+from roost.core.status import State
 from roost.views.asks import Answer, Ask, Option, Question, Subagent
 from roost.views.daemon import Daemon, Web
 from roost.views.diagnostics import Agent, Check, Explanation, SourceWord, Verdict
@@ -18,12 +26,16 @@ __all__ = [
     "Agent",
     "Answer",
     "Ask",
+    "AskEnding",
+    "AskKind",
     "Attachment",
     "Changes",
     "Check",
     "Daemon",
+    "Delivery",
     "Error",
     "Event",
+    "EventKind",
     "Exit",
     "Explanation",
     "Failure",
@@ -31,7 +43,10 @@ __all__ = [
     "Hold",
     "Leftovers",
     "Message",
+    "Move",
     "Option",
+    "Origin",
+    "Outcome",
     "Pane",
     "Prompt",
     "PullSummary",
@@ -39,12 +54,15 @@ __all__ = [
     "Reading",
     "Removed",
     "Session",
+    "Shown",
     "SourceWord",
+    "State",
     "Subagent",
     "Task",
     "Turn",
     "Update",
     "Usage",
+    "Verb",
     "Verdict",
     "Web",
     "Worktree",
