@@ -287,7 +287,7 @@ def test_bad_input_has_a_stable_code():
     crew = Crew("w")
     team, many = crew.team, [Member(str(n), str(n)) for n in range(19)]
     assert len(verbs.joined(team, many[:18]).members) == 20
-    draining = verbs.turned(team, "draining", OWNER, 0)
+    draining = verbs.put_in_state(team, "draining", OWNER, 0)
     for expected, action in {
         "unknown_worker": lambda: crew.send("lead"),
         "not_coordinator": lambda: crew.send("w", Caller("w", "w")),
@@ -301,7 +301,7 @@ def test_bad_input_has_a_stable_code():
     for _ in range(64):
         crew.send("w")
     assert code(lambda: crew.send("w")) == "limit_reached"
-    assert code(lambda: verbs.turned(crew.team, "closed", OWNER, 0)) == "tasks_active"
+    assert code(lambda: verbs.put_in_state(crew.team, "closed", OWNER, 0)) == "tasks_active"
 
 
 def test_the_turn_that_a_refusal_with_words_leads_to_is_the_report():

@@ -160,13 +160,13 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
     is_sequel = facts.was_redirected(at) or any(ask.request.kind == "plan" for ask in facts.open_asks)
     facts.turn = Turn(facts.turns_ended + 1, at, key, carried, is_sequel=is_sequel)
     facts.restorable = facts.limit_resets_at = facts.redirected_at = None
-    if typed := unreported_prompt(facts, at):
+    if typed := _unreported_prompt(facts, at):
         prompt = Prompt(typed.text or "", typed.fingerprint, "message", at, typed.message)
         facts.turn, facts.expected = replace(facts.turn, prompts=(*carried, prompt)), None
     return facts.turn
 
 
-def unreported_prompt(facts: Facts, at: float) -> s.Typed | None:
+def _unreported_prompt(facts: Facts, at: float) -> s.Typed | None:
     """What roost has just typed into an agent that reports no prompts. The next turn to begin has taken it."""
     expected = facts.expected
     if expected is None or expected.typed.text is None or expected.typed.is_command:

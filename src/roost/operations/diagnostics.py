@@ -161,7 +161,7 @@ def _agents(listed: list[views.Agent]) -> list[views.Check]:
 
 def _file_events(ctx: Context) -> views.Check:
     hears = ctx.runtime.hears_spool
-    hint = "Raise fs.inotify.max_user_instances, then run `roost daemon stop`."
+    hint = "Raise fs.inotify.max_user_instances, then run `roost daemon restart`."
     return judged("file events", hears, "watching" if hears else "cannot watch files, so states lag by a second", hint)
 
 

@@ -94,7 +94,10 @@ def remove(ctx: Context, name: str, workers: Sequence[str], force: bool, key: st
 
 def set_state(ctx: Context, name: str, state: TeamState, key: str | None, *, force: bool = False) -> TeamView:
     return _changed(
-        ctx, name, Retry(key, (state,)), lambda team: verbs.turned(team, state, ctx.caller, time.time(), force=force)
+        ctx,
+        name,
+        Retry(key, (state,)),
+        lambda team: verbs.put_in_state(team, state, ctx.caller, time.time(), force=force),
     )
 
 

@@ -84,6 +84,7 @@ async def _wait_for(
     if live is None:
         return await ctx.ledger.until(reached, session.spec.id)
     live.eyes.waiters += 1
+    live.eyes.on_news()  # or its next look could be a routine one, seconds away
     try:
         await live.eyes.look(always_report=False)
         return await ctx.ledger.until(reached, session.spec.id)

@@ -30,7 +30,7 @@ class Surplus:
 
 def surplus(database: sqlite3.Connection, now: float, limits: Limits) -> Surplus:
     event = max(_last_old_event(database, now - limits.event_age), _last_event_over(database, limits.events))
-    old = _number(database, "SELECT max(position) FROM evidence WHERE seen_at < ?", now - limits.evidence_age)
+    old = _last_old_evidence(database, now - limits.evidence_age)
     return Surplus(event, max(old, _last_evidence_over(database, limits.evidence_bytes)), now)
 
 
@@ -61,6 +61,11 @@ def _last_old_event(database: sqlite3.Connection, before: float) -> int:
 
 def _last_event_over(database: sqlite3.Connection, count: int) -> int:
     return _number(database, "SELECT id FROM events ORDER BY id DESC LIMIT 1 OFFSET ?", count)
+
+
+def _last_old_evidence(database: sqlite3.Connection, before: float) -> int:
+    before_first_recent = "SELECT position - 1 FROM evidence WHERE seen_at >= ? ORDER BY position LIMIT 1"
+    return _number(database, f"SELECT coalesce(({before_first_recent}), (SELECT max(position) FROM evidence))", before)
 
 
 def _last_evidence_over(database: sqlite3.Connection, size: int) -> int:

@@ -28,7 +28,7 @@ def left(team: Team, name: str, caller: Caller, now: float, *, force: bool) -> T
     return replace(team, workers=tuple(other for other in team.workers if other is not worker))
 
 
-def turned(team: Team, state: TeamState, caller: Caller, now: float, *, force: bool = False) -> Team:
+def put_in_state(team: Team, state: TeamState, caller: Caller, now: float, *, force: bool = False) -> Team:
     if state != "closed":
         return replace(_unclosed(team), state=state)
     return replace(_without_tasks(team, team.active, caller, now, force), state="closed")
@@ -57,7 +57,7 @@ def allowing(team: Team, check: str) -> Team:
 def without(team: Team, member: str, now: float) -> Team:
     """A session has been removed. No team goes on without its coordinator."""
     if member == team.coordinator.id:
-        return turned(team, "closed", Caller(), now, force=True)
+        return put_in_state(team, "closed", Caller(), now, force=True)
     return replace(team, workers=tuple(worker for worker in team.workers if worker.id != member))
 
 
