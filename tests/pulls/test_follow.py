@@ -116,6 +116,6 @@ def test_after_five_rounds_the_move_is_the_person_s(project):
     pull.check("lint", "FAILURE")
     assert is_told(a, 5) and a.is_("idle", status="ci_failed", move="you")
     assert a.pulls()[0]["given_up"] == ["the check CI / lint"]
-    until(lambda: alerts.read_text().count('"stuck"') == 1, "the alert")
+    until(lambda: alerts.exists() and alerts.read_text().count('"stuck"') == 1, "the alert")
     world.client.pr_follow("a")
     assert is_told(a, 6)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,7 @@ import psutil
 import pytest
 
 from roost import Client, RoostError
-from roost.system.processes import is_alive
+from roost.system import processes
 from support import programs
 from support.driver import drivers
 from support.projects import use_stand_in
@@ -40,9 +41,8 @@ def test_a_conversation_is_listed_and_continued_once_its_agent_has_gone(bare, dr
     if driver.name != "pi":
         assert bare.refusal("adopt", found["id"])["code"] == "conversation_live"
     pane = psutil.Process(int(outside.tmux("display", "-p", "#{pane_pid}")))
-    for process in (family := [*pane.children(recursive=True), pane]):
-        process.kill()
-    until(lambda: not any(map(is_alive, family)))
+    processes.send(family := [*pane.children(recursive=True), pane], signal.SIGKILL)
+    until(lambda: not any(map(processes.is_alive, family)))
 
     args = {"claude": ["--model", "sonnet"], "codex": ["--search"], "pi": ["--verbose"]}[driver.name]
     assert bare.roost("adopt", found["id"][:-4], "--name", "a", "--trust", "--", *args).stdout == "a\n"

@@ -51,20 +51,13 @@ def test_a_dismissed_task_is_only_listed(w):
 
 
 def test_a_task_past_the_limit_is_only_listed(w):
-    w.configure('background_limit = "2s"')
-    a = w.claude(allow="Bash")
-    a.answer_to(w.play("p", BUILD, say("Serving")))
-    a.becomes("idle", "finished")
-    assert a.history()[-2:] == ["background", "idle"]
-    assert [task["holds"] for task in a["background"]] == [False]
-
-
-def test_a_lower_limit_reaches_a_session_that_rests(w):
     a = w.claude(allow="Bash")
     a.answer_to(w.play("p", BUILD, say("Serving")))
     a.stays("background")
-    w.configure('background_limit = "1s"')
+    w.configure('background_limit = "2s"')
     a.becomes("idle", "finished")
+    assert a.history()[-2:] == ["background", "idle"]
+    assert [task["holds"] for task in a["background"]] == [False]
 
 
 def test_a_shell_stopped_from_the_menu_is_not_background_for_ever(w):

@@ -1,6 +1,7 @@
 """Turns, commands and subagents on the real Codex."""
 
 import base64
+import re
 import subprocess
 
 from contract.drivers.codex import DRIVER as codex
@@ -100,9 +101,11 @@ def test_a_turn_that_began_with_no_daemon_is_still_running(bare):
     bare.kill_daemon()
     a.type(bare.play("p", call(codex.running(gate("tool"))), say("All finished")))
     a.enters("tool")
-    a.sees("(3s")  # longer than the fold would wait for a title that does not move
+    # Longer than the fold would wait for a title that does not move.
+    until(lambda: re.search(r"\(([3-9]s|\d\ds|\d+m )", a.screen()), a.screen)
     a.stays("working")
     a.type("and this")
+    a.sees("↳ and this")
     a.open("tool")
     a.becomes("idle", "finished")
     assert [(turn["outcome"], turn["origin"]) for turn in a.turns()] == [("finished", "typed")]

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from roost.system import processes
 from support.plays import bash, call, gate, say
 from support.world import until
 
@@ -87,11 +88,11 @@ def test_a_wait_rides_through_a_crash(w):
 
 def test_agents_that_vanished_with_tmux_are_lost(w):
     a = w.claude()
-    a.answer_to("hello")
+    a.answer_to(w.play("p", say("Kept for later")))
+    a.records("Kept for later")
     server = psutil.Process(int(a.tmux("display", "-p", "#{pid}")))
     w.kill_daemon()
-    for process in [*server.children(recursive=True), server]:
-        process.send_signal(signal.SIGKILL)
+    processes.send([*server.children(recursive=True), server], signal.SIGKILL)
     a.becomes("exited", "lost")
     assert [session["state"] for session in w.json("resume", "--all")] == ["idle"]
 
@@ -133,8 +134,8 @@ def test_hostile_files_corrupt_no_state(w):
 
 def test_the_api_is_what_the_command_line_prints(w):
     w.claude()
-    assert get(w, "/v1/sessions") == w.json("ls")
-    assert get(w, "/v1/sessions/a") == w.json("show", "a")
+    until(lambda: get(w, "/v1/sessions") == w.json("ls"))
+    until(lambda: get(w, "/v1/sessions/a") == w.json("show", "a"))
     assert get(w, "/v1/sessions/b")["error"]["code"] == "unknown_session"
     described = get(w, "/v1/openapi.json")["components"]["schemas"]["Session"]["properties"]
     assert described.keys() == w.json("show", "a").keys()

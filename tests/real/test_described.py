@@ -1,6 +1,7 @@
 """Plain programs as agents: Python's prompt as the docs describe it, a shell, and a script that reports."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -113,7 +114,11 @@ def test_a_report_from_a_shell_stands_until_the_screen_shows_new_work(bare):
 
 
 def test_a_screen_caught_between_erasing_and_redrawing_is_not_unknown(bare):
-    redraw = r"printf '\033[2J\033[H'; sleep 0.1; echo busy; sleep 0.13"
+    """One look sees each blank screen, and the next is held until the redraw, however long that takes."""
+    erased = bare.folder("a") / "erased"
+    hold = f"mkdir {erased}/seen 2>/dev/null || while [ -d {erased} ]; do sleep 0.02; done"
+    bare.script("tmux", f'case "$*" in *capture-pane*) {hold};; esac; exec {shutil.which("tmux")} "$@"')
+    redraw = rf"mkdir {erased}; printf '\033[2J\033[H'; sleep 0.1; echo busy; mv {erased} {erased}$n; sleep 0.13"
     shell = start(bare, "shell", SHELL)
     shell.send(f"for n in $(seq 20); do {redraw}; done", wait=True, timeout=60)
     assert shell.history() == ["starting", "idle", "working", "idle"]

@@ -237,7 +237,8 @@ def test_the_log_has_each_turns_origin_and_tokens(w):
 
 
 def test_run_prints_the_settled_answer_and_leaves_nothing(w):
-    play = w.play("p", call(bash("sleep 1", run_in_background=True)), say("Started"), say("Passed"))
+    w.script("job", f"""until grep -q '"step": 1' {w.root}/model.jsonl; do sleep 0.05; done""")
+    play = w.play("p", call(bash("job", run_in_background=True)), say("Started"), say("Passed"))
     allowing = ["--", "--permission-mode", "manual", "--allowedTools", "Bash"]
     assert w.roost("run", str(w.folder("new")), play, "--trust", *allowing).stdout == "Passed\n"
     assert w.json("ls") == []

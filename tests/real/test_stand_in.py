@@ -6,6 +6,7 @@ import pytest
 
 from roost.agents.claude.demo import STAND_IN
 from support.plays import REFUSAL, THINKING, ask_user, bash, call, gate, question, say
+from support.world import until
 
 PROMPT = "Do you want to proceed?"
 ASKED = ["starting", "idle", "working", "needs_input"]
@@ -26,7 +27,7 @@ def test_a_prompt_arrives_whole_and_is_answered(either):
     assert a.answer_to(text) == "héllo"
     assert text in either.heard()
     assert a.history() == ["starting", "idle", "working", "idle"]
-    assert [(turn["origin"], turn["output_tokens"]) for turn in a.turns()] == [("message", 10)]
+    until(lambda: [(turn["origin"], turn["output_tokens"]) for turn in a.turns()] == [("message", 10)], a.report)
     assert [source["problem"] for source in either.client.explain("a")["sources"] if source["problem"]] == []
 
 

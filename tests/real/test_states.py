@@ -134,9 +134,11 @@ def test_ctrl_z_is_unknown_until_attaching_brings_it_back(w, is_fullscreen):
 
 def test_a_prompt_queued_in_the_terminal_follows_with_no_idle_between(w):
     a = w.claude(allow="Bash")
-    a.type(w.play("p", say("First", wait=3)))
+    a.type(w.play("p", a.once_open("model", say("First"))))
     w.hears("play:p")
     a.type(w.play("q", say("Second", wait=0.5)))
+    a.records('"operation":"enqueue"')
+    a.open("model")
     a.becomes("idle", "finished", last_answer="Second")
     assert a.history() == ["starting", "idle", "working", "idle"]
     assert [(t["prompt"].strip(), t["answer"]) for t in a.turns()] == [("play:p", "First"), ("play:q", "Second")]

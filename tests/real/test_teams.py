@@ -49,8 +49,8 @@ def test_roles_are_told_with_no_turn_and_survive_compaction(w):
     lead.answer_to("hello")
     lead.send("/compact", command=True, wait=True)
     lead.answer_to("again")
-    after = lead.transcript().rpartition('"compact_boundary"')[2]
-    assert ("You coordinate team crew" in after, len(lead.turns())) == (True, 2)
+    until(lambda: "You coordinate team crew" in lead.transcript().partition('"compact_boundary"')[2], lead.report)
+    assert len(lead.turns()) == 2
     w.roost("team", "close", "crew")
     assert not list((w.root / "roost" / "spool").glob("*.role"))
 

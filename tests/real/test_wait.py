@@ -44,6 +44,7 @@ def test_output_matches_the_rendered_screen(w):
 def test_no_pattern_stalls_the_daemon(w):
     a = w.claude()
     a.send("a" * 100 + "! " + w.play("p", THINKING))
+    a.becomes("working")
     a.sees("a" * 100)
     w.roost("wait", "a", "--output", "(a+)+b", "--timeout", "0.5", status=124)
     for pattern in ("(", r"(a)\1", "(((a{999}){999}){999})"):

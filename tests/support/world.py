@@ -103,7 +103,7 @@ class World(Stage):
     def start(self, driver, name="a", *options, prompt=None):
         """Any agent, ready and trusted. A prompt goes on its own command line."""
         folder = self.folder(f"work/{name}")
-        args = driver.prepare(self, folder) + (driver.prompting(prompt) if prompt else [])
+        args = (driver.prompting(prompt) if prompt else []) + driver.prepare(self, folder)
         self.roost("new", str(folder), "--name", name, "--agent", driver.name, *options, "--", *args)
         return Agent(self, name)
 
@@ -239,6 +239,10 @@ class Agent(Pane):
 
     def enters(self, gate):
         self.made(f"{gate}.entered")
+
+    def once_open(self, gate, step):
+        """A step that the model holds back until the test opens that gate."""
+        return step | {"after": str(self.folder / f"{gate}.open")}
 
     def open(self, gate):
         (self.folder / f"{gate}.open").touch()

@@ -24,10 +24,10 @@ async def test_trust_and_permissions(w, at_board):
     async with at_board(w) as person:
         for shown, keys in (
             ("y trust it", "y"),
-            ("touch one", "y"),
+            ("▌ touch one", "y"),
             ("Always allows Bash(touch two", "a"),
-            ("touch three", "n"),
-            ("touch four", ["m", *"not any", "enter"]),
+            ("▌ touch three", "n"),
+            ("▌ touch four", ["m", *"not any", "enter"]),
         ):
             await person.reads(shown)
             await person.bursts(*keys)

@@ -5,6 +5,7 @@ request gets the next step, counted from the conversation itself, so the server 
 
     {"wait": 2, "say": "text", "tools": [{"name": "Bash", "input": {"command": "ls"}}]}
     {"status": 529, "headers": {"retry-after": 5}}           an API error
+    {"after": "/some/file", "say": "text"}                   held back until that file exists
 
 The request path picks the dialect: Messages, Responses or GenerateContent. In the
 Responses dialect a tool may also carry a "namespace", as MCP and subagent tools need.
@@ -166,6 +167,8 @@ class Handler(BaseHTTPRequestHandler):
                     )
                     + "\n"
                 )
+        while "after" in step and not Path(step["after"]).exists():
+            time.sleep(0.02)
         time.sleep(step.get("wait", 0))
         if "status" in step:
             error = {"type": step.get("error", "api_error"), "message": step.get("say", "scripted failure")}
