@@ -11,7 +11,6 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from roost import views
 from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, web
 from roost.api.succession import Succession
 from roost.errors import SEE_THE_SCHEMA, RoostError
@@ -67,18 +66,10 @@ _STATUSES = {
 
 
 def create(runtime: Runtime, board: Board, bridge: Switch) -> FastAPI:
-    app = FastAPI(
-        title="roost",
-        version=VERSION,
-        openapi_url="/v1/openapi.json",
-        docs_url=None,
-        redoc_url=None,
-        responses={"4XX": {"model": views.Failure}},
-        generate_unique_id_function=lambda route: route.name,
-    )
+    app = FastAPI(title="roost", version=VERSION, openapi_url="/v1/openapi.json", docs_url=None, redoc_url=None)
     app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
     for module in (sessions, messages, asks, pulls, goals, teams, slack, hosts, events, system, web):
-        app.include_router(module.router, prefix="/v1")
+        app.router.routes.extend(module.router.routes)
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)
     app.add_middleware(hosts.Proxy)

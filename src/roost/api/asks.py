@@ -1,14 +1,13 @@
 from typing import Any
 
-from fastapi import APIRouter
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call
+from roost.api.calls import Body, Call, new_router
 from roost.core.requests import Answer, Verb
 from roost.operations import feed, hosts
 
-router = APIRouter(tags=["asks"])
+router = new_router("asks")
 
 
 class NewAnswer(Body):

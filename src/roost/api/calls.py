@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from roost import views
 from roost.core.authority import Caller
 from roost.core.conditions import Condition
 from roost.errors import RoostError
@@ -17,6 +18,16 @@ MOST_VALUES = 20_000
 # Set on a request's scope by the web board's gate, which lets only the owner through.
 FROM_THE_WEB = "roost.from_the_web"
 _VIA = {"roost-cli": "cli", "roost-host": "host"}
+
+
+def new_router(tag: str, prefix: str = "") -> APIRouter:
+    """Its routes are complete. `include_router` would build each again, which stalls the daemon for 0.3 s in all."""
+    return APIRouter(
+        prefix=f"/v1{prefix}",
+        tags=[tag],
+        responses={"4XX": {"model": views.Failure}},
+        generate_unique_id_function=lambda route: route.name,
+    )
 
 
 async def _context(request: Request) -> Context:

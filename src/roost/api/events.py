@@ -2,16 +2,16 @@ import json
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query
+from fastapi import Header, Query
 from fastapi.responses import StreamingResponse
 
 from roost import views
-from roost.api.calls import Call
+from roost.api.calls import Call, new_router
 from roost.core.events import EventKind
 from roost.errors import RoostError
 from roost.operations import waits
 
-router = APIRouter(tags=["events"])
+router = new_router("events")
 LARGEST_ID = 2**62
 Since = Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="Only events after this id.")]
 Kinds = Annotated[list[EventKind] | None, Query(description="By default, state and status.")]

@@ -1,11 +1,10 @@
-from fastapi import APIRouter
 from pydantic import Field
 
-from roost.api.calls import YEAR, Body, Call, ConditionBody, Wait
+from roost.api.calls import YEAR, Body, Call, ConditionBody, Wait, new_router
 from roost.operations import goals
 from roost.views.goals import Goal
 
-router = APIRouter(tags=["goals"], prefix="/sessions/{name}/goal")
+router = new_router("goals", prefix="/sessions/{name}/goal")
 
 
 class NewGoal(ConditionBody):

@@ -6,20 +6,20 @@ import re
 from collections.abc import AsyncIterator
 from urllib.parse import unquote
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 from fastapi.responses import Response, StreamingResponse
 from pydantic import Field
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from roost import views
-from roost.api.calls import Body, Call
+from roost.api.calls import Body, Call, new_router
 from roost.api.events import Since
 from roost.errors import SEE_THE_SCHEMA, RoostError
 from roost.operations import hosts, overview, relaying
 from roost.views.hosts import Host
 
-router = APIRouter(tags=["hosts"])
+router = new_router("hosts")
 _ELSEWHERE = re.compile(r"/v1/(sessions|asks|messages|teams|tasks)/([^/]*%2[Ff][^/]*)(/[\w/-]*)?")
 _TARGET = "roost.elsewhere"
 

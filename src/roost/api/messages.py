@@ -1,11 +1,10 @@
-from fastapi import APIRouter
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call, Key, Wait
+from roost.api.calls import Body, Call, Key, Wait, new_router
 from roost.operations import messages
 
-router = APIRouter(tags=["messages"])
+router = new_router("messages")
 
 
 class NewMessage(Body):

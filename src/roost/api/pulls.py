@@ -1,12 +1,11 @@
-from fastapi import APIRouter
 from pydantic import Field
 
-from roost.api.calls import Body, Call
+from roost.api.calls import Body, Call, new_router
 from roost.core.pulls.facts import MergeMethod
 from roost.operations import pulls
 from roost.views.pulls import PullRequests
 
-router = APIRouter(prefix="/sessions/{name}/pulls", tags=["pull requests"])
+router = new_router("pull requests", prefix="/sessions/{name}/pulls")
 
 
 class WithToken(Body):

@@ -1,17 +1,17 @@
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call, Timeout
+from roost.api.calls import Body, Call, Timeout, new_router
 from roost.core.session import Shown
 from roost.core.signals import Stated
 from roost.operations import adopting, diagnostics, hosts, relaying, sessions, slack, starting, waits, worktrees
 from roost.views.conversations import Conversation
 from roost.views.worktrees import Diff
 
-router = APIRouter(tags=["sessions"])
+router = new_router("sessions")
 
 
 class NewWorktree(Body):

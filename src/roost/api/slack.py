@@ -1,12 +1,12 @@
-from fastapi import APIRouter, Request
+from fastapi import Request
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call
+from roost.api.calls import Body, Call, new_router
 from roost.operations import slack
 from roost.views.slack import SlackLink
 
-router = APIRouter(tags=["slack"])
+router = new_router("slack")
 
 
 class Tokens(Body):

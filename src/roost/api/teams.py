@@ -1,11 +1,10 @@
-from fastapi import APIRouter
 from pydantic import Field
 
-from roost.api.calls import Body, Call, ConditionBody, Key, Wait
+from roost.api.calls import Body, Call, ConditionBody, Key, Wait, new_router
 from roost.operations import tasks, teams
 from roost.views.teams import Notice, Team, TeamTask
 
-router = APIRouter(tags=["teams"])
+router = new_router("teams")
 
 
 class Change(Body):

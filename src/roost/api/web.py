@@ -1,11 +1,11 @@
-from fastapi import APIRouter, Request
+from fastapi import Request
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call
+from roost.api.calls import Body, Call, new_router
 from roost.operations import web
 
-router = APIRouter(tags=["web"])
+router = new_router("web")
 
 
 class Opening(Body):
