@@ -93,7 +93,7 @@ def test_a_draft_is_neither_submitted_nor_lost(bare, driver, a):
 
 
 @able("asks")
-def test_an_ask_is_allowed_from_the_feed_and_never_by_a_message(bare, driver, a):
+def test_asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(bare, driver, a):
     a.send(bare.play("p", call(driver.asking("touch made")), say("All finished")))
     ask = a.ask()
     assert (ask["kind"], "touch made" in ask["detail"]) == ("permission", True)
@@ -105,10 +105,7 @@ def test_an_ask_is_allowed_from_the_feed_and_never_by_a_message(bare, driver, a)
     a.made("made")
     assert bare.client.wait_message(behind["id"], timeout=60)["outcome"] == "finished"
 
-
-@able("asks")
-def test_a_denied_command_does_not_run(bare, driver, a):
-    a.send(bare.play("p", call(driver.asking("touch never")), say("All finished")))
+    a.send(bare.play("r", call(driver.asking("touch never")), say("All finished")))
     assert bare.client.answer(a.ask()["id"], "deny")["ending"] == "answered"
     a.stays("idle", asks=[])
     assert not (a.folder / "never").exists()

@@ -29,6 +29,7 @@ def test_a_cut_in_mid_turn_shows_unknown_and_then_all_that_happened(w, box):
     [host] = w.json("host", "ls")
     assert (host["connected"], w.json("show", "box/a")["since"]) == (False, host["last_contact"])
     assert host["last_contact"] <= w.client.events()[-1]["at"] > cut_at
+    w.keep_only("claude")
     assert "cannot reach box" in w.roost("doctor", status=1).stdout
     assert w.refusal("stop", "box/a")["code"] == "host_unreachable"
     assert w.refusal("next")["code"] == "nobody_waiting"

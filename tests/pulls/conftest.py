@@ -21,6 +21,7 @@ def github():
 @pytest.fixture
 def world(bare):
     """A scratch machine whose Claude Code is the stand-in."""
+    bare.keep_only()
     use_stand_in(bare)
     return bare
 

@@ -20,12 +20,6 @@ def problems(world):
     return explained, " ".join(check["detail"] for check in world.client.doctor() if not check["ok"])
 
 
-def keep_only_codex(world):
-    """`doctor` would start every other CLI to ask its version."""
-    for name in ("claude", "gemini", "opencode", "pi"):
-        (world.bin / name).unlink(missing_ok=True)
-
-
 def goes_through_its_paces(world, a):
     message = a.send(world.play("p", call(codex.asking("touch made")), say("All finished")))
     ask = a.ask()
@@ -51,7 +45,7 @@ def goes_through_its_paces(world, a):
     ids=["hooks", "every flag"],
 )
 def test_a_version_that_rejects_a_flag_runs_without_it(bare, script, rejected, silent):
-    keep_only_codex(bare)
+    bare.keep_only("codex")
     codex.wrap(bare, script)
     goes_through_its_paces(bare, codex.start(bare))
     explained, diagnosed = problems(bare)
@@ -66,7 +60,7 @@ def test_an_error_in_the_persons_own_arguments_is_shown(bare):
 
 
 def test_a_title_and_hooks_that_no_longer_parse(bare):
-    keep_only_codex(bare)
+    bare.keep_only("codex")
     (bare.root / "mangle").write_text("s/hook_event_name/event/")
     codex.wrap(bare, rewriting(f's/"run-state",//; s|cat >>|sed -f {bare.root}/mangle >>|'))
     goes_through_its_paces(bare, codex.start(bare, "--dangerously-bypass-hook-trust"))
@@ -76,7 +70,7 @@ def test_a_title_and_hooks_that_no_longer_parse(bare):
 
 
 def test_a_rollout_that_no_longer_parses(bare):
-    keep_only_codex(bare)
+    bare.keep_only("codex")
     # The real one is out of sight, and the hooks name a file of another format in its place.
     codex.config(bare).with_name("sessions").symlink_to(bare.folder("elsewhere"))
     other = bare.root / "rollout.bin"

@@ -169,6 +169,7 @@ def test_a_bad_description_is_named_everywhere_and_breaks_no_other(bare):
     assert (listed["bad"]["problem"], listed["absent"]["path"]) == (problem, None)
     assert listed["python"]["can"] == ["send", "answers", "errors", "asks", "interrupt"]
     assert problem in bare.roost("agents").stdout
+    bare.keep_only("claude")
     assert problem in bare.roost("doctor", status=1).stdout
     assert bare.refusal("new", "--agent", "Bad")["message"] == problem
     assert bare.refusal("new", "--agent", "absent")["hint"] == "Install it: apt install it"

@@ -48,8 +48,7 @@ def test_a_trace_hides_what_was_said_and_replays_to_the_same_states(w):
 
 def test_doctor_gives_versions_and_sees_hooks_arrive(w):
     w.claude().answer_to("hello")
-    for name in ("codex", "gemini", "opencode", "pi"):
-        (w.bin / name).unlink(missing_ok=True)
+    w.keep_only("claude")
     checks = {check["name"]: check for check in w.json("doctor")}
     assert checks["tmux"]["detail"].startswith("tmux 3.")
     assert checks["git"]["detail"].startswith("2.")

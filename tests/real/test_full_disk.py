@@ -71,6 +71,7 @@ def run_out_of_room(w, no_room):
         if no_room is filled:
             w.kill_daemon()
         w.roost("explain", "a")
+        w.keep_only("claude")
         assert "database" in [check["name"] for check in w.json("doctor", status=1) if not check["ok"]]
         w.roost("stop", "hog", status=None)
         until(lambda: hog.tmux("display", "-p", "-t", hog.pane, "#{pane_dead}").strip() == "1")

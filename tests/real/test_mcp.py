@@ -17,7 +17,6 @@ from support.driver import drivers
 from support.plays import call, say
 from support.world import until
 
-pytestmark = pytest.mark.cold_start
 WITH_TOOLS = [driver for driver in drivers() if "tools" in agents.AGENTS[driver.name].can]
 
 
@@ -49,6 +48,7 @@ def test_a_goal_counts_tool_calls_as_progress(bare, driver):
     assert bare.client.goal_wait("a", timeout=120)["reason"] == "cap"
 
 
+@pytest.mark.cold_start  # so that the SDK is loaded by the first call
 def test_the_port_takes_only_the_token_of_a_running_launch(w):
     a = w.claude()
     url = f"http://127.0.0.1:{Path(w.paths.tools_port).read_text()}/mcp"

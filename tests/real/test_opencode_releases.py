@@ -18,8 +18,7 @@ pytestmark = pytest.mark.skipif("opencode" not in programs.installed(), reason="
 
 def start(world, script):
     """The script runs opencode as $real. roost's arguments come first: --hostname HOST --port PORT."""
-    for name in ("claude", "codex", "gemini", "pi"):  # `doctor` would run each
-        (world.bin / name).unlink(missing_ok=True)
+    world.keep_only("opencode")
     real = shlex.quote(str(programs.installed()["opencode"]))
     world.script("opencode", f'real={real}\n[ "$1" = --hostname ] && {{ {script}; }}\nexec $real "$@"')
     folder = world.folder("work/a")

@@ -49,8 +49,7 @@ def problems(world):
 
 @pytest.fixture
 def bare(bare):
-    for name in ("claude", "codex", "gemini", "opencode"):  # `doctor` would run each
-        (bare.bin / name).unlink(missing_ok=True)
+    bare.keep_only("pi")
     return bare
 
 

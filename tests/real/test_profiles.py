@@ -55,6 +55,7 @@ def test_a_wrapper_that_rejects_the_plugin_is_launched_without_it_and_that_is_sa
     a.made("made")
     assert w.client.wait_message(message["id"], timeout=60)["answer"] == "All finished"
     assert "rejected roost's hooks" in w.roost("explain", "a").stdout
+    w.keep_only("claude")
     failed = {check["name"]: check["detail"] for check in w.json("doctor", status=1) if not check["ok"]}
     assert failed["hooks"].startswith("a: this version of the agent rejected roost's hooks")
 

@@ -171,6 +171,7 @@ def test_a_corrupt_database_is_set_aside_and_its_sessions_come_back(real):
     assert {view["name"]: view["state"] for view in w.client.ls()} == {"a": "working", "b": "exited"}
     (aside,) = Path(w.paths.path).glob("roost.db.corrupt-*[0-9]")
     assert aside.read_bytes() == damaged
+    w.keep_only("claude")
     check = next(check for check in w.json("doctor", status=1) if check["name"] == "database")
     assert (check["ok"], str(aside) in check["detail"]) == (False, True)
     assert w.client.events(since=0)[0]["id"] > last_event

@@ -215,6 +215,7 @@ def test_states_are_right_with_hooks_turned_off(w):
     a.open("tool")
     a.becomes("idle", "finished", last_answer="Done")
     assert "no hook has arrived" in w.roost("explain", "a").stdout
+    w.keep_only("claude")
     assert [check["name"] for check in w.json("doctor", status=1) if not check["ok"]] == ["hooks"]
 
 
@@ -237,6 +238,7 @@ def test_clear_changes_the_conversation_and_compact_is_work(w):
     first = a["conversation"]
     a.type("/clear")
     until(lambda: a["conversation"] != first)
+    a.loses("hello")
     a.stays("idle", accepts_input=True)
     assert a.answer_to(w.play("p", say("Fresh"))) == "Fresh"
     a.type("/compact")

@@ -18,6 +18,7 @@ def slack(bare):
     server.tokens.touch(mode=0o600)
     server.tokens.write_text(f"SLACK_BOT_TOKEN={server.bot_token}\nSLACK_APP_TOKEN={server.app_token}\n")
     bare.give_login_shell()
+    bare.keep_only("claude")
     yield server
     server.close()
     assert (server.violations, server.mentions) == ([], [])

@@ -15,6 +15,7 @@ import psutil
 from roost import RoostError
 from roost.home import Home
 from roost.rehearsal.stage import Stage
+from support import programs
 
 PATIENCE = 40
 # Longer than every grace period of the fold that could let a wrong state through, but for the 2 s ones.
@@ -22,10 +23,12 @@ A_WHILE = 1.2
 
 
 def until(probe, what="the condition", timeout=PATIENCE, every=0.02):
-    deadline = time.monotonic() + timeout
+    """A wait that drags on asks less often, since the asking competes with what it waits for."""
+    began = time.monotonic()
     while not (value := probe()):
-        assert time.monotonic() < deadline, f"not within {timeout} s: {what() if callable(what) else what}"
-        time.sleep(every)
+        waited = time.monotonic() - began
+        assert waited < timeout, f"not within {timeout} s: {what() if callable(what) else what}"
+        time.sleep(max(every, min(waited / 10, 0.1)))
     return value
 
 
@@ -34,7 +37,7 @@ def throughout(probe, what, seconds=A_WHILE):
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         assert probe(), what() if callable(what) else what
-        time.sleep(0.03)
+        time.sleep(0.06)
 
 
 @contextlib.contextmanager
@@ -47,8 +50,8 @@ def ignoring(*codes):
 
 
 class World(Stage):
-    def __init__(self, programs, warm_start=None):
-        super().__init__(programs)
+    def __init__(self, installed, warm_start=None):
+        super().__init__(installed)
         self.paths = Home(self.env)
         self._warm_start, self._forked = warm_start, self.root / "forked"
         self.env |= warm_start.env(self._forked) if warm_start else {}
@@ -81,6 +84,11 @@ class World(Stage):
 
     def configure(self, text):
         Path(self.paths.config).write_text(text)
+
+    def keep_only(self, *names):
+        """Take the other agents off the PATH. `doctor` starts each to ask its version, and some take seconds."""
+        for name in programs.PATTERNS.keys() - names:
+            (self.bin / name).unlink(missing_ok=True)
 
     def give_login_shell(self, **more):
         """Launches from a board, Slack or another host get the login shell's environment: make that the scratch one."""
@@ -216,7 +224,7 @@ class Agent(Pane):
 
     def is_(self, state, reason=..., **fields):
         wanted = {"state": state, **({} if reason is ... else {"reason": reason}), **fields}
-        view = self.client.show(self.name)
+        [view] = (view for view in self.client.ls() if view["name"] == self.name)  # `show` would run git
         return all(view[key] == value for key, value in wanted.items())
 
     def becomes(self, state, reason=..., **fields):

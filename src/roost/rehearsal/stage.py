@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -93,9 +94,12 @@ class Stage:
 
     def _processes(self) -> set[psutil.Process]:
         """Those that run in this home, and theirs. Ancestry alone would miss the tools of a killed agent."""
-        found = set()
+        found, children = [], defaultdict(list)
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
+                children[process.ppid()].append(process)
                 if process.environ().get("HOME") == str(self.home):
-                    found |= {process, *process.children(recursive=True)}
+                    found.append(process)
+        for process in found:
+            found += children.pop(process.pid, ())
         return set(filter(processes.is_alive, found))
