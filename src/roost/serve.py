@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import fcntl
+import gc
 import json
 import logging
 import os
@@ -33,6 +34,8 @@ log = logging.getLogger("roost")
 LOCK_PATIENCE = 10.0
 OPEN_FILES = 10_240
 REPLIES_SENT_WITHIN = 0.05
+# A file event passes through three threads. While the loop is busy each waits this long, which is 5 ms by default.
+THREADS_SWITCH_AFTER = 0.0005
 
 
 def _websocket_protocol(**options: Any) -> asyncio.Protocol:
@@ -114,6 +117,8 @@ def main() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):  # every waiter holds a connection
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES if hard < 0 else min(OPEN_FILES, hard)), hard))
+    sys.setswitchinterval(THREADS_SWITCH_AFTER)
+    gc.freeze()  # what was imported stays, and looking through it would hold up the loop for 50 ms at a time
     try:
         _lock(home)
         logging.basicConfig(handlers=[log_file := Log(home.log)])
