@@ -5,6 +5,8 @@ import os
 import platform
 import sys
 
+import psutil
+
 from support import programs
 
 from . import accuracy, chaos, delivery, endurance, figure, overhead, points, scale, start, web
@@ -38,9 +40,12 @@ def main():
     print(f"{machine}, Python {platform.python_version()}\n\n{figure.HEADER}", flush=True)
     missed = False
     for name in names:
+        psutil.cpu_times_percent()
         for result in BENCHMARKS[name]():
             print(result.row(), flush=True)
             missed = missed or result.is_missed
+        if stolen := getattr(psutil.cpu_times_percent(), "steal", 0):
+            print(f"The hypervisor took {stolen}% of the CPU time meanwhile.", flush=True)
     return int(missed)
 
 

@@ -13,7 +13,8 @@ BARE_PYTHON = (sys.executable, "-c", "pass")
 PAIRS = 60
 # The kernel counts CPU time in steps of 10 ms, which over this window is 0.03% of a core.
 WINDOW = 30
-SETTLING = 3
+# Claude Code goes on drawing for some seconds after a turn.
+SETTLING = 12
 
 
 def ls(fleet, times_at_most):

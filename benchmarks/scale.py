@@ -7,6 +7,7 @@ from . import cost, delivery, fleet, lag
 from .figure import Figure, Heading, milliseconds
 
 WORKING, WAITERS = 50, 1000
+WAITERS_SETTLE = 3
 
 
 def ten():
@@ -45,7 +46,7 @@ def _told(agents):
     """From a prompt to each waiter's hearing that its turn has begun."""
     links = [agents.ask_to_wait(agents.subject.name, "working") for _ in range(WAITERS)]
     agents.client.ls()
-    time.sleep(cost.SETTLING)
+    time.sleep(WAITERS_SETTLE)
     sent, delays = time.time(), []
     agents.subject.send("hello")
     for link in links:
