@@ -13,6 +13,7 @@ from .figure import Figure, Heading
 
 MINUTES = float(os.environ.get("MINUTES", "30"))
 STAND_INS, PARTS = 20, 6
+ROUND = 1.0
 FLAT = 2  # MiB, from the end of the first part, in which SQLite's and Python's own pools fill
 
 
@@ -24,6 +25,7 @@ def endurance():
             end, sizes = time.monotonic() + MINUTES * 60 / PARTS, []
             while time.monotonic() < end:
                 _work(agents, next(rounds))
+                time.sleep(-time.monotonic() % ROUND)
                 sizes.append(cost.mebibytes(agents.daemon))
             parts.append(sizes)
             files.append(agents.daemon.num_fds())
