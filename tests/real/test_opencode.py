@@ -100,9 +100,9 @@ def test_permissions_once_always_and_rejected(bare):
         a.ask()
         a.sees("Allow once")
         refuse()
-        assert finish(a, message)[0] == "interrupted"
         a.loses("Allow once")
         a.becomes("idle", "interrupted", asks=[])
+        assert finish(a, message)[0] == "interrupted"
     assert not (a.folder / "made").exists()
 
 

@@ -97,6 +97,7 @@ class Worker(Agent):
 
     def shows(self, status, move=..., state="idle"):
         self.becomes(state, status=status, **({} if move is ... else {"move": move}))
+        self.client.show(self.name)  # as a person would, which lets them merge this head
 
     def statuses(self):
         """Every status that it has had."""
