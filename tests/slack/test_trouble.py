@@ -95,13 +95,14 @@ def test_what_was_journaled_is_acted_on_after_a_kill_but_no_command_is_run_twice
 
 @pytest.mark.parametrize("fault", ["429", "lost reply", "hang", "internal_error"])
 def test_posts_arrive_once_and_in_order_whatever_befalls_one(w, slack, link, fault):
-    room = link(w.claude())
+    room = link(a := w.claude())
     room.post("idle")
     slack.faults["chat.postMessage"].append(fault)
     for number in range(3):
         room.say(w.play(f"p{number}", say(f"Answer {number}")))
     if fault == "hang":
         room.post("Answer 0")
+        a.becomes("idle", last_answer="Answer 2")  # a kill while a prompt is typed would leave that uncertain
         w.kill_daemon()
         w.client.daemon_start()
     room.post("Answer 2")
