@@ -69,6 +69,10 @@ def _last_old_evidence(database: sqlite3.Connection, before: float) -> int:
 
 
 def _last_evidence_over(database: sqlite3.Connection, size: int) -> int:
+    used = "SELECT (page_count - freelist_count) * page_size"
+    used += " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    if database.execute(used).fetchone()[0] <= size:  # adding it up reads all of it
+        return 0
     sizes = "SELECT position, sum(length(data)) OVER (ORDER BY position DESC) AS total FROM evidence"
     return _number(database, f"SELECT max(position) FROM ({sizes}) WHERE total > ?", size)
 
