@@ -4,17 +4,11 @@ import time
 
 from support.plays import THINKING, ask_user, call, gate, question, say, subagent, tool
 
-from .common import AT_LENGTH, BRIEFLY, DONE, compacts, queues
+from .common import AT_LENGTH, BRIEFLY, DONE, accept_trust, compacts, queues
 
 
 def trust_dialog(a):
-    a.launch(trusted=False)
-    a.opens_with("needs_input", "No, exit")
-    a.dwell()
-    pressed, ready = a.press("Down", "Enter"), a.sees(a.cli.ready_words)
-    a.becomes("starting", pressed, ready)
-    a.becomes("idle", pressed, ready)
-    a.dwell()
+    accept_trust(a, "No, exit", "Down", "Enter")
 
 
 def escape_in_thinking(a):

@@ -5,17 +5,11 @@ import time
 
 from support.plays import THINKING, call, gate, say, tool
 
-from .common import AT_LENGTH, BRIEFLY, DONE, compacts, interrupt, queues
+from .common import AT_LENGTH, BRIEFLY, DONE, accept_trust, compacts, interrupt, queues
 
 
 def trust_dialog(a):
-    a.launch(trusted=False)
-    a.opens_with("needs_input", "Trust this folder?")
-    a.dwell()
-    pressed, ready = a.press("Enter"), a.sees(a.cli.ready_words)
-    a.becomes("starting", pressed, ready)
-    a.becomes("idle", pressed, ready)
-    a.dwell()
+    accept_trust(a, "Trust this folder?", "Enter")
 
 
 def escape_in_thinking(a):

@@ -164,6 +164,16 @@ def two_in_one_folder(a):
     a.reply_leaves("idle", 1)
 
 
+def accept_trust(a, words, *keys):
+    a.launch(trusted=False)
+    a.opens_with("needs_input", words)
+    a.dwell()
+    pressed, ready = a.press(*keys), a.sees(a.cli.ready_words)
+    a.becomes("starting", pressed, ready)
+    a.becomes("idle", pressed, ready)
+    a.dwell()
+
+
 def interrupt(a):
     pressed, ended = a.press(*a.cli.interrupting_keys), a.sees(a.cli.interrupted_words)
     a.becomes("idle", pressed, a.loses(a.cli.winding_down_words) if a.cli.winding_down_words else ended)
