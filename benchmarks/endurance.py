@@ -14,7 +14,7 @@ from .figure import Figure, Heading
 MINUTES = float(os.environ.get("MINUTES", "30"))
 STAND_INS, PARTS = 20, 6
 ROUND = 1.0
-FLAT = 2  # MiB, from the end of the first part, in which SQLite's and Python's own pools fill
+FLAT = 2  # MiB, from the second part to the last. In the first, SQLite's and Python's own pools fill
 
 
 def endurance():

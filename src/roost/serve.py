@@ -118,7 +118,7 @@ def main() -> None:
     with contextlib.suppress(ValueError, OSError):  # every waiter holds a connection
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES if hard < 0 else min(OPEN_FILES, hard)), hard))
     sys.setswitchinterval(THREADS_SWITCH_AFTER)
-    gc.freeze()  # what was imported stays, and looking through it would hold up the loop for 50 ms at a time
+    gc.freeze()  # what was imported stays, and looking through it again would hold up the loop
     try:
         _lock(home)
         logging.basicConfig(handlers=[log_file := Log(home.log)])

@@ -13,7 +13,7 @@ from roost.store.teams import TeamRecords
 
 _MARK = ".corrupt-"
 _SUSPECT = ".suspect"
-# Checking this much takes about 50 ms. A larger database is checked while the daemon already serves.
+# The check reads the whole file, so a larger database is checked while the daemon already serves.
 CHECKED_AT_START = 16 * 1024 * 1024
 
 

@@ -31,7 +31,7 @@ def is_alive(process: psutil.Process) -> bool:
 class Pulse:
     """Whether a process runs, cheaply enough to ask of hundreds each second.
 
-    On Linux its status file stays open, which takes a twentieth of psutil's time.
+    On Linux its status file stays open, where psutil would open and parse it twice for each answer.
     """
 
     def __init__(self, pid: int) -> None:
