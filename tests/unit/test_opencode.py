@@ -77,6 +77,11 @@ def test_a_screen_reads_the_same_when_redacted(name, expected):
     assert not any(word in redacted.data["text"] for word in ("thought", "touch", "user", "bird"))
 
 
+def test_it_is_not_drawn_until_the_composer_names_its_mode():
+    loading = "\n".join(row.partition("┃")[0] + "┃" if "Build" in row else row for row in capture("start").split("\n"))
+    assert [screen.view(shown, "", screen.View()).is_drawn for shown in (loading, capture("start"))] == [False, True]
+
+
 def test_keys_allow_only_while_the_cursor_is_on_once():
     dialogs = (OPENCODE.screen(capture(name)).dialog for name in ("permission", "permission-on-always"))
     assert [OPENCODE.pick(dialog, Answer("allow")) for dialog in dialogs] == [Pick("Allow once"), None]

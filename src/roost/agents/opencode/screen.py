@@ -68,6 +68,8 @@ def read(capture: str) -> Screen:
     if not rows:
         dialog = _dialog(lines, capture)
         return Screen("dialog", dialog=dialog) if dialog else Screen("unrecognised")
+    if not rows[-1]:
+        return Screen("unrecognised")  # it names no mode until its agents are loaded, and drops Enter until then
     draft = "\n".join(rows[:-1]).strip()
     if rows[-1] == "Shell":
         draft = "!" + draft  # even empty, shell mode would run what is typed
