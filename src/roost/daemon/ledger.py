@@ -198,6 +198,7 @@ class Ledger:
         self.beside.forget(id)  # first, or a crash would bring the session back
         with self._transaction():
             self._write_team(team)
+            self.journal.forget_evidence(id)
             self.records.delete(id)
             self.journal.add_events(session.spec.name, [event])
         del self.sessions[id]

@@ -104,7 +104,7 @@ class Observer:
             self._unstored = unstored
             raise
         for drop in drops:
-            drop.path.unlink(missing_ok=True)
+            drop.remove()
         if self._is_closed:
             return
         self._tend_channels([drop.channel for drop in drops])
@@ -247,7 +247,7 @@ class Observer:
             self.notice([evidence.own(ChannelClosed(name), time.time(), Source.PROCESS)])
 
         if name not in self._channels:
-            self._channels[name] = Channel(self.spool.folder / name, closed)
+            self._channels[name] = Channel(self.spool.path(name), closed)
         return self._channels[name]
 
 

@@ -69,6 +69,7 @@ class Journal:
             self._db.execute(prune, {"id": session, "kept": EVIDENCE_KEPT})
 
     def forget_evidence(self, session: str) -> None:
+        self._unpruned.pop(session, None)
         self._db.execute("DELETE FROM evidence WHERE session = ?", (session,))
 
     def evidence(self, session: str) -> list[tuple[float, Evidence]]:

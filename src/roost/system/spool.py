@@ -10,6 +10,8 @@
     viewers                  someone attached or detached
 
 Running agents write these names, so they are a stored format.
+
+Paths are plain strings here: pathlib interns each name, and ever new ones make Python regrow its table of those.
 """
 
 import asyncio
@@ -19,7 +21,6 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, BinaryIO
 
 MAX_PAYLOAD = 32 * 1024 * 1024
@@ -33,12 +34,15 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 class Drop:
     """One hook's file."""
 
-    path: Path
+    path: str
     at: float
     pid: int | None
     payloads: list[dict[str, Any]]
     problem: str | None
     channel: str | None
+
+    def remove(self) -> None:
+        _remove(self.path)
 
 
 def parsed(text: str) -> list[Any]:
@@ -53,7 +57,12 @@ def parsed(text: str) -> list[Any]:
     return values
 
 
-def _writing_end(path: Path) -> BinaryIO:
+def _remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def _writing_end(path: str) -> BinaryIO:
     """With no reader a non-blocking open fails, which is the exact test of whether a hook still waits."""
     return os.fdopen(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0)
 
@@ -62,12 +71,15 @@ class Spool:
     """One launch's share of the folder."""
 
     def __init__(self, folder: str, launch: str) -> None:
-        self.folder, self.launch = Path(folder), launch
-        self.prefix = str(self.folder / launch)
+        self.folder, self.launch = folder, launch
+        self.prefix = self.path(launch)
         self._role: str | None = ""  # not known yet
 
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
     def drops(self, now: float) -> list[Drop]:
-        found = (self._drop(self.folder / name, now) for name in self._names() if name.endswith(".hook"))
+        found = (self._drop(name, now) for name in self._names() if name.endswith(".hook"))
         return sorted(filter(None, found), key=lambda drop: drop.at)
 
     def channels(self) -> list[str]:
@@ -75,7 +87,8 @@ class Spool:
 
     def exit_status(self) -> int | None:
         try:
-            return int(Path(f"{self.prefix}.exit").read_text())
+            with open(f"{self.prefix}.exit") as file:
+                return int(file.read())
         except (OSError, ValueError):
             return None
 
@@ -95,22 +108,23 @@ class Spool:
     def keep_role(self, text: str | None) -> None:
         if text == self._role:
             return
-        path = Path(f"{self.prefix}.role")
+        path, draft = f"{self.prefix}.role", f"{self.prefix}.draft"
         with contextlib.suppress(OSError):  # on a full disk, the next step tries again
             if text is None:
-                path.unlink(missing_ok=True)
+                _remove(path)
             else:
-                (draft := path.with_suffix(".draft")).write_text(text, "utf-8")
-                draft.replace(path)
+                with open(draft, "w", encoding="utf-8") as file:
+                    file.write(text)
+                os.replace(draft, path)
             self._role = text
 
     def clear(self) -> None:
         """Remove the launch's files, and let go of any hook that outlived its agent."""
         for name in self.channels():
-            with contextlib.suppress(OSError), _writing_end(self.folder / name) as pipe:
+            with contextlib.suppress(OSError), _writing_end(self.path(name)) as pipe:
                 pipe.write(NEUTRAL_REPLY)
         for name in self._names():
-            (self.folder / name).unlink(missing_ok=True)
+            _remove(self.path(name))
 
     def _names(self) -> list[str]:
         try:
@@ -118,10 +132,11 @@ class Spool:
         except OSError:
             return []
 
-    def _drop(self, path: Path, now: float) -> Drop | None:
-        _, agent, hook, *_ = [*path.name.split("."), "", ""]
+    def _drop(self, name: str, now: float) -> Drop | None:
+        path = self.path(name)
+        _, agent, hook, *_ = [*name.split("."), "", ""]
         try:
-            with path.open("rb") as file:
+            with open(path, "rb") as file:
                 data, stat = file.read(MAX_PAYLOAD), os.fstat(file.fileno())  # in that order: it may be growing
         except OSError:
             return None
@@ -134,15 +149,15 @@ class Spool:
             if now - stat.st_mtime < ABANDONED_AFTER:
                 return None
             problem = "a payload was not a JSON object"
-        names = (f"{self.launch}.{hook}.{kind}" for kind in ("reply", "hidden"))
-        channel = next((name for name in names if (self.folder / name).exists()), None)
+        fifos = (f"{self.launch}.{hook}.{kind}" for kind in ("reply", "hidden"))
+        channel = next((fifo for fifo in fifos if os.path.exists(self.path(fifo))), None)
         return Drop(path, stat.st_mtime, int(agent) if agent.isdecimal() else None, payloads, problem, channel)
 
 
 class Channel(asyncio.BaseProtocol):
     """The writing end of a hook's FIFO. It closes when the hook has had its reply, or was ended."""
 
-    def __init__(self, path: Path, on_close: Callable[[], None]) -> None:
+    def __init__(self, path: str, on_close: Callable[[], None]) -> None:
         self._path, self._on_close = path, on_close
         self._transport: asyncio.WriteTransport | None = None
         self._unsent = b""
@@ -164,7 +179,7 @@ class Channel(asyncio.BaseProtocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         if not self._abandoned:
-            self._path.unlink(missing_ok=True)
+            _remove(self._path)
             self._on_close()
 
     async def _open(self) -> None:

@@ -5,7 +5,6 @@ import copy
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import psutil
 
@@ -89,9 +88,10 @@ class Files(Collector):
         return stat.st_mtime >= self._launched_at - CLOCK_SLACK
 
     def _record(self, pid: int) -> Json:
-        with contextlib.suppress(OSError):
+        path = os.path.join(self.folder, f"{pid}.json")
+        with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
             # A shorter record is followed by the end of the longer one that it replaced.
-            for value in parsed(Path(self.folder, f"{pid}.json").read_text("utf-8", errors="replace")):
+            for value in parsed(file.read()):
                 return value if isinstance(value, dict) else {}
         return {}
 
@@ -130,10 +130,10 @@ class Files(Collector):
     def _learn(self, hook: Evidence) -> str | None:
         """Note the transcripts that a hook names, and return one that has just been finished."""
         path, subagent = shapes.text(hook.data, "transcript_path"), shapes.text(hook.data, "agent_id")
-        if not path or len(Path(path).parents) < 3 or "\0" in path:
+        if not path or path.count(os.sep) < 3 or "\0" in path:
             return None
         if hook.data.get("hook_event_name") == "SessionStart":
-            self._config = str(Path(path).parents[2])  # a wrapper script may have chosen another
+            self._config = path.rsplit(os.sep, 3)[0] or os.sep  # a wrapper script may have chosen another
         if path != self._transcript and not subagent:
             self._switch(path, hook.at)
         if not subagent or not subagent.isalnum():
