@@ -57,8 +57,8 @@ def test_retries_are_one_turn_and_only_their_end_fails_it(bare):
     settings(bare, retry={"maxRetries": 2, "baseDelayMs": 1200})
     a = start(bare)
     message = a.send(bare.play("p", {"status": 529}))
-    a.becomes("working", "retrying")
     ended = bare.client.wait_message(message["id"], timeout=60)
+    assert ("working", "retrying") in [(event["state"], event["reason"]) for event in bare.client.events(since=0)]
     assert (ended["outcome"], len(bare.requests())) == ("failed", 3)
     assert "scripted failure" in ended["answer"]
     a.becomes("failed", "server")

@@ -198,12 +198,12 @@ class Pane:
         self.tmux("send-keys", "-l", "-t", self.pane, "--", f"\x1b[200~{text} \x1b[201~\r")
 
     def press_until(self, key, gone):
-        """A prompt ignores keys just after it is drawn, so a person presses again."""
+        """A prompt ignores keys just after it is drawn, so a person presses again. Not soon: it may only be slow."""
 
         def pressed():
             self.keys(key)
             with contextlib.suppress(AssertionError):
-                return until(lambda: gone not in self.screen(), timeout=2)
+                return until(lambda: gone not in self.screen(), timeout=6)
 
         self.sees(gone)
         throughout(lambda: True, "", 0.4)
