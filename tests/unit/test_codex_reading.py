@@ -18,6 +18,7 @@ from roost.core.facts import Facts
 from roost.core.fold import fold
 from roost.core.status import status
 from roost.daemon import evidence
+from support.script import Script
 
 SCREENS = {path.stem: path.read_text() for path in (Path(__file__).parent.parent / "recordings/codex").glob("*.ansi")}
 COMPOSER = s.Screen("composer")
@@ -30,7 +31,7 @@ VIEWS = {
     "working": replace(COMPOSER, busy=True),
     "error": replace(COMPOSER, error="error"),
     "interrupted": replace(COMPOSER, error="interrupted"),
-    "loading": s.Screen("unrecognised"),
+    "loading": s.Screen("unrecognised", leads=True),
     **dict.fromkeys(["backtrack", "command-center", "diff", "search"], s.Screen("overlay")),
 }
 COMMAND = "Would you like to run the following command?"
@@ -184,3 +185,14 @@ def test_a_rollout_that_codex_only_reads_is_anothers(tmp_path):
         pane.stdout.readline()
         (rollouts := Rollouts({"home": ""}, pane.pid, 0)).collect([], now=1)
     assert list(rollouts.memory()["main"]) == [str(own)]
+
+
+def test_a_ready_title_does_not_end_the_start_while_it_is_loading():
+    script = Script(has_status=False)
+    script.session = replace(script.session, facts=Facts("launch", script.now))
+
+    def shows(name):
+        [screen] = AGENT.read(s.Evidence(0, s.Source.SCREEN, {"text": SCREENS[name]}))
+        return script.hear(s.Activity("resting", in_title=True), screen).wait(3).state
+
+    assert [shows("loading"), shows("composer")] == ["starting", "idle/new"]

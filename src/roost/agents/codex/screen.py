@@ -59,7 +59,7 @@ def _composer(lines: list[Line], history: list[str]) -> list[Signal]:
     end = gaps[-1] if gaps else len(lines)
     footer = "\n".join(line.text for line in lines[end + 1 :])
     if _LOADING.match(footer):
-        return [Screen("unrecognised")]
+        return [Screen("unrecognised", leads=True)]  # its title can already say Ready, and then take that back
     draft, last = _draft(lines[:end]), history[-1] if history else ""
     status = next((text for text in history[-2:] if _WORKING.search(text)), "")  # queued prompts are listed below it
     error = "interrupted" if _INTERRUPTED.match(last) else "error" if last.startswith("■ ") else None
