@@ -1,14 +1,22 @@
 import asyncio
 
+import pytest
+
 from roost.agents.opencode import link
 from roost.agents.opencode.arguments import PASSWORD_FILE
 from roost.agents.opencode.server import Server
+from roost.core.signals import Evidence, Source
 from support.in_process import running
 
 
-def test_it_is_asked_again_and_again_while_its_event_stream_hangs(tmp_path, monkeypatch):
-    """As it does when the stream was asked for while opencode was still starting."""
-    asked = asyncio.Queue()
+@pytest.fixture
+def asked():
+    return asyncio.Queue()
+
+
+@pytest.fixture
+def follower(tmp_path, monkeypatch, asked):
+    """Its server's event stream hangs, as it does when asked for while opencode is still starting."""
 
     class Starting(Server):
         async def events(self):
@@ -21,13 +29,33 @@ def test_it_is_asked_again_and_again_while_its_event_stream_hangs(tmp_path, monk
         async def tables(self, route):
             return []
 
+    (tmp_path / PASSWORD_FILE).write_text("secret")
+    limits = {"DRAWN_WITHIN": 0, "FIRST_LOOK_WITHIN": 0, "UNSURE_GAP": 0, "LONGEST_GAP": 3600, "BLANK_AT_MOST": 3600}
+    for name, value in (limits | {"Server": Starting}).items():
+        monkeypatch.setattr(link, name, value)
+    return link.Follower({"files": str(tmp_path), "port": 0, "mode": None, "conversation": None})
+
+
+def show(follower, text):
+    follower.sees(Evidence(0, Source.SCREEN, {"text": text}), "")
+
+
+def test_it_is_asked_again_and_again_while_its_event_stream_hangs(follower, asked):
     async def follow():
-        async with running(link.Follower(memory).run(lambda heard: None)), asyncio.timeout(40):
+        show(follower, "a screen that roost does not know")
+        async with running(follower.run(lambda heard: None)), asyncio.timeout(40):
             return [await asked.get() for _ in range(3)]
 
-    (tmp_path / PASSWORD_FILE).write_text("secret")
-    memory = {"files": str(tmp_path), "port": 0, "mode": None, "conversation": None}
-    changes = {"Server": Starting, "DRAWN_WITHIN": 0, "FIRST_LOOK_WITHIN": 0, "UNSURE_GAP": 0, "LONGEST_GAP": 3600}
-    for name, value in changes.items():
-        monkeypatch.setattr(link, name, value)
     assert asyncio.run(follow()) == ["/session/status"] * 3
+
+
+def test_it_is_not_asked_while_its_screen_is_blank(follower, asked):
+    async def follow():
+        show(follower, "\x1b[48;5;0m   \n\n")
+        async with running(follower.run(lambda heard: None)), asyncio.timeout(40):
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(asked.get(), 0.3)
+            show(follower, "anything")
+            return await asked.get()
+
+    assert asyncio.run(follow()) == "/session/status"

@@ -25,6 +25,7 @@ from roost.agents.opencode.arguments import PASSWORD_FILE
 from roost.agents.opencode.prompts import Prompter
 from roost.agents.opencode.server import Missing, Server, path
 from roost.agents.opencode.story import Snapshot, Story
+from roost.core import styled
 from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Json
@@ -32,7 +33,8 @@ from roost.errors import RoostError
 
 log = logging.getLogger(__name__)
 # A request made while it starts is never answered, and until it has drawn itself it shows nothing that is sent.
-DRAWN_WITHIN = 25.0
+# A screen that roost does not know may be a new release's, but a blank one is only a slow start.
+DRAWN_WITHIN, BLANK_AT_MOST = 25.0, 100.0
 FIRST_LOOK_WITHIN = 2.0
 RETRY_AFTER = 1.0
 ANSWER_SHOWS_WITHIN = 2.0
@@ -65,12 +67,13 @@ class Follower(Link):
         self._matched_title = ""
         self._hears: bool | None = None  # until its event stream has either spoken or failed
         self._problem: str | None = None
-        self._drawn, self._woken = asyncio.Event(), asyncio.Event()
+        self._painted, self._drawn, self._woken = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._in_use = asyncio.Condition()  # notified after each snapshot
 
     async def run(self, emit: Emit) -> None:
         try:
-            await _wait(self._drawn, max(FIRST_LOOK_WITHIN, self._launched_at + DRAWN_WITHIN - time.time()))
+            for sign, limit in ((self._painted, BLANK_AT_MOST), (self._drawn, DRAWN_WITHIN)):
+                await _wait(sign, max(FIRST_LOOK_WITHIN, self._launched_at + limit - time.time()))
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._listen())
                 await self._follow(emit)
@@ -79,10 +82,13 @@ class Follower(Link):
             await self._server.close()
 
     def sees(self, capture: Evidence, title: str) -> None:
-        view = screen.view(shapes.text(capture.data, "text") or "", title, self._view)
+        text = shapes.text(capture.data, "text") or ""
+        view = screen.view(text, title, self._view)
         if view != self._view:
             self._view = view
             self._woken.set()
+        if styled.plain(text).strip():
+            self._painted.set()
         if view.is_drawn:
             self._drawn.set()
 
