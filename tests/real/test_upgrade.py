@@ -11,6 +11,7 @@ import threading
 import venv
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 
@@ -155,6 +156,23 @@ def test_an_agent_keeps_its_hooks_and_its_roost_when_the_package_is_removed(worl
     assert [word["problem"] for word in world.client.explain("a")["sources"] if word["problem"]] == []
     world.client.stop("a")
     assert (waiter.communicate()[1].count("Traceback"), waiter.returncode) == (0, 0)
+
+
+def test_tools_are_refused_while_the_package_lacks_them_and_served_once_it_is_whole(world):
+    use_stand_in(world)
+    [tools] = Release(world, "old", "1").use().root.glob("lib/*/site-packages/roost/api/tools.py")
+    aside = tools.rename(tools.with_suffix(".aside"))
+    token = psutil.Process(world.claude()["pid"]).environ()["ROOST_TOKEN"]
+
+    def listed():
+        url = f"http://127.0.0.1:{Path(world.paths.tools_port).read_text()}/mcp"
+        headers = {"accept": "application/json, text/event-stream", "authorization": f"Bearer {token}"}
+        return httpx.post(url, json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, headers=headers, timeout=40)
+
+    refused = listed()
+    assert (refused.status_code, "roost.api.tools" in refused.text) == (503, True)
+    aside.rename(tools)
+    assert "goal_done" in listed().text
 
 
 @pytest.mark.parametrize("is_read", [False, True])

@@ -12,7 +12,7 @@ from types import ModuleType
 
 from pydantic import BaseModel
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from roost.api.listener import Listener
@@ -89,7 +89,13 @@ class _Gate:
         return await (await asyncio.shield(self._app))(scope, receive, send)
 
     async def _serve(self, ready: asyncio.Future[ASGIApp]) -> None:
-        tools = await asyncio.to_thread(load_tools)
+        try:
+            tools = await asyncio.to_thread(load_tools)
+        except (ImportError, OSError) as error:  # the package can be removed under a running daemon
+            log.warning("the MCP tools cannot be loaded: %s", error)
+            ready.set_result(PlainTextResponse(f"roost's tools cannot be loaded: {error}", 503))
+            self._app = None  # the next call tries again
+            return
         server = tools.server(self._runtime)
         app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
         async with server.session_manager.run():
