@@ -1,4 +1,7 @@
-"""What every agent must do, on its real CLI. An agent's declared capabilities are the only exemptions."""
+"""What every agent must do, on its real CLI. An agent's declared capabilities are the only exemptions.
+
+Some CLIs take longer to start than to check, so the checks of one capability share a session.
+"""
 
 import os
 import signal
@@ -61,7 +64,13 @@ def test_a_prompt_on_the_command_line_has_no_idle_before_it(bare, driver, instal
 
 
 @able("send")
-def test_each_message_gets_its_own_turn_and_answer(bare, driver, a):
+def test_sending(bare, driver, a):
+    each_message_gets_its_own_turn_and_answer(bare, driver, a)
+    a_draft_is_neither_submitted_nor_lost(bare, a)
+    text_stays_text(bare, a)
+
+
+def each_message_gets_its_own_turn_and_answer(bare, driver, a):
     sent = [a.send(bare.play(f"p{n}", say(f"Answer {n}", wait=n % 2))) for n in range(3)]
     ended = [bare.client.wait_message(message["id"], timeout=90) for message in sent]
     assert [(m["outcome"], m["answer"]) for m in ended] == [
@@ -71,8 +80,7 @@ def test_each_message_gets_its_own_turn_and_answer(bare, driver, a):
     assert [bare.heard().count(f"play:p{n}") for n in range(3)] == [1, 1, 1]
 
 
-@able("send")
-def test_text_stays_text(bare, driver, a):
+def text_stays_text(bare, a):
     lines = "\n".join(f"line {n} " + "x" * 60 for n in range(40))
     for text in ["!touch escaped", "/quit", "exit", "--help", "see @", "ends in \\", "naïve 日本語 🙂", lines]:
         before = bare.heard().count(text)
@@ -81,8 +89,7 @@ def test_text_stays_text(bare, driver, a):
     assert not (a.folder / "escaped").exists()
 
 
-@able("send")
-def test_a_draft_is_neither_submitted_nor_lost(bare, driver, a):
+def a_draft_is_neither_submitted_nor_lost(bare, a):
     a.draft("half a thought")
     message = a.send(bare.play("p", say("Arrived")))
     until(lambda: a["hold"] or bare.client.message(message["id"])["outcome"], a.report)
@@ -93,7 +100,13 @@ def test_a_draft_is_neither_submitted_nor_lost(bare, driver, a):
 
 
 @able("asks")
-def test_asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(bare, driver, a):
+def test_asking(bare, driver, a):
+    an_ask_answered_in_the_terminal_is_retired_while_its_tool_runs(bare, driver, a)
+    an_ask_and_its_turn_outlive_the_daemon(bare, driver, a)
+    asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(bare, driver, a)
+
+
+def asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(bare, driver, a):
     a.send(bare.play("p", call(driver.asking("touch made")), say("All finished")))
     ask = a.ask()
     assert (ask["kind"], "touch made" in ask["detail"]) == ("permission", True)
@@ -111,9 +124,8 @@ def test_asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(bare, 
     assert not (a.folder / "never").exists()
 
 
-@able("asks")
-def test_an_ask_answered_in_the_terminal_is_retired_while_its_tool_runs(bare, driver, a):
-    a.send(bare.play("p", call(driver.asking(gate("tool"))), say("All finished")))
+def an_ask_answered_in_the_terminal_is_retired_while_its_tool_runs(bare, driver, a):
+    a.send(bare.play("keys", call(driver.asking(gate("tool"))), say("All finished")))
     ask = a.ask()
     a.press_until(driver.approving_key, gone=driver.prompt_words)
     a.enters("tool")
@@ -124,19 +136,18 @@ def test_an_ask_answered_in_the_terminal_is_retired_while_its_tool_runs(bare, dr
     a.becomes("idle", "finished")
 
 
-@able("asks")
-def test_an_ask_and_its_turn_outlive_the_daemon(bare, driver, a):
-    message = a.send(bare.play("p", call(driver.asking(gate("tool"))), say("All finished")))
+def an_ask_and_its_turn_outlive_the_daemon(bare, driver, a):
+    message = a.send(bare.play("away", call(driver.asking(gate("unseen"))), say("Finished unseen")))
     a.ask()
     bare.kill_daemon()
     a.becomes("needs_input", "permission")
     bare.client.answer(a.ask()["id"], "allow")
-    a.enters("tool")
+    a.enters("unseen")
     bare.kill_daemon()
-    a.open("tool")
-    a.sees("All finished")
+    a.open("unseen")
+    a.sees("Finished unseen")
     ended = bare.client.wait_message(message["id"], timeout=60)
-    assert (ended["outcome"], ended["answer"]) == ("finished", answer_of(driver, "All finished"))
+    assert (ended["outcome"], ended["answer"]) == ("finished", answer_of(driver, "Finished unseen"))
 
 
 @able("interrupt")

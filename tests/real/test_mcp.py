@@ -21,7 +21,7 @@ WITH_TOOLS = [driver for driver in drivers() if "tools" in agents.AGENTS[driver.
 
 
 @pytest.mark.parametrize("driver", WITH_TOOLS, ids=lambda driver: driver.name)
-def test_the_goal_tools_are_there_already_allowed_and_outlive_the_daemon(bare, driver):
+def test_the_goal_tools_are_already_allowed_and_outlive_the_daemon_and_tool_calls_are_progress(bare, driver):
     if driver.name not in programs.installed():
         pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
     w, a = bare, bare.start(driver)
@@ -36,16 +36,8 @@ def test_the_goal_tools_are_there_already_allowed_and_outlive_the_daemon(bare, d
     done = w.client.goal_wait("a", timeout=60)
     assert (done["state"], done["detail"], w.client.feed(all=True)) == ("done", "Shipped", [])
 
-
-@pytest.mark.parametrize("driver", WITH_TOOLS, ids=lambda driver: driver.name)
-def test_a_goal_counts_tool_calls_as_progress(bare, driver):
-    if driver.name not in programs.installed():
-        pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
-    bare.start(driver)
-    bare.client.goal_start(
-        "a", "Ship it", max=4, continue_with=bare.play("on", call(driver.running("true")), say("No"))
-    )
-    assert bare.client.goal_wait("a", timeout=120)["reason"] == "cap"
+    w.client.goal_start("a", "Ship more", max=4, continue_with=w.play("on", call(driver.running("true")), say("No")))
+    assert w.client.goal_wait("a", timeout=120)["reason"] == "cap"
 
 
 @pytest.mark.cold_start  # so that the SDK is loaded by the first call

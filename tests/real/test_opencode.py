@@ -77,8 +77,13 @@ def finish(a, message):
     return ended["outcome"], ended["answer"]
 
 
-def test_permissions_once_always_and_rejected(bare):
+def test_asks_and_errors(bare):
     a = start(bare)
+    permissions_once_always_and_rejected(bare, a)
+    questions_errors_and_retries(bare, a)
+
+
+def permissions_once_always_and_rejected(bare, a):
     write = call(tool("write", filePath=str(a.folder / "notes"), content="a new line"))
     steps = bash("mkdir one"), bash("mkdir two"), bash("mkdir three"), write, say("Done")
     message = a.send(bare.play("p", *steps))
@@ -106,8 +111,7 @@ def test_permissions_once_always_and_rejected(bare):
     assert not (a.folder / "made").exists()
 
 
-def test_questions_errors_and_retries(bare):
-    a = start(bare)
+def questions_errors_and_retries(bare, a):
     both = question("Which bird?", "Heron", "Egret"), question("Which trees?", "Oak", "Ash", "Elm", multiple=True)
     one = call(tool("question", questions=both[:1]))
     message = a.send(bare.play("p", call(tool("question", questions=both)), one, one, say("Never said")))
