@@ -32,6 +32,7 @@ def bare(request):
     """A scratch machine with tmux, and whichever agents are installed."""
     is_cold = request.node.get_closest_marker("cold_start")
     world = World(programs.installed(), None if is_cold else request.getfixturevalue("warm"))
+    world.env |= programs.QUICK_START
     yield world
     log = world.root / "roost" / "daemon.log"
     errors = log.exists() and "Traceback" in (logged := log.read_text())

@@ -15,6 +15,8 @@ PATTERNS = {
     "opencode": "opencode-*-*/bin/opencode",
     "pi": ".bin/pi",
 }
+# opencode spends half of its start on reading its catalogue of every provider's models.
+QUICK_START = {"OPENCODE_MODELS_PATH": str(Path(__file__).with_name("opencode_models.json"))}
 
 
 @functools.cache

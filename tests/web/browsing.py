@@ -15,7 +15,8 @@ SOURCES = Path(__file__).parents[2] / "web"
 AXE = SOURCES / "node_modules" / "axe-core" / "axe.min.js"
 DESKTOP = {"viewport": {"width": 1360, "height": 860}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The headless shell opens a page for a quarter of the work.
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 CHROMIUM = os.environ.get("ROOST_TEST_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
 expect.set_options(timeout=PATIENCE * 1000)
 

@@ -10,9 +10,15 @@ import socket
 import sys
 
 from roost import serve
-from roost.api import tool_port
 
-LOADED_ON_FIRST_USE = ("roost.github.account", "roost.slack.bridge")
+# Imported plainly, the MCP SDK builds its models here, once, and not in each daemon.
+LOADED_ON_FIRST_USE = (
+    "roost.api.tools",
+    "roost.github.account",
+    "roost.slack.bridge",
+    "uvicorn.protocols.http.auto",
+    "anyio._backends._asyncio",
+)
 
 
 def become_daemon(link):
@@ -33,7 +39,6 @@ def become_daemon(link):
 
 
 def main():
-    tool_port.load_tools()
     for module in LOADED_ON_FIRST_USE:
         importlib.import_module(module)
     gc.freeze()  # or each daemon's collector would copy every page
