@@ -55,8 +55,14 @@ class Director:
         self._plays += 1
         return f"{words} ({self.stage.play(str(self._plays), *steps)})"
 
-    def prompt(self, name: str, words: str, *steps: Json) -> None:
-        self.client.send(name, self.scripted(words, *steps))
+    def prompt(self, name: str, words: str, first: Json, *rest: Json) -> None:
+        """The model waits until the turn shows. On a busy machine an instant reply would leave no `working` to see."""
+        shown = self.stage.root / f"{self._plays}.shown"
+        self.client.send(name, self.scripted(words, first | {"after": str(shown)}, *rest))
+        try:
+            self.until(lambda: self._changes(name), f"{name} to take its prompt")
+        finally:
+            shown.touch()
 
     def allow(self, name: str) -> None:
         asks = self.until(lambda: self.client.show(name)["asks"], f"{name} to take an answer")
