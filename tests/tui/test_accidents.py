@@ -40,10 +40,15 @@ async def test_a_key_meant_for_the_ask_before_answers_nothing_even_if_it_is_held
 
 
 async def test_the_selection_follows_its_session_and_a_key_waits_when_it_cannot(cheap, at_board):
-    first, second = asking(cheap, "first", "one", "two"), asking(cheap, "second", "other")
+    first = cheap.claude("first")
+    first.send(cheap.play("first", call(bash("touch one")), first.once_open("two", call(bash("touch two")))))
+    first.ask()
+    second = asking(cheap, "second", "other")
     async with at_board(cheap) as person:
         await person.reads("▌ touch one")
         cheap.client.answer(first.ask()["id"], "deny")
+        first.becomes("working")  # so that its next wait is a new one, and the shorter
+        first.open("two")
         await person.sees("▌ touch two")
         assert person.screen().index("second") < person.screen().index("first")
         await person.reads("▌ touch two")
