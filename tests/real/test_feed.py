@@ -54,6 +54,17 @@ def test_the_history_says_how_an_ask_ended(w, how, ending):
     assert (w.json("feed"), [ask["ending"] for ask in w.json("feed", "--all")]) == ([], [ending])
 
 
+def test_a_refusal_that_roost_learns_of_late_is_still_a_refusal(w):
+    a = w.claude()
+    a.send(w.play("p", call(bash("touch never"))))
+    id = a.ask()["id"]
+    a.sees(PROMPT)
+    with w.frozen(w.daemon_pid()):
+        a.press_until("Escape", gone=PROMPT)
+        until(lambda: "Request interrupted by user" in a.transcript())
+    assert until(lambda: w.client.ask(id)["ending"]) == "refused"
+
+
 def reading(w, *names):
     for name in names:
         (w.root / name).write_text(f"the text of {name}")

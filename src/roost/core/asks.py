@@ -77,7 +77,8 @@ def _apply_to(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
         case s.ReplyTaken() if ask.call_id == signal.id and ask.answer and not ask.by_keys:
             _end(facts, ask, "answered" if signal.allowed == (ask.answer.verb != "deny") else "terminal", at)
         case s.ToolReturned() if ask.call_id == signal.id and not (facts.linked and ask.answer):
-            _end(facts, ask, "answered" if ask.by_keys else "terminal", at)
+            otherwise: AskEnding = "refused" if signal.refused and not ask.answer else "terminal"
+            _end(facts, ask, "answered" if ask.by_keys else otherwise, at)
         case s.Answered() if ask.id == signal.ask and ask.is_open:
             if signal.by_keys and signal.answer.message:
                 facts.redirected_at = at

@@ -235,6 +235,7 @@ class ToolCalled:
 @dataclass(frozen=True)
 class ToolReturned:
     id: str
+    refused: bool = False  # by a person, so it never ran
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,11 @@ from roost.core import signals as s
 from roost.core.signals import Json
 
 _KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId", "quotaLimits", "origin")
+_OF_A_REFUSAL = ("toolDenialByPerson", "toolDenialBeforeRun")
 _KEPT_OF_A_BLOCK = ("type", "text", "id", "name", "input", "tool_use_id")
-_HARMLESS = frozenset({*_KEPT, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"})
+_HARMLESS = frozenset(
+    {*_KEPT, *_OF_A_REFUSAL, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"}
+)
 _INTERRUPTED = "[Request interrupted by user"
 _BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
 _STOPPED = "Operation stopped by hook"
@@ -19,7 +22,7 @@ _MARKS = (_INTERRUPTED, _BLOCKED, _STOPPED, _UNKNOWN_COMMAND, _COMMAND_FAILED, *
 
 def slimmed(entry: Json) -> Json | None:
     """The part of an entry that `read` uses, since tool results can be megabytes. None when there is none."""
-    slim = {key: entry[key] for key in _KEPT if key in entry}
+    slim = {key: entry[key] for key in (*_KEPT, *_OF_A_REFUSAL) if key in entry}
     message, attachment = shapes.table(entry, "message"), shapes.table(entry, "attachment")
     match entry.get("type"):
         case "user" | "assistant" if not (entry.get("isMeta") or entry.get("isCompactSummary")):
@@ -42,7 +45,7 @@ def read(data: Json) -> list[s.Signal]:
     key, subagent = shapes.text(data, "promptId"), shapes.text(data, "agentId")
     message, content = shapes.table(data, "message"), shapes.text(data, "content") or ""
     blocks = shapes.tables(message, "content")
-    tools = [signal for block in blocks if (signal := _tool(block, shapes.text(message, "id"), subagent))]
+    tools = [signal for block in blocks if (signal := _tool(block, data))]
     attachment = shapes.table(data, "attachment")
     if id := shapes.text(attachment, "toolUseID"):
         return [s.ReplyTaken(id, allowed=attachment.get("decision") == "allow")]
@@ -67,11 +70,13 @@ def read(data: Json) -> list[s.Signal]:
     return []
 
 
-def _tool(block: Json, batch: str | None, subagent: str | None) -> s.Signal | None:
+def _tool(block: Json, entry: Json) -> s.Signal | None:
+    batch, subagent = shapes.text(shapes.table(entry, "message"), "id"), shapes.text(entry, "agentId")
     if block.get("type") == "tool_use" and (id := shapes.text(block, "id")):
         call = decisions.call(shapes.text(block, "name") or "", shapes.table(block, "input"), subagent)
         return s.ToolCalled(id, call, batch)
-    return s.ToolReturned(id) if (id := shapes.text(block, "tool_use_id")) else None
+    refused = all(entry.get(mark) is True for mark in _OF_A_REFUSAL)
+    return s.ToolReturned(id, refused) if (id := shapes.text(block, "tool_use_id")) else None
 
 
 def _is_a_persons(entry: Json) -> bool:
