@@ -283,6 +283,7 @@ def test_a_conversation_that_the_agents_view_moves_to_another_process_is_followe
     a.becomes("idle", accepts_input=False)
     until(lambda: a["pid"] != first, a.report)
     a.press_until("Escape", gone="moved to the background")
+    a.repaint_until(lambda: a["accepts_input"])  # the other process, if only just started, can lose its first frame
     assert a.answer_to(w.play("p", say("Moved"))) == "Moved"
     moved = psutil.Process(a["pid"])
     w.client.stop("a")

@@ -209,6 +209,17 @@ class Pane:
         throughout(lambda: True, "", 0.4)
         until(pressed, f"{key} closes {gone!r}")
 
+    def repaint_until(self, probe):
+        """A person who is left with a blank screen resizes the window, which makes the program draw all of it."""
+
+        def is_painted():
+            with contextlib.suppress(AssertionError):
+                return until(probe, timeout=3)
+            self.tmux("resize-window", "-t", self.pane, "-R")
+            return False
+
+        until(is_painted, lambda: f"a whole screen:\n{self.screen()}")
+
 
 class Agent(Pane):
     """One session, as a person at its keyboard has it and as roost reports it."""
