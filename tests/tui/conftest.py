@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import shlex
 import time
 
@@ -28,6 +29,11 @@ class Person:
         return next((line.split()[2] for line in self.screen().split("\n")[: self._list_end] if "❯" in line[:2]), None)
 
     @property
+    def listed(self):
+        rows = self.screen().split("\n")[self.board.view.overview.region.y : self._list_end]
+        return [found[1] for row in rows if (found := re.match(r" [❯ ] \S  (\S+)", row))]
+
+    @property
     def _list_end(self):
         return self.board.view.overview.region.bottom
 
@@ -43,6 +49,10 @@ class Person:
 
     async def loses(self, text):
         await self.until(lambda: text not in self.screen(), f"{text!r} leaves the board")
+
+    async def lists(self, *names):
+        """The list can be a frame behind the ask below it, and takes its new height a frame later still."""
+        await self.until(lambda: self.listed == list(names), f"the list is {names}")
 
     async def selects(self, name):
         await self.until(lambda: self.selected == name, f"{name} is selected")

@@ -50,7 +50,7 @@ async def test_the_selection_follows_its_session_and_a_key_waits_when_it_cannot(
         first.becomes("working")  # so that its next wait is a new one, and the shorter
         first.open("two")
         await person.sees("▌ touch two")
-        assert person.screen().index("second") < person.screen().index("first")
+        await person.lists("second", "first")
         await person.reads("▌ touch two")
         cheap.client.rm("first", force=True)
         await person.sees("▌ touch other")
@@ -129,7 +129,7 @@ async def test_a_new_session_is_selected_only_if_the_person_has_not_moved_on(che
         may_start.set()
         await person.sees("new has started")
         await person.sees("3 at rest")
-        assert person.selected == selected
+        await person.selects(selected)
         await person.press("x")
         await person.sees("Stop b?" if keys else "Too soon")
 

@@ -77,7 +77,7 @@ async def test_a_long_plan_is_read_to_its_end_and_approved_in_a_mode(w, at_board
         assert "Step 20" not in person.screen()
         await person.press("pagedown", "pagedown")
         await person.reads("Step 20")
-        assert "more below" not in person.screen()
+        await person.loses("more below")
         await person.press("2")
         await person.sees("unread · Done")
     assert answers(w, "answer", "mode") == [("allow", "acceptEdits")]

@@ -16,6 +16,7 @@ async def test_sessions_are_grouped_by_move_and_keys_walk_them(cheap, at_board):
     asking.ask(), done.becomes("idle", "finished"), busy.becomes("working")
     async with at_board(cheap) as person:
         await person.sees("Bash: touch made")
+        await person.lists("asking", "done", "busy", "resting")
         rows = [" ".join(line.split()) for line in person.screen().split("\n") if line]
         assert rows[0] == "roost 2 for you · 1 working · 1 at rest"
         starts = ["Your move 2", "❯ ◆ asking needs input permission", "○ done idle finished", "Agents at work 1"]
@@ -36,11 +37,12 @@ async def test_sessions_are_grouped_by_move_and_keys_walk_them(cheap, at_board):
         await person.until(lambda: done["seen"])
         await person.press("escape")
         await person.sees("1 for you")
-        assert person.selected == "done"
+        await person.selects("done")
 
         await person.bursts("/", *"WORKING bu", "enter")
         await person.sees("1 of 4")
-        assert (person.selected, "resting" in person.screen()) == ("busy", False)
+        await person.lists("busy")
+        await person.selects("busy")
         await person.bursts("/", "z", "enter")
         await person.sees("No session matches")
         await person.press("escape")

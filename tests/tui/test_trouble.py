@@ -16,8 +16,8 @@ async def test_text_stays_text(cheap, at_board):
     a.send(cheap.play("p", call(bash(f"echo '{HOSTILE}'")), say(HOSTILE)))
     async with at_board(cheap, (160, 40)) as person:
         await person.reads(f"Bash: echo '{SPELLED}'")
-        assert "work/[red]x" in person.screen()
-        assert r"▌ echo '[@click=app.quit]x[/] [/b] \x1b[2J" in person.screen()
+        await person.sees("work/[red]x")
+        await person.sees(r"▌ echo '[@click=app.quit]x[/] [/b] \x1b[2J")
         assert "".join(person.screen().split("\n")).isprintable()
         await person.press("n")
         await person.sees(f"unread · {SPELLED}")
@@ -68,7 +68,7 @@ async def test_a_lost_daemon_is_said_and_only_a_crashed_one_is_brought_back(chea
         await person.sees("survivor")
         cheap.client.daemon_stop()
         await person.sees("The daemon is not running")
-        assert "survivor" not in person.screen()
+        await person.loses("survivor")
         throughout(lambda: not cheap.client.daemon_status()["running"], "it stays stopped")
         await person.press("enter")
         await person.sees("survivor")
@@ -80,5 +80,5 @@ async def test_a_lost_daemon_is_said_and_only_a_crashed_one_is_brought_back(chea
         with monkeypatch.context() as patch, cheap.frozen(cheap.daemon_pid()):
             patch.setattr(link, "SILENT_AFTER", 0.1)
             await person.sees("The daemon does not answer")
-            assert "survivor" not in person.screen()
+            await person.loses("survivor")
         await person.sees("survivor")
