@@ -15,8 +15,16 @@ PATTERNS = {
     "opencode": "opencode-*-*/bin/opencode",
     "pi": ".bin/pi",
 }
-# opencode spends half of its start on reading its catalogue of every provider's models.
-QUICK_START = {"OPENCODE_MODELS_PATH": str(Path(__file__).with_name("opencode_models.json"))}
+QUICK_START = {
+    # opencode spends half of its start on reading its catalogue of every provider's models.
+    "OPENCODE_MODELS_PATH": str(Path(__file__).with_name("opencode_models.json")),
+    # Node would compile Gemini CLI and Pi anew in each scratch home.
+    "NODE_COMPILE_CACHE": str(FOLDER / "node_modules" / ".compiled"),
+    # Claude Code and opencode run on Bun, and a test is over before its optimising compiler pays off.
+    "BUN_JSC_useDFGJIT": "0",
+    # Or each Claude Code runs git to clone a marketplace that it cannot reach.
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+}
 
 
 @functools.cache
