@@ -45,7 +45,7 @@ def read(data: Json) -> list[s.Signal]:
     key, subagent = shapes.text(data, "promptId"), shapes.text(data, "agentId")
     message, content = shapes.table(data, "message"), shapes.text(data, "content") or ""
     blocks = shapes.tables(message, "content")
-    tools = [signal for block in blocks if (signal := _tool(block, data))]
+    tools = [signal for block in blocks if (signal := _tool(block, data, subagent))]
     attachment = shapes.table(data, "attachment")
     if id := shapes.text(attachment, "toolUseID"):
         return [s.ReplyTaken(id, allowed=attachment.get("decision") == "allow")]
@@ -70,11 +70,10 @@ def read(data: Json) -> list[s.Signal]:
     return []
 
 
-def _tool(block: Json, entry: Json) -> s.Signal | None:
-    batch, subagent = shapes.text(shapes.table(entry, "message"), "id"), shapes.text(entry, "agentId")
+def _tool(block: Json, entry: Json, subagent: str | None) -> s.Signal | None:
     if block.get("type") == "tool_use" and (id := shapes.text(block, "id")):
         call = decisions.call(shapes.text(block, "name") or "", shapes.table(block, "input"), subagent)
-        return s.ToolCalled(id, call, batch)
+        return s.ToolCalled(id, call, shapes.text(shapes.table(entry, "message"), "id"))
     refused = all(entry.get(mark) is True for mark in _OF_A_REFUSAL)
     return s.ToolReturned(id, refused) if (id := shapes.text(block, "tool_use_id")) else None
 

@@ -87,7 +87,7 @@ class Follower(Link):
         if view != self._view:
             self._view = view
             self._woken.set()
-        if styled.plain(text).strip():
+        if not self._painted.is_set() and styled.plain(text).strip():
             self._painted.set()
         if view.is_drawn:
             self._drawn.set()
