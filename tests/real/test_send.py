@@ -2,6 +2,7 @@
 
 import os
 import signal
+import termios
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -100,13 +101,25 @@ def test_a_message_waits_for_the_composer(w, opening, reason, closing):
     assert w.heard().strip().endswith("touch escaped")
 
 
-def test_a_message_waits_for_a_window_in_which_it_stays_text(w):
+def resize_window(a, rows):
+    a.tmux("resize-window", "-t", a.pane, "-y", str(rows))
+
+
+def tell_the_agent_alone(a, rows):
+    """As it is while tmux holds back the second of two quick changes of size."""
+    terminal = a.tmux("display", "-p", "-t", a.pane, "#{pane_tty}").strip()
+    with open(os.open(terminal, os.O_RDONLY | os.O_NOCTTY)) as device:
+        termios.tcsetwinsize(device, (rows, termios.tcgetwinsize(device)[1]))
+
+
+@pytest.mark.parametrize("resize", [resize_window, tell_the_agent_alone])
+def test_a_message_waits_for_a_window_in_which_it_stays_text(w, resize):
     a = w.claude()
-    a.tmux("resize-window", "-t", a.pane, "-y", "9")
+    resize(a, 9)
     until(lambda: not a["accepts_input"], a.report)
     message = a.send("one\ntwo")
     held(a, "small_window")
-    a.tmux("resize-window", "-t", a.pane, "-y", "30")
+    resize(a, 30)
     w.client.wait_message(message["id"])
     assert w.heard().strip() == "one\ntwo"
 

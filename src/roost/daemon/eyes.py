@@ -118,7 +118,8 @@ class Eyes:
                 session.facts.launch, session.terminal.pane or "", tripwire=True, joined=self._agent.joins_lines
             )
             titles += capture.titles
-            seen = Evidence(at, Source.SCREEN, {"text": capture.text, "rows": capture.rows, "cursor": capture.cursor})
+            sizes = {"rows": capture.rows, "told_rows": capture.told_rows}
+            seen = Evidence(at, Source.SCREEN, {"text": capture.text, **sizes, "cursor": capture.cursor})
             if capture.dead or not self._may_be_torn(seen):
                 break
             await asyncio.sleep(SHORTEST_GAP)

@@ -30,6 +30,7 @@ class TmuxError(RoostError):
 class Capture:
     text: str  # with its styling as escape sequences
     rows: int
+    told_rows: int  # tmux tells the program of a new size up to a quarter of a second late
     attached: bool
     dead: bool
     cursor: int | None  # its row, unless it is hidden
@@ -88,25 +89,22 @@ class Tmux:
     async def capture(self, launch: str, pane: str, *, tripwire: bool = False, joined: bool = False) -> Capture:
         """Read the screen. A tripwire writes to the spool at the pane's next output, so nothing need poll."""
         target = _target(launch, pane)
-        words = [
-            "display",
-            "-p",
-            "-t",
-            target,
-            "#{pane_height} #{session_attached} #{pane_dead} #{?cursor_flag,#{cursor_y},-1} #{@titles}\t#{pane_title}",
-        ]
+        numbers = "#{pane_height} #{session_attached} #{pane_dead} #{?cursor_flag,#{cursor_y},-1}"
+        words = ["display", "-p", "-t", target, numbers + " #{pane_tty} #{@titles}\t#{pane_title}"]
         words += [";", "capture-pane", "-p", "-eJ" if joined else "-e", "-t", target]
         if tripwire:
             wire = f"pipe-pane -t {pane} 'exec head -c 1 2>/dev/null >\"$ROOST_HOME/spool/{launch}.output\"'"
             words += [";", "set-option", "-p", "-t", target, "@titles", ""]
             words += [";", "if-shell", "-F", "-t", target, "#{pane_dead}", "", wire]
         head, _, text = (await self.run(*words)).partition("\n")
-        numbers, *titles = head.split("\t")
+        fields, *titles = head.split("\t")
         try:
-            rows, attached, dead, cursor = map(int, numbers.split()[:4])
+            *counts, terminal = fields.split(" ")[:5]
+            rows, attached, dead, cursor = map(int, counts)
         except ValueError:
             raise TmuxError(f"can't find pane {pane}") from None
-        return Capture(text, rows, attached > 0, dead > 0, cursor if cursor >= 0 else None, titles)
+        told_rows = rows if dead else _rows_of(terminal) or rows
+        return Capture(text, rows, told_rows, attached > 0, dead > 0, cursor if cursor >= 0 else None, titles)
 
     async def last_lines(self, launch: str, pane: str, count: int) -> str:
         text = await self.run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))
@@ -187,3 +185,11 @@ class Tmux:
 def _target(launch: str, pane: str) -> str:
     """A new server uses the same pane ids again, so a pane is always named together with its session."""
     return f"={launch}:.{pane}"
+
+
+def _rows_of(terminal: str) -> int | None:
+    try:
+        with open(os.open(terminal, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK), "rb", buffering=0) as device:
+            return os.get_terminal_size(device.fileno()).lines
+    except OSError:  # the pane has closed since
+        return None

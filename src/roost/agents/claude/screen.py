@@ -46,7 +46,8 @@ _CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, _K
 
 def read(data: Json) -> list[Signal]:
     lines = [line for line in styled.lines(shapes.text(data, "text") or "") if line.text.strip(" ")]
-    return [replace(_verdict(lines), cramped=(shapes.number(data, "rows") or FEWEST_ROWS) < FEWEST_ROWS)]
+    rows = min(shapes.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
+    return [replace(_verdict(lines), cramped=rows < FEWEST_ROWS)]
 
 
 def _verdict(lines: list[Line]) -> Screen:
