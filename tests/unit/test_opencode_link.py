@@ -54,7 +54,8 @@ def test_it_is_not_asked_while_its_screen_is_blank(follower, asked):
         show(follower, "\x1b[48;5;0m   \n\n")
         async with running(follower.run(lambda heard: None)), asyncio.timeout(40):
             with pytest.raises(TimeoutError):
-                await asyncio.wait_for(asked.get(), 0.3)
+                async with asyncio.timeout(0.3):
+                    await asked.get()
             show(follower, "anything")
             return await asked.get()
 

@@ -4,13 +4,11 @@ A caller that could start a daemon names its version in each request. An outdate
 and the caller then asks it to retire. Every release has to keep to this, in both directions.
 """
 
-import asyncio
-import contextlib
-
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from roost import waiting
 from roost.api.calls import FROM_THE_WEB
 from roost.errors import RoostError
 from roost.operations import upgrading
@@ -42,7 +40,6 @@ class Succession:
     async def _retire(self, offered: str) -> bool:
         if not upgrading.is_outdated(self._runtime, offered):
             return False
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._runtime.under_way.finished(), FINISHING)
+        await waiting.at_most(FINISHING, self._runtime.under_way.finished())
         upgrading.retire(self._runtime)
         return True

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
+from roost import waiting
 from roost.core import styled
 from roost.core.signals import Evidence, Screen, Signal, Source, Watched
 from roost.core.status import leans_on_screen
@@ -150,17 +151,14 @@ class Eyes:
         self._wanted.set()
         while await self._wanted.wait():
             await asyncio.sleep(SHORTEST_GAP)
-            if self._task.cancelling():  # a cancellation that comes just as tmux answers can be swallowed
-                return
             is_hurried = self._hurried.is_set()
             self._wanted.clear()
             self._hurried.clear()
             if not await self.look(always_report=is_hurried):
                 self._gap = LONGEST_GAP
                 self._wanted.set()  # no tripwire was set
-            with self._next_gap() as gap, contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(gap - SHORTEST_GAP):
-                    await self._hurried.wait()
+            with self._next_gap() as gap:
+                await waiting.at_most(gap - SHORTEST_GAP, self._hurried.wait())
 
     def _next_gap(self) -> contextlib.AbstractContextManager[float]:
         if self.waiters:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from roost import views
+from roost import views, waiting
 from roost.alerts import Notifier
 from roost.core.alerts import Alert, AlertKind
 from roost.core.events import Event
@@ -112,8 +112,7 @@ class Remote:
             except sqlite3.Error as error:
                 self._lose(RoostError("store_failed", f"cannot write to roost's home: {error}", "Is the disk full?"))
             delay = FIRST_RETRY if time.monotonic() - began > SLOWEST_RETRY else min(delay * 2, SLOWEST_RETRY)
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self.hurried.wait(), delay)
+            await waiting.at_most(delay, self.hurried.wait())
 
     async def _follow(self) -> None:
         from roost.hosts.wire import Wire

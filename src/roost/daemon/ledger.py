@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from roost import agents
+from roost import agents, waiting
 from roost.core import events, recovery
 from roost.core.events import Event
 from roost.core.session import Session
@@ -222,10 +222,8 @@ class Ledger:
             return await found
 
     async def within(self, seconds: float, probe: Callable[[], T | None], id: str) -> T | None:
-        try:
-            return await asyncio.wait_for(self.until(probe, id), seconds)
-        except TimeoutError:
-            return None
+        # In a starved daemon, the change and the end of the time can come in the same turn of the loop.
+        return await waiting.at_most(seconds, self.until(probe, id)) or probe()
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[asyncio.Event]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import psutil
 
-from roost import agents
+from roost import agents, waiting
 from roost.agents.base import Collector
 from roost.core.session import Session
 from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended, Tick
@@ -68,8 +68,7 @@ class Observer:
         if self._exiting:
             await self._exiting
         elif self.link and self.session.facts.ready:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._link_spoke.wait(), LINK_CATCHES_UP_WITHIN)
+            await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_spoke.wait())
 
     def notice(self, heard: Sequence[Evidence] = ()) -> bool:
         """Collect, with nobody to tell if that cannot be stored. What was heard then waits for the next step."""

@@ -1,13 +1,12 @@
 """The one observer of every session's pull requests. Looks that are due together share their requests."""
 
 import asyncio
-import contextlib
 import logging
 import os
 import time
 from collections.abc import Callable, Sequence
 
-from roost import agents
+from roost import agents, waiting
 from roost.core.pulls import feedback, polling, tracking
 from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.tracking import Look, Policy, PullsChange
@@ -77,9 +76,8 @@ class PullObserver:
                 self._services.spawn(self._round([sessions[id] for id in sorted(due)], self._wanted & due, now))
                 self._looking |= due
                 self._wanted -= due
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min((at - now for at in self._due_at.values() if at > now), default=None)):
-                    await self._news.wait()
+            next_due_in = min((at - now for at in self._due_at.values() if at > now), default=None)
+            await waiting.at_most(next_due_in, self._news.wait())
 
     async def _round(self, sessions: Sequence[Session], wanted: set[str], at: float) -> None:
         """Every checkout is read before GitHub is asked about any, so that the questions arrive together."""

@@ -1,14 +1,13 @@
 """All that a board shows at a glance, and then only what changes."""
 
 import asyncio
-import contextlib
 import math
 import os
 import time
 from collections.abc import AsyncGenerator, Callable
 from typing import get_args
 
-from roost import views
+from roost import views, waiting
 from roost.core.events import EventKind
 from roost.core.session import Session
 from roost.operations import feed, hosts, presenting, waits
@@ -58,8 +57,7 @@ async def follow(ctx: Context, since: int | None = None, *, previews: bool = Tru
                 sent_at = began
             shown, asked = now_shown, now_asked
             await asyncio.sleep(effort / BUSIEST_SHARE - effort)
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), sent_at + HEARTBEAT - time.monotonic())
+            await waiting.at_most(sent_at + HEARTBEAT - time.monotonic(), changed.wait())
 
 
 class _Listing:

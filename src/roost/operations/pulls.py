@@ -3,12 +3,10 @@
 `env` is the caller's environment. A token in it is of use to a daemon that was started without one.
 """
 
-import asyncio
-import contextlib
 import time
 from collections.abc import Sequence
 
-from roost import agents
+from roost import agents, waiting
 from roost.core.pulls import feedback, merging, remotes, tracking
 from roost.core.pulls.facts import MergeMethod
 from roost.core.session import Session
@@ -100,5 +98,4 @@ def offer_token(ctx: Context, env: Env) -> None:
 
 
 async def _freshen(ctx: Context, session: Session) -> None:
-    with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(ctx.runtime.pulls.refresh(session.spec.id), FRESH_WITHIN)
+    await waiting.at_most(FRESH_WITHIN, ctx.runtime.pulls.refresh(session.spec.id))

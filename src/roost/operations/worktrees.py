@@ -103,7 +103,8 @@ async def branch_and_changes(session: Session) -> tuple[str | None, Changes] | N
     git = Git(session.spec.folder)
     try:
         reading = asyncio.gather(git.branch(), changes.uncommitted(git), changes.unpushed(git, _base(session)))
-        branch, files, commits = await asyncio.wait_for(reading, CHANGES_WITHIN)
+        async with asyncio.timeout(CHANGES_WITHIN):
+            branch, files, commits = await reading
     except (RoostError, TimeoutError):
         return None
     return branch, {

@@ -1,7 +1,6 @@
 """Slack's Web API, through its SDK: at the allowed pace, and with each failure sorted by what can be done about it."""
 
 import asyncio
-import contextlib
 import logging
 import time
 import urllib.request
@@ -13,6 +12,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from roost import waiting
 from roost.core.signals import Json
 from roost.errors import RoostError
 from roost.slack.access import APP, BOT, Access, Keyring
@@ -64,8 +64,7 @@ class Calls:
         """One try. `lane` is what it is paced by, where that is not its channel."""
         lane = lane or arguments.get("channel", "")
         while (delay := self.pace.ready_at(method, lane) - time.monotonic()) > 0:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._hurried.wait(), delay)
+            await waiting.at_most(delay, self._hurried.wait())
         token = APP if method == OPEN_SOCKET else BOT
         try:
             reply, _ = await self.unpaced(self.access(), method, **arguments)

@@ -4,13 +4,13 @@ Edits, reactions and invitations each have a queue of their own, so that none ho
 """
 
 import asyncio
-import contextlib
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from roost import waiting
 from roost.core.signals import Json
 from roost.core.slack import Link, Post
 from roost.core.text import short_id
@@ -66,8 +66,7 @@ class Sender:
                 async with self.progress:
                     self.progress.notify_all()
             else:
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self.has_work.wait(), self._ready_at(job) - now if job else None)
+                await waiting.at_most(self._ready_at(job) - now if job else None, self.has_work.wait())
 
     def _ready_at(self, job: Job) -> float:
         methods = (job.method, STATUS_EDIT) if job.is_status_edit else (job.method,)

@@ -10,6 +10,7 @@ from typing import Any
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
+from roost import waiting
 from roost.core.slack import Heard
 from roost.errors import RoostError
 from roost.slack import hearing
@@ -83,7 +84,8 @@ class SocketMode:
                 self._fail(failure.message)
             return None
         try:
-            await asyncio.wait_for(connection.connect(), TIMEOUT)  # type: ignore[no-untyped-call]
+            async with asyncio.timeout(TIMEOUT):
+                await connection.connect()  # type: ignore[no-untyped-call]
         except BaseException as error:
             await _close(connection)
             if not isinstance(error, TimeoutError):
@@ -101,6 +103,6 @@ class SocketMode:
 
 async def _close(connection: _Connection | None) -> None:
     if connection:
-        with contextlib.suppress(TimeoutError, OSError):
-            await asyncio.wait_for(connection.disconnect(), 1)  # type: ignore[no-untyped-call]
+        with contextlib.suppress(OSError):
+            await waiting.at_most(1, connection.disconnect())  # type: ignore[no-untyped-call]
         await connection.close()  # type: ignore[no-untyped-call]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from roost import waiting
 from roost.errors import RoostError
 from roost.system import commands, processes
 
@@ -64,21 +65,16 @@ async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -
     )
     with contextlib.closing(transport):
         try:
-            await _within(limit, tail.over)
+            await waiting.at_most(limit, tail.over.wait())
         finally:
             status = transport.get_returncode()
             _kill_family(transport.get_pid(), is_running=status is None)
-        await _within(DRAINS_WITHIN, tail.drained)
+        await waiting.at_most(DRAINS_WITHIN, tail.drained.wait())
     text = ("[cut] " if tail.size > TAIL_BYTES else "") + tail.data.decode(errors="replace")
     if status is None:
         why = f"{MOST_OUTPUT >> 20} MiB of output" if tail.size > MOST_OUTPUT else f"{limit:g} seconds"
         text += f"\n[roost ended it after {why}]"
     return Ended(status, text)
-
-
-async def _within(seconds: float, event: asyncio.Event) -> None:
-    with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
 
 
 def _kill_family(pid: int, is_running: bool) -> None:

@@ -31,7 +31,8 @@ async def run(
     except OSError as error:
         return Result(None, "", f"cannot run {argv[0]}: {error.strerror}")
     try:
-        output, errors = await asyncio.wait_for(process.communicate(stdin), timeout)
+        async with asyncio.timeout(timeout):
+            output, errors = await process.communicate(stdin)
     except TimeoutError:
         return Result(None, "", f"{os.path.basename(argv[0])} did not finish within {timeout:g} s")
     finally:

@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
+from roost import waiting
 from roost.api.calls import FROM_THE_WEB
 from roost.errors import RoostError
 from roost.operations.context import Context, identify
@@ -40,8 +41,8 @@ async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
         code = TOO_SLOW
     except (WebSocketDisconnect, OSError):
         return
-    with contextlib.suppress(WebSocketDisconnect, RuntimeError, TimeoutError):  # it may have gone already
-        await asyncio.wait_for(socket.close(code, reason), PATIENCE)
+    with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # it may have gone already
+        await waiting.at_most(PATIENCE, socket.close(code, reason))
 
 
 async def until_one_ends(*work: Coroutine[Any, Any, object]) -> None:

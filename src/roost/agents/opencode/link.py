@@ -17,6 +17,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from roost import waiting
 from roost.agents import shapes
 from roost.agents.base import Link
 from roost.agents.linked import evidence_of
@@ -73,7 +74,7 @@ class Follower(Link):
     async def run(self, emit: Emit) -> None:
         try:
             for sign, limit in ((self._painted, BLANK_AT_MOST), (self._drawn, DRAWN_WITHIN)):
-                await _wait(sign, max(FIRST_LOOK_WITHIN, self._launched_at + limit - time.time()))
+                await waiting.at_most(max(FIRST_LOOK_WITHIN, self._launched_at + limit - time.time()), sign.wait())
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._listen())
                 await self._follow(emit)
@@ -170,7 +171,7 @@ class Follower(Link):
                 continue
             is_unsure = self._problem or not self._hears or (self._story.turn and self._story.turn.idle_since)
             await asyncio.sleep(RETRY_AFTER if self._problem else SHORTEST_GAP)
-            await _wait(self._woken, UNSURE_GAP if is_unsure else LONGEST_GAP)
+            await waiting.at_most(UNSURE_GAP if is_unsure else LONGEST_GAP, self._woken.wait())
 
     async def _tell_or_complain(self, emit: Emit) -> None:
         try:
@@ -250,8 +251,3 @@ class Follower(Link):
             if named and self._story.conversation not in named:
                 self._story.follow(named[0])  # of namesakes, the latest
         self._matched_title = title
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> None:
-    with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
