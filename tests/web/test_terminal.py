@@ -1,5 +1,6 @@
 """The live terminal: typing, being attached, sizes, floods and slow viewers."""
 
+import asyncio
 import contextlib
 import json
 import subprocess
@@ -11,6 +12,9 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from roost.home import Home
+from roost.system.tmux import Tmux
+from roost.system.viewer import Size, Viewer
 from support.plays import PROMPT, bash, call, say, subagent
 from support.world import throughout, until
 from web.browsing import PHONE, stand_in
@@ -128,6 +132,33 @@ def test_the_size_comes_back_with_no_daemon(bare):
         until(lambda: size(a) == "140×45", lambda: size(a))
 
 
+class LateToResize(Tmux):
+    """A command that has reached the server is still run after its sender is killed."""
+
+    late = None
+
+    async def run(self, *words, **options):
+        if any("resize-window" in word for word in words):
+            self.late = words
+            return ""
+        return await super().run(*words, **options)
+
+
+def test_a_resize_that_lands_after_its_viewer_has_gone_changes_nothing(bare):
+    a, tmux = stand_in(bare), LateToResize(Home(bare.env))
+
+    async def fit_and_leave():
+        async with Viewer(tmux, a.tmux("display", "-p", "-t", a.pane, "#{session_name}").strip()) as viewer:
+            until(lambda: viewers(a) == 1)
+            await viewer.arrange(Size(50, 30))
+            until(lambda: size(a) == "50×30", lambda: size(a))
+
+    asyncio.run(fit_and_leave())
+    until(lambda: size(a) == "140×45", lambda: size(a))
+    a.tmux(*tmux.late)
+    assert size(a) == "140×45"
+
+
 def test_a_flood_freezes_nothing_and_a_viewer_that_falls_behind_is_dropped(bare, board):
     a, b, page = stand_in(bare, "a"), stand_in(bare, "b"), board.open("sessions/a/terminal")
     tty = a.tmux("display", "-p", "-t", a.pane, "#{pane_tty}").strip()
@@ -158,4 +189,4 @@ def test_nonsense_closes_the_socket_and_absurd_sizes_are_bounded(bare):
         until(lambda: size(a) == "40×200", lambda: size(a))
         link.send("{")
         assert until(lambda: link.close_code) == 1008
-    until(lambda: (size(a), viewers(a)) == ("140×45", 0))
+    until(lambda: (size(a), viewers(a)) == ("140×45", 0), lambda: (size(a), viewers(a)))

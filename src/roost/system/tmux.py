@@ -155,18 +155,6 @@ class Tmux:
     def attach_command(self, launch: str) -> list[str]:
         return [self.program, "-u", "-S", self.home.tmux_socket, "attach-session", "-t", f"={launch}"]
 
-    async def window(self, launch: str) -> tuple[int, int, list[int]]:
-        """Its columns and rows, and the process of each client that looks at it."""
-        size = ["display", "-p", "-t", f"={launch}:", "#{window_width} #{window_height}"]
-        printed = await self.run(*size, ";", "list-clients", "-t", f"={launch}", "-F", "#{client_pid}")
-        columns, rows, *clients = map(int, printed.split())
-        return columns, rows, clients
-
-    async def resize(self, launch: str, columns: int, rows: int) -> None:
-        """Resizing also fixes the size. That is undone at once, so that whoever attaches still decides."""
-        resize = ["resize-window", "-t", f"={launch}:", "-x", str(columns), "-y", str(rows)]
-        await self.run(*resize, ";", "set-option", "-w", "-u", "-t", f"={launch}:", "window-size")
-
     async def _filters_pastes(self) -> bool:
         """From tmux 3.7, control characters in a paste are made harmless unless -S is given."""
         if self._pastes_filtered is None:

@@ -116,23 +116,28 @@ class Viewer:
             await self._run(*self._recording(loan))
         self._take(wanted)
         if wanted != window.size:
-            await self._tmux.resize(self._launch, *wanted)
+            await self._resize(wanted)
         if window.loan and not loan:
             await self._run("set-option", "-wu", "-t", self._target, "@own_columns")
         return wanted, bool(others)
 
     async def _look(self) -> Window:
-        loan = ["display", "-p", "-t", self._target, "#{?@own_columns,#{@own_columns} #{@own_rows} #{@borrower},}"]
-        printed = await self._run(*loan, ";", "list-clients", "-t", self._target, "-F", "#{client_flags}")
-        recorded, *flags = printed.splitlines()
-        numbers = [int(word) for word in recorded.split()]
-        columns, rows, clients = await self._tmux.window(self._launch)
+        about = "#{window_width} #{window_height} #{?@own_columns,#{@own_columns} #{@own_rows} #{@borrower},}"
+        listing = ["list-clients", "-t", self._target, "-F", "#{client_pid} #{client_flags}"]
+        window, *clients = (await self._run("display", "-p", "-t", self._target, about, ";", *listing)).splitlines()
+        columns, rows, *loan = map(int, window.split())
         return Window(
             Size(columns, rows),
-            set(clients),
-            has_terminal=any(VIEWER_FLAG not in each for each in flags),
-            loan=Loan(Size(*numbers[:2]), numbers[2]) if numbers else None,
+            {int(client.split()[0]) for client in clients},
+            has_terminal=any(VIEWER_FLAG not in client for client in clients),
+            loan=Loan(Size(*loan[:2]), loan[2]) if loan else None,
         )
+
+    async def _resize(self, size: Size) -> None:
+        resize = f"resize-window -t {self._target} -x {size.columns} -y {size.rows}"
+        unfix = f"set-option -wu -t {self._target} window-size"  # so that whoever attaches still decides
+        # tmux may get to this only after the viewer has gone and the loan has ended, when nothing would undo it.
+        await self._run("if-shell", "-F", "-t", self._target, "#{@own_columns}", f"{resize} ; {unfix}")
 
     def _recording(self, loan: Loan) -> list[str]:
         values = {"@borrower": loan.borrower, "@own_rows": loan.own_size.rows, "@own_columns": loan.own_size.columns}
