@@ -1,10 +1,14 @@
 """Waiting for a limited time."""
 
 import asyncio
+import contextlib
 
 import pytest
 
 from roost import waiting
+from roost.daemon.ledger import Ledger
+from roost.store import database
+from roost.store.beside import LaunchRecords
 
 
 def test_it_gives_the_result_or_none():
@@ -31,3 +35,13 @@ def test_a_cancellation_that_comes_as_the_work_ends_is_not_dropped(turns_between
 
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(cancel_at_the_news())
+
+
+def test_a_change_that_comes_as_the_time_ends_is_found(tmp_path):
+    async def wait(ledger):
+        changes = []
+        asyncio.get_running_loop().call_soon(lambda: (changes.append("shown"), ledger.wake("a")))
+        return await ledger.within(0, lambda: changes, "a")
+
+    with contextlib.closing(database.connect(str(tmp_path / "roost.db"), database.migrations())) as store:
+        assert asyncio.run(wait(Ledger(store, LaunchRecords(str(tmp_path)), None, None, None))) == ["shown"]
