@@ -39,6 +39,14 @@ def stand_in(world, name="a", *args):
     return Agent(world, name)
 
 
+def size(agent):
+    return agent.tmux("display", "-p", "-t", agent.pane, "#{window_width}×#{window_height}").strip()
+
+
+def viewers(agent):
+    return len(agent.tmux("list-clients").splitlines())
+
+
 class Board:
     """A logged-in page. `complaints` holds its script errors and what the content security policy refused."""
 

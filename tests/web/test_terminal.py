@@ -1,6 +1,5 @@
 """The live terminal: typing, being attached, sizes, floods and slow viewers."""
 
-import asyncio
 import contextlib
 import json
 import subprocess
@@ -12,20 +11,9 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from roost.home import Home
-from roost.system.tmux import Tmux
-from roost.system.viewer import Size, Viewer
 from support.plays import PROMPT, bash, call, say, subagent
 from support.world import throughout, until
-from web.browsing import PHONE, stand_in
-
-
-def size(agent):
-    return agent.tmux("display", "-p", "-t", agent.pane, "#{window_width}×#{window_height}").strip()
-
-
-def viewers(agent):
-    return len(agent.tmux("list-clients").splitlines())
+from web.browsing import PHONE, size, stand_in, viewers
 
 
 def socket_to(world, name):
@@ -130,33 +118,6 @@ def test_the_size_comes_back_with_no_daemon(bare):
     with fitted(bare, a):
         bare.kill_daemon()
         until(lambda: size(a) == "140×45", lambda: size(a))
-
-
-class LateToResize(Tmux):
-    """A command that has reached the server is still run after its sender is killed."""
-
-    late = None
-
-    async def run(self, *words, **options):
-        if any("resize-window" in word for word in words):
-            self.late = words
-            return ""
-        return await super().run(*words, **options)
-
-
-def test_a_resize_that_lands_after_its_viewer_has_gone_changes_nothing(bare):
-    a, tmux = stand_in(bare), LateToResize(Home(bare.env))
-
-    async def fit_and_leave():
-        async with Viewer(tmux, a.tmux("display", "-p", "-t", a.pane, "#{session_name}").strip()) as viewer:
-            until(lambda: viewers(a) == 1)
-            await viewer.arrange(Size(50, 30))
-            until(lambda: size(a) == "50×30", lambda: size(a))
-
-    asyncio.run(fit_and_leave())
-    until(lambda: size(a) == "140×45", lambda: size(a))
-    a.tmux(*tmux.late)
-    assert size(a) == "140×45"
 
 
 def test_a_flood_freezes_nothing_and_a_viewer_that_falls_behind_is_dropped(bare, board):
