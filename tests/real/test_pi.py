@@ -15,6 +15,12 @@ from support.world import Agent, is_running, until
 
 pytestmark = pytest.mark.skipif("pi" not in programs.installed(), reason="Pi is not installed")
 
+# Shadows the extension's clock, so that no two readings of it are the same.
+SLOW_CLOCK = """const Date = { now() {
+  for (const began = globalThis.Date.now(); globalThis.Date.now() < began + 2; );
+  return globalThis.Date.now();
+} };"""
+
 
 def start(world, *args, name="a", options=()):
     world.roost("new", str(world.folder(f"work/{name}")), "--name", name, "--agent", "pi", *options, "--", *args)
@@ -250,7 +256,8 @@ def test_a_pi_that_cannot_load_the_extension_starts_without_it(bare):
 
 
 def test_a_pi_that_renames_its_events_still_ends_turns_and_says_so(bare):
-    wrap(bare, """[ "$1" = --extension ] && sed -i.old 's/on("agent_settled"/on("gone"/' "$2" """)
+    rename = """sed -i.old 's/on("agent_settled"/on("gone"/' "$2" """
+    wrap(bare, f"""[ "$1" = --extension ] && {rename} && echo '{SLOW_CLOCK}' >>"$2" """)
     a = start(bare)
     assert a.answer_to(bare.play("p", say("Arrived"))) == "Arrived"
     assert problems(bare) == ["Pi went idle without `agent_settled`, so turns end two seconds late"]

@@ -22,7 +22,9 @@ const launch = (globalThis[Symbol.for("roost.launch")] ??= { stamp: 0, held: [] 
 
 function record(kind, fields) {
   if (launch.journal === undefined) return;
-  const line = (data) => JSON.stringify({ at: Date.now() / 1000, pid: process.pid, ...data }) + "\n";
+  // roost orders records by time, so the reminder must not be stamped before its event.
+  const at = Date.now() / 1000;
+  const line = (data) => JSON.stringify({ at, pid: process.pid, ...data }) + "\n";
   // Any event makes roost forget the problem before it.
   const isEvent = kind !== "status" && kind !== "problem";
   const reminder = launch.problem && isEvent ? line({ record: "problem", problem: launch.problem }) : "";
