@@ -106,17 +106,22 @@ class Connection:
             try:
                 return self._exchange(link, method, path, body, patience, may_start and self._replaces)
             except RoostError as error:
-                is_repeatable = isinstance(error, _Unread) or (error.code == "daemon_lost" and method == "GET")
                 if error.code == "daemon_outdated" and self._replaces:
                     # A program that has run for long may find its own package gone, or older than itself.
                     self._replaces = _is_installed() and not has_replaced
                     has_replaced = True
                     if self._replaces:
                         self._replace()
-                elif is_repeatable and may_start and not has_repeated and self._has_successor():
+                elif may_start and not has_repeated and self._is_repeatable(error, method):
                     has_repeated = True
                 else:
                     raise
+
+    def _is_repeatable(self, error: RoostError, method: str) -> bool:
+        if isinstance(error, _Unread):
+            # A crash leaves the socket's file, and calls for a new daemon. A stop does neither.
+            return os.path.exists(self.home.api_socket) or self._has_successor()
+        return error.code == "daemon_lost" and method == "GET" and self._has_successor()
 
     def _exchange(
         self, link: socket.socket, method: str, path: str, body: object, patience: float | None, offers: bool

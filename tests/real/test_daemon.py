@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import socket
 import stat
@@ -84,6 +85,24 @@ def test_a_wait_rides_through_a_crash(w):
     w.kill_daemon()
     a.open("tool")
     assert (waiter.communicate()[0], waiter.returncode) == ("Done\n", 0)
+
+
+@pytest.mark.parametrize("end", ["crash", "stop"])
+def test_a_command_that_its_daemon_never_read_starts_another_after_a_crash_but_not_a_stop(bare, end):
+    bare.kill_daemon()
+    os.unlink(bare.paths.api_socket)
+    with socket.socket(socket.AF_UNIX) as dying:
+        dying.bind(bare.paths.api_socket)
+        dying.listen()
+        command = bare.spawn("daemon", "start", "--json")
+        until(lambda: select.select([dying], [], [], 0)[0], "the command connects")
+        if end == "stop":
+            os.unlink(bare.paths.api_socket)
+    said = json.loads(command.communicate()[0])
+    if end == "crash":
+        assert [said["pid"]] == daemons(bare)
+    else:
+        assert (said["error"]["code"], daemons(bare)) == ("daemon_lost", [])
 
 
 def test_agents_that_vanished_with_tmux_are_lost(w):

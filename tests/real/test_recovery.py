@@ -6,6 +6,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from support import programs
 from support.driver import drivers
 from support.plays import bash, call, gate, say
 from support.projects import use_stand_in
-from support.world import Agent, ignoring, is_running, until
+from support.world import Agent, is_running, until
 
 SHELL = r"""
 command = ["env", "PS1=ready$ ", "bash", "--norc"]
@@ -233,8 +234,8 @@ def test_a_large_database_is_checked_once_the_daemon_serves_and_set_aside_by_the
         file.seek(damage.CHECKED_AT_START)
         file.write(b"\xff" * 8192)
     log = Path(w.paths.log)
-    with ignoring("daemon_lost", "daemon_failed"):
-        w.client.daemon_start()
+    # Not by a command, which would start the next one too if this one ended first.
+    subprocess.run([sys.executable, "-P", "-m", "roost.serve"], env=w.env, stdout=subprocess.PIPE, check=True)
     until(lambda: "the next daemon will set it aside" in log.read_text())
     until(lambda: w.json("daemon", "status", status=None).get("pid", 0) is None)
     assert a.answer_to(w.play("p", say("Back"))) == "Back"
