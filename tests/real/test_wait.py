@@ -46,7 +46,8 @@ def test_no_pattern_stalls_the_daemon(w):
     a.send("a" * 100 + "! " + w.play("p", THINKING))
     a.becomes("working")
     a.sees("a" * 100)
-    w.roost("wait", "a", "--output", "(a+)+b", "--timeout", "0.5", status=124)
+    # It must match no word, since Claude's spinner shows one at random.
+    w.roost("wait", "a", "--output", "(a+)+!!", "--timeout", "0.5", status=124)
     for pattern in ("(", r"(a)\1", "(((a{999}){999}){999})"):
         assert w.refusal("wait", "a", "--output", pattern)["code"] == "bad_pattern"
     assert a["state"] == "working"
