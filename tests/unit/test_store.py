@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 from pathlib import Path
 
 import pytest
 from pydantic import TypeAdapter
 
+import roost
 from roost import RoostError
 from roost.core import signals as s
 from roost.core.events import Event
@@ -74,6 +76,38 @@ def test_a_failed_migration_changes_nothing(tmp_path):
         connect(tmp_path / "db", [FIRST, "DELETE FROM notes", "nonsense"])
     with connect(tmp_path / "db", [FIRST]) as db:
         assert db.execute("SELECT * FROM notes").fetchall() == [("kept",)]
+
+
+FAMILY = """
+    CREATE TABLE parents (id INTEGER PRIMARY KEY); INSERT INTO parents (id) VALUES (1);
+    CREATE TABLE children (parent REFERENCES parents ON DELETE CASCADE); INSERT INTO children (parent) VALUES (1)
+"""
+
+
+def test_rebuilding_a_table_keeps_the_rows_that_refer_to_it(tmp_path):
+    rebuild = """
+        CREATE TABLE rebuilt (name, id INTEGER PRIMARY KEY); INSERT INTO rebuilt (id) SELECT id FROM parents;
+        DROP TABLE parents; ALTER TABLE rebuilt RENAME TO parents  -- a script may end in a comment"""
+    with connect(tmp_path / "db", [FAMILY]), connect(tmp_path / "db", [FAMILY, rebuild]) as db:
+        assert db.execute("SELECT parent FROM children").fetchall() == [(1,)]
+        db.execute("DELETE FROM parents")
+        assert db.execute("SELECT parent FROM children").fetchall() == []
+
+
+def test_a_migration_that_would_leave_orphans_changes_nothing(tmp_path):
+    with connect(tmp_path / "db", [FAMILY]), pytest.raises(RoostError, match="children without their parents"):
+        connect(tmp_path / "db", [FAMILY, "DELETE FROM parents"])
+    with connect(tmp_path / "db", [FAMILY]) as db:
+        assert db.execute("SELECT id FROM parents").fetchall() == [(1,)]
+
+
+def test_every_insert_names_its_columns():
+    """A migration can add or reorder them. The first script cannot change, and fills a table that it has just made."""
+    source = Path(roost.__file__).parent
+    texts = [*(file.read_text() for file in source.rglob("*.py")), *database.migrations()[1:]]
+    inserts = [found for text in texts for found in re.findall(r"\bINTO [\w.{}]+[\s\"]+\S+", text)]
+    assert inserts
+    assert [insert for insert in inserts if "(" not in insert.split()[-1][:2]] == []
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -1,14 +1,55 @@
-"""Opening the database, and bringing its format up to date."""
+"""Connecting to the database, how durable its commits are, and bringing its format up to date."""
 
 import contextlib
 import sqlite3
+from collections.abc import Callable, Iterator
 from importlib import resources
+from types import TracebackType
+from typing import Literal
 
 from roost.errors import RoostError
 from roost.store.damage import NEEDS_ROOM
 
 # One large transaction, such as pruning, would otherwise leave the write-ahead log that large for good.
 LOG_BYTES_KEPT = 8 * 1024 * 1024
+_SETTINGS = f"""
+    PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves the data in the drive's cache
+    PRAGMA synchronous = FULL;
+    PRAGMA journal_mode = WAL;
+    PRAGMA journal_size_limit = {LOG_BYTES_KEPT};
+    PRAGMA secure_delete = ON;  -- or deleted text would stay in the file's free pages
+"""
+
+
+class Database(sqlite3.Connection):
+    """A transaction (`with database:`) is on the disk when it returns, unless it is begun by `unsynced`."""
+
+    on_durable_commit: Callable[[], None] | None = None
+    _is_syncing = True
+
+    @contextlib.contextmanager
+    def unsynced(self) -> Iterator[None]:
+        """A transaction that does not wait for the disk, for what roost has only observed.
+
+        It survives a crash of the daemon. A power cut can undo it until the next durable commit, which covers it too.
+        """
+        self.execute("PRAGMA synchronous = NORMAL")
+        self._is_syncing = False
+        try:
+            with self:
+                yield
+        finally:
+            self._is_syncing = True
+            self.execute("PRAGMA synchronous = FULL")
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> Literal[False]:
+        is_durable_commit = self.in_transaction and self._is_syncing and error is None
+        super().__exit__(kind, error, traceback)
+        if is_durable_commit and self.on_durable_commit:
+            self.on_durable_commit()
+        return False
 
 
 def migrations() -> list[str]:
@@ -17,27 +58,36 @@ def migrations() -> list[str]:
     return [file.read_text() for file in sorted(folder.iterdir(), key=str) if file.name.endswith(".sql")]
 
 
-def connect(path: str, scripts: list[str]) -> sqlite3.Connection:
-    database = sqlite3.connect(path)
+def connect(path: str, scripts: list[str]) -> Database:
+    database = sqlite3.connect(path, factory=Database)
     try:
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > len(scripts):
             message = f"{path} has format {version}, and this roost knows formats up to {len(scripts)}"
             raise RoostError("store_too_new", message, "Upgrade roost.")
-        # NORMAL loses nothing when the daemon dies. A power cut can lose the last commits, and the agents too.
-        database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
-        database.execute(f"PRAGMA journal_size_limit = {LOG_BYTES_KEPT}")
+        database.executescript(_SETTINGS)
         if 0 < version < len(scripts):
-            with contextlib.closing(sqlite3.connect(f"{path}.format-{version}")) as backup:
-                database.backup(backup)
-        if pending := scripts[version:]:
-            database.executescript(f"BEGIN; {';'.join(pending)}; PRAGMA user_version = {len(scripts)}; COMMIT")
+            with contextlib.closing(sqlite3.connect(f"{path}.format-{version}")) as copy:
+                database.backup(copy)
+        if version < len(scripts):
+            _migrate(database, scripts[version:], len(scripts))
+        database.execute("PRAGMA foreign_keys = ON")
     except sqlite3.Error as error:
         database.close()
         lacks_room = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-        hint = NEEDS_ROOM if lacks_room else "Move it aside to start afresh."
+        hint = NEEDS_ROOM if lacks_room else "Nothing in it was changed."
         raise RoostError("store_failed", f"cannot open {path}: {error}", hint) from None
     except RoostError:
         database.close()
         raise
     return database
+
+
+def _migrate(database: sqlite3.Connection, scripts: list[str], version: int) -> None:
+    """Foreign keys are off, or dropping a table in order to rebuild it would delete every row that refers to it."""
+    database.execute("PRAGMA foreign_keys = OFF")
+    with database:
+        database.executescript("\n;".join(["BEGIN", *scripts, f"PRAGMA user_version = {version}"]))
+        if orphan := database.execute("PRAGMA foreign_key_check").fetchone():
+            table, _, parent, _ = orphan
+            raise sqlite3.IntegrityError(f"format {version} would leave rows of {table} without their {parent}")

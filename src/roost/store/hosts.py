@@ -19,7 +19,7 @@ class HostRecords:
         return [_HOST.validate_json(record) for (record,) in self._db.execute("SELECT record FROM hosts ORDER BY name")]
 
     def save(self, host: Host) -> None:
-        self._db.execute("REPLACE INTO hosts VALUES (?, ?)", (host.name, _HOST.dump_json(host).decode()))
+        self._db.execute("REPLACE INTO hosts (name, record) VALUES (?, ?)", (host.name, _HOST.dump_json(host).decode()))
 
     def delete(self, name: str) -> None:
         self._db.execute("DELETE FROM hosts WHERE name = ?", (name,))

@@ -34,7 +34,8 @@ class Journal:
     def outnumber_lost_events(self, now: float) -> None:
         """Followers hold ids of the database before this one, which never had an event for each millisecond."""
         unused = "NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')"
-        self._db.execute(f"INSERT INTO sqlite_sequence SELECT 'events', ? WHERE {unused}", (int(now * 1000),))
+        insert = f"INSERT INTO sqlite_sequence (name, seq) SELECT 'events', ? WHERE {unused}"
+        self._db.execute(insert, (int(now * 1000),))
 
     def events(
         self, after: int, kinds: Sequence[str], limit: int, *, own: bool = False
@@ -60,7 +61,8 @@ class Journal:
 
     def add_evidence(self, session: str, seen_at: float, evidence: Sequence[Evidence]) -> None:
         rows = [(session, seen_at, e.at, e.source, e.pid, json.dumps(_clipped(e.data))) for e in evidence]
-        self._db.executemany("INSERT INTO evidence VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
+        insert = "INSERT INTO evidence (session, seen_at, at, source, pid, data) VALUES (?, ?, ?, ?, ?, ?)"
+        self._db.executemany(insert, rows)
         self._unpruned[session] = self._unpruned.get(session, 0) + len(rows)
         if self._unpruned[session] >= PRUNE_EVERY:
             del self._unpruned[session]

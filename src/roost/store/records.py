@@ -59,7 +59,7 @@ class Records:
             "messages": [message.id for message in after.outbox.messages],
         }
         self._db.execute(
-            "INSERT INTO sessions VALUES (?, ?, ?, ?, '{}', '{}')"
+            "INSERT INTO sessions (id, name, record, members, pulls, memory) VALUES (?, ?, ?, ?, '{}', '{}')"
             " ON CONFLICT (id) DO UPDATE SET record = excluded.record, members = excluded.members",
             (id, after.spec.name, _dump(_SESSION, bare), json.dumps(members)),
         )
@@ -67,7 +67,9 @@ class Records:
             self._db.execute("UPDATE sessions SET pulls = ? WHERE id = ?", (_dump(_PULLS, after.pulls), id))
         for turn in _changed(_turns(before) if before else (), _turns(after)):
             row = (id, turn.number, turn.input_tokens, turn.output_tokens, _dump(_TURN, turn))
-            self._db.execute("REPLACE INTO turns VALUES (?, ?, ?, ?, ?)", row)
+            self._db.execute(
+                "REPLACE INTO turns (session, number, input_tokens, output_tokens, record) VALUES (?, ?, ?, ?, ?)", row
+            )
         if not facts.turn and before and before.facts.turn:  # a local command leaves no turn behind
             last = facts.last_turn.number if facts.last_turn else 0
             self._db.execute("DELETE FROM turns WHERE session = ? AND number > ?", (id, last))
@@ -85,7 +87,7 @@ class Records:
             )
             if message.nudges:
                 self._db.execute(
-                    "REPLACE INTO message_texts VALUES (?, ?)", (message.id, nudges.merged(message.nudges))
+                    "REPLACE INTO message_texts (id, text) VALUES (?, ?)", (message.id, nudges.merged(message.nudges))
                 )
 
     def delete(self, session: str) -> None:
@@ -115,7 +117,7 @@ class Records:
         return self._tokens[session]
 
     def add_text(self, message: str, text: str, key: str | None) -> None:
-        self._db.execute("INSERT INTO message_texts VALUES (?, ?)", (message, text))
+        self._db.execute("INSERT INTO message_texts (id, text) VALUES (?, ?)", (message, text))
         self._db.execute("UPDATE messages SET key = ? WHERE id = ?", (key, message))
 
     def add_screen(self, message: str, screen: str) -> None:

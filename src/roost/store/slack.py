@@ -49,7 +49,8 @@ class SlackRecords:
         return next(found, None)
 
     def add(self, link: Link) -> None:
-        self._db.execute("INSERT INTO slack_links VALUES (?, ?)", (link.id, _LINK.dump_json(link).decode()))
+        row = (link.id, _LINK.dump_json(link).decode())
+        self._db.execute("INSERT INTO slack_links (id, record) VALUES (?, ?)", row)
 
     def change(self, id: str, **changes: Any) -> None:
         """Only these fields, since the caller's copy may be from before a call to Slack."""
@@ -125,7 +126,8 @@ class SlackRecords:
     def journal(self, heard: Heard) -> bool:
         """Whether it is new."""
         row = (heard.id, heard.at, _HEARD.dump_json(heard).decode())
-        return self._db.execute("INSERT OR IGNORE INTO slack_heard VALUES (?, ?, ?)", row).rowcount == 1
+        insert = "INSERT OR IGNORE INTO slack_heard (id, at, record) VALUES (?, ?, ?)"
+        return self._db.execute(insert, row).rowcount == 1
 
     def unhandled(self) -> list[Heard]:
         rows = self._db.execute("SELECT record FROM slack_heard WHERE record IS NOT NULL ORDER BY at, id")

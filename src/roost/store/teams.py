@@ -38,7 +38,7 @@ class TeamRecords:
     def save(self, before: Team | None, after: Team) -> None:
         record, ids = _TEAM.dump_json(replace(after, tasks=())).decode(), [task.id for task in after.active]
         self._db.execute(
-            "INSERT INTO teams VALUES (?, ?, ?, ?, ?) ON CONFLICT (id)"
+            "INSERT INTO teams (id, name, is_closed, record, tasks) VALUES (?, ?, ?, ?, ?) ON CONFLICT (id)"
             " DO UPDATE SET is_closed = excluded.is_closed, record = excluded.record, tasks = excluded.tasks",
             (after.id, after.name, after.state == "closed", record, json.dumps(ids)),
         )
@@ -59,7 +59,8 @@ class TeamRecords:
         return [_TASK.validate_json(record) for (record,) in self._db.execute(query, (team, limit))][::-1]
 
     def add_key(self, team: str, key: str, request: str, task: str | None) -> None:
-        self._db.execute("INSERT INTO team_keys VALUES (?, ?, ?, ?)", (team, key, request, task))
+        insert = "INSERT INTO team_keys (team, key, request, task) VALUES (?, ?, ?, ?)"
+        self._db.execute(insert, (team, key, request, task))
 
     def key(self, team: str, key: str) -> KeyUse | None:
         query = "SELECT request, task FROM team_keys WHERE team = ? AND key = ?"
