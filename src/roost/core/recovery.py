@@ -1,10 +1,28 @@
-"""What is kept of a session outside the database, and which sessions that brings back."""
+"""What of a session must survive a power cut or the loss of the database, and how it is brought back."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from roost.core.facts import Facts
 from roost.core.session import Session, free_name
+
+
+def has_new_commitment(before: Session, after: Session) -> bool:
+    """Whether a step holds something that roost acknowledges or acts on, and so must be on the disk first."""
+    return bool(_commitments(after) - _commitments(before)) or after.goal != before.goal
+
+
+def _commitments(session: Session) -> set[object]:
+    """What was merely observed is left out, such as the turn that took a message."""
+    box, pulls = session.outbox, session.pulls
+    return {
+        *((m.id, m.fingerprint, m.held, m.typed_at, m.delivery == "cancelled") for m in box.messages),
+        *((ask.id, ask.answered_at) for ask in session.facts.asks if ask.answer),
+        ("interrupted", box.is_interrupted),
+        ("stopping", session.facts.stopping),
+        ("following", pulls.follow, pulls.told.attempt),
+        ("linked", *(tracked.pull.id for tracked in pulls.pulls if tracked.is_linked)),
+    }
 
 
 def essence(session: Session) -> Session:

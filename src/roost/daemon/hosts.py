@@ -19,6 +19,7 @@ from roost.core.pulls.readiness import NEEDS_WORK
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.hosts import ssh
+from roost.store.database import Database
 from roost.store.hosts import HostRecords
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ UNREACHABLE = "unreachable"
 
 
 class Hosts:
-    def __init__(self, services: Services, database: sqlite3.Connection, notifier: Notifier) -> None:
+    def __init__(self, services: Services, database: Database, notifier: Notifier) -> None:
         self.services, self.notifier = services, notifier
         self._db, self._records = database, HostRecords(database)
         self.remotes: dict[str, Remote] = {}
@@ -77,7 +78,8 @@ class Hosts:
 
     def commit(self, host: Host, events: Sequence[tuple[str, Event]]) -> None:
         """The events and the host's place in them go together, so none is copied twice."""
-        with self._db:
+        is_new = self.remotes[host.name].host.event is None  # any later commit only copies what the host has
+        with self._db if is_new else self._db.unsynced():
             self._records.save(host)
             for name, event in events:
                 self.services.ledger.journal.add_events(name, [event])

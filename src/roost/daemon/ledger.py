@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from roost import agents, waiting
 from roost.core import events, recovery
@@ -23,19 +23,21 @@ from roost.daemon import evidence
 from roost.store import pruning
 from roost.store.beside import LaunchRecord, LaunchRecords
 from roost.store.damage import StoreError
+from roost.store.database import Database
 from roost.store.journal import Journal
 from roost.store.records import Records
 from roost.store.teams import TeamRecords
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 Write = Callable[[], None]
 
 
 class Ledger:
     def __init__(
         self,
-        database: sqlite3.Connection,
+        database: Database,
         beside: LaunchRecords,
         react: Callable[[Step], None],
         react_to_team: Callable[[Team | None, Team], None],
@@ -64,7 +66,7 @@ class Ledger:
             if also:
                 also()
         self.sessions[session.spec.id] = session
-        self._record_beside(session)
+        _after_commit(self._record_beside, session)
         self.wake(session.spec.id)
 
     def place(self, id: str, pane: str, pid: int) -> Session:
@@ -89,7 +91,7 @@ class Ledger:
             self.put(session, partial(self.records.remember, session.spec.id, recorded[session.facts.launch].memory))
 
     def prune_some(self, surplus: pruning.Surplus) -> bool:
-        with self._transaction():
+        with self._transaction(durable=False):
             return pruning.delete_some(self._db, surplus)
 
     def advance(
@@ -101,7 +103,10 @@ class Ledger:
         change: Change | None = None,
         also: Sequence[Write] = (),
     ) -> Step:
-        """Take a step. Its evidence, facts and events commit together with `also`, or none of them does."""
+        """Take a step. Its evidence, facts and events commit together with `also`, or none of them does.
+
+        If it raises, nothing was committed.
+        """
         before = self.sessions[id]
         if was_outdated := before.facts.outdated:
             before = replace(before, facts=replace(before.facts, outdated=False))
@@ -117,8 +122,9 @@ class Ledger:
             heard = [evidence.tick(now)]
         changed_team = taken.team if taken.team != team else None
         if heard or also or changed or changed_team or taken.events:
+            is_durable = bool(changed_team or taken.alerts) or recovery.has_new_commitment(before, after)
             try:
-                with self._transaction():
+                with self._transaction(durable=is_durable):
                     self.records.save(before, after)
                     self.journal.add_evidence(id, now, heard)
                     self.journal.add_events(after.spec.name, taken.events)
@@ -133,17 +139,17 @@ class Ledger:
                 raise
         self.behind.discard(id)
         self.sessions[id] = after
-        self._record_beside(after)
+        _after_commit(self._record_beside, after)
         self._keep_team(changed_team)
-        self._react(taken)
+        _after_commit(self._react, taken)
         if changed or changed_team or taken.events or was_outdated:
             self.wake(id)
         return taken
 
     @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _transaction(self, *, durable: bool = True) -> Iterator[None]:
         try:
-            with self._db:
+            with self._db if durable else self._db.unsynced():
                 yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise  # a bug, which no room will mend
@@ -185,10 +191,10 @@ class Ledger:
             self.teams[team.id] = steering.forget_ended(team)
             if team.state == "closed":
                 del self.teams[team.id]
-            self._react_to_team(before, team)
+            _after_commit(self._react_to_team, before, team)
 
     def attach_screen(self, message: str, screen: str) -> None:
-        with contextlib.suppress(StoreError), self._transaction():
+        with contextlib.suppress(StoreError), self._transaction(durable=False):
             self.records.add_screen(message, screen)
 
     def remove(self, id: str) -> None:
@@ -246,3 +252,11 @@ class Ledger:
     def wake(self, id: str) -> None:
         for attempt in [*self._probes.get(id, ()), *self._probes.get(None, ())]:
             attempt()
+
+
+def _after_commit(reaction: Callable[[*Ts], None], *args: *Ts) -> None:
+    """A failure is only logged. The caller would take it for a failed commit, and repeat or refuse what was done."""
+    try:
+        reaction(*args)
+    except Exception:
+        log.exception("a change was stored, but what follows from it failed")

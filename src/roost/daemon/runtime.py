@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import sqlite3
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -34,6 +33,7 @@ from roost.settings import SettingsFile
 from roost.store import damage
 from roost.store.beside import LaunchRecords
 from roost.store.damage import StoreError
+from roost.store.database import Database
 from roost.system.tmux import Tmux, TmuxError
 from roost.system.watching import Watcher
 
@@ -65,7 +65,7 @@ def restless(observers: Mapping[str, Observer], now: float) -> set[str]:
 
 
 class Runtime:
-    def __init__(self, home: Home, settings: SettingsFile, database: sqlite3.Connection) -> None:
+    def __init__(self, home: Home, settings: SettingsFile, database: Database) -> None:
         self.stopping = asyncio.Event()
         self.found_corruption = False
         beside = LaunchRecords(home.launches)

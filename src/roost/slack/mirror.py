@@ -40,7 +40,7 @@ class Mirror:
             self._shown, self._told = {}, {}
             return
         try:
-            with self._records.transaction:
+            with self._records.transaction.unsynced():  # the sender commits durably before each call to Slack
                 found = list(self._of_events(links))
                 for link in links.values():
                     found += self._of_session(link)

@@ -3,7 +3,6 @@
 import asyncio
 import importlib
 import logging
-import sqlite3
 from typing import TYPE_CHECKING, Self
 
 from roost import views
@@ -12,6 +11,7 @@ from roost.operations.context import Env, Runtime
 from roost.operations.findings import failed
 from roost.operations.slack import Links
 from roost.slack.access import Keyring
+from roost.store.database import Database
 from roost.store.slack import SlackRecords
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class SlackSwitch:
-    def __init__(self, runtime: Runtime, database: sqlite3.Connection) -> None:
+    def __init__(self, runtime: Runtime, database: Database) -> None:
         self._runtime, self._records = runtime, SlackRecords(database)
         self._keyring = Keyring(runtime.services.settings)
         self._bridge: Bridge | None = None

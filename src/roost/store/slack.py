@@ -1,7 +1,6 @@
 """The Slack bridge's links, its posts on their way out, and its journal of what came in."""
 
 import functools
-import sqlite3
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +8,7 @@ from pydantic import TypeAdapter
 
 from roost.core.slack import Heard, Link, Post
 from roost.core.text import short_id
+from roost.store.database import Database
 
 _LINK, _POST, _HEARD = TypeAdapter(Link), TypeAdapter(Post), TypeAdapter(Heard)
 # Every link is read at each change to any session, and few of them have changed.
@@ -28,7 +28,7 @@ class Due:
 class SlackRecords:
     """Writes join the caller's `transaction`."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Database) -> None:
         self._db = self.transaction = database
 
     # Links
@@ -76,7 +76,10 @@ class SlackRecords:
         self._db.execute("UPDATE slack_progress SET event = ?", (event,))
 
     def require_writable(self) -> None:
-        """On a full disk, what is done next could not be recorded, and would repeat. This commits by itself."""
+        """On a full disk, what is done next could not be recorded, and would repeat.
+
+        This commits by itself, and durably, so all that was recorded before it is on the disk too.
+        """
         with self.transaction:
             for step in (1, -1):  # SQLite skips an update that changes nothing
                 self._db.execute("UPDATE slack_progress SET event = event + ?", (step,))

@@ -1,0 +1,105 @@
+"""Which commits wait for the disk, and what a failure after a commit leaves behind."""
+
+import asyncio
+import contextlib
+from dataclasses import replace
+
+import pytest
+
+from roost.core import outbox
+from roost.core import signals as s
+from roost.core.conditions import Condition
+from roost.core.goals import goal as goals
+from roost.core.requests import Answer
+from roost.core.slack import Link
+from roost.core.step import of_outbox
+from roost.core.teams.team import Member, Team
+from roost.daemon import evidence
+from roost.daemon.ledger import Ledger
+from roost.store import database
+from roost.store.beside import LaunchRecords
+from roost.store.records import Records
+from roost.store.slack import SlackRecords
+from support.script import Script, made, raised
+
+NOW = 3.0
+TEAM = Team("team", "crew", 0, Member("id", "id"), ())
+POST = of_outbox(lambda box: outbox.post(box, outbox.Message("new", "new", 3, "owner", NOW)))
+FULL = 2
+
+
+def fail(*args):
+    raise RuntimeError("a bug")
+
+
+@pytest.fixture
+def db(tmp_path):
+    with contextlib.closing(database.connect(str(tmp_path / "db"), database.migrations())) as db:
+        yield db
+
+
+def ledger_of(db, folder, script, react=lambda *args: None):
+    ledger = Ledger(db, LaunchRecords(str(folder)), react, react, None)
+    ledger.put(replace(script.session, spec=replace(script.session.spec, agent="claude")))
+    return ledger
+
+
+def advance(ledger, *signals, change=None, also=()):
+    heard = [evidence.own(signal, NOW) for signal in signals]
+    return ledger.advance("id", heard, s.Tick(60), NOW, change, also)
+
+
+def start_goal(session):
+    return replace(session, goal=goals.started("goal", goals.Terms("Go", Condition(), 60), "owner", session.facts, NOW))
+
+
+def test_what_is_acknowledged_or_acted_on_waits_for_the_disk_and_evidence_does_not(db, tmp_path):
+    a = Script().post("one").post("two").begin().hear(raised(made("Bash")), s.Activity("waiting"))
+    ledger = ledger_of(db, tmp_path, a.wait(0.9))
+
+    def is_synced(*signals, change=None):
+        modes = []
+        advance(ledger, *signals, change=change, also=[lambda: modes.extend(db.execute("PRAGMA synchronous"))])
+        return modes == [(FULL,)]
+
+    assert not is_synced(s.Suspended(False))
+    assert not is_synced(change=lambda session: replace(session, pulls=replace(session.pulls, looked_at=NOW)))
+    assert is_synced(change=POST)
+    assert is_synced(s.Typed("one", "one"))
+    assert is_synced(s.Answered(a.facts.open_asks[0].id, Answer("allow")))
+    assert is_synced(change=of_outbox(lambda box: outbox.cancel(box, {"two"}, NOW)))
+    assert is_synced(change=start_goal)
+    assert is_synced(change=lambda session: replace(session, pulls=replace(session.pulls, follow=True)))
+    assert is_synced(s.Did("stop"))
+    assert not is_synced(s.Suspended(False))
+
+
+def test_every_other_transaction_waits_for_the_drive_even_after_a_failed_one(db, tmp_path):
+    ledger = ledger_of(db, tmp_path, Script())
+    with pytest.raises(RuntimeError):
+        advance(ledger, also=[fail])
+    assert [db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("synchronous", "fullfsync")] == [FULL, 1]
+    commits = []
+    db.on_durable_commit = lambda: commits.append("durable")
+    ledger.put(ledger.sessions["id"])
+    ledger.put_team(TEAM)
+    with (slack := SlackRecords(db)).transaction:
+        slack.add(Link("link", "id", "id"))
+    ledger.remove("id")
+    assert len(commits) == 4
+
+
+@pytest.mark.parametrize("is_team", [False, True])
+def test_a_failing_reaction_is_no_failed_commit_and_waiters_wake(db, tmp_path, caplog, is_team):
+    async def scenario():
+        ledger = ledger_of(db, tmp_path, Script(), react=fail)
+        ledger.beside.keep = fail
+        with ledger.watching() as changed:
+            changed.clear()
+            ledger.put_team(TEAM) if is_team else advance(ledger, change=POST)
+            assert changed.is_set()
+        assert list(ledger.teams.values()) == list(ledger.team_records.unclosed())
+        assert list(ledger.sessions.values()) == list(Records(db).sessions())
+
+    asyncio.run(scenario())
+    assert "a bug" in caplog.text
