@@ -15,11 +15,13 @@ import psutil
 from roost import RoostError
 from roost.home import Home
 from roost.rehearsal.stage import Stage
+from roost.system.clock import Clock
 from support import programs
 
 PATIENCE = 40
 # Longer than every grace period of the fold that could let a wrong state through, but for the 2 s ones.
 A_WHILE = 1.2
+SLEPT = 40 * 86400
 
 
 def until(probe, what="the condition", timeout=PATIENCE, every=0.02):
@@ -53,10 +55,19 @@ class World(Stage):
     def __init__(self, installed, warm_start=None):
         super().__init__(installed)
         self.paths = Home(self.env)
+        self.age_clock()
         self._warm_start, self._forked = warm_start, self.root / "forked"
         self.env |= warm_start.env(self._forked) if warm_start else {}
         self._cleanup = contextlib.ExitStack()
         self.claude_config(projects={str(self.root / "work"): {"hasTrustDialogAccepted": True}})
+
+    def age_clock(self):
+        """As on a laptop that has slept for weeks, so that any time that is not converted shows as wrong."""
+        behind = SLEPT
+        clock = Clock(wall=lambda: time.time() - behind)
+        clock.resume(self.paths.clock, 0)
+        behind = 0
+        until(lambda: clock.offset, "the clock notices the sleep")
 
     def roost(self, *args, stdin=b"", status=0, env=None):
         stdin = stdin.encode() if isinstance(stdin, str) else stdin

@@ -1,7 +1,6 @@
 """What agents with a link have in common: the records that a link gives, and keys for when it is down."""
 
 import re
-import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Literal
@@ -15,6 +14,7 @@ from roost.core.facts import Ask
 from roost.core.requests import Answer, Call, Request
 from roost.core.signals import Evidence, Json, Source
 from roost.errors import RoostError
+from roost.system.clock import clock
 
 _OUTCOMES: dict[str | None, s.Outcome] = {"finished": "finished", "interrupted": "interrupted", "failed": "failed"}
 _WAITING_FOR: dict[str | None, Literal["permission", "question", "dialog"]] = {
@@ -83,7 +83,7 @@ class NoLink(Link):
         self._problem = problem
 
     async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
-        emit([evidence_of({"record": "status", "problem": self._problem}, time.time())])
+        emit([evidence_of({"record": "status", "problem": self._problem}, clock.now())])
 
     async def submit(self, text: str, is_command: bool) -> None:
         raise RoostError("not_taken", self._problem)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from roost.agents import shapes
 from roost.core.signals import Json
+from roost.system.clock import clock
 from roost.system.spool import parsed
 
 # A resumed conversation's history is of no use, and can be hundreds of megabytes.
@@ -34,7 +35,8 @@ def entry(line: bytes) -> Json:
 
 
 def time_of(entry: Json) -> float | None:
+    """When the entry was written, on the daemon's clock."""
     try:
-        return datetime.fromisoformat(shapes.text(entry, "timestamp") or "").timestamp()
+        return clock.from_stamp(datetime.fromisoformat(shapes.text(entry, "timestamp") or "").timestamp())
     except ValueError:
         return None

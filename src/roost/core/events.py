@@ -16,7 +16,7 @@ EventKind = Literal["state", "status", "ask", "message", "goal", "task", "team",
 
 @dataclass(frozen=True)
 class Event:
-    at: float
+    at: float  # the core gives the daemon's time, and the journal holds wall time
     kind: EventKind
     previous: str | None
     state: str

@@ -120,6 +120,7 @@ class Facts:
     launch: str
     launched_at: float
     now: float = 0.0  # the time of the latest tick
+    wall_offset: float = 0.0  # how far wall time was ahead of that
     pid: int | None = None
     conversation: str | None = None
     past_conversations: tuple[str, ...] = ()  # those that it has left, as by /clear
@@ -157,7 +158,7 @@ class Facts:
     context_tokens: int | None = None
     context_window: int | None = None
     context_losses: int = 0  # compactions and new conversations
-    limit_resets_at: float | None = None
+    limit_resets_at: float | None = None  # in wall time
 
     tasks: tuple[Task, ...] = ()
     asks: tuple[Ask, ...] = ()
@@ -190,6 +191,11 @@ class Facts:
     @property
     def last_answered(self) -> Turn | None:
         return next((turn for turn in reversed(self.recent) if turn.answer is not None), None)
+
+    @property
+    def limit_lifts_at(self) -> float | None:
+        """`limit_resets_at` on the daemon's clock. It comes nearer while the machine sleeps."""
+        return None if self.limit_resets_at is None else self.limit_resets_at - self.wall_offset
 
     @property
     def link_is_up(self) -> bool:

@@ -220,7 +220,7 @@ def _exit(facts: Facts, exited: s.Exited, at: float) -> None:
 
 def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
     timer = Timer(now)
-    facts.now = now
+    facts.now, facts.wall_offset = now, tick.wall_offset
     turns.tick(facts, timer)
     background.tick(facts, timer, tick.background_limit)
     facts.ready = facts.ready or _has_started(facts, timer)

@@ -91,7 +91,7 @@ def _origin(facts: Facts, turn: Turn, signal: s.Prompted, at: float) -> Origin:
         return "typed" if signal.recorded and signal.by_person else "notification"
     if not turn.by_person and not turn.prompts:
         for work in (task.work for task in facts.tasks if task.work.prompt is not None):
-            due = at if work.due is None else work.due
+            due = at if work.due is None else work.due - facts.wall_offset
             matches = fingerprint(work.prompt or "") == fingerprint(signal.text)
             # A schedule's prompt can be a placeholder that the agent expands when it fires.
             if (matches and at >= due - WAKEUP_EARLY) or (facts.activity and at > due):

@@ -34,7 +34,7 @@ class Spec:
     agent: str
     folder: str
     args: tuple[str, ...]
-    created_at: float
+    created_at: float  # in wall time, since it is compared with GitHub's times
     ancestors: tuple[str, ...] = ()  # the ids of the sessions that started it, the eldest first
     profile: str | None = None
     description: str | None = None  # of an agent that is not built in

@@ -163,7 +163,7 @@ class ContextWindow:
 class LimitResets:
     """When the usage limit that ended the turn is lifted."""
 
-    at: float
+    at: float  # in wall time
 
 
 # Background work
@@ -175,7 +175,7 @@ class Work:
     kind: str
     description: str = ""
     prompt: str | None = None  # what a schedule will submit
-    due: float | None = None
+    due: float | None = None  # in wall time
     conversation: str | None = None  # its own, which the terminal can show; `id` is then the key of its turn
 
 
@@ -309,6 +309,7 @@ class Tick:
     """Every source has been read up to now, so what has not been reported has not happened."""
 
     background_limit: float
+    wall_offset: float = 0.0  # how far wall time is ahead of the daemon's clock
 
 
 Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted

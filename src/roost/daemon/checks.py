@@ -1,7 +1,6 @@
 """Runs the checks that goals and tasks wait for, and ends those that nothing waits for any more."""
 
 import asyncio
-import time
 from collections.abc import Callable
 
 import psutil
@@ -12,6 +11,7 @@ from roost.core.session import Session
 from roost.daemon import launching
 from roost.daemon.services import Services
 from roost.system import checks
+from roost.system.clock import clock
 
 Deliver = Callable[[str, Run, Result], None]
 
@@ -35,8 +35,8 @@ class Checker:
         try:
             env, limit = launching.environment(session), self._services.settings.current.check_limit
             ended = await checks.run(run.command, session.spec.folder, env, limit)
-            result = Result(run.turn, time.time(), ended.status, ended.tail)
+            result = Result(run.turn, clock.now(), ended.status, ended.tail)
         except (OSError, psutil.Error) as error:
-            result = Result(run.turn, time.time(), None, str(error), began=False)
+            result = Result(run.turn, clock.now(), None, str(error), began=False)
         del self._running[session.spec.id, run.subject]
         self._deliver(session.spec.id, run, result)

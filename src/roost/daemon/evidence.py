@@ -63,6 +63,7 @@ def trace(
         "launched_at": start,
         "trusting": session.facts.trusting,
         "background_limit": limit,
+        "wall_offset": session.facts.wall_offset,
         "patience": session.facts.patience,
         "awaits_prompt": session.facts.awaits_prompt,
         "has_ticks": True,
@@ -90,7 +91,8 @@ def replay(lines: Sequence[Json]) -> Iterator[tuple[float, Step]]:
     facts.patience = launch.get("patience", facts.patience)
     facts.awaits_prompt = launch.get("awaits_prompt", False)
     session = Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start)
-    time_passes, deadline, has_ticks = Tick(launch["background_limit"]), None, launch.get("has_ticks", False)
+    time_passes = Tick(launch["background_limit"], launch.get("wall_offset", 0.0))
+    deadline, has_ticks = None, launch.get("has_ticks", False)
     evidence_lines = (line for line in lines if line["src"] not in ("launch", "timeline"))
     batches = [(t, list(batch)) for t, batch in groupby(evidence_lines, key=lambda line: float(line["t"]))]
     for t, batch in batches if has_ticks else [*batches, (lines[-1]["t"] + LINGER, [])]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from roost.daemon import evidence
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
 from roost.store.damage import StoreError
+from roost.system.clock import clock
 from roost.system.tmux import Capture, TmuxError
 
 # An agent draws a moment after it writes its status.
@@ -77,12 +77,12 @@ class Eyes:
     async def look(self, *, always_report: bool = True) -> bool:
         """Read the screen and every other source. False when tmux or the store failed, which keeps the last verdict."""
         async with self._looking:
-            session, self._looked_at = self._observer.session, time.time()
+            session, self._looked_at = self._observer.session, clock.now()
             try:
                 capture, seen = await self._capture()
             except TmuxError as error:
                 is_new = self._observer.session.facts.problems.get(Source.SCREEN) != error.message
-                self._offer([evidence.unseen(error, time.time())] if is_new else [])
+                self._offer([evidence.unseen(error, clock.now())] if is_new else [])
                 return False
             if capture.dead:
                 self._observer.notice()
@@ -114,7 +114,7 @@ class Eyes:
     async def _capture(self) -> tuple[Capture, Evidence]:
         session, titles = self._observer.session, []
         for _ in range(LOOKS_AT_A_TORN_SCREEN):
-            at = time.time()
+            at = clock.now()
             capture = await self._services.tmux.capture(
                 session.facts.launch, session.terminal.pane or "", tripwire=True, joined=self._agent.joins_lines
             )

@@ -139,7 +139,7 @@ class Remote:
         if self.host.is_lost or self.host.event is None:
             events += [(key, _regained(view, self.host, now)) for key, view in sessions.items()]
         host = replace(self.host, event=update["event_id"], is_lost=False, sessions=_known(sessions.values()))
-        if host != self.host or now - host.contact_at > CONTACT_STORED_EVERY:
+        if host != self.host or abs(now - host.contact_at) > CONTACT_STORED_EVERY:
             host = replace(host, contact_at=now)
             self._hosts.commit(host, events)
         is_news = self.wire is None or host != self.host or (sessions, asks) != (self.sessions, self.asks)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 
 from roost.agents.base import Link, Pick
@@ -19,6 +18,7 @@ from roost.daemon.eyes import Eyes
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
 from roost.errors import RoostError
+from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
 # A key shows on the screen well within this. It also keeps two Escapes from counting as a double press.
@@ -122,7 +122,7 @@ class Keyboard:
 
     async def _lost_last_key(self) -> bool:
         """Whether the program has redrawn with the text still in its composer, as when it was starting up."""
-        before, pressed_at = self._facts.screen, time.time()
+        before, pressed_at = self._facts.screen, clock.now()
 
         def is_taken() -> bool:
             facts = self._facts
@@ -177,7 +177,7 @@ class Keyboard:
 
     async def _pick(self, current: Finder, answer: Answer, record: OwnSignal | None = None) -> None:
         """Confirm only what the cursor has just been seen on."""
-        await asyncio.sleep(self._facts.screen_since + PROMPT_TAKES_KEYS_AFTER - time.time())
+        await asyncio.sleep(self._facts.screen_since + PROMPT_TAKES_KEYS_AFTER - clock.now())
         dialog, pick = await self._move_to(current, answer)
         for keys in pick.amendment:
             before = self._eyes.text
@@ -220,4 +220,4 @@ class Keyboard:
         return bool(await self._services.ledger.within(seconds, probe, self._observer.session.spec.id))
 
     def _tell(self, signal: OwnSignal) -> None:
-        self._observer.collect([evidence.own(signal, time.time())])
+        self._observer.collect([evidence.own(signal, clock.now())])

@@ -27,6 +27,7 @@ from roost.store.database import Database
 from roost.store.journal import Journal
 from roost.store.records import Records
 from roost.store.teams import TeamRecords
+from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -127,7 +128,7 @@ class Ledger:
                 with self._transaction(durable=is_durable):
                     self.records.save(before, after)
                     self.journal.add_evidence(id, now, heard)
-                    self.journal.add_events(after.spec.name, taken.events)
+                    self.journal.add_events(after.spec.name, [replace(e, at=clock.to_wall(e.at)) for e in taken.events])
                     self._write_team(changed_team)
                     for write in also:
                         write()
@@ -200,7 +201,7 @@ class Ledger:
     def remove(self, id: str) -> None:
         session = self.sessions[id]
         event = Event(time.time(), "removed", status(session.facts).state, "removed", None, "the session was removed")
-        team = (team := self.team_of(id)) and verbs.without(team, id, event.at)
+        team = (team := self.team_of(id)) and verbs.without(team, id, clock.now())
         self.beside.forget(id)  # first, or a crash would bring the session back
         with self._transaction():
             self._write_team(team)

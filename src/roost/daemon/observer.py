@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import copy
 import json
-import time
 from collections.abc import Callable, Sequence
 
 import psutil
@@ -12,13 +11,14 @@ import psutil
 from roost import agents, waiting
 from roost.agents.base import Collector
 from roost.core.session import Session
-from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended, Tick
+from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
 from roost.core.step import Change
 from roost.daemon import evidence
 from roost.daemon.ledger import Write
 from roost.daemon.services import Services
 from roost.store.damage import StoreError
 from roost.system import processes
+from roost.system.clock import clock
 from roost.system.spool import NEUTRAL_REPLY, Channel, Drop, Spool
 from roost.system.tmux import TmuxError
 
@@ -83,7 +83,7 @@ class Observer:
         """Read every source, and take one step with that and with whatever the caller brings."""
         if self._is_closed:
             return
-        self.collected_at = now = time.time()
+        self.collected_at = now = clock.now()
         is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
         drops = self.spool.drops(now)
         hooks = [piece for drop in drops for piece in _hook_evidence(drop)]
@@ -115,7 +115,7 @@ class Observer:
     def record(self, signal: OwnSignal) -> None:
         """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
         self.collected_at += 1e-6  # a step of its own in the trace
-        self._step([evidence.own(signal, time.time())], self.collected_at, None, ())
+        self._step([evidence.own(signal, clock.now())], self.collected_at, None, ())
 
     def soon(self) -> None:
         """Collect once this turn of the loop is over: file events come in bursts."""
@@ -150,9 +150,7 @@ class Observer:
         ledger, memory = self._services.ledger, self._collector.memory()
         writes = [*also, *([lambda: ledger.records.remember(self._id, memory)] if memory != self._memory else [])]
         try:
-            taken = ledger.advance(
-                self._id, heard, Tick(self._services.settings.current.background_limit), now, change, writes
-            )
+            taken = ledger.advance(self._id, heard, self._services.tick(), now, change, writes)
         except BaseException:  # nothing was committed, so the same files must be read again
             self._collector = self._new_collector()
             raise
@@ -201,7 +199,7 @@ class Observer:
     def _is_gone(self) -> bool:
         if self.spool.exit_status() is not None:
             return True
-        is_new = 0 <= time.time() - self.session.facts.launched_at < BECOMES_WRAPPER_WITHIN
+        is_new = 0 <= clock.now() - self.session.facts.launched_at < BECOMES_WRAPPER_WITHIN
         try:
             self._wrapper = self._wrapper or processes.find(self._pane_pid, self.spool.launch)
             if self._wrapper is None:
@@ -226,7 +224,7 @@ class Observer:
             )
             await self._services.tmux.reap()
         try:
-            self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), time.time(), Source.PROCESS)])
+            self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), clock.now(), Source.PROCESS)])
         finally:
             self._exiting = None
 
@@ -243,7 +241,7 @@ class Observer:
         def closed() -> None:
             del self._channels[name]
             self._released.discard(name)
-            self.notice([evidence.own(ChannelClosed(name), time.time(), Source.PROCESS)])
+            self.notice([evidence.own(ChannelClosed(name), clock.now(), Source.PROCESS)])
 
         if name not in self._channels:
             self._channels[name] = Channel(self.spool.path(name), closed)

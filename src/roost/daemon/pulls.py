@@ -1,9 +1,9 @@
 """The one observer of every session's pull requests. Looks that are due together share their requests."""
 
 import asyncio
+import contextlib
 import logging
 import os
-import time
 from collections.abc import Callable, Sequence
 
 from roost import agents, waiting
@@ -14,7 +14,9 @@ from roost.core.session import Session
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.github.access import Access
+from roost.store.damage import StoreError
 from roost.system import checkouts
+from roost.system.clock import clock
 from roost.system.git import Git
 
 log = logging.getLogger(__name__)
@@ -37,12 +39,18 @@ class PullObserver:
         return self._access
 
     def start(self) -> None:
-        now = time.time()
-        for id, session in list(self._services.ledger.sessions.items()):
+        for session in self._services.ledger.sessions.values():
             self.consider(session)
-            if polling.is_neglected(session.pulls, now):
-                self._track(id, lambda known: tracking.outdated(known, now))
+        self.refresh_neglected()
         self._services.spawn(self._run())
+
+    def refresh_neglected(self, slept: float = 0.0) -> None:
+        """GitHub goes on while no daemon runs, and while the machine sleeps."""
+        now = clock.now()
+        for id, session in list(self._services.ledger.sessions.items()):
+            if polling.is_neglected(session.pulls, now + slept):
+                with contextlib.suppress(StoreError):  # its next look comes within a minute anyway
+                    self._track(id, lambda known: tracking.outdated(known, now))
 
     def consider(self, session: Session) -> None:
         """Note when its next look is due."""
@@ -60,14 +68,14 @@ class PullObserver:
 
     async def refresh(self, id: str) -> None:
         """Return after a look that began no earlier than now."""
-        ledger, asked_at = self._services.ledger, time.time()
+        ledger, asked_at = self._services.ledger, clock.now()
         self.want(id)
         await ledger.until(lambda: id not in ledger.sessions or ledger.sessions[id].pulls.looked_at >= asked_at, id)
 
     async def _run(self) -> None:
         while True:
             self._news.clear()
-            now, sessions = time.time(), self._services.ledger.sessions
+            now, sessions = clock.now(), self._services.ledger.sessions
             self._wanted &= sessions.keys()
             for id in self._due_at.keys() - sessions.keys():
                 del self._due_at[id]

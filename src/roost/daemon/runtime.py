@@ -13,7 +13,7 @@ from roost.core import automation
 from roost.core.conditions import Result, Run
 from roost.core.pulls.tracking import PullsChange
 from roost.core.session import Session
-from roost.core.signals import ApprovalDropped, Did, Exited, OwnSignal, Source, Tick, Watched
+from roost.core.signals import ApprovalDropped, Did, Exited, OwnSignal, Source, Watched
 from roost.core.status import VERDICT_LASTS
 from roost.core.step import Change, Step
 from roost.core.teams import prompts
@@ -34,6 +34,7 @@ from roost.store import damage
 from roost.store.beside import LaunchRecords
 from roost.store.damage import StoreError
 from roost.store.database import Database
+from roost.system.clock import clock
 from roost.system.tmux import Tmux, TmuxError
 from roost.system.watching import Watcher
 
@@ -70,6 +71,7 @@ class Runtime:
         self.found_corruption = False
         beside = LaunchRecords(home.launches)
         self.ledger = Ledger(database, beside, self._react, self._react_to_team, on_corruption=self._give_up)
+        clock.resume(home.clock, max((s.facts.now for s in self.ledger.sessions.values()), default=0.0))
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
         self.hosts = Hosts(self.services, database, self.notifier)
@@ -125,12 +127,12 @@ class Runtime:
 
     def tell(self, id: str, *signals: OwnSignal, change: Change | None = None, also: Sequence[Write] = ()) -> Session:
         """Apply what a caller did to a session, live or not."""
-        now = time.time()
+        now = clock.now()
         heard = [evidence.own(signal, now) for signal in signals]
         if live := self.live.get(id):
             live.observer.collect(heard, change, also)
         else:
-            self.ledger.advance(id, heard, Tick(self.services.settings.current.background_limit), now, change, also)
+            self.ledger.advance(id, heard, self.services.tick(), now, change, also)
         return self.ledger.sessions[id]
 
     def track(self, id: str, change: PullsChange) -> None:
@@ -174,7 +176,7 @@ class Runtime:
         # Whoever waited for such an ask was cut off with the last daemon.
         for ask in live.observer.session.facts.open_asks:
             if ask.source is Source.ROOST:
-                live.observer.notice([evidence.own(ApprovalDropped(ask.id), time.time())])
+                live.observer.notice([evidence.own(ApprovalDropped(ask.id), clock.now())])
         if id in self.live and live.observer.session.facts.stopping:  # it may have died before it sent the signal
             self.services.spawn(launching.stop(self.services, id))
         if id in self.live:
@@ -188,7 +190,7 @@ class Runtime:
         try:
             return await self.services.tmux.find(session.facts.launch)
         except TmuxError as error:
-            now, tick = time.time(), Tick(self.services.settings.current.background_limit)
+            now, tick = clock.now(), self.services.tick()
             if error.is_gone:
                 launching.withdraw(self.services, session.facts.launch)
             # It has never been seen, so there is no last verdict to keep.
@@ -218,7 +220,7 @@ class Runtime:
             live.keyboard.do_chores()
         if session.facts.exit and taken.deadline:  # an alert about the exit is not due yet
             loop = asyncio.get_running_loop()
-            loop.call_later(taken.deadline - time.time(), self._step, id)
+            loop.call_later(taken.deadline - clock.now(), self._step, id)
 
     def _on_spool_file(self, name: str) -> None:
         launch, _, kind = name.partition(".")
@@ -233,7 +235,7 @@ class Runtime:
                 live.eyes.on_output()
         elif kind == "attached":
             if live.observer.spool.take_attached():
-                live.observer.notice([evidence.own(Did("read"), time.time())])
+                live.observer.notice([evidence.own(Did("read"), clock.now())])
         elif kind == "exit" or kind.endswith(".hook"):
             live.observer.soon()
 
@@ -245,12 +247,14 @@ class Runtime:
                     self.tell(id, Watched(not session.facts.watched))
 
     async def _sweep(self) -> None:
-        settings = self.services.settings.current
+        tick = self.services.tick()
         while True:
             await asyncio.sleep(SWEEP_INTERVAL)
-            before, settings = settings, self.services.settings.current
+            before, tick = tick, self.services.tick()
+            if tick.wall_offset > before.wall_offset:
+                self.pulls.refresh_neglected(slept=tick.wall_offset - before.wall_offset)
             observers = {id: live.observer for id, live in self.live.items()}
-            due = restless(observers, time.time()) if self.hears_spool and settings is before else observers
+            due = restless(observers, clock.now()) if self.hears_spool and tick == before else observers
             for id in {*due, *self.ledger.behind}:
                 try:
                     self._sweep_one(id)
@@ -262,7 +266,7 @@ class Runtime:
         if id in self.ledger.behind:
             self._step(id)
         elif live := self.live.get(id):
-            live.eyes.sweep(time.time())
+            live.eyes.sweep(clock.now())
             live.observer.notice()
             if not self.hears_spool:
                 self._heed(live, "output")

@@ -6,10 +6,12 @@ from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
+from roost.core.signals import Tick
 from roost.daemon.ledger import Ledger
 from roost.home import Home
 from roost.settings import SettingsFile
 from roost.store.damage import StoreError
+from roost.system.clock import clock
 from roost.system.tmux import Tmux
 from roost.system.watching import Watcher
 
@@ -25,6 +27,9 @@ class Services:
     watcher: Watcher
     tools_url: str | None = None
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+
+    def tick(self) -> Tick:
+        return Tick(self.settings.current.background_limit, clock.offset)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
         task = asyncio.create_task(work)

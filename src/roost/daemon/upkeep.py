@@ -12,6 +12,7 @@ from typing import TypeVar
 from roost.daemon import launching
 from roost.daemon.services import Services
 from roost.store import damage, pruning
+from roost.system.clock import clock
 from roost.system.tmux import TmuxError
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,9 @@ async def prune_regularly(services: Services, expire_log: Callable[[float], None
     while True:
         expire_log(time.time())
         with contextlib.suppress(sqlite3.Error):
-            surplus = await _read(services, partial(pruning.surplus, now=time.time(), limits=pruning.Limits()))
+            surplus = await _read(
+                services, partial(pruning.surplus, now=time.time(), limits=pruning.Limits(), from_wall=clock.from_wall)
+            )
             while services.ledger.prune_some(surplus):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
                 await asyncio.sleep(BETWEEN_BATCHES)
         await asyncio.sleep(INTERVAL)

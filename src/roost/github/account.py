@@ -155,13 +155,13 @@ class Account:
     async def _can_write(self, repository: str, login: str) -> bool | None:
         """GitHub tells only those who can push, and its refusal counts as no. None if it neither tells nor refuses."""
         until, can_write = self._permissions.get((repository, login), (0.0, False))
-        if until < time.time():
+        if until < time.monotonic():
             owner, _, name = repository.partition("/")
             can_write = False
             with _unless_hidden():
                 answer = await self._batcher.ask(queries.PERMISSION, owner=owner, name=name, login=login)
                 can_write = reading.permission(answer, login)
-            self._permissions[repository, login] = (time.time() + PERMISSION_KEPT, can_write)
+            self._permissions[repository, login] = (time.monotonic() + PERMISSION_KEPT, can_write)
         return can_write
 
     async def _log(self, pull: Pull, check: Check) -> str:

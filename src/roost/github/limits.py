@@ -16,11 +16,12 @@ class Limit:
     """What one account may still ask of one API."""
 
     def __init__(self) -> None:
-        self._until = 0.0
+        self._since = self._until = 0.0
         self._next_pause = FIRST_PAUSE
 
     def require(self, now: float) -> None:
-        if now < self._until:
+        """If the clock is set back, the pause ends, and GitHub says again how long it is."""
+        if self._since <= now < self._until:
             hint = "roost waits until it is lifted. A larger `github.poll_seconds` spends less."
             raise GitHubError("rate_limited", "GitHub's rate limit has been reached", hint, self._until)
 
@@ -39,7 +40,7 @@ class Limit:
         self._next_pause = FIRST_PAUSE
 
     def _pause(self, seconds: float, now: float) -> None:
-        self._until = now + min(max(seconds, SHORTEST_PAUSE), LONGEST_PAUSE)
+        self._since, self._until = now, now + min(max(seconds, SHORTEST_PAUSE), LONGEST_PAUSE)
 
 
 def _number(headers: Mapping[str, str], name: str) -> float | None:

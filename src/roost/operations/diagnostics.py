@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import shutil
-import time
 from collections.abc import Mapping
 
 from roost import agents, views
@@ -21,6 +20,7 @@ from roost.operations.context import Context, Env
 from roost.operations.findings import failed, judged, passed
 from roost.store import damage
 from roost.system import tmux
+from roost.system.clock import clock
 from roost.version import VERSION
 
 _SOURCES = (Source.PROCESS, Source.STATUS, Source.HOOK, Source.SCREEN, Source.TRANSCRIPT)
@@ -62,7 +62,7 @@ def _word(session: Session, source: Source) -> views.SourceWord:
     problem = facts.problems.get(source) or (_SILENT.get(source) if is_missed else None)
     if problem and rejected:
         problem = f"{rejected}, so {problem}"
-    age = max(0.0, time.time() - word.at) if word else None
+    age = max(0.0, clock.now() - word.at) if word else None
     return {"source": source, "said": word.said if word else None, "age": age, "problem": problem}
 
 

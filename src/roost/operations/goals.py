@@ -1,6 +1,5 @@
 """Starting and steering goals."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from roost.errors import RoostError
 from roost.operations import approvals, messages, presenting_automation, pulls
 from roost.operations.context import Context, Env, exited, new_id
 from roost.system import checks
+from roost.system.clock import clock
 from roost.views.goals import Goal as GoalView
 
 
@@ -87,7 +87,7 @@ def blocked(ctx: Context, name: str, why: str) -> GoalView:
 
 def resume(ctx: Context, name: str, max: int | None) -> GoalView:
     session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
-    goal = goals.resumed(_goal_of(session), max, session.facts, time.time())
+    goal = goals.resumed(_goal_of(session), max, session.facts, clock.now())
     if session.facts.exit:
         raise exited(session)
     ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal, outbox=outbox.resume(now.outbox)))
@@ -107,13 +107,13 @@ def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
         raise exited(session)
     goals.require_none(session.goal)
     terms = replace(terms, condition=from_now(terms.condition, session.pulls))
-    goal = goals.started(new_id(), terms, ctx.caller.label, session.facts, time.time())
+    goal = goals.started(new_id(), terms, ctx.caller.label, session.facts, clock.now())
     is_own = ctx.caller.session == session.spec.id
     return session, goals.self_set(goal, session.goal, session.facts, session.outbox) if is_own else goal
 
 
 def _changed(ctx: Context, session: Session, verb: Callable[[Goal, float], Goal]) -> GoalView:
-    goal = verb(_goal_of(ctx.runtime.tell(session.spec.id)), time.time())
+    goal = verb(_goal_of(ctx.runtime.tell(session.spec.id)), clock.now())
     ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal))
     return show(ctx, session.spec.name)
 

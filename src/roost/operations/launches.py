@@ -2,7 +2,6 @@
 
 import contextlib
 import sqlite3
-import time
 from dataclasses import replace
 
 from roost import agents
@@ -12,6 +11,7 @@ from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations.context import Context, new_id, new_token
 from roost.store.damage import NEEDS_ROOM
+from roost.system.clock import clock
 
 
 async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Session:
@@ -19,7 +19,7 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Sessio
     agent = agents.of(session.spec.agent, session.spec.description)
     while True:
         token, token_hash = new_token(ctx.runtime)
-        facts = replace(session.facts, launch=new_id(), launched_at=time.time(), linked=agent.has_link)
+        facts = replace(session.facts, launch=new_id(), launched_at=clock.now(), linked=agent.has_link)
         facts.patience = agent.patience
         facts.awaits_prompt = wish.conversation is None and agent.has_prompt(wish.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None

@@ -1,6 +1,5 @@
 """Sending prompts, and waiting for the turn that takes one."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from roost.errors import RoostError
 from roost.operations import presenting, sessions
 from roost.operations.context import Context, exited, new_id
 from roost.store.records import StoredMessage
+from roost.system.clock import clock
 
 ENDED_LISTED = 20
 
@@ -46,7 +46,7 @@ def post(
     along: Callable[[Session, str], Session] = lambda session, id: session,
 ) -> str:
     """`along` is given the message's id, and what it changes commits with the message."""
-    new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, time.time(), is_command)
+    new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
     ctx.runtime.tell(
         session.spec.id,
         change=lambda now: along(replace(now, outbox=outbox.post(now.outbox, new)), new.id),
@@ -78,7 +78,7 @@ def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message
         if id not in waiting and stored.message.delivery != "cancelled":
             raise RoostError("too_late", f"message {id} has been typed", f"`roost interrupt {name}` ends its turn.")
     chosen = waiting if ids is None else ids
-    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.cancel(box, set(chosen), time.time())))
+    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.cancel(box, set(chosen), clock.now())))
     return [show(ctx, id) for id in chosen]
 
 

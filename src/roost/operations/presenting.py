@@ -13,6 +13,7 @@ from roost.core.worktrees import Worktree
 from roost.daemon.runtime import Runtime
 from roost.operations import presenting_automation, presenting_pulls
 from roost.store.records import StoredMessage
+from roost.system.clock import clock
 
 
 def session(runtime: Runtime, of: Session) -> views.Session:
@@ -29,7 +30,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "folder": spec.folder,
         "state": now.state,
         "reason": now.reason,
-        "since": of.since,
+        "since": clock.to_wall(of.since),
         "status": shown(of),
         "move": move(of),
         "seen": not facts.unseen,
@@ -39,7 +40,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
                 "id": t.work.id,
                 "kind": t.work.kind,
                 "description": t.work.description,
-                "since": t.since,
+                "since": clock.to_wall(t.since),
                 "holds": t in holding,
             }
             for t in facts.tasks
@@ -87,9 +88,9 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
         "outcome": of.outcome,
         "answer": of.answer,
         "turn": of.turn,
-        "queued_at": of.queued_at,
-        "typed_at": of.typed_at,
-        "ended_at": of.ended_at,
+        "queued_at": clock.to_wall(of.queued_at),
+        "typed_at": of.typed_at and clock.to_wall(of.typed_at),
+        "ended_at": of.ended_at and clock.to_wall(of.ended_at),
         "screen": stored.screen if of.delivery == "uncertain" else None,
         "state": now.state,
         "reason": now.reason,
@@ -106,7 +107,7 @@ def turn(of: Turn) -> views.Turn:
         "answer": of.answer if is_over else None,
         "outcome": of.outcome if is_over else None,
         "error": of.error if is_over else None,
-        "started_at": of.started_at,
+        "started_at": clock.to_wall(of.started_at),
         "duration": None if of.ended_at is None else max(0.0, (of.reported_at or of.ended_at) - of.started_at),
         "input_tokens": of.input_tokens,
         "output_tokens": of.output_tokens,
@@ -121,7 +122,7 @@ def ask(of: Ask, session_name: str) -> views.Ask:
         "id": of.id,
         "session": session_name,
         "kind": request.kind,
-        "since": of.raised_at,
+        "since": clock.to_wall(of.raised_at),
         "title": request.title,
         "detail": request.detail,
         "subagent": {"id": of.subagent, "type": request.subagent_type} if of.subagent else None,
@@ -139,7 +140,7 @@ def ask(of: Ask, session_name: str) -> views.Ask:
         "modes": list(request.modes),
         "form": request.form,
         "ending": of.ending,
-        "ended_at": of.gone_at,
+        "ended_at": of.gone_at and clock.to_wall(of.gone_at),
         "answer": _answer(given) if given else None,
         "answered_by": given.by if given else "owner" if at_terminal else None,
         "answered_via": given.via if given else "terminal" if at_terminal else None,
@@ -178,4 +179,4 @@ def _worktree(of: Worktree) -> views.worktrees.Worktree:
 
 
 def _hold(hold: Hold | None) -> views.Hold | None:
-    return {"reason": hold.reason, "since": hold.since} if hold else None
+    return {"reason": hold.reason, "since": clock.to_wall(hold.since)} if hold else None

@@ -4,6 +4,7 @@ from roost.core.conditions import Result
 from roost.core.goals.goal import Goal
 from roost.core.teams.tasks import Task
 from roost.core.teams.team import Notice, Team
+from roost.system.clock import clock
 from roost.views import goals, teams
 
 
@@ -16,7 +17,7 @@ def goal(of: Goal, session_name: str) -> goals.Goal:
         "reason": of.reason,
         "detail": of.detail,
         "hold": of.hold.reason if of.hold else None,
-        "hold_since": of.hold.since if of.hold else None,
+        "hold_since": clock.to_wall(of.hold.since) if of.hold else None,
         "hold_until": of.hold.until if of.hold else None,
         "continuations": of.continuations,
         "max": terms.max,
@@ -26,9 +27,9 @@ def goal(of: Goal, session_name: str) -> goals.Goal:
         "time_limit": terms.time_limit,
         "background_limit": terms.background_limit,
         "last_check": _result(of.result),
-        "started_at": of.started_at,
+        "started_at": clock.to_wall(of.started_at),
         "started_by": of.started_by,
-        "ended_at": of.changed_at if of.is_over else None,
+        "ended_at": clock.to_wall(of.changed_at) if of.is_over else None,
     }
 
 
@@ -55,7 +56,7 @@ def task(of: Task, within: Team) -> teams.TeamTask:
         "state": of.state,
         "reason": of.reason,
         "hold": of.hold.reason if of.hold else None,
-        "hold_since": of.hold.since if of.hold else None,
+        "hold_since": clock.to_wall(of.hold.since) if of.hold else None,
         "text": of.text,
         "report": of.report,
         "more_expected": of.more_expected,
@@ -66,15 +67,15 @@ def task(of: Task, within: Team) -> teams.TeamTask:
         "last_check": _result(of.result),
         "continues": of.continues,
         "notices": [notice(each) for each in within.inbox if each.task == of.id],
-        "created_at": of.history[0].at,
-        "history": [{"at": c.at, "state": c.state, "reason": c.reason, "by": c.by} for c in of.history],
+        "created_at": clock.to_wall(of.history[0].at),
+        "history": [{"at": clock.to_wall(c.at), "state": c.state, "reason": c.reason, "by": c.by} for c in of.history],
     }
 
 
 def notice(of: Notice) -> teams.Notice:
     return {
         "id": of.id,
-        "at": of.at,
+        "at": clock.to_wall(of.at),
         "kind": of.kind,
         "task": of.task,
         "worker": of.worker,
@@ -85,4 +86,4 @@ def notice(of: Notice) -> teams.Notice:
 
 
 def _result(of: Result | None) -> goals.CheckResult | None:
-    return {"status": of.status, "output": of.output, "at": of.at} if of else None
+    return {"status": of.status, "output": of.output, "at": clock.to_wall(of.at)} if of else None

@@ -5,6 +5,7 @@ from roost.core.pulls.facts import Comment
 from roost.core.pulls.readiness import Standing
 from roost.core.pulls.tracking import Trouble
 from roost.core.session import Session
+from roost.system.clock import clock
 from roost.views import pulls as views
 
 
@@ -17,7 +18,7 @@ def summary(of: Standing) -> views.PullSummary:
         "title": pull.title,
         "status": of.status,
         "head": pull.head,
-        "observed_at": of.tracked.observed_at,
+        "observed_at": clock.to_wall(of.tracked.observed_at),
         "problem": _problem(of.tracked.trouble),
     }
 

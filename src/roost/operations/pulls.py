@@ -3,7 +3,6 @@
 `env` is the caller's environment. A token in it is of use to a daemon that was started without one.
 """
 
-import time
 from collections.abc import Sequence
 
 from roost import agents, waiting
@@ -13,6 +12,7 @@ from roost.core.session import Session
 from roost.errors import RoostError
 from roost.operations import presenting_pulls
 from roost.operations.context import Context, Env
+from roost.system.clock import clock
 from roost.views.pulls import PullRequests, PullSummary
 
 # After this long, what is known is shown with its age.
@@ -32,7 +32,7 @@ async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
     session = ctx.session(name, "observe")
     offer_token(ctx, env)
     known = session.pulls
-    if known.is_outdated or known.first_trouble or time.time() >= known.looked_at + known.policy.poll:
+    if known.is_outdated or known.first_trouble or clock.now() >= known.looked_at + known.policy.poll:
         await _freshen(ctx, session)
     return show(ctx, name)
 
@@ -40,7 +40,7 @@ async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
 async def link(ctx: Context, name: str, url: str, env: Env) -> PullRequests:
     id, (repository, number) = ctx.session(name, "link").spec.id, remotes.pull_request(url)
     offer_token(ctx, env)
-    at = time.time()
+    at = clock.now()
     async with ctx.runtime.pulls.github.account(id, repository.host) as account:
         pull = await account.with_logs(await account.fetch(await account.identify(repository, number)), None)
     session = ctx.session(name, "link")

@@ -1,7 +1,6 @@
 """Looking at sessions, and steering them."""
 
 import signal
-import time
 
 from roost import agents, views
 from roost.core import authority, outbox, styled
@@ -15,6 +14,7 @@ from roost.operations import presenting, pulls, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
 from roost.system import processes
+from roost.system.clock import clock
 from roost.system.tmux import TmuxError
 
 
@@ -98,7 +98,7 @@ def hold_outbox(ctx: Context, session: Session) -> bool:
     """An interrupt can fall between two turns, and must stop the queue all the same."""
     if ctx.current(session).outbox.is_empty:
         return False
-    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.interrupted(box, time.time())))
+    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.interrupted(box, clock.now())))
     return True
 
 
@@ -108,7 +108,7 @@ def _is_being_typed(session: Session) -> bool:
 
 def report(ctx: Context, name: str, stated: Stated) -> views.Session:
     session = ctx.session(name, "report")
-    ctx.live(session).observer.collect([evidence.own(stated, time.time(), Source.PROCESS)])
+    ctx.live(session).observer.collect([evidence.own(stated, clock.now(), Source.PROCESS)])
     return presenting.session(ctx.runtime, ctx.current(session))
 
 
@@ -123,7 +123,7 @@ async def stop(ctx: Context, name: str) -> views.Session:
         try:
             ctx.runtime.tell(session.spec.id, Did("stop"))
         except StoreError as error:  # this agent may be what fills the disk
-            ctx.live(session).observer.notice([evidence.own(Did("stop"), time.time())])
+            ctx.live(session).observer.notice([evidence.own(Did("stop"), clock.now())])
             launching.ask_to_end(session)
             raise RoostError(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
         if not await launching.stop(ctx.runtime.services, session.spec.id):

@@ -21,6 +21,7 @@ from roost.operations.context import Context, Env, new_id
 from roost.operations.words import check_words
 from roost.settings import Profile
 from roost.system import shim
+from roost.system.clock import clock
 
 
 async def start(
@@ -77,7 +78,7 @@ async def start(
             _require_room(ctx, ancestors)
             spec = replace(spec, folder=made.path, worktree=made)
         _give_token(ctx, spec, wish)
-        facts = Facts("", time.time(), trusting=trust or settings.trusts(spec.origin))
+        facts = Facts("", clock.now(), trusting=trust or settings.trusts(spec.origin))
         facts.conversation = wish.conversation
         try:
             session = await launches.launch(
@@ -111,7 +112,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     _give_token(ctx, spec, wish)
     memory = ctx.ledger.records.memory(spec.id)
     wish = replace(wish, args=(*wish.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
-    facts = Facts("", time.time(), trusting=before.facts.trusting or settings.trusts(spec.origin))
+    facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
     try:
         session = await launches.launch(ctx, relaunched(before, facts), wish)
     except RoostError as error:

@@ -1,7 +1,6 @@
 """The verbs of coordinators and workers. The owner has them all."""
 
 import contextlib
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -18,6 +17,7 @@ from roost.operations import approvals, presenting_automation, sessions, teams
 from roost.operations.context import Context, exited, new_id
 from roost.operations.teams import OWN, Retry
 from roost.system import checks
+from roost.system.clock import clock
 from roost.views.teams import Notice, TeamTask
 
 LISTED = 1000
@@ -44,7 +44,7 @@ async def send(
         if session.facts.exit:
             raise exited(session)
         return verbs.sent(
-            team, ctx.caller, id, worker, text, from_now(condition, session.pulls), time.time(), continues
+            team, ctx.caller, id, worker, text, from_now(condition, session.pulls), clock.now(), continues
         )
 
     await checks.require_parsable(conditions.checked(condition).check)
@@ -74,7 +74,7 @@ async def continue_(ctx: Context, id: str, text: str, condition: Condition, key:
 
 def message(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
     def followed_up(team: Team, task: Task) -> Team:
-        changed = verbs.followed_up(team, ctx.caller, task, text, time.time())
+        changed = verbs.followed_up(team, ctx.caller, task, text, clock.now())
         if (worker := ctx.ledger.sessions[task.worker]).facts.exit:
             raise exited(worker)
         return changed
@@ -89,7 +89,7 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: str | None)
     def cancelled(team: Team, task: Task) -> Team:
         if task.state in ("dispatching", "running"):
             cut_short.append(task)
-        return verbs.cancelled(team, ctx.caller, task, time.time())
+        return verbs.cancelled(team, ctx.caller, task, clock.now())
 
     view = _changed(ctx, id, generation, Retry(key, ("cancel", id)), cancelled)
     for task in cut_short:
@@ -108,7 +108,7 @@ async def release(ctx: Context, id: str, generation: int | None, key: str | None
     def released(team: Team, task: Task) -> Team:
         session = ctx.ledger.sessions.get(task.worker)
         standing = readiness(session, task.condition) if session else conditions.Readiness("person")
-        return verbs.released(team, ctx.caller, task, standing, time.time())
+        return verbs.released(team, ctx.caller, task, standing, clock.now())
 
     retry = Retry(key, ("release", id))
     if not retry.is_repeat(ctx, _team_of_reference(ctx, id)):
@@ -122,7 +122,7 @@ async def release(ctx: Context, id: str, generation: int | None, key: str | None
 
 def reply(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
     def replied(team: Team, task: Task) -> Team:
-        return verbs.replied(team, ctx.caller, task, text, time.time())
+        return verbs.replied(team, ctx.caller, task, text, clock.now())
 
     return _changed(ctx, id, generation, Retry(key, ("reply", text), scope=_find(ctx, id)[0].id), replied)
 

@@ -14,6 +14,7 @@ from roost.errors import RoostError
 from roost.operations import presenting_automation, relaying
 from roost.operations.context import Context, exited, new_id
 from roost.store.teams import KeyUse
+from roost.system.clock import clock
 from roost.views.teams import Team as TeamView
 
 # In place of a team's name or a task's id: the caller's own.
@@ -86,7 +87,7 @@ def add(ctx: Context, name: str, workers: Sequence[str], key: str | None) -> Tea
 def remove(ctx: Context, name: str, workers: Sequence[str], force: bool, key: str | None) -> TeamView:
     def left(team: Team) -> Team:
         for worker in workers:
-            team = verbs.left(team, worker, ctx.caller, time.time(), force=force)
+            team = verbs.left(team, worker, ctx.caller, clock.now(), force=force)
         return team
 
     return _changed(ctx, name, Retry(key, ("remove", *workers)), left)
@@ -97,7 +98,7 @@ def set_state(ctx: Context, name: str, state: TeamState, key: str | None, *, for
         ctx,
         name,
         Retry(key, (state,)),
-        lambda team: verbs.put_in_state(team, state, ctx.caller, time.time(), force=force),
+        lambda team: verbs.put_in_state(team, state, ctx.caller, clock.now(), force=force),
     )
 
 

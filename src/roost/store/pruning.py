@@ -4,6 +4,7 @@ Finding what can go may read the whole journal, and needs only a reader. Deletin
 """
 
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
 
 DAY = 86_400
@@ -28,10 +29,13 @@ class Surplus:
     found_at: float
 
 
-def surplus(database: sqlite3.Connection, now: float, limits: Limits) -> Surplus:
+def surplus(
+    database: sqlite3.Connection, now: float, limits: Limits, from_wall: Callable[[float], float] = float
+) -> Surplus:
+    """`now` is wall time, as the events' times are. `from_wall` converts it for all other records."""
     event = max(_last_old_event(database, now - limits.event_age), _last_event_over(database, limits.events))
-    old = _last_old_evidence(database, now - limits.evidence_age)
-    return Surplus(event, max(old, _last_evidence_over(database, limits.evidence_bytes)), now)
+    old = _last_old_evidence(database, from_wall(now - limits.evidence_age))
+    return Surplus(event, max(old, _last_evidence_over(database, limits.evidence_bytes)), from_wall(now))
 
 
 def delete_some(database: sqlite3.Connection, surplus: Surplus) -> bool:

@@ -23,6 +23,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from roost.system.clock import clock
+
 MAX_PAYLOAD = 32 * 1024 * 1024
 # A payload is written in one go, so one that stays incomplete for this long will never be whole.
 ABANDONED_AFTER = 5.0
@@ -142,16 +144,16 @@ class Spool:
             return None
         text = "" if stat.st_size > MAX_PAYLOAD else data.decode(errors="replace")
         payloads = [value for value in parsed(text) if isinstance(value, dict)]
-        problem = None
+        at, problem = clock.from_stamp(stat.st_mtime), None
         if stat.st_size > MAX_PAYLOAD:
             problem = f"a payload of over {MAX_PAYLOAD >> 20} MiB was passed over"
         elif not payloads:
-            if now - stat.st_mtime < ABANDONED_AFTER:
+            if now - at < ABANDONED_AFTER:
                 return None
             problem = "a payload was not a JSON object"
         fifos = (f"{self.launch}.{hook}.{kind}" for kind in ("reply", "hidden"))
         channel = next((fifo for fifo in fifos if os.path.exists(self.path(fifo))), None)
-        return Drop(path, stat.st_mtime, int(agent) if agent.isdecimal() else None, payloads, problem, channel)
+        return Drop(path, at, int(agent) if agent.isdecimal() else None, payloads, problem, channel)
 
 
 class Channel(asyncio.BaseProtocol):

@@ -13,6 +13,7 @@ from roost.agents.base import Collector
 from roost.agents.claude import status, transcript
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
+from roost.system.clock import clock
 from roost.system.spool import parsed
 
 # The file is rewritten in place, so a read can find it empty. One that stays so is broken.
@@ -85,7 +86,7 @@ class Files(Collector):
                         yield int(pid)
 
     def _is_fresh(self, stat: os.stat_result) -> bool:
-        return stat.st_mtime >= self._launched_at - CLOCK_SLACK
+        return clock.from_stamp(stat.st_mtime) >= self._launched_at - CLOCK_SLACK
 
     def _record(self, pid: int) -> Json:
         path = os.path.join(self.folder, f"{pid}.json")
@@ -102,8 +103,9 @@ class Files(Collector):
             stat = os.stat(os.path.join(self.folder, f"{self._pid}.json"))
         except OSError:
             stat = None
-        if record and stat and self._is_fresh(stat):
-            self._torn_since, at = None, min(stat.st_mtime, now)
+        was_written = self._status is not None and "problem" not in self._status  # by this launch
+        if record and stat and (was_written or self._is_fresh(stat)):
+            self._torn_since, at = None, min(clock.from_stamp(stat.st_mtime), now)
             self._follow(shapes.text(record, "sessionId"), at)
             data = {key: record[key] for key in status.KEPT if key in record}
         else:

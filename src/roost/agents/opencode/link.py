@@ -31,6 +31,7 @@ from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Json
 from roost.errors import RoostError
+from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
 # A request made while it starts is never answered, and until it has drawn itself it shows nothing that is sent.
@@ -72,9 +73,10 @@ class Follower(Link):
         self._in_use = asyncio.Condition()  # notified after each snapshot
 
     async def run(self, emit: Emit) -> None:
+        launched_at = clock.from_stamp(self._launched_at)
         try:
             for sign, limit in ((self._painted, BLANK_AT_MOST), (self._drawn, DRAWN_WITHIN)):
-                await waiting.at_most(max(FIRST_LOOK_WITHIN, self._launched_at + limit - time.time()), sign.wait())
+                await waiting.at_most(max(FIRST_LOOK_WITHIN, launched_at + limit - clock.now()), sign.wait())
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._listen())
                 await self._follow(emit)
@@ -179,7 +181,7 @@ class Follower(Link):
             self._problem = None
         except RoostError as error:
             if error.message != self._problem:
-                emit([evidence_of({"record": "status", "problem": error.message}, time.time())])
+                emit([evidence_of({"record": "status", "problem": error.message}, clock.now())])
                 self._problem, self._story.status = error.message, {}
 
     async def _tell(self, emit: Emit) -> None:
@@ -200,7 +202,7 @@ class Follower(Link):
         if told:
             if self._hears is False and told[-1][1] != _DEAF:
                 told.append((time.time(), _DEAF))  # again, since any other record clears it
-            emit([evidence_of(record, at) for at, record in told])
+            emit([evidence_of(record, clock.from_stamp(at)) for at, record in told])
         # Saved after it is committed: a crash in between repeats records, which the fold passes over.
         if told or story.was_shown != self._story.was_shown:
             with contextlib.suppress(OSError):

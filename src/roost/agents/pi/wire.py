@@ -14,6 +14,7 @@ from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Json
 from roost.errors import RoostError
+from roost.system.clock import clock
 from roost.system.spool import parsed
 
 # An order is obeyed in milliseconds, or just after the next conversation has loaded.
@@ -54,9 +55,9 @@ class Journal(Collector):
         record = next((v for v in values if isinstance(v, dict)), {"problem": "a line of the journal is not JSON"})
         if record.get("record") == "status":
             self._memory["file"] = shapes.text(record, "file")
-        at, pid = shapes.number(record, "at") or now, shapes.number(record, "pid")
+        stamp, pid = shapes.number(record, "at"), shapes.number(record, "pid")
         data = {key: value for key, value in record.items() if key not in ("at", "pid", "file")}
-        return evidence_of(data, min(at, now), int(pid) if pid else None)
+        return evidence_of(data, min(clock.from_stamp(stamp), now) if stamp else now, int(pid) if pid else None)
 
 
 class Orders(Link):

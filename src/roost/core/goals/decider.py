@@ -119,7 +119,13 @@ def _with_turns_heeded(goal: Goal, facts: Facts) -> Goal:
         failures = goal.failures + 1 if turn.outcome == "failed" else 0
         since = (turn.last_reply is None and goal.failing_since) or turn.ended_at  # a reply shows that the API was back
         goal = replace(goal, heeded_turn=turn.number, failures=failures, failing_since=since if failures else None)
-    return replace(goal, failing_since=facts.limit_resets_at) if goal.failures and facts.limit_resets_at else goal
+    return replace(goal, failing_since=lifts_at) if goal.failures and (lifts_at := _lifted(facts)) else goal
+
+
+def _lifted(facts: Facts) -> float | None:
+    """A limit that was lifted during a sleep counts from the failure, or the goal would wake up already stalled."""
+    failed_at = (facts.last_turn and facts.last_turn.ended_at) or 0.0
+    return None if facts.limit_lifts_at is None else max(facts.limit_lifts_at, failed_at)
 
 
 def _hold(goal: Goal, scene: Scene, timer: Timer) -> Hold | None:
@@ -145,7 +151,7 @@ def _hold_reason(goal: Goal, scene: Scene, timer: Timer) -> str | None:
         return "check"
     if goal.failures and last and last.ended_at is not None:
         backoff = min(FIRST_BACKOFF * 2 ** min(goal.failures - 1, 10), LONGEST_BACKOFF)
-        reset = 0.0 if facts.limit_resets_at is None else facts.limit_resets_at + AFTER_RESET
+        reset = 0.0 if facts.limit_lifts_at is None else facts.limit_lifts_at + AFTER_RESET
         if not timer.passed(max(last.ended_at + backoff, reset)):
             return last.error
     if _has_background(goal, facts, timer):

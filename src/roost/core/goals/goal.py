@@ -29,7 +29,7 @@ class Terms:
 class Hold:
     reason: str
     since: float
-    until: float | None = None  # a known reset time
+    until: float | None = None  # a known reset time, in wall time
 
 
 @dataclass(frozen=True)

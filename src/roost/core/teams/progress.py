@@ -48,7 +48,7 @@ def backs_off(facts: Facts, timer: Timer) -> str | None:
     last = facts.last_own_turn
     if facts.turn or last is None or last.ended_at is None or last.error not in _BACKOFF:
         return None
-    return None if timer.passed(max(last.ended_at, facts.limit_resets_at or 0.0) + _BACKOFF[last.error]) else last.error
+    return None if timer.passed(max(last.ended_at, facts.limit_lifts_at or 0.0) + _BACKOFF[last.error]) else last.error
 
 
 def _hold_reason(task: Task, facts: Facts, outbox: Outbox, readiness: Readiness, timer: Timer) -> str | None:

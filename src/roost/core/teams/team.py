@@ -51,7 +51,7 @@ class Mandate:
 class Team:
     id: str
     name: str
-    created_at: float
+    created_at: float  # in wall time
     coordinator: Member
     workers: tuple[Member, ...]
     auto: bool = True
