@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roost.agents.codex import AGENT, hooks
+from roost.agents.codex import AGENT, hooks, rollout
 from roost.agents.codex.collector import Rollouts
 from roost.agents.redaction import Mask
 from roost.core import signals as s
@@ -127,6 +127,36 @@ def test_a_title_that_trails_a_short_turn_makes_no_second_one():
     facts = folded(*turn, title("⠹ Working", 2.6), title("Ready", 2.6), screen("interrupted", 2.6), 5.0)
     assert [(turn.outcome, turn.unsettled) for turn in facts.recent] == [("interrupted", False)]
     assert status(facts).state == "idle"
+
+
+def recorded(kind, at, **payload):
+    slim = rollout.slimmed({"type": "event_msg", "payload": {"type": kind, **payload}}, {"acted": True})
+    return s.Evidence(at, s.Source.TRANSCRIPT, slim)
+
+
+@pytest.mark.parametrize("window", [{"model_context_window": 1000}, {}])
+@pytest.mark.parametrize("ready_at", [3.01, 3.1])
+def test_a_queued_follow_up_shows_no_idle_while_its_hook_and_title_are_late(ready_at, window):
+    first = hook("UserPromptSubmit", 2.0, prompt="p"), title("⠹ Working", 2.1), hook("Stop", 3.0)
+    gap = [
+        title("Ready", ready_at),
+        screen("composer", ready_at),
+        recorded("task_started", 3.05, turn_id="u", **window),
+    ]
+    steps = (*first, *sorted(gap, key=lambda piece: piece.at))
+    assert [status(folded(*steps, now)).state for now in (3.35, 4.5)] == ["working"] * 2
+
+    second = hook("UserPromptSubmit", 4.6, prompt="q", turn_id="u"), title("⠹ Working", 4.6)
+    end = hook("Stop", 5.0, turn_id="u"), title("Ready", 5.1), 5.4
+    facts = folded(*steps, 3.35, 4.5, *second, *end)
+    assert [(turn.prompts[0].text, turn.outcome) for turn in facts.recent] == [("p", "finished"), ("q", "finished")]
+    assert status(facts).state == "idle"
+
+
+def test_a_compaction_or_a_shell_command_is_no_turn_and_is_over_at_once():
+    began = recorded("task_started", 2.0, turn_id="u"), title("⠹ Working", 2.1)
+    facts = folded(*began, recorded("task_complete", 3.0, turn_id="u"), title("Ready", 3.1), 3.4)
+    assert (status(facts).state, facts.turns) == ("idle", ())
 
 
 def test_a_turn_runs_on_while_the_title_tells_only_of_starting_servers():

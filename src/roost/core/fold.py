@@ -107,6 +107,10 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             facts.compacting = signal.active and (facts.turn is not None or not facts.activity_is("busy"))
         case s.Typed():
             facts.expected, facts.restorable = Expected(signal, at), None
+        case s.TurnBegan():
+            turns.find(facts, signal.key, at)
+        case s.WasNoTurn():
+            turns.forget_key(facts, signal.key)
         case s.Prompted():
             origins.prompted(facts, signal, at)
         case s.PromptQueued():

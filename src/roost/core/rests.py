@@ -42,7 +42,8 @@ def _status_holds(facts: Facts, turn: Turn, activity: s.Activity, stirred: float
     # The status counts a command that an interrupt is still ending as a shell.
     may_be_dying = activity.has_shells and not facts.tasks and turn.outcome in (None, "interrupted")
     is_stale = turn.outcome is None and facts.activity_since < stirred
-    if has_more or is_undrawn or may_be_dying or is_stale:
+    awaits_its_prompt = turn.key is not None and not turn.is_real
+    if has_more or awaits_its_prompt or is_undrawn or may_be_dying or is_stale:
         return DOUBTFUL_REST_HOLDS
     return REST_HOLDS if _may_rest(turn) else UNEXPLAINED_REST_HOLDS
 

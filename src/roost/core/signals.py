@@ -110,6 +110,20 @@ class ConversationStarted:
 
 
 @dataclass(frozen=True)
+class TurnBegan:
+    """The agent has started on something, and has yet to say what."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class WasNoTurn:
+    """What began under this key is over, and was a command such as a compaction."""
+
+    key: str
+
+
+@dataclass(frozen=True)
 class Prompted:
     key: str | None
     text: str
@@ -319,6 +333,8 @@ Signal = (
     | Activity
     | Unreadable
     | Screen
+    | TurnBegan
+    | WasNoTurn
     | Prompted
     | PromptQueued
     | CommandRan

@@ -129,7 +129,10 @@ def _as_on_screen(facts: Facts, turn: Turn) -> Turn:
         return turn
     if screen.error == "interrupted":
         return replace(turn, outcome="interrupted")
-    return replace(turn, outcome="failed" if screen.error else "finished", answer=screen.answer, error=screen.error)
+    if screen.error:
+        return replace(turn, outcome="failed", answer=screen.answer, error=screen.error)
+    # A recorded answer is whole and exact, while the screen has it rendered, wrapped and perhaps scrolled away.
+    return replace(turn, outcome="finished", answer=turn.answer or screen.answer)
 
 
 def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
@@ -192,6 +195,12 @@ def find(facts: Facts, key: str | None, at: float) -> Turn | None:
     return facts.turn
 
 
+def forget_key(facts: Facts, key: str) -> None:
+    """No prompt will come under this key, so the agent's rest need not be doubted."""
+    if facts.turn and facts.turn.key == key and not facts.turn.is_real:
+        facts.turn = replace(facts.turn, key=None)
+
+
 def update(facts: Facts, turn: Turn) -> None:
     if turn.ended_at is None:
         facts.turn = turn
@@ -209,7 +218,7 @@ def command_taken(facts: Facts, at: float, refusal: str | None = None) -> None:
 
 
 def replied(facts: Facts, reply: s.Replied, at: float) -> None:
-    facts.context_tokens = reply.input_tokens + reply.output_tokens
+    facts.context_tokens = reply.input_tokens + reply.output_tokens or facts.context_tokens
     turn = find(facts, reply.key, at)
     if turn is None:
         return

@@ -6,6 +6,7 @@ _PLAIN: dict[type, str] = {
     s.ConversationStarted: "conversation started",
     s.AskClosed: "ask closed",
     s.AskForeseen: "permission requested",
+    s.TurnBegan: "turn began",
     s.Prompted: "prompt submitted",
     s.PromptQueued: "queue changed",
     s.CommandRan: "local command",

@@ -68,14 +68,14 @@ def _item(slim: Json, payload: Json, turn: Json) -> Json | None:
     return None
 
 
-def _completion(slim: Json, payload: Json, turn: Json) -> Json | None:
+def _completion(slim: Json, payload: Json, turn: Json) -> Json:
     if error := shapes.table(payload, "error"):
         return slim | {"text": shapes.text(error, "message"), "code": _code(error.get("codex_error_info"))}
     answer = shapes.text(payload, "last_agent_message")
     if answer is not None or turn.get("spoke"):
         return slim | {"text": answer}
     # A compaction or a person's shell command is no turn. One in which nothing happened was stopped by a hook.
-    return None if turn.get("acted") else slim | {"code": "blocked"}
+    return slim | ({"type": "command_complete"} if turn.get("acted") else {"code": "blocked"})
 
 
 def _code(info: object) -> str:
@@ -89,8 +89,12 @@ def _code(info: object) -> str:
 def read(data: Json) -> list[s.Signal]:
     key, text, thread = shapes.text(data, "turn_id"), shapes.text(data, "text"), shapes.text(data, "thread_id")
     match data.get("type"):
-        case "task_started" if window := shapes.number(data, "window"):
-            return [s.ContextWindow(int(window))]
+        case "task_started":
+            # For a queued follow-up this is the first sign. Under load its hook and the title come much later.
+            window = shapes.number(data, "window")
+            return [*([s.TurnBegan(key)] if key else []), *([s.ContextWindow(int(window))] if window else [])]
+        case "command_complete" if key:
+            return [s.WasNoTurn(key)]
         case "UserMessage" if text is not None:
             prompted = s.Prompted(key, text, recorded=True)
             return [s.ConversationStarted(thread), prompted] if thread else [prompted]
