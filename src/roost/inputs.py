@@ -1,16 +1,21 @@
 """Durations and files, as people really write and save them."""
 
-import codecs
 import re
+
+import webencodings
 
 _DURATION = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d)?\s*", re.IGNORECASE | re.ASCII)
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+
+
+class NotText(ValueError):
+    """Bytes that roost cannot read as text. `line` is where the trouble starts."""
+
+    hint = "Save it as UTF-8, or convert it with iconv."
+
+    def __init__(self, before: str, cause: str) -> None:
+        super().__init__(cause)
+        self.line = before.count("\n") + 1
 
 
 def seconds(text: str) -> float:
@@ -22,9 +27,16 @@ def seconds(text: str) -> float:
 
 
 def decoded(data: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a byte order mark, with LF line ends. Raises UnicodeDecodeError."""
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    return data.decode(encoding or _unmarked(data)).replace("\r\n", "\n").replace("\r", "\n")
+    """UTF-8, or the encoding that a byte order mark names, with LF line ends. Raises `NotText`."""
+    try:
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding)
+        raise NotText(before, f"this is not {error.encoding.upper()}") from None
+    if "\0" in text:
+        cause = "this holds a zero byte, as a binary file or UTF-16 with no byte order mark does"
+        raise NotText(text.partition("\0")[0], cause)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def toml_fault(text: str, error: ValueError) -> tuple[int, str]:
@@ -36,11 +48,3 @@ def toml_fault(text: str, error: ValueError) -> tuple[int, str]:
     line, column = map(int, numbers)
     found = "".join(lines[line - 1 : line])[column - 1 : column]
     return line, f"{cause}, at {found!r}" if found else cause
-
-
-def _unmarked(data: bytes) -> str:
-    """UTF-16 gives itself away by a zero in every other byte of its Latin text, spaces and line ends."""
-    even, odd = data[0::2].count(0), data[1::2].count(0)
-    if len(data) % 2 == 0 and abs(even - odd) * 4 > len(data):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8-sig"

@@ -33,7 +33,7 @@ def read(agent, text, **look):
         ("repl.toml", GOOD.encode("utf-8-sig")),
         ("repl.toml", GOOD.replace("\n", "\r\n").encode()),
         ("repl.toml", GOOD.encode("utf-16")),
-        ("repl.toml", GOOD.encode("utf-16-be")),
+        ("repl.toml", f"\ufeff{GOOD}".encode("utf-16-be")),
         ("Repl.TOML", GOOD.encode()),
         ("repl.toml", f"{GOOD}name = 'the\xa0prompt'\nwithin = '2'".encode()),
         ("repl.toml", GOOD.replace("command", "Command").replace("screen", "SCREEN").replace("idle", "Idle").encode()),

@@ -17,7 +17,7 @@ def loaded(tmp_path, content):
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-16-le"),
+        f"\ufeff{CLEAN}".encode("utf-16-be"),
         CLEAN.replace("background_limit", "Background-Limit").replace("alerts", "ALERTS").replace("1h30m", "90M"),
         CLEAN.replace('["/code"]', '"/code"').replace('"1h30m"', "5400"),
     ],

@@ -44,7 +44,7 @@ def _try(client: Client, args: Namespace) -> None:
     try:
         with open(sys.stdin.fileno() if args.screen == "-" else args.screen or os.devnull, "rb") as file:
             screen = inputs.decoded(file.read())
-    except (OSError, UnicodeDecodeError) as error:
+    except (OSError, inputs.NotText) as error:
         raise RoostError(
             "bad_text", f"cannot read the screen: {error}", "`roost read NAME --screen` gives one."
         ) from None

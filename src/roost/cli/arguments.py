@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-# Four times the limit on a message, which is what UTF-32 would need. The daemon checks the limit itself.
+# Four times the limit on a message, which is what UTF-16 with CRLF can need. The daemon checks the limit itself.
 _MOST_INPUT = 4 * 1024 * 1024 + 4
 
 
@@ -146,6 +146,5 @@ def text(given: str) -> str:
         raise RoostError("message_too_large", "the message is over 1 MiB", "Send the file's path instead.")
     try:
         return inputs.decoded(data)
-    except UnicodeDecodeError as error:
-        message = f"the message is not valid UTF-8, at byte {error.start}"
-        raise RoostError("bad_text", message, "Convert it with iconv.") from None
+    except inputs.NotText as error:
+        raise RoostError("bad_text", f"the message, line {error.line}: {error}", error.hint) from None

@@ -22,9 +22,8 @@ def read(path: str, model: type[T]) -> T:
         return model()
     except OSError as error:
         raise RoostError("bad_settings", f"cannot read {path}: {error.strerror}", "Mend or remove it.") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise _broken(path, line, "this is not UTF-8", "Save the file as UTF-8.") from None
+    except inputs.NotText as error:
+        raise _broken(path, error.line, str(error), error.hint) from None
     try:
         return model.model_validate(_spelled(tomllib.loads(text), model))
     except tomllib.TOMLDecodeError as error:

@@ -66,8 +66,8 @@ class Keyring:
             text = inputs.decoded(self._file.read_bytes())
         except FileNotFoundError:
             return {}
-        except (OSError, UnicodeDecodeError) as error:
-            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        except (OSError, inputs.NotText) as error:
+            cause = error.strerror if isinstance(error, OSError) else f"line {error.line}: {error}"
             raise RoostError("slack_not_set_up", f"cannot read {self._file}: {cause}", "Mend or remove it.") from None
         named = {}
         for number, line in enumerate(map(str.strip, text.split("\n")), 1):

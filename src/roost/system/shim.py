@@ -13,11 +13,17 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
+import webencodings
+
 from roost.home import Home
 
 log = logging.getLogger(__name__)
 _PACKAGE = Path(__file__).parent.parent
-_COPIED = ("*.py", "cli/*.py", "cli/*.md", "client/*.py", "core/**/*.py", "views/*.py")
+# The copy runs without site-packages, so it brings the one library that those commands import.
+_COPIED = {
+    _PACKAGE: ("*.py", "cli/*.py", "cli/*.md", "client/*.py", "core/**/*.py", "views/*.py"),
+    Path(webencodings.__file__).parent: ("*.py",),
+}
 _RUN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from roost.cli.main import main; main()"
 
 
@@ -50,8 +56,9 @@ def on_path(home: Home, env: Mapping[str, str]) -> dict[str, str]:
 
 def _zipped() -> bytes:
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        for path in sorted(path for pattern in _COPIED for path in _PACKAGE.glob(pattern)):
-            archive.writestr(zipfile.ZipInfo(f"roost/{path.relative_to(_PACKAGE)}"), path.read_bytes())
+        for package, patterns in _COPIED.items():
+            for path in sorted(path for pattern in patterns for path in package.glob(pattern)):
+                archive.writestr(zipfile.ZipInfo(str(path.relative_to(package.parent))), path.read_bytes())
     return data.getvalue()
 
 

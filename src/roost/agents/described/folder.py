@@ -36,6 +36,5 @@ def text_of(name: str, paths: list[Path]) -> str:
         return inputs.decoded(paths[0].read_bytes())
     except OSError as error:
         raise broken(path, f"cannot read it: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise broken(f"{path}, line {line}", "this is not UTF-8", "Save the file as UTF-8.") from None
+    except inputs.NotText as error:
+        raise broken(f"{path}, line {error.line}", str(error), error.hint) from None
