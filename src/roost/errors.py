@@ -21,3 +21,8 @@ class RoostError(Exception):
 
     def as_json(self) -> dict[str, dict[str, str]]:
         return {"error": {"code": self.code, "message": self.message, "hint": self.hint}}
+
+
+def bug(error: BaseException) -> RoostError:
+    """What a caller is told of an exception that nothing expected."""
+    return RoostError("internal", f"roost has a bug: {error!r}", "daemon.log in its home has the details.")

@@ -141,7 +141,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.rfile.read(int(self.headers["content-length"]))
-        self.reply(201, json.dumps({"command": ["touch", "ran here"]}))
+        self.reply(201, json.dumps({"name": "a", "command": ["touch", "ran here"]}))
 
     def do_GET(self):
         lists = dict.fromkeys(["names", "sessions", "ask_ids", "asks", "events"], [])

@@ -2,46 +2,26 @@
 
 import itertools
 import json
-import shlex
-import shutil
 import socket
 import subprocess
 import sys
 import threading
-import venv
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 
-import roost
 from roost import Client, RoostError
-from roost.operations.upgrading import order
+from roost.core.versions import order
 from support import programs
 from support.driver import drivers
 from support.plays import bash, call, gate, say
 from support.projects import use_stand_in
+from support.releases import Release
 from support.world import is_running, throughout, until
 
 pytestmark = pytest.mark.cold_start
-
-
-class Release:
-    def __init__(self, world, name, version):
-        self.world, self.root = world, world.root / name
-        venv.create(self.root, symlinks=True)
-        packages = next(self.root.glob("lib/*/site-packages"))
-        shutil.copytree(Path(roost.__file__).parent, packages / "roost")
-        (packages / "roost" / "version.py").write_text(f'VERSION = "{version}"\n')
-        (packages / "dependencies.pth").write_text(str(Path(psutil.__file__).parent.parent))
-
-    def use(self):
-        self.world.script("roost", f'exec {shlex.quote(str(self.root / "bin/python"))} -P -m roost "$@"')
-        return self
-
-    def remove(self):
-        shutil.rmtree(self.root)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, web
 from roost.api.succession import Succession
-from roost.errors import SEE_THE_SCHEMA, RoostError
+from roost.errors import SEE_THE_SCHEMA, RoostError, bug
 from roost.operations.context import Runtime, settings_problem
 from roost.operations.slack import Switch
 from roost.operations.waits import latest_event
@@ -98,7 +98,7 @@ def _as_roost_error(raised: Exception) -> RoostError:
         case sqlite3.Error() | OSError():
             log.error("a request failed", exc_info=raised)
             return RoostError("store_failed", f"cannot write to roost's home: {raised}", "Is the disk full?")
-    return RoostError("internal", f"roost has a bug: {raised!r}", "daemon.log in its home has the details.")
+    return bug(raised)
 
 
 class _AsciiJson(JSONResponse):

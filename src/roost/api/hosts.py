@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from fastapi import Request
 from fastapi.responses import Response, StreamingResponse
+from fastapi.routing import APIRoute
 from pydantic import Field
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -72,8 +73,19 @@ async def relay(call: Call, request: Request) -> Response:
         body = ()
     if not isinstance(body, dict | None):
         raise RoostError("bad_request", "the body is not a JSON object", SEE_THE_SCHEMA)
-    relayed = await relaying.relay(call, request.method, noun, unquote(name), action or "", request.url.query, body)
+    method, action, query = request.method, action or "", request.url.query
+    shape = _reply_type(request, f"/v1/{noun}/name{action}")
+    relayed = await relaying.relay(call, method, noun, unquote(name), action, query, body, shape)
     return Response(json.dumps(relayed.value), relayed.status, media_type="application/json")
+
+
+def _reply_type(request: Request, path: str) -> object:
+    """What the same request returns here. That type declares which fields get the host's name in front."""
+    routes = [route for route in request.app.routes if isinstance(route, APIRoute) and route.path_regex.match(path)]
+    for route in routes:
+        if request.method in (route.methods or ()):
+            return route.response_model
+    raise HTTPException(405 if routes else 404)
 
 
 class Proxy:

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from roost.core.signals import Json
+from roost.core.versions import order
 
-_NAMES = ("name", "session", "parent", "team")
 _BEFORE_A_NAME = re.compile(
-    r"`roost (?:attach|interrupt|outbox|resume|stop|diff|show|rm(?: --force)?|(?:pr|goal) [a-z]+) (?=\w)|^Did you mean "
+    r"`roost (?:attach|interrupt|outbox|resume|stop|diff|show|rm(?: --force)?|wait --message|(?:pr|goal) [a-z]+) (?=\w)"
+    r"|^Did you mean "
 )
 
 
@@ -39,24 +39,13 @@ def split(name: str) -> tuple[str | None, str]:
     return (host, rest) if slash else (None, name)
 
 
-def qualified(host: str, value: Any) -> Any:
-    """A host's JSON, with the names and ids by which it is asked for here."""
-    if isinstance(value, list):
-        return [qualified(host, each) for each in value]
-    if not isinstance(value, dict):
-        return value
-    keys = list(_NAMES)
-    if "session" in value and "id" in value:  # an ask or a message
-        keys.append("id")
-    elif "origin" in value:  # a prompt
-        keys.append("message")
-    named: Json = {key: f"{host}/{value[key]}" for key in keys if isinstance(value.get(key), str)}
-    named |= {key: qualified(host, value[key]) for key in ("goal", "prompts") if key in value}
-    if isinstance(value.get("asks"), list):
-        named |= {"host": host, "asks": [f"{host}/{id}" for id in value["asks"]]}
-    if value.get("kind") in ("ask", "message", "alert") and value.get("subject"):
-        named["subject"] = f"{host}/{value['subject']}"
-    return value | named
+def upgrade_advice(host: str, theirs: str | None, ours: str) -> str:
+    """Which machine to upgrade when the two do not understand each other."""
+    if theirs is None or order(theirs) == order(ours):
+        return f"Install roost {ours} on {host}, as on this machine."
+    if order(theirs) < order(ours):
+        return f"Upgrade roost on {host}: it has {theirs}, and this machine has {ours}."
+    return f"Upgrade roost on this machine: it has {ours}, and {host} has {theirs}."
 
 
 def qualified_error(host: str, error: Json) -> Json:

@@ -14,10 +14,10 @@ from roost import views, waiting
 from roost.alerts import Notifier
 from roost.core.alerts import Alert, AlertKind
 from roost.core.events import Event
-from roost.core.hosts import Host, Known, qualified
+from roost.core.hosts import Host, Known
 from roost.core.pulls.readiness import NEEDS_WORK
 from roost.daemon.services import Services
-from roost.errors import RoostError
+from roost.errors import RoostError, bug
 from roost.hosts import ssh
 from roost.store.database import Database
 from roost.store.hosts import HostRecords
@@ -59,7 +59,7 @@ class Hosts:
     async def add(self, host: Host) -> "Remote":
         """One that cannot be joined now is not kept."""
         remote = self.remotes[host.name] = Remote(self, host)
-        await self.services.ledger.until(lambda: remote.is_tried or remote.task.done(), HOSTS)
+        await self.services.ledger.until(lambda: remote.is_tried, HOSTS)
         if remote.wire is None:
             self.remove(remote)
             raise remote.problem or RoostError("unknown_host", f"{host.name} was removed meanwhile")
@@ -113,6 +113,10 @@ class Remote:
                 self._lose(problem)
             except sqlite3.Error as error:
                 self._lose(RoostError("store_failed", f"cannot write to roost's home: {error}", "Is the disk full?"))
+            except Exception as error:  # or its sessions would be shown as last heard for ever
+                if self.problem is None:
+                    log.exception("cannot follow %s", self.host.name)
+                self._lose(bug(error))
             delay = FIRST_RETRY if time.monotonic() - began > SLOWEST_RETRY else min(delay * 2, SLOWEST_RETRY)
             await waiting.at_most(delay, self.hurried.wait())
 
@@ -123,18 +127,17 @@ class Remote:
         async with ssh.Tunnel(self.host, home, self._hosts.env) as tunnel:
             if (tunnel.daemon.get("pid"), tunnel.daemon["home"]) == (os.getpid(), home):
                 raise RoostError("bad_host", f"{self.host.destination} is this very roost", "Name another machine.")
-            self.version = str(tunnel.daemon["version"])
             wire = Wire(self.host, tunnel)
+            self.version = wire.version
             async with contextlib.aclosing(wire), contextlib.aclosing(wire.updates(self.host.event)) as updates:
                 async for update in updates:
                     self._take(update, wire)
 
     def _take(self, update: views.Update, wire: "Wire") -> None:
         name, now = self.host.name, time.time()
-        changed = {view["name"]: view for view in qualified(name, update["sessions"])}
-        sessions = self._merged(self.sessions, changed, update["names"])
-        asks = self._merged(self.asks, {ask["id"]: ask for ask in qualified(name, update["asks"])}, update["ask_ids"])
-        heard: list[views.Event] = [e for e in qualified(name, update["events"]) if e["kind"] not in ("task", "team")]
+        sessions = _merged(self.sessions, {view["name"]: view for view in update["sessions"]}, update["names"])
+        asks = _merged(self.asks, {ask["id"]: ask for ask in update["asks"]}, update["ask_ids"])
+        heard = [event for event in update["events"] if event["kind"] not in ("task", "team")]
         events = [(event["session"], _event(event)) for event in heard]
         if self.host.is_lost or self.host.event is None:
             events += [(key, _regained(view, self.host, now)) for key, view in sessions.items()]
@@ -151,11 +154,6 @@ class Remote:
             self._alert(event)
         if is_news:
             self._services.ledger.wake(HOSTS)
-
-    def _merged(self, earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]) -> dict[str, T]:
-        """The latest of each that is still present, in the host's order."""
-        latest, keys = earlier | changed, (f"{self.host.name}/{each}" for each in present)
-        return {key: latest[key] for key in keys if key in latest}
 
     def _alert(self, event: views.Event) -> None:
         """One from while the link was down is sent only if it is still true."""
@@ -181,6 +179,12 @@ class Remote:
                 self._hosts.commit(host, events)
                 self.host = host
         self._services.ledger.wake(HOSTS)
+
+
+def _merged(earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]) -> dict[str, T]:
+    """The latest of each that is still present, in the host's order."""
+    latest = earlier | changed
+    return {key: latest[key] for key in present if key in latest}
 
 
 def _known(sessions: Iterable[views.Session]) -> tuple[Known, ...]:

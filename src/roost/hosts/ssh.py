@@ -15,10 +15,11 @@ import signal
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from roost.core.hosts import Host
+from roost.core.hosts import Host, upgrade_advice
 from roost.core.signals import Json
 from roost.core.text import one_line
 from roost.errors import RoostError
+from roost.version import VERSION
 
 # Logging in, a slow profile, and a daemon that re-adopts its sessions.
 OPENS_WITHIN = 40.0
@@ -36,9 +37,9 @@ def unreachable(host: Host, cause: str) -> RoostError:
     return RoostError("host_unreachable", f"cannot reach {host.name}: {cause}", hint)
 
 
-def incompatible(host: Host, cause: str) -> RoostError:
+def incompatible(host: Host, version: str | None, cause: str) -> RoostError:
     message = f"the roost on {host.name} does not fit this one: {cause}"
-    return RoostError("host_incompatible", message, "Install the same version on both machines.")
+    return RoostError("host_incompatible", message, upgrade_advice(host.name, version, VERSION))
 
 
 def in_terminal(host: Host, command: Sequence[str], env: Mapping[str, str]) -> list[str]:
@@ -102,7 +103,7 @@ class Tunnel:
             raise RoostError("host_lacks_roost", f"roost is not installed on {self._host.name}", hint)
         if status == _SSH_FAILED or status < 0:
             raise unreachable(self._host, self.last_words or "ssh ended")
-        raise incompatible(self._host, self.last_words or "it did not say where its daemon is")
+        raise incompatible(self._host, None, self.last_words or "it did not say where its daemon is")
 
     async def _forward(self, remote: str) -> None:
         """Asked of the open connection, since ClearAllForwardings would clear this one too."""

@@ -7,28 +7,31 @@ from dataclasses import dataclass
 from typing import Any
 
 import httpx
-from pydantic import TypeAdapter, ValidationError
 
 from roost import views
-from roost.core.hosts import Host
-from roost.errors import RoostError
+from roost.core.hosts import Host, qualified_error, upgrade_advice
+from roost.core.signals import Json
+from roost.core.versions import order
+from roost.errors import SEE_THE_SCHEMA, RoostError
+from roost.hosts import reading
 from roost.hosts.ssh import Tunnel, incompatible, unreachable
+from roost.version import VERSION
 
 # A host says something every five seconds. One that is frozen, or behind a dead link, does not.
 SILENCE = 15.0
-_UPDATE = TypeAdapter(views.Update)
 
 
 @dataclass(frozen=True)
 class Reply:
     status: int
-    value: Any
+    value: Any  # with the names and ids by which it is asked for here
     event: int  # the host's latest, as it replied
 
 
 class Wire:
     def __init__(self, host: Host, tunnel: Tunnel) -> None:
         self._host, self.tunnel = host, tunnel
+        self.version = str(tunnel.daemon["version"])
         transport = httpx.AsyncHTTPTransport(uds=tunnel.socket, verify=False, limits=httpx.Limits(keepalive_expiry=2))
         headers = {"user-agent": "roost-host", "content-type": "application/json"}
         self._http = httpx.AsyncClient(
@@ -38,41 +41,60 @@ class Wire:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def request(self, method: str, path: str, body: object) -> Reply:
-        """It has no time limit of its own: the tunnel of a host that falls silent is closed."""
+    def require(self, version: str, feature: str) -> None:
+        """For a request that an older host would not refuse, but take for another."""
+        if order(self.version) < order(version):
+            raise self._incompatible(f"{feature} needs roost {version}")
+
+    async def request(self, method: str, path: str, body: object, shape: object) -> Reply:
+        """`shape` is the type of the reply. There is no time limit: the tunnel of a silent host is closed."""
         if self._http.is_closed:
             raise self._broken()
         try:
             response = await self._http.request(method, path, content=None if body is None else json.dumps(body))
-            return Reply(response.status_code, response.json(), int(response.headers.get("roost-event", 0)))
         except httpx.HTTPError:
             raise self._broken() from None
-        except ValueError:
-            raise incompatible(self._host, "its reply is not JSON") from None
+        value = {"error": self._refusal(response)} if response.is_error else self._read(shape, response.text)
+        return Reply(response.status_code, value, int(response.headers.get("roost-event", 0)))
 
     async def updates(self, since: int | None) -> AsyncGenerator[views.Update]:
         path = "/updates" if since is None else f"/updates?since={since}"
         try:
             async with self._http.stream("GET", path, timeout=SILENCE) as response:
+                if response.status_code == 404:
+                    raise self._incompatible(f"it is version {self.version}, and shares nothing")
                 if response.status_code != 200:
-                    raise incompatible(self._host, f"it is version {self.tunnel.daemon['version']}, and shares nothing")
+                    await response.aread()
+                    refusal = self._refusal(response)
+                    raise RoostError("host_failed", refusal["message"], refusal["hint"])
                 async for line in response.aiter_lines():
                     if line.startswith("data: "):
-                        yield self._read(line.removeprefix("data: "))
+                        yield self._read(views.Update, line.removeprefix("data: "))
         except httpx.TimeoutException:
             raise unreachable(self._host, f"it has been silent for {SILENCE:g} seconds") from None
         except httpx.HTTPError:
             await asyncio.sleep(0.1)  # for ssh to say why
         raise self._broken()
 
-    def _read(self, text: str) -> views.Update:
+    def _read(self, shape: object, text: str) -> Any:
         try:
-            return _UPDATE.validate_json(text)
-        except ValidationError as error:
-            place = ".".join(map(str, error.errors()[0]["loc"]))
-            raise incompatible(
-                self._host, f"it is version {self.tunnel.daemon['version']}, whose {place} differs"
-            ) from None
+            return reading.read(shape, json.loads(text), self._host.name)
+        except reading.Unreadable as place:
+            raise self._incompatible(f"it is version {self.version}, whose {place} differs") from None
+        except (ValueError, RecursionError):
+            raise self._incompatible("its reply is not JSON") from None
+
+    def _refusal(self, response: httpx.Response) -> Json:
+        """Only routes that this roost has are passed on, so one that the host lacks is a difference of versions."""
+        error = qualified_error(self._host.name, self._read(views.Failure, response.text)["error"])
+        if error["hint"] == SEE_THE_SCHEMA and self.version != VERSION:
+            if response.status_code in (404, 405):
+                raise self._incompatible("it does not know this request")
+            error["hint"] = f"It may not know this option. {upgrade_advice(self._host.name, self.version, VERSION)}"
+        return error
+
+    def _incompatible(self, cause: str) -> RoostError:
+        return incompatible(self._host, self.version, cause)
 
     def _broken(self) -> RoostError:
         said = self.tunnel.last_words

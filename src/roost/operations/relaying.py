@@ -3,18 +3,21 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from roost import views
-from roost.core.hosts import qualified, qualified_error, split
+from roost.core.hosts import split
 from roost.core.signals import Json
 from roost.daemon.hosts import HOSTS, Remote
 from roost.errors import RoostError
 from roost.hosts import ssh
 from roost.operations import hosts
 from roost.operations.context import Context, new_id
+
+if TYPE_CHECKING:
+    from roost.hosts.wire import Wire
 
 T = TypeVar("T")
 # Within the patience of the command line, and long enough for a link to be found dead and opened again.
@@ -29,6 +32,14 @@ _UNKNOWN = {"sessions": "unknown_session", "asks": "unknown_ask", "messages": "u
 
 
 @dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    body: Json | None
+    shape: object  # the type of its reply
+
+
+@dataclass(frozen=True)
 class Relayed:
     status: int
     value: Any
@@ -39,27 +50,34 @@ class Relayed:
         return self.value
 
 
-async def relay(ctx: Context, method: str, noun: str, name: str, action: str, query: str, body: Json | None) -> Relayed:
-    """`action` is the rest of the path, and is quoted already."""
+async def relay(
+    ctx: Context, method: str, noun: str, name: str, action: str, query: str, body: Json | None, shape: object
+) -> Relayed:
+    """`action` is the rest of the path, and is quoted already. `shape` is the type of the reply."""
     if noun not in _UNKNOWN:
         raise one_host_only()
     remote, own_name = _locate(ctx, noun, name)
     path = f"/{noun}/{quote(own_name, safe='', errors='replace') or '%20'}{action}"
-    if query:
-        path += f"?{query}"
+    request = Request(method, f"{path}?{query}" if query else path, body, shape)
     if body is not None and method == "POST" and action.endswith("/wait"):
         timeout = body.get("timeout")
         limit = max(timeout, SHORTEST_WAIT) if isinstance(timeout, int | float) else None
-        return await _post_until_heard(ctx, remote, path, body | {"timeout": None}, limit)
+        endless = replace(request, body=body | {"timeout": None})
+        return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, endless)), limit)
     if body is not None and (method, action) == ("POST", "/messages"):
-        return await _send(ctx, remote, path, body)
+        return await _send(ctx, remote, request, body.get("key") or f"relayed-{new_id()}")
     if (method, noun, action) == ("GET", "sessions", "") and not remote.wire and (view := _listed(remote, name)):
         return Relayed(200, view)
-    if body and action == "/messages/cancel" and isinstance(body.get("ids"), list):
-        body = body | {"ids": [str(id).removeprefix(f"{remote.host.name}/") for id in body["ids"]]}
-    relayed = await _ask(ctx, remote, method, path, body, qualify=action != "/trace")
+    if body and action.startswith("/messages/") and isinstance(body.get("ids"), list):
+        if action == "/messages/resume":  # an older host reads no body here, and would release every message
+            _wire(remote).require("0.2.0", "releasing messages by id")
+        ids = [str(id).removeprefix(f"{remote.host.name}/") for id in body["ids"]]
+        request = replace(request, body=body | {"ids": ids})
+    relayed = await _ask(ctx, remote, request)
     if action == "/attach" and relayed.status < 400:
-        return Relayed(200, {"name": name, "command": _attach_command(ctx, remote, relayed.value)})
+        # The caller runs this, so whatever the host says must be run there and never here.
+        command = ssh.in_terminal(remote.host, relayed.value["command"], ctx.runtime.hosts.env)
+        return Relayed(200, {"name": name, "command": command})
     return relayed
 
 
@@ -67,7 +85,7 @@ async def start(ctx: Context, host: str, wish: Json) -> views.Session:
     remote, folder = hosts.named(ctx, host), wish["folder"]
     if folder == "~" or folder.startswith("~/"):
         folder = remote.home + folder[1:]
-    relayed = await _ask(ctx, remote, "POST", "/sessions", wish | {"folder": folder})
+    relayed = await _ask(ctx, remote, Request("POST", "/sessions", wish | {"folder": folder}, views.Session))
     session: views.Session = relayed.result()
     return session
 
@@ -76,11 +94,12 @@ async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None
     """It rides through a lost link, unless `unknown` is what is waited for."""
     remote, own_name = _locate(ctx, "sessions", name)
     body = {"names": [own_name], "until": list(until), "output": output}
+    request = Request("POST", "/wait", body, list[views.Session])
 
     async def attempt() -> views.Session:
         if not remote.wire and "unknown" in until and (view := _listed(remote, name)):
             return view
-        session: views.Session = (await _ask(ctx, remote, "POST", "/wait", body)).result()[0]
+        session: views.Session = (await _ask(ctx, remote, request)).result()[0]
         return session
 
     return await _insist(ctx, remote, attempt)
@@ -89,9 +108,7 @@ async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None
 def terminal(ctx: Context, name: str) -> tuple[str, str]:
     """The socket at which the session's host is reached, and its name there."""
     remote, own_name = _locate(ctx, "sessions", name)
-    if remote.wire is None:
-        raise _down(remote)
-    return remote.wire.tunnel.socket, own_name
+    return _wire(remote).tunnel.socket, own_name
 
 
 def one_host_only() -> RoostError:
@@ -104,28 +121,16 @@ def _locate(ctx: Context, noun: str, name: str) -> tuple[Remote, str]:
     return hosts.named(ctx, host or "", _UNKNOWN[noun]), own_name
 
 
-def _attach_command(ctx: Context, remote: Remote, reply: object) -> list[str]:
-    """The caller runs this, so whatever the host says must be run there and never here."""
-    command = reply.get("command") if isinstance(reply, dict) else None
-    if not isinstance(command, list):
-        raise ssh.incompatible(remote.host, "it gave no command to attach with")
-    return ssh.in_terminal(remote.host, list(map(str, command)), ctx.runtime.hosts.env)
-
-
-async def _send(ctx: Context, remote: Remote, path: str, body: Json) -> Relayed:
+async def _send(ctx: Context, remote: Remote, request: Request, key: str) -> Relayed:
     """With a key, trying again cannot make it two messages."""
-    key = body.get("key") or f"relayed-{new_id()}"
+    keyed = replace(request, body={**(request.body or {}), "key": key})
     try:
-        return await _post_until_heard(ctx, remote, path, body | {"key": key}, SEND_RETRIED_FOR)
+        return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, keyed)), SEND_RETRIED_FOR)
     except RoostError as error:
         if error.code != "timeout":
             raise
         hint = f"It may have arrived. Sending it again with --key {key} delivers it once."
         raise RoostError("host_unreachable", _down(remote).message, hint) from None
-
-
-async def _post_until_heard(ctx: Context, remote: Remote, path: str, body: Json, timeout: float | None) -> Relayed:
-    return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, "POST", path, body)), timeout)
 
 
 async def _insist(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -143,20 +148,25 @@ async def _insist(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[
         await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.wire, HOSTS)
 
 
-async def _ask(
-    ctx: Context, remote: Remote, method: str, path: str, body: Json | None, *, qualify: bool = True
-) -> Relayed:
-    """This machine's environment holds its secrets and its paths, so it is never passed on."""
+async def _ask(ctx: Context, remote: Remote, request: Request) -> Relayed:
+    if body := request.body:
+        # This machine's environment holds its secrets and its paths, so it is never passed on. Nor is an option
+        # that is not set, since an older host would refuse one that it does not know.
+        body = {key: value for key, value in body.items() if key != "env" and value is not None}
+    reply = await _wire(remote).request(request.method, request.path, body, request.shape)
+
+    def has_caught_up() -> bool:
+        return not remote.wire or (remote.host.event or 0) >= reply.event
+
+    if reply.status < 400:
+        await ctx.ledger.within(CAUGHT_UP_WITHIN, has_caught_up, HOSTS)
+    return Relayed(reply.status, reply.value)
+
+
+def _wire(remote: Remote) -> "Wire":
     if remote.wire is None:
         raise _down(remote)
-    host = remote.host.name
-    if body:
-        body = {key: value for key, value in body.items() if key != "env"}
-    reply = await remote.wire.request(method, path, body)
-    if reply.status >= 400:
-        return Relayed(reply.status, {"error": qualified_error(host, reply.value.get("error", {}))})
-    await ctx.ledger.within(CAUGHT_UP_WITHIN, lambda: not remote.wire or (remote.host.event or 0) >= reply.event, HOSTS)
-    return Relayed(reply.status, qualified(host, reply.value) if qualify else reply.value)
+    return remote.wire
 
 
 def _listed(remote: Remote, name: str) -> views.Session | None:

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from roost.core.facts import AskEnding
 from roost.core.requests import AskKind, Verb
+from roost.views.references import Id, Name
 
 
 class Option(TypedDict):
@@ -34,8 +35,8 @@ class Answer(TypedDict):
 
 
 class Ask(TypedDict):
-    id: str
-    session: str
+    id: Id
+    session: Name
     kind: AskKind
     since: float
     title: str

@@ -3,6 +3,7 @@
 from typing_extensions import TypedDict
 
 from roost.core.status import State
+from roost.views.references import Name
 
 
 class SourceWord(TypedDict):
@@ -13,7 +14,7 @@ class SourceWord(TypedDict):
 
 
 class Explanation(TypedDict):
-    name: str
+    name: Name
     state: State
     reason: str | None
     rule: str

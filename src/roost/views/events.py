@@ -4,13 +4,14 @@ from typing_extensions import TypedDict
 
 from roost.core.events import EventKind
 from roost.views.asks import Ask
+from roost.views.references import Id, Name
 from roost.views.sessions import Session
 
 
 class Event(TypedDict):
     id: int
     at: float
-    session: str
+    session: Name
     kind: EventKind
     subject: str | None
     previous: str | None
@@ -25,9 +26,9 @@ class Update(TypedDict):
 
     now: float
     home: str  # the person's, so that folders can be shown as ~/code
-    names: list[str]  # every session, the most urgent first
+    names: list[Name]  # every session, the most urgent first
     sessions: list[Session]  # those that have changed
-    ask_ids: list[str]
+    ask_ids: list[Id]
     asks: list[Ask]
     events: list[Event]
     event_id: int  # to go on from

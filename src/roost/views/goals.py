@@ -3,6 +3,7 @@
 from typing_extensions import TypedDict
 
 from roost.core.goals.goal import GoalState
+from roost.views.references import Name
 
 
 class CheckResult(TypedDict):
@@ -12,7 +13,7 @@ class CheckResult(TypedDict):
 
 
 class Goal(TypedDict):
-    session: str
+    session: Name
     text: str
     state: GoalState
     reason: str | None

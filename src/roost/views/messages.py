@@ -6,6 +6,7 @@ from roost.core.facts import Origin
 from roost.core.outbox import Delivery
 from roost.core.signals import Outcome
 from roost.core.status import State
+from roost.views.references import Id, Name
 
 
 class Hold(TypedDict):
@@ -16,8 +17,8 @@ class Hold(TypedDict):
 
 
 class Message(TypedDict):
-    id: str
-    session: str
+    id: Id
+    session: Name
     text: str
     key: str | None
     sender: str
@@ -38,7 +39,7 @@ class Message(TypedDict):
 class Prompt(TypedDict):
     text: str
     origin: Origin
-    message: str | None
+    message: Id | None
 
 
 class Turn(TypedDict):

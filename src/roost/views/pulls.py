@@ -4,6 +4,7 @@ from typing_extensions import TypedDict
 
 from roost.core.pulls.facts import CheckState, PullState, Verdict
 from roost.core.pulls.readiness import PullStatus
+from roost.views.references import Name
 
 
 class PullProblem(TypedDict):
@@ -71,7 +72,7 @@ class PullRequest(PullSummary):
 
 
 class PullRequests(TypedDict):
-    name: str
+    name: Name
     branch: str | None
     following: bool
     problem: PullProblem | None

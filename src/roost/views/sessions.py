@@ -8,6 +8,7 @@ from roost.core.status import State
 from roost.views.goals import Goal
 from roost.views.messages import Hold
 from roost.views.pulls import PullSummary
+from roost.views.references import Id, Name
 from roost.views.worktrees import Changes, Leftovers, Worktree
 
 
@@ -38,7 +39,7 @@ class Usage(TypedDict):
 
 
 class Session(TypedDict):
-    name: str
+    name: Name
     host: str | None  # null for this machine
     agent: str
     profile: str | None
@@ -55,10 +56,10 @@ class Session(TypedDict):
     tmux: Pane
     pid: int | None
     conversation: str | None
-    parent: str | None
+    parent: Name | None
     created_at: float
     attached: bool
-    asks: list[str]
+    asks: list[Id]
     queued: int
     hold: Hold | None
     exit: Exit | None
@@ -68,7 +69,7 @@ class Session(TypedDict):
     changes: Changes | None  # only from `show`, which alone runs git
     pull_requests: list[PullSummary]
     goal: Goal | None
-    team: str | None
+    team: Name | None
 
 
 class Removed(Session, Leftovers):
@@ -76,10 +77,10 @@ class Removed(Session, Leftovers):
 
 
 class Reading(TypedDict):
-    name: str
+    name: Name
     text: str | None
 
 
 class Attachment(TypedDict):
-    name: str
+    name: Name
     command: list[str]

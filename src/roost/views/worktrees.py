@@ -2,6 +2,8 @@
 
 from typing_extensions import TypedDict
 
+from roost.views.references import Name
+
 
 class Worktree(TypedDict):
     repository: str
@@ -25,7 +27,7 @@ class Changes(TypedDict):
 
 
 class Diff(TypedDict):
-    name: str
+    name: Name
     base: str
     text: str
     truncated: bool

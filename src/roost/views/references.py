@@ -1,0 +1,10 @@
+"""The fields by which a caller can ask for something again.
+
+When the JSON comes from another host, these fields and no others get `HOST/` in front (see `hosts/reading.py`).
+"""
+
+from typing import Annotated
+
+REFERENCE = object()
+Name = Annotated[str, REFERENCE]  # of a session or a team
+Id = Annotated[str, REFERENCE]  # of an ask or a message

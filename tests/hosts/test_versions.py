@@ -1,0 +1,30 @@
+"""The host runs another version of roost."""
+
+from support.projects import use_stand_in
+from support.releases import Release
+from support.world import until
+
+
+def test_a_newer_hosts_additions_are_skipped(bare, far):
+    use_stand_in(far)
+    Release(far, "newer", "99.0").edit(
+        "operations/overview.py",
+        '"events": events,',
+        '"events": [{"kind": "landing", "job": 7}, *events], "jobs": [],',
+    ).edit("operations/overview.py", '"sessions": [view for', '"sessions": [view | {"move": "queue"} for').use()
+    bare.roost(*far.joining)
+    bare.client.new(far.folder("work/a"), host="box")
+    assert bare.client.send("box/a", "hello", wait=True)["outcome"] == "finished"
+    until(lambda: [(s["state"], s["move"]) for s in bare.client.ls()] == [("idle", "you")], bare.client.ls)
+    assert "unknown" not in [event["state"] for event in bare.client.events(since=0)]
+
+
+def test_what_an_older_host_lacks_is_refused_with_the_side_to_upgrade(bare, far):
+    use_stand_in(far)
+    older = Release(far, "older", "0.1.0").edit("api/sessions.py", "/explanation", "/something-else")
+    older.edit("api/goals.py", "    time_limit: ", "    other_limit: ").use()
+    bare.roost(*far.joining)
+    bare.client.new(far.folder("work/a"), host="box")
+    route, option = bare.refusal("explain", "box/a"), bare.refusal("goal", "start", "box/a", "Go", "--time-limit", "1h")
+    assert (route["code"], option["code"]) == ("host_incompatible", "bad_request")
+    assert all("Upgrade roost on box: it has 0.1.0" in error["hint"] for error in (route, option))
