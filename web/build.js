@@ -43,6 +43,7 @@ const { metafile } = await build({
   legalComments: "none",
   banner: { js: "/*! Holds third-party code: see LICENSES.txt */" },
   metafile: true,
+  preserveSymlinks: true, // A linked node_modules would otherwise hide its packages from the list of licences.
   plugins: [withoutInlineStyles],
 });
 const packages = Object.keys(metafile.inputs).flatMap(

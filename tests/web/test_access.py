@@ -1,5 +1,6 @@
 """Who gets in on the TCP port, and where that port is."""
 
+import hmac
 import http.client
 import json
 import re
@@ -13,6 +14,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from roost.core.text import short_id
 from roost.web import keys, routes
 from support.world import PATIENCE, until
 from web.browsing import configure, stand_in
@@ -29,6 +31,7 @@ class Port:
     def __init__(self, board):
         self.board, self.host, self.number = board, urlsplit(board["url"]).netloc, urlsplit(board["url"]).port
         self.bearer = {"Authorization": f"Bearer {board['token']}"}
+        self.as_page = {"Roost-Token": board["token"]}
 
     def ask(self, method, path, headers=None, body=None):
         link = http.client.HTTPConnection(self.host, timeout=PATIENCE)
@@ -46,9 +49,6 @@ class Port:
     def log_in(self, url=None, headers=None):
         return self.ask("GET", "/?" + urlsplit(url or self.board["url"]).query, headers)
 
-    def cookie(self):
-        return {"Cookie": self.log_in().headers["set-cookie"].partition(";")[0]}
-
     def every_route(self):
         described = json.loads(self.ask("GET", "/v1/openapi.json", self.bearer).body)["paths"]
         found = [(method.upper(), path, {}) for path, methods in described.items() for method in methods]
@@ -65,24 +65,25 @@ def listening(world):
 def test_every_route_refuses_a_missing_token_a_foreign_host_and_a_foreign_origin(bare):
     port, a = Port(bare.client.web()), stand_in(bare)
     launch_token = psutil.Process(a["pid"]).environ()["ROOST_TOKEN"]
-    cookie, every_route = port.cookie(), port.every_route()
+    as_page, every_route = port.as_page, port.every_route()
     refused = [
         (401, {}),
         (401, {"Authorization": "Bearer wröng"}),
         (401, {"Authorization": f"Bearer {launch_token}"}),
-        (401, {"Cookie": cookie["Cookie"][:-1]}),
+        (401, {"Roost-Token": port.board["token"][:-1]}),
+        (401, {"Sec-WebSocket-Protocol": "roost, token.wrong"}),
         (403, port.bearer | {"Host": f"evil.example:{port.number}"}),
         (403, port.bearer | {"Host": "localhost.evil.example"}),
-        (403, cookie | {"Origin": "https://evil.example"}),
-        (403, cookie | {"Origin": "null"}),
-        (403, cookie | {"Origin": "http://127.0.0.1:3000"}),
-        (403, cookie | {"Sec-Fetch-Site": "same-site"}),
+        (403, as_page | {"Origin": "https://evil.example"}),
+        (403, as_page | {"Origin": "null"}),
+        (403, as_page | {"Origin": "http://127.0.0.1:3000"}),
+        (403, as_page | {"Sec-Fetch-Site": "same-site"}),
     ]
     assert len(every_route) > 30
     for method, path, headers in every_route:
         for status, more in refused:
             assert port.ask(method, path, headers | more).status == status, (method, path, more)
-    for key in (port.bearer, cookie | {"Origin": f"http://{port.host}"}):
+    for key in (port.bearer, as_page | {"Origin": f"http://{port.host}", "Authorization": "Basic b2Y6cHJveHk="}):
         assert port.status(key) == 200
         assert {port.ask("GET", path, headers | key).status for _, path, headers in every_route if headers} == {101}
     for path in ("/", "/assets/board.js"):
@@ -92,18 +93,28 @@ def test_every_route_refuses_a_missing_token_a_foreign_host_and_a_foreign_origin
     assert bare.refusal("web", env={"ROOST_TOKEN": launch_token})["code"] == "forbidden"
 
 
-def test_logging_in_gives_a_cookie_that_scripts_and_other_sites_cannot_use(bare):
+def test_the_cookie_of_the_first_release_opens_nothing_and_is_cleared(bare):
+    port = Port(bare.client.web())
+    name = f"roost-{short_id(bare.paths.path)}"
+    value = hmac.new(port.board["token"].encode(), b"cookie", "sha256").hexdigest()
+    cookie = {"Cookie": f"other=1; {name}={value}"}
+    for headers in (cookie, {"Authorization": f"Bearer {value}"}, {"Roost-Token": value}):
+        assert port.status(headers) == port.ask("GET", "/board/overview", headers | UPGRADE).status == 401
+    assert port.ask("GET", f"/?token={value}").status == 401
+    for path in ("/", "/v1/daemon"):
+        assert port.ask("GET", path, cookie).headers.get_all("set-cookie") == [f"{name}=; Max-Age=0; Path=/"]
+
+
+def test_only_a_login_is_told_the_token(bare):
     port = Port(bare.json("web"))
-    response = port.log_in()
-    assert (response.status, response.headers["location"]) == (303, "/")
-    assert {"httponly", "samesite=strict"} <= set(response.headers["set-cookie"].lower().split("; "))
-    assert "Secure" in port.log_in(headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
-    wrong = port.ask("GET", "/?token=wrong")
-    assert (wrong.status, wrong.headers["set-cookie"]) == (401, None)
+    pages = [port.log_in(), port.ask("GET", "/?token=wrong"), port.ask("GET", "/")]
+    token = port.board["token"].encode()
+    assert [(page.status, token in page.body) for page in pages] == [(200, True), (401, False), (200, False)]
+    assert {(page.headers["set-cookie"], page.headers["cache-control"]) for page in pages} == {(None, "no-store")}
     policy = port.ask("GET", "/").headers["content-security-policy"]
     assert "default-src 'none'" in policy
     assert not re.search(r"unsafe|\*|https?:|data:", policy)
-    told = port.ask("POST", "/v1/web", port.cookie() | {"Content-Type": "application/json"}, "{}")
+    told = port.ask("POST", "/v1/web", port.bearer | {"Content-Type": "application/json"}, "{}")
     assert (told.status, port.board["token"].encode() in told.body) == (403, False)
     assert stat.S_IMODE(Path(bare.paths.path, "web.json").stat().st_mode) == 0o600
 
@@ -115,26 +126,25 @@ def test_the_browser_is_opened_with_an_address_that_works_once(bare):
     port = Port(bare.client.web())
     until(opened.exists)
     assert printed == port.board["url"] + "\n"
-    assert [port.log_in(opened.read_text().strip()).status for _ in range(2)] == [303, 401]
+    assert [port.log_in(opened.read_text().strip()).status for _ in range(2)] == [200, 401]
 
 
 def test_an_unused_one_time_token_lapses(monkeypatch):
     monkeypatch.setattr(keys, "ONE_TIME_LIFE", 0)
-    ring = keys.Keys("token", "/home")
+    ring = keys.Keys("token")
     assert not ring.log_in(ring.one_time())
 
 
-def test_a_new_token_revokes_the_old_one_its_cookie_and_its_sockets(bare):
+def test_a_new_token_revokes_the_old_one_and_its_sockets(bare):
     old = Port(bare.client.web())
-    cookie = old.cookie()
-    with connect(f"ws://{old.host}/board/overview", additional_headers=cookie, proxy=None) as stream:
+    with connect(f"ws://{old.host}/board/overview", additional_headers=old.bearer, proxy=None) as stream:
         stream.recv()
         new = Port(bare.json("web", "--new-token"))
         with pytest.raises(ConnectionClosed):
             for _ in range(3):
                 stream.recv()
     assert new.host == old.host
-    assert [new.status(key) for key in (old.bearer, cookie, new.bearer)] == [401, 401, 200]
+    assert [new.status(key) for key in (old.bearer, old.as_page, new.bearer)] == [401, 401, 200]
 
 
 @pytest.mark.parametrize("setting", ['address = "192.0.2.1"', "address = 5"])

@@ -136,8 +136,7 @@ def test_half_filled_answers_and_goals_outlast_a_look_elsewhere(w, board):
 def test_a_task_being_written_outlasts_fetches_that_fail(bare, board):
     stand_in(bare, "lead"), stand_in(bare, "hand")
     page = board.open("teams")
-    team = {"name": "crew", "coordinator": "lead", "workers": ["hand"], "auto": False}
-    assert page.request.post(f"{board.address}/v1/teams", data=team).ok
+    bare.client.team_create("crew", "lead", ["hand"], auto=False)
     board.button("New task").click()
     page.keyboard.type("A long task")
     page.route("**/v1/teams", lambda route: route.abort())

@@ -84,7 +84,8 @@ def test_the_overview_follows_whose_move_it_is_and_the_timeline_keeps_count(bare
 
     board.open("timeline")
     expect(page.get_by_role("row", name="done").locator(".waiting")).to_have_count(1)
-    lanes = {lane["name"]: lane for lane in page.request.get(f"{board.address}/board/timeline?hours=1").json()["lanes"]}
+    timeline = page.request.get(f"{board.address}/board/timeline?hours=1", headers={"Roost-Token": board.token}).json()
+    lanes = {lane["name"]: lane for lane in timeline["lanes"]}
     changes = [event["at"] for event in bare.client.events() if "needs_input" in (event["state"], event["previous"])]
     assert lanes["done"]["waited"] == changes[1] - changes[0]
     assert [span["doing"] for span in lanes["done"]["spans"]] == ["working", "waiting", "working"]

@@ -1,4 +1,5 @@
-// Calls to the daemon. The cookie goes with them by itself.
+// Calls to the daemon, each with the token.
+import { token } from "./login";
 import type { Failure } from "./views";
 
 export class Refusal extends Error {
@@ -16,7 +17,7 @@ export class Refusal extends Error {
 export async function call<T>(method: string, path: string, body?: object): Promise<T> {
   let response: Response, json: unknown;
   try {
-    const headers = body && { "content-type": "application/json" };
+    const headers = { "roost-token": token(), ...(body && { "content-type": "application/json" }) };
     response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
     json = await response.json();
   } catch {
@@ -31,4 +32,6 @@ export const post = <T>(path: string, body: object = {}) => call<T>("POST", path
 
 export const sessionPath = (name: string) => `/v1/sessions/${encodeURIComponent(name)}`;
 
-export const openSocket = (path: string) => new WebSocket(location.origin.replace("http", "ws") + path);
+/** A socket can have no header of ours, so the token goes as a subprotocol. */
+export const openSocket = (path: string) =>
+  new WebSocket(location.origin.replace("http", "ws") + path, ["roost", `token.${token()}`]);

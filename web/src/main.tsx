@@ -4,10 +4,12 @@ import { App } from "./App";
 import * as attention from "./attention";
 import * as focus from "./focus";
 import * as live from "./live";
+import * as login from "./login";
 import { theme } from "./preferences";
 import * as shortcuts from "./shortcuts";
 
 effect(() => void (document.documentElement.dataset.theme = theme.value));
+login.start();
 live.start();
 attention.start();
 focus.start();

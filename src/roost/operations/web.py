@@ -25,7 +25,7 @@ async def turn_off(ctx: Context, board: Board) -> views.Web:
 
 
 def _require_own_machine(ctx: Context) -> None:
-    """A page's scripts cannot read its cookie, and so must not be told the token."""
+    """Whoever has a token that is about to be revoked must not be able to fetch the next one."""
     authority.require(ctx.caller, "administer")
     if ctx.caller.via == "web":
         raise RoostError("forbidden", "the web board cannot be managed through itself", "Run `roost web` in a shell.")

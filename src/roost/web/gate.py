@@ -7,6 +7,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost.api.calls import FROM_THE_WEB
+from roost.core.text import short_id
 from roost.errors import RoostError
 from roost.settings import SettingsFile
 from roost.web.keys import Keys
@@ -28,24 +29,29 @@ _HEADERS = {
 
 
 class Gate:
-    def __init__(self, keys: Keys, settings: SettingsFile, *, page: ASGIApp, api: ASGIApp) -> None:
+    def __init__(self, keys: Keys, settings: SettingsFile, home: str, *, page: ASGIApp, api: ASGIApp) -> None:
         self._keys, self._settings, self._page, self._api = keys, settings, page, api
+        # roost 0.1.0 logged in with this cookie. It opens nothing, and a browser that has it is told to drop it.
+        self._old_cookie = f"roost-{short_id(home)}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = {name for name, _ in message["headers"]}
                 message["headers"] = [*message["headers"], *(h for h in _HEADERS.items() if h[0] not in own)]
+                if self._old_cookie in request.cookies:
+                    message["headers"].append((b"set-cookie", f"{self._old_cookie}=; Max-Age=0; Path=/".encode()))
             await send(message)
 
-        await self._route(HTTPConnection(scope))({**scope, FROM_THE_WEB: True}, receive, guarded)
+        request = HTTPConnection(scope)
+        await self._route(request)({**scope, FROM_THE_WEB: True}, receive, guarded)
 
     def _route(self, request: HTTPConnection) -> ASGIApp:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         if not self._is_own(host, request.scope):
             hint = "If it is yours, add it to `web.allowed_hosts` in the settings."
             return _refusal(403, RoostError("foreign_host", f"the board does not answer to the name {host!r}", hint))
-        # The port counts here: a page from another server on this machine is sent the cookie too.
+        # The port counts here: a page from another server on this machine is as foreign as any other.
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return _foreign_page()
         path = request.scope["path"]
@@ -54,7 +60,7 @@ class Gate:
         # An image or a script tag sends no Origin.
         if request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
             return _foreign_page()
-        if not self._keys.admit(request.headers.get("authorization"), request.cookies):
+        if not self._keys.admit(request):
             error = RoostError("bad_token", "this needs the web board's token", "`roost web` prints it.")
             return _refusal(401, error, {"www-authenticate": "Bearer"})
         return self._api

@@ -1,21 +1,25 @@
-"""What opens the board: its token, the cookie made from that, and tokens that log in once."""
+"""What opens the board: its token, and tokens that log in once.
+
+No cookie does, because a browser sends a host's cookies to every port of it, such as that of an agent's dev server.
+"""
 
 import hmac
 import secrets
 import time
 
-from roost.core.text import short_id
+from starlette.requests import HTTPConnection
 
 ONE_TIME_LIFE = 120.0
+# The page leaves `Authorization` alone, since a proxy in front of the board may use that for a login of its own.
+_PAGE_HEADER = "roost-token"
+# A browser cannot add a header to a WebSocket, so the page offers the token as a subprotocol with this prefix.
+_PROTOCOL_PREFIX = "token."
 
 
 class Keys:
-    def __init__(self, token: str, home: str) -> None:
+    def __init__(self, token: str) -> None:
         self._token = token
         self._one_time: dict[str, float] = {}  # and when each lapses
-        # Browsers share cookies between ports, so two roosts on one machine need two names.
-        self.cookie_name = f"roost-{short_id(home)}"
-        self.cookie = hmac.new(token.encode(), b"cookie", "sha256").hexdigest()
 
     def one_time(self) -> str:
         """For a browser's command line, which every user of the machine can read."""
@@ -23,14 +27,22 @@ class Keys:
         self._one_time = {kept: end for kept, end in self._one_time.items() if end > now} | {token: now + ONE_TIME_LIFE}
         return token
 
-    def log_in(self, token: str) -> bool:
-        return _same(token, self._token) or self._one_time.pop(token, 0) > time.monotonic()
+    def log_in(self, given: str) -> str | None:
+        """The board's token, in return for itself or for a one-time token."""
+        is_valid = self._matches(given) or self._one_time.pop(given, 0) > time.monotonic()
+        return self._token if is_valid else None
 
-    def admit(self, authorization: str | None, cookies: dict[str, str]) -> bool:
-        if authorization and (words := authorization.split()) and words[0].lower() == "bearer":
-            return _same(" ".join(words[1:]), self._token)
-        return _same(cookies.get(self.cookie_name, ""), self.cookie)
+    def admit(self, request: HTTPConnection) -> bool:
+        return self._matches(_token_of(request))
+
+    def _matches(self, given: str) -> bool:
+        return hmac.compare_digest(given.encode(errors="replace"), self._token.encode())
 
 
-def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+def _token_of(request: HTTPConnection) -> str:
+    if (words := request.headers.get("authorization", "").split()) and words[0].lower() == "bearer":
+        return " ".join(words[1:])
+    for protocol in request.scope.get("subprotocols", ()):
+        if protocol.startswith(_PROTOCOL_PREFIX):
+            return str(protocol.removeprefix(_PROTOCOL_PREFIX))
+    return request.headers.get(_PAGE_HEADER, "")

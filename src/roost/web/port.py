@@ -17,10 +17,11 @@ LARGEST_FRAME = 1024 * 1024
 
 class Port(Listener):
     def __init__(self, runtime: Runtime, token: str, board: Board, slack: slack.Switch) -> None:
-        self.keys = Keys(token, runtime.services.home.path)
+        self.keys = Keys(token)
         api = app.create(runtime, board, slack)
         api.include_router(routes.router, include_in_schema=False)
-        gate = Gate(self.keys, runtime.services.settings, page=page.create(self.keys), api=api)
+        services = runtime.services
+        gate = Gate(self.keys, services.settings, services.home.path, page=page.create(self.keys), api=api)
         super().__init__(gate, ws="websockets-sansio", ws_max_size=LARGEST_FRAME, ws_per_message_deflate=False)
 
     async def open(self, listening: socket.socket) -> None:

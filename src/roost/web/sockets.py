@@ -15,6 +15,8 @@ from roost.operations.context import Context, identify
 
 # A viewer that takes nothing for this long is dropped. The page then connects again, and starts from the present.
 PATIENCE = 10.0
+# The page offers this subprotocol beside its token, because a browser fails a socket if none of its offers is taken.
+PROTOCOL = "roost"
 DONE, BAD_MESSAGE, TOO_SLOW, REFUSED = 1000, 1008, 1013, 4000
 _LONGEST_REASON = 120  # bytes, of the 123 that a closing frame has room for
 
@@ -29,7 +31,7 @@ async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
 
     code, reason = DONE, ""
     try:
-        await socket.accept()
+        await socket.accept(PROTOCOL if PROTOCOL in socket.scope.get("subprotocols", ()) else None)
         token = None if socket.scope.get(FROM_THE_WEB) else socket.headers.get("authorization")
         runtime = socket.app.state.runtime
         yield Context(runtime, identify(runtime, token and token.removeprefix("Bearer "), "web"), disconnected)

@@ -68,7 +68,7 @@ class WebSwitch:
                 is_awaited = saved.is_on and is_same_place  # by pages that are open
                 listening = _bind(address, saved.port if is_awaited else wanted.port)
                 number = listening.getsockname()[1]
-                # Open pages go on showing their cookie to whatever has the place that the board has left.
+                # Open pages go on showing their token to whatever has the place that the board has left.
                 token = saved.token if (address, number) == (saved.address, saved.port) else _new_token()
                 saved = Saved(token, True, address, wanted.port, number)
                 self._save(saved)

@@ -1,4 +1,5 @@
 // What is shown in place of states that can no longer be known.
+import { wasRefused } from "../login";
 import { Empty, Field, VERBATIM } from "../parts/Layout";
 import { Problem } from "../parts/Problem";
 
@@ -17,7 +18,6 @@ export function Offline() {
 }
 
 export function LoggedOut() {
-  const wasRefused = new URLSearchParams(location.search).has("token");
   return (
     <div class="page">
       <h1 class="unseen">Logged out</h1>
