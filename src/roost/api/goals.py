@@ -1,7 +1,7 @@
 from pydantic import Field
 
-from roost.api.calls import YEAR, Body, Call, ConditionBody, Wait, new_router
-from roost.operations import goals
+from roost.api.calls import YEAR, Body, Call, ConditionBody, Key, Wait, new_router
+from roost.operations import goals, repeats
 from roost.views.goals import Goal
 
 router = new_router("goals", prefix="/sessions/{name}/goal")
@@ -14,6 +14,7 @@ class NewGoal(ConditionBody):
     time_limit: float | None = Field(None, gt=0, le=YEAR)
     background_limit: float | None = Field(None, ge=0, le=YEAR)
     env: dict[str, str] | None = Field(None, description="The caller's, for a GitHub token that the daemon lacks.")
+    key: Key = None
 
 
 class GoalResumption(Body):
@@ -32,7 +33,9 @@ class Blockage(Body):
 async def start_goal(call: Call, name: str, body: NewGoal) -> Goal:
     """Prompt the session again after each turn, until the goal is met or reaches a limit."""
     limits = body.model_dump(include={"continue_with", "max", "time_limit", "background_limit", "env"})
-    return await goals.start(call, name, body.text, body.condition, **limits)
+    async with repeats.keyed(call, body.key, body.model_dump()) as key:
+        earlier = repeats.goal(call, name, key)
+        return earlier or await goals.start(call, name, body.text, body.condition, **limits, key=key)
 
 
 @router.get("")

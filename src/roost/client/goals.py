@@ -22,11 +22,12 @@ class GoalVerbs(Verbs):
         max: int | None = None,
         time_limit: float | None = None,
         background_limit: float | None = None,
+        key: str | None = None,
     ) -> Goal:
-        """Set a session's goal, and send it as a prompt."""
+        """Set a session's goal, and send it as a prompt. A retry with the same `key` sets no second one."""
         condition = {"until_ready": until_ready, "env": self._env if until_ready else None}
         limits = {"max": max, "time_limit": time_limit, "background_limit": background_limit}
-        return self._goal(name, "", text=text, check=check, continue_with=continue_with, **condition, **limits)
+        return self._goal(name, "", text=text, check=check, continue_with=continue_with, key=key, **condition, **limits)
 
     def goal(self, name: str) -> Goal:
         """The session's latest goal."""

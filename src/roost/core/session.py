@@ -14,6 +14,7 @@ from roost.core.outbox import Message, Outbox
 from roost.core.pulls import condition, steering
 from roost.core.pulls.readiness import NEEDS_WORK, WORST_FIRST, PullStatus
 from roost.core.pulls.tracking import Tracking
+from roost.core.request_key import RequestKey
 from roost.core.status import RESTING, State, holds_own_prompt, status
 from roost.core.worktrees import Worktree
 from roost.errors import RoostError
@@ -39,6 +40,7 @@ class Spec:
     profile: str | None = None
     description: str | None = None  # of an agent that is not built in
     worktree: Worktree | None = None  # if roost made `folder`
+    key: RequestKey | None = None
 
     @property
     def origin(self) -> str:

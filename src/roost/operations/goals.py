@@ -10,6 +10,7 @@ from roost.core.goals import goal as goals
 from roost.core.goals import prompts
 from roost.core.goals.goal import Goal, Terms
 from roost.core.pulls.condition import from_now, lasting_trouble
+from roost.core.request_key import RequestKey
 from roost.core.session import Session
 from roost.errors import RoostError
 from roost.operations import approvals, messages, presenting_automation, pulls
@@ -30,6 +31,7 @@ async def start(
     time_limit: float | None = None,
     background_limit: float | None = None,
     env: Env = None,
+    key: RequestKey | None = None,
 ) -> GoalView:
     """An agent that sets its own goal is at work on it already, and gets no first prompt."""
     limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
@@ -42,6 +44,7 @@ async def start(
     if condition.check and ctx.caller.session:
         await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.spec.folder)
     session, goal = _planned(ctx, name, terms)
+    goal = replace(goal, key=key)
     if ctx.caller.session == session.spec.id:
         ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal))
     else:

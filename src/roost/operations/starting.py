@@ -13,6 +13,7 @@ from roost.agents.base import Agent
 from roost.agents.saved import Saved
 from roost.core import authority, outbox
 from roost.core.facts import Facts
+from roost.core.request_key import RequestKey
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import RoostError
@@ -38,6 +39,7 @@ async def start(
     worktree: worktrees.Wanted | None = None,
     on_start: Callable[[Session], object] | None = None,
     adopted: Saved | None = None,
+    key: RequestKey | None = None,
 ) -> views.Session:
     """Launch an agent, and return once it is ready or at a dialog."""
     authority.require(ctx.caller, "start")
@@ -71,6 +73,7 @@ async def start(
 
     name = _admit(ctx, name, title, ancestors)
     spec = Spec(new_id(), name, adapter.name, folder, tuple(args), time.time(), ancestors, profile, adapter.description)
+    spec = replace(spec, key=key)
     async with contextlib.AsyncExitStack() as stack:
         if worktree:
             with ctx.reserving(name):

@@ -6,6 +6,7 @@ from typing import Literal
 from roost.core import conditions, outbox
 from roost.core.conditions import Condition, Result
 from roost.core.facts import Facts
+from roost.core.request_key import RequestKey
 from roost.core.text import squeezed
 from roost.errors import RoostError
 
@@ -54,6 +55,7 @@ class Goal:
     failures: int = 0  # turns in a row that ended in an error worth waiting out
     failing_since: float | None = None
     waived: tuple[str, ...] = ()  # background tasks that no longer hold it
+    key: RequestKey | None = None
 
     @property
     def is_over(self) -> bool:
