@@ -37,6 +37,7 @@ class Home:
         self.command = os.path.join(self.path, "bin", "roost")
         self.launches = os.path.join(self.path, "launches")
         self.worktrees = os.path.join(self.path, "worktrees")
+        self.trash = os.path.join(self.path, "trash")
 
     def check(self) -> None:
         if (size := len(os.fsencode(self.tmux_socket))) > MAX_SOCKET_PATH:

@@ -1,11 +1,17 @@
 """`roost rm` on real repositories: it loses nothing, and removes only what roost made."""
 
+import json
+import os
 import shlex
 import shutil
+import time
+from pathlib import Path
 
+import psutil
 import pytest
 
 from support.projects import Checkout, new_checkout
+from support.world import until
 
 
 class Tree(Checkout):
@@ -18,6 +24,7 @@ class Tree(Checkout):
 
     def is_removed(self, **options):
         self.left = self.client.rm(self.name, **options)
+        self.trash = Path(self.left["trash"]["path"])
         return not self.path.exists() and f"{self.path} " not in self.repo.git("worktree", "list")
 
     def refusal(self, *flags):
@@ -28,6 +35,7 @@ class Tree(Checkout):
     def forced(self):
         """Remove it, and follow the advice on getting its work back. Returns the branch that makes."""
         said = self.repo.world.roost("rm", "--force", self.name).stderr
+        self.trash = Path(said.split("\n")[-2].strip())
         command = shlex.split(said.partition("back as a branch:\n")[2].split("\n")[0])
         assert command[0] == "git" and not self.path.exists()
         self.repo.git("gc", "--prune=now")
@@ -40,10 +48,76 @@ def squash(repo, branch="work"):
     repo.git("commit", "-m", "Squashed")
 
 
-def test_a_clean_one_goes_with_its_branch_and_its_ignored_files(repo):
-    tree = Tree(repo)
-    tree.write("build/out.o")
-    assert tree.is_removed() and repo.branches() == ["main"]
+def with_submodule(repo):
+    library = new_checkout(repo.path.with_name("library"))
+    library.git("submodule", "add", new_checkout(repo.path.with_name("inner")).path, "inner")
+    library.git("commit", "-m", "Add a submodule")
+    repo.git("submodule", "add", library.path, "lib")
+    repo.git("commit", "-m", "Add a submodule")
+    return Tree(repo)
+
+
+def test_a_clean_one_goes_with_its_branch_and_its_ignored_files_go_to_the_trash(repo):
+    repo.write(".env", "KEY=1\n")
+    tree = Tree(repo, copy=[".env"])
+    tree.write(".env", "KEY=2\n")
+    tree.write("build/plan.md", "plan\n")
+    assert tree.is_removed() and repo.branches() == ["main"] and tree.left["saved"] is None
+    assert [(tree.trash / name).read_text() for name in (".env", "build/plan.md")] == ["KEY=2\n", "plan\n"]
+    assert not (tree.trash / ".git").exists()
+
+
+def test_two_of_one_name_are_both_kept_and_only_the_person_empties_the_trash(repo):
+    world, paths = repo.world, []
+    for text in ("first", "second"):
+        (tree := Tree(repo)).write(".env", text)
+        paths.append(world.json("rm", tree.name)["trash"]["path"])
+    assert [Path(path, ".env").read_text() for path in paths] == ["first", "second"]
+    second, first = world.json("trash")[:2]
+    assert (first["path"], first["session"], first["branch"]) == (paths[0], repo.name, "work")
+    assert first["expires_at"] - first["removed_at"] == 14 * 86400 and paths[1] in world.roost("trash").stdout
+
+    guest = world.client.new(paths[1], name=repo.name, trust=True)
+    as_agent = psutil.Process(guest["pid"]).environ()
+    assert world.refusal("trash", "--empty", env=as_agent)["code"] == "forbidden"
+    assert world.refusal("trash", "--empty")["code"] == "worktree_in_use"
+    assert world.refusal("trash", "--empty", first["id"], "..")["code"] == "unknown_entry"
+    assert world.client.empty_trash([]) == [] and world.json("trash", env=as_agent)[:2] == [second, first]
+    assert world.json("trash", "--empty", first["id"]) == [first] and Path(paths[1]).exists()
+    world.client.rm(repo.name, force=True)
+    assert "Deleted" in world.roost("trash", "--empty").stderr and not os.listdir(world.paths.trash)
+
+
+def test_the_daemon_deletes_an_entry_after_14_days(repo):
+    for days in (13.9, 14.1):
+        tree = Tree(repo)
+        assert tree.is_removed()
+        record = tree.trash.with_name("about.json")
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"removed_at": time.time() - days * 86400}))
+    repo.world.kill_daemon()
+    repo.world.client.daemon_start()
+    until(lambda: not tree.trash.parent.exists())
+    assert [entry["session"] for entry in tree.client.trash()].count(repo.name) == 1
+
+
+@pytest.mark.parametrize("how", ["copied in", "staged by force", "no longer ignored", "ignored only at home"])
+def test_an_ignored_file_never_enters_a_saved_commit(repo, how):
+    repo.write("build/tracked")
+    repo.git("add", "--force", "build/tracked")
+    repo.git("commit", "-m", "Track an ignored file")
+    repo.write(".gitignore", ".env*\nbuild/\nprivate/\n")
+    secret = "private/key" if how == "ignored only at home" else ".env"
+    repo.write(secret)
+    tree = Tree(repo, copy=[secret])
+    tree.write(secret, "KEY=heron\n")
+    tree.write("build/tracked", "edited\n")
+    if how == "staged by force":
+        tree.git("add", "--force", secret)
+    elif how == "no longer ignored":
+        tree.write(".gitignore", "")
+    back = tree.forced()
+    assert "heron" not in repo.git("log", "--all", "-m", "-p") and "heron" in (tree.trash / secret).read_text()
+    assert repo.git("show", f"{back}:build/tracked") == "edited"
 
 
 def test_files_and_commits_are_named_and_force_saves_them(repo):
@@ -62,24 +136,11 @@ def test_files_and_commits_are_named_and_force_saves_them(repo):
     assert repo.git("rev-parse", f"{back}^") == commit
 
 
-@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
-def test_an_edit_that_git_was_told_to_overlook(repo, mark):
+def test_an_edit_that_git_was_told_to_overlook_is_in_the_trash(repo):
     tree = Tree(repo)
-    tree.git("update-index", mark, "app.py")
+    tree.git("update-index", "--assume-unchanged", "app.py")
     tree.write("app.py", "hidden\n")
-    assert "app.py" in tree.refusal()
-    assert repo.git("show", f"{tree.forced()}:app.py") == "hidden"
-
-
-def test_a_copied_file_counts_only_once_it_is_edited(repo):
-    repo.write(".env", "KEY=1\n")
-    tree = Tree(repo, copy=[".env"])
-    repo.write(".env", "KEY=2\n")
-    assert tree.is_removed()
-    tree = Tree(repo, copy=[".env"])
-    tree.write(".env", "KEY=3\n")
-    assert ".env" in tree.refusal()
-    assert repo.git("show", f"{tree.forced()}:.env") == "KEY=3"
+    assert tree.is_removed() and (tree.trash / "app.py").read_text() == "hidden\n"
 
 
 @pytest.mark.parametrize("how", ["pushed", "merged", "squashed", "rebased", "squashed on the remote"])
@@ -164,23 +225,55 @@ def test_what_a_rebase_has_stashed_is_saved(repo):
     assert repo.git("log", "-m", "--format=%H", "-Sput aside", tree.forced())
 
 
-def test_a_repository_inside_is_refused_even_with_force_and_even_if_ignored(repo):
+def test_repositories_inside_go_to_the_trash_whole(repo):
     tree = Tree(repo)
-    new_checkout(tree.path / "vendor").git("tag", "v1")
-    new_checkout(tree.path / "build/deep/clone")
-    said = tree.refusal("--force")
-    assert "work of its own: vendor" in said and "work of its own: build/deep/clone" in said
+    commits = {name: new_checkout(tree.path / name).commit("own.txt") for name in ("vendor", "build/deep/clone")}
+    tree.git("init", "unborn")
+    tree.write("unborn/draft.txt", "a draft\n")
+    tree.write("work.txt")
+    assert "+a draft" in tree.client.diff(tree.name)["text"] and "vendor" in tree.refusal()
+    assert repo.git("show", f"{tree.forced()}:work.txt") == "text" and (tree.trash / "unborn/draft.txt").exists()
+    assert {name: Checkout(tree.trash / name).git("rev-parse", "HEAD") for name in commits} == commits
 
 
-def test_a_submodule_counts_only_with_work_of_its_own(repo):
-    repo.git("submodule", "add", new_checkout(repo.path.with_name("library")).path, "lib")
-    repo.git("commit", "-m", "Add a submodule")
-    tree = Tree(repo)
+def test_submodules_keep_their_commits_and_tags_wherever_the_files_are_taken(repo):
+    tree, commits = with_submodule(repo), {}
+    tree.git("submodule", "update", "--init", "--recursive")
+    for name in ("lib", "lib/inner"):
+        submodule = Checkout(tree.path / name)
+        commits[name] = submodule.commit("fix.py")
+        submodule.git("tag", "fix")
+        submodule.git("switch", "--detach", "HEAD~")
+    tree.write("lib/unsaved.txt")
+    assert "uncommitted: lib" in tree.refusal() and "-dirty" in tree.client.diff(tree.name)["text"]
+    assert tree.is_removed(force=True) and tree.left["saved"] is None
+    back = tree.trash.rename(repo.path.with_name("back"))
+    tree.client.empty_trash()
+    assert {name: Checkout(back / name).git("rev-parse", "fix^{commit}") for name in commits} == commits
+    assert Checkout(back / "lib").git("status", "--short") == "?? unsaved.txt"
+
+
+def test_a_submodule_s_history_outlasts_a_folder_deleted_by_hand(repo):
+    tree = with_submodule(repo)
     tree.git("submodule", "update", "--init")
-    Checkout(tree.path / "lib").write("unsaved.txt")
-    assert "work of its own: lib" in tree.refusal("--force")
-    (tree.path / "lib/unsaved.txt").unlink()
+    commit = Checkout(tree.path / "lib").commit("fix.py")
+    shutil.rmtree(tree.path)
     assert tree.is_removed()
+    assert Checkout(tree.trash.with_name("git") / "modules/lib").git("log", "-1", "--format=%H") == commit
+
+
+@pytest.mark.parametrize("folder", ["lib", "lib/inner"])
+def test_files_in_a_submodule_that_was_never_checked_out_are_work(repo, folder):
+    tree = with_submodule(repo)
+    if folder == "lib/inner":
+        tree.git("submodule", "update", "--init")
+    tree.write(name := f"{folder}/src/fix é.py", "the fix\n")
+    tree.write(f"{folder}/.env", "KEY=heron\n")
+    diff = tree.client.diff(tree.name)["text"]
+    assert f"+++ b/{name}" in diff and "+the fix" in diff and "heron" not in diff
+    assert name in tree.client.diff(tree.name, stat=True)["text"]
+    assert tree.client.show(tree.name)["changes"]["uncommitted"] == [name] and name in tree.refusal()
+    assert tree.is_removed(force=True) and (tree.trash / name).read_text() == "the fix\n"
 
 
 @pytest.mark.parametrize("is_pruned", [False, True])

@@ -75,6 +75,21 @@ def test_what_goes_wrong_is_named_and_leaves_nothing(repo, flags, code, said):
     assert error["code"] == code and said in json.dumps(error) and is_untouched(repo)
 
 
+def test_what_a_failed_set_up_made_is_kept(repo):
+    setup = "echo KEY=1 > .env; git -c user.name=t -c user.email=t@example.com commit --allow-empty -m Made; false"
+    hint = repo.world.refusal("new", str(repo.path), "--name", repo.name, "--worktree", "--setup", setup)["hint"]
+    entry = repo.world.client.trash()[0]
+    assert entry["path"] in hint and entry["saved_ref"] in hint and is_untouched(repo)
+    assert Path(entry["path"], ".env").exists() and repo.git("log", "-1", "--format=%s", entry["saved_ref"]) == "Made"
+
+
+def test_what_a_failed_checkout_hook_made_is_kept(repo):
+    repo.write(".git/hooks/post-checkout", "#!/bin/sh\ntouch by-hook; false\n")
+    (repo.path / ".git/hooks/post-checkout").chmod(0o755)
+    assert repo.world.refusal("new", str(repo.path), "--name", repo.name, "--worktree")["code"] == "git_failed"
+    assert ran(repo.world.client.trash()[0]["path"]) == ["by-hook"] and is_untouched(repo)
+
+
 def test_it_needs_a_repository_with_a_commit(repo):
     plain = Checkout(repo.world.folder("plain"))
     assert repo.world.refusal("new", str(plain.path), "--worktree")["code"] == "not_a_repository"

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, web
+from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, trash, web
 from roost.api.succession import Succession
 from roost.errors import SEE_THE_SCHEMA, RoostError, bug
 from roost.operations.context import Runtime, settings_problem
@@ -38,6 +38,7 @@ _STATUSES = {
         "unknown_task",
         "not_linked",
         "unknown_host",
+        "unknown_entry",
     ),
     408: ("timeout",),
     413: ("message_too_large", "request_too_large"),
@@ -68,7 +69,7 @@ _STATUSES = {
 def create(runtime: Runtime, board: Board, bridge: Switch) -> FastAPI:
     app = FastAPI(title="roost", version=VERSION, openapi_url="/v1/openapi.json", docs_url=None, redoc_url=None)
     app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
-    for module in (sessions, messages, asks, pulls, goals, teams, slack, hosts, events, system, web):
+    for module in (sessions, trash, messages, asks, pulls, goals, teams, slack, hosts, events, system, web):
         app.router.routes.extend(module.router.routes)
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)

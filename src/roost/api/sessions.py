@@ -96,7 +96,7 @@ async def diff_session(call: Call, name: str, stat: bool = False) -> Diff:
 
 @router.delete("/sessions/{name}")
 async def remove_session(call: Call, name: str, force: bool = False) -> views.Removed:
-    """Forget a session and remove its worktree. With `force`, it is stopped and its work is saved first."""
+    """Forget a session and move its worktree to the trash. `force` first stops it and saves its work."""
     return await sessions.remove(call, name, force)
 
 

@@ -25,7 +25,8 @@ GROUPS = {
         "stop": ("sessions", "end an agent, and keep its records"),
         "resume": ("sessions", "bring back exited sessions with their conversations"),
         "adopt": ("adopting", "list the conversations begun outside roost, or continue one under it"),
-        "rm": ("sessions", "forget a session, and remove its worktree if no work would be lost"),
+        "rm": ("sessions", "forget a session, and move its worktree to the trash if git has all its work"),
+        "trash": ("trash", "list or empty the trash of removed worktrees"),
     },
     "Prompts and answers": {
         "send": ("messages", "queue a prompt, and wait for its answer if asked"),

@@ -27,7 +27,7 @@ def diff(client: Client, args: Namespace) -> int:
     if args.json:
         output.json(found)
     elif not found["text"]:
-        output.say(f"{args.name} has changed nothing.")
+        output.say(f"{args.name} has changed nothing, apart from any files that git ignores.")
     elif sys.stdout.isatty():
         for line in found["text"].removesuffix("\n").split("\n"):
             print(output.styled(output.inert(line), _COLOURS.get(line[:1])))

@@ -106,6 +106,10 @@ def clock(at: float) -> str:
     return time.strftime("%H:%M:%S" if time.time() - at < 86400 else "%b %d %H:%M", time.localtime(at))
 
 
+def day(at: float) -> str:
+    return time.strftime("%b %d", time.localtime(at))
+
+
 def state(of: views.Session | views.Message | views.Explanation | views.Event | views.Verdict) -> str:
     return f"{of['state']} ({one_line(of['reason'])})" if of["reason"] else of["state"]
 

@@ -142,7 +142,7 @@ def stop(client: Client, args: Namespace) -> None:
 def rm_arguments(parser: ArgumentParser) -> None:
     stop_arguments(parser)
     parser.add_argument(
-        "-f", "--force", action="store_true", help="first stop it, and save under a ref what would be lost"
+        "-f", "--force", action="store_true", help="first stop it, and save its uncommitted or unpushed work"
     )
 
 
@@ -155,7 +155,11 @@ def rm(client: Client, args: Namespace) -> None:
 def _removal(session: views.Removed) -> str:
     notes = [f"{session['name']} is removed."]
     if saved := session["saved"]:
-        notes.append(f"Its work is saved as {saved['ref']}. To get it back as a branch:\n  {saved['command']}")
+        notes.append(f"The work that git can hold is saved. To get it back as a branch:\n  {saved['command']}")
+    if trash := session["trash"]:
+        where = f"the trash on {session['host']}" if session["host"] else "the trash"
+        notes.append(f"What was in its worktree is in {where} until {output.day(trash['expires_at'])}:")
+        notes.append(f"  {trash['path']}")
     if session["kept_branch"]:
         notes.append(f"The branch {session['kept_branch']} is kept.")
     if session["kept_folder"]:

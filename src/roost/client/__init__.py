@@ -14,6 +14,7 @@ from roost.client.messages import MessageVerbs
 from roost.client.pulls import PullRequestVerbs
 from roost.client.slack import SlackVerbs
 from roost.client.teams import TeamVerbs
+from roost.client.trash import TrashVerbs
 from roost.connection import Connection
 
 TYPE_CHECKING = False
@@ -27,6 +28,7 @@ class Client(
     PullRequestVerbs,
     GoalVerbs,
     TeamVerbs,
+    TrashVerbs,
     SlackVerbs,
     HostVerbs,
     EventVerbs,

@@ -119,7 +119,7 @@ class SessionVerbs(Verbs):
         return self._session("POST", name, "/stop")
 
     def rm(self, name: str, *, force: bool = False) -> views.Removed:
-        """Forget a session and remove its worktree. With `force`, it is stopped and its work is saved first."""
+        """Forget a session and move its worktree to the trash. `force` first stops it and saves its work."""
         removed: views.Removed = self._link.call("DELETE", f"/sessions/{quoted(name)}?force={force}", patience=None)
         return removed
 

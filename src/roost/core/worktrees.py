@@ -1,4 +1,4 @@
-"""A worktree that roost made, and what removing it would lose."""
+"""A worktree that roost made, and the work in it that its repository lacks."""
 
 import shlex
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from roost.core.text import one_line
 from roost.errors import RoostError
 
 NAMED = 20
+TRASH_DAYS = 14
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Worktree:
     base: tuple[str, ...] = ()  # the commit that the branch was cut from, then the ref that named it
     copied: tuple[str, ...] = ()  # patterns
     skipped_setup: str | None = None  # the command of a repository that was not trusted
-    ready_at: float = 0.0
+    ready_at: float = 0.0  # wall time
 
 
 @dataclass(frozen=True)
@@ -32,29 +33,22 @@ class Commit:
 
 
 @dataclass(frozen=True)
-class Losses:
+class UnsavedWork:
     files: Sequence[str] = ()  # not committed
-    copies: Sequence[str] = ()  # ignored files like those copied in, which have been written since
     commits: Sequence[Commit] = ()  # on no other branch, tag or remote, and not merged
-    repositories: Sequence[str] = ()  # within it and with work of their own, which no ref outside can hold
 
     def __bool__(self) -> bool:
-        return bool(self.files or self.copies or self.commits or self.repositories)
+        return bool(self.files or self.commits)
 
 
-def require_removable(name: str, losses: Losses, force: bool) -> None:
-    if not losses or (force and not losses.repositories):
-        return
+def refusal(name: str, work: UnsavedWork) -> RoostError:
     lines = [
-        *_named("uncommitted", losses.files),
-        *_named("changed, and ignored by git", losses.copies),
-        *_named("unpushed", [f"{commit.id[:12]} {commit.subject}" for commit in losses.commits]),
-        *_named("a repository with work of its own", losses.repositories),
+        f"removing {name}'s worktree would lose work:",
+        *_named("uncommitted", work.files),
+        *_named("unpushed", [f"{commit.id[:12]} {commit.subject}" for commit in work.commits]),
     ]
-    hint = f"Commit and push it, or `roost rm --force {name}` saves it under a ref first."
-    if losses.repositories:
-        hint = "No ref can save a repository within another. Push its work, or move or delete it."
-    raise RoostError("work_would_be_lost", "\n".join([f"removing {name}'s worktree would lose work:", *lines]), hint)
+    hint = f"Commit and push it, or `roost rm --force {name}` saves it under a ref and in the trash."
+    return RoostError("work_would_be_lost", "\n".join(lines), hint)
 
 
 def restoring(worktree: Worktree, ref: str) -> str:

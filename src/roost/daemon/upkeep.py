@@ -12,6 +12,7 @@ from typing import TypeVar
 from roost.daemon import launching
 from roost.daemon.services import Services
 from roost.store import damage, pruning
+from roost.system import trash
 from roost.system.clock import clock
 from roost.system.tmux import TmuxError
 
@@ -47,6 +48,8 @@ async def prune_regularly(services: Services, expire_log: Callable[[float], None
             )
             while services.ledger.prune_some(surplus):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
                 await asyncio.sleep(BETWEEN_BATCHES)
+        in_use = [session.spec.folder for session in services.ledger.sessions.values()]
+        await trash.expire(services.home.trash, time.time(), in_use)
         await asyncio.sleep(INTERVAL)
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from roost import settings
 from roost.core.session import Session
-from roost.core.worktrees import Worktree, require_removable, restoring
+from roost.core.worktrees import UnsavedWork, Worktree, refusal, restoring
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations.context import Context
-from roost.system import changes, losses, worktrees
+from roost.operations.context import Context, new_id
+from roost.system import changes, trash, unsaved_work, worktrees
 from roost.system.git import Git, top
 from roost.views.worktrees import Changes, Diff, Leftovers
 
@@ -41,19 +41,19 @@ class Wanted:
 async def made(
     ctx: Context, folder: str, name: str, wanted: Wanted, env: Mapping[str, str], trust: bool
 ) -> AsyncIterator[Worktree]:
-    """A worktree that is ready for work. It is removed again unless a session has been started in it."""
+    """A worktree that is ready for work. It goes to the trash unless a session has been started in it."""
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
     source = await worktrees.source(git)
     # Only the person's word lets a repository run commands, which an agent could have written there.
     is_trusted = (trust and ctx.caller.is_owner) or services.settings.current.trusts(source.repository)
     own = settings.of_repository(source.checkout).worktree
     git = git.at(source.checkout)
-    async with ctx.runtime.arranging_worktrees:
-        adding = replace(git, runs_hooks=is_trusted)
-        worktree = await worktrees.add(
-            adding, source.repository, services.home.worktrees, name, wanted.branch, wanted.base
-        )
+    worktree = None
     try:
+        async with ctx.runtime.arranging_worktrees:
+            adding, home = replace(git, runs_hooks=is_trusted), services.home.worktrees
+            worktree = await worktrees.plan(adding, source.repository, home, name, wanted.branch, wanted.base)
+            worktree = await worktrees.check_out(adding, worktree)
         patterns = tuple(own.copied if wanted.copy is None else wanted.copy)
         await worktrees.copy(git, worktree, patterns)
         command = own.setup if wanted.setup is None else wanted.setup
@@ -61,10 +61,25 @@ async def made(
         if command and not skipped:
             await ctx.wait(worktrees.set_up(worktree, command, git.env))
         yield replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time())
-    except BaseException:
-        if not any(session.spec.folder == worktree.path for session in ctx.ledger.sessions.values()):
-            await worktrees.discard(git, worktree)
+    except BaseException as error:
+        if worktree and not any(session.spec.folder == worktree.path for session in ctx.ledger.sessions.values()):
+            outcome = await _abandon(ctx, git.at(worktree.repository), worktree, name)
+            if outcome and isinstance(error, RoostError):
+                error.hint = f"{error.hint}\n{outcome}".strip()
         raise
+
+
+async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str | None:
+    """Remove a worktree in which no session started, and say where it went. Its set-up may have left work there."""
+    try:
+        async with ctx.runtime.arranging_worktrees:
+            worktree = await worktrees.with_git_dir(git, worktree)
+            commits = await unsaved_work.commits(git, worktree, merged=worktree.base[:1])
+            left = await _put_away(ctx, git, worktree, UnsavedWork(commits=commits), name, new_id())
+    except RoostError as error:
+        return f"The worktree is kept: {error.message}."
+    saved = f" Its commits are saved as {left['saved']['ref']}." if left["saved"] else ""
+    return f"The worktree is in the trash: {left['trash']['path']}.{saved}" if left["trash"] else None
 
 
 def require_unshared(ctx: Context, session: Session) -> None:
@@ -77,7 +92,7 @@ def require_unshared(ctx: Context, session: Session) -> None:
 
 async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
     """Remove the worktree that roost made for an exited session. Any other folder is left as it is."""
-    left: Leftovers = {"saved": None, "kept_branch": None, "kept_folder": None}
+    left: Leftovers = {"saved": None, "kept_branch": None, "kept_folder": None, "trash": None}
     if (worktree := session.spec.worktree) is None:
         return left
     git = Git(worktree.repository)
@@ -86,21 +101,34 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
             return left | {"kept_folder": worktree.path}
         if not await git.ask("rev-parse", "--git-dir"):
             return left
+        worktrees.require_unlocked(worktree)
         merged = [tracked.pull.head for tracked in session.pulls.pulls if tracked.pull.state == "merged"]
-        lost = await losses.find(git, worktree, merged)
-        require_removable(session.spec.name, lost, force)
-        if lost:
-            ref = await losses.save(git, worktree, lost, session.spec.name)
-            left["saved"] = {"ref": ref, "command": restoring(worktree, ref)}
-        await worktrees.remove(git, worktree)
-        return left | {"kept_branch": worktree.branch if await git.commit(f"refs/heads/{worktree.branch}") else None}
+        work = await unsaved_work.find(git, worktree, merged)
+        if work and not force:
+            raise refusal(session.spec.name, work)
+        return await _put_away(ctx, git, worktree, work, session.spec.name, session.spec.id)
+
+
+async def _put_away(ctx: Context, git: Git, worktree: Worktree, work: UnsavedWork, name: str, key: str) -> Leftovers:
+    """The only way in which roost removes a worktree. After a crash, a call with the same `key` finishes the job."""
+    ref = await unsaved_work.save(git, worktree, work, name) if work else None
+    about = trash.About(time.time(), name, worktree.repository, worktree.branch, ref)
+    entry = await trash.put(ctx.runtime.services.home.trash, f"{name}-{key}", git, worktree, about)
+    await worktrees.forget(git, worktree)
+    ref = ref or (entry.about.saved_ref if entry else None)
+    return {
+        "saved": {"ref": ref, "command": restoring(worktree, ref)} if ref else None,
+        "kept_branch": worktree.branch if await git.commit(f"refs/heads/{worktree.branch}") else None,
+        "kept_folder": None,
+        "trash": {"path": str(entry.files), "expires_at": entry.expires_at} if entry else None,
+    }
 
 
 async def branch_and_changes(session: Session) -> tuple[str | None, Changes] | None:
     """Read now. None where git cannot tell, or not soon enough."""
-    if not top(session.spec.folder):
+    if not (checkout := top(session.spec.folder)):
         return None
-    git = Git(session.spec.folder)
+    git = Git(checkout)
     try:
         reading = asyncio.gather(git.branch(), changes.uncommitted(git), changes.unpushed(git, _base(session)))
         async with asyncio.timeout(CHANGES_WITHIN):

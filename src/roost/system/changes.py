@@ -1,5 +1,6 @@
 """What has been done in a checkout: uncommitted files, unpushed commits and the whole diff."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from roost.system.git import SLOW, Git
 LONGEST_DIFF = 8 * 1024 * 1024
 # The person's settings could otherwise run programs, add colour or change the patch's form.
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", "--unified=3")
+_SUBMODULE_MODE = "160000"
+_SOME_WERE_NOT_ADDED = 1  # an exit status of `git add --ignore-errors`
 _TRUNKS = (
     "refs/remotes/*/HEAD",
     *(f"refs/{at}/{name}" for at in ("remotes/*", "heads") for name in ("main", "master")),
@@ -16,8 +19,40 @@ _TRUNKS = (
 
 
 async def uncommitted(git: Git) -> list[str]:
+    """`git` is at the top of the checkout."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-    return list(dict.fromkeys(entry[3:] for entry in await git.entries("status", *options)))
+    listed = [entry[3:] for entry in await git.entries("status", *options)]
+    return list(dict.fromkeys([*listed, *await _in_absent_submodules(git)]))
+
+
+async def _in_absent_submodules(git: Git) -> list[str]:
+    """Git overlooks the files in the folder of a submodule that is not checked out."""
+    staged = await git.entries("ls-files", "-z", "--stage")
+    found: list[str] = []
+    for name in dict.fromkeys(entry.partition("\t")[2] for entry in staged if entry.startswith(_SUBMODULE_MODE)):
+        folder = os.path.join(git.folder, name)
+        if os.path.islink(folder) or not os.path.isdir(folder) or not os.listdir(folder):
+            continue
+        if os.path.exists(os.path.join(folder, ".git")):
+            found += (f"{name}/{inner}" for inner in await _in_absent_submodules(git.at(folder)))
+        else:
+            found += await _files_in(git, name)
+    return found
+
+
+async def _files_in(git: Git, folder: str) -> list[str]:
+    """The files in a folder of the checkout that are not ignored."""
+    with git.at(os.path.join(git.folder, folder)).empty_index() as inside:
+        names = await inside.entries("ls-files", "-z", "--others", "--exclude-standard")
+    return [os.path.normpath(os.path.join(folder, name)) for name in names]
+
+
+async def mark_new_files(scratch: Git) -> None:
+    """List untracked files in a scratch index, without storing their contents."""
+    # A repository within this one that has no commit cannot be added, and should not hide the rest.
+    result = await scratch.attempt("add", "--all", "--intent-to-add", "--ignore-errors", timeout=SLOW)
+    if result.status not in (0, _SOME_WERE_NOT_ADDED):
+        raise scratch.failure(result)
 
 
 async def unpushed(git: Git, base: Sequence[str]) -> list[Commit]:
@@ -47,15 +82,33 @@ async def diff(git: Git, base: Sequence[str], *, stat: bool) -> tuple[str, str, 
     """All since the branch left its trunk, committed or not: that commit, the text, and whether it was cut short."""
     others = await trunks(git, base, await git.branch())
     start = (await git.ask("merge-base", "HEAD", *others) if others else None) or await git.commit("HEAD")
-    start = start or await git.run("hash-object", "-t", "tree", "--stdin", stdin="")
+    start = start or await git.empty_tree()
     async with git.scratch_index() as scratch:
-        # A repository within this one that has no commit cannot be added, and should not hide the rest.
-        await scratch.attempt("add", "--all", "--intent-to-add", "--ignore-errors", timeout=SLOW)
-        file = Path(f"{scratch.index}.diff")
-        form = ("--no-color", "--no-textconv", "--stat=100") if stat else PLAIN_DIFF
-        await scratch.run("-c", "core.quotePath=false", "diff", *form, f"--output={file}", start, "--", timeout=SLOW)
-        text = _beginning(file)
+        await mark_new_files(scratch)
+        text = await _compared(scratch, start, stat=stat)
+        overlooked = await _in_absent_submodules(scratch)
+        for name in await scratch.entries("ls-files", "-z", "--others", "--exclude-standard"):
+            overlooked += await _files_in(git, name) if name.endswith("/") else []  # a repository with no commit
+    if overlooked:
+        text += await _as_new_files(git, overlooked, stat=stat)
     return start, text[:LONGEST_DIFF].decode(errors="replace"), len(text) > LONGEST_DIFF
+
+
+async def _as_new_files(git: Git, names: Sequence[str], *, stat: bool) -> bytes:
+    """`git add` refuses these files, so they are written into an index directly. The diff reads them from the disk."""
+    blob = await git.run("hash-object", "--stdin", stdin="")
+    with git.empty_index() as scratch:
+        listing = "".join(f"100644 {blob}\t{name}\0" for name in names)
+        await scratch.run("update-index", "-z", "--index-info", stdin=listing)
+        return await _compared(scratch, await git.empty_tree(), stat=stat)
+
+
+async def _compared(scratch: Git, start: str, *, stat: bool) -> bytes:
+    file = Path(f"{scratch.index}.diff")
+    form = ("--no-color", "--no-textconv", "--stat=100") if stat else PLAIN_DIFF
+    options = (*form, "--ignore-submodules=none", f"--output={file}")
+    await scratch.run("-c", "core.quotePath=false", "diff", *options, start, "--", timeout=SLOW)
+    return _beginning(file)
 
 
 def _beginning(file: Path) -> bytes:

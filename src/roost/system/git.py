@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -41,14 +41,14 @@ class Git:
     async def run(self, *args: str, stdin: str | None = None, timeout: float = TIMEOUT) -> str:
         result = await self.attempt(*args, stdin=stdin, timeout=timeout)
         if not result.ok:
-            raise self._failure(result)
+            raise self.failure(result)
         return result.output.removesuffix("\n")
 
     async def ask(self, *args: str) -> str | None:
         """None when git says no. A git that cannot be run has not said so."""
         result = await self.attempt(*args)
         if result.status is None:
-            raise self._failure(result)
+            raise self.failure(result)
         return result.output.removesuffix("\n") if result.ok else None
 
     async def entries(self, *args: str) -> list[str]:
@@ -62,16 +62,25 @@ class Git:
         ref = await self.ask("symbolic-ref", "--quiet", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 
+    async def empty_tree(self) -> str:
+        return await self.run("hash-object", "-t", "tree", "--stdin", stdin="")
+
+    @contextlib.contextmanager
+    def empty_index(self) -> Iterator[Self]:
+        """A git with an index of its own, to which every file is untracked."""
+        with tempfile.TemporaryDirectory(prefix="roost-") as folder:
+            yield replace(self, index=os.path.join(folder, "index"))
+
     @contextlib.asynccontextmanager
     async def scratch_index(self) -> AsyncIterator[Self]:
         """A git that works on a copy of the index, which leaves what is staged alone."""
         own = os.path.join(await self.run("rev-parse", "--absolute-git-dir"), "index")
-        with tempfile.TemporaryDirectory(prefix="roost-") as folder:
+        with self.empty_index() as scratch:
             with contextlib.suppress(FileNotFoundError):
-                shutil.copy2(own, folder)  # its time tells git which entries to doubt
-            yield replace(self, index=os.path.join(folder, "index"))
+                shutil.copy2(own, str(scratch.index))  # its time tells git which entries to doubt
+            yield scratch
 
-    def _failure(self, result: commands.Result) -> RoostError:
+    def failure(self, result: commands.Result) -> RoostError:
         return RoostError("git_failed", f"git failed in {self.folder}: {result.problem.removeprefix('fatal: ')}")
 
 

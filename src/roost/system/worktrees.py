@@ -1,9 +1,10 @@
-"""Making a worktree, furnishing it, and removing it."""
+"""Making a worktree, preparing it, and having git forget it."""
 
 import asyncio
 import contextlib
 import itertools
 import os
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,8 +40,8 @@ async def source(git: Git) -> Source:
     return Source(checkout, os.path.realpath(main.removeprefix("worktree ")))
 
 
-async def add(git: Git, repository: str, home: str, name: str, branch: str | None, base: str | None) -> Worktree:
-    """Check out the branch, which is made unless it exists here or on one remote."""
+async def plan(git: Git, repository: str, home: str, name: str, branch: str | None, base: str | None) -> Worktree:
+    """Choose a folder and a branch. The branch is made, unless it exists here."""
     branch = await _free_branch(git, name) if branch is None else await _checked_branch(git, branch)
     is_new = not await git.commit(f"refs/heads/{branch}")
     if base is not None and not is_new:
@@ -58,13 +59,19 @@ async def add(git: Git, repository: str, home: str, name: str, branch: str | Non
         await git.run("branch", "--no-track", branch, cut_from[0])
     folder = os.path.join(os.path.realpath(home), os.path.basename(repository))
     path = next(path for suffix in _suffixes() if not os.path.lexists(path := os.path.join(folder, name + suffix)))
-    worktree = Worktree(path, repository, "", branch, is_new, cut_from)
-    try:
-        await git.run("worktree", "add", "--quiet", path, branch, timeout=SLOW)
-        return replace(worktree, git_dir=await git.at(path).run("rev-parse", "--absolute-git-dir"))
-    except BaseException:
-        await discard(git, worktree)
-        raise
+    return Worktree(path, repository, "", branch, is_new, cut_from)
+
+
+async def check_out(git: Git, worktree: Worktree) -> Worktree:
+    await git.run("worktree", "add", "--quiet", worktree.path, worktree.branch, timeout=SLOW)
+    return await with_git_dir(git, worktree)
+
+
+async def with_git_dir(git: Git, worktree: Worktree) -> Worktree:
+    """A checkout that failed may have got far enough for git to have a folder for it."""
+    if worktree.git_dir or not os.path.isfile(os.path.join(worktree.path, ".git")):
+        return worktree
+    return replace(worktree, git_dir=await git.at(worktree.path).run("rev-parse", "--absolute-git-dir"))
 
 
 async def copy(git: Git, worktree: Worktree, patterns: Sequence[str]) -> None:
@@ -78,12 +85,12 @@ async def copy(git: Git, worktree: Worktree, patterns: Sequence[str]) -> None:
                 shutil.copy2(Path(git.folder, name), target, follow_symlinks=False)
 
     try:
-        await asyncio.to_thread(copy_all, await ignored(git, patterns))
+        await asyncio.to_thread(copy_all, await _ignored(git, patterns))
     except OSError as error:
-        raise RoostError("setup_failed", f"cannot copy into the worktree: {error}", "Nothing was changed.") from None
+        raise RoostError("setup_failed", f"cannot copy into the worktree: {error}") from None
 
 
-async def ignored(git: Git, patterns: Sequence[str]) -> list[str]:
+async def _ignored(git: Git, patterns: Sequence[str]) -> list[str]:
     """A pattern names files, or folders with all that is in them, from the top of the checkout."""
     if outside := [pattern for pattern in patterns if ".." in pattern.replace("\\", "/").split("/")]:
         raise RoostError("setup_failed", f"cannot copy {outside[0]}: it is outside the repository", "Use --setup.")
@@ -103,7 +110,7 @@ async def set_up(worktree: Worktree, command: str, env: Mapping[str, str]) -> No
     if not result.ok:
         ending = f"failed: {result.problem}" if result.status is None else f"exited with status {result.status}"
         message = "\n".join([f"the set-up command `{command}` {ending}", *(f"    {line}" for line in lines)])
-        raise RoostError("setup_failed", message, "The worktree was removed. `--setup ''` starts without it.")
+        raise RoostError("setup_failed", message, "`--setup ''` starts without it.")
 
 
 def is_registered(worktree: Worktree) -> bool:
@@ -121,20 +128,17 @@ async def is_intact(git: Git, worktree: Worktree) -> bool:
     return await git.at(worktree.path).ask("rev-parse", "--absolute-git-dir") == worktree.git_dir
 
 
-async def remove(git: Git, worktree: Worktree) -> None:
-    """Whatever it holds. Git keeps a branch that has since been checked out elsewhere."""
+def require_unlocked(worktree: Worktree) -> None:
+    if is_registered(worktree) and os.path.exists(os.path.join(worktree.git_dir, "locked")):
+        unlock = shlex.join(["git", "-C", worktree.repository, "worktree", "unlock", worktree.path])
+        raise RoostError("git_failed", f"the worktree {worktree.path} is locked", f"`{unlock}` unlocks it.")
+
+
+async def forget(git: Git, worktree: Worktree) -> None:
+    """Delete git's record of a worktree whose folder is gone. Git keeps a branch that is checked out elsewhere."""
     if is_registered(worktree):
-        await git.at(worktree.repository).run("worktree", "remove", "--force", worktree.path, timeout=SLOW)
-    await _tidy(git, worktree)
-
-
-async def discard(git: Git, worktree: Worktree) -> None:
-    """Undo `add`, however far it got."""
-    await git.at(worktree.repository).attempt("worktree", "remove", "--force", "--force", worktree.path, timeout=SLOW)
-    await _tidy(git, worktree)
-
-
-async def _tidy(git: Git, worktree: Worktree) -> None:
+        # The second --force overrides the lock that git holds during a checkout, and leaves if it is killed.
+        await git.at(worktree.repository).run("worktree", "remove", "--force", "--force", worktree.path, timeout=SLOW)
     if worktree.is_new_branch:
         await git.at(worktree.repository).attempt("branch", "-D", worktree.branch)
     with contextlib.suppress(OSError):

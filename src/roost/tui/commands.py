@@ -164,17 +164,19 @@ class SessionCommands:
             self._steer(f"Stopping {name}", lambda: self._client.stop(name))
 
         def remove(_: bool) -> None:
-            self._desk.call(
-                f"Removing {name}", lambda: self._client.rm(name), lambda _: self._desk.say(f"{name} is removed.")
-            )
+            self._desk.call(f"Removing {name}", lambda: self._client.rm(name), self._say_removed)
 
         if session["state"] == "exited":
             lost = "roost forgets the session and its turns."
             if session["worktree"]:
-                lost += " Its worktree goes too, unless work would be lost."
+                lost += " Its worktree goes to the trash, unless it has uncommitted or unpushed work."
             await self._desk.open(Confirm(f"Remove {name}?", lost, "remove"), remove)
         else:
             await self._desk.open(Confirm(f"Stop {name}?", "The agent ends, and its records are kept.", "stop"), stop)
+
+    def _say_removed(self, removed: views.Removed) -> None:
+        folder = removed["trash"]["path"] if removed["trash"] else removed["kept_folder"]
+        self._desk.say(f"{removed['name']} is removed." + (f" Its files are in {folder}" if folder else ""))
 
     def _steer(self, doing: str, request: Callable[[], views.Session]) -> None:
         self._desk.call(doing, request, lambda now: self._desk.say(f"{now['name']}: {wording.status(now).plain}."))

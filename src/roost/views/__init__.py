@@ -20,7 +20,7 @@ from roost.views.goals import Goal
 from roost.views.messages import Hold, Message, Prompt, Turn
 from roost.views.pulls import PullSummary
 from roost.views.sessions import Attachment, Exit, Pane, Reading, Removed, Session, Task, Usage
-from roost.views.worktrees import Changes, Leftovers, Worktree
+from roost.views.worktrees import Changes, Leftovers, Trashed, TrashEntry, Worktree
 
 __all__ = [
     "Agent",
@@ -59,6 +59,8 @@ __all__ = [
     "State",
     "Subagent",
     "Task",
+    "TrashEntry",
+    "Trashed",
     "Turn",
     "Update",
     "Usage",

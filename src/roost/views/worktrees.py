@@ -38,9 +38,29 @@ class Saved(TypedDict):
     command: str
 
 
+class Trashed(TypedDict):
+    """The folder that now holds a removed worktree's files, and when it will be deleted."""
+
+    path: str
+    expires_at: float
+
+
+class TrashEntry(Trashed):
+    """A removed worktree. Where it came from and its size are null if the entry's record cannot be read."""
+
+    id: str
+    session: str | None
+    repository: str | None
+    branch: str | None
+    saved_ref: str | None
+    bytes: int | None
+    removed_at: float
+
+
 class Leftovers(TypedDict):
     """What remains of a removed session's worktree."""
 
     saved: Saved | None
     kept_branch: str | None
     kept_folder: str | None
+    trash: Trashed | None

@@ -1,0 +1,57 @@
+"""Listing and emptying the trash of removed worktrees."""
+
+import asyncio
+from collections.abc import Sequence
+
+from roost.core import authority
+from roost.errors import RoostError
+from roost.operations.context import Context
+from roost.system import trash
+from roost.views.worktrees import TrashEntry
+
+
+async def list_all(ctx: Context) -> list[TrashEntry]:
+    authority.require(ctx.caller, "observe")
+    entries = await asyncio.to_thread(trash.entries, ctx.runtime.services.home.trash)
+    return [_view(entry) for entry in entries if entry.is_complete]
+
+
+async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
+    """Delete these entries, or all of them. One that cannot be deleted does not keep the others."""
+    authority.require(ctx.caller, "administer")
+    async with ctx.runtime.arranging_worktrees:  # so that no entry is deleted while it is being filled
+        entries = {entry.id: entry for entry in await asyncio.to_thread(trash.entries, ctx.runtime.services.home.trash)}
+        if unknown := [id for id in ids or () if id not in entries]:
+            raise RoostError("unknown_entry", f"the trash has no entry {unknown[0]!r}", "`roost trash` lists them.")
+        chosen = [entry for entry in entries.values() if ids is None or entry.id in ids]
+        _require_unused(ctx, chosen)
+        deleted, failures = [_view(entry) for entry in chosen if entry.is_complete], []
+        for entry in chosen:
+            try:
+                await trash.delete(entry)
+            except RoostError as error:
+                failures.append(error)
+    if failures:
+        raise failures[0]
+    return deleted
+
+
+def _require_unused(ctx: Context, entries: Sequence[trash.Entry]) -> None:
+    for session in ctx.ledger.sessions.values():
+        if used := next((entry for entry in entries if entry.holds(session.spec.folder)), None):
+            hint = f"`roost rm {session.spec.name}` first, or name the other entries."
+            raise RoostError("worktree_in_use", f"{used.id} holds the folder of {session.spec.name}", hint)
+
+
+def _view(entry: trash.Entry) -> TrashEntry:
+    return {
+        "id": entry.id,
+        "path": str(entry.files),
+        "session": entry.about.session,
+        "repository": entry.about.repository,
+        "branch": entry.about.branch,
+        "saved_ref": entry.about.saved_ref,
+        "bytes": entry.about.bytes,
+        "removed_at": entry.about.removed_at,
+        "expires_at": entry.expires_at,
+    }

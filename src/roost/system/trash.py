@@ -1,0 +1,180 @@
+"""The trash, where a removed worktree is kept for a while. Each entry is a folder that holds:
+
+    about.json   where it came from, and when
+    git/         a copy of git's own folder for the worktree, which has the history of its submodules
+    files/       the worktree
+
+`files` arrives last and in one step. So an entry that has it is complete, and one that lacks it is an attempt that was
+cut short and has taken nothing away. The trash uses no database, so it outlasts a damaged one.
+"""
+
+import asyncio
+import contextlib
+import logging
+import os
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from roost.core.worktrees import TRASH_DAYS, Worktree
+from roost.errors import RoostError
+from roost.system import folders, rebuildable, worktrees
+from roost.system.git import Git
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class About:
+    """It is stored, so a new field needs a default."""
+
+    removed_at: float  # wall time
+    session: str | None = None
+    repository: str | None = None
+    branch: str | None = None
+    saved_ref: str | None = None
+    bytes: int | None = None
+
+
+_ABOUT = TypeAdapter(About)
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    about: About
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def files(self) -> Path:
+        return self.folder / "files"
+
+    @property
+    def is_complete(self) -> bool:
+        return os.path.isdir(self.files)
+
+    @property
+    def expires_at(self) -> float:
+        return self.about.removed_at + TRASH_DAYS * 86400
+
+    def holds(self, folder: str) -> bool:
+        return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(self.folder))
+
+
+async def put(trash: str, id: str, git: Git, worktree: Worktree, about: About) -> Entry | None:
+    """Move a worktree to the trash. Repeated with the same id, it carries on from where a crash left it.
+
+    Returns None if neither the worktree nor git's folder for it exists any more.
+    """
+    source = Path(worktree.path)
+    if source.is_symlink():
+        raise RoostError("trash_failed", f"{source} has been replaced by a link")
+    git_dir = Path(worktree.git_dir) if worktrees.is_registered(worktree) else None
+    folder, earlier = _free_place(trash, id)
+    if not source.exists() and (earlier or not git_dir):
+        await asyncio.to_thread(folders.finish_move, source)
+        if earlier:
+            await _detach(git, earlier, worktree)
+        return _read(earlier) if earlier else None
+    without = await rebuildable.find(git.at(worktree.path))
+    try:
+        await asyncio.to_thread(_fill, folder, source, git_dir, about, without)
+    except OSError as error:
+        message = f"cannot move {source} to the trash: {error}"
+        hint = "Nothing was removed. If the disk is full, `roost trash --empty` may make room."
+        raise RoostError("trash_failed", message, hint) from None
+    await _detach(git, folder, worktree)
+    return _read(folder)
+
+
+def _free_place(trash: str, id: str) -> tuple[Path, Path | None]:
+    """The folder for a new entry, and the last complete entry with this id, which is never overwritten."""
+    place, earlier, number = Path(trash, id), None, 1
+    while os.path.isdir(place / "files"):
+        number += 1
+        place, earlier = Path(trash, f"{id}-{number}"), place
+    return place, earlier
+
+
+def _fill(folder: Path, source: Path, git_dir: Path | None, about: About, without: Set[Path]) -> None:
+    size = folders.size(source, without) + (folders.size(git_dir) if git_dir else 0)
+    folders.delete(folder)
+    try:
+        folder.mkdir(parents=True)
+        (folder / "about.json").write_bytes(_ABOUT.dump_json(replace(about, bytes=size)))
+        if git_dir:
+            folders.copy(git_dir, folder / "git")
+        if source.exists():
+            folders.move(source, folder / "files", without)
+        else:
+            (folder / "files").mkdir()
+    except OSError:
+        folders.delete(folder)  # the originals are still in place, and a partial copy would keep the disk full
+        raise
+
+
+async def _detach(git: Git, folder: Path, worktree: Worktree) -> None:
+    """Make each submodule in an entry a repository of its own, since its link to git's folder is about to break."""
+    for config in await asyncio.to_thread(list, folder.glob("git/modules/**/config")):
+        await git.attempt("config", "--file", str(config), "--unset", "core.worktree")
+    await asyncio.to_thread(_absorb_git_folders, folder, worktree)
+
+
+def _absorb_git_folders(folder: Path, worktree: Worktree) -> None:
+    """A history that cannot be moved into its submodule stays under `git/modules`."""
+    files = folder / "files"
+    # The next worktree of this name gets the same folder in git, and this link would then lead to that one's index.
+    with contextlib.suppress(OSError):
+        (files / ".git").unlink()
+    # The walk is from the bottom up, since an inner submodule's history lies within the outer one's.
+    for parent, _, names in os.walk(files, topdown=False):
+        if ".git" in names and (link := Path(parent, ".git")).is_file():
+            with contextlib.suppress(OSError, ValueError):
+                target = os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+                before = os.path.normpath(Path(worktree.path, Path(parent).relative_to(files), target))
+                history = folder / "git" / Path(before).relative_to(worktree.git_dir)
+                if (history / "objects").is_dir():
+                    link.unlink()
+                    history.rename(link)
+
+
+def entries(trash: str) -> list[Entry]:
+    """The newest first, and those that are incomplete too."""
+    found = []
+    for folder in Path(trash).glob("*"):
+        if folder.is_dir() and not folder.is_symlink():
+            with contextlib.suppress(FileNotFoundError):  # it is being deleted
+                found.append(_read(folder))
+    return sorted(found, key=lambda entry: entry.about.removed_at, reverse=True)
+
+
+def _read(folder: Path) -> Entry:
+    try:
+        return Entry(folder, _ABOUT.validate_json((folder / "about.json").read_bytes()))
+    except (OSError, ValueError):
+        return Entry(folder, About(removed_at=folder.stat().st_mtime))
+
+
+async def delete(entry: Entry) -> None:
+    """The files go first, so an entry that cannot be deleted is still listed and keeps its date."""
+    try:
+        for path in (entry.files, entry.folder):
+            await asyncio.to_thread(folders.delete, path)
+    except OSError as error:
+        hint = "It may hold another user's files, as a container leaves. Delete that folder yourself."
+        raise RoostError("trash_failed", f"cannot delete {entry.folder}: {error}", hint) from None
+
+
+async def expire(trash: str, now: float, in_use: Sequence[str]) -> None:
+    """Delete the entries whose time is up, except those that hold one of the folders `in_use`."""
+    for entry in await asyncio.to_thread(entries, trash):
+        if entry.expires_at <= now and not any(map(entry.holds, in_use)):
+            try:
+                await delete(entry)
+            except RoostError as error:
+                log.warning("%s", error.message)

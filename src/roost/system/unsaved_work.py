@@ -1,0 +1,129 @@
+"""The work in a worktree that its repository lacks, and saving that under a ref.
+
+This covers only what git can see and hold. The trash keeps every file, whatever is found here.
+"""
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from roost.core.worktrees import Commit, UnsavedWork, Worktree
+from roost.system import changes, worktrees
+from roost.system.git import SLOW, Git
+
+# How far a squashed branch is looked for: among the first commits of a trunk to touch some of its files.
+SQUASH_CANDIDATES = 50
+SQUASH_PATHS = 100
+# Saving must not depend on the person having told git who they are.
+_IDENTITY = ("-c", "user.name=roost", "-c", "user.email=roost@localhost")
+_AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
+
+
+async def find(git: Git, worktree: Worktree, merged: Sequence[str]) -> UnsavedWork:
+    """`merged` are commits that are known to have been merged. The folder may have been deleted by hand."""
+    files = await changes.uncommitted(git.at(worktree.path)) if os.path.exists(worktree.path) else []
+    return UnsavedWork(files, await commits(git, worktree, merged))
+
+
+async def save(git: Git, worktree: Worktree, work: UnsavedWork, name: str) -> str | None:
+    """Return a ref to the files as they are. What was staged, HEAD and the branch are its parents.
+
+    Returns None if none of the work can go in a commit, as when it is all within a submodule.
+    """
+    repository = git.at(worktree.repository)
+    tips = await _tips(repository, worktree)
+    committed = await repository.run("rev-parse", f"{tips[0]}^{{tree}}") if tips else await git.empty_tree()
+    staged, files = await _trees(git.at(worktree.path), worktree) if work.files else (None, committed)
+    if staged and staged not in (files, committed):
+        tips.append(await _commit(repository, staged, tips[:1], f"What was staged in {name}"))
+    elif files == committed and not work.commits:
+        return None
+    is_whole = len(tips) == 1 and files == committed
+    commit = tips[0] if is_whole else await _commit(repository, files, tips, f"What was left in {name}")
+    ref = f"refs/roost/saved/{name.replace('.', '-')}-{time.strftime('%Y%m%d')}-{commit[:8]}"
+    await repository.run("update-ref", ref, commit)
+    return ref
+
+
+async def _trees(git: Git, worktree: Worktree) -> tuple[str | None, str]:
+    """The tree of what is staged, which a conflict has none of, and the tree of the files as they are."""
+    async with git.scratch_index() as scratch:
+        await changes.mark_new_files(scratch)
+        await scratch.run("update-index", "--force-remove", "-z", "--stdin", stdin=await _ignored(scratch, worktree))
+        staged = await scratch.ask("write-tree")
+        await scratch.run("add", "--update", timeout=SLOW)
+        return staged, await scratch.run("write-tree")
+
+
+async def _ignored(git: Git, worktree: Worktree) -> str:
+    """The files in the index that are ignored and were never committed, as git's `-z --stdin` takes them.
+
+    One may have been staged by force. The main checkout's rules count too, since the worktree's own `.gitignore`
+    may have been deleted, or may be older than the rule that hides a file which was copied in.
+    """
+    ignored: set[str] = set()
+    for checkout in (worktree.path, worktree.repository):
+        rules_of = ("-C", checkout, f"--git-dir={worktree.git_dir}", "--work-tree=.")
+        ignored.update(await git.entries(*rules_of, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+    if ignored and await git.commit("HEAD"):
+        ignored.difference_update(await git.entries("ls-tree", "-r", "-z", "--name-only", "HEAD"))
+    return "".join(f"{name}\0" for name in ignored)
+
+
+async def commits(git: Git, worktree: Worktree, merged: Sequence[str]) -> list[Commit]:
+    """The commits that only the worktree and the branch made with it hold."""
+    git = git.at(worktree.repository)
+    doomed = [f"--exclude={worktree.branch}"] if worktree.is_new_branch else []
+    holders = [*doomed, "--branches", "--tags", "--remotes", "--glob=refs/roost/saved", *merged]
+    found: list[Commit] = []
+    # The commit that it was cut from is no trunk, since by now nothing else may hold it.
+    base = (worktree.base[1], worktree.base[1]) if worktree.base[1:] else ()
+    for tip in await _tips(git, worktree):
+        own = await changes.commits(git, tip, "--not", *holders)
+        if own and not await _is_squashed(git, tip, await changes.trunks(git, base, worktree.branch)):
+            found += own
+    return list(dict.fromkeys(found))
+
+
+async def _tips(git: Git, worktree: Worktree) -> list[str]:
+    """The agent may have left the branch, for another or for none."""
+    names = [f"worktrees/{os.path.basename(worktree.git_dir)}/HEAD"] if worktrees.is_registered(worktree) else []
+    names += [f"refs/heads/{worktree.branch}"] if worktree.is_new_branch else []
+    names += _autostashes(worktree) if worktrees.is_registered(worktree) else []
+    return list(dict.fromkeys(filter(None, [await git.commit(name) for name in names])))
+
+
+def _autostashes(worktree: Worktree) -> list[str]:
+    """What an unfinished rebase or merge has put aside is on no ref, not even the stash."""
+    files = (Path(worktree.git_dir, name) for name in _AUTOSTASHES)
+    return [file.read_text().strip() for file in files if file.is_file()]
+
+
+async def _is_squashed(git: Git, tip: str, trunks: Sequence[str]) -> bool:
+    """Whether a trunk has, or once had, the whole change. Patch ids would not do: they overlook indentation."""
+    start = await git.ask("merge-base", tip, *trunks) if trunks else None
+    paths = await git.entries("diff-tree", "-r", "-z", "--name-only", start, tip) if start else []
+    if not start or not paths:
+        return False
+    touching = ["--literal-pathspecs", "rev-list", "--reverse", *trunks, f"^{start}", "--", *paths[:SQUASH_PATHS]]
+    async with git.scratch_index() as scratch:
+        patch = f"{scratch.index}.patch"
+        await git.run("diff-tree", "-r", "--binary", *changes.PLAIN_DIFF, f"--output={patch}", start, tip)
+        for commit in (await git.run(*touching)).split()[:SQUASH_CANDIDATES]:
+            await scratch.run("read-tree", commit)
+            strictly = ("--cached", "--check", "--no-ignore-whitespace", "--whitespace=nowarn")
+            if (await scratch.attempt("apply", "--reverse", *strictly, patch)).ok:
+                return not set(paths) & await _other_modes(git, commit, tip)
+    return False
+
+
+async def _other_modes(git: Git, one: str, other: str) -> set[str]:
+    """`git apply` only warns of a file whose mode is not the patch's."""
+    raw = await git.entries("diff-tree", "-r", "-z", one, other)
+    return {path for about, path in zip(raw[::2], raw[1::2], strict=True) if about[1:7] != about[8:14]}
+
+
+async def _commit(git: Git, tree: str, parents: Sequence[str], message: str) -> str:
+    flags = [word for parent in parents for word in ("-p", parent)]
+    return await git.run(*_IDENTITY, "commit-tree", "--no-gpg-sign", "-m", message, *flags, tree)
