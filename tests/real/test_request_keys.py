@@ -1,9 +1,11 @@
 """A request that is sent again with its key starts nothing twice."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from roost import RoostError
-from support.projects import use_stand_in
+from support.projects import new_checkout, use_stand_in
 
 
 @pytest.fixture
@@ -22,3 +24,18 @@ def test_a_goal_is_started_once_even_after_it_has_ended_and_the_daemon_has_died(
     with pytest.raises(RoostError, match="used for another request"):
         client.goal_start("a", "Make it fast", key="k")
     assert client.goal_start("a", "Make it pass", key="other")["state"] == "active"
+
+
+def test_a_session_is_started_once_by_requests_that_overlap_or_follow_a_crash(bare, client):
+    folder = new_checkout(bare.folder("repository")).path
+
+    def start(_=None, **changes):
+        return client.new(folder, **{"worktree": True, "trust": True, "prompt": "hello", "key": "k"} | changes)["name"]
+
+    with ThreadPoolExecutor() as pool:
+        (name,) = set(pool.map(start, range(3)))
+    bare.kill_daemon()
+    assert [start()] == [session["name"] for session in client.ls()] == [name]
+    assert len(client.outbox(name, all=True)) == 1
+    with pytest.raises(RoostError, match="used for another request"):
+        start(prompt="goodbye")

@@ -4,10 +4,21 @@ from fastapi import Query, Request
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call, Timeout, new_router
+from roost.api.calls import Body, Call, Key, Timeout, new_router
 from roost.core.session import Shown
 from roost.core.signals import Stated
-from roost.operations import adopting, diagnostics, hosts, relaying, sessions, slack, starting, waits, worktrees
+from roost.operations import (
+    adopting,
+    diagnostics,
+    hosts,
+    relaying,
+    repeats,
+    sessions,
+    slack,
+    starting,
+    waits,
+    worktrees,
+)
 from roost.views.conversations import Conversation
 from roost.views.worktrees import Diff
 
@@ -33,6 +44,7 @@ class NewSession(Body):
     prompt: str | None = None
     worktree: NewWorktree | None = Field(None, description="Work in a new worktree of the folder's repository.")
     slack: bool = Field(False, description="Give it a Slack channel, which is made in the background.")
+    key: Key = None
 
 
 class Resumption(Body):
@@ -78,8 +90,11 @@ async def new_session(call: Call, request: Request, body: NewSession) -> views.S
         return await relaying.start(call, body.host, body.model_dump(by_alias=True, exclude={"host"}))
     worktree = worktrees.Wanted(**body.worktree.model_dump(by_alias=True)) if body.worktree else None
     links = await slack.links(call, request.app.state.slack, body.env) if body.slack else None
-    wish = body.model_dump(exclude={"worktree", "slack", "host"})
-    return await starting.start(call, **wish, worktree=worktree, on_start=links.add if links else None)
+    wish = body.model_dump(exclude={"worktree", "slack", "host", "key"})
+    async with repeats.keyed(call, body.key, body.model_dump()) as key:
+        if earlier := repeats.session(call, key):
+            return earlier
+        return await starting.start(call, **wish, worktree=worktree, on_start=links.add if links else None, key=key)
 
 
 @router.get("/sessions/{name}")

@@ -42,15 +42,19 @@ class SessionVerbs(Verbs):
         setup: str | None = None,
         slack: bool = False,
         host: str | None = None,
+        key: str | None = None,
     ) -> views.Session:
-        """Launch an agent, and return once it is ready or at a dialog. `worktree` is True, or a branch's name."""
+        """Launch an agent, and return once it is ready or at a dialog. `worktree` is True, or a branch's name.
+
+        A retry with the same `key` returns the session that the first call started.
+        """
         wanted = {"base": base, "copy": [copy] if isinstance(copy, str) else copy, "setup": setup}
         if worktree is False and any(value is not None for value in wanted.values()):
             raise RoostError("bad_request", "base, copy and setup go with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
         place = os.path.abspath(folder) if host is None else _on_a_host(os.fspath(folder), self._link.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
-        rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree}
+        rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
         session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)
         return session
 
