@@ -60,6 +60,23 @@ def test_a_card_that_is_new_or_back_takes_no_click(bare, board):
     assert allow.is_disabled()
 
 
+def test_either_button_that_denies_sends_the_note_and_one_that_is_not_sent_is_shown(bare, board):
+    a, page = asking(bare, "a", "one", "two"), board.open("feed")
+    id = a.ask()["id"]
+    board.button("Deny with a note…").click()
+    page.keyboard.type("Use the other name")
+    board.button("Deny with a note…").click()
+    expect(page.get_by_label("What should it do instead?")).to_be_focused()
+    board.button("Deny").click()
+    board.shows("touch two")
+    assert a.client.ask(id)["answer"]["message"] == "Use the other name"
+
+    board.button("Deny with a note…").click()
+    page.keyboard.type("On second thoughts")
+    board.button("Allow").click()
+    expect(page.get_by_role("alert")).to_contain_text("Your note for a was not sentOn second thoughts")
+
+
 def outage(world, board):
     world.kill_daemon()
     board.shows("connection to roost is lost")

@@ -52,20 +52,6 @@ def test_a_prompt_is_sent_with_receipts_and_one_that_waits_can_be_cancelled(w, b
     assert [turn["prompt"] for turn in a.turns()] == ["play:p", "and then"]
 
 
-def test_sending_again_after_a_lost_reply_delivers_once(bare, board):
-    a, page = stand_in(bare), board.open("sessions/a")
-    page.route(
-        "**/a/messages", lambda route: (route.fetch(), route.abort()) if route.request.post_data else route.fallback()
-    )
-    page.get_by_label("Message a").fill("only once")
-    board.button("Send").click()
-    board.shows("roost did not answer")
-    page.unroute("**/a/messages")
-    board.button("Send").click()
-    expect(page.get_by_label("Message a")).to_have_value("")
-    assert len(a.client.outbox("a", all=True)) == 1
-
-
 def test_the_overview_follows_whose_move_it_is_and_the_timeline_keeps_count(bare, board):
     busy, done, page = stand_in(bare, "busy"), stand_in(bare, "done"), board.page
     busy.send(bare.play("thinking", THINKING))

@@ -11,7 +11,7 @@ import { Settings } from "./pages/Settings";
 import { Teams } from "./pages/Teams";
 import { TimelinePage } from "./pages/Timeline";
 import { Icon, type IconName } from "./parts/Icon";
-import { Toast } from "./parts/Problem";
+import { Toasts } from "./parts/Toasts";
 import { route } from "./route";
 import { SessionPage } from "./session/SessionPage";
 import { dialog } from "./shortcuts";
@@ -42,7 +42,7 @@ export function App() {
       </main>
       {dialog.value === "new" && <NewSession onClose={() => (dialog.value = null)} />}
       {dialog.value === "settings" && <Settings onClose={() => (dialog.value = null)} />}
-      <Toast />
+      <Toasts />
       <div class="unseen" role="status">
         {announcement}
       </div>

@@ -30,6 +30,23 @@ export async function call<T>(method: string, path: string, body?: object): Prom
 
 export const post = <T>(path: string, body: object = {}) => call<T>("POST", path, body);
 
+/** By form: the last request that it made, until that has succeeded. */
+const unconfirmed = new Map<string, { request: string; key: string }>();
+
+/** Posts with a key. Sending the same form again unchanged has the same key, so a lost reply makes nothing twice. */
+export async function postOnce<T>(form: string, path: string, body: object): Promise<T> {
+  const [request, earlier] = [JSON.stringify([path, body]), unconfirmed.get(form)];
+  const key =
+    earlier?.request === request ? earlier.key : `web-${crypto.getRandomValues(new Uint32Array(3)).join("-")}`;
+  unconfirmed.set(form, { request, key });
+  const reply = await post<T>(path, { ...body, key });
+  forgetKey(form);
+  return reply;
+}
+
+/** What the form sends next is a new request, even if it reads the same as the last. */
+export const forgetKey = (form: string) => void unconfirmed.delete(form);
+
 export const sessionPath = (name: string) => `/v1/sessions/${encodeURIComponent(name)}`;
 
 /** A socket can have no header of ours, so the token goes as a subprotocol. */

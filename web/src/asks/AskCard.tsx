@@ -3,18 +3,19 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Refusal, post } from "../api";
 import { announcement } from "../attention";
 import { useAction } from "../hooks";
+import { GuardedButton } from "../parts/GuardedButton";
 import { Icon } from "../parts/Icon";
-import { KeptForm } from "../parts/KeptForm";
+import { KeptForm, typed } from "../parts/KeptForm";
 import { Field, submitted } from "../parts/Layout";
 import { Markdown } from "../parts/Markdown";
-import { Problem, toast } from "../parts/Problem";
+import { Problem } from "../parts/Problem";
 import { Age } from "../parts/Status";
 import { Diff, Plain } from "../parts/Text";
+import { tell, toast } from "../parts/Toasts";
 import { sessionLink } from "../route";
 import type { Ask } from "../views";
 import { inert, label, oneLine } from "../words";
 import { Fields, fieldValues } from "./Fields";
-import { useSteady } from "./guard";
 import { Questions, choices } from "./Questions";
 
 const VERBS: Record<string, [yes: string, no: string]> = {
@@ -34,8 +35,9 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   const [isExplaining, setExplaining] = useState(explained.has(ask.id));
   const wantsFocus = useRef(false);
   const card = useRef<HTMLElement>(null);
-  const isSteady = useSteady(card, ask);
+  const noteField = useRef<HTMLTextAreaElement>(null);
   const id = useId();
+  const noteDraft = `note ${ask.id}`;
   const [yes, no] = VERBS[ask.kind] ?? VERBS.permission!;
   const offers = (verb: Ask["answers"][number]) => ask.answers.includes(verb);
   const canExplain = ["permission", "plan", "question"].includes(ask.kind);
@@ -47,33 +49,38 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
       void (element.contains(document.activeElement) && element.closest("main")?.focus({ preventScroll: true }));
   }, []);
 
-  const answer = (body: object) =>
-    isSteady &&
+  useLayoutEffect(() => void (wantsFocus.current && noteField.current?.focus()), [isExplaining]);
+
+  function answer(body: { answer: string; [detail: string]: unknown }) {
+    const note = typed(noteDraft, "message");
+    const keepNote = () => note && tell({ title: `Your note for ${ask.session} was not sent`, texts: [note] });
     run(async () => {
       try {
         await post(`/v1/asks/${encodeURIComponent(ask.id)}/answer`, body);
         announcement.value = `Answered ${ask.session}.`;
+        if (body.answer !== "deny") keepNote();
       } catch (refusal) {
         if (card.current && (refusal as Refusal).code !== "too_late") throw refusal;
         toast.value = refusal as Refusal;
+        if (!toast.value.isOutage) keepNote();
       }
     });
+  }
   const accept = submitted((text, form) => {
     if (offers("choice")) answer({ answer: "choice", choices: choices(ask.questions, form) });
     else if (offers("allow")) answer({ answer: "allow", mode: text("mode"), fields: fieldValues(ask.form, form) });
   });
-  const explain = submitted((text, form) =>
-    answer({ answer: "deny", message: text("message"), stop: form.has("stop") }),
-  );
+  /** Both buttons that deny send the note. */
+  function deny() {
+    const stop = isExplaining && typed(noteDraft, "stop") !== null;
+    answer({ answer: "deny", message: typed(noteDraft, "message"), stop });
+  }
   function toggleNote() {
+    // A note with words in it stays in sight, since a denial will send it.
+    if (typed(noteDraft, "message")) return noteField.current?.focus();
     if (!explained.delete(ask.id)) explained.add(ask.id);
     wantsFocus.current = !isExplaining;
     setExplaining(!isExplaining);
-  }
-  function focusOnce(note: HTMLElement | null) {
-    if (!note || !wantsFocus.current) return;
-    wantsFocus.current = false;
-    note.focus();
   }
 
   return (
@@ -89,7 +96,7 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
           <Age since={ask.since} />
         </span>
       </header>
-      <KeptForm draft={`answer ${ask.id}`} onSubmit={accept} onClickCapture={ignoreSecondClick}>
+      <KeptForm draft={`answer ${ask.id}`} onSubmit={accept}>
         <Detail ask={ask} />
         {offers("choice") && <Questions questions={ask.questions} />}
         {offers("allow") && ask.form && <Fields schema={ask.form} />}
@@ -104,24 +111,19 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
         )}
         <div class="actions">
           {(offers("allow") || offers("choice")) && (
-            <button class="primary" aria-disabled={!isSteady}>
+            <GuardedButton class="primary" subject={ask}>
               {yes}
-            </button>
+            </GuardedButton>
           )}
           {offers("always") && (
-            <button
-              type="button"
-              aria-disabled={!isSteady}
-              aria-describedby={`${id}-always`}
-              onClick={() => answer({ answer: "always" })}
-            >
+            <GuardedButton subject={ask} aria-describedby={`${id}-always`} onPress={() => answer({ answer: "always" })}>
               Always allow
-            </button>
+            </GuardedButton>
           )}
           {offers("deny") && (
-            <button type="button" aria-disabled={!isSteady} onClick={() => answer({ answer: "deny" })}>
+            <GuardedButton subject={ask} onPress={deny}>
               {no}
-            </button>
+            </GuardedButton>
           )}
           {offers("deny") && canExplain && (
             <button type="button" class="quiet" aria-expanded={isExplaining} onClick={toggleNote}>
@@ -136,12 +138,12 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
         )}
       </KeptForm>
       {isExplaining && (
-        <KeptForm draft={`note ${ask.id}`} onSubmit={explain}>
+        <KeptForm draft={noteDraft} onSubmit={submitted(deny)}>
           <Field title="What should it do instead?">
-            <textarea name="message" rows={2} ref={focusOnce} />
+            <textarea name="message" rows={2} ref={noteField} />
           </Field>
           <div class="actions">
-            <button aria-disabled={!isSteady}>{no} and send</button>
+            <GuardedButton subject={ask}>{`${no} and send`}</GuardedButton>
             <label class="check">
               <input type="checkbox" name="stop" /> Also end the turn
             </label>
@@ -151,13 +153,6 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
       <Problem of={problem} />
     </article>
   );
-}
-
-/** A slow double click can outlast the guard on the ask that has moved under the pointer. */
-function ignoreSecondClick(event: MouseEvent) {
-  if (event.detail < 2 || !(event.target as Element).closest(".actions")) return;
-  event.preventDefault();
-  event.stopPropagation();
 }
 
 function Detail({ ask }: { ask: Ask }) {

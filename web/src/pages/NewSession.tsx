@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { post } from "../api";
+import { post, postOnce } from "../api";
 import { useAction } from "../hooks";
 import { home, sessions } from "../live";
 import { Dialog, Field, VERBATIM, submitted } from "../parts/Layout";
@@ -17,7 +17,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
 
   const start = submitted((text, form) =>
     run(async () => {
-      const session = await post<Session>("/v1/sessions", {
+      const session = await postOnce<Session>("session", "/v1/sessions", {
         folder: text("folder")?.replace(/^~(?=\/|$)/, () => home.value),
         name: text("name"),
         agent: text("agent"),

@@ -3,6 +3,7 @@ import { post } from "../api";
 import { useAction, useEvery, useFetched } from "../hooks";
 import { lastTeamEvent, sessions } from "../live";
 import { Confirmation } from "../parts/Confirmation";
+import { GuardedButton } from "../parts/GuardedButton";
 import { Empty } from "../parts/Layout";
 import { Problem } from "../parts/Problem";
 import { Status } from "../parts/Status";
@@ -55,9 +56,9 @@ function TeamView({ team }: { team: Team }) {
         <small class="grow">{count(team.active_tasks, "active task")}</small>
         <div class="actions">
           {isOpen && <button onClick={() => setOpened("task")}>New task</button>}
-          <button onClick={() => action.run(() => post(`${path}/${isOpen ? "drain" : "resume"}`))}>
+          <GuardedButton onPress={() => action.run(() => post(`${path}/${isOpen ? "drain" : "resume"}`))}>
             {isOpen ? "Drain" : "Resume"}
-          </button>
+          </GuardedButton>
           <button onClick={() => setOpened("close")}>Close</button>
         </div>
       </header>

@@ -1,5 +1,6 @@
 // A second look before something that cannot be taken back.
 import { useAction } from "../hooks";
+import { GuardedButton } from "./GuardedButton";
 import { Dialog } from "./Layout";
 import { Problem } from "./Problem";
 
@@ -13,9 +14,9 @@ export function Confirmation({ title, verb, children, act, onClose }: Question) 
         <p>{children}</p>
         <Problem of={problem} />
         <div class="actions">
-          <button class="primary" onClick={() => run(() => act().then(onClose))}>
+          <GuardedButton class="primary" onPress={() => run(() => act().then(onClose))}>
             {verb}
-          </button>
+          </GuardedButton>
           <button onClick={(event) => event.currentTarget.closest("dialog")!.close()}>Cancel</button>
         </div>
       </div>

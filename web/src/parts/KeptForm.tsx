@@ -6,6 +6,9 @@ const drafts = new Map<string, FormData>();
 
 export const forget = (draft: string) => drafts.delete(draft);
 
+/** What is typed in one field of a draft, or null when that is blank. */
+export const typed = (draft: string, name: string) => String(drafts.get(draft)?.get(name) ?? "").trim() || null;
+
 /** `draft` names what is being filled in, such as one ask's answer. */
 export function KeptForm({ draft, ...rest }: { draft: string } & ComponentProps<"form">) {
   const form = useRef<HTMLFormElement>(null);

@@ -1,6 +1,7 @@
 // Small pieces that many pages are made of.
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { noticeUncovering } from "../guard";
 import { Icon, type IconName } from "./Icon";
 
 type Titled = { title: string; children?: ComponentChildren };
@@ -30,7 +31,10 @@ export function Dialog({ title, onClose, children }: Titled & { onClose: () => v
   useLayoutEffect(() => {
     const dialog = element.current!;
     dialog.showModal();
-    return () => dialog.close(); // which gives the focus back
+    return () => {
+      dialog.close(); // which gives the focus back
+      noticeUncovering();
+    };
   }, []);
   return (
     <dialog ref={element} aria-labelledby={id} onClose={onClose}>

@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import { type Refusal, call, post, sessionPath } from "../api";
 import { useAction } from "../hooks";
 import { Confirmation } from "../parts/Confirmation";
-import { toast } from "../parts/Problem";
+import { GuardedButton } from "../parts/GuardedButton";
+import { toast } from "../parts/Toasts";
 import { go } from "../route";
 import type { Session } from "../views";
 
@@ -16,9 +17,11 @@ export function Controls({ session }: { session: Session }) {
     run(() => post(`${path}/${verb}`).catch((refusal: Refusal) => (toast.value = refusal)));
   return (
     <div class="actions" aria-busy={isBusy}>
-      {(state === "working" || state === "needs_input") && <button onClick={act("interrupt")}>Interrupt</button>}
-      {state === "background" && <button onClick={act("dismiss")}>Stop waiting</button>}
-      {state === "exited" && <button onClick={act("resume")}>Resume</button>}
+      {(state === "working" || state === "needs_input") && (
+        <GuardedButton onPress={act("interrupt")}>Interrupt</GuardedButton>
+      )}
+      {state === "background" && <GuardedButton onPress={act("dismiss")}>Stop waiting</GuardedButton>}
+      {state === "exited" && <GuardedButton onPress={act("resume")}>Resume</GuardedButton>}
       {state === "exited" ? (
         <button onClick={() => setDoubt("remove")}>Remove</button>
       ) : (

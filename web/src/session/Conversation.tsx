@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sessionPath } from "../api";
 import { AskCard } from "../asks/AskCard";
-import { noticeMoves } from "../asks/guard";
+import { noticeMoves } from "../guard";
 import { useFetched } from "../hooks";
 import { asks, lastEventOf } from "../live";
 import { Icon } from "../parts/Icon";

@@ -1,7 +1,8 @@
 // A session's goal, and starting, pausing, resuming and stopping it.
-import { post, sessionPath } from "../api";
+import { forgetKey, post, postOnce, sessionPath } from "../api";
 import { useAction, useFetched } from "../hooks";
 import { Condition, ConditionFields, LastCheck, condition } from "../parts/Condition";
+import { GuardedButton } from "../parts/GuardedButton";
 import { KeptForm, forget } from "../parts/KeptForm";
 import { Facts, Field, Sheet, submitted } from "../parts/Layout";
 import { Problem } from "../parts/Problem";
@@ -28,7 +29,12 @@ function Current({ goal, path }: { goal: Goal; path: string }) {
   const { run, isBusy, problem } = useAction();
   // The overview holds only the start of a long text.
   const text = useFetched<Goal>(path).data?.text ?? goal.text;
-  const resume = submitted((field) => run(() => post(`${path}/resume`, { max: number(field("max")) })));
+  function steer(verb: string, body?: object) {
+    // Whoever steers a goal knows that it began, even if the reply to its form was lost.
+    forgetKey(path);
+    run(() => post(`${path}/${verb}`, body));
+  }
+  const resume = submitted((field) => steer("resume", { max: number(field("max")) }));
   return (
     <section class="panel card" aria-busy={isBusy}>
       <h2 class="how">
@@ -66,15 +72,9 @@ function Current({ goal, path }: { goal: Goal; path: string }) {
             </Field>
           )}
           <div class="actions">
-            {goal.state === "paused" && <button class="primary">Resume goal</button>}
-            {goal.state === "active" && (
-              <button type="button" onClick={() => run(() => post(`${path}/pause`))}>
-                Pause goal
-              </button>
-            )}
-            <button type="button" onClick={() => run(() => post(`${path}/stop`))}>
-              Stop goal
-            </button>
+            {goal.state === "paused" && <GuardedButton class="primary">Resume goal</GuardedButton>}
+            {goal.state === "active" && <GuardedButton onPress={() => steer("pause")}>Pause goal</GuardedButton>}
+            <GuardedButton onPress={() => steer("stop")}>Stop goal</GuardedButton>
           </div>
         </form>
       )}
@@ -87,7 +87,8 @@ function NewGoal({ path }: { path: string }) {
   const start = submitted((field, form) => {
     const minutes = number(field("minutes"));
     const limits = { max: number(field("max")), time_limit: minutes && minutes * 60 };
-    run(() => post(path, { text: field("text") ?? "", ...condition(form), ...limits }).then(() => forget(path)));
+    const goal = { text: field("text") ?? "", ...condition(form), ...limits };
+    run(() => postOnce(path, path, goal).then(() => forget(path)));
   });
   return (
     <KeptForm draft={path} onSubmit={start} aria-busy={isBusy}>
@@ -109,7 +110,7 @@ function NewGoal({ path }: { path: string }) {
       </div>
       <Problem of={problem} />
       <div class="actions">
-        <button class="primary">Start goal</button>
+        <GuardedButton class="primary">Start goal</GuardedButton>
       </div>
     </KeptForm>
   );

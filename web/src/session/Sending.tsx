@@ -1,8 +1,9 @@
 // The send box, and the receipt of each message that the agent does not have yet.
 import { useReducer } from "preact/hooks";
-import { post, sessionPath } from "../api";
+import { forgetKey, post, postOnce, sessionPath } from "../api";
 import { announcement } from "../attention";
 import { useAction } from "../hooks";
+import { GuardedButton } from "../parts/GuardedButton";
 import { Problem } from "../parts/Problem";
 import { Age, Status } from "../parts/Status";
 import { Plain } from "../parts/Text";
@@ -18,30 +19,32 @@ const HOLDS: Record<string, string> = {
   interrupted: "held by an interrupt",
 };
 
-type Draft = { text: string; isCommand: boolean; key: string };
+type Draft = { text: string; isCommand: boolean };
 /** By session, so that looking at another loses nothing. */
 const drafts = new Map<string, Draft>();
-const blank = (): Draft => ({ text: "", isCommand: false, key: "" });
-const newKey = () => `web-${crypto.getRandomValues(new Uint32Array(3)).join("-")}`;
+const blank = (): Draft => ({ text: "", isCommand: false });
 
 export function SendBox({ session, onSent }: { session: Session; onSent: () => void }) {
   const { run, isBusy, problem } = useAction();
   const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
   const draft = drafts.get(session.name) ?? blank();
+  const path = `${sessionPath(session.name)}/messages`;
   const mayBeCommand = draft.text.startsWith("/");
 
   function change(to: Partial<Draft>) {
-    // The key stays until the text changes, so sending again after a lost reply delivers nothing twice.
-    drafts.set(session.name, { ...(drafts.get(session.name) ?? blank()), ...to, key: newKey() });
+    // Typing the same words afresh means a second message.
+    forgetKey(path);
+    drafts.set(session.name, { ...(drafts.get(session.name) ?? blank()), ...to });
     redraw();
   }
   function send(event: Event) {
     event.preventDefault();
-    const { text, key, isCommand } = drafts.get(session.name) ?? blank();
+    const sent = drafts.get(session.name) ?? blank();
+    const { text, isCommand } = sent;
     if (!text.trim()) return;
     run(async () => {
-      await post(`${sessionPath(session.name)}/messages`, { text, key, command: isCommand && text.startsWith("/") });
-      if (drafts.get(session.name)?.key === key) change(blank());
+      await postOnce(path, path, { text, command: isCommand && text.startsWith("/") });
+      if (drafts.get(session.name) === sent) change(blank());
       announcement.value = `Message queued for ${session.name}.`;
       onSent();
     });
@@ -95,9 +98,9 @@ export function Receipt({ message }: { message: Message }) {
           </span>
         )}
         {delivery === "uncertain" && "It was typed, and nothing shows that it arrived. It will not be typed again."}
-        {hold?.reason === "interrupted" && <button onClick={act("resume")}>Release</button>}
+        {hold?.reason === "interrupted" && <GuardedButton onPress={act("resume")}>Release</GuardedButton>}
         {delivery === "queued" && !message.typed_at && (
-          <button onClick={act("cancel", { ids: [message.id] })}>Cancel</button>
+          <GuardedButton onPress={act("cancel", { ids: [message.id] })}>Cancel</GuardedButton>
         )}
       </p>
       {message.screen && (

@@ -1,23 +1,28 @@
 // Making a team, and giving one of its workers a task.
 import { useState } from "preact/hooks";
-import { post } from "../api";
+import { postOnce } from "../api";
 import { useAction } from "../hooks";
 import { sessions } from "../live";
 import { ConditionFields, condition } from "../parts/Condition";
+import { GuardedButton } from "../parts/GuardedButton";
+import { KeptForm, forget } from "../parts/KeptForm";
 import { Dialog, Field, VERBATIM, submitted } from "../parts/Layout";
 import { Problem } from "../parts/Problem";
 import type { Team } from "../views";
 
 export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
-  const free = sessions.value
-    .filter((session) => !session.team && !session.host && !session.exit)
-    .map((session) => session.name)
-    .sort();
+  // As they were when the dialog opened, so that it can be sent again if the team was made and the reply lost.
+  const [free] = useState(() =>
+    sessions.value
+      .filter((session) => !session.team && !session.host && !session.exit)
+      .map((session) => session.name)
+      .sort(),
+  );
   const [coordinator, setCoordinator] = useState("");
   const create = submitted((field, form) => {
     const team = { name: field("name") ?? "", coordinator, workers: form.getAll("worker"), auto: form.has("auto") };
-    run(() => post("/v1/teams", team).then(onDone).then(onClose));
+    run(() => postOnce("team", "/v1/teams", team).then(onDone).then(onClose));
   });
   return (
     <Dialog title="New team" onClose={onClose}>
@@ -59,13 +64,18 @@ export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () =
 
 export function NewTask({ team, onClose }: { team: Team; onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
+  const draft = `task ${team.name}`;
   const send = submitted((field, form) => {
     const task = { worker: field("worker") ?? "", text: field("text") ?? "", ...condition(form) };
-    run(() => post("/v1/tasks", task).then(onClose));
+    run(() =>
+      postOnce(draft, "/v1/tasks", task)
+        .then(() => forget(draft))
+        .then(onClose),
+    );
   });
   return (
     <Dialog title={`New task in ${team.name}`} onClose={onClose}>
-      <form onSubmit={send} aria-busy={isBusy}>
+      <KeptForm draft={draft} onSubmit={send} aria-busy={isBusy}>
         <Field title="Worker">
           <select name="worker" required>
             {team.workers.map((name) => (
@@ -79,9 +89,9 @@ export function NewTask({ team, onClose }: { team: Team; onClose: () => void }) 
         <ConditionFields />
         <Problem of={problem} />
         <div class="actions">
-          <button class="primary">Send task</button>
+          <GuardedButton class="primary">Send task</GuardedButton>
         </div>
-      </form>
+      </KeptForm>
     </Dialog>
   );
 }

@@ -1,14 +1,16 @@
 // One task, which opens to show its report and what can be done with it.
 import { useState } from "preact/hooks";
-import { post } from "../api";
+import { postOnce } from "../api";
 import { useAction } from "../hooks";
 import { Condition, LastCheck } from "../parts/Condition";
-import { KeptForm } from "../parts/KeptForm";
+import { GuardedButton } from "../parts/GuardedButton";
+import { KeptForm, typed } from "../parts/KeptForm";
 import { Facts, Field, submitted } from "../parts/Layout";
 import { Markdown } from "../parts/Markdown";
 import { Problem } from "../parts/Problem";
 import { Age, Status } from "../parts/Status";
 import { Plain } from "../parts/Text";
+import { tell } from "../parts/Toasts";
 import type { TeamTask } from "../views";
 import { inert, oneLine, spaced } from "../words";
 
@@ -33,9 +35,19 @@ export function Task({ task }: { task: TeamTask }) {
 
 function Body({ task }: { task: TeamTask }) {
   const { run, isBusy, problem } = useAction();
+  const draft = `follow-up ${task.id} ${task.generation}`;
+  const path = `/v1/tasks/${encodeURIComponent(task.id)}`;
   // With the generation, a report that a follow-up has overtaken is not accepted unseen.
-  const act = (verb: string, body = {}) =>
-    run(() => post(`/v1/tasks/${encodeURIComponent(task.id)}/${verb}`, { ...body, generation: task.generation }));
+  const change = (verb: string, body = {}) =>
+    postOnce(path, `${path}/${verb}`, { ...body, generation: task.generation });
+  const followUp = submitted((field) => run(() => change("message", { text: field("text") ?? "" })));
+  const end = (verb: string) => () =>
+    run(async () => {
+      await change(verb);
+      const unsent = typed(draft, "text");
+      if (unsent) tell({ title: `Your follow-up for ${task.worker} was not sent`, texts: [unsent] });
+    });
+  const subject = `${task.generation} ${task.state} ${task.report}`;
   return (
     <div class="card" aria-busy={isBusy}>
       <Plain text={task.text} />
@@ -55,12 +67,7 @@ function Body({ task }: { task: TeamTask }) {
       <LastCheck of={task.last_check} />
       <Problem of={problem} />
       {task.state === "reported" && (
-        <KeptForm
-          key={task.generation}
-          draft={`follow-up ${task.id} ${task.generation}`}
-          id={`follow-${task.id}`}
-          onSubmit={submitted((field) => act("message", { text: field("text") ?? "" }))}
-        >
+        <KeptForm key={task.generation} draft={draft} id={`follow-${task.id}`} onSubmit={followUp}>
           <Field title="Ask for more" note="optional">
             <textarea name="text" rows={2} required />
           </Field>
@@ -70,13 +77,17 @@ function Body({ task }: { task: TeamTask }) {
         <div class="actions">
           {task.state === "reported" && (
             <>
-              <button class="primary" onClick={() => act("release")}>
+              <GuardedButton class="primary" subject={subject} onPress={end("release")}>
                 Accept report
-              </button>
-              <button form={`follow-${task.id}`}>Follow up</button>
+              </GuardedButton>
+              <GuardedButton form={`follow-${task.id}`} subject={subject}>
+                Follow up
+              </GuardedButton>
             </>
           )}
-          <button onClick={() => act("cancel")}>Cancel task</button>
+          <GuardedButton subject={subject} onPress={end("cancel")}>
+            Cancel task
+          </GuardedButton>
         </div>
       )}
     </div>

@@ -1,0 +1,89 @@
+"""The second click of a double click ends nothing, whatever has come under the pointer by then."""
+
+import pytest
+
+from support.plays import THINKING, say
+from support.world import until
+from web.browsing import stand_in
+
+NOTE_REQUESTS = """() => {
+    const real = fetch;
+    window.changes = [];
+    window.fetch = (path, how) => (how.method === "GET" || changes.push(path), real(path, how));
+}"""
+
+
+def middle(board, button):
+    board.run_until(lambda: button.count() and button.is_enabled())
+    box = button.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def second_click(board, button):
+    """What a click on it asks of the daemon, 300 ms by the page's clock after the change that the first one made.
+
+    The browser is not told that the clicks belong together, as it is not when the pointer has drifted a little.
+    """
+    until(lambda: board.page.clock.run_for(1) or button.count())
+    board.page.clock.run_for(300)
+    board.page.evaluate(NOTE_REQUESTS)
+    button.click(force=True)
+    return board.page.evaluate("changes")
+
+
+def settles(board, probe):
+    until(lambda: board.page.clock.run_for(1) or probe())
+
+
+@pytest.fixture
+def crew(bare):
+    for name in ("lead", "one", "two"):
+        stand_in(bare, name)
+    bare.client.team_create("crew", "lead", ["one", "two"], auto=False)
+
+
+def test_a_prompt_that_slides_under_the_pointer_is_not_cancelled(bare, board):
+    a, page = stand_in(bare), board.open("sessions/a")
+    a.send(bare.play("thinking", THINKING))
+    a.becomes("working")
+    first, *_ = [a.send(text) for text in ("first", "second")]
+    board.stop_the_clock()
+    cancel = page.locator(".prompt", has_text="second").get_by_role("button", name="Cancel")
+    middle(board, cancel)
+    page.mouse.click(*middle(board, board.button("Cancel").first))
+    settles(board, lambda: board.button("Cancel").count() == 1)
+    assert second_click(board, cancel) == []
+    assert [each["id"] for each in a.client.outbox("a", all=True) if each["delivery"] == "cancelled"] == [first["id"]]
+
+
+@pytest.mark.usefixtures("crew")
+@pytest.mark.parametrize("verb", ["Cancel task", "Accept report"])
+def test_a_task_that_slides_under_the_pointer_is_not_ended(bare, board, verb):
+    for worker in ("one", "two"):
+        bare.client.team_send(worker, bare.play(worker, say("Done")))
+    until(lambda: [task["state"] for task in bare.client.team_tasks("crew")] == ["reported"] * 2)
+    page = board.open("teams")
+    board.stop_the_clock()
+    board.run_until(lambda: page.locator(".task").count() == 2)
+    for summary in page.locator(".task summary").all():
+        summary.click()
+    middle(board, board.button(verb).nth(1))
+    page.mouse.click(*middle(board, board.button(verb).first))
+    settles(board, lambda: board.button(verb).count() == 1)
+    assert second_click(board, board.button(verb)) == []
+
+
+@pytest.mark.usefixtures("crew")
+def test_a_button_that_is_new_renamed_or_uncovered_takes_no_click(board):
+    page = board.open("teams")
+    board.stop_the_clock()
+    page.mouse.click(*middle(board, board.button("Drain")))
+    assert second_click(board, board.button("Resume")) == []
+
+    board.button("Close").click()
+    assert second_click(board, board.button("Close team")) == []
+
+    board.run_until(board.button("Resume").is_enabled)
+    board.button("Cancel").click()
+    settles(board, lambda: not page.locator("dialog").count())
+    assert second_click(board, board.button("Resume")) == []

@@ -1,0 +1,31 @@
+// The button for whatever answers, ends or sets going something, and asks for no confirmation first.
+import type { ComponentProps } from "preact";
+import { useRef } from "preact/hooks";
+import { useGuard } from "../guard";
+
+type Props = Pick<ComponentProps<"button">, "class" | "form" | "aria-describedby"> & {
+  children: string;
+  /** What it acts on, if that can change while it is shown. */
+  subject?: unknown;
+  /** Without this, it submits its form. */
+  onPress?: () => unknown;
+};
+
+/** It is dimmed and does nothing for a moment after it appears, changes, moves, is uncovered or is pressed. */
+export function GuardedButton({ subject, onPress, children, ...rest }: Props) {
+  const button = useRef<HTMLButtonElement>(null);
+  const guard = useGuard(button, subject, children);
+
+  function press(event: MouseEvent) {
+    // A slow double click can outlast the guard, and the browser says when a click is the second of one.
+    if (!guard.isOpen || event.detail > 1) return event.preventDefault();
+    guard.restart();
+    onPress?.();
+  }
+
+  return (
+    <button {...rest} ref={button} type={onPress ? "button" : "submit"} aria-disabled={!guard.isOpen} onClick={press}>
+      {children}
+    </button>
+  );
+}

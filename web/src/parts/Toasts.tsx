@@ -1,0 +1,54 @@
+// What must be said when its own place on the page has gone. Each stays until it is dismissed.
+import { signal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import type { Refusal } from "../api";
+import { noticeUncovering } from "../guard";
+import { Icon } from "./Icon";
+import { Problem } from "./Problem";
+import { Plain } from "./Text";
+
+/** `texts` are words of the person's that were not sent, to be read and copied. */
+type Notice = { title: string; details?: string[]; texts?: string[] };
+
+export const toast = signal<Refusal | null>(null);
+const notices = signal<Notice[]>([]);
+
+export const tell = (notice: Notice) => void (notices.value = [...notices.value, notice]);
+
+export function Toasts() {
+  return (
+    <div class="toasts">
+      {notices.value.map((notice) => (
+        <Toast key={notice} onDismiss={() => (notices.value = notices.value.filter((other) => other !== notice))}>
+          <div class="notice" role="alert" tabIndex={0}>
+            <strong>{notice.title}</strong>
+            {notice.details?.map((detail) => (
+              <p>{detail}</p>
+            ))}
+            {notice.texts?.map((text) => (
+              <Plain text={text} />
+            ))}
+          </div>
+        </Toast>
+      ))}
+      {toast.value && (
+        <Toast onDismiss={() => (toast.value = null)}>
+          <Problem of={toast.value} />
+        </Toast>
+      )}
+    </div>
+  );
+}
+
+function Toast({ onDismiss, children }: { onDismiss: () => void; children: ComponentChildren }) {
+  useLayoutEffect(() => noticeUncovering, []);
+  return (
+    <div class="toast">
+      {children}
+      <button class="quiet square" aria-label="Dismiss" onClick={onDismiss}>
+        <Icon name="close" />
+      </button>
+    </div>
+  );
+}
