@@ -1,8 +1,10 @@
 import os
+import shlex
 
 import pytest
 from hypothesis import settings
 
+from roost.agents.claude.demo import STAND_IN
 from support import programs, warm_start
 from support.world import World
 
@@ -46,4 +48,11 @@ def w(bare):
     """A scratch machine with the real Claude Code."""
     if "claude" not in programs.installed():
         pytest.skip("Claude Code is not installed: `make test` installs it when npm is there")
+    return bare
+
+
+@pytest.fixture
+def stand_in(bare):
+    """A scratch machine whose `claude` is the stand-in."""
+    bare.script("claude", f'exec {shlex.join(STAND_IN)} "$@"')
     return bare

@@ -2,7 +2,7 @@
 
 import psutil
 
-from support.plays import bash, call, gate, say, tool
+from support.plays import THINKING, bash, call, gate, say, tool
 from support.slack.room import Room
 from support.slack.workspace import FRIEND
 from support.world import Agent, until
@@ -32,6 +32,22 @@ def test_new_starts_agents_only_in_listed_folders_and_loosens_nothing(w, slack):
     assert "exited" in lobby.reply_to("stop shop")
     assert "there is no command" in lobby.reply_to("&lt;!channel&gt;")
     assert "/roost share" in lobby.reply_to("")
+
+
+def test_held_prompts_are_listed_released_cancelled_and_sent_again(stand_in, link):
+    room = link(a := stand_in.claude())
+    a.send(stand_in.play("p", THINKING))
+    a.becomes("working")
+    first, second = (a.send(text)["id"] for text in ("the heron", "the <!channel>"))
+    room.reply_to("interrupt")
+    room.shows(room.post("*a* ·"), "2 held for you")
+    assert f"`{second}` queued (interrupted): the &lt;!channel&gt;" in room.reply_to("outbox")
+    room.reply_to(f"outbox resume {first}")
+    stand_in.hears("the heron")
+    assert f"`{second}` cancelled" in room.reply_to("outbox cancel")
+    room.reply_to(f"outbox retry {second}")
+    stand_in.hears("the <!channel>")
+    assert "Use: /roost outbox" in room.reply_to("outbox retry")
 
 
 def test_a_goal_is_set_shown_in_the_status_and_resumed(w, link):

@@ -4,7 +4,7 @@ from roost.core import nudges, outbox
 from roost.core import signals as s
 from roost.core.facts import Facts
 from roost.core.requests import Answer, Call, Request
-from roost.core.session import Session, Spec, Terminal, chore, move
+from roost.core.session import Session, Spec, Terminal, chore, move, relaunched
 from roost.core.status import status
 from roost.core.step import of_outbox, step
 from roost.core.text import fingerprint
@@ -121,6 +121,10 @@ class Script:
     def post(self, text, sender="owner", **fields):
         message = outbox.Message(text, fingerprint(text), len(text), sender, self.now, **fields)
         return self.hear(change=lambda box: outbox.post(box, message))
+
+    def relaunch(self):
+        self.session = relaunched(self.session, Facts(f"launch-{self.now}", self.now))
+        return self.hear(COMPOSER, *self.activity("resting")).wait(2)
 
     def deliver(self, text):
         assert self.chore == text

@@ -47,7 +47,7 @@ class Pursuit(Script):
 
     def resume(self, cap=None):
         goal = goals.resumed(self.goal, cap, self.facts, self.now)
-        return self.hear(edit=lambda session: replace(session, goal=goal, outbox=outbox.resume(session.outbox)))
+        return self.hear(edit=lambda session: replace(session, goal=goal, outbox=outbox.release_nudges(session.outbox)))
 
     def go_on(self):
         """Take the continuation, and call a tool."""
@@ -80,6 +80,55 @@ def test_a_failure_from_before_the_latest_turn_is_checked_again():
     [stale] = a.due
     a.begin().end().set(goals.with_result(a.goal, "g", Result(stale.turn, a.now, 1, "")))
     assert (a.verdict, [run.turn for run in a.due]) == (("active", "check"), [2])
+
+
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_a_pass_does_not_count_once_another_turn_has_begun(has_ended):
+    a = Pursuit("true").end()
+    [stale] = a.due
+    assert a.begin().due == []
+    (a.end() if has_ended else a).set(goals.with_result(a.goal, "g", Result(stale.turn, a.now, 0, "")))
+    assert a.goal.state == "active"
+    assert (a if has_ended else a.end()).check(1).verdict == ("active", None)
+
+
+def test_no_check_starts_just_ahead_of_a_queued_prompt():
+    a = Pursuit("true").post("next").end()
+    assert (a.due, a.deliver("next").end().check(0).verdict) == ([], ("done", "check"))
+
+
+def started_mid_turn(**terms):
+    a = Pursuit("true", **terms).post("first")
+    return a.set(replace(a.goal, message="first", is_heard=False))
+
+
+def test_the_turn_in_which_it_was_started_does_not_end_it():
+    a = started_mid_turn().end("finished", s.Screen("composer", draft="half"))
+    assert a.due == []
+    assert a.hear(COMPOSER).deliver("first").end().check(0).verdict == ("done", "check")
+
+
+@pytest.mark.parametrize(
+    "setback",
+    [
+        lambda a: a.set(goals.paused(a.goal, a.now)).end().resume(),
+        lambda a: a.end("interrupted").resume(),
+        lambda a: a.hear(s.Exited(137)).relaunch().resume(),
+        lambda a: a.end("failed", error="rate_limit").wait(31),
+        lambda a: a.end().deliver("first").end("failed", error="server").wait(31),
+        lambda a: a.end().deliver("first").end("interrupted").resume(),
+    ],
+    ids=["pause", "interrupt", "crash", "limit", "its own turn fails", "its own turn is interrupted"],
+)
+def test_a_first_prompt_that_never_reached_the_model_goes_later_and_is_free(setback):
+    a = setback(started_mid_turn(max=1))
+    assert (a.due, "This is your goal" in a.nudge, len(a.session.outbox.waiting)) == ([], True, 1)
+    assert (a.take().end().check(0).verdict, a.goal.continuations) == (("done", "check"), 0)
+
+
+def test_a_held_message_does_not_hold_it():
+    a = Pursuit().post("held").end("failed", error="server").wait(31)
+    assert (a.take().verdict, [message.id for message in a.session.outbox.held]) == (("active", "turn"), ["held"])
 
 
 def test_with_no_condition_the_agent_ends_it_and_is_alerted_of_once():

@@ -70,3 +70,63 @@ def test_a_prompt_that_a_person_recalls_later_is_their_draft():
 def test_a_message_from_before_an_interrupt_does_not_release_it():
     a = Script().post("typed").post("held").hear(s.Typed("typed", fingerprint("typed")))
     assert a.hear(change=lambda box: outbox.interrupted(box, a.now)).begin("typed").end().chore is None
+
+
+@pytest.mark.parametrize("is_typed", [True, False])
+def test_a_correction_does_not_release_what_an_interrupt_holds(is_typed):
+    a = Script().begin().post("old").post("older").end("interrupted")
+    (a.typed("new") if is_typed else a.post("new").deliver("new")).wait(200)
+    assert a.move == "agent"
+    assert (a.end().chore, a.move, has_reached(a.session, ["idle"])) == (None, "you", True)
+    assert "settled" in [alert.kind for alert in a.wait(5).alerts]
+    a.hear(change=lambda box: outbox.resume(box, ["older"])).deliver("older").end()
+    assert (a.chore, [message.id for message in a.session.outbox.held]) == (None, ["old"])
+
+
+def test_a_refusal_that_says_how_to_go_on_holds_the_queue_only_until_it_is_said():
+    a = Script().begin().post("queued").refuse_with_words()
+    assert a.post("otherwise").deliver("otherwise").end().chore == "queued"
+
+
+@pytest.mark.parametrize("error", ["rate_limit", "billing", "auth", "server"])
+def test_a_failing_api_holds_what_was_queued_and_nothing_later(error):
+    a = Script().post("one").post("two").deliver("one").end("failed", error=error)
+    assert (a.chore, a.session.outbox.hold.reason, has_reached(a.session, ["idle"])) == (None, "failed", True)
+    assert [alert.kind for alert in a.wait(5).alerts] == ["failed"]
+    assert a.post("probe").deliver("probe").end().chore is None
+    assert a.hear(change=outbox.resume).wait(5).chore == "two"
+
+
+@pytest.mark.parametrize("error", ["blocked", "error"])
+def test_a_failure_that_is_one_prompts_own_holds_nothing(error):
+    assert Script().post("one").post("two").deliver("one").end("failed", error=error).chore == "two"
+
+
+@pytest.mark.parametrize("status", [137, None, 0])
+def test_an_exit_keeps_the_queue_held_through_a_resume(status):
+    a = Script().begin().post("queued").hear(s.Exited(status))
+    assert (a.messages["queued"].delivery, a.session.outbox.hold.reason, a.move) == ("queued", "exited", "you")
+    assert (a.relaunch().chore, a.move) == (None, "you")
+    assert a.hear(change=outbox.resume).chore == "queued"
+
+
+def test_a_queue_can_be_released_before_the_resume():
+    a = Script().begin().post("queued").hear(s.Exited(137)).hear(change=outbox.resume).wait(5)
+    assert a.relaunch().chore == "queued"
+
+
+def test_a_stop_cancels_the_queue():
+    a = Script().begin().post("queued").hear(s.Did("stop")).hear(s.Exited(143))
+    assert (a.messages["queued"].delivery, a.messages["queued"].outcome, a.move) == ("cancelled", "exited", "nobody")
+
+
+def test_a_reboot_is_the_persons_move_only_if_it_cut_work_off():
+    shell = s.WorkListed((s.Work("build", "shell"),), scheduled=False)
+    resting, building = (
+        Script().begin().end().hear(s.Did("read")),
+        Script().begin().end("finished", shell, has_shells=True),
+    )
+    sessions = [resting, building.hear(s.Did("read")), working := Script().begin()]
+    assert [a.hear(s.Exited(None)).wait(5).move for a in sessions] == ["nobody", "you", "you"]
+    assert [alert.headline for alert in working.alerts] == ["was cut off"]
+    assert working.hear(s.Did("stop")).move == "nobody"

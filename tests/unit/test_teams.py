@@ -91,6 +91,24 @@ def test_release_waits_for_no_unfinished_work_and_for_the_check():
     )
 
 
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_a_pass_does_not_count_once_another_turn_has_begun(has_ended):
+    crew = Crew("w")
+    id = crew.send("w", check="make test")
+    crew["w"].take().end().typed("break it")
+    if has_ended:
+        crew["w"].end()
+    crew.put(crew.team.put(replace(crew.tasks[id], result=Result(1, 0, 0, ""))))
+    assert (code(lambda: crew.release(id)), crew.lead.nudge) == ("condition_unmet", None)
+
+
+def test_a_coordinator_whose_api_is_failing_is_not_woken_into_it():
+    crew, _ = running()
+    crew.lead.begin().end("failed", error="rate_limit")
+    crew["w"].end()
+    assert (crew.lead.nudge, "reported" in crew.lead.wait(61).nudge) == (None, True)
+
+
 def test_a_notification_that_quotes_the_task_is_neither_a_delivery_nor_a_takeover():
     crew = Crew("w")
     id = crew.send("w")

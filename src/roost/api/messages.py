@@ -17,6 +17,14 @@ class Cancellation(Body):
     ids: list[str] | None = Field(None, description="By default, every message that waits.")
 
 
+class Release(Body):
+    ids: list[str] | None = Field(None, description="By default, every message that is held.")
+
+
+class Retry(Body):
+    ids: list[str] = Field(min_length=1, max_length=1000)
+
+
 class MessageWait(Wait):
     settled: bool = False
 
@@ -40,9 +48,15 @@ async def cancel_messages(call: Call, name: str, body: Cancellation) -> list[vie
 
 
 @router.post("/sessions/{name}/messages/resume")
-async def resume_messages(call: Call, name: str) -> list[views.Message]:
-    """Release the messages that an interrupt holds."""
-    return messages.resume(call, name)
+async def resume_messages(call: Call, name: str, body: Release | None = None) -> list[views.Message]:
+    """Release messages that an interrupt, a failed turn or an exit holds. Returns the outbox."""
+    return messages.resume(call, name, body.ids if body else None)
+
+
+@router.post("/sessions/{name}/messages/retry", status_code=202)
+async def retry_messages(call: Call, name: str, body: Retry) -> list[views.Message]:
+    """Queue a copy of each message that is uncertain, cancelled or failed. Asking twice makes one copy."""
+    return messages.retry(call, name, body.ids)
 
 
 @router.get("/messages/{id}")
@@ -53,5 +67,5 @@ async def show_message(call: Call, id: str) -> views.Message:
 
 @router.post("/messages/{id}/wait")
 async def wait_for_message(call: Call, id: str, body: MessageWait) -> views.Message:
-    """Wait until the turn that took the message is over, or needs input."""
+    """Wait until the turn that took the message is over or needs input, or until the message is held."""
     return await messages.wait(call, id, settled=body.settled, timeout=body.timeout)

@@ -146,7 +146,7 @@ async def dismiss_session(call: Call, name: str) -> views.Session:
 
 
 @router.post("/sessions/{name}/stop")
-async def stop_session(call: Call, name: str) -> views.Session:
+async def stop_session(call: Call, name: str) -> views.Stopped:
     """End the agent and keep its records. Returns once it has exited."""
     return await sessions.stop(call, name)
 

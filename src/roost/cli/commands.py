@@ -34,7 +34,7 @@ GROUPS = {
         "wait": ("messages", "wait for sessions, or for a message's turn"),
         "read": ("sessions", "print the last answer, or the screen"),
         "log": ("listing", "show a session's turns"),
-        "outbox": ("messages", "list, cancel or release queued prompts"),
+        "outbox": ("messages", "list, cancel, release or retry prompts"),
         "feed": ("asks", "list what the agents are asking"),
         "answer": ("asks", "answer an ask, or go through all that are open"),
     },

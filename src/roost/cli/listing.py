@@ -43,7 +43,8 @@ def _pull_note(pull: PullSummary) -> str:
 
 
 def _queued(session: views.Session) -> str:
-    return f"{session['queued']} queued" + (f": {output.hold(session['hold'])}" if session["hold"] else "")
+    held = f", {session['held']} held" if 0 < session["held"] < session["queued"] else ""
+    return f"{session['queued']} queued{held}" + (f": {output.hold(session['hold'])}" if session["hold"] else "")
 
 
 def show_arguments(parser: ArgumentParser) -> None:

@@ -18,6 +18,7 @@ STATES = (
     *("merged", "closed"),
 )
 _STATUS_OF_STATE = {"needs_input": Exit.NEEDS_INPUT, "failed": Exit.TURN_FAILED, "exited": Exit.EXITED}
+_HALTS = {"interrupted": "a turn was interrupted", "failed": "a turn failed", "exited": "the agent exited"}
 _SETTLED_HELP = "also wait out the background work, and print the final answer"
 
 
@@ -36,6 +37,8 @@ def send(client: Client, args: Namespace) -> int:
     if args.timeout is not None and not (args.wait or args.settled):
         raise UsageError("--timeout goes with --wait or --settled")
     message = client.send(args.name, arguments.text(args.text), key=args.key, command=args.command)
+    if message["others_held"]:
+        output.say(output.held(message["session"], message["others_held"]))
     if args.wait or args.settled:
         return _wait_for_message(client, message["id"], args)
     if args.json:
@@ -90,12 +93,18 @@ def wait(client: Client, args: Namespace) -> int:
     else:
         rows = [(s["name"], output.state(s) if s["status"] == s["state"] else s["status"]) for s in sessions]
         output.table((), rows)
+    for session in (session for session in sessions if session["held"]):
+        output.say(output.held(session["name"], session["held"]))
     statuses = [_status_of_wait(session, until, args.output) for session in sessions]
     return min(statuses) if args.any else max(statuses)
 
 
 def _status_of_wait(session: views.Session, until: list[str], pattern: str | None) -> int:
     state = session["state"]
+    is_halted = state in ("idle", "background") or (state == "failed" and state not in until)
+    has_other_end = pattern is not None or (session["status"] != state and session["status"] in until)
+    if session["held"] and is_halted and not has_other_end:
+        return Exit.NEEDS_INPUT
     if state in until or session["status"] in until or (pattern is not None and state != "exited"):
         return Exit.DONE
     return _STATUS_OF_STATE.get(state, Exit.DONE)
@@ -134,8 +143,8 @@ def _report(message: views.Message, args: Namespace) -> int:
         if not args.json and message["answer"] is not None:
             output.answer(message["answer"])
         return Exit.DONE
-    if outcome == "exited":
-        output.say(f"{name} exited; message {message['id']} is {message['delivery']}.")
+    if outcome == "exited" or (message["hold"] and message["state"] == "exited"):
+        output.say(f"{name} exited; message {message['id']} is {'held' if message['hold'] else message['delivery']}.")
         return Exit.EXITED
     if outcome:
         output.say(f"The turn failed: {message['answer']}" if outcome == "failed" else "The turn was interrupted.")
@@ -146,7 +155,12 @@ def _report(message: views.Message, args: Namespace) -> int:
     if message["delivery"] == "uncertain":
         output.say(f"Message {message['id']} is uncertain: it was typed, and {name} has not shown that it arrived.")
         output.say(output.indented(message["screen"] or ""))
+        output.say(f"`roost outbox {name} --retry {message['id']}` sends it again.")
         return Exit.ERROR
+    if message["hold"] and message["hold"]["reason"] in _HALTS:
+        output.say(f"Message {message['id']} is held, since {_HALTS[message['hold']['reason']]}.")
+        output.say(f"`roost outbox {name} --resume {message['id']}` releases it, and --cancel drops it.")
+        return Exit.NEEDS_INPUT
     output.say(f"{name} {output.is_in(message)}: see `roost feed`. {_picking_up(message, args)}")
     return Exit.NEEDS_INPUT
 
@@ -156,18 +170,25 @@ def _picking_up(message: views.Message, args: Namespace) -> str:
 
 
 def outbox_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.session(parser, nargs="?")
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--all", action="store_true", help="include the latest messages that have ended")
     action.add_argument("--cancel", nargs="*", metavar="ID", help="cancel these messages, or all that wait")
-    action.add_argument("--resume", action="store_true", help="release the messages that an interrupt holds")
+    action.add_argument("--resume", nargs="*", metavar="ID", help="release these held messages, or all")
+    action.add_argument("--retry", nargs="+", metavar="ID", help="send again these uncertain, cancelled or failed ones")
 
 
 def outbox(client: Client, args: Namespace) -> None:
+    if args.name is None and args.resume:  # in `outbox --resume NAME`, the flag has taken the name for an id
+        args.name = args.resume.pop()
+    if args.name is None:
+        raise UsageError("name a session")
     if args.cancel is not None:
         messages = client.cancel(args.name, args.cancel or None)
+    elif args.resume is not None:
+        messages = client.resume_outbox(args.name, args.resume or None)
     else:
-        messages = client.resume_outbox(args.name) if args.resume else client.outbox(args.name, all=args.all)
+        messages = client.retry(args.name, args.retry) if args.retry else client.outbox(args.name, all=args.all)
     if args.json:
         output.json(messages)
     elif messages:

@@ -135,6 +135,12 @@ def hold(of: views.Hold) -> str:
     return f"{of['reason'].replace('_', ' ')}, for {age(of['since'])}"
 
 
+def held(name: str, number: int) -> str:
+    them = "it" if number == 1 else "them"
+    how = f"`roost outbox {name}` lists {them}: add --resume to release {them}, or --cancel."
+    return f"{name} has {count(number, 'held prompt')}. {how}"
+
+
 def goal(of: Goal) -> str:
     why = of["reason"] or (of["hold"] and f"held: {of['hold']}, for {age(of['hold_since'] or 0)}")
     return f"{of['state']}{f' ({why})' if why else ''}, after {of['continuations']} of {of['max']} continuations"

@@ -95,7 +95,19 @@ def resume(client: Client, args: Namespace) -> int:
         output.json(resumed)
     else:
         output.say("\n".join(f"{s['name']} {output.is_in(s)}." for s in resumed) or "Nothing was resumed.")
+    for session in resumed:
+        _say_what_waits(client, session)
     return Exit.DONE if len(resumed) == len(names) else Exit.ERROR
+
+
+def _say_what_waits(client: Client, session: views.Session) -> None:
+    name = session["name"]
+    if session["held"]:
+        output.say(output.held(name, session["held"]))
+        for message in (message for message in client.outbox(name) if message["hold"]):
+            output.say(f"  {message['id']}  {output.one_line(message['text'])}")
+    if session["goal"] and session["goal"]["state"] == "paused":
+        output.say(f"The goal of {name} is paused: `roost goal resume {name}` goes on with it.")
 
 
 def read_arguments(parser: ArgumentParser) -> None:
@@ -136,7 +148,13 @@ def stop_arguments(parser: ArgumentParser) -> None:
 
 def stop(client: Client, args: Namespace) -> None:
     for name in dict.fromkeys(args.names):
-        _report(client.stop(name), args)
+        session = client.stop(name)
+        _report(session, args)
+        if session["cancelled"] and not args.json:
+            output.say(f"Cancelled {output.count(len(session['cancelled']), 'queued prompt')}:")
+            for message in session["cancelled"]:
+                output.say(f"  {message['id']}  {output.one_line(message['text'])}")
+            output.say(f"After `roost resume {name}`, `roost outbox {name} --retry ID` sends one again.")
 
 
 def rm_arguments(parser: ArgumentParser) -> None:
@@ -154,6 +172,8 @@ def rm(client: Client, args: Namespace) -> None:
 
 def _removal(session: views.Removed) -> str:
     notes = [f"{session['name']} is removed."]
+    # Its records are gone, so this is the last place where the whole text can be had.
+    notes += (f"This prompt was never sent:\n{output.indented(each['text'])}" for each in session["cancelled"])
     if saved := session["saved"]:
         notes.append(f"The work that git can hold is saved. To get it back as a branch:\n  {saved['command']}")
     if trash := session["trash"]:

@@ -37,7 +37,7 @@ class MessageVerbs(SessionVerbs):
         return message
 
     def wait_message(self, id: str, *, settled: bool = False, timeout: float | None = None) -> views.Message:
-        """Wait until the turn that took the message is over, or needs input, in which case `outcome` is None."""
+        """Wait until the turn that took the message is over. `outcome` is None if it is held or needs input."""
         message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
         return message
 
@@ -50,9 +50,14 @@ class MessageVerbs(SessionVerbs):
         body = {"ids": None if ids is None else list(ids)}
         return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
 
-    def resume_outbox(self, name: str) -> list[views.Message]:
-        """Release the messages that an interrupt holds."""
-        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/resume"))
+    def resume_outbox(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
+        """Release these held messages, or all. Returns the outbox."""
+        body = {"ids": None if ids is None else list(ids)}
+        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/resume", body))
+
+    def retry(self, name: str, ids: Sequence[str]) -> list[views.Message]:
+        """Send again messages that are uncertain, cancelled or failed. Returns the copies."""
+        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/retry", {"ids": list(ids)}))
 
     def run(
         self,

@@ -118,9 +118,10 @@ class SessionVerbs(Verbs):
         """Stop waiting for the present background work, which runs on."""
         return self._session("POST", name, "/dismiss")
 
-    def stop(self, name: str) -> views.Session:
-        """End the agent, and return once it has exited. Its records are kept."""
-        return self._session("POST", name, "/stop")
+    def stop(self, name: str) -> views.Stopped:
+        """End the agent, and return once it has exited. Its records are kept, and what was queued is `cancelled`."""
+        stopped: views.Stopped = self._link.call("POST", f"/sessions/{quoted(name)}/stop")
+        return stopped
 
     def rm(self, name: str, *, force: bool = False) -> views.Removed:
         """Forget a session and move its worktree to the trash. `force` first stops it and saves its work."""

@@ -59,6 +59,8 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
     now, last, due = status(facts), facts.last_own_turn, since + STILL_TRUE_AFTER
     if facts.exit and facts.exit.reason == "crashed" and facts.ready:
         return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
+    if facts.exit and facts.exit.cut_off:
+        return Alert(f"crashed:{facts.launch}", "failed", "was cut off", "It exited with work under way.", due)
     if now.state == "needs_input" and not facts.asks:
         body = "roost cannot read what it asks: attach to see."
         due = max(since, facts.activity_since) + UNREAD_DIALOG_AFTER
@@ -68,7 +70,7 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
     answer = one_line(last.answer or "", SUMMARY)
     if now.state == "failed":
         return Alert(f"turn:{last.number}", "failed", "failed", answer, due)
-    if not outbox.is_empty or last.outcome != "finished":
+    if outbox.coming or last.outcome != "finished":
         return None
     if now.state == "idle" and facts.unseen:
         return Alert(f"turn:{last.number}", "settled", "finished", answer, due)

@@ -21,13 +21,12 @@ def steer(before: Outbox, session: Session, team: Team | None, timer: Timer) -> 
     id, facts, goal, box = session.spec.id, session.facts, session.goal, session.outbox
     offers: steering.Offers = {**steering.NO_OFFERS, "goal": None}
     if goal:
+        goal, box = _with_prompt_withdrawn(goal, box, timer.now)
         has_tasks_out = team is not None and steering.has_tasks_out(team, id)
         left = nudges.left(before, box, "goal")
         scene = decider.Scene(facts, box, readiness(session, goal.terms.condition), has_tasks_out, left)
-        goal = decider.advance(goal, scene, timer)
+        goal, box = _with_prompt_withdrawn(decider.advance(goal, scene, timer), box, timer.now)
         offers["goal"] = decider.offer(goal, scene)
-        if goal.state != "active" and goal.message and any(message.id == goal.message for message in box.waiting):
-            box = outbox.cancel(box, {goal.message}, timer.now)
     if team:
         task = team.task_of(id)
         standing = readiness(session, task.condition if task else Condition())
@@ -38,6 +37,14 @@ def steer(before: Outbox, session: Session, team: Team | None, timer: Timer) -> 
     for key, text in offers.items():
         box = nudges.offer(box, id, key, text, timer.now)
     return replace(session, goal=goal, outbox=box), team
+
+
+def _with_prompt_withdrawn(goal: goals.Goal, box: Outbox, now: float) -> tuple[goals.Goal, Outbox]:
+    """Take back a first prompt that must not go yet. The goal offers it again once it can go on."""
+    prompt = next((message for message in box.waiting if message.id == goal.message), None)
+    if prompt is None or (goal.state == "active" and not prompt.held):
+        return goal, box
+    return replace(goal, message=None), outbox.cancel(box, {prompt.id}, now)
 
 
 def alerts(session: Session, team: Team | None, current: list[Alert]) -> tuple[list[Alert], list[Alert]]:
@@ -67,6 +74,10 @@ def _is_needless(alert: Alert, session: Session, team: Team | None) -> bool:
 
 
 def due_checks(session: Session, team: Team | None) -> list[Run]:
+    """None while a turn is open or about to begin, since that would make the result stale."""
+    box, facts = session.outbox, session.facts
+    if facts.turn or outbox.next_message(box, facts) or any(message.is_under_way for message in box.messages):
+        return []
     task = team.task_of(session.spec.id) if team else None
     runs = (
         session.goal and decider.due_check(session.goal, session.facts),

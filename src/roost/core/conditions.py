@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from roost.core.facts import Facts
 from roost.core.text import encodable, quoted
 from roost.errors import RoostError
 
@@ -42,7 +43,7 @@ class Run:
 
     subject: str  # the goal's or the task's id
     command: str
-    turn: int  # the latest that had ended
+    turn: int  # the latest that had ended; none is open
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Result:
         ending = "did not finish" if self.status is None else f"exited with status {self.status}"
         output = f"Its output ends:\n{quoted(self.output)}" if self.output.strip() else "It printed nothing."
         return f"The check {ending}. {output}"
+
+
+def is_current(result: Result | None, facts: Facts) -> bool:
+    """A result speaks for the files only while no turn has begun since its check did."""
+    return result is not None and result.turn == facts.turns_ended and not facts.turn
 
 
 def checked(condition: Condition) -> Condition:

@@ -103,6 +103,7 @@ class Exit:
     reason: Literal["quit", "stopped", "crashed", "lost"]
     status: int | None
     last_lines: str
+    cut_off: bool = False  # work was under way, and nobody asked it to end
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def _is_heeded(facts: Facts, report: s.Report) -> bool:
     if isinstance(report.signal, s.ConversationStarted) and report.signal.id in facts.side_conversations:
         return False
     if facts.exit:
-        return report.signal == s.Did("read") or isinstance(report.signal, s.Watched)
+        return report.signal in (s.Did("read"), s.Did("stop")) or isinstance(report.signal, s.Watched)
     if facts.pid is None:
         facts.pid = report.pid  # a nested agent can only be started by one that has already spoken
     return report.pid in (None, facts.pid)
@@ -201,6 +201,7 @@ def _did(facts: Facts, did: s.Did) -> None:
             background.dismiss(facts)
         case "stop":
             facts.stopping = True
+            facts.exit = facts.exit and replace(facts.exit, cut_off=False)
         case "cleared":
             facts.restorable = None
         case "gave_up_trusting":
@@ -217,6 +218,10 @@ def _exit(facts: Facts, exited: s.Exited, at: float) -> None:
         facts.exit = Exit("quit", exited.status, exited.last_lines)
     else:
         facts.exit = Exit("crashed", exited.status, exited.last_lines)
+    was_meant = facts.exit.reason == "stopped" or (facts.exit.reason == "quit" and facts.watched)
+    was_working = facts.turn and facts.turn.is_real and facts.turn.outcome is None
+    if not was_meant and (was_working or (facts.exit.reason != "quit" and background.holding(facts))):
+        facts.exit = replace(facts.exit, cut_off=True)
     asks.end_with_session(facts, at)
     turns.close(facts, at, otherwise="exited")
     facts.tasks, facts.suspended = (), False

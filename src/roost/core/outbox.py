@@ -1,9 +1,9 @@
 """One session's messages: which goes next, why it waits, and how each one ended."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from roost.core import status
 from roost.core.facts import Facts, Turn
@@ -13,6 +13,8 @@ from roost.core.timer import Timer
 from roost.errors import RoostError
 
 Delivery = Literal["queued", "submitted", "finished", "uncertain", "cancelled"]
+# What makes roost keep the messages that were already queued until a person releases them.
+Halt = Literal["interrupted", "failed", "exited"]
 
 MAX_BYTES = 1024 * 1024
 MAX_QUEUED = 1000
@@ -24,7 +26,10 @@ COMMAND_SETTLES = 0.5
 # After this long a draft is more likely forgotten than being written.
 DRAFT_PATIENCE = 120.0
 # Holds that nothing but a person will lift.
-PERSONS_HOLDS = ("draft", "overlay", "small_window", "interrupted")
+TERMINAL_HOLDS = ("draft", "overlay", "small_window")
+PERSONS_HOLDS = (*TERMINAL_HOLDS, *get_args(Halt))
+# The errors with which the next prompt would fail too.
+API_ERRORS = ("rate_limit", "billing", "auth", "server")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,9 @@ class Message:
     queued_at: float
     is_command: bool = False
     delivery: Delivery = "queued"
-    held: bool = False  # an interrupt came after it was queued
+    held: bool = False  # until it is released
+    held_for: Halt = "interrupted"
+    held_at: float | None = None
     typed_at: float | None = None
     turn: int | None = None
     outcome: Outcome | None = None
@@ -59,6 +66,10 @@ class Message:
     @property
     def is_waiting(self) -> bool:
         return self.delivery == "queued" and self.typed_at is None
+
+    @property
+    def can_be_retried(self) -> bool:
+        return self.ended_at is not None and self.outcome != "finished"
 
     @property
     def is_under_way(self) -> bool:
@@ -78,6 +89,7 @@ class Outbox:
     hold: Hold | None = None
     interrupted_at: float = 0.0  # the latest interrupt that has been acted on
     is_interrupted: bool = False  # nobody has set the agent going since, so automation must not
+    failed_turn: int = 0  # the latest turn whose failure has been acted on
     nudged: int = 0  # how many messages of nudges there have been
 
     @property
@@ -86,8 +98,14 @@ class Outbox:
         return sorted((message for message in self.messages if message.is_waiting), key=lambda m: bool(m.nudges))
 
     @property
-    def is_empty(self) -> bool:
-        return not any(message.is_waiting or message.is_under_way for message in self.messages)
+    def held(self) -> list[Message]:
+        """Those that only a person can release. A held nudge also goes after anyone's next prompt."""
+        return [message for message in self.messages if message.is_waiting and message.held and not message.nudges]
+
+    @property
+    def coming(self) -> list[Message]:
+        """Those that are under way, or will go with no release."""
+        return [m for m in self.messages if m.is_under_way or (m.is_waiting and not m.held)]
 
 
 def checked(text: str, is_command: bool) -> str:
@@ -114,20 +132,30 @@ def post(outbox: Outbox, message: Message) -> Outbox:
     return replace(outbox, messages=(*outbox.messages, message))
 
 
-def cancel(outbox: Outbox, ids: set[str], now: float) -> Outbox:
+def retry_key(original: str) -> str:
+    """The key of the copy that sends a message again. It ties the two together, and allows only one copy."""
+    return f"retry:{original}"
+
+
+def cancel(outbox: Outbox, ids: Collection[str], now: float, outcome: Outcome | None = None) -> Outbox:
     def cancelled(message: Message) -> Message:
-        return replace(message, delivery="cancelled", ended_at=now)
+        return replace(message, delivery="cancelled", outcome=outcome, ended_at=now)
 
     return replace(outbox, messages=tuple(cancelled(m) if m.id in ids and m.is_waiting else m for m in outbox.messages))
 
 
 def interrupted(outbox: Outbox, at: float) -> Outbox:
-    held = (replace(m, held=True) if m.is_waiting and (m.queued_at <= at or m.nudges) else m for m in outbox.messages)
-    return replace(outbox, messages=tuple(held), interrupted_at=at, is_interrupted=True)
+    outbox = _halted(outbox, "interrupted", at, lambda message: message.queued_at <= at or bool(message.nudges))
+    return replace(outbox, interrupted_at=at, is_interrupted=True)
 
 
-def resume(outbox: Outbox) -> Outbox:
-    return _released(outbox, lambda message: True)
+def exited(outbox: Outbox, at: float) -> Outbox:
+    """A resumed agent has lost its turn, so what was to follow that turn waits for a person to decide."""
+    return _halted(outbox, "exited", at, lambda message: not message.nudges)
+
+
+def resume(outbox: Outbox, ids: Collection[str] | None = None) -> Outbox:
+    return _released(outbox, lambda message: ids is None or message.id in ids)
 
 
 def release_nudges(outbox: Outbox) -> Outbox:
@@ -154,7 +182,7 @@ def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     """Follow each message through the turn that took it, and say why the rest wait."""
     taken = {prompt.message: turn for turn in facts.turns for prompt in turn.prompts if prompt.message}
     messages = tuple(_follow(message, taken.get(message.id), facts, timer) for message in outbox.messages)
-    outbox = _heed_interrupt(replace(outbox, messages=messages), facts.turns)
+    outbox = _heed_failure(_heed_interrupt(replace(outbox, messages=messages), facts.turns), facts.recent)
     return replace(outbox, hold=_hold(outbox, facts, timer))
 
 
@@ -171,7 +199,9 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
     if expected and message.typed_at is None:
         message = replace(message, typed_at=expected.at)
     if message.typed_at is None:
-        return replace(message, delivery="cancelled", outcome="exited", ended_at=timer.now) if facts.exit else message
+        if facts.exit and (message.nudges or facts.exit.reason == "stopped"):
+            return replace(message, delivery="cancelled", outcome="exited", ended_at=timer.now)
+        return message
     if expected and message.is_command and (expected.taken_at is not None or facts.exit):
         is_over = facts.exit or (not facts.turn and timer.passed((expected.taken_at or 0.0) + COMMAND_SETTLES))
         if not is_over:
@@ -185,19 +215,39 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
 
 
 def _heed_interrupt(outbox: Outbox, turns: Sequence[Turn]) -> Outbox:
-    """Whoever interrupts wants the agent stopped, not given the next thing in line."""
+    """Whoever interrupts wants the agent stopped, not given the next thing in line.
+
+    The next prompt lets automation go on. It releases no message, since it may be the correction that replaces them.
+    """
     stops = [turn.reported_at or turn.ended_at or 0.0 for turn in turns if turn.outcome == "interrupted"]
     if (at := max(stops, default=0.0)) > outbox.interrupted_at:
         outbox = interrupted(outbox, at)
-    later = [message for message in outbox.messages if message.queued_at > outbox.interrupted_at]
-    owners = {message.id for message in later if message.sender == "owner"}
-    prompts = [prompt for turn in turns for prompt in turn.prompts if prompt.at > outbox.interrupted_at]
-    if any(prompt.origin == "typed" or prompt.message in owners for prompt in prompts):
-        return resume(outbox)
-    sent = {message.id for message in later if not message.nudges}
-    if any(prompt.message in sent for prompt in prompts):
-        return release_nudges(outbox)
+    since = outbox.interrupted_at
+    sent = {message.id for message in outbox.messages if message.queued_at > since and not message.nudges}
+    for turn in turns if outbox.is_interrupted else ():
+        if any(p.at > since and (p.origin == "typed" or p.message in sent) for p in turn.prompts):
+            # An answer that ends one turn in order to begin the next was not meant to stop anything.
+            was_answer = turn.is_sequel
+            return _released(outbox, lambda m: bool(m.nudges) or (was_answer and m.held_at == since))  # noqa: B023
     return outbox
+
+
+def _heed_failure(outbox: Outbox, ended: Sequence[Turn]) -> Outbox:
+    """A queue must not be used up against an API that is refusing. Automation has its own back-off."""
+    failed = next((t for t in reversed(ended) if t.outcome == "failed" and t.error in API_ERRORS), None)
+    if failed is None or failed.ended_at is None or failed.number <= outbox.failed_turn:
+        return outbox
+    at = failed.ended_at
+    outbox = _halted(outbox, "failed", at, lambda message: message.queued_at <= at and not message.nudges)
+    return replace(outbox, failed_turn=failed.number)
+
+
+def _halted(outbox: Outbox, halt: Halt, at: float, is_chosen: Callable[[Message], bool]) -> Outbox:
+    messages = (
+        replace(m, held=True, held_for=halt, held_at=at) if m.is_waiting and not m.held and is_chosen(m) else m
+        for m in outbox.messages
+    )
+    return replace(outbox, messages=tuple(messages))
 
 
 def _released(outbox: Outbox, is_chosen: Callable[[Message], bool]) -> Outbox:
@@ -205,16 +255,23 @@ def _released(outbox: Outbox, is_chosen: Callable[[Message], bool]) -> Outbox:
     return replace(outbox, messages=messages, is_interrupted=False)
 
 
+def hold_of(message: Message, outbox: Outbox) -> Hold | None:
+    """Why this message waits."""
+    if message.is_waiting and message.held:
+        return Hold(message.held_for, message.held_at or outbox.interrupted_at)
+    return outbox.hold if message.is_waiting else None
+
+
 def _hold(outbox: Outbox, facts: Facts, timer: Timer) -> Hold | None:
     if not (waiting := outbox.waiting):
         return None
     if all(message.held for message in waiting):
-        reason: str | None = "interrupted"
-    elif any(message.is_under_way for message in outbox.messages) and not facts.turn:
-        reason = "working"
+        hold = hold_of(waiting[0], outbox)
     else:
-        reason = status.obstacle(facts)
-    if reason is None:
-        return None
-    since = outbox.hold.since if outbox.hold and outbox.hold.reason == reason else timer.now
-    return Hold(reason, since, overdue=reason in PERSONS_HOLDS and timer.passed(since + DRAFT_PATIENCE))
+        is_typing = any(message.is_under_way for message in outbox.messages) and not facts.turn
+        reason = "working" if is_typing else status.obstacle(facts)
+        since = outbox.hold.since if outbox.hold and outbox.hold.reason == reason else timer.now
+        hold = Hold(reason, since) if reason else None
+    if hold and hold.reason in PERSONS_HOLDS and timer.passed(hold.since + DRAFT_PATIENCE):
+        return replace(hold, overdue=True)
+    return hold

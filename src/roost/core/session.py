@@ -120,7 +120,11 @@ def readiness(session: Session, of: Condition) -> Readiness:
 
 def move(session: Session) -> Move:
     now, hold = status(session.facts), session.outbox.hold
-    if hold and (hold.overdue or (hold.reason == "interrupted" and now.state in RESTING)):
+    if hold and hold.overdue and hold.reason in outbox.TERMINAL_HOLDS:
+        return "you"
+    if now.state in RESTING and session.outbox.waiting and not session.outbox.coming:  # all of them are held
+        return "you"
+    if session.facts.exit and (session.facts.exit.cut_off or session.outbox.waiting):
         return "you"
     if now.state in RESTING and (of_goal := _move_of_goal(session.goal)):
         return of_goal
@@ -153,13 +157,15 @@ def has_reached(session: Session, wanted: Sequence[Shown]) -> bool:
     """Whether a wait for one of these is over.
 
     A rest does not count while a message is on its way to end it. A pull request that needs work does count while
-    only a nudge is, since that may be the nudge that tells the agent of it.
+    only a nudge is, since that may be the nudge that tells the agent of it. A wait for a rest is also over when a
+    failure has held the queue, since nothing more will happen without a person.
     """
     state, now = status(session.facts).state, shown(session)
-    coming = [m for m in session.outbox.messages if m.is_under_way or (m.is_waiting and not (m.held and m.nudges))]
+    coming = session.outbox.coming
     if now in wanted and now in NEEDS_WORK and all(message.nudges for message in coming):
         return True
-    if state not in wanted and now not in wanted:
+    is_halted = state == "failed" and session.outbox.held and any(each in RESTING for each in wanted)
+    if state not in wanted and now not in wanted and not is_halted:
         return False
     return state not in RESTING or not (coming or _may_be_nudged(session))
 

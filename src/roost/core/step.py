@@ -60,7 +60,8 @@ def step(
 def _decide(before: Session, after: Session, team: Team | None, timer: Timer) -> tuple[Session, Team | None]:
     """The outbox goes first, since the others need to know what became of their last nudges."""
     facts, spec, now = after.facts, after.spec, timer.now
-    advanced = outbox.advance(after.outbox, facts, timer)
+    box = outbox.exited(after.outbox, now) if facts.exit and not before.facts.exit else after.outbox
+    advanced = outbox.advance(box, facts, timer)
     pulls = steering.after_turn(after.pulls, before.facts, facts, now)
     after, team = automation.steer(before.outbox, replace(after, outbox=advanced, pulls=pulls), team, timer)
     pulls, box = steering.tell(pulls, facts, before.outbox, after.outbox, spec.id, spec.created_at, now)

@@ -19,17 +19,16 @@ Deliver = Callable[[str, Run, Result], None]
 class Checker:
     def __init__(self, services: Services, deliver: Deliver) -> None:
         self._services, self._deliver = services, deliver
-        self._running: dict[tuple[str, str], asyncio.Task[object]] = {}  # by session and subject
+        self._running: dict[tuple[str, Run], asyncio.Task[object]] = {}  # by session and run
 
     def consider(self, session: Session) -> None:
-        """A check is left to finish when another turn ends meanwhile, and is then run again."""
+        """A check is ended when a turn begins, and is run again after that turn."""
         id = session.spec.id
-        runs = automation.due_checks(session, self._services.ledger.team_of(id))
-        due = {(id, run.subject): run for run in runs}
+        due = {(id, run) for run in automation.due_checks(session, self._services.ledger.team_of(id))}
         for key in [key for key in self._running if key[0] == id and key not in due]:
             self._running.pop(key).cancel()
-        for key in due.keys() - self._running.keys():
-            self._running[key] = self._services.spawn(self._run(session, due[key]))
+        for key in due - self._running.keys():
+            self._running[key] = self._services.spawn(self._run(session, key[1]))
 
     async def _run(self, session: Session, run: Run) -> None:
         try:
@@ -38,5 +37,5 @@ class Checker:
             result = Result(run.turn, clock.now(), ended.status, ended.tail)
         except (OSError, psutil.Error) as error:
             result = Result(run.turn, clock.now(), None, str(error), began=False)
-        del self._running[session.spec.id, run.subject]
+        del self._running[session.spec.id, run]
         self._deliver(session.spec.id, run, result)

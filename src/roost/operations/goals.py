@@ -52,7 +52,7 @@ async def start(
             ctx,
             session,
             outbox.checked(prompts.first(terms), is_command=False),
-            along=lambda now, message: replace(now, goal=replace(goal, message=message)),
+            along=lambda now, message: replace(now, goal=replace(goal, message=message, is_heard=False)),
         )
     return show(ctx, name)
 
@@ -93,7 +93,9 @@ def resume(ctx: Context, name: str, max: int | None) -> GoalView:
     goal = goals.resumed(_goal_of(session), max, session.facts, clock.now())
     if session.facts.exit:
         raise exited(session)
-    ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal, outbox=outbox.resume(now.outbox)))
+    ctx.runtime.tell(
+        session.spec.id, change=lambda now: replace(now, goal=goal, outbox=outbox.release_nudges(now.outbox))
+    )
     return show(ctx, name)
 
 

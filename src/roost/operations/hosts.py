@@ -141,6 +141,7 @@ def _unknown(remote: Remote, known: Known) -> views.Session:
         "attached": False,
         "asks": [],
         "queued": 0,
+        "held": 0,
         "hold": None,
         "exit": None,
         "usage": {"turns": 0, "input_tokens": 0, "output_tokens": 0, "context_tokens": None, "context_window": None},

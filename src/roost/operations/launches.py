@@ -5,17 +5,22 @@ import sqlite3
 from dataclasses import replace
 
 from roost import agents
+from roost.core import outbox
 from roost.core.session import Session, Terminal
 from roost.core.status import status
 from roost.daemon import launching
 from roost.errors import RoostError
+from roost.operations import messages
 from roost.operations.context import Context, new_id, new_token
 from roost.store.damage import NEEDS_ROOM
 from roost.system.clock import clock
 
 
-async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Session:
-    """When the agent rejects an addition of roost's, it is launched again without that one."""
+async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: str | None = None) -> Session:
+    """When the agent rejects an addition of roost's, it is launched again without that one.
+
+    The prompt is queued before the agent starts, so neither a slow start nor a crash of the daemon can lose it.
+    """
     agent = agents.of(session.spec.agent, session.spec.description)
     while True:
         token, token_hash = new_token(ctx.runtime)
@@ -24,7 +29,7 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Sessio
         facts.awaits_prompt = wish.conversation is None and agent.has_prompt(wish.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
         attempt = replace(session, facts=facts, terminal=Terminal(token_hash))
-        await _spawn(ctx, attempt, wish, token)
+        await _spawn(ctx, attempt, wish, token, prompt)
         started = await _until_started(ctx, attempt)
         if (exit := started.facts.exit) is None or exit.reason == "stopped":
             return started
@@ -34,14 +39,19 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish) -> Sessio
             said = f":\n{exit.last_lines}" if exit.last_lines else ""
             raise RoostError("launch_failed", f"{agent.name} {ending} at launch{said}", "Nothing was changed.")
         ctx.require_unreserved(ctx.current(started).spec.name)  # it may be on its way out, as an exited one can be
-        session = replace(session, facts=replace(facts, dropped=(*facts.dropped, rejected)))
+        box = ctx.current(started).outbox
+        held_by_this_exit = {message.id for message in box.held} - {message.id for message in session.outbox.held}
+        facts = replace(facts, dropped=(*facts.dropped, rejected))
+        session, prompt = replace(session, facts=facts, outbox=outbox.resume(box, held_by_this_exit)), None
 
 
-async def _spawn(ctx: Context, session: Session, wish: launching.Wish, token: str) -> None:
+async def _spawn(ctx: Context, session: Session, wish: launching.Wish, token: str, prompt: str | None) -> None:
     services, id = ctx.runtime.services, session.spec.id
     try:
         command, memory = launching.prepare(services, session, wish, token)
         ctx.ledger.put(session, also=lambda: ctx.ledger.records.remember(id, memory))
+        if prompt is not None:
+            messages.post(ctx, session, prompt)
         pane, pid = await services.tmux.start(session.facts.launch, session.spec.name, command)
     except (RoostError, OSError, sqlite3.Error) as error:
         with contextlib.suppress(RoostError):
@@ -60,5 +70,6 @@ async def _until_started(ctx: Context, launched: Session) -> Session:
     session, name = await ctx.ledger.until(started, launched.spec.id), launched.spec.name
     if status(session.facts).state == "unknown":
         hint = f"It is still running: `roost attach {name}` shows it, and `roost rm --force {name}` ends it."
+        hint += " What is queued for it goes once it is ready." if session.outbox.coming else ""
         raise RoostError("not_ready", f"{name} has shown no sign of being ready", hint)
     return session

@@ -64,7 +64,8 @@ def list_all(ctx: Context, name: str, include_ended: bool) -> list[views.Message
     session = ctx.session(name, "observe")
     stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED + ENDED_LISTED)
     listed = (s for s in stored if include_ended or s.message.delivery not in ("finished", "cancelled"))
-    return [presenting.message(ctx.runtime, each) for each in listed]
+    shown = (presenting.message(ctx.runtime, each) for each in listed)
+    return [view for view in shown if include_ended or not view["retried_as"]]
 
 
 def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message]:
@@ -72,28 +73,57 @@ def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message
     session = ctx.session(name, "drive")
     waiting = [message.id for message in session.outbox.waiting]
     for id in ids or ():
-        stored, _ = _find(ctx, id)
-        if stored.session != session.spec.id:
-            raise RoostError("unknown_message", f"message {id} is not {name}'s", f"`roost outbox {name}` lists them.")
-        if id not in waiting and stored.message.delivery != "cancelled":
+        if id not in waiting and _own(ctx, session, id).delivery != "cancelled":
             raise RoostError("too_late", f"message {id} has been typed", f"`roost interrupt {name}` ends its turn.")
     chosen = waiting if ids is None else ids
     ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.cancel(box, set(chosen), clock.now())))
     return [show(ctx, id) for id in chosen]
 
 
-def resume(ctx: Context, name: str) -> list[views.Message]:
-    ctx.runtime.tell(ctx.session(name, "drive").spec.id, change=of_outbox(outbox.resume))
+def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.Message]:
+    """Release these held messages, or all."""
+    session = ctx.session(name, "drive")
+    for id in ids or ():
+        if _own(ctx, session, id).delivery == "cancelled":
+            hint = f"`roost outbox {name} --retry {id}` sends it again."
+            raise RoostError("too_late", f"message {id} has been cancelled", hint)
+    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.resume(box, ids)))
     return list_all(ctx, name, include_ended=False)
 
 
+def retry(ctx: Context, name: str, ids: list[str]) -> list[views.Message]:
+    """Queue a copy of each. Asking again gives the same copy, unless that one has ended badly too."""
+    session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
+    if session.facts.exit or session.facts.stopping:
+        raise exited(session)
+    messages = [_own(ctx, session, id) for id in dict.fromkeys(ids)]
+    if sound := next((message for message in messages if not message.can_be_retried), None):
+        hint = "Only one that is uncertain or cancelled, or whose turn did not finish, can be sent again."
+        raise RoostError("not_retryable", f"message {sound.id} is {sound.delivery}", hint)
+    return [show(ctx, _copy_of(ctx, session, message)) for message in messages]
+
+
+def _copy_of(ctx: Context, session: Session, message: Message) -> str:
+    records = ctx.ledger.records
+    while copy := records.message_with_key(session.spec.id, outbox.retry_key(message.id)):
+        if not (message := copy.message).can_be_retried:
+            return message.id
+    key = outbox.retry_key(message.id)
+    return post(ctx, session, records.text(message.id), key=key, is_command=message.is_command)
+
+
 async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -> views.Message:
-    """Return when the message's turn is over or needs input; with `settled`, when its background work is too."""
+    """Return when the message's turn is over or needs input; with `settled`, when its background work is too.
+
+    A message that only a person can set going ends the wait at once.
+    """
     _, owner = _find(ctx, id)
 
     def reached() -> views.Message | None:
         session = ctx.current(owner)
         message = next((m for m in session.outbox.messages if m.id == id), None) or _find(ctx, id)[0].message
+        if message.is_waiting and (message.held or session.facts.exit):
+            return show(ctx, id)
         is_blocked = status(session.facts).state == "needs_input"
         needs_person = is_blocked if settled else blocks_turn(session.facts)
         if message.delivery == "queued" or (message.delivery == "submitted" and not needs_person):
@@ -117,6 +147,13 @@ async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -
 
 def _with_turn(view: views.Message, turn: Turn) -> views.Message:
     return view | {"turn": turn.number, "outcome": turn.outcome, "answer": turn.answer}
+
+
+def _own(ctx: Context, session: Session, id: str) -> Message:
+    stored, name = _find(ctx, id)[0], session.spec.name
+    if stored.session != session.spec.id:
+        raise RoostError("unknown_message", f"message {id} is not {name}'s", f"`roost outbox {name}` lists them.")
+    return stored.message
 
 
 def _find(ctx: Context, id: str) -> tuple[StoredMessage, Session]:

@@ -1,7 +1,7 @@
 """The core's records as the public JSON. All of it is derived here, on read."""
 
 from roost import agents, views
-from roost.core import answers, background
+from roost.core import answers, background, outbox
 from roost.core.events import Event
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Hold
@@ -56,6 +56,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "attached": facts.watched,
         "asks": [ask.id for ask in facts.open_asks],
         "queued": len(of.outbox.waiting),
+        "held": len(of.outbox.held),
         "hold": _hold(of.outbox.hold),
         "exit": {"status": facts.exit.status, "last_lines": facts.exit.last_lines} if facts.exit else None,
         "usage": {
@@ -75,16 +76,19 @@ def session(runtime: Runtime, of: Session) -> views.Session:
 def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
     of, owner = stored.message, runtime.ledger.sessions[stored.session]
     now = status(owner.facts)
-    hold = Hold("interrupted", owner.outbox.interrupted_at) if of.held else owner.outbox.hold
+    records = runtime.ledger.records
+    copy = records.message_with_key(stored.session, outbox.retry_key(of.id)) if of.can_be_retried else None
     return {
         "id": of.id,
         "session": owner.spec.name,
-        "text": runtime.ledger.records.text(of.id),
+        "text": records.text(of.id),
         "key": stored.key,
         "sender": of.sender,
         "nudges": [nudge.key for nudge in of.nudges],
         "delivery": of.delivery,
-        "hold": _hold(hold) if of.is_waiting else None,
+        "hold": _hold(outbox.hold_of(of, owner.outbox)),
+        "others_held": sum(other.id != of.id for other in owner.outbox.held),
+        "retried_as": copy.message.id if copy else None,
         "outcome": of.outcome,
         "answer": of.answer,
         "turn": of.turn,

@@ -96,7 +96,7 @@ async def interrupt_turn(ctx: Context, session: Session) -> None:
 
 def hold_outbox(ctx: Context, session: Session) -> bool:
     """An interrupt can fall between two turns, and must stop the queue all the same."""
-    if ctx.current(session).outbox.is_empty:
+    if not ctx.current(session).outbox.coming:
         return False
     ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.interrupted(box, clock.now())))
     return True
@@ -116,9 +116,14 @@ def dismiss(ctx: Context, name: str) -> views.Session:
     return presenting.session(ctx.runtime, ctx.runtime.tell(ctx.session(name, "drive").spec.id, Did("dismiss")))
 
 
-async def stop(ctx: Context, name: str) -> views.Session:
+async def stop(ctx: Context, name: str) -> views.Stopped:
+    """End the agent and cancel what waits for it. After a crash, this says that its work is not to be resumed."""
     session = ctx.session(name, "drive")
-    if not session.facts.exit:
+    waiting = [message.id for message in session.outbox.waiting if not message.nudges]
+    if session.facts.exit and (waiting or session.facts.exit.cut_off):
+        cancel = of_outbox(lambda box: outbox.cancel(box, waiting, clock.now(), "exited"))
+        ctx.runtime.tell(session.spec.id, Did("stop"), change=cancel)
+    elif not session.facts.exit:
         ctx.live(session)
         try:
             ctx.runtime.tell(session.spec.id, Did("stop"))
@@ -128,7 +133,10 @@ async def stop(ctx: Context, name: str) -> views.Session:
             raise RoostError(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
         if not await launching.stop(ctx.runtime.services, session.spec.id):
             raise RoostError("not_taken", f"{name} was killed and has not gone", "It may be stuck on a disk.")
-    return presenting.session(ctx.runtime, ctx.current(session))
+    view = presenting.session(ctx.runtime, ctx.current(session))
+    stored = filter(None, map(ctx.ledger.records.message, waiting))
+    cancelled = [presenting.message(ctx.runtime, each) for each in stored if each.message.delivery == "cancelled"]
+    return {**view, "cancelled": cancelled}
 
 
 async def remove(ctx: Context, name: str, force: bool) -> views.Removed:

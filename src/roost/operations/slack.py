@@ -13,6 +13,7 @@ from roost.core.teams.team import Team
 from roost.errors import RoostError
 from roost.operations import starting, worktrees
 from roost.operations.context import Context, Env
+from roost.system.clock import clock
 from roost.views.slack import SlackLink
 
 
@@ -113,6 +114,11 @@ def session_ids(ctx: Context) -> set[str]:
 def team_of(ctx: Context, id: str) -> Team | None:
     authority.require(ctx.caller, "observe")
     return ctx.ledger.team_of(id)
+
+
+def wall_time(moment: float) -> float:
+    """For a time in one of the core's records."""
+    return clock.to_wall(moment)
 
 
 def turns_from(ctx: Context, session: Session, number: int) -> list[Turn]:

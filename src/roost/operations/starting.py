@@ -17,7 +17,7 @@ from roost.core.request_key import RequestKey
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations import approvals, launches, messages, presenting, pulls, worktrees
+from roost.operations import approvals, launches, presenting, pulls, worktrees
 from roost.operations.context import Context, Env, new_id
 from roost.operations.words import check_words
 from roost.settings import Profile
@@ -53,7 +53,8 @@ async def start(
     folder = _checked_folder(folder)
     if prompt is not None:
         adapter.require("send")
-        adapter.require_typeable(outbox.checked(prompt, is_command=False))
+        prompt = outbox.checked(prompt, is_command=False)
+        adapter.require_typeable(prompt)
     wish = await _wish(ctx, adapter, chosen, env)
     if adopted:
         require_unowned(ctx, adopted.id)  # another call may have taken it meanwhile
@@ -83,18 +84,15 @@ async def start(
         _give_token(ctx, spec, wish)
         facts = Facts("", clock.now(), trusting=trust or settings.trusts(spec.origin))
         facts.conversation = wish.conversation
+        session = Session(spec, Terminal(""), facts, facts.launched_at)
         try:
-            session = await launches.launch(
-                ctx, Session(spec, Terminal(""), facts, facts.launched_at), replace(wish, args=(*wish.args, *args))
-            )
+            session = await launches.launch(ctx, session, replace(wish, args=(*wish.args, *args)), prompt)
         except RoostError as error:
             if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
                 ctx.ledger.remove(spec.id)
             raise
     if on_start:
         on_start(ctx.current(session))
-    if prompt is not None:
-        messages.send(ctx, name, prompt)
     return presenting.session(ctx.runtime, ctx.current(session))
 
 
@@ -108,7 +106,8 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     before = ctx.session(name, "drive")
     if not before.facts.exit:
         raise RoostError("session_live", f"{name} is still running", f"`roost attach {name}` shows it.")
-    if not before.facts.conversation:
+    awaits_first_prompt = before.outbox.waiting and not before.facts.turns_ended
+    if not before.facts.conversation and not awaits_first_prompt:
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
     ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
@@ -120,7 +119,8 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
         session = await launches.launch(ctx, relaunched(before, facts), wish)
     except RoostError as error:
         if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
-            ctx.ledger.put(before, also=lambda: ctx.ledger.records.remember(spec.id, memory))
+            restored = replace(before, outbox=ctx.current(before).outbox)  # something may have been sent meanwhile
+            ctx.ledger.put(restored, also=lambda: ctx.ledger.records.remember(spec.id, memory))
         raise
     await launching.discard(ctx.runtime.services, before)
     return presenting.session(ctx.runtime, ctx.current(session))

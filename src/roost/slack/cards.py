@@ -12,6 +12,7 @@ from roost.views.teams import TeamTask
 
 # A longer answer is easier to read as a file, and would hold up the channel at a post a second.
 MOST_POSTS = 4
+MOST_LISTED = 20
 _MOVES = {
     "you": (":raising_hand:", "your move"),
     "agent": (":hammer_and_wrench:", "the agent's move"),
@@ -63,10 +64,22 @@ def status(session: views.Session) -> Post:
         lines.append(f"{named} · {_words(pull['status'])}")
     if session["goal"]:
         lines.append(goal(session["goal"]))
-    if session["hold"] and session["hold"]["reason"] != "working":
+    if session["held"]:
+        lines.append(
+            f"{session['held']} held for you: `/roost outbox` lists them, and `/roost outbox resume` sends them."
+        )
+    elif session["hold"] and session["hold"]["reason"] != "working":
         lines.append(f"{session['queued']} queued, and held: {clipped(_words(session['hold']['reason']), 60)}")
     parts = [blocks.section("\n".join(lines)), blocks.note(" · ".join(clipped(each, 200) for each in about if each))]
     return Post("status", lines[0], tuple(parts))
+
+
+def message_lines(messages: list[views.Message]) -> Iterator[str]:
+    for message in messages[:MOST_LISTED]:
+        why = f" ({_words(message['hold']['reason'])})" if message["hold"] else ""
+        yield f"`{message['id']}` {message['delivery']}{why}: {clipped(message['text'], 80)}"
+    if len(messages) > MOST_LISTED:
+        yield f"And {len(messages) - MOST_LISTED} more."
 
 
 def removed(name: str, why: str) -> Post:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from roost.core.conditions import Condition
 from roost.core.slack import Heard, Link
 from roost.errors import RoostError
-from roost.operations import goals, sessions, slack, tasks, teams
+from roost.operations import goals, messages, sessions, slack, tasks, teams
 from roost.operations.context import Context
 from roost.slack import cards, markup
 from roost.slack.links import Links
@@ -18,6 +18,7 @@ USAGE = {
     "new": "/roost new FOLDER [--name NAME] [--agent AGENT] [--worktree] [PROMPT]",
     "interrupt": "/roost interrupt [NAME]",
     "stop": "/roost stop [NAME]",
+    "outbox": "/roost outbox [resume [ID…] | cancel [ID…] | retry ID…]",
     "goal": "/roost goal [show | pause | resume [--max N] | stop"
     ' | start [--check "CMD"] [--until-ready] [--max N] TEXT]',
     "team": "/roost team [show | create TEAM WORKER… | add WORKER… | remove WORKER… | drain | resume | close"
@@ -82,7 +83,24 @@ class _Command:
         return cards.standing(await sessions.interrupt(self.ctx, self._named()))
 
     async def stop(self) -> str:
-        return cards.standing(await sessions.stop(self.ctx, self._named()))
+        stopped = await sessions.stop(self.ctx, self._named())
+        return "\n".join([cards.standing(stopped), *cards.message_lines(stopped["cancelled"])])
+
+    async def outbox(self) -> str:
+        ctx, name = self.ctx, self.here.name
+        verb, *ids = self.words.all() or ["show"]
+        match verb.lower():
+            case "show" if not ids:
+                listed = messages.list_all(ctx, name, include_ended=False)
+            case "resume":
+                listed = messages.resume(ctx, name, ids or None)
+            case "cancel":
+                listed = messages.cancel(ctx, name, ids or None)
+            case "retry" if ids:
+                listed = messages.retry(ctx, name, ids)
+            case _:
+                raise self.words.misuse("that is nothing to do with the outbox")
+        return "\n".join(cards.message_lines(listed)) or f"No message waits for *{name}*."
 
     async def goal(self) -> str:
         ctx, name, words = self.ctx, self.here.name, self.words

@@ -22,10 +22,10 @@ _KINDS = ("ask", "message", "task", "removed")
 _REACTIONS = {"queued": "inbox_tray", "submitted": "eyes", "finished": "white_check_mark"}
 _UNDELIVERED = {
     "cancelled": "This was cancelled before the agent had it.",
-    "uncertain": "This was typed, but nothing shows that it arrived. It is not sent again.",
+    "uncertain": "This was typed, but nothing shows that it arrived. `/roost outbox` can send it again.",
 }
 _OWN_PROMPTS = {"notification": "Background work reported back.", "wakeup": "The agent woke itself, as scheduled."}
-Timed = tuple[float, str, str, Post]  # when it happened, its link, its key
+Timed = tuple[float, str, str, Post]  # when it happened in wall time, its link, its key
 
 
 class Mirror:
@@ -136,10 +136,10 @@ class Mirror:
                 continue
             for index, prompt in enumerate(turn.prompts):
                 if post := _mirrored(prompt, sent.get(prompt.message or ""), link, thread, is_first=index == 0):
-                    yield prompt.at, link.id, f"turn/{turn.number}/{prompt.fingerprint}", post
+                    yield slack.wall_time(prompt.at), link.id, f"turn/{turn.number}/{prompt.fingerprint}", post
             if turn.ended_at is not None:
                 for index, post in enumerate(cards.answer(turn, thread)):
-                    yield turn.ended_at, link.id, f"turn/{turn.number}/{post.kind}/{index}", post
+                    yield slack.wall_time(turn.ended_at), link.id, f"turn/{turn.number}/{post.kind}/{index}", post
 
 
 def _mirrored(

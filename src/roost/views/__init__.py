@@ -19,7 +19,7 @@ from roost.views.events import Event, Update
 from roost.views.goals import Goal
 from roost.views.messages import Hold, Message, Prompt, Turn
 from roost.views.pulls import PullSummary
-from roost.views.sessions import Attachment, Exit, Pane, Reading, Removed, Session, Task, Usage
+from roost.views.sessions import Attachment, Exit, Pane, Reading, Removed, Session, Stopped, Task, Usage
 from roost.views.worktrees import Changes, Leftovers, Trashed, TrashEntry, Worktree
 
 __all__ = [
@@ -57,6 +57,7 @@ __all__ = [
     "Shown",
     "SourceWord",
     "State",
+    "Stopped",
     "Subagent",
     "Task",
     "TrashEntry",

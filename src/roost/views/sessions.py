@@ -6,7 +6,7 @@ from roost.core.moves import Move
 from roost.core.session import Shown
 from roost.core.status import State
 from roost.views.goals import Goal
-from roost.views.messages import Hold
+from roost.views.messages import Hold, Message
 from roost.views.pulls import PullSummary
 from roost.views.references import Id, Name
 from roost.views.worktrees import Changes, Leftovers, Worktree
@@ -61,6 +61,7 @@ class Session(TypedDict):
     attached: bool
     asks: list[Id]
     queued: int
+    held: int  # those of them that wait for a person to release them
     hold: Hold | None
     exit: Exit | None
     usage: Usage
@@ -72,7 +73,11 @@ class Session(TypedDict):
     team: Name | None
 
 
-class Removed(Session, Leftovers):
+class Stopped(Session):
+    cancelled: list[Message]
+
+
+class Removed(Stopped, Leftovers):
     pass
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from roost.core import background
-from roost.core.conditions import Readiness, Run
+from roost.core.conditions import Readiness, Run, is_current
 from roost.core.facts import Facts
 from roost.core.goals import prompts
 from roost.core.goals.goal import Goal, Hold
-from roost.core.outbox import PERSONS_HOLDS, Message, Outbox
+from roost.core.outbox import TERMINAL_HOLDS, Message, Outbox
 from roost.core.signals import Source
 from roost.core.status import obstacle
 from roost.core.timer import Timer
@@ -37,6 +37,7 @@ class Scene:
 def advance(goal: Goal, scene: Scene, timer: Timer) -> Goal:
     if scene.left and scene.left.delivery != "cancelled":
         goal = _counted(goal, scene.left, scene.facts)
+    goal = _with_first_prompt_heard(goal, scene)
     if goal.state != "active":
         return goal
     if evidence := _evidence(goal, scene):
@@ -52,25 +53,40 @@ def advance(goal: Goal, scene: Scene, timer: Timer) -> Goal:
 
 
 def offer(goal: Goal, scene: Scene) -> str | None:
-    """The continuation, for as long as nothing holds it."""
-    return prompts.continuation(goal, scene.readiness) if goal.state == "active" and _may_go(goal) else None
+    """The next prompt, for as long as nothing holds it."""
+    if goal.state != "active" or not _may_go(goal):
+        return None
+    return prompts.continuation(goal, scene.readiness) if goal.is_heard else prompts.first(goal.terms)
 
 
 def due_check(goal: Goal, facts: Facts) -> Run | None:
-    command, turn = goal.terms.condition.check, facts.turns_ended
-    is_due = goal.state == "active" and turn > goal.checked_after and (goal.result is None or goal.result.turn < turn)
-    return Run(goal.id, command, turn) if command and is_due else None
+    command = goal.terms.condition.check
+    is_due = goal.state == "active" and _has_had_a_turn(goal, facts) and not is_current(goal.result, facts)
+    return Run(goal.id, command, facts.turns_ended) if command and is_due else None
+
+
+def _has_had_a_turn(goal: Goal, facts: Facts) -> bool:
+    return goal.is_heard and facts.turns_ended > goal.checked_after and not facts.turn
+
+
+def _with_first_prompt_heard(goal: Goal, scene: Scene) -> Goal:
+    """A turn that fails or is interrupted before any reply has not brought the text to the model."""
+    message = next((message for message in scene.outbox.messages if message.id == goal.message), None)
+    if goal.is_heard or message is None or message.delivery != "finished":
+        return goal
+    has_reply = any(turn.number == message.turn and turn.last_reply for turn in scene.facts.recent)
+    return replace(goal, is_heard=message.outcome == "finished" or has_reply)
 
 
 def _may_go(goal: Goal) -> bool:
     """What only a person can lift is left to the outbox, which tells them of it."""
-    return goal.hold is None or goal.hold.reason in PERSONS_HOLDS
+    return goal.hold is None or goal.hold.reason in TERMINAL_HOLDS
 
 
 def _counted(goal: Goal, continuation: Message, facts: Facts) -> Goal:
-    """Take note of a continuation that has been typed. One after an API error is free."""
+    """Take note of a continuation that has been typed. The first prompt, and one after an API error, are free."""
     goal = replace(goal, message=continuation.id)
-    if goal.failures:
+    if goal.failures or not goal.is_heard:
         return goal
     calls = facts.tool_calls or 0
     fruitless = goal.fruitless + 1 if calls == goal.tool_calls else 1
@@ -79,12 +95,13 @@ def _counted(goal: Goal, continuation: Message, facts: Facts) -> Goal:
 
 def _evidence(goal: Goal, scene: Scene) -> str | None:
     condition, facts = goal.terms.condition, scene.facts
-    if condition.check and not (goal.result and goal.result.passed):
+    if not _has_had_a_turn(goal, facts):
+        return None
+    if condition.check and not (goal.result and goal.result.passed and is_current(goal.result, facts)):
         return None
     if not condition.until_ready:
         return "check" if condition.check else None
-    is_current = facts.turns_ended > goal.checked_after and not facts.turn and not due_check(goal, facts)
-    return "ready" if is_current and scene.readiness.move == "done" else None
+    return "ready" if scene.readiness.move == "done" else None
 
 
 def _mishap(goal: Goal, scene: Scene) -> Pause | None:
@@ -109,8 +126,9 @@ def _mishap(goal: Goal, scene: Scene) -> Pause | None:
 
 
 def _pull_move(goal: Goal, scene: Scene) -> str:
-    """Whoever starts or resumes a goal that only a person seems able to further wants the agent to try."""
-    has_tried = scene.facts.last_turn is not None and scene.facts.last_turn.started_at > goal.changed_at
+    """After a start or resume, give the agent one turn before pausing for a blocked pull request."""
+    last = scene.facts.last_turn
+    has_tried = goal.is_heard and last is not None and last.started_at > goal.changed_at
     return "agent" if scene.readiness.move == "person" and not has_tried else scene.readiness.move
 
 
@@ -145,7 +163,7 @@ def _hold_reason(goal: Goal, scene: Scene, timer: Timer) -> str | None:
         return "ask"
     if facts.turn:
         return "turn"
-    if any(m.is_under_way or (m.is_waiting and not m.nudges) for m in scene.outbox.messages):
+    if any(message.is_under_way or not message.nudges for message in scene.outbox.coming):
         return "message"
     if due_check(goal, facts):
         return "check"
@@ -154,6 +172,8 @@ def _hold_reason(goal: Goal, scene: Scene, timer: Timer) -> str | None:
         reset = 0.0 if facts.limit_lifts_at is None else facts.limit_lifts_at + AFTER_RESET
         if not timer.passed(max(last.ended_at + backoff, reset)):
             return last.error
+    if not goal.is_heard:
+        return obstacle(facts)
     if _has_background(goal, facts, timer):
         return "background"
     if scene.has_tasks_out:
@@ -187,7 +207,7 @@ def _out_of_patience(goal: Goal, facts: Facts, timer: Timer) -> Pause | None:
 
 def _spent(goal: Goal, facts: Facts) -> Pause | None:
     """Only a continuation that is due, and is not free, can be one too many."""
-    if goal.failures or not _may_go(goal):
+    if goal.failures or not goal.is_heard or not _may_go(goal):
         return None
     if goal.continuations >= goal.terms.max:
         return "cap", f"it has had all {goal.continuations} of its continuations"

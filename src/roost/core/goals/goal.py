@@ -47,6 +47,7 @@ class Goal:
     hold: Hold | None = None
     continuations: int = 0
     message: str | None = None  # the latest prompt sent for it
+    is_heard: bool = True  # the agent has had its text; until then nothing counts as evidence
     heeded_turn: int = 0  # how the turns up to this one ended has been acted on
     checked_after: int = 0  # no check is due before a later turn has ended
     result: Result | None = None

@@ -55,7 +55,7 @@ def tell(
 
 def alerts(facts: Facts, outbox: Outbox, tracking: Tracking, since: float) -> list[Alert]:
     standing = deciding(facts, tracking)
-    if standing is None or not outbox.is_empty or readiness.doubt(tracking, standing.tracked):
+    if standing is None or outbox.coming or readiness.doubt(tracking, standing.tracked):
         return []
     pull, found = standing.pull, []
     if standing.status == "ready":

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from roost.core import background
-from roost.core.conditions import Readiness, Run
+from roost.core.conditions import Readiness, Run, is_current
 from roost.core.facts import Facts, Turn
 from roost.core.outbox import Message, Outbox
 from roost.core.teams.tasks import Hold, Task, after
@@ -33,6 +33,8 @@ def follow(
         if left and task.state == "queued":
             task = replace(after(task, "typed", now), message=left.id, sent_generation=task.generation, unsent=())
         task = _with_later_turns(_with_delivery(task, facts, outbox, timer), facts, outbox, now)
+        if task.result and task.result.passed and not is_current(task.result, facts):
+            task = replace(task, result=None)  # so that the task cannot be released on it
         team = _announced(team.put(task), task, facts, readiness, now)
     if facts.exit:
         for task in [task for task in team.active if task.worker == worker and task.state != "reported"]:
@@ -73,9 +75,9 @@ def _held(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
 
 
 def due_check(task: Task, facts: Facts) -> Run | None:
-    command, turn = task.condition.check, facts.turns_ended
-    is_due = task.state == "reported" and not facts.exit and (task.result is None or task.result.turn < turn)
-    return Run(task.id, command, turn) if command and is_due else None
+    command = task.condition.check
+    is_due = task.state == "reported" and not facts.exit and not is_current(task.result, facts)
+    return Run(task.id, command, facts.turns_ended) if command and is_due else None
 
 
 def _with_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> Task:

@@ -32,7 +32,7 @@ class Scene:
 def follow(team: Team, scene: Scene, timer: Timer) -> tuple[Team, Offers]:
     team = forget_ended(team)
     if scene.member == team.coordinator.id:
-        team, offers = _coordinator(team, scene)
+        team, offers = _coordinator(team, scene, timer)
     else:
         left = nudges.left(scene.before, scene.outbox, "task")
         team = progress.follow(team, scene.member, scene.facts, scene.outbox, left, scene.readiness, timer)
@@ -67,13 +67,14 @@ def will_go_on(team: Team, member: str) -> bool:
     return is_heard and team.task_of(member) is not None
 
 
-def _coordinator(team: Team, scene: Scene) -> tuple[Team, Offers]:
+def _coordinator(team: Team, scene: Scene, timer: Timer) -> tuple[Team, Offers]:
     facts, offers = scene.facts, Offers()
     woken = nudges.left(scene.before, scene.outbox, "wake")
     team = mandate.follow(team, facts, scene.outbox, woken, scene.goal)
     news = [notice for notice in team.inbox if notice.id > team.mandate.woken_by]
     # In a turn, it may be about to read them itself. A reply only rides along, or a worker could grant authority.
-    if any(notice.kind != "reply" for notice in news) and team.wakes_left > 0 and not facts.turn:
+    may_wake = team.wakes_left > 0 and not facts.turn and not progress.backs_off(facts, timer)
+    if may_wake and any(notice.kind != "reply" for notice in news):
         offers["wake"], last = prompts.wake(news)
         team = replace(team, mandate=replace(team.mandate, offered=last))
     if not (facts.reads_role and Source.HOOK in facts.words) and facts.ready:

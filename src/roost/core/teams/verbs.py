@@ -91,7 +91,7 @@ def released(team: Team, caller: Caller, task: Task, readiness: Readiness, now: 
 
 def shortfall(task: Task, readiness: Readiness) -> str | None:
     if task.condition.check and not (task.result and task.result.passed):
-        return task.result.words if task.result else "The check has not been run on this report."
+        return task.result.words if task.result else "The check has not been run since the worker's last turn began."
     if task.condition.until_ready and readiness.move != "done":
         return f"Its pull request is not ready. {readiness.detail}".strip()
     return None
