@@ -78,26 +78,29 @@ class Connection:
                 raise RoostError("daemon_stopped", "the daemon was stopped", "Agents run on; run the command again.")
             time.sleep(0.05)
 
-    def wait_for_exit(self) -> None:
-        import fcntl
+    def lock_holder(self) -> int | None:
+        """The daemon's process id, for as long as that process lives."""
+        try:
+            with open(self.home.daemon_lock) as lock:
+                return int(lock.read()) if _is_locked(self.home.daemon_lock) else None
+        except (OSError, ValueError):
+            return None
 
-        give_up_at = time.monotonic() + RESTART_PATIENCE
-        with open(self.home.daemon_lock) as lock:
-            holder = lock.read()
-            while time.monotonic() < give_up_at and os.pread(lock.fileno(), 20, 0).decode() == holder:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                    return
-                except BlockingIOError:
-                    time.sleep(0.01)
+    def wait_for_exit(self) -> None:
+        give_up_at, holder = time.monotonic() + RESTART_PATIENCE, self.lock_holder()
+        while holder and holder == self.lock_holder() and time.monotonic() < give_up_at:
+            time.sleep(0.01)
 
     def outlast_daemons(self) -> None:
         """Return when a daemon has ended and none has taken its place."""
         import fcntl
 
         while self._has_successor():
-            with open(self.home.daemon_lock) as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH)
+            try:
+                with open(self.home.daemon_lock) as lock:
+                    fcntl.flock(lock, fcntl.LOCK_SH)
+            except FileNotFoundError:  # the daemon is about to write it again
+                time.sleep(0.05)
 
     def _request(self, method: str, path: str, body: object, patience: float | None, start: bool | None) -> BinaryIO:
         may_start, has_replaced, has_repeated = self._starts if start is None else start, False, False
@@ -169,8 +172,7 @@ class Connection:
         try:
             return read()
         except TimeoutError:
-            hint = f"It may be stopped or stuck. Its process id is in {self.home.daemon_lock}."
-            raise RoostError("daemon_silent", "the daemon does not answer", hint) from None
+            raise self._silent() from None
         except (OSError, ValueError):
             raise _lost() from None
 
@@ -190,17 +192,32 @@ class Connection:
             ) from None
         return link
 
+    def _connect_patiently(self) -> socket.socket | None:
+        """A daemon that holds the home's lock and has no socket is starting, stopping or making its socket again."""
+        give_up_at = time.monotonic() + RESTART_PATIENCE
+        while (link := self._connect()) is None and _is_locked(self.home.path):
+            if time.monotonic() > give_up_at:
+                raise self._silent()
+            time.sleep(0.01)
+        return link
+
+    def _silent(self) -> RoostError:
+        hint = f"It may be stopped or stuck. Its process id is in {self.home.daemon_lock}."
+        return RoostError("daemon_silent", "the daemon does not answer", hint)
+
     def _start(self, allowed: bool) -> socket.socket:
         if not allowed:
+            if link := self._connect_patiently():
+                return link
             raise RoostError("daemon_not_running", "the daemon is not running", "Any other command starts it.")
         self.home.make()
         with self._turn_to_start():
-            return self._connect() or self._spawn()
+            return self._connect_patiently() or self._spawn()
 
     def _replace(self) -> None:
         """The daemon judges afresh, so a command that had to wait its turn leaves the new one alone."""
         with self._turn_to_start():
-            if link := self._connect():
+            if link := self._connect_patiently():
                 try:
                     with self._exchange(link, "POST", "/daemon/retire", None, PATIENCE, True) as response:
                         if not self._guarded(lambda: json.load(response))["retiring"]:
@@ -215,7 +232,7 @@ class Connection:
         """Whether a daemon is there, once any start or replacement that is under way is over."""
         try:
             with self._turn_to_start():
-                link = self._connect()
+                link = self._connect_patiently()
         except OSError:  # the home has gone
             return False
         if link:
@@ -244,9 +261,23 @@ class Connection:
             ).stdout
         if said:
             raise RoostError(**json.loads(said)["error"])
-        if link := self._connect():
+        if link := self._connect_patiently():
             return link
         raise RoostError("daemon_failed", "the daemon did not start", f"{self.home.log} has the details.")
+
+
+def _is_locked(path: str) -> bool:
+    import fcntl
+
+    try:
+        file = os.open(path, os.O_RDONLY)
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        finally:
+            os.close(file)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _is_installed() -> bool:

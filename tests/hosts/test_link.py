@@ -6,6 +6,7 @@ import time
 import psutil
 
 from support.plays import bash, call, gate, say
+from support.projects import use_stand_in
 from support.world import is_running, throughout, until
 
 
@@ -93,3 +94,11 @@ def test_either_daemon_can_die_and_a_host_that_is_down_is_still_listed(w, box):
     waiter = w.spawn("wait", "box/a")
     w.roost("host", "rm", "box")
     assert ("unknown_" in waiter.communicate()[1], w.json("ls"), there["state"]) == (True, [], "idle")
+
+
+def test_a_link_whose_sockets_were_deleted_is_opened_again(bare, box):
+    use_stand_in(box)
+    box.client.new(box.folder("work/a"))
+    for path in bare.root.glob("roost/@*"):
+        path.unlink()
+    assert bare.client.send("box/a", "hello", wait=True)["outcome"] == "finished"

@@ -59,7 +59,7 @@ _STATUSES = {
         "empty_goal",
         "empty_message",
     ),
-    429: ("outbox_full", "limit_reached", "rate_limited", "budget_spent"),
+    429: ("outbox_full", "limit_reached", "rate_limited", "budget_spent", "too_many_waits"),
     500: ("internal",),
     502: ("github_failed", "host_unreachable", "host_failed", "host_incompatible", "host_lacks_roost"),
     503: ("tmux_failed", "store_failed"),

@@ -17,6 +17,8 @@ YEAR = 365 * 86400
 MOST_VALUES = 20_000
 # Set on a request's scope by the web board's gate, which lets only the owner through.
 FROM_THE_WEB = "roost.from_the_web"
+# Set on every request's scope by its listener, for `Context.begin_wait`.
+BEGIN_WAIT = "roost.begin_wait"
 _VIA = {"roost-cli": "cli", "roost-host": "host"}
 
 
@@ -35,12 +37,12 @@ async def _context(request: Request) -> Context:
         while (await request.receive())["type"] != "http.disconnect":
             pass
 
-    runtime = request.app.state.runtime
+    runtime, begin_wait = request.app.state.runtime, request.scope[BEGIN_WAIT]
     if request.scope.get(FROM_THE_WEB):
-        return Context(runtime, Caller(via="web"), disconnected)
+        return Context(runtime, Caller(via="web"), disconnected, begin_wait)
     token = request.headers.get("authorization", "").removeprefix("Bearer ") or None
     via = _VIA.get(request.headers.get("user-agent", ""), "api")
-    return Context(runtime, identify(runtime, token, via), disconnected)
+    return Context(runtime, identify(runtime, token, via), disconnected, begin_wait)
 
 
 Call = Annotated[Context, Depends(_context)]

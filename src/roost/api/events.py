@@ -31,6 +31,7 @@ async def list_events(
     kinds = kind or ["state", "status"]
     if not follow and "text/event-stream" not in accept:
         return waits.events(call, since, kinds, limit)
+    call.begin_wait()
     start, events = waits.follow(call, since if last_event_id is None else last_event_id, kinds)
 
     async def frames() -> AsyncIterator[str]:

@@ -53,6 +53,7 @@ async def remove_host(call: Call, name: str) -> Host:
 @router.get("/updates", response_model=views.Update, responses={200: {"content": {"text/event-stream": {}}}})
 async def follow_updates(call: Call, since: Since = None) -> StreamingResponse:
     """Server-sent events: every session and open ask, then those that change, at least every five seconds."""
+    call.begin_wait()
 
     async def frames() -> AsyncIterator[str]:
         async with contextlib.aclosing(overview.follow(call, since, previews=False)) as updates:

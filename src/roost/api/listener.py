@@ -1,49 +1,97 @@
-"""A server on a TCP port, beside the daemon's own."""
+"""An HTTP server on one listening socket, within its share of the daemon's open files.
+
+It uses uvicorn's protocols without uvicorn's server, which accepts connections until no file can be opened, cannot
+change its socket, and has a tick that alone costs a quarter of a percent of a core.
+"""
 
 import asyncio
-import contextlib
+import logging
 import socket
-from collections.abc import Iterator
 from typing import Any
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.server import ServerState
 
+from roost.api.calls import BEGIN_WAIT
+from roost.capacity import PORT_SHARE, Admission, Capacity
+
+log = logging.getLogger(__name__)
 # Long enough for whatever was serving a connection to clear up after it.
 TIDYING = 1.0
+# Callers for whom there is no room yet queue in the kernel, where they take none of the daemon's files.
+BACKLOG = 2048
+LOOK_FOR_ROOM_EVERY = 0.01
+# When there has been no room for this long, connections with no request in progress are closed.
+IDLE_CLOSED_AFTER = 2.0
+ACCEPT_AGAIN_AFTER = 0.1
 
 
-class Listener(uvicorn.Server):
-    """Like the daemon's own server it has no tick, and it leaves the signals to that one."""
-
-    def __init__(self, app: ASGIApp, **options: Any) -> None:
-        super().__init__(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False, **options))
-        self._is_open, self._is_closing = asyncio.Event(), asyncio.Event()
+class Listener:
+    def __init__(self, app: ASGIApp, *, share: float = PORT_SHARE, **options: Any) -> None:
+        self._app, self._capacity, self._state = app, Capacity(share), ServerState()
+        self._config = uvicorn.Config(self._serve, interface="asgi3", log_config=None, access_log=False, **options)
+        self._config.load()
+        self._accepting: asyncio.Task[None] | None = None
 
     async def open(self, listening: socket.socket) -> None:
-        self._serving = asyncio.create_task(self.serve([listening]))
-        self._serving.add_done_callback(lambda _: self._is_open.set())
-        await self._is_open.wait()
-        if self._serving.done():
-            self._serving.result()
+        """Serve on this socket, in place of any earlier one. Connections that are open stay so."""
+        listening.setblocking(False)
+        listening.listen(BACKLOG)
+        await self._stop_accepting()
+        self._accepting = asyncio.create_task(self._accept(listening))
+        self._accepting.add_done_callback(lambda _: listening.close())
 
     async def close(self) -> None:
-        self._is_closing.set()
-        await self._serving
-
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
-
-    async def main_loop(self) -> None:
-        self._is_open.set()
-        await self._is_closing.wait()
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Streams and waits end with their connections. Other work, such as a launch, is left to finish."""
-        for server in self.servers:
-            server.close()
-        for connection in list(self.server_state.connections):
+        await self._stop_accepting()
+        for connection in list(self._state.connections):
             connection.transport.abort()
-        if self.server_state.tasks:
-            await asyncio.wait(self.server_state.tasks, timeout=TIDYING)
+        if self._state.tasks:
+            await asyncio.wait(self._state.tasks, timeout=TIDYING)
+
+    async def cut_off(self) -> None:
+        """Close, and cancel every request. What has been replied already is still sent."""
+        await self._stop_accepting()
+        for connection in list(self._state.connections):
+            connection.transport.close()
+        logging.getLogger("uvicorn.error").disabled = True  # it would log a traceback for each
+        for task in list(self._state.tasks):
+            task.cancel()
+        await asyncio.gather(*self._state.tasks, return_exceptions=True)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with Admission(self._capacity) as admission:
+            await self._app({**scope, BEGIN_WAIT: admission.begin_wait}, receive, send)
+
+    async def _accept(self, listening: socket.socket) -> None:
+        loop, is_failing = asyncio.get_running_loop(), False
+        while True:
+            await self._wait_for_room()
+            try:
+                link, _ = await loop.sock_accept(listening)
+                await loop.connect_accepted_socket(self._protocol, link)
+                is_failing = False
+            except OSError as error:
+                if not is_failing:
+                    log.warning("cannot accept a connection, and keeps trying: %s", error)
+                is_failing = True
+                await asyncio.sleep(ACCEPT_AGAIN_AFTER)
+
+    async def _wait_for_room(self) -> None:
+        waited = 0.0
+        while len(self._state.connections) >= self._capacity.connections:
+            await asyncio.sleep(LOOK_FOR_ROOM_EVERY)
+            if (waited := waited + LOOK_FOR_ROOM_EVERY) > IDLE_CLOSED_AFTER:
+                waited = 0.0
+                for connection in list(self._state.connections):
+                    if isinstance(connection, self._config.http_protocol_class):  # and so no WebSocket
+                        connection.shutdown()  # which lets a request in progress finish
+
+    def _protocol(self) -> asyncio.Protocol:
+        return self._config.http_protocol_class(config=self._config, server_state=self._state, app_state={})  # type: ignore[call-arg]
+
+    async def _stop_accepting(self) -> None:
+        if accepting := self._accepting:
+            accepting.cancel()
+            await asyncio.wait([accepting])

@@ -9,6 +9,7 @@ import socket
 from collections.abc import AsyncIterator
 from pathlib import Path
 from types import ModuleType
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 from starlette.datastructures import Headers
@@ -39,6 +40,13 @@ async def serving(runtime: Runtime) -> AsyncIterator[None]:
         yield
     finally:
         await listener.close()
+
+
+def restore_file(runtime: Runtime) -> None:
+    """Without it, the next daemon would choose another port than the one that running agents call."""
+    file, url = Path(runtime.services.home.tools_port), runtime.services.tools_url
+    if url and not file.exists():
+        file.write_text(str(urlsplit(url).port))
 
 
 def _bind(file: Path) -> socket.socket | None:
@@ -90,14 +98,14 @@ class _Gate:
 
     async def _serve(self, ready: asyncio.Future[ASGIApp]) -> None:
         try:
-            tools = await asyncio.to_thread(load_tools)
-        except (ImportError, OSError) as error:  # the package can be removed under a running daemon
-            log.warning("the MCP tools cannot be loaded: %s", error)
-            ready.set_result(PlainTextResponse(f"roost's tools cannot be loaded: {error}", 503))
+            server = (await asyncio.to_thread(load_tools)).server(self._runtime)
+            app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
+            async with server.session_manager.run():
+                ready.set_result(app)
+                await asyncio.Event().wait()  # until it is cancelled, which is after the port has closed
+        except Exception as error:
+            is_a_bug = not isinstance(error, ImportError | OSError)  # the package can be removed under a running daemon
+            log.warning("the MCP tools cannot be served: %s", error, exc_info=is_a_bug)
+            if not ready.done():
+                ready.set_result(PlainTextResponse(f"roost's tools cannot be loaded: {error}", 503))
             self._app = None  # the next call tries again
-            return
-        server = tools.server(self._runtime)
-        app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
-        async with server.session_manager.run():
-            ready.set_result(app)
-            await asyncio.Event().wait()  # until it is cancelled, which is after the port has closed

@@ -4,12 +4,14 @@ import asyncio
 import functools
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, cast
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context as Request
 from mcp.server.mcpserver.exceptions import ToolError
+from starlette.requests import HTTPConnection
 
+from roost.api.calls import BEGIN_WAIT
 from roost.core.conditions import Condition
 from roost.errors import RoostError
 from roost.operations import goals, tasks
@@ -113,7 +115,8 @@ def _as_session(tool: Tool, runtime: Runtime) -> Tool:
     async def called(ctx: Request[Any, Any], **arguments: object) -> object:
         try:
             caller = identify_session(runtime, (ctx.headers or {}).get("authorization"))
-            return await tool(Context(runtime, caller, asyncio.Event().wait), **arguments)
+            begin_wait = cast(HTTPConnection, ctx.request_context.request).scope[BEGIN_WAIT]
+            return await tool(Context(runtime, caller, asyncio.Event().wait, begin_wait), **arguments)
         except RoostError as error:
             raise ToolError(error.words) from None
 

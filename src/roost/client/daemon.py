@@ -32,11 +32,18 @@ class DaemonVerbs(Verbs):
 
     def daemon_status(self) -> views.Daemon:
         """Whether it runs. This starts none."""
-        return self._daemon("GET", "/daemon")
+        daemon = self._daemon("GET", "/daemon")
+        if not daemon["running"] and (pid := self._link.lock_holder()):  # an older one whose socket was deleted
+            return daemon | {"running": True, "pid": pid}
+        return daemon
 
     def daemon_stop(self) -> views.Daemon:
         """Stop it, and return once it has gone. The agents run on."""
-        if self._daemon("POST", "/daemon/stop")["running"]:
+        was_running = self._daemon("POST", "/daemon/stop")["running"]
+        if not was_running and self.daemon_status()["running"]:  # an older one with no socket: a successor ends it
+            self.daemon_start()
+            was_running = self._daemon("POST", "/daemon/stop")["running"]
+        if was_running:
             self._link.wait_for_exit()
         return self._no_daemon()
 

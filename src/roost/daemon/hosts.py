@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from roost import views, waiting
 from roost.alerts import Notifier
+from roost.capacity import HOSTS_SHARE, Capacity
 from roost.core.alerts import Alert, AlertKind
 from roost.core.events import Event
 from roost.core.hosts import Host, Known
@@ -42,6 +43,7 @@ class Hosts:
         self._db, self._records = database, HostRecords(database)
         self.remotes: dict[str, Remote] = {}
         self.env = dict(os.environ)
+        self.capacity = Capacity(HOSTS_SHARE)
 
     async def start(self) -> None:
         ssh.remove_sockets(self.services.home.path)
@@ -55,6 +57,13 @@ class Hosts:
         self.env |= {name: env[name] for name in ("SSH_AUTH_SOCK", "PATH") if env and name in env}
         for remote in self.remotes.values():
             remote.hurried.set()
+
+    def drop_deleted_tunnels(self) -> None:
+        """Without its socket a link still brings updates, but takes no request. Once dropped, it is opened again."""
+        for remote in self.remotes.values():
+            if remote.wire and not os.path.exists(remote.wire.tunnel.socket):
+                remote.wire.tunnel.drop("its socket here was deleted")
+                remote.hurried.set()
 
     async def add(self, host: Host) -> "Remote":
         """One that cannot be joined now is not kept."""

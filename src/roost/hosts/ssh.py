@@ -19,6 +19,7 @@ from roost.core.hosts import Host, upgrade_advice
 from roost.core.signals import Json
 from roost.core.text import one_line
 from roost.errors import RoostError
+from roost.system import sockets
 from roost.version import VERSION
 
 # Logging in, a slow profile, and a daemon that re-adopts its sessions.
@@ -49,8 +50,7 @@ def in_terminal(host: Host, command: Sequence[str], env: Mapping[str, str]) -> l
 
 def remove_sockets(home: str) -> None:
     for path in glob.glob(os.path.join(glob.escape(home), "@??????.[cs]")):
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(path)
+        sockets.remove(path)
 
 
 class Tunnel:
@@ -78,12 +78,15 @@ class Tunnel:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._ssh.pid, signal.SIGKILL)  # with its ProxyCommand
+        self.drop(self.last_words)
         self._listening.cancel()
         for suffix in "cs":
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(os.path.join(self._home, f"{self._stem}.{suffix}"))
+            sockets.remove(os.path.join(self._home, f"{self._stem}.{suffix}"))
+
+    def drop(self, cause: str) -> None:
+        self.last_words = cause
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._ssh.pid, signal.SIGKILL)  # with its ProxyCommand
 
     async def _greeting(self) -> Json:
         """What `roost daemon start` says there, among whatever a profile prints."""

@@ -30,6 +30,8 @@ class Context:
     runtime: Runtime
     caller: Caller
     disconnected: Callable[[], Coroutine[Any, Any, object]]
+    # Counts the call among the open waits, and raises if there are too many. Only calls with a connection count.
+    begin_wait: Callable[[], None] = lambda: None
 
     @property
     def ledger(self) -> Ledger:
@@ -80,10 +82,12 @@ class Context:
         finally:
             self.runtime.reserved.remove(name)
 
-    async def wait(self, work: Awaitable[T], timeout: float | None = None) -> T:
-        """Wait for as long as the caller does, and no longer."""
+    async def wait(self, work: Awaitable[T], timeout: float | None = None, *, is_brief: bool = False) -> T:
+        """Wait for as long as the caller does, and no longer. Work that soon ends by itself is never refused."""
         task, gone = asyncio.ensure_future(work), asyncio.ensure_future(self.disconnected())
         try:
+            if not is_brief and timeout != 0:
+                self.begin_wait()
             await asyncio.wait(
                 [task, gone],
                 timeout=None if timeout is None else max(timeout, 0.01),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from roost import views
+from roost.capacity import Admission
 from roost.core.hosts import split
 from roost.core.signals import Json
 from roost.daemon.hosts import HOSTS, Remote
@@ -63,7 +64,7 @@ async def relay(
         timeout = body.get("timeout")
         limit = max(timeout, SHORTEST_WAIT) if isinstance(timeout, int | float) else None
         endless = replace(request, body=body | {"timeout": None})
-        return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, endless)), limit)
+        return await ctx.wait(_wait_there(ctx, remote, lambda: _ask(ctx, remote, endless)), limit)
     if body is not None and (method, action) == ("POST", "/messages"):
         return await _send(ctx, remote, request, body.get("key") or f"relayed-{new_id()}")
     if (method, noun, action) == ("GET", "sessions", "") and not remote.wire and (view := _listed(remote, name)):
@@ -102,7 +103,7 @@ async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None
         session: views.Session = (await _ask(ctx, remote, request)).result()[0]
         return session
 
-    return await _insist(ctx, remote, attempt)
+    return await _wait_there(ctx, remote, attempt)
 
 
 def terminal(ctx: Context, name: str) -> tuple[str, str]:
@@ -125,12 +126,19 @@ async def _send(ctx: Context, remote: Remote, request: Request, key: str) -> Rel
     """With a key, trying again cannot make it two messages."""
     keyed = replace(request, body={**(request.body or {}), "key": key})
     try:
-        return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, keyed)), SEND_RETRIED_FOR)
+        return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, keyed)), SEND_RETRIED_FOR, is_brief=True)
     except RoostError as error:
         if error.code != "timeout":
             raise
         hint = f"It may have arrived. Sending it again with --key {key} delivers it once."
         raise RoostError("host_unreachable", _down(remote).message, hint) from None
+
+
+async def _wait_there(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
+    """Each such wait holds a connection to the host, beside the caller's own."""
+    with Admission(ctx.runtime.hosts.capacity) as admission:
+        admission.begin_wait()
+        return await _insist(ctx, remote, attempt)
 
 
 async def _insist(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:

@@ -22,6 +22,11 @@ class Log(logging.handlers.RotatingFileHandler):
             if os.stat(earlier := f"{self.baseFilename}.1").st_mtime < now - FILE_AGE:
                 os.unlink(earlier)
 
+    def restore(self) -> None:
+        """Begin a new file if this one was deleted."""
+        if not os.path.exists(self.baseFilename) and (deleted := self.setStream(self._open())):
+            deleted.close()
+
     def _began_at(self, otherwise: float) -> float:
         with open(self.baseFilename, errors="replace") as file:
             for line in file:

@@ -24,26 +24,25 @@ _COPIED = {
     _PACKAGE: ("*.py", "cli/*.py", "cli/*.md", "client/*.py", "core/**/*.py", "views/*.py"),
     Path(webencodings.__file__).parent: ("*.py",),
 }
+_COPY = "roost.zip"
 _RUN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from roost.cli.main import main; main()"
 
 
 def install(home: Home) -> None:
     """A failure leaves what an earlier daemon wrote."""
-    command = Path(home.command)
-    copy = command.with_name("roost.zip")
-    python, package, run = map(shlex.quote, (sys.executable, str(_PACKAGE), _RUN))
-    script = f"""#!/bin/sh
-[ -x {python} ] && [ -f {package}/cli/main.py ] && exec {python} -P -c {run} {shlex.quote(str(_PACKAGE.parent))} "$@"
-python={shlex.quote(os.path.realpath(sys.executable))}
-[ -x "$python" ] || python=python3
-exec "$python" -I -S -c {run} {shlex.quote(str(copy))} "$@"
-"""
     try:
-        command.parent.mkdir(mode=0o700, exist_ok=True)
-        _put(copy, _zipped())
-        _put(command, os.fsencode(script))
+        _write(home)
     except OSError as error:
-        log.warning("cannot write %s: %s", command, error)
+        log.warning("cannot write %s: %s", home.command, error)
+
+
+def restore(home: Home) -> bool:
+    """Install again if a file was deleted, and say whether that was done. It takes the package, which may have gone."""
+    command = Path(home.command)
+    is_needed = not (command.exists() and command.with_name(_COPY).exists()) and _PACKAGE.exists()
+    if is_needed:
+        _write(home)
+    return is_needed
 
 
 def on_path(home: Home, env: Mapping[str, str]) -> dict[str, str]:
@@ -52,6 +51,21 @@ def on_path(home: Home, env: Mapping[str, str]) -> dict[str, str]:
         return dict(env)
     others = [each for each in env.get("PATH", os.defpath).split(os.pathsep) if each != folder]
     return {**env, "PATH": os.pathsep.join([folder, *others])}
+
+
+def _write(home: Home) -> None:
+    command = Path(home.command)
+    copy = command.with_name(_COPY)
+    python, package, run = map(shlex.quote, (sys.executable, str(_PACKAGE), _RUN))
+    script = f"""#!/bin/sh
+[ -x {python} ] && [ -f {package}/cli/main.py ] && exec {python} -P -c {run} {shlex.quote(str(_PACKAGE.parent))} "$@"
+python={shlex.quote(os.path.realpath(sys.executable))}
+[ -x "$python" ] || python=python3
+exec "$python" -I -S -c {run} {shlex.quote(str(copy))} "$@"
+"""
+    command.parent.mkdir(mode=0o700, exist_ok=True)
+    _put(copy, _zipped())
+    _put(command, os.fsencode(script))
 
 
 def _zipped() -> bytes:

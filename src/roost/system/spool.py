@@ -95,8 +95,11 @@ class Spool:
             return None
 
     def has_output(self) -> bool:
+        """A tripwire whose file was deleted can tell of nothing, so that calls for a look too, which sets a new one."""
         try:
             return os.stat(f"{self.prefix}.output").st_size > 0
+        except FileNotFoundError:
+            return True
         except OSError:
             return False
 
@@ -108,9 +111,9 @@ class Spool:
         return True
 
     def keep_role(self, text: str | None) -> None:
-        if text == self._role:
-            return
         path, draft = f"{self.prefix}.role", f"{self.prefix}.draft"
+        if text == self._role and (text is None or os.path.exists(path)):
+            return
         with contextlib.suppress(OSError):  # on a full disk, the next step tries again
             if text is None:
                 _remove(path)

@@ -5,19 +5,25 @@ import contextlib
 import os
 import re
 import shutil
+import signal
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
+import psutil
+
 from roost.errors import RoostError
 from roost.home import Home
-from roost.system import commands
+from roost.system import commands, processes, sockets
 
 MINIMUM_VERSION = (3, 2)
 TIMEOUT = 5.0
+SOCKET_LOOKED_FOR_EVERY = 0.01
 INSTALL = "Install tmux 3.2 or later, for example with `apt install tmux` or `brew install tmux`."
-_SERVER_GONE = ("no server running", "error connecting", "server exited", "can't find", "no current target")
+_NOT_CONNECTED = ("no server running", "error connecting")
+_SERVER_GONE = (*_NOT_CONNECTED, "server exited", "can't find", "no current target")
+_FILES = {name: resources.files(__package__).joinpath(name).read_text() for name in ("tmux.conf", "attached.sh")}
 
 
 class TmuxError(RoostError):
@@ -50,7 +56,7 @@ class Tmux:
         self.program = shutil.which("tmux") or "tmux"
         self._checked = False
         self._pastes_filtered: bool | None = None
-        self._starting = asyncio.Lock()
+        self._starting, self._restoring = asyncio.Lock(), asyncio.Lock()
         # Agents are handed their own environment; this one serves only tmux's hooks.
         kept = {name: os.environ[name] for name in ("PATH", "HOME", "TERMINFO", "TERMINFO_DIRS") if name in os.environ}
         kept["PATH"] = os.pathsep.join(filter(None, [kept.get("PATH"), os.defpath]))
@@ -65,9 +71,31 @@ class Tmux:
         printed, is_recent = await version(program)
         if not is_recent:
             raise RoostError("tmux_missing", f"{printed or program} is too old, or does not run", INSTALL)
-        for name in ("tmux.conf", "attached.sh"):
-            Path(self.home.path, name).write_text(resources.files(__package__).joinpath(name).read_text())
         self.program, self._checked = program, True
+
+    def write_files(self) -> None:
+        """What the server reads as it starts, and what it runs when someone attaches."""
+        for name, text in _FILES.items():
+            path = Path(self.home.path, name)
+            if not path.exists() or path.read_bytes() != text.encode():
+                path.write_text(text)
+
+    async def restore_socket(self) -> bool:
+        """Have a server whose socket was deleted make it again, which it does on SIGUSR1. False if there is none."""
+        path = self.home.tmux_socket
+        async with self._restoring:
+            if sockets.is_listening(path):
+                return True
+            if (server := await asyncio.to_thread(_find_server, path)) is None:
+                return False
+            processes.send([server], signal.SIGUSR1)
+        for _ in range(int(TIMEOUT / SOCKET_LOOKED_FOR_EVERY)):
+            await asyncio.sleep(SOCKET_LOOKED_FOR_EVERY)
+            if sockets.is_listening(path):
+                return True
+            if not processes.is_alive(server):
+                return False
+        raise TmuxError(f"its socket was deleted, and its server (process {server.pid}) has not made another")
 
     async def start(self, launch: str, title: str, argv: Sequence[str]) -> tuple[str, int]:
         """Run a command in a new session, and return its pane and process id."""
@@ -77,12 +105,14 @@ class Tmux:
         new += [word[:-1] + r"\;" if word.endswith(";") else word for word in argv]
         new += [";", "set-option", "-t", launch, "@name", title]
         async with self._starting:
+            self.write_files()
             try:
-                printed = await self.run(*new)
+                # Without -N, tmux would start a second server beside one whose socket was deleted.
+                printed = await self.run("-N", *new)
             except TmuxError as error:
                 if not error.is_gone:
                     raise
-                printed = await self.run(*new)  # the server was just exiting with its last session
+                printed = await self.run(*new)  # there is no server, or it was just exiting with its last session
         pane, pid = printed.split()
         return pane, int(pid)
 
@@ -165,9 +195,24 @@ class Tmux:
     async def run(self, *words: str, stdin: bytes | None = None) -> str:
         argv = [self.program, "-u", "-S", self.home.tmux_socket, *words]
         result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
+        if result.problem.startswith(_NOT_CONNECTED) and await self.restore_socket():
+            result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
         if not result.ok:
             raise TmuxError(result.problem)
         return result.output
+
+
+def _find_server(socket: str) -> psutil.Process | None:
+    """A server keeps the command line of the client that started it, so it is found whichever daemon that was."""
+    found, wanted = [], os.path.realpath(socket)
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError, ValueError, IndexError):
+            process = psutil.Process(pid)
+            if process.name() in ("tmux: server", "tmux") and process.ppid() != os.getpid():
+                words = process.cmdline()
+                if "new-session" in words and os.path.realpath(words[words.index("-S") + 1]) == wanted:
+                    found.append((process.create_time(), process))
+    return max(found, key=lambda each: each[0])[1] if found else None
 
 
 def _target(launch: str, pane: str) -> str:

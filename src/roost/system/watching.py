@@ -6,9 +6,12 @@ import os
 from collections.abc import Callable
 
 from watchdog.events import (
+    DirDeletedEvent,
+    DirMovedEvent,
     FileClosedEvent,
     FileDeletedEvent,
     FileModifiedEvent,
+    FileMovedEvent,
     FileSystemEvent,
     FileSystemEventHandler,
 )
@@ -17,6 +20,9 @@ from watchdog.observers.api import ObservedWatch
 
 log = logging.getLogger(__name__)
 Listener = Callable[[str], None]
+Events = list[type[FileSystemEvent]]
+_CHANGES: Events = [FileModifiedEvent, FileClosedEvent, FileDeletedEvent]
+_DELETIONS: Events = [FileDeletedEvent, DirDeletedEvent, FileMovedEvent, DirMovedEvent]
 
 
 class Watcher(FileSystemEventHandler):
@@ -28,28 +34,34 @@ class Watcher(FileSystemEventHandler):
         self._observer.start()
         self._watches: dict[str, ObservedWatch] = {}
         self._listeners: dict[str, set[Listener]] = {}
+        self._refused: set[str] = set()
 
-    def listen(self, folder: str, listener: Listener) -> bool:
-        """Call the listener with the name of each file that changes. False when the folder cannot be watched."""
+    def listen(self, folder: str, listener: Listener, *, only_deletions: bool = False) -> bool:
+        """Call the listener with the name of each file that changes. False when the folder cannot be watched.
+
+        With `only_deletions`, which all listeners of a folder must agree on, writing to its files wakes no thread.
+        """
         folder = os.path.realpath(folder)
-        if folder not in self._watches:
-            if not os.path.isdir(folder):
-                return False
-            try:
-                events: list[type[FileSystemEvent]] = [FileModifiedEvent, FileClosedEvent, FileDeletedEvent]
-                self._watches[folder] = self._observer.schedule(self, folder, event_filter=events)
-            except OSError as error:
-                log.warning("cannot watch %s, so it is polled: %s", folder, error)
-                return False
+        if folder not in self._watches and not self._watch(folder, _DELETIONS if only_deletions else _CHANGES):
+            return False
         self._listeners.setdefault(folder, set()).add(listener)
         return True
+
+    def renew(self, folder: str) -> bool:
+        """A watch ends with its folder. Watch the one that has been made in its place, for the same listeners."""
+        folder = os.path.realpath(folder)
+        if (ended := self._watches.pop(folder, None)) is None:
+            return False
+        self._observer.unschedule(ended)
+        return self._watch(folder, list(ended.event_filter or ()))
 
     def forget(self, listener: Listener) -> None:
         for folder, listeners in list(self._listeners.items()):
             listeners.discard(listener)
             if not listeners:
                 del self._listeners[folder]
-                self._observer.unschedule(self._watches.pop(folder))
+                if watch := self._watches.pop(folder, None):
+                    self._observer.unschedule(watch)
 
     def close(self) -> None:
         self._observer.stop()
@@ -57,6 +69,18 @@ class Watcher(FileSystemEventHandler):
 
     def on_any_event(self, event: FileSystemEvent) -> None:
         self._loop.call_soon_threadsafe(self._tell, *os.path.split(os.fsdecode(event.src_path)))
+
+    def _watch(self, folder: str, events: Events) -> bool:
+        if not os.path.isdir(folder):
+            return False
+        try:
+            self._watches[folder] = self._observer.schedule(self, folder, event_filter=events)
+        except OSError as error:
+            if folder not in self._refused:  # callers ask again and again, which must not fill the log
+                log.warning("cannot watch %s, so it is polled: %s", folder, error)
+            self._refused.add(folder)
+            return False
+        return True
 
     def _tell(self, folder: str, name: str) -> None:
         for listener in list(self._listeners.get(folder, ())):

@@ -33,12 +33,14 @@ async def follow_overview(socket: WebSocket) -> None:
                     await socket.send_text(json.dumps(update))
 
     async with sockets.accepted(socket) as call:
+        call.begin_wait()
         await sockets.until_one_ends(tell(), call.disconnected())
 
 
 @router.websocket(TERMINAL)
 async def use_terminal(socket: WebSocket, name: str) -> None:
     async with sockets.accepted(socket) as call:
+        call.begin_wait()
         if "/" in name:
             await elsewhere.join(socket, *relaying.terminal(call, name))
         else:

@@ -9,7 +9,7 @@ from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
 from roost import waiting
-from roost.api.calls import FROM_THE_WEB
+from roost.api.calls import BEGIN_WAIT, FROM_THE_WEB
 from roost.errors import RoostError
 from roost.operations.context import Context, identify
 
@@ -34,7 +34,8 @@ async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
         await socket.accept(PROTOCOL if PROTOCOL in socket.scope.get("subprotocols", ()) else None)
         token = None if socket.scope.get(FROM_THE_WEB) else socket.headers.get("authorization")
         runtime = socket.app.state.runtime
-        yield Context(runtime, identify(runtime, token and token.removeprefix("Bearer "), "web"), disconnected)
+        caller = identify(runtime, token and token.removeprefix("Bearer "), "web")
+        yield Context(runtime, caller, disconnected, socket.scope[BEGIN_WAIT])
     except RoostError as error:
         code, reason = REFUSED, error.message.encode(errors="replace")[:_LONGEST_REASON].decode(errors="ignore")
     except ValidationError:

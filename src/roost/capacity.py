@@ -1,0 +1,58 @@
+"""How the daemon's open files are shared out, so that callers cannot use up those that observing sessions needs.
+
+The API socket, each TCP port and the waits that are passed on to hosts have a share each. Waits and streams, which can
+last for hours, may fill three quarters of a share. The rest stays free for requests that end by themselves.
+"""
+
+import contextlib
+import resource
+from typing import Self
+
+from roost.errors import RoostError
+
+WANTED_FILES = 10_240
+SOCKET_SHARE, PORT_SHARE, HOSTS_SHARE = 1 / 2, 1 / 16, 1 / 16
+WAITS_SHARE = 3 / 4
+
+
+def raise_file_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = WANTED_FILES if hard == resource.RLIM_INFINITY else min(WANTED_FILES, hard)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+class Capacity:
+    """One share."""
+
+    def __init__(self, share: float) -> None:
+        files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        self.files = WANTED_FILES if files == resource.RLIM_INFINITY else files
+        self.connections = max(2, int(self.files * share))
+        self.waits = int(self.connections * WAITS_SHARE)
+        self.waiting: set[Admission] = set()
+
+
+class Admission:
+    """One request. It counts as a wait from when it says so until the `with` block ends."""
+
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity, self._is_over = capacity, False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._is_over = True
+        self._capacity.waiting.discard(self)
+
+    def begin_wait(self) -> None:
+        """Raises if there are too many. Calling it again changes nothing."""
+        capacity = self._capacity
+        if self._is_over or self in capacity.waiting:
+            return
+        if len(capacity.waiting) >= capacity.waits:
+            message = f"{capacity.waits:,} waits and streams are open, the most that {capacity.files:,} files allow"
+            hint = "Nothing was cancelled. Wait again later, or raise `ulimit -n` and run `roost daemon restart`."
+            raise RoostError("too_many_waits", message, hint)
+        capacity.waiting.add(self)

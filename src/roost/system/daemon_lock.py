@@ -1,0 +1,109 @@
+"""What keeps a home to one daemon. The locks are held until the process ends, however it ends.
+
+The lock that counts is on the home folder itself, since a file can be deleted and a second daemon could then lock a new
+one. systemd-tmpfiles also leaves a locked folder alone. `daemon.lock` holds the daemon's process id, and is locked too
+so that clients can wait for that process to end.
+"""
+
+import contextlib
+import fcntl
+import os
+import time
+
+import psutil
+
+from roost.errors import RoostError
+from roost.home import Home
+from roost.system import sockets
+
+# The daemon before this one has closed its socket, and may still be finishing.
+PATIENCE = 10.0
+TRY_EVERY = 0.02
+_PID_WIDTH = 20
+
+
+class DaemonLock:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._folder = os.open(home.path, os.O_RDONLY | os.O_DIRECTORY)
+        self._file = os.open(home.daemon_lock, os.O_RDWR | os.O_CREAT, 0o600)
+        self._asked_to_end: set[psutil.Process] = set()
+
+    def acquire(self) -> bool:
+        """False if another daemon serves this home."""
+        give_up_at = time.monotonic() + PATIENCE
+        while not sockets.is_listening(self._home.api_socket):
+            if _try_lock(self._folder) and self._take_file():
+                return True
+            if time.monotonic() > give_up_at:
+                message = (
+                    f"a daemon (process {self._holder() or 'unknown'}) holds {self._home.path} and does not answer"
+                )
+                raise RoostError("daemon_failed", message, "End that process; agents are not affected.")
+            time.sleep(TRY_EVERY)
+        return False
+
+    @property
+    def has_home(self) -> bool:
+        """False once the folder has been deleted or moved. Any that is in its place may have a daemon of its own."""
+        return _is_at(self._folder, self._home.path)
+
+    def restore(self) -> None:
+        """Write `daemon.lock` again if it was deleted. It is locked before it gets that name."""
+        if not _is_at(self._file, self._home.daemon_lock):
+            draft = f"{self._home.daemon_lock}.new"
+            earlier, self._file = self._file, os.open(draft, os.O_RDWR | os.O_CREAT, 0o600)
+            os.close(earlier)
+            _try_lock(self._file)
+            self._write_pid()
+            os.replace(draft, self._home.daemon_lock)
+
+    def _take_file(self) -> bool:
+        """roost 0.1 locks only this file, and cannot bring back its socket. Such a daemon is asked to end."""
+        is_taken = _try_lock(self._file)
+        if not (is_taken and self._holder()):  # an empty file is a new one, and the last may still be locked
+            others = _other_daemons(self._home)
+            for process in others - self._asked_to_end:
+                with contextlib.suppress(psutil.Error):
+                    process.terminate()
+            self._asked_to_end |= others
+            is_taken = is_taken and not others
+        if is_taken:
+            self._write_pid()
+        return is_taken
+
+    def _holder(self) -> str:
+        return os.pread(self._file, _PID_WIDTH, 0).decode(errors="replace").strip()
+
+    def _write_pid(self) -> None:
+        with contextlib.suppress(OSError):  # the database has a clearer word on a full disk
+            os.pwrite(self._file, str(os.getpid()).ljust(_PID_WIDTH).encode(), 0)
+
+
+def _try_lock(file: int) -> bool:
+    """A file system that cannot lock folders leaves the job to the lock on the file."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if isinstance(error, BlockingIOError):
+            return False
+        if not os.path.isdir(file):
+            raise
+    return True
+
+
+def _is_at(file: int, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file), os.stat(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+
+
+def _other_daemons(home: Home) -> set[psutil.Process]:
+    """Those that have this home's database open, which a daemon does only once it has its lock."""
+    database, found = os.path.realpath(home.database), set()
+    for process in psutil.process_iter() if os.path.exists(database) else ():
+        with contextlib.suppress(psutil.Error):
+            if process.cmdline()[-2:] == ["-m", "roost.serve"] and database in [f.path for f in process.open_files()]:
+                found.add(process)
+    return found
