@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import venv
 from functools import partial
 from pathlib import Path
 
@@ -111,6 +112,13 @@ def test_a_file_edited_since_the_install_is_kept(near, folder, record):
     near.write(f"{folder}/a/patched")
     near.write(f"{folder}/a/__pycache__/compiled")
     assert files_in(near.put().files / folder) == {"a/patched"}
+
+
+def test_a_virtual_environment_goes_whole_though_its_scripts_are_newer_than_pip(near):
+    near.write(record := ".venv/lib/python3.11/site-packages/pip-1.dist-info/RECORD")
+    os.utime(near.path / record, (1e9, 1e9))
+    venv.create(near.path / ".venv", symlinks=True)
+    assert not (near.put().files / ".venv").exists()
 
 
 def test_links_stay_links_and_are_never_followed(tree, tmp_path):

@@ -69,7 +69,7 @@ async def made(
         raise
 
 
-async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str | None:
+async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str:
     """Remove a worktree in which no session started, and say where it went. Its set-up may have left work there."""
     try:
         async with ctx.runtime.arranging_worktrees:
@@ -78,8 +78,9 @@ async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str
             left = await _put_away(ctx, git, worktree, UnsavedWork(commits=commits), name, new_id())
     except RoostError as error:
         return f"The worktree is kept: {error.message}."
-    saved = f" Its commits are saved as {left['saved']['ref']}." if left["saved"] else ""
-    return f"The worktree is in the trash: {left['trash']['path']}.{saved}" if left["trash"] else None
+    notes = [f"Its commits are saved as {left['saved']['ref']}."] if left["saved"] else []
+    notes += [f"The worktree is in the trash: {left['trash']['path']}"] if left["trash"] else []
+    return "\n".join(notes)
 
 
 def require_unshared(ctx: Context, session: Session) -> None:

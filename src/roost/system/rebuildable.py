@@ -17,6 +17,7 @@ _INSTALL_RECORDS = (
     ".yarn-integrity",
     ".yarn-state.yml",
     "lib/*/site-packages/*.dist-info/RECORD",
+    "bin/[aA]ctivate.*",  # for other shells than sh, which `python -m venv` writes after it has installed pip
 )
 # Installed programs write to these as they run, so a newer file in one is no edit.
 _RUNTIME_CACHES = ("__pycache__", ".cache", ".vite")

@@ -12,7 +12,7 @@ import asyncio
 import contextlib
 import logging
 import os
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -145,12 +145,15 @@ def _absorb_git_folders(folder: Path, worktree: Worktree) -> None:
 
 def entries(trash: str) -> list[Entry]:
     """The newest first, and those that are incomplete too."""
-    found = []
+    return sorted(_scan(trash), key=lambda entry: entry.about.removed_at, reverse=True)
+
+
+def _scan(trash: str) -> Iterator[Entry]:
+    """Each entry is read only when its turn comes, since deleting those before it can take minutes."""
     for folder in Path(trash).glob("*"):
-        if folder.is_dir() and not folder.is_symlink():
-            with contextlib.suppress(FileNotFoundError):  # it is being deleted
-                found.append(_read(folder))
-    return sorted(found, key=lambda entry: entry.about.removed_at, reverse=True)
+        with contextlib.suppress(OSError):  # it is being deleted
+            if folder.is_dir() and not folder.is_symlink():
+                yield _read(folder)
 
 
 def _read(folder: Path) -> Entry:
@@ -172,7 +175,7 @@ async def delete(entry: Entry) -> None:
 
 async def expire(trash: str, now: float, in_use: Sequence[str]) -> None:
     """Delete the entries whose time is up, except those that hold one of the folders `in_use`."""
-    for entry in await asyncio.to_thread(entries, trash):
+    for entry in _scan(trash):
         if entry.expires_at <= now and not any(map(entry.holds, in_use)):
             try:
                 await delete(entry)
