@@ -1,6 +1,7 @@
 """Runs the checks that goals and tasks wait for, and ends those that nothing waits for any more."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 
 import psutil
@@ -13,6 +14,7 @@ from roost.daemon.services import Services
 from roost.system import checks
 from roost.system.clock import clock
 
+log = logging.getLogger(__name__)
 Deliver = Callable[[str, Run, Result], None]
 
 
@@ -35,7 +37,9 @@ class Checker:
             env, limit = launching.environment(session), self._services.settings.current.check_limit
             ended = await checks.run(run.command, session.spec.folder, env, limit)
             result = Result(run.turn, clock.now(), ended.status, ended.tail)
-        except (OSError, psutil.Error) as error:
+        except Exception as error:  # whatever it is, a goal or a release is waiting for a result
+            if not isinstance(error, OSError | psutil.Error):
+                log.exception("cannot run a check of %s", session.spec.name)
             result = Result(run.turn, clock.now(), None, str(error), began=False)
         del self._running[session.spec.id, run]
         self._deliver(session.spec.id, run, result)

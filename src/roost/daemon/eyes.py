@@ -58,7 +58,7 @@ class Eyes:
         self._wanted = asyncio.Event()
         self._hurried = asyncio.Event()
         self._looking = asyncio.Lock()
-        self._task = services.spawn(self._follow())
+        self._task = services.keep_running(self._follow)
 
     def on_output(self) -> None:
         self._wanted.set()

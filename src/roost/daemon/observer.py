@@ -42,7 +42,7 @@ class Observer:
         self.agent = agents.of(session.spec.agent, session.spec.description)
         self._collector = self._new_collector()
         self.link = self.agent.link(self._memory)
-        self._linking = services.spawn(self.link.run(self._on_link)) if self.link else None
+        self._linking = services.keep_running(self._run_link) if self.link else None
         self._link_spoke = asyncio.Event()
         self._wrapper: psutil.Process | None = None
         self._pulse = processes.Pulse(self._pane_pid)
@@ -174,6 +174,14 @@ class Observer:
         if self._timer:
             self._timer.cancel()
         self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.notice)
+
+    async def _run_link(self) -> None:
+        assert self.link
+        try:
+            await self.link.run(self._on_link)
+        except Exception:
+            self.link = self.agent.link(self._memory)  # a link runs only once, so the next attempt takes a new one
+            raise
 
     def _on_link(self, heard: Sequence[Evidence]) -> None:
         self.notice(heard)

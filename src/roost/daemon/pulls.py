@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from roost import agents, waiting
 from roost.core.pulls import feedback, polling, tracking
@@ -12,7 +13,7 @@ from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.tracking import Look, Policy, PullsChange
 from roost.core.session import Session
 from roost.daemon.services import Services
-from roost.errors import RoostError
+from roost.errors import RoostError, bug
 from roost.github.access import Access
 from roost.store.damage import StoreError
 from roost.system import checkouts
@@ -23,6 +24,15 @@ log = logging.getLogger(__name__)
 CHECKOUTS_AT_ONCE = 4
 
 
+@dataclass(frozen=True)
+class _Failure:
+    """A look that raised, and so left no trace in its session's facts."""
+
+    began_at: float
+    retry_at: float
+    error: RoostError
+
+
 class PullObserver:
     def __init__(self, services: Services, track: Callable[[str, PullsChange], None]) -> None:
         self._services, self._track = services, track
@@ -30,6 +40,7 @@ class PullObserver:
         self._due_at: dict[str, float] = {}  # by session id, as of its latest step
         self._looking: set[str] = set()
         self._wanted: set[str] = set()
+        self._failures: dict[str, _Failure] = {}  # of each session's latest look
         self._news = asyncio.Event()
         self._reading = asyncio.Semaphore(CHECKOUTS_AT_ONCE)
 
@@ -42,7 +53,7 @@ class PullObserver:
         for session in self._services.ledger.sessions.values():
             self.consider(session)
         self.refresh_neglected()
-        self._services.spawn(self._run())
+        self._services.keep_running(self._run)
 
     def refresh_neglected(self, slept: float = 0.0) -> None:
         """GitHub goes on while no daemon runs, and while the machine sleeps."""
@@ -67,24 +78,31 @@ class PullObserver:
         self._news.set()
 
     async def refresh(self, id: str) -> None:
-        """Return after a look that began no earlier than now."""
+        """Return after a look that began no earlier than now. If that look raises, so does this."""
         ledger, asked_at = self._services.ledger, clock.now()
+
+        def has_looked() -> bool:
+            if (failure := self._failures.get(id)) and failure.began_at >= asked_at:
+                raise failure.error
+            return id not in ledger.sessions or ledger.sessions[id].pulls.looked_at >= asked_at
+
         self.want(id)
-        await ledger.until(lambda: id not in ledger.sessions or ledger.sessions[id].pulls.looked_at >= asked_at, id)
+        await ledger.until(has_looked, id)
 
     async def _run(self) -> None:
         while True:
             self._news.clear()
             now, sessions = clock.now(), self._services.ledger.sessions
             self._wanted &= sessions.keys()
-            for id in self._due_at.keys() - sessions.keys():
-                del self._due_at[id]
-            due = ({id for id, at in self._due_at.items() if at <= now} | self._wanted) - self._looking
+            self._failures = {id: failure for id, failure in self._failures.items() if id in sessions}
+            self._due_at = {id: at for id, at in self._due_at.items() if id in sessions}
+            due_at = self._due_at | {id: failure.retry_at for id, failure in self._failures.items()}
+            due = ({id for id, at in due_at.items() if at <= now} | self._wanted) - self._looking
             if due:
                 self._services.spawn(self._round([sessions[id] for id in sorted(due)], self._wanted & due, now))
                 self._looking |= due
                 self._wanted -= due
-            next_due_in = min((at - now for at in self._due_at.values() if at > now), default=None)
+            next_due_in = min((at - now for at in due_at.values() if at > now), default=None)
             await waiting.at_most(next_due_in, self._news.wait())
 
     async def _round(self, sessions: Sequence[Session], wanted: set[str], at: float) -> None:
@@ -111,9 +129,13 @@ class PullObserver:
             look = await self.github.look(spec.id, spec.created_at, Look(at, policy, checkout, searches), known.pulls)
             if spec.id in self._services.ledger.sessions:
                 self._track(spec.id, lambda now: feedback.without_fixed(tracking.observed(now, look), spec.created_at))
-        except Exception:
-            log.exception("cannot look at the pull requests of %s", spec.name)
-            await asyncio.sleep(settings.poll_seconds)  # it is still due
+            self._failures.pop(spec.id, None)
+        except Exception as raised:
+            error = raised if isinstance(raised, RoostError) else bug(raised)
+            if spec.id not in self._failures:
+                log.error("cannot look at the pull requests of %s: %s", spec.name, error, exc_info=error is not raised)
+            self._failures[spec.id] = _Failure(at, clock.now() + settings.poll_seconds, error)
+            self._services.ledger.wake(spec.id)
         finally:
             self._looking.discard(spec.id)
             self._news.set()

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,7 @@ from roost.system.tmux import Tmux
 from roost.system.watching import Watcher
 
 log = logging.getLogger(__name__)
+FIRST_RESTART, SLOWEST_RESTART = 0.1, 60.0
 
 
 @dataclass
@@ -36,6 +37,21 @@ class Services:
         self.tasks.add(task)
         task.add_done_callback(self._reap)
         return task
+
+    def keep_running(self, work: Callable[[], Awaitable[None]]) -> asyncio.Task[object]:
+        """For a loop whose end would leave others waiting for ever. It is started again whenever it raises."""
+
+        async def run() -> None:
+            delay = FIRST_RESTART
+            while True:
+                try:
+                    return await work()
+                except Exception:
+                    log.exception("%s failed, and is started again in %g s", work.__qualname__, delay)
+                await asyncio.sleep(delay)
+                delay = min(delay * 2, SLOWEST_RESTART)
+
+        return self.spawn(run())
 
     def _reap(self, task: asyncio.Task[object]) -> None:
         self.tasks.discard(task)

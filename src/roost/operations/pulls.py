@@ -3,6 +3,7 @@
 `env` is the caller's environment. A token in it is of use to a daemon that was started without one.
 """
 
+import contextlib
 from collections.abc import Sequence
 
 from roost import agents, waiting
@@ -76,7 +77,7 @@ async def merge(
     """GitHub is read once more, and is then told which commit to expect, so a push at any moment stops the merge."""
     session, observer = ctx.session(name, "administer"), ctx.runtime.pulls
     offer_token(ctx, env)
-    await ctx.wait(observer.refresh(session.spec.id))
+    await ctx.wait(observer.refresh(session.spec.id), is_brief=True)
     tracked = merging.approved(session.pulls, ctx.current(session).pulls, name, url, head)
     async with observer.github.account(session.spec.id, tracked.host) as account:
         await account.merge(tracked.pull, method)
@@ -98,4 +99,6 @@ def offer_token(ctx: Context, env: Env) -> None:
 
 
 async def _freshen(ctx: Context, session: Session) -> None:
-    await waiting.at_most(FRESH_WITHIN, ctx.runtime.pulls.refresh(session.spec.id))
+    """If that fails or is slow, what is known will do, since it is shown with its age."""
+    with contextlib.suppress(RoostError):
+        await waiting.at_most(FRESH_WITHIN, ctx.runtime.pulls.refresh(session.spec.id))
