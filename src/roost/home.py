@@ -19,7 +19,7 @@ MAX_SOCKET_PATH = 107 if sys.platform == "linux" else 103
 class Home:
     def __init__(self, env: Mapping[str, str]) -> None:
         if chosen := env.get("ROOST_HOME"):
-            self.path = os.path.abspath(os.path.expanduser(chosen))
+            self.path = absolute(os.path.expanduser(chosen))
             self.config = os.path.join(self.path, "config.toml")
         else:
             self.path = os.path.join(_base(env, "XDG_STATE_HOME", ".local/state"), "roost")
@@ -51,6 +51,16 @@ class Home:
         except OSError as error:
             message = f"cannot use {self.path} as roost's home: {error.strerror}"
             raise RoostError("bad_home", message, "Set ROOST_HOME to a folder of your own.") from None
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """Like `os.path.abspath`, with a clear error when the folder that a relative path starts from has gone."""
+    try:
+        return os.path.abspath(path)
+    except OSError as error:
+        cause = "has been deleted" if isinstance(error, FileNotFoundError) else f"cannot be read ({error.strerror})"
+        message = f"the current folder {cause}, so the path {os.fspath(path)!r} leads nowhere"
+        raise RoostError("bad_folder", message, "Change to a folder that exists, or give a full path.") from None
 
 
 def _base(env: Mapping[str, str], variable: str, default: str) -> str:

@@ -7,6 +7,7 @@ import os
 from roost.client.base import Verbs
 from roost.connection import quoted
 from roost.errors import RoostError
+from roost.home import absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def _on_a_host(folder: str, home: str | None) -> str:
     """A folder in the home here means the same one in the home there, since the shell has expanded any ~."""
-    path, home = folder if folder.startswith("~") else os.path.abspath(folder), (home or "").rstrip("/")
+    path, home = folder if folder.startswith("~") else absolute(folder), (home or "").rstrip("/")
     return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
 
 
@@ -52,7 +53,7 @@ class SessionVerbs(Verbs):
         if worktree is False and any(value is not None for value in wanted.values()):
             raise RoostError("bad_request", "base, copy and setup go with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
-        place = os.path.abspath(folder) if host is None else _on_a_host(os.fspath(folder), self._link.env.get("HOME"))
+        place = absolute(folder) if host is None else _on_a_host(os.fspath(folder), self._link.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
         rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
         session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)

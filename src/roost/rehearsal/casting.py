@@ -11,6 +11,7 @@ from typing import Protocol, cast
 
 from roost import agents
 from roost.core.signals import Json
+from roost.home import absolute
 from roost.rehearsal.stage import Stage
 
 VERSION_WITHIN = 8
@@ -45,7 +46,7 @@ def choose(stage: Stage, stand_in: bool) -> Cast:
     command, why = agents.AGENTS[agents.DEFAULT].command[0], "as asked"
     if not stand_in:
         program = shutil.which(command)
-        if program and _runs_on(stage, command, os.path.abspath(program)):
+        if program and _runs_on(stage, command, absolute(program)):
             return Cast(part, False, f"The agents are the real {part.TITLE}.")
         why = f"since {program} does not run in a scratch home" if program else "which is not on PATH"
     stage.script(command, f'exec {shlex.join(part.STAND_IN)} "$@"')
@@ -54,7 +55,7 @@ def choose(stage: Stage, stand_in: bool) -> Cast:
 
 def _runs_on(stage: Stage, command: str, program: str) -> bool:
     """A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home."""
-    stage.env["PATH"] = os.pathsep.join([str(stage.bin), *map(os.path.abspath, os.get_exec_path()), os.defpath])
+    stage.env["PATH"] = os.pathsep.join([str(stage.bin), *map(absolute, os.get_exec_path()), os.defpath])
     launcher = stage.script(command, f'exec {shlex.quote(program)} "$@"')
     try:
         subprocess.run(
