@@ -8,21 +8,19 @@ import logging
 import os
 import signal
 import sys
-import time
 from functools import partial
 from typing import Any, cast
 
 from roost import capacity
 from roost.api import app, tool_port
 from roost.api.listener import Listener
-from roost.daemon import launching, upkeep
+from roost.daemon import launching, opening, upkeep
 from roost.daemon.home_repair import HomeRepair
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
 from roost.home import Home
 from roost.settings import SettingsFile
 from roost.slack.switch import SlackSwitch
-from roost.store import damage, database
 from roost.system import shim, sockets
 from roost.system.daemon_lock import DaemonLock
 from roost.system.logs import Log
@@ -74,18 +72,12 @@ async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: Daem
 async def serve(home: Home, lock: DaemonLock, log_file: Log) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
-    checks_later = damage.can_be_checked_later(home.database)
-    if problem := damage.find(home.database, len(database.migrations()), thoroughly=not checks_later):
-        log.error("the database is corrupt (%s), and is now %s", problem, damage.set_aside(home.database, time.time()))
-    damage.acquit(home.database)
-    with contextlib.closing(database.connect(home.database, database.migrations())) as connection:
+    with contextlib.closing(opening.open_database(home)) as connection:
         shim.install(home)
         runtime = Runtime(home, settings, connection)
         try:
             await runtime.start()
             runtime.services.spawn(upkeep.prune_regularly(runtime.services, log_file.expire))
-            if checks_later:
-                runtime.services.spawn(runtime.check_database())
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
             async with (
                 tool_port.serving(runtime),

@@ -175,9 +175,9 @@ def test_a_corrupt_database_is_set_aside_and_its_sessions_come_back(real):
     w.keep_only("claude")
     check = next(check for check in w.json("doctor", status=1) if check["name"] == "database")
     assert (check["ok"], str(aside) in check["detail"]) == (False, True)
-    assert w.client.events(since=0)[0]["id"] > last_event
     a.open("tool")
     a.becomes("idle", pid=pid, last_answer="Done")
+    assert (w.client.events(since=last_event)[-1]["state"], b.turns()[0]["prompt"]) == ("idle", "remember this")
     assert "working" in (a.folder / "listed").read_text()  # its token still holds
     assert not [path for path in Path(w.paths.launches).glob("*/session.json") if "hush" in path.read_text()]
     w.roost("resume", "b")

@@ -18,6 +18,7 @@ from roost.daemon import evidence
 from roost.daemon.ledger import Ledger
 from roost.store import database
 from roost.store.beside import LaunchRecords
+from roost.store.damage import StoreError
 from roost.store.records import Records
 from roost.store.slack import SlackRecords
 from support.script import Script, made, raised
@@ -103,3 +104,12 @@ def test_a_failing_reaction_is_no_failed_commit_and_waiters_wake(db, tmp_path, c
 
     asyncio.run(scenario())
     assert "a bug" in caplog.text
+
+
+def test_the_problem_stands_while_a_session_is_behind(db, tmp_path):
+    ledger = ledger_of(db, tmp_path, Script())
+    db.execute("PRAGMA query_only = ON")
+    with pytest.raises(StoreError):
+        advance(ledger, change=POST)
+    ledger.erase([])
+    assert ledger.problem

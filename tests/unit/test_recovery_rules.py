@@ -23,7 +23,6 @@ from roost.store.slack import SlackRecords
 from roost.system.logs import FILE_AGE, Log
 from support.script import COMPOSER, Script, made, raised
 
-FORMAT = len(database.migrations())
 NOW = 100 * DAY
 FAILED_LOOK = s.Unreadable("tmux did not finish")
 
@@ -134,20 +133,8 @@ def test_evidence_goes_by_age_and_size_and_open_work_stays(db):
     assert list(Records(db).sessions()) == before
 
 
-@pytest.mark.parametrize("spoil", ["UPDATE sessions SET record = '{}'", "INSERT INTO hosts VALUES ('box', '[]')"])
-def test_a_record_that_would_stop_the_daemon_is_damage_unless_the_format_is_newer(db, tmp_path, spoil):
-    db.executescript(spoil)
-    assert damage.find(str(tmp_path / "db"), FORMAT)
-    db.executescript(f"PRAGMA user_version = {FORMAT + 1}")
-    assert damage.find(str(tmp_path / "db"), FORMAT) is None
-
-
-def test_a_sound_or_missing_database_is_not_corrupt(db, tmp_path):
-    assert [damage.find(str(tmp_path / name), FORMAT) for name in ("db", "missing")] == [None, None]
-
-
-@pytest.mark.parametrize("where", [b"SQLite format", b'{"spec"', None])
-def test_damage_to_the_header_a_record_or_a_page_is_found_and_kept(db, tmp_path, where):
+@pytest.mark.parametrize("where", [b"SQLite format", b"CREATE TABLE hosts", b"digest TEXT", None])
+def test_damage_to_the_header_the_schema_or_a_page_is_found_and_kept(db, tmp_path, where):
     db.close()
     path = tmp_path / "db"
     data = bytearray(path.read_bytes())
@@ -155,8 +142,8 @@ def test_damage_to_the_header_a_record_or_a_page_is_found_and_kept(db, tmp_path,
     data[at : at + 4] = b"\xff" * 4
     for _ in range(2):
         path.write_bytes(data)
-        assert damage.find(str(path), FORMAT)
-        damage.set_aside(str(path), NOW)
+        assert damage.find(str(path))
+        damage.set_aside(str(path), "It was damaged.", NOW)
     assert [(tmp_path / aside).read_bytes() for aside in damage.asides(str(path))] == [data, data]
 
 

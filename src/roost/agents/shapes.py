@@ -28,3 +28,8 @@ def tables(data: Json, key: str) -> list[Json]:
 def texts(data: Json, key: str) -> list[str]:
     value = data.get(key)
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def present(data: Json, *keys: str) -> tuple[str, ...]:
+    """The texts under those of the keys that have one."""
+    return tuple(found for key in keys if (found := text(data, key)))

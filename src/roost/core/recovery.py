@@ -3,13 +3,22 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from roost.core import outbox
 from roost.core.facts import Facts
-from roost.core.session import Session, free_name
+from roost.core.fold import fold
+from roost.core.outbox import Message
+from roost.core.session import Session, free_name, relaunched
+from roost.core.signals import Exited, Report, Source
+from roost.core.teams.tasks import Task, after
+from roost.core.teams.team import Notice, Team
+from roost.core.timer import Timer
+
+_RESTORED = "roost's records were restored from a backup"
 
 
-def has_new_commitment(before: Session, after: Session) -> bool:
+def has_new_commitment(was: Session, now: Session) -> bool:
     """Whether a step holds something that roost acknowledges or acts on, and so must be on the disk first."""
-    return bool(_commitments(after) - _commitments(before)) or after.goal != before.goal
+    return bool(_commitments(now) - _commitments(was)) or now.goal != was.goal
 
 
 def _commitments(session: Session) -> set[object]:
@@ -56,3 +65,61 @@ def missing(recorded: Iterable[Session], known: Collection[Session]) -> list[Ses
             names.add(name)
             found.append(replace(session, spec=replace(session.spec, name=name)))
     return found
+
+
+def rewound(session: Session, now: float) -> Session:
+    """A session from a backup, with nothing left to type that may have been typed since the backup was made."""
+
+    def doubted(message: Message) -> Message:
+        is_unproved = message.ended_at is None and message.turn is None
+        return replace(message, delivery="uncertain", held=False, ended_at=now) if is_unproved else message
+
+    box, goal = replace(session.outbox, messages=tuple(map(doubted, session.outbox.messages)), hold=None), session.goal
+    if goal and goal.state == "active":
+        goal = goal.become("paused", "uncertain", now, f"{_RESTORED}, so it may have gone further than they show")
+    return with_automation_held(
+        replace(session, facts=replace(session.facts, expected=None), outbox=box, goal=goal), now
+    )
+
+
+def with_automation_held(session: Session, now: float) -> Session:
+    """What a wake or a pull request has to say may have been said, so it waits for a person as after an interrupt."""
+    return replace(session, outbox=outbox.interrupted(session.outbox, now))
+
+
+def rewound_team(team: Team, now: float) -> Team:
+    """A task with something left to give its worker fails, as one does whose prompt is uncertain."""
+    for task in filter(_may_have_been_sent, team.active):
+        why = f"{_RESTORED}, so its worker may or may not have been given all of it."
+        notice = Notice(0, now, "failed", task.id, task.worker_name, task.generation, "", (why,))
+        team = team.put(after(task, "failed", now, reason="uncertain")).told(notice)
+    return team
+
+
+def _may_have_been_sent(task: Task) -> bool:
+    return task.state in ("queued", "dispatching") or (task.state == "running" and bool(task.unsent))
+
+
+def catching_up(session: Session, recorded: Session, now: float) -> list[Session]:
+    """The versions by which a session from a backup comes to agree with the record of its latest launch."""
+    facts, latest = session.facts, recorded.facts
+    if latest.launch != facts.launch:
+        if latest.launched_at < facts.launched_at:
+            return []
+        ended = _exited(session, None, now)
+        resumed = relaunched(ended, latest)
+        facts = replace(resumed.facts, conversation=latest.conversation or facts.conversation)
+        return [ended, replace(resumed, terminal=recorded.terminal, facts=facts)]
+    facts = replace(facts, conversation=latest.conversation, stopping=latest.stopping, pid=latest.pid)
+    session = replace(session, terminal=recorded.terminal, facts=facts)
+    return [_exited(session, latest.exit.status, now) if latest.exit else session]
+
+
+def _exited(session: Session, status: int | None, now: float) -> Session:
+    if session.facts.exit:
+        return session
+    facts, _ = fold(session.facts, [Report(now, Source.PROCESS, Exited(status))])
+    ended = tuple(message for message in session.outbox.messages if message.ended_at is not None)
+    rest = tuple(message for message in session.outbox.messages if message.ended_at is None)
+    box = outbox.advance(replace(session.outbox, messages=rest), facts, Timer(now))
+    return replace(session, facts=facts, outbox=replace(box, messages=(*ended, *box.messages)), since=now)

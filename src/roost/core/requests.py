@@ -47,6 +47,7 @@ class Request:
     modes: tuple[str, ...] = ()
     grants: tuple[str, ...] = ()  # what `always` would allow, in words
     protocol: dict[str, Any] = field(default_factory=dict)  # the adapter's notes for its reply
+    files: tuple[str, ...] = ()  # the paths that it is about, which are kept when its contents are erased
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Link:
     thread: str | None = None  # where the turn before that one was answered
     heard_until: str = "0"  # no message up to this one can have been missed
     is_ended: bool = False
+    restored_from: float | None = None  # the wall time of the backup that it came from, until the channel is told
 
     @property
     def wanted_name(self) -> str:

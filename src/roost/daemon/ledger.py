@@ -7,7 +7,6 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar, TypeVarTuple
 
 from roost import agents, waiting
@@ -20,11 +19,12 @@ from roost.core.step import Change, Step, step
 from roost.core.teams import steering, verbs
 from roost.core.teams.team import Team
 from roost.daemon import evidence
-from roost.store import pruning
+from roost.store import erasing, pruning
 from roost.store.beside import LaunchRecord, LaunchRecords
 from roost.store.damage import StoreError
 from roost.store.database import Database
 from roost.store.journal import Journal
+from roost.store.reading import Row
 from roost.store.records import Records
 from roost.store.teams import TeamRecords
 from roost.system.clock import clock
@@ -45,8 +45,8 @@ class Ledger:
         on_corruption: Callable[[], None],
     ) -> None:
         self.beside, self._on_corruption = beside, on_corruption
-        self.problem: StoreError | None = None  # why the latest transaction failed
-        self.behind: set[str] = set()  # the sessions whose latest step did
+        self.problem: StoreError | None = None  # why transactions fail
+        self.behind: set[str] = set()  # the sessions whose latest step could not be stored
         self._db, self._react, self._react_to_team = database, react, react_to_team
         self.records, self.journal = Records(database), Journal(database)
         self.sessions = {session.spec.id: session for session in self.records.sessions()}
@@ -80,20 +80,13 @@ class Ledger:
                 self.put(placed)
         return placed
 
-    def restore(self, had_database: bool) -> None:
-        """Bring back the sessions of a database that was lost."""
-        recorded = self.beside.by_launch
-        missing = recovery.missing([record.session for record in recorded.values()], self.sessions.values())
-        if missing or had_database:
-            with self._transaction():
-                self.journal.outnumber_lost_events(time.time())
-        for session in missing:
-            log.warning("%s is not in the database, and is restored from its launch", session.spec.name)
-            self.put(session, partial(self.records.remember, session.spec.id, recorded[session.facts.launch].memory))
-
     def prune_some(self, surplus: pruning.Surplus) -> bool:
         with self._transaction(durable=False):
             return pruning.delete_some(self._db, surplus)
+
+    def erase(self, rows: Sequence[Row]) -> None:
+        with self._transaction(durable=False):
+            erasing.erase(self._db, rows)
 
     def advance(
         self,
@@ -161,7 +154,8 @@ class Ledger:
             if self.problem.is_corruption:
                 self._on_corruption()
             raise self.problem from None
-        self.problem = None
+        if not self.behind:  # a small write can succeed on a disk that is too full for a session's step
+            self.problem = None
 
     def _record_beside(self, session: Session) -> None:
         known = self.beside.by_launch.get(session.facts.launch)

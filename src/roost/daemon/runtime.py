@@ -19,6 +19,7 @@ from roost.core.step import Change, Step
 from roost.core.teams import prompts
 from roost.core.teams.team import Team
 from roost.daemon import evidence, launching, upkeep
+from roost.daemon.backups import Backups
 from roost.daemon.checks import Checker
 from roost.daemon.eyes import Eyes, Rota
 from roost.daemon.hosts import Hosts
@@ -74,6 +75,7 @@ class Runtime:
         clock.resume(home.clock, max((s.facts.now for s in self.ledger.sessions.values()), default=0.0))
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
+        self.backups = Backups(home.database, database, on_damage=self._give_up)
         self.hosts = Hosts(self.services, database, self.notifier)
         self.live: dict[str, Live] = {}  # by session id
         self.pulls = PullObserver(self.services, self.track)
@@ -91,7 +93,7 @@ class Runtime:
         """Re-adopt every session, so that the first answer is already true."""
         os.makedirs(self.services.home.spool, mode=0o700, exist_ok=True)
         self.hears_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
-        self.ledger.restore(had_database=bool(damage.asides(self.services.home.database)))
+        self.services.spawn(self.backups.run())
         self.services.spawn(upkeep.discard(self.services, upkeep.strays(self.services)))
         await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
         self.services.spawn(self._sweep())
@@ -106,11 +108,6 @@ class Runtime:
         await asyncio.gather(*self.services.tasks, return_exceptions=True)
         await self.pulls.github.close()
         self.services.watcher.close()
-
-    async def check_database(self) -> None:
-        if problem := await upkeep.find_damage(self.services):
-            log.error("the database is corrupt (%s), and the next daemon will set it aside", problem)
-            self._give_up()
 
     def _give_up(self) -> None:
         self.found_corruption = True

@@ -1,8 +1,9 @@
-"""Tidying roost's home: what a killed daemon left behind, what has grown old, and what is damaged."""
+"""Tidying roost's home: what a killed daemon left behind, and what has grown old."""
 
 import asyncio
 import contextlib
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ from typing import TypeVar
 
 from roost.daemon import launching
 from roost.daemon.services import Services
-from roost.store import damage, pruning
+from roost.store import damage, database, erasing, pruning
 from roost.system import trash
 from roost.system.clock import clock
 from roost.system.tmux import TmuxError
@@ -19,6 +20,7 @@ from roost.system.tmux import TmuxError
 log = logging.getLogger(__name__)
 INTERVAL = 3600
 BETWEEN_BATCHES = 0.01
+ERASED_IN_A_BATCH = 50  # an ask can be hundreds of kilobytes
 T = TypeVar("T")
 
 
@@ -40,12 +42,15 @@ async def discard(services: Services, launches: Sequence[str]) -> None:
 
 
 async def prune_regularly(services: Services, expire_log: Callable[[float], None]) -> None:
+    limits = pruning.Limits()
     while True:
-        expire_log(time.time())
+        now = time.time()
+        expire_log(now)
+        with contextlib.suppress(OSError):
+            _delete_copies(services.home.database, before=now - limits.copy_age)
         with contextlib.suppress(sqlite3.Error):
-            surplus = await _read(
-                services, partial(pruning.surplus, now=time.time(), limits=pruning.Limits(), from_wall=clock.from_wall)
-            )
+            await _erase(services, before=now - limits.ask_age)
+            surplus = await _read(services, partial(pruning.surplus, now=now, limits=limits, from_wall=clock.from_wall))
             while services.ledger.prune_some(surplus):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
                 await asyncio.sleep(BETWEEN_BATCHES)
         in_use = [session.spec.folder for session in services.ledger.sessions.values()]
@@ -53,16 +58,27 @@ async def prune_regularly(services: Services, expire_log: Callable[[float], None
         await asyncio.sleep(INTERVAL)
 
 
-async def find_damage(services: Services) -> str | None:
-    return await _read(services, damage.in_any_page)
+async def _erase(services: Services, before: float) -> None:
+    rows = await _read(services, erasing.of_removed_sessions)
+    rows += await _read(services, partial(erasing.older_than, wall_time=before, daemon_time=clock.from_wall(before)))
+    for start in range(0, len(rows), ERASED_IN_A_BATCH):
+        services.ledger.erase(rows[start : start + ERASED_IN_A_BATCH])
+        await asyncio.sleep(BETWEEN_BATCHES)
+
+
+def _delete_copies(path: str, before: float) -> None:
+    damage.delete_asides(path, before)
+    for copy in database.copies(path):
+        if os.path.getmtime(copy) < before:
+            os.unlink(copy)
 
 
 async def _read(services: Services, reading: Callable[[sqlite3.Connection], T]) -> T:
     """In a thread, which a daemon that is stopping cuts short."""
-    with damage.reader(services.home.database) as database:
-        work = asyncio.get_running_loop().run_in_executor(None, reading, database)
+    with damage.reader(services.home.database) as reader:
+        work = asyncio.get_running_loop().run_in_executor(None, reading, reader)
         try:
             return await asyncio.shield(work)
         finally:
-            database.interrupt()
+            reader.interrupt()
             await asyncio.gather(work, return_exceptions=True)

@@ -18,7 +18,7 @@ from roost.errors import RoostError
 from roost.operations import catalogue, repository_checks
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, judged, passed
-from roost.store import damage
+from roost.store import backup, damage
 from roost.system import tmux
 from roost.system.clock import clock
 from roost.version import VERSION
@@ -96,7 +96,7 @@ async def doctor(ctx: Context, env: Env) -> list[views.Check]:
     env = launching.without_session(os.environ if env is None else env)
     tmux_check, git_check, listed = await asyncio.gather(_tmux(env), _git(env), catalogue.list_all(ctx, env))
     repositories = [*await repository_checks.pull_requests(ctx, env), *repository_checks.stray_worktrees(ctx)]
-    own = [_settings(ctx), _database(ctx), _disk(ctx)]
+    own = [_settings(ctx), _database(ctx), _backup(ctx), _disk(ctx)]
     return [*own, tmux_check, git_check, *_agents(listed), _file_events(ctx), *_sources(ctx), *repositories]
 
 
@@ -122,10 +122,20 @@ def _database(ctx: Context) -> views.Check:
     path = ctx.runtime.services.home.database
     if ctx.ledger.behind and (problem := ctx.ledger.problem):
         return failed("database", problem.message, problem.hint)
+    if not ctx.runtime.backups.check_file():
+        hint = "The daemon stops in a moment, and the next command restores the database from its backup."
+        return failed("database", f"{path} has been deleted, emptied or replaced", hint)
     if asides := damage.asides(path):
-        hint = "Sessions came back without their history, outboxes, goals or teams. Move or delete that file."
-        return failed("database", f"a corrupt one was set aside as {', '.join(asides)}", hint)
+        losses = " ".join(f"{damage.note_of(aside)} What was found is kept as {aside}." for aside in asides)
+        return failed("database", losses, "Once you have seen to that, move or delete what was kept.")
     return passed("database", path)
+
+
+def _backup(ctx: Context) -> views.Check:
+    if problem := ctx.runtime.backups.problem:
+        hint = "The last one is kept. Make room on the disk if it is full, then run `roost daemon restart`."
+        return failed("backup", f"cannot back up the database: {problem}", hint)
+    return passed("backup", backup.path_of(ctx.runtime.services.home.database))
 
 
 def _disk(ctx: Context) -> views.Check:

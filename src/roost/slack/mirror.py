@@ -25,6 +25,10 @@ _UNDELIVERED = {
     "uncertain": "This was typed, but nothing shows that it arrived. `/roost outbox` can send it again.",
 }
 _OWN_PROMPTS = {"notification": "Background work reported back.", "wakeup": "The agent woke itself, as scheduled."}
+_RESTORED = (
+    "roost's records were restored from a backup. Nothing that was written here before is sent again, "
+    "so repeat what the agent has not answered."
+)
 Timed = tuple[float, str, str, Post]  # when it happened in wall time, its link, its key
 
 
@@ -46,6 +50,8 @@ class Mirror:
                     found += self._of_session(link)
                 for _, id, key, post in sorted(found, key=lambda timed: timed[0]):
                     self._records.put(id, key, post)
+                for link in self._records.links():
+                    self._note_restore(link)
         except Exception:
             self._shown, self._told = {}, {}
             raise
@@ -76,6 +82,13 @@ class Mirror:
         self._records.change(link.id, is_ended=True)
         self._shown.pop(link.id, None)
         self._told.pop(link.id, None)
+
+    def _note_restore(self, link: Link) -> None:
+        """The first catching up after a restore goes over turns that the channel may have been given already."""
+        if link.restored_from is not None:
+            self._records.doubt_posts(link.id, link.restored_from)
+            self._records.put(link.id, f"restored/{link.restored_from}", cards.remark(_RESTORED))
+            self._records.change(link.id, restored_from=None)
 
     def _of_events(self, links: dict[str, Link]) -> Iterator[Timed]:
         """A link leaves `links` with its session, whose name a later one may take."""

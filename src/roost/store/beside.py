@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from roost.core.session import Session
 from roost.core.signals import Json
+from roost.store import files
 
 FILE = "session.json"
 
@@ -45,7 +46,14 @@ class LaunchRecords:
                 draft.replace(draft.with_name(FILE))
                 self.by_launch[launch] = record
 
+    def was_forgotten(self, session: Session) -> bool:
+        """Whether a session has been removed. A record that cannot be read still shows that it has not."""
+        is_recorded = any(record.session.spec.id == session.spec.id for record in self.by_launch.values())
+        return not is_recorded and not (self._folder / session.facts.launch / FILE).exists()
+
     def forget(self, session: str) -> None:
         for launch in [launch for launch, record in self.by_launch.items() if record.session.spec.id == session]:
             (self._folder / launch / FILE).unlink(missing_ok=True)
+            with contextlib.suppress(FileNotFoundError):
+                files.sync(self._folder / launch)  # or a power cut could bring the session back
             del self.by_launch[launch]

@@ -1,17 +1,18 @@
-"""Telling a corrupt database from one that merely cannot be written, and setting it aside."""
+"""Telling a damaged database from one that merely cannot be written, and setting it aside with a note of the loss."""
 
 import contextlib
+import functools
 import os
 import sqlite3
 import time
 from pathlib import Path
 
 from roost.errors import RoostError
-from roost.store.hosts import HostRecords
-from roost.store.records import Records
-from roost.store.teams import TeamRecords
+from roost.store.database import NEEDS_ROOM, migrations
+from roost.store.reading import decode
 
 _MARK = ".corrupt-"
+_NOTE = ".txt"
 _SUSPECT = ".suspect"
 # The check reads the whole file, so a larger database is checked while the daemon already serves.
 CHECKED_AT_START = 16 * 1024 * 1024
@@ -22,11 +23,8 @@ class StoreError(RoostError, sqlite3.Error):
 
     def __init__(self, cause: sqlite3.Error) -> None:
         self.is_corruption = is_corruption(cause)
-        hint = "The next command sets the database aside." if self.is_corruption else NEEDS_ROOM
+        hint = "The next command restores the database from its backup." if self.is_corruption else NEEDS_ROOM
         super().__init__("store_failed", f"cannot write to roost's database: {cause}", hint)
-
-
-NEEDS_ROOM = "Is the disk full? Agents run on, and roost catches up once there is room."
 
 
 def is_corruption(error: sqlite3.Error) -> bool:
@@ -35,11 +33,13 @@ def is_corruption(error: sqlite3.Error) -> bool:
 
 def reader(path: str) -> contextlib.closing[sqlite3.Connection]:
     """A connection that cannot write, for any one thread."""
-    return contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True, check_same_thread=False))
+    database = sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True, check_same_thread=False)
+    database.text_factory = decode
+    return contextlib.closing(database)
 
 
-def can_be_checked_later(path: str) -> bool:
-    return os.path.isfile(path) and os.path.getsize(path) > CHECKED_AT_START and not os.path.exists(path + _SUSPECT)
+def is_quick_to_check(path: str) -> bool:
+    return os.path.getsize(path) <= CHECKED_AT_START
 
 
 def suspect(path: str) -> None:
@@ -48,55 +48,93 @@ def suspect(path: str) -> None:
         Path(path + _SUSPECT).touch()
 
 
-def acquit(path: str) -> None:
+def is_suspect(path: str) -> bool:
+    return os.path.exists(path + _SUSPECT)
+
+
+def clear_suspicion(path: str) -> None:
     Path(path + _SUSPECT).unlink(missing_ok=True)
 
 
-def in_any_page(database: sqlite3.Connection) -> str | None:
-    """What SQLite's own check finds, which reads the whole file."""
-    database.text_factory = lambda data: data.decode(errors="replace")
+def format_of(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def in_contents(database: sqlite3.Connection, *, thoroughly: bool = True) -> str | None:
+    """What is wrong with a database. The thorough check is SQLite's own, which reads the whole file."""
     try:
-        verdict = database.execute("PRAGMA integrity_check(1)").fetchone()[0]
+        if (format := format_of(database)) <= 0:  # a new one gets its name only once it has a format
+            return "it is empty"
+        if _columns_in_format(format) - _columns(database):
+            return "a table or a column is missing"
+        verdict = database.execute("PRAGMA integrity_check(1)").fetchone()[0] if thoroughly else "ok"
+    except UnicodeDecodeError:  # SQLite's message quotes the damage
+        return "its schema is malformed"
     except sqlite3.Error as error:
-        return str(error) if is_corruption(error) else None
+        if is_corruption(error) or str(error) == "unsupported file format":
+            return str(error)
+        raise
     return None if verdict == "ok" else " ".join(verdict.split())
 
 
-def find(path: str, format: int, *, thoroughly: bool = True) -> str | None:
-    """What is wrong with the contents. It only reads, so what is set aside is what was found."""
-    try:
-        with reader(path) as database:
-            if thoroughly and (problem := in_any_page(database)):
-                return problem
-            # SQLite does not look inside a value, and only those of this format can be judged here.
-            if database.execute("PRAGMA user_version").fetchone()[0] == format:
-                database.text_factory = bytes.decode
-                _load_what_a_daemon_starts_with(database)
-    except sqlite3.Error as error:
-        return str(error) if is_corruption(error) else None
-    except (ValueError, TypeError, KeyError):
-        return "a record cannot be read"
+def _columns(database: sqlite3.Connection) -> set[tuple[str, str]]:
+    query = "SELECT t.name, c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c WHERE t.type = 'table'"
+    return set(database.execute(query))
+
+
+@functools.cache
+def _columns_in_format(format: int) -> set[tuple[str, str]]:
+    """None is known of a newer format."""
+    scripts = migrations()
+    with contextlib.closing(sqlite3.connect(":memory:")) as model:
+        for script in scripts[:format] if format <= len(scripts) else ():
+            model.executescript(script)
+        return _columns(model)
+
+
+def find(path: str, *, thoroughly: bool = True) -> str | None:
+    """What is wrong with the file. It only reads, so what is set aside is what was found."""
+    if not os.path.exists(path):
+        return "it is missing"
+    if os.path.getsize(path) == 0:  # asked first, since SQLite would delete the log of such a file
+        return "it is empty"
+    with contextlib.suppress(sqlite3.OperationalError), reader(path) as database:  # a full disk is no damage
+        return in_contents(database, thoroughly=thoroughly)
     return None
 
 
-def _load_what_a_daemon_starts_with(database: sqlite3.Connection) -> None:
-    records = Records(database)
-    for session in records.sessions():
-        records.memory(session.spec.id)
-    list(TeamRecords(database).unclosed())
-    HostRecords(database).hosts()
-
-
-def set_aside(path: str, now: float) -> str:
+def set_aside(path: str, note: str, now: float) -> str:
+    """An empty file stands for a database that is missing, so that every loss is acknowledged in the same way."""
     while os.path.lexists(aside := f"{path}{_MARK}{time.strftime('%Y%m%d-%H%M%S', time.localtime(now))}"):
         now += 1
-    for suffix in ("-wal", "-shm", ""):  # SQLite deletes a log that it finds without its database
+    Path(aside + _NOTE).write_text(note + "\n", encoding="utf-8", errors="replace")
+    # The log goes last, or a crash in between would leave a sound database that lacks its latest commits.
+    for suffix in ("", "-wal", "-shm"):
         with contextlib.suppress(FileNotFoundError):
             os.rename(path + suffix, aside + suffix)
+    Path(aside).touch()
     return aside
 
 
 def asides(path: str) -> list[str]:
+    return [file for file in _files_aside(path) if not file.endswith(("-wal", "-shm", _NOTE))]
+
+
+def note_of(aside: str) -> str:
+    try:
+        return Path(aside + _NOTE).read_text(encoding="utf-8", errors="replace").strip()
+    except OSError:
+        return "The database was damaged."
+
+
+def delete_asides(path: str, before: float) -> None:
+    """Those that are older than this, and what is left of those that the person has deleted."""
+    kept = tuple(aside for aside in asides(path) if os.path.getmtime(aside) >= before)
+    for file in _files_aside(path):
+        if not file.startswith(kept):
+            Path(file).unlink(missing_ok=True)
+
+
+def _files_aside(path: str) -> list[str]:
     folder, name = os.path.split(path)
-    found = (each for each in os.listdir(folder) if each.startswith(name + _MARK))
-    return sorted(os.path.join(folder, each) for each in found if not each.endswith(("-wal", "-shm")))
+    return sorted(os.path.join(folder, each) for each in os.listdir(folder) if each.startswith(name + _MARK))

@@ -1,6 +1,7 @@
 """Connecting to the database, how durable its commits are, and bringing its format up to date."""
 
 import contextlib
+import glob
 import sqlite3
 from collections.abc import Callable, Iterator
 from importlib import resources
@@ -8,10 +9,11 @@ from types import TracebackType
 from typing import Literal
 
 from roost.errors import RoostError
-from roost.store.damage import NEEDS_ROOM
+from roost.store.reading import decode
 
 # One large transaction, such as pruning, would otherwise leave the write-ahead log that large for good.
 LOG_BYTES_KEPT = 8 * 1024 * 1024
+NEEDS_ROOM = "Is the disk full? Agents run on, and roost catches up once there is room."
 _SETTINGS = f"""
     PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves the data in the drive's cache
     PRAGMA synchronous = FULL;
@@ -25,6 +27,7 @@ class Database(sqlite3.Connection):
     """A transaction (`with database:`) is on the disk when it returns, unless it is begun by `unsynced`."""
 
     on_durable_commit: Callable[[], None] | None = None
+    has_erased = False  # a session has been removed, and the log and the backup may still hold its contents
     _is_syncing = True
 
     @contextlib.contextmanager
@@ -42,6 +45,15 @@ class Database(sqlite3.Connection):
             self._is_syncing = True
             self.execute("PRAGMA synchronous = FULL")
 
+    def empty_log(self) -> bool:
+        """The write-ahead log keeps earlier versions of pages. False, at once, if a reader still needs them."""
+        (patience,) = self.execute("PRAGMA busy_timeout").fetchone()
+        self.execute("PRAGMA busy_timeout = 0")
+        try:
+            return not self.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {patience}")
+
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> Literal[False]:
@@ -58,15 +70,16 @@ def migrations() -> list[str]:
     return [file.read_text() for file in sorted(folder.iterdir(), key=str) if file.name.endswith(".sql")]
 
 
-def connect(path: str, scripts: list[str]) -> Database:
+def connect(path: str, scripts: list[str], *, keeps_copy: bool = True) -> Database:
     database = sqlite3.connect(path, factory=Database)
+    database.text_factory = decode
     try:
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > len(scripts):
             message = f"{path} has format {version}, and this roost knows formats up to {len(scripts)}"
             raise RoostError("store_too_new", message, "Upgrade roost.")
         database.executescript(_SETTINGS)
-        if 0 < version < len(scripts):
+        if keeps_copy and 0 < version < len(scripts):
             with contextlib.closing(sqlite3.connect(f"{path}.format-{version}")) as copy:
                 database.backup(copy)
         if version < len(scripts):
@@ -81,6 +94,11 @@ def connect(path: str, scripts: list[str]) -> Database:
         database.close()
         raise
     return database
+
+
+def copies(path: str) -> list[str]:
+    """Those that were made before migrations."""
+    return glob.glob(f"{glob.escape(path)}.format-*")
 
 
 def _migrate(database: sqlite3.Connection, scripts: list[str], version: int) -> None:

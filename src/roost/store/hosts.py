@@ -1,22 +1,16 @@
 """The other machines."""
 
-import sqlite3
-
 from pydantic import TypeAdapter
 
 from roost.core.hosts import Host
+from roost.store.reading import Tables
 
 _HOST = TypeAdapter(Host)
 
 
-class HostRecords:
-    """Writes join the caller's transaction."""
-
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
-
+class HostRecords(Tables):
     def hosts(self) -> list[Host]:
-        return [_HOST.validate_json(record) for (record,) in self._db.execute("SELECT record FROM hosts ORDER BY name")]
+        return self._select(_HOST.validate_json, "hosts", "ORDER BY name")
 
     def save(self, host: Host) -> None:
         self._db.execute("REPLACE INTO hosts (name, record) VALUES (?, ?)", (host.name, _HOST.dump_json(host).decode()))

@@ -1,9 +1,10 @@
 """What happened, in order: the events that clients follow, and the evidence behind them."""
 
+import contextlib
 import json
 import sqlite3
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -11,44 +12,54 @@ from pydantic import TypeAdapter
 from roost.core.events import Event
 from roost.core.signals import Evidence, Source
 from roost.core.text import shortened
+from roost.store import erasing
+from roost.store.database import Database
+from roost.store.reading import Tables
 
 # Enough for the last few hundred turns, which is where a bug report's fault lies.
 EVIDENCE_KEPT = 5000
 PRUNE_EVERY = 500
 LONGEST_STRING = 32_000
+# Since a backup. It keeps ids growing even if the wall clock has been set back.
+MOST_EVENTS_LOST = 1_000_000
 _OWN = " AND instr(name, '/') = 0"
 _EVENT = TypeAdapter(Event)
 
 
-class Journal:
-    """Writes join the caller's transaction."""
+class Journal(Tables):
+    _db: Database
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
         self._unpruned: dict[str, int] = {}
 
     def add_events(self, name: str, events: Sequence[Event]) -> None:
         rows = [(name, event.kind, _EVENT.dump_json(event).decode()) for event in events]
         self._db.executemany("INSERT INTO events (name, kind, record) VALUES (?, ?, ?)", rows)
+        if any(event.kind == "removed" for event in events):  # here, or on another host
+            erasing.erase(self._db, erasing.alerts_of(self._db, name))
+            self._db.has_erased = True
 
     def outnumber_lost_events(self, now: float) -> None:
-        """Followers hold ids of the database before this one, which never had an event for each millisecond."""
-        unused = "NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')"
-        insert = f"INSERT INTO sqlite_sequence (name, seq) SELECT 'events', ? WHERE {unused}"
-        self._db.execute(insert, (int(now * 1000),))
+        """Followers hold the ids of events that were lost. There has never been an event for each millisecond."""
+        last = max(int(now * 1000), last_event_id(self._db) + MOST_EVENTS_LOST)
+        self._db.execute("DELETE FROM sqlite_sequence WHERE name = 'events'")
+        self._db.execute("INSERT INTO sqlite_sequence (name, seq) VALUES ('events', ?)", (last,))
 
     def events(
         self, after: int, kinds: Sequence[str], limit: int, *, own: bool = False
     ) -> list[tuple[int, str, Event]]:
         """With `own`, those of other hosts are left out."""
         query = "SELECT id, name, record FROM events WHERE id > ? AND kind IN (SELECT value FROM json_each(?))"
-        rows = self._db.execute(f"{query}{_OWN * own} ORDER BY id LIMIT ?", (after, json.dumps(kinds), limit))
-        return [(id, name, _EVENT.validate_json(record)) for id, name, record in rows]
+        rows = self._db.execute(f"{query}{_OWN * own} ORDER BY id", (after, json.dumps(kinds)))
+        found = ((id, name, event) for id, name, record in rows if (event := self._event(record, id)))
+        with contextlib.closing(rows):
+            return list(islice(found, limit))
 
     def states(self, name: str) -> list[Event]:
         """The changes of state since the session's latest launch."""
-        query = "SELECT record FROM events WHERE name = ? AND kind = 'state' ORDER BY id DESC"
-        events = (_EVENT.validate_json(record) for (record,) in self._db.execute(query, (name,)))
+        query = "SELECT record, id FROM events WHERE name = ? AND kind = 'state' ORDER BY id DESC"
+        events = (event for row in self._db.execute(query, (name,)) if (event := self._event(*row)))
         return list(takewhile(lambda event: event.previous not in (None, "exited"), events))[::-1]
 
     def id_before_last(self, count: int, kinds: Sequence[str], *, own: bool = False) -> int:
@@ -76,11 +87,21 @@ class Journal:
 
     def evidence(self, session: str) -> list[tuple[float, Evidence]]:
         """Each piece with the time at which the daemon saw it."""
-        query = "SELECT seen_at, at, source, data, pid FROM evidence WHERE session = ? ORDER BY position"
+        query = "SELECT seen_at, at, source, data, pid, position FROM evidence WHERE session = ? ORDER BY position"
         return [
-            (seen_at, Evidence(at, Source(source), json.loads(data), pid))
-            for seen_at, at, source, data, pid in self._db.execute(query, (session,))
+            (seen_at, Evidence(at, Source(source), data, pid))
+            for seen_at, at, source, text, pid, position in self._db.execute(query, (session,))
+            if (data := self._parse(json.loads, text, "evidence", position)) is not None
         ]
+
+    def _event(self, record: str, id: int) -> Event | None:
+        return self._parse(_EVENT.validate_json, record, "events", id)
+
+
+def last_event_id(database: sqlite3.Connection) -> int:
+    """The highest that was ever given, even if that event has been pruned."""
+    row = database.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
+    return int(row[0]) if row else 0
 
 
 def _clipped(value: Any) -> Any:

@@ -17,6 +17,8 @@ class Limits:
     event_age: float = 30 * DAY
     events: int = 100_000  # about 25 MB
     evidence_age: float = 14 * DAY  # it holds prompts and screens, and serves only bug reports
+    ask_age: float = 14 * DAY  # of its contents, which `erasing` deals with
+    copy_age: float = 14 * DAY  # of a database that was set aside, or copied before a migration
     evidence_bytes: int = 128 * 1024 * 1024
 
 
@@ -54,7 +56,7 @@ def _last_old_event(database: sqlite3.Connection, before: float) -> int:
     query = """
         SELECT coalesce((
             SELECT id - 1 FROM events
-            WHERE json_extract(record, '$.at') >= ? OR id > (
+            WHERE (json_valid(record) AND json_extract(record, '$.at') >= ?) OR id > (
                 SELECT event FROM slack_progress, slack_links WHERE NOT json_extract(slack_links.record, '$.is_ended')
             )
             ORDER BY id LIMIT 1

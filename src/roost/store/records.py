@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from roost.core import nudges
 from roost.core.facts import Ask, Turn
@@ -14,10 +15,20 @@ from roost.core.outbox import Message
 from roost.core.pulls.tracking import Tracking
 from roost.core.session import Session
 from roost.core.signals import Json
+from roost.store import erasing
+from roost.store.reading import Tables
 
 T = TypeVar("T")
 _SESSION, _TURN, _MESSAGE, _ASK = (TypeAdapter(Session), TypeAdapter(Turn), TypeAdapter(Message), TypeAdapter(Ask))
-_PULLS = TypeAdapter(Tracking)
+
+
+class _Members(TypedDict):
+    turns: list[int]
+    asks: list[str]
+    messages: list[str]
+
+
+_PULLS, _MEMBERS = TypeAdapter(Tracking), TypeAdapter(_Members)
 
 
 @dataclass(frozen=True)
@@ -28,24 +39,42 @@ class StoredMessage:
     screen: str | None
 
 
-class Records:
-    """Writes join the caller's transaction."""
-
+class Records(Tables):
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
+        super().__init__(database)
         self._tokens: dict[str, tuple[int, int]] = {}  # every list shows them, and adding them up reads every turn
 
     def sessions(self) -> Iterator[Session]:
-        for record, listed, pulls in self._db.execute("SELECT record, members, pulls FROM sessions").fetchall():
-            session, members = _SESSION.validate_json(record), json.loads(listed)
-            turns = [self._turn(session.spec.id, number) for number in members["turns"]]
-            asks = tuple(found[0] for id in members["asks"] if (found := self.ask(id)))
-            messages = tuple(stored.message for id in members["messages"] if (stored := self.message(id)))
+        query = "SELECT rowid, record, members, pulls FROM sessions"
+        for rowid, record, listed, tracked in self._db.execute(query).fetchall():
+            session = self._parse(_SESSION.validate_json, record, "sessions", rowid)
+            members = self._parse(_MEMBERS.validate_json, listed, "sessions", rowid)
+            pulls = self._parse(_PULLS.validate_json, tracked, "sessions", rowid)
+            if (
+                not (session and members and pulls)
+                or self._parse(self.memory, session.spec.id, "sessions", rowid) is None
+            ):
+                continue
+            id = session.spec.id
+            turns = [turn for number in members["turns"] for turn in self._turns(id, "AND number = ?", number)]
+            asks = tuple(found[0] for each in members["asks"] if (found := self.ask(each)))
+            messages = tuple(stored.message for each in members["messages"] if (stored := self.message(each)))
             recent = tuple(turn for turn in turns if turn.ended_at is not None)
             turn = next((turn for turn in turns if turn.ended_at is None), None)
             facts = replace(session.facts, turn=turn, recent=recent, asks=asks)
             outbox = replace(session.outbox, messages=messages)
-            yield replace(session, facts=facts, outbox=outbox, pulls=_PULLS.validate_json(pulls))
+            yield replace(session, facts=facts, outbox=outbox, pulls=pulls)
+
+    def with_all_unended(self, session: Session) -> Session:
+        """For a session whose record is older than its messages and asks, and so does not list them all."""
+        id, is_unended = session.spec.id, "session = ? AND json_valid(record) AND json_extract(record, '$.{}') IS NULL"
+        asks = tuple(ask for ask, _ in self._asks(f"WHERE {is_unended.format('ending')} ORDER BY position", id))
+        stored = self._messages(f"{is_unended.format('ended_at')} ORDER BY position", id)
+        # A nudge's id is made from this count, and must not be that of a message that the record has not counted.
+        (count,) = self._db.execute("SELECT count(*) FROM messages WHERE session = ?", (id,)).fetchone()
+        nudged = max(session.outbox.nudged, count)
+        outbox = replace(session.outbox, messages=tuple(each.message for each in stored), nudged=nudged)
+        return replace(session, facts=replace(session.facts, asks=asks), outbox=outbox)
 
     def save(self, before: Session | None, after: Session) -> None:
         """Write the rows that differ. What did not change is the very same object, so that is cheap to tell."""
@@ -53,7 +82,7 @@ class Records:
         self._tokens.pop(id, None)
         bare_facts = replace(facts, turn=None, recent=(), asks=())
         bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()), pulls=Tracking())
-        members = {
+        members: _Members = {
             "turns": [turn.number for turn in _turns(after)],
             "asks": [ask.id for ask in facts.asks],
             "messages": [message.id for message in after.outbox.messages],
@@ -91,7 +120,9 @@ class Records:
                 )
 
     def delete(self, session: str) -> None:
+        """Its asks stay, without their contents."""
         self._tokens.pop(session, None)
+        erasing.erase(self._db, erasing.of_session(self._db, session))
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))
 
     def memory(self, session: str) -> Json:
@@ -102,12 +133,10 @@ class Records:
         self._db.execute("UPDATE sessions SET memory = ? WHERE id = ?", (json.dumps(memory), session))
 
     def turns(self, session: str, limit: int) -> list[Turn]:
-        query = "SELECT record FROM turns WHERE session = ? ORDER BY number DESC LIMIT ?"
-        return [_TURN.validate_json(record) for (record,) in self._db.execute(query, (session, limit))][::-1]
+        return self._turns(session, "ORDER BY number DESC LIMIT ?", limit)[::-1]
 
     def turns_from(self, session: str, number: int) -> list[Turn]:
-        query = "SELECT record FROM turns WHERE session = ? AND number >= ? ORDER BY number"
-        return [_TURN.validate_json(record) for (record,) in self._db.execute(query, (session, number))]
+        return self._turns(session, "AND number >= ? ORDER BY number", number)
 
     def tokens(self, session: str) -> tuple[int, int]:
         if session not in self._tokens:
@@ -137,20 +166,26 @@ class Records:
 
     def ask(self, id: str) -> tuple[Ask, str] | None:
         """The ask, and its session's name."""
-        row = self._db.execute("SELECT record, name FROM asks WHERE id = ?", (id,)).fetchone()
-        return (_ASK.validate_json(row[0]), row[1]) if row else None
+        return next(iter(self._asks("WHERE id = ?", id)), None)
 
     def asks(self, limit: int) -> list[tuple[Ask, str]]:
-        rows = self._db.execute("SELECT record, name FROM asks ORDER BY position DESC LIMIT ?", (limit,))
-        return [(_ASK.validate_json(record), name) for record, name in rows][::-1]
+        return self._asks("ORDER BY position DESC LIMIT ?", limit)[::-1]
 
-    def _turn(self, session: str, number: int) -> Turn:
-        query = "SELECT record FROM turns WHERE session = ? AND number = ?"
-        return _TURN.validate_json(self._db.execute(query, (session, number)).fetchone()[0])
+    def _turns(self, session: str, clauses: str, value: int) -> list[Turn]:
+        return self._select(_TURN.validate_json, "turns", f"WHERE session = ? {clauses}", session, value)
+
+    def _asks(self, clauses: str, value: object) -> list[tuple[Ask, str]]:
+        rows = self._db.execute(f"SELECT rowid, record, name FROM asks {clauses}", (value,))
+        parse = _ASK.validate_json
+        return [(ask, name) for rowid, record, name in rows if (ask := self._parse(parse, record, "asks", rowid))]
 
     def _messages(self, where: str, *values: object) -> list[StoredMessage]:
-        rows = self._db.execute(f"SELECT record, session, key, screen FROM messages WHERE {where}", values)
-        return [StoredMessage(_MESSAGE.validate_json(record), *rest) for record, *rest in rows]
+        rows = self._db.execute(f"SELECT rowid, record, session, key, screen FROM messages WHERE {where}", values)
+        return [
+            StoredMessage(message, *rest)
+            for rowid, record, *rest in rows
+            if (message := self._parse(_MESSAGE.validate_json, record, "messages", rowid))
+        ]
 
 
 def _turns(session: Session) -> list[Turn]:

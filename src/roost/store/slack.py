@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from roost.core.slack import Heard, Link, Post
 from roost.core.text import short_id
 from roost.store.database import Database
+from roost.store.reading import Tables
 
 _LINK, _POST, _HEARD = TypeAdapter(Link), TypeAdapter(Post), TypeAdapter(Heard)
 # Every link is read at each change to any session, and few of them have changed.
@@ -25,24 +26,23 @@ class Due:
     tried_at: float | None
 
 
-class SlackRecords:
+class SlackRecords(Tables):
     """Writes join the caller's `transaction`."""
 
     def __init__(self, database: Database) -> None:
-        self._db = self.transaction = database
+        super().__init__(database)
+        self.transaction = database
 
     # Links
 
     def links(self) -> list[Link]:
-        rows = self._db.execute("SELECT record FROM slack_links ORDER BY rowid")
-        return [_parsed_link(record) for (record,) in rows]
+        return self._select(_parsed_link, "slack_links", "ORDER BY rowid")
 
     def open_links(self) -> list[Link]:
         return [link for link in self.links() if not link.is_ended]
 
     def link(self, id: str) -> Link | None:
-        row = self._db.execute("SELECT record FROM slack_links WHERE id = ?", (id,)).fetchone()
-        return _parsed_link(row[0]) if row else None
+        return next(iter(self._select(_parsed_link, "slack_links", "WHERE id = ?", id)), None)
 
     def open_link(self, *, name: str | None = None, channel: str | None = None) -> Link | None:
         found = (link for link in self.open_links() if link.name == name or (channel and link.channel == channel))
@@ -101,6 +101,9 @@ class SlackRecords:
         query = f"SELECT {columns} FROM slack_posts WHERE record IS NOT NULL GROUP BY link, kind, ts IS NULL ORDER BY 1"
         return [Due(*row) for row in self._db.execute(query)]
 
+    def unsent(self) -> list[Post]:
+        return self._select(_POST.validate_json, "slack_posts", "WHERE record IS NOT NULL")
+
     def count_due(self, link: str) -> int:
         query = "SELECT count(*) FROM slack_posts WHERE link = ? AND record IS NOT NULL"
         return int(self._db.execute(query, (link,)).fetchone()[0])
@@ -113,6 +116,13 @@ class SlackRecords:
 
     def locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
         self._db.execute("UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, due.position))
+
+    def doubt_posts(self, link: str, since: float) -> None:
+        """Slack may have been given the unsent posts since then. A message is looked for, and a file cannot be."""
+        unsent = "link = ? AND record IS NOT NULL AND ts IS NULL"
+        tried = f"UPDATE slack_posts SET tried_at = min(coalesce(tried_at, ?), ?) WHERE {unsent}"
+        self._db.execute(tried, (since, since, link))
+        self._db.execute(f"UPDATE slack_posts SET record = NULL WHERE {unsent} AND kind = 'file'", (link,))
 
     def simplify(self, due: Due, digest: str, post: Post) -> None:
         """Send this in place of that version."""
@@ -133,11 +143,18 @@ class SlackRecords:
         return self._db.execute(insert, row).rowcount == 1
 
     def unhandled(self) -> list[Heard]:
-        rows = self._db.execute("SELECT record FROM slack_heard WHERE record IS NOT NULL ORDER BY at, id")
-        return [_HEARD.validate_json(record) for (record,) in rows]
+        return self._select(_HEARD.validate_json, "slack_heard", "WHERE record IS NOT NULL ORDER BY at, id")
 
     def handled(self, heard: Heard) -> None:
         self._db.execute("UPDATE slack_heard SET record = NULL WHERE id = ?", (heard.id,))
+
+    def rewind(self, backed_up_at: float, now: float) -> None:
+        """After a restore. What people wrote until now may have been acted on, so none of it is taken again."""
+        self._db.execute("UPDATE slack_heard SET record = NULL")
+        for link in self.links():
+            since = min(link.restored_from or backed_up_at, backed_up_at)
+            self.change(link.id, heard_until=max(link.heard_until, f"{now:.6f}", key=float), restored_from=since)
+            self.doubt_posts(link.id, since)
 
     def forget_heard(self, before: float) -> None:
         self._db.execute("DELETE FROM slack_heard WHERE record IS NULL AND at < ?", (before,))

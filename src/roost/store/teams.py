@@ -1,7 +1,6 @@
 """Teams, their tasks, and the keys of the changes made to them."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,8 +9,9 @@ from pydantic import TypeAdapter
 
 from roost.core.teams.tasks import Task
 from roost.core.teams.team import Team
+from roost.store.reading import Tables
 
-_TEAM, _TASK = TypeAdapter(Team), TypeAdapter(Task)
+_TEAM, _TASK, _IDS = TypeAdapter(Team), TypeAdapter(Task), TypeAdapter(list[str])
 
 
 class KeyUse(NamedTuple):
@@ -19,21 +19,19 @@ class KeyUse(NamedTuple):
     task: str | None  # the one that it was about
 
 
-class TeamRecords:
-    """Writes join the caller's transaction."""
-
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
-
+class TeamRecords(Tables):
     def unclosed(self) -> Iterator[Team]:
-        for record, ids in self._db.execute("SELECT record, tasks FROM teams WHERE NOT is_closed").fetchall():
-            tasks = tuple(found[0] for id in json.loads(ids) if (found := self.task(id)))
-            yield replace(_TEAM.validate_json(record), tasks=tasks)
+        query = "SELECT rowid, record, tasks FROM teams WHERE NOT is_closed"
+        for rowid, record, listed in self._db.execute(query).fetchall():
+            team = self._parse(_TEAM.validate_json, record, "teams", rowid)
+            ids = self._parse(_IDS.validate_json, listed, "teams", rowid)
+            if team and ids is not None:
+                tasks = (task for id in ids for task in self._select(_TASK.validate_json, "tasks", "WHERE id = ?", id))
+                yield replace(team, tasks=tuple(tasks))
 
     def latest(self, name: str) -> Team | None:
         """Without its tasks."""
-        row = self._db.execute("SELECT record FROM teams WHERE name = ? ORDER BY rowid DESC", (name,)).fetchone()
-        return _TEAM.validate_json(row[0]) if row else None
+        return next(iter(self._select(_TEAM.validate_json, "teams", "WHERE name = ? ORDER BY rowid DESC", name)), None)
 
     def save(self, before: Team | None, after: Team) -> None:
         record, ids = _TEAM.dump_json(replace(after, tasks=())).decode(), [task.id for task in after.active]
@@ -50,13 +48,13 @@ class TeamRecords:
 
     def task(self, id: str) -> tuple[Task, Team] | None:
         """The task, and its team without its tasks."""
-        query = "SELECT tasks.record, teams.record FROM tasks JOIN teams ON teams.id = team WHERE tasks.id = ?"
-        row = self._db.execute(query, (id,)).fetchone()
-        return (_TASK.validate_json(row[0]), _TEAM.validate_json(row[1])) if row else None
+        tasks = self._select(_TASK.validate_json, "tasks", "WHERE id = ?", id)
+        teams = self._select(_TEAM.validate_json, "teams", "WHERE id = (SELECT team FROM tasks WHERE id = ?)", id)
+        return (tasks[0], teams[0]) if tasks and teams else None
 
     def tasks(self, team: str, limit: int) -> list[Task]:
-        query = "SELECT record FROM tasks WHERE team = ? ORDER BY position DESC LIMIT ?"
-        return [_TASK.validate_json(record) for (record,) in self._db.execute(query, (team, limit))][::-1]
+        latest = "WHERE team = ? ORDER BY position DESC LIMIT ?"
+        return self._select(_TASK.validate_json, "tasks", latest, team, limit)[::-1]
 
     def add_key(self, team: str, key: str, request: str, task: str | None) -> None:
         insert = "INSERT INTO team_keys (team, key, request, task) VALUES (?, ?, ?, ?)"

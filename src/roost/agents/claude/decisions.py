@@ -49,6 +49,7 @@ def permission(data: Json) -> Request:
         agent_type,
         grants=tuple(grant for update in updates for grant in _grants(update)),
         protocol={"updates": updates},
+        files=shapes.present(input, "file_path", "notebook_path"),
     )
 
 

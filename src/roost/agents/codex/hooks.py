@@ -74,9 +74,10 @@ def _request(data: Json, key: str) -> Request:
     else:
         title, detail = f"Use {tool}", json.dumps(given, indent=2, ensure_ascii=False)
         listed = [f"{name} {_as_listed(given[name])}" for name in sorted(given)]
-    is_subagent = shapes.text(data, "agent_id") is not None
+    is_subagent, agent_type = shapes.text(data, "agent_id") is not None, shapes.text(data, "agent_type")
+    files = tuple(listed) if tool == PATCH and command is not None else ()
     call = Call(tool, fingerprint(tool + detail), key if is_subagent else None)
-    return Request("permission", title, detail, " ".join([tool, *listed]), call, shapes.text(data, "agent_type"))
+    return Request("permission", title, detail, " ".join([tool, *listed]), call, agent_type, files=files)
 
 
 def _as_listed(value: object) -> str:

@@ -24,7 +24,8 @@ def request(asked: Json) -> Request:
         return Request("question", "Question", detail, id, call, subagent_type, questions)
     granted = (f"every use of {tool}" if each == "*" else f"{tool}({each})" for each in shapes.texts(data, "always"))
     grants = tuple(f"{what} until opencode exits" for what in granted)
-    return Request("permission", tool, shortened(_detail(data), LONGEST_DETAIL), id, call, subagent_type, grants=grants)
+    detail, files = shortened(_detail(data), LONGEST_DETAIL), shapes.present(shapes.table(data, "metadata"), "filepath")
+    return Request("permission", tool, detail, id, call, subagent_type, grants=grants, files=files)
 
 
 def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:

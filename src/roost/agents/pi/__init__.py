@@ -77,7 +77,9 @@ class Pi(LinkedAgent):
         others = ((key, value) for key, value in input.items() if not (command and key == "command"))
         lines = [command, *(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in others)]
         detail = shortened("\n".join(filter(None, lines)), LONGEST_DETAIL)
-        return Request("permission", shapes.text(asked, "tool") or "a tool", detail)
+        return Request(
+            "permission", shapes.text(asked, "tool") or "a tool", detail, files=shapes.present(input, "path")
+        )
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
         if dialog.kind != "trust":

@@ -1,0 +1,128 @@
+"""Keeping the database's backup recent, and finding damage while the daemon runs."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sqlite3
+import threading
+from collections.abc import Callable
+
+from roost import waiting
+from roost.store import backup, damage
+from roost.store.database import Database, copies
+
+log = logging.getLogger(__name__)
+# A backup follows a durable commit by this long, so that a burst of them needs only one.
+DELAY = 1.0
+# After a backup, the next waits long enough to keep the writing below this on average.
+BYTES_A_SECOND = 500_000
+# What roost has only observed is backed up this often, and a backup that failed is tried again.
+INTERVAL = 600.0
+
+
+class Backups:
+    def __init__(self, path: str, database: Database, on_damage: Callable[[], None]) -> None:
+        self._path, self._db, self._on_damage = path, database, on_damage
+        self._file = os.stat(path)
+        self.problem: str | None = None  # why the latest backup failed
+        self._changes_backed_up: int | None = None
+        self._is_due, self._is_urgent = asyncio.Event(), asyncio.Event()
+        database.on_durable_commit = self._on_commit
+
+    async def run(self) -> None:
+        """The first backup comes soon after the start, and also checks a database that was too large to check then."""
+        with damage.reader(self._path) as source:
+            damage.format_of(source)  # from here on it can read the database even if that is deleted
+            try:
+                await self._keep_recent(source)
+            except asyncio.CancelledError:
+                with contextlib.suppress(OSError, sqlite3.Error, backup.BadCopy):
+                    if self._is_behind() and self._size() <= damage.CHECKED_AT_START:
+                        self._drop_erased()
+                        backup.write(source, self._path)
+                raise
+
+    def check_file(self) -> bool:
+        """Whether the database still has its name. SQLite would go on writing to a file that has been deleted."""
+        with contextlib.suppress(FileNotFoundError):
+            if (now := os.stat(self._path)).st_size and os.path.samestat(now, self._file):
+                return True
+        self._is_due.set()
+        self._is_urgent.set()
+        return False
+
+    def _on_commit(self) -> None:
+        self._is_due.set()
+        if self._db.has_erased:
+            self._is_urgent.set()
+        self.check_file()
+
+    async def _keep_recent(self, source: sqlite3.Connection) -> None:
+        is_routine = True
+        while True:
+            await asyncio.sleep(DELAY)
+            is_in_place = self.check_file()
+            self._is_due.clear()
+            self._is_urgent.clear()
+            problem = await self._back_up(source, is_routine) if self._is_behind() else None
+            if problem := problem or (None if is_in_place else "its file was deleted, emptied or replaced"):
+                log.error("the database is damaged (%s), and the next daemon will set it aside", problem)
+                self._on_damage()
+                return
+            await waiting.at_most(min(self._size() / BYTES_A_SECOND, INTERVAL), self._is_urgent.wait())
+            is_routine = not await waiting.at_most(INTERVAL, self._is_due.wait())
+
+    async def _back_up(self, source: sqlite3.Connection, is_routine: bool) -> str | None:
+        """Returns the damage that it found."""
+        changes, stop = self._db.total_changes, threading.Event()
+        with contextlib.suppress(OSError, sqlite3.Error):
+            if is_routine or self._db.has_erased:  # pruning erases too, and asks for no backup
+                self._drop_erased()
+        work = asyncio.get_running_loop().run_in_executor(None, _write_or_check, source, self._path, stop.is_set)
+        try:
+            failure, found = await asyncio.shield(work)
+        finally:
+            stop.set()
+            await asyncio.gather(work, return_exceptions=True)
+        if failure and not self.problem:
+            log.error("cannot back up the database: %s", failure)
+        self.problem = failure
+        if not failure:
+            self._changes_backed_up = changes
+        return found
+
+    def _drop_erased(self) -> None:
+        """From the write-ahead log and, after a removal, from the copies that were made before migrations."""
+        for copy in copies(self._path) if self._db.has_erased else ():
+            os.unlink(copy)
+        if self._db.empty_log():
+            self._db.has_erased = False
+        elif self._db.has_erased:
+            self._on_commit()
+
+    def _is_behind(self) -> bool:
+        is_missing = not os.path.exists(backup.path_of(self._path))
+        return is_missing or self._db.has_erased or self._db.total_changes != self._changes_backed_up
+
+    def _size(self) -> int:
+        with contextlib.suppress(OSError):
+            return os.path.getsize(self._path)
+        return 0
+
+
+def _write_or_check(
+    source: sqlite3.Connection, path: str, is_cancelled: Callable[[], bool]
+) -> tuple[str | None, str | None]:
+    """Why the backup failed, and the damage to the database if that is the reason."""
+    try:
+        backup.write(source, path, is_cancelled)
+    except (OSError, sqlite3.Error, backup.BadCopy) as error:
+        source.set_progress_handler(is_cancelled, backup.INSTRUCTIONS_A_STEP)
+        try:
+            return str(error), damage.in_contents(source)
+        except sqlite3.Error:
+            return str(error), None
+        finally:
+            source.set_progress_handler(None, 0)
+    return None, None

@@ -1,0 +1,133 @@
+"""Opening the database when a daemon starts, and replacing one that is damaged.
+
+A replacement is made as a draft, and gets the database's name only when it is complete. So a crash at any point leaves
+either the damage, to be dealt with again, or a database that is safe to act on.
+"""
+
+import contextlib
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from functools import partial
+
+from roost.core import recovery
+from roost.daemon import restoring
+from roost.errors import RoostError
+from roost.home import Home
+from roost.store import backup, damage, erasing, files, repair
+from roost.store.beside import LaunchRecords
+from roost.store.database import NEEDS_ROOM, Database, connect, migrations
+from roost.store.journal import Journal
+from roost.store.records import Records
+from roost.store.slack import SlackRecords
+from roost.system.clock import clock
+
+log = logging.getLogger(__name__)
+Mend = Callable[[Database], list[str]]  # returns what the person should know
+
+
+def open_database(home: Home) -> Database:
+    try:
+        database = _open(home)
+    except (OSError, sqlite3.Error) as error:
+        raise RoostError("store_failed", f"cannot open {home.database}: {error}", NEEDS_ROOM) from None
+    damage.clear_suspicion(home.database)
+    if not os.path.exists(backup.path_of(home.database)):
+        _erase_leftovers(database)
+    return database
+
+
+def _open(home: Home) -> Database:
+    path, launches = home.database, LaunchRecords(home.launches)
+    if not (os.path.exists(path) or os.path.exists(backup.path_of(path)) or launches.by_launch or damage.asides(path)):
+        with files.replacing(path) as draft:
+            connect(draft, migrations()).close()
+    elif problem := _damage(path):
+        _restore(home, launches, problem)
+    else:
+        database = connect(path, migrations())
+        try:
+            if not _lacks_records(database, launches):
+                return database
+            database.close()
+            _replace(home, path, "Some records in the database could not be read.", partial(_repair, home, launches))
+        except sqlite3.DatabaseError as error:  # a large database has not been checked yet
+            database.close()
+            if not damage.is_corruption(error):
+                raise
+            _restore(home, launches, str(error))
+    return connect(path, migrations())
+
+
+def _damage(path: str) -> str | None:
+    is_thorough = damage.is_suspect(path) or not os.path.exists(path) or damage.is_quick_to_check(path)
+    if problem := damage.find(path, thoroughly=is_thorough):
+        return problem
+    with contextlib.suppress(sqlite3.OperationalError), damage.reader(path) as database:
+        return "it is older than its backup" if backup.is_ahead_of(database, path) else None
+    return None
+
+
+def _lacks_records(database: Database, launches: LaunchRecords) -> bool:
+    recorded = [record.session for record in launches.by_launch.values()]
+    return bool(repair.unreadable(database) or recovery.missing(recorded, list(Records(database).sessions())))
+
+
+def _restore(home: Home, launches: LaunchRecords, problem: str) -> None:
+    source = backup.path_of(home.database) if backup.is_sound(home.database) else None
+    made_at = os.path.getmtime(source) if source else None
+
+    def rewind(database: Database) -> list[str]:
+        with database:
+            repairs = repair.repair(database, None, clock.now())
+            Journal(database).outnumber_lost_events(time.time())
+            if made_at:
+                SlackRecords(database).rewind(made_at, time.time())
+        return [*repairs.notes, *restoring.reconcile(database, launches, outdated=None)]
+
+    if made_at:
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(made_at))
+        loss = f"It was restored from its backup of {when}, and what roost was told after that is lost."
+    else:
+        loss = "There was no sound backup, so history, outboxes, goals, teams, Slack links and hosts are lost."
+    _replace(home, source, f"The database was damaged ({problem}). {loss}", rewind)
+
+
+def _repair(home: Home, launches: LaunchRecords, database: Database) -> list[str]:
+    with contextlib.ExitStack() as stack, database:
+        source = None
+        if backup.is_sound(home.database):
+            source = stack.enter_context(damage.reader(backup.path_of(home.database)))
+        is_usable = source and damage.format_of(source) == damage.format_of(database)
+        repairs = repair.repair(database, source if is_usable else None, clock.now())
+    return [*repairs.notes, *restoring.reconcile(database, launches, repairs.outdated)]
+
+
+def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:
+    """Set the database aside, and put in its place a mended copy of `source`, or of a new database."""
+    with files.replacing(home.database) as draft:
+        if source:
+            with damage.reader(source) as original, contextlib.closing(sqlite3.connect(draft)) as target:
+                backup.copy(original, target)
+        with contextlib.closing(connect(draft, migrations(), keeps_copy=False)) as database:
+            database.execute("PRAGMA synchronous = OFF")  # the draft is synced once, when it is complete
+            clock.resume(home.clock, max((session.facts.now for session in Records(database).sessions()), default=0.0))
+            note = " ".join([summary, *mend(database)])
+            database.empty_log()
+        aside = damage.set_aside(home.database, note, time.time())
+    log.error("%s What was found is kept as %s.", note, aside)
+
+
+def _erase_leftovers(database: Database) -> None:
+    """A database that has never been backed up may be from a version of roost that erased nothing.
+
+    That version also left deleted text in free pages, which only rewriting the file removes.
+    """
+    with contextlib.suppress(sqlite3.Error):  # on a full disk, pruning erases the records later
+        if database.execute("SELECT 1 FROM asks").fetchone():
+            with database:
+                erasing.erase(database, erasing.of_removed_sessions(database))
+            database.execute("VACUUM")
+            database.empty_log()

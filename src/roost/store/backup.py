@@ -1,0 +1,74 @@
+"""The one backup of the database. Only a copy that has been checked replaces it."""
+
+import contextlib
+import errno
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable
+
+from roost.store import damage, files, repair
+from roost.store.journal import last_event_id
+from roost.store.reading import decode
+
+# A backup must not take the room that the database needs for its next commits.
+ROOM_LEFT = 8 * 1024 * 1024
+PAGES_A_STEP = 1024
+INSTRUCTIONS_A_STEP = 100_000
+
+
+class BadCopy(Exception):
+    """The copy is not fit to replace the backup."""
+
+
+def path_of(database: str) -> str:
+    return f"{database}.backup"
+
+
+def write(source: sqlite3.Connection, path: str, is_cancelled: Callable[[], bool] = lambda: False) -> None:
+    """Back up the database at `path`, which `source` reads. It reads and writes all of it, so it is for a thread."""
+    (size,) = source.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+    if shutil.disk_usage(os.path.dirname(path)).free < size + ROOM_LEFT:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    with files.replacing(path_of(path)) as draft, contextlib.closing(sqlite3.connect(draft)) as target:
+        target.text_factory = decode
+        copy(source, target, is_cancelled)
+        target.set_progress_handler(is_cancelled, INSTRUCTIONS_A_STEP)
+        if problem := damage.in_contents(target):
+            raise BadCopy(problem)
+        if tables := {row.table for row in repair.unreadable_without_slack(target)} & repair.FROM_BACKUP.keys():
+            raise BadCopy(f"a record in the table {min(tables)} cannot be read")
+        # The copy can hold unsynced commits. If a power cut undid those, the database would seem to have been damaged.
+        with contextlib.suppress(FileNotFoundError):
+            files.sync(f"{path}-wal")
+
+
+def copy(
+    source: sqlite3.Connection, target: sqlite3.Connection, is_cancelled: Callable[[], bool] = lambda: False
+) -> None:
+    """The target is left as one plain file, which is not synced and can be read without making others beside it."""
+
+    def stop_if_cancelled(*progress: int) -> None:
+        if is_cancelled():
+            raise InterruptedError
+
+    target.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
+    source.execute("BEGIN")  # within one snapshot, a commit by the daemon does not make the copy start again
+    try:
+        source.execute("SELECT count(*) FROM sqlite_master").fetchone()
+        source.backup(target, pages=PAGES_A_STEP, progress=stop_if_cancelled)
+    finally:
+        source.rollback()
+    target.execute("SELECT count(*) FROM sqlite_master").fetchone()  # which makes it notice the source's journal mode
+    target.execute("PRAGMA journal_mode = DELETE")
+
+
+def is_sound(path: str) -> bool:
+    return damage.find(path_of(path)) is None
+
+
+def is_ahead_of(database: sqlite3.Connection, path: str) -> bool:
+    """Whether the backup has commits that the database lacks, as it does when the write-ahead log has been lost."""
+    with contextlib.suppress(sqlite3.Error), damage.reader(path_of(path)) as backup:
+        return last_event_id(backup) > last_event_id(database) and is_sound(path)
+    return False

@@ -1,0 +1,87 @@
+"""Erasing what asks quoted, such as commands and files, while keeping the record of who allowed what.
+
+The contents are in the ask itself, in the event of its alert, in Slack posts that have not been sent, and on the screen
+that is kept with an uncertain message. Evidence has them too, and is deleted whole with its session or by pruning.
+"""
+
+import sqlite3
+from collections.abc import Iterable
+
+from pydantic import TypeAdapter
+
+from roost.core.facts import Ask
+from roost.core.retention import without_contents
+from roost.store.reading import Row
+
+_ASK = TypeAdapter(Ask)
+_WHOLE_ASKS = "SELECT rowid FROM asks WHERE (NOT json_valid(record) OR json_extract(record, '$.is_erased') IS NOT 1)"
+_WHOLE_ALERTS = (
+    "SELECT rowid FROM events WHERE kind = 'alert' AND json_valid(record) AND json_extract(record, '$.cause') != ''"
+)
+_ASK_POSTS = "SELECT rowid FROM slack_posts WHERE record IS NOT NULL AND key LIKE 'ask/%'"
+_ERASURES = {
+    "events": "UPDATE events SET record = json_set(record, '$.cause', '') WHERE rowid = ?",
+    "messages": "UPDATE messages SET screen = NULL WHERE rowid = ?",
+    "slack_posts": "UPDATE slack_posts SET record = NULL WHERE rowid = ?",
+}
+
+
+def of_session(database: sqlite3.Connection, id: str) -> list[Row]:
+    links = "SELECT id FROM slack_links WHERE json_extract(record, '$.session') = ?"
+    return [
+        *_rows(database, "asks", f"{_WHOLE_ASKS} AND session = ?", id),
+        *_rows(database, "slack_posts", f"{_ASK_POSTS} AND link IN ({links})", id),
+    ]
+
+
+def alerts_of(database: sqlite3.Connection, name: str) -> list[Row]:
+    """Events know a session only by its name, which may be that of a session on another host."""
+    return _rows(database, "events", f"{_WHOLE_ALERTS} AND name = ?", name)
+
+
+def of_removed_sessions(database: sqlite3.Connection) -> list[Row]:
+    """What was left by a version of roost that erased nothing."""
+    sessions = "SELECT id FROM sessions"
+    links = f"SELECT id FROM slack_links WHERE json_extract(record, '$.session') NOT IN ({sessions})"
+    removals = dict(database.execute("SELECT name, max(id) FROM events WHERE kind = 'removed' GROUP BY name"))
+    alerts = database.execute(f"SELECT id, name FROM events WHERE id IN ({_WHOLE_ALERTS})")
+    return [
+        *_rows(database, "asks", f"{_WHOLE_ASKS} AND session NOT IN ({sessions})"),
+        *_rows(database, "slack_posts", f"{_ASK_POSTS} AND link IN ({links})"),
+        *(Row("events", id) for id, name in alerts if id < removals.get(name, 0)),
+    ]
+
+
+def older_than(database: sqlite3.Connection, wall_time: float, daemon_time: float) -> list[Row]:
+    """One moment on both clocks, since events hold wall time. An ask that is still open does not age."""
+    ended = "json_valid(record) AND json_extract(record, '$.ending') IS NOT NULL"
+    about_asks = "json_extract(record, '$.state') = 'needs_input'"
+    screens = "SELECT rowid FROM messages WHERE screen IS NOT NULL AND json_valid(record)"
+    return [
+        *_rows(database, "asks", f"{_WHOLE_ASKS} AND {ended} AND json_extract(record, '$.gone_at') < ?", daemon_time),
+        *_rows(database, "events", f"{_WHOLE_ALERTS} AND {about_asks} AND json_extract(record, '$.at') < ?", wall_time),
+        *_rows(database, "messages", f"{screens} AND json_extract(record, '$.ended_at') < ?", daemon_time),
+    ]
+
+
+def erase(database: sqlite3.Connection, rows: Iterable[Row]) -> None:
+    """Joins the caller's transaction."""
+    for table, rowid in rows:
+        if table == "asks":
+            _erase_ask(database, rowid)
+        else:
+            database.execute(_ERASURES[table], (rowid,))
+
+
+def _erase_ask(database: sqlite3.Connection, rowid: int) -> None:
+    for (record,) in database.execute("SELECT record FROM asks WHERE rowid = ?", (rowid,)).fetchall():
+        try:
+            erased = _ASK.dump_json(without_contents(_ASK.validate_json(record))).decode()
+        except ValueError:
+            database.execute("DELETE FROM asks WHERE rowid = ?", (rowid,))
+        else:
+            database.execute("UPDATE asks SET record = ? WHERE rowid = ?", (erased, rowid))
+
+
+def _rows(database: sqlite3.Connection, table: str, query: str, *values: object) -> list[Row]:
+    return [Row(table, rowid) for (rowid,) in database.execute(query, values)]

@@ -1,0 +1,40 @@
+"""Reading stored records so that one that is damaged does not hide the others."""
+
+import logging
+import sqlite3
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Row(NamedTuple):
+    table: str
+    rowid: int
+
+
+class Tables:
+    """The base of each class that reads and writes records. Writes join the caller's transaction."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+        self.unreadable: set[Row] = set()  # those that were skipped
+
+    def _parse(self, parse: Callable[[str], T], record: str, table: str, rowid: int) -> T | None:
+        try:
+            return parse(record)
+        except (ValueError, TypeError):
+            if (row := Row(table, rowid)) not in self.unreadable:
+                self.unreadable.add(row)
+                log.warning("row %d of the table %s cannot be read", rowid, table)  # the error would quote the record
+            return None
+
+    def _select(self, parse: Callable[[str], T], table: str, clauses: str, *values: object) -> list[T]:
+        rows = self._db.execute(f"SELECT record, rowid FROM {table} {clauses}", values)
+        return [found for record, rowid in rows if (found := self._parse(parse, record, table, rowid))]
+
+
+def decode(data: bytes) -> str:
+    """A connection's text factory. SQLite's own fails the whole query on one value that is not UTF-8."""
+    return data.decode(errors="surrogateescape")

@@ -1,0 +1,81 @@
+"""A database in a scratch home, with no daemon."""
+
+import asyncio
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+from roost.core import signals as s
+from roost.core.session import chore
+from roost.core.step import step
+from roost.daemon import backups, opening
+from roost.daemon.ledger import Ledger
+from roost.home import Home
+from roost.store import backup, damage
+from roost.store.beside import LaunchRecords
+from roost.system.clock import clock
+
+
+class Store:
+    """A home's database, opened as a daemon opens it."""
+
+    def __init__(self, folder):
+        self.home = Home({"ROOST_HOME": str(folder)})
+        self.path = Path(self.home.database)
+        self.open()
+
+    def open(self):
+        self.db = opening.open_database(self.home)
+        self.ledger = Ledger(self.db, LaunchRecords(self.home.launches), *[lambda *args: None] * 3)
+
+    def put(self, session):
+        """Under a launch of its own, and with the id of each message as its text."""
+        session = replace(session, facts=replace(session.facts, launch=f"launch-of-{session.spec.id}"))
+        Path(self.home.launches, session.facts.launch).mkdir(parents=True, exist_ok=True)
+        self.ledger.put(session)
+        with self.db:
+            self.db.execute("INSERT OR IGNORE INTO message_texts (id, text) SELECT id, id FROM messages")
+        return session
+
+    def back_up(self):
+        with damage.reader(str(self.path)) as source:
+            backup.write(source, str(self.path))
+
+    def reopen(self, spoil=lambda path: path.write_bytes(b"")):
+        self.db.close()
+        spoil(self.path)
+        self.open()
+
+    def spoil(self, statement):
+        self.db.executescript(statement)
+        self.reopen(lambda path: None)
+
+    @property
+    def note(self):
+        return " ".join(map(damage.note_of, damage.asides(str(self.path))))
+
+    def delivery(self, id):
+        return self.ledger.records.message(id).message.delivery
+
+    def next_prompt(self, id):
+        now = clock.now()
+        taken = step(self.ledger.sessions[id], [s.Report(now, s.Source.ROOST, s.Tick(60))], now, None, self.team(id))
+        return chore(taken.session)
+
+    def team(self, id):
+        return self.ledger.team_of(id)
+
+
+@contextlib.asynccontextmanager
+async def backing_up(store, monkeypatch):
+    """Yields a queue with an entry for each backup that is written, and for damage that is found."""
+    happened, write, loop = asyncio.Queue(), backup.write, asyncio.get_running_loop()
+    monkeypatch.setattr(backups, "DELAY", 0)
+    monkeypatch.setattr(backups, "BYTES_A_SECOND", 1e12)
+    monkeypatch.setattr(
+        backup, "write", lambda *a: (write(*a), loop.call_soon_threadsafe(happened.put_nowait, "backup"))
+    )
+    task = asyncio.create_task(backups.Backups(str(store.path), store.db, lambda: happened.put_nowait("damage")).run())
+    yield happened
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)
