@@ -87,7 +87,21 @@ async def test_a_message_typed_for_an_ask_that_has_gone_does_not_deny_the_next(c
         await person.sees("Bash: touch two")
         await person.press("enter")
         await person.sees("is closed")
+        await person.sees("not one")
         await denies(person, a, "two")
+
+
+async def test_a_message_that_was_put_aside_is_shown_and_goes_with_the_denial(cheap, at_board):
+    a = asking(cheap, "a", "one")
+    async with at_board(cheap) as person:
+        await person.reads("touch one")
+        id = a.ask()["id"]
+        await person.bursts("m", *"not", "escape")
+        await person.reads("Your message: not")
+        await person.bursts("m", *" that", "escape")
+        await person.reads("Your message: not that")
+        await person.press("n")
+        assert (await person.until(lambda: cheap.client.ask(id)["answer"]))["message"] == "not that"
 
 
 @pytest.mark.parametrize("cause", ["filtered out", "removed"])
@@ -98,7 +112,7 @@ async def test_no_key_steers_a_session_that_the_selection_has_just_slipped_to(ch
         await person.reads("▌ touch one")
         cheap.client.rm("a", force=True) if cause == "removed" else cheap.client.answer(a.ask()["id"], "deny")
         await person.selects("b")
-        for key in ("i", "d", "R", "x", "s", "r", "enter"):
+        for key in ("i", "d", "R", "x", "s", "o", "r", "enter"):
             await person.press(key)
             await person.sees("Too soon")
             person.now += 0.5

@@ -36,9 +36,12 @@ async def send_message(call: Call, name: str, body: NewMessage) -> views.Message
 
 
 @router.get("/sessions/{name}/messages")
-async def list_messages(call: Call, name: str, all: bool = False) -> list[views.Message]:
-    """The messages that are on their way or uncertain. `all` adds the latest that have ended."""
-    return messages.list_all(call, name, include_ended=all)
+async def list_messages(call: Call, name: str, all: bool = False, retryable: bool = False) -> list[views.Message]:
+    """The messages that are on their way or uncertain.
+
+    `all` adds the latest that have ended, and `retryable` only those of them that are left to be retried.
+    """
+    return messages.list_all(call, name, include_ended=all, include_retryable=retryable)
 
 
 @router.post("/sessions/{name}/messages/cancel")

@@ -41,9 +41,12 @@ class MessageVerbs(SessionVerbs):
         message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
         return message
 
-    def outbox(self, name: str, *, all: bool = False) -> list[views.Message]:
-        """The messages that are on their way or uncertain. `all` adds the latest that have ended."""
-        return list(self._link.call("GET", f"/sessions/{quoted(name)}/messages?all={all}"))
+    def outbox(self, name: str, *, all: bool = False, retryable: bool = False) -> list[views.Message]:
+        """The messages that are on their way or uncertain.
+
+        `all` adds the latest that have ended, and `retryable` only those of them that are left to be retried.
+        """
+        return list(self._link.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}"))
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Cancel these messages, or all that wait."""

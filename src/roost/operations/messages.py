@@ -59,12 +59,18 @@ def show(ctx: Context, id: str) -> views.Message:
     return presenting.message(ctx.runtime, _find(ctx, id)[0])
 
 
-def list_all(ctx: Context, name: str, include_ended: bool) -> list[views.Message]:
+def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bool = False) -> list[views.Message]:
     """What is on its way, and what may never have arrived."""
+
+    def is_listed(message: Message) -> bool:
+        if include_ended or message.delivery not in ("finished", "cancelled"):
+            return True
+        # Automation offers its text again by itself if that is still wanted.
+        return include_retryable and message.can_be_retried and not message.nudges
+
     session = ctx.session(name, "observe")
     stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED + ENDED_LISTED)
-    listed = (s for s in stored if include_ended or s.message.delivery not in ("finished", "cancelled"))
-    shown = (presenting.message(ctx.runtime, each) for each in listed)
+    shown = (presenting.message(ctx.runtime, each) for each in stored if is_listed(each.message))
     return [view for view in shown if include_ended or not view["retried_as"]]
 
 

@@ -1,8 +1,9 @@
 """The keys that answer. An answer goes to the ask that was shown, by its id, whatever is asked by then."""
 
+from roost import RoostError, views
 from roost.tui.desk import Desk
 from roost.tui.dialogs import Prompt
-from roost.tui.draft import Answer, Draft
+from roost.tui.draft import Answer, Draft, Step
 from roost.tui.guard import Guard
 
 
@@ -23,13 +24,32 @@ class Answering:
         elif not self._guard.admits():
             desk.say(f"Too soon, so nothing was answered. Look at the ask, then press {key} again.", "yellow")
         elif key == "m":
-            prompt = Prompt(f"What should {draft.ask['session']} do instead?", "enter deny · esc cancel")
-            await desk.open(prompt, lambda text: self._send(draft, {"answer": "deny", "message": text.strip() or None}))
+            await self._write_message(draft)
         elif key == "t" and draft.step:
-            await desk.open(Prompt(draft.step.text, "enter accept · esc cancel"), lambda text: self._type(draft, text))
+            await self._write_answer(draft, draft.step)
         else:
             step = draft.at
             self._go_on(draft, draft.press(key), step)
+
+    async def _write_message(self, draft: Draft) -> None:
+        def keep(text: str) -> None:
+            draft.message = text
+            self._panel.revise(from_top=False)
+            self._desk.view.show()
+
+        def deny(text: str) -> None:
+            keep(text)
+            self._send(draft, draft.denial())
+
+        title = f"What should {draft.ask['session']} do instead?"
+        await self._desk.open(Prompt(title, "enter deny · esc keep for later", draft.message, keep), deny)
+
+    async def _write_answer(self, draft: Draft, step: Step) -> None:
+        def keep(text: str) -> None:
+            step.typed = text
+
+        prompt = Prompt(step.text, "enter accept · esc keep for later", step.typed, keep)
+        await self._desk.open(prompt, lambda text: self._type(draft, text))
 
     def _type(self, draft: Draft, text: str) -> None:
         if text.strip():
@@ -44,10 +64,14 @@ class Answering:
             self._desk.view.show()
 
     def _send(self, draft: Draft, answer: Answer) -> None:
-        desk, id, name = self._desk, draft.ask["id"], draft.ask["session"]
+        def request() -> views.Ask:
+            try:
+                return desk.client.answer(draft.ask["id"], **answer)
+            except RoostError as error:
+                if message := answer.get("message"):  # The ask may have gone, and the draft with it.
+                    error.hint = f"{error.hint} Your message was: {message}"
+                raise
+
+        desk, name = self._desk, draft.ask["session"]
         self._guard.disturb()
-        desk.call(
-            f"Answering {name}",
-            lambda: desk.client.answer(id, **answer),
-            lambda _: desk.say(f"{name} took the answer."),
-        )
+        desk.call(f"Answering {name}", request, lambda _: desk.say(f"{name} took the answer."))

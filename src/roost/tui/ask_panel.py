@@ -55,6 +55,7 @@ class AskPanel(Canvas):
     def _draft_for(self, ask: views.Ask) -> Draft:
         """Always a new one, which the guard takes for a new thing to look at."""
         draft, earlier = Draft(ask), self._drafts.get(ask["id"])
+        draft.message = earlier.message if earlier else ""
         if earlier and Draft(earlier.ask).steps == draft.steps:
             draft.steps, draft.at = earlier.steps, earlier.at
         self._drafts[ask["id"]] = draft
@@ -83,6 +84,9 @@ class AskPanel(Canvas):
             place = f" ({draft.at + 1} of {len(draft.steps)})" if len(draft.steps) > 1 else ""
             yield from laid_out(paragraphs(draft.step.text + place, "heading"), width)
             yield from _options(draft.step, draft.options(), width)
+        if draft.message.strip():
+            yield Text()
+            yield from laid_out(paragraphs(f"Your message: {draft.message}", "heading"), width)
         if ask["always"]:
             yield Text()
             yield from laid_out(paragraphs("\n".join(f"Always allows {it}" for it in ask["always"]), "aside"), width)

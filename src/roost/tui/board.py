@@ -3,6 +3,7 @@
 import signal
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from rich.text import Text
@@ -33,11 +34,11 @@ class Board(App[None]):
         self.link = Link(env, self.call_later)
         self.view = View(env.get("HOME", ""), self._shown)
         self.desk = Desk(self, self.link, self.view)
-        self.guard = Guard(clock, self.call_after_refresh)
-        self.session_guard = Guard(clock, self.call_after_refresh)
+        new_guard = partial(Guard, clock, self.call_after_refresh)
+        self.guard, self.session_guard = new_guard(), new_guard()
         self._answering = Answering(self.desk, self.guard)
         self._board_commands = BoardCommands(self.desk, env.get("HOME", ""))
-        self._session_commands = SessionCommands(self.desk, self.guard.disturb)
+        self._session_commands = SessionCommands(self.desk, self.guard.disturb, new_guard)
         self._previewed: str | None = None
 
     def get_default_screen(self) -> View:

@@ -1,7 +1,6 @@
 """The keys that look at sessions and steer them."""
 
 import os
-import secrets
 import shlex
 from collections.abc import Callable
 
@@ -9,9 +8,12 @@ from rich.text import Text
 
 from roost import RoostError, views
 from roost.tui import keys, wording
-from roost.tui.canvas import laid_out, paragraphs
+from roost.tui.canvas import label, laid_out, paragraphs
 from roost.tui.desk import Desk
 from roost.tui.dialogs import Confirm, Form, Prompt, Reader
+from roost.tui.guard import Guard
+from roost.tui.outbox import Outbox
+from roost.tui.retries import Retries
 
 _NEW_SESSION = {
     "folder": "where it works",
@@ -27,6 +29,7 @@ class BoardCommands:
     def __init__(self, desk: Desk, home: str) -> None:
         self._desk, self._view, self._list, self._home = desk, desk.view, desk.view.overview, home
         self._refused: dict[str, str] = {}
+        self._retries = Retries()
 
     async def down(self) -> None:
         self._list.step(1)
@@ -80,14 +83,16 @@ class BoardCommands:
         await self._desk.open(Form("Start an agent", "start", _NEW_SESSION, values), self._start)
 
     def _start(self, values: dict[str, str]) -> None:
-        select = self._list.expect()
+        select, key = self._list.expect(), self._retries.key_for("start", values)
 
         def request() -> views.Session:
             folder = values["folder"]
             folder = self._home + folder[1:] if f"{folder}/".startswith("~/") else folder
             name, agent, prompt = (values[field] or None for field in ("name", "agent", "prompt"))
             worktree, args = values["worktree"] or False, _words(values["flags"])
-            return self._desk.client.new(folder, name=name, agent=agent, prompt=prompt, worktree=worktree, args=args)
+            return self._desk.client.new(
+                folder, name=name, agent=agent, prompt=prompt, worktree=worktree, args=args, key=key
+            )
 
         def started(session: views.Session) -> None:
             self._desk.say(f"{session['name']} has started.")
@@ -95,6 +100,7 @@ class BoardCommands:
 
         def refused() -> None:
             self._refused = values
+            self._retries.note_failure("start", values, key)
 
         self._desk.call("Starting an agent", request, started, refused)
 
@@ -108,10 +114,10 @@ class BoardCommands:
 class SessionCommands:
     """Each acts on the session that was selected when its key was pressed."""
 
-    def __init__(self, desk: Desk, after_attaching: Callable[[], None]) -> None:
+    def __init__(self, desk: Desk, after_attaching: Callable[[], None], new_guard: Callable[[], Guard]) -> None:
         self._desk, self._client, self._after_attaching = desk, desk.client, after_attaching
         self._unsent: dict[str, str] = {}
-        self._keys: dict[tuple[str, str], str] = {}
+        self._new_guard, self._retries = new_guard, Retries()
 
     async def attach(self, name: str, session: views.Session) -> None:
         def attach(command: list[str]) -> None:
@@ -127,20 +133,25 @@ class SessionCommands:
             self._unsent[name] = text
 
         def sent(message: views.Message) -> None:
-            self._keys = {sending: key for sending, key in self._keys.items() if key != message["key"]}
-            hold = message["hold"]
-            self._desk.say(f"Queued for {name}" + (f", and held: {wording.words(hold['reason'])}." if hold else "."))
+            hold, others = message["hold"], message["others_held"]
+            said = f"Queued for {name}" + (f", and held: {wording.words(hold['reason'])}." if hold else ".")
+            self._desk.say(said + (f" {wording.count(others, 'message')} still held: press o." if others else ""))
 
         def send(text: str) -> None:
+            def failed() -> None:
+                keep(text)
+                self._retries.note_failure(name, text, key)
+
             keep("")
             if text.strip():
-                key = self._keys.setdefault((name, text), secrets.token_hex(8))  # a failed send may have arrived
-                self._desk.call(
-                    f"Sending to {name}", lambda: self._client.send(name, text, key=key), sent, lambda: keep(text)
-                )
+                key = self._retries.key_for(name, text)
+                self._desk.call(f"Sending to {name}", lambda: self._client.send(name, text, key=key), sent, failed)
 
         how = "enter send · ctrl+j new line · esc keep for later"
         await self._desk.open(Prompt(f"Send to {name}", how, self._unsent.get(name, ""), keep), send)
+
+    async def outbox(self, name: str, session: views.Session) -> None:
+        await self._desk.open(Outbox(name, self._desk.link, self._new_guard()))
 
     async def read(self, name: str, session: views.Session) -> None:
         if (answer := session["last_answer"]) is None:
@@ -161,22 +172,32 @@ class SessionCommands:
 
     async def stop(self, name: str, session: views.Session) -> None:
         def stop(_: bool) -> None:
-            self._steer(f"Stopping {name}", lambda: self._client.stop(name))
+            self._desk.call(f"Stopping {name}", lambda: self._client.stop(name), self._say_stopped)
 
         def remove(_: bool) -> None:
             self._desk.call(f"Removing {name}", lambda: self._client.rm(name), self._say_removed)
 
+        cancels = f" This cancels {wording.count(session['queued'], 'queued message')}." if session["queued"] else ""
         if session["state"] == "exited":
-            lost = "roost forgets the session and its turns."
+            lost = f"roost forgets the session and its turns.{cancels}"
             if session["worktree"]:
                 lost += " Its worktree goes to the trash, unless it has uncommitted or unpushed work."
             await self._desk.open(Confirm(f"Remove {name}?", lost, "remove"), remove)
         else:
-            await self._desk.open(Confirm(f"Stop {name}?", "The agent ends, and its records are kept.", "stop"), stop)
+            ends = f"The agent ends, and its records are kept.{cancels}"
+            await self._desk.open(Confirm(f"Stop {name}?", ends, "stop"), stop)
+
+    def _say_stopped(self, stopped: views.Stopped) -> None:
+        said, cancelled = f"{stopped['name']}: {wording.status(stopped).plain}.", len(stopped["cancelled"])
+        self._desk.say(said + (f" {wording.count(cancelled, 'message')} cancelled: press o." if cancelled else ""))
 
     def _say_removed(self, removed: views.Removed) -> None:
-        folder = removed["trash"]["path"] if removed["trash"] else removed["kept_folder"]
-        self._desk.say(f"{removed['name']} is removed." + (f" Its files are in {folder}" if folder else ""))
+        """It stays until the next key, since the board cannot show it again."""
+        said = [f"{removed['name']} is removed."]
+        if folder := removed["trash"]["path"] if removed["trash"] else removed["kept_folder"]:
+            said.append(f"Its files are in {folder}")
+        said += [f"Cancelled: {message['text']}" for message in removed["cancelled"]]
+        self._desk.notify(wording.joined(label(part, "green") for part in said))
 
     def _steer(self, doing: str, request: Callable[[], views.Session]) -> None:
         self._desk.call(doing, request, lambda now: self._desk.say(f"{now['name']}: {wording.status(now).plain}."))

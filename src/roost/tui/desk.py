@@ -9,6 +9,7 @@ from rich.text import Text
 from textual.app import App
 
 from roost import RoostError
+from roost.tui import wording
 from roost.tui.canvas import label
 from roost.tui.dialogs import Dialog
 from roost.tui.link import Link
@@ -35,7 +36,7 @@ class Desk:
 
     def complain(self, error: RoostError) -> None:
         """It stays until the next key."""
-        self.notify(Text.assemble(label(f"✗ {error.message}.", "bold red"), " ", label(error.hint)))
+        self.notify(wording.refusal(error))
 
     def notify(self, notice: Text) -> None:
         self.view.notice = notice

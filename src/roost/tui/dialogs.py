@@ -29,7 +29,7 @@ class Dialog(ModalScreen[T | None]):
         box.border_title, box.border_subtitle = Content(label(title).plain), Content(keys)
         return box
 
-    def action_cancel(self) -> None:
+    async def action_cancel(self) -> None:
         self.dismiss(None)
 
 
@@ -55,6 +55,12 @@ class Prompt(Dialog[str]):
     def on_text_area_changed(self) -> None:
         if self._on_change and self.is_active:
             self._on_change(self._editor.text)
+
+    async def action_cancel(self) -> None:
+        """The last keys before Escape are kept too."""
+        await caught_up(self._editor)
+        self.on_text_area_changed()
+        self.dismiss(None)
 
     async def action_new_line(self) -> None:
         await caught_up(self._editor)

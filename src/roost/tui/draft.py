@@ -28,11 +28,13 @@ class Step:
     field_name: str | None = None
     optional: bool = False
     picks: list[str] = field(default_factory=list)
+    typed: str = ""  # words that are not among the picks yet, or that may have to be sent again
 
 
 class Draft:
     def __init__(self, ask: views.Ask) -> None:
         self.ask, self.steps, self.at = ask, _steps(ask), 0
+        self.message = ""  # what has been typed to go with a denial
 
     @property
     def step(self) -> Step | None:
@@ -58,9 +60,10 @@ class Draft:
         if self.at:
             offers.append(Offer("backspace", "back"))
         no = _NO.get(kind, "deny")
-        offers.append(Offer("n", no))
+        has_message = bool(self.message.strip())
+        offers.append(Offer("n", f"{no} with your message" if has_message else no))
         if kind in ("permission", "plan", "question"):
-            offers.append(Offer("m", f"{no} with a message"))
+            offers.append(Offer("m", "edit it" if has_message else f"{no} with a message"))
         return offers
 
     def takes(self, key: str) -> bool:
@@ -68,8 +71,10 @@ class Draft:
 
     def press(self, key: str) -> Answer | None:
         """Take a key that is on offer and needs no typing. Returns the answer once it is whole."""
-        if key in ("a", "n"):
-            return {"answer": "always" if key == "a" else "deny"}
+        if key == "a":
+            return {"answer": "always"}
+        if key == "n":
+            return self.denial()
         if key == "backspace":
             self.at -= 1
             return None
@@ -80,11 +85,17 @@ class Draft:
         self.step.picks = self.step.picks if self.step.multiple else []
         return self._advance()
 
+    def denial(self) -> Answer:
+        return {"answer": "deny", "message": self.message.strip() or None}
+
     def type(self, text: str) -> Answer | None:
         """Take what was typed for the present step."""
-        assert self.step
-        numbered = {} if self.step.free_text else {offer.key: offer.label for offer in self.options()}
-        return self._pick(self.step, numbered.get(text.strip(), text))
+        step = self.step
+        assert step
+        numbered = {} if step.free_text else {offer.key: offer.label for offer in self.options()}
+        answer = self._pick(step, numbered.get(text.strip(), text))
+        step.typed = text if answer else ""
+        return answer
 
     def _ways_to_allow(self) -> list[Offer]:
         if modes := self.ask["modes"]:

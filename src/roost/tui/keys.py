@@ -29,6 +29,7 @@ FOR_BOARD = {
 FOR_SESSION = {
     "enter": "attach",
     "s": "send",
+    "o": "outbox",
     "r": "read",
     "i": "interrupt",
     "d": "dismiss",
@@ -46,6 +47,7 @@ _HELP = {
     "Steer": (
         ("enter", "attach to the agent's own terminal; Ctrl-Q comes back"),
         ("s", "send a prompt"),
+        ("o", "open the outbox, to release, cancel or send again"),
         ("i", "interrupt the turn"),
         ("d", "stop waiting for background work, such as a dev server"),
         ("c", "start an agent"),
@@ -74,12 +76,13 @@ def for_session(session: views.Session | None) -> list[tuple[str, str]]:
     """The keys that are most use now, the best first."""
     if session is None:
         return [("c", "start an agent")]
-    read = [] if session["seen"] else [("r", "read")]
+    news = [("o", "outbox")] if session["queued"] else []
+    news += [] if session["seen"] else [("r", "read")]
     if session["state"] == "exited":
-        return [*read, ("R", "resume"), ("x", "remove"), ("tab", "next"), ("c", "start"), ("/", "filter")]
+        return [*news, ("R", "resume"), ("x", "remove"), ("tab", "next"), ("c", "start"), ("/", "filter")]
     special = {"working": [("i", "interrupt")], "background": [("d", "dismiss")]}.get(session["state"], [])
     rest = [("tab", "next"), ("c", "start"), ("x", "stop"), ("/", "filter")]
-    return [("enter", "attach"), ("s", "send"), *read, *special, *rest]
+    return [("enter", "attach"), ("s", "send"), *news, *special, *rest]
 
 
 def hints(pairs: Iterable[tuple[str, str]], width: int, colour: str = "cyan") -> list[Text]:

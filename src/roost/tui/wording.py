@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from typing import get_args
 
 from rich.text import Text
 
-from roost import views
+from roost import RoostError, views
+from roost.core.outbox import Halt
 from roost.tui.canvas import label
 from roost.views.goals import Goal
 from roost.views.teams import Team
@@ -45,6 +47,14 @@ def words(code: str) -> str:
     return " ".join("CI" if word == "ci" else word for word in code.split("_"))
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def refusal(error: RoostError) -> Text:
+    return Text.assemble(label(f"✗ {error.message}.", "bold red"), " ", label(error.hint))
+
+
 def age(since: float) -> str:
     seconds = max(0, int(time.time() - since))
     for size, unit in ((86400, "d"), (3600, "h"), (60, "m")):
@@ -78,8 +88,20 @@ def folder(path: str, home: str) -> str:
 
 
 def marks(session: views.Session) -> Text:
-    queued = f"{session['queued']} queued" if session["queued"] else ""
-    return joined([Text("" if session["seen"] else "unread", "bold"), Text(queued)])
+    return joined([Text("" if session["seen"] else "unread", "bold"), _queue(session)])
+
+
+def is_held(message: views.Message) -> bool:
+    """Whether it waits to be released."""
+    return message["hold"] is not None and message["hold"]["reason"] in get_args(Halt)
+
+
+def delivery(message: views.Message) -> Text:
+    if hold := message["hold"]:
+        is_yours = is_held(message)
+        return label(f"{'held' if is_yours else 'queued'}: {words(hold['reason'])}", "yellow" if is_yours else "")
+    word = message["outcome"] if message["delivery"] == "finished" and message["outcome"] else message["delivery"]
+    return label(word, {"uncertain": "bold yellow", "failed": "red", "cancelled": "dim"}.get(word, ""))
 
 
 def branch(session: views.Session) -> Text:
@@ -127,13 +149,13 @@ def facts(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text
         yield "goal", joined([_progress(goal), label(wait or why), label(goal["text"], "dim")])
     for team in (team for team in teams if team["name"] == session["team"] and team["state"] != "closed"):
         roles = f"{team['coordinator']} directs {', '.join(team['workers']) or 'nobody'}"
-        load = f"{team['active_tasks']} active {'task' if team['active_tasks'] == 1 else 'tasks'}"
+        load = count(team["active_tasks"], "active task")
         state = "draining" if team["state"] == "draining" else ""
         yield "team", joined(map(label, [team["name"], state, load, roles]))
     if session["queued"]:
         hold = session["hold"]
-        why = f", held for {age(hold['since'])}: {words(hold['reason'])}" if hold else ""
-        yield "outbox", label(f"{session['queued']} queued{why}")
+        why = f"waiting for {age(hold['since'])}: {words(hold['reason'])}" if hold else ""
+        yield "outbox", joined([_queue(session), label(why)])
     if tasks := session["background"]:
         about = (f"{task['description']} ({task['kind']}, {age(task['since'])})" for task in tasks)
         yield "pending", joined(map(label, about))
@@ -149,6 +171,11 @@ def matches(session: views.Session, wanted: str) -> bool:
     shown = (part(session).plain for part in (status, marks, branch, pulls, duty))
     known = " ".join([*fields, *shown]).casefold()
     return all(word in known for word in wanted.casefold().split())
+
+
+def _queue(session: views.Session) -> Text:
+    held, others = session["held"], session["queued"] - session["held"]
+    return joined([Text(f"{held} held" if held else "", "yellow"), Text(f"{others} queued" if others else "")])
 
 
 def _progress(goal: Goal) -> Text:
