@@ -44,7 +44,7 @@ def test_a_prompt_is_sent_with_receipts_and_one_that_waits_can_be_cancelled(w, b
     waiting = page.locator(".prompt", has_text="never mind")
     expect(waiting).to_contain_text("until this turn ends")
     waiting.get_by_role("button", name="Cancel").click()
-    expect(waiting).to_have_count(0)
+    expect(waiting).to_contain_text("Cancelled")
     a.open("tool")
     expect(page.locator(".prose strong")).to_have_text("done")
     expect(page.locator(".prompt", has_text="and then")).to_contain_text("Delivered")

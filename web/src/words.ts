@@ -36,6 +36,9 @@ export function duration(seconds: number): string {
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 export const clock = (at: number) => CLOCK.format(at * 1000);
 
+const DAY = new Intl.DateTimeFormat(undefined, { month: "long", day: "numeric" });
+export const day = (at: number) => DAY.format(at * 1000);
+
 export function folder(path: string): string {
   return inert(`${path}/`.startsWith(`${home.value}/`) ? `~${path.slice(home.value.length)}` : path);
 }

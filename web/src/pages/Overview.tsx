@@ -89,6 +89,7 @@ function gist(session: Session, ask?: Ask): string {
   const task = session.background.find((each) => each.holds);
   if (ask?.kind === "permission") return `${oneLine(ask.title)}: ${oneLine(firstLine(ask.detail))}`;
   if (ask) return preview(ask.kind === "trust" ? ask.title : firstLine(ask.detail) || ask.title);
+  if (session.held) return `${count(session.held, "message")} held for you to release`;
   if (session.hold && session.hold.reason !== session.state)
     return `${count(session.queued, "message")} held: ${spaced(session.hold.reason)}`;
   if (session.goal?.state === "paused") return `Goal paused: ${spaced(session.goal.reason ?? "")}`;

@@ -1,4 +1,5 @@
-// The turns so far, then what is asked and what is on its way, then the send box.
+// The turns so far with the messages that were cancelled between them, then what is asked and what is on its way, then the send box.
+import { Fragment } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sessionPath } from "../api";
 import { AskCard } from "../asks/AskCard";
@@ -13,7 +14,8 @@ import { Age, Status } from "../parts/Status";
 import { Plain } from "../parts/Text";
 import type { Message, Prompt, Session, Turn } from "../views";
 import { clock, duration, oneLine, spaced } from "../words";
-import { Receipt, SendBox } from "./Sending";
+import { Held, Receipt, SendAgain } from "./Receipts";
+import { SendBox } from "./SendBox";
 
 const TURNS_AT_FIRST = 20;
 const NEAR_THE_END = 80;
@@ -29,9 +31,22 @@ export function Conversation({ session }: { session: Session }) {
   const [limit, setLimit] = useState(TURNS_AT_FIRST);
   const [path, event] = [sessionPath(session.name), lastEventOf.value.get(session.name)];
   const turns = useFetched<Turn[]>(`${path}/turns?limit=${limit}`, event, session.usage.turns, session.last_answer);
-  const outbox = useFetched<Message[]>(`${path}/messages`, event, session.hold?.reason);
+  const outbox = useFetched<Message[]>(
+    `${path}/messages?retryable=true`,
+    event,
+    session.hold?.reason,
+    session.queued,
+    session.held,
+  );
   const inTurns = new Set(turns.data?.flatMap((turn) => turn.prompts.map((prompt) => prompt.message)));
-  const onTheirWay = outbox.data?.filter((message) => !inTurns.has(message.id)) ?? [];
+  const hasEarlier = (turns.data?.[0]?.id ?? 0) > 1 && session.usage.turns > limit;
+  const messages = new Map(outbox.data?.map((message) => [message.id, message]));
+  const outsideTurns = [...messages.values()].filter((message) => !inTurns.has(message.id));
+  /** Those that are shown above a turn, or with none given, below them all. */
+  const receipts = (turn?: Turn) =>
+    outsideTurns
+      .filter((message) => nextTurn(message, turns.data) === turn)
+      .map((message) => <Receipt key={message.id} message={message} session={session} />);
   const open = asks.value.filter((ask) => ask.session === session.name);
 
   const log = useRef<HTMLDivElement>(null);
@@ -55,16 +70,17 @@ export function Conversation({ session }: { session: Session }) {
       <div class="scroller" ref={log} onScroll={noteScroll} tabIndex={0} role="region" aria-label="Conversation">
         <div class="column">
           <Problem of={turns.problem ?? outbox.problem} />
-          {(turns.data?.[0]?.id ?? 0) > 1 && session.usage.turns > limit && (
-            <button onClick={() => setLimit(limit + TURNS_AT_FIRST)}>Show earlier turns</button>
-          )}
-          {turns.data?.length === 0 && !open.length && !onTheirWay.length && !session.exit && (
+          {hasEarlier && <button onClick={() => setLimit(limit + TURNS_AT_FIRST)}>Show earlier turns</button>}
+          {turns.data?.length === 0 && !open.length && !messages.size && !session.exit && (
             <Empty icon="inbox" title="No turns yet">
               <p>Send the first prompt below.</p>
             </Empty>
           )}
-          {turns.data?.map((turn) => (
-            <TurnView key={turn.id} turn={turn} session={session} />
+          {turns.data?.map((turn, index) => (
+            <Fragment key={turn.id}>
+              {(index > 0 || !hasEarlier) && receipts(turn)}
+              <TurnView turn={turn} session={session} messages={messages} />
+            </Fragment>
           ))}
           {session.background.map((task) => (
             <p class="aside" key={task.id}>
@@ -74,9 +90,8 @@ export function Conversation({ session }: { session: Session }) {
           {open.map((ask) => (
             <AskCard key={ask.id} ask={ask} />
           ))}
-          {onTheirWay.map((message) => (
-            <Receipt key={message.id} message={message} />
-          ))}
+          {receipts()}
+          <Held messages={outsideTurns} session={session} />
           {session.reason === "crashed" && session.exit?.last_lines && (
             <Plain class="code" text={session.exit.last_lines} />
           )}
@@ -87,7 +102,16 @@ export function Conversation({ session }: { session: Session }) {
   );
 }
 
-function TurnView({ turn, session }: { turn: Turn; session: Session }) {
+/** The first turn after a message ended. An uncertain one has none, and so stays in sight below the turns. */
+function nextTurn({ delivery, ended_at }: Message, turns: Turn[] = []): Turn | undefined {
+  if (ended_at !== null && delivery !== "uncertain") return turns.find((turn) => turn.started_at > ended_at);
+}
+
+function TurnView({ turn, session, messages }: { turn: Turn; session: Session; messages: Map<string, Message> }) {
+  function sendAgain(prompt: Prompt) {
+    const message = messages.get(prompt.message ?? "");
+    return message && <SendAgain message={message} session={session} />;
+  }
   return (
     <section class="turn">
       <h2 class="unseen">Turn {turn.id}</h2>
@@ -96,6 +120,7 @@ function TurnView({ turn, session }: { turn: Turn; session: Session }) {
           <Plain text={prompt.text} />
           <p class="receipt">
             {prompt.origin === "message" && <Icon name="tick" />} {ORIGINS[prompt.origin]} · {clock(turn.started_at)}
+            {sendAgain(prompt)}
           </p>
         </div>
       ))}

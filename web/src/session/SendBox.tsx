@@ -1,23 +1,10 @@
-// The send box, and the receipt of each message that the agent does not have yet.
+// Writing and sending a prompt.
 import { useReducer } from "preact/hooks";
-import { forgetKey, post, postOnce, sessionPath } from "../api";
+import { forgetKey, postOnce, sessionPath } from "../api";
 import { announcement } from "../attention";
 import { useAction } from "../hooks";
-import { GuardedButton } from "../parts/GuardedButton";
 import { Problem } from "../parts/Problem";
-import { Age, Status } from "../parts/Status";
-import { Plain } from "../parts/Text";
-import type { Message, Session } from "../views";
-import { spaced } from "../words";
-
-const HOLDS: Record<string, string> = {
-  working: "until this turn ends",
-  needs_input: "until the ask is answered",
-  draft: "behind a draft in the terminal",
-  overlay: "until the overlay in the terminal closes",
-  small_window: "until the terminal is larger",
-  interrupted: "held by an interrupt",
-};
+import type { Session } from "../views";
 
 type Draft = { text: string; isCommand: boolean };
 /** By session, so that looking at another loses nothing. */
@@ -78,38 +65,5 @@ export function SendBox({ session, onSent }: { session: Session; onSent: () => v
         <button class="primary">Send</button>
       </div>
     </form>
-  );
-}
-
-export function Receipt({ message }: { message: Message }) {
-  const { run, problem } = useAction();
-  const { hold, delivery } = message;
-  const act = (verb: string, body?: object) => () =>
-    run(() => post(`${sessionPath(message.session)}/messages/${verb}`, body));
-  return (
-    <div class="prompt waiting">
-      <Plain text={message.text} />
-      <p class="receipt">
-        <Status of={delivery} />
-        {message.sender !== "owner" && <span>from {spaced(message.sender)}</span>}
-        {hold && (
-          <span>
-            {HOLDS[hold.reason] ?? spaced(hold.reason)} · <Age since={hold.since} />
-          </span>
-        )}
-        {delivery === "uncertain" && "It was typed, and nothing shows that it arrived. It will not be typed again."}
-        {hold?.reason === "interrupted" && <GuardedButton onPress={act("resume")}>Release</GuardedButton>}
-        {delivery === "queued" && !message.typed_at && (
-          <GuardedButton onPress={act("cancel", { ids: [message.id] })}>Cancel</GuardedButton>
-        )}
-      </p>
-      {message.screen && (
-        <details>
-          <summary>The screen at the time</summary>
-          <Plain class="code" text={message.screen} />
-        </details>
-      )}
-      <Problem of={problem} />
-    </div>
   );
 }

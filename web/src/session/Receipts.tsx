@@ -1,0 +1,104 @@
+// The receipt of each message that waits, or that ended without being carried out, and what can be done with it.
+import { post, sessionPath } from "../api";
+import { useAction } from "../hooks";
+import { GuardedButton } from "../parts/GuardedButton";
+import { Problem } from "../parts/Problem";
+import { Age, Status } from "../parts/Status";
+import { Plain } from "../parts/Text";
+import { toast } from "../parts/Toasts";
+import type { Message, Session } from "../views";
+import { clock, count, spaced } from "../words";
+
+const HOLDS: Record<string, string> = {
+  working: "until this turn ends",
+  needs_input: "until the ask is answered",
+  draft: "behind a draft in the terminal",
+  overlay: "until the overlay in the terminal closes",
+  small_window: "until the terminal is larger",
+  interrupted: "held by an interrupt",
+  failed: "held because a turn failed",
+  exited: "held because the agent exited",
+};
+
+const isHeld = ({ hold }: Message) => ["interrupted", "failed", "exited"].includes(hold?.reason ?? "");
+
+type Verb = { verb: "resume" | "cancel" | "retry"; session: Session; ids: string[]; children: string };
+
+/** It names its messages, so that it acts on none that the person has not seen. */
+function Action({ verb, session, ids, children }: Verb) {
+  const { run } = useAction();
+  const path = `${sessionPath(session.name)}/messages/${verb}`;
+  // A refusal often means that the message has gone, and its receipt with it.
+  const act = () => run(() => post(path, { ids }).catch((refusal) => (toast.value = refusal)));
+  return (
+    <GuardedButton subject={ids.join()} onPress={act}>
+      {children}
+    </GuardedButton>
+  );
+}
+
+export function SendAgain({ message, session }: { message: Message; session: Session }) {
+  if (message.ended_at === null) return null;
+  if (session.exit) return <span>· Resume the session to send it again</span>;
+  return (
+    <Action verb="retry" session={session} ids={[message.id]}>
+      Send again
+    </Action>
+  );
+}
+
+export function Receipt({ message, session }: { message: Message; session: Session }) {
+  const { hold, delivery, outcome, ended_at } = message;
+  const own = { session, ids: [message.id] };
+  return (
+    <div class="prompt waiting">
+      <Plain text={message.text} />
+      <p class="receipt">
+        <Status of={(delivery === "finished" && outcome) || delivery} />
+        {message.sender !== "owner" && <span>from {spaced(message.sender)}</span>}
+        {hold && (
+          <span>
+            {HOLDS[hold.reason] ?? spaced(hold.reason)} · <Age since={hold.since} />
+          </span>
+        )}
+        {delivery === "uncertain" && <span>It was typed, and nothing shows whether it arrived.</span>}
+        {delivery !== "uncertain" && ended_at !== null && <span>{clock(ended_at)}</span>}
+        {isHeld(message) && !session.exit && (
+          <Action verb="resume" {...own}>
+            Release
+          </Action>
+        )}
+        {delivery === "queued" && !message.typed_at && (
+          <Action verb="cancel" {...own}>
+            Cancel
+          </Action>
+        )}
+        <SendAgain message={message} session={session} />
+      </p>
+      {outcome === "failed" && message.answer && <Problem of={{ message: message.answer, hint: "" }} />}
+      {message.screen && (
+        <details>
+          <summary>The screen at the time</summary>
+          <Plain class="code" text={message.screen} />
+        </details>
+      )}
+    </div>
+  );
+}
+
+export function Held({ messages, session }: { messages: Message[]; session: Session }) {
+  const ids = messages.filter(isHeld).map((message) => message.id);
+  if (ids.length < (session.exit ? 1 : 2)) return null;
+  return (
+    <p class="receipt">
+      {count(ids.length, "message")} held.{" "}
+      {session.exit ? (
+        "Resume the session, then release what should still go."
+      ) : (
+        <Action verb="resume" session={session} ids={ids}>
+          Release all
+        </Action>
+      )}
+    </p>
+  );
+}
