@@ -6,14 +6,14 @@ import pytest
 
 from support import programs
 from support.plays import call, gate, say, tool
-from support.world import Agent
+from support.world import Agent, until
 
 pytestmark = pytest.mark.skipif("gemini" not in programs.installed(), reason="Gemini CLI is not installed")
 
 
-def start(world, *args, options=()):
-    world.roost("new", str(world.folder("project")), "--name", "a", "--agent", "gemini", *options, "--", *args)
-    return Agent(world, "a")
+def start(world, *args, options=(), name="a"):
+    world.roost("new", str(world.folder("project")), "--name", name, "--agent", "gemini", *options, "--", *args)
+    return Agent(world, name)
 
 
 def settle(world, **settings):
@@ -77,8 +77,60 @@ def test_with_no_title_the_screen_carries_on_and_a_rejected_flag_is_dropped(bare
     a.stays("working")
     a.open("tool")
     assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "All finished"
-    launch, title = problems(bare)
+    launch, title, _ = problems(bare)
     assert launch == "this version of the agent rejected roost's --session-id"
     assert "no title rule matches" in title
     bare.roost("stop", "a")
     assert "never began a conversation" in bare.roost("resume", "a", status=1).stderr
+
+
+def remembered_after_resuming(world, name="a"):
+    world.roost("stop", name)
+    world.roost("resume", name)
+    Agent(world, name).answer_to("which birds")
+    return [bird for bird in ("heron", "egret", "stork") if bird in world.heard()]
+
+
+def test_it_is_resumed_in_the_conversation_that_it_was_in(bare):
+    a = start(bare, "--skip-trust")
+    a.answer_to("heron")
+    first = a["conversation"]
+    a.send("/clear", command=True, wait=True)
+    a.answer_to("egret")
+    assert remembered_after_resuming(bare) == ["egret"]
+
+    a = Agent(bare, "a")
+    a.send("/resume", command=True)
+    a.sees("heron")
+    a.keys("Down")
+    a.sees("❯ #2")
+    a.keys("Enter")
+    until(lambda: a["conversation"] == first, a.report)
+    assert remembered_after_resuming(bare) == ["heron"]
+
+
+def test_a_neighbour_is_told_apart_and_a_resume_of_your_own_is_followed(bare):
+    a = start(bare, "--skip-trust")
+    a.answer_to("heron")
+    first = a["conversation"]
+    a.send("/clear", command=True, wait=True)
+    b = start(bare, "--skip-trust", "--resume", "latest", name="b")
+    b.answer_to("stork")
+    assert (b["conversation"], a["conversation"] != first) == (first, True)
+    assert remembered_after_resuming(bare, "b") == ["heron", "stork"]
+    assert remembered_after_resuming(bare, "a") == []
+
+
+def test_an_answer_is_exact_and_whole_and_a_typed_prompt_is_logged(bare):
+    a = start(bare, "--skip-trust")
+    answer = "\n".join(f"- **line** `{line}` " + " ".join(str(line * n) for n in range(50)) for line in range(1, 60))
+    (a.folder / "notes.txt").write_text("the contents")
+    assert a.answer_to(bare.play("p", say(answer)) + " see @notes.txt now") == answer
+    assert [prompt["origin"] for prompt in a.turns()[0]["prompts"]] == ["message"]
+
+    a.draft("my own words")
+    until(lambda: a.keys("Enter") or len(a.turns()) == 2, a.report, every=0.5)  # an Enter just after a paste is ignored
+    a.becomes("idle")
+    assert [(turn["prompt"], turn["origin"], turn["answer"]) for turn in a.turns()[1:]] == [
+        ("my own words", "typed", "ok")
+    ]

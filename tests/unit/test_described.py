@@ -169,6 +169,6 @@ JSON = st.recursive(
 
 @given(st.sampled_from(Source), st.dictionaries(st.sampled_from(["text", "title", "rows", "cursor", "read_as"]), JSON))
 def test_evidence_of_any_shape_is_read_and_redacted(source, data):
-    agent, evidence = agents.AGENTS["gemini"], Evidence(0, source, data)
+    agent, evidence = agents.of("repl", GOOD), Evidence(0, source, data)
     assert len(agent.read(evidence)) == 1
     assert "read_as" in agent.redact(evidence, Mask())

@@ -87,7 +87,7 @@ def test_every_rule_and_every_recording_is_tested():
     ],
 )
 def test_a_title_is_read_by_its_start_and_not_by_the_folder_or_the_thought(title, kind):
-    assert GEMINI.read(Evidence(0, Source.STATUS, {"title": title})) == [Activity(kind)]
+    assert GEMINI.read(Evidence(0, Source.STATUS, {"title": title})) == [Activity(kind, in_title=True)]
 
 
 @pytest.mark.parametrize(

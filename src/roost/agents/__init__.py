@@ -28,7 +28,7 @@ def available(folder: str) -> tuple[dict[str, Agent], dict[str, RoostError]]:
         # The person's file wins, so that an agent which a later roost brings along cannot displace it.
         known.pop(name, None)
         try:
-            known[name] = Described(name, descriptions.text_of(name, paths), str(paths[0]))
+            known[name] = _described(name, descriptions.text_of(name, paths), str(paths[0]))
         except RoostError as error:
             broken[name] = error
     return dict(sorted(known.items())), broken
@@ -51,4 +51,10 @@ def of(name: str, description: str | None) -> Agent:
 
 @functools.lru_cache(maxsize=64)
 def _as_launched(name: str, description: str) -> Agent:
-    return Described(name, description, f"{name}.toml")
+    return _described(name, description, f"{name}.toml")
+
+
+def _described(name: str, text: str, path: str) -> Agent:
+    """A person's copy of a shipped description changes its rules, and keeps the code that goes with it."""
+    shipped = AGENTS.get(name)
+    return (type(shipped) if isinstance(shipped, Described) else Described)(name, text, path)

@@ -15,7 +15,7 @@ def naming_flag(resume: Resume) -> str:
 
 def plan(resume: Resume, launch: Launch) -> Plan:
     if launch.conversation:
-        own, args, id = resume.again, _kept(resume, launch.args), launch.conversation
+        own, args, id = resume.again, kept(resume, launch.args), launch.conversation
     elif naming_flag(resume) in launch.without:
         return Plan([*launch.command, *launch.args])
     else:
@@ -24,7 +24,7 @@ def plan(resume: Resume, launch: Launch) -> Plan:
     return Plan(argv, memory={"unannounced": id})
 
 
-def _kept(resume: Resume, args: Sequence[str]) -> list[str]:
+def kept(resume: Resume, args: Sequence[str]) -> list[str]:
     """The flags and their values. Any other word is a prompt, which must not be submitted again."""
     return [word for flag, word in by_flag(args, resume.switches) if flag and flag not in resume.drop]
 

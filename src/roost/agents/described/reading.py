@@ -28,7 +28,7 @@ Reading = tuple[Signal, list[str]]
 def title(description: Description, text: str) -> Reading:
     for index, rule in enumerate(description.title):
         if rule.match.search(text.strip()[:_LONGEST_TITLE]):
-            return Activity(_ACTIVITIES[rule.state]), [rule_label("title", index, rule.name)]
+            return Activity(_ACTIVITIES[rule.state], in_title=True), [rule_label("title", index, rule.name)]
     return Unreadable("no title rule matches the terminal's title"), []
 
 

@@ -1,0 +1,117 @@
+"""The files in which Gemini CLI saves a folder's conversations, and what their records mean."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from roost.agents import shapes, tails
+from roost.agents.redaction import Mask
+from roost.core import signals as s
+from roost.core.signals import Json
+from roost.system.clock import clock
+
+HOME_VARIABLE = "GEMINI_CLI_HOME"
+# The second is where it keeps them when it runs in macOS's sandbox.
+_STATE_FOLDERS = (".gemini", ".cache/.gemini")
+_HARMLESS = frozenset({"record", "id", "turn", "problem"})
+
+
+@dataclass(frozen=True)
+class Record:
+    stamp: float  # wall time, as Gemini wrote it
+    kind: Literal["input", "created", "loaded", "prompt", "reply"]
+    conversation: str  # for an input, the first conversation of its process
+    id: str = ""
+    text: str = ""
+
+
+def project_folder(home: str, folder: str) -> Path | None:
+    """Where the files for that working folder are, once Gemini has started there."""
+    found = []
+    for state in (Path(home, name) for name in _STATE_FOLDERS):
+        with contextlib.suppress(OSError, ValueError):
+            if name := shapes.text(
+                shapes.table(tails.entry((state / "projects.json").read_bytes()), "projects"), folder
+            ):
+                found.append(((state / "tmp" / name / "chats").stat().st_mtime, state / "tmp" / name))
+    return max(found)[1] if found else None
+
+
+def inputs(log: Path) -> list[Record] | None:
+    """All that was ever entered in the folder, or None while a process is rewriting the log."""
+    try:
+        entries = json.loads(log.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return [
+        Record(stamp, "input", id, str(int(number)), shapes.text(entry, "message") or "")
+        for entry in shapes.tables({"entries": entries}, "entries")
+        if (stamp := _stamp(entry, "timestamp"))
+        and (id := shapes.text(entry, "sessionId"))
+        and (number := shapes.number(entry, "messageId")) is not None
+    ]
+
+
+def new_records(project: Path, read_so_far: dict[str, Json], since: float) -> Iterator[Record]:
+    """From each conversation that has changed since that moment. `read_so_far` has a tail for each, and moves on."""
+    with contextlib.suppress(OSError), os.scandir(project / "chats") as files:
+        for file in files:
+            with contextlib.suppress(OSError):  # Gemini deletes empty and old ones
+                if file.name.endswith(".jsonl") and clock.from_stamp(changed_at := file.stat().st_mtime) >= since:
+                    yield from _read(file.path, read_so_far.setdefault(file.name, {}), changed_at)
+
+
+def _read(path: str, tail: Json, changed_at: float) -> list[Record]:
+    if not tail.get("id"):
+        with open(path, "rb") as file:
+            tail["id"] = shapes.text(tails.entry(file.readline(tails.FIRST_READ)), "sessionId")
+    records, stamp = [], changed_at
+    # Backwards, since the mark of a loaded conversation has no time but that of the line after it.
+    for entry in map(tails.entry, reversed(tails.new_lines(path, tail) if tail["id"] else [])):
+        changes = shapes.table(entry, "$set")
+        stamp = _stamp(entry, "timestamp") or _stamp(entry, "startTime") or _stamp(changes, "lastUpdated") or stamp
+        if record := _record(entry, stamp, tail["id"]):
+            records.append(record)
+    return records[::-1]
+
+
+def _record(entry: Json, stamp: float, conversation: str) -> Record | None:
+    id = shapes.text(entry, "id") or ""
+    if "startTime" in entry:
+        return Record(stamp, "created", conversation)
+    if "sessionId" in shapes.table(entry, "$set"):
+        return Record(stamp, "loaded", conversation)
+    if entry.get("type") == "user":
+        # The content has attached files too, and then what was entered is kept apart.
+        parts = shapes.tables(entry, "displayContent") or shapes.tables(entry, "content")
+        return Record(stamp, "prompt", conversation, id, "".join(shapes.text(part, "text") or "" for part in parts))
+    # What Gemini itself writes in the model's voice, as after a compression, names no model.
+    if entry.get("type") == "gemini" and "model" in entry and (text := shapes.text(entry, "content")):
+        return Record(stamp, "reply", conversation, id, text)
+    return None
+
+
+def _stamp(entry: Json, key: str) -> float | None:
+    try:
+        return datetime.fromisoformat(shapes.text(entry, key) or "").timestamp()
+    except ValueError:
+        return None
+
+
+def read(data: Json) -> list[s.Signal]:
+    turn, text = shapes.text(data, "turn"), shapes.text(data, "text") or ""
+    match data.get("record"):
+        case "prompt":
+            return [s.Prompted(turn, text, recorded=True)]
+        case "reply":
+            return [s.Replied(turn, shapes.text(data, "id") or "", text)]
+    return []
+
+
+def redact(data: Json, mask: Mask) -> Json:
+    return mask.all_but(data, _HARMLESS)

@@ -1,0 +1,123 @@
+"""Following one launch of Gemini CLI through its saved conversations: which it is in, its prompts and its answers."""
+
+import contextlib
+import copy
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import psutil
+from pydantic import TypeAdapter
+
+from roost.agents.base import Collector
+from roost.agents.gemini import chats
+from roost.agents.gemini.attribution import Processes
+from roost.core.signals import Evidence, Json, Source
+from roost.system import processes
+from roost.system.clock import clock
+
+# From the start of a process to its loading of the conversation that its arguments name, on a busy machine.
+LOADS_WITHIN = 60.0
+
+
+@dataclass
+class Progress:
+    """The collector's memory. It is stored, so a new field needs a default."""
+
+    home: str
+    folder: str
+    id: str | None  # under which this launch's inputs are logged; None until a person's own --resume has loaded
+    is_cleared: bool = False  # the conversation is the empty one that a /clear began
+    announced: str | None = None
+    turn: str | None = None  # the id of the prompt that replies belong to
+    processes: Processes = field(default_factory=Processes)
+    tails: dict[str, Json] = field(default_factory=dict)
+
+
+_PROGRESS = TypeAdapter(Progress)
+
+
+class Chats(Collector):
+    def __init__(self, memory: Json, pane_pid: int, launched_at: float) -> None:
+        super().__init__(memory)
+        self._pane_pid, self._launched_at = pane_pid, launched_at
+        self._progress = _PROGRESS.validate_python(memory)
+        self._log_version: tuple[int, int] | None = None
+
+    def memory(self) -> Json:
+        return asdict(self._progress)
+
+    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+        evidence = self._announce(self._progress.announced or self._progress.id, self._launched_at)
+        project = chats.project_folder(self._progress.home, self._progress.folder)
+        for record in self._new_records(project) if project else ():
+            if (at := clock.from_stamp(record.stamp)) >= self._launched_at:
+                evidence += self._follow(record, min(at, now))
+        return evidence
+
+    def _new_records(self, project: Path) -> list[chats.Record]:
+        """The log is read last, so that it has the input behind every record. If it is torn, all waits for it."""
+        tails = copy.deepcopy(self._progress.tails)
+        records = list(chats.new_records(project, tails, self._launched_at))
+        log, inputs = project / "logs.json", list[chats.Record]()
+        with contextlib.suppress(OSError):
+            if (version := ((status := log.stat()).st_mtime_ns, status.st_size)) != self._log_version:
+                if (logged := chats.inputs(log)) is None:
+                    return []
+                inputs, self._log_version = logged, version
+        self._progress.tails = tails
+        return sorted([*inputs, *records], key=lambda record: record.stamp)
+
+    def _follow(self, record: chats.Record, at: float) -> list[Evidence]:
+        progress, conversation = self._progress, record.conversation
+        if record.kind == "input":
+            if progress.processes.entered(conversation, int(record.id), record.text) and conversation == progress.id:
+                progress.turn = None  # the reply to a custom command has no prompt of its own
+            return []
+        if record.kind == "reply":
+            if conversation != progress.announced:
+                return []
+            progress.is_cleared = False
+            reply = {"record": "reply", "turn": progress.turn, "id": record.id, "text": record.text}
+            return [Evidence(at, Source.TRANSCRIPT, reply)]
+        if not self._is_own(record):
+            return []
+        progress.is_cleared = record.kind == "created"
+        evidence = self._announce(conversation, at)
+        if record.kind == "prompt":
+            progress.turn = record.id
+            evidence.append(
+                Evidence(at, Source.TRANSCRIPT, {"record": "prompt", "turn": record.id, "text": record.text})
+            )
+        return evidence
+
+    def _is_own(self, record: chats.Record) -> bool:
+        progress, conversation = self._progress, record.conversation
+        if record.kind == "prompt":
+            writer = progress.processes.prompted(conversation, record.text)
+        elif record.kind == "created":
+            writer = progress.processes.created(conversation)
+        elif self._was_loaded_at_another_launch(record):
+            writer = None
+            progress.processes.started_in(conversation)
+        elif (writer := progress.processes.loaded(conversation)) is None:
+            progress.processes.started_in(conversation)
+            if progress.id is None:
+                writer = progress.id = conversation
+        return writer is not None and writer == progress.id
+
+    def _was_loaded_at_another_launch(self, record: chats.Record) -> bool:
+        """`gemini --resume ID` marks a conversation just as /resume does, and logs no input."""
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                is_new = record.stamp - process.create_time() < LOADS_WITHIN and process.pid != self._pane_pid
+                names_it = is_new and f"--resume {record.conversation}" in " ".join(process.cmdline())
+                if names_it and processes.depth_below(process.pid, self._pane_pid) is None:
+                    return True
+        return False
+
+    def _announce(self, conversation: str | None, at: float) -> list[Evidence]:
+        if conversation == self._progress.announced:
+            return []
+        self._progress.announced = conversation
+        return [Evidence(at, Source.PROCESS, {"ConversationStarted": {"id": conversation}})]
