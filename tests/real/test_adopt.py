@@ -38,8 +38,7 @@ def test_a_conversation_is_listed_and_continued_once_its_agent_has_gone(bare, dr
     bare.hears("heron")
     [found] = until(bare.client.conversations, outside.screen)
     assert (found["agent"], found["folder"], found["first_prompt"]) == (driver.name, str(folder), command[-1])
-    if driver.name != "pi":
-        assert bare.refusal("adopt", found["id"])["code"] == "conversation_live"
+    assert bare.refusal("adopt", found["id"])["code"] == "conversation_live"
     pane = psutil.Process(int(outside.tmux("display", "-p", "#{pane_pid}")))
     processes.send(family := [*pane.children(recursive=True), pane], signal.SIGKILL)
     until(lambda: not any(map(processes.is_alive, family)))
@@ -53,6 +52,26 @@ def test_a_conversation_is_listed_and_continued_once_its_agent_has_gone(bare, dr
     assert bare.refusal("adopt", found["id"])["hint"] == "Use `roost attach a`."
     bare.roost("stop", "a")
     assert bare.client.resume("a")["state"] == "idle"
+
+
+@pytest.mark.skipif("pi" not in programs.installed(), reason="Pi is not installed")
+def test_a_pi_in_another_folder_holds_a_conversation_only_if_it_continues_it_and_one_of_roosts_holds_none(bare):
+    folder, elsewhere = bare.folder("work/a"), bare.folder("work/elsewhere")
+    subprocess.run(
+        [bare.bin / "pi", "--print", "heron"], env=bare.env, cwd=folder, stdin=subprocess.DEVNULL, check=True
+    )
+    [found], [file] = bare.client.conversations(), (bare.home / ".pi").rglob("*.jsonl")
+    bare.roost("new", str(folder), "--name", "neighbour", "--agent", "pi")
+
+    visitor = bare.run_in_terminal(["pi", "--session", str(file), "egret"], elsewhere)
+    until(lambda: "egret" in file.read_text(), visitor.screen)
+    assert bare.refusal("adopt", found["id"])["code"] == "conversation_live"
+    visitor.keys("C-d")
+    visitor.sees("back with status")
+
+    bare.run_in_terminal(["pi", "stork"], elsewhere)
+    bare.hears("stork")
+    assert bare.client.adopt(found["id"], name="a")["state"] == "idle"
 
 
 def test_the_list_is_newest_first_inert_and_passes_over_what_is_no_conversation(bare):

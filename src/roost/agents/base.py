@@ -176,9 +176,9 @@ class Agent(ABC):
         """What a launch that had this conversation would have left for `Launch.earlier`."""
         return {}
 
-    def holder(self, conversation: Saved) -> int | None:
-        """The process that has the conversation open, where that can be told."""
-        return None
+    def holders(self, conversation: Saved) -> Iterator[int]:
+        """The processes that have the conversation open, or may have where the agent leaves no proof."""
+        return iter(())
 
     # Reading
 

@@ -38,8 +38,10 @@ async def adopt(
     found = await _found(ctx, env, profile, id)
     agent, saved = await asyncio.to_thread(_only, found, id)
     starting.require_unowned(ctx, saved.id)
-    if pid := await asyncio.to_thread(agent.holder, saved):
-        message = f"conversation {saved.id} is still open in {agent.name}, process {pid}"
+    # roost knows which conversation each of its own agents is in, and it is not this one.
+    own = {session.facts.pid for session in ctx.ledger.sessions.values() if not session.facts.exit}
+    if pid := await asyncio.to_thread(next, (pid for pid in agent.holders(saved) if pid not in own), None):
+        message = f"conversation {saved.id} may still be open in {agent.name}, process {pid}"
         raise RoostError("conversation_live", message, "Quit it there first: two agents would write over each other.")
     return await starting.start(
         ctx,

@@ -22,15 +22,14 @@ def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved.Saved]
     return saved.newest_first(saved.config_folder(env, VARIABLE, DEFAULT), "projects/*/*.jsonl", id_part, _opening)
 
 
-def holder(conversation: saved.Saved) -> int | None:
+def holders(conversation: saved.Saved) -> Iterator[int]:
     """A killed agent leaves its status file behind, and its process id may since have gone to another."""
     for path in map(Path, glob.glob(os.path.join(glob.escape(conversation.config), "sessions", "*.json"))):
         with contextlib.suppress(OSError, ValueError, OverflowError, psutil.Error):
             if path.is_file() and tails.entry(path.read_bytes()).get("sessionId") == conversation.id:
                 process = processes.find(int(path.stem))
                 if process and process.create_time() < path.stat().st_mtime + START_SLACK:
-                    return process.pid
-    return None
+                    yield process.pid
 
 
 def _opening(path: str, entries: Iterator[Json]) -> saved.Opening | None:

@@ -75,8 +75,8 @@ class Codex(AgentWithReaders):
     def memory_of(self, conversation: Saved) -> Json:
         return {"home": conversation.config}
 
-    def holder(self, conversation: Saved) -> int | None:
-        return history.holder(conversation)
+    def holders(self, conversation: Saved) -> Iterator[int]:
+        return history.holders(conversation)
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Rollouts(memory, pane_pid, launched_at)

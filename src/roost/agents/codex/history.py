@@ -18,14 +18,13 @@ def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved.Saved]
     return saved.newest_first(home, "sessions/**/rollout-*.jsonl", id_part, _opening)
 
 
-def holder(conversation: saved.Saved) -> int | None:
+def holders(conversation: saved.Saved) -> Iterator[int]:
     """Codex keeps the rollout open, in its own process or in its shared server."""
     path = os.path.realpath(conversation.path)
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
             if "codex" in process.name() and any(file.path == path for file in process.open_files()):
-                return int(process.pid)
-    return None
+                yield process.pid
 
 
 def _opening(path: str, entries: Iterator[Json]) -> saved.Opening | None:

@@ -62,6 +62,9 @@ class Pi(LinkedAgent):
     def memory_of(self, conversation: Saved) -> Json:
         return {"config": conversation.config, "file": conversation.path}
 
+    def holders(self, conversation: Saved) -> Iterator[int]:
+        return history.holders(conversation)
+
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Journal(memory) if "journal" in memory else Collector(memory)
 

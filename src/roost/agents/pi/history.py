@@ -1,15 +1,49 @@
-"""The conversations that Pi has saved. Nothing tells whether one is open: Pi neither locks its file nor holds it."""
+"""The conversations that Pi has saved, and which processes may have one open."""
 
+import contextlib
+import os
+import re
 from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
 
-from roost.agents import saved, shapes
+import psutil
+
+from roost.agents import saved, shapes, tails
 from roost.core.signals import Json
 
 VARIABLE, DEFAULT = "PI_CODING_AGENT_DIR", ".pi/agent"
+# Pi writes its title over its arguments, on Linux and macOS alike.
+_TITLES = ("pi", "pi-rpc")
 
 
 def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved.Saved]:
     return saved.newest_first(saved.config_folder(env, VARIABLE, DEFAULT), "sessions/*/*.jsonl", id_part, _opening)
+
+
+def holders(conversation: saved.Saved) -> Iterator[int]:
+    """Pi neither locks its file nor keeps it open, and /resume leaves no mark. So any Pi in the folder may have it."""
+    folder = os.path.realpath(conversation.folder)
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError, ValueError):
+            is_pi = next(iter(process.cmdline()), "").strip() in _TITLES
+            if is_pi and (process.cwd() == folder or _continues_from_elsewhere(process, conversation)):
+                yield process.pid
+
+
+def _continues_from_elsewhere(process: psutil.Process, conversation: saved.Saved) -> bool:
+    """As with `pi --session FILE`: it has gone on since that Pi started, and none in Pi's own folder has."""
+    with open(conversation.path, "rb") as file:
+        header = tails.entry(file.readline(saved.HEAD_BYTES))
+    began_at = datetime.fromisoformat(shapes.text(header, "timestamp") or "").timestamp()
+    started_at, folder = process.create_time(), process.cwd()
+    config = saved.config_folder(process.environ(), VARIABLE, DEFAULT, folder)
+    own = Path(config, "sessions", f"--{re.sub(r'[/:]', '-', folder.removeprefix('/'))}--")
+    return (
+        os.path.samefile(config, conversation.config)
+        and began_at < started_at < conversation.updated_at
+        and all(path.stat().st_mtime < started_at for path in own.glob("*.jsonl"))
+    )
 
 
 def _opening(path: str, entries: Iterator[Json]) -> saved.Opening | None:
