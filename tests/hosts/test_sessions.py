@@ -49,6 +49,23 @@ def test_a_session_is_started_prompted_answered_and_removed_from_here(w, box):
     assert [s["name"] for s in w.client.ls()] == ["a"]
 
 
+def test_held_messages_are_released_cancelled_and_sent_again_by_their_ids_here(bare, box):
+    use_stand_in(box)
+    there = box.claude()
+    there.send(box.play("p", call(bash("touch made"))))
+    there.ask()
+    first, second = (bare.client.send("box/a", text)["id"] for text in ("first", "second"))
+    bare.roost("interrupt", "box/a")
+    bare.roost("wait", "box/a", status=3)
+    bare.roost("outbox", "box/a", "--resume", second)
+    assert bare.client.wait_message(second)["outcome"] == "finished"
+    bare.client.cancel("box/a", [first])
+    bare.client.send("box/a", box.play("q", call(bash("touch made"))), wait=True)
+    [copy] = bare.client.retry("box/a", [first])
+    assert (bare.client.message(first)["retried_as"], copy["id"][:4]) == (copy["id"], "box/")
+    assert [(m["id"], m["session"]) for m in bare.client.stop("box/a")["cancelled"]] == [(copy["id"], "box/a")]
+
+
 def test_attach_and_both_boards_show_its_terminal(w, box):
     there = box.claude("a")
     terminal = w.terminal("attach", "box/a")

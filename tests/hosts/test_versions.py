@@ -1,5 +1,8 @@
 """The host runs another version of roost."""
 
+import pytest
+
+from support.plays import bash, call
 from support.projects import use_stand_in
 from support.releases import Release
 from support.world import until
@@ -26,5 +29,19 @@ def test_what_an_older_host_lacks_is_refused_with_the_side_to_upgrade(bare, far)
     bare.roost(*far.joining)
     bare.client.new(far.folder("work/a"), host="box")
     route, option = bare.refusal("explain", "box/a"), bare.refusal("goal", "start", "box/a", "Go", "--time-limit", "1h")
-    assert (route["code"], option["code"]) == ("host_incompatible", "bad_request")
-    assert all("Upgrade roost on box: it has 0.1.0" in error["hint"] for error in (route, option))
+    release = bare.refusal("outbox", "box/a", "--resume", "box/m1")  # it would release all
+    assert [error["code"] for error in (route, release, option)] == ["host_incompatible"] * 2 + ["bad_request"]
+    assert all("Upgrade roost on box: it has 0.1.0" in error["hint"] for error in (route, release, option))
+
+
+@pytest.mark.cold_start
+def test_an_older_follower_is_told_to_upgrade_where_it_would_misread_a_wait(bare, far):
+    use_stand_in(far)
+    there = far.claude()
+    there.send(far.play("p", call(bash("touch made"))))
+    there.ask()
+    there.send("behind")
+    far.client.interrupt("a")
+    Release(bare, "older", "0.1.0").edit("hosts/wire.py", '"roost-follower": VERSION, ', "").use()
+    bare.roost(*far.joining)
+    assert "`roost outbox box/a`. Upgrade roost on this machine" in bare.refusal("wait", "box/a")["hint"]

@@ -1,6 +1,6 @@
 from typing import Annotated, Any, Literal
 
-from fastapi import Query, Request
+from fastapi import Header, Query, Request
 from pydantic import Field
 
 from roost import views
@@ -194,6 +194,11 @@ async def trace_session(call: Call, name: str, redact: bool = True) -> list[dict
 
 
 @router.post("/wait")
-async def wait(call: Call, body: SessionWait) -> list[views.Session]:
+async def wait(
+    call: Call, body: SessionWait, roost_follower: Annotated[str | None, Header(include_in_schema=False)] = None
+) -> list[views.Session]:
     """Wait until the sessions reach a state or show some output. Returns them as they were then."""
-    return await waits.wait(call, **dict(body))
+    reached = await waits.wait(call, **dict(body))
+    if "idle" in body.until or not (body.until or body.output):
+        hosts.require_holds_understood(call, roost_follower, reached)
+    return reached

@@ -33,7 +33,7 @@ class Wire:
         self._host, self.tunnel = host, tunnel
         self.version = str(tunnel.daemon["version"])
         transport = httpx.AsyncHTTPTransport(uds=tunnel.socket, verify=False, limits=httpx.Limits(keepalive_expiry=2))
-        headers = {"user-agent": "roost-host", "content-type": "application/json"}
+        headers = {"user-agent": "roost-host", "roost-follower": VERSION, "content-type": "application/json"}
         self._http = httpx.AsyncClient(
             base_url="http://roost/v1", transport=transport, headers=headers, timeout=None, trust_env=False
         )

@@ -10,6 +10,7 @@ from roost.daemon.hosts import UNREACHABLE, Remote
 from roost.errors import RoostError
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, passed
+from roost.version import VERSION
 from roost.views.hosts import Host as HostView
 
 MAX_HOSTS = 50
@@ -57,6 +58,15 @@ def named(ctx: Context, name: str, code: str = "unknown_host") -> Remote:
         _require_direct_owner(ctx)
         return remote
     raise RoostError(code, f"there is no host called {name!r}", "`roost host ls` lists them.")
+
+
+def require_holds_understood(ctx: Context, follower: str | None, reached: Sequence[views.Session]) -> None:
+    """A follower that names no version is roost 0.1, which takes a wait that a hold has ended for finished work."""
+    held = next((view["name"] for view in reached if view["held"] and view["state"] == "idle"), None)
+    if held and ctx.caller.via == "host" and follower is None:
+        message = f"{held} has prompts that are held, which roost 0.1 cannot wait for"
+        hint = f"See `roost outbox {held}`. Upgrade roost on this machine: it has 0.1, and the host has {VERSION}."
+        raise RoostError("host_incompatible", message, hint)
 
 
 def _require_direct_owner(ctx: Context) -> None:

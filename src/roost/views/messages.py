@@ -26,7 +26,7 @@ class Message(TypedDict):
     delivery: Delivery
     hold: Hold | None
     others_held: int  # the session's other messages that wait for a person to release them
-    retried_as: str | None  # the id of the copy that sent it again
+    retried_as: Id | None  # the id of the copy that sent it again
     outcome: Outcome | None
     answer: str | None
     turn: int | None
