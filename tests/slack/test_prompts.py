@@ -129,6 +129,7 @@ def test_a_collaborator_may_prompt_that_session_and_do_nothing_else(w, slack, li
     for command in ("stop", "ls", f"share <@{STRANGER}|eve>"):
         assert "only the owner" in room.reply_to(command, user=FRIEND)
     assert "Only you may prompt" in room.reply_to(f"share —off <@{FRIEND}|sam>")
+    until(lambda: FRIEND not in room.channel.members)
     room.say("no longer", user=FRIEND)
     room.reacts(room.say("the owner's"), "inbox_tray")
     assert (a["state"], a["queued"], w.client.outbox("b", all=True)) == ("needs_input", 1, [])

@@ -78,6 +78,31 @@ def test_a_kill_between_event_and_answer_loses_nothing(w, slack, link):
     assert answers == [("The answer", parent.ts), ("Second", parent.ts), ("Third", None), ("Fourth", None)]
 
 
+def test_a_missed_reply_is_found_in_a_thread_of_any_age(w, slack, link):
+    room = link(w.claude())
+    parent = room.post("idle")
+    until(lambda: slack.sockets)
+    for number in range(40):
+        room.write(f"chatter {number}", user="U0STRANGER")
+    reconnects(slack, slack.ask_to_reconnect)
+    room.reacts(room.say("first"), "inbox_tray")
+    room.write("missed", thread=parent)
+    reconnects(slack, slack.ask_to_reconnect)
+    room.say("last")
+    until(lambda: "last" in prompts(w))
+    assert prompts(w) == ["first", "missed", "last"]
+
+
+@pytest.mark.parametrize("fault", ["lost reply", "internal_error"])
+def test_a_file_arrives_once_whatever_befalls_it(w, slack, link, fault):
+    room = link(w.claude())
+    slack.faults["files.completeUploadExternal"].append(fault)
+    room.say(w.play("p", say("A paragraph.\n\n" * 2000)))
+    room.say(w.play("q", say("Afterwards")))
+    room.post("Afterwards")
+    assert sum("files" in message.extra for message in room.channel.messages) == 1
+
+
 def test_what_was_journaled_is_acted_on_after_a_kill_but_no_command_is_run_twice(w, slack, link):
     room = link(w.claude())
     until(lambda: slack.sockets)

@@ -32,11 +32,11 @@ class Link:
 class Post:
     """Something that a channel is to be given."""
 
-    kind: Literal["message", "status", "file", "reaction", "invitation"]
+    kind: Literal["message", "status", "file", "reaction", "invitation", "removal"]
     text: str = ""  # of a reaction, the emoji's name
     blocks: tuple[Json, ...] = ()
     thread: str | None = None
-    target: str = ""  # the message to react to, the user to invite, or the file's name
+    target: str = ""  # the message to react to, the user to invite or remove, or the file's name
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from roost.slack.pace import Pace
 from roost.slack.problems import Problems
 
 Cause = Literal["set-up", "token", "scope", "outage", "limit", "refusal"]
+LARGEST_PAGE = 999
 OPEN_SOCKET = "apps.connections.open"
 TIMEOUT = 15
 # The SDK logs a traceback at each retry.
@@ -90,7 +91,7 @@ class Calls:
         """The messages of a channel or a thread."""
         cursor = None
         while True:
-            reply = await self.call(method, limit=100, cursor=cursor, **arguments)
+            reply = await self.call(method, limit=LARGEST_PAGE, cursor=cursor, **arguments)
             yield reply.get("messages", [])
             if not (cursor := reply.get("response_metadata", {}).get("next_cursor")):
                 return

@@ -9,12 +9,10 @@ METHOD = "conversations.history"
 
 
 async def missed(calls: Calls, link: Link) -> tuple[list[Heard], str]:
-    """With the latest message seen. Replies are found through their parents, so at least a page of those is read."""
+    """With the latest message seen. Slack lists replies only by their parent, which can be of any age."""
     since, channel, found = float(link.heard_until), link.channel or "", list[Json]()
     async for page in calls.pages(METHOD, channel=channel):
-        found += page
-        if any(float(message["ts"]) <= since for message in page):
-            break
+        found += [message for message in page if float(message.get("latest_reply") or message["ts"]) > since]
     for parent in [message["ts"] for message in found if float(message.get("latest_reply", 0)) > since]:
         async for page in calls.pages("conversations.replies", channel=channel, ts=parent, oldest=link.heard_until):
             found += page

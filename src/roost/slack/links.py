@@ -66,6 +66,8 @@ class Links:
     def share(self, link: Link, collaborators: dict[str, str]) -> None:
         with self._records.transaction:
             self._records.change(link.id, collaborators=collaborators)
+            for user in link.collaborators.keys() - collaborators.keys():
+                self._records.put(link.id, f"removal/{new_id()}", Post("removal", target=user))
         self._invite(link, *(collaborators.keys() - link.collaborators.keys()))
 
     def _current(self, session: Session) -> Link | None:

@@ -7,7 +7,7 @@ SCOPES = {
     "files:read": "giving an agent the files that you attach",
     "files:write": "attaching long answers",
     "groups:history": "reading roost's private channels",
-    "groups:write": "making and archiving them, and inviting you",
+    "groups:write": "making and archiving them, and inviting and removing people",
     "reactions:write": "showing how far a message has got",
 }
 

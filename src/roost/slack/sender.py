@@ -1,6 +1,6 @@
 """Getting posts to Slack: each once, and a channel's messages in order.
 
-Edits, reactions and invitations each have a queue of their own, so that none holds up a message.
+Edits, reactions, invitations and removals each have a queue of their own, so that none holds up a message.
 """
 
 import asyncio
@@ -25,11 +25,19 @@ log = logging.getLogger("roost.slack")
 CREATE = "conversations.create"
 ARCHIVE = "conversations.archive"
 INVITE = "conversations.invite"
+REMOVE = "conversations.kick"
 UPLOAD = "files.upload_v2"
 LOST = ("is_archived", "channel_not_found", "not_in_channel")
 # How far Slack's clock may be behind this machine's.
 CLOCK_SLACK = 600
-_METHODS = {"message": POST, "status": POST, "file": UPLOAD, "reaction": "reactions.add", "invitation": INVITE}
+_METHODS = {
+    "message": POST,
+    "status": POST,
+    "file": UPLOAD,
+    "reaction": "reactions.add",
+    "invitation": INVITE,
+    "removal": REMOVE,
+}
 _UNEDITABLE = ("message_not_found", "cant_update_message", "edit_window_closed")
 _DONE_ALREADY = ("already_reacted", "already_in_channel", "message_not_found")
 # Slack would otherwise fetch every address that an agent writes, and make mentions of bare names.
@@ -144,12 +152,10 @@ class Sender:
             match post.kind:
                 case "reaction":
                     await self._calls.call("reactions.add", channel=link.channel, timestamp=post.target, name=post.text)
-                case "invitation":
-                    await self._calls.call(INVITE, channel=link.channel, users=post.target)
-                    self._problems.clear(f"{link.id}/invitation")
+                case "invitation" | "removal":
+                    await self._change_members(link, post)
                 case "file":
-                    where = {"channel": link.channel, "thread_ts": post.thread}
-                    await self._calls.call(UPLOAD, content=post.text, filename=post.target, **where)
+                    await self._upload(link, due, post)
                 case _:
                     if not await self._say(link, due, post, digest):
                         return
@@ -162,8 +168,34 @@ class Sender:
         with self._records.transaction:
             self._records.settle(due, digest)
 
+    async def _change_members(self, link: Link, post: Post) -> None:
+        """The two queues can overtake each other, so a change that is no longer wanted is left out."""
+        is_welcome = post.target == self._calls.keyring.owner or post.target in link.collaborators
+        if post.kind == "invitation" and is_welcome:
+            await self._calls.call(INVITE, channel=link.channel, users=post.target)
+            self._problems.clear(f"{link.id}/invitation")
+        elif post.kind == "removal" and not is_welcome:
+            try:
+                await self._calls.call(REMOVE, channel=link.channel, user=post.target)
+            except Failure as failure:
+                if failure.error != "not_in_channel":  # here that is said of the user, and not of roost
+                    raise
+
+    async def _upload(self, link: Link, due: Due, post: Post) -> None:
+        def has_file(message: Json) -> bool:
+            return any(file.get("title") == post.target for file in message.get("files") or ())
+
+        if due.tried_at is None or not await self._find(link, post.thread, has_file, due.tried_at):
+            self._locate(due, None, tried_at=due.tried_at or time.time())
+            where = {"channel": link.channel, "thread_ts": post.thread}
+            await self._calls.call(UPLOAD, content=post.text, filename=post.target, title=post.target, **where)
+
     def _pass_over(self, link: Link, post: Post, failure: Failure) -> None:
-        if post.kind == "invitation" and failure.error not in _DONE_ALREADY:
+        if post.kind == "removal":
+            message = f"Slack will not remove {post.target} from #{link.channel_name} ({failure.error})"
+            hint = f"They can still read it. Remove them in Slack, then run `roost slack link {link.name}`."
+            self._problems.report(f"{link.id}/invitation", RoostError("slack_failed", message, hint))
+        elif post.kind == "invitation" and failure.error not in _DONE_ALREADY:
             message = f"Slack will not invite {post.target} to #{link.channel_name} ({failure.error})"
             hint = f"Check that member ID, then run `roost slack link {link.name}`."
             self._problems.report(f"{link.id}/invitation", RoostError("slack_failed", message, hint))
@@ -173,8 +205,12 @@ class Sender:
     async def _say(self, link: Link, due: Due, post: Post, digest: str) -> bool:
         """Whether Slack now has this version."""
         mark = f"roost-{short_id(link.id, due.key)}"
+
+        def has_mark(message: Json) -> bool:
+            return any(block.get("block_id") == mark for block in message.get("blocks") or ())
+
         if due.tried_at is not None:  # the last try was cut off, and may have arrived
-            found = await self._find(link, post.thread, mark, due.tried_at)
+            found = await self._find(link, post.thread, has_mark, due.tried_at)
             self._locate(due, found)
             return False
         try:
@@ -206,14 +242,14 @@ class Sender:
                 self._locate(due, None)
             raise
 
-    async def _find(self, link: Link, thread: str | None, mark: str, since: float) -> str | None:
+    async def _find(self, link: Link, thread: str | None, is_it: Callable[[Json], bool], since: float) -> str | None:
         method, where = ("conversations.replies", {"ts": thread}) if thread else ("conversations.history", {})
         try:
             async for page in self._calls.pages(
                 method, channel=link.channel, oldest=f"{since - CLOCK_SLACK:.6f}", **where
             ):
                 for message in page:
-                    if any(block.get("block_id") == mark for block in message.get("blocks") or ()):
+                    if is_it(message):
                         return str(message["ts"])
         except Failure as failure:
             if failure.cause not in ("refusal", "scope"):  # with no way to look, twice is better than never

@@ -118,11 +118,10 @@ class SlackRecords(Tables):
         self._db.execute("UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, due.position))
 
     def doubt_posts(self, link: str, since: float) -> None:
-        """Slack may have been given the unsent posts since then. A message is looked for, and a file cannot be."""
+        """Slack may have been given the unsent posts since then. Each is looked for before it is sent."""
         unsent = "link = ? AND record IS NOT NULL AND ts IS NULL"
         tried = f"UPDATE slack_posts SET tried_at = min(coalesce(tried_at, ?), ?) WHERE {unsent}"
         self._db.execute(tried, (since, since, link))
-        self._db.execute(f"UPDATE slack_posts SET record = NULL WHERE {unsent} AND kind = 'file'", (link,))
 
     def simplify(self, due: Due, digest: str, post: Post) -> None:
         """Send this in place of that version."""

@@ -8,6 +8,7 @@ SCOPES = {
     "chat.postEphemeral": "chat:write",
     "conversations.create": "groups:write",
     "conversations.invite": "groups:write",
+    "conversations.kick": "groups:write",
     "conversations.archive": "groups:write",
     "conversations.history": "groups:history",
     "conversations.replies": "groups:history",

@@ -80,6 +80,11 @@ class Workspace:
             raise Refusal("already_in_channel")
         channel.members.add(call["users"])
 
+    def conversations_kick(self, call):
+        if call["user"] not in self._open(call).members:
+            raise Refusal("not_in_channel")
+        self._open(call).members.remove(call["user"])
+
     def conversations_archive(self, call):
         if self._channel(call).is_archived:
             raise Refusal("already_archived")
