@@ -14,6 +14,7 @@ from roost.home import Home
 from roost.store import backup, damage
 from roost.store.beside import LaunchRecords
 from roost.system.clock import clock
+from support.world import until
 
 
 class Store:
@@ -69,13 +70,32 @@ class Store:
 @contextlib.asynccontextmanager
 async def backing_up(store, monkeypatch):
     """Yields a queue with an entry for each backup that is written, and for damage that is found."""
-    happened, write, loop = asyncio.Queue(), backup.write, asyncio.get_running_loop()
+    happened, back_up = asyncio.Queue(), backups.Backups._back_up
+
+    async def telling(*args):
+        found = await back_up(*args)
+        happened.put_nowait("backup")
+        return found
+
     monkeypatch.setattr(backups, "DELAY", 0)
     monkeypatch.setattr(backups, "BYTES_A_SECOND", 1e12)
-    monkeypatch.setattr(
-        backup, "write", lambda *a: (write(*a), loop.call_soon_threadsafe(happened.put_nowait, "backup"))
-    )
+    monkeypatch.setattr(backups.Backups, "_back_up", telling)
     task = asyncio.create_task(backups.Backups(str(store.path), store.db, lambda: happened.put_nowait("damage")).run())
     yield happened
     task.cancel()
     await asyncio.gather(task, return_exceptions=True)
+
+
+def backup_with(world, text):
+    """The bytes of a running daemon's backup, once it holds this text."""
+    path = Path(backup.path_of(world.paths.database))
+    return until(
+        lambda: path.exists() and text.encode() in (data := path.read_bytes()) and data, f"{text!r} in the backup"
+    )
+
+
+def lose_database(world, backed_up):
+    """Kill the daemon, and leave it an empty database and this backup."""
+    world.kill_daemon()
+    Path(backup.path_of(world.paths.database)).write_bytes(backed_up)
+    Path(world.paths.database).write_bytes(b"")

@@ -1,6 +1,7 @@
 """What a daemon starts with when its database is damaged, and what becomes of the backup."""
 
 import asyncio
+import contextlib
 import os
 import shutil
 import sqlite3
@@ -21,6 +22,7 @@ from roost.store.hosts import HostRecords
 from roost.store.journal import last_event_id
 from roost.store.slack import SlackRecords
 from support.crew import Crew
+from support.in_process import settled
 from support.script import Script, made, raised
 from support.store import Store, backing_up
 
@@ -245,11 +247,11 @@ def test_a_backup_follows_the_start_and_each_durable_commit_and_none_is_made_of_
             assert await happened.get() == "backup"
             store.put(busy())
             assert await happened.get() == "backup"
+            made = os.stat(backup.path_of(str(store.path)))
             with store.db:
                 store.db.execute("DELETE FROM hosts")  # there are none
-            await asyncio.sleep(0.1)
-        await asyncio.sleep(0)
-        assert happened.empty()
+            await settled()
+        assert os.stat(backup.path_of(str(store.path))).st_mtime_ns == made.st_mtime_ns
 
     asyncio.run(scenario())
     store.reopen()
@@ -268,3 +270,18 @@ def test_a_database_that_is_deleted_under_the_daemon_is_backed_up_whole_before_i
     asyncio.run(scenario())
     store.reopen(lambda path: None)
     assert (store.delivery("a-queued"), "it is missing" in store.note) == ("uncertain", True)
+
+
+def test_a_home_that_is_made_in_place_of_a_deleted_one_gets_nothing_of_it(tmp_path, monkeypatch):
+    async def scenario():
+        async with backing_up(store, monkeypatch) as happened:
+            await happened.get()
+            store.put(busy())
+            home.rename(tmp_path / "gone")
+            home.mkdir()
+            await settled()
+
+    (home := tmp_path / "home").mkdir()
+    with contextlib.closing((store := Store(home)).db):
+        asyncio.run(scenario())
+    assert list(home.iterdir()) == []

@@ -24,7 +24,7 @@ INTERVAL = 600.0
 class Backups:
     def __init__(self, path: str, database: Database, on_damage: Callable[[], None]) -> None:
         self._path, self._db, self._on_damage = path, database, on_damage
-        self._file = os.stat(path)
+        self._file, self._folder = os.stat(path), os.stat(os.path.dirname(path))
         self.problem: str | None = None  # why the latest backup failed
         self._changes_backed_up: int | None = None
         self._is_due, self._is_urgent = asyncio.Event(), asyncio.Event()
@@ -38,7 +38,7 @@ class Backups:
                 await self._keep_recent(source)
             except asyncio.CancelledError:
                 with contextlib.suppress(OSError, sqlite3.Error, backup.BadCopy):
-                    if self._is_behind() and self._size() <= damage.CHECKED_AT_START:
+                    if self._has_home() and self._is_behind() and self._size() <= damage.CHECKED_AT_START:
                         self._drop_erased()
                         backup.write(source, self._path)
                 raise
@@ -62,6 +62,8 @@ class Backups:
         is_routine = True
         while True:
             await asyncio.sleep(DELAY)
+            if not self._has_home():
+                return
             is_in_place = self.check_file()
             self._is_due.clear()
             self._is_urgent.clear()
@@ -100,6 +102,12 @@ class Backups:
             self._db.has_erased = False
         elif self._db.has_erased:
             self._on_commit()
+
+    def _has_home(self) -> bool:
+        """False once the whole folder has been deleted. One that is made in its place has a database of its own."""
+        with contextlib.suppress(FileNotFoundError):
+            return os.path.samestat(os.stat(os.path.dirname(self._path)), self._folder)
+        return False
 
     def _is_behind(self) -> bool:
         is_missing = not os.path.exists(backup.path_of(self._path))
