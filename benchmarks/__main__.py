@@ -9,7 +9,7 @@ import psutil
 
 from support import programs
 
-from . import accuracy, chaos, delivery, endurance, figure, overhead, points, scale, start, web
+from . import accuracy, chaos, delivery, durability, endurance, figure, overhead, points, scale, start, web
 
 DEFAULT = {
     "accuracy": accuracy.accuracy,
@@ -19,6 +19,7 @@ DEFAULT = {
     "200": scale.two_hundred,
     "overhead": overhead.overhead,
     "start": start.start,
+    "durability": durability.durability,
     "web": web.states,
 }
 LONG = {"endurance": endurance.endurance, "soak": delivery.soak, "points": points.points, "chaos": chaos.chaos}

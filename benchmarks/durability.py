@@ -29,7 +29,7 @@ def durability():
                 times[is_durable := number % 2 == 0].append(_queue(db, f"message-{number}", is_durable))
             yield Figure("storing a message, with no sync", "ms", times[False])
             yield Figure("storing a message durably", "ms", times[True])
-            yield Figure("a backup of that database", "ms", [_back_up(path) for _ in range(BACKUPS)])
+            yield Figure(f"a backup with {2 * COMMITS} messages", "ms", [_back_up(path) for _ in range(BACKUPS)])
             with db:
                 pieces = [Evidence(0, Source.SCREEN, {"text": "x" * 2**15})] * (LARGE_MIB * 2**5)
                 Journal(db).add_evidence("id", 0, pieces)

@@ -1,5 +1,6 @@
 """A daemon that starts from a backup which is behind its agents."""
 
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ def test_what_was_typed_since_the_backup_is_not_typed_again(bare, driver):
     if driver.name not in programs.installed():
         pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
     w, a = bare, bare.start(driver)
-    a.send(w.play("first", a.once_open("first", say("First"))))
+    first = a.send(w.play("first", a.once_open("first", say("First"))))
     a.becomes("working")
     second = a.send(w.play("second", say("Second")))
     backed_up = backup_with(w, second["id"])
@@ -27,6 +28,8 @@ def test_what_was_typed_since_the_backup_is_not_typed_again(bare, driver):
 
     a.becomes("idle")
     assert w.client.message(second["id"])["delivery"] == "uncertain"
+    until(lambda: w.client.message(first["id"])["ended_at"])
+    assert itemgetter("outcome", "answer")(w.client.message(first["id"])) in [("finished", "First"), (None, None)]
     assert a.answer_to(w.play("third", say("Third"))) == "Third"
     assert w.heard().count("play:second") == 1
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import sqlite3
 from dataclasses import replace
 
 import pytest
@@ -113,3 +114,18 @@ def test_the_problem_stands_while_a_session_is_behind(db, tmp_path):
         advance(ledger, change=POST)
     ledger.erase([])
     assert ledger.problem
+
+
+def test_a_read_that_finds_damage_stops_the_daemon_and_any_other_failure_does_not(db, tmp_path):
+    stops = []
+    ledger = Ledger(db, LaunchRecords(str(tmp_path)), None, None, on_corruption=lambda: stops.append("stop"))
+    db.executescript("PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = 9999 WHERE name = 'asks'")
+    db.executescript("PRAGMA writable_schema = RESET")
+    with pytest.raises(sqlite3.DatabaseError) as raised:
+        ledger.records.asks(1)
+    assert (ledger.damage_behind(OSError()), ledger.damage_behind(sqlite3.OperationalError()), stops) == (
+        None,
+        None,
+        [],
+    )
+    assert ("is damaged" in ledger.damage_behind(raised.value).message, stops) == (True, ["stop"])

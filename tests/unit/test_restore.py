@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from roost.core import recovery
+from roost.core import signals as s
 from roost.core.conditions import Condition
 from roost.core.facts import Exit, Facts
 from roost.core.goals import goal as goals
@@ -285,3 +287,10 @@ def test_a_home_that_is_made_in_place_of_a_deleted_one_gets_nothing_of_it(tmp_pa
     with contextlib.closing((store := Store(home)).db):
         asyncio.run(scenario())
     assert list(home.iterdir()) == []
+
+
+def test_an_ask_that_has_gone_since_the_backup_is_not_said_to_have_been_answered_in_the_terminal():
+    a = Script().begin().hear(raised(made("Bash")), s.Activity("waiting"))
+    a.session = recovery.rewound(a.session, a.now)
+    a.hear(s.AskClosed("channel-Bash"))
+    assert a.asks["Bash"].ending == "unconfirmed"

@@ -80,7 +80,7 @@ def create(runtime: Runtime, board: Board, bridge: Switch) -> FastAPI:
 
 
 async def _respond(request: Request, raised: Exception) -> JSONResponse:
-    error = _as_roost_error(raised)
+    error = request.app.state.runtime.ledger.damage_behind(raised) or _as_roost_error(raised)
     status = next((status for status, codes in _STATUSES.items() if error.code in codes), 409)
     return _AsciiJson(error.as_json(), raised.status_code if isinstance(raised, HTTPException) else status)
 

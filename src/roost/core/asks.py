@@ -179,6 +179,8 @@ def retire(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
 def _end(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
     if ask.request.kind == "plan" and not facts.turn:
         facts.redirected_at = at
+    if ask.is_restored and ending in ("terminal", "refused"):
+        ending = "unconfirmed"
     answer = ask.answer if ending in ("answered", "unconfirmed") else None
     put(facts, replace(ask, ending=ending, gone_at=ask.gone_at or at, answer=answer, channel=None))
 

@@ -78,6 +78,7 @@ class Ask:
     by_keys: bool = False
     gone_at: float | None = None  # the agent stopped waiting; who answered may not be known yet
     ending: AskEnding | None = None
+    is_restored: bool = False  # from a backup, which does not know of an answer that roost gave later
     is_erased: bool = False  # only what `retention` keeps is left
 
     @property

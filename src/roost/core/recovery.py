@@ -69,17 +69,21 @@ def missing(recorded: Iterable[Session], known: Collection[Session]) -> list[Ses
 
 def rewound(session: Session, now: float) -> Session:
     """A session from a backup, with nothing left to type that may have been typed since the backup was made."""
+    facts, goal = session.facts, session.goal
+    # Other turns may have followed the open one. Only a transcript that names each turn can tell which answer is its.
+    turn = facts.turn if facts.turn and facts.turn.key and not facts.linked else None
+    facts = replace(facts, turn=turn, expected=None, asks=tuple(replace(ask, is_restored=True) for ask in facts.asks))
+    known = {each.number for each in facts.turns}
 
     def doubted(message: Message) -> Message:
-        is_unproved = message.ended_at is None and message.turn is None
-        return replace(message, delivery="uncertain", held=False, ended_at=now) if is_unproved else message
+        if message.ended_at is not None or message.turn in known:
+            return message
+        return replace(message, delivery="uncertain", held=False, turn=None, ended_at=now)
 
-    box, goal = replace(session.outbox, messages=tuple(map(doubted, session.outbox.messages)), hold=None), session.goal
+    box = replace(session.outbox, messages=tuple(map(doubted, session.outbox.messages)), hold=None)
     if goal and goal.state == "active":
         goal = goal.become("paused", "uncertain", now, f"{_RESTORED}, so it may have gone further than they show")
-    return with_automation_held(
-        replace(session, facts=replace(session.facts, expected=None), outbox=box, goal=goal), now
-    )
+    return with_automation_held(replace(session, facts=facts, outbox=box, goal=goal), now)
 
 
 def with_automation_held(session: Session, now: float) -> Session:

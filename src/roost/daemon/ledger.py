@@ -21,7 +21,7 @@ from roost.core.teams.team import Team
 from roost.daemon import evidence
 from roost.store import erasing, pruning
 from roost.store.beside import LaunchRecord, LaunchRecords
-from roost.store.damage import StoreError
+from roost.store.damage import StoreError, is_corruption
 from roost.store.database import Database
 from roost.store.journal import Journal
 from roost.store.reading import Row
@@ -156,6 +156,14 @@ class Ledger:
             raise self.problem from None
         if not self.behind:  # a small write can succeed on a disk that is too full for a session's step
             self.problem = None
+
+    def damage_behind(self, error: Exception) -> StoreError | None:
+        """If a read has failed because the database is damaged, this stops the daemon as a failed write would."""
+        if not (isinstance(error, sqlite3.Error) and is_corruption(error)):
+            return None
+        log.error("cannot read the database: %s", error)
+        self._on_corruption()
+        return StoreError(error)
 
     def _record_beside(self, session: Session) -> None:
         known = self.beside.by_launch.get(session.facts.launch)

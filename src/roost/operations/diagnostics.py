@@ -123,8 +123,7 @@ def _database(ctx: Context) -> views.Check:
     if ctx.ledger.behind and (problem := ctx.ledger.problem):
         return failed("database", problem.message, problem.hint)
     if not ctx.runtime.backups.check_file():
-        hint = "The daemon stops in a moment, and the next command restores the database from its backup."
-        return failed("database", f"{path} has been deleted, emptied or replaced", hint)
+        return failed("database", f"{path} has been deleted, emptied or replaced", damage.RESTORED_NEXT)
     if asides := damage.asides(path):
         losses = " ".join(f"{damage.note_of(aside)} What was found is kept as {aside}." for aside in asides)
         return failed("database", losses, "Once you have seen to that, move or delete what was kept.")

@@ -16,15 +16,18 @@ _NOTE = ".txt"
 _SUSPECT = ".suspect"
 # The check reads the whole file, so a larger database is checked while the daemon already serves.
 CHECKED_AT_START = 16 * 1024 * 1024
+RESTORED_NEXT = "The daemon stops, and the next command restores the database from its backup."
 
 
 class StoreError(RoostError, sqlite3.Error):
-    """A transaction was rolled back."""
+    """A transaction was rolled back, or a read found damage."""
 
     def __init__(self, cause: sqlite3.Error) -> None:
         self.is_corruption = is_corruption(cause)
-        hint = "The next command restores the database from its backup." if self.is_corruption else NEEDS_ROOM
-        super().__init__("store_failed", f"cannot write to roost's database: {cause}", hint)
+        if self.is_corruption:
+            super().__init__("store_failed", f"roost's database is damaged: {cause}", RESTORED_NEXT)
+        else:
+            super().__init__("store_failed", f"cannot write to roost's database: {cause}", NEEDS_ROOM)
 
 
 def is_corruption(error: sqlite3.Error) -> bool:
