@@ -54,7 +54,7 @@ async def test_held_prompts_are_cancelled_released_and_sent_again_one_at_a_time(
     async with at_board(cheap) as person:
         await person.sees("3 held")
         await opens_outbox(person, "held: interrupted        third")
-        await person.press("j", "x")
+        await person.press("x")
         await person.sees("Too soon")
         await looks_and_presses(person, "x", "cancelled                first")
         await person.press("x")

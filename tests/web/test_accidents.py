@@ -61,7 +61,7 @@ def test_a_card_that_is_new_or_back_takes_no_click(bare, board):
 
 
 def test_either_button_that_denies_sends_the_note_and_one_that_is_not_sent_is_shown(bare, board):
-    a, page = asking(bare, "a", "one", "two"), board.open("feed")
+    a, page = asking(bare, "a", "one", "two", "three"), board.open("feed")
     id = a.ask()["id"]
     board.button("Deny with a note…").click()
     page.keyboard.type("Use the other name")
@@ -74,7 +74,12 @@ def test_either_button_that_denies_sends_the_note_and_one_that_is_not_sent_is_sh
     board.button("Deny with a note…").click()
     page.keyboard.type("On second thoughts")
     board.button("Allow").click()
-    expect(page.get_by_role("alert")).to_contain_text("Your note for a was not sentOn second thoughts")
+    board.shows("touch three")
+    board.button("Deny with a note…").click()
+    page.keyboard.type("Half a thou")
+    bare.client.answer(a.ask()["id"], "allow")
+    expect(page.get_by_role("alert")).to_contain_text(["On second thoughts", "Half a thou"])
+    expect(page.get_by_role("alert")).to_have_count(2)
 
 
 def outage(world, board):

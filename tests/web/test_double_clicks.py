@@ -46,14 +46,17 @@ def test_a_prompt_that_slides_under_the_pointer_is_not_cancelled(bare, board):
     a, page = stand_in(bare), board.open("sessions/a")
     a.send(bare.play("thinking", THINKING))
     a.becomes("working")
-    first, *_ = [a.send(text) for text in ("first", "second")]
+    for text in ("first", "second"):
+        a.send(text)
     board.stop_the_clock()
-    cancel = page.locator(".prompt", has_text="second").get_by_role("button", name="Cancel")
-    middle(board, cancel)
     page.mouse.click(*middle(board, board.button("Cancel").first))
-    settles(board, lambda: board.button("Cancel").count() == 1)
-    assert second_click(board, cancel) == []
-    assert [each["id"] for each in a.client.outbox("a", all=True) if each["delivery"] == "cancelled"] == [first["id"]]
+    assert second_click(board, board.button("Send again")) == []
+
+    # The copy joins the end of the queue, so the second prompt moves up.
+    page.mouse.click(*middle(board, board.button("Send again")))
+    settles(board, lambda: board.button("Cancel").count() == 2)
+    assert second_click(board, board.button("Cancel").first) == []
+    assert [each["text"] for each in a.client.outbox("a")][1:] == ["second", "first"]
 
 
 @pytest.mark.usefixtures("crew")

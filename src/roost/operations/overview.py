@@ -12,6 +12,7 @@ from roost.core.events import EventKind
 from roost.core.session import Session
 from roost.operations import feed, hosts, presenting, waits
 from roost.operations.context import Context
+from roost.system.clock import clock
 
 # A viewer that hears nothing for longer knows that its connection has gone.
 HEARTBEAT = 5.0
@@ -70,8 +71,8 @@ class _Listing:
 
     def current(self) -> dict[str, views.Session]:
         ledger = self._ctx.ledger
-        # A session's view also names its parent and its team.
-        surroundings = (list(ledger.sessions), [team.members for team in ledger.teams.values()])
+        # A session's view also names its parent and its team, and its times move when the wall clock is set back.
+        surroundings = (list(ledger.sessions), [team.members for team in ledger.teams.values()], clock.offset)
         if surroundings != self._surroundings:
             self._surroundings, self._known = surroundings, {}
         for id, session in ledger.sessions.items():

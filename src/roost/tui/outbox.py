@@ -33,7 +33,9 @@ class Listing(Canvas):
         self._at = 0
 
     def show(self, messages: list[views.Message]) -> None:
-        self._is_read = True
+        if not self._is_read:  # Start at the next message to go, or else at the latest.
+            waiting = (at for at, message in enumerate(messages) if message["ended_at"] is None)
+            self._is_read, self._at = True, next(waiting, max(0, len(messages) - 1))
         self._present = {message["id"] for message in messages}
         self.messages = list({message["id"]: message for message in (*self.messages, *messages)}.values())
         self.pages.revise(from_top=False)

@@ -3,15 +3,16 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Refusal, post } from "../api";
 import { announcement } from "../attention";
 import { useAction } from "../hooks";
+import { asks } from "../live";
 import { GuardedButton } from "../parts/GuardedButton";
 import { Icon } from "../parts/Icon";
-import { KeptForm, typed } from "../parts/KeptForm";
+import { KeptForm, forget, handBack, typed } from "../parts/KeptForm";
 import { Field, submitted } from "../parts/Layout";
 import { Markdown } from "../parts/Markdown";
 import { Problem } from "../parts/Problem";
 import { Age } from "../parts/Status";
 import { Diff, Plain } from "../parts/Text";
-import { tell, toast } from "../parts/Toasts";
+import { toast } from "../parts/Toasts";
 import { sessionLink } from "../route";
 import type { Ask } from "../views";
 import { inert, label, oneLine } from "../words";
@@ -34,6 +35,7 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   const { run, isBusy, problem } = useAction();
   const [isExplaining, setExplaining] = useState(explained.has(ask.id));
   const wantsFocus = useRef(false);
+  const isAnswering = useRef(false);
   const card = useRef<HTMLElement>(null);
   const noteField = useRef<HTMLTextAreaElement>(null);
   const id = useId();
@@ -51,18 +53,26 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
 
   useLayoutEffect(() => void (wantsFocus.current && noteField.current?.focus()), [isExplaining]);
 
+  /** Once the ask is over, a note that no denial took is not dropped without a word. */
+  function handBackNote() {
+    if (isAnswering.current || asks.value.some((open) => open.id === ask.id)) return;
+    handBack(noteDraft, "message", `The ask of ${ask.session} is over. Your note was:`);
+  }
+  useLayoutEffect(() => handBackNote, []);
+
   function answer(body: { answer: string; [detail: string]: unknown }) {
-    const note = typed(noteDraft, "message");
-    const keepNote = () => note && tell({ title: `Your note for ${ask.session} was not sent`, texts: [note] });
     run(async () => {
+      isAnswering.current = true;
       try {
         await post(`/v1/asks/${encodeURIComponent(ask.id)}/answer`, body);
         announcement.value = `Answered ${ask.session}.`;
-        if (body.answer !== "deny") keepNote();
+        if (body.answer === "deny") forget(noteDraft);
       } catch (refusal) {
         if (card.current && (refusal as Refusal).code !== "too_late") throw refusal;
         toast.value = refusal as Refusal;
-        if (!toast.value.isOutage) keepNote();
+      } finally {
+        isAnswering.current = false;
+        handBackNote();
       }
     });
   }

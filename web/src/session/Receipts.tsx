@@ -39,7 +39,7 @@ function Action({ verb, session, ids, children }: Verb) {
 
 export function SendAgain({ message, session }: { message: Message; session: Session }) {
   if (message.ended_at === null) return null;
-  if (session.exit) return <span>· Resume the session to send it again</span>;
+  if (session.exit) return <span>(resume the session to send it again)</span>;
   return (
     <Action verb="retry" session={session} ids={[message.id]}>
       Send again

@@ -1,23 +1,28 @@
 // One task, which opens to show its report and what can be done with it.
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { postOnce } from "../api";
 import { useAction } from "../hooks";
 import { Condition, LastCheck } from "../parts/Condition";
 import { GuardedButton } from "../parts/GuardedButton";
-import { KeptForm, typed } from "../parts/KeptForm";
+import { KeptForm, handBack } from "../parts/KeptForm";
 import { Facts, Field, submitted } from "../parts/Layout";
 import { Markdown } from "../parts/Markdown";
 import { Problem } from "../parts/Problem";
 import { Age, Status } from "../parts/Status";
 import { Plain } from "../parts/Text";
-import { tell } from "../parts/Toasts";
 import type { TeamTask } from "../views";
 import { inert, oneLine, spaced } from "../words";
 
 export const isActive = (task: TeamTask) => !["completed", "failed", "cancelled"].includes(task.state);
 
+const followUpDraft = (task: TeamTask) => `follow-up ${task.id} ${task.generation}`;
+
 export function Task({ task }: { task: TeamTask }) {
   const [isOpen, setOpen] = useState(false);
+  useEffect(() => {
+    if (!isActive(task))
+      handBack(followUpDraft(task), "text", `The task of ${task.worker} is over. Your follow-up was:`);
+  }, [task.state]);
   return (
     <details class="task" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
@@ -35,18 +40,11 @@ export function Task({ task }: { task: TeamTask }) {
 
 function Body({ task }: { task: TeamTask }) {
   const { run, isBusy, problem } = useAction();
-  const draft = `follow-up ${task.id} ${task.generation}`;
   const path = `/v1/tasks/${encodeURIComponent(task.id)}`;
   // With the generation, a report that a follow-up has overtaken is not accepted unseen.
   const change = (verb: string, body = {}) =>
     postOnce(path, `${path}/${verb}`, { ...body, generation: task.generation });
   const followUp = submitted((field) => run(() => change("message", { text: field("text") ?? "" })));
-  const end = (verb: string) => () =>
-    run(async () => {
-      await change(verb);
-      const unsent = typed(draft, "text");
-      if (unsent) tell({ title: `Your follow-up for ${task.worker} was not sent`, texts: [unsent] });
-    });
   const subject = `${task.generation} ${task.state} ${task.report}`;
   return (
     <div class="card" aria-busy={isBusy}>
@@ -67,7 +65,7 @@ function Body({ task }: { task: TeamTask }) {
       <LastCheck of={task.last_check} />
       <Problem of={problem} />
       {task.state === "reported" && (
-        <KeptForm key={task.generation} draft={draft} id={`follow-${task.id}`} onSubmit={followUp}>
+        <KeptForm key={task.generation} draft={followUpDraft(task)} id={`follow-${task.id}`} onSubmit={followUp}>
           <Field title="Ask for more" note="optional">
             <textarea name="text" rows={2} required />
           </Field>
@@ -77,7 +75,7 @@ function Body({ task }: { task: TeamTask }) {
         <div class="actions">
           {task.state === "reported" && (
             <>
-              <GuardedButton class="primary" subject={subject} onPress={end("release")}>
+              <GuardedButton class="primary" subject={subject} onPress={() => run(() => change("release"))}>
                 Accept report
               </GuardedButton>
               <GuardedButton form={`follow-${task.id}`} subject={subject}>
@@ -85,7 +83,7 @@ function Body({ task }: { task: TeamTask }) {
               </GuardedButton>
             </>
           )}
-          <GuardedButton subject={subject} onPress={end("cancel")}>
+          <GuardedButton subject={subject} onPress={() => run(() => change("cancel"))}>
             Cancel task
           </GuardedButton>
         </div>
