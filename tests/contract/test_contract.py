@@ -5,6 +5,7 @@ Some CLIs take longer to start than to check, so the checks of one capability sh
 
 import os
 import signal
+import time
 
 import psutil
 import pytest
@@ -197,3 +198,33 @@ def test_resume_brings_back_the_conversation(bare, driver, a):
     Agent(bare, "a").answer_to("which word was it")
     assert ["heron" in bare.heard(), "which word" in bare.heard()] == [True, True]
     assert [turn["id"] for turn in a.turns()] == [1, 2]
+
+
+@able("asks")
+def test_what_happens_while_the_daemon_is_away_has_its_own_time(bare, driver, a):
+    def away_until(probe):
+        """Returns the latest time that it can have happened, and comes back well after that."""
+        until(probe, a.screen)
+        happened = time.time()
+        throughout(lambda: True, "", 3)
+        bare.client.daemon_start()
+        return happened + 2
+
+    a.send(
+        bare.play("p", a.once_open("ask", call(driver.asking("touch made"))), a.once_open("end", say("All finished")))
+    )
+    a.becomes("working")
+    bare.hears("play:p")
+    bare.kill_daemon()
+    a.open("ask")
+    asked = away_until(lambda: driver.prompt_words in a.screen())
+    ask = a.ask()
+    assert max(ask["since"], a["since"]) < asked, a.report()
+    bare.client.answer(ask["id"], "allow")
+    a.made("made")
+    bare.kill_daemon()
+    a.open("end")
+    ended = away_until(lambda: "All finished" in a.screen())
+    a.becomes("idle")
+    assert asked < a["since"] == pytest.approx(bare.client.events()[-1]["at"]), a.report()
+    assert a["since"] < ended, a.report()

@@ -103,3 +103,24 @@ def test_alerts_test_tries_each_target_and_keeps_urls_secret(bare):
     ]
     assert [alert["title"] for alert in posted] == ["roost alerts work"]
     assert "hush" not in json.dumps(checks) + (bare.root / "roost" / "daemon.log").read_text()
+
+
+def test_a_target_that_fails_is_tried_again_across_a_restart_while_the_alert_is_true(stand_in):
+    w = stand_in
+    w.configure(f'[alerts]\ncommand = "cd {w.root}; echo >>tried; [ -e online ] && cat >>alerts"')
+    w.script("notify-send", f"echo >>{w.root}/shown")
+    read, unread = w.claude("read"), w.claude("unread")
+    for agent in (read, unread):
+        agent.send("hello")
+    until(lambda: (w.root / "tried").exists() and len((w.root / "tried").read_text()) >= 4)
+    w.client.read("read")
+    w.kill_daemon()
+    (w.root / "online").touch()
+    w.client.daemon_start()
+
+    def told():
+        return [json.loads(line)["session"] for line in (w.root / "alerts").read_text().splitlines()]
+
+    until(lambda: (w.root / "alerts").exists() and "unread" in told())
+    throughout(lambda: told().count("unread") == 1, told)
+    assert len((w.root / "shown").read_text()) == 2

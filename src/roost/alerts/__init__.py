@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Collection
 
 from roost.alerts.desktop import Desktop
 from roost.core.alerts import Alert
@@ -22,15 +22,18 @@ class Notifier:
     def __init__(self) -> None:
         self._desktop = Desktop()
 
-    async def send(self, settings: Alerts, session: str, alert: Alert) -> dict[str, commands.Result]:
-        """Try every target, and return how each fared."""
+    async def send(
+        self, settings: Alerts, session: str, alert: Alert, reached: Collection[str] = ()
+    ) -> dict[str, commands.Result]:
+        """Try every target that is not among those `reached`, and return how each fared."""
         title = f"{session} {alert.headline}"
         attempts: dict[str, Awaitable[commands.Result]] = {}
-        if settings.desktop:
+        if settings.desktop and "desktop" not in reached:
             attempts["desktop"] = self._desktop.show(title, alert.body, alert.ask)
         for number, url in enumerate(settings.urls, 1):
-            attempts[f"url {number} ({url.partition(':')[0]})"] = _apprise(url, title, alert.body)
-        if settings.command:
+            if (target := f"url {number} ({url.partition(':')[0]})") not in reached:
+                attempts[target] = _apprise(url, title, alert.body)
+        if settings.command and "command" not in reached:
             payload = {"session": session, "kind": alert.kind, "title": title, "body": alert.body, "ask": alert.ask}
             stdin = json.dumps(payload).encode() + b"\n"
             attempts["command"] = commands.run(["/bin/sh", "-c", settings.command], timeout=TIMEOUT, stdin=stdin)

@@ -1,5 +1,6 @@
 """What is worth interrupting a person for. Each real event has a key, and a key is told once."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +21,8 @@ SHELL_PATIENCE = 120.0
 # By now any ask that roost can read has been raised.
 UNREAD_DIALOG_AFTER = 5.0
 SUMMARY = 200
+# Together these try an alert for about a day.
+FIRST_RETRY, SLOWEST_RETRY, MOST_TRIES = 1, 120, 720
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,28 @@ class Alert:
     due: float
     ask: str | None = None
     covers: tuple[str, ...] = ()  # the keys of others that it makes needless
+
+
+@dataclass(frozen=True)
+class Unsent:
+    """An alert that has yet to reach every target. It is tried for as long as it is true."""
+
+    key: str
+    retry_at: float
+    tries: int = 0
+    reached: tuple[str, ...] = ()  # the targets that have it
+
+
+def after_try(unsent: Sequence[Unsent], key: str, fared: Mapping[str, bool], now: float) -> tuple[Unsent, ...]:
+    """`fared` says of each target that was tried whether it is done with."""
+    kept = []
+    for each in unsent:
+        if each.key != key:
+            kept.append(each)
+        elif not all(fared.values()) and each.tries + 1 < MOST_TRIES:
+            reached = (*each.reached, *(target for target, is_done in fared.items() if is_done))
+            kept.append(Unsent(key, now + min(FIRST_RETRY * 2**each.tries, SLOWEST_RETRY), each.tries + 1, reached))
+    return tuple(kept)
 
 
 def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:

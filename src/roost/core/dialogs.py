@@ -150,7 +150,8 @@ def _raise_from_screen(facts: Facts, dialog: s.Dialog, since: float, timer: Time
     if may_have_hook and not timer.passed(max(since, facts.screen_since) + HOOK_FOLLOWS_WITHIN):
         return
     if (id := _id_of_dialog(facts, dialog)) not in facts.spent_asks:
-        asks.add(facts, Ask(id, _request_of(facts, dialog), timer.now, s.Source.SCREEN, visible_at=timer.now))
+        raised_at = min(max(since, facts.screen_since), timer.now)
+        asks.add(facts, Ask(id, _request_of(facts, dialog), raised_at, s.Source.SCREEN, visible_at=timer.now))
 
 
 def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:

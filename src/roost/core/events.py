@@ -1,11 +1,15 @@
 """What clients are told has changed."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from roost.core.alerts import Alert
-from roost.core.facts import Ask
+from roost.core.facts import Ask, Facts
 from roost.core.goals.goal import Goal
+from roost.core.history import Change
+from roost.core.outbox import Message
 from roost.core.pulls import steering
 from roost.core.session import Session, shown
 from roost.core.status import status
@@ -26,9 +30,12 @@ class Event:
     status: str | None = None  # when it is not `state`
 
 
-def between(before: Session, after: Session, at: float) -> list[Event]:
-    kinds = (_state_events, _ask_events, _message_events, _goal_events)
-    return [event for of_kind in kinds for event in of_kind(before, after, at)]
+def between(before: Session, after: Session, states: Sequence[Change], now: float) -> list[Event]:
+    """Each has the time at which it happened, which can be long before `now`."""
+    others = (
+        event for of_kind in (_ask_events, _message_events, _goal_events) for event in of_kind(before, after, now)
+    )
+    return [*_state_events(before, after, states, now), *others]
 
 
 def of_alert(alert: Alert, at: float) -> Event:
@@ -68,11 +75,14 @@ def _gist_of_goal(goal: Goal) -> object:
     return goal.id, goal.state, goal.reason, goal.hold and goal.hold.reason, goal.continuations, goal.terms.max
 
 
-def _state_events(before: Session, after: Session, at: float) -> list[Event]:
+def _state_events(before: Session, after: Session, states: Sequence[Change], at: float) -> list[Event]:
     was, now, standing = status(before.facts), status(after.facts), steering.deciding(after.facts, after.pulls)
-    if (was.state, was.reason) != (now.state, now.reason):
-        of_pull = standing.status if standing else None
-        return [Event(at, "state", was.state, now.state, now.reason, now.rule, status=of_pull)]
+    if states:
+        *earlier, last = (
+            Event(began, "state", previous.state, each.state, each.reason, each.rule)
+            for (_, previous), (began, each) in pairwise([(at, was), *states])
+        )
+        return [*earlier, replace(last, status=standing.status if standing else None)]
     if shown(before) == shown(after):
         return []
     cause, url = (standing.why, standing.pull.url) if standing else ("no pull request decides it", None)
@@ -83,19 +93,36 @@ def _ask_state(ask: Ask) -> str:
     return ask.ending or "open"
 
 
+def _ask_time(ask: Ask) -> float | None:
+    return ask.gone_at if ask.ending else ask.raised_at
+
+
+def _message_time(message: Message, facts: Facts) -> float | None:
+    taken = (prompt.at for turn in facts.turns for prompt in turn.prompts if prompt.message == message.id)
+    return message.ended_at or next(taken, None)
+
+
 def _ask_events(before: Session, after: Session, at: float) -> list[Event]:
     known = {ask.id: _ask_state(ask) for ask in before.facts.asks}
     return [
-        Event(at, "ask", known.get(ask.id), _ask_state(ask), ask.request.kind, f"source: {ask.source}", ask.id)
-        for ask in after.facts.asks
-        if known.get(ask.id) != _ask_state(ask)
+        Event(_ask_time(a) or at, "ask", known.get(a.id), _ask_state(a), a.request.kind, f"source: {a.source}", a.id)
+        for a in after.facts.asks
+        if known.get(a.id) != _ask_state(a)
     ]
 
 
 def _message_events(before: Session, after: Session, at: float) -> list[Event]:
     known = {message.id: message.delivery for message in before.outbox.messages}
     return [
-        Event(at, "message", known.get(m.id), m.delivery, m.outcome, f"sent by {m.sender}", m.id)
+        Event(
+            _message_time(m, after.facts) or at,
+            "message",
+            known.get(m.id),
+            m.delivery,
+            m.outcome,
+            f"sent by {m.sender}",
+            m.id,
+        )
         for m in after.outbox.messages
         if known.get(m.id) != m.delivery
     ]

@@ -36,6 +36,7 @@ class Turn:
     reported_at: float | None = None
     lapsed_at: float | None = None  # when the agent last seemed to rest and then went on
     ended_at: float | None = None
+    over_at: float | None = None  # when it ended by the evidence, which is earlier if roost read that late
     unsettled: bool = False  # it left work pending, or the next turn followed with no rest
     answer: str | None = None
     error: str | None = None
@@ -98,6 +99,7 @@ class Expected:
     at: float
     taken_at: float | None = None
     refusal: str | None = None
+    is_handed_over: bool = False  # it is known to have gone, or there is no finding out
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ class Exit:
     reason: Literal["quit", "stopped", "crashed", "lost"]
     status: int | None
     last_lines: str
+    at: float | None = None
     cut_off: bool = False  # work was under way, and nobody asked it to end
 
 
@@ -157,6 +160,7 @@ class Facts:
     compacting: bool = False
     redirected_at: float | None = None  # when an ask was last answered in a way that begins another turn
     expected: Expected | None = None
+    undelivered: str | None = None  # the message that was typed last, if it is proved not to have arrived
     restorable: str | None = None  # roost's own prompt, which the agent may have put back in the composer
     context_tokens: int | None = None
     context_window: int | None = None

@@ -13,6 +13,7 @@ Invariants, each held by a property test:
 
     turns       when a turn begins and ends; `rests` says how long an end must hold
     origins     which turn took each prompt, and where it came from
+    delivery    whether a typed prompt that no turn took is proved not to have arrived
     background  work that outlives a turn
     asks        when an ask opens and ends; `dialogs` ties asks to the screen
 
@@ -24,7 +25,7 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, dialogs, origins, rests, turns
+from roost.core import asks, background, delivery, dialogs, origins, rests, turns
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, Word
 from roost.core.timer import Timer
@@ -106,7 +107,9 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             facts.context_losses += 1 if signal.active else 0
             facts.compacting = signal.active and (facts.turn is not None or not facts.activity_is("busy"))
         case s.Typed():
-            facts.expected, facts.restorable = Expected(signal, at), None
+            facts.expected, facts.restorable, facts.undelivered = Expected(signal, at), None, None
+        case s.HandedOver():
+            delivery.handed_over(facts, signal)
         case s.TurnBegan():
             turns.find(facts, signal.key, at)
         case s.WasNoTurn():
@@ -211,13 +214,13 @@ def _did(facts: Facts, did: s.Did) -> None:
 def _exit(facts: Facts, exited: s.Exited, at: float) -> None:
     declined_a_dialog = not facts.ready and bool(facts.asks) and exited.status == 1
     if facts.stopping:
-        facts.exit = Exit("stopped", exited.status, exited.last_lines)
+        facts.exit = Exit("stopped", exited.status, exited.last_lines, at)
     elif exited.status is None:
-        facts.exit = Exit("lost", None, exited.last_lines)
+        facts.exit = Exit("lost", None, exited.last_lines, at)
     elif exited.status == 0 or declined_a_dialog:
-        facts.exit = Exit("quit", exited.status, exited.last_lines)
+        facts.exit = Exit("quit", exited.status, exited.last_lines, at)
     else:
-        facts.exit = Exit("crashed", exited.status, exited.last_lines)
+        facts.exit = Exit("crashed", exited.status, exited.last_lines, at)
     was_meant = facts.exit.reason == "stopped" or (facts.exit.reason == "quit" and facts.watched)
     was_working = facts.turn and facts.turn.is_real and facts.turn.outcome is None
     if not was_meant and (was_working or (facts.exit.reason != "quit" and background.holding(facts))):

@@ -19,7 +19,7 @@ def offer(outbox: Outbox, session: str, key: Key, text: str | None, now: float) 
 
     `session` is the id of the outbox's owner, which keeps the ids of its messages from being another's.
     """
-    message = next((message for message in outbox.waiting if message.nudges), None)
+    message = next((message for message in outbox.messages if message.is_on_offer), None)
     before = message.nudges if message else ()
     own = [] if text is None else [Nudge(key, checked(text, is_command=False))]
     nudges = tuple(sorted([*(nudge for nudge in before if nudge.key != key), *own], key=_order))
@@ -45,8 +45,8 @@ def left(before: Outbox, after: Outbox, key: Key) -> Message | None:
 
     One that an exit dropped was never anyone's to see, and counts for nothing.
     """
-    waited = {message.id for message in carrying(before, key) if message.is_waiting}
-    gone = (message for message in carrying(after, key) if message.id in waited and not message.is_waiting)
+    waited = {message.id for message in carrying(before, key) if message.is_on_offer}
+    gone = (message for message in carrying(after, key) if message.id in waited and not message.is_on_offer)
     return next((m for m in gone if (m.delivery, m.outcome) != ("cancelled", "exited")), None)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from roost.core import status
+from roost.core import delivery, status
 from roost.core.facts import Facts, Turn
 from roost.core.signals import Outcome
 from roost.core.text import squeezed
@@ -18,9 +18,8 @@ Halt = Literal["interrupted", "failed", "exited"]
 
 MAX_BYTES = 1024 * 1024
 MAX_QUEUED = 1000
-# A prompt is confirmed in 20-100 ms, but an agent takes a long one in at 10-50 KB a second.
-CONFIRMED_WITHIN = 10.0
-CONFIRMED_BYTES_A_SECOND = 4000
+# If tmux keeps failing to paste, a person should look.
+MAX_ATTEMPTS = 5
 # A local command's refusal reaches the transcript after its status has moved.
 COMMAND_SETTLES = 0.5
 # After this long a draft is more likely forgotten than being written.
@@ -53,6 +52,7 @@ class Message:
     held_for: Halt = "interrupted"
     held_at: float | None = None
     typed_at: float | None = None
+    failed_attempts: int = 0  # each proved not to have arrived
     turn: int | None = None
     outcome: Outcome | None = None
     answer: str | None = None
@@ -66,6 +66,11 @@ class Message:
     @property
     def is_waiting(self) -> bool:
         return self.delivery == "queued" and self.typed_at is None
+
+    @property
+    def is_on_offer(self) -> bool:
+        """Whether automation may still rewrite it. Once typed it has been counted, even if that attempt failed."""
+        return self.is_waiting and bool(self.nudges) and not self.failed_attempts
 
     @property
     def can_be_retried(self) -> bool:
@@ -95,7 +100,7 @@ class Outbox:
     @property
     def waiting(self) -> list[Message]:
         """In the order in which they will go."""
-        return sorted((message for message in self.messages if message.is_waiting), key=lambda m: bool(m.nudges))
+        return sorted((message for message in self.messages if message.is_waiting), key=lambda m: m.is_on_offer)
 
     @property
     def held(self) -> list[Message]:
@@ -171,6 +176,14 @@ def next_message(outbox: Outbox, facts: Facts) -> Message | None:
     return next((message for message in outbox.waiting if not message.held), None)
 
 
+def in_doubt(outbox: Outbox, facts: Facts) -> Message | None:
+    """The typed message of which it is time to find out how much went."""
+    for message in (message for message in outbox.messages if message.is_under_way):
+        if (at := delivery.inquiry_at(facts, message.id, message.size)) is not None and at <= facts.now:
+            return message
+    return None
+
+
 def forget_ended(outbox: Outbox, facts: Facts) -> Outbox:
     """An uncertain message stays for as long as the agent could still confirm it."""
     expected = facts.expected.typed.message if facts.expected else None
@@ -181,16 +194,27 @@ def forget_ended(outbox: Outbox, facts: Facts) -> Outbox:
 def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     """Follow each message through the turn that took it, and say why the rest wait."""
     taken = {prompt.message: turn for turn in facts.turns for prompt in turn.prompts if prompt.message}
-    messages = tuple(_follow(message, taken.get(message.id), facts, timer) for message in outbox.messages)
+    messages = tuple(_follow(_requeued(m, outbox, facts), taken.get(m.id), facts, timer) for m in outbox.messages)
     outbox = _heed_failure(_heed_interrupt(replace(outbox, messages=messages), facts.turns), facts.recent)
     return replace(outbox, hold=_hold(outbox, facts, timer))
+
+
+def _requeued(message: Message, outbox: Outbox, facts: Facts) -> Message:
+    """Put back a message that is proved not to have arrived. An interrupt since it was typed holds it too."""
+    if message.id != facts.undelivered or message.delivery != "queued" or message.typed_at is None:
+        return message
+    if message.failed_attempts + 1 >= MAX_ATTEMPTS:
+        return message
+    if outbox.interrupted_at > message.typed_at:
+        message = replace(message, held=True, held_for="interrupted", held_at=outbox.interrupted_at)
+    return replace(message, typed_at=None, failed_attempts=message.failed_attempts + 1)
 
 
 def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> Message:
     if message.delivery in ("finished", "cancelled"):
         return message
     if turn and turn.ended_at is not None:
-        ended = replace(message, delivery="finished", turn=turn.number, ended_at=turn.ended_at)
+        ended = replace(message, delivery="finished", turn=turn.number, ended_at=turn.over_at or turn.ended_at)
         return replace(ended, outcome=turn.outcome, answer=turn.answer, error=turn.error)
     if turn:
         is_current = message.delivery == "submitted" and message.turn == turn.number
@@ -208,7 +232,11 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
             return replace(message, delivery="submitted", ended_at=None)
         outcome: Outcome = "failed" if expected.refusal else "exited" if facts.exit else "finished"
         return replace(message, delivery="finished", outcome=outcome, answer=expected.refusal, ended_at=timer.now)
-    limit = message.typed_at + CONFIRMED_WITHIN * facts.patience + message.size / CONFIRMED_BYTES_A_SECOND
+    inquiry_at = delivery.inquiry_at(facts, message.id, message.size)
+    if inquiry_at is not None and message.delivery == "queued" and facts.blind_since is None:
+        timer.passed(inquiry_at)  # for its deadline; the answer decides, however long no daemon was running
+        return message
+    limit = delivery.confirmed_by(facts, message.typed_at, message.size)
     if message.delivery != "uncertain" and (facts.exit or timer.passed(limit)):
         return replace(message, delivery="uncertain", outcome="exited" if facts.exit else None, ended_at=timer.now)
     return message

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from roost.core import outbox
+from roost.core.alerts import Unsent
 from roost.core.conditions import Condition, Readiness
 from roost.core.facts import Facts
 from roost.core.goals.goal import Goal
@@ -69,6 +70,7 @@ class Session:
     since: float  # when the state last changed
     outbox: Outbox = field(default_factory=Outbox)
     told: tuple[str, ...] = ()  # alert keys
+    unsent: tuple[Unsent, ...] = ()
     pulls: Tracking = field(default_factory=Tracking)
     goal: Goal | None = None  # the latest, even if it is over
 
@@ -77,7 +79,7 @@ class Session:
 class Chore:
     """What roost should do at the keyboard."""
 
-    kind: Literal["trust", "clear", "type"]
+    kind: Literal["trust", "clear", "type", "inquire"]
     message: Message | None = None
 
 
@@ -98,6 +100,8 @@ def relaunched(session: Session, fresh: Facts) -> Session:
 
 def chore(session: Session) -> Chore | None:
     facts = session.facts
+    if doubted := outbox.in_doubt(session.outbox, facts):
+        return Chore("inquire", doubted)
     if facts.exit or facts.suspended or facts.stopping:
         return None
     if facts.trusting and not facts.ready and facts.dialog:

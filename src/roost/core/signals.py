@@ -8,6 +8,7 @@ from roost.core.requests import Answer, AskKind, Call, Request
 
 Json = dict[str, Any]
 Outcome = Literal["finished", "interrupted", "failed", "exited"]
+Extent = Literal["nothing", "part", "all"]  # `all` is also the answer when nothing shows otherwise
 
 
 class Source(StrEnum):
@@ -290,6 +291,16 @@ class Typed:
     fingerprint: str
     is_command: bool = False
     text: str | None = None  # given when the agent will not report the prompt itself
+    attempt: str | None = None  # names this one, so that it can be asked later how much of it went
+    by_link: bool = False
+
+
+@dataclass(frozen=True)
+class HandedOver:
+    """How much of a typed message reached the agent's terminal or link. No more of it will."""
+
+    message: str
+    extent: Extent
 
 
 @dataclass(frozen=True)
@@ -327,7 +338,7 @@ class Tick:
 
 
 Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted
-OwnSignal = Probe | Stated | Judged | Answered | ApprovalWanted | ApprovalDropped | Typed | Watched | Did
+OwnSignal = Probe | Stated | Judged | Answered | ApprovalWanted | ApprovalDropped | Typed | HandedOver | Watched | Did
 Signal = (
     OwnSignal
     | Activity

@@ -12,8 +12,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from roost.core import alerts, automation, events, outbox
-from roost.core.alerts import Alert
+from roost.core import alerts, automation, events, history, outbox
+from roost.core.alerts import Alert, Unsent
 from roost.core.events import Event
 from roost.core.fold import fold
 from roost.core.outbox import Outbox
@@ -33,7 +33,8 @@ class Step:
     session: Session
     team: Team | None
     events: list[Event]
-    alerts: list[Alert]  # to tell now
+    alerts: list[Alert]  # those that have just become due
+    sending: list[tuple[Alert, Unsent]]  # those that should be on their way now, for the first time or again
     deadline: float | None  # when to step again, even if nothing is heard
 
 
@@ -47,14 +48,16 @@ def step(
     facts, deadline = fold(before.facts, reports)
     timer = Timer(now, deadline)
     note_deadlines(facts, timer)
-    since = before.since if status(before.facts).state == status(facts).state else now
+    states = history.changes(before.facts, before.since, facts, now)
+    is_same = len(states) <= 1 and status(before.facts).state == status(facts).state
+    since = before.since if is_same else states[-1][0]
     after = replace(before, facts=facts, since=since, outbox=outbox.forget_ended(before.outbox, before.facts))
     if change:
         after = change(after)
     after, team = _decide(before, after, team, timer)
-    after, due = _alert(after, team, timer)
-    happened = [*events.between(before, after, now), *(events.of_alert(alert, now) for alert in due)]
-    return Step(after, team, happened, due, timer.next)
+    after, due, sending = _alert(after, team, timer)
+    happened = [*events.between(before, after, states, now), *(events.of_alert(alert, now) for alert in due)]
+    return Step(after, team, happened, due, sending, timer.next)
 
 
 def _decide(before: Session, after: Session, team: Team | None, timer: Timer) -> tuple[Session, Team | None]:
@@ -70,7 +73,9 @@ def _decide(before: Session, after: Session, team: Team | None, timer: Timer) ->
     return replace(after, pulls=pulls, outbox=box), team
 
 
-def _alert(session: Session, team: Team | None, timer: Timer) -> tuple[Session, list[Alert]]:
+def _alert(
+    session: Session, team: Team | None, timer: Timer
+) -> tuple[Session, list[Alert], list[tuple[Alert, Unsent]]]:
     """What is needless, or happens while a person is attached, counts as told, so that it does not come later."""
     facts = session.facts
     current = [
@@ -81,4 +86,9 @@ def _alert(session: Session, team: Team | None, timer: Timer) -> tuple[Session, 
     due = [alert for alert in current if alert.key not in session.told and timer.passed(alert.due)]
     keys = [key for alert in (*needless, *due) for key in (alert.key, *alert.covers)]
     told = tuple(dict.fromkeys([*session.told, *keys]))[-TOLD_ALERTS:]
-    return replace(session, told=told), [] if facts.watched else due
+    if facts.watched:
+        return replace(session, told=told, unsent=()), [], []
+    true = {alert.key: alert for alert in current}
+    unsent = (*(each for each in session.unsent if each.key in true), *(Unsent(alert.key, timer.now) for alert in due))
+    sending = [(true[each.key], each) for each in unsent if timer.passed(each.retry_at)]
+    return replace(session, told=told, unsent=unsent), due, sending

@@ -111,7 +111,7 @@ def tick(facts: Facts, timer: Timer) -> None:
     if moment is not None and timer.passed(moment):
         facts.queued = 0
         witnessed = s.Source.HOOK in facts.words or s.Source.TRANSCRIPT in facts.words
-        facts.turn = replace(_as_on_screen(facts, facts.turn), unsettled=background.is_pending(facts))
+        facts.turn = replace(_as_on_screen(facts, facts.turn), over_at=moment, unsettled=background.is_pending(facts))
         close(facts, timer.now, otherwise="interrupted" if witnessed else "finished")
 
 
@@ -158,7 +158,7 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
     if facts.turn:
         carried = tuple(prompt for prompt in facts.turn.prompts if prompt.waiting)
         taken = tuple(prompt for prompt in facts.turn.prompts if not prompt.waiting)
-        facts.turn = replace(facts.turn, prompts=taken, unsettled=True)
+        facts.turn = replace(facts.turn, prompts=taken, unsettled=True, over_at=_rested_unseen(facts, facts.turn, at))
         close(facts, at, otherwise="finished" if facts.turn.answer else "interrupted")
     is_sequel = facts.was_redirected(at) or any(ask.request.kind == "plan" for ask in facts.open_asks)
     facts.turn = Turn(facts.turns_ended + 1, at, key, carried, is_sequel=is_sequel)
@@ -167,6 +167,13 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
         prompt = Prompt(typed.text or "", typed.fingerprint, "message", at, typed.message)
         facts.turn, facts.expected = replace(facts.turn, prompts=(*carried, prompt)), None
     return facts.turn
+
+
+def _rested_unseen(facts: Facts, turn: Turn, next_began_at: float) -> float | None:
+    """When the turn was over, if its end is read together with the start of another that came well after it."""
+    ended_at = turn.reported_at
+    is_apart = ended_at is not None and facts.now < ended_at < next_began_at - rests.DOUBTFUL_REST_HOLDS
+    return ended_at if is_apart else None
 
 
 def _unreported_prompt(facts: Facts, at: float) -> s.Typed | None:

@@ -115,6 +115,8 @@ def _own_signals(data: Json) -> list[OwnSignal]:
 def _redacted(agent: Agent, piece: Evidence, mask: Mask) -> object:
     if piece.source not in _OWN_SOURCES:
         return agent.redact(piece, mask)
+    if "HandedOver" in piece.data:  # it holds only an id
+        return piece.data
     if typed := piece.data.get("Typed"):
         return {
             "Typed": typed

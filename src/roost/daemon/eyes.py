@@ -55,6 +55,7 @@ class Eyes:
         self._title: list[Signal] | None = None
         self._gap = SHORTEST_GAP
         self._looked_at = 0.0
+        self._is_catching_up = observer.session.facts.screen is not None  # an earlier daemon was watching
         self._wanted = asyncio.Event()
         self._hurried = asyncio.Event()
         self._looking = asyncio.Lock()
@@ -87,6 +88,8 @@ class Eyes:
             if capture.dead:
                 self._observer.notice()
                 return False
+            if self._is_catching_up:
+                seen, self._is_catching_up = replace(seen, at=self._drawn_at(capture, seen.at)), False
             facts, self.text, at = self._observer.session.facts, styled.plain(capture.text), seen.at
             if link := self._observer.link:
                 link.sees(seen, capture.titles[-1] if capture.titles else "")
@@ -102,6 +105,17 @@ class Eyes:
             is_stored = self._observer.notice(heard) if is_news else self._offer(heard)
             self._services.ledger.wake(session.spec.id)
             return is_stored
+
+    def _drawn_at(self, capture: Capture, now: float) -> float:
+        """Since when the screen has been as it is, for one that may have changed while no daemon was running."""
+        words = self._observer.session.facts.words
+        latest = max(words.values(), key=lambda word: word.at, default=None)
+        if latest is None:
+            return now
+        # A title that blinks is output too, but it changes its meaning just after the agent's other reports.
+        follows_report = self._agent.reads_title and latest in (words.get(Source.HOOK), words.get(Source.TRANSCRIPT))
+        drawn_at = 0.0 if follows_report else clock.from_stamp(capture.output_at) + 1
+        return min(max(drawn_at, latest.at + SHORTEST_GAP), now)
 
     def _offer(self, heard: list[Evidence]) -> bool:
         """For what the next look would see again, and so need not pile up while the disk is full."""

@@ -8,20 +8,22 @@ import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from roost import views, waiting
-from roost.alerts import Notifier
 from roost.capacity import HOSTS_SHARE, Capacity
-from roost.core.alerts import Alert, AlertKind
+from roost.core.alerts import Alert, Unsent, after_try
 from roost.core.events import Event
 from roost.core.hosts import Host, Known
 from roost.core.pulls.readiness import NEEDS_WORK
+from roost.daemon.alert_sender import AlertSender
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
 from roost.hosts import ssh
 from roost.store.database import Database
 from roost.store.hosts import HostRecords
+from roost.system.clock import clock
 
 if TYPE_CHECKING:
     from roost.hosts.wire import Wire
@@ -38,8 +40,8 @@ UNREACHABLE = "unreachable"
 
 
 class Hosts:
-    def __init__(self, services: Services, database: Database, notifier: Notifier) -> None:
-        self.services, self.notifier = services, notifier
+    def __init__(self, services: Services, database: Database, alerts: AlertSender) -> None:
+        self.services, self.alerts = services, alerts
         self._db, self._records = database, HostRecords(database)
         self.remotes: dict[str, Remote] = {}
         self.env = dict(os.environ)
@@ -151,6 +153,7 @@ class Remote:
         if self.host.is_lost or self.host.event is None:
             events += [(key, _regained(view, self.host, now)) for key, view in sessions.items()]
         host = replace(self.host, event=update["event_id"], is_lost=False, sessions=_known(sessions.values()))
+        host = _with_alerts(host, heard, sessions)
         if host != self.host or abs(now - host.contact_at) > CONTACT_STORED_EVERY:
             host = replace(host, contact_at=now)
             self._hosts.commit(host, events)
@@ -160,18 +163,25 @@ class Remote:
         self.host, self.sessions, self.asks, self.home = host, sessions, asks, update["home"]
         self.wire, self.problem, self.is_tried, self.contact_at = wire, None, True, now
         for event in heard:
-            self._alert(event)
+            if event["kind"] == "ask" and event["state"] != "open" and event["subject"]:
+                self._hosts.alerts.withdraw(event["subject"])
+        self._send_alerts()
         if is_news:
             self._services.ledger.wake(HOSTS)
 
-    def _alert(self, event: views.Event) -> None:
-        """One from while the link was down is sent only if it is still true."""
-        notifier, session, ask = self._hosts.notifier, self.sessions.get(event["session"]), event["subject"]
-        if event["kind"] == "ask" and event["state"] != "open" and ask:
-            self._services.spawn(notifier.withdraw(ask))
-        if event["kind"] == "alert" and session and _is_still_true(event, session):
-            alert = Alert("", cast(AlertKind, event["state"]), event["reason"] or "", event["cause"], event["at"], ask)
-            self._services.spawn(notifier.send(self._services.settings.refresh().alerts, session["name"], alert))
+    def _send_alerts(self) -> None:
+        """The host sends an update at least every few seconds, which is often enough for a retry."""
+        events = {str(event["id"]): event for event in self.host.alerts}
+        for unsent in (each for each in self.host.unsent if each.retry_at <= clock.now()):
+            event = events[unsent.key]
+            alert = Alert(unsent.key, event["state"], event["reason"] or "", event["cause"], 0, event["subject"])
+            self._hosts.alerts.send(event["session"], alert, unsent, partial(self._note_try, unsent.key))
+
+    def _note_try(self, key: str, fared: Mapping[str, bool]) -> None:
+        if self._hosts.remotes.get(self.host.name) is self:
+            host = replace(self.host, unsent=after_try(self.host.unsent, key, fared, clock.now()))
+            self._hosts.commit(host, [])
+            self.host = host
 
     def _lose(self, problem: RoostError) -> None:
         if self.problem is None:
@@ -194,6 +204,16 @@ def _merged(earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]
     """The latest of each that is still present, in the host's order."""
     latest = earlier | changed
     return {key: latest[key] for key in present if key in latest}
+
+
+def _with_alerts(host: Host, heard: Sequence[views.Event], sessions: Mapping[str, views.Session]) -> Host:
+    """Add the new alerts, and drop those that are no longer true, as one from while the link was down may be."""
+    new = [event for event in heard if event["kind"] == "alert"]
+    unsent = (*host.unsent, *(Unsent(str(event["id"]), clock.now()) for event in new))
+    events = {str(event["id"]): event for event in (*cast(Sequence[views.Event], host.alerts), *new)}
+    true = {key for key, e in events.items() if e["session"] in sessions and _is_still_true(e, sessions[e["session"]])}
+    unsent = tuple(each for each in unsent if each.key in true)
+    return replace(host, unsent=unsent, alerts=tuple(dict(events[each.key]) for each in unsent))
 
 
 def _known(sessions: Iterable[views.Session]) -> tuple[Known, ...]:

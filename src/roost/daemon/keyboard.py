@@ -1,17 +1,21 @@
 """The only code that gives an agent prompts or keys. Every key follows a fresh look at the screen."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Iterator
+from typing import cast
 
 from roost.agents.base import Link, Pick
 from roost.agents.keystrokes import DOWN, ENTER, UP
-from roost.core import dialogs
+from roost.core import delivery, dialogs
 from roost.core.facts import Facts
 from roost.core.outbox import Message
 from roost.core.requests import Answer
 from roost.core.session import Chore, chore
-from roost.core.signals import Answered, Dialog, Did, OwnSignal, Typed
+from roost.core.signals import Answered, Dialog, Did, Extent, HandedOver, OwnSignal, Typed
+from roost.core.status import RESTING, status
 from roost.core.text import squeezed
 from roost.daemon import evidence
 from roost.daemon.eyes import Eyes
@@ -95,30 +99,52 @@ class Keyboard:
                     await self._do(todo)
 
     async def _do(self, todo: Chore) -> None:
-        try:
-            if todo.message:
+        with self._warning():
+            if todo.kind == "inquire":
+                await self._inquire()
+            elif todo.message:
                 await self._type(todo.message)
             else:
                 await (self._trust() if todo.kind == "trust" else self._clear())
-        except RoostError as error:
-            log.warning("%s: %s", self._observer.session.spec.name, error)
 
     async def _type(self, message: Message) -> None:
         text, link = self._services.ledger.records.text(message.id), self._link
         parts = () if link else self._agent.keystrokes(text, message.is_command)
-        # Recorded first: after a crash the message is uncertain, and never typed twice.
+        # Recorded first, so that after a crash it is typed again only if it is proved not to have arrived.
         unreported = None if link or (self._agent.reports_prompts and not self._facts.linked) else text
-        self._observer.record(Typed(message.id, message.fingerprint, message.is_command, unreported))
+        attempt = secrets.token_hex(8)
+        typed = Typed(message.id, message.fingerprint, message.is_command, unreported, attempt, by_link=bool(link))
+        self._observer.record(typed)
         if link:
-            await link.submit(text, message.is_command)
+            with self._warning():
+                await link.submit(text, message.is_command)
+            self._observer.notice([evidence.own(HandedOver(message.id, "all"), clock.now())])
         for index, keys in enumerate(parts):
             if index and not await self._shows_draft(text):
                 return  # the rest could land on a dialog
-            await self._press(keys)
+            await self._press(keys, attempt, "all" if index == len(parts) - 1 else "part")
         self._eyes.on_news()
         if len(parts) > 1 and await self._lost_last_key():
             await self._press(parts[-1])
             self._eyes.on_news()
+
+    async def _inquire(self) -> None:
+        """Find out how much of an unconfirmed prompt went. `core/delivery.py` has the rules."""
+        expected = self._facts.expected
+        assert expected and expected.typed.attempt
+        session, extent = self._observer.session, "all"
+        if expected.typed.by_link:
+            is_watched = await self._observer.hears_link() and status(self._facts).state in RESTING
+            if is_watched and not expected.typed.is_command and not delivery.has_stirred(self._facts, expected):
+                extent = "nothing"
+        else:
+            with self._warning():
+                pane = session.terminal.pane or ""
+                extent = (
+                    await self._services.tmux.revoke(session.facts.launch, pane, expected.typed.attempt) or "nothing"
+                )
+                await self._eyes.look()  # for what is in the composer once no more can come
+        self._tell(HandedOver(expected.typed.message, cast(Extent, extent)))
 
     async def _lost_last_key(self) -> bool:
         """Whether the program has redrawn with the text still in its composer, as when it was starting up."""
@@ -165,13 +191,11 @@ class Keyboard:
             shown = self._facts.screen.dialog if self._facts.screen and not self._facts.ready else None
             return shown if shown and shown.kind == "trust" else None
 
-        try:
+        with self._warning():
             for _ in range(ATTEMPTS):
                 await self._pick(dialog, Answer("allow"))
                 if await self._until(lambda: not dialog()):
                     return
-        except RoostError as error:
-            log.warning("%s: %s", self._observer.session.spec.name, error)
         if dialog():
             self._tell(Did("gave_up_trusting"))
 
@@ -212,9 +236,17 @@ class Keyboard:
         self._eyes.on_news()
         return await self._until(lambda: self._facts.screen != before)
 
-    async def _press(self, keys: bytes) -> None:
+    async def _press(self, keys: bytes, attempt: str = "", extent: Extent = "all") -> None:
         session = self._observer.session
-        await self._services.tmux.write(session.facts.launch, session.terminal.pane or "", keys)
+        await self._services.tmux.write(session.facts.launch, session.terminal.pane or "", keys, attempt, extent)
+
+    @contextlib.contextmanager
+    def _warning(self) -> Iterator[None]:
+        """Nobody waits for a chore, so its failure can only be logged."""
+        try:
+            yield
+        except RoostError as error:
+            log.warning("%s: %s", self._observer.session.spec.name, error)
 
     async def _until(self, probe: Callable[[], object], seconds: float = KEY_SHOWS_WITHIN) -> bool:
         return bool(await self._services.ledger.within(seconds, probe, self._observer.session.spec.id))

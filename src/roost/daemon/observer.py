@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import copy
 import json
+import os
 from collections.abc import Callable, Sequence
 
 import psutil
@@ -68,7 +69,12 @@ class Observer:
         if self._exiting:
             await self._exiting
         elif self.link and self.session.facts.ready:
-            await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_spoke.wait())
+            await self.hears_link()
+
+    async def hears_link(self) -> bool:
+        """Whether the link is up, and has told this daemon what was missed."""
+        await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_spoke.wait())
+        return self._link_spoke.is_set() and self.session.facts.link_is_up
 
     def notice(self, heard: Sequence[Evidence] = ()) -> bool:
         """Collect, with nobody to tell if that cannot be stored. What was heard then waits for the next step."""
@@ -232,9 +238,16 @@ class Observer:
             )
             await self._services.tmux.reap()
         try:
-            self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), clock.now(), Source.PROCESS)])
+            self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), self._exited_at(), Source.PROCESS)])
         finally:
             self._exiting = None
+
+    def _exited_at(self) -> float:
+        """An agent that vanished while no daemon was running, as in a reboot, went after its last word."""
+        last_word = max([self.session.since, *(word.at for word in self.session.facts.words.values())])
+        with contextlib.suppress(OSError):
+            return max(last_word, clock.from_stamp(os.stat(f"{self.spool.prefix}.exit").st_mtime))
+        return clock.now() if self._wrapper else last_word
 
     def _tend_channels(self, arrived: Sequence[str | None]) -> None:
         """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""

@@ -5,9 +5,10 @@ a new one. Each function returns sentences for the person about what it did.
 """
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import partial
 
-from roost.core import events, recovery
+from roost.core import events, history, recovery
 from roost.core.session import Session
 from roost.core.teams import verbs
 from roost.daemon.ledger import Ledger
@@ -58,7 +59,9 @@ def _rewind(ledger: Ledger, stored: Session) -> list[str]:
 def _note_changes(ledger: Ledger, before: Session, after: Session, latest: LaunchRecord | None) -> None:
     is_same_launch = before.facts.launch == after.facts.launch
     if is_same_launch:  # the ledger itself announces a new launch
-        ledger.journal.add_events(after.spec.name, events.between(before, after, clock.to_wall(clock.now())))
+        states = history.changes(before.facts, before.since, after.facts, now := clock.now())
+        happened = events.between(before, after, states, now)
+        ledger.journal.add_events(after.spec.name, [replace(each, at=clock.to_wall(each.at)) for each in happened])
     # A launch that is still running is read on from where the backup had got to.
     if latest and latest.session.facts.launch == after.facts.launch and (after.facts.exit or not is_same_launch):
         ledger.records.remember(after.spec.id, latest.memory)

@@ -7,9 +7,10 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from roost.alerts import Notifier
-from roost.core import automation
+from roost.core import alerts, automation
 from roost.core.conditions import Result, Run
 from roost.core.pulls.tracking import PullsChange
 from roost.core.session import Session
@@ -19,6 +20,7 @@ from roost.core.step import Change, Step
 from roost.core.teams import prompts
 from roost.core.teams.team import Team
 from roost.daemon import evidence, launching, upkeep
+from roost.daemon.alert_sender import AlertSender
 from roost.daemon.backups import Backups
 from roost.daemon.checks import Checker
 from roost.daemon.eyes import Eyes, Rota
@@ -76,7 +78,8 @@ class Runtime:
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
         self.backups = Backups(home.database, database, on_damage=self._give_up)
-        self.hosts = Hosts(self.services, database, self.notifier)
+        self._alerts = AlertSender(self.services, self.notifier)
+        self.hosts = Hosts(self.services, database, self._alerts)
         self.live: dict[str, Live] = {}  # by session id
         self.pulls = PullObserver(self.services, self.track)
         self.checker = Checker(self.services, self._take_result)
@@ -87,6 +90,7 @@ class Runtime:
         self.hears_spool = False
         self._rota = Rota()
         self._by_launch: dict[str, Live] = {}
+        self._after_exit: dict[str, asyncio.TimerHandle] = {}
         self._stirred: set[str] = set()  # members who have not stepped since their team changed
 
     async def start(self) -> None:
@@ -96,6 +100,8 @@ class Runtime:
         self.services.spawn(self.backups.run())
         self.services.spawn(upkeep.discard(self.services, upkeep.strays(self.services)))
         await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
+        for id in self.ledger.sessions.keys() - self.live.keys():
+            self._step(id)  # an alert about one that has exited may be unsent
         self.services.spawn(self._sweep())
         self.pulls.start()
         await self.hosts.start()
@@ -201,11 +207,11 @@ class Runtime:
         live = self.live.get(id)
         self.pulls.consider(session)
         self.checker.consider(session)
-        for alert in taken.alerts:
-            self.services.spawn(self.notifier.send(self.services.settings.refresh().alerts, session.spec.name, alert))
+        for alert, unsent in taken.sending:
+            self._alerts.send(session.spec.name, alert, unsent, partial(self._note_alert, id, alert.key))
         for event in taken.events:
             if event.kind == "ask" and event.state != "open" and event.subject:
-                self.services.spawn(self.notifier.withdraw(event.subject))
+                self._alerts.withdraw(event.subject)
             if event.kind == "message" and event.state == "uncertain" and event.subject and live:
                 self.ledger.attach_screen(event.subject, live.eyes.text)
         if live and session.facts.exit:
@@ -215,9 +221,14 @@ class Runtime:
         elif live:
             live.observer.spool.keep_role(prompts.role(taken.team, id) if taken.team else None)
             live.keyboard.do_chores()
-        if session.facts.exit and taken.deadline:  # an alert about the exit is not due yet
-            loop = asyncio.get_running_loop()
-            loop.call_later(taken.deadline - clock.now(), self._step, id)
+        if timer := self._after_exit.pop(id, None):
+            timer.cancel()
+        if session.facts.exit and taken.deadline:  # it has no observer to keep its deadlines
+            self._after_exit[id] = asyncio.get_running_loop().call_later(taken.deadline - clock.now(), self._step, id)
+
+    def _note_alert(self, id: str, key: str, fared: Mapping[str, bool]) -> None:
+        if id in self.ledger.sessions:
+            self.tell(id, change=lambda now: replace(now, unsent=alerts.after_try(now.unsent, key, fared, clock.now())))
 
     def _on_spool_file(self, name: str) -> None:
         launch, _, kind = name.partition(".")

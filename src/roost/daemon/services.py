@@ -30,7 +30,8 @@ class Services:
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
     def tick(self) -> Tick:
-        return Tick(self.settings.current.background_limit, clock.offset)
+        """The offset is rounded, so that drift does not make every session step."""
+        return Tick(self.settings.current.background_limit, round(clock.offset, 1))
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
         task = asyncio.create_task(work)

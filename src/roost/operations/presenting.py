@@ -112,7 +112,9 @@ def turn(of: Turn) -> views.Turn:
         "outcome": of.outcome if is_over else None,
         "error": of.error if is_over else None,
         "started_at": clock.to_wall(of.started_at),
-        "duration": None if of.ended_at is None else max(0.0, (of.reported_at or of.ended_at) - of.started_at),
+        "duration": None
+        if of.ended_at is None
+        else max(0.0, (of.reported_at or of.over_at or of.ended_at) - of.started_at),
         "input_tokens": of.input_tokens,
         "output_tokens": of.output_tokens,
     }

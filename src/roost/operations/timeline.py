@@ -1,9 +1,9 @@
 """When each agent worked, and how long it waited for the person."""
 
-import bisect
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -52,14 +52,10 @@ def recent(ctx: Context, seconds: float) -> Timeline:
     sessions = [*own, *((view["name"], view["created_at"], view["state"]) for view in hosts.sessions(ctx))]
     start = max(end - seconds, min([end - SHORTEST, *(created_at for _, created_at, _ in sessions)]))
     oldest = journal.id_before_last(MOST_EVENTS, kinds)
-    ids = range(oldest, journal.id_before_last(0, kinds))
-    # Times grow with ids, so the first event of the period is found without reading those before it.
-    skipped = bisect.bisect_left(ids, start, key=lambda id: journal.events(id, kinds, 1)[0][2].at)
-    rows = journal.events(oldest + skipped, kinds, MOST_EVENTS)
-    if oldest and not skipped and rows:  # there are too many to reach back to the start
-        start = rows[0][2].at
+    if oldest:  # there may be too many to reach back to the start
+        start = max(start, journal.events(oldest, kinds, 1)[0][2].at)
     changes = defaultdict(list)
-    for _, name, event in rows:
+    for name, event in journal.states_since(start, oldest):
         changes[name].append(event)
     lanes = [_lane(*session, changes[session[0]], start, end) for session in sessions]
     return {"start": start, "end": end, "lanes": sorted(lanes, key=lambda lane: (not lane["spans"], lane["name"]))}
@@ -68,7 +64,9 @@ def recent(ctx: Context, seconds: float) -> Timeline:
 def _lane(name: str, created_at: float, present: str, events: Sequence[Event], start: float, end: float) -> Lane:
     own = [event for event in events if event.at >= created_at]  # a name can be used again
     states = [own[0].previous if own else present, *(event.state for event in own)]
-    times = [start, *(event.at for event in own), end]
+    # If the wall clock was set back, what came before that is moved back too, so that no span runs backwards.
+    latest_first = accumulate([end, *(event.at for event in reversed(own))], min)
+    times = [start, *reversed(list(latest_first))]
     spans: list[Span] = []
     for state, since, until in zip(states, times, times[1:], strict=False):
         if (doing := _DOING.get(state)) is None:

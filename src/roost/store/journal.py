@@ -62,6 +62,12 @@ class Journal(Tables):
         events = (event for row in self._db.execute(query, (name,)) if (event := self._event(*row)))
         return list(takewhile(lambda event: event.previous not in (None, "exited"), events))[::-1]
 
+    def states_since(self, start: float, after: int) -> list[tuple[str, Event]]:
+        """Every session's changes of state. Their times need not grow with their ids, since some are learnt late."""
+        query = "SELECT name, record FROM events WHERE id > ? AND kind = 'state'"
+        query += " AND json_extract(record, '$.at') >= ? ORDER BY id"
+        return [(name, _EVENT.validate_json(record)) for name, record in self._db.execute(query, (after, start))]
+
     def id_before_last(self, count: int, kinds: Sequence[str], *, own: bool = False) -> int:
         """The id to read on from, to get the latest `count` events."""
         query = "SELECT id FROM events WHERE kind IN (SELECT value FROM json_each(?))"

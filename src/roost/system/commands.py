@@ -13,6 +13,7 @@ class Result:
     status: int | None  # None when it could not be run, or did not end in time
     output: str
     problem: str
+    is_missing: bool = False  # the program is not installed
 
     @property
     def ok(self) -> bool:
@@ -29,7 +30,7 @@ async def run(
             *argv, stdin=source, stdout=pipe, stderr=pipe, env=env, start_new_session=True
         )
     except OSError as error:
-        return Result(None, "", f"cannot run {argv[0]}: {error.strerror}")
+        return Result(None, "", f"cannot run {argv[0]}: {error.strerror}", isinstance(error, FileNotFoundError))
     try:
         async with asyncio.timeout(timeout):
             output, errors = await process.communicate(stdin)

@@ -40,6 +40,7 @@ class Capture:
     attached: bool
     dead: bool
     cursor: int | None  # its row, unless it is hidden
+    output_at: int  # the second, in wall time, of the pane's latest output
     titles: list[str]  # those set since the last look with a tripwire, and then the present one
 
 
@@ -119,7 +120,7 @@ class Tmux:
     async def capture(self, launch: str, pane: str, *, tripwire: bool = False, joined: bool = False) -> Capture:
         """Read the screen. A tripwire writes to the spool at the pane's next output, so nothing need poll."""
         target = _target(launch, pane)
-        numbers = "#{pane_height} #{session_attached} #{pane_dead} #{?cursor_flag,#{cursor_y},-1}"
+        numbers = "#{pane_height} #{session_attached} #{pane_dead} #{?cursor_flag,#{cursor_y},-1} #{window_activity}"
         words = ["display", "-p", "-t", target, numbers + " #{pane_tty} #{@titles}\t#{pane_title}"]
         words += [";", "capture-pane", "-p", "-eJ" if joined else "-e", "-t", target]
         if tripwire:
@@ -129,12 +130,14 @@ class Tmux:
         head, _, text = (await self.run(*words)).partition("\n")
         fields, *titles = head.split("\t")
         try:
-            *counts, terminal = fields.split(" ")[:5]
-            rows, attached, dead, cursor = map(int, counts)
+            *counts, terminal = fields.split(" ")[:6]
+            rows, attached, dead, cursor, output_at = map(int, counts)
         except ValueError:
             raise TmuxError(f"can't find pane {pane}") from None
         told_rows = rows if dead else _rows_of(terminal) or rows
-        return Capture(text, rows, told_rows, attached > 0, dead > 0, cursor if cursor >= 0 else None, titles)
+        return Capture(
+            text, rows, told_rows, attached > 0, dead > 0, cursor if cursor >= 0 else None, output_at, titles
+        )
 
     async def last_lines(self, launch: str, pane: str, count: int) -> str:
         text = await self.run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))
@@ -145,16 +148,43 @@ class Tmux:
         """tmux can miss the end of a pane's process, and keep its viewer there, until some other child of its ends."""
         await self.run("run-shell", "-b", "sleep 0.2")
 
-    async def write(self, launch: str, pane: str, data: bytes) -> None:
-        """Hand bytes to the program in a pane, even in copy mode, where keys would go to tmux instead."""
+    async def write(self, launch: str, pane: str, data: bytes, attempt: str = "", note: str = "") -> None:
+        """Hand bytes to the program in a pane, even in copy mode, where keys would go to tmux instead.
+
+        With `attempt`, the pane keeps the note if the paste is made, and no paste is made after `revoke`.
+        """
         # Before tmux 3.4, a paste into a dead pane kills the server and every session in it.
         raw = "-S " if await self._filters_pastes() else ""
-        paste, drop = f"paste-buffer -d -r {raw}-b {launch} -t {pane}", f"delete-buffer -b {launch}"
-        guard = ["if-shell", "-F", "-t", _target(launch, pane), "#{pane_dead}", drop, paste]
-        await self.run("load-buffer", "-b", launch, "-", ";", *guard, stdin=data)
+        buffer, must_not = launch + attempt, "#{pane_dead}"
+        paste, drop = f"paste-buffer -d -r {raw}-b {buffer} -t {pane}", f"delete-buffer -b {buffer}"
+        if attempt:
+            must_not = f"#{{||:{must_not},#{{==:#{{@revoked}},{attempt}}}}}"
+            paste += f" ; set-option -p -t {pane} @pasted {attempt}:{note}"
+        guard = ["if-shell", "-F", "-t", _target(launch, pane), must_not, drop, paste]
+        await self.run("load-buffer", "-b", buffer, "-", ";", *guard, stdin=data)
+
+    async def revoke(self, launch: str, pane: str, attempt: str) -> str | None:
+        """Stop any `write` of this attempt that is still on its way, and return the note of its last paste."""
+        target = _target(launch, pane)
+        words = [
+            "set-option",
+            "-p",
+            "-t",
+            target,
+            "@revoked",
+            attempt,
+            ";",
+            "display",
+            "-p",
+            "-t",
+            target,
+            "#{@pasted}",
+        ]
+        pasted, _, note = (await self.run(*words)).strip().partition(":")
+        return note if pasted == attempt else None
 
     async def prepare_to_write(self) -> None:
-        """Ask now what `write` must know. A crash between recording a prompt and typing it leaves it uncertain."""
+        """Ask now what `write` must know, so that little time passes between a look at the screen and the keys."""
         with contextlib.suppress(TmuxError):
             await self._filters_pastes()
 

@@ -4,6 +4,7 @@ opencode has messages and a busy flag, and no turns. A turn begins with a prompt
 is idle or when another prompt follows a complete reply. The same walk serves a live turn and a backlog.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from roost.agents import shapes
@@ -62,6 +63,7 @@ class Story:
 
     def tell(self, snapshot: Snapshot) -> Told:
         told: Told = []
+        is_backlog = not self.status and not snapshot.subagents
         self._walk(snapshot, told)
         self._settle(snapshot, told)
         self._asks(snapshot, told)
@@ -71,6 +73,9 @@ class Story:
             self._say(snapshot.at, told, "busy" if snapshot.busy or self.turn else "resting")
         self.floor = max(self.floor, snapshot.at - FLOOR_SLACK)
         self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in self.unfinished}
+        if is_backlog:  # what a snapshot alone shows has been so since the conversation last moved
+            moved_at = max(_times(list(snapshot.messages.values())), default=snapshot.at)
+            return [(min(at, moved_at), record) for at, record in told]
         return told
 
     def _walk(self, snapshot: Snapshot, told: Told) -> None:
@@ -204,6 +209,14 @@ def _place(info: Json) -> Place:
 def _time(info: Json, key: str) -> float | None:
     milliseconds = shapes.number(shapes.table(info, "time"), key)
     return None if milliseconds is None else milliseconds / 1000
+
+
+def _times(conversations: list[list[Json]]) -> Iterator[float]:
+    """When each message, and each part of one, began and ended."""
+    for message in (message for messages in conversations for message in messages):
+        parts = shapes.tables(message, "parts")
+        for each in (shapes.table(message, "info"), *parts, *(shapes.table(part, "state") for part in parts)):
+            yield from filter(None, (_time(each, key) for key in shapes.table(each, "time")))
 
 
 def _text(parts: list[Json], *, synthetic: bool) -> str:

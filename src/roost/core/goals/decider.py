@@ -163,7 +163,7 @@ def _hold_reason(goal: Goal, scene: Scene, timer: Timer) -> str | None:
         return "ask"
     if facts.turn:
         return "turn"
-    if any(message.is_under_way or not message.nudges for message in scene.outbox.coming):
+    if any(not message.is_on_offer for message in scene.outbox.coming):
         return "message"
     if due_check(goal, facts):
         return "check"

@@ -1,0 +1,53 @@
+"""Proving that a typed prompt never reached the agent, so that it is safe to type it again.
+
+A prompt is recorded before it is typed, so a crash or a failed call can leave it recorded and not typed. If the agent
+does not confirm it soon, the daemon finds out how much of it went, and reports that as `HandedOver`:
+
+    by keys   tmux notes each paste in the same command as it makes it. The daemon forbids any more pastes of that
+              attempt, and then reads the note.
+    by link   The daemon reports `all` when the call returns. With no such report, it has died during the call. The
+              link tells of every prompt that the agent took, so one that it has not told of in time never arrived.
+"""
+
+from dataclasses import replace
+
+from roost.core.facts import Expected, Facts
+from roost.core.signals import HandedOver
+from roost.core.text import fingerprint
+
+# A prompt is confirmed in 20-100 ms, but an agent takes a long one in at 10-50 KB a second.
+CONFIRMED_WITHIN = 10.0
+CONFIRMED_BYTES_A_SECOND = 4000
+# Asking tmux proves the matter at any time, so this only keeps it from being asked about every prompt.
+TMUX_IS_ASKED_AFTER = 1.0
+
+
+def confirmed_by(facts: Facts, typed_at: float, size: int) -> float:
+    return typed_at + CONFIRMED_WITHIN * facts.patience + size / CONFIRMED_BYTES_A_SECOND
+
+
+def inquiry_at(facts: Facts, message: str, size: int) -> float | None:
+    """When to find out how much of the message went. None if that is known, or cannot be."""
+    expected = facts.expected
+    if expected is None or expected.typed.message != message or expected.typed.attempt is None or facts.exit:
+        return None
+    if expected.is_handed_over or expected.taken_at is not None:
+        return None
+    return confirmed_by(facts, expected.at, size) if expected.typed.by_link else expected.at + TMUX_IS_ASKED_AFTER
+
+
+def has_stirred(facts: Facts, expected: Expected) -> bool:
+    """Whether any turn has run since the prompt was typed, which could have taken it unseen."""
+    return facts.turn is not None or (facts.last_turn is not None and (facts.last_turn.ended_at or 0) > expected.at)
+
+
+def handed_over(facts: Facts, report: HandedOver) -> None:
+    expected = facts.expected
+    if expected is None or expected.typed.message != report.message:
+        return
+    is_in_composer = fingerprint(facts.draft) == expected.typed.fingerprint and not has_stirred(facts, expected)
+    if report.extent == "nothing" or (report.extent == "part" and is_in_composer):
+        facts.expected, facts.undelivered = None, report.message
+        facts.restorable = facts.draft if report.extent == "part" else None  # to be cleared first
+    else:
+        facts.expected = replace(expected, is_handed_over=True)

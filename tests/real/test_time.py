@@ -1,0 +1,79 @@
+"""A sleep, a wall clock that is set back, and a daemon that was away. libfaketime moves the wall clock."""
+
+import contextlib
+import time
+from pathlib import Path
+
+import pytest
+
+from support.plays import bash, call, gate, say
+
+
+@pytest.fixture
+def set_clock(stand_in):
+    """Sets the wall clock of the daemon and the agent to so many seconds from the real one."""
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+    if library is None:
+        pytest.skip("libfaketime is not installed")
+    file = stand_in.root / "faketime"
+
+    def set_clock(seconds):
+        (draft := file.with_suffix(".new")).write_text(f"{seconds:+}\n")
+        draft.replace(file)
+
+    set_clock(0)
+    # Under libfaketime, Python's own sleep fails.
+    sleep = "import select, time; time.sleep = lambda seconds: select.select([], [], [], seconds)"
+    (stand_in.folder("python") / "sitecustomize.py").write_text(sleep)
+    stand_in.env |= {
+        "PYTHONPATH": str(stand_in.root / "python"),
+        "LD_PRELOAD": str(library),
+        "FAKETIME_TIMESTAMP_FILE": str(file),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
+    return set_clock
+
+
+@pytest.mark.cold_start
+def test_a_sleep_ends_no_background_work_and_pauses_no_goal(stand_in, set_clock):
+    w = stand_in
+    a, b = w.claude("a", allow="Bash"), w.claude("b")
+    build = w.play("p", call(bash(gate("build"), run_in_background=True)), say("Interim"), say("Final"))
+    waiting = w.spawn("send", "a", build, "--settled")
+    a.becomes("background")
+    w.roost(
+        "goal", "start", "b", w.play("q", b.once_open("reply", say("Done"))), "--check", "true", "--time-limit", "1h"
+    )
+    b.becomes("working")
+    with contextlib.ExitStack() as asleep:
+        for pid in (w.daemon_pid(), a["pid"], b["pid"]):
+            asleep.enter_context(w.frozen(pid))
+        set_clock(8 * 3600)
+    a.stays("background", seconds=2.5)  # the daemon notices a jump within a second
+    a.open("build")
+    b.open("reply")
+    assert (waiting.wait(), waiting.stdout.read()) == (0, "Final\n")
+    w.roost("goal", "wait", "b")
+    assert a["since"] > time.time() + 7 * 3600 > a.turns()[0]["started_at"]
+
+
+@pytest.mark.cold_start
+@pytest.mark.parametrize("daemon_is_away", [False, True])
+def test_a_step_back_mid_turn_blocks_nothing(stand_in, set_clock, daemon_is_away):
+    w = stand_in
+    a = w.claude(allow="Bash")
+    a.send(w.play("p", call(bash(gate("step"))), say("First")))
+    a.enters("step")
+    queued = a.send(w.play("q", call(bash(gate("next")))))
+    if daemon_is_away:
+        w.kill_daemon()
+    set_clock(-3600)
+    a.open("step")
+    w.roost("ls")
+    a.enters("next")
+    w.roost("interrupt", "a")
+    assert w.client.wait_message(queued["id"])["outcome"] == "interrupted"
+    assert [source["problem"] for source in w.client.explain("a")["sources"] if source["problem"]] == []
+    assert all(turn["duration"] < 600 for turn in a.turns())
+    assert a["since"] < time.time() - 3000

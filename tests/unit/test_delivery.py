@@ -1,0 +1,71 @@
+"""A typed prompt goes again only when it is proved not to have arrived."""
+
+import pytest
+
+from roost.core import nudges, outbox
+from roost.core import signals as s
+from roost.core.session import chore
+from roost.core.text import fingerprint
+from support.crew import Crew
+from support.script import COMPOSER, Script
+
+
+def typed(a, id="mine", text="mine", **how):
+    return a.hear(s.Typed(id, fingerprint(text), attempt="try", **how))
+
+
+def kind(a):
+    return (todo := chore(a.session)) and todo.kind
+
+
+def test_it_is_not_uncertain_before_tmux_has_been_asked_however_late_that_is():
+    a = typed(Script().post("mine").post("next"))
+    assert [kind(a), kind(a.wait(3600)), a.messages["mine"].delivery] == [None, "inquire", "queued"]
+    assert (kind(a.hear(s.HandedOver("mine", "nothing"))), a.chore) == ("type", "mine")
+    assert a.deliver("mine").end().messages["mine"].outcome == "finished"
+
+
+@pytest.mark.parametrize(("extent", "draft"), [("all", ""), ("all", "mine"), ("part", ""), ("part", "mine and yours")])
+def test_what_may_have_arrived_is_uncertain(extent, draft):
+    a = typed(Script().post("mine")).hear(s.Screen("composer", draft)).wait(2).hear(s.HandedOver("mine", extent))
+    assert (a.wait(10).messages["mine"].delivery, a.chore) == ("uncertain", None)
+
+
+def test_text_that_was_pasted_and_not_submitted_is_cleared_and_typed_again():
+    a = typed(Script().post("mine")).hear(s.Screen("composer", "mine")).wait(2).hear(s.HandedOver("mine", "part"))
+    assert [kind(a), kind(a.hear(COMPOSER, s.Did("cleared")))] == ["clear", "type"]
+
+
+def test_a_link_is_asked_only_once_the_agent_has_had_its_time():
+    a = typed(Script().post("mine"), by_link=True)
+    assert [kind(a.wait(9)), kind(a.wait(2))] == [None, "inquire"]
+
+
+def test_a_tmux_that_does_not_answer_leaves_it_uncertain():
+    a = typed(Script().post("mine"))
+    a.facts.blind_since = a.now
+    assert a.hear().wait(11).messages["mine"].delivery == "uncertain"
+
+
+def test_an_interrupt_since_it_was_typed_holds_it():
+    a = typed(Script().post("mine"))
+    a.hear(change=lambda box: outbox.interrupted(box, a.now)).hear(s.HandedOver("mine", "nothing"))
+    assert (a.chore, a.session.outbox.hold.reason) == (None, "interrupted")
+
+
+def test_the_attempts_are_bounded():
+    a = Script().post("mine")
+    for _ in range(outbox.MAX_ATTEMPTS):
+        assert a.chore == "mine"
+        typed(a).wait(2).hear(s.HandedOver("mine", "nothing"))
+    assert (a.wait(10).messages["mine"].delivery, a.chore) == ("uncertain", None)
+
+
+def test_a_nudge_goes_again_as_it_was_and_counts_once():
+    crew = Crew("w")
+    id, worker = crew.send("w"), crew["w"]
+    message, text = worker.chore, worker.nudge
+    typed(worker, message, text).wait(60).hear(s.HandedOver(message, "nothing"))
+    assert (worker.chore, nudges.merged(worker.messages[message].nudges)) == (message, text)
+    worker.take().end()
+    assert [change.state for change in crew.tasks[id].history] == ["queued", "dispatching", "running", "reported"]
