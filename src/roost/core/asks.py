@@ -69,7 +69,7 @@ def apply(facts: Facts, signal: AskSignal, at: float) -> None:
 def _apply_to(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
     match signal:
         case s.AskClosed() if ask.channel == signal.channel and ask.is_open:
-            retire(facts, ask, "terminal", at)
+            retire(facts, ask, "withdrawn" if signal.withdrawn else "terminal", at)
         case s.Judged() if ask.id == signal.ask:
             _end(facts, ask, "answered" if signal.won else "terminal", at)
         case s.ChannelClosed() if ask.channel == signal.channel:

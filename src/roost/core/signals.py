@@ -233,6 +233,7 @@ class AskClosed:
     """The agent's link says that it no longer waits on a channel."""
 
     channel: str
+    withdrawn: bool = False  # nobody answered it: an interrupt, or the answer to another ask, closed it
 
 
 @dataclass(frozen=True)
