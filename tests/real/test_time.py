@@ -1,10 +1,14 @@
 """A sleep, a wall clock that is set back, and a daemon that was away. libfaketime moves the wall clock."""
 
 import contextlib
+import itertools
+import json
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from websockets.sync.client import connect
 
 from support.plays import bash, call, gate, say
 
@@ -77,3 +81,18 @@ def test_a_step_back_mid_turn_blocks_nothing(stand_in, set_clock, daemon_is_away
     assert [source["problem"] for source in w.client.explain("a")["sources"] if source["problem"]] == []
     assert all(turn["duration"] < 600 for turn in a.turns())
     assert a["since"] < time.time() - 3000
+
+
+@pytest.mark.cold_start
+def test_an_open_board_is_told_a_resting_sessions_times_again_after_a_step_back(stand_in, set_clock):
+    stand_in.claude().stays("idle")
+    board = stand_in.client.web()
+    address = f"ws://{urlsplit(board['url']).netloc}/board/overview"
+    with connect(address, additional_headers={"Authorization": f"Bearer {board['token']}"}, proxy=None) as stream:
+        updates = map(json.loads, stream)
+        (session,) = next(updates)["sessions"]
+        set_clock(-3600)
+        # The step may fall in the middle of making the first of these.
+        after = list(itertools.islice((update for update in updates if update["now"] < time.time() - 3000), 2))
+    session = [session, *(each for update in after for each in update["sessions"])][-1]
+    assert session["since"] < after[-1]["now"]
