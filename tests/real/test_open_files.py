@@ -1,6 +1,8 @@
 """A daemon that may open 256 files, and more callers than that."""
 
+import asyncio
 import contextlib
+import errno
 import json
 import re
 import select
@@ -9,11 +11,14 @@ import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx
 import psutil
 import pytest
+from starlette.responses import PlainTextResponse
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from roost.api.listener import Listener
 from support.plays import bash, call, say
 from support.projects import use_stand_in
 from support.world import PATIENCE, until
@@ -76,6 +81,8 @@ def test_excess_waits_and_streams_are_refused_and_all_else_goes_on(world):
     error = world.refusal("wait", "a", "--until", "exited")
     assert error["message"] == "96 waits and streams are open, the most that 256 files allow"
     assert_short_commands_work(world)
+    hint = world.refusal("send", "a", "hello", "--wait")["hint"]
+    assert f"wait --message {world.client.outbox('a', all=True)[-1]['id']}" in hint
 
     links[0].close()
     until(lambda: world.roost("wait", "a", status=None).returncode == 0, "a wait that has ended makes room")
@@ -86,6 +93,28 @@ def test_connections_that_ask_nothing_do_not_keep_commands_out(world):
     for _ in range(CALLERS):
         opened(world, world.paths.api_socket)
     assert [session["name"] for session in world.json("ls")] == ["a"]
+
+
+def test_a_listener_that_can_open_no_file_says_so_once_and_then_carries_on(caplog):
+    class Starved(socket.socket):
+        failures = 3
+
+        def accept(self):
+            if self.failures:
+                self.failures -= 1
+                raise OSError(errno.EMFILE, "Too many open files")
+            return super().accept()
+
+    async def scenario():
+        listener, listening = Listener(PlainTextResponse("served")), Starved()
+        listening.bind(("127.0.0.1", 0))
+        await listener.open(listening)
+        async with httpx.AsyncClient(trust_env=False, timeout=PATIENCE) as client:
+            reply = await client.get(f"http://127.0.0.1:{listening.getsockname()[1]}")
+        await listener.close()
+        return reply.text
+
+    assert (asyncio.run(scenario()), caplog.text.count("Too many open files")) == ("served", 1)
 
 
 def test_the_web_port_has_a_share_of_its_own(world):

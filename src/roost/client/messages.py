@@ -38,7 +38,12 @@ class MessageVerbs(SessionVerbs):
 
     def wait_message(self, id: str, *, settled: bool = False, timeout: float | None = None) -> views.Message:
         """Wait until the turn that took the message is over. `outcome` is None if it is held or needs input."""
-        message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
+        try:
+            message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
+        except RoostError as error:
+            if error.code == "too_many_waits":
+                error.hint = f"Do not send it again: `roost wait --message {id}` waits on. {error.hint}"
+            raise
         return message
 
     def outbox(self, name: str, *, all: bool = False, retryable: bool = False) -> list[views.Message]:
