@@ -58,7 +58,7 @@ async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: Daem
         asyncio.get_running_loop().add_signal_handler(number, runtime.stopping.set)
     await listener.open(sockets.listen(path))
     try:
-        repairing = runtime.services.spawn(repair.run())
+        repairing = runtime.services.keep_running(repair.run)
         _report(None)
         await runtime.stopping.wait()
         repairing.cancel()
@@ -77,7 +77,7 @@ async def serve(home: Home, lock: DaemonLock, log_file: Log) -> None:
         runtime = Runtime(home, settings, connection)
         try:
             await runtime.start()
-            runtime.services.spawn(upkeep.prune_regularly(runtime.services, log_file.expire))
+            runtime.services.keep_running(lambda: upkeep.prune_regularly(runtime.services, log_file.expire))
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
             async with (
                 tool_port.serving(runtime),

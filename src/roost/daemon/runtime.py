@@ -97,12 +97,12 @@ class Runtime:
         """Re-adopt every session, so that the first answer is already true."""
         os.makedirs(self.services.home.spool, mode=0o700, exist_ok=True)
         self.hears_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
-        self.services.spawn(self.backups.run())
+        self.services.keep_running(self.backups.run)
         self.services.spawn(upkeep.discard(self.services, upkeep.strays(self.services)))
         await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
         for id in self.ledger.sessions.keys() - self.live.keys():
             self._step(id)  # an alert about one that has exited may be unsent
-        self.services.spawn(self._sweep())
+        self.services.keep_running(self._sweep)
         self.pulls.start()
         await self.hosts.start()
 

@@ -40,7 +40,7 @@ class Services:
         return task
 
     def keep_running(self, work: Callable[[], Awaitable[None]]) -> asyncio.Task[object]:
-        """For a loop whose end would leave others waiting for ever. It is started again whenever it raises."""
+        """For a loop that others rely on. It is started again whenever it raises."""
 
         async def run() -> None:
             delay = FIRST_RESTART

@@ -83,20 +83,10 @@ class Tmux:
 
     async def restore_socket(self) -> bool:
         """Have a server whose socket was deleted make it again, which it does on SIGUSR1. False if there is none."""
-        path = self.home.tmux_socket
-        async with self._restoring:
-            if sockets.is_listening(path):
-                return True
-            if (server := await asyncio.to_thread(_find_server, path)) is None:
-                return False
-            processes.send([server], signal.SIGUSR1)
-        for _ in range(int(TIMEOUT / SOCKET_LOOKED_FOR_EVERY)):
-            await asyncio.sleep(SOCKET_LOOKED_FOR_EVERY)
-            if sockets.is_listening(path):
-                return True
-            if not processes.is_alive(server):
-                return False
-        raise TmuxError(f"its socket was deleted, and its server (process {server.pid}) has not made another")
+        try:
+            return await self._restore_socket(self.home.tmux_socket)
+        except OSError as error:  # a failed probe is not a death
+            raise TmuxError(f"cannot look for its server: {error.strerror}") from None
 
     async def start(self, launch: str, title: str, argv: Sequence[str]) -> tuple[str, int]:
         """Run a command in a new session, and return its pane and process id."""
@@ -108,12 +98,11 @@ class Tmux:
         async with self._starting:
             self.write_files()
             try:
-                # Without -N, tmux would start a second server beside one whose socket was deleted.
-                printed = await self.run("-N", *new)
+                printed = await self._run_on_one_server(new)
             except TmuxError as error:
                 if not error.is_gone:
                     raise
-                printed = await self.run(*new)  # there is no server, or it was just exiting with its last session
+                printed = await self._run_on_one_server(new)  # the server was just exiting with its last session
         pane, pid = printed.split()
         return pane, int(pid)
 
@@ -215,6 +204,25 @@ class Tmux:
     def attach_command(self, launch: str) -> list[str]:
         return [self.program, "-u", "-S", self.home.tmux_socket, "attach-session", "-t", f"={launch}"]
 
+    async def _restore_socket(self, path: str) -> bool:
+        async with self._restoring:
+            if sockets.is_listening(path):
+                return True
+            if (server := await asyncio.to_thread(_find_server, path)) is None:
+                return False
+            processes.send([server], signal.SIGUSR1)
+        for _ in range(int(TIMEOUT / SOCKET_LOOKED_FOR_EVERY)):
+            await asyncio.sleep(SOCKET_LOOKED_FOR_EVERY)
+            if sockets.is_listening(path):
+                return True
+            if not processes.is_alive(server):
+                return False
+        raise TmuxError(f"its socket was deleted, and its server (process {server.pid}) has not made another")
+
+    async def _run_on_one_server(self, words: Sequence[str]) -> str:
+        """tmux starts a server whenever it finds no socket, even if one is running. -N forbids that."""
+        return await self.run(*(["-N"] if await self.restore_socket() else []), *words)
+
     async def _filters_pastes(self) -> bool:
         """From tmux 3.7, control characters in a paste are made harmless unless -S is given."""
         if self._pastes_filtered is None:
@@ -236,7 +244,7 @@ def _find_server(socket: str) -> psutil.Process | None:
     """A server keeps the command line of the client that started it, so it is found whichever daemon that was."""
     found, wanted = [], os.path.realpath(socket)
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError, ValueError, IndexError):
+        with contextlib.suppress(psutil.Error, ValueError, IndexError):
             process = psutil.Process(pid)
             if process.name() in ("tmux: server", "tmux") and process.ppid() != os.getpid():
                 words = process.cmdline()
