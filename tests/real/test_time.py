@@ -84,8 +84,8 @@ def test_a_step_back_mid_turn_blocks_nothing(stand_in, set_clock, daemon_is_away
 
 
 @pytest.mark.cold_start
-def test_an_open_board_is_told_a_resting_sessions_times_again_after_a_step_back(stand_in, set_clock):
-    stand_in.claude().stays("idle")
+def test_an_open_board_is_told_an_exited_sessions_times_again_after_a_step_back(stand_in, set_clock):
+    stand_in.client.stop(stand_in.claude().name)
     board = stand_in.client.web()
     address = f"ws://{urlsplit(board['url']).netloc}/board/overview"
     with connect(address, additional_headers={"Authorization": f"Bearer {board['token']}"}, proxy=None) as stream:
