@@ -159,6 +159,21 @@ def test_a_team_comes_back_and_repeats_no_task_follow_up_or_wake(store):
     assert [store.next_prompt(name) for name in crew.members] == [None] * 4
 
 
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_the_task_of_a_worker_that_has_gone_since_the_backup_fails(store, is_removed):
+    crew = Crew("worker")
+    task = crew.send("worker")
+    crew["worker"].take()
+    _, worker = (store.put(member.session) for member in crew.members.values())
+    store.ledger.put_team(crew.team)
+    store.back_up()
+    store.put(replace(worker, facts=replace(worker.facts, exit=Exit("quit", 0, ""))))
+    if is_removed:
+        store.ledger.remove("worker")
+    store.reopen()
+    assert (store.ledger.team_records.task(task)[0].reason, store.team("lead").active) == ("exited", [])
+
+
 def test_slack_is_searched_for_posts_that_were_due_and_nothing_from_it_is_taken_again(store):
     store.put(Script(name="a").session)
     with (slack := SlackRecords(store.db)).transaction:
@@ -169,7 +184,7 @@ def test_slack_is_searched_for_posts_that_were_due_and_nothing_from_it_is_taken_
     store.back_up()
     store.reopen()
     slack, made_at = SlackRecords(store.db), os.path.getmtime(backup.path_of(str(store.path)))
-    assert [(due.key, due.tried_at) for due in slack.due()] == [("answer", made_at)]
+    assert [(due.key, due.tried_at) for due in slack.due()] == [("answer", made_at), ("whole", made_at)]
     assert (slack.unhandled(), float(slack.link("link").heard_until) > made_at) == ([], True)
 
 
@@ -226,6 +241,7 @@ def test_unreadable_history_is_left_out_of_lists(store):
     assert [turn.number for turn in records.turns("a", 9)] == [2]
     assert [stored.message.id for stored in records.messages("a", 9)] == ["two"]
     assert [name for _, name, _ in store.ledger.journal.events(0, ["state"], 1)] == ["b"]
+    assert [name for name, _ in store.ledger.journal.states_since(0, 0)] == ["b"]
 
 
 @pytest.mark.parametrize("spoil", ["emptied", "page", "record"])

@@ -94,10 +94,21 @@ def with_automation_held(session: Session, now: float) -> Session:
 def rewound_team(team: Team, now: float) -> Team:
     """A task with something left to give its worker fails, as one does whose prompt is uncertain."""
     for task in filter(_may_have_been_sent, team.active):
-        why = f"{_RESTORED}, so its worker may or may not have been given all of it."
-        notice = Notice(0, now, "failed", task.id, task.worker_name, task.generation, "", (why,))
-        team = team.put(after(task, "failed", now, reason="uncertain")).told(notice)
+        team = _failed(team, task, "uncertain", "its worker may or may not have been given all of it", now)
     return team
+
+
+def without_orphaned_tasks(team: Team, running: Collection[str], now: float) -> Team:
+    """A worker that has exited or gone since the backup takes no more steps, so nothing else would end its task."""
+    for task in team.active:
+        if task.worker not in running and task.state != "reported":
+            team = _failed(team, task, "exited", "how far its worker got before it exited is not known", now)
+    return team
+
+
+def _failed(team: Team, task: Task, reason: str, words: str, now: float) -> Team:
+    notice = Notice(0, now, "failed", task.id, task.worker_name, task.generation, "", (f"{_RESTORED}, so {words}.",))
+    return team.put(after(task, "failed", now, reason=reason)).told(notice)
 
 
 def _may_have_been_sent(task: Task) -> bool:

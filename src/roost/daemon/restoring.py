@@ -29,6 +29,9 @@ def reconcile(database: Database, launches: LaunchRecords, outdated: Collection[
     returned = _add_missing(ledger)
     _drop_lost_members(ledger)
     notes += [note for id in teams if id in ledger.teams for note in _rewind_team(ledger, id)]
+    running = [id for id, session in ledger.sessions.items() if not session.facts.exit]
+    for team in list(ledger.teams.values()):
+        ledger.put_team(recovery.without_orphaned_tasks(team, running, clock.now()))
     if removed:
         notes.append(f"Removed since, and not brought back: {_names(removed)}.")
     if returned:

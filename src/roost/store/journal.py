@@ -64,9 +64,10 @@ class Journal(Tables):
 
     def states_since(self, start: float, after: int) -> list[tuple[str, Event]]:
         """Every session's changes of state. Their times need not grow with their ids, since some are learnt late."""
-        query = "SELECT name, record FROM events WHERE id > ? AND kind = 'state'"
+        query = "SELECT id, name, record FROM events WHERE id > ? AND kind = 'state' AND json_valid(record)"
         query += " AND json_extract(record, '$.at') >= ? ORDER BY id"
-        return [(name, _EVENT.validate_json(record)) for name, record in self._db.execute(query, (after, start))]
+        rows = self._db.execute(query, (after, start))
+        return [(name, event) for id, name, record in rows if (event := self._event(record, id))]
 
     def id_before_last(self, count: int, kinds: Sequence[str], *, own: bool = False) -> int:
         """The id to read on from, to get the latest `count` events."""
