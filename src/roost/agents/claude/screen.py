@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from roost.agents import shapes
+from roost.agents.claude import dialogs
 from roost.agents.redaction import Mask, blotted, redacted_screen
 from roost.core import styled
-from roost.core.requests import AskKind
-from roost.core.signals import Dialog, Json, Screen, Signal
+from roost.core.signals import Json, Screen, Signal
 from roost.core.styled import DIM, PLAIN, REVERSE, Line
 
 # In fewer rows, every pasted line break is wrapped as pasted content.
@@ -27,21 +27,9 @@ _INTERRUPTIBLE = re.compile(r"esc to interrupt")
 _FOCUS_ELSEWHERE = re.compile(r"↑/↓ to select|enter to view|◯ main")
 _OVERLAY = re.compile(r"Showing detailed transcript|Search prompts|space to reply")
 _SUSPENDED = re.compile(r"Claude Code (is|has been) suspended")
-_KEY_HINT = re.compile(r"(?i)\b(enter|esc|tab)\b\S* to \w+")
 # With NO_COLOR a placeholder is not dim, and only its words tell it from a draft.
 _PLACEHOLDER = re.compile(r'Try "|Press up to edit queued messages|Once fixed, send a message')
-_CURSOR = re.compile(r" *❯ (?=\S)")
-_NUMBER = re.compile(r"\d+\. +")
-_KINDS: dict[AskKind, re.Pattern[str]] = {
-    "trust": re.compile(
-        r"\A(Trust this (folder|repository)\?|Do you trust the files in this folder\?|Accessing workspace)"
-    ),
-    "plan": re.compile(r"\AReady to code\?"),
-    "form": re.compile(r"\AMCP server .* requests your input"),
-    "question": re.compile(r"Type something else"),
-    "permission": re.compile(r"(?m)^Do you want to (proceed|create|make|overwrite|allow)"),
-}
-_CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, _KEY_HINT, _PLACEHOLDER)
+_CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, dialogs.KEY_HINT, _PLACEHOLDER)
 
 
 def read(data: Json) -> list[Signal]:
@@ -60,7 +48,7 @@ def _verdict(lines: list[Line]) -> Screen:
     panel = [line.text for line in lines[rules[-1] + 1 if rules else 0 :]]
     if any(_OVERLAY.search(text) for text in panel[:1] + panel[-1:]):
         return Screen("overlay")
-    dialog = _dialog(panel)
+    dialog = dialogs.read(panel)
     return Screen("dialog", dialog=dialog) if dialog else Screen("unrecognised")
 
 
@@ -92,34 +80,6 @@ def _draft(lines: list[Line]) -> str:
     return "" if is_hint else "\n".join(line.text[2:].rstrip() for line in lines).strip()
 
 
-def _dialog(panel: list[str]) -> Dialog | None:
-    at = next((index for index in reversed(range(len(panel))) if _CURSOR.match(panel[index])), None)
-    if at is None and not any(_KEY_HINT.search(text) for text in panel[-3:]):
-        return None
-    rows = [] if at is None else _option_rows(panel, at)
-    options = tuple(_NUMBER.sub("", panel[row].strip(" ❯"), count=1).split("  ")[0] for row in rows)
-    above = [text.strip() for text in panel[: rows[0] if rows else -1] if text.strip(" ╌─")]
-    whole = "\n".join(text.strip() for text in panel)
-    kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(whole)), None)
-    title = above[0].split("  ")[0] if above else ""
-    return Dialog(kind or "dialog", title, "\n".join(above[1:]), options, rows.index(at) if at in rows else None)
-
-
-def _option_rows(panel: list[str], at: int) -> list[int]:
-    """The rows that line up with the one under the cursor. Those indented further continue an option."""
-    column = len(panel[at]) - len(panel[at].lstrip(" ❯"))
-    numbered = _NUMBER.match(panel[at], column) is not None
-    rows = [at]
-    for direction in (range(at - 1, -1, -1), range(at + 1, len(panel))):
-        for row in direction:
-            indent = len(panel[row]) - len(panel[row].lstrip(" "))
-            if indent < column or (indent == column and numbered and not _NUMBER.match(panel[row], column)):
-                break
-            if indent == column:
-                rows.append(row)
-    return sorted(rows)
-
-
 def redact(data: Json, mask: Mask) -> Json:
     return redacted_screen(data, _redacted)
 
@@ -131,7 +91,7 @@ def _redacted(line: Line) -> Line:
     for pattern in (*_CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
         if found := pattern.search(line.text):
             blots[found.start() : found.end()] = found[0]
-    for pattern in (*_KINDS.values(), _NUMBER):
+    for pattern in dialogs.ROW_STARTS:
         if found := pattern.search(line.text[indent:]):
             kept = re.sub(r"(?<=MCP server ).*(?= requests)", lambda name: "x" * len(name[0]), found[0])
             blots[indent + found.start() : indent + found.end()] = kept
