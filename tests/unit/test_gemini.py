@@ -26,6 +26,7 @@ RULES = {
     "edit": ["permission"],
     "edited": ["prompt", "answer"],
     "fetch": ["permission"],
+    "login-error": ["prompt", "login"],
     "long-answer": ["prompt", "end of a long answer"],
     "long-command": ["permission"],
     "markdown": ["prompt", "answer"],
@@ -115,8 +116,8 @@ def test_an_answer_is_whole_or_says_that_it_is_not():
 
 
 def test_errors_have_their_reasons_and_an_answer_that_quotes_one_has_none():
-    errors = [screen(name).error for name in ("api-error", "quota", "cancelled", "quoting")]
-    assert errors == ["error", "rate_limit", "interrupted", None]
+    errors = [screen(name).error for name in ("api-error", "quota", "login-error", "cancelled", "quoting")]
+    assert errors == ["error", "rate_limit", "auth", "interrupted", None]
 
 
 @pytest.mark.parametrize(

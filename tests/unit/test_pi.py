@@ -100,3 +100,12 @@ def test_typed_text_cannot_be_taken_for_a_command(text):
 
 def test_typed_text_cannot_end_its_own_paste():
     assert PI.keystrokes("one\x1b[201~\rtwo", is_command=False)[0] == b"\x1b[200~one[201~two \x1b[201~"
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "reason"),
+    [("Connection error.: connect ECONNREFUSED", None, "server"), ("No", 401, "auth"), ("Too long", 400, "error")],
+)
+def test_an_error_has_its_reason_with_or_without_a_reply_from_the_server(text, status, reason):
+    record = {"record": "ended", "outcome": "failed", "text": text, "http_status": status}
+    assert agents.AGENTS["pi"].read(s.Evidence(0, s.Source.HOOK, record))[0].error == reason

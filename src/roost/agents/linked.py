@@ -25,6 +25,7 @@ _HARMLESS = frozenset(
     {"record", "state", "waiting_for", "conversation", "turn", "id", "outcome", "kind", "subagent", "problem"}
 )
 _ESCAPE_OR_WORD = re.compile(r"\x1b\[[0-9;:]*m|[^\W_]+")
+_UNREACHABLE = re.compile(r"(?i)connection error|(cannot|unable to) connect|fetch failed|timed out|overloaded")
 _MEANT_FOR_THE_TERMINAL = re.compile(r"\s*([/!]|(exit|quit|:q)\s*$)")
 
 
@@ -123,7 +124,7 @@ def _event(data: Json) -> list[s.Signal]:
             replied = s.Replied(turn, id, text, taken, given)
             return [replied, s.ContextWindow(window)] if window else [replied]
         case "ended" if outcome := _OUTCOMES.get(shapes.text(data, "outcome")):
-            error = _error(shapes.number(data, "http_status")) if outcome == "failed" else None
+            error = _error(shapes.number(data, "http_status"), text or "") if outcome == "failed" else None
             return [s.TurnEnded(turn, outcome, text, error)]
         case "tool" if id:
             return [s.ToolCalled(id, Call("a tool", id)) if data.get("active") else s.ToolReturned(id)]
@@ -140,7 +141,7 @@ def _event(data: Json) -> list[s.Signal]:
     return [s.Unreadable("the agent gave an event that roost does not know")]
 
 
-def _error(http_status: float | None) -> str:
-    if http_status is not None and http_status >= 500:
+def _error(http_status: float | None, text: str) -> str:
+    if (http_status or 0) >= 500 or _UNREACHABLE.search(text):
         return "server"
     return {401: "auth", 402: "billing", 403: "auth", 429: "rate_limit"}.get(int(http_status or 0), "error")
