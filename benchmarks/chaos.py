@@ -11,6 +11,7 @@ from .figure import Figure, Tally
 
 KILLS, SEED = int(os.environ.get("KILLS", "200")), int(os.environ.get("SEED", "1"))
 RIGHT_WITHIN = 2.0
+PROMPTS_FOR_EACH_UNCERTAIN = 480
 
 
 def chaos():
@@ -27,6 +28,8 @@ def chaos():
         yield Tally(f"chaos: {harm}", len(culprits), totals.get(harm, len(record.prompts)), 0, culprits)
     yield Figure("chaos: until every state is right", "ms", [each * 1000 for each in run.right_after])
     uncertain = [mark for mark, delivery in record.prompts.items() if delivery == "uncertain"]
+    allowed = len(record.prompts) // PROMPTS_FOR_EACH_UNCERTAIN
+    yield Tally("chaos: uncertain", len(uncertain), len(record.prompts), allowed, uncertain, fewer_will_do=True)
     arrived = sum(mark in record.heard for mark in uncertain)
     print(f"\n{KILLS} kills with seed {SEED}. Slowest to be right: {max(run.right_after) * 1000:.0f} ms.")
     print(f"Uncertain: {len(uncertain)} of {len(record.prompts)} prompts, of which {arrived} had arrived.")

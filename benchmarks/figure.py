@@ -55,10 +55,11 @@ class Tally:
     total: int
     target: int
     culprits: Sequence[int] = ()
+    fewer_will_do: bool = False
 
     @property
     def is_missed(self):
-        return self.count != self.target
+        return self.count > self.target if self.fewer_will_do else self.count != self.target
 
     def row(self):
         named = f": {list(self.culprits)}" if self.culprits else ""

@@ -55,7 +55,7 @@ def noisy(w, number):
 
 
 def kill_daemon_between_deliveries(w):
-    """A kill between recording a prompt and typing it leaves it uncertain, and that is rightly a failure."""
+    """A kill between a long paste and its Enter can leave a prompt uncertain, which rightly fails its task."""
 
     def killed():
         daemon = psutil.Process(w.daemon_pid())
