@@ -5,13 +5,17 @@ import pytest
 from hypothesis import settings
 
 from roost.agents.claude.demo import STAND_IN
-from support import programs, warm_start
+from support import macos, programs, warm_start
 from support.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("quick", settings.get_profile("seeded"), max_examples=30)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 FAILED = pytest.StashKey[bool]()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--as-macos", action="store_true", help="emulate macOS in each daemon that is not a cold start")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -35,6 +39,8 @@ def bare(request):
     is_cold = request.node.get_closest_marker("cold_start")
     world = World(programs.installed(), None if is_cold else request.getfixturevalue("warm"))
     world.env |= programs.QUICK_START
+    if request.config.getoption("--as-macos") or request.node.get_closest_marker("as_macos"):
+        macos.ask_for(world)
     yield world
     log = world.root / "roost" / "daemon.log"
     errors = log.exists() and "Traceback" in (logged := log.read_text())

@@ -5,7 +5,6 @@ import errno
 import functools
 import os
 import re
-import runpy
 import sys
 from pathlib import Path
 
@@ -27,4 +26,7 @@ def denying(opener):
 
 if __name__ == "__main__":
     builtins.open, os.open = denying(builtins.open), denying(os.open)
-    runpy.run_module("roost.serve", run_name="__main__")
+    from roost.serve import process
+
+    if not os.fork():  # its starter waits for this process to end
+        process.main()

@@ -171,7 +171,7 @@ def test_with_no_token_or_no_remote_doctor_says_why_and_then_gh_supplies_one(pro
 
 
 def test_the_daemon_does_not_load_httpx_until_it_needs_it():
-    probe = "import sys, roost.serve; sys.exit('httpx' in sys.modules)"
+    probe = "import sys, roost.serve.process; sys.exit('httpx' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
 
 

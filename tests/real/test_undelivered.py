@@ -13,9 +13,9 @@ from support.world import throughout, until
 
 DYING_DAEMON = """
 import os
-from roost import serve
 from roost.daemon.keyboard import Keyboard
 from roost.daemon.observer import Observer
+from roost.serve import process
 
 def die_after(function):
     async def pressed(*args):
@@ -24,7 +24,8 @@ def die_after(function):
     return pressed if function.__name__ == "_press" else lambda *args: (function(*args), os._exit(1))
 
 {0} = die_after({0})
-serve.main()
+if not os.fork():
+    process.main()
 """
 DRIVERS = {driver.name: driver for driver in drivers()}
 

@@ -29,7 +29,7 @@ def test_nothing_of_slack_is_loaded_or_launched_until_it_is_set_up(bare):
     assert "Set `owner` under [slack]" in failures(bare)["slack"]["hint"]
     assert bare.refusal("new", "--slack")["code"] == "slack_not_set_up"
     assert (bare.client.ls(), [check for check in bare.client.doctor() if check["name"] == "slack"]) == ([], [])
-    loaded = "import sys, roost.serve; print({'slack_sdk', 'aiohttp', 'markdown_it'} & set(sys.modules))"
+    loaded = "import sys, roost.serve.process; print({'slack_sdk', 'aiohttp', 'markdown_it'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", loaded], text=True) == "set()\n"
 
 

@@ -91,6 +91,7 @@ class Observer:
             return
         self.collected_at = now = clock.now()
         is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
+        self._unstored += self._take_closed_channels(now)
         drops = self.spool.drops(now)
         hooks = [piece for drop in drops for piece in _hook_evidence(drop)]
         # An agent's files can be named by its process id, so those of a stranger who has it now must not be read.
@@ -259,14 +260,17 @@ class Observer:
             self._channels[name].reply(NEUTRAL_REPLY)
 
     def _channel(self, name: str) -> Channel:
-        def closed() -> None:
+        if name not in self._channels:
+            self._channels[name] = Channel(self.spool.path(name), on_close=self.notice)
+        return self._channels[name]
+
+    def _take_closed_channels(self, now: float) -> list[Evidence]:
+        """Each is probed at every step, so that no answer goes to a hook that ended since the channel's last poll."""
+        closed = [name for name, channel in self._channels.items() if not channel.is_open()]
+        for name in closed:
             del self._channels[name]
             self._released.discard(name)
-            self.notice([evidence.own(ChannelClosed(name), clock.now(), Source.PROCESS)])
-
-        if name not in self._channels:
-            self._channels[name] = Channel(self.spool.path(name), closed)
-        return self._channels[name]
+        return [evidence.own(ChannelClosed(name), now, Source.PROCESS) for name in closed]
 
 
 def _hook_evidence(drop: Drop) -> list[Evidence]:

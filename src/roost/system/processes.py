@@ -28,6 +28,14 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def is_running(pid: int) -> bool:
+    """A failed probe counts as running."""
+    try:
+        return find(pid) is not None
+    except psutil.Error:
+        return True
+
+
 class Pulse:
     """Whether a process runs, cheaply enough to ask of hundreds each second.
 

@@ -16,6 +16,7 @@ Paths are plain strings here: pathlib interns each name, and ever new ones make 
 
 import asyncio
 import contextlib
+import errno
 import json
 import os
 import re
@@ -23,12 +24,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from roost.system import processes
 from roost.system.clock import clock
 
 MAX_PAYLOAD = 32 * 1024 * 1024
 # A payload is written in one go, so one that stays incomplete for this long will never be whole.
 ABANDONED_AFTER = 5.0
 NEUTRAL_REPLY = b"{}\n"
+SHORTEST_POLL, LONGEST_POLL = 0.002, 0.5
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -159,39 +162,73 @@ class Spool:
         return Drop(path, at, int(agent) if agent.isdecimal() else None, payloads, problem, channel)
 
 
-class Channel(asyncio.BaseProtocol):
-    """The writing end of a hook's FIFO. It closes when the hook has had its reply, or was ended."""
+class Channel:
+    """The writing end of a hook's FIFO. It closes when the hook has had its reply, or was ended.
 
-    def __init__(self, path: str, on_close: Callable[[], None]) -> None:
+    It polls, because macOS sends no event when the reader of a named FIFO closes it, and what asyncio takes for that
+    event there also comes when data is unread. Polls are frequent only just after something was written.
+    """
+
+    def __init__(self, path: str, on_close: Callable[[], object]) -> None:
         self._path, self._on_close = path, on_close
-        self._transport: asyncio.WriteTransport | None = None
+        self._pipe: BinaryIO | None = None
         self._unsent = b""
-        self._abandoned = False
-        self._opening = asyncio.ensure_future(self._open())
+        self._is_closed = False
+        self._interval = LONGEST_POLL
+        self._next_poll = asyncio.get_running_loop().call_soon(self._poll)
 
     def reply(self, line: bytes) -> None:
-        if self._transport:
-            self._transport.write(line)
-        else:
+        if not self._is_closed:
             self._unsent += line
+            self._send()
+            self._poll_after(SHORTEST_POLL)
+
+    def is_open(self) -> bool:
+        """Probe it now, and close it if its hook has gone."""
+        if not self._is_closed and not self._has_reader():
+            self.abandon()
+            _remove(self._path)
+        return not self._is_closed
 
     def abandon(self) -> None:
         """Let go without a reply, so that the hook is still waiting for the next daemon."""
-        self._abandoned = True
-        self._opening.cancel()
-        if self._transport:
-            self._transport.abort()
+        self._is_closed = True
+        self._next_poll.cancel()
+        if self._pipe:
+            self._pipe.close()
 
-    def connection_lost(self, error: Exception | None) -> None:
-        if not self._abandoned:
-            _remove(self._path)
+    def _poll(self) -> None:
+        if self.is_open():
+            self._poll_after(SHORTEST_POLL if self._send() else min(2 * self._interval, LONGEST_POLL))
+        else:
             self._on_close()
 
-    async def _open(self) -> None:
+    def _poll_after(self, interval: float) -> None:
+        self._next_poll.cancel()
+        self._interval, self._next_poll = interval, asyncio.get_running_loop().call_later(interval, self._poll)
+
+    def _send(self) -> int:
+        """Write as much as the FIFO has room for, which is 8 KiB on macOS. The next poll deals with any failure."""
+        if not self._unsent:
+            return 0
+        with contextlib.suppress(OSError):
+            self._pipe = self._pipe or _writing_end(self._path)
+            sent = self._pipe.write(self._unsent) or 0
+            self._unsent = self._unsent[sent:]
+            return sent
+        return 0
+
+    def _has_reader(self) -> bool:
         try:
-            pipe = _writing_end(self._path)
+            probe = _writing_end(self._path)
+        except FileNotFoundError:
+            # A FIFO that was deleted still works for those who have it open, but only the hook's process can be probed.
+            hook = os.path.basename(self._path).split(".")[1]
+            return self._pipe is not None and hook.isdecimal() and processes.is_running(int(hook))
         except OSError as error:
-            self.connection_lost(error)
-            return
-        self._transport, _ = await asyncio.get_running_loop().connect_write_pipe(lambda: self, pipe)
-        self._transport.write(self._unsent)
+            return error.errno in (errno.EMFILE, errno.ENFILE)  # a failed probe is not a close
+        if self._pipe:
+            probe.close()
+        else:
+            self._pipe = probe
+        return True

@@ -41,6 +41,7 @@ def serving():
         socket = os.path.join(home, "socket")
         command = [sys.executable, "-P", str(FOLDER / "server.py"), socket]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(command, env={"HOME": home, "LANG": "C.UTF-8"}, **pipes) as server:
+        env = {"HOME": home, "LANG": "C.UTF-8", "PYTHONPATH": str(FOLDER.parent.parent)}
+        with subprocess.Popen(command, env=env, **pipes) as server:
             assert server.stdout.readline(), "the server for warm starts did not start"
             yield WarmStart(socket, command)

@@ -9,7 +9,8 @@ import signal
 import socket
 import sys
 
-from roost import serve
+from roost.serve import process
+from support import macos
 
 # Imported plainly, the MCP SDK builds its models here, once, and not in each daemon.
 LOADED_ON_FIRST_USE = (
@@ -35,7 +36,9 @@ def become_daemon(link):
     os.environ.clear()
     os.environ.update(env)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    serve.main()
+    if macos.VARIABLE in env:
+        macos.emulate()
+    process.main()
 
 
 def main():

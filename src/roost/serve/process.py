@@ -91,8 +91,6 @@ async def serve(home: Home, lock: DaemonLock, log_file: Log) -> None:
 
 def main() -> None:
     home = Home(os.environ)
-    if os.fork():  # so that whoever started it has no child to reap
-        os._exit(0)
     os.chdir("/")
     for name in os.environ.keys() - launching.without_session(os.environ).keys():
         del os.environ[name]
@@ -117,7 +115,3 @@ def _report(error: RoostError | None) -> None:
     with contextlib.suppress(BrokenPipeError):
         os.write(sys.stdout.fileno(), json.dumps(error.as_json()).encode() if error else b"")
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-if __name__ == "__main__":
-    main()

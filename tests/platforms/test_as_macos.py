@@ -1,0 +1,46 @@
+"""The quick part of `make test-as-macos`: what each of macOS's differences would break."""
+
+import psutil
+import pytest
+
+from support.plays import bash, call, gate, say
+from support.world import until
+
+pytestmark = pytest.mark.as_macos
+
+
+def test_allowing_a_long_command_succeeds_while_it_runs(stand_in):
+    a = stand_in.claude()
+    a.send(stand_in.play("p", call(bash(gate("slow"))), say("Done")))
+    assert stand_in.json("answer", a.ask()["id"], "allow")["ending"] == "answered"
+    a.enters("slow")
+    assert a.is_("working")
+    until(lambda: not list(stand_in.root.glob("roost/spool/*.reply")), "the channel is removed")
+    a.open("slow")
+    a.becomes("idle", "finished", last_answer="Done")
+
+
+def test_a_reply_larger_than_a_fifo_reaches_the_agent(stand_in):
+    a = stand_in.claude()
+    a.send(stand_in.play("p", call(bash("touch never")), say("Done")))
+    message = "Not so. " * 1800 + "That is all."
+    assert stand_in.client.answer(a.ask()["id"], "deny", message=message)["ending"] == "answered"
+    a.records(message)
+
+
+def test_a_stopped_agent_is_noticed_without_proc(stand_in):
+    a = stand_in.claude()
+    a.becomes("idle")
+    with stand_in.frozen(a["pid"]):
+        a.becomes("unknown", "suspended")
+    a.becomes("idle")
+
+
+@pytest.mark.cold_start
+def test_the_daemon_is_no_fork_and_nobodys_child(bare):
+    spy = "import os\nos.register_at_fork(after_in_child=lambda: open(os.environ['HOME'] + '/forked', 'w'))\n"
+    (bare.folder("spy") / "sitecustomize.py").write_text(spy)
+    bare.env["PYTHONPATH"] = str(bare.root / "spy")
+    daemon = psutil.Process(bare.daemon_pid())
+    assert not (bare.home / "forked").exists()
+    assert daemon not in psutil.Process().children(recursive=True)
