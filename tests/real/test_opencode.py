@@ -258,3 +258,25 @@ def test_the_password_and_what_was_said_stay_private_and_stop_leaves_no_process(
     assert "secret" not in json.dumps(redacted).lower()
     assert "A secret answer" in json.dumps(whole)
     assert recordings.states(redacted) == recordings.states(whole) == whole[-1]["data"]["states"]
+
+
+def test_namesakes_are_told_apart_and_asks_that_a_denial_closes_were_not_answered_in_the_terminal(bare):
+    a = start(bare)
+    a.answer_to("heron")
+    first = a["conversation"]
+    a.answer_to("/new", command=True)
+    a.answer_to("egret")
+    until(lambda: [each["title"] for each in server(a, "/session")] == ["ok", "ok"], a.screen)
+    a.keys("C-x", "l")
+    a.sees("Sessions")
+    a.keys("Down", "Enter")
+    a.sees("heron")
+    a.answer_to("which bird")
+    assert (a["conversation"], "heron" in bare.heard()) == (first, True)
+
+    both = (tool("bash", command=f"touch made-{name}", description="Run a step") for name in "ab")
+    a.send(bare.play("q", call(*both)))
+    until(lambda: len(a.asks()) == 2, a.report)
+    bare.client.answer(a.ask()["id"], "deny")
+    until(lambda: not a.asks(), a.report)
+    assert sorted(ask["ending"] for ask in bare.json("feed", "--all")) == ["answered", "withdrawn"]

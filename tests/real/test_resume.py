@@ -65,8 +65,7 @@ def test_all_takes_an_agent_that_a_shutdown_ended(bare, agent):
     for number in (signal.SIGTERM, signal.SIGHUP):
         a = Agent(bare, "a")
         shell = shell_above(a)
-        # opencode exits as if it had been quit, so only the end of the shell above it tells.
-        for process in [*([shell] if agent == "opencode" else []), *shell.children(recursive=True)]:
+        for process in shell.children(recursive=True):
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
         a.becomes("exited")

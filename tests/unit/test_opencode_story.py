@@ -99,12 +99,27 @@ def test_a_backlog_of_two_conversations_is_told_in_order(story):
     assert plot(told) == ["one", "finished", "two", "interrupted"]
 
 
-def test_a_conversation_begun_beside_a_running_one_does_not_end_it_or_answer_for_it(story):
-    first = [prompt(11, "one"), reply(12, 13, finish="tool-calls")]
-    second = [prompt(15, "two"), reply(16, 17, "Not this")]
-    assert plot(tell(story, 18, "a", a=[*first, reply(14)], b=second)) == ["one", "two"]
-    told = tell(story, 20, a=[*first, reply(14, 19, "This")], b=second)
-    assert (plot(told), told[0][1]["text"], story.conversation) == (["finished"], "This", "b")
+FIRST = [prompt(11, "one"), reply(12, 13, finish="tool-calls")]
+
+
+def answers(told):
+    return {record["turn"]: record["text"] for _, record in told if record["record"] == "reply"}
+
+
+def test_a_conversation_begun_beside_a_running_one_gets_its_own_turn_and_answer_afterwards(story):
+    second = [prompt(15, "two"), reply(16, 17, "Second")]
+    assert plot(tell(story, 18, "a", a=[*FIRST, reply(14)], b=second)) == ["one"]
+    told = tell(story, 30, a=[*FIRST, reply(14, 29, "First")], b=second)
+    assert (plot(told), answers(told)) == (["finished", "two", "finished"], {"msg_11": "First", "msg_15": "Second"})
+    times = [at for at, record in told if record["record"] in ("prompt", "ended")]
+    assert (times, told[-1][1]["state"]) == (sorted(times), "resting")
+
+
+def test_a_turn_ends_while_the_conversation_beside_it_runs_on_but_not_while_that_asks(story):
+    both = {"a": [*FIRST, reply(14, 19, "First")], "b": [prompt(15, "two"), reply(16)]}
+    assert plot(tell(story, 20, "b", [PERMISSION | {"sessionID": "b"}], **both)) == ["one"]
+    told = tell(story, 21, "b", **both)
+    assert (plot(told), story.status["state"]) == (["finished", "two"], "busy")
 
 
 def test_messages_of_another_shape_are_a_problem_and_not_a_silence(story):

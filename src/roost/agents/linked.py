@@ -129,7 +129,7 @@ def _event(data: Json) -> list[s.Signal]:
         case "tool" if id:
             return [s.ToolCalled(id, Call("a tool", id)) if data.get("active") else s.ToolReturned(id)]
         case "closed" if id:
-            return [s.AskClosed(id)]
+            return [s.AskClosed(id, data.get("withdrawn") is True)]
         case "compacting":
             return [s.Compacting(data.get("active") is True)]
         case "mended":

@@ -4,6 +4,7 @@ import json
 import secrets
 import socket
 from collections.abc import Sequence
+from importlib import resources
 
 from roost.agents import shapes
 from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
@@ -13,6 +14,7 @@ from roost.home import TOKEN_VARIABLE
 
 HOST, USER = "127.0.0.1", "opencode"
 PASSWORD_FILE = "password"
+_TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _OF_THE_SERVER = ("--port", "--hostname", "--mdns", "--mdns-domain")
 _FIRST_LAUNCH_ONLY = ("--continue", "-c", "--session", "-s", "--fork", "--prompt")
@@ -26,15 +28,16 @@ def plan(launch: Launch) -> Plan:
         raise RoostError("bad_request", message, "Leave that out.")
     if launch.conversation:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
+    env = _tools(launch) | _plugin(launch)
     if "server" in launch.without:
-        return Plan([*launch.command, *args], _tools(launch))
+        return Plan([*launch.command, *args], env)
     password, port = secrets.token_urlsafe(32), _free_port()
     (launch.files / PASSWORD_FILE).touch(mode=0o600)
     (launch.files / PASSWORD_FILE).write_text(password)
     mode = next((word.removeprefix("--agent=") for word in reversed(limiting(args))), None)
     return Plan(
         [*launch.command, "--hostname", HOST, "--port", str(port), *args],
-        {"OPENCODE_SERVER_USERNAME": USER, "OPENCODE_SERVER_PASSWORD": password, **_tools(launch)},
+        {"OPENCODE_SERVER_USERNAME": USER, "OPENCODE_SERVER_PASSWORD": password, **env},
         {"port": port, "files": str(launch.files), "conversation": launch.conversation, "mode": mode},
     )
 
@@ -50,6 +53,16 @@ def _tools(launch: Launch) -> dict[str, str]:
     headers = {"Authorization": f"Bearer {{env:{TOKEN_VARIABLE}}}"}
     server = {"type": "remote", "url": launch.tools, "headers": headers, "oauth": False, "timeout": TOOL_TIMEOUT * 1000}
     return {_CONFIG: json.dumps(config | {"mcp": shapes.table(config, "mcp") | {TOOLS_SERVER: server}})}
+
+
+def _plugin(launch: Launch) -> dict[str, str]:
+    """opencode merges the file that this variable names with the person's own. It can name only one."""
+    if launch.env.get(_TUI_CONFIG):
+        return {}
+    plugin, config = launch.files / "roost-plugin.js", launch.files / "tui.json"
+    plugin.write_bytes(resources.files(__package__).joinpath("plugin.js").read_bytes())
+    config.write_text(json.dumps({"plugin": [plugin.as_uri()]}))
+    return {_TUI_CONFIG: str(config)}
 
 
 def has_prompt(args: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ import json
 import logging
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
@@ -44,6 +44,7 @@ ANSWER_SHOWS_WITHIN = 2.0
 SHORTEST_GAP = 0.03
 UNSURE_GAP = 0.5
 LONGEST_GAP = 10.0
+NAMESAKES_COMPARED = 20
 _IDLE_TALK = ("server.heartbeat", "message.part.delta", "session.diff", "session.updated")
 _STATUSES = ("busy", "retry", "idle")
 _DEAF = {"problem": "opencode's event stream is out, so roost asks it twice a second"}
@@ -65,6 +66,8 @@ class Follower(Link):
         self._stirred: set[str] = set()
         self._errors: dict[str, tuple[float, Json]] = {}
         self._notes: list[Json] = []
+        self._swept: frozenset[str] = frozenset()
+        self._text = ""  # the screen at the latest look
         self._view = screen.View()
         self._matched_title = ""
         self._hears: bool | None = None  # until its event stream has either spoken or failed
@@ -86,7 +89,7 @@ class Follower(Link):
 
     def sees(self, capture: Evidence, title: str) -> None:
         text = shapes.text(capture.data, "text") or ""
-        view = screen.view(text, title, self._view)
+        self._text, view = text, screen.view(text, title, self._view)
         if view != self._view:
             self._view = view
             self._woken.set()
@@ -97,7 +100,7 @@ class Follower(Link):
 
     async def submit(self, text: str, is_command: bool) -> None:
         async with self._in_use:
-            await self._match_title()
+            await self._match_title(check_namesakes=True)
             is_left = self._view.is_start and self._story.was_shown
             if is_command and (refusal := await self._prompter.refusal(text)):
                 self._note({"record": "command", "text": refusal})
@@ -108,16 +111,19 @@ class Follower(Link):
             await self._prompter.send(self._story.conversation, self._view.mode, text, is_command, self._note)
 
     async def interrupt(self) -> None:
-        for session in await self._busy():
-            await self._server.post(path("session", session, "abort"), {})
-        # An abort leaves their prompts on the screen, where they block the composer.
-        for ask in await self._pending():
-            with contextlib.suppress(Missing):
-                await self._server.post(*asks.dismissal(ask))
+        async with self._sweeping():
+            for session in await self._busy():
+                await self._server.post(path("session", session, "abort"), {})
+            # An abort leaves their prompts on the screen, where they block the composer.
+            for ask in await self._pending():
+                with contextlib.suppress(Missing):
+                    await self._server.post(*asks.dismissal(ask))
 
     async def answer(self, ask: Ask, answer: Answer) -> bool:
         try:
-            await self._server.post(*asks.reply(ask, answer))
+            # A rejection rejects the other open requests too, and `always` allows those that it covers.
+            async with self._sweeping() if answer.verb in ("deny", "always") else contextlib.nullcontext():
+                await self._server.post(*asks.reply(ask, answer))
         except Missing:
             if any(pending.get("id") == ask.channel for pending in await self._pending()):
                 raise  # it is the route that is gone
@@ -128,6 +134,15 @@ class Follower(Link):
             async with asyncio.timeout(ANSWER_SHOWS_WITHIN), self._in_use:
                 await self._in_use.wait_for(lambda: ask.channel not in self._story.asks)
         return True
+
+    @contextlib.asynccontextmanager
+    async def _sweeping(self) -> AsyncIterator[None]:
+        """The asks that close meanwhile were not answered in the terminal. No snapshot is taken until that is noted."""
+        async with self._in_use:
+            before = {shapes.text(ask, "id") or "" for ask in await self._pending()}
+            yield
+            with contextlib.suppress(RoostError):  # what was done stands, even if this cannot be learnt
+                self._swept = frozenset(before - {shapes.text(ask, "id") for ask in await self._pending()})
 
     def _note(self, record: Json) -> None:
         self._notes.append(record)
@@ -195,7 +210,7 @@ class Follower(Link):
         except RoostError:
             self._stirred |= stirred
             raise
-        if not self._story.status:
+        if not self._story.status or (self._story.is_deferring and not story.is_deferring):
             self._matched_title = ""  # a backlog follows its own prompts, and the person may have moved on since
         story.was_shown = story.was_shown or (story.conversation is not None and self._view.is_conversation)
         told += [(time.time(), note) for note in self._notes]
@@ -232,7 +247,7 @@ class Follower(Link):
                 del self._sessions[id]  # deleted, unless it is the route that is gone
                 if id in busy:
                     raise
-        return Snapshot(at, busy, subagents, pending, messages, errors)
+        return Snapshot(at, busy, subagents, pending, messages, errors, self._swept)
 
     async def _busy(self) -> set[str]:
         statuses = await self._server.table("/session/status")
@@ -244,12 +259,22 @@ class Follower(Link):
     async def _pending(self) -> list[Json]:
         return [*await self._server.tables("/permission"), *await self._server.tables("/question")]
 
-    async def _match_title(self) -> None:
-        """Only the terminal's title tells that the person has switched to another conversation."""
-        title = self._view.title
-        if title and title != self._matched_title:
+    async def _match_title(self, *, check_namesakes: bool = False) -> None:
+        """The terminal's title tells of a switch to another conversation, unless that has the same title."""
+        title, current = self._view.title, self._story.conversation
+        is_new = title != self._matched_title
+        if title and (is_new or check_namesakes):
             listed = await self._server.tables("/session", roots="true", search=title)
             named = [id for s in listed if (id := shapes.text(s, "id")) and screen.is_titled(s, title)]
-            if named and self._story.conversation not in named:
-                self._story.follow(named[0])  # of namesakes, the latest
+            # An old title that the current conversation lacks is only late, as just after /new.
+            if named and (is_new or current in named):
+                self._story.follow(await self._shown_of(named))
         self._matched_title = title
+
+    async def _shown_of(self, namesakes: list[str]) -> str:
+        """Where the screen does not tell, it is the current one, or else the latest."""
+        likely = sorted(namesakes, key=lambda id: id != self._story.conversation)[:NAMESAKES_COMPARED]
+        for id in likely if len(likely) > 1 else ():
+            if screen.shows_end_of(self._text, await self._server.messages(id, time.time())):
+                return id
+        return likely[0]

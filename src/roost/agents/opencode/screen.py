@@ -22,6 +22,8 @@ _MENU_HEAD = re.compile(r"(?m)\S {8,}esc( {3,}|$)")
 _BACKGROUND = re.compile(r"\x1b\[(?:[0-9;]*;)?(48;[0-9;]+)m")
 _TITLE, _CUT = "OC | ", ("...", "…")
 _BOTTOM_ROWS = 4
+_WORD = re.compile(r"[^\W_]+")
+_LAST_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,14 @@ def view(capture: str, title: str, before: View) -> View:
     is_start = not named and (_LOGO in text or (before.is_start and shown.view != "composer"))
     mode = rows[-1] if rows and shown.view == "composer" and " · " in rows[-1] else before.mode
     return View(Screen(shown.view, busy=shown.busy), is_start, named, mode)
+
+
+def shows_end_of(capture: str, messages: list[Json]) -> bool:
+    """Whether a conversation's last words are on the screen in order, whatever markup or side panel is between."""
+    parts = (part for message in messages for part in shapes.tables(message, "parts"))
+    said = " ".join(shapes.text(p, "text") or "" for p in parts if p.get("type") == "text" and not p.get("synthetic"))
+    words, shown = _WORD.findall(said)[-_LAST_WORDS:], iter(_WORD.findall(styled.plain(capture)))
+    return bool(words) and all(word in shown for word in words)
 
 
 def is_titled(session: Json, title: str) -> bool:

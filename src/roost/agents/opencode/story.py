@@ -1,7 +1,8 @@
 """From snapshots of opencode to the records of what happened between them. Pure: the link does the fetching.
 
 opencode has messages and a busy flag, and no turns. A turn begins with a prompt, and ends when its conversation
-is idle or when another prompt follows a complete reply. The same walk serves a live turn and a backlog.
+is idle or when another prompt follows a complete reply. The same walk serves a live turn and a backlog. A session has
+one turn at a time, so a conversation that runs beside the turn's is told once that turn is over.
 """
 
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ class Snapshot:
     asks: list[Json]
     messages: dict[str, list[Json]]  # by conversation, oldest first
     errors: dict[str, tuple[float, Json]] = field(default_factory=dict)  # from events: the latest of each session
+    swept: frozenset[str] = frozenset()  # asks that roost's interrupt, or its answer to another, may have closed
 
 
 @dataclass
@@ -53,6 +55,8 @@ class Story:
     stamp: int = 0
     compacting: bool = False
     unfinished: list[str] = field(default_factory=list)  # conversations with more to tell
+    is_deferring: bool = False  # a conversation waits to be told until the turn of another is over
+    ended_at: float = 0.0  # the latest turn
 
     def since(self, conversation: str) -> float:
         return self.marks[conversation][0] if conversation in self.marks else self.floor
@@ -66,6 +70,9 @@ class Story:
         is_backlog = not self.status and not snapshot.subagents
         self._walk(snapshot, told)
         self._settle(snapshot, told)
+        while self.is_deferring and self.turn is None:
+            self._walk(snapshot, told)
+            self._settle(snapshot, told)
         self._asks(snapshot, told)
         if snapshot.asks:
             self._say(snapshot.at, told, "waiting", "question" if "questions" in snapshot.asks[0] else "permission")
@@ -87,13 +94,19 @@ class Story:
             for index, message in enumerate(messages)
             if (place := _place(shapes.table(message, "info"))) > self.marks[conversation]
         ]
-        stalled: set[str] = set()  # at a message that is still being written
+        stalled: set[str] = set()  # at a message that is still being written, or that must wait for the turn
+        self.is_deferring = False
         for place, conversation, index in sorted(new):
             message, *later = snapshot.messages[conversation][index:]
             info, parts = message["info"], shapes.tables(message, "parts")
             is_whole = bool(parts) if info["role"] == "user" else _time(info, "completed") is not None
             is_abandoned = any(other["info"]["role"] == "assistant" for other in later)
             if conversation in stalled or not (is_whole or is_abandoned):
+                stalled.add(conversation)
+                continue
+            is_beside = self.turn is not None and self.turn.conversation != conversation
+            if info["role"] == "user" and is_beside and not self._ending_before(place[0], stalled):
+                self.is_deferring = True
                 stalled.add(conversation)
                 continue
             if info["role"] == "user":
@@ -103,6 +116,12 @@ class Story:
             self.marks[conversation] = place
         running = {*snapshot.busy, *stalled, *([self.turn.conversation] if self.turn else [])}
         self.unfinished = sorted(running & snapshot.messages.keys())
+
+    def _ending_before(self, at: float, stalled: set[str]) -> Json | None:
+        """The turn's last reply, if it was complete by then and no other is being written."""
+        turn = self.turn
+        reply = turn.reply if turn and turn.conversation not in stalled else None
+        return reply if reply and reply["at"] <= at else None
 
     def _prompt(self, conversation: str, place: Place, parts: list[Json], stalled: set[str], told: Told) -> None:
         at, id = place
@@ -114,15 +133,13 @@ class Story:
         is_notification = not own and added.startswith("<task")
         if not own and added and not is_notification:
             return  # a shell command of the person's, or the word to go on after a compaction
-        turn = self.turn
-        if turn and turn.conversation not in stalled and turn.reply and turn.reply["at"] <= at:
-            self._end(turn.reply["at"], turn.reply, told)
+        if ending := self._ending_before(at, stalled):
+            self._end(ending["at"], ending, told)
+        self.turn = self.turn or Turn(id, conversation, at)
+        self.turn.prompted_at, self.turn.reply = at, None
+        at = max(at, self.ended_at)
         self.follow(conversation)
         self._say(at, told, "busy")
-        # One begun in another conversation while this one runs joins its turn: a session has one at a time.
-        self.turn = self.turn or Turn(id, conversation, at)
-        if self.turn.conversation == conversation:
-            self.turn.prompted_at, self.turn.reply = at, None
         prompt = {"record": "prompt", "turn": self.turn.id, "text": own or added, "notification": is_notification}
         told.append((at, prompt))
 
@@ -147,6 +164,8 @@ class Story:
     def _settle(self, snapshot: Snapshot, told: Told) -> None:
         turn, at = self.turn, snapshot.at
         is_working = bool(snapshot.busy - snapshot.subagents.keys())
+        if turn and self.is_deferring:  # the end of a turn would take the other conversation's asks with it
+            is_working = turn.conversation in snapshot.busy or bool(snapshot.asks)
         for id in [id for id in self.background if id not in snapshot.busy]:
             self.background.remove(id)
             told.append((at, {"record": "subagent", "id": id, "active": False}))
@@ -173,12 +192,14 @@ class Story:
 
     def _end(self, at: float, ending: Json, told: Told) -> None:
         assert self.turn
+        self.ended_at = at = max(at, self.ended_at)
         told.append((at, {"record": "ended", "turn": self.turn.id} | {k: v for k, v in ending.items() if k != "at"}))
         self.turn = None
 
     def _asks(self, snapshot: Snapshot, told: Told) -> None:
         pending = {id: ask for ask in snapshot.asks if (id := shapes.text(ask, "id"))}
-        told += [(snapshot.at, {"record": "closed", "id": id}) for id in self.asks if id not in pending]
+        closed = (id for id in self.asks if id not in pending)
+        told += [(snapshot.at, {"record": "closed", "id": id, "withdrawn": id in snapshot.swept}) for id in closed]
         for id, ask in pending.items():
             if id not in self.asks:
                 session = shapes.text(ask, "sessionID") or ""
