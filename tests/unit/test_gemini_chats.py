@@ -150,3 +150,13 @@ def test_a_session_that_it_starts_gets_its_limits():
 def test_a_copy_of_its_description_still_reads_its_conversations(folder):
     copy = agents.of("gemini", 'command = "my-gemini"')
     assert copy.collector(folder.memory, NO_PANE, folder.launched_at).collect([], clock.now())
+
+
+def test_a_prompt_to_a_process_that_resumed_our_first_conversation_does_not_take_us_back_there(folder):
+    folder.enter("ours", "/clear")
+    folder.create("ours-2")
+    folder.load("ours")
+    folder.enter("ours", "hello")
+    folder.exchange("ours", "hello")
+    facts = folder.collect()
+    assert (facts.conversation, said(facts)) == ("ours-2", [])

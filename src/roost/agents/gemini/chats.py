@@ -15,7 +15,6 @@ from roost.core import signals as s
 from roost.core.signals import Json
 from roost.system.clock import clock
 
-HOME_VARIABLE = "GEMINI_CLI_HOME"
 # The second is where it keeps them when it runs in macOS's sandbox.
 _STATE_FOLDERS = (".gemini", ".cache/.gemini")
 _HARMLESS = frozenset({"record", "id", "turn", "problem"})

@@ -1,0 +1,38 @@
+"""Gemini CLI's command line: which conversation a launch is in, and what limits it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from roost.agents.base import Launch, Plan
+from roost.agents.described import conversations
+from roost.agents.described.schema import Resume
+from roost.agents.flags import by_flag
+
+_HOME = "GEMINI_CLI_HOME"
+_RESUMING = ("--resume", "-r")
+_CHOOSING_A_CONVERSATION = (*_RESUMING, "--session-id", "--session-file")
+_LIMITING = ("--sandbox", "-s", "--approval-mode", "--yolo", "-y", "--policy", "--admin-policy")
+
+
+def plan(resume: Resume, launch: Launch) -> Plan:
+    given = launch.env.get(_HOME) or launch.env.get("HOME") or os.path.expanduser("~")
+    home, is_cleared = launch.earlier.get("home", given), launch.earlier.get("is_cleared", False)
+    env = {} if home == given else {_HOME: home}
+    memory = {"home": home, "folder": launch.folder, "is_cleared": is_cleared}
+    flagged = list(by_flag(launch.args, resume.switches))
+    if launch.conversation:
+        args = conversations.kept(resume, [word for flag, word in flagged if flag not in _CHOOSING_A_CONVERSATION])
+        # Gemini cannot load a conversation that has had no prompt, so a new one stands for it.
+        launch = replace(launch, args=tuple(args), conversation=None if is_cleared else launch.conversation)
+    elif ids := [word.rpartition("=")[2] for flag, word in flagged if flag == "--session-id"]:
+        return Plan([*launch.command, *launch.args], env, memory | {"id": ids[-1]})
+    elif any(flag in _RESUMING for flag, _ in flagged):  # it takes `latest` or a number, so the id is learnt later
+        return Plan([*launch.command, *launch.args], env, memory | {"id": None})
+    named = conversations.plan(resume, launch)
+    # With a version that rejects roost's id, nothing tells this launch's files from another's.
+    return Plan(named.argv, env, memory | {"id": named.memory["unannounced"]} if named.memory else {})
+
+
+def limiting(args: Sequence[str], switches: Sequence[str]) -> list[str]:
+    return [word for flag, word in by_flag(args, switches) if flag in _LIMITING]
