@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from roost.core.pulls import readiness, tracking
+from roost.core.pulls import merging, problems, readiness, tracking
 from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.remotes import Repository
 from roost.core.pulls.tracking import Look, Policy, Tracking
+from roost.errors import RoostError
 from roost.github.access import Access
 from roost.github.endpoints import Endpoint, endpoint
 from roost.github.errors import GitHubError
@@ -310,6 +311,84 @@ def test_a_limit_that_names_no_time_is_waited_out_for_longer_each_time():
         pauses.append(raised.value.trouble.retry_at - now)
         now += pauses[-1]
     assert pauses == [60, 120, 240]
+
+
+def states(pull):
+    return {check.title: check.state for check in pull.checks}
+
+
+def test_a_fine_grained_token_gets_checks_and_logs_from_the_actions_api(github, watcher, widgets):
+    widgets.withholds, pull = ("check runs",), widgets.pull("work", check="IN_PROGRESS")
+    pull.check("deploy", workflow=None)
+    assert (watcher.status(), states(watcher.pull())) == ("ci_pending", {"CI": "pending", "deploy": "passed"})
+    pull.check("lint", "FAILURE", log="E501")
+    [failed] = watcher.pull().checks_that("failed")
+    assert (watcher.status(), failed.title, failed.log) == ("ci_failed", "CI / lint", "E501")
+    pull.runs[pull.head][0].state = "SUCCESS"
+    pull.check("lint")
+    for number in range(120):
+        pull.check(f"matrix {number}")
+    assert (watcher.status(), len(watcher.pull().checks)) == ("ready", 123)
+    asked = len(github.requests)
+    watcher.look()
+    assert not [request for request in github.requests[asked:] if "/jobs" in request.path]
+
+
+@pytest.mark.parametrize(
+    ("withholds", "state", "status"),
+    [
+        (("check runs",), "FAILURE", "ci_failed"),
+        (("check runs", "actions"), "FAILURE", "ci_failed"),
+        (("check runs", "actions"), "QUEUED", "ci_pending"),
+        (("check runs", "actions"), "SUCCESS", "ready"),
+        (("rollup", "actions"), "FAILURE", "ci_pending"),
+    ],
+)
+def test_a_check_that_the_token_cannot_read_still_counts(watcher, widgets, withholds, state, status):
+    widgets.withholds = withholds
+    widgets.pull("work").check("another app's", state, workflow="not of Actions")
+    standing = readiness.deciding(watcher.look())
+    assert (standing.status, standing.tracked.trouble) == (status, None)
+    assert status == "ready" or "the token may not read" in standing.why
+
+
+@pytest.mark.parametrize("withholds", [(), ("check runs",)])
+def test_one_that_the_merge_queue_removed_has_failed_until_it_is_pushed_to(watcher, widgets, withholds):
+    widgets.has_merge_queue, widgets.withholds, pull = True, withholds, widgets.pull("work", is_queued=True)
+    assert watcher.status() == "ci_pending"
+    group = pull.remove_from_queue()
+    group.check("lint", "SUCCESS")
+    group.check("test", log="AssertionError")
+    standing = readiness.deciding(watcher.look())
+    assert standing.status == "ci_failed"
+    assert standing.why == "failed: CI / test in the merge queue; the merge queue removed it (failed checks)"
+    [problem] = problems.of(standing.pull, (), 0)
+    assert "> AssertionError" in problem.text and group.oid[:12] in problem.text
+    pull.fixed_head = "f" * 40
+    pull.check()
+    assert watcher.status() == watcher.status() == "ready"
+
+
+@pytest.mark.parametrize(
+    ("reason", "status"), [("manual", "ready"), ("checks_timed_out", "ci_failed"), ("merge_conflict", "blocked")]
+)
+def test_the_reason_decides_when_no_check_of_the_merge_group_failed(watcher, widgets, reason, status):
+    widgets.has_merge_queue = True
+    widgets.pull("work").remove_from_queue(reason)
+    assert watcher.status() == status
+
+
+def test_one_that_the_merge_queue_removed_is_queued_again_only_by_naming_its_head(watcher, widgets):
+    widgets.has_merge_queue, pull = True, widgets.pull("work")
+    pull.remove_from_queue().check()
+    known = watcher.look()
+    with pytest.raises(RoostError) as refusal:
+        merging.approved(known, known, "a", None, None)
+    assert f"--head {pull.head[:12]}" in refusal.value.hint
+    assert merging.approved(known, known, "a", None, pull.head).pull.head == pull.head
+    pull.check("lint", "FAILURE")
+    with pytest.raises(RoostError, match="CI / lint"):
+        merging.approved(known, watcher.look(), "a", None, pull.head)
 
 
 def test_a_missing_repository_is_named(watcher):

@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from roost.core.pulls import problems, remotes
+from roost.core.pulls import facts, merge_queue, problems, remotes, withheld
 from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.facts import Check, MergeMethod, Pull
 from roost.core.pulls.remotes import Repository
 from roost.core.signals import Json
 from roost.github import queries, reading
-from roost.github.batching import Batcher
+from roost.github.actions import Actions
+from roost.github.batching import CHECKS_WITHHELD, Batcher
 from roost.github.endpoints import Endpoint
 from roost.github.errors import GitHubError
 from roost.github.tokens import Token
@@ -32,6 +33,7 @@ class Account:
     def __init__(self, endpoint: Endpoint, token: Token) -> None:
         self._transport = Transport(endpoint, token)
         self._batcher = Batcher(self._transport)
+        self._actions = Actions(self._transport)
         self._permissions: dict[tuple[str, str], tuple[float, bool | None]] = {}
         self._viewer: str | None = None
 
@@ -72,7 +74,12 @@ class Account:
             said += [*whole["latestOpinionatedReviews"], *(each for _, comments in talk for each in comments)]
             people = await self._people(node["repository"]["nameWithOwner"], said)
             threads = [thread for each, comments in talk if (thread := reading.thread(each, comments, people))]
-            return reading.pull(node, whole, threads, people)
+            pull = reading.pull(node, whole, threads, people)
+            if pull.state == "open" and CHECKS_WITHHELD in node:
+                pull = await self._with_withheld_checks(pull, node)
+            if pull.state == "open" and pull.has_merge_queue and not pull.is_queued:
+                pull = await self._with_removal(pull, before)
+            return pull
 
     async def with_logs(self, pull: Pull, before: Pull | None) -> Pull:
         """The pull request with the log of each failed check, fetched once. One that cannot be had is left empty."""
@@ -94,6 +101,33 @@ class Account:
     async def close(self) -> None:
         self._batcher.close()
         await self._transport.close()
+
+    async def _with_withheld_checks(self, pull: Pull, node: Json) -> Pull:
+        seen = facts.current([*await self._from_actions(pull, pull.head, node), *pull.checks])
+        summary = withheld.summary(seen, reading.combined_state(node), pull.merge_state, pull.url)
+        return replace(pull, checks=(*seen, *summary))
+
+    async def _from_actions(self, pull: Pull, commit: str, answer: Json) -> list[Check]:
+        """What the Actions API has of a commit's checks, if the answer about them says that some were withheld."""
+        if CHECKS_WITHHELD in answer:
+            with _unless_hidden():
+                return await self._actions.checks(pull.repository, commit, reading.combined_state(answer) == "failed")
+        return []
+
+    async def _with_removal(self, pull: Pull, before: Pull | None) -> Pull:
+        events = reading.nodes((await self._batcher.ask(queries.LAST_QUEUE_EVENT, id=pull.id))["timelineItems"])
+        if not events or (event := events[-1])["__typename"] != "RemovedFromMergeQueueEvent":
+            return pull
+        pull = replace(pull, removal=merge_queue.removal(event["id"], event["reason"], pull, before))
+        if not pull.is_removed_from_queue:
+            return pull
+        if (group := event["beforeCommit"]) is None:
+            return merge_queue.with_failures(pull, None, [])
+        query, values = queries.CHECKS_OF_COMMIT, {"id": pull.id, "commit": group["id"]}
+        first = await self._batcher.ask(query, **values, after=None)
+        checks = map(reading.check, await self._pages(first, queries.CHECKS, query, **values))
+        jobs = await self._from_actions(pull, group["oid"], first)
+        return merge_queue.with_failures(pull, group["oid"], [*jobs, *checks])
 
     async def _branches(self, repositories: Sequence[str], branch: str) -> dict[str, Json]:
         """A remote that has been deleted does not hide the others, but with none left its error is the answer."""

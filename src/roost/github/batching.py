@@ -12,7 +12,17 @@ from roost.github.transport import Overloaded, Transport
 # In connections. GitHub rounds up to 149 of them to its smallest charge, one point. A pull request has six.
 LARGEST_BATCH = 144
 GATHERING = 0.02
-_TYPES = {"id": "ID!", "number": "Int!", "after": "String", "head": "GitObjectID!", "method": "PullRequestMergeMethod"}
+# An answer has this key when GitHub refused some of its checks. No field of GraphQL can have such a name.
+CHECKS_WITHHELD = "checks withheld"
+_REFUSALS = ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
+_TYPES = {
+    "id": "ID!",
+    "commit": "ID!",
+    "number": "Int!",
+    "after": "String",
+    "head": "GitObjectID!",
+    "method": "PullRequestMergeMethod",
+}
 _CONNECTION = re.compile(r"\b(?:first|last):")
 _VARIABLE = re.compile(r"\$(\w+)")
 
@@ -39,7 +49,7 @@ class Batcher:
         self._size = LARGEST_BATCH
 
     async def ask(self, field: str, **values: object) -> Json:
-        """The field's value. Any error within it is raised, so that no fact is built on half an answer."""
+        """The field's value. So that no fact is built on half an answer, errors raise, but for `CHECKS_WITHHELD`."""
         question = Question(field, tuple(values.items()))
         future = self._waiting.setdefault(question, asyncio.get_running_loop().create_future())
         if self._sender is None or self._sender.done():
@@ -93,13 +103,18 @@ class Batcher:
         return [self._answer(alias, data.get(alias), errors) for alias in aliased]
 
     def _answer(self, alias: str, value: object, errors: list[Json]) -> Json | GitHubError:
-        error = next((error for error in errors if (error.get("path") or [alias])[0] == alias), None)
+        own = [error for error in errors if (error.get("path") or [alias])[0] == alias]
+        error = next((error for error in own if not _withholds_checks(error)), None)
         if error is None and isinstance(value, dict):
-            return value
+            return value | {CHECKS_WITHHELD: True} if own else value
         said = self._transport.said(error.get("message") if error else "it has no such thing")
-        if error is None or error.get("type") in ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES"):
+        if error is None or error.get("type") in _REFUSALS:
             return GitHubError("no_access", f"GitHub says: {said}", "Check that the token may read the repository.")
         return GitHubError("github_failed", f"GitHub says: {said}")
+
+
+def _withholds_checks(error: Json) -> bool:
+    return error.get("type") in _REFUSALS and "statusCheckRollup" in (error.get("path") or ())
 
 
 def _document(operation: str, questions: Mapping[str, Question]) -> tuple[str, dict[str, object]]:

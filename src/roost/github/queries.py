@@ -9,7 +9,7 @@ _SAID = "id body url createdAt isMinimized viewerDidAuthor authorAssociation aut
 _REVIEW = f"{_SAID} state submittedAt authorCanPushToRepository"
 _CANDIDATE = "id closedAt state headRefOid headRepository { id }"
 
-_CHECKS = f"""statusCheckRollup {{ contexts(first: 100, after: $after) {{ {_MORE} nodes {{ __typename
+_CHECKS = f"""statusCheckRollup {{ state contexts(first: 100, after: $after) {{ {_MORE} nodes {{ __typename
     ... on CheckRun {{ id databaseId name status conclusion startedAt detailsUrl title isRequired(pullRequestId: $id)
         checkSuite {{ app {{ slug }} workflowRun {{ event workflow {{ name }} }} }} }}
     ... on StatusContext {{ id context state createdAt targetUrl description isRequired(pullRequestId: $id) }}
@@ -37,12 +37,18 @@ PULL = _of_pull(f"""id url number title state isDraft headRefName baseRefName is
     reviews(last: 50, states: [COMMENTED]) {{ nodes {{ {_REVIEW} }} }}
     comments(last: 50) {{ nodes {{ {_SAID} }} }}
     {_CHECKS} {_THREADS} {_VERDICTS}""")
+CHECKS = ("statusCheckRollup", "contexts")
 # By the path of the connection that each goes on with.
 MORE_OF_PULL = {
-    ("statusCheckRollup", "contexts"): _of_pull(_CHECKS),
+    CHECKS: _of_pull(_CHECKS),
     ("reviewThreads",): _of_pull(_THREADS),
     ("latestOpinionatedReviews",): _of_pull(_VERDICTS),
 }
+# Asked only where there is a merge queue. A removal stands until the pull request is pushed to or queued again.
+LAST_QUEUE_EVENT = _of_pull("""timelineItems(last: 1, itemTypes:
+    [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, PULL_REQUEST_COMMIT, HEAD_REF_FORCE_PUSHED_EVENT])
+    { nodes { __typename ... on RemovedFromMergeQueueEvent { id reason beforeCommit { id oid } } } }""")
+CHECKS_OF_COMMIT = f"node(id: $commit) {{ ... on Commit {{ {_CHECKS} }} }}"
 THREAD = f"""node(id: $id) {{ ... on PullRequestReviewThread {{ comments(first: 100, after: $after)
     {{ {_MORE} nodes {{ {_SAID} state pullRequestReview {{ authorCanPushToRepository }} }} }} }} }}"""
 

@@ -65,7 +65,7 @@ def pull(node: Json, whole: Mapping[str, list[Json]], threads: Sequence[Thread],
         has_merge_queue=node["isMergeQueueEnabled"],
         is_queued=node["isInMergeQueue"],
         merge_method=node["repository"]["viewerDefaultMergeMethod"].lower(),
-        checks=facts.current(map(_check, whole["contexts"])),
+        checks=facts.current(map(check, whole["contexts"])),
         reviews=tuple(Review(review["state"].lower(), _comment(review, people)) for review in verdicts),
         # A team's name takes a scope that a token need not have.
         reviewers=tuple(reviewer.get("login", "a team") for reviewer in reviewers),
@@ -102,7 +102,7 @@ def _can_push(node: Json) -> bool | None:
     return is_owner or (node.get("pullRequestReview") or node).get("authorCanPushToRepository")
 
 
-def _check(node: Json) -> Check:
+def check(node: Json) -> Check:
     if node["__typename"] == "StatusContext":
         return Check(
             id=f"{node['id']}:{node['createdAt']}",
@@ -129,6 +129,37 @@ def _check(node: Json) -> Check:
         url=node["detailsUrl"],
         summary=node["title"] or "",
         log=None if has_log else "",
+    )
+
+
+def combined_state(commit: Json) -> CheckState | None:
+    rollup = commit["statusCheckRollup"]
+    return _CHECK_STATES.get(rollup["state"], "pending") if rollup else None
+
+
+def workflow_run(run: Json) -> Check:
+    """From the Actions API: a whole run as one check."""
+    name, state = run["name"] or run["path"], _actions_state(run)
+    return Check(f"{run['id']}:{run['updated_at']}", name, state, event=run["event"], url=run["html_url"], log="")
+
+
+def job(job: Json, run: Json) -> Check:
+    """From the Actions API."""
+    return Check(
+        id=job["node_id"],
+        name=job["name"],
+        state=_actions_state(job),
+        workflow=run["name"],
+        event=run["event"],
+        started_at=_time(job["started_at"]),
+        number=job["id"],
+        url=job["html_url"],
+    )
+
+
+def _actions_state(work: Json) -> CheckState:
+    return (
+        _CHECK_STATES.get((work["conclusion"] or "").upper(), "pending") if work["status"] == "completed" else "pending"
     )
 
 

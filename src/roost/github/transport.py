@@ -48,6 +48,17 @@ class Transport:
         data = body.get("data")
         return data if isinstance(data, dict) else {}, _errors(body)
 
+    async def get(self, path: str, query: Mapping[str, str]) -> Json:
+        self._requests.require(time.time())
+        with self._reaching():
+            response = await self._http.get(self._endpoint.rest + path, params=query)
+        try:
+            return self._checked(response, self._requests)
+        except GitHubError as error:
+            if error.code == "github_failed" and response.status_code in (403, 404):
+                raise GitHubError("no_access", error.message) from None
+            raise
+
     async def end_of(self, path: str) -> str:
         """The end of a text that REST redirects to. httpx does not take the token along to another host."""
         self._requests.require(time.time())

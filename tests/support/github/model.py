@@ -41,6 +41,13 @@ class Check(Thing):
     workflow: str | None = "CI"
     required: bool = False
 
+    def job(self):
+        """As the Actions API has it."""
+        node = self.node()
+        state = {"status": node["status"].lower(), "conclusion": node["conclusion"] and node["conclusion"].lower()}
+        about = {"name": self.name, "started_at": node["startedAt"], "html_url": node["detailsUrl"]}
+        return state | about | {"id": self.serial, "node_id": self.id}
+
     def node(self):
         shared = {"id": self.id, "isRequired": self.required}
         if self.workflow is None:
@@ -56,6 +63,45 @@ class Check(Thing):
             "detailsUrl": f"https://ci.example/{self.serial}",
             "checkSuite": {"workflowRun": {"event": "pull_request", "workflow": {"name": self.workflow}}},
         }
+
+
+def rollup(runs, repository):
+    """A token that may not read check runs gets an error for each, and still gets their combined state."""
+
+    def refuse():
+        return Refusal("FORBIDDEN", "Resource not accessible by personal access token")
+
+    if "rollup" in repository.withholds:
+        raise refuse()
+    states = {run.state for run in {run.name: run for run in runs}.values()} - {"SUCCESS", "NEUTRAL", "SKIPPED"}
+    state = "FAILURE" if states - {*RUNNING, "PENDING"} else "PENDING" if states else "SUCCESS"
+    nodes = [refuse() if run.workflow and "check runs" in repository.withholds else run.node() for run in runs]
+    return {"state": state, "contexts": connection(nodes)} if runs else None
+
+
+@dataclass(eq=False)
+class MergeGroup(Thing):
+    """The commit that the merge queue tested before it removed a pull request."""
+
+    pull: "Pull"
+    reason: str
+
+    @property
+    def oid(self):
+        return f"{self.serial:040x}"
+
+    def check(self, name="test", state="FAILURE", **details):
+        self.pull.runs.setdefault(self.oid, []).append(Check(name, state, **details))
+
+    def event(self):
+        removal = {"__typename": "RemovedFromMergeQueueEvent", "id": f"Removal_{self.serial}"}
+        return removal | {"reason": self.reason, "beforeCommit": self.node()}
+
+    def node(self):
+        def checks(info):
+            return rollup(self.pull.runs.get(self.oid, []), self.pull.repository)
+
+        return {"__typename": "Commit", "id": self.id, "oid": self.oid, "statusCheckRollup": checks}
 
 
 @dataclass(eq=False)
@@ -118,6 +164,7 @@ class Pull(Thing):
     reviewers: list[str] = field(default_factory=list)
     fixed_head: str | None = None  # by default, the branch in its source's git repository
     is_queued: bool = False
+    removals: list[MergeGroup] = field(default_factory=list)
     merged_by_method: str | None = None
     is_failing: bool = False  # its checks cannot be resolved, which makes a partial error
     runs: dict[str, list[Check]] = field(default_factory=dict)  # by commit
@@ -148,6 +195,11 @@ class Pull(Thing):
     def comment(self, author, body):
         self.comments.append(Comment(author, body))
 
+    def remove_from_queue(self, reason="failed_checks"):
+        self.is_queued = False
+        self.removals.append(group := MergeGroup(self, reason))
+        return group
+
     def close(self, state="CLOSED", ago=0):
         self.fixed_head, self.closed_at, self.state = self.head, time.time() - ago, state
 
@@ -156,10 +208,10 @@ class Pull(Thing):
         runs = list(self.runs.get(head, []))
         verdicts = {r["author"]["login"]: r for r in reviews if r["state"] != "COMMENTED" and r["author"]}
 
-        def rollup(info):
+        def checks(info):
             if self.is_failing:
                 raise Refusal("INTERNAL", "Something went wrong while executing your query.")
-            return {"contexts": connection([run.node() for run in runs])} if runs else None
+            return rollup(runs, self.repository)
 
         return {
             "__typename": "PullRequest",
@@ -187,7 +239,9 @@ class Pull(Thing):
             "latestOpinionatedReviews": connection(list(verdicts.values())),
             "reviewThreads": connection([thread.node() for thread in self.threads]),
             "comments": connection([comment.node(self) for comment in self.comments]),
-            "statusCheckRollup": rollup,
+            "statusCheckRollup": checks,
+            # As when a commit is dated before a removal and pushed after it, pushes do not show here.
+            "timelineItems": connection([group.event() for group in self.removals]),
         }
 
     def _implied(self, runs):
@@ -206,6 +260,7 @@ class Repository(Thing):
     git: Path | None = None  # a bare repository, whose branches are then the heads of its pull requests
     writers: set[str] = field(default_factory=lambda: {VIEWER, "alice"})
     has_merge_queue: bool = False
+    withholds: tuple[str, ...] = ()  # from the token: any of "check runs", "actions" and the whole "rollup"
     former_names: list[str] = field(default_factory=list)
     pulls: list[Pull] = field(default_factory=list)
 

@@ -8,6 +8,7 @@ import threading
 import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
 import graphql
 
@@ -86,10 +87,30 @@ class GitHub:
         job = re.fullmatch(r"/repos/[^/]+/[^/]+/actions/jobs/(\d+)/logs", path)
         if job and logs.get(job[1]) is not None:
             return 302, {"location": f"http://127.0.0.1:{self._blobs.server_port}/blobs/{job[1]}"}, ""
+        if listing := re.fullmatch(r"/repos/([^/]+/[^/]+)/actions/runs(?:/(\d+)/jobs)?\?(.*)", path):
+            return self._actions(listing[1], listing[2], dict(parse_qsl(listing[3])))
         if path != "/graphql":
             return 404, {}, {"message": "Not Found"}
         status, answer = self._execute(body["query"], body.get("variables") or {})
         return status, {"x-ratelimit-remaining": self.points, "x-ratelimit-reset": math.ceil(self.reset_at)}, answer
+
+    def _actions(self, name, run_id, query):
+        """Each commit has one run of the workflow CI. Checks in any other workflow stand for those of other apps."""
+        [repository] = (each for each in self.repositories if each.name == name)
+        if "actions" in repository.withholds:
+            return 403, {}, {"message": "Resource not accessible by personal access token"}
+        commits = {commit: checks for pull in repository.pulls for commit, checks in pull.runs.items()}
+        for commit, checks in commits.items():
+            jobs = [check.job() for check in checks if check.workflow == "CI"]
+            if jobs and run_id == str(jobs[0]["id"]):
+                start = int(query["per_page"]) * (int(query["page"]) - 1)
+                latest = list({job["name"]: job for job in jobs}.values())
+                return 200, {}, {"jobs": latest[start : start + int(query["per_page"])]}
+            if jobs and query.get("head_sha") == commit:
+                status = "completed" if all(job["status"] == "completed" for job in jobs) else "in_progress"
+                run = jobs[0] | {"name": "CI", "workflow_id": 1, "event": "pull_request", "status": status}
+                return 200, {}, {"workflow_runs": [run | {"updated_at": str(jobs[-1]["id"])}]}
+        return 200, {}, {"workflow_runs": []}
 
     def _execute(self, query, variables):
         try:
@@ -123,7 +144,9 @@ class GitHub:
         raise Refusal("NOT_FOUND", f"Could not resolve to a Repository with the name '{owner}/{name}'.")
 
     def _find(self, id):
-        for thing in (thing for pull in self.pulls for thing in (pull, *pull.threads) if thing.id == id):
+        for thing in (
+            thing for pull in self.pulls for thing in (pull, *pull.threads, *pull.removals) if thing.id == id
+        ):
             return thing
         raise Refusal("NOT_FOUND", f"Could not resolve to a node with the global id of '{id}'.")
 

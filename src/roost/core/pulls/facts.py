@@ -63,6 +63,15 @@ class Thread:
 
 
 @dataclass(frozen=True)
+class Removal:
+    """The merge queue took the pull request out without merging it."""
+
+    id: str
+    reason: str
+    head: str  # the commit that was queued
+
+
+@dataclass(frozen=True)
 class Pull:
     id: str  # outlasts a renaming of its repository
     url: str
@@ -86,6 +95,11 @@ class Pull:
     reviewers: tuple[str, ...] = ()  # asked for a review, and yet to give it
     threads: tuple[Thread, ...] = ()  # unresolved
     comments: tuple[Comment, ...] = ()  # the latest in its conversation, and of reviews with no verdict
+    removal: Removal | None = None  # the latest, unless it has been queued again
+
+    @property
+    def is_removed_from_queue(self) -> bool:
+        return self.removal is not None and self.removal.head == self.head
 
     @property
     def label(self) -> str:

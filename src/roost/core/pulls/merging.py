@@ -24,8 +24,10 @@ def approved(before: Tracking, now: Tracking, name: str, url: str | None, head: 
     pull, trouble = standing.pull, standing.tracked.trouble
     if trouble:
         raise RoostError(trouble.code, trouble.message, trouble.hint)
-    if standing.status != "ready":
-        raise RoostError("not_mergeable", f"{pull.label} is not ready: {standing.why}", "Nothing was merged.")
+    may_requeue = readiness.is_ready_to_requeue(now, standing.tracked)
+    if standing.status != "ready" and not (may_requeue and head):
+        hint = "Nothing was merged." + (f" `--head {pull.head[:12]}` queues it again as it is." if may_requeue else "")
+        raise RoostError("not_mergeable", f"{pull.label} is not ready: {standing.why}", hint)
     if (pull.merge_state, pull.review_decision) == ("blocked", "review_required"):
         # GitHub would let an administrator through without a word.
         hint = "Nothing was merged. Ask someone for one."

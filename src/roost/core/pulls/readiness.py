@@ -1,9 +1,10 @@
 """What stands between a pull request and its merge. Its status is that of the first obstacle, so they agree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
+from roost.core.pulls import merge_queue
 from roost.core.pulls.facts import Pull, Thread
 from roost.core.pulls.tracking import PATIENCE, Tracked, Tracking
 
@@ -56,6 +57,12 @@ def standings(tracking: Tracking) -> list[Standing]:
     """Every pull request of a session, the one that decides its status first."""
     each = [_standing(tracking, tracked) for tracked in tracking.pulls]
     return sorted(each, key=lambda s: (s.pull.state != "open", s.waits_on_parent, WORST_FIRST.index(s.status)))
+
+
+def is_ready_to_requeue(tracking: Tracking, tracked: Tracked) -> bool:
+    """Whether nothing stands in its way but that the merge queue removed it, which a flaky check can cause."""
+    unqueued = replace(tracked, pull=merge_queue.forgiven(tracked.pull))
+    return tracked.pull.is_removed_from_queue and _standing(tracking, unqueued).status == "ready"
 
 
 def deciding(tracking: Tracking) -> Standing | None:
@@ -136,6 +143,8 @@ def _rules(pull: Pull, parent: Pull | None) -> Iterator[Obstacle]:
         yield Obstacle("review_pending", f"a review was asked of {_listed(list(pull.reviewers))}")
     if parent:
         yield Obstacle("blocked", f"it is stacked on {parent.label}")
+    if pull.removal and pull.is_removed_from_queue:
+        yield Obstacle("blocked", f"the merge queue removed it ({pull.removal.reason})")
     if pull.merge_state == "behind":
         yield Obstacle("blocked", f"it must be brought up to date with {pull.base}")
     is_explained = wants_review or pull.checks_that("pending") or any(_work(pull))

@@ -1,0 +1,50 @@
+"""A commit's checks as the Actions API has them, for a token that may not read check runs.
+
+GitHub offers no such permission for fine-grained tokens. It does let them read workflow runs, and a job has the same
+number as its check run.
+"""
+
+from collections.abc import AsyncIterator
+
+from roost.core.pulls.facts import Check
+from roost.core.signals import Json
+from roost.github import reading
+from roost.github.transport import Transport
+
+PAGE = 100
+MOST_PAGES = 10
+RUNS_KEPT = 1000
+
+
+class Actions:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._finished: dict[tuple[int, str], list[Check]] = {}  # by a run's id and the time of its last change
+
+    async def checks(self, repository: str, commit: str, has_failure: bool) -> list[Check]:
+        """Jobs cost a request for each run, so a run that is under way counts as one check until something fails."""
+        path = f"/repos/{repository}/actions/runs"
+        runs = [run async for run in self._all(path, "workflow_runs", head_sha=commit)]
+        latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
+        checks = []
+        for run in latest.values():
+            is_finished = run["status"] == "completed"
+            jobs = await self._jobs(f"{path}/{run['id']}/jobs", run) if is_finished or has_failure else []
+            checks += jobs if is_finished and jobs else [*jobs, reading.workflow_run(run)]
+        return checks
+
+    async def _jobs(self, path: str, run: Json) -> list[Check]:
+        key = (run["id"], run["updated_at"])
+        if (jobs := self._finished.get(key)) is None:
+            jobs = [reading.job(job, run) async for job in self._all(path, "jobs")]
+            if run["status"] == "completed":
+                self._finished = dict([*self._finished.items(), (key, jobs)][-RUNS_KEPT:])
+        return jobs
+
+    async def _all(self, path: str, key: str, **query: str) -> AsyncIterator[Json]:
+        for page in range(1, MOST_PAGES + 1):
+            items = (await self._transport.get(path, query | {"per_page": str(PAGE), "page": str(page)}))[key]
+            for item in items:
+                yield item
+            if len(items) < PAGE:
+                return
