@@ -265,8 +265,8 @@ def test_a_submodule_s_history_outlasts_a_folder_deleted_by_hand(repo):
 @pytest.mark.parametrize("folder", ["lib", "lib/inner"])
 def test_files_in_a_submodule_that_was_never_checked_out_are_work(repo, folder):
     tree = with_submodule(repo)
-    if folder == "lib/inner":
-        tree.git("submodule", "update", "--init")
+    if folder == "lib":
+        tree.git("submodule", "deinit", "lib")
     tree.write(name := f"{folder}/src/fix é.py", "the fix\n")
     tree.write(f"{folder}/.env", "KEY=heron\n")
     diff = tree.client.diff(tree.name)["text"]

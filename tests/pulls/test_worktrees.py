@@ -13,8 +13,8 @@ from support.projects import Checkout, new_checkout
 from support.world import until
 
 
-def new(repo, *flags, folder=None):
-    session = repo.world.json("new", str(folder or repo.path), "--name", repo.name, "--worktree", *flags)
+def new(repo, *flags):
+    session = repo.world.json("new", str(repo.path), "--name", repo.name, "--worktree", *flags)
     return session, Checkout(session["folder"])
 
 
@@ -31,7 +31,7 @@ def untrusted(repo):
 
 def test_it_becomes_the_folder_and_has_the_repository_s_trust(repo):
     repo.commit("src/a.py")
-    session, tree = new(repo, folder=repo.path / "src")
+    session, tree = new(repo)
     assert tree.path.is_relative_to(repo.world.paths.path) and (tree.path / "src/a.py").exists()
     assert (session["state"], session["branch"]) == ("idle", f"roost-{repo.name}")
     assert session["worktree"]["repository"] == str(repo.path) and repo.git("branch", "--show-current") == "main"
@@ -81,13 +81,6 @@ def test_what_a_failed_set_up_made_is_kept(repo):
     entry = repo.world.client.trash()[0]
     assert entry["path"] in hint and entry["saved_ref"] in hint and is_untouched(repo)
     assert Path(entry["path"], ".env").exists() and repo.git("log", "-1", "--format=%s", entry["saved_ref"]) == "Made"
-
-
-def test_what_a_failed_checkout_hook_made_is_kept(repo):
-    repo.write(".git/hooks/post-checkout", "#!/bin/sh\ntouch by-hook; false\n")
-    (repo.path / ".git/hooks/post-checkout").chmod(0o755)
-    assert repo.world.refusal("new", str(repo.path), "--name", repo.name, "--worktree")["code"] == "git_failed"
-    assert ran(repo.world.client.trash()[0]["path"]) == ["by-hook"] and is_untouched(repo)
 
 
 def test_it_needs_a_repository_with_a_commit(repo):
@@ -147,6 +140,7 @@ def test_a_repository_s_commands_run_only_once_it_is_trusted(untrusted):
     done = world.roost("new", str(repo.path), "--name", repo.name, "--worktree")
     session = world.client.show(repo.name)
     assert (ran(session["folder"]), session["reason"]) == ([], "trust")
+    assert "post-checkout hook was not run" in done.stderr
     assert "touch by-setup" in done.stderr and "not run" in world.roost("show", repo.name).stdout
     assert ran(world.client.new(repo.path, worktree=True, trust=True)["folder"]) == ["by-hook", "by-setup"]
 

@@ -84,12 +84,16 @@ def show(client: Client, args: Namespace) -> None:
 
 
 def _repository(session: views.Session) -> list[tuple[str, str]]:
-    worktree, changes = session["worktree"], session["changes"]
-    rows = [("branch", output.one_line(session["branch"] or "none", 200))] if changes or worktree else []
+    worktree, changes, problem = session["worktree"], session["changes"], session["changes_problem"]
+    rows = [("branch", output.one_line(session["branch"] or "none", 200))] if changes or worktree or problem else []
     if worktree:
         rows.append(("worktree of", output.folder(worktree["repository"])))
     if worktree and worktree["skipped_setup"]:
         rows.append(("set-up", f"not run, for want of trust: {output.one_line(worktree['skipped_setup'], 200)}"))
+    if worktree:
+        rows += [("warning", output.one_line(warning, 500)) for warning in worktree["warnings"]]
+    if problem:
+        rows += [("uncommitted", f"not known: {output.one_line(problem, 500)}"), ("unpushed", "not known")]
     if changes:
         subjects = [commit["subject"] for commit in changes["unpushed"]]
         rows.append(("uncommitted", _some(changes["uncommitted"], changes["uncommitted_count"], "file")))

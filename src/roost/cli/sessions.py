@@ -57,12 +57,15 @@ def new(client: Client, args: Namespace) -> None:
     if worktree and worktree["skipped_setup"]:
         command = output.one_line(worktree["skipped_setup"], 200)
         output.warn(f"the repository is not trusted, so its set-up command was not run (--trust runs it): {command}")
+    for warning in worktree["warnings"] if worktree else ():
+        output.warn(warning)
     if args.json:
         output.json(session)
     else:
         print(name, flush=True)
         if worktree:
-            output.say(f"Its worktree is {output.folder(session['folder'])}, on the branch {worktree['branch']}.")
+            path = output.folder(worktree["path"] or session["folder"])  # an older host gives no path
+            output.say(f"Its worktree is {path}, on the branch {worktree['branch']}.")
         if args.slack:
             output.say("Its channel is on its way to your Slack. `roost slack ls` says why if it does not come.")
         output.say(output.launched(session, has_prompt=prompt is not None))

@@ -40,8 +40,9 @@ class Spec:
     ancestors: tuple[str, ...] = ()  # the ids of the sessions that started it, the eldest first
     profile: str | None = None
     description: str | None = None  # of an agent that is not built in
-    worktree: Worktree | None = None  # if roost made `folder`
+    worktree: Worktree | None = None  # if roost made one, which `folder` is then in
     key: RequestKey | None = None
+    git_env: tuple[tuple[str, str], ...] = ()  # the variables by which git finds its settings and filters; no secrets
 
     @property
     def origin(self) -> str:

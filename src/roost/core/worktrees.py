@@ -16,7 +16,7 @@ class Worktree:
     """It is stored, so a new field needs a default."""
 
     path: str
-    repository: str  # the main checkout
+    repository: str  # the main checkout, or a bare repository
     git_dir: str  # tells this worktree from whatever may come to stand at its path
     branch: str
     is_new_branch: bool  # made with it, and so removed with it
@@ -24,6 +24,7 @@ class Worktree:
     copied: tuple[str, ...] = ()  # patterns
     skipped_setup: str | None = None  # the command of a repository that was not trusted
     ready_at: float = 0.0  # wall time
+    warnings: tuple[str, ...] = ()  # what went wrong as it was prepared, and did not keep the agent from starting
 
 
 @dataclass(frozen=True)

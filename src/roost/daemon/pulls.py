@@ -12,13 +12,13 @@ from roost.core.pulls import feedback, polling, tracking
 from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.tracking import Look, Policy, PullsChange
 from roost.core.session import Session
+from roost.daemon.git_access import GitAccess
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
 from roost.github.access import Access
 from roost.store.damage import StoreError
 from roost.system import checkouts
 from roost.system.clock import clock
-from roost.system.git import Git
 
 log = logging.getLogger(__name__)
 CHECKOUTS_AT_ONCE = 4
@@ -34,8 +34,8 @@ class _Failure:
 
 
 class PullObserver:
-    def __init__(self, services: Services, track: Callable[[str, PullsChange], None]) -> None:
-        self._services, self._track = services, track
+    def __init__(self, services: Services, git: GitAccess, track: Callable[[str, PullsChange], None]) -> None:
+        self._services, self._git, self._track = services, git, track
         self._access = Access(os.environ)
         self._due_at: dict[str, float] = {}  # by session id, as of its latest step
         self._looking: set[str] = set()
@@ -114,7 +114,7 @@ class PullObserver:
     async def _checkout(self, session: Session) -> Checkout | None:
         async with self._reading:
             try:
-                return await checkouts.read(Git(session.spec.folder))
+                return await checkouts.read(self._git.at(session, session.spec.folder))
             except Exception as error:  # the last one that could be read stands
                 log.warning("%s: %s", session.spec.name, error, exc_info=not isinstance(error, RoostError))
                 return None

@@ -24,6 +24,7 @@ from roost.daemon.alert_sender import AlertSender
 from roost.daemon.backups import Backups
 from roost.daemon.checks import Checker
 from roost.daemon.eyes import Eyes, Rota
+from roost.daemon.git_access import GitAccess
 from roost.daemon.hosts import Hosts
 from roost.daemon.keyboard import Keyboard
 from roost.daemon.ledger import Ledger, Write
@@ -81,7 +82,8 @@ class Runtime:
         self._alerts = AlertSender(self.services, self.notifier)
         self.hosts = Hosts(self.services, database, self._alerts)
         self.live: dict[str, Live] = {}  # by session id
-        self.pulls = PullObserver(self.services, self.track)
+        self.git = GitAccess()
+        self.pulls = PullObserver(self.services, self.git, self.track)
         self.checker = Checker(self.services, self._take_result)
         self.reserved: set[str] = set()  # the names of sessions that are being made or removed
         self.arranging_worktrees = asyncio.Lock()

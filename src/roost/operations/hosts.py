@@ -158,5 +158,6 @@ def _unknown(remote: Remote, known: Known) -> views.Session:
         "branch": None,
         "worktree": None,
         "changes": None,
+        "changes_problem": None,
         "pull_requests": [],
     }

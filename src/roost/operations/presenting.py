@@ -69,6 +69,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "branch": on.branch if (on := of.pulls.checkout or spec.worktree) else None,
         "worktree": _worktree(spec.worktree) if spec.worktree else None,
         "changes": None,
+        "changes_problem": None,
         "pull_requests": [presenting_pulls.summary(standing) for standing in readiness.standings(of.pulls)],
     }
 
@@ -180,8 +181,14 @@ def _answer(given: Answer) -> views.Answer:
 
 
 def _worktree(of: Worktree) -> views.worktrees.Worktree:
-    base = of.base[0] if of.base else None
-    return {"repository": of.repository, "branch": of.branch, "base": base, "skipped_setup": of.skipped_setup}
+    return {
+        "path": of.path,
+        "repository": of.repository,
+        "branch": of.branch,
+        "base": of.base[0] if of.base else None,
+        "skipped_setup": of.skipped_setup,
+        "warnings": list(of.warnings),
+    }
 
 
 def _hold(hold: Hold | None) -> views.Hold | None:

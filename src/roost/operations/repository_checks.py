@@ -48,7 +48,9 @@ async def _account(ctx: Context, host: str) -> views.Check:
 def stray_worktrees(ctx: Context) -> list[views.Check]:
     """A daemon that is killed while it sets one up leaves it behind."""
     home = os.path.realpath(ctx.runtime.services.home.worktrees)
-    used = {session.spec.folder for session in ctx.ledger.sessions.values()}
+    used = {
+        each.spec.worktree.path if each.spec.worktree else each.spec.folder for each in ctx.ledger.sessions.values()
+    }
     strays = sorted(set(glob.glob(os.path.join(glob.escape(home), "*", "*"), include_hidden=True)) - used)
     if not strays or ctx.runtime.reserved:
         return []

@@ -24,11 +24,12 @@ def list_all(ctx: Context) -> list[views.Session]:
 
 
 async def show(ctx: Context, name: str) -> views.Session:
-    found = await worktrees.branch_and_changes(ctx.session(name, "observe"))
+    work = await worktrees.work_of(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
     view = presenting.session(ctx.runtime, session)
     pulls.mark_shown(ctx, session, view["pull_requests"])
-    return view | {"branch": found[0], "changes": found[1]} if found else view
+    branch = work.branch if work.branch or work.changes else view["branch"]
+    return view | {"branch": branch, "changes": work.changes, "changes_problem": work.problem}
 
 
 def read(ctx: Context, name: str) -> views.Reading:
@@ -149,5 +150,6 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
         left = await worktrees.remove(ctx, ctx.current(session), force)
         ctx.ledger.remove(session.spec.id)
     ctx.runtime.pulls.github.tokens.forget(session.spec.id)
+    ctx.runtime.git.forget(session.spec.id)
     await launching.discard(ctx.runtime.services, session)
     return {**view, **left}

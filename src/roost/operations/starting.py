@@ -21,8 +21,9 @@ from roost.operations import approvals, launches, presenting, pulls, worktrees
 from roost.operations.context import Context, Env, new_id
 from roost.operations.words import check_words
 from roost.settings import Profile
-from roost.system import shim
+from roost.system import git_environment, shim
 from roost.system.clock import clock
+from roost.system.worktrees import vouched_for
 
 
 async def start(
@@ -80,8 +81,9 @@ async def start(
             with ctx.reserving(name):
                 made = await stack.enter_async_context(worktrees.made(ctx, folder, name, worktree, wish.env, trust))
             _require_room(ctx, ancestors)
-            spec = replace(spec, folder=made.path, worktree=made)
-        _give_token(ctx, spec, wish)
+            spec = replace(spec, folder=made.folder, worktree=made.worktree)
+        wish = _for_session(ctx, spec, wish)
+        spec = replace(spec, git_env=git_environment.storable(wish.env))
         facts = Facts("", clock.now(), trusting=trust or settings.trusts(spec.origin))
         facts.conversation = wish.conversation
         session = Session(spec, Terminal(""), facts, facts.launched_at)
@@ -90,6 +92,7 @@ async def start(
         except RoostError as error:
             if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
                 ctx.ledger.remove(spec.id)
+                ctx.runtime.git.forget(spec.id)
             raise
     if on_start:
         on_start(ctx.current(session))
@@ -111,7 +114,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
     ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
-    _give_token(ctx, spec, wish)
+    wish = _for_session(ctx, spec, wish)
     memory = ctx.ledger.records.memory(spec.id)
     wish = replace(wish, args=(*wish.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
@@ -163,10 +166,13 @@ async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> lau
     return launching.Wish((os.path.abspath(program), *more), profile.args, shim.on_path(ctx.runtime.services.home, env))
 
 
-def _give_token(ctx: Context, spec: Spec, wish: launching.Wish) -> None:
-    """roost sees GitHub as the agent does, and so can tell the agent's own comments."""
-    pulls.offer_token(ctx, wish.env)
-    ctx.runtime.pulls.github.tokens.assign(spec.id, wish.env)
+def _for_session(ctx: Context, spec: Spec, wish: launching.Wish) -> launching.Wish:
+    """roost sees git and GitHub as the agent does, and so has its filters and can tell its own comments."""
+    env = vouched_for(wish.env, spec.worktree) if spec.worktree else wish.env
+    ctx.runtime.git.remember(spec.id, env)
+    pulls.offer_token(ctx, env)
+    ctx.runtime.pulls.github.tokens.assign(spec.id, env)
+    return replace(wish, env=env)
 
 
 def _checked_folder(folder: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -10,11 +11,11 @@ from pathlib import Path
 
 from roost import settings
 from roost.core.session import Session
-from roost.core.worktrees import UnsavedWork, Worktree, refusal, restoring
+from roost.core.worktrees import Commit, UnsavedWork, Worktree, refusal, restoring
 from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations.context import Context, new_id
-from roost.system import changes, trash, unsaved_work, worktrees
+from roost.system import changes, preparing, trash, unsaved_work, worktrees
 from roost.system.git import Git, top
 from roost.views.worktrees import Changes, Diff, Leftovers
 
@@ -37,43 +38,71 @@ class Wanted:
         return [self.branch or "", self.base or "", self.setup or "", *(self.copy or ())]
 
 
+@dataclass(frozen=True)
+class Made:
+    worktree: Worktree
+    folder: str  # where in it the agent starts
+
+
 @contextlib.asynccontextmanager
 async def made(
     ctx: Context, folder: str, name: str, wanted: Wanted, env: Mapping[str, str], trust: bool
-) -> AsyncIterator[Worktree]:
+) -> AsyncIterator[Made]:
     """A worktree that is ready for work. It goes to the trash unless a session has been started in it."""
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
     source = await worktrees.source(git)
     # Only the person's word lets a repository run commands, which an agent could have written there.
     is_trusted = (trust and ctx.caller.is_owner) or services.settings.current.trusts(source.repository)
-    own = settings.of_repository(source.checkout).worktree
-    git = git.at(source.checkout)
+    git = git.at(source.checkout or folder)
     worktree = None
     try:
         async with ctx.runtime.arranging_worktrees:
-            adding, home = replace(git, runs_hooks=is_trusted), services.home.worktrees
-            worktree = await worktrees.plan(adding, source.repository, home, name, wanted.branch, wanted.base)
-            worktree = await worktrees.check_out(adding, worktree)
-        patterns = tuple(own.copied if wanted.copy is None else wanted.copy)
-        await worktrees.copy(git, worktree, patterns)
-        command = own.setup if wanted.setup is None else wanted.setup
-        skipped = command if command and wanted.setup is None and not is_trusted else None
-        if command and not skipped:
-            await ctx.wait(worktrees.set_up(worktree, command, git.env))
-        yield replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time())
+            home = services.home.worktrees
+            worktree = await worktrees.plan(git, source.repository, home, name, wanted.branch, wanted.base)
+            worktree = await worktrees.add(git, worktree)
+        git = replace(git, env=worktrees.vouched_for(git.env, worktree))
+        yield _with_folder(await _prepared(ctx, git, source, worktree, wanted, is_trusted), source.subfolder)
     except BaseException as error:
-        if worktree and not any(session.spec.folder == worktree.path for session in ctx.ledger.sessions.values()):
+        sessions = ctx.ledger.sessions.values()
+        if worktree and not any(Path(session.spec.folder).is_relative_to(worktree.path) for session in sessions):
             outcome = await _abandon(ctx, git.at(worktree.repository), worktree, name)
             if outcome and isinstance(error, RoostError):
                 error.hint = f"{error.hint}\n{outcome}".strip()
         raise
 
 
+async def _prepared(
+    ctx: Context, git: Git, source: worktrees.Source, worktree: Worktree, wanted: Wanted, is_trusted: bool
+) -> Worktree:
+    warnings = await preparing.check_out(git, source, worktree)
+    own = settings.of_repository(source.checkout or worktree.path).worktree
+    warnings += await ctx.wait(preparing.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
+    patterns = tuple(own.copied if wanted.copy is None else wanted.copy)
+    if source.checkout:
+        included = await preparing.included(git) if wanted.copy is None else []
+        await preparing.copy(source.checkout, [*included, *await preparing.matching(git, patterns)], worktree)
+    elif any(patterns):
+        warnings.append(f"nothing was copied, since {source.repository} has no checkout of its current branch")
+    command = own.setup if wanted.setup is None else wanted.setup
+    skipped = command if command and wanted.setup is None and not is_trusted else None
+    if command and not skipped:
+        await ctx.wait(preparing.set_up(worktree, command, git.env))
+    return replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time(), warnings=tuple(warnings))
+
+
+def _with_folder(worktree: Worktree, subfolder: str) -> Made:
+    folder = Path(worktree.path, subfolder)
+    if folder.is_dir() and folder.resolve().is_relative_to(worktree.path):
+        return Made(worktree, str(folder.resolve()))
+    warning = f"the branch {worktree.branch} has no folder {subfolder}, so the agent starts at the worktree's top"
+    return Made(replace(worktree, warnings=(*worktree.warnings, warning)), worktree.path)
+
+
 async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str:
     """Remove a worktree in which no session started, and say where it went. Its set-up may have left work there."""
     try:
         async with ctx.runtime.arranging_worktrees:
-            worktree = await worktrees.with_git_dir(git, worktree)
+            worktree = worktrees.with_git_dir(worktree)
             commits = await unsaved_work.commits(git, worktree, merged=worktree.base[:1])
             left = await _put_away(ctx, git, worktree, UnsavedWork(commits=commits), name, new_id())
     except RoostError as error:
@@ -84,9 +113,10 @@ async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str
 
 
 def require_unshared(ctx: Context, session: Session) -> None:
+    if (worktree := session.spec.worktree) is None:
+        return
     others = (other for other in ctx.ledger.sessions.values() if other.spec != session.spec and not other.facts.exit)
-    guests = [other.spec.name for other in others if Path(other.spec.folder).is_relative_to(session.spec.folder)]
-    if session.spec.worktree and guests:
+    if guests := [other.spec.name for other in others if Path(other.spec.folder).is_relative_to(worktree.path)]:
         message = f"{session.spec.name}'s worktree is in use by {', '.join(guests)}"
         raise RoostError("worktree_in_use", message, f"`roost stop {guests[0]}` first.")
 
@@ -96,8 +126,8 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
     left: Leftovers = {"saved": None, "kept_branch": None, "kept_folder": None, "trash": None}
     if (worktree := session.spec.worktree) is None:
         return left
-    git = Git(worktree.repository)
-    async with ctx.runtime.arranging_worktrees:  # two branches may each be all that holds the other's commits
+
+    async def remove_with(git: Git) -> Leftovers:
         if os.path.lexists(worktree.path) and not await worktrees.is_intact(git, worktree):
             return left | {"kept_folder": worktree.path}
         if not await git.ask("rev-parse", "--git-dir"):
@@ -108,6 +138,9 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
         if work and not force:
             raise refusal(session.spec.name, work)
         return await _put_away(ctx, git, worktree, work, session.spec.name, session.spec.id)
+
+    async with ctx.runtime.arranging_worktrees:  # two branches may each be all that holds the other's commits
+        return await ctx.runtime.git.run(session, worktree.repository, remove_with)
 
 
 async def _put_away(ctx: Context, git: Git, worktree: Worktree, work: UnsavedWork, name: str, key: str) -> Leftovers:
@@ -125,19 +158,37 @@ async def _put_away(ctx: Context, git: Git, worktree: Worktree, work: UnsavedWor
     }
 
 
-async def branch_and_changes(session: Session) -> tuple[str | None, Changes] | None:
-    """Read now. None where git cannot tell, or not soon enough."""
-    if not (checkout := top(session.spec.folder)):
-        return None
-    git = Git(checkout)
+@dataclass
+class Work:
+    """What git tells of a session's checkout at this moment."""
+
+    branch: str | None = None
+    changes: Changes | None = None
+    problem: str | None = None  # why `changes` could not be read
+
+
+async def work_of(ctx: Context, session: Session) -> Work:
+    work, folder = Work(), session.spec.folder
+    if not (checkout := top(folder)):
+        return Work(problem=None if os.path.isdir(folder) else f"{folder} does not exist")
+
+    async def read(git: Git) -> None:
+        work.branch = await git.branch()
+        work.changes = _changes(*await asyncio.gather(changes.uncommitted(git), changes.unpushed(git, _base(session))))
+
     try:
-        reading = asyncio.gather(git.branch(), changes.uncommitted(git), changes.unpushed(git, _base(session)))
         async with asyncio.timeout(CHANGES_WITHIN):
-            branch, files, commits = await reading
-    except (RoostError, TimeoutError):
-        return None
-    return branch, {
-        "uncommitted": files[:LISTED],
+            await ctx.runtime.git.run(session, checkout, read)
+    except RoostError as error:
+        work.problem = error.message
+    except TimeoutError:
+        work.problem = f"git took over {CHANGES_WITHIN:g} seconds in {checkout}"
+    return work
+
+
+def _changes(files: Sequence[str], commits: Sequence[Commit]) -> Changes:
+    return {
+        "uncommitted": list(files[:LISTED]),
         "uncommitted_count": len(files),
         "unpushed": [{"id": commit.id, "subject": commit.subject} for commit in commits[:LISTED]],
         "unpushed_count": len(commits),
@@ -149,7 +200,8 @@ async def diff(ctx: Context, name: str, stat: bool) -> Diff:
     if not (checkout := top(folder := session.spec.folder)):
         cause = "is not in a git repository" if os.path.isdir(folder) else "does not exist"
         raise RoostError("not_a_repository", f"{folder} {cause}")
-    base, text, is_cut = await changes.diff(Git(checkout), _base(session), stat=stat)
+    read = functools.partial(changes.diff, base=_base(session), stat=stat)
+    base, text, is_cut = await ctx.runtime.git.run(session, checkout, read)
     return {"name": name, "base": base, "text": text, "truncated": is_cut}
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from roost.core.worktrees import Commit
+from roost.system import submodules
 from roost.system.git import SLOW, Git
 
 LONGEST_DIFF = 8 * 1024 * 1024
 # The person's settings could otherwise run programs, add colour or change the patch's form.
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", "--unified=3")
-_SUBMODULE_MODE = "160000"
 _SOME_WERE_NOT_ADDED = 1  # an exit status of `git add --ignore-errors`
 _TRUNKS = (
     "refs/remotes/*/HEAD",
@@ -27,9 +27,8 @@ async def uncommitted(git: Git) -> list[str]:
 
 async def _in_absent_submodules(git: Git) -> list[str]:
     """Git overlooks the files in the folder of a submodule that is not checked out."""
-    staged = await git.entries("ls-files", "-z", "--stage")
     found: list[str] = []
-    for name in dict.fromkeys(entry.partition("\t")[2] for entry in staged if entry.startswith(_SUBMODULE_MODE)):
+    for name in await submodules.listed(git):
         folder = os.path.join(git.folder, name)
         if os.path.islink(folder) or not os.path.isdir(folder) or not os.listdir(folder):
             continue
@@ -63,9 +62,7 @@ async def unpushed(git: Git, base: Sequence[str]) -> list[Commit]:
 
 
 async def commits(git: Git, *revisions: str) -> list[Commit]:
-    listed = await git.entries(
-        "log", "-z", "--no-show-signature", "--format=%H %s", "--ignore-missing", *revisions, "--"
-    )
+    listed = await git.entries("log", "-z", "--format=%H %s", "--ignore-missing", *revisions, "--")
     return [Commit(*entry.split(" ", 1)) for entry in listed]
 
 
@@ -105,8 +102,8 @@ async def _as_new_files(git: Git, names: Sequence[str], *, stat: bool) -> bytes:
 
 async def _compared(scratch: Git, start: str, *, stat: bool) -> bytes:
     file = Path(f"{scratch.index}.diff")
-    form = ("--no-color", "--no-textconv", "--stat=100") if stat else PLAIN_DIFF
-    options = (*form, "--ignore-submodules=none", f"--output={file}")
+    form = ("--no-ext-diff", "--no-textconv", "--no-color", "--stat=100") if stat else PLAIN_DIFF
+    options = (*form, "--ignore-submodules=none", "--submodule=short", f"--output={file}")
     await scratch.run("-c", "core.quotePath=false", "diff", *options, start, "--", timeout=SLOW)
     return _beginning(file)
 

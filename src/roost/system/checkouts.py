@@ -17,8 +17,7 @@ async def read(git: Git) -> Checkout | None:
     if not top(git.folder):
         return None
     branch = await git.branch()
-    listed = await git.ask("config", "-z", "--get-regexp", _KEYS) or ""
-    pairs = [(key, value) for key, _, value in (entry.partition("\n") for entry in listed.split("\0") if entry)]
+    pairs = await git.settings(_KEYS)
     config = dict(pairs)
     clues = Clues(branch, None, await _remotes(git, pairs, branch), config)
     if branch is None or not clues.remotes:

@@ -1,4 +1,4 @@
-"""Running git in one folder. It never uses the network, and runs none of a repository's hooks unless told to."""
+"""Running git in one folder. It never uses the network, and runs none of a repository's hooks."""
 
 import contextlib
 import os
@@ -17,26 +17,50 @@ TIMEOUT = 30.0
 SLOW = 600.0
 # Set within a git hook or alias, these would point every command at the caller's repository.
 LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+# These would change what a path or a patch means.
+_UNSET = (*LOCATING, "GIT_DIFF_OPTS", *(f"GIT_{way}_PATHSPECS" for way in ("LITERAL", "GLOB", "NOGLOB", "ICASE")))
 # Without optional locks, a look never makes the agent's own `git add` fail.
 _UNOBTRUSIVE = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_NO_HOOKS = f"core.hooksPath={os.devnull}"
+# The person's settings apply, except those that would change what roost parses, or refuse to save a file as it is.
+_OVERRIDES = (
+    "color.ui=false",
+    "core.fsmonitor=false",
+    "core.safecrlf=false",
+    "diff.autoRefreshIndex=true",
+    "diff.suppressBlankEmpty=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.showSignature=false",
+    "submodule.recurse=false",
+)
+# A scratch index takes files from outside a sparse checkout too, and leaves no shared part in the repository.
+_FOR_A_SCRATCH_INDEX = ("core.sparseCheckout=false", "core.splitIndex=false")
 
 
 @dataclass(frozen=True)
 class Git:
     folder: str
     env: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
-    runs_hooks: bool = False
     index: str | None = None
+    sees_hooks: bool = False
 
     def at(self, folder: str) -> Self:
         return replace(self, folder=folder, index=None)
 
     async def attempt(self, *args: str, stdin: str | None = None, timeout: float = TIMEOUT) -> commands.Result:
-        env = {name: value for name, value in self.env.items() if name not in LOCATING} | _UNOBTRUSIVE
+        env = {name: value for name, value in self.env.items() if name not in _UNSET} | _UNOBTRUSIVE
         env |= {"GIT_INDEX_FILE": self.index} if self.index else {}
-        argv = ["git", "-C", self.folder, *(() if self.runs_hooks else _NO_HOOKS), *args]
+        argv = ["git", "-C", self.folder, *(word for setting in self._overrides() for word in ("-c", setting)), *args]
         return await commands.run(argv, timeout=timeout, env=env, stdin=None if stdin is None else stdin.encode())
+
+    def _overrides(self) -> Iterator[str]:
+        yield from _OVERRIDES
+        if self.index:
+            yield from _FOR_A_SCRATCH_INDEX
+        if not self.sees_hooks:
+            yield _NO_HOOKS
+        if is_git_dir(self.folder) and not _may_have_been_cloned(self.folder):
+            yield "safe.bareRepository=all"
 
     async def run(self, *args: str, stdin: str | None = None, timeout: float = TIMEOUT) -> str:
         result = await self.attempt(*args, stdin=stdin, timeout=timeout)
@@ -51,9 +75,20 @@ class Git:
             raise self.failure(result)
         return result.output.removesuffix("\n") if result.ok else None
 
-    async def entries(self, *args: str) -> list[str]:
+    async def entries(self, *args: str, timeout: float = TIMEOUT) -> list[str]:
         """What a command with -z lists."""
-        return [entry for entry in (await self.run(*args)).split("\0") if entry]
+        return [entry for entry in (await self.run(*args, timeout=timeout)).split("\0") if entry]
+
+    async def settings(self, pattern: str, *where: str) -> list[tuple[str, str]]:
+        """The keys that match, with their values. A key can come more than once."""
+        listed = await self.ask("config", *where, "-z", "--get-regexp", pattern) or ""
+        return [(key, value) for key, _, value in (entry.partition("\n") for entry in listed.split("\0") if entry)]
+
+    async def hook(self, name: str) -> str | None:
+        """The program that the person's git would run here for this hook."""
+        found = await replace(self, sees_hooks=True).run("rev-parse", "--git-path", f"hooks/{name}")
+        path = os.path.join(self.folder, found)
+        return path if os.path.isfile(path) and os.access(path, os.X_OK) else None
 
     async def commit(self, name: str) -> str | None:
         return await self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
@@ -88,3 +123,27 @@ def top(folder: str) -> str | None:
     """The checkout that a folder is in. Most sessions outside one never need a git process."""
     places = [Path(folder), *Path(folder).parents] if os.path.isdir(folder) else []
     return next((str(place) for place in places if os.path.exists(place / ".git")), None)
+
+
+def is_git_dir(folder: str) -> bool:
+    """Whether it is a repository's own folder, as a bare repository is."""
+    return all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
+
+
+def _may_have_been_cloned(git_dir: str) -> bool:
+    """`safe.bareRepository` guards against a repository that someone has committed among another one's files.
+
+    Any other that roost is at was named to it, which is what that setting asks for.
+    """
+    if ".git" in Path(git_dir).parts or not (checkout := top(git_dir)):
+        return False
+    return not Path(git_dir).is_relative_to(linked_git_dir(checkout) or os.devnull)
+
+
+def linked_git_dir(folder: str) -> str | None:
+    """Where the folder's `.git` leads, if that is a file."""
+    if os.path.isfile(link := os.path.join(folder, ".git")):
+        with contextlib.suppress(OSError, ValueError):
+            target = os.fsdecode(Path(link).read_bytes()).removeprefix("gitdir:").strip()
+            return os.path.realpath(os.path.join(folder, target))
+    return None

@@ -1,43 +1,57 @@
-"""Making a worktree, preparing it, and having git forget it."""
+"""Finding a folder's repository, adding a worktree to it, and having git forget one."""
 
-import asyncio
 import contextlib
 import itertools
 import os
 import shlex
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roost.core.worktrees import Worktree
 from roost.errors import RoostError
-from roost.system import commands
-from roost.system.git import LOCATING, SLOW, Git, top
-
-SETUP_LIMIT = 1800.0
-SETUP_LINES = 30
-_TAIL_BYTES = 8192
-# Output goes to a file, since a server that the command leaves running would hold a pipe open for ever.
-_SETUP = 'exec >"$1" 2>&1; cd "$2" && exec /bin/sh -c "$3"'
+from roost.system import git_environment
+from roost.system.git import SLOW, Git, is_git_dir, linked_git_dir, top
 
 
 @dataclass(frozen=True)
 class Source:
-    checkout: str  # the one that was named, which may itself be a worktree
-    repository: str
+    """The repository that a worktree is to be made of."""
+
+    repository: str  # the main checkout; if there is none, the bare repository or the top of its layout
+    git_dir: str  # the one that all its worktrees share
+    checkouts: tuple[str, ...]  # all that it has, with `checkout` first
+    checkout: str | None  # the one that was named; for a bare repository, the one that has its current branch
+    subfolder: str = ""  # the part of that checkout that was named
 
 
 async def source(git: Git) -> Source:
-    if not top(git.folder):
+    if not top(git.folder) and not is_git_dir(git.folder):
         hint = "A worktree needs one: name its folder, or run `git init`."
         raise RoostError("not_a_repository", f"{git.folder} is not in a git repository", hint)
-    checkout = await git.run("rev-parse", "--show-toplevel")
-    if not os.path.exists(os.path.join(await git.run("rev-parse", "--absolute-git-dir"), "commondir")):
-        return Source(checkout, checkout)
-    main = (await git.run("worktree", "list", "--porcelain")).partition("\n")[0]
-    return Source(checkout, os.path.realpath(main.removeprefix("worktree ")))
+    git_dir = os.path.realpath(os.path.join(git.folder, await git.run("rev-parse", "--git-common-dir")))
+    branches = await _checkouts(git)
+    if await git.run("rev-parse", "--is-inside-work-tree") == "true":
+        checkout: str | None = await git.run("rev-parse", "--show-toplevel")
+        subfolder = (await git.run("rev-parse", "--show-prefix")).removesuffix("/")
+    else:
+        current, subfolder = await git.branch(), ""
+        checkout = next((path for path, branch in branches.items() if branch == current), None)
+    # A submodule's git folder is not within its checkout, and a `.bare` layout has only a link to it at its top.
+    places = (*filter(None, [checkout]), os.path.dirname(git_dir))
+    owners = (place for place in places if git_dir in (linked_git_dir(place), os.path.realpath(Path(place, ".git"))))
+    checkouts = tuple(dict.fromkeys(filter(None, [checkout, *branches])))
+    return Source(next(owners, git_dir), git_dir, checkouts, checkout, subfolder)
+
+
+async def _checkouts(git: Git) -> dict[str, str]:
+    """The branch of each of the repository's checkouts, by its folder. It is empty for a detached one."""
+    found = {}
+    for record in (await git.run("worktree", "list", "--porcelain")).split("\n\n"):
+        fields = {key: value for key, _, value in (line.partition(" ") for line in record.split("\n"))}
+        if "bare" not in fields and os.path.exists(os.path.join(fields["worktree"], ".git")):
+            found[os.path.realpath(fields["worktree"])] = fields.get("branch", "").removeprefix("refs/heads/")
+    return found
 
 
 async def plan(git: Git, repository: str, home: str, name: str, branch: str | None, base: str | None) -> Worktree:
@@ -47,7 +61,8 @@ async def plan(git: Git, repository: str, home: str, name: str, branch: str | No
     if base is not None and not is_new:
         hint = "Leave out --base to work on it as it is, or choose another name."
         raise RoostError("bad_branch", f"the branch {branch} already exists", hint)
-    if not is_new and (place := await git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")):
+    place = "" if is_new else await git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+    if place and await git.at(place).ask("rev-parse", "--is-bare-repository") != "true":
         hint = f"To start from it, name a new branch and give --base {branch}."
         raise RoostError("bad_branch", f"the branch {branch} is already checked out in {place}", hint)
     remote = (await git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
@@ -57,60 +72,31 @@ async def plan(git: Git, repository: str, home: str, name: str, branch: str | No
     elif is_new:
         cut_from = await _base(git, "HEAD" if base is None else base)
         await git.run("branch", "--no-track", branch, cut_from[0])
-    folder = os.path.join(os.path.realpath(home), os.path.basename(repository))
+    folder = os.path.join(os.path.realpath(home), os.path.basename(repository).removesuffix(".git") or "bare")
     path = next(path for suffix in _suffixes() if not os.path.lexists(path := os.path.join(folder, name + suffix)))
     return Worktree(path, repository, "", branch, is_new, cut_from)
 
 
-async def check_out(git: Git, worktree: Worktree) -> Worktree:
-    await git.run("worktree", "add", "--quiet", worktree.path, worktree.branch, timeout=SLOW)
-    return await with_git_dir(git, worktree)
+async def add(git: Git, worktree: Worktree) -> Worktree:
+    """Make the folder and git's record of it. It has no files yet."""
+    await git.run("worktree", "add", "--quiet", "--no-checkout", worktree.path, worktree.branch, timeout=SLOW)
+    return with_git_dir(worktree)
 
 
-async def with_git_dir(git: Git, worktree: Worktree) -> Worktree:
-    """A checkout that failed may have got far enough for git to have a folder for it."""
-    if worktree.git_dir or not os.path.isfile(os.path.join(worktree.path, ".git")):
-        return worktree
-    return replace(worktree, git_dir=await git.at(worktree.path).run("rev-parse", "--absolute-git-dir"))
+def with_git_dir(worktree: Worktree) -> Worktree:
+    """An `add` that failed may have got far enough for git to have a folder for it."""
+    return replace(worktree, git_dir=worktree.git_dir or linked_git_dir(worktree.path) or "")
 
 
-async def copy(git: Git, worktree: Worktree, patterns: Sequence[str]) -> None:
-    """Copy the checkout's ignored files that match. Nothing is overwritten, or written through a link."""
+def vouched_for(env: Mapping[str, str], worktree: Worktree) -> Mapping[str, str]:
+    """Git works in another user's repository only if `safe.directory` lists it, and no worktree of it is listed.
 
-    def copy_all(names: Sequence[str]) -> None:
-        for name in names:
-            target = Path(worktree.path, name)
-            if not os.path.lexists(target) and target.parent.resolve().is_relative_to(worktree.path):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(Path(git.folder, name), target, follow_symlinks=False)
-
-    try:
-        await asyncio.to_thread(copy_all, await _ignored(git, patterns))
-    except OSError as error:
-        raise RoostError("setup_failed", f"cannot copy into the worktree: {error}") from None
-
-
-async def _ignored(git: Git, patterns: Sequence[str]) -> list[str]:
-    """A pattern names files, or folders with all that is in them, from the top of the checkout."""
-    if outside := [pattern for pattern in patterns if ".." in pattern.replace("\\", "/").split("/")]:
-        raise RoostError("setup_failed", f"cannot copy {outside[0]}: it is outside the repository", "Use --setup.")
-    bare = [pattern.replace("\\", "/").strip("/") for pattern in patterns]
-    specs = [f":(glob){pattern}{inside}" for pattern in bare if pattern for inside in ("", "/**")]
-    names = await git.entries("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *specs) if specs else []
-    return [name for name in names if not name.endswith("/")]  # those are repositories
-
-
-async def set_up(worktree: Worktree, command: str, env: Mapping[str, str]) -> None:
-    env = {name: value for name, value in env.items() if name not in LOCATING}
-    with tempfile.NamedTemporaryFile(prefix="roost-") as log:
-        argv = ["/bin/sh", "-c", _SETUP, "sh", log.name, worktree.path, command]
-        result = await commands.run(argv, timeout=SETUP_LIMIT, env=env)
-        log.seek(max(0, os.path.getsize(log.name) - _TAIL_BYTES))
-        lines = log.read().decode(errors="replace").splitlines()[-SETUP_LINES:]
-    if not result.ok:
-        ending = f"failed: {result.problem}" if result.status is None else f"exited with status {result.status}"
-        message = "\n".join([f"the set-up command `{command}` {ending}", *(f"    {line}" for line in lines)])
-        raise RoostError("setup_failed", message, "`--setup ''` starts without it.")
+    Git has just worked in this one's repository, so the person has vouched for that.
+    """
+    with contextlib.suppress(OSError):
+        if any(os.stat(path).st_uid != os.geteuid() for path in (worktree.repository, worktree.git_dir)):
+            return git_environment.with_settings(env, [("safe.directory", worktree.path)])
+    return env
 
 
 def is_registered(worktree: Worktree) -> bool:

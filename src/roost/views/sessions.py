@@ -68,6 +68,7 @@ class Session(TypedDict):
     branch: str | None
     worktree: Worktree | None
     changes: Changes | None  # only from `show`, which alone runs git
+    changes_problem: str | None  # why `show` could not read them
     pull_requests: list[PullSummary]
     goal: Goal | None
     team: Name | None

@@ -6,10 +6,12 @@ from roost.views.references import Name
 
 
 class Worktree(TypedDict):
+    path: str
     repository: str
     branch: str
     base: str | None
     skipped_setup: str | None
+    warnings: list[str]
 
 
 class Commit(TypedDict):

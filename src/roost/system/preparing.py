@@ -1,0 +1,100 @@
+"""Making a new worktree ready for work: its files, its submodules, git's hook, copied files and the set-up command."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from roost.core.worktrees import Worktree
+from roost.errors import RoostError
+from roost.system import commands, submodules, worktrees
+from roost.system.git import LOCATING, SLOW, Git
+
+SETUP_LIMIT = 1800.0
+SETUP_LINES = 30
+INCLUDE_FILE = ".worktreeinclude"
+_TAIL_BYTES = 8192
+# Output goes to a file, since a server that the command leaves running would hold a pipe open for ever.
+_LOGGED = 'exec >"$1" 2>&1; cd "$2" && shift 2 && exec "$@"'
+
+
+async def check_out(git: Git, source: worktrees.Source, worktree: Worktree) -> list[str]:
+    """Write the files of the worktree and of its submodules. Returns warnings."""
+    # git-crypt looks for its keys in each worktree's own git folder, where git does not put them.
+    if os.path.isdir(keys := os.path.join(source.git_dir, "git-crypt")):
+        await asyncio.to_thread(shutil.copytree, keys, os.path.join(worktree.git_dir, "git-crypt"))
+    inside = git.at(worktree.path)
+    await inside.run("reset", "--quiet", "--hard", timeout=SLOW)
+    if not (empty := await submodules.fill(inside, source.checkouts, source.git_dir)):
+        return []
+    names = ", ".join(empty)
+    return [f"these submodules have no copy here to fill them from (`git submodule update --init` fetches): {names}"]
+
+
+async def run_checkout_hook(git: Git, worktree: Worktree, is_trusted: bool) -> list[str]:
+    """Run `post-checkout` as `git worktree add` would. The files are whole whatever it does, so this only warns."""
+    if not (hook := await git.hook("post-checkout")):
+        return []
+    if not is_trusted:
+        return [f"the repository is not trusted, so its post-checkout hook was not run (--trust runs it): {hook}"]
+    head, helpers = await git.at(worktree.path).run("rev-parse", "HEAD"), await git.run("--exec-path")
+    env = {**git.env, "GIT_EXEC_PATH": helpers, "PATH": os.pathsep.join([helpers, git.env.get("PATH", os.defpath)])}
+    failure = await _failure_of([hook, "0" * len(head), head, "1"], worktree, env, SLOW)
+    return [f"the post-checkout hook {hook} {failure}"] if failure else []
+
+
+async def set_up(worktree: Worktree, command: str, env: Mapping[str, str]) -> None:
+    if failure := await _failure_of(["/bin/sh", "-c", command], worktree, env, SETUP_LIMIT):
+        raise RoostError("setup_failed", f"the set-up command `{command}` {failure}", "`--setup ''` starts without it.")
+
+
+async def _failure_of(argv: Sequence[str], worktree: Worktree, env: Mapping[str, str], limit: float) -> str | None:
+    """Run a command in the worktree. If it fails, say how, with its last lines."""
+    env = {name: value for name, value in env.items() if name not in LOCATING}
+    with tempfile.NamedTemporaryFile(prefix="roost-") as log:
+        logged = ["/bin/sh", "-c", _LOGGED, "sh", log.name, worktree.path, *argv]
+        result = await commands.run(logged, timeout=limit, env=env)
+        log.seek(max(0, os.path.getsize(log.name) - _TAIL_BYTES))
+        lines = log.read().decode(errors="replace").splitlines()[-SETUP_LINES:]
+    ending = f"failed: {result.problem}" if result.status is None else f"exited with status {result.status}"
+    return None if result.ok else "\n".join([ending, *(f"    {line}" for line in lines)])
+
+
+async def matching(git: Git, patterns: Sequence[str]) -> list[str]:
+    """The ignored files that the patterns name. Each is a glob from the top, for files or for whole folders."""
+    if outside := [pattern for pattern in patterns if ".." in pattern.replace("\\", "/").split("/")]:
+        raise RoostError("setup_failed", f"cannot copy {outside[0]}: it is outside the repository", "Use --setup.")
+    bare = [pattern.replace("\\", "/").strip("/") for pattern in patterns]
+    specs = [f":(glob){pattern}{inside}" for pattern in bare if pattern for inside in ("", "/**")]
+    return await _untracked(git, "--exclude-standard", *specs) if specs else []
+
+
+async def included(git: Git) -> list[str]:
+    """The ignored files that `.worktreeinclude` names. It has the syntax of `.gitignore`."""
+    if not os.path.isfile(os.path.join(git.folder, INCLUDE_FILE)):
+        return []
+    named = await _untracked(git, f"--exclude-from={INCLUDE_FILE}")
+    return sorted(set(named).intersection(await _untracked(git, "--exclude-standard"))) if named else []
+
+
+async def _untracked(git: Git, *selection: str) -> list[str]:
+    names = await git.entries("ls-files", "-z", "--others", "--ignored", *selection, timeout=SLOW)
+    return [name for name in names if not name.endswith("/")]  # those are repositories
+
+
+async def copy(checkout: str, names: Sequence[str], worktree: Worktree) -> None:
+    """Nothing is overwritten, or written through a link."""
+
+    def copy_all() -> None:
+        for name in names:
+            target = Path(worktree.path, name)
+            if not os.path.lexists(target) and target.parent.resolve().is_relative_to(worktree.path):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(Path(checkout, name), target, follow_symlinks=False)
+
+    try:
+        await asyncio.to_thread(copy_all)
+    except OSError as error:
+        raise RoostError("setup_failed", f"cannot copy into the worktree: {error}") from None
