@@ -1,6 +1,7 @@
 """Connecting to the database, how durable its commits are, and bringing its format up to date."""
 
 import contextlib
+import functools
 import glob
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -64,8 +65,12 @@ class Database(sqlite3.Connection):
         return False
 
 
+@functools.cache
 def migrations() -> list[str]:
-    """Script N takes format N-1 to format N. A released script never changes."""
+    """Script N takes format N-1 to format N. A released script never changes.
+
+    They are read once, since an upgrade can remove the package while the daemon runs.
+    """
     folder = resources.files(__package__) / "migrations"
     return [file.read_text() for file in sorted(folder.iterdir(), key=str) if file.name.endswith(".sql")]
 
