@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -187,6 +188,13 @@ def test_show_and_diff_have_the_branch_s_own_work(repo):
     ]
     assert "3 files changed" in repo.world.roost("diff", repo.name, "--stat").stdout
     assert tree.git("status", "--short") == before
+
+
+def test_a_piped_diff_keeps_bytes_that_are_not_utf_8(repo):
+    repo.world.client.new(repo.path, name=repo.name)
+    (repo.path / "latin.txt").write_bytes(b"caf\xe9\r\n")
+    piped = subprocess.run([repo.world.bin / "roost", "diff", repo.name], env=repo.world.env, capture_output=True)
+    assert piped.stdout.endswith(b"+caf\xe9\r\n")
 
 
 def test_a_diff_cannot_drive_the_terminal_and_a_huge_one_says_that_it_is_cut(repo):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import sys
 
 from roost.cli import arguments, output
@@ -32,7 +33,7 @@ def diff(client: Client, args: Namespace) -> int:
         for line in found["text"].removesuffix("\n").split("\n"):
             print(output.styled(output.inert(line), _COLOURS.get(line[:1])))
     else:
-        sys.stdout.write(found["text"])
+        sys.stdout.buffer.write(base64.b64decode(found["base64"]) if found["base64"] else found["text"].encode())
     if found["truncated"]:
         output.say(
             f"The diff is cut off at 8 MiB. `git diff {found['base'][:12]}` in {args.name}'s folder has the rest."

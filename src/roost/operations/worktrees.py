@@ -1,6 +1,7 @@
 """A session's worktree from its making to its removal, and the work in any session's checkout."""
 
 import asyncio
+import base64
 import contextlib
 import functools
 import os
@@ -201,8 +202,10 @@ async def diff(ctx: Context, name: str, stat: bool) -> Diff:
         cause = "is not in a git repository" if os.path.isdir(folder) else "does not exist"
         raise RoostError("not_a_repository", f"{folder} {cause}")
     read = functools.partial(changes.diff, base=_base(session), stat=stat)
-    base, text, is_cut = await ctx.runtime.git.run(session, checkout, read)
-    return {"name": name, "base": base, "text": text, "truncated": is_cut}
+    base, patch, is_cut = await ctx.runtime.git.run(session, checkout, read)
+    text = patch.decode(errors="replace")
+    exact = None if text.encode() == patch else base64.b64encode(patch).decode()
+    return {"name": name, "base": base, "text": text, "base64": exact, "truncated": is_cut}
 
 
 def _base(session: Session) -> tuple[str, ...]:

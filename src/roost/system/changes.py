@@ -75,7 +75,7 @@ async def trunks(git: Git, base: Sequence[str], branch: str | None) -> list[str]
     return list(dict.fromkeys([*others, *filter(None, named)]))
 
 
-async def diff(git: Git, base: Sequence[str], *, stat: bool) -> tuple[str, str, bool]:
+async def diff(git: Git, base: Sequence[str], *, stat: bool) -> tuple[str, bytes, bool]:
     """All since the branch left its trunk, committed or not: that commit, the text, and whether it was cut short."""
     others = await trunks(git, base, await git.branch())
     start = (await git.ask("merge-base", "HEAD", *others) if others else None) or await git.commit("HEAD")
@@ -88,7 +88,7 @@ async def diff(git: Git, base: Sequence[str], *, stat: bool) -> tuple[str, str, 
             overlooked += await _files_in(git, name) if name.endswith("/") else []  # a repository with no commit
     if overlooked:
         text += await _as_new_files(git, overlooked, stat=stat)
-    return start, text[:LONGEST_DIFF].decode(errors="replace"), len(text) > LONGEST_DIFF
+    return start, text[:LONGEST_DIFF], len(text) > LONGEST_DIFF
 
 
 async def _as_new_files(git: Git, names: Sequence[str], *, stat: bool) -> bytes:

@@ -32,6 +32,7 @@ class Diff(TypedDict):
     name: Name
     base: str
     text: str
+    base64: str | None  # the exact bytes, when they are not all UTF-8
     truncated: bool
 
 
