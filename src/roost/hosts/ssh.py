@@ -28,9 +28,10 @@ _SSH_FAILED, _NOT_FOUND = 255, 127
 # ssh takes the first value of an option and the last of a flag, so the person's own go between these.
 _BEFORE = ("-oClearAllForwardings=yes", "-oRemoteCommand=none", "-oControlPersist=no")
 _AFTER = ("-a", "-x", "-k", "-oConnectTimeout=10", "-oServerAliveInterval=5", "-oServerAliveCountMax=3")
-# pipx installs where a shell that is not interactive seldom looks. `cat` ends the connection when this daemon dies.
-_START = 'env PATH="$PATH:$HOME/.local/bin" roost daemon start --json && exec cat'
-_IN_LOGIN_SHELL = ("sh", "-c", 'exec "${SHELL:-/bin/sh}" -lc "$0"', _START)
+# A login shell can lose the PATH that plain ssh commands have, since Debian's /etc/profile resets it. pipx installs
+# where a shell that is not interactive seldom looks. `cat` ends the connection when this daemon dies.
+_START = 'env PATH="$PATH:$ROOST_SSH_PATH:$HOME/.local/bin" roost daemon start --json && exec cat'
+_IN_LOGIN_SHELL = ("sh", "-c", 'exec env ROOST_SSH_PATH="$PATH" "${SHELL:-/bin/sh}" -lc "$0"', _START)
 
 
 def unreachable(host: Host, cause: str) -> RoostError:
@@ -102,7 +103,7 @@ class Tunnel:
         status = await self._ssh.wait()
         await self._listening
         if status == _NOT_FOUND:
-            hint = "Install it there, on the PATH of your login shell or in ~/.local/bin."
+            hint = "Install it there, on the PATH of your login shell or of ssh commands, or in ~/.local/bin."
             raise RoostError("host_lacks_roost", f"roost is not installed on {self._host.name}", hint)
         if status == _SSH_FAILED or status < 0:
             raise unreachable(self._host, self.last_words or "ssh ended")
