@@ -33,6 +33,16 @@ def test_the_unit_spares_the_agents_holds_no_secret_and_is_removed_with_its_link
     assert (path.exists(), link.is_symlink(), service.uninstall(env, "linux")["next"]) == (False, False, None)
 
 
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_the_file_keeps_proxies_and_certificates_and_is_private(tmp_path, platform):
+    network = {"HTTPS_PROXY": "http://me:hush@proxy:3128", "no_proxy": ".corp", "SSL_CERT_FILE": "/etc/corp.pem"}
+    path = Path(service.install({"HOME": str(tmp_path)}, platform)["path"])
+    path.chmod(0o644)
+    service.install({"HOME": str(tmp_path)} | network, platform)
+    assert all(name in path.read_text() and value in path.read_text() for name, value in network.items())
+    assert path.stat().st_mode & 0o077 == 0
+
+
 def test_what_cannot_be_installed_is_refused(bare):
     path = Path(bare.json("daemon", "install")["path"])
     assert str(path) in bare.roost("daemon", "install").stderr

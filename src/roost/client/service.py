@@ -18,7 +18,10 @@ from roost.views.service import Service
 
 _MARK = "Written by `roost daemon install`"
 # Only these are passed on: the rest of an environment can hold secrets.
-_VARIABLES = ("PATH", "LANG", "SHELL", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_PLACES = ("XDG_STATE_HOME", "XDG_CONFIG_HOME")
+_VARIABLES = ("PATH", "LANG", "SHELL", *_PLACES, *_CERTIFICATES, *_PROXIES, *map(str.lower, _PROXIES))
 _UNIT = """\
 # {mark}
 [Unit]
@@ -54,6 +57,8 @@ def install(env: Mapping[str, str], platform: str) -> Service:
     file = _own_file(env, platform)
     try:
         file.path.parent.mkdir(parents=True, exist_ok=True)
+        file.path.touch(mode=0o600)
+        file.path.chmod(0o600)  # a proxy's address can hold a password
         file.path.write_bytes(file.content)
     except OSError as error:
         raise RoostError("service_failed", f"cannot write {file.path}: {error.strerror}") from None

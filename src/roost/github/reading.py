@@ -158,9 +158,8 @@ def job(job: Json, run: Json) -> Check:
 
 
 def _actions_state(work: Json) -> CheckState:
-    return (
-        _CHECK_STATES.get((work["conclusion"] or "").upper(), "pending") if work["status"] == "completed" else "pending"
-    )
+    conclusion = work["conclusion"] if work["status"] == "completed" else None
+    return _CHECK_STATES.get((conclusion or "").upper(), "pending")
 
 
 def _comment(node: Json, people: People) -> Comment:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import httpx
 
+from roost import tls
 from roost.core.signals import Json
 from roost.core.text import one_line
 from roost.github.endpoints import Endpoint
@@ -32,7 +33,7 @@ class Transport:
         self._points, self._requests = Limit(), Limit()
         headers = {"Authorization": f"Bearer {token.value}", "User-Agent": f"roost/{VERSION}"}
         try:
-            self._http = httpx.AsyncClient(headers=headers, timeout=TIMEOUT)
+            self._http = httpx.AsyncClient(headers=headers, timeout=TIMEOUT, verify=tls.context())
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
             hint = "Check the daemon's proxy and certificate variables."
             raise GitHubError("github_failed", f"cannot set up HTTP: {type(error).__name__}", hint) from None
@@ -86,8 +87,10 @@ class Transport:
         except httpx.ReadTimeout:
             raise Overloaded("github_failed", f"GitHub did not answer within {TIMEOUT:g} s") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            message = f"cannot reach {self._endpoint.graphql}: {self.said(str(error) or type(error).__name__)}"
-            raise GitHubError("github_failed", message, _API_HINT) from None
+            rejection = tls.rejection(error)
+            cause = rejection or self.said(str(error) or type(error).__name__)
+            message = f"cannot reach {self._endpoint.graphql}: {cause}"
+            raise GitHubError("github_failed", message, tls.HINT if rejection else _API_HINT) from None
 
     def _checked(self, response: httpx.Response, limit: Limit) -> Json:
         try:

@@ -39,8 +39,8 @@ class Attachments:
                         name, "Slack does not hand it over", "`roost slack check` shows if a scope is missing."
                     )
                 await _save(response, path)
-        except (aiohttp.ClientError, TimeoutError):
-            raise outage() from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise outage(error) from None
         except OSError as error:
             raise _refused(name, error.strerror or str(error), "Is the disk full?") from None
         return path

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import socket
 import time
 import urllib.request
 from collections.abc import AsyncIterator
@@ -12,7 +14,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from roost import waiting
+from roost import tls, waiting
 from roost.core.signals import Json
 from roost.errors import RoostError
 from roost.slack.access import APP, BOT, Access, Keyring
@@ -22,6 +24,7 @@ from roost.slack.problems import Problems
 Cause = Literal["set-up", "token", "scope", "outage", "limit", "refusal"]
 LARGEST_PAGE = 999
 OPEN_SOCKET = "apps.connections.open"
+BAD_CERTIFICATE = "bad_certificate"
 TIMEOUT = 15
 # The SDK logs a traceback at each retry.
 SILENT = logging.Logger("slack_sdk", logging.CRITICAL)
@@ -44,8 +47,32 @@ class Failure(RoostError):
         self.cause, self.error = cause, error
 
 
-def outage() -> Failure:
-    return Failure("outage", "", "Slack cannot be reached", "roost keeps trying, and loses nothing meanwhile.")
+def outage(error: BaseException | None = None) -> Failure:
+    cause = f": {cause}" if (cause := cause_of(error)) else ""
+    if tls.rejection(error):
+        return Failure("outage", BAD_CERTIFICATE, f"Slack cannot be reached{cause}", tls.HINT)
+    return Failure("outage", "", f"Slack cannot be reached{cause}", "roost keeps trying, and loses nothing meanwhile.")
+
+
+def cause_of(error: BaseException | None) -> str | None:
+    """Why a connection failed. aiohttp's own words are not used, since they can hold a proxy's password or a ticket."""
+    if rejection := tls.rejection(error):
+        return rejection
+    match error:
+        case aiohttp.ClientHttpProxyError():
+            return f"the proxy answered {error.status}"
+        case aiohttp.ClientResponseError():
+            return f"the server answered {error.status}"
+        case aiohttp.ClientSSLError():
+            return f"TLS with {error.host} failed"
+        case aiohttp.ClientConnectorError():
+            whom = f"the proxy {error.host}" if isinstance(error, aiohttp.ClientProxyConnectionError) else error.host
+            number = error.errno or 0  # the errors of a name's look-up have numbers of their own
+            is_lookup = isinstance(error.os_error, socket.gaierror) or not number
+            return f"cannot connect to {whom} ({error.strerror if is_lookup else os.strerror(number)})"
+        case TimeoutError():
+            return f"there was no answer within {TIMEOUT} s"
+    return None
 
 
 def proxy_for(url: str) -> str | None:
@@ -59,7 +86,8 @@ class Calls:
     def __init__(self, keyring: Keyring, problems: Problems) -> None:
         self.keyring, self.pace, self._problems = keyring, Pace(time.monotonic()), problems
         self._hurried = asyncio.Event()
-        self.http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT))
+        timeout = aiohttp.ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT)
+        self.http = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(ssl=tls.context()))
 
     async def call(self, method: str, lane: str = "", /, **arguments: Any) -> Json:
         """One try. `lane` is what it is paced by, where that is not its channel."""
@@ -105,15 +133,15 @@ class Calls:
     async def unpaced(self, access: Access, method: str, **arguments: Any) -> tuple[Json, str | None]:
         """The reply, and the token's scopes."""
         client = AsyncWebClient(access.bot_token, access.api_url, session=self.http, logger=SILENT, retry_handlers=[])
-        client.proxy = proxy_for(access.api_url)
+        client.proxy, client.ssl = proxy_for(access.api_url), tls.context()
         if method == OPEN_SOCKET:
             arguments["app_token"] = access.app_token
         try:
             response = await getattr(client, method.replace(".", "_"))(**arguments)
         except SlackApiError as error:
             raise self._failure(error.response, method, access) from None
-        except (SlackClientError, aiohttp.ClientError, OSError, ValueError):
-            raise outage() from None
+        except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as error:
+            raise outage(error) from None
         return response.data, response.headers.get("x-oauth-scopes")
 
     def _failure(self, response: Any, method: str, access: Access) -> Failure:

@@ -3,7 +3,7 @@
 from roost import views
 from roost.operations.findings import failed, passed
 from roost.slack.access import APP, BOT, Access
-from roost.slack.calls import OPEN_SOCKET, Calls, Failure
+from roost.slack.calls import BAD_CERTIFICATE, OPEN_SOCKET, Calls, Failure
 from roost.slack.manifest import SCOPES
 
 _WHERE = {
@@ -40,6 +40,8 @@ def _scopes(granted: str | None) -> views.Check:
 
 
 def _refused(token: str, failure: Failure) -> views.Check:
+    if failure.error == BAD_CERTIFICATE:
+        return failed(token, failure.message, failure.hint)
     if failure.cause == "outage":
         return failed(token, failure.message, "Check the network, and `slack.api_url` if you have set it.")
     return failed(token, failure.message, failure.hint if failure.cause == "limit" else _WHERE[token])

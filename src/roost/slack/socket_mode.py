@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
-from roost import waiting
+from roost import tls, waiting
 from roost.core.slack import Heard
 from roost.errors import RoostError
 from roost.slack import hearing
-from roost.slack.calls import OPEN_SOCKET, SILENT, TIMEOUT, Calls, Failure, proxy_for
+from roost.slack.calls import OPEN_SOCKET, TIMEOUT, Calls, Failure, cause_of, proxy_for
 from roost.slack.problems import Problems
 
 log = logging.getLogger("roost.slack")
@@ -22,11 +23,24 @@ log = logging.getLogger("roost.slack")
 SHORTEST_LIFE = 1.0
 
 
+class _LastError(logging.Logger):
+    """The SDK tells only its logger why it cannot connect. This one logs nothing, and keeps that error."""
+
+    def __init__(self) -> None:
+        super().__init__("slack_sdk", logging.CRITICAL)
+        self.latest: BaseException | None = None
+
+    def exception(self, *args: Any, **options: Any) -> None:
+        self.latest = sys.exception()
+
+
 class _Connection(SocketModeClient):
     """One connection. The SDK's own reconnecting leaves a gap, and hides a bad token behind endless retries."""
 
     def __init__(self, url: str, journal: Callable[[Heard], None]) -> None:
-        super().__init__("", logger=SILENT)
+        self.errors = _LastError()
+        super().__init__("", logger=self.errors)
+        self.web_client.ssl = tls.context()
         self.wss_uri, self.proxy, self._journal = url, proxy_for(url), journal
         self.is_ending = asyncio.Event()
         self.socket_mode_request_listeners.append(self._receive)
@@ -90,15 +104,16 @@ class SocketMode:
             await _close(connection)
             if not isinstance(error, TimeoutError):
                 raise
-            self._fail("Slack's WebSocket cannot be opened")
+            cause = cause_of(connection.errors.latest)
+            self._fail("Slack's WebSocket cannot be opened" + (f": {cause}" if cause else ""), connection.errors.latest)
             return None
         self._problems.clear("socket")
         return connection
 
-    def _fail(self, message: str) -> None:
+    def _fail(self, message: str, error: BaseException | None = None) -> None:
         self._calls.pace.failed(OPEN_SOCKET, "", time.monotonic())
         hint = "Is Socket Mode on in the app's settings, and does the network allow WebSockets?"
-        self._problems.report("socket", RoostError("slack_failed", message, hint))
+        self._problems.report("socket", RoostError("slack_failed", message, tls.HINT if tls.rejection(error) else hint))
 
 
 async def _close(connection: _Connection | None) -> None:

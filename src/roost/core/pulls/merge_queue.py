@@ -28,10 +28,8 @@ def with_failures(pull: Pull, commit: str | None, checks: Sequence[Check]) -> Pu
     group = f"commit {commit[:12]}" if commit else "a commit"
     where = f"It ran on {group}, which merges this pull request with {pull.base} and with those queued before it."
     added = (
-        replace(
-            check, name=f"{check.name} in the merge queue", event=EVENT, summary=f"{check.summary}\n{where}".strip()
-        )
-        for check in failed
+        replace(each, name=f"{each.name} in the merge queue", event=EVENT, summary=f"{each.summary}\n{where}".strip())
+        for each in failed
     )
     return replace(pull, checks=(*pull.checks, *added))
 
