@@ -40,6 +40,16 @@ RULES = {
     "question": ["question"],
     "quota": ["prompt", "rate limit"],
     "quoting": ["prompt", "answer"],
+    "reader-answered": ["prompt, for a screen reader", "answer, for a screen reader"],
+    "reader-api-error": ["prompt, for a screen reader", "error"],
+    "reader-cancelled": ["prompt, for a screen reader", "cancelled"],
+    "reader-draft": ["prompt, for a screen reader"],
+    "reader-model": ["dialog, for a screen reader"],
+    "reader-new": ["prompt, for a screen reader"],
+    "reader-permission": ["permission, for a screen reader"],
+    "reader-permission-second": ["permission, for a screen reader"],
+    "reader-thinking": ["spinner, for a screen reader"],
+    "reader-trust": ["trust, for a screen reader"],
     "retrying": ["retrying"],
     "shell-mode": ["prompt"],
     "sign-in": ["dialog"],
@@ -49,6 +59,7 @@ RULES = {
     "tool-running": ["spinner"],
     "trust": ["trust"],
     "trust-accepted": [],
+    "vim": ["prompt"],
     "yolo": ["prompt", "cancelled"],
 }
 
@@ -96,6 +107,7 @@ def test_a_title_is_read_by_its_start_and_not_by_the_folder_or_the_thought(title
     [
         ("after-trust", ""),
         ("yolo", ""),
+        ("vim", ""),
         ("no-colour-answered", ""),
         ("draft", "half a thought"),
         ("draft-lines", "one\ntwo"),

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from roost.agents.keystrokes import ESCAPE, KILL_TO_START
+from roost.agents.keymaps import Action, Keymap, Setup
+from roost.agents.keystrokes import ENTER
 from roost.agents.redaction import Mask
 from roost.agents.saved import Saved
 from roost.core.facts import Ask
@@ -55,11 +56,12 @@ class Plan:
 
 @dataclass(frozen=True)
 class Pick:
-    """How to answer a prompt by keys."""
+    """How to answer a prompt by keys. An action stands for whichever key the person has for it."""
 
     label: str | None  # the option to confirm; None closes the prompt
-    amendment: tuple[bytes, ...] = ()  # typed on that option before confirming it
-    closing_key: bytes = ESCAPE
+    amendment: tuple[Action | bytes, ...] = ()  # typed on that option before confirming it
+    closing_key: Action | bytes = "close"
+    confirming_key: Action | bytes = "confirm"
 
 
 class Collector:
@@ -132,7 +134,10 @@ class Agent(ABC):
     patience = 1.0  # how many times the usual it may take to start, or to confirm a prompt
     reports_tools = False  # each call is a `ToolCalled`
     reads_role = False  # a hook adds the spool's role file to each prompt and after each compaction
-    interrupt_key = ESCAPE
+    usual_keys = Keymap()  # those that work when the person has rebound none
+    reloads_keys = False  # it follows changes to its key bindings by itself
+    ctrl_c_quits = False  # one press does, when no turn is running and the composer is empty
+    settings_variables: tuple[str, ...] = ()  # those that say where its settings are, besides HOME
     pause_between_keys = 0.0  # seconds from seeing one part of `keystrokes` on the screen to typing the next
     description: str | None = None  # the TOML that defines it, unless it is code
 
@@ -202,13 +207,17 @@ class Agent(ABC):
 
     # Typing and answering, where no link does it
 
-    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
+    def keymap(self, setup: Setup) -> Keymap:
+        """Its keys by the person's settings as they are now. Settings that it would reject count as none."""
+        return self.usual_keys
+
+    def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         """What types the text into an empty composer and submits it. The screen is read again between parts."""
         raise RoostError("unsupported", f"{self.name} takes no typed prompts")
 
-    def clearing_keys(self, screen: Screen) -> bytes:
-        """What removes a prompt of roost's that the agent put back in its composer."""
-        return KILL_TO_START
+    def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
+        """What removes a prompt of roost's that the agent put back in its composer, given the key for `clear`."""
+        return clear
 
     def reply(self, ask: Ask, answer: Answer) -> Json:
         """What to send on the ask's channel in the spool."""

@@ -70,11 +70,11 @@ class LinkedAgent(Agent):
             for key, value in evidence.data.items()
         }
 
-    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
+    def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         text = without_controls(text)
         guard = GUARD if not is_command and _MEANT_FOR_THE_TERMINAL.match(text) else ""
         # The last space keeps Enter from completing an @name.
-        return [pasted(f"{guard}{text} "), ENTER]
+        return [pasted(f"{guard}{text} "), submit]
 
 
 class NoLink(Link):

@@ -45,6 +45,8 @@ def explain(client: Client, args: Namespace) -> None:
     print(f"{args.name} {output.is_in(explanation)} because {explanation['rule']}.")
     if explanation["obstacle"] not in (None, explanation["state"]):
         print(f"It cannot take a prompt: {explanation['obstacle']}.")
+    for lack in explanation.get("keys", ()):  # an older roost on another host leaves them out
+        print(f"Keys: {lack}")
     print()
     return output.table(("SOURCE", "AGE", "LATEST WORD"), [_source(word) for word in explanation["sources"]])
 

@@ -137,6 +137,7 @@ class Facts:
     awaits_prompt: bool = False  # its command line has one, which it submits a moment after it comes to rest
     reads_role: bool = False  # its hooks tell it its role in a team
     dropped: tuple[str, ...] = ()  # additions of roost's that this version of the agent rejected
+    can_submit: bool = True  # the person's bindings leave a key that submits a prompt
     ready: bool = False
     suspended: bool = False
     stopping: bool = False

@@ -144,6 +144,8 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             asks.apply(facts, signal, at)
         case s.Watched():
             facts.watched, facts.unseen = signal.attached, facts.unseen and not signal.attached
+        case s.KeysRead():
+            facts.can_submit = signal.can_submit
         case s.Did():
             _did(facts, signal)
         case s.Stated():

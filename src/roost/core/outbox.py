@@ -25,7 +25,7 @@ COMMAND_SETTLES = 0.5
 # After this long a draft is more likely forgotten than being written.
 DRAFT_PATIENCE = 120.0
 # Holds that nothing but a person will lift.
-TERMINAL_HOLDS = ("draft", "overlay", "small_window")
+TERMINAL_HOLDS = ("draft", "overlay", "small_window", "no_key")
 PERSONS_HOLDS = (*TERMINAL_HOLDS, *get_args(Halt))
 # The errors with which the next prompt would fail too.
 API_ERRORS = ("rate_limit", "billing", "auth", "server")

@@ -84,6 +84,8 @@ class Dialog:
     cursor: int | None = None
     stands_alone: bool = False  # it is an ask at once: no hook will raise it, and the status need not say waiting
     subject: str | None = None  # as much as it shows of the subject of a foreseen request
+    has_fixed_keys: bool = False  # it takes the usual keys, whatever the person has bound
+    shortcuts: tuple[str, ...] = ()  # what is typed to put the cursor on each option, where no key moves it
     rule: int | None = None  # the adapter's note of how it knew the dialog, for when it answers
 
 
@@ -326,6 +328,13 @@ class Watched:
 
 
 @dataclass(frozen=True)
+class KeysRead:
+    """What the person's key bindings allow."""
+
+    can_submit: bool
+
+
+@dataclass(frozen=True)
 class Did:
     what: Literal["read", "dismiss", "stop", "cleared", "gave_up_trusting"]
 
@@ -339,7 +348,19 @@ class Tick:
 
 
 Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted
-OwnSignal = Probe | Stated | Judged | Answered | ApprovalWanted | ApprovalDropped | Typed | HandedOver | Watched | Did
+OwnSignal = (
+    Probe
+    | KeysRead
+    | Stated
+    | Judged
+    | Answered
+    | ApprovalWanted
+    | ApprovalDropped
+    | Typed
+    | HandedOver
+    | Watched
+    | Did
+)
 Signal = (
     OwnSignal
     | Activity

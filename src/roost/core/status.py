@@ -133,6 +133,8 @@ def obstacle(facts: Facts) -> str | None:
         return "overlay"
     if screen.draft and not holds_own_prompt(facts):
         return "draft"
+    if not facts.can_submit:
+        return "no_key"
     return "small_window" if screen.cramped else None
 
 

@@ -5,20 +5,23 @@ import contextlib
 import logging
 import secrets
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import cast
 
 from roost.agents.base import Link, Pick
-from roost.agents.keystrokes import DOWN, ENTER, UP
+from roost.agents.keymaps import Action, Keymap
+from roost.agents.keystrokes import BACKSPACE, CTRL_C
 from roost.core import delivery, dialogs
 from roost.core.facts import Facts
 from roost.core.outbox import Message
 from roost.core.requests import Answer
 from roost.core.session import Chore, chore
-from roost.core.signals import Answered, Dialog, Did, Extent, HandedOver, OwnSignal, Typed
+from roost.core.signals import Answered, Dialog, Did, Extent, HandedOver, KeysRead, OwnSignal, Typed
 from roost.core.status import RESTING, status
 from roost.core.text import squeezed
 from roost.daemon import evidence
 from roost.daemon.eyes import Eyes
+from roost.daemon.launch_keys import LaunchKeys
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
 from roost.errors import RoostError
@@ -34,6 +37,8 @@ PASTE_SHOWS_WITHIN = 6.0
 ECHOED_END = 60
 MOST_MOVES = 30
 ATTEMPTS = 4
+# While no key submits a prompt, the settings are read this often.
+KEYS_READ_EVERY = 1.0
 _BY_HAND = "Attach and answer it there."
 Finder = Callable[[], Dialog | None]  # the dialog, for as long as it is the one meant
 
@@ -44,8 +49,19 @@ class Keyboard:
         self._agent = observer.agent
         self._in_use = asyncio.Lock()
         self._chores: asyncio.Task[object] | None = None
+        self._keys = LaunchKeys(Path(services.home.launches, self._facts.launch), self._agent)
+        self._following_keys: asyncio.Task[object] | None = None
+
+    def keymap(self) -> Keymap:
+        """Read the person's bindings afresh, and let the outbox know whether a prompt can be submitted."""
+        keymap = self._keys.current(self._services.ledger.records.memory(self._observer.session.spec.id))
+        if (can_submit := bool(keymap.keys("submit"))) != self._facts.can_submit:
+            self._tell(KeysRead(can_submit))
+        return keymap
 
     def do_chores(self) -> None:
+        if self._following_keys is None or (self._following_keys.done() and not self._facts.can_submit):
+            self._following_keys = self._services.spawn(self._follow_keys())
         if (self._chores is None or self._chores.done()) and chore(self._observer.session):
             self._chores = self._services.spawn(self._do_chores())
 
@@ -69,17 +85,17 @@ class Keyboard:
             return turn is None or turn.started_at != began
 
         async with self._in_use:
-            for _ in range(ATTEMPTS):
+            for attempt in range(ATTEMPTS):
                 self._observer.collect()
                 if not is_over() and not (self._facts.turn and self._facts.turn.outcome == "interrupted"):
-                    await (link.interrupt() if link else self._press(self._agent.interrupt_key))
+                    await (link.interrupt() if link else self._press_interrupt(attempt))
                 if await self._until(is_over):
                     return True
         return False
 
     def close(self) -> None:
-        if self._chores:
-            self._chores.cancel()
+        for task in filter(None, (self._chores, self._following_keys)):
+            task.cancel()
 
     @property
     def _facts(self) -> Facts:
@@ -88,6 +104,25 @@ class Keyboard:
     @property
     def _link(self) -> Link | None:
         return self._observer.link if self._facts.link_is_up else None
+
+    async def _follow_keys(self) -> None:
+        """Read the bindings once, and then for as long as only a change to them can release a message."""
+        while True:
+            with self._warning():
+                self.keymap()
+            if self._facts.can_submit:
+                return
+            await asyncio.sleep(KEYS_READ_EVERY)
+
+    async def _press_interrupt(self, attempt: int) -> None:
+        keys = self.keymap().require("interrupt")
+        key = keys[attempt % len(keys)]
+        if key == CTRL_C and self._agent.ctrl_c_quits:
+            # A second press could arrive after the turn has ended, and a first would delete a person's draft.
+            is_running = await self._eyes.look() and self._facts.turn and not self._facts.activity_is("resting")
+            if attempt >= len(keys) or not is_running or self._facts.draft:
+                return
+        await self._press(key)
 
     async def _do_chores(self) -> None:
         async with self._in_use:
@@ -109,7 +144,10 @@ class Keyboard:
 
     async def _type(self, message: Message) -> None:
         text, link = self._services.ledger.records.text(message.id), self._link
-        parts = () if link else self._agent.keystrokes(text, message.is_command)
+        submit_keys = () if link else self.keymap().keys("submit")
+        if not (link or submit_keys):
+            return  # the outbox now holds the message
+        parts = () if link else self._agent.keystrokes(text, message.is_command, submit_keys[0])
         # Recorded first, so that after a crash it is typed again only if it is proved not to have arrived.
         unreported = None if link or (self._agent.reports_prompts and not self._facts.linked) else text
         attempt = secrets.token_hex(8)
@@ -127,6 +165,16 @@ class Keyboard:
         if len(parts) > 1 and await self._lost_last_key():
             await self._press(parts[-1])
             self._eyes.on_news()
+        for key in submit_keys[1:]:
+            if await self._is_unsubmitted():
+                await self._press(key)
+                self._eyes.on_news()
+
+    async def _is_unsubmitted(self) -> bool:
+        """Whether the text has stayed in the composer, as it does when the agent has other bindings after all."""
+        if await self._until(lambda: self._facts.turn or self._facts.open_asks) or not await self._eyes.look():
+            return False
+        return bool(self._facts.draft) and not (self._facts.turn or self._facts.open_asks)
 
     async def _inquire(self) -> None:
         """Find out how much of an unconfirmed prompt went. `core/delivery.py` has the rules."""
@@ -181,7 +229,7 @@ class Keyboard:
                 screen = self._facts.screen
                 if not screen or not screen.draft or squeezed(screen.draft) not in own or self._facts.turn:
                     return
-                if not await self._press_and_watch(self._agent.clearing_keys(screen)):
+                if not await self._press_and_watch(self._agent.clearing_keys(screen, self.keymap().key("clear"))):
                     return
         finally:
             self._tell(Did("cleared"))
@@ -203,7 +251,10 @@ class Keyboard:
         """Confirm only what the cursor has just been seen on."""
         await asyncio.sleep(self._facts.screen_since + PROMPT_TAKES_KEYS_AFTER - clock.now())
         dialog, pick = await self._move_to(current, answer)
-        for keys in pick.amendment:
+        keymap = self._keymap_of(dialog)
+        last = pick.closing_key if pick.label is None else pick.confirming_key
+        *amendment, last_key = (keymap.key(key) if isinstance(key, str) else key for key in (*pick.amendment, last))
+        for keys in amendment:
             before = self._eyes.text
             await self._press(keys)
             await self._until(lambda: self._eyes.text != before)  # noqa: B023
@@ -211,7 +262,7 @@ class Keyboard:
                 raise RoostError("not_taken", "someone else is using the terminal's prompt", _BY_HAND)
         if record:
             self._observer.record(record)
-        await self._press(pick.closing_key if pick.label is None else ENTER)
+        await self._press(last_key)
 
     async def _move_to(self, current: Finder, answer: Answer) -> tuple[Dialog, Pick]:
         for _ in range(MOST_MOVES):
@@ -220,10 +271,23 @@ class Keyboard:
                 raise RoostError("bad_answer", "the terminal's prompt offers no such answer", _BY_HAND)
             if pick.label is None or (dialog.cursor is not None and dialog.options[dialog.cursor] == pick.label):
                 return dialog, pick
-            if dialog.cursor is None:
+            if dialog.cursor is None and not dialog.shortcuts:
                 break
-            await self._press_and_watch(DOWN if dialog.options.index(pick.label) > dialog.cursor else UP)
+            await self._move_toward(dialog, dialog.options.index(pick.label))
         raise RoostError("not_taken", "the terminal's prompt does not follow the keys", _BY_HAND)
+
+    async def _move_toward(self, dialog: Dialog, option: int) -> None:
+        if dialog.shortcuts:
+            erasing = BACKSPACE * max(map(len, dialog.shortcuts))  # a person may have begun another answer
+            await self._press_and_watch(erasing + dialog.shortcuts[option].encode())
+            return
+        direction: Action = "down" if option > (dialog.cursor or 0) else "up"
+        for key in self._keymap_of(dialog).require(direction):
+            if await self._press_and_watch(key):
+                return
+
+    def _keymap_of(self, dialog: Dialog) -> Keymap:
+        return Keymap() if dialog.has_fixed_keys else self.keymap()
 
     async def _read(self, current: Finder) -> Dialog:
         if not await self._eyes.look() or (dialog := current()) is None:

@@ -16,6 +16,7 @@ from roost import agents
 from roost.agents.base import Launch
 from roost.core.session import Session
 from roost.core.signals import Json
+from roost.daemon import launch_keys
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.home import SESSION_VARIABLE, TOKEN_VARIABLE
@@ -64,8 +65,10 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
         earlier=wish.earlier,
         without=frozenset(session.facts.dropped),
     )
-    plan = agents.of(spec.agent, spec.description).prepare(launch)
+    agent = agents.of(spec.agent, spec.description)
+    plan = agent.prepare(launch)
     env = {name: value for name, value in env.items() if name not in plan.unset}
+    launch_keys.record(files, agent, {**env, **plan.env}, spec.folder, (*wish.command[1:], *wish.args))
     file = files / _PLAN
     file.touch(mode=0o600)
     file.write_text(json.dumps({"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}}))

@@ -15,7 +15,7 @@ from roost.core.signals import Json, Source
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import catalogue, repository_checks
+from roost.operations import catalogue, key_checks, repository_checks
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, judged, passed
 from roost.store import backup, damage
@@ -38,6 +38,7 @@ _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, 
 def explain(ctx: Context, name: str) -> views.Explanation:
     with contextlib.suppress(damage.StoreError):  # which may be the very thing to explain
         ctx.runtime.tell(ctx.session(name, "observe").spec.id)
+    lacks = key_checks.lacks(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
     facts, now = session.facts, status(session.facts)
     sources = [_word(session, source) for source in _SOURCES]
@@ -47,6 +48,7 @@ def explain(ctx: Context, name: str) -> views.Explanation:
         "reason": now.reason,
         "rule": now.rule,
         "obstacle": obstacle(facts),
+        "keys": [f"{lack.message}. {lack.hint}" for lack in lacks],
         "sources": sources,
     }
 
@@ -96,8 +98,9 @@ async def doctor(ctx: Context, env: Env) -> list[views.Check]:
     env = launching.without_session(os.environ if env is None else env)
     tmux_check, git_check, listed = await asyncio.gather(_tmux(env), _git(env), catalogue.list_all(ctx, env))
     repositories = [*await repository_checks.pull_requests(ctx, env), *repository_checks.stray_worktrees(ctx)]
+    keys = key_checks.checks(ctx, env, [agent["name"] for agent in listed if agent["path"]])
     own = [_settings(ctx), _database(ctx), _backup(ctx), _disk(ctx)]
-    return [*own, tmux_check, git_check, *_agents(listed), _file_events(ctx), *_sources(ctx), *repositories]
+    return [*own, tmux_check, git_check, *_agents(listed), *keys, _file_events(ctx), *_sources(ctx), *repositories]
 
 
 async def test_alerts(ctx: Context) -> list[views.Check]:

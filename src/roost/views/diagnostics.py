@@ -19,6 +19,7 @@ class Explanation(TypedDict):
     reason: str | None
     rule: str
     obstacle: str | None
+    keys: list[str]  # what roost cannot do with the person's key bindings, and what to change
     sources: list[SourceWord]
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import get_args
 
 from roost.agents.base import Capability, Collector, Launch, Pick, Plan
-from roost.agents.claude import arguments, decisions, history, hooks, keys, screen, status, transcript
+from roost.agents.claude import arguments, decisions, history, hooks, keymap, keys, screen, status, transcript
 from roost.agents.claude.collector import Files
+from roost.agents.keymaps import Keymap, Setup
+from roost.agents.keystrokes import ENTER
 from roost.agents.readers import AgentWithReaders
 from roost.agents.saved import Saved
 from roost.core.facts import Ask
@@ -21,7 +23,8 @@ class Claude(AgentWithReaders):
     can = frozenset(get_args(Capability))
     install = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"
-    reports_tools = reads_role = True
+    reports_tools = reads_role = reloads_keys = True
+    settings_variables = (history.VARIABLE,)
     markers = (
         "AI_AGENT",
         "CLAUDECODE",
@@ -76,11 +79,14 @@ class Claude(AgentWithReaders):
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Files(memory, pane_pid, launched_at)
 
-    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
-        return [keys.submitting(text, is_command)]
+    def keymap(self, setup: Setup) -> Keymap:
+        return keymap.read(setup)
 
-    def clearing_keys(self, screen: Screen) -> bytes:
-        return keys.clearing(screen)
+    def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
+        return [keys.submitting(text, is_command, submit)]
+
+    def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
+        return keys.clearing(screen, clear)
 
     def reply(self, ask: Ask, answer: Answer) -> Json:
         return decisions.reply(ask.request, answer)

@@ -5,12 +5,13 @@ import re
 from roost.core.requests import AskKind
 from roost.core.signals import Dialog
 
-KEY_HINT = re.compile(r"(?i)\b(enter|esc|tab)\b\S* to \w+")
+KEY_HINT = re.compile(r"(?i)\b(enter|esc|tab|ctrl|alt|opt|meta|cmd|shift)\b\S* to \w+")
 _CURSOR = re.compile(r" *❯ (?=\S)")
 _NUMBER = re.compile(r"\d+\. +")
 _KINDS: dict[AskKind, re.Pattern[str]] = {
     "trust": re.compile(
-        r"\A(Trust this (folder|repository)\?|Do you trust the files in this folder\?|Accessing workspace)"
+        r"\A(Permission Required: )?"
+        r"(Trust this (folder|repository)\?|Do you trust the files in this folder\?|Accessing workspace)"
     ),
     "plan": re.compile(r"\AReady to code\?"),
     "form": re.compile(r"\AMCP server .* requests your input"),
@@ -29,9 +30,12 @@ def read(panel: list[str]) -> Dialog | None:
     options = tuple(_NUMBER.sub("", panel[row].strip(" ❯"), count=1).split("  ")[0] for row in rows)
     above = [text.strip() for text in panel[: rows[0] if rows else -1] if text.strip(" ╌─")]
     whole = "\n".join(text.strip() for text in panel)
-    kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(whole)), None)
     title = above[0].split("  ")[0] if above else ""
-    return Dialog(kind or "dialog", title, "\n".join(above[1:]), options, rows.index(at) if at in rows else None)
+    return Dialog(kind_of(whole), title, "\n".join(above[1:]), options, rows.index(at) if at in rows else None)
+
+
+def kind_of(whole: str) -> AskKind:
+    return next((kind for kind, pattern in _KINDS.items() if pattern.search(whole)), "dialog")
 
 
 def _option_rows(panel: list[str], at: int) -> list[int]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from roost.agents.base import Pick
-from roost.agents.keystrokes import CTRL_C, ENTER, GUARD, KILL_TO_END, KILL_TO_START, TAB, pasted, with_newlines
+from roost.agents.keystrokes import CTRL_C, ENTER, GUARD, KILL_TO_END, pasted, with_newlines
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
 
@@ -32,12 +32,12 @@ _OPTIONS = {
 _PLAN_OPTIONS = {"default": r"Yes, manually .*", "auto": r"Yes, .*auto mode"}  # by mode
 
 
-def submitting(text: str, is_command: bool) -> bytes:
+def submitting(text: str, is_command: bool, submit: bytes = ENTER) -> bytes:
     text = cleaned(text)
     if not is_command:
         text = _guarded(text)
     # The last space keeps Enter from completing an @name or an emoji, or continuing a line after a backslash.
-    return _in_pieces(text) + _in_pieces(" ") + ENTER
+    return _in_pieces(text) + _in_pieces(" ") + submit
 
 
 def cleaned(text: str) -> str:
@@ -65,12 +65,12 @@ def _in_pieces(text: str) -> bytes:
     return b"".join(map(pasted, pieces))
 
 
-def clearing(screen: Screen) -> bytes:
+def clearing(screen: Screen, clear: bytes) -> bytes:
     """Ctrl-C clears any amount, but twice running it quits, so it is kept for what line kills cannot do."""
     lines = screen.draft.count("\n") + 1
-    if screen.draft_scrolled or lines > CLEARED_LINES:
+    if clear == CTRL_C or screen.draft_scrolled or lines > CLEARED_LINES:
         return CTRL_C
-    return KILL_TO_END + KILL_TO_START * (2 * lines + 2)
+    return KILL_TO_END + clear * (2 * lines + 2)
 
 
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:
@@ -82,4 +82,7 @@ def pick(dialog: Dialog, answer: Answer) -> Pick | None:
     label = next((option for option in dialog.options if re.fullmatch(wanted, option)), None)
     if label is None or (answer.message and dialog.kind != "permission"):
         return None
-    return Pick(label, (TAB, _in_pieces(" ".join(cleaned(answer.message).split()))) if answer.message else ())
+    if not answer.message:
+        return Pick(label)
+    # The field for words takes Enter, whatever confirms an option.
+    return Pick(label, ("amend", _in_pieces(" ".join(cleaned(answer.message).split()))), confirming_key=ENTER)

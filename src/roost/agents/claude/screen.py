@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from roost.agents import shapes
-from roost.agents.claude import dialogs
+from roost.agents.claude import dialogs, screen_reader
 from roost.agents.redaction import Mask, blotted, redacted_screen
 from roost.core import styled
 from roost.core.signals import Json, Screen, Signal
@@ -23,7 +23,7 @@ _PROMPT = re.compile(r"[❯!](\xa0|$)")  # past prompts and menus have a plain s
 _SCROLLED = re.compile(r"↑ \d+ more")
 _SPINNER = re.compile(r"[·✢✳✶✻✽*] ")
 _RETRY = re.compile(r"retrying in .* attempt \d+", re.IGNORECASE)
-_INTERRUPTIBLE = re.compile(r"esc to interrupt")
+_INTERRUPTIBLE = re.compile(r"(?<=\S) to interrupt")
 _FOCUS_ELSEWHERE = re.compile(r"↑/↓ to select|enter to view|◯ main")
 _OVERLAY = re.compile(r"Showing detailed transcript|Search prompts|space to reply")
 _SUSPENDED = re.compile(r"Claude Code (is|has been) suspended")
@@ -35,10 +35,21 @@ _CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, di
 def read(data: Json) -> list[Signal]:
     lines = [line for line in styled.lines(shapes.text(data, "text") or "") if line.text.strip(" ")]
     rows = min(shapes.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
-    return [replace(_verdict(lines), cramped=rows < FEWEST_ROWS)]
+    verdict = _verdict(lines)
+    if verdict.view == "unrecognised" and lines and _is_unframed_and_full(data):
+        # For a screen reader, a draft that is longer than the window leaves nothing else on the screen.
+        verdict = replace(verdict, draft="\n".join(line.text.rstrip() for line in lines), draft_scrolled=True)
+    return [replace(verdict, cramped=rows < FEWEST_ROWS)]
+
+
+def _is_unframed_and_full(data: Json) -> bool:
+    text, rows = styled.plain(shapes.text(data, "text") or ""), shapes.number(data, "rows")
+    return rows is not None and text.count("\n") + 2 >= rows and not _RULE.search(text)
 
 
 def _verdict(lines: list[Line]) -> Screen:
+    if linear := screen_reader.read([line.text.rstrip(" ") for line in lines]):
+        return linear
     rules = [index for index, line in enumerate(lines) if _RULE.match(line.text)]
     for top, bottom in reversed(list(pairwise(rules))):
         if _PROMPT.match(lines[top + 1].text) or _SCROLLED.search(lines[top].text):
@@ -88,7 +99,7 @@ def _redacted(line: Line) -> Line:
     """Every letter and digit is blotted out, but for the words that the rules look for."""
     blots = list(blotted(line.text))
     indent = len(line.text) - len(line.text.lstrip(" ❯"))
-    for pattern in (*_CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
+    for pattern in (*_CHROME, *screen_reader.CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
         if found := pattern.search(line.text):
             blots[found.start() : found.end()] = found[0]
     for pattern in dialogs.ROW_STARTS:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from roost.agents.base import Collector, Launch, Pick, Plan
-from roost.agents.codex import arguments, history, hooks, keys, launching, rollout, screen, title
+from roost.agents.codex import arguments, history, hooks, keymap, keys, launching, rollout, screen, title
 from roost.agents.codex.collector import Rollouts
+from roost.agents.keymaps import Keymap, Setup
+from roost.agents.keystrokes import ENTER
 from roost.agents.readers import AgentWithReaders
 from roost.agents.saved import Saved
 from roost.core.requests import Answer
@@ -49,7 +51,9 @@ class Codex(AgentWithReaders):
     )
     sources = (Source.STATUS,)
     late_sources = (Source.HOOK, Source.TRANSCRIPT)
-    reads_title = reports_tools = refusal_ends_turn = True
+    reads_title = reports_tools = refusal_ends_turn = ctrl_c_quits = True
+    usual_keys = Keymap({"submit": (keys.SAFE_SUBMIT,)})
+    settings_variables = (history.VARIABLE,)
     readers = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
 
     def prepare(self, launch: Launch) -> Plan:
@@ -81,11 +85,14 @@ class Codex(AgentWithReaders):
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Rollouts(memory, pane_pid, launched_at)
 
-    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
-        return keys.commanding(text) if is_command else keys.prompting(text)
+    def keymap(self, setup: Setup) -> Keymap:
+        return keymap.read(setup)
 
-    def clearing_keys(self, screen: Screen) -> bytes:
-        return keys.clearing(screen)
+    def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
+        return keys.commanding(text, submit) if is_command else keys.prompting(text, submit)
+
+    def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
+        return keys.clearing(screen, clear)
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
         return keys.pick(dialog, answer)

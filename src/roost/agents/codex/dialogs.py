@@ -14,12 +14,14 @@ from roost.core.styled import DIM, PLAIN, Line
 # In a narrow window the hints wrap.
 HINT_ROWS = 3
 
+# Hints name whichever keys the person has bound.
+_KEY = r"(\b(enter|esc|tab|space|f\d+|(ctrl|alt|shift)[+-]\S+)|[\^⌃⌥⇧]\S+|(?<!\S)[a-z])"
 _HINT = re.compile(
-    r"\b(enter|esc) (to (confirm|continue|submit|select|cancel|close|clear|go back)"
+    rf"{_KEY} (to (confirm|continue|submit|select|cancel|close|clear|go back)"
     r"|back|close|confirm|continue|dismiss|exit|resume|select|skip)\b"
 )
 _OPTION = re.compile(r"^( {0,2}[›>] | {2,4})(\d{1,2})\. (?=\S)")
-_SHORTCUT = re.compile(r" \((\w|esc)\)$")
+_SHORTCUT = re.compile(rf" \((\w|({_KEY} ?)+)\)$")
 _COUNTER = re.compile(r"^ *(Question|Field) \d+/\d+")
 _BOLD_START = re.compile(r"(?:\x1b\[[0-9;]*m| ){0,12}?\x1b\[(?:0;)?1m")
 _MCP_TOOL = re.compile(r'Allow the (.+) MCP server to run tool "(.+)"\?')
@@ -29,7 +31,7 @@ _BY_FIRST_OPTION: dict[AskKind, re.Pattern[str]] = {
     "permission": re.compile(r"Yes, (proceed|just this once|grant these permissions for this turn)|\bAllow(?=  |$)"),
     "plan": re.compile(r"Yes, implement this plan"),
 }
-_QUESTION = re.compile(r"enter to submit (answer|all)")
+_QUESTION = re.compile(rf"{_KEY} to submit (answer|all)")
 CHROME = (_HINT, _OPTION, _COUNTER, _QUESTION, *_BY_FIRST_OPTION.values())
 
 
@@ -45,7 +47,7 @@ def menu(lines: list[Line], capture: str) -> Dialog | None:
     title, body = _heading(lines[: rows[0]], capture)
     if kind == "question":
         body = "\n".join([body, *(f"{label}: {note}" for label, note in zip(labels, notes, strict=True) if note)])
-    dialog = Dialog(kind, title, body.strip(), labels, cursor, stands_alone=True)
+    dialog = Dialog(kind, title, body.strip(), labels, cursor, stands_alone=True, has_fixed_keys=kind == "trust")
     return replace(dialog, subject=_subject(dialog)) if kind == "permission" else dialog
 
 

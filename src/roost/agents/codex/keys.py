@@ -3,12 +3,12 @@
 import re
 
 from roost.agents.base import Pick
-from roost.agents.keystrokes import CTRL_C, KILL_TO_END, KILL_TO_START, TAB, pasted, with_newlines, without_controls
+from roost.agents.keystrokes import CTRL_C, TAB, pasted, with_newlines, without_controls
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
 
 # Enter would confirm an approval that opened after the last look. Tab submits too, and no dialog takes it for a yes.
-SUBMIT = TAB
+SAFE_SUBMIT = TAB
 _IMAGE_ENDING = re.compile(r"(?i)\.(png|jpe?g|gif|webp|bmp)\W?$")
 _ALLOWING = (
     "Trust and continue",
@@ -19,22 +19,24 @@ _ALLOWING = (
 )
 
 
-def prompting(text: str) -> list[bytes]:
+def prompting(text: str, submit: bytes) -> list[bytes]:
     """A space on each side disarms `/`, `!` and completions. A paste of a whole image's path would attach it."""
     text = _cleaned(text).rstrip()
     guard = "" if text[:1].isalnum() else " "  # a long paste keeps it, so it is left out where it is safe to
     cut = ending.start() + 1 if (ending := _IMAGE_ENDING.search(text)) else len(text) - 1
-    return [pasted(guard + text[:cut]) + pasted(f"{text[cut:]} ") + SUBMIT]
+    typed = pasted(guard + text[:cut]) + pasted(f"{text[cut:]} ")
+    # Any other key is pressed only after a look has shown the text in the composer.
+    return [typed + submit] if submit == SAFE_SUBMIT else [typed, submit]
 
 
-def commanding(text: str) -> list[bytes]:
+def commanding(text: str, submit: bytes) -> list[bytes]:
     """In two parts, since of many commands the only sign is that they leave the composer."""
-    return [pasted(f"{_cleaned(text).strip()} "), SUBMIT]
+    return [pasted(f"{_cleaned(text).strip()} "), submit]
 
 
-def clearing(screen: Screen) -> bytes:
+def clearing(screen: Screen, clear: bytes) -> bytes:
     """Not Ctrl-C, which quits when the composer has just been emptied."""
-    return (KILL_TO_END + KILL_TO_START) * (2 * screen.draft.count("\n") + 2)
+    return clear * (2 * screen.draft.count("\n") + 2)
 
 
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:

@@ -17,7 +17,7 @@ from roost.core.styled import DIM, PLAIN, Line
 
 _PROMPT = re.compile(r"[›!]( |$)")
 _RULE = re.compile(r"─+$")
-_WORKING = re.compile(r"esc to interrupt")
+_WORKING = re.compile(r"(?<=\S) to interrupt\)|esc to interrupt")
 _RETRYING = re.compile(r"^\S Reconnecting")
 _INTERRUPTED = re.compile(r"^■ Conversation interrupted")
 _REFUSED = re.compile(r"^• Unrecognized command")

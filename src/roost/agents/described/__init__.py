@@ -6,6 +6,8 @@ from roost.agents import shapes
 from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
 from roost.agents.described import conversations, keys, parsing, reading, redacting
 from roost.agents.described.schema import Description, Input
+from roost.agents.keymaps import Keymap
+from roost.agents.keystrokes import ENTER
 from roost.agents.redaction import Mask
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Evidence, Json, Signal, Source, Unreadable
@@ -24,7 +26,7 @@ class Described(Agent):
         self.tested_version, self.can = rules.tested_version, _capabilities(rules)
         self.reads_title = bool(rules.title)
         self.sources = (Source.STATUS,) if rules.title else ()
-        self.interrupt_key = keys.INTERRUPTS[self._typing.interrupt or "escape"]
+        self.usual_keys = Keymap({"interrupt": (keys.INTERRUPTS[self._typing.interrupt or "escape"],)})
         self.pause_between_keys = keys.PASTE_SETTLES if self._typing.paste else 0.0
 
     def require_typeable(self, text: str) -> None:
@@ -50,8 +52,8 @@ class Described(Agent):
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
         return redacting.redacted(evidence.data, self.read(evidence)[0], mask)
 
-    def keystrokes(self, text: str, is_command: bool) -> Sequence[bytes]:
-        return keys.submitting(self._typing, text, is_command)
+    def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
+        return keys.submitting(self._typing, text, is_command, submit)
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
         if answer.verb == "choice" or dialog.rule is None:

@@ -2,7 +2,7 @@
 
 from roost.agents.base import Pick
 from roost.agents.described.schema import Input, ScreenRule
-from roost.agents.keystrokes import CTRL_C, ENTER, ESCAPE, GUARD, KILL_TO_START, pasted, without_controls
+from roost.agents.keystrokes import CTRL_C, ESCAPE, GUARD, KILL_TO_START, pasted, without_controls
 from roost.core.requests import Answer
 from roost.core.signals import Dialog
 from roost.errors import RoostError
@@ -24,12 +24,12 @@ def require_typeable(name: str, typing: Input, text: str) -> None:
         raise RoostError("unsupported", f"{name} takes lines of at most {LONGEST_TYPED_LINE:,} bytes", hint)
 
 
-def submitting(typing: Input, text: str, is_command: bool) -> list[bytes]:
+def submitting(typing: Input, text: str, is_command: bool, submit: bytes) -> list[bytes]:
     text = _cleaned(text)
     if not is_command and _is_command(typing, text):
         text = GUARD + text
     # The last space keeps Enter from completing a name, or from continuing a line after a backslash.
-    return [pasted(f"{text} ") if typing.paste else text.encode(), ENTER]
+    return [pasted(f"{text} ") if typing.paste else text.encode(), submit]
 
 
 def _is_command(typing: Input, text: str) -> bool:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from roost.agents.base import Collector, Launch, Plan
 from roost.agents.described import Described, conversations
-from roost.agents.gemini import arguments, chats
+from roost.agents.gemini import arguments, chats, keymap
 from roost.agents.gemini.collector import Chats
+from roost.agents.keymaps import Keymap, Setup
 from roost.agents.redaction import Mask
 from roost.core.signals import Evidence, Json, Signal, Source
 
@@ -17,6 +18,7 @@ _FILE = Path(__file__).with_name("gemini.toml")
 class Gemini(Described):
     markers = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH")
     patience = 4.0  # on a busy machine it takes over 20 s to draw
+    settings_variables = (arguments.HOME_VARIABLE,)
     late_sources = (Source.TRANSCRIPT,)
 
     def prepare(self, launch: Launch) -> Plan:
@@ -32,6 +34,9 @@ class Gemini(Described):
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Chats(memory, pane_pid, launched_at) if "home" in memory else Collector(memory)
+
+    def keymap(self, setup: Setup) -> Keymap:
+        return keymap.read(setup)
 
     def read(self, evidence: Evidence) -> list[Signal]:
         return chats.read(evidence.data) if evidence.source is Source.TRANSCRIPT else super().read(evidence)

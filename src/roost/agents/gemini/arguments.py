@@ -9,16 +9,16 @@ from roost.agents.described import conversations
 from roost.agents.described.schema import Resume
 from roost.agents.flags import by_flag
 
-_HOME = "GEMINI_CLI_HOME"
+HOME_VARIABLE = "GEMINI_CLI_HOME"
 _RESUMING = ("--resume", "-r")
 _CHOOSING_A_CONVERSATION = (*_RESUMING, "--session-id", "--session-file")
 _LIMITING = ("--sandbox", "-s", "--approval-mode", "--yolo", "-y", "--policy", "--admin-policy")
 
 
 def plan(resume: Resume, launch: Launch) -> Plan:
-    given = launch.env.get(_HOME) or launch.env.get("HOME") or os.path.expanduser("~")
+    given = launch.env.get(HOME_VARIABLE) or launch.env.get("HOME") or os.path.expanduser("~")
     home, is_cleared = launch.earlier.get("home", given), launch.earlier.get("is_cleared", False)
-    env = {} if home == given else {_HOME: home}
+    env = {} if home == given else {HOME_VARIABLE: home}
     memory = {"home": home, "folder": launch.folder, "is_cleared": is_cleared}
     flagged = list(by_flag(launch.args, resume.switches))
     if launch.conversation:

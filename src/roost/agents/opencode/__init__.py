@@ -8,8 +8,9 @@ from pathlib import Path
 import psutil
 
 from roost.agents.base import Collector, Launch, Link, Pick, Plan
+from roost.agents.keymaps import Keymap, Setup
 from roost.agents.linked import LinkedAgent, NoLink
-from roost.agents.opencode import arguments, asks, screen
+from roost.agents.opencode import arguments, asks, keymap, screen
 from roost.core.requests import Answer, Request
 from roost.core.signals import Dialog, Evidence, Json, Screen, Source
 
@@ -24,6 +25,7 @@ class Opencode(LinkedAgent):
     install = "npm install -g opencode-ai"
     tested_version = "1.19.5"
     markers = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", "OPENCODE_SERVER_PASSWORD")
+    settings_variables = keymap.VARIABLES
     screen_words = screen.WORDS | {"enter", "confirm"}
 
     def prepare(self, launch: Launch) -> Plan:
@@ -58,6 +60,9 @@ class Opencode(LinkedAgent):
             return Follower(memory)
         except OSError as error:
             return NoLink(f"the password of opencode's server cannot be read: {error.strerror}")
+
+    def keymap(self, setup: Setup) -> Keymap:
+        return keymap.read(setup)
 
     def screen(self, capture: str) -> Screen:
         return screen.read(capture)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from roost.agents import shapes
 from roost.agents.base import LONGEST_DETAIL, Collector, Launch, Link, Pick, Plan
+from roost.agents.keymaps import Keymap, Setup
 from roost.agents.linked import LinkedAgent, NoLink
-from roost.agents.pi import arguments, history, screen
+from roost.agents.pi import arguments, history, keymap, screen
 from roost.agents.pi.wire import Journal, Orders
 from roost.agents.saved import Saved
 from roost.core.requests import Answer, Request
@@ -28,6 +29,7 @@ class Pi(LinkedAgent):
         *("AI_AGENT", "PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"),
         *("PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"),
     )
+    settings_variables = (history.VARIABLE,)
     screen_words = screen.WORDS
 
     def prepare(self, launch: Launch) -> Plan:
@@ -70,6 +72,9 @@ class Pi(LinkedAgent):
 
     def link(self, memory: Json) -> Link:
         return Orders(memory["socket"]) if "socket" in memory else NoLink("roost has only Pi's screen to go by")
+
+    def keymap(self, setup: Setup) -> Keymap:
+        return keymap.read(setup)
 
     def screen(self, capture: str) -> Screen:
         return screen.read(capture)

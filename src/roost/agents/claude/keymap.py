@@ -1,0 +1,100 @@
+"""Claude Code's `keybindings.json`, which it reads again whenever the file changes."""
+
+import os
+
+from roost.agents import key_names, saved, settings_files, shapes
+from roost.agents.claude import history
+from roost.agents.key_names import Chord
+from roost.agents.keymaps import Action, Keymap, Setup, unique
+from roost.agents.keystrokes import CTRL_C, KILL_TO_START, TAB
+
+FILE = "keybindings.json"
+Bindings = dict[Chord, str | None]  # None unbinds the key
+# Of Claude Code's defaults, those that roost can use, the best first.
+_DEFAULTS = {
+    "Chat": {
+        "enter": "chat:submit",
+        "ctrl+x enter": "chat:queueSubmit",
+        "escape": "chat:cancel",
+        "ctrl+enter": "chat:sendNow",
+        "ctrl+x ctrl+s": "chat:sendNow",
+    },
+    "Select": {
+        **dict.fromkeys(("up", "ctrl+p", "k"), "select:previous"),
+        **dict.fromkeys(("down", "ctrl+n", "j"), "select:next"),
+        "enter": "select:accept",
+        "escape": "select:cancel",
+    },
+}
+# For each action, its context, an example of a key for it, and the names of Claude Code's actions that do it.
+_ACTIONS: dict[Action, tuple[str, str, tuple[str, ...]]] = {
+    "submit": ("Chat", "ctrl+x enter", ("chat:submit", "chat:queueSubmit", "chat:sendNow")),
+    "interrupt": ("Chat", "escape", ("chat:cancel",)),
+    "up": ("Select", "ctrl+p", ("select:previous",)),
+    "down": ("Select", "ctrl+n", ("select:next",)),
+    "confirm": ("Select", "enter", ("select:accept",)),
+    "close": ("Select", "escape", ("select:cancel",)),
+}
+# Claude Code ignores a binding of these.
+_RESERVED = frozenset(map(key_names.chord, ("ctrl+c", "ctrl+d", "ctrl+m")))
+
+
+def config_folder(setup: Setup) -> str:
+    """A wrapper script may have chosen another folder, which the collector learns from the first hook."""
+    given = saved.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+    return shapes.text(setup.memory, "config") or given
+
+
+def read(setup: Setup) -> Keymap:
+    path = os.path.join(config_folder(setup), FILE)
+    own = _contexts(settings_files.json_table(path).get("bindings"))
+    bound = {action: _keys(context, names, own) for action, (context, _, names) in _ACTIONS.items()}
+    remedies = {
+        action: f'In {path}, add "{example}": "{names[0]}" to the bindings of the context {context}.'
+        for action, (context, example, names) in _ACTIONS.items()
+    }
+    # Ctrl-C cannot be rebound. It interrupts a turn and keeps any draft, or else it clears the composer.
+    bound["interrupt"] += (CTRL_C,)
+    # The composer and a dialog's field handle these keys themselves, unless a binding takes them first.
+    is_editing_taken = any(_is_taken(key, own, "Chat", "Global") for key in ("ctrl+u", "ctrl+k"))
+    bound["clear"] = (CTRL_C,) if is_editing_taken else (KILL_TO_START, CTRL_C)
+    bound["amend"] = () if _is_taken("tab", own, "Select") else (TAB,)
+    remedies["amend"] = f'In {path}, remove "tab" from the bindings of the context Select.'
+    return Keymap(bound, remedies)
+
+
+def _contexts(blocks: object) -> dict[str, Bindings]:
+    """One malformed block makes Claude Code ignore the whole file."""
+    contexts: dict[str, Bindings] = {}
+    for block in blocks if isinstance(blocks, list) else ():
+        if not _is_sound(block):
+            return {}
+        bindings = contexts.setdefault(block["context"], {})
+        for spelling, action in block["bindings"].items():
+            if (keys := key_names.chord(spelling)) and keys not in _RESERVED:
+                bindings[keys] = action
+    return contexts
+
+
+def _is_sound(block: object) -> bool:
+    if not (isinstance(block, dict) and isinstance(block.get("context"), str)):
+        return False
+    bindings = block.get("bindings")
+    return isinstance(bindings, dict) and all(isinstance(action, str | None) for action in bindings.values())
+
+
+def _keys(context: str, names: tuple[str, ...], own: dict[str, Bindings]) -> tuple[bytes, ...]:
+    """Defaults that are still in force come first, since they work even where Claude Code ignores the file."""
+    bindings: Bindings = {key_names.chord(key): action for key, action in _DEFAULTS[context].items()}
+    bindings |= own.get(context, {})
+    bindings |= {keys: action for keys, action in own.get("Global", {}).items() if keys not in bindings}
+    prefixes = {keys[:length] for keys, action in bindings.items() if action for length in range(1, len(keys))}
+    encode = key_names.for_composer if context == "Chat" else key_names.encoded
+    usable = (keys for keys, action in bindings.items() if action in names and keys not in prefixes)
+    # It has no names for the function keys, so a binding of one never fires.
+    return unique(encode(keys) for keys in usable if not any(stroke.is_function_key for stroke in keys))
+
+
+def _is_taken(key: str, own: dict[str, Bindings], *contexts: str) -> bool:
+    first = key_names.chord(key)
+    return any(action and keys[:1] == first for context in contexts for keys, action in own.get(context, {}).items())

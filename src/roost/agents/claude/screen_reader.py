@@ -1,0 +1,106 @@
+"""Claude Code's screen in its mode for screen readers, which has no frame, no styles and no indentation.
+
+An answer can hold any line, so only the bottom of the screen is trusted. A mistake there reads as a draft or a
+dialog, and holds a message back. Options have no cursor: their number is typed, and then Enter.
+"""
+
+import re
+
+from roost.agents.claude import dialogs
+from roost.core.requests import AskKind
+from roost.core.signals import Dialog, Screen
+
+# The prompt of a dialog can wrap, and has up to two rows of hints below it.
+_PROMPT_ROWS = 5
+# What can stand between a spinner or a search and the composer: a tip, a status line, the mode and notices.
+_FOOTER_ROWS = 8
+_COMPOSER = "$\xa0"
+_SHELL_MODE = re.compile(r"! for shell mode")
+_SEARCH = re.compile(r"^(search prompts|no matching prompt):")
+_INTERRUPTIBLE = re.compile(r" · +\S.* to interrupt")
+_RETRY = re.compile(r"retrying in .* attempt \d+")
+_SELECT = re.compile(r"^(Select with numbers \[1-\d+\]|Enter y/n)")
+_AMEND = re.compile(r"^Enter text for option (\d+)")
+_OPTION = re.compile(r"^(\d+|[yn])\. (\(selected\) )?")
+_HEADING = re.compile(r"^(Permission Required|Question): ")
+_SPEAKER = re.compile(r"^(you|claude|tool|tool error|error): |^\[Screen Reader Mode")
+_LEAVING_PLAN = re.compile(r"Exit plan mode\?")
+CHROME = (_SHELL_MODE, _SEARCH, _RETRY, _SELECT, _AMEND, _OPTION, _HEADING, _SPEAKER, _LEAVING_PLAN)
+
+
+def read(rows: list[str]) -> Screen | None:
+    """None when nothing shows that the mode is on."""
+    if dialog := _dialog(rows):
+        return Screen("dialog", dialog=dialog)
+    at = _last(rows, _COMPOSER)
+    at = at if at is not None else next((row for row in reversed(range(len(rows))) if rows[row] == "$"), None)
+    shell = next((row for row in reversed(range(len(rows))) if _is_shell_mode(rows[row])), None)
+    if shell is not None and (at is None or shell > at) and not any(row.startswith("──") for row in rows):
+        return Screen("composer", "!" + "\n".join(rows[shell + 1 :]))  # even empty, it would run what is typed
+    if at is None:
+        return None
+    footer = _footer(rows[:at])
+    if any(map(_SEARCH.match, footer)):
+        return Screen("overlay")
+    busy = any(map(_INTERRUPTIBLE.search, footer[-_FOOTER_ROWS // 2 :]))
+    draft = "\n".join(row.rstrip() for row in [rows[at][len(_COMPOSER) :], *rows[at + 1 :]]).strip()
+    return Screen("composer", draft, busy=busy, retrying=busy and any(map(_RETRY.search, footer)))
+
+
+def _last(rows: list[str], start: str) -> int | None:
+    return next((row for row in reversed(range(len(rows))) if rows[row].startswith(start)), None)
+
+
+def _is_shell_mode(row: str) -> bool:
+    return _SHELL_MODE.search(row) is not None and not row.startswith(" ")
+
+
+def _footer(above: list[str]) -> list[str]:
+    near = above[-_FOOTER_ROWS:]
+    return near[max((row + 1 for row, text in enumerate(near) if _SPEAKER.match(text)), default=0) :]
+
+
+def _dialog(rows: list[str]) -> Dialog | None:
+    bottom = range(len(rows) - 1, max(len(rows) - 1 - _PROMPT_ROWS, -1), -1)
+    at = next((row for row in bottom if _SELECT.match(rows[row]) or _AMEND.match(rows[row])), None)
+    if at is None or any(row == "$" or row.startswith(_COMPOSER) for row in rows[at:]):
+        return None
+    if not (option_rows := _option_rows(rows[:at])):
+        return None
+    shortcuts = tuple(rows[row].partition(".")[0] for row in option_rows)
+    labels = tuple(_OPTION.sub("", rows[row]).partition(" — ")[0].strip() for row in option_rows)
+    kind, title, body = _heading(rows[: option_rows[0]])
+    typed = _typed(rows[at:])
+    cursor = shortcuts.index(typed) if typed in shortcuts else None
+    return Dialog(kind, title, body, labels, cursor, has_fixed_keys=True, shortcuts=shortcuts)
+
+
+def _option_rows(above: list[str]) -> list[int]:
+    """From the bottom up, for as long as the numbers count down. The rows between them continue an option."""
+    rows: list[int] = []
+    wanted = None
+    for row in reversed(range(len(above))):
+        if (found := _OPTION.match(above[row])) and wanted in (None, found[1]):
+            rows.insert(0, row)
+            if found[1] in ("1", "y"):
+                break
+            wanted = "y" if found[1] == "n" else str(int(found[1]) - 1)
+    return rows
+
+
+def _typed(prompt: list[str]) -> str:
+    if amending := _AMEND.match(prompt[0]):
+        return amending[1]
+    return next((row.partition(":")[2].strip() for row in prompt if ":" in row), "")
+
+
+def _heading(above: list[str]) -> tuple[AskKind, str, str]:
+    """A dialog begins at its label, or else just below the last thing that anyone said."""
+    spoken = max((row + 1 for row, text in enumerate(above) if _SPEAKER.match(text)), default=0)
+    start = next((row for row in range(spoken, len(above)) if _HEADING.match(above[row])), spoken)
+    shown = [text.removeprefix("> ").strip() for text in above[start:]] or [""]
+    title, body = _HEADING.sub("", shown[0]), shown[1:]
+    if shown[0].startswith("Question: "):
+        return "question", title, "\n".join(body)
+    kind = "plan" if _LEAVING_PLAN.match(title) else dialogs.kind_of("\n".join([title, *body]))
+    return kind, title, "\n".join(body)

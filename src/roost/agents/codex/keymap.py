@@ -1,0 +1,104 @@
+"""Codex's `tui.keymap`, which it reads when it starts and when a person changes it with `/keymap`."""
+
+import os
+
+from roost.agents import key_names, saved, settings_files, shapes
+from roost.agents.codex import arguments, history
+from roost.agents.key_names import Chord
+from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
+from roost.agents.keystrokes import CTRL_C
+from roost.core.signals import Json
+
+_SYSTEM_FILE = "/etc/codex/config.toml"
+_DEFAULTS = {
+    "global.leader": ["ctrl-x"],
+    "composer.queue": ["tab"],
+    "composer.submit": ["enter"],
+    "chat.interrupt_turn": ["esc"],
+    "editor.kill_line_start": ["ctrl-u"],
+    "editor.kill_whole_line": [],
+    "list.move_up": ["up", "ctrl-p"],
+    "list.move_down": ["down", "ctrl-n"],
+    "list.accept": ["enter"],
+    "list.cancel": ["esc"],
+    "approval.approve": ["y"],
+}
+# The contexts that are active together. A default gives way to a key that the person gave to another of their actions.
+_SCOPES = (("global", "chat", "composer", "editor"), ("list", "approval"))
+_SETTINGS: dict[Action, str] = {
+    "submit": "composer.submit",
+    "clear": "editor.kill_line_start",
+    "up": "list.move_up",
+    "down": "list.move_down",
+    "confirm": "list.accept",
+    "close": "list.cancel",
+}
+
+
+def settings(setup: Setup) -> Json:
+    """Codex's layers of settings, merged as it merges them."""
+    given = arguments.parsed(setup.args)
+    profiles = [f"{argument.value}.config.toml" for argument in given if argument.flag == "--profile"]
+    files = [_SYSTEM_FILE, *(os.path.join(_home(setup), name) for name in ("config.toml", *profiles))]
+    own = settings_files.merged(*map(_file, files))
+    folders = settings_files.project_folders(setup.folder)
+    # Codex reads a project's settings only once the project is trusted, and it does not start in one that is not.
+    projects = [_file(str(folder / ".codex" / "config.toml")) for folder in folders if str(folder) != setup.home]
+    return settings_files.merged(own, *projects, *(_override(each.value) for each in given if each.flag == "--config"))
+
+
+def read(setup: Setup) -> Keymap:
+    table = shapes.table(shapes.table(settings(setup), "tui"), "keymap")
+
+    def in_composer(*settings: str) -> tuple[bytes, ...]:
+        return unique(key_names.for_composer(keys) for setting in settings for keys in _chords(table, setting))
+
+    def in_list(*settings: str) -> tuple[bytes, ...]:
+        return unique(key_names.encoded(keys) for setting in settings for keys in _chords(table, setting))
+
+    # A key that also approves could land on a dialog that opened after the last look, so it comes last.
+    approving = in_list("list.accept", "approval.approve")
+    bound: dict[Action, tuple[bytes, ...]] = {
+        "submit": tuple(sorted(in_composer("composer.queue", "composer.submit"), key=approving.__contains__)),
+        "interrupt": in_composer("chat.interrupt_turn") or (CTRL_C,),
+        "clear": in_composer("editor.kill_line_start", "editor.kill_whole_line"),
+    }
+    bound |= {action: in_list(setting) for action, setting in _SETTINGS.items() if action not in bound}
+    path = os.path.join(_home(setup), "config.toml")
+    remedies = {action: f"Give `tui.keymap.{name}` a key in {path}. {RESTART}" for action, name in _SETTINGS.items()}
+    return Keymap(bound, remedies)
+
+
+def _home(setup: Setup) -> str:
+    return saved.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+
+
+def _file(path: str) -> Json:
+    return settings_files.toml_table(settings_files.text(path))
+
+
+def _override(setting: str) -> Json:
+    """A value of `-c` that is not TOML is a string."""
+    key, _, value = setting.partition("=")
+    return settings_files.toml_table(setting) or settings_files.toml_table(arguments.setting(key, value.strip())[1])
+
+
+def _chords(table: Json, setting: str) -> list[Chord]:
+    context, _, action = setting.partition(".")
+    given = shapes.table(table, context).get(action)
+    if given is None and context == "composer":
+        given = shapes.table(table, "global").get(action)
+    if given is not None:
+        return _parsed(given, [] if setting == "global.leader" else _chords(table, "global.leader"))
+    scope = next((scope for scope in _SCOPES if context in scope), ())
+    taken = {keys for other in scope for value in shapes.table(table, other).values() for keys in _parsed(value, [])}
+    return [keys for keys in _parsed(_DEFAULTS[setting], []) if keys not in taken]
+
+
+def _parsed(value: object, leaders: list[Chord]) -> list[Chord]:
+    """One key or a list of them, where `leader` stands for each of the leader's keys."""
+    chords: list[Chord] = []
+    for spelling in value if isinstance(value, list) else [value]:
+        if isinstance(spelling, str) and (keys := key_names.chord(spelling)):
+            chords += [leader + keys[1:] for leader in leaders] if keys[0].name == "leader" else [keys]
+    return chords

@@ -1,0 +1,84 @@
+"""Gemini CLI's `keybindings.json`, which it reads when it starts. Escape interrupts whatever the file says."""
+
+import os
+
+from roost.agents import key_names, settings_files, shapes
+from roost.agents.gemini.arguments import HOME_VARIABLE
+from roost.agents.key_names import SUPER, Chord
+from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
+
+FILE = "keybindings.json"
+_DEFAULTS = {
+    "input.submit": ("enter",),
+    "input.newline": ("ctrl+enter", "cmd+enter", "alt+enter", "shift+enter", "ctrl+j"),
+    "edit.deleteLeftAll": ("ctrl+u",),
+    "nav.dialog.up": ("up", "k"),
+    "nav.dialog.down": ("down", "j"),
+    "basic.confirm": ("enter",),
+    "basic.cancel": ("escape", "ctrl+["),
+    "basic.quit": ("ctrl+c",),
+    "basic.exit": ("ctrl+d",),
+    "app.toggleYolo": ("ctrl+y",),
+    "app.cycleApprovalMode": ("shift+tab",),
+    "app.suspend": ("ctrl+z",),
+}
+_COMMANDS: dict[Action, str] = {
+    "submit": "input.submit",
+    "clear": "edit.deleteLeftAll",
+    "up": "nav.dialog.up",
+    "down": "nav.dialog.down",
+    "confirm": "basic.confirm",
+    "close": "basic.cancel",
+}
+# A new binding unbinds nothing. roost presses no key that may also end Gemini or loosen its permissions.
+_DANGEROUS = ("basic.quit", "basic.exit", "app.toggleYolo", "app.cycleApprovalMode", "app.suspend")
+
+
+def config_folder(setup: Setup) -> str:
+    return os.path.join(setup.folder, setup.env.get(HOME_VARIABLE) or setup.home, ".gemini")
+
+
+def read(setup: Setup) -> Keymap:
+    path = os.path.join(config_folder(setup), FILE)
+    bindings = _bindings(settings_files.from_json(path, comments=True))
+    bound: dict[Action, tuple[bytes, ...]] = {}
+    for action, command in _COMMANDS.items():
+        # The composer looks for a line break before it looks for a submit.
+        rivals = (*_DANGEROUS, "input.newline") if action == "submit" else _DANGEROUS
+        encode = key_names.for_composer if action in ("submit", "clear") else key_names.encoded
+        free = (keys for keys in bindings[command] if not any(keys in bindings[rival] for rival in rivals))
+        bound[action] = unique(map(encode, free))
+    remedies = {
+        action: f"In {path}, give `{command}` a key that no other command has. {RESTART}"
+        for action, command in _COMMANDS.items()
+    }
+    return Keymap(bound, remedies)
+
+
+def _bindings(entries: object) -> dict[str, list[Chord]]:
+    """One malformed entry makes Gemini ignore the whole file."""
+    bindings = {command: list(map(key_names.chord, keys)) for command, keys in _DEFAULTS.items()}
+    if not isinstance(entries, list) or not all(map(_is_sound, entries)):
+        return bindings
+    for entry in entries:
+        keys = bindings.setdefault(entry["command"].removeprefix("-"), [])
+        given = [_chord(spelling) for spelling in (*shapes.present(entry, "key"), *shapes.texts(entry, "keys"))]
+        if entry["command"].startswith("-"):
+            keys[:] = [each for each in keys if each not in given]
+        else:
+            keys += [each for each in given if len(each) == 1]
+    return bindings
+
+
+def _is_sound(entry: object) -> bool:
+    if not isinstance(entry, dict) or not isinstance(entry.get("command"), str):
+        return False
+    keys = entry.get("keys", [""])
+    has_good_keys = isinstance(keys, list) and bool(keys) and all(isinstance(key, str) for key in keys)
+    return has_good_keys and isinstance(entry.get("key", ""), str) and ("key" in entry or "keys" in entry)
+
+
+def _chord(spelling: str) -> Chord:
+    """A capital letter implies Shift."""
+    is_capital = len(last := spelling.rpartition("+")[2]) == 1 and last.isupper()
+    return key_names.chord(f"shift+{spelling}" if is_capital else spelling, meta=SUPER)

@@ -1,0 +1,111 @@
+"""The names that agents' settings give to keys, such as `ctrl+x enter`, and the bytes that stand for them."""
+
+import re
+from dataclasses import dataclass
+
+# The bits of a key's modifiers in xterm's and kitty's sequences.
+SHIFT, ALT, CTRL, SUPER = 1, 2, 4, 8
+_MODIFIERS = {
+    "shift": SHIFT,
+    "ctrl": CTRL,
+    "control": CTRL,
+    **dict.fromkeys(("alt", "opt", "option", "meta"), ALT),
+    **dict.fromkeys(("cmd", "command", "super", "win"), SUPER),
+}
+_MODIFIER = re.compile(rf"(?i)({'|'.join(_MODIFIERS)})[+-](?=.)")
+_ALIASES = {
+    "return": "enter",
+    "esc": "escape",
+    "del": "delete",
+    "minus": "-",
+    "spacebar": "space",
+    "↑": "up",
+    "↓": "down",
+    "←": "left",
+    "→": "right",
+    "page-up": "pageup",
+    "pgup": "pageup",
+    "page-down": "pagedown",
+    "pgdn": "pagedown",
+}
+_CHARACTERS = {"enter": "\r", "tab": "\t", "escape": "\x1b", "space": " ", "backspace": "\x7f"}
+_FINAL_LETTERS = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
+_FIRST_FUNCTION_KEYS = {"f1": "P", "f2": "Q", "f3": "R", "f4": "S"}
+_NUMBERED = {
+    "insert": 2,
+    "delete": 3,
+    "pageup": 5,
+    "pagedown": 6,
+    "f5": 15,
+    "f6": 17,
+    "f7": 18,
+    "f8": 19,
+    "f9": 20,
+    "f10": 21,
+    "f11": 23,
+    "f12": 24,
+}
+# The control codes of the other letters also stand for Backspace, Tab, a line feed and Enter.
+_HAVE_CONTROL_CODES = frozenset("abcdefgklnopqrstuvwxyz")
+
+
+@dataclass(frozen=True)
+class Stroke:
+    name: str
+    modifiers: int = 0
+
+    @property
+    def is_text(self) -> bool:
+        """Whether a composer would take it for a character."""
+        return (len(self.name) == 1 or self.name == "space") and not self.modifiers & ~SHIFT
+
+    @property
+    def is_function_key(self) -> bool:
+        return re.fullmatch(r"f\d+", self.name) is not None
+
+
+Chord = tuple[Stroke, ...]
+
+
+def chord(spelling: str, *, meta: int = ALT) -> Chord:
+    """Strokes are parted by spaces. `meta` is the modifier that the agent means by that word."""
+    return tuple(_stroke(word, meta) for word in spelling.split())
+
+
+def _stroke(word: str, meta: int) -> Stroke:
+    modifiers = 0
+    while found := _MODIFIER.match(word):
+        modifiers |= meta if found[1].lower() == "meta" else _MODIFIERS[found[1].lower()]
+        word = word[found.end() :]
+    return Stroke(_ALIASES.get(word.lower(), word.lower()), modifiers)
+
+
+def encoded(keys: Chord) -> bytes | None:
+    """None if any of the strokes has no sequence."""
+    sequences = [_sequence(stroke) for stroke in keys]
+    return "".join(sequences).encode() if sequences and all(sequences) else None
+
+
+def _sequence(stroke: Stroke) -> str:
+    """Where a plain terminal has no code of its own for a key, all the agents read kitty's."""
+    name, modifiers = stroke.name, stroke.modifiers
+    suffix = f";{modifiers + 1}" if modifiers else ""
+    if name in _NUMBERED:
+        return f"\x1b[{_NUMBERED[name]}{suffix}~"
+    if letter := _FINAL_LETTERS.get(name) or _FIRST_FUNCTION_KEYS.get(name):
+        return f"\x1b[1{suffix}{letter}" if modifiers else f"\x1b{'[' if name in _FINAL_LETTERS else 'O'}{letter}"
+    char = _CHARACTERS.get(name, name)
+    if len(char) != 1 or not (char.isprintable() or name in _CHARACTERS):
+        return ""
+    if not modifiers:
+        return char
+    if modifiers == SHIFT and (char.isalpha() or name == "tab"):
+        return "\x1b[Z" if name == "tab" else char.upper()
+    if modifiers == CTRL and char in _HAVE_CONTROL_CODES:
+        return chr(ord(char) & 0x1F)
+    return f"\x1b[{ord(char)}{suffix}u"
+
+
+def for_composer(keys: Chord) -> bytes | None:
+    """A key that begins with a character is of no use there."""
+    return None if keys and keys[0].is_text else encoded(keys)

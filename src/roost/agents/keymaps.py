@@ -1,0 +1,98 @@
+"""Which keys do what roost needs in an agent's terminal, given that a person can rebind any of them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from roost.agents.keystrokes import DOWN, ENTER, ESCAPE, KILL_TO_START, TAB, UP
+from roost.core.signals import Json
+from roost.errors import RoostError
+
+# `clear` deletes to the start of the line, and `amend` opens a field for words on a dialog's option.
+Action = Literal["submit", "interrupt", "clear", "up", "down", "confirm", "close", "amend"]
+USUAL_KEYS: dict[Action, tuple[bytes, ...]] = {
+    "submit": (ENTER,),
+    "interrupt": (ESCAPE,),
+    "clear": (KILL_TO_START,),
+    "up": (UP,),
+    "down": (DOWN,),
+    "confirm": (ENTER,),
+    "close": (ESCAPE,),
+    "amend": (TAB,),
+}
+_PURPOSES: dict[Action, str] = {
+    "submit": "submits a prompt",
+    "interrupt": "interrupts a turn",
+    "clear": "clears the composer",
+    "up": "moves up in a dialog",
+    "down": "moves down in a dialog",
+    "confirm": "confirms in a dialog",
+    "close": "closes a dialog",
+    "amend": "adds words to a dialog's answer",
+}
+RESTART = "Then stop and resume the session, since the agent reads its keys when it starts."
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides which settings an agent reads."""
+
+    env: Mapping[str, str]
+    folder: str
+    args: tuple[str, ...] = ()
+    memory: Json = field(default_factory=dict)  # the collector's, once the agent runs
+
+    @property
+    def home(self) -> str:
+        return self.env.get("HOME") or os.path.expanduser("~")
+
+
+@dataclass(frozen=True)
+class Keymap:
+    """An action that `bound` leaves out has its usual key."""
+
+    bound: Mapping[Action, tuple[bytes, ...]] = field(default_factory=dict)  # the best key first
+    remedies: Mapping[Action, str] = field(default_factory=dict)  # what to change if an action has no key
+
+    def keys(self, action: Action) -> tuple[bytes, ...]:
+        return self.bound.get(action, USUAL_KEYS[action])
+
+    def require(self, action: Action) -> tuple[bytes, ...]:
+        if lack := self.lack(action):
+            raise lack
+        return self.keys(action)
+
+    def key(self, action: Action) -> bytes:
+        return self.require(action)[0]
+
+    def lack(self, action: Action) -> RoostError | None:
+        if self.keys(action):
+            return None
+        return RoostError("no_key", f"no key that roost can press {_PURPOSES[action]}", self.remedies.get(action, ""))
+
+    def lacks(self) -> list[RoostError]:
+        return [lack for action in USUAL_KEYS if (lack := self.lack(action))]
+
+
+def reconciled(likely: Keymap, others: Sequence[Keymap]) -> Keymap:
+    """The keys to try in turn when the settings have changed, and the agent may or may not have read them again.
+
+    A key that works under every reading is the only one needed. Failing that, the key of the likely reading comes
+    first, and is followed by that of the first reading which disagrees.
+    """
+    bound: dict[Action, tuple[bytes, ...]] = {}
+    for action in USUAL_KEYS:
+        keys = likely.keys(action)
+        fallback: tuple[bytes, ...] = ()
+        for other in others if keys else ():
+            if shared := tuple(key for key in keys if key in other.keys(action)):
+                keys = shared
+            else:
+                fallback = fallback or other.keys(action)[:1]
+        bound[action] = keys[:1] + fallback
+    return Keymap(bound, likely.remedies)
+
+
+def unique(keys: Iterable[bytes | None]) -> tuple[bytes, ...]:
+    return tuple(dict.fromkeys(key for key in keys if key))

@@ -1,0 +1,51 @@
+"""opencode's `keybinds`. Keys are needed only when its server is out, and its dialogs' own keys are fixed."""
+
+import os
+
+from roost.agents import key_names, settings_files, shapes
+from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
+from roost.core.signals import Json
+
+VARIABLES = ("XDG_CONFIG_HOME", "OPENCODE_TUI_CONFIG", "OPENCODE_CONFIG_DIR")
+_FILES = ("tui.json", "tui.jsonc")
+_ACTIONS: dict[Action, tuple[str, str]] = {
+    "submit": ("input_submit", "return"),
+    "interrupt": ("session_interrupt", "escape"),
+    "clear": ("input_delete_to_line_start", "ctrl+u"),
+}
+
+
+def settings(setup: Setup) -> Json:
+    """The layers of its terminal's settings, merged as it merges them."""
+    project = settings_files.project_folders(setup.folder)
+    folders = [*map(str, project), *(str(each / ".opencode") for each in project)]
+    folders += shapes.present(dict(setup.env), "OPENCODE_CONFIG_DIR")
+    files = [os.path.join(_config_folder(setup), name) for name in _FILES]
+    files += shapes.present(dict(setup.env), "OPENCODE_TUI_CONFIG")
+    files += [os.path.join(folder, name) for folder in folders for name in _FILES]
+    return settings_files.merged(*(settings_files.json_table(file, comments=True) for file in files))
+
+
+def read(setup: Setup) -> Keymap:
+    own = shapes.table(settings(setup), "keybinds")
+    leader = next(iter(_spellings(own.get("leader", "ctrl+x"))), "none")
+    bound: dict[Action, tuple[bytes, ...]] = {}
+    for action, (name, default) in _ACTIONS.items():
+        spellings = (key.replace("<leader>", f"{leader} ") for key in _spellings(own.get(name, default)))
+        bound[action] = unique(key_names.for_composer(key_names.chord(key)) for key in spellings)
+    path = os.path.join(_config_folder(setup), _FILES[0])
+    remedies = {action: f"Give `keybinds.{name}` a key in {path}. {RESTART}" for action, (name, _) in _ACTIONS.items()}
+    return Keymap(bound, remedies)
+
+
+def _config_folder(setup: Setup) -> str:
+    return os.path.join(setup.env.get("XDG_CONFIG_HOME") or os.path.join(setup.home, ".config"), "opencode")
+
+
+def _spellings(value: object) -> list[str]:
+    """Keys are parted by commas or listed, and each may be in a table. `none` names no key, so it has no bytes."""
+    if isinstance(value, list):
+        return [spelling for item in value for spelling in _spellings(item)]
+    if isinstance(value, dict):
+        return _spellings(value.get("key"))
+    return value.split(",") if isinstance(value, str) else []

@@ -1,0 +1,42 @@
+"""Pi's `keybindings.json`. Keys are needed for its dialogs, and for all else only when the extension is out."""
+
+import os
+
+from roost.agents import key_names, saved, settings_files
+from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
+from roost.agents.pi import history
+
+FILE = "keybindings.json"
+# For each action, Pi's name for it, the older name that it still takes, and its default keys.
+_ACTIONS: dict[Action, tuple[str, str, list[str]]] = {
+    "submit": ("tui.input.submit", "submit", ["enter"]),
+    "interrupt": ("app.interrupt", "interrupt", ["escape"]),
+    "clear": ("tui.editor.deleteToLineStart", "deleteToLineStart", ["ctrl+u"]),
+    "up": ("tui.select.up", "selectUp", ["up"]),
+    "down": ("tui.select.down", "selectDown", ["down"]),
+    "confirm": ("tui.select.confirm", "selectConfirm", ["enter"]),
+    "close": ("tui.select.cancel", "selectCancel", ["escape", "ctrl+c"]),
+}
+# Its trust dialog and those of extensions take these whatever is bound.
+_FIXED: dict[Action, bytes] = {"up": b"k", "down": b"j", "confirm": b"\n"}
+
+
+def config_folder(setup: Setup) -> str:
+    return saved.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+
+
+def read(setup: Setup) -> Keymap:
+    path = os.path.join(config_folder(setup), FILE)
+    own = settings_files.json_table(path)
+    bound: dict[Action, tuple[bytes, ...]] = {}
+    for action, (name, old_name, default) in _ACTIONS.items():
+        given = own.get(name, own.get(old_name))
+        given = [given] if isinstance(given, str) else given
+        if not (isinstance(given, list) and all(isinstance(key, str) for key in given)):
+            given = default
+        encode = key_names.encoded if name.startswith("tui.select") else key_names.for_composer
+        keys = [encode(key_names.chord(key)) for key in given]
+        bound[action] = unique([*keys, _FIXED.get(action)])
+    return Keymap(
+        bound, {action: f"Give `{name}` a key in {path}. {RESTART}" for action, (name, *_) in _ACTIONS.items()}
+    )

@@ -1,0 +1,163 @@
+"""Which keys roost picks, given each agent's files of bindings."""
+
+import json
+import os
+
+import pytest
+
+from roost import agents
+from roost.agents import key_names
+from roost.agents.keymaps import USUAL_KEYS, Keymap, Setup, reconciled
+
+ENTER, QUEUE, CTRL_C = b"\r", b"\x18\r", b"\x03"
+
+
+@pytest.fixture
+def keymap(tmp_path):
+    def read(agent, files, *args, **env):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        return agents.AGENTS[agent].keymap(Setup({"HOME": str(tmp_path), **env}, str(tmp_path / "repo"), args))
+
+    return read
+
+
+def blocks(**contexts):
+    return {"bindings": [{"context": context, "bindings": bindings} for context, bindings in contexts.items()]}
+
+
+@pytest.mark.parametrize(
+    ("name", "sequence"),
+    [
+        ("Return", b"\r"),
+        ("ctrl+x ctrl-s", b"\x18\x13"),
+        ("ctrl+j", b"\x1b[106;5u"),
+        ("opt+enter", b"\x1b[13;3u"),
+        ("cmd+shift+enter", b"\x1b[13;10u"),
+        ("shift+tab", b"\x1b[Z"),
+        ("ctrl+down", b"\x1b[1;5B"),
+        ("f2", b"\x1bOQ"),
+        ("shift-f12", b"\x1b[24;2~"),
+        ("ctrl+-", b"\x1b[45;5u"),
+        ("shift-a", b"A"),
+        ("wheelup", None),
+        ("ctrl+x nonsense", None),
+        ("\x00", None),
+        ("", None),
+    ],
+)
+def test_names_of_keys(name, sequence):
+    assert key_names.encoded(key_names.chord(name)) == sequence
+
+
+@pytest.mark.parametrize("name", agents.AGENTS)
+def test_with_no_settings_an_agent_has_its_usual_keys(keymap, name):
+    usual, read = agents.AGENTS[name].usual_keys, keymap(name, {})
+    assert [read.key(action) for action in USUAL_KEYS] == [usual.key(action) for action in USUAL_KEYS]
+
+
+NO_DEFAULTS = dict.fromkeys(("enter", "ctrl+x enter", "ctrl+enter", "ctrl+x ctrl+s"))
+NEWLINE = blocks(Chat={"enter": "chat:newline"})
+
+
+@pytest.mark.parametrize(
+    ("content", "submit"),
+    [
+        (NEWLINE, QUEUE),
+        (blocks(Chat={"Return": None}), QUEUE),
+        (blocks(Chat={"enter x": "chat:stash"}), QUEUE),
+        (blocks(Chat={"ctrl+m": "chat:newline"}), ENTER),
+        (blocks(Global={"enter": None}), ENTER),
+        (blocks(Chat=NO_DEFAULTS | {"ctrl+k ctrl+y": "chat:submit"}), b"\x0b\x19"),
+        (blocks(Chat=NO_DEFAULTS, Global={"ctrl+q": "chat:submit"}), b"\x11"),
+        (blocks(Chat=NO_DEFAULTS | {"f5": "chat:submit", "s": "chat:submit"}), None),
+        ("\ufeff" + json.dumps(NEWLINE), QUEUE),
+        ("// rejected\n" + json.dumps(NEWLINE), ENTER),
+        (NEWLINE["bindings"], ENTER),
+        (blocks(Chat={"enter": "chat:newline", "ctrl+y": 5}), ENTER),
+        ("[" * 100_000, ENTER),
+    ],
+    ids=lambda value: str(value)[:60],
+)
+def test_claude_codes_submit_key(keymap, content, submit):
+    assert next(iter(keymap("claude", {".claude/keybindings.json": content}).keys("submit")), None) == submit
+
+
+def test_claude_codes_other_keys(keymap, tmp_path):
+    select = {"enter": None, "down": None, "escape": None, "ctrl+g": "select:cancel", "tab": "select:next"}
+    files = {"other/keybindings.json": blocks(Chat={"escape": None, "ctrl+u": "chat:stash"}, Select=select)}
+    read = keymap("claude", files, CLAUDE_CONFIG_DIR=str(tmp_path / "other"))
+    assert [read.key(action) for action in ("interrupt", "clear", "down", "close")] == [
+        CTRL_C,
+        CTRL_C,
+        b"\x0e",
+        b"\x07",
+    ]
+    confirm, amend = read.lacks()
+    assert '"enter": "select:accept"' in confirm.hint
+    assert str(tmp_path / "other" / "keybindings.json") in amend.hint
+
+
+def test_a_fifo_in_place_of_the_file_is_not_opened(keymap, tmp_path):
+    (tmp_path / ".claude").mkdir()
+    os.mkfifo(tmp_path / ".claude" / "keybindings.json")
+    assert keymap("claude", {}).key("submit") == ENTER
+
+
+@pytest.mark.parametrize(
+    ("table", "submit"),
+    [
+        ('composer.queue = "ctrl-q"', b"\x11"),
+        ("global.queue = []", ENTER),
+        ('editor.insert_newline = ["tab"]', ENTER),
+        ('list.accept = ["tab"]', ENTER),
+        ('composer = {queue = [], submit = "leader enter"}\nglobal.leader = "ctrl-a"', b"\x01\r"),
+        ("composer = {queue = [], submit = []}", None),
+    ],
+)
+def test_codexs_submit_key(keymap, table, submit):
+    read = keymap("codex", {".codex/config.toml": f"[tui.keymap]\n{table}"})
+    assert next(iter(read.keys("submit")), None) == submit
+
+
+def test_codexs_layers_of_settings(keymap):
+    files = {
+        ".codex/config.toml": '[tui.keymap.list]\naccept = "f1"\ncancel = "f1"\nmove_up = "f1"\nmove_down = "f1"',
+        ".codex/work.config.toml": '[tui.keymap.list]\ncancel = "f2"\nmove_up = "f2"\nmove_down = "f2"',
+        "repo/.codex/config.toml": '[tui.keymap.list]\nmove_up = "f3"\nmove_down = "f3"',
+    }
+    read = keymap("codex", files, "-p", "work", "-c", "tui.keymap.list.move_down=f4")
+    assert [read.key(action)[-1:] for action in ("confirm", "close", "up", "down")] == [b"P", b"Q", b"R", b"S"]
+
+
+def test_gemini_gets_no_key_that_also_does_something_else(keymap):
+    content = """[ // Enter breaks the line
+      {"command": "input.newline", "key": "enter"},
+      {"command": "input.submit", "keys": ["ctrl+enter", "ctrl+y", "meta+s"]},
+      {"command": "-basic.confirm", "key": "enter"},
+    ]"""
+    read = keymap("gemini", {".gemini/keybindings.json": content})
+    assert read.keys("submit") == (b"\x1b[115;9u",)
+    assert ["`basic.confirm`" in lack.hint for lack in read.lacks()] == [True]
+    rejected = [{"command": "-input.submit", "key": "enter"}, {"command": "input.submit"}]
+    assert keymap("gemini", {".gemini/keybindings.json": rejected}).key("submit") == ENTER
+
+
+def test_pi_and_opencode(keymap):
+    pi = keymap("pi", {".pi/agent/keybindings.json": {"submit": "ctrl+s", "tui.select.confirm": []}})
+    assert (pi.key("submit"), pi.key("confirm")) == (b"\x13", b"\n")
+    keybinds = {"leader": "ctrl+o", "input_submit": "<leader>s,f5", "session_interrupt": "none"}
+    opencode = keymap("opencode", {".config/opencode/tui.json": {"keybinds": keybinds}})
+    assert (opencode.keys("submit"), opencode.keys("interrupt")) == ((b"\x0fs", b"\x1b[15~"), ())
+
+
+@pytest.mark.parametrize(
+    ("likely", "other", "tried"),
+    [("ab", "ab", "a"), ("ab", "cb", "b"), ("ab", "cd", "ac"), ("ab", "", "a"), ("", "a", "")],
+)
+def test_after_a_change_a_key_that_works_either_way_is_preferred(likely, other, tried):
+    def submitting_with(letters):
+        return Keymap({"submit": tuple(letter.encode() for letter in letters)})
+
+    assert b"".join(reconciled(submitting_with(likely), [submitting_with(other)]).keys("submit")) == tried.encode()
