@@ -1,10 +1,13 @@
 """The quick part of `make test-as-macos`: what each of macOS's differences would break."""
 
+import subprocess
+
 import psutil
 import pytest
 
+from roost.rehearsal.stage import Stage
 from support.plays import bash, call, gate, say
-from support.world import until
+from support.world import is_running, until
 
 pytestmark = pytest.mark.as_macos
 
@@ -44,3 +47,13 @@ def test_the_daemon_is_no_fork_and_nobodys_child(bare):
     daemon = psutil.Process(bare.daemon_pid())
     assert not (bare.home / "forked").exists()
     assert daemon not in psutil.Process().children(recursive=True)
+
+
+def test_a_scratch_machine_ends_orphans_that_show_no_environment_and_spares_a_visitor():
+    with Stage({}) as stage:
+        orphan = subprocess.check_output("env -i sleep 600 >/dev/null & echo $!", shell=True, cwd=stage.root)
+        orphan = psutil.Process(int(orphan))
+        visitor = subprocess.Popen(["/bin/cat"], env={}, cwd=stage.root, stdin=subprocess.PIPE)
+        until(lambda: orphan.name() == "sleep")
+    with visitor:
+        assert (is_running(orphan), visitor.poll()) == (False, None)

@@ -55,12 +55,15 @@ def test_a_conversation_is_listed_and_continued_once_its_agent_has_gone(bare, dr
 
 
 @pytest.mark.skipif("pi" not in programs.installed(), reason="Pi is not installed")
-def test_a_pi_in_another_folder_holds_a_conversation_only_if_it_continues_it_and_one_of_roosts_holds_none(bare):
+@pytest.mark.parametrize("config", [".pi", pytest.param("own-config", marks=pytest.mark.as_macos)])
+def test_a_pi_in_another_folder_holds_a_conversation_only_if_it_continues_it_and_one_of_roosts_holds_none(bare, config):
+    (bare.home / ".pi").rename(bare.home / config)
+    bare.env["PI_CODING_AGENT_DIR"] = str(bare.home / config / "agent")
     folder, elsewhere = bare.folder("work/a"), bare.folder("work/elsewhere")
     subprocess.run(
         [bare.bin / "pi", "--print", "heron"], env=bare.env, cwd=folder, stdin=subprocess.DEVNULL, check=True
     )
-    [found], [file] = bare.client.conversations(), (bare.home / ".pi").rglob("*.jsonl")
+    [found], [file] = bare.client.conversations(), (bare.home / config).rglob("*.jsonl")
     bare.roost("new", str(folder), "--name", "neighbour", "--agent", "pi")
 
     visitor = bare.run_in_terminal(["pi", "--session", str(file), "egret"], elsewhere)

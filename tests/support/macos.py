@@ -73,9 +73,13 @@ def _hide_proc():
 
 def _limit_psutil():
     """The environment of a restricted process, or one that set its title, is empty. An open file has no mode."""
-    open_files, file = psutil.Process.open_files, collections.namedtuple("popenfile", "path fd")
     psutil.Process.environ = lambda self: {}
-    psutil.Process.open_files = lambda self: [file(each.path, each.fd) for each in open_files(self)]
+    psutil.Process.open_files = without_modes(psutil.Process.open_files)
+
+
+def without_modes(open_files):
+    file = collections.namedtuple("popenfile", "path fd")
+    return lambda process: [file(each.path, each.fd) for each in open_files(process)]
 
 
 def _drop_close_events():

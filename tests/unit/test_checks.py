@@ -24,7 +24,8 @@ def test_it_gives_the_status_and_both_streams(tmp_path):
 
 
 def test_one_that_hangs_is_ended_with_its_children(tmp_path):
-    ended = run("trap '' TERM; setsid sleep 600 & echo $! >pids; (sleep 600 & echo $! >>pids); sleep 600", tmp_path, 2)
+    leaver = "perl -e 'setpgrp; sleep 600'"  # macOS has no setsid
+    ended = run(f"trap '' TERM; {leaver} & echo $! >pids; (sleep 600 & echo $! >>pids); sleep 600", tmp_path, 2)
     assert (ended.status, "ended it after 2 seconds" in ended.tail) == (None, True)
     assert_ended((tmp_path / "pids").read_text())
 

@@ -2,10 +2,10 @@
 
 import json
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,6 +18,7 @@ from roost.core.facts import Facts
 from roost.core.fold import fold
 from roost.core.status import status
 from roost.daemon import evidence
+from support import macos
 from support.script import Script
 
 SCREENS = {path.stem: path.read_text() for path in (Path(__file__).parent.parent / "recordings/codex").glob("*.ansi")}
@@ -204,7 +205,7 @@ def test_a_screen_that_is_half_drawn_is_read(name, missing, width):
     assert isinstance(AGENT.read(s.Evidence(0, s.Source.SCREEN, {"text": text}))[0], s.Screen)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells how a file was opened")
+@pytest.mark.linux  # only Linux tells how a file was opened
 def test_a_rollout_that_codex_only_reads_is_anothers(tmp_path):
     (tmp_path / "sessions").mkdir()
     own, other = (tmp_path / "sessions" / f"rollout-{name}.jsonl" for name in ("own", "other"))
@@ -214,6 +215,22 @@ def test_a_rollout_that_codex_only_reads_is_anothers(tmp_path):
     with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pane:
         pane.stdout.readline()
         (rollouts := Rollouts({"home": ""}, pane.pid, 0)).collect([], now=1)
+    assert list(rollouts.memory()["main"]) == [str(own)]
+
+
+def test_where_no_mode_is_told_a_rollout_that_codex_holds_only_briefly_is_anothers(tmp_path, monkeypatch):
+    (tmp_path / "sessions").mkdir()
+    own, other = (tmp_path / "sessions" / f"rollout-{name}.jsonl" for name in ("own", "other"))
+    for path in (own, other):
+        path.write_text(json.dumps({"type": "session_meta", "payload": {"source": "cli"}}) + "\n")
+    monkeypatch.setattr(psutil.Process, "open_files", macos.without_modes(psutil.Process.open_files))
+    script = f"(exec 3>>{own} 4<{other}; echo open; read line; exec 4<&-; echo closed; exec cat); true"
+    with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as pane:
+        rollouts = Rollouts({"home": ""}, pane.pid, 0)
+        for now in (1, 2):
+            pane.stdout.readline()
+            rollouts.collect([], now)
+            pane.stdin.write(b"\n")
     assert list(rollouts.memory()["main"]) == [str(own)]
 
 

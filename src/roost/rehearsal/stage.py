@@ -98,8 +98,14 @@ class Stage:
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
                 children[process.ppid()].append(process)
-                if process.environ().get("HOME") == str(self.home):
+                if self._is_own(process):
                     found.append(process)
         for process in found:
             found += children.pop(process.pid, ())
         return set(filter(processes.is_alive, found))
+
+    def _is_own(self, process: psutil.Process) -> bool:
+        """macOS hides the environment of its own programs. Of those only orphans count, never a visitor's shell."""
+        if env := process.environ():
+            return env.get("HOME") == str(self.home)
+        return process.ppid() == 1 and Path(process.cwd()).is_relative_to(self.root)

@@ -35,6 +35,7 @@ class Rollouts(Collector):
         self._main: dict[str, Json] = copy.deepcopy(memory.get("main", {}))
         self._side: dict[str, Json] = copy.deepcopy(memory.get("side", {}))
         self._searched_at = 0.0
+        self._were_open: set[str] = set()  # at the last search
 
     def memory(self) -> Json:
         kept = ("home", "is_hooked", "read_up_to", "main", "side")
@@ -79,13 +80,16 @@ class Rollouts(Collector):
     def _held_open(self) -> list[str]:
         """Without hooks nothing names the rollouts, but Codex keeps them open. One that it runs lies deeper.
 
-        As it starts it also reads those of other sessions. Only Linux tells how a file was opened.
+        As it starts it also reads those of other sessions. Only Linux tells how a file was opened, so elsewhere one
+        counts once it is still open at the next search.
         """
+        were_open, self._were_open = self._were_open, set()
         with contextlib.suppress(psutil.Error):
             for process in processes.children(psutil.Process(self._pane_pid), recursive=True):
-                written = (file.path for file in process.open_files() if getattr(file, "mode", None) != "r")
-                if paths := list(filter(_ROLLOUT.fullmatch, written)):
-                    return sorted(paths)
+                modes = ((file.path, getattr(file, "mode", None)) for file in process.open_files())
+                if held := {path: mode for path, mode in modes if mode != "r" and _ROLLOUT.fullmatch(path)}:
+                    self._were_open = set(held)
+                    return sorted(path for path, mode in held.items() if mode or path in were_open)
         return []
 
     def _read_main(self, path: str, now: float) -> list[Evidence]:

@@ -37,7 +37,9 @@ def _continues_from_elsewhere(process: psutil.Process, conversation: saved.Saved
         header = tails.entry(file.readline(saved.HEAD_BYTES))
     began_at = datetime.fromisoformat(shapes.text(header, "timestamp") or "").timestamp()
     started_at, folder = process.create_time(), process.cwd()
-    config = saved.config_folder(process.environ(), VARIABLE, DEFAULT, folder)
+    # macOS hides the environment of a process that has set its title. To be safe, assume the same config folder.
+    env = process.environ()
+    config = saved.config_folder(env, VARIABLE, DEFAULT, folder) if env else conversation.config
     own = Path(config, "sessions", f"--{re.sub(r'[/:]', '-', folder.removeprefix('/'))}--")
     return (
         os.path.samefile(config, conversation.config)
