@@ -6,13 +6,24 @@ WEB := web/node_modules/.installed
 # Tests wait for about half of their time, so two cores keep four busy.
 WORKERS := -n 4 --dist worksteal
 
-.PHONY: demo test check lint bench chaos compat agents web docs
+# What `make test-as-macos` runs: the contract of every agent, and all that rests on processes, FIFOs and file events.
+CORE := tests/platforms tests/contract tests/unit/test_checks.py $(patsubst %,tests/real/test_%.py, \
+	adopt answers attach background codex_degraded deleted_files feed goals launch recovery resume send stand_in states)
+
+.PHONY: demo test test-as-macos test-github check lint bench chaos compat agents web docs
 
 demo: .venv/.installed
 	$(BIN)/roost demo
 
 test: .venv/.dev-installed agents
 	tests/isolated $(BIN)/pytest $(WORKERS) $(ARGS)
+
+test-as-macos: .venv/.dev-installed agents
+	tests/isolated tests/bash-as-sh $(BIN)/pytest $(WORKERS) --as-macos $(CORE) $(ARGS)
+
+# The only tests that use the network. They need ROOST_TEST_PULL_REQUEST and ROOST_TEST_GITHUB_TOKEN.
+test-github: .venv/.dev-installed
+	$(BIN)/pytest --real-github -m real_github -rP --tb=short tests/pulls/test_real_github.py $(ARGS)
 
 # What needs no agent, for everyday use.
 check: lint

@@ -1,5 +1,6 @@
 import os
 import shlex
+import sys
 
 import pytest
 from hypothesis import settings
@@ -16,6 +17,15 @@ FAILED = pytest.StashKey[bool]()
 
 def pytest_addoption(parser):
     parser.addoption("--as-macos", action="store_true", help="emulate macOS in each daemon that is not a cold start")
+    parser.addoption("--real-github", action="store_true", help="include the tests that read the real GitHub")
+
+
+def pytest_collection_modifyitems(config, items):
+    """These are left out and not skipped, since a skip fails in CI."""
+    applies = {"linux": sys.platform == "linux", "real_github": config.getoption("--real-github")}
+    if left_out := {item for item in items if not all(applies.get(mark.name, True) for mark in item.iter_markers())}:
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(wrapper=True)

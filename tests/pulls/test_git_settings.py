@@ -159,6 +159,7 @@ def test_a_filter_that_keeps_its_key_in_the_git_folder_as_git_crypt_does(world):
     assert (worktree(world, repo.path).path / "a.txt").read_text() == "unlocked text\n"
 
 
+@pytest.mark.linux  # CI runs as root only there
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can give a folder away")
 def test_a_repository_of_another_user_s_that_the_person_has_vouched_for(world):
     repo = new_checkout(world.root / "shop")

@@ -55,7 +55,7 @@ def far(tmp_path):
         yield Tree(tmp_path.resolve(), Path(folder))
 
 
-@pytest.fixture(params=["near", "far"])
+@pytest.fixture(params=["near", pytest.param("far", marks=pytest.mark.linux)])
 def tree(request):
     return request.getfixturevalue(request.param)
 
@@ -155,6 +155,7 @@ def test_read_only_folders_are_moved_and_expire(request, distance):
     assert not os.listdir(tree.trash)
 
 
+@pytest.mark.linux  # for /dev/shm
 def test_a_copy_that_does_not_fit_removes_nothing(far):
     far.write("large", "x" * 100_000)
     far.write("node_modules/a")

@@ -60,6 +60,7 @@ def test_none_for_a_session_that_is_being_watched(w, alerts):
     assert alerts() == []
 
 
+@pytest.mark.linux  # for notify-send
 def test_the_desktop_alert_is_on_by_default_stays_text_and_is_withdrawn(w):
     os.unlink(w.paths.config)
     w.script("notify-send", f'printf "%s\\n" "$@" >>{w.root}/shown; echo 41')
@@ -72,6 +73,7 @@ def test_the_desktop_alert_is_on_by_default_stays_text_and_is_withdrawn(w):
     until(lambda: (w.root / "closed").exists() and (w.root / "closed").read_text().endswith("CloseNotification 41\n"))
 
 
+@pytest.mark.linux  # for notify-send
 def test_a_hanging_target_delays_nothing_else(w):
     w.configure(f'[alerts]\ncommand = "cd {w.root}; {gate("hang")}"')
     w.script("notify-send", f"echo >>{w.root}/shown")
@@ -105,6 +107,7 @@ def test_alerts_test_tries_each_target_and_keeps_urls_secret(bare):
     assert "hush" not in json.dumps(checks) + (bare.root / "roost" / "daemon.log").read_text()
 
 
+@pytest.mark.linux  # for notify-send
 def test_a_target_that_fails_is_tried_again_across_a_restart_while_the_alert_is_true(stand_in):
     w = stand_in
     w.configure(f'[alerts]\ncommand = "cd {w.root}; echo >>tried; [ -e online ] && cat >>alerts"')

@@ -37,7 +37,7 @@ def limited(w):
     resource.prlimit(w.daemon_pid(), resource.RLIMIT_FSIZE, before)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it needs a mount namespace or prlimit")
+@pytest.mark.linux  # for a mount namespace or prlimit
 def test_a_full_disk_refuses_work_and_all_goes_on_once_there_is_room(request, tmp_path):
     if INSIDE in os.environ:
         w = request.getfixturevalue("bare")

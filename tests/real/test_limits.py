@@ -3,7 +3,6 @@
 import contextlib
 import json
 import socket
-import sys
 
 import psutil
 import pytest
@@ -14,7 +13,7 @@ from support.world import until
 
 KIB, MIB = 2**10, 2**20
 HEADROOM = 256 * MIB
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can cap another process's memory")
+pytestmark = pytest.mark.linux  # only there can another process's memory be capped
 
 
 @pytest.fixture

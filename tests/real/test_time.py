@@ -12,6 +12,8 @@ from websockets.sync.client import connect
 
 from support.plays import bash, call, gate, say
 
+pytestmark = pytest.mark.linux  # for LD_PRELOAD
+
 
 @pytest.fixture
 def set_clock(stand_in):

@@ -216,7 +216,7 @@ def test_a_spoilt_record_of_the_board_keeps_nothing_from_starting_and_opens_noth
     assert port.status({"Authorization": "Bearer"}) == 401
 
 
-@pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="only Linux can do this")
+@pytest.mark.linux  # for TCP_USER_TIMEOUT
 def test_whoever_stops_reading_is_dropped(bare):
     port, daemon = Port(bare.client.web()), psutil.Process(bare.daemon_pid())
     with socket.socket() as slow:
