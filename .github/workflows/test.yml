@@ -46,5 +46,5 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: brew install tmux git-lfs
+      - run: brew install tmux git-lfs fish
       - run: make test

@@ -21,6 +21,7 @@ from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.home import SESSION_VARIABLE, TOKEN_VARIABLE
 from roost.system import exec_agent, processes
+from roost.system.aliases import Alias
 from roost.system.spool import Spool
 
 # An agent that is asked to stop saves its conversation and ends its tools in well under a second.
@@ -47,6 +48,7 @@ class Wish:
     env: Mapping[str, str]
     conversation: str | None = None
     earlier: Json = field(default_factory=dict)
+    alias: Alias | None = None  # what the command's first word is in the person's shell, if it is no program
 
 
 def prepare(services: Services, session: Session, wish: Wish, token: str) -> tuple[list[str], Json]:
@@ -57,7 +59,8 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     env = without_session(wish.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
     env |= _past_the_proxy(env)
     env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
-    launch = Launch(wish.command, wish.args, spec.folder, env, files, spool.prefix, services.tmux.program)
+    command = (*wish.alias.command(files), *wish.command[1:]) if wish.alias else wish.command
+    launch = Launch(command, wish.args, spec.folder, env, files, spool.prefix, services.tmux.program)
     launch = replace(
         launch,
         tools=services.tools_url,

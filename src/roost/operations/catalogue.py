@@ -4,7 +4,9 @@ import asyncio
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import get_args
 
 from roost import agents, views
@@ -17,7 +19,7 @@ from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations.context import Context, Env
-from roost.system import commands
+from roost.system import aliases, commands
 
 VERSION_WITHIN = 20.0
 # Longer than any time that the fold waits for more evidence.
@@ -32,7 +34,9 @@ async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
         {"name": name, "path": None, "version": None, "tested_version": None, "can": [], "problem": error.message}
         for name, error in broken.items()
     ]
-    return [*await asyncio.gather(*(_listed(agent, env) for agent in known.values())), *unusable]
+    defined = await aliases.find([agent.command[0] for agent in known.values() if not _path(agent, env)], env)
+    listing = (_listed(agent, env, defined.get(agent.command[0])) for agent in known.values())
+    return [*await asyncio.gather(*listing), *unusable]
 
 
 async def version(program: str, env: Mapping[str, str], *words: str) -> tuple[str | None, str | None]:
@@ -42,11 +46,19 @@ async def version(program: str, env: Mapping[str, str], *words: str) -> tuple[st
     return (number[0], None) if result.ok and number else (None, result.problem or "it printed no version")
 
 
-async def _listed(agent: Agent, env: Mapping[str, str]) -> views.Agent:
-    word, *more = agent.command
-    path = shutil.which(os.path.expanduser(word), path=env.get("PATH"))
+def _path(agent: Agent, env: Mapping[str, str]) -> str | None:
+    return shutil.which(os.path.expanduser(agent.command[0]), path=env.get("PATH"))
+
+
+async def _listed(agent: Agent, env: Mapping[str, str], alias: aliases.Alias | None) -> views.Agent:
+    """The path of an alias or a function is that of the shell which runs it."""
+    path = alias.shell if alias else _path(agent, env)
+    number = problem = None
     # A program that a person described may not know --version, and would then start for real.
-    number, problem = await version(path, env, *more) if path and agent.tested_version else (None, None)
+    if path and agent.tested_version:
+        with tempfile.TemporaryDirectory(prefix="roost-") as private:
+            program, *words = alias.command(Path(private)) if alias else (path,)
+            number, problem = await version(program, env, *words, *agent.command[1:])
     can: list[str] = [capability for capability in get_args(Capability) if capability in agent.can]
     return {
         "name": agent.name,

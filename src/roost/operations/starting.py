@@ -21,7 +21,7 @@ from roost.operations import approvals, launches, presenting, pulls, worktrees
 from roost.operations.context import Context, Env, new_id
 from roost.operations.words import check_words
 from roost.settings import Profile
-from roost.system import git_environment, shim
+from roost.system import aliases, git_environment, shim
 from roost.system.clock import clock
 from roost.system.worktrees import vouched_for
 
@@ -160,10 +160,13 @@ async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> lau
     await ctx.runtime.services.tmux.require(given.get("PATH"))
     env = with_profile(given, profile)
     word, *more = profile.command or adapter.command
-    if not (program := shutil.which(_expanded(word, given), path=env.get("PATH", os.defpath))):
+    program = shutil.which(_expanded(word, given), path=env.get("PATH", os.defpath))
+    alias = None if program else (await aliases.find([word], launching.without_session(env))).get(word)
+    if not program and not alias:
         hint = "Correct the profile's `command`." if profile.command else f"Install it: {adapter.install}"
         raise RoostError("agent_missing", f"{word} is not installed, or not on PATH", hint)
-    return launching.Wish((os.path.abspath(program), *more), profile.args, shim.on_path(ctx.runtime.services.home, env))
+    command = (os.path.abspath(program) if program else word, *more)
+    return launching.Wish(command, profile.args, shim.on_path(ctx.runtime.services.home, env), alias=alias)
 
 
 def _for_session(ctx: Context, spec: Spec, wish: launching.Wish) -> launching.Wish:

@@ -1,0 +1,81 @@
+"""An agent whose command is an alias or a function in the person's shell."""
+
+import shutil
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support.plays import say
+from support.world import Agent, is_running, until
+
+NOISE = "echo Welcome; export ANTHROPIC_BASE_URL=http://127.0.0.1:1"
+FUNCTION = """
+place=~/local
+prepare() { export MARK="it's set"; }
+claude() { prepare; exec "$place/claude" "$@"; }
+"""
+ALIAS = """export PATH=~/local/bin:$PATH
+alias claude="MARK=\\"it's set\\" real-claude"
+"""
+FISH = """
+if status is-interactive
+    set place ~/local
+    function prepare; set -gx MARK "it's set"; end
+    function claude; prepare; $place/claude $argv; end
+end
+"""
+CONFIG = ".config/fish/config.fish"
+SET_UPS = {
+    "bash alias": ("bash", {".bashrc": f"{NOISE}\n{ALIAS}\nexec fish"}),
+    "bash function": ("bash", {".bashrc": f". /usr/share/bash-completion/bash_completion\n{FUNCTION}"}),
+    "zsh alias": ("zsh", {".zshrc": f"{NOISE}\n{ALIAS}\nexec tmux"}),
+    "zsh function": ("zsh", {".zshrc": f"autoload -Uz compinit; compinit -u\n{FUNCTION}"}),
+    "fish function": ("fish", {CONFIG: f"{NOISE}\n{FISH}"}),
+    "fish file": (
+        "fish",
+        {".config/fish/functions/claude.fish": FISH.replace("set place ~/local", "").replace("$place", "~/local")},
+    ),
+    "fish after bash": ("bash", {".bashrc": "exec fish", CONFIG: 'alias claude "MARK=\\"it\'s set\\" ~/local/claude"'}),
+}
+
+
+def set_up(world, name):
+    shell, files = SET_UPS[name]
+    if not all(map(shutil.which, ("zsh", "fish"))):
+        pytest.skip("zsh and fish are not both installed")
+    world.keep_only("claude")
+    program = (world.bin / "claude").rename(world.folder("home/local") / "claude")
+    (world.folder("home/local/bin") / "real-claude").symlink_to(program)
+    world.folder("home/.local/share/fish/generated_completions")  # or fish starts a job that reads every manual page
+    world.env["SHELL"] = shutil.which(shell)
+    for path, text in files.items():
+        (world.home / path).parent.mkdir(parents=True, exist_ok=True)
+        (world.home / path).write_text(text + "\n")
+
+
+@pytest.mark.parametrize("name", SET_UPS)
+def test_it_launches_with_the_caller_s_environment_and_stops(stand_in, name):
+    set_up(stand_in, name)
+    a = stand_in.claude("a", allow="it's $HOME; *")
+    assert a.answer_to(stand_in.play("p", say("Arrived"))) == "Arrived"
+    process = psutil.Process(a["pid"])
+    assert process.environ()["MARK"] == "it's set" and "place" not in process.environ()
+    assert process.cmdline()[-1] == "it's $HOME; *" and "Welcome" not in a.screen()
+    assert list(Path(stand_in.paths.launches).glob("*/alias")) == []
+    stand_in.roost("stop", "a")
+    until(lambda: not is_running(process))
+
+
+def test_the_real_agent_is_listed_launched_and_resumed(w):
+    set_up(w, "zsh alias")
+    assert next(check for check in w.client.doctor() if check["name"] == "claude")["ok"]
+    w.claude("a").answer_to(w.play("p", say("Arrived")))
+    w.roost("stop", "a")
+    w.roost("resume", "a")
+    assert Agent(w, "a").answer_to(w.play("q", say("Again"))) == "Again"
+
+
+def test_one_that_no_shell_has_is_missing(stand_in):
+    set_up(stand_in, "bash alias")
+    assert stand_in.refusal("new", str(stand_in.root), "--agent", "codex")["code"] == "agent_missing"
