@@ -164,6 +164,7 @@ def test_with_no_token_or_no_remote_doctor_says_why_and_then_gh_supplies_one(pro
     world.claude("b", folder=new_checkout(world.root / "work/local").path)
     until(lambda: world.client.pr_show("b")["problem"]["code"] == "no_remote")
     said = world.roost("doctor").stdout
+    assert ["off", "github"] in [line.split()[:2] for line in said.splitlines()]
     assert "a: there is no GitHub token for github.com" in said and "b: its repository has no GitHub remote" in said
     assert a.is_("idle", status="idle") and project.github.requests == []
     world.script("gh", f"echo {TOKEN}")

@@ -18,7 +18,11 @@ def report(checks: list[views.Check], args: Namespace) -> int:
     else:
         rows = []
         for check in checks:
-            rows.append(("ok" if check["ok"] else "failed", check["name"], output.one_line(check["detail"], 500)))
+            rows.append((_verdict(check), check["name"], output.one_line(check["detail"], 500)))
             rows += [("", "", check["hint"])] if check["hint"] else []
         output.table((), rows)
     return Exit.DONE if all(check["ok"] for check in checks) else Exit.ERROR
+
+
+def _verdict(check: views.Check) -> str:
+    return "off" if check.get("off") else "ok" if check["ok"] else "failed"

@@ -11,5 +11,10 @@ def failed(name: str, detail: str, hint: str) -> views.Check:
     return {"name": name, "ok": False, "detail": detail, "hint": hint}
 
 
+def off(name: str, detail: str, hint: str) -> views.Check:
+    """Something that has not been set up, and that not everyone needs."""
+    return {"name": name, "ok": True, "detail": detail, "hint": hint, "off": True}
+
+
 def judged(name: str, ok: bool, detail: str, hint: str) -> views.Check:
     return passed(name, detail) if ok else failed(name, detail, hint)

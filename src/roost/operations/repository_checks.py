@@ -8,10 +8,10 @@ from roost.core.pulls import tracking
 from roost.errors import RoostError
 from roost.operations import pulls
 from roost.operations.context import Context, Env
-from roost.operations.findings import failed, judged, passed
+from roost.operations.findings import failed, off, passed
 
 # Many people have no use for GitHub, so these explain and do not fail.
-_NO_FAULT = ("no_token", "no_remote", "not_a_repository", "no_branch", "not_found", "not_read")
+_NO_FAULT = ("no_remote", "not_a_repository", "no_branch", "not_found", "not_read")
 
 
 async def pull_requests(ctx: Context, env: Env) -> list[views.Check]:
@@ -29,7 +29,7 @@ async def pull_requests(ctx: Context, env: Env) -> list[views.Check]:
         if why:
             names.setdefault(why, []).append(session.spec.name)
     for why, its in names.items():
-        checks.append(judged("pull requests", why.code in _NO_FAULT, f"{', '.join(its)}: {why.message}", why.hint))
+        checks.append(_finding("pull requests", why.code, f"{', '.join(its)}: {why.message}", why.hint))
     return checks
 
 
@@ -40,9 +40,14 @@ async def _account(ctx: Context, host: str) -> views.Check:
         async with github.account(None, host) as account:
             detail = f"{await account.login()} on {github.api_url or host}, with the token from {token.source}"
     except RoostError as error:
-        detail = f"{error.message}, so pull requests cannot be read"
-        return {"name": "github", "ok": error.code in _NO_FAULT, "detail": detail, "hint": error.hint}
+        return _finding("github", error.code, f"{error.message}, so pull requests cannot be read", error.hint)
     return passed("github", detail)
+
+
+def _finding(name: str, code: str, detail: str, hint: str) -> views.Check:
+    if code in _NO_FAULT:
+        return passed(name, detail)
+    return off(name, detail, hint) if code == "no_token" else failed(name, detail, hint)
 
 
 def stray_worktrees(ctx: Context) -> list[views.Check]:

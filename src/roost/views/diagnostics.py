@@ -1,5 +1,7 @@
 """The JSON in which roost explains a state, checks itself and lists its agents."""
 
+from typing import NotRequired
+
 from typing_extensions import TypedDict
 
 from roost.core.status import State
@@ -28,6 +30,7 @@ class Check(TypedDict):
     ok: bool
     detail: str
     hint: str
+    off: NotRequired[bool]  # true for something that is not set up; that is no fault, so `ok` is true too
 
 
 class Agent(TypedDict):
