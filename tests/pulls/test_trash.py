@@ -106,12 +106,19 @@ def test_only_what_can_be_rebuilt_is_deleted(tree):
     [("node_modules", ".package-lock.json"), (".venv", "lib/python3.11/site-packages/a-1.dist-info/RECORD")],
 )
 def test_a_file_edited_since_the_install_is_kept(near, folder, record):
-    for name in ("pyvenv.cfg", "a/untouched", record):
+    for name in ("pyvenv.cfg" if folder == ".venv" else "index.js", "lib/untouched", record):
         near.write(f"{folder}/{name}")
         os.utime(near.path / folder / name, (1e9, 1e9))
-    near.write(f"{folder}/a/patched")
-    near.write(f"{folder}/a/__pycache__/compiled")
-    assert files_in(near.put().files / folder) == {"a/patched"}
+    near.write(f"{folder}/lib/patched")
+    near.write(f"{folder}/lib/__pycache__/compiled")
+    assert files_in(near.put().files / folder) == {"lib/patched"}
+
+
+def test_what_was_in_a_folder_before_it_became_a_virtual_environment_is_kept(near):
+    near.write(".venv/results.csv")
+    os.utime(near.path / ".venv/results.csv", (1e9, 1e9))
+    venv.create(near.path / ".venv", symlinks=True)
+    assert files_in(near.put().files / ".venv") == {"results.csv"}
 
 
 def test_a_virtual_environment_goes_whole_though_its_scripts_are_newer_than_pip(near):

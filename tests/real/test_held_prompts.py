@@ -3,9 +3,11 @@
 import os
 import shlex
 import signal
+from pathlib import Path
 
 from roost.agents.claude.demo import STAND_IN
 from support.plays import THINKING, say
+from support.projects import GIT_ENV, new_checkout
 from support.world import Agent, until
 
 
@@ -78,3 +80,46 @@ def test_a_first_prompt_outlives_a_daemon_that_dies_during_the_launch(bare):
     (folder / "go").touch()
     Agent(w, "a").becomes("idle", "finished")
     assert w.heard().count("the heron") == 1
+
+
+def test_a_refused_rm_keeps_what_is_held(stand_in):
+    w = stand_in
+    w.env |= GIT_ENV
+    a = w.claude(folder=new_checkout(w.root / "work/repo").path, options=["--worktree", "--trust"])
+    a.send(w.play("p", THINKING))
+    a.becomes("working")
+    a.send("then the heron")
+    (a.folder / "unsaved").touch()
+    os.kill(a["pid"], signal.SIGKILL)
+    a.becomes("exited")
+    assert (w.refusal("rm", "a")["code"], a["held"]) == ("work_would_be_lost", 1)
+    assert "then the heron" in w.roost("rm", "a", "--force").stderr
+
+
+def test_a_crashed_session_that_was_stopped_is_nobodys_move_and_is_not_resumed_with_all(stand_in):
+    a, _ = busy_with_a_queue(stand_in, "then the heron")
+    os.kill(a["pid"], signal.SIGKILL)
+    a.becomes("exited")
+    assert [message["text"] for message in stand_in.json("stop", "a")["cancelled"]] == ["then the heron"]
+    assert (a["move"], stand_in.json("resume", "--all")) == ("nobody", [])
+
+
+def test_run_keeps_a_session_that_has_a_held_prompt(stand_in):
+    w, folder = stand_in, stand_in.folder("work/a")
+    refusal = {"status": 401, "error": "authentication_error", "say": "No", "after": str(folder / "go")}
+    run = w.spawn("run", str(folder), w.play("p", refusal))
+    w.hears("play:p")
+    w.roost("send", "a", "then the heron")
+    (folder / "go").touch()
+    assert (run.wait(), "a has 1 held prompt" in run.stderr.read(), Agent(w, "a")["held"]) == (4, True, 1)
+
+
+def test_nothing_is_acknowledged_into_a_database_that_has_been_emptied(stand_in):
+    w = stand_in
+    busy_with_a_queue(w)
+    until(Path(f"{w.paths.database}.backup").exists)
+    with w.frozen(w.daemon_pid()):
+        os.truncate(w.paths.database, 0)
+    sent = w.json("send", "a", "then the heron", status=None)
+    w.client.daemon_stop()
+    assert "error" in sent or w.client.message(sent["id"])["text"] == "then the heron"

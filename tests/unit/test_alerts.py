@@ -40,3 +40,10 @@ def test_a_server_is_not_told_of_again_when_another_shell_ends_or_it_is_dismisse
 def test_a_dialog_that_cannot_be_read_alerts_too():
     a = Script().hear(s.Activity("waiting", waiting_for="dialog"), s.Screen("unrecognised")).wait(60)
     assert [kind for kind, _ in told(a)] == ["needs_input"]
+
+
+def test_an_alert_that_stays_true_is_not_told_again_after_many_others():
+    a = Script().begin().post("held").end("interrupted").wait(200)
+    for _ in range(70):
+        a.begin().end().wait(1)
+    assert [kind for kind, _ in told(a)].count("held") == 1

@@ -12,9 +12,9 @@ class Machine:
         self.path, self.monotonic, self.wall = str(path), 500.0, 1_800_000_000.0
         self.restart()
 
-    def restart(self, latest=0.0):
+    def restart(self, latest=0.0, offset=0.0):
         self.clock = Clock(lambda: self.monotonic, lambda: self.wall)
-        self.clock.resume(self.path, latest)
+        self.clock.resume(self.path, latest, offset)
         return self.clock.now()
 
     def run(self, seconds):
@@ -96,3 +96,11 @@ def test_drift_is_followed_without_a_write(m, tmp_path):
 def test_a_damaged_file_starts_it_again_from_wall_time(m, tmp_path):
     (tmp_path / "clock.json").write_text('{"base": 1, "periods": []}')
     assert m.restart() == m.wall
+
+
+def test_with_no_file_it_goes_on_from_the_stored_offset(m, tmp_path):
+    m.wall += 8 * HOUR
+    last, offset = m.watch(1), m.clock.offset
+    (tmp_path / "clock.json").unlink()
+    m.run(5)
+    assert m.restart(last, offset) == last + 5

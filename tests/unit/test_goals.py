@@ -376,3 +376,10 @@ def test_a_refusal_that_says_how_to_go_on_is_no_interrupt():
     a = Pursuit().refuse_with_words()
     assert (a.verdict[0], a.chore) == ("active", None)
     assert a.post("otherwise").deliver("otherwise").end().go_on().goal.continuations == 1
+
+
+def test_an_agent_cannot_speak_of_a_goal_that_it_has_not_been_given():
+    a = started_mid_turn()
+    with pytest.raises(RoostError, match="not been given"):
+        goals.require_given(a.goal, a.session.outbox)
+    assert goals.require_given(a.end().deliver("first").goal, a.session.outbox) is None

@@ -5,6 +5,7 @@ from roost.core import outbox
 from roost.core import signals as s
 from roost.core.session import has_reached
 from roost.core.text import fingerprint
+from support.crew import Crew
 from support.script import COMPOSER, Script
 
 
@@ -130,3 +131,32 @@ def test_a_reboot_is_the_persons_move_only_if_it_cut_work_off():
     assert [a.hear(s.Exited(None)).wait(5).move for a in sessions] == ["nobody", "you", "you"]
     assert [alert.headline for alert in working.alerts] == ["was cut off"]
     assert working.hear(s.Did("stop")).move == "nobody"
+
+
+def test_a_refusal_that_says_how_to_go_on_holds_the_queue_only_if_its_words_never_come():
+    a = Script().begin().post("queued").refuse_with_words()
+    assert (a.chore, a.session.outbox.held) == (None, [])
+    assert (a.wait(10).chore, a.session.outbox.hold.reason) == (None, "interrupted")
+
+
+def test_releasing_one_message_lets_automation_go_on():
+    crew = Crew("w")
+    worker = crew["w"].begin().post("one").post("two")
+    crew.send("w")
+    worker.end("interrupted").hear(change=lambda box: outbox.resume(box, ["one"])).deliver("one").end()
+    assert worker.messages[worker.chore].nudges
+
+
+def uncertain():
+    return Script().post("slow").hear(s.Typed("slow", fingerprint("slow"))).wait(11)
+
+
+def test_an_uncertain_message_is_the_persons_move_until_it_is_retried_or_given_up():
+    assert uncertain().post("next").deliver("next").end().hear(s.Did("read")).move == "you"
+    assert uncertain().hear(change=lambda box: outbox.cancel(box, ["slow"], 0)).wait(5).move == "nobody"
+    assert uncertain().post("copy", retry_of="slow").session.outbox.uncertain == ()
+
+
+def test_a_copy_does_not_go_once_its_original_has_arrived():
+    a = uncertain().hear(s.Screen("composer", "slow")).post("copy", retry_of="slow").begin("slow")
+    assert (a.end("finished", COMPOSER).chore, a.messages["copy"].delivery) == (None, "cancelled")

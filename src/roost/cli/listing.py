@@ -28,6 +28,8 @@ def _row(session: views.Session) -> tuple[str, ...]:
     notes = [] if session["seen"] else ["unread answer"]
     if session["queued"]:
         notes.append(_queued(session))
+    if session["uncertain"]:
+        notes.append(f"{output.count(session['uncertain'], 'uncertain prompt')}: see `roost outbox`")
     if (goal := session["goal"]) and goal["state"] in ("active", "paused"):
         notes.append(
             f"goal paused: {goal['reason']}" if goal["reason"] else f"goal {goal['continuations']}/{goal['max']}"

@@ -61,9 +61,11 @@ def run_arguments(parser: ArgumentParser) -> None:
 
 def run(client: Client, args: Namespace) -> int:
     args.settled = True
-    return _report(
-        client.run(arguments.text(args.text), args.folder, timeout=args.timeout, **arguments.launch_options(args)), args
-    )
+    text, options = arguments.text(args.text), arguments.launch_options(args)
+    message = client.run(text, args.folder, timeout=args.timeout, **options)
+    if message["others_held"]:
+        output.say(output.held(message["session"], message["others_held"]))
+    return _report(message, args)
 
 
 def wait_arguments(parser: ArgumentParser) -> None:
@@ -153,7 +155,8 @@ def _report(message: views.Message, args: Namespace) -> int:
         output.say(f"Message {message['id']} was cancelled.")
         return Exit.ERROR
     if message["delivery"] == "uncertain":
-        output.say(f"Message {message['id']} is uncertain: it was typed, and {name} has not shown that it arrived.")
+        why = "it was typed" if message["typed_at"] else "roost's records were restored from a backup"
+        output.say(f"Message {message['id']} is uncertain: {why}, and {name} has not shown that it arrived.")
         output.say(output.indented(message["screen"] or ""))
         output.say(f"`roost outbox {name} --retry {message['id']}` sends it again.")
         return Exit.ERROR

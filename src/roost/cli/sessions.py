@@ -91,7 +91,8 @@ def resume(client: Client, args: Namespace) -> int:
     if bool(args.names) == args.all:
         raise UsageError("name the sessions, or give --all")
     named = list(dict.fromkeys(args.names))
-    names = named or [s["name"] for s in client.ls() if s["exit"] and s["reason"] in ("crashed", "lost")]
+    exited = [] if named else [s for s in client.ls() if s["exit"] and not s["exit"]["stopped"]]
+    names = named or [session["name"] for session in exited if session["reason"] in ("crashed", "lost")]
     with ThreadPoolExecutor(RESUMED_AT_ONCE) as pool:
         resumed = [session for session in pool.map(attempt, names) if session]
     if args.json:
@@ -176,7 +177,9 @@ def rm(client: Client, args: Namespace) -> None:
 def _removal(session: views.Removed) -> str:
     notes = [f"{session['name']} is removed."]
     # Its records are gone, so this is the last place where the whole text can be had.
-    notes += (f"This prompt was never sent:\n{output.indented(each['text'])}" for each in session["cancelled"])
+    for message in session["cancelled"]:
+        fate = "may never have arrived" if message["delivery"] == "uncertain" else "was never sent"
+        notes.append(f"This prompt {fate}:\n{output.indented(message['text'])}")
     if saved := session["saved"]:
         notes.append(f"The work that git can hold is saved. To get it back as a branch:\n  {saved['command']}")
     if trash := session["trash"]:

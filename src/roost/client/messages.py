@@ -80,7 +80,7 @@ class MessageVerbs(SessionVerbs):
         host: str | None = None,
         timeout: float | None = None,
     ) -> views.Message:
-        """Launch, send, wait until settled, and remove. A session that needs input or timed out is kept."""
+        """Launch, send, wait until settled, and remove. One that needs input, timed out or has a queue is kept."""
         session = self.new(
             folder, name=name, agent=agent, profile=profile, args=args, trust=trust, prompt=prompt, host=host
         )
@@ -92,8 +92,12 @@ class MessageVerbs(SessionVerbs):
             error.hint = f"{name} is kept: `roost wait --message {message['id']} --settled` waits on."
             raise
         except KeyboardInterrupt:
-            self.rm(name, force=True)
+            self._remove_unless_wanted(name, message["id"])
             raise
         if message["outcome"]:
-            self.rm(name, force=True)
+            self._remove_unless_wanted(name, message["id"])
         return message
+
+    def _remove_unless_wanted(self, name: str, own_message: str) -> None:
+        if all(message["id"] == own_message or message["nudges"] for message in self.outbox(name)):
+            self.rm(name, force=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from roost.core import nudges, outbox
 from roost.core.alerts import SUMMARY, Alert
 from roost.core.conditions import Condition, Result, Run
-from roost.core.goals import decider
+from roost.core.goals import decider, prompts
 from roost.core.goals import goal as goals
 from roost.core.outbox import Outbox
 from roost.core.session import Session, readiness
@@ -42,8 +42,11 @@ def steer(before: Outbox, session: Session, team: Team | None, timer: Timer) -> 
 def _with_prompt_withdrawn(goal: goals.Goal, box: Outbox, now: float) -> tuple[goals.Goal, Outbox]:
     """Take back a first prompt that must not go yet. The goal offers it again once it can go on."""
     prompt = next((message for message in box.waiting if message.id == goal.message), None)
-    if prompt is None or (goal.state == "active" and not prompt.held):
+    if prompt is None or (goal.state == "active" and not prompt.held) or len(prompt.nudges) > 1:
         return goal, box
+    # As a nudge it is not listed among the prompts that a person may want to send again.
+    own = replace(prompt, nudges=prompt.nudges or (outbox.Nudge("goal", prompts.first(goal.terms)),))
+    box = replace(box, messages=tuple(own if message is prompt else message for message in box.messages))
     return replace(goal, message=None), outbox.cancel(box, {prompt.id}, now)
 
 

@@ -1,12 +1,12 @@
 """One session's messages: which goes next, why it waits, and how each one ended."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from roost.core import delivery, status
-from roost.core.facts import Facts, Turn
+from roost.core.facts import SEQUEL_WITHIN, Facts, Turn
 from roost.core.signals import Outcome
 from roost.core.text import squeezed
 from roost.core.timer import Timer
@@ -58,6 +58,7 @@ class Message:
     answer: str | None = None
     error: str | None = None
     ended_at: float | None = None
+    retry_of: str | None = None  # the message that it is a copy of
     nudges: tuple[Nudge, ...] = ()  # what its text is made of, when it is automation's
 
     def carries(self, key: str) -> bool:
@@ -95,6 +96,7 @@ class Outbox:
     interrupted_at: float = 0.0  # the latest interrupt that has been acted on
     is_interrupted: bool = False  # nobody has set the agent going since, so automation must not
     failed_turn: int = 0  # the latest turn whose failure has been acted on
+    uncertain: tuple[str, ...] = ()  # the ids of those that a person has yet to retry or give up
     nudged: int = 0  # how many messages of nudges there have been
 
     @property
@@ -134,7 +136,8 @@ def post(outbox: Outbox, message: Message) -> Outbox:
     if len(outbox.waiting) >= MAX_QUEUED:
         hint = "Wait for some to be delivered, or cancel them with `roost outbox NAME --cancel`."
         raise RoostError("outbox_full", f"the outbox already holds {MAX_QUEUED:,} messages", hint)
-    return replace(outbox, messages=(*outbox.messages, message))
+    uncertain = tuple(id for id in outbox.uncertain if id != message.retry_of)
+    return replace(outbox, messages=(*outbox.messages, message), uncertain=uncertain)
 
 
 def retry_key(original: str) -> str:
@@ -146,7 +149,8 @@ def cancel(outbox: Outbox, ids: Collection[str], now: float, outcome: Outcome | 
     def cancelled(message: Message) -> Message:
         return replace(message, delivery="cancelled", outcome=outcome, ended_at=now)
 
-    return replace(outbox, messages=tuple(cancelled(m) if m.id in ids and m.is_waiting else m for m in outbox.messages))
+    messages = tuple(cancelled(m) if m.id in ids and m.is_waiting else m for m in outbox.messages)
+    return replace(outbox, messages=messages, uncertain=tuple(id for id in outbox.uncertain if id not in ids))
 
 
 def interrupted(outbox: Outbox, at: float) -> Outbox:
@@ -160,7 +164,8 @@ def exited(outbox: Outbox, at: float) -> Outbox:
 
 
 def resume(outbox: Outbox, ids: Collection[str] | None = None) -> Outbox:
-    return _released(outbox, lambda message: ids is None or message.id in ids)
+    """Whoever sets the agent going again lets automation go on too."""
+    return _released(outbox, lambda message: ids is None or message.id in ids or bool(message.nudges))
 
 
 def release_nudges(outbox: Outbox) -> Outbox:
@@ -173,7 +178,10 @@ def next_message(outbox: Outbox, facts: Facts) -> Message | None:
         return None
     if status.obstacle(facts) or status.holds_own_prompt(facts):
         return None
-    return next((message for message in outbox.waiting if not message.held), None)
+    free = (message for message in outbox.waiting if not message.held)
+    if _awaits_sequel(facts, Timer(facts.now)):
+        free = (message for message in free if message.queued_at > (facts.redirected_at or 0.0) and not message.nudges)
+    return next(free, None)
 
 
 def in_doubt(outbox: Outbox, facts: Facts) -> Message | None:
@@ -195,8 +203,18 @@ def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     """Follow each message through the turn that took it, and say why the rest wait."""
     taken = {prompt.message: turn for turn in facts.turns for prompt in turn.prompts if prompt.message}
     messages = tuple(_follow(_requeued(m, outbox, facts), taken.get(m.id), facts, timer) for m in outbox.messages)
-    outbox = _heed_failure(_heed_interrupt(replace(outbox, messages=messages), facts.turns), facts.recent)
+    outbox = _heed_failure(_heed_interrupt(with_messages(outbox, messages, timer.now), facts, timer), facts)
     return replace(outbox, hold=_hold(outbox, facts, timer))
+
+
+def with_messages(outbox: Outbox, messages: tuple[Message, ...], now: float) -> Outbox:
+    """Note which have become uncertain. The copy of one that has arrived after all must not go too."""
+    known = {message.id for message in outbox.messages if message.delivery == "uncertain"}
+    new = (m.id for m in messages if m.delivery == "uncertain" and m.id not in known and not m.nudges)
+    arrived = {message.id for message in messages if message.id in known and message.delivery != "uncertain"}
+    copies = {message.id for message in messages if message.retry_of in arrived}
+    outbox = replace(outbox, messages=messages, uncertain=(*outbox.uncertain, *new))
+    return cancel(outbox, arrived | copies, now) if arrived else outbox
 
 
 def _requeued(message: Message, outbox: Outbox, facts: Facts) -> Message:
@@ -242,32 +260,44 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
     return message
 
 
-def _heed_interrupt(outbox: Outbox, turns: Sequence[Turn]) -> Outbox:
+def _heed_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     """Whoever interrupts wants the agent stopped, not given the next thing in line.
 
     The next prompt lets automation go on. It releases no message, since it may be the correction that replaces them.
     """
-    stops = [turn.reported_at or turn.ended_at or 0.0 for turn in turns if turn.outcome == "interrupted"]
+    turns = facts.turns
+    # An answer that ends one turn in order to begin the next was not meant to stop anything.
+    redirected = {turn.number - 1 for turn in turns if turn.is_sequel}
+    redirected |= {turns[-1].number} if _awaits_sequel(facts, timer) else set()
+    stops = [_stopped_at(turn) for turn in turns if turn.outcome == "interrupted" and turn.number not in redirected]
     if (at := max(stops, default=0.0)) > outbox.interrupted_at:
         outbox = interrupted(outbox, at)
     since = outbox.interrupted_at
     sent = {message.id for message in outbox.messages if message.queued_at > since and not message.nudges}
-    for turn in turns if outbox.is_interrupted else ():
-        if any(p.at > since and (p.origin == "typed" or p.message in sent) for p in turn.prompts):
-            # An answer that ends one turn in order to begin the next was not meant to stop anything.
-            was_answer = turn.is_sequel
-            return _released(outbox, lambda m: bool(m.nudges) or (was_answer and m.held_at == since))  # noqa: B023
-    return outbox
+    is_prompted = any(p.at > since and (p.origin == "typed" or p.message in sent) for t in turns for p in t.prompts)
+    return release_nudges(outbox) if is_prompted else outbox
 
 
-def _heed_failure(outbox: Outbox, ended: Sequence[Turn]) -> Outbox:
+def _awaits_sequel(facts: Facts, timer: Timer) -> bool:
+    """Whether the last turn was ended by an answer whose words are about to be sent as a prompt."""
+    last = facts.turn or facts.last_turn
+    if last is None or last.outcome != "interrupted" or not facts.was_redirected(_stopped_at(last)):
+        return False
+    return not timer.passed((facts.redirected_at or 0.0) + SEQUEL_WITHIN)
+
+
+def _stopped_at(turn: Turn) -> float:
+    return turn.reported_at or turn.ended_at or 0.0
+
+
+def _heed_failure(outbox: Outbox, facts: Facts) -> Outbox:
     """A queue must not be used up against an API that is refusing. Automation has its own back-off."""
-    failed = next((t for t in reversed(ended) if t.outcome == "failed" and t.error in API_ERRORS), None)
-    if failed is None or failed.ended_at is None or failed.number <= outbox.failed_turn:
+    last = None if facts.turn else facts.last_turn
+    if last is None or last.outcome != "failed" or last.error not in API_ERRORS or last.number <= outbox.failed_turn:
         return outbox
-    at = failed.ended_at
+    at = last.ended_at or 0.0
     outbox = _halted(outbox, "failed", at, lambda message: message.queued_at <= at and not message.nudges)
-    return replace(outbox, failed_turn=failed.number)
+    return replace(outbox, failed_turn=last.number)
 
 
 def _halted(outbox: Outbox, halt: Halt, at: float, is_chosen: Callable[[Message], bool]) -> Outbox:

@@ -28,10 +28,16 @@ def _commitments(session: Session) -> set[object]:
         *((m.id, m.fingerprint, m.held, m.typed_at, m.delivery == "cancelled") for m in box.messages),
         *((ask.id, ask.answered_at) for ask in session.facts.asks if ask.answer),
         ("interrupted", box.is_interrupted),
+        ("uncertain", *box.uncertain),
         ("stopping", session.facts.stopping),
         ("following", pulls.follow, pulls.told.attempt),
         ("linked", *(tracked.pull.id for tracked in pulls.pulls if tracked.is_linked)),
     }
+
+
+def last_reading(sessions: Iterable[Session]) -> tuple[float, float]:
+    """The latest stored time, and how far wall time was ahead of it."""
+    return max(((session.facts.now, session.facts.wall_offset) for session in sessions), default=(0.0, 0.0))
 
 
 def essence(session: Session) -> Session:
@@ -80,7 +86,7 @@ def rewound(session: Session, now: float) -> Session:
             return message
         return replace(message, delivery="uncertain", held=False, turn=None, ended_at=now)
 
-    box = replace(session.outbox, messages=tuple(map(doubted, session.outbox.messages)), hold=None)
+    box = outbox.with_messages(replace(session.outbox, hold=None), tuple(map(doubted, session.outbox.messages)), now)
     if goal and goal.state == "active":
         goal = goal.become("paused", "uncertain", now, f"{_RESTORED}, so it may have gone further than they show")
     return with_automation_held(replace(session, facts=facts, outbox=box, goal=goal), now)

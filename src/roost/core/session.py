@@ -129,6 +129,8 @@ def move(session: Session) -> Move:
         return "you"
     if now.state in RESTING and session.outbox.waiting and not session.outbox.coming:  # all of them are held
         return "you"
+    if session.outbox.uncertain and now.state in (*RESTING, "exited"):
+        return "you"
     if session.facts.exit and (session.facts.exit.cut_off or session.outbox.waiting):
         return "you"
     if now.state in RESTING and (of_goal := _move_of_goal(session.goal)):
@@ -137,7 +139,8 @@ def move(session: Session) -> Move:
         return steering.move(standing, session.facts, session.outbox, session.pulls, session.spec.created_at)
     if now.state in ("starting", "working", "background"):
         return "agent"
-    if now.state in ("needs_input", "failed", "unknown") or now.reason == "crashed" or session.facts.unseen:
+    has_crashed = now.reason == "crashed" and not session.facts.stopping
+    if now.state in ("needs_input", "failed", "unknown") or has_crashed or session.facts.unseen:
         return "you"
     return "nobody"
 

@@ -85,10 +85,10 @@ def _alert(
     current, needless = automation.alerts(session, team, current)
     due = [alert for alert in current if alert.key not in session.told and timer.passed(alert.due)]
     keys = [key for alert in (*needless, *due) for key in (alert.key, *alert.covers)]
-    told = tuple(dict.fromkeys([*session.told, *keys]))[-TOLD_ALERTS:]
+    true, every = {alert.key: alert for alert in current}, tuple(dict.fromkeys([*session.told, *keys]))
+    told = (*(key for key in every[:-TOLD_ALERTS] if key in true), *every[-TOLD_ALERTS:])
     if facts.watched:
         return replace(session, told=told, unsent=()), [], []
-    true = {alert.key: alert for alert in current}
     unsent = (*(each for each in session.unsent if each.key in true), *(Unsent(alert.key, timer.now) for alert in due))
     sending = [(true[each.key], each) for each in unsent if timer.passed(each.retry_at)]
     return replace(session, told=told, unsent=unsent), due, sending

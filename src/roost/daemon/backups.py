@@ -28,7 +28,7 @@ class Backups:
         self.problem: str | None = None  # why the latest backup failed
         self._changes_backed_up: int | None = None
         self._is_due, self._is_urgent = asyncio.Event(), asyncio.Event()
-        database.on_durable_commit = self._on_commit
+        database.on_durable_commit, database.before_durable_transaction = self._on_commit, self._require_contents
 
     async def run(self) -> None:
         """The first backup comes soon after the start, and also checks a database that was too large to check then."""
@@ -51,6 +51,17 @@ class Backups:
         self._is_due.set()
         self._is_urgent.set()
         return False
+
+    def _require_contents(self) -> None:
+        """SQLite would commit to the log of a file that has been cut short, and nothing could read that back.
+
+        A deleted file is different: it is still whole, and is backed up through the open connection.
+        """
+        with contextlib.suppress(FileNotFoundError):
+            if os.path.samestat(now := os.stat(self._path), self._file) and now.st_size < self._file.st_size:
+                error = sqlite3.DatabaseError("its file has been cut short")
+                error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+                raise error
 
     def _on_commit(self) -> None:
         self._is_due.set()

@@ -10,6 +10,7 @@ from roost import waiting
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
 from roost.system import shim
+from roost.system.clock import clock
 from roost.system.daemon_lock import DaemonLock
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ class HomeRepair:
         """Each repair does nothing while its file is there."""
         self._runtime, self._services, self._lock = runtime, runtime.services, lock
         own = (self._restore_spool, self._restore_command, runtime.hosts.drop_deleted_tunnels, self._restore_tmux)
-        self._repairs: tuple[Repair, ...] = (lock.restore, *more, *own)
+        self._repairs: tuple[Repair, ...] = (lock.restore, clock.restore_file, *more, *own)
         self._failing: set[Repair] = set()
         self._deleted = asyncio.Event()
 

@@ -113,7 +113,7 @@ def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:
                 backup.copy(original, target)
         with contextlib.closing(connect(draft, migrations(), keeps_copy=False)) as database:
             database.execute("PRAGMA synchronous = OFF")  # the draft is synced once, when it is complete
-            clock.resume(home.clock, max((session.facts.now for session in Records(database).sessions()), default=0.0))
+            clock.resume(home.clock, *recovery.last_reading(Records(database).sessions()))
             note = " ".join([summary, *mend(database)])
             database.empty_log()
         aside = damage.set_aside(home.database, note, time.time())

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from roost.alerts import Notifier
-from roost.core import alerts, automation
+from roost.core import alerts, automation, recovery
 from roost.core.conditions import Result, Run
 from roost.core.pulls.tracking import PullsChange
 from roost.core.session import Session
@@ -75,7 +75,7 @@ class Runtime:
         self.found_corruption = False
         beside = LaunchRecords(home.launches)
         self.ledger = Ledger(database, beside, self._react, self._react_to_team, on_corruption=self._give_up)
-        clock.resume(home.clock, max((s.facts.now for s in self.ledger.sessions.values()), default=0.0))
+        clock.resume(home.clock, *recovery.last_reading(self.ledger.sessions.values()))
         self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
         self.notifier = Notifier()
         self.backups = Backups(home.database, database, on_damage=self._give_up)

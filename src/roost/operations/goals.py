@@ -118,7 +118,10 @@ def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
 
 
 def _changed(ctx: Context, session: Session, verb: Callable[[Goal, float], Goal]) -> GoalView:
-    goal = verb(_goal_of(ctx.runtime.tell(session.spec.id)), clock.now())
+    session = ctx.runtime.tell(session.spec.id)
+    if ctx.caller.session == session.spec.id and not _goal_of(session).is_over:
+        goals.require_given(_goal_of(session), session.outbox)
+    goal = verb(_goal_of(session), clock.now())
     ctx.runtime.tell(session.spec.id, change=lambda now: replace(now, goal=goal))
     return show(ctx, session.spec.name)
 

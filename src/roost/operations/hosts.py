@@ -152,6 +152,7 @@ def _unknown(remote: Remote, known: Known) -> views.Session:
         "asks": [],
         "queued": 0,
         "held": 0,
+        "uncertain": 0,
         "hold": None,
         "exit": None,
         "usage": {"turns": 0, "input_tokens": 0, "output_tokens": 0, "context_tokens": None, "context_window": None},

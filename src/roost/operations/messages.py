@@ -43,10 +43,12 @@ def post(
     *,
     key: str | None = None,
     is_command: bool = False,
+    retry_of: str | None = None,
     along: Callable[[Session, str], Session] = lambda session, id: session,
 ) -> str:
     """`along` is given the message's id, and what it changes commits with the message."""
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
+    new = replace(new, retry_of=retry_of)
     ctx.runtime.tell(
         session.spec.id,
         change=lambda now: along(replace(now, outbox=outbox.post(now.outbox, new)), new.id),
@@ -75,9 +77,9 @@ def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bo
 
 
 def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message]:
-    """Cancel these messages, or all that wait. One that has been typed is beyond recall."""
+    """Cancel these messages, or all that wait. One that has been typed is beyond recall, but can be given up."""
     session = ctx.session(name, "drive")
-    waiting = [message.id for message in session.outbox.waiting]
+    waiting = [*session.outbox.uncertain, *(message.id for message in session.outbox.waiting)]
     for id in ids or ():
         if id not in waiting and _own(ctx, session, id).delivery != "cancelled":
             raise RoostError("too_late", f"message {id} has been typed", f"`roost interrupt {name}` ends its turn.")
@@ -115,7 +117,7 @@ def _copy_of(ctx: Context, session: Session, message: Message) -> str:
         if not (message := copy.message).can_be_retried:
             return message.id
     key = outbox.retry_key(message.id)
-    return post(ctx, session, records.text(message.id), key=key, is_command=message.is_command)
+    return post(ctx, session, records.text(message.id), key=key, is_command=message.is_command, retry_of=message.id)
 
 
 async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -> views.Message:

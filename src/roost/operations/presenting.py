@@ -18,7 +18,7 @@ from roost.system.clock import clock
 
 def session(runtime: Runtime, of: Session) -> views.Session:
     spec, facts, now = of.spec, of.facts, status(of.facts)
-    holding = background.holding(facts)
+    holding, exit = background.holding(facts), facts.exit
     parent = runtime.ledger.sessions.get(spec.ancestors[-1]) if spec.ancestors else None
     team = runtime.ledger.team_of(spec.id)
     used, made = runtime.ledger.records.tokens(spec.id)
@@ -57,8 +57,9 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "asks": [ask.id for ask in facts.open_asks],
         "queued": len(of.outbox.waiting),
         "held": len(of.outbox.held),
+        "uncertain": len(of.outbox.uncertain),
         "hold": _hold(of.outbox.hold),
-        "exit": {"status": facts.exit.status, "last_lines": facts.exit.last_lines} if facts.exit else None,
+        "exit": {"status": exit.status, "last_lines": exit.last_lines, "stopped": facts.stopping} if exit else None,
         "usage": {
             "turns": facts.last_turn.number if facts.last_turn else 0,
             "input_tokens": used,

@@ -121,8 +121,8 @@ async def stop(ctx: Context, name: str) -> views.Stopped:
     """End the agent and cancel what waits for it. After a crash, this says that its work is not to be resumed."""
     session = ctx.session(name, "drive")
     waiting = [message.id for message in session.outbox.waiting if not message.nudges]
-    if session.facts.exit and (waiting or session.facts.exit.cut_off):
-        cancel = of_outbox(lambda box: outbox.cancel(box, waiting, clock.now(), "exited"))
+    if session.facts.exit and (not session.facts.stopping or session.outbox.uncertain):
+        cancel = of_outbox(lambda box: outbox.cancel(box, [*waiting, *box.uncertain], clock.now(), "exited"))
         ctx.runtime.tell(session.spec.id, Did("stop"), change=cancel)
     elif not session.facts.exit:
         ctx.live(session)
@@ -146,10 +146,21 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
         raise RoostError("session_live", f"{name} is still running", f"`roost rm --force {name}` stops it first.")
     worktrees.require_unshared(ctx, session)
     with ctx.reserving(name):
-        view = await stop(ctx, name)
-        left = await worktrees.remove(ctx, ctx.current(session), force)
+        if not session.facts.exit:
+            await stop(ctx, name)
+        left = await worktrees.remove(ctx, ctx.current(session), force)  # a refusal leaves held messages as they are
+        view = presenting.session(ctx.runtime, ctx.current(session))
+        stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED)
+        listed = (presenting.message(ctx.runtime, each) for each in stored if _may_be_unsent(each.message))
+        unsent = [message for message in listed if not message["retried_as"]]
         ctx.ledger.remove(session.spec.id)
     ctx.runtime.pulls.github.tokens.forget(session.spec.id)
     ctx.runtime.git.forget(session.spec.id)
     await launching.discard(ctx.runtime.services, session)
-    return {**view, **left}
+    return {**view, **left, "cancelled": unsent}
+
+
+def _may_be_unsent(message: outbox.Message) -> bool:
+    """Whether the agent may never have had it, though nobody cancelled it by itself."""
+    was_dropped = message.delivery == "cancelled" and message.outcome == "exited"
+    return not message.nudges and (was_dropped or message.delivery in ("queued", "uncertain"))

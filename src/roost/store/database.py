@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from importlib import resources
 from types import TracebackType
-from typing import Literal
+from typing import Literal, Self
 
 from roost.errors import RoostError
 from roost.store.reading import decode
@@ -28,6 +28,7 @@ class Database(sqlite3.Connection):
     """A transaction (`with database:`) is on the disk when it returns, unless it is begun by `unsynced`."""
 
     on_durable_commit: Callable[[], None] | None = None
+    before_durable_transaction: Callable[[], None] | None = None  # it may refuse by raising
     has_erased = False  # a session has been removed, and the log and the backup may still hold its contents
     _is_syncing = True
 
@@ -54,6 +55,11 @@ class Database(sqlite3.Connection):
             return not self.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         finally:
             self.execute(f"PRAGMA busy_timeout = {patience}")
+
+    def __enter__(self) -> Self:
+        if self._is_syncing and self.before_durable_transaction:
+            self.before_durable_transaction()
+        return super().__enter__()
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None

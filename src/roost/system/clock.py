@@ -40,9 +40,12 @@ class Clock:
         self._monotonic, self._wall = monotonic, wall
         self._reset(None)
 
-    def resume(self, path: str, latest: float) -> None:
-        """Go on from the last daemon's clock, which is kept in this file. `latest` is its last known reading."""
-        self._reset(path)
+    def resume(self, path: str, latest: float, offset: float = 0.0) -> None:
+        """Go on from the last daemon's clock, which is kept in this file.
+
+        `latest` is its last known reading. `offset` is the one at that time, which stands in if the file has gone.
+        """
+        self._reset(path, offset)
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError), open(path, "rb") as file:
             saved = json.load(file)
             first, *later = (_Period(*map(float, period)) for period in saved["periods"])
@@ -104,10 +107,14 @@ class Clock:
             end = period.start
         return min(wall - self._periods[0].offset, end)
 
-    def _reset(self, path: str | None) -> None:
+    def restore_file(self) -> None:
+        if self._path and not os.path.exists(self._path):
+            self._save()
+
+    def _reset(self, path: str | None, offset: float = 0.0) -> None:
         self._path, self._read_at = path, 0.0
-        self._base = self._wall() - self._monotonic()
-        self._periods = [_Period(0.0, 0.0, 0.0)]
+        self._base = self._wall() - offset - self._monotonic()
+        self._periods = [_Period(0.0, 0.0, offset)]
 
     def _save(self) -> None:
         """If this fails, the next daemon notices the same jump again."""

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import math
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from roost.system.git import Git
@@ -18,6 +19,19 @@ _INSTALL_RECORDS = (
     ".yarn-state.yml",
     "lib/*/site-packages/*.dist-info/RECORD",
     "bin/[aA]ctivate.*",  # for other shells than sh, which `python -m venv` writes after it has installed pip
+)
+# A virtual environment can be made in a folder that already holds a person's files.
+_OF_AN_ENVIRONMENT = (
+    "bin",
+    "etc",
+    "include",
+    "lib",
+    "lib64",
+    "share",
+    "pyvenv.cfg",
+    "CACHEDIR.TAG",
+    ".gitignore",
+    ".lock",
 )
 # Installed programs write to these as they run, so a newer file in one is no edit.
 _RUNTIME_CACHES = ("__pycache__", ".cache", ".vite")
@@ -55,18 +69,19 @@ def _is_marked(folder: Path, files: list[str]) -> bool:
 def _unedited_in(folder: Path) -> list[Path]:
     try:
         records = (record for pattern in _INSTALL_RECORDS for record in folder.glob(pattern))
-        return _unedited(folder, max((record.stat().st_mtime for record in records), default=math.inf))
+        installed_at = max((record.stat().st_mtime for record in records), default=math.inf)
+        return _unedited(folder, installed_at, _OF_AN_ENVIRONMENT if (folder / "pyvenv.cfg").exists() else None)
     except OSError:
         return []
 
 
-def _unedited(folder: Path, installed_at: float) -> list[Path]:
+def _unedited(folder: Path, installed_at: float, only: Collection[str] | None = None) -> list[Path]:
     """The folder itself if all of it can go, or else the parts that can. A repository within it always stays."""
     entries = list(os.scandir(folder))
     if any(entry.name == ".git" for entry in entries):
         return []
     parts: list[Path] = []
-    for entry in entries:
+    for entry in (entry for entry in entries if only is None or entry.name in only):
         if entry.is_dir(follow_symlinks=False):
             parts += _unedited(folder / entry.name, math.inf if entry.name in _RUNTIME_CACHES else installed_at)
         elif entry.stat(follow_symlinks=False).st_mtime <= installed_at:

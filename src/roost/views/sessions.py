@@ -28,6 +28,7 @@ class Pane(TypedDict):
 class Exit(TypedDict):
     status: int | None
     last_lines: str
+    stopped: bool  # by `roost stop`, before it exited or since
 
 
 class Usage(TypedDict):
@@ -62,6 +63,7 @@ class Session(TypedDict):
     asks: list[Id]
     queued: int
     held: int  # those of them that wait for a person to release them
+    uncertain: int  # messages that may not have arrived, and that nobody has retried or given up
     hold: Hold | None
     exit: Exit | None
     usage: Usage

@@ -102,6 +102,13 @@ def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox
     return replace(goal, terms=terms, continuations=previous.continuations, clock_from=previous.clock_from)
 
 
+def require_given(goal: Goal, box: outbox.Outbox) -> None:
+    """What an agent says of its goal before it has had the text is about an earlier one."""
+    if not goal.is_heard and not any(m.id == goal.message and m.delivery == "submitted" for m in box.messages):
+        hint = "End your turn: the new goal comes as a prompt."
+        raise RoostError("goal_not_given", "the session has a new goal, which you have not been given yet", hint)
+
+
 def paused(goal: Goal, now: float) -> Goal:
     return goal if _open(goal).state == "paused" else goal.become("paused", "requested", now)
 
