@@ -3,6 +3,7 @@
 import importlib.util
 from pathlib import Path
 
+from roost.agents import rehearsals
 from support.plays import REFUSAL, tool
 
 
@@ -14,7 +15,7 @@ class Driver:
 
     def prepare(self, world, folder):
         """Trust the folder, have `asking` ask and `running` not, and return the agent's arguments."""
-        return []
+        return rehearsals.of(self.name).asking_arguments(folder)
 
     def prompting(self, text):
         """The arguments that give it a first prompt, and leave it open after that."""
@@ -30,7 +31,7 @@ class Driver:
 
     def asking(self, command):
         """A tool call that runs a shell command once a person allows it."""
-        raise NotImplementedError
+        return rehearsals.of(self.name).asking(command)
 
 
 def drivers():

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from roost.agents import rehearsals
+
 FOLDER = Path(os.environ.get("ROOST_TEST_AGENTS") or Path(__file__).parent.parent / "agents").resolve()
 # Where npm's own link needs an install script to have run, the maker's binary is used directly.
 PATTERNS = {
@@ -16,14 +18,9 @@ PATTERNS = {
     "pi": ".bin/pi",
 }
 QUICK_START = {
-    # opencode spends half of its start on reading its catalogue of every provider's models.
-    "OPENCODE_MODELS_PATH": str(Path(__file__).with_name("opencode_models.json")),
-    # Node would compile Gemini CLI and Pi anew in each scratch home.
-    "NODE_COMPILE_CACHE": str(FOLDER / "node_modules" / ".compiled"),
-    # Claude Code and opencode run on Bun, and a test is over before its optimising compiler pays off.
-    "BUN_JSC_useDFGJIT": "0",
-    # Or each Claude Code runs git to clone a marketplace that it cannot reach.
-    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+    variable: value
+    for name in PATTERNS
+    for variable, value in rehearsals.of(name).quick_start(FOLDER / "node_modules" / ".compiled").items()
 }
 
 

@@ -111,6 +111,15 @@ class World(Stage):
         path = self.home / ".claude.json"
         path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
+    def write(self, name, content):
+        """A file in the home folder: text as it is, and anything else as JSON."""
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def bind_claudes_keys(self, folder=".claude", **contexts):
+        blocks = [{"context": context, "bindings": bindings} for context, bindings in contexts.items()]
+        self.write(f"{folder}/keybindings.json", {"bindings": blocks})
+
     def claude(self, name="a", *args, allow=None, trusted=True, folder=None, settings=None, options=()):
         folder = folder or self.folder(f"work/{name}" if trusted else f"untrusted-{name}")
         args = [*args, *(() if "--permission-mode" in args else ("--permission-mode", "manual"))]

@@ -67,7 +67,16 @@ def trace(client: Client, args: Namespace) -> None:
         output.json_line(line)
 
 
+def doctor_arguments(parser: ArgumentParser) -> None:
+    trying = "instead, try these agents (default: all installed) with your keys and display settings, in a scratch home"
+    parser.add_argument("--rehearse", nargs="*", metavar="AGENT", help=trying)
+
+
 def doctor(client: Client, args: Namespace) -> int:
+    if args.rehearse is not None:
+        from roost.cli import rehearsing
+
+        return rehearsing.run(args.rehearse, args.json)
     try:
         daemon = client.daemon_start()
         detail = f"roost {daemon['version']}, process {daemon['pid']}, in {daemon['home']}"

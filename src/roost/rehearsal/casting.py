@@ -46,27 +46,30 @@ def choose(stage: Stage, stand_in: bool) -> Cast:
     command, why = agents.AGENTS[agents.DEFAULT].command[0], "as asked"
     if not stand_in:
         program = shutil.which(command)
-        if program and _runs_on(stage, command, absolute(program)):
+        if program and install(stage, command, absolute(program)) is not None:
             return Cast(part, False, f"The agents are the real {part.TITLE}.")
         why = f"since {program} does not run in a scratch home" if program else "which is not on PATH"
     stage.script(command, f'exec {shlex.join(part.STAND_IN)} "$@"')
     return Cast(part, True, f"The agents are a stand-in for {part.TITLE}, {why}.")
 
 
-def _runs_on(stage: Stage, command: str, program: str) -> bool:
-    """A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home."""
+def install(stage: Stage, command: str, program: str, within: float = VERSION_WITHIN) -> str | None:
+    """Put the person's program on the stage. Return what it prints as its version, or None if it does not run there.
+
+    A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home.
+    """
     stage.env["PATH"] = os.pathsep.join([str(stage.bin), *map(absolute, os.get_exec_path()), os.defpath])
     launcher = stage.script(command, f'exec {shlex.quote(program)} "$@"')
     try:
-        subprocess.run(
+        done = subprocess.run(
             [launcher, "--version"],
             env=stage.env,
             cwd=stage.root,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=VERSION_WITHIN,
+            timeout=within,
             check=True,
         )
     except subprocess.SubprocessError:
-        return False
-    return True
+        return None
+    return done.stdout.decode(errors="replace")

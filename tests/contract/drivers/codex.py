@@ -19,11 +19,6 @@ class Codex(Driver):
         # Past this time Codex would leave the command running and go on.
         return tool("exec_command", cmd=command, yield_time_ms=30_000)
 
-    def asking(self, command):
-        call = self.running(command)
-        call["input"] |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
-        return call
-
     def roost_tool(self, name, **arguments):
         return tool(name, **arguments) | {"namespace": "mcp__roost"}
 

@@ -29,8 +29,5 @@ class Gemini(Driver):
     def running(self, command):
         return tool("run_shell_command", command=f"allowed '{command}'")
 
-    def asking(self, command):
-        return tool("run_shell_command", command=command)
-
 
 DRIVER = Gemini()

@@ -20,13 +20,10 @@ class Pi(Driver):
 
     def prepare(self, world, folder):
         (world.root / "step.js").write_text(UNGATED_SHELL)
-        return ["--roost-ask=bash", "--extension", str(world.root / "step.js")]
+        return [*super().prepare(world, folder), "--extension", str(world.root / "step.js")]
 
     def running(self, command):
         return tool("step", command=command)
-
-    def asking(self, command):
-        return tool("bash", command=command)
 
 
 DRIVER = Pi()

@@ -59,6 +59,7 @@ class Claude(AgentWithReaders):
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": "scripted",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",  # or it runs git to clone one
         }
 
     def has_prompt(self, args: Sequence[str]) -> bool:

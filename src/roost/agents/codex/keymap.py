@@ -39,7 +39,7 @@ def settings(setup: Setup) -> Json:
     """Codex's layers of settings, merged as it merges them."""
     given = arguments.parsed(setup.args)
     profiles = [f"{argument.value}.config.toml" for argument in given if argument.flag == "--profile"]
-    files = [_SYSTEM_FILE, *(os.path.join(_home(setup), name) for name in ("config.toml", *profiles))]
+    files = [_SYSTEM_FILE, *(os.path.join(config_folder(setup), name) for name in ("config.toml", *profiles))]
     own = settings_files.merged(*map(_file, files))
     folders = settings_files.project_folders(setup.folder)
     # Codex reads a project's settings only once the project is trusted, and it does not start in one that is not.
@@ -64,12 +64,12 @@ def read(setup: Setup) -> Keymap:
         "clear": in_composer("editor.kill_line_start", "editor.kill_whole_line"),
     }
     bound |= {action: in_list(setting) for action, setting in _SETTINGS.items() if action not in bound}
-    path = os.path.join(_home(setup), "config.toml")
+    path = os.path.join(config_folder(setup), "config.toml")
     remedies = {action: f"Give `tui.keymap.{name}` a key in {path}. {RESTART}" for action, name in _SETTINGS.items()}
     return Keymap(bound, remedies)
 
 
-def _home(setup: Setup) -> str:
+def config_folder(setup: Setup) -> str:
     return saved.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
 
 

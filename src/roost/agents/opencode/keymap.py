@@ -20,7 +20,7 @@ def settings(setup: Setup) -> Json:
     project = settings_files.project_folders(setup.folder)
     folders = [*map(str, project), *(str(each / ".opencode") for each in project)]
     folders += shapes.present(dict(setup.env), "OPENCODE_CONFIG_DIR")
-    files = [os.path.join(_config_folder(setup), name) for name in _FILES]
+    files = [os.path.join(config_folder(setup), name) for name in _FILES]
     files += shapes.present(dict(setup.env), "OPENCODE_TUI_CONFIG")
     files += [os.path.join(folder, name) for folder in folders for name in _FILES]
     return settings_files.merged(*(settings_files.json_table(file, comments=True) for file in files))
@@ -33,12 +33,12 @@ def read(setup: Setup) -> Keymap:
     for action, (name, default) in _ACTIONS.items():
         spellings = (key.replace("<leader>", f"{leader} ") for key in _spellings(own.get(name, default)))
         bound[action] = unique(key_names.for_composer(key_names.chord(key)) for key in spellings)
-    path = os.path.join(_config_folder(setup), _FILES[0])
+    path = os.path.join(config_folder(setup), _FILES[0])
     remedies = {action: f"Give `keybinds.{name}` a key in {path}. {RESTART}" for action, (name, _) in _ACTIONS.items()}
     return Keymap(bound, remedies)
 
 
-def _config_folder(setup: Setup) -> str:
+def config_folder(setup: Setup) -> str:
     return os.path.join(setup.env.get("XDG_CONFIG_HOME") or os.path.join(setup.home, ".config"), "opencode")
 
 

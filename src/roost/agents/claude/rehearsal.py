@@ -1,0 +1,53 @@
+"""Claude Code in a rehearsal."""
+
+from pathlib import Path
+
+from roost.agents import rehearsals, settings_files, shapes
+from roost.agents.claude import demo, history, keymap
+from roost.agents.keymaps import Setup
+from roost.core.signals import Json
+
+# Older releases keep these in `.claude.json`, beside the login, and newer ones in `settings.json`.
+_DISPLAY = (
+    *("axScreenReader", "editorMode", "vimInsertModeRemaps", "theme", "tui", "viewMode", "verbose", "language"),
+    *("spinnerVerbs", "spinnerTipsEnabled", "prefersReducedMotion", "showTurnDuration", "showThinkingSummaries"),
+    *("syntaxHighlightingDisabled", "terminalProgressBarEnabled", "promptSuggestionEnabled", "autoScrollEnabled"),
+)
+# A status line is a program of the person's, so another takes its place on the screen.
+_STATUS_LINE = {"type": "command", "command": "echo a status line"}
+
+
+class ClaudeRehearsal(rehearsals.Rehearsal):
+    display_variables = (
+        *("CLAUDE_AX_SCREEN_READER", "CLAUDE_CODE_ACCESSIBILITY", "CLAUDE_CODE_NATIVE_CURSOR"),
+        *("CLAUDE_CODE_NO_FLICKER", "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN", "CLAUDE_CODE_DISABLE_MOUSE"),
+        *("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "CLAUDE_CODE_SYNTAX_HIGHLIGHT", "CLAUDE_CODE_TMUX_TRUECOLOR"),
+    )
+
+    def quick_start(self, cache: Path) -> dict[str, str]:
+        return rehearsals.on_bun()
+
+    def asking_arguments(self, folder: Path) -> list[str]:
+        return list(demo.ASKING)
+
+    def asking(self, command: str) -> Json:
+        return {"name": "Bash", "input": {"command": f"/bin/sh -c '{command}'", "description": "Run a step"}}
+
+    def copy_settings(self, person: Setup, home: Path) -> list[str]:
+        source, target = Path(keymap.config_folder(person)), home / history.DEFAULT
+        state = (source if person.env.get(history.VARIABLE) else Path(person.home)) / ".claude.json"
+        own = settings_files.json_table(source / "settings.json")
+        settings = settings_files.only(own, _DISPLAY)
+        if variables := settings_files.only(shapes.table(own, "env"), self.display_variables):
+            settings["env"] = variables
+        if line := shapes.table(own, "statusLine"):
+            settings["statusLine"] = settings_files.only(line, ("padding", "hideVimModeIndicator")) | _STATUS_LINE
+        rehearsals.copy_themes(source, target)
+        return [
+            *rehearsals.copy_file(source / keymap.FILE, target / keymap.FILE),
+            *rehearsals.add_to_json(home / state.name, settings_files.only(settings_files.json_table(state), _DISPLAY)),
+            *rehearsals.add_to_json(target / "settings.json", settings),
+        ]
+
+
+REHEARSAL = ClaudeRehearsal()

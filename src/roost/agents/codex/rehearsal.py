@@ -1,0 +1,32 @@
+"""Codex in a rehearsal."""
+
+from pathlib import Path
+
+from roost.agents import rehearsals, settings_files, shapes
+from roost.agents.codex import arguments, history, keymap
+from roost.agents.keymaps import Setup
+from roost.core.signals import Json
+
+_DISPLAY = (
+    *("keymap", "vim_mode_default", "question_esc_back", "disable_paste_burst", "alternate_screen", "theme"),
+    *("animations", "effects", "whimsy", "rendering", "raw_output_mode", "fullscreen_transcript", "show_tooltips"),
+    *("collapse_turn_details", "status_line", "status_line_use_colors", "terminal_title", "sidebar_width_percent"),
+)
+
+
+class CodexRehearsal(rehearsals.Rehearsal):
+    def asking(self, command: str) -> Json:
+        escalation = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+        # Past this time Codex would leave the command running and go on.
+        return {"name": "exec_command", "input": {"cmd": command, "yield_time_ms": 30_000, **escalation}}
+
+    def copy_settings(self, person: Setup, home: Path) -> list[str]:
+        settings = settings_files.only(shapes.table(keymap.settings(person), "tui"), _DISPLAY)
+        lines = [f"{arguments.setting(f'tui.{name}', value)[1]}\n" for name, value in settings.items()]
+        file = home / history.DEFAULT / "config.toml"
+        file.write_text("".join(lines) + file.read_text("utf-8"), "utf-8")  # above the first table
+        rehearsals.copy_themes(Path(keymap.config_folder(person)), file.parent)
+        return [f"tui.{name}" for name in settings]
+
+
+REHEARSAL = CodexRehearsal()

@@ -1,0 +1,33 @@
+"""opencode in a rehearsal."""
+
+import json
+from pathlib import Path
+
+from roost.agents import rehearsals, settings_files
+from roost.agents.keymaps import Setup
+from roost.agents.opencode import keymap
+from roost.core.signals import Json
+
+_DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "prompt", "scroll_speed")
+
+
+class OpencodeRehearsal(rehearsals.Rehearsal):
+    def quick_start(self, cache: Path) -> dict[str, str]:
+        """It spends half of its start on reading its catalogue of every provider's models, so it gets a short one."""
+        return rehearsals.on_bun() | {"OPENCODE_MODELS_PATH": str(Path(__file__).with_name("rehearsal_models.json"))}
+
+    def asking_arguments(self, folder: Path) -> list[str]:
+        rules = {"bash": {"*": "allow", "/bin/sh *": "ask"}, "edit": "ask"}
+        (folder / "opencode.json").write_text(json.dumps({"permission": rules}))
+        return []
+
+    def asking(self, command: str) -> Json:
+        return {"name": "bash", "input": {"command": f"/bin/sh -c '{command}'", "description": "Run a step"}}
+
+    def copy_settings(self, person: Setup, home: Path) -> list[str]:
+        target = home / ".config" / "opencode"
+        rehearsals.copy_themes(Path(keymap.config_folder(person)), target)
+        return rehearsals.add_to_json(target / "tui.json", settings_files.only(keymap.settings(person), _DISPLAY))
+
+
+REHEARSAL = OpencodeRehearsal()

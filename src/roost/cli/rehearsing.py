@@ -1,0 +1,44 @@
+"""`doctor --rehearse`: its progress, and a report that can be pasted anywhere."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from roost.cli import output
+from roost.cli.arguments import Exit
+from roost.rehearsal import checkup
+from roost.version import VERSION
+
+
+def run(names: Sequence[str], as_json: bool) -> int:
+    def announce(name: str) -> None:
+        if sys.stderr.isatty():
+            output.say(f"Rehearsing {name} in a scratch home…")
+
+    results = checkup.run(names, os.environ, announce)
+    machine, is_ok = checkup.machine(), all(result.ok for result in results)
+    if as_json:
+        listed = [asdict(result) | {"ok": result.ok} for result in results]
+        output.json({"ok": is_ok, "roost": VERSION, **machine, "agents": listed})
+    else:
+        print(
+            f"roost {VERSION}, Python {machine['python']}, tmux {machine['tmux'] or 'missing'}, {machine['system']}\n"
+        )
+        output.table(("AGENT", "VERSION", *map(str.upper, checkup.STEPS), "TIME"), list(map(_row, results)))
+        if notes := [note for result in results for note in _notes(result)]:
+            print("", *notes, sep="\n")
+    return Exit.DONE if is_ok else Exit.ERROR
+
+
+def _row(result: checkup.Result) -> tuple[str, ...]:
+    return (result.agent, result.version or "-", *(step.result for step in result.steps), f"{result.seconds:.0f} s")
+
+
+def _notes(result: checkup.Result) -> list[str]:
+    notes = [f"{step.name} failed: {step.problem}" for step in result.steps if step.problem]
+    if result.version and result.version != result.tested_version:
+        notes.append(f"roost was tested with {result.tested_version}")
+    if result.settings:
+        notes.append(f"copied {', '.join(result.settings)}")
+    return [output.one_line(f"{result.agent}: {note}", 1000) for note in notes]

@@ -1,0 +1,121 @@
+"""The steps of `roost doctor --rehearse`: roost's main job, done once with one agent on a scratch machine."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from roost import Client, views
+from roost.agents.rehearsals import Rehearsal
+from roost.core.outbox import TERMINAL_HOLDS
+from roost.core.signals import Json
+from roost.rehearsal.stage import Stage
+
+T = TypeVar("T")
+SESSION = "rehearsal"
+# Nobody is at the terminal, so a hold that outlasts a redraw will never end.
+HOLD_IS_FINAL_AFTER = 8.0
+_POLL = 0.05
+
+
+class StepFailed(Exception):
+    pass
+
+
+class Steps:
+    """Each step raises `StepFailed` or `RoostError` unless it works. The caller limits how long one may take."""
+
+    def __init__(self, stage: Stage, agent: str, rehearsal: Rehearsal) -> None:
+        self._stage, self._agent, self._rehearsal = stage, agent, rehearsal
+        self._client = Client(stage.env, start_daemon=False)
+        self._folder = stage.folder("project")
+        self.awaited = ""  # what the running step waits for
+
+    def start(self) -> None:
+        args = self._rehearsal.asking_arguments(self._folder)
+        self.awaited = "the agent to start"
+        self._client.daemon_start()
+        self._require_idle(self._client.new(self._folder, name=SESSION, agent=self._agent, args=args, trust=True))
+
+    def turn(self) -> None:
+        self._exchange("turn")
+
+    def permission(self) -> None:
+        message = self._send("permission", {"tools": [self._rehearsal.asking("touch allowed")]}, {"say": "Done"})
+        [ask, *_] = self._until("an ask in the feed", self._client.feed, message)
+        if ask["kind"] != "permission" or "touch allowed" not in ask["detail"]:
+            raise StepFailed(f"the feed has a {ask['kind']} ask that does not show the command")
+        if (self._folder / "allowed").exists():
+            raise StepFailed("the command ran before it was allowed")
+        self.awaited = "the agent to take the answer"
+        self._client.answer(ask["id"], "allow")
+        self._require_outcome(message, "finished")
+        if not (self._folder / "allowed").exists():
+            raise StepFailed("the command was allowed, and did not run")
+
+    def interrupt(self) -> None:
+        message = self._send("endless", {"after": str(self._stage.root / "never")})
+        self._until("the prompt to reach the model", lambda: "play:endless" in self._heard(), message)
+        self._until("the state `working`", lambda: self._session()["state"] == "working", message)
+        self.awaited = "the interrupt"
+        self._client.interrupt(SESSION)
+        self._require_outcome(message, "interrupted")
+        self._exchange("next")  # an agent may have put the interrupted prompt back in its composer
+
+    def resume(self) -> None:
+        self.awaited = "the agent to stop and start again"
+        self._client.stop(SESSION)
+        self._client.cancel(SESSION)
+        self._require_idle(self._client.resume(SESSION))
+        self._exchange("resumed")
+        if "play:turn" not in self._heard():
+            raise StepFailed("the resumed agent has lost the conversation")
+
+    def _exchange(self, play: str) -> None:
+        said = f"This is the answer to {play}."
+        answer = self._require_outcome(self._send(play, {"say": said}), "finished")["answer"]
+        if (count := self._heard().count(f"play:{play}")) != 1:
+            raise StepFailed(f"the prompt reached the model {count} times")
+        if answer != said:
+            raise StepFailed(f"roost read the answer as {answer!r}")
+
+    def _send(self, play: str, *steps: Json) -> str:
+        return self._client.send(SESSION, self._stage.play(play, *steps))["id"]
+
+    def _require_outcome(self, id: str, outcome: str) -> views.Message:
+        self._until("the turn to end", lambda: self._client.message(id)["ended_at"], id)
+        message = self._client.message(id)
+        if message["outcome"] != outcome:
+            raise StepFailed(f"the message is {message['outcome'] or message['delivery']}, and should be {outcome}")
+        return message
+
+    def _require_idle(self, session: views.Session) -> None:
+        if session["state"] != "idle":
+            raise StepFailed(f"the agent did not become idle: {self.situation()}")
+
+    def _until(self, awaited: str, probe: Callable[[], T | None], id: str) -> T:
+        """Give up as soon as the message is over or is held for good, since then nothing more will happen."""
+        self.awaited = awaited
+        while True:
+            message = self._client.message(id)
+            if found := probe():
+                return found
+            hold = message["hold"]
+            if hold and hold["reason"] in TERMINAL_HOLDS and time.time() - hold["since"] > HOLD_IS_FINAL_AFTER:
+                raise StepFailed(f"the message is held as `{hold['reason']}`: {self.situation()}")
+            if message["ended_at"] is not None:
+                raise StepFailed(f"the message is {message['outcome'] or message['delivery']} before {awaited}")
+            time.sleep(_POLL)
+
+    def situation(self) -> str:
+        """What `roost explain` would say, in a line."""
+        told = self._client.explain(SESSION)
+        screen = next((word["said"] for word in told["sources"] if word["source"] == "screen"), None)
+        said = f"it is {told['state']} because {told['rule']}, and its screen reads as {screen or 'nothing'}."
+        return " ".join([said, *(f"Keys: {lack}" for lack in told["keys"])])
+
+    def _session(self) -> views.Session:
+        return self._client.ls()[0]
+
+    def _heard(self) -> str:
+        """All that the person's side has said in the conversation that the model saw last."""
+        return "\n".join(text for request in self._stage.requests()[-1:] for text in request["user"])
