@@ -13,7 +13,7 @@ LIMIT = 2700
 COMPOSER = s.Screen("composer")
 _SOURCES = {
     s.Source.STATUS: (s.Activity, s.Unreadable),
-    s.Source.SCREEN: (s.Screen,),
+    s.Source.SCREEN: (s.Screen, s.Drawn),
     s.Source.PROCESS: (s.Exited, s.Suspended, s.ChannelClosed),
     s.Source.TRANSCRIPT: (s.ToolCalled, s.ToolReturned, s.Replied, s.ReplyTaken, s.PromptQueued, s.CommandRan),
     s.Source.ROOST: (s.Typed, s.Answered, s.Did, s.Watched),

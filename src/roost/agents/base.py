@@ -18,7 +18,6 @@ from roost.errors import RoostError
 TOOLS_SERVER = "roost"
 # A coordinator can wait on its team for far longer than an agent gives a tool by default.
 TOOL_TIMEOUT = 24 * 60 * 60
-LONGEST_DETAIL = 200_000  # of a request
 DENIED = "The user denied this."  # what the model is told when a refusal comes with no words
 Capability = Literal[
     "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"

@@ -10,13 +10,14 @@ from roost.core.signals import Json
 from roost.errors import RoostError
 
 # `clear` deletes to the start of the line, and `amend` opens a field for words on a dialog's option.
-Action = Literal["submit", "interrupt", "clear", "up", "down", "confirm", "close", "amend"]
+Action = Literal["submit", "interrupt", "clear", "up", "down", "toggle", "confirm", "close", "amend"]
 USUAL_KEYS: dict[Action, tuple[bytes, ...]] = {
     "submit": (ENTER,),
     "interrupt": (ESCAPE,),
     "clear": (KILL_TO_START,),
     "up": (UP,),
     "down": (DOWN,),
+    "toggle": (b" ",),
     "confirm": (ENTER,),
     "close": (ESCAPE,),
     "amend": (TAB,),
@@ -27,6 +28,7 @@ _PURPOSES: dict[Action, str] = {
     "clear": "clears the composer",
     "up": "moves up in a dialog",
     "down": "moves down in a dialog",
+    "toggle": "ticks a box in a dialog",
     "confirm": "confirms in a dialog",
     "close": "closes a dialog",
     "amend": "adds words to a dialog's answer",

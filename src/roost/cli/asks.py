@@ -67,8 +67,10 @@ def _print(ask: views.Ask, *, with_commands: bool = True) -> None:
     lines += [f"  always allows {output.one_line(grant, 200_000)}" for grant in ask["always"]]
     if ask["ending"]:
         lines.append(f"  {_ending(ask)}")
-    elif with_commands:
-        lines.append(output.styled(f"  roost answer {ask['id']} {' | '.join(_usages(ask))}", "2"))
+    else:
+        commands = [f"roost answer {ask['id']} {' | '.join(_usages(ask))}"] if with_commands and ask["answers"] else []
+        commands += [f"roost attach {ask['session']}"] if set(ask["answers"]) <= {"deny"} else []
+        lines += [output.styled(f"  {command}", "2") for command in commands]
     print("\n".join(lines) + "\n", flush=True)
 
 
@@ -89,6 +91,8 @@ def _usages(ask: views.Ask) -> list[str]:
         if ask["modes"]
         else "allow --field NAME=VALUE"
         if _fields(ask)
+        else "allow (ticks all)"
+        if "choice" in ask["answers"]
         else "allow"
     )
     return [{"allow": allow, "choice": "--choice TEXT"}.get(verb, verb) for verb in ask["answers"]]
@@ -171,16 +175,10 @@ def _first_open(client: Client, wanted: str | None, passed: set[str]) -> views.A
 
 
 def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
+    if not ask["answers"]:
+        return None
     if "choice" in ask["answers"]:
-        choices = []
-        for question in ask["questions"]:
-            how = ("numbers" if question["multiple"] else "a number") + (
-                " or your own words" if question["free_text"] else ""
-            )
-            if not (typed := _input(f"{output.one_line(question['text'])} ({how}; Enter skips)")):
-                return None
-            choices.append(_picks(typed, [option["label"] for option in question["options"]]))
-        return {"choices": choices}
+        return _read_choices(ask)
     offer = ", ".join(f"{_LETTERS[verb]} = {verb}" for verb in ask["answers"])
     while typed := _input(f"{offer}; Enter skips").lower():
         match next((verb for verb in ask["answers"] if typed in (verb, _LETTERS[verb])), None):
@@ -198,6 +196,22 @@ def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
             case str(verb):
                 return {"answer": verb}
     return None
+
+
+def _read_choices(ask: views.Ask) -> dict[str, Any] | None:
+    # A menu takes no words of one's own, so there a word can stand for an answer.
+    words = {"all": "allow", "none": "deny"} if "allow" in ask["answers"] else {}
+    choices = []
+    for question in ask["questions"]:
+        labels = [option["label"] for option in question["options"]]
+        how = ["numbers" if question["multiple"] else "a number", *words]
+        how += ["your own words"] if question["free_text"] else []
+        if not (typed := _input(f"{output.one_line(question['text'])} ({' or '.join(how)}; Enter skips)")):
+            return None
+        if typed.lower() in words and typed not in labels:
+            return {"answer": words[typed.lower()]}
+        choices.append(_picks(typed, labels))
+    return {"choices": choices}
 
 
 def _picks(typed: str, labels: list[str]) -> list[str]:

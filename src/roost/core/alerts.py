@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from roost.core import background
-from roost.core.facts import Facts
+from roost.core.facts import Ask, Facts
 from roost.core.outbox import Outbox
+from roost.core.signals import Source
 from roost.core.status import status
 from roost.core.text import one_line
 
@@ -18,8 +19,6 @@ AlertKind = Literal[
 STILL_TRUE_AFTER = 0.7
 # A shell that runs this long after the turn may be a server, which would never wake the agent.
 SHELL_PATIENCE = 120.0
-# By now any ask that roost can read has been raised.
-UNREAD_DIALOG_AFTER = 5.0
 SUMMARY = 200
 # Together these try an alert for about a day.
 FIRST_RETRY, SLOWEST_RETRY, MOST_TRIES = 1, 120, 720
@@ -65,10 +64,9 @@ def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
             f"ask:{ask.id}",
             "needs_input",
             "needs input",
-            one_line(f"{ask.request.title}: {ask.request.detail}".removesuffix(": "), SUMMARY),
+            _summary(ask),
             ask.raised_at + STILL_TRUE_AFTER,
             ask.id,
-            covers=(f"waiting:{since}",),
         )
         for ask in facts.open_asks
     ]
@@ -80,16 +78,18 @@ def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
     return alerts
 
 
+def _summary(ask: Ask) -> str:
+    """An ask that roost cannot read has the whole screen for its detail, and the top of that says nothing."""
+    detail = "" if ask.source is Source.STATUS else ask.request.detail
+    return one_line(f"{ask.request.title}: {detail}".removesuffix(": "), SUMMARY)
+
+
 def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
     now, last, due = status(facts), facts.last_own_turn, since + STILL_TRUE_AFTER
     if facts.exit and facts.exit.reason == "crashed" and facts.ready:
         return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
     if facts.exit and facts.exit.cut_off:
         return Alert(f"crashed:{facts.launch}", "failed", "was cut off", "It exited with work under way.", due)
-    if now.state == "needs_input" and not facts.asks:
-        body = "roost cannot read what it asks: attach to see."
-        due = max(since, facts.activity_since) + UNREAD_DIALOG_AFTER
-        return Alert(f"waiting:{since}", "needs_input", "needs input", body, due)
     if last is None:
         return None
     answer = one_line(last.answer or "", SUMMARY)

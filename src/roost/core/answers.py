@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from roost.core.facts import Ask
-from roost.core.requests import Answer, Question, Verb
+from roost.core.menus import BY_HAND
+from roost.core.requests import LONGEST_DETAIL, Answer, Question, Request, Verb
 from roost.core.signals import Json, Source
 from roost.core.text import one_line
 from roost.errors import RoostError
@@ -15,8 +16,15 @@ _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 def on_offer(ask: Ask) -> tuple[Verb, ...]:
     request = ask.request
+    if ask.source is Source.STATUS:
+        return ()
+    if request.is_cut or _is_shortened_command(request):
+        return ("deny",)
     if ask.source is Source.SCREEN and request.kind not in ("permission", "trust"):
-        return ("choice", "deny") if request.questions else ("deny",)
+        if not request.questions:
+            return ("deny",)
+        can_tick_all = request.kind == "dialog" and request.questions[0].multiple
+        return ("allow", "choice", "deny") if can_tick_all else ("choice", "deny")
     if ask.channel is None and request.kind == "form":
         return ("deny",)
     if request.kind == "question":
@@ -28,8 +36,12 @@ def on_offer(ask: Ask) -> tuple[Verb, ...]:
 def fitted(ask: Ask, answer: Answer) -> Answer:
     """The answer with its labels, mode and fields spelled as the agent expects, or a refusal."""
     request, offer = ask.request, on_offer(ask)
+    if not offer:
+        raise _misfit("roost cannot read what is asked, so it cannot answer", BY_HAND)
     if answer.verb not in offer:
-        raise _misfit(f"this {request.kind} does not take `{answer.verb}`", f"It takes: {', '.join(offer)}.")
+        why = ", since the feed cannot show all of it" if request.is_cut or _is_shortened_command(request) else ""
+        hint = f"It takes: {', '.join(offer)}." + (" Attach for any other answer." if offer == ("deny",) else "")
+        raise _misfit(f"this {request.kind} does not take `{answer.verb}`{why}", hint)
     if answer.message and answer.verb != "deny":
         raise _misfit("a message goes only with `deny`", "Answer first, then use `roost send`.")
     if answer.message and request.kind == "form":
@@ -47,6 +59,12 @@ def fitted(ask: Ask, answer: Answer) -> Answer:
     if answer.verb == "allow" and request.form is not None:
         return replace(answer, fields=_fields(request.form, answer.fields or {}))
     return answer
+
+
+def _is_shortened_command(request: Request) -> bool:
+    """The end of a command can do anything, whereas an edit is bounded by the files that it names."""
+    is_edit = request.files or (request.call and request.call.edits)
+    return request.kind == "permission" and not is_edit and len(request.detail) > LONGEST_DETAIL
 
 
 def _is_one_pick(questions: tuple[Question, ...]) -> bool:
@@ -71,7 +89,9 @@ def _picks(question: Question, picks: tuple[str, ...], free_text: bool) -> tuple
         raise _misfit(f"“{one_line(question.text, 80)}” takes one choice", "Give --choice once.")
     if question.multiple and len(picks) == 1 and not _match(picks[0], labels):
         parts = tuple(picks[0].split(","))
-        picks = parts if all(_match(part, labels) for part in parts) else picks
+        picks = parts if question.has_more or all(_match(part, labels) for part in parts) else picks
+    if question.has_more:  # the keyboard looks for the others in the terminal's list
+        return tuple(_match(pick, labels) or pick.strip() for pick in picks)
     return tuple((_match(pick, labels) or pick) if free_text else _spelled(pick, labels, "choice") for pick in picks)
 
 

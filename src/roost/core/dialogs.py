@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from roost.core import asks
+from roost.core import asks, menus
 from roost.core import signals as s
 from roost.core.facts import Ask, Facts
-from roost.core.requests import Option, Question, Request
+from roost.core.requests import Question, Request
 from roost.core.text import short_id
 from roost.core.timer import Timer
 
@@ -16,11 +16,17 @@ HOOK_FOLLOWS_WITHIN = 0.4
 FORESEEN = 16
 # A long command does not fit on the screen, so either end of it identifies its prompt.
 SUBJECT_END = 60
+# A menu that stays open after an answer, as one of settings does, has shown what became of it by now.
+MENU_SETTLES_WITHIN = 1.0
+CUT_NOTE = "[Part of this is not on the screen. Attach to read all of it and answer.]"
+MORE_NOTE = "The list has more options than these. Attach to see them, or give a label with `roost answer --choice`."
+_AGE = re.compile(r"\b\d+ ?(s|m|h|d|(second|minute|hour|day)s?)\b|just now")
 _LAYOUT = re.compile("[\\s\u2500-\u259f]")
 
 
-def foresee(facts: Facts, request: Request) -> None:
-    facts.foreseen = (*(other for other in facts.foreseen if other != request), request)[-FORESEEN:]
+def foresee(facts: Facts, foreseen: s.AskForeseen) -> None:
+    others = tuple(other for other in facts.foreseen if other != foreseen.request)
+    facts.foreseen = others if foreseen.is_settled else (*others, foreseen.request)[-FORESEEN:]
 
 
 def awaits_hook(facts: Facts, timer: Timer) -> bool:
@@ -59,7 +65,8 @@ def _only_fit(facts: Facts, dialog: s.Dialog) -> Ask | None:
 
 def _is_shown(ask: Ask, dialog: s.Dialog) -> bool:
     if ask.source is s.Source.SCREEN:
-        return ask.request.subject == _identity(dialog)
+        lists = ask.request.questions if dialog.kind == "dialog" else ()
+        return ask.request.subject == _identity(dialog) and all(menus.is_same_list(each, dialog) for each in lists)
     subject, shown = _letters(ask.request.subject), _letters(dialog.title + dialog.body)
     return ask.request.kind == dialog.kind and (subject[:SUBJECT_END] in shown or subject[-SUBJECT_END:] in shown)
 
@@ -74,14 +81,25 @@ def _marks(text: str) -> str:
 
 
 def _identity(dialog: s.Dialog) -> str:
-    """A menu's body changes as a person moves through it, and it is still the same menu."""
-    return dialog.title if dialog.kind in ("dialog", "trust") else _marks(dialog.title + dialog.body)
+    """The pages of a menu share its title, and each is an ask of its own. Ages and spinners change within a page.
+
+    A panel with no options can only be closed, so it stays one ask while a person types in it.
+    """
+    if dialog.kind == "trust" or (dialog.kind == "dialog" and not dialog.options):
+        return dialog.title
+    if dialog.kind == "dialog":
+        return f"{dialog.title}\n{_letters(_AGE.sub('', dialog.body))}"
+    return _marks(dialog.title + dialog.body)
 
 
 def _follow_screen(facts: Facts, timer: Timer) -> None:
+    _follow_redrawing(facts)
     current = on_screen(facts)
     for ask in facts.open_asks:
-        if ask is current:
+        if ask is current and _stays_after_answer(facts, ask):
+            if timer.passed(facts.screen_since + MENU_SETTLES_WITHIN):
+                asks.retire(facts, ask, "terminal", timer.now)
+        elif ask is current:
             _claim_dialog(facts, ask)
         elif ask.source is s.Source.SCREEN or (ask.was_on_screen and current and current.source is ask.source):
             asks.retire(facts, ask, "terminal", timer.now)
@@ -93,11 +111,26 @@ def _follow_screen(facts: Facts, timer: Timer) -> None:
                 asks.retire(facts, ask, "terminal", timer.now)
 
 
+def _follow_redrawing(facts: Facts) -> None:
+    """A tall dialog shows more or less of its request as it is laid out or resized, and is still the same ask."""
+    if facts.dialog and (whole := _foreseen_request(facts, facts.dialog)):
+        for ask in facts.open_asks:
+            if ask.source is s.Source.SCREEN and ask.request.call == whole.call:
+                asks.put(facts, replace(ask, request=replace(ask.request, subject=_identity(facts.dialog))))
+
+
+def _stays_after_answer(facts: Facts, ask: Ask) -> bool:
+    """Whether a menu has changed at roost's Enter and is still open. It then asks anew."""
+    is_chosen = ask.request.kind == "dialog" and ask.answer is not None and ask.answer.verb != "deny"
+    return is_chosen and ask.answered_at is not None and facts.screen_since > ask.answered_at
+
+
 def _claim_dialog(facts: Facts, ask: Ask) -> None:
     """A prompt lingers on the screen after its answer, and must not be taken for a new ask."""
     assert facts.dialog
-    if not ask.was_on_screen:
-        asks.put(facts, replace(ask, was_on_screen=True))
+    is_panel = ask.source is s.Source.SCREEN and ask.request.kind == "dialog" and not facts.dialog.options
+    request = _request_of(facts, facts.dialog) if is_panel else ask.request
+    asks.put(facts, replace(ask, request=request, was_on_screen=True))
     asks.spend(facts, _id_of_dialog(facts, facts.dialog))
 
 
@@ -159,10 +192,34 @@ def _id_of_dialog(facts: Facts, dialog: s.Dialog) -> str:
 
 
 def _request_of(facts: Facts, dialog: s.Dialog) -> Request:
-    if dialog.subject is not None:
-        fitting = [seen for seen in facts.foreseen if _marks(seen.subject).startswith(_marks(dialog.subject))]
-        if len(fitting) == 1:  # a guess could show one command and allow another
-            return replace(fitting[0], subject=_identity(dialog))
-    question = Question(dialog.title, tuple(map(Option, dialog.options)), free_text=False)
-    questions = (question,) if dialog.options and dialog.kind in ("dialog", "question", "plan") else ()
-    return Request(dialog.kind, dialog.title, dialog.body, _identity(dialog), questions=questions)
+    if whole := _foreseen_request(facts, dialog):
+        return replace(whole, subject=_identity(dialog))
+    if dialog.is_cut:
+        return Request(dialog.kind, dialog.title, f"{CUT_NOTE}\n{dialog.body}", _identity(dialog), is_cut=True)
+    if not menus.offered(dialog) or dialog.kind not in ("dialog", "question", "plan"):
+        return Request(dialog.kind, dialog.title, dialog.body, _identity(dialog))
+    question = _question_of(facts, dialog)
+    ticked = [label for label, is_ticked in zip(dialog.options, dialog.ticks, strict=False) if is_ticked]
+    is_mixed = ticked and False in dialog.ticks
+    ticks_note = f"Ticked now: {', '.join(ticked)}. Any that you do not pick are unticked." if is_mixed else ""
+    detail = "\n".join(filter(None, [dialog.body, ticks_note, MORE_NOTE if question.has_more else ""]))
+    return Request(dialog.kind, dialog.title, detail, _identity(dialog), questions=(question,))
+
+
+def _foreseen_request(facts: Facts, dialog: s.Dialog) -> Request | None:
+    """None when two could be the one on the screen: a guess could show one command and allow another."""
+    if dialog.subject is None:
+        return None
+    requests = (seen for seen in facts.foreseen if seen.kind == dialog.kind)
+    fitting = [seen for seen in requests if _marks(dialog.subject) in _marks(seen.subject)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _question_of(facts: Facts, dialog: s.Dialog) -> Question:
+    """With every option of the list, where the agent's files say what the screen leaves out."""
+    shown = Question(dialog.title, menus.offered(dialog), bool(dialog.ticks), False, has_more=dialog.scrolls)
+    labels = {option.label for option in shown.options}
+    for whole in (question for seen in reversed(facts.foreseen) for question in seen.questions):
+        if _marks(whole.text) == _marks(dialog.title) and labels <= {option.label for option in whole.options}:
+            return replace(shown, options=whole.options, has_more=False)
+    return shown

@@ -149,6 +149,8 @@ class Facts:
     stated: bool = False  # the activity is from `roost report`
     screen: Screen | None = None
     screen_since: float = 0.0
+    screen_text: str = ""  # kept only while the agent waits
+    unexplained_since: float | None = None  # since when it has needed input with no ask to say for what
     blind_since: float | None = None  # every look at the screen has failed since
     words: dict[Source, Word] = field(default_factory=dict)
     problems: dict[Source, str] = field(default_factory=dict)

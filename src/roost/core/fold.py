@@ -16,6 +16,7 @@ Invariants, each held by a property test:
     delivery    whether a typed prompt that no turn took is proved not to have arrived
     background  work that outlives a turn
     asks        when an ask opens and ends; `dialogs` ties asks to the screen
+    unparsed    the ask that shows the screen when nothing says what the agent waits for
 
 Those assign to the copy that `fold` hands them, and to nothing else.
 """
@@ -25,7 +26,7 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, delivery, dialogs, origins, rests, turns
+from roost.core import asks, background, delivery, dialogs, origins, rests, turns, unparsed
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, Word
 from roost.core.timer import Timer
@@ -97,6 +98,8 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
                 facts.activity, facts.stated = None, False
         case s.Screen():
             _screen(facts, signal, at)
+        case s.Drawn():
+            facts.screen_text = signal.text
         case s.ConversationStarted():
             _conversation(facts, signal.id, at)
         case s.ContextWindow():
@@ -137,7 +140,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             if ask and not ask.subagent:
                 turns.goes_on(facts, at)
         case s.AskForeseen():
-            dialogs.foresee(facts, signal.request)
+            dialogs.foresee(facts, signal)
         case s.AskClosed() | s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
             asks.apply(facts, signal, at)
         case s.Answered() | s.Judged() | s.ApprovalWanted() | s.ApprovalDropped():
@@ -240,6 +243,7 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
     facts.ready = facts.ready or _has_started(facts, timer)
     dialogs.tick(facts, timer)
     asks.tick(facts, timer)
+    unparsed.tick(facts, timer)
     turns.tick(facts, timer)  # an ask that has just gone may be all that held the turn open
     return timer.next
 

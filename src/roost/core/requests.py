@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 AskKind = Literal["permission", "question", "plan", "form", "trust", "dialog"]
 Verb = Literal["allow", "always", "deny", "choice"]
+LONGEST_DETAIL = 200_000  # of a request
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Question:
     options: tuple[Option, ...]
     multiple: bool = False
     free_text: bool = True
+    has_more: bool = False  # the list goes on beyond these options, and the others can be picked by their labels
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Request:
     grants: tuple[str, ...] = ()  # what `always` would allow, in words
     protocol: dict[str, Any] = field(default_factory=dict)  # the adapter's notes for its reply
     files: tuple[str, ...] = ()  # the paths that it is about, which are kept when its contents are erased
+    is_cut: bool = False  # a part of what is asked is missing from `detail`, so nobody can agree to it from the feed
 
 
 @dataclass(frozen=True)

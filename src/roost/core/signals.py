@@ -86,7 +86,13 @@ class Dialog:
     subject: str | None = None  # as much as it shows of the subject of a foreseen request
     has_fixed_keys: bool = False  # it takes the usual keys, whatever the person has bound
     shortcuts: tuple[str, ...] = ()  # what is typed to put the cursor on each option, where no key moves it
+    is_cut: bool = False  # a part of what it asks about is not on the screen
     rule: int | None = None  # the adapter's note of how it knew the dialog, for when it answers
+    notes: tuple[str, ...] = ()  # a description for each option, or none at all
+    ticks: tuple[bool | None, ...] = ()  # in a tick list, each option's box, or None for a row that has none
+    submit: str | None = None  # the option that submits a tick list, unless Enter does so anywhere
+    scrolls: bool = False  # the list has more options than are on the screen
+    first: int = 0  # how many of those come before the first that is, where the screen says
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,13 @@ class Screen:
     answer: str | None = None  # the latest answer or error, for an agent that reports them nowhere else
     error: str | None = None  # the reason that the latest turn failed, or "interrupted"
     dialog: Dialog | None = None
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """The screen's text, whatever the adapter made of it."""
+
+    text: str
 
 
 # Turns. A `key` is the agent's own name for a turn.
@@ -228,6 +241,7 @@ class AskForeseen:
     """A request that may be settled with no person. If its dialog does appear, this says what that leaves out."""
 
     request: Request
+    is_settled: bool = False  # it can no longer be asked
 
 
 @dataclass(frozen=True)
@@ -347,7 +361,7 @@ class Tick:
     wall_offset: float = 0.0  # how far wall time is ahead of the daemon's clock
 
 
-Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted
+Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted | AskForeseen
 OwnSignal = (
     Probe
     | KeysRead
@@ -366,6 +380,7 @@ Signal = (
     | Activity
     | Unreadable
     | Screen
+    | Drawn
     | TurnBegan
     | WasNoTurn
     | Prompted
@@ -380,7 +395,6 @@ Signal = (
     | WorkStarted
     | WorkEnded
     | AskRaised
-    | AskForeseen
     | AskClosed
     | ToolCalled
     | ToolReturned

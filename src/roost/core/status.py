@@ -64,7 +64,7 @@ def _of_process(facts: Facts) -> Status | None:
 
 def _of_waiting(facts: Facts) -> Status | None:
     for ask in facts.open_asks:
-        if not _has_taken_reply(facts, ask):
+        if ask.source is not Source.STATUS and not _has_taken_reply(facts, ask):
             return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
     # Whoever hears of `needs_input` goes to the feed, and should find the ask there.
     if facts.activity and facts.activity.kind == "waiting" and not dialogs.awaits_hook(facts, Timer(facts.now)):

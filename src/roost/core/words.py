@@ -5,7 +5,6 @@ from roost.core import signals as s
 _PLAIN: dict[type, str] = {
     s.ConversationStarted: "conversation started",
     s.AskClosed: "ask closed",
-    s.AskForeseen: "permission requested",
     s.TurnBegan: "turn began",
     s.Prompted: "prompt submitted",
     s.PromptQueued: "queue changed",
@@ -41,6 +40,8 @@ def describe(signal: s.Signal) -> str | None:
             return f"reported {signal.state}"
         case s.AskRaised():
             return f"{signal.request.kind} asked"
+        case s.AskForeseen() if signal.request.kind == "permission" and not signal.is_settled:
+            return "permission requested"
         case s.ToolCalled():
             return f"called {signal.call.tool}"
     return _PLAIN.get(type(signal))

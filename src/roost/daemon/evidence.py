@@ -12,12 +12,14 @@ from typing import Any, get_args
 from pydantic import TypeAdapter
 
 from roost import agents
+from roost.agents import shapes
 from roost.agents.base import Agent
 from roost.agents.redaction import Mask
+from roost.core import styled
 from roost.core.events import Event
 from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal
-from roost.core.signals import Evidence, Json, OwnSignal, Report, Source, Tick
+from roost.core.signals import Drawn, Evidence, Json, OwnSignal, Report, Signal, Source, Tick
 from roost.core.step import Step, step
 from roost.errors import RoostError
 
@@ -25,7 +27,7 @@ TRACE_FORMAT = 1
 LINGER = 5.0
 _OWN: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(OwnSignal)}
 _OWN_SOURCES = (Source.ROOST, Source.PROCESS)
-_HARMLESS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel", "state"})
+_HARMLESS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel", "state", "kind"})
 
 
 def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence:
@@ -47,8 +49,13 @@ def reports(agent: Agent, evidence: Iterable[Evidence]) -> list[Report]:
     return [
         Report(piece.at, piece.source, signal, piece.pid)
         for piece in evidence
-        for signal in (_own_signals(piece.data) if piece.source in _OWN_SOURCES else agent.read(piece))
+        for signal in (_own_signals(piece.data) if piece.source in _OWN_SOURCES else _signals(agent, piece))
     ]
+
+
+def _signals(agent: Agent, piece: Evidence) -> list[Signal]:
+    text = shapes.text(piece.data, "text") if piece.source is Source.SCREEN else None
+    return agent.read(piece) if text is None else [*agent.read(piece), Drawn(styled.plain(text).lstrip("\n"))]
 
 
 def trace(

@@ -100,7 +100,9 @@ class Eyes:
             else:
                 self._gap = min(self._gap * 2, LONGEST_TITLE_GAP if self._agent.reads_title else LONGEST_GAP)
             self._verdict = verdict
-            heard += [seen] if always_report else []
+            # An ask that roost cannot read shows the screen, so then any change to it counts.
+            is_shown_stale = facts.unexplained_since is not None and self.text.lstrip("\n") != facts.screen_text
+            heard += [seen] if always_report or is_shown_stale else []
             heard += [evidence.own(Watched(capture.attached), at)] if capture.attached != facts.watched else []
             is_stored = self._observer.notice(heard) if is_news else self._offer(heard)
             self._services.ledger.wake(session.spec.id)

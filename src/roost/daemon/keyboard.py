@@ -11,8 +11,9 @@ from typing import cast
 from roost.agents.base import Link, Pick
 from roost.agents.keymaps import Action, Keymap
 from roost.agents.keystrokes import BACKSPACE, CTRL_C
-from roost.core import delivery, dialogs
+from roost.core import delivery, dialogs, menus
 from roost.core.facts import Facts
+from roost.core.menus import BY_HAND
 from roost.core.outbox import Message
 from roost.core.requests import Answer
 from roost.core.session import Chore, chore
@@ -39,7 +40,6 @@ MOST_MOVES = 30
 ATTEMPTS = 4
 # While no key submits a prompt, the settings are read this often.
 KEYS_READ_EVERY = 1.0
-_BY_HAND = "Attach and answer it there."
 Finder = Callable[[], Dialog | None]  # the dialog, for as long as it is the one meant
 
 
@@ -74,7 +74,9 @@ class Keyboard:
         async with self._in_use:
             await self._eyes.look()
             await self._until(dialog)  # a prompt can be drawn half a second after the status says waiting
-            await self._pick(dialog, answer, record=Answered(ask, answer, by_keys=True))
+            shown, menu = dialogs.on_screen(self._facts), dialog()
+            route = menus.route(shown.request, menu, answer) if shown and menu else None
+            await self._pick(dialog, answer, route, record=Answered(ask, answer, by_keys=True))
 
     async def interrupt(self) -> bool:
         """Whether the running turn ended. One Escape may only close an overlay, or leave vim's insert mode."""
@@ -247,10 +249,12 @@ class Keyboard:
         if dialog():
             self._tell(Did("gave_up_trusting"))
 
-    async def _pick(self, current: Finder, answer: Answer, record: OwnSignal | None = None) -> None:
+    async def _pick(
+        self, current: Finder, answer: Answer, route: menus.Route | None = None, record: OwnSignal | None = None
+    ) -> None:
         """Confirm only what the cursor has just been seen on."""
         await asyncio.sleep(self._facts.screen_since + PROMPT_TAKES_KEYS_AFTER - clock.now())
-        dialog, pick = await self._move_to(current, answer)
+        dialog, pick = await (self._follow(route, current) if route else self._move_to(current, answer))
         keymap = self._keymap_of(dialog)
         last = pick.closing_key if pick.label is None else pick.confirming_key
         *amendment, last_key = (keymap.key(key) if isinstance(key, str) else key for key in (*pick.amendment, last))
@@ -259,30 +263,38 @@ class Keyboard:
             await self._press(keys)
             await self._until(lambda: self._eyes.text != before)  # noqa: B023
             if (await self._read(current)).cursor != dialog.cursor:
-                raise RoostError("not_taken", "someone else is using the terminal's prompt", _BY_HAND)
+                raise RoostError("not_taken", "someone else is using the terminal's prompt", BY_HAND)
         if record:
             self._observer.record(record)
         await self._press(last_key)
+
+    async def _follow(self, route: menus.Route, current: Finder) -> tuple[Dialog, Pick]:
+        while key := route.next(dialog := await self._read(current)):
+            await self._move(dialog, key)
+        label = dialog.options[dialog.cursor or 0]
+        return dialog, self._agent.pick(dialog, Answer("choice", choices=((label,),))) or Pick(label)
 
     async def _move_to(self, current: Finder, answer: Answer) -> tuple[Dialog, Pick]:
         for _ in range(MOST_MOVES):
             dialog = await self._read(current)
             if (pick := self._agent.pick(dialog, answer)) is None:
-                raise RoostError("bad_answer", "the terminal's prompt offers no such answer", _BY_HAND)
+                raise RoostError("bad_answer", "the terminal's prompt offers no such answer", BY_HAND)
             if pick.label is None or (dialog.cursor is not None and dialog.options[dialog.cursor] == pick.label):
                 return dialog, pick
             if dialog.cursor is None and not dialog.shortcuts:
                 break
             await self._move_toward(dialog, dialog.options.index(pick.label))
-        raise RoostError("not_taken", "the terminal's prompt does not follow the keys", _BY_HAND)
+        raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
 
     async def _move_toward(self, dialog: Dialog, option: int) -> None:
         if dialog.shortcuts:
             erasing = BACKSPACE * max(map(len, dialog.shortcuts))  # a person may have begun another answer
             await self._press_and_watch(erasing + dialog.shortcuts[option].encode())
             return
-        direction: Action = "down" if option > (dialog.cursor or 0) else "up"
-        for key in self._keymap_of(dialog).require(direction):
+        await self._move(dialog, "down" if option > (dialog.cursor or 0) else "up")
+
+    async def _move(self, dialog: Dialog, action: Action) -> None:
+        for key in self._keymap_of(dialog).require(action):
             if await self._press_and_watch(key):
                 return
 
@@ -291,7 +303,7 @@ class Keyboard:
 
     async def _read(self, current: Finder) -> Dialog:
         if not await self._eyes.look() or (dialog := current()) is None:
-            raise RoostError("not_taken", "the terminal is not showing that prompt, or a draft blocks it", _BY_HAND)
+            raise RoostError("not_taken", "the terminal is not showing that prompt, or a draft blocks it", BY_HAND)
         return dialog
 
     async def _press_and_watch(self, keys: bytes) -> bool:

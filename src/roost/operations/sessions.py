@@ -109,7 +109,10 @@ def _is_being_typed(session: Session) -> bool:
 
 def report(ctx: Context, name: str, stated: Stated) -> views.Session:
     session = ctx.session(name, "report")
-    ctx.live(session).observer.collect([evidence.own(stated, clock.now(), Source.PROCESS)])
+    live = ctx.live(session)
+    live.observer.collect([evidence.own(stated, clock.now(), Source.PROCESS)])
+    if stated.state == "needs_input":
+        live.eyes.on_news()  # its ask shows the screen
     return presenting.session(ctx.runtime, ctx.current(session))
 
 

@@ -38,7 +38,7 @@ def posts(ask: views.Ask) -> Iterator[tuple[str, Post]]:
     asker = f"A subagent of {ask['session']}" if ask["subagent"] else ask["session"]
     heading = f"{asker} {_HEADINGS.get(ask['kind'], 'shows a dialog')}"
     title = "" if ask["kind"] == "question" else clipped(ask["title"], 300)
-    is_open = bool(ask["answers"])
+    is_open = ask["ended_at"] is None
     hand = ":raising_hand: " if is_open else ""
     card = [blocks.section(f"{hand}*{heading}*\n{title}".strip()), *map(blocks.section, parts[:SECTIONS])]
     if is_cut:
@@ -72,6 +72,8 @@ def answer(ask: views.Ask, action: str, inputs: Json) -> Answer:
 
 def _controls(ask: views.Ask) -> list[Json]:
     id, kind, offer = ask["id"], ask["kind"], ask["answers"]
+    if not offer:
+        return [blocks.note(f"This has to be answered in the terminal: `roost attach {escaped(ask['session'])}`")]
     fields = ask["form"]["properties"] if ask["form"] else {}
     above: list[Json] = []
     buttons: list[Json] = []
@@ -79,6 +81,7 @@ def _controls(ask: views.Ask) -> list[Json]:
         above = [blocks.note("This is too large for Slack. Answer it on a board, or with `roost answer`.")]
     elif "choice" in offer:
         above, buttons = _choosing(id, ask["questions"])
+        buttons += [blocks.button("Pick all", "allow", id)] if "allow" in offer else []
     elif "allow" in offer and ask["modes"]:
         above = [blocks.field("note", "If you reject it, what should change?", blocks.typing())]
         buttons = [blocks.button(f"Approve ({mode})", f"allow:{short_id(mode)}", id) for mode in ask["modes"]]

@@ -46,7 +46,9 @@ class Draft:
         return [Offer(str(n), option["label"], option["description"]) for n, option in enumerate(options, 1)]
 
     def verbs(self) -> list[Offer]:
-        kind, step, offers = self.ask["kind"], self.step, []
+        kind, step, offers = self.ask["kind"], self.step, list[Offer]()
+        if not self.ask["answers"]:
+            return offers
         if step and step.multiple and step.picks:
             offers.append(Offer("y", "send" if len(self.steps) == 1 else "next"))
         elif step and step.optional:
@@ -55,6 +57,8 @@ class Draft:
             offers.append(Offer("y", "send"))
         elif not step and "allow" in self.ask["answers"]:
             offers += self._ways_to_allow()
+        if {"allow", "choice"} <= set(self.ask["answers"]):
+            offers.append(Offer("a", "pick all"))
         if step and (step.free_text or len(step.options) > len(NUMBERS)):
             offers.append(Offer("t", "type an answer" if step.free_text else "type a number"))
         if self.at:
@@ -72,7 +76,7 @@ class Draft:
     def press(self, key: str) -> Answer | None:
         """Take a key that is on offer and needs no typing. Returns the answer once it is whole."""
         if key == "a":
-            return {"answer": "always"}
+            return {"answer": "allow" if "choice" in self.ask["answers"] else "always"}
         if key == "n":
             return self.denial()
         if key == "backspace":

@@ -125,6 +125,11 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
               {yes}
             </GuardedButton>
           )}
+          {offers("allow") && offers("choice") && (
+            <GuardedButton subject={ask} onPress={() => answer({ answer: "allow" })}>
+              Choose all
+            </GuardedButton>
+          )}
           {offers("always") && (
             <GuardedButton subject={ask} aria-describedby={`${id}-always`} onPress={() => answer({ answer: "always" })}>
               Always allow
@@ -169,6 +174,8 @@ function Detail({ ask }: { ask: Ask }) {
   const { kind, detail } = ask;
   const isOnlyQuestions = ask.answers.includes("choice") && detail === ask.questions.map((q) => q.text).join("\n");
   if (!detail || isOnlyQuestions) return null;
+  // With no answers on offer it is a copy of the screen, whose columns have to line up.
+  if (!ask.answers.length && !ask.ending) return <Plain class="code" text={detail} />;
   if (kind === "plan") return <Markdown text={detail} />;
   if (kind !== "permission") return <Plain text={detail} />;
   // A change to a file is its path, and then its lines.

@@ -31,7 +31,7 @@ def plan(launch: Launch) -> Plan:
         own += _tools(launch)
     config = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
     if launch.conversation is None:
-        return Plan([*launch.command, *own, *launch.args], memory={"config": config})
+        return Plan([*launch.command, *own, *launch.args], memory={"config": config, "project": launch.folder})
     earlier = launch.earlier.get("config", config)
     if not glob.glob(os.path.join(glob.escape(earlier), "projects", "*", f"{glob.escape(launch.conversation)}.jsonl")):
         message = f"there is no transcript of conversation {launch.conversation} in {earlier}"
@@ -39,7 +39,10 @@ def plan(launch: Launch) -> Plan:
     flagged = by_flag(launch.args, _TAKING_NONE, _TAKING_MANY)
     # A prompt on the first command line must not be submitted again.
     kept = [word for flag, word in flagged if flag and flag not in _CHOOSING_A_CONVERSATION]
-    argv, memory = [*launch.command, *own, *kept, "--resume", launch.conversation], {"config": earlier}
+    argv, memory = (
+        [*launch.command, *own, *kept, "--resume", launch.conversation],
+        {"config": earlier, "project": launch.folder},
+    )
     if earlier == config:
         return Plan(argv, memory=memory)
     # Told to use even its default folder, it looks for its login in another place.

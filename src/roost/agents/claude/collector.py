@@ -5,12 +5,13 @@ import copy
 import glob
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 import psutil
 
 from roost.agents import shapes, tails
 from roost.agents.base import Collector
-from roost.agents.claude import status, transcript
+from roost.agents.claude import servers, status, transcript
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
@@ -33,6 +34,7 @@ class Files(Collector):
         self._conversation: str | None = memory.get("conversation")
         self._transcript: str | None = memory.get("transcript")
         self._tails: dict[str, Json] = memory.get("tails", {})  # by path: offset, since, and the turn's key
+        self._project: str | None = memory.get("project")  # only until its MCP servers have been reported
         self._switched_at = launched_at
         self._torn_since: float | None = None
 
@@ -48,7 +50,7 @@ class Files(Collector):
         return copy.deepcopy({name: getattr(self, f"_{name}") for name in kept})
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
-        evidence = []
+        evidence = self._read_servers(now)
         if (pid := self._speaker(hooks)) and pid != self._pid:
             self._pid, self._status = pid, None
             at = min([now, *(hook.at for hook in hooks if hook.pid == pid)]) - CLOCK_SLACK
@@ -61,6 +63,11 @@ class Files(Collector):
         for path in finished:
             self._tails.pop(path, None)
         return evidence
+
+    def _read_servers(self, now: float) -> list[Evidence]:
+        project, self._project = self._project, None
+        request = project and servers.request(project, self._config)
+        return [Evidence(now, Source.PROCESS, {"AskForeseen": {"request": asdict(request)}})] if request else []
 
     def _speaker(self, hooks: Sequence[Evidence]) -> int | None:
         """The agent's process. A wrapper script may stand above it, and agents that it started below."""

@@ -6,8 +6,8 @@ import os
 import re
 
 from roost.agents import shapes
-from roost.agents.base import DENIED, LONGEST_DETAIL
-from roost.core.requests import Answer, Call, Option, Question, Request
+from roost.agents.base import DENIED
+from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
 from roost.core.signals import Json
 from roost.core.text import short_id, shortened
 

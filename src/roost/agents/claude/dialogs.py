@@ -1,13 +1,22 @@
 """Claude Code's dialogs and menus, read from the rows below the last rule on its screen."""
 
 import re
+from dataclasses import replace
+from itertools import takewhile
 
+from roost.agents import menus
 from roost.core.requests import AskKind
 from roost.core.signals import Dialog
 
 KEY_HINT = re.compile(r"(?i)\b(enter|esc|tab|ctrl|alt|opt|meta|cmd|shift)\b\S* to \w+")
-_CURSOR = re.compile(r" *❯ (?=\S)")
-_NUMBER = re.compile(r"\d+\. +")
+_CURSOR = re.compile(r" *❯ +(?=\S)")
+# The cursor, or the arrow on the row at which a list that goes on is cut off.
+_GUTTER = re.compile(r"^( *)[❯↑↓](?= +\S)")
+_NUMBER = re.compile(r"(\d+)\. +")
+_MORE = re.compile(r"(?:(↑)|↓|…) \+?(\d+) (more( above| below)?|models?)$")
+_HIDDEN_LINES = re.compile(r"[↑↓] \d+ more lines?")
+_SEARCH_BOX = "⌕"
+_CURRENT = "✔ "
 _KINDS: dict[AskKind, re.Pattern[str]] = {
     "trust": re.compile(
         r"\A(Permission Required: )?"
@@ -18,36 +27,123 @@ _KINDS: dict[AskKind, re.Pattern[str]] = {
     "question": re.compile(r"Type something else"),
     "permission": re.compile(r"(?m)^Do you want to (proceed|create|make|overwrite|allow)"),
 }
+# In these menus a blank row ends each option, whose description lines up with its label.
+_SPACED = re.compile(r"Rewind|Resume session")
+# In the menus with this hint a blank row ends each section, which begins with a heading.
+_SECTIONED = re.compile(r"enter to view")
+# Under the cursor these options turn into fields.
+_FIELD = re.compile(r"^(Summarize (?:from|up to) here):.*")
+_NEW_SERVERS = re.compile(r"(\d+) new MCP servers")
 # The words that the rules look for at the start of a row, which a redacted trace keeps.
-ROW_STARTS = (*_KINDS.values(), _NUMBER)
+ROW_STARTS = (*_KINDS.values(), _NUMBER, _HIDDEN_LINES)
 
 
-def read(panel: list[str]) -> Dialog | None:
-    at = next((index for index in reversed(range(len(panel))) if _CURSOR.match(panel[index])), None)
-    if at is None and not any(KEY_HINT.search(text) for text in panel[-3:]):
+def read(panel: list[str], *, is_framed: bool = True) -> Dialog | None:
+    """Without the rule that frames it, the panel may have begun above the top of the screen."""
+    shown = [text.strip() for text in panel if text.strip(" ")]
+    at = next((row for row in reversed(range(len(panel))) if _CURSOR.match(panel[row])), None)
+    if at is None and not any(KEY_HINT.search(text) for text in shown[-3:]):
         return None
-    rows = [] if at is None else _option_rows(panel, at)
-    options = tuple(_NUMBER.sub("", panel[row].strip(" ❯"), count=1).split("  ")[0] for row in rows)
-    above = [text.strip() for text in panel[: rows[0] if rows else -1] if text.strip(" ╌─")]
-    whole = "\n".join(text.strip() for text in panel)
-    title = above[0].split("  ")[0] if above else ""
-    return Dialog(kind_of(whole), title, "\n".join(above[1:]), options, rows.index(at) if at in rows else None)
+    kind = kind_of("\n".join(shown))
+    is_cut = any(map(_HIDDEN_LINES.match, shown[-3:])) or (kind == "permission" and not is_framed)
+    if at is None:
+        return _headed(Dialog(kind, "", is_cut=is_cut), shown[:-1])
+    texts = _without_gutter(panel, at)
+    starts, end = _option_rows(texts, at)
+    dialog = _headed(Dialog(kind, "", is_cut=is_cut), panel[: starts[0]])
+    if not _NUMBER.match(texts[at].lstrip()):
+        starts = _regrouped(starts, at, dialog.title, hints=shown[-1])
+    rows = [_row(texts[start:stop], start == at) for start, stop in zip(starts, [*starts[1:], end], strict=True)]
+    return _refined(_with_menu(dialog, rows, panel, texts[starts[0]]), hints=shown[-1])
 
 
 def kind_of(whole: str) -> AskKind:
     return next((kind for kind, pattern in _KINDS.items() if pattern.search(whole)), "dialog")
 
 
-def _option_rows(panel: list[str], at: int) -> list[int]:
-    """The rows that line up with the one under the cursor. Those indented further continue an option."""
-    column = len(panel[at]) - len(panel[at].lstrip(" ❯"))
-    numbered = _NUMBER.match(panel[at], column) is not None
-    rows = [at]
-    for direction in (range(at - 1, -1, -1), range(at + 1, len(panel))):
-        for row in direction:
-            indent = len(panel[row]) - len(panel[row].lstrip(" "))
-            if indent < column or (indent == column and numbered and not _NUMBER.match(panel[row], column)):
+def _headed(dialog: Dialog, above: list[str]) -> Dialog:
+    stripped = (text.strip() for text in above if text.strip(" ╌─"))
+    title, *body = [text for text in stripped if not text.startswith(_SEARCH_BOX) and not _MORE.match(text)] or [""]
+    return replace(dialog, title=title.split("  ")[0], body="\n".join(body))
+
+
+def _without_gutter(panel: list[str], at: int) -> list[str]:
+    """The rows without the marks that stand to the left of the labels, so that all labels line up."""
+    texts = [text if _MORE.match(text.strip()) else _GUTTER.sub(r"\1 ", text) for text in panel]
+    for row, text in enumerate(texts):
+        beside = (other for other in texts[max(row - 1, 0) : row + 2] if other.strip())
+        if text.lstrip().startswith(_CURRENT) and _indent(text) + len(_CURRENT) in map(_indent, beside):
+            texts[row] = text.replace(_CURRENT, " " * len(_CURRENT), 1)
+    boxes = [row for row in range(at + 1) if menus.BOX.match(_unnumbered(texts[row]))]
+    if boxes:  # the button that submits a tick list is set further in than its options, like a description
+        column = _indent(texts[boxes[-1]])
+        last = next((row for row in range(at, len(texts)) if _indent(texts[row]) < column), len(texts)) - 1
+        if _indent(texts[last]) > column:
+            texts[last] = " " * column + texts[last].lstrip()
+    # The cursor of another list, which does not have the keys, stays so as to end this one.
+    return [panel[row] if row != at and _CURSOR.match(panel[row]) else text for row, text in enumerate(texts)]
+
+
+def _option_rows(texts: list[str], at: int) -> tuple[list[int], int]:
+    """The rows that line up with the one under the cursor, and where the last of their options ends."""
+    column, starts, end = _indent(texts[at]), [at], at + 1
+    is_tick_list = any(menus.BOX.match(_unnumbered(text)) for text in texts)
+    is_numbered = _NUMBER.match(texts[at], column) is not None and not is_tick_list
+    for direction in (range(at - 1, -1, -1), range(at + 1, len(texts))):
+        for row in (row for row in direction if texts[row].strip()):
+            indent, text = _indent(texts[row]), texts[row].strip()
+            is_stray = indent == column and is_numbered and not _NUMBER.match(text)
+            if indent < column or is_stray or _MORE.match(text) or _SEARCH_BOX in texts[max(row - 1, 0)]:
                 break
-            if indent == column:
-                rows.append(row)
-    return sorted(rows)
+            starts += [row] if indent == column else []
+            end = max(end, row + 1)
+    return sorted(starts), end
+
+
+def _regrouped(starts: list[int], at: int, title: str, hints: str) -> list[int]:
+    """Leave out the rows that line up with the options and are descriptions or headings."""
+    firsts = [row for row in starts if row - 1 not in starts]
+    if _SPACED.fullmatch(title):
+        return sorted({*firsts, at})
+    if _SECTIONED.search(hints) and (len(firsts) > 1 or at not in firsts):
+        headings = [row for row in firsts if row + 1 in starts and row != at]
+        return [row for row in starts if row not in headings]
+    return starts
+
+
+def _row(texts: list[str], has_cursor: bool) -> menus.Row:
+    row = menus.in_columns(_unnumbered(texts[0]), has_cursor)
+    row.label = _FIELD.sub(r"\1", row.label)
+    for text in takewhile(str.strip, texts[1:]):
+        row.continue_with(text)
+    return row
+
+
+def _with_menu(dialog: Dialog, rows: list[menus.Row], panel: list[str], first_row: str) -> Dialog:
+    counts = [found for text in panel if (found := _MORE.match(text.strip()))]
+    number = _NUMBER.match(first_row.lstrip())
+    first = int(number[1]) - 1 if number else sum(int(found[2]) for found in counts if found[1])
+    has_arrow = any(_GUTTER.match(text) and not _CURSOR.match(text) and not KEY_HINT.search(text) for text in panel)
+    return menus.with_menu(dialog, rows, first=max(first, 0), scrolls=bool(counts) or has_arrow)
+
+
+def _refined(dialog: Dialog, hints: str) -> Dialog:
+    """What only certain dialogs need."""
+    if dialog.kind == "question":
+        return menus.without_boxes(dialog, _KINDS["question"])
+    if servers := _NEW_SERVERS.match(dialog.title):
+        body = f"{dialog.body}\nClosing this rejects them all." if "reject all" in hints else dialog.body
+        return replace(dialog, body=body, scrolls=int(servers[1]) > len(dialog.options) - 1)
+    if dialog.title == "Rewind" and "\n│" in dialog.body:
+        # Below the quoted prompt it explains the option under the cursor, and that changes as the cursor moves.
+        return replace(dialog, body=re.sub(r"(\n[^│\n].*)+\Z", "", dialog.body))
+    return dialog
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip(" ")) if text.strip() else 0
+
+
+def _unnumbered(text: str) -> str:
+    number = _NUMBER.match(text := text.lstrip(" "))
+    return text[number.end() :] if number else text

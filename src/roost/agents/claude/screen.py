@@ -33,9 +33,10 @@ _CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, di
 
 
 def read(data: Json) -> list[Signal]:
-    lines = [line for line in styled.lines(shapes.text(data, "text") or "") if line.text.strip(" ")]
+    spaced = styled.lines(shapes.text(data, "text") or "")
+    lines = [line for line in spaced if line.text.strip(" ")]
     rows = min(shapes.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
-    verdict = _verdict(lines)
+    verdict = _verdict(lines, spaced)
     if verdict.view == "unrecognised" and lines and _is_unframed_and_full(data):
         # For a screen reader, a draft that is longer than the window leaves nothing else on the screen.
         verdict = replace(verdict, draft="\n".join(line.text.rstrip() for line in lines), draft_scrolled=True)
@@ -47,7 +48,8 @@ def _is_unframed_and_full(data: Json) -> bool:
     return rows is not None and text.count("\n") + 2 >= rows and not _RULE.search(text)
 
 
-def _verdict(lines: list[Line]) -> Screen:
+def _verdict(lines: list[Line], spaced: list[Line]) -> Screen:
+    """`spaced` has the blank lines too, which only a menu needs."""
     if linear := screen_reader.read([line.text.rstrip(" ") for line in lines]):
         return linear
     rules = [index for index, line in enumerate(lines) if _RULE.match(line.text)]
@@ -59,7 +61,8 @@ def _verdict(lines: list[Line]) -> Screen:
     panel = [line.text for line in lines[rules[-1] + 1 if rules else 0 :]]
     if any(_OVERLAY.search(text) for text in panel[:1] + panel[-1:]):
         return Screen("overlay")
-    dialog = dialogs.read(panel)
+    top = max((row + 1 for row, line in enumerate(spaced) if _RULE.match(line.text)), default=0)
+    dialog = dialogs.read([line.text for line in spaced[top:]], is_framed=bool(rules))
     return Screen("dialog", dialog=dialog) if dialog else Screen("unrecognised")
 
 

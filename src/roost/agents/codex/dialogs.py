@@ -5,7 +5,9 @@ What kind a dialog is follows from its options and key hints, which no command o
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
+from roost.agents import menus
 from roost.agents.codex import hooks
 from roost.core.requests import AskKind
 from roost.core.signals import Dialog
@@ -18,7 +20,7 @@ HINT_ROWS = 3
 _KEY = r"(\b(enter|esc|tab|space|f\d+|(ctrl|alt|shift)[+-]\S+)|[\^⌃⌥⇧]\S+|(?<!\S)[a-z])"
 _HINT = re.compile(
     rf"{_KEY} (to (confirm|continue|submit|select|cancel|close|clear|go back)"
-    r"|back|close|confirm|continue|dismiss|exit|resume|select|skip)\b"
+    r"|back|cancel|close|confirm|continue|dismiss|exit|resume|save|select|skip)\b"
 )
 _OPTION = re.compile(r"^( {0,2}[›>] | {2,4})(\d{1,2})\. (?=\S)")
 _SHORTCUT = re.compile(rf" \((\w|({_KEY} ?)+)\)$")
@@ -31,8 +33,12 @@ _BY_FIRST_OPTION: dict[AskKind, re.Pattern[str]] = {
     "permission": re.compile(r"Yes, (proceed|just this once|grant these permissions for this turn)|\bAllow(?=  |$)"),
     "plan": re.compile(r"Yes, implement this plan"),
 }
+_ELIDED_LINES = re.compile(r"^ *\[… \d+ lines\]", re.MULTILINE)
+_CURSOR = "› "
+_PANEL = "A panel is open"
+_SCROLL_MARKS = ("↑", "↓")
 _QUESTION = re.compile(rf"{_KEY} to submit (answer|all)")
-CHROME = (_HINT, _OPTION, _COUNTER, _QUESTION, *_BY_FIRST_OPTION.values())
+CHROME = (_HINT, _OPTION, _COUNTER, _QUESTION, _ELIDED_LINES, *_BY_FIRST_OPTION.values())
 
 
 def menu(lines: list[Line], capture: str) -> Dialog | None:
@@ -41,20 +47,47 @@ def menu(lines: list[Line], capture: str) -> Dialog | None:
     cursor = next((index for index, row in enumerate(rows) if lines[row].text.lstrip()[0] in "›>"), None)
     if not hints or cursor is None or _is_past_prompt(lines[rows[cursor]]):
         return None
-    labels, notes = zip(*(_option(lines[row].text) for row in rows), strict=True)
-    by_option = (kind for kind, pattern in _BY_FIRST_OPTION.items() if pattern.fullmatch(labels[0]))
+    options = [_option(lines[row:], has_cursor=row == rows[cursor]) for row in rows]
+    by_option = (kind for kind, pattern in _BY_FIRST_OPTION.items() if pattern.fullmatch(options[0].label))
     kind: AskKind = "question" if _QUESTION.search(hints) else next(by_option, "dialog")
     title, body = _heading(lines[: rows[0]], capture)
-    if kind == "question":
-        body = "\n".join([body, *(f"{label}: {note}" for label, note in zip(labels, notes, strict=True) if note)])
-    dialog = Dialog(kind, title, body.strip(), labels, cursor, stands_alone=True, has_fixed_keys=kind == "trust")
+    is_cut = _ELIDED_LINES.search(body) is not None
+    dialog = Dialog(kind, title, body.strip(), stands_alone=True, is_cut=is_cut, has_fixed_keys=kind == "trust")
+    first = int(number[2]) - 1 if (number := _OPTION.match(lines[rows[0]].text)) else 0
+    dialog = menus.with_menu(dialog, options, first=max(first, 0), scrolls=_scrolls(lines[rows[0] :]))
     return replace(dialog, subject=_subject(dialog)) if kind == "permission" else dialog
 
 
-def panel(lines: list[Line]) -> Dialog | None:
+def panel(lines: list[Line], capture: str) -> Dialog | None:
     """Anything else that has taken the composer's place and says how it is closed."""
-    hints = _hints(lines)
-    return Dialog("dialog", "A panel is open", hints, stands_alone=True) if hints else None
+    if not _hints(lines):
+        return None
+    if rows := _unnumbered_rows(lines):
+        options = [menus.in_columns(lines[row].text[2:], lines[row].text.startswith(_CURSOR)) for row in rows]
+        title, body = _heading(lines[: rows[0] - _scrolls(lines[rows[0] - 1 : rows[0]])], capture)
+        # A preview of the option under the cursor can stand to the right of the body and the list.
+        body = "\n".join(text.split("    ")[0] for text in body.split("\n")).strip()
+        dialog = Dialog("dialog", title or _PANEL, body, stands_alone=True)
+        return menus.with_menu(dialog, options, scrolls=_scrolls(lines[max(rows[0] - 1, 0) :]))
+    top = max((row for row, line in enumerate(lines) if line.text[:1].strip("↑↓─ ")), default=0)
+    shown = "\n".join(line.text.rstrip() for line in lines[top:] if line.text.strip(" ─"))
+    return Dialog("dialog", _PANEL, shown, stands_alone=True)
+
+
+def _unnumbered_rows(lines: list[Line]) -> list[int]:
+    """The rows around the cursor that line up with it, in a list that has no numbers."""
+    at = next((row for row in reversed(range(len(lines))) if lines[row].text.startswith(_CURSOR)), None)
+    if at is None or _is_past_prompt(lines[at]):
+        return []
+    rows = [at]
+    for direction in (range(at - 1, -1, -1), range(at + 1, len(lines))):
+        block = takewhile(lambda row: lines[row].text.startswith("  ") and lines[row].text.strip(), direction)
+        rows += (row for row in block if lines[row].text[2] != " " and not _HINT.search(lines[row].text))
+    return sorted(rows)
+
+
+def _scrolls(lines: list[Line]) -> bool:
+    return any(line.text.startswith(_SCROLL_MARKS) for line in lines)
 
 
 def _hints(lines: list[Line]) -> str:
@@ -87,9 +120,13 @@ def _is_past_prompt(line: Line) -> bool:
     return line.text.startswith("›") and line.styles.startswith(DIM)
 
 
-def _option(text: str) -> tuple[str, str]:
-    label, _, note = _OPTION.sub("", text).strip().partition("  ")
-    return _SHORTCUT.sub("", label), note.strip()
+def _option(lines: list[Line], has_cursor: bool) -> menus.Row:
+    """The option on the first of these lines. Those that are set further in than any number continue it."""
+    row = menus.in_columns(_OPTION.sub("", lines[0].text), has_cursor)
+    row.label = _SHORTCUT.sub("", row.label)
+    for line in takewhile(lambda line: line.text.startswith("     ") and line.text.strip(), lines[1:]):
+        row.continue_with(line.text)
+    return row
 
 
 def _heading(above: list[Line], capture: str) -> tuple[str, str]:

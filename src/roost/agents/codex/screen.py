@@ -39,7 +39,7 @@ def read(data: Json) -> list[Signal]:
     own = [row for row, line in enumerate(lines) if _is_own(line.text)]
     if own and _PROMPT.match(lines[own[-1]].text) and lines[own[-1]].styles[0] == PLAIN:  # a past prompt's is dim
         return _composer(lines[own[-1] :], [lines[row].text.rstrip() for row in own[:-1]])
-    panel = dialogs.panel(lines)
+    panel = dialogs.panel(lines, capture)
     return [Screen("dialog", dialog=panel) if panel else Screen("unrecognised")]
 
 

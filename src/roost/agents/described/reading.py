@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import replace
 from typing import Literal, cast
 
-from roost.agents import shapes
+from roost.agents import menus, shapes
 from roost.agents.described.patterns import Match
 from roost.agents.described.schema import Description, Menu, ScreenRule, rule_label
 from roost.core import styled
@@ -88,14 +88,27 @@ def _block(found: Match, group: str) -> str:
 def _dialog(menu: Menu | None, rule: ScreenRule, index: int, found: Match) -> Dialog:
     kind = cast(AskKind, rule.reason or "dialog")
     title = " ".join(_unframed(found["title"]).split()) or rule.name or kind
-    dialog = Dialog(kind, title, _unframed(found["detail"]), stands_alone=True, rule=index)
+    is_cut = bool(rule.cut and rule.cut.search(found.text[found.start : found.end]))
+    dialog = Dialog(kind, title, _unframed(found["detail"]), stands_alone=True, rule=index, is_cut=is_cut)
     if menu and rule.has_menu:
-        rows = [row for line in found["options"].split("\n") if (row := menu.option.search(line))]
-        marked = [number for number, row in enumerate(rows) if row["cursor"].strip()]
-        labels = tuple(row["label"].strip(_FRAME) for row in rows)
-        return replace(dialog, options=labels, cursor=marked[0] if len(marked) == 1 else None)
+        return menus.with_menu(dialog, _rows(menu, found["options"]))
     # A question that takes a typed word is a menu of one, on which that word is typed before Enter.
     return replace(dialog, options=(title,), cursor=0) if rule.allow or rule.deny else dialog
+
+
+def _rows(menu: Menu, options: str) -> list[menus.Row]:
+    """A line that is no option describes the one above it, if it begins under that one's label."""
+    rows: list[menus.Row] = []
+    under_label = range(0)
+    for line in options.split("\n"):
+        if found := menu.option.search(line):
+            rows.append(menus.Row(found["label"].strip(_FRAME), has_cursor=bool(found["cursor"].strip())))
+            under_label = range(*found.spans.get("label", (0, 0)))
+        elif line.strip(_FRAME) and len(line) - len(line.lstrip(_FRAME)) in under_label:
+            rows[-1].continue_with(line.strip(_FRAME))
+        else:
+            under_label = range(0)
+    return rows
 
 
 def _unframed(text: str) -> str:

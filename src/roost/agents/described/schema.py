@@ -83,6 +83,7 @@ class ScreenRule(Table):
     reason: Annotated[str | None, Spelled] = None
     allow: Annotated[Line, Field(min_length=1)] | None = None
     deny: Annotated[Line, Field(min_length=1)] | None = None
+    cut: Compiled | None = None
 
     @cached_property
     def pattern(self) -> Pattern:
@@ -102,6 +103,8 @@ class ScreenRule(Table):
             raise ValueError("it matches an empty screen, which is no evidence of `idle`")
         if (self.allow or self.deny) and self.reason not in ("permission", "trust"):
             raise ValueError("`allow` and `deny` go only with the reasons permission and trust")
+        if self.cut and self.state != "needs_input":
+            raise ValueError("`cut` goes only with `needs_input`")
         return self
 
 

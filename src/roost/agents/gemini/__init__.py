@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from roost.agents import shapes
 from roost.agents.base import Collector, Launch, Plan
 from roost.agents.described import Described, conversations
-from roost.agents.gemini import arguments, chats, keymap
+from roost.agents.gemini import arguments, chats, dialogs, keymap
 from roost.agents.gemini.collector import Chats
 from roost.agents.keymaps import Keymap, Setup
 from roost.agents.redaction import Mask
-from roost.core.signals import Evidence, Json, Signal, Source
+from roost.core import styled
+from roost.core.signals import Evidence, Json, Screen, Signal, Source
 
 _FILE = Path(__file__).with_name("gemini.toml")
 
@@ -39,7 +42,13 @@ class Gemini(Described):
         return keymap.read(setup)
 
     def read(self, evidence: Evidence) -> list[Signal]:
-        return chats.read(evidence.data) if evidence.source is Source.TRANSCRIPT else super().read(evidence)
+        if evidence.source is Source.TRANSCRIPT:
+            return chats.read(evidence.data)
+        [signal] = super().read(evidence)
+        if isinstance(signal, Screen) and signal.dialog:
+            text = styled.plain(shapes.text(evidence.data, "text") or "")
+            return [replace(signal, dialog=dialogs.refined(signal.dialog, text))]
+        return [signal]
 
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
         if evidence.source is Source.TRANSCRIPT:

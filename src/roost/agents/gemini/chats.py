@@ -4,12 +4,13 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from roost.agents import shapes, tails
+from roost.agents.gemini import dialogs
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
@@ -18,15 +19,17 @@ from roost.system.clock import clock
 # The second is where it keeps them when it runs in macOS's sandbox.
 _STATE_FOLDERS = (".gemini", ".cache/.gemini")
 _HARMLESS = frozenset({"record", "id", "turn", "problem"})
+_OUTCOMES = ("success", "error", "cancelled")
 
 
 @dataclass(frozen=True)
 class Record:
     stamp: float  # wall time, as Gemini wrote it
-    kind: Literal["input", "created", "loaded", "prompt", "reply"]
+    kind: Literal["input", "created", "loaded", "prompt", "reply", "call"]
     conversation: str  # for an input, the first conversation of its process
     id: str = ""
     text: str = ""
+    call: Json = field(default_factory=dict)
 
 
 def project_folder(home: str, folder: str) -> Path | None:
@@ -69,11 +72,12 @@ def _read(path: str, tail: Json, changed_at: float) -> list[Record]:
     if not tail.get("id"):
         with open(path, "rb") as file:
             tail["id"] = shapes.text(tails.entry(file.readline(tails.FIRST_READ)), "sessionId")
-    records, stamp = [], changed_at
+    records, stamp = list[Record](), changed_at
     # Backwards, since the mark of a loaded conversation has no time but that of the line after it.
     for entry in map(tails.entry, reversed(tails.new_lines(path, tail) if tail["id"] else [])):
         changes = shapes.table(entry, "$set")
         stamp = _stamp(entry, "timestamp") or _stamp(entry, "startTime") or _stamp(changes, "lastUpdated") or stamp
+        records += (Record(stamp, "call", tail["id"], call=call) for call in _calls(entry))
         if record := _record(entry, stamp, tail["id"]):
             records.append(record)
     return records[::-1]
@@ -95,6 +99,13 @@ def _record(entry: Json, stamp: float, conversation: str) -> Record | None:
     return None
 
 
+def _calls(entry: Json) -> Iterator[Json]:
+    """Gemini saves a call before it asks about it, and again with its outcome."""
+    for call in shapes.tables(entry, "toolCalls"):
+        if call.get("name") in dialogs.FORESEEN_TOOLS:
+            yield {key: call.get(key) for key in ("id", "name", "args", "status")}
+
+
 def _stamp(entry: Json, key: str) -> float | None:
     try:
         return datetime.fromisoformat(shapes.text(entry, key) or "").timestamp()
@@ -109,8 +120,11 @@ def read(data: Json) -> list[s.Signal]:
             return [s.Prompted(turn, text, recorded=True)]
         case "reply":
             return [s.Replied(turn, shapes.text(data, "id") or "", text)]
+        case "call" if request := dialogs.request(data):
+            return [s.AskForeseen(request, is_settled=data.get("status") in _OUTCOMES)]
     return []
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    return mask.all_but(data, _HARMLESS)
+    """A call's arguments go whole, since the model chooses their keys too."""
+    return mask.all_but({key: value for key, value in data.items() if key != "args"}, _HARMLESS)

@@ -74,6 +74,9 @@ class Chats(Collector):
             if progress.processes.entered(conversation, int(record.id), record.text) and conversation == progress.id:
                 progress.turn = None  # the reply to a custom command has no prompt of its own
             return []
+        if record.kind == "call":
+            is_own = conversation == progress.announced
+            return [Evidence(at, Source.TRANSCRIPT, {"record": "call", **record.call})] if is_own else []
         if record.kind == "reply":
             if conversation != progress.announced:
                 return []

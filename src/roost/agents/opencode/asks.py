@@ -4,9 +4,9 @@ import json
 from urllib.parse import quote
 
 from roost.agents import shapes
-from roost.agents.base import DENIED, LONGEST_DETAIL
+from roost.agents.base import DENIED
 from roost.core.facts import Ask
-from roost.core.requests import Answer, Call, Option, Question, Request
+from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
 from roost.core.signals import Json
 from roost.core.text import shortened
 

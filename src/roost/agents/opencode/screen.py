@@ -22,6 +22,8 @@ _MENU_HEAD = re.compile(r"(?m)\S {8,}esc( {3,}|$)")
 _BACKGROUND = re.compile(r"\x1b\[(?:[0-9;]*;)?(48;[0-9;]+)m")
 _TITLE, _CUT = "OC | ", ("...", "…")
 _BOTTOM_ROWS = 4
+# A prompt grows to this many rows above its buttons, and then leaves out the rest without saying so.
+_TALLEST_PROMPT = 13
 _WORD = re.compile(r"[^\W_]+")
 _LAST_WORDS = 20
 
@@ -110,9 +112,11 @@ def _dialog(lines: list[str], capture: str) -> Dialog | None:
         if (left := lines[at].find("┃")) < 0:
             continue
         hint = re.search(r"enter confirm|esc dismiss", lines[at])
-        rows = [row for row in _barred(lines[:at], left, hint.end() + 2 if hint else None) if row]
+        panel = _barred(lines[:at], left, hint.end() + 2 if hint else None)
+        rows = [row for row in panel if row]
         if all(button in lines[at] for button in _BUTTONS):
-            return Dialog("permission", "Permission required", "\n".join(rows[1:]), _BUTTONS, _highlighted(capture))
+            body, is_cut = "\n".join(rows[1:]), len(panel) >= _TALLEST_PROMPT
+            return Dialog("permission", "Permission required", body, _BUTTONS, _highlighted(capture), is_cut=is_cut)
         if "esc dismiss" in lines[at] and rows:
             return Dialog("question", rows[0], "\n".join(rows[1:]))
     return None

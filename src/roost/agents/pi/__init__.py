@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from roost.agents import shapes
-from roost.agents.base import LONGEST_DETAIL, Collector, Launch, Link, Pick, Plan
+from roost.agents.base import Collector, Launch, Link, Pick, Plan
 from roost.agents.keymaps import Keymap, Setup
 from roost.agents.linked import LinkedAgent, NoLink
 from roost.agents.pi import arguments, history, keymap, screen
 from roost.agents.pi.wire import Journal, Orders
 from roost.agents.saved import Saved
-from roost.core.requests import Answer, Request
+from roost.core.requests import LONGEST_DETAIL, Answer, Request
 from roost.core.signals import Dialog, Json, Screen
 from roost.core.text import shortened, squeezed
 

@@ -6,6 +6,7 @@ are indented, so one that draws a rule is not mistaken for it.
 
 import re
 
+from roost.agents import menus
 from roost.core import styled
 from roost.core.signals import Dialog, Screen
 
@@ -21,17 +22,24 @@ def read(capture: str) -> Screen:
     rules = [index for index, line in enumerate(lines) if line.startswith("──")]
     if len(rules) < 2:
         return Screen("unrecognised")
-    top, panel = lines[rules[-2]], [line for line in lines[rules[-2] + 1 : rules[-1]] if line]
-    if panel and _CANCEL.search(panel[-1]):
-        return Screen("dialog", dialog=_dialog(panel[:-1]))
+    top, between = lines[rules[-2]], "\n".join(lines[rules[-2] + 1 : rules[-1]]).strip("\n")
+    above, _, hints = between.rpartition("\n")
+    if _CANCEL.search(hints):
+        return Screen("dialog", dialog=_dialog(above.rstrip("\n").split("\n")))
+    panel = [line for line in between.split("\n") if line]
     busy = _SPINNER.search(top) is not None
     return Screen("composer", "\n".join(panel).strip(), "more" in top, busy, retrying=busy and "Retrying" in top)
 
 
 def _dialog(panel: list[str]) -> Dialog:
-    first = next((row for row, line in enumerate(panel) if line.startswith((_CURSOR, "   "))), len(panel))
-    rows = panel[first:]
-    cursor = next((row for row, line in enumerate(rows) if line.startswith(_CURSOR)), None)
-    title, *body = [line.strip() for line in (panel if cursor is None else panel[:first])] or [""]
-    options = () if cursor is None else tuple(line.removeprefix(_CURSOR).strip() for line in rows)
-    return Dialog("trust" if title == _TRUST else "dialog", title, "\n".join(body), options, cursor)
+    has_menu = any(line.startswith(_CURSOR) for line in panel)
+    # The options are the last paragraph. The message above them can have indented lines too.
+    first = max((row + 1 for row, line in enumerate(panel) if not line), default=0) if has_menu else len(panel)
+    rows: list[menus.Row] = []
+    for line in panel[first:]:
+        if line.startswith((_CURSOR, "   ")) or not rows:
+            rows.append(menus.Row(line.removeprefix(_CURSOR).strip(), has_cursor=line.startswith(_CURSOR)))
+        else:
+            rows[-1].continue_with(line)
+    title, *body = [line.strip() for line in panel[:first] if line] or [""]
+    return menus.with_menu(Dialog("trust" if title == _TRUST else "dialog", title, "\n".join(body)), rows)

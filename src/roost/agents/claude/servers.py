@@ -1,0 +1,47 @@
+"""The MCP servers that a project brings, which Claude Code asks about when it starts.
+
+Its list shows five names at a time and nothing of what they run, so the project's own files supply the rest.
+"""
+
+import contextlib
+import shlex
+from pathlib import Path
+
+from roost.agents import shapes, tails
+from roost.core.requests import Option, Question, Request
+from roost.core.signals import Json
+from roost.core.text import one_line
+
+LARGEST_FILE = 1_000_000
+LONGEST_COMMAND = 2_000
+
+
+def request(folder: str, config: str) -> Request | None:
+    """What it will ask. This is used only if the screen shows the same count, and names that are among these."""
+    project = Path(folder)
+    servers: Json = {}
+    for parent in (*reversed(project.parents), project):
+        servers |= shapes.table(_read(parent / ".mcp.json"), "mcpServers")
+    for path in (Path(config, "settings.json"), *(project / ".claude").glob("settings*.json")):
+        settings = _read(path)
+        decided = {*shapes.texts(settings, "enabledMcpjsonServers"), *shapes.texts(settings, "disabledMcpjsonServers")}
+        servers = {name: server for name, server in servers.items() if name not in decided}
+    if len(servers) < 2:
+        return None
+    title = f"{len(servers)} new MCP servers found in this project"
+    options = tuple(Option(name, _what_it_runs(shapes.table(servers, name))) for name in servers)
+    return Request("dialog", title, questions=(Question(title, options),))
+
+
+def _read(path: Path) -> Json:
+    with contextlib.suppress(OSError):
+        if path.is_file():  # opening a FIFO would never return
+            with path.open("rb") as file:
+                return tails.entry(file.read(LARGEST_FILE))
+    return {}
+
+
+def _what_it_runs(server: Json) -> str:
+    """Not its `env` or `headers`, which is where secrets go."""
+    words = [*shapes.present(server, "command"), *shapes.texts(server, "args")]
+    return one_line(shlex.join(words) or (shapes.text(server, "url") or "").partition("?")[0], LONGEST_COMMAND)

@@ -1,0 +1,105 @@
+"""What Gemini CLI's dialogs need beyond its description: lists with no numbers, and calls too long for the screen."""
+
+import re
+from dataclasses import replace
+
+from roost.agents import menus, shapes
+from roost.core.requests import LONGEST_DETAIL, Call, Option, Question, Request
+from roost.core.signals import Dialog, Json
+
+# The calls whose dialog can leave out a part of what is asked.
+FORESEEN_TOOLS = ("run_shell_command", "write_file", "replace", "ask_user")
+
+# A taller dialog is first drawn with a part left out, and then again with as much as the window holds.
+_ALWAYS_FITTING_LINES = 10
+_CURSOR = "● "
+_SCROLLS = re.compile(r"(?m)^ ?│ +[▲▼] ")
+_NO_OPTION = re.compile("All of the above$|Enter a custom value")
+_ALLOW = "Allow once"
+_SUBMIT = "Done"
+_SUBMIT_ROW = re.compile(rf"(?m)^│ (●| )  {_SUBMIT} +│$")
+_FIRST_NUMBER = re.compile(r"(?m)^ ?│ +(?:● +)?(\d+)\. ")
+_COMMAND = re.compile(r"(?s)\A(?:.*?\.\.\. first \d+ lines? hidden[^\n]*\n)?(.+)\nAllow execution of")
+_FILE = re.compile(r"(WriteFile) Writing to (.+)|(Edit) (.+?): ")
+
+
+def refined(dialog: Dialog, screen: str) -> Dialog:
+    box = re.split(r"(?m)^ ?╭", screen)[-1]
+    if dialog.kind == "permission":
+        is_tall = dialog.is_cut or dialog.body.count("\n") > _ALWAYS_FITTING_LINES
+        return replace(dialog, subject=_subject(dialog)) if is_tall else dialog
+    if dialog.kind == "dialog" and _ALLOW in dialog.options:  # the part that says what it would allow is out of view
+        return replace(dialog, is_cut=True)
+    if not dialog.options:
+        return _with_spaced_menu(dialog, box)
+    if dialog.ticks and dialog.kind == "question":
+        dialog = _with_submit(menus.without_boxes(dialog, _NO_OPTION), box)
+    first = int(number[1]) - 1 if (number := _FIRST_NUMBER.search(box)) else 0
+    return replace(dialog, first=max(first, 0), scrolls=_SCROLLS.search(box) is not None)
+
+
+def _with_submit(dialog: Dialog, box: str) -> Dialog:
+    """The row that submits a multi-select has no number, and is out of view until the list is scrolled to it."""
+    if (row := _SUBMIT_ROW.search(box)) is None:
+        return replace(dialog, submit=_SUBMIT)
+    cursor = len(dialog.options) if row[1].strip() else dialog.cursor
+    options, ticks, notes = (*dialog.options, _SUBMIT), (*dialog.ticks, None), dialog.notes and (*dialog.notes, "")
+    return replace(dialog, options=options, cursor=cursor, ticks=ticks, notes=notes, submit=_SUBMIT)
+
+
+def _with_spaced_menu(dialog: Dialog, box: str) -> Dialog:
+    """In /rewind and /settings a blank row ends each option, whose description lines up with its label."""
+    texts = [line.strip().strip("│").rstrip() for line in box.partition("▼")[0].split("\n")[1:-1]]
+    marked = next((text for text in texts if text.lstrip().startswith(_CURSOR)), None)
+    if marked is None:
+        return dialog
+    column = marked.index(_CURSOR) + len(_CURSOR)
+    rows: list[menus.Row] = []
+    is_open = False
+    for text in texts:
+        lines_up = text[:column].strip() in ("", _CURSOR.strip()) and text[column : column + 1].strip()
+        if lines_up and is_open:
+            rows[-1].continue_with(text)
+        elif lines_up:
+            rows.append(menus.in_columns(text[column:], text == marked))
+        is_open = bool(lines_up)
+    return menus.with_menu(replace(dialog, body=""), rows, scrolls=_SCROLLS.search(box) is not None)
+
+
+def _subject(dialog: Dialog) -> str | None:
+    """What it shows of the request, spelled as `request` spells the whole."""
+    if file := _FILE.match(dialog.title):
+        tool, path = filter(None, file.groups())
+        return f"{path.rpartition('...')[2]} {tool}"
+    command = _COMMAND.search(dialog.body)
+    return command[1] if command else None
+
+
+def request(call: Json) -> Request | None:
+    """What a call that Gemini has saved would ask, in full."""
+    given, name = shapes.table(call, "args"), shapes.text(call, "name")
+    path = shapes.text(given, "file_path") or ""
+    if name == "ask_user":
+        questions = tuple(map(_question, shapes.tables(given, "questions")))
+        made = Call(name, shapes.text(call, "id") or "")
+        return Request("question", questions[0].text, call=made, questions=questions) if questions else None
+    if name == "run_shell_command":
+        command, folder = shapes.text(given, "command") or "", shapes.text(given, "dir_path")
+        tool, title, detail, subject = "Shell", f"Shell in {folder}" if folder else "Shell", command, command
+    else:
+        tool = "WriteFile" if name == "write_file" else "Edit"
+        old, new = shapes.text(given, "old_string"), shapes.text(given, "new_string") or shapes.text(given, "content")
+        lines = [f"{sign}{line}" for sign, text in (("-", old), ("+", new)) if text for line in text.split("\n")]
+        title, detail, subject = f"{tool} {path}", "\n".join([path, *lines]), f"{path} {tool}"
+    if len(detail) > LONGEST_DETAIL:
+        return None
+    made = Call(tool, shapes.text(call, "id") or "")
+    return Request("permission", title, detail, subject, made, files=(path,) if path else ())
+
+
+def _question(asked: Json) -> Question:
+    options = (
+        Option(shapes.text(option, "label") or "", shapes.text(option, "description") or "")
+        for option in shapes.tables(asked, "options")
+    )
+    return Question(shapes.text(asked, "question") or "", tuple(options))

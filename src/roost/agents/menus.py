@@ -1,0 +1,49 @@
+"""What the menus of all agents have in common: rows with a label, perhaps a box to tick, and a description."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from roost.core.signals import Dialog
+
+BOX = re.compile(r"\[([ xX✔✓√])\] +")
+
+
+@dataclass
+class Row:
+    label: str  # with its box, if it has one
+    note: str = ""
+    has_cursor: bool = False
+
+    def continue_with(self, text: str) -> None:
+        """An option's further lines are its description."""
+        self.note = " ".join(f"{self.note} {text}".split())
+
+
+def in_columns(text: str, has_cursor: bool) -> Row:
+    """A row whose description stands beside its label, after two spaces or more."""
+    label, _, note = text.strip().partition("  ")
+    return Row(label, " ".join(note.split()), has_cursor)
+
+
+def with_menu(dialog: Dialog, rows: Sequence[Row], *, first: int = 0, scrolls: bool = False) -> Dialog:
+    """If any row has a box it is a tick list, and a last row without one is the button that submits it."""
+    boxes = [BOX.match(row.label) for row in rows]
+    labels = tuple(row.label[box.end() :] if box else row.label for row, box in zip(rows, boxes, strict=True))
+    marked = [index for index, row in enumerate(rows) if row.has_cursor]
+    return replace(
+        dialog,
+        options=labels,
+        cursor=marked[0] if len(marked) == 1 else None,
+        notes=tuple(row.note for row in rows) if any(row.note for row in rows) else (),
+        ticks=tuple(box[1] != " " if box else None for box in boxes) if any(boxes) else (),
+        submit=labels[-1] if any(boxes) and not boxes[-1] else None,
+        first=first,
+        scrolls=scrolls or first > 0,
+    )
+
+
+def without_boxes(dialog: Dialog, labels: re.Pattern[str]) -> Dialog:
+    """Take the rows that are no plain options, such as a field for one's own words, out of those to tick."""
+    ticks = (None if labels.match(label) else tick for label, tick in zip(dialog.options, dialog.ticks, strict=False))
+    return replace(dialog, ticks=tuple(ticks))

@@ -1,0 +1,122 @@
+"""Menus and tick lists: what to call their options, and which key comes next on the way to an answer."""
+
+from collections import Counter, defaultdict
+from typing import Literal
+
+from roost.core.requests import Answer, Option, Question, Request
+from roost.core.signals import Dialog
+from roost.core.text import one_line
+from roost.errors import RoostError
+
+Key = Literal["up", "down", "toggle"]
+# A menu can ignore a key or two just after it is drawn. One that goes on doing so is not following.
+MOST_REPEATS = 4
+BY_HAND = "Attach and answer it there."
+
+
+def offered(dialog: Dialog) -> tuple[Option, ...]:
+    """The options on the screen that a person can pick. In a tick list, those are the rows with a box."""
+    return tuple(
+        Option(_name(dialog, row), dialog.notes[row] if dialog.notes else "")
+        for row in range(len(dialog.options))
+        if not dialog.ticks or dialog.ticks[row] is not None
+    )
+
+
+def is_same_list(question: Question, dialog: Dialog) -> bool:
+    """Whether the screen shows the question's options, allowing for a list that has been scrolled."""
+    asked, shown = ({option.label for option in options} for options in (question.options, offered(dialog)))
+    if question.has_more and dialog.scrolls:
+        return True
+    # The cursor hides the mark that says that a list goes on, so one look can miss it.
+    return bool(asked & shown) if question.has_more or dialog.scrolls else asked == shown
+
+
+def _name(dialog: Dialog, row: int) -> str:
+    """Options that read alike are told apart by their place in the whole list."""
+    label = dialog.options[row]
+    return _numbered(dialog, row) if dialog.options.count(label) > 1 else label
+
+
+def _numbered(dialog: Dialog, row: int) -> str:
+    return f"{dialog.options[row]} (#{dialog.first + row + 1})"
+
+
+class Route:
+    """The keys that bring a menu to where Enter gives the answer. Each is chosen from a fresh look at the menu."""
+
+    def __init__(self, question: Question, answer: Answer) -> None:
+        self._question = question
+        self._picks = answer.choices[0] if answer.verb == "choice" else None  # None ticks every box
+        self._is_right: dict[str, bool] = {}  # for each box that has been in view
+        self._pressed = Counter[tuple[object, ...]]()
+        self._searches = defaultdict[str | None, _Search](_Search)  # by the name sought; None is to see every box
+
+    def next(self, dialog: Dialog) -> Key | None:
+        """None once it has arrived. Raises `RoostError` when it cannot."""
+        if (cursor := dialog.cursor) is not None:
+            key = self._in_tick_list(dialog, cursor) if dialog.ticks else self._in_menu(dialog, cursor)
+            self._pressed[step := (dialog.options, dialog.ticks, cursor, key)] += 1
+            if self._pressed[step] <= MOST_REPEATS:
+                return key
+        raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
+
+    def _in_menu(self, dialog: Dialog, cursor: int) -> Key | None:
+        assert self._picks
+        return self._towards(dialog, cursor, self._picks[0])
+
+    def _in_tick_list(self, dialog: Dialog, cursor: int) -> Key | None:
+        for row, is_ticked in enumerate(dialog.ticks):
+            if is_ticked is not None:
+                is_wanted = self._picks is None or any(_is_called(dialog, row, pick) for pick in self._picks)
+                self._is_right[_name(dialog, row)] = is_ticked == is_wanted
+        if wrong := next((name for name, is_right in self._is_right.items() if not is_right), None):
+            return self._towards(dialog, cursor, wrong) or "toggle"
+        has_seen_all = all(option.label in self._is_right for option in self._question.options)
+        if (self._question.has_more or not has_seen_all) and (key := self._searches[None].next(dialog, cursor)):
+            return key
+        seen = {name.casefold() for name in self._is_right}
+        if missing := [pick for pick in self._picks or () if pick.casefold() not in seen]:
+            raise _not_listed(missing[0])
+        return None if dialog.submit is None else self._towards(dialog, cursor, dialog.submit)
+
+    def _towards(self, dialog: Dialog, cursor: int, name: str) -> Key | None:
+        rows = [row for row in range(len(dialog.options)) if _is_called(dialog, row, name)]
+        if rows:
+            row = min(rows, key=lambda row: (_name(dialog, row) != name, abs(row - cursor)))
+            return None if row == cursor else "down" if row > cursor else "up"
+        if key := self._searches[name].next(dialog, cursor):
+            return key
+        raise _not_listed(name)
+
+
+def route(request: Request, dialog: Dialog, answer: Answer) -> Route | None:
+    """None for an answer that picks nothing from a list, and for a list whose options are typed and not moved to."""
+    picks = answer.verb == "choice" or (answer.verb == "allow" and dialog.ticks)
+    return Route(request.questions[0], answer) if picks and request.questions and not dialog.shortcuts else None
+
+
+class _Search:
+    """Goes down a list that scrolls and then up, each time until the cursor stops or comes round again."""
+
+    def __init__(self) -> None:
+        self._directions: list[Key] = ["down", "up"]
+        self._passed: set[tuple[int, str]] = set()
+
+    def next(self, dialog: Dialog, cursor: int) -> Key | None:
+        """None once the whole list has been in view."""
+        place = (dialog.first + cursor, dialog.options[cursor])
+        if place in self._passed:
+            self._directions, self._passed = self._directions[1:], set()
+        self._passed.add(place)
+        return self._directions[0] if self._directions else None
+
+
+def _is_called(dialog: Dialog, row: int, name: str) -> bool:
+    if name in dialog.options:
+        return dialog.options[row] == name
+    return name.casefold() in (dialog.options[row].casefold(), _numbered(dialog, row).casefold())
+
+
+def _not_listed(name: str) -> RoostError:
+    return RoostError("bad_answer", f"the terminal's list has no “{one_line(name, 80)}”", "Nothing was confirmed.")
