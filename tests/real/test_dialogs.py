@@ -32,6 +32,13 @@ def test_a_projects_servers_are_enabled_all_some_or_none(w, count, typed, enable
     assert enabled_servers(a) == set(enabled)
 
 
+def test_some_servers_are_enabled_in_the_mode_for_screen_readers(w):
+    a = w.claude(folder=project_with_servers(w, 3), settings={"axScreenReader": True})
+    w.client.answer(a.ask()["id"], choices=["s1,s3"])
+    a.becomes("idle")
+    assert enabled_servers(a) == {"s1", "s3"}
+
+
 def test_an_answer_for_the_first_page_of_rewind_cannot_land_on_the_confirmation(w):
     a = w.claude()
     for prompt in ("first", "again", "again"):

@@ -73,6 +73,7 @@ def numbered(name, *numbers):
         ("gemini-rewind", 4, "<session_context>", "Stay at current position", False),
         ("gemini-settings", 7, "Vim Mode", "Vim Mode", True),
         ("gemini-multi-select", 3, "red", "red", True),
+        ("pi-select", 10, "item 0", "item 0", True),
     ],
 )
 def test_the_options_of_a_menu(name, count, first, under_cursor, has_more):
@@ -158,7 +159,15 @@ def test_a_projects_files_name_the_servers_that_the_list_has_no_room_for(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "name", ["claude-command-200", "codex-command-200", "gemini-command-200", "gemini-write", "opencode-command-200"]
+    "name",
+    [
+        "claude-command-200",
+        "claude-reader-command-80",
+        "codex-command-200",
+        "gemini-command-200",
+        "gemini-write",
+        "opencode-command-200",
+    ],
 )
 def test_what_the_screen_shows_only_a_part_of_cannot_be_allowed(name):
     ask = only_ask(showing(name))

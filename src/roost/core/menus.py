@@ -1,6 +1,6 @@
 """Menus and tick lists: what to call their options, and which key comes next on the way to an answer."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Literal
 
 from roost.core.requests import Answer, Option, Question, Request
@@ -32,6 +32,11 @@ def is_same_list(question: Question, dialog: Dialog) -> bool:
     return bool(asked & shown) if question.has_more or dialog.scrolls else asked == shown
 
 
+def is_picked(dialog: Dialog, row: int, answer: Answer) -> bool:
+    """Whether the answer ticks that row's box. `allow` ticks them all."""
+    return answer.verb == "allow" or any(_is_called(dialog, row, pick) for pick in answer.choices[0])
+
+
 def _name(dialog: Dialog, row: int) -> str:
     """Options that read alike are told apart by their place in the whole list."""
     label = dialog.options[row]
@@ -46,37 +51,34 @@ class Route:
     """The keys that bring a menu to where Enter gives the answer. Each is chosen from a fresh look at the menu."""
 
     def __init__(self, question: Question, answer: Answer) -> None:
-        self._question = question
-        self._picks = answer.choices[0] if answer.verb == "choice" else None  # None ticks every box
+        self._question, self._labels = question, [option.label for option in question.options]
+        self._answer, self._picks = answer, answer.choices[0] if answer.choices else ()
         self._is_right: dict[str, bool] = {}  # for each box that has been in view
         self._pressed = Counter[tuple[object, ...]]()
-        self._searches = defaultdict[str | None, _Search](_Search)  # by the name sought; None is to see every box
+        self._searches: dict[str, _Search] = {}  # by the name sought
+        self._survey = _Search("down")  # for the boxes that the ask does not list
 
     def next(self, dialog: Dialog) -> Key | None:
         """None once it has arrived. Raises `RoostError` when it cannot."""
         if (cursor := dialog.cursor) is not None:
-            key = self._in_tick_list(dialog, cursor) if dialog.ticks else self._in_menu(dialog, cursor)
+            key = self._in_tick_list(dialog, cursor) if dialog.ticks else self._towards(dialog, cursor, self._picks[0])
             self._pressed[step := (dialog.options, dialog.ticks, cursor, key)] += 1
             if self._pressed[step] <= MOST_REPEATS:
                 return key
         raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
 
-    def _in_menu(self, dialog: Dialog, cursor: int) -> Key | None:
-        assert self._picks
-        return self._towards(dialog, cursor, self._picks[0])
-
     def _in_tick_list(self, dialog: Dialog, cursor: int) -> Key | None:
         for row, is_ticked in enumerate(dialog.ticks):
             if is_ticked is not None:
-                is_wanted = self._picks is None or any(_is_called(dialog, row, pick) for pick in self._picks)
-                self._is_right[_name(dialog, row)] = is_ticked == is_wanted
+                self._is_right[_name(dialog, row)] = is_ticked == is_picked(dialog, row, self._answer)
         if wrong := next((name for name, is_right in self._is_right.items() if not is_right), None):
             return self._towards(dialog, cursor, wrong) or "toggle"
-        has_seen_all = all(option.label in self._is_right for option in self._question.options)
-        if (self._question.has_more or not has_seen_all) and (key := self._searches[None].next(dialog, cursor)):
+        if unseen := next((label for label in self._labels if label not in self._is_right), None):
+            return self._towards(dialog, cursor, unseen)
+        if self._question.has_more and (key := self._survey.next(dialog, cursor)):
             return key
         seen = {name.casefold() for name in self._is_right}
-        if missing := [pick for pick in self._picks or () if pick.casefold() not in seen]:
+        if missing := [pick for pick in self._picks if pick.casefold() not in seen]:
             raise _not_listed(missing[0])
         return None if dialog.submit is None else self._towards(dialog, cursor, dialog.submit)
 
@@ -85,7 +87,8 @@ class Route:
         if rows:
             row = min(rows, key=lambda row: (_name(dialog, row) != name, abs(row - cursor)))
             return None if row == cursor else "down" if row > cursor else "up"
-        if key := self._searches[name].next(dialog, cursor):
+        is_above = name in self._labels and not set(self._labels[: self._labels.index(name)]) & set(dialog.options)
+        if key := self._searches.setdefault(name, _Search("up" if is_above else "down")).next(dialog, cursor):
             return key
         raise _not_listed(name)
 
@@ -97,10 +100,10 @@ def route(request: Request, dialog: Dialog, answer: Answer) -> Route | None:
 
 
 class _Search:
-    """Goes down a list that scrolls and then up, each time until the cursor stops or comes round again."""
+    """Goes one way through a list and then the other, each time until the cursor stops or comes round again."""
 
-    def __init__(self) -> None:
-        self._directions: list[Key] = ["down", "up"]
+    def __init__(self, first: Key) -> None:
+        self._directions: list[Key] = [first, "up" if first == "down" else "down"]
         self._passed: set[tuple[int, str]] = set()
 
     def next(self, dialog: Dialog, cursor: int) -> Key | None:

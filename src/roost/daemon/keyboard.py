@@ -5,6 +5,7 @@ import contextlib
 import logging
 import secrets
 from collections.abc import Callable, Iterator
+from itertools import compress
 from pathlib import Path
 from typing import cast
 
@@ -259,9 +260,7 @@ class Keyboard:
         last = pick.closing_key if pick.label is None else pick.confirming_key
         *amendment, last_key = (keymap.key(key) if isinstance(key, str) else key for key in (*pick.amendment, last))
         for keys in amendment:
-            before = self._eyes.text
-            await self._press(keys)
-            await self._until(lambda: self._eyes.text != before)  # noqa: B023
+            await self._press_and_see(keys)
             if (await self._read(current)).cursor != dialog.cursor:
                 raise RoostError("not_taken", "someone else is using the terminal's prompt", BY_HAND)
         if record:
@@ -277,6 +276,8 @@ class Keyboard:
     async def _move_to(self, current: Finder, answer: Answer) -> tuple[Dialog, Pick]:
         for _ in range(MOST_MOVES):
             dialog = await self._read(current)
+            if dialog.ticks and dialog.shortcuts and answer.verb != "deny":
+                return await self._type_ticks(current, dialog, answer)
             if (pick := self._agent.pick(dialog, answer)) is None:
                 raise RoostError("bad_answer", "the terminal's prompt offers no such answer", BY_HAND)
             if pick.label is None or (dialog.cursor is not None and dialog.options[dialog.cursor] == pick.label):
@@ -285,6 +286,19 @@ class Keyboard:
                 break
             await self._move_toward(dialog, dialog.options.index(pick.label))
         raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
+
+    async def _type_ticks(self, current: Finder, dialog: Dialog, answer: Answer) -> tuple[Dialog, Pick]:
+        """In a list whose boxes are ticked by typing their numbers."""
+        wanted = tuple(menus.is_picked(dialog, row, answer) for row in range(len(dialog.options)))
+        erasing = BACKSPACE * len(", ".join(dialog.shortcuts))  # a person may have begun another answer
+        if any(dialog.ticks):
+            await self._press_and_watch(erasing)
+        for character in ",".join(compress(dialog.shortcuts, wanted)):  # several at once would count as a paste
+            await self._read(current)
+            await self._press_and_see(character.encode())
+        if (dialog := await self._read(current)).ticks != wanted or not any(wanted):
+            raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
+        return dialog, Pick(dialog.options[wanted.index(True)])
 
     async def _move_toward(self, dialog: Dialog, option: int) -> None:
         if dialog.shortcuts:
@@ -305,6 +319,13 @@ class Keyboard:
         if not await self._eyes.look() or (dialog := current()) is None:
             raise RoostError("not_taken", "the terminal is not showing that prompt, or a draft blocks it", BY_HAND)
         return dialog
+
+    async def _press_and_see(self, keys: bytes) -> None:
+        """For keys that change the screen's text, and perhaps not what roost makes of it."""
+        before = self._eyes.text
+        await self._press(keys)
+        self._eyes.on_news()
+        await self._until(lambda: self._eyes.text != before)
 
     async def _press_and_watch(self, keys: bytes) -> bool:
         before = self._facts.screen

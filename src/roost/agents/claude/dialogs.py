@@ -45,26 +45,35 @@ def read(panel: list[str], *, is_framed: bool = True) -> Dialog | None:
     if at is None and not any(KEY_HINT.search(text) for text in shown[-3:]):
         return None
     kind = kind_of("\n".join(shown))
+    dialog = _headed(kind, shown[:-1]) if at is None else _menu(kind, panel, at, hints=shown[-1])
     is_cut = any(map(_HIDDEN_LINES.match, shown[-3:])) or (kind == "permission" and not is_framed)
-    if at is None:
-        return _headed(Dialog(kind, "", is_cut=is_cut), shown[:-1])
+    return without_top(dialog) if is_cut else dialog
+
+
+def without_top(dialog: Dialog) -> Dialog:
+    """Its first row is then just a part of what it asks about, and the question above its options is the title."""
+    rows = [dialog.title, *dialog.body.split("\n")]
+    return replace(dialog, title=rows[-1], body="\n".join(rows[:-1]), is_cut=True)
+
+
+def _menu(kind: AskKind, panel: list[str], at: int, hints: str) -> Dialog:
     texts = _without_gutter(panel, at)
     starts, end = _option_rows(texts, at)
-    dialog = _headed(Dialog(kind, "", is_cut=is_cut), panel[: starts[0]])
+    dialog = _headed(kind, panel[: starts[0]])
     if not _NUMBER.match(texts[at].lstrip()):
-        starts = _regrouped(starts, at, dialog.title, hints=shown[-1])
+        starts = _regrouped(starts, at, dialog.title, hints)
     rows = [_row(texts[start:stop], start == at) for start, stop in zip(starts, [*starts[1:], end], strict=True)]
-    return _refined(_with_menu(dialog, rows, panel, texts[starts[0]]), hints=shown[-1])
+    return _refined(_with_menu(dialog, rows, panel, texts[starts[0]]), hints)
 
 
 def kind_of(whole: str) -> AskKind:
     return next((kind for kind, pattern in _KINDS.items() if pattern.search(whole)), "dialog")
 
 
-def _headed(dialog: Dialog, above: list[str]) -> Dialog:
+def _headed(kind: AskKind, above: list[str]) -> Dialog:
     stripped = (text.strip() for text in above if text.strip(" ╌─"))
     title, *body = [text for text in stripped if not text.startswith(_SEARCH_BOX) and not _MORE.match(text)] or [""]
-    return replace(dialog, title=title.split("  ")[0], body="\n".join(body))
+    return Dialog(kind, title.split("  ")[0], "\n".join(body))
 
 
 def _without_gutter(panel: list[str], at: int) -> list[str]:

@@ -20,6 +20,7 @@ _SEARCH = re.compile(r"^(search prompts|no matching prompt):")
 _INTERRUPTIBLE = re.compile(r" · +\S.* to interrupt")
 _RETRY = re.compile(r"retrying in .* attempt \d+")
 _SELECT = re.compile(r"^(Select with numbers \[1-\d+\]|Enter y/n)")
+_SEVERAL = re.compile(r"\(comma- or")
 _AMEND = re.compile(r"^Enter text for option (\d+)")
 _OPTION = re.compile(r"^(\d+|[yn])\. (\(selected\) )?")
 _HEADING = re.compile(r"^(Permission Required|Question): ")
@@ -72,7 +73,12 @@ def _dialog(rows: list[str]) -> Dialog | None:
     kind, title, body = _heading(rows[: option_rows[0]])
     typed = _typed(rows[at:])
     cursor = shortcuts.index(typed) if typed in shortcuts else None
-    return Dialog(kind, title, body, labels, cursor, has_fixed_keys=True, shortcuts=shortcuts)
+    prompt = "".join(rows[at:])  # a wrap can fall inside a number
+    ticked = re.findall(r"\d+", prompt.partition(":")[2])
+    ticks = tuple(shortcut in ticked for shortcut in shortcuts) if _SEVERAL.search(prompt) else ()
+    has_top = any(_HEADING.match(row) or _SPEAKER.match(row) for row in rows[: option_rows[0]])
+    dialog = Dialog(kind, title, body, labels, cursor, has_fixed_keys=True, shortcuts=shortcuts, ticks=ticks)
+    return dialog if has_top or kind != "permission" else dialogs.without_top(dialog)
 
 
 def _option_rows(above: list[str]) -> list[int]:

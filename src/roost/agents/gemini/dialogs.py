@@ -19,7 +19,8 @@ _ALLOW = "Allow once"
 _SUBMIT = "Done"
 _SUBMIT_ROW = re.compile(rf"(?m)^│ (●| )  {_SUBMIT} +│$")
 _FIRST_NUMBER = re.compile(r"(?m)^ ?│ +(?:● +)?(\d+)\. ")
-_COMMAND = re.compile(r"(?s)\A(?:.*?\.\.\. first \d+ lines? hidden[^\n]*\n)?(.+)\nAllow execution of")
+_COMMAND_QUESTION = "Allow execution of"
+_HIDDEN = re.compile(r" *\.\.\. .*hidden")
 _FILE = re.compile(r"(WriteFile) Writing to (.+)|(Edit) (.+?): ")
 
 
@@ -71,8 +72,9 @@ def _subject(dialog: Dialog) -> str | None:
     if file := _FILE.match(dialog.title):
         tool, path = filter(None, file.groups())
         return f"{path.rpartition('...')[2]} {tool}"
-    command = _COMMAND.search(dialog.body)
-    return command[1] if command else None
+    *above, question = dialog.body.split("\n")
+    end = [line for line in above if not _HIDDEN.match(line)][-_ALWAYS_FITTING_LINES:]
+    return "\n".join(end) if end and question.startswith(_COMMAND_QUESTION) else None
 
 
 def request(call: Json) -> Request | None:

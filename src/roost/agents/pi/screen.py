@@ -5,6 +5,7 @@ are indented, so one that draws a rule is not mistaken for it.
 """
 
 import re
+from dataclasses import replace
 
 from roost.agents import menus
 from roost.core import styled
@@ -15,6 +16,7 @@ _SPINNER = re.compile("[\u2801-\u28ff] ")
 _CANCEL = re.compile(r"[Ee]scape\S* (\w+ )?cancel")
 _TRUST = "Trust project folder?"
 _CURSOR = " → "
+_PLACE = re.compile(r" +\((\d+)/\d+\)")  # of the cursor, below a list that scrolls
 
 
 def read(capture: str) -> Screen:
@@ -36,10 +38,12 @@ def _dialog(panel: list[str]) -> Dialog:
     # The options are the last paragraph. The message above them can have indented lines too.
     first = max((row + 1 for row, line in enumerate(panel) if not line), default=0) if has_menu else len(panel)
     rows: list[menus.Row] = []
-    for line in panel[first:]:
+    place = _PLACE.fullmatch(panel[-1]) if has_menu else None
+    for line in panel[first : -1 if place else None]:
         if line.startswith((_CURSOR, "   ")) or not rows:
             rows.append(menus.Row(line.removeprefix(_CURSOR).strip(), has_cursor=line.startswith(_CURSOR)))
         else:
             rows[-1].continue_with(line)
     title, *body = [line.strip() for line in panel[:first] if line] or [""]
-    return menus.with_menu(Dialog("trust" if title == _TRUST else "dialog", title, "\n".join(body)), rows)
+    dialog = menus.with_menu(Dialog("trust" if title == _TRUST else "dialog", title, "\n".join(body)), rows)
+    return replace(dialog, first=max(int(place[1]) - 1 - (dialog.cursor or 0), 0), scrolls=True) if place else dialog
