@@ -50,6 +50,8 @@ def test_a_bare_repository(repo, git_dir, named, repository):
         (around / "top/.git").write_text("gitdir: ./.bare\n")
         Checkout(around / "top").git("worktree", "add", "main")
         (around / "top/main/.env").write_text("KEY=1\n")
+    else:
+        Checkout(around / git_dir).git("config", "extensions.worktreeConfig", "true")
     session, tree = new(repo, around / named, worktree=has_checkout or "main", copy=[".env"])
     assert session["worktree"]["repository"] == str(around / repository)
     assert (tree.path / "app.py").exists() and (tree.path / ".env").exists() == has_checkout
@@ -116,6 +118,17 @@ def test_submodules_are_filled_from_the_repository_s_own_copies(with_submodules)
     assert tree.git("status", "--short") == "" and repo.git("config", "--local", "--list") == settings
     repo.world.client.stop(repo.name)
     assert repo.world.client.rm(repo.name)["saved"] is None and repo.git("status", "--short") == ""
+
+
+def test_a_shallow_submodule_is_filled_whatever_clones_are_set_to_do(repo):
+    library = new_checkout(repo.path.with_name("library"))
+    library.commit("later.py")
+    repo.git("submodule", "add", "--depth=1", f"file://{library.path}", "lib")
+    repo.git("commit", "-m", "Add a submodule")
+    strict = repo.path.with_name("gitconfig")
+    strict.write_text("[clone]\nrejectShallow\ndefaultRemoteName = up\n[protocol]\nallow = never\n")
+    folder = repo.world.json("new", str(repo.path), "--worktree", env={"GIT_CONFIG_GLOBAL": str(strict)})["folder"]
+    assert Path(folder, "lib/later.py").exists()
 
 
 def test_a_submodule_with_no_copy_stays_empty_with_a_warning(with_submodules):

@@ -79,6 +79,11 @@ def test_the_shell_that_takes_over_adds_its_own_exports(environment, first, seco
     assert (env["FIRST"], env["SECOND"], env["PATH"].split(":")[0]) == ("1", "2", "/first")
 
 
+def test_a_bashrc_that_asks_for_a_terminal_has_one_to_write_to_and_none_to_prompt_on(environment):
+    bashrc = "seq 100000; read </dev/tty; if [ -t 1 ]; then exec zsh; fi"
+    assert environment("bash", {".bashrc": bashrc, ".zshrc": "export MINE=1"})["MINE"] == "1"
+
+
 def test_bash_reads_its_profile_and_its_bashrc_once_each(environment):
     for profile in ("export SEEN=p", "export SEEN=p; . ~/.bashrc"):
         assert environment("bash", {".bash_profile": profile, ".bashrc": "SEEN=${SEEN}r"})["SEEN"] == "pr"

@@ -92,6 +92,7 @@ async def start(
         except RoostError as error:
             if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
                 ctx.ledger.remove(spec.id)
+            if spec.id not in ctx.ledger.sessions:
                 ctx.runtime.git.forget(spec.id)
             raise
     if on_start:

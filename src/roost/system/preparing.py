@@ -26,11 +26,14 @@ async def check_out(git: Git, source: worktrees.Source, worktree: Worktree) -> l
     if os.path.isdir(keys := os.path.join(source.git_dir, "git-crypt")):
         await asyncio.to_thread(shutil.copytree, keys, os.path.join(worktree.git_dir, "git-crypt"))
     inside = git.at(worktree.path)
+    # Where each worktree has settings of its own, a new one is as bare as its repository until told otherwise.
+    if await inside.run("rev-parse", "--is-bare-repository") == "true":
+        await inside.run("config", "--worktree", "core.bare", "false")
     await inside.run("reset", "--quiet", "--hard", timeout=SLOW)
     if not (empty := await submodules.fill(inside, source.checkouts, source.git_dir)):
         return []
     names = ", ".join(empty)
-    return [f"these submodules have no copy here to fill them from (`git submodule update --init` fetches): {names}"]
+    return [f"no copy here could fill these submodules, which `git submodule update --init` fetches: {names}"]
 
 
 async def run_checkout_hook(git: Git, worktree: Worktree, is_trusted: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """Filling a new worktree's submodules from the copies that its repository has, so that no network is needed."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from roost.errors import RoostError
 from roost.system import folders
 from roost.system.git import SLOW, Git, is_git_dir
 
+log = logging.getLogger(__name__)
 _MODE = "160000"
 
 
@@ -60,9 +62,10 @@ async def _clone(parent: Git, copy: Git, name: str, folder: str, commit: str) ->
     local = replace(parent, env={**parent.env, "GIT_ALLOW_PROTOCOL": "file"})
     try:
         options = ("--quiet", "--no-checkout", "--origin=origin", f"--separate-git-dir={history}")
-        await local.run("clone", *options, "--", copy.folder, folder, timeout=SLOW)
+        await local.run("-c", "clone.rejectShallow=false", "clone", *options, "--", copy.folder, folder, timeout=SLOW)
         await _take_over(local.at(folder), copy, commit)
-    except RoostError:
+    except RoostError as error:
+        log.warning("cannot fill the submodule %s from %s: %s", folder, copy.folder, error.message)
         for path in (history, Path(folder)):
             folders.delete(path)
         os.mkdir(folder)

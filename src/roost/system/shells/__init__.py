@@ -9,6 +9,8 @@ Each shell reports by writing files into a private folder:
     definitions    a script that defines its functions, aliases and variables again
 """
 
+import asyncio
+import contextlib
 import json
 import os
 import pwd
@@ -16,7 +18,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,8 +29,9 @@ from roost.system import commands
 TIMEOUT = 15.0
 _HERE = Path(__file__).parent
 _REPORT = (sys.executable, "-I", "-S", str(_HERE / "report.py"))
-# Into a file, since what a profile starts in the background would hold a pipe open.
-_UNPIPED = ("/bin/sh", "-c", 'exec "$@" >/dev/null 2>"$0"')
+# Output goes to no pipe, since what a profile starts in the background would hold that open. The inner shell is not
+# its session's leader, so a terminal that it opens does not become one on which programs can ask for a passphrase.
+_UNPIPED = ("/bin/sh", "-c", 'output=$1; shift; (exec "$@" >"$output" 2>"$0"); exit')
 _OWN_PREFIX = "_ROOST_"
 
 
@@ -63,15 +66,37 @@ async def start(shell: str, env: Mapping[str, str], words: Sequence[str] = (), *
         for flags in [["-l", "-i"], ["-l"]] if is_login else [["-i"]]:
             argv, more = _invocation(shell, flags, folder, env)
             given = {**env, **_surroundings(folder, words), **more}
-            result = await commands.run(
-                [*_UNPIPED, str(errors), *argv], timeout=TIMEOUT, env=given, stdin=_for_a_successor(folder)
-            )
+            with _output_for(shell) as output:
+                argv = [*_UNPIPED, str(errors), output, *argv]
+                result = await commands.run(argv, timeout=TIMEOUT, env=given, stdin=_for_a_successor(folder))
             if report := _read(folder):
                 return replace(report, env=_without_surroundings(report.env, given, env))
         said = errors.read_text(errors="replace").strip().rpartition("\n")[2] if result.status is not None else ""
     cause = said or result.problem or "it ended without running a command"
     hint = f"Check that `{shell} -l -c env` works, or use `roost new` in a terminal."
     raise RoostError("login_failed", f"cannot get the environment of your login shell: {cause}", hint)
+
+
+@contextlib.contextmanager
+def _output_for(shell: str) -> Iterator[str]:
+    """Many a .bashrc goes on only `if [ -t 1 ]`, so bash writes to a terminal. zsh would wait for answers from one."""
+    if kind(shell) != "bash":
+        yield os.devnull
+        return
+    loop, (master, terminal) = asyncio.get_running_loop(), os.openpty()
+    os.set_blocking(master, False)
+    loop.add_reader(master, _discard_from, master)
+    try:
+        yield os.ttyname(terminal)
+    finally:
+        loop.remove_reader(master)
+        os.close(master)
+        os.close(terminal)
+
+
+def _discard_from(descriptor: int) -> None:
+    with contextlib.suppress(OSError):
+        os.read(descriptor, 65536)
 
 
 def _invocation(
