@@ -13,6 +13,7 @@ from roost.daemon import launching
 from roost.daemon.services import Services
 from roost.system import checks
 from roost.system.clock import clock
+from roost.system.tmux import TmuxError
 
 log = logging.getLogger(__name__)
 Deliver = Callable[[str, Run, Result], None]
@@ -34,11 +35,12 @@ class Checker:
 
     async def _run(self, session: Session, run: Run) -> None:
         try:
-            env, limit = launching.environment(session), self._services.settings.current.check_limit
+            env = await launching.environment(self._services, session)
+            limit = self._services.settings.current.check_limit
             ended = await checks.run(run.command, session.spec.folder, env, limit)
             result = Result(run.turn, clock.now(), ended.status, ended.tail)
         except Exception as error:  # whatever it is, a goal or a release is waiting for a result
-            if not isinstance(error, OSError | psutil.Error):
+            if not isinstance(error, OSError | psutil.Error | TmuxError):
                 log.exception("cannot run a check of %s", session.spec.name)
             result = Result(run.turn, clock.now(), None, str(error), began=False)
         del self._running[session.spec.id, run]

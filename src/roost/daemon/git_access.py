@@ -35,7 +35,7 @@ class GitAccess:
         id = session.spec.id
         if id not in self._environments and not session.facts.exit:
             with contextlib.suppress(psutil.Error, OSError):
-                if env := launching.environment(session):
+                if env := launching.process_environment(session):
                     self.remember(id, env)
         return Git(folder, git_environment.restored(session.spec.git_env, self._environments.get(id, os.environ)))
 

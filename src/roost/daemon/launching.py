@@ -20,9 +20,10 @@ from roost.daemon import launch_keys
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.home import SESSION_VARIABLE, TOKEN_VARIABLE
-from roost.system import exec_agent, processes
+from roost.system import exec_agent, panes, processes
 from roost.system.aliases import Alias
 from roost.system.spool import Spool
+from roost.system.tmux import TmuxError
 
 # An agent that is asked to stop saves its conversation and ends its tools in well under a second.
 STOP_GRACE = 5.0
@@ -74,7 +75,8 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     launch_keys.record(files, agent, {**env, **plan.env}, spec.folder, (*wish.command[1:], *wish.args))
     file = files / _PLAN
     file.touch(mode=0o600)
-    file.write_text(json.dumps({"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}}))
+    running = {"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}, "tmux": services.tmux.program}
+    file.write_text(json.dumps(running))
     become_agent = [sys.executable, "-I", "-S", exec_agent.__file__, str(file)]
     return ["/bin/sh", "-c", _WRAPPER, spool.prefix, *become_agent], plan.memory
 
@@ -94,10 +96,14 @@ async def stop(services: Services, id: str) -> bool:
     def has_exited() -> bool:
         return id not in ledger.sessions or ledger.sessions[id].facts.exit is not None
 
+    # An agent may close its other panes as it ends, after which nothing would lead to their processes.
+    beside: list[psutil.Process] = []
+    with contextlib.suppress(TmuxError):
+        beside = await panes.processes_beside(services.tmux, session.facts.launch, session.terminal.pane or "")
     family = ask_to_end(session)
-    if await ledger.within(STOP_GRACE, has_exited, id):
-        return True
-    processes.send(family, signal.SIGKILL)
+    if not await ledger.within(STOP_GRACE, has_exited, id):
+        processes.send(family, signal.SIGKILL)
+    await panes.end(beside)
     return bool(await ledger.within(STOP_GRACE, has_exited, id))
 
 
@@ -126,13 +132,22 @@ def own_process(session: Session) -> psutil.Process | None:
         return None
 
 
-def environment(session: Session) -> dict[str, str]:
-    """The agent's own, which is kept nowhere else. Raises psutil.Error once it has gone."""
+async def environment(services: Services, session: Session) -> dict[str, str]:
+    """The agent's own, on any system. Its process is asked first, since a wrapper script may have added to it."""
+    return process_environment(session) or await panes.environment(services.tmux, session.facts.launch)
+
+
+def process_environment(session: Session) -> dict[str, str]:
+    """Empty where the system hides it, as macOS does for some programs. Raises psutil.Error once the agent has gone."""
     wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
     agent = next(iter(processes.children(wrapper) if wrapper else []), None)
     if agent is None:
         raise psutil.NoSuchProcess(session.terminal.pid or 0)
-    return {name: value for name, value in agent.environ().items() if name not in ("TMUX", "TMUX_PANE")}
+    try:
+        env = agent.environ()
+    except psutil.AccessDenied:
+        return {}
+    return {name: value for name, value in env.items() if name not in ("TMUX", "TMUX_PANE")}
 
 
 def withdraw(services: Services, launch: str) -> None:

@@ -18,7 +18,7 @@ from roost.daemon import evidence
 from roost.daemon.ledger import Write
 from roost.daemon.services import Services
 from roost.store.damage import StoreError
-from roost.system import processes
+from roost.system import panes, processes
 from roost.system.clock import clock
 from roost.system.spool import NEUTRAL_REPLY, Channel, Drop, Spool
 from roost.system.tmux import TmuxError
@@ -237,6 +237,7 @@ class Observer:
             last_lines = await self._services.tmux.last_lines(
                 session.facts.launch, session.terminal.pane or "", LAST_LINES
             )
+            await panes.close_others(self._services.tmux, session.facts.launch, session.terminal.pane or "")
             await self._services.tmux.reap()
         try:
             self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), self._exited_at(), Source.PROCESS)])

@@ -1,20 +1,30 @@
 """Become the agent: `python exec_agent.py PLAN`. It runs in the pane, and imports nothing of roost's.
 
-The environment comes in a file that is deleted at once, since a command line is visible to every user.
+The environment comes in a file that is deleted at once, since a command line is visible to every user. From then on
+tmux keeps it in memory, for the panes that the agent opens and for the daemon.
 """
 
+import base64
+import contextlib
 import json
 import os
 import signal
+import subprocess
 import sys
+import zlib
+from collections.abc import Iterator
 
 FROM_THE_PANE = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
+# The session's option that has the environment as JSON in base64, since `show-environment` alters some values.
+ENVIRONMENT_OPTION = "@environment"
+TMUX_TIMEOUT = 5.0
 
 
 def main(path: str) -> None:
     with open(path, encoding="ascii") as file:
         plan = json.load(file)
     os.unlink(path)
+    _share_with_tmux(plan["tmux"], plan["env"])
     env = plan["env"] | {name: os.environ[name] for name in FROM_THE_PANE if name in os.environ}
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that would be inherited
         signal.signal(number, signal.SIG_DFL)
@@ -24,6 +34,34 @@ def main(path: str) -> None:
     except OSError as error:
         print(f"cannot run {plan['argv'][0]} in {plan['folder']}: {error.strerror}")
         sys.exit(126)
+
+
+def _share_with_tmux(tmux: str, env: dict[str, str]) -> None:
+    """The commands go by standard input. If tmux fails, the agent itself still has all that it needs."""
+    script = "".join(" ".join(map(_quoted, command)) + "\n" for command in _commands(os.environ["TMUX_PANE"], env))
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        subprocess.run([tmux, "source-file", "-"], input=script.encode(), capture_output=True, timeout=TMUX_TIMEOUT)
+
+
+def _commands(pane: str, env: dict[str, str]) -> Iterator[list[str]]:
+    setting, variable = ["set-option", "-t", pane], ["set-environment", "-t", pane]
+    yield [*setting, ENVIRONMENT_OPTION, base64.b64encode(json.dumps(env).encode()).decode()]
+    yield [*setting, "update-environment", ""]  # whoever attaches changes none of it
+    # The server's own variables came from whoever started the daemon. The hooks in tmux.conf need ROOST_HOME.
+    for name in os.environ.keys() - env.keys() - {"ROOST_HOME", *FROM_THE_PANE}:
+        yield [*variable, "-r", "--", name]
+    for name in env.keys() - {"ROOST_HOME"}:
+        yield [*variable, "--", name, env[name]]
+        # A tmux session that the agent makes copies the listed variables from the agent. The index prevents repeats.
+        yield ["set-option", "-g", "--", f"update-environment[{zlib.crc32(os.fsencode(name)) >> 1}]", name]
+    # By default a pane gets a login shell, whose profile would replace PATH.
+    yield [*setting, "default-command", 'exec "$SHELL"']
+    yield [*setting, "default-shell", env.get("SHELL", "/bin/sh")]
+
+
+def _quoted(word: str) -> str:
+    """In octal escapes, no byte means anything to tmux's parser."""
+    return '"' + "".join(chr(b) if b < 128 and chr(b).isalnum() else f"\\{b:03o}" for b in os.fsencode(word)) + '"'
 
 
 if __name__ == "__main__":

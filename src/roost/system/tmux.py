@@ -95,6 +95,8 @@ class Tmux:
         # tmux would take a final semicolon for the end of the command.
         new += [word[:-1] + r"\;" if word.endswith(";") else word for word in argv]
         new += [";", "set-option", "-t", launch, "@name", title]
+        for option in ("@agent", "remain-on-exit"):  # any pane that the agent opens has neither
+            new += [";", "set-option", "-p", "-t", f"={launch}:", option, "on"]
         async with self._starting:
             self.write_files()
             try:
@@ -182,8 +184,9 @@ class Tmux:
         return set((await self.run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
 
     async def find(self, launch: str) -> tuple[str, int]:
-        printed = await self.run("list-panes", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
-        pane, pid = printed.split()[:2]
+        """The agent's own pane and its process. It is the oldest, wherever the agent has put others."""
+        printed = await self.run("list-panes", "-s", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
+        pane, pid = min((line.split() for line in printed.splitlines()), key=lambda row: int(row[0].lstrip("%")))
         return pane, int(pid)
 
     async def is_running(self, launch: str) -> bool:

@@ -1,0 +1,59 @@
+"""The panes and windows that an agent opens beside its own, and the environment that they get."""
+
+import asyncio
+import base64
+import contextlib
+import json
+import signal
+
+import psutil
+
+from roost.system import exec_agent, processes
+from roost.system.tmux import Tmux, TmuxError
+
+# A program that loses its terminal saves its work and ends its own children in well under a second.
+HANG_UP_GRACE = 2.0
+LOOKED_AT_EVERY = 0.02
+
+
+async def environment(tmux: Tmux, launch: str) -> dict[str, str]:
+    """What the launch's agent was started with. Empty until it has started."""
+    stored = await tmux.run("show-options", "-qv", "-t", f"={launch}:", exec_agent.ENVIRONMENT_OPTION)
+    return dict(json.loads(base64.b64decode(stored) or "{}"))
+
+
+async def processes_beside(tmux: Tmux, launch: str, own: str) -> list[psutil.Process]:
+    """All that runs in the launch's panes other than `own`."""
+    return [process for family in (await _others(tmux, launch, own)).values() for process in family]
+
+
+async def close_others(tmux: Tmux, launch: str, own: str) -> None:
+    """Close every pane of the launch but `own`, and kill whatever outlasts that."""
+    panes = await _others(tmux, launch, own)
+    for pane in panes:
+        with contextlib.suppress(TmuxError):  # it may have closed by itself since
+            await tmux.run("kill-pane", "-t", pane)
+    await end([process for family in panes.values() for process in family])
+
+
+async def end(left: list[psutil.Process]) -> None:
+    """Give the processes of closed panes a moment to go, and kill those that do not."""
+    for _ in range(int(HANG_UP_GRACE / LOOKED_AT_EVERY)):
+        if not (left := list(filter(processes.is_alive, left))):
+            return
+        await asyncio.sleep(LOOKED_AT_EVERY)
+    processes.send(left, signal.SIGKILL)
+
+
+async def _others(tmux: Tmux, launch: str, own: str) -> dict[str, list[psutil.Process]]:
+    listed = await tmux.run("list-panes", "-s", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid} #{pane_dead}")
+    rows = (line.split() for line in listed.splitlines())
+    return {pane: [] if dead == "1" else _family(int(pid)) for pane, pid, dead in rows if pane != own}
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        process = psutil.Process(pid)
+    except psutil.Error:
+        return []
+    return [process, *processes.children(process, recursive=True)]
