@@ -7,8 +7,10 @@ from roost.core.facts import Facts, Task
 from roost.core.timer import Timer
 
 # Monitors, recurring schedules and kinds that roost does not know may never end, so they are only listed.
-HOLDING_KINDS = ("subagent", "workflow", "mcp_task", "wakeup", "shell")
+HOLDING_KINDS = ("teammate", "subagent", "workflow", "mcp_task", "wakeup", "shell")
 SCHEDULED_KINDS = ("wakeup", "schedule")
+# One that idles wakes nobody, but it can still keep the status busy.
+TEAMMATE_KINDS = ("teammate", "idle_teammate")
 # A side agent wakes nobody when it ends, and the status is not busy on its behalf.
 UNNOTICED_KINDS = ("shell", "monitor", "side_agent", *SCHEDULED_KINDS)
 # The status file rests for a few milliseconds between a task's end and the turn that it starts.
@@ -19,19 +21,35 @@ UNLISTED_SHELL = s.Work("unlisted", "shell", "a background command that the agen
 
 
 def listed(facts: Facts, listing: s.WorkListed, at: float) -> None:
-    """A complete list replaces the tasks of its sort, and a partial one only adds to them."""
+    """A complete list replaces the tasks of its sort, and a partial one only adds to them.
+
+    Such a list does not say what its teammates are doing, so any that are known already stay as they are.
+    """
     known = {task.work.id: task for task in facts.tasks}
     if listing.complete:
         kept = {id: task for id, task in known.items() if (task.work.kind in SCHEDULED_KINDS) != listing.scheduled}
     else:
         kept = dict(known)
+    teammates = {task.work.id: task for task in facts.tasks if task.work.kind in TEAMMATE_KINDS}
     for work in listing.work:
-        kept[work.id] = replace(known[work.id], work=work) if work.id in known else Task(work, at)
+        if teammates and work.kind in TEAMMATE_KINDS:
+            kept |= teammates
+        else:
+            kept[work.id] = replace(known[work.id], work=work) if work.id in known else Task(work, at)
     facts.tasks = tuple(kept.values())
 
 
+def teammates_listed(facts: Facts, teammates: tuple[s.Work, ...], at: float) -> None:
+    """Each spell of a teammate's work is a new task, with a limit of its own."""
+    known = {task.work: task for task in facts.tasks}
+    others = (task for task in facts.tasks if task.work.kind not in TEAMMATE_KINDS)
+    facts.tasks = (*others, *(known.get(work) or Task(work, at) for work in teammates))
+
+
 def started(facts: Facts, work: s.Work, at: float) -> None:
-    listed(facts, s.WorkListed((work,), scheduled=False, complete=False), at)
+    """A teammate's turn can be reported as the run of a subagent with its name."""
+    if not any(task.work.kind in TEAMMATE_KINDS and task.work.id == work.description for task in facts.tasks):
+        listed(facts, s.WorkListed((work,), scheduled=False, complete=False), at)
 
 
 def ended(facts: Facts, id: str, at: float) -> None:
@@ -51,6 +69,11 @@ def is_pending(facts: Facts) -> bool:
 def has_subagent(facts: Facts) -> bool:
     """Whether something other than the main turn may be what keeps the agent's status busy."""
     return any(task.work.kind not in UNNOTICED_KINDS for task in facts.tasks)
+
+
+def has_teammate(facts: Facts, *, at_work: bool = False) -> bool:
+    kinds = ("teammate",) if at_work else TEAMMATE_KINDS
+    return any(task.work.kind in kinds for task in facts.tasks)
 
 
 def dismiss(facts: Facts) -> None:

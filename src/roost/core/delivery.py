@@ -7,6 +7,9 @@ does not confirm it soon, the daemon finds out how much of it went, and reports 
               attempt, and then reads the note.
     by link   The daemon reports `all` when the call returns. With no such report, it has died during the call. The
               link tells of every prompt that the agent took, so one that it has not told of in time never arrived.
+
+An agent can also take a prompt and confirm it only minutes later, once a person's start-up hook or an MCP server has
+let it begin. While it is visibly *preparing* in that way, the prompt is not in doubt.
 """
 
 from dataclasses import replace
@@ -18,12 +21,30 @@ from roost.core.text import fingerprint
 # A prompt is confirmed in 20-100 ms, but an agent takes a long one in at 10-50 KB a second.
 CONFIRMED_WITHIN = 10.0
 CONFIRMED_BYTES_A_SECOND = 4000
+# By default, agents give a hook or an MCP server up to ten minutes.
+PREPARED_WITHIN = 900.0
 # Asking tmux proves the matter at any time, so this only keeps it from being asked about every prompt.
 TMUX_IS_ASKED_AFTER = 1.0
 
 
 def confirmed_by(facts: Facts, typed_at: float, size: int) -> float:
     return typed_at + CONFIRMED_WITHIN * facts.patience + size / CONFIRMED_BYTES_A_SECOND
+
+
+def is_preparing(facts: Facts) -> bool:
+    """Whether the typed prompt has left the composer, and the agent is busy with nothing else to show for it."""
+    expected, turn = facts.expected, facts.turn
+    if expected is None or expected.typed.is_command or facts.exit:
+        return False
+    if facts.draft and not expected.typed.by_link and not facts.watched:  # a person may be writing the next one
+        return False
+    if turn is None:  # the status may have been busy already, on behalf of background work
+        return facts.screen is not None and facts.screen.busy
+    return not (turn.prompts or turn.last_reply or turn.outcome)
+
+
+def is_slow_to_prepare(facts: Facts) -> bool:
+    return facts.expected is not None and is_preparing(facts) and facts.now >= confirmed_by(facts, facts.expected.at, 0)
 
 
 def inquiry_at(facts: Facts, message: str, size: int) -> float | None:

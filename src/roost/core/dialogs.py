@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from roost.core import asks, menus
+from roost.core import asks, deferrals, menus
 from roost.core import signals as s
 from roost.core.facts import Ask, Facts
 from roost.core.requests import Question, Request
@@ -45,7 +45,8 @@ def tick(facts: Facts, timer: Timer) -> None:
     for ask in facts.open_asks:
         if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
             asks.retire(facts, ask, "refused" if facts.activity_is("resting") else "terminal", timer.now)
-    _explain_waiting(facts, timer)
+    if not deferrals.explains_waiting(facts):
+        _explain_waiting(facts, timer)
 
 
 def on_screen(facts: Facts) -> Ask | None:

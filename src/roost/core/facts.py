@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from roost.core.requests import Answer, Request
-from roost.core.signals import Activity, Dialog, Outcome, Screen, Source, ToolCalled, Typed, Work
+from roost.core.signals import Activity, AskRaised, Dialog, Outcome, Screen, Source, ToolCalled, Typed, Work
 
 # A turn that begins or is cut short this near to an answer is taken to follow from it.
 SEQUEL_WITHIN = 8.0
@@ -32,6 +32,7 @@ class Turn:
     prompts: tuple[Prompt, ...] = ()
     by_person: bool = False
     is_sequel: bool = False  # an answer to an ask of the turn before led to it
+    is_woken: bool = False  # by a teammate's message, whose text is recorded only later
     outcome: Outcome | None = None  # reported; the turn is over only once `ended_at` is set
     reported_at: float | None = None
     lapsed_at: float | None = None  # when the agent last seemed to rest and then went on
@@ -51,7 +52,7 @@ class Turn:
 
     @property
     def origin(self) -> Origin:
-        return self.prompts[0].origin if self.prompts else "unknown"
+        return self.prompts[0].origin if self.prompts else "notification" if self.is_woken else "unknown"
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,16 @@ class Ask:
     @property
     def subagent(self) -> str | None:
         return self.request.call.subagent if self.request.call else None
+
+
+@dataclass(frozen=True)
+class Deferral:
+    """A request that becomes an ask unless it has been decided by `until`."""
+
+    channel: str
+    since: float
+    until: float
+    raised: AskRaised | None = None  # None before it is heard, and once it is known to be decided
 
 
 @dataclass(frozen=True)
@@ -173,6 +184,7 @@ class Facts:
     tasks: tuple[Task, ...] = ()
     asks: tuple[Ask, ...] = ()
     spent_asks: tuple[str, ...] = ()
+    deferrals: tuple[Deferral, ...] = ()
     foreseen: tuple[Request, ...] = ()
     calls: tuple[ToolCalled, ...] = ()  # made and not yet returned
     tool_calls: int | None = None  # ever made; None for an agent that does not tell

@@ -16,6 +16,7 @@ Invariants, each held by a property test:
     delivery    whether a typed prompt that no turn took is proved not to have arrived
     background  work that outlives a turn
     asks        when an ask opens and ends; `dialogs` ties asks to the screen
+    deferrals   requests that a hook of the person's own may decide before they become asks
     unparsed    the ask that shows the screen when nothing says what the agent waits for
 
 Those assign to the copy that `fold` hands them, and to nothing else.
@@ -26,7 +27,7 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, delivery, dialogs, origins, rests, turns, unparsed
+from roost.core import asks, background, deferrals, delivery, dialogs, origins, rests, turns, unparsed
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, Word
 from roost.core.timer import Timer
@@ -115,6 +116,8 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             delivery.handed_over(facts, signal)
         case s.TurnBegan():
             turns.find(facts, signal.key, at)
+        case s.KeyReused():
+            turns.reuse_key(facts, signal, at)
         case s.WasNoTurn():
             turns.forget_key(facts, signal.key)
         case s.Prompted():
@@ -129,19 +132,24 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             turns.ended(facts, signal, at)
         case s.WorkListed():
             background.listed(facts, signal, at)
+        case s.TeammatesListed():
+            background.teammates_listed(facts, signal.work, at)
         case s.WorkStarted():
             background.started(facts, signal.work, at)
             turns.set_aside(facts, signal.work)
         case s.WorkEnded():
             background.ended(facts, signal.id, at)
             asks.retire_all(facts, signal.id, "turn_ended", at)
+        case s.AskDeferred():
+            deferrals.note(facts, signal, at)
         case s.AskRaised():
-            ask = asks.raise_(facts, signal, at)
+            ask = None if deferrals.take(facts, signal, at) else asks.raise_(facts, signal, at)
             if ask and not ask.subagent:
                 turns.goes_on(facts, at)
         case s.AskForeseen():
             dialogs.foresee(facts, signal)
         case s.AskClosed() | s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
+            deferrals.settle(facts, signal, at)
             asks.apply(facts, signal, at)
         case s.Answered() | s.Judged() | s.ApprovalWanted() | s.ApprovalDropped():
             asks.apply(facts, signal, at)
@@ -232,7 +240,7 @@ def _exit(facts: Facts, exited: s.Exited, at: float) -> None:
         facts.exit = replace(facts.exit, cut_off=True)
     asks.end_with_session(facts, at)
     turns.close(facts, at, otherwise="exited")
-    facts.tasks, facts.suspended = (), False
+    facts.tasks, facts.deferrals, facts.suspended = (), (), False
 
 
 def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
@@ -241,6 +249,7 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
     turns.tick(facts, timer)
     background.tick(facts, timer, tick.background_limit)
     facts.ready = facts.ready or _has_started(facts, timer)
+    deferrals.tick(facts, timer)
     dialogs.tick(facts, timer)
     asks.tick(facts, timer)
     unparsed.tick(facts, timer)

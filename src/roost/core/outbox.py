@@ -52,6 +52,7 @@ class Message:
     held_for: Halt = "interrupted"
     held_at: float | None = None
     typed_at: float | None = None
+    is_being_prepared: bool = False  # its confirmation is overdue, but the agent visibly has it
     failed_attempts: int = 0  # each proved not to have arrived
     turn: int | None = None
     outcome: Outcome | None = None
@@ -256,6 +257,8 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
         return message
     limit = delivery.confirmed_by(facts, message.typed_at, message.size)
     if message.delivery != "uncertain" and (facts.exit or timer.passed(limit)):
+        if expected and delivery.is_preparing(facts) and not timer.passed(limit + delivery.PREPARED_WITHIN):
+            return replace(message, is_being_prepared=True)
         return replace(message, delivery="uncertain", outcome="exited" if facts.exit else None, ended_at=timer.now)
     return message
 
@@ -317,6 +320,8 @@ def hold_of(message: Message, outbox: Outbox) -> Hold | None:
     """Why this message waits."""
     if message.is_waiting and message.held:
         return Hold(message.held_for, message.held_at or outbox.interrupted_at)
+    if message.is_being_prepared and message.delivery == "queued" and message.typed_at is not None:
+        return Hold("preparing", message.typed_at)
     return outbox.hold if message.is_waiting else None
 
 

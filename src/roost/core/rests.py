@@ -57,6 +57,8 @@ def _without_status(facts: Facts, turn: Turn, stirred: float) -> float | None:
     if turn.reported_at is not None:
         still_busy = screen and screen.busy and facts.looked_since(turn.reported_at)
         return None if still_busy else max(turn.reported_at, stirred) + REST_HOLDS
+    if turn.key and s.Source.HOOK in facts.words and background.has_teammate(facts) and not facts.draft:
+        return None  # beside a teammate's pane, the footer that says that it works is cut short; a hook will tell
     if screen and screen.view == "composer" and not screen.busy:
         quiet = facts.looked_since(stirred) and not (screen.draft and turn.last_reply)
         return max(facts.screen_since, stirred) + _composer_holds(facts, screen) if quiet else None

@@ -133,6 +133,14 @@ class TurnBegan:
 
 
 @dataclass(frozen=True)
+class KeyReused:
+    """A teammate's message begins a turn under the key of the one before. If that one has ended, this is another."""
+
+    key: str
+    needs_teammate: bool = False  # it is only a guess, which holds where the agent is known to have teammates
+
+
+@dataclass(frozen=True)
 class WasNoTurn:
     """What began under this key is over, and was a command such as a compaction."""
 
@@ -217,6 +225,13 @@ class WorkListed:
 
 
 @dataclass(frozen=True)
+class TeammatesListed:
+    """All of the agent's own teammates, each of the kind `teammate` or `idle_teammate`."""
+
+    work: tuple[Work, ...]
+
+
+@dataclass(frozen=True)
 class WorkStarted:
     work: Work
 
@@ -234,6 +249,14 @@ class AskRaised:
     request: Request
     channel: str | None  # where the agent listens for a reply: a FIFO in the spool, or its link's name for the ask
     hides: bool = False  # the terminal may show no prompt while the channel is open
+
+
+@dataclass(frozen=True)
+class AskDeferred:
+    """A hook of the person's own may decide the request on this channel within so many seconds."""
+
+    channel: str
+    within: float
 
 
 @dataclass(frozen=True)
@@ -382,6 +405,7 @@ Signal = (
     | Screen
     | Drawn
     | TurnBegan
+    | KeyReused
     | WasNoTurn
     | Prompted
     | PromptQueued
@@ -392,9 +416,11 @@ Signal = (
     | ContextWindow
     | LimitResets
     | WorkListed
+    | TeammatesListed
     | WorkStarted
     | WorkEnded
     | AskRaised
+    | AskDeferred
     | AskClosed
     | ToolCalled
     | ToolReturned

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from roost.core import background, dialogs
+from roost.core import background, deferrals, delivery, dialogs
 from roost.core.facts import Ask, Facts
 from roost.core.signals import Source
 from roost.core.text import squeezed
@@ -66,6 +66,8 @@ def _of_waiting(facts: Facts) -> Status | None:
     for ask in facts.open_asks:
         if ask.source is not Source.STATUS and not _has_taken_reply(facts, ask):
             return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
+    if deferrals.explains_waiting(facts):
+        return None
     # Whoever hears of `needs_input` goes to the feed, and should find the ask there.
     if facts.activity and facts.activity.kind == "waiting" and not dialogs.awaits_hook(facts, Timer(facts.now)):
         return Status("needs_input", facts.activity.waiting_for, "the agent's status is waiting")
@@ -106,6 +108,8 @@ def _of_turn(facts: Facts) -> Status | None:
         return Status("working", "retrying", "a turn is open and the screen shows a retry")
     if facts.compacting:
         return Status("working", "compacting", "a hook reported compaction")
+    if delivery.is_slow_to_prepare(facts):
+        return Status("working", "preparing", "the agent has taken a prompt and is busy, but has not begun on it")
     return Status("working", None, "a turn is open")
 
 
@@ -149,7 +153,9 @@ def holds_own_prompt(facts: Facts) -> bool:
 def blocks_turn(facts: Facts) -> bool:
     """Whether the open turn needs input. An earlier turn's subagent can ask, unseen, while this one runs on."""
     earlier = {task.work.id for task in facts.tasks if facts.turn and task.since < facts.turn.started_at}
-    is_aside = facts.open_asks and all(ask.subagent in earlier and ask.visible_at is None for ask in facts.open_asks)
+    is_aside = facts.open_asks and all(
+        earlier & {ask.subagent, ask.request.subagent_type} and ask.visible_at is None for ask in facts.open_asks
+    )
     return status(facts).state == "needs_input" and not is_aside
 
 

@@ -30,6 +30,8 @@ def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: fl
     if prompted and activity.kind == "resting" and moved:
         prompted = False  # the whole turn fell between two reads
     began = moved and activity.kind == "busy" and not (before and before.kind == "waiting")
+    if turn is None and background.has_teammate(facts, at_work=True):
+        began = False  # the status is busy on that teammate's behalf, and the transcript will tell of a wake-up
     if moved or prompted:
         command_taken(facts, at)
     if prompted or (began and before):
@@ -200,6 +202,21 @@ def find(facts: Facts, key: str | None, at: float) -> Turn | None:
         return begin(facts, at, key)
     facts.turn = replace(facts.turn, key=key)
     return facts.turn
+
+
+def reuse_key(facts: Facts, reuse: s.KeyReused, at: float) -> None:
+    """Take the key from the turn that had ended before this, and give it to the next."""
+    before = next((turn for turn in facts.turns if turn.key == reuse.key), None)
+    if before is None or at <= (before.reported_at or before.ended_at or at):
+        return
+    if reuse.needs_teammate and not background.has_teammate(facts):
+        return
+    if facts.turn and facts.turn is not before and (facts.turn.key or facts.turn.prompts):
+        return  # a later prompt has a turn already
+    update(facts, replace(before, key=None))
+    facts.spent_keys = tuple(key for key in facts.spent_keys if key != reuse.key)
+    turn = facts.turn if facts.turn and before.ended_at is not None else begin(facts, at)
+    facts.turn = replace(turn, key=reuse.key, is_woken=True)
 
 
 def forget_key(facts: Facts, key: str) -> None:

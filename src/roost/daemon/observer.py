@@ -11,6 +11,7 @@ import psutil
 
 from roost import agents, waiting
 from roost.agents.base import Collector
+from roost.core import background
 from roost.core.session import Session
 from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
 from roost.core.step import Change
@@ -129,9 +130,11 @@ class Observer:
         self._schedule(0)
 
     def is_at_rest(self) -> bool:
-        """Whether a file event would announce any change. None does for a transcript's entry or a process's state."""
+        """Whether a file event would announce any change. None does for a transcript, a team or a process's state."""
         facts = self.session.facts
-        if not facts.ready or facts.turn or facts.asks or not self._hears_agent:
+        if not facts.ready or facts.turn or facts.asks or facts.deferrals or not self._hears_agent:
+            return False
+        if background.has_teammate(facts):
             return False
         return self._read_pulse() == ("stopped" if facts.suspended else "running")
 
@@ -254,6 +257,7 @@ class Observer:
     def _tend_channels(self, arrived: Sequence[str | None]) -> None:
         """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""
         wanted = {ask.channel for ask in self.session.facts.open_asks if ask.channel and not self.link}
+        wanted |= {deferral.channel for deferral in self.session.facts.deferrals if deferral.raised}
         for name in wanted | set(filter(None, arrived)):
             self._channel(name)
         for name in self._channels.keys() - wanted - self._released:

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
@@ -12,6 +13,8 @@ import psutil
 from roost.agents import shapes, tails
 from roost.agents.base import Collector
 from roost.agents.claude import servers, status, transcript
+from roost.agents.claude.own_hooks import OwnHooks
+from roost.agents.claude.teammates import Teammates
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
@@ -37,6 +40,7 @@ class Files(Collector):
         self._project: str | None = memory.get("project")  # only until its MCP servers have been reported
         self._switched_at = launched_at
         self._torn_since: float | None = None
+        self._own_hooks, self._teammates = OwnHooks(), Teammates(memory.get("teammates", {}))
 
     @property
     def folder(self) -> str:
@@ -47,7 +51,9 @@ class Files(Collector):
 
     def memory(self) -> Json:
         kept = ("config", "pid", "status", "conversation", "transcript", "tails")
-        return copy.deepcopy({name: getattr(self, f"_{name}") for name in kept})
+        return copy.deepcopy(
+            {name: getattr(self, f"_{name}") for name in kept} | {"teammates": self._teammates.memory()}
+        )
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
         evidence = self._read_servers(now)
@@ -62,6 +68,9 @@ class Files(Collector):
             evidence += self._read_transcript(path, now)
         for path in finished:
             self._tails.pop(path, None)
+        if self._pid:
+            evidence += self._teammates.collect(self._config, self._pid, self._status or {}, [*hooks, *evidence], now)
+            evidence += self._own_hooks.collect(self._config, self._pid, hooks, now)
         return evidence
 
     def _read_servers(self, now: float) -> list[Evidence]:
@@ -145,7 +154,7 @@ class Files(Collector):
             self._config = path.rsplit(os.sep, 3)[0] or os.sep  # a wrapper script may have chosen another
         if path != self._transcript and not subagent:
             self._switch(path, hook.at)
-        if not subagent or not subagent.isalnum():
+        if not subagent or not re.fullmatch(r"[\w-]+", subagent):
             return None
         own = os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
         if hook.data.get("hook_event_name") == "PermissionRequest":

@@ -25,6 +25,7 @@ OBSERVED = (
 )
 BRIEFING = ("SessionStart", "UserPromptSubmit")  # what these print is added to the context
 DECIDED = ("PermissionRequest", "Elicitation")
+DEFERRAL = "roost:Deferral"  # no hook sends this: own_hooks.py does
 OBSERVE_TIMEOUT = 10
 DECIDE_TIMEOUT = 2_000_000  # 23 days: the most that fits a JavaScript timer
 
@@ -36,7 +37,9 @@ ERRORS = {
     "server_error": "server",
     "overloaded": "server",
 }
-_ENVELOPE = re.compile(r"<(?:task-notification|system-reminder)>")
+FROM_A_TEAMMATE = ("Another Claude session sent a message", "<teammate-message ")
+_ENVELOPE = re.compile("|".join(("<task-notification>", "<system-reminder>", *FROM_A_TEAMMATE)))
+_DECIDING = "exec 2>/dev/null; spool="
 _FINISHED_TASK = re.compile(r"<task-id>([\w-]+)</task-id>(?:(?!<task-id>).){0,2000}?<status>\w+</status>", re.DOTALL)
 _HARMLESS = frozenset(
     {"hook_event_name", "session_id", "prompt_id", "agent_id", "agent_type", "source", "error", "reason", "id"}
@@ -52,7 +55,7 @@ def write_plugin(launch: Launch) -> str:
     spool, tmux, decide = map(shlex.quote, (launch.spool, launch.tmux, str(script)))
     spooling = f"exec 2>/dev/null; cat >>{spool}.$CLAUDE_PID.$$.hook"
     observing, briefing = f"{spooling}; exit 0", f"{spooling}; [ -s {spool}.role ] && cat {spool}.role; exit 0"
-    deciding = f"exec 2>/dev/null; spool={spool} tmux={tmux}; [ -r {decide} ] && . {decide}; exit 0"
+    deciding = f"{_DECIDING}{spool} tmux={tmux}; [ -r {decide} ] && . {decide}; exit 0"
     commands = {event: (briefing if event in BRIEFING else observing, OBSERVE_TIMEOUT) for event in OBSERVED}
     commands |= dict.fromkeys(DECIDED, (deciding, DECIDE_TIMEOUT))
     hooks = {
@@ -65,8 +68,14 @@ def write_plugin(launch: Launch) -> str:
     return str(plugin)
 
 
+def is_roosts(handler: Json) -> bool:
+    return (shapes.text(handler, "command") or "").startswith(_DECIDING)
+
+
 def read(data: Json) -> list[s.Signal]:
     event, subagent = shapes.text(data, "hook_event_name"), shapes.text(data, "agent_id")
+    if event == DEFERRAL:
+        return [s.AskDeferred(shapes.text(data, "channel") or "", shapes.number(data, "within") or 0.0)]
     if event in DECIDED:
         request = decisions.form(data) if event == "Elicitation" else decisions.permission(data)
         channel = shapes.text(data, "channel")
@@ -76,8 +85,15 @@ def read(data: Json) -> list[s.Signal]:
             return [s.WorkStarted(s.Work(subagent, "subagent", shapes.text(data, "agent_type") or ""))]
         return [s.WorkEnded(subagent)] if event == "SubagentStop" else []
     window = shapes.number(shapes.table(data, "context_window"), "context_window_size")
-    signals = _of_main_agent(event, data)
+    signals = [*_reuse_of_key(event, data), *_of_main_agent(event, data)]
     return [*signals, s.ContextWindow(int(window))] if window else signals
+
+
+def _reuse_of_key(event: str | None, data: Json) -> list[s.Signal]:
+    """No hook tells of a teammate's message, and a short turn can end before the transcript does."""
+    is_first_end = event == "StopFailure" or (event == "Stop" and data.get("stop_hook_active") is False)
+    key = shapes.text(data, "prompt_id")
+    return [s.KeyReused(key, needs_teammate=True)] if key and is_first_end else []
 
 
 def _of_main_agent(event: str | None, data: Json) -> list[s.Signal]:
@@ -125,6 +141,7 @@ def _is_pending(task: Json) -> bool:
 
 def _task(task: Json) -> s.Work:
     kind = re.sub(r"[ -]", "_", (shapes.text(task, "type") or "unknown").lower())[:40]
+    kind = "idle_teammate" if kind == "teammate" else kind  # it is listed as running either way: see teammates.py
     return s.Work(task["id"], kind, shapes.text(task, "description") or shapes.text(task, "command") or "")
 
 

@@ -1,7 +1,7 @@
 """The transcript: tool calls, token counts, the agent's own queue, and the turns when hooks are off."""
 
 from roost.agents import shapes
-from roost.agents.claude import decisions, hooks
+from roost.agents.claude import decisions, hooks, teammates
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
@@ -64,6 +64,8 @@ def read(data: Json) -> list[s.Signal]:
             return [_replied(key, message, text), *tools]
         case "system":
             return _system(key, data.get("subtype"), content)
+        case teammates.RECORD:
+            return teammates.read(data)
         case "queue-operation":
             absorbed = content if data.get("reason") == "absorbed_mid_turn" else None
             return [s.PromptQueued(1 if data.get("operation") == "enqueue" else -1, absorbed)]
@@ -92,7 +94,8 @@ def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
         return []
     if is_a_persons:
         return [s.Prompted(key, text, hooks.has_envelope(text), recorded=True, by_person=True)]
-    return hooks.prompted(key, text, recorded=True)
+    reuse = [s.KeyReused(key)] if key and text.startswith(hooks.FROM_A_TEAMMATE) else []
+    return [*reuse, *hooks.prompted(key, text, recorded=True)]
 
 
 def _replied(key: str | None, message: Json, text: str) -> s.Replied:

@@ -1,0 +1,113 @@
+"""Finding the `PermissionRequest` hooks that a person has set up, in every place where Claude Code looks for them."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+import re2
+
+from roost.agents import shapes
+from roost.agents.claude.json_files import table_in
+from roost.agents.flags import by_flag
+from roost.core.signals import Json
+from roost.system.spool import parsed
+
+MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_NAMES = re.compile(r"[\w|, -]+")
+_QUIET = re2.Options()
+_QUIET.log_errors = False
+
+
+def deciding(tool: str, config: str, folders: Sequence[str], args: Sequence[str]) -> list[Json]:
+    """The handlers that could decide a call of the tool. The agent started in the first of `folders`."""
+    settings = list(_settings(config, folders, args))
+    plugins = [*_given(args, "--plugin-dir"), *_installed_plugins(config, settings)]
+    of_plugins = (table for plugin in plugins for table in _of_plugin(os.path.join(folders[0], plugin)))
+    return [
+        handler
+        for table in (*settings, *of_plugins)
+        for group in shapes.tables(shapes.table(table, "hooks"), "PermissionRequest")
+        if _matches(shapes.text(group, "matcher") or "", tool)
+        for handler in shapes.tables(group, "hooks")
+        if handler.get("async") is not True  # nothing waits for its output
+    ]
+
+
+def _settings(config: str, folders: Sequence[str], args: Sequence[str]) -> Iterator[Json]:
+    """From the weakest to the strongest."""
+    yield table_in(os.path.join(config, "settings.json"))
+    for project in dict.fromkeys(root for folder in folders for root in _project_roots(folder)):
+        for name in ("settings.json", "settings.local.json"):
+            yield table_in(os.path.join(project, ".claude", name))
+    for given in _given(args, "--settings"):
+        inline = [value for value in parsed(given) if isinstance(value, dict)]
+        yield inline[0] if inline else table_in(os.path.join(folders[0], given))
+    yield table_in(os.path.join(config, "remote-settings.json"))
+    for folder in MANAGED_FOLDERS:
+        yield table_in(os.path.join(folder, "managed-settings.json"))
+        yield from map(table_in, sorted(glob.glob(os.path.join(glob.escape(folder), "managed-settings.d", "*.json"))))
+
+
+def _project_roots(folder: str) -> Iterator[str]:
+    """The folder, the top of its checkout, and the main checkout if that is a linked worktree."""
+    yield folder
+    while not os.path.exists(link := os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return
+    yield folder
+    try:
+        with open(link, errors="replace") as file:
+            target = file.readline().strip().removeprefix("gitdir: ")
+    except OSError:  # it is the repository itself
+        return
+    main, is_linked, _ = os.path.normpath(os.path.join(folder, target)).rpartition("/.git/worktrees/")
+    if is_linked:
+        yield main
+
+
+def _given(args: Sequence[str], option: str) -> list[str]:
+    words = (word for flag, word in by_flag(args, switches=()) if flag == option and word != option)
+    return [word.removeprefix(f"{option}=") for word in words]
+
+
+def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
+    """The folders of the enabled ones. One from a marketplace on this machine runs from where it is."""
+    enabled = {name: is_on for table in settings for name, is_on in shapes.table(table, "enabledPlugins").items()}
+    if not (names := [name for name, is_on in enabled.items() if is_on]):
+        return
+    installed = shapes.table(table_in(os.path.join(config, "plugins", "installed_plugins.json")), "plugins")
+    markets = table_in(os.path.join(config, "plugins", "known_marketplaces.json"))
+    for name in names:
+        for copy in shapes.tables(installed, name):
+            yield from shapes.present(copy, "installPath")
+        plugin, _, market = name.partition("@")
+        for location in shapes.present(shapes.table(markets, market), "installLocation"):
+            for entry in shapes.tables(
+                table_in(os.path.join(location, ".claude-plugin", "marketplace.json")), "plugins"
+            ):
+                if entry.get("name") == plugin:
+                    yield from (os.path.join(location, source) for source in shapes.present(entry, "source"))
+
+
+def _of_plugin(folder: str) -> Iterator[Json]:
+    """Its manifest can hold hooks, or name more files of them."""
+    manifest = table_in(os.path.join(folder, ".claude-plugin", "plugin.json"))
+    more = manifest.get("hooks")
+    for each in ["hooks/hooks.json", *(more if isinstance(more, list) else [more])]:
+        if isinstance(each, str):
+            yield table_in(os.path.join(folder, each))
+        elif isinstance(each, dict):
+            yield each if "hooks" in each else {"hooks": each}
+
+
+def _matches(matcher: str, tool: str) -> bool:
+    """A matcher is a list of names or a regular expression. One that RE2 cannot read may well match."""
+    if matcher in ("", "*"):
+        return True
+    if _NAMES.fullmatch(matcher):
+        return tool in re.split(r" *[|,] *", matcher.strip())
+    try:
+        return re2.search(matcher, tool, _QUIET) is not None
+    except re2.error:
+        return True

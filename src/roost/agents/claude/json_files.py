@@ -1,0 +1,22 @@
+"""Reading Claude Code's JSON files, any of which may be missing, half written or of another shape."""
+
+import contextlib
+import os
+
+from roost.core.signals import Json
+from roost.system.spool import parsed
+
+LARGEST = 4 * 1024 * 1024
+
+
+def json_in(path: str) -> object:
+    """None if there is none. Only a regular file is read: a pipe would block, or lose what the agent was to read."""
+    with contextlib.suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                return next(iter(parsed(file.read(LARGEST))), None)
+    return None
+
+
+def table_in(path: str) -> Json:
+    return value if isinstance(value := json_in(path), dict) else {}

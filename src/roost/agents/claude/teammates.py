@@ -1,0 +1,130 @@
+"""Claude Code's own teams: which of the lead's teammates are at work on something that will wake it.
+
+The lead's hooks list a teammate as running for as long as it lives. What it is doing shows in the team's folder:
+
+    <config>/teams/TEAM/config.json         the members, with `isActive` for those that have a process of their own
+    <config>/teams/TEAM/inboxes/NAME.json   the messages that a member has yet to take
+
+A teammate inside the lead's process has no `isActive`. Hooks report each of its turns as a subagent's run.
+"""
+
+import contextlib
+import glob
+import os
+import re
+from collections.abc import Sequence
+
+import psutil
+
+from roost.agents import shapes
+from roost.agents.claude.json_files import json_in, table_in
+from roost.agents.flags import by_flag
+from roost.core import signals as s
+from roost.core.signals import Evidence, Json, Source
+from roost.system import processes
+
+RECORD = "teammates"
+# For a moment a message is in no file, after one member has finished and before the next shows that it has begun.
+HANDOVER_TAKES = 2.0
+_WENT_IDLE = re.compile(r'<teammate-message teammate_id="([^"]+)"[^>]*>\s*\{"type":"idle_notification"')
+
+
+class Teammates:
+    def __init__(self, memory: Json) -> None:
+        self._folder: str | None = memory.get("folder")
+        self._pids: dict[str, int] = memory.get("pids", {})  # by name, of those in panes
+        self._between_turns: list[str] = memory.get("between_turns", [])  # of those in the lead's process
+        self._working: dict[str, bool] = memory.get("working", {})  # as last reported
+        self._quiet_since: dict[str, float] = {}
+
+    def memory(self) -> Json:
+        return {name: getattr(self, f"_{name}") for name in ("folder", "pids", "between_turns", "working")}
+
+    def collect(self, config: str, lead: int, status: Json, heard: Sequence[Evidence], now: float) -> list[Evidence]:
+        """`heard` is what the hooks and the lead's transcript have just said."""
+        for piece in heard:
+            self._learn(piece, lead)
+        if any(map(_ends_turn, heard)):
+            self._folder = _team_of(config, lead, shapes.text(status, "sessionId")) or self._folder
+        if self._folder is None or (members := self._members(self._folder)) is None:
+            return []
+        said = "\n".join(_text(piece) for piece in heard if piece.source is Source.TRANSCRIPT)
+        reported, lead_rests = _WENT_IDLE.findall(said), status.get("status") in ("idle", "shell")
+        senders = _unread(self._folder, "team-lead")
+        working = {}
+        for name, member in members.items():
+            if name in senders or self._is_at_work(self._folder, name, member, lead_rests):
+                self._quiet_since.pop(name, None)
+                working[name] = True
+            else:
+                is_handing_over = now - self._quiet_since.setdefault(name, now) < HANDOVER_TAKES
+                working[name] = self._working.get(name, False) and is_handing_over and name not in reported
+        if working == self._working:
+            return []
+        self._working = working
+        listed = [{"member": name, "working": is_working} for name, is_working in working.items()]
+        return [Evidence(now, Source.TRANSCRIPT, {"type": RECORD, "members": listed})]
+
+    def _learn(self, piece: Evidence, lead: int) -> None:
+        event, name = piece.data.get("hook_event_name"), shapes.text(piece.data, "agent_type")
+        if piece.pid == lead and name and event in ("SubagentStart", "SubagentStop"):
+            others = [other for other in self._between_turns if other != name]
+            self._between_turns = [*others, name] if event == "SubagentStop" else others
+        elif piece.pid and piece.pid != lead and event == "SessionStart":
+            with contextlib.suppress(psutil.Error):
+                words = by_flag(psutil.Process(piece.pid).cmdline(), switches=())
+                self._pids |= {word: piece.pid for flag, word in words if flag == "--agent-name" and word != flag}
+
+    def _members(self, folder: str) -> dict[str, Json] | None:
+        """All but the lead. None while the file is being rewritten."""
+        path = os.path.join(folder, "config.json")
+        if not (team := table_in(path)) and os.path.exists(path):
+            return None
+        others = (each for each in shapes.tables(team, "members") if each.get("agentId") != team.get("leadAgentId"))
+        return {name: member for member in others if (name := shapes.text(member, "name"))}
+
+    def _is_at_work(self, folder: str, name: str, member: Json, lead_rests: bool) -> bool:
+        if member.get("backendType") == "in-process":
+            is_active = not lead_rests and name not in self._between_turns
+        elif name in self._pids and not processes.is_running(self._pids[name]):
+            return False  # one that was killed is still marked as active
+        else:
+            is_active = member.get("isActive") is not False
+        return is_active or bool(_unread(folder, name))
+
+
+def read(data: Json) -> list[s.Signal]:
+    work = (
+        s.Work(name, "teammate" if member.get("working") is True else "idle_teammate", name)
+        for member in shapes.tables(data, "members")
+        if (name := shapes.text(member, "member"))
+    )
+    return [s.TeammatesListed(tuple(work))]
+
+
+def _ends_turn(piece: Evidence) -> bool:
+    event = piece.data.get("hook_event_name")
+    return event in ("Stop", "StopFailure", "Interrupt") or piece.data.get("subtype") == "turn_duration"
+
+
+def _text(entry: Evidence) -> str:
+    blocks = shapes.tables(shapes.table(entry.data, "message"), "content")
+    return "\n".join(shapes.text(block, "text") or "" for block in blocks)
+
+
+def _team_of(config: str, lead: int, conversation: str | None) -> str | None:
+    """The newest that fits, since a crashed lead leaves its team's folder behind."""
+    found = []
+    for path in glob.glob(os.path.join(glob.escape(config), "teams", "*", "config.json")):
+        team = table_in(path)
+        is_own = shapes.table(team, "leadProcess").get("pid") == lead
+        if is_own or (conversation and team.get("leadSessionId") == conversation):
+            found.append((is_own, shapes.number(team, "createdAt") or 0, os.path.dirname(path)))
+    return max(found)[2] if found else None
+
+
+def _unread(folder: str, name: str) -> list[str]:
+    """The senders of the messages that wait for a member."""
+    inbox = json_in(os.path.join(folder, "inboxes", re.sub(r"[^A-Za-z0-9_-]", "-", name) + ".json"))
+    messages = shapes.tables({"messages": inbox}, "messages")
+    return [shapes.text(message, "from") or "" for message in messages if message.get("read") is not True]
