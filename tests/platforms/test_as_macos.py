@@ -57,3 +57,18 @@ def test_a_scratch_machine_ends_orphans_that_show_no_environment_and_spares_a_vi
         until(lambda: orphan.name() == "sleep")
     with visitor:
         assert (is_running(orphan), visitor.poll()) == (False, None)
+
+
+def test_a_check_has_the_agents_environment_after_a_restart_and_no_file_holds_it(stand_in):
+    stand_in.roost("daemon", "start")
+    stand_in.env["SECRET"] = "heron-and-egret"
+    a = stand_in.claude()
+    del stand_in.env["SECRET"]
+    stand_in.roost("daemon", "restart")
+    stand_in.client.goal_start(
+        "a", stand_in.play("p", say("Done")), check='echo "$SECRET $HOME" >seen; command -v roost'
+    )
+    assert stand_in.client.goal_wait("a")["state"] == "done"
+    assert (a.folder / "seen").read_text() == f"heron-and-egret {stand_in.home}\n"
+    files = [path for path in (stand_in.root / "roost").rglob("*") if path.is_file()]
+    assert not [path for path in files if b"heron-and-egret" in path.read_bytes()]

@@ -164,12 +164,12 @@ class World(Stage):
         """Run a roost command in a terminal."""
         return self.run_in_terminal(["roost", *args])
 
-    def run_in_terminal(self, command, folder=None):
+    def run_in_terminal(self, command, folder=None, tmux=None):
         """The terminal is itself a tmux of the person's own."""
         socket = str(self.root / f"terminal-{len(list(self.root.glob('terminal-*')))}.sock")
         script = f"trap : INT; {shlex.join(command)}; echo back with status $?; exec cat"
         new = ["-f", "/dev/null", "new-session", "-d", "-x", "130", "-y", "40", "/bin/sh", "-c", script]
-        subprocess.run([self.bin / "tmux", "-u", "-S", socket, *new], env=self.env, cwd=folder, check=True)
+        subprocess.run([tmux or self.bin / "tmux", "-u", "-S", socket, *new], env=self.env, cwd=folder, check=True)
         pane = Pane(self, socket, "%0")
         self._cleanup.callback(pane.tmux, "kill-server")
         return pane

@@ -130,7 +130,7 @@ async def show_screen(call: Call, name: str) -> views.Reading:
 @router.post("/sessions/{name}/attach")
 async def attach_session(call: Call, name: str) -> views.Attachment:
     """The command that attaches a terminal to the session."""
-    return sessions.attach(call, name)
+    return await sessions.attach(call, name)
 
 
 @router.post("/sessions/{name}/interrupt")

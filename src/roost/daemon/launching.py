@@ -61,7 +61,7 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     env |= _past_the_proxy(env)
     env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
     command = (*wish.alias.command(files), *wish.command[1:]) if wish.alias else wish.command
-    launch = Launch(command, wish.args, spec.folder, env, files, spool.prefix, services.tmux.program)
+    launch = Launch(command, wish.args, spec.folder, env, files, spool.prefix, services.tmux.client)
     launch = replace(
         launch,
         tools=services.tools_url,
@@ -75,7 +75,7 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     launch_keys.record(files, agent, {**env, **plan.env}, spec.folder, (*wish.command[1:], *wish.args))
     file = files / _PLAN
     file.touch(mode=0o600)
-    running = {"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}, "tmux": services.tmux.program}
+    running = {"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}, "tmux": services.tmux.client}
     file.write_text(json.dumps(running))
     become_agent = [sys.executable, "-I", "-S", exec_agent.__file__, str(file)]
     return ["/bin/sh", "-c", _WRAPPER, spool.prefix, *become_agent], plan.memory

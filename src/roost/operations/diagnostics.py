@@ -15,11 +15,10 @@ from roost.core.signals import Json, Source
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import catalogue, key_checks, repository_checks
+from roost.operations import catalogue, key_checks, repository_checks, tmux_checks
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, judged, passed
 from roost.store import backup, damage
-from roost.system import tmux
 from roost.system.clock import clock
 from roost.version import VERSION
 
@@ -96,11 +95,12 @@ async def doctor(ctx: Context, env: Env) -> list[views.Check]:
     """`env` is the caller's, since that is what an agent would be launched with."""
     authority.require(ctx.caller, "observe")
     env = launching.without_session(os.environ if env is None else env)
-    tmux_check, git_check, listed = await asyncio.gather(_tmux(env), _git(env), catalogue.list_all(ctx, env))
+    checking_tmux = tmux_checks.checks(ctx.runtime.services.tmux, env)
+    of_tmux, git_check, listed = await asyncio.gather(checking_tmux, _git(env), catalogue.list_all(ctx, env))
     repositories = [*await repository_checks.pull_requests(ctx, env), *repository_checks.stray_worktrees(ctx)]
     keys = key_checks.checks(ctx, env, [agent["name"] for agent in listed if agent["path"]])
     own = [_settings(ctx), _database(ctx), _backup(ctx), _disk(ctx)]
-    return [*own, tmux_check, git_check, *_agents(listed), *keys, _file_events(ctx), *_sources(ctx), *repositories]
+    return [*own, *of_tmux, git_check, *_agents(listed), *keys, _file_events(ctx), *_sources(ctx), *repositories]
 
 
 async def test_alerts(ctx: Context) -> list[views.Check]:
@@ -143,12 +143,6 @@ def _backup(ctx: Context) -> views.Check:
 def _disk(ctx: Context) -> views.Check:
     free = shutil.disk_usage(home := ctx.runtime.services.home.path).free
     return judged("disk", free >= LOW_DISK, f"{free >> 20:,} MiB free", f"Make room on the disk of {home}.")
-
-
-async def _tmux(env: Mapping[str, str]) -> views.Check:
-    program = shutil.which("tmux", path=env.get("PATH"))
-    printed, is_recent = await tmux.version(program) if program else ("", False)
-    return judged("tmux", is_recent, printed or "not on PATH", tmux.INSTALL)
 
 
 async def _git(env: Mapping[str, str]) -> views.Check:

@@ -67,14 +67,20 @@ def log(ctx: Context, name: str, limit: int) -> list[views.Turn]:
     return [presenting.turn(turn) for turn in turns if turn.is_real]
 
 
-def attach(ctx: Context, name: str) -> views.Attachment:
-    """The command that attaches. A suspended agent is continued, as `fg` would."""
+async def attach(ctx: Context, name: str) -> views.Attachment:
+    """The command that attaches."""
+    launch = prepare_to_attach(ctx, name).facts.launch
+    return {"name": name, "command": await ctx.runtime.services.tmux.attach_command(launch)}
+
+
+def prepare_to_attach(ctx: Context, name: str) -> Session:
+    """A suspended agent is continued, as `fg` would."""
     session = ctx.session(name, "administer")
     ctx.live(session)
     if status(session.facts).reason == "suspended" and (process := launching.own_process(session)):
         processes.send([process], signal.SIGCONT)
     mark_seen(ctx, session)
-    return {"name": name, "command": ctx.runtime.services.tmux.attach_command(session.facts.launch)}
+    return session
 
 
 async def interrupt(ctx: Context, name: str) -> views.Session:

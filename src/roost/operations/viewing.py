@@ -9,5 +9,4 @@ __all__ = ["Size", "Viewer", "viewer"]
 
 def viewer(ctx: Context, name: str) -> Viewer:
     """It is a real client of tmux, so whatever follows from attaching follows from this too."""
-    sessions.attach(ctx, name)
-    return Viewer(ctx.runtime.services.tmux, ctx.session(name, "administer").facts.launch)
+    return Viewer(ctx.runtime.services.tmux, sessions.prepare_to_attach(ctx, name).facts.launch)

@@ -6,6 +6,7 @@ tmux keeps it in memory, for the panes that the agent opens and for the daemon.
 
 import base64
 import contextlib
+import errno
 import json
 import os
 import signal
@@ -30,6 +31,7 @@ def main(path: str) -> None:
         signal.signal(number, signal.SIG_DFL)
     try:
         os.chdir(plan["folder"])
+        _require_rights(plan["folder"])
         os.execve(plan["argv"][0], plan["argv"], env)
     except OSError as error:
         print(f"cannot run {plan['argv'][0]} in {plan['folder']}: {error.strerror}")
@@ -62,6 +64,18 @@ def _commands(pane: str, env: dict[str, str]) -> Iterator[list[str]]:
 def _quoted(word: str) -> str:
     """In octal escapes, no byte means anything to tmux's parser."""
     return '"' + "".join(chr(b) if b < 128 and chr(b).isalnum() else f"\\{b:03o}" for b in os.fsencode(word)) + '"'
+
+
+def _require_rights(folder: str) -> None:
+    """macOS grants folders such as ~/Documents to programs, and an agent has the grants of its tmux server."""
+    try:
+        os.scandir(folder).close()
+    except OSError as error:
+        if error.errno == errno.EPERM:
+            print(f"the system does not let roost's tmux server read {folder}")
+            print("On macOS, give tmux Full Disk Access in System Settings, under Privacy & Security.")
+            print("Or stop every session, then run `roost daemon restart` in a terminal that can read that folder.")
+            sys.exit(126)
 
 
 if __name__ == "__main__":

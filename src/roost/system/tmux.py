@@ -15,7 +15,7 @@ import psutil
 
 from roost.errors import RoostError
 from roost.home import Home
-from roost.system import commands, processes, sockets
+from roost.system import commands, desktop_session, processes, sockets, tmux_versions
 
 MINIMUM_VERSION = (3, 2)
 TIMEOUT = 5.0
@@ -55,6 +55,7 @@ class Tmux:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.program = shutil.which("tmux") or "tmux"
+        self._matching: str | None = None  # used in its place while the server is of another version
         self._checked = False
         self._pastes_filtered: bool | None = None
         self._starting, self._restoring = asyncio.Lock(), asyncio.Lock()
@@ -62,6 +63,21 @@ class Tmux:
         kept = {name: os.environ[name] for name in ("PATH", "HOME", "TERMINFO", "TERMINFO_DIRS") if name in os.environ}
         kept["PATH"] = os.pathsep.join(filter(None, [kept.get("PATH"), os.defpath]))
         self.env = kept | {"ROOST_HOME": home.path, "SHELL": "/bin/sh", "LC_CTYPE": "C.UTF-8"}
+
+    @property
+    def client(self) -> str:
+        """The program with which to talk to the server, or to start the next one."""
+        return self._matching if self._matching and sockets.is_listening(self.home.tmux_socket) else self.program
+
+    async def match_server(self) -> str | None:
+        """Find a program of the running server's version, and use it from now on. None if there is none."""
+        programs = [self.program, tmux_versions.copy_in(self.home)]
+        found = await tmux_versions.first_of_servers_version(programs, self.home.tmux_socket, self.env)
+        with contextlib.suppress(psutil.Error, OSError):  # the server's own file may have been left where it was
+            if not found and (server := await asyncio.to_thread(_find_server, self.home.tmux_socket)):
+                found = await tmux_versions.first_of_servers_version([server.exe()], self.home.tmux_socket, self.env)
+        self._matching = None if found == self.program else found
+        return found
 
     async def require(self, path: str | None) -> None:
         """Refuse when there is no usable tmux, looking on a caller's PATH too."""
@@ -90,11 +106,10 @@ class Tmux:
 
     async def start(self, launch: str, title: str, argv: Sequence[str]) -> tuple[str, int]:
         """Run a command in a new session, and return its pane and process id."""
-        config = os.path.join(self.home.path, "tmux.conf")
-        new = ["-f", config, "new-session", "-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-s", launch, "-c", "/"]
+        new = ["new-session", "-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-s", launch, "-c", "/"]
         # tmux would take a final semicolon for the end of the command.
         new += [word[:-1] + r"\;" if word.endswith(";") else word for word in argv]
-        new += [";", "set-option", "-t", launch, "@name", title]
+        new += [";", "set-option", "-t", launch, "@name", title, ";", "set-option", "-s", "exit-empty", "on"]
         for option in ("@agent", "remain-on-exit"):  # any pane that the agent opens has neither
             new += [";", "set-option", "-p", "-t", f"={launch}:", option, "on"]
         async with self._starting:
@@ -183,6 +198,10 @@ class Tmux:
         """The launches that someone is looking at."""
         return set((await self.run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
 
+    async def holds(self, condition: str) -> bool:
+        """Whether a shell command succeeds when the server runs it, and so with the rights that agents have."""
+        return (await self.run("if-shell", condition, "display -p yes", "display -p no")).strip() == "yes"
+
     async def find(self, launch: str) -> tuple[str, int]:
         """The agent's own pane and its process. It is the oldest, wherever the agent has put others."""
         printed = await self.run("list-panes", "-s", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
@@ -204,8 +223,9 @@ class Tmux:
             if not error.is_gone:
                 raise
 
-    def attach_command(self, launch: str) -> list[str]:
-        return [self.program, "-u", "-S", self.home.tmux_socket, "attach-session", "-t", f"={launch}"]
+    async def attach_command(self, launch: str) -> list[str]:
+        await self.match_server()
+        return [self.client, "-u", "-S", self.home.tmux_socket, "attach-session", "-t", f"={launch}"]
 
     async def _restore_socket(self, path: str) -> bool:
         async with self._restoring:
@@ -224,7 +244,23 @@ class Tmux:
 
     async def _run_on_one_server(self, words: Sequence[str]) -> str:
         """tmux starts a server whenever it finds no socket, even if one is running. -N forbids that."""
-        return await self.run(*(["-N"] if await self.restore_socket() else []), *words)
+        if await self.restore_socket():
+            return await self.run("-N", *words)
+        return await self._run_on_new_server(words)
+
+    async def _run_on_new_server(self, words: Sequence[str]) -> str:
+        config = ["-f", os.path.join(self.home.path, "tmux.conf")]
+        self._matching = self._pastes_filtered = None  # both were about the last server
+        tmux_versions.keep_copy(self.program, self.home)
+        # A server that launchd starts must wait for its first session, which turns exit-empty on again.
+        waiting = ["start-server", ";", "set-option", "-s", "exit-empty", "off"]
+        server = [self.program, "-u", "-S", self.home.tmux_socket, *config, *waiting]
+        async with desktop_session.started_there(server, self.env, self.home.path) as is_starting:
+            for _ in range(int(TIMEOUT / SOCKET_LOOKED_FOR_EVERY) if is_starting else 0):
+                if sockets.is_listening(self.home.tmux_socket):
+                    break
+                await asyncio.sleep(SOCKET_LOOKED_FOR_EVERY)
+            return await self.run(*config, *words)
 
     async def _filters_pastes(self) -> bool:
         """From tmux 3.7, control characters in a paste are made harmless unless -S is given."""
@@ -234,10 +270,17 @@ class Tmux:
         return self._pastes_filtered
 
     async def run(self, *words: str, stdin: bytes | None = None) -> str:
-        argv = [self.program, "-u", "-S", self.home.tmux_socket, *words]
-        result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
+        async def attempt() -> commands.Result:
+            argv = [self.client, "-u", "-S", self.home.tmux_socket, *words]
+            return await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
+
+        client, result = self.client, await attempt()
         if result.problem.startswith(_NOT_CONNECTED) and await self.restore_socket():
-            result = await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
+            result = await attempt()
+        if result.is_missing or result.problem.startswith(tmux_versions.MISUNDERSTOOD):
+            await self.match_server()
+            if self.client != client:
+                result = await attempt()
         if not result.ok:
             raise TmuxError(result.problem)
         return result.output
@@ -251,7 +294,8 @@ def _find_server(socket: str) -> psutil.Process | None:
             process = psutil.Process(pid)
             if process.name() in ("tmux: server", "tmux") and process.ppid() != os.getpid():
                 words = process.cmdline()
-                if "new-session" in words and os.path.realpath(words[words.index("-S") + 1]) == wanted:
+                starts_one = "new-session" in words or "start-server" in words
+                if starts_one and os.path.realpath(words[words.index("-S") + 1]) == wanted:
                     found.append((process.create_time(), process))
     return max(found, key=lambda each: each[0])[1] if found else None
 

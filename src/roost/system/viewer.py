@@ -46,12 +46,13 @@ class Viewer:
         window = await self._look()
         # This client brings the borrowed size along, even if the loan has ended by the time that it attaches.
         renewal = [";", *self._recording(window.loan)] if window.loan else []
+        attaching = await self._tmux.attach_command(self._launch)
         self._terminal, theirs = os.openpty()
         try:
             os.set_blocking(self._terminal, False)
             self._take(window.size)
             self._client = await asyncio.create_subprocess_exec(
-                *self._tmux.attach_command(self._launch),
+                *attaching,
                 *("-f", VIEWER_FLAG, *renewal),
                 stdin=theirs,
                 stdout=theirs,
@@ -91,8 +92,12 @@ class Viewer:
         loop = asyncio.get_running_loop()
         while keys:
             await self._until_ready(loop.add_writer, loop.remove_writer)
-            with contextlib.suppress(BlockingIOError):
+            try:
                 keys = keys[os.write(self._terminal, keys) :]
+            except BlockingIOError:
+                continue
+            except OSError:  # once tmux has let go, Linux drops the keys and macOS refuses them
+                return
 
     async def arrange(self, wish: Size | None) -> tuple[Size, bool]:
         """Follow the window, resize it if nobody else looks, or give its size back if nobody wishes for another.
@@ -146,9 +151,10 @@ class Viewer:
 
     def _take(self, size: Size) -> None:
         wanted = (size.rows + STATUS_LINES, size.columns)
-        if termios.tcgetwinsize(self._terminal) != wanted:
-            termios.tcsetwinsize(self._terminal, wanted)
-            self._signal(signal.SIGWINCH)  # this is not its controlling terminal, so the kernel sends none
+        with contextlib.suppress(termios.error):  # on macOS, a terminal may have no size once tmux has let go
+            if termios.tcgetwinsize(self._terminal) != wanted:
+                termios.tcsetwinsize(self._terminal, wanted)
+                self._signal(signal.SIGWINCH)  # this is not its controlling terminal, so the kernel sends none
 
     def _signal(self, number: signal.Signals) -> None:
         if self._client and self._client.returncode is None:

@@ -1,0 +1,41 @@
+"""Finding a tmux program that can talk to the running server.
+
+A server outlives an upgrade of tmux. A client of another version may then fail to attach (tmux/tmux#4711), or fail at
+everything. So a copy of the program is kept from when the server starts, which the upgrade does not replace.
+"""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+
+from roost.home import Home
+from roost.system import commands
+
+TIMEOUT = 5.0
+# What a client says when the server does not understand it.
+MISUNDERSTOOD = ("server exited unexpectedly", "protocol version mismatch")
+
+
+def copy_in(home: Home) -> str:
+    return os.path.join(home.path, "libexec", "tmux")
+
+
+def keep_copy(program: str, home: Home) -> None:
+    """Call this only when no server runs. A failure costs nothing until tmux is upgraded."""
+    copy = copy_in(home)
+    with contextlib.suppress(OSError):
+        os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)
+        shutil.copyfile(shutil.which(program) or program, draft := f"{copy}.new")
+        os.chmod(draft, 0o700)
+        os.replace(draft, copy)
+
+
+async def first_of_servers_version(programs: Iterable[str], socket: str, env: Mapping[str, str]) -> str | None:
+    for program in dict.fromkeys(programs):
+        asking = [program, "-S", socket, "display", "-p", "tmux #{version}"]
+        if (server := await commands.run(asking, timeout=TIMEOUT, env=env)).ok:
+            client = await commands.run([program, "-V"], timeout=TIMEOUT, env=env)
+            if client.output == server.output:
+                return program
+    return None
