@@ -97,6 +97,10 @@ def test_the_further_lines_of_an_option_describe_it(name, row, description):
     assert description in only_ask(showing(name)).request.questions[0].options[row].description
 
 
+def test_the_turning_logo_above_codexs_sign_in_is_no_part_of_the_ask():
+    assert only_ask(showing("codex-sign-in")).request.title.startswith("Welcome to Codex")
+
+
 def test_a_message_and_a_wrapped_option_of_pi_are_not_options():
     rule, panel = "─" * 30, " Allow?\n   rm -r build\n\n → Yes, and also\n the rest\n   No\n\n escape cancel"
     dialog = read("pi", f"{rule}\n\n{panel}\n\n{rule}\n").dialog

@@ -34,6 +34,7 @@ _BY_FIRST_OPTION: dict[AskKind, re.Pattern[str]] = {
     "plan": re.compile(r"Yes, implement this plan"),
 }
 _ELIDED_LINES = re.compile(r"^ *\[… \d+ lines\]", re.MULTILINE)
+_LOGO = re.compile("^[ \u2800-\u28ff]+$")  # it turns above the sign-in menus
 _CURSOR = "› "
 _PANEL = "A panel is open"
 _SCROLL_MARKS = ("↑", "↓")
@@ -131,7 +132,7 @@ def _option(lines: list[Line], has_cursor: bool) -> menus.Row:
 
 def _heading(above: list[Line], capture: str) -> tuple[str, str]:
     """The title and the body. Nothing divides a dialog from the conversation, but it begins in bold or a counter."""
-    raw, texts = capture.split("\n"), [line.text.rstrip() for line in above]
+    raw, texts = capture.split("\n"), [_LOGO.sub("", line.text).rstrip() for line in above]
     while texts and not texts[-1].strip("↑ "):
         texts.pop()
     top = max((row + 1 for row, text in enumerate(texts) if text[:1].strip()), default=0)
