@@ -59,6 +59,9 @@ def test_an_agent_that_is_unknown_missing_or_does_not_run(bare):
     bare.keep_only()
     assert bare.refusal("doctor", "--rehearse")["code"] == "agent_missing"
     assert bare.refusal("doctor", "--rehearse", "nonesuch")["code"] == "unknown_agent"
+    bare.write(".bashrc", f"alias pi='touch {bare.root}/ran'")
+    assert "pi: start failed: it is only an alias" in bare.roost("doctor", "--rehearse", status=1).stdout
+    assert not (bare.root / "ran").exists()
     bare.script("codex", "exit 3")
     assert "does not run in a scratch home" in bare.roost("doctor", "--rehearse", status=1).stdout
 

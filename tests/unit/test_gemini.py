@@ -57,6 +57,7 @@ RULES = {
     "suggestions": ["prompt", "end of a long answer"],
     "tall-command": ["tall permission"],
     "thinking": ["spinner"],
+    "tip": ["spinner"],
     "tool-cancelled": ["prompt", "cancelled"],
     "tool-running": ["spinner"],
     "trust": ["trust"],

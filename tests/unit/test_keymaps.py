@@ -144,6 +144,14 @@ def test_gemini_gets_no_key_that_also_does_something_else(keymap):
     assert keymap("gemini", {".gemini/keybindings.json": rejected}).key("submit") == ENTER
 
 
+def test_geminis_insert_mode_is_left_for_a_key_that_it_would_swallow(keymap):
+    files = {
+        ".gemini/keybindings.json": [{"command": "input.submit", "key": "ctrl+q"}],
+        ".gemini/settings.json": {"general": {"vimMode": True}},
+    }
+    assert keymap("gemini", files).keys("submit") == (ENTER, b"\x1b[27u\x11")
+
+
 def test_pi_and_opencode(keymap):
     pi = keymap("pi", {".pi/agent/keybindings.json": {"submit": "ctrl+s", "tui.select.confirm": []}})
     assert (pi.key("submit"), pi.key("confirm")) == (b"\x13", b"\n")
@@ -154,7 +162,7 @@ def test_pi_and_opencode(keymap):
 
 @pytest.mark.parametrize(
     ("likely", "other", "tried"),
-    [("ab", "ab", "a"), ("ab", "cb", "b"), ("ab", "cd", "ac"), ("ab", "", "a"), ("", "a", "")],
+    [("ab", "ab", "a"), ("ab", "cb", "b"), ("ab", "cd", "ac"), ("ab", "", "aa"), ("", "a", "")],
 )
 def test_after_a_change_a_key_that_works_either_way_is_preferred(likely, other, tried):
     def submitting_with(letters):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from roost.agents.keystrokes import DOWN, ENTER, ESCAPE, KILL_TO_START, TAB, UP
@@ -56,6 +56,7 @@ class Keymap:
 
     bound: Mapping[Action, tuple[bytes, ...]] = field(default_factory=dict)  # the best key first
     remedies: Mapping[Action, str] = field(default_factory=dict)  # what to change if an action has no key
+    other_closing_keys: tuple[bytes, ...] = ()  # for the dialogs that have a binding of their own
 
     def keys(self, action: Action) -> tuple[bytes, ...]:
         return self.bound.get(action, USUAL_KEYS[action])
@@ -67,6 +68,14 @@ class Keymap:
 
     def key(self, action: Action) -> bytes:
         return self.require(action)[0]
+
+    def in_dialogs(self, action: Action) -> tuple[bytes, ...]:
+        """The keys to try in turn to move in a dialog or to close it.
+
+        Some dialogs ignore bindings, so the usual key comes last, unless the person has made it confirm.
+        """
+        others = (*(self.other_closing_keys if action == "close" else ()), *USUAL_KEYS[action])
+        return unique([*self.require(action), *(key for key in others if key not in self.keys("confirm"))])
 
     def lack(self, action: Action) -> RoostError | None:
         if self.keys(action):
@@ -81,7 +90,8 @@ def reconciled(likely: Keymap, others: Sequence[Keymap]) -> Keymap:
     """The keys to try in turn when the settings have changed, and the agent may or may not have read them again.
 
     A key that works under every reading is the only one needed. Failing that, the key of the likely reading comes
-    first, and is followed by that of the first reading which disagrees.
+    first, and is followed by that of the first reading which disagrees. If that one has no key, the
+    same key is listed twice, since the agent may be just about to take it.
     """
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action in USUAL_KEYS:
@@ -91,9 +101,9 @@ def reconciled(likely: Keymap, others: Sequence[Keymap]) -> Keymap:
             if shared := tuple(key for key in keys if key in other.keys(action)):
                 keys = shared
             else:
-                fallback = fallback or other.keys(action)[:1]
+                fallback = fallback or (other.keys(action) or keys)[:1]
         bound[action] = keys[:1] + fallback
-    return Keymap(bound, likely.remedies)
+    return replace(likely, bound=bound)
 
 
 def unique(keys: Iterable[bytes | None]) -> tuple[bytes, ...]:

@@ -17,6 +17,7 @@ _THEME_FILES = (".json", ".tmTheme")
 
 class Rehearsal(ABC):
     display_variables: tuple[str, ...] = ()  # those that change how it draws
+    install_folders: tuple[str, ...] = ()  # in the home folder, where its installer may leave it off PATH
 
     def quick_start(self, cache: Path) -> dict[str, str]:
         """Variables that save processor time in a short run. The agent may keep files in `cache`."""

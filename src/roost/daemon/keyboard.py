@@ -5,7 +5,7 @@ import contextlib
 import logging
 import secrets
 from collections.abc import Callable, Iterator
-from itertools import compress
+from itertools import compress, cycle, islice
 from pathlib import Path
 from typing import cast
 
@@ -168,10 +168,12 @@ class Keyboard:
         if len(parts) > 1 and await self._lost_last_key():
             await self._press(parts[-1])
             self._eyes.on_news()
-        for key in submit_keys[1:]:
-            if await self._is_unsubmitted():
-                await self._press(key)
-                self._eyes.on_news()
+        # An agent can take a few seconds to follow a change to its bindings, so the keys get more than one turn.
+        for key in islice(cycle(submit_keys), 1, ATTEMPTS + 1) if len(submit_keys) > 1 else ():
+            if not await self._is_unsubmitted():
+                break
+            await self._press(key)
+            self._eyes.on_news()
 
     async def _is_unsubmitted(self) -> bool:
         """Whether the text has stayed in the composer, as it does when the agent has other bindings after all."""
@@ -256,6 +258,8 @@ class Keyboard:
         """Confirm only what the cursor has just been seen on."""
         await asyncio.sleep(self._facts.screen_since + PROMPT_TAKES_KEYS_AFTER - clock.now())
         dialog, pick = await (self._follow(route, current) if route else self._move_to(current, answer))
+        if pick.label is None and pick.closing_key == "close":
+            return await self._close(dialog, record)
         keymap = self._keymap_of(dialog)
         last = pick.closing_key if pick.label is None else pick.confirming_key
         *amendment, last_key = (keymap.key(key) if isinstance(key, str) else key for key in (*pick.amendment, last))
@@ -265,7 +269,16 @@ class Keyboard:
                 raise RoostError("not_taken", "someone else is using the terminal's prompt", BY_HAND)
         if record:
             self._observer.record(record)
-        await self._press(last_key)
+        return await self._press(last_key)
+
+    async def _close(self, dialog: Dialog, record: OwnSignal | None) -> None:
+        *earlier, last = (Keymap() if dialog.shortcuts else self.keymap()).in_dialogs("close")
+        if record:
+            self._observer.record(record)
+        for key in earlier:
+            if await self._press_and_watch(key) or not await self._eyes.look() or self._facts.dialog != dialog:
+                return
+        await self._press(last)
 
     async def _follow(self, route: menus.Route, current: Finder) -> tuple[Dialog, Pick]:
         while key := route.next(dialog := await self._read(current)):
@@ -303,12 +316,14 @@ class Keyboard:
     async def _move_toward(self, dialog: Dialog, option: int) -> None:
         if dialog.shortcuts:
             erasing = BACKSPACE * max(map(len, dialog.shortcuts))  # a person may have begun another answer
-            await self._press_and_watch(erasing + dialog.shortcuts[option].encode())
+            first, *rest = (character.encode() for character in dialog.shortcuts[option])
+            for keys in (erasing + first, *rest):  # several at once would count as a paste
+                await self._press_and_see(keys)
             return
         await self._move(dialog, "down" if option > (dialog.cursor or 0) else "up")
 
     async def _move(self, dialog: Dialog, action: Action) -> None:
-        for key in self._keymap_of(dialog).require(action):
+        for key in self._keymap_of(dialog).in_dialogs(action):
             if await self._press_and_watch(key):
                 return
 

@@ -1,5 +1,6 @@
 """`roost doctor --rehearse`: each installed agent on a scratch machine that is gone afterwards, however it ends."""
 
+import asyncio
 import contextlib
 import os
 import platform
@@ -19,6 +20,7 @@ from roost.agents.keymaps import Setup
 from roost.rehearsal import casting
 from roost.rehearsal.stage import Stage
 from roost.rehearsal.steps import StepFailed, Steps
+from roost.system import aliases
 
 STEPS = ("start", "turn", "permission", "interrupt", "resume")
 # Several times what the slowest step takes, so that a busy machine is not reported as a broken one.
@@ -28,6 +30,8 @@ _DISPLAY_VARIABLES = ("NO_COLOR", "FORCE_COLOR", "COLORTERM", "COLORFGBG")
 _DOES_NOT_RUN = (
     "it does not run in a scratch home. If a version manager starts it, put the program's own folder first on PATH."
 )
+# A definition can export a key, so it is never run in a scratch home.
+_IS_ALIAS = "it is only an alias or a function in your shell. Put the program's own folder on PATH."
 _VERSION = re.compile(r"\d+(\.\d+)+[a-z]?")
 _FOLDERS = re.compile(r"(?<![\w~.])(/[^\s/'\"`:]+)+/(?=[^\s/])")
 
@@ -104,6 +108,10 @@ def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], 
     """Rehearse the named agents, or all that are installed. `env` is the person's."""
     chosen, signals, results = _chosen(names, env), _Signals(), []
     for agent, program in chosen:
+        if program is None:
+            steps = [Step(STEPS[0], "failed", problem=_IS_ALIAS), *(Step(name, "skipped") for name in STEPS[1:])]
+            results.append(Result(agent.name, None, agent.tested_version, [], steps, 0.0))
+            continue
         on_start(agent.name)
         with Stage({}) as stage:
             results.append(_rehearse(agent, program, stage, env, signals))
@@ -111,18 +119,23 @@ def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], 
     return results
 
 
-def _chosen(names: Sequence[str], env: Mapping[str, str]) -> list[tuple[Agent, str]]:
-    known = agents.AGENTS
-    programs = {name: shutil.which(agent.command[0], path=env.get("PATH")) for name, agent in known.items()}
-    wanted = [name.lower() for name in names] or [name for name in known if programs[name]] or [agents.DEFAULT]
-    chosen = []
-    for name in dict.fromkeys(wanted):
-        if name not in known:
-            raise RoostError("unknown_agent", f"roost cannot rehearse {name!r}", f"It can: {', '.join(known)}.")
-        if (program := programs[name]) is None:
-            raise RoostError("agent_missing", f"{name} is not on PATH", f"Install it: {known[name].install}")
-        chosen.append((known[name], os.path.abspath(program)))
-    return chosen
+def _chosen(names: Sequence[str], env: Mapping[str, str]) -> list[tuple[Agent, str | None]]:
+    """Each agent with its program, which is None for one that only the person's shell knows."""
+    known, named = agents.AGENTS, list(dict.fromkeys(name.lower() for name in names))
+    if unknown := [name for name in named if name not in known]:
+        raise RoostError("unknown_agent", f"roost cannot rehearse {unknown[0]!r}", f"It can: {', '.join(known)}.")
+    programs = {name: _program(known[name], env) for name in named or known}
+    defined = asyncio.run(aliases.find([known[name].command[0] for name, path in programs.items() if not path], env))
+    installed = [name for name, path in programs.items() if path or known[name].command[0] in defined]
+    if missing := [name for name in named or installed or [agents.DEFAULT] if name not in installed]:
+        raise RoostError("agent_missing", f"{missing[0]} is not on PATH", f"Install it: {known[missing[0]].install}")
+    return [(known[name], programs[name]) for name in installed]
+
+
+def _program(agent: Agent, env: Mapping[str, str]) -> str | None:
+    folders = (os.path.join(env.get("HOME", "/"), folder) for folder in rehearsals.of(agent.name).install_folders)
+    found = shutil.which(agent.command[0], path=os.pathsep.join([env.get("PATH", os.defpath), *folders]))
+    return found and os.path.abspath(found)
 
 
 def _rehearse(agent: Agent, program: str, stage: Stage, env: Mapping[str, str], signals: _Signals) -> Result:

@@ -138,6 +138,7 @@ def _with_menu(dialog: Dialog, rows: list[menus.Row], panel: list[str], first_ro
 
 def _refined(dialog: Dialog, hints: str) -> Dialog:
     """What only certain dialogs need."""
+    dialog = replace(dialog, has_fixed_keys=bool(dialog.ticks))
     if dialog.kind == "question":
         return menus.without_boxes(dialog, _KINDS["question"])
     if servers := _NEW_SERVERS.match(dialog.title):

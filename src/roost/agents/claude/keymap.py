@@ -19,6 +19,7 @@ _DEFAULTS = {
         "ctrl+enter": "chat:sendNow",
         "ctrl+x ctrl+s": "chat:sendNow",
     },
+    "Confirmation": {"escape": "confirm:no"},
     "Select": {
         **dict.fromkeys(("up", "ctrl+p", "k"), "select:previous"),
         **dict.fromkeys(("down", "ctrl+n", "j"), "select:next"),
@@ -60,7 +61,7 @@ def read(setup: Setup) -> Keymap:
     bound["clear"] = (CTRL_C,) if is_editing_taken else (KILL_TO_START, CTRL_C)
     bound["amend"] = () if _is_taken("tab", own, "Select") else (TAB,)
     remedies["amend"] = f'In {path}, remove "tab" from the bindings of the context Select.'
-    return Keymap(bound, remedies)
+    return Keymap(bound, remedies, other_closing_keys=_keys("Confirmation", ("confirm:no",), own)[:1])
 
 
 def _contexts(blocks: object) -> dict[str, Bindings]:

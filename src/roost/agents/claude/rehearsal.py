@@ -18,6 +18,7 @@ _STATUS_LINE = {"type": "command", "command": "echo a status line"}
 
 
 class ClaudeRehearsal(rehearsals.Rehearsal):
+    install_folders = (".local/bin", ".claude/local")
     display_variables = (
         *("CLAUDE_AX_SCREEN_READER", "CLAUDE_CODE_ACCESSIBILITY", "CLAUDE_CODE_NATIVE_CURSOR"),
         *("CLAUDE_CODE_NO_FLICKER", "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN", "CLAUDE_CODE_DISABLE_MOUSE"),

@@ -9,6 +9,8 @@ from roost.core.signals import Dialog, Screen
 
 # Enter would confirm an approval that opened after the last look. Tab submits too, and no dialog takes it for a yes.
 SAFE_SUBMIT = TAB
+# In vim's normal mode the editor's keys do nothing. This key leaves that mode, and in any other it is just deleted.
+_APPEND = b"A"
 _IMAGE_ENDING = re.compile(r"(?i)\.(png|jpe?g|gif|webp|bmp)\W?$")
 _ALLOWING = (
     "Trust and continue",
@@ -36,14 +38,16 @@ def commanding(text: str, submit: bytes) -> list[bytes]:
 
 def clearing(screen: Screen, clear: bytes) -> bytes:
     """Not Ctrl-C, which quits when the composer has just been emptied."""
-    return clear * (2 * screen.draft.count("\n") + 2)
+    return _APPEND + clear * (2 * screen.draft.count("\n") + 2)
 
 
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:
     """`allow` never takes an option that would grant more than this one request."""
     if answer.verb == "deny":
         # Escape at the trust dialog would go on into Codex's list of sessions.
-        return Pick(None, closing_key=CTRL_C) if dialog.kind == "trust" else Pick(None)
+        if dialog.kind == "trust":
+            return Pick(None, closing_key=CTRL_C)
+        return Pick(None, closing_key="interrupt" if dialog.kind == "question" else "close")
     chosen = answer.choices[0] if answer.verb == "choice" and answer.choices else ()
     wanted = _ALLOWING if answer.verb == "allow" else chosen
     label = next((option for option in dialog.options if option in wanted), None)

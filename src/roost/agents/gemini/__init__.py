@@ -11,6 +11,7 @@ from roost.agents.described import Described, conversations
 from roost.agents.gemini import arguments, chats, dialogs, keymap
 from roost.agents.gemini.collector import Chats
 from roost.agents.keymaps import Keymap, Setup
+from roost.agents.keystrokes import ENTER
 from roost.agents.redaction import Mask
 from roost.core import styled
 from roost.core.signals import Evidence, Json, Screen, Signal, Source
@@ -40,6 +41,12 @@ class Gemini(Described):
 
     def keymap(self, setup: Setup) -> Keymap:
         return keymap.read(setup)
+
+    def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
+        """A key that comes together with the one that leaves insert mode can still be handled in that mode."""
+        _, leaving, key = submit.rpartition(keymap.LEAVE_INSERT_MODE)
+        typed, _ = super().keystrokes(text, is_command)
+        return [typed, leaving, key] if leaving else [typed, key]
 
     def read(self, evidence: Evidence) -> list[Signal]:
         if evidence.source is Source.TRANSCRIPT:

@@ -4,10 +4,12 @@ import os
 
 from roost.agents import key_names, settings_files, shapes
 from roost.agents.gemini.arguments import HOME_VARIABLE
-from roost.agents.key_names import SUPER, Chord
+from roost.agents.key_names import CTRL, SUPER, Chord, Stroke
 from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
 
 FILE = "keybindings.json"
+# Escape, in a form that cannot be read as the Alt of the next key.
+LEAVE_INSERT_MODE = b"\x1b[27u"
 _DEFAULTS = {
     "input.submit": ("enter",),
     "input.newline": ("ctrl+enter", "cmd+enter", "alt+enter", "shift+enter", "ctrl+j"),
@@ -41,18 +43,37 @@ def config_folder(setup: Setup) -> str:
 def read(setup: Setup) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
     bindings = _bindings(settings_files.from_json(path, comments=True))
+    settings = settings_files.json_table(os.path.join(config_folder(setup), "settings.json"), comments=True)
+    is_vim = shapes.table(settings, "general").get("vimMode") is True
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action, command in _COMMANDS.items():
         # The composer looks for a line break before it looks for a submit.
         rivals = (*_DANGEROUS, "input.newline") if action == "submit" else _DANGEROUS
         encode = key_names.for_composer if action in ("submit", "clear") else key_names.encoded
         free = (keys for keys in bindings[command] if not any(keys in bindings[rival] for rival in rivals))
-        bound[action] = unique(map(encode, free))
+        if is_vim and action in ("submit", "clear"):
+            bound[action] = _in_vim_mode(list(free), bindings["basic.cancel"])
+        else:
+            bound[action] = unique(map(encode, free))
     remedies = {
         action: f"In {path}, give `{command}` a key that no other command has. {RESTART}"
         for action, command in _COMMANDS.items()
     }
     return Keymap(bound, remedies)
+
+
+def _in_vim_mode(chords: list[Chord], cancelling: list[Chord]) -> tuple[bytes, ...]:
+    """Insert mode swallows most keys. Those come last, each after the Escape that leaves that mode."""
+    passing = unique(key_names.for_composer(keys) for keys in chords if _passes_insert_mode(keys[0]))
+    swallowed = unique(key_names.for_composer(keys) for keys in chords if not _passes_insert_mode(keys[0]))
+    can_leave = key_names.chord("escape") in cancelling
+    return (*passing, *(LEAVE_INSERT_MODE + key for key in swallowed if can_leave))
+
+
+def _passes_insert_mode(stroke: Stroke) -> bool:
+    if stroke.modifiers & CTRL and stroke.name in ("r", "u", "k", "v"):
+        return True
+    return stroke.name in ("tab", "up", "down") or (stroke.name == "enter" and not stroke.modifiers & CTRL)
 
 
 def _bindings(entries: object) -> dict[str, list[Chord]]:

@@ -11,9 +11,10 @@ from roost.agents import menus
 from roost.core import styled
 from roost.core.signals import Dialog, Screen
 
-WORDS = frozenset({"Retrying", "Trust", "project", "folder", "escape", "Escape", "cancel", "more"})
+WORDS = frozenset({"Retrying", "Trust", "project", "folder", "escape", "Escape", "cancel", "more", "navigate"})
 _SPINNER = re.compile("[\u2801-\u28ff] ")
-_CANCEL = re.compile(r"[Ee]scape\S* (\w+ )?cancel")
+# The hints name whichever keys the person has bound, or none.
+_CANCEL = re.compile(r"[Ee]scape\S* (\w+ )?cancel|^ ↑↓ navigate .* cancel")
 _TRUST = "Trust project folder?"
 _CURSOR = " → "
 _PLACE = re.compile(r" +\((\d+)/\d+\)")  # of the cursor, below a list that scrolls
