@@ -23,7 +23,8 @@ def follower(tmp_path, monkeypatch, asked):
             yield await asyncio.Future()
 
         async def table(self, route):
-            asked.put_nowait(route)
+            if route != "/path":
+                asked.put_nowait(route)
             return {}
 
         async def tables(self, route):

@@ -41,6 +41,7 @@ class Launch:
     tmux: str  # the program
     conversation: str | None = None  # to resume
     earlier: Json = field(default_factory=dict)  # when resuming, the last launch's memory
+    last_folder: str | None = None  # when resuming, where it is to go on; None if it never said where it worked
     without: frozenset[str] = frozenset()  # what `blame` has named, which this version of the agent rejects
     tools: str | None = None  # the URL of roost's MCP server, which takes the launch's token as a bearer's
 
@@ -51,6 +52,7 @@ class Plan:
     env: Mapping[str, str] = field(default_factory=dict)  # on top of the launch's
     memory: Json = field(default_factory=dict)  # for the collector and the link; it is stored, so no secrets
     unset: tuple[str, ...] = ()  # variables of the launch's that the agent must not get
+    folder: str | None = None  # where to run it, if not in the launch's folder
 
 
 @dataclass(frozen=True)

@@ -48,8 +48,9 @@ class LinkedAgent(Agent):
     def read(self, evidence: Evidence) -> list[s.Signal]:
         data = evidence.data
         if evidence.source is Source.STATUS:
-            conversation = shapes.text(data, "conversation")
-            return [s.ConversationStarted(conversation), _activity(data)] if conversation else [_activity(data)]
+            conversation, folder = shapes.text(data, "conversation"), shapes.text(data, "folder")
+            signals: list[s.Signal] = [s.ConversationStarted(conversation)] if conversation else []
+            return [*signals, *([s.WorksIn(folder)] if folder else []), _activity(data)]
         if problem := shapes.text(data, "problem"):
             return [s.Unreadable(problem)]
         if evidence.source is Source.SCREEN:

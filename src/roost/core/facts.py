@@ -139,6 +139,7 @@ class Facts:
     now: float = 0.0  # the time of the latest tick
     wall_offset: float = 0.0  # how far wall time was ahead of that
     pid: int | None = None
+    folder: str | None = None  # where the agent last said that it works
     conversation: str | None = None
     past_conversations: tuple[str, ...] = ()  # those that it has left, as by /clear
     side_conversations: tuple[str, ...] = ()  # those of its background work

@@ -30,6 +30,7 @@ from typing import assert_never
 from roost.core import asks, background, deferrals, delivery, dialogs, origins, rests, turns, unparsed
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, Word
+from roost.core.text import encodable
 from roost.core.timer import Timer
 from roost.core.words import describe
 
@@ -103,6 +104,8 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             facts.screen_text = signal.text
         case s.ConversationStarted():
             _conversation(facts, signal.id, at)
+        case s.WorksIn():
+            facts.folder = signal.folder if _is_usable(signal.folder) else facts.folder
         case s.ContextWindow():
             facts.context_window = signal.tokens
         case s.LimitResets():
@@ -165,6 +168,10 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             pass
         case _:
             assert_never(signal)
+
+
+def _is_usable(folder: str) -> bool:
+    return folder.startswith("/") and "\0" not in folder and encodable(folder) == folder
 
 
 def _screen(facts: Facts, screen: s.Screen, at: float) -> None:

@@ -47,6 +47,7 @@ def essence(session: Session) -> Session:
         was.launch,
         was.launched_at,
         pid=was.pid,
+        folder=was.folder,
         conversation=was.conversation,
         linked=was.linked,
         patience=was.patience,

@@ -75,6 +75,16 @@ class Session:
     pulls: Tracking = field(default_factory=Tracking)
     goal: Goal | None = None  # the latest, even if it is over
 
+    @property
+    def folder(self) -> str:
+        """Where the agent works now. It may have left the folder that it was started in, as for a worktree."""
+        return self.facts.folder or self.spec.folder
+
+    @property
+    def folders(self) -> set[str]:
+        """The folders that it needs: where it was started, as a resume will be, and where it works."""
+        return {self.spec.folder, self.folder}
+
 
 @dataclass(frozen=True)
 class Chore:
@@ -92,6 +102,7 @@ def relaunched(session: Session, fresh: Facts) -> Session:
         recent=was.recent,
         resumed_after=was.turns_ended,
         spent_keys=was.spent_keys,
+        folder=fresh.folder or was.folder,
         conversation=was.conversation,
         past_conversations=was.past_conversations,
         unseen=was.unseen,

@@ -117,6 +117,16 @@ class Drawn:
     text: str
 
 
+# Where it works
+
+
+@dataclass(frozen=True)
+class WorksIn:
+    """The agent's own working folder. A `cd` in one of its tool calls does not change it."""
+
+    folder: str
+
+
 # Turns. A `key` is the agent's own name for a turn.
 
 
@@ -384,7 +394,7 @@ class Tick:
     wall_offset: float = 0.0  # how far wall time is ahead of the daemon's clock
 
 
-Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted | AskForeseen
+Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted | AskForeseen | WorksIn
 OwnSignal = (
     Probe
     | KeysRead

@@ -17,7 +17,7 @@ from roost.core.alerts import Alert, Unsent
 from roost.core.events import Event
 from roost.core.fold import fold
 from roost.core.outbox import Outbox
-from roost.core.pulls import steering
+from roost.core.pulls import steering, tracking
 from roost.core.session import Session
 from roost.core.signals import Report
 from roost.core.status import note_deadlines, status
@@ -65,7 +65,8 @@ def _decide(before: Session, after: Session, team: Team | None, timer: Timer) ->
     facts, spec, now = after.facts, after.spec, timer.now
     box = outbox.exited(after.outbox, now) if facts.exit and not before.facts.exit else after.outbox
     advanced = outbox.advance(box, facts, timer)
-    pulls = steering.after_turn(after.pulls, before.facts, facts, now)
+    pulls = after.pulls if after.folder == before.folder else tracking.moved(after.pulls, now)
+    pulls = steering.after_turn(pulls, before.facts, facts, now)
     after, team = automation.steer(before.outbox, replace(after, outbox=advanced, pulls=pulls), team, timer)
     pulls, box = steering.tell(pulls, facts, before.outbox, after.outbox, spec.id, spec.created_at, now)
     if box is not advanced:  # a nudge came or went, so the hold may be another

@@ -37,7 +37,7 @@ class Checker:
         try:
             env = await launching.environment(self._services, session)
             limit = self._services.settings.current.check_limit
-            ended = await checks.run(run.command, session.spec.folder, env, limit)
+            ended = await checks.run(run.command, session.folder, env, limit)
             result = Result(run.turn, clock.now(), ended.status, ended.tail)
         except Exception as error:  # whatever it is, a goal or a release is waiting for a result
             if not isinstance(error, OSError | psutil.Error | TmuxError):

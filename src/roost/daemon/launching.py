@@ -67,16 +67,17 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
         tools=services.tools_url,
         conversation=wish.conversation,
         earlier=wish.earlier,
+        last_folder=session.facts.folder,
         without=frozenset(session.facts.dropped),
     )
     agent = agents.of(spec.agent, spec.description)
     plan = agent.prepare(launch)
     env = {name: value for name, value in env.items() if name not in plan.unset}
-    launch_keys.record(files, agent, {**env, **plan.env}, spec.folder, (*wish.command[1:], *wish.args))
-    file = files / _PLAN
+    file, folder = files / _PLAN, plan.folder or spec.folder
+    launch_keys.record(files, agent, {**env, **plan.env}, folder, (*wish.command[1:], *wish.args))
     file.touch(mode=0o600)
-    running = {"folder": spec.folder, "argv": plan.argv, "env": {**env, **plan.env}, "tmux": services.tmux.client}
-    file.write_text(json.dumps(running))
+    env |= {"PWD": folder, **plan.env}
+    file.write_text(json.dumps({"folder": folder, "argv": plan.argv, "env": env, "tmux": services.tmux.client}))
     become_agent = [sys.executable, "-I", "-S", exec_agent.__file__, str(file)]
     return ["/bin/sh", "-c", _WRAPPER, spool.prefix, *become_agent], plan.memory
 

@@ -114,7 +114,7 @@ class PullObserver:
     async def _checkout(self, session: Session) -> Checkout | None:
         async with self._reading:
             try:
-                return await checkouts.read(self._git.at(session, session.spec.folder))
+                return await checkouts.read(self._git.at(session, session.folder))
             except Exception as error:  # the last one that could be read stands
                 log.warning("%s: %s", session.spec.name, error, exc_info=not isinstance(error, RoostError))
                 return None
@@ -127,7 +127,8 @@ class PullObserver:
             checkout = tracking.settled_checkout(known.checkout, checkout)
             searches = is_wanted or checkout != known.checkout or polling.wants_search(known, at)
             look = await self.github.look(spec.id, spec.created_at, Look(at, policy, checkout, searches), known.pulls)
-            if spec.id in self._services.ledger.sessions:
+            # A look at a folder that the agent has left meanwhile is of no use, and the next is due at once.
+            if (latest := self._services.ledger.sessions.get(spec.id)) and latest.folder == session.folder:
                 self._track(spec.id, lambda now: feedback.without_fixed(tracking.observed(now, look), spec.created_at))
             self._failures.pop(spec.id, None)
         except Exception as raised:

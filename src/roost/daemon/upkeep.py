@@ -53,7 +53,7 @@ async def prune_regularly(services: Services, expire_log: Callable[[float], None
             surplus = await _read(services, partial(pruning.surplus, now=now, limits=limits, from_wall=clock.from_wall))
             while services.ledger.prune_some(surplus):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
                 await asyncio.sleep(BETWEEN_BATCHES)
-        in_use = [session.spec.folder for session in services.ledger.sessions.values()]
+        in_use = [folder for session in services.ledger.sessions.values() for folder in session.folders]
         await trash.expire(services.home.trash, time.time(), in_use)
         await asyncio.sleep(INTERVAL)
 

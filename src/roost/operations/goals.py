@@ -42,7 +42,7 @@ async def start(
     if condition.until_ready:
         await _require_github(ctx, name, env)
     if condition.check and ctx.caller.session:
-        await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.spec.folder)
+        await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.folder)
     session, goal = _planned(ctx, name, terms)
     goal = replace(goal, key=key)
     if ctx.caller.session == session.spec.id:

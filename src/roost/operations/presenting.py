@@ -27,7 +27,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "host": None,
         "agent": spec.agent,
         "profile": spec.profile,
-        "folder": spec.folder,
+        "folder": of.folder,
         "state": now.state,
         "reason": now.reason,
         "since": clock.to_wall(of.since),
@@ -67,7 +67,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
             "context_tokens": facts.context_tokens,
             "context_window": facts.context_window,
         },
-        "branch": on.branch if (on := of.pulls.checkout or spec.worktree) else None,
+        "branch": _branch(of),
         "worktree": _worktree(spec.worktree) if spec.worktree else None,
         "changes": None,
         "changes_problem": None,
@@ -179,6 +179,12 @@ def _answer(given: Answer) -> views.Answer:
         "mode": given.mode,
         "fields": given.fields,
     }
+
+
+def _branch(of: Session) -> str | None:
+    if of.pulls.checkout:
+        return of.pulls.checkout.branch
+    return of.spec.worktree.branch if of.spec.worktree and of.folder == of.spec.folder else None
 
 
 def _worktree(of: Worktree) -> views.worktrees.Worktree:

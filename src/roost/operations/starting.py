@@ -119,6 +119,8 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     memory = ctx.ledger.records.memory(spec.id)
     wish = replace(wish, args=(*wish.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
+    if not os.path.isdir(before.folder):  # such as a worktree of the agent's own, which it removed as it quit
+        facts.folder = spec.folder
     try:
         session = await launches.launch(ctx, relaunched(before, facts), wish)
     except RoostError as error:

@@ -52,7 +52,7 @@ async def send(
         return show(ctx, earlier)
     team = planned()
     if ctx.caller.session and condition.check and condition.check not in team.allowed_checks:
-        folder = ctx.session(worker, "observe").spec.folder
+        folder = ctx.session(worker, "observe").folder
         await approvals.require(ctx, f"Run this on the reports of team {team.name}", condition.check, folder)
         if earlier := retry.earlier_task(ctx, team):
             return show(ctx, earlier)

@@ -38,7 +38,7 @@ async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
 
 def _require_unused(ctx: Context, entries: Sequence[trash.Entry]) -> None:
     for session in ctx.ledger.sessions.values():
-        if used := next((entry for entry in entries if entry.holds(session.spec.folder)), None):
+        if used := next((entry for entry in entries if any(map(entry.holds, session.folders))), None):
             hint = f"`roost rm {session.spec.name}` first, or name the other entries."
             raise RoostError("worktree_in_use", f"{used.id} holds the folder of {session.spec.name}", hint)
 

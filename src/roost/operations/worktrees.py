@@ -64,8 +64,7 @@ async def made(
         git = replace(git, env=worktrees.vouched_for(git.env, worktree))
         yield _with_folder(await _prepared(ctx, git, source, worktree, wanted, is_trusted), source.subfolder)
     except BaseException as error:
-        sessions = ctx.ledger.sessions.values()
-        if worktree and not any(Path(session.spec.folder).is_relative_to(worktree.path) for session in sessions):
+        if worktree and not any(_uses(session, worktree) for session in ctx.ledger.sessions.values()):
             outcome = await _abandon(ctx, git.at(worktree.repository), worktree, name)
             if outcome and isinstance(error, RoostError):
                 error.hint = f"{error.hint}\n{outcome}".strip()
@@ -117,9 +116,13 @@ def require_unshared(ctx: Context, session: Session) -> None:
     if (worktree := session.spec.worktree) is None:
         return
     others = (other for other in ctx.ledger.sessions.values() if other.spec != session.spec and not other.facts.exit)
-    if guests := [other.spec.name for other in others if Path(other.spec.folder).is_relative_to(worktree.path)]:
+    if guests := [other.spec.name for other in others if _uses(other, worktree)]:
         message = f"{session.spec.name}'s worktree is in use by {', '.join(guests)}"
         raise RoostError("worktree_in_use", message, f"`roost stop {guests[0]}` first.")
+
+
+def _uses(session: Session, worktree: Worktree) -> bool:
+    return any(Path(folder).is_relative_to(worktree.path) for folder in session.folders)
 
 
 async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
@@ -169,7 +172,7 @@ class Work:
 
 
 async def work_of(ctx: Context, session: Session) -> Work:
-    work, folder = Work(), session.spec.folder
+    work, folder = Work(), session.folder
     if not (checkout := top(folder)):
         return Work(problem=None if os.path.isdir(folder) else f"{folder} does not exist")
 
@@ -198,7 +201,7 @@ def _changes(files: Sequence[str], commits: Sequence[Commit]) -> Changes:
 
 async def diff(ctx: Context, name: str, stat: bool) -> Diff:
     session = ctx.session(name, "observe")
-    if not (checkout := top(folder := session.spec.folder)):
+    if not (checkout := top(folder := session.folder)):
         cause = "is not in a git repository" if os.path.isdir(folder) else "does not exist"
         raise RoostError("not_a_repository", f"{folder} {cause}")
     read = functools.partial(changes.diff, base=_base(session), stat=stat)
@@ -209,4 +212,6 @@ async def diff(ctx: Context, name: str, stat: bool) -> Diff:
 
 
 def _base(session: Session) -> tuple[str, ...]:
-    return session.spec.worktree.base if session.spec.worktree else ()
+    """What its branch was cut from, which roost knows only while the agent is in the worktree that roost made."""
+    worktree = session.spec.worktree
+    return worktree.base if worktree and top(session.folder) == worktree.path else ()

@@ -4,6 +4,8 @@ import glob
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from roost.agents import saved
 from roost.agents.base import TOOLS_SERVER, Launch, Plan
@@ -39,16 +41,20 @@ def plan(launch: Launch) -> Plan:
     flagged = by_flag(launch.args, _TAKING_NONE, _TAKING_MANY)
     # A prompt on the first command line must not be submitted again.
     kept = [word for flag, word in flagged if flag and flag not in _CHOOSING_A_CONVERSATION]
-    argv, memory = (
-        [*launch.command, *own, *kept, "--resume", launch.conversation],
-        {"config": earlier, "project": launch.folder},
-    )
+    argv, folder = [*launch.command, *own, *kept, "--resume", launch.conversation], _resuming_in(launch)
+    resuming = Plan(argv, memory={"config": earlier, "project": folder or launch.folder}, folder=folder)
     if earlier == config:
-        return Plan(argv, memory=memory)
+        return resuming
     # Told to use even its default folder, it looks for its login in another place.
     if earlier == saved.config_folder({**launch.env, history.VARIABLE: ""}, history.VARIABLE, history.DEFAULT):
-        return Plan(argv, memory=memory, unset=(history.VARIABLE,))
-    return Plan(argv, {history.VARIABLE: earlier}, memory)
+        return replace(resuming, unset=(history.VARIABLE,))
+    return replace(resuming, env={history.VARIABLE: earlier})
+
+
+def _resuming_in(launch: Launch) -> str | None:
+    """It goes back into a worktree of its own by itself, and relative paths among its arguments then still hold."""
+    repository, is_own_worktree, _ = (launch.last_folder or "").rpartition("/.claude/worktrees/")
+    return None if is_own_worktree and Path(launch.folder).is_relative_to(repository) else launch.last_folder
 
 
 def _tools(launch: Launch) -> list[str]:

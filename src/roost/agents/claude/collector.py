@@ -57,6 +57,7 @@ class Files(Collector):
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
         evidence = self._read_servers(now)
+        self._follow_relocation()
         if (pid := self._speaker(hooks)) and pid != self._pid:
             self._pid, self._status = pid, None
             at = min([now, *(hook.at for hook in hooks if hook.pid == pid)]) - CLOCK_SLACK
@@ -145,6 +146,17 @@ class Files(Collector):
             for path in glob.glob(pattern) if "promptedAt" in self._status else ():
                 self._switch(path, self._switched_at)
 
+    def _follow_relocation(self) -> None:
+        """When the agent moves, its transcripts move too. Reading goes on from the same offsets."""
+        old = self._transcript
+        if not old or not self._tails.get(old, {}).get("offset") or os.path.exists(old):
+            return
+        pattern = os.path.join(glob.escape(self._config), "projects", "*", glob.escape(os.path.basename(old)))
+        if new := next(glob.iglob(pattern), None):
+            before, after = old.removesuffix(".jsonl"), new.removesuffix(".jsonl")
+            self._tails = {path.replace(before, after, 1): tail for path, tail in self._tails.items()}
+            self._transcript = new
+
     def _learn(self, hook: Evidence) -> str | None:
         """Note the transcripts that a hook names, and return one that has just been finished."""
         path, subagent = shapes.text(hook.data, "transcript_path"), shapes.text(hook.data, "agent_id")
@@ -152,6 +164,8 @@ class Files(Collector):
             return None
         if hook.data.get("hook_event_name") == "SessionStart":
             self._config = path.rsplit(os.sep, 3)[0] or os.sep  # a wrapper script may have chosen another
+        if self._transcript and os.path.basename(path) == os.path.basename(self._transcript):
+            path = self._transcript if os.path.exists(self._transcript) else path  # the hook may be from before a move
         if path != self._transcript and not subagent:
             self._switch(path, hook.at)
         if not subagent or not re.fullmatch(r"[\w-]+", subagent):

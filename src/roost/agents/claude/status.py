@@ -4,9 +4,9 @@ from typing import Literal
 
 from roost.agents import shapes
 from roost.agents.redaction import Mask
-from roost.core.signals import Activity, ConversationStarted, Json, Signal, Unreadable
+from roost.core.signals import Activity, ConversationStarted, Json, Signal, Unreadable, WorksIn
 
-KEPT = ("status", "waitingFor", "statusUpdatedAt", "promptedAt", "sessionId", "version")
+KEPT = ("status", "waitingFor", "statusUpdatedAt", "promptedAt", "sessionId", "version", "cwd")
 _WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
     "permission prompt": "permission",
     "input needed": "question",
@@ -14,9 +14,9 @@ _WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
 
 
 def read(data: Json) -> list[Signal]:
-    if conversation := shapes.text(data, "sessionId"):
-        return [ConversationStarted(conversation), _activity(data)]
-    return [_activity(data)]
+    conversation, folder = shapes.text(data, "sessionId"), shapes.text(data, "cwd")
+    signals: list[Signal] = [ConversationStarted(conversation)] if conversation else []
+    return [*signals, *([WorksIn(folder)] if folder else []), _activity(data)]
 
 
 def _activity(data: Json) -> Signal:
@@ -35,4 +35,4 @@ def _activity(data: Json) -> Signal:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    return data
+    return data | {"cwd": mask.all_of(data["cwd"])} if "cwd" in data else data

@@ -82,9 +82,13 @@ def limiting(args: Sequence[str]) -> list[str]:
     )
 
 
-def for_resuming(arguments: Iterable[Argument]) -> list[Argument]:
-    """A first prompt must not be submitted again, nor another conversation chosen."""
-    return [argument for argument in arguments if argument.flag not in _OF_THE_FIRST_LAUNCH]
+def for_resuming(arguments: Iterable[Argument], folder: str | None = None) -> list[Argument]:
+    """A first prompt must not be submitted again, nor another conversation chosen.
+
+    Unless it is told the folder, Codex asks which to use for a conversation that has moved.
+    """
+    kept = [argument for argument in arguments if argument.flag not in _OF_THE_FIRST_LAUNCH]
+    return [*(each for each in kept if each.flag != "--cd"), *parsed(["--cd", folder])] if folder else kept
 
 
 def hooks_in(argument: Argument) -> Json | None:

@@ -20,7 +20,7 @@ CONVERSATIONS_FOLLOWED = 8
 SEARCH_INTERVAL = 0.3
 CLOCK_SLACK = 0.05
 _ROLLOUT = re.compile(r"(?P<home>/.*)/sessions/[\d/]*rollout-[^/]*\.jsonl")
-_WANTED = (b'"event_msg"', b'"token_usage_record"', b'"call_id"')
+_WANTED = (b'"event_msg"', b'"token_usage_record"', b'"call_id"', b'"turn_context"')
 _GARBLED = {"problem": "the rollout holds entries that roost cannot read; the other sources carry on"}
 
 

@@ -36,7 +36,8 @@ def plan(launch: Launch) -> Plan:
     if not any(glob.iglob(pattern, recursive=True)):
         message = f"there is no rollout of conversation {launch.conversation} in {earlier}"
         raise RoostError("nothing_to_resume", message, "It was archived or deleted. Use `roost new`.")
-    argv = [*launch.command, *_with_additions(launch, arguments.for_resuming(theirs)), "resume", launch.conversation]
+    kept = arguments.for_resuming(theirs, launch.last_folder)
+    argv = [*launch.command, *_with_additions(launch, kept), "resume", launch.conversation]
     return Plan(argv, {} if earlier == home else {history.VARIABLE: earlier}, {"home": earlier})
 
 

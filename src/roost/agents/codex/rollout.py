@@ -37,6 +37,8 @@ def slimmed(entry: Json, turn: Json) -> Json | None:
     match kind:
         case "task_started":
             return slim | {"window": shapes.number(payload, "model_context_window")}
+        case "turn_context":
+            return slim | {"cwd": shapes.text(payload, "cwd")}
         case "item_completed":
             return _item(slim, payload, turn)
         case "token_usage_record" if turn.get("spoke"):
@@ -93,6 +95,8 @@ def read(data: Json) -> list[s.Signal]:
             # For a queued follow-up this is the first sign. Under load its hook and the title come much later.
             window = shapes.number(data, "window")
             return [*([s.TurnBegan(key)] if key else []), *([s.ContextWindow(int(window))] if window else [])]
+        case "turn_context" if folder := shapes.text(data, "cwd"):
+            return [s.WorksIn(folder)]
         case "command_complete" if key:
             return [s.WasNoTurn(key)]
         case "UserMessage" if text is not None:

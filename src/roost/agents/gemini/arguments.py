@@ -8,10 +8,12 @@ from roost.agents.base import Launch, Plan
 from roost.agents.described import conversations
 from roost.agents.described.schema import Resume
 from roost.agents.flags import by_flag
+from roost.errors import RoostError
 
 HOME_VARIABLE = "GEMINI_CLI_HOME"
 _RESUMING = ("--resume", "-r")
 _CHOOSING_A_CONVERSATION = (*_RESUMING, "--session-id", "--session-file")
+_MAKING_A_WORKTREE = ("--worktree", "-w")
 _LIMITING = ("--sandbox", "-s", "--approval-mode", "--yolo", "-y", "--policy", "--admin-policy")
 
 
@@ -19,9 +21,12 @@ def plan(resume: Resume, launch: Launch) -> Plan:
     given = launch.env.get(HOME_VARIABLE) or launch.env.get("HOME") or os.path.expanduser("~")
     home, is_cleared = launch.earlier.get("home", given), launch.earlier.get("is_cleared", False)
     env = {} if home == given else {HOME_VARIABLE: home}
-    memory = {"home": home, "folder": launch.folder, "is_cleared": is_cleared}
+    memory = {"home": home, "folder": (folder := _folder(launch)), "is_cleared": is_cleared}
     flagged = list(by_flag(launch.args, resume.switches))
+    if not launch.conversation and any(flag in _MAKING_A_WORKTREE for flag, _ in flagged):
+        memory["is_moving"] = True
     if launch.conversation:
+        flagged = [(flag, word) for flag, word in flagged if flag not in _MAKING_A_WORKTREE]
         args = conversations.kept(resume, [word for flag, word in flagged if flag not in _CHOOSING_A_CONVERSATION])
         # Gemini cannot load a conversation that has had no prompt, so a new one stands for it.
         launch = replace(launch, args=tuple(args), conversation=None if is_cleared else launch.conversation)
@@ -31,7 +36,16 @@ def plan(resume: Resume, launch: Launch) -> Plan:
         return Plan([*launch.command, *launch.args], env, memory | {"id": None})
     named = conversations.plan(resume, launch)
     # With a version that rejects roost's id, nothing tells this launch's files from another's.
-    return Plan(named.argv, env, memory | {"id": named.memory["unannounced"]} if named.memory else {})
+    return Plan(named.argv, env, memory | {"id": named.memory["unannounced"]} if named.memory else {}, folder=folder)
+
+
+def _folder(launch: Launch) -> str:
+    """Gemini finds a conversation only from the folder that it was held in."""
+    folder: str = launch.earlier.get("folder", launch.folder) if launch.conversation else launch.folder
+    if not os.path.isdir(folder):
+        message = f"the conversation belongs to {folder}, which no longer exists"
+        raise RoostError("nothing_to_resume", message, "Make that folder again, or use `roost new`.")
+    return folder
 
 
 def limiting(args: Sequence[str], switches: Sequence[str]) -> list[str]:

@@ -18,6 +18,7 @@ from roost.system.clock import clock
 
 # From the start of a process to its loading of the conversation that its arguments name, on a busy machine.
 LOADS_WITHIN = 60.0
+_WORKTREES = "/.gemini/worktrees/"
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Progress:
     home: str
     folder: str
     id: str | None  # under which this launch's inputs are logged; None until a person's own --resume has loaded
+    is_moving: bool = False  # it was told to make a worktree, and has yet to enter it
     is_cleared: bool = False  # the conversation is the empty one that a /clear began
     announced: str | None = None
     turn: str | None = None  # the id of the prompt that replies belong to
@@ -49,11 +51,22 @@ class Chats(Collector):
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
         evidence = self._announce(self._progress.announced or self._progress.id, self._launched_at)
+        if self._progress.is_moving and (worktree := self._entered_worktree()):
+            self._progress.folder, self._progress.is_moving = worktree, False
+            evidence.append(Evidence(now, Source.PROCESS, {"WorksIn": {"folder": worktree}}))
         project = chats.project_folder(self._progress.home, self._progress.folder)
         for record in self._new_records(project) if project else ():
             if (at := clock.from_stamp(record.stamp)) >= self._launched_at:
                 evidence += self._follow(record, min(at, now))
         return evidence
+
+    def _entered_worktree(self) -> str | None:
+        """Gemini records the move nowhere, but its process changes folder before it does anything else."""
+        with contextlib.suppress(psutil.Error):
+            for process in processes.children(psutil.Process(self._pane_pid), recursive=True):
+                if _WORKTREES in (folder := process.cwd()) and folder != self._progress.folder:
+                    return folder
+        return None
 
     def _new_records(self, project: Path) -> list[chats.Record]:
         """The log is read last, so that it has the input behind every record. If it is torn, all waits for it."""

@@ -28,6 +28,8 @@ def plan(launch: Launch) -> Plan:
         raise RoostError("bad_request", message, "Leave that out.")
     if launch.conversation:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
+    if launch.conversation and launch.last_folder:  # its one plain word is the folder to work in
+        args = [launch.last_folder, *(word for flag, word in by_flag(args, _SWITCHES) if flag)]
     env = _tools(launch) | _plugin(launch)
     if "server" in launch.without:
         return Plan([*launch.command, *args], env)

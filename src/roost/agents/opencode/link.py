@@ -73,6 +73,8 @@ class Follower(Link):
         self._hears: bool | None = None  # until its event stream has either spoken or failed
         self._problem: str | None = None
         self._painted, self._drawn, self._woken = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._folder: str | None = None  # the one that the server is asked about
+        self._moved = asyncio.Event()
         self._in_use = asyncio.Condition()  # notified after each snapshot
 
     async def run(self, emit: Emit) -> None:
@@ -101,6 +103,7 @@ class Follower(Link):
     async def submit(self, text: str, is_command: bool) -> None:
         async with self._in_use:
             await self._match_title(check_namesakes=True)
+            await self._follow_folder()
             is_left = self._view.is_start and self._story.was_shown
             if is_command and (refusal := await self._prompter.refusal(text)):
                 self._note({"record": "command", "text": refusal})
@@ -150,6 +153,14 @@ class Follower(Link):
 
     async def _listen(self) -> None:
         while True:
+            self._moved.clear()
+            async with asyncio.TaskGroup() as group:
+                listening = group.create_task(self._listen_here())
+                await self._moved.wait()
+                listening.cancel()
+
+    async def _listen_here(self) -> None:
+        while True:
             with contextlib.suppress(RoostError):
                 async for event in self._server.events():
                     self._hear(True)
@@ -167,7 +178,8 @@ class Follower(Link):
     def _heed(self, event: Json) -> None:
         details = shapes.table(event, "properties")
         is_progress = "part" in details and shapes.table(details, "part").get("type") not in ("text", "compaction")
-        if event.get("type") in _IDLE_TALK or is_progress:
+        has_moved = shapes.text(shapes.table(details, "info"), "directory") not in (None, self._folder)
+        if (event.get("type") in _IDLE_TALK and not has_moved) or is_progress:
             return
         if session := shapes.text(details, "sessionID"):
             self._stirred.add(session)
@@ -202,6 +214,7 @@ class Follower(Link):
     async def _tell(self, emit: Emit) -> None:
         left = self._story.conversation
         await self._match_title()
+        await self._follow_folder()
         stirred, self._stirred = self._stirred, set()
         try:
             snapshot = await self._snapshot({*stirred, *filter(None, (left, self._story.conversation))})
@@ -224,6 +237,23 @@ class Follower(Link):
                 self._file.with_suffix(".new").write_text(json.dumps(asdict(story)))
                 self._file.with_suffix(".new").replace(self._file)
         self._story, self._notes = story, []
+
+    async def _follow_folder(self) -> None:
+        """Between turns, /move takes the conversation to another folder, and a switch can lead to one elsewhere."""
+        story = self._story
+        self._folder = self._folder or await self._folder_of("/path")
+        if story.conversation and story.turn is None:
+            story.folder = await self._folder_of(path("session", story.conversation)) or story.folder
+        story.folder = story.folder or self._folder
+        if story.folder and story.folder != self._folder:
+            self._server.turn_to(story.folder)
+            self._folder = story.folder
+            self._moved.set()
+
+    async def _folder_of(self, route: str) -> str | None:
+        with contextlib.suppress(Missing):
+            return shapes.text(await self._server.table(route), "directory")
+        return None
 
     async def _snapshot(self, stirred: set[str]) -> Snapshot:
         at, errors = time.time(), dict(self._errors)

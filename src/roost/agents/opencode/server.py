@@ -39,6 +39,10 @@ class Server:
     async def close(self) -> None:
         await self._client.aclose()
 
+    def turn_to(self, folder: str) -> None:
+        """The server keeps the statuses, asks and events of each folder apart, and by default tells of its first."""
+        self._client.params = httpx.QueryParams(directory=folder)
+
     async def table(self, route: str) -> Json:
         found: Json = _body(await self._call("GET", route), dict)
         return found

@@ -46,6 +46,7 @@ class Story:
 
     floor: float  # older messages are history, but for those after a mark
     conversation: str | None = None
+    folder: str | None = None  # where that conversation works
     was_shown: bool = False  # the terminal has shown that conversation, so its start screen means a new one
     marks: dict[str, Place] = field(default_factory=dict)  # each conversation's last message told
     turn: Turn | None = None
@@ -215,6 +216,7 @@ class Story:
 
     def _say(self, at: float, told: Told, state: str, waiting_for: str | None = None) -> None:
         status = {"record": "status", "state": state, "waiting_for": waiting_for, "conversation": self.conversation}
+        status |= {"folder": self.folder} if self.folder else {}
         if status != self.status:
             self.status, self.stamp = status, self.stamp + 1
             told.append((at, status | {"stamp": self.stamp}))

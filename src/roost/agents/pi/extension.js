@@ -129,6 +129,7 @@ export default function (pi) {
       waiting_for,
       conversation: ctx.sessionManager.getSessionId(),
       file: ctx.sessionManager.getSessionFile(),
+      folder: ctx.cwd,
       problem: launch.deaf, // with which roost turns to the screen and the keyboard
     };
     if (JSON.stringify(status) === said) return;

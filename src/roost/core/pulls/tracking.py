@@ -145,6 +145,12 @@ def outdated(tracking: Tracking, now: float) -> Tracking:
     return replace(tracking, outdated_at=now, changed_at=now)
 
 
+def moved(tracking: Tracking, now: float) -> Tracking:
+    """The agent has gone to another folder, so its branch and that one's pull requests must be found anew."""
+    kept = tuple(tracked for tracked in tracking.pulls if tracked.is_linked)
+    return outdated(replace(tracking, checkout=None, pulls=kept, trouble=None, pushed_at=None), now)
+
+
 def unlinked(tracking: Tracking, id: str) -> Tracking:
     return replace(tracking, pulls=tuple(tracked for tracked in tracking.pulls if tracked.pull.id != id))
 
