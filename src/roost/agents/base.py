@@ -160,6 +160,10 @@ class Agent(ABC):
         """After an exit at launch: which addition of roost's it rejected, to launch again without that."""
         return None
 
+    def blames_policy(self, last_lines: str) -> bool:
+        """Whether an administrator's settings forbid what `blame` named, in which case it is no bug."""
+        return False
+
     def has_prompt(self, args: Sequence[str]) -> bool:
         """Whether these arguments hold a prompt, before which the agent will seem to rest."""
         return False

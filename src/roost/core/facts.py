@@ -149,6 +149,7 @@ class Facts:
     awaits_prompt: bool = False  # its command line has one, which it submits a moment after it comes to rest
     reads_role: bool = False  # its hooks tell it its role in a team
     dropped: tuple[str, ...] = ()  # additions of roost's that this version of the agent rejected
+    forbidden: tuple[str, ...] = ()  # those of them that it rejected because its managed settings forbid them
     can_submit: bool = True  # the person's bindings leave a key that submits a prompt
     ready: bool = False
     suspended: bool = False

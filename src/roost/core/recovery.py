@@ -53,6 +53,7 @@ def essence(session: Session) -> Session:
         patience=was.patience,
         reads_role=was.reads_role,
         dropped=was.dropped,
+        forbidden=was.forbidden,
         ready=was.ready,
         stopping=was.stopping,
         exit=was.exit and replace(was.exit, last_lines=""),

@@ -17,7 +17,7 @@ from roost.daemon import evidence, launching
 from roost.errors import RoostError
 from roost.operations import catalogue, key_checks, repository_checks, tmux_checks
 from roost.operations.context import Context, Env
-from roost.operations.findings import failed, judged, passed
+from roost.operations.findings import failed, judged, off, passed
 from roost.store import backup, damage
 from roost.system.clock import clock
 from roost.version import VERSION
@@ -31,6 +31,7 @@ _SILENT = {
 # Room for the write-ahead log, and a few of the largest messages.
 LOW_DISK = 16 * 1024 * 1024
 _REPORT_HINT = "Attach `roost trace NAME` to a bug report."
+_POLICY_HINT = "Only an administrator can change that. roost works without them."
 _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, but asks are answered by keys."
 
 
@@ -54,7 +55,7 @@ def explain(ctx: Context, name: str) -> views.Explanation:
 
 def _word(session: Session, source: Source) -> views.SourceWord:
     facts = session.facts
-    rejected = f"this version of the agent rejected roost's {', '.join(facts.dropped)}" if facts.dropped else None
+    rejected = _rejection(facts)
     if source is Source.PROCESS and not facts.exit:  # it has just been probed
         return {"source": source, "said": _of_process(facts), "age": 0.0, "problem": rejected}
     word, agent = facts.words.get(source), agents.of(session.spec.agent, session.spec.description)
@@ -65,6 +66,12 @@ def _word(session: Session, source: Source) -> views.SourceWord:
         problem = f"{rejected}, so {problem}"
     age = max(0.0, clock.now() - word.at) if word else None
     return {"source": source, "said": word.said if word else None, "age": age, "problem": problem}
+
+
+def _rejection(facts: Facts) -> str | None:
+    unknown = [addition for addition in facts.dropped if addition not in facts.forbidden]
+    causes = {"this version of the agent rejected": unknown, "the agent's managed settings forbid": facts.forbidden}
+    return " and ".join(f"{cause} roost's {', '.join(what)}" for cause, what in causes.items() if what) or None
 
 
 def _of_process(facts: Facts) -> str:
@@ -179,13 +186,25 @@ def _sources(ctx: Context) -> list[views.Check]:
     def problems_with(source: Source) -> str:
         return "; ".join(f"{s.spec.name}: {problem}" for s in ready if (problem := _word(s, source)["problem"]))
 
+    def is_policy(source: Source) -> bool:
+        """Whether managed settings explain every problem with the source. The person cannot mend those."""
+        troubled = [s.facts for s in ready if _word(s, source)["problem"]]
+        if source is Source.HOOK:
+            return all("hooks" in facts.forbidden for facts in troubled)
+        return source is Source.PROCESS and all(each.forbidden and each.forbidden == each.dropped for each in troubled)
+
+    def trouble(source: Source, name: str, problems: str) -> views.Check:
+        if is_policy(source):
+            return off(name, problems, _POLICY_HINT)
+        return failed(name, problems, _HOOKS_HINT if source is Source.HOOK else _REPORT_HINT)
+
     checks = []
     for source, name in ((Source.HOOK, "hooks"), (Source.STATUS, "statuses"), (Source.SCREEN, "screens")):
         if problems := problems_with(source):
-            checks.append(failed(name, problems, _HOOKS_HINT if source is Source.HOOK else _REPORT_HINT))
+            checks.append(trouble(source, name, problems))
         else:
             checks.append(passed(name, f"arrive from all {len(ready)} running"))
     for source, name in ((Source.PROCESS, "launches"), (Source.TRANSCRIPT, "transcripts")):
         if problems := problems_with(source):
-            checks.append(failed(name, problems, _REPORT_HINT))
+            checks.append(trouble(source, name, problems))
     return checks

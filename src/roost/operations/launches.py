@@ -41,7 +41,8 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: s
         ctx.require_unreserved(ctx.current(started).spec.name)  # it may be on its way out, as an exited one can be
         box = ctx.current(started).outbox
         held_by_this_exit = {message.id for message in box.held} - {message.id for message in session.outbox.held}
-        facts = replace(facts, dropped=(*facts.dropped, rejected))
+        forbidden = (*facts.forbidden, rejected) if agent.blames_policy(exit.last_lines) else facts.forbidden
+        facts = replace(facts, dropped=(*facts.dropped, rejected), forbidden=forbidden)
         session, prompt = replace(session, facts=facts, outbox=outbox.resume(box, held_by_this_exit)), None
 
 

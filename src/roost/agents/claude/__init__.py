@@ -51,6 +51,10 @@ class Claude(AgentWithReaders):
         last = max(flags, key=last_lines.rfind)  # a usage line before the error names other flags too
         return flags[last] if last in last_lines else None
 
+    def blames_policy(self, last_lines: str) -> bool:
+        words = " ".join(last_lines.split())  # it wraps its own lines
+        return "managed settings" in words or "enterprise MCP config" in words
+
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         keys = {"approved": ["scripted"], "rejected": []}
         config = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": keys}
