@@ -173,3 +173,22 @@ def test_pis_trust_dialog_with_its_keys_unbound(bare):
     a = Agent(bare, "a")
     answer(bare, a, "allow")
     a.becomes("idle")
+
+
+@pytest.mark.parametrize("name", ["pi", "opencode"])
+def test_an_agent_that_rejects_its_link_is_driven_by_the_persons_keys(bare, name):
+    rejected = {"pi": "--extension", "opencode": "--hostname"}[name]
+    refusal = f'[ "$1" = {rejected} ] && echo "Unknown option: {rejected}" && exit 1'
+    driver(name)
+    bare.script(name, f'{refusal}\nexec {programs.installed()[name]} "$@"')
+    pis = {"tui.input.submit": "ctrl+enter", "tui.input.newLine": "enter", "app.interrupt": "ctrl+q"}
+    bare.write(".pi/agent/keybindings.json", pis)
+    keybinds = {"input_submit": "ctrl+return", "input_newline": "return", "session_interrupt": "ctrl+q"}
+    bare.write(".config/opencode/tui.json", {"keybinds": keybinds})
+    bare.client.new(bare.folder("project"), name="a", agent=name)
+    a = Agent(bare, "a")
+    a.send(bare.play("p", THINKING))
+    until(lambda: "play:p" in bare.heard(), a.report)
+    a.stays("working")
+    bare.client.interrupt("a")
+    a.becomes("idle")

@@ -45,7 +45,9 @@ def send(client: Client, args: Namespace) -> int:
         output.json(message)
     else:
         print(message["id"], message["delivery"])
-        if message["hold"]:
+        if message["hold"] and message["hold"]["reason"] == "no_key":
+            output.say(f"It waits: no key submits a prompt. `roost explain {message['session']}` says what to bind.")
+        elif message["hold"]:
             output.say(f"It waits: {message['hold']['reason'].replace('_', ' ')}.")
     return Exit.DONE
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from roost.agents import shapes
 from roost.agents.claude import dialogs, screen_reader
+from roost.agents.claude.screen_reader import SUSPENDED
 from roost.agents.redaction import Mask, blotted, redacted_screen
 from roost.core import styled
 from roost.core.signals import Json, Screen, Signal
@@ -26,10 +27,9 @@ _RETRY = re.compile(r"retrying in .* attempt \d+", re.IGNORECASE)
 _INTERRUPTIBLE = re.compile(r"(?<=\S) to interrupt")
 _FOCUS_ELSEWHERE = re.compile(r"↑/↓ to select|enter to view|◯ main")
 _OVERLAY = re.compile(r"Showing detailed transcript|Search prompts|space to reply")
-_SUSPENDED = re.compile(r"Claude Code (is|has been) suspended")
 # With NO_COLOR a placeholder is not dim, and only its words tell it from a draft.
 _PLACEHOLDER = re.compile(r'Try "|Press up to edit queued messages|Once fixed, send a message')
-_CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, _SUSPENDED, dialogs.KEY_HINT, _PLACEHOLDER)
+_CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, SUSPENDED, dialogs.KEY_HINT, _PLACEHOLDER)
 
 
 def read(data: Json) -> list[Signal]:
@@ -56,7 +56,7 @@ def _verdict(lines: list[Line], spaced: list[Line]) -> Screen:
     for top, bottom in reversed(list(pairwise(rules))):
         if _PROMPT.match(lines[top + 1].text) or _SCROLLED.search(lines[top].text):
             return _composer(lines, top, bottom)
-    if any(_SUSPENDED.match(line.text) for line in lines):
+    if any(SUSPENDED.match(line.text) for line in lines):
         return Screen("suspended")
     panel = [line.text for line in lines[rules[-1] + 1 if rules else 0 :]]
     if any(_OVERLAY.search(text) for text in panel[:1] + panel[-1:]):
@@ -68,7 +68,7 @@ def _verdict(lines: list[Line], spaced: list[Line]) -> Screen:
 
 def _composer(lines: list[Line], top: int, bottom: int) -> Screen:
     footer = "\n".join(line.text for line in lines[bottom + 1 :])
-    if any(_SUSPENDED.match(line.text) for line in lines[bottom + 1 :]):  # the classic renderer leaves its frame
+    if any(SUSPENDED.match(line.text) for line in lines[bottom + 1 :]):  # the classic renderer leaves its frame
         return Screen("suspended")
     spinner = next((line.text for line in reversed(lines[:top]) if _is_own_line(line.text)), "")
     is_spinning = _SPINNER.match(spinner) is not None

@@ -5,6 +5,7 @@ dialog, and holds a message back. Options have no cursor: their number is typed,
 """
 
 import re
+from collections.abc import Callable
 
 from roost.agents.claude import dialogs
 from roost.core.requests import AskKind
@@ -14,9 +15,14 @@ from roost.core.signals import Dialog, Screen
 _PROMPT_ROWS = 5
 # What can stand between a spinner or a search and the composer: a tip, a status line, the mode and notices.
 _FOOTER_ROWS = 8
+# The row that names the mode is at most this far above the composer.
+_MODE_ROWS = 5
 _COMPOSER = "$\xa0"
 _SHELL_MODE = re.compile(r"! for shell mode")
-_SEARCH = re.compile(r"^(search prompts|no matching prompt):")
+# In each of these, Enter would not submit a prompt to the main conversation.
+_FOCUS_ELSEWHERE = re.compile(r"^(search prompts|no matching prompt):|^↑/↓ to select| · +enter to view|^◯ +main$")
+_AGENT_ROW = re.compile(r"[●◯] +(?!main$)")
+SUSPENDED = re.compile(r"Claude Code (is|has been) suspended")
 _INTERRUPTIBLE = re.compile(r" · +\S.* to interrupt")
 _RETRY = re.compile(r"retrying in .* attempt \d+")
 _SELECT = re.compile(r"^(Select with numbers \[1-\d+\]|Enter y/n)")
@@ -26,30 +32,33 @@ _OPTION = re.compile(r"^(\d+|[yn])\. (\(selected\) )?")
 _HEADING = re.compile(r"^(Permission Required|Question): ")
 _SPEAKER = re.compile(r"^(you|claude|tool|tool error|error): |^\[Screen Reader Mode")
 _LEAVING_PLAN = re.compile(r"Exit plan mode\?")
-CHROME = (_SHELL_MODE, _SEARCH, _RETRY, _SELECT, _AMEND, _OPTION, _HEADING, _SPEAKER, _LEAVING_PLAN)
+CHROME = (_SHELL_MODE, _FOCUS_ELSEWHERE, _RETRY, _SELECT, _AMEND, _OPTION, _HEADING, _SPEAKER, _LEAVING_PLAN)
 
 
 def read(rows: list[str]) -> Screen | None:
     """None when nothing shows that the mode is on."""
     if dialog := _dialog(rows):
         return Screen("dialog", dialog=dialog)
-    at = _last(rows, _COMPOSER)
-    at = at if at is not None else next((row for row in reversed(range(len(rows))) if rows[row] == "$"), None)
-    shell = next((row for row in reversed(range(len(rows))) if _is_shell_mode(rows[row])), None)
+    # A line of a draft can be a lone `$` too, so the mark of a composer with text in it counts first.
+    at = _last(rows, lambda text: text.startswith(_COMPOSER))
+    at = _last(rows, lambda text: text == "$") if at is None else at
+    shell = _last(rows, _is_shell_mode)
     if shell is not None and (at is None or shell > at) and not any(row.startswith("──") for row in rows):
         return Screen("composer", "!" + "\n".join(rows[shell + 1 :]))  # even empty, it would run what is typed
     if at is None:
         return None
+    if any(map(SUSPENDED.match, rows[at + 1 :])):
+        return Screen("suspended")
     footer = _footer(rows[:at])
-    if any(map(_SEARCH.match, footer)):
+    if any(map(_FOCUS_ELSEWHERE.search, footer)):
         return Screen("overlay")
-    busy = any(map(_INTERRUPTIBLE.search, footer[-_FOOTER_ROWS // 2 :]))
+    busy = any(map(_INTERRUPTIBLE.search, footer[-_MODE_ROWS:]))
     draft = "\n".join(row.rstrip() for row in [rows[at][len(_COMPOSER) :], *rows[at + 1 :]]).strip()
     return Screen("composer", draft, busy=busy, retrying=busy and any(map(_RETRY.search, footer)))
 
 
-def _last(rows: list[str], start: str) -> int | None:
-    return next((row for row in reversed(range(len(rows))) if rows[row].startswith(start)), None)
+def _last(rows: list[str], fits: Callable[[str], bool]) -> int | None:
+    return next((row for row in reversed(range(len(rows))) if fits(rows[row])), None)
 
 
 def _is_shell_mode(row: str) -> bool:
@@ -57,7 +66,7 @@ def _is_shell_mode(row: str) -> bool:
 
 
 def _footer(above: list[str]) -> list[str]:
-    near = above[-_FOOTER_ROWS:]
+    near = [text for text in above if not _AGENT_ROW.match(text)][-_FOOTER_ROWS:]
     return near[max((row + 1 for row, text in enumerate(near) if _SPEAKER.match(text)), default=0) :]
 
 
