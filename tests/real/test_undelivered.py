@@ -48,7 +48,8 @@ def test_the_prompt_arrives_once(bare, name, last_act):
     command = [sys.executable, "-P", "-c", DYING_DAEMON.format(last_act)]
     subprocess.run(command, env=bare.env, stdout=subprocess.PIPE, start_new_session=True, check=True)
     dying = bare.daemon_pid()
-    assert a.answer_to(bare.play("p", say("Arrived"))) == "Arrived"
+    long_enough_to_collapse = "".join(f"\nline {number}" for number in range(30))
+    assert a.answer_to(bare.play("p", say("Arrived")) + long_enough_to_collapse) == "Arrived"
     assert (bare.heard().count("play:p"), len(a.turns()), bare.daemon_pid() != dying) == (1, 1, True)
 
 

@@ -60,3 +60,8 @@ def test_an_ask_that_was_answered_in_the_terminal_stops_counting_as_a_wait():
 
 def test_an_exit():
     assert read_late(Script().begin(), (7, s.Exited(137)))[0] == ("state", "exited", 7)
+
+
+def test_an_exit_well_after_a_turn():
+    timed = (3, s.TurnEnded("turn-1", "finished")), (40, s.Exited(143))
+    assert read_late(Script().begin(), *timed) == [("state", "idle", 3), ("state", "exited", 40)]

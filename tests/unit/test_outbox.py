@@ -152,6 +152,7 @@ def uncertain():
 
 
 def test_an_uncertain_message_is_the_persons_move_until_it_is_retried_or_given_up():
+    assert [alert.headline for alert in uncertain().wait(60).alerts] == ["may not have had a prompt"]
     assert uncertain().post("next").deliver("next").end().hear(s.Did("read")).move == "you"
     assert uncertain().hear(change=lambda box: outbox.cancel(box, ["slow"], 0)).wait(5).move == "nobody"
     assert uncertain().post("copy", retry_of="slow").session.outbox.uncertain == ()

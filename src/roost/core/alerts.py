@@ -73,6 +73,9 @@ def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
     if outbox.hold and outbox.hold.overdue:
         body = f"A message is held: {outbox.hold.reason.replace('_', ' ')}"
         alerts.append(Alert(f"held:{outbox.hold.since}", "held", "cannot take a message", body, outbox.hold.since))
+    for id in outbox.uncertain[-1:]:  # one alert stands for all that became so together
+        body = f"Message {id} is uncertain: see `roost outbox`."
+        alerts.append(Alert(f"uncertain:{id}", "held", "may not have had a prompt", body, due=0))
     if alert := _of_state(facts, outbox, since):
         alerts.append(alert)
     return alerts

@@ -12,6 +12,7 @@ An agent can also take a prompt and confirm it only minutes later, once a person
 let it begin. While it is visibly *preparing* in that way, the prompt is not in doubt.
 """
 
+import re
 from dataclasses import replace
 
 from roost.core.facts import Expected, Facts
@@ -25,6 +26,9 @@ CONFIRMED_BYTES_A_SECOND = 4000
 PREPARED_WITHIN = 900.0
 # Asking tmux proves the matter at any time, so this only keeps it from being asked about every prompt.
 TMUX_IS_ASKED_AFTER = 1.0
+
+# How a composer shows a long paste, such as `[Pasted Text: 31 lines]`.
+_COLLAPSED_PASTE = re.compile(r"\[Pasted [^\]\n]*\]")
 
 
 def confirmed_by(facts: Facts, typed_at: float, size: int) -> float:
@@ -66,7 +70,8 @@ def handed_over(facts: Facts, report: HandedOver) -> None:
     expected = facts.expected
     if expected is None or expected.typed.message != report.message:
         return
-    is_in_composer = fingerprint(facts.draft) == expected.typed.fingerprint and not has_stirred(facts, expected)
+    is_own = fingerprint(facts.draft) == expected.typed.fingerprint or _COLLAPSED_PASTE.fullmatch(facts.draft.strip())
+    is_in_composer = is_own and not has_stirred(facts, expected)
     if report.extent == "nothing" or (report.extent == "part" and is_in_composer):
         facts.expected, facts.undelivered = None, report.message
         facts.restorable = facts.draft if report.extent == "part" else None  # to be cleared first

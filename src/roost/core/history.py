@@ -5,7 +5,7 @@ changes on the way are worked out from the turns and asks that it left.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import zip_longest
 
 from roost.core.facts import Facts
 from roost.core.status import RESTING, State, Status, status
@@ -34,7 +34,7 @@ def changes(before: Facts, since: float, after: Facts, now: float) -> list[Chang
 
 
 def _on_the_way(before: Facts, after: Facts) -> Iterator[Change]:
-    """The turns that began, and the rests between them."""
+    """The turns that began, and the rests after them."""
     if before.outdated or after.suspended:
         return
     asked = {ask.id for ask in before.open_asks}
@@ -44,10 +44,12 @@ def _on_the_way(before: Facts, after: Facts) -> Iterator[Change]:
         yield max(answered), _WORKING
     if turns and before.turn is None:
         yield turns[0].started_at, _WORKING
-    for turn, following in pairwise(turns):
-        if turn.over_at is not None and turn.over_at < following.started_at:
+    for turn, following in zip_longest(turns, turns[1:]):
+        next_change = following.started_at if following else after.exit.at if after.exit else None
+        if turn.over_at is not None and next_change is not None and turn.over_at < next_change:
             state: State = "failed" if turn.outcome == "failed" else "idle"
-            yield turn.over_at, Status(state, turn.error or turn.outcome, "the turn was over before the next began")
+            yield turn.over_at, Status(state, turn.error or turn.outcome, "the turn was over")
+        if following:
             yield following.started_at, _WORKING
 
 

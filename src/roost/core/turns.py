@@ -142,6 +142,7 @@ def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
     if turn is None or not turn.is_real:
         return
     turn = replace(turn, outcome=turn.outcome or otherwise, ended_at=at)
+    turn = replace(turn, over_at=turn.over_at or _rested_unseen(facts, turn, at))
     _remember(facts, turn)
     asks.retire_all(facts, None, "refused" if turn.outcome == "interrupted" else "turn_ended", at)
     if turn.outcome == "finished" and turn.answer is not None:
@@ -160,7 +161,7 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
     if facts.turn:
         carried = tuple(prompt for prompt in facts.turn.prompts if prompt.waiting)
         taken = tuple(prompt for prompt in facts.turn.prompts if not prompt.waiting)
-        facts.turn = replace(facts.turn, prompts=taken, unsettled=True, over_at=_rested_unseen(facts, facts.turn, at))
+        facts.turn = replace(facts.turn, prompts=taken, unsettled=True)
         close(facts, at, otherwise="finished" if facts.turn.answer else "interrupted")
     is_sequel = facts.was_redirected(at) or any(ask.request.kind == "plan" for ask in facts.open_asks)
     facts.turn = Turn(facts.turns_ended + 1, at, key, carried, is_sequel=is_sequel)
@@ -171,10 +172,10 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
     return facts.turn
 
 
-def _rested_unseen(facts: Facts, turn: Turn, next_began_at: float) -> float | None:
-    """When the turn was over, if its end is read together with the start of another that came well after it."""
+def _rested_unseen(facts: Facts, turn: Turn, closed_at: float) -> float | None:
+    """When the turn was over, if its end is read together with a much later turn or exit."""
     ended_at = turn.reported_at
-    is_apart = ended_at is not None and facts.now < ended_at < next_began_at - rests.DOUBTFUL_REST_HOLDS
+    is_apart = ended_at is not None and facts.now < ended_at < closed_at - rests.DOUBTFUL_REST_HOLDS
     return ended_at if is_apart else None
 
 
