@@ -97,6 +97,13 @@ def test_the_further_lines_of_an_option_describe_it(name, row, description):
     assert description in only_ask(showing(name)).request.questions[0].options[row].description
 
 
+@pytest.mark.parametrize("prompt", ["1. Rename it", "[x] done", "Do you want to make it faster?"])
+def test_a_prompt_that_rewind_quotes_does_not_change_how_the_menu_is_read(prompt):
+    text = (FOLDER / "claude-rewind-up.txt").read_text("utf-8").replace("  ❯ play:p3 prompt 3", f"  ❯ {prompt}")
+    dialog = read("claude", text).dialog
+    assert (dialog.kind, len(dialog.options), dialog.cursor, dialog.ticks) == ("dialog", 5, 3, ())
+
+
 def test_the_turning_logo_above_codexs_sign_in_is_no_part_of_the_ask():
     assert only_ask(showing("codex-sign-in")).request.title.startswith("Welcome to Codex")
 

@@ -27,8 +27,9 @@ def in_columns(text: str, has_cursor: bool) -> Row:
 
 
 def with_menu(dialog: Dialog, rows: Sequence[Row], *, first: int = 0, scrolls: bool = False) -> Dialog:
-    """If any row has a box it is a tick list, and a last row without one is the button that submits it."""
-    boxes = [BOX.match(row.label) for row in rows]
+    """In a tick list every row has a box, but for a last one that is the button which submits it."""
+    is_tick_list = all(BOX.match(row.label) for row in rows[:-1])
+    boxes = [BOX.match(row.label) if is_tick_list else None for row in rows]
     labels = tuple(row.label[box.end() :] if box else row.label for row, box in zip(rows, boxes, strict=True))
     marked = [index for index, row in enumerate(rows) if row.has_cursor]
     return replace(

@@ -44,7 +44,7 @@ def read(panel: list[str], *, is_framed: bool = True) -> Dialog | None:
     at = next((row for row in reversed(range(len(panel))) if _CURSOR.match(panel[row])), None)
     if at is None and not any(KEY_HINT.search(text) for text in shown[-3:]):
         return None
-    kind = kind_of("\n".join(shown))
+    kind = "dialog" if _SPACED.fullmatch(shown[0]) else kind_of("\n".join(shown))  # those quote the person's prompts
     dialog = _headed(kind, shown[:-1]) if at is None else _menu(kind, panel, at, hints=shown[-1])
     is_cut = any(map(_HIDDEN_LINES.match, shown[-3:])) or (kind == "permission" and not is_framed)
     return without_top(dialog) if is_cut else dialog
@@ -58,9 +58,15 @@ def without_top(dialog: Dialog) -> Dialog:
 
 def _menu(kind: AskKind, panel: list[str], at: int, hints: str) -> Dialog:
     texts = _without_gutter(panel, at)
-    starts, end = _option_rows(texts, at)
+    # A plan or a command can hold boxes too.
+    is_tick_list = kind in ("dialog", "question") and any(menus.BOX.match(_unnumbered(text)) for text in texts)
+    if is_tick_list:
+        _line_up_button(texts, at)
+    # A quoted prompt can begin with a number, so one numbered row does not make a numbered menu.
+    is_numbered = not is_tick_list and _is_numbered(texts[at]) and len(_option_rows(texts, at, True)[0]) > 1
+    starts, end = _option_rows(texts, at, is_numbered)
     dialog = _headed(kind, panel[: starts[0]])
-    if not _NUMBER.match(texts[at].lstrip()):
+    if not is_numbered:
         starts = _regrouped(starts, at, dialog.title, hints)
     rows = [_row(texts[start:stop], start == at) for start, stop in zip(starts, [*starts[1:], end], strict=True)]
     return _refined(_with_menu(dialog, rows, panel, texts[starts[0]]), hints)
@@ -83,21 +89,21 @@ def _without_gutter(panel: list[str], at: int) -> list[str]:
         beside = (other for other in texts[max(row - 1, 0) : row + 2] if other.strip())
         if text.lstrip().startswith(_CURRENT) and _indent(text) + len(_CURRENT) in map(_indent, beside):
             texts[row] = text.replace(_CURRENT, " " * len(_CURRENT), 1)
-    boxes = [row for row in range(at + 1) if menus.BOX.match(_unnumbered(texts[row]))]
-    if boxes:  # the button that submits a tick list is set further in than its options, like a description
-        column = _indent(texts[boxes[-1]])
-        last = next((row for row in range(at, len(texts)) if _indent(texts[row]) < column), len(texts)) - 1
-        if _indent(texts[last]) > column:
-            texts[last] = " " * column + texts[last].lstrip()
     # The cursor of another list, which does not have the keys, stays so as to end this one.
     return [panel[row] if row != at and _CURSOR.match(panel[row]) else text for row, text in enumerate(texts)]
 
 
-def _option_rows(texts: list[str], at: int) -> tuple[list[int], int]:
+def _line_up_button(texts: list[str], at: int) -> None:
+    """The button that submits a tick list is set further in than its options, like a description."""
+    column = next((_indent(text) for text in texts[at::-1] if menus.BOX.match(_unnumbered(text))), _indent(texts[at]))
+    last = next((row for row in range(at, len(texts)) if _indent(texts[row]) < column), len(texts)) - 1
+    if _indent(texts[last]) > column:
+        texts[last] = " " * column + texts[last].lstrip()
+
+
+def _option_rows(texts: list[str], at: int, is_numbered: bool) -> tuple[list[int], int]:
     """The rows that line up with the one under the cursor, and where the last of their options ends."""
     column, starts, end = _indent(texts[at]), [at], at + 1
-    is_tick_list = any(menus.BOX.match(_unnumbered(text)) for text in texts)
-    is_numbered = _NUMBER.match(texts[at], column) is not None and not is_tick_list
     for direction in (range(at - 1, -1, -1), range(at + 1, len(texts))):
         for row in (row for row in direction if texts[row].strip()):
             indent, text = _indent(texts[row]), texts[row].strip()
@@ -152,6 +158,10 @@ def _refined(dialog: Dialog, hints: str) -> Dialog:
 
 def _indent(text: str) -> int:
     return len(text) - len(text.lstrip(" ")) if text.strip() else 0
+
+
+def _is_numbered(text: str) -> bool:
+    return _NUMBER.match(text.lstrip(" ")) is not None
 
 
 def _unnumbered(text: str) -> str:
