@@ -94,7 +94,7 @@ def test_claude_codes_other_keys(keymap, tmp_path):
         b"\x0e",
         b"\x07",
     ]
-    confirm, amend = read.lacks()
+    confirm, amend = read.lacks().values()
     assert '"enter": "select:accept"' in confirm.hint
     assert str(tmp_path / "other" / "keybindings.json") in amend.hint
 
@@ -139,7 +139,7 @@ def test_gemini_gets_no_key_that_also_does_something_else(keymap):
     ]"""
     read = keymap("gemini", {".gemini/keybindings.json": content})
     assert read.keys("submit") == (b"\x1b[115;9u",)
-    assert ["`basic.confirm`" in lack.hint for lack in read.lacks()] == [True]
+    assert ["`basic.confirm`" in lack.hint for lack in read.lacks().values()] == [True]
     rejected = [{"command": "-input.submit", "key": "enter"}, {"command": "input.submit"}]
     assert keymap("gemini", {".gemini/keybindings.json": rejected}).key("submit") == ENTER
 

@@ -82,8 +82,8 @@ class Keymap:
             return None
         return RoostError("no_key", f"no key that roost can press {_PURPOSES[action]}", self.remedies.get(action, ""))
 
-    def lacks(self) -> list[RoostError]:
-        return [lack for action in USUAL_KEYS if (lack := self.lack(action))]
+    def lacks(self) -> dict[Action, RoostError]:
+        return {action: lack for action in USUAL_KEYS if (lack := self.lack(action))}
 
 
 def reconciled(likely: Keymap, others: Sequence[Keymap]) -> Keymap:

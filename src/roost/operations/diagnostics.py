@@ -38,7 +38,7 @@ _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, 
 def explain(ctx: Context, name: str) -> views.Explanation:
     with contextlib.suppress(damage.StoreError):  # which may be the very thing to explain
         ctx.runtime.tell(ctx.session(name, "observe").spec.id)
-    lacks = key_checks.lacks(ctx, ctx.session(name, "observe"))
+    keys = key_checks.advice(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
     facts, now = session.facts, status(session.facts)
     sources = [_word(session, source) for source in _SOURCES]
@@ -48,7 +48,7 @@ def explain(ctx: Context, name: str) -> views.Explanation:
         "reason": now.reason,
         "rule": now.rule,
         "obstacle": obstacle(facts),
-        "keys": [f"{lack.message}. {lack.hint}" for lack in lacks],
+        "keys": keys,
         "sources": sources,
     }
 

@@ -4,30 +4,39 @@ import contextlib
 from collections.abc import Mapping, Sequence
 
 from roost import agents, views
-from roost.agents.keymaps import Setup
+from roost.agents.keymaps import Action, Keymap, Setup
 from roost.core.session import Session
-from roost.errors import RoostError
 from roost.operations.context import Context
-from roost.operations.findings import failed, passed
+from roost.operations.findings import failed, off, passed
 from roost.store.damage import StoreError
 
+# Prompts and answers get through without these, so their lack is told of but fails nothing.
+_SELDOM_NEEDED: tuple[Action, ...] = ("clear", "amend")
 
-def lacks(ctx: Context, session: Session) -> list[RoostError]:
-    """What roost has no key for in a running session. One whose link is up needs few keys, if any."""
-    live = ctx.runtime.live.get(session.spec.id)
-    with contextlib.suppress(StoreError):
-        if live and not session.facts.link_is_up:
-            return live.keyboard.keymap().lacks()
-    return []
+
+def advice(ctx: Context, session: Session) -> list[str]:
+    """What roost has no key for in the session, and what to change."""
+    return [f"{lack.message}. {lack.hint}" for lack in _keymap(ctx, session).lacks().values()]
 
 
 def checks(ctx: Context, env: Mapping[str, str], installed: Sequence[str]) -> list[views.Check]:
     """For the next launch of each installed agent, and for each session that has other bindings."""
     setup = Setup(env, env.get("PWD", "/"))
     typed_into = [agent for name in installed if (agent := agents.AGENTS.get(name)) and not agent.has_link]
-    found = [(agent.name, lack) for agent in typed_into for lack in agent.keymap(setup).lacks()]
-    known = {(lack.message, lack.hint) for _, lack in found}
-    for session in list(ctx.ledger.sessions.values()):
-        found += [(session.spec.name, lack) for lack in lacks(ctx, session) if (lack.message, lack.hint) not in known]
-    problems = [failed("keys", f"{name}: {lack.message}", lack.hint) for name, lack in found]
-    return problems or [passed("keys", "the agents' bindings leave a key for all that roost presses")]
+    keymaps = [(agent.name, agent.keymap(setup)) for agent in typed_into]
+    keymaps += [(session.spec.name, _keymap(ctx, session)) for session in list(ctx.ledger.sessions.values())]
+    by_remedy: dict[str, views.Check] = {}
+    for name, keymap in keymaps:
+        for action, lack in keymap.lacks().items():
+            finding = off if action in _SELDOM_NEEDED else failed
+            by_remedy.setdefault(lack.hint, finding("keys", f"{name}: {lack.message}", lack.hint))
+    return [*by_remedy.values()] or [passed("keys", "the agents' bindings leave a key for all that roost presses")]
+
+
+def _keymap(ctx: Context, session: Session) -> Keymap:
+    """A session that has ended, or whose link is up, needs none of the person's keys."""
+    live = ctx.runtime.live.get(session.spec.id)
+    with contextlib.suppress(StoreError):
+        if live and not session.facts.link_is_up:
+            return live.keyboard.keymap()
+    return Keymap()

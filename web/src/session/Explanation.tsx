@@ -21,6 +21,12 @@ export function Explanation({ session }: { session: Session }) {
           <p class="verdict">
             <Status of={data.state} /> because {inert(data.rule)}.
           </p>
+          {/* An older roost on another host leaves the keys out. */}
+          {data.keys?.map((advice) => (
+            <p key={advice} class="status red">
+              Keys: {inert(advice)}
+            </p>
+          ))}
           <h2>What each source last said</h2>
           <ul class="panel lines">
             {data.sources.map(({ source, said, age, problem }) => (

@@ -15,6 +15,7 @@ const HOLDS: Record<string, string> = {
   draft: "behind a draft in the terminal",
   overlay: "until the overlay in the terminal closes",
   small_window: "until the terminal is larger",
+  no_key: "until the agent has a key that submits a prompt",
   interrupted: "held by an interrupt",
   failed: "held because a turn failed",
   exited: "held because the agent exited",

@@ -43,7 +43,8 @@ def config_folder(setup: Setup) -> str:
 def read(setup: Setup) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
     bindings = _bindings(settings_files.from_json(path, comments=True))
-    settings = settings_files.json_table(os.path.join(config_folder(setup), "settings.json"), comments=True)
+    files = (os.path.join(each, "settings.json") for each in (config_folder(setup), f"{setup.folder}/.gemini"))
+    settings = settings_files.merged(*(settings_files.json_table(file, comments=True) for file in files))
     is_vim = shapes.table(settings, "general").get("vimMode") is True
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action, command in _COMMANDS.items():
