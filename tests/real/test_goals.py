@@ -81,7 +81,7 @@ def test_a_check_that_cannot_run_pauses_it_and_one_that_hangs_is_ended(w):
     w.claude()
     w.client.goal_start("a", "Make it work", check="./nonesuch")
     paused = w.client.goal_wait("a")
-    assert (paused["reason"], paused["continuations"], "not found" in paused["detail"]) == ("check_error", 0, True)
+    assert (paused["reason"], paused["continuations"], "nonesuch" in paused["detail"]) == ("check_error", 0, True)
     w.configure('check_limit = "1s"\n[alerts]\ndesktop = false')
     w.client.goal_stop("a")
     w.client.goal_start("a", "Make it work", check="sleep 600", max=1)
