@@ -2,7 +2,7 @@
 
 import pytest
 
-from roost.core import nudges, outbox
+from roost.core import delivery, nudges, outbox
 from roost.core import signals as s
 from roost.core.session import chore
 from roost.core.text import fingerprint
@@ -59,6 +59,56 @@ def test_the_attempts_are_bounded():
         assert a.chore == "mine"
         typed(a).wait(2).hear(s.HandedOver("mine", "nothing"))
     assert (a.wait(10).messages["mine"].delivery, a.chore) == ("uncertain", None)
+
+
+def preparing(a, *signs, id="mine", text="mine", is_accepted=False):
+    return typed(a, id, text).hear(*signs, s.HandedOver(id, "all", is_accepted))
+
+
+def fate(a):
+    message = a.messages["mine"]
+    return hold.reason if (hold := outbox.hold_of(message, a.session.outbox)) else message.delivery
+
+
+@pytest.mark.parametrize("sign", [s.Activity("busy"), s.TurnBegan("turn-1"), s.Screen("output", queued=True)])
+def test_a_prompt_that_the_agent_visibly_has_is_waited_for(sign):
+    a = preparing(Script().post("mine"), s.Activity("busy") if isinstance(sign, s.TurnBegan) else COMPOSER, sign)
+    assert [fate(a.wait(5)), fate(a.wait(600))] == ["queued", "preparing"]
+    assert a.hear(COMPOSER).wait(3).begin("mine").end().messages["mine"].outcome == "finished"
+
+
+def test_that_wait_is_shown_and_bounded():
+    a = preparing(Script().post("mine"), s.Activity("busy")).wait(delivery.PREPARED_WITHIN)
+    assert [a.state, fate(a), fate(a.wait(11))] == ["working/preparing", "preparing", "uncertain"]
+
+
+def test_it_ends_soon_after_the_agent_rests_with_nothing_to_show():
+    a = preparing(Script().post("mine"), s.Activity("busy")).wait(60)
+    assert fate(a.hear(s.Activity("resting")).wait(11)) == "uncertain"
+
+
+def test_a_prompt_that_is_put_back_was_interrupted_and_is_cleared():
+    a = preparing(Script().post("mine"), s.Activity("busy"), s.Screen("composer", busy=True)).wait(5)
+    a.hear(s.Activity("resting"), s.Screen("composer", "mine")).wait(3)
+    assert (a.messages["mine"].outcome, kind(a)) == ("interrupted", "clear")
+
+
+def test_a_busy_agent_with_the_text_still_in_its_composer_does_not_have_it():
+    a = preparing(Script().post("mine"), s.Activity("busy"), s.Screen("composer", "mine"))
+    assert fate(a.wait(11)) == "uncertain"
+
+
+def test_a_prompt_that_a_link_accepted_gets_time_for_plugins():
+    a = preparing(Script().post("mine"), is_accepted=True).wait(delivery.ACCEPTED_SHOWS_WITHIN)
+    assert [fate(a), fate(a.wait(11))] == ["preparing", "uncertain"]
+
+
+def test_a_task_does_not_fail_while_its_worker_prepares():
+    crew = Crew("w")
+    id, worker = crew.send("w"), crew["w"]
+    message, text = worker.chore, worker.nudge
+    preparing(worker, s.Activity("busy"), id=message, text=text).wait(600).begin(text).end()
+    assert [change.state for change in crew.tasks[id].history] == ["queued", "dispatching", "running", "reported"]
 
 
 def test_a_nudge_goes_again_as_it_was_and_counts_once():

@@ -37,6 +37,7 @@ RULES = {
     "permission": ["permission"],
     "permission-no": ["permission"],
     "permission-second": ["permission"],
+    "queued": ["queued"],
     "question": ["question"],
     "quota": ["prompt", "rate limit"],
     "quoting": ["prompt", "answer"],

@@ -52,6 +52,16 @@ def test_a_prompt_is_told_once_its_text_is_stored(story):
     assert plot(tell(story, 19, "a", a=[prompt(11, "late")])) == ["late"]
 
 
+@pytest.mark.parametrize("is_seen_busy", [True, False])
+def test_a_prompt_that_a_plugin_held_up_is_not_history(story, is_seen_busy):
+    history = [prompt(1, "old"), reply(2, 3)]
+    told = [*tell(story, 20, a=history), *tell(story, 30, a=history)]
+    told += tell(story, 31, "a", a=[*history, prompt(11, "slow")]) if is_seen_busy else []
+    for at in (33, 40):
+        told += tell(story, at, a=[*history, prompt(11, "slow"), reply(31, 32)])
+    assert plot(told) == ["slow", "finished"]
+
+
 def test_a_prompt_made_during_a_reply_joins_the_turn(story):
     messages = [prompt(11, "one"), reply(12, 14), prompt(13, "two"), reply(15, 16), prompt(17, "three")]
     assert plot(tell(story, 20, "a", a=messages)) == ["one", "two", "finished", "three"]

@@ -2,6 +2,9 @@
 
 The adapter says so just ahead of the request, with a limit that it can shorten later. If the agent still waits at
 that limit, the ask is raised, dated from its request. Until then a status of `waiting` does not call for a person.
+
+Nothing shows whether a hidden request has been decided: the agent neither waits visibly nor ends roost's hook. So at
+its limit roost lets go of the channel. If the agent then draws its prompt, the ask is raised, to be answered by keys.
 """
 
 from collections.abc import Callable
@@ -14,6 +17,8 @@ from roost.core.timer import Timer
 
 # After any other sign that a request has been decided, the status stops saying `waiting` within this time.
 STATUS_FOLLOWS_WITHIN = 0.5
+# A prompt that comes later than this is still an ask, with only what the screen shows of it.
+PROMPT_SHOWS_WITHIN = 2.0
 
 
 def note(facts: Facts, deferred: s.AskDeferred, at: float) -> None:
@@ -37,9 +42,11 @@ def settle(facts: Facts, signal: asks.AskSignal, at: float) -> None:
     call = next((made.call for made in facts.calls if made.id == id), None)
 
     def is_decided(each: Deferral) -> bool:
+        if each.raised is None:
+            return False
         if isinstance(signal, s.ChannelClosed):
-            return each.channel == signal.channel
-        return call is not None and each.raised is not None and each.raised.request.call == call and at >= each.since
+            return each.raised.channel == signal.channel
+        return call is not None and each.raised.request.call == call and at >= each.since
 
     _change(facts, is_decided, lambda each: replace(_shortened(each, at + STATUS_FOLLOWS_WITHIN), raised=None))
 
@@ -48,18 +55,34 @@ def explains_waiting(facts: Facts) -> bool:
     return bool(facts.deferrals) and not (facts.activity and facts.activity.waiting_for == "dialog")
 
 
+def held_channels(facts: Facts) -> set[str]:
+    return {each.channel for each in facts.deferrals if each.raised and each.raised.channel}
+
+
 def tick(facts: Facts, timer: Timer) -> None:
-    kept = []
-    for each in facts.deferrals:
-        is_shown = each.raised is not None and not each.raised.hides
-        has_gone_on = is_shown and facts.activity is not None and not facts.activity_is("waiting")
-        if has_gone_on and facts.activity_since > each.since:
-            continue
-        if not timer.passed(each.until):
-            kept.append(each)
-        elif each.raised and not has_gone_on:
-            asks.raise_(facts, each.raised, each.since)
-    facts.deferrals = tuple(kept)
+    facts.deferrals = tuple(filter(None, [_advance(facts, each, timer) for each in facts.deferrals]))
+
+
+def _advance(facts: Facts, deferral: Deferral, timer: Timer) -> Deferral | None:
+    """None once it has become an ask, or never will."""
+    raised, is_due = deferral.raised, timer.passed(deferral.until)
+    if raised is None:
+        return None if is_due else deferral
+    is_waiting = facts.activity_is("waiting")
+    if raised.channel is None and is_waiting:
+        asks.raise_(facts, raised, timer.now)
+        return None
+    has_gone_on = not raised.hides and facts.activity is not None and not is_waiting
+    if has_gone_on and (is_due or facts.activity_since > deferral.since):
+        return None
+    if not is_due:
+        return deferral
+    if raised.hides and not is_waiting:
+        released = replace(deferral, raised=replace(raised, channel=None), until=timer.now + PROMPT_SHOWS_WITHIN)
+        timer.passed(released.until)  # for its deadline
+        return released if raised.channel else None
+    asks.raise_(facts, raised, deferral.since)
+    return None
 
 
 def _shortened(deferral: Deferral, until: float) -> Deferral:

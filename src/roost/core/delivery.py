@@ -24,6 +24,8 @@ CONFIRMED_WITHIN = 10.0
 CONFIRMED_BYTES_A_SECOND = 4000
 # By default, agents give a hook or an MCP server up to ten minutes.
 PREPARED_WITHIN = 900.0
+# A plugin that works on a prompt shows nothing, and neither does one that has swallowed it.
+ACCEPTED_SHOWS_WITHIN = 120.0
 # Asking tmux proves the matter at any time, so this only keeps it from being asked about every prompt.
 TMUX_IS_ASKED_AFTER = 1.0
 
@@ -43,8 +45,17 @@ def is_preparing(facts: Facts) -> bool:
     if facts.draft and not expected.typed.by_link and not facts.watched:  # a person may be writing the next one
         return False
     if turn is None:  # the status may have been busy already, on behalf of background work
-        return facts.screen is not None and facts.screen.busy
+        return facts.screen is not None and (facts.screen.busy or facts.screen.queued)
     return not (turn.prompts or turn.last_reply or turn.outcome)
+
+
+def allowance(facts: Facts) -> float:
+    """How much longer than usual the confirmation may take, going by what the agent shows now."""
+    if is_preparing(facts):
+        return PREPARED_WITHIN
+    expected = facts.expected
+    is_with_plugin = expected and expected.is_accepted and not expected.typed.is_command and not facts.exit
+    return ACCEPTED_SHOWS_WITHIN if expected and is_with_plugin and not has_stirred(facts, expected) else 0.0
 
 
 def is_slow_to_prepare(facts: Facts) -> bool:
@@ -76,4 +87,4 @@ def handed_over(facts: Facts, report: HandedOver) -> None:
         facts.expected, facts.undelivered = None, report.message
         facts.restorable = facts.draft if report.extent == "part" else None  # to be cleared first
     else:
-        facts.expected = replace(expected, is_handed_over=True)
+        facts.expected = replace(expected, is_handed_over=True, is_accepted=report.is_accepted)

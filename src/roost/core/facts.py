@@ -111,6 +111,8 @@ class Expected:
     taken_at: float | None = None
     refusal: str | None = None
     is_handed_over: bool = False  # it is known to have gone, or there is no finding out
+    is_accepted: bool = False  # by the agent's link
+    has_left_composer: bool = False  # the screen has shown the agent busy, with its composer empty
 
 
 @dataclass(frozen=True)

@@ -179,6 +179,7 @@ def _screen(facts: Facts, screen: s.Screen, at: float) -> None:
         turns.command_taken(facts, at)  # some commands show in no other way
     if screen != facts.screen:
         turns.follow_screen(facts, screen, at)
+        origins.follow_screen(facts, screen, at)
         facts.screen, facts.screen_since = screen, at
 
 

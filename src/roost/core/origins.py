@@ -52,6 +52,18 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
         background.woke(facts, signal.text)
 
 
+def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
+    """An agent that is interrupted before it has begun on a prompt reports nothing, and puts the text back."""
+    expected = facts.expected
+    if expected is None or expected.typed.is_command or expected.typed.by_link or at < expected.at:
+        return
+    if screen.busy and not screen.draft:
+        facts.expected = replace(expected, has_left_composer=True)
+    elif expected.has_left_composer and not screen.busy and fingerprint(screen.draft) == expected.typed.fingerprint:
+        prompted(facts, s.Prompted(None, screen.draft), at)
+        turns.ended(facts, s.TurnEnded(None, "interrupted"), at)
+
+
 def queued(facts: Facts, signal: s.PromptQueued) -> None:
     facts.queued = max(0, facts.queued + signal.change)
     if signal.absorbed is None or facts.turn is None:

@@ -52,7 +52,8 @@ class Message:
     held_for: Halt = "interrupted"
     held_at: float | None = None
     typed_at: float | None = None
-    is_being_prepared: bool = False  # its confirmation is overdue, but the agent visibly has it
+    is_being_prepared: bool = False  # its confirmation is overdue, but the agent evidently has it
+    prepared_at: float | None = None  # when that stopped being so
     failed_attempts: int = 0  # each proved not to have arrived
     turn: int | None = None
     outcome: Outcome | None = None
@@ -73,6 +74,10 @@ class Message:
     def is_on_offer(self) -> bool:
         """Whether automation may still rewrite it. Once typed it has been counted, even if that attempt failed."""
         return self.is_waiting and bool(self.nudges) and not self.failed_attempts
+
+    @property
+    def is_held_up(self) -> bool:
+        return self.is_being_prepared and self.delivery == "queued"
 
     @property
     def can_be_retried(self) -> bool:
@@ -255,12 +260,22 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
     if inquiry_at is not None and message.delivery == "queued" and facts.blind_since is None:
         timer.passed(inquiry_at)  # for its deadline; the answer decides, however long no daemon was running
         return message
-    limit = delivery.confirmed_by(facts, message.typed_at, message.size)
-    if message.delivery != "uncertain" and (facts.exit or timer.passed(limit)):
-        if expected and delivery.is_preparing(facts) and not timer.passed(limit + delivery.PREPARED_WITHIN):
-            return replace(message, is_being_prepared=True)
-        return replace(message, delivery="uncertain", outcome="exited" if facts.exit else None, ended_at=timer.now)
-    return message
+    return message if message.delivery == "uncertain" else _unconfirmed(message, message.typed_at, facts, timer)
+
+
+def _unconfirmed(message: Message, typed_at: float, facts: Facts, timer: Timer) -> Message:
+    """An agent that has stopped preparing gets the usual time again, since its confirmation can trail its screen."""
+    if not facts.exit:
+        if not timer.passed(limit := delivery.confirmed_by(facts, typed_at, message.size)):
+            return message
+        allowance = delivery.allowance(facts)
+        if not timer.passed(limit + allowance):
+            return replace(message, is_being_prepared=True, prepared_at=None)
+        if message.is_being_prepared and not allowance:
+            message = replace(message, is_being_prepared=False, prepared_at=timer.now)
+        if message.prepared_at is not None and not timer.passed(message.prepared_at + delivery.CONFIRMED_WITHIN):
+            return message
+    return replace(message, delivery="uncertain", outcome="exited" if facts.exit else None, ended_at=timer.now)
 
 
 def _heed_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
@@ -320,7 +335,7 @@ def hold_of(message: Message, outbox: Outbox) -> Hold | None:
     """Why this message waits."""
     if message.is_waiting and message.held:
         return Hold(message.held_for, message.held_at or outbox.interrupted_at)
-    if message.is_being_prepared and message.delivery == "queued" and message.typed_at is not None:
+    if message.is_held_up and message.typed_at is not None:
         return Hold("preparing", message.typed_at)
     return outbox.hold if message.is_waiting else None
 

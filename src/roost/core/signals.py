@@ -102,6 +102,7 @@ class Screen:
     draft_scrolled: bool = False
     busy: bool = False
     retrying: bool = False
+    queued: bool = False  # the agent keeps a prompt until it is ready for it
     cramped: bool = False  # too small to take a prompt unaltered
     leads: bool = False  # the agent's status can say ready too early, or under a dialog, so the screen must agree
     judges: bool = False  # nothing else says how a turn ended, so with no `error` here it has finished
@@ -351,6 +352,7 @@ class HandedOver:
 
     message: str
     extent: Extent
+    is_accepted: bool = False  # the agent's link has said that it has the prompt
 
 
 @dataclass(frozen=True)

@@ -157,9 +157,11 @@ class Keyboard:
         typed = Typed(message.id, message.fingerprint, message.is_command, unreported, attempt, by_link=bool(link))
         self._observer.record(typed)
         if link:
+            is_accepted = False
             with self._warning():
                 await link.submit(text, message.is_command)
-            self._observer.notice([evidence.own(HandedOver(message.id, "all"), clock.now())])
+                is_accepted = True
+            self._observer.notice([evidence.own(HandedOver(message.id, "all", is_accepted), clock.now())])
         for index, keys in enumerate(parts):
             if index and not await self._shows_draft(text):
                 return  # the rest could land on a dialog

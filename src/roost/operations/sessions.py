@@ -97,7 +97,11 @@ async def interrupt_turn(ctx: Context, session: Session) -> None:
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
     if hold_outbox(ctx, session):
         await ctx.ledger.until(lambda: not _is_being_typed(ctx.current(session)), session.spec.id)
-    if not await live.keyboard.interrupt():
+    has_stopped = await live.keyboard.interrupt()
+    if any(message.is_held_up for message in ctx.current(session).outbox.messages):
+        hint = f"A hook, a plugin or an MCP server is holding it up. Wait for that, or `roost stop {name}`."
+        raise RoostError("not_taken", f"{name} has a prompt that it has not begun, and did not drop it", hint)
+    if not has_stopped:
         raise RoostError("not_taken", f"{name} did not stop its turn", f"Attach and look, or `roost stop {name}`.")
 
 
@@ -110,7 +114,7 @@ def hold_outbox(ctx: Context, session: Session) -> bool:
 
 
 def _is_being_typed(session: Session) -> bool:
-    return any(message.is_under_way and message.delivery == "queued" for message in session.outbox.messages)
+    return any(m.is_under_way and m.delivery == "queued" and not m.is_held_up for m in session.outbox.messages)
 
 
 def report(ctx: Context, name: str, stated: Stated) -> views.Session:

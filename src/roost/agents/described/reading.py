@@ -44,6 +44,8 @@ def screen(description: Description, look: Json) -> Reading:
         if rule.state == "idle":
             ended, why = _ended(description, found.text[: found.start].rstrip(), blank)
             return replace(ended, view="composer", draft=_block(found, "draft")), label + why
+        if rule.reason == "queued":  # no turn has begun yet
+            return replace(blank, view="output", queued=True), label
         if rule.state == "working":
             return replace(blank, view="output", busy=True, retrying=rule.reason == "retrying"), label
         if rule.state == "needs_input":

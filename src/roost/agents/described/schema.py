@@ -12,7 +12,7 @@ from roost.agents.described.patterns import Pattern
 ID = "{id}"
 DIALOG_REASONS = ("permission", "question", "plan", "trust", "dialog")
 _SCREEN_GROUPS = {"idle": ("draft",), "needs_input": ("title", "detail", "options")}
-_SCREEN_REASONS = {"working": ("retrying",), "needs_input": DIALOG_REASONS}
+_SCREEN_REASONS = {"working": ("retrying", "queued"), "needs_input": DIALOG_REASONS}
 
 
 def spelled(word: object) -> object:

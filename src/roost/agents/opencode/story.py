@@ -89,6 +89,9 @@ class Story:
     def _walk(self, snapshot: Snapshot, told: Told) -> None:
         """Tell the new messages of all conversations in the order that they were made."""
         self.marks = dict.fromkeys(snapshot.messages, (self.floor, "")) | self.marks
+        for conversation, messages in snapshot.messages.items():
+            if prompted_at := _held_up(messages, self.marks[conversation], conversation in snapshot.busy):
+                self.marks[conversation] = (prompted_at, "")
         new = [
             (place, conversation, index)
             for conversation, messages in snapshot.messages.items()
@@ -220,6 +223,19 @@ class Story:
         if status != self.status:
             self.status, self.stamp = status, self.stamp + 1
             told.append((at, status | {"stamp": self.stamp}))
+
+
+def _held_up(messages: list[Json], mark: Place, is_busy: bool) -> float | None:
+    """The time of a prompt that looks like history and is only now being answered.
+
+    A prompt is given its time before the person's plugins see it, and is stored once they have finished.
+    """
+    infos = [shapes.table(message, "info") for message in messages]
+    older = [info for info in infos if _place(info) <= mark]
+    if mark[1] or not older or older[-1]["role"] != "user":
+        return None
+    is_answered = infos[len(older)]["role"] == "assistant" if len(infos) > len(older) else is_busy
+    return _place(older[-1])[0] if is_answered else None
 
 
 def _place(info: Json) -> Place:

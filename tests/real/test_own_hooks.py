@@ -1,0 +1,109 @@
+"""Hooks of the person's own, which are slow or which decide."""
+
+import json
+
+import pytest
+
+from roost.agents.opencode.link import LONGEST_GAP
+from roost.agents.opencode.story import FLOOR_SLACK
+from support import programs
+from support.driver import drivers
+from support.plays import bash, call, gate, hook, say, subagent
+from support.world import throughout, until
+
+SLOW_PLUGIN = """
+import { existsSync, writeFileSync } from "node:fs";
+export const Slow = async ({ directory }) => ({
+  "chat.message": async () => {
+    writeFileSync(`${directory}/hook.entered`, "");
+    while (!existsSync(`${directory}/hook.open`)) await new Promise((done) => setTimeout(done, 50));
+  },
+});
+"""
+
+
+def deciding(behavior, first=":"):
+    output = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": behavior}}}
+    return hook("PermissionRequest", f"cat >/dev/null; {first}; echo '{json.dumps(output)}'")
+
+
+def was_never_asked(w, a):
+    return "needs_input" not in a.history() and not [e for e in w.client.events(since=0) if e["kind"] == "ask"]
+
+
+def test_a_prompt_waits_visibly_for_a_slow_start_hook(w):
+    a = w.claude(settings=hook("SessionStart", gate("hook")))
+    waiting = w.spawn("send", "a", w.play("p", say("Arrived")), "--wait")
+    a.becomes("working", "preparing")
+    [message] = until(lambda: [m for m in w.json("outbox", "a") if m["hold"]], "the wait is shown")
+    assert (message["delivery"], message["hold"]["reason"]) == ("queued", "preparing")
+    a.open("hook")
+    assert (waiting.communicate()[0], waiting.returncode) == ("Arrived\n", 0)
+
+
+def test_an_interrupt_meanwhile_ends_the_message_and_frees_the_composer(w):
+    a = w.claude(settings=hook("SessionStart", gate("hook")))
+    message = a.send(w.play("p", a.once_open("never", say("Arrived"))))
+    a.becomes("working")
+    w.roost("interrupt", "a")
+    assert w.client.wait_message(message["id"], timeout=60)["outcome"] == "interrupted"
+    a.open("hook")
+    assert a.answer_to(w.play("q", say("Next"))) == "Next"
+    assert "play:p" not in w.heard()
+
+
+@pytest.mark.parametrize("behavior", ["allow", "deny"])
+def test_what_a_hook_decides_at_once_is_no_ask(w, behavior):
+    a = w.claude(settings=deciding(behavior))
+    assert a.answer_to(w.play("p", *(call(bash(f"touch made{n}")) for n in range(3)), say("Done"))) == "Done"
+    assert (a.folder / "made2").exists() == (behavior == "allow")
+    assert was_never_asked(w, a)
+
+
+@pytest.mark.parametrize("by_subagent", [False, True])
+def test_nor_is_what_it_decides_after_a_while(w, by_subagent):
+    a = w.claude(settings=deciding("allow", gate("hook")))
+    steps = [call(bash(gate("command"))), say("Done")]
+    a.send(w.play("p", call(subagent(w.play("child", *steps))), say("Sent")) if by_subagent else w.play("p", *steps))
+    a.enters("hook")
+    throughout(lambda: not a.asks(), a.report, 2)
+    a.open("hook")
+    a.enters("command")
+    throughout(lambda: not a.asks(), a.report, 2)
+    a.open("command")
+    a.becomes("idle")
+    assert was_never_asked(w, a)
+
+
+@pytest.mark.parametrize("command", ["cat >/dev/null", gate("never")], ids=["ends", "hangs"])
+def test_the_ask_comes_when_the_hook_decides_nothing(w, command):
+    a = w.claude(settings=hook("PermissionRequest", command))
+    a.send(w.play("p", call(bash("touch made")), say("Done")))
+    ask = a.ask()
+    assert ask["detail"] == "touch made"
+    assert w.json("answer", ask["id"], "allow")["ending"] == "answered"
+    a.made("made")
+
+
+def test_so_does_a_subagents(w):
+    a = w.claude(settings=hook("PermissionRequest", "cat >/dev/null"))
+    a.send(w.play("p", call(subagent(w.play("child", call(bash("touch made")), say("Done")))), say("Sent")))
+    assert w.json("answer", a.ask()["id"], "allow")["ending"] == "answered"
+    a.made("made")
+
+
+def test_a_prompt_that_a_plugin_of_opencodes_holds_up_is_followed(bare):
+    if "opencode" not in programs.installed():
+        pytest.skip("opencode is not installed: `make test` installs it when npm is there")
+    config, needs = bare.folder("home/.config/opencode"), {"dependencies": {"@opencode-ai/plugin": "*"}}
+    # With these it does not wait for npm, which it cannot reach.
+    (config / "node_modules").mkdir(exist_ok=True)
+    (config / "package.json").write_text(json.dumps(needs))
+    (config / "package-lock.json").write_text(json.dumps({"packages": {"": needs}}))
+    (bare.folder("home/.config/opencode/plugin") / "slow.js").write_text(SLOW_PLUGIN)
+    a = bare.start(next(driver for driver in drivers() if driver.name == "opencode"))
+    message = a.send(bare.play("p", say("Arrived")))
+    a.enters("hook")
+    throughout(lambda: not bare.requests(), "the plugin holds the prompt", FLOOR_SLACK + LONGEST_GAP)
+    a.open("hook")
+    assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "Arrived"
