@@ -51,6 +51,7 @@ RULES = {
     "reader-permission-second": ["permission, for a screen reader"],
     "reader-thinking": ["spinner, for a screen reader"],
     "reader-trust": ["trust, for a screen reader"],
+    "reader-tall-command": ["tall permission, for a screen reader"],
     "retrying": ["retrying"],
     "sessions": ["sessions"],
     "shell-mode": ["prompt"],

@@ -72,7 +72,9 @@ def numbered(name, *numbers):
         ("gemini-editor", 17, "None", "None", False),
         ("gemini-rewind", 4, "<session_context>", "Stay at current position", False),
         ("gemini-settings", 7, "Vim Mode", "Vim Mode", True),
+        ("gemini-questions-review", 1, "Submit", "Submit", False),
         ("gemini-multi-select", 3, "red", "red", True),
+        ("gemini-questions-first", 2, "Red", "Red", False),
         ("pi-select", 10, "item 0", "item 0", True),
     ],
 )
@@ -122,6 +124,7 @@ def test_a_message_and_a_wrapped_option_of_pi_are_not_options():
         ("claude-rewind", "claude-rewind-up"),
         ("gemini-theme", "gemini-theme-scrolled"),
         ("gemini-multi-select", "gemini-multi-select-end"),
+        ("gemini-questions-second", "gemini-questions-second-ticked"),
     ],
 )
 def test_moving_ticking_and_scrolling_keep_the_ask(name, later):
@@ -279,6 +282,15 @@ def test_a_route_gives_up_on_a_menu_that_ignores_keys():
     menu.press = lambda key: None
     with pytest.raises(RoostError, match="does not follow"):
         menu.follow("two")
+
+
+def test_a_second_try_presses_no_enter_until_the_menu_has_followed_a_key():
+    ask, stalled = only_ask(showing("claude-rewind-up")), screen("claude-rewind-up").dialog
+    answer = Answer("choice", choices=((stalled.options[stalled.cursor],),))
+    assert menus.route(ask.request, stalled, answer, is_retry=False).next(stalled) is None
+    route = menus.route(ask.request, stalled, answer, is_retry=True)
+    looks = [stalled, stalled, replace(stalled, cursor=stalled.cursor - 1), stalled]
+    assert [route.next(look) for look in looks] == ["up", "up", "down", None]
 
 
 def test_a_wait_that_nothing_explains_is_an_ask_that_shows_the_screen_for_as_long_as_it_lasts():

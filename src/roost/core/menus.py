@@ -50,7 +50,9 @@ def _numbered(dialog: Dialog, row: int) -> str:
 class Route:
     """The keys that bring a menu to where Enter gives the answer. Each is chosen from a fresh look at the menu."""
 
-    def __init__(self, question: Question, answer: Answer) -> None:
+    def __init__(self, question: Question, answer: Answer, stuck_at: int | None = None) -> None:
+        """With `stuck_at`, it first has to see the cursor leave that row."""
+        self._stuck_at = stuck_at
         self._question, self._labels = question, [option.label for option in question.options]
         self._answer, self._picks = answer, answer.choices[0] if answer.choices else ()
         self._is_right: dict[str, bool] = {}  # for each box that has been in view
@@ -61,11 +63,17 @@ class Route:
     def next(self, dialog: Dialog) -> Key | None:
         """None once it has arrived. Raises `RoostError` when it cannot."""
         if (cursor := dialog.cursor) is not None:
-            key = self._in_tick_list(dialog, cursor) if dialog.ticks else self._towards(dialog, cursor, self._picks[0])
+            key = self._choose(dialog, cursor)
             self._pressed[step := (dialog.options, dialog.ticks, cursor, key)] += 1
             if self._pressed[step] <= MOST_REPEATS:
                 return key
         raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
+
+    def _choose(self, dialog: Dialog, cursor: int) -> Key | None:
+        if cursor == self._stuck_at:
+            return "up" if cursor else "down"
+        self._stuck_at = None
+        return self._in_tick_list(dialog, cursor) if dialog.ticks else self._towards(dialog, cursor, self._picks[0])
 
     def _in_tick_list(self, dialog: Dialog, cursor: int) -> Key | None:
         for row, is_ticked in enumerate(dialog.ticks):
@@ -93,10 +101,16 @@ class Route:
         raise _not_listed(name)
 
 
-def route(request: Request, dialog: Dialog, answer: Answer) -> Route | None:
-    """None for an answer that picks nothing from a list, and for a list whose options are typed and not moved to."""
+def route(request: Request, dialog: Dialog, answer: Answer, *, is_retry: bool) -> Route | None:
+    """None for an answer that picks nothing from a list, and for a list whose options are typed and not moved to.
+
+    On a retry the first Enter may still be waiting to be read, and a second would then confirm the next page. So the
+    menu has to show that it follows keys.
+    """
     picks = answer.verb == "choice" or (answer.verb == "allow" and dialog.ticks)
-    return Route(request.questions[0], answer) if picks and request.questions and not dialog.shortcuts else None
+    if not picks or not request.questions or dialog.shortcuts:
+        return None
+    return Route(request.questions[0], answer, stuck_at=dialog.cursor if is_retry else None)
 
 
 class _Search:

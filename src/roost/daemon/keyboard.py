@@ -49,6 +49,7 @@ class Keyboard:
         self._services, self._observer, self._eyes = services, observer, eyes
         self._agent = observer.agent
         self._in_use = asyncio.Lock()
+        self._answered: str | None = None  # the ask for which a last key was pressed most recently
         self._chores: asyncio.Task[object] | None = None
         self._keys = LaunchKeys(Path(services.home.launches, self._facts.launch), self._agent)
         self._following_keys: asyncio.Task[object] | None = None
@@ -76,8 +77,9 @@ class Keyboard:
             await self._eyes.look()
             await self._until(dialog)  # a prompt can be drawn half a second after the status says waiting
             shown, menu = dialogs.on_screen(self._facts), dialog()
-            route = menus.route(shown.request, menu, answer) if shown and menu else None
+            route = menus.route(shown.request, menu, answer, is_retry=ask == self._answered) if shown and menu else None
             await self._pick(dialog, answer, route, record=Answered(ask, answer, by_keys=True))
+            self._answered = ask
 
     async def interrupt(self) -> bool:
         """Whether the running turn ended. One Escape may only close an overlay, or leave vim's insert mode."""

@@ -16,6 +16,7 @@ _CURSOR = "● "
 _SCROLLS = re.compile(r"(?m)^ ?│ +[▲▼] ")
 _NO_OPTION = re.compile("All of the above$|Enter a custom value")
 _ALLOW = "Allow once"
+_REVIEW = "Review your answers:"
 _SUBMIT = "Done"
 _SUBMIT_ROW = re.compile(rf"(?m)^│ (●| )  {_SUBMIT} +│$")
 _FIRST_NUMBER = re.compile(r"(?m)^ ?│ +(?:● +)?(\d+)\. ")
@@ -31,6 +32,8 @@ def refined(dialog: Dialog, screen: str) -> Dialog:
         return replace(dialog, subject=_subject(dialog)) if is_tall else dialog
     if dialog.kind == "dialog" and _ALLOW in dialog.options:  # the part that says what it would allow is out of view
         return replace(dialog, is_cut=True)
+    if not dialog.options and _REVIEW in dialog.body:  # the last page of several questions, which Enter submits
+        return replace(dialog, options=("Submit",), cursor=0)
     if not dialog.options:
         return _with_spaced_menu(dialog, box)
     if dialog.ticks and dialog.kind == "question":
