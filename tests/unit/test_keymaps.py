@@ -32,6 +32,7 @@ def blocks(**contexts):
     [
         ("Return", b"\r"),
         ("ctrl+x ctrl-s", b"\x18\x13"),
+        ("esc esc", b"\x1b[27u\x1b[27u"),
         ("ctrl+j", b"\x1b[106;5u"),
         ("opt+enter", b"\x1b[13;3u"),
         ("cmd+shift+enter", b"\x1b[13;10u"),
@@ -86,7 +87,9 @@ def test_claude_codes_submit_key(keymap, content, submit):
 
 def test_claude_codes_other_keys(keymap, tmp_path):
     select = {"enter": None, "down": None, "escape": None, "ctrl+g": "select:cancel", "tab": "select:next"}
-    files = {"other/keybindings.json": blocks(Chat={"escape": None, "ctrl+u": "chat:stash"}, Select=select)}
+    files = {
+        "other/keybindings.json": blocks(Chat={"escape escape": "chat:cancel", "ctrl+u": "chat:stash"}, Select=select)
+    }
     read = keymap("claude", files, CLAUDE_CONFIG_DIR=str(tmp_path / "other"))
     assert [read.key(action) for action in ("interrupt", "clear", "down", "close")] == [
         CTRL_C,

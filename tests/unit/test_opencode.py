@@ -33,6 +33,11 @@ def test_each_launch_has_a_password_of_its_own(launch):
     assert len({OPENCODE.prepare(launch).env["OPENCODE_SERVER_PASSWORD"] for _ in range(2)}) == 2
 
 
+def test_the_minimal_interface_is_refused_at_once(launch):
+    with pytest.raises(RoostError, match="with --mini"):
+        OPENCODE.prepare(replace(launch, args=("--mini",)))
+
+
 @pytest.mark.parametrize("args", [("--hostname", "0.0.0.0"), ("--port=1",), ("--mdns",)])
 def test_the_server_cannot_be_moved(launch, args):
     with pytest.raises(RoostError, match="on loopback itself"):

@@ -95,3 +95,11 @@ def test_a_redacted_screen_reads_alike(path):
 
     assert gist(after) == gist(before)
     assert "touch made" not in str(claude.redact(seen, Mask()))
+
+
+@pytest.mark.parametrize(
+    ("text", "draft"),
+    [("claude: It costs\n$\xa05\nmanual mode on\n$", ""), ("manual mode on\n$\xa0 it ends in\n$", "it ends in\n$")],
+)
+def test_a_lone_dollar_is_an_empty_composer_unless_it_ends_a_draft(text, draft):
+    assert agents.AGENTS["claude"].read(Evidence(0, Source.SCREEN, {"text": text}))[0].draft == draft

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 # The bits of a key's modifiers in xterm's and kitty's sequences.
 SHIFT, ALT, CTRL, SUPER = 1, 2, 4, 8
+# Escape, in a form that cannot be read as the Alt of the key that follows it.
+SEPARATE_ESCAPE = "\x1b[27u"
 _MODIFIERS = {
     "shift": SHIFT,
     "ctrl": CTRL,
@@ -82,7 +84,8 @@ def _stroke(word: str, meta: int) -> Stroke:
 
 def encoded(keys: Chord) -> bytes | None:
     """None if any of the strokes has no sequence."""
-    sequences = [_sequence(stroke) for stroke in keys]
+    is_chord = len(keys) > 1
+    sequences = [SEPARATE_ESCAPE if is_chord and stroke == Stroke("escape") else _sequence(stroke) for stroke in keys]
     return "".join(sequences).encode() if sequences and all(sequences) else None
 
 

@@ -4,7 +4,7 @@ import os
 
 from roost.agents import key_names, saved, settings_files, shapes
 from roost.agents.claude import history
-from roost.agents.key_names import Chord
+from roost.agents.key_names import Chord, Stroke
 from roost.agents.keymaps import Action, Keymap, Setup, unique
 from roost.agents.keystrokes import CTRL_C, KILL_TO_START, TAB
 
@@ -92,8 +92,12 @@ def _keys(context: str, names: tuple[str, ...], own: dict[str, Bindings]) -> tup
     prefixes = {keys[:length] for keys, action in bindings.items() if action for length in range(1, len(keys))}
     encode = key_names.for_composer if context == "Chat" else key_names.encoded
     usable = (keys for keys, action in bindings.items() if action in names and keys not in prefixes)
-    # It has no names for the function keys, so a binding of one never fires.
-    return unique(encode(keys) for keys in usable if not any(stroke.is_function_key for stroke in keys))
+    return unique(map(encode, filter(_can_fire, usable)))
+
+
+def _can_fire(keys: Chord) -> bool:
+    """Claude Code has no names for the function keys, and Escape cancels a chord that has been begun."""
+    return not any(stroke.is_function_key for stroke in keys) and Stroke("escape") not in keys[1:]
 
 
 def _is_taken(key: str, own: dict[str, Bindings], *contexts: str) -> bool:

@@ -18,6 +18,7 @@ _FOOTER_ROWS = 8
 # The row that names the mode is at most this far above the composer.
 _MODE_ROWS = 5
 _COMPOSER = "$\xa0"
+_MODE = re.compile(r"(mode|edits|permissions|ask) on\b")
 _SHELL_MODE = re.compile(r"! for shell mode")
 # In each of these, Enter would not submit a prompt to the main conversation.
 _FOCUS_ELSEWHERE = re.compile(r"^(search prompts|no matching prompt):|^↑/↓ to select| · +enter to view|^◯ +main$")
@@ -32,17 +33,14 @@ _OPTION = re.compile(r"^(\d+|[yn])\. (\(selected\) )?")
 _HEADING = re.compile(r"^(Permission Required|Question): ")
 _SPEAKER = re.compile(r"^(you|claude|tool|tool error|error): |^\[Screen Reader Mode")
 _LEAVING_PLAN = re.compile(r"Exit plan mode\?")
-CHROME = (_SHELL_MODE, _FOCUS_ELSEWHERE, _RETRY, _SELECT, _AMEND, _OPTION, _HEADING, _SPEAKER, _LEAVING_PLAN)
+CHROME = (_MODE, _SHELL_MODE, _FOCUS_ELSEWHERE, _RETRY, _SELECT, _AMEND, _OPTION, _HEADING, _SPEAKER, _LEAVING_PLAN)
 
 
 def read(rows: list[str]) -> Screen | None:
     """None when nothing shows that the mode is on."""
     if dialog := _dialog(rows):
         return Screen("dialog", dialog=dialog)
-    # A line of a draft can be a lone `$` too, so the mark of a composer with text in it counts first.
-    at = _last(rows, lambda text: text.startswith(_COMPOSER))
-    at = _last(rows, lambda text: text == "$") if at is None else at
-    shell = _last(rows, _is_shell_mode)
+    at, shell = _composer_row(rows), _last(rows, _is_shell_mode)
     if shell is not None and (at is None or shell > at) and not any(row.startswith("──") for row in rows):
         return Screen("composer", "!" + "\n".join(rows[shell + 1 :]))  # even empty, it would run what is typed
     if at is None:
@@ -55,6 +53,16 @@ def read(rows: list[str]) -> Screen | None:
     busy = any(map(_INTERRUPTIBLE.search, footer[-_MODE_ROWS:]))
     draft = "\n".join(row.rstrip() for row in [rows[at][len(_COMPOSER) :], *rows[at + 1 :]]).strip()
     return Screen("composer", draft, busy=busy, retrying=busy and any(map(_RETRY.search, footer)))
+
+
+def _composer_row(rows: list[str]) -> int | None:
+    """An empty composer is a lone `$`, which can also be a line of the draft in a composer above it."""
+    filled, empty = _last(rows, lambda text: text.startswith(_COMPOSER)), _last(rows, lambda text: text == "$")
+    if filled is None or empty is None:
+        return empty if filled is None else filled
+    # An answer can quote a composer, and a suspended Claude Code leaves its old one on the screen.
+    is_old = any(_MODE.search(text) or _SPEAKER.match(text) or SUSPENDED.match(text) for text in rows[filled:empty])
+    return empty if is_old else filled
 
 
 def _last(rows: list[str], fits: Callable[[str], bool]) -> int | None:

@@ -8,8 +8,7 @@ from roost.agents.key_names import CTRL, SUPER, Chord, Stroke
 from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
 
 FILE = "keybindings.json"
-# Escape, in a form that cannot be read as the Alt of the next key.
-LEAVE_INSERT_MODE = b"\x1b[27u"
+LEAVE_INSERT_MODE = key_names.SEPARATE_ESCAPE.encode()
 _DEFAULTS = {
     "input.submit": ("enter",),
     "input.newline": ("ctrl+enter", "cmd+enter", "alt+enter", "shift+enter", "ctrl+j"),

@@ -26,6 +26,9 @@ def plan(launch: Launch) -> Plan:
     if taken := next((flag for flag, _ in flagged if flag in _OF_THE_SERVER), None):
         message = f"roost runs opencode's server on loopback itself, so it cannot pass on {taken}"
         raise RoostError("bad_request", message, "Leave that out.")
+    if any(flag == "--mini" for flag, _ in flagged):
+        message = "with --mini opencode serves nothing, and draws a screen that roost cannot read"
+        raise RoostError("bad_request", message, "Leave that out.")
     if launch.conversation:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
     if launch.conversation and launch.last_folder:  # its one plain word is the folder to work in
