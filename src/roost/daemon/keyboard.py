@@ -174,16 +174,19 @@ class Keyboard:
             self._eyes.on_news()
         # An agent can take a few seconds to follow a change to its bindings, so the keys get more than one turn.
         for key in islice(cycle(submit_keys), 1, ATTEMPTS + 1) if len(submit_keys) > 1 else ():
-            if not await self._is_unsubmitted():
+            if not await self._is_unsubmitted(text):
                 break
             await self._press(key)
             self._eyes.on_news()
 
-    async def _is_unsubmitted(self) -> bool:
+    async def _is_unsubmitted(self, text: str) -> bool:
         """Whether the text has stayed in the composer, as it does when the agent has other bindings after all."""
         if await self._until(lambda: self._facts.turn or self._facts.open_asks) or not await self._eyes.look():
             return False
-        return bool(self._facts.draft) and not (self._facts.turn or self._facts.open_asks)
+        # A long paste can show as a label in brackets. Any other text that is not roost's is a person's.
+        draft = squeezed(self._facts.draft)
+        is_own = bool(draft) and (draft in squeezed(text) or (draft.startswith("[") and "]" in draft))
+        return is_own and not (self._facts.turn or self._facts.open_asks)
 
     async def _inquire(self) -> None:
         """Find out how much of an unconfirmed prompt went. `core/delivery.py` has the rules."""
