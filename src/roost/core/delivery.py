@@ -54,8 +54,9 @@ def allowance(facts: Facts) -> float:
     if is_preparing(facts):
         return PREPARED_WITHIN
     expected = facts.expected
-    is_with_plugin = expected and expected.is_accepted and not expected.typed.is_command and not facts.exit
-    return ACCEPTED_SHOWS_WITHIN if expected and is_with_plugin and not has_stirred(facts, expected) else 0.0
+    if expected is None or not expected.is_accepted or expected.typed.is_command or has_stirred(facts, expected):
+        return 0.0
+    return ACCEPTED_SHOWS_WITHIN
 
 
 def is_slow_to_prepare(facts: Facts) -> bool:

@@ -13,12 +13,12 @@ import psutil
 from roost.agents import shapes, tails
 from roost.agents.base import Collector
 from roost.agents.claude import servers, status, transcript
+from roost.agents.claude.json_files import table_in
 from roost.agents.claude.own_hooks import OwnHooks
 from roost.agents.claude.teammates import Teammates
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
-from roost.system.spool import parsed
 
 # The file is rewritten in place, so a read can find it empty. One that stays so is broken.
 TORN_FOR_AT_MOST = 1.0
@@ -106,12 +106,8 @@ class Files(Collector):
         return clock.from_stamp(stat.st_mtime) >= self._launched_at - CLOCK_SLACK
 
     def _record(self, pid: int) -> Json:
-        path = os.path.join(self.folder, f"{pid}.json")
-        with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-            # A shorter record is followed by the end of the longer one that it replaced.
-            for value in parsed(file.read()):
-                return value if isinstance(value, dict) else {}
-        return {}
+        """Only the first value counts: a shorter record is followed by the end of the longer one that it replaced."""
+        return table_in(os.path.join(self.folder, f"{pid}.json"))
 
     def _read_status(self, now: float) -> list[Evidence]:
         assert self._pid

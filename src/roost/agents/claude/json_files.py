@@ -10,7 +10,7 @@ LARGEST = 4 * 1024 * 1024
 
 
 def json_in(path: str) -> object:
-    """None if there is none. Only a regular file is read: a pipe would block, or lose what the agent was to read."""
+    """The file's first value, or None. A pipe is not read: that would block, or take what the agent was to read."""
     with contextlib.suppress(OSError, ValueError):
         if os.path.isfile(path):
             with open(path, encoding="utf-8-sig", errors="replace") as file:
