@@ -95,7 +95,7 @@ def test_only_a_few_start_at_a_time():
     def resume(name):
         begun.append(name)
         go_on.wait()
-        return {"name": name}
+        return {"name": name, "held": 0, "goal": None}
 
     args = Namespace(names=list("abcdefga"), all=False, json=True)
     (command := threading.Thread(target=sessions.resume, args=(Namespace(resume=resume), args))).start()

@@ -56,7 +56,7 @@ def test_exit_statuses_tell_how_the_turn_ended(w):
     w.hears("play:s")
     os.kill(a["pid"], signal.SIGKILL)
     assert w.json("wait", "--message", doomed["id"], status=5)["delivery"] == "finished"
-    assert w.json("wait", "--message", behind["id"], status=5)["delivery"] == "cancelled"
+    assert w.json("wait", "--message", behind["id"], status=5)["hold"]["reason"] == "exited"
 
 
 def test_settled_waits_out_the_background_work(w):
@@ -157,8 +157,8 @@ def test_a_prompt_that_the_users_hook_blocks_fails_and_is_cleared(w, block):
     assert a.turns()[-1]["prompt"].strip() == "something else"
 
 
-@pytest.mark.parametrize("release", ["resume", "typing", "sending"])
-def test_an_interrupt_holds_what_was_queued(w, release):
+@pytest.mark.parametrize("correction", [None, "typed", "sent"])
+def test_an_interrupt_holds_what_was_queued(w, correction):
     a = w.claude(allow="Bash")
     a.send(w.play("p", call(bash(gate("tool")))))
     queued = a.send(w.play("q", say("Released")))
@@ -166,22 +166,23 @@ def test_an_interrupt_holds_what_was_queued(w, release):
     a.keys("Escape")
     a.stays("idle", "interrupted", queued=1, move="you")
     assert w.json("outbox", "a")[0]["hold"]["reason"] == "interrupted"
-    if release == "resume":
-        w.roost("outbox", "a", "--resume")
-    else:
-        (a.type if release == "typing" else a.send)(w.play("r", say("Mine")))
+    if correction:
+        (a.type if correction == "typed" else a.send)(w.play("r", say("Mine")))
+        a.stays("idle", last_answer="Mine", held=1)
+    w.roost("outbox", "a", "--resume")
     assert w.client.wait_message(queued["id"])["answer"] == "Released"
-    assert [turn["answer"] for turn in a.turns()[1:-1]] == ([] if release == "resume" else ["Mine"])
+    assert [turn["answer"] for turn in a.turns()[1:-1]] == (["Mine"] if correction else [])
 
 
 def test_an_interrupt_between_two_turns_still_holds_the_queue(w):
     a = w.claude()
     a.draft("half")
     a.send("held")
+    assert "is held" in w.refusal("wait", "a", "--timeout", "0.1", status=124)["hint"]
     w.roost("interrupt", "a")
     a.keys("C-u")
     a.stays("idle", accepts_input=True, queued=1)
-    assert "is held" in w.refusal("wait", "a", "--timeout", "0.1", status=124)["hint"]
+    assert "1 held prompt" in w.roost("wait", "a", status=3).stderr
 
 
 def test_only_what_has_not_been_typed_can_be_cancelled(w):
