@@ -97,7 +97,7 @@ def test_a_failure_an_interrupt_and_a_cancelled_message_are_told(w, link):
     until(lambda: a["queued"])
     assert "interrupted" in room.reply_to("interrupt")
     room.post("The turn was interrupted")
-    room.post("1 queued, and held: interrupted")
+    room.post("1 held for you")
     w.roost("outbox", "a", "--cancel")
     assert room.post("This was cancelled").thread == queued.ts
 
