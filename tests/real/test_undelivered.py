@@ -13,7 +13,7 @@ from support.world import throughout, until
 
 DYING_DAEMON = """
 import os
-from roost.daemon.keyboard import Keyboard
+from roost.daemon.key_presser import KeyPresser
 from roost.daemon.observer import Observer
 from roost.serve import process
 
@@ -21,7 +21,7 @@ def die_after(function):
     async def pressed(*args):
         await function(*args)
         os._exit(1)
-    return pressed if function.__name__ == "_press" else lambda *args: (function(*args), os._exit(1))
+    return pressed if function.__name__ == "press" else lambda *args: (function(*args), os._exit(1))
 
 {0} = die_after({0})
 if not os.fork():
@@ -34,9 +34,9 @@ DRIVERS = {driver.name: driver for driver in drivers()}
     ("name", "last_act"),
     [
         ("claude", "Observer.record"),
-        ("claude", "Keyboard._press"),
+        ("claude", "KeyPresser.press"),
         ("pi", "Observer.record"),
-        ("gemini", "Keyboard._press"),
+        ("gemini", "KeyPresser.press"),
     ],
     ids=["before the keys", "after the keys", "before the link's call", "between the text and Enter"],
 )

@@ -1,0 +1,70 @@
+"""Pressing keys in one launch's pane, and waiting for what they do. Only its `Keyboard` decides which."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from roost.agents.keymaps import Keymap
+from roost.core.facts import Facts
+from roost.core.signals import Extent, KeysRead, OwnSignal
+from roost.daemon import evidence
+from roost.daemon.eyes import Eyes
+from roost.daemon.launch_keys import LaunchKeys
+from roost.daemon.observer import Observer
+from roost.daemon.services import Services
+from roost.errors import RoostError
+from roost.system.clock import clock
+
+log = logging.getLogger(__name__)
+# A key shows on the screen well within this. It also keeps two Escapes from counting as a double press.
+KEY_SHOWS_WITHIN = 1.5
+ATTEMPTS = 4
+
+
+class KeyPresser:
+    def __init__(self, services: Services, observer: Observer, eyes: Eyes) -> None:
+        self._services, self._observer, self._eyes = services, observer, eyes
+        self._bindings = LaunchKeys(Path(services.home.launches, self._facts.launch), observer.agent)
+
+    def keymap(self) -> Keymap:
+        """Read the person's bindings afresh, and let the outbox know whether a prompt can be submitted."""
+        keymap = self._bindings.current(self._services.ledger.records.memory(self._observer.session.spec.id))
+        if (can_submit := bool(keymap.keys("submit"))) != self._facts.can_submit:
+            self.tell(KeysRead(can_submit))
+        return keymap
+
+    async def press_and_see(self, keys: bytes) -> None:
+        """For keys that change the screen's text, and perhaps not what roost makes of it."""
+        before = self._eyes.text
+        await self.press(keys)
+        self._eyes.on_news()
+        await self.until(lambda: self._eyes.text != before)
+
+    async def press_and_watch(self, keys: bytes) -> bool:
+        before = self._facts.screen
+        await self.press(keys)
+        self._eyes.on_news()
+        return await self.until(lambda: self._facts.screen != before)
+
+    async def press(self, keys: bytes, attempt: str = "", extent: Extent = "all") -> None:
+        session = self._observer.session
+        await self._services.tmux.write(session.facts.launch, session.terminal.pane or "", keys, attempt, extent)
+
+    @contextlib.contextmanager
+    def warning(self) -> Iterator[None]:
+        """Nobody waits for a chore, so its failure can only be logged."""
+        try:
+            yield
+        except RoostError as error:
+            log.warning("%s: %s", self._observer.session.spec.name, error)
+
+    async def until(self, probe: Callable[[], object], seconds: float = KEY_SHOWS_WITHIN) -> bool:
+        return bool(await self._services.ledger.within(seconds, probe, self._observer.session.spec.id))
+
+    def tell(self, signal: OwnSignal) -> None:
+        self._observer.collect([evidence.own(signal, clock.now())])
+
+    @property
+    def _facts(self) -> Facts:
+        return self._observer.session.facts
