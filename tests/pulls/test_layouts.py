@@ -144,3 +144,20 @@ def test_a_submodule_s_name_cannot_lead_out_of_the_git_folder(with_submodules):
     repo = with_submodules
     repo.commit(".gitmodules", '[submodule "../../../../out"]\npath = lib\nurl = x\n')
     assert os.listdir(new(repo)[1].path / "lib") == [] and not (repo.path / "out").exists()
+
+
+def test_a_shared_core_worktree_does_not_send_the_checkout_to_the_persons_folder(repo):
+    repo.commit("a.txt", "committed\n")
+    repo.git("config", "core.worktree", str(repo.path))
+    repo.git("config", "extensions.worktreeConfig", "true")
+    repo.write("a.txt", "precious\n")
+    _, tree = new(repo)
+    assert [(each.path / "a.txt").read_text() for each in (repo, tree)] == ["precious\n", "committed\n"]
+
+
+def test_an_included_file_is_there_before_the_hook_makes_one_from_an_example(repo):
+    repo.commit(".gitignore", ".env\n")
+    repo.commit(".worktreeinclude", ".env\n")
+    repo.write(".env", "mine\n")
+    hook(repo, "test -f .env || echo example >.env")
+    assert (new(repo, trust=True)[1].path / ".env").read_text() == "mine\n"

@@ -76,13 +76,14 @@ async def _prepared(
 ) -> Worktree:
     warnings = await preparing.check_out(git, source, worktree)
     own = settings.of_repository(source.checkout or worktree.path).worktree
-    warnings += await ctx.wait(preparing.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
     patterns = tuple(own.copied if wanted.copy is None else wanted.copy)
     if source.checkout:
         included = await preparing.included(git) if wanted.copy is None else []
         await preparing.copy(source.checkout, [*included, *await preparing.matching(git, patterns)], worktree)
     elif any(patterns):
         warnings.append(f"nothing was copied, since {source.repository} has no checkout of its current branch")
+    # After the copy, since a hook often makes a `.env` from an example where there is none.
+    warnings += await ctx.wait(preparing.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
     command = own.setup if wanted.setup is None else wanted.setup
     skipped = command if command and wanted.setup is None and not is_trusted else None
     if command and not skipped:

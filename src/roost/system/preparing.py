@@ -29,11 +29,25 @@ async def check_out(git: Git, source: worktrees.Source, worktree: Worktree) -> l
     # Where each worktree has settings of its own, a new one is as bare as its repository until told otherwise.
     if await inside.run("rev-parse", "--is-bare-repository") == "true":
         await inside.run("config", "--worktree", "core.bare", "false")
+    # It also inherits any `core.worktree`, with which the reset would overwrite the person's own checkout.
+    if not await _is_its_own_top(inside, worktree):
+        await inside.attempt("config", "--worktree", "core.worktree", worktree.path)
+        if not await _is_its_own_top(inside, worktree):
+            raise RoostError(
+                "setup_failed",
+                f"git takes another folder for the files of {worktree.path}",
+                "See `git config core.worktree`.",
+            )
     await inside.run("reset", "--quiet", "--hard", timeout=SLOW)
     if not (empty := await submodules.fill(inside, source.checkouts, source.git_dir)):
         return []
     names = ", ".join(empty)
     return [f"no copy here could fill these submodules, which `git submodule update --init` fetches: {names}"]
+
+
+async def _is_its_own_top(inside: Git, worktree: Worktree) -> bool:
+    top = await inside.ask("rev-parse", "--show-toplevel")
+    return top is not None and os.path.realpath(top) == os.path.realpath(worktree.path)
 
 
 async def run_checkout_hook(git: Git, worktree: Worktree, is_trusted: bool) -> list[str]:
