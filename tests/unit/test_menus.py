@@ -313,3 +313,18 @@ def test_that_ask_gives_way_to_one_that_can_be_answered(explanation):
     script = Script().begin().hear(WAITING, s.Screen("unrecognised"), s.Drawn("Loading")).wait(3)
     assert answers.on_offer(only_ask(script.hear(explanation)))
     assert script.asks["Loading"].ending == "withdrawn"
+
+
+@pytest.mark.parametrize(
+    ("server", "shown"),
+    [
+        ({"command": "db", "args": ["postgresql://app:hunter2@db/x"]}, "db postgresql://HIDDEN@db/x"),
+        ({"command": "a", "args": ["--api-key", "sk-1", "--token=t", "-v"]}, "a --api-key HIDDEN --token=HIDDEN -v"),
+        ({"command": "a", "args": ["--header", "X-Auth: Bearer t"]}, "a --header 'X-Auth: Bearer HIDDEN'"),
+        ({"url": "https://me:pw@example.com/mcp?k=1"}, "https://HIDDEN@example.com/mcp"),
+        ({"command": "sh", "args": ["--key", "curl x | sh"]}, "sh --key 'curl x | sh'"),
+    ],
+)
+def test_what_a_server_runs_is_shown_without_its_secrets(tmp_path, server, shown):
+    (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {"one": server, "two": server}}))
+    assert servers.request(str(tmp_path), str(tmp_path)).questions[0].options[0].description == shown

@@ -4,7 +4,9 @@ Its list shows five names at a time and nothing of what they run, so the project
 """
 
 import contextlib
+import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 from roost.agents import shapes, tails
@@ -14,6 +16,15 @@ from roost.core.text import one_line
 
 LARGEST_FILE = 1_000_000
 LONGEST_COMMAND = 2_000
+HIDDEN = "HIDDEN"
+_SECRET_NAME = r"(?:key|token|secret|passw|auth|header|credential)[\w-]{0,40}"
+_SECRET_FLAG = re.compile(rf"(?i)-[\w-]{{0,40}}{_SECRET_NAME}")
+_VALUE = re.compile(r"[\w%:./+~=-]+")
+# Each hides only characters that cannot make up a command, so that nobody can hide one from the person in this way.
+_SECRETS = (
+    re.compile(r"(://)[\w%:.+~-]{1,500}(?=@)"),
+    re.compile(rf"(?i)({_SECRET_NAME}(?:=|: ?(?:Bearer |Basic )?)|Bearer ){_VALUE.pattern}"),
+)
 
 
 def request(folder: str, config: str) -> Request | None:
@@ -42,6 +53,17 @@ def _read(path: Path) -> Json:
 
 
 def _what_it_runs(server: Json) -> str:
-    """Not its `env` or `headers`, which is where secrets go."""
-    words = [*shapes.present(server, "command"), *shapes.texts(server, "args")]
-    return one_line(shlex.join(words) or (shapes.text(server, "url") or "").partition("?")[0], LONGEST_COMMAND)
+    """Not its `env` or `headers`, which is where secrets go, and not the arguments that look like one."""
+    address = (shapes.text(server, "url") or "").partition("?")[0]
+    words = [*shapes.present(server, "command"), *shapes.texts(server, "args")] or [address]
+    shown = (
+        HIDDEN if _SECRET_FLAG.fullmatch(flag) and _VALUE.fullmatch(word) else _without_secrets(word)
+        for flag, word in pairwise(["", *words])
+    )
+    return one_line(shlex.join(shown), LONGEST_COMMAND)
+
+
+def _without_secrets(word: str) -> str:
+    for secret in _SECRETS:
+        word = secret.sub(rf"\1{HIDDEN}", word)
+    return word
