@@ -40,6 +40,7 @@ def test_some_servers_are_enabled_in_the_mode_for_screen_readers(w):
 
 
 def test_an_answer_for_the_first_page_of_rewind_cannot_land_on_the_confirmation(w):
+    w.bind_claudes_keys(MessageSelector={"enter": None, "ctrl+y": "messageSelector:select"})
     a = w.claude()
     for prompt in ("first", "again", "again"):
         a.answer_to(prompt)

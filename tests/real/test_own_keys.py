@@ -27,8 +27,9 @@ def is_interrupted_and_goes_on(w, a, prompt="play:endless"):
     a.becomes("working")
     w.client.interrupt("a")
     assert w.client.wait_message(message["id"], timeout=60)["outcome"] == "interrupted"
-    assert a.answer_to(w.play("next", say("Arrived"))) == "Arrived"
-    assert a.turns()[-1]["prompt"].strip() == "play:next"
+    long_prompt = w.play("next", say("Arrived")) + " and so on" * 12  # an agent reads a long write differently
+    assert a.answer_to(long_prompt) == "Arrived"
+    assert a.turns()[-1]["prompt"].strip() == long_prompt
 
 
 def answer(w, a, *verb, **options):
@@ -146,6 +147,15 @@ tui.keymap.list = {accept = "ctrl-y", cancel = "ctrl-q", move_down = "ctrl-n", m
     assert a.send("/nonesuch", command=True, wait=True, timeout=60)["outcome"] == "failed"
     codex.config(bare).write_text(usual)  # a running Codex keeps the keys that it started with
     assert a.answer_to(bare.play("r", say("Still"))) == "Still"
+
+
+def test_codex_behind_a_wrapper_that_gives_it_other_settings(bare):
+    codex = driver("codex")
+    codex.prepare(bare, bare.folder("work/a"))
+    keys = 'tui.keymap.composer = {queue = [], submit = "ctrl-enter"}\ntui.keymap.editor.insert_newline = "enter"\n'
+    bare.write("other/config.toml", keys + (bare.home / ".codex/config.toml").read_text())
+    bare.script("codex", f'CODEX_HOME=~/other exec {programs.installed()["codex"]} "$@"')
+    assert bare.start(codex).answer_to(bare.play("p", say("Arrived"))) == "Arrived"
 
 
 def test_gemini_with_its_keys_rebound_in_vim_mode_and_no_title(bare):

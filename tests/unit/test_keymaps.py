@@ -9,7 +9,7 @@ from roost import agents
 from roost.agents import key_names
 from roost.agents.keymaps import USUAL_KEYS, Keymap, Setup, reconciled
 
-ENTER, QUEUE, CTRL_C = b"\r", b"\x18\r", b"\x03"
+ENTER, QUEUE, CTRL_C = b"\r", b"\x1b[120;5u\r", b"\x03"
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ NEWLINE = blocks(Chat={"enter": "chat:newline"})
         (blocks(Chat={"enter x": "chat:stash"}), QUEUE),
         (blocks(Chat={"ctrl+m": "chat:newline"}), ENTER),
         (blocks(Global={"enter": None}), ENTER),
-        (blocks(Chat=NO_DEFAULTS | {"ctrl+k ctrl+y": "chat:submit"}), b"\x0b\x19"),
+        (blocks(Chat=NO_DEFAULTS | {"ctrl+k ctrl+y": "chat:submit"}), b"\x1b[107;5u\x1b[121;5u"),
         (blocks(Chat=NO_DEFAULTS, Global={"ctrl+q": "chat:submit"}), b"\x11"),
         (blocks(Chat=NO_DEFAULTS | {"f5": "chat:submit", "s": "chat:submit"}), None),
         ("\ufeff" + json.dumps(NEWLINE), QUEUE),
@@ -122,6 +122,16 @@ def test_a_fifo_in_place_of_the_file_is_not_opened(keymap, tmp_path):
 def test_codexs_submit_key(keymap, table, submit):
     read = keymap("codex", {".codex/config.toml": f"[tui.keymap]\n{table}"})
     assert next(iter(read.keys("submit")), None) == submit
+
+
+def test_a_tab_that_also_approves_is_pressed_in_codex_only_after_a_look(keymap):
+    read = keymap("codex", {".codex/config.toml": 'tui.keymap.approval.approve_for_prefix = "tab"'})
+    assert len(agents.AGENTS["codex"].keystrokes("hello", False, read.key("submit"))) == 2
+
+
+def test_a_global_binding_of_tab_takes_it_from_claude_codes_dialogs(keymap):
+    bindings = [{"context": "Global", "bindings": {"tab": "app:toggleTranscript"}}]
+    assert keymap("claude", {".claude/keybindings.json": json.dumps({"bindings": bindings})}).keys("amend") == ()
 
 
 def test_codexs_layers_of_settings(keymap):

@@ -82,14 +82,17 @@ def _stroke(word: str, meta: int) -> Stroke:
     return Stroke(_ALIASES.get(word.lower(), word.lower()), modifiers)
 
 
-def encoded(keys: Chord) -> bytes | None:
-    """None if any of the strokes has no sequence."""
+def encoded(keys: Chord, *, control_codes: bool = True) -> bytes | None:
+    """None if any of the strokes has no sequence. Without `control_codes`, Ctrl and a letter get kitty's sequence."""
     is_chord = len(keys) > 1
-    sequences = [SEPARATE_ESCAPE if is_chord and stroke == Stroke("escape") else _sequence(stroke) for stroke in keys]
+    sequences = [
+        SEPARATE_ESCAPE if is_chord and stroke == Stroke("escape") else _sequence(stroke, control_codes)
+        for stroke in keys
+    ]
     return "".join(sequences).encode() if sequences and all(sequences) else None
 
 
-def _sequence(stroke: Stroke) -> str:
+def _sequence(stroke: Stroke, control_codes: bool) -> str:
     """Where a plain terminal has no code of its own for a key, all the agents read kitty's."""
     name, modifiers = stroke.name, stroke.modifiers
     suffix = f";{modifiers + 1}" if modifiers else ""
@@ -104,11 +107,11 @@ def _sequence(stroke: Stroke) -> str:
         return char
     if modifiers == SHIFT and (char.isalpha() or name == "tab"):
         return "\x1b[Z" if name == "tab" else char.upper()
-    if modifiers == CTRL and char in _HAVE_CONTROL_CODES:
+    if control_codes and modifiers == CTRL and char in _HAVE_CONTROL_CODES:
         return chr(ord(char) & 0x1F)
     return f"\x1b[{ord(char)}{suffix}u"
 
 
-def for_composer(keys: Chord) -> bytes | None:
+def for_composer(keys: Chord, *, control_codes: bool = True) -> bytes | None:
     """A key that begins with a character is of no use there."""
-    return None if keys and keys[0].is_text else encoded(keys)
+    return None if keys and keys[0].is_text else encoded(keys, control_codes=control_codes)

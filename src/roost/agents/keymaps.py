@@ -57,6 +57,7 @@ class Keymap:
     bound: Mapping[Action, tuple[bytes, ...]] = field(default_factory=dict)  # the best key first
     remedies: Mapping[Action, str] = field(default_factory=dict)  # what to change if an action has no key
     other_closing_keys: tuple[bytes, ...] = ()  # for the dialogs that have a binding of their own
+    contexts: Mapping[str, "Keymap"] = field(default_factory=dict)  # by a dialog's `key_context`
 
     def keys(self, action: Action) -> tuple[bytes, ...]:
         return self.bound.get(action, USUAL_KEYS[action])

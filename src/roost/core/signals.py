@@ -84,6 +84,7 @@ class Dialog:
     cursor: int | None = None
     stands_alone: bool = False  # it is an ask at once: no hook will raise it, and the status need not say waiting
     subject: str | None = None  # as much as it shows of the subject of a foreseen request
+    key_context: str = ""  # the agent's name for its bindings, if it has its own
     has_fixed_keys: bool = False  # it takes the usual keys, whatever the person has bound
     shortcuts: tuple[str, ...] = ()  # what is typed to put the cursor on each option, where no key moves it
     is_cut: bool = False  # a part of what it asks about is not on the screen

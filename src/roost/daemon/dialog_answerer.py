@@ -131,7 +131,8 @@ class DialogAnswerer:
                 return
 
     def _keymap_of(self, dialog: Dialog) -> Keymap:
-        return Keymap() if dialog.has_fixed_keys else self._keys.keymap()
+        keymap = Keymap() if dialog.has_fixed_keys else self._keys.keymap()
+        return keymap.contexts.get(dialog.key_context, keymap)
 
     async def _read(self, current: Finder) -> Dialog:
         if not await self._eyes.look() or (dialog := current()) is None:

@@ -29,6 +29,8 @@ class KeyPresser:
 
     def keymap(self) -> Keymap:
         """Read the person's bindings afresh, and let the outbox know whether a prompt can be submitted."""
+        if self._facts.ready and (pid := self._observer.session.terminal.pid):
+            self._bindings.confirm(pid)
         keymap = self._bindings.current(self._services.ledger.records.memory(self._observer.session.spec.id))
         if (can_submit := bool(keymap.keys("submit"))) != self._facts.can_submit:
             self.tell(KeysRead(can_submit))

@@ -1,15 +1,18 @@
 """The keys that work in one launch, as the person's settings were when it started and as they are now."""
 
+import contextlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import psutil
 from pydantic import TypeAdapter
 
 from roost.agents.base import Agent
 from roost.agents.keymaps import Keymap, Setup, reconciled
 from roost.core.signals import Json
+from roost.system import processes
 
 _FILE = "keys.json"
 
@@ -18,6 +21,7 @@ _FILE = "keys.json"
 class _Start:
     setup: Setup
     keymap: Keymap
+    is_confirmed: bool = False  # its variables have been compared with those of the running agent
 
 
 _STORED = TypeAdapter(_Start)
@@ -27,17 +31,39 @@ def record(files: Path, agent: Agent, env: Mapping[str, str], folder: str, args:
     """Only the variables that locate settings are kept, since the others may hold secrets."""
     kept = {name: env[name] for name in ("HOME", *agent.settings_variables) if name in env}
     setup = Setup(kept, folder, tuple(args))
-    (files / _FILE).write_text(json.dumps(_STORED.dump_python(_Start(setup, agent.keymap(setup)), mode="json")))
+    _write(files, _Start(setup, agent.keymap(setup)))
+
+
+def _write(files: Path, start: _Start) -> None:
+    (files / _FILE).write_text(json.dumps(_STORED.dump_python(start, mode="json")))
 
 
 class LaunchKeys:
     def __init__(self, files: Path, agent: Agent) -> None:
-        self._agent = agent
+        self._files, self._agent = files, agent
         self._readings: list[Keymap] = []  # the latest two that differ, the newest first
         try:
             self._start: _Start | None = _STORED.validate_python(json.loads((files / _FILE).read_text()))
         except (OSError, ValueError):
             self._start = None
+
+    def confirm(self, pane_pid: int) -> None:
+        """An alias or a wrapper script can point the agent at other settings. Call this once the agent is ready."""
+        if self._start is None or self._start.is_confirmed:
+            return
+        setup, keymap = self._start.setup, self._start.keymap
+        with contextlib.suppress(psutil.Error):
+            for process in processes.children(psutil.Process(pane_pid), recursive=True):
+                own = {
+                    name: value for name, value in process.environ().items() if name in self._agent.settings_variables
+                }
+                if not own.items() <= setup.env.items():
+                    setup = replace(setup, env={**setup.env, **own})
+                    keymap = self._agent.keymap(setup)
+                    break
+        self._start = _Start(setup, keymap, is_confirmed=True)
+        with contextlib.suppress(OSError):  # the next daemon then compares them again
+            _write(self._files, self._start)
 
     def current(self, memory: Json) -> Keymap:
         """Each action's keys, to be tried in turn."""

@@ -79,7 +79,9 @@ class Steps:
             raise StepFailed(f"roost read the answer as {answer!r}")
 
     def _send(self, play: str, *steps: Json) -> str:
-        return self._client.send(SESSION, self._stage.play(play, *steps))["id"]
+        # An agent can read a key differently when it follows a longer text.
+        prompt = f"{self._stage.play(play, *steps)} (this prompt is about as long as one that a person would write)"
+        return self._client.send(SESSION, prompt)["id"]
 
     def _require_outcome(self, id: str, outcome: str) -> views.Message:
         self._until("the turn to end", lambda: self._client.message(id)["ended_at"], id)

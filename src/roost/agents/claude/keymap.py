@@ -1,6 +1,7 @@
 """Claude Code's `keybindings.json`, which it reads again whenever the file changes."""
 
 import os
+from dataclasses import replace
 
 from roost.agents import key_names, saved, settings_files, shapes
 from roost.agents.claude import history
@@ -36,6 +37,12 @@ _ACTIONS: dict[Action, tuple[str, str, tuple[str, ...]]] = {
     "confirm": ("Select", "enter", ("select:accept",)),
     "close": ("Select", "escape", ("select:cancel",)),
 }
+MESSAGE_SELECTOR = "MessageSelector"
+_AS_IN_A_LIST = {
+    "messageSelector:up": "select:previous",
+    "messageSelector:down": "select:next",
+    "messageSelector:select": "select:accept",
+}
 # Claude Code ignores a binding of these.
 _RESERVED = frozenset(map(key_names.chord, ("ctrl+c", "ctrl+d", "ctrl+m")))
 
@@ -59,9 +66,20 @@ def read(setup: Setup) -> Keymap:
     # The composer and a dialog's field handle these keys themselves, unless a binding takes them first.
     is_editing_taken = any(_is_taken(key, own, "Chat", "Global") for key in ("ctrl+u", "ctrl+k"))
     bound["clear"] = (CTRL_C,) if is_editing_taken else (KILL_TO_START, CTRL_C)
-    bound["amend"] = () if _is_taken("tab", own, "Select") else (TAB,)
-    remedies["amend"] = f'In {path}, remove "tab" from the bindings of the context Select.'
-    return Keymap(bound, remedies, other_closing_keys=_keys("Confirmation", ("confirm:no",), own)[:1])
+    bound["amend"] = () if _is_taken("tab", own, "Select", "Global") else (TAB,)
+    remedies["amend"] = f'In {path}, remove "tab" from the bindings of the contexts Select and Global.'
+    keymap = Keymap(bound, remedies, other_closing_keys=_keys("Confirmation", ("confirm:no",), own)[:1])
+    return replace(keymap, contexts={MESSAGE_SELECTOR: _for_message_selector(keymap, own)})
+
+
+def _for_message_selector(keymap: Keymap, own: dict[str, Bindings]) -> Keymap:
+    """The first page of `/rewind` is a list like any other, with bindings of its own on top."""
+    on_top = {keys: _AS_IN_A_LIST.get(action or "", action) for keys, action in own.get(MESSAGE_SELECTOR, {}).items()}
+    layered = own | {"Select": own.get("Select", {}) | on_top}
+    listing = {action: names for action, (context, _, names) in _ACTIONS.items() if context == "Select"}
+    return replace(
+        keymap, bound={**keymap.bound, **{a: _keys("Select", names, layered) for a, names in listing.items()}}
+    )
 
 
 def _contexts(blocks: object) -> dict[str, Bindings]:
@@ -92,7 +110,8 @@ def _keys(context: str, names: tuple[str, ...], own: dict[str, Bindings]) -> tup
     prefixes = {keys[:length] for keys, action in bindings.items() if action for length in range(1, len(keys))}
     encode = key_names.for_composer if context == "Chat" else key_names.encoded
     usable = (keys for keys, action in bindings.items() if action in names and keys not in prefixes)
-    return unique(map(encode, filter(_can_fire, usable)))
+    # In a read of 64 bytes or more, as after a prompt's text, it does not take a control code for the start of a chord.
+    return unique(encode(keys, control_codes=len(keys) == 1) for keys in usable if _can_fire(keys))
 
 
 def _can_fire(keys: Chord) -> bool:

@@ -6,10 +6,12 @@ from roost.agents import key_names, saved, settings_files, shapes
 from roost.agents.codex import arguments, history
 from roost.agents.key_names import Chord
 from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
-from roost.agents.keystrokes import CTRL_C
+from roost.agents.keystrokes import CTRL_C, TAB
 from roost.core.signals import Json
 
 _SYSTEM_FILE = "/etc/codex/config.toml"
+# A plain Tab is typed with the text. This is the same key, and like any other it is pressed only after a look.
+_TAB_AFTER_A_LOOK = b"\x1b[9u"
 _DEFAULTS = {
     "global.leader": ["ctrl-x"],
     "composer.queue": ["tab"],
@@ -57,9 +59,11 @@ def read(setup: Setup) -> Keymap:
         return unique(key_names.encoded(keys) for setting in settings for keys in _chords(table, setting))
 
     # A key that also approves could land on a dialog that opened after the last look, so it comes last.
-    approving = in_list("list.accept", "approval.approve")
+    approvals = (f"approval.{name}" for name in shapes.table(table, "approval") if name.startswith("approve"))
+    approving = in_list("list.accept", "approval.approve", *approvals)
+    submitting = sorted(in_composer("composer.queue", "composer.submit"), key=approving.__contains__)
     bound: dict[Action, tuple[bytes, ...]] = {
-        "submit": tuple(sorted(in_composer("composer.queue", "composer.submit"), key=approving.__contains__)),
+        "submit": tuple(_TAB_AFTER_A_LOOK if key == TAB and key in approving else key for key in submitting),
         "interrupt": in_composer("chat.interrupt_turn") or (CTRL_C,),
         "clear": in_composer("editor.kill_line_start", "editor.kill_whole_line"),
     }
