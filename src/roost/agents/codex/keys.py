@@ -11,6 +11,8 @@ from roost.core.signals import Dialog, Screen
 SAFE_SUBMIT = TAB
 # In vim's normal mode the editor's keys do nothing. This key leaves that mode, and in any other it is just deleted.
 _APPEND = b"A"
+# After a command that it does not know, Codex leaves the cursor at the start of the line.
+_END = b"\x1b[F"
 _IMAGE_ENDING = re.compile(r"(?i)\.(png|jpe?g|gif|webp|bmp)\W?$")
 _ALLOWING = (
     "Trust and continue",
@@ -38,7 +40,7 @@ def commanding(text: str, submit: bytes) -> list[bytes]:
 
 def clearing(screen: Screen, clear: bytes) -> bytes:
     """Not Ctrl-C, which quits when the composer has just been emptied."""
-    return _APPEND + clear * (2 * screen.draft.count("\n") + 2)
+    return _END + _APPEND + clear * (2 * screen.draft.count("\n") + 2)
 
 
 def pick(dialog: Dialog, answer: Answer) -> Pick | None:
