@@ -23,7 +23,9 @@ class AgentWitness:
     @property
     def settings(self):
         def marking(event):
-            return [{"hooks": [{"type": "command", "command": f"echo >{shlex.quote(str(self._marks / event))}"}]}]
+            handler = {"type": "command", "command": f"echo >{shlex.quote(str(self._marks / event))}"}
+            # roost holds back an ask that a hook could decide, and one that nothing waits for cannot.
+            return [{"hooks": [handler | {"async": event == "PermissionRequest"}]}]
 
         return {"hooks": {event: marking(event) for event in HOOKS.values()}}
 

@@ -78,6 +78,8 @@ class Claude(Cli):
     def arguments(self, folder, recorder, own_hooks, trusted):
         # Hooks given this way do not reach an agent that this one starts.
         settings = {"hooks": _hook_table(_commands(self.events, recorder, own_hooks))}
+        for block in settings["hooks"].get("PermissionRequest", ()):
+            block["hooks"][0]["async"] = True  # or roost would hold back each ask, in case the recorder decides it
         allowed = "Bash(sh *),Monitor,ScheduleWakeup,CronCreate"
         return ["--allowedTools", allowed, "--permission-mode", "manual", "--settings", json.dumps(settings)]
 
