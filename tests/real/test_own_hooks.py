@@ -5,7 +5,7 @@ import json
 import pytest
 
 from roost.agents.opencode.link import LONGEST_GAP
-from roost.agents.opencode.story import FLOOR_SLACK
+from roost.agents.opencode.snapshot_diff import FLOOR_SLACK
 from support import programs
 from support.driver import drivers
 from support.plays import bash, call, gate, hook, say, subagent

@@ -10,7 +10,7 @@ import pytest
 
 from roost.agents import rehearsals
 from roost.agents.claude.demo import STAND_IN
-from roost.agents.keymaps import Setup
+from roost.agents.keymap import Setup
 from roost.rehearsal.checkup import STEPS
 from support import programs
 from support.world import is_running, until

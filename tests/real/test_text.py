@@ -2,7 +2,7 @@
 
 import pytest
 
-from roost.agents.keystrokes import GUARD
+from roost.agents.terminal_input import GUARD
 
 UNCHANGED = [
     "-n --flag",

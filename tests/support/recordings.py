@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from roost import agents
-from roost.agents.claude import hooks, status
+from roost.agents.claude import hooks, status_file
 from roost.core.requests import Answer
 from roost.core.signals import Answered, ChannelClosed, Evidence, Exited, Source, Suspended
 from roost.core.text import short_id
@@ -67,7 +67,7 @@ class Conversion:
 
     def status(self, t, data, env):
         if "file" not in data:  # else it was torn or deleted, which the collector passes over
-            self.add(t, "status", {key: data[key] for key in status.KEPT if key in data}, data.get("pid"))
+            self.add(t, "status", {key: data[key] for key in status_file.KEPT if key in data}, data.get("pid"))
 
     def screen(self, t, data, env):
         self.add(t, "screen", {"text": data if isinstance(data, str) else "\n".join(data["lines"])})

@@ -5,7 +5,7 @@ import pytest
 
 from roost.agents.base import Launch
 from roost.agents.codex import AGENT
-from roost.agents.codex.launching import GRACE
+from roost.agents.codex.launch_plan import GRACE
 
 
 def argv(tmp_path, *args, **fields):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from roost.agents import AGENTS
-from roost.agents.claude import decisions
+from roost.agents.claude import asks
 from roost.agents.opencode import asks as opencode
 from roost.core import events
 from roost.core import signals as s
@@ -25,7 +25,7 @@ from support.script import Script
 from support.store import Store, backing_up
 
 SECRET = "heron"
-WRITE = decisions.permission({"tool_name": "Write", "tool_input": {"file_path": "/prod.env", "content": SECRET * 999}})
+WRITE = asks.permission({"tool_name": "Write", "tool_input": {"file_path": "/prod.env", "content": SECRET * 999}})
 EVERYTHING = replace(
     WRITE,
     subject=SECRET,
@@ -137,7 +137,7 @@ def codex_request(tool, command):
 @pytest.mark.parametrize(
     ("make", "kept"),
     [
-        (lambda: decisions.permission({"tool_name": "Bash", "tool_input": {"command": f"echo {SECRET}"}}), ""),
+        (lambda: asks.permission({"tool_name": "Bash", "tool_input": {"command": f"echo {SECRET}"}}), ""),
         (lambda: codex_request("apply_patch", f"*** Add File: prod.env\n+{SECRET}"), "/prod.env"),
         (lambda: codex_request("Bash", f"echo {SECRET}"), ""),
         (lambda: opencode.request({"request": {"metadata": {"filepath": "/prod.env", "diff": SECRET}}}), "/prod.env"),

@@ -6,8 +6,8 @@ import os
 import pytest
 
 from roost import agents
-from roost.agents import key_names
-from roost.agents.keymaps import USUAL_KEYS, Keymap, Setup, reconciled
+from roost.agents import key_encoding
+from roost.agents.keymap import USUAL_KEYS, Keymap, Setup, reconciled
 
 ENTER, QUEUE, CTRL_C = b"\r", b"\x1b[120;5u\r", b"\x03"
 
@@ -49,7 +49,7 @@ def blocks(**contexts):
     ],
 )
 def test_names_of_keys(name, sequence):
-    assert key_names.encoded(key_names.chord(name)) == sequence
+    assert key_encoding.encoded(key_encoding.chord(name)) == sequence
 
 
 @pytest.mark.parametrize("name", agents.AGENTS)

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roost import agents
-from roost.agents.claude import servers
-from roost.agents.gemini import chats
+from roost.agents.claude import mcp_servers
+from roost.agents.gemini import chat_files
 from roost.core import answers, menus, unparsed
 from roost.core import signals as s
 from roost.core.requests import LONGEST_DETAIL, Answer, Question, Request
@@ -163,11 +163,11 @@ def test_a_projects_files_name_the_servers_that_the_list_has_no_room_for(tmp_pat
     listed = {name: {"command": "run", "args": ["a b"], "env": {"KEY": "secret"}} for name in [*names[1:], "old"]}
     (project / ".mcp.json").write_text(json.dumps({"mcpServers": listed}))
     (project / ".claude" / "settings.local.json").write_text('{"enabledMcpjsonServers": ["old"]}')
-    miscounted = only_ask(showing("claude-servers-many-end", s.AskForeseen(servers.request(str(project), "/none"))))
+    miscounted = only_ask(showing("claude-servers-many-end", s.AskForeseen(mcp_servers.request(str(project), "/none"))))
     assert (labels(miscounted), "more options" in miscounted.request.detail) == (names[40:], True)
 
     (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {names[0]: {"url": "http://x/mcp?key=secret"}}}))
-    ask = only_ask(showing("claude-servers-many", s.AskForeseen(servers.request(str(project), "/none"))))
+    ask = only_ask(showing("claude-servers-many", s.AskForeseen(mcp_servers.request(str(project), "/none"))))
     assert (labels(ask), answers.on_offer(ask)) == (names, ("allow", "choice", "deny"))
     assert [option.description for option in ask.request.questions[0].options[:2]] == ["http://x/mcp", "run 'a b'"]
 
@@ -201,7 +201,7 @@ def test_a_dialog_whose_top_is_off_the_screen_can_be_allowed_while_all_of_the_co
 
 
 def saved(id, status="scheduled", name="run_shell_command", **args):
-    return chats.read({"record": "call", "id": id, "name": name, "args": args, "status": status})[0]
+    return chat_files.read({"record": "call", "id": id, "name": name, "args": args, "status": status})[0]
 
 
 def test_a_call_that_gemini_has_saved_is_shown_whole_unless_another_ends_alike():
@@ -327,4 +327,4 @@ def test_that_ask_gives_way_to_one_that_can_be_answered(explanation):
 )
 def test_what_a_server_runs_is_shown_without_its_secrets(tmp_path, server, shown):
     (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {"one": server, "two": server}}))
-    assert servers.request(str(tmp_path), str(tmp_path)).questions[0].options[0].description == shown
+    assert mcp_servers.request(str(tmp_path), str(tmp_path)).questions[0].options[0].description == shown

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from roost.agents.opencode import link
+from roost.agents.opencode.api_client import Server
 from roost.agents.opencode.arguments import PASSWORD_FILE
-from roost.agents.opencode.server import Server
 from roost.core.signals import Evidence, Source
 from support.in_process import running
 

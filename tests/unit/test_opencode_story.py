@@ -3,8 +3,8 @@
 import pytest
 
 from roost import RoostError, agents
-from roost.agents.linked import evidence_of
-from roost.agents.opencode.story import STORED_WITHIN, Snapshot, Story
+from roost.agents.opencode.snapshot_diff import STORED_WITHIN, Snapshot, Story
+from roost.agents.protocol_agent import evidence_of
 from roost.core import signals as s
 from roost.core.facts import Facts
 from roost.core.fold import fold

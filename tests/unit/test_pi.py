@@ -8,8 +8,8 @@ import pytest
 
 from roost import RoostError, agents
 from roost.agents.base import Launch
-from roost.agents.keystrokes import ENTER
 from roost.agents.redaction import Mask
+from roost.agents.terminal_input import ENTER
 from roost.core import signals as s
 
 PI = agents.AGENTS["pi"]

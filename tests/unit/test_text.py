@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roost.agents.claude import keys
+from roost.agents.claude import keystrokes
 from roost.core import styled
 from roost.core.text import fingerprint, inert
 
@@ -25,7 +25,7 @@ def test_inert_leaves_honest_text_alone(text):
 
 @given(AWKWARD)
 def test_every_character_is_inside_a_small_paste_and_enter_is_pressed_once(text):
-    typed = keys.submitting(text, is_command=False).decode()
+    typed = keystrokes.submitting(text, is_command=False).decode()
     pastes = re.findall("\x1b\\[200~([^\x00-\x09\x0b-\x1f\x7f]*)\x1b\\[201~", typed)
     assert "".join(f"\x1b[200~{paste}\x1b[201~" for paste in pastes) + "\r" == typed
     assert all(len(paste) <= 300 and "\n" not in paste[:-1] for paste in pastes)
@@ -34,7 +34,7 @@ def test_every_character_is_inside_a_small_paste_and_enter_is_pressed_once(text)
 
 @given(AWKWARD | st.sampled_from(["\x1b[31mred\x1b[0m", "a\u17b4b", "a\u2065b", "a\U000e0080b"]))
 def test_a_message_is_known_again_after_the_changes_that_typing_makes(text):
-    assert fingerprint(keys.cleaned(text)) == fingerprint(text)
+    assert fingerprint(keystrokes.cleaned(text)) == fingerprint(text)
 
 
 def test_styles_are_read_past_colours_and_links():

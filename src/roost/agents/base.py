@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from roost.agents.keymaps import Action, Keymap, Setup
-from roost.agents.keystrokes import ENTER
+from roost.agents.keymap import Action, Keymap, Setup
 from roost.agents.redaction import Mask
-from roost.agents.saved import Saved
+from roost.agents.saved_conversations import Saved
+from roost.agents.terminal_input import ENTER
 from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Agent
 from roost.agents.redaction import Mask
 from roost.core.signals import Evidence, Json, Signal, Source, Unreadable
@@ -21,7 +21,7 @@ class AgentWithReaders(Agent):
     readers: Mapping[Source, Reader]
 
     def read(self, evidence: Evidence) -> list[Signal]:
-        if problem := shapes.text(evidence.data, "problem"):
+        if problem := json_fields.text(evidence.data, "problem"):
             return [Unreadable(problem)]
         return self.readers[evidence.source].read(evidence.data)
 

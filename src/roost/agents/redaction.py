@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.core import styled
 from roost.core.signals import Json
 from roost.core.text import fingerprint
 
 
 def redacted_screen(data: Json, blot: Callable[[styled.Line], styled.Line]) -> Json:
-    if (capture := shapes.text(data, "text")) is None:
+    if (capture := json_fields.text(data, "text")) is None:
         return data
     return data | {"text": "\n".join(styled.rendered(blot(line)) for line in styled.lines(capture))}
 

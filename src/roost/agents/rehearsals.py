@@ -8,8 +8,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from roost import agents
-from roost.agents import settings_files
-from roost.agents.keymaps import Setup
+from roost.agents import config_files
+from roost.agents.keymap import Setup
 from roost.core.signals import Json
 
 _THEME_FILES = (".json", ".tmTheme")
@@ -57,7 +57,7 @@ def on_bun() -> dict[str, str]:
 
 def copy_file(source: Path, target: Path) -> list[str]:
     """As it is, so that the agent accepts or rejects it as it does the original."""
-    if not settings_files.text(source):
+    if not config_files.text(source):
         return []
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, target)
@@ -74,5 +74,5 @@ def copy_themes(source: Path, target: Path) -> None:
 def add_to_json(target: Path, settings: Json) -> list[str]:
     if settings:
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(json.dumps(settings_files.merged(settings_files.json_table(target), settings)))
+        target.write_text(json.dumps(config_files.merged(config_files.json_table(target), settings)))
     return list(settings)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from itertools import compress
 
 from roost.agents.base import Pick
-from roost.agents.keymaps import Action, Keymap
-from roost.agents.keystrokes import BACKSPACE
+from roost.agents.keymap import Action, Keymap
+from roost.agents.terminal_input import BACKSPACE
 from roost.core import dialogs, menus
 from roost.core.facts import Facts
 from roost.core.menus import BY_HAND

@@ -12,7 +12,7 @@ from typing import Any, get_args
 from pydantic import TypeAdapter
 
 from roost import agents
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Agent
 from roost.agents.redaction import Mask
 from roost.core import styled
@@ -54,7 +54,7 @@ def reports(agent: Agent, evidence: Iterable[Evidence]) -> list[Report]:
 
 
 def _signals(agent: Agent, piece: Evidence) -> list[Signal]:
-    text = shapes.text(piece.data, "text") if piece.source is Source.SCREEN else None
+    text = json_fields.text(piece.data, "text") if piece.source is Source.SCREEN else None
     return agent.read(piece) if text is None else [*agent.read(piece), Drawn(styled.plain(text).lstrip("\n"))]
 
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from roost.agents.keymaps import Keymap
+from roost.agents.keymap import Keymap
 from roost.core.facts import Facts
 from roost.core.signals import Extent, KeysRead, OwnSignal
 from roost.daemon import evidence

@@ -6,8 +6,8 @@ from itertools import cycle, islice
 from typing import cast
 
 from roost.agents.base import Link
-from roost.agents.keymaps import Keymap
-from roost.agents.keystrokes import CTRL_C
+from roost.agents.keymap import Keymap
+from roost.agents.terminal_input import CTRL_C
 from roost.core import delivery
 from roost.core.facts import Facts
 from roost.core.outbox import Message

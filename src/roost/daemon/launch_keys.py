@@ -10,7 +10,7 @@ import psutil
 from pydantic import TypeAdapter
 
 from roost.agents.base import Agent
-from roost.agents.keymaps import Keymap, Setup, reconciled
+from roost.agents.keymap import Keymap, Setup, reconciled
 from roost.core.signals import Json
 from roost.system import processes
 

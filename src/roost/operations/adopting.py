@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from roost import agents, views
 from roost.agents.base import Agent
-from roost.agents.saved import Saved
+from roost.agents.saved_conversations import Saved
 from roost.core import authority
 from roost.errors import RoostError
 from roost.operations import starting

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 
 from roost import agents, views
-from roost.agents.keymaps import Action, Keymap, Setup
+from roost.agents.keymap import Action, Keymap, Setup
 from roost.core.session import Session
 from roost.operations.context import Context
 from roost.operations.findings import failed, off, passed

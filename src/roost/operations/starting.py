@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from roost import agents, views
 from roost.agents.base import Agent
-from roost.agents.saved import Saved
+from roost.agents.saved_conversations import Saved
 from roost.core import authority, outbox
 from roost.core.facts import Facts
 from roost.core.request_key import RequestKey

@@ -16,7 +16,7 @@ from typing import Literal
 from roost import RoostError, agents
 from roost.agents import rehearsals
 from roost.agents.base import Agent
-from roost.agents.keymaps import Setup
+from roost.agents.keymap import Setup
 from roost.rehearsal import casting
 from roost.rehearsal.stage import Stage
 from roost.rehearsal.steps import StepFailed, Steps

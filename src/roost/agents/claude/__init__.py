@@ -6,12 +6,22 @@ from pathlib import Path
 from typing import get_args
 
 from roost.agents.base import Capability, Collector, Launch, Pick, Plan
-from roost.agents.claude import arguments, decisions, history, hooks, keymap, keys, screen, status, transcript
+from roost.agents.claude import (
+    arguments,
+    asks,
+    history,
+    hooks,
+    keybindings,
+    keystrokes,
+    screen,
+    status_file,
+    transcript,
+)
 from roost.agents.claude.collector import Files
-from roost.agents.keymaps import Keymap, Setup
-from roost.agents.keystrokes import ENTER
+from roost.agents.keymap import Keymap, Setup
 from roost.agents.readers import AgentWithReaders
-from roost.agents.saved import Saved
+from roost.agents.saved_conversations import Saved
+from roost.agents.terminal_input import ENTER
 from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Json, Screen, Source
@@ -41,7 +51,7 @@ class Claude(AgentWithReaders):
         "CLAUDE_PID",
         "CLAUDE_PROJECT_DIR",
     )
-    readers = {Source.STATUS: status, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
+    readers = {Source.STATUS: status_file, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
 
     def prepare(self, launch: Launch) -> Plan:
         return arguments.plan(launch)
@@ -85,21 +95,21 @@ class Claude(AgentWithReaders):
         return Files(memory, pane_pid, launched_at)
 
     def keymap(self, setup: Setup) -> Keymap:
-        return keymap.read(setup)
+        return keybindings.read(setup)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        return [keys.submitting(text, is_command, submit)]
+        return [keystrokes.submitting(text, is_command, submit)]
 
     def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
-        return keys.clearing(screen, clear)
+        return keystrokes.clearing(screen, clear)
 
     def reply(self, ask: Ask, answer: Answer) -> Json:
-        return decisions.reply(ask.request, answer)
+        return asks.reply(ask.request, answer)
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
         if answer.verb == "choice" or (answer.verb == "deny" and dialog.kind not in ("trust", "permission")):
             return super().pick(dialog, answer)
-        return keys.pick(dialog, answer)
+        return keystrokes.pick(dialog, answer)
 
 
 AGENT = Claude()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from roost.agents import saved
+from roost.agents import saved_conversations
 from roost.agents.base import TOOLS_SERVER, Launch, Plan
 from roost.agents.claude import history, hooks
 from roost.agents.flags import by_flag, has_plain_word
@@ -31,7 +31,7 @@ def plan(launch: Launch) -> Plan:
     own = [] if "hooks" in launch.without else ["--plugin-dir", hooks.write_plugin(launch)]
     if launch.tools and "tools" not in launch.without:
         own += _tools(launch)
-    config = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
+    config = saved_conversations.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
     if launch.conversation is None:
         return Plan([*launch.command, *own, *launch.args], memory={"config": config, "project": launch.folder})
     earlier = launch.earlier.get("config", config)
@@ -46,7 +46,9 @@ def plan(launch: Launch) -> Plan:
     if earlier == config:
         return resuming
     # Told to use even its default folder, it looks for its login in another place.
-    if earlier == saved.config_folder({**launch.env, history.VARIABLE: ""}, history.VARIABLE, history.DEFAULT):
+    if earlier == saved_conversations.config_folder(
+        {**launch.env, history.VARIABLE: ""}, history.VARIABLE, history.DEFAULT
+    ):
         return replace(resuming, unset=(history.VARIABLE,))
     return replace(resuming, env={history.VARIABLE: earlier})
 

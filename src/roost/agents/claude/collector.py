@@ -10,12 +10,12 @@ from dataclasses import asdict
 
 import psutil
 
-from roost.agents import shapes, tails
+from roost.agents import json_fields, jsonl
 from roost.agents.base import Collector
-from roost.agents.claude import servers, status, transcript
+from roost.agents.claude import mcp_servers, status_file, transcript
 from roost.agents.claude.json_files import table_in
-from roost.agents.claude.own_hooks import OwnHooks
 from roost.agents.claude.teammates import Teammates
+from roost.agents.claude.user_hooks import OwnHooks
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
@@ -76,7 +76,7 @@ class Files(Collector):
 
     def _read_servers(self, now: float) -> list[Evidence]:
         project, self._project = self._project, None
-        request = project and servers.request(project, self._config)
+        request = project and mcp_servers.request(project, self._config)
         return [Evidence(now, Source.PROCESS, {"AskForeseen": {"request": asdict(request)}})] if request else []
 
     def _speaker(self, hooks: Sequence[Evidence]) -> int | None:
@@ -119,8 +119,8 @@ class Files(Collector):
         was_written = self._status is not None and "problem" not in self._status  # by this launch
         if record and stat and (was_written or self._is_fresh(stat)):
             self._torn_since, at = None, min(clock.from_stamp(stat.st_mtime), now)
-            self._follow(shapes.text(record, "sessionId"), at)
-            data = {key: record[key] for key in status.KEPT if key in record}
+            self._follow(json_fields.text(record, "sessionId"), at)
+            data = {key: record[key] for key in status_file.KEPT if key in record}
         else:
             self._torn_since = self._torn_since or now
             if now - self._torn_since < TORN_FOR_AT_MOST:
@@ -155,7 +155,7 @@ class Files(Collector):
 
     def _learn(self, hook: Evidence) -> str | None:
         """Note the transcripts that a hook names, and return one that has just been finished."""
-        path, subagent = shapes.text(hook.data, "transcript_path"), shapes.text(hook.data, "agent_id")
+        path, subagent = json_fields.text(hook.data, "transcript_path"), json_fields.text(hook.data, "agent_id")
         if not path or path.count(os.sep) < 3 or "\0" in path:
             return None
         if hook.data.get("hook_event_name") == "SessionStart":
@@ -179,12 +179,12 @@ class Files(Collector):
 
     def _read_transcript(self, path: str, now: float) -> list[Evidence]:
         tail, evidence = self._tails[path], []
-        for line in tails.new_lines(path, tail):
+        for line in jsonl.new_lines(path, tail):
             if line.startswith(_UNWANTED) or not any(word in line for word in _WANTED):
                 continue
-            entry = tails.entry(line)
-            at = min(tails.time_of(entry) or now, now)
+            entry = jsonl.entry(line)
+            at = min(jsonl.time_of(entry) or now, now)
             if at >= tail["since"] and (slim := transcript.slimmed(entry)):
-                tail["key"] = shapes.text(entry, "promptId") or tail.get("key")
+                tail["key"] = json_fields.text(entry, "promptId") or tail.get("key")
                 evidence.append(Evidence(at, Source.TRANSCRIPT, slim | {"promptId": tail["key"]}))
         return evidence

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from roost.agents import menus
-from roost.agents.claude import keymap
+from roost.agents.claude import keybindings
 from roost.core.requests import AskKind
 from roost.core.signals import Dialog
 
@@ -147,7 +147,7 @@ def _refined(dialog: Dialog, hints: str) -> Dialog:
     """What only certain dialogs need."""
     dialog = replace(dialog, has_fixed_keys=bool(dialog.ticks))
     if dialog.title == "Rewind" and "\n│" not in dialog.body:  # its first page
-        return replace(dialog, key_context=keymap.MESSAGE_SELECTOR)
+        return replace(dialog, key_context=keybindings.MESSAGE_SELECTOR)
     if dialog.kind == "question":
         return menus.without_boxes(dialog, _KINDS["question"])
     if servers := _NEW_SERVERS.match(dialog.title):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents import saved, shapes, tails
+from roost.agents import json_fields, jsonl, saved_conversations
 from roost.agents.claude import transcript
 from roost.core.signals import Json, Prompted
 from roost.system import processes
@@ -18,32 +18,34 @@ VARIABLE, DEFAULT = "CLAUDE_CONFIG_DIR", ".claude"
 START_SLACK = 2.0
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved.Saved]:
-    return saved.newest_first(saved.config_folder(env, VARIABLE, DEFAULT), "projects/*/*.jsonl", id_part, _opening)
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.Saved]:
+    return saved_conversations.newest_first(
+        saved_conversations.config_folder(env, VARIABLE, DEFAULT), "projects/*/*.jsonl", id_part, _opening
+    )
 
 
-def holders(conversation: saved.Saved) -> Iterator[int]:
+def holders(conversation: saved_conversations.Saved) -> Iterator[int]:
     """A killed agent leaves its status file behind, and its process id may since have gone to another."""
     for path in map(Path, glob.glob(os.path.join(glob.escape(conversation.config), "sessions", "*.json"))):
         with contextlib.suppress(OSError, ValueError, OverflowError, psutil.Error):
-            if path.is_file() and tails.entry(path.read_bytes()).get("sessionId") == conversation.id:
+            if path.is_file() and jsonl.entry(path.read_bytes()).get("sessionId") == conversation.id:
                 process = processes.find(int(path.stem))
                 if process and process.create_time() < path.stat().st_mtime + START_SLACK:
                     yield process.pid
 
 
-def _opening(path: str, entries: Iterator[Json]) -> saved.Opening | None:
+def _opening(path: str, entries: Iterator[Json]) -> saved_conversations.Opening | None:
     folder = command = None
     for entry in entries:
         if entry.get("isSidechain"):
             continue
-        folder = folder or shapes.text(entry, "cwd")
+        folder = folder or json_fields.text(entry, "cwd")
         if entry.get("type") == "assistant" and command:  # it began with a skill or a command of the person's
-            return saved.Opening(Path(path).stem, folder, command)
+            return saved_conversations.Opening(Path(path).stem, folder, command)
         if entry.get("type") == "user" and (slim := transcript.slimmed(entry)):
             for signal in transcript.read(slim):
                 if isinstance(signal, Prompted):
-                    return saved.Opening(Path(path).stem, folder, signal.text)
-            said = shapes.text(shapes.table(entry, "message"), "content") or ""
+                    return saved_conversations.Opening(Path(path).stem, folder, signal.text)
+            said = json_fields.text(json_fields.table(entry, "message"), "content") or ""
             command = said.partition("<command-name>")[2].partition("<")[0] or command
     return None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import re2
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.claude.json_files import table_in
 from roost.agents.flags import by_flag
 from roost.core.signals import Json
@@ -27,9 +27,9 @@ def deciding(tool: str, config: str, folders: Sequence[str], args: Sequence[str]
     return [
         handler
         for table in (*settings, *of_plugins)
-        for group in shapes.tables(shapes.table(table, "hooks"), "PermissionRequest")
-        if _matches(shapes.text(group, "matcher") or "", tool)
-        for handler in shapes.tables(group, "hooks")
+        for group in json_fields.tables(json_fields.table(table, "hooks"), "PermissionRequest")
+        if _matches(json_fields.text(group, "matcher") or "", tool)
+        for handler in json_fields.tables(group, "hooks")
         if handler.get("async") is not True  # nothing waits for its output
     ]
 
@@ -73,21 +73,21 @@ def _given(args: Sequence[str], option: str) -> list[str]:
 
 def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
     """The folders of the enabled ones. One from a marketplace on this machine runs from where it is."""
-    enabled = {name: is_on for table in settings for name, is_on in shapes.table(table, "enabledPlugins").items()}
+    enabled = {name: is_on for table in settings for name, is_on in json_fields.table(table, "enabledPlugins").items()}
     if not (names := [name for name, is_on in enabled.items() if is_on]):
         return
-    installed = shapes.table(table_in(os.path.join(config, "plugins", "installed_plugins.json")), "plugins")
+    installed = json_fields.table(table_in(os.path.join(config, "plugins", "installed_plugins.json")), "plugins")
     markets = table_in(os.path.join(config, "plugins", "known_marketplaces.json"))
     for name in names:
-        for copy in shapes.tables(installed, name):
-            yield from shapes.present(copy, "installPath")
+        for copy in json_fields.tables(installed, name):
+            yield from json_fields.present(copy, "installPath")
         plugin, _, market = name.partition("@")
-        for location in shapes.present(shapes.table(markets, market), "installLocation"):
-            for entry in shapes.tables(
+        for location in json_fields.present(json_fields.table(markets, market), "installLocation"):
+            for entry in json_fields.tables(
                 table_in(os.path.join(location, ".claude-plugin", "marketplace.json")), "plugins"
             ):
                 if entry.get("name") == plugin:
-                    yield from (os.path.join(location, source) for source in shapes.present(entry, "source"))
+                    yield from (os.path.join(location, source) for source in json_fields.present(entry, "source"))
 
 
 def _of_plugin(folder: str) -> Iterator[Json]:

@@ -5,9 +5,9 @@ import re
 import shlex
 from importlib import resources
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Launch
-from roost.agents.claude import decisions
+from roost.agents.claude import asks
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
@@ -69,22 +69,22 @@ def write_plugin(launch: Launch) -> str:
 
 
 def is_roosts(handler: Json) -> bool:
-    return (shapes.text(handler, "command") or "").startswith(_DECIDING)
+    return (json_fields.text(handler, "command") or "").startswith(_DECIDING)
 
 
 def read(data: Json) -> list[s.Signal]:
-    event, subagent = shapes.text(data, "hook_event_name"), shapes.text(data, "agent_id")
+    event, subagent = json_fields.text(data, "hook_event_name"), json_fields.text(data, "agent_id")
     if event == DEFERRAL:
-        return [s.AskDeferred(shapes.text(data, "channel") or "", shapes.number(data, "within") or 0.0)]
+        return [s.AskDeferred(json_fields.text(data, "channel") or "", json_fields.number(data, "within") or 0.0)]
     if event in DECIDED:
-        request = decisions.form(data) if event == "Elicitation" else decisions.permission(data)
-        channel = shapes.text(data, "channel")
+        request = asks.form(data) if event == "Elicitation" else asks.permission(data)
+        channel = json_fields.text(data, "channel")
         return [s.AskRaised(request, channel, hides=event == "Elicitation" or subagent is not None)]
     if subagent:
         if event == "SubagentStart":
-            return [s.WorkStarted(s.Work(subagent, "subagent", shapes.text(data, "agent_type") or ""))]
+            return [s.WorkStarted(s.Work(subagent, "subagent", json_fields.text(data, "agent_type") or ""))]
         return [s.WorkEnded(subagent)] if event == "SubagentStop" else []
-    window = shapes.number(shapes.table(data, "context_window"), "context_window_size")
+    window = json_fields.number(json_fields.table(data, "context_window"), "context_window_size")
     signals = [*_reuse_of_key(event, data), *_of_main_agent(event, data)]
     return [*signals, s.ContextWindow(int(window))] if window else signals
 
@@ -92,23 +92,23 @@ def read(data: Json) -> list[s.Signal]:
 def _reuse_of_key(event: str | None, data: Json) -> list[s.Signal]:
     """No hook tells of a teammate's message, and a short turn can end before the transcript does."""
     is_first_end = event == "StopFailure" or (event == "Stop" and data.get("stop_hook_active") is False)
-    key = shapes.text(data, "prompt_id")
+    key = json_fields.text(data, "prompt_id")
     return [s.KeyReused(key, needs_teammate=True)] if key and is_first_end else []
 
 
 def _of_main_agent(event: str | None, data: Json) -> list[s.Signal]:
-    key, answer = shapes.text(data, "prompt_id"), shapes.text(data, "last_assistant_message")
+    key, answer = json_fields.text(data, "prompt_id"), json_fields.text(data, "last_assistant_message")
     match event:
         case "SessionStart":
-            return [s.ConversationStarted(shapes.text(data, "session_id") or ""), s.Compacting(False)]
+            return [s.ConversationStarted(json_fields.text(data, "session_id") or ""), s.Compacting(False)]
         case "PreCompact":
             return [s.Compacting(True)]
-        case "UserPromptSubmit" if (text := shapes.text(data, "prompt")) is not None:
+        case "UserPromptSubmit" if (text := json_fields.text(data, "prompt")) is not None:
             return prompted(key, text, recorded=False)
         case "Stop":
             return [s.TurnEnded(key, "finished", answer), *_work(data)]
         case "StopFailure":
-            return [s.TurnEnded(key, "failed", answer, ERRORS.get(shapes.text(data, "error") or "", "error"))]
+            return [s.TurnEnded(key, "failed", answer, ERRORS.get(json_fields.text(data, "error") or "", "error"))]
         case "Interrupt":
             return [s.TurnEnded(key, "interrupted")]
     return []
@@ -129,7 +129,7 @@ def _work(data: Json) -> list[s.Signal]:
     signals: list[s.Signal] = []
     for field, scheduled in (("background_tasks", False), ("session_crons", True)):
         if isinstance(listed := data.get(field), list):
-            readable = [item for item in shapes.tables(data, field) if shapes.text(item, "id")]
+            readable = [item for item in json_fields.tables(data, field) if json_fields.text(item, "id")]
             work = map(_schedule, readable) if scheduled else map(_task, filter(_is_pending, readable))
             signals.append(s.WorkListed(tuple(work), scheduled, complete=len(readable) == len(listed)))
     return signals
@@ -140,13 +140,13 @@ def _is_pending(task: Json) -> bool:
 
 
 def _task(task: Json) -> s.Work:
-    kind = re.sub(r"[ -]", "_", (shapes.text(task, "type") or "unknown").lower())[:40]
+    kind = re.sub(r"[ -]", "_", (json_fields.text(task, "type") or "unknown").lower())[:40]
     kind = "idle_teammate" if kind == "teammate" else kind  # it is listed as running either way: see teammates.py
-    return s.Work(task["id"], kind, shapes.text(task, "description") or shapes.text(task, "command") or "")
+    return s.Work(task["id"], kind, json_fields.text(task, "description") or json_fields.text(task, "command") or "")
 
 
 def _schedule(cron: Json) -> s.Work:
-    prompt, due = shapes.text(cron, "prompt") or "", shapes.number(cron, "next_fire_at")
+    prompt, due = json_fields.text(cron, "prompt") or "", json_fields.number(cron, "next_fire_at")
     kind = "wakeup" if cron.get("recurring") is False else "schedule"
     return s.Work(cron["id"], kind, prompt, prompt, due / 1000 if due else None)
 
@@ -154,8 +154,8 @@ def _schedule(cron: Json) -> s.Work:
 def redact(data: Json, mask: Mask) -> Json:
     redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)
     if "tool_input" in data:
-        redacted["tool_input"] = mask.all_of(shapes.table(data, "tool_input"))  # its keys only name parameters
-    if prompt := shapes.text(data, "prompt"):
+        redacted["tool_input"] = mask.all_of(json_fields.table(data, "tool_input"))  # its keys only name parameters
+    if prompt := json_fields.text(data, "prompt"):
         redacted["prompt"] = redacted_prompt(prompt, mask)
     return redacted
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from roost.agents import rehearsals, settings_files, shapes
-from roost.agents.claude import demo, history, keymap
-from roost.agents.keymaps import Setup
+from roost.agents import config_files, json_fields, rehearsals
+from roost.agents.claude import demo, history, keybindings
+from roost.agents.keymap import Setup
 from roost.core.signals import Json
 
 # Older releases keep these in `.claude.json`, beside the login, and newer ones in `settings.json`.
@@ -35,18 +35,18 @@ class ClaudeRehearsal(rehearsals.Rehearsal):
         return {"name": "Bash", "input": {"command": f"/bin/sh -c '{command}'", "description": "Run a step"}}
 
     def copy_settings(self, person: Setup, home: Path) -> list[str]:
-        source, target = Path(keymap.config_folder(person)), home / history.DEFAULT
+        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT
         state = (source if person.env.get(history.VARIABLE) else Path(person.home)) / ".claude.json"
-        own = settings_files.json_table(source / "settings.json")
-        settings = settings_files.only(own, _DISPLAY)
-        if variables := settings_files.only(shapes.table(own, "env"), self.display_variables):
+        own = config_files.json_table(source / "settings.json")
+        settings = config_files.only(own, _DISPLAY)
+        if variables := config_files.only(json_fields.table(own, "env"), self.display_variables):
             settings["env"] = variables
-        if line := shapes.table(own, "statusLine"):
-            settings["statusLine"] = settings_files.only(line, ("padding", "hideVimModeIndicator")) | _STATUS_LINE
+        if line := json_fields.table(own, "statusLine"):
+            settings["statusLine"] = config_files.only(line, ("padding", "hideVimModeIndicator")) | _STATUS_LINE
         rehearsals.copy_themes(source, target)
         return [
-            *rehearsals.copy_file(source / keymap.FILE, target / keymap.FILE),
-            *rehearsals.add_to_json(home / state.name, settings_files.only(settings_files.json_table(state), _DISPLAY)),
+            *rehearsals.copy_file(source / keybindings.FILE, target / keybindings.FILE),
+            *rehearsals.add_to_json(home / state.name, config_files.only(config_files.json_table(state), _DISPLAY)),
             *rehearsals.add_to_json(target / "settings.json", settings),
         ]
 

@@ -8,9 +8,9 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from roost.agents import shapes
-from roost.agents.claude import dialogs, screen_reader
-from roost.agents.claude.screen_reader import SUSPENDED
+from roost.agents import json_fields
+from roost.agents.claude import dialogs, screen_reader_mode
+from roost.agents.claude.screen_reader_mode import SUSPENDED
 from roost.agents.redaction import Mask, blotted, redacted_screen
 from roost.core import styled
 from roost.core.signals import Json, Screen, Signal
@@ -33,9 +33,9 @@ _CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, SUSPENDED, dia
 
 
 def read(data: Json) -> list[Signal]:
-    spaced = styled.lines(shapes.text(data, "text") or "")
+    spaced = styled.lines(json_fields.text(data, "text") or "")
     lines = [line for line in spaced if line.text.strip(" ")]
-    rows = min(shapes.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
+    rows = min(json_fields.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
     verdict = _verdict(lines, spaced)
     if verdict.view == "unrecognised" and lines and _is_unframed_and_full(data):
         # For a screen reader, a draft that is longer than the window leaves nothing else on the screen.
@@ -44,13 +44,13 @@ def read(data: Json) -> list[Signal]:
 
 
 def _is_unframed_and_full(data: Json) -> bool:
-    text, rows = styled.plain(shapes.text(data, "text") or ""), shapes.number(data, "rows")
+    text, rows = styled.plain(json_fields.text(data, "text") or ""), json_fields.number(data, "rows")
     return rows is not None and text.count("\n") + 2 >= rows and not _RULE.search(text)
 
 
 def _verdict(lines: list[Line], spaced: list[Line]) -> Screen:
     """`spaced` has the blank lines too, which only a menu needs."""
-    if linear := screen_reader.read([line.text.rstrip(" ") for line in lines]):
+    if linear := screen_reader_mode.read([line.text.rstrip(" ") for line in lines]):
         return linear
     rules = [index for index, line in enumerate(lines) if _RULE.match(line.text)]
     for top, bottom in reversed(list(pairwise(rules))):
@@ -102,7 +102,7 @@ def _redacted(line: Line) -> Line:
     """Every letter and digit is blotted out, but for the words that the rules look for."""
     blots = list(blotted(line.text))
     indent = len(line.text) - len(line.text.lstrip(" ❯"))
-    for pattern in (*_CHROME, *screen_reader.CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
+    for pattern in (*_CHROME, *screen_reader_mode.CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
         if found := pattern.search(line.text):
             blots[found.start() : found.end()] = found[0]
     for pattern in dialogs.ROW_STARTS:

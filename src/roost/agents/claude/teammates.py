@@ -16,7 +16,7 @@ from collections.abc import Sequence
 
 import psutil
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.claude.json_files import json_in, table_in
 from roost.agents.flags import by_flag
 from roost.core import signals as s
@@ -45,7 +45,7 @@ class Teammates:
         for piece in heard:
             self._learn(piece, lead)
         if any(map(_ends_turn, heard)):
-            self._folder = _team_of(config, lead, shapes.text(status, "sessionId")) or self._folder
+            self._folder = _team_of(config, lead, json_fields.text(status, "sessionId")) or self._folder
         if self._folder is None or (members := self._members(self._folder)) is None:
             return []
         said = "\n".join(_text(piece) for piece in heard if piece.source is Source.TRANSCRIPT)
@@ -66,7 +66,7 @@ class Teammates:
         return [Evidence(now, Source.TRANSCRIPT, {"type": RECORD, "members": listed})]
 
     def _learn(self, piece: Evidence, lead: int) -> None:
-        event, name = piece.data.get("hook_event_name"), shapes.text(piece.data, "agent_type")
+        event, name = piece.data.get("hook_event_name"), json_fields.text(piece.data, "agent_type")
         if piece.pid == lead and name and event in ("SubagentStart", "SubagentStop"):
             others = [other for other in self._between_turns if other != name]
             self._between_turns = [*others, name] if event == "SubagentStop" else others
@@ -80,8 +80,10 @@ class Teammates:
         path = os.path.join(folder, "config.json")
         if not (team := table_in(path)) and os.path.exists(path):
             return None
-        others = (each for each in shapes.tables(team, "members") if each.get("agentId") != team.get("leadAgentId"))
-        return {name: member for member in others if (name := shapes.text(member, "name"))}
+        others = (
+            each for each in json_fields.tables(team, "members") if each.get("agentId") != team.get("leadAgentId")
+        )
+        return {name: member for member in others if (name := json_fields.text(member, "name"))}
 
     def _is_at_work(self, folder: str, name: str, member: Json, lead_rests: bool) -> bool:
         if member.get("backendType") == "in-process":
@@ -96,8 +98,8 @@ class Teammates:
 def read(data: Json) -> list[s.Signal]:
     work = (
         s.Work(name, "teammate" if member.get("working") is True else "idle_teammate", name)
-        for member in shapes.tables(data, "members")
-        if (name := shapes.text(member, "member"))
+        for member in json_fields.tables(data, "members")
+        if (name := json_fields.text(member, "member"))
     )
     return [s.TeammatesListed(tuple(work))]
 
@@ -108,8 +110,8 @@ def _ends_turn(piece: Evidence) -> bool:
 
 
 def _text(entry: Evidence) -> str:
-    blocks = shapes.tables(shapes.table(entry.data, "message"), "content")
-    return "\n".join(shapes.text(block, "text") or "" for block in blocks)
+    blocks = json_fields.tables(json_fields.table(entry.data, "message"), "content")
+    return "\n".join(json_fields.text(block, "text") or "" for block in blocks)
 
 
 def _team_of(config: str, lead: int, conversation: str | None) -> str | None:
@@ -117,14 +119,14 @@ def _team_of(config: str, lead: int, conversation: str | None) -> str | None:
     found = []
     for path in glob.glob(os.path.join(glob.escape(config), "teams", "*", "config.json")):
         team = table_in(path)
-        is_own = shapes.table(team, "leadProcess").get("pid") == lead
+        is_own = json_fields.table(team, "leadProcess").get("pid") == lead
         if is_own or (conversation and team.get("leadSessionId") == conversation):
-            found.append((is_own, shapes.number(team, "createdAt") or 0, os.path.dirname(path)))
+            found.append((is_own, json_fields.number(team, "createdAt") or 0, os.path.dirname(path)))
     return max(found)[2] if found else None
 
 
 def _unread(folder: str, name: str) -> list[str]:
     """The senders of the messages that wait for a member."""
     inbox = json_in(os.path.join(folder, "inboxes", re.sub(r"[^A-Za-z0-9_-]", "-", name) + ".json"))
-    messages = shapes.tables({"messages": inbox}, "messages")
-    return [shapes.text(message, "from") or "" for message in messages if message.get("read") is not True]
+    messages = json_fields.tables({"messages": inbox}, "messages")
+    return [json_fields.text(message, "from") or "" for message in messages if message.get("read") is not True]

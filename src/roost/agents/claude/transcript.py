@@ -1,7 +1,7 @@
 """The transcript: tool calls, token counts, the agent's own queue, and the turns when hooks are off."""
 
-from roost.agents import shapes
-from roost.agents.claude import decisions, hooks, teammates
+from roost.agents import json_fields
+from roost.agents.claude import asks, hooks, teammates
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
@@ -23,18 +23,18 @@ _MARKS = (_INTERRUPTED, _BLOCKED, _STOPPED, _UNKNOWN_COMMAND, _COMMAND_FAILED, *
 def slimmed(entry: Json) -> Json | None:
     """The part of an entry that `read` uses, since tool results can be megabytes. None when there is none."""
     slim = {key: entry[key] for key in (*_KEPT, *_OF_A_REFUSAL) if key in entry}
-    message, attachment = shapes.table(entry, "message"), shapes.table(entry, "attachment")
+    message, attachment = json_fields.table(entry, "message"), json_fields.table(entry, "attachment")
     match entry.get("type"):
         case "user" | "assistant" if not (entry.get("isMeta") or entry.get("isCompactSummary")):
-            blocks = [{"type": "text", "text": text}] if (text := shapes.text(message, "content")) else []
-            for block in shapes.tables(message, "content"):
+            blocks = [{"type": "text", "text": text}] if (text := json_fields.text(message, "content")) else []
+            for block in json_fields.tables(message, "content"):
                 blocks.append({key: block[key] for key in _KEPT_OF_A_BLOCK if key in block})
-            usage = {key: value for key, value in shapes.table(message, "usage").items() if isinstance(value, int)}
+            usage = {key: value for key, value in json_fields.table(message, "usage").items() if isinstance(value, int)}
             return slim | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
         case "system" | "queue-operation":
-            return slim | {"content": shapes.text(entry, "content") or ""}
+            return slim | {"content": json_fields.text(entry, "content") or ""}
         case "attachment" if attachment.get("type") == "queued_command" and _is_a_persons(attachment):
-            prompt = [{"type": "text", "text": shapes.text(attachment, "prompt") or ""}]
+            prompt = [{"type": "text", "text": json_fields.text(attachment, "prompt") or ""}]
             return {"type": "user", "origin": attachment["origin"], "message": {"content": prompt}}
         case "attachment" if attachment.get("type") == "hook_permission_decision":
             return slim | {"attachment": attachment}
@@ -42,22 +42,22 @@ def slimmed(entry: Json) -> Json | None:
 
 
 def read(data: Json) -> list[s.Signal]:
-    key, subagent = shapes.text(data, "promptId"), shapes.text(data, "agentId")
-    message, content = shapes.table(data, "message"), shapes.text(data, "content") or ""
-    blocks = shapes.tables(message, "content")
+    key, subagent = json_fields.text(data, "promptId"), json_fields.text(data, "agentId")
+    message, content = json_fields.table(data, "message"), json_fields.text(data, "content") or ""
+    blocks = json_fields.tables(message, "content")
     tools = [signal for block in blocks if (signal := _tool(block, data, subagent))]
-    attachment = shapes.table(data, "attachment")
-    if id := shapes.text(attachment, "toolUseID"):
+    attachment = json_fields.table(data, "attachment")
+    if id := json_fields.text(attachment, "toolUseID"):
         return [s.ReplyTaken(id, allowed=attachment.get("decision") == "allow")]
     if subagent:
         return tools
-    text = "\n".join(filter(None, (shapes.text(block, "text") for block in blocks)))
+    text = "\n".join(filter(None, (json_fields.text(block, "text") for block in blocks)))
     match data.get("type"):
         case "user":
             return tools or _user(key, text, _is_a_persons(data))
         case "assistant" if data.get("isApiErrorMessage"):
-            error = hooks.ERRORS.get(shapes.text(data, "error") or "", "error")
-            reset = shapes.number(shapes.table(data, "quotaLimits"), "resetsAt")
+            error = hooks.ERRORS.get(json_fields.text(data, "error") or "", "error")
+            reset = json_fields.number(json_fields.table(data, "quotaLimits"), "resetsAt")
             failed = s.TurnEnded(key, "failed", text, error, recorded=True)
             return [failed, s.LimitResets(reset)] if reset else [failed]
         case "assistant":
@@ -73,16 +73,16 @@ def read(data: Json) -> list[s.Signal]:
 
 
 def _tool(block: Json, entry: Json, subagent: str | None) -> s.Signal | None:
-    if block.get("type") == "tool_use" and (id := shapes.text(block, "id")):
-        call = decisions.call(shapes.text(block, "name") or "", shapes.table(block, "input"), subagent)
-        return s.ToolCalled(id, call, shapes.text(shapes.table(entry, "message"), "id"))
+    if block.get("type") == "tool_use" and (id := json_fields.text(block, "id")):
+        call = asks.call(json_fields.text(block, "name") or "", json_fields.table(block, "input"), subagent)
+        return s.ToolCalled(id, call, json_fields.text(json_fields.table(entry, "message"), "id"))
     refused = all(entry.get(mark) is True for mark in _OF_A_REFUSAL)
-    return s.ToolReturned(id, refused) if (id := shapes.text(block, "tool_use_id")) else None
+    return s.ToolReturned(id, refused) if (id := json_fields.text(block, "tool_use_id")) else None
 
 
 def _is_a_persons(entry: Json) -> bool:
     """Only here does the agent say where a prompt came from, so only here does a pasted notification show."""
-    return shapes.table(entry, "origin").get("kind") == "human"
+    return json_fields.table(entry, "origin").get("kind") == "human"
 
 
 def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
@@ -99,10 +99,13 @@ def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
 
 
 def _replied(key: str | None, message: Json, text: str) -> s.Replied:
-    usage = shapes.table(message, "usage")
+    usage = json_fields.table(message, "usage")
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    used, made = (sum(shapes.number(usage, name) or 0 for name in inputs), shapes.number(usage, "output_tokens"))
-    return s.Replied(key, shapes.text(message, "id") or "", text or None, int(used), int(made or 0))
+    used, made = (
+        sum(json_fields.number(usage, name) or 0 for name in inputs),
+        json_fields.number(usage, "output_tokens"),
+    )
+    return s.Replied(key, json_fields.text(message, "id") or "", text or None, int(used), int(made or 0))
 
 
 def _system(key: str | None, subtype: object, content: str) -> list[s.Signal]:
@@ -121,12 +124,12 @@ def redact(data: Json, mask: Mask) -> Json:
         return next((mark for mark in _MARKS if text.startswith(mark)), "") + hooks.redacted_prompt(text, mask)
 
     redacted = mask.all_but(data, _HARMLESS)
-    if content := shapes.text(data, "content"):
+    if content := json_fields.text(data, "content"):
         redacted["content"] = said(content)
-    blocks = (shapes.tables(shapes.table(entry, "message"), "content") for entry in (data, redacted))
+    blocks = (json_fields.tables(json_fields.table(entry, "message"), "content") for entry in (data, redacted))
     for block, copy in zip(*blocks, strict=True):
-        if text := shapes.text(block, "text"):
+        if text := json_fields.text(block, "text"):
             copy["text"] = said(text)
         if "input" in block:
-            copy["input"] = mask.all_of(shapes.table(block, "input"))
+            copy["input"] = mask.all_of(json_fields.table(block, "input"))
     return redacted

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from roost.agents.base import Collector, Launch, Pick, Plan
-from roost.agents.codex import arguments, history, hooks, keymap, keys, launching, rollout, screen, title
+from roost.agents.codex import arguments, history, hooks, keybindings, keystrokes, launch_plan, rollout, screen, title
 from roost.agents.codex.collector import Rollouts
-from roost.agents.keymaps import Keymap, Setup
-from roost.agents.keystrokes import ENTER
+from roost.agents.keymap import Keymap, Setup
 from roost.agents.readers import AgentWithReaders
-from roost.agents.saved import Saved
+from roost.agents.saved_conversations import Saved
+from roost.agents.terminal_input import ENTER
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Json, Screen, Source
 
@@ -52,15 +52,15 @@ class Codex(AgentWithReaders):
     sources = (Source.STATUS,)
     late_sources = (Source.HOOK, Source.TRANSCRIPT)
     reads_title = reports_tools = refusal_ends_turn = ctrl_c_quits = True
-    usual_keys = Keymap({"submit": (keys.SAFE_SUBMIT,)})
+    usual_keys = Keymap({"submit": (keystrokes.SAFE_SUBMIT,)})
     settings_variables = (history.VARIABLE,)
     readers = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
 
     def prepare(self, launch: Launch) -> Plan:
-        return launching.plan(launch)
+        return launch_plan.plan(launch)
 
     def blame(self, last_lines: str) -> str | None:
-        return launching.blame(last_lines)
+        return launch_plan.blame(last_lines)
 
     def has_prompt(self, args: Sequence[str]) -> bool:
         return arguments.has_prompt(args)
@@ -86,16 +86,16 @@ class Codex(AgentWithReaders):
         return Rollouts(memory, pane_pid, launched_at)
 
     def keymap(self, setup: Setup) -> Keymap:
-        return keymap.read(setup)
+        return keybindings.read(setup)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        return keys.commanding(text, submit) if is_command else keys.prompting(text, submit)
+        return keystrokes.commanding(text, submit) if is_command else keystrokes.prompting(text, submit)
 
     def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
-        return keys.clearing(screen, clear)
+        return keystrokes.clearing(screen, clear)
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
-        return keys.pick(dialog, answer)
+        return keystrokes.pick(dialog, answer)
 
 
 AGENT = Codex()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import psutil
 
-from roost.agents import shapes, tails
+from roost.agents import json_fields, jsonl
 from roost.agents.base import Collector
 from roost.agents.codex import rollout
 from roost.core.signals import Evidence, Json, Source
@@ -56,7 +56,7 @@ class Rollouts(Collector):
 
     def _learn(self, hook: Evidence) -> list[Evidence]:
         """Note the rollout that a hook names. Only that file tells a side chat's hooks from the main one's."""
-        path, key = shapes.text(hook.data, "transcript_path"), shapes.text(hook.data, "turn_id")
+        path, key = json_fields.text(hook.data, "transcript_path"), json_fields.text(hook.data, "turn_id")
         event, is_subagent = hook.data.get("hook_event_name"), "agent_id" in hook.data
         if not path or "\0" in path or not key or event not in ("UserPromptSubmit", "SubagentStart", "PreCompact"):
             return []
@@ -94,11 +94,11 @@ class Rollouts(Collector):
 
     def _read_main(self, path: str, now: float) -> list[Evidence]:
         tail, evidence, is_garbled = self._main[path], [], False
-        for line in tails.new_lines(path, tail):
+        for line in jsonl.new_lines(path, tail):
             if b'"payload"' in line and not any(word in line for word in _WANTED):
                 continue
-            entry = tails.entry(line)
-            if (written_at := tails.time_of(entry)) is None or "payload" not in entry:
+            entry = jsonl.entry(line)
+            if (written_at := jsonl.time_of(entry)) is None or "payload" not in entry:
                 is_garbled = True
             elif written_at > tail["since"] and (slim := rollout.slimmed(entry, tail["turn"])):
                 self._read_up_to = max(self._read_up_to, written_at)
@@ -108,9 +108,9 @@ class Rollouts(Collector):
     def _read_side(self, path: str, now: float) -> list[Evidence]:
         """No hook reports a subagent's turn that fails or is refused."""
         tail, evidence = self._side[path], []
-        for line in tails.new_lines(path, tail):
+        for line in jsonl.new_lines(path, tail):
             if any(ending.encode() in line for ending in rollout.ENDINGS):
-                payload = shapes.table(tails.entry(line), "payload")
+                payload = json_fields.table(jsonl.entry(line), "payload")
                 if payload.get("type") in rollout.ENDINGS and (key := payload.get("turn_id")) in tail["open"]:
                     tail["open"].remove(key)
                     evidence.append(Evidence(now, Source.TRANSCRIPT, {"type": "side_turn_ended", "turn_id": key}))
@@ -123,7 +123,7 @@ def _is_main(path: str) -> bool | None:
     """False for the rollout of a subagent, the automatic reviewer or a side chat. None while it does not say."""
     try:
         with open(path, "rb") as file:
-            meta = shapes.table(tails.entry(file.readline(tails.FIRST_READ)), "payload")
+            meta = json_fields.table(jsonl.entry(file.readline(jsonl.FIRST_READ)), "payload")
     except OSError:
         return None
     return not rollout.is_of_side_thread(meta) if meta else None

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Mapping
 
 import psutil
 
-from roost.agents import saved, shapes
+from roost.agents import json_fields, saved_conversations
 from roost.agents.codex import rollout
 from roost.core.signals import Json
 
 VARIABLE, DEFAULT = "CODEX_HOME", ".codex"
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved.Saved]:
-    home = saved.config_folder(env, VARIABLE, DEFAULT)
-    return saved.newest_first(home, "sessions/**/rollout-*.jsonl", id_part, _opening)
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.Saved]:
+    home = saved_conversations.config_folder(env, VARIABLE, DEFAULT)
+    return saved_conversations.newest_first(home, "sessions/**/rollout-*.jsonl", id_part, _opening)
 
 
-def holders(conversation: saved.Saved) -> Iterator[int]:
+def holders(conversation: saved_conversations.Saved) -> Iterator[int]:
     """Codex keeps the rollout open, in its own process or in its shared server."""
     path = os.path.realpath(conversation.path)
     for process in psutil.process_iter():
@@ -27,13 +27,13 @@ def holders(conversation: saved.Saved) -> Iterator[int]:
                 yield process.pid
 
 
-def _opening(path: str, entries: Iterator[Json]) -> saved.Opening | None:
-    meta = shapes.table(next(entries, {}), "payload")
+def _opening(path: str, entries: Iterator[Json]) -> saved_conversations.Opening | None:
+    meta = json_fields.table(next(entries, {}), "payload")
     if rollout.is_of_side_thread(meta):
         return None
     for entry in entries:
-        payload, slim = shapes.table(entry, "payload"), rollout.slimmed(entry, {}) or {}
+        payload, slim = json_fields.table(entry, "payload"), rollout.slimmed(entry, {}) or {}
         if slim.get("type") == "UserMessage" or payload.get("type") == "user_message":  # as older releases wrote it
-            prompt = shapes.text(slim, "text") or shapes.text(payload, "message") or ""
-            return saved.Opening(shapes.text(meta, "id"), shapes.text(meta, "cwd"), prompt)
+            prompt = json_fields.text(slim, "text") or json_fields.text(payload, "message") or ""
+            return saved_conversations.Opening(json_fields.text(meta, "id"), json_fields.text(meta, "cwd"), prompt)
     return None

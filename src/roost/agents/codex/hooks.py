@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.requests import Call, Request
@@ -28,19 +28,19 @@ _HARMLESS = frozenset({"hook_event_name", "session_id", "turn_id", "agent_id", "
 
 
 def read(data: Json) -> list[s.Signal]:
-    event, key = shapes.text(data, "hook_event_name"), shapes.text(data, "turn_id")
+    event, key = json_fields.text(data, "hook_event_name"), json_fields.text(data, "turn_id")
     if event not in EVENTS or not key:
         return [s.Unreadable("a payload names no event and turn that roost knows; the other sources carry on")]
     if event == "PermissionRequest":
         return [s.AskForeseen(_request(data, key))]
-    if child := shapes.text(data, "agent_id"):
+    if child := json_fields.text(data, "agent_id"):
         return _of_subagent(event, key, child, data)
     return _of_main_agent(event, key, data)
 
 
 def _of_subagent(event: str, key: str, child: str, data: Json) -> list[s.Signal]:
     if event in ("SubagentStart", "UserPromptSubmit"):
-        task = shapes.text(data, "prompt") or shapes.text(data, "agent_type") or ""
+        task = json_fields.text(data, "prompt") or json_fields.text(data, "agent_type") or ""
         return [s.WorkStarted(s.Work(key, "side_agent", task, conversation=child))]
     return [s.WorkEnded(key)] if event == "SubagentStop" else []
 
@@ -48,12 +48,12 @@ def _of_subagent(event: str, key: str, child: str, data: Json) -> list[s.Signal]
 def _of_main_agent(event: str, key: str, data: Json) -> list[s.Signal]:
     match event:
         case "UserPromptSubmit":
-            conversation, text = shapes.text(data, "session_id"), shapes.text(data, "prompt")
+            conversation, text = json_fields.text(data, "session_id"), json_fields.text(data, "prompt")
             if not conversation or text is None:
                 return [s.Unreadable("a payload lacks its prompt or conversation; the other sources carry on")]
             return [s.ConversationStarted(conversation), s.Prompted(key, text)]
         case "Stop":
-            return [s.TurnEnded(key, "finished", shapes.text(data, "last_assistant_message"))]
+            return [s.TurnEnded(key, "finished", json_fields.text(data, "last_assistant_message"))]
         case "Interrupt":
             return [s.TurnEnded(key, "interrupted")]
         case "PreCompact" | "PostCompact":
@@ -63,18 +63,18 @@ def _of_main_agent(event: str, key: str, data: Json) -> list[s.Signal]:
 
 def _request(data: Json, key: str) -> Request:
     """The subject is the tool and then what the dialog lists, in the dialog's order."""
-    tool, given = shapes.text(data, "tool_name") or "", shapes.table(data, "tool_input")
-    command, reason = shapes.text(given, "command"), shapes.text(given, "description")
+    tool, given = json_fields.text(data, "tool_name") or "", json_fields.table(data, "tool_input")
+    command, reason = json_fields.text(given, "command"), json_fields.text(given, "description")
     if tool == COMMAND and command is not None:
         title, detail, listed = f"Run a command: {reason}" if reason else "Run a command", command, [command]
     elif tool == PATCH and command is not None:
-        folder = shapes.text(data, "cwd") or ""
+        folder = json_fields.text(data, "cwd") or ""
         paths = {os.path.normpath(os.path.join(folder, path.strip())) for path in _PATCHED.findall(command)}
         title, detail, listed = "Edit files", command, sorted(paths, key=lambda path: path.split("/"))
     else:
         title, detail = f"Use {tool}", json.dumps(given, indent=2, ensure_ascii=False)
         listed = [f"{name} {_as_listed(given[name])}" for name in sorted(given)]
-    is_subagent, agent_type = shapes.text(data, "agent_id") is not None, shapes.text(data, "agent_type")
+    is_subagent, agent_type = json_fields.text(data, "agent_id") is not None, json_fields.text(data, "agent_type")
     files = tuple(listed) if tool == PATCH and command is not None else ()
     call = Call(tool, fingerprint(tool + detail), key if is_subagent else None)
     return Request("permission", title, detail, " ".join([tool, *listed]), call, agent_type, files=files)

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from roost.agents import rehearsals, settings_files, shapes
-from roost.agents.codex import arguments, history, keymap
-from roost.agents.keymaps import Setup
+from roost.agents import config_files, json_fields, rehearsals
+from roost.agents.codex import arguments, history, keybindings
+from roost.agents.keymap import Setup
 from roost.core.signals import Json
 
 _DISPLAY = (
@@ -21,11 +21,11 @@ class CodexRehearsal(rehearsals.Rehearsal):
         return {"name": "exec_command", "input": {"cmd": command, "yield_time_ms": 30_000, **escalation}}
 
     def copy_settings(self, person: Setup, home: Path) -> list[str]:
-        settings = settings_files.only(shapes.table(keymap.settings(person), "tui"), _DISPLAY)
+        settings = config_files.only(json_fields.table(keybindings.settings(person), "tui"), _DISPLAY)
         lines = [f"{arguments.setting(f'tui.{name}', value)[1]}\n" for name, value in settings.items()]
         file = home / history.DEFAULT / "config.toml"
         file.write_text("".join(lines) + file.read_text("utf-8"), "utf-8")  # above the first table
-        rehearsals.copy_themes(Path(keymap.config_folder(person)), file.parent)
+        rehearsals.copy_themes(Path(keybindings.config_folder(person)), file.parent)
         return [f"tui.{name}" for name in settings]
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.requests import Call
@@ -28,52 +28,55 @@ def is_of_side_thread(meta: Json) -> bool:
 
 def slimmed(entry: Json, turn: Json) -> Json | None:
     """The little of an entry that is evidence. `turn` keeps what the entries of its turn have shown so far."""
-    payload = shapes.table(entry, "payload")
-    kind = shapes.text(payload if entry.get("type") in ("event_msg", "response_item") else entry, "type")
+    payload = json_fields.table(entry, "payload")
+    kind = json_fields.text(payload if entry.get("type") in ("event_msg", "response_item") else entry, "type")
     if kind == "task_started":
         turn.clear()
-        turn["id"] = shapes.text(payload, "turn_id")
-    slim = {"type": kind, "turn_id": shapes.text(payload, "turn_id") or turn.get("id")}
+        turn["id"] = json_fields.text(payload, "turn_id")
+    slim = {"type": kind, "turn_id": json_fields.text(payload, "turn_id") or turn.get("id")}
     match kind:
         case "task_started":
-            return slim | {"window": shapes.number(payload, "model_context_window")}
+            return slim | {"window": json_fields.number(payload, "model_context_window")}
         case "turn_context":
-            return slim | {"cwd": shapes.text(payload, "cwd")}
+            return slim | {"cwd": json_fields.text(payload, "cwd")}
         case "item_completed":
             return _item(slim, payload, turn)
         case "token_usage_record" if turn.get("spoke"):
             usage = {
-                key: shapes.number(shapes.table(payload, "usage"), key) for key in ("input_tokens", "output_tokens")
+                key: json_fields.number(json_fields.table(payload, "usage"), key)
+                for key in ("input_tokens", "output_tokens")
             }
-            return slim | usage | {"response_id": shapes.text(payload, "response_id"), "text": turn.pop("said", None)}
+            return (
+                slim | usage | {"response_id": json_fields.text(payload, "response_id"), "text": turn.pop("said", None)}
+            )
         case "task_complete":
             return _completion(slim, payload, turn)
         case "turn_aborted":
             return slim
         case "function_call" | "custom_tool_call" | "function_call_output" | "custom_tool_call_output":
-            return slim | {key: shapes.text(payload, key) for key in ("call_id", "name")}
+            return slim | {key: json_fields.text(payload, key) for key in ("call_id", "name")}
     return None
 
 
 def _item(slim: Json, payload: Json, turn: Json) -> Json | None:
-    item = shapes.table(payload, "item")
-    kind = shapes.text(item, "type")
+    item = json_fields.table(payload, "item")
+    kind = json_fields.text(item, "type")
     turn["acted"] = True
     if kind not in ("UserMessage", "AgentMessage", "Plan"):
         return None
     turn["spoke"] = True
-    parts = (shapes.text(part, "text") or "" for part in shapes.tables(item, "content"))
-    text = shapes.text(item, "text") or "".join(parts)
+    parts = (json_fields.text(part, "text") or "" for part in json_fields.tables(item, "content"))
+    text = json_fields.text(item, "text") or "".join(parts)
     if kind == "UserMessage":
-        return slim | {"type": kind, "thread_id": shapes.text(payload, "thread_id"), "text": text}
+        return slim | {"type": kind, "thread_id": json_fields.text(payload, "thread_id"), "text": text}
     turn["said"] = text
     return None
 
 
 def _completion(slim: Json, payload: Json, turn: Json) -> Json:
-    if error := shapes.table(payload, "error"):
-        return slim | {"text": shapes.text(error, "message"), "code": _code(error.get("codex_error_info"))}
-    answer = shapes.text(payload, "last_agent_message")
+    if error := json_fields.table(payload, "error"):
+        return slim | {"text": json_fields.text(error, "message"), "code": _code(error.get("codex_error_info"))}
+    answer = json_fields.text(payload, "last_agent_message")
     if answer is not None or turn.get("spoke"):
         return slim | {"text": answer}
     # A compaction or a person's shell command is no turn. One in which nothing happened was stopped by a hook.
@@ -84,18 +87,22 @@ def _code(info: object) -> str:
     """A name, or a table of one name whose value can hold the HTTP status."""
     if isinstance(info, dict) and info:
         name = str(next(iter(info)))
-        return f"{name} {json.dumps(shapes.number(shapes.table(info, name), 'http_status_code'))}"
+        return f"{name} {json.dumps(json_fields.number(json_fields.table(info, name), 'http_status_code'))}"
     return info if isinstance(info, str) else "other"
 
 
 def read(data: Json) -> list[s.Signal]:
-    key, text, thread = shapes.text(data, "turn_id"), shapes.text(data, "text"), shapes.text(data, "thread_id")
+    key, text, thread = (
+        json_fields.text(data, "turn_id"),
+        json_fields.text(data, "text"),
+        json_fields.text(data, "thread_id"),
+    )
     match data.get("type"):
         case "task_started":
             # For a queued follow-up this is the first sign. Under load its hook and the title come much later.
-            window = shapes.number(data, "window")
+            window = json_fields.number(data, "window")
             return [*([s.TurnBegan(key)] if key else []), *([s.ContextWindow(int(window))] if window else [])]
-        case "turn_context" if folder := shapes.text(data, "cwd"):
+        case "turn_context" if folder := json_fields.text(data, "cwd"):
             return [s.WorksIn(folder)]
         case "command_complete" if key:
             return [s.WasNoTurn(key)]
@@ -103,19 +110,19 @@ def read(data: Json) -> list[s.Signal]:
             prompted = s.Prompted(key, text, recorded=True)
             return [s.ConversationStarted(thread), prompted] if thread else [prompted]
         case "token_usage_record":
-            tokens = (int(shapes.number(data, name) or 0) for name in ("input_tokens", "output_tokens"))
-            return [s.Replied(key, shapes.text(data, "response_id") or "", text, *tokens)]
+            tokens = (int(json_fields.number(data, name) or 0) for name in ("input_tokens", "output_tokens"))
+            return [s.Replied(key, json_fields.text(data, "response_id") or "", text, *tokens)]
         case "task_complete":
-            code = shapes.text(data, "code")
+            code = json_fields.text(data, "code")
             if code is None:
                 return [s.TurnEnded(key, "finished", text, recorded=True)]
             # An error overrules a Stop, after which another hook made the turn go on.
             return [s.TurnEnded(key, "failed", text, _reason(code), recorded=code == "blocked")]
         case "turn_aborted":
             return [s.TurnEnded(key, "interrupted", recorded=True)]
-        case "function_call" | "custom_tool_call" if call := shapes.text(data, "call_id"):
-            return [s.ToolCalled(call, Call(shapes.text(data, "name") or "", call))]
-        case "function_call_output" | "custom_tool_call_output" if call := shapes.text(data, "call_id"):
+        case "function_call" | "custom_tool_call" if call := json_fields.text(data, "call_id"):
+            return [s.ToolCalled(call, Call(json_fields.text(data, "name") or "", call))]
+        case "function_call_output" | "custom_tool_call_output" if call := json_fields.text(data, "call_id"):
             return [s.ToolReturned(call)]
         case "side_turn_began" if key:
             return [s.WorkStarted(s.Work(key, "side_agent", text or "", conversation=thread))]

@@ -8,7 +8,7 @@ they depend on the terminal's colours.
 import re
 from collections import Counter
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.codex import dialogs
 from roost.agents.redaction import Mask, blotted, redacted_screen
 from roost.core import styled
@@ -28,7 +28,7 @@ _CHROME = (_WORKING, _RETRYING, _INTERRUPTED, _REFUSED, _OVERLAY, _LOADING, *dia
 
 
 def read(data: Json) -> list[Signal]:
-    capture = shapes.text(data, "text") or ""
+    capture = json_fields.text(data, "text") or ""
     lines = styled.lines(capture)
     while lines and not lines[-1].text.strip():
         lines.pop()

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.redaction import Mask
 from roost.core.signals import Activity, Json, Signal, Unreadable
 
@@ -20,7 +20,7 @@ _TITLE = re.compile(rf"{_SPINNER_OR_BLINKER}({'|'.join(_KINDS)}|Starting)(?: \| 
 
 
 def read(data: Json) -> list[Signal]:
-    found = _TITLE.fullmatch(shapes.text(data, "title") or "")
+    found = _TITLE.fullmatch(json_fields.text(data, "title") or "")
     if found is None:
         return [Unreadable("the title does not give Codex's state; the other sources carry on")]
     if found[1] == "Starting":
@@ -30,5 +30,5 @@ def read(data: Json) -> list[Signal]:
 
 def redact(data: Json, mask: Mask) -> Json:
     """Any other title can hold the name of the conversation, the folder or the host."""
-    title = shapes.text(data, "title") or ""
+    title = json_fields.text(data, "title") or ""
     return {"title": title if _TITLE.fullmatch(title) else mask.text(title)}

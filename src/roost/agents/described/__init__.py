@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
-from roost.agents.described import conversations, keys, parsing, reading, redacting
+from roost.agents.described import keystrokes, matching, parsing, redacting, resuming
 from roost.agents.described.schema import Description, Input
-from roost.agents.keymaps import Keymap
-from roost.agents.keystrokes import ENTER
+from roost.agents.keymap import Keymap
 from roost.agents.redaction import Mask
+from roost.agents.terminal_input import ENTER
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Evidence, Json, Signal, Source, Unreadable
 
@@ -26,22 +26,22 @@ class Described(Agent):
         self.tested_version, self.can = rules.tested_version, _capabilities(rules)
         self.reads_title = bool(rules.title)
         self.sources = (Source.STATUS,) if rules.title else ()
-        self.usual_keys = Keymap({"interrupt": (keys.INTERRUPTS[self._typing.interrupt or "escape"],)})
-        self.pause_between_keys = keys.PASTE_SETTLES if self._typing.paste else 0.0
+        self.usual_keys = Keymap({"interrupt": (keystrokes.INTERRUPTS[self._typing.interrupt or "escape"],)})
+        self.pause_between_keys = keystrokes.PASTE_SETTLES if self._typing.paste else 0.0
 
     def require_typeable(self, text: str) -> None:
-        keys.require_typeable(self.name, self._typing, text)
+        keystrokes.require_typeable(self.name, self._typing, text)
 
     def prepare(self, launch: Launch) -> Plan:
         resume = self.rules.resume
-        return conversations.plan(resume, launch) if resume else Plan([*launch.command, *launch.args])
+        return resuming.plan(resume, launch) if resume else Plan([*launch.command, *launch.args])
 
     def blame(self, last_lines: str) -> str | None:
-        flag = conversations.naming_flag(self.rules.resume) if self.rules.resume else None
+        flag = resuming.naming_flag(self.rules.resume) if self.rules.resume else None
         return flag if flag and flag.lstrip("-") in last_lines else None
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return conversations.Announcer(memory)
+        return resuming.Announcer(memory)
 
     def read(self, evidence: Evidence) -> list[Signal]:
         return [redacting.kept_verdict(evidence.data) or self._reading(evidence)[0]]
@@ -53,20 +53,20 @@ class Described(Agent):
         return redacting.redacted(evidence.data, self.read(evidence)[0], mask)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        return keys.submitting(self._typing, text, is_command, submit)
+        return keystrokes.submitting(self._typing, text, is_command, submit)
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
         if answer.verb == "choice" or dialog.rule is None:
             return super().pick(dialog, answer)
-        return keys.pick(self.rules.screen[dialog.rule], dialog, answer)
+        return keystrokes.pick(self.rules.screen[dialog.rule], dialog, answer)
 
-    def _reading(self, evidence: Evidence) -> reading.Reading:
-        if problem := shapes.text(evidence.data, "problem"):
+    def _reading(self, evidence: Evidence) -> matching.Reading:
+        if problem := json_fields.text(evidence.data, "problem"):
             return Unreadable(problem), []
         if evidence.source is Source.STATUS:
-            return reading.title(self.rules, shapes.text(evidence.data, "title") or "")
+            return matching.title(self.rules, json_fields.text(evidence.data, "title") or "")
         if evidence.source is Source.SCREEN:
-            return reading.screen(self.rules, evidence.data)
+            return matching.screen(self.rules, evidence.data)
         return Unreadable("a description reads only the title and the screen"), []
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Collector, Launch, Plan
-from roost.agents.described import Described, conversations
-from roost.agents.gemini import arguments, chats, dialogs, keymap
+from roost.agents.described import Described, resuming
+from roost.agents.gemini import arguments, chat_files, dialogs, keybindings
 from roost.agents.gemini.collector import Chats
-from roost.agents.keymaps import Keymap, Setup
-from roost.agents.keystrokes import ENTER
+from roost.agents.keymap import Keymap, Setup
 from roost.agents.redaction import Mask
+from roost.agents.terminal_input import ENTER
 from roost.core import styled
 from roost.core.signals import Evidence, Json, Screen, Signal, Source
 
@@ -31,7 +31,7 @@ class Gemini(Described):
     def has_prompt(self, args: Sequence[str]) -> bool:
         """It is what a resume leaves out."""
         resume = self.rules.resume
-        return resume is not None and list(args) != conversations.kept(resume, args)
+        return resume is not None and list(args) != resuming.kept(resume, args)
 
     def inherited(self, args: Sequence[str]) -> list[str]:
         return arguments.limiting(args, self.rules.resume.switches if self.rules.resume else ())
@@ -40,26 +40,26 @@ class Gemini(Described):
         return Chats(memory, pane_pid, launched_at) if "home" in memory else Collector(memory)
 
     def keymap(self, setup: Setup) -> Keymap:
-        return keymap.read(setup)
+        return keybindings.read(setup)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         """A key that comes together with the one that leaves insert mode can still be handled in that mode."""
-        _, leaving, key = submit.rpartition(keymap.LEAVE_INSERT_MODE)
+        _, leaving, key = submit.rpartition(keybindings.LEAVE_INSERT_MODE)
         typed, _ = super().keystrokes(text, is_command)
         return [typed, leaving, key] if leaving else [typed, key]
 
     def read(self, evidence: Evidence) -> list[Signal]:
         if evidence.source is Source.TRANSCRIPT:
-            return chats.read(evidence.data)
+            return chat_files.read(evidence.data)
         [signal] = super().read(evidence)
         if isinstance(signal, Screen) and signal.dialog:
-            text = styled.plain(shapes.text(evidence.data, "text") or "")
+            text = styled.plain(json_fields.text(evidence.data, "text") or "")
             return [replace(signal, dialog=dialogs.refined(signal.dialog, text))]
         return [signal]
 
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
         if evidence.source is Source.TRANSCRIPT:
-            return chats.redact(evidence.data, mask)
+            return chat_files.redact(evidence.data, mask)
         return super().redact(evidence, mask)
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:

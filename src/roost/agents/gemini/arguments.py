@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from roost.agents.base import Launch, Plan
-from roost.agents.described import conversations
+from roost.agents.described import resuming
 from roost.agents.described.schema import Resume
 from roost.agents.flags import by_flag
 from roost.errors import RoostError
@@ -27,14 +27,14 @@ def plan(resume: Resume, launch: Launch) -> Plan:
         memory["is_moving"] = True
     if launch.conversation:
         flagged = [(flag, word) for flag, word in flagged if flag not in _MAKING_A_WORKTREE]
-        args = conversations.kept(resume, [word for flag, word in flagged if flag not in _CHOOSING_A_CONVERSATION])
+        args = resuming.kept(resume, [word for flag, word in flagged if flag not in _CHOOSING_A_CONVERSATION])
         # Gemini cannot load a conversation that has had no prompt, so a new one stands for it.
         launch = replace(launch, args=tuple(args), conversation=None if is_cleared else launch.conversation)
     elif ids := [word.rpartition("=")[2] for flag, word in flagged if flag == "--session-id"]:
         return Plan([*launch.command, *launch.args], env, memory | {"id": ids[-1]})
     elif any(flag in _RESUMING for flag, _ in flagged):  # it takes `latest` or a number, so the id is learnt later
         return Plan([*launch.command, *launch.args], env, memory | {"id": None})
-    named = conversations.plan(resume, launch)
+    named = resuming.plan(resume, launch)
     # With a version that rejects roost's id, nothing tells this launch's files from another's.
     return Plan(named.argv, env, memory | {"id": named.memory["unannounced"]} if named.memory else {}, folder=folder)
 

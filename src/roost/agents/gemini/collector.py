@@ -10,7 +10,7 @@ import psutil
 from pydantic import TypeAdapter
 
 from roost.agents.base import Collector
-from roost.agents.gemini import chats
+from roost.agents.gemini import chat_files
 from roost.agents.gemini.attribution import Processes
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
@@ -54,7 +54,7 @@ class Chats(Collector):
         if self._progress.is_moving and (worktree := self._entered_worktree()):
             self._progress.folder, self._progress.is_moving = worktree, False
             evidence.append(Evidence(now, Source.PROCESS, {"WorksIn": {"folder": worktree}}))
-        project = chats.project_folder(self._progress.home, self._progress.folder)
+        project = chat_files.project_folder(self._progress.home, self._progress.folder)
         for record in self._new_records(project) if project else ():
             if (at := clock.from_stamp(record.stamp)) >= self._launched_at:
                 evidence += self._follow(record, min(at, now))
@@ -68,20 +68,20 @@ class Chats(Collector):
                     return folder
         return None
 
-    def _new_records(self, project: Path) -> list[chats.Record]:
+    def _new_records(self, project: Path) -> list[chat_files.Record]:
         """The log is read last, so that it has the input behind every record. If it is torn, all waits for it."""
         tails = copy.deepcopy(self._progress.tails)
-        records = list(chats.new_records(project, tails, self._launched_at))
-        log, inputs = project / "logs.json", list[chats.Record]()
+        records = list(chat_files.new_records(project, tails, self._launched_at))
+        log, inputs = project / "logs.json", list[chat_files.Record]()
         with contextlib.suppress(OSError):
             if (version := ((status := log.stat()).st_mtime_ns, status.st_size)) != self._log_version:
-                if (logged := chats.inputs(log)) is None:
+                if (logged := chat_files.inputs(log)) is None:
                     return []
                 inputs, self._log_version = logged, version
         self._progress.tails = tails
         return sorted([*inputs, *records], key=lambda record: record.stamp)
 
-    def _follow(self, record: chats.Record, at: float) -> list[Evidence]:
+    def _follow(self, record: chat_files.Record, at: float) -> list[Evidence]:
         progress, conversation = self._progress, record.conversation
         if record.kind == "input":
             if progress.processes.entered(conversation, int(record.id), record.text) and conversation == progress.id:
@@ -107,7 +107,7 @@ class Chats(Collector):
             )
         return evidence
 
-    def _is_own(self, record: chats.Record) -> bool:
+    def _is_own(self, record: chat_files.Record) -> bool:
         progress, conversation = self._progress, record.conversation
         if record.kind == "prompt":
             writer = progress.processes.prompted(conversation, record.text)
@@ -122,7 +122,7 @@ class Chats(Collector):
                 writer = progress.id = conversation
         return writer is not None and writer == progress.id
 
-    def _was_loaded_at_another_launch(self, record: chats.Record) -> bool:
+    def _was_loaded_at_another_launch(self, record: chat_files.Record) -> bool:
         """`gemini --resume ID` marks a conversation just as /resume does, and logs no input."""
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from roost.agents import menus, shapes
+from roost.agents import json_fields, menus
 from roost.core.requests import LONGEST_DETAIL, Call, Option, Question, Request
 from roost.core.signals import Dialog, Json
 
@@ -82,29 +82,32 @@ def _subject(dialog: Dialog) -> str | None:
 
 def request(call: Json) -> Request | None:
     """What a call that Gemini has saved would ask, in full."""
-    given, name = shapes.table(call, "args"), shapes.text(call, "name")
-    path = shapes.text(given, "file_path") or ""
+    given, name = json_fields.table(call, "args"), json_fields.text(call, "name")
+    path = json_fields.text(given, "file_path") or ""
     if name == "ask_user":
-        questions = tuple(map(_question, shapes.tables(given, "questions")))
-        made = Call(name, shapes.text(call, "id") or "")
+        questions = tuple(map(_question, json_fields.tables(given, "questions")))
+        made = Call(name, json_fields.text(call, "id") or "")
         return Request("question", questions[0].text, call=made, questions=questions) if questions else None
     if name == "run_shell_command":
-        command, folder = shapes.text(given, "command") or "", shapes.text(given, "dir_path")
+        command, folder = json_fields.text(given, "command") or "", json_fields.text(given, "dir_path")
         tool, title, detail, subject = "Shell", f"Shell in {folder}" if folder else "Shell", command, command
     else:
         tool = "WriteFile" if name == "write_file" else "Edit"
-        old, new = shapes.text(given, "old_string"), shapes.text(given, "new_string") or shapes.text(given, "content")
+        old, new = (
+            json_fields.text(given, "old_string"),
+            json_fields.text(given, "new_string") or json_fields.text(given, "content"),
+        )
         lines = [f"{sign}{line}" for sign, text in (("-", old), ("+", new)) if text for line in text.split("\n")]
         title, detail, subject = f"{tool} {path}", "\n".join([path, *lines]), f"{path} {tool}"
     if len(detail) > LONGEST_DETAIL:
         return None
-    made = Call(tool, shapes.text(call, "id") or "")
+    made = Call(tool, json_fields.text(call, "id") or "")
     return Request("permission", title, detail, subject, made, files=(path,) if path else ())
 
 
 def _question(asked: Json) -> Question:
     options = (
-        Option(shapes.text(option, "label") or "", shapes.text(option, "description") or "")
-        for option in shapes.tables(asked, "options")
+        Option(json_fields.text(option, "label") or "", json_fields.text(option, "description") or "")
+        for option in json_fields.tables(asked, "options")
     )
-    return Question(shapes.text(asked, "question") or "", tuple(options))
+    return Question(json_fields.text(asked, "question") or "", tuple(options))

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from roost.agents import rehearsals, settings_files, shapes
-from roost.agents.gemini import keymap
-from roost.agents.keymaps import Setup
+from roost.agents import config_files, json_fields, rehearsals
+from roost.agents.gemini import keybindings
+from roost.agents.keymap import Setup
 from roost.core.signals import Json
 
 
@@ -16,15 +16,15 @@ class GeminiRehearsal(rehearsals.Rehearsal):
         return {"name": "run_shell_command", "input": {"command": command}}
 
     def copy_settings(self, person: Setup, home: Path) -> list[str]:
-        source, target = Path(keymap.config_folder(person)), home / ".gemini"
-        own = settings_files.json_table(source / "settings.json", comments=True)
+        source, target = Path(keybindings.config_folder(person)), home / ".gemini"
+        own = config_files.json_table(source / "settings.json", comments=True)
         tables = {
-            "ui": shapes.table(own, "ui"),
-            "general": settings_files.only(shapes.table(own, "general"), ["vimMode"]),
+            "ui": json_fields.table(own, "ui"),
+            "general": config_files.only(json_fields.table(own, "general"), ["vimMode"]),
         }
         rehearsals.add_to_json(target / "settings.json", tables)
         names = [f"{table}.{name}" for table, settings in tables.items() for name in settings]
-        return [*rehearsals.copy_file(source / keymap.FILE, target / keymap.FILE), *names]
+        return [*rehearsals.copy_file(source / keybindings.FILE, target / keybindings.FILE), *names]
 
 
 REHEARSAL = GeminiRehearsal()

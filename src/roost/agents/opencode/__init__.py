@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 
 from roost.agents.base import Collector, Launch, Link, Pick, Plan
-from roost.agents.keymaps import Keymap, Setup
-from roost.agents.linked import LinkedAgent, NoLink
-from roost.agents.opencode import arguments, asks, keymap, screen
+from roost.agents.keymap import Keymap, Setup
+from roost.agents.opencode import arguments, asks, keybindings, screen
+from roost.agents.protocol_agent import LinkedAgent, NoLink
 from roost.core.requests import Answer, Request
 from roost.core.signals import Dialog, Evidence, Json, Screen, Source
 
@@ -25,7 +25,7 @@ class Opencode(LinkedAgent):
     install = "npm install -g opencode-ai"
     tested_version = "1.19.5"
     markers = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", "OPENCODE_SERVER_PASSWORD")
-    settings_variables = keymap.VARIABLES
+    settings_variables = keybindings.VARIABLES
     screen_words = screen.WORDS | {"enter", "confirm"}
 
     def prepare(self, launch: Launch) -> Plan:
@@ -62,7 +62,7 @@ class Opencode(LinkedAgent):
             return NoLink(f"the password of opencode's server cannot be read: {error.strerror}")
 
     def keymap(self, setup: Setup) -> Keymap:
-        return keymap.read(setup)
+        return keybindings.read(setup)
 
     def screen(self, capture: str) -> Screen:
         return screen.read(capture)

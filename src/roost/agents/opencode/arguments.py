@@ -6,7 +6,7 @@ import socket
 from collections.abc import Sequence
 from importlib import resources
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
 from roost.agents.flags import by_flag
 from roost.errors import RoostError
@@ -57,7 +57,7 @@ def _tools(launch: Launch) -> dict[str, str]:
         return {}
     headers = {"Authorization": f"Bearer {{env:{TOKEN_VARIABLE}}}"}
     server = {"type": "remote", "url": launch.tools, "headers": headers, "oauth": False, "timeout": TOOL_TIMEOUT * 1000}
-    return {_CONFIG: json.dumps(config | {"mcp": shapes.table(config, "mcp") | {TOOLS_SERVER: server}})}
+    return {_CONFIG: json.dumps(config | {"mcp": json_fields.table(config, "mcp") | {TOOLS_SERVER: server}})}
 
 
 def _plugin(launch: Launch) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 from urllib.parse import quote
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import DENIED
 from roost.core.facts import Ask
 from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
@@ -15,16 +15,21 @@ _REPLIES = {"allow": "once", "always": "always", "deny": "reject"}
 
 def request(asked: Json) -> Request:
     """Its subject is on no screen: the server alone says when it is gone, even if another prompt covers it."""
-    id, data = shapes.text(asked, "id") or "", shapes.table(asked, "request")
-    tool = "question" if "questions" in data else shapes.text(data, "permission") or "a tool"
-    call, subagent_type = Call(tool, id, shapes.text(asked, "subagent")), shapes.text(asked, "kind")
+    id, data = json_fields.text(asked, "id") or "", json_fields.table(asked, "request")
+    tool = "question" if "questions" in data else json_fields.text(data, "permission") or "a tool"
+    call, subagent_type = Call(tool, id, json_fields.text(asked, "subagent")), json_fields.text(asked, "kind")
     if "questions" in data:
-        questions = tuple(map(_question, shapes.tables(data, "questions")))
+        questions = tuple(map(_question, json_fields.tables(data, "questions")))
         detail = "\n".join(question.text for question in questions)
         return Request("question", "Question", detail, id, call, subagent_type, questions)
-    granted = (f"every use of {tool}" if each == "*" else f"{tool}({each})" for each in shapes.texts(data, "always"))
+    granted = (
+        f"every use of {tool}" if each == "*" else f"{tool}({each})" for each in json_fields.texts(data, "always")
+    )
     grants = tuple(f"{what} until opencode exits" for what in granted)
-    detail, files = shortened(_detail(data), LONGEST_DETAIL), shapes.present(shapes.table(data, "metadata"), "filepath")
+    detail, files = (
+        shortened(_detail(data), LONGEST_DETAIL),
+        json_fields.present(json_fields.table(data, "metadata"), "filepath"),
+    )
     return Request("permission", tool, detail, id, call, subagent_type, grants=grants, files=files)
 
 
@@ -43,7 +48,7 @@ def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:
 
 
 def dismissal(pending: Json) -> tuple[str, Json]:
-    id = shapes.text(pending, "id") or ""
+    id = json_fields.text(pending, "id") or ""
     if "questions" in pending:
         return f"{_route('question', id)}/reject", {}
     return f"{_route('permission', id)}/reply", {"reply": "reject"}
@@ -55,16 +60,20 @@ def _route(kind: str, id: str) -> str:
 
 def _question(data: Json) -> Question:
     options = tuple(
-        Option(shapes.text(option, "label") or "", shapes.text(option, "description") or "")
-        for option in shapes.tables(data, "options")
+        Option(json_fields.text(option, "label") or "", json_fields.text(option, "description") or "")
+        for option in json_fields.tables(data, "options")
     )
-    text = shapes.text(data, "question") or ""
+    text = json_fields.text(data, "question") or ""
     return Question(text, options, data.get("multiple") is True, data.get("custom") is not False)
 
 
 def _detail(data: Json) -> str:
     """All that it tells of the call. The patterns of a command are only those parts that no rule allows."""
-    notes = shapes.table(data, "metadata")
-    main = shapes.text(notes, "command") or shapes.text(notes, "diff") or "\n".join(shapes.texts(data, "patterns"))
+    notes = json_fields.table(data, "metadata")
+    main = (
+        json_fields.text(notes, "command")
+        or json_fields.text(notes, "diff")
+        or "\n".join(json_fields.texts(data, "patterns"))
+    )
     others = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in notes.items() if value != main)
     return "\n".join([main, *others])

@@ -18,14 +18,14 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from roost import waiting
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Link
-from roost.agents.linked import evidence_of
 from roost.agents.opencode import asks, screen
+from roost.agents.opencode.api_client import Missing, Server, path
 from roost.agents.opencode.arguments import PASSWORD_FILE
 from roost.agents.opencode.prompts import Prompter
-from roost.agents.opencode.server import Missing, Server, path
-from roost.agents.opencode.story import Snapshot, Story
+from roost.agents.opencode.snapshot_diff import Snapshot, Story
+from roost.agents.protocol_agent import evidence_of
 from roost.core import styled
 from roost.core.facts import Ask
 from roost.core.requests import Answer
@@ -90,7 +90,7 @@ class Follower(Link):
             await self._server.close()
 
     def sees(self, capture: Evidence, title: str) -> None:
-        text = shapes.text(capture.data, "text") or ""
+        text = json_fields.text(capture.data, "text") or ""
         self._text, view = text, screen.view(text, title, self._view)
         if view != self._view:
             self._view = view
@@ -142,10 +142,10 @@ class Follower(Link):
     async def _sweeping(self) -> AsyncIterator[None]:
         """The asks that close meanwhile were not answered in the terminal. No snapshot is taken until that is noted."""
         async with self._in_use:
-            before = {shapes.text(ask, "id") or "" for ask in await self._pending()}
+            before = {json_fields.text(ask, "id") or "" for ask in await self._pending()}
             yield
             with contextlib.suppress(RoostError):  # what was done stands, even if this cannot be learnt
-                self._swept = frozenset(before - {shapes.text(ask, "id") for ask in await self._pending()})
+                self._swept = frozenset(before - {json_fields.text(ask, "id") for ask in await self._pending()})
 
     def _note(self, record: Json) -> None:
         self._notes.append(record)
@@ -176,15 +176,15 @@ class Follower(Link):
             self._note(_DEAF)
 
     def _heed(self, event: Json) -> None:
-        details = shapes.table(event, "properties")
-        is_progress = "part" in details and shapes.table(details, "part").get("type") not in ("text", "compaction")
-        has_moved = shapes.text(shapes.table(details, "info"), "directory") not in (None, self._folder)
+        details = json_fields.table(event, "properties")
+        is_progress = "part" in details and json_fields.table(details, "part").get("type") not in ("text", "compaction")
+        has_moved = json_fields.text(json_fields.table(details, "info"), "directory") not in (None, self._folder)
         if (event.get("type") in _IDLE_TALK and not has_moved) or is_progress:
             return
-        if session := shapes.text(details, "sessionID"):
+        if session := json_fields.text(details, "sessionID"):
             self._stirred.add(session)
             if event.get("type") == "session.error":
-                self._errors[session] = (time.time(), shapes.table(details, "error"))
+                self._errors[session] = (time.time(), json_fields.table(details, "error"))
         self._woken.set()
 
     async def _follow(self, emit: Emit) -> None:
@@ -252,13 +252,13 @@ class Follower(Link):
 
     async def _folder_of(self, route: str) -> str | None:
         with contextlib.suppress(Missing):
-            return shapes.text(await self._server.table(route), "directory")
+            return json_fields.text(await self._server.table(route), "directory")
         return None
 
     async def _snapshot(self, stirred: set[str]) -> Snapshot:
         at, errors = time.time(), dict(self._errors)
         busy, pending = await self._busy(), await self._pending()
-        asking = {session for ask in pending if (session := shapes.text(ask, "sessionID"))}
+        asking = {session for ask in pending if (session := json_fields.text(ask, "sessionID"))}
         subagents, messages = {}, {}
         for id in {*stirred, *busy, *asking, *self._story.unfinished}:
             try:
@@ -281,7 +281,7 @@ class Follower(Link):
 
     async def _busy(self) -> set[str]:
         statuses = await self._server.table("/session/status")
-        kinds = {id: shapes.text(shapes.table(statuses, id), "type") for id in statuses}
+        kinds = {id: json_fields.text(json_fields.table(statuses, id), "type") for id in statuses}
         if any(kind not in _STATUSES for kind in kinds.values()):
             raise RoostError("not_taken", "opencode gave a status that roost does not know")
         return {id for id, kind in kinds.items() if kind != "idle"}
@@ -295,7 +295,7 @@ class Follower(Link):
         is_new = title != self._matched_title
         if title and (is_new or check_namesakes):
             listed = await self._server.tables("/session", roots="true", search=title)
-            named = [id for s in listed if (id := shapes.text(s, "id")) and screen.is_titled(s, title)]
+            named = [id for s in listed if (id := json_fields.text(s, "id")) and screen.is_titled(s, title)]
             # An old title that the current conversation lacks is only late, as just after /new.
             if named and (is_new or current in named):
                 self._story.follow(await self._shown_of(named))

@@ -4,8 +4,8 @@ import asyncio
 import re
 from collections.abc import Callable
 
-from roost.agents import shapes
-from roost.agents.opencode.server import Server, path
+from roost.agents import json_fields
+from roost.agents.opencode.api_client import Server, path
 from roost.core.signals import Json
 from roost.errors import RoostError
 
@@ -29,7 +29,7 @@ class Prompter:
 
     async def begin(self) -> str:
         created = await self._server.post("/session", {})
-        if not isinstance(created, dict) or not (id := shapes.text(created, "id")):
+        if not isinstance(created, dict) or not (id := json_fields.text(created, "id")):
             raise RoostError("not_taken", "opencode did not begin a conversation", "Attach and look.")
         return id
 
@@ -66,22 +66,24 @@ class Prompter:
     async def _chosen(self, session: str, mode: str) -> Json:
         """The terminal keeps its choice of agent and model to itself. Left out, Plan would become Build."""
         shown_agent, _, shown_model = mode.partition(" · ")
-        names = [name for agent in await self._server.tables("/agent") if (name := shapes.text(agent, "name"))]
+        names = [name for agent in await self._server.tables("/agent") if (name := json_fields.text(agent, "name"))]
         fitting = [name for name in names if f"{shown_agent.lower()} ".startswith(f"{name.lower()} ")]
         agent = max(fitting, key=len, default=None)
-        agent = agent or shapes.text(await self._server.table(path("session", session)), "agent") or self._first_mode
-        providers = shapes.tables(await self._server.table("/config/providers"), "providers")
+        agent = (
+            agent or json_fields.text(await self._server.table(path("session", session)), "agent") or self._first_mode
+        )
+        providers = json_fields.tables(await self._server.table("/config/providers"), "providers")
         return ({"agent": agent} if agent else {}) | _model(providers, shown_model)
 
 
 def _model(providers: list[Json], shown: str) -> Json:
     label, _, variant = shown.partition(" · ")
     for provider in providers:
-        models = shapes.table(provider, "models")
+        models = json_fields.table(provider, "models")
         for id in models:
-            if label == f"{shapes.table(models, id).get('name')} {provider.get('name')}":
+            if label == f"{json_fields.table(models, id).get('name')} {provider.get('name')}":
                 chosen = {"model": {"providerID": provider.get("id"), "modelID": id}}
-                return chosen | ({"variant": variant} if variant in shapes.table(models[id], "variants") else {})
+                return chosen | ({"variant": variant} if variant in json_fields.table(models[id], "variants") else {})
     return {}
 
 

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from roost.agents import rehearsals, settings_files
-from roost.agents.keymaps import Setup
-from roost.agents.opencode import keymap
+from roost.agents import config_files, rehearsals
+from roost.agents.keymap import Setup
+from roost.agents.opencode import keybindings
 from roost.core.signals import Json
 
 _DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "prompt", "scroll_speed")
@@ -26,8 +26,8 @@ class OpencodeRehearsal(rehearsals.Rehearsal):
 
     def copy_settings(self, person: Setup, home: Path) -> list[str]:
         target = home / ".config" / "opencode"
-        rehearsals.copy_themes(Path(keymap.config_folder(person)), target)
-        return rehearsals.add_to_json(target / "tui.json", settings_files.only(keymap.settings(person), _DISPLAY))
+        rehearsals.copy_themes(Path(keybindings.config_folder(person)), target)
+        return rehearsals.add_to_json(target / "tui.json", config_files.only(keybindings.settings(person), _DISPLAY))
 
 
 REHEARSAL = OpencodeRehearsal()

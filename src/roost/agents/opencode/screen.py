@@ -7,7 +7,7 @@ the composer has a foot, and only a prompt reaches the bottom of the screen.
 import re
 from dataclasses import dataclass
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.core import styled
 from roost.core.signals import Dialog, Json, Screen
 
@@ -59,15 +59,17 @@ def view(capture: str, title: str, before: View) -> View:
 
 def shows_end_of(capture: str, messages: list[Json]) -> bool:
     """Whether a conversation's last words are on the screen in order, whatever markup or side panel is between."""
-    parts = (part for message in messages for part in shapes.tables(message, "parts"))
-    said = " ".join(shapes.text(p, "text") or "" for p in parts if p.get("type") == "text" and not p.get("synthetic"))
+    parts = (part for message in messages for part in json_fields.tables(message, "parts"))
+    said = " ".join(
+        json_fields.text(p, "text") or "" for p in parts if p.get("type") == "text" and not p.get("synthetic")
+    )
     words, shown = _WORD.findall(said)[-_LAST_WORDS:], iter(_WORD.findall(styled.plain(capture)))
     return bool(words) and all(word in shown for word in words)
 
 
 def is_titled(session: Json, title: str) -> bool:
     """A title of over 40 characters is cut short."""
-    whole = shapes.text(session, "title") or ""
+    whole = json_fields.text(session, "title") or ""
     return whole == title or (len(whole) > 40 and len(title) > 30 and whole.startswith(title))
 
 

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Collector, Launch, Link, Pick, Plan
-from roost.agents.keymaps import Keymap, Setup
-from roost.agents.linked import LinkedAgent, NoLink
-from roost.agents.pi import arguments, history, keymap, screen
-from roost.agents.pi.wire import Journal, Orders
-from roost.agents.saved import Saved
+from roost.agents.keymap import Keymap, Setup
+from roost.agents.pi import arguments, history, keybindings, screen
+from roost.agents.pi.extension import Journal, Orders
+from roost.agents.protocol_agent import LinkedAgent, NoLink
+from roost.agents.saved_conversations import Saved
 from roost.core.requests import LONGEST_DETAIL, Answer, Request
 from roost.core.signals import Dialog, Json, Screen
 from roost.core.text import shortened, squeezed
@@ -74,19 +74,19 @@ class Pi(LinkedAgent):
         return Orders(memory["socket"]) if "socket" in memory else NoLink("roost has only Pi's screen to go by")
 
     def keymap(self, setup: Setup) -> Keymap:
-        return keymap.read(setup)
+        return keybindings.read(setup)
 
     def screen(self, capture: str) -> Screen:
         return screen.read(capture)
 
     def request(self, asked: Json) -> Request:
-        input = shapes.table(asked, "input")
-        command = shapes.text(input, "command")
+        input = json_fields.table(asked, "input")
+        command = json_fields.text(input, "command")
         others = ((key, value) for key, value in input.items() if not (command and key == "command"))
         lines = [command, *(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in others)]
         detail = shortened("\n".join(filter(None, lines)), LONGEST_DETAIL)
         return Request(
-            "permission", shapes.text(asked, "tool") or "a tool", detail, files=shapes.present(input, "path")
+            "permission", json_fields.text(asked, "tool") or "a tool", detail, files=json_fields.present(input, "path")
         )
 
     def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:

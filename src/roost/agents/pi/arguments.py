@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from importlib import resources
 
-from roost.agents import saved, shapes
+from roost.agents import json_fields, saved_conversations
 from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
 from roost.agents.flags import by_flag, has_plain_word
 from roost.agents.pi import history
@@ -29,7 +29,7 @@ def plan(launch: Launch) -> Plan:
     flagged = list(by_flag(launch.args, _SWITCHES))
     gated = [tool for flag, word in flagged if flag == GATE for tool in _tools(word)]
     args = [*(word for flag, word in flagged if flag != GATE), *launch.args[len(flagged) :]]
-    config = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
+    config = saved_conversations.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
     memory: Json = {"config": launch.earlier.get("config", config)}
     env = {} if memory["config"] == config else {history.VARIABLE: memory["config"]}
     if launch.conversation:
@@ -77,7 +77,7 @@ def _tools(word: str) -> list[str]:
 
 def _saved(launch: Launch) -> str:
     """Given a file that is not there, Pi would begin an empty conversation in it."""
-    file = shapes.text(launch.earlier, "file")
+    file = json_fields.text(launch.earlier, "file")
     if not file or not os.path.isfile(file):
         message = f"Pi has no file of conversation {launch.conversation}"
         raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents import saved, shapes, tails
+from roost.agents import json_fields, jsonl, saved_conversations
 from roost.core.signals import Json
 
 VARIABLE, DEFAULT = "PI_CODING_AGENT_DIR", ".pi/agent"
@@ -17,11 +17,13 @@ VARIABLE, DEFAULT = "PI_CODING_AGENT_DIR", ".pi/agent"
 _TITLES = ("pi", "pi-rpc")
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved.Saved]:
-    return saved.newest_first(saved.config_folder(env, VARIABLE, DEFAULT), "sessions/*/*.jsonl", id_part, _opening)
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.Saved]:
+    return saved_conversations.newest_first(
+        saved_conversations.config_folder(env, VARIABLE, DEFAULT), "sessions/*/*.jsonl", id_part, _opening
+    )
 
 
-def holders(conversation: saved.Saved) -> Iterator[int]:
+def holders(conversation: saved_conversations.Saved) -> Iterator[int]:
     """Pi neither locks its file nor keeps it open, and /resume leaves no mark. So any Pi in the folder may have it."""
     folder = os.path.realpath(conversation.folder)
     for process in psutil.process_iter():
@@ -31,15 +33,15 @@ def holders(conversation: saved.Saved) -> Iterator[int]:
                 yield process.pid
 
 
-def _continues_from_elsewhere(process: psutil.Process, conversation: saved.Saved) -> bool:
+def _continues_from_elsewhere(process: psutil.Process, conversation: saved_conversations.Saved) -> bool:
     """As with `pi --session FILE`: it has gone on since that Pi started, and none in Pi's own folder has."""
     with open(conversation.path, "rb") as file:
-        header = tails.entry(file.readline(saved.HEAD_BYTES))
-    began_at = datetime.fromisoformat(shapes.text(header, "timestamp") or "").timestamp()
+        header = jsonl.entry(file.readline(saved_conversations.HEAD_BYTES))
+    began_at = datetime.fromisoformat(json_fields.text(header, "timestamp") or "").timestamp()
     started_at, folder = process.create_time(), process.cwd()
     # macOS hides the environment of a process that has set its title. To be safe, assume the same config folder.
     env = process.environ()
-    config = saved.config_folder(env, VARIABLE, DEFAULT, folder) if env else conversation.config
+    config = saved_conversations.config_folder(env, VARIABLE, DEFAULT, folder) if env else conversation.config
     own = Path(config, "sessions", f"--{re.sub(r'[/:]', '-', folder.removeprefix('/'))}--")
     return (
         os.path.samefile(config, conversation.config)
@@ -48,11 +50,11 @@ def _continues_from_elsewhere(process: psutil.Process, conversation: saved.Saved
     )
 
 
-def _opening(path: str, entries: Iterator[Json]) -> saved.Opening | None:
+def _opening(path: str, entries: Iterator[Json]) -> saved_conversations.Opening | None:
     header = next(entries, {})
     for entry in entries:
-        if (message := shapes.table(entry, "message")).get("role") == "user":
-            parts = (shapes.text(part, "text") or "" for part in shapes.tables(message, "content"))
-            prompt = shapes.text(message, "content") or "".join(parts)
-            return saved.Opening(shapes.text(header, "id"), shapes.text(header, "cwd"), prompt)
+        if (message := json_fields.table(entry, "message")).get("role") == "user":
+            parts = (json_fields.text(part, "text") or "" for part in json_fields.tables(message, "content"))
+            prompt = json_fields.text(message, "content") or "".join(parts)
+            return saved_conversations.Opening(json_fields.text(header, "id"), json_fields.text(header, "cwd"), prompt)
     return None

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from roost.agents import rehearsals, settings_files
-from roost.agents.keymaps import Setup
-from roost.agents.pi import arguments, history, keymap
+from roost.agents import config_files, rehearsals
+from roost.agents.keymap import Setup
+from roost.agents.pi import arguments, history, keybindings
 from roost.core.signals import Json
 
 _DISPLAY = (
@@ -24,11 +24,11 @@ class PiRehearsal(rehearsals.Rehearsal):
         return {"name": "bash", "input": {"command": command}}
 
     def copy_settings(self, person: Setup, home: Path) -> list[str]:
-        source, target = Path(keymap.config_folder(person)), home / history.DEFAULT
-        settings = settings_files.only(settings_files.json_table(source / "settings.json"), _DISPLAY)
+        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT
+        settings = config_files.only(config_files.json_table(source / "settings.json"), _DISPLAY)
         rehearsals.copy_themes(source, target)
         return [
-            *rehearsals.copy_file(source / keymap.FILE, target / keymap.FILE),
+            *rehearsals.copy_file(source / keybindings.FILE, target / keybindings.FILE),
             *rehearsals.add_to_json(target / "settings.json", settings),
         ]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.redaction import Mask
 from roost.core.signals import Activity, ConversationStarted, Json, Signal, Unreadable, WorksIn
 
@@ -14,20 +14,20 @@ _WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
 
 
 def read(data: Json) -> list[Signal]:
-    conversation, folder = shapes.text(data, "sessionId"), shapes.text(data, "cwd")
+    conversation, folder = json_fields.text(data, "sessionId"), json_fields.text(data, "cwd")
     signals: list[Signal] = [ConversationStarted(conversation)] if conversation else []
     return [*signals, *([WorksIn(folder)] if folder else []), _activity(data)]
 
 
 def _activity(data: Json) -> Signal:
-    stamp, prompted = shapes.number(data, "statusUpdatedAt"), shapes.number(data, "promptedAt")
+    stamp, prompted = json_fields.number(data, "statusUpdatedAt"), json_fields.number(data, "promptedAt")
     match status := data.get("status"):
         case "busy":
             return Activity("busy", stamp, prompted=prompted)
         case "idle" | "shell":
             return Activity("resting", stamp, has_shells=status == "shell", prompted=prompted)
         case "waiting":
-            waiting_for = _WAITING_FOR.get(shapes.text(data, "waitingFor"))
+            waiting_for = _WAITING_FOR.get(json_fields.text(data, "waitingFor"))
             return Activity("waiting", stamp, waiting_for or "dialog", prompted=prompted)
         case None:
             return Unreadable("the status file gives no status")

@@ -5,10 +5,10 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Agent, Link
-from roost.agents.keystrokes import ENTER, GUARD, pasted, without_controls
 from roost.agents.redaction import Mask
+from roost.agents.terminal_input import ENTER, GUARD, pasted, without_controls
 from roost.core import signals as s
 from roost.core.facts import Ask
 from roost.core.requests import Answer, Call, Request
@@ -48,14 +48,14 @@ class LinkedAgent(Agent):
     def read(self, evidence: Evidence) -> list[s.Signal]:
         data = evidence.data
         if evidence.source is Source.STATUS:
-            conversation, folder = shapes.text(data, "conversation"), shapes.text(data, "folder")
+            conversation, folder = json_fields.text(data, "conversation"), json_fields.text(data, "folder")
             signals: list[s.Signal] = [s.ConversationStarted(conversation)] if conversation else []
             return [*signals, *([s.WorksIn(folder)] if folder else []), _activity(data)]
-        if problem := shapes.text(data, "problem"):
+        if problem := json_fields.text(data, "problem"):
             return [s.Unreadable(problem)]
         if evidence.source is Source.SCREEN:
-            return [self.screen(shapes.text(data, "text") or "")]
-        if data.get("record") == "asked" and (id := shapes.text(data, "id")):
+            return [self.screen(json_fields.text(data, "text") or "")]
+        if data.get("record") == "asked" and (id := json_fields.text(data, "id")):
             return [s.AskRaised(self.request(data), id)]
         return _event(data)
 
@@ -63,7 +63,7 @@ class LinkedAgent(Agent):
         def blot(found: re.Match[str]) -> str:
             return found[0] if found[0] in self.screen_words or found[0][0] == "\x1b" else "x" * len(found[0])
 
-        if evidence.source is Source.SCREEN and (capture := shapes.text(evidence.data, "text")):
+        if evidence.source is Source.SCREEN and (capture := json_fields.text(evidence.data, "text")):
             return evidence.data | {"text": _ESCAPE_OR_WORD.sub(blot, capture)}
         # What is nested came from a model, which may have chosen any of the harmless keys.
         return {
@@ -98,21 +98,21 @@ class NoLink(Link):
 
 
 def _activity(data: Json) -> s.Signal:
-    if problem := shapes.text(data, "problem"):
+    if problem := json_fields.text(data, "problem"):
         return s.Unreadable(problem)
-    stamp = shapes.number(data, "stamp")
+    stamp = json_fields.number(data, "stamp")
     match data.get("state"):
         case "busy":
             return s.Activity("busy", stamp)
         case "resting":
             return s.Activity("resting", stamp)
         case "waiting":
-            return s.Activity("waiting", stamp, _WAITING_FOR.get(shapes.text(data, "waiting_for"), "dialog"))
+            return s.Activity("waiting", stamp, _WAITING_FOR.get(json_fields.text(data, "waiting_for"), "dialog"))
     return s.Unreadable("the agent gave a status that roost does not know")
 
 
 def _event(data: Json) -> list[s.Signal]:
-    turn, id, text = shapes.text(data, "turn"), shapes.text(data, "id"), shapes.text(data, "text")
+    turn, id, text = json_fields.text(data, "turn"), json_fields.text(data, "id"), json_fields.text(data, "text")
     match data.get("record"):
         case "prompt" if text is not None:
             # A prompt is recorded when a turn takes it, so none is left waiting in the agent's queue.
@@ -121,11 +121,11 @@ def _event(data: Json) -> list[s.Signal]:
                 s.PromptQueued(0, absorbed=text),
             ]
         case "reply" if id:
-            taken, given, window = (int(shapes.number(data, key) or 0) for key in ("input", "output", "window"))
+            taken, given, window = (int(json_fields.number(data, key) or 0) for key in ("input", "output", "window"))
             replied = s.Replied(turn, id, text, taken, given)
             return [replied, s.ContextWindow(window)] if window else [replied]
-        case "ended" if outcome := _OUTCOMES.get(shapes.text(data, "outcome")):
-            error = _error(shapes.number(data, "http_status"), text or "") if outcome == "failed" else None
+        case "ended" if outcome := _OUTCOMES.get(json_fields.text(data, "outcome")):
+            error = _error(json_fields.number(data, "http_status"), text or "") if outcome == "failed" else None
             return [s.TurnEnded(turn, outcome, text, error)]
         case "tool" if id:
             return [s.ToolCalled(id, Call("a tool", id)) if data.get("active") else s.ToolReturned(id)]

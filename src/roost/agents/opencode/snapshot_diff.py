@@ -8,7 +8,7 @@ one turn at a time, so a conversation that runs beside the turn's is told once t
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.core.signals import Json
 from roost.errors import RoostError
 
@@ -96,13 +96,13 @@ class Story:
             (place, conversation, index)
             for conversation, messages in snapshot.messages.items()
             for index, message in enumerate(messages)
-            if (place := _place(shapes.table(message, "info"))) > self.marks[conversation]
+            if (place := _place(json_fields.table(message, "info"))) > self.marks[conversation]
         ]
         stalled: set[str] = set()  # at a message that is still being written, or that must wait for the turn
         self.is_deferring = False
         for place, conversation, index in sorted(new):
             message, *later = snapshot.messages[conversation][index:]
-            info, parts = message["info"], shapes.tables(message, "parts")
+            info, parts = message["info"], json_fields.tables(message, "parts")
             is_whole = bool(parts) if info["role"] == "user" else _time(info, "completed") is not None
             is_abandoned = any(other["info"]["role"] == "assistant" for other in later)
             if conversation in stalled or not (is_whole or is_abandoned):
@@ -152,18 +152,20 @@ class Story:
         self._compact(at, told, False)
         if turn is None or turn.conversation != conversation or info.get("summary") is True:
             return
-        error, text, finish = shapes.table(info, "error"), _text(parts, synthetic=False), info.get("finish")
+        error, text, finish = json_fields.table(info, "error"), _text(parts, synthetic=False), info.get("finish")
         # A refusal stops a turn at its tools, and an abort between retries leaves an empty reply with no error.
         is_cut_short = finish == "tool-calls" or not (finish or text)
         turn.reply = {"at": at} | _ending(error, "interrupted" if is_cut_short else "finished")
         for call in (part.get("callID") for part in parts if part.get("type") == "tool"):
             told += [(at, {"record": "tool", "id": call, "active": active}) for active in (True, False)]
         if not error:
-            tokens = shapes.table(info, "tokens")
-            cache = shapes.table(tokens, "cache")
-            taken = sum(shapes.number(*where) or 0 for where in ((tokens, "input"), (cache, "read"), (cache, "write")))
+            tokens = json_fields.table(info, "tokens")
+            cache = json_fields.table(tokens, "cache")
+            taken = sum(
+                json_fields.number(*where) or 0 for where in ((tokens, "input"), (cache, "read"), (cache, "write"))
+            )
             reply = {"record": "reply", "turn": turn.id, "id": info["id"], "text": text}
-            told.append((at, reply | {"input": taken, "output": shapes.number(tokens, "output")}))
+            told.append((at, reply | {"input": taken, "output": json_fields.number(tokens, "output")}))
 
     def _settle(self, snapshot: Snapshot, told: Told) -> None:
         turn, at = self.turn, snapshot.at
@@ -180,14 +182,14 @@ class Story:
         self._compact(at, told, False)
         for id in sorted((snapshot.busy & snapshot.subagents.keys()) - set(self.background)):
             self.background.append(id)
-            title = shapes.text(snapshot.subagents[id], "title")
+            title = json_fields.text(snapshot.subagents[id], "title")
             told.append((at, {"record": "subagent", "id": id, "active": True, "text": title}))
         if turn is None:
             return
         turn.idle_since = turn.idle_since or at
         errored_at, error = snapshot.errors.get(turn.conversation, (0.0, {}))
         error = error if errored_at >= turn.prompted_at else {}
-        latest = shapes.table(next(reversed(snapshot.messages.get(turn.conversation, ())), {}), "info")
+        latest = json_fields.table(next(reversed(snapshot.messages.get(turn.conversation, ())), {}), "info")
         is_storing = latest.get("role") == "assistant" and _time(latest, "completed") is None
         if turn.reply and turn.reply["at"] <= at and not is_storing:
             self._end(at, turn.reply, told)
@@ -201,14 +203,14 @@ class Story:
         self.turn = None
 
     def _asks(self, snapshot: Snapshot, told: Told) -> None:
-        pending = {id: ask for ask in snapshot.asks if (id := shapes.text(ask, "id"))}
+        pending = {id: ask for ask in snapshot.asks if (id := json_fields.text(ask, "id"))}
         closed = (id for id in self.asks if id not in pending)
         told += [(snapshot.at, {"record": "closed", "id": id, "withdrawn": id in snapshot.swept}) for id in closed]
         for id, ask in pending.items():
             if id not in self.asks:
-                session = shapes.text(ask, "sessionID") or ""
+                session = json_fields.text(ask, "sessionID") or ""
                 child = snapshot.subagents.get(session)
-                by = {"subagent": session, "kind": shapes.text(child, "agent")} if child else {}
+                by = {"subagent": session, "kind": json_fields.text(child, "agent")} if child else {}
                 told.append((snapshot.at, {"record": "asked", "id": id, "request": ask, **by}))
         self.asks = list(pending)
 
@@ -230,7 +232,7 @@ def _held_up(messages: list[Json], mark: Place, is_busy: bool) -> float | None:
 
     A prompt is given its time before the person's plugins see it, and is stored once they have finished.
     """
-    infos = [shapes.table(message, "info") for message in messages]
+    infos = [json_fields.table(message, "info") for message in messages]
     older = [info for info in infos if _place(info) <= mark]
     if mark[1] or not older or older[-1]["role"] != "user":
         return None
@@ -239,34 +241,34 @@ def _held_up(messages: list[Json], mark: Place, is_busy: bool) -> float | None:
 
 
 def _place(info: Json) -> Place:
-    created, id = _time(info, "created"), shapes.text(info, "id")
+    created, id = _time(info, "created"), json_fields.text(info, "id")
     if created is None or id is None or info.get("role") not in ("user", "assistant"):
         raise RoostError("not_taken", "opencode's messages have a shape that roost does not know")
     return created, id
 
 
 def _time(info: Json, key: str) -> float | None:
-    milliseconds = shapes.number(shapes.table(info, "time"), key)
+    milliseconds = json_fields.number(json_fields.table(info, "time"), key)
     return None if milliseconds is None else milliseconds / 1000
 
 
 def _times(conversations: list[list[Json]]) -> Iterator[float]:
     """When each message, and each part of one, began and ended."""
     for message in (message for messages in conversations for message in messages):
-        parts = shapes.tables(message, "parts")
-        for each in (shapes.table(message, "info"), *parts, *(shapes.table(part, "state") for part in parts)):
-            yield from filter(None, (_time(each, key) for key in shapes.table(each, "time")))
+        parts = json_fields.tables(message, "parts")
+        for each in (json_fields.table(message, "info"), *parts, *(json_fields.table(part, "state") for part in parts)):
+            yield from filter(None, (_time(each, key) for key in json_fields.table(each, "time")))
 
 
 def _text(parts: list[Json], *, synthetic: bool) -> str:
     chosen = (part for part in parts if part.get("type") == "text" and bool(part.get("synthetic")) == synthetic)
-    return "\n".join(filter(None, (shapes.text(part, "text") for part in chosen)))
+    return "\n".join(filter(None, (json_fields.text(part, "text") for part in chosen)))
 
 
 def _ending(error: Json, otherwise: str) -> Json:
-    name, data = shapes.text(error, "name"), shapes.table(error, "data")
+    name, data = json_fields.text(error, "name"), json_fields.table(error, "data")
     if not error or name == "MessageAbortedError":
         return {"outcome": "interrupted" if error else otherwise}
-    http_status = 401 if name == "ProviderAuthError" else shapes.number(data, "statusCode")
-    said = (shapes.text(data, "message") or name or "").split("\n    at ")[0]  # less any stack trace
+    http_status = 401 if name == "ProviderAuthError" else json_fields.number(data, "statusCode")
+    said = (json_fields.text(data, "message") or name or "").split("\n    at ")[0]  # less any stack trace
     return {"outcome": "failed", "text": said, "http_status": http_status}

@@ -7,9 +7,9 @@ import os
 import time
 from collections.abc import Callable, Sequence
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import Collector, Link
-from roost.agents.linked import evidence_of
+from roost.agents.protocol_agent import evidence_of
 from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Json
@@ -54,8 +54,8 @@ class Journal(Collector):
         values = parsed(line.decode(errors="replace"))
         record = next((v for v in values if isinstance(v, dict)), {"problem": "a line of the journal is not JSON"})
         if record.get("record") == "status":
-            self._memory["file"] = shapes.text(record, "file")
-        stamp, pid = shapes.number(record, "at"), shapes.number(record, "pid")
+            self._memory["file"] = json_fields.text(record, "file")
+        stamp, pid = json_fields.number(record, "at"), json_fields.number(record, "pid")
         data = {key: value for key, value in record.items() if key not in ("at", "pid", "file")}
         return evidence_of(data, min(clock.from_stamp(stamp), now) if stamp else now, int(pid) if pid else None)
 

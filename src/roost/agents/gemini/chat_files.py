@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from roost.agents import shapes, tails
+from roost.agents import json_fields, jsonl
 from roost.agents.gemini import dialogs
 from roost.agents.redaction import Mask
 from roost.core import signals as s
@@ -37,8 +37,8 @@ def project_folder(home: str, folder: str) -> Path | None:
     found = []
     for state in (Path(home, name) for name in _STATE_FOLDERS):
         with contextlib.suppress(OSError, ValueError):
-            if name := shapes.text(
-                shapes.table(tails.entry((state / "projects.json").read_bytes()), "projects"), folder
+            if name := json_fields.text(
+                json_fields.table(jsonl.entry((state / "projects.json").read_bytes()), "projects"), folder
             ):
                 found.append(((state / "tmp" / name / "chats").stat().st_mtime, state / "tmp" / name))
     return max(found)[1] if found else None
@@ -51,11 +51,11 @@ def inputs(log: Path) -> list[Record] | None:
     except (OSError, ValueError):
         return None
     return [
-        Record(stamp, "input", id, str(int(number)), shapes.text(entry, "message") or "")
-        for entry in shapes.tables({"entries": entries}, "entries")
+        Record(stamp, "input", id, str(int(number)), json_fields.text(entry, "message") or "")
+        for entry in json_fields.tables({"entries": entries}, "entries")
         if (stamp := _stamp(entry, "timestamp"))
-        and (id := shapes.text(entry, "sessionId"))
-        and (number := shapes.number(entry, "messageId")) is not None
+        and (id := json_fields.text(entry, "sessionId"))
+        and (number := json_fields.number(entry, "messageId")) is not None
     ]
 
 
@@ -71,11 +71,11 @@ def new_records(project: Path, read_so_far: dict[str, Json], since: float) -> It
 def _read(path: str, tail: Json, changed_at: float) -> list[Record]:
     if not tail.get("id"):
         with open(path, "rb") as file:
-            tail["id"] = shapes.text(tails.entry(file.readline(tails.FIRST_READ)), "sessionId")
+            tail["id"] = json_fields.text(jsonl.entry(file.readline(jsonl.FIRST_READ)), "sessionId")
     records, stamp = list[Record](), changed_at
     # Backwards, since the mark of a loaded conversation has no time but that of the line after it.
-    for entry in map(tails.entry, reversed(tails.new_lines(path, tail) if tail["id"] else [])):
-        changes = shapes.table(entry, "$set")
+    for entry in map(jsonl.entry, reversed(jsonl.new_lines(path, tail) if tail["id"] else [])):
+        changes = json_fields.table(entry, "$set")
         stamp = _stamp(entry, "timestamp") or _stamp(entry, "startTime") or _stamp(changes, "lastUpdated") or stamp
         records += (Record(stamp, "call", tail["id"], call=call) for call in _calls(entry))
         if record := _record(entry, stamp, tail["id"]):
@@ -84,42 +84,44 @@ def _read(path: str, tail: Json, changed_at: float) -> list[Record]:
 
 
 def _record(entry: Json, stamp: float, conversation: str) -> Record | None:
-    id = shapes.text(entry, "id") or ""
+    id = json_fields.text(entry, "id") or ""
     if "startTime" in entry:
         return Record(stamp, "created", conversation)
-    if "sessionId" in shapes.table(entry, "$set"):
+    if "sessionId" in json_fields.table(entry, "$set"):
         return Record(stamp, "loaded", conversation)
     if entry.get("type") == "user":
         # The content has attached files too, and then what was entered is kept apart.
-        parts = shapes.tables(entry, "displayContent") or shapes.tables(entry, "content")
-        return Record(stamp, "prompt", conversation, id, "".join(shapes.text(part, "text") or "" for part in parts))
+        parts = json_fields.tables(entry, "displayContent") or json_fields.tables(entry, "content")
+        return Record(
+            stamp, "prompt", conversation, id, "".join(json_fields.text(part, "text") or "" for part in parts)
+        )
     # What Gemini itself writes in the model's voice, as after a compression, names no model.
-    if entry.get("type") == "gemini" and "model" in entry and (text := shapes.text(entry, "content")):
+    if entry.get("type") == "gemini" and "model" in entry and (text := json_fields.text(entry, "content")):
         return Record(stamp, "reply", conversation, id, text)
     return None
 
 
 def _calls(entry: Json) -> Iterator[Json]:
     """Gemini saves a call before it asks about it, and again with its outcome."""
-    for call in shapes.tables(entry, "toolCalls"):
+    for call in json_fields.tables(entry, "toolCalls"):
         if call.get("name") in dialogs.FORESEEN_TOOLS:
             yield {key: call.get(key) for key in ("id", "name", "args", "status")}
 
 
 def _stamp(entry: Json, key: str) -> float | None:
     try:
-        return datetime.fromisoformat(shapes.text(entry, key) or "").timestamp()
+        return datetime.fromisoformat(json_fields.text(entry, key) or "").timestamp()
     except ValueError:
         return None
 
 
 def read(data: Json) -> list[s.Signal]:
-    turn, text = shapes.text(data, "turn"), shapes.text(data, "text") or ""
+    turn, text = json_fields.text(data, "turn"), json_fields.text(data, "text") or ""
     match data.get("record"):
         case "prompt":
             return [s.Prompted(turn, text, recorded=True)]
         case "reply":
-            return [s.Replied(turn, shapes.text(data, "id") or "", text)]
+            return [s.Replied(turn, json_fields.text(data, "id") or "", text)]
         case "call" if request := dialogs.request(data):
             return [s.AskForeseen(request, is_settled=data.get("status") in _OUTCOMES)]
     return []

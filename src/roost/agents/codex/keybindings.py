@@ -2,11 +2,11 @@
 
 import os
 
-from roost.agents import key_names, saved, settings_files, shapes
+from roost.agents import config_files, json_fields, key_encoding, saved_conversations
 from roost.agents.codex import arguments, history
-from roost.agents.key_names import Chord
-from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
-from roost.agents.keystrokes import CTRL_C, TAB
+from roost.agents.key_encoding import Chord
+from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
+from roost.agents.terminal_input import CTRL_C, TAB
 from roost.core.signals import Json
 
 _SYSTEM_FILE = "/etc/codex/config.toml"
@@ -42,24 +42,24 @@ def settings(setup: Setup) -> Json:
     given = arguments.parsed(setup.args)
     profiles = [f"{argument.value}.config.toml" for argument in given if argument.flag == "--profile"]
     files = [_SYSTEM_FILE, *(os.path.join(config_folder(setup), name) for name in ("config.toml", *profiles))]
-    own = settings_files.merged(*map(_file, files))
-    folders = settings_files.project_folders(setup.folder)
+    own = config_files.merged(*map(_file, files))
+    folders = config_files.project_folders(setup.folder)
     # Codex reads a project's settings only once the project is trusted, and it does not start in one that is not.
     projects = [_file(str(folder / ".codex" / "config.toml")) for folder in folders if str(folder) != setup.home]
-    return settings_files.merged(own, *projects, *(_override(each.value) for each in given if each.flag == "--config"))
+    return config_files.merged(own, *projects, *(_override(each.value) for each in given if each.flag == "--config"))
 
 
 def read(setup: Setup) -> Keymap:
-    table = shapes.table(shapes.table(settings(setup), "tui"), "keymap")
+    table = json_fields.table(json_fields.table(settings(setup), "tui"), "keymap")
 
     def in_composer(*settings: str) -> tuple[bytes, ...]:
-        return unique(key_names.for_composer(keys) for setting in settings for keys in _chords(table, setting))
+        return unique(key_encoding.for_composer(keys) for setting in settings for keys in _chords(table, setting))
 
     def in_list(*settings: str) -> tuple[bytes, ...]:
-        return unique(key_names.encoded(keys) for setting in settings for keys in _chords(table, setting))
+        return unique(key_encoding.encoded(keys) for setting in settings for keys in _chords(table, setting))
 
     # A key that also approves could land on a dialog that opened after the last look, so it comes last.
-    approvals = (f"approval.{name}" for name in shapes.table(table, "approval") if name.startswith("approve"))
+    approvals = (f"approval.{name}" for name in json_fields.table(table, "approval") if name.startswith("approve"))
     approving = in_list("list.accept", "approval.approve", *approvals)
     submitting = sorted(in_composer("composer.queue", "composer.submit"), key=approving.__contains__)
     bound: dict[Action, tuple[bytes, ...]] = {
@@ -74,28 +74,30 @@ def read(setup: Setup) -> Keymap:
 
 
 def config_folder(setup: Setup) -> str:
-    return saved.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+    return saved_conversations.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
 
 
 def _file(path: str) -> Json:
-    return settings_files.toml_table(settings_files.text(path))
+    return config_files.toml_table(config_files.text(path))
 
 
 def _override(setting: str) -> Json:
     """A value of `-c` that is not TOML is a string."""
     key, _, value = setting.partition("=")
-    return settings_files.toml_table(setting) or settings_files.toml_table(arguments.setting(key, value.strip())[1])
+    return config_files.toml_table(setting) or config_files.toml_table(arguments.setting(key, value.strip())[1])
 
 
 def _chords(table: Json, setting: str) -> list[Chord]:
     context, _, action = setting.partition(".")
-    given = shapes.table(table, context).get(action)
+    given = json_fields.table(table, context).get(action)
     if given is None and context == "composer":
-        given = shapes.table(table, "global").get(action)
+        given = json_fields.table(table, "global").get(action)
     if given is not None:
         return _parsed(given, [] if setting == "global.leader" else _chords(table, "global.leader"))
     scope = next((scope for scope in _SCOPES if context in scope), ())
-    taken = {keys for other in scope for value in shapes.table(table, other).values() for keys in _parsed(value, [])}
+    taken = {
+        keys for other in scope for value in json_fields.table(table, other).values() for keys in _parsed(value, [])
+    }
     return [keys for keys in _parsed(_DEFAULTS[setting], []) if keys not in taken]
 
 
@@ -103,6 +105,6 @@ def _parsed(value: object, leaders: list[Chord]) -> list[Chord]:
     """One key or a list of them, where `leader` stands for each of the leader's keys."""
     chords: list[Chord] = []
     for spelling in value if isinstance(value, list) else [value]:
-        if isinstance(spelling, str) and (keys := key_names.chord(spelling)):
+        if isinstance(spelling, str) and (keys := key_encoding.chord(spelling)):
             chords += [leader + keys[1:] for leader in leaders] if keys[0].name == "leader" else [keys]
     return chords

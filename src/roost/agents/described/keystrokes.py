@@ -2,7 +2,7 @@
 
 from roost.agents.base import Pick
 from roost.agents.described.schema import Input, ScreenRule
-from roost.agents.keystrokes import CTRL_C, ESCAPE, GUARD, KILL_TO_START, pasted, without_controls
+from roost.agents.terminal_input import CTRL_C, ESCAPE, GUARD, KILL_TO_START, pasted, without_controls
 from roost.core.requests import Answer
 from roost.core.signals import Dialog
 from roost.errors import RoostError

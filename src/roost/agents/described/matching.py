@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import replace
 from typing import Literal, cast
 
-from roost.agents import menus, shapes
+from roost.agents import json_fields, menus
 from roost.agents.described.patterns import Match
 from roost.agents.described.schema import Description, Menu, ScreenRule, rule_label
 from roost.core import styled
@@ -33,7 +33,7 @@ def title(description: Description, text: str) -> Reading:
 
 
 def screen(description: Description, look: Json) -> Reading:
-    text = styled.plain(shapes.text(look, "text") or "")
+    text = styled.plain(json_fields.text(look, "text") or "")
     blank = Screen("unrecognised", leads=bool(description.screen), judges=True)
     for index, rule in enumerate(description.screen if text else ()):
         if (found := rule.pattern.search(text)) is None:
@@ -56,7 +56,7 @@ def screen(description: Description, look: Json) -> Reading:
 
 def _is_entered(rule: ScreenRule, found: Match, look: Json) -> bool:
     """Until a plain program prints something, only the cursor tells a line that was entered from a draft."""
-    rest, rows, cursor = found.text[found.end :], shapes.number(look, "rows"), shapes.number(look, "cursor")
+    rest, rows, cursor = found.text[found.end :], json_fields.number(look, "rows"), json_fields.number(look, "cursor")
     typed = found["draft"] if rule.state == "idle" else rest if rule.state == "needs_input" else ""
     if not typed.strip() or rule.has_menu or rows is None or cursor is None:
         return False

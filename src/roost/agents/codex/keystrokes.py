@@ -3,7 +3,7 @@
 import re
 
 from roost.agents.base import Pick
-from roost.agents.keystrokes import CTRL_C, TAB, pasted, with_newlines, without_controls
+from roost.agents.terminal_input import CTRL_C, TAB, pasted, with_newlines, without_controls
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
 

@@ -2,13 +2,13 @@
 
 import os
 
-from roost.agents import key_names, settings_files, shapes
+from roost.agents import config_files, json_fields, key_encoding
 from roost.agents.gemini.arguments import HOME_VARIABLE
-from roost.agents.key_names import CTRL, SUPER, Chord, Stroke
-from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
+from roost.agents.key_encoding import CTRL, SUPER, Chord, Stroke
+from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
 
 FILE = "keybindings.json"
-LEAVE_INSERT_MODE = key_names.SEPARATE_ESCAPE.encode()
+LEAVE_INSERT_MODE = key_encoding.SEPARATE_ESCAPE.encode()
 _DEFAULTS = {
     "input.submit": ("enter",),
     "input.newline": ("ctrl+enter", "cmd+enter", "alt+enter", "shift+enter", "ctrl+j"),
@@ -41,15 +41,15 @@ def config_folder(setup: Setup) -> str:
 
 def read(setup: Setup) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
-    bindings = _bindings(settings_files.from_json(path, comments=True))
+    bindings = _bindings(config_files.from_json(path, comments=True))
     files = (os.path.join(each, "settings.json") for each in (config_folder(setup), f"{setup.folder}/.gemini"))
-    settings = settings_files.merged(*(settings_files.json_table(file, comments=True) for file in files))
-    is_vim = shapes.table(settings, "general").get("vimMode") is True
+    settings = config_files.merged(*(config_files.json_table(file, comments=True) for file in files))
+    is_vim = json_fields.table(settings, "general").get("vimMode") is True
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action, command in _COMMANDS.items():
         # The composer looks for a line break before it looks for a submit.
         rivals = (*_DANGEROUS, "input.newline") if action == "submit" else _DANGEROUS
-        encode = key_names.for_composer if action in ("submit", "clear") else key_names.encoded
+        encode = key_encoding.for_composer if action in ("submit", "clear") else key_encoding.encoded
         free = (keys for keys in bindings[command] if not any(keys in bindings[rival] for rival in rivals))
         if is_vim and action in ("submit", "clear"):
             bound[action] = _in_vim_mode(list(free), bindings["basic.cancel"])
@@ -64,9 +64,9 @@ def read(setup: Setup) -> Keymap:
 
 def _in_vim_mode(chords: list[Chord], cancelling: list[Chord]) -> tuple[bytes, ...]:
     """Insert mode swallows most keys. Those come last, each after the Escape that leaves that mode."""
-    passing = unique(key_names.for_composer(keys) for keys in chords if _passes_insert_mode(keys[0]))
-    swallowed = unique(key_names.for_composer(keys) for keys in chords if not _passes_insert_mode(keys[0]))
-    can_leave = key_names.chord("escape") in cancelling
+    passing = unique(key_encoding.for_composer(keys) for keys in chords if _passes_insert_mode(keys[0]))
+    swallowed = unique(key_encoding.for_composer(keys) for keys in chords if not _passes_insert_mode(keys[0]))
+    can_leave = key_encoding.chord("escape") in cancelling
     return (*passing, *(LEAVE_INSERT_MODE + key for key in swallowed if can_leave))
 
 
@@ -78,12 +78,14 @@ def _passes_insert_mode(stroke: Stroke) -> bool:
 
 def _bindings(entries: object) -> dict[str, list[Chord]]:
     """One malformed entry makes Gemini ignore the whole file."""
-    bindings = {command: list(map(key_names.chord, keys)) for command, keys in _DEFAULTS.items()}
+    bindings = {command: list(map(key_encoding.chord, keys)) for command, keys in _DEFAULTS.items()}
     if not isinstance(entries, list) or not all(map(_is_sound, entries)):
         return bindings
     for entry in entries:
         keys = bindings.setdefault(entry["command"].removeprefix("-"), [])
-        given = [_chord(spelling) for spelling in (*shapes.present(entry, "key"), *shapes.texts(entry, "keys"))]
+        given = [
+            _chord(spelling) for spelling in (*json_fields.present(entry, "key"), *json_fields.texts(entry, "keys"))
+        ]
         if entry["command"].startswith("-"):
             keys[:] = [each for each in keys if each not in given]
         else:
@@ -102,4 +104,4 @@ def _is_sound(entry: object) -> bool:
 def _chord(spelling: str) -> Chord:
     """A capital letter implies Shift."""
     is_capital = len(last := spelling.rpartition("+")[2]) == 1 and last.isupper()
-    return key_names.chord(f"shift+{spelling}" if is_capital else spelling, meta=SUPER)
+    return key_encoding.chord(f"shift+{spelling}" if is_capital else spelling, meta=SUPER)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from roost.agents.base import Pick
-from roost.agents.keystrokes import CTRL_C, ENTER, GUARD, KILL_TO_END, pasted, with_newlines
+from roost.agents.terminal_input import CTRL_C, ENTER, GUARD, KILL_TO_END, pasted, with_newlines
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
 

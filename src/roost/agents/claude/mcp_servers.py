@@ -9,7 +9,7 @@ import shlex
 from itertools import pairwise
 from pathlib import Path
 
-from roost.agents import shapes, tails
+from roost.agents import json_fields, jsonl
 from roost.core.requests import Option, Question, Request
 from roost.core.signals import Json
 from roost.core.text import one_line
@@ -32,15 +32,18 @@ def request(folder: str, config: str) -> Request | None:
     project = Path(folder)
     servers: Json = {}
     for parent in (*reversed(project.parents), project):
-        servers |= shapes.table(_read(parent / ".mcp.json"), "mcpServers")
+        servers |= json_fields.table(_read(parent / ".mcp.json"), "mcpServers")
     for path in (Path(config, "settings.json"), *(project / ".claude").glob("settings*.json")):
         settings = _read(path)
-        decided = {*shapes.texts(settings, "enabledMcpjsonServers"), *shapes.texts(settings, "disabledMcpjsonServers")}
+        decided = {
+            *json_fields.texts(settings, "enabledMcpjsonServers"),
+            *json_fields.texts(settings, "disabledMcpjsonServers"),
+        }
         servers = {name: server for name, server in servers.items() if name not in decided}
     if len(servers) < 2:
         return None
     title = f"{len(servers)} new MCP servers found in this project"
-    options = tuple(Option(name, _what_it_runs(shapes.table(servers, name))) for name in servers)
+    options = tuple(Option(name, _what_it_runs(json_fields.table(servers, name))) for name in servers)
     return Request("dialog", title, questions=(Question(title, options),))
 
 
@@ -48,14 +51,14 @@ def _read(path: Path) -> Json:
     with contextlib.suppress(OSError):
         if path.is_file():  # opening a FIFO would never return
             with path.open("rb") as file:
-                return tails.entry(file.read(LARGEST_FILE))
+                return jsonl.entry(file.read(LARGEST_FILE))
     return {}
 
 
 def _what_it_runs(server: Json) -> str:
     """Not its `env` or `headers`, which is where secrets go, and not the arguments that look like one."""
-    address = (shapes.text(server, "url") or "").partition("?")[0]
-    words = [*shapes.present(server, "command"), *shapes.texts(server, "args")] or [address]
+    address = (json_fields.text(server, "url") or "").partition("?")[0]
+    words = [*json_fields.present(server, "command"), *json_fields.texts(server, "args")] or [address]
     shown = (
         HIDDEN if _SECRET_FLAG.fullmatch(flag) and _VALUE.fullmatch(word) else _without_secrets(word)
         for flag, word in pairwise(["", *words])

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import httpx
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.opencode.arguments import HOST, USER
 from roost.core.signals import Json
 from roost.errors import RoostError
@@ -61,9 +61,9 @@ class Server:
         while True:
             response = await self._call("GET", path("session", session, "message"), params=query)
             found = [*(page := _tables(response)), *found]
-            oldest = shapes.table(shapes.table(page[0], "info"), "time") if page else {}
+            oldest = json_fields.table(json_fields.table(page[0], "info"), "time") if page else {}
             cursor = response.headers.get("x-next-cursor")
-            if (shapes.number(oldest, "created") or 0) < since * 1000 or cursor in (None, query.get("before")):
+            if (json_fields.number(oldest, "created") or 0) < since * 1000 or cursor in (None, query.get("before")):
                 return found
             query = {"limit": LATER_PAGES, "before": cursor}
 

@@ -3,11 +3,11 @@
 import os
 from dataclasses import replace
 
-from roost.agents import key_names, saved, settings_files, shapes
+from roost.agents import config_files, json_fields, key_encoding, saved_conversations
 from roost.agents.claude import history
-from roost.agents.key_names import Chord, Stroke
-from roost.agents.keymaps import Action, Keymap, Setup, unique
-from roost.agents.keystrokes import CTRL_C, KILL_TO_START, TAB
+from roost.agents.key_encoding import Chord, Stroke
+from roost.agents.keymap import Action, Keymap, Setup, unique
+from roost.agents.terminal_input import CTRL_C, KILL_TO_START, TAB
 
 FILE = "keybindings.json"
 Bindings = dict[Chord, str | None]  # None unbinds the key
@@ -44,18 +44,18 @@ _AS_IN_A_LIST = {
     "messageSelector:select": "select:accept",
 }
 # Claude Code ignores a binding of these.
-_RESERVED = frozenset(map(key_names.chord, ("ctrl+c", "ctrl+d", "ctrl+m")))
+_RESERVED = frozenset(map(key_encoding.chord, ("ctrl+c", "ctrl+d", "ctrl+m")))
 
 
 def config_folder(setup: Setup) -> str:
     """A wrapper script may have chosen another folder, which the collector learns from the first hook."""
-    given = saved.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
-    return shapes.text(setup.memory, "config") or given
+    given = saved_conversations.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+    return json_fields.text(setup.memory, "config") or given
 
 
 def read(setup: Setup) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
-    own = _contexts(settings_files.json_table(path).get("bindings"))
+    own = _contexts(config_files.json_table(path).get("bindings"))
     bound = {action: _keys(context, names, own) for action, (context, _, names) in _ACTIONS.items()}
     remedies = {
         action: f'In {path}, add "{example}": "{names[0]}" to the bindings of the context {context}.'
@@ -90,7 +90,7 @@ def _contexts(blocks: object) -> dict[str, Bindings]:
             return {}
         bindings = contexts.setdefault(block["context"], {})
         for spelling, action in block["bindings"].items():
-            if (keys := key_names.chord(spelling)) and keys not in _RESERVED:
+            if (keys := key_encoding.chord(spelling)) and keys not in _RESERVED:
                 bindings[keys] = action
     return contexts
 
@@ -104,11 +104,11 @@ def _is_sound(block: object) -> bool:
 
 def _keys(context: str, names: tuple[str, ...], own: dict[str, Bindings]) -> tuple[bytes, ...]:
     """Defaults that are still in force come first, since they work even where Claude Code ignores the file."""
-    bindings: Bindings = {key_names.chord(key): action for key, action in _DEFAULTS[context].items()}
+    bindings: Bindings = {key_encoding.chord(key): action for key, action in _DEFAULTS[context].items()}
     bindings |= own.get(context, {})
     bindings |= {keys: action for keys, action in own.get("Global", {}).items() if keys not in bindings}
     prefixes = {keys[:length] for keys, action in bindings.items() if action for length in range(1, len(keys))}
-    encode = key_names.for_composer if context == "Chat" else key_names.encoded
+    encode = key_encoding.for_composer if context == "Chat" else key_encoding.encoded
     usable = (keys for keys, action in bindings.items() if action in names and keys not in prefixes)
     # In a read of 64 bytes or more, as after a prompt's text, it does not take a control code for the start of a chord.
     return unique(encode(keys, control_codes=len(keys) == 1) for keys in usable if _can_fire(keys))
@@ -120,5 +120,5 @@ def _can_fire(keys: Chord) -> bool:
 
 
 def _is_taken(key: str, own: dict[str, Bindings], *contexts: str) -> bool:
-    first = key_names.chord(key)
+    first = key_encoding.chord(key)
     return any(action and keys[:1] == first for context in contexts for keys, action in own.get(context, {}).items())

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from roost.agents.keystrokes import DOWN, ENTER, ESCAPE, KILL_TO_START, TAB, UP
+from roost.agents.terminal_input import DOWN, ENTER, ESCAPE, KILL_TO_START, TAB, UP
 from roost.core.signals import Json
 from roost.errors import RoostError
 

@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 
-from roost.agents import saved
+from roost.agents import saved_conversations
 from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
 from roost.agents.codex import arguments, history, hooks, title
 from roost.agents.codex.arguments import Argument
@@ -27,7 +27,7 @@ _RECORD = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
 
 
 def plan(launch: Launch) -> Plan:
-    home = saved.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
+    home = saved_conversations.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
     theirs = arguments.parsed(launch.args)
     if launch.conversation is None:
         return Plan([*launch.command, *_with_additions(launch, theirs)], memory={"home": home})

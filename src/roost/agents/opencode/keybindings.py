@@ -2,8 +2,8 @@
 
 import os
 
-from roost.agents import key_names, settings_files, shapes
-from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
+from roost.agents import config_files, json_fields, key_encoding
+from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
 from roost.core.signals import Json
 
 VARIABLES = ("XDG_CONFIG_HOME", "OPENCODE_TUI_CONFIG", "OPENCODE_CONFIG_DIR")
@@ -17,22 +17,22 @@ _ACTIONS: dict[Action, tuple[str, str]] = {
 
 def settings(setup: Setup) -> Json:
     """The layers of its terminal's settings, merged as it merges them."""
-    project = settings_files.project_folders(setup.folder)
+    project = config_files.project_folders(setup.folder)
     folders = [*map(str, project), *(str(each / ".opencode") for each in project)]
-    folders += shapes.present(dict(setup.env), "OPENCODE_CONFIG_DIR")
+    folders += json_fields.present(dict(setup.env), "OPENCODE_CONFIG_DIR")
     files = [os.path.join(config_folder(setup), name) for name in _FILES]
-    files += shapes.present(dict(setup.env), "OPENCODE_TUI_CONFIG")
+    files += json_fields.present(dict(setup.env), "OPENCODE_TUI_CONFIG")
     files += [os.path.join(folder, name) for folder in folders for name in _FILES]
-    return settings_files.merged(*(settings_files.json_table(file, comments=True) for file in files))
+    return config_files.merged(*(config_files.json_table(file, comments=True) for file in files))
 
 
 def read(setup: Setup) -> Keymap:
-    own = shapes.table(settings(setup), "keybinds")
+    own = json_fields.table(settings(setup), "keybinds")
     leader = next(iter(_spellings(own.get("leader", "ctrl+x"))), "none")
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action, (name, default) in _ACTIONS.items():
         spellings = (key.replace("<leader>", f"{leader} ") for key in _spellings(own.get(name, default)))
-        bound[action] = unique(key_names.for_composer(key_names.chord(key)) for key in spellings)
+        bound[action] = unique(key_encoding.for_composer(key_encoding.chord(key)) for key in spellings)
     path = os.path.join(config_folder(setup), _FILES[0])
     remedies = {action: f"Give `keybinds.{name}` a key in {path}. {RESTART}" for action, (name, _) in _ACTIONS.items()}
     return Keymap(bound, remedies)

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from roost.agents import tails
+from roost.agents import jsonl
 from roost.core.signals import Json
 from roost.core.text import encodable
 
@@ -64,4 +64,4 @@ def _entries(path: str) -> Iterator[Json]:
     with contextlib.suppress(OSError), open(path, "rb") as file:
         while line := file.readline(left):
             left -= len(line)
-            yield tails.entry(line)
+            yield jsonl.entry(line)

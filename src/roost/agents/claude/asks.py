@@ -5,7 +5,7 @@ import json
 import os
 import re
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.base import DENIED
 from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
 from roost.core.signals import Json
@@ -30,16 +30,16 @@ def call(tool: str, input: Json, subagent: str | None) -> Call:
 
 
 def permission(data: Json) -> Request:
-    tool, input = shapes.text(data, "tool_name") or "a tool", shapes.table(data, "tool_input")
-    made, agent_type = call(tool, input, shapes.text(data, "agent_id")), shapes.text(data, "agent_type")
+    tool, input = json_fields.text(data, "tool_name") or "a tool", json_fields.table(data, "tool_input")
+    made, agent_type = call(tool, input, json_fields.text(data, "agent_id")), json_fields.text(data, "agent_type")
     if tool == _QUESTION and (questions := _questions(input)):
         detail = "\n".join(question.text for question in questions)
         return Request("question", "Question", detail, "", made, agent_type, questions, protocol={"input": input})
     if tool == _PLAN:
-        plan = shortened(shapes.text(input, "plan") or "", LONGEST_DETAIL)
+        plan = shortened(json_fields.text(input, "plan") or "", LONGEST_DETAIL)
         return Request("plan", "Plan", plan, "", made, agent_type, modes=PLAN_MODES, protocol={"input": input})
-    updates = _updates(tool, input, shapes.tables(data, "permission_suggestions"))
-    subject = shapes.text(input, "command") or os.path.basename(_subject(input))
+    updates = _updates(tool, input, json_fields.tables(data, "permission_suggestions"))
+    subject = json_fields.text(input, "command") or os.path.basename(_subject(input))
     return Request(
         "permission",
         tool,
@@ -49,17 +49,20 @@ def permission(data: Json) -> Request:
         agent_type,
         grants=tuple(grant for update in updates for grant in _grants(update)),
         protocol={"updates": updates},
-        files=shapes.present(input, "file_path", "notebook_path"),
+        files=json_fields.present(input, "file_path", "notebook_path"),
     )
 
 
 def form(data: Json) -> Request:
-    server, schema = (shapes.text(data, "mcp_server_name") or "an MCP server", shapes.table(data, "requested_schema"))
-    detail = "\n".join(filter(None, (shapes.text(data, "message"), shapes.text(data, "url"))))
-    fields = shapes.table(schema, "properties")
-    readable = {"properties": {name: shapes.table(fields, name) for name in fields}}
-    readable_schema = schema | readable | {"required": shapes.texts(schema, "required")}
-    made = Call(server, short_id(server, detail), shapes.text(data, "agent_id"))
+    server, schema = (
+        json_fields.text(data, "mcp_server_name") or "an MCP server",
+        json_fields.table(data, "requested_schema"),
+    )
+    detail = "\n".join(filter(None, (json_fields.text(data, "message"), json_fields.text(data, "url"))))
+    fields = json_fields.table(schema, "properties")
+    readable = {"properties": {name: json_fields.table(fields, name) for name in fields}}
+    readable_schema = schema | readable | {"required": json_fields.texts(schema, "required")}
+    made = Call(server, short_id(server, detail), json_fields.text(data, "agent_id"))
     title = f"Form from {server}"
     return Request("form", title, shortened(detail, LONGEST_DETAIL), "", made, form=readable_schema)
 
@@ -88,30 +91,32 @@ def _decision(request: Request, answer: Answer) -> Json:
 
 
 def _subject(input: Json) -> str:
-    return next(filter(None, (shapes.text(input, key) for key in ("command", "file_path", "notebook_path", "url"))), "")
+    return next(
+        filter(None, (json_fields.text(input, key) for key in ("command", "file_path", "notebook_path", "url"))), ""
+    )
 
 
 def _questions(input: Json) -> tuple[Question, ...]:
     def option(item: Json) -> Option:
-        return Option(shapes.text(item, "label") or "", shapes.text(item, "description") or "")
+        return Option(json_fields.text(item, "label") or "", json_fields.text(item, "description") or "")
 
     return tuple(
-        Question(text, tuple(map(option, shapes.tables(item, "options"))), item.get("multiSelect") is True)
-        for item in shapes.tables(input, "questions")
-        if (text := shapes.text(item, "question"))
+        Question(text, tuple(map(option, json_fields.tables(item, "options"))), item.get("multiSelect") is True)
+        for item in json_fields.tables(input, "questions")
+        if (text := json_fields.text(item, "question"))
     )
 
 
 def _detail(tool: str, input: Json) -> str:
     """All of the input: what tells most comes first, and nothing that changes the call is left out."""
-    path = shapes.text(input, "file_path") or ""
-    if tool == "Bash" and (command := shapes.text(input, "command")):
+    path = json_fields.text(input, "file_path") or ""
+    if tool == "Bash" and (command := json_fields.text(input, "command")):
         main, shown = command, {"command", "description"}
     elif tool == "Write":
-        added = ("+" + line for line in (shapes.text(input, "content") or "").split("\n"))
+        added = ("+" + line for line in (json_fields.text(input, "content") or "").split("\n"))
         main, shown = ("\n".join([f"{path} (its whole content)", *added]).removesuffix("\n+"), {"file_path", "content"})
     elif tool == "Edit":
-        old, new = ((shapes.text(input, key) or "").split("\n") for key in ("old_string", "new_string"))
+        old, new = ((json_fields.text(input, key) or "").split("\n") for key in ("old_string", "new_string"))
         main, shown = "\n".join([path, *_diff(old, new)]), {"file_path", "old_string", "new_string"}
     else:
         main, shown = path, {"file_path"} if path else set()
@@ -142,9 +147,9 @@ def _updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
 
 
 def _grants(update: Json) -> list[str]:
-    destination = shapes.text(update, "destination") or ""
-    granted = [f"access to {folder}" for folder in shapes.texts(update, "directories")]
-    for rule in shapes.tables(update, "rules"):
-        tool, content = shapes.text(rule, "toolName"), shapes.text(rule, "ruleContent")
+    destination = json_fields.text(update, "destination") or ""
+    granted = [f"access to {folder}" for folder in json_fields.texts(update, "directories")]
+    for rule in json_fields.tables(update, "rules"):
+        tool, content = json_fields.text(rule, "toolName"), json_fields.text(rule, "ruleContent")
         granted.append(f"{tool}({content})" if content else f"every use of {tool}")
     return [f"{what} {_SCOPES.get(destination, f'in {destination}')}" for what in granted]

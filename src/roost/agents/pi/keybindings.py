@@ -2,8 +2,8 @@
 
 import os
 
-from roost.agents import key_names, saved, settings_files
-from roost.agents.keymaps import RESTART, Action, Keymap, Setup, unique
+from roost.agents import config_files, key_encoding, saved_conversations
+from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
 from roost.agents.pi import history
 
 FILE = "keybindings.json"
@@ -22,20 +22,20 @@ _FIXED: dict[Action, bytes] = {"up": b"k", "down": b"j", "confirm": b"\n"}
 
 
 def config_folder(setup: Setup) -> str:
-    return saved.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+    return saved_conversations.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
 
 
 def read(setup: Setup) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
-    own = settings_files.json_table(path)
+    own = config_files.json_table(path)
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action, (name, old_name, default) in _ACTIONS.items():
         given = own.get(name, own.get(old_name))
         given = [given] if isinstance(given, str) else given
         if not (isinstance(given, list) and all(isinstance(key, str) for key in given)):
             given = default
-        encode = key_names.encoded if name.startswith("tui.select") else key_names.for_composer
-        keys = [encode(key_names.chord(key)) for key in given]
+        encode = key_encoding.encoded if name.startswith("tui.select") else key_encoding.for_composer
+        keys = [encode(key_encoding.chord(key)) for key in given]
         bound[action] = unique([*keys, _FIXED.get(action)])
     return Keymap(
         bound, {action: f"Give `{name}` a key in {path}. {RESTART}" for action, (name, *_) in _ACTIONS.items()}

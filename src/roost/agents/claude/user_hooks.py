@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.agents.claude import hook_settings, hooks
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
@@ -59,7 +59,7 @@ class OwnHooks:
 
 
 def _can_be_deferred(data: Json) -> bool:
-    return data.get("hook_event_name") == "PermissionRequest" and shapes.text(data, "channel") is not None
+    return data.get("hook_event_name") == "PermissionRequest" and json_fields.text(data, "channel") is not None
 
 
 def _deferral(request: Evidence, at: float, within: float) -> Evidence:
@@ -69,13 +69,13 @@ def _deferral(request: Evidence, at: float, within: float) -> Evidence:
 
 def _handlers(config: str, agent: int, request: Json) -> list[Json]:
     """The process is asked for its arguments, since a wrapper script or an alias may have added some."""
-    args, folders = [], [shapes.text(request, "cwd") or "/"]
+    args, folders = [], [json_fields.text(request, "cwd") or "/"]
     with contextlib.suppress(psutil.Error):
         process = psutil.Process(agent)
         args = process.cmdline()[1:]
         # Its present folder follows its shell's, while PWD still names the one that it started in.
         folders = [process.environ().get("PWD") or process.cwd(), *folders]
-    found = hook_settings.deciding(shapes.text(request, "tool_name") or "", config, folders, args)
+    found = hook_settings.deciding(json_fields.text(request, "tool_name") or "", config, folders, args)
     return [handler for handler in found if not hooks.is_roosts(handler)]
 
 

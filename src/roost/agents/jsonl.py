@@ -3,7 +3,7 @@
 import os
 from datetime import datetime
 
-from roost.agents import shapes
+from roost.agents import json_fields
 from roost.core.signals import Json
 from roost.system.clock import clock
 from roost.system.spool import parsed
@@ -37,6 +37,6 @@ def entry(line: bytes) -> Json:
 def time_of(entry: Json) -> float | None:
     """When the entry was written, on the daemon's clock."""
     try:
-        return clock.from_stamp(datetime.fromisoformat(shapes.text(entry, "timestamp") or "").timestamp())
+        return clock.from_stamp(datetime.fromisoformat(json_fields.text(entry, "timestamp") or "").timestamp())
     except ValueError:
         return None
