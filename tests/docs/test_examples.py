@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from roost.agents.claude.demo import STAND_IN
-from roost.rehearsal import model
+from roost.rehearsal import scripted_model
 from support.plays import ask_user, bash, call, question, say
 from support.world import until
 
@@ -41,7 +41,7 @@ class Reader:
 
     def __init__(self, world, monkeypatch):
         self.world, self.folder = world, world.home
-        monkeypatch.setattr(model, "PLAY", re.compile("|".join(PLAYS)))
+        monkeypatch.setattr(scripted_model, "PLAY", re.compile("|".join(PLAYS)))
         for words, steps in PLAYS.items():
             world.play(words, *steps)
         for project in ("api", "web"):

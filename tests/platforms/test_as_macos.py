@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 
-from roost.rehearsal.stage import Stage
+from roost.rehearsal.scratch_machine import Stage
 from support.plays import bash, call, gate, say
 from support.world import is_running, until
 

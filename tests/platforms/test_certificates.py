@@ -12,7 +12,7 @@ import certifi
 import pytest
 
 from roost import RoostError, tls
-from roost.github.endpoints import endpoint
+from roost.github.api import endpoint
 from roost.github.tokens import Token
 from roost.github.transport import Transport
 from roost.slack import socket_mode

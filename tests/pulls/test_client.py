@@ -12,10 +12,9 @@ from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.remotes import Repository
 from roost.core.pulls.tracking import Look, Policy, Tracking
 from roost.errors import RoostError
-from roost.github.access import Access
-from roost.github.endpoints import Endpoint, endpoint
-from roost.github.errors import GitHubError
-from roost.github.limits import Limit
+from roost.github.api import Endpoint, GitHubError, endpoint
+from roost.github.client import Access
+from roost.github.rate_limits import Limit
 from roost.github.tokens import Tokens
 from support.github import model
 from support.github.schema import Refusal

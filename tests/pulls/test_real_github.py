@@ -16,9 +16,9 @@ from roost.core.pulls import readiness, remotes, tracking
 from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.tracking import Look, Policy, Tracking
 from roost.github import queries
-from roost.github.access import Access
+from roost.github.api import endpoint
 from roost.github.batching import Batcher
-from roost.github.endpoints import endpoint
+from roost.github.client import Access
 from roost.github.tokens import Token
 from roost.github.transport import Transport
 from support.github.server import TOKEN

@@ -32,10 +32,10 @@ def paced(world, time_limit=170, stuck_after=170, lingers=0):
     """The demo keeps time, and a test must not depend on how fast the machine is."""
     code = f"""
 from roost.cli.main import main
-from roost.rehearsal import demo, show
+from roost.demo import displays, main as demo, progress
 
-show.TIME_LIMIT, show.STUCK_AFTER, demo.HURRY_AFTER = {time_limit}, {stuck_after}, 0
-demo.Browser.lingers = {lingers}
+progress.TIME_LIMIT, progress.STUCK_AFTER, demo.HURRY_AFTER = {time_limit}, {stuck_after}, 0
+displays.Browser.lingers = {lingers}
 main()"""
     world.script("roost", f'exec {shlex.join([sys.executable, "-P", "-c", code])} "$@"')
     return world

@@ -11,7 +11,7 @@ import pytest
 from roost.agents import rehearsals
 from roost.agents.claude.demo import STAND_IN
 from roost.agents.keymap import Setup
-from roost.rehearsal.checkup import STEPS
+from roost.rehearsal.runner import STEPS
 from support import programs
 from support.world import is_running, until
 

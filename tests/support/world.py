@@ -14,7 +14,7 @@ import psutil
 
 from roost import RoostError
 from roost.home import Home
-from roost.rehearsal.stage import Stage
+from roost.rehearsal.scratch_machine import Stage
 from roost.system.clock import Clock
 from support import programs
 

@@ -4,9 +4,9 @@ from itertools import count
 
 from rich.text import Text
 
+from roost.tui.answer_draft import Draft
 from roost.tui.canvas import Pages, wrapped
-from roost.tui.draft import Draft
-from roost.tui.guard import Guard
+from roost.tui.key_guard import Guard
 from roost.tui.preview import refitted
 
 ASK = {"kind": "dialog", "answers": ["choice", "deny"], "questions": [], "modes": [], "always": [], "form": None}

@@ -19,7 +19,7 @@ from roost.operations import (
     waits,
     worktrees,
 )
-from roost.views.conversations import Conversation
+from roost.views.sessions import Conversation
 from roost.views.worktrees import Diff
 
 router = new_router("sessions")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from roost.cli import checks
+from roost.cli import diagnostics
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,4 +14,4 @@ VERBS = {"test": "send a test alert to every target, and say which took it"}
 
 
 def test(client: Client, args: Namespace) -> int:
-    return checks.report(client.test_alerts(), args)
+    return diagnostics.report_checks(client.test_alerts(), args)

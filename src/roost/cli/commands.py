@@ -26,7 +26,7 @@ GROUPS = {
         "resume": ("sessions", "bring back exited sessions with their conversations"),
         "adopt": ("adopting", "list the conversations begun outside roost, or continue one under it"),
         "rm": ("sessions", "forget a session, and move its worktree to the trash if git has all its work"),
-        "trash": ("trash", "list or empty the trash of removed worktrees"),
+        "trash": ("worktrees", "list or empty the trash of removed worktrees"),
     },
     "Prompts and answers": {
         "send": ("messages", "queue a prompt, and wait for its answer if asked"),
@@ -39,7 +39,7 @@ GROUPS = {
         "answer": ("asks", "answer an ask, or go through all that are open"),
     },
     "Work": {
-        "diff": ("diff", "show all that a session has changed on its branch"),
+        "diff": ("worktrees", "show all that a session has changed on its branch"),
         "pr": ("pulls", "show, link, follow or merge a session's pull requests"),
         "goal": ("goals", "keep an agent going until there is evidence that it is done"),
         "team": ("teams", "have a coordinator delegate tasks to workers"),
@@ -54,8 +54,8 @@ GROUPS = {
     "For agents": {
         "agents": ("agents", "list the agents that roost knows, or try an agent's rules"),
         "report": ("agents", "state a program's own state, from inside its session"),
-        "mcp": ("for_agents", "serve tools for sessions to your own MCP client, over stdio"),
-        "skill": ("for_agents", "print a short guide to roost for agents"),
+        "mcp": ("agents", "serve tools for sessions to your own MCP client, over stdio"),
+        "skill": ("agents", "print a short guide to roost for agents"),
     },
     "Finding out why": {
         "doctor": ("diagnostics", "check what roost needs"),
@@ -64,10 +64,10 @@ GROUPS = {
         "trace": ("diagnostics", "export a session's evidence for a bug report"),
     },
     "roost itself": {
-        "demo": ("demo", "watch a few agents go through the tricky cases, with no account"),
+        "demo": ("help", "watch a few agents go through the tricky cases, with no account"),
         "daemon": ("daemon", "start, stop or ask about the daemon"),
-        "completion": ("usage", "print the code that makes a shell complete roost's commands"),
-        "help": ("usage", "list the commands, or explain one"),
+        "completion": ("help", "print the code that makes a shell complete roost's commands"),
+        "help": ("help", "list the commands, or explain one"),
     },
 }
 COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}

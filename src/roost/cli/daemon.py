@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from argparse import Namespace
 
     from roost import Client, views
-    from roost.views.service import Service
+    from roost.views.daemon import Service
 
 VERBS = {
     "start": "start it, as any command that needs it does",

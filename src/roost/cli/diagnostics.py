@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from roost import RoostError
-from roost.cli import arguments, checks, output
+from roost.cli import arguments, output
+from roost.cli.arguments import Exit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,12 +75,28 @@ def doctor_arguments(parser: ArgumentParser) -> None:
 
 def doctor(client: Client, args: Namespace) -> int:
     if args.rehearse is not None:
-        from roost.cli import rehearsing
+        from roost.cli import rehearse
 
-        return rehearsing.run(args.rehearse, args.json)
+        return rehearse.run(args.rehearse, args.json)
     try:
         daemon = client.daemon_start()
         detail = f"roost {daemon['version']}, process {daemon['pid']}, in {daemon['home']}"
-        return checks.report([{"name": "daemon", "ok": True, "detail": detail, "hint": ""}, *client.doctor()], args)
+        return report_checks([{"name": "daemon", "ok": True, "detail": detail, "hint": ""}, *client.doctor()], args)
     except RoostError as error:
-        return checks.report([{"name": "daemon", "ok": False, "detail": error.message, "hint": error.hint}], args)
+        return report_checks([{"name": "daemon", "ok": False, "detail": error.message, "hint": error.hint}], args)
+
+
+def report_checks(checks: list[views.Check], args: Namespace) -> int:
+    if args.json:
+        output.json(checks)
+    else:
+        rows = []
+        for check in checks:
+            rows.append((_verdict(check), check["name"], output.one_line(check["detail"], 500)))
+            rows += [("", "", check["hint"])] if check["hint"] else []
+        output.table((), rows)
+    return Exit.DONE if all(check["ok"] for check in checks) else Exit.ERROR
+
+
+def _verdict(check: views.Check) -> str:
+    return "off" if check.get("off") else "ok" if check["ok"] else "failed"

@@ -64,9 +64,9 @@ def _take_verb(words: list[str]) -> str | None:
 
 
 def _refuse(command: str, verb: str | None = None) -> int:
-    from roost.cli import usage
+    from roost.cli import help
 
-    output.say(usage.complaint(command, verb))
+    output.say(help.complaint(command, verb))
     return Exit.USAGE
 
 

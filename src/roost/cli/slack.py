@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from roost.cli import arguments, checks, output
+from roost.cli import arguments, diagnostics, output
 from roost.cli.arguments import Exit
 
 TYPE_CHECKING = False
@@ -27,7 +27,7 @@ def manifest(client: Client, args: Namespace) -> None:
 
 
 def check(client: Client, args: Namespace) -> int:
-    return checks.report(client.slack_check(), args)
+    return diagnostics.report_checks(client.slack_check(), args)
 
 
 def link_arguments(parser: ArgumentParser) -> None:

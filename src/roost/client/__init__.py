@@ -7,14 +7,12 @@ import os
 from roost.client.asks import AskVerbs
 from roost.client.daemon import DaemonVerbs
 from roost.client.diagnostics import DiagnosticVerbs
-from roost.client.events import EventVerbs
 from roost.client.goals import GoalVerbs
 from roost.client.hosts import HostVerbs
 from roost.client.messages import MessageVerbs
 from roost.client.pulls import PullRequestVerbs
 from roost.client.slack import SlackVerbs
 from roost.client.teams import TeamVerbs
-from roost.client.trash import TrashVerbs
 from roost.connection import Connection
 
 TYPE_CHECKING = False
@@ -28,10 +26,8 @@ class Client(
     PullRequestVerbs,
     GoalVerbs,
     TeamVerbs,
-    TrashVerbs,
     SlackVerbs,
     HostVerbs,
-    EventVerbs,
     DiagnosticVerbs,
     DaemonVerbs,
 ):

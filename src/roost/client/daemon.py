@@ -11,7 +11,7 @@ from roost.errors import RoostError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from roost import views
-    from roost.views.service import Service
+    from roost.views.daemon import Service
 
 
 class DaemonVerbs(Verbs):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from roost.errors import RoostError
 from roost.home import Home
-from roost.views.service import Service
+from roost.views.daemon import Service
 
 _MARK = "Written by `roost daemon install`"
 # Only these are passed on: the rest of an environment can hold secrets.

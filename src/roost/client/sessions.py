@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from roost import views
-    from roost.views.conversations import Conversation
+    from roost.views.sessions import Conversation
     from roost.views.worktrees import Diff
 
     Folder = str | os.PathLike[str]
@@ -158,3 +158,12 @@ class SessionVerbs(Verbs):
     def _session(self, method: str, name: str, action: str) -> views.Session:
         session: views.Session = self._link.call(method, f"/sessions/{quoted(name)}{action}")
         return session
+
+    def trash(self) -> list[views.TrashEntry]:
+        """The removed worktrees that are still kept, the newest first."""
+        return list(self._link.call("GET", "/trash"))
+
+    def empty_trash(self, ids: Sequence[str] | None = None) -> list[views.TrashEntry]:
+        """Delete the entries with these ids for good, or by default all. Returns those that were deleted."""
+        body = {"ids": None if ids is None else list(ids)}
+        return list(self._link.call("POST", "/trash/empty", body, patience=None))

@@ -15,7 +15,7 @@ from roost.core.session import Session
 from roost.daemon.git_access import GitAccess
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
-from roost.github.access import Access
+from roost.github.client import Access
 from roost.store.damage import StoreError
 from roost.system import checkouts
 from roost.system.clock import clock

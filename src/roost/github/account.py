@@ -12,11 +12,10 @@ from roost.core.pulls.checkouts import Checkout
 from roost.core.pulls.facts import Check, MergeMethod, Pull
 from roost.core.pulls.remotes import Repository
 from roost.core.signals import Json
-from roost.github import queries, reading
+from roost.github import parsing, queries
 from roost.github.actions import Actions
+from roost.github.api import Endpoint, GitHubError
 from roost.github.batching import CHECKS_WITHHELD, Batcher
-from roost.github.endpoints import Endpoint
-from roost.github.errors import GitHubError
 from roost.github.tokens import Token
 from roost.github.transport import Transport
 
@@ -54,7 +53,7 @@ class Account:
                 with _unless_hidden():
                     answers |= await self._branches(unasked, branch)
             found = [node for answer in answers.values() for node in answer["candidates"]]
-            return remotes.own(map(reading.candidate, found), sources, since, checkout.head)
+            return remotes.own(map(parsing.candidate, found), sources, since, checkout.head)
 
     async def identify(self, repository: Repository, number: int) -> str:
         with _understood():
@@ -70,11 +69,11 @@ class Account:
             pages = await _all(self._pages(node, path, query, id=id) for path, query in more.items())
             whole = {path[-1]: nodes for path, nodes in zip(more, pages, strict=True)}
             talk = await self._threads(whole["reviewThreads"], dict(zip(known, early, strict=True)))
-            said = [*reading.nodes(node["comments"]), *reading.nodes(node["reviews"])]
+            said = [*parsing.nodes(node["comments"]), *parsing.nodes(node["reviews"])]
             said += [*whole["latestOpinionatedReviews"], *(each for _, comments in talk for each in comments)]
             people = await self._people(node["repository"]["nameWithOwner"], said)
-            threads = [thread for each, comments in talk if (thread := reading.thread(each, comments, people))]
-            pull = reading.pull(node, whole, threads, people)
+            threads = [thread for each, comments in talk if (thread := parsing.thread(each, comments, people))]
+            pull = parsing.pull(node, whole, threads, people)
             if pull.state == "open" and CHECKS_WITHHELD in node:
                 pull = await self._with_withheld_checks(pull, node)
             if pull.state == "open" and pull.has_merge_queue and not pull.is_queued:
@@ -104,18 +103,18 @@ class Account:
 
     async def _with_withheld_checks(self, pull: Pull, node: Json) -> Pull:
         seen = facts.current([*await self._from_actions(pull, pull.head, node), *pull.checks])
-        summary = withheld.summary(seen, reading.combined_state(node), pull.merge_state, pull.url)
+        summary = withheld.summary(seen, parsing.combined_state(node), pull.merge_state, pull.url)
         return replace(pull, checks=(*seen, *summary))
 
     async def _from_actions(self, pull: Pull, commit: str, answer: Json) -> list[Check]:
         """What the Actions API has of a commit's checks, if the answer about them says that some were withheld."""
         if CHECKS_WITHHELD in answer:
             with _unless_hidden():
-                return await self._actions.checks(pull.repository, commit, reading.combined_state(answer) == "failed")
+                return await self._actions.checks(pull.repository, commit, parsing.combined_state(answer) == "failed")
         return []
 
     async def _with_removal(self, pull: Pull, before: Pull | None) -> Pull:
-        events = reading.nodes((await self._batcher.ask(queries.LAST_QUEUE_EVENT, id=pull.id))["timelineItems"])
+        events = parsing.nodes((await self._batcher.ask(queries.LAST_QUEUE_EVENT, id=pull.id))["timelineItems"])
         if not events or (event := events[-1])["__typename"] != "RemovedFromMergeQueueEvent":
             return pull
         pull = replace(pull, removal=merge_queue.removal(event["id"], event["reason"], pull, before))
@@ -125,7 +124,7 @@ class Account:
             return merge_queue.with_failures(pull, None, [])
         query, values = queries.CHECKS_OF_COMMIT, {"id": pull.id, "commit": group["id"]}
         first = await self._batcher.ask(query, **values, after=None)
-        checks = map(reading.check, await self._pages(first, queries.CHECKS, query, **values))
+        checks = map(parsing.check, await self._pages(first, queries.CHECKS, query, **values))
         jobs = await self._from_actions(pull, group["oid"], first)
         return merge_queue.with_failures(pull, group["oid"], [*jobs, *checks])
 
@@ -137,7 +136,7 @@ class Account:
             values = {"owner": owner, "name": name, "branch": branch}
             first = await self._batcher.ask(queries.BRANCH, **values, after=None)
             opened = await self._pages(first, ("open",), queries.BRANCH, **values)
-            return first | {"candidates": [*opened, *reading.nodes(first["ended"])]}
+            return first | {"candidates": [*opened, *parsing.nodes(first["ended"])]}
 
         results = await asyncio.gather(*map(one, repositories), return_exceptions=True)
         answers = {name: result for name, result in zip(repositories, results, strict=True) if isinstance(result, dict)}
@@ -153,7 +152,7 @@ class Account:
             connection = answer
             for key in path:
                 connection = connection.get(key) or {}
-            nodes += reading.nodes(connection)
+            nodes += parsing.nodes(connection)
             if not connection or not connection["pageInfo"]["hasNextPage"]:
                 return nodes
             answer = await self._batcher.ask(query, **values, after=connection["pageInfo"]["endCursor"])
@@ -176,15 +175,15 @@ class Account:
 
         return await _all(one(node) for node in nodes if not node["isResolved"])
 
-    async def _people(self, repository: str, said: Sequence[Json]) -> reading.People:
-        known = reading.access(said)
+    async def _people(self, repository: str, said: Sequence[Json]) -> parsing.People:
+        known = parsing.access(said)
         if known and self._viewer is None:
             with _unless_hidden():
                 self._viewer = await self.login()
             self._viewer = self._viewer or ""  # an app's token may have no account, and is not asked again
         unknown = [login for login, can_push in known.items() if can_push is None]
         answers = await _all(self._can_write(repository, login) for login in unknown)
-        return reading.People(self._viewer, known | dict(zip(unknown, answers, strict=True)))
+        return parsing.People(self._viewer, known | dict(zip(unknown, answers, strict=True)))
 
     async def _can_write(self, repository: str, login: str) -> bool | None:
         """GitHub tells only those who can push, and its refusal counts as no. None if it neither tells nor refuses."""
@@ -194,7 +193,7 @@ class Account:
             can_write = False
             with _unless_hidden():
                 answer = await self._batcher.ask(queries.PERMISSION, owner=owner, name=name, login=login)
-                can_write = reading.permission(answer, login)
+                can_write = parsing.permission(answer, login)
             self._permissions[repository, login] = (time.monotonic() + PERMISSION_KEPT, can_write)
         return can_write
 

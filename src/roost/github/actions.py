@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 
 from roost.core.pulls.facts import Check
 from roost.core.signals import Json
-from roost.github import reading
+from roost.github import parsing
 from roost.github.transport import Transport
 
 PAGE = 100
@@ -30,13 +30,13 @@ class Actions:
         for run in latest.values():
             is_finished = run["status"] == "completed"
             jobs = await self._jobs(f"{path}/{run['id']}/jobs", run) if is_finished or has_failure else []
-            checks += jobs if is_finished and jobs else [*jobs, reading.workflow_run(run)]
+            checks += jobs if is_finished and jobs else [*jobs, parsing.workflow_run(run)]
         return checks
 
     async def _jobs(self, path: str, run: Json) -> list[Check]:
         key = (run["id"], run["updated_at"])
         if (jobs := self._finished.get(key)) is None:
-            jobs = [reading.job(job, run) async for job in self._all(path, "jobs")]
+            jobs = [parsing.job(job, run) async for job in self._all(path, "jobs")]
             if run["status"] == "completed":
                 self._finished = dict([*self._finished.items(), (key, jobs)][-RUNS_KEPT:])
         return jobs

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from roost.core.signals import Json
-from roost.github.errors import GitHubError
+from roost.github.api import GitHubError
 from roost.github.transport import Overloaded, Transport
 
 # In connections. GitHub rounds up to 149 of them to its smallest charge, one point. A pull request has six.

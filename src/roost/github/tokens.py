@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from roost.core.pulls.remotes import is_cloud
-from roost.github.errors import GitHubError
+from roost.github.api import GitHubError
 from roost.system import commands
 
 Env = Mapping[str, str]

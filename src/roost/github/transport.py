@@ -10,9 +10,8 @@ import httpx
 from roost import tls
 from roost.core.signals import Json
 from roost.core.text import one_line
-from roost.github.endpoints import Endpoint
-from roost.github.errors import GitHubError
-from roost.github.limits import Limit
+from roost.github.api import Endpoint, GitHubError
+from roost.github.rate_limits import Limit
 from roost.github.tokens import Token
 from roost.version import VERSION
 

@@ -22,7 +22,7 @@ from roost.core.goals.goal import GoalState
 from roost.core.pulls.facts import CheckState, PullState, Verdict
 from roost.core.pulls.readiness import PullStatus
 from roost.core.signals import Json
-from roost.views.references import REFERENCE
+from roost.views.common import REFERENCE
 
 # None of these claims a success, so nothing is merged or taken for done on a word that is not understood.
 SUBSTITUTES: dict[object, str] = {

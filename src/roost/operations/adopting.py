@@ -13,7 +13,7 @@ from roost.errors import RoostError
 from roost.operations import starting
 from roost.operations.context import Context, Env
 from roost.operations.words import check_words
-from roost.views.conversations import Conversation
+from roost.views.sessions import Conversation
 
 
 async def list_all(ctx: Context, env: Env, profile: str | None, limit: int) -> list[Conversation]:

@@ -8,7 +8,7 @@ from roost import Client, views
 from roost.agents.rehearsals import Rehearsal
 from roost.core.outbox import TERMINAL_HOLDS
 from roost.core.signals import Json
-from roost.rehearsal.stage import Stage
+from roost.rehearsal.scratch_machine import Stage
 
 T = TypeVar("T")
 SESSION = "rehearsal"

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from roost import inputs
 from roost.errors import RoostError
-from roost.settings import reading
+from roost.settings import toml_file
 
 
 def _duration(value: object) -> object:
@@ -210,7 +210,7 @@ class SettingsFile:
 
 
 def load(path: str) -> Settings:
-    return reading.read(path, Settings)
+    return toml_file.read(path, Settings)
 
 
 def of_repository(checkout: str) -> Repository:
@@ -218,4 +218,4 @@ def of_repository(checkout: str) -> Repository:
     path = os.path.join(checkout, REPOSITORY_FILE)
     if os.path.exists(path) and not (os.path.isfile(path) and os.path.getsize(path) <= LARGEST_REPOSITORY_FILE):
         raise RoostError("bad_settings", f"{path} is not a file of at most 64 KiB", "Mend or remove it.")
-    return reading.read(path, Repository)
+    return toml_file.read(path, Repository)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from roost import views
-from roost.tui import wording
+from roost.tui import labels
+from roost.tui.answer_draft import Draft, Offer, Step
 from roost.tui.canvas import WHEEL_ROWS, Canvas, Pages, label, laid_out, paragraphs, wrapped
-from roost.tui.draft import Draft, Offer, Step
 from roost.tui.keys import hints
 
 
@@ -63,9 +63,9 @@ class AskPanel(Canvas):
 
     def _title(self, ask: views.Ask) -> Text:
         asker = ask["subagent"] and f"from subagent {ask['subagent']['type'] or ask['subagent']['id']}"
-        notes = [asker, f"1 of {self._count}" if self._count > 1 else None, f"asked {wording.age(ask['since'])} ago"]
+        notes = [asker, f"1 of {self._count}" if self._count > 1 else None, f"asked {labels.age(ask['since'])} ago"]
         title = ask["title"] if ask["kind"] != "permission" else f"Allow {ask['title']}?"
-        return wording.joined([label(title, "bold yellow"), *(label(note or "", "dim") for note in notes)])
+        return labels.joined([label(title, "bold yellow"), *(label(note or "", "dim") for note in notes)])
 
     def _verbs(self, width: int) -> list[Text]:
         return [Text(), *hints(((o.key, o.label) for o in self.draft.verbs()), width, "yellow")] if self.draft else []

@@ -12,13 +12,13 @@ from textual.app import App
 
 from roost import RoostError, views
 from roost.tui import keys
-from roost.tui.answering import Answering
+from roost.tui.answer_commands import Answering
+from roost.tui.answer_draft import ANSWER_KEYS
+from roost.tui.background_client import Link, Snapshot
+from roost.tui.command_context import Desk
 from roost.tui.commands import BoardCommands, SessionCommands
-from roost.tui.desk import Desk
-from roost.tui.draft import ANSWER_KEYS
-from roost.tui.guard import Guard
-from roost.tui.link import Link, Snapshot
-from roost.tui.view import View
+from roost.tui.key_guard import Guard
+from roost.tui.main_screen import View
 
 _SILENT = RoostError("daemon_silent", "the daemon does not answer", "It may be stopped or stuck.")
 

@@ -1,19 +1,19 @@
 """The keys that look at sessions and steer them."""
 
 import os
+import secrets
 import shlex
 from collections.abc import Callable
 
 from rich.text import Text
 
 from roost import RoostError, views
-from roost.tui import keys, wording
+from roost.tui import keys, labels
 from roost.tui.canvas import label, laid_out, paragraphs
-from roost.tui.desk import Desk
+from roost.tui.command_context import Desk
 from roost.tui.dialogs import Confirm, Form, Prompt, Reader
-from roost.tui.guard import Guard
-from roost.tui.outbox import Outbox
-from roost.tui.retries import Retries
+from roost.tui.key_guard import Guard
+from roost.tui.outbox_dialog import Outbox
 
 _NEW_SESSION = {
     "folder": "where it works",
@@ -78,7 +78,7 @@ class BoardCommands:
     async def create(self) -> None:
         """What the daemon refused is offered again, to be corrected."""
         session = self._list.selected
-        here = wording.folder(wording.origin(session) if session else os.environ.get("PWD", "."), self._home)
+        here = labels.folder(labels.origin(session) if session else os.environ.get("PWD", "."), self._home)
         values, self._refused = self._refused or {"folder": here}, {}
         await self._desk.open(Form("Start an agent", "start", _NEW_SESSION, values), self._start)
 
@@ -134,8 +134,8 @@ class SessionCommands:
 
         def sent(message: views.Message) -> None:
             hold, others = message["hold"], message["others_held"]
-            said = f"Queued for {name}" + (f", and held: {wording.words(hold['reason'])}." if hold else ".")
-            self._desk.say(said + (f" {wording.count(others, 'message')} still held: press o." if others else ""))
+            said = f"Queued for {name}" + (f", and held: {labels.words(hold['reason'])}." if hold else ".")
+            self._desk.say(said + (f" {labels.count(others, 'message')} still held: press o." if others else ""))
 
         def send(text: str) -> None:
             def failed() -> None:
@@ -177,7 +177,7 @@ class SessionCommands:
         def remove(_: bool) -> None:
             self._desk.call(f"Removing {name}", lambda: self._client.rm(name), self._say_removed)
 
-        cancels = f" This cancels {wording.count(session['queued'], 'queued message')}." if session["queued"] else ""
+        cancels = f" This cancels {labels.count(session['queued'], 'queued message')}." if session["queued"] else ""
         if session["state"] == "exited":
             lost = f"roost forgets the session and its turns.{cancels}"
             if session["worktree"]:
@@ -188,8 +188,8 @@ class SessionCommands:
             await self._desk.open(Confirm(f"Stop {name}?", ends, "stop"), stop)
 
     def _say_stopped(self, stopped: views.Stopped) -> None:
-        said, cancelled = f"{stopped['name']}: {wording.status(stopped).plain}.", len(stopped["cancelled"])
-        self._desk.say(said + (f" {wording.count(cancelled, 'message')} cancelled: press o." if cancelled else ""))
+        said, cancelled = f"{stopped['name']}: {labels.status(stopped).plain}.", len(stopped["cancelled"])
+        self._desk.say(said + (f" {labels.count(cancelled, 'message')} cancelled: press o." if cancelled else ""))
 
     def _say_removed(self, removed: views.Removed) -> None:
         """It stays until the next key, since the board cannot show it again."""
@@ -197,10 +197,10 @@ class SessionCommands:
         if folder := removed["trash"]["path"] if removed["trash"] else removed["kept_folder"]:
             said.append(f"Its files are in {folder}")
         said += [f"Cancelled: {message['text']}" for message in removed["cancelled"]]
-        self._desk.notify(wording.joined(label(part, "green") for part in said))
+        self._desk.notify(labels.joined(label(part, "green") for part in said))
 
     def _steer(self, doing: str, request: Callable[[], views.Session]) -> None:
-        self._desk.call(doing, request, lambda now: self._desk.say(f"{now['name']}: {wording.status(now).plain}."))
+        self._desk.call(doing, request, lambda now: self._desk.say(f"{now['name']}: {labels.status(now).plain}."))
 
 
 def _words(flags: str) -> list[str]:
@@ -210,3 +210,16 @@ def _words(flags: str) -> list[str]:
         raise RoostError(
             "bad_text", f"cannot read the flags: {str(error).lower()}", "Write them as in a shell."
         ) from None
+
+
+class Retries:
+    def __init__(self) -> None:
+        self._failed: dict[str, tuple[object, str]] = {}  # by form: its last request, and that request's key
+
+    def key_for(self, form: str, request: object) -> str:
+        """A new key, unless the form's last request was the same and failed. Asking twice on purpose is done twice."""
+        failed, key = self._failed.pop(form, (None, ""))
+        return key if failed == request else secrets.token_hex(8)
+
+    def note_failure(self, form: str, request: object, key: str) -> None:
+        self._failed[form] = request, key

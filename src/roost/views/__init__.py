@@ -12,9 +12,9 @@ from roost.core.session import Shown
 from roost.core.signals import Outcome
 from roost.core.status import State
 from roost.views.asks import Answer, Ask, Option, Question, Subagent
+from roost.views.common import Error, Failure
 from roost.views.daemon import Daemon, Web
 from roost.views.diagnostics import Agent, Check, Explanation, SourceWord, Verdict
-from roost.views.errors import Error, Failure
 from roost.views.events import Event, Update
 from roost.views.goals import Goal
 from roost.views.messages import Hold, Message, Prompt, Turn

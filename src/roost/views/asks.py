@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from roost.core.facts import AskEnding
 from roost.core.requests import AskKind, Verb
-from roost.views.references import Id, Name
+from roost.views.common import Id, Name
 
 
 class Option(TypedDict):

@@ -17,3 +17,10 @@ class Web(TypedDict):
     url: str | None
     token: str | None
     one_time_url: str | None
+
+
+class Service(TypedDict):
+    manager: str  # systemd or launchd
+    path: str
+    installed: bool
+    next: str | None  # the shell command that tells the manager

@@ -5,7 +5,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from roost.core.status import State
-from roost.views.references import Name
+from roost.views.common import Name
 
 
 class SourceWord(TypedDict):

@@ -4,7 +4,7 @@ from typing_extensions import TypedDict
 
 from roost.core.events import EventKind
 from roost.views.asks import Ask
-from roost.views.references import Id, Name
+from roost.views.common import Id, Name
 from roost.views.sessions import Session
 
 

@@ -3,7 +3,7 @@
 from typing_extensions import TypedDict
 
 from roost.core.goals.goal import GoalState
-from roost.views.references import Name
+from roost.views.common import Name
 
 
 class CheckResult(TypedDict):

@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from roost.views.errors import Error
+from roost.views.common import Error
 
 
 class Host(TypedDict):

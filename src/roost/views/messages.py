@@ -6,7 +6,7 @@ from roost.core.facts import Origin
 from roost.core.outbox import Delivery
 from roost.core.signals import Outcome
 from roost.core.status import State
-from roost.views.references import Id, Name
+from roost.views.common import Id, Name
 
 
 class Hold(TypedDict):

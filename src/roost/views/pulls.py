@@ -4,7 +4,7 @@ from typing_extensions import TypedDict
 
 from roost.core.pulls.facts import CheckState, PullState, Verdict
 from roost.core.pulls.readiness import PullStatus
-from roost.views.references import Name
+from roost.views.common import Name
 
 
 class PullProblem(TypedDict):

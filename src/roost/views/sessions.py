@@ -5,10 +5,10 @@ from typing_extensions import TypedDict
 from roost.core.moves import Move
 from roost.core.session import Shown
 from roost.core.status import State
+from roost.views.common import Id, Name
 from roost.views.goals import Goal
 from roost.views.messages import Hold, Message
 from roost.views.pulls import PullSummary
-from roost.views.references import Id, Name
 from roost.views.worktrees import Changes, Leftovers, Worktree
 
 
@@ -92,3 +92,11 @@ class Reading(TypedDict):
 class Attachment(TypedDict):
     name: Name
     command: list[str]
+
+
+class Conversation(TypedDict):
+    id: str
+    agent: str
+    folder: str
+    updated_at: float
+    first_prompt: str

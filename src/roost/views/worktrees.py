@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from roost.views.references import Name
+from roost.views.common import Name
 
 
 class Worktree(TypedDict):

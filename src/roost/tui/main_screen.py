@@ -10,12 +10,12 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from roost import RoostError, views
-from roost.tui import keys, wording
+from roost.tui import keys, labels
 from roost.tui.ask_panel import AskPanel
+from roost.tui.background_client import Snapshot
 from roost.tui.canvas import Lines, label, laid_out, spread, wrapped
-from roost.tui.link import Snapshot
-from roost.tui.overview import Overview
 from roost.tui.preview import Preview
+from roost.tui.session_list import Overview
 
 # From this width an ask and the screen stand side by side.
 WIDE = 130
@@ -50,7 +50,7 @@ class View(Screen[None]):
 
     def show(self) -> None:
         snapshot, width = self.snapshot or Snapshot(), max(self.app.size.width - 2, 10)
-        listed = [session for session in snapshot.sessions if wording.matches(session, self.filter)]
+        listed = [session for session in snapshot.sessions if labels.matches(session, self.filter)]
         self.overview.show(listed, {ask["session"]: ask for ask in reversed(snapshot.asks)}, self.filter)
         session = self.overview.selected
         if not snapshot.problem:
@@ -88,22 +88,22 @@ class View(Screen[None]):
         moves = Counter[str](session["move"] for session in snapshot.sessions)
         counts = (
             Text.assemble((str(moves[move]), f"bold {colour}"), f" {counted}")
-            for move, (_, counted, colour) in wording.MOVES.items()
+            for move, (_, counted, colour) in labels.MOVES.items()
             if moves[move]
         )
         left = Text.assemble(
             (" roost ", "bold reverse"), "  ", Text("not connected", "bold red") if snapshot.problem else ""
         )
         shown = f"  /{self.filter[:20]}  {len(self.overview.sessions)} of {len(snapshot.sessions)}"
-        return spread(left + wording.joined(counts), Text(" ") + label(shown if self.filter else "", "bold"), width)
+        return spread(left + labels.joined(counts), Text(" ") + label(shown if self.filter else "", "bold"), width)
 
     def _about(self, snapshot: Snapshot, session: views.Session, width: int) -> list[Text]:
-        folder = wording.folder(wording.origin(session), self._home)
+        folder = labels.folder(labels.origin(session), self._home)
         if session["worktree"]:
             folder += " (worktree)"
         place = [session["agent"], session["branch"] or "", folder, "attached" if session["attached"] else ""]
-        title = wording.joined([label(session["name"], "bold"), *(label(part, "dim") for part in place)])
-        facts = [Text.assemble((f"{name:<8}", "dim"), value) for name, value in wording.facts(session, snapshot.teams)]
+        title = labels.joined([label(session["name"], "bold"), *(label(part, "dim") for part in place)])
+        facts = [Text.assemble((f"{name:<8}", "dim"), value) for name, value in labels.facts(session, snapshot.teams)]
         rows = self.app.size.height
         gap = [Text()] if facts and rows >= TALL else []
         return [_rule(title, width), *facts[: max(1, rows // 6)], *gap]

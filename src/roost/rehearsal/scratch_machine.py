@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import threading
@@ -20,8 +21,8 @@ import psutil
 from roost import agents
 from roost.client import Client
 from roost.core.signals import Json
-from roost.home import Home
-from roost.rehearsal import model
+from roost.home import Home, absolute
+from roost.rehearsal import scripted_model
 from roost.system import processes
 
 _TOOLS = ("tmux", "git")
@@ -33,7 +34,7 @@ class Stage:
         # Not under $TMPDIR, which on macOS alone takes half of what a socket's path may be.
         self.root = Path(tempfile.mkdtemp(prefix="roost-", dir="/tmp")).resolve()
         self.home, self.plays, self.bin = self.folder("home"), self.folder("plays"), self.folder("bin")
-        self._model = model.serve(self.plays, log=self.root / "model.jsonl")
+        self._model = scripted_model.serve(self.plays, log=self.root / "model.jsonl")
         threading.Thread(target=self._model.serve_forever, args=(0.05,), daemon=True).start()
         tools = {name: path for name in _TOOLS if (path := shutil.which(name))}
         for name, program in {**tools, **programs}.items():
@@ -69,6 +70,27 @@ class Stage:
         path.write_text(f"#!/bin/sh\n{body}\n")
         path.chmod(0o755)
         return path
+
+    def install(self, command: str, program: str, timeout: float) -> str | None:
+        """Put the person's program on the self. Return what it prints as its version, or None if it does not run there.
+
+        A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home.
+        """
+        self.env["PATH"] = os.pathsep.join([str(self.bin), *map(absolute, os.get_exec_path()), os.defpath])
+        launcher = self.script(command, f'exec {shlex.quote(program)} "$@"')
+        try:
+            done = subprocess.run(
+                [launcher, "--version"],
+                env=self.env,
+                cwd=self.root,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=timeout,
+                check=True,
+            )
+        except subprocess.SubprocessError:
+            return None
+        return done.stdout.decode(errors="replace")
 
     def play(self, name: str, *steps: Json) -> str:
         """Store what the model will do, and return the prompt that starts it."""

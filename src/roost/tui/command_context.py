@@ -9,11 +9,11 @@ from rich.text import Text
 from textual.app import App
 
 from roost import RoostError
-from roost.tui import wording
+from roost.tui import labels
+from roost.tui.background_client import Link
 from roost.tui.canvas import label
 from roost.tui.dialogs import Dialog
-from roost.tui.link import Link
-from roost.tui.view import View
+from roost.tui.main_screen import View
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class Desk:
 
     def complain(self, error: RoostError) -> None:
         """It stays until the next key."""
-        self.notify(wording.refusal(error))
+        self.notify(labels.refusal(error))
 
     def notify(self, notice: Text) -> None:
         self.view.notice = notice

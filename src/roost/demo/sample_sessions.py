@@ -4,10 +4,10 @@ import subprocess
 from pathlib import Path
 
 from roost import RoostError
+from roost.demo import fake_github
+from roost.demo.agent_choice import Part
+from roost.demo.driver import Director, together
 from roost.home import Home
-from roost.rehearsal import forge
-from roost.rehearsal.casting import Part
-from roost.rehearsal.director import Director, together
 
 _BRANCHES = {
     "login": "fix/login-loop",
@@ -46,10 +46,12 @@ def _point_out(director: Director, name: str, status: str, narration: str) -> No
 def _set_up(director: Director, part: Part) -> None:
     stage = director.stage
     heads = {name: _checkout(director, name) for name in _BRANCHES}
-    pulls = [forge.Pull(n, title, _BRANCHES[name], heads[name], checks) for name, (n, title, checks) in _PULLS.items()]
+    pulls = [
+        fake_github.Pull(n, title, _BRANCHES[name], heads[name], checks) for name, (n, title, checks) in _PULLS.items()
+    ]
     stage.env["GH_TOKEN"] = "scripted"
     with open(Home(stage.env).config, "a") as config:
-        config.write(f'[github]\napi_url = "{forge.serve(pulls)}"\n')
+        config.write(f'[github]\napi_url = "{fake_github.serve(pulls)}"\n')
         config.write("[web]\nport = 0\n")  # the usual one belongs to the person's own board
 
     def launch(name: str) -> None:
@@ -92,7 +94,7 @@ def _checkout(director: Director, name: str) -> str:
             raise RoostError("git_failed", f"git failed: {error}", "The demo needs git 2.28 or later.") from None
 
     git("init", "--initial-branch=main")
-    git("remote", "add", "origin", forge.URL)
+    git("remote", "add", "origin", fake_github.URL)
     git("add", ".")
     git("commit", "--message=Begin")
     git("switch", "--create", _BRANCHES[name])

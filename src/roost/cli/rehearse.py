@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from roost.cli import output
 from roost.cli.arguments import Exit
-from roost.rehearsal import checkup
+from roost.rehearsal import runner
 from roost.version import VERSION
 
 
@@ -16,8 +16,8 @@ def run(names: Sequence[str], as_json: bool) -> int:
         if sys.stderr.isatty():
             output.say(f"Rehearsing {name} in a scratch home…")
 
-    results = checkup.run(names, os.environ, announce)
-    machine, is_ok = checkup.machine(), all(result.ok for result in results)
+    results = runner.run(names, os.environ, announce)
+    machine, is_ok = runner.machine(), all(result.ok for result in results)
     if as_json:
         listed = [asdict(result) | {"ok": result.ok} for result in results]
         output.json({"ok": is_ok, "roost": VERSION, **machine, "agents": listed})
@@ -25,17 +25,17 @@ def run(names: Sequence[str], as_json: bool) -> int:
         print(
             f"roost {VERSION}, Python {machine['python']}, tmux {machine['tmux'] or 'missing'}, {machine['system']}\n"
         )
-        output.table(("AGENT", "VERSION", *map(str.upper, checkup.STEPS), "TIME"), list(map(_row, results)))
+        output.table(("AGENT", "VERSION", *map(str.upper, runner.STEPS), "TIME"), list(map(_row, results)))
         if notes := [note for result in results for note in _notes(result)]:
             print("", *notes, sep="\n")
     return Exit.DONE if is_ok else Exit.ERROR
 
 
-def _row(result: checkup.Result) -> tuple[str, ...]:
+def _row(result: runner.Result) -> tuple[str, ...]:
     return (result.agent, result.version or "-", *(step.result for step in result.steps), f"{result.seconds:.0f} s")
 
 
-def _notes(result: checkup.Result) -> list[str]:
+def _notes(result: runner.Result) -> list[str]:
     notes = [f"{step.name} failed: {step.problem}" for step in result.steps if step.problem]
     if result.version and result.version != result.tested_version:
         notes.append(f"roost was tested with {result.tested_version}")

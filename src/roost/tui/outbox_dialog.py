@@ -7,12 +7,12 @@ from textual import events
 from textual.app import ComposeResult
 
 from roost import RoostError, views
-from roost.tui import wording
+from roost.tui import labels
+from roost.tui.background_client import LOOK_EVERY, Link
 from roost.tui.canvas import Canvas, Pages, fitted, label, laid_out, paragraphs
 from roost.tui.dialogs import Dialog
-from roost.tui.guard import Guard
+from roost.tui.key_guard import Guard
 from roost.tui.keys import hints
-from roost.tui.link import LOOK_EVERY, Link
 
 _VERBS = {"r": "release", "R": "release all", "x": "cancel", "s": "send again"}
 _STEPS = {"down": 1, "j": 1, "up": -1, "k": -1}
@@ -69,7 +69,7 @@ class Listing(Canvas):
 
     def _row(self, at: int) -> Text:
         message, is_selected = self.messages[at], at == self._at
-        standing = wording.delivery(message) if message["id"] in self._present else Text("left the outbox", "dim")
+        standing = labels.delivery(message) if message["id"] in self._present else Text("left the outbox", "dim")
         text = label(message["text"], "bold" if is_selected else "")
         return Text.assemble(("❯ " if is_selected else "  ", "bold cyan"), fitted(standing, _STANDING_WIDTH), " ", text)
 
@@ -129,7 +129,7 @@ class Outbox(Dialog[None]):
             self._link.call(lambda: self._link.client.outbox(self._session, retryable=True), done, failed)
 
     def _complain(self, error: RoostError) -> None:
-        self._say(wording.refusal(error))
+        self._say(labels.refusal(error))
 
     def _say(self, notice: Text) -> None:
         self._listing.notice = notice
@@ -141,4 +141,4 @@ def _takes(message: views.Message, key: str) -> bool:
         return message["ended_at"] is not None
     if key == "x":
         return message["delivery"] == "queued" and message["typed_at"] is None
-    return wording.is_held(message)
+    return labels.is_held(message)

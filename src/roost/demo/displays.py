@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from roost import Client
-from roost.rehearsal.show import POLL, Show
+from roost.demo.progress import POLL, Show
 
 Browse = Callable[[str], None]
 

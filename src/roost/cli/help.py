@@ -98,3 +98,17 @@ def completion(client: Client, args: Namespace) -> None:
 
     code = shellcode(["roost"], shell=args.shell)
     output.json({"shell": args.shell, "code": code}) if args.json else print(code)
+
+
+def demo_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--stand-in", action="store_true", help="use the stand-in agent even if a real one is installed"
+    )
+    parser.add_argument("--web", action="store_true", help="show the web board")
+
+
+def demo(client: Client, args: Namespace) -> int:
+    from roost.cli.web import open_in_browser
+    from roost.demo import main
+
+    return main.run(stand_in=args.stand_in, as_json=args.json, browse=open_in_browser if args.web else None)

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
 from roost import Client, RoostError, agents
-from roost.rehearsal import casting, story, workday
-from roost.rehearsal.audience import Audience, Browse, Browser, Lines
-from roost.rehearsal.director import Director, WrongState
-from roost.rehearsal.show import Cut, Show
-from roost.rehearsal.stage import Stage
+from roost.demo import agent_choice, sample_sessions, tricky_states
+from roost.demo.displays import Audience, Browse, Browser, Lines
+from roost.demo.driver import Director, WrongState
+from roost.demo.progress import Cut, Show
+from roost.rehearsal.scratch_machine import Stage
 
 # From here on nobody is given time to read, so that a slow machine still finishes.
 HURRY_AFTER = 27
@@ -25,7 +25,7 @@ class _Demo:
 
     def __init__(self, show: Show, stage: Stage, stand_in: bool, as_json: bool, browse: Browse | None) -> None:
         self._show, self._stage, self._as_json, self._browse = show, stage, as_json, browse
-        self._cast = casting.choose(stage, stand_in)
+        self._cast = agent_choice.choose(stage, stand_in)
         # Were the story to start a daemon, it could do so after the stage has been cleared.
         self._client = Client(stage.env, start_daemon=False)
         self._director = Director(stage, self._client, show, self._narrate)
@@ -69,9 +69,9 @@ class _Demo:
         try:
             with self._unless_steered():
                 if audience.sees_workday:
-                    workday.tell(self._director, self._cast.part)
+                    sample_sessions.tell(self._director, self._cast.part)
                 if audience.sees_story:
-                    story.tell(self._director, self._cast.part)
+                    tricky_states.tell(self._director, self._cast.part)
             self._is_told = True
             audience.conclude(self._client)
             show.end_within(audience.lingers)
@@ -107,7 +107,7 @@ class _Demo:
             return Audience(self._show)
         if not (os.isatty(0) and os.isatty(1)) or os.environ.get("TERM") == "dumb":
             return Lines(self._show)
-        from roost.rehearsal.terminal import Terminal
+        from roost.demo.terminal_display import Terminal
 
         def on_signal(number: int) -> None:
             terminal.board.desk.reclaim_terminal()

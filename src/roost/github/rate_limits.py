@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from roost.github.errors import GitHubError
+from roost.github.api import GitHubError
 
 # GitHub asks for at least a minute when it names no time, and for longer each time after.
 FIRST_PAUSE = 60.0

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from roost.core.pulls.facts import Pull
 from roost.core.pulls.tracking import Look, Tracked, Trouble
-from roost.github.endpoints import Endpoint, endpoint
-from roost.github.errors import GitHubError
+from roost.github.api import Endpoint, GitHubError, endpoint
 from roost.github.tokens import Token, Tokens
 
 if TYPE_CHECKING:

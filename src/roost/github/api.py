@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from roost.core.pulls.remotes import is_cloud
+from roost.core.pulls.tracking import Trouble
+from roost.errors import RoostError
 
 
 @dataclass(frozen=True)
@@ -17,3 +19,9 @@ def endpoint(host: str, api_url: str | None) -> Endpoint:
         base = base.removesuffix("/v3")
         return Endpoint(f"{base}/graphql", f"{base}/v3")
     return Endpoint(f"{base}/graphql", base)
+
+
+class GitHubError(RoostError):
+    def __init__(self, code: str, message: str, hint: str = "", retry_at: float | None = None) -> None:
+        super().__init__(code, message, hint)
+        self.trouble = Trouble(code, message, hint, retry_at)

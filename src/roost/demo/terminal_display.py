@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from rich.text import Text
 
 from roost import Client
-from roost.rehearsal import workday
-from roost.rehearsal.audience import Audience
-from roost.rehearsal.show import Show
+from roost.demo import sample_sessions
+from roost.demo.displays import Audience
+from roost.demo.progress import Show
 from roost.tui.board import Board
 
 _CTRL_C = 130
@@ -65,7 +65,7 @@ class Terminal(Audience):
 
     def conclude(self, client: Client) -> None:
         last = "Your turn: tab goes to what needs you, and ? lists the keys."
-        self.board.call_later(self.board.tell, workday.ASKER, Text(last))
+        self.board.call_later(self.board.tell, sample_sessions.ASKER, Text(last))
 
     def watch(self, begin: Callable[[], None]) -> None:
         self.board.begin = begin

@@ -1,10 +1,10 @@
 """The keys that answer. An answer goes to the ask that was shown, by its id, whatever is asked by then."""
 
 from roost import RoostError, views
-from roost.tui.desk import Desk
+from roost.tui.answer_draft import Answer, Draft, Step
+from roost.tui.command_context import Desk
 from roost.tui.dialogs import Prompt
-from roost.tui.draft import Answer, Draft, Step
-from roost.tui.guard import Guard
+from roost.tui.key_guard import Guard
 
 
 class Answering:

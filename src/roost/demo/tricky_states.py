@@ -1,7 +1,7 @@
 """What happens in the demo: the cases in which an agent's hooks, or its status, would mislead if taken alone."""
 
-from roost.rehearsal.casting import Part
-from roost.rehearsal.director import Director
+from roost.demo.agent_choice import Part
+from roost.demo.driver import Director
 
 # A model that does not answer before the demo is over.
 THINKING = {"wait": 60, "say": "Still thinking."}

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from roost import Client
 from roost.core.signals import Json
-from roost.rehearsal.show import Cut, Show
-from roost.rehearsal.stage import Stage
+from roost.demo.progress import Cut, Show
+from roost.rehearsal.scratch_machine import Stage
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual import events
 
 from roost import views
-from roost.tui import wording
+from roost.tui import labels
 from roost.tui.canvas import Canvas, fitted, label, spread
 
 GAP = "  "
@@ -129,7 +129,7 @@ class Overview(Canvas):
         return rows
 
     def _heading(self, member: views.Session) -> Text:
-        heading, _, colour = wording.MOVES[member["move"]]
+        heading, _, colour = labels.MOVES[member["move"]]
         count = sum(session["move"] == member["move"] for session in self.sessions)
         return Text.assemble((heading, f"bold {colour}"), (f"  {count}", "dim"))
 
@@ -146,16 +146,16 @@ class Overview(Canvas):
         is_selected, ask = session["name"] == self._chosen, self._asks.get(session["name"])
         name = fitted(label(session["name"]), columns[0])
         chip = Text.assemble(" ", name, " ", style="bold reverse" if is_selected else "bold")
-        lead = Text.assemble(("❯ " if is_selected else "  ", "bold"), wording.sign(session), " ", chip, " ")
-        cells = [fitted(wording.status(session), STATUS_WIDTH), Text(wording.age(session["since"]).rjust(3), "dim")]
-        marks, gist, (place, duty) = wording.marks(session), wording.gist(session, ask), _extras(session)
+        lead = Text.assemble(("❯ " if is_selected else "  ", "bold"), labels.sign(session), " ", chip, " ")
+        cells = [fitted(labels.status(session), STATUS_WIDTH), Text(labels.age(session["since"]).rjust(3), "dim")]
+        marks, gist, (place, duty) = labels.marks(session), labels.gist(session, ask), _extras(session)
         if columns[1:]:
             cells += [fitted(cell, width) for cell, width in zip((place, duty), columns[1:], strict=True) if width]
             rest = [marks, gist]
         else:  # what matters least comes last, where it is cut off
             rest = [marks, gist, duty, place] if ask else [marks, duty, place, gist]
-        return lead + Text(GAP).join([*cells, wording.joined(rest)])
+        return lead + Text(GAP).join([*cells, labels.joined(rest)])
 
 
 def _extras(session: views.Session) -> tuple[Text, Text]:
-    return wording.joined([wording.pulls(session), wording.branch(session)], " "), wording.duty(session)
+    return labels.joined([labels.pulls(session), labels.branch(session)], " "), labels.duty(session)

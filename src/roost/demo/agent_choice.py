@@ -1,10 +1,8 @@
 """Who plays the demo's agents: the real CLI if it runs here, or else its stand-in."""
 
 import importlib
-import os
 import shlex
 import shutil
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, cast
@@ -12,7 +10,7 @@ from typing import Protocol, cast
 from roost import agents
 from roost.core.signals import Json
 from roost.home import absolute
-from roost.rehearsal.stage import Stage
+from roost.rehearsal.scratch_machine import Stage
 
 VERSION_WITHIN = 8
 
@@ -46,30 +44,8 @@ def choose(stage: Stage, stand_in: bool) -> Cast:
     command, why = agents.AGENTS[agents.DEFAULT].command[0], "as asked"
     if not stand_in:
         program = shutil.which(command)
-        if program and install(stage, command, absolute(program)) is not None:
+        if program and stage.install(command, absolute(program), VERSION_WITHIN) is not None:
             return Cast(part, False, f"The agents are the real {part.TITLE}.")
         why = f"since {program} does not run in a scratch home" if program else "which is not on PATH"
     stage.script(command, f'exec {shlex.join(part.STAND_IN)} "$@"')
     return Cast(part, True, f"The agents are a stand-in for {part.TITLE}, {why}.")
-
-
-def install(stage: Stage, command: str, program: str, within: float = VERSION_WITHIN) -> str | None:
-    """Put the person's program on the stage. Return what it prints as its version, or None if it does not run there.
-
-    A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home.
-    """
-    stage.env["PATH"] = os.pathsep.join([str(stage.bin), *map(absolute, os.get_exec_path()), os.defpath])
-    launcher = stage.script(command, f'exec {shlex.quote(program)} "$@"')
-    try:
-        done = subprocess.run(
-            [launcher, "--version"],
-            env=stage.env,
-            cwd=stage.root,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=within,
-            check=True,
-        )
-    except subprocess.SubprocessError:
-        return None
-    return done.stdout.decode(errors="replace")

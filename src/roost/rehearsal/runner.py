@@ -17,8 +17,7 @@ from roost import RoostError, agents
 from roost.agents import rehearsals
 from roost.agents.base import Agent
 from roost.agents.keymap import Setup
-from roost.rehearsal import casting
-from roost.rehearsal.stage import Stage
+from roost.rehearsal.scratch_machine import Stage
 from roost.rehearsal.steps import StepFailed, Steps
 from roost.system import aliases
 
@@ -145,7 +144,7 @@ def _rehearse(agent: Agent, program: str, stage: Stage, env: Mapping[str, str], 
     stage.env |= variables | rehearsal.quick_start(stage.folder("cache"))
     printed = None
     with contextlib.suppress(_OutOfTime), signals.step():
-        printed = casting.install(stage, agent.command[0], program, within=STEP_LIMIT)
+        printed = stage.install(agent.command[0], program, STEP_LIMIT)
     performer, done = Steps(stage, agent.name, rehearsal), list[Step]()
     for name in STEPS:
         if any(step.result == "failed" and step.name in _NEEDED_BY_THE_REST for step in done):
