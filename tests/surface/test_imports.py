@@ -1,0 +1,30 @@
+"""Scripts call `roost ls` in loops, and most of its time goes on imports. Measure it before you add to either list."""
+
+import subprocess
+import sys
+
+# These bring in further modules, which differ between versions of Python.
+STANDARD = "__future__, argparse, base64, collections.abc, hashlib, json, locale, socket, unicodedata"
+OWN = """
+    roost roost.connection roost.errors roost.home roost.version
+    roost.cli roost.cli.arguments roost.cli.commands roost.cli.listing roost.cli.main roost.cli.output
+    roost.client roost.client.asks roost.client.base roost.client.daemon roost.client.diagnostics roost.client.events
+    roost.client.goals roost.client.hosts roost.client.messages roost.client.pulls roost.client.sessions
+    roost.client.slack roost.client.teams roost.client.trash
+    roost.core roost.core.text
+"""
+PROBE = f"""
+import sys, {STANDARD}
+argparse.ArgumentParser(add_help=False)
+before = set(sys.modules)
+from roost.cli.main import run
+assert run(["ls"]) == 0
+print(*set(sys.modules) - before, file=sys.stderr)
+"""
+
+
+def test_ls_imports_exactly_these_modules(stand_in):
+    stand_in.claude()
+    done = subprocess.run([sys.executable, "-P", "-c", PROBE], env=stand_in.env, capture_output=True, text=True)
+    assert done.returncode == 0 and "NAME" in done.stdout, done.stderr
+    assert set(done.stderr.split()) == set(OWN.split())
