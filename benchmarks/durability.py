@@ -10,7 +10,7 @@ from roost.core.outbox import Message, Outbox
 from roost.core.signals import Evidence, Source
 from roost.store import backup, damage, database
 from roost.store.journal import Journal
-from roost.store.records import Records
+from roost.store.sessions import Records
 from support.script import Script
 
 from .figure import Figure, Heading, milliseconds

@@ -8,11 +8,11 @@ from pathlib import Path
 from roost.core import signals as s
 from roost.core.session import chore
 from roost.core.step import step
-from roost.daemon import backups, opening
+from roost.daemon import backups, database_recovery
 from roost.daemon.ledger import Ledger
 from roost.home import Home
 from roost.store import backup, damage
-from roost.store.beside import LaunchRecords
+from roost.store.launch_backup import LaunchRecords
 from roost.system.clock import clock
 from support.world import until
 
@@ -26,7 +26,7 @@ class Store:
         self.open()
 
     def open(self):
-        self.db = opening.open_database(self.home)
+        self.db = database_recovery.open_database(self.home)
         self.ledger = Ledger(self.db, LaunchRecords(self.home.launches), *[lambda *args: None] * 3)
 
     def put(self, session):

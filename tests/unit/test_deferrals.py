@@ -5,7 +5,7 @@ import json
 import pytest
 
 from roost.agents.claude import hook_settings
-from roost.core import deferrals
+from roost.core import deferred_asks
 from roost.core import signals as s
 from support.script import Script, made, raised
 
@@ -33,7 +33,7 @@ def test_a_hidden_one_is_decided_by_its_tools_return():
 @pytest.mark.parametrize("is_drawn", [True, False])
 def test_a_hidden_one_is_let_go_and_is_an_ask_only_if_it_is_then_drawn(is_drawn):
     a = deferred(made("Bash", subagent="child"))
-    assert [deferrals.held_channels(a.wait(seconds).facts) for seconds in (9.9, 0.2)] == [{CHANNEL}, set()]
+    assert [deferred_asks.held_channels(a.wait(seconds).facts) for seconds in (9.9, 0.2)] == [{CHANNEL}, set()]
     a.hear(s.ChannelClosed(CHANNEL), *([s.Activity("waiting", waiting_for="permission")] if is_drawn else []))
     assert [ask.subagent for ask in a.wait(60).facts.open_asks] == (["child"] if is_drawn else [])
     assert a.facts.deferrals == ()

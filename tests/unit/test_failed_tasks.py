@@ -15,7 +15,7 @@ from roost.core.hosts import Host
 from roost.core.session import Session, Spec, Terminal
 from roost.daemon import launching
 from roost.daemon.checks import Checker
-from roost.daemon.eyes import Eyes
+from roost.daemon.screen_watcher import Eyes
 from roost.hosts import ssh
 from roost.operations import pulls
 from support.in_process import Daemon

@@ -12,7 +12,7 @@ from roost.core.goals import decider
 from roost.core.goals import goal as goals
 from roost.core.session import has_reached
 from roost.core.text import fingerprint
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 from support.script import COMPOSER, Script, made, raised
 
 MINUTE, HOUR = 60, 3600

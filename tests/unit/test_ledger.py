@@ -18,9 +18,9 @@ from roost.core.teams.team import Member, Team
 from roost.daemon import evidence
 from roost.daemon.ledger import Ledger
 from roost.store import database
-from roost.store.beside import LaunchRecords
 from roost.store.damage import StoreError
-from roost.store.records import Records
+from roost.store.launch_backup import LaunchRecords
+from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
 from support.script import Script, made, raised
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from roost import agents
 from roost.agents.claude import mcp_servers
 from roost.agents.gemini import chat_files
-from roost.core import answers, menus, unparsed
+from roost.core import answers, fallback_ask, menus
 from roost.core import signals as s
 from roost.core.requests import LONGEST_DETAIL, Answer, Question, Request
 from roost.errors import RoostError
@@ -303,7 +303,7 @@ def test_a_wait_that_nothing_explains_is_an_ask_that_shows_the_screen_for_as_lon
 
     script.hear(s.Drawn("Really?")).wait(10)
     assert (script.open, only_ask(script).id) == (["Really?"], ask.id)
-    assert [(alert.ask, alert.body) for alert in script.alerts] == [(ask.id, unparsed.TITLE)]
+    assert [(alert.ask, alert.body) for alert in script.alerts] == [(ask.id, fallback_ask.TITLE)]
     script.hear(s.Activity("busy"), COMPOSER)
     assert (script.state, script.asks["Really?"].ending, script.facts.screen_text) == ("working", "terminal", "")
 

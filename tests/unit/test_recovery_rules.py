@@ -18,7 +18,7 @@ from roost.core.step import step
 from roost.store import damage, database
 from roost.store.journal import Journal
 from roost.store.pruning import BATCH, DAY, Limits, delete_some, surplus
-from roost.store.records import Records
+from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
 from roost.system.logs import FILE_AGE, Log
 from support.script import COMPOSER, Script, made, raised

@@ -19,9 +19,9 @@ from roost.core.hosts import Host
 from roost.core.session import Terminal
 from roost.core.slack import Heard, Link, Post
 from roost.store import backup
-from roost.store.beside import LaunchRecord
 from roost.store.hosts import HostRecords
 from roost.store.journal import last_event_id
+from roost.store.launch_backup import LaunchRecord
 from roost.store.slack import SlackRecords
 from support.crew import Crew
 from support.in_process import settled

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from roost.daemon.eyes import LONGEST_GAP, ROUTINE_LOOKS, Rota
 from roost.daemon.runtime import SAFETY_INTERVAL, restless
+from roost.daemon.screen_watcher import LONGEST_GAP, ROUTINE_LOOKS, Rota
 from roost.system.processes import Pulse
 from support.world import until
 

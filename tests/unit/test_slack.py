@@ -12,7 +12,7 @@ from roost.core import authority
 from roost.core.facts import Ask, Turn
 from roost.core.requests import Option, Question, Request
 from roost.core.signals import Source
-from roost.operations import presenting
+from roost.operations import serializers
 from roost.slack import asks, cards, markup
 from roost.slack.pace import EDIT, POST, STATUS_EDIT, Pace
 from support.crew import LEAD, Crew
@@ -137,13 +137,13 @@ def test_no_ask_passes_a_limit_or_mentions_anyone(text, kind, count, is_lone):
     }
     ask = Ask("id", Request(kind, text, text, **extras[kind]), 0, Source.HOOK, channel="fifo")
     closed = Ask(**vars(ask) | {"gone_at": 1, "ending": "terminal"})
-    assert all(is_safe(post) for each in (ask, closed) for _, post in asks.posts(presenting.ask(each, "a")))
+    assert all(is_safe(post) for each in (ask, closed) for _, post in asks.posts(serializers.ask(each, "a")))
 
 
 def test_a_button_of_an_option_that_has_gone_picks_nothing():
     def asking(*labels):
         question = Question("Which?", tuple(map(Option, labels)))
-        return presenting.ask(Ask("id", Request("question", "", questions=(question,)), 0, Source.HOOK, "fifo"), "a")
+        return serializers.ask(Ask("id", Request("question", "", questions=(question,)), 0, Source.HOOK, "fifo"), "a")
 
     [(_, card)] = asks.posts(asking("Keep", "Delete"))
     keep = next(

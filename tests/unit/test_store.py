@@ -22,8 +22,8 @@ from roost.core.slack import Heard, Link, Post
 from roost.core.teams.tasks import Task
 from roost.core.teams.team import Team
 from roost.store import database
-from roost.store.beside import LaunchRecords
-from roost.store.records import Records
+from roost.store.launch_backup import LaunchRecords
+from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
 from roost.store.teams import TeamRecords
 from support.script import Script, made, raised

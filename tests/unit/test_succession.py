@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from roost.api.calls import FROM_THE_WEB
-from roost.api.succession import Succession
+from roost.api.version_handover import Succession
 from roost.core.slack import Heard
 from support.in_process import OWNER, Daemon, running, settled
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roost.agents.claude import keystrokes
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.text import fingerprint, inert
 
 AWKWARD = st.lists(st.text() | st.sampled_from(["\x1b[201~", "\r", "\n", "/", "!", "x" * 400, ".png"])).map("".join)
@@ -38,5 +38,5 @@ def test_a_message_is_known_again_after_the_changes_that_typing_makes(text):
 
 
 def test_styles_are_read_past_colours_and_links():
-    [line] = styled.lines("a\x1b[38;5;2mb\x1b[2mc\x1b[0;7md\x1b]8;;x\x1b\\\x1b[27me")
+    [line] = styled_text.lines("a\x1b[38;5;2mb\x1b[2mc\x1b[0;7md\x1b]8;;x\x1b\\\x1b[27me")
     assert (line.text, line.styles) == ("abcde", "  dr ")

@@ -8,7 +8,7 @@ import pytest
 from roost import waiting
 from roost.daemon.ledger import Ledger
 from roost.store import database
-from roost.store.beside import LaunchRecords
+from roost.store.launch_backup import LaunchRecords
 
 
 def test_it_gives_the_result_or_none():

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from roost.agents import json_fields
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import Json
 from roost.core.text import fingerprint
 
 
-def redacted_screen(data: Json, blot: Callable[[styled.Line], styled.Line]) -> Json:
+def redacted_screen(data: Json, blot: Callable[[styled_text.Line], styled_text.Line]) -> Json:
     if (capture := json_fields.text(data, "text")) is None:
         return data
-    return data | {"text": "\n".join(styled.rendered(blot(line)) for line in styled.lines(capture))}
+    return data | {"text": "\n".join(styled_text.rendered(blot(line)) for line in styled_text.lines(capture))}
 
 
 def blotted(text: str) -> str:

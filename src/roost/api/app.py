@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, trash, web
-from roost.api.succession import Succession
+from roost.api.version_handover import Succession
 from roost.errors import SEE_THE_SCHEMA, RoostError, bug
 from roost.operations.context import Runtime, settings_problem
 from roost.operations.slack import Switch

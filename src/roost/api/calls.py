@@ -10,7 +10,7 @@ from roost.core.authority import Caller
 from roost.core.conditions import Condition
 from roost.errors import RoostError
 from roost.operations.context import Context, identify
-from roost.operations.words import check_environment
+from roost.operations.process_args import check_environment
 
 YEAR = 365 * 86400
 # Each wrong value gets an error of its own, and millions of those take gigabytes.

@@ -10,7 +10,7 @@ from roost.core import signals as s
 from roost.core.facts import Ask, AskEnding, Facts
 from roost.core.requests import Answer, Call, Request
 from roost.core.text import short_id
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 # A refusal typed at the same instant as roost's reply shows in the transcript within this time.
 RIVAL_SHOWS_WITHIN = 0.4

@@ -12,7 +12,7 @@ from roost.core.session import Session, readiness
 from roost.core.teams import progress, steering
 from roost.core.teams.team import Team
 from roost.core.text import one_line
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 _OF_A_TURNS_END = ("settled", "failed", "background")
 

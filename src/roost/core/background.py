@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from roost.core import signals as s
 from roost.core.facts import Facts, Task
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 # Monitors, recurring schedules and kinds that roost does not know may never end, so they are only listed.
 HOLDING_KINDS = ("teammate", "subagent", "workflow", "mcp_task", "wakeup", "shell")

@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from roost.core import asks, deferrals, menus
+from roost.core import asks, deferred_asks, menus
 from roost.core import signals as s
 from roost.core.facts import Ask, Facts
 from roost.core.requests import Question, Request
 from roost.core.text import short_id
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 # The hook and the status arrive within about 15 ms of each other, in either order.
 STATUS_FOLLOWS_WITHIN = 1.0
@@ -45,7 +45,7 @@ def tick(facts: Facts, timer: Timer) -> None:
     for ask in facts.open_asks:
         if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
             asks.retire(facts, ask, "refused" if facts.activity_is("resting") else "terminal", timer.now)
-    if not deferrals.explains_waiting(facts):
+    if not deferred_asks.explains_waiting(facts):
         _explain_waiting(facts, timer)
 
 

@@ -8,10 +8,10 @@ from typing import Literal
 from roost.core.alerts import Alert
 from roost.core.facts import Ask, Facts
 from roost.core.goals.goal import Goal
-from roost.core.history import Change
 from roost.core.outbox import Message
 from roost.core.pulls import steering
 from roost.core.session import Session, shown
+from roost.core.state_history import Change
 from roost.core.status import status
 from roost.core.teams.team import Team
 

@@ -27,12 +27,22 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, deferrals, delivery, dialogs, origins, rests, turns, unparsed
+from roost.core import (
+    asks,
+    background,
+    deferred_asks,
+    delivery,
+    dialogs,
+    fallback_ask,
+    origins,
+    turn_end_debounce,
+    turns,
+)
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, Word
+from roost.core.signal_labels import describe
 from roost.core.text import encodable
-from roost.core.timer import Timer
-from roost.core.words import describe
+from roost.core.timing import Timer
 
 # An agent with a status of its own has published it well within this time of drawing its composer.
 COMPOSER_ALONE_IS_READY = 1.5
@@ -144,15 +154,15 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             background.ended(facts, signal.id, at)
             asks.retire_all(facts, signal.id, "turn_ended", at)
         case s.AskDeferred():
-            deferrals.note(facts, signal, at)
+            deferred_asks.note(facts, signal, at)
         case s.AskRaised():
-            ask = None if deferrals.take(facts, signal, at) else asks.raise_(facts, signal, at)
+            ask = None if deferred_asks.take(facts, signal, at) else asks.raise_(facts, signal, at)
             if ask and not ask.subagent:
                 turns.goes_on(facts, at)
         case s.AskForeseen():
             dialogs.foresee(facts, signal)
         case s.AskClosed() | s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
-            deferrals.settle(facts, signal, at)
+            deferred_asks.settle(facts, signal, at)
             asks.apply(facts, signal, at)
         case s.Answered() | s.Judged() | s.ApprovalWanted() | s.ApprovalDropped():
             asks.apply(facts, signal, at)
@@ -257,10 +267,10 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
     turns.tick(facts, timer)
     background.tick(facts, timer, tick.background_limit)
     facts.ready = facts.ready or _has_started(facts, timer)
-    deferrals.tick(facts, timer)
+    deferred_asks.tick(facts, timer)
     dialogs.tick(facts, timer)
     asks.tick(facts, timer)
-    unparsed.tick(facts, timer)
+    fallback_ask.tick(facts, timer)
     turns.tick(facts, timer)  # an ask that has just gone may be all that held the turn open
     return timer.next
 
@@ -268,11 +278,11 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
 def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.turn or facts.last_own_turn:
         return True
-    for_prompt = rests.OWN_PROMPT_COMES_WITHIN * facts.patience if facts.awaits_prompt else 0
+    for_prompt = turn_end_debounce.OWN_PROMPT_COMES_WITHIN * facts.patience if facts.awaits_prompt else 0
     if facts.activity and not facts.screen_leads():
         # A title can say ready while a start-up dialog is still up.
         at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
-        holds = max(rests.REST_HOLDS, for_prompt if facts.activity_is("resting") else 0)
+        holds = max(turn_end_debounce.REST_HOLDS, for_prompt if facts.activity_is("resting") else 0)
         return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + holds)
     awaits_link = facts.linked and s.Source.STATUS not in facts.problems
     patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY

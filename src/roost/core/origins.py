@@ -9,8 +9,8 @@ from dataclasses import replace
 from roost.core import background, turns
 from roost.core import signals as s
 from roost.core.facts import Facts, Origin, Prompt, Turn
-from roost.core.rests import REST_HOLDS
 from roost.core.text import fingerprint
+from roost.core.turn_end_debounce import REST_HOLDS
 
 # A schedule can fire this long before the time that it announced.
 WAKEUP_EARLY = 120.0

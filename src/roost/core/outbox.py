@@ -9,7 +9,7 @@ from roost.core import delivery, status
 from roost.core.facts import SEQUEL_WITHIN, Facts, Turn
 from roost.core.signals import Outcome
 from roost.core.text import squeezed
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 from roost.errors import RoostError
 
 Delivery = Literal["queued", "submitted", "finished", "uncertain", "cancelled"]

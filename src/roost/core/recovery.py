@@ -11,7 +11,7 @@ from roost.core.session import Session, free_name, relaunched
 from roost.core.signals import Exited, Report, Source
 from roost.core.teams.tasks import Task, after
 from roost.core.teams.team import Notice, Team
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 _RESTORED = "roost's records were restored from a backup"
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from roost.core import background, deferrals, delivery, dialogs
+from roost.core import background, deferred_asks, delivery, dialogs
 from roost.core.facts import Ask, Facts
 from roost.core.signals import Source
 from roost.core.text import squeezed
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 State = Literal["starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"]
 RESTING: tuple[State, ...] = ("idle", "background", "failed")
@@ -66,7 +66,7 @@ def _of_waiting(facts: Facts) -> Status | None:
     for ask in facts.open_asks:
         if ask.source is not Source.STATUS and not _has_taken_reply(facts, ask):
             return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
-    if deferrals.explains_waiting(facts):
+    if deferred_asks.explains_waiting(facts):
         return None
     # Whoever hears of `needs_input` goes to the feed, and should find the ask there.
     if facts.activity and facts.activity.kind == "waiting" and not dialogs.awaits_hook(facts, Timer(facts.now)):

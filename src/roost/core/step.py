@@ -12,7 +12,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from roost.core import alerts, automation, events, history, outbox
+from roost.core import alerts, automation, events, outbox, state_history
 from roost.core.alerts import Alert, Unsent
 from roost.core.events import Event
 from roost.core.fold import fold
@@ -22,7 +22,7 @@ from roost.core.session import Session
 from roost.core.signals import Report
 from roost.core.status import note_deadlines, status
 from roost.core.teams.team import Team
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 TOLD_ALERTS = 64
 Change = Callable[[Session], Session]  # what a caller does, or what was learnt outside the launch
@@ -48,7 +48,7 @@ def step(
     facts, deadline = fold(before.facts, reports)
     timer = Timer(now, deadline)
     note_deadlines(facts, timer)
-    states = history.changes(before.facts, before.since, facts, now)
+    states = state_history.changes(before.facts, before.since, facts, now)
     is_same = len(states) <= 1 and status(before.facts).state == status(facts).state
     since = before.since if is_same else states[-1][0]
     after = replace(before, facts=facts, since=since, outbox=outbox.forget_ended(before.outbox, before.facts))

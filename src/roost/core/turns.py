@@ -7,12 +7,12 @@ once the agent's own status has rested, or the next turn has begun.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roost.core import asks, background, rests
+from roost.core import asks, background, turn_end_debounce
 from roost.core import signals as s
 from roost.core.facts import Facts, Prompt, Turn
-from roost.core.rests import REST_HOLDS, UNREPORTED_PROMPT_STARTS_WITHIN
 from roost.core.text import fingerprint
-from roost.core.timer import Timer
+from roost.core.timing import Timer
+from roost.core.turn_end_debounce import REST_HOLDS, UNREPORTED_PROMPT_STARTS_WITHIN
 
 # An agent that puts an interrupted prompt back in its composer has done so by then.
 RESTORED_WITHIN = 3.0
@@ -109,7 +109,7 @@ def tick(facts: Facts, timer: Timer) -> None:
         if is_heeded and facts.screen and facts.screen.busy and facts.looked_since(_last_ended_at(facts)):
             begin(facts, facts.screen_since)
         return
-    moment = rests.over_at(facts, facts.turn)
+    moment = turn_end_debounce.over_at(facts, facts.turn)
     if moment is not None and timer.passed(moment):
         facts.queued = 0
         witnessed = s.Source.HOOK in facts.words or s.Source.TRANSCRIPT in facts.words
@@ -175,7 +175,7 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
 def _rested_unseen(facts: Facts, turn: Turn, closed_at: float) -> float | None:
     """When the turn was over, if its end is read together with a much later turn or exit."""
     ended_at = turn.reported_at
-    is_apart = ended_at is not None and facts.now < ended_at < closed_at - rests.DOUBTFUL_REST_HOLDS
+    is_apart = ended_at is not None and facts.now < ended_at < closed_at - turn_end_debounce.DOUBTFUL_REST_HOLDS
     return ended_at if is_apart else None
 
 

@@ -12,9 +12,9 @@ from roost.core.facts import Facts
 from roost.core.menus import BY_HAND
 from roost.core.requests import Answer
 from roost.core.signals import Answered, Dialog, Did, OwnSignal
-from roost.daemon.eyes import Eyes
 from roost.daemon.key_presser import ATTEMPTS, KeyPresser
 from roost.daemon.observer import Observer
+from roost.daemon.screen_watcher import Eyes
 from roost.errors import RoostError
 from roost.system.clock import clock
 

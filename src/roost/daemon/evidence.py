@@ -15,7 +15,7 @@ from roost import agents
 from roost.agents import json_fields
 from roost.agents.base import Agent
 from roost.agents.redaction import Mask
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.events import Event
 from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal
@@ -55,7 +55,7 @@ def reports(agent: Agent, evidence: Iterable[Evidence]) -> list[Report]:
 
 def _signals(agent: Agent, piece: Evidence) -> list[Signal]:
     text = json_fields.text(piece.data, "text") if piece.source is Source.SCREEN else None
-    return agent.read(piece) if text is None else [*agent.read(piece), Drawn(styled.plain(text).lstrip("\n"))]
+    return agent.read(piece) if text is None else [*agent.read(piece), Drawn(styled_text.plain(text).lstrip("\n"))]
 
 
 def trace(

@@ -9,9 +9,9 @@ from roost.agents.keymap import Keymap
 from roost.core.facts import Facts
 from roost.core.signals import Extent, KeysRead, OwnSignal
 from roost.daemon import evidence
-from roost.daemon.eyes import Eyes
 from roost.daemon.launch_keys import LaunchKeys
 from roost.daemon.observer import Observer
+from roost.daemon.screen_watcher import Eyes
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.system.clock import clock

@@ -18,9 +18,9 @@ from roost.core.status import RESTING, status
 from roost.core.text import squeezed
 from roost.daemon import evidence
 from roost.daemon.dialog_answerer import DialogAnswerer
-from roost.daemon.eyes import Eyes
 from roost.daemon.key_presser import ATTEMPTS, KEY_SHOWS_WITHIN, KeyPresser
 from roost.daemon.observer import Observer
+from roost.daemon.screen_watcher import Eyes
 from roost.daemon.services import Services
 from roost.system.clock import clock
 

@@ -20,12 +20,12 @@ from roost.core.teams import steering, verbs
 from roost.core.teams.team import Team
 from roost.daemon import evidence
 from roost.store import erasing, pruning
-from roost.store.beside import LaunchRecord, LaunchRecords
 from roost.store.damage import StoreError, is_corruption
 from roost.store.database import Database
 from roost.store.journal import Journal
-from roost.store.reading import Row
-from roost.store.records import Records
+from roost.store.launch_backup import LaunchRecord, LaunchRecords
+from roost.store.sessions import Records
+from roost.store.tables import Row
 from roost.store.teams import TeamRecords
 from roost.system.clock import clock
 

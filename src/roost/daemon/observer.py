@@ -11,7 +11,7 @@ import psutil
 
 from roost import agents, waiting
 from roost.agents.base import Collector
-from roost.core import background, deferrals
+from roost.core import background, deferred_asks
 from roost.core.session import Session
 from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
 from roost.core.step import Change
@@ -257,7 +257,7 @@ class Observer:
     def _tend_channels(self, arrived: Sequence[str | None]) -> None:
         """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""
         wanted = {ask.channel for ask in self.session.facts.open_asks if ask.channel and not self.link}
-        wanted |= deferrals.held_channels(self.session.facts)
+        wanted |= deferred_asks.held_channels(self.session.facts)
         for name in wanted | set(filter(None, arrived)):
             self._channel(name)
         for name in self._channels.keys() - wanted - self._released:

@@ -19,25 +19,25 @@ from roost.core.status import VERDICT_LASTS
 from roost.core.step import Change, Step
 from roost.core.teams import prompts
 from roost.core.teams.team import Team
-from roost.daemon import evidence, launching, upkeep
+from roost.daemon import cleanup, evidence, launching
 from roost.daemon.alert_sender import AlertSender
 from roost.daemon.backups import Backups
 from roost.daemon.checks import Checker
-from roost.daemon.eyes import Eyes, Rota
 from roost.daemon.git_access import GitAccess
 from roost.daemon.hosts import Hosts
+from roost.daemon.in_flight import UnderWay
 from roost.daemon.keyboard import Keyboard
 from roost.daemon.ledger import Ledger, Write
 from roost.daemon.observer import Observer
 from roost.daemon.pulls import PullObserver
+from roost.daemon.screen_watcher import Eyes, Rota
 from roost.daemon.services import Services
-from roost.daemon.under_way import UnderWay
 from roost.home import Home
 from roost.settings import SettingsFile
 from roost.store import damage
-from roost.store.beside import LaunchRecords
 from roost.store.damage import StoreError
 from roost.store.database import Database
+from roost.store.launch_backup import LaunchRecords
 from roost.system.clock import clock
 from roost.system.tmux import Tmux, TmuxError
 from roost.system.watching import Watcher
@@ -100,7 +100,7 @@ class Runtime:
         os.makedirs(self.services.home.spool, mode=0o700, exist_ok=True)
         self.hears_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
         self.services.keep_running(self.backups.run)
-        self.services.spawn(upkeep.discard(self.services, upkeep.strays(self.services)))
+        self.services.spawn(cleanup.discard(self.services, cleanup.strays(self.services)))
         await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
         for id in self.ledger.sessions.keys() - self.live.keys():
             self._step(id)  # an alert about one that has exited may be unsent

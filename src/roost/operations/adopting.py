@@ -12,7 +12,7 @@ from roost.core import authority
 from roost.errors import RoostError
 from roost.operations import starting
 from roost.operations.context import Context, Env
-from roost.operations.words import check_words
+from roost.operations.process_args import check_words
 from roost.views.sessions import Conversation
 
 

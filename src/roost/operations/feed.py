@@ -10,7 +10,7 @@ from roost.core.session import Session
 from roost.core.signals import Answered, Judged, Source
 from roost.core.status import status
 from roost.errors import RoostError
-from roost.operations import messages, presenting, sessions
+from roost.operations import messages, serializers, sessions
 from roost.operations.context import Context
 
 HISTORY = 200
@@ -31,12 +31,12 @@ def list_all(ctx: Context, include_ended: bool) -> list[views.Ask]:
     authority.require(ctx.caller, "observe")
     asks = {ask.id: (ask, name) for ask, name in (ctx.ledger.records.asks(HISTORY) if include_ended else ())}
     asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.sessions.values() for ask in s.facts.open_asks}
-    return [presenting.ask(ask, name) for ask, name in sorted(asks.values(), key=lambda found: found[0].raised_at)]
+    return [serializers.ask(ask, name) for ask, name in sorted(asks.values(), key=lambda found: found[0].raised_at)]
 
 
 def show(ctx: Context, id: str) -> views.Ask:
     authority.require(ctx.caller, "observe")
-    return presenting.ask(*_find(ctx, id))
+    return serializers.ask(*_find(ctx, id))
 
 
 async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.Ask:
@@ -80,7 +80,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
         await ctx.ledger.within(TURN_ENDS_WITHIN, lambda: not ctx.current(session).facts.turn, session.spec.id)
         if not ctx.current(session).facts.exit and ask.request.kind != "trust":
             messages.send(ctx, name, given.message)
-    return presenting.ask(ask, name)
+    return serializers.ask(ask, name)
 
 
 async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> None:

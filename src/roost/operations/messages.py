@@ -12,9 +12,9 @@ from roost.core.status import blocks_turn, is_settled, status
 from roost.core.step import of_outbox
 from roost.core.text import fingerprint
 from roost.errors import RoostError
-from roost.operations import presenting, sessions
+from roost.operations import serializers, sessions
 from roost.operations.context import Context, exited, new_id
-from roost.store.records import StoredMessage
+from roost.store.sessions import StoredMessage
 from roost.system.clock import clock
 
 ENDED_LISTED = 20
@@ -30,7 +30,7 @@ def send(ctx: Context, name: str, text: str, *, key: str | None = None, is_comma
         if (records.text(earlier.message.id), earlier.message.is_command) != (text, is_command):
             message = f"the key {key!r} belongs to message {earlier.message.id}, whose text is different"
             raise RoostError("key_reused", message, "Give each message a key of its own.")
-        return presenting.message(ctx.runtime, earlier)
+        return serializers.message(ctx.runtime, earlier)
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
     return show(ctx, post(ctx, session, text, key=key, is_command=is_command))
@@ -58,7 +58,7 @@ def post(
 
 
 def show(ctx: Context, id: str) -> views.Message:
-    return presenting.message(ctx.runtime, _find(ctx, id)[0])
+    return serializers.message(ctx.runtime, _find(ctx, id)[0])
 
 
 def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bool = False) -> list[views.Message]:
@@ -72,7 +72,7 @@ def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bo
 
     session = ctx.session(name, "observe")
     stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED + ENDED_LISTED)
-    shown = (presenting.message(ctx.runtime, each) for each in stored if is_listed(each.message))
+    shown = (serializers.message(ctx.runtime, each) for each in stored if is_listed(each.message))
     return [view for view in shown if include_ended or not view["retried_as"]]
 
 

@@ -10,7 +10,7 @@ from typing import get_args
 from roost import views, waiting
 from roost.core.events import EventKind
 from roost.core.session import Session
-from roost.operations import feed, hosts, presenting, waits
+from roost.operations import feed, hosts, serializers, waits
 from roost.operations.context import Context
 from roost.system.clock import clock
 
@@ -77,7 +77,7 @@ class _Listing:
             self._surroundings, self._known = surroundings, {}
         for id, session in ledger.sessions.items():
             if id not in self._known or self._known[id][0] is not session:
-                self._known[id] = session, self._trimmed(presenting.session(self._ctx.runtime, session))
+                self._known[id] = session, self._trimmed(serializers.session(self._ctx.runtime, session))
         listed = hosts.with_sessions(self._ctx, [view for _, view in self._known.values()])
         return {view["name"]: self._trimmed(view) if view["host"] else view for view in listed}
 

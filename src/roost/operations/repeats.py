@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from roost import views
 from roost.core.request_key import RequestKey
 from roost.core.text import short_id
-from roost.operations import goals, presenting
+from roost.operations import goals, serializers
 from roost.operations.context import Context
 from roost.views.goals import Goal
 
@@ -31,7 +31,7 @@ async def keyed(ctx: Context, name: str | None, request: Mapping[str, object]) -
 def session(ctx: Context, key: RequestKey | None) -> views.Session | None:
     """The session that was started with this key, until it is removed."""
     found = next((each for each in ctx.ledger.sessions.values() if key and key.repeats(each.spec.key)), None)
-    return presenting.session(ctx.runtime, found) if found else None
+    return serializers.session(ctx.runtime, found) if found else None
 
 
 def goal(ctx: Context, name: str, key: RequestKey | None) -> Goal | None:

@@ -3,14 +3,14 @@
 import signal
 
 from roost import agents, views
-from roost.core import authority, outbox, styled
+from roost.core import authority, outbox, styled_text
 from roost.core.session import Session, urgency
 from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
 from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import presenting, pulls, worktrees
+from roost.operations import pulls, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
 from roost.system import processes
@@ -20,13 +20,13 @@ from roost.system.tmux import TmuxError
 
 def list_all(ctx: Context) -> list[views.Session]:
     authority.require(ctx.caller, "observe")
-    return [presenting.session(ctx.runtime, session) for session in sorted(ctx.ledger.sessions.values(), key=urgency)]
+    return [serializers.session(ctx.runtime, session) for session in sorted(ctx.ledger.sessions.values(), key=urgency)]
 
 
 async def show(ctx: Context, name: str) -> views.Session:
     work = await worktrees.work_of(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
-    view = presenting.session(ctx.runtime, session)
+    view = serializers.session(ctx.runtime, session)
     pulls.mark_shown(ctx, session, view["pull_requests"])
     branch = work.branch if work.branch or work.changes else view["branch"]
     return view | {"branch": branch, "changes": work.changes, "changes_problem": work.problem}
@@ -59,12 +59,12 @@ async def screen(ctx: Context, name: str, *, glance: bool = False) -> views.Read
     if glance:
         return {"name": name, "text": capture.text}
     mark_seen(ctx, ctx.current(session))
-    return {"name": name, "text": styled.plain(capture.text)}
+    return {"name": name, "text": styled_text.plain(capture.text)}
 
 
 def log(ctx: Context, name: str, limit: int) -> list[views.Turn]:
     turns = ctx.ledger.records.turns(ctx.session(name, "observe").spec.id, limit)
-    return [presenting.turn(turn) for turn in turns if turn.is_real]
+    return [serializers.turn(turn) for turn in turns if turn.is_real]
 
 
 async def attach(ctx: Context, name: str) -> views.Attachment:
@@ -87,7 +87,7 @@ async def interrupt(ctx: Context, name: str) -> views.Session:
     """End the running turn, as Escape would. With no turn there is nothing to do."""
     session = ctx.session(name, "drive")
     await interrupt_turn(ctx, session)
-    return presenting.session(ctx.runtime, ctx.current(session))
+    return serializers.session(ctx.runtime, ctx.current(session))
 
 
 async def interrupt_turn(ctx: Context, session: Session) -> None:
@@ -123,11 +123,11 @@ def report(ctx: Context, name: str, stated: Stated) -> views.Session:
     live.observer.collect([evidence.own(stated, clock.now(), Source.PROCESS)])
     if stated.state == "needs_input":
         live.eyes.on_news()  # its ask shows the screen
-    return presenting.session(ctx.runtime, ctx.current(session))
+    return serializers.session(ctx.runtime, ctx.current(session))
 
 
 def dismiss(ctx: Context, name: str) -> views.Session:
-    return presenting.session(ctx.runtime, ctx.runtime.tell(ctx.session(name, "drive").spec.id, Did("dismiss")))
+    return serializers.session(ctx.runtime, ctx.runtime.tell(ctx.session(name, "drive").spec.id, Did("dismiss")))
 
 
 async def stop(ctx: Context, name: str) -> views.Stopped:
@@ -147,9 +147,9 @@ async def stop(ctx: Context, name: str) -> views.Stopped:
             raise RoostError(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
         if not await launching.stop(ctx.runtime.services, session.spec.id):
             raise RoostError("not_taken", f"{name} was killed and has not gone", "It may be stuck on a disk.")
-    view = presenting.session(ctx.runtime, ctx.current(session))
+    view = serializers.session(ctx.runtime, ctx.current(session))
     stored = filter(None, map(ctx.ledger.records.message, waiting))
-    cancelled = [presenting.message(ctx.runtime, each) for each in stored if each.message.delivery == "cancelled"]
+    cancelled = [serializers.message(ctx.runtime, each) for each in stored if each.message.delivery == "cancelled"]
     return {**view, "cancelled": cancelled}
 
 
@@ -162,9 +162,9 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
         if not session.facts.exit:
             await stop(ctx, name)
         left = await worktrees.remove(ctx, ctx.current(session), force)  # a refusal leaves held messages as they are
-        view = presenting.session(ctx.runtime, ctx.current(session))
+        view = serializers.session(ctx.runtime, ctx.current(session))
         stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED)
-        listed = (presenting.message(ctx.runtime, each) for each in stored if _may_be_unsent(each.message))
+        listed = (serializers.message(ctx.runtime, each) for each in stored if _may_be_unsent(each.message))
         unsent = [message for message in listed if not message["retried_as"]]
         ctx.ledger.remove(session.spec.id)
     ctx.runtime.pulls.github.tokens.forget(session.spec.id)

@@ -17,9 +17,9 @@ from roost.core.request_key import RequestKey
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations import approvals, launches, presenting, pulls, worktrees
+from roost.operations import approvals, launches, pulls, serializers, worktrees
 from roost.operations.context import Context, Env, new_id
-from roost.operations.words import check_words
+from roost.operations.process_args import check_words
 from roost.settings import Profile
 from roost.system import aliases, git_environment, shim
 from roost.system.clock import clock
@@ -97,7 +97,7 @@ async def start(
             raise
     if on_start:
         on_start(ctx.current(session))
-    return presenting.session(ctx.runtime, ctx.current(session))
+    return serializers.session(ctx.runtime, ctx.current(session))
 
 
 async def resume(ctx: Context, name: str, env: Env) -> views.Session:
@@ -129,7 +129,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
             ctx.ledger.put(restored, also=lambda: ctx.ledger.records.remember(spec.id, memory))
         raise
     await launching.discard(ctx.runtime.services, before)
-    return presenting.session(ctx.runtime, ctx.current(session))
+    return serializers.session(ctx.runtime, ctx.current(session))
 
 
 def require_unowned(ctx: Context, conversation: str) -> None:

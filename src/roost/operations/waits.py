@@ -12,7 +12,7 @@ from roost.core.events import EventKind
 from roost.core.outbox import PERSONS_HOLDS
 from roost.core.session import Session, Shown, has_reached, is_beyond
 from roost.errors import RoostError
-from roost.operations import presenting, pulls, relaying
+from roost.operations import pulls, relaying, serializers
 from roost.operations.context import Context, Runtime
 
 PERSONS_MOVE_OR_DONE: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
@@ -78,7 +78,7 @@ async def _wait_for(
     def reached() -> views.Session | None:
         now = ctx.current(session)
         if has_reached(now, states) or is_beyond(now, states) or (live and matches and matches(live.eyes.text)):
-            return presenting.session(ctx.runtime, now)
+            return serializers.session(ctx.runtime, now)
         return None
 
     if live is None:
@@ -108,7 +108,7 @@ def events(ctx: Context, since: int | None, kinds: Sequence[str], limit: int) ->
     authority.require(ctx.caller, "observe")
     own = not ctx.caller.sees_hosts
     after = ctx.ledger.journal.id_before_last(limit, kinds, own=own) if since is None else since
-    return [presenting.event(*row) for row in ctx.ledger.journal.events(after, kinds, limit, own=own)]
+    return [serializers.event(*row) for row in ctx.ledger.journal.events(after, kinds, limit, own=own)]
 
 
 def latest_event(runtime: Runtime, *, own: bool) -> int:

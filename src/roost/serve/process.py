@@ -14,7 +14,7 @@ from typing import Any, cast
 from roost import capacity
 from roost.api import app, tool_port
 from roost.api.listener import Listener
-from roost.daemon import launching, opening, upkeep
+from roost.daemon import cleanup, database_recovery, launching
 from roost.daemon.home_repair import HomeRepair
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
@@ -72,12 +72,12 @@ async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: Daem
 async def serve(home: Home, lock: DaemonLock, log_file: Log) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
-    with contextlib.closing(opening.open_database(home)) as connection:
+    with contextlib.closing(database_recovery.open_database(home)) as connection:
         shim.install(home)
         runtime = Runtime(home, settings, connection)
         try:
             await runtime.start()
-            runtime.services.keep_running(lambda: upkeep.prune_regularly(runtime.services, log_file.expire))
+            runtime.services.keep_running(lambda: cleanup.prune_regularly(runtime.services, log_file.expire))
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
             async with (
                 tool_port.serving(runtime),

@@ -12,7 +12,7 @@ from roost.core.facts import Prompt, Turn
 from roost.core.session import Session
 from roost.core.slack import Link, Post, place_of
 from roost.errors import RoostError
-from roost.operations import feed, messages, presenting, slack, tasks, teams, waits
+from roost.operations import feed, messages, serializers, slack, tasks, teams, waits
 from roost.operations.context import Context
 from roost.slack import asks, cards
 from roost.slack.markup import clipped
@@ -129,7 +129,7 @@ class Mirror:
         was, was_in = self._shown.get(link.id, (None, None))
         if was is not session or was_in != team_name:
             self._shown[link.id] = session, team_name
-            yield 0.0, link.id, "status", cards.status(presenting.session(self._ctx.runtime, session))
+            yield 0.0, link.id, "status", cards.status(serializers.session(self._ctx.runtime, session))
             yield from self._of_turns(link, session)
 
     def _of_turns(self, link: Link, session: Session) -> Iterator[Timed]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from roost.store import damage, files, repair
 from roost.store.journal import last_event_id
-from roost.store.reading import decode
+from roost.store.tables import decode
 
 # A backup must not take the room that the database needs for its next commits.
 ROOM_LEFT = 8 * 1024 * 1024

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from roost.errors import RoostError
 from roost.store.database import NEEDS_ROOM, migrations
-from roost.store.reading import decode
+from roost.store.tables import decode
 
 _MARK = ".corrupt-"
 _NOTE = ".txt"

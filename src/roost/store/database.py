@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import Literal, Self
 
 from roost.errors import RoostError
-from roost.store.reading import decode
+from roost.store.tables import decode
 
 # One large transaction, such as pruning, would otherwise leave the write-ahead log that large for good.
 LOG_BYTES_KEPT = 8 * 1024 * 1024

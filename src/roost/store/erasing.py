@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from roost.core.facts import Ask
 from roost.core.retention import without_contents
-from roost.store.reading import Row
+from roost.store.tables import Row
 
 _ASK = TypeAdapter(Ask)
 _WHOLE_ASKS = "SELECT rowid FROM asks WHERE (NOT json_valid(record) OR json_extract(record, '$.is_erased') IS NOT 1)"

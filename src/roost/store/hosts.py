@@ -3,7 +3,7 @@
 from pydantic import TypeAdapter
 
 from roost.core.hosts import Host
-from roost.store.reading import Tables
+from roost.store.tables import Tables
 
 _HOST = TypeAdapter(Host)
 

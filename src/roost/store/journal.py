@@ -14,7 +14,7 @@ from roost.core.signals import Evidence, Source
 from roost.core.text import shortened
 from roost.store import erasing
 from roost.store.database import Database
-from roost.store.reading import Tables
+from roost.store.tables import Tables
 
 # Enough for the last few hundred turns, which is where a bug report's fault lies.
 EVIDENCE_KEPT = 5000

@@ -14,9 +14,9 @@ from roost.core.outbox import Message
 from roost.core.text import encodable, fingerprint
 from roost.store.database import Database
 from roost.store.hosts import HostRecords
-from roost.store.reading import Row
-from roost.store.records import Records
+from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
+from roost.store.tables import Row
 from roost.store.teams import TeamRecords
 
 # For each table whose rows can be taken from the backup: its key, and the columns to take.

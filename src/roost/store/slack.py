@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from roost.core.slack import Heard, Link, Post
 from roost.core.text import short_id
 from roost.store.database import Database
-from roost.store.reading import Tables
+from roost.store.tables import Tables
 
 _LINK, _POST, _HEARD = TypeAdapter(Link), TypeAdapter(Post), TypeAdapter(Heard)
 # Every link is read at each change to any session, and few of them have changed.

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from roost.core.teams.tasks import Task
 from roost.core.teams.team import Team
-from roost.store.reading import Tables
+from roost.store.tables import Tables
 
 _TEAM, _TASK, _IDS = TypeAdapter(Team), TypeAdapter(Task), TypeAdapter(list[str])
 

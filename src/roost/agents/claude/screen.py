@@ -12,9 +12,9 @@ from roost.agents import json_fields
 from roost.agents.claude import dialogs, screen_reader_mode
 from roost.agents.claude.screen_reader_mode import SUSPENDED
 from roost.agents.redaction import Mask, blotted, redacted_screen
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import Json, Screen, Signal
-from roost.core.styled import DIM, PLAIN, REVERSE, Line
+from roost.core.styled_text import DIM, PLAIN, REVERSE, Line
 
 # In fewer rows, every pasted line break is wrapped as pasted content.
 FEWEST_ROWS = 11
@@ -33,7 +33,7 @@ _CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, SUSPENDED, dia
 
 
 def read(data: Json) -> list[Signal]:
-    spaced = styled.lines(json_fields.text(data, "text") or "")
+    spaced = styled_text.lines(json_fields.text(data, "text") or "")
     lines = [line for line in spaced if line.text.strip(" ")]
     rows = min(json_fields.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
     verdict = _verdict(lines, spaced)
@@ -44,7 +44,7 @@ def read(data: Json) -> list[Signal]:
 
 
 def _is_unframed_and_full(data: Json) -> bool:
-    text, rows = styled.plain(json_fields.text(data, "text") or ""), json_fields.number(data, "rows")
+    text, rows = styled_text.plain(json_fields.text(data, "text") or ""), json_fields.number(data, "rows")
     return rows is not None and text.count("\n") + 2 >= rows and not _RULE.search(text)
 
 

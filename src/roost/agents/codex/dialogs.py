@@ -11,7 +11,7 @@ from roost.agents import menus
 from roost.agents.codex import hooks
 from roost.core.requests import AskKind
 from roost.core.signals import Dialog
-from roost.core.styled import DIM, PLAIN, Line
+from roost.core.styled_text import DIM, PLAIN, Line
 
 # In a narrow window the hints wrap.
 HINT_ROWS = 3

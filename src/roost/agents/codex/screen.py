@@ -11,9 +11,9 @@ from collections import Counter
 from roost.agents import json_fields
 from roost.agents.codex import dialogs
 from roost.agents.redaction import Mask, blotted, redacted_screen
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import CommandRan, Json, Screen, Signal
-from roost.core.styled import DIM, PLAIN, Line
+from roost.core.styled_text import DIM, PLAIN, Line
 
 _PROMPT = re.compile(r"[›!]( |$)")
 _RULE = re.compile(r"─+$")
@@ -29,7 +29,7 @@ _CHROME = (_WORKING, _RETRYING, _INTERRUPTED, _REFUSED, _OVERLAY, _LOADING, *dia
 
 def read(data: Json) -> list[Signal]:
     capture = json_fields.text(data, "text") or ""
-    lines = styled.lines(capture)
+    lines = styled_text.lines(capture)
     while lines and not lines[-1].text.strip():
         lines.pop()
     if _is_split(lines) or (lines and _OVERLAY.match(lines[-1].text)):

@@ -8,7 +8,7 @@ from typing import Literal, cast
 from roost.agents import json_fields, menus
 from roost.agents.described.patterns import Match
 from roost.agents.described.schema import Description, Menu, ScreenRule, rule_label
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.requests import AskKind
 from roost.core.signals import Activity, Dialog, Json, Screen, Signal, Unreadable
 
@@ -33,7 +33,7 @@ def title(description: Description, text: str) -> Reading:
 
 
 def screen(description: Description, look: Json) -> Reading:
-    text = styled.plain(json_fields.text(look, "text") or "")
+    text = styled_text.plain(json_fields.text(look, "text") or "")
     blank = Screen("unrecognised", leads=bool(description.screen), judges=True)
     for index, rule in enumerate(description.screen if text else ()):
         if (found := rule.pattern.search(text)) is None:
@@ -62,7 +62,7 @@ def _is_entered(rule: ScreenRule, found: Match, look: Json) -> bool:
         return False
     if "\n" in found.text[found.spans["draft"][1] if rule.state == "idle" else found.end :]:
         return False  # there is a frame or a footer, and such programs leave the cursor anywhere
-    lines = [line.text.strip() for line in styled.lines(look["text"].removesuffix("\n"))]
+    lines = [line.text.strip() for line in styled_text.lines(look["text"].removesuffix("\n"))]
     blank_rows = next((count for count, line in enumerate(reversed(lines)) if line), 0)
     return cursor >= rows - blank_rows
 

@@ -7,7 +7,7 @@ original goes with it instead.
 from pydantic import TypeAdapter, ValidationError
 
 from roost.agents.redaction import Mask, blotted
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import Activity, Json, Screen, Signal, Unreadable
 
 _READ_AS = "read_as"
@@ -17,7 +17,7 @@ _HARMLESS = frozenset({"kind", "view", "error", "problem"})
 
 def redacted(data: Json, verdict: Signal, mask: Mask) -> Json:
     assert isinstance(verdict, Activity | Screen | Unreadable)
-    shown = {key: blotted(styled.plain(data[key])) for key in ("text", "title") if isinstance(data.get(key), str)}
+    shown = {key: blotted(styled_text.plain(data[key])) for key in ("text", "title") if isinstance(data.get(key), str)}
     return data | shown | {_READ_AS: mask.all_but(_VERDICT.dump_python(verdict, mode="json"), _HARMLESS)}
 
 

@@ -13,7 +13,7 @@ from roost.agents.gemini.collector import Chats
 from roost.agents.keymap import Keymap, Setup
 from roost.agents.redaction import Mask
 from roost.agents.terminal_input import ENTER
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import Evidence, Json, Screen, Signal, Source
 
 _FILE = Path(__file__).with_name("gemini.toml")
@@ -53,7 +53,7 @@ class Gemini(Described):
             return chat_files.read(evidence.data)
         [signal] = super().read(evidence)
         if isinstance(signal, Screen) and signal.dialog:
-            text = styled.plain(json_fields.text(evidence.data, "text") or "")
+            text = styled_text.plain(json_fields.text(evidence.data, "text") or "")
             return [replace(signal, dialog=dialogs.refined(signal.dialog, text))]
         return [signal]
 

@@ -26,7 +26,7 @@ from roost.agents.opencode.arguments import PASSWORD_FILE
 from roost.agents.opencode.prompts import Prompter
 from roost.agents.opencode.snapshot_diff import Snapshot, Story
 from roost.agents.protocol_agent import evidence_of
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Json
@@ -95,7 +95,7 @@ class Follower(Link):
         if view != self._view:
             self._view = view
             self._woken.set()
-        if not self._painted.is_set() and styled.plain(text).strip():
+        if not self._painted.is_set() and styled_text.plain(text).strip():
             self._painted.set()
         if view.is_drawn:
             self._drawn.set()

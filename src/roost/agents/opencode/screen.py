@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from roost.agents import json_fields
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import Dialog, Json, Screen
 
 ALLOW_ONCE = "Allow once"
@@ -47,7 +47,7 @@ class View:
 
 
 def view(capture: str, title: str, before: View) -> View:
-    text, shown = styled.plain(capture), read(capture)
+    text, shown = styled_text.plain(capture), read(capture)
     rows, _ = _composer(text.split("\n"))
     named = title.removeprefix(_TITLE) if title.startswith(_TITLE) else ""
     for cut in _CUT:
@@ -63,7 +63,7 @@ def shows_end_of(capture: str, messages: list[Json]) -> bool:
     said = " ".join(
         json_fields.text(p, "text") or "" for p in parts if p.get("type") == "text" and not p.get("synthetic")
     )
-    words, shown = _WORD.findall(said)[-_LAST_WORDS:], iter(_WORD.findall(styled.plain(capture)))
+    words, shown = _WORD.findall(said)[-_LAST_WORDS:], iter(_WORD.findall(styled_text.plain(capture)))
     return bool(words) and all(word in shown for word in words)
 
 
@@ -74,7 +74,7 @@ def is_titled(session: Json, title: str) -> bool:
 
 
 def read(capture: str) -> Screen:
-    text = styled.plain(capture)
+    text = styled_text.plain(capture)
     lines = text.split("\n")
     rows, footer = _composer(lines)
     if _MENU_HEAD.search(text):

@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 
 from roost.agents import menus
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import Dialog, Screen
 
 WORDS = frozenset({"Retrying", "Trust", "project", "folder", "escape", "Escape", "cancel", "more", "navigate"})
@@ -21,7 +21,7 @@ _PLACE = re.compile(r" +\((\d+)/\d+\)")  # of the cursor, below a list that scro
 
 
 def read(capture: str) -> Screen:
-    lines = styled.plain(capture).split("\n")
+    lines = styled_text.plain(capture).split("\n")
     rules = [index for index, line in enumerate(lines) if line.startswith("──")]
     if len(rules) < 2:
         return Screen("unrecognised")

@@ -10,7 +10,7 @@ from roost.core.goals.goal import Goal, Hold
 from roost.core.outbox import TERMINAL_HOLDS, Message, Outbox
 from roost.core.signals import Source
 from roost.core.status import obstacle
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 SILENT_AFTER = 30 * 60
 STALLED_AFTER = 2 * 3600

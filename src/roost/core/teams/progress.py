@@ -10,7 +10,7 @@ from roost.core.teams.tasks import Hold, Task, after
 from roost.core.teams.team import Notice, Team
 from roost.core.teams.verbs import shortfall
 from roost.core.text import quoted
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 STALLED_AFTER = 2 * 3600
 # Work that is called failed gets sent again, so a slow agent has this much longer to show that it has the task.

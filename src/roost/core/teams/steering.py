@@ -11,7 +11,7 @@ from roost.core.signals import Source
 from roost.core.teams import mandate, progress, prompts
 from roost.core.teams.team import Team
 from roost.core.text import short_id
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 Offers = dict[nudges.Key, str | None]
 NO_OFFERS: Offers = {"role": None, "task": None, "wake": None}

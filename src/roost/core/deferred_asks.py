@@ -13,7 +13,7 @@ from dataclasses import replace
 from roost.core import asks
 from roost.core import signals as s
 from roost.core.facts import Deferral, Facts
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 # After any other sign that a request has been decided, the status stops saying `waiting` within this time.
 STATUS_FOLLOWS_WITHIN = 0.5

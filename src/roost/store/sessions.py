@@ -16,7 +16,7 @@ from roost.core.pulls.tracking import Tracking
 from roost.core.session import Session
 from roost.core.signals import Json
 from roost.store import erasing
-from roost.store.reading import Tables
+from roost.store.tables import Tables
 
 T = TypeVar("T")
 _SESSION, _TURN, _MESSAGE, _ASK = (TypeAdapter(Session), TypeAdapter(Turn), TypeAdapter(Message), TypeAdapter(Ask))

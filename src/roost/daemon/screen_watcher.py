@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from roost import waiting
-from roost.core import styled
+from roost.core import styled_text
 from roost.core.signals import Evidence, Screen, Signal, Source, Watched
 from roost.core.status import leans_on_screen
 from roost.daemon import evidence
@@ -90,7 +90,7 @@ class Eyes:
                 return False
             if self._is_catching_up:
                 seen, self._is_catching_up = replace(seen, at=self._drawn_at(capture, seen.at)), False
-            facts, self.text, at = self._observer.session.facts, styled.plain(capture.text), seen.at
+            facts, self.text, at = self._observer.session.facts, styled_text.plain(capture.text), seen.at
             if link := self._observer.link:
                 link.sees(seen, capture.titles[-1] if capture.titles else "")
             heard, verdict = self._new_titles(capture.titles, at), self._agent.read(seen)

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
-from roost.core import events, history, recovery
+from roost.core import events, recovery, state_history
 from roost.core.session import Session
 from roost.core.teams import verbs
 from roost.daemon.ledger import Ledger
-from roost.store.beside import LaunchRecord, LaunchRecords
 from roost.store.database import Database
+from roost.store.launch_backup import LaunchRecord, LaunchRecords
 from roost.system.clock import clock
 
 
@@ -62,7 +62,7 @@ def _rewind(ledger: Ledger, stored: Session) -> list[str]:
 def _note_changes(ledger: Ledger, before: Session, after: Session, latest: LaunchRecord | None) -> None:
     is_same_launch = before.facts.launch == after.facts.launch
     if is_same_launch:  # the ledger itself announces a new launch
-        states = history.changes(before.facts, before.since, after.facts, now := clock.now())
+        states = state_history.changes(before.facts, before.since, after.facts, now := clock.now())
         happened = events.between(before, after, states, now)
         ledger.journal.add_events(after.spec.name, [replace(each, at=clock.to_wall(each.at)) for each in happened])
     # A launch that is still running is read on from where the backup had got to.

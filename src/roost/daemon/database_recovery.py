@@ -13,14 +13,14 @@ from collections.abc import Callable
 from functools import partial
 
 from roost.core import recovery
-from roost.daemon import restoring
+from roost.daemon import reconciliation
 from roost.errors import RoostError
 from roost.home import Home
 from roost.store import backup, damage, erasing, files, repair
-from roost.store.beside import LaunchRecords
 from roost.store.database import NEEDS_ROOM, Database, connect, migrations
 from roost.store.journal import Journal
-from roost.store.records import Records
+from roost.store.launch_backup import LaunchRecords
+from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
 from roost.system.clock import clock
 
@@ -85,7 +85,7 @@ def _restore(home: Home, launches: LaunchRecords, problem: str) -> None:
             Journal(database).outnumber_lost_events(time.time())
             if made_at:
                 SlackRecords(database).rewind(made_at, time.time())
-        return [*repairs.notes, *restoring.reconcile(database, launches, outdated=None)]
+        return [*repairs.notes, *reconciliation.reconcile(database, launches, outdated=None)]
 
     if made_at:
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(made_at))
@@ -102,7 +102,7 @@ def _repair(home: Home, launches: LaunchRecords, database: Database) -> list[str
             source = stack.enter_context(damage.reader(backup.path_of(home.database)))
         is_usable = source and damage.format_of(source) == damage.format_of(database)
         repairs = repair.repair(database, source if is_usable else None, clock.now())
-    return [*repairs.notes, *restoring.reconcile(database, launches, repairs.outdated)]
+    return [*repairs.notes, *reconciliation.reconcile(database, launches, repairs.outdated)]
 
 
 def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:

@@ -12,7 +12,7 @@ from roost.core.status import obstacle, status
 from roost.core.worktrees import Worktree
 from roost.daemon.runtime import Runtime
 from roost.operations import presenting_automation, presenting_pulls
-from roost.store.records import StoredMessage
+from roost.store.sessions import StoredMessage
 from roost.system.clock import clock
 
 

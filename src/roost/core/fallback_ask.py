@@ -11,7 +11,7 @@ from roost.core.requests import Request
 from roost.core.signals import Source
 from roost.core.status import status
 from roost.core.text import short_id
-from roost.core.timer import Timer
+from roost.core.timing import Timer
 
 TITLE = "Attach to answer: roost cannot read what is asked"
 # By now any ask that roost can read has been raised, and the status has followed the answer to the one before.
