@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 
-from roost.rehearsal.scratch_machine import Stage
+from roost.rehearsal.scratch_machine import ScratchMachine
 from support.plays import bash, call, gate, say
 from support.world import is_running, until
 
@@ -50,10 +50,10 @@ def test_the_daemon_is_no_fork_and_nobodys_child(bare):
 
 
 def test_a_scratch_machine_ends_orphans_that_show_no_environment_and_spares_a_visitor():
-    with Stage({}) as stage:
-        orphan = subprocess.check_output("env -i sleep 600 >/dev/null & echo $!", shell=True, cwd=stage.root)
+    with ScratchMachine({}) as machine:
+        orphan = subprocess.check_output("env -i sleep 600 >/dev/null & echo $!", shell=True, cwd=machine.root)
         orphan = psutil.Process(int(orphan))
-        visitor = subprocess.Popen(["/bin/cat"], env={}, cwd=stage.root, stdin=subprocess.PIPE)
+        visitor = subprocess.Popen(["/bin/cat"], env={}, cwd=machine.root, stdin=subprocess.PIPE)
         until(lambda: orphan.name() == "sleep")
     with visitor:
         assert (is_running(orphan), visitor.poll()) == (False, None)

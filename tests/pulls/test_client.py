@@ -13,8 +13,8 @@ from roost.core.pulls.remotes import Repository
 from roost.core.pulls.tracking import Look, Policy, Tracking
 from roost.errors import RoostError
 from roost.github.api import Endpoint, GitHubError, endpoint
-from roost.github.client import Access
-from roost.github.rate_limits import Limit
+from roost.github.client import GitHubClient
+from roost.github.rate_limits import RateLimit
 from roost.github.tokens import Tokens
 from support.github import model
 from support.github.schema import Refusal
@@ -27,7 +27,7 @@ class Watcher:
     """Looks at the test GitHub as the daemon does, but only when told to."""
 
     def __init__(self, github, runner):
-        self.access, self._runner = Access({"GH_TOKEN": TOKEN, "PATH": ""}), runner
+        self.access, self._runner = GitHubClient({"GH_TOKEN": TOKEN, "PATH": ""}), runner
         self.access.api_url, self.known, self.since = github.url, {}, time.time()
 
     def look(self, *branches, remotes=(WIDGETS,), head=None):
@@ -302,7 +302,7 @@ def test_nothing_is_asked_while_a_limit_lasts(github, watcher, widgets, limit):
 
 
 def test_a_limit_that_names_no_time_is_waited_out_for_longer_each_time():
-    limit, now, pauses = Limit(), 0.0, []
+    limit, now, pauses = RateLimit(), 0.0, []
     for _ in range(3):
         limit.require(now)
         with pytest.raises(GitHubError) as raised:

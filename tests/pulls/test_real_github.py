@@ -18,7 +18,7 @@ from roost.core.pulls.tracking import Look, Policy, Tracking
 from roost.github import queries
 from roost.github.api import endpoint
 from roost.github.batching import Batcher
-from roost.github.client import Access
+from roost.github.client import GitHubClient
 from roost.github.tokens import Token
 from roost.github.transport import Transport
 from support.github.server import TOKEN
@@ -40,7 +40,7 @@ def target(request):
 async def signed_in(target):
     url, token, api_url = target
     repository, number = remotes.pull_request(url)
-    access = Access({"GH_TOKEN": token, "GH_HOST": repository.host, "PATH": ""})
+    access = GitHubClient({"GH_TOKEN": token, "GH_HOST": repository.host, "PATH": ""})
     access.api_url = api_url
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(access.close)

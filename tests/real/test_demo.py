@@ -35,7 +35,7 @@ from roost.cli.main import main
 from roost.demo import displays, main as demo, progress
 
 progress.TIME_LIMIT, progress.STUCK_AFTER, demo.HURRY_AFTER = {time_limit}, {stuck_after}, 0
-displays.Browser.lingers = {lingers}
+displays.BrowserDisplay.linger_seconds = {lingers}
 main()"""
     world.script("roost", f'exec {shlex.join([sys.executable, "-P", "-c", code])} "$@"')
     return world

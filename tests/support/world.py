@@ -14,7 +14,7 @@ import psutil
 
 from roost import RoostError
 from roost.home import Home
-from roost.rehearsal.scratch_machine import Stage
+from roost.rehearsal.scratch_machine import ScratchMachine
 from roost.system.clock import Clock
 from support import programs
 
@@ -51,7 +51,7 @@ def ignoring(*codes):
             raise
 
 
-class World(Stage):
+class World(ScratchMachine):
     def __init__(self, installed, warm_start=None):
         super().__init__(installed)
         self.paths = Home(self.env)

@@ -30,12 +30,12 @@ class Person:
 
     @property
     def listed(self):
-        rows = self.screen().split("\n")[self.board.view.overview.region.y : self._list_end]
+        rows = self.screen().split("\n")[self.board.main_screen.session_list.region.y : self._list_end]
         return [found[1] for row in rows if (found := re.match(r" [❯ ] \S  (\S+)", row))]
 
     @property
     def _list_end(self):
-        return self.board.view.overview.region.bottom
+        return self.board.main_screen.session_list.region.bottom
 
     async def until(self, probe, what="the condition"):
         deadline = time.monotonic() + PATIENCE

@@ -70,7 +70,7 @@ async def test_words_typed_at_the_board_or_just_after_a_key_answer_nothing(cheap
         await person.reads("Too soon")
 
         attached = []
-        person.board.desk.lend_terminal = attached.append
+        person.board.ctx.run_in_foreground = attached.append
         await person.press("enter")
         await person.until(lambda: attached)
         await person.press("y")
@@ -135,8 +135,8 @@ async def test_a_new_session_is_selected_only_if_the_person_has_not_moved_on(che
     cheap.claude("a"), cheap.claude("b")
     async with at_board(cheap) as person:
         await person.selects("a")
-        may_start, start = threading.Event(), person.board.link.client.new
-        person.board.link.client.new = lambda *args, **more: may_start.wait() and start(*args, **more)
+        may_start, start = threading.Event(), person.board.daemon.client.new
+        person.board.daemon.client.new = lambda *args, **more: may_start.wait() and start(*args, **more)
         await person.bursts("c", "tab", "tab", *"new", "enter")
         await person.sees("Starting an agent")
         await person.press(*keys)
@@ -162,6 +162,6 @@ async def test_a_half_filled_answer_outlasts_a_look_elsewhere_and_an_outage(w, a
         await person.selects("a")
         await person.sees("✓ Colour?  Blue")
         with monkeypatch.context() as patch:
-            patch.setattr(person.board.link.client, "ls", Mock(side_effect=RoostError("daemon_lost", "it has gone")))
+            patch.setattr(person.board.daemon.client, "ls", Mock(side_effect=RoostError("daemon_lost", "it has gone")))
             await person.sees("The daemon is not running")
         await person.sees("✓ Colour?  Blue")

@@ -85,7 +85,7 @@ async def test_a_start_and_a_prompt_are_not_doubled_after_a_lost_reply(cheap, at
     folder = cheap.folder("a")
     async with at_board(cheap) as person:
         for method in ("new", "send"):
-            lose_the_first_reply(person.board.link.client, method)
+            lose_the_first_reply(person.board.daemon.client, method)
         await person.bursts("c", *str(folder), "enter")
         await person.reads("the reply was lost")
         await person.bursts("c", "enter")
@@ -100,8 +100,8 @@ async def test_a_start_and_a_prompt_are_not_doubled_after_a_lost_reply(cheap, at
 async def test_the_same_prompt_sent_twice_on_purpose_goes_twice(cheap, at_board):
     cheap.claude("a")
     async with at_board(cheap) as person:
-        may_send, send = threading.Event(), person.board.link.client.send
-        person.board.link.client.send = lambda *args, **options: may_send.wait() and send(*args, **options)
+        may_send, send = threading.Event(), person.board.daemon.client.send
+        person.board.daemon.client.send = lambda *args, **options: may_send.wait() and send(*args, **options)
         for _ in range(2):
             await person.reads("idle new")
             await person.bursts("s", *"go on", "enter")

@@ -53,7 +53,7 @@ async def test_a_tiny_window_breaks_nothing(cheap, at_board, size):
 
 
 async def test_a_change_comes_by_its_event(cheap, at_board, monkeypatch):
-    monkeypatch.setattr(background_client, "LOOK_EVERY", 600)
+    monkeypatch.setattr(background_client, "REFRESH_INTERVAL", 600)
     a = cheap.claude()
     async with at_board(cheap) as person:
         await person.sees("idle new")
@@ -62,7 +62,7 @@ async def test_a_change_comes_by_its_event(cheap, at_board, monkeypatch):
 
 
 async def test_a_lost_daemon_is_said_and_only_a_crashed_one_is_brought_back(cheap, at_board, monkeypatch):
-    monkeypatch.setattr(background_client, "LOOK_EVERY", 0.05)
+    monkeypatch.setattr(background_client, "REFRESH_INTERVAL", 0.05)
     cheap.claude("survivor")
     async with at_board(cheap) as person:
         await person.sees("survivor")
@@ -78,7 +78,7 @@ async def test_a_lost_daemon_is_said_and_only_a_crashed_one_is_brought_back(chea
         await person.sees("survivor")
 
         with monkeypatch.context() as patch, cheap.frozen(cheap.daemon_pid()):
-            patch.setattr(background_client, "SILENT_AFTER", 0.1)
+            patch.setattr(background_client, "UNRESPONSIVE_AFTER", 0.1)
             await person.sees("The daemon does not answer")
             await person.loses("survivor")
         await person.sees("survivor")

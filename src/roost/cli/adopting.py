@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 
     from roost import Client
 
-LISTED = 100
+DEFAULT_LIMIT = 100
 
 
 def adopt_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", metavar="ID", help="a conversation's id, or its beginning; none lists them")
-    arguments.launch(parser)
+    arguments.add_launch_flags(parser)
     parser.add_argument("--profile", help="look in this profile's config folder, and launch with the profile")
-    parser.add_argument("--limit", type=int, metavar="N", help=f"how many to list (default: {LISTED})")
+    parser.add_argument("--limit", type=int, metavar="N", help=f"how many to list (default: {DEFAULT_LIMIT})")
 
 
 def adopt(client: Client, args: Namespace) -> None:
@@ -30,13 +30,13 @@ def adopt(client: Client, args: Namespace) -> None:
     if args.json:
         return output.json(session)
     print(session["name"], flush=True)
-    return output.say(output.launched(session))
+    return output.say(output.launch_summary(session))
 
 
 def _list(client: Client, args: Namespace) -> None:
     if args.name or args.trust or args.passed_on:
         raise UsageError("--name, --trust and the agent's arguments go with an ID")
-    limit = LISTED if args.limit is None else args.limit
+    limit = DEFAULT_LIMIT if args.limit is None else args.limit
     found = client.conversations(profile=args.profile, limit=limit)
     if args.json:
         return output.json(found)

@@ -66,7 +66,7 @@ def report_arguments(parser: ArgumentParser) -> None:
 def report(client: Client, args: Namespace) -> None:
     if not (name := args.session or os.environ.get(SESSION_VARIABLE)):
         raise UsageError("this is not running in a session, so give --session")
-    session = client.report(name, args.state, None if args.text is None else arguments.text(args.text))
+    session = client.report(name, args.state, None if args.text is None else arguments.read_text(args.text))
     if args.json:
         output.json(session)
 

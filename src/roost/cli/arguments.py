@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Four times the limit on a message, which is what UTF-16 with CRLF can need. The daemon checks the limit itself.
-_MOST_INPUT = 4 * 1024 * 1024 + 4
+_MAX_INPUT_BYTES = 4 * 1024 * 1024 + 4
 
 
-class Exit:
+class ExitStatus:
     DONE, ERROR, USAGE, NEEDS_INPUT, TURN_FAILED, EXITED, TIMED_OUT = 0, 1, 2, 3, 4, 5, 124
 
 
@@ -39,13 +39,13 @@ class Parser(argparse.ArgumentParser):
         parse = self.parse_known_intermixed_args if has_positionals else self.parse_known_args
         args, extra = parse([*words[:cut], *literal])
         if extra:
-            self.error(self._surplus(extra[0], [literal.get(word, word) for word in extra]))
+            self.error(self._describe_extra(extra[0], [literal.get(word, word) for word in extra]))
         for name, value in vars(args).items():
             restored = [literal.get(v, v) for v in value] if isinstance(value, list) else literal.get(value, value)
             setattr(args, name, restored)
         return args
 
-    def _surplus(self, first: str, words: list[str]) -> str:
+    def _describe_extra(self, first: str, words: list[str]) -> str:
         if not first.startswith("-"):
             return f"too many words: {' '.join(words)}. Put text that has spaces in quotes."
         flag = first.partition("=")[0]
@@ -69,12 +69,12 @@ class _Formatter(argparse.HelpFormatter):
         super().__init__(prog, width=min(os.get_terminal_size(1).columns or 100, 110) - 2 if os.isatty(1) else 98)
 
 
-def session(parser: argparse.ArgumentParser, dest: str = "name", **options: Any) -> None:
+def add_session(parser: argparse.ArgumentParser, dest: str = "name", **options: Any) -> None:
     options.setdefault("help", "the session")
-    completed(parser.add_argument(dest, metavar="NAME", **options), lambda client: [s["name"] for s in client.ls()])
+    add_completer(parser.add_argument(dest, metavar="NAME", **options), lambda client: [s["name"] for s in client.ls()])
 
 
-def completed(action: argparse.Action, choices: Callable[[Client], list[str]]) -> None:
+def add_completer(action: argparse.Action, choices: Callable[[Client], list[str]]) -> None:
     """Tab completion never starts the daemon, and never fails."""
 
     def complete(**_: object) -> list[str]:
@@ -86,22 +86,22 @@ def completed(action: argparse.Action, choices: Callable[[Client], list[str]]) -
     action.completer = complete  # type: ignore[attr-defined]
 
 
-def launch(parser: argparse.ArgumentParser) -> None:
+def add_launch_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="what to call the session (default: after its folder or branch)")
     parser.add_argument("--trust", action="store_true", help="accept the agent's dialog about trusting the folder")
     parser.epilog = "Arguments after -- go to the agent."
 
 
-def new_launch(parser: argparse.ArgumentParser) -> None:
+def add_new_launch_flags(parser: argparse.ArgumentParser) -> None:
     """A launch that continues no conversation, and so has a choice of agent and machine."""
-    launch(parser)
+    add_launch_flags(parser)
     parser.add_argument("--agent", help="which agent to run, of those in `roost agents`")
     parser.add_argument("--profile", help="a command, arguments and environment from the settings")
-    host(parser, "--host", help="start it on another machine, of those in `roost host ls`")
+    add_host(parser, "--host", help="start it on another machine, of those in `roost host ls`")
 
 
-def host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None:
-    completed(parser.add_argument(dest, **options), lambda client: [host["name"] for host in client.hosts()])
+def add_host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None:
+    add_completer(parser.add_argument(dest, **options), lambda client: [host["name"] for host in client.hosts()])
 
 
 def launch_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -115,16 +115,16 @@ def launch_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def condition(parser: argparse.ArgumentParser, consequence: str) -> None:
-    parser.add_argument("--check", metavar="CMD", help=f"{consequence} only once this shell command succeeds")
-    parser.add_argument("--until-ready", action="store_true", help=f"{consequence} only once the pull request is ready")
+def add_condition_flags(parser: argparse.ArgumentParser, outcome: str) -> None:
+    parser.add_argument("--check", metavar="CMD", help=f"{outcome} only once this shell command succeeds")
+    parser.add_argument("--until-ready", action="store_true", help=f"{outcome} only once the pull request is ready")
 
 
-def key(parser: argparse.ArgumentParser) -> None:
+def add_key_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--key", metavar="K", help="a retry with the same key is the same request")
 
 
-def timeout(parser: argparse.ArgumentParser) -> None:
+def add_timeout_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=duration, metavar="D", help="give up after this long, such as 90s or 2h")
 
 
@@ -137,12 +137,12 @@ def duration(text: str) -> float:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def text(given: str) -> str:
+def read_text(given: str) -> str:
     """A prompt from the command line, or from standard input when it is `-`."""
     from roost import inputs
 
-    data = sys.stdin.buffer.read(_MOST_INPUT + 1) if given == "-" else os.fsencode(given)
-    if len(data) > _MOST_INPUT:
+    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1) if given == "-" else os.fsencode(given)
+    if len(data) > _MAX_INPUT_BYTES:
         raise RoostError("message_too_large", "the message is over 1 MiB", "Send the file's path instead.")
     try:
         return inputs.decoded(data)

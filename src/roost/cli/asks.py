@@ -28,7 +28,7 @@ def feed(client: Client, args: Namespace) -> None:
     asks = client.feed(all=args.all)
     if args.json and not args.follow:
         return output.json(asks)
-    show = output.json_line if args.json else _print
+    show = output.json_line if args.json else _print_ask
     for ask in asks:
         show(ask)
     if not asks and not args.json:
@@ -44,11 +44,13 @@ def feed(client: Client, args: Namespace) -> None:
             continue
         if (key := (ask["id"], ask["ending"] or "open")) not in shown:
             shown.add(key)
-            show(ask) if args.json or not ask["ending"] else print(f"{ask['id']}  {_ending(ask)}\n", flush=True)
+            show(ask) if args.json or not ask["ending"] else print(
+                f"{ask['id']}  {_describe_ending(ask)}\n", flush=True
+            )
     return None
 
 
-def _print(ask: views.Ask, *, with_commands: bool = True) -> None:
+def _print_ask(ask: views.Ask, *, with_commands: bool = True) -> None:
     asker = ask["session"] + (
         f" (subagent {ask['subagent']['type'] or ask['subagent']['id']})" if ask["subagent"] else ""
     )
@@ -63,18 +65,20 @@ def _print(ask: views.Ask, *, with_commands: bool = True) -> None:
                 ("    - " if with_commands else f"    {number}. ")
                 + output.one_line(": ".join(filter(None, [option["label"], option["description"]])), 500)
             )
-    lines += [f"    {output.one_line(field, 500)}" for field in _fields(ask).values()]
+    lines += [f"    {output.one_line(field, 500)}" for field in _describe_fields(ask).values()]
     lines += [f"  always allows {output.one_line(grant, 200_000)}" for grant in ask["always"]]
     if ask["ending"]:
-        lines.append(f"  {_ending(ask)}")
+        lines.append(f"  {_describe_ending(ask)}")
     else:
-        commands = [f"roost answer {ask['id']} {' | '.join(_usages(ask))}"] if with_commands and ask["answers"] else []
+        commands = (
+            [f"roost answer {ask['id']} {' | '.join(_answer_usages(ask))}"] if with_commands and ask["answers"] else []
+        )
         commands += [f"roost attach {ask['session']}"] if set(ask["answers"]) <= {"deny"} else []
         lines += [output.styled(f"  {command}", "2") for command in commands]
     print("\n".join(lines) + "\n", flush=True)
 
 
-def _fields(ask: views.Ask) -> dict[str, str]:
+def _describe_fields(ask: views.Ask) -> dict[str, str]:
     form, described = ask["form"] or {}, {}
     for name, schema in form.get("properties", {}).items():
         kind = (
@@ -85,12 +89,12 @@ def _fields(ask: views.Ask) -> dict[str, str]:
     return described
 
 
-def _usages(ask: views.Ask) -> list[str]:
+def _answer_usages(ask: views.Ask) -> list[str]:
     allow = (
         f"allow [--mode {'|'.join(ask['modes'])}]"
         if ask["modes"]
         else "allow --field NAME=VALUE"
-        if _fields(ask)
+        if _describe_fields(ask)
         else "allow (ticks all)"
         if "choice" in ask["answers"]
         else "allow"
@@ -98,7 +102,7 @@ def _usages(ask: views.Ask) -> list[str]:
     return [{"allow": allow, "choice": "--choice TEXT"}.get(verb, verb) for verb in ask["answers"]]
 
 
-def _ending(ask: views.Ask) -> str:
+def _describe_ending(ask: views.Ask) -> str:
     if not (given := ask["answer"]):
         ending = (ask["ending"] or "").replace("_", " ")
         return {"terminal": "answered in the terminal", "refused": "refused or interrupted"}.get(ending, ending)
@@ -109,7 +113,7 @@ def _ending(ask: views.Ask) -> str:
 def answer_arguments(parser: ArgumentParser) -> None:
     about = "an ask, from `roost feed`; with none, go through all that are open, or with a session's name its own"
     id = parser.add_argument("id", nargs="?", metavar="ID", help=about)
-    arguments.completed(id, lambda client: [ask["id"] for ask in client.feed()])
+    arguments.add_completer(id, lambda client: [ask["id"] for ask in client.feed()])
     parser.add_argument(
         "verb", nargs="?", type=str.lower, choices=list(_LETTERS), help="the answer; with none, you are asked"
     )
@@ -129,7 +133,7 @@ def answer(client: Client, args: Namespace) -> None:
     if args.id is None and verb:
         raise UsageError("give the ask's ID, from `roost feed`")
     if verb is None:
-        return _walk(client, args)
+        return _answer_interactively(client, args)
     if malformed := [field for field in args.field if "=" not in field]:
         raise UsageError(f"--field takes NAME=VALUE, not {malformed[0]!r}")
     fields = dict(field.split("=", 1) for field in args.field) or None
@@ -148,15 +152,15 @@ def _confirm(ask: views.Ask) -> None:
     output.say(f"{ask['session']} took the answer." + "".join(f"\nNow allowed: {grant}" for grant in ask["always"]))
 
 
-def _walk(client: Client, args: Namespace) -> None:
+def _answer_interactively(client: Client, args: Namespace) -> None:
     """Show each open ask in turn and read its answer. Nothing is ever answered by a bare Enter."""
-    passed: set[str] = set()
+    shown_ids: set[str] = set()
     is_session = args.id and any(session["name"] == args.id for session in client.ls())
     if args.id and not is_session and client.ask(args.id)["ending"]:
-        raise RoostError("too_late", f"ask {args.id} is closed: {_ending(client.ask(args.id))}")
-    while ask := _first_open(client, args.id, passed):
-        passed.add(ask["id"])
-        _print(ask, with_commands=False)
+        raise RoostError("too_late", f"ask {args.id} is closed: {_describe_ending(client.ask(args.id))}")
+    while ask := _first_open(client, args.id, shown_ids):
+        shown_ids.add(ask["id"])
+        _print_ask(ask, with_commands=False)
         try:
             if given := _read_answer(ask):
                 _confirm(client.answer(ask["id"], **given))
@@ -166,12 +170,14 @@ def _walk(client: Client, args: Namespace) -> None:
             if error.code == "forbidden":
                 raise
             output.error(error)
-            passed -= {ask["id"]} if error.code == "bad_answer" else set()
-    return None if passed else output.say("Nothing is being asked.")
+            shown_ids -= {ask["id"]} if error.code == "bad_answer" else set()
+    return None if shown_ids else output.say("Nothing is being asked.")
 
 
-def _first_open(client: Client, wanted: str | None, passed: set[str]) -> views.Ask | None:
-    return next((a for a in client.feed() if a["id"] not in passed and wanted in (None, a["id"], a["session"])), None)
+def _first_open(client: Client, wanted: str | None, shown_ids: set[str]) -> views.Ask | None:
+    return next(
+        (a for a in client.feed() if a["id"] not in shown_ids and wanted in (None, a["id"], a["session"])), None
+    )
 
 
 def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
@@ -183,14 +189,17 @@ def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
     while typed := _input(f"{offer}; Enter skips").lower():
         match next((verb for verb in ask["answers"] if typed in (verb, _LETTERS[verb])), None):
             case "deny":
-                takes_words = ask["kind"] in ("permission", "plan", "question")
-                return {"answer": "deny", "message": (takes_words and _input("What should it do instead?", "")) or None}
+                takes_message = ask["kind"] in ("permission", "plan", "question")
+                return {
+                    "answer": "deny",
+                    "message": (takes_message and _input("What should it do instead?", "")) or None,
+                }
             case "allow" if ask["modes"]:
                 return {
                     "answer": "allow",
                     "mode": _input(f"Mode: {', '.join(ask['modes'])} ({ask['modes'][0]})", "") or None,
                 }
-            case "allow" if fields := _fields(ask):
+            case "allow" if fields := _describe_fields(ask):
                 values = {name: _input(output.one_line(about, 200)) for name, about in fields.items()}
                 return {"answer": "allow", "fields": {name: value for name, value in values.items() if value}}
             case str(verb):
@@ -210,11 +219,11 @@ def _read_choices(ask: views.Ask) -> dict[str, Any] | None:
             return None
         if typed.lower() in words and typed not in labels:
             return {"answer": words[typed.lower()]}
-        choices.append(_picks(typed, labels))
+        choices.append(_parse_picks(typed, labels))
     return {"choices": choices}
 
 
-def _picks(typed: str, labels: list[str]) -> list[str]:
+def _parse_picks(typed: str, labels: list[str]) -> list[str]:
     numbers = typed.replace(",", " ").split()
     if numbers and all(number.isdecimal() and 1 <= int(number) <= len(labels) for number in numbers):
         return [labels[int(number) - 1] for number in numbers]

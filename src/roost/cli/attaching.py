@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def attach_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, nargs="?", help="the session (default: the only one)")
+    arguments.add_session(parser, nargs="?", help="the session (default: the only one)")
     parser.epilog = "Ctrl-Q comes back. With --json, it prints the command that attaches instead."
 
 

@@ -88,7 +88,7 @@ def sentence(summary: str) -> str:
 
 def parser_of(command: str, verb: str | None = None) -> Parser:
     parser = Parser(prog=f"roost {command} {verb or ''}".strip(), description=sentence(summary(command, verb)))
-    return _filled(parser, command, verb)
+    return _add_arguments(parser, command, verb)
 
 
 def full_parser() -> Parser:
@@ -97,13 +97,13 @@ def full_parser() -> Parser:
     parser.add_argument("--version", action="store_true", help="print roost's version")
     parsers = parser.add_subparsers(required=True)
     for command in COMMANDS:
-        own = parsers.add_parser(command, help=summary(command))
+        command_parser = parsers.add_parser(command, help=summary(command))
         if verbs(command):
-            of_verbs = own.add_subparsers(required=True)
+            verb_parsers = command_parser.add_subparsers(required=True)
             for verb in verbs(command):
-                _filled(of_verbs.add_parser(verb, help=summary(command, verb)), command, verb)
+                _add_arguments(verb_parsers.add_parser(verb, help=summary(command, verb)), command, verb)
         else:
-            _filled(own, command, None)
+            _add_arguments(command_parser, command, None)
     return parser
 
 
@@ -111,7 +111,7 @@ def _module(command: str) -> ModuleType:
     return __import__(f"roost.cli.{COMMANDS[command][0]}", fromlist=["*"])
 
 
-def _filled(parser: Parser, command: str, verb: str | None) -> Parser:
+def _add_arguments(parser: Parser, command: str, verb: str | None) -> Parser:
     module, name = _module(command), (verb or command).replace("-", "_")
     parser.add_argument("--json", action="store_true", help="print JSON")
     if add_arguments := getattr(module, f"{name}_arguments", None):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from roost.cli import output
-from roost.cli.arguments import Exit
+from roost.cli.arguments import ExitStatus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def restart(client: Client, args: Namespace) -> None:
 
 def status(client: Client, args: Namespace) -> int:
     _report(daemon := client.daemon_status(), args)
-    return Exit.DONE if daemon["running"] else Exit.ERROR
+    return ExitStatus.DONE if daemon["running"] else ExitStatus.ERROR
 
 
 def run(client: Client, args: Namespace) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from roost import RoostError
 from roost.cli import arguments, output
-from roost.cli.arguments import Exit
+from roost.cli.arguments import ExitStatus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,35 +30,42 @@ def events(client: Client, args: Namespace) -> None:
             what = event["session"] + (f" {event['kind']} {event['subject']}" if event["subject"] else "")
             now = output.state(event) + ("" if event["status"] == event["state"] else f", {event['status']}")
             change = f"{event['previous'] or 'new'} -> {event['status'] if event['kind'] == 'status' else now}"
-            line = f"{event['id']}  {output.clock(event['at'])}  {what}  {change}: {event['cause']}"
+            line = f"{event['id']}  {output.time_of_day(event['at'])}  {what}  {change}: {event['cause']}"
             print(output.one_line(line, 1000), flush=True)
     return None
 
 
 def explain_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
 
 
 def explain(client: Client, args: Namespace) -> None:
     explanation = client.explain(args.name)
     if args.json:
         return output.json(explanation)
-    print(f"{args.name} {output.is_in(explanation)} because {explanation['rule']}.")
+    print(f"{args.name} {output.state_phrase(explanation)} because {explanation['rule']}.")
     if explanation["obstacle"] not in (None, explanation["state"]):
         print(f"It cannot take a prompt: {explanation['obstacle']}.")
-    for lack in explanation.get("keys", ()):  # an older roost on another host leaves them out
-        print(f"Keys: {lack}")
+    for problem in explanation.get("keys", ()):  # an older roost on another host leaves them out
+        print(f"Keys: {problem}")
     print()
-    return output.table(("SOURCE", "AGE", "LATEST WORD"), [_source(word) for word in explanation["sources"]])
+    return output.table(("SOURCE", "AGE", "LATEST WORD"), [_source_row(source) for source in explanation["sources"]])
 
 
-def _source(word: views.SourceWord) -> tuple[str, ...]:
-    said = "; ".join(filter(None, [word["said"], word["problem"] and f"problem: {word['problem']}"])) or "nothing yet"
-    return (word["source"], "-" if word["age"] is None else output.span(word["age"]), output.one_line(said, 200))
+def _source_row(source: views.SourceWord) -> tuple[str, ...]:
+    said = (
+        "; ".join(filter(None, [source["said"], source["problem"] and f"problem: {source['problem']}"]))
+        or "nothing yet"
+    )
+    return (
+        source["source"],
+        "-" if source["age"] is None else output.duration(source["age"]),
+        output.one_line(said, 200),
+    )
 
 
 def trace_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("--unredacted", action="store_true", help="keep prompts, answers, commands and paths")
 
 
@@ -95,7 +102,7 @@ def report_checks(checks: list[views.Check], args: Namespace) -> int:
             rows.append((_verdict(check), check["name"], output.one_line(check["detail"], 500)))
             rows += [("", "", check["hint"])] if check["hint"] else []
         output.table((), rows)
-    return Exit.DONE if all(check["ok"] for check in checks) else Exit.ERROR
+    return ExitStatus.DONE if all(check["ok"] for check in checks) else ExitStatus.ERROR
 
 
 def _verdict(check: views.Check) -> str:

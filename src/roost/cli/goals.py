@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from roost.cli import arguments, output
-from roost.cli.arguments import Exit, UsageError
+from roost.cli.arguments import ExitStatus, UsageError
 from roost.home import SESSION_VARIABLE
 
 TYPE_CHECKING = False
@@ -28,9 +28,9 @@ VERBS = {
 
 
 def start_arguments(parser: ArgumentParser) -> None:
-    _own_or_named(parser)
+    _add_optional_session(parser)
     parser.add_argument("text", metavar="TEXT", help="the goal, or - to read standard input")
-    arguments.condition(parser, "it is done")
+    arguments.add_condition_flags(parser, "it is done")
     parser.add_argument("--continue-with", metavar="TEXT", help="what each continuation ends with")
     parser.add_argument("--max", type=int, metavar="N", help="pause after this many continuations (default: 25)")
     parser.add_argument("--time-limit", type=arguments.duration, metavar="D", help="pause after this long")
@@ -40,7 +40,9 @@ def start_arguments(parser: ArgumentParser) -> None:
 
 def start(client: Client, args: Namespace) -> None:
     names = ("check", "until_ready", "continue_with", "max", "time_limit", "background_limit")
-    goal = client.goal_start(_name(args), arguments.text(args.text), **{name: getattr(args, name) for name in names})
+    goal = client.goal_start(
+        _session_name(args), arguments.read_text(args.text), **{name: getattr(args, name) for name in names}
+    )
     if args.json or goal["state"] != "active":
         return _confirm(goal, args)
     step = "" if os.environ.get(SESSION_VARIABLE) == goal["session"] else f" Next: `roost goal wait {goal['session']}`."
@@ -53,17 +55,17 @@ def _done_when(goal: Goal) -> str:
 
 
 def show(client: Client, args: Namespace) -> None:
-    goal = client.goal(_name(args))
+    goal = client.goal(_session_name(args))
     if args.json:
         return output.json(goal)
     rows = [
         ("goal", goal["text"]),
         ("state", output.goal(goal)),
         ("because", goal["detail"]),
-        ("until", goal["hold_until"] and output.clock(goal["hold_until"])),
+        ("until", goal["hold_until"] and output.time_of_day(goal["hold_until"])),
         ("done when", _done_when(goal)),
         ("started", f"{output.age(goal['started_at'])} ago, by {goal['started_by']}"),
-        ("time limit", goal["time_limit"] and output.span(goal["time_limit"])),
+        ("time limit", goal["time_limit"] and output.duration(goal["time_limit"])),
     ]
     if check := goal["last_check"]:
         ending = "did not finish" if check["status"] is None else f"exit status {check['status']}"
@@ -73,58 +75,58 @@ def show(client: Client, args: Namespace) -> None:
 
 
 def wait_arguments(parser: ArgumentParser) -> None:
-    _own_or_named(parser)
-    arguments.timeout(parser)
+    _add_optional_session(parser)
+    arguments.add_timeout_flag(parser)
 
 
 def wait(client: Client, args: Namespace) -> int:
-    _confirm(goal := client.goal_wait(_name(args), timeout=args.timeout), args)
-    return {"done": Exit.DONE, "paused": Exit.NEEDS_INPUT}.get(goal["state"], Exit.ERROR)
+    _confirm(goal := client.goal_wait(_session_name(args), timeout=args.timeout), args)
+    return {"done": ExitStatus.DONE, "paused": ExitStatus.NEEDS_INPUT}.get(goal["state"], ExitStatus.ERROR)
 
 
 def pause(client: Client, args: Namespace) -> None:
-    _confirm(client.goal_pause(_name(args)), args)
+    _confirm(client.goal_pause(_session_name(args)), args)
 
 
 def resume_arguments(parser: ArgumentParser) -> None:
-    _own_or_named(parser)
+    _add_optional_session(parser)
     parser.add_argument("--max", type=int, metavar="N", help="a new cap on continuations, those so far included")
 
 
 def resume(client: Client, args: Namespace) -> None:
-    _confirm(client.goal_resume(_name(args), max=args.max), args)
+    _confirm(client.goal_resume(_session_name(args), max=args.max), args)
 
 
 def stop(client: Client, args: Namespace) -> None:
-    _confirm(client.goal_stop(_name(args)), args)
+    _confirm(client.goal_stop(_session_name(args)), args)
 
 
 def done_arguments(parser: ArgumentParser) -> None:
-    _own_or_named(parser)
+    _add_optional_session(parser)
     parser.add_argument("--summary", metavar="TEXT", help="what was done")
 
 
 def done(client: Client, args: Namespace) -> None:
-    _confirm(client.goal_done(_name(args), args.summary), args)
+    _confirm(client.goal_done(_session_name(args), args.summary), args)
 
 
 def blocked_arguments(parser: ArgumentParser) -> None:
-    _own_or_named(parser)
+    _add_optional_session(parser)
     parser.add_argument("reason", metavar="REASON", help="what is needed in order to go on")
 
 
 def blocked(client: Client, args: Namespace) -> None:
-    _confirm(client.goal_blocked(_name(args), arguments.text(args.reason)), args)
+    _confirm(client.goal_blocked(_session_name(args), arguments.read_text(args.reason)), args)
 
 
-def _own_or_named(parser: ArgumentParser) -> None:
-    arguments.session(parser, nargs="?", help="the session (default, inside one: its own)")
+def _add_optional_session(parser: ArgumentParser) -> None:
+    arguments.add_session(parser, nargs="?", help="the session (default, inside one: its own)")
 
 
-show_arguments = pause_arguments = stop_arguments = _own_or_named
+show_arguments = pause_arguments = stop_arguments = _add_optional_session
 
 
-def _name(args: Namespace) -> str:
+def _session_name(args: Namespace) -> str:
     if name := args.name or os.environ.get(SESSION_VARIABLE):
         return str(name)
     raise UsageError("name the session first, as `roost ls` lists it")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from roost import Client
 
 # What other programs call these, which no likeness of spelling would find.
-_ELSEWHERE_CALLED = {
+_SYNONYMS = {
     "ls": ("list", "ps", "status"),
     "new": ("start", "create", "add"),
     "create": ("new", "start"),
@@ -37,28 +37,28 @@ def help(client: Client, args: Namespace) -> None:
     if command is None:
         text = _overview()
     elif command not in commands.COMMANDS or (verb and verb not in commands.verbs(command)):
-        raise UsageError(_unknown(command, verb))
+        raise UsageError(_did_you_mean(command, verb))
     elif commands.verbs(command) and not verb:
-        text = _verbs(command)
+        text = _verb_help(command)
     else:
         text = commands.parser_of(command, verb).format_help().rstrip()
     output.json({"text": text}) if args.json else print(text)
 
 
-def complaint(command: str, verb: str | None) -> str:
+def unknown_command_message(command: str, verb: str | None) -> str:
     """For a command that does not exist, or one whose verb is missing or does not."""
     if command not in commands.COMMANDS:
-        return f"roost: {_unknown(command, None)}\n`roost help` lists the commands."
-    problem = "give one of these verbs." if verb is None else _unknown(command, verb)
-    return f"{_verbs(command)}\n\nroost {command}: {problem}"
+        return f"roost: {_did_you_mean(command, None)}\n`roost help` lists the commands."
+    problem = "give one of these verbs." if verb is None else _did_you_mean(command, verb)
+    return f"{_verb_help(command)}\n\nroost {command}: {problem}"
 
 
-def _unknown(command: str, verb: str | None) -> str:
+def _did_you_mean(command: str, verb: str | None) -> str:
     if command in commands.COMMANDS:
         noun, word, known, before = "verb", verb or "", [*commands.verbs(command)], f"roost {command}"
     else:
         noun, word, known, before = "command", command, [*commands.COMMANDS, "--version"], "roost"
-    meant = next((name for name in known if word.lower() in _ELSEWHERE_CALLED.get(name, ())), None)
+    meant = next((name for name in known if word.lower() in _SYNONYMS.get(name, ())), None)
     if meant := meant or arguments.closest(word, known):
         return f"there is no {noun} {word!r}. Did you mean `{before} {meant}`?"
     return "the command comes before its flags." if word.startswith("-") else f"there is no {noun} {word!r}."
@@ -67,7 +67,7 @@ def _unknown(command: str, verb: str | None) -> str:
 def _overview() -> str:
     width = max(map(len, commands.COMMANDS))
     groups = [
-        f"{title}:\n{_listed({command: commands.summary(command) for command in group}, width)}"
+        f"{title}:\n{_aligned_summaries({command: commands.summary(command) for command in group}, width)}"
         for title, group in commands.GROUPS.items()
     ]
     head = ["usage: roost [--version] [COMMAND ...]", "Supervise coding agents, and always know whose move it is."]
@@ -78,13 +78,13 @@ def _overview() -> str:
     return "\n\n".join([*head, *groups, foot])
 
 
-def _verbs(command: str) -> str:
+def _verb_help(command: str) -> str:
     verbs, about = commands.verbs(command), commands.sentence(commands.summary(command))
-    listed = _listed(verbs, max(map(len, verbs)))
+    listed = _aligned_summaries(verbs, max(map(len, verbs)))
     return f"usage: roost {command} VERB ...\n\n{about}\n\n{listed}\n\n`roost help {command} VERB` explains a verb."
 
 
-def _listed(summaries: dict[str, str], width: int) -> str:
+def _aligned_summaries(summaries: dict[str, str], width: int) -> str:
     return "\n".join(f"  {name:{width}}  {summary}" for name, summary in summaries.items())
 
 
@@ -111,4 +111,4 @@ def demo(client: Client, args: Namespace) -> int:
     from roost.cli.web import open_in_browser
     from roost.demo import main
 
-    return main.run(stand_in=args.stand_in, as_json=args.json, browse=open_in_browser if args.web else None)
+    return main.run(stand_in=args.stand_in, as_json=args.json, open_url=open_in_browser if args.web else None)

@@ -50,7 +50,7 @@ def ls(client: Client, args: Namespace) -> None:
 
 
 def rm_arguments(parser: ArgumentParser) -> None:
-    arguments.host(parser, "name", metavar="NAME", help="the host")
+    arguments.add_host(parser, "name", metavar="NAME", help="the host")
 
 
 def rm(client: Client, args: Namespace) -> None:

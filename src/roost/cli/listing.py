@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from roost import Client, views
     from roost.views.pulls import PullSummary
 
-NAMED = 5
+MAX_NAMES_SHOWN = 5
 
 
 def ls(client: Client, args: Namespace) -> None:
@@ -27,7 +27,7 @@ def ls(client: Client, args: Namespace) -> None:
 def _row(session: views.Session) -> tuple[str, ...]:
     notes = [] if session["seen"] else ["unread answer"]
     if session["queued"]:
-        notes.append(_queued(session))
+        notes.append(_outbox_note(session))
     if session["uncertain"]:
         notes.append(f"{output.count(session['uncertain'], 'uncertain prompt')}: see `roost outbox`")
     if (goal := session["goal"]) and goal["state"] in ("active", "paused"):
@@ -44,13 +44,13 @@ def _pull_note(pull: PullSummary) -> str:
     return f"#{pull['number']}" + (f" as of {output.age(pull['observed_at'])} ago" if pull["problem"] else "")
 
 
-def _queued(session: views.Session) -> str:
+def _outbox_note(session: views.Session) -> str:
     held = f", {session['held']} held" if 0 < session["held"] < session["queued"] else ""
     return f"{session['queued']} queued{held}" + (f": {output.hold(session['hold'])}" if session["hold"] else "")
 
 
 def show_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
 
 
 def show(client: Client, args: Namespace) -> None:
@@ -66,10 +66,10 @@ def show(client: Client, args: Namespace) -> None:
         ("move", session["move"]),
         *([("goal", output.goal(session["goal"]))] if session["goal"] else []),
         *([("team", session["team"])] if session["team"] else []),
-        *_repository(session),
+        *_repository_rows(session),
         ("takes input", "yes" if session["accepts_input"] else "no"),
         *(("ask", f"{id} (see `roost feed`)") for id in session["asks"]),
-        *([("outbox", _queued(session))] if session["queued"] else []),
+        *([("outbox", _outbox_note(session))] if session["queued"] else []),
         *(("pending" if task["holds"] else "also running", _task(task)) for task in session["background"]),
         ("usage", _usage(session["usage"])),
     ]
@@ -85,7 +85,7 @@ def show(client: Client, args: Namespace) -> None:
     return None
 
 
-def _repository(session: views.Session) -> list[tuple[str, str]]:
+def _repository_rows(session: views.Session) -> list[tuple[str, str]]:
     worktree, changes, problem = session["worktree"], session["changes"], session["changes_problem"]
     rows = [("branch", output.one_line(session["branch"] or "none", 200))] if changes or worktree or problem else []
     if worktree:
@@ -98,13 +98,13 @@ def _repository(session: views.Session) -> list[tuple[str, str]]:
         rows += [("uncommitted", f"not known: {output.one_line(problem, 500)}"), ("unpushed", "not known")]
     if changes:
         subjects = [commit["subject"] for commit in changes["unpushed"]]
-        rows.append(("uncommitted", _some(changes["uncommitted"], changes["uncommitted_count"], "file")))
-        rows.append(("unpushed", _some(subjects, changes["unpushed_count"], "commit")))
+        rows.append(("uncommitted", _count_and_examples(changes["uncommitted"], changes["uncommitted_count"], "file")))
+        rows.append(("unpushed", _count_and_examples(subjects, changes["unpushed_count"], "commit")))
     return rows + [("pull request", output.pull_request(pull)) for pull in session["pull_requests"]]
 
 
-def _some(names: list[str], count: int, noun: str) -> str:
-    listed = "; ".join([*map(output.one_line, names[:NAMED]), *["…"] * (count > NAMED)])
+def _count_and_examples(names: list[str], count: int, noun: str) -> str:
+    listed = "; ".join([*map(output.one_line, names[:MAX_NAMES_SHOWN]), *["…"] * (count > MAX_NAMES_SHOWN)])
     return f"{output.count(count, noun)}: {listed}" if count else "nothing"
 
 
@@ -122,7 +122,7 @@ def _usage(usage: views.Usage) -> str:
 
 
 def log_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("--limit", type=int, default=1000, metavar="N", help="only the latest N turns (default: 1000)")
 
 
@@ -131,7 +131,12 @@ def log(client: Client, args: Namespace) -> None:
     if args.json:
         return output.json(turns)
     for turn in turns:
-        facts = [f"turn {turn['id']}", output.clock(turn["started_at"]), turn["origin"], turn["outcome"] or "running"]
+        facts = [
+            f"turn {turn['id']}",
+            output.time_of_day(turn["started_at"]),
+            turn["origin"],
+            turn["outcome"] or "running",
+        ]
         facts += [] if turn["duration"] is None else [f"{turn['duration']:.1f}s"]
         print(output.styled("  ".join([*facts, f"{turn['input_tokens']:,} in, {turn['output_tokens']:,} out"]), "1"))
         for prompt in turn["prompts"]:

@@ -8,13 +8,13 @@ import sys
 
 from roost import Client, RoostError, __version__
 from roost.cli import commands, output
-from roost.cli.arguments import Exit, UsageError
+from roost.cli.arguments import ExitStatus, UsageError
 from roost.errors import SEE_THE_SCHEMA
 
 _HELP = ("-h", "--help")
 _PASSES_ARGUMENTS_ON = ("new", "run", "adopt", "host")  # those after --, to the agent or to ssh
-_SWITCHES = ("--json", "--off")  # of the flags that may stand before a verb, those that take no value
-_STATUS_OF_CODE = {"timeout": Exit.TIMED_OUT, "session_exited": Exit.EXITED}
+_VALUELESS_FLAGS = ("--json", "--off")  # of the flags that may stand before a verb, those that take no value
+_STATUS_OF_CODE = {"timeout": ExitStatus.TIMED_OUT, "session_exited": ExitStatus.EXITED}
 
 
 def main() -> None:
@@ -37,37 +37,37 @@ def run(argv: list[str]) -> int:
 
         argcomplete.autocomplete(commands.full_parser())
     if not argv and os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb":
-        return _board()
+        return _run_board()
     if argv[:1] == ["--json"] or not argv:
         argv = [argv[1] if argv[1:] else "ls", *argv[:1], *argv[2:]]
     command, *words = argv
     if command == "--version":
         print(f"roost {__version__}")
-        return Exit.DONE
+        return ExitStatus.DONE
     if command in _HELP:
         return _run("help", None, [])
     if command not in commands.COMMANDS:
-        return _refuse(command)
+        return _unknown_command(command)
     if not commands.verbs(command):
         return _run(command, None, words)
-    verb = _take_verb(words)
+    verb = _pop_verb(words)
     if verb in _HELP:
         return _run("help", None, [command])
-    return _run(command, verb, words) if verb in commands.verbs(command) else _refuse(command, verb)
+    return _run(command, verb, words) if verb in commands.verbs(command) else _unknown_command(command, verb)
 
 
-def _take_verb(words: list[str]) -> str | None:
+def _pop_verb(words: list[str]) -> str | None:
     at = 0
     while at < len(words) and words[at].startswith("-") and words[at] not in _HELP:
-        at += 1 if words[at] in _SWITCHES or "=" in words[at] else 2
+        at += 1 if words[at] in _VALUELESS_FLAGS or "=" in words[at] else 2
     return words.pop(at) if at < len(words) else None
 
 
-def _refuse(command: str, verb: str | None = None) -> int:
+def _unknown_command(command: str, verb: str | None = None) -> int:
     from roost.cli import help
 
-    output.say(help.complaint(command, verb))
-    return Exit.USAGE
+    output.say(help.unknown_command_message(command, verb))
+    return ExitStatus.USAGE
 
 
 def _run(command: str, verb: str | None, words: list[str]) -> int:
@@ -76,7 +76,7 @@ def _run(command: str, verb: str | None, words: list[str]) -> int:
     args = parser.parse_words(words[:cut])
     args.passed_on = words[cut + 1 :]
     try:
-        return int(args.function(Client(_cli_warning=output.warn), args) or Exit.DONE)
+        return int(args.function(Client(_cli_warning=output.warn), args) or ExitStatus.DONE)
     except UsageError as error:
         parser.error(str(error))
     except RoostError as error:
@@ -85,14 +85,14 @@ def _run(command: str, verb: str | None, words: list[str]) -> int:
         if args.json:
             output.json(error.as_json())
         output.error(error)
-        return _STATUS_OF_CODE.get(error.code, Exit.ERROR)
+        return _STATUS_OF_CODE.get(error.code, ExitStatus.ERROR)
 
 
-def _board() -> int:
+def _run_board() -> int:
     from roost.tui import board
 
     try:
         return board.run(os.environ)
     except RoostError as error:
         output.error(error)
-        return Exit.ERROR
+        return ExitStatus.ERROR

@@ -8,7 +8,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from roost import Client, RoostError, __version__, views
-from roost.cli.messages import timed_out
+from roost.cli.messages import message_after_timeout
 
 
 def list_sessions() -> list[views.Session]:
@@ -36,7 +36,7 @@ def wait_for_message(id: str, settled: bool = False, timeout: float = 50) -> vie
     except RoostError as error:
         if error.code != "timeout":
             raise
-    return timed_out(Client(), id)
+    return message_after_timeout(Client(), id)
 
 
 def wait_for_session(name: str, timeout: float = 50) -> views.Session:
@@ -52,11 +52,11 @@ def read_session(name: str, screen: bool = False) -> str:
 def server() -> MCPServer:
     served = MCPServer("roost", version=__version__, log_level="WARNING")
     for tool in (list_sessions, start_session, send_message, wait_for_message, wait_for_session, read_session):
-        served.add_tool(_refusing(tool), structured_output=False)
+        served.add_tool(_with_tool_errors(tool), structured_output=False)
     return served
 
 
-def _refusing(tool: Callable[..., object]) -> Callable[..., object]:
+def _with_tool_errors(tool: Callable[..., object]) -> Callable[..., object]:
     @functools.wraps(tool)
     def called(**arguments: Any) -> object:
         try:

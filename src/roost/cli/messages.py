@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from roost import RoostError
 from roost.cli import arguments, output
-from roost.cli.arguments import Exit, UsageError
+from roost.cli.arguments import ExitStatus, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,18 +17,22 @@ STATES = (
     *("conflict", "ci_failed", "changes_requested", "draft", "ci_pending", "review_pending", "blocked", "ready"),
     *("merged", "closed"),
 )
-_STATUS_OF_STATE = {"needs_input": Exit.NEEDS_INPUT, "failed": Exit.TURN_FAILED, "exited": Exit.EXITED}
+_STATUS_OF_STATE = {
+    "needs_input": ExitStatus.NEEDS_INPUT,
+    "failed": ExitStatus.TURN_FAILED,
+    "exited": ExitStatus.EXITED,
+}
 _HALTS = {"interrupted": "a turn was interrupted", "failed": "a turn failed", "exited": "the agent exited"}
 _SETTLED_HELP = "also wait out the background work, and print the final answer"
 
 
 def send_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("text", metavar="TEXT", help="the prompt, or - to read standard input")
     parser.add_argument("--wait", action="store_true", help="wait for this prompt's turn, and print its answer")
     parser.add_argument("--settled", action="store_true", help=_SETTLED_HELP)
-    arguments.timeout(parser)
-    arguments.key(parser)
+    arguments.add_timeout_flag(parser)
+    arguments.add_key_flag(parser)
     parser.add_argument("--command", action="store_true", help="run the text as a slash command")
     parser.epilog = "Put -- before a TEXT that begins with a dash."
 
@@ -36,9 +40,9 @@ def send_arguments(parser: ArgumentParser) -> None:
 def send(client: Client, args: Namespace) -> int:
     if args.timeout is not None and not (args.wait or args.settled):
         raise UsageError("--timeout goes with --wait or --settled")
-    message = client.send(args.name, arguments.text(args.text), key=args.key, command=args.command)
+    message = client.send(args.name, arguments.read_text(args.text), key=args.key, command=args.command)
     if message["others_held"]:
-        output.say(output.held(message["session"], message["others_held"]))
+        output.say(output.held_prompts_hint(message["session"], message["others_held"]))
     if args.wait or args.settled:
         return _wait_for_message(client, message["id"], args)
     if args.json:
@@ -49,7 +53,7 @@ def send(client: Client, args: Namespace) -> int:
             output.say(f"It waits: no key submits a prompt. `roost explain {message['session']}` says what to bind.")
         elif message["hold"]:
             output.say(f"It waits: {message['hold']['reason'].replace('_', ' ')}.")
-    return Exit.DONE
+    return ExitStatus.DONE
 
 
 def run_arguments(parser: ArgumentParser) -> None:
@@ -57,28 +61,28 @@ def run_arguments(parser: ArgumentParser) -> None:
         "folder", nargs="?", default=".", metavar="DIR", help="the folder where it works (default: this one)"
     )
     parser.add_argument("text", metavar="PROMPT", help="the prompt, or - to read standard input")
-    arguments.new_launch(parser)
-    arguments.timeout(parser)
+    arguments.add_new_launch_flags(parser)
+    arguments.add_timeout_flag(parser)
 
 
 def run(client: Client, args: Namespace) -> int:
     args.settled = True
-    text, options = arguments.text(args.text), arguments.launch_options(args)
+    text, options = arguments.read_text(args.text), arguments.launch_options(args)
     message = client.run(text, args.folder, timeout=args.timeout, **options)
     if message["others_held"]:
-        output.say(output.held(message["session"], message["others_held"]))
+        output.say(output.held_prompts_hint(message["session"], message["others_held"]))
     return _report(message, args)
 
 
 def wait_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, "names", nargs="*", help="the sessions")
+    arguments.add_session(parser, "names", nargs="*", help="the sessions")
     until = "states, or statuses such as ready, with commas between (default: idle,needs_input,failed,exited)"
     parser.add_argument("--until", action="append", default=[], metavar="STATES", help=until)
     parser.add_argument("--output", metavar="REGEX", help="wait until the screen matches this pattern")
     parser.add_argument("--any", action="store_true", help="return as soon as one of the sessions is there")
     parser.add_argument("--message", metavar="ID", help="wait for this message's turn instead, as `send --wait` does")
     parser.add_argument("--settled", action="store_true", help=f"with --message: {_SETTLED_HELP}")
-    arguments.timeout(parser)
+    arguments.add_timeout_flag(parser)
 
 
 def wait(client: Client, args: Namespace) -> int:
@@ -98,7 +102,7 @@ def wait(client: Client, args: Namespace) -> int:
         rows = [(s["name"], output.state(s) if s["status"] == s["state"] else s["status"]) for s in sessions]
         output.table((), rows)
     for session in (session for session in sessions if session["held"]):
-        output.say(output.held(session["name"], session["held"]))
+        output.say(output.held_prompts_hint(session["name"], session["held"]))
     statuses = [_status_of_wait(session, until, args.output) for session in sessions]
     return min(statuses) if args.any else max(statuses)
 
@@ -106,12 +110,12 @@ def wait(client: Client, args: Namespace) -> int:
 def _status_of_wait(session: views.Session, until: list[str], pattern: str | None) -> int:
     state = session["state"]
     is_halted = state in ("idle", "background") or (state == "failed" and state not in until)
-    has_other_end = pattern is not None or (session["status"] != state and session["status"] in until)
-    if session["held"] and is_halted and not has_other_end:
-        return Exit.NEEDS_INPUT
+    matched_otherwise = pattern is not None or (session["status"] != state and session["status"] in until)
+    if session["held"] and is_halted and not matched_otherwise:
+        return ExitStatus.NEEDS_INPUT
     if state in until or session["status"] in until or (pattern is not None and state != "exited"):
-        return Exit.DONE
-    return _STATUS_OF_STATE.get(state, Exit.DONE)
+        return ExitStatus.DONE
+    return _STATUS_OF_STATE.get(state, ExitStatus.DONE)
 
 
 def _wait_for_message(client: Client, id: str, args: Namespace) -> int:
@@ -120,15 +124,15 @@ def _wait_for_message(client: Client, id: str, args: Namespace) -> int:
     except RoostError as error:
         if error.code != "timeout" or "daemon" in error.message:
             raise
-    message = timed_out(client, id)
+    message = message_after_timeout(client, id)
     if args.json:
         output.json(message)
     held = f", held: {output.hold(message['hold'])}" if message["hold"] else ""
-    output.say(f"Timed out; message {id} is {message['delivery']}{held}. {_picking_up(message, args)}")
-    return Exit.TIMED_OUT
+    output.say(f"Timed out; message {id} is {message['delivery']}{held}. {_keep_waiting_hint(message, args)}")
+    return ExitStatus.TIMED_OUT
 
 
-def timed_out(client: Client, id: str) -> views.Message:
+def message_after_timeout(client: Client, id: str) -> views.Message:
     """The message whose wait timed out. If its host is away, the error must still give its id."""
     try:
         return client.message(id)
@@ -146,36 +150,36 @@ def _report(message: views.Message, args: Namespace) -> int:
     if outcome == "finished":
         if not args.json and message["answer"] is not None:
             output.answer(message["answer"])
-        return Exit.DONE
+        return ExitStatus.DONE
     if outcome == "exited" or (message["hold"] and message["state"] == "exited"):
         output.say(f"{name} exited; message {message['id']} is {'held' if message['hold'] else message['delivery']}.")
-        return Exit.EXITED
+        return ExitStatus.EXITED
     if outcome:
         output.say(f"The turn failed: {message['answer']}" if outcome == "failed" else "The turn was interrupted.")
-        return Exit.TURN_FAILED
+        return ExitStatus.TURN_FAILED
     if message["delivery"] == "cancelled":
         output.say(f"Message {message['id']} was cancelled.")
-        return Exit.ERROR
+        return ExitStatus.ERROR
     if message["delivery"] == "uncertain":
         why = "it was typed" if message["typed_at"] else "roost's records were restored from a backup"
         output.say(f"Message {message['id']} is uncertain: {why}, and {name} has not shown that it arrived.")
         output.say(output.indented(message["screen"] or ""))
         output.say(f"`roost outbox {name} --retry {message['id']}` sends it again.")
-        return Exit.ERROR
+        return ExitStatus.ERROR
     if message["hold"] and message["hold"]["reason"] in _HALTS:
         output.say(f"Message {message['id']} is held, since {_HALTS[message['hold']['reason']]}.")
         output.say(f"`roost outbox {name} --resume {message['id']}` releases it, and --cancel drops it.")
-        return Exit.NEEDS_INPUT
-    output.say(f"{name} {output.is_in(message)}: see `roost feed`. {_picking_up(message, args)}")
-    return Exit.NEEDS_INPUT
+        return ExitStatus.NEEDS_INPUT
+    output.say(f"{name} {output.state_phrase(message)}: see `roost feed`. {_keep_waiting_hint(message, args)}")
+    return ExitStatus.NEEDS_INPUT
 
 
-def _picking_up(message: views.Message, args: Namespace) -> str:
+def _keep_waiting_hint(message: views.Message, args: Namespace) -> str:
     return f"`roost wait --message {message['id']}{' --settled' if args.settled else ''}` waits on."
 
 
 def outbox_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, nargs="?")
+    arguments.add_session(parser, nargs="?")
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--all", action="store_true", help="include the latest messages that have ended")
     action.add_argument("--cancel", nargs="*", metavar="ID", help="cancel these messages, or all that wait")

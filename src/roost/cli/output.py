@@ -29,7 +29,7 @@ _COLOURS = {
     "merged": "2",
     "closed": "2",
 }
-_PREDICATES = {
+_STATE_PHRASES = {
     "needs_input": "needs input",
     "background": "has work pending",
     "failed": "has failed",
@@ -91,7 +91,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         print(styled(text, "2") if line is header else text)
 
 
-def span(seconds: float) -> str:
+def duration(seconds: float) -> str:
     seconds = max(0, int(seconds))
     if seconds < 3600:
         return f"{seconds}s" if seconds < 60 else f"{seconds // 60}m"
@@ -99,10 +99,10 @@ def span(seconds: float) -> str:
 
 
 def age(since: float) -> str:
-    return span(time.time() - since)
+    return duration(time.time() - since)
 
 
-def clock(at: float) -> str:
+def time_of_day(at: float) -> str:
     return time.strftime("%H:%M:%S" if time.time() - at < 86400 else "%b %d %H:%M", time.localtime(at))
 
 
@@ -110,40 +110,40 @@ def day(at: float) -> str:
     return time.strftime("%b %d", time.localtime(at))
 
 
-def state(of: views.Session | views.Message | views.Explanation | views.Event | views.Verdict) -> str:
-    return f"{of['state']} ({one_line(of['reason'])})" if of["reason"] else of["state"]
+def state(view: views.Session | views.Message | views.Explanation | views.Event | views.Verdict) -> str:
+    return f"{view['state']} ({one_line(view['reason'])})" if view["reason"] else view["state"]
 
 
-def is_in(of: views.Session | views.Message | views.Explanation) -> str:
+def state_phrase(view: views.Session | views.Message | views.Explanation) -> str:
     """The state as the rest of a sentence about a session."""
-    return _PREDICATES.get(of["state"], f"is {of['state']}") + state(of).removeprefix(of["state"])
+    return _STATE_PHRASES.get(view["state"], f"is {view['state']}") + state(view).removeprefix(view["state"])
 
 
-def launched(session: views.Session, *, has_prompt: bool = False) -> str:
+def launch_summary(session: views.Session, *, has_prompt: bool = False) -> str:
     name = session["name"]
     step = "answer" if session["asks"] else f"wait {name}" if has_prompt else f"send {name} TEXT"
-    how = "has its prompt" if has_prompt and session["state"] in ("idle", "working") else is_in(session)
+    how = "has its prompt" if has_prompt and session["state"] in ("idle", "working") else state_phrase(session)
     return f"{name} {how}. Next: `roost {step}` or `roost attach {name}`."
 
 
-def pull_request(of: PullSummary) -> str:
-    age_note = f" (as of {age(of['observed_at'])} ago: {of['problem']['message']})" if of["problem"] else ""
-    return one_line(f"{of['url']}  {of['status']}{age_note}", 500)
+def pull_request(pull: PullSummary) -> str:
+    age_note = f" (as of {age(pull['observed_at'])} ago: {pull['problem']['message']})" if pull["problem"] else ""
+    return one_line(f"{pull['url']}  {pull['status']}{age_note}", 500)
 
 
-def hold(of: views.Hold) -> str:
-    return f"{of['reason'].replace('_', ' ')}, for {age(of['since'])}"
+def hold(held_by: views.Hold) -> str:
+    return f"{held_by['reason'].replace('_', ' ')}, for {age(held_by['since'])}"
 
 
-def held(name: str, number: int) -> str:
+def held_prompts_hint(name: str, number: int) -> str:
     them = "it" if number == 1 else "them"
     how = f"`roost outbox {name}` lists {them}: add --resume to release {them}, or --cancel."
     return f"{name} has {count(number, 'held prompt')}. {how}"
 
 
-def goal(of: Goal) -> str:
-    why = of["reason"] or (of["hold"] and f"held: {of['hold']}, for {age(of['hold_since'] or 0)}")
-    return f"{of['state']}{f' ({why})' if why else ''}, after {of['continuations']} of {of['max']} continuations"
+def goal(view: Goal) -> str:
+    why = view["reason"] or (view["hold"] and f"held: {view['hold']}, for {age(view['hold_since'] or 0)}")
+    return f"{view['state']}{f' ({why})' if why else ''}, after {view['continuations']} of {view['max']} continuations"
 
 
 def count(number: int, noun: str) -> str:

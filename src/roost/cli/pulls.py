@@ -19,11 +19,11 @@ VERBS = {
     "merge": "merge it, if it is ready and its head is the one that you were shown",
 }
 # With more than this, the checks that need no attention are only counted.
-CHECKS_LISTED = 12
+MAX_CHECKS_LISTED = 12
 
 
 def show_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
 
 
 def show(client: Client, args: Namespace) -> None:
@@ -31,7 +31,7 @@ def show(client: Client, args: Namespace) -> None:
 
 
 def link_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("url", metavar="URL", help="the pull request's address")
 
 
@@ -47,7 +47,7 @@ def unlink(client: Client, args: Namespace) -> None:
 
 
 def follow_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("--off", action="store_true", help="stop telling it")
 
 
@@ -60,7 +60,7 @@ def follow(client: Client, args: Namespace) -> None:
 
 
 def merge_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("url", nargs="?", metavar="URL", help="which one, if several are open")
     parser.add_argument("--head", metavar="COMMIT", help="only this commit (default: the last that was shown as ready)")
     parser.add_argument("--method", choices=["merge", "squash", "rebase"], help="how (default: as GitHub offers)")
@@ -96,12 +96,12 @@ def _rows(pulls: PullRequests, pull: PullRequest) -> list[tuple[str, str]]:
         *(("in the way", obstacle["detail"]) for obstacle in pull["obstacles"]),
         *(("given up on", about) for about in pull["given_up"]),
         *_checks(pull),
-        *(("review", f"{review['verdict'].replace('_', ' ')} by {_said(review)}") for review in pull["reviews"]),
+        *(("review", f"{review['verdict'].replace('_', ' ')} by {_comment(review)}") for review in pull["reviews"]),
         *(("review", f"asked of {reviewer}") for reviewer in pull["reviewers"]),
     ]
     for thread in pull["threads"]:
         rows.append(("thread", thread["path"] + (f":{thread['line']}" if thread["line"] else "")))
-        rows += [("", _said(comment)) for comment in thread["comments"]]
+        rows += [("", _comment(comment)) for comment in thread["comments"]]
     return [*rows, ("following", "yes" if pulls["following"] else "no")]
 
 
@@ -109,7 +109,7 @@ def _checks(pull: PullRequest) -> list[tuple[str, str]]:
     rows = []
     for state in ("failed", "pending", "passed", "skipped"):
         checks = [check for check in pull["checks"] if check["state"] == state]
-        if checks and state in ("passed", "skipped") and len(pull["checks"]) > CHECKS_LISTED:
+        if checks and state in ("passed", "skipped") and len(pull["checks"]) > MAX_CHECKS_LISTED:
             rows.append(("check", f"{state:8} {output.count(len(checks), 'check')}"))
             continue
         for check in checks:
@@ -121,10 +121,10 @@ def _checks(pull: PullRequest) -> list[tuple[str, str]]:
     return rows or [("check", "none")]
 
 
-def _said(comment: Comment) -> str:
+def _comment(comment: Comment) -> str:
     return comment["author"] + (f": {output.one_line(comment['body'], 200)}" if comment["body"] else "")
 
 
 def _problem(problem: PullProblem) -> str:
-    until = f", until {output.clock(problem['retry_at'])}" if problem["retry_at"] else ""
+    until = f", until {output.time_of_day(problem['retry_at'])}" if problem["retry_at"] else ""
     return f"{problem['message'].rstrip('.')}{until}. {problem['hint']}".strip()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from roost.cli import output
-from roost.cli.arguments import Exit
+from roost.cli.arguments import ExitStatus
 from roost.rehearsal import runner
 from roost.version import VERSION
 
@@ -17,7 +17,7 @@ def run(names: Sequence[str], as_json: bool) -> int:
             output.say(f"Rehearsing {name} in a scratch home…")
 
     results = runner.run(names, os.environ, announce)
-    machine, is_ok = runner.machine(), all(result.ok for result in results)
+    machine, is_ok = runner.platform_info(), all(result.ok for result in results)
     if as_json:
         listed = [asdict(result) | {"ok": result.ok} for result in results]
         output.json({"ok": is_ok, "roost": VERSION, **machine, "agents": listed})
@@ -28,14 +28,14 @@ def run(names: Sequence[str], as_json: bool) -> int:
         output.table(("AGENT", "VERSION", *map(str.upper, runner.STEPS), "TIME"), list(map(_row, results)))
         if notes := [note for result in results for note in _notes(result)]:
             print("", *notes, sep="\n")
-    return Exit.DONE if is_ok else Exit.ERROR
+    return ExitStatus.DONE if is_ok else ExitStatus.ERROR
 
 
-def _row(result: runner.Result) -> tuple[str, ...]:
+def _row(result: runner.AgentReport) -> tuple[str, ...]:
     return (result.agent, result.version or "-", *(step.result for step in result.steps), f"{result.seconds:.0f} s")
 
 
-def _notes(result: runner.Result) -> list[str]:
+def _notes(result: runner.AgentReport) -> list[str]:
     notes = [f"{step.name} failed: {step.problem}" for step in result.steps if step.problem]
     if result.version and result.version != result.tested_version:
         notes.append(f"roost was tested with {result.tested_version}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from roost import RoostError
 from roost.cli import arguments, attaching, output
-from roost.cli.arguments import Exit, UsageError
+from roost.cli.arguments import ExitStatus, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def new_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "folder", nargs="?", default=".", metavar="DIR", help="the folder where it works (default: this one)"
     )
-    arguments.new_launch(parser)
+    arguments.add_new_launch_flags(parser)
     parser.add_argument("--prompt", metavar="TEXT", help="its first prompt, or - to read standard input")
     parser.add_argument("--attach", action="store_true", help="attach once it has started")
     parser.add_argument("--slack", action="store_true", help="give it a private Slack channel")
@@ -40,7 +40,7 @@ def new_arguments(parser: ArgumentParser) -> None:
 def new(client: Client, args: Namespace) -> None:
     if args.attach:
         attaching.require_terminal()
-    prompt = None if args.prompt is None else arguments.text(args.prompt)
+    prompt = None if args.prompt is None else arguments.read_text(args.prompt)
     tree = {option: getattr(args, option) for option in ("base", "copy", "setup") if getattr(args, option) is not None}
     if tree and args.worktree is False:
         raise UsageError("--base, --copy and --setup go with --worktree")
@@ -68,13 +68,13 @@ def new(client: Client, args: Namespace) -> None:
             output.say(f"Its worktree is {path}, on the branch {worktree['branch']}.")
         if args.slack:
             output.say("Its channel is on its way to your Slack. `roost slack ls` says why if it does not come.")
-        output.say(output.launched(session, has_prompt=prompt is not None))
+        output.say(output.launch_summary(session, has_prompt=prompt is not None))
     if args.attach:
         attaching.attach_to(client, name, as_json=False)
 
 
 def resume_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, "names", nargs="*", help="the sessions")
+    arguments.add_session(parser, "names", nargs="*", help="the sessions")
     parser.add_argument("--all", action="store_true", help="every session that crashed or was lost, as in a reboot")
 
 
@@ -98,16 +98,16 @@ def resume(client: Client, args: Namespace) -> int:
     if args.json:
         output.json(resumed)
     else:
-        output.say("\n".join(f"{s['name']} {output.is_in(s)}." for s in resumed) or "Nothing was resumed.")
+        output.say("\n".join(f"{s['name']} {output.state_phrase(s)}." for s in resumed) or "Nothing was resumed.")
     for session in resumed:
-        _say_what_waits(client, session)
-    return Exit.DONE if len(resumed) == len(names) else Exit.ERROR
+        _report_held_work(client, session)
+    return ExitStatus.DONE if len(resumed) == len(names) else ExitStatus.ERROR
 
 
-def _say_what_waits(client: Client, session: views.Session) -> None:
+def _report_held_work(client: Client, session: views.Session) -> None:
     name = session["name"]
     if session["held"]:
-        output.say(output.held(name, session["held"]))
+        output.say(output.held_prompts_hint(name, session["held"]))
         for message in (message for message in client.outbox(name) if message["hold"]):
             output.say(f"  {message['id']}  {output.one_line(message['text'])}")
     if session["goal"] and session["goal"]["state"] == "paused":
@@ -115,7 +115,7 @@ def _say_what_waits(client: Client, session: views.Session) -> None:
 
 
 def read_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("--screen", action="store_true", help="print the screen instead")
 
 
@@ -130,7 +130,7 @@ def read(client: Client, args: Namespace) -> None:
 
 
 def interrupt_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
 
 
 def interrupt(client: Client, args: Namespace) -> None:
@@ -138,7 +138,7 @@ def interrupt(client: Client, args: Namespace) -> None:
 
 
 def dismiss_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
 
 
 def dismiss(client: Client, args: Namespace) -> None:
@@ -146,7 +146,7 @@ def dismiss(client: Client, args: Namespace) -> None:
 
 
 def stop_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, "names", nargs="+", help="the sessions")
+    arguments.add_session(parser, "names", nargs="+", help="the sessions")
     parser.epilog = "Several are taken in turn, until one is refused. --json prints an object for each."
 
 
@@ -171,15 +171,15 @@ def rm_arguments(parser: ArgumentParser) -> None:
 def rm(client: Client, args: Namespace) -> None:
     for name in dict.fromkeys(args.names):
         session = client.rm(name, force=args.force)
-        output.json(session) if args.json else output.say(_removal(session))
+        output.json(session) if args.json else output.say(_removal_summary(session))
 
 
-def _removal(session: views.Removed) -> str:
+def _removal_summary(session: views.Removed) -> str:
     notes = [f"{session['name']} is removed."]
     # Its records are gone, so this is the last place where the whole text can be had.
     for message in session["cancelled"]:
-        fate = "may never have arrived" if message["delivery"] == "uncertain" else "was never sent"
-        notes.append(f"This prompt {fate}:\n{output.indented(message['text'])}")
+        delivery_note = "may never have arrived" if message["delivery"] == "uncertain" else "was never sent"
+        notes.append(f"This prompt {delivery_note}:\n{output.indented(message['text'])}")
     if saved := session["saved"]:
         notes.append(f"The work that git can hold is saved. To get it back as a branch:\n  {saved['command']}")
     if trash := session["trash"]:
@@ -194,4 +194,4 @@ def _removal(session: views.Removed) -> str:
 
 
 def _report(session: views.Session, args: Namespace) -> None:
-    output.json(session) if args.json else output.say(f"{session['name']} {output.is_in(session)}.")
+    output.json(session) if args.json else output.say(f"{session['name']} {output.state_phrase(session)}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from roost.cli import arguments, diagnostics, output
-from roost.cli.arguments import Exit
+from roost.cli.arguments import ExitStatus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def check(client: Client, args: Namespace) -> int:
 
 
 def link_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
 
 
 def link(client: Client, args: Namespace) -> int:
@@ -44,7 +44,7 @@ def link(client: Client, args: Namespace) -> int:
         output.warn(made["problem"])
     if not made["channel"]:
         output.say("There is no channel yet. roost keeps trying, and `roost slack ls` shows when there is.")
-    return Exit.DONE if made["channel"] else Exit.ERROR
+    return ExitStatus.DONE if made["channel"] else ExitStatus.ERROR
 
 
 def unlink(client: Client, args: Namespace) -> None:

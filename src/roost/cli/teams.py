@@ -37,17 +37,17 @@ VERBS = {
 
 def create_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("team", metavar="TEAM", help="what to call the team")
-    arguments.session(parser, "--coordinator", required=True, help="the session that hands out tasks")
-    _workers(parser)
+    arguments.add_session(parser, "--coordinator", required=True, help="the session that hands out tasks")
+    _add_workers(parser)
     parser.add_argument("--no-auto", action="store_true", help="do not wake the coordinator with reports")
-    arguments.key(parser)
+    arguments.add_key_flag(parser)
 
 
 def create(client: Client, args: Namespace) -> None:
     team = client.team_create(
         args.team, args.coordinator, args.workers + args.worker, auto=not args.no_auto, key=args.key
     )
-    _confirm(team, args)
+    _print_team(team, args)
     if not args.json:
         step = f"send {team['coordinator']} TEXT" if team["workers"] else f"team add {team['name']} NAME"
         output.say(f"Next: `roost {step}`.")
@@ -80,18 +80,18 @@ def show(client: Client, args: Namespace) -> None:
     ]
     if active:
         print()
-        _table(active)
+        _print_task_table(active)
     return None
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    _team(parser, help="the team")
-    _workers(parser)
-    arguments.key(parser)
+    _add_team(parser, help="the team")
+    _add_workers(parser)
+    arguments.add_key_flag(parser)
 
 
 def add(client: Client, args: Namespace) -> None:
-    _confirm(client.team_add(args.team, _some_workers(args), key=args.key), args)
+    _print_team(client.team_add(args.team, _required_workers(args), key=args.key), args)
 
 
 def remove_arguments(parser: ArgumentParser) -> None:
@@ -100,20 +100,20 @@ def remove_arguments(parser: ArgumentParser) -> None:
 
 
 def remove(client: Client, args: Namespace) -> None:
-    _confirm(client.team_remove(args.team, _some_workers(args), force=args.force, key=args.key), args)
+    _print_team(client.team_remove(args.team, _required_workers(args), force=args.force, key=args.key), args)
 
 
 def drain_arguments(parser: ArgumentParser) -> None:
-    _any_team(parser)
-    arguments.key(parser)
+    _add_optional_team(parser)
+    arguments.add_key_flag(parser)
 
 
 def drain(client: Client, args: Namespace) -> None:
-    _confirm(client.team_drain(args.team, key=args.key), args)
+    _print_team(client.team_drain(args.team, key=args.key), args)
 
 
 def resume(client: Client, args: Namespace) -> None:
-    _confirm(client.team_resume(args.team, key=args.key), args)
+    _print_team(client.team_resume(args.team, key=args.key), args)
 
 
 def close_arguments(parser: ArgumentParser) -> None:
@@ -122,23 +122,23 @@ def close_arguments(parser: ArgumentParser) -> None:
 
 
 def close(client: Client, args: Namespace) -> None:
-    _confirm(client.team_close(args.team, force=args.force, key=args.key), args)
+    _print_team(client.team_close(args.team, force=args.force, key=args.key), args)
 
 
 def tasks(client: Client, args: Namespace) -> None:
     listed = client.team_tasks(args.team)
-    output.json(listed) if args.json else _table(listed) if listed else output.say("No tasks.")
+    output.json(listed) if args.json else _print_task_table(listed) if listed else output.say("No tasks.")
 
 
 def send_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser, "worker", help="the worker")
-    _text(parser)
-    arguments.condition(parser, "it can be released")
+    arguments.add_session(parser, "worker", help="the worker")
+    _add_text(parser)
+    arguments.add_condition_flags(parser, "it can be released")
 
 
 def send(client: Client, args: Namespace) -> None:
     condition = {"check": args.check, "until_ready": args.until_ready}
-    _receipt(client.team_send(args.worker, arguments.text(args.text), key=args.key, **condition), args)
+    _print_task(client.team_send(args.worker, arguments.read_text(args.text), key=args.key, **condition), args)
 
 
 def wait_arguments(parser: ArgumentParser) -> None:
@@ -146,7 +146,7 @@ def wait_arguments(parser: ArgumentParser) -> None:
         "tasks", nargs="*", metavar="TASK", help="tasks' ids or workers' names; with none, any news will do"
     )
     parser.add_argument("--team", help="the team (default: your own, or the only one)")
-    arguments.timeout(parser)
+    arguments.add_timeout_flag(parser)
 
 
 def wait(client: Client, args: Namespace) -> None:
@@ -155,7 +155,7 @@ def wait(client: Client, args: Namespace) -> None:
         return output.json(listed)
     for task in listed:
         print(f"{task['id']}  {task['worker']}  {_state(task)}")
-        _print([notice for notice in task["notices"] if notice["kind"] == "reply"])
+        _print_notices([notice for notice in task["notices"] if notice["kind"] == "reply"])
         print(output.indented(task["report"] or "(no report)", "  | "))
         for note in (note for notice in task["notices"] for note in notice["notes"]):
             print(output.indented(note, "  "))
@@ -164,103 +164,106 @@ def wait(client: Client, args: Namespace) -> None:
 
 def inbox(client: Client, args: Namespace) -> None:
     notices = client.team_inbox(args.team)
-    output.json(notices) if args.json else _print(notices) if notices else output.say("Nothing is unread.")
+    output.json(notices) if args.json else _print_notices(notices) if notices else output.say("Nothing is unread.")
 
 
 def message_arguments(parser: ArgumentParser) -> None:
-    _task(parser)
-    _text(parser)
+    _add_task(parser)
+    _add_text(parser)
 
 
 def message(client: Client, args: Namespace) -> None:
-    _receipt(client.team_message(args.task, arguments.text(args.text), generation=args.generation, key=args.key), args)
+    _print_task(
+        client.team_message(args.task, arguments.read_text(args.text), generation=args.generation, key=args.key), args
+    )
 
 
 def continue_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("task", metavar="TASK", help="the id of the finished task")
-    _text(parser)
-    arguments.condition(parser, "it can be released")
+    _add_text(parser)
+    arguments.add_condition_flags(parser, "it can be released")
 
 
 def continue_(client: Client, args: Namespace) -> None:
     condition = {"check": args.check, "until_ready": args.until_ready}
-    _receipt(client.team_continue(args.task, arguments.text(args.text), key=args.key, **condition), args)
+    _print_task(client.team_continue(args.task, arguments.read_text(args.text), key=args.key, **condition), args)
 
 
 def cancel_arguments(parser: ArgumentParser) -> None:
-    _task(parser)
-    arguments.key(parser)
+    _add_task(parser)
+    arguments.add_key_flag(parser)
 
 
 def cancel(client: Client, args: Namespace) -> None:
-    _receipt(client.team_cancel(args.task, generation=args.generation, key=args.key), args)
+    _print_task(client.team_cancel(args.task, generation=args.generation, key=args.key), args)
 
 
 def release(client: Client, args: Namespace) -> None:
-    _receipt(client.team_release(args.task, generation=args.generation, key=args.key), args)
+    _print_task(client.team_release(args.task, generation=args.generation, key=args.key), args)
 
 
 def reply_arguments(parser: ArgumentParser) -> None:
-    _task(parser, "--task")
-    _text(parser)
+    _add_task(parser, "--task")
+    _add_text(parser)
 
 
 def reply(client: Client, args: Namespace) -> None:
-    _receipt(
-        client.team_reply(arguments.text(args.text), task=args.task, generation=args.generation, key=args.key), args
+    _print_task(
+        client.team_reply(arguments.read_text(args.text), task=args.task, generation=args.generation, key=args.key),
+        args,
     )
 
 
 def checkpoint_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("items", nargs="*", metavar="ITEM", help="what is unfinished; with none, nothing is")
-    _task(parser, "--task")
-    arguments.key(parser)
+    _add_task(parser, "--task")
+    arguments.add_key_flag(parser)
 
 
 def checkpoint(client: Client, args: Namespace) -> None:
-    _receipt(client.team_checkpoint(args.items, task=args.task, generation=args.generation, key=args.key), args)
+    _print_task(client.team_checkpoint(args.items, task=args.task, generation=args.generation, key=args.key), args)
 
 
-def _team(parser: ArgumentParser, **options: Any) -> None:
+def _add_team(parser: ArgumentParser, **options: Any) -> None:
     action = parser.add_argument("team", metavar="TEAM", **options)
-    arguments.completed(action, lambda client: [team["name"] for team in client.teams()])
+    arguments.add_completer(action, lambda client: [team["name"] for team in client.teams()])
 
 
-def _any_team(parser: ArgumentParser) -> None:
-    _team(parser, nargs="?", help="the team (default: your own, or the only one)")
+def _add_optional_team(parser: ArgumentParser) -> None:
+    _add_team(parser, nargs="?", help="the team (default: your own, or the only one)")
 
 
-def _workers(parser: ArgumentParser) -> None:
-    arguments.session(parser, "workers", nargs="*", default=[], help="the workers' sessions")
-    arguments.session(parser, "--worker", action="extend", nargs="+", default=[], help="the same, as a flag")
+def _add_workers(parser: ArgumentParser) -> None:
+    arguments.add_session(parser, "workers", nargs="*", default=[], help="the workers' sessions")
+    arguments.add_session(parser, "--worker", action="extend", nargs="+", default=[], help="the same, as a flag")
 
 
-def _some_workers(args: Namespace) -> list[str]:
+def _required_workers(args: Namespace) -> list[str]:
     if not (workers := [*args.workers, *args.worker]):
         raise RoostError("bad_request", "no worker is named", "Name the team, and then at least one worker.")
     return workers
 
 
-def _task(parser: ArgumentParser, name: str = "task") -> None:
+def _add_task(parser: ArgumentParser, name: str = "task") -> None:
     parser.add_argument(name, metavar="TASK", help="the task's id, or its worker's name")
     parser.add_argument("--generation", type=int, metavar="N", help="refuse if a follow-up has been sent since")
 
 
-def _text(parser: ArgumentParser) -> None:
+def _add_text(parser: ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help="what to say, or - to read standard input")
-    arguments.key(parser)
+    arguments.add_key_flag(parser)
 
 
-show_arguments = tasks_arguments = inbox_arguments = _any_team
+show_arguments = tasks_arguments = inbox_arguments = _add_optional_team
 resume_arguments, release_arguments = drain_arguments, cancel_arguments
 
 
-def _confirm(team: Team, args: Namespace) -> None:
+def _print_team(team: Team, args: Namespace) -> None:
     members = f"{team['coordinator']} coordinates {', '.join(team['workers']) or 'nobody'}"
     output.json(team) if args.json else output.say(f"{team['name']} is {team['state']}: {members}.")
 
 
-def _receipt(task: TeamTask, args: Namespace) -> None:
+def _print_task(task: TeamTask, args: Namespace) -> None:
     output.json(task) if args.json else print(task["id"], _state(task))
 
 
@@ -275,7 +278,7 @@ def _state(task: TeamTask) -> str:
     return f"{task['state']} ({words})" if words else task["state"]
 
 
-def _table(listed: list[TeamTask]) -> None:
+def _print_task_table(listed: list[TeamTask]) -> None:
     rows = [
         (t["id"], t["worker"], _state(t), output.age(t["history"][-1]["at"]), output.one_line(t["text"]))
         for t in listed
@@ -283,7 +286,7 @@ def _table(listed: list[TeamTask]) -> None:
     output.table(("ID", "WORKER", "STATE", "FOR", "TASK"), rows)
 
 
-def _print(notices: list[Notice]) -> None:
+def _print_notices(notices: list[Notice]) -> None:
     for notice in notices:
         print(f"{notice['task']}  {notice['worker']}  {notice['kind']}, in generation {notice['generation']}")
         for text, prefix in [(notice["text"], "  | "), *((note, "  ") for note in notice["notes"])]:

@@ -6,7 +6,7 @@ import base64
 import sys
 
 from roost.cli import arguments, output
-from roost.cli.arguments import Exit
+from roost.cli.arguments import ExitStatus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _DIFF_COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 
 
 def diff_arguments(parser: ArgumentParser) -> None:
-    arguments.session(parser)
+    arguments.add_session(parser)
     parser.add_argument("--stat", action="store_true", help="list the files instead")
     parser.epilog = "Commits, uncommitted changes and new files are all included."
 
@@ -38,7 +38,7 @@ def diff(client: Client, args: Namespace) -> int:
         output.say(
             f"The diff is cut off at 8 MiB. `git diff {found['base'][:12]}` in {args.name}'s folder has the rest."
         )
-    return Exit.ERROR if found["truncated"] else Exit.DONE
+    return ExitStatus.ERROR if found["truncated"] else ExitStatus.DONE
 
 
 def trash_arguments(parser: ArgumentParser) -> None:

@@ -14,21 +14,21 @@ if TYPE_CHECKING:
 
 
 class Verbs:
-    _link: Connection
+    _connection: Connection
 
     @property
     def _env(self) -> dict[str, str]:
         """For a request that acts with the caller's environment."""
-        return dict(self._link.env)
+        return dict(self._connection.env)
 
     def _wait(self, path: str, body: Mapping[str, object], timeout: float | None) -> Any:
         """Waiting changes nothing, so a wait is simply asked again of the next daemon."""
-        self._link.expect_a_long_wait()
+        self._connection.expect_a_long_wait()
         end = None if timeout is None else time.monotonic() + timeout
         while True:
             left = None if end is None else max(0.0, end - time.monotonic())
             try:
-                return self._link.call(
+                return self._connection.call(
                     "POST", path, {**body, "timeout": left}, patience=None if left is None else left + 5
                 )
             except RoostError as error:
@@ -36,4 +36,4 @@ class Verbs:
                     raise RoostError(
                         "timeout", "the wait timed out, and the daemon does not answer", error.hint
                     ) from None
-                self._link.recover(error)
+                self._connection.recover(error)

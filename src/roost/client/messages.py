@@ -28,12 +28,12 @@ class MessageVerbs(SessionVerbs):
     ) -> views.Message:
         """Queue a prompt. Returns its receipt, or with `wait` or `settled` what `wait_message` does."""
         body = {"text": text, "key": key, "command": command}
-        message: views.Message = self._link.call("POST", f"/sessions/{quoted(name)}/messages", body)
+        message: views.Message = self._connection.call("POST", f"/sessions/{quoted(name)}/messages", body)
         return self.wait_message(message["id"], settled=settled, timeout=timeout) if wait or settled else message
 
     def message(self, id: str) -> views.Message:
         """One message, as it stands."""
-        message: views.Message = self._link.call("GET", f"/messages/{quoted(id)}")
+        message: views.Message = self._connection.call("GET", f"/messages/{quoted(id)}")
         return message
 
     def wait_message(self, id: str, *, settled: bool = False, timeout: float | None = None) -> views.Message:
@@ -51,21 +51,21 @@ class MessageVerbs(SessionVerbs):
 
         `all` adds the latest that have ended, and `retryable` only those of them that are left to be retried.
         """
-        return list(self._link.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}"))
+        return list(self._connection.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}"))
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Cancel these messages, or all that wait."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
+        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
 
     def resume_outbox(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Release these held messages, or all. Returns the outbox."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/resume", body))
+        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/resume", body))
 
     def retry(self, name: str, ids: Sequence[str]) -> list[views.Message]:
         """Send again messages that are uncertain, cancelled or failed. Returns the copies."""
-        return list(self._link.call("POST", f"/sessions/{quoted(name)}/messages/retry", {"ids": list(ids)}))
+        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/retry", {"ids": list(ids)}))
 
     def run(
         self,
@@ -92,12 +92,12 @@ class MessageVerbs(SessionVerbs):
             error.hint = f"{name} is kept: `roost wait --message {message['id']} --settled` waits on."
             raise
         except KeyboardInterrupt:
-            self._remove_unless_wanted(name, message["id"])
+            self._remove_unless_others_queued(name, message["id"])
             raise
         if message["outcome"]:
-            self._remove_unless_wanted(name, message["id"])
+            self._remove_unless_others_queued(name, message["id"])
         return message
 
-    def _remove_unless_wanted(self, name: str, own_message: str) -> None:
+    def _remove_unless_others_queued(self, name: str, own_message: str) -> None:
         if all(message["id"] == own_message or message["nudges"] for message in self.outbox(name)):
             self.rm(name, force=True)

@@ -17,7 +17,7 @@ class PullRequestVerbs(Verbs):
         """Checks, reviews and threads. With `refresh`, GitHub is read first unless it was within the last poll."""
         if refresh:
             return self._pulls(name, "refresh", env=self._env)
-        pulls: PullRequests = self._link.call("GET", f"/sessions/{quoted(name)}/pulls")
+        pulls: PullRequests = self._connection.call("GET", f"/sessions/{quoted(name)}/pulls")
         return pulls
 
     def pr_link(self, name: str, url: str) -> PullRequests:
@@ -39,5 +39,7 @@ class PullRequestVerbs(Verbs):
         return self._pulls(name, "merge", url=url, head=head, method=method, env=self._env)
 
     def _pulls(self, name: str, action: str, **body: object) -> PullRequests:
-        pulls: PullRequests = self._link.call("POST", f"/sessions/{quoted(name)}/pulls/{action}", body, patience=None)
+        pulls: PullRequests = self._connection.call(
+            "POST", f"/sessions/{quoted(name)}/pulls/{action}", body, patience=None
+        )
         return pulls

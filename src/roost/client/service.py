@@ -16,12 +16,12 @@ from roost.errors import RoostError
 from roost.home import Home
 from roost.views.daemon import Service
 
-_MARK = "Written by `roost daemon install`"
+_MARKER = "Written by `roost daemon install`"
 # Only these are passed on: the rest of an environment can hold secrets.
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-_PLACES = ("XDG_STATE_HOME", "XDG_CONFIG_HOME")
-_VARIABLES = ("PATH", "LANG", "SHELL", *_PLACES, *_CERTIFICATES, *_PROXIES, *map(str.lower, _PROXIES))
+_XDG_FOLDERS = ("XDG_STATE_HOME", "XDG_CONFIG_HOME")
+_VARIABLES = ("PATH", "LANG", "SHELL", *_XDG_FOLDERS, *_CERTIFICATES, *_PROXIES, *map(str.lower, _PROXIES))
 _UNIT = """\
 # {mark}
 [Unit]
@@ -45,16 +45,16 @@ WantedBy=default.target
 
 
 @dataclass(frozen=True)
-class _File:
+class _ServiceFile:
     manager: str
     path: Path
     content: bytes
-    enabling: str
-    disabling: str
+    enable_command: str
+    disable_command: str
 
 
 def install(env: Mapping[str, str], platform: str) -> Service:
-    file = _own_file(env, platform)
+    file = _service_file(env, platform)
     try:
         file.path.parent.mkdir(parents=True, exist_ok=True)
         file.path.touch(mode=0o600)
@@ -62,12 +62,12 @@ def install(env: Mapping[str, str], platform: str) -> Service:
         file.path.write_bytes(file.content)
     except OSError as error:
         raise RoostError("service_failed", f"cannot write {file.path}: {error.strerror}") from None
-    return {"manager": file.manager, "path": str(file.path), "installed": True, "next": file.enabling}
+    return {"manager": file.manager, "path": str(file.path), "installed": True, "next": file.enable_command}
 
 
 def uninstall(env: Mapping[str, str], platform: str) -> Service:
-    file = _own_file(env, platform)
-    step = file.disabling if file.path.exists() else None
+    file = _service_file(env, platform)
+    step = file.disable_command if file.path.exists() else None
     try:
         if (link := file.path.parent / "default.target.wants" / file.path.name).is_symlink():
             link.unlink()
@@ -77,7 +77,7 @@ def uninstall(env: Mapping[str, str], platform: str) -> Service:
     return {"manager": file.manager, "path": str(file.path), "installed": False, "next": step}
 
 
-def _own_file(env: Mapping[str, str], platform: str) -> _File:
+def _service_file(env: Mapping[str, str], platform: str) -> _ServiceFile:
     if platform not in ("linux", "darwin"):
         hint = "Have your service manager run `roost daemon run`, and signal only that process."
         raise RoostError("unsupported", f"roost knows no service manager on {platform}", hint)
@@ -88,10 +88,10 @@ def _own_file(env: Mapping[str, str], platform: str) -> _File:
         name += "-" + hashlib.sha256(os.fsencode(home.path)).hexdigest()[:8]
     if not all(text.isprintable() for text in (home.path, *variables.values())):
         raise RoostError("service_failed", f"one of {', '.join(variables)} holds a character that no service file can")
-    user = Path(env.get("HOME") or os.path.expanduser("~"))
-    file = (_launchd if platform == "darwin" else _systemd)(name, user, home, variables)
+    user_home = Path(env.get("HOME") or os.path.expanduser("~"))
+    file = (_launchd if platform == "darwin" else _systemd)(name, user_home, home, variables)
     try:
-        is_foreign = _MARK.encode() not in file.path.read_bytes()
+        is_foreign = _MARKER.encode() not in file.path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         is_foreign = False
     except OSError as error:
@@ -101,22 +101,25 @@ def _own_file(env: Mapping[str, str], platform: str) -> _File:
     return file
 
 
-def _systemd(name: str, user: Path, home: Home, variables: Mapping[str, str]) -> _File:
+def _systemd(name: str, user_home: Path, home: Home, variables: Mapping[str, str]) -> _ServiceFile:
     config = variables.get("XDG_CONFIG_HOME", "")
-    path = Path(config if os.path.isabs(config) else user / ".config", "systemd", "user", f"{name}.service")
-    command = f"/bin/sh {_quoted(home.command).replace('$', '$$')} daemon run"
-    environment = "\n".join(f"Environment={_quoted(f'{key}={value}')}" for key, value in variables.items())
-    unit = _UNIT.format(mark=_MARK, command=command, environment=environment)
+    path = Path(config if os.path.isabs(config) else user_home / ".config", "systemd", "user", f"{name}.service")
+    command = f"/bin/sh {_systemd_quoted(home.command).replace('$', '$$')} daemon run"
+    environment = "\n".join(f"Environment={_systemd_quoted(f'{key}={value}')}" for key, value in variables.items())
+    unit = _UNIT.format(mark=_MARKER, command=command, environment=environment)
     reload = "systemctl --user daemon-reload"
-    enabling, disabling = f"{reload} && systemctl --user enable --now {name}", f"systemctl --user stop {name}; {reload}"
-    return _File("systemd", path, unit.encode(), enabling, disabling)
+    enable_command, disable_command = (
+        f"{reload} && systemctl --user enable --now {name}",
+        f"systemctl --user stop {name}; {reload}",
+    )
+    return _ServiceFile("systemd", path, unit.encode(), enable_command, disable_command)
 
 
-def _quoted(text: str) -> str:
+def _systemd_quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
 
 
-def _launchd(name: str, user: Path, home: Home, variables: Mapping[str, str]) -> _File:
+def _launchd(name: str, user_home: Path, home: Home, variables: Mapping[str, str]) -> _ServiceFile:
     label, domain = f"local.{name}", f"gui/{os.getuid()}"
     job = {
         "Label": label,
@@ -128,7 +131,7 @@ def _launchd(name: str, user: Path, home: Home, variables: Mapping[str, str]) ->
         "ProcessType": "Interactive",  # or else the agents would be throttled
         "StandardErrorPath": home.log,
     }
-    content = plistlib.dumps(job).replace(b"<plist", f"<!-- {_MARK} -->\n<plist".encode(), 1)
-    path = user / "Library" / "LaunchAgents" / f"{label}.plist"
-    enabling = f"launchctl bootstrap {domain} {shlex.quote(str(path))}"
-    return _File("launchd", path, content, enabling, f"launchctl bootout {domain}/{label}")
+    content = plistlib.dumps(job).replace(b"<plist", f"<!-- {_MARKER} -->\n<plist".encode(), 1)
+    path = user_home / "Library" / "LaunchAgents" / f"{label}.plist"
+    enable_command = f"launchctl bootstrap {domain} {shlex.quote(str(path))}"
+    return _ServiceFile("launchd", path, content, enable_command, f"launchctl bootout {domain}/{label}")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     Folder = str | os.PathLike[str]
 
 
-def _on_a_host(folder: str, home: str | None) -> str:
+def _remote_folder(folder: str, home: str | None) -> str:
     """A folder in the home here means the same one in the home there, since the shell has expanded any ~."""
     path, home = folder if folder.startswith("~") else absolute(folder), (home or "").rstrip("/")
     return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
@@ -53,22 +53,24 @@ class SessionVerbs(Verbs):
         if worktree is False and any(value is not None for value in wanted.values()):
             raise RoostError("bad_request", "base, copy and setup go with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
-        place = absolute(folder) if host is None else _on_a_host(os.fspath(folder), self._link.env.get("HOME"))
+        place = (
+            absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._connection.env.get("HOME"))
+        )
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
         rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
-        session: views.Session = self._link.call("POST", "/sessions", {**body, **rest}, patience=None)
+        session: views.Session = self._connection.call("POST", "/sessions", {**body, **rest}, patience=None)
         return session
 
     def resume(self, name: str) -> views.Session:
         """Launch an exited session's agent again, in the conversation that it last had."""
         path, body = f"/sessions/{quoted(name)}/resume", {"env": self._env}
-        session: views.Session = self._link.call("POST", path, body, patience=None)
+        session: views.Session = self._connection.call("POST", path, body, patience=None)
         return session
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
         """The conversations begun outside roost, newest first: what bare `roost adopt` lists."""
         body = {"env": self._env, "profile": profile, "limit": limit}
-        return list(self._link.call("POST", "/conversations", body))
+        return list(self._connection.call("POST", "/conversations", body))
 
     def adopt(
         self,
@@ -81,18 +83,20 @@ class SessionVerbs(Verbs):
     ) -> views.Session:
         """Continue one of `conversations` as a new session."""
         body = {"env": self._env, "name": name, "profile": profile, "args": list(args), "trust": trust}
-        session: views.Session = self._link.call("POST", f"/conversations/{quoted(id)}/adopt", body, patience=None)
+        session: views.Session = self._connection.call(
+            "POST", f"/conversations/{quoted(id)}/adopt", body, patience=None
+        )
         return session
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:
         """State a program's own state. `text` is the turn's answer or error."""
         body = {"state": state, "text": text}
-        session: views.Session = self._link.call("POST", f"/sessions/{quoted(name)}/report", body)
+        session: views.Session = self._connection.call("POST", f"/sessions/{quoted(name)}/report", body)
         return session
 
     def ls(self) -> list[views.Session]:
         """Every session, the most urgent first."""
-        return list(self._link.call("GET", "/sessions"))
+        return list(self._connection.call("GET", "/sessions"))
 
     def show(self, name: str) -> views.Session:
         """One session. Unlike `ls`, this runs git to fill in `changes`."""
@@ -100,16 +104,16 @@ class SessionVerbs(Verbs):
 
     def read(self, name: str, *, screen: bool = False) -> str | None:
         """The last answer, which then counts as seen, or the screen."""
-        reading: views.Reading = self._link.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
+        reading: views.Reading = self._connection.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
         return reading["text"]
 
     def screen(self, name: str) -> str:
         """The screen with its colours as escape sequences. Unlike `read`, it marks no answer as seen."""
-        return str(self._link.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
+        return str(self._connection.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
 
     def attach_command(self, name: str) -> list[str]:
         """The command that attaches a terminal to the session."""
-        return list(self._link.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
+        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
 
     def interrupt(self, name: str) -> views.Session:
         """End the running turn."""
@@ -121,22 +125,24 @@ class SessionVerbs(Verbs):
 
     def stop(self, name: str) -> views.Stopped:
         """End the agent, and return once it has exited. Its records are kept, and what was queued is `cancelled`."""
-        stopped: views.Stopped = self._link.call("POST", f"/sessions/{quoted(name)}/stop")
+        stopped: views.Stopped = self._connection.call("POST", f"/sessions/{quoted(name)}/stop")
         return stopped
 
     def rm(self, name: str, *, force: bool = False) -> views.Removed:
         """Forget a session and move its worktree to the trash. `force` first stops it and saves its work."""
-        removed: views.Removed = self._link.call("DELETE", f"/sessions/{quoted(name)}?force={force}", patience=None)
+        removed: views.Removed = self._connection.call(
+            "DELETE", f"/sessions/{quoted(name)}?force={force}", patience=None
+        )
         return removed
 
     def diff(self, name: str, *, stat: bool = False) -> Diff:
         """All that has changed on the session's branch, committed or not."""
-        diff: Diff = self._link.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", patience=None)
+        diff: Diff = self._connection.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", patience=None)
         return diff
 
     def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
         """The latest turns, oldest first."""
-        return list(self._link.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
+        return list(self._connection.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
 
     def wait(
         self,
@@ -156,14 +162,14 @@ class SessionVerbs(Verbs):
         return list(self._wait("/wait", body, timeout))
 
     def _session(self, method: str, name: str, action: str) -> views.Session:
-        session: views.Session = self._link.call(method, f"/sessions/{quoted(name)}{action}")
+        session: views.Session = self._connection.call(method, f"/sessions/{quoted(name)}{action}")
         return session
 
     def trash(self) -> list[views.TrashEntry]:
         """The removed worktrees that are still kept, the newest first."""
-        return list(self._link.call("GET", "/trash"))
+        return list(self._connection.call("GET", "/trash"))
 
     def empty_trash(self, ids: Sequence[str] | None = None) -> list[views.TrashEntry]:
         """Delete the entries with these ids for good, or by default all. Returns those that were deleted."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._link.call("POST", "/trash/empty", body, patience=None))
+        return list(self._connection.call("POST", "/trash/empty", body, patience=None))

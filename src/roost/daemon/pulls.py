@@ -15,7 +15,7 @@ from roost.core.session import Session
 from roost.daemon.git_access import GitAccess
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
-from roost.github.client import Access
+from roost.github.client import GitHubClient
 from roost.store.damage import StoreError
 from roost.system import checkouts
 from roost.system.clock import clock
@@ -36,7 +36,7 @@ class _Failure:
 class PullObserver:
     def __init__(self, services: Services, git: GitAccess, track: Callable[[str, PullsChange], None]) -> None:
         self._services, self._git, self._track = services, git, track
-        self._access = Access(os.environ)
+        self._access = GitHubClient(os.environ)
         self._due_at: dict[str, float] = {}  # by session id, as of its latest step
         self._looking: set[str] = set()
         self._wanted: set[str] = set()
@@ -45,7 +45,7 @@ class PullObserver:
         self._reading = asyncio.Semaphore(CHECKOUTS_AT_ONCE)
 
     @property
-    def github(self) -> Access:
+    def github(self) -> GitHubClient:
         self._access.api_url = self._services.settings.refresh().github.api_url
         return self._access
 

@@ -10,12 +10,12 @@ from typing import Protocol, cast
 from roost import agents
 from roost.core.signals import Json
 from roost.home import absolute
-from roost.rehearsal.scratch_machine import Stage
+from roost.rehearsal.scratch_machine import ScratchMachine
 
-VERSION_WITHIN = 8
+VERSION_TIMEOUT = 8
 
 
-class Part(Protocol):
+class DemoAgent(Protocol):
     """What the demo needs to know of an agent CLI. The `demo` module in its folder has it."""
 
     TITLE: str
@@ -32,20 +32,20 @@ class Part(Protocol):
 
 
 @dataclass(frozen=True)
-class Cast:
-    part: Part
+class AgentChoice:
+    agent: DemoAgent
     is_stand_in: bool
     notice: str  # says which it is, and why
 
 
-def choose(stage: Stage, stand_in: bool) -> Cast:
+def choose(machine: ScratchMachine, stand_in: bool) -> AgentChoice:
     """Put the real agent or its stand-in on the stage."""
-    part = cast(Part, importlib.import_module(f"{agents.__name__}.{agents.DEFAULT}.demo"))
+    agent = cast(DemoAgent, importlib.import_module(f"{agents.__name__}.{agents.DEFAULT}.demo"))
     command, why = agents.AGENTS[agents.DEFAULT].command[0], "as asked"
     if not stand_in:
         program = shutil.which(command)
-        if program and stage.install(command, absolute(program), VERSION_WITHIN) is not None:
-            return Cast(part, False, f"The agents are the real {part.TITLE}.")
+        if program and machine.install(command, absolute(program), VERSION_TIMEOUT) is not None:
+            return AgentChoice(agent, False, f"The agents are the real {agent.TITLE}.")
         why = f"since {program} does not run in a scratch home" if program else "which is not on PATH"
-    stage.script(command, f'exec {shlex.join(part.STAND_IN)} "$@"')
-    return Cast(part, True, f"The agents are a stand-in for {part.TITLE}, {why}.")
+    machine.script(command, f'exec {shlex.join(agent.STAND_IN)} "$@"')
+    return AgentChoice(agent, True, f"The agents are a stand-in for {agent.TITLE}, {why}.")

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from roost import Client
 from roost.core.signals import Json
-from roost.demo.progress import Cut, Show
-from roost.rehearsal.scratch_machine import Stage
+from roost.demo.progress import Cancelled, Progress
+from roost.rehearsal.scratch_machine import ScratchMachine
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ PRESS_AGAIN_AFTER = 0.5
 
 
 @dataclass(frozen=True)
-class Check:
+class StateCheck:
     session: str
     expected: list[str]  # every state since its last check, the last one with its reason
     seen: list[str]
@@ -35,79 +35,85 @@ class WrongState(Exception):
     pass
 
 
-class Director:
-    def __init__(self, stage: Stage, client: Client, show: Show, narrate: Callable[[str, str | None], None]) -> None:
-        self.stage, self.client, self.show, self.narrate = stage, client, show, narrate
-        self.checks: list[Check] = []
-        self._project = stage.folder("home/code/shop")
-        self._checked: dict[str, int] = {}  # the latest event of each session that is accounted for
-        self._plays = 0
+class Driver:
+    def __init__(
+        self, machine: ScratchMachine, client: Client, progress: Progress, narrate: Callable[[str, str | None], None]
+    ) -> None:
+        self.machine, self.client, self.progress, self.narrate = machine, client, progress, narrate
+        self.checks: list[StateCheck] = []
+        self._project = machine.folder("home/code/shop")
+        self._last_checked_event: dict[str, int] = {}  # the latest event of each session that is accounted for
+        self._play_count = 0
 
     def launch(self, arguments: Mapping[str, Sequence[str]], meanwhile: Callable[[], None] = lambda: None) -> None:
         """Start these agents together, by name."""
-        self.show.awaits(f"{', '.join(arguments)} to start")
-        together(lambda name: self.client.new(self._project, name=name, args=arguments[name]), arguments, meanwhile)
+        self.progress.start_waiting(f"{', '.join(arguments)} to start")
+        run_in_parallel(
+            lambda name: self.client.new(self._project, name=name, args=arguments[name]), arguments, meanwhile
+        )
         for name in arguments:
-            self._checked[name] = next(event["id"] for event in self.client.events() if event["session"] == name)
+            self._last_checked_event[name] = next(
+                event["id"] for event in self.client.events() if event["session"] == name
+            )
 
-    def scripted(self, words: str, *steps: Json) -> str:
+    def scripted_prompt(self, words: str, *steps: Json) -> str:
         """A prompt to which the model replies with these steps."""
-        self._plays += 1
-        return f"{words} ({self.stage.play(str(self._plays), *steps)})"
+        self._play_count += 1
+        return f"{words} ({self.machine.play(str(self._play_count), *steps)})"
 
     def prompt(self, name: str, words: str, first: Json, *rest: Json) -> None:
         """The model waits until the turn shows. On a busy machine an instant reply would leave no `working` to see."""
-        shown = self.stage.root / f"{self._plays}.shown"
-        self.client.send(name, self.scripted(words, first | {"after": str(shown)}, *rest))
+        shown = self.machine.root / f"{self._play_count}.shown"
+        self.client.send(name, self.scripted_prompt(words, first | {"after": str(shown)}, *rest))
         try:
-            self.until(lambda: self._changes(name), f"{name} to take its prompt")
+            self.wait_until(lambda: self._changes(name), f"{name} to take its prompt")
         finally:
             shown.touch()
 
     def allow(self, name: str) -> None:
-        asks = self.until(lambda: self.client.show(name)["asks"], f"{name} to take an answer")
+        asks = self.wait_until(lambda: self.client.show(name)["asks"], f"{name} to take an answer")
         self.client.answer(asks[0], "allow")
 
     def press(self, name: str, key: str, *, to_close: str | None = None) -> None:
         def is_shown() -> bool:
             return to_close is not None and to_close in (self.client.read(name, screen=True) or "")
 
-        self.until(lambda: to_close is None or is_shown(), f"{name} to show {to_close!r} and take {key}")
+        self.wait_until(lambda: to_close is None or is_shown(), f"{name} to show {to_close!r} and take {key}")
         tmux = self.client.show(name)["tmux"]
         command = ["tmux", "-S", tmux["socket"], "send-keys", "-t", tmux["pane"] or "", key]
         while True:
-            subprocess.run(command, env=self.stage.env, capture_output=True)
-            self.show.pause(PRESS_AGAIN_AFTER if to_close else 0)
+            subprocess.run(command, env=self.machine.env, capture_output=True)
+            self.progress.pause(PRESS_AGAIN_AFTER if to_close else 0)
             if not is_shown():
                 return
 
     def kill(self, name: str) -> None:
-        os.kill(self.until(lambda: self.client.show(name)["pid"], f"{name} to run"), signal.SIGKILL)
+        os.kill(self.wait_until(lambda: self.client.show(name)["pid"], f"{name} to run"), signal.SIGKILL)
 
-    def job(self, name: str) -> str:
+    def blocking_command(self, name: str) -> str:
         """A command that runs until `end` is called, so that no scene depends on how long anything takes."""
         script = f"touch {name}.started; until [ -e {name}.ended ]; do sleep 0.1; done\n"
         (self._project / f"{name}.sh").write_text(script)
         return f"sh {name}.sh"
 
-    def await_start(self, job: str) -> None:
-        self.until((self._project / f"{job}.started").exists, f"{job}.sh to run")
+    def wait_for_command(self, name: str) -> None:
+        self.wait_until((self._project / f"{name}.started").exists, f"{name}.sh to run")
 
-    def end(self, job: str) -> None:
-        (self._project / f"{job}.ended").touch()
+    def finish_command(self, name: str) -> None:
+        (self._project / f"{name}.ended").touch()
 
-    def end_all(self) -> None:
+    def finish_all_commands(self) -> None:
         for script in self._project.glob("*.sh"):
-            self.end(script.stem)
+            self.finish_command(script.stem)
 
-    def until(self, probe: Callable[[], T | None], awaited: str) -> T:
+    def wait_until(self, probe: Callable[[], T | None], waiting_for: str) -> T:
         """Once a person has taken a hand, it may never come. Otherwise the demo's end is what ends the wait."""
-        self.show.awaits(awaited)
-        while not self.show.is_steered:
+        self.progress.start_waiting(waiting_for)
+        while not self.progress.user_took_over:
             if found := probe():
                 return found
-            self.show.pause()
-        raise Cut
+            self.progress.pause()
+        raise Cancelled
 
     def expect(self, name: str, state: str, narration: str | None = None, *, via: Sequence[str] = ()) -> None:
         """It must come to `state/reason` by exactly these states. They are read from events, so no flicker escapes."""
@@ -117,23 +123,23 @@ class Director:
             states = [seen.partition("/")[0] for seen in self._changes(name).values()]
             return states != expected[: len(states)] or len(states) == len(expected)
 
-        self.until(is_decided, f"{name} to be {state}")
+        self.wait_until(is_decided, f"{name} to be {state}")
         changes = self._changes(name)
         *passed, last = changes.values()
-        check = Check(name, expected, [*(seen.partition("/")[0] for seen in passed), last], narration)
-        self._checked[name] = max(changes)
+        check = StateCheck(name, expected, [*(seen.partition("/")[0] for seen in passed), last], narration)
+        self._last_checked_event[name] = max(changes)
         self.checks.append(check)
         if not check.ok:
             raise WrongState(f"{name} should have been {', then '.join(expected)}; it was {', then '.join(check.seen)}")
         self.narrate(name, narration)
 
-    def expect_no_more(self) -> None:
-        for name in self._checked:
+    def expect_no_changes(self) -> None:
+        for name in self._last_checked_event:
             if changes := self._changes(name):
                 raise WrongState(f"{name} should have stayed as it was; it was {', then '.join(changes.values())}")
 
     def _changes(self, name: str) -> dict[int, str]:
-        events = self.client.events(since=self._checked[name])
+        events = self.client.events(since=self._last_checked_event[name])
         return {
             event["id"]: "/".join(filter(None, (event["state"], event["reason"])))
             for event in events
@@ -141,7 +147,7 @@ class Director:
         }
 
 
-def together(work: Callable[[str], object], names: Collection[str], meanwhile: Callable[[], None]) -> None:
+def run_in_parallel(work: Callable[[str], object], names: Collection[str], meanwhile: Callable[[], None]) -> None:
     with ThreadPoolExecutor(len(names)) as pool:
         results = pool.map(work, names)
         meanwhile()

@@ -14,7 +14,7 @@ _FIELD = re.compile(r"\b(q\d+): (\w+)")
 
 
 @dataclass(frozen=True)
-class Pull:
+class FakePull:
     number: int
     title: str
     branch: str
@@ -22,7 +22,7 @@ class Pull:
     checks: dict[str, bool]  # by name, whether it has passed; if not, it is running
 
 
-def serve(pulls: Sequence[Pull]) -> str:
+def serve(pulls: Sequence[FakePull]) -> str:
     """Its address. It lasts as long as the process."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -47,7 +47,7 @@ class _QuietServer(ThreadingHTTPServer):
         """The daemon hangs up when it is ended, and a traceback would land on the board."""
 
 
-def _answer(field: str, alias: str, body: Json, pulls: Sequence[Pull]) -> Json | None:
+def _answer(field: str, alias: str, body: Json, pulls: Sequence[FakePull]) -> Json | None:
     wanted = {body["variables"].get(f"{alias}_{name}") for name in ("branch", "id")}
     found = [_node(pull) for pull in pulls if wanted & {pull.branch, f"pull-{pull.number}"}]
     repository: Json = {"id": "shop", "defaultBranchRef": {"name": "main"}, "parent": None}
@@ -59,7 +59,7 @@ def _answer(field: str, alias: str, body: Json, pulls: Sequence[Pull]) -> Json |
     return answers.get(field)
 
 
-def _node(pull: Pull) -> Json:
+def _node(pull: FakePull) -> Json:
     checks = [_check(name, has_passed) for name, has_passed in pull.checks.items()]
     empty = ("reviewRequests", "reviews", "comments", "reviewThreads", "latestOpinionatedReviews")
     return {

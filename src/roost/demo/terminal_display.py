@@ -8,8 +8,8 @@ from rich.text import Text
 
 from roost import Client
 from roost.demo import sample_sessions
-from roost.demo.displays import Audience
-from roost.demo.progress import Show
+from roost.demo.displays import Display
+from roost.demo.progress import Progress
 from roost.tui.board import Board
 
 _CTRL_C = 130
@@ -18,61 +18,69 @@ _CTRL_C = 130
 class CaptionedBoard(Board):
     """It follows the story from session to session, until a person presses a key."""
 
-    def __init__(self, env: Mapping[str, str], show: Show, cast: str) -> None:
+    def __init__(self, env: Mapping[str, str], progress: Progress, agent_description: str) -> None:
         super().__init__(env)
-        self._show, self._cast, self._told = show, cast, Text("The agents are starting.")
-        self.begin: Callable[[], None] = lambda: None
-        self.desk.on_change = lambda: setattr(show, "is_steered", True)
+        self._progress, self._agent_description, self._narration = (
+            progress,
+            agent_description,
+            Text("The agents are starting."),
+        )
+        self.start_script: Callable[[], None] = lambda: None
+        self.ctx.on_request = lambda: setattr(progress, "is_steered", True)
 
     def on_mount(self) -> None:
-        self.set_interval(0.1, self._keep_time)
-        self.begin()
+        self.set_interval(0.1, self._update_caption)
+        self.start_script()
 
-    def tell(self, name: str, text: Text) -> None:
-        self._told = text
-        if not self._show.stays:
-            self.view.overview.select(name)
+    def set_narration(self, name: str, text: Text) -> None:
+        self._narration = text
+        if not self._progress.is_kept_open:
+            self.main_screen.session_list.select(name)
 
-    async def take_key(self, key: str) -> None:
-        self._show.stays = True
-        await super().take_key(key)
+    async def handle_key(self, key: str) -> None:
+        self._progress.is_kept_open = True
+        await super().handle_key(key)
 
-    def _keep_time(self) -> None:
-        if not (left := self._show.left):
+    def _update_caption(self) -> None:
+        if not (seconds_left := self._progress.seconds_left):
             self.exit()
-        end = "It stays until you press q." if self._show.stays else f"Ends within {left:.0f} s; any key keeps it."
-        caption = [Text(f"Demo with {self._cast}. {end}", "dim"), self._told]
-        if caption != self.view.caption:
-            self.view.caption = caption
-            self.view.show()
+        end = (
+            "It stays until you press q."
+            if self._progress.is_kept_open
+            else f"Ends within {seconds_left:.0f} s; any key keeps it."
+        )
+        caption = [Text(f"Demo with {self._agent_description}. {end}", "dim"), self._narration]
+        if caption != self.main_screen.caption:
+            self.main_screen.caption = caption
+            self.main_screen.show()
 
 
-class Terminal(Audience):
-    sees_workday = True
-    reading_time = 1.3
-    lingers = 5.0
+class TerminalDisplay(Display):
+    shows_sample_sessions = True
+    caption_seconds = 1.3
+    linger_seconds = 5.0
 
-    def __init__(self, show: Show, env: Mapping[str, str], cast: str) -> None:
-        super().__init__(show)
-        self.board = CaptionedBoard(env, show, cast)
+    def __init__(self, progress: Progress, env: Mapping[str, str], agent_description: str) -> None:
+        super().__init__(progress)
+        self.board = CaptionedBoard(env, progress, agent_description)
 
-    def say(self, text: str) -> None:
+    def print_line(self, text: str) -> None:
         print(textwrap.fill(text, shutil.get_terminal_size().columns - 1, break_on_hyphens=False), flush=True)
 
     def narrate(self, client: Client, name: str, text: str | None) -> None:
         if text:
-            self.board.call_later(self.board.tell, name, Text.assemble((f"{name}: ", "bold"), text))
+            self.board.call_later(self.board.set_narration, name, Text.assemble((f"{name}: ", "bold"), text))
 
-    def conclude(self, client: Client) -> None:
+    def finish(self, client: Client) -> None:
         last = "Your turn: tab goes to what needs you, and ? lists the keys."
-        self.board.call_later(self.board.tell, sample_sessions.ASKER, Text(last))
+        self.board.call_later(self.board.set_narration, sample_sessions.ASKING_SESSION, Text(last))
 
-    def watch(self, begin: Callable[[], None]) -> None:
-        self.board.begin = begin
+    def run_until_over(self, start_script: Callable[[], None]) -> None:
+        self.board.start_script = start_script
         try:
             self.board.run()
         finally:
-            self.board.link.close()
+            self.board.daemon.close()
         if self.board.return_code == _CTRL_C:
             raise KeyboardInterrupt
         if self.board.return_code:

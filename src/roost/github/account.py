@@ -20,10 +20,10 @@ from roost.github.tokens import Token
 from roost.github.transport import Transport
 
 T = TypeVar("T")
-MOST_PAGES = 50
-PERMISSION_KEPT = 600.0
+MAX_PAGES = 50
+PERMISSION_CACHE_SECONDS = 600.0
 # When a whole matrix fails, its first few logs tell the story.
-LOGS_AT_ONCE = 5
+MAX_LOGS_PER_FETCH = 5
 
 
 class Account:
@@ -37,43 +37,48 @@ class Account:
         self._viewer: str | None = None
 
     async def login(self) -> str:
-        with _understood():
+        with _expecting_known_shape():
             return str((await self._batcher.ask(queries.VIEWER))["login"])
 
     async def search(self, checkout: Checkout, host: str, since: float) -> list[str]:
         """The ids of the branch's pull requests. Repositories are compared by id, which outlasts a renaming."""
-        with _understood():
+        with _expecting_known_shape():
             branch, targets = checkout.remote_branch or "", [t for t in checkout.targets if t.host == host]
             names = [f"{each.owner}/{each.name}" for each in checkout.repositories if each.host == host]
             answers = await self._branches(names, branch)
             ours = [answers.get(f"{target.owner}/{target.name}") for target in targets]
             sources = [a["id"] for a in ours if a and (a["defaultBranchRef"] or {}).get("name") != branch]
             parents = {answer["parent"]["nameWithOwner"] for answer in answers.values() if answer["parent"]}
-            if unasked := sorted(parents - answers.keys()):
-                with _unless_hidden():
-                    answers |= await self._branches(unasked, branch)
+            if unqueried := sorted(parents - answers.keys()):
+                with _ignoring_no_access():
+                    answers |= await self._branches(unqueried, branch)
             found = [node for answer in answers.values() for node in answer["candidates"]]
             return remotes.own(map(parsing.candidate, found), sources, since, checkout.head)
 
     async def identify(self, repository: Repository, number: int) -> str:
-        with _understood():
+        with _expecting_known_shape():
             values = {"owner": repository.owner, "name": repository.name, "number": number}
             return str((await self._batcher.ask(queries.NUMBER, **values))["pullRequest"]["id"])
 
     async def fetch(self, id: str, before: Pull | None = None) -> Pull:
         """Threads that were unresolved before are asked for along with the rest, which saves a request."""
-        with _understood():
+        with _expecting_known_shape():
             known = [thread.id for thread in before.threads] if before else []
-            node, *early = await _all([self._batcher.ask(queries.PULL, id=id, after=None), *map(self._early, known)])
-            more = queries.MORE_OF_PULL
+            node, *prefetched = await _all(
+                [self._batcher.ask(queries.PULL, id=id, after=None), *map(self._prefetch_thread, known)]
+            )
+            more = queries.NEXT_PAGE_QUERIES
             pages = await _all(self._pages(node, path, query, id=id) for path, query in more.items())
-            whole = {path[-1]: nodes for path, nodes in zip(more, pages, strict=True)}
-            talk = await self._threads(whole["reviewThreads"], dict(zip(known, early, strict=True)))
-            said = [*parsing.nodes(node["comments"]), *parsing.nodes(node["reviews"])]
-            said += [*whole["latestOpinionatedReviews"], *(each for _, comments in talk for each in comments)]
-            people = await self._people(node["repository"]["nameWithOwner"], said)
-            threads = [thread for each, comments in talk if (thread := parsing.thread(each, comments, people))]
-            pull = parsing.pull(node, whole, threads, people)
+            all_pages = {path[-1]: nodes for path, nodes in zip(more, pages, strict=True)}
+            open_threads = await self._threads(all_pages["reviewThreads"], dict(zip(known, prefetched, strict=True)))
+            written = [*parsing.nodes(node["comments"]), *parsing.nodes(node["reviews"])]
+            written += [
+                *all_pages["latestOpinionatedReviews"],
+                *(each for _, comments in open_threads for each in comments),
+            ]
+            authors = await self._author_info(node["repository"]["nameWithOwner"], written)
+            threads = [thread for each, comments in open_threads if (thread := parsing.thread(each, comments, authors))]
+            pull = parsing.pull(node, all_pages, threads, authors)
             if pull.state == "open" and CHECKS_WITHHELD in node:
                 pull = await self._with_withheld_checks(pull, node)
             if pull.state == "open" and pull.has_merge_queue and not pull.is_queued:
@@ -83,10 +88,10 @@ class Account:
     async def with_logs(self, pull: Pull, before: Pull | None) -> Pull:
         """The pull request with the log of each failed check, fetched once. One that cannot be had is left empty."""
         logs = {check.id: check.log for check in (before.checks_that("failed") if before else ())}
-        lacking = [check for check in pull.checks_that("failed") if check.log is None]
-        for count, check in enumerate([check for check in lacking if logs.get(check.id) is None]):
-            logs[check.id] = await self._log(pull, check) if count < LOGS_AT_ONCE else ""
-        return replace(pull, checks=tuple(replace(c, log=logs[c.id]) if c in lacking else c for c in pull.checks))
+        without_log = [check for check in pull.checks_that("failed") if check.log is None]
+        for count, check in enumerate([check for check in without_log if logs.get(check.id) is None]):
+            logs[check.id] = await self._log(pull, check) if count < MAX_LOGS_PER_FETCH else ""
+        return replace(pull, checks=tuple(replace(c, log=logs[c.id]) if c in without_log else c for c in pull.checks))
 
     async def merge(self, pull: Pull, method: MergeMethod | None) -> None:
         """GitHub refuses unless the head is still `pull.head`."""
@@ -109,7 +114,7 @@ class Account:
     async def _from_actions(self, pull: Pull, commit: str, answer: Json) -> list[Check]:
         """What the Actions API has of a commit's checks, if the answer about them says that some were withheld."""
         if CHECKS_WITHHELD in answer:
-            with _unless_hidden():
+            with _ignoring_no_access():
                 return await self._actions.checks(pull.repository, commit, parsing.combined_state(answer) == "failed")
         return []
 
@@ -141,14 +146,14 @@ class Account:
         results = await asyncio.gather(*map(one, repositories), return_exceptions=True)
         answers = {name: result for name, result in zip(repositories, results, strict=True) if isinstance(result, dict)}
         for result in results:
-            if isinstance(result, BaseException) and not (answers and _is_hidden(result)):
+            if isinstance(result, BaseException) and not (answers and _is_no_access(result)):
                 raise result
         return answers
 
     async def _pages(self, first: Json, path: Sequence[str], query: str, **values: object) -> list[Json]:
         """Every node of the connection at the path, given the answer that has its first page."""
         answer, nodes = first, []
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             connection = answer
             for key in path:
                 connection = connection.get(key) or {}
@@ -158,32 +163,32 @@ class Account:
             answer = await self._batcher.ask(query, **values, after=connection["pageInfo"]["endCursor"])
             if answer.get("headRefOid") != first.get("headRefOid"):
                 raise GitHubError("github_failed", "the pull request was pushed to while it was being read")
-        raise GitHubError("github_failed", f"there are over {MOST_PAGES * 100:,} {path[-1]}, which is the limit")
+        raise GitHubError("github_failed", f"there are over {MAX_PAGES * 100:,} {path[-1]}, which is the limit")
 
-    async def _early(self, thread: str) -> Json:
+    async def _prefetch_thread(self, thread: str) -> Json:
         """It may have been deleted."""
         with contextlib.suppress(GitHubError):
             return await self._batcher.ask(queries.THREAD, id=thread, after=None)
         return {}
 
-    async def _threads(self, nodes: Sequence[Json], early: Mapping[str, Json]) -> list[tuple[Json, list[Json]]]:
+    async def _threads(self, nodes: Sequence[Json], prefetched: Mapping[str, Json]) -> list[tuple[Json, list[Json]]]:
         """The unresolved ones, each with its comments."""
 
         async def one(node: Json) -> tuple[Json, list[Json]]:
-            first = early.get(node["id"]) or await self._batcher.ask(queries.THREAD, id=node["id"], after=None)
+            first = prefetched.get(node["id"]) or await self._batcher.ask(queries.THREAD, id=node["id"], after=None)
             return node, await self._pages(first, ("comments",), queries.THREAD, id=node["id"])
 
         return await _all(one(node) for node in nodes if not node["isResolved"])
 
-    async def _people(self, repository: str, said: Sequence[Json]) -> parsing.People:
-        known = parsing.access(said)
+    async def _author_info(self, repository: str, written: Sequence[Json]) -> parsing.AuthorInfo:
+        known = parsing.push_access(written)
         if known and self._viewer is None:
-            with _unless_hidden():
+            with _ignoring_no_access():
                 self._viewer = await self.login()
             self._viewer = self._viewer or ""  # an app's token may have no account, and is not asked again
         unknown = [login for login, can_push in known.items() if can_push is None]
         answers = await _all(self._can_write(repository, login) for login in unknown)
-        return parsing.People(self._viewer, known | dict(zip(unknown, answers, strict=True)))
+        return parsing.AuthorInfo(self._viewer, known | dict(zip(unknown, answers, strict=True)))
 
     async def _can_write(self, repository: str, login: str) -> bool | None:
         """GitHub tells only those who can push, and its refusal counts as no. None if it neither tells nor refuses."""
@@ -191,16 +196,16 @@ class Account:
         if until < time.monotonic():
             owner, _, name = repository.partition("/")
             can_write = False
-            with _unless_hidden():
+            with _ignoring_no_access():
                 answer = await self._batcher.ask(queries.PERMISSION, owner=owner, name=name, login=login)
                 can_write = parsing.permission(answer, login)
-            self._permissions[repository, login] = (time.monotonic() + PERMISSION_KEPT, can_write)
+            self._permissions[repository, login] = (time.monotonic() + PERMISSION_CACHE_SECONDS, can_write)
         return can_write
 
     async def _log(self, pull: Pull, check: Check) -> str:
         with contextlib.suppress(GitHubError):
             path = f"/repos/{pull.repository}/actions/jobs/{check.number}/logs"
-            return problems.log_tail(await self._transport.end_of(path))
+            return problems.log_tail(await self._transport.get_tail(path))
         return ""
 
 
@@ -208,21 +213,21 @@ async def _all(work: Iterable[Awaitable[T]]) -> list[T]:
     return await asyncio.gather(*work)
 
 
-def _is_hidden(error: BaseException) -> bool:
+def _is_no_access(error: BaseException) -> bool:
     return isinstance(error, GitHubError) and error.code == "no_access"
 
 
 @contextlib.contextmanager
-def _unless_hidden() -> Iterator[None]:
+def _ignoring_no_access() -> Iterator[None]:
     try:
         yield
     except GitHubError as error:
-        if not _is_hidden(error):
+        if not _is_no_access(error):
             raise
 
 
 @contextlib.contextmanager
-def _understood() -> Iterator[None]:
+def _expecting_known_shape() -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError, AttributeError) as error:

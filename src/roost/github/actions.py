@@ -11,9 +11,9 @@ from roost.core.signals import Json
 from roost.github import parsing
 from roost.github.transport import Transport
 
-PAGE = 100
-MOST_PAGES = 10
-RUNS_KEPT = 1000
+PAGE_SIZE = 100
+MAX_PAGES = 10
+MAX_CACHED_RUNS = 1000
 
 
 class Actions:
@@ -38,13 +38,13 @@ class Actions:
         if (jobs := self._finished.get(key)) is None:
             jobs = [parsing.job(job, run) async for job in self._all(path, "jobs")]
             if run["status"] == "completed":
-                self._finished = dict([*self._finished.items(), (key, jobs)][-RUNS_KEPT:])
+                self._finished = dict([*self._finished.items(), (key, jobs)][-MAX_CACHED_RUNS:])
         return jobs
 
     async def _all(self, path: str, key: str, **query: str) -> AsyncIterator[Json]:
-        for page in range(1, MOST_PAGES + 1):
-            items = (await self._transport.get(path, query | {"per_page": str(PAGE), "page": str(page)}))[key]
+        for page in range(1, MAX_PAGES + 1):
+            items = (await self._transport.get(path, query | {"per_page": str(PAGE_SIZE), "page": str(page)}))[key]
             for item in items:
                 yield item
-            if len(items) < PAGE:
+            if len(items) < PAGE_SIZE:
                 return

@@ -10,11 +10,11 @@ from roost.github.api import GitHubError
 from roost.github.transport import Overloaded, Transport
 
 # In connections. GitHub rounds up to 149 of them to its smallest charge, one point. A pull request has six.
-LARGEST_BATCH = 144
-GATHERING = 0.02
+MAX_BATCH_SIZE = 144
+BATCH_DELAY = 0.02
 # An answer has this key when GitHub refused some of its checks. No field of GraphQL can have such a name.
 CHECKS_WITHHELD = "checks withheld"
-_REFUSALS = ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
+_ACCESS_ERRORS = ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
 _TYPES = {
     "id": "ID!",
     "commit": "ID!",
@@ -28,7 +28,7 @@ _VARIABLE = re.compile(r"\$(\w+)")
 
 
 @dataclass(frozen=True)
-class Question:
+class QueryField:
     """One top-level field. Its values travel as variables, never in the query's text."""
 
     field: str
@@ -44,20 +44,20 @@ class Batcher:
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._waiting: dict[Question, asyncio.Future[Json | GitHubError]] = {}
+        self._waiting: dict[QueryField, asyncio.Future[Json | GitHubError]] = {}
         self._sender: asyncio.Task[None] | None = None
-        self._size = LARGEST_BATCH
+        self._size = MAX_BATCH_SIZE
 
     async def ask(self, field: str, **values: object) -> Json:
         """The field's value. So that no fact is built on half an answer, errors raise, but for `CHECKS_WITHHELD`."""
-        question = Question(field, tuple(values.items()))
-        future = self._waiting.setdefault(question, asyncio.get_running_loop().create_future())
+        query_field = QueryField(field, tuple(values.items()))
+        future = self._waiting.setdefault(query_field, asyncio.get_running_loop().create_future())
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_all())
-        return _unwrapped(await asyncio.shield(future))
+        return _value_or_raise(await asyncio.shield(future))
 
     async def mutate(self, field: str, **values: object) -> Json:
-        return _unwrapped((await self._send("mutation", [Question(field, tuple(values.items()))]))[0])
+        return _value_or_raise((await self._send("mutation", [QueryField(field, tuple(values.items()))]))[0])
 
     def close(self) -> None:
         if self._sender:
@@ -65,40 +65,40 @@ class Batcher:
 
     async def _send_all(self) -> None:
         while self._waiting:
-            await asyncio.sleep(GATHERING)
+            await asyncio.sleep(BATCH_DELAY)
             batch = self._next_batch()
             for future, answer in zip(batch.values(), await self._query(list(batch)), strict=True):
                 future.set_result(answer)
 
-    async def _query(self, questions: list[Question]) -> list[Json | GitHubError]:
+    async def _query(self, query_fields: list[QueryField]) -> list[Json | GitHubError]:
         """Never raises. A query that is too much for GitHub is asked again in halves."""
         try:
-            answers = await self._send("query", questions)
+            answers = await self._send("query", query_fields)
         except Overloaded as error:
-            half = len(questions) // 2
-            first = await self._query(questions[:half]) if half else [error]
+            half = len(query_fields) // 2
+            first = await self._query(query_fields[:half]) if half else [error]
             if isinstance(first[-1], Overloaded):  # even one question fails, so size is not the matter
-                return [*first, *[error] * (len(questions) - len(first))]
-            self._size = min(self._size, sum(question.size for question in questions) // 2)
-            return [*first, *await self._query(questions[half:])]
+                return [*first, *[error] * (len(query_fields) - len(first))]
+            self._size = min(self._size, sum(query_field.size for query_field in query_fields) // 2)
+            return [*first, *await self._query(query_fields[half:])]
         except GitHubError as error:
-            return [error] * len(questions)
+            return [error] * len(query_fields)
         except Exception as error:
-            return [GitHubError("internal", f"roost has a bug: {type(error).__name__}")] * len(questions)
-        self._size = min(self._size + 1, LARGEST_BATCH)
+            return [GitHubError("internal", f"roost has a bug: {type(error).__name__}")] * len(query_fields)
+        self._size = min(self._size + 1, MAX_BATCH_SIZE)
         return answers
 
-    def _next_batch(self) -> dict[Question, asyncio.Future[Json | GitHubError]]:
-        batch: dict[Question, asyncio.Future[Json | GitHubError]] = {}
+    def _next_batch(self) -> dict[QueryField, asyncio.Future[Json | GitHubError]]:
+        batch: dict[QueryField, asyncio.Future[Json | GitHubError]] = {}
         room = self._size
-        for question in list(self._waiting):
-            if (room := room - question.size) < 0 and batch:
+        for query_field in list(self._waiting):
+            if (room := room - query_field.size) < 0 and batch:
                 break
-            batch[question] = self._waiting.pop(question)
+            batch[query_field] = self._waiting.pop(query_field)
         return batch
 
-    async def _send(self, operation: str, questions: list[Question]) -> list[Json | GitHubError]:
-        aliased = {f"q{number}": question for number, question in enumerate(questions)}
+    async def _send(self, operation: str, query_fields: list[QueryField]) -> list[Json | GitHubError]:
+        aliased = {f"q{number}": query_field for number, query_field in enumerate(query_fields)}
         data, errors = await self._transport.graphql(*_document(operation, aliased))
         return [self._answer(alias, data.get(alias), errors) for alias in aliased]
 
@@ -107,28 +107,28 @@ class Batcher:
         error = next((error for error in own if not _withholds_checks(error)), None)
         if error is None and isinstance(value, dict):
             return value | {CHECKS_WITHHELD: True} if own else value
-        said = self._transport.said(error.get("message") if error else "it has no such thing")
-        if error is None or error.get("type") in _REFUSALS:
-            return GitHubError("no_access", f"GitHub says: {said}", "Check that the token may read the repository.")
-        return GitHubError("github_failed", f"GitHub says: {said}")
+        detail = self._transport.redact(error.get("message") if error else "it has no such thing")
+        if error is None or error.get("type") in _ACCESS_ERRORS:
+            return GitHubError("no_access", f"GitHub says: {detail}", "Check that the token may read the repository.")
+        return GitHubError("github_failed", f"GitHub says: {detail}")
 
 
 def _withholds_checks(error: Json) -> bool:
-    return error.get("type") in _REFUSALS and "statusCheckRollup" in (error.get("path") or ())
+    return error.get("type") in _ACCESS_ERRORS and "statusCheckRollup" in (error.get("path") or ())
 
 
-def _document(operation: str, questions: Mapping[str, Question]) -> tuple[str, dict[str, object]]:
+def _document(operation: str, query_fields: Mapping[str, QueryField]) -> tuple[str, dict[str, object]]:
     fields, declared, variables = [], [], {}
-    for alias, question in questions.items():
-        fields.append(f"{alias}: " + _VARIABLE.sub(rf"${alias}_\1", " ".join(question.field.split())))
-        for name, value in question.values:
+    for alias, query_field in query_fields.items():
+        fields.append(f"{alias}: " + _VARIABLE.sub(rf"${alias}_\1", " ".join(query_field.field.split())))
+        for name, value in query_field.values:
             declared.append(f"${alias}_{name}: {_TYPES.get(name, 'String!')}")
             variables[f"{alias}_{name}"] = value
     signature = f"({', '.join(declared)})" if declared else ""
     return f"{operation}{signature} {{ {' '.join(fields)} }}", variables
 
 
-def _unwrapped(answer: Json | GitHubError) -> Json:
+def _value_or_raise(answer: Json | GitHubError) -> Json:
     if isinstance(answer, GitHubError):
         raise answer.with_traceback(None)
     return answer

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from roost.github.account import Account
 
 
-class Access:
+class GitHubClient:
     def __init__(self, env: Mapping[str, str]) -> None:
         self.tokens = Tokens(env)
         self.api_url: str | None = None
@@ -33,9 +33,9 @@ class Access:
             yield self._accounts[key]
         except GitHubError as error:
             if error.code == "token_refused":
-                self.tokens.judge(token, is_good=False)
+                self.tokens.record_result(token, was_accepted=False)
             raise
-        self.tokens.judge(token, is_good=True)
+        self.tokens.record_result(token, was_accepted=True)
 
     async def look(self, session: str, since: float, plan: Look, known: Sequence[Tracked]) -> Look:
         """Fill in a look: search if it says so, and fetch what is known or found. Failures become its troubles."""

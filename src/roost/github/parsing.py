@@ -10,7 +10,7 @@ from roost.core.pulls.remotes import Candidate
 from roost.core.signals import Json
 from roost.core.text import shortened
 
-LONGEST_BODY = 8000
+MAX_BODY_LENGTH = 8000
 _CHECK_STATES: dict[str, CheckState] = {
     "SUCCESS": "passed",
     "NEUTRAL": "skipped",
@@ -25,7 +25,7 @@ _CHECK_STATES: dict[str, CheckState] = {
 
 
 @dataclass(frozen=True)
-class People:
+class AuthorInfo:
     """What the comments themselves may not say about their authors."""
 
     viewer: str | None
@@ -41,10 +41,10 @@ def candidate(node: Json) -> Candidate:
     return Candidate(node["id"], (node["headRepository"] or {}).get("id"), closed_at, node["headRefOid"])
 
 
-def pull(node: Json, whole: Mapping[str, list[Json]], threads: Sequence[Thread], people: People) -> Pull:
-    """`whole` has every node of each connection that can run to several pages."""
-    verdicts = [r for r in whole["latestOpinionatedReviews"] if r["state"] in ("APPROVED", "CHANGES_REQUESTED")]
-    said = [c for c in [*nodes(node["reviews"]), *nodes(node["comments"])] if c["body"] and not c["isMinimized"]]
+def pull(node: Json, all_pages: Mapping[str, list[Json]], threads: Sequence[Thread], authors: AuthorInfo) -> Pull:
+    """`all_pages` has every node of each connection that can run to several pages."""
+    verdicts = [r for r in all_pages["latestOpinionatedReviews"] if r["state"] in ("APPROVED", "CHANGES_REQUESTED")]
+    written = [c for c in [*nodes(node["reviews"]), *nodes(node["comments"])] if c["body"] and not c["isMinimized"]]
     reviewers = (request["requestedReviewer"] or {} for request in nodes(node["reviewRequests"]))
     conflicts = {"MERGEABLE": False, "CONFLICTING": True}.get(node["mergeable"])
     return Pull(
@@ -65,25 +65,25 @@ def pull(node: Json, whole: Mapping[str, list[Json]], threads: Sequence[Thread],
         has_merge_queue=node["isMergeQueueEnabled"],
         is_queued=node["isInMergeQueue"],
         merge_method=node["repository"]["viewerDefaultMergeMethod"].lower(),
-        checks=facts.current(map(check, whole["contexts"])),
-        reviews=tuple(Review(review["state"].lower(), _comment(review, people)) for review in verdicts),
+        checks=facts.current(map(check, all_pages["contexts"])),
+        reviews=tuple(Review(review["state"].lower(), _comment(review, authors)) for review in verdicts),
         # A team's name takes a scope that a token need not have.
         reviewers=tuple(reviewer.get("login", "a team") for reviewer in reviewers),
         threads=tuple(threads),
-        comments=tuple(sorted((_comment(each, people) for each in said), key=lambda comment: comment.at)),
+        comments=tuple(sorted((_comment(each, authors) for each in written), key=lambda comment: comment.at)),
     )
 
 
-def thread(node: Json, comments: Sequence[Json], people: People) -> Thread | None:
+def thread(node: Json, comments: Sequence[Json], authors: AuthorInfo) -> Thread | None:
     """None for one that is only part of a review that its author has not submitted."""
-    published = tuple(_comment(comment, people) for comment in comments if comment["state"] != "PENDING")
+    published = tuple(_comment(comment, authors) for comment in comments if comment["state"] != "PENDING")
     return Thread(node["id"], node["path"], node["line"], node["isOutdated"], published) if published else None
 
 
-def access(said: Iterable[Json]) -> dict[str, bool | None]:
+def push_access(written: Iterable[Json]) -> dict[str, bool | None]:
     """Whether each person can push, or None if all that they wrote leaves it open. Only reviews say."""
     known: dict[str, bool | None] = {}
-    for node in said:
+    for node in written:
         if node["author"] and node["author"]["__typename"] != "Bot":
             login, can_push = node["author"]["login"], _can_push(node)
             known[login] = known.get(login) if can_push is None else can_push
@@ -162,15 +162,15 @@ def _actions_state(work: Json) -> CheckState:
     return _CHECK_STATES.get((conclusion or "").upper(), "pending")
 
 
-def _comment(node: Json, people: People) -> Comment:
+def _comment(node: Json, authors: AuthorInfo) -> Comment:
     who = node["author"] or {"login": "ghost", "__typename": "User"}
     login, is_bot = who["login"], who["__typename"] == "Bot"
-    can_write = not is_bot and people.can_write.get(login, False)
+    can_write = not is_bot and authors.can_write.get(login, False)
     if can_write is None:  # the last resort, since these include people who can only read
         can_write = node["authorAssociation"] in ("MEMBER", "COLLABORATOR")
-    author = Author(login, is_bot, can_write, node["viewerDidAuthor"] or (not is_bot and login == people.viewer))
+    author = Author(login, is_bot, can_write, node["viewerDidAuthor"] or (not is_bot and login == authors.viewer))
     at = _time(node.get("submittedAt") or node["createdAt"]) or 0.0
-    return Comment(node["id"], author, shortened(node["body"], LONGEST_BODY), at, node["url"])
+    return Comment(node["id"], author, shortened(node["body"], MAX_BODY_LENGTH), at, node["url"])
 
 
 def _time(text: str | None) -> float | None:

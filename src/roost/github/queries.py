@@ -4,20 +4,20 @@ A query costs a point for every hundred connections that it could open, and a co
 once for each of the outer one's slots. So none is nested, and a thread's comments are asked for apart.
 """
 
-_MORE = "pageInfo { hasNextPage endCursor }"
-_SAID = "id body url createdAt isMinimized viewerDidAuthor authorAssociation author { __typename login }"
-_REVIEW = f"{_SAID} state submittedAt authorCanPushToRepository"
+_PAGE_INFO = "pageInfo { hasNextPage endCursor }"
+_COMMENT = "id body url createdAt isMinimized viewerDidAuthor authorAssociation author { __typename login }"
+_REVIEW = f"{_COMMENT} state submittedAt authorCanPushToRepository"
 _CANDIDATE = "id closedAt state headRefOid headRepository { id }"
 
-_CHECKS = f"""statusCheckRollup {{ state contexts(first: 100, after: $after) {{ {_MORE} nodes {{ __typename
+_CHECKS = f"""statusCheckRollup {{ state contexts(first: 100, after: $after) {{ {_PAGE_INFO} nodes {{ __typename
     ... on CheckRun {{ id databaseId name status conclusion startedAt detailsUrl title isRequired(pullRequestId: $id)
         checkSuite {{ app {{ slug }} workflowRun {{ event workflow {{ name }} }} }} }}
     ... on StatusContext {{ id context state createdAt targetUrl description isRequired(pullRequestId: $id) }}
 }} }} }}"""
-_THREADS = f"reviewThreads(first: 100, after: $after) {{ {_MORE} nodes {{ id isResolved isOutdated path line }} }}"
-_VERDICTS = f"latestOpinionatedReviews(first: 100, after: $after) {{ {_MORE} nodes {{ {_REVIEW} }} }}"
+_THREADS = f"reviewThreads(first: 100, after: $after) {{ {_PAGE_INFO} nodes {{ id isResolved isOutdated path line }} }}"
+_VERDICTS = f"latestOpinionatedReviews(first: 100, after: $after) {{ {_PAGE_INFO} nodes {{ {_REVIEW} }} }}"
 _OPEN = f"""open: pullRequests(headRefName: $branch, states: [OPEN], first: 100, after: $after)
-    {{ {_MORE} nodes {{ {_CANDIDATE} }} }}"""
+    {{ {_PAGE_INFO} nodes {{ {_CANDIDATE} }} }}"""
 _ENDED = f"""ended: pullRequests(headRefName: $branch, states: [CLOSED, MERGED], first: 30,
     orderBy: {{ field: UPDATED_AT, direction: DESC }}) {{ nodes {{ {_CANDIDATE} }} }}"""
 
@@ -35,11 +35,11 @@ PULL = _of_pull(f"""id url number title state isDraft headRefName baseRefName is
     repository {{ nameWithOwner viewerDefaultMergeMethod }}
     reviewRequests(first: 100) {{ nodes {{ requestedReviewer {{ __typename ... on Actor {{ login }} }} }} }}
     reviews(last: 50, states: [COMMENTED]) {{ nodes {{ {_REVIEW} }} }}
-    comments(last: 50) {{ nodes {{ {_SAID} }} }}
+    comments(last: 50) {{ nodes {{ {_COMMENT} }} }}
     {_CHECKS} {_THREADS} {_VERDICTS}""")
 CHECKS = ("statusCheckRollup", "contexts")
 # By the path of the connection that each goes on with.
-MORE_OF_PULL = {
+NEXT_PAGE_QUERIES = {
     CHECKS: _of_pull(_CHECKS),
     ("reviewThreads",): _of_pull(_THREADS),
     ("latestOpinionatedReviews",): _of_pull(_VERDICTS),
@@ -50,7 +50,7 @@ LAST_QUEUE_EVENT = _of_pull("""timelineItems(last: 1, itemTypes:
     { nodes { __typename ... on RemovedFromMergeQueueEvent { id reason beforeCommit { id oid } } } }""")
 CHECKS_OF_COMMIT = f"node(id: $commit) {{ ... on Commit {{ {_CHECKS} }} }}"
 THREAD = f"""node(id: $id) {{ ... on PullRequestReviewThread {{ comments(first: 100, after: $after)
-    {{ {_MORE} nodes {{ {_SAID} state pullRequestReview {{ authorCanPushToRepository }} }} }} }} }}"""
+    {{ {_PAGE_INFO} nodes {{ {_COMMENT} state pullRequestReview {{ authorCanPushToRepository }} }} }} }} }}"""
 
 BRANCH = _of_repository(f"id defaultBranchRef {{ name }} parent {{ nameWithOwner }} {_OPEN} {_ENDED}")
 NUMBER = _of_repository("pullRequest(number: $number) { id }")

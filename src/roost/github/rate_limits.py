@@ -12,7 +12,7 @@ LONGEST_PAUSE = 3600.0
 SHORTEST_PAUSE = 1.0
 
 
-class Limit:
+class RateLimit:
     """What one account may still ask of one API."""
 
     def __init__(self) -> None:

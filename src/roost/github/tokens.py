@@ -20,7 +20,7 @@ Env = Mapping[str, str]
 CLOUD = ("GH_TOKEN", "GITHUB_TOKEN")
 ENTERPRISE = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 # How soon `gh auth login` or `gh auth switch` is noticed without a roost command being run.
-LOGIN_KEPT = 60.0
+GH_TOKEN_CACHE_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,18 @@ class Token:
 
 
 class Tokens:
-    def __init__(self, daemons: Env) -> None:
-        self._daemons = self._persons = self._latest = daemons
+    def __init__(self, daemon_env: Env) -> None:
+        self._daemon_env = self._user_env = self._latest_env = daemon_env
         self._sessions: dict[str, Env] = {}
         self._refused: set[Token] = set()
-        self._logins: dict[str, tuple[float, asyncio.Future[Token | None]]] = {}
+        self._gh_tokens: dict[str, tuple[float, asyncio.Future[Token | None]]] = {}
 
     def offer(self, env: Env) -> None:
         """Take in the environment of a command that the person ran."""
-        self._latest = env
-        self._logins.clear()
+        self._latest_env = env
+        self._gh_tokens.clear()
         if _has_token(env):
-            self._persons = env
+            self._user_env = env
 
     def assign(self, session: str, env: Env) -> None:
         if _has_token(env):
@@ -50,17 +50,17 @@ class Tokens:
     def forget(self, session: str) -> None:
         self._sessions.pop(session, None)
 
-    def judge(self, token: Token, *, is_good: bool) -> None:
-        if is_good:
+    def record_result(self, token: Token, *, was_accepted: bool) -> None:
+        if was_accepted:
             self._refused.discard(token)
         else:
             self._refused.add(token)
 
     async def find(self, session: str | None, host: str, api_url: str | None) -> Token:
-        envs = (self._sessions.get(session or "", {}), self._persons, self._daemons)
-        given = [token for env in envs if (token := _given(env, host, api_url))]
+        envs = (self._sessions.get(session or "", {}), self._user_env, self._daemon_env)
+        given = [token for env in envs if (token := _token_from_env(env, host, api_url))]
         # A token in the environment may be a narrow one on purpose, so its refusal does not fall back on gh's.
-        token = min(given, key=lambda token: token in self._refused) if given else await self._login(host)
+        token = min(given, key=lambda token: token in self._refused) if given else await self._gh_token(host)
         if token is None:
             variables = "GH_TOKEN" if is_cloud(host) or api_url else f"GH_HOST={host} and GH_ENTERPRISE_TOKEN"
             hint = f"Run `gh auth login`, or set {variables} and run `roost doctor`."
@@ -69,17 +69,20 @@ class Tokens:
             raise GitHubError("token_refused", f"{token.source} holds characters that no token has", "Set it again.")
         return token
 
-    async def _login(self, host: str) -> Token | None:
-        if host not in self._logins or self._logins[host][0] < time.monotonic():
-            self._logins[host] = (time.monotonic() + LOGIN_KEPT, asyncio.ensure_future(_ask_gh(host, self._latest)))
-        return await asyncio.shield(self._logins[host][1])
+    async def _gh_token(self, host: str) -> Token | None:
+        if host not in self._gh_tokens or self._gh_tokens[host][0] < time.monotonic():
+            self._gh_tokens[host] = (
+                time.monotonic() + GH_TOKEN_CACHE_SECONDS,
+                asyncio.ensure_future(_run_gh_auth_token(host, self._latest_env)),
+            )
+        return await asyncio.shield(self._gh_tokens[host][1])
 
 
 def _has_token(env: Env) -> bool:
     return any(env.get(name, "").strip() for name in (*CLOUD, *ENTERPRISE))
 
 
-def _given(env: Env, host: str, api_url: str | None) -> Token | None:
+def _token_from_env(env: Env, host: str, api_url: str | None) -> Token | None:
     """A remote can name any host, so a variable goes only to one that the person has named."""
     is_named = api_url or env.get("GH_HOST", "").lower() == host
     if not (is_cloud(host) or is_named):
@@ -90,7 +93,7 @@ def _given(env: Env, host: str, api_url: str | None) -> Token | None:
     return None
 
 
-async def _ask_gh(host: str, env: Env) -> Token | None:
+async def _run_gh_auth_token(host: str, env: Env) -> Token | None:
     if not (program := shutil.which("gh", path=env.get("PATH", os.defpath))):
         return None
     # gh would hand out an Enterprise variable for any host at all.

@@ -11,7 +11,7 @@ from roost import tls
 from roost.core.signals import Json
 from roost.core.text import one_line
 from roost.github.api import Endpoint, GitHubError
-from roost.github.rate_limits import Limit
+from roost.github.rate_limits import RateLimit
 from roost.github.tokens import Token
 from roost.version import VERSION
 
@@ -29,7 +29,7 @@ class Overloaded(GitHubError):
 class Transport:
     def __init__(self, endpoint: Endpoint, token: Token) -> None:
         self._endpoint, self._token = endpoint, token
-        self._points, self._requests = Limit(), Limit()
+        self._graphql_limit, self._rest_limit = RateLimit(), RateLimit()
         headers = {"Authorization": f"Bearer {token.value}", "User-Agent": f"roost/{VERSION}"}
         try:
             self._http = httpx.AsyncClient(headers=headers, timeout=TIMEOUT, verify=tls.context())
@@ -39,35 +39,35 @@ class Transport:
 
     async def graphql(self, query: str, variables: Mapping[str, object]) -> tuple[Json, list[Json]]:
         """The data and the errors. Either may be partial."""
-        self._points.require(time.time())
-        with self._reaching():
+        self._graphql_limit.require(time.time())
+        with self._translating_errors():
             response = await self._http.post(self._endpoint.graphql, json={"query": query, "variables": variables})
-        body = self._checked(response, self._points)
+        body = self._parse_response(response, self._graphql_limit)
         if "data" not in body and not _errors(body):
             raise GitHubError("github_failed", f"{self._endpoint.graphql} does not answer in GraphQL", _API_HINT)
         data = body.get("data")
         return data if isinstance(data, dict) else {}, _errors(body)
 
     async def get(self, path: str, query: Mapping[str, str]) -> Json:
-        self._requests.require(time.time())
-        with self._reaching():
+        self._rest_limit.require(time.time())
+        with self._translating_errors():
             response = await self._http.get(self._endpoint.rest + path, params=query)
         try:
-            return self._checked(response, self._requests)
+            return self._parse_response(response, self._rest_limit)
         except GitHubError as error:
             if error.code == "github_failed" and response.status_code in (403, 404):
                 raise GitHubError("no_access", error.message) from None
             raise
 
-    async def end_of(self, path: str) -> str:
+    async def get_tail(self, path: str) -> str:
         """The end of a text that REST redirects to. httpx does not take the token along to another host."""
-        self._requests.require(time.time())
+        self._rest_limit.require(time.time())
         tail = b""
-        with self._reaching():
+        with self._translating_errors():
             async with self._http.stream("GET", self._endpoint.rest + path, follow_redirects=True) as response:
                 if not response.is_success:
                     await response.aread()
-                    self._checked(response, self._requests)
+                    self._parse_response(response, self._rest_limit)
                 async for chunk in response.aiter_bytes():
                     tail = (tail + chunk)[-LOG_BYTES:]
         return tail.decode(errors="replace")
@@ -75,23 +75,23 @@ class Transport:
     async def close(self) -> None:
         await self._http.aclose()
 
-    def said(self, message: object) -> str:
+    def redact(self, message: object) -> str:
         """A server's words, which a proxy in between could have made of the request's headers."""
         return one_line(str(message).replace(self._token.value, "[token]"), 300)
 
     @contextlib.contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except httpx.ReadTimeout:
             raise Overloaded("github_failed", f"GitHub did not answer within {TIMEOUT:g} s") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             rejection = tls.rejection(error)
-            cause = rejection or self.said(str(error) or type(error).__name__)
+            cause = rejection or self.redact(str(error) or type(error).__name__)
             message = f"cannot reach {self._endpoint.graphql}: {cause}"
             raise GitHubError("github_failed", message, tls.HINT if rejection else _API_HINT) from None
 
-    def _checked(self, response: httpx.Response, limit: Limit) -> Json:
+    def _parse_response(self, response: httpx.Response, limit: RateLimit) -> Json:
         try:
             # JSON can spell half a character, which could not be stored.
             body = json.loads(json.dumps(response.json(), ensure_ascii=False).encode(errors="replace"))
@@ -104,8 +104,8 @@ class Transport:
             raise GitHubError("token_refused", f"GitHub refused the token from {self._token.source}", hint)
         if not response.is_success:
             kind = Overloaded if response.status_code in (502, 504) else GitHubError
-            said = self.said(body.get("message") or response.reason_phrase)
-            raise kind("github_failed", f"GitHub answered {response.status_code}: {said}")
+            detail = self.redact(body.get("message") or response.reason_phrase)
+            raise kind("github_failed", f"GitHub answered {response.status_code}: {detail}")
         return body
 
 
@@ -119,6 +119,6 @@ def _is_limited(response: httpx.Response, body: Json) -> bool:
     errors = _errors(body)
     if response.status_code == 429 or any(error.get("type") in ("RATE_LIMITED", "RATE_LIMIT") for error in errors):
         return True
-    is_spent = response.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in response.headers
-    is_said = any("rate limit" in str(part.get("message")).lower() for part in [body, *errors])
-    return is_said or (response.status_code == 403 and is_spent)
+    is_exhausted = response.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in response.headers
+    mentions_limit = any("rate limit" in str(part.get("message")).lower() for part in [body, *errors])
+    return mentions_limit or (response.status_code == 403 and is_exhausted)

@@ -17,14 +17,14 @@ from roost import RoostError, agents
 from roost.agents import rehearsals
 from roost.agents.base import Agent
 from roost.agents.keymap import Setup
-from roost.rehearsal.scratch_machine import Stage
+from roost.rehearsal.scratch_machine import ScratchMachine
 from roost.rehearsal.steps import StepFailed, Steps
 from roost.system import aliases
 
 STEPS = ("start", "turn", "permission", "interrupt", "resume")
 # Several times what the slowest step takes, so that a busy machine is not reported as a broken one.
-STEP_LIMIT = 90
-_NEEDED_BY_THE_REST = ("start", "turn")
+STEP_TIMEOUT = 90
+_PREREQUISITE_STEPS = ("start", "turn")
 _DISPLAY_VARIABLES = ("NO_COLOR", "FORCE_COLOR", "COLORTERM", "COLORFGBG")
 _DOES_NOT_RUN = (
     "it does not run in a scratch home. If a version manager starts it, put the program's own folder first on PATH."
@@ -36,7 +36,7 @@ _FOLDERS = re.compile(r"(?<![\w~.])(/[^\s/'\"`:]+)+/(?=[^\s/])")
 
 
 @dataclass(frozen=True)
-class Step:
+class StepResult:
     name: str
     result: Literal["ok", "failed", "skipped"]
     seconds: float = 0.0
@@ -44,12 +44,12 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Result:
+class AgentReport:
     agent: str
     version: str | None
     tested_version: str | None
     settings: list[str]  # the names of the person's that were copied
-    steps: list[Step]
+    steps: list[StepResult]
     seconds: float
 
     @property
@@ -57,11 +57,11 @@ class Result:
         return all(step.result == "ok" for step in self.steps)
 
 
-class _OutOfTime(BaseException):
+class _StepTimeout(BaseException):
     """It is no `Exception`, so that nothing between the alarm and the step can swallow it."""
 
 
-class _Signals:
+class _SignalHandler:
     """A signal ends a step at once, but never cuts short the making or the clearing of a scratch machine."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ class _Signals:
     @contextlib.contextmanager
     def step(self) -> Iterator[None]:
         self._is_in_step = True
-        signal.alarm(STEP_LIMIT)
+        signal.alarm(STEP_TIMEOUT)
         try:
             self.exit_if_asked()
             yield
@@ -91,39 +91,42 @@ class _Signals:
         if self._is_in_step:
             self._is_in_step = False
             self.exit_if_asked()
-            raise _OutOfTime
+            raise _StepTimeout
 
 
-def machine() -> dict[str, str | None]:
+def platform_info() -> dict[str, str | None]:
     """What a bug report should say of this machine, and nothing that identifies it."""
     system = f"macOS {platform.mac_ver()[0]}" if platform.system() == "Darwin" else platform.system()
     tmux = None
     with contextlib.suppress(OSError, subprocess.SubprocessError):
-        tmux = _version(subprocess.run(["tmux", "-V"], capture_output=True, text=True, timeout=10).stdout)
+        tmux = _parse_version(subprocess.run(["tmux", "-V"], capture_output=True, text=True, timeout=10).stdout)
     return {"system": f"{system} {platform.machine()}", "python": platform.python_version(), "tmux": tmux}
 
 
-def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], None]) -> list[Result]:
+def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], None]) -> list[AgentReport]:
     """Rehearse the named agents, or all that are installed. `env` is the person's."""
-    chosen, signals, results = _chosen(names, env), _Signals(), []
+    chosen, signals, results = _find_agents(names, env), _SignalHandler(), []
     for agent, program in chosen:
         if program is None:
-            steps = [Step(STEPS[0], "failed", problem=_IS_ALIAS), *(Step(name, "skipped") for name in STEPS[1:])]
-            results.append(Result(agent.name, None, agent.tested_version, [], steps, 0.0))
+            steps = [
+                StepResult(STEPS[0], "failed", problem=_IS_ALIAS),
+                *(StepResult(name, "skipped") for name in STEPS[1:]),
+            ]
+            results.append(AgentReport(agent.name, None, agent.tested_version, [], steps, 0.0))
             continue
         on_start(agent.name)
-        with Stage({}) as stage:
-            results.append(_rehearse(agent, program, stage, env, signals))
+        with ScratchMachine({}) as machine:
+            results.append(_rehearse(agent, program, machine, env, signals))
         signals.exit_if_asked()
     return results
 
 
-def _chosen(names: Sequence[str], env: Mapping[str, str]) -> list[tuple[Agent, str | None]]:
+def _find_agents(names: Sequence[str], env: Mapping[str, str]) -> list[tuple[Agent, str | None]]:
     """Each agent with its program, which is None for one that only the person's shell knows."""
     known, named = agents.AGENTS, list(dict.fromkeys(name.lower() for name in names))
     if unknown := [name for name in named if name not in known]:
         raise RoostError("unknown_agent", f"roost cannot rehearse {unknown[0]!r}", f"It can: {', '.join(known)}.")
-    programs = {name: _program(known[name], env) for name in named or known}
+    programs = {name: _find_program(known[name], env) for name in named or known}
     defined = asyncio.run(aliases.find([known[name].command[0] for name, path in programs.items() if not path], env))
     installed = [name for name, path in programs.items() if path or known[name].command[0] in defined]
     if missing := [name for name in named or installed or [agents.DEFAULT] if name not in installed]:
@@ -131,59 +134,63 @@ def _chosen(names: Sequence[str], env: Mapping[str, str]) -> list[tuple[Agent, s
     return [(known[name], programs[name]) for name in installed]
 
 
-def _program(agent: Agent, env: Mapping[str, str]) -> str | None:
+def _find_program(agent: Agent, env: Mapping[str, str]) -> str | None:
     folders = (os.path.join(env.get("HOME", "/"), folder) for folder in rehearsals.of(agent.name).install_folders)
     found = shutil.which(agent.command[0], path=os.pathsep.join([env.get("PATH", os.defpath), *folders]))
     return found and os.path.abspath(found)
 
 
-def _rehearse(agent: Agent, program: str, stage: Stage, env: Mapping[str, str], signals: _Signals) -> Result:
-    began, rehearsal, person = time.monotonic(), rehearsals.of(agent.name), Setup(env, env.get("HOME", "/"))
+def _rehearse(
+    agent: Agent, program: str, machine: ScratchMachine, env: Mapping[str, str], signals: _SignalHandler
+) -> AgentReport:
+    began, rehearsal, user_setup = time.monotonic(), rehearsals.of(agent.name), Setup(env, env.get("HOME", "/"))
     variables = {name: env[name] for name in (*_DISPLAY_VARIABLES, *rehearsal.display_variables) if name in env}
-    settings = [*dict.fromkeys(rehearsal.copy_settings(person, stage.home)), *variables]
-    stage.env |= variables | rehearsal.quick_start(stage.folder("cache"))
-    printed = None
-    with contextlib.suppress(_OutOfTime), signals.step():
-        printed = stage.install(agent.command[0], program, STEP_LIMIT)
-    performer, done = Steps(stage, agent.name, rehearsal), list[Step]()
+    settings = [*dict.fromkeys(rehearsal.copy_settings(user_setup, machine.home)), *variables]
+    machine.env |= variables | rehearsal.quick_start(machine.folder("cache"))
+    version_output = None
+    with contextlib.suppress(_StepTimeout), signals.step():
+        version_output = machine.install(agent.command[0], program, STEP_TIMEOUT)
+    steps, done = Steps(machine, agent.name, rehearsal), list[StepResult]()
     for name in STEPS:
-        if any(step.result == "failed" and step.name in _NEEDED_BY_THE_REST for step in done):
-            done.append(Step(name, "skipped"))
+        if any(step.result == "failed" and step.name in _PREREQUISITE_STEPS for step in done):
+            done.append(StepResult(name, "skipped"))
             continue
         step_began = time.monotonic()
-        problem = _attempt(performer, name, signals) if printed is not None else _DOES_NOT_RUN
-        private = problem and _without_paths(problem, stage, person.home)
-        done.append(Step(name, "failed" if problem else "ok", _since(step_began), private))
-    return Result(agent.name, _version(printed or ""), agent.tested_version, settings, done, _since(began))
+        problem = _run_step(steps, name, signals) if version_output is not None else _DOES_NOT_RUN
+        redacted = problem and _without_paths(problem, machine, user_setup.home)
+        done.append(StepResult(name, "failed" if problem else "ok", _seconds_since(step_began), redacted))
+    return AgentReport(
+        agent.name, _parse_version(version_output or ""), agent.tested_version, settings, done, _seconds_since(began)
+    )
 
 
-def _attempt(performer: Steps, name: str, signals: _Signals) -> str | None:
+def _run_step(steps: Steps, name: str, signals: _SignalHandler) -> str | None:
     """What went wrong, if anything."""
     try:
         with signals.step():
-            getattr(performer, name)()
+            getattr(steps, name)()
     except StepFailed as failure:
         return str(failure)
     except RoostError as error:
         return f"{error.message}. {error.hint}" if error.code == "no_key" else error.message
-    except _OutOfTime:
-        late = f"it waited {STEP_LIMIT} s for {performer.awaited}"
-        with contextlib.suppress(RoostError, _OutOfTime), signals.step():
-            return f"{late}: {performer.situation()}"
-        return late
+    except _StepTimeout:
+        timed_out = f"it waited {STEP_TIMEOUT} s for {steps.waiting_for}"
+        with contextlib.suppress(RoostError, _StepTimeout), signals.step():
+            return f"{timed_out}: {steps.describe_state()}"
+        return timed_out
     return None
 
 
-def _without_paths(text: str, stage: Stage, home: str) -> str:
+def _without_paths(text: str, machine: ScratchMachine, home: str) -> str:
     """The scratch home stands for the person's. Of any other path, only the last part is left."""
-    text = text.replace(str(stage.home), "~")
+    text = text.replace(str(machine.home), "~")
     text = re.sub(rf"{re.escape(home.rstrip('/'))}(?![\w.-])", "/home", text) if home.strip("/") else text
     return " ".join(_FOLDERS.sub("…/", text).split())
 
 
-def _version(printed: str) -> str | None:
-    return found[0] if (found := _VERSION.search(printed)) else None
+def _parse_version(version_output: str) -> str | None:
+    return found[0] if (found := _VERSION.search(version_output)) else None
 
 
-def _since(moment: float) -> float:
+def _seconds_since(moment: float) -> float:
     return round(time.monotonic() - moment, 1)

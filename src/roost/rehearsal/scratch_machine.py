@@ -28,7 +28,7 @@ from roost.system import processes
 _TOOLS = ("tmux", "git")
 
 
-class Stage:
+class ScratchMachine:
     def __init__(self, programs: Mapping[str, str | os.PathLike[str]]) -> None:
         """`programs` are put on its PATH by name, before the system's."""
         # Not under $TMPDIR, which on macOS alone takes half of what a socket's path may be.
@@ -105,9 +105,9 @@ class Stage:
 
     def close(self, *, keep_files: bool = False) -> None:
         """Leave nothing running. Nothing here has work worth saving, so nothing is asked first."""
-        left: set[psutil.Process] = set()
-        while left := set(filter(processes.is_alive, left)) or self._processes():
-            processes.send(left, signal.SIGKILL)
+        remaining: set[psutil.Process] = set()
+        while remaining := set(filter(processes.is_alive, remaining)) or self._processes():
+            processes.send(remaining, signal.SIGKILL)
             time.sleep(0.01)
         self._model.shutdown()
         self._model.server_close()
@@ -120,13 +120,13 @@ class Stage:
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
                 children[process.ppid()].append(process)
-                if self._is_own(process):
+                if self._belongs_here(process):
                     found.append(process)
         for process in found:
             found += children.pop(process.pid, ())
         return set(filter(processes.is_alive, found))
 
-    def _is_own(self, process: psutil.Process) -> bool:
+    def _belongs_here(self, process: psutil.Process) -> bool:
         """macOS hides the environment of its own programs. Of those only orphans count, never a visitor's shell."""
         if env := process.environ():
             return env.get("HOME") == str(self.home)

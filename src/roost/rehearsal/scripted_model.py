@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-Turn = tuple[str, str]  # role, text
+ChatMessage = tuple[str, str]  # role, text
 PLAY = re.compile(r"play:([\w-]+)")
 
 
@@ -32,7 +32,7 @@ def text_of(content: Any) -> str:
     return "\n".join(part.get("text", "") for part in content or [] if isinstance(part, dict))
 
 
-def position(turns: list[Turn]) -> tuple[str | None, int]:
+def position(turns: list[ChatMessage]) -> tuple[str | None, int]:
     """The latest play that a user message names, and how many replies it has had."""
     name, replies, previous = None, 0, ""
     for role, text in turns:
@@ -44,7 +44,7 @@ def position(turns: list[Turn]) -> tuple[str | None, int]:
     return name, replies
 
 
-def anthropic_turns(body: Json) -> list[Turn]:
+def anthropic_turns(body: Json) -> list[ChatMessage]:
     return [(m["role"], text_of(m["content"])) for m in body.get("messages", [])]
 
 
@@ -75,7 +75,7 @@ def anthropic_events(step: Json, body: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-def responses_turns(body: Json) -> list[Turn]:
+def responses_turns(body: Json) -> list[ChatMessage]:
     calls = ("function_call", "custom_tool_call", "reasoning")
     return [
         ("assistant" if item.get("type") in calls else item.get("role", "tool"), text_of(item.get("content")))
@@ -113,17 +113,17 @@ def responses_events(step: Json, body: Json) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {**response, "status": "completed", "usage": usage}}
 
 
-def content_turns(body: Json) -> list[Turn]:
+def gemini_turns(body: Json) -> list[ChatMessage]:
     return [("assistant" if c["role"] == "model" else "user", text_of(c["parts"])) for c in body.get("contents", [])]
 
 
-def content_events(step: Json, body: Json) -> Iterator[Json]:
+def gemini_events(step: Json, body: Json) -> Iterator[Json]:
     parts: list[Json] = [{"text": step["say"]}] if "say" in step else []
     parts += [{"functionCall": {"name": tool["name"], "args": tool["input"]}} for tool in step.get("tools", [])]
     yield {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
 
 
-def frame(event: Json) -> str:
+def server_sent_event(event: Json) -> str:
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n"
 
@@ -131,7 +131,7 @@ def frame(event: Json) -> str:
 DIALECTS = {  # by the last word of the request path
     "messages": (anthropic_turns, anthropic_events),
     "responses": (responses_turns, responses_events),
-    "streamGenerateContent": (content_turns, content_events),
+    "streamGenerateContent": (gemini_turns, gemini_events),
 }
 
 
@@ -173,7 +173,7 @@ class Handler(BaseHTTPRequestHandler):
         if "status" in step:
             error = {"type": step.get("error", "api_error"), "message": step.get("say", "scripted failure")}
             return self.reply(step["status"], {"type": "error", "error": error}, step.get("headers"))
-        stream = "".join(map(frame, dialect[1](step, body)))
+        stream = "".join(map(server_sent_event, dialect[1](step, body)))
         return self.send(200, "text/event-stream", stream.encode())
 
     def reply(self, status: int, body: Json, headers: Json | None = None) -> None:

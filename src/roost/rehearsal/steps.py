@@ -8,12 +8,12 @@ from roost import Client, views
 from roost.agents.rehearsals import Rehearsal
 from roost.core.outbox import TERMINAL_HOLDS
 from roost.core.signals import Json
-from roost.rehearsal.scratch_machine import Stage
+from roost.rehearsal.scratch_machine import ScratchMachine
 
 T = TypeVar("T")
 SESSION = "rehearsal"
 # Nobody is at the terminal, so a hold that outlasts a redraw will never end.
-HOLD_IS_FINAL_AFTER = 8.0
+HOLD_TIMEOUT = 8.0
 _POLL = 0.05
 
 
@@ -24,67 +24,67 @@ class StepFailed(Exception):
 class Steps:
     """Each step raises `StepFailed` or `RoostError` unless it works. The caller limits how long one may take."""
 
-    def __init__(self, stage: Stage, agent: str, rehearsal: Rehearsal) -> None:
-        self._stage, self._agent, self._rehearsal = stage, agent, rehearsal
-        self._client = Client(stage.env, start_daemon=False)
-        self._folder = stage.folder("project")
-        self.awaited = ""  # what the running step waits for
+    def __init__(self, machine: ScratchMachine, agent: str, rehearsal: Rehearsal) -> None:
+        self._machine, self._agent, self._rehearsal = machine, agent, rehearsal
+        self._client = Client(machine.env, start_daemon=False)
+        self._folder = machine.folder("project")
+        self.waiting_for = ""  # what the running step waits for
 
     def start(self) -> None:
         args = self._rehearsal.asking_arguments(self._folder)
-        self.awaited = "the agent to start"
+        self.waiting_for = "the agent to start"
         self._client.daemon_start()
         self._require_idle(self._client.new(self._folder, name=SESSION, agent=self._agent, args=args, trust=True))
 
     def turn(self) -> None:
-        self._exchange("turn")
+        self._round_trip("turn")
 
     def permission(self) -> None:
         message = self._send("permission", {"tools": [self._rehearsal.asking("touch allowed")]}, {"say": "Done"})
-        [ask, *_] = self._until("an ask in the feed", self._client.feed, message)
+        [ask, *_] = self._wait_until("an ask in the feed", self._client.feed, message)
         if ask["kind"] != "permission" or "touch allowed" not in ask["detail"]:
             raise StepFailed(f"the feed has a {ask['kind']} ask that does not show the command")
         if (self._folder / "allowed").exists():
             raise StepFailed("the command ran before it was allowed")
-        self.awaited = "the agent to take the answer"
+        self.waiting_for = "the agent to take the answer"
         self._client.answer(ask["id"], "allow")
         self._require_outcome(message, "finished")
         if not (self._folder / "allowed").exists():
             raise StepFailed("the command was allowed, and did not run")
 
     def interrupt(self) -> None:
-        message = self._send("endless", {"after": str(self._stage.root / "never")})
-        self._until("the prompt to reach the model", lambda: "play:endless" in self._heard(), message)
-        self._until("the state `working`", lambda: self._session()["state"] == "working", message)
-        self.awaited = "the interrupt"
+        message = self._send("endless", {"after": str(self._machine.root / "never")})
+        self._wait_until("the prompt to reach the model", lambda: "play:endless" in self._prompts_received(), message)
+        self._wait_until("the state `working`", lambda: self._session()["state"] == "working", message)
+        self.waiting_for = "the interrupt"
         self._client.interrupt(SESSION)
         self._require_outcome(message, "interrupted")
-        self._exchange("next")  # an agent may have put the interrupted prompt back in its composer
+        self._round_trip("next")  # an agent may have put the interrupted prompt back in its composer
 
     def resume(self) -> None:
-        self.awaited = "the agent to stop and start again"
+        self.waiting_for = "the agent to stop and start again"
         self._client.stop(SESSION)
         self._client.cancel(SESSION)
         self._require_idle(self._client.resume(SESSION))
-        self._exchange("resumed")
-        if "play:turn" not in self._heard():
+        self._round_trip("resumed")
+        if "play:turn" not in self._prompts_received():
             raise StepFailed("the resumed agent has lost the conversation")
 
-    def _exchange(self, play: str) -> None:
-        said = f"This is the answer to {play}."
-        answer = self._require_outcome(self._send(play, {"say": said}), "finished")["answer"]
-        if (count := self._heard().count(f"play:{play}")) != 1:
+    def _round_trip(self, play: str) -> None:
+        text = f"This is the answer to {play}."
+        answer = self._require_outcome(self._send(play, {"say": text}), "finished")["answer"]
+        if (count := self._prompts_received().count(f"play:{play}")) != 1:
             raise StepFailed(f"the prompt reached the model {count} times")
-        if answer != said:
+        if answer != text:
             raise StepFailed(f"roost read the answer as {answer!r}")
 
     def _send(self, play: str, *steps: Json) -> str:
         # An agent can read a key differently when it follows a longer text.
-        prompt = f"{self._stage.play(play, *steps)} (this prompt is about as long as one that a person would write)"
+        prompt = f"{self._machine.play(play, *steps)} (this prompt is about as long as one that a person would write)"
         return self._client.send(SESSION, prompt)["id"]
 
     def _require_outcome(self, id: str, outcome: str) -> views.Message:
-        self._until("the turn to end", lambda: self._client.message(id)["ended_at"], id)
+        self._wait_until("the turn to end", lambda: self._client.message(id)["ended_at"], id)
         message = self._client.message(id)
         if message["outcome"] != outcome:
             raise StepFailed(f"the message is {message['outcome'] or message['delivery']}, and should be {outcome}")
@@ -92,32 +92,33 @@ class Steps:
 
     def _require_idle(self, session: views.Session) -> None:
         if session["state"] != "idle":
-            raise StepFailed(f"the agent did not become idle: {self.situation()}")
+            raise StepFailed(f"the agent did not become idle: {self.describe_state()}")
 
-    def _until(self, awaited: str, probe: Callable[[], T | None], id: str) -> T:
+    def _wait_until(self, waiting_for: str, probe: Callable[[], T | None], id: str) -> T:
         """Give up as soon as the message is over or is held for good, since then nothing more will happen."""
-        self.awaited = awaited
+        self.waiting_for = waiting_for
         while True:
             message = self._client.message(id)
             if found := probe():
                 return found
             hold = message["hold"]
-            if hold and hold["reason"] in TERMINAL_HOLDS and time.time() - hold["since"] > HOLD_IS_FINAL_AFTER:
-                raise StepFailed(f"the message is held as `{hold['reason']}`: {self.situation()}")
+            if hold and hold["reason"] in TERMINAL_HOLDS and time.time() - hold["since"] > HOLD_TIMEOUT:
+                raise StepFailed(f"the message is held as `{hold['reason']}`: {self.describe_state()}")
             if message["ended_at"] is not None:
-                raise StepFailed(f"the message is {message['outcome'] or message['delivery']} before {awaited}")
+                ending = message["outcome"] or message["delivery"]
+                raise StepFailed(f"the message is {ending} before {waiting_for}")
             time.sleep(_POLL)
 
-    def situation(self) -> str:
+    def describe_state(self) -> str:
         """What `roost explain` would say, in a line."""
-        told = self._client.explain(SESSION)
-        screen = next((word["said"] for word in told["sources"] if word["source"] == "screen"), None)
-        said = f"it is {told['state']} because {told['rule']}, and its screen reads as {screen or 'nothing'}."
-        return " ".join([said, *(f"Keys: {lack}" for lack in told["keys"])])
+        explanation = self._client.explain(SESSION)
+        screen = next((source["said"] for source in explanation["sources"] if source["source"] == "screen"), None)
+        text = f"it is {explanation['state']} because {explanation['rule']}, and its screen reads as {screen or 'nothing'}."
+        return " ".join([text, *(f"Keys: {problem}" for problem in explanation["keys"])])
 
     def _session(self) -> views.Session:
         return self._client.ls()[0]
 
-    def _heard(self) -> str:
+    def _prompts_received(self) -> str:
         """All that the person's side has said in the conversation that the model saw last."""
-        return "\n".join(text for request in self._stage.requests()[-1:] for text in request["user"])
+        return "\n".join(text for request in self._machine.requests()[-1:] for text in request["user"])

@@ -32,15 +32,15 @@ def _host_name(name: str) -> str:
     return name.lower()
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _words(value: object) -> object:
+def _split_words(value: object) -> object:
     return shlex.split(value) if isinstance(value, str) else value
 
 
-def _lines(value: object) -> object:
+def _join_commands(value: object) -> object:
     """Several commands, each of which must succeed."""
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return " && ".join(f"({each})" if len(value) > 1 else each for each in value)
@@ -67,34 +67,34 @@ def _member_id(text: str) -> str:
 
 
 REPOSITORY_FILE = ".roost.toml"
-LARGEST_REPOSITORY_FILE = 64 * 1024
-Word = Annotated[str, AfterValidator(_without_nul)]
-Folders = Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_listed)]
-Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
-HostNames = Annotated[tuple[Annotated[str, AfterValidator(_host_name)], ...], BeforeValidator(_listed)]
+MAX_REPOSITORY_FILE_BYTES = 64 * 1024
+NulFreeText = Annotated[str, AfterValidator(_without_nul)]
+Folders = Annotated[tuple[Annotated[str, AfterValidator(_absolute)], ...], BeforeValidator(_as_list)]
+Strings = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Arguments = Annotated[tuple[str, ...], BeforeValidator(_split_words)]
+HostNames = Annotated[tuple[Annotated[str, AfterValidator(_host_name)], ...], BeforeValidator(_as_list)]
 ApiUrl = Annotated[str, AfterValidator(_api_url)]
 Duration = Annotated[float, BeforeValidator(_duration), Field(gt=0, allow_inf_nan=False)]
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Limits(Table):
+class Limits(Section):
     sessions: int = Field(default=8, ge=0, description="How many sessions that agents started may run under one root.")
     depth: int = Field(default=2, ge=0, description="How deep sessions may start sessions.")
 
 
-class Alerts(Table):
+class Alerts(Section):
     desktop: bool = Field(default=True, description="Alert by notify-send, or on macOS terminal-notifier or osascript.")
-    urls: Texts = Field(default=(), description="Apprise URLs to alert, such as `ntfy://my-topic`.")
+    urls: Strings = Field(default=(), description="Apprise URLs to alert, such as `ntfy://my-topic`.")
     command: str | None = Field(
         default=None, description="A shell command that gets `{session, kind, title, body, ask}` on standard input."
     )
 
 
-class Web(Table):
+class Web(Section):
     address: IPvAnyAddress = Field(
         default=IPv4Address("127.0.0.1"),
         description="The IP address to listen on. It speaks plain HTTP, so beyond loopback you must trust the network.",
@@ -105,19 +105,19 @@ class Web(Table):
     )
 
 
-class Profile(Table):
+class Profile(Section):
     agent: str | None = Field(
         default=None,
         description="By default the one that the profile is named after, else the one in `--agent`, else the default.",
     )
-    command: Words = Field(
+    command: Arguments = Field(
         default=(), description="Runs in place of the agent's command. A wrapper must pass its arguments on."
     )
-    args: Words = Field(default=(), description="Go before the arguments given to `roost new`.")
+    args: Arguments = Field(default=(), description="Go before the arguments given to `roost new`.")
     env: dict[str, str] = Field(default={}, description="Set on top of the environment of `roost new`.")
 
 
-class GitHub(Table):
+class GitHub(Section):
     api_url: ApiUrl | None = Field(
         default=None,
         description="The API's base for every remote, with GraphQL at `/graphql`. By default, by the remote's host.",
@@ -126,31 +126,31 @@ class GitHub(Table):
         default=10, ge=0.05, le=86400, description="How often an unsettled pull request is read."
     )
     follow: bool = Field(default=False, description="Tell every agent of failed checks, review comments and conflicts.")
-    bots: Texts = Field(default=(), description="The bots whose comments are passed on, such as `coderabbitai`.")
+    bots: Strings = Field(default=(), description="The bots whose comments are passed on, such as `coderabbitai`.")
 
 
-class Slack(Table):
+class Slack(Section):
     owner: Annotated[str, AfterValidator(_member_id)] | None = Field(default=None, description="Your member ID.")
     folders: Folders = Field(default=(), description="Where `/roost new` may start agents.")
     api_url: ApiUrl = Field(default="https://slack.com/api", description="The base of Slack's API.")
 
 
-class Worktree(Table):
-    copied: Annotated[tuple[Word, ...], BeforeValidator(_listed)] = Field(
+class Worktree(Section):
+    copied: Annotated[tuple[NulFreeText, ...], BeforeValidator(_as_list)] = Field(
         default=(), alias="copy", description="Ignored files or folders to copy in, as globs from the top."
     )
-    setup: Annotated[Word, BeforeValidator(_lines)] = Field(
+    setup: Annotated[NulFreeText, BeforeValidator(_join_commands)] = Field(
         default="", description="A shell command, or a list of them, to run before the agent starts."
     )
 
 
-class Repository(Table):
+class Repository(Section):
     """A repository's own file."""
 
     worktree: Worktree = Worktree()
 
 
-class Settings(Table):
+class Settings(Section):
     background_limit: Duration = Field(
         default=45 * 60, description="How long a task can keep a session in the background."
     )
@@ -186,16 +186,16 @@ class SettingsFile:
         self.path = path
         self.current = Settings()
         self.problem: RoostError | None = None
-        self._stamp: tuple[int, int] | None = None
+        self._file_version: tuple[int, int] | None = None
 
     def refresh(self) -> Settings:
         try:
             stat = os.stat(self.path)
-            stamp = (stat.st_mtime_ns, stat.st_size)
+            file_version = (stat.st_mtime_ns, stat.st_size)
         except OSError:
-            stamp = None
-        if stamp != self._stamp:
-            self._stamp = stamp
+            file_version = None
+        if file_version != self._file_version:
+            self._file_version = file_version
             try:
                 self.current, self.problem = load(self.path), None
             except RoostError as problem:
@@ -216,6 +216,6 @@ def load(path: str) -> Settings:
 def of_repository(checkout: str) -> Repository:
     """It is read before the repository is trusted, and could be a link to a device."""
     path = os.path.join(checkout, REPOSITORY_FILE)
-    if os.path.exists(path) and not (os.path.isfile(path) and os.path.getsize(path) <= LARGEST_REPOSITORY_FILE):
+    if os.path.exists(path) and not (os.path.isfile(path) and os.path.getsize(path) <= MAX_REPOSITORY_FILE_BYTES):
         raise RoostError("bad_settings", f"{path} is not a file of at most 64 KiB", "Mend or remove it.")
     return toml_file.read(path, Repository)

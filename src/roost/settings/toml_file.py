@@ -23,59 +23,61 @@ def read(path: str, model: type[T]) -> T:
     except OSError as error:
         raise RoostError("bad_settings", f"cannot read {path}: {error.strerror}", "Mend or remove it.") from None
     except inputs.NotText as error:
-        raise _broken(path, error.line, str(error), error.hint) from None
+        raise _error_at(path, error.line, str(error), error.hint) from None
     try:
-        return model.model_validate(_spelled(tomllib.loads(text), model))
+        return model.model_validate(_normalize_keys(tomllib.loads(text), model))
     except tomllib.TOMLDecodeError as error:
-        raise _broken(path, *inputs.toml_fault(text, error), "It must be TOML: text goes in straight quotes.") from None
+        raise _error_at(
+            path, *inputs.toml_fault(text, error), "It must be TOML: text goes in straight quotes."
+        ) from None
     except ValidationError as error:
-        raise _invalid(path, text, error, model) from None
+        raise _validation_error(path, text, error, model) from None
 
 
-def _spelled(table: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
+def _normalize_keys(table: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
     """Known keys as the model spells them, whatever their case and whether with dashes or underscores."""
-    spelled: dict[str, Any] = {}
+    normalized: dict[str, Any] = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")
-        name = name if name in _keys(model) and name not in spelled and name not in table else key
-        inner = _inner(model, name)
-        spelled[name] = _spelled(value, inner) if inner and isinstance(value, dict) else value
-    return spelled
+        name = name if name in _keys(model) and name not in normalized and name not in table else key
+        nested = _nested_model(model, name)
+        normalized[name] = _normalize_keys(value, nested) if nested and isinstance(value, dict) else value
+    return normalized
 
 
-def _inner(model: type[BaseModel], name: str) -> type[BaseModel] | None:
+def _nested_model(model: type[BaseModel], name: str) -> type[BaseModel] | None:
     kind = model.model_fields[name].annotation if name in model.model_fields else None
     return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None
 
 
 def _keys(model: type[BaseModel]) -> list[str]:
     keys = [field.alias or name for name, field in model.model_fields.items()]
-    return keys + [f"{key}.{name}" for key in keys if (inner := _inner(model, key)) for name in _keys(inner)]
+    return keys + [f"{key}.{name}" for key in keys if (nested := _nested_model(model, key)) for name in _keys(nested)]
 
 
-def _invalid(path: str, text: str, error: ValidationError, model: type[BaseModel]) -> RoostError:
+def _validation_error(path: str, text: str, error: ValidationError, model: type[BaseModel]) -> RoostError:
     first = error.errors()[0]
     names = [part for part in first["loc"] if isinstance(part, str)]
     key, line = ".".join(names), _line_of(text, names)
     if first["type"] != "extra_forbidden":
-        return _broken(path, line, f"`{key}`: {first['msg'].removeprefix('Value error, ')}", "Correct its value.")
+        return _error_at(path, line, f"`{key}`: {first['msg'].removeprefix('Value error, ')}", "Correct its value.")
     keys = _keys(model)
     by_name = {known.rpartition(".")[2]: known for known in keys}
     close = [by_name[name] for name in difflib.get_close_matches(names[-1].lower(), by_name, n=1)]
     hint = f"Did you mean `{close[0]}`?" if close else f"The keys are: {', '.join(keys)}."
-    return _broken(path, line, f"unknown key `{key}`", hint)
+    return _error_at(path, line, f"unknown key `{key}`", hint)
 
 
 def _line_of(text: str, names: list[str]) -> int:
     """The line that sets a key: each part of its path is looked for after the one before."""
-    bare = re.sub(r"(?m)^\s*?#.*", lambda comment: "\n" * comment[0].count("\n"), text)
+    uncommented = re.sub(r"(?m)^\s*?#.*", lambda comment: "\n" * comment[0].count("\n"), text)
     position = 0
     for name in names:
         spelling = re.escape(name).replace("_", "[-_]")
-        if found := re.compile(rf"(?i)(?<![\w-]){spelling}[\"']?\s*[=.\]]").search(bare, position):
+        if found := re.compile(rf"(?i)(?<![\w-]){spelling}[\"']?\s*[=.\]]").search(uncommented, position):
             position = found.start()
-    return bare.count("\n", 0, position) + 1
+    return uncommented.count("\n", 0, position) + 1
 
 
-def _broken(path: str, line: int, cause: str, hint: str) -> RoostError:
+def _error_at(path: str, line: int, cause: str, hint: str) -> RoostError:
     return RoostError("bad_settings", f"{path}, line {line}: {cause}", hint)

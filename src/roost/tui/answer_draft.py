@@ -7,18 +7,24 @@ from roost import views
 
 NUMBERS = "123456789"
 ANSWER_KEYS = (*NUMBERS, "y", "a", "n", "m", "t", "backspace")
-Answer = dict[str, Any]  # the arguments of `Client.answer`
-_NO = {"trust": "quit the agent", "plan": "reject", "form": "decline", "question": "decline", "dialog": "close it"}
+AnswerArguments = dict[str, Any]  # the arguments of `Client.answer`
+_DENY_LABELS = {
+    "trust": "quit the agent",
+    "plan": "reject",
+    "form": "decline",
+    "question": "decline",
+    "dialog": "close it",
+}
 
 
-class Offer(NamedTuple):
+class KeyOption(NamedTuple):
     key: str
     label: str
-    about: str = ""
+    description: str = ""
 
 
 @dataclass
-class Step:
+class AnswerStep:
     """A question, or a field of a form."""
 
     text: str
@@ -31,68 +37,70 @@ class Step:
     typed: str = ""  # words that are not among the picks yet, or that may have to be sent again
 
 
-class Draft:
+class AnswerDraft:
     def __init__(self, ask: views.Ask) -> None:
-        self.ask, self.steps, self.at = ask, _steps(ask), 0
+        self.ask, self.steps, self.step_index = ask, _steps(ask), 0
         self.message = ""  # what has been typed to go with a denial
 
     @property
-    def step(self) -> Step | None:
-        return self.steps[self.at] if self.at < len(self.steps) else None
+    def step(self) -> AnswerStep | None:
+        return self.steps[self.step_index] if self.step_index < len(self.steps) else None
 
-    def options(self) -> list[Offer]:
+    def options(self) -> list[KeyOption]:
         """Those of the present step. One past the ninth has no key, and is picked by typing its number."""
         options = self.step.options if self.step else []
-        return [Offer(str(n), option["label"], option["description"]) for n, option in enumerate(options, 1)]
+        return [KeyOption(str(n), option["label"], option["description"]) for n, option in enumerate(options, 1)]
 
-    def verbs(self) -> list[Offer]:
-        kind, step, offers = self.ask["kind"], self.step, list[Offer]()
+    def actions(self) -> list[KeyOption]:
+        kind, step, offers = self.ask["kind"], self.step, list[KeyOption]()
         if not self.ask["answers"]:
             return offers
         if step and step.multiple and step.picks:
-            offers.append(Offer("y", "send" if len(self.steps) == 1 else "next"))
+            offers.append(KeyOption("y", "send" if len(self.steps) == 1 else "next"))
         elif step and step.optional:
-            offers.append(Offer("y", "leave empty"))
+            offers.append(KeyOption("y", "leave empty"))
         elif self.steps and not step:
-            offers.append(Offer("y", "send"))
+            offers.append(KeyOption("y", "send"))
         elif not step and "allow" in self.ask["answers"]:
-            offers += self._ways_to_allow()
+            offers += self._allow_options()
         if {"allow", "choice"} <= set(self.ask["answers"]):
-            offers.append(Offer("a", "pick all"))
+            offers.append(KeyOption("a", "pick all"))
         if step and (step.free_text or len(step.options) > len(NUMBERS)):
-            offers.append(Offer("t", "type an answer" if step.free_text else "type a number"))
-        if self.at:
-            offers.append(Offer("backspace", "back"))
-        no = _NO.get(kind, "deny")
+            offers.append(KeyOption("t", "type an answer" if step.free_text else "type a number"))
+        if self.step_index:
+            offers.append(KeyOption("backspace", "back"))
+        deny_label = _DENY_LABELS.get(kind, "deny")
         has_message = bool(self.message.strip())
-        offers.append(Offer("n", f"{no} with your message" if has_message else no))
+        offers.append(KeyOption("n", f"{deny_label} with your message" if has_message else deny_label))
         if kind in ("permission", "plan", "question"):
-            offers.append(Offer("m", "edit it" if has_message else f"{no} with a message"))
+            offers.append(KeyOption("m", "edit it" if has_message else f"{deny_label} with a message"))
         return offers
 
-    def takes(self, key: str) -> bool:
-        return any(offer.key == key for offer in (*self.options(), *self.verbs()))
+    def accepts(self, key: str) -> bool:
+        return any(offer.key == key for offer in (*self.options(), *self.actions()))
 
-    def press(self, key: str) -> Answer | None:
+    def press(self, key: str) -> AnswerArguments | None:
         """Take a key that is on offer and needs no typing. Returns the answer once it is whole."""
         if key == "a":
             return {"answer": "allow" if "choice" in self.ask["answers"] else "always"}
         if key == "n":
             return self.denial()
         if key == "backspace":
-            self.at -= 1
+            self.step_index -= 1
             return None
         if not self.step:
-            return self._whole() if key == "y" else {"answer": "allow", "mode": self.ask["modes"][int(key) - 1]}
+            return (
+                self._completed_answer() if key == "y" else {"answer": "allow", "mode": self.ask["modes"][int(key) - 1]}
+            )
         if key != "y":
             return self._pick(self.step, self.step.options[int(key) - 1]["label"])
         self.step.picks = self.step.picks if self.step.multiple else []
         return self._advance()
 
-    def denial(self) -> Answer:
+    def denial(self) -> AnswerArguments:
         return {"answer": "deny", "message": self.message.strip() or None}
 
-    def type(self, text: str) -> Answer | None:
+    def type(self, text: str) -> AnswerArguments | None:
         """Take what was typed for the present step."""
         step = self.step
         assert step
@@ -101,42 +109,42 @@ class Draft:
         step.typed = text if answer else ""
         return answer
 
-    def _ways_to_allow(self) -> list[Offer]:
+    def _allow_options(self) -> list[KeyOption]:
         if modes := self.ask["modes"]:
-            others = (Offer(str(n), f"in {mode}") for n, mode in enumerate(modes[1:], 2))
-            return [Offer("y", f"approve in {modes[0]} mode"), *others]
-        once = Offer("y", "trust it" if self.ask["kind"] == "trust" else "allow")
-        return [once, Offer("a", "always")] if "always" in self.ask["answers"] else [once]
+            others = (KeyOption(str(n), f"in {mode}") for n, mode in enumerate(modes[1:], 2))
+            return [KeyOption("y", f"approve in {modes[0]} mode"), *others]
+        once = KeyOption("y", "trust it" if self.ask["kind"] == "trust" else "allow")
+        return [once, KeyOption("a", "always")] if "always" in self.ask["answers"] else [once]
 
-    def _pick(self, step: Step, pick: str) -> Answer | None:
+    def _pick(self, step: AnswerStep, pick: str) -> AnswerArguments | None:
         if step.multiple:
             step.picks = [kept for kept in step.picks if kept != pick] if pick in step.picks else [*step.picks, pick]
             return None
         step.picks = [pick]
         return self._advance()
 
-    def _advance(self) -> Answer | None:
+    def _advance(self) -> AnswerArguments | None:
         """A lone question is sent at once. Several, or a form, are shown for a last look."""
         if len(self.steps) == 1 and self.ask["form"] is None:
-            return self._whole()
-        self.at += 1
+            return self._completed_answer()
+        self.step_index += 1
         return None
 
-    def _whole(self) -> Answer:
+    def _completed_answer(self) -> AnswerArguments:
         if "choice" in self.ask["answers"]:
             return {"answer": "choice", "choices": [step.picks for step in self.steps]}
         filled = {step.field_name: step.picks if step.multiple else step.picks[0] for step in self.steps if step.picks}
         return {"answer": "allow", "fields": filled or None}
 
 
-def _steps(ask: views.Ask) -> list[Step]:
+def _steps(ask: views.Ask) -> list[AnswerStep]:
     if "choice" in ask["answers"]:
-        return [Step(q["text"], q["options"], q["multiple"], q["free_text"]) for q in ask["questions"]]
+        return [AnswerStep(q["text"], q["options"], q["multiple"], q["free_text"]) for q in ask["questions"]]
     form = ask["form"] if ask["form"] and "allow" in ask["answers"] else {}
-    return [_field(name, schema, name in form["required"]) for name, schema in form.get("properties", {}).items()]
+    return [_field_step(name, schema, name in form["required"]) for name, schema in form.get("properties", {}).items()]
 
 
-def _labels(kind: object, schema: dict[str, Any]) -> list[str]:
+def _field_values(kind: object, schema: dict[str, Any]) -> list[str]:
     """The values that a field offers, if it lists any."""
     if kind == "boolean":
         return ["yes", "no"]
@@ -145,9 +153,9 @@ def _labels(kind: object, schema: dict[str, Any]) -> list[str]:
     return list(map(str, listed)) if isinstance(listed, list) else []
 
 
-def _field(name: str, schema: dict[str, Any], is_required: bool) -> Step:
+def _field_step(name: str, schema: dict[str, Any], is_required: bool) -> AnswerStep:
     kind = schema.get("type", "string")
-    options: list[views.Option] = [{"label": label, "description": ""} for label in _labels(kind, schema)]
+    options: list[views.Option] = [{"label": label, "description": ""} for label in _field_values(kind, schema)]
     text = name + ("" if options or kind == "string" else f" ({kind})")
     text += f": {schema['description']}" if "description" in schema else ""
-    return Step(text, options, kind == "array" and bool(options), not options, name, not is_required)
+    return AnswerStep(text, options, kind == "array" and bool(options), not options, name, not is_required)

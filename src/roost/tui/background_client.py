@@ -16,63 +16,63 @@ from roost.views.teams import Team
 T = TypeVar("T")
 
 # Some facts, such as whether an answer was seen, change with no event.
-LOOK_EVERY = 1.0
+REFRESH_INTERVAL = 1.0
 # A flood of events costs the daemon at most twenty listings a second, and with many sessions this share of its time.
-LEAST_GAP, BUSIEST_SHARE = 0.05, 0.2
+MIN_REFRESH_GAP, MAX_DAEMON_SHARE = 0.05, 0.2
 # A screen is read at the first rate while it changes, and slows to the second.
-SCREEN_EVERY = (0.2, 1.0)
+SCREEN_INTERVALS = (0.2, 1.0)
 # A daemon that takes longer over a listing is stopped or stuck.
-SILENT_AFTER = 5.0
+UNRESPONSIVE_AFTER = 5.0
 _KINDS = get_args(EventKind)
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class BoardData:
     sessions: list[views.Session] = field(default_factory=list)
     asks: list[views.Ask] = field(default_factory=list)
     teams: list[Team] = field(default_factory=list)
     problem: RoostError | None = None
 
 
-class Link:
+class BackgroundClient:
     """It brings back a daemon that crashed, but not one that was stopped."""
 
     def __init__(self, env: Mapping[str, str], deliver: Callable[[Callable[[], None]], object]) -> None:
         """`deliver` runs a function in the board's own thread."""
         self.client, self._socket, self._deliver = Client(env, start_daemon=False), Home(env).api_socket, deliver
-        self._closed, self._stale, self._turned = threading.Event(), threading.Event(), threading.Event()
+        self._closed, self._stale, self._selection_changed = threading.Event(), threading.Event(), threading.Event()
         self._starting = threading.Lock()
-        self._asked_at: float | None = None
+        self._request_started_at: float | None = None
         self._watched: str | None = None
 
-    def open(self, on_snapshot: Callable[[Snapshot], None], on_screen: Callable[[str, str], None]) -> None:
-        _in_thread(lambda: self._list(on_snapshot))
-        _in_thread(lambda: self._preview(on_screen))
-        _in_thread(self._follow)
+    def open(self, on_data: Callable[[BoardData], None], on_screen: Callable[[str, str], None]) -> None:
+        _in_thread(lambda: self._poll_sessions(on_data))
+        _in_thread(lambda: self._poll_screen(on_screen))
+        _in_thread(self._follow_events)
 
     def close(self) -> None:
         """No daemon is started once this has returned."""
         with self._starting:
-            for signal in (self._closed, self._stale, self._turned):
+            for signal in (self._closed, self._stale, self._selection_changed):
                 signal.set()
 
     @property
-    def is_silent(self) -> bool:
-        asked_at = self._asked_at
-        return asked_at is not None and time.monotonic() - asked_at > SILENT_AFTER
+    def is_unresponsive(self) -> bool:
+        asked_at = self._request_started_at
+        return asked_at is not None and time.monotonic() - asked_at > UNRESPONSIVE_AFTER
 
     def watch(self, name: str | None) -> None:
         if name != self._watched:
             self._watched = name
-            self._turned.set()
+            self._selection_changed.set()
 
     def call(self, request: Callable[[], T], done: Callable[[T], None], failed: Callable[[RoostError], None]) -> None:
         def run() -> None:
             try:
                 result = request()
             except RoostError as error:
-                refusal = error
-                self._deliver(lambda: failed(refusal))
+                failure = error
+                self._deliver(lambda: failed(failure))
             else:
                 self._deliver(lambda: done(result))
             self._stale.set()
@@ -84,32 +84,34 @@ class Link:
             if not self._closed.is_set():
                 self.client.daemon_start()
 
-    def _list(self, on_snapshot: Callable[[Snapshot], None]) -> None:
+    def _poll_sessions(self, on_data: Callable[[BoardData], None]) -> None:
         while not self._closed.is_set():
             self._stale.clear()
             began = time.monotonic()
-            snapshot = self._snapshot()
+            data = self._fetch_board_data()
             took = time.monotonic() - began
-            self._hand_over(on_snapshot, snapshot)
-            if snapshot.problem and os.path.exists(self._socket):  # a daemon that is stopped removes its socket
+            self._deliver_and_wait(on_data, data)
+            if data.problem and os.path.exists(self._socket):  # a daemon that is stopped removes its socket
                 with contextlib.suppress(RoostError):
                     self.start_daemon()
-            gap = min(max(took / BUSIEST_SHARE - took, LEAST_GAP), LOOK_EVERY)
+            gap = min(max(took / MAX_DAEMON_SHARE - took, MIN_REFRESH_GAP), REFRESH_INTERVAL)
             self._closed.wait(gap)
-            self._stale.wait(LOOK_EVERY - gap)
+            self._stale.wait(REFRESH_INTERVAL - gap)
 
-    def _snapshot(self) -> Snapshot:
-        self._asked_at = time.monotonic()
+    def _fetch_board_data(self) -> BoardData:
+        self._request_started_at = time.monotonic()
         try:
             sessions = self.client.ls()
             asks = self.client.feed() if any(session["asks"] for session in sessions) else []
-            return Snapshot(sessions, asks, self.client.teams() if any(session["team"] for session in sessions) else [])
+            return BoardData(
+                sessions, asks, self.client.teams() if any(session["team"] for session in sessions) else []
+            )
         except RoostError as error:
-            return Snapshot(problem=error)
+            return BoardData(problem=error)
         finally:
-            self._asked_at = None
+            self._request_started_at = None
 
-    def _follow(self) -> None:
+    def _follow_events(self) -> None:
         while not self._closed.is_set():
             with contextlib.suppress(RoostError):  # the listing meets the same error, and reports it
                 for _ in self.client.follow(kinds=_KINDS):
@@ -117,31 +119,31 @@ class Link:
                         return
                     self._stale.set()
             self._stale.set()
-            self._closed.wait(LOOK_EVERY)
+            self._closed.wait(REFRESH_INTERVAL)
 
-    def _preview(self, on_screen: Callable[[str, str], None]) -> None:
-        fastest, slowest = SCREEN_EVERY
+    def _poll_screen(self, on_screen: Callable[[str, str], None]) -> None:
+        fastest, slowest = SCREEN_INTERVALS
         pause, last = fastest, None
         while not self._closed.is_set():
-            self._turned.clear()
+            self._selection_changed.clear()
             with contextlib.suppress(RoostError):
                 if name := self._watched:
                     screen = self.client.screen(name)
                     pause = min(pause + fastest, slowest) if screen == last else fastest
                     last = screen
-                    self._hand_over(on_screen, name, screen)
-            self._turned.wait(pause)
+                    self._deliver_and_wait(on_screen, name, screen)
+            self._selection_changed.wait(pause)
 
-    def _hand_over(self, receiver: Callable[..., None], *news: object) -> None:
+    def _deliver_and_wait(self, receiver: Callable[..., None], *values: object) -> None:
         """Wait until the board has taken it, so that nothing piles up while the person is attached to an agent."""
-        taken = threading.Event()
+        received = threading.Event()
 
-        def take() -> None:
-            taken.set()
-            receiver(*news)
+        def receive() -> None:
+            received.set()
+            receiver(*values)
 
-        self._deliver(take)
-        while not taken.wait(LOOK_EVERY) and not self._closed.is_set():
+        self._deliver(receive)
+        while not received.wait(REFRESH_INTERVAL) and not self._closed.is_set():
             pass
 
 

@@ -12,15 +12,15 @@ from textual.app import App
 
 from roost import RoostError, views
 from roost.tui import keys
-from roost.tui.answer_commands import Answering
+from roost.tui.answer_commands import AnswerCommands
 from roost.tui.answer_draft import ANSWER_KEYS
-from roost.tui.background_client import Link, Snapshot
-from roost.tui.command_context import Desk
+from roost.tui.background_client import BackgroundClient, BoardData
+from roost.tui.command_context import CommandContext
 from roost.tui.commands import BoardCommands, SessionCommands
-from roost.tui.key_guard import Guard
-from roost.tui.main_screen import View
+from roost.tui.key_guard import KeyGuard
+from roost.tui.main_screen import MainScreen
 
-_SILENT = RoostError("daemon_silent", "the daemon does not answer", "It may be stopped or stuck.")
+_UNRESPONSIVE = RoostError("daemon_silent", "the daemon does not answer", "It may be stopped or stuck.")
 
 
 class Board(App[None]):
@@ -31,25 +31,25 @@ class Board(App[None]):
         """`env` says which roost is meant, and is what new agents are given. `clock` times the guards on keys."""
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
-        self.link = Link(env, self.call_later)
-        self.view = View(env.get("HOME", ""), self._shown)
-        self.desk = Desk(self, self.link, self.view)
-        new_guard = partial(Guard, clock, self.call_after_refresh)
+        self.daemon = BackgroundClient(env, self.call_later)
+        self.main_screen = MainScreen(env.get("HOME", ""), self._on_redrawn)
+        self.ctx = CommandContext(self, self.daemon, self.main_screen)
+        new_guard = partial(KeyGuard, clock, self.call_after_refresh)
         self.guard, self.session_guard = new_guard(), new_guard()
-        self._answering = Answering(self.desk, self.guard)
-        self._board_commands = BoardCommands(self.desk, env.get("HOME", ""))
-        self._session_commands = SessionCommands(self.desk, self.guard.disturb, new_guard)
+        self._answer_commands = AnswerCommands(self.ctx, self.guard)
+        self._board_commands = BoardCommands(self.ctx, env.get("HOME", ""))
+        self._session_commands = SessionCommands(self.ctx, self.guard.restart_delay, new_guard)
         self._previewed: str | None = None
 
-    def get_default_screen(self) -> View:
-        return self.view
+    def get_default_screen(self) -> MainScreen:
+        return self.main_screen
 
     def on_mount(self) -> None:
-        self.link.open(self._take_snapshot, self._take_screen)
-        self.set_interval(1, self._check_silence)
+        self.daemon.open(self._show_data, self._show_capture)
+        self.set_interval(1, self._check_responsive)
 
     def on_unmount(self) -> None:
-        self.link.close()
+        self.daemon.close()
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are taken here, one by one. Bindings run later, by when fast typing could have passed for commands."""
@@ -57,68 +57,68 @@ class Board(App[None]):
             await super().on_event(event)
         elif event.key == "ctrl+c":
             self.exit(return_code=130)
-        elif self.screen is self.view:
-            await self.take_key(event.key)
+        elif self.screen is self.main_screen:
+            await self.handle_key(event.key)
         else:
-            self.guard.disturb()
+            self.guard.restart_delay()
             await super().on_event(event)
 
-    async def take_key(self, key: str) -> None:
-        if self.view.notice:
-            self.desk.notify(Text())
-        self.view.overview.stay()
-        session = self.view.overview.selected
+    async def handle_key(self, key: str) -> None:
+        if self.main_screen.notice:
+            self.ctx.set_notice(Text())
+        self.main_screen.session_list.note_user_action()
+        session = self.main_screen.session_list.selected
         if key in ANSWER_KEYS:
-            await self._answering.press(key)
+            await self._answer_commands.press(key)
         elif key in keys.FOR_BOARD:
             await getattr(self._board_commands, keys.FOR_BOARD[key])()
         elif key in keys.FOR_SESSION and session:
-            await self._steer(key, session)
-        elif key == "enter" and self.view.snapshot and self.view.snapshot.problem:
+            await self._run_session_command(key, session)
+        elif key == "enter" and self.main_screen.data and self.main_screen.data.problem:
             await self._board_commands.start_daemon()
         else:
             # The person may be typing words, some of whose letters would answer or steer.
-            self.guard.disturb()
-            self.session_guard.disturb()
+            self.guard.restart_delay()
+            self.session_guard.restart_delay()
 
-    async def _steer(self, key: str, session: views.Session) -> None:
-        if self.session_guard.admits():
+    async def _run_session_command(self, key: str, session: views.Session) -> None:
+        if self.session_guard.allows_key():
             await getattr(self._session_commands, keys.FOR_SESSION[key])(session["name"], session)
         else:
-            self.guard.disturb()
-            self.desk.say(f"Too soon, so nothing was done. For {session['name']}, press {key} again.", "yellow")
+            self.guard.restart_delay()
+            self.ctx.show_notice(f"Too soon, so nothing was done. For {session['name']}, press {key} again.", "yellow")
 
-    def _take_snapshot(self, snapshot: Snapshot) -> None:
-        self.view.snapshot = snapshot
-        self.view.show()
+    def _show_data(self, data: BoardData) -> None:
+        self.main_screen.data = data
+        self.main_screen.show()
 
-    def _take_screen(self, name: str, capture: str) -> None:
+    def _show_capture(self, name: str, capture: str) -> None:
         if name == self._previewed:
-            self.view.preview.show(capture)
+            self.main_screen.preview.show(capture)
 
-    def _check_silence(self) -> None:
-        if self.link.is_silent:
-            self._take_snapshot(Snapshot(problem=_SILENT))
+    def _check_responsive(self) -> None:
+        if self.daemon.is_unresponsive:
+            self._show_data(BoardData(problem=_UNRESPONSIVE))
 
-    def _shown(self) -> None:
-        session = self.view.overview.selected
+    def _on_redrawn(self) -> None:
+        session = self.main_screen.session_list.selected
         if (name := session["name"] if session else None) != self._previewed:
             self._previewed = name
-            self.view.preview.show("")
-            self.link.watch(name)
-        self._answering.aim()
-        self.session_guard.aim(self.view.overview.slips or None)
+            self.main_screen.preview.show("")
+            self.daemon.watch(name)
+        self._answer_commands.set_target()
+        self.session_guard.set_target(self.main_screen.session_list.selection_jumps or None)
 
 
 def run(env: Mapping[str, str]) -> int:
     """A daemon that cannot start is an error like any command's, before the screen is taken over."""
 
-    def leave(number: int, frame: object) -> None:
-        board.desk.reclaim_terminal()
+    def on_sigterm(number: int, frame: object) -> None:
+        board.ctx.end_foreground_command()
         board.call_later(board.exit, return_code=128 + number)
 
     board = Board(env)
-    board.link.start_daemon()
-    signal.signal(signal.SIGTERM, leave)  # or the terminal would be left raw
+    board.daemon.start_daemon()
+    signal.signal(signal.SIGTERM, on_sigterm)  # or the terminal would be left raw
     board.run()
     return board.return_code or 0

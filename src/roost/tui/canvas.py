@@ -15,31 +15,31 @@ from textual.widget import Widget
 from roost.core.text import inert, one_line, shortened
 
 # A longer line is laid out in pieces, so that the cost of a page does not depend on the text.
-PIECE = 2000
+MAX_CHUNK = 2000
 WHEEL_ROWS = 3
 _WORD = re.compile(r"\S+ *| +")
 
 
 def label(text: str, style: str = "") -> Text:
     """Anyone's text as one harmless line."""
-    return Text(one_line(shortened(text, PIECE), sys.maxsize), style)
+    return Text(one_line(shortened(text, MAX_CHUNK), sys.maxsize), style)
 
 
-def fitted(text: Text, width: int) -> Text:
+def fit_width(text: Text, width: int) -> Text:
     """Exactly that wide."""
     text = text.copy() if width > 0 else Text()
     text.truncate(max(width, 0), overflow="ellipsis", pad=True)
     return text
 
 
-def spread(left: Text, right: Text, width: int, fill: str = " ") -> Text:
+def left_and_right(left: Text, right: Text, width: int, fill: str = " ") -> Text:
     """Both on one line. The left one gives way."""
     room = width - right.cell_len
     gap = Text(fill * (room - left.cell_len), "dim")
-    return Text.assemble(left, gap, right) if left.cell_len <= room else Text.assemble(fitted(left, room), right)
+    return Text.assemble(left, gap, right) if left.cell_len <= room else Text.assemble(fit_width(left, room), right)
 
 
-def wrapped(text: Text, width: int, hang: int = 0) -> list[Text]:
+def wrap_line(text: Text, width: int, hang: int = 0) -> list[Text]:
     """Broken between words where it can be. Rows after the first are indented by `hang`."""
     hang = hang if hang < width // 2 else 0
     breaks, used = [], 0
@@ -54,16 +54,16 @@ def wrapped(text: Text, width: int, hang: int = 0) -> list[Text]:
     return [first, *(Text.assemble(" " * hang, row) for row in rest)]
 
 
-def laid_out(lines: Iterable[Text], width: int) -> Iterator[Text]:
-    return (row for line in lines for row in wrapped(line, width))
+def wrap_lines(lines: Iterable[Text], width: int) -> Iterator[Text]:
+    return (row for line in lines for row in wrap_line(line, width))
 
 
 def paragraphs(text: str, kind: str = "plain") -> Iterator[Text]:
     """Every character of the text, made harmless. A diff or Markdown gains colour and loses nothing."""
     for line in text.split("\n") if text else ():
         style = _style(line, kind)
-        for start in range(0, len(line) or 1, PIECE):
-            piece = Text(inert(line[start : start + PIECE]).expandtabs(4), style)
+        for start in range(0, len(line) or 1, MAX_CHUNK):
+            piece = Text(inert(line[start : start + MAX_CHUNK]).expandtabs(4), style)
             if kind == "markdown":
                 piece.highlight_regex(r"`[^`]+`", "cyan")
                 piece.highlight_regex(r"\*\*[^*]+\*\*", "bold")
@@ -78,7 +78,7 @@ def _style(line: str, kind: str) -> str:
     return {"heading": "bold", "aside": "dim"}.get(kind, "")
 
 
-class Pages:
+class Pager:
     """A long text that is laid out only as far as it has been read."""
 
     def __init__(self, lay_out: Callable[[int], Iterator[Text]]) -> None:
@@ -89,7 +89,7 @@ class Pages:
         self._width: int | None = None
         self._top, self._height = 0, 1
 
-    def revise(self, *, from_top: bool) -> None:
+    def invalidate(self, *, from_top: bool) -> None:
         """The text has changed."""
         self._width, self._top = None, 0 if from_top else self._top
 
@@ -128,7 +128,7 @@ class Canvas(Widget):
     def draw(self, width: int, height: int) -> Iterable[Text]:
         raise NotImplementedError
 
-    def wheel(self, direction: int) -> None:
+    def handle_wheel(self, direction: int) -> None:
         """The mouse wheel turned by a notch."""
 
     def redraw(self) -> None:
@@ -140,14 +140,14 @@ class Canvas(Widget):
             self._drawn = self.size, list(self.draw(*self.size))
         line = self._drawn[1][y] if y < len(self._drawn[1]) else Text()
         # Text.render drops the style of a whole line unless it is a span.
-        segments = Text.assemble(fitted(line, self.size.width)).render(self.app.console)
+        segments = Text.assemble(fit_width(line, self.size.width)).render(self.app.console)
         return Strip(segments).apply_style(self.rich_style)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self.wheel(1)
+        self.handle_wheel(1)
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self.wheel(-1)
+        self.handle_wheel(-1)
 
 
 class Lines(Canvas):

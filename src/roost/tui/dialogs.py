@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, Label, TextArea
 
-from roost.tui.canvas import WHEEL_ROWS, Canvas, Pages, label
+from roost.tui.canvas import WHEEL_ROWS, Canvas, Pager, label
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class Dialog(ModalScreen[T | None]):
         self.dismiss(None)
 
 
-class Prompt(Dialog[str]):
+class TextDialog(Dialog[str]):
     """Closes with the text. `on_change` hears of it as it is typed."""
 
     BINDINGS = [Binding("enter", "accept", priority=True), Binding("ctrl+j,shift+enter", "new_line", priority=True)]
@@ -58,20 +58,20 @@ class Prompt(Dialog[str]):
 
     async def action_cancel(self) -> None:
         """The last keys before Escape are kept too."""
-        await caught_up(self._editor)
+        await wait_for_pending_keys(self._editor)
         self.on_text_area_changed()
         self.dismiss(None)
 
     async def action_new_line(self) -> None:
-        await caught_up(self._editor)
+        await wait_for_pending_keys(self._editor)
         self._editor.insert("\n")
 
     async def action_accept(self) -> None:
-        await caught_up(self._editor)
+        await wait_for_pending_keys(self._editor)
         self.dismiss(self._editor.text)
 
 
-class Confirm(Dialog[bool]):
+class ConfirmDialog(Dialog[bool]):
     BINDINGS = [Binding("enter", "accept", priority=True)]
 
     def __init__(self, question: str, consequence: str, verb: str) -> None:
@@ -86,7 +86,7 @@ class Confirm(Dialog[bool]):
         self.dismiss(True)
 
 
-class Form(Dialog[dict[str, str]]):
+class FormDialog(Dialog[dict[str, str]]):
     """Closes with the text of each field."""
 
     BINDINGS = [
@@ -119,14 +119,14 @@ class Form(Dialog[dict[str, str]]):
 
     async def action_accept(self) -> None:
         for field in self._inputs.values():
-            await caught_up(field)
+            await wait_for_pending_keys(field)
         self.dismiss({name: field.value.strip() for name, field in self._inputs.items()})
 
 
-class Reader(Dialog[None]):
+class PagerDialog(Dialog[None]):
     def __init__(self, title: str, lay_out: Callable[[int], Iterator[Text]]) -> None:
         super().__init__()
-        self._box, self._page = self.box(title, "↑ ↓ PgUp PgDn scroll · esc close", "full"), _Page(Pages(lay_out))
+        self._box, self._page = self.box(title, "↑ ↓ PgUp PgDn scroll · esc close", "full"), _PagerView(Pager(lay_out))
 
     def compose(self) -> ComposeResult:
         with self._box:
@@ -140,20 +140,20 @@ class Reader(Dialog[None]):
         self._page.redraw()
 
 
-class _Page(Canvas):
-    def __init__(self, pages: Pages) -> None:
+class _PagerView(Canvas):
+    def __init__(self, pages: Pager) -> None:
         super().__init__()
         self.pages = pages
 
     def draw(self, width: int, height: int) -> list[Text]:
         return self.pages.page(width, height)
 
-    def wheel(self, direction: int) -> None:
+    def handle_wheel(self, direction: int) -> None:
         self.pages.scroll(rows=direction * WHEEL_ROWS)
         self.redraw()
 
 
-async def caught_up(widget: Widget) -> None:
+async def wait_for_pending_keys(widget: Widget) -> None:
     """Return once the widget has taken every key that was typed before now."""
     reached = asyncio.Event()
     if widget.call_later(reached.set):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from roost import views
-from roost.tui.canvas import label, wrapped
+from roost.tui.canvas import label, wrap_line
 
 # By Textual's name for the key: a method of `BoardCommands`, and of `SessionCommands`.
 FOR_BOARD = {
@@ -17,7 +17,7 @@ FOR_BOARD = {
     "g": "first",
     "end": "last",
     "G": "last",
-    "tab": "next_yours",
+    "tab": "next_waiting",
     "pagedown": "page_down",
     "pageup": "page_up",
     "slash": "filter",
@@ -64,25 +64,25 @@ _HELP = {
 
 
 def help_rows(width: int) -> Iterator[Text]:
-    for place, (heading, rows) in enumerate(_HELP.items()):
-        if place:
+    for index, (heading, rows) in enumerate(_HELP.items()):
+        if index:
             yield Text()
         yield Text(heading, "bold")
         for keys, meaning in rows:
-            yield from wrapped(Text.assemble((f"  {keys:<11}", "bold cyan"), meaning), width, 13)
+            yield from wrap_line(Text.assemble((f"  {keys:<11}", "bold cyan"), meaning), width, 13)
 
 
 def for_session(session: views.Session | None) -> list[tuple[str, str]]:
     """The keys that are most use now, the best first."""
     if session is None:
         return [("c", "start an agent")]
-    news = [("o", "outbox")] if session["queued"] else []
-    news += [] if session["seen"] else [("r", "read")]
+    notices = [("o", "outbox")] if session["queued"] else []
+    notices += [] if session["seen"] else [("r", "read")]
     if session["state"] == "exited":
-        return [*news, ("R", "resume"), ("x", "remove"), ("tab", "next"), ("c", "start"), ("/", "filter")]
+        return [*notices, ("R", "resume"), ("x", "remove"), ("tab", "next"), ("c", "start"), ("/", "filter")]
     special = {"working": [("i", "interrupt")], "background": [("d", "dismiss")]}.get(session["state"], [])
     rest = [("tab", "next"), ("c", "start"), ("x", "stop"), ("/", "filter")]
-    return [("enter", "attach"), ("s", "send"), *news, *special, *rest]
+    return [("enter", "attach"), ("s", "send"), *notices, *special, *rest]
 
 
 def hints(pairs: Iterable[tuple[str, str]], width: int, colour: str = "cyan") -> list[Text]:

@@ -20,7 +20,7 @@ MOVES = {
     "reviewer": ("Waiting for review", "in review", "magenta"),
     "nobody": ("At rest", "at rest", "default"),
 }
-_LOOKS = {
+_ICONS_AND_STYLES = {
     "needs_input": ("◆", "bold yellow"),
     "failed": ("✗", "bold red"),
     "unknown": ("?", "magenta"),
@@ -43,7 +43,7 @@ _LOOKS = {
 }
 
 
-def words(code: str) -> str:
+def readable(code: str) -> str:
     return " ".join("CI" if word == "ci" else word for word in code.split("_"))
 
 
@@ -51,7 +51,7 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def refusal(error: RoostError) -> Text:
+def error_notice(error: RoostError) -> Text:
     return Text.assemble(label(f"✗ {error.message}.", "bold red"), " ", label(error.hint))
 
 
@@ -67,17 +67,19 @@ def joined(parts: Iterable[Text], between: str = " · ") -> Text:
     return Text().join(piece for part in parts if part for piece in (Text(between, "dim"), part))[len(between) :]
 
 
-def sign(session: views.Session) -> Text:
-    return Text(*_look(session))
+def icon(session: views.Session) -> Text:
+    return Text(*_icon_and_style(session))
 
 
 def status(session: views.Session) -> Text:
     """The reason belongs to the state, so it is left out when a pull request gives the status."""
     reason = session["reason"] if session["status"] == session["state"] else None
-    return joined([Text(words(session["status"]), _look(session)[1]), label(words(reason or ""), "dim")], " ")
+    return joined(
+        [Text(readable(session["status"]), _icon_and_style(session)[1]), label(readable(reason or ""), "dim")], " "
+    )
 
 
-def origin(session: views.Session) -> str:
+def project_folder(session: views.Session) -> str:
     """The folder that the person knows it by, which for a worktree is its repository."""
     return session["worktree"]["repository"] if session["worktree"] else session["folder"]
 
@@ -87,8 +89,8 @@ def folder(path: str, home: str) -> str:
     return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
 
 
-def marks(session: views.Session) -> Text:
-    return joined([Text("" if session["seen"] else "unread", "bold"), _queue(session)])
+def badges(session: views.Session) -> Text:
+    return joined([Text("" if session["seen"] else "unread", "bold"), _outbox_counts(session)])
 
 
 def is_held(message: views.Message) -> bool:
@@ -98,8 +100,10 @@ def is_held(message: views.Message) -> bool:
 
 def delivery(message: views.Message) -> Text:
     if hold := message["hold"]:
-        is_yours = is_held(message)
-        return label(f"{'held' if is_yours else 'queued'}: {words(hold['reason'])}", "yellow" if is_yours else "")
+        needs_release = is_held(message)
+        return label(
+            f"{'held' if needs_release else 'queued'}: {readable(hold['reason'])}", "yellow" if needs_release else ""
+        )
     word = message["outcome"] if message["delivery"] == "finished" and message["outcome"] else message["delivery"]
     return label(word, {"uncertain": "bold yellow", "failed": "red", "cancelled": "dim"}.get(word, ""))
 
@@ -111,42 +115,42 @@ def branch(session: views.Session) -> Text:
 def pulls(session: views.Session) -> Text:
     """A question mark says that GitHub could not be read, so the status may be out of date."""
     numbers = (
-        Text(f"#{pull['number']}{'?' if pull['problem'] else ''}", _LOOKS[pull["status"]][1])
+        Text(f"#{pull['number']}{'?' if pull['problem'] else ''}", _ICONS_AND_STYLES[pull["status"]][1])
         for pull in session["pull_requests"]
     )
     return joined(numbers, " ")
 
 
-def duty(session: views.Session) -> Text:
+def goal_and_team(session: views.Session) -> Text:
     """Its goal and its team."""
     goal = session["goal"]
-    progress = _progress(goal) if goal and goal["state"] != "stopped" else Text()
+    progress = _goal_progress(goal) if goal and goal["state"] != "stopped" else Text()
     return joined([progress and Text("goal ") + progress, label(f"team {session['team']}" if session["team"] else "")])
 
 
-def gist(session: views.Session, ask: views.Ask | None) -> Text:
+def summary(session: views.Session, ask: views.Ask | None) -> Text:
     """What it asks, waits for or last said."""
     if ask:
-        return label(_about(ask).replace(f" {session['folder']}/", " "))
+        return label(_ask_summary(ask).replace(f" {session['folder']}/", " "))
     if task := next((task for task in session["background"] if task["holds"]), None):
         return label(task["description"], "dim")
     is_resting = session["state"] in ("idle", "failed")
-    return label(_opening(session["last_answer"] or "") if is_resting else "", "dim" if session["seen"] else "")
+    return label(_first_line(session["last_answer"] or "") if is_resting else "", "dim" if session["seen"] else "")
 
 
-def facts(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text]]:
+def detail_rows(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text]]:
     """What the selected session has that its screen does not show."""
     for pull in session["pull_requests"]:
         problem = pull["problem"] and f"as of {age(pull['observed_at'])} ago: {pull['problem']['message']}"
-        standing = Text(f"#{pull['number']} {words(pull['status'])}", _LOOKS[pull["status"]][1])
+        status_text = Text(f"#{pull['number']} {readable(pull['status'])}", _ICONS_AND_STYLES[pull["status"]][1])
         yield (
             "pull",
-            joined([standing, label(problem or "", "yellow"), label(pull["title"]), label(pull["url"], "dim")]),
+            joined([status_text, label(problem or "", "yellow"), label(pull["title"]), label(pull["url"], "dim")]),
         )
     if goal := session["goal"]:
-        wait = goal["hold"] and f"held {age(goal['hold_since'] or time.time())} for {words(goal['hold'])}"
-        why = ": ".join(filter(None, [words(goal["reason"] or ""), _opening(goal["detail"] or "")]))
-        yield "goal", joined([_progress(goal), label(wait or why), label(goal["text"], "dim")])
+        wait = goal["hold"] and f"held {age(goal['hold_since'] or time.time())} for {readable(goal['hold'])}"
+        why = ": ".join(filter(None, [readable(goal["reason"] or ""), _first_line(goal["detail"] or "")]))
+        yield "goal", joined([_goal_progress(goal), label(wait or why), label(goal["text"], "dim")])
     for team in (team for team in teams if team["name"] == session["team"] and team["state"] != "closed"):
         roles = f"{team['coordinator']} directs {', '.join(team['workers']) or 'nobody'}"
         load = count(team["active_tasks"], "active task")
@@ -154,8 +158,8 @@ def facts(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text
         yield "team", joined(map(label, [team["name"], state, load, roles]))
     if session["queued"]:
         hold = session["hold"]
-        why = f"waiting for {age(hold['since'])}: {words(hold['reason'])}" if hold else ""
-        yield "outbox", joined([_queue(session), label(why)])
+        why = f"waiting for {age(hold['since'])}: {readable(hold['reason'])}" if hold else ""
+        yield "outbox", joined([_outbox_counts(session), label(why)])
     if tasks := session["background"]:
         about = (f"{task['description']} ({task['kind']}, {age(task['since'])})" for task in tasks)
         yield "pending", joined(map(label, about))
@@ -168,32 +172,32 @@ def matches(session: views.Session, wanted: str) -> bool:
     if not wanted:
         return True
     fields = (session["name"], session["agent"], session["folder"], session["state"], session["status"])
-    shown = (part(session).plain for part in (status, marks, branch, pulls, duty))
+    shown = (part(session).plain for part in (status, badges, branch, pulls, goal_and_team))
     known = " ".join([*fields, *shown]).casefold()
     return all(word in known for word in wanted.casefold().split())
 
 
-def _queue(session: views.Session) -> Text:
+def _outbox_counts(session: views.Session) -> Text:
     held, others = session["held"], session["queued"] - session["held"]
     return joined([Text(f"{held} held" if held else "", "yellow"), Text(f"{others} queued" if others else "")])
 
 
-def _progress(goal: Goal) -> Text:
+def _goal_progress(goal: Goal) -> Text:
     if goal["state"] == "active":
         return Text(f"{goal['continuations']}/{goal['max']}", "cyan")
     return Text(goal["state"], {"paused": "bold yellow", "done": "green"}.get(goal["state"], "dim"))
 
 
-def _look(session: views.Session) -> tuple[str, str]:
+def _icon_and_style(session: views.Session) -> tuple[str, str]:
     has_crashed = session["status"] == "exited" and session["reason"] == "crashed"
-    return _LOOKS.get("crashed" if has_crashed else session["status"], ("·", "default"))
+    return _ICONS_AND_STYLES.get("crashed" if has_crashed else session["status"], ("·", "default"))
 
 
-def _about(ask: views.Ask) -> str:
+def _ask_summary(ask: views.Ask) -> str:
     if ask["kind"] == "permission":
-        return f"{ask['title']}: {_opening(ask['detail'])}"
-    return _opening(ask["detail"]) if ask["kind"] in ("question", "plan", "form") else ask["title"]
+        return f"{ask['title']}: {_first_line(ask['detail'])}"
+    return _first_line(ask["detail"]) if ask["kind"] in ("question", "plan", "form") else ask["title"]
 
 
-def _opening(text: str) -> str:
+def _first_line(text: str) -> str:
     return text[:1000].strip().partition("\n")[0].lstrip("# ")

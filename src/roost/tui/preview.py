@@ -6,33 +6,33 @@ from rich.ansi import AnsiDecoder
 from rich.text import Text
 
 from roost.core.text import COLOUR, inert
-from roost.tui.canvas import Canvas, wrapped
+from roost.tui.canvas import Canvas, wrap_line
 
-_LINK = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b\[[0-9;]*:[0-9;:]*m")
+_HYPERLINKS_AND_EXTRAS = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b\[[0-9;]*:[0-9;:]*m")
 _RULE = re.compile(r"([─━═╌┄▔▁-])\1{7,}|  {7,}")
-_LEAD = re.compile(r"\W*")
+_INDENT = re.compile(r"\W*")
 
 
-def refitted(capture: str, width: int, height: int) -> list[Text]:
+def fit_screen(capture: str, width: int, height: int) -> list[Text]:
     """The last rows that fit, with no run of blank ones."""
     decoder, rows = AnsiDecoder(), list[Text]()
-    for raw in _LINK.sub("", capture).split("\n"):
-        line = decoder.decode_line(_defused(raw))
+    for raw in _HYPERLINKS_AND_EXTRAS.sub("", capture).split("\n"):
+        line = decoder.decode_line(_escape_all_but_colours(raw))
         line.rstrip()
         if line or (rows and rows[-1]):
-            lead = _LEAD.match(line.plain)
-            rows += wrapped(_tightened(line, width), width, hang=min(lead.end(), 8) if lead else 0)
+            indent = _INDENT.match(line.plain)
+            rows += wrap_line(_shorten_rules(line, width), width, hang=min(indent.end(), 8) if indent else 0)
     if rows and not rows[-1]:
         rows.pop()
     return rows[-height:] if height else []
 
 
-def _defused(line: str) -> str:
+def _escape_all_but_colours(line: str) -> str:
     colours = [*COLOUR.findall(line), ""]
     return "".join(inert(text).expandtabs() + colour for text, colour in zip(COLOUR.split(line), colours, strict=True))
 
 
-def _tightened(line: Text, width: int) -> Text:
+def _shorten_rules(line: Text, width: int) -> Text:
     """Rules and padding give way before words wrap."""
     if run := max(_RULE.finditer(line.plain), key=lambda run: len(run[0]), default=None):
         excess = min(line.cell_len - width, len(run[0]) - 2)
@@ -50,4 +50,4 @@ class Preview(Canvas):
             self.redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        return refitted(self._capture, width, height)
+        return fit_screen(self._capture, width, height)
