@@ -20,7 +20,7 @@ DRIVERS = drivers()
 
 
 def able(capability=None, *, to=True):
-    chosen = [d for d in DRIVERS if capability is None or (capability in agents.AGENTS[d.name].can) == to]
+    chosen = [d for d in DRIVERS if capability is None or (capability in agents.AGENTS[d.name].capabilities) == to]
     return pytest.mark.parametrize("driver", chosen, ids=lambda driver: driver.name)
 
 
@@ -36,7 +36,7 @@ def a(bare, driver, installed):
 
 
 def answer_of(driver, text):
-    return text if "answers" in agents.AGENTS[driver.name].can else None
+    return text if "answers" in agents.AGENTS[driver.name].capabilities else None
 
 
 def test_every_agent_has_a_driver():

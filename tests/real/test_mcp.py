@@ -17,7 +17,7 @@ from support.driver import drivers
 from support.plays import call, say
 from support.world import until
 
-WITH_TOOLS = [driver for driver in drivers() if "tools" in agents.AGENTS[driver.name].can]
+WITH_TOOLS = [driver for driver in drivers() if "tools" in agents.AGENTS[driver.name].capabilities]
 
 
 @pytest.mark.parametrize("driver", WITH_TOOLS, ids=lambda driver: driver.name)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from roost.agents.opencode.link import LONGEST_GAP
+from roost.agents.opencode.link import SLOW_POLL
 from roost.agents.opencode.snapshot_diff import FLOOR_SLACK
 from support import programs
 from support.driver import drivers
@@ -104,6 +104,6 @@ def test_a_prompt_that_a_plugin_of_opencodes_holds_up_is_followed(bare):
     a = bare.start(next(driver for driver in drivers() if driver.name == "opencode"))
     message = a.send(bare.play("p", say("Arrived")))
     a.enters("hook")
-    throughout(lambda: not bare.requests(), "the plugin holds the prompt", FLOOR_SLACK + LONGEST_GAP)
+    throughout(lambda: not bare.requests(), "the plugin holds the prompt", FLOOR_SLACK + SLOW_POLL)
     a.open("hook")
     assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "Arrived"

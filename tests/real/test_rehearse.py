@@ -10,7 +10,7 @@ import pytest
 
 from roost.agents import rehearsals
 from roost.agents.claude.demo import STAND_IN
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.rehearsal.runner import STEPS
 from support import programs
 from support.world import is_running, until
@@ -105,6 +105,6 @@ def test_no_credential_hook_or_server_is_copied(bare, tmp_path, name):
     for file, content in SECRETS.items():
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / file).write_text(content if isinstance(content, str) else json.dumps(content))
-    copied = rehearsals.of(name).copy_settings(Setup({"HOME": str(tmp_path)}, str(tmp_path)), bare.home)
+    copied = rehearsals.of(name).copy_settings(SettingsContext({"HOME": str(tmp_path)}, str(tmp_path)), bare.home)
     assert any(setting.endswith("theme") for setting in copied)
     assert [path for path in bare.home.rglob("*") if path.is_file() and "SECRET" in path.read_text()] == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from roost.agents.terminal_input import GUARD
+from roost.agents.terminal_input import COMMAND_GUARD
 
 UNCHANGED = [
     "-n --flag",
@@ -27,9 +27,9 @@ UNCHANGED = [
 ]
 CHANGED = {
     "!touch escaped": " !touch escaped",
-    "/clear": f"{GUARD}/clear",
-    "\n /clear": f"{GUARD}\n /clear",
-    "exit": f"{GUARD}exit",
+    "/clear": f"{COMMAND_GUARD}/clear",
+    "\n /clear": f"{COMMAND_GUARD}\n /clear",
+    "exit": f"{COMMAND_GUARD}exit",
     "a\tb": "a    b",
     "cafe\u0301": "café",
     "stop\x03 \x04\x1a\x7fhere": "stop here",

@@ -15,7 +15,7 @@ class Driver:
 
     def prepare(self, world, folder):
         """Trust the folder, have `asking` ask and `running` not, and return the agent's arguments."""
-        return rehearsals.of(self.name).asking_arguments(folder)
+        return rehearsals.of(self.name).permission_arguments(folder)
 
     def prompting(self, text):
         """The arguments that give it a first prompt, and leave it open after that."""
@@ -31,7 +31,7 @@ class Driver:
 
     def asking(self, command):
         """A tool call that runs a shell command once a person allows it."""
-        return rehearsals.of(self.name).asking(command)
+        return rehearsals.of(self.name).permission_call(command)
 
 
 def drivers():

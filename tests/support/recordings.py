@@ -67,7 +67,7 @@ class Conversion:
 
     def status(self, t, data, env):
         if "file" not in data:  # else it was torn or deleted, which the collector passes over
-            self.add(t, "status", {key: data[key] for key in status_file.KEPT if key in data}, data.get("pid"))
+            self.add(t, "status", {key: data[key] for key in status_file.KEPT_KEYS if key in data}, data.get("pid"))
 
     def screen(self, t, data, env):
         self.add(t, "screen", {"text": data if isinstance(data, str) else "\n".join(data["lines"])})
@@ -84,10 +84,10 @@ class Conversion:
     def hook(self, t, data, env):
         event = data["hook_event_name"]
         self.said_goodbye = self.said_goodbye or data.get("reason") == "prompt_input_exit"
-        if event in hooks.DECIDED:
+        if event in hooks.DECISION_EVENTS:
             data = data | {"channel": f"channel-{len(self.requests)}"}
             self.requests.append((t, data))
-        if event in hooks.OBSERVED + hooks.DECIDED:
+        if event in hooks.OBSERVED_EVENTS + hooks.DECISION_EVENTS:
             self.add(t, "hook", data, env.get("CLAUDE_PID"))
         elif event == "PreToolUse" and (not self.lines or env.get("CLAUDE_PID") in (None, self.pid())):
             block = {

@@ -28,9 +28,9 @@ def test_only_roosts_hooks_are_vouched_for_beside_the_persons(tmp_path):
 
 def test_a_session_passes_on_its_limits_and_the_last_of_each_stands(tmp_path):
     parent = ["-sread-only", "--search", "a prompt", "-a", "never", "-c", "approvals_reviewer=user", "-c", "model=x"]
-    inherited = AGENT.inherited(parent)
+    inherited = AGENT.inherited_args(parent)
     assert inherited == ["-sread-only", "-a", "never", "-c", "approvals_reviewer=user"]
-    child = argv(tmp_path, *inherited, "--sandbox=workspace-write", without=frozenset({"-c settings"}))
+    child = argv(tmp_path, *inherited, "--sandbox=workspace-write", rejected=frozenset({"-c settings"}))
     assert child == ["--no-daemon", *inherited[1:], "--sandbox=workspace-write"]
 
 
@@ -56,5 +56,5 @@ def test_resume_repeats_neither_a_prompt_nor_the_choice_of_a_conversation(tmp_pa
     ],
 )
 def test_only_what_was_rejected_is_left_out(tmp_path, error, gone):
-    whole, rest = argv(tmp_path), argv(tmp_path, without=frozenset({AGENT.blame(error)}))
+    whole, rest = argv(tmp_path), argv(tmp_path, rejected=frozenset({AGENT.rejected_option(error)}))
     assert {word.split("=")[0] for word in whole} - {word.split("=")[0] for word in rest} == gone

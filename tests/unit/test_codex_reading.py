@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roost.agents.codex import AGENT, hooks, rollout
-from roost.agents.codex.collector import Rollouts
+from roost.agents.codex.collector import CodexCollector
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.facts import Facts
@@ -131,7 +131,7 @@ def test_a_title_that_trails_a_short_turn_makes_no_second_one():
 
 
 def recorded(kind, at, **payload):
-    slim = rollout.slimmed({"type": "event_msg", "payload": {"type": kind, **payload}}, {"acted": True})
+    slim = rollout.trim({"type": "event_msg", "payload": {"type": kind, **payload}}, {"acted": True})
     return s.Evidence(at, s.Source.TRANSCRIPT, slim)
 
 
@@ -172,11 +172,11 @@ def test_a_rollout_is_read_by_whole_lines_and_across_daemons(tmp_path):
 
     path, launched_at, now = tmp_path / "rollout.jsonl", 1e9, 2e9
     path.write_text("x" * 5_000_000 + "\n" + entry(1999, "history") + entry(2020, "first") + entry(2021, "second")[:30])
-    first = Rollouts({"home": ""}, 0, launched_at)
+    first = CodexCollector({"home": ""}, 0, launched_at)
     read = first.collect([hook("UserPromptSubmit", now, transcript_path=str(path))], now)
     with path.open("a") as file:
         file.write(entry(2021, "second")[30:])
-    read += Rollouts(json.loads(json.dumps(first.memory())), 0, launched_at).collect([], now)
+    read += CodexCollector(json.loads(json.dumps(first.memory())), 0, launched_at).collect([], now)
     assert [piece.data.get("turn_id") for piece in read] == ["first", "second"]
 
 
@@ -214,7 +214,7 @@ def test_a_rollout_that_codex_only_reads_is_anothers(tmp_path):
     script = f"(exec 3>>{own} 4<{other}; echo open; exec cat); true"
     with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pane:
         pane.stdout.readline()
-        (rollouts := Rollouts({"home": ""}, pane.pid, 0)).collect([], now=1)
+        (rollouts := CodexCollector({"home": ""}, pane.pid, 0)).collect([], now=1)
     assert list(rollouts.memory()["main"]) == [str(own)]
 
 
@@ -226,7 +226,7 @@ def test_where_no_mode_is_told_a_rollout_that_codex_holds_only_briefly_is_anothe
     monkeypatch.setattr(psutil.Process, "open_files", macos.without_modes(psutil.Process.open_files))
     script = f"(exec 3>>{own} 4<{other}; echo open; read line; exec 4<&-; echo closed; exec cat); true"
     with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as pane:
-        rollouts = Rollouts({"home": ""}, pane.pid, 0)
+        rollouts = CodexCollector({"home": ""}, pane.pid, 0)
         for now in (1, 2):
             pane.stdout.readline()
             rollouts.collect([], now)

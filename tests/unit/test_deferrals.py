@@ -69,7 +69,7 @@ def finds(tmp_path, monkeypatch):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             text = content if isinstance(content, str) else json.dumps(content)
             (tmp_path / name).write_text(text.replace("ROOT", str(tmp_path)))
-        return bool(hook_settings.deciding("Bash", str(tmp_path / "config"), [str(tmp_path / folder)], args))
+        return bool(hook_settings.permission_handlers("Bash", str(tmp_path / "config"), [str(tmp_path / folder)], args))
 
     return finds
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roost import RoostError, agents
-from roost.agents.base import Pick
-from roost.agents.described import Described
+from roost.agents.base import KeyAnswer
+from roost.agents.described import DescribedAgent
 from roost.agents.redaction import Mask
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Source
@@ -20,7 +20,7 @@ ASKING = "[[screen]]\nstate = 'needs_input'\nreason = 'permission'\n"
 
 
 def described(text):
-    return Described("repl", f"command = 'repl'\n{text}", "repl.toml")
+    return DescribedAgent("repl", f"command = 'repl'\n{text}", "repl.toml")
 
 
 def read(agent, text, **look):
@@ -144,11 +144,11 @@ def test_an_option_is_picked_only_when_its_words_and_the_cursor_are_unambiguous(
     agent = described(f"{menu}{ASKING}match = 'Go on.\\n(?P<options>(.|\\n)*)'\nallow = 'Yes'")
 
     def pick(options):
-        return agent.pick(read(agent, f"Go on?\n{options}").dialog, Answer("allow"))
+        return agent.key_answer(read(agent, f"Go on?\n{options}").dialog, Answer("allow"))
 
     assert [pick("> Yes, always\n Yes"), pick("> No\n Yes, once"), pick("> Yes, always\n Yes, once")] == [
-        Pick("Yes"),
-        Pick("Yes, once"),
+        KeyAnswer("Yes"),
+        KeyAnswer("Yes, once"),
         None,
     ]
     assert read(agent, "Go on?\n> Yes\n> No").dialog.cursor is None

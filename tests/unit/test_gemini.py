@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from roost import agents
-from roost.agents.base import Launch, Pick
+from roost.agents.base import KeyAnswer, Launch
 from roost.agents.redaction import Mask
 from roost.core.requests import Answer
 from roost.core.signals import Activity, Evidence, Source
@@ -162,19 +162,19 @@ def test_a_dialog_is_read_without_its_frame(name, title, detail, options, cursor
 @pytest.mark.parametrize(
     ("name", "answer", "pick"),
     [
-        ("permission", Answer("allow"), Pick("Allow once")),
-        ("edit", Answer("deny"), Pick("No, suggest changes (esc)")),
+        ("permission", Answer("allow"), KeyAnswer("Allow once")),
+        ("edit", Answer("deny"), KeyAnswer("No, suggest changes (esc)")),
         ("permission", Answer("deny", message="Use git"), None),
         ("permission", Answer("always"), None),
-        ("trust", Answer("allow"), Pick("Trust folder (project)")),
-        ("trust", Answer("deny"), Pick("Don't trust")),
-        ("question", Answer("choice", choices=(("Blue",),)), Pick("Blue")),
+        ("trust", Answer("allow"), KeyAnswer("Trust folder (project)")),
+        ("trust", Answer("deny"), KeyAnswer("Don't trust")),
+        ("question", Answer("choice", choices=(("Blue",),)), KeyAnswer("Blue")),
         ("question", Answer("allow"), None),
-        ("model-menu", Answer("deny"), Pick(None)),
+        ("model-menu", Answer("deny"), KeyAnswer(None)),
     ],
 )
 def test_an_answer_picks_the_narrowest_option_or_none(name, answer, pick):
-    assert GEMINI.pick(screen(name).dialog, answer) == pick
+    assert GEMINI.key_answer(screen(name).dialog, answer) == pick
 
 
 @pytest.mark.parametrize("name", RULES)

@@ -137,14 +137,14 @@ def test_a_resume_has_the_first_config_folder_and_none_of_the_flags_that_chose_a
     env = {"HOME": "/home", "GEMINI_CLI_HOME": "/second"}
     launch = Launch(("gemini",), ("--resume", "latest", "-m", "pro"), "/work", env, tmp_path, "", "tmux")
     first = GEMINI.prepare(launch)
-    again = GEMINI.prepare(replace(launch, env={"HOME": "/home"}, conversation="id", earlier=first.memory))
+    again = GEMINI.prepare(replace(launch, env={"HOME": "/home"}, conversation="id", previous_memory=first.memory))
     assert first.argv == ["gemini", *launch.args]
     assert (again.argv, again.env) == (["gemini", "--resume", "id", "-m", "pro"], {"GEMINI_CLI_HOME": "/second"})
 
 
 def test_a_session_that_it_starts_gets_its_limits():
     args = ["--sandbox", "-m", "pro", "--approval-mode", "plan", "--policy=/rules", "-i", "hello"]
-    assert GEMINI.inherited(args) == ["--sandbox", "--approval-mode", "plan", "--policy=/rules"]
+    assert GEMINI.inherited_args(args) == ["--sandbox", "--approval-mode", "plan", "--policy=/rules"]
 
 
 def test_a_copy_of_its_description_still_reads_its_conversations(folder):

@@ -7,7 +7,7 @@ import pytest
 
 from roost import agents
 from roost.agents import key_encoding
-from roost.agents.keymap import USUAL_KEYS, Keymap, Setup, reconciled
+from roost.agents.keymap import DEFAULT_KEYS, Keymap, SettingsContext, reconcile
 
 ENTER, QUEUE, CTRL_C = b"\r", b"\x1b[120;5u\r", b"\x03"
 
@@ -18,7 +18,9 @@ def keymap(tmp_path):
         for name, content in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
-        return agents.AGENTS[agent].keymap(Setup({"HOME": str(tmp_path), **env}, str(tmp_path / "repo"), args))
+        return agents.AGENTS[agent].keymap(
+            SettingsContext({"HOME": str(tmp_path), **env}, str(tmp_path / "repo"), args)
+        )
 
     return read
 
@@ -49,13 +51,13 @@ def blocks(**contexts):
     ],
 )
 def test_names_of_keys(name, sequence):
-    assert key_encoding.encoded(key_encoding.chord(name)) == sequence
+    assert key_encoding.encode(key_encoding.parse_chord(name)) == sequence
 
 
 @pytest.mark.parametrize("name", agents.AGENTS)
 def test_with_no_settings_an_agent_has_its_usual_keys(keymap, name):
-    usual, read = agents.AGENTS[name].usual_keys, keymap(name, {})
-    assert [read.key(action) for action in USUAL_KEYS] == [usual.key(action) for action in USUAL_KEYS]
+    usual, read = agents.AGENTS[name].default_keymap, keymap(name, {})
+    assert [read.key(action) for action in DEFAULT_KEYS] == [usual.key(action) for action in DEFAULT_KEYS]
 
 
 NO_DEFAULTS = dict.fromkeys(("enter", "ctrl+x enter", "ctrl+enter", "ctrl+x ctrl+s"))
@@ -97,7 +99,7 @@ def test_claude_codes_other_keys(keymap, tmp_path):
         b"\x0e",
         b"\x07",
     ]
-    confirm, amend = read.lacks().values()
+    confirm, amend = read.missing_key_errors().values()
     assert '"enter": "select:accept"' in confirm.hint
     assert str(tmp_path / "other" / "keybindings.json") in amend.hint
 
@@ -152,7 +154,7 @@ def test_gemini_gets_no_key_that_also_does_something_else(keymap):
     ]"""
     read = keymap("gemini", {".gemini/keybindings.json": content})
     assert read.keys("submit") == (b"\x1b[115;9u",)
-    assert ["`basic.confirm`" in lack.hint for lack in read.lacks().values()] == [True]
+    assert ["`basic.confirm`" in lack.hint for lack in read.missing_key_errors().values()] == [True]
     rejected = [{"command": "-input.submit", "key": "enter"}, {"command": "input.submit"}]
     assert keymap("gemini", {".gemini/keybindings.json": rejected}).key("submit") == ENTER
 
@@ -181,4 +183,4 @@ def test_after_a_change_a_key_that_works_either_way_is_preferred(likely, other, 
     def submitting_with(letters):
         return Keymap({"submit": tuple(letter.encode() for letter in letters)})
 
-    assert b"".join(reconciled(submitting_with(likely), [submitting_with(other)]).keys("submit")) == tried.encode()
+    assert b"".join(reconcile(submitting_with(likely), [submitting_with(other)]).keys("submit")) == tried.encode()

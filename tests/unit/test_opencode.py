@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roost import RoostError, agents
-from roost.agents.base import Launch, Pick
+from roost.agents.base import KeyAnswer, Launch
 from roost.agents.opencode import screen
 from roost.agents.redaction import Mask
 from roost.core import signals as s
@@ -48,7 +48,7 @@ def test_resume_keeps_the_agent_and_drops_the_first_prompt(launch):
     args = ("--prompt", "go", "-c", "--fork", "--agent", "plan", "--auto")
     plan = OPENCODE.prepare(replace(launch, args=args, conversation="ses_1"))
     assert (plan.argv[5:], plan.memory["mode"]) == (["--session", "ses_1", "--agent", "plan", "--auto"], "plan")
-    assert OPENCODE.inherited(args) == ["--agent", "plan"]
+    assert OPENCODE.inherited_args(args) == ["--agent", "plan"]
 
 
 def test_a_daemon_with_no_opencode_does_not_load_httpx():
@@ -84,16 +84,19 @@ def test_a_screen_reads_the_same_when_redacted(name, expected):
 
 def test_it_is_not_drawn_until_the_composer_names_its_mode():
     loading = "\n".join(row.partition("┃")[0] + "┃" if "Build" in row else row for row in capture("start").split("\n"))
-    assert [screen.view(shown, "", screen.View()).is_drawn for shown in (loading, capture("start"))] == [False, True]
+    assert [screen.view(shown, "", screen.TerminalView()).is_drawn for shown in (loading, capture("start"))] == [
+        False,
+        True,
+    ]
 
 
 def test_keys_allow_only_while_the_cursor_is_on_once():
     dialogs = (OPENCODE.screen(capture(name)).dialog for name in ("permission", "permission-on-always"))
-    assert [OPENCODE.pick(dialog, Answer("allow")) for dialog in dialogs] == [Pick("Allow once"), None]
+    assert [OPENCODE.key_answer(dialog, Answer("allow")) for dialog in dialogs] == [KeyAnswer("Allow once"), None]
 
 
 def test_the_start_screen_and_the_mode_outlast_a_menu_that_covers_them():
-    start = screen.view(capture("start"), "OpenCode", screen.View())
+    start = screen.view(capture("start"), "OpenCode", screen.TerminalView())
     covered = screen.view(capture("palette"), "OpenCode", start)
     assert (covered.is_start, covered.mode) == (True, "Build · scripted Anthropic")
     assert not screen.view(capture("working"), "OpenCode", covered).is_start
@@ -101,7 +104,7 @@ def test_the_start_screen_and_the_mode_outlast_a_menu_that_covers_them():
 
 def test_a_long_title_is_known_by_its_beginning_and_a_short_one_is_not():
     long = "A title that is too long for the terminal to show"
-    shown = screen.view("", f"OC | {long[:37]}...", screen.View()).title
+    shown = screen.view("", f"OC | {long[:37]}...", screen.TerminalView()).title
     assert [screen.is_titled({"title": long}, title) for title in (shown, "A title")] == [True, False]
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from roost.agents.opencode import link
-from roost.agents.opencode.api_client import Server
+from roost.agents.opencode.api_client import ApiClient
 from roost.agents.opencode.arguments import PASSWORD_FILE
 from roost.core.signals import Evidence, Source
 from support.in_process import running
@@ -18,7 +18,7 @@ def asked():
 def follower(tmp_path, monkeypatch, asked):
     """Its server's event stream hangs, as it does when asked for while opencode is still starting."""
 
-    class Starting(Server):
+    class Starting(ApiClient):
         async def events(self):
             yield await asyncio.Future()
 
@@ -31,14 +31,20 @@ def follower(tmp_path, monkeypatch, asked):
             return []
 
     (tmp_path / PASSWORD_FILE).write_text("secret")
-    limits = {"DRAWN_WITHIN": 0, "FIRST_LOOK_WITHIN": 0, "UNSURE_GAP": 0, "LONGEST_GAP": 3600, "BLANK_AT_MOST": 3600}
-    for name, value in (limits | {"Server": Starting}).items():
+    limits = {
+        "UNRECOGNISED_SCREEN_TIMEOUT": 0,
+        "FIRST_CAPTURE_TIMEOUT": 0,
+        "FAST_POLL": 0,
+        "SLOW_POLL": 3600,
+        "BLANK_SCREEN_TIMEOUT": 3600,
+    }
+    for name, value in (limits | {"ApiClient": Starting}).items():
         monkeypatch.setattr(link, name, value)
-    return link.Follower({"files": str(tmp_path), "port": 0, "mode": None, "conversation": None})
+    return link.ServerLink({"files": str(tmp_path), "port": 0, "mode": None, "conversation": None})
 
 
 def show(follower, text):
-    follower.sees(Evidence(0, Source.SCREEN, {"text": text}), "")
+    follower.on_screen(Evidence(0, Source.SCREEN, {"text": text}), "")
 
 
 def test_it_is_asked_again_and_again_while_its_event_stream_hangs(follower, asked):

@@ -45,13 +45,13 @@ def test_a_launch_that_could_not_work_is_refused(launch, change, words):
 def test_resume_keeps_the_limits_and_drops_the_first_prompt(launch):
     (file := launch.files / "saved.jsonl").touch()
     args = ("-c", "a prompt", "@notes.md", "-t", "read", "--roost-ask", "--offline", "another", "--fork", "id")
-    plan = PI.prepare(replace(launch, args=args, conversation="id", earlier={"file": str(file)}))
+    plan = PI.prepare(replace(launch, args=args, conversation="id", previous_memory={"file": str(file)}))
     assert (plan.argv[3:], gated(launch)) == (["--session", str(file), "-t", "read", "--offline"], ["*"])
 
 
 def test_a_session_that_it_starts_inherits_its_limits():
     args = ["--model", "m", "--roost-ask", "a prompt", "--tools", "read", "--approve"]
-    assert PI.inherited(args) == ["--roost-ask", "--tools", "read"]
+    assert PI.inherited_args(args) == ["--roost-ask", "--tools", "read"]
 
 
 def test_the_journal_is_read_once_in_whole_lines_and_a_bad_one_is_a_problem(tmp_path):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from roost.agents.claude.teammates import HANDOVER_TAKES, Teammates
+from roost.agents.claude.teammates import HANDOVER_GRACE, Teammates
 from roost.core import signals as s
 from support.script import LIMIT, Script, report
 
@@ -64,4 +64,4 @@ def test_a_message_in_either_inbox_counts_as_work(tmp_path):
 
     assert [news(0), news(1, helper=[{"from": "team-lead"}])] == [[False], [True]]
     assert [news(10), news(20, **{"team-lead": [{"from": "helper"}]}), news(30)] == [[], [], []]
-    assert news(30 + HANDOVER_TAKES) == [False]
+    assert news(30 + HANDOVER_GRACE) == [False]

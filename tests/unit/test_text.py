@@ -25,7 +25,7 @@ def test_inert_leaves_honest_text_alone(text):
 
 @given(AWKWARD)
 def test_every_character_is_inside_a_small_paste_and_enter_is_pressed_once(text):
-    typed = keystrokes.submitting(text, is_command=False).decode()
+    typed = keystrokes.for_prompt(text, is_command=False).decode()
     pastes = re.findall("\x1b\\[200~([^\x00-\x09\x0b-\x1f\x7f]*)\x1b\\[201~", typed)
     assert "".join(f"\x1b[200~{paste}\x1b[201~" for paste in pastes) + "\r" == typed
     assert all(len(paste) <= 300 and "\n" not in paste[:-1] for paste in pastes)

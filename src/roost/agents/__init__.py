@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 
 from roost.agents.base import Agent
-from roost.agents.described import Described
+from roost.agents.described import DescribedAgent
 from roost.agents.described import folder as descriptions
 from roost.errors import RoostError
 
@@ -57,4 +57,4 @@ def _as_launched(name: str, description: str) -> Agent:
 def _described(name: str, text: str, path: str) -> Agent:
     """A person's copy of a shipped description changes its rules, and keeps the code that goes with it."""
     shipped = AGENTS.get(name)
-    return (type(shipped) if isinstance(shipped, Described) else Described)(name, text, path)
+    return (type(shipped) if isinstance(shipped, DescribedAgent) else DescribedAgent)(name, text, path)

@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from roost.agents.keymap import Action, Keymap, Setup
+from roost.agents.keymap import Action, Keymap, SettingsContext
 from roost.agents.redaction import Mask
-from roost.agents.saved_conversations import Saved
+from roost.agents.saved_conversations import SavedConversation
 from roost.agents.terminal_input import ENTER
 from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source
 from roost.errors import RoostError
 
-TOOLS_SERVER = "roost"
+MCP_SERVER_NAME = "roost"
 # A coordinator can wait on its team for far longer than an agent gives a tool by default.
 TOOL_TIMEOUT = 24 * 60 * 60
-DENIED = "The user denied this."  # what the model is told when a refusal comes with no words
+DEFAULT_DENIAL = "The user denied this."  # what the model is told when a refusal comes with no words
 Capability = Literal[
     "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"
 ]
-_DOING: dict[Capability, str] = {
+_CAPABILITY_PHRASES: dict[Capability, str] = {
     "send": "take a prompt from roost",
     "interrupt": "be interrupted by roost",
     "commands": "be sent a slash command",
@@ -40,14 +40,14 @@ class Launch:
     spool: str  # the prefix of its files in the spool
     tmux: str  # the program
     conversation: str | None = None  # to resume
-    earlier: Json = field(default_factory=dict)  # when resuming, the last launch's memory
+    previous_memory: Json = field(default_factory=dict)  # when resuming, the last launch's memory
     last_folder: str | None = None  # when resuming, where it is to go on; None if it never said where it worked
-    without: frozenset[str] = frozenset()  # what `blame` has named, which this version of the agent rejects
+    rejected: frozenset[str] = frozenset()  # what `blame` has named, which this version of the agent rejects
     tools: str | None = None  # the URL of roost's MCP server, which takes the launch's token as a bearer's
 
 
 @dataclass(frozen=True)
-class Plan:
+class LaunchPlan:
     argv: list[str]
     env: Mapping[str, str] = field(default_factory=dict)  # on top of the launch's
     memory: Json = field(default_factory=dict)  # for the collector and the link; it is stored, so no secrets
@@ -56,7 +56,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Pick:
+class KeyAnswer:
     """How to answer a prompt by keys. An action stands for whichever key the person has for it."""
 
     label: str | None  # the option to confirm; None closes the prompt
@@ -76,7 +76,7 @@ class Collector:
         """The folder whose changes mean that there may be something to collect."""
         return None
 
-    def concerns(self, name: str) -> bool:
+    def is_own_file(self, name: str) -> bool:
         """Whether a changed file in that folder can be this launch's."""
         return False
 
@@ -89,7 +89,7 @@ class Collector:
         return self._first_memory
 
 
-class Link(ABC):
+class ProtocolLink(ABC):
     """A connection to an agent's own protocol. With one, prompts and answers need no keys.
 
     A call that cannot be made raises `RoostError`, and none may hang.
@@ -104,7 +104,7 @@ class Link(ABC):
         A new daemon waits for the first call of `emit`, which may be empty, before it answers anyone.
         """
 
-    def sees(self, screen: Evidence, title: str) -> None:  # noqa: B027 - most protocols need no help
+    def on_screen(self, screen: Evidence, title: str) -> None:  # noqa: B027 - most protocols need no help
         """Each look at the terminal, the last just before `submit`, for what the protocol does not tell."""
 
     @abstractmethod
@@ -123,8 +123,8 @@ class Agent(ABC):
     command: tuple[str, ...]
     install: str
     tested_version: str | None
-    can: frozenset[Capability]
-    markers: tuple[str, ...] = ()  # variables that it sets for its children
+    capabilities: frozenset[Capability]
+    child_variables: tuple[str, ...] = ()  # variables that it sets for its children
     sources: tuple[Source, ...] = (Source.STATUS, Source.HOOK)  # those whose silence is worth a word in `explain`
     late_sources: tuple[Source, ...] = ()  # the same, for those that are silent until the first turn
     has_link = False
@@ -135,7 +135,7 @@ class Agent(ABC):
     patience = 1.0  # how many times the usual it may take to start, or to confirm a prompt
     reports_tools = False  # each call is a `ToolCalled`
     reads_role = False  # a hook adds the spool's role file to each prompt and after each compaction
-    usual_keys = Keymap()  # those that work when the person has rebound none
+    default_keymap = Keymap()  # those that work when the person has rebound none
     reloads_keys = False  # it follows changes to its key bindings by itself
     ctrl_c_quits = False  # one press does, when no turn is running and the composer is empty
     settings_variables: tuple[str, ...] = ()  # those that say where its settings are, besides HOME
@@ -143,8 +143,8 @@ class Agent(ABC):
     description: str | None = None  # the TOML that defines it, unless it is code
 
     def require(self, capability: Capability) -> None:
-        if capability not in self.can:
-            message = f"{self.name} cannot {_DOING[capability]}"
+        if capability not in self.capabilities:
+            message = f"{self.name} cannot {_CAPABILITY_PHRASES[capability]}"
             raise RoostError("unsupported", message, "`roost agents` shows what each agent can do.")
 
     def require_typeable(self, text: str) -> None:  # noqa: B027 - most agents take any text
@@ -153,14 +153,14 @@ class Agent(ABC):
     # Launching
 
     @abstractmethod
-    def prepare(self, launch: Launch) -> Plan:
+    def prepare(self, launch: Launch) -> LaunchPlan:
         """Write the launch's files, and say what to run. Raises `RoostError` when there is nothing to resume."""
 
-    def blame(self, last_lines: str) -> str | None:
+    def rejected_option(self, last_lines: str) -> str | None:
         """After an exit at launch: which addition of roost's it rejected, to launch again without that."""
         return None
 
-    def blames_policy(self, last_lines: str) -> bool:
+    def is_forbidden_by_policy(self, last_lines: str) -> bool:
         """Whether an administrator's settings forbid what `blame` named, in which case it is no bug."""
         return False
 
@@ -168,7 +168,7 @@ class Agent(ABC):
         """Whether these arguments hold a prompt, before which the agent will seem to rest."""
         return False
 
-    def inherited(self, args: Sequence[str]) -> list[str]:
+    def inherited_args(self, args: Sequence[str]) -> list[str]:
         """The arguments that limit a session, which those that it starts get too."""
         return []
 
@@ -178,15 +178,15 @@ class Agent(ABC):
 
     # Adopting
 
-    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
         """Those that it has saved, newest first and read lazily. Any whose id lacks `id_part` may be left out."""
         return iter(())
 
-    def memory_of(self, conversation: Saved) -> Json:
+    def resume_memory(self, conversation: SavedConversation) -> Json:
         """What a launch that had this conversation would have left for `Launch.earlier`."""
         return {}
 
-    def holders(self, conversation: Saved) -> Iterator[int]:
+    def pids_using(self, conversation: SavedConversation) -> Iterator[int]:
         """The processes that have the conversation open, or may have where the agent leaves no proof."""
         return iter(())
 
@@ -195,7 +195,7 @@ class Agent(ABC):
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return Collector(memory)
 
-    def link(self, memory: Json) -> Link | None:
+    def link(self, memory: Json) -> ProtocolLink | None:
         return None
 
     @abstractmethod
@@ -212,9 +212,9 @@ class Agent(ABC):
 
     # Typing and answering, where no link does it
 
-    def keymap(self, setup: Setup) -> Keymap:
+    def keymap(self, setup: SettingsContext) -> Keymap:
         """Its keys by the person's settings as they are now. Settings that it would reject count as none."""
-        return self.usual_keys
+        return self.default_keymap
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         """What types the text into an empty composer and submits it. The screen is read again between parts."""
@@ -228,8 +228,8 @@ class Agent(ABC):
         """What to send on the ask's channel in the spool."""
         raise RoostError("unsupported", f"{self.name} takes no answers from hooks")
 
-    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+    def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         """How to give the answer by keys, or None when the dialog offers no such thing."""
         if answer.verb == "choice" and answer.choices[0][0] in dialog.options:
-            return Pick(answer.choices[0][0])
-        return Pick(None) if answer.verb == "deny" and not answer.message else None
+            return KeyAnswer(answer.choices[0][0])
+        return KeyAnswer(None) if answer.verb == "deny" and not answer.message else None

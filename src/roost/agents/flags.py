@@ -20,6 +20,6 @@ def by_flag(
             flag = flag if flag in lists else None
 
 
-def has_plain_word(args: Sequence[str], switches: Collection[str], lists: Collection[str] = ()) -> bool:
+def has_positional(args: Sequence[str], switches: Collection[str], lists: Collection[str] = ()) -> bool:
     """Whether any word is neither a flag nor a flag's value."""
     return "--" in args[:-1] or any(flag is None for flag, _ in by_flag(args, switches, lists))

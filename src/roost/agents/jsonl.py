@@ -30,13 +30,13 @@ def new_lines(path: str, tail: Json) -> list[bytes]:
     return lines[1:] if begins_mid_line else lines
 
 
-def entry(line: bytes) -> Json:
+def parse_line(line: bytes) -> Json:
     return next((value for value in parsed(line.decode(errors="replace")) if isinstance(value, dict)), {})
 
 
-def time_of(entry: Json) -> float | None:
+def time_of(parse_line: Json) -> float | None:
     """When the entry was written, on the daemon's clock."""
     try:
-        return clock.from_stamp(datetime.fromisoformat(json_fields.text(entry, "timestamp") or "").timestamp())
+        return clock.from_stamp(datetime.fromisoformat(json_fields.text(parse_line, "timestamp") or "").timestamp())
     except ValueError:
         return None

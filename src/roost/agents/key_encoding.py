@@ -6,7 +6,7 @@ from dataclasses import dataclass
 # The bits of a key's modifiers in xterm's and kitty's sequences.
 SHIFT, ALT, CTRL, SUPER = 1, 2, 4, 8
 # Escape, in a form that cannot be read as the Alt of the key that follows it.
-SEPARATE_ESCAPE = "\x1b[27u"
+UNAMBIGUOUS_ESCAPE = "\x1b[27u"
 _MODIFIERS = {
     "shift": SHIFT,
     "ctrl": CTRL,
@@ -69,7 +69,7 @@ class Stroke:
 Chord = tuple[Stroke, ...]
 
 
-def chord(spelling: str, *, meta: int = ALT) -> Chord:
+def parse_chord(spelling: str, *, meta: int = ALT) -> Chord:
     """Strokes are parted by spaces. `meta` is the modifier that the agent means by that word."""
     return tuple(_stroke(word, meta) for word in spelling.split())
 
@@ -82,11 +82,11 @@ def _stroke(word: str, meta: int) -> Stroke:
     return Stroke(_ALIASES.get(word.lower(), word.lower()), modifiers)
 
 
-def encoded(keys: Chord, *, control_codes: bool = True) -> bytes | None:
+def encode(keys: Chord, *, control_codes: bool = True) -> bytes | None:
     """None if any of the strokes has no sequence. Without `control_codes`, Ctrl and a letter get kitty's sequence."""
     is_chord = len(keys) > 1
     sequences = [
-        SEPARATE_ESCAPE if is_chord and stroke == Stroke("escape") else _sequence(stroke, control_codes)
+        UNAMBIGUOUS_ESCAPE if is_chord and stroke == Stroke("escape") else _sequence(stroke, control_codes)
         for stroke in keys
     ]
     return "".join(sequences).encode() if sequences and all(sequences) else None
@@ -112,6 +112,6 @@ def _sequence(stroke: Stroke, control_codes: bool) -> str:
     return f"\x1b[{ord(char)}{suffix}u"
 
 
-def for_composer(keys: Chord, *, control_codes: bool = True) -> bytes | None:
+def encode_for_composer(keys: Chord, *, control_codes: bool = True) -> bytes | None:
     """A key that begins with a character is of no use there."""
-    return None if keys and keys[0].is_text else encoded(keys, control_codes=control_codes)
+    return None if keys and keys[0].is_text else encode(keys, control_codes=control_codes)

@@ -11,7 +11,7 @@ from roost.errors import RoostError
 
 # `clear` deletes to the start of the line, and `amend` opens a field for words on a dialog's option.
 Action = Literal["submit", "interrupt", "clear", "up", "down", "toggle", "confirm", "close", "amend"]
-USUAL_KEYS: dict[Action, tuple[bytes, ...]] = {
+DEFAULT_KEYS: dict[Action, tuple[bytes, ...]] = {
     "submit": (ENTER,),
     "interrupt": (ESCAPE,),
     "clear": (KILL_TO_START,),
@@ -33,11 +33,11 @@ _PURPOSES: dict[Action, str] = {
     "close": "closes a dialog",
     "amend": "adds words to a dialog's answer",
 }
-RESTART = "Then stop and resume the session, since the agent reads its keys when it starts."
+RESTART_HINT = "Then stop and resume the session, since the agent reads its keys when it starts."
 
 
 @dataclass(frozen=True)
-class Setup:
+class SettingsContext:
     """All that decides which settings an agent reads."""
 
     env: Mapping[str, str]
@@ -60,34 +60,34 @@ class Keymap:
     contexts: Mapping[str, "Keymap"] = field(default_factory=dict)  # by a dialog's `key_context`
 
     def keys(self, action: Action) -> tuple[bytes, ...]:
-        return self.bound.get(action, USUAL_KEYS[action])
+        return self.bound.get(action, DEFAULT_KEYS[action])
 
     def require(self, action: Action) -> tuple[bytes, ...]:
-        if lack := self.lack(action):
-            raise lack
+        if error := self.missing_key_error(action):
+            raise error
         return self.keys(action)
 
     def key(self, action: Action) -> bytes:
         return self.require(action)[0]
 
-    def in_dialogs(self, action: Action) -> tuple[bytes, ...]:
+    def dialog_keys(self, action: Action) -> tuple[bytes, ...]:
         """The keys to try in turn to move in a dialog or to close it.
 
         Some dialogs ignore bindings, so the usual key comes last, unless the person has made it confirm.
         """
-        others = (*(self.other_closing_keys if action == "close" else ()), *USUAL_KEYS[action])
+        others = (*(self.other_closing_keys if action == "close" else ()), *DEFAULT_KEYS[action])
         return unique([*self.require(action), *(key for key in others if key not in self.keys("confirm"))])
 
-    def lack(self, action: Action) -> RoostError | None:
+    def missing_key_error(self, action: Action) -> RoostError | None:
         if self.keys(action):
             return None
         return RoostError("no_key", f"no key that roost can press {_PURPOSES[action]}", self.remedies.get(action, ""))
 
-    def lacks(self) -> dict[Action, RoostError]:
-        return {action: lack for action in USUAL_KEYS if (lack := self.lack(action))}
+    def missing_key_errors(self) -> dict[Action, RoostError]:
+        return {action: error for action in DEFAULT_KEYS if (error := self.missing_key_error(action))}
 
 
-def reconciled(likely: Keymap, others: Sequence[Keymap]) -> Keymap:
+def reconcile(likely: Keymap, others: Sequence[Keymap]) -> Keymap:
     """The keys to try in turn when the settings have changed, and the agent may or may not have read them again.
 
     A key that works under every reading is the only one needed. Failing that, the key of the likely reading comes
@@ -95,7 +95,7 @@ def reconciled(likely: Keymap, others: Sequence[Keymap]) -> Keymap:
     same key is listed twice, since the agent may be just about to take it.
     """
     bound: dict[Action, tuple[bytes, ...]] = {}
-    for action in USUAL_KEYS:
+    for action in DEFAULT_KEYS:
         keys = likely.keys(action)
         fallback: tuple[bytes, ...] = ()
         for other in others if keys else ():

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from roost.core.signals import Dialog
 
-BOX = re.compile(r"\[([ xX✔✓√])\] +")
+CHECKBOX = re.compile(r"\[([ xX✔✓√])\] +")
 
 
 @dataclass
-class Row:
+class MenuRow:
     label: str  # with its box, if it has one
     note: str = ""
     has_cursor: bool = False
@@ -20,16 +20,16 @@ class Row:
         self.note = " ".join(f"{self.note} {text}".split())
 
 
-def in_columns(text: str, has_cursor: bool) -> Row:
+def row_from_columns(text: str, has_cursor: bool) -> MenuRow:
     """A row whose description stands beside its label, after two spaces or more."""
     label, _, note = text.strip().partition("  ")
-    return Row(label, " ".join(note.split()), has_cursor)
+    return MenuRow(label, " ".join(note.split()), has_cursor)
 
 
-def with_menu(dialog: Dialog, rows: Sequence[Row], *, first: int = 0, scrolls: bool = False) -> Dialog:
+def with_menu(dialog: Dialog, rows: Sequence[MenuRow], *, first: int = 0, scrolls: bool = False) -> Dialog:
     """In a tick list every row has a box, but for a last one that is the button which submits it."""
-    is_tick_list = all(BOX.match(row.label) for row in rows[:-1])
-    boxes = [BOX.match(row.label) if is_tick_list else None for row in rows]
+    is_checklist = all(CHECKBOX.match(row.label) for row in rows[:-1])
+    boxes = [CHECKBOX.match(row.label) if is_checklist else None for row in rows]
     labels = tuple(row.label[box.end() :] if box else row.label for row, box in zip(rows, boxes, strict=True))
     marked = [index for index, row in enumerate(rows) if row.has_cursor]
     return replace(
@@ -44,7 +44,7 @@ def with_menu(dialog: Dialog, rows: Sequence[Row], *, first: int = 0, scrolls: b
     )
 
 
-def without_boxes(dialog: Dialog, labels: re.Pattern[str]) -> Dialog:
+def without_checkboxes(dialog: Dialog, labels: re.Pattern[str]) -> Dialog:
     """Take the rows that are no plain options, such as a field for one's own words, out of those to tick."""
     ticks = (None if labels.match(label) else tick for label, tick in zip(dialog.options, dialog.ticks, strict=False))
     return replace(dialog, ticks=tuple(ticks))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from roost.agents import json_fields
-from roost.agents.base import Agent, Link
+from roost.agents.base import Agent, ProtocolLink
 from roost.agents.redaction import Mask
-from roost.agents.terminal_input import ENTER, GUARD, pasted, without_controls
+from roost.agents.terminal_input import COMMAND_GUARD, ENTER, pasted, without_controls
 from roost.core import signals as s
 from roost.core.facts import Ask
 from roost.core.requests import Answer, Call, Request
@@ -21,19 +21,19 @@ _WAITING_FOR: dict[str | None, Literal["permission", "question", "dialog"]] = {
     "permission": "permission",
     "question": "question",
 }
-_HARMLESS = frozenset(
+_UNREDACTED = frozenset(
     {"record", "state", "waiting_for", "conversation", "turn", "id", "outcome", "kind", "subagent", "problem"}
 )
 _ESCAPE_OR_WORD = re.compile(r"\x1b\[[0-9;:]*m|[^\W_]+")
 _UNREACHABLE = re.compile(r"(?i)connection error|(cannot|unable to) connect|fetch failed|timed out|overloaded")
-_MEANT_FOR_THE_TERMINAL = re.compile(r"\s*([/!]|(exit|quit|:q)\s*$)")
+_LOOKS_LIKE_COMMAND = re.compile(r"\s*([/!]|(exit|quit|:q)\s*$)")
 
 
 def evidence_of(record: Json, at: float, pid: int | None = None) -> Evidence:
     return Evidence(at, Source.STATUS if record.get("record") == "status" else Source.HOOK, record, pid)
 
 
-class LinkedAgent(Agent):
+class ProtocolAgent(Agent):
     has_link = reports_tools = True
     sources = (Source.STATUS,)  # there are no events until the first prompt
     screen_words: frozenset[str]  # those that `screen` looks for, which a redacted capture keeps
@@ -60,25 +60,25 @@ class LinkedAgent(Agent):
         return _event(data)
 
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
-        def blot(found: re.Match[str]) -> str:
+        def obscure(found: re.Match[str]) -> str:
             return found[0] if found[0] in self.screen_words or found[0][0] == "\x1b" else "x" * len(found[0])
 
         if evidence.source is Source.SCREEN and (capture := json_fields.text(evidence.data, "text")):
-            return evidence.data | {"text": _ESCAPE_OR_WORD.sub(blot, capture)}
+            return evidence.data | {"text": _ESCAPE_OR_WORD.sub(obscure, capture)}
         # What is nested came from a model, which may have chosen any of the harmless keys.
         return {
-            key: value if key in _HARMLESS and isinstance(value, str) else mask.all_of(value)
+            key: value if key in _UNREDACTED and isinstance(value, str) else mask.all_of(value)
             for key, value in evidence.data.items()
         }
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         text = without_controls(text)
-        guard = GUARD if not is_command and _MEANT_FOR_THE_TERMINAL.match(text) else ""
+        guard = COMMAND_GUARD if not is_command and _LOOKS_LIKE_COMMAND.match(text) else ""
         # The last space keeps Enter from completing an @name.
         return [pasted(f"{guard}{text} "), submit]
 
 
-class NoLink(Link):
+class UnavailableLink(ProtocolLink):
     """Says why there is no link. Nothing more is asked of it, since prompts and answers then go by keys."""
 
     def __init__(self, problem: str) -> None:
@@ -121,8 +121,10 @@ def _event(data: Json) -> list[s.Signal]:
                 s.PromptQueued(0, absorbed=text),
             ]
         case "reply" if id:
-            taken, given, window = (int(json_fields.number(data, key) or 0) for key in ("input", "output", "window"))
-            replied = s.Replied(turn, id, text, taken, given)
+            input_tokens, output_tokens, window = (
+                int(json_fields.number(data, key) or 0) for key in ("input", "output", "window")
+            )
+            replied = s.Replied(turn, id, text, input_tokens, output_tokens)
             return [replied, s.ContextWindow(window)] if window else [replied]
         case "ended" if outcome := _OUTCOMES.get(json_fields.text(data, "outcome")):
             error = _error(json_fields.number(data, "http_status"), text or "") if outcome == "failed" else None

@@ -9,7 +9,7 @@ from roost.agents.redaction import Mask
 from roost.core.signals import Evidence, Json, Signal, Source, Unreadable
 
 
-class Reader(Protocol):
+class SourceReader(Protocol):
     """`Agent.read` and `Agent.redact`, for the evidence of one source."""
 
     def read(self, data: Json) -> list[Signal]: ...
@@ -17,8 +17,8 @@ class Reader(Protocol):
     def redact(self, data: Json, mask: Mask) -> Json: ...
 
 
-class AgentWithReaders(Agent):
-    readers: Mapping[Source, Reader]
+class PerSourceAgent(Agent):
+    readers: Mapping[Source, SourceReader]
 
     def read(self, evidence: Evidence) -> list[Signal]:
         if problem := json_fields.text(evidence.data, "problem"):

@@ -8,13 +8,13 @@ from roost.core.signals import Json
 from roost.core.text import fingerprint
 
 
-def redacted_screen(data: Json, blot: Callable[[styled_text.Line], styled_text.Line]) -> Json:
+def redacted_screen(data: Json, obscure: Callable[[styled_text.Line], styled_text.Line]) -> Json:
     if (capture := json_fields.text(data, "text")) is None:
         return data
-    return data | {"text": "\n".join(styled_text.rendered(blot(line)) for line in styled_text.lines(capture))}
+    return data | {"text": "\n".join(styled_text.rendered(obscure(line)) for line in styled_text.lines(capture))}
 
 
-def blotted(text: str) -> str:
+def obscured(text: str) -> str:
     """An `x` for each letter and digit, so that the layout stays."""
     return "".join("x" if char.isalnum() else char for char in text)
 
@@ -26,10 +26,10 @@ class Mask:
         self._numbers: dict[str, int] = {}
 
     def text(self, text: str) -> str:
-        return self._stand_in(fingerprint(text)) if text else text
+        return self._placeholder(fingerprint(text)) if text else text
 
     def fingerprint(self, mark: str) -> str:
-        return fingerprint(self._stand_in(mark))
+        return fingerprint(self._placeholder(mark))
 
     def all_but(self, data: Json, kept: frozenset[str]) -> Json:
         """Only the strings under the kept keys, at any depth, are left as they were."""
@@ -48,5 +48,5 @@ class Mask:
             return [self._masked(inner, kept) for inner in value]
         return self.text(value) if isinstance(value, str) else value
 
-    def _stand_in(self, mark: str) -> str:
+    def _placeholder(self, mark: str) -> str:
         return f"[text {self._numbers.setdefault(mark, len(self._numbers) + 1)}]"

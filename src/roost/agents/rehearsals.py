@@ -9,7 +9,7 @@ from pathlib import Path
 
 from roost import agents
 from roost.agents import config_files
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.core.signals import Json
 
 _THEME_FILES = (".json", ".tmTheme")
@@ -23,16 +23,16 @@ class Rehearsal(ABC):
         """Variables that save processor time in a short run. The agent may keep files in `cache`."""
         return {}
 
-    def asking_arguments(self, folder: Path) -> list[str]:
+    def permission_arguments(self, folder: Path) -> list[str]:
         """Arguments with which `asking` needs a person's permission. It may write settings into the folder."""
         return []
 
     @abstractmethod
-    def asking(self, command: str) -> Json:
+    def permission_call(self, command: str) -> Json:
         """The model's call of a tool that runs a shell command, which has no single quote, once that is allowed."""
 
     @abstractmethod
-    def copy_settings(self, person: Setup, home: Path) -> list[str]:
+    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
         """Add the person's key bindings and display settings to a scratch home, and return their names.
 
         Settings are copied by name, so that none which holds a secret or runs a program comes along.
@@ -45,12 +45,12 @@ def of(name: str) -> Rehearsal:
     return rehearsal
 
 
-def on_node(cache: Path) -> dict[str, str]:
+def node_cache_variables(cache: Path) -> dict[str, str]:
     """Node would otherwise compile the program anew at each start."""
     return {"NODE_COMPILE_CACHE": str(cache)}
 
 
-def on_bun() -> dict[str, str]:
+def bun_variables() -> dict[str, str]:
     """A short run is over before Bun's optimising compiler pays off."""
     return {"BUN_JSC_useDFGJIT": "0"}
 

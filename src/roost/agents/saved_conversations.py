@@ -20,7 +20,7 @@ _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
 
 
 @dataclass(frozen=True)
-class Opening:
+class ConversationHead:
     """What the top of a conversation's file says."""
 
     id: str | None
@@ -29,7 +29,7 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedConversation:
     id: str
     folder: str
     first_prompt: str
@@ -45,8 +45,8 @@ def config_folder(env: Mapping[str, str], variable: str, default: str, folder: s
 
 
 def newest_first(
-    config: str, pattern: str, id_part: str, opening: Callable[[str, Iterator[Json]], Opening | None]
-) -> Iterator[Saved]:
+    config: str, pattern: str, id_part: str, read_head: Callable[[str, Iterator[Json]], ConversationHead | None]
+) -> Iterator[SavedConversation]:
     """A file is opened only when its turn comes. One that cannot be read, or has no prompt, is passed over."""
     files = []
     for path in glob.iglob(os.path.join(glob.escape(config), pattern), recursive=True):
@@ -54,9 +54,11 @@ def newest_first(
             if id_part in os.path.basename(path) and stat.S_ISREG((status := os.stat(path)).st_mode):
                 files.append((status.st_mtime, path))
     for updated_at, path in sorted(files, reverse=True):
-        top = opening(path, _entries(path))
-        if top and top.id and top.folder and _ID.fullmatch(top.id) and os.path.isabs(top.folder):
-            yield Saved(top.id, encodable(top.folder), encodable(top.prompt[:LONGEST_PROMPT]), updated_at, path, config)
+        head = read_head(path, _entries(path))
+        if head and head.id and head.folder and _ID.fullmatch(head.id) and os.path.isabs(head.folder):
+            yield SavedConversation(
+                head.id, encodable(head.folder), encodable(head.prompt[:LONGEST_PROMPT]), updated_at, path, config
+            )
 
 
 def _entries(path: str) -> Iterator[Json]:
@@ -64,4 +66,4 @@ def _entries(path: str) -> Iterator[Json]:
     with contextlib.suppress(OSError), open(path, "rb") as file:
         while line := file.readline(left):
             left -= len(line)
-            yield jsonl.entry(line)
+            yield jsonl.parse_line(line)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from itertools import compress
 
-from roost.agents.base import Pick
+from roost.agents.base import KeyAnswer
 from roost.agents.keymap import Action, Keymap
 from roost.agents.terminal_input import BACKSPACE
 from roost.core import dialogs, menus
@@ -75,7 +75,7 @@ class DialogAnswerer:
         return await self._keys.press(last_key)
 
     async def _close(self, dialog: Dialog, record: OwnSignal | None) -> None:
-        *earlier, last = (Keymap() if dialog.shortcuts else self._keys.keymap()).in_dialogs("close")
+        *earlier, last = (Keymap() if dialog.shortcuts else self._keys.keymap()).dialog_keys("close")
         if record:
             self._observer.record(record)
         for key in earlier:
@@ -83,18 +83,18 @@ class DialogAnswerer:
                 return
         await self._keys.press(last)
 
-    async def _follow(self, route: menus.Route, current: Finder) -> tuple[Dialog, Pick]:
+    async def _follow(self, route: menus.Route, current: Finder) -> tuple[Dialog, KeyAnswer]:
         while key := route.next(dialog := await self._read(current)):
             await self._move(dialog, key)
         label = dialog.options[dialog.cursor or 0]
-        return dialog, self._agent.pick(dialog, Answer("choice", choices=((label,),))) or Pick(label)
+        return dialog, self._agent.key_answer(dialog, Answer("choice", choices=((label,),))) or KeyAnswer(label)
 
-    async def _move_to(self, current: Finder, answer: Answer) -> tuple[Dialog, Pick]:
+    async def _move_to(self, current: Finder, answer: Answer) -> tuple[Dialog, KeyAnswer]:
         for _ in range(MOST_MOVES):
             dialog = await self._read(current)
             if dialog.ticks and dialog.shortcuts and answer.verb != "deny":
                 return await self._type_ticks(current, dialog, answer)
-            if (pick := self._agent.pick(dialog, answer)) is None:
+            if (pick := self._agent.key_answer(dialog, answer)) is None:
                 raise RoostError("bad_answer", "the terminal's prompt offers no such answer", BY_HAND)
             if pick.label is None or (dialog.cursor is not None and dialog.options[dialog.cursor] == pick.label):
                 return dialog, pick
@@ -103,7 +103,7 @@ class DialogAnswerer:
             await self._move_toward(dialog, dialog.options.index(pick.label))
         raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
 
-    async def _type_ticks(self, current: Finder, dialog: Dialog, answer: Answer) -> tuple[Dialog, Pick]:
+    async def _type_ticks(self, current: Finder, dialog: Dialog, answer: Answer) -> tuple[Dialog, KeyAnswer]:
         """In a list whose boxes are ticked by typing their numbers."""
         wanted = tuple(menus.is_picked(dialog, row, answer) for row in range(len(dialog.options)))
         erasing = BACKSPACE * len(", ".join(dialog.shortcuts))  # a person may have begun another answer
@@ -114,7 +114,7 @@ class DialogAnswerer:
             await self._keys.press_and_see(character.encode())
         if (dialog := await self._read(current)).ticks != wanted or not any(wanted):
             raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
-        return dialog, Pick(dialog.options[wanted.index(True)])
+        return dialog, KeyAnswer(dialog.options[wanted.index(True)])
 
     async def _move_toward(self, dialog: Dialog, option: int) -> None:
         if dialog.shortcuts:
@@ -126,7 +126,7 @@ class DialogAnswerer:
         await self._move(dialog, "down" if option > (dialog.cursor or 0) else "up")
 
     async def _move(self, dialog: Dialog, action: Action) -> None:
-        for key in self._keymap_of(dialog).in_dialogs(action):
+        for key in self._keymap_of(dialog).dialog_keys(action):
             if await self._keys.press_and_watch(key):
                 return
 

@@ -5,7 +5,7 @@ import secrets
 from itertools import cycle, islice
 from typing import cast
 
-from roost.agents.base import Link
+from roost.agents.base import ProtocolLink
 from roost.agents.keymap import Keymap
 from roost.agents.terminal_input import CTRL_C
 from roost.core import delivery
@@ -80,7 +80,7 @@ class Keyboard:
         return self._observer.session.facts
 
     @property
-    def _link(self) -> Link | None:
+    def _link(self) -> ProtocolLink | None:
         return self._observer.link if self._facts.link_is_up else None
 
     async def _follow_keys(self) -> None:

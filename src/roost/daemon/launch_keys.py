@@ -10,7 +10,7 @@ import psutil
 from pydantic import TypeAdapter
 
 from roost.agents.base import Agent
-from roost.agents.keymap import Keymap, Setup, reconciled
+from roost.agents.keymap import Keymap, SettingsContext, reconcile
 from roost.core.signals import Json
 from roost.system import processes
 
@@ -19,7 +19,7 @@ _FILE = "keys.json"
 
 @dataclass(frozen=True)
 class _Start:
-    setup: Setup
+    setup: SettingsContext
     keymap: Keymap
     is_confirmed: bool = False  # its variables have been compared with those of the running agent
 
@@ -30,7 +30,7 @@ _STORED = TypeAdapter(_Start)
 def record(files: Path, agent: Agent, env: Mapping[str, str], folder: str, args: Sequence[str]) -> None:
     """Only the variables that locate settings are kept, since the others may hold secrets."""
     kept = {name: env[name] for name in ("HOME", *agent.settings_variables) if name in env}
-    setup = Setup(kept, folder, tuple(args))
+    setup = SettingsContext(kept, folder, tuple(args))
     _write(files, _Start(setup, agent.keymap(setup)))
 
 
@@ -68,10 +68,10 @@ class LaunchKeys:
     def current(self, memory: Json) -> Keymap:
         """Each action's keys, to be tried in turn."""
         if self._start is None:
-            return self._agent.usual_keys
+            return self._agent.default_keymap
         now = self._agent.keymap(replace(self._start.setup, memory=memory))
         if self._readings[:1] != [now]:
             self._readings = [now, *self._readings[:1]]
         if self._agent.reloads_keys:
-            return reconciled(now, [*self._readings[1:], self._start.keymap])
-        return reconciled(self._start.keymap, [now])
+            return reconcile(now, [*self._readings[1:], self._start.keymap])
+        return reconcile(self._start.keymap, [now])

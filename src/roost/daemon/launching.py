@@ -36,7 +36,7 @@ _OF_THE_CALLER = (SESSION_VARIABLE, TOKEN_VARIABLE, "COLUMNS", "LINES", *exec_ag
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
     """An environment less what ties it to the terminal, the session or the agent that it came from."""
-    markers = {*_OF_THE_CALLER, *(marker for agent in agents.AGENTS.values() for marker in agent.markers)}
+    markers = {*_OF_THE_CALLER, *(marker for agent in agents.AGENTS.values() for marker in agent.child_variables)}
     return {name: value for name, value in env.items() if name not in markers}
 
 
@@ -66,9 +66,9 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
         launch,
         tools=services.tools_url,
         conversation=wish.conversation,
-        earlier=wish.earlier,
+        previous_memory=wish.earlier,
         last_folder=session.facts.folder,
-        without=frozenset(session.facts.dropped),
+        rejected=frozenset(session.facts.dropped),
     )
     agent = agents.of(spec.agent, spec.description)
     plan = agent.prepare(launch)

@@ -199,7 +199,7 @@ class Observer:
         self._on_news()
 
     def _on_agent_file(self, name: str) -> None:
-        if self._collector.concerns(name):
+        if self._collector.is_own_file(name):
             self.soon()
 
     def _probe(self, now: float) -> list[Evidence]:

@@ -122,7 +122,7 @@ class PullObserver:
     async def _look(self, session: Session, checkout: Checkout | None, is_wanted: bool, at: float) -> None:
         spec, known, settings = session.spec, session.pulls, self._services.settings.refresh().github
         try:
-            follow = settings.follow and "send" in agents.of(spec.agent, spec.description).can
+            follow = settings.follow and "send" in agents.of(spec.agent, spec.description).capabilities
             policy = Policy(settings.poll_seconds, follow, settings.bots)
             checkout = tracking.settled_checkout(known.checkout, checkout)
             searches = is_wanted or checkout != known.checkout or polling.wants_search(known, at)

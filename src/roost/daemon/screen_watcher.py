@@ -92,7 +92,7 @@ class Eyes:
                 seen, self._is_catching_up = replace(seen, at=self._drawn_at(capture, seen.at)), False
             facts, self.text, at = self._observer.session.facts, styled_text.plain(capture.text), seen.at
             if link := self._observer.link:
-                link.sees(seen, capture.titles[-1] if capture.titles else "")
+                link.on_screen(seen, capture.titles[-1] if capture.titles else "")
             heard, verdict = self._new_titles(capture.titles, at), self._agent.read(seen)
             is_news = bool(heard) or verdict != self._verdict
             if is_news or Source.SCREEN in facts.problems:

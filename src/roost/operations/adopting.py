@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from roost import agents, views
 from roost.agents.base import Agent
-from roost.agents.saved_conversations import Saved
+from roost.agents.saved_conversations import SavedConversation
 from roost.core import authority
 from roost.errors import RoostError
 from roost.operations import starting
@@ -40,7 +40,7 @@ async def adopt(
     starting.require_unowned(ctx, saved.id)
     # roost knows which conversation each of its own agents is in, and it is not this one.
     own = {session.facts.pid for session in ctx.ledger.sessions.values() if not session.facts.exit}
-    if pid := await asyncio.to_thread(next, (pid for pid in agent.holders(saved) if pid not in own), None):
+    if pid := await asyncio.to_thread(next, (pid for pid in agent.pids_using(saved) if pid not in own), None):
         message = f"conversation {saved.id} may still be open in {agent.name}, process {pid}"
         raise RoostError("conversation_live", message, "Quit it there first: two agents would write over each other.")
     return await starting.start(
@@ -57,7 +57,9 @@ async def adopt(
     )
 
 
-async def _found(ctx: Context, env: Env, profile: str | None, id_part: str) -> Iterator[tuple[Agent, Saved]]:
+async def _found(
+    ctx: Context, env: Env, profile: str | None, id_part: str
+) -> Iterator[tuple[Agent, SavedConversation]]:
     """Newest first. Files are read only as it is consumed, which is for a thread to do."""
     authority.require(ctx.caller, "administer")
     check_words([id_part])
@@ -71,8 +73,8 @@ async def _found(ctx: Context, env: Env, profile: str | None, id_part: str) -> I
     return iter(heapq.merge(*each, key=lambda pair: -pair[1].updated_at))
 
 
-def _only(found: Iterator[tuple[Agent, Saved]], id: str) -> tuple[Agent, Saved]:
-    fitting: dict[str, tuple[Agent, Saved]] = {}
+def _only(found: Iterator[tuple[Agent, SavedConversation]], id: str) -> tuple[Agent, SavedConversation]:
+    fitting: dict[str, tuple[Agent, SavedConversation]] = {}
     for agent, saved in found:
         if saved.id == id:
             return agent, saved
@@ -86,7 +88,7 @@ def _only(found: Iterator[tuple[Agent, Saved]], id: str) -> tuple[Agent, Saved]:
     return fitting.popitem()[1]
 
 
-def _view(agent: Agent, saved: Saved) -> Conversation:
+def _view(agent: Agent, saved: SavedConversation) -> Conversation:
     return {
         "id": saved.id,
         "agent": agent.name,

@@ -59,7 +59,7 @@ async def _listed(agent: Agent, env: Mapping[str, str], alias: aliases.Alias | N
         with tempfile.TemporaryDirectory(prefix="roost-") as private:
             program, *words = alias.command(Path(private)) if alias else (path,)
             number, problem = await version(program, env, *words, *agent.command[1:])
-    can: list[str] = [capability for capability in get_args(Capability) if capability in agent.can]
+    can: list[str] = [capability for capability in get_args(Capability) if capability in agent.capabilities]
     return {
         "name": agent.name,
         "path": path,
@@ -84,7 +84,7 @@ def try_rules(ctx: Context, name: str, screen: str, title: str | None) -> views.
     return {
         "state": now.state,
         "reason": now.reason,
-        "accepts_input": obstacle(facts) is None and "send" in agent.can,
+        "accepts_input": obstacle(facts) is None and "send" in agent.capabilities,
         "rules": [rule for piece in shown for rule in agent.matching_rules(piece)],
         "read": _taken_from(facts.screen) if facts.screen else {},
     }

@@ -34,14 +34,14 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: s
         if (exit := started.facts.exit) is None or exit.reason == "stopped":
             return started
         await launching.discard(ctx.runtime.services, started)
-        if (rejected := agent.blame(exit.last_lines)) is None or rejected in facts.dropped:
+        if (rejected := agent.rejected_option(exit.last_lines)) is None or rejected in facts.dropped:
             ending = "vanished" if exit.status is None else f"exited with status {exit.status}"
             said = f":\n{exit.last_lines}" if exit.last_lines else ""
             raise RoostError("launch_failed", f"{agent.name} {ending} at launch{said}", "Nothing was changed.")
         ctx.require_unreserved(ctx.current(started).spec.name)  # it may be on its way out, as an exited one can be
         box = ctx.current(started).outbox
         held_by_this_exit = {message.id for message in box.held} - {message.id for message in session.outbox.held}
-        forbidden = (*facts.forbidden, rejected) if agent.blames_policy(exit.last_lines) else facts.forbidden
+        forbidden = (*facts.forbidden, rejected) if agent.is_forbidden_by_policy(exit.last_lines) else facts.forbidden
         facts = replace(facts, dropped=(*facts.dropped, rejected), forbidden=forbidden)
         session, prompt = replace(session, facts=facts, outbox=outbox.resume(box, held_by_this_exit)), None
 

@@ -34,7 +34,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "status": shown(of),
         "move": move(of),
         "seen": not facts.unseen,
-        "accepts_input": obstacle(facts) is None and "send" in agents.of(spec.agent, spec.description).can,
+        "accepts_input": obstacle(facts) is None and "send" in agents.of(spec.agent, spec.description).capabilities,
         "background": [
             {
                 "id": t.work.id,

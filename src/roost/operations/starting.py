@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from roost import agents, views
 from roost.agents.base import Agent
-from roost.agents.saved_conversations import Saved
+from roost.agents.saved_conversations import SavedConversation
 from roost.core import authority, outbox
 from roost.core.facts import Facts
 from roost.core.request_key import RequestKey
@@ -39,7 +39,7 @@ async def start(
     prompt: str | None,
     worktree: worktrees.Wanted | None = None,
     on_start: Callable[[Session], object] | None = None,
-    adopted: Saved | None = None,
+    adopted: SavedConversation | None = None,
     key: RequestKey | None = None,
 ) -> views.Session:
     """Launch an agent, and return once it is ready or at a dialog."""
@@ -59,7 +59,7 @@ async def start(
     wish = await _wish(ctx, adapter, chosen, env)
     if adopted:
         require_unowned(ctx, adopted.id)  # another call may have taken it meanwhile
-        wish = replace(wish, conversation=adopted.id, earlier=adapter.memory_of(adopted))
+        wish = replace(wish, conversation=adopted.id, earlier=adapter.resume_memory(adopted))
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
     ancestors = parent.spec.lineage if parent else ()
@@ -71,7 +71,7 @@ async def start(
         command = shlex.join([*wish.command, *wish.args, *args])
         await approvals.require(ctx, "Start an agent with these arguments", command, folder + first)
     if parent and parent.spec.agent == adapter.name:
-        args = [*adapter.inherited(parent.spec.args), *args]
+        args = [*adapter.inherited_args(parent.spec.args), *args]
 
     name = _admit(ctx, name, title, ancestors)
     spec = Spec(new_id(), name, adapter.name, folder, tuple(args), time.time(), ancestors, profile, adapter.description)

@@ -16,7 +16,7 @@ from typing import Literal
 from roost import RoostError, agents
 from roost.agents import rehearsals
 from roost.agents.base import Agent
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.rehearsal.scratch_machine import ScratchMachine
 from roost.rehearsal.steps import StepFailed, Steps
 from roost.system import aliases
@@ -143,7 +143,11 @@ def _find_program(agent: Agent, env: Mapping[str, str]) -> str | None:
 def _rehearse(
     agent: Agent, program: str, machine: ScratchMachine, env: Mapping[str, str], signals: _SignalHandler
 ) -> AgentReport:
-    began, rehearsal, user_setup = time.monotonic(), rehearsals.of(agent.name), Setup(env, env.get("HOME", "/"))
+    began, rehearsal, user_setup = (
+        time.monotonic(),
+        rehearsals.of(agent.name),
+        SettingsContext(env, env.get("HOME", "/")),
+    )
     variables = {name: env[name] for name in (*_DISPLAY_VARIABLES, *rehearsal.display_variables) if name in env}
     settings = [*dict.fromkeys(rehearsal.copy_settings(user_setup, machine.home)), *variables]
     machine.env |= variables | rehearsal.quick_start(machine.folder("cache"))

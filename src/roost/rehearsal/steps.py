@@ -31,7 +31,7 @@ class Steps:
         self.waiting_for = ""  # what the running step waits for
 
     def start(self) -> None:
-        args = self._rehearsal.asking_arguments(self._folder)
+        args = self._rehearsal.permission_arguments(self._folder)
         self.waiting_for = "the agent to start"
         self._client.daemon_start()
         self._require_idle(self._client.new(self._folder, name=SESSION, agent=self._agent, args=args, trust=True))
@@ -40,7 +40,9 @@ class Steps:
         self._round_trip("turn")
 
     def permission(self) -> None:
-        message = self._send("permission", {"tools": [self._rehearsal.asking("touch allowed")]}, {"say": "Done"})
+        message = self._send(
+            "permission", {"tools": [self._rehearsal.permission_call("touch allowed")]}, {"say": "Done"}
+        )
         [ask, *_] = self._wait_until("an ask in the feed", self._client.feed, message)
         if ask["kind"] != "permission" or "touch allowed" not in ask["detail"]:
             raise StepFailed(f"the feed has a {ask['kind']} ask that does not show the command")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
-from roost.agents.base import Capability, Collector, Launch, Pick, Plan
+from roost.agents.base import Capability, Collector, KeyAnswer, Launch, LaunchPlan
 from roost.agents.claude import (
     arguments,
     asks,
@@ -17,25 +17,25 @@ from roost.agents.claude import (
     status_file,
     transcript,
 )
-from roost.agents.claude.collector import Files
-from roost.agents.keymap import Keymap, Setup
-from roost.agents.readers import AgentWithReaders
-from roost.agents.saved_conversations import Saved
+from roost.agents.claude.collector import ClaudeCollector
+from roost.agents.keymap import Keymap, SettingsContext
+from roost.agents.readers import PerSourceAgent
+from roost.agents.saved_conversations import SavedConversation
 from roost.agents.terminal_input import ENTER
 from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Json, Screen, Source
 
 
-class Claude(AgentWithReaders):
+class Claude(PerSourceAgent):
     name = "claude"
     command = ("claude",)
-    can = frozenset(get_args(Capability))
+    capabilities = frozenset(get_args(Capability))
     install = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"
     reports_tools = reads_role = reloads_keys = True
-    settings_variables = (history.VARIABLE,)
-    markers = (
+    settings_variables = (history.CONFIG_VARIABLE,)
+    child_variables = (
         "AI_AGENT",
         "CLAUDECODE",
         "CLAUDE_CODE_CHILD_NOTES_DIR",
@@ -53,15 +53,15 @@ class Claude(AgentWithReaders):
     )
     readers = {Source.STATUS: status_file, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
 
-    def prepare(self, launch: Launch) -> Plan:
+    def prepare(self, launch: Launch) -> LaunchPlan:
         return arguments.plan(launch)
 
-    def blame(self, last_lines: str) -> str | None:
+    def rejected_option(self, last_lines: str) -> str | None:
         flags = {"--plugin-dir": "hooks", "--mcp-config": "tools", "MCP config": "tools"}
         last = max(flags, key=last_lines.rfind)  # a usage line before the error names other flags too
         return flags[last] if last in last_lines else None
 
-    def blames_policy(self, last_lines: str) -> bool:
+    def is_forbidden_by_policy(self, last_lines: str) -> bool:
         words = " ".join(last_lines.split())  # it wraps its own lines
         return "managed settings" in words or "enterprise MCP config" in words
 
@@ -79,37 +79,37 @@ class Claude(AgentWithReaders):
     def has_prompt(self, args: Sequence[str]) -> bool:
         return arguments.has_prompt(args)
 
-    def inherited(self, args: Sequence[str]) -> list[str]:
-        return arguments.limiting(args)
+    def inherited_args(self, args: Sequence[str]) -> list[str]:
+        return arguments.inherited_args(args)
 
-    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
         return history.conversations(env, id_part)
 
-    def memory_of(self, conversation: Saved) -> Json:
+    def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"config": conversation.config}
 
-    def holders(self, conversation: Saved) -> Iterator[int]:
-        return history.holders(conversation)
+    def pids_using(self, conversation: SavedConversation) -> Iterator[int]:
+        return history.pids_using(conversation)
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return Files(memory, pane_pid, launched_at)
+        return ClaudeCollector(memory, pane_pid, launched_at)
 
-    def keymap(self, setup: Setup) -> Keymap:
+    def keymap(self, setup: SettingsContext) -> Keymap:
         return keybindings.read(setup)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        return [keystrokes.submitting(text, is_command, submit)]
+        return [keystrokes.for_prompt(text, is_command, submit)]
 
     def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
-        return keystrokes.clearing(screen, clear)
+        return keystrokes.for_clearing(screen, clear)
 
     def reply(self, ask: Ask, answer: Answer) -> Json:
         return asks.reply(ask.request, answer)
 
-    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+    def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         if answer.verb == "choice" or (answer.verb == "deny" and dialog.kind not in ("trust", "permission")):
-            return super().pick(dialog, answer)
-        return keystrokes.pick(dialog, answer)
+            return super().key_answer(dialog, answer)
+        return keystrokes.key_answer(dialog, answer)
 
 
 AGENT = Claude()

@@ -8,69 +8,71 @@ from dataclasses import replace
 from pathlib import Path
 
 from roost.agents import saved_conversations
-from roost.agents.base import TOOLS_SERVER, Launch, Plan
+from roost.agents.base import MCP_SERVER_NAME, Launch, LaunchPlan
 from roost.agents.claude import history, hooks
-from roost.agents.flags import by_flag, has_plain_word
+from roost.agents.flags import by_flag, has_positional
 from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE
 
-_LIMITING = ("--permission-mode", "--disallowedTools", "--disallowed-tools")
-_CHOOSING_A_CONVERSATION = ("--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--worktree", "-w")
-_TAKING_MANY = (
+_INHERITED = ("--permission-mode", "--disallowedTools", "--disallowed-tools")
+_CONVERSATION_FLAGS = ("--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--worktree", "-w")
+_LIST_FLAGS = (
     *("--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools"),
     *("--betas", "--file", "--mcp-config", "--tools"),
 )
-_TAKING_NONE = (
+_SWITCHES = (
     *("--allow-dangerously-skip-permissions", "--bare", "--chrome", "--continue", "-c"),
     *("--dangerously-skip-permissions", "--disable-slash-commands", "--fork-session", "--ide", "--no-chrome"),
     *("--strict-mcp-config", "--verbose"),
 )
 
 
-def plan(launch: Launch) -> Plan:
-    own = [] if "hooks" in launch.without else ["--plugin-dir", hooks.write_plugin(launch)]
-    if launch.tools and "tools" not in launch.without:
-        own += _tools(launch)
-    config = saved_conversations.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
+def plan(launch: Launch) -> LaunchPlan:
+    added = [] if "hooks" in launch.rejected else ["--plugin-dir", hooks.write_plugin(launch)]
+    if launch.tools and "tools" not in launch.rejected:
+        added += _mcp_arguments(launch)
+    config = saved_conversations.config_folder(
+        launch.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, launch.folder
+    )
     if launch.conversation is None:
-        return Plan([*launch.command, *own, *launch.args], memory={"config": config, "project": launch.folder})
-    earlier = launch.earlier.get("config", config)
+        return LaunchPlan([*launch.command, *added, *launch.args], memory={"config": config, "project": launch.folder})
+    earlier = launch.previous_memory.get("config", config)
     if not glob.glob(os.path.join(glob.escape(earlier), "projects", "*", f"{glob.escape(launch.conversation)}.jsonl")):
         message = f"there is no transcript of conversation {launch.conversation} in {earlier}"
         raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")
-    flagged = by_flag(launch.args, _TAKING_NONE, _TAKING_MANY)
+    flagged = by_flag(launch.args, _SWITCHES, _LIST_FLAGS)
     # A prompt on the first command line must not be submitted again.
-    kept = [word for flag, word in flagged if flag and flag not in _CHOOSING_A_CONVERSATION]
-    argv, folder = [*launch.command, *own, *kept, "--resume", launch.conversation], _resuming_in(launch)
-    resuming = Plan(argv, memory={"config": earlier, "project": folder or launch.folder}, folder=folder)
+    kept = [word for flag, word in flagged if flag and flag not in _CONVERSATION_FLAGS]
+    argv, folder = [*launch.command, *added, *kept, "--resume", launch.conversation], _resume_folder(launch)
+    resuming = LaunchPlan(argv, memory={"config": earlier, "project": folder or launch.folder}, folder=folder)
     if earlier == config:
         return resuming
     # Told to use even its default folder, it looks for its login in another place.
     if earlier == saved_conversations.config_folder(
-        {**launch.env, history.VARIABLE: ""}, history.VARIABLE, history.DEFAULT
+        {**launch.env, history.CONFIG_VARIABLE: ""}, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG
     ):
-        return replace(resuming, unset=(history.VARIABLE,))
-    return replace(resuming, env={history.VARIABLE: earlier})
+        return replace(resuming, unset=(history.CONFIG_VARIABLE,))
+    return replace(resuming, env={history.CONFIG_VARIABLE: earlier})
 
 
-def _resuming_in(launch: Launch) -> str | None:
+def _resume_folder(launch: Launch) -> str | None:
     """It goes back into a worktree of its own by itself, and relative paths among its arguments then still hold."""
     repository, is_own_worktree, _ = (launch.last_folder or "").rpartition("/.claude/worktrees/")
     return None if is_own_worktree and Path(launch.folder).is_relative_to(repository) else launch.last_folder
 
 
-def _tools(launch: Launch) -> list[str]:
+def _mcp_arguments(launch: Launch) -> list[str]:
     """With `=`, flags that take many values leave the person's own arguments alone."""
     headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
     server = {"type": "http", "url": launch.tools, "headers": headers, "alwaysLoad": True}
     file = launch.files / "mcp.json"
-    file.write_text(json.dumps({"mcpServers": {TOOLS_SERVER: server}}))
-    return [f"--mcp-config={file}", f"--allowedTools=mcp__{TOOLS_SERVER}"]
+    file.write_text(json.dumps({"mcpServers": {MCP_SERVER_NAME: server}}))
+    return [f"--mcp-config={file}", f"--allowedTools=mcp__{MCP_SERVER_NAME}"]
 
 
 def has_prompt(args: Sequence[str]) -> bool:
-    return has_plain_word(args, _TAKING_NONE, _TAKING_MANY)
+    return has_positional(args, _SWITCHES, _LIST_FLAGS)
 
 
-def limiting(args: Sequence[str]) -> list[str]:
-    return [word for flag, word in by_flag(args, _TAKING_NONE, _TAKING_MANY) if flag in _LIMITING]
+def inherited_args(args: Sequence[str]) -> list[str]:
+    return [word for flag, word in by_flag(args, _SWITCHES, _LIST_FLAGS) if flag in _INHERITED]

@@ -6,7 +6,7 @@ import os
 import re
 
 from roost.agents import json_fields
-from roost.agents.base import DENIED
+from roost.agents.base import DEFAULT_DENIAL
 from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
 from roost.core.signals import Json
 from roost.core.text import short_id, shortened
@@ -25,8 +25,8 @@ _PATTERN_CHARACTERS = re.compile(r"[*?\[\]()\\\n]")
 
 def call(tool: str, input: Json, subagent: str | None) -> Call:
     """The hook and the transcript can differ in a call's other input: a plan, for one, is filled in later."""
-    telling = "" if tool in (_QUESTION, _PLAN) else _subject(input) or json.dumps(input, sort_keys=True)
-    return Call(tool, short_id(tool, telling), subagent, tool in _EDITS, tool in ("Bash", _QUESTION, _PLAN))
+    identity = "" if tool in (_QUESTION, _PLAN) else _subject(input) or json.dumps(input, sort_keys=True)
+    return Call(tool, short_id(tool, identity), subagent, tool in _EDITS, tool in ("Bash", _QUESTION, _PLAN))
 
 
 def permission(data: Json) -> Request:
@@ -38,7 +38,7 @@ def permission(data: Json) -> Request:
     if tool == _PLAN:
         plan = shortened(json_fields.text(input, "plan") or "", LONGEST_DETAIL)
         return Request("plan", "Plan", plan, "", made, agent_type, modes=PLAN_MODES, protocol={"input": input})
-    updates = _updates(tool, input, json_fields.tables(data, "permission_suggestions"))
+    updates = _always_updates(tool, input, json_fields.tables(data, "permission_suggestions"))
     subject = json_fields.text(input, "command") or os.path.basename(_subject(input))
     return Request(
         "permission",
@@ -47,7 +47,7 @@ def permission(data: Json) -> Request:
         subject[:LONGEST_DETAIL],
         made,
         agent_type,
-        grants=tuple(grant for update in updates for grant in _grants(update)),
+        grants=tuple(grant for update in updates for grant in _describe_grants(update)),
         protocol={"updates": updates},
         files=json_fields.present(input, "file_path", "notebook_path"),
     )
@@ -77,7 +77,7 @@ def reply(request: Request, answer: Answer) -> Json:
 
 def _decision(request: Request, answer: Answer) -> Json:
     if answer.verb == "deny":
-        return {"behavior": "deny", "message": answer.message or DENIED}
+        return {"behavior": "deny", "message": answer.message or DEFAULT_DENIAL}
     if answer.verb == "always":
         return {"behavior": "allow", "updatedPermissions": request.protocol["updates"]}
     # Without `updatedInput`, allowing a question or a plan is silently ignored.
@@ -130,12 +130,14 @@ def _diff(old: list[str], new: list[str]) -> list[str]:
     return list(difflib.unified_diff(old, new, lineterm="", n=len(old)))[3:]
 
 
-def _updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
+def _always_updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
     """What `always` grants: the agent's own suggestions, but never a change of mode."""
-    rules = [s for s in suggestions if s.get("type") == "addRules" and s.get("behavior") == "allow" and _grants(s)]
+    rules = [
+        s for s in suggestions if s.get("type") == "addRules" and s.get("behavior") == "allow" and _describe_grants(s)
+    ]
     if rules:
         return rules
-    folders = [s for s in suggestions if s.get("type") == "addDirectories" and _grants(s)]
+    folders = [s for s in suggestions if s.get("type") == "addDirectories" and _describe_grants(s)]
     subject = _subject(input)
     if not subject or _PATTERN_CHARACTERS.search(subject) or tool not in ("Bash", *_EDITS):
         return []
@@ -146,7 +148,7 @@ def _updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
     return [{"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "session"}, *folders]
 
 
-def _grants(update: Json) -> list[str]:
+def _describe_grants(update: Json) -> list[str]:
     destination = json_fields.text(update, "destination") or ""
     granted = [f"access to {folder}" for folder in json_fields.texts(update, "directories")]
     for rule in json_fields.tables(update, "rules"):

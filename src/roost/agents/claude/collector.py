@@ -15,19 +15,19 @@ from roost.agents.base import Collector
 from roost.agents.claude import mcp_servers, status_file, transcript
 from roost.agents.claude.json_files import table_in
 from roost.agents.claude.teammates import Teammates
-from roost.agents.claude.user_hooks import OwnHooks
+from roost.agents.claude.user_hooks import UserHooks
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
 
 # The file is rewritten in place, so a read can find it empty. One that stays so is broken.
-TORN_FOR_AT_MOST = 1.0
+PARTIAL_WRITE_TIMEOUT = 1.0
 CLOCK_SLACK = 0.05
 _WANTED = (b'"user"', b'"assistant"', b'"system"', b'"queue-operation"', b'"hook_permission_decision"', b'"human"')
 _UNWANTED = b'{"type":"api-request'
 
 
-class Files(Collector):
+class ClaudeCollector(Collector):
     def __init__(self, memory: Json, pane_pid: int, launched_at: float) -> None:
         super().__init__(memory)
         self._pane_pid, self._launched_at = pane_pid, launched_at
@@ -39,14 +39,14 @@ class Files(Collector):
         self._tails: dict[str, Json] = memory.get("tails", {})  # by path: offset, since, and the turn's key
         self._project: str | None = memory.get("project")  # only until its MCP servers have been reported
         self._switched_at = launched_at
-        self._torn_since: float | None = None
-        self._own_hooks, self._teammates = OwnHooks(), Teammates(memory.get("teammates", {}))
+        self._unreadable_since: float | None = None
+        self._user_hooks, self._teammates = UserHooks(), Teammates(memory.get("teammates", {}))
 
     @property
     def folder(self) -> str:
         return os.path.join(self._config, "sessions")
 
-    def concerns(self, name: str) -> bool:
+    def is_own_file(self, name: str) -> bool:
         return name == f"{self._pid}.json" if self._pid else name.endswith(".json")
 
     def memory(self) -> Json:
@@ -58,11 +58,11 @@ class Files(Collector):
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
         evidence = self._read_servers(now)
         self._follow_relocation()
-        if (pid := self._speaker(hooks)) and pid != self._pid:
+        if (pid := self._find_agent_pid(hooks)) and pid != self._pid:
             self._pid, self._status = pid, None
             at = min([now, *(hook.at for hook in hooks if hook.pid == pid)]) - CLOCK_SLACK
             evidence.append(Evidence(at, Source.PROCESS, {"Identified": {"pid": pid}}))
-        finished = [path for hook in hooks if hook.pid == self._pid and (path := self._learn(hook))]
+        finished = [path for hook in hooks if hook.pid == self._pid and (path := self._note_transcripts(hook))]
         if self._pid:
             evidence += self._read_status(now)
         for path in list(self._tails):
@@ -71,7 +71,7 @@ class Files(Collector):
             self._tails.pop(path, None)
         if self._pid:
             evidence += self._teammates.collect(self._config, self._pid, self._status or {}, [*hooks, *evidence], now)
-            evidence += self._own_hooks.collect(self._config, self._pid, hooks, now)
+            evidence += self._user_hooks.collect(self._config, self._pid, hooks, now)
         return evidence
 
     def _read_servers(self, now: float) -> list[Evidence]:
@@ -79,21 +79,26 @@ class Files(Collector):
         request = project and mcp_servers.request(project, self._config)
         return [Evidence(now, Source.PROCESS, {"AskForeseen": {"request": asdict(request)}})] if request else []
 
-    def _speaker(self, hooks: Sequence[Evidence]) -> int | None:
+    def _find_agent_pid(self, hooks: Sequence[Evidence]) -> int | None:
         """The agent's process. A wrapper script may stand above it, and agents that it started below."""
         if self._pid and psutil.pid_exists(self._pid):
             # Its agents view moves the conversation to another process, and the first only shows that one.
-            job = self._record(self._pid).get("parkedJobId")
+            job = self._status_record(self._pid).get("parkedJobId")
             return (
-                next((pid for pid in self._newcomers() if self._record(pid).get("jobId") == job), None) if job else None
+                next(
+                    (pid for pid in self._pids_started_since_launch() if self._status_record(pid).get("jobId") == job),
+                    None,
+                )
+                if job
+                else None
             )
-        depths = {pid: processes.depth_below(pid, self._pane_pid) for pid in self._newcomers()}
+        depths = {pid: processes.depth_below(pid, self._pane_pid) for pid in self._pids_started_since_launch()}
         depths |= {hook.pid: processes.depth_below(hook.pid, self._pane_pid) for hook in hooks if hook.pid}
         below = {pid: depth for pid, depth in depths.items() if depth is not None}
         first = None if self._pid else next((hook.pid for hook in hooks), None)
         return min(below, key=below.__getitem__, default=first)
 
-    def _newcomers(self) -> Iterator[int]:
+    def _pids_started_since_launch(self) -> Iterator[int]:
         """The processes whose files were written since the launch. A killed one leaves its file behind."""
         with contextlib.suppress(OSError), os.scandir(self.folder) as entries:
             for entry in entries:
@@ -105,25 +110,25 @@ class Files(Collector):
     def _is_fresh(self, stat: os.stat_result) -> bool:
         return clock.from_stamp(stat.st_mtime) >= self._launched_at - CLOCK_SLACK
 
-    def _record(self, pid: int) -> Json:
+    def _status_record(self, pid: int) -> Json:
         """Only the first value counts: a shorter record is followed by the end of the longer one that it replaced."""
         return table_in(os.path.join(self.folder, f"{pid}.json"))
 
     def _read_status(self, now: float) -> list[Evidence]:
         assert self._pid
-        record = self._record(self._pid)
+        record = self._status_record(self._pid)
         try:
             stat = os.stat(os.path.join(self.folder, f"{self._pid}.json"))
         except OSError:
             stat = None
         was_written = self._status is not None and "problem" not in self._status  # by this launch
         if record and stat and (was_written or self._is_fresh(stat)):
-            self._torn_since, at = None, min(clock.from_stamp(stat.st_mtime), now)
-            self._follow(json_fields.text(record, "sessionId"), at)
-            data = {key: record[key] for key in status_file.KEPT if key in record}
+            self._unreadable_since, at = None, min(clock.from_stamp(stat.st_mtime), now)
+            self._follow_conversation(json_fields.text(record, "sessionId"), at)
+            data = {key: record[key] for key in status_file.KEPT_KEYS if key in record}
         else:
-            self._torn_since = self._torn_since or now
-            if now - self._torn_since < TORN_FOR_AT_MOST:
+            self._unreadable_since = self._unreadable_since or now
+            if now - self._unreadable_since < PARTIAL_WRITE_TIMEOUT:
                 return []
             at, data = now, {"problem": f"the status file is {'not valid JSON' if stat else 'missing'}"}
         if data == self._status:
@@ -131,7 +136,7 @@ class Files(Collector):
         self._status = data
         return [Evidence(at, Source.STATUS, data, self._pid)]
 
-    def _follow(self, conversation: str | None, at: float) -> None:
+    def _follow_conversation(self, conversation: str | None, at: float) -> None:
         """Without hooks nothing names the transcript, and it exists only after the first prompt."""
         if not conversation:
             return
@@ -153,7 +158,7 @@ class Files(Collector):
             self._tails = {path.replace(before, after, 1): tail for path, tail in self._tails.items()}
             self._transcript = new
 
-    def _learn(self, hook: Evidence) -> str | None:
+    def _note_transcripts(self, hook: Evidence) -> str | None:
         """Note the transcripts that a hook names, and return one that has just been finished."""
         path, subagent = json_fields.text(hook.data, "transcript_path"), json_fields.text(hook.data, "agent_id")
         if not path or path.count(os.sep) < 3 or "\0" in path:
@@ -182,9 +187,9 @@ class Files(Collector):
         for line in jsonl.new_lines(path, tail):
             if line.startswith(_UNWANTED) or not any(word in line for word in _WANTED):
                 continue
-            entry = jsonl.entry(line)
+            entry = jsonl.parse_line(line)
             at = min(jsonl.time_of(entry) or now, now)
-            if at >= tail["since"] and (slim := transcript.slimmed(entry)):
+            if at >= tail["since"] and (trimmed := transcript.trim(entry)):
                 tail["key"] = json_fields.text(entry, "promptId") or tail.get("key")
-                evidence.append(Evidence(at, Source.TRANSCRIPT, slim | {"promptId": tail["key"]}))
+                evidence.append(Evidence(at, Source.TRANSCRIPT, trimmed | {"promptId": tail["key"]}))
         return evidence

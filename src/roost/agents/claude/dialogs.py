@@ -46,12 +46,12 @@ def read(panel: list[str], *, is_framed: bool = True) -> Dialog | None:
     if at is None and not any(KEY_HINT.search(text) for text in shown[-3:]):
         return None
     kind = "dialog" if _SPACED.fullmatch(shown[0]) else kind_of("\n".join(shown))  # those quote the person's prompts
-    dialog = _headed(kind, shown[:-1]) if at is None else _menu(kind, panel, at, hints=shown[-1])
+    dialog = _from_heading(kind, shown[:-1]) if at is None else _menu(kind, panel, at, hints=shown[-1])
     is_cut = any(map(_HIDDEN_LINES.match, shown[-3:])) or (kind == "permission" and not is_framed)
-    return without_top(dialog) if is_cut else dialog
+    return with_top_cut_off(dialog) if is_cut else dialog
 
 
-def without_top(dialog: Dialog) -> Dialog:
+def with_top_cut_off(dialog: Dialog) -> Dialog:
     """Its first row is then just a part of what it asks about, and the question above its options is the title."""
     rows = [dialog.title, *dialog.body.split("\n")]
     return replace(dialog, title=rows[-1], body="\n".join(rows[:-1]), is_cut=True)
@@ -60,24 +60,24 @@ def without_top(dialog: Dialog) -> Dialog:
 def _menu(kind: AskKind, panel: list[str], at: int, hints: str) -> Dialog:
     texts = _without_gutter(panel, at)
     # A plan or a command can hold boxes too.
-    is_tick_list = kind in ("dialog", "question") and any(menus.BOX.match(_unnumbered(text)) for text in texts)
-    if is_tick_list:
+    is_checklist = kind in ("dialog", "question") and any(menus.CHECKBOX.match(_unnumbered(text)) for text in texts)
+    if is_checklist:
         _line_up_button(texts, at)
     # A quoted prompt can begin with a number, so one numbered row does not make a numbered menu.
-    is_numbered = not is_tick_list and _is_numbered(texts[at]) and len(_option_rows(texts, at, True)[0]) > 1
+    is_numbered = not is_checklist and _is_numbered(texts[at]) and len(_option_rows(texts, at, True)[0]) > 1
     starts, end = _option_rows(texts, at, is_numbered)
-    dialog = _headed(kind, panel[: starts[0]])
+    dialog = _from_heading(kind, panel[: starts[0]])
     if not is_numbered:
-        starts = _regrouped(starts, at, dialog.title, hints)
+        starts = _without_non_options(starts, at, dialog.title, hints)
     rows = [_row(texts[start:stop], start == at) for start, stop in zip(starts, [*starts[1:], end], strict=True)]
-    return _refined(_with_menu(dialog, rows, panel, texts[starts[0]]), hints)
+    return _with_special_cases(_with_menu(dialog, rows, panel, texts[starts[0]]), hints)
 
 
 def kind_of(whole: str) -> AskKind:
     return next((kind for kind, pattern in _KINDS.items() if pattern.search(whole)), "dialog")
 
 
-def _headed(kind: AskKind, above: list[str]) -> Dialog:
+def _from_heading(kind: AskKind, above: list[str]) -> Dialog:
     stripped = (text.strip() for text in above if text.strip(" ╌─"))
     title, *body = [text for text in stripped if not text.startswith(_SEARCH_BOX) and not _MORE.match(text)] or [""]
     return Dialog(kind, title.split("  ")[0], "\n".join(body))
@@ -96,7 +96,9 @@ def _without_gutter(panel: list[str], at: int) -> list[str]:
 
 def _line_up_button(texts: list[str], at: int) -> None:
     """The button that submits a tick list is set further in than its options, like a description."""
-    column = next((_indent(text) for text in texts[at::-1] if menus.BOX.match(_unnumbered(text))), _indent(texts[at]))
+    column = next(
+        (_indent(text) for text in texts[at::-1] if menus.CHECKBOX.match(_unnumbered(text))), _indent(texts[at])
+    )
     last = next((row for row in range(at, len(texts)) if _indent(texts[row]) < column), len(texts)) - 1
     if _indent(texts[last]) > column:
         texts[last] = " " * column + texts[last].lstrip()
@@ -116,7 +118,7 @@ def _option_rows(texts: list[str], at: int, is_numbered: bool) -> tuple[list[int
     return sorted(starts), end
 
 
-def _regrouped(starts: list[int], at: int, title: str, hints: str) -> list[int]:
+def _without_non_options(starts: list[int], at: int, title: str, hints: str) -> list[int]:
     """Leave out the rows that line up with the options and are descriptions or headings."""
     firsts = [row for row in starts if row - 1 not in starts]
     if _SPACED.fullmatch(title):
@@ -127,15 +129,15 @@ def _regrouped(starts: list[int], at: int, title: str, hints: str) -> list[int]:
     return starts
 
 
-def _row(texts: list[str], has_cursor: bool) -> menus.Row:
-    row = menus.in_columns(_unnumbered(texts[0]), has_cursor)
+def _row(texts: list[str], has_cursor: bool) -> menus.MenuRow:
+    row = menus.row_from_columns(_unnumbered(texts[0]), has_cursor)
     row.label = _FIELD.sub(r"\1", row.label)
     for text in takewhile(str.strip, texts[1:]):
         row.continue_with(text)
     return row
 
 
-def _with_menu(dialog: Dialog, rows: list[menus.Row], panel: list[str], first_row: str) -> Dialog:
+def _with_menu(dialog: Dialog, rows: list[menus.MenuRow], panel: list[str], first_row: str) -> Dialog:
     counts = [found for text in panel if (found := _MORE.match(text.strip()))]
     number = _NUMBER.match(first_row.lstrip())
     first = int(number[1]) - 1 if number else sum(int(found[2]) for found in counts if found[1])
@@ -143,13 +145,13 @@ def _with_menu(dialog: Dialog, rows: list[menus.Row], panel: list[str], first_ro
     return menus.with_menu(dialog, rows, first=max(first, 0), scrolls=bool(counts) or has_arrow)
 
 
-def _refined(dialog: Dialog, hints: str) -> Dialog:
+def _with_special_cases(dialog: Dialog, hints: str) -> Dialog:
     """What only certain dialogs need."""
     dialog = replace(dialog, has_fixed_keys=bool(dialog.ticks))
     if dialog.title == "Rewind" and "\n│" not in dialog.body:  # its first page
         return replace(dialog, key_context=keybindings.MESSAGE_SELECTOR)
     if dialog.kind == "question":
-        return menus.without_boxes(dialog, _KINDS["question"])
+        return menus.without_checkboxes(dialog, _KINDS["question"])
     if servers := _NEW_SERVERS.match(dialog.title):
         body = f"{dialog.body}\nClosing this rejects them all." if "reject all" in hints else dialog.body
         return replace(dialog, body=body, scrolls=int(servers[1]) > len(dialog.options) - 1)

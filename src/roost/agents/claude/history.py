@@ -13,39 +13,42 @@ from roost.agents.claude import transcript
 from roost.core.signals import Json, Prompted
 from roost.system import processes
 
-VARIABLE, DEFAULT = "CLAUDE_CONFIG_DIR", ".claude"
+CONFIG_VARIABLE, DEFAULT_CONFIG = "CLAUDE_CONFIG_DIR", ".claude"
 # A process's start is known only to about a second.
 START_SLACK = 2.0
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.Saved]:
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
     return saved_conversations.newest_first(
-        saved_conversations.config_folder(env, VARIABLE, DEFAULT), "projects/*/*.jsonl", id_part, _opening
+        saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG),
+        "projects/*/*.jsonl",
+        id_part,
+        _read_head,
     )
 
 
-def holders(conversation: saved_conversations.Saved) -> Iterator[int]:
+def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
     """A killed agent leaves its status file behind, and its process id may since have gone to another."""
     for path in map(Path, glob.glob(os.path.join(glob.escape(conversation.config), "sessions", "*.json"))):
         with contextlib.suppress(OSError, ValueError, OverflowError, psutil.Error):
-            if path.is_file() and jsonl.entry(path.read_bytes()).get("sessionId") == conversation.id:
+            if path.is_file() and jsonl.parse_line(path.read_bytes()).get("sessionId") == conversation.id:
                 process = processes.find(int(path.stem))
                 if process and process.create_time() < path.stat().st_mtime + START_SLACK:
                     yield process.pid
 
 
-def _opening(path: str, entries: Iterator[Json]) -> saved_conversations.Opening | None:
+def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.ConversationHead | None:
     folder = command = None
     for entry in entries:
         if entry.get("isSidechain"):
             continue
         folder = folder or json_fields.text(entry, "cwd")
         if entry.get("type") == "assistant" and command:  # it began with a skill or a command of the person's
-            return saved_conversations.Opening(Path(path).stem, folder, command)
-        if entry.get("type") == "user" and (slim := transcript.slimmed(entry)):
+            return saved_conversations.ConversationHead(Path(path).stem, folder, command)
+        if entry.get("type") == "user" and (slim := transcript.trim(entry)):
             for signal in transcript.read(slim):
                 if isinstance(signal, Prompted):
-                    return saved_conversations.Opening(Path(path).stem, folder, signal.text)
+                    return saved_conversations.ConversationHead(Path(path).stem, folder, signal.text)
             said = json_fields.text(json_fields.table(entry, "message"), "content") or ""
             command = said.partition("<command-name>")[2].partition("<")[0] or command
     return None

@@ -19,11 +19,11 @@ _QUIET = re2.Options()
 _QUIET.log_errors = False
 
 
-def deciding(tool: str, config: str, folders: Sequence[str], args: Sequence[str]) -> list[Json]:
+def permission_handlers(tool: str, config: str, folders: Sequence[str], args: Sequence[str]) -> list[Json]:
     """The handlers that could decide a call of the tool. The agent started in the first of `folders`."""
     settings = list(_settings(config, folders, args))
-    plugins = [*_given(args, "--plugin-dir"), *_installed_plugins(config, settings)]
-    of_plugins = (table for plugin in plugins for table in _of_plugin(os.path.join(folders[0], plugin)))
+    plugins = [*_option_values(args, "--plugin-dir"), *_installed_plugins(config, settings)]
+    of_plugins = (table for plugin in plugins for table in _plugin_settings(os.path.join(folders[0], plugin)))
     return [
         handler
         for table in (*settings, *of_plugins)
@@ -40,7 +40,7 @@ def _settings(config: str, folders: Sequence[str], args: Sequence[str]) -> Itera
     for project in dict.fromkeys(root for folder in folders for root in _project_roots(folder)):
         for name in ("settings.json", "settings.local.json"):
             yield table_in(os.path.join(project, ".claude", name))
-    for given in _given(args, "--settings"):
+    for given in _option_values(args, "--settings"):
         inline = [value for value in parsed(given) if isinstance(value, dict)]
         yield inline[0] if inline else table_in(os.path.join(folders[0], given))
     yield table_in(os.path.join(config, "remote-settings.json"))
@@ -66,7 +66,7 @@ def _project_roots(folder: str) -> Iterator[str]:
         yield main
 
 
-def _given(args: Sequence[str], option: str) -> list[str]:
+def _option_values(args: Sequence[str], option: str) -> list[str]:
     words = (word for flag, word in by_flag(args, switches=()) if flag == option and word != option)
     return [word.removeprefix(f"{option}=") for word in words]
 
@@ -90,7 +90,7 @@ def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
                     yield from (os.path.join(location, source) for source in json_fields.present(entry, "source"))
 
 
-def _of_plugin(folder: str) -> Iterator[Json]:
+def _plugin_settings(folder: str) -> Iterator[Json]:
     """Its manifest can hold hooks, or name more files of them."""
     manifest = table_in(os.path.join(folder, ".claude-plugin", "plugin.json"))
     more = manifest.get("hooks")

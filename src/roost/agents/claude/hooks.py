@@ -13,7 +13,7 @@ from roost.core import signals as s
 from roost.core.signals import Json
 
 # Each hook costs the agent a process, so none fires for every tool call: those are in the transcript.
-OBSERVED = (
+OBSERVED_EVENTS = (
     "SessionStart",  # that hooks work at all; where the transcript is; the end of a compaction
     "UserPromptSubmit",
     "Stop",
@@ -23,8 +23,8 @@ OBSERVED = (
     "SubagentStop",
     "PreCompact",
 )
-BRIEFING = ("SessionStart", "UserPromptSubmit")  # what these print is added to the context
-DECIDED = ("PermissionRequest", "Elicitation")
+CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")  # what these print is added to the context
+DECISION_EVENTS = ("PermissionRequest", "Elicitation")
 DEFERRAL = "roost:Deferral"  # no hook sends this: own_hooks.py does
 OBSERVE_TIMEOUT = 10
 DECIDE_TIMEOUT = 2_000_000  # 23 days: the most that fits a JavaScript timer
@@ -39,9 +39,9 @@ ERRORS = {
 }
 FROM_A_TEAMMATE = ("Another Claude session sent a message", "<teammate-message ")
 _ENVELOPE = re.compile("|".join(("<task-notification>", "<system-reminder>", *FROM_A_TEAMMATE)))
-_DECIDING = "exec 2>/dev/null; spool="
+_DECISION_PREFIX = "exec 2>/dev/null; spool="
 _FINISHED_TASK = re.compile(r"<task-id>([\w-]+)</task-id>(?:(?!<task-id>).){0,2000}?<status>\w+</status>", re.DOTALL)
-_HARMLESS = frozenset(
+_UNREDACTED = frozenset(
     {"hook_event_name", "session_id", "prompt_id", "agent_id", "agent_type", "source", "error", "reason", "id"}
     | {"type", "status", "tool_name", "channel", "problem", "permission_mode", "model", "mode"}
 )
@@ -54,10 +54,12 @@ def write_plugin(launch: Launch) -> str:
     script.write_text(resources.files(__package__).joinpath("decide.sh").read_text())
     spool, tmux, decide = map(shlex.quote, (launch.spool, launch.tmux, str(script)))
     spooling = f"exec 2>/dev/null; cat >>{spool}.$CLAUDE_PID.$$.hook"
-    observing, briefing = f"{spooling}; exit 0", f"{spooling}; [ -s {spool}.role ] && cat {spool}.role; exit 0"
-    deciding = f"{_DECIDING}{spool} tmux={tmux}; [ -r {decide} ] && . {decide}; exit 0"
-    commands = {event: (briefing if event in BRIEFING else observing, OBSERVE_TIMEOUT) for event in OBSERVED}
-    commands |= dict.fromkeys(DECIDED, (deciding, DECIDE_TIMEOUT))
+    observing, adding_role = f"{spooling}; exit 0", f"{spooling}; [ -s {spool}.role ] && cat {spool}.role; exit 0"
+    deciding = f"{_DECISION_PREFIX}{spool} tmux={tmux}; [ -r {decide} ] && . {decide}; exit 0"
+    commands = {
+        event: (adding_role if event in CONTEXT_EVENTS else observing, OBSERVE_TIMEOUT) for event in OBSERVED_EVENTS
+    }
+    commands |= dict.fromkeys(DECISION_EVENTS, (deciding, DECIDE_TIMEOUT))
     hooks = {
         event: [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]
         for event, (command, timeout) in commands.items()
@@ -68,15 +70,15 @@ def write_plugin(launch: Launch) -> str:
     return str(plugin)
 
 
-def is_roosts(handler: Json) -> bool:
-    return (json_fields.text(handler, "command") or "").startswith(_DECIDING)
+def is_roost_handler(handler: Json) -> bool:
+    return (json_fields.text(handler, "command") or "").startswith(_DECISION_PREFIX)
 
 
 def read(data: Json) -> list[s.Signal]:
     event, subagent = json_fields.text(data, "hook_event_name"), json_fields.text(data, "agent_id")
     if event == DEFERRAL:
         return [s.AskDeferred(json_fields.text(data, "channel") or "", json_fields.number(data, "within") or 0.0)]
-    if event in DECIDED:
+    if event in DECISION_EVENTS:
         request = asks.form(data) if event == "Elicitation" else asks.permission(data)
         channel = json_fields.text(data, "channel")
         return [s.AskRaised(request, channel, hides=event == "Elicitation" or subagent is not None)]
@@ -152,7 +154,7 @@ def _schedule(cron: Json) -> s.Work:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)
+    redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _UNREDACTED)
     if "tool_input" in data:
         redacted["tool_input"] = mask.all_of(json_fields.table(data, "tool_input"))  # its keys only name parameters
     if prompt := json_fields.text(data, "prompt"):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from roost.agents import config_files, json_fields, key_encoding, saved_conversations
 from roost.agents.claude import history
 from roost.agents.key_encoding import Chord, Stroke
-from roost.agents.keymap import Action, Keymap, Setup, unique
+from roost.agents.keymap import Action, Keymap, SettingsContext, unique
 from roost.agents.terminal_input import CTRL_C, KILL_TO_START, TAB
 
 FILE = "keybindings.json"
@@ -38,25 +38,25 @@ _ACTIONS: dict[Action, tuple[str, str, tuple[str, ...]]] = {
     "close": ("Select", "escape", ("select:cancel",)),
 }
 MESSAGE_SELECTOR = "MessageSelector"
-_AS_IN_A_LIST = {
+_SELECT_EQUIVALENTS = {
     "messageSelector:up": "select:previous",
     "messageSelector:down": "select:next",
     "messageSelector:select": "select:accept",
 }
 # Claude Code ignores a binding of these.
-_RESERVED = frozenset(map(key_encoding.chord, ("ctrl+c", "ctrl+d", "ctrl+m")))
+_RESERVED = frozenset(map(key_encoding.parse_chord, ("ctrl+c", "ctrl+d", "ctrl+m")))
 
 
-def config_folder(setup: Setup) -> str:
+def config_folder(setup: SettingsContext) -> str:
     """A wrapper script may have chosen another folder, which the collector learns from the first hook."""
-    given = saved_conversations.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+    given = saved_conversations.config_folder(setup.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, setup.folder)
     return json_fields.text(setup.memory, "config") or given
 
 
-def read(setup: Setup) -> Keymap:
+def read(setup: SettingsContext) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
-    own = _contexts(config_files.json_table(path).get("bindings"))
-    bound = {action: _keys(context, names, own) for action, (context, _, names) in _ACTIONS.items()}
+    user = _contexts(config_files.json_table(path).get("bindings"))
+    bound = {action: _keys(context, names, user) for action, (context, _, names) in _ACTIONS.items()}
     remedies = {
         action: f'In {path}, add "{example}": "{names[0]}" to the bindings of the context {context}.'
         for action, (context, example, names) in _ACTIONS.items()
@@ -64,18 +64,20 @@ def read(setup: Setup) -> Keymap:
     # Ctrl-C cannot be rebound. It interrupts a turn and keeps any draft, or else it clears the composer.
     bound["interrupt"] += (CTRL_C,)
     # The composer and a dialog's field handle these keys themselves, unless a binding takes them first.
-    is_editing_taken = any(_is_taken(key, own, "Chat", "Global") for key in ("ctrl+u", "ctrl+k"))
+    is_editing_taken = any(_is_taken(key, user, "Chat", "Global") for key in ("ctrl+u", "ctrl+k"))
     bound["clear"] = (CTRL_C,) if is_editing_taken else (KILL_TO_START, CTRL_C)
-    bound["amend"] = () if _is_taken("tab", own, "Select", "Global") else (TAB,)
+    bound["amend"] = () if _is_taken("tab", user, "Select", "Global") else (TAB,)
     remedies["amend"] = f'In {path}, remove "tab" from the bindings of the contexts Select and Global.'
-    keymap = Keymap(bound, remedies, other_closing_keys=_keys("Confirmation", ("confirm:no",), own)[:1])
-    return replace(keymap, contexts={MESSAGE_SELECTOR: _for_message_selector(keymap, own)})
+    keymap = Keymap(bound, remedies, other_closing_keys=_keys("Confirmation", ("confirm:no",), user)[:1])
+    return replace(keymap, contexts={MESSAGE_SELECTOR: _for_message_selector(keymap, user)})
 
 
-def _for_message_selector(keymap: Keymap, own: dict[str, Bindings]) -> Keymap:
+def _for_message_selector(keymap: Keymap, user: dict[str, Bindings]) -> Keymap:
     """The first page of `/rewind` is a list like any other, with bindings of its own on top."""
-    on_top = {keys: _AS_IN_A_LIST.get(action or "", action) for keys, action in own.get(MESSAGE_SELECTOR, {}).items()}
-    layered = own | {"Select": own.get("Select", {}) | on_top}
+    on_top = {
+        keys: _SELECT_EQUIVALENTS.get(action or "", action) for keys, action in user.get(MESSAGE_SELECTOR, {}).items()
+    }
+    layered = user | {"Select": user.get("Select", {}) | on_top}
     listing = {action: names for action, (context, _, names) in _ACTIONS.items() if context == "Select"}
     return replace(
         keymap, bound={**keymap.bound, **{a: _keys("Select", names, layered) for a, names in listing.items()}}
@@ -86,29 +88,29 @@ def _contexts(blocks: object) -> dict[str, Bindings]:
     """One malformed block makes Claude Code ignore the whole file."""
     contexts: dict[str, Bindings] = {}
     for block in blocks if isinstance(blocks, list) else ():
-        if not _is_sound(block):
+        if not _is_valid(block):
             return {}
         bindings = contexts.setdefault(block["context"], {})
         for spelling, action in block["bindings"].items():
-            if (keys := key_encoding.chord(spelling)) and keys not in _RESERVED:
+            if (keys := key_encoding.parse_chord(spelling)) and keys not in _RESERVED:
                 bindings[keys] = action
     return contexts
 
 
-def _is_sound(block: object) -> bool:
+def _is_valid(block: object) -> bool:
     if not (isinstance(block, dict) and isinstance(block.get("context"), str)):
         return False
     bindings = block.get("bindings")
     return isinstance(bindings, dict) and all(isinstance(action, str | None) for action in bindings.values())
 
 
-def _keys(context: str, names: tuple[str, ...], own: dict[str, Bindings]) -> tuple[bytes, ...]:
+def _keys(context: str, names: tuple[str, ...], user: dict[str, Bindings]) -> tuple[bytes, ...]:
     """Defaults that are still in force come first, since they work even where Claude Code ignores the file."""
-    bindings: Bindings = {key_encoding.chord(key): action for key, action in _DEFAULTS[context].items()}
-    bindings |= own.get(context, {})
-    bindings |= {keys: action for keys, action in own.get("Global", {}).items() if keys not in bindings}
+    bindings: Bindings = {key_encoding.parse_chord(key): action for key, action in _DEFAULTS[context].items()}
+    bindings |= user.get(context, {})
+    bindings |= {keys: action for keys, action in user.get("Global", {}).items() if keys not in bindings}
     prefixes = {keys[:length] for keys, action in bindings.items() if action for length in range(1, len(keys))}
-    encode = key_encoding.for_composer if context == "Chat" else key_encoding.encoded
+    encode = key_encoding.encode_for_composer if context == "Chat" else key_encoding.encode
     usable = (keys for keys, action in bindings.items() if action in names and keys not in prefixes)
     # In a read of 64 bytes or more, as after a prompt's text, it does not take a control code for the start of a chord.
     return unique(encode(keys, control_codes=len(keys) == 1) for keys in usable if _can_fire(keys))
@@ -119,6 +121,6 @@ def _can_fire(keys: Chord) -> bool:
     return not any(stroke.is_function_key for stroke in keys) and Stroke("escape") not in keys[1:]
 
 
-def _is_taken(key: str, own: dict[str, Bindings], *contexts: str) -> bool:
-    first = key_encoding.chord(key)
-    return any(action and keys[:1] == first for context in contexts for keys, action in own.get(context, {}).items())
+def _is_taken(key: str, user: dict[str, Bindings], *contexts: str) -> bool:
+    first = key_encoding.parse_chord(key)
+    return any(action and keys[:1] == first for context in contexts for keys, action in user.get(context, {}).items())

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from roost.agents.base import Pick
-from roost.agents.terminal_input import CTRL_C, ENTER, GUARD, KILL_TO_END, pasted, with_newlines
+from roost.agents.base import KeyAnswer
+from roost.agents.terminal_input import COMMAND_GUARD, CTRL_C, ENTER, KILL_TO_END, pasted, with_newlines
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
 
@@ -19,7 +19,7 @@ _KEPT_FORMATS = re.compile("[\u200c\u200d\u0600-\u0605\u06dd\u070f\u08e2]")
 _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 _BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2065\u3164\uffa0\ufff0-\ufff8]")
 _STRAY_SELECTORS = re.compile("(?<![^\\s\ufe00-\ufe0f])[\ufe00-\ufe0f]+|[\ufe00-\ufe0d\U000e0080-\U000e0fff]")
-_QUITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
+_QUIT_WORDS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
 _PATH = re.compile(r"/[\w.-]+/")
 CLEARED_LINES = 12
 _OPTIONS = {
@@ -32,7 +32,7 @@ _OPTIONS = {
 _PLAN_OPTIONS = {"default": r"Yes, manually .*", "auto": r"Yes, .*auto mode"}  # by mode
 
 
-def submitting(text: str, is_command: bool, submit: bytes = ENTER) -> bytes:
+def for_prompt(text: str, is_command: bool, submit: bytes = ENTER) -> bytes:
     text = cleaned(text)
     if not is_command:
         text = _guarded(text)
@@ -55,8 +55,8 @@ def _is_typeable(char: str) -> bool:
 
 def _guarded(text: str) -> str:
     bare = re.sub("[\u200c\u200d\ufe0e\ufe0f]", "", text).strip()
-    if bare in _QUITS or (bare.startswith("/") and not _PATH.match(bare)):
-        return GUARD + text
+    if bare in _QUIT_WORDS or (bare.startswith("/") and not _PATH.match(bare)):
+        return COMMAND_GUARD + text
     return " " + text if text.startswith("!") else text
 
 
@@ -65,7 +65,7 @@ def _in_pieces(text: str) -> bytes:
     return b"".join(map(pasted, pieces))
 
 
-def clearing(screen: Screen, clear: bytes) -> bytes:
+def for_clearing(screen: Screen, clear: bytes) -> bytes:
     """Ctrl-C clears any amount, but twice running it quits, so it is kept for what line kills cannot do."""
     lines = screen.draft.count("\n") + 1
     if clear == CTRL_C or screen.draft_scrolled or lines > CLEARED_LINES:
@@ -73,7 +73,7 @@ def clearing(screen: Screen, clear: bytes) -> bytes:
     return KILL_TO_END + clear * (2 * lines + 2)
 
 
-def pick(dialog: Dialog, answer: Answer) -> Pick | None:
+def key_answer(dialog: Dialog, answer: Answer) -> KeyAnswer | None:
     """The option that stands for allowing or denying."""
     if (wanted := _OPTIONS.get((dialog.kind, answer.verb))) is None:
         return None
@@ -83,6 +83,6 @@ def pick(dialog: Dialog, answer: Answer) -> Pick | None:
     if label is None or (answer.message and dialog.kind != "permission"):
         return None
     if not answer.message:
-        return Pick(label)
+        return KeyAnswer(label)
     # The field for words takes Enter, whatever confirms an option.
-    return Pick(label, ("amend", _in_pieces(" ".join(cleaned(answer.message).split()))), confirming_key=ENTER)
+    return KeyAnswer(label, ("amend", _in_pieces(" ".join(cleaned(answer.message).split()))), confirming_key=ENTER)

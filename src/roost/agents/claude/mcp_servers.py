@@ -43,7 +43,7 @@ def request(folder: str, config: str) -> Request | None:
     if len(servers) < 2:
         return None
     title = f"{len(servers)} new MCP servers found in this project"
-    options = tuple(Option(name, _what_it_runs(json_fields.table(servers, name))) for name in servers)
+    options = tuple(Option(name, _command_line(json_fields.table(servers, name))) for name in servers)
     return Request("dialog", title, questions=(Question(title, options),))
 
 
@@ -51,11 +51,11 @@ def _read(path: Path) -> Json:
     with contextlib.suppress(OSError):
         if path.is_file():  # opening a FIFO would never return
             with path.open("rb") as file:
-                return jsonl.entry(file.read(LARGEST_FILE))
+                return jsonl.parse_line(file.read(LARGEST_FILE))
     return {}
 
 
-def _what_it_runs(server: Json) -> str:
+def _command_line(server: Json) -> str:
     """Not its `env` or `headers`, which is where secrets go, and not the arguments that look like one."""
     address = (json_fields.text(server, "url") or "").partition("?")[0]
     words = [*json_fields.present(server, "command"), *json_fields.texts(server, "args")] or [address]

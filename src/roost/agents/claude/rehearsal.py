@@ -4,7 +4,7 @@ from pathlib import Path
 
 from roost.agents import config_files, json_fields, rehearsals
 from roost.agents.claude import demo, history, keybindings
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.core.signals import Json
 
 # Older releases keep these in `.claude.json`, beside the login, and newer ones in `settings.json`.
@@ -26,17 +26,17 @@ class ClaudeRehearsal(rehearsals.Rehearsal):
     )
 
     def quick_start(self, cache: Path) -> dict[str, str]:
-        return rehearsals.on_bun()
+        return rehearsals.bun_variables()
 
-    def asking_arguments(self, folder: Path) -> list[str]:
+    def permission_arguments(self, folder: Path) -> list[str]:
         return list(demo.ASKING)
 
-    def asking(self, command: str) -> Json:
+    def permission_call(self, command: str) -> Json:
         return {"name": "Bash", "input": {"command": f"/bin/sh -c '{command}'", "description": "Run a step"}}
 
-    def copy_settings(self, person: Setup, home: Path) -> list[str]:
-        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT
-        state = (source if person.env.get(history.VARIABLE) else Path(person.home)) / ".claude.json"
+    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
+        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT_CONFIG
+        state = (source if person.env.get(history.CONFIG_VARIABLE) else Path(person.home)) / ".claude.json"
         own = config_files.json_table(source / "settings.json")
         settings = config_files.only(own, _DISPLAY)
         if variables := config_files.only(json_fields.table(own, "env"), self.display_variables):

@@ -11,7 +11,7 @@ from itertools import pairwise
 from roost.agents import json_fields
 from roost.agents.claude import dialogs, screen_reader_mode
 from roost.agents.claude.screen_reader_mode import SUSPENDED
-from roost.agents.redaction import Mask, blotted, redacted_screen
+from roost.agents.redaction import Mask, obscured, redacted_screen
 from roost.core import styled_text
 from roost.core.signals import Json, Screen, Signal
 from roost.core.styled_text import DIM, PLAIN, REVERSE, Line
@@ -29,18 +29,18 @@ _FOCUS_ELSEWHERE = re.compile(r"↑/↓ to select|enter to view|◯ main")
 _OVERLAY = re.compile(r"Showing detailed transcript|Search prompts|space to reply")
 # With NO_COLOR a placeholder is not dim, and only its words tell it from a draft.
 _PLACEHOLDER = re.compile(r'Try "|Press up to edit queued messages|Once fixed, send a message')
-_CHROME = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, SUSPENDED, dialogs.KEY_HINT, _PLACEHOLDER)
+_UI_TEXT = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, SUSPENDED, dialogs.KEY_HINT, _PLACEHOLDER)
 
 
 def read(data: Json) -> list[Signal]:
     spaced = styled_text.lines(json_fields.text(data, "text") or "")
     lines = [line for line in spaced if line.text.strip(" ")]
     rows = min(json_fields.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
-    verdict = _verdict(lines, spaced)
-    if verdict.view == "unrecognised" and lines and _is_unframed_and_full(data):
+    screen = _classify(lines, spaced)
+    if screen.view == "unrecognised" and lines and _is_unframed_and_full(data):
         # For a screen reader, a draft that is longer than the window leaves nothing else on the screen.
-        verdict = replace(verdict, draft="\n".join(line.text.rstrip() for line in lines), draft_scrolled=True)
-    return [replace(verdict, cramped=rows < FEWEST_ROWS)]
+        screen = replace(screen, draft="\n".join(line.text.rstrip() for line in lines), draft_scrolled=True)
+    return [replace(screen, cramped=rows < FEWEST_ROWS)]
 
 
 def _is_unframed_and_full(data: Json) -> bool:
@@ -48,7 +48,7 @@ def _is_unframed_and_full(data: Json) -> bool:
     return rows is not None and text.count("\n") + 2 >= rows and not _RULE.search(text)
 
 
-def _verdict(lines: list[Line], spaced: list[Line]) -> Screen:
+def _classify(lines: list[Line], spaced: list[Line]) -> Screen:
     """`spaced` has the blank lines too, which only a menu needs."""
     if linear := screen_reader_mode.read([line.text.rstrip(" ") for line in lines]):
         return linear
@@ -70,7 +70,7 @@ def _composer(lines: list[Line], top: int, bottom: int) -> Screen:
     footer = "\n".join(line.text for line in lines[bottom + 1 :])
     if any(SUSPENDED.match(line.text) for line in lines[bottom + 1 :]):  # the classic renderer leaves its frame
         return Screen("suspended")
-    spinner = next((line.text for line in reversed(lines[:top]) if _is_own_line(line.text)), "")
+    spinner = next((line.text for line in reversed(lines[:top]) if _is_unindented(line.text)), "")
     is_spinning = _SPINNER.match(spinner) is not None
     retrying = is_spinning and _RETRY.search(spinner) is not None
     busy = retrying or (is_spinning and "…" in spinner) or _INTERRUPTIBLE.search(footer) is not None
@@ -80,7 +80,7 @@ def _composer(lines: list[Line], top: int, bottom: int) -> Screen:
     return Screen("composer", _draft(lines[top + 1 : bottom]), scrolled, busy, retrying)
 
 
-def _is_own_line(text: str) -> bool:
+def _is_unindented(text: str) -> bool:
     return not text.startswith(" ")
 
 
@@ -100,9 +100,9 @@ def redact(data: Json, mask: Mask) -> Json:
 
 def _redacted(line: Line) -> Line:
     """Every letter and digit is blotted out, but for the words that the rules look for."""
-    blots = list(blotted(line.text))
+    blots = list(obscured(line.text))
     indent = len(line.text) - len(line.text.lstrip(" ❯"))
-    for pattern in (*_CHROME, *screen_reader_mode.CHROME, *([_RETRY] if _SPINNER.match(line.text) else [])):
+    for pattern in (*_UI_TEXT, *screen_reader_mode.UI_TEXT, *([_RETRY] if _SPINNER.match(line.text) else [])):
         if found := pattern.search(line.text):
             blots[found.start() : found.end()] = found[0]
     for pattern in dialogs.ROW_STARTS:

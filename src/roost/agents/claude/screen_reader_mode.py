@@ -27,13 +27,13 @@ SUSPENDED = re.compile(r"Claude Code (is|has been) suspended")
 _INTERRUPTIBLE = re.compile(r" · +\S.* to interrupt")
 _RETRY = re.compile(r"retrying in .* attempt \d+")
 _SELECT = re.compile(r"^(Select with numbers \[1-\d+\]|Enter y/n)")
-_SEVERAL = re.compile(r"\(comma- or")
+_MULTI_SELECT = re.compile(r"\(comma- or")
 _AMEND = re.compile(r"^Enter text for option (\d+)")
 _OPTION = re.compile(r"^(\d+|[yn])\. (\(selected\) )?")
 _HEADING = re.compile(r"^(Permission Required|Question): ")
 _SPEAKER = re.compile(r"^(you|claude|tool|tool error|error): |^\[Screen Reader Mode")
 _LEAVING_PLAN = re.compile(r"Exit plan mode\?")
-CHROME = (_MODE, _SHELL_MODE, _FOCUS_ELSEWHERE, _RETRY, _SELECT, _AMEND, _OPTION, _HEADING, _SPEAKER, _LEAVING_PLAN)
+UI_TEXT = (_MODE, _SHELL_MODE, _FOCUS_ELSEWHERE, _RETRY, _SELECT, _AMEND, _OPTION, _HEADING, _SPEAKER, _LEAVING_PLAN)
 
 
 def read(rows: list[str]) -> Screen | None:
@@ -92,10 +92,10 @@ def _dialog(rows: list[str]) -> Dialog | None:
     cursor = shortcuts.index(typed) if typed in shortcuts else None
     prompt = "".join(rows[at:])  # a wrap can fall inside a number
     ticked = re.findall(r"\d+", prompt.partition(":")[2])
-    ticks = tuple(shortcut in ticked for shortcut in shortcuts) if _SEVERAL.search(prompt) else ()
+    ticks = tuple(shortcut in ticked for shortcut in shortcuts) if _MULTI_SELECT.search(prompt) else ()
     has_top = any(_HEADING.match(row) or _SPEAKER.match(row) for row in rows[: option_rows[0]])
     dialog = Dialog(kind, title, body, labels, cursor, has_fixed_keys=True, shortcuts=shortcuts, ticks=ticks)
-    return dialog if has_top or kind != "permission" else dialogs.without_top(dialog)
+    return dialog if has_top or kind != "permission" else dialogs.with_top_cut_off(dialog)
 
 
 def _option_rows(above: list[str]) -> list[int]:

@@ -6,7 +6,7 @@ from roost.agents import json_fields
 from roost.agents.redaction import Mask
 from roost.core.signals import Activity, ConversationStarted, Json, Signal, Unreadable, WorksIn
 
-KEPT = ("status", "waitingFor", "statusUpdatedAt", "promptedAt", "sessionId", "version", "cwd")
+KEPT_KEYS = ("status", "waitingFor", "statusUpdatedAt", "promptedAt", "sessionId", "version", "cwd")
 _WAITING_FOR: dict[str | None, Literal["permission", "question"]] = {
     "permission prompt": "permission",
     "input needed": "question",

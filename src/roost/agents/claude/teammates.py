@@ -25,7 +25,7 @@ from roost.system import processes
 
 RECORD = "teammates"
 # For a moment a message is in no file, after one member has finished and before the next shows that it has begun.
-HANDOVER_TAKES = 2.0
+HANDOVER_GRACE = 2.0
 _WENT_IDLE = re.compile(r'<teammate-message teammate_id="([^"]+)"[^>]*>\s*\{"type":"idle_notification"')
 
 
@@ -40,24 +40,24 @@ class Teammates:
     def memory(self) -> Json:
         return {name: getattr(self, f"_{name}") for name in ("folder", "pids", "between_turns", "working")}
 
-    def collect(self, config: str, lead: int, status: Json, heard: Sequence[Evidence], now: float) -> list[Evidence]:
+    def collect(self, config: str, lead: int, status: Json, evidence: Sequence[Evidence], now: float) -> list[Evidence]:
         """`heard` is what the hooks and the lead's transcript have just said."""
-        for piece in heard:
-            self._learn(piece, lead)
-        if any(map(_ends_turn, heard)):
-            self._folder = _team_of(config, lead, json_fields.text(status, "sessionId")) or self._folder
+        for piece in evidence:
+            self._note_teammate(piece, lead)
+        if any(map(_ends_turn, evidence)):
+            self._folder = _find_team_folder(config, lead, json_fields.text(status, "sessionId")) or self._folder
         if self._folder is None or (members := self._members(self._folder)) is None:
             return []
-        said = "\n".join(_text(piece) for piece in heard if piece.source is Source.TRANSCRIPT)
-        reported, lead_rests = _WENT_IDLE.findall(said), status.get("status") in ("idle", "shell")
-        senders = _unread(self._folder, "team-lead")
+        said = "\n".join(_text(piece) for piece in evidence if piece.source is Source.TRANSCRIPT)
+        reported, lead_is_idle = _WENT_IDLE.findall(said), status.get("status") in ("idle", "shell")
+        senders = _unread_senders(self._folder, "team-lead")
         working = {}
         for name, member in members.items():
-            if name in senders or self._is_at_work(self._folder, name, member, lead_rests):
+            if name in senders or self._is_at_work(self._folder, name, member, lead_is_idle):
                 self._quiet_since.pop(name, None)
                 working[name] = True
             else:
-                is_handing_over = now - self._quiet_since.setdefault(name, now) < HANDOVER_TAKES
+                is_handing_over = now - self._quiet_since.setdefault(name, now) < HANDOVER_GRACE
                 working[name] = self._working.get(name, False) and is_handing_over and name not in reported
         if working == self._working:
             return []
@@ -65,7 +65,7 @@ class Teammates:
         listed = [{"member": name, "working": is_working} for name, is_working in working.items()]
         return [Evidence(now, Source.TRANSCRIPT, {"type": RECORD, "members": listed})]
 
-    def _learn(self, piece: Evidence, lead: int) -> None:
+    def _note_teammate(self, piece: Evidence, lead: int) -> None:
         event, name = piece.data.get("hook_event_name"), json_fields.text(piece.data, "agent_type")
         if piece.pid == lead and name and event in ("SubagentStart", "SubagentStop"):
             others = [other for other in self._between_turns if other != name]
@@ -85,14 +85,14 @@ class Teammates:
         )
         return {name: member for member in others if (name := json_fields.text(member, "name"))}
 
-    def _is_at_work(self, folder: str, name: str, member: Json, lead_rests: bool) -> bool:
+    def _is_at_work(self, folder: str, name: str, member: Json, lead_is_idle: bool) -> bool:
         if member.get("backendType") == "in-process":
-            is_active = not lead_rests and name not in self._between_turns
+            is_active = not lead_is_idle and name not in self._between_turns
         elif name in self._pids and not processes.is_running(self._pids[name]):
             return False  # one that was killed is still marked as active
         else:
             is_active = member.get("isActive") is not False
-        return is_active or bool(_unread(folder, name))
+        return is_active or bool(_unread_senders(folder, name))
 
 
 def read(data: Json) -> list[s.Signal]:
@@ -114,7 +114,7 @@ def _text(entry: Evidence) -> str:
     return "\n".join(json_fields.text(block, "text") or "" for block in blocks)
 
 
-def _team_of(config: str, lead: int, conversation: str | None) -> str | None:
+def _find_team_folder(config: str, lead: int, conversation: str | None) -> str | None:
     """The newest that fits, since a crashed lead leaves its team's folder behind."""
     found = []
     for path in glob.glob(os.path.join(glob.escape(config), "teams", "*", "config.json")):
@@ -125,7 +125,7 @@ def _team_of(config: str, lead: int, conversation: str | None) -> str | None:
     return max(found)[2] if found else None
 
 
-def _unread(folder: str, name: str) -> list[str]:
+def _unread_senders(folder: str, name: str) -> list[str]:
     """The senders of the messages that wait for a member."""
     inbox = json_in(os.path.join(folder, "inboxes", re.sub(r"[^A-Za-z0-9_-]", "-", name) + ".json"))
     messages = json_fields.tables({"messages": inbox}, "messages")

@@ -6,38 +6,48 @@ from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
 
-_KEPT = ("type", "subtype", "operation", "reason", "error", "isApiErrorMessage", "agentId", "quotaLimits", "origin")
-_OF_A_REFUSAL = ("toolDenialByPerson", "toolDenialBeforeRun")
-_KEPT_OF_A_BLOCK = ("type", "text", "id", "name", "input", "tool_use_id")
-_HARMLESS = frozenset(
-    {*_KEPT, *_OF_A_REFUSAL, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"}
+_KEPT_KEYS = (
+    "type",
+    "subtype",
+    "operation",
+    "reason",
+    "error",
+    "isApiErrorMessage",
+    "agentId",
+    "quotaLimits",
+    "origin",
+)
+_REFUSAL_FLAGS = ("toolDenialByPerson", "toolDenialBeforeRun")
+_KEPT_BLOCK_KEYS = ("type", "text", "id", "name", "input", "tool_use_id")
+_UNREDACTED = frozenset(
+    {*_KEPT_KEYS, *_REFUSAL_FLAGS, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"}
 )
 _INTERRUPTED = "[Request interrupted by user"
 _BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
 _STOPPED = "Operation stopped by hook"
 _COMMAND_FAILED = "<local-command-stderr>"
 _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-")
-_MARKS = (_INTERRUPTED, _BLOCKED, _STOPPED, _UNKNOWN_COMMAND, _COMMAND_FAILED, *_NOT_PROMPTS)
+_PREFIXES = (_INTERRUPTED, _BLOCKED, _STOPPED, _UNKNOWN_COMMAND, _COMMAND_FAILED, *_NOT_PROMPTS)
 
 
-def slimmed(entry: Json) -> Json | None:
+def trim(entry: Json) -> Json | None:
     """The part of an entry that `read` uses, since tool results can be megabytes. None when there is none."""
-    slim = {key: entry[key] for key in (*_KEPT, *_OF_A_REFUSAL) if key in entry}
+    trimmed = {key: entry[key] for key in (*_KEPT_KEYS, *_REFUSAL_FLAGS) if key in entry}
     message, attachment = json_fields.table(entry, "message"), json_fields.table(entry, "attachment")
     match entry.get("type"):
         case "user" | "assistant" if not (entry.get("isMeta") or entry.get("isCompactSummary")):
             blocks = [{"type": "text", "text": text}] if (text := json_fields.text(message, "content")) else []
             for block in json_fields.tables(message, "content"):
-                blocks.append({key: block[key] for key in _KEPT_OF_A_BLOCK if key in block})
+                blocks.append({key: block[key] for key in _KEPT_BLOCK_KEYS if key in block})
             usage = {key: value for key, value in json_fields.table(message, "usage").items() if isinstance(value, int)}
-            return slim | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
+            return trimmed | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
         case "system" | "queue-operation":
-            return slim | {"content": json_fields.text(entry, "content") or ""}
-        case "attachment" if attachment.get("type") == "queued_command" and _is_a_persons(attachment):
+            return trimmed | {"content": json_fields.text(entry, "content") or ""}
+        case "attachment" if attachment.get("type") == "queued_command" and _is_from_user(attachment):
             prompt = [{"type": "text", "text": json_fields.text(attachment, "prompt") or ""}]
             return {"type": "user", "origin": attachment["origin"], "message": {"content": prompt}}
         case "attachment" if attachment.get("type") == "hook_permission_decision":
-            return slim | {"attachment": attachment}
+            return trimmed | {"attachment": attachment}
     return None
 
 
@@ -54,7 +64,7 @@ def read(data: Json) -> list[s.Signal]:
     text = "\n".join(filter(None, (json_fields.text(block, "text") for block in blocks)))
     match data.get("type"):
         case "user":
-            return tools or _user(key, text, _is_a_persons(data))
+            return tools or _user(key, text, _is_from_user(data))
         case "assistant" if data.get("isApiErrorMessage"):
             error = hooks.ERRORS.get(json_fields.text(data, "error") or "", "error")
             reset = json_fields.number(json_fields.table(data, "quotaLimits"), "resetsAt")
@@ -76,23 +86,23 @@ def _tool(block: Json, entry: Json, subagent: str | None) -> s.Signal | None:
     if block.get("type") == "tool_use" and (id := json_fields.text(block, "id")):
         call = asks.call(json_fields.text(block, "name") or "", json_fields.table(block, "input"), subagent)
         return s.ToolCalled(id, call, json_fields.text(json_fields.table(entry, "message"), "id"))
-    refused = all(entry.get(mark) is True for mark in _OF_A_REFUSAL)
+    refused = all(entry.get(mark) is True for mark in _REFUSAL_FLAGS)
     return s.ToolReturned(id, refused) if (id := json_fields.text(block, "tool_use_id")) else None
 
 
-def _is_a_persons(entry: Json) -> bool:
+def _is_from_user(entry: Json) -> bool:
     """Only here does the agent say where a prompt came from, so only here does a pasted notification show."""
     return json_fields.table(entry, "origin").get("kind") == "human"
 
 
-def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
+def _user(key: str | None, text: str, is_from_user: bool) -> list[s.Signal]:
     if text.startswith(_INTERRUPTED):
         return [s.TurnEnded(key, "interrupted", recorded=True)]
     if text.startswith(_STOPPED):
         return _system(key, None, text)
     if not text or text.startswith(_NOT_PROMPTS):
         return []
-    if is_a_persons:
+    if is_from_user:
         return [s.Prompted(key, text, hooks.has_envelope(text), recorded=True, by_person=True)]
     reuse = [s.KeyReused(key)] if key and text.startswith(hooks.FROM_A_TEAMMATE) else []
     return [*reuse, *hooks.prompted(key, text, recorded=True)]
@@ -101,11 +111,13 @@ def _user(key: str | None, text: str, is_a_persons: bool) -> list[s.Signal]:
 def _replied(key: str | None, message: Json, text: str) -> s.Replied:
     usage = json_fields.table(message, "usage")
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    used, made = (
+    input_tokens, output_tokens = (
         sum(json_fields.number(usage, name) or 0 for name in inputs),
         json_fields.number(usage, "output_tokens"),
     )
-    return s.Replied(key, json_fields.text(message, "id") or "", text or None, int(used), int(made or 0))
+    return s.Replied(
+        key, json_fields.text(message, "id") or "", text or None, int(input_tokens), int(output_tokens or 0)
+    )
 
 
 def _system(key: str | None, subtype: object, content: str) -> list[s.Signal]:
@@ -120,16 +132,16 @@ def _system(key: str | None, subtype: object, content: str) -> list[s.Signal]:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    def said(text: str) -> str:
-        return next((mark for mark in _MARKS if text.startswith(mark)), "") + hooks.redacted_prompt(text, mask)
+    def redact_text(text: str) -> str:
+        return next((mark for mark in _PREFIXES if text.startswith(mark)), "") + hooks.redacted_prompt(text, mask)
 
-    redacted = mask.all_but(data, _HARMLESS)
+    redacted = mask.all_but(data, _UNREDACTED)
     if content := json_fields.text(data, "content"):
-        redacted["content"] = said(content)
+        redacted["content"] = redact_text(content)
     blocks = (json_fields.tables(json_fields.table(entry, "message"), "content") for entry in (data, redacted))
     for block, copy in zip(*blocks, strict=True):
         if text := json_fields.text(block, "text"):
-            copy["text"] = said(text)
+            copy["text"] = redact_text(text)
         if "input" in block:
             copy["input"] = mask.all_of(json_fields.table(block, "input"))
     return redacted

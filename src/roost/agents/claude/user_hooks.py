@@ -16,45 +16,45 @@ from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 
 # A hook that takes longer is probably waiting for the person itself.
-COMMAND_DECIDES_WITHIN = 10.0
+COMMAND_HOOK_TIMEOUT = 10.0
 # A hook that is a request to a server or a model has no process to watch.
-OTHER_DECIDES_WITHIN = 5.0
+OTHER_HOOK_TIMEOUT = 5.0
 # The agent acts on a hook's output within about 60 ms, and later on a loaded machine.
-DECISION_SHOWS_WITHIN = 0.7
+DECISION_DELAY = 0.7
 # The hooks of one request are started together, one after the other.
-ALL_STARTED_WITHIN = 0.3
-STARTED_TOGETHER_WITHIN = 1.0
+HOOK_START_DELAY = 0.3
+START_TIME_TOLERANCE = 1.0
 _JUST_BEFORE = 0.001
 
 
 @dataclass
-class _Watched:
+class _PendingRequest:
     request: Evidence
     running: list[psutil.Process] | None = None
 
 
-class OwnHooks:
+class UserHooks:
     """It keeps nothing across a restart of the daemon, after which the wait just runs to its limit."""
 
     def __init__(self) -> None:
-        self._watched: list[_Watched] = []
+        self._watched: list[_PendingRequest] = []
 
     def collect(self, config: str, agent: int, heard: Sequence[Evidence], now: float) -> list[Evidence]:
         evidence = []
         for request in (hook for hook in heard if hook.pid == agent and _can_be_deferred(hook.data)):
             if not (kinds := {handler.get("type") for handler in _handlers(config, agent, request.data)}):
                 continue
-            within = COMMAND_DECIDES_WITHIN if "command" in kinds else OTHER_DECIDES_WITHIN
+            within = COMMAND_HOOK_TIMEOUT if "command" in kinds else OTHER_HOOK_TIMEOUT
             evidence.append(_deferral(request, request.at - _JUST_BEFORE, within))
-            self._watched += [_Watched(request)] if kinds == {"command"} else []
-        for watched in [each for each in self._watched if now - each.request.at >= ALL_STARTED_WITHIN]:
-            running = _started_with(watched.request) if watched.running is None else watched.running
+            self._watched += [_PendingRequest(request)] if kinds == {"command"} else []
+        for watched in [each for each in self._watched if now - each.request.at >= HOOK_START_DELAY]:
+            running = _sibling_hooks(watched.request) if watched.running is None else watched.running
             watched.running = list(filter(processes.is_alive, running))
-            if now - watched.request.at > COMMAND_DECIDES_WITHIN:
+            if now - watched.request.at > COMMAND_HOOK_TIMEOUT:
                 self._watched.remove(watched)
             elif not watched.running:
                 self._watched.remove(watched)
-                evidence.append(_deferral(watched.request, now, DECISION_SHOWS_WITHIN))
+                evidence.append(_deferral(watched.request, now, DECISION_DELAY))
         return evidence
 
 
@@ -75,18 +75,18 @@ def _handlers(config: str, agent: int, request: Json) -> list[Json]:
         args = process.cmdline()[1:]
         # Its present folder follows its shell's, while PWD still names the one that it started in.
         folders = [process.environ().get("PWD") or process.cwd(), *folders]
-    found = hook_settings.deciding(json_fields.text(request, "tool_name") or "", config, folders, args)
-    return [handler for handler in found if not hooks.is_roosts(handler)]
+    found = hook_settings.permission_handlers(json_fields.text(request, "tool_name") or "", config, folders, args)
+    return [handler for handler in found if not hooks.is_roost_handler(handler)]
 
 
-def _started_with(request: Evidence) -> list[psutil.Process]:
+def _sibling_hooks(request: Evidence) -> list[psutil.Process]:
     """The processes that the agent started together with roost's own hook, whose id is in its channel's name."""
     found = []
     with contextlib.suppress(psutil.Error, ValueError, IndexError):
         own = psutil.Process(int(request.data["channel"].split(".")[1]))
         for other in processes.children(psutil.Process(own.ppid())):
             with contextlib.suppress(psutil.Error):
-                is_together = abs(other.create_time() - own.create_time()) < STARTED_TOGETHER_WITHIN
+                is_together = abs(other.create_time() - own.create_time()) < START_TIME_TOLERANCE
                 if is_together and other.cmdline() != own.cmdline():  # roost's hooks for other calls are alike
                     found.append(other)
     return found

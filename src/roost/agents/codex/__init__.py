@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from roost.agents.base import Collector, Launch, Pick, Plan
+from roost.agents.base import Collector, KeyAnswer, Launch, LaunchPlan
 from roost.agents.codex import arguments, history, hooks, keybindings, keystrokes, launch_plan, rollout, screen, title
-from roost.agents.codex.collector import Rollouts
-from roost.agents.keymap import Keymap, Setup
-from roost.agents.readers import AgentWithReaders
-from roost.agents.saved_conversations import Saved
+from roost.agents.codex.collector import CodexCollector
+from roost.agents.keymap import Keymap, SettingsContext
+from roost.agents.readers import PerSourceAgent
+from roost.agents.saved_conversations import SavedConversation
 from roost.agents.terminal_input import ENTER
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Json, Screen, Source
@@ -34,13 +34,15 @@ stream_max_retries = 0
 """
 
 
-class Codex(AgentWithReaders):
+class Codex(PerSourceAgent):
     name = "codex"
     command = ("codex",)
-    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"})
+    capabilities = frozenset(
+        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"}
+    )
     install = "npm install -g @openai/codex"
     tested_version = "0.177.3"
-    markers = (
+    child_variables = (
         "CODEX_CI",
         "CODEX_PERMISSION_PROFILE",
         "CODEX_SANDBOX",
@@ -52,50 +54,50 @@ class Codex(AgentWithReaders):
     sources = (Source.STATUS,)
     late_sources = (Source.HOOK, Source.TRANSCRIPT)
     reads_title = reports_tools = refusal_ends_turn = ctrl_c_quits = True
-    usual_keys = Keymap({"submit": (keystrokes.SAFE_SUBMIT,)})
-    settings_variables = (history.VARIABLE,)
+    default_keymap = Keymap({"submit": (keystrokes.SAFE_SUBMIT,)})
+    settings_variables = (history.CONFIG_VARIABLE,)
     readers = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
 
-    def prepare(self, launch: Launch) -> Plan:
+    def prepare(self, launch: Launch) -> LaunchPlan:
         return launch_plan.plan(launch)
 
-    def blame(self, last_lines: str) -> str | None:
-        return launch_plan.blame(last_lines)
+    def rejected_option(self, last_lines: str) -> str | None:
+        return launch_plan.rejected_option(last_lines)
 
     def has_prompt(self, args: Sequence[str]) -> bool:
         return arguments.has_prompt(args)
 
-    def inherited(self, args: Sequence[str]) -> list[str]:
-        return arguments.limiting(args)
+    def inherited_args(self, args: Sequence[str]) -> list[str]:
+        return arguments.inherited_args(args)
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         (home / ".codex").mkdir(exist_ok=True)
         (home / ".codex" / "config.toml").write_text(_REHEARSAL.format(model_url=model_url))
         return {"SCRIPTED_KEY": "scripted"}
 
-    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
         return history.conversations(env, id_part)
 
-    def memory_of(self, conversation: Saved) -> Json:
+    def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"home": conversation.config}
 
-    def holders(self, conversation: Saved) -> Iterator[int]:
-        return history.holders(conversation)
+    def pids_using(self, conversation: SavedConversation) -> Iterator[int]:
+        return history.pids_using(conversation)
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return Rollouts(memory, pane_pid, launched_at)
+        return CodexCollector(memory, pane_pid, launched_at)
 
-    def keymap(self, setup: Setup) -> Keymap:
+    def keymap(self, setup: SettingsContext) -> Keymap:
         return keybindings.read(setup)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        return keystrokes.commanding(text, submit) if is_command else keystrokes.prompting(text, submit)
+        return keystrokes.for_command(text, submit) if is_command else keystrokes.for_prompt(text, submit)
 
     def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
-        return keystrokes.clearing(screen, clear)
+        return keystrokes.for_clearing(screen, clear)
 
-    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
-        return keystrokes.pick(dialog, answer)
+    def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
+        return keystrokes.key_answer(dialog, answer)
 
 
 AGENT = Codex()

@@ -16,14 +16,14 @@ _LONG = {
     "-p": "--profile",
     "-s": "--sandbox",
 }
-_TAKING_NONE = (
+_SWITCHES = (
     *("--all", "--approve-for-me", "--cloud", "--dangerously-bypass-approvals-and-sandbox"),
     *("--dangerously-bypass-hook-trust", "--include-non-interactive", "--last", "--no-alt-screen", "--no-daemon"),
     *("--oss", "--search", "--strict-config", "--worktree", "--yolo", "--not-so-yolo"),
 )
-_LIMITING = ("--ask-for-approval", "--profile", "--sandbox")
-_LIMITING_SETTINGS = ("approval", "sandbox", "permissions", "default_permissions")
-_OF_THE_FIRST_LAUNCH = (None, "--all", "--image", "--include-non-interactive", "--last", "--worktree")
+_INHERITED = ("--ask-for-approval", "--profile", "--sandbox")
+_INHERITED_SETTINGS = ("approval", "sandbox", "permissions", "default_permissions")
+_FIRST_LAUNCH_ONLY = (None, "--all", "--image", "--include-non-interactive", "--last", "--worktree")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Argument:
     value: str = ""
 
 
-def parsed(args: Sequence[str]) -> list[Argument]:
+def parse(args: Sequence[str]) -> list[Argument]:
     """Codex refuses a repeated limit, so the last one stands: a session's own follows its profile's or parent's."""
     found, words = [], list(args)
     while words:
@@ -44,13 +44,13 @@ def parsed(args: Sequence[str]) -> list[Argument]:
         name, value = _split(word)
         if not word.startswith("-"):
             found.append(Argument(None, (word,)))
-        elif name != word or name in _TAKING_NONE or not words or words[0].startswith("-"):
+        elif name != word or name in _SWITCHES or not words or words[0].startswith("-"):
             found.append(Argument(_LONG.get(name, name), (word,), value))
         else:
             value = words.pop(0)
             found.append(Argument(_LONG.get(name, name), (word, value), value))
     last = {argument.flag: argument for argument in found}
-    return [argument for argument in found if argument.flag not in _LIMITING or argument is last[argument.flag]]
+    return [argument for argument in found if argument.flag not in _INHERITED or argument is last[argument.flag]]
 
 
 def _split(word: str) -> tuple[str, str]:
@@ -67,18 +67,19 @@ def words(arguments: Iterable[Argument]) -> list[str]:
 
 def has_prompt(args: Sequence[str]) -> bool:
     """After `resume` or `fork` comes a conversation's id, unless `--last` stands for one."""
-    arguments = parsed(args)
+    arguments = parse(args)
     plain = [word for argument in arguments if argument.flag is None for word in argument.words if word != "--"]
     if plain[:1] not in (["resume"], ["fork"]):
         return bool(plain)
     return len(plain) > (1 if any(argument.flag == "--last" for argument in arguments) else 2)
 
 
-def limiting(args: Sequence[str]) -> list[str]:
+def inherited_args(args: Sequence[str]) -> list[str]:
     return words(
         argument
-        for argument in parsed(args)
-        if argument.flag in _LIMITING or (argument.flag == "--config" and argument.value.startswith(_LIMITING_SETTINGS))
+        for argument in parse(args)
+        if argument.flag in _INHERITED
+        or (argument.flag == "--config" and argument.value.startswith(_INHERITED_SETTINGS))
     )
 
 
@@ -87,8 +88,8 @@ def for_resuming(arguments: Iterable[Argument], folder: str | None = None) -> li
 
     Unless it is told the folder, Codex asks which to use for a conversation that has moved.
     """
-    kept = [argument for argument in arguments if argument.flag not in _OF_THE_FIRST_LAUNCH]
-    return [*(each for each in kept if each.flag != "--cd"), *parsed(["--cd", folder])] if folder else kept
+    kept = [argument for argument in arguments if argument.flag not in _FIRST_LAUNCH_ONLY]
+    return [*(each for each in kept if each.flag != "--cd"), *parse(["--cd", folder])] if folder else kept
 
 
 def hooks_in(argument: Argument) -> Json | None:
@@ -100,10 +101,10 @@ def hooks_in(argument: Argument) -> Json | None:
     except tomllib.TOMLDecodeError:
         return None
     hooks = setting.get("hooks")
-    is_sound = isinstance(hooks, dict) and all(
+    is_valid = isinstance(hooks, dict) and all(
         isinstance(value, dict if name == "state" else list) for name, value in hooks.items()
     )
-    return hooks if is_sound else None
+    return hooks if is_valid else None
 
 
 def setting(key: str, value: object) -> list[str]:

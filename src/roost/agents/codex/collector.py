@@ -24,7 +24,7 @@ _WANTED = (b'"event_msg"', b'"token_usage_record"', b'"call_id"', b'"turn_contex
 _GARBLED = {"problem": "the rollout holds entries that roost cannot read; the other sources carry on"}
 
 
-class Rollouts(Collector):
+class CodexCollector(Collector):
     def __init__(self, memory: Json, pane_pid: int, launched_at: float) -> None:
         super().__init__(memory)
         self._pane_pid = pane_pid
@@ -42,10 +42,10 @@ class Rollouts(Collector):
         return copy.deepcopy({name: getattr(self, f"_{name}") for name in kept})
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
-        evidence = [piece for hook in hooks for piece in self._learn(hook)]
+        evidence = [piece for hook in hooks for piece in self._note_rollout(hook)]
         if not self._is_hooked and now - self._searched_at >= SEARCH_INTERVAL:
             self._searched_at = now
-            found = [path for path in self._held_open() if path in self._main or _is_main(path)]
+            found = [path for path in self._open_rollouts() if path in self._main or _is_main(path)]
             for path in found[-CONVERSATIONS_FOLLOWED:]:
                 self._follow(path)
         for path in self._main:
@@ -54,7 +54,7 @@ class Rollouts(Collector):
             evidence += self._read_side(path, now)
         return evidence
 
-    def _learn(self, hook: Evidence) -> list[Evidence]:
+    def _note_rollout(self, hook: Evidence) -> list[Evidence]:
         """Note the rollout that a hook names. Only that file tells a side chat's hooks from the main one's."""
         path, key = json_fields.text(hook.data, "transcript_path"), json_fields.text(hook.data, "turn_id")
         event, is_subagent = hook.data.get("hook_event_name"), "agent_id" in hook.data
@@ -77,7 +77,7 @@ class Rollouts(Collector):
             self._main[path] = {"since": self._read_up_to, "turn": {}}
             self._main = dict(list(self._main.items())[-CONVERSATIONS_FOLLOWED:])
 
-    def _held_open(self) -> list[str]:
+    def _open_rollouts(self) -> list[str]:
         """Without hooks nothing names the rollouts, but Codex keeps them open. One that it runs lies deeper.
 
         As it starts it also reads those of other sessions. Only Linux tells how a file was opened, so elsewhere one
@@ -97,12 +97,12 @@ class Rollouts(Collector):
         for line in jsonl.new_lines(path, tail):
             if b'"payload"' in line and not any(word in line for word in _WANTED):
                 continue
-            entry = jsonl.entry(line)
+            entry = jsonl.parse_line(line)
             if (written_at := jsonl.time_of(entry)) is None or "payload" not in entry:
                 is_garbled = True
-            elif written_at > tail["since"] and (slim := rollout.slimmed(entry, tail["turn"])):
+            elif written_at > tail["since"] and (trimmed := rollout.trim(entry, tail["turn"])):
                 self._read_up_to = max(self._read_up_to, written_at)
-                evidence.append(Evidence(min(written_at, now), Source.TRANSCRIPT, slim))
+                evidence.append(Evidence(min(written_at, now), Source.TRANSCRIPT, trimmed))
         return [*evidence, Evidence(now, Source.TRANSCRIPT, _GARBLED)] if is_garbled else evidence
 
     def _read_side(self, path: str, now: float) -> list[Evidence]:
@@ -110,7 +110,7 @@ class Rollouts(Collector):
         tail, evidence = self._side[path], []
         for line in jsonl.new_lines(path, tail):
             if any(ending.encode() in line for ending in rollout.ENDINGS):
-                payload = json_fields.table(jsonl.entry(line), "payload")
+                payload = json_fields.table(jsonl.parse_line(line), "payload")
                 if payload.get("type") in rollout.ENDINGS and (key := payload.get("turn_id")) in tail["open"]:
                     tail["open"].remove(key)
                     evidence.append(Evidence(now, Source.TRANSCRIPT, {"type": "side_turn_ended", "turn_id": key}))
@@ -123,7 +123,7 @@ def _is_main(path: str) -> bool | None:
     """False for the rollout of a subagent, the automatic reviewer or a side chat. None while it does not say."""
     try:
         with open(path, "rb") as file:
-            meta = json_fields.table(jsonl.entry(file.readline(jsonl.FIRST_READ)), "payload")
+            meta = json_fields.table(jsonl.parse_line(file.readline(jsonl.FIRST_READ)), "payload")
     except OSError:
         return None
-    return not rollout.is_of_side_thread(meta) if meta else None
+    return not rollout.is_side_thread(meta) if meta else None

@@ -39,7 +39,7 @@ _CURSOR = "› "
 _PANEL = "A panel is open"
 _SCROLL_MARKS = ("↑", "↓")
 _QUESTION = re.compile(rf"{_KEY} to submit (answer|all)")
-CHROME = (_HINT, _OPTION, _COUNTER, _QUESTION, _ELIDED_LINES, *_BY_FIRST_OPTION.values())
+UI_TEXT = (_HINT, _OPTION, _COUNTER, _QUESTION, _ELIDED_LINES, *_BY_FIRST_OPTION.values())
 
 
 def menu(lines: list[Line], capture: str) -> Dialog | None:
@@ -64,7 +64,7 @@ def panel(lines: list[Line], capture: str) -> Dialog | None:
     if not _hints(lines):
         return None
     if rows := _unnumbered_rows(lines):
-        options = [menus.in_columns(lines[row].text[2:], lines[row].text.startswith(_CURSOR)) for row in rows]
+        options = [menus.row_from_columns(lines[row].text[2:], lines[row].text.startswith(_CURSOR)) for row in rows]
         title, body = _heading(lines[: rows[0] - _scrolls(lines[rows[0] - 1 : rows[0]])], capture)
         # A preview of the option under the cursor can stand to the right of the body and the list.
         body = "\n".join(text.split("    ")[0] for text in body.split("\n")).strip()
@@ -121,9 +121,9 @@ def _is_past_prompt(line: Line) -> bool:
     return line.text.startswith("›") and line.styles.startswith(DIM)
 
 
-def _option(lines: list[Line], has_cursor: bool) -> menus.Row:
+def _option(lines: list[Line], has_cursor: bool) -> menus.MenuRow:
     """The option on the first of these lines. Those that are set further in than any number continue it."""
-    row = menus.in_columns(_OPTION.sub("", lines[0].text), has_cursor)
+    row = menus.row_from_columns(_OPTION.sub("", lines[0].text), has_cursor)
     row.label = _SHORTCUT.sub("", row.label)
     for line in takewhile(lambda line: line.text.startswith("     ") and line.text.strip(), lines[1:]):
         row.continue_with(line.text)

@@ -10,15 +10,15 @@ from roost.agents import json_fields, saved_conversations
 from roost.agents.codex import rollout
 from roost.core.signals import Json
 
-VARIABLE, DEFAULT = "CODEX_HOME", ".codex"
+CONFIG_VARIABLE, DEFAULT_CONFIG = "CODEX_HOME", ".codex"
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.Saved]:
-    home = saved_conversations.config_folder(env, VARIABLE, DEFAULT)
-    return saved_conversations.newest_first(home, "sessions/**/rollout-*.jsonl", id_part, _opening)
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
+    home = saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG)
+    return saved_conversations.newest_first(home, "sessions/**/rollout-*.jsonl", id_part, _read_head)
 
 
-def holders(conversation: saved_conversations.Saved) -> Iterator[int]:
+def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
     """Codex keeps the rollout open, in its own process or in its shared server."""
     path = os.path.realpath(conversation.path)
     for process in psutil.process_iter():
@@ -27,13 +27,15 @@ def holders(conversation: saved_conversations.Saved) -> Iterator[int]:
                 yield process.pid
 
 
-def _opening(path: str, entries: Iterator[Json]) -> saved_conversations.Opening | None:
+def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.ConversationHead | None:
     meta = json_fields.table(next(entries, {}), "payload")
-    if rollout.is_of_side_thread(meta):
+    if rollout.is_side_thread(meta):
         return None
     for entry in entries:
-        payload, slim = json_fields.table(entry, "payload"), rollout.slimmed(entry, {}) or {}
+        payload, slim = json_fields.table(entry, "payload"), rollout.trim(entry, {}) or {}
         if slim.get("type") == "UserMessage" or payload.get("type") == "user_message":  # as older releases wrote it
             prompt = json_fields.text(slim, "text") or json_fields.text(payload, "message") or ""
-            return saved_conversations.Opening(json_fields.text(meta, "id"), json_fields.text(meta, "cwd"), prompt)
+            return saved_conversations.ConversationHead(
+                json_fields.text(meta, "id"), json_fields.text(meta, "cwd"), prompt
+            )
     return None

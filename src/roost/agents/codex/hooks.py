@@ -24,7 +24,9 @@ EVENTS = (
 )
 COMMAND, PATCH = "Bash", "apply_patch"
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
-_HARMLESS = frozenset({"hook_event_name", "session_id", "turn_id", "agent_id", "problem", "permission_mode", "trigger"})
+_UNREDACTED = frozenset(
+    {"hook_event_name", "session_id", "turn_id", "agent_id", "problem", "permission_mode", "trigger"}
+)
 
 
 def read(data: Json) -> list[s.Signal]:
@@ -63,8 +65,8 @@ def _of_main_agent(event: str, key: str, data: Json) -> list[s.Signal]:
 
 def _request(data: Json, key: str) -> Request:
     """The subject is the tool and then what the dialog lists, in the dialog's order."""
-    tool, given = json_fields.text(data, "tool_name") or "", json_fields.table(data, "tool_input")
-    command, reason = json_fields.text(given, "command"), json_fields.text(given, "description")
+    tool, tool_input = json_fields.text(data, "tool_name") or "", json_fields.table(data, "tool_input")
+    command, reason = json_fields.text(tool_input, "command"), json_fields.text(tool_input, "description")
     if tool == COMMAND and command is not None:
         title, detail, listed = f"Run a command: {reason}" if reason else "Run a command", command, [command]
     elif tool == PATCH and command is not None:
@@ -72,8 +74,8 @@ def _request(data: Json, key: str) -> Request:
         paths = {os.path.normpath(os.path.join(folder, path.strip())) for path in _PATCHED.findall(command)}
         title, detail, listed = "Edit files", command, sorted(paths, key=lambda path: path.split("/"))
     else:
-        title, detail = f"Use {tool}", json.dumps(given, indent=2, ensure_ascii=False)
-        listed = [f"{name} {_as_listed(given[name])}" for name in sorted(given)]
+        title, detail = f"Use {tool}", json.dumps(tool_input, indent=2, ensure_ascii=False)
+        listed = [f"{name} {_as_listed(tool_input[name])}" for name in sorted(tool_input)]
     is_subagent, agent_type = json_fields.text(data, "agent_id") is not None, json_fields.text(data, "agent_type")
     files = tuple(listed) if tool == PATCH and command is not None else ()
     call = Call(tool, fingerprint(tool + detail), key if is_subagent else None)
@@ -86,4 +88,4 @@ def _as_listed(value: object) -> str:
 
 def redact(data: Json, mask: Mask) -> Json:
     """A tool's input goes whole, since the model chooses its keys too."""
-    return mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _HARMLESS)
+    return mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _UNREDACTED)

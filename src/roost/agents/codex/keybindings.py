@@ -5,13 +5,13 @@ import os
 from roost.agents import config_files, json_fields, key_encoding, saved_conversations
 from roost.agents.codex import arguments, history
 from roost.agents.key_encoding import Chord
-from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
+from roost.agents.keymap import RESTART_HINT, Action, Keymap, SettingsContext, unique
 from roost.agents.terminal_input import CTRL_C, TAB
 from roost.core.signals import Json
 
 _SYSTEM_FILE = "/etc/codex/config.toml"
 # A plain Tab is typed with the text. This is the same key, and like any other it is pressed only after a look.
-_TAB_AFTER_A_LOOK = b"\x1b[9u"
+_TAB_AS_SEPARATE_KEY = b"\x1b[9u"
 _DEFAULTS = {
     "global.leader": ["ctrl-x"],
     "composer.queue": ["tab"],
@@ -37,9 +37,9 @@ _SETTINGS: dict[Action, str] = {
 }
 
 
-def settings(setup: Setup) -> Json:
+def settings(setup: SettingsContext) -> Json:
     """Codex's layers of settings, merged as it merges them."""
-    given = arguments.parsed(setup.args)
+    given = arguments.parse(setup.args)
     profiles = [f"{argument.value}.config.toml" for argument in given if argument.flag == "--profile"]
     files = [_SYSTEM_FILE, *(os.path.join(config_folder(setup), name) for name in ("config.toml", *profiles))]
     own = config_files.merged(*map(_file, files))
@@ -49,32 +49,36 @@ def settings(setup: Setup) -> Json:
     return config_files.merged(own, *projects, *(_override(each.value) for each in given if each.flag == "--config"))
 
 
-def read(setup: Setup) -> Keymap:
+def read(setup: SettingsContext) -> Keymap:
     table = json_fields.table(json_fields.table(settings(setup), "tui"), "keymap")
 
     def in_composer(*settings: str) -> tuple[bytes, ...]:
-        return unique(key_encoding.for_composer(keys) for setting in settings for keys in _chords(table, setting))
+        return unique(
+            key_encoding.encode_for_composer(keys) for setting in settings for keys in _chords(table, setting)
+        )
 
     def in_list(*settings: str) -> tuple[bytes, ...]:
-        return unique(key_encoding.encoded(keys) for setting in settings for keys in _chords(table, setting))
+        return unique(key_encoding.encode(keys) for setting in settings for keys in _chords(table, setting))
 
     # A key that also approves could land on a dialog that opened after the last look, so it comes last.
     approvals = (f"approval.{name}" for name in json_fields.table(table, "approval") if name.startswith("approve"))
     approving = in_list("list.accept", "approval.approve", *approvals)
     submitting = sorted(in_composer("composer.queue", "composer.submit"), key=approving.__contains__)
     bound: dict[Action, tuple[bytes, ...]] = {
-        "submit": tuple(_TAB_AFTER_A_LOOK if key == TAB and key in approving else key for key in submitting),
+        "submit": tuple(_TAB_AS_SEPARATE_KEY if key == TAB and key in approving else key for key in submitting),
         "interrupt": in_composer("chat.interrupt_turn") or (CTRL_C,),
         "clear": in_composer("editor.kill_line_start", "editor.kill_whole_line"),
     }
     bound |= {action: in_list(setting) for action, setting in _SETTINGS.items() if action not in bound}
     path = os.path.join(config_folder(setup), "config.toml")
-    remedies = {action: f"Give `tui.keymap.{name}` a key in {path}. {RESTART}" for action, name in _SETTINGS.items()}
+    remedies = {
+        action: f"Give `tui.keymap.{name}` a key in {path}. {RESTART_HINT}" for action, name in _SETTINGS.items()
+    }
     return Keymap(bound, remedies)
 
 
-def config_folder(setup: Setup) -> str:
-    return saved_conversations.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+def config_folder(setup: SettingsContext) -> str:
+    return saved_conversations.config_folder(setup.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, setup.folder)
 
 
 def _file(path: str) -> Json:
@@ -105,6 +109,6 @@ def _parsed(value: object, leaders: list[Chord]) -> list[Chord]:
     """One key or a list of them, where `leader` stands for each of the leader's keys."""
     chords: list[Chord] = []
     for spelling in value if isinstance(value, list) else [value]:
-        if isinstance(spelling, str) and (keys := key_encoding.chord(spelling)):
+        if isinstance(spelling, str) and (keys := key_encoding.parse_chord(spelling)):
             chords += [leader + keys[1:] for leader in leaders] if keys[0].name == "leader" else [keys]
     return chords

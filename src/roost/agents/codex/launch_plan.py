@@ -8,7 +8,7 @@ import re
 import shlex
 
 from roost.agents import saved_conversations
-from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
+from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.codex import arguments, history, hooks, title
 from roost.agents.codex.arguments import Argument
 from roost.core.signals import Json
@@ -22,30 +22,30 @@ HOOK_TIMEOUT = 10
 # Codex cuts this hook's timeout down to 3 before it works out the hash.
 INTERRUPT_TIMEOUT = 3
 # By default a first prompt goes without the tools of any server that takes over a second, as a new daemon does.
-TOOLS_ARRIVE_WITHIN_MS = 8000
-_RECORD = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
+MCP_STARTUP_GRACE_MS = 8000
+_SPOOL_SCRIPT = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
 
 
-def plan(launch: Launch) -> Plan:
-    home = saved_conversations.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
-    theirs = arguments.parsed(launch.args)
+def plan(launch: Launch) -> LaunchPlan:
+    home = saved_conversations.config_folder(launch.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, launch.folder)
+    user_args = arguments.parse(launch.args)
     if launch.conversation is None:
-        return Plan([*launch.command, *_with_additions(launch, theirs)], memory={"home": home})
-    earlier = launch.earlier.get("home", home)
+        return LaunchPlan([*launch.command, *_with_additions(launch, user_args)], memory={"home": home})
+    earlier = launch.previous_memory.get("home", home)
     pattern = os.path.join(glob.escape(earlier), "sessions", "**", f"*{glob.escape(launch.conversation)}*")
     if not any(glob.iglob(pattern, recursive=True)):
         message = f"there is no rollout of conversation {launch.conversation} in {earlier}"
         raise RoostError("nothing_to_resume", message, "It was archived or deleted. Use `roost new`.")
-    kept = arguments.for_resuming(theirs, launch.last_folder)
+    kept = arguments.for_resuming(user_args, launch.last_folder)
     argv = [*launch.command, *_with_additions(launch, kept), "resume", launch.conversation]
-    return Plan(argv, {} if earlier == home else {history.VARIABLE: earlier}, {"home": earlier})
+    return LaunchPlan(argv, {} if earlier == home else {history.CONFIG_VARIABLE: earlier}, {"home": earlier})
 
 
-def blame(last_lines: str) -> str | None:
+def rejected_option(last_lines: str) -> str | None:
     error = "".join(re.findall(r"(?im)^(?:error|in `).*", last_lines))
     if event := next((event for event in hooks.EVENTS if f"`hooks.{event}`" in error), None):
         return f"{event} hook"
-    blamed = {
+    by_error_text = {
         "`hooks": HOOKS,
         "`tui": TITLE,
         "`mcp_servers": TOOLS,
@@ -53,37 +53,39 @@ def blame(last_lines: str) -> str | None:
         NO_DAEMON: NO_DAEMON,
         "'-c'": SETTINGS,
     }
-    return next((addition for words, addition in blamed.items() if words in error), None)
+    return next((addition for words, addition in by_error_text.items() if words in error), None)
 
 
-def _with_additions(launch: Launch, theirs: list[Argument]) -> list[str]:
+def _with_additions(launch: Launch, user_args: list[Argument]) -> list[str]:
     """roost's come first, so that the person's own prevail."""
-    own = []
+    added = []
     # The shared server would outlive the pane, and run hooks in another session's environment.
-    if NO_DAEMON not in launch.without and all(argument.flag != NO_DAEMON for argument in theirs):
-        own.append(NO_DAEMON)
-    if not launch.without & {SETTINGS, TITLE}:
-        own += arguments.setting("tui.terminal_title", title.ITEMS)
-    if launch.tools and not launch.without & {SETTINGS, TOOLS}:
+    if NO_DAEMON not in launch.rejected and all(argument.flag != NO_DAEMON for argument in user_args):
+        added.append(NO_DAEMON)
+    if not launch.rejected & {SETTINGS, TITLE}:
+        added += arguments.setting("tui.terminal_title", title.ITEMS)
+    if launch.tools and not launch.rejected & {SETTINGS, TOOLS}:
         server = {"url": launch.tools, "bearer_token_env_var": TOKEN_VARIABLE, "tool_timeout_sec": TOOL_TIMEOUT}
-        own += arguments.setting(f"mcp_servers.{TOOLS_SERVER}", server | {"default_tools_approval_mode": "approve"})
-        if GRACE not in launch.without:
-            own += arguments.setting(GRACE, TOOLS_ARRIVE_WITHIN_MS)
-    if not launch.without & {SETTINGS, HOOKS}:
-        given = {name: value for argument in theirs for name, value in (arguments.hooks_in(argument) or {}).items()}
-        theirs = [argument for argument in theirs if arguments.hooks_in(argument) is None]
-        for name, value in _hooks_beside(given, launch).items():
-            own += arguments.setting(f"hooks.{name}", value)
-    return [*own, *arguments.words(theirs)]
+        added += arguments.setting(
+            f"mcp_servers.{MCP_SERVER_NAME}", server | {"default_tools_approval_mode": "approve"}
+        )
+        if GRACE not in launch.rejected:
+            added += arguments.setting(GRACE, MCP_STARTUP_GRACE_MS)
+    if not launch.rejected & {SETTINGS, HOOKS}:
+        given = {name: value for argument in user_args for name, value in (arguments.hooks_in(argument) or {}).items()}
+        user_args = [argument for argument in user_args if arguments.hooks_in(argument) is None]
+        for name, value in _merge_hooks(given, launch).items():
+            added += arguments.setting(f"hooks.{name}", value)
+    return [*added, *arguments.words(user_args)]
 
 
-def _hooks_beside(given: Json, launch: Launch) -> Json:
+def _merge_hooks(given: Json, launch: Launch) -> Json:
     """One setting replaces another of its name, so roost's hooks join the person's. Only roost's are vouched for."""
     # The person's shell runs the command, and may be one that knows neither $PPID nor $$.
-    command = shlex.join(["exec", "/bin/sh", "-c", _RECORD, launch.spool])
+    command = shlex.join(["exec", "/bin/sh", "-c", _SPOOL_SCRIPT, launch.spool])
     table = given | {"state": dict(given.get("state", {}))}
     for event in hooks.EVENTS:
-        if f"{event} hook" in launch.without:
+        if f"{event} hook" in launch.rejected:
             continue
         timeout = INTERRUPT_TIMEOUT if event == "Interrupt" else HOOK_TIMEOUT
         handler, before = {"type": "command", "command": command, "timeout": timeout}, given.get(event, [])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from roost.agents import config_files, json_fields, rehearsals
 from roost.agents.codex import arguments, history, keybindings
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.core.signals import Json
 
 _DISPLAY = (
@@ -15,15 +15,15 @@ _DISPLAY = (
 
 
 class CodexRehearsal(rehearsals.Rehearsal):
-    def asking(self, command: str) -> Json:
+    def permission_call(self, command: str) -> Json:
         escalation = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
         # Past this time Codex would leave the command running and go on.
         return {"name": "exec_command", "input": {"cmd": command, "yield_time_ms": 30_000, **escalation}}
 
-    def copy_settings(self, person: Setup, home: Path) -> list[str]:
+    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
         settings = config_files.only(json_fields.table(keybindings.settings(person), "tui"), _DISPLAY)
         lines = [f"{arguments.setting(f'tui.{name}', value)[1]}\n" for name, value in settings.items()]
-        file = home / history.DEFAULT / "config.toml"
+        file = home / history.DEFAULT_CONFIG / "config.toml"
         file.write_text("".join(lines) + file.read_text("utf-8"), "utf-8")  # above the first table
         rehearsals.copy_themes(Path(keybindings.config_folder(person)), file.parent)
         return [f"tui.{name}" for name in settings]

@@ -18,47 +18,49 @@ _ERRORS = {
     "server|capacity|connection|disconnected|failed_attempts": "server",
 }
 _STATUSES = {401: "auth", 403: "auth", 429: "rate_limit"}
-_HARMLESS = frozenset({"type", "turn_id", "thread_id", "response_id", "call_id", "code", "problem"})
+_UNREDACTED = frozenset({"type", "turn_id", "thread_id", "response_id", "call_id", "code", "problem"})
 
 
-def is_of_side_thread(meta: Json) -> bool:
+def is_side_thread(meta: Json) -> bool:
     """Whether its first entry is that of a subagent, the automatic reviewer or a side chat."""
     return bool(meta.get("parent_thread_id") or meta.get("attached_thread"))
 
 
-def slimmed(entry: Json, turn: Json) -> Json | None:
+def trim(entry: Json, turn: Json) -> Json | None:
     """The little of an entry that is evidence. `turn` keeps what the entries of its turn have shown so far."""
     payload = json_fields.table(entry, "payload")
     kind = json_fields.text(payload if entry.get("type") in ("event_msg", "response_item") else entry, "type")
     if kind == "task_started":
         turn.clear()
         turn["id"] = json_fields.text(payload, "turn_id")
-    slim = {"type": kind, "turn_id": json_fields.text(payload, "turn_id") or turn.get("id")}
+    trimmed = {"type": kind, "turn_id": json_fields.text(payload, "turn_id") or turn.get("id")}
     match kind:
         case "task_started":
-            return slim | {"window": json_fields.number(payload, "model_context_window")}
+            return trimmed | {"window": json_fields.number(payload, "model_context_window")}
         case "turn_context":
-            return slim | {"cwd": json_fields.text(payload, "cwd")}
+            return trimmed | {"cwd": json_fields.text(payload, "cwd")}
         case "item_completed":
-            return _item(slim, payload, turn)
+            return _item(trimmed, payload, turn)
         case "token_usage_record" if turn.get("spoke"):
             usage = {
                 key: json_fields.number(json_fields.table(payload, "usage"), key)
                 for key in ("input_tokens", "output_tokens")
             }
             return (
-                slim | usage | {"response_id": json_fields.text(payload, "response_id"), "text": turn.pop("said", None)}
+                trimmed
+                | usage
+                | {"response_id": json_fields.text(payload, "response_id"), "text": turn.pop("said", None)}
             )
         case "task_complete":
-            return _completion(slim, payload, turn)
+            return _completion(trimmed, payload, turn)
         case "turn_aborted":
-            return slim
+            return trimmed
         case "function_call" | "custom_tool_call" | "function_call_output" | "custom_tool_call_output":
-            return slim | {key: json_fields.text(payload, key) for key in ("call_id", "name")}
+            return trimmed | {key: json_fields.text(payload, key) for key in ("call_id", "name")}
     return None
 
 
-def _item(slim: Json, payload: Json, turn: Json) -> Json | None:
+def _item(trimmed: Json, payload: Json, turn: Json) -> Json | None:
     item = json_fields.table(payload, "item")
     kind = json_fields.text(item, "type")
     turn["acted"] = True
@@ -68,19 +70,19 @@ def _item(slim: Json, payload: Json, turn: Json) -> Json | None:
     parts = (json_fields.text(part, "text") or "" for part in json_fields.tables(item, "content"))
     text = json_fields.text(item, "text") or "".join(parts)
     if kind == "UserMessage":
-        return slim | {"type": kind, "thread_id": json_fields.text(payload, "thread_id"), "text": text}
+        return trimmed | {"type": kind, "thread_id": json_fields.text(payload, "thread_id"), "text": text}
     turn["said"] = text
     return None
 
 
-def _completion(slim: Json, payload: Json, turn: Json) -> Json:
+def _completion(trimmed: Json, payload: Json, turn: Json) -> Json:
     if error := json_fields.table(payload, "error"):
-        return slim | {"text": json_fields.text(error, "message"), "code": _code(error.get("codex_error_info"))}
+        return trimmed | {"text": json_fields.text(error, "message"), "code": _code(error.get("codex_error_info"))}
     answer = json_fields.text(payload, "last_agent_message")
     if answer is not None or turn.get("spoke"):
-        return slim | {"text": answer}
+        return trimmed | {"text": answer}
     # A compaction or a person's shell command is no turn. One in which nothing happened was stopped by a hook.
-    return slim | ({"type": "command_complete"} if turn.get("acted") else {"code": "blocked"})
+    return trimmed | ({"type": "command_complete"} if turn.get("acted") else {"code": "blocked"})
 
 
 def _code(info: object) -> str:
@@ -138,4 +140,4 @@ def _reason(code: str) -> str:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    return mask.all_but(data, _HARMLESS)
+    return mask.all_but(data, _UNREDACTED)

@@ -10,7 +10,7 @@ from collections import Counter
 
 from roost.agents import json_fields
 from roost.agents.codex import dialogs
-from roost.agents.redaction import Mask, blotted, redacted_screen
+from roost.agents.redaction import Mask, obscured, redacted_screen
 from roost.core import styled_text
 from roost.core.signals import CommandRan, Json, Screen, Signal
 from roost.core.styled_text import DIM, PLAIN, Line
@@ -24,7 +24,7 @@ _REFUSED = re.compile(r"^• Unrecognized command")
 _OVERLAY = re.compile(r"^ *(reverse-i-search|Browsing transcript|\? / esc close)")
 # Codex draws a composer with only this under it while it loads, and a start-up dialog may be yet to come.
 _LOADING = re.compile(r"^ *\? for shortcuts *$")
-_CHROME = (_WORKING, _RETRYING, _INTERRUPTED, _REFUSED, _OVERLAY, _LOADING, *dialogs.CHROME)
+_UI_TEXT = (_WORKING, _RETRYING, _INTERRUPTED, _REFUSED, _OVERLAY, _LOADING, *dialogs.UI_TEXT)
 
 
 def read(data: Json) -> list[Signal]:
@@ -36,14 +36,16 @@ def read(data: Json) -> list[Signal]:
         return [Screen("overlay")]
     if menu := dialogs.menu(lines, capture):
         return [Screen("dialog", dialog=menu)]
-    own = [row for row, line in enumerate(lines) if _is_own(line.text)]
-    if own and _PROMPT.match(lines[own[-1]].text) and lines[own[-1]].styles[0] == PLAIN:  # a past prompt's is dim
-        return _composer(lines[own[-1] :], [lines[row].text.rstrip() for row in own[:-1]])
+    unindented = [row for row, line in enumerate(lines) if _is_unindented(line.text)]
+    if (
+        unindented and _PROMPT.match(lines[unindented[-1]].text) and lines[unindented[-1]].styles[0] == PLAIN
+    ):  # a past prompt's is dim
+        return _composer(lines[unindented[-1] :], [lines[row].text.rstrip() for row in unindented[:-1]])
     panel = dialogs.panel(lines, capture)
     return [Screen("dialog", dialog=panel) if panel else Screen("unrecognised")]
 
 
-def _is_own(text: str) -> bool:
+def _is_unindented(text: str) -> bool:
     return bool(text) and not text.startswith(" ") and not _RULE.match(text.rstrip())
 
 
@@ -83,7 +85,7 @@ def redact(data: Json, mask: Mask) -> Json:
 
 def _redacted(line: Line) -> Line:
     """Every letter and digit is blotted out, but for the words that the rules look for."""
-    blots = list(blotted(line.text))
-    for found in (found for pattern in _CHROME for found in pattern.finditer(line.text)):
+    blots = list(obscured(line.text))
+    for found in (found for pattern in _UI_TEXT for found in pattern.finditer(line.text)):
         blots[found.start() : found.end()] = found[0]
     return Line("".join(blots), line.styles)

@@ -8,7 +8,7 @@ from roost.agents.redaction import Mask
 from roost.core.signals import Activity, Json, Signal, Unreadable
 
 ITEMS = ("activity", "run-state", "thread-id")
-_KINDS: dict[str, Literal["busy", "waiting", "resting"]] = {
+_ACTIVITIES: dict[str, Literal["busy", "waiting", "resting"]] = {
     "Ready": "resting",
     "Working": "busy",
     "Thinking": "busy",
@@ -16,7 +16,7 @@ _KINDS: dict[str, Literal["busy", "waiting", "resting"]] = {
     "Action Required": "waiting",
 }
 _SPINNER_OR_BLINKER = r"(?:[\u2800-\u28ff] |\[ . \] )?"
-_TITLE = re.compile(rf"{_SPINNER_OR_BLINKER}({'|'.join(_KINDS)}|Starting)(?: \| ([0-9a-f-]{{8,}})\.*)?")
+_TITLE = re.compile(rf"{_SPINNER_OR_BLINKER}({'|'.join(_ACTIVITIES)}|Starting)(?: \| ([0-9a-f-]{{8,}})\.*)?")
 
 
 def read(data: Json) -> list[Signal]:
@@ -25,7 +25,7 @@ def read(data: Json) -> list[Signal]:
         return [Unreadable("the title does not give Codex's state; the other sources carry on")]
     if found[1] == "Starting":
         return [Unreadable("the title gives no state while Codex starts its MCP servers")]
-    return [Activity(_KINDS[found[1]], in_title=True, conversation=found[2] or "")]
+    return [Activity(_ACTIVITIES[found[1]], in_title=True, conversation=found[2] or "")]
 
 
 def redact(data: Json, mask: Mask) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from roost.agents import json_fields
-from roost.agents.base import Agent, Capability, Collector, Launch, Pick, Plan
+from roost.agents.base import Agent, Capability, Collector, KeyAnswer, Launch, LaunchPlan
 from roost.agents.described import keystrokes, matching, parsing, redacting, resuming
 from roost.agents.described.schema import Description, Input
 from roost.agents.keymap import Keymap
@@ -13,7 +13,7 @@ from roost.core.requests import Answer
 from roost.core.signals import Dialog, Evidence, Json, Signal, Source, Unreadable
 
 
-class Described(Agent):
+class DescribedAgent(Agent):
     joins_lines = True
     reports_prompts = False
 
@@ -23,28 +23,28 @@ class Described(Agent):
         self._typing = rules.input or Input()
         self.name, self.description, self.command = name, text, rules.command
         self.install = rules.install or f"put it on PATH, or correct `command` in {path}"
-        self.tested_version, self.can = rules.tested_version, _capabilities(rules)
+        self.tested_version, self.capabilities = rules.tested_version, _capabilities(rules)
         self.reads_title = bool(rules.title)
         self.sources = (Source.STATUS,) if rules.title else ()
-        self.usual_keys = Keymap({"interrupt": (keystrokes.INTERRUPTS[self._typing.interrupt or "escape"],)})
-        self.pause_between_keys = keystrokes.PASTE_SETTLES if self._typing.paste else 0.0
+        self.default_keymap = Keymap({"interrupt": (keystrokes.INTERRUPTS[self._typing.interrupt or "escape"],)})
+        self.pause_between_keys = keystrokes.PAUSE_AFTER_PASTE if self._typing.paste else 0.0
 
     def require_typeable(self, text: str) -> None:
         keystrokes.require_typeable(self.name, self._typing, text)
 
-    def prepare(self, launch: Launch) -> Plan:
+    def prepare(self, launch: Launch) -> LaunchPlan:
         resume = self.rules.resume
-        return resuming.plan(resume, launch) if resume else Plan([*launch.command, *launch.args])
+        return resuming.plan(resume, launch) if resume else LaunchPlan([*launch.command, *launch.args])
 
-    def blame(self, last_lines: str) -> str | None:
+    def rejected_option(self, last_lines: str) -> str | None:
         flag = resuming.naming_flag(self.rules.resume) if self.rules.resume else None
         return flag if flag and flag.lstrip("-") in last_lines else None
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return resuming.Announcer(memory)
+        return resuming.ConversationIdCollector(memory)
 
     def read(self, evidence: Evidence) -> list[Signal]:
-        return [redacting.kept_verdict(evidence.data) or self._reading(evidence)[0]]
+        return [redacting.stored_signal(evidence.data) or self._reading(evidence)[0]]
 
     def matching_rules(self, evidence: Evidence) -> list[str]:
         return self._reading(evidence)[1]
@@ -53,14 +53,14 @@ class Described(Agent):
         return redacting.redacted(evidence.data, self.read(evidence)[0], mask)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        return keystrokes.submitting(self._typing, text, is_command, submit)
+        return keystrokes.for_prompt(self._typing, text, is_command, submit)
 
-    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+    def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         if answer.verb == "choice" or dialog.rule is None:
-            return super().pick(dialog, answer)
-        return keystrokes.pick(self.rules.screen[dialog.rule], dialog, answer)
+            return super().key_answer(dialog, answer)
+        return keystrokes.key_answer(self.rules.screen[dialog.rule], dialog, answer)
 
-    def _reading(self, evidence: Evidence) -> matching.Reading:
+    def _reading(self, evidence: Evidence) -> matching.Matched:
         if problem := json_fields.text(evidence.data, "problem"):
             return Unreadable(problem), []
         if evidence.source is Source.STATUS:

@@ -1,15 +1,15 @@
 """Typing into a described program so that text stays text, and answering its dialogs."""
 
-from roost.agents.base import Pick
+from roost.agents.base import KeyAnswer
 from roost.agents.described.schema import Input, ScreenRule
-from roost.agents.terminal_input import CTRL_C, ESCAPE, GUARD, KILL_TO_START, pasted, without_controls
+from roost.agents.terminal_input import COMMAND_GUARD, CTRL_C, ESCAPE, KILL_TO_START, pasted, without_controls
 from roost.core.requests import Answer
 from roost.core.signals import Dialog
 from roost.errors import RoostError
 
 INTERRUPTS = {"escape": ESCAPE, "ctrl_c": CTRL_C}
 # Some programs take an Enter straight after a paste for one more line of it.
-PASTE_SETTLES = 0.25
+PAUSE_AFTER_PASTE = 0.25
 # A terminal in line mode drops what does not fit in 1024 bytes on macOS, and 4096 on Linux.
 LONGEST_TYPED_LINE = 1000
 
@@ -24,10 +24,10 @@ def require_typeable(name: str, typing: Input, text: str) -> None:
         raise RoostError("unsupported", f"{name} takes lines of at most {LONGEST_TYPED_LINE:,} bytes", hint)
 
 
-def submitting(typing: Input, text: str, is_command: bool, submit: bytes) -> list[bytes]:
+def for_prompt(typing: Input, text: str, is_command: bool, submit: bytes) -> list[bytes]:
     text = _cleaned(text)
     if not is_command and _is_command(typing, text):
-        text = GUARD + text
+        text = COMMAND_GUARD + text
     # The last space keeps Enter from completing a name, or from continuing a line after a backslash.
     return [pasted(f"{text} ") if typing.paste else text.encode(), submit]
 
@@ -42,14 +42,14 @@ def _cleaned(text: str) -> str:
     return without_controls(text).replace("\t", "    ").strip("\n")
 
 
-def pick(rule: ScreenRule, dialog: Dialog, answer: Answer) -> Pick | None:
+def key_answer(rule: ScreenRule, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
     """How to allow or deny. With no word for it, denying is Escape and allowing is left to the person."""
     word = {"allow": rule.allow, "deny": rule.deny}.get(answer.verb)
     if answer.message or word is None:
-        return Pick(None) if answer.verb == "deny" and not answer.message else None
+        return KeyAnswer(None) if answer.verb == "deny" and not answer.message else None
     if not rule.has_menu:
-        return Pick(dialog.options[0], (KILL_TO_START + word.encode(),))  # a person may have begun another answer
-    fitting = [label for label in dialog.options if label.startswith(word)]
-    if word in fitting:
-        return Pick(word)
-    return Pick(fitting[0]) if len(fitting) == 1 else None
+        return KeyAnswer(dialog.options[0], (KILL_TO_START + word.encode(),))  # a person may have begun another answer
+    matching = [label for label in dialog.options if label.startswith(word)]
+    if word in matching:
+        return KeyAnswer(word)
+    return KeyAnswer(matching[0]) if len(matching) == 1 else None

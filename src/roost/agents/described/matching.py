@@ -7,7 +7,7 @@ from typing import Literal, cast
 
 from roost.agents import json_fields, menus
 from roost.agents.described.patterns import Match
-from roost.agents.described.schema import Description, Menu, ScreenRule, rule_label
+from roost.agents.described.schema import Description, MenuRule, ScreenRule, rule_label
 from roost.core import styled_text
 from roost.core.requests import AskKind
 from roost.core.signals import Activity, Dialog, Json, Screen, Signal, Unreadable
@@ -22,24 +22,24 @@ _FRAME = " " + "".join(map(chr, range(0x2500, 0x2580)))
 _LEFT_EDGES = re.compile(r"(?: *[│┃║])*")
 _LONGEST_TITLE = 1000
 
-Reading = tuple[Signal, list[str]]
+Matched = tuple[Signal, list[str]]
 
 
-def title(description: Description, text: str) -> Reading:
+def title(description: Description, text: str) -> Matched:
     for index, rule in enumerate(description.title):
         if rule.match.search(text.strip()[:_LONGEST_TITLE]):
             return Activity(_ACTIVITIES[rule.state], in_title=True), [rule_label("title", index, rule.name)]
     return Unreadable("no title rule matches the terminal's title"), []
 
 
-def screen(description: Description, look: Json) -> Reading:
-    text = styled_text.plain(json_fields.text(look, "text") or "")
+def screen(description: Description, capture: Json) -> Matched:
+    text = styled_text.plain(json_fields.text(capture, "text") or "")
     blank = Screen("unrecognised", leads=bool(description.screen), judges=True)
     for index, rule in enumerate(description.screen if text else ()):
         if (found := rule.pattern.search(text)) is None:
             continue
         label = [rule_label("screen", index, rule.name)]
-        if _is_entered(rule, found, look):
+        if _is_entered(rule, found, capture):
             return replace(blank, view="output", busy=True), label
         if rule.state == "idle":
             ended, why = _ended(description, found.text[: found.start].rstrip(), blank)
@@ -54,15 +54,19 @@ def screen(description: Description, look: Json) -> Reading:
     return blank, []
 
 
-def _is_entered(rule: ScreenRule, found: Match, look: Json) -> bool:
+def _is_entered(rule: ScreenRule, found: Match, capture: Json) -> bool:
     """Until a plain program prints something, only the cursor tells a line that was entered from a draft."""
-    rest, rows, cursor = found.text[found.end :], json_fields.number(look, "rows"), json_fields.number(look, "cursor")
+    rest, rows, cursor = (
+        found.text[found.end :],
+        json_fields.number(capture, "rows"),
+        json_fields.number(capture, "cursor"),
+    )
     typed = found["draft"] if rule.state == "idle" else rest if rule.state == "needs_input" else ""
     if not typed.strip() or rule.has_menu or rows is None or cursor is None:
         return False
     if "\n" in found.text[found.spans["draft"][1] if rule.state == "idle" else found.end :]:
         return False  # there is a frame or a footer, and such programs leave the cursor anywhere
-    lines = [line.text.strip() for line in styled_text.lines(look["text"].removesuffix("\n"))]
+    lines = [line.text.strip() for line in styled_text.lines(capture["text"].removesuffix("\n"))]
     blank_rows = next((count for count, line in enumerate(reversed(lines)) if line), 0)
     return cursor >= rows - blank_rows
 
@@ -87,7 +91,7 @@ def _block(found: Match, group: str) -> str:
     return textwrap.dedent(" " * column + found[group]).strip()
 
 
-def _dialog(menu: Menu | None, rule: ScreenRule, index: int, found: Match) -> Dialog:
+def _dialog(menu: MenuRule | None, rule: ScreenRule, index: int, found: Match) -> Dialog:
     kind = cast(AskKind, rule.reason or "dialog")
     title = " ".join(_unframed(found["title"]).split()) or rule.name or kind
     is_cut = bool(rule.cut and rule.cut.search(found.text[found.start : found.end]))
@@ -98,13 +102,13 @@ def _dialog(menu: Menu | None, rule: ScreenRule, index: int, found: Match) -> Di
     return replace(dialog, options=(title,), cursor=0) if rule.allow or rule.deny else dialog
 
 
-def _rows(menu: Menu, options: str) -> list[menus.Row]:
+def _rows(menu: MenuRule, options: str) -> list[menus.MenuRow]:
     """A line that is no option describes the one above it, if it begins under that one's label."""
-    rows: list[menus.Row] = []
+    rows: list[menus.MenuRow] = []
     under_label = range(0)
     for line in options.split("\n"):
         if found := menu.option.search(line):
-            rows.append(menus.Row(found["label"].strip(_FRAME), has_cursor=bool(found["cursor"].strip())))
+            rows.append(menus.MenuRow(found["label"].strip(_FRAME), has_cursor=bool(found["cursor"].strip())))
             under_label = range(*found.spans.get("label", (0, 0)))
         elif line.strip(_FRAME) and len(line) - len(line.lstrip(_FRAME)) in under_label:
             rows[-1].continue_with(line.strip(_FRAME))

@@ -10,13 +10,13 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from roost import inputs
-from roost.agents.described.schema import RULES, TABLES, Description, rule_label, spelled
+from roost.agents.described.schema import RULES, TABLES, Description, normalized, rule_label
 from roost.core.text import one_line
 from roost.errors import RoostError
 
 # Every rule may be tried at every look at the screen.
-LARGEST_IN_ALL = 4_000
-Place = tuple[str | int, ...]  # such as ("screen", 2, "match")
+LARGEST_TOTAL_SIZE = 4_000
+KeyPath = tuple[str | int, ...]  # such as ("screen", 2, "match")
 
 
 def parse(text: str, path: str) -> Description:
@@ -25,25 +25,25 @@ def parse(text: str, path: str) -> Description:
     except tomllib.TOMLDecodeError as error:
         hint = "It must be TOML. Put patterns in straight single quotes, where a backslash stays as it is."
         line, cause = inputs.toml_fault(text, error)
-        raise broken(f"{path}, line {line}", cause, hint) from None
+        raise bad_description(f"{path}, line {line}", cause, hint) from None
     except (RecursionError, ValueError):
-        raise broken(path, "a value is too long, or nested too deeply") from None
+        raise bad_description(path, "a value is too long, or nested too deeply") from None
     try:
         description = Description.model_validate(table)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and says more.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        raise _at(path, text, table, first["loc"], _cause(first)) from None
-    for place, cause in _contradictions(description):
-        raise _at(path, text, table, place, cause)
+        raise _error_at(path, text, table, first["loc"], _cause(first)) from None
+    for key_path, cause in _contradictions(description):
+        raise _error_at(path, text, table, key_path, cause)
     return description
 
 
-def broken(where: str, cause: str, hint: str = "Correct the file, or remove it.") -> RoostError:
+def bad_description(where: str, cause: str, hint: str = "Correct the file, or remove it.") -> RoostError:
     return RoostError("bad_description", f"{one_line(where, 1000)}: {one_line(cause, 400)}", hint)
 
 
-def _contradictions(description: Description) -> Iterator[tuple[Place, str]]:
+def _contradictions(description: Description) -> Iterator[tuple[KeyPath, str]]:
     typing = description.input
     for index, rule in enumerate(description.screen):
         if typing and rule.state == "idle" and "draft" not in rule.pattern.groups:
@@ -55,53 +55,58 @@ def _contradictions(description: Description) -> Iterator[tuple[Place, str]]:
     if typing and typing.interrupt and not any(rule.outcome == "interrupted" for rule in description.turn):
         yield ("input", "interrupt"), "it needs an `interrupted` turn rule, or the turn would count as finished"
     patterns = [rule.match for rule in description.title] + [rule.match for rule in description.turn]
-    if sum(pattern.size for pattern in (*patterns, *(rule.pattern for rule in description.screen))) > LARGEST_IN_ALL:
+    if (
+        sum(pattern.size for pattern in (*patterns, *(rule.pattern for rule in description.screen)))
+        > LARGEST_TOTAL_SIZE
+    ):
         yield (), "the patterns are too large in all to be tried at every look at the screen"
 
 
 def _cause(error: ErrorDetails) -> str:
-    place = error["loc"]
+    key_path = error["loc"]
     if error["type"] == "extra_forbidden":
-        keys = list((TABLES[str(place[0])] if len(place) > 1 else Description).model_fields)
-        if len(place) > 1 and place[-1] in Description.model_fields:
+        keys = list((TABLES[str(key_path[0])] if len(key_path) > 1 else Description).model_fields)
+        if len(key_path) > 1 and key_path[-1] in Description.model_fields:
             return "unknown key here. It belongs above the first table"
-        close = difflib.get_close_matches(str(place[-1]), keys, n=1)
+        close = difflib.get_close_matches(str(key_path[-1]), keys, n=1)
         return f"unknown key. Did you mean `{close[0]}`?" if close else f"unknown key. The keys are: {', '.join(keys)}"
     if error["type"] in ("missing", "too_short"):
         return "it is missing"
-    if error["type"] in ("tuple_type", "model_type") and place[0] in TABLES and len(place) == 1:
-        return f"write it as [[{place[0]}]]" if place[0] in RULES else f"write it as [{place[0]}]"
+    if error["type"] in ("tuple_type", "model_type") and key_path[0] in TABLES and len(key_path) == 1:
+        return f"write it as [[{key_path[0]}]]" if key_path[0] in RULES else f"write it as [{key_path[0]}]"
     return error["msg"].removeprefix("Value error, ").replace("Input should", "it should").replace("tuple", "list")
 
 
-def _at(path: str, text: str, table: dict[str, Any], place: Place, cause: str) -> RoostError:
-    kind, index = place[:2] if len(place) > 1 else (None, None)
+def _error_at(path: str, text: str, table: dict[str, Any], key_path: KeyPath, cause: str) -> RoostError:
+    kind, index = key_path[:2] if len(key_path) > 1 else (None, None)
     if kind in RULES and isinstance(index, int):
         rule = _value(table, kind)[index]
-        subject = rule_label(str(kind), index, _value(rule, "name")) + "".join(f", `{key}`" for key in place[2:3])
+        subject = rule_label(str(kind), index, _value(rule, "name")) + "".join(f", `{key}`" for key in key_path[2:3])
     else:
-        subject = f"`{'.'.join(key for key in place if isinstance(key, str))}`" if place else ""
-    line = _line_of(text, place)
-    return broken(f"{path}, line {line}" if line else path, f"{subject}: {cause}" if subject else cause)
+        subject = f"`{'.'.join(key for key in key_path if isinstance(key, str))}`" if key_path else ""
+    line = _line_of(text, key_path)
+    return bad_description(f"{path}, line {line}" if line else path, f"{subject}: {cause}" if subject else cause)
 
 
 def _value(table: object, key: object) -> Any:
-    return next((value for name, value in table.items() if spelled(name) == key), None) if type(table) is dict else None
+    return (
+        next((value for name, value in table.items() if normalized(name) == key), None) if type(table) is dict else None
+    )
 
 
-def _line_of(text: str, place: Place) -> int | None:
+def _line_of(text: str, key_path: KeyPath) -> int | None:
     """The line that sets a key, or else the one that begins its table."""
-    heading: Place = ()
+    heading: KeyPath = ()
     seen: dict[str, int] = {}
     found = None
     for number, line in enumerate(text.split("\n"), 1):
         if table := re.fullmatch(r"(\[\[?) *([\w-]+) *\]\]? *(#.*)?", line.strip()):
-            name = str(spelled(table[2]))
+            name = str(normalized(table[2]))
             seen[name] = seen.get(name, -1) + 1
             heading = (name, seen[name]) if table[1] == "[[" else (name,)
-            found = found or (number if place[: len(heading)] == heading or place == (name,) else None)
+            found = found or (number if key_path[: len(heading)] == heading or key_path == (name,) else None)
         elif key := re.match(r"([\w-]+) *=", line.strip()):
-            assigned = (*heading, spelled(key[1]))
-            if place[: len(assigned)] == assigned:
+            assigned = (*heading, normalized(key[1]))
+            if key_path[: len(assigned)] == assigned:
                 return number
     return found

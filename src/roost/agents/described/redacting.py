@@ -6,23 +6,23 @@ original goes with it instead.
 
 from pydantic import TypeAdapter, ValidationError
 
-from roost.agents.redaction import Mask, blotted
+from roost.agents.redaction import Mask, obscured
 from roost.core import styled_text
 from roost.core.signals import Activity, Json, Screen, Signal, Unreadable
 
 _READ_AS = "read_as"
-_VERDICT: TypeAdapter[Activity | Screen | Unreadable] = TypeAdapter(Activity | Screen | Unreadable)
-_HARMLESS = frozenset({"kind", "view", "error", "problem"})
+_SIGNAL: TypeAdapter[Activity | Screen | Unreadable] = TypeAdapter(Activity | Screen | Unreadable)
+_UNREDACTED = frozenset({"kind", "view", "error", "problem"})
 
 
-def redacted(data: Json, verdict: Signal, mask: Mask) -> Json:
-    assert isinstance(verdict, Activity | Screen | Unreadable)
-    shown = {key: blotted(styled_text.plain(data[key])) for key in ("text", "title") if isinstance(data.get(key), str)}
-    return data | shown | {_READ_AS: mask.all_but(_VERDICT.dump_python(verdict, mode="json"), _HARMLESS)}
+def redacted(data: Json, signal: Signal, mask: Mask) -> Json:
+    assert isinstance(signal, Activity | Screen | Unreadable)
+    shown = {key: obscured(styled_text.plain(data[key])) for key in ("text", "title") if isinstance(data.get(key), str)}
+    return data | shown | {_READ_AS: mask.all_but(_SIGNAL.dump_python(signal, mode="json"), _UNREDACTED)}
 
 
-def kept_verdict(data: Json) -> Signal | None:
+def stored_signal(data: Json) -> Signal | None:
     try:
-        return _VERDICT.validate_python(data[_READ_AS]) if _READ_AS in data else None
+        return _SIGNAL.validate_python(data[_READ_AS]) if _READ_AS in data else None
     except ValidationError:
         return None

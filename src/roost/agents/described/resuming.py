@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 
-from roost.agents.base import Collector, Launch, Plan
+from roost.agents.base import Collector, Launch, LaunchPlan
 from roost.agents.described.schema import ID, Resume
 from roost.agents.flags import by_flag
 from roost.core.signals import Evidence, Json, Source
@@ -13,23 +13,23 @@ def naming_flag(resume: Resume) -> str:
     return resume.start[0].partition("=")[0]
 
 
-def plan(resume: Resume, launch: Launch) -> Plan:
+def plan(resume: Resume, launch: Launch) -> LaunchPlan:
     if launch.conversation:
-        own, args, id = resume.again, kept(resume, launch.args), launch.conversation
-    elif naming_flag(resume) in launch.without:
-        return Plan([*launch.command, *launch.args])
+        own, args, id = resume.again, args_for_resume(resume, launch.args), launch.conversation
+    elif naming_flag(resume) in launch.rejected:
+        return LaunchPlan([*launch.command, *launch.args])
     else:
         own, args, id = resume.start, list(launch.args), str(uuid.uuid4())
     argv = [*launch.command, *(word.replace(ID, id) for word in own), *args]
-    return Plan(argv, memory={"unannounced": id})
+    return LaunchPlan(argv, memory={"unannounced": id})
 
 
-def kept(resume: Resume, args: Sequence[str]) -> list[str]:
+def args_for_resume(resume: Resume, args: Sequence[str]) -> list[str]:
     """The flags and their values. Any other word is a prompt, which must not be submitted again."""
     return [word for flag, word in by_flag(args, resume.switches) if flag and flag not in resume.drop]
 
 
-class Announcer(Collector):
+class ConversationIdCollector(Collector):
     """Says once which conversation the launch named."""
 
     def __init__(self, memory: Json) -> None:

@@ -15,7 +15,7 @@ _SCREEN_GROUPS = {"idle": ("draft",), "needs_input": ("title", "detail", "option
 _SCREEN_REASONS = {"working": ("retrying", "queued"), "needs_input": DIALOG_REASONS}
 
 
-def spelled(word: object) -> object:
+def normalized(word: object) -> object:
     return word.lower().replace("-", "_") if isinstance(word, str) else word
 
 
@@ -42,13 +42,13 @@ def _require_groups(pattern: Pattern, allowed: tuple[str, ...]) -> None:
         )
 
 
-Spelled = BeforeValidator(spelled)
+Normalized = BeforeValidator(normalized)
 Line = Annotated[str, AfterValidator(_printable)]
 Words = Annotated[tuple[Line, ...], BeforeValidator(_split)]
 Compiled = Annotated[Pattern, PlainValidator(_pattern)]
 
 
-class Table(BaseModel):
+class StrictTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
@@ -56,31 +56,31 @@ class Table(BaseModel):
     def _in_any_case(cls, table: Any) -> Any:
         if not isinstance(table, dict):
             return table
-        keys = [spelled(key) for key in table]
+        keys = [normalized(key) for key in table]
         if twice := [key for key in cls.model_fields if keys.count(key) > 1]:
             raise ValueError(f"`{twice[0]}` is given in two spellings")
         return dict(zip(keys, table.values(), strict=True))
 
 
-class TitleRule(Table):
+class TitleRule(StrictTable):
     name: Line = ""
     match: Compiled
-    state: Annotated[Literal["idle", "working", "needs_input"], Spelled]
+    state: Annotated[Literal["idle", "working", "needs_input"], Normalized]
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _validate(self) -> Self:
         _require_groups(self.match, ())
         if self.state == "idle" and self.match.search(""):
             raise ValueError("it matches an empty title, which is no evidence of `idle`")
         return self
 
 
-class ScreenRule(Table):
+class ScreenRule(StrictTable):
     name: Line = ""
     match: str
     within: int = Field(default=1, ge=1, le=200)
-    state: Annotated[Literal["idle", "working", "needs_input", "unknown"], Spelled]
-    reason: Annotated[str | None, Spelled] = None
+    state: Annotated[Literal["idle", "working", "needs_input", "unknown"], Normalized]
+    reason: Annotated[str | None, Normalized] = None
     allow: Annotated[Line, Field(min_length=1)] | None = None
     deny: Annotated[Line, Field(min_length=1)] | None = None
     cut: Compiled | None = None
@@ -94,7 +94,7 @@ class ScreenRule(Table):
         return "options" in self.pattern.groups
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _validate(self) -> Self:
         _require_groups(self.pattern, _SCREEN_GROUPS.get(self.state, ()))
         reasons = _SCREEN_REASONS.get(self.state, ())
         if self.reason not in (None, *reasons):
@@ -108,64 +108,64 @@ class ScreenRule(Table):
         return self
 
 
-class OutcomeRule(Table):
+class OutcomeRule(StrictTable):
     name: Line = ""
     match: Compiled
-    outcome: Annotated[Literal["finished", "interrupted", "failed"], Spelled]
-    reason: Annotated[Literal["error", "rate_limit", "auth", "server"], Spelled] = "error"
+    outcome: Annotated[Literal["finished", "interrupted", "failed"], Normalized]
+    reason: Annotated[Literal["error", "rate_limit", "auth", "server"], Normalized] = "error"
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _validate(self) -> Self:
         _require_groups(self.match, ("answer",))
         if "reason" in self.model_fields_set and self.outcome != "failed":
             raise ValueError("`reason` goes only with `failed`")
         return self
 
 
-class Input(Table):
+class Input(StrictTable):
     paste: bool = False
     commands: Compiled | None = None
-    interrupt: Annotated[Literal["escape", "ctrl_c"] | None, Spelled] = None
+    interrupt: Annotated[Literal["escape", "ctrl_c"] | None, Normalized] = None
 
 
-class Menu(Table):
+class MenuRule(StrictTable):
     option: Compiled
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _validate(self) -> Self:
         if set(self.option.groups) != {"cursor", "label"}:
             raise ValueError("`option` takes the groups cursor and label, and needs both")
         return self
 
 
-class Resume(Table):
+class Resume(StrictTable):
     start: Words
     again: Words
     drop: Words = ()
     switches: Words = ()
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _validate(self) -> Self:
         if not all(any(ID in word for word in words) for words in (self.start, self.again)):
             raise ValueError(f"`start` and `again` each need {ID}, or another conversation could be resumed")
         return self
 
 
-class Description(Table):
+class Description(StrictTable):
     command: Words = Field(min_length=1)
     install: Line = ""
     tested_version: Line | None = None
     input: Input | None = None
-    menu: Menu | None = None
+    menu: MenuRule | None = None
     resume: Resume | None = None
     title: tuple[TitleRule, ...] = ()
     screen: tuple[ScreenRule, ...] = ()
     turn: tuple[OutcomeRule, ...] = ()
 
 
-TABLES: dict[str, type[Table]] = {
+TABLES: dict[str, type[StrictTable]] = {
     "input": Input,
-    "menu": Menu,
+    "menu": MenuRule,
     "resume": Resume,
     "title": TitleRule,
     "screen": ScreenRule,

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from roost.agents import json_fields
-from roost.agents.base import Collector, Launch, Plan
-from roost.agents.described import Described, resuming
+from roost.agents.base import Collector, Launch, LaunchPlan
+from roost.agents.described import DescribedAgent, resuming
 from roost.agents.gemini import arguments, chat_files, dialogs, keybindings
-from roost.agents.gemini.collector import Chats
-from roost.agents.keymap import Keymap, Setup
+from roost.agents.gemini.collector import GeminiCollector
+from roost.agents.keymap import Keymap, SettingsContext
 from roost.agents.redaction import Mask
 from roost.agents.terminal_input import ENTER
 from roost.core import styled_text
@@ -19,27 +19,27 @@ from roost.core.signals import Evidence, Json, Screen, Signal, Source
 _FILE = Path(__file__).with_name("gemini.toml")
 
 
-class Gemini(Described):
-    markers = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH")
+class Gemini(DescribedAgent):
+    child_variables = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH")
     patience = 4.0  # on a busy machine it takes over 20 s to draw
     settings_variables = (arguments.HOME_VARIABLE,)
     late_sources = (Source.TRANSCRIPT,)
 
-    def prepare(self, launch: Launch) -> Plan:
+    def prepare(self, launch: Launch) -> LaunchPlan:
         return arguments.plan(self.rules.resume, launch) if self.rules.resume else super().prepare(launch)
 
     def has_prompt(self, args: Sequence[str]) -> bool:
         """It is what a resume leaves out."""
         resume = self.rules.resume
-        return resume is not None and list(args) != resuming.kept(resume, args)
+        return resume is not None and list(args) != resuming.args_for_resume(resume, args)
 
-    def inherited(self, args: Sequence[str]) -> list[str]:
-        return arguments.limiting(args, self.rules.resume.switches if self.rules.resume else ())
+    def inherited_args(self, args: Sequence[str]) -> list[str]:
+        return arguments.inherited_args(args, self.rules.resume.switches if self.rules.resume else ())
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return Chats(memory, pane_pid, launched_at) if "home" in memory else Collector(memory)
+        return GeminiCollector(memory, pane_pid, launched_at) if "home" in memory else Collector(memory)
 
-    def keymap(self, setup: Setup) -> Keymap:
+    def keymap(self, setup: SettingsContext) -> Keymap:
         return keybindings.read(setup)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
@@ -54,7 +54,7 @@ class Gemini(Described):
         [signal] = super().read(evidence)
         if isinstance(signal, Screen) and signal.dialog:
             text = styled_text.plain(json_fields.text(evidence.data, "text") or "")
-            return [replace(signal, dialog=dialogs.refined(signal.dialog, text))]
+            return [replace(signal, dialog=dialogs.with_special_cases(signal.dialog, text))]
         return [signal]
 
     def redact(self, evidence: Evidence, mask: Mask) -> Json:

@@ -4,49 +4,51 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roost.agents.base import Launch, Plan
+from roost.agents.base import Launch, LaunchPlan
 from roost.agents.described import resuming
 from roost.agents.described.schema import Resume
 from roost.agents.flags import by_flag
 from roost.errors import RoostError
 
 HOME_VARIABLE = "GEMINI_CLI_HOME"
-_RESUMING = ("--resume", "-r")
-_CHOOSING_A_CONVERSATION = (*_RESUMING, "--session-id", "--session-file")
-_MAKING_A_WORKTREE = ("--worktree", "-w")
-_LIMITING = ("--sandbox", "-s", "--approval-mode", "--yolo", "-y", "--policy", "--admin-policy")
+_RESUME_FLAGS = ("--resume", "-r")
+_CONVERSATION_FLAGS = (*_RESUME_FLAGS, "--session-id", "--session-file")
+_WORKTREE_FLAGS = ("--worktree", "-w")
+_INHERITED = ("--sandbox", "-s", "--approval-mode", "--yolo", "-y", "--policy", "--admin-policy")
 
 
-def plan(resume: Resume, launch: Launch) -> Plan:
+def plan(resume: Resume, launch: Launch) -> LaunchPlan:
     given = launch.env.get(HOME_VARIABLE) or launch.env.get("HOME") or os.path.expanduser("~")
-    home, is_cleared = launch.earlier.get("home", given), launch.earlier.get("is_cleared", False)
+    home, is_cleared = launch.previous_memory.get("home", given), launch.previous_memory.get("is_cleared", False)
     env = {} if home == given else {HOME_VARIABLE: home}
     memory = {"home": home, "folder": (folder := _folder(launch)), "is_cleared": is_cleared}
     flagged = list(by_flag(launch.args, resume.switches))
-    if not launch.conversation and any(flag in _MAKING_A_WORKTREE for flag, _ in flagged):
+    if not launch.conversation and any(flag in _WORKTREE_FLAGS for flag, _ in flagged):
         memory["is_moving"] = True
     if launch.conversation:
-        flagged = [(flag, word) for flag, word in flagged if flag not in _MAKING_A_WORKTREE]
-        args = resuming.kept(resume, [word for flag, word in flagged if flag not in _CHOOSING_A_CONVERSATION])
+        flagged = [(flag, word) for flag, word in flagged if flag not in _WORKTREE_FLAGS]
+        args = resuming.args_for_resume(resume, [word for flag, word in flagged if flag not in _CONVERSATION_FLAGS])
         # Gemini cannot load a conversation that has had no prompt, so a new one stands for it.
         launch = replace(launch, args=tuple(args), conversation=None if is_cleared else launch.conversation)
     elif ids := [word.rpartition("=")[2] for flag, word in flagged if flag == "--session-id"]:
-        return Plan([*launch.command, *launch.args], env, memory | {"id": ids[-1]})
-    elif any(flag in _RESUMING for flag, _ in flagged):  # it takes `latest` or a number, so the id is learnt later
-        return Plan([*launch.command, *launch.args], env, memory | {"id": None})
+        return LaunchPlan([*launch.command, *launch.args], env, memory | {"id": ids[-1]})
+    elif any(flag in _RESUME_FLAGS for flag, _ in flagged):  # it takes `latest` or a number, so the id is learnt later
+        return LaunchPlan([*launch.command, *launch.args], env, memory | {"id": None})
     named = resuming.plan(resume, launch)
     # With a version that rejects roost's id, nothing tells this launch's files from another's.
-    return Plan(named.argv, env, memory | {"id": named.memory["unannounced"]} if named.memory else {}, folder=folder)
+    return LaunchPlan(
+        named.argv, env, memory | {"id": named.memory["unannounced"]} if named.memory else {}, folder=folder
+    )
 
 
 def _folder(launch: Launch) -> str:
     """Gemini finds a conversation only from the folder that it was held in."""
-    folder: str = launch.earlier.get("folder", launch.folder) if launch.conversation else launch.folder
+    folder: str = launch.previous_memory.get("folder", launch.folder) if launch.conversation else launch.folder
     if not os.path.isdir(folder):
         message = f"the conversation belongs to {folder}, which no longer exists"
         raise RoostError("nothing_to_resume", message, "Make that folder again, or use `roost new`.")
     return folder
 
 
-def limiting(args: Sequence[str], switches: Sequence[str]) -> list[str]:
-    return [word for flag, word in by_flag(args, switches) if flag in _LIMITING]
+def inherited_args(args: Sequence[str], switches: Sequence[str]) -> list[str]:
+    return [word for flag, word in by_flag(args, switches) if flag in _INHERITED]

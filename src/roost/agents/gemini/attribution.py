@@ -18,7 +18,7 @@ _SWITCHES = {"/clear": CLEAR, "/new": CLEAR, "/resume": RESUME, "/chat": RESUME}
 
 
 @dataclass
-class Process:
+class GeminiProcess:
     conversation: str
     last_input: int = -1  # the log numbers each process's inputs
     awaits: str | None = None  # CLEAR, RESUME or the fingerprint of a prompt
@@ -26,14 +26,14 @@ class Process:
 
 
 @dataclass
-class Processes:
+class GeminiProcesses:
     """It is stored, so it holds no prompt's text. Each match returns the id of the process, or None for no match."""
 
-    by_id: dict[str, Process] = field(default_factory=dict)  # in the order of their latest inputs
+    by_id: dict[str, GeminiProcess] = field(default_factory=dict)  # in the order of their latest inputs
 
     def entered(self, id: str, number: int, text: str) -> bool:
         """Whether the input is new."""
-        process = self.by_id.get(id) or Process(id)
+        process = self.by_id.get(id) or GeminiProcess(id)
         if number <= process.last_input:
             return False
         switch = _SWITCHES.get(next(iter(text.split()), ""))

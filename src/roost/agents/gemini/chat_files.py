@@ -18,12 +18,12 @@ from roost.system.clock import clock
 
 # The second is where it keeps them when it runs in macOS's sandbox.
 _STATE_FOLDERS = (".gemini", ".cache/.gemini")
-_HARMLESS = frozenset({"record", "id", "turn", "problem"})
+_UNREDACTED = frozenset({"record", "id", "turn", "problem"})
 _OUTCOMES = ("success", "error", "cancelled")
 
 
 @dataclass(frozen=True)
-class Record:
+class ChatRecord:
     stamp: float  # wall time, as Gemini wrote it
     kind: Literal["input", "created", "loaded", "prompt", "reply", "call"]
     conversation: str  # for an input, the first conversation of its process
@@ -38,20 +38,20 @@ def project_folder(home: str, folder: str) -> Path | None:
     for state in (Path(home, name) for name in _STATE_FOLDERS):
         with contextlib.suppress(OSError, ValueError):
             if name := json_fields.text(
-                json_fields.table(jsonl.entry((state / "projects.json").read_bytes()), "projects"), folder
+                json_fields.table(jsonl.parse_line((state / "projects.json").read_bytes()), "projects"), folder
             ):
                 found.append(((state / "tmp" / name / "chats").stat().st_mtime, state / "tmp" / name))
     return max(found)[1] if found else None
 
 
-def inputs(log: Path) -> list[Record] | None:
+def inputs(log: Path) -> list[ChatRecord] | None:
     """All that was ever entered in the folder, or None while a process is rewriting the log."""
     try:
         entries = json.loads(log.read_bytes())
     except (OSError, ValueError):
         return None
     return [
-        Record(stamp, "input", id, str(int(number)), json_fields.text(entry, "message") or "")
+        ChatRecord(stamp, "input", id, str(int(number)), json_fields.text(entry, "message") or "")
         for entry in json_fields.tables({"entries": entries}, "entries")
         if (stamp := _stamp(entry, "timestamp"))
         and (id := json_fields.text(entry, "sessionId"))
@@ -59,7 +59,7 @@ def inputs(log: Path) -> list[Record] | None:
     ]
 
 
-def new_records(project: Path, read_so_far: dict[str, Json], since: float) -> Iterator[Record]:
+def new_records(project: Path, read_so_far: dict[str, Json], since: float) -> Iterator[ChatRecord]:
     """From each conversation that has changed since that moment. `read_so_far` has a tail for each, and moves on."""
     with contextlib.suppress(OSError), os.scandir(project / "chats") as files:
         for file in files:
@@ -68,36 +68,36 @@ def new_records(project: Path, read_so_far: dict[str, Json], since: float) -> It
                     yield from _read(file.path, read_so_far.setdefault(file.name, {}), changed_at)
 
 
-def _read(path: str, tail: Json, changed_at: float) -> list[Record]:
+def _read(path: str, tail: Json, changed_at: float) -> list[ChatRecord]:
     if not tail.get("id"):
         with open(path, "rb") as file:
-            tail["id"] = json_fields.text(jsonl.entry(file.readline(jsonl.FIRST_READ)), "sessionId")
-    records, stamp = list[Record](), changed_at
+            tail["id"] = json_fields.text(jsonl.parse_line(file.readline(jsonl.FIRST_READ)), "sessionId")
+    records, stamp = list[ChatRecord](), changed_at
     # Backwards, since the mark of a loaded conversation has no time but that of the line after it.
-    for entry in map(jsonl.entry, reversed(jsonl.new_lines(path, tail) if tail["id"] else [])):
+    for entry in map(jsonl.parse_line, reversed(jsonl.new_lines(path, tail) if tail["id"] else [])):
         changes = json_fields.table(entry, "$set")
         stamp = _stamp(entry, "timestamp") or _stamp(entry, "startTime") or _stamp(changes, "lastUpdated") or stamp
-        records += (Record(stamp, "call", tail["id"], call=call) for call in _calls(entry))
+        records += (ChatRecord(stamp, "call", tail["id"], call=call) for call in _calls(entry))
         if record := _record(entry, stamp, tail["id"]):
             records.append(record)
     return records[::-1]
 
 
-def _record(entry: Json, stamp: float, conversation: str) -> Record | None:
+def _record(entry: Json, stamp: float, conversation: str) -> ChatRecord | None:
     id = json_fields.text(entry, "id") or ""
     if "startTime" in entry:
-        return Record(stamp, "created", conversation)
+        return ChatRecord(stamp, "created", conversation)
     if "sessionId" in json_fields.table(entry, "$set"):
-        return Record(stamp, "loaded", conversation)
+        return ChatRecord(stamp, "loaded", conversation)
     if entry.get("type") == "user":
         # The content has attached files too, and then what was entered is kept apart.
         parts = json_fields.tables(entry, "displayContent") or json_fields.tables(entry, "content")
-        return Record(
+        return ChatRecord(
             stamp, "prompt", conversation, id, "".join(json_fields.text(part, "text") or "" for part in parts)
         )
     # What Gemini itself writes in the model's voice, as after a compression, names no model.
     if entry.get("type") == "gemini" and "model" in entry and (text := json_fields.text(entry, "content")):
-        return Record(stamp, "reply", conversation, id, text)
+        return ChatRecord(stamp, "reply", conversation, id, text)
     return None
 
 
@@ -129,4 +129,4 @@ def read(data: Json) -> list[s.Signal]:
 
 def redact(data: Json, mask: Mask) -> Json:
     """A call's arguments go whole, since the model chooses their keys too."""
-    return mask.all_but({key: value for key, value in data.items() if key != "args"}, _HARMLESS)
+    return mask.all_but({key: value for key, value in data.items() if key != "args"}, _UNREDACTED)

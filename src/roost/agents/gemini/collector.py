@@ -11,13 +11,13 @@ from pydantic import TypeAdapter
 
 from roost.agents.base import Collector
 from roost.agents.gemini import chat_files
-from roost.agents.gemini.attribution import Processes
+from roost.agents.gemini.attribution import GeminiProcesses
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
 
 # From the start of a process to its loading of the conversation that its arguments name, on a busy machine.
-LOADS_WITHIN = 60.0
+LOAD_TIMEOUT = 60.0
 _WORKTREES = "/.gemini/worktrees/"
 
 
@@ -32,14 +32,14 @@ class Progress:
     is_cleared: bool = False  # the conversation is the empty one that a /clear began
     announced: str | None = None
     turn: str | None = None  # the id of the prompt that replies belong to
-    processes: Processes = field(default_factory=Processes)
+    processes: GeminiProcesses = field(default_factory=GeminiProcesses)
     tails: dict[str, Json] = field(default_factory=dict)
 
 
 _PROGRESS = TypeAdapter(Progress)
 
 
-class Chats(Collector):
+class GeminiCollector(Collector):
     def __init__(self, memory: Json, pane_pid: int, launched_at: float) -> None:
         super().__init__(memory)
         self._pane_pid, self._launched_at = pane_pid, launched_at
@@ -50,14 +50,14 @@ class Chats(Collector):
         return asdict(self._progress)
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
-        evidence = self._announce(self._progress.announced or self._progress.id, self._launched_at)
+        evidence = self._report_conversation(self._progress.announced or self._progress.id, self._launched_at)
         if self._progress.is_moving and (worktree := self._entered_worktree()):
             self._progress.folder, self._progress.is_moving = worktree, False
             evidence.append(Evidence(now, Source.PROCESS, {"WorksIn": {"folder": worktree}}))
         project = chat_files.project_folder(self._progress.home, self._progress.folder)
         for record in self._new_records(project) if project else ():
             if (at := clock.from_stamp(record.stamp)) >= self._launched_at:
-                evidence += self._follow(record, min(at, now))
+                evidence += self._apply_record(record, min(at, now))
         return evidence
 
     def _entered_worktree(self) -> str | None:
@@ -68,11 +68,11 @@ class Chats(Collector):
                     return folder
         return None
 
-    def _new_records(self, project: Path) -> list[chat_files.Record]:
+    def _new_records(self, project: Path) -> list[chat_files.ChatRecord]:
         """The log is read last, so that it has the input behind every record. If it is torn, all waits for it."""
         tails = copy.deepcopy(self._progress.tails)
         records = list(chat_files.new_records(project, tails, self._launched_at))
-        log, inputs = project / "logs.json", list[chat_files.Record]()
+        log, inputs = project / "logs.json", list[chat_files.ChatRecord]()
         with contextlib.suppress(OSError):
             if (version := ((status := log.stat()).st_mtime_ns, status.st_size)) != self._log_version:
                 if (logged := chat_files.inputs(log)) is None:
@@ -81,7 +81,7 @@ class Chats(Collector):
         self._progress.tails = tails
         return sorted([*inputs, *records], key=lambda record: record.stamp)
 
-    def _follow(self, record: chat_files.Record, at: float) -> list[Evidence]:
+    def _apply_record(self, record: chat_files.ChatRecord, at: float) -> list[Evidence]:
         progress, conversation = self._progress, record.conversation
         if record.kind == "input":
             if progress.processes.entered(conversation, int(record.id), record.text) and conversation == progress.id:
@@ -99,7 +99,7 @@ class Chats(Collector):
         if not self._is_own(record):
             return []
         progress.is_cleared = record.kind == "created"
-        evidence = self._announce(conversation, at)
+        evidence = self._report_conversation(conversation, at)
         if record.kind == "prompt":
             progress.turn = record.id
             evidence.append(
@@ -107,7 +107,7 @@ class Chats(Collector):
             )
         return evidence
 
-    def _is_own(self, record: chat_files.Record) -> bool:
+    def _is_own(self, record: chat_files.ChatRecord) -> bool:
         progress, conversation = self._progress, record.conversation
         if record.kind == "prompt":
             writer = progress.processes.prompted(conversation, record.text)
@@ -122,17 +122,17 @@ class Chats(Collector):
                 writer = progress.id = conversation
         return writer is not None and writer == progress.id
 
-    def _was_loaded_at_another_launch(self, record: chat_files.Record) -> bool:
+    def _was_loaded_at_another_launch(self, record: chat_files.ChatRecord) -> bool:
         """`gemini --resume ID` marks a conversation just as /resume does, and logs no input."""
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
-                is_new = record.stamp - process.create_time() < LOADS_WITHIN and process.pid != self._pane_pid
+                is_new = record.stamp - process.create_time() < LOAD_TIMEOUT and process.pid != self._pane_pid
                 names_it = is_new and f"--resume {record.conversation}" in " ".join(process.cmdline())
                 if names_it and processes.depth_below(process.pid, self._pane_pid) is None:
                     return True
         return False
 
-    def _announce(self, conversation: str | None, at: float) -> list[Evidence]:
+    def _report_conversation(self, conversation: str | None, at: float) -> list[Evidence]:
         if conversation == self._progress.announced:
             return []
         self._progress.announced = conversation

@@ -25,7 +25,7 @@ _HIDDEN = re.compile(r" *\.\.\. .*hidden")
 _FILE = re.compile(r"(WriteFile) Writing to (.+)|(Edit) (.+?): ")
 
 
-def refined(dialog: Dialog, screen: str) -> Dialog:
+def with_special_cases(dialog: Dialog, screen: str) -> Dialog:
     box = re.split(r"(?m)^ ?╭", screen)[-1]
     if dialog.kind == "permission":
         is_tall = dialog.is_cut or dialog.body.count("\n") > _ALWAYS_FITTING_LINES
@@ -37,7 +37,7 @@ def refined(dialog: Dialog, screen: str) -> Dialog:
     if not dialog.options:
         return _with_spaced_menu(dialog, box)
     if dialog.ticks and dialog.kind == "question":
-        dialog = _with_submit(menus.without_boxes(dialog, _NO_OPTION), box)
+        dialog = _with_submit(menus.without_checkboxes(dialog, _NO_OPTION), box)
     first = int(number[1]) - 1 if (number := _FIRST_NUMBER.search(box)) else 0
     return replace(dialog, first=max(first, 0), scrolls=_SCROLLS.search(box) is not None)
 
@@ -58,14 +58,14 @@ def _with_spaced_menu(dialog: Dialog, box: str) -> Dialog:
     if marked is None:
         return dialog
     column = marked.index(_CURSOR) + len(_CURSOR)
-    rows: list[menus.Row] = []
+    rows: list[menus.MenuRow] = []
     is_open = False
     for text in texts:
         lines_up = text[:column].strip() in ("", _CURSOR.strip()) and text[column : column + 1].strip()
         if lines_up and is_open:
             rows[-1].continue_with(text)
         elif lines_up:
-            rows.append(menus.in_columns(text[column:], text == marked))
+            rows.append(menus.row_from_columns(text[column:], text == marked))
         is_open = bool(lines_up)
     return menus.with_menu(replace(dialog, body=""), rows, scrolls=_SCROLLS.search(box) is not None)
 
@@ -82,20 +82,20 @@ def _subject(dialog: Dialog) -> str | None:
 
 def request(call: Json) -> Request | None:
     """What a call that Gemini has saved would ask, in full."""
-    given, name = json_fields.table(call, "args"), json_fields.text(call, "name")
-    path = json_fields.text(given, "file_path") or ""
+    args, name = json_fields.table(call, "args"), json_fields.text(call, "name")
+    path = json_fields.text(args, "file_path") or ""
     if name == "ask_user":
-        questions = tuple(map(_question, json_fields.tables(given, "questions")))
+        questions = tuple(map(_question, json_fields.tables(args, "questions")))
         made = Call(name, json_fields.text(call, "id") or "")
         return Request("question", questions[0].text, call=made, questions=questions) if questions else None
     if name == "run_shell_command":
-        command, folder = json_fields.text(given, "command") or "", json_fields.text(given, "dir_path")
+        command, folder = json_fields.text(args, "command") or "", json_fields.text(args, "dir_path")
         tool, title, detail, subject = "Shell", f"Shell in {folder}" if folder else "Shell", command, command
     else:
         tool = "WriteFile" if name == "write_file" else "Edit"
         old, new = (
-            json_fields.text(given, "old_string"),
-            json_fields.text(given, "new_string") or json_fields.text(given, "content"),
+            json_fields.text(args, "old_string"),
+            json_fields.text(args, "new_string") or json_fields.text(args, "content"),
         )
         lines = [f"{sign}{line}" for sign, text in (("-", old), ("+", new)) if text for line in text.split("\n")]
         title, detail, subject = f"{tool} {path}", "\n".join([path, *lines]), f"{path} {tool}"

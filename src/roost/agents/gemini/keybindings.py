@@ -5,10 +5,10 @@ import os
 from roost.agents import config_files, json_fields, key_encoding
 from roost.agents.gemini.arguments import HOME_VARIABLE
 from roost.agents.key_encoding import CTRL, SUPER, Chord, Stroke
-from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
+from roost.agents.keymap import RESTART_HINT, Action, Keymap, SettingsContext, unique
 
 FILE = "keybindings.json"
-LEAVE_INSERT_MODE = key_encoding.SEPARATE_ESCAPE.encode()
+LEAVE_INSERT_MODE = key_encoding.UNAMBIGUOUS_ESCAPE.encode()
 _DEFAULTS = {
     "input.submit": ("enter",),
     "input.newline": ("ctrl+enter", "cmd+enter", "alt+enter", "shift+enter", "ctrl+j"),
@@ -35,11 +35,11 @@ _COMMANDS: dict[Action, str] = {
 _DANGEROUS = ("basic.quit", "basic.exit", "app.toggleYolo", "app.cycleApprovalMode", "app.suspend")
 
 
-def config_folder(setup: Setup) -> str:
+def config_folder(setup: SettingsContext) -> str:
     return os.path.join(setup.folder, setup.env.get(HOME_VARIABLE) or setup.home, ".gemini")
 
 
-def read(setup: Setup) -> Keymap:
+def read(setup: SettingsContext) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
     bindings = _bindings(config_files.from_json(path, comments=True))
     files = (os.path.join(each, "settings.json") for each in (config_folder(setup), f"{setup.folder}/.gemini"))
@@ -48,15 +48,15 @@ def read(setup: Setup) -> Keymap:
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action, command in _COMMANDS.items():
         # The composer looks for a line break before it looks for a submit.
-        rivals = (*_DANGEROUS, "input.newline") if action == "submit" else _DANGEROUS
-        encode = key_encoding.for_composer if action in ("submit", "clear") else key_encoding.encoded
-        free = (keys for keys in bindings[command] if not any(keys in bindings[rival] for rival in rivals))
+        conflicts = (*_DANGEROUS, "input.newline") if action == "submit" else _DANGEROUS
+        encode = key_encoding.encode_for_composer if action in ("submit", "clear") else key_encoding.encode
+        free = (keys for keys in bindings[command] if not any(keys in bindings[conflict] for conflict in conflicts))
         if is_vim and action in ("submit", "clear"):
             bound[action] = _in_vim_mode(list(free), bindings["basic.cancel"])
         else:
             bound[action] = unique(map(encode, free))
     remedies = {
-        action: f"In {path}, give `{command}` a key that no other command has. {RESTART}"
+        action: f"In {path}, give `{command}` a key that no other command has. {RESTART_HINT}"
         for action, command in _COMMANDS.items()
     }
     return Keymap(bound, remedies)
@@ -64,9 +64,9 @@ def read(setup: Setup) -> Keymap:
 
 def _in_vim_mode(chords: list[Chord], cancelling: list[Chord]) -> tuple[bytes, ...]:
     """Insert mode swallows most keys. Those come last, each after the Escape that leaves that mode."""
-    passing = unique(key_encoding.for_composer(keys) for keys in chords if _passes_insert_mode(keys[0]))
-    swallowed = unique(key_encoding.for_composer(keys) for keys in chords if not _passes_insert_mode(keys[0]))
-    can_leave = key_encoding.chord("escape") in cancelling
+    passing = unique(key_encoding.encode_for_composer(keys) for keys in chords if _passes_insert_mode(keys[0]))
+    swallowed = unique(key_encoding.encode_for_composer(keys) for keys in chords if not _passes_insert_mode(keys[0]))
+    can_leave = key_encoding.parse_chord("escape") in cancelling
     return (*passing, *(LEAVE_INSERT_MODE + key for key in swallowed if can_leave))
 
 
@@ -78,8 +78,8 @@ def _passes_insert_mode(stroke: Stroke) -> bool:
 
 def _bindings(entries: object) -> dict[str, list[Chord]]:
     """One malformed entry makes Gemini ignore the whole file."""
-    bindings = {command: list(map(key_encoding.chord, keys)) for command, keys in _DEFAULTS.items()}
-    if not isinstance(entries, list) or not all(map(_is_sound, entries)):
+    bindings = {command: list(map(key_encoding.parse_chord, keys)) for command, keys in _DEFAULTS.items()}
+    if not isinstance(entries, list) or not all(map(_is_valid, entries)):
         return bindings
     for entry in entries:
         keys = bindings.setdefault(entry["command"].removeprefix("-"), [])
@@ -93,7 +93,7 @@ def _bindings(entries: object) -> dict[str, list[Chord]]:
     return bindings
 
 
-def _is_sound(entry: object) -> bool:
+def _is_valid(entry: object) -> bool:
     if not isinstance(entry, dict) or not isinstance(entry.get("command"), str):
         return False
     keys = entry.get("keys", [""])
@@ -104,4 +104,4 @@ def _is_sound(entry: object) -> bool:
 def _chord(spelling: str) -> Chord:
     """A capital letter implies Shift."""
     is_capital = len(last := spelling.rpartition("+")[2]) == 1 and last.isupper()
-    return key_encoding.chord(f"shift+{spelling}" if is_capital else spelling, meta=SUPER)
+    return key_encoding.parse_chord(f"shift+{spelling}" if is_capital else spelling, meta=SUPER)

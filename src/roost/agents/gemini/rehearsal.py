@@ -4,18 +4,18 @@ from pathlib import Path
 
 from roost.agents import config_files, json_fields, rehearsals
 from roost.agents.gemini import keybindings
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.core.signals import Json
 
 
 class GeminiRehearsal(rehearsals.Rehearsal):
     def quick_start(self, cache: Path) -> dict[str, str]:
-        return rehearsals.on_node(cache)
+        return rehearsals.node_cache_variables(cache)
 
-    def asking(self, command: str) -> Json:
+    def permission_call(self, command: str) -> Json:
         return {"name": "run_shell_command", "input": {"command": command}}
 
-    def copy_settings(self, person: Setup, home: Path) -> list[str]:
+    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
         source, target = Path(keybindings.config_folder(person)), home / ".gemini"
         own = config_files.json_table(source / "settings.json", comments=True)
         tables = {

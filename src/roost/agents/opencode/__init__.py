@@ -7,38 +7,38 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents.base import Collector, Launch, Link, Pick, Plan
-from roost.agents.keymap import Keymap, Setup
+from roost.agents.base import Collector, KeyAnswer, Launch, LaunchPlan, ProtocolLink
+from roost.agents.keymap import Keymap, SettingsContext
 from roost.agents.opencode import arguments, asks, keybindings, screen
-from roost.agents.protocol_agent import LinkedAgent, NoLink
+from roost.agents.protocol_agent import ProtocolAgent, UnavailableLink
 from roost.core.requests import Answer, Request
 from roost.core.signals import Dialog, Evidence, Json, Screen, Source
 
 
-class Opencode(LinkedAgent):
+class Opencode(ProtocolAgent):
     name = "opencode"
     command = ("opencode",)
-    can = frozenset(
+    capabilities = frozenset(
         {"send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"}
     )
     patience = 4.0  # on a busy machine its first prompt takes 15 s
     install = "npm install -g opencode-ai"
     tested_version = "1.19.5"
-    markers = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", "OPENCODE_SERVER_PASSWORD")
+    child_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", "OPENCODE_SERVER_PASSWORD")
     settings_variables = keybindings.VARIABLES
     screen_words = screen.WORDS | {"enter", "confirm"}
 
-    def prepare(self, launch: Launch) -> Plan:
+    def prepare(self, launch: Launch) -> LaunchPlan:
         return arguments.plan(launch)
 
-    def blame(self, last_lines: str) -> str | None:
-        return arguments.blame(last_lines)
+    def rejected_option(self, last_lines: str) -> str | None:
+        return arguments.rejected_option(last_lines)
 
     def has_prompt(self, args: Sequence[str]) -> bool:
         return arguments.has_prompt(args)
 
-    def inherited(self, args: Sequence[str]) -> list[str]:
-        return arguments.limiting(args)
+    def inherited_args(self, args: Sequence[str]) -> list[str]:
+        return arguments.inherited_args(args)
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         provider = {"models": {"scripted": {}}, "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"}}
@@ -49,19 +49,19 @@ class Opencode(LinkedAgent):
         return {"OPENCODE_CONFIG_CONTENT": json.dumps(config | models), **disabled}
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return Listener(memory, pane_pid)
+        return ServerProcessFinder(memory, pane_pid)
 
-    def link(self, memory: Json) -> Link:
+    def link(self, memory: Json) -> ProtocolLink:
         if "port" not in memory:
-            return NoLink("roost has only opencode's screen to go by")
-        from roost.agents.opencode.link import Follower
+            return UnavailableLink("roost has only opencode's screen to go by")
+        from roost.agents.opencode.link import ServerLink
 
         try:
-            return Follower(memory)
+            return ServerLink(memory)
         except OSError as error:
-            return NoLink(f"the password of opencode's server cannot be read: {error.strerror}")
+            return UnavailableLink(f"the password of opencode's server cannot be read: {error.strerror}")
 
-    def keymap(self, setup: Setup) -> Keymap:
+    def keymap(self, setup: SettingsContext) -> Keymap:
         return keybindings.read(setup)
 
     def screen(self, capture: str) -> Screen:
@@ -70,14 +70,14 @@ class Opencode(LinkedAgent):
     def request(self, asked: Json) -> Request:
         return asks.request(asked)
 
-    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+    def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         if dialog.kind == "permission" and answer.verb == "allow":
             # Its buttons lie side by side, where roost's keys do not move.
-            return Pick(screen.ALLOW_ONCE) if dialog.cursor == 0 else None
-        return super().pick(dialog, answer)
+            return KeyAnswer(screen.ALLOW_ONCE) if dialog.cursor == 0 else None
+        return super().key_answer(dialog, answer)
 
 
-class Listener(Collector):
+class ServerProcessFinder(Collector):
     """Finds the process that serves the port, below any launcher, so that roost sees when it is stopped."""
 
     def __init__(self, memory: Json, pane_pid: int) -> None:

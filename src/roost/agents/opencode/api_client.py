@@ -14,9 +14,9 @@ from roost.errors import RoostError
 from roost.system.spool import parsed
 
 # Its first answers wait for the project to load, which takes over ten seconds on a busy machine.
-ANSWERS_WITHIN = 30.0
+REQUEST_TIMEOUT = 30.0
 # It sends a heartbeat every ten seconds.
-SILENT_FOR_AT_MOST = 25.0
+STREAM_TIMEOUT = 25.0
 FIRST_PAGE, LATER_PAGES = 4, 50
 
 
@@ -24,7 +24,7 @@ def path(*parts: str) -> str:
     return "".join(f"/{quote(part, safe='')}" for part in parts)
 
 
-class Server:
+class ApiClient:
     def __init__(self, port: int, password: str) -> None:
         self._client = httpx.AsyncClient(
             base_url=f"http://{HOST}:{port}",
@@ -39,7 +39,7 @@ class Server:
     async def close(self) -> None:
         await self._client.aclose()
 
-    def turn_to(self, folder: str) -> None:
+    def set_folder(self, folder: str) -> None:
         """The server keeps the statuses, asks and events of each folder apart, and by default tells of its first."""
         self._client.params = httpx.QueryParams(directory=folder)
 
@@ -50,8 +50,8 @@ class Server:
     async def tables(self, route: str, **query: str | int) -> list[Json]:
         return _tables(await self._call("GET", route, params=query))
 
-    async def post(self, route: str, body: Json, *, within: float | None = ANSWERS_WITHIN) -> Any:
-        response = await self._call("POST", route, within, json=body)
+    async def post(self, route: str, body: Json, *, timeout: float | None = REQUEST_TIMEOUT) -> Any:
+        response = await self._call("POST", route, timeout, json=body)
         return next(iter(parsed(response.text)), None)
 
     async def messages(self, session: str, since: float) -> list[Json]:
@@ -69,34 +69,34 @@ class Server:
 
     async def events(self) -> AsyncIterator[Json]:
         try:
-            async with self._client.stream("GET", "/event", timeout=SILENT_FOR_AT_MOST) as response:
+            async with self._client.stream("GET", "/event", timeout=STREAM_TIMEOUT) as response:
                 _require_success(response)
                 async for line in response.aiter_lines():
                     # Lines also break at characters that JSON may hold, and such an event only wakes the link.
                     if line.startswith("data:"):
                         yield next((value for value in parsed(line[5:]) if isinstance(value, dict)), {})
         except httpx.HTTPError:
-            raise _silent() from None
+            raise _no_answer() from None
 
     async def _call(
-        self, method: str, route: str, within: float | None = ANSWERS_WITHIN, **more: Any
+        self, method: str, route: str, timeout: float | None = REQUEST_TIMEOUT, **more: Any
     ) -> httpx.Response:
         try:
-            async with asyncio.timeout(within):
+            async with asyncio.timeout(timeout):
                 response = await self._client.request(method, route, **more)
         except (httpx.HTTPError, TimeoutError):
-            raise _silent() from None
+            raise _no_answer() from None
         _require_success(response)
         return response
 
 
-class Missing(RoostError):
+class NotFound(RoostError):
     """It knows no such route, conversation or request."""
 
 
 def _require_success(response: httpx.Response) -> None:
     if not response.is_success:
-        kind = Missing if response.status_code == 404 else RoostError
+        kind = NotFound if response.status_code == 404 else RoostError
         raise kind(
             "not_taken", f"opencode answered {response.url.path} with {response.status_code}", "Attach and look."
         )
@@ -112,5 +112,5 @@ def _body(response: httpx.Response, kind: type) -> Any:
     return body
 
 
-def _silent() -> RoostError:
+def _no_answer() -> RoostError:
     return RoostError("not_taken", "opencode's server does not answer", "Attach and look.")

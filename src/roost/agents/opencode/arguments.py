@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import resources
 
 from roost.agents import json_fields
-from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
+from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.flags import by_flag
 from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE
@@ -16,14 +16,14 @@ HOST, USER = "127.0.0.1", "opencode"
 PASSWORD_FILE = "password"
 _TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
-_OF_THE_SERVER = ("--port", "--hostname", "--mdns", "--mdns-domain")
+_SERVER_FLAGS = ("--port", "--hostname", "--mdns", "--mdns-domain")
 _FIRST_LAUNCH_ONLY = ("--continue", "-c", "--session", "-s", "--fork", "--prompt")
 _SWITCHES = ("--continue", "-c", "--fork", "--auto", "--pure", "--mini", "--no-replay", "--print-logs", "--mdns")
 
 
-def plan(launch: Launch) -> Plan:
+def plan(launch: Launch) -> LaunchPlan:
     flagged, args = list(by_flag(launch.args, _SWITCHES)), list(launch.args)
-    if taken := next((flag for flag, _ in flagged if flag in _OF_THE_SERVER), None):
+    if taken := next((flag for flag, _ in flagged if flag in _SERVER_FLAGS), None):
         message = f"roost runs opencode's server on loopback itself, so it cannot pass on {taken}"
         raise RoostError("bad_request", message, "Leave that out.")
     if any(flag == "--mini" for flag, _ in flagged):
@@ -33,21 +33,21 @@ def plan(launch: Launch) -> Plan:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
     if launch.conversation and launch.last_folder:  # its one plain word is the folder to work in
         args = [launch.last_folder, *(word for flag, word in by_flag(args, _SWITCHES) if flag)]
-    env = _tools(launch) | _plugin(launch)
-    if "server" in launch.without:
-        return Plan([*launch.command, *args], env)
+    env = _mcp_variables(launch) | _plugin(launch)
+    if "server" in launch.rejected:
+        return LaunchPlan([*launch.command, *args], env)
     password, port = secrets.token_urlsafe(32), _free_port()
     (launch.files / PASSWORD_FILE).touch(mode=0o600)
     (launch.files / PASSWORD_FILE).write_text(password)
-    mode = next((word.removeprefix("--agent=") for word in reversed(limiting(args))), None)
-    return Plan(
+    mode = next((word.removeprefix("--agent=") for word in reversed(inherited_args(args))), None)
+    return LaunchPlan(
         [*launch.command, "--hostname", HOST, "--port", str(port), *args],
         {"OPENCODE_SERVER_USERNAME": USER, "OPENCODE_SERVER_PASSWORD": password, **env},
         {"port": port, "files": str(launch.files), "conversation": launch.conversation, "mode": mode},
     )
 
 
-def _tools(launch: Launch) -> dict[str, str]:
+def _mcp_variables(launch: Launch) -> dict[str, str]:
     """opencode merges this variable over its files. What the person has in it stays, and wins if it is not JSON."""
     try:
         config = json.loads(launch.env.get(_CONFIG) or "{}")
@@ -57,7 +57,7 @@ def _tools(launch: Launch) -> dict[str, str]:
         return {}
     headers = {"Authorization": f"Bearer {{env:{TOKEN_VARIABLE}}}"}
     server = {"type": "remote", "url": launch.tools, "headers": headers, "oauth": False, "timeout": TOOL_TIMEOUT * 1000}
-    return {_CONFIG: json.dumps(config | {"mcp": json_fields.table(config, "mcp") | {TOOLS_SERVER: server}})}
+    return {_CONFIG: json.dumps(config | {"mcp": json_fields.table(config, "mcp") | {MCP_SERVER_NAME: server}})}
 
 
 def _plugin(launch: Launch) -> dict[str, str]:
@@ -74,11 +74,11 @@ def has_prompt(args: Sequence[str]) -> bool:
     return any(flag == "--prompt" for flag, _ in by_flag(args, _SWITCHES))
 
 
-def limiting(args: Sequence[str]) -> list[str]:
+def inherited_args(args: Sequence[str]) -> list[str]:
     return [word for flag, word in by_flag(args, _SWITCHES) if flag == "--agent"]
 
 
-def blame(last_lines: str) -> str | None:
+def rejected_option(last_lines: str) -> str | None:
     if "Failed to start server" in last_lines:
         return "first choice of port"  # another program took it meanwhile, and the next launch picks anew
     # Given a flag that it does not know, it prints its usage and does not say which.

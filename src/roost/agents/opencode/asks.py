@@ -4,7 +4,7 @@ import json
 from urllib.parse import quote
 
 from roost.agents import json_fields
-from roost.agents.base import DENIED
+from roost.agents.base import DEFAULT_DENIAL
 from roost.core.facts import Ask
 from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
 from roost.core.signals import Json
@@ -38,7 +38,7 @@ def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:
     route = _route(ask.request.kind, ask.channel or "")
     if ask.request.kind == "permission":
         # A rejection with no message would end the turn too, which is what `--stop` is for.
-        message = {"message": answer.message or DENIED} if answer.verb == "deny" else {}
+        message = {"message": answer.message or DEFAULT_DENIAL} if answer.verb == "deny" else {}
         return f"{route}/reply", {"reply": _REPLIES[answer.verb], **message}
     if answer.verb == "choice":
         return f"{route}/reply", {"answers": [list(picks) for picks in answer.choices]}

@@ -3,7 +3,7 @@
 import os
 
 from roost.agents import config_files, json_fields, key_encoding
-from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
+from roost.agents.keymap import RESTART_HINT, Action, Keymap, SettingsContext, unique
 from roost.core.signals import Json
 
 VARIABLES = ("XDG_CONFIG_HOME", "OPENCODE_TUI_CONFIG", "OPENCODE_CONFIG_DIR")
@@ -15,7 +15,7 @@ _ACTIONS: dict[Action, tuple[str, str]] = {
 }
 
 
-def settings(setup: Setup) -> Json:
+def settings(setup: SettingsContext) -> Json:
     """The layers of its terminal's settings, merged as it merges them."""
     project = config_files.project_folders(setup.folder)
     folders = [*map(str, project), *(str(each / ".opencode") for each in project)]
@@ -26,19 +26,21 @@ def settings(setup: Setup) -> Json:
     return config_files.merged(*(config_files.json_table(file, comments=True) for file in files))
 
 
-def read(setup: Setup) -> Keymap:
+def read(setup: SettingsContext) -> Keymap:
     own = json_fields.table(settings(setup), "keybinds")
     leader = next(iter(_spellings(own.get("leader", "ctrl+x"))), "none")
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action, (name, default) in _ACTIONS.items():
         spellings = (key.replace("<leader>", f"{leader} ") for key in _spellings(own.get(name, default)))
-        bound[action] = unique(key_encoding.for_composer(key_encoding.chord(key)) for key in spellings)
+        bound[action] = unique(key_encoding.encode_for_composer(key_encoding.parse_chord(key)) for key in spellings)
     path = os.path.join(config_folder(setup), _FILES[0])
-    remedies = {action: f"Give `keybinds.{name}` a key in {path}. {RESTART}" for action, (name, _) in _ACTIONS.items()}
+    remedies = {
+        action: f"Give `keybinds.{name}` a key in {path}. {RESTART_HINT}" for action, (name, _) in _ACTIONS.items()
+    }
     return Keymap(bound, remedies)
 
 
-def config_folder(setup: Setup) -> str:
+def config_folder(setup: SettingsContext) -> str:
     return os.path.join(setup.env.get("XDG_CONFIG_HOME") or os.path.join(setup.home, ".config"), "opencode")
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from roost.agents import json_fields
-from roost.agents.opencode.api_client import Server, path
+from roost.agents.opencode.api_client import ApiClient, path
 from roost.core.signals import Json
 from roost.errors import RoostError
 
@@ -13,8 +13,8 @@ _BUILT_IN = ("new", "compact")
 
 
 class Prompter:
-    def __init__(self, server: Server, first_mode: str | None) -> None:
-        self._server, self._first_mode = server, first_mode
+    def __init__(self, api: ApiClient, first_mode: str | None) -> None:
+        self._api, self._first_mode = api, first_mode
         self._commands: set[asyncio.Task[None]] = set()
 
     def close(self) -> None:
@@ -23,56 +23,54 @@ class Prompter:
 
     async def refusal(self, command: str) -> str | None:
         name, _ = _parts(command)
-        if name in _BUILT_IN or any(known.get("name") == name for known in await self._server.tables("/command")):
+        if name in _BUILT_IN or any(known.get("name") == name for known in await self._api.tables("/command")):
             return None
         return f"roost cannot run /{name} in opencode. Attach and type it there."
 
-    async def begin(self) -> str:
-        created = await self._server.post("/session", {})
+    async def new_conversation(self) -> str:
+        created = await self._api.post("/session", {})
         if not isinstance(created, dict) or not (id := json_fields.text(created, "id")):
             raise RoostError("not_taken", "opencode did not begin a conversation", "Attach and look.")
         return id
 
-    async def send(self, session: str, mode: str, text: str, is_command: bool, note: Callable[[Json], None]) -> None:
+    async def send(self, session: str, mode: str, text: str, is_command: bool, report: Callable[[Json], None]) -> None:
         """`mode` is the line under the composer."""
-        chosen = await self._chosen(session, mode)
-        await self._server.post("/tui/select-session", {"sessionID": session})
+        chosen = await self._agent_and_model(session, mode)
+        await self._api.post("/tui/select-session", {"sessionID": session})
         if not is_command:
             parts = [{"type": "text", "text": text}]
-            await self._server.post(path("session", session, "prompt_async"), chosen | {"parts": parts})
+            await self._api.post(path("session", session, "prompt_async"), chosen | {"parts": parts})
             return
         name, arguments = _parts(text)
         model = chosen.get("model", {})
         if name == "new":
-            note({"record": "command"})
+            report({"record": "command"})
         elif name == "compact":
-            self._run(path("session", session, "summarize"), model, note)
+            self._run(path("session", session, "summarize"), model, report)
         else:
             chosen |= {"model": f"{model['providerID']}/{model['modelID']}"} if model else {}
-            self._run(path("session", session, "command"), chosen | {"command": name, "arguments": arguments}, note)
+            self._run(path("session", session, "command"), chosen | {"command": name, "arguments": arguments}, report)
 
-    def _run(self, route: str, body: Json, note: Callable[[Json], None]) -> None:
+    def _run(self, route: str, body: Json, report: Callable[[Json], None]) -> None:
         """A command is answered only when its turn is over."""
 
         async def run() -> None:
             try:
-                await self._server.post(route, body, within=None)
+                await self._api.post(route, body, timeout=None)
             except RoostError as error:
-                note({"record": "command", "text": error.message})
+                report({"record": "command", "text": error.message})
 
         self._commands.add(task := asyncio.create_task(run()))
         task.add_done_callback(self._commands.discard)
 
-    async def _chosen(self, session: str, mode: str) -> Json:
+    async def _agent_and_model(self, session: str, mode: str) -> Json:
         """The terminal keeps its choice of agent and model to itself. Left out, Plan would become Build."""
         shown_agent, _, shown_model = mode.partition(" · ")
-        names = [name for agent in await self._server.tables("/agent") if (name := json_fields.text(agent, "name"))]
-        fitting = [name for name in names if f"{shown_agent.lower()} ".startswith(f"{name.lower()} ")]
-        agent = max(fitting, key=len, default=None)
-        agent = (
-            agent or json_fields.text(await self._server.table(path("session", session)), "agent") or self._first_mode
-        )
-        providers = json_fields.tables(await self._server.table("/config/providers"), "providers")
+        names = [name for agent in await self._api.tables("/agent") if (name := json_fields.text(agent, "name"))]
+        matching = [name for name in names if f"{shown_agent.lower()} ".startswith(f"{name.lower()} ")]
+        agent = max(matching, key=len, default=None)
+        agent = agent or json_fields.text(await self._api.table(path("session", session)), "agent") or self._first_mode
+        providers = json_fields.tables(await self._api.table("/config/providers"), "providers")
         return ({"agent": agent} if agent else {}) | _model(providers, shown_model)
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from roost.agents import config_files, rehearsals
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.agents.opencode import keybindings
 from roost.core.signals import Json
 
@@ -14,17 +14,19 @@ _DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "promp
 class OpencodeRehearsal(rehearsals.Rehearsal):
     def quick_start(self, cache: Path) -> dict[str, str]:
         """It spends half of its start on reading its catalogue of every provider's models, so it gets a short one."""
-        return rehearsals.on_bun() | {"OPENCODE_MODELS_PATH": str(Path(__file__).with_name("rehearsal_models.json"))}
+        return rehearsals.bun_variables() | {
+            "OPENCODE_MODELS_PATH": str(Path(__file__).with_name("rehearsal_models.json"))
+        }
 
-    def asking_arguments(self, folder: Path) -> list[str]:
+    def permission_arguments(self, folder: Path) -> list[str]:
         rules = {"bash": {"*": "allow", "/bin/sh *": "ask"}, "edit": "ask"}
         (folder / "opencode.json").write_text(json.dumps({"permission": rules}))
         return []
 
-    def asking(self, command: str) -> Json:
+    def permission_call(self, command: str) -> Json:
         return {"name": "bash", "input": {"command": f"/bin/sh -c '{command}'", "description": "Run a step"}}
 
-    def copy_settings(self, person: Setup, home: Path) -> list[str]:
+    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
         target = home / ".config" / "opencode"
         rehearsals.copy_themes(Path(keybindings.config_folder(person)), target)
         return rehearsals.add_to_json(target / "tui.json", config_files.only(keybindings.settings(person), _DISPLAY))

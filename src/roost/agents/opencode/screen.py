@@ -29,7 +29,7 @@ _LAST_WORDS = 20
 
 
 @dataclass(frozen=True)
-class View:
+class TerminalView:
     """What the link needs to know of the terminal."""
 
     screen: Screen | None = None  # without the draft, so that typing wakes nothing
@@ -46,7 +46,7 @@ class View:
         return bool(self.title) or (self.screen is not None and self.screen.view == "composer" and not self.is_start)
 
 
-def view(capture: str, title: str, before: View) -> View:
+def view(capture: str, title: str, before: TerminalView) -> TerminalView:
     text, shown = styled_text.plain(capture), read(capture)
     rows, _ = _composer(text.split("\n"))
     named = title.removeprefix(_TITLE) if title.startswith(_TITLE) else ""
@@ -54,7 +54,7 @@ def view(capture: str, title: str, before: View) -> View:
         named = named.removesuffix(cut)
     is_start = not named and (_LOGO in text or (before.is_start and shown.view != "composer"))
     mode = rows[-1] if rows and shown.view == "composer" and " · " in rows[-1] else before.mode
-    return View(Screen(shown.view, busy=shown.busy), is_start, named, mode)
+    return TerminalView(Screen(shown.view, busy=shown.busy), is_start, named, mode)
 
 
 def shows_end_of(capture: str, messages: list[Json]) -> bool:
@@ -99,11 +99,11 @@ def _composer(lines: list[str]) -> tuple[list[str], str]:
     for at in reversed(range(len(lines))):
         if foot := _FOOT.match(lines[at]):
             left = foot.end(1)
-            return _barred(lines[:at], left, foot.end() if foot[2] else None), "\n".join(lines[at + 1 :])
+            return _rows_with_bar(lines[:at], left, foot.end() if foot[2] else None), "\n".join(lines[at + 1 :])
     return [], ""
 
 
-def _barred(lines: list[str], left: int, right: int | None) -> list[str]:
+def _rows_with_bar(lines: list[str], left: int, right: int | None) -> list[str]:
     """The last of the lines that have the bar, without it and without the side panel."""
     top = next((at for at in reversed(range(len(lines))) if lines[at][left : left + 1] != "┃"), -1)
     return [line[left + 1 : right].strip() for line in lines[top + 1 :]]
@@ -114,7 +114,7 @@ def _dialog(lines: list[str], capture: str) -> Dialog | None:
         if (left := lines[at].find("┃")) < 0:
             continue
         hint = re.search(r"enter confirm|esc dismiss", lines[at])
-        panel = _barred(lines[:at], left, hint.end() + 2 if hint else None)
+        panel = _rows_with_bar(lines[:at], left, hint.end() + 2 if hint else None)
         rows = [row for row in panel if row]
         if all(button in lines[at] for button in _BUTTONS):
             body, is_cut = "\n".join(rows[1:]), len(panel) >= _TALLEST_PROMPT

@@ -13,26 +13,26 @@ from roost.core.signals import Json
 from roost.errors import RoostError
 
 # It says idle up to 0.3 s before it has stored how an aborted or failed reply ended.
-STORED_WITHIN = 2.0
+STORE_DELAY = 2.0
 # A message is stored a moment after the time that it bears.
 FLOOR_SLACK = 2.0
-Place = tuple[float, str]  # a message's time and id
-Told = list[tuple[float, Json]]
+Position = tuple[float, str]  # a message's time and id
+Records = list[tuple[float, Json]]
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class ServerSnapshot:
     at: float  # before anything was fetched
     busy: set[str]  # sessions
     subagents: dict[str, Json]  # the busy or asking sessions that have a parent
     asks: list[Json]
     messages: dict[str, list[Json]]  # by conversation, oldest first
     errors: dict[str, tuple[float, Json]] = field(default_factory=dict)  # from events: the latest of each session
-    swept: frozenset[str] = frozenset()  # asks that roost's interrupt, or its answer to another, may have closed
+    withdrawn: frozenset[str] = frozenset()  # asks that roost's interrupt, or its answer to another, may have closed
 
 
 @dataclass
-class Turn:
+class OpenTurn:
     id: str
     conversation: str
     prompted_at: float
@@ -41,15 +41,15 @@ class Turn:
 
 
 @dataclass
-class Story:
+class SnapshotDiffer:
     """How much has been told. It is saved, so a new field needs a default."""
 
     floor: float  # older messages are history, but for those after a mark
     conversation: str | None = None
     folder: str | None = None  # where that conversation works
     was_shown: bool = False  # the terminal has shown that conversation, so its start screen means a new one
-    marks: dict[str, Place] = field(default_factory=dict)  # each conversation's last message told
-    turn: Turn | None = None
+    marks: dict[str, Position] = field(default_factory=dict)  # each conversation's last message told
+    turn: OpenTurn | None = None
     asks: list[str] = field(default_factory=list)
     background: list[str] = field(default_factory=list)
     status: Json = field(default_factory=dict)
@@ -66,41 +66,43 @@ class Story:
         if conversation != self.conversation:
             self.conversation, self.was_shown = conversation, False
 
-    def tell(self, snapshot: Snapshot) -> Told:
-        told: Told = []
+    def diff(self, snapshot: ServerSnapshot) -> Records:
+        records: Records = []
         is_backlog = not self.status and not snapshot.subagents
-        self._walk(snapshot, told)
-        self._settle(snapshot, told)
+        self._diff_messages(snapshot, records)
+        self._diff_activity(snapshot, records)
         while self.is_deferring and self.turn is None:
-            self._walk(snapshot, told)
-            self._settle(snapshot, told)
-        self._asks(snapshot, told)
+            self._diff_messages(snapshot, records)
+            self._diff_activity(snapshot, records)
+        self._diff_asks(snapshot, records)
         if snapshot.asks:
-            self._say(snapshot.at, told, "waiting", "question" if "questions" in snapshot.asks[0] else "permission")
+            self._set_status(
+                snapshot.at, records, "waiting", "question" if "questions" in snapshot.asks[0] else "permission"
+            )
         else:
-            self._say(snapshot.at, told, "busy" if snapshot.busy or self.turn else "resting")
+            self._set_status(snapshot.at, records, "busy" if snapshot.busy or self.turn else "resting")
         self.floor = max(self.floor, snapshot.at - FLOOR_SLACK)
         self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in self.unfinished}
         if is_backlog:  # what a snapshot alone shows has been so since the conversation last moved
             moved_at = max(_times(list(snapshot.messages.values())), default=snapshot.at)
-            return [(min(at, moved_at), record) for at, record in told]
-        return told
+            return [(min(at, moved_at), record) for at, record in records]
+        return records
 
-    def _walk(self, snapshot: Snapshot, told: Told) -> None:
+    def _diff_messages(self, snapshot: ServerSnapshot, records: Records) -> None:
         """Tell the new messages of all conversations in the order that they were made."""
         self.marks = dict.fromkeys(snapshot.messages, (self.floor, "")) | self.marks
         for conversation, messages in snapshot.messages.items():
-            if prompted_at := _held_up(messages, self.marks[conversation], conversation in snapshot.busy):
+            if prompted_at := _delayed_prompt_time(messages, self.marks[conversation], conversation in snapshot.busy):
                 self.marks[conversation] = (prompted_at, "")
         new = [
-            (place, conversation, index)
+            (position, conversation, index)
             for conversation, messages in snapshot.messages.items()
             for index, message in enumerate(messages)
-            if (place := _place(json_fields.table(message, "info"))) > self.marks[conversation]
+            if (position := _position(json_fields.table(message, "info"))) > self.marks[conversation]
         ]
         stalled: set[str] = set()  # at a message that is still being written, or that must wait for the turn
         self.is_deferring = False
-        for place, conversation, index in sorted(new):
+        for position, conversation, index in sorted(new):
             message, *later = snapshot.messages[conversation][index:]
             info, parts = message["info"], json_fields.tables(message, "parts")
             is_whole = bool(parts) if info["role"] == "user" else _time(info, "completed") is not None
@@ -108,16 +110,16 @@ class Story:
             if conversation in stalled or not (is_whole or is_abandoned):
                 stalled.add(conversation)
                 continue
-            is_beside = self.turn is not None and self.turn.conversation != conversation
-            if info["role"] == "user" and is_beside and not self._ending_before(place[0], stalled):
+            is_other_conversation = self.turn is not None and self.turn.conversation != conversation
+            if info["role"] == "user" and is_other_conversation and not self._ending_before(position[0], stalled):
                 self.is_deferring = True
                 stalled.add(conversation)
                 continue
             if info["role"] == "user":
-                self._prompt(conversation, place, parts, stalled, told)
+                self._add_prompt(conversation, position, parts, stalled, records)
             elif is_whole:
-                self._reply(conversation, info, parts, told)
-            self.marks[conversation] = place
+                self._add_reply(conversation, info, parts, records)
+            self.marks[conversation] = position
         running = {*snapshot.busy, *stalled, *([self.turn.conversation] if self.turn else [])}
         self.unfinished = sorted(running & snapshot.messages.keys())
 
@@ -127,29 +129,31 @@ class Story:
         reply = turn.reply if turn and turn.conversation not in stalled else None
         return reply if reply and reply["at"] <= at else None
 
-    def _prompt(self, conversation: str, place: Place, parts: list[Json], stalled: set[str], told: Told) -> None:
-        at, id = place
+    def _add_prompt(
+        self, conversation: str, position: Position, parts: list[Json], stalled: set[str], records: Records
+    ) -> None:
+        at, id = position
         if any(part.get("type") == "compaction" for part in parts):
-            self._say(at, told, "busy")
-            self._compact(at, told, True)
+            self._set_status(at, records, "busy")
+            self._set_compacting(at, records, True)
             return
         own, added = _text(parts, synthetic=False), _text(parts, synthetic=True)
         is_notification = not own and added.startswith("<task")
         if not own and added and not is_notification:
             return  # a shell command of the person's, or the word to go on after a compaction
         if ending := self._ending_before(at, stalled):
-            self._end(ending["at"], ending, told)
-        self.turn = self.turn or Turn(id, conversation, at)
+            self._end_turn(ending["at"], ending, records)
+        self.turn = self.turn or OpenTurn(id, conversation, at)
         self.turn.prompted_at, self.turn.reply = at, None
         at = max(at, self.ended_at)
         self.follow(conversation)
-        self._say(at, told, "busy")
+        self._set_status(at, records, "busy")
         prompt = {"record": "prompt", "turn": self.turn.id, "text": own or added, "notification": is_notification}
-        told.append((at, prompt))
+        records.append((at, prompt))
 
-    def _reply(self, conversation: str, info: Json, parts: list[Json], told: Told) -> None:
+    def _add_reply(self, conversation: str, info: Json, parts: list[Json], records: Records) -> None:
         at, turn = _time(info, "completed") or 0.0, self.turn
-        self._compact(at, told, False)
+        self._set_compacting(at, records, False)
         if turn is None or turn.conversation != conversation or info.get("summary") is True:
             return
         error, text, finish = json_fields.table(info, "error"), _text(parts, synthetic=False), info.get("finish")
@@ -157,33 +161,33 @@ class Story:
         is_cut_short = finish == "tool-calls" or not (finish or text)
         turn.reply = {"at": at} | _ending(error, "interrupted" if is_cut_short else "finished")
         for call in (part.get("callID") for part in parts if part.get("type") == "tool"):
-            told += [(at, {"record": "tool", "id": call, "active": active}) for active in (True, False)]
+            records += [(at, {"record": "tool", "id": call, "active": active}) for active in (True, False)]
         if not error:
             tokens = json_fields.table(info, "tokens")
             cache = json_fields.table(tokens, "cache")
-            taken = sum(
+            input_tokens = sum(
                 json_fields.number(*where) or 0 for where in ((tokens, "input"), (cache, "read"), (cache, "write"))
             )
             reply = {"record": "reply", "turn": turn.id, "id": info["id"], "text": text}
-            told.append((at, reply | {"input": taken, "output": json_fields.number(tokens, "output")}))
+            records.append((at, reply | {"input": input_tokens, "output": json_fields.number(tokens, "output")}))
 
-    def _settle(self, snapshot: Snapshot, told: Told) -> None:
+    def _diff_activity(self, snapshot: ServerSnapshot, records: Records) -> None:
         turn, at = self.turn, snapshot.at
         is_working = bool(snapshot.busy - snapshot.subagents.keys())
         if turn and self.is_deferring:  # the end of a turn would take the other conversation's asks with it
             is_working = turn.conversation in snapshot.busy or bool(snapshot.asks)
         for id in [id for id in self.background if id not in snapshot.busy]:
             self.background.remove(id)
-            told.append((at, {"record": "subagent", "id": id, "active": False}))
+            records.append((at, {"record": "subagent", "id": id, "active": False}))
         if is_working:
             if turn:
                 turn.idle_since = None
             return
-        self._compact(at, told, False)
+        self._set_compacting(at, records, False)
         for id in sorted((snapshot.busy & snapshot.subagents.keys()) - set(self.background)):
             self.background.append(id)
             title = json_fields.text(snapshot.subagents[id], "title")
-            told.append((at, {"record": "subagent", "id": id, "active": True, "text": title}))
+            records.append((at, {"record": "subagent", "id": id, "active": True, "text": title}))
         if turn is None:
             return
         turn.idle_since = turn.idle_since or at
@@ -192,55 +196,57 @@ class Story:
         latest = json_fields.table(next(reversed(snapshot.messages.get(turn.conversation, ())), {}), "info")
         is_storing = latest.get("role") == "assistant" and _time(latest, "completed") is None
         if turn.reply and turn.reply["at"] <= at and not is_storing:
-            self._end(at, turn.reply, told)
-        elif (error and not is_storing) or at >= turn.idle_since + STORED_WITHIN:
-            self._end(at, _ending(error, "interrupted"), told)
+            self._end_turn(at, turn.reply, records)
+        elif (error and not is_storing) or at >= turn.idle_since + STORE_DELAY:
+            self._end_turn(at, _ending(error, "interrupted"), records)
 
-    def _end(self, at: float, ending: Json, told: Told) -> None:
+    def _end_turn(self, at: float, ending: Json, records: Records) -> None:
         assert self.turn
         self.ended_at = at = max(at, self.ended_at)
-        told.append((at, {"record": "ended", "turn": self.turn.id} | {k: v for k, v in ending.items() if k != "at"}))
+        records.append((at, {"record": "ended", "turn": self.turn.id} | {k: v for k, v in ending.items() if k != "at"}))
         self.turn = None
 
-    def _asks(self, snapshot: Snapshot, told: Told) -> None:
+    def _diff_asks(self, snapshot: ServerSnapshot, records: Records) -> None:
         pending = {id: ask for ask in snapshot.asks if (id := json_fields.text(ask, "id"))}
         closed = (id for id in self.asks if id not in pending)
-        told += [(snapshot.at, {"record": "closed", "id": id, "withdrawn": id in snapshot.swept}) for id in closed]
+        records += [
+            (snapshot.at, {"record": "closed", "id": id, "withdrawn": id in snapshot.withdrawn}) for id in closed
+        ]
         for id, ask in pending.items():
             if id not in self.asks:
                 session = json_fields.text(ask, "sessionID") or ""
                 child = snapshot.subagents.get(session)
                 by = {"subagent": session, "kind": json_fields.text(child, "agent")} if child else {}
-                told.append((snapshot.at, {"record": "asked", "id": id, "request": ask, **by}))
+                records.append((snapshot.at, {"record": "asked", "id": id, "request": ask, **by}))
         self.asks = list(pending)
 
-    def _compact(self, at: float, told: Told, active: bool) -> None:
+    def _set_compacting(self, at: float, records: Records, active: bool) -> None:
         if active != self.compacting:
             self.compacting = active
-            told.append((at, {"record": "compacting", "active": active}))
+            records.append((at, {"record": "compacting", "active": active}))
 
-    def _say(self, at: float, told: Told, state: str, waiting_for: str | None = None) -> None:
+    def _set_status(self, at: float, records: Records, state: str, waiting_for: str | None = None) -> None:
         status = {"record": "status", "state": state, "waiting_for": waiting_for, "conversation": self.conversation}
         status |= {"folder": self.folder} if self.folder else {}
         if status != self.status:
             self.status, self.stamp = status, self.stamp + 1
-            told.append((at, status | {"stamp": self.stamp}))
+            records.append((at, status | {"stamp": self.stamp}))
 
 
-def _held_up(messages: list[Json], mark: Place, is_busy: bool) -> float | None:
+def _delayed_prompt_time(messages: list[Json], mark: Position, is_busy: bool) -> float | None:
     """The time of a prompt that looks like history and is only now being answered.
 
     A prompt is given its time before the person's plugins see it, and is stored once they have finished.
     """
     infos = [json_fields.table(message, "info") for message in messages]
-    older = [info for info in infos if _place(info) <= mark]
+    older = [info for info in infos if _position(info) <= mark]
     if mark[1] or not older or older[-1]["role"] != "user":
         return None
     is_answered = infos[len(older)]["role"] == "assistant" if len(infos) > len(older) else is_busy
-    return _place(older[-1])[0] if is_answered else None
+    return _position(older[-1])[0] if is_answered else None
 
 
-def _place(info: Json) -> Place:
+def _position(info: Json) -> Position:
     created, id = _time(info, "created"), json_fields.text(info, "id")
     if created is None or id is None or info.get("role") not in ("user", "assistant"):
         raise RoostError("not_taken", "opencode's messages have a shape that roost does not know")
@@ -270,5 +276,5 @@ def _ending(error: Json, otherwise: str) -> Json:
     if not error or name == "MessageAbortedError":
         return {"outcome": "interrupted" if error else otherwise}
     http_status = 401 if name == "ProviderAuthError" else json_fields.number(data, "statusCode")
-    said = (json_fields.text(data, "message") or name or "").split("\n    at ")[0]  # less any stack trace
-    return {"outcome": "failed", "text": said, "http_status": http_status}
+    message = (json_fields.text(data, "message") or name or "").split("\n    at ")[0]  # less any stack trace
+    return {"outcome": "failed", "text": message, "http_status": http_status}

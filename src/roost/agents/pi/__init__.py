@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from roost.agents import json_fields
-from roost.agents.base import Collector, Launch, Link, Pick, Plan
-from roost.agents.keymap import Keymap, Setup
+from roost.agents.base import Collector, KeyAnswer, Launch, LaunchPlan, ProtocolLink
+from roost.agents.keymap import Keymap, SettingsContext
 from roost.agents.pi import arguments, history, keybindings, screen
-from roost.agents.pi.extension import Journal, Orders
-from roost.agents.protocol_agent import LinkedAgent, NoLink
-from roost.agents.saved_conversations import Saved
+from roost.agents.pi.extension import ExtensionLink, JournalCollector
+from roost.agents.protocol_agent import ProtocolAgent, UnavailableLink
+from roost.agents.saved_conversations import SavedConversation
 from roost.core.requests import LONGEST_DETAIL, Answer, Request
 from roost.core.signals import Dialog, Json, Screen
 from roost.core.text import shortened, squeezed
@@ -19,31 +19,33 @@ from roost.core.text import shortened, squeezed
 _TRUST = {"allow": "Trust (this session only)", "deny": "Do not trust (this session only)"}
 
 
-class Pi(LinkedAgent):
+class Pi(ProtocolAgent):
     name = "pi"
     command = ("pi",)
-    can = frozenset({"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"})
+    capabilities = frozenset(
+        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"}
+    )
     install = "npm install -g @earendil-works/pi-coding-agent"
     tested_version = "1.10.0"
-    markers = (
+    child_variables = (
         *("AI_AGENT", "PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"),
         *("PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"),
     )
-    settings_variables = (history.VARIABLE,)
+    settings_variables = (history.CONFIG_VARIABLE,)
     screen_words = screen.WORDS
 
-    def prepare(self, launch: Launch) -> Plan:
+    def prepare(self, launch: Launch) -> LaunchPlan:
         return arguments.plan(launch)
 
-    def blame(self, last_lines: str) -> str | None:
+    def rejected_option(self, last_lines: str) -> str | None:
         said = squeezed(last_lines)
         return "extension" if "--extension" in said or arguments.EXTENSION in said else None
 
     def has_prompt(self, args: Sequence[str]) -> bool:
         return arguments.has_prompt(args)
 
-    def inherited(self, args: Sequence[str]) -> list[str]:
-        return arguments.limiting(args)
+    def inherited_args(self, args: Sequence[str]) -> list[str]:
+        return arguments.inherited_args(args)
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         provider = {
@@ -58,22 +60,26 @@ class Pi(LinkedAgent):
         (folder / "settings.json").write_text(json.dumps({"defaultProvider": "scripted", "defaultModel": "scripted"}))
         return {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
 
-    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[Saved]:
+    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
         return history.conversations(env, id_part)
 
-    def memory_of(self, conversation: Saved) -> Json:
+    def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"config": conversation.config, "file": conversation.path}
 
-    def holders(self, conversation: Saved) -> Iterator[int]:
-        return history.holders(conversation)
+    def pids_using(self, conversation: SavedConversation) -> Iterator[int]:
+        return history.pids_using(conversation)
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return Journal(memory) if "journal" in memory else Collector(memory)
+        return JournalCollector(memory) if "journal" in memory else Collector(memory)
 
-    def link(self, memory: Json) -> Link:
-        return Orders(memory["socket"]) if "socket" in memory else NoLink("roost has only Pi's screen to go by")
+    def link(self, memory: Json) -> ProtocolLink:
+        return (
+            ExtensionLink(memory["socket"])
+            if "socket" in memory
+            else UnavailableLink("roost has only Pi's screen to go by")
+        )
 
-    def keymap(self, setup: Setup) -> Keymap:
+    def keymap(self, setup: SettingsContext) -> Keymap:
         return keybindings.read(setup)
 
     def screen(self, capture: str) -> Screen:
@@ -89,11 +95,11 @@ class Pi(LinkedAgent):
             "permission", json_fields.text(asked, "tool") or "a tool", detail, files=json_fields.present(input, "path")
         )
 
-    def pick(self, dialog: Dialog, answer: Answer) -> Pick | None:
+    def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         if dialog.kind != "trust":
-            return super().pick(dialog, answer)
+            return super().key_answer(dialog, answer)
         label = _TRUST.get(answer.verb)
-        return Pick(label) if label in dialog.options and not answer.message else None
+        return KeyAnswer(label) if label in dialog.options and not answer.message else None
 
 
 AGENT = Pi()

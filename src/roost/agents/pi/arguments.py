@@ -6,78 +6,91 @@ from collections.abc import Sequence
 from importlib import resources
 
 from roost.agents import json_fields, saved_conversations
-from roost.agents.base import TOOL_TIMEOUT, TOOLS_SERVER, Launch, Plan
-from roost.agents.flags import by_flag, has_plain_word
+from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
+from roost.agents.flags import by_flag, has_positional
 from roost.agents.pi import history
 from roost.core.signals import Json
 from roost.errors import RoostError
 from roost.home import MAX_SOCKET_PATH, TOKEN_VARIABLE
 
-GATE = "--roost-ask"  # roost's own, which Pi never sees
+ASK_FLAG = "--roost-ask"  # roost's own, which Pi never sees
 EXTENSION = "roost-extension.js"
-_LIMITS = ("--no-tools", "-nt", "--no-builtin-tools", "-nbt", "--no-approve", "-na")
-_LIMITING = (GATE, *_LIMITS, "--tools", "-t", "--exclude-tools", "-xt")
-_CHOOSING_A_CONVERSATION = ("--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
+_RESTRICTING_SWITCHES = ("--no-tools", "-nt", "--no-builtin-tools", "-nbt", "--no-approve", "-na")
+_INHERITED = (ASK_FLAG, *_RESTRICTING_SWITCHES, "--tools", "-t", "--exclude-tools", "-xt")
+_CONVERSATION_FLAGS = ("--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
 _SWITCHES = (
-    *(GATE, *_LIMITS, "--continue", "-c", "--resume", "-r", "--approve", "-a", "--offline", "--verbose"),
+    *(
+        ASK_FLAG,
+        *_RESTRICTING_SWITCHES,
+        "--continue",
+        "-c",
+        "--resume",
+        "-r",
+        "--approve",
+        "-a",
+        "--offline",
+        "--verbose",
+    ),
     *("--no-session", "--no-extensions", "-ne", "--no-mcp", "--no-skills", "-ns", "--no-themes"),
     *("--no-prompt-templates", "-np", "--no-context-files", "-nc"),
 )
 
 
-def plan(launch: Launch) -> Plan:
+def plan(launch: Launch) -> LaunchPlan:
     flagged = list(by_flag(launch.args, _SWITCHES))
-    gated = [tool for flag, word in flagged if flag == GATE for tool in _tools(word)]
-    args = [*(word for flag, word in flagged if flag != GATE), *launch.args[len(flagged) :]]
-    config = saved_conversations.config_folder(launch.env, history.VARIABLE, history.DEFAULT, launch.folder)
-    memory: Json = {"config": launch.earlier.get("config", config)}
-    env = {} if memory["config"] == config else {history.VARIABLE: memory["config"]}
+    gated = [tool for flag, word in flagged if flag == ASK_FLAG for tool in _gated_tools(word)]
+    args = [*(word for flag, word in flagged if flag != ASK_FLAG), *launch.args[len(flagged) :]]
+    config = saved_conversations.config_folder(
+        launch.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, launch.folder
+    )
+    memory: Json = {"config": launch.previous_memory.get("config", config)}
+    env = {} if memory["config"] == config else {history.CONFIG_VARIABLE: memory["config"]}
     if launch.conversation:
-        memory["file"] = _saved(launch)
+        memory["file"] = _conversation_file(launch)
         # A prompt on the first command line must not be submitted again.
-        kept = (word for flag, word in flagged if flag not in (None, GATE, *_CHOOSING_A_CONVERSATION))
+        kept = (word for flag, word in flagged if flag not in (None, ASK_FLAG, *_CONVERSATION_FLAGS))
         args = ["--session", memory["file"], *kept]
-    if "extension" in launch.without:
+    if "extension" in launch.rejected:
         if gated:
-            message = f"this version of Pi rejects roost's extension, and {GATE} needs it"
-            raise RoostError("launch_failed", message, f"Leave out {GATE} to run Pi with no approvals.")
-        return Plan([*launch.command, *args], env, memory)
+            message = f"this version of Pi rejects roost's extension, and {ASK_FLAG} needs it"
+            raise RoostError("launch_failed", message, f"Leave out {ASK_FLAG} to run Pi with no approvals.")
+        return LaunchPlan([*launch.command, *args], env, memory)
     paths = {"journal": f"{launch.spool}.journal", "socket": f"{launch.spool}.sock"}
     if len(os.fsencode(paths["socket"])) > MAX_SOCKET_PATH:
         message = f"the socket path {paths['socket']} is too long"
         raise RoostError("bad_home", message, "Set ROOST_HOME to a shorter path.")
     # In a file and not the environment, which every Pi that this one starts would inherit.
-    (launch.files / "settings.json").write_text(json.dumps(paths | {"ask": gated, "servers": _servers(launch)}))
+    (launch.files / "settings.json").write_text(json.dumps(paths | {"ask": gated, "servers": _mcp_servers(launch)}))
     (launch.files / EXTENSION).write_bytes(resources.files(__package__).joinpath("extension.js").read_bytes())
-    return Plan([*launch.command, "--extension", str(launch.files / EXTENSION), *args], env, memory | paths)
+    return LaunchPlan([*launch.command, "--extension", str(launch.files / EXTENSION), *args], env, memory | paths)
 
 
-def _servers(launch: Launch) -> Json:
+def _mcp_servers(launch: Launch) -> Json:
     headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
     server = {"url": launch.tools, "headers": headers, "exposure": "direct", "timeout": TOOL_TIMEOUT}
-    return {TOOLS_SERVER: server} if launch.tools and "--no-mcp" not in launch.args else {}
+    return {MCP_SERVER_NAME: server} if launch.tools and "--no-mcp" not in launch.args else {}
 
 
 def has_prompt(args: Sequence[str]) -> bool:
-    return has_plain_word(args, _SWITCHES)
+    return has_positional(args, _SWITCHES)
 
 
-def limiting(args: Sequence[str]) -> list[str]:
-    return [word for flag, word in by_flag(args, _SWITCHES) if flag in _LIMITING]
+def inherited_args(args: Sequence[str]) -> list[str]:
+    return [word for flag, word in by_flag(args, _SWITCHES) if flag in _INHERITED]
 
 
-def _tools(word: str) -> list[str]:
-    if word == GATE:
+def _gated_tools(word: str) -> list[str]:
+    if word == ASK_FLAG:
         return ["*"]
     tools = [tool.strip().lower() for tool in word.partition("=")[2].split(",")]
     if not all(tools):
-        raise RoostError("bad_request", f"{word} names an empty tool", f"For example: {GATE}=bash,write")
+        raise RoostError("bad_request", f"{word} names an empty tool", f"For example: {ASK_FLAG}=bash,write")
     return tools
 
 
-def _saved(launch: Launch) -> str:
+def _conversation_file(launch: Launch) -> str:
     """Given a file that is not there, Pi would begin an empty conversation in it."""
-    file = json_fields.text(launch.earlier, "file")
+    file = json_fields.text(launch.previous_memory, "file")
     if not file or not os.path.isfile(file):
         message = f"Pi has no file of conversation {launch.conversation}"
         raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from roost.agents import json_fields
-from roost.agents.base import Collector, Link
+from roost.agents.base import Collector, ProtocolLink
 from roost.agents.protocol_agent import evidence_of
 from roost.core.facts import Ask
 from roost.core.requests import Answer
@@ -18,11 +18,11 @@ from roost.system.clock import clock
 from roost.system.spool import parsed
 
 # An order is obeyed in milliseconds, or just after the next conversation has loaded.
-ORDER_EXPIRES_AFTER = 5.0
-REPLY_FOLLOWS_WITHIN = 1.0
+REQUEST_TIMEOUT = 5.0
+REPLY_GRACE = 1.0
 
 
-class Journal(Collector):
+class JournalCollector(Collector):
     """Its place in the file commits with the evidence, so a new daemon reads exactly what was missed."""
 
     def __init__(self, memory: Json) -> None:
@@ -33,7 +33,7 @@ class Journal(Collector):
     def folder(self) -> str:
         return os.path.dirname(self._path)
 
-    def concerns(self, name: str) -> bool:
+    def is_own_file(self, name: str) -> bool:
         return name == os.path.basename(self._path)
 
     def memory(self) -> Json:
@@ -60,7 +60,7 @@ class Journal(Collector):
         return evidence_of(data, min(clock.from_stamp(stamp), now) if stamp else now, int(pid) if pid else None)
 
 
-class Orders(Link):
+class ExtensionLink(ProtocolLink):
     """Each order has a connection of its own, so there is none to lose when either side restarts."""
 
     def __init__(self, socket: str) -> None:
@@ -70,18 +70,18 @@ class Orders(Link):
         emit([])  # the journal tells all
 
     async def submit(self, text: str, is_command: bool) -> None:
-        await self._give({"command" if is_command else "prompt": text})
+        await self._send({"command" if is_command else "prompt": text})
 
     async def interrupt(self) -> None:
-        await self._give({"abort": True})
+        await self._send({"abort": True})
 
     async def answer(self, ask: Ask, answer: Answer) -> bool:
-        return await self._give({"answer": ask.channel, "allow": answer.verb == "allow", "message": answer.message})
+        return await self._send({"answer": ask.channel, "allow": answer.verb == "allow", "message": answer.message})
 
-    async def _give(self, order: Json) -> bool:
-        line = json.dumps(order | {"until": time.time() + ORDER_EXPIRES_AFTER}).encode() + b"\n"
+    async def _send(self, request: Json) -> bool:
+        line = json.dumps(request | {"until": time.time() + REQUEST_TIMEOUT}).encode() + b"\n"
         with contextlib.suppress(OSError, ValueError):  # a timeout is an OSError
-            async with asyncio.timeout(ORDER_EXPIRES_AFTER + REPLY_FOLLOWS_WITHIN):
+            async with asyncio.timeout(REQUEST_TIMEOUT + REPLY_GRACE):
                 reader, writer = await asyncio.open_unix_connection(self._socket)
                 with contextlib.closing(writer):
                     writer.write(line)

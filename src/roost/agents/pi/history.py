@@ -12,36 +12,41 @@ import psutil
 from roost.agents import json_fields, jsonl, saved_conversations
 from roost.core.signals import Json
 
-VARIABLE, DEFAULT = "PI_CODING_AGENT_DIR", ".pi/agent"
+CONFIG_VARIABLE, DEFAULT_CONFIG = "PI_CODING_AGENT_DIR", ".pi/agent"
 # Pi writes its title over its arguments, on Linux and macOS alike.
 _TITLES = ("pi", "pi-rpc")
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.Saved]:
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
     return saved_conversations.newest_first(
-        saved_conversations.config_folder(env, VARIABLE, DEFAULT), "sessions/*/*.jsonl", id_part, _opening
+        saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG),
+        "sessions/*/*.jsonl",
+        id_part,
+        _read_head,
     )
 
 
-def holders(conversation: saved_conversations.Saved) -> Iterator[int]:
+def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
     """Pi neither locks its file nor keeps it open, and /resume leaves no mark. So any Pi in the folder may have it."""
     folder = os.path.realpath(conversation.folder)
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError, ValueError):
             is_pi = next(iter(process.cmdline()), "").strip() in _TITLES
-            if is_pi and (process.cwd() == folder or _continues_from_elsewhere(process, conversation)):
+            if is_pi and (process.cwd() == folder or _was_resumed_by(process, conversation)):
                 yield process.pid
 
 
-def _continues_from_elsewhere(process: psutil.Process, conversation: saved_conversations.Saved) -> bool:
+def _was_resumed_by(process: psutil.Process, conversation: saved_conversations.SavedConversation) -> bool:
     """As with `pi --session FILE`: it has gone on since that Pi started, and none in Pi's own folder has."""
     with open(conversation.path, "rb") as file:
-        header = jsonl.entry(file.readline(saved_conversations.HEAD_BYTES))
+        header = jsonl.parse_line(file.readline(saved_conversations.HEAD_BYTES))
     began_at = datetime.fromisoformat(json_fields.text(header, "timestamp") or "").timestamp()
     started_at, folder = process.create_time(), process.cwd()
     # macOS hides the environment of a process that has set its title. To be safe, assume the same config folder.
     env = process.environ()
-    config = saved_conversations.config_folder(env, VARIABLE, DEFAULT, folder) if env else conversation.config
+    config = (
+        saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG, folder) if env else conversation.config
+    )
     own = Path(config, "sessions", f"--{re.sub(r'[/:]', '-', folder.removeprefix('/'))}--")
     return (
         os.path.samefile(config, conversation.config)
@@ -50,11 +55,13 @@ def _continues_from_elsewhere(process: psutil.Process, conversation: saved_conve
     )
 
 
-def _opening(path: str, entries: Iterator[Json]) -> saved_conversations.Opening | None:
+def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.ConversationHead | None:
     header = next(entries, {})
     for entry in entries:
         if (message := json_fields.table(entry, "message")).get("role") == "user":
             parts = (json_fields.text(part, "text") or "" for part in json_fields.tables(message, "content"))
             prompt = json_fields.text(message, "content") or "".join(parts)
-            return saved_conversations.Opening(json_fields.text(header, "id"), json_fields.text(header, "cwd"), prompt)
+            return saved_conversations.ConversationHead(
+                json_fields.text(header, "id"), json_fields.text(header, "cwd"), prompt
+            )
     return None

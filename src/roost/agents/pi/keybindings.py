@@ -3,7 +3,7 @@
 import os
 
 from roost.agents import config_files, key_encoding, saved_conversations
-from roost.agents.keymap import RESTART, Action, Keymap, Setup, unique
+from roost.agents.keymap import RESTART_HINT, Action, Keymap, SettingsContext, unique
 from roost.agents.pi import history
 
 FILE = "keybindings.json"
@@ -21,11 +21,11 @@ _ACTIONS: dict[Action, tuple[str, str, list[str]]] = {
 _FIXED: dict[Action, bytes] = {"up": b"k", "down": b"j", "confirm": b"\n"}
 
 
-def config_folder(setup: Setup) -> str:
-    return saved_conversations.config_folder(setup.env, history.VARIABLE, history.DEFAULT, setup.folder)
+def config_folder(setup: SettingsContext) -> str:
+    return saved_conversations.config_folder(setup.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, setup.folder)
 
 
-def read(setup: Setup) -> Keymap:
+def read(setup: SettingsContext) -> Keymap:
     path = os.path.join(config_folder(setup), FILE)
     own = config_files.json_table(path)
     bound: dict[Action, tuple[bytes, ...]] = {}
@@ -34,9 +34,9 @@ def read(setup: Setup) -> Keymap:
         given = [given] if isinstance(given, str) else given
         if not (isinstance(given, list) and all(isinstance(key, str) for key in given)):
             given = default
-        encode = key_encoding.encoded if name.startswith("tui.select") else key_encoding.for_composer
-        keys = [encode(key_encoding.chord(key)) for key in given]
+        encode = key_encoding.encode if name.startswith("tui.select") else key_encoding.encode_for_composer
+        keys = [encode(key_encoding.parse_chord(key)) for key in given]
         bound[action] = unique([*keys, _FIXED.get(action)])
     return Keymap(
-        bound, {action: f"Give `{name}` a key in {path}. {RESTART}" for action, (name, *_) in _ACTIONS.items()}
+        bound, {action: f"Give `{name}` a key in {path}. {RESTART_HINT}" for action, (name, *_) in _ACTIONS.items()}
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from roost.agents import config_files, rehearsals
-from roost.agents.keymap import Setup
+from roost.agents.keymap import SettingsContext
 from roost.agents.pi import arguments, history, keybindings
 from roost.core.signals import Json
 
@@ -15,16 +15,16 @@ _DISPLAY = (
 
 class PiRehearsal(rehearsals.Rehearsal):
     def quick_start(self, cache: Path) -> dict[str, str]:
-        return rehearsals.on_node(cache)
+        return rehearsals.node_cache_variables(cache)
 
-    def asking_arguments(self, folder: Path) -> list[str]:
-        return [f"{arguments.GATE}=bash"]
+    def permission_arguments(self, folder: Path) -> list[str]:
+        return [f"{arguments.ASK_FLAG}=bash"]
 
-    def asking(self, command: str) -> Json:
+    def permission_call(self, command: str) -> Json:
         return {"name": "bash", "input": {"command": command}}
 
-    def copy_settings(self, person: Setup, home: Path) -> list[str]:
-        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT
+    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
+        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT_CONFIG
         settings = config_files.only(config_files.json_table(source / "settings.json"), _DISPLAY)
         rehearsals.copy_themes(source, target)
         return [

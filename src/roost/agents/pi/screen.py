@@ -38,11 +38,11 @@ def _dialog(panel: list[str]) -> Dialog:
     has_menu = any(line.startswith(_CURSOR) for line in panel)
     # The options are the last paragraph. The message above them can have indented lines too.
     first = max((row + 1 for row, line in enumerate(panel) if not line), default=0) if has_menu else len(panel)
-    rows: list[menus.Row] = []
+    rows: list[menus.MenuRow] = []
     place = _PLACE.fullmatch(panel[-1]) if has_menu else None
     for line in panel[first : -1 if place else None]:
         if line.startswith((_CURSOR, "   ")) or not rows:
-            rows.append(menus.Row(line.removeprefix(_CURSOR).strip(), has_cursor=line.startswith(_CURSOR)))
+            rows.append(menus.MenuRow(line.removeprefix(_CURSOR).strip(), has_cursor=line.startswith(_CURSOR)))
         else:
             rows[-1].continue_with(line)
     title, *body = [line.strip() for line in panel[:first] if line] or [""]

@@ -3,7 +3,7 @@
 import pytest
 
 from roost import RoostError, agents
-from roost.agents.opencode.snapshot_diff import STORED_WITHIN, Snapshot, Story
+from roost.agents.opencode.snapshot_diff import STORE_DELAY, ServerSnapshot, SnapshotDiffer
 from roost.agents.protocol_agent import evidence_of
 from roost.core import signals as s
 from roost.core.facts import Facts
@@ -28,7 +28,7 @@ def reply(at, completed=None, text="", finish="stop", **info):
 
 
 def tell(story, at, busy="", asks=(), errors=None, **messages):
-    return story.tell(Snapshot(at, set(busy), {}, list(asks), messages, errors or {}))
+    return story.diff(ServerSnapshot(at, set(busy), {}, list(asks), messages, errors or {}))
 
 
 def plot(told):
@@ -38,7 +38,7 @@ def plot(told):
 
 @pytest.fixture
 def story():
-    return Story(floor=10)
+    return SnapshotDiffer(floor=10)
 
 
 def test_history_is_not_told_and_nothing_is_told_twice(story):
@@ -81,7 +81,7 @@ def test_an_idle_from_before_the_turn_does_not_end_it_at_its_first_step(story):
 def test_a_reply_that_is_never_stored_ends_its_turn_all_the_same(story):
     messages = [prompt(11, "go"), reply(12)]
     assert plot(tell(story, 13, a=messages)) == ["go"]
-    assert plot(tell(story, 13 + STORED_WITHIN, a=messages)) == ["interrupted"]
+    assert plot(tell(story, 13 + STORE_DELAY, a=messages)) == ["interrupted"]
     assert plot(tell(story, 30, a=[*messages, prompt(21, "next"), reply(22, 23)])) == ["next", "finished"]
 
 
