@@ -11,7 +11,6 @@ from roost.operations.context import Context
 from roost.settings import SettingsFile
 from roost.slack.inbox import Inbox
 from roost.store import database
-from roost.store.slack import SlackRecords
 
 OWNER = "UOWNER"
 
@@ -22,7 +21,7 @@ class Daemon:
         self.database = database.connect(home.database, database.migrations())
         self.runtime = Runtime(home, SettingsFile(home.config), self.database)
         self.ctx = Context(self.runtime, Caller(), asyncio.Event().wait)
-        self.slack_records = SlackRecords(self.database)
+        self.slack_records = self.runtime.ledger.slack_records
 
     async def __aenter__(self):
         return self
@@ -39,7 +38,7 @@ class Daemon:
 
     def slack_inbox(self, command):
         calls = SimpleNamespace(keyring=SimpleNamespace(owner=OWNER))
-        return Inbox(self.ctx, calls, self.slack_records, None, command, on_post=lambda: None)
+        return Inbox(self.ctx, calls, None, command, on_post=lambda: None)
 
 
 @contextlib.asynccontextmanager

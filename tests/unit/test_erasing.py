@@ -52,7 +52,8 @@ def asked(store, name):
     store.put(script.hear(s.Answered(id, ANSWER), s.Judged(id, True)).session)
     store.put(script.hear().session)
     alert = events.of_alert(Alert("key", "needs_input", "needs input", f"Write: {SECRET}", 0, id), 2)
-    with (slack := SlackRecords(store.db)).transaction:
+    slack = SlackRecords(store.db)
+    with store.db:
         store.ledger.journal.add_events(name, [alert])
         store.ledger.journal.add_evidence(name, 2, [s.Evidence(2, s.Source.HOOK, {"content": SECRET})])
         slack.add(Link(name, name, name))

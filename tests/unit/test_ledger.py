@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import sqlite3
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,8 +12,9 @@ from roost.core import outbox
 from roost.core import signals as s
 from roost.core.conditions import Condition
 from roost.core.goals import goal as goals
+from roost.core.hosts import Host
 from roost.core.requests import Answer
-from roost.core.slack import Link
+from roost.core.slack import Heard, Link
 from roost.core.step import of_outbox
 from roost.core.teams.team import Member, Team
 from roost.daemon import evidence
@@ -21,7 +23,7 @@ from roost.store import database
 from roost.store.damage import StoreError
 from roost.store.launch_backup import LaunchRecords
 from roost.store.sessions import Records
-from roost.store.slack import SlackRecords
+from support.in_process import OWNER, Daemon
 from support.script import Script, made, raised
 
 NOW = 3.0
@@ -85,8 +87,8 @@ def test_every_other_transaction_waits_for_the_drive_even_after_a_failed_one(db,
     db.on_durable_commit = lambda: commits.append("durable")
     ledger.put(ledger.sessions["id"])
     ledger.put_team(TEAM)
-    with (slack := SlackRecords(db)).transaction:
-        slack.add(Link("link", "id", "id"))
+    with ledger.transaction():
+        ledger.slack_records.add(Link("link", "id", "id"))
     ledger.remove("id")
     assert len(commits) == 4
 
@@ -129,3 +131,40 @@ def test_a_read_that_finds_damage_stops_the_daemon_and_any_other_failure_does_no
         [],
     )
     assert ("is damaged" in ledger.damage_behind(raised.value).message, stops) == (True, ["stop"])
+
+
+def test_an_empty_transaction_is_no_sign_of_room(db, tmp_path):
+    ledger = ledger_of(db, tmp_path, Script())
+    db.execute("PRAGMA query_only = ON")
+    with pytest.raises(StoreError):
+        ledger.put_team(TEAM)
+    with ledger.transaction():
+        pass
+    assert ledger.problem
+
+
+def write_for_slack(daemon):
+    daemon.slack_inbox(command=None).journal(Heard("id", "command", "C1", OWNER, 0, "ls"))
+
+
+def write_for_a_host(daemon):
+    host = Host("far", "far.invalid")
+    daemon.runtime.hosts.remotes["far"] = SimpleNamespace(host=host)
+    daemon.runtime.hosts.commit(host, [])
+
+
+@pytest.mark.parametrize("write", [write_for_slack, write_for_a_host])
+def test_damage_stops_the_daemon_whoever_writes(tmp_path, write):
+    def damage():
+        error = sqlite3.DatabaseError("database disk image is malformed")
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise error
+
+    async def scenario():
+        async with Daemon(tmp_path) as daemon:
+            daemon.database.before_durable_transaction = damage
+            with pytest.raises(StoreError, match="is damaged"):
+                write(daemon)
+            assert daemon.runtime.stopping.is_set()
+
+    asyncio.run(scenario())

@@ -176,7 +176,8 @@ def test_the_task_of_a_worker_that_has_gone_since_the_backup_fails(store, is_rem
 
 def test_slack_is_searched_for_posts_that_were_due_and_nothing_from_it_is_taken_again(store):
     store.put(Script(name="a").session)
-    with (slack := SlackRecords(store.db)).transaction:
+    slack = SlackRecords(store.db)
+    with store.db:
         slack.add(Link("link", "a", "a", channel="C1"))
         slack.put("link", "answer", Post("message", "Done"))
         slack.put("link", "whole", Post("file", "Done at length"))
@@ -214,7 +215,8 @@ def test_any_other_unreadable_record_costs_only_itself(store, table, has_backup)
         store.put(member.session)
     b = store.put(busy("b"))
     store.ledger.put_team(crew.team)
-    with (slack := SlackRecords(store.db)).transaction:
+    slack = SlackRecords(store.db)
+    with store.db:
         HostRecords(store.db).save(Host("box", "box"))
         slack.add(Link("link", "a", "a"))
         slack.put("link", "key", Post("message"))

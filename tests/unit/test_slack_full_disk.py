@@ -22,9 +22,9 @@ def test_no_channel_is_made_until_it_can_be_recorded(tmp_path):
 
     async def scenario():
         async with Daemon(tmp_path) as daemon:
-            records = daemon.slack_records
-            sender = Sender(SimpleNamespace(call=call, pace=Pace()), records, Problems())
-            with records.transaction:
+            records, transaction = daemon.slack_records, daemon.runtime.ledger.transaction
+            sender = Sender(SimpleNamespace(call=call, pace=Pace()), records, transaction, Problems())
+            with transaction():
                 records.add(Link("link", "id", "a"))
             with daemon.full_disk(), pytest.raises(sqlite3.Error):
                 await sender.run()

@@ -17,7 +17,7 @@ from roost.daemon import reconciliation
 from roost.errors import RoostError
 from roost.home import Home
 from roost.store import backup, damage, erasing, files, repair
-from roost.store.database import NEEDS_ROOM, Database, connect, migrations
+from roost.store.database import Database, connect, migrations
 from roost.store.journal import Journal
 from roost.store.launch_backup import LaunchRecords
 from roost.store.sessions import Records
@@ -32,7 +32,7 @@ def open_database(home: Home) -> Database:
     try:
         database = _open(home)
     except (OSError, sqlite3.Error) as error:
-        raise RoostError("store_failed", f"cannot open {home.database}: {error}", NEEDS_ROOM) from None
+        raise RoostError("store_failed", f"cannot open {home.database}: {error}", files.NEEDS_ROOM) from None
     damage.clear_suspicion(home.database)
     if not os.path.exists(backup.path_of(home.database)):
         _erase_leftovers(database)

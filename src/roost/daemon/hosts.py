@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -21,8 +20,7 @@ from roost.daemon.alert_sender import AlertSender
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
 from roost.hosts import ssh
-from roost.store.database import Database
-from roost.store.hosts import HostRecords
+from roost.store.damage import StoreError
 from roost.system.clock import clock
 
 if TYPE_CHECKING:
@@ -34,15 +32,13 @@ FIRST_RETRY, SLOWEST_RETRY = 0.25, 15.0
 # The first answer after a start should be true, but must not wait for a host that is off.
 FIRST_CONTACT_WITHIN = 3.0
 CONTACT_STORED_EVERY = 60.0
-# In place of a session's id, for waiting on the ledger.
-HOSTS = "hosts"
 UNREACHABLE = "unreachable"
 
 
 class Hosts:
-    def __init__(self, services: Services, database: Database, alerts: AlertSender) -> None:
+    def __init__(self, services: Services, alerts: AlertSender) -> None:
         self.services, self.alerts = services, alerts
-        self._db, self._records = database, HostRecords(database)
+        self._records = services.ledger.host_records
         self.remotes: dict[str, Remote] = {}
         self.env = dict(os.environ)
         self.capacity = Capacity(HOSTS_SHARE)
@@ -50,9 +46,7 @@ class Hosts:
     async def start(self) -> None:
         ssh.remove_sockets(self.services.home.path)
         self.remotes = {host.name: Remote(self, host) for host in self._records.hosts()}
-        await self.services.ledger.within(
-            FIRST_CONTACT_WITHIN, lambda: all(r.is_tried for r in self.remotes.values()), HOSTS
-        )
+        await self.services.ledger.within(FIRST_CONTACT_WITHIN, lambda: all(r.is_tried for r in self.remotes.values()))
 
     def offer(self, env: Mapping[str, str] | None) -> None:
         """The SSH agent of the shell that started the daemon may have gone since."""
@@ -70,14 +64,14 @@ class Hosts:
     async def add(self, host: Host) -> "Remote":
         """One that cannot be joined now is not kept."""
         remote = self.remotes[host.name] = Remote(self, host)
-        await self.services.ledger.until(lambda: remote.is_tried, HOSTS)
+        await self.services.ledger.until(lambda: remote.is_tried)
         if remote.wire is None:
             self.remove(remote)
             raise remote.problem or RoostError("unknown_host", f"{host.name} was removed meanwhile")
         return remote
 
     def remove(self, remote: "Remote") -> None:
-        with self._db:
+        with self.services.ledger.transaction():
             self._records.delete(remote.host.name)
             for name in remote.names:
                 gone = Event(time.time(), "removed", None, "removed", None, "its host was removed")
@@ -85,12 +79,12 @@ class Hosts:
         remote.task.cancel()
         remote.wire, remote.is_tried = None, True
         self.remotes.pop(remote.host.name, None)
-        self.services.ledger.wake(HOSTS)
+        self.services.ledger.wake()
 
     def commit(self, host: Host, events: Sequence[tuple[str, Event]]) -> None:
         """The events and the host's place in them go together, so none is copied twice."""
         is_new = self.remotes[host.name].host.event is None  # any later commit only copies what the host has
-        with self._db if is_new else self._db.unsynced():
+        with self.services.ledger.transaction(durable=is_new):
             self._records.save(host)
             for name, event in events:
                 self.services.ledger.journal.add_events(name, [event])
@@ -122,8 +116,6 @@ class Remote:
                 await self._follow()
             except RoostError as problem:
                 self._lose(problem)
-            except sqlite3.Error as error:
-                self._lose(RoostError("store_failed", f"cannot write to roost's home: {error}", "Is the disk full?"))
             except Exception as error:  # or its sessions would be shown as last heard for ever
                 if self.problem is None:
                     log.exception("cannot follow %s", self.host.name)
@@ -167,7 +159,7 @@ class Remote:
                 self._hosts.alerts.withdraw(event["subject"])
         self._send_alerts()
         if is_news:
-            self._services.ledger.wake(HOSTS)
+            self._services.ledger.wake()
 
     def _send_alerts(self) -> None:
         """The host sends an update at least every few seconds, which is often enough for a retry."""
@@ -194,10 +186,10 @@ class Remote:
                 for n in self.names
             ]
             host = replace(self.host, is_lost=True, contact_at=self.contact_at)
-            with contextlib.suppress(sqlite3.Error):
+            with contextlib.suppress(StoreError):
                 self._hosts.commit(host, events)
                 self.host = host
-        self._services.ledger.wake(HOSTS)
+        self._services.ledger.wake()
 
 
 def _merged(earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]) -> dict[str, T]:

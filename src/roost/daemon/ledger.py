@@ -22,9 +22,11 @@ from roost.daemon import evidence
 from roost.store import erasing, pruning
 from roost.store.damage import StoreError, is_corruption
 from roost.store.database import Database
+from roost.store.hosts import HostRecords
 from roost.store.journal import Journal
 from roost.store.launch_backup import LaunchRecord, LaunchRecords
 from roost.store.sessions import Records
+from roost.store.slack import SlackRecords
 from roost.store.tables import Row
 from roost.store.teams import TeamRecords
 from roost.system.clock import clock
@@ -51,13 +53,14 @@ class Ledger:
         self.records, self.journal = Records(database), Journal(database)
         self.sessions = {session.spec.id: session for session in self.records.sessions()}
         self.team_records = TeamRecords(database)
+        self.host_records, self.slack_records = HostRecords(database), SlackRecords(database)
         self.teams = {team.id: team for team in self.team_records.unclosed()}
         self._probes: dict[str | None, set[Callable[[], None]]] = {}
 
     def put(self, session: Session, also: Write | None = None) -> None:
         """Add a session, or change what no signal is about."""
         before = self.sessions.get(session.spec.id)
-        with self._transaction():
+        with self.transaction():
             self.records.save(before, session)
             if before is None or before.facts.launch != session.facts.launch:
                 was, now = status(before.facts).state if before else None, status(session.facts)
@@ -81,11 +84,11 @@ class Ledger:
         return placed
 
     def prune_some(self, surplus: pruning.Surplus) -> bool:
-        with self._transaction(durable=False):
+        with self.transaction(durable=False):
             return pruning.delete_some(self._db, surplus)
 
     def erase(self, rows: Sequence[Row]) -> None:
-        with self._transaction(durable=False):
+        with self.transaction(durable=False):
             erasing.erase(self._db, rows)
 
     def advance(
@@ -118,7 +121,7 @@ class Ledger:
         if heard or also or changed or changed_team or taken.events:
             is_durable = bool(changed_team or taken.alerts) or recovery.has_new_commitment(before, after)
             try:
-                with self._transaction(durable=is_durable):
+                with self.transaction(durable=is_durable):
                     self.records.save(before, after)
                     self.journal.add_evidence(id, now, heard)
                     self.journal.add_events(after.spec.name, [replace(e, at=clock.to_wall(e.at)) for e in taken.events])
@@ -141,7 +144,12 @@ class Ledger:
         return taken
 
     @contextlib.contextmanager
-    def _transaction(self, *, durable: bool = True) -> Iterator[None]:
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """Every write of a running daemon goes in one of these. A failure rolls it back and raises `StoreError`.
+
+        If `durable` is false, the commit does not wait for the disk. Transactions do not nest, or span an `await`.
+        """
+        changes_before = self._db.total_changes
         try:
             with self._db if durable else self._db.unsynced():
                 yield
@@ -154,7 +162,8 @@ class Ledger:
             if self.problem.is_corruption:
                 self._on_corruption()
             raise self.problem from None
-        if not self.behind:  # a small write can succeed on a disk that is too full for a session's step
+        # A small write can succeed on a disk that is too full for a session's step, and an empty one always does.
+        if not self.behind and self._db.total_changes != changes_before:
             self.problem = None
 
     def damage_behind(self, error: Exception) -> StoreError | None:
@@ -175,7 +184,7 @@ class Ledger:
         return next((team for team in self.teams.values() if session in [m.id for m in team.members]), None)
 
     def put_team(self, team: Team, also: Write | None = None) -> None:
-        with self._transaction():
+        with self.transaction():
             self._write_team(team)
             if also:
                 also()
@@ -197,7 +206,7 @@ class Ledger:
             _after_commit(self._react_to_team, before, team)
 
     def attach_screen(self, message: str, screen: str) -> None:
-        with contextlib.suppress(StoreError), self._transaction(durable=False):
+        with contextlib.suppress(StoreError), self.transaction(durable=False):
             self.records.add_screen(message, screen)
 
     def remove(self, id: str) -> None:
@@ -205,7 +214,7 @@ class Ledger:
         event = Event(time.time(), "removed", status(session.facts).state, "removed", None, "the session was removed")
         team = (team := self.team_of(id)) and verbs.without(team, id, clock.now())
         self.beside.forget(id)  # first, or a crash would bring the session back
-        with self._transaction():
+        with self.transaction():
             self._write_team(team)
             self.journal.forget_evidence(id)
             self.records.delete(id)
@@ -230,7 +239,7 @@ class Ledger:
             attempt()
             return await found
 
-    async def within(self, seconds: float, probe: Callable[[], T | None], id: str) -> T | None:
+    async def within(self, seconds: float, probe: Callable[[], T | None], id: str | None = None) -> T | None:
         # In a starved daemon, the change and the end of the time can come in the same turn of the loop.
         return await waiting.at_most(seconds, self.until(probe, id)) or probe()
 
@@ -252,8 +261,9 @@ class Ledger:
             if not self._probes[id]:
                 del self._probes[id]
 
-    def wake(self, id: str) -> None:
-        for attempt in [*self._probes.get(id, ()), *self._probes.get(None, ())]:
+    def wake(self, id: str | None = None) -> None:
+        """Run the probes that wait for any change and, if the change is to a session, those that wait for it."""
+        for attempt in [*(self._probes.get(id, ()) if id else ()), *self._probes.get(None, ())]:
             attempt()
 
 

@@ -80,7 +80,7 @@ class Runtime:
         self.notifier = Notifier()
         self.backups = Backups(home.database, database, on_damage=self._give_up)
         self._alerts = AlertSender(self.services, self.notifier)
-        self.hosts = Hosts(self.services, database, self._alerts)
+        self.hosts = Hosts(self.services, self._alerts)
         self.live: dict[str, Live] = {}  # by session id
         self.git = GitAccess()
         self.pulls = PullObserver(self.services, self.git, self.track)

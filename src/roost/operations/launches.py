@@ -12,7 +12,7 @@ from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations import messages
 from roost.operations.context import Context, new_id, new_token
-from roost.store.database import NEEDS_ROOM
+from roost.store.files import NEEDS_ROOM
 from roost.system.clock import clock
 
 

@@ -11,7 +11,7 @@ from roost import views
 from roost.capacity import Admission
 from roost.core.hosts import split
 from roost.core.signals import Json
-from roost.daemon.hosts import HOSTS, Remote
+from roost.daemon.hosts import Remote
 from roost.errors import RoostError
 from roost.hosts import ssh
 from roost.operations import hosts
@@ -153,7 +153,7 @@ async def _insist(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[
             raise RoostError("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
         remote.hurried.set()
         await asyncio.sleep(RETRY_GAP)
-        await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.wire, HOSTS)
+        await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.wire)
 
 
 async def _ask(ctx: Context, remote: Remote, request: Request) -> Relayed:
@@ -167,7 +167,7 @@ async def _ask(ctx: Context, remote: Remote, request: Request) -> Relayed:
         return not remote.wire or (remote.host.event or 0) >= reply.event
 
     if reply.status < 400:
-        await ctx.ledger.within(CAUGHT_UP_WITHIN, has_caught_up, HOSTS)
+        await ctx.ledger.within(CAUGHT_UP_WITHIN, has_caught_up)
     return Relayed(reply.status, reply.value)
 
 

@@ -81,7 +81,7 @@ async def serve(home: Home, lock: DaemonLock, log_file: Log) -> None:
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
             async with (
                 tool_port.serving(runtime),
-                SlackSwitch(runtime, connection) as slack,
+                SlackSwitch(runtime) as slack,
                 WebSwitch(runtime, slack) as board,
             ):
                 await _answer_until_stopped(runtime, _api_listener(runtime, board, slack), lock, log_file)

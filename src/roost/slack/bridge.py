@@ -21,7 +21,6 @@ from roost.slack.mirror import Mirror
 from roost.slack.problems import Problems
 from roost.slack.sender import Sender
 from roost.slack.socket_mode import SocketMode
-from roost.store.slack import SlackRecords
 
 # However busy the agents are, the mirror looks no more often than this.
 MIRROR_GAP = 0.05
@@ -30,15 +29,16 @@ FIRST_TRY_WITHIN = 3.0
 
 
 class Bridge:
-    def __init__(self, runtime: Runtime, records: SlackRecords, keyring: Keyring) -> None:
+    def __init__(self, runtime: Runtime, keyring: Keyring) -> None:
         self._ctx = Context(runtime, Caller(via="slack"), disconnected=asyncio.Event().wait)
-        self._records, self._problems = records, Problems()
+        self._records, self._problems = runtime.ledger.slack_records, Problems()
         self._calls = calls = Calls(keyring, self._problems)
-        self._mirror, self._sender = Mirror(self._ctx, records), Sender(calls, records, self._problems)
+        self._mirror = Mirror(self._ctx)
+        self._sender = Sender(calls, self._records, runtime.ledger.transaction, self._problems)
         self._attachments = Attachments(calls, runtime.services.home.path)
-        self.links = Links(calls, records, self._problems, self._mirror, self._sender)
+        self.links = Links(self._ctx, calls, self._problems, self._mirror, self._sender)
         command = partial(commands.run, self.links)
-        self._inbox = Inbox(self._ctx, calls, records, self._attachments, command, self._sender.has_work.set)
+        self._inbox = Inbox(self._ctx, calls, self._attachments, command, self._sender.has_work.set)
         self._socket = SocketMode(calls, self._problems, self._inbox.journal, self._on_connection)
         self._is_token_tried = asyncio.Event()
         parts = (self._socket.run, self._sender.run, self._inbox.run, self._inbox.read_histories, self._follow)

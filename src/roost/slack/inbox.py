@@ -22,7 +22,6 @@ from roost.operations.context import Context
 from roost.slack import asks, blocks, cards, history, markup
 from roost.slack.attachments import Attachments
 from roost.slack.calls import Calls, Failure, proxy_for
-from roost.store.slack import SlackRecords
 
 log = logging.getLogger("roost.slack")
 # Slack redelivers for five minutes, and the history is read at each connection.
@@ -36,20 +35,20 @@ class Inbox:
         self,
         ctx: Context,
         calls: Calls,
-        records: SlackRecords,
         attachments: Attachments,
         command: Callable[[Context, Heard], Awaitable[str]],
         on_post: Callable[[], None],
     ) -> None:
-        self._ctx, self._calls, self._records, self._attachments = ctx, calls, records, attachments
+        self._ctx, self._calls, self._attachments = ctx, calls, attachments
+        self._records = ctx.ledger.slack_records
         self._command, self._on_post = command, on_post
         self._has_work, self._is_behind = asyncio.Event(), asyncio.Event()
         self._busy: set[str] = set()  # lanes
         self._unread: dict[str, int] = {}  # channels whose history may hold missed messages, with the failed tries
-        self._maybe_run = {heard.id for heard in records.unhandled()}  # commands, which are not safe to repeat
+        self._maybe_run = {heard.id for heard in self._records.unhandled()}  # commands, which are not safe to repeat
 
     def journal(self, heard: Heard) -> None:
-        with self._records.transaction:
+        with self._ctx.ledger.transaction():
             self._records.journal(heard)
         self._has_work.set()
 
@@ -82,7 +81,7 @@ class Inbox:
                 else:
                     self._unread[channel] = self._unread.get(channel, 0) + 1
                 self._has_work.set()
-            with self._records.transaction:
+            with self._ctx.ledger.transaction():
                 self._records.forget_heard(began - REMEMBERED_FOR)
 
     async def _read_history(self, link: Link) -> bool:
@@ -91,7 +90,7 @@ class Inbox:
             missed, latest = await history.missed(self._calls, link)
         except Failure as failure:
             return failure.cause == "refusal"
-        with self._records.transaction:
+        with self._ctx.ledger.transaction():
             for heard in missed:
                 self._records.journal(heard)
             self._records.change(link.id, heard_until=latest)
@@ -99,14 +98,15 @@ class Inbox:
 
     async def _handle(self, heard: Heard, lane: str) -> None:
         try:
-            self._records.require_writable()
+            with self._ctx.ledger.transaction():
+                self._records.touch()
             try:
                 with self._ctx.runtime.under_way:
                     await self._act(heard)
             except Exception:
                 log.exception("cannot act on a %s from Slack", heard.kind)
                 await self._whisper(heard, "roost has a bug, and did not do that. Its log has the details.")
-            with self._records.transaction:
+            with self._ctx.ledger.transaction():
                 self._records.handled(heard)
             self._maybe_run.discard(heard.id)
         finally:
@@ -155,7 +155,7 @@ class Inbox:
     def _refuse(self, link: Link, heard: Heard, error: RoostError) -> None:
         why = "its file could not be fetched. Send it again." if isinstance(error, Failure) else _explained(error)
         refusal = cards.remark(f":warning: Not sent: {why}", heard.thread or heard.ts)
-        with self._records.transaction:
+        with self._ctx.ledger.transaction():
             if self._records.link(link.id):
                 self._records.put(link.id, f"reaction/{heard.ts}/x", Post("reaction", "x", target=heard.ts))
                 self._records.put(link.id, f"undelivered/{heard.ts}", refusal)

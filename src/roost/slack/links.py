@@ -6,21 +6,20 @@ import contextlib
 from roost.core.session import Session
 from roost.core.slack import Link, Post
 from roost.errors import RoostError
-from roost.operations.context import new_id
+from roost.operations.context import Context, new_id
 from roost.slack.calls import Calls, Failure
 from roost.slack.mirror import Mirror
 from roost.slack.problems import Problems
 from roost.slack.sender import INVITE, LOST, Sender
-from roost.store.slack import SlackRecords
 from roost.views.slack import SlackLink
 
 MADE_WITHIN = 10.0
 
 
 class Links:
-    def __init__(self, calls: Calls, records: SlackRecords, problems: Problems, mirror: Mirror, sender: Sender) -> None:
-        self._calls, self._records, self._problems = calls, records, problems
-        self._mirror, self._sender = mirror, sender
+    def __init__(self, ctx: Context, calls: Calls, problems: Problems, mirror: Mirror, sender: Sender) -> None:
+        self._records, self._transaction = ctx.ledger.slack_records, ctx.ledger.transaction
+        self._calls, self._problems, self._mirror, self._sender = calls, problems, mirror, sender
 
     def in_channel(self, channel: str) -> Link | None:
         return self._records.open_link(channel=channel)
@@ -58,13 +57,13 @@ class Links:
         if (link := self._current(session)) is None:
             hint = "`roost slack ls` lists those that do."
             raise RoostError("not_linked", f"{session.spec.name} has no channel", hint)
-        with self._records.transaction:
+        with self._transaction():
             self._mirror.end(link, "runs on without this channel")
         self._sender.has_work.set()
         return self._view(link)
 
     def share(self, link: Link, collaborators: dict[str, str]) -> None:
-        with self._records.transaction:
+        with self._transaction():
             self._records.change(link.id, collaborators=collaborators)
             for user in link.collaborators.keys() - collaborators.keys():
                 self._records.put(link.id, f"removal/{new_id()}", Post("removal", target=user))
@@ -82,7 +81,7 @@ class Links:
             await self._calls.call(INVITE, channel=link.channel, users=owner)
         except Failure as failure:
             if failure.error in LOST:
-                with self._records.transaction:
+                with self._transaction():
                     self._records.leave_channel(link.id)
                 self._mirror.introduce(link)
                 self._invite(link, owner, *link.collaborators)
@@ -91,7 +90,7 @@ class Links:
         self._problems.clear(link.id, f"{link.id}/invitation")
 
     def _invite(self, link: Link, *users: str | None) -> None:
-        with self._records.transaction:
+        with self._transaction():
             for user in filter(None, users):
                 self._records.put(link.id, f"invitation/{new_id()}", Post("invitation", target=user))
         self._sender.has_work.set()

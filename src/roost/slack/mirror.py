@@ -16,7 +16,6 @@ from roost.operations import feed, messages, serializers, slack, tasks, teams, w
 from roost.operations.context import Context
 from roost.slack import asks, cards
 from roost.slack.markup import clipped
-from roost.store.slack import SlackRecords
 
 _KINDS = ("ask", "message", "task", "removed")
 _REACTIONS = {"queued": "inbox_tray", "submitted": "eyes", "finished": "white_check_mark"}
@@ -33,8 +32,8 @@ Timed = tuple[float, str, str, Post]  # when it happened in wall time, its link,
 
 
 class Mirror:
-    def __init__(self, ctx: Context, records: SlackRecords) -> None:
-        self._ctx, self._records = ctx, records
+    def __init__(self, ctx: Context) -> None:
+        self._ctx, self._records = ctx, ctx.ledger.slack_records
         self._shown: dict[str, tuple[Session, str | None]] = {}  # by link: the session and its team, as last posted
         self._told: dict[str, dict[int, Turn]] = {}  # by link: the turns as last posted
 
@@ -44,7 +43,7 @@ class Mirror:
             self._shown, self._told = {}, {}
             return
         try:
-            with self._records.transaction.unsynced():  # the sender commits durably before each call to Slack
+            with self._ctx.ledger.transaction(durable=False):  # the sender syncs before each call to Slack
                 found = list(self._of_events(links))
                 for link in links.values():
                     found += self._of_session(link)
@@ -58,7 +57,7 @@ class Mirror:
 
     def add(self, link: Link) -> None:
         """Call it straight after `catch_up`, since it passes over every event so far."""
-        with self._records.transaction:
+        with self._ctx.ledger.transaction():
             self._records.advance(waits.latest_event(self._ctx.runtime, own=False))
             self._records.add(link)
         self.introduce(link)
@@ -67,7 +66,7 @@ class Mirror:
         """Post what is going on already, for a new channel."""
         self._shown.pop(link.id, None)
         self.catch_up()
-        with self._records.transaction:
+        with self._ctx.ledger.transaction():
             for ask in feed.list_all(self._ctx, include_ended=False):
                 if ask["session"] == link.name:
                     for key, post in asks.posts(ask):

@@ -20,6 +20,7 @@ from roost.slack.calls import Calls, Failure
 from roost.slack.pace import EDIT, POST, STATUS_EDIT
 from roost.slack.problems import Problems
 from roost.store.slack import Due, SlackRecords
+from roost.store.tables import Transaction
 
 log = logging.getLogger("roost.slack")
 CREATE = "conversations.create"
@@ -58,8 +59,8 @@ class Job:
 
 
 class Sender:
-    def __init__(self, calls: Calls, records: SlackRecords, problems: Problems) -> None:
-        self._calls, self._records, self._problems = calls, records, problems
+    def __init__(self, calls: Calls, records: SlackRecords, transaction: Transaction, problems: Problems) -> None:
+        self._calls, self._records, self._transaction, self._problems = calls, records, transaction, problems
         self.has_work = asyncio.Event()
         self.progress = asyncio.Condition()  # notified after each try
         self._taken_names: set[str] = set()
@@ -97,7 +98,8 @@ class Sender:
                 posting.add(link.id)
 
     async def _attempt(self, job: Job) -> None:
-        self._records.require_writable()
+        with self._transaction():
+            self._records.touch()
         try:
             await job.run()
             self._problems.clear(job.link.id)
@@ -133,7 +135,7 @@ class Sender:
             return
         if name != link.wanted_name:
             log.info("#%s is taken, so the channel of %s is #%s", link.wanted_name, link.name, name)
-        with self._records.transaction:
+        with self._transaction():
             self._records.change(link.id, channel=made["id"], channel_name=name)
 
     async def _archive(self, link: Link) -> None:
@@ -143,7 +145,7 @@ class Sender:
 
     def _forget(self, link: Link) -> None:
         self._problems.clear(link.id, f"{link.id}/invitation")
-        with self._records.transaction:
+        with self._transaction():
             self._records.forget(link.id)
 
     async def _send(self, link: Link, due: Due) -> None:
@@ -165,7 +167,7 @@ class Sender:
             if failure.cause != "refusal" or failure.error in LOST or is_kept:
                 raise
             self._pass_over(link, post, failure)
-        with self._records.transaction:
+        with self._transaction():
             self._records.settle(due, digest)
 
     async def _change_members(self, link: Link, post: Post) -> None:
@@ -222,7 +224,7 @@ class Sender:
             if failure.cause != "refusal" or failure.error in LOST or (lesser := _lesser(post, failure)) is None:
                 raise
             log.warning("%s, so a post in #%s is simplified", failure.message, link.channel_name)
-            with self._records.transaction:
+            with self._transaction():
                 self._records.simplify(due, digest, lesser)
             return False
         return True
@@ -257,7 +259,7 @@ class Sender:
         return None
 
     def _locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
-        with self._records.transaction:
+        with self._transaction():
             self._records.locate(due, ts, tried_at)
 
 

@@ -11,8 +11,6 @@ from roost.operations.context import Env, Runtime
 from roost.operations.findings import failed
 from roost.operations.slack import Links
 from roost.slack.access import Keyring
-from roost.store.database import Database
-from roost.store.slack import SlackRecords
 
 if TYPE_CHECKING:
     from roost.slack.bridge import Bridge
@@ -21,8 +19,8 @@ log = logging.getLogger(__name__)
 
 
 class SlackSwitch:
-    def __init__(self, runtime: Runtime, database: Database) -> None:
-        self._runtime, self._records = runtime, SlackRecords(database)
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._keyring = Keyring(runtime.services.settings)
         self._bridge: Bridge | None = None
 
@@ -55,7 +53,7 @@ class SlackSwitch:
         return checks
 
     async def problems(self, env: Env) -> list[views.Check]:
-        if self._keyring.owner is None and not self._records.links():
+        if self._keyring.owner is None and not self._runtime.ledger.slack_records.links():
             return []
         try:
             self._keyring.access()
@@ -82,5 +80,5 @@ class SlackSwitch:
             hint = "Install roost with its extra: in its clone, pipx install --force '.[slack]'"
             raise RoostError("slack_not_set_up", f"the Slack bridge needs {error.name}", hint) from None
         if self._bridge is None:
-            self._bridge = module.Bridge(self._runtime, self._records, self._keyring)
+            self._bridge = module.Bridge(self._runtime, self._keyring)
         return self._bridge

@@ -10,11 +10,11 @@ from types import TracebackType
 from typing import Literal, Self
 
 from roost.errors import RoostError
+from roost.store.files import NEEDS_ROOM
 from roost.store.tables import decode
 
 # One large transaction, such as pruning, would otherwise leave the write-ahead log that large for good.
 LOG_BYTES_KEPT = 8 * 1024 * 1024
-NEEDS_ROOM = "Is the disk full? Agents run on, and roost catches up once there is room."
 _SETTINGS = f"""
     PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves the data in the drive's cache
     PRAGMA synchronous = FULL;

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+NEEDS_ROOM = "Is the disk full? Agents run on, and roost catches up once there is room."
+
 
 def sync(path: str | Path) -> None:
     """A file or a folder. Never an open database: closing any descriptor of a file drops the process's locks on it."""

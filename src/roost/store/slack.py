@@ -8,7 +8,6 @@ from pydantic import TypeAdapter
 
 from roost.core.slack import Heard, Link, Post
 from roost.core.text import short_id
-from roost.store.database import Database
 from roost.store.tables import Tables
 
 _LINK, _POST, _HEARD = TypeAdapter(Link), TypeAdapter(Post), TypeAdapter(Heard)
@@ -27,12 +26,6 @@ class Due:
 
 
 class SlackRecords(Tables):
-    """Writes join the caller's `transaction`."""
-
-    def __init__(self, database: Database) -> None:
-        super().__init__(database)
-        self.transaction = database
-
     # Links
 
     def links(self) -> list[Link]:
@@ -75,14 +68,14 @@ class SlackRecords(Tables):
     def advance(self, event: int) -> None:
         self._db.execute("UPDATE slack_progress SET event = ?", (event,))
 
-    def require_writable(self) -> None:
-        """On a full disk, what is done next could not be recorded, and would repeat.
+    def touch(self) -> None:
+        """Write without changing anything, so that the transaction fails if the disk is full.
 
-        This commits by itself, and durably, so all that was recorded before it is on the disk too.
+        The bridge commits this before it acts, since an action that cannot be recorded would be repeated. The commit
+        is durable, so it also gets every earlier commit onto the disk.
         """
-        with self.transaction:
-            for step in (1, -1):  # SQLite skips an update that changes nothing
-                self._db.execute("UPDATE slack_progress SET event = event + ?", (step,))
+        for step in (1, -1):  # SQLite skips an update that changes nothing
+            self._db.execute("UPDATE slack_progress SET event = event + ?", (step,))
 
     # Posts
 

@@ -3,10 +3,13 @@
 import logging
 import sqlite3
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import NamedTuple, TypeVar
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+# The ledger's `transaction`, as given to code that writes records of its own.
+Transaction = Callable[[], AbstractContextManager[None]]
 
 
 class Row(NamedTuple):
