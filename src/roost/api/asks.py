@@ -5,7 +5,7 @@ from pydantic import Field
 from roost import views
 from roost.api.calls import Body, Call, new_router
 from roost.core.requests import Answer, Verb
-from roost.operations import feed, hosts
+from roost.operations import feed
 
 router = new_router("asks")
 
@@ -22,7 +22,7 @@ class NewAnswer(Body):
 @router.get("/asks")
 async def list_asks(call: Call, all: bool = False) -> list[views.Ask]:
     """The open asks, oldest first. `all` adds the latest that have ended."""
-    return hosts.with_asks(call, feed.list_all(call, include_ended=all))
+    return feed.list_all(call, include_ended=all)
 
 
 @router.get("/asks/{id}")

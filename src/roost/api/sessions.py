@@ -10,7 +10,6 @@ from roost.core.signals import Stated
 from roost.operations import (
     adopting,
     diagnostics,
-    hosts,
     relaying,
     repeats,
     sessions,
@@ -80,7 +79,7 @@ class SessionWait(Body):
 @router.get("/sessions")
 async def list_sessions(call: Call) -> list[views.Session]:
     """Every session, the most urgent first."""
-    return hosts.with_sessions(call, sessions.list_all(call))
+    return sessions.list_all(call)
 
 
 @router.post("/sessions", status_code=201)
@@ -198,7 +197,4 @@ async def wait(
     call: Call, body: SessionWait, roost_follower: Annotated[str | None, Header(include_in_schema=False)] = None
 ) -> list[views.Session]:
     """Wait until the sessions reach a state or show some output. Returns them as they were then."""
-    reached = await waits.wait(call, **dict(body))
-    if "idle" in body.until or not (body.until or body.output):
-        hosts.require_holds_understood(call, roost_follower, reached)
-    return reached
+    return await waits.wait(call, **dict(body), follower_version=roost_follower)

@@ -10,7 +10,7 @@ from roost.core.session import Session
 from roost.core.signals import Answered, Judged, Source
 from roost.core.status import status
 from roost.errors import RoostError
-from roost.operations import messages, serializers, sessions
+from roost.operations import hosts, messages, serializers, sessions
 from roost.operations.context import Context
 
 HISTORY = 200
@@ -28,6 +28,11 @@ _WHAT_HAPPENED: dict[AskEnding | None, str] = {
 
 
 def list_all(ctx: Context, include_ended: bool) -> list[views.Ask]:
+    """List the asks here and on other hosts, oldest first. Ended asks are listed only for this machine."""
+    return hosts.with_asks(ctx, list_local(ctx, include_ended))
+
+
+def list_local(ctx: Context, include_ended: bool) -> list[views.Ask]:
     authority.require(ctx.caller, "observe")
     asks = {ask.id: (ask, name) for ask, name in (ctx.ledger.records.asks(HISTORY) if include_ended else ())}
     asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.sessions.values() for ask in s.facts.open_asks}

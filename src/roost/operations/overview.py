@@ -38,7 +38,7 @@ async def follow(ctx: Context, since: int | None = None, *, previews: bool = Tru
             changed.clear()
             began, spent = time.monotonic(), time.thread_time()
             now_shown = listing.current()
-            now_asked = {ask["id"]: ask for ask in hosts.with_asks(ctx, feed.list_all(ctx, include_ended=False))}
+            now_asked = {ask["id"]: ask for ask in feed.list_all(ctx, include_ended=False)}
             events = waits.events(ctx, position, _KINDS, waits.PAGE)
             position = events[-1]["id"] if events else position
             if len(events) == waits.PAGE:

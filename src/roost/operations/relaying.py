@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import quote
 
 from roost import views
@@ -51,6 +51,11 @@ class Relayed:
         return self.value
 
 
+def is_remote(name: str) -> bool:
+    """Whether a name or an id has the form `HOST/NAME`."""
+    return "/" in name
+
+
 async def relay(
     ctx: Context, method: str, noun: str, name: str, action: str, query: str, body: Json | None, shape: object
 ) -> Relayed:
@@ -89,6 +94,12 @@ async def start(ctx: Context, host: str, wish: Json) -> views.Session:
     relayed = await _ask(ctx, remote, Request("POST", "/sessions", wish | {"folder": folder}, views.Session))
     session: views.Session = relayed.result()
     return session
+
+
+async def act(ctx: Context, name: str, verb: str, reply_type: type[T]) -> T:
+    """Run a verb that takes no arguments, such as `stop`, on the session `HOST/NAME`."""
+    relayed = await relay(ctx, "POST", "sessions", name, f"/{verb}", "", None, reply_type)
+    return cast(T, relayed.result())
 
 
 async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None) -> views.Session:

@@ -10,7 +10,7 @@ from roost.core.status import status
 from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import pulls, serializers, worktrees
+from roost.operations import hosts, pulls, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
 from roost.system import processes
@@ -19,8 +19,10 @@ from roost.system.tmux import TmuxError
 
 
 def list_all(ctx: Context) -> list[views.Session]:
+    """List the sessions here and on other hosts, the most urgent first."""
     authority.require(ctx.caller, "observe")
-    return [serializers.session(ctx.runtime, session) for session in sorted(ctx.ledger.sessions.values(), key=urgency)]
+    local = sorted(ctx.ledger.sessions.values(), key=urgency)
+    return hosts.with_sessions(ctx, [serializers.session(ctx.runtime, session) for session in local])
 
 
 async def show(ctx: Context, name: str) -> views.Session:
@@ -85,6 +87,8 @@ def prepare_to_attach(ctx: Context, name: str) -> Session:
 
 async def interrupt(ctx: Context, name: str) -> views.Session:
     """End the running turn, as Escape would. With no turn there is nothing to do."""
+    if relaying.is_remote(name):
+        return await relaying.act(ctx, name, "interrupt", views.Session)
     session = ctx.session(name, "drive")
     await interrupt_turn(ctx, session)
     return serializers.session(ctx.runtime, ctx.current(session))
@@ -132,6 +136,8 @@ def dismiss(ctx: Context, name: str) -> views.Session:
 
 async def stop(ctx: Context, name: str) -> views.Stopped:
     """End the agent and cancel what waits for it. After a crash, this says that its work is not to be resumed."""
+    if relaying.is_remote(name):
+        return await relaying.act(ctx, name, "stop", views.Stopped)
     session = ctx.session(name, "drive")
     waiting = [message.id for message in session.outbox.waiting if not message.nudges]
     if session.facts.exit and (not session.facts.stopping or session.outbox.uncertain):

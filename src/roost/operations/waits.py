@@ -12,7 +12,7 @@ from roost.core.events import EventKind
 from roost.core.outbox import PERSONS_HOLDS
 from roost.core.session import Session, Shown, has_reached, is_beyond
 from roost.errors import RoostError
-from roost.operations import pulls, relaying, serializers
+from roost.operations import hosts, pulls, relaying, serializers
 from roost.operations.context import Context, Runtime
 
 PERSONS_MOVE_OR_DONE: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
@@ -20,12 +20,19 @@ PAGE = 1000
 
 
 async def wait(
-    ctx: Context, names: Sequence[str], *, until: Sequence[Shown], output: str | None, any: bool, timeout: float | None
+    ctx: Context,
+    names: Sequence[str],
+    *,
+    until: Sequence[Shown],
+    output: str | None,
+    any: bool,
+    timeout: float | None,
+    follower_version: str | None = None,
 ) -> list[views.Session]:
     """The sessions as each was on reaching a state or showing the output. An exit ends any wait that it makes vain."""
     matches = None if output is None else _matcher(output)
     states = until or (() if matches else PERSONS_MOVE_OR_DONE)
-    sessions = {name: ctx.session(name, "observe") for name in names if "/" not in name}
+    sessions = {name: ctx.session(name, "observe") for name in names if not relaying.is_remote(name)}
     waits = [
         asyncio.ensure_future(
             _wait_for(ctx, sessions[name], states, matches)
@@ -48,6 +55,8 @@ async def wait(
         reached = [wait.result() for wait in waits if wait.done()]
         for view in (view for view in reached if view["name"] in sessions):
             pulls.mark_shown(ctx, sessions[view["name"]], view["pull_requests"])
+        if "idle" in states:
+            hosts.require_holds_understood(ctx, follower_version, reached)
         return reached
     except RoostError as error:
         held = (

@@ -92,7 +92,8 @@ def standing(session: views.Session) -> str:
     reason = ""
     if session["reason"] and session["status"] == session["state"]:  # it is the state's, and not a pull request's
         reason = f" ({clipped(_words(session['reason']), 60)})"
-    return f"{emoji} *{session['name']}* · {_words(session['status'])}{reason} · {move}"
+    name = markup.escaped(session["name"])  # another host may send any text as a name
+    return f"{emoji} *{name}* · {_words(session['status'])}{reason} · {move}"
 
 
 def goal(of: Goal) -> str:

@@ -67,7 +67,7 @@ class Mirror:
         self._shown.pop(link.id, None)
         self.catch_up()
         with self._ctx.ledger.transaction():
-            for ask in feed.list_all(self._ctx, include_ended=False):
+            for ask in feed.list_local(self._ctx, include_ended=False):
                 if ask["session"] == link.name:
                     for key, post in asks.posts(ask):
                         self._records.put(link.id, key, post)
