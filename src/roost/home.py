@@ -63,6 +63,12 @@ def absolute(path: str | os.PathLike[str]) -> str:
         raise RoostError("bad_folder", message, "Change to a folder that exists, or give a full path.") from None
 
 
+def with_tilde(path: str, home: str) -> str:
+    """Return the path with the user's home folder written as ~, if it is inside that folder."""
+    home = home.rstrip("/")
+    return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
+
+
 def _base(env: Mapping[str, str], variable: str, default: str) -> str:
     chosen = env.get(variable, "")
     return chosen if os.path.isabs(chosen) else os.path.join(env.get("HOME") or os.path.expanduser("~"), default)

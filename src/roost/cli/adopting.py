@@ -1,4 +1,4 @@
-"""`roost adopt`."""
+"""`roost adopt`: list the conversations that were started outside roost, or continue one as a session."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ DEFAULT_LIMIT = 100
 
 
 def adopt_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", metavar="ID", help="a conversation's id, or its beginning; none lists them")
+    parser.add_argument("id", nargs="?", metavar="ID", help="a conversation's id, or a prefix of it; omit to list them")
     arguments.add_launch_flags(parser)
     parser.add_argument("--profile", help="look in this profile's config folder, and launch with the profile")
     parser.add_argument("--limit", type=int, metavar="N", help=f"how many to list (default: {DEFAULT_LIMIT})")
@@ -25,7 +25,7 @@ def adopt(client: Client, args: Namespace) -> None:
     if args.id is None:
         return _list(client, args)
     if args.limit is not None:
-        raise UsageError("--limit goes with the list, not with an ID")
+        raise UsageError("--limit applies only to the list, so it cannot be used with an ID")
     session = client.adopt(args.id, name=args.name, profile=args.profile, args=args.passed_on, trust=args.trust)
     if args.json:
         return output.json(session)
@@ -35,13 +35,13 @@ def adopt(client: Client, args: Namespace) -> None:
 
 def _list(client: Client, args: Namespace) -> None:
     if args.name or args.trust or args.passed_on:
-        raise UsageError("--name, --trust and the agent's arguments go with an ID")
+        raise UsageError("--name, --trust and the agent's arguments need the ID of a conversation")
     limit = DEFAULT_LIMIT if args.limit is None else args.limit
     found = client.conversations(profile=args.profile, limit=limit)
     if args.json:
         return output.json(found)
     if not found:
-        return output.say("No conversation was begun outside roost.")
+        return output.say("Found no conversations that were started outside roost.")
     rows = [
         (
             c["id"],
@@ -53,5 +53,5 @@ def _list(client: Client, args: Namespace) -> None:
         for c in found
     ]
     output.table(("ID", "AGENT", "FOLDER", "AGE", "FIRST PROMPT"), rows)
-    more = " --limit lists more." if len(found) == limit else ""
-    return output.say(f"`roost adopt ID` continues one.{more}")
+    more = " Use --limit to list more." if len(found) == limit else ""
+    return output.say(f"To continue one, run `roost adopt ID`.{more}")

@@ -1,4 +1,4 @@
-"""`agents` and `report`."""
+"""The commands about agents and for them: `agents`, `report`, `mcp` and `skill`."""
 
 from __future__ import annotations
 
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 
 def agents_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--try", dest="agent", metavar="AGENT", help="show what its rules make of a screen and title")
+    parser.add_argument("--try", dest="agent", metavar="AGENT", help="show the state that its rules read from a screen")
     parser.add_argument("--screen", metavar="FILE", help="with --try: a captured screen, or - to read standard input")
     parser.add_argument("--title", help="with --try: a terminal title")
 
 
 def agents(client: Client, args: Namespace) -> None:
     if bool(args.agent) != (args.screen is not None or args.title is not None):
-        raise UsageError("--try goes with --screen, --title or both")
+        raise UsageError("--try needs --screen or --title, and those two need --try")
     if args.agent:
         return _try(client, args)
     listed = client.agents()
@@ -46,13 +46,15 @@ def _try(client: Client, args: Namespace) -> None:
             screen = inputs.decoded(file.read())
     except (OSError, inputs.NotText) as error:
         raise RoostError(
-            "bad_text", f"cannot read the screen: {error}", "`roost read NAME --screen` gives one."
+            "bad_text", f"cannot read the screen: {error}", "Capture one with `roost read NAME --screen`."
         ) from None
     verdict = client.try_rules(args.agent, screen, args.title)
     if args.json:
         return output.json(verdict)
     rows = [("state", output.state(verdict)), ("takes input", "yes" if verdict["accepts_input"] else "no")]
-    rows += [("matched", output.one_line(rule, 200)) for rule in verdict["rules"] or ["no rule of a description"]]
+    rows += [
+        ("matched", output.one_line(rule, 200)) for rule in verdict["rules"] or ["no rule from an agent description"]
+    ]
     return output.table((), [*rows, *((what, output.one_line(text, 2000)) for what, text in verdict["read"].items())])
 
 
@@ -65,14 +67,14 @@ def report_arguments(parser: ArgumentParser) -> None:
 
 def report(client: Client, args: Namespace) -> None:
     if not (name := args.session or os.environ.get(SESSION_VARIABLE)):
-        raise UsageError("this is not running in a session, so give --session")
+        raise UsageError("this is not running inside a session, so give --session")
     session = client.report(name, args.state, None if args.text is None else arguments.read_text(args.text))
     if args.json:
         output.json(session)
 
 
 def mcp_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "Give an MCP client this as the command of a stdio server. Sessions under roost need none."
+    parser.epilog = "Add this command to your MCP client as a stdio server. roost's own sessions do not need it."
 
 
 def mcp(client: Client, args: Namespace) -> None:
@@ -82,7 +84,7 @@ def mcp(client: Client, args: Namespace) -> None:
 
 
 def skill_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "It is a SKILL.md, and reads well in an AGENTS.md too."
+    parser.epilog = "Save the output as a SKILL.md, or paste it into an AGENTS.md."
 
 
 def skill(client: Client, args: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""`roost alerts`."""
+"""`roost alerts`: test the alert targets."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from roost import Client
 
-VERBS = {"test": "send a test alert to every target, and say which took it"}
+VERBS = {"test": "send a test alert to every target, and report which accepted it"}
 
 
 def test(client: Client, args: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""What the commands' parsers share."""
+"""The argument parser, the exit statuses, and the arguments that several commands share."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-# Four times the limit on a message, which is what UTF-16 with CRLF can need. The daemon checks the limit itself.
+# A message may be 1 MiB, and as UTF-16 with CRLF it can be four times as large. This only bounds how much is read; the
+# daemon enforces the real limit.
 _MAX_INPUT_BYTES = 4 * 1024 * 1024 + 4
 
 
@@ -22,18 +23,22 @@ class ExitStatus:
 
 
 class UsageError(Exception):
-    """Arguments that each parse, and make no sense together."""
+    """Raised for arguments that are each valid but cannot be used together."""
 
 
 class Parser(argparse.ArgumentParser):
-    """Abbreviated flags are off, since a flag added later could make one ambiguous and break a script."""
+    """An argument parser that accepts flags anywhere and suggests corrections.
+
+    Abbreviated flags are off, because a flag added later could make one ambiguous and break a script.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, formatter_class=_Formatter, **options)
 
     def parse_words(self, words: list[str]) -> argparse.Namespace:
-        """Flags may stand anywhere, and whatever follows `--` is not one."""
+        """Parse a command's arguments. Flags may come in any position, and everything after `--` is positional."""
         cut = words.index("--") if "--" in words else len(words)
+        # The words after `--` are swapped for placeholders, so that argparse cannot mistake them for flags.
         literal = {f"\0{index}": word for index, word in enumerate(words[cut + 1 :])}
         has_positionals = any(not word.startswith("-") for word in words) or literal
         parse = self.parse_known_intermixed_args if has_positionals else self.parse_known_args
@@ -55,6 +60,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
+    """Return the known name that `word` is most likely a misspelling of, if there is one."""
     import difflib
 
     by_letters = {name.lstrip("-"): name for name in known}
@@ -63,7 +69,7 @@ def closest(word: str, known: Iterable[str]) -> str | None:
 
 
 class _Formatter(argparse.HelpFormatter):
-    """Left to find the width itself, argparse imports shutil and with it every compression library."""
+    """Sets the width of help itself. To find it, argparse would import shutil and every compression library."""
 
     def __init__(self, prog: str) -> None:
         super().__init__(prog, width=min(os.get_terminal_size(1).columns or 100, 110) - 2 if os.isatty(1) else 98)
@@ -75,7 +81,7 @@ def add_session(parser: argparse.ArgumentParser, dest: str = "name", **options: 
 
 
 def add_completer(action: argparse.Action, choices: Callable[[Client], list[str]]) -> None:
-    """Tab completion never starts the daemon, and never fails."""
+    """Tab-complete an argument from `choices`. Completion never starts the daemon, and ignores errors."""
 
     def complete(**_: object) -> list[str]:
         try:
@@ -93,11 +99,11 @@ def add_launch_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_new_launch_flags(parser: argparse.ArgumentParser) -> None:
-    """A launch that continues no conversation, and so has a choice of agent and machine."""
+    """Add the flags for starting a new conversation, where the agent and the machine can be chosen."""
     add_launch_flags(parser)
-    parser.add_argument("--agent", help="which agent to run, of those in `roost agents`")
+    parser.add_argument("--agent", help="which agent to run; see `roost agents`")
     parser.add_argument("--profile", help="a command, arguments and environment from the settings")
-    add_host(parser, "--host", help="start it on another machine, of those in `roost host ls`")
+    add_host(parser, "--host", help="start it on another machine; see `roost host ls`")
 
 
 def add_host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None:
@@ -121,7 +127,7 @@ def add_condition_flags(parser: argparse.ArgumentParser, outcome: str) -> None:
 
 
 def add_key_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--key", metavar="K", help="a retry with the same key is the same request")
+    parser.add_argument("--key", metavar="K", help="an idempotency key: a retry with the same key takes effect once")
 
 
 def add_timeout_flag(parser: argparse.ArgumentParser) -> None:
@@ -138,7 +144,7 @@ def duration(text: str) -> float:
 
 
 def read_text(given: str) -> str:
-    """A prompt from the command line, or from standard input when it is `-`."""
+    """Return the text of an argument, or of standard input if the argument is `-`."""
     from roost import inputs
 
     data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1) if given == "-" else os.fsencode(given)

@@ -1,4 +1,4 @@
-"""`feed` and `answer`."""
+"""`roost feed` and `roost answer`: show what the agents are asking, and answer it."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ _LETTERS = {"allow": "y", "always": "a", "deny": "n"}
 
 
 def feed_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("-f", "--follow", action="store_true", help="go on printing asks as they open and end")
-    parser.add_argument("--all", action="store_true", help="add the latest 200 that have ended, and how")
+    parser.add_argument("-f", "--follow", action="store_true", help="keep printing asks as they open and end")
+    parser.add_argument("--all", action="store_true", help="also list the latest 200 that have ended, and how")
 
 
 def feed(client: Client, args: Namespace) -> None:
@@ -32,7 +32,7 @@ def feed(client: Client, args: Namespace) -> None:
     for ask in asks:
         show(ask)
     if not asks and not args.json:
-        output.say("Nothing is being asked.")
+        output.say("No agent is asking anything.")
     shown = {(ask["id"], ask["ending"] or "open") for ask in asks}
     for event in client.follow(since=since, kinds=["ask"]) if args.follow else ():
         try:
@@ -111,25 +111,25 @@ def _describe_ending(ask: views.Ask) -> str:
 
 
 def answer_arguments(parser: ArgumentParser) -> None:
-    about = "an ask, from `roost feed`; with none, go through all that are open, or with a session's name its own"
+    about = "an ask's id from `roost feed`, or a session's name to go through its asks (default: every open ask)"
     id = parser.add_argument("id", nargs="?", metavar="ID", help=about)
     arguments.add_completer(id, lambda client: [ask["id"] for ask in client.feed()])
     parser.add_argument(
-        "verb", nargs="?", type=str.lower, choices=list(_LETTERS), help="the answer; with none, you are asked"
+        "verb", nargs="?", type=str.lower, choices=list(_LETTERS), help="the answer; omit it to be prompted"
     )
     parser.add_argument("--message", metavar="TEXT", help="with deny: what to tell the agent")
     parser.add_argument("--stop", action="store_true", help="with deny: also end the turn")
     choice = "an option's label, or your own words; once for each question, or for each pick of a multi-select"
     parser.add_argument("--choice", action="append", default=[], metavar="TEXT", help=choice)
-    parser.add_argument("--mode", help="with allowing a plan: the permission mode to go on in")
-    field = "with allowing a form: one of its values; repeatable"
+    parser.add_argument("--mode", help="when allowing a plan: the permission mode to continue in")
+    field = "when allowing a form: one of its values; repeatable"
     parser.add_argument("--field", action="append", default=[], metavar="NAME=VALUE", help=field)
 
 
 def answer(client: Client, args: Namespace) -> None:
     verb = args.verb or ("choice" if args.choice else "allow" if args.field or args.mode else None)
     if verb is None and (args.message or args.stop):
-        raise UsageError("--message and --stop go with deny")
+        raise UsageError("--message and --stop can be used only with deny")
     if args.id is None and verb:
         raise UsageError("give the ask's ID, from `roost feed`")
     if verb is None:
@@ -141,7 +141,7 @@ def answer(client: Client, args: Namespace) -> None:
     try:
         ask = client.answer(args.id, verb, fields=fields, **options)
     except RoostError as error:
-        # A name must not stand for an id here: by now its session may be asking something else.
+        # A session's name is not accepted in place of an id, because the session may be asking something else by now.
         if error.code == "unknown_ask" and (ids := [a["id"] for a in client.feed() if a["session"] == args.id]):
             error.hint = f"Give the ask's id ({', '.join(ids)}), or see it first with `roost answer {args.id}`."
         raise
@@ -153,7 +153,7 @@ def _confirm(ask: views.Ask) -> None:
 
 
 def _answer_interactively(client: Client, args: Namespace) -> None:
-    """Show each open ask in turn and read its answer. Nothing is ever answered by a bare Enter."""
+    """Show each open ask in turn and prompt for its answer. Enter alone skips an ask, and never answers it."""
     shown_ids: set[str] = set()
     is_session = args.id and any(session["name"] == args.id for session in client.ls())
     if args.id and not is_session and client.ask(args.id)["ending"]:
@@ -171,7 +171,7 @@ def _answer_interactively(client: Client, args: Namespace) -> None:
                 raise
             output.error(error)
             shown_ids -= {ask["id"]} if error.code == "bad_answer" else set()
-    return None if shown_ids else output.say("Nothing is being asked.")
+    return None if shown_ids else output.say("No agent is asking anything.")
 
 
 def _first_open(client: Client, wanted: str | None, shown_ids: set[str]) -> views.Ask | None:
@@ -190,14 +190,12 @@ def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
         match next((verb for verb in ask["answers"] if typed in (verb, _LETTERS[verb])), None):
             case "deny":
                 takes_message = ask["kind"] in ("permission", "plan", "question")
-                return {
-                    "answer": "deny",
-                    "message": (takes_message and _input("What should it do instead?", "")) or None,
-                }
+                message = _input("What should it do instead?", optional=True) if takes_message else ""
+                return {"answer": "deny", "message": message or None}
             case "allow" if ask["modes"]:
                 return {
                     "answer": "allow",
-                    "mode": _input(f"Mode: {', '.join(ask['modes'])} ({ask['modes'][0]})", "") or None,
+                    "mode": _input(f"Mode: {', '.join(ask['modes'])} ({ask['modes'][0]})", optional=True) or None,
                 }
             case "allow" if fields := _describe_fields(ask):
                 values = {name: _input(output.one_line(about, 200)) for name, about in fields.items()}
@@ -208,7 +206,7 @@ def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
 
 
 def _read_choices(ask: views.Ask) -> dict[str, Any] | None:
-    # A menu takes no words of one's own, so there a word can stand for an answer.
+    # A menu accepts no free text, so "all" and "none" cannot be mistaken for an answer that the user typed.
     words = {"all": "allow", "none": "deny"} if "allow" in ask["answers"] else {}
     choices = []
     for question in ask["questions"]:
@@ -230,8 +228,9 @@ def _parse_picks(typed: str, labels: list[str]) -> list[str]:
     return [typed]
 
 
-def _input(question: str, at_end: str | None = None) -> str:
+def _input(question: str, *, optional: bool = False) -> str:
+    """Prompt for a line. At the end of input, raise EOFError unless the line is optional."""
     print(f"{question} > ", end="", file=sys.stderr, flush=True)
-    if not (line := sys.stdin.readline()) and at_end is None:
+    if not (line := sys.stdin.readline()) and not optional:
         raise EOFError
     return line.strip()

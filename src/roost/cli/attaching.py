@@ -1,4 +1,4 @@
-"""`attach` and `next`."""
+"""`roost attach` and `roost next`: connect this terminal to an agent's own."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def attach_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser, nargs="?", help="the session (default: the only one)")
-    parser.epilog = "Ctrl-Q comes back. With --json, it prints the command that attaches instead."
+    parser.epilog = "Press Ctrl-Q to detach. With --json, it only prints the command that would attach."
 
 
 def attach(client: Client, args: Namespace) -> None:
@@ -41,17 +41,18 @@ def next(client: Client, args: Namespace) -> None:
 
 
 def attach_to(client: Client, name: str, *, as_json: bool) -> None:
+    """Replace this process with a tmux client attached to the session. With `as_json`, only print that command."""
     if as_json:
         output.json({"name": name, "command": client.attach_command(name)})
         return
-    client.show(name)
+    client.show(name)  # so that an unknown name is reported before a missing terminal
     require_terminal(f" to {name}")
     command = client.attach_command(name)
     sys.stdout.flush()
-    # tmux refuses to nest while TMUX is set, but this is another server than the one around it.
+    # tmux refuses to nest while TMUX is set. Nesting is safe here, because roost has its own tmux server.
     os.execvpe(command[0], command, {key: value for key, value in os.environ.items() if key != "TMUX"})
 
 
 def require_terminal(purpose: str = "") -> None:
     if not os.isatty(0):
-        raise RoostError("no_terminal", f"attaching{purpose} needs a terminal", "`roost read --screen` needs none.")
+        raise RoostError("no_terminal", f"attaching{purpose} needs a terminal", "Use `roost read --screen` instead.")

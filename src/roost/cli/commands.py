@@ -1,8 +1,11 @@
-"""Which commands there are, and their parsers.
+"""The table of commands, and the code that builds their parsers.
 
-A command is a `NAME` function in its module, with a `NAME_arguments` function if it takes any. One that has verbs has a
-module to itself, which lists them in `VERBS`, and each verb is made like a command. Only the one that runs is imported
-and has its parser built, which is a third of the time that `roost ls` takes.
+A command is a function `NAME` in its module, plus a function `NAME_arguments` if it takes arguments. A command that has
+verbs, such as `goal start`, gets a module to itself. That module lists the verbs in `VERBS` and defines each in the
+same way as a command.
+
+Only the command that runs is imported and has its parser built. Doing that for all of them would cost a third of the
+time that `roost ls` takes.
 """
 
 from __future__ import annotations
@@ -13,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
+# For each heading in `roost help`: its commands, each with its module and summary.
 GROUPS = {
     "Sessions": {
         "new": ("sessions", "start an agent"),
@@ -23,8 +27,8 @@ GROUPS = {
         "interrupt": ("sessions", "end the running turn"),
         "dismiss": ("sessions", "stop waiting for background work, such as a dev server"),
         "stop": ("sessions", "end an agent, and keep its records"),
-        "resume": ("sessions", "bring back exited sessions with their conversations"),
-        "adopt": ("adopting", "list the conversations begun outside roost, or continue one under it"),
+        "resume": ("sessions", "restart exited sessions with their conversations"),
+        "adopt": ("adopting", "list the conversations started outside roost, or continue one under it"),
         "rm": ("sessions", "forget a session, and move its worktree to the trash if git has all its work"),
         "trash": ("worktrees", "list or empty the trash of removed worktrees"),
     },
@@ -48,12 +52,12 @@ GROUPS = {
         "web": ("web", "turn on the web board, print its address and open it"),
         "slack": ("slack", "run sessions from Slack channels"),
         "host": ("hosts", "follow the sessions of other machines"),
-        "alerts": ("alerts", "try the alert targets"),
+        "alerts": ("alerts", "test the alert targets"),
         "status-line": ("listing", "print a short summary for a tmux or shell prompt"),
     },
     "For agents": {
         "agents": ("agents", "list the agents that roost knows, or try an agent's rules"),
-        "report": ("agents", "state a program's own state, from inside its session"),
+        "report": ("agents", "tell roost a program's state, from inside its session"),
         "mcp": ("agents", "serve tools for sessions to your own MCP client, over stdio"),
         "skill": ("agents", "print a short guide to roost for agents"),
     },
@@ -65,7 +69,7 @@ GROUPS = {
     },
     "roost itself": {
         "demo": ("help", "watch a few agents go through the tricky cases, with no account"),
-        "daemon": ("daemon", "start, stop or ask about the daemon"),
+        "daemon": ("daemon", "start, stop or check on the daemon"),
         "completion": ("help", "print the code that makes a shell complete roost's commands"),
         "help": ("help", "list the commands, or explain one"),
     },
@@ -74,7 +78,7 @@ COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.it
 
 
 def verbs(command: str) -> dict[str, str]:
-    """Each with its summary. Most commands have none."""
+    """Return a command's verbs with their summaries. Most commands have none."""
     return getattr(_module(command), "VERBS", {})
 
 
@@ -92,7 +96,7 @@ def parser_of(command: str, verb: str | None = None) -> Parser:
 
 
 def full_parser() -> Parser:
-    """All of them in one, as tab completion needs."""
+    """Build one parser for all the commands, which tab completion needs."""
     parser = Parser(prog="roost")
     parser.add_argument("--version", action="store_true", help="print roost's version")
     parsers = parser.add_subparsers(required=True)
@@ -116,5 +120,6 @@ def _add_arguments(parser: Parser, command: str, verb: str | None) -> Parser:
     parser.add_argument("--json", action="store_true", help="print JSON")
     if add_arguments := getattr(module, f"{name}_arguments", None):
         add_arguments(parser)
-    parser.set_defaults(function=getattr(module, name, None) or getattr(module, f"{name}_"))  # for a keyword
+    # A name that is a Python keyword, such as `continue`, is defined with a trailing underscore.
+    parser.set_defaults(function=getattr(module, name, None) or getattr(module, f"{name}_"))
     return parser

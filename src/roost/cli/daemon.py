@@ -1,4 +1,4 @@
-"""`roost daemon`."""
+"""`roost daemon`: start and stop the daemon, and install it as a service."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 VERBS = {
     "start": "start it, as any command that needs it does",
-    "stop": "stop it; the agents run on",
+    "stop": "stop it; the agents keep running",
     "restart": "stop it and start another, with this shell's environment",
     "status": "say whether it runs, and exit 1 if not",
     "run": "start it, stay in the foreground, and stop it on SIGTERM",
-    "install": "write a systemd user unit or a launchd agent that runs it from login",
-    "uninstall": "remove that file",
+    "install": "write a systemd user unit or a launchd agent that starts it at login",
+    "uninstall": "remove the file that install wrote",
 }
 
 
@@ -74,4 +74,4 @@ def _report_service(service: Service, args: Namespace) -> None:
         done, aim = ("Wrote", "start") if service["installed"] else ("Removed", "stop")
         output.say(f"{done} {service['path']}. To {aim} the service:\n  {service['next']}")
     else:
-        output.say(f"There is no {service['path']}.")
+        output.say(f"No service is installed: there is no {service['path']}.")

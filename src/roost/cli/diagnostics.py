@@ -1,4 +1,4 @@
-"""`events`, `explain`, `trace` and `doctor`."""
+"""The commands for finding out why something happened: `events`, `explain`, `trace` and `doctor`."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def explain(client: Client, args: Namespace) -> None:
     for problem in explanation.get("keys", ()):  # an older roost on another host leaves them out
         print(f"Keys: {problem}")
     print()
-    return output.table(("SOURCE", "AGE", "LATEST WORD"), [_source_row(source) for source in explanation["sources"]])
+    return output.table(("SOURCE", "AGE", "LAST REPORTED"), [_source_row(source) for source in explanation["sources"]])
 
 
 def _source_row(source: views.SourceWord) -> tuple[str, ...]:
@@ -94,6 +94,7 @@ def doctor(client: Client, args: Namespace) -> int:
 
 
 def report_checks(checks: list[views.Check], args: Namespace) -> int:
+    """Print checks as a table and return the exit status. `alerts test` and `slack check` use this too."""
     if args.json:
         output.json(checks)
     else:

@@ -1,4 +1,4 @@
-"""`roost goal`."""
+"""`roost goal`: start, inspect and control a session's goal."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 VERBS = {
     "start": "set a session's goal, and send it as a prompt",
-    "show": "show a goal, and what holds it",
+    "show": "show a goal, and what it is waiting for",
     "wait": "wait until a goal is done (0) or paused (3)",
-    "pause": "send no more continuations",
-    "resume": "go on, regardless of what paused or holds it",
+    "pause": "stop prompting the agent to continue",
+    "resume": "continue, overriding whatever paused or holds it",
     "stop": "end a goal that is not done",
     "done": "say that a goal with no check is done",
-    "blocked": "pause a goal, and tell the person why",
+    "blocked": "pause a goal, and tell the user why",
 }
 
 
@@ -31,7 +31,7 @@ def start_arguments(parser: ArgumentParser) -> None:
     _add_optional_session(parser)
     parser.add_argument("text", metavar="TEXT", help="the goal, or - to read standard input")
     arguments.add_condition_flags(parser, "it is done")
-    parser.add_argument("--continue-with", metavar="TEXT", help="what each continuation ends with")
+    parser.add_argument("--continue-with", metavar="TEXT", help="text to end each continuation prompt with")
     parser.add_argument("--max", type=int, metavar="N", help="pause after this many continuations (default: 25)")
     parser.add_argument("--time-limit", type=arguments.duration, metavar="D", help="pause after this long")
     holding = "how long each background task can hold a continuation (default: as in the settings)"
@@ -46,7 +46,7 @@ def start(client: Client, args: Namespace) -> None:
     if args.json or goal["state"] != "active":
         return _confirm(goal, args)
     step = "" if os.environ.get(SESSION_VARIABLE) == goal["session"] else f" Next: `roost goal wait {goal['session']}`."
-    return output.say(f"{goal['session']} has its goal, which is done when {_done_when(goal)}.{step}")
+    return output.say(f"{goal['session']}'s goal is set. It is done when {_done_when(goal)}.{step}")
 
 
 def _done_when(goal: Goal) -> str:
@@ -90,7 +90,7 @@ def pause(client: Client, args: Namespace) -> None:
 
 def resume_arguments(parser: ArgumentParser) -> None:
     _add_optional_session(parser)
-    parser.add_argument("--max", type=int, metavar="N", help="a new cap on continuations, those so far included")
+    parser.add_argument("--max", type=int, metavar="N", help="a new cap on continuations, counting those already sent")
 
 
 def resume(client: Client, args: Namespace) -> None:
@@ -112,7 +112,7 @@ def done(client: Client, args: Namespace) -> None:
 
 def blocked_arguments(parser: ArgumentParser) -> None:
     _add_optional_session(parser)
-    parser.add_argument("reason", metavar="REASON", help="what is needed in order to go on")
+    parser.add_argument("reason", metavar="REASON", help="what the agent needs before it can continue")
 
 
 def blocked(client: Client, args: Namespace) -> None:
@@ -120,7 +120,7 @@ def blocked(client: Client, args: Namespace) -> None:
 
 
 def _add_optional_session(parser: ArgumentParser) -> None:
-    arguments.add_session(parser, nargs="?", help="the session (default, inside one: its own)")
+    arguments.add_session(parser, nargs="?", help="the session (default: the one that this is run in)")
 
 
 show_arguments = pause_arguments = stop_arguments = _add_optional_session

@@ -1,4 +1,4 @@
-"""`help` and `completion`, and what is said of a command that does not exist."""
+"""The commands that introduce roost (`help`, `completion` and `demo`), and the message for an unknown command."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from roost import Client
 
-# What other programs call these, which no likeness of spelling would find.
+# The names that other tools use for each command. Matching by spelling would not suggest these.
 _SYNONYMS = {
     "ls": ("list", "ps", "status"),
     "new": ("start", "create", "add"),
@@ -27,7 +27,7 @@ _SYNONYMS = {
 
 
 def help_arguments(parser: ArgumentParser) -> None:
-    command = parser.add_argument("command", nargs="?", metavar="COMMAND", help="with none, list them all")
+    command = parser.add_argument("command", nargs="?", metavar="COMMAND", help="omit it to list all commands")
     command.completer = lambda **_: list(commands.COMMANDS)  # type: ignore[attr-defined]
     parser.add_argument("verb", nargs="?", metavar="VERB", help="one of that command's verbs")
 
@@ -46,7 +46,7 @@ def help(client: Client, args: Namespace) -> None:
 
 
 def unknown_command_message(command: str, verb: str | None) -> str:
-    """For a command that does not exist, or one whose verb is missing or does not."""
+    """Return the message for a command that does not exist, or whose verb is missing or unknown."""
     if command not in commands.COMMANDS:
         return f"roost: {_did_you_mean(command, None)}\n`roost help` lists the commands."
     problem = "give one of these verbs." if verb is None else _did_you_mean(command, verb)

@@ -1,4 +1,4 @@
-"""`roost host`."""
+"""`roost host`: add, list and remove the other machines whose sessions roost follows."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 VERBS = {
     "add": "follow the roost of another machine, over SSH",
     "ls": "list the hosts, and whether each is connected",
-    "rm": "stop following a host; its agents run on",
+    "rm": "stop following a host; its agents keep running",
 }
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="its sessions will be NAME/SESSION")
     parser.add_argument("destination", metavar="DESTINATION", help="as for ssh, such as me@box")
-    parser.epilog = "Options after -- go to ssh. It must log in without asking, and roost must be installed there."
+    parser.epilog = "Options after -- go to ssh. ssh must log in without a prompt, and roost must be installed there."
 
 
 def add(client: Client, args: Namespace) -> None:
@@ -45,7 +45,7 @@ def ls(client: Client, args: Namespace) -> None:
         )
         for host in hosts
     ]
-    header = ("HOST", "DESTINATION", "SESSIONS", "LINK", "PROBLEM")
+    header = ("HOST", "DESTINATION", "SESSIONS", "CONNECTION", "PROBLEM")
     return output.table(header, rows) if rows else output.say("No hosts. Add one with `roost host add`.")
 
 
@@ -55,4 +55,4 @@ def rm_arguments(parser: ArgumentParser) -> None:
 
 def rm(client: Client, args: Namespace) -> None:
     host = client.host_rm(args.name)
-    output.json(host) if args.json else output.say(f"{args.name} is removed. Its agents run on.")
+    output.json(host) if args.json else output.say(f"{args.name} is removed. Its agents keep running.")

@@ -1,4 +1,4 @@
-"""`ls`, `show`, `log` and `status-line`."""
+"""The commands that print the state of sessions: `ls`, `show`, `log` and `status-line`."""
 
 from __future__ import annotations
 
@@ -91,7 +91,8 @@ def _repository_rows(session: views.Session) -> list[tuple[str, str]]:
     if worktree:
         rows.append(("worktree of", output.folder(worktree["repository"])))
     if worktree and worktree["skipped_setup"]:
-        rows.append(("set-up", f"not run, for want of trust: {output.one_line(worktree['skipped_setup'], 200)}"))
+        command = output.one_line(worktree["skipped_setup"], 200)
+        rows.append(("set-up", f"not run, because the repository is not trusted: {command}"))
     if worktree:
         rows += [("warning", output.one_line(warning, 500)) for warning in worktree["warnings"]]
     if problem:
@@ -104,6 +105,7 @@ def _repository_rows(session: views.Session) -> list[tuple[str, str]]:
 
 
 def _count_and_examples(names: list[str], count: int, noun: str) -> str:
+    """Return text such as "7 files: a; b; c; d; e; …"."""
     listed = "; ".join([*map(output.one_line, names[:MAX_NAMES_SHOWN]), *["…"] * (count > MAX_NAMES_SHOWN)])
     return f"{output.count(count, noun)}: {listed}" if count else "nothing"
 
@@ -142,7 +144,7 @@ def log(client: Client, args: Namespace) -> None:
         for prompt in turn["prompts"]:
             print(output.indented(prompt["text"], "  > "))
         print(output.indented(turn["answer"]) + "\n" if turn["answer"] else "")
-    return None if turns else output.say(f"{args.name} has had no turn yet.")
+    return None if turns else output.say(f"{args.name} has not had a turn yet.")
 
 
 def status_line(client: Client, args: Namespace) -> None:

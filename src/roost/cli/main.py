@@ -1,5 +1,5 @@
 # PYTHON_ARGCOMPLETE_OK
-"""`roost`: finds the command, runs it, and turns how it ended into an exit status."""
+"""The entry point of `roost`. It finds the command, runs it, and turns the result into an exit status."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from roost.cli.arguments import ExitStatus, UsageError
 from roost.errors import SEE_THE_SCHEMA
 
 _HELP = ("-h", "--help")
-_PASSES_ARGUMENTS_ON = ("new", "run", "adopt", "host")  # those after --, to the agent or to ssh
-_VALUELESS_FLAGS = ("--json", "--off")  # of the flags that may stand before a verb, those that take no value
+_PASSES_ARGUMENTS_ON = ("new", "run", "adopt", "host")  # these pass the words after -- to the agent or ssh
+_VALUELESS_FLAGS = ("--json", "--off")  # any other flag before a verb is followed by its value
 _STATUS_OF_CODE = {"timeout": ExitStatus.TIMED_OUT, "session_exited": ExitStatus.EXITED}
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):  # whatever the locale, agents speak UTF-8
+    for stream in (sys.stdout, sys.stderr):  # agents' text is UTF-8 whatever the locale
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = run(sys.argv[1:])
@@ -57,6 +57,7 @@ def run(argv: list[str]) -> int:
 
 
 def _pop_verb(words: list[str]) -> str | None:
+    """Remove and return the first word that is neither a flag nor a flag's value."""
     at = 0
     while at < len(words) and words[at].startswith("-") and words[at] not in _HELP:
         at += 1 if words[at] in _VALUELESS_FLAGS or "=" in words[at] else 2

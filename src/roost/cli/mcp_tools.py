@@ -1,4 +1,4 @@
-"""The tools of `roost mcp`, for the person's own MCP clients. None answers an ask."""
+"""The tools that `roost mcp` serves to the user's own MCP clients. There is deliberately no tool to answer an ask."""
 
 import functools
 from collections.abc import Callable
@@ -24,7 +24,7 @@ def start_session(
 
 
 def send_message(name: str, text: str, wait: bool = True, timeout: float = 50, key: str | None = None) -> views.Message:
-    """Send a prompt, and wait for its answer. With no `outcome` yet, wait_for_message waits on."""
+    """Send a prompt, and wait for its answer. If `outcome` is null, call wait_for_message to keep waiting."""
     message = Client().send(name, text, key=key)
     return wait_for_message(message["id"], timeout=timeout) if wait else message
 
@@ -45,7 +45,7 @@ def wait_for_session(name: str, timeout: float = 50) -> views.Session:
 
 
 def read_session(name: str, screen: bool = False) -> str:
-    """An agent's last answer, or its screen."""
+    """Return an agent's last answer, or its screen."""
     return Client().read(name, screen=screen) or ""
 
 

@@ -1,10 +1,11 @@
-"""`send`, `run`, `wait` and `outbox`."""
+"""The commands that send prompts and wait for them: `send`, `run`, `wait` and `outbox`."""
 
 from __future__ import annotations
 
 from roost import RoostError
 from roost.cli import arguments, output
 from roost.cli.arguments import ExitStatus, UsageError
+from roost.client.messages import HOLD_CAUSES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
     from roost import Client, views
 
+# A copy of the core's states and statuses, because importing those would slow the command down. A test compares them.
 STATES = (
     *("starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"),
     *("conflict", "ci_failed", "changes_requested", "draft", "ci_pending", "review_pending", "blocked", "ready"),
@@ -22,8 +24,15 @@ _STATUS_OF_STATE = {
     "failed": ExitStatus.TURN_FAILED,
     "exited": ExitStatus.EXITED,
 }
-_HALTS = {"interrupted": "a turn was interrupted", "failed": "a turn failed", "exited": "the agent exited"}
-_SETTLED_HELP = "also wait out the background work, and print the final answer"
+# What the user can do about each hold. The rest of `HOLD_CAUSES` last until the message is released.
+_HOLD_REMEDIES = {
+    "draft": "Send or clear it with `roost attach {name}`.",
+    "overlay": "Close it with `roost attach {name}`.",
+    "small_window": "Enlarge the terminal that is attached to {name}.",
+    "no_key": "`roost explain {name}` says which key to bind.",
+}
+_RELEASE_REMEDY = "Release the message with `roost outbox {name} --resume {id}`, or drop it with --cancel."
+_SETTLED_HELP = "also wait for the background work, and print the final answer"
 
 
 def send_arguments(parser: ArgumentParser) -> None:
@@ -39,7 +48,7 @@ def send_arguments(parser: ArgumentParser) -> None:
 
 def send(client: Client, args: Namespace) -> int:
     if args.timeout is not None and not (args.wait or args.settled):
-        raise UsageError("--timeout goes with --wait or --settled")
+        raise UsageError("--timeout needs --wait or --settled")
     message = client.send(args.name, arguments.read_text(args.text), key=args.key, command=args.command)
     if message["others_held"]:
         output.say(output.held_prompts_hint(message["session"], message["others_held"]))
@@ -49,10 +58,8 @@ def send(client: Client, args: Namespace) -> int:
         output.json(message)
     else:
         print(message["id"], message["delivery"])
-        if message["hold"] and message["hold"]["reason"] == "no_key":
-            output.say(f"It waits: no key submits a prompt. `roost explain {message['session']}` says what to bind.")
-        elif message["hold"]:
-            output.say(f"It waits: {message['hold']['reason'].replace('_', ' ')}.")
+        if message["hold"]:
+            output.say(_explain_hold(message, message["hold"]["reason"]))
     return ExitStatus.DONE
 
 
@@ -79,7 +86,7 @@ def wait_arguments(parser: ArgumentParser) -> None:
     until = "states, or statuses such as ready, with commas between (default: idle,needs_input,failed,exited)"
     parser.add_argument("--until", action="append", default=[], metavar="STATES", help=until)
     parser.add_argument("--output", metavar="REGEX", help="wait until the screen matches this pattern")
-    parser.add_argument("--any", action="store_true", help="return as soon as one of the sessions is there")
+    parser.add_argument("--any", action="store_true", help="wait for any one of the sessions, not for all")
     parser.add_argument("--message", metavar="ID", help="wait for this message's turn instead, as `send --wait` does")
     parser.add_argument("--settled", action="store_true", help=f"with --message: {_SETTLED_HELP}")
     arguments.add_timeout_flag(parser)
@@ -88,10 +95,10 @@ def wait_arguments(parser: ArgumentParser) -> None:
 def wait(client: Client, args: Namespace) -> int:
     if args.message:
         if args.until or args.output or args.any or len(args.names) > 1:
-            raise UsageError("--message goes only with --settled and --timeout")
+            raise UsageError("--message can be combined only with --settled and --timeout")
         return _wait_for_message(client, args.message, args)
     if not args.names or args.settled:
-        raise UsageError("--settled goes with --message" if args.names else "name a session, or give --message")
+        raise UsageError("--settled needs --message" if args.names else "name a session, or give --message")
     until = [state.strip().lower().replace("-", "_") for given in args.until for state in given.split(",")]
     if unknown := [state for state in until if state not in STATES]:
         raise UsageError(f"{unknown[0]!r} is not a state or a status; they are {', '.join(STATES)}")
@@ -108,6 +115,7 @@ def wait(client: Client, args: Namespace) -> int:
 
 
 def _status_of_wait(session: views.Session, until: list[str], pattern: str | None) -> int:
+    """Return the exit status of `roost wait` for one session."""
     state = session["state"]
     is_halted = state in ("idle", "background") or (state == "failed" and state not in until)
     matched_otherwise = pattern is not None or (session["status"] != state and session["status"] in until)
@@ -133,17 +141,18 @@ def _wait_for_message(client: Client, id: str, args: Namespace) -> int:
 
 
 def message_after_timeout(client: Client, id: str) -> views.Message:
-    """The message whose wait timed out. If its host is away, the error must still give its id."""
+    """Fetch the message whose wait timed out. If its host is unreachable, raise an error that still has its id."""
     try:
         return client.message(id)
     except RoostError as error:
         if error.code != "host_unreachable":
             raise
-        hint = f"Do not send it again: `roost wait --message {id}` waits on."
+        hint = f"Do not send it again. Keep waiting with `roost wait --message {id}`."
         raise RoostError("timeout", f"the wait for message {id} timed out, and {error.message}", hint) from None
 
 
 def _report(message: views.Message, args: Namespace) -> int:
+    """Print how the wait for a message ended, and return the exit status."""
     name, outcome = message["session"], message["outcome"]
     if args.json:
         output.json(message)
@@ -164,18 +173,26 @@ def _report(message: views.Message, args: Namespace) -> int:
         why = "it was typed" if message["typed_at"] else "roost's records were restored from a backup"
         output.say(f"Message {message['id']} is uncertain: {why}, and {name} has not shown that it arrived.")
         output.say(output.indented(message["screen"] or ""))
-        output.say(f"`roost outbox {name} --retry {message['id']}` sends it again.")
+        output.say(f"To send it again, run `roost outbox {name} --retry {message['id']}`.")
         return ExitStatus.ERROR
-    if message["hold"] and message["hold"]["reason"] in _HALTS:
-        output.say(f"Message {message['id']} is held, since {_HALTS[message['hold']['reason']]}.")
-        output.say(f"`roost outbox {name} --resume {message['id']}` releases it, and --cancel drops it.")
+    if message["hold"] and message["hold"]["reason"] in HOLD_CAUSES:
+        output.say(f"{_explain_hold(message, message['hold']['reason'])} {_keep_waiting_hint(message, args)}")
         return ExitStatus.NEEDS_INPUT
     output.say(f"{name} {output.state_phrase(message)}: see `roost feed`. {_keep_waiting_hint(message, args)}")
     return ExitStatus.NEEDS_INPUT
 
 
+def _explain_hold(message: views.Message, reason: str) -> str:
+    """Say why a message has not been typed yet, and what would let it through."""
+    name = message["session"]
+    if reason not in HOLD_CAUSES:
+        return f"Queued until {name} can take a prompt (now: {reason.replace('_', ' ')})."
+    remedy = _HOLD_REMEDIES.get(reason, _RELEASE_REMEDY).format(name=name, id=message["id"])
+    return f"Held: {HOLD_CAUSES[reason]}. {remedy}"
+
+
 def _keep_waiting_hint(message: views.Message, args: Namespace) -> str:
-    return f"`roost wait --message {message['id']}{' --settled' if args.settled else ''}` waits on."
+    return f"Keep waiting with `roost wait --message {message['id']}{' --settled' if args.settled else ''}`."
 
 
 def outbox_arguments(parser: ArgumentParser) -> None:
@@ -184,11 +201,11 @@ def outbox_arguments(parser: ArgumentParser) -> None:
     action.add_argument("--all", action="store_true", help="include the latest messages that have ended")
     action.add_argument("--cancel", nargs="*", metavar="ID", help="cancel these messages, or all that wait")
     action.add_argument("--resume", nargs="*", metavar="ID", help="release these held messages, or all")
-    action.add_argument("--retry", nargs="+", metavar="ID", help="send again these uncertain, cancelled or failed ones")
+    action.add_argument("--retry", nargs="+", metavar="ID", help="resend these uncertain, cancelled or failed messages")
 
 
 def outbox(client: Client, args: Namespace) -> None:
-    if args.name is None and args.resume:  # in `outbox --resume NAME`, the flag has taken the name for an id
+    if args.name is None and args.resume:  # in `outbox --resume NAME`, argparse reads NAME as a message's id
         args.name = args.resume.pop()
     if args.name is None:
         raise UsageError("name a session")
@@ -203,7 +220,7 @@ def outbox(client: Client, args: Namespace) -> None:
     elif messages:
         output.table(("ID", "DELIVERY", "AGE", "WHY", "TEXT"), [_row(message) for message in messages])
     else:
-        output.say(f"No message waits for {args.name}.")
+        output.say(f"The outbox of {args.name} is empty.")
 
 
 def _row(message: views.Message) -> tuple[str, ...]:

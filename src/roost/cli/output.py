@@ -1,4 +1,8 @@
-"""Printing. Data goes to standard output and talk to standard error; an agent's text is shown inert."""
+"""Printing and formatting for the commands.
+
+Data goes to standard output, and messages for the user go to standard error. Control characters in an agent's text are
+escaped, so that they cannot act on the terminal.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,8 @@ import json as json_module
 import os
 import sys
 import time
+
+from roost.home import with_tilde
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,6 +53,7 @@ def json_line(value: object) -> None:
 
 
 def inert(text: str) -> str:
+    """Escape control characters. The import is deferred because `--json` output never needs it."""
     from roost.core.text import inert
 
     return inert(text)
@@ -59,11 +66,12 @@ def one_line(text: str, limit: int = 70) -> str:
 
 
 def answer(text: str) -> None:
-    """A pipe gets the text exactly; a terminal must not obey it."""
+    """Print an agent's answer: unchanged to a pipe, and with control characters escaped to a terminal."""
     print(inert(text) if sys.stdout.isatty() else text)
 
 
 def say(text: str) -> None:
+    """Print a message for the user to standard error."""
     print(inert(text), file=sys.stderr)
 
 
@@ -82,7 +90,7 @@ def styled(text: str, code: str | None) -> str:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Aligned columns. Only the last may hold an agent's text, whose width on a screen is anyone's guess."""
+    """Print aligned columns. Only the last column may hold an agent's text, whose width on screen is unpredictable."""
     lines = [header, *rows] if header else rows
     widths = [max(len(line[column]) for line in lines) for column in range(len(lines[0]) - 1)]
     for line in lines:
@@ -115,14 +123,15 @@ def state(view: views.Session | views.Message | views.Explanation | views.Event 
 
 
 def state_phrase(view: views.Session | views.Message | views.Explanation) -> str:
-    """The state as the rest of a sentence about a session."""
+    """Return the state as words that follow a session's name, such as "needs input (question)"."""
     return _STATE_PHRASES.get(view["state"], f"is {view['state']}") + state(view).removeprefix(view["state"])
 
 
 def launch_summary(session: views.Session, *, has_prompt: bool = False) -> str:
     name = session["name"]
     step = "answer" if session["asks"] else f"wait {name}" if has_prompt else f"send {name} TEXT"
-    how = "has its prompt" if has_prompt and session["state"] in ("idle", "working") else state_phrase(session)
+    is_prompted = has_prompt and session["state"] in ("idle", "working")
+    how = "has been given its prompt" if is_prompted else state_phrase(session)
     return f"{name} {how}. Next: `roost {step}` or `roost attach {name}`."
 
 
@@ -137,7 +146,7 @@ def hold(held_by: views.Hold) -> str:
 
 def held_prompts_hint(name: str, number: int) -> str:
     them = "it" if number == 1 else "them"
-    how = f"`roost outbox {name}` lists {them}: add --resume to release {them}, or --cancel."
+    how = f"List {them} with `roost outbox {name}`, then add --resume to release {them} or --cancel to drop {them}."
     return f"{name} has {count(number, 'held prompt')}. {how}"
 
 
@@ -151,10 +160,9 @@ def count(number: int, noun: str) -> str:
 
 
 def folder(path: str) -> str:
-    home = os.path.expanduser("~").rstrip("/")
-    return one_line("~" + path[len(home) :] if home and (path + "/").startswith(home + "/") else path, 4096)
+    return one_line(with_tilde(path, os.path.expanduser("~")), 4096)
 
 
 def indented(text: str, prefix: str = "    ") -> str:
-    """Every line is marked as quoted, so none can pass for a line of roost's own."""
+    """Prefix every line of an agent's text, so that none can be mistaken for roost's own output."""
     return "\n".join(prefix + line for line in inert(text).split("\n"))

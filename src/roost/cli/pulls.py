@@ -1,4 +1,4 @@
-"""`roost pr`."""
+"""`roost pr`: show, link, follow and merge a session's pull requests."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 VERBS = {
     "show": "show the checks, reviews and threads, and what stands in the way",
-    "link": "count a pull request as the session's",
-    "unlink": "stop counting one that was linked",
+    "link": "link a pull request to the session",
+    "unlink": "remove such a link",
     "follow": "tell the agent of failed checks, review comments and conflicts",
-    "merge": "merge it, if it is ready and its head is the one that you were shown",
+    "merge": "merge it, if it is ready and has not changed since roost last showed it",
 }
-# With more than this, the checks that need no attention are only counted.
+# When there are more checks than this, those that passed or were skipped are counted instead of listed.
 MAX_CHECKS_LISTED = 12
 
 
@@ -48,7 +48,7 @@ def unlink(client: Client, args: Namespace) -> None:
 
 def follow_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser)
-    parser.add_argument("--off", action="store_true", help="stop telling it")
+    parser.add_argument("--off", action="store_true", help="stop telling the agent")
 
 
 def follow(client: Client, args: Namespace) -> None:
@@ -63,7 +63,9 @@ def merge_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser)
     parser.add_argument("url", nargs="?", metavar="URL", help="which one, if several are open")
     parser.add_argument("--head", metavar="COMMIT", help="only this commit (default: the last that was shown as ready)")
-    parser.add_argument("--method", choices=["merge", "squash", "rebase"], help="how (default: as GitHub offers)")
+    parser.add_argument(
+        "--method", choices=["merge", "squash", "rebase"], help="how to merge (default: GitHub's default)"
+    )
 
 
 def merge(client: Client, args: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""`doctor --rehearse`: its progress, and a report that can be pasted anywhere."""
+"""The output of `roost doctor --rehearse`: progress, and a report that is safe to paste into a public issue."""
 
 import os
 import sys

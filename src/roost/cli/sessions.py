@@ -1,4 +1,4 @@
-"""Starting, reading and ending sessions."""
+"""The commands that start, read and end sessions: `new`, `resume`, `read`, `interrupt`, `dismiss`, `stop` and `rm`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from roost import Client, views
 
 
-# Starting an agent takes a core for about a second.
+# Starting an agent keeps a processor core busy for about a second, so only a few are resumed in parallel.
 RESUMED_AT_ONCE = 3
 
 
@@ -28,7 +28,7 @@ def new_arguments(parser: ArgumentParser) -> None:
     tree = parser.add_argument_group("worktree")
     about = "work in a new worktree of DIR's repository, on a new or existing branch (default: roost-NAME)"
     tree.add_argument("--worktree", nargs="?", const=True, default=False, metavar="BRANCH", help=about)
-    tree.add_argument("--base", metavar="REF", help="what a new branch is cut from (default: HEAD)")
+    tree.add_argument("--base", metavar="REF", help="where a new branch starts (default: HEAD)")
     tree.add_argument(
         "--copy", action="append", metavar="PATTERN", help="ignored files to copy in, such as .env; repeatable"
     )
@@ -43,7 +43,7 @@ def new(client: Client, args: Namespace) -> None:
     prompt = None if args.prompt is None else arguments.read_text(args.prompt)
     tree = {option: getattr(args, option) for option in ("base", "copy", "setup") if getattr(args, option) is not None}
     if tree and args.worktree is False:
-        raise UsageError("--base, --copy and --setup go with --worktree")
+        raise UsageError("--base, --copy and --setup need --worktree")
     options = tree | arguments.launch_options(args)
     try:
         session = client.new(args.folder, prompt=prompt, worktree=args.worktree, slack=args.slack, **options)
@@ -67,7 +67,7 @@ def new(client: Client, args: Namespace) -> None:
             path = output.folder(worktree["path"] or session["folder"])  # an older host gives no path
             output.say(f"Its worktree is {path}, on the branch {worktree['branch']}.")
         if args.slack:
-            output.say("Its channel is on its way to your Slack. `roost slack ls` says why if it does not come.")
+            output.say("Its Slack channel is being created. If it does not appear, `roost slack ls` says why.")
         output.say(output.launch_summary(session, has_prompt=prompt is not None))
     if args.attach:
         attaching.attach_to(client, name, as_json=False)
@@ -111,7 +111,7 @@ def _report_held_work(client: Client, session: views.Session) -> None:
         for message in (message for message in client.outbox(name) if message["hold"]):
             output.say(f"  {message['id']}  {output.one_line(message['text'])}")
     if session["goal"] and session["goal"]["state"] == "paused":
-        output.say(f"The goal of {name} is paused: `roost goal resume {name}` goes on with it.")
+        output.say(f"The goal of {name} is paused. Continue it with `roost goal resume {name}`.")
 
 
 def read_arguments(parser: ArgumentParser) -> None:
@@ -147,7 +147,7 @@ def dismiss(client: Client, args: Namespace) -> None:
 
 def stop_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser, "names", nargs="+", help="the sessions")
-    parser.epilog = "Several are taken in turn, until one is refused. --json prints an object for each."
+    parser.epilog = "Sessions are handled in order, stopping at the first error. --json prints an object for each."
 
 
 def stop(client: Client, args: Namespace) -> None:
@@ -158,7 +158,7 @@ def stop(client: Client, args: Namespace) -> None:
             output.say(f"Cancelled {output.count(len(session['cancelled']), 'queued prompt')}:")
             for message in session["cancelled"]:
                 output.say(f"  {message['id']}  {output.one_line(message['text'])}")
-            output.say(f"After `roost resume {name}`, `roost outbox {name} --retry ID` sends one again.")
+            output.say(f"To resend one, run `roost resume {name}` and then `roost outbox {name} --retry ID`.")
 
 
 def rm_arguments(parser: ArgumentParser) -> None:
@@ -176,12 +176,14 @@ def rm(client: Client, args: Namespace) -> None:
 
 def _removal_summary(session: views.Removed) -> str:
     notes = [f"{session['name']} is removed."]
-    # Its records are gone, so this is the last place where the whole text can be had.
+    # The session's records are gone, so this is the user's last chance to copy the text.
     for message in session["cancelled"]:
         delivery_note = "may never have arrived" if message["delivery"] == "uncertain" else "was never sent"
         notes.append(f"This prompt {delivery_note}:\n{output.indented(message['text'])}")
     if saved := session["saved"]:
-        notes.append(f"The work that git can hold is saved. To get it back as a branch:\n  {saved['command']}")
+        notes.append(
+            f"Its work is saved, as far as git can store it. To get it back as a branch:\n  {saved['command']}"
+        )
     if trash := session["trash"]:
         where = f"the trash on {session['host']}" if session["host"] else "the trash"
         notes.append(f"What was in its worktree is in {where} until {output.day(trash['expires_at'])}:")

@@ -1,4 +1,4 @@
-"""`roost slack`."""
+"""`roost slack`: set up the Slack app, and link sessions to channels."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ VERBS = {
     "manifest": "print the manifest from which to create the Slack app",
     "check": "verify the settings, the tokens and their scopes",
     "link": "give a session a private channel, or a new one in place of one that is lost",
-    "unlink": "archive a session's channel; the session runs on",
+    "unlink": "archive a session's channel; the session keeps running",
     "ls": "list the sessions that have a channel",
 }
 
@@ -67,7 +67,7 @@ def ls(client: Client, args: Namespace) -> None:
         for link in links
     ]
     header = ("NAME", "CHANNEL", "SHARED WITH", "UNPOSTED", "PROBLEM")
-    return output.table(header, rows) if rows else output.say("No session has a channel: `roost slack link NAME`.")
+    return output.table(header, rows) if rows else output.say("No channels. Add one with `roost slack link NAME`.")
 
 
 unlink_arguments = link_arguments

@@ -1,4 +1,4 @@
-"""`roost team`."""
+"""`roost team`: form teams, and send, follow and accept their tasks."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ VERBS = {
     "ls": "list the teams",
     "show": "show a team and its active tasks",
     "add": "add workers",
-    "remove": "take workers out; their sessions run on",
-    "drain": "take no new tasks, and finish those that there are",
-    "resume": "take new tasks again",
-    "close": "end a team; its sessions run on",
+    "remove": "remove workers; their sessions keep running",
+    "drain": "accept no new tasks, and finish the active ones",
+    "resume": "accept new tasks again",
+    "close": "end a team; its sessions keep running",
     "tasks": "list a team's tasks",
     "send": "give a worker a task",
     "wait": "wait for reports, and print them",
@@ -143,7 +143,7 @@ def send(client: Client, args: Namespace) -> None:
 
 def wait_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "tasks", nargs="*", metavar="TASK", help="tasks' ids or workers' names; with none, any news will do"
+        "tasks", nargs="*", metavar="TASK", help="tasks' ids or workers' names; omit to wait for any news"
     )
     parser.add_argument("--team", help="the team (default: your own, or the only one)")
     arguments.add_timeout_flag(parser)
@@ -164,7 +164,9 @@ def wait(client: Client, args: Namespace) -> None:
 
 def inbox(client: Client, args: Namespace) -> None:
     notices = client.team_inbox(args.team)
-    output.json(notices) if args.json else _print_notices(notices) if notices else output.say("Nothing is unread.")
+    output.json(notices) if args.json else _print_notices(notices) if notices else output.say(
+        "The coordinator has no unread notices."
+    )
 
 
 def message_arguments(parser: ArgumentParser) -> None:
@@ -215,7 +217,7 @@ def reply(client: Client, args: Namespace) -> None:
 
 
 def checkpoint_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("items", nargs="*", metavar="ITEM", help="what is unfinished; with none, nothing is")
+    parser.add_argument("items", nargs="*", metavar="ITEM", help="the unfinished items; omit to clear the list")
     _add_task(parser, "--task")
     arguments.add_key_flag(parser)
 

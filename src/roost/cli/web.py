@@ -1,4 +1,4 @@
-"""Turning the web board on and off."""
+"""`roost web`: turn the web board on or off, and open it in a browser."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def web_arguments(parser: ArgumentParser) -> None:
 
 def web(client: Client, args: Namespace) -> None:
     if args.off and args.new_token:
-        raise UsageError("--new-token does not go with --off")
+        raise UsageError("--new-token cannot be used with --off")
     board = client.web_off() if args.off else client.web(new_token=args.new_token)
     if args.json:
         output.json(board)
@@ -40,7 +40,10 @@ def web(client: Client, args: Namespace) -> None:
 
 
 def open_in_browser(url: str) -> None:
-    """From a process of its own, since some browsers do not return. With no display, none is looked for."""
+    """Open a URL in the user's browser, unless there is no display.
+
+    It uses a separate process, because some browsers block until they are closed.
+    """
     import subprocess
 
     if sys.platform == "darwin" or any(os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")):

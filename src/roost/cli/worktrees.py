@@ -1,4 +1,4 @@
-"""`roost diff`."""
+"""`roost diff` and `roost trash`: what a session has changed, and the worktrees of removed sessions."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def diff(client: Client, args: Namespace) -> int:
 
 
 def trash_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--empty", nargs="*", metavar="ID", help="delete these entries for good, or with no ID all")
+    parser.add_argument("--empty", nargs="*", metavar="ID", help="permanently delete these entries (default: all)")
     parser.epilog = "An entry is an ordinary folder: copy what you need from it. It is deleted after 14 days."
 
 

@@ -1,4 +1,7 @@
-"""roost from Python, with the same verbs as the command line. Results are the dictionaries in `roost.views`."""
+"""`roost.Client`: roost from Python, with the same verbs as the command line.
+
+Each module here adds the methods for one topic. Results are the typed dictionaries in `roost.views`.
+"""
 
 from __future__ import annotations
 
@@ -31,10 +34,11 @@ class Client(
     DiagnosticVerbs,
     DaemonVerbs,
 ):
-    """Any call but `daemon_status` and `daemon_stop` starts the daemon. Failures raise `RoostError`.
+    """A connection to the roost daemon. Every method raises `RoostError` on failure.
 
-    `env` decides which roost is meant (`ROOST_HOME`), and is what new agents are given. With `start_daemon` off,
-    only `daemon_start` starts it.
+    Any call except `daemon_status` and `daemon_stop` starts the daemon if it is not running. With `start_daemon=False`,
+    only `daemon_start` does. `env` selects the daemon (through `ROOST_HOME`), and is the environment that new agents
+    get.
     """
 
     def __init__(

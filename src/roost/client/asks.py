@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 class AskVerbs(Verbs):
     def feed(self, *, all: bool = False) -> list[views.Ask]:
-        """The open asks, oldest first. `all` adds the latest that have ended."""
+        """List the open asks, oldest first. `all` adds the latest that have ended."""
         return list(self._connection.call("GET", f"/asks?all={all}"))
 
     def ask(self, id: str) -> views.Ask:
-        """One ask, open or ended."""
+        """Return one ask, open or ended."""
         ask: views.Ask = self._connection.call("GET", f"/asks/{quoted(id)}")
         return ask
 
@@ -34,7 +34,7 @@ class AskVerbs(Verbs):
         mode: str | None = None,
         fields: Mapping[str, Any] | None = None,
     ) -> views.Ask:
-        """Answer an ask, and return once that is seen to have won. `choices` has an entry for each question."""
+        """Answer an ask, and return once the agent has taken this answer. `choices` has an entry for each question."""
         picks = [[choice] if isinstance(choice, str) else list(choice) for choice in choices]
         body = {"answer": answer, "message": message, "stop": stop, "choices": picks, "mode": mode}
         ask: views.Ask = self._connection.call(

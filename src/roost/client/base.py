@@ -1,4 +1,4 @@
-"""What the verbs of every noun share."""
+"""The base class of the client's groups of methods."""
 
 from __future__ import annotations
 
@@ -18,11 +18,14 @@ class Verbs:
 
     @property
     def _env(self) -> dict[str, str]:
-        """For a request that acts with the caller's environment."""
+        """The caller's environment, for the requests that start a process or need a token from it."""
         return dict(self._connection.env)
 
     def _wait(self, path: str, body: Mapping[str, object], timeout: float | None) -> Any:
-        """Waiting changes nothing, so a wait is simply asked again of the next daemon."""
+        """Make a request that blocks.
+
+        If the daemon restarts, repeat it, which is safe because a wait changes nothing.
+        """
         self._connection.expect_a_long_wait()
         end = None if timeout is None else time.monotonic() + timeout
         while True:

@@ -26,21 +26,22 @@ class DaemonVerbs(Verbs):
         return board
 
     def daemon_start(self) -> views.Daemon:
-        """Start it, unless it runs."""
+        """Start the daemon, unless it is running."""
         daemon: views.Daemon = self._connection.call("GET", "/daemon", start=True)
         return daemon
 
     def daemon_status(self) -> views.Daemon:
-        """Whether it runs. This starts none."""
+        """Return whether the daemon is running, without starting it."""
         daemon = self._call_if_running("GET", "/daemon")
-        if not daemon["running"] and (pid := self._connection.lock_holder()):  # an older one whose socket was deleted
+        # An older daemon whose socket was deleted.
+        if not daemon["running"] and (pid := self._connection.lock_holder()):
             return daemon | {"running": True, "pid": pid}
         return daemon
 
     def daemon_stop(self) -> views.Daemon:
-        """Stop it, and return once it has gone. The agents run on."""
+        """Stop the daemon, and return once it has exited. The agents keep running."""
         was_running = self._call_if_running("POST", "/daemon/stop")["running"]
-        if not was_running and self.daemon_status()["running"]:  # an older one with no socket: a successor ends it
+        if not was_running and self.daemon_status()["running"]:  # an older daemon has no socket, so replace it first
             self.daemon_start()
             was_running = self._call_if_running("POST", "/daemon/stop")["running"]
         if was_running:
@@ -48,7 +49,7 @@ class DaemonVerbs(Verbs):
         return self._not_running()
 
     def daemon_run(self) -> views.Daemon:
-        """Start it, and return once it has been stopped. A replacement is no stop, and a crash raises."""
+        """Start the daemon, and block until it is stopped. An upgrade does not end the call, and a crash raises."""
         self.daemon_start()
         self._connection.outlast_daemons()
         if os.path.exists(self._connection.home.api_socket):
@@ -61,7 +62,7 @@ class DaemonVerbs(Verbs):
         """Write a systemd user unit or a launchd agent. `next` is the command that turns it on."""
         from roost.client import service
 
-        self.daemon_start()  # which writes the script that the service runs
+        self.daemon_start()  # the daemon writes the script that the service runs
         return service.install(self._connection.env, sys.platform)
 
     def daemon_uninstall(self) -> Service:

@@ -1,4 +1,4 @@
-"""Finding out why, and what is installed."""
+"""Events, diagnostics and installed agents."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ _CHANGES = ("state", "status")
 
 class DiagnosticVerbs(Verbs):
     def explain(self, name: str) -> views.Explanation:
-        """Why the session has its state, and each source's latest word."""
+        """Return why the session has its state, and what each source last reported."""
         explanation: views.Explanation = self._connection.call("GET", f"/sessions/{quoted(name)}/explanation")
         return explanation
 
     def trace(self, name: str, *, redact: bool = True) -> list[dict[str, Any]]:
-        """The evidence behind its states, for a bug report."""
+        """Return the evidence behind the session's states, for a bug report."""
         return list(self._connection.call("GET", f"/sessions/{quoted(name)}/trace?redact={redact}"))
 
     def doctor(self) -> list[views.Check]:
@@ -35,11 +35,11 @@ class DiagnosticVerbs(Verbs):
         return list(self._connection.call("POST", "/doctor", {"env": self._env}))
 
     def agents(self) -> list[views.Agent]:
-        """The agents that roost knows, whether each is installed, and what it can do."""
+        """List the agents that roost knows, whether each is installed, and what it can do."""
         return list(self._connection.call("POST", "/agents", {"env": self._env}))
 
     def try_rules(self, agent: str, screen: str = "", title: str | None = None) -> views.Verdict:
-        """What an agent's rules make of a captured screen and a title."""
+        """Return the state that an agent's rules read from a captured screen and a title."""
         body = {"screen": screen, "title": title}
         verdict: views.Verdict = self._connection.call("POST", f"/agents/{quoted(agent)}/try", body)
         return verdict
@@ -49,7 +49,7 @@ class DiagnosticVerbs(Verbs):
         return list(self._connection.call("POST", "/alerts/test"))
 
     def events(self, *, since: int | None = None, kinds: Sequence[str] = _CHANGES) -> list[views.Event]:
-        """All the events after an id, or else the latest thousand."""
+        """List all events after the id `since`, or without it the latest thousand."""
         events: list[views.Event] = self._connection.call("GET", _events_path(since, kinds))
         while since is not None and events and len(events) % _EVENT_PAGE == 0 and events[-1]["id"] != since:
             since = events[-1]["id"]
@@ -57,7 +57,7 @@ class DiagnosticVerbs(Verbs):
         return events
 
     def follow(self, *, since: int | None = None, kinds: Sequence[str] = _CHANGES) -> Iterator[views.Event]:
-        """Events as they happen, from an id or else from the first `next`. None is lost in a restart."""
+        """Yield events as they happen, after the id `since` or from when iteration begins. A restart loses none."""
         while True:
             try:
                 for line in self._connection.lines(_events_path(since, kinds) + "&follow=true"):

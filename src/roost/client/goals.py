@@ -24,13 +24,13 @@ class GoalVerbs(Verbs):
         background_limit: float | None = None,
         key: str | None = None,
     ) -> Goal:
-        """Set a session's goal, and send it as a prompt. A retry with the same `key` sets no second one."""
+        """Set a session's goal, and send it as a prompt. A retry with the same `key` does not set it twice."""
         condition = {"until_ready": until_ready, "env": self._env if until_ready else None}
         limits = {"max": max, "time_limit": time_limit, "background_limit": background_limit}
         return self._goal(name, "", text=text, check=check, continue_with=continue_with, key=key, **condition, **limits)
 
     def goal(self, name: str) -> Goal:
-        """The session's latest goal."""
+        """Return the session's latest goal."""
         goal: Goal = self._connection.call("GET", f"/sessions/{quoted(name)}/goal")
         return goal
 
@@ -40,11 +40,11 @@ class GoalVerbs(Verbs):
         return goal
 
     def goal_pause(self, name: str) -> Goal:
-        """Send no more continuations."""
+        """Stop prompting the agent to continue."""
         return self._goal(name, "/pause")
 
     def goal_resume(self, name: str, *, max: int | None = None) -> Goal:
-        """Go on, regardless of what paused or holds it. `max` is a new cap on continuations."""
+        """Continue the goal, overriding whatever paused or holds it. `max` is a new cap on continuations."""
         return self._goal(name, "/resume", max=max)
 
     def goal_stop(self, name: str) -> Goal:
@@ -52,11 +52,11 @@ class GoalVerbs(Verbs):
         return self._goal(name, "/stop")
 
     def goal_done(self, name: str, summary: str | None = None) -> Goal:
-        """Say that a goal with no condition is done."""
+        """Mark a goal that has no condition as done."""
         return self._goal(name, "/done", summary=summary)
 
     def goal_blocked(self, name: str, reason: str) -> Goal:
-        """Pause a goal, and tell the person why."""
+        """Pause a goal, and tell the user why."""
         return self._goal(name, "/blocked", reason=reason)
 
     def _goal(self, name: str, action: str, **body: object) -> Goal:

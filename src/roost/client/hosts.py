@@ -20,10 +20,10 @@ class HostVerbs(Verbs):
         return host
 
     def hosts(self) -> list[Host]:
-        """The hosts that are followed, and whether each is connected."""
+        """List the hosts that are followed, and whether each is connected."""
         return list(self._connection.call("GET", "/hosts"))
 
     def host_rm(self, name: str) -> Host:
-        """Stop following it. Its agents run on."""
+        """Stop following a host. Its agents keep running."""
         host: Host = self._connection.call("DELETE", f"/hosts/{quoted(name)}")
         return host

@@ -14,6 +14,18 @@ if TYPE_CHECKING:
     from roost.client.sessions import Folder
 
 
+# The holds that only the user can lift, in the words that the command line and the terminal board show.
+HOLD_CAUSES = {
+    "draft": "there is unsent text in the agent's input box",
+    "overlay": "a menu or another view covers the agent's input box",
+    "small_window": "the agent's window is too small to type a prompt into",
+    "no_key": "the agent has no key that submits a prompt",
+    "interrupted": "a turn was interrupted",
+    "failed": "a turn failed",
+    "exited": "the agent exited",
+}
+
+
 class MessageVerbs(SessionVerbs):
     def send(
         self,
@@ -26,13 +38,13 @@ class MessageVerbs(SessionVerbs):
         settled: bool = False,
         timeout: float | None = None,
     ) -> views.Message:
-        """Queue a prompt. Returns its receipt, or with `wait` or `settled` what `wait_message` does."""
+        """Queue a prompt, and return its message. With `wait` or `settled`, return the result of `wait_message`."""
         body = {"text": text, "key": key, "command": command}
         message: views.Message = self._connection.call("POST", f"/sessions/{quoted(name)}/messages", body)
         return self.wait_message(message["id"], settled=settled, timeout=timeout) if wait or settled else message
 
     def message(self, id: str) -> views.Message:
-        """One message, as it stands."""
+        """Return one message."""
         message: views.Message = self._connection.call("GET", f"/messages/{quoted(id)}")
         return message
 
@@ -42,29 +54,29 @@ class MessageVerbs(SessionVerbs):
             message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
         except RoostError as error:
             if error.code == "too_many_waits":
-                error.hint = f"Do not send it again: `roost wait --message {id}` waits on. {error.hint}"
+                error.hint = f"Do not send it again. Keep waiting with `roost wait --message {id}`. {error.hint}"
             raise
         return message
 
     def outbox(self, name: str, *, all: bool = False, retryable: bool = False) -> list[views.Message]:
-        """The messages that are on their way or uncertain.
+        """List the messages that are queued, in progress or uncertain.
 
-        `all` adds the latest that have ended, and `retryable` only those of them that are left to be retried.
+        `all` adds the latest messages that have ended. `retryable` adds only those of them that can still be retried.
         """
         return list(self._connection.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}"))
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
-        """Cancel these messages, or all that wait."""
+        """Cancel these messages, or by default all that are queued."""
         body = {"ids": None if ids is None else list(ids)}
         return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
 
     def resume_outbox(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
-        """Release these held messages, or all. Returns the outbox."""
+        """Release these held messages, or by default all. Returns the outbox."""
         body = {"ids": None if ids is None else list(ids)}
         return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/resume", body))
 
     def retry(self, name: str, ids: Sequence[str]) -> list[views.Message]:
-        """Send again messages that are uncertain, cancelled or failed. Returns the copies."""
+        """Resend messages that are uncertain, cancelled or failed. Returns the new copies."""
         return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/retry", {"ids": list(ids)}))
 
     def run(
@@ -80,7 +92,10 @@ class MessageVerbs(SessionVerbs):
         host: str | None = None,
         timeout: float | None = None,
     ) -> views.Message:
-        """Launch, send, wait until settled, and remove. One that needs input, timed out or has a queue is kept."""
+        """Start an agent, send it a prompt, wait for its final answer, and remove the session.
+
+        The session is kept if it needs input, the wait times out, or other prompts are queued for it.
+        """
         session = self.new(
             folder, name=name, agent=agent, profile=profile, args=args, trust=trust, prompt=prompt, host=host
         )
@@ -89,7 +104,7 @@ class MessageVerbs(SessionVerbs):
             if session["state"] != "needs_input":
                 message = self.wait_message(message["id"], settled=True, timeout=timeout)
         except RoostError as error:
-            error.hint = f"{name} is kept: `roost wait --message {message['id']} --settled` waits on."
+            error.hint = f"{name} was not removed. Keep waiting with `roost wait --message {message['id']} --settled`."
             raise
         except KeyboardInterrupt:
             self._remove_unless_others_queued(name, message["id"])

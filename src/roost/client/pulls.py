@@ -11,21 +11,24 @@ if TYPE_CHECKING:
 
 
 class PullRequestVerbs(Verbs):
-    """Each returns all of the session's pull requests, the one that decides its status first."""
+    """Each method returns all of the session's pull requests, starting with the one that decides its status."""
 
     def pr_show(self, name: str, *, refresh: bool = True) -> PullRequests:
-        """Checks, reviews and threads. With `refresh`, GitHub is read first unless it was within the last poll."""
+        """Return checks, reviews and threads.
+
+        `refresh` reads GitHub first, unless it was read within a poll interval.
+        """
         if refresh:
             return self._pulls(name, "refresh", env=self._env)
         pulls: PullRequests = self._connection.call("GET", f"/sessions/{quoted(name)}/pulls")
         return pulls
 
     def pr_link(self, name: str, url: str) -> PullRequests:
-        """Count a pull request as the session's."""
+        """Link a pull request to the session."""
         return self._pulls(name, "link", url=url, env=self._env)
 
     def pr_unlink(self, name: str, url: str) -> PullRequests:
-        """Stop counting one that was linked."""
+        """Remove such a link."""
         return self._pulls(name, "unlink", url=url)
 
     def pr_follow(self, name: str, *, off: bool = False) -> PullRequests:

@@ -1,7 +1,8 @@
-"""The file that has systemd or launchd run the daemon.
+"""Writes and removes the file that makes systemd or launchd run the daemon.
 
-The service is `roost daemon run`, which stays beside whichever daemon is current. The daemon itself would not do, since
-any command may start or replace it. Agents' tmux server descends from the service, so a stop must signal nothing else.
+The service runs `roost daemon run`, a small process that lasts for as long as any daemon does. It cannot run the daemon
+directly, because any command may start or replace that. The agents' tmux server is a descendant of the service, so
+stopping the service must signal only its main process.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from roost.home import Home
 from roost.views.daemon import Service
 
 _MARKER = "Written by `roost daemon install`"
-# Only these are passed on: the rest of an environment can hold secrets.
+# Only these variables are copied into the file, because the rest of the environment can hold secrets.
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _XDG_FOLDERS = ("XDG_STATE_HOME", "XDG_CONFIG_HOME")
@@ -78,16 +79,17 @@ def uninstall(env: Mapping[str, str], platform: str) -> Service:
 
 
 def _service_file(env: Mapping[str, str], platform: str) -> _ServiceFile:
+    """Build the service file for this platform. Raise if a file that roost did not write is in its place."""
     if platform not in ("linux", "darwin"):
         hint = "Have your service manager run `roost daemon run`, and signal only that process."
-        raise RoostError("unsupported", f"roost knows no service manager on {platform}", hint)
+        raise RoostError("unsupported", f"roost cannot install a service on {platform}", hint)
     home, name = Home(env), "roost"
     variables = {variable: env[variable] for variable in _VARIABLES if env.get(variable)}
     if env.get("ROOST_HOME"):
         variables["ROOST_HOME"] = home.path
         name += "-" + hashlib.sha256(os.fsencode(home.path)).hexdigest()[:8]
     if not all(text.isprintable() for text in (home.path, *variables.values())):
-        raise RoostError("service_failed", f"one of {', '.join(variables)} holds a character that no service file can")
+        raise RoostError("service_failed", f"one of {', '.join(variables)} contains an unprintable character")
     user_home = Path(env.get("HOME") or os.path.expanduser("~"))
     file = (_launchd if platform == "darwin" else _systemd)(name, user_home, home, variables)
     try:

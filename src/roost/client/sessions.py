@@ -1,4 +1,4 @@
-"""Starting, watching and ending sessions."""
+"""Sessions and their worktrees."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from roost.client.base import Verbs
 from roost.connection import quoted
 from roost.errors import RoostError
-from roost.home import absolute
+from roost.home import absolute, with_tilde
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +21,8 @@ if TYPE_CHECKING:
 
 
 def _remote_folder(folder: str, home: str | None) -> str:
-    """A folder in the home here means the same one in the home there, since the shell has expanded any ~."""
-    path, home = folder if folder.startswith("~") else absolute(folder), (home or "").rstrip("/")
-    return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
+    """Rewrite a path under the local home folder to start with ~, which the shell has usually expanded by now."""
+    return folder if folder.startswith("~") else with_tilde(absolute(folder), home or "")
 
 
 class SessionVerbs(Verbs):
@@ -51,7 +50,7 @@ class SessionVerbs(Verbs):
         """
         wanted = {"base": base, "copy": [copy] if isinstance(copy, str) else copy, "setup": setup}
         if worktree is False and any(value is not None for value in wanted.values()):
-            raise RoostError("bad_request", "base, copy and setup go with worktree")
+            raise RoostError("bad_request", "base, copy and setup can be used only with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
         place = (
             absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._connection.env.get("HOME"))
@@ -62,13 +61,13 @@ class SessionVerbs(Verbs):
         return session
 
     def resume(self, name: str) -> views.Session:
-        """Launch an exited session's agent again, in the conversation that it last had."""
+        """Restart an exited session's agent in its last conversation."""
         path, body = f"/sessions/{quoted(name)}/resume", {"env": self._env}
         session: views.Session = self._connection.call("POST", path, body, patience=None)
         return session
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
-        """The conversations begun outside roost, newest first: what bare `roost adopt` lists."""
+        """List the conversations that were started outside roost, newest first, as bare `roost adopt` does."""
         body = {"env": self._env, "profile": profile, "limit": limit}
         return list(self._connection.call("POST", "/conversations", body))
 
@@ -89,30 +88,30 @@ class SessionVerbs(Verbs):
         return session
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:
-        """State a program's own state. `text` is the turn's answer or error."""
+        """Tell roost a program's state. `text` is the turn's answer or error."""
         body = {"state": state, "text": text}
         session: views.Session = self._connection.call("POST", f"/sessions/{quoted(name)}/report", body)
         return session
 
     def ls(self) -> list[views.Session]:
-        """Every session, the most urgent first."""
+        """List every session, the most urgent first."""
         return list(self._connection.call("GET", "/sessions"))
 
     def show(self, name: str) -> views.Session:
-        """One session. Unlike `ls`, this runs git to fill in `changes`."""
+        """Return one session. Unlike `ls`, this runs git to fill in `changes`."""
         return self._session("GET", name, "")
 
     def read(self, name: str, *, screen: bool = False) -> str | None:
-        """The last answer, which then counts as seen, or the screen."""
+        """Return the last answer and mark it as seen. With `screen`, return the screen instead."""
         reading: views.Reading = self._connection.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
         return reading["text"]
 
     def screen(self, name: str) -> str:
-        """The screen with its colours as escape sequences. Unlike `read`, it marks no answer as seen."""
+        """Return the screen with its colours as escape sequences. Unlike `read`, this marks no answer as seen."""
         return str(self._connection.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
 
     def attach_command(self, name: str) -> list[str]:
-        """The command that attaches a terminal to the session."""
+        """Return the command that attaches a terminal to the session."""
         return list(self._connection.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
 
     def interrupt(self, name: str) -> views.Session:
@@ -120,11 +119,11 @@ class SessionVerbs(Verbs):
         return self._session("POST", name, "/interrupt")
 
     def dismiss(self, name: str) -> views.Session:
-        """Stop waiting for the present background work, which runs on."""
+        """Stop waiting for the current background work, which keeps running."""
         return self._session("POST", name, "/dismiss")
 
     def stop(self, name: str) -> views.Stopped:
-        """End the agent, and return once it has exited. Its records are kept, and what was queued is `cancelled`."""
+        """End the agent, and return once it has exited. Its records are kept. `cancelled` lists the queued prompts."""
         stopped: views.Stopped = self._connection.call("POST", f"/sessions/{quoted(name)}/stop")
         return stopped
 
@@ -136,12 +135,12 @@ class SessionVerbs(Verbs):
         return removed
 
     def diff(self, name: str, *, stat: bool = False) -> Diff:
-        """All that has changed on the session's branch, committed or not."""
+        """Return everything that has changed on the session's branch, committed or not."""
         diff: Diff = self._connection.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", patience=None)
         return diff
 
     def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
-        """The latest turns, oldest first."""
+        """List the latest turns, oldest first."""
         return list(self._connection.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
 
     def wait(
@@ -152,7 +151,10 @@ class SessionVerbs(Verbs):
         any: bool = False,
         timeout: float | None = None,
     ) -> list[views.Session]:
-        """Wait, by default until idle, needs_input, failed or exited. An exit ends any wait but for a pull request."""
+        """Wait until the sessions reach a state in `until`: by default idle, needs_input, failed or exited.
+
+        An exit also ends the wait, unless it is a wait for a pull request's status.
+        """
         body = {
             "names": names,
             "until": [until] if isinstance(until, str) else list(until),
@@ -166,10 +168,10 @@ class SessionVerbs(Verbs):
         return session
 
     def trash(self) -> list[views.TrashEntry]:
-        """The removed worktrees that are still kept, the newest first."""
+        """List the removed worktrees that are still kept, newest first."""
         return list(self._connection.call("GET", "/trash"))
 
     def empty_trash(self, ids: Sequence[str] | None = None) -> list[views.TrashEntry]:
-        """Delete the entries with these ids for good, or by default all. Returns those that were deleted."""
+        """Permanently delete the entries with these ids, or by default all. Returns those that were deleted."""
         body = {"ids": None if ids is None else list(ids)}
         return list(self._connection.call("POST", "/trash/empty", body, patience=None))

@@ -17,7 +17,7 @@ class SlackVerbs(Verbs):
         return list(self._connection.call("POST", "/slack/check", {"env": self._env}, patience=None))
 
     def slack_links(self) -> list[SlackLink]:
-        """The sessions that have a channel."""
+        """List the sessions that have a channel."""
         return list(self._connection.call("GET", "/slack/links"))
 
     def slack_link(self, name: str) -> SlackLink:

@@ -15,21 +15,21 @@ _OWN = "@own"
 
 
 class TeamVerbs(Verbs):
-    """With no team named, it is the calling session's or the only one. A worker's name stands for its task."""
+    """`team` defaults to the calling session's team, or the only one. `task` is a task's id or its worker's name."""
 
     def teams(self) -> list[Team]:
-        """The teams that are not closed."""
+        """List the teams that are not closed."""
         return list(self._connection.call("GET", "/teams"))
 
     def team(self, team: str | None = None) -> Team:
-        """One team."""
+        """Return one team."""
         found: Team = self._connection.call("GET", _path(team))
         return found
 
     def team_create(
         self, team: str, coordinator: str, workers: Sequence[str], *, auto: bool = True, key: str | None = None
     ) -> Team:
-        """Form a team of running sessions. With `auto`, news wakes a resting coordinator."""
+        """Form a team of running sessions. With `auto`, an idle coordinator is prompted when there is news."""
         return self._team("/teams", name=team, coordinator=coordinator, workers=list(workers), auto=auto, key=key)
 
     def team_add(self, team: str, workers: Sequence[str], *, key: str | None = None) -> Team:
@@ -37,15 +37,15 @@ class TeamVerbs(Verbs):
         return self._team(f"{_path(team)}/add", workers=list(workers), key=key)
 
     def team_remove(self, team: str, workers: Sequence[str], *, force: bool = False, key: str | None = None) -> Team:
-        """Take workers out. `force` cancels their tasks."""
+        """Remove workers. `force` cancels their tasks."""
         return self._team(f"{_path(team)}/remove", workers=list(workers), force=force, key=key)
 
     def team_drain(self, team: str | None = None, *, key: str | None = None) -> Team:
-        """Take no new tasks, and finish those that there are."""
+        """Accept no new tasks, and finish the active ones."""
         return self._team(f"{_path(team)}/drain", key=key)
 
     def team_resume(self, team: str | None = None, *, key: str | None = None) -> Team:
-        """Take new tasks again."""
+        """Accept new tasks again."""
         return self._team(f"{_path(team)}/resume", key=key)
 
     def team_close(self, team: str | None = None, *, force: bool = False, key: str | None = None) -> Team:
@@ -53,20 +53,23 @@ class TeamVerbs(Verbs):
         return self._team(f"{_path(team)}/close", force=force, key=key)
 
     def team_tasks(self, team: str | None = None) -> list[TeamTask]:
-        """A team's latest tasks."""
+        """List a team's latest tasks."""
         return list(self._connection.call("GET", f"{_path(team)}/tasks"))
 
     def team_task(self, task: str) -> TeamTask:
-        """One task."""
+        """Return one task."""
         found: TeamTask = self._connection.call("GET", f"/tasks/{quoted(task)}")
         return found
 
     def team_inbox(self, team: str | None = None) -> list[Notice]:
-        """What the coordinator has not read."""
+        """List the notices that the coordinator has not read."""
         return list(self._connection.call("POST", f"{_path(team)}/inbox"))
 
     def team_wait(self, *tasks: str, team: str | None = None, timeout: float | None = None) -> list[TeamTask]:
-        """Wait until each task has its last word in, or a worker replies. With none, until there is any news."""
+        """Wait until each task has its final report or has ended, or a worker replies.
+
+        With no task, wait for any news.
+        """
         return list(self._wait(f"{_path(team)}/wait", {"tasks": tasks}, timeout))
 
     def team_send(

@@ -1,4 +1,4 @@
-"""Who plays the demo's agents: the real CLI if it runs here, or else its stand-in."""
+"""Chooses the demo's agent: the real CLI if it runs on the scratch machine, and otherwise its stand-in."""
 
 import importlib
 import shlex
@@ -16,13 +16,13 @@ VERSION_TIMEOUT = 8
 
 
 class DemoAgent(Protocol):
-    """What the demo needs to know of an agent CLI. The `demo` module in its folder has it."""
+    """What the demo needs to know about an agent CLI. The `demo` module in the agent's folder implements it."""
 
     TITLE: str
-    STAND_IN: Sequence[str]  # the command
+    STAND_IN: Sequence[str]  # the command that runs the stand-in
     ASKING: Sequence[str]  # arguments with which it asks before it runs a command
-    UNASKING: Sequence[str]
-    PERMISSION_PROMPT: str  # words on its screen
+    UNASKING: Sequence[str]  # arguments with which it runs commands without asking
+    PERMISSION_PROMPT: str  # text that is on its screen while it asks for permission
     APPROVE_KEY: str  # as tmux names it
     OUTAGE: Json  # a step that soon fails the turn with a server error
 
@@ -35,11 +35,11 @@ class DemoAgent(Protocol):
 class AgentChoice:
     agent: DemoAgent
     is_stand_in: bool
-    notice: str  # says which it is, and why
+    notice: str  # tells the user which was chosen, and why
 
 
 def choose(machine: ScratchMachine, stand_in: bool) -> AgentChoice:
-    """Put the real agent or its stand-in on the stage."""
+    """Install the real agent or its stand-in on the scratch machine."""
     agent = cast(DemoAgent, importlib.import_module(f"{agents.__name__}.{agents.DEFAULT}.demo"))
     command, why = agents.AGENTS[agents.DEFAULT].command[0], "as asked"
     if not stand_in:

@@ -1,4 +1,7 @@
-"""Who watches the demo: a program that reads its report, a reader of plain lines, or a person with a browser."""
+"""How the demo is shown: silently for `--json`, as lines of text, or on the web board.
+
+See also `terminal_display.py`.
+"""
 
 import math
 import os
@@ -14,12 +17,12 @@ OpenUrl = Callable[[str], None]
 
 
 class Display:
-    """Is told nothing. `run_until_over` runs in the main thread, and the rest in the story's."""
+    """The base class, which shows nothing. `run_until_over` runs in the main thread, and the rest in the script's."""
 
     shows_tricky_states = True
     shows_sample_sessions = False
     caption_seconds = 0.0
-    linger_seconds = 0.0  # once all is told
+    linger_seconds = 0.0  # how long the display stays up after the script has finished
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
@@ -28,19 +31,21 @@ class Display:
         pass
 
     def narrate(self, client: Client, name: str, text: str | None) -> None:
-        """Something has happened to a session. The text, if any, says why that is worth seeing."""
+        """Show that a session has changed. `text`, if given, is a caption that explains the change."""
 
     def finish(self, client: Client) -> None:
-        """All is told."""
+        """Called when the script has finished."""
 
     def run_until_over(self, start_script: Callable[[], None]) -> None:
-        """Have the story begin, and return when the show is over."""
+        """Start the script, and block until the demo is over."""
         start_script()
         while self._progress.seconds_left:
             time.sleep(POLL_INTERVAL)
 
 
 class PlainTextDisplay(Display):
+    """Prints a line for each change of state, for when there is no terminal."""
+
     def __init__(self, progress: Progress) -> None:
         super().__init__(progress)
         self._started_at, self._last_event_id = time.time(), 0
@@ -58,14 +63,14 @@ class PlainTextDisplay(Display):
 
 
 class BrowserDisplay(Display):
-    """The web board is opened only once it is populated, so nobody can have answered what the story waits for."""
+    """Opens the web board once the script has finished, so that the user cannot answer an ask that it waits for."""
 
     shows_tricky_states = False
     shows_sample_sessions = True
     linger_seconds = math.inf
 
     def __init__(self, progress: Progress, open_url: OpenUrl, report: Callable[..., None] | None) -> None:
-        """With a report to print, talk goes to standard error."""
+        """If `report` is given, it prints JSON on standard output, so all other text goes to standard error."""
         super().__init__(progress)
         self._open_url, self._report = open_url, report
         self._has_keyboard = os.isatty(0) and os.isatty(1)
@@ -83,7 +88,7 @@ class BrowserDisplay(Display):
         if not self._progress.is_kept_open:
             keep = " Press Enter to keep it open." if self._has_keyboard else ""
             self.print_line(f"It closes in {self._progress.seconds_left:.0f} s.{keep}")
-        if self._report:  # the address is of use only while the demo runs, so the report does not wait for the end
+        if self._report:  # the URL works only while the demo runs, so report it now
             self._report(url=web["url"], token=web["token"])
         elif web["one_time_url"] and os.isatty(1):
             self._open_url(web["one_time_url"])
@@ -95,4 +100,4 @@ class BrowserDisplay(Display):
                 self._progress.is_over = not os.read(0, 4096) or self._progress.is_kept_open
                 self._progress.is_kept_open = True
                 if not self._progress.is_over:
-                    self.print_line("It stays until you press Enter again.")
+                    self.print_line("It stays open until you press Enter again.")

@@ -1,4 +1,4 @@
-"""Does to the demo's agents what a person would, and holds roost's account of them against what should be."""
+"""Operates the demo's agents as a user would, and checks that roost reports the expected states."""
 
 import os
 import signal
@@ -15,14 +15,14 @@ from roost.rehearsal.scratch_machine import ScratchMachine
 
 T = TypeVar("T")
 
-# A prompt ignores keys just after it is drawn, so a person presses again.
+# A permission dialog ignores keys just after it is drawn, so the key is repeated until the dialog closes.
 PRESS_AGAIN_AFTER = 0.5
 
 
 @dataclass(frozen=True)
 class StateCheck:
     session: str
-    expected: list[str]  # every state since its last check, the last one with its reason
+    expected: list[str]  # every state since the session's last check; the final one includes its reason
     seen: list[str]
     narration: str | None
 
@@ -42,11 +42,11 @@ class Driver:
         self.machine, self.client, self.progress, self.narrate = machine, client, progress, narrate
         self.checks: list[StateCheck] = []
         self._project = machine.folder("home/code/shop")
-        self._last_checked_event: dict[str, int] = {}  # the latest event of each session that is accounted for
+        self._last_checked_event: dict[str, int] = {}  # by session, the id of the last event that was checked
         self._play_count = 0
 
     def launch(self, arguments: Mapping[str, Sequence[str]], meanwhile: Callable[[], None] = lambda: None) -> None:
-        """Start these agents together, by name."""
+        """Start sessions in parallel. `arguments` has the agent's arguments for each session's name."""
         self.progress.start_waiting(f"{', '.join(arguments)} to start")
         run_in_parallel(
             lambda name: self.client.new(self._project, name=name, args=arguments[name]), arguments, meanwhile
@@ -57,12 +57,15 @@ class Driver:
             )
 
     def scripted_prompt(self, words: str, *steps: Json) -> str:
-        """A prompt to which the model replies with these steps."""
+        """Return a prompt to which the model replies with these steps."""
         self._play_count += 1
         return f"{words} ({self.machine.play(str(self._play_count), *steps)})"
 
     def prompt(self, name: str, words: str, first: Json, *rest: Json) -> None:
-        """The model waits until the turn shows. On a busy machine an instant reply would leave no `working` to see."""
+        """Send a scripted prompt, and wait until the session's state changes.
+
+        The model's reply is held back until then, because on a busy machine an instant reply would skip `working`.
+        """
         shown = self.machine.root / f"{self._play_count}.shown"
         self.client.send(name, self.scripted_prompt(words, first | {"after": str(shown)}, *rest))
         try:
@@ -75,6 +78,8 @@ class Driver:
         self.client.answer(asks[0], "allow")
 
     def press(self, name: str, key: str, *, to_close: str | None = None) -> None:
+        """Press a key in the agent's terminal. With `to_close`, wait for that text and press until it has gone."""
+
         def is_shown() -> bool:
             return to_close is not None and to_close in (self.client.read(name, screen=True) or "")
 
@@ -91,7 +96,7 @@ class Driver:
         os.kill(self.wait_until(lambda: self.client.show(name)["pid"], f"{name} to run"), signal.SIGKILL)
 
     def blocking_command(self, name: str) -> str:
-        """A command that runs until `end` is called, so that no scene depends on how long anything takes."""
+        """Return a shell command that runs until `finish_command` is called, so that no scenario depends on timing."""
         script = f"touch {name}.started; until [ -e {name}.ended ]; do sleep 0.1; done\n"
         (self._project / f"{name}.sh").write_text(script)
         return f"sh {name}.sh"
@@ -107,7 +112,7 @@ class Driver:
             self.finish_command(script.stem)
 
     def wait_until(self, probe: Callable[[], T | None], waiting_for: str) -> T:
-        """Once a person has taken a hand, it may never come. Otherwise the demo's end is what ends the wait."""
+        """Poll until `probe` returns a value. Raise `Cancelled` if the demo ends or the user changes a session."""
         self.progress.start_waiting(waiting_for)
         while not self.progress.user_took_over:
             if found := probe():
@@ -116,7 +121,10 @@ class Driver:
         raise Cancelled
 
     def expect(self, name: str, state: str, narration: str | None = None, *, via: Sequence[str] = ()) -> None:
-        """It must come to `state/reason` by exactly these states. They are read from events, so no flicker escapes."""
+        """Check that the session reaches `state` (written `state/reason`) through exactly the states in `via`.
+
+        The states are read from events, so even a brief wrong state is caught.
+        """
         expected = [*via, state]
 
         def is_decided() -> bool:
@@ -139,6 +147,7 @@ class Driver:
                 raise WrongState(f"{name} should have stayed as it was; it was {', then '.join(changes.values())}")
 
     def _changes(self, name: str) -> dict[int, str]:
+        """Return the session's changes of state since its last check, by event id."""
         events = self.client.events(since=self._last_checked_event[name])
         return {
             event["id"]: "/".join(filter(None, (event["state"], event["reason"])))

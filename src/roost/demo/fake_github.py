@@ -1,4 +1,4 @@
-"""A loopback server that answers roost's questions to GitHub with pull requests that never change."""
+"""A local stand-in for GitHub's GraphQL API, which serves a fixed list of pull requests."""
 
 import json
 import re
@@ -19,11 +19,11 @@ class FakePull:
     title: str
     branch: str
     head: str
-    checks: dict[str, bool]  # by name, whether it has passed; if not, it is running
+    checks: dict[str, bool]  # by name: True if the check has passed, False if it is still running
 
 
 def serve(pulls: Sequence[FakePull]) -> str:
-    """Its address. It lasts as long as the process."""
+    """Start the server in a thread that lasts as long as the process, and return its URL."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
@@ -44,7 +44,7 @@ def serve(pulls: Sequence[FakePull]) -> str:
 
 class _QuietServer(ThreadingHTTPServer):
     def handle_error(self, request: object, client_address: object) -> None:
-        """The daemon hangs up when it is ended, and a traceback would land on the board."""
+        """Ignore errors. The daemon disconnects when it is killed, and a traceback would be printed over the board."""
 
 
 def _answer(field: str, alias: str, body: Json, pulls: Sequence[FakePull]) -> Json | None:

@@ -1,4 +1,4 @@
-"""`roost demo`, on a scratch machine that is gone afterwards, however it ends."""
+"""Runs `roost demo` on a scratch machine, which is always removed afterwards."""
 
 import contextlib
 import json
@@ -16,19 +16,19 @@ from roost.demo.driver import Driver, WrongState
 from roost.demo.progress import Cancelled, Progress
 from roost.rehearsal.scratch_machine import ScratchMachine
 
-# From here on nobody is given time to read, so that a slow machine still finishes.
+# After this many seconds the demo stops pausing for captions, so that a slow machine still finishes.
 HURRY_AFTER = 27
 
 
 class _Demo:
-    """The story is told in a thread, while the main one serves the audience and keeps the time."""
+    """One run of the demo. The script runs in a thread, while the main thread runs the display and watches the time."""
 
     def __init__(
         self, progress: Progress, machine: ScratchMachine, stand_in: bool, as_json: bool, open_url: OpenUrl | None
     ) -> None:
         self._progress, self._machine, self._as_json, self._open_url = progress, machine, as_json, open_url
         self._agent_choice = agent_choice.choose(machine, stand_in)
-        # Were the story to start a daemon, it could do so after the stage has been cleared.
+        # The script must not start a daemon, because it could do so after the machine has been removed.
         self._client = Client(machine.env, start_daemon=False)
         self._driver = Driver(machine, self._client, progress, self._narrate)
         self._script_thread = threading.Thread(target=self._run_script, daemon=True)
@@ -38,7 +38,7 @@ class _Demo:
         self._display = self._choose_display()
 
     def run(self) -> str | None:
-        """What went wrong, if anything."""
+        """Run the demo, and return what went wrong, or None if nothing did."""
         self._display.print_line(f"{self._agent_choice.notice} The model is scripted: no account, no network.")
         self._display.print_line(f"Everything happens in {self._machine.root}, which is removed afterwards.")
         self._client.daemon_start()
@@ -80,11 +80,12 @@ class _Demo:
             self._is_complete = True
             display.finish(self._client)
             progress.end_within(display.linger_seconds)
-        except BaseException as failure:  # the main thread raises it, unless the show was over by then
+        except BaseException as failure:  # the main thread re-raises it, unless the demo had already ended
             self._failure, progress.is_over = failure, True
 
     @contextlib.contextmanager
     def _tolerating_user_changes(self) -> Iterator[None]:
+        """End the script quietly if it fails because the user has changed a session."""
         try:
             yield
         except (Cancelled, WrongState, RoostError):
@@ -98,7 +99,7 @@ class _Demo:
             self._progress.pause(self._display.caption_seconds)
 
     def _clean_up(self) -> None:
-        """Ending the daemon ends any call that the story is in. Its files go only once it can make no more."""
+        """Kill the processes, which unblocks the script's thread, and delete the files once that thread has ended."""
         self._progress.is_over = True
         self._machine.close(keep_files=True)
         if self._script_thread.is_alive():
@@ -119,7 +120,7 @@ class _Demo:
             if number == signal.SIGHUP and terminal.board.is_running:
                 terminal.board.daemon.close()
                 self._clean_up()
-                os._exit(128 + number)  # the board could wait for ever to draw on a terminal that is gone
+                os._exit(128 + number)  # the board could block for ever drawing on a closed terminal
 
         title = self._agent_choice.agent.TITLE
         terminal = TerminalDisplay(
@@ -147,9 +148,9 @@ class _Demo:
 
 
 def run(stand_in: bool, as_json: bool, open_url: OpenUrl | None = None) -> int:
-    """With `open_url`, which opens an address, it shows the web board.
+    """Run the demo and return its exit status. If `open_url` is given, show the web board with it.
 
-    A signal only asks for the end, so it never cuts short the making or the clearing of the stage.
+    The signal handler only sets a flag, so a signal never interrupts setting up or removing the scratch machine.
     """
     progress, demo = Progress(), None
 
@@ -166,7 +167,7 @@ def run(stand_in: bool, as_json: bool, open_url: OpenUrl | None = None) -> int:
         try:
             problem = demo.run()
         except RoostError as error:
-            hint = error.hint if str(machine.root) not in error.hint else ""  # that folder is about to go
+            hint = error.hint if str(machine.root) not in error.hint else ""  # that folder is about to be deleted
             problem = f"{error.message}\n{hint}".strip()
     if progress.signal:
         return 128 + progress.signal

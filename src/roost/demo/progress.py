@@ -1,6 +1,6 @@
-"""How far the demo has come, and when it ends. The story's thread, the audience and signal handlers all share it.
+"""The demo's progress and time limit, shared by the script's thread, the display and the signal handlers.
 
-They share plain attributes, since a signal handler could deadlock on a lock.
+They share plain attributes with no lock, because a signal handler could deadlock on one.
 """
 
 import math
@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 
 import psutil
 
-# From the start of the process. The rest of 40 seconds is for clearing up.
+# Seconds from the start of the process. The demo promises to end within 40, and the rest is for cleaning up.
 TIME_LIMIT = 34
-# When time is up, one step that has taken this long is a failure. Otherwise the machine is only slow.
+# When time runs out, the demo fails only if one step has taken this long. Otherwise the machine is just slow.
 STUCK_AFTER = 20
-# A process that seems older than this was a shell before it became roost.
+# A process that seems older than this was a shell that ran roost with `exec`, so its start time is misleading.
 MAX_STARTUP_SECONDS = 5
 POLL_INTERVAL = 0.03
 
 
 class Cancelled(Exception):
-    """What the story was doing is no longer wanted."""
+    """Raised in the script's thread to end the script early."""
 
 
 def _process_start() -> float:
@@ -34,8 +34,8 @@ class Progress:
     waiting_since: float = 0.0
     signal: int | None = None
     is_over: bool = False
-    is_kept_open: bool = False  # a person has pressed a key, so it has no time limit
-    user_took_over: bool = False  # a person has changed a session, so the story no longer knows what to expect
+    is_kept_open: bool = False  # the user has pressed a key, so there is no time limit
+    user_took_over: bool = False  # the user has changed a session, so the script's expectations no longer hold
 
     @property
     def elapsed(self) -> float:
@@ -58,7 +58,7 @@ class Progress:
         self.time_limit = min(self.time_limit, self.elapsed + seconds)
 
     def pause(self, seconds: float = POLL_INTERVAL) -> None:
-        """For the story's thread, which this ends once the show is over."""
+        """Sleep in the script's thread. Raise `Cancelled` if the demo is over."""
         until = time.monotonic() + seconds
         while not self.is_over and time.monotonic() < until:
             time.sleep(POLL_INTERVAL)

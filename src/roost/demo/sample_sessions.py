@@ -1,4 +1,4 @@
-"""What fills the demo's boards: a pull request that is ready, a goal that waits for CI, and a team that has asks."""
+"""The sessions that fill the demo's boards: a ready pull request, a goal that waits for CI, and a team with asks."""
 
 import subprocess
 from pathlib import Path
@@ -21,7 +21,7 @@ _PULLS = {
     "search": (131, "Index products for search", {"lint": True, "types": True, "tests": False}),
 }
 _AN_HOUR = 3600
-# Who has the ask that a person is left with.
+# The session whose ask is left for the user to answer.
 ASKING_SESSION = "cart"
 
 
@@ -35,6 +35,8 @@ def run(driver: Driver, agent: DemoAgent) -> None:
 
 
 def _highlight(driver: Driver, name: str, status: str, narration: str) -> None:
+    """Wait until a session has a status and something to show, then caption it."""
+
     def is_there() -> bool:
         session = driver.client.show(name)
         return session["status"] == status and bool(session["asks"] or session["last_answer"])
@@ -53,7 +55,7 @@ def _set_up(driver: Driver, agent: DemoAgent) -> None:
     machine.env["GH_TOKEN"] = "scripted"
     with open(Home(machine.env).config, "a") as config:
         config.write(f'[github]\napi_url = "{fake_github.serve(pulls)}"\n')
-        config.write("[web]\nport = 0\n")  # the usual one belongs to the person's own board
+        config.write("[web]\nport = 0\n")  # the user's own board may be on the default port
 
     def launch(name: str) -> None:
         driver.client.new(_folder(driver, name), name=name, args=agent.ASKING, trust=True)
@@ -85,7 +87,7 @@ def _folder(driver: Driver, name: str) -> Path:
 
 
 def _checkout(driver: Driver, name: str) -> str:
-    """Make a repository that is on the session's branch, and return its head."""
+    """Create a repository on the session's branch, and return the id of its head commit."""
     folder = _folder(driver, name)
     (folder / "migrate.sh").write_text("echo 'carts: added the column coupon_code'\n")
 

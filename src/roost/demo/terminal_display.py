@@ -1,4 +1,4 @@
-"""The demo on the terminal board, with a caption that tells what is being shown."""
+"""Shows the demo on the terminal board, with a caption that explains each step."""
 
 import shutil
 import textwrap
@@ -16,7 +16,7 @@ _CTRL_C = 130
 
 
 class CaptionedBoard(Board):
-    """It follows the story from session to session, until a person presses a key."""
+    """A board that selects whichever session the caption is about, until the user presses a key."""
 
     def __init__(self, env: Mapping[str, str], progress: Progress, agent_description: str) -> None:
         super().__init__(env)

@@ -1,9 +1,9 @@
-"""What happens in the demo: the cases in which an agent's hooks, or its status, would mislead if taken alone."""
+"""The demo's script of tricky cases, in which an agent's hooks or its status alone would give the wrong state."""
 
 from roost.demo.agent_choice import DemoAgent
 from roost.demo.driver import Driver
 
-# A model that does not answer before the demo is over.
+# A reply that does not arrive before the demo is over.
 THINKING = {"wait": 60, "say": "Still thinking."}
 
 
@@ -15,7 +15,7 @@ def run(driver: Driver, agent: DemoAgent) -> None:
 
 def _trust(driver: Driver, agent: DemoAgent) -> None:
     driver.launch({"api": agent.ASKING})
-    driver.expect("api", "needs_input/trust", "A trust dialog. No hook tells of it, and Enter would quit.")
+    driver.expect("api", "needs_input/trust", "A trust dialog. No hook reports it, and Enter would quit.")
     driver.allow("api")
     driver.expect("api", "idle/new", via=["starting"])
     others = {"web": agent.ASKING, "docs": agent.UNASKING, "tests": agent.ASKING}

@@ -1,1 +1,1 @@
-"""GitHub. `access` loads the rest only when there is something to ask, since httpx is slow to load."""
+"""Reads and merges pull requests on GitHub. Start at `client.py`, which imports httpx only on the first request."""

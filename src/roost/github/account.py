@@ -1,4 +1,4 @@
-"""GitHub as one token sees it: finding, fetching and merging pull requests."""
+"""Finds, fetches and merges pull requests with one token."""
 
 import asyncio
 import contextlib
@@ -22,12 +22,12 @@ from roost.github.transport import Transport
 T = TypeVar("T")
 MAX_PAGES = 50
 PERMISSION_CACHE_SECONDS = 600.0
-# When a whole matrix fails, its first few logs tell the story.
+# When a whole build matrix fails, the first few logs are enough to show why.
 MAX_LOGS_PER_FETCH = 5
 
 
 class Account:
-    """Every method raises `GitHubError`."""
+    """GitHub as one token sees it. Every method raises `GitHubError` on failure."""
 
     def __init__(self, endpoint: Endpoint, token: Token) -> None:
         self._transport = Transport(endpoint, token)
@@ -41,7 +41,7 @@ class Account:
             return str((await self._batcher.ask(queries.VIEWER))["login"])
 
     async def search(self, checkout: Checkout, host: str, since: float) -> list[str]:
-        """The ids of the branch's pull requests. Repositories are compared by id, which outlasts a renaming."""
+        """Return the ids of the branch's pull requests. Repositories are compared by id, which survives a rename."""
         with _expecting_known_shape():
             branch, targets = checkout.remote_branch or "", [t for t in checkout.targets if t.host == host]
             names = [f"{each.owner}/{each.name}" for each in checkout.repositories if each.host == host]
@@ -56,12 +56,16 @@ class Account:
             return remotes.own(map(parsing.candidate, found), sources, since, checkout.head)
 
     async def identify(self, repository: Repository, number: int) -> str:
+        """Return the GraphQL id of a pull request, given its number."""
         with _expecting_known_shape():
             values = {"owner": repository.owner, "name": repository.name, "number": number}
             return str((await self._batcher.ask(queries.NUMBER, **values))["pullRequest"]["id"])
 
     async def fetch(self, id: str, before: Pull | None = None) -> Pull:
-        """Threads that were unresolved before are asked for along with the rest, which saves a request."""
+        """Fetch a pull request with its checks, reviews and unresolved threads.
+
+        The threads that were unresolved in `before` are requested in the same batch, which saves a round trip.
+        """
         with _expecting_known_shape():
             known = [thread.id for thread in before.threads] if before else []
             node, *prefetched = await _all(
@@ -86,7 +90,7 @@ class Account:
             return pull
 
     async def with_logs(self, pull: Pull, before: Pull | None) -> Pull:
-        """The pull request with the log of each failed check, fetched once. One that cannot be had is left empty."""
+        """Add the log of each failed check, reusing those in `before`. A log that cannot be fetched is left empty."""
         logs = {check.id: check.log for check in (before.checks_that("failed") if before else ())}
         without_log = [check for check in pull.checks_that("failed") if check.log is None]
         for count, check in enumerate([check for check in without_log if logs.get(check.id) is None]):
@@ -94,7 +98,7 @@ class Account:
         return replace(pull, checks=tuple(replace(c, log=logs[c.id]) if c in without_log else c for c in pull.checks))
 
     async def merge(self, pull: Pull, method: MergeMethod | None) -> None:
-        """GitHub refuses unless the head is still `pull.head`."""
+        """Merge the pull request, or add it to the merge queue. GitHub refuses if its head is no longer `pull.head`."""
         if pull.has_merge_queue:
             await self._batcher.mutate(queries.ENQUEUE, id=pull.id, head=pull.head)
         else:
@@ -107,18 +111,20 @@ class Account:
         await self._transport.close()
 
     async def _with_withheld_checks(self, pull: Pull, node: Json) -> Pull:
+        """Fill in the checks that the token may not read through GraphQL."""
         seen = facts.current([*await self._from_actions(pull, pull.head, node), *pull.checks])
         summary = withheld.summary(seen, parsing.combined_state(node), pull.merge_state, pull.url)
         return replace(pull, checks=(*seen, *summary))
 
     async def _from_actions(self, pull: Pull, commit: str, answer: Json) -> list[Check]:
-        """What the Actions API has of a commit's checks, if the answer about them says that some were withheld."""
+        """Fetch a commit's checks from the Actions API, if GraphQL withheld some of them in `answer`."""
         if CHECKS_WITHHELD in answer:
             with _ignoring_no_access():
                 return await self._actions.checks(pull.repository, commit, parsing.combined_state(answer) == "failed")
         return []
 
     async def _with_removal(self, pull: Pull, before: Pull | None) -> Pull:
+        """Add why the merge queue removed the pull request, if that is the last thing that happened to it."""
         events = parsing.nodes((await self._batcher.ask(queries.LAST_QUEUE_EVENT, id=pull.id))["timelineItems"])
         if not events or (event := events[-1])["__typename"] != "RemovedFromMergeQueueEvent":
             return pull
@@ -134,7 +140,7 @@ class Account:
         return merge_queue.with_failures(pull, group["oid"], [*jobs, *checks])
 
     async def _branches(self, repositories: Sequence[str], branch: str) -> dict[str, Json]:
-        """A remote that has been deleted does not hide the others, but with none left its error is the answer."""
+        """Fetch the branch's pull requests in each repository. Deleted repositories are skipped, unless all are."""
 
         async def one(repository: str) -> Json:
             owner, _, name = repository.partition("/")
@@ -151,7 +157,7 @@ class Account:
         return answers
 
     async def _pages(self, first: Json, path: Sequence[str], query: str, **values: object) -> list[Json]:
-        """Every node of the connection at the path, given the answer that has its first page."""
+        """Return every node of the GraphQL connection at `path`, given the answer that holds its first page."""
         answer, nodes = first, []
         for _ in range(MAX_PAGES):
             connection = answer
@@ -166,13 +172,13 @@ class Account:
         raise GitHubError("github_failed", f"there are over {MAX_PAGES * 100:,} {path[-1]}, which is the limit")
 
     async def _prefetch_thread(self, thread: str) -> Json:
-        """It may have been deleted."""
+        """Fetch a review thread's first page, or return nothing on an error, since the thread may have been deleted."""
         with contextlib.suppress(GitHubError):
             return await self._batcher.ask(queries.THREAD, id=thread, after=None)
         return {}
 
     async def _threads(self, nodes: Sequence[Json], prefetched: Mapping[str, Json]) -> list[tuple[Json, list[Json]]]:
-        """The unresolved ones, each with its comments."""
+        """Return the unresolved threads, each with its comments."""
 
         async def one(node: Json) -> tuple[Json, list[Json]]:
             first = prefetched.get(node["id"]) or await self._batcher.ask(queries.THREAD, id=node["id"], after=None)
@@ -191,7 +197,10 @@ class Account:
         return parsing.AuthorInfo(self._viewer, known | dict(zip(unknown, answers, strict=True)))
 
     async def _can_write(self, repository: str, login: str) -> bool | None:
-        """GitHub tells only those who can push, and its refusal counts as no. None if it neither tells nor refuses."""
+        """Return whether a user can push to the repository, or None if the server does not say. Results are cached.
+
+        GitHub answers this only for tokens that can push themselves. A refusal counts as False.
+        """
         until, can_write = self._permissions.get((repository, login), (0.0, False))
         if until < time.monotonic():
             owner, _, name = repository.partition("/")
@@ -228,7 +237,8 @@ def _ignoring_no_access() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _expecting_known_shape() -> Iterator[None]:
+    """Turn the errors from reading an unexpected response into a `GitHubError`."""
     try:
         yield
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise GitHubError("github_failed", f"GitHub's answer has a shape that roost does not know: {error!r}") from None
+        raise GitHubError("github_failed", f"GitHub's response is not in the expected format: {error!r}") from None

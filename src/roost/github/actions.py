@@ -1,7 +1,7 @@
-"""A commit's checks as the Actions API has them, for a token that may not read check runs.
+"""Reads a commit's checks from the Actions API, for a token that may not read check runs.
 
-GitHub offers no such permission for fine-grained tokens. It does let them read workflow runs, and a job has the same
-number as its check run.
+Fine-grained tokens cannot be given that permission. They can read workflow runs, and each job has the same number as
+its check run.
 """
 
 from collections.abc import AsyncIterator
@@ -19,10 +19,14 @@ MAX_CACHED_RUNS = 1000
 class Actions:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._finished: dict[tuple[int, str], list[Check]] = {}  # by a run's id and the time of its last change
+        self._finished: dict[tuple[int, str], list[Check]] = {}  # cached jobs, by run id and update time
 
     async def checks(self, repository: str, commit: str, has_failure: bool) -> list[Check]:
-        """Jobs cost a request for each run, so a run that is under way counts as one check until something fails."""
+        """Return the commit's checks.
+
+        Listing jobs costs one request for each run, so an unfinished run counts as a single check until something
+        fails.
+        """
         path = f"/repos/{repository}/actions/runs"
         runs = [run async for run in self._all(path, "workflow_runs", head_sha=commit)]
         latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}

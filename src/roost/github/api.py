@@ -1,4 +1,4 @@
-"""Where a host's API is."""
+"""The URLs of a host's GitHub API, and the error that every call to it raises."""
 
 from dataclasses import dataclass
 

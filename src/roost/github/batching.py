@@ -1,4 +1,4 @@
-"""Many small questions, few requests: whatever is asked at about the same time goes in one query."""
+"""Combines the GraphQL fields that are requested at about the same time into one query."""
 
 import asyncio
 import re
@@ -9,10 +9,12 @@ from roost.core.signals import Json
 from roost.github.api import GitHubError
 from roost.github.transport import Overloaded, Transport
 
-# In connections. GitHub rounds up to 149 of them to its smallest charge, one point. A pull request has six.
+# The size of a batch is its number of GraphQL connections. GitHub charges its minimum, one point, for up to 149. A pull
+# request takes six.
 MAX_BATCH_SIZE = 144
 BATCH_DELAY = 0.02
-# An answer has this key when GitHub refused some of its checks. No field of GraphQL can have such a name.
+# This key is added to an answer when GitHub refused access to some of its checks. It cannot clash with a GraphQL field,
+# because it has a space.
 CHECKS_WITHHELD = "checks withheld"
 _ACCESS_ERRORS = ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
 _TYPES = {
@@ -29,7 +31,7 @@ _VARIABLE = re.compile(r"\$(\w+)")
 
 @dataclass(frozen=True)
 class QueryField:
-    """One top-level field. Its values travel as variables, never in the query's text."""
+    """One top-level field of a query. Its values are sent as variables, never as part of the query's text."""
 
     field: str
     values: tuple[tuple[str, object], ...]
@@ -40,7 +42,7 @@ class QueryField:
 
 
 class Batcher:
-    """Requests go one at a time, as GitHub asks."""
+    """Queues fields and sends them in batches, one request at a time, as GitHub's guidelines ask."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
@@ -49,7 +51,11 @@ class Batcher:
         self._size = MAX_BATCH_SIZE
 
     async def ask(self, field: str, **values: object) -> Json:
-        """The field's value. So that no fact is built on half an answer, errors raise, but for `CHECKS_WITHHELD`."""
+        """Return the value of one field.
+
+        Any error in it raises, so that no caller acts on a partial answer. The exception is refused access to checks,
+        which is marked with `CHECKS_WITHHELD`.
+        """
         query_field = QueryField(field, tuple(values.items()))
         future = self._waiting.setdefault(query_field, asyncio.get_running_loop().create_future())
         if self._sender is None or self._sender.done():
@@ -71,13 +77,16 @@ class Batcher:
                 future.set_result(answer)
 
     async def _query(self, query_fields: list[QueryField]) -> list[Json | GitHubError]:
-        """Never raises. A query that is too much for GitHub is asked again in halves."""
+        """Send a batch, and return an answer or an error for each field.
+
+        If GitHub is overloaded, retry it in halves.
+        """
         try:
             answers = await self._send("query", query_fields)
         except Overloaded as error:
             half = len(query_fields) // 2
             first = await self._query(query_fields[:half]) if half else [error]
-            if isinstance(first[-1], Overloaded):  # even one question fails, so size is not the matter
+            if isinstance(first[-1], Overloaded):  # even a single field fails, so smaller batches will not help
                 return [*first, *[error] * (len(query_fields) - len(first))]
             self._size = min(self._size, sum(query_field.size for query_field in query_fields) // 2)
             return [*first, *await self._query(query_fields[half:])]
@@ -107,7 +116,7 @@ class Batcher:
         error = next((error for error in own if not _withholds_checks(error)), None)
         if error is None and isinstance(value, dict):
             return value | {CHECKS_WITHHELD: True} if own else value
-        detail = self._transport.redact(error.get("message") if error else "it has no such thing")
+        detail = self._transport.redact(error.get("message") if error else "not found")
         if error is None or error.get("type") in _ACCESS_ERRORS:
             return GitHubError("no_access", f"GitHub says: {detail}", "Check that the token may read the repository.")
         return GitHubError("github_failed", f"GitHub says: {detail}")

@@ -1,4 +1,7 @@
-"""GitHub for all sessions. Those that share a token share an account, and so its requests and its limits."""
+"""The GitHub client for all sessions.
+
+Sessions that use the same token share an `Account`, so their queries are batched and rate-limited together.
+"""
 
 import asyncio
 import contextlib
@@ -23,6 +26,7 @@ class GitHubClient:
 
     @contextlib.asynccontextmanager
     async def account(self, session: str | None, host: str) -> AsyncIterator["Account"]:
+        """Yield the account for this session's token, and record whether GitHub accepted that token."""
         token = await self.tokens.find(session, host, self.api_url)
         key = (endpoint(host, self.api_url), token)
         if key not in self._accounts:
@@ -38,7 +42,10 @@ class GitHubClient:
         self.tokens.record_result(token, was_accepted=True)
 
     async def look(self, session: str, since: float, plan: Look, known: Sequence[Tracked]) -> Look:
-        """Fill in a look: search if it says so, and fetch what is known or found. Failures become its troubles."""
+        """Carry out one poll: search if the plan says to, then fetch every known or found pull request.
+
+        Failures are recorded in the result instead of being raised.
+        """
 
         async def fetch(host: str, id: str, before: Pull | None) -> tuple[str, tuple[str, Pull | Trouble]]:
             try:
@@ -60,7 +67,11 @@ class GitHubClient:
             await account.close()
 
     async def _search(self, session: str, since: float, plan: Look) -> tuple[dict[str, str], Trouble | None]:
-        """The host of each pull request found. A host with no token may be no GitHub, so another's word comes first."""
+        """Search for the branch's pull requests. Return the host of each one by its id, and the first problem.
+
+        A host that has no token may not be a GitHub server at all, so that is reported only if every host failed and
+        none for another reason.
+        """
         if not plan.searched or plan.checkout is None:
             return {}, None
         found: dict[str, str] = {}

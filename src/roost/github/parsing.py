@@ -1,4 +1,4 @@
-"""GitHub's JSON as the core's facts. A value that is new to roost never counts as a success."""
+"""Parses GitHub's JSON into pull requests, checks and comments. An unknown value never counts as a success."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _CHECK_STATES: dict[str, CheckState] = {
 
 @dataclass(frozen=True)
 class AuthorInfo:
-    """What the comments themselves may not say about their authors."""
+    """Facts about authors that their comments do not always include: who we are, and who can push."""
 
     viewer: str | None
     can_write: Mapping[str, bool | None]  # by login: None where the server keeps no list of collaborators
@@ -42,7 +42,7 @@ def candidate(node: Json) -> Candidate:
 
 
 def pull(node: Json, all_pages: Mapping[str, list[Json]], threads: Sequence[Thread], authors: AuthorInfo) -> Pull:
-    """`all_pages` has every node of each connection that can run to several pages."""
+    """Parse a pull request. `all_pages` has every node of each connection that can have several pages."""
     verdicts = [r for r in all_pages["latestOpinionatedReviews"] if r["state"] in ("APPROVED", "CHANGES_REQUESTED")]
     written = [c for c in [*nodes(node["reviews"]), *nodes(node["comments"])] if c["body"] and not c["isMinimized"]]
     reviewers = (request["requestedReviewer"] or {} for request in nodes(node["reviewRequests"]))
@@ -67,7 +67,7 @@ def pull(node: Json, all_pages: Mapping[str, list[Json]], threads: Sequence[Thre
         merge_method=node["repository"]["viewerDefaultMergeMethod"].lower(),
         checks=facts.current(map(check, all_pages["contexts"])),
         reviews=tuple(Review(review["state"].lower(), _comment(review, authors)) for review in verdicts),
-        # A team's name takes a scope that a token need not have.
+        # Reading a team's name needs a scope that the token may not have.
         reviewers=tuple(reviewer.get("login", "a team") for reviewer in reviewers),
         threads=tuple(threads),
         comments=tuple(sorted((_comment(each, authors) for each in written), key=lambda comment: comment.at)),
@@ -75,13 +75,13 @@ def pull(node: Json, all_pages: Mapping[str, list[Json]], threads: Sequence[Thre
 
 
 def thread(node: Json, comments: Sequence[Json], authors: AuthorInfo) -> Thread | None:
-    """None for one that is only part of a review that its author has not submitted."""
+    """Parse a review thread. Return None if all its comments belong to a review that has not been submitted."""
     published = tuple(_comment(comment, authors) for comment in comments if comment["state"] != "PENDING")
     return Thread(node["id"], node["path"], node["line"], node["isOutdated"], published) if published else None
 
 
 def push_access(written: Iterable[Json]) -> dict[str, bool | None]:
-    """Whether each person can push, or None if all that they wrote leaves it open. Only reviews say."""
+    """Return whether each author can push, or None where their comments do not say. Only reviews include it."""
     known: dict[str, bool | None] = {}
     for node in written:
         if node["author"] and node["author"]["__typename"] != "Bot":
@@ -91,6 +91,7 @@ def push_access(written: Iterable[Json]) -> dict[str, bool | None]:
 
 
 def permission(repository: Json, login: str) -> bool | None:
+    """Return whether the list of collaborators lets this user push, or None if the server has no such list."""
     if (edges := (repository["collaborators"] or {}).get("edges")) is None:
         return None
     theirs = (edge["permission"] for edge in edges if edge and edge["node"]["login"] == login)
@@ -138,13 +139,13 @@ def combined_state(commit: Json) -> CheckState | None:
 
 
 def workflow_run(run: Json) -> Check:
-    """From the Actions API: a whole run as one check."""
+    """Parse a whole workflow run from the Actions API as one check."""
     name, state = run["name"] or run["path"], _actions_state(run)
     return Check(f"{run['id']}:{run['updated_at']}", name, state, event=run["event"], url=run["html_url"], log="")
 
 
 def job(job: Json, run: Json) -> Check:
-    """From the Actions API."""
+    """Parse a job from the Actions API as a check."""
     return Check(
         id=job["node_id"],
         name=job["name"],
@@ -166,7 +167,7 @@ def _comment(node: Json, authors: AuthorInfo) -> Comment:
     who = node["author"] or {"login": "ghost", "__typename": "User"}
     login, is_bot = who["login"], who["__typename"] == "Bot"
     can_write = not is_bot and authors.can_write.get(login, False)
-    if can_write is None:  # the last resort, since these include people who can only read
+    if can_write is None:  # a last resort, because these roles include users with read-only access
         can_write = node["authorAssociation"] in ("MEMBER", "COLLABORATOR")
     author = Author(login, is_bot, can_write, node["viewerDidAuthor"] or (not is_bot and login == authors.viewer))
     at = _time(node.get("submittedAt") or node["createdAt"]) or 0.0

@@ -1,7 +1,7 @@
-"""What roost asks GitHub.
+"""The GraphQL queries and mutations.
 
-A query costs a point for every hundred connections that it could open, and a connection within another counts
-once for each of the outer one's slots. So none is nested, and a thread's comments are asked for apart.
+A query costs one point for every hundred connections that it could open, and a nested connection counts once for each
+possible node of the outer one. So no connection is nested, and each thread's comments are a separate query.
 """
 
 _PAGE_INFO = "pageInfo { hasNextPage endCursor }"
@@ -38,13 +38,14 @@ PULL = _of_pull(f"""id url number title state isDraft headRefName baseRefName is
     comments(last: 50) {{ nodes {{ {_COMMENT} }} }}
     {_CHECKS} {_THREADS} {_VERDICTS}""")
 CHECKS = ("statusCheckRollup", "contexts")
-# By the path of the connection that each goes on with.
+# The query for the next page of each connection, by the connection's path.
 NEXT_PAGE_QUERIES = {
     CHECKS: _of_pull(_CHECKS),
     ("reviewThreads",): _of_pull(_THREADS),
     ("latestOpinionatedReviews",): _of_pull(_VERDICTS),
 }
-# Asked only where there is a merge queue. A removal stands until the pull request is pushed to or queued again.
+# Used only for repositories with a merge queue. A removal from the queue counts until the pull request is pushed to or
+# queued again.
 LAST_QUEUE_EVENT = _of_pull("""timelineItems(last: 1, itemTypes:
     [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, PULL_REQUEST_COMMIT, HEAD_REF_FORCE_PUSHED_EVENT])
     { nodes { __typename ... on RemovedFromMergeQueueEvent { id reason beforeCommit { id oid } } } }""")

@@ -1,32 +1,32 @@
-"""GitHub's two kinds of rate limit: the points of an hour, and the secondary limits on bursts."""
+"""Tracks GitHub's two kinds of rate limit: the hourly quota of points, and the secondary limits on bursts."""
 
 import math
 from collections.abc import Mapping
 
 from roost.github.api import GitHubError
 
-# GitHub asks for at least a minute when it names no time, and for longer each time after.
+# When GitHub gives no time to retry, it asks clients to wait at least a minute, and longer after each refusal.
 FIRST_PAUSE = 60.0
 LONGEST_PAUSE = 3600.0
-# A clock that runs ahead of GitHub's would otherwise ask again at once.
+# Without a minimum, a local clock that is ahead of GitHub's would retry immediately.
 SHORTEST_PAUSE = 1.0
 
 
 class RateLimit:
-    """What one account may still ask of one API."""
+    """Whether one account must currently pause its requests to one API."""
 
     def __init__(self) -> None:
         self._since = self._until = 0.0
         self._next_pause = FIRST_PAUSE
 
     def require(self, now: float) -> None:
-        """If the clock is set back, the pause ends, and GitHub says again how long it is."""
+        """Raise while paused. If the clock is set back, the pause ends, and GitHub's next response renews it."""
         if self._since <= now < self._until:
-            hint = "roost waits until it is lifted. A larger `github.poll_seconds` spends less."
+            hint = "roost retries when it resets. Raise `github.poll_seconds` to make fewer requests."
             raise GitHubError("rate_limited", "GitHub's rate limit has been reached", hint, self._until)
 
     def note(self, headers: Mapping[str, str], was_limited: bool, now: float) -> None:
-        """Take in a response. Raises if it was a refusal."""
+        """Update the pause from a response's headers. Raise if the request was refused because of a limit."""
         retry_after, reset = _number(headers, "retry-after"), _number(headers, "x-ratelimit-reset")
         if was_limited and retry_after is not None:
             self._pause(retry_after, now)

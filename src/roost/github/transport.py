@@ -1,4 +1,4 @@
-"""HTTP to GitHub for one token, and what each kind of failure means."""
+"""Makes HTTP requests to GitHub with one token, and turns each kind of failure into a `GitHubError`."""
 
 import contextlib
 import json
@@ -17,13 +17,13 @@ from roost.version import VERSION
 
 # GitHub gives up on a query after 10 s.
 TIMEOUT = 15.0
-# Room for what a runner prints while it cleans up after the error.
+# Large enough to include the error as well as the clean-up output that a runner prints after it.
 LOG_BYTES = 256 * 1024
 _API_HINT = "Check the network, and `github.api_url` if it is set."
 
 
 class Overloaded(GitHubError):
-    """The query may have asked for more than GitHub can gather in time."""
+    """GitHub timed out, possibly because the query was too large."""
 
 
 class Transport:
@@ -38,7 +38,7 @@ class Transport:
             raise GitHubError("github_failed", f"cannot set up HTTP: {type(error).__name__}", hint) from None
 
     async def graphql(self, query: str, variables: Mapping[str, object]) -> tuple[Json, list[Json]]:
-        """The data and the errors. Either may be partial."""
+        """Send a query, and return its data and its errors. A response can have both."""
         self._graphql_limit.require(time.time())
         with self._translating_errors():
             response = await self._http.post(self._endpoint.graphql, json={"query": query, "variables": variables})
@@ -60,7 +60,7 @@ class Transport:
             raise
 
     async def get_tail(self, path: str) -> str:
-        """The end of a text that REST redirects to. httpx does not take the token along to another host."""
+        """Download a REST path and return the end of its text. httpx drops the token on a redirect to another host."""
         self._rest_limit.require(time.time())
         tail = b""
         with self._translating_errors():
@@ -76,7 +76,7 @@ class Transport:
         await self._http.aclose()
 
     def redact(self, message: object) -> str:
-        """A server's words, which a proxy in between could have made of the request's headers."""
+        """Return a server's message as one line without the token, which a proxy could have echoed from the headers."""
         return one_line(str(message).replace(self._token.value, "[token]"), 300)
 
     @contextlib.contextmanager
@@ -93,7 +93,7 @@ class Transport:
 
     def _parse_response(self, response: httpx.Response, limit: RateLimit) -> Json:
         try:
-            # JSON can spell half a character, which could not be stored.
+            # JSON can contain a lone surrogate, which could not be stored as UTF-8.
             body = json.loads(json.dumps(response.json(), ensure_ascii=False).encode(errors="replace"))
         except ValueError:
             body = None
@@ -115,7 +115,7 @@ def _errors(body: Json) -> list[Json]:
 
 
 def _is_limited(response: httpx.Response, body: Json) -> bool:
-    """A limit can arrive as a 200, and a 403 can be a plain lack of permission."""
+    """Return whether a rate limit refused the request. That can come as a 200, and a 403 can have other causes."""
     errors = _errors(body)
     if response.status_code == 429 or any(error.get("type") in ("RATE_LIMITED", "RATE_LIMIT") for error in errors):
         return True

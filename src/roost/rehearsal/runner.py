@@ -1,4 +1,4 @@
-"""`roost doctor --rehearse`: each installed agent on a scratch machine that is gone afterwards, however it ends."""
+"""Runs `roost doctor --rehearse`: tries each installed agent on a scratch machine that is always removed afterwards."""
 
 import asyncio
 import contextlib
@@ -29,7 +29,7 @@ _DISPLAY_VARIABLES = ("NO_COLOR", "FORCE_COLOR", "COLORTERM", "COLORFGBG")
 _DOES_NOT_RUN = (
     "it does not run in a scratch home. If a version manager starts it, put the program's own folder first on PATH."
 )
-# A definition can export a key, so it is never run in a scratch home.
+# An alias or a shell function can export an API key, so it is never run in a scratch home.
 _IS_ALIAS = "it is only an alias or a function in your shell. Put the program's own folder on PATH."
 _VERSION = re.compile(r"\d+(\.\d+)+[a-z]?")
 _FOLDERS = re.compile(r"(?<![\w~.])(/[^\s/'\"`:]+)+/(?=[^\s/])")
@@ -48,7 +48,7 @@ class AgentReport:
     agent: str
     version: str | None
     tested_version: str | None
-    settings: list[str]  # the names of the person's that were copied
+    settings: list[str]  # the names of the user's settings that were copied
     steps: list[StepResult]
     seconds: float
 
@@ -58,11 +58,11 @@ class AgentReport:
 
 
 class _StepTimeout(BaseException):
-    """It is no `Exception`, so that nothing between the alarm and the step can swallow it."""
+    """Raised when a step runs out of time. It is not an `Exception`, so no `except Exception` can swallow it."""
 
 
 class _SignalHandler:
-    """A signal ends a step at once, but never cuts short the making or the clearing of a scratch machine."""
+    """Lets a signal or a timeout end a step at once, but defers it while a scratch machine is set up or removed."""
 
     def __init__(self) -> None:
         self._received: int | None = None
@@ -95,7 +95,7 @@ class _SignalHandler:
 
 
 def platform_info() -> dict[str, str | None]:
-    """What a bug report should say of this machine, and nothing that identifies it."""
+    """Return the system, Python and tmux versions for a bug report, with nothing that identifies the machine."""
     system = f"macOS {platform.mac_ver()[0]}" if platform.system() == "Darwin" else platform.system()
     tmux = None
     with contextlib.suppress(OSError, subprocess.SubprocessError):
@@ -104,7 +104,7 @@ def platform_info() -> dict[str, str | None]:
 
 
 def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], None]) -> list[AgentReport]:
-    """Rehearse the named agents, or all that are installed. `env` is the person's."""
+    """Rehearse the named agents, or all that are installed. `env` is the user's environment."""
     chosen, signals, results = _find_agents(names, env), _SignalHandler(), []
     for agent, program in chosen:
         if program is None:
@@ -122,7 +122,7 @@ def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], 
 
 
 def _find_agents(names: Sequence[str], env: Mapping[str, str]) -> list[tuple[Agent, str | None]]:
-    """Each agent with its program, which is None for one that only the person's shell knows."""
+    """Return each agent with the path of its program. The path is None if it is only a shell alias or function."""
     known, named = agents.AGENTS, list(dict.fromkeys(name.lower() for name in names))
     if unknown := [name for name in named if name not in known]:
         raise RoostError("unknown_agent", f"roost cannot rehearse {unknown[0]!r}", f"It can: {', '.join(known)}.")
@@ -169,7 +169,7 @@ def _rehearse(
 
 
 def _run_step(steps: Steps, name: str, signals: _SignalHandler) -> str | None:
-    """What went wrong, if anything."""
+    """Run one step, and return what went wrong, or None if it passed."""
     try:
         with signals.step():
             getattr(steps, name)()
@@ -186,7 +186,7 @@ def _run_step(steps: Steps, name: str, signals: _SignalHandler) -> str | None:
 
 
 def _without_paths(text: str, machine: ScratchMachine, home: str) -> str:
-    """The scratch home stands for the person's. Of any other path, only the last part is left."""
+    """Remove private paths from a message: the scratch home becomes ~, and other paths keep only their last part."""
     text = text.replace(str(machine.home), "~")
     text = re.sub(rf"{re.escape(home.rstrip('/'))}(?![\w.-])", "/home", text) if home.strip("/") else text
     return " ".join(_FOLDERS.sub("…/", text).split())

@@ -1,4 +1,4 @@
-"""A scratch machine: a home folder, a scripted model and a roost of its own, with nothing of the user's."""
+"""A temporary home folder with a scripted model and its own roost daemon, isolated from the user's files."""
 
 import contextlib
 import json
@@ -30,8 +30,8 @@ _TOOLS = ("tmux", "git")
 
 class ScratchMachine:
     def __init__(self, programs: Mapping[str, str | os.PathLike[str]]) -> None:
-        """`programs` are put on its PATH by name, before the system's."""
-        # Not under $TMPDIR, which on macOS alone takes half of what a socket's path may be.
+        """Create the folders and start the model. `programs` are linked by name at the front of its PATH."""
+        # $TMPDIR is not used, because on macOS it takes up half of the maximum length of a socket's path.
         self.root = Path(tempfile.mkdtemp(prefix="roost-", dir="/tmp")).resolve()
         self.home, self.plays, self.bin = self.folder("home"), self.folder("plays"), self.folder("bin")
         self._model = scripted_model.serve(self.plays, log=self.root / "model.jsonl")
@@ -72,9 +72,10 @@ class ScratchMachine:
         return path
 
     def install(self, command: str, program: str, timeout: float) -> str | None:
-        """Put the person's program on the self. Return what it prints as its version, or None if it does not run there.
+        """Put one of the user's programs on the PATH. Return its `--version` output, or None if it does not run here.
 
-        A launcher needs the user's PATH to find its interpreter. A version manager's may also need their home.
+        The user's PATH is added, because a launcher script needs it to find its interpreter. A version manager's
+        launcher may also need the user's home, and then fails here.
         """
         self.env["PATH"] = os.pathsep.join([str(self.bin), *map(absolute, os.get_exec_path()), os.defpath])
         launcher = self.script(command, f'exec {shlex.quote(program)} "$@"')
@@ -93,18 +94,21 @@ class ScratchMachine:
         return done.stdout.decode(errors="replace")
 
     def play(self, name: str, *steps: Json) -> str:
-        """Store what the model will do, and return the prompt that starts it."""
+        """Store a script of replies for the model, and return the prompt that starts it."""
         (self.plays / f"{name}.json").write_text(json.dumps(steps))
         return f"play:{name}"
 
     def requests(self) -> list[Json]:
-        """What reached the model in the main conversations: the ground truth for delivery."""
+        """Return the model's log of requests, without side requests such as titles. It proves what was delivered."""
         log = self.root / "model.jsonl"
         lines = log.read_text().split("\n")[:-1] if log.exists() else []
         return [request for request in map(json.loads, lines) if request["tools"]]
 
     def close(self, *, keep_files: bool = False) -> None:
-        """Leave nothing running. Nothing here has work worth saving, so nothing is asked first."""
+        """Kill every process of this machine and delete its files.
+
+        There is no work to save, so SIGKILL is used at once.
+        """
         remaining: set[psutil.Process] = set()
         while remaining := set(filter(processes.is_alive, remaining)) or self._processes():
             processes.send(remaining, signal.SIGKILL)
@@ -115,7 +119,10 @@ class ScratchMachine:
             shutil.rmtree(self.root, ignore_errors=True)
 
     def _processes(self) -> set[psutil.Process]:
-        """Those that run in this home, and theirs. Ancestry alone would miss the tools of a killed agent."""
+        """Return the processes whose HOME is this machine's, and their descendants.
+
+        Following only parents and children would miss the tools that a killed agent left behind.
+        """
         found, children = [], defaultdict(list)
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
@@ -127,7 +134,11 @@ class ScratchMachine:
         return set(filter(processes.is_alive, found))
 
     def _belongs_here(self, process: psutil.Process) -> bool:
-        """macOS hides the environment of its own programs. Of those only orphans count, never a visitor's shell."""
+        """Return whether a process runs on this machine.
+
+        macOS hides the environment of system programs. Those are matched by their working folder, but only if they are
+        orphans, so that the shell of a user who has changed into the folder is never killed.
+        """
         if env := process.environ():
             return env.get("HOME") == str(self.home)
         return process.ppid() == 1 and Path(process.cwd()).is_relative_to(self.root)

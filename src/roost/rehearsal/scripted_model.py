@@ -1,6 +1,6 @@
-"""A loopback model server that plays scripts, so that real agent CLIs run with no account.
+"""A loopback model server that replays scripted replies, so that real agent CLIs run with no account.
 
-A prompt that contains ``play:NAME`` starts NAME.json in the folder of plays, a list of steps. Each model
+A prompt that contains ``play:NAME`` starts a play: the list of steps in NAME.json in the folder of plays. Each
 request gets the next step, counted from the conversation itself, so the server keeps no state:
 
     {"wait": 2, "say": "text", "tools": [{"name": "Bash", "input": {"command": "ls"}}]}
@@ -33,7 +33,7 @@ def text_of(content: Any) -> str:
 
 
 def position(turns: list[ChatMessage]) -> tuple[str | None, int]:
-    """The latest play that a user message names, and how many replies it has had."""
+    """Return the last play that a user message names, and how many replies the model has made since."""
     name, replies, previous = None, 0, ""
     for role, text in turns:
         if role == "user" and (found := PLAY.findall(text)):

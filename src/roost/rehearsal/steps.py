@@ -1,4 +1,4 @@
-"""The steps of `roost doctor --rehearse`: roost's main job, done once with one agent on a scratch machine."""
+"""The steps of `roost doctor --rehearse`: start an agent, run a turn, answer a permission, interrupt, and resume."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from roost.rehearsal.scratch_machine import ScratchMachine
 
 T = TypeVar("T")
 SESSION = "rehearsal"
-# Nobody is at the terminal, so a hold that outlasts a redraw will never end.
+# Nobody is at the terminal, so a hold that lasts longer than a redraw would never end.
 HOLD_TIMEOUT = 8.0
 _POLL = 0.05
 
@@ -22,7 +22,7 @@ class StepFailed(Exception):
 
 
 class Steps:
-    """Each step raises `StepFailed` or `RoostError` unless it works. The caller limits how long one may take."""
+    """Each step raises `StepFailed` or `RoostError` if it fails. The caller applies the timeout."""
 
     def __init__(self, machine: ScratchMachine, agent: str, rehearsal: Rehearsal) -> None:
         self._machine, self._agent, self._rehearsal = machine, agent, rehearsal
@@ -81,7 +81,7 @@ class Steps:
             raise StepFailed(f"roost read the answer as {answer!r}")
 
     def _send(self, play: str, *steps: Json) -> str:
-        # An agent can read a key differently when it follows a longer text.
+        # Some agents treat Enter differently after a long text, so the prompt has a realistic length.
         prompt = f"{self._machine.play(play, *steps)} (this prompt is about as long as one that a person would write)"
         return self._client.send(SESSION, prompt)["id"]
 
@@ -97,7 +97,7 @@ class Steps:
             raise StepFailed(f"the agent did not become idle: {self.describe_state()}")
 
     def _wait_until(self, waiting_for: str, probe: Callable[[], T | None], id: str) -> T:
-        """Give up as soon as the message is over or is held for good, since then nothing more will happen."""
+        """Poll until `probe` returns a value. Fail early if the message has ended or is held permanently."""
         self.waiting_for = waiting_for
         while True:
             message = self._client.message(id)
@@ -112,15 +112,16 @@ class Steps:
             time.sleep(_POLL)
 
     def describe_state(self) -> str:
-        """What `roost explain` would say, in a line."""
+        """Summarize `roost explain` in one line."""
         explanation = self._client.explain(SESSION)
         screen = next((source["said"] for source in explanation["sources"] if source["source"] == "screen"), None)
-        text = f"it is {explanation['state']} because {explanation['rule']}, and its screen reads as {screen or 'nothing'}."
+        state, rule = explanation["state"], explanation["rule"]
+        text = f"it is {state} because {rule}, and its screen reads as {screen or 'nothing'}."
         return " ".join([text, *(f"Keys: {problem}" for problem in explanation["keys"])])
 
     def _session(self) -> views.Session:
         return self._client.ls()[0]
 
     def _prompts_received(self) -> str:
-        """All that the person's side has said in the conversation that the model saw last."""
+        """Return all the user's messages in the latest request to the model."""
         return "\n".join(text for request in self._machine.requests()[-1:] for text in request["user"])

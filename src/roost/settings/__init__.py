@@ -1,4 +1,7 @@
-"""What can be set, in config.toml and in a repository's .roost.toml. The manual's reference is made from the fields."""
+"""The settings in config.toml and in a repository's .roost.toml.
+
+The manual's reference is generated from the fields.
+"""
 
 import os
 import re
@@ -41,7 +44,7 @@ def _split_words(value: object) -> object:
 
 
 def _join_commands(value: object) -> object:
-    """Several commands, each of which must succeed."""
+    """Join a list of shell commands into one that stops at the first failure."""
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return " && ".join(f"({each})" if len(value) > 1 else each for each in value)
     return value
@@ -60,7 +63,10 @@ def _api_url(url: str) -> str:
 
 
 def _member_id(text: str) -> str:
-    """One in small letters must have a digit, or it would be taken from a name such as william."""
+    """Validate a Slack member ID.
+
+    A lower-case one must contain a digit, so that a name such as "william" is refused.
+    """
     if not re.fullmatch(r"[UW][A-Z0-9_]+|(?i:[UW](?=.*[0-9])[A-Z0-9]+)", text.strip()):
         raise ValueError("write a member ID such as U012AB3CD: in Slack, your profile has Copy member ID")
     return text.strip().upper()
@@ -82,8 +88,8 @@ class Section(BaseModel):
 
 
 class Limits(Section):
-    sessions: int = Field(default=8, ge=0, description="How many sessions that agents started may run under one root.")
-    depth: int = Field(default=2, ge=0, description="How deep sessions may start sessions.")
+    sessions: int = Field(default=8, ge=0, description="How many agent-started sessions may run under one root.")
+    depth: int = Field(default=2, ge=0, description="How deeply agent-started sessions may be nested.")
 
 
 class Alerts(Section):
@@ -99,7 +105,7 @@ class Web(Section):
         default=IPv4Address("127.0.0.1"),
         description="The IP address to listen on. It speaks plain HTTP, so beyond loopback you must trust the network.",
     )
-    port: int = Field(default=7667, ge=0, le=65535, strict=True, description="When it is taken, a free one is used.")
+    port: int = Field(default=7667, ge=0, le=65535, strict=True, description="The port, or a free one if it is taken.")
     allowed_hosts: HostNames = Field(
         default=(), description="Host names by which the board may be reached. A proxy must pass `Host` on."
     )
@@ -108,19 +114,19 @@ class Web(Section):
 class Profile(Section):
     agent: str | None = Field(
         default=None,
-        description="By default the one that the profile is named after, else the one in `--agent`, else the default.",
+        description="The agent to run. Default: the one with the profile's name, then `--agent`, then the default.",
     )
     command: Arguments = Field(
         default=(), description="Runs in place of the agent's command. A wrapper must pass its arguments on."
     )
-    args: Arguments = Field(default=(), description="Go before the arguments given to `roost new`.")
-    env: dict[str, str] = Field(default={}, description="Set on top of the environment of `roost new`.")
+    args: Arguments = Field(default=(), description="Arguments to put before those given to `roost new`.")
+    env: dict[str, str] = Field(default={}, description="Variables to add to the environment of `roost new`.")
 
 
 class GitHub(Section):
     api_url: ApiUrl | None = Field(
         default=None,
-        description="The API's base for every remote, with GraphQL at `/graphql`. By default, by the remote's host.",
+        description="The API's base URL for all remotes, with GraphQL at `/graphql`. Default: from the remote's host.",
     )
     poll_seconds: Duration = Field(
         default=10, ge=0.05, le=86400, description="How often an unsettled pull request is read."
@@ -130,14 +136,14 @@ class GitHub(Section):
 
 
 class Slack(Section):
-    owner: Annotated[str, AfterValidator(_member_id)] | None = Field(default=None, description="Your member ID.")
+    owner: Annotated[str, AfterValidator(_member_id)] | None = Field(default=None, description="Your Slack member ID.")
     folders: Folders = Field(default=(), description="Where `/roost new` may start agents.")
     api_url: ApiUrl = Field(default="https://slack.com/api", description="The base of Slack's API.")
 
 
 class Worktree(Section):
     copied: Annotated[tuple[NulFreeText, ...], BeforeValidator(_as_list)] = Field(
-        default=(), alias="copy", description="Ignored files or folders to copy in, as globs from the top."
+        default=(), alias="copy", description="Ignored files or folders to copy in, as globs from the root."
     )
     setup: Annotated[NulFreeText, BeforeValidator(_join_commands)] = Field(
         default="", description="A shell command, or a list of them, to run before the agent starts."
@@ -145,7 +151,7 @@ class Worktree(Section):
 
 
 class Repository(Section):
-    """A repository's own file."""
+    """The settings in a repository's .roost.toml."""
 
     worktree: Worktree = Worktree()
 
@@ -180,7 +186,10 @@ class Settings(Section):
 
 
 class SettingsFile:
-    """Follows the file. While it is broken, `current` is the last good version and `problem` says why."""
+    """Reloads config.toml when it changes.
+
+    While the file is invalid, `current` keeps the last valid settings and `problem` says what is wrong.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -189,6 +198,7 @@ class SettingsFile:
         self._file_version: tuple[int, int] | None = None
 
     def refresh(self) -> Settings:
+        """Reload the file if it has changed, and return the last valid settings."""
         try:
             stat = os.stat(self.path)
             file_version = (stat.st_mtime_ns, stat.st_size)
@@ -203,6 +213,7 @@ class SettingsFile:
         return self.current
 
     def valid(self) -> Settings:
+        """Return the current settings, or raise if the file is invalid."""
         self.refresh()
         if self.problem:
             raise self.problem.with_traceback(None)
@@ -214,8 +225,12 @@ def load(path: str) -> Settings:
 
 
 def of_repository(checkout: str) -> Repository:
-    """It is read before the repository is trusted, and could be a link to a device."""
+    """Load a repository's .roost.toml.
+
+    Its type and size are checked first, because the repository is not trusted yet and the file could be a link to a
+    device.
+    """
     path = os.path.join(checkout, REPOSITORY_FILE)
     if os.path.exists(path) and not (os.path.isfile(path) and os.path.getsize(path) <= MAX_REPOSITORY_FILE_BYTES):
-        raise RoostError("bad_settings", f"{path} is not a file of at most 64 KiB", "Mend or remove it.")
+        raise RoostError("bad_settings", f"{path} is not a file of at most 64 KiB", "Fix or remove the file.")
     return toml_file.read(path, Repository)

@@ -1,4 +1,4 @@
-"""A TOML file read into a model, with errors that name the line."""
+"""Reads a TOML file into a pydantic model, with errors that name the line."""
 
 import difflib
 import re
@@ -15,13 +15,13 @@ T = TypeVar("T", bound=BaseModel)
 
 
 def read(path: str, model: type[T]) -> T:
-    """A file that does not exist gives the defaults."""
+    """Read and validate the file. If it does not exist, return the model's defaults."""
     try:
         text = inputs.decoded(Path(path).read_bytes())
     except FileNotFoundError:
         return model()
     except OSError as error:
-        raise RoostError("bad_settings", f"cannot read {path}: {error.strerror}", "Mend or remove it.") from None
+        raise RoostError("bad_settings", f"cannot read {path}: {error.strerror}", "Fix or remove it.") from None
     except inputs.NotText as error:
         raise _error_at(path, error.line, str(error), error.hint) from None
     try:
@@ -35,7 +35,7 @@ def read(path: str, model: type[T]) -> T:
 
 
 def _normalize_keys(table: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
-    """Known keys as the model spells them, whatever their case and whether with dashes or underscores."""
+    """Respell known keys as the model does, so that case and dashes for underscores do not matter."""
     normalized: dict[str, Any] = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")
@@ -51,6 +51,7 @@ def _nested_model(model: type[BaseModel], name: str) -> type[BaseModel] | None:
 
 
 def _keys(model: type[BaseModel]) -> list[str]:
+    """List the model's keys, including nested ones as `table.key`."""
     keys = [field.alias or name for name, field in model.model_fields.items()]
     return keys + [f"{key}.{name}" for key in keys if (nested := _nested_model(model, key)) for name in _keys(nested)]
 
@@ -69,7 +70,7 @@ def _validation_error(path: str, text: str, error: ValidationError, model: type[
 
 
 def _line_of(text: str, names: list[str]) -> int:
-    """The line that sets a key: each part of its path is looked for after the one before."""
+    """Return the number of the line that sets a dotted key, by searching for each part after the one before."""
     uncommented = re.sub(r"(?m)^\s*?#.*", lambda comment: "\n" * comment[0].count("\n"), text)
     position = 0
     for name in names:

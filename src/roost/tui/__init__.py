@@ -1,1 +1,1 @@
-"""The terminal board: a client of the API and its event stream."""
+"""The terminal board, a Textual application that is a client of the API. Start at `board.py`."""

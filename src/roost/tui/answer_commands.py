@@ -1,4 +1,4 @@
-"""The keys that answer. An answer goes to the ask that was shown, by its id, whatever is asked by then."""
+"""Handles the keys that answer an ask. An answer is sent by the id of the ask that was shown, never to a later one."""
 
 from roost import RoostError, views
 from roost.tui.answer_draft import AnswerArguments, AnswerDraft, AnswerStep
@@ -12,7 +12,7 @@ class AnswerCommands:
         self._ctx, self._guard, self._panel = ctx, guard, ctx.main_screen.ask_panel
 
     def set_target(self) -> None:
-        """The last look at a filled-in answer is guarded like a new ask."""
+        """Tell the guard what a key would answer. The review of a completed answer counts as a new target."""
         draft = self._panel.draft
         self._guard.set_target(draft and (draft, draft.step is None))
 
@@ -22,7 +22,7 @@ class AnswerCommands:
             self._guard.restart_delay()
             ctx.show_notice(f"This ask does not take {key}." if draft else "There is no ask here to answer.", "yellow")
         elif not self._guard.allows_key():
-            ctx.show_notice(f"Too soon, so nothing was answered. Look at the ask, then press {key} again.", "yellow")
+            ctx.show_notice(f"Too soon, so nothing was answered. Read the ask, then press {key} again.", "yellow")
         elif key == "m":
             await self._edit_message(draft)
         elif key == "t" and draft.step:
@@ -68,7 +68,7 @@ class AnswerCommands:
             try:
                 return ctx.client.answer(draft.ask["id"], **answer)
             except RoostError as error:
-                if message := answer.get("message"):  # The ask may have gone, and the draft with it.
+                if message := answer.get("message"):  # the ask and its draft may be gone, so show the text
                     error.hint = f"{error.hint} Your message was: {message}"
                 raise
 

@@ -1,4 +1,4 @@
-"""An answer in the making: what each key means for one ask. Whether the answer fits is for the daemon to say."""
+"""A partly filled-in answer to one ask, and what each key does to it. The daemon validates the final answer."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,6 +18,8 @@ _DENY_LABELS = {
 
 
 class KeyOption(NamedTuple):
+    """A key that the user can press now, with what it does."""
+
     key: str
     label: str
     description: str = ""
@@ -25,7 +27,7 @@ class KeyOption(NamedTuple):
 
 @dataclass
 class AnswerStep:
-    """A question, or a field of a form."""
+    """One question, or one field of a form."""
 
     text: str
     options: list[views.Option]
@@ -34,7 +36,7 @@ class AnswerStep:
     field_name: str | None = None
     optional: bool = False
     picks: list[str] = field(default_factory=list)
-    typed: str = ""  # words that are not among the picks yet, or that may have to be sent again
+    typed: str = ""  # text that has not been accepted yet, or is kept in case sending fails
 
 
 class AnswerDraft:
@@ -47,11 +49,15 @@ class AnswerDraft:
         return self.steps[self.step_index] if self.step_index < len(self.steps) else None
 
     def options(self) -> list[KeyOption]:
-        """Those of the present step. One past the ninth has no key, and is picked by typing its number."""
+        """Return the current step's options.
+
+        Those past the ninth have no key, and are picked by typing their number.
+        """
         options = self.step.options if self.step else []
         return [KeyOption(str(n), option["label"], option["description"]) for n, option in enumerate(options, 1)]
 
     def actions(self) -> list[KeyOption]:
+        """Return the keys that apply now, other than those that pick an option."""
         kind, step, offers = self.ask["kind"], self.step, list[KeyOption]()
         if not self.ask["answers"]:
             return offers
@@ -80,7 +86,7 @@ class AnswerDraft:
         return any(offer.key == key for offer in (*self.options(), *self.actions()))
 
     def press(self, key: str) -> AnswerArguments | None:
-        """Take a key that is on offer and needs no typing. Returns the answer once it is whole."""
+        """Apply a key that needs no text input. Return the answer if it is now complete."""
         if key == "a":
             return {"answer": "allow" if "choice" in self.ask["answers"] else "always"}
         if key == "n":
@@ -101,7 +107,7 @@ class AnswerDraft:
         return {"answer": "deny", "message": self.message.strip() or None}
 
     def type(self, text: str) -> AnswerArguments | None:
-        """Take what was typed for the present step."""
+        """Apply text that was typed for the current step. Return the answer if it is now complete."""
         step = self.step
         assert step
         numbered = {} if step.free_text else {offer.key: offer.label for offer in self.options()}
@@ -124,7 +130,7 @@ class AnswerDraft:
         return self._advance()
 
     def _advance(self) -> AnswerArguments | None:
-        """A lone question is sent at once. Several, or a form, are shown for a last look."""
+        """Go to the next step. A single question is sent at once; several, or a form, are shown for review first."""
         if len(self.steps) == 1 and self.ask["form"] is None:
             return self._completed_answer()
         self.step_index += 1
@@ -145,7 +151,7 @@ def _steps(ask: views.Ask) -> list[AnswerStep]:
 
 
 def _field_values(kind: object, schema: dict[str, Any]) -> list[str]:
-    """The values that a field offers, if it lists any."""
+    """Return the values that a form's field allows, if its schema lists them."""
     if kind == "boolean":
         return ["yes", "no"]
     values = schema.get("items") if kind == "array" else schema

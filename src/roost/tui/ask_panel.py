@@ -1,4 +1,4 @@
-"""The open ask, in full, with the keys that answer it."""
+"""The widget that shows the selected session's open ask, and the keys that answer it."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ class AskPanel(Canvas):
         self._drafts = {ask["id"]: self._drafts[ask["id"]] for ask in asks if ask["id"] in self._drafts}
 
     def show(self, asks: list[views.Ask]) -> None:
-        """The first of a session's asks. What has been picked is kept for as long as its ask is open."""
+        """Show the first of a session's asks. A partly filled-in answer is kept for as long as its ask is open."""
         if (asks[0] if asks else None) != (self.draft and self.draft.ask):
             self.draft = self._draft_for(asks[0]) if asks else None
             self._pages = Pager(self._body)
@@ -53,7 +53,7 @@ class AskPanel(Canvas):
         return [self._title(self.draft.ask), *self._pages.page(width, max(2, height - 1 - len(actions))), *actions]
 
     def _draft_for(self, ask: views.Ask) -> AnswerDraft:
-        """Always a new one, which the guard takes for a new thing to look at."""
+        """Return a draft with any earlier input restored. It is always a new object, so the key guard restarts."""
         draft, earlier = AnswerDraft(ask), self._drafts.get(ask["id"])
         draft.message = earlier.message if earlier else ""
         if earlier and AnswerDraft(earlier.ask).steps == draft.steps:

@@ -1,4 +1,4 @@
-"""The board's line to the daemon. Every call is made in a thread, so a slow daemon freezes nothing."""
+"""Polls the daemon and sends requests in background threads, so that a slow daemon never freezes the board."""
 
 import contextlib
 import os
@@ -15,19 +15,22 @@ from roost.views.teams import Team
 
 T = TypeVar("T")
 
-# Some facts, such as whether an answer was seen, change with no event.
+# The list is also polled, because some facts, such as whether an answer was seen, change without an event.
 REFRESH_INTERVAL = 1.0
-# A flood of events costs the daemon at most twenty listings a second, and with many sessions this share of its time.
+# However many events arrive, the board lists sessions at most twenty times a second, and uses at most this share of the
+# daemon's time.
 MIN_REFRESH_GAP, MAX_DAEMON_SHARE = 0.05, 0.2
-# A screen is read at the first rate while it changes, and slows to the second.
+# The preview is polled at the first interval while it changes, and slows to the second while it does not.
 SCREEN_INTERVALS = (0.2, 1.0)
-# A daemon that takes longer over a listing is stopped or stuck.
+# A daemon that takes longer than this to list the sessions is suspended or stuck.
 UNRESPONSIVE_AFTER = 5.0
 _KINDS = get_args(EventKind)
 
 
 @dataclass(frozen=True)
 class BoardData:
+    """The result of one poll: everything that the board shows, or why it could not be fetched."""
+
     sessions: list[views.Session] = field(default_factory=list)
     asks: list[views.Ask] = field(default_factory=list)
     teams: list[Team] = field(default_factory=list)
@@ -35,10 +38,10 @@ class BoardData:
 
 
 class BackgroundClient:
-    """It brings back a daemon that crashed, but not one that was stopped."""
+    """The board's connection to the daemon. It restarts a daemon that crashed, but not one that was stopped."""
 
     def __init__(self, env: Mapping[str, str], deliver: Callable[[Callable[[], None]], object]) -> None:
-        """`deliver` runs a function in the board's own thread."""
+        """`deliver` schedules a function to run in the UI thread."""
         self.client, self._socket, self._deliver = Client(env, start_daemon=False), Home(env).api_socket, deliver
         self._closed, self._stale, self._selection_changed = threading.Event(), threading.Event(), threading.Event()
         self._starting = threading.Lock()
@@ -51,7 +54,7 @@ class BackgroundClient:
         _in_thread(self._follow_events)
 
     def close(self) -> None:
-        """No daemon is started once this has returned."""
+        """Stop the threads. No daemon is started after this returns."""
         with self._starting:
             for signal in (self._closed, self._stale, self._selection_changed):
                 signal.set()
@@ -62,11 +65,14 @@ class BackgroundClient:
         return asked_at is not None and time.monotonic() - asked_at > UNRESPONSIVE_AFTER
 
     def watch(self, name: str | None) -> None:
+        """Choose the session whose screen is polled for the preview."""
         if name != self._watched:
             self._watched = name
             self._selection_changed.set()
 
     def call(self, request: Callable[[], T], done: Callable[[T], None], failed: Callable[[RoostError], None]) -> None:
+        """Run a request in a thread, then call `done` or `failed` in the UI thread."""
+
         def run() -> None:
             try:
                 result = request()
@@ -113,7 +119,7 @@ class BackgroundClient:
 
     def _follow_events(self) -> None:
         while not self._closed.is_set():
-            with contextlib.suppress(RoostError):  # the listing meets the same error, and reports it
+            with contextlib.suppress(RoostError):  # `_poll_sessions` gets the same error and reports it
                 for _ in self.client.follow(kinds=_KINDS):
                     if self._closed.is_set():
                         return
@@ -135,7 +141,9 @@ class BackgroundClient:
             self._selection_changed.wait(pause)
 
     def _deliver_and_wait(self, receiver: Callable[..., None], *values: object) -> None:
-        """Wait until the board has taken it, so that nothing piles up while the person is attached to an agent."""
+        """Call `receiver` in the UI thread and wait for that, so that updates do not pile up while the user is
+        attached.
+        """
         received = threading.Event()
 
         def receive() -> None:
@@ -148,5 +156,5 @@ class BackgroundClient:
 
 
 def _in_thread(work: Callable[[], None]) -> None:
-    """Not an executor's thread, which would keep the process until a call that hangs has ended."""
+    """Run in a daemon thread. An executor's thread would keep the process alive for as long as a call hangs."""
     threading.Thread(target=work, daemon=True).start()

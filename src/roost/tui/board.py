@@ -1,4 +1,4 @@
-"""The application: it joins the daemon's news and the person's keys to the view."""
+"""The Textual application. It passes the daemon's data to the main screen, and key presses to the commands."""
 
 import signal
 import time
@@ -28,7 +28,7 @@ class Board(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, env: Mapping[str, str], clock: Callable[[], float] = time.monotonic) -> None:
-        """`env` says which roost is meant, and is what new agents are given. `clock` times the guards on keys."""
+        """`env` selects the daemon and is the environment of new agents. `clock` is what the key guards read."""
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.daemon = BackgroundClient(env, self.call_later)
@@ -52,7 +52,10 @@ class Board(App[None]):
         self.daemon.close()
 
     async def on_event(self, event: events.Event) -> None:
-        """Keys are taken here, one by one. Bindings run later, by when fast typing could have passed for commands."""
+        """Handle the main screen's keys here, in order.
+
+        Textual's bindings run later, so text typed quickly after a key that opens a dialog would be taken for commands.
+        """
         if not isinstance(event, events.Key) or event.is_forwarded:
             await super().on_event(event)
         elif event.key == "ctrl+c":
@@ -77,7 +80,8 @@ class Board(App[None]):
         elif key == "enter" and self.main_screen.data and self.main_screen.data.problem:
             await self._board_commands.start_daemon()
         else:
-            # The person may be typing words, some of whose letters would answer or steer.
+            # The user may be typing a sentence into the board by mistake, and its next letters must not act as
+            # commands.
             self.guard.restart_delay()
             self.session_guard.restart_delay()
 
@@ -101,6 +105,7 @@ class Board(App[None]):
             self._show_data(BoardData(problem=_UNRESPONSIVE))
 
     def _on_redrawn(self) -> None:
+        """Point the preview and the key guards at what is now selected."""
         session = self.main_screen.session_list.selected
         if (name := session["name"] if session else None) != self._previewed:
             self._previewed = name
@@ -111,7 +116,7 @@ class Board(App[None]):
 
 
 def run(env: Mapping[str, str]) -> int:
-    """A daemon that cannot start is an error like any command's, before the screen is taken over."""
+    """Run the board and return its exit status. The daemon is started first, so that a failure prints normally."""
 
     def on_sigterm(number: int, frame: object) -> None:
         board.ctx.end_foreground_command()
@@ -119,6 +124,6 @@ def run(env: Mapping[str, str]) -> int:
 
     board = Board(env)
     board.daemon.start_daemon()
-    signal.signal(signal.SIGTERM, on_sigterm)  # or the terminal would be left raw
+    signal.signal(signal.SIGTERM, on_sigterm)  # otherwise the terminal would be left in raw mode
     board.run()
     return board.return_code or 0

@@ -1,4 +1,7 @@
-"""Widgets that draw lines of styled text. Nothing here reads markup, so no text can take effect."""
+"""Text layout, and the base widgets that draw lines of styled text.
+
+Nothing here interprets Rich markup or escape sequences, so an agent's text cannot restyle the board.
+"""
 
 import re
 import sys
@@ -14,33 +17,33 @@ from textual.widget import Widget
 
 from roost.core.text import inert, one_line, shortened
 
-# A longer line is laid out in pieces, so that the cost of a page does not depend on the text.
+# Longer lines are wrapped in chunks of this size, so that drawing a page takes bounded time.
 MAX_CHUNK = 2000
 WHEEL_ROWS = 3
 _WORD = re.compile(r"\S+ *| +")
 
 
 def label(text: str, style: str = "") -> Text:
-    """Anyone's text as one harmless line."""
+    """Return untrusted text as a single line with its control characters escaped."""
     return Text(one_line(shortened(text, MAX_CHUNK), sys.maxsize), style)
 
 
 def fit_width(text: Text, width: int) -> Text:
-    """Exactly that wide."""
+    """Truncate or pad the text to exactly this width."""
     text = text.copy() if width > 0 else Text()
     text.truncate(max(width, 0), overflow="ellipsis", pad=True)
     return text
 
 
 def left_and_right(left: Text, right: Text, width: int, fill: str = " ") -> Text:
-    """Both on one line. The left one gives way."""
+    """Put two texts at either end of one line. If both do not fit, the left one is truncated."""
     room = width - right.cell_len
     gap = Text(fill * (room - left.cell_len), "dim")
     return Text.assemble(left, gap, right) if left.cell_len <= room else Text.assemble(fit_width(left, room), right)
 
 
 def wrap_line(text: Text, width: int, hang: int = 0) -> list[Text]:
-    """Broken between words where it can be. Rows after the first are indented by `hang`."""
+    """Wrap a line, between words where possible. Rows after the first are indented by `hang`."""
     hang = hang if hang < width // 2 else 0
     breaks, used = [], 0
     for word in _WORD.finditer(text.plain):
@@ -59,7 +62,7 @@ def wrap_lines(lines: Iterable[Text], width: int) -> Iterator[Text]:
 
 
 def paragraphs(text: str, kind: str = "plain") -> Iterator[Text]:
-    """Every character of the text, made harmless. A diff or Markdown gains colour and loses nothing."""
+    """Yield the text's lines with control characters escaped. A diff or Markdown is coloured, but never reformatted."""
     for line in text.split("\n") if text else ():
         style = _style(line, kind)
         for start in range(0, len(line) or 1, MAX_CHUNK):
@@ -79,10 +82,10 @@ def _style(line: str, kind: str) -> str:
 
 
 class Pager:
-    """A long text that is laid out only as far as it has been read."""
+    """Scrolls through a long text, and lays out only as much of it as has been viewed."""
 
     def __init__(self, lay_out: Callable[[int], Iterator[Text]]) -> None:
-        """`lay_out` gives the rows for a width."""
+        """`lay_out` yields the text's rows for a given width."""
         self._lay_out = lay_out
         self._rows: list[Text] = []
         self._rest: Iterator[Text] = iter(())
@@ -90,18 +93,18 @@ class Pager:
         self._top, self._height = 0, 1
 
     def invalidate(self, *, from_top: bool) -> None:
-        """The text has changed."""
+        """Discard the layout, because the text has changed."""
         self._width, self._top = None, 0 if from_top else self._top
 
     def rows(self, width: int, count: int) -> list[Text]:
-        """The first rows."""
+        """Return the first `count` rows."""
         if width != self._width:
             self._width, self._rows, self._rest = width, [], self._lay_out(width)
         self._rows += islice(self._rest, max(0, count - len(self._rows)))
         return self._rows[:count]
 
     def page(self, width: int, height: int) -> list[Text]:
-        """What is in view. If that is not all, its last row says so."""
+        """Return the visible rows. If there are more, the last row says so."""
         if len(rows := self.rows(width, self._top + height + 1)) <= height:
             self._top = 0
             return rows
@@ -119,6 +122,8 @@ class Pager:
 
 
 class Canvas(Widget):
+    """A widget whose content is the lines that `draw` returns. They are cached until a resize or `redraw`."""
+
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:
@@ -129,7 +134,7 @@ class Canvas(Widget):
         raise NotImplementedError
 
     def handle_wheel(self, direction: int) -> None:
-        """The mouse wheel turned by a notch."""
+        """Handle one notch of the mouse wheel: 1 is down and -1 is up."""
 
     def redraw(self) -> None:
         self._drawn = None
@@ -151,7 +156,7 @@ class Canvas(Widget):
 
 
 class Lines(Canvas):
-    """As tall as the lines that it is given, and gone when there are none."""
+    """A widget that is exactly as tall as the lines that it shows."""
 
     _lines: list[Text] = []
 

@@ -1,4 +1,4 @@
-"""What commands work with: calls whose outcome is told in a notice, dialogs, and the terminal itself."""
+"""What the board's commands share: making requests, showing notices, opening dialogs and handing over the terminal."""
 
 import os
 import subprocess
@@ -23,10 +23,12 @@ NOTICE_SECONDS = 5.0
 class CommandContext:
     def __init__(self, app: App[None], daemon: BackgroundClient, main_screen: MainScreen) -> None:
         self.app, self.daemon, self.client, self.main_screen = app, daemon, daemon.client, main_screen
-        self.on_request: Callable[[], None] = lambda: None  # hears of every call, just before it is made
+        self.on_request: Callable[[], None] = lambda: None  # called just before each request
         self._foreground: subprocess.Popen[bytes] | None = None
 
     def show_notice(self, text: str, style: str = "green") -> None:
+        """Show a notice at the bottom for a few seconds."""
+
         def expire() -> None:
             if self.main_screen.notice is notice:
                 self.set_notice(Text())
@@ -35,7 +37,7 @@ class CommandContext:
         self.app.set_timer(NOTICE_SECONDS, expire)
 
     def show_error(self, error: RoostError) -> None:
-        """It stays until the next key."""
+        """Show an error until the next key press."""
         self.set_notice(labels.error_notice(error))
 
     def set_notice(self, notice: Text) -> None:
@@ -49,6 +51,8 @@ class CommandContext:
         done: Callable[[T], None],
         failed: Callable[[], None] = lambda: None,
     ) -> None:
+        """Run a request in the background, showing `description` meanwhile and the error if it fails."""
+
         def fail(error: RoostError) -> None:
             failed()
             self.show_error(error)
@@ -58,11 +62,12 @@ class CommandContext:
         self.daemon.call(request, done, fail)
 
     async def open(self, dialog: Dialog[T], accepted: Callable[[T], None] = lambda result: None) -> None:
-        """Return once the dialog has the keyboard, so that the very next key is its own."""
+        """Open a dialog, and return once it has the focus, so that the next key goes to it."""
         await self.app.push_screen(dialog, lambda result: None if result is None else accepted(result))
 
     def run_in_foreground(self, command: list[str]) -> None:
-        # tmux refuses to nest while TMUX is set, but this is another server than the one around it.
+        """Suspend the board and run a command, such as `tmux attach`, in its terminal."""
+        # tmux refuses to nest while TMUX is set. Nesting is safe here, because roost has its own tmux server.
         env = {name: value for name, value in os.environ.items() if name != "TMUX"}
         problem = ""
         with self.app.suspend():

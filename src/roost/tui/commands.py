@@ -1,4 +1,7 @@
-"""The keys that look at sessions and steer them."""
+"""The commands behind the board's keys: moving through the list, and acting on a session.
+
+`keys.py` maps keys to them.
+"""
 
 import os
 import secrets
@@ -8,6 +11,8 @@ from collections.abc import Callable
 from rich.text import Text
 
 from roost import RoostError, views
+from roost.client.messages import HOLD_CAUSES
+from roost.home import with_tilde
 from roost.tui import keys, labels
 from roost.tui.canvas import label, paragraphs, wrap_lines
 from roost.tui.command_context import CommandContext
@@ -18,7 +23,7 @@ from roost.tui.outbox_dialog import OutboxDialog
 _NEW_SESSION_PLACEHOLDERS = {
     "folder": "where it works",
     "prompt": "none",
-    "name": "after the folder",
+    "name": "the folder's name",
     "worktree": "none; name a branch to work in a worktree of its own",
     "agent": "the default; or name an agent or a profile",
     "flags": "none; these go to the agent",
@@ -26,6 +31,8 @@ _NEW_SESSION_PLACEHOLDERS = {
 
 
 class BoardCommands:
+    """The commands that need no selected session."""
+
     def __init__(self, ctx: CommandContext, home: str) -> None:
         self._ctx, self._main_screen, self._session_list, self._home = (
             ctx,
@@ -81,9 +88,9 @@ class BoardCommands:
         self._ctx.call("Starting the daemon", self._ctx.daemon.start_daemon, lambda _: self._ctx.set_notice(Text()))
 
     async def create(self) -> None:
-        """What the daemon refused is offered again, to be corrected."""
+        """Open the form for a new session. If the last attempt failed, its values are filled in again."""
         session = self._session_list.selected
-        here = labels.folder(labels.project_folder(session) if session else os.environ.get("PWD", "."), self._home)
+        here = with_tilde(labels.project_folder(session) if session else os.environ.get("PWD", "."), self._home)
         values, self._rejected_form = self._rejected_form or {"folder": here}, {}
         await self._ctx.open(FormDialog("Start an agent", "start", _NEW_SESSION_PLACEHOLDERS, values), self._start)
 
@@ -117,7 +124,7 @@ class BoardCommands:
 
 
 class SessionCommands:
-    """Each acts on the session that was selected when its key was pressed."""
+    """The commands that act on a session: always the one that was selected when the key was pressed."""
 
     def __init__(
         self, ctx: CommandContext, after_attaching: Callable[[], None], new_guard: Callable[[], KeyGuard]
@@ -134,14 +141,16 @@ class SessionCommands:
         self._ctx.call(f"Attaching to {name}", lambda: self._client.attach_command(name), attach)
 
     async def send(self, name: str, session: views.Session) -> None:
-        """Text that was not sent, for whatever reason, is there the next time."""
+        """Ask for a prompt and send it. Text that was not sent is restored the next time."""
 
         def keep(text: str) -> None:
             self._unsent[name] = text
 
         def sent(message: views.Message) -> None:
             hold, others = message["hold"], message["others_held"]
-            notice = f"Queued for {name}" + (f", and held: {labels.readable(hold['reason'])}." if hold else ".")
+            notice = f"Queued for {name}."
+            if hold:
+                notice += f" Held: {HOLD_CAUSES.get(hold['reason'], labels.readable(hold['reason']))}."
             self._ctx.show_notice(
                 notice + (f" {labels.count(others, 'message')} still held: press o." if others else "")
             )
@@ -203,7 +212,7 @@ class SessionCommands:
         )
 
     def _report_removed(self, removed: views.Removed) -> None:
-        """It stays until the next key, since the board cannot show it again."""
+        """Show what was removed until the next key press, because the board cannot show it again later."""
         notice = [f"{removed['name']} is removed."]
         if folder := removed["trash"]["path"] if removed["trash"] else removed["kept_folder"]:
             notice.append(f"Its files are in {folder}")
@@ -226,11 +235,13 @@ def _split_flags(flags: str) -> list[str]:
 
 
 class IdempotencyKeys:
+    """Makes idempotency keys. A request that failed may still have arrived, so its retry reuses the same key."""
+
     def __init__(self) -> None:
-        self._failed: dict[str, tuple[object, str]] = {}  # by form: its last request, and that request's key
+        self._failed: dict[str, tuple[object, str]] = {}  # by form: its failed request and that request's key
 
     def key_for(self, form: str, request: object) -> str:
-        """A new key, unless the form's last request was the same and failed. Asking twice on purpose is done twice."""
+        """Return a new key, unless this repeats the form's last request and that failed."""
         failed, key = self._failed.pop(form, (None, ""))
         return key if failed == request else secrets.token_hex(8)
 

@@ -1,4 +1,4 @@
-"""What opens over the board. Each takes every key, and acts on what it was opened for whatever has changed since."""
+"""The modal dialogs. While one is open it gets every key, and it acts on the session that it was opened for."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None]):
-    """Closes with None on Escape. Its keys have priority, so they are taken in order with what is typed."""
+    """The base class. Escape closes it with None. Bindings have priority, so they are handled in order with typing."""
 
     BINDINGS = [Binding("escape", "cancel", priority=True)]
 
@@ -34,7 +34,7 @@ class Dialog(ModalScreen[T | None]):
 
 
 class TextDialog(Dialog[str]):
-    """Closes with the text. `on_change` hears of it as it is typed."""
+    """Asks for text, and closes with it. `on_change` is called as the text changes."""
 
     BINDINGS = [Binding("enter", "accept", priority=True), Binding("ctrl+j,shift+enter", "new_line", priority=True)]
 
@@ -57,7 +57,7 @@ class TextDialog(Dialog[str]):
             self._on_change(self._editor.text)
 
     async def action_cancel(self) -> None:
-        """The last keys before Escape are kept too."""
+        """Pass on the keys that were typed just before Escape, then close."""
         await wait_for_pending_keys(self._editor)
         self.on_text_area_changed()
         self.dismiss(None)
@@ -87,7 +87,7 @@ class ConfirmDialog(Dialog[bool]):
 
 
 class FormDialog(Dialog[dict[str, str]]):
-    """Closes with the text of each field."""
+    """Asks for several one-line values, and closes with the text of each field."""
 
     BINDINGS = [
         Binding("enter", "accept", priority=True),
@@ -124,6 +124,8 @@ class FormDialog(Dialog[dict[str, str]]):
 
 
 class PagerDialog(Dialog[None]):
+    """Shows a long text that can be scrolled."""
+
     def __init__(self, title: str, lay_out: Callable[[int], Iterator[Text]]) -> None:
         super().__init__()
         self._box, self._page = self.box(title, "↑ ↓ PgUp PgDn scroll · esc close", "full"), _PagerView(Pager(lay_out))
@@ -154,7 +156,7 @@ class _PagerView(Canvas):
 
 
 async def wait_for_pending_keys(widget: Widget) -> None:
-    """Return once the widget has taken every key that was typed before now."""
+    """Return once the widget has processed every key that was typed before this call."""
     reached = asyncio.Event()
     if widget.call_later(reached.set):
         await reached.wait()

@@ -1,9 +1,9 @@
-"""Keeps a key from acting on an ask or a session that the person has not had time to see."""
+"""Ignores keys for a moment after the board changes, so that none acts on something that the user has not seen."""
 
 import math
 from collections.abc import Callable
 
-# Longer than it takes to notice a change and hold back a key, and than the delay before a held key repeats.
+# Longer than a user needs to notice a change and not press a key, and longer than a keyboard's auto-repeat delay.
 REACTION_TIME = 0.7
 
 
@@ -19,18 +19,18 @@ class KeyGuard:
         return not self._pending_draws and self._clock() - self._since >= REACTION_TIME
 
     def set_target(self, target: object) -> None:
-        """Say what a key would now act on. Its time counts from when it is drawn, however late that is."""
+        """Set what a key would act on. If that has changed, the delay starts once it has been drawn."""
         if target != self._target:
             self._target = target
             self._pending_draws += 1
             self._after_draw(self._on_drawn)
 
     def restart_delay(self) -> None:
-        """The person's eyes or hands were elsewhere."""
+        """Start the delay again, because the user's attention was elsewhere."""
         self._since = self._clock()
 
     def allows_key(self) -> bool:
-        """A refusal starts the wait again, so a key that is held down never gets through."""
+        """Return whether a key may act now. A refusal restarts the delay, so a held-down key never gets through."""
         if not (is_open := self.is_open):
             self.restart_delay()
         return is_open

@@ -1,4 +1,7 @@
-"""What the keys do. No key has two meanings, so one that was meant for an ask that has gone does nothing."""
+"""The key bindings, and their help and hints.
+
+No key has two meanings, so a key that was meant for an ask that has just closed does nothing.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +10,7 @@ from rich.text import Text
 from roost import views
 from roost.tui.canvas import label, wrap_line
 
-# By Textual's name for the key: a method of `BoardCommands`, and of `SessionCommands`.
+# These map Textual's name for a key to a method of `BoardCommands` or `SessionCommands`.
 FOR_BOARD = {
     "down": "down",
     "j": "down",
@@ -42,10 +45,10 @@ _HELP = {
         ("tab", "go to the next one whose move is yours"),
         ("/", "filter the list; esc shows all again"),
         ("r", "read the last answer, which marks it as seen"),
-        ("q", "quit; the agents run on"),
+        ("q", "quit; the agents keep running"),
     ),
     "Steer": (
-        ("enter", "attach to the agent's own terminal; Ctrl-Q comes back"),
+        ("enter", "attach to the agent's own terminal; Ctrl-Q detaches"),
         ("s", "send a prompt"),
         ("o", "open the outbox, to release, cancel or send again"),
         ("i", "interrupt the turn"),
@@ -73,7 +76,7 @@ def help_rows(width: int) -> Iterator[Text]:
 
 
 def for_session(session: views.Session | None) -> list[tuple[str, str]]:
-    """The keys that are most use now, the best first."""
+    """Return the keys to hint at for this session, the most useful first."""
     if session is None:
         return [("c", "start an agent")]
     notices = [("o", "outbox")] if session["queued"] else []
@@ -86,7 +89,7 @@ def for_session(session: views.Session | None) -> list[tuple[str, str]]:
 
 
 def hints(pairs: Iterable[tuple[str, str]], width: int, colour: str = "cyan") -> list[Text]:
-    """Keys with their meanings, in as many rows as they need."""
+    """Lay out keys with their meanings in as many rows as they need."""
     rows: list[Text] = []
     for key, meaning in pairs:
         hint = Text.assemble((key, f"bold {colour}"), " ", label(meaning))

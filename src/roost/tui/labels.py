@@ -1,4 +1,7 @@
-"""Sessions in words. Each state has a word and a sign of its own, so colour never tells it alone."""
+"""Formats sessions, goals and messages as styled text.
+
+Each state has its own word and icon, so colour is never needed.
+"""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -12,7 +15,7 @@ from roost.tui.canvas import label
 from roost.views.goals import Goal
 from roost.views.teams import Team
 
-# By `move`: a group's heading, how the top line counts it, and its colour.
+# For each `move`: its group's heading, its label in the top line, and its colour.
 MOVES = {
     "you": ("Your move", "for you", "yellow"),
     "agent": ("Agents at work", "working", "cyan"),
@@ -72,7 +75,7 @@ def icon(session: views.Session) -> Text:
 
 
 def status(session: views.Session) -> Text:
-    """The reason belongs to the state, so it is left out when a pull request gives the status."""
+    """Return the status and its reason. The reason describes the state, so a pull request's status has none."""
     reason = session["reason"] if session["status"] == session["state"] else None
     return joined(
         [Text(readable(session["status"]), _icon_and_style(session)[1]), label(readable(reason or ""), "dim")], " "
@@ -80,13 +83,8 @@ def status(session: views.Session) -> Text:
 
 
 def project_folder(session: views.Session) -> str:
-    """The folder that the person knows it by, which for a worktree is its repository."""
+    """Return the session's folder, or for a worktree the repository that it belongs to."""
     return session["worktree"]["repository"] if session["worktree"] else session["folder"]
-
-
-def folder(path: str, home: str) -> str:
-    home = home.rstrip("/")
-    return "~" + path[len(home) :] if home and f"{path}/".startswith(f"{home}/") else path
 
 
 def badges(session: views.Session) -> Text:
@@ -94,7 +92,7 @@ def badges(session: views.Session) -> Text:
 
 
 def is_held(message: views.Message) -> bool:
-    """Whether it waits to be released."""
+    """Return whether the message waits for the user to release it."""
     return message["hold"] is not None and message["hold"]["reason"] in get_args(Halt)
 
 
@@ -113,7 +111,7 @@ def branch(session: views.Session) -> Text:
 
 
 def pulls(session: views.Session) -> Text:
-    """A question mark says that GitHub could not be read, so the status may be out of date."""
+    """Return the pull requests' numbers. A question mark means that GitHub could not be read, so one may be stale."""
     numbers = (
         Text(f"#{pull['number']}{'?' if pull['problem'] else ''}", _ICONS_AND_STYLES[pull["status"]][1])
         for pull in session["pull_requests"]
@@ -122,14 +120,14 @@ def pulls(session: views.Session) -> Text:
 
 
 def goal_and_team(session: views.Session) -> Text:
-    """Its goal and its team."""
+    """Return the goal's progress and the team's name."""
     goal = session["goal"]
     progress = _goal_progress(goal) if goal and goal["state"] != "stopped" else Text()
     return joined([progress and Text("goal ") + progress, label(f"team {session['team']}" if session["team"] else "")])
 
 
 def summary(session: views.Session, ask: views.Ask | None) -> Text:
-    """What it asks, waits for or last said."""
+    """Return one line on what the session is asking, is waiting for or last answered."""
     if ask:
         return label(_ask_summary(ask).replace(f" {session['folder']}/", " "))
     if task := next((task for task in session["background"] if task["holds"]), None):
@@ -139,7 +137,7 @@ def summary(session: views.Session, ask: views.Ask | None) -> Text:
 
 
 def detail_rows(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text]]:
-    """What the selected session has that its screen does not show."""
+    """Yield labelled rows about the session that its screen does not show, such as its goal and outbox."""
     for pull in session["pull_requests"]:
         problem = pull["problem"] and f"as of {age(pull['observed_at'])} ago: {pull['problem']['message']}"
         status_text = Text(f"#{pull['number']} {readable(pull['status'])}", _ICONS_AND_STYLES[pull["status"]][1])
@@ -168,7 +166,7 @@ def detail_rows(session: views.Session, teams: list[Team]) -> Iterator[tuple[str
 
 
 def matches(session: views.Session, wanted: str) -> bool:
-    """Every word must be somewhere in what names or places it."""
+    """Return whether every word of the filter occurs in the session's name, agent, folder, status or tags."""
     if not wanted:
         return True
     fields = (session["name"], session["agent"], session["folder"], session["state"], session["status"])

@@ -1,4 +1,4 @@
-"""The board's one screen: where each part goes, and what it shows of the latest snapshot."""
+"""The board's main screen. It lays out the widgets and fills them with the latest data from the daemon."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from roost import RoostError, views
+from roost.home import with_tilde
 from roost.tui import keys, labels
 from roost.tui.ask_panel import AskPanel
 from roost.tui.background_client import BoardData
@@ -19,11 +20,11 @@ from roost.tui.session_list import SessionList
 
 # From this width an ask and the screen stand side by side.
 WIDE_COLUMNS = 130
-# From this height there is room for a blank row below what is told of the selected session.
+# From this height there is room for a blank row below the selected session's details.
 TALL_ROWS = 30
 # The list keeps this many rows however long an ask is.
 MIN_LIST_ROWS = 7
-# Below an ask, less of the screen than this would show only the agent's own copy of it.
+# A shorter preview below an ask is hidden, because it would show only the agent's own copy of that ask.
 MIN_PREVIEW_ROWS = 12
 MAX_NOTICE_ROWS = 4
 _ASK_FRAME = 4  # the columns of its margin, border and padding
@@ -72,7 +73,10 @@ class MainScreen(Screen[None]):
         self._on_redrawn()
 
     def _allocate_rows(self, rows: int, heading: int) -> None:
-        """The list may have half of the rows. An ask that needs more takes them, first from the screen."""
+        """Divide the rows.
+
+        The list gets up to half, and a long ask takes rows first from the preview, then the list.
+        """
         is_asking = self.ask_panel.draft is not None
         is_wide = self.app.size.width >= WIDE_COLUMNS
         ask_width = self.app.size.width // 2 if is_wide else self.app.size.width
@@ -102,7 +106,7 @@ class MainScreen(Screen[None]):
         )
 
     def _session_heading(self, data: BoardData, session: views.Session, width: int) -> list[Text]:
-        folder = labels.folder(labels.project_folder(session), self._home)
+        folder = with_tilde(labels.project_folder(session), self._home)
         if session["worktree"]:
             folder += " (worktree)"
         place = [session["agent"], session["branch"] or "", folder, "attached" if session["attached"] else ""]
@@ -126,7 +130,7 @@ class MainScreen(Screen[None]):
         ]
 
     def _empty_message(self, data: BoardData) -> Text:
-        """What stands in the place of an empty list."""
+        """Return the text to show when there are no sessions to list."""
         if self.data is None:
             return Text("Connecting…", "dim")
         if data.problem:
@@ -149,5 +153,7 @@ def _disconnected(problem: RoostError) -> Text:
     cause = "The daemon is not running" if is_gone else problem.message[:1].upper() + problem.message[1:]
     step = Text.assemble("Press ", ("enter", "bold cyan"), " to start it.") if is_gone else label(problem.hint)
     return Text.assemble(
-        label(cause, "bold red"), "\n\nThe agents run on, and the board catches up when the daemon is back.\n", step
+        label(cause, "bold red"),
+        "\n\nThe agents keep running, and the board reconnects when the daemon is back.\n",
+        step,
     )

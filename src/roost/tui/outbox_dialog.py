@@ -1,4 +1,4 @@
-"""A session's messages that wait or were not carried out, with keys that release, cancel and send them again."""
+"""The dialog that lists a session's queued and undelivered messages, with keys to release, cancel and resend them."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ _STATUS_WIDTH = 24
 
 
 class MessageList(Canvas):
-    """A row keeps its place once it is shown, so a key that is pressed twice never reaches the next message."""
+    """The list of messages. A row never moves once shown, so a key pressed twice cannot act on the next message."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -33,7 +33,7 @@ class MessageList(Canvas):
         self._selected = 0
 
     def show(self, messages: list[views.Message]) -> None:
-        if not self._is_loaded:  # Start at the next message to go, or else at the latest.
+        if not self._is_loaded:  # select the next message to be sent, or else the latest
             waiting = (index for index, message in enumerate(messages) if message["ended_at"] is None)
             self._is_loaded, self._selected = True, next(waiting, max(0, len(messages) - 1))
         self._current_ids = {message["id"] for message in messages}
@@ -50,7 +50,7 @@ class MessageList(Canvas):
         self.step(direction)
 
     def targets(self, key: str) -> list[str]:
-        """The ids of the messages that the key would act on."""
+        """Return the ids of the messages that the key would act on."""
         chosen = self.messages if key == "R" else self.messages[self._selected : self._selected + 1]
         return [message["id"] for message in chosen if message["id"] in self._current_ids and _applies_to(message, key)]
 
@@ -63,9 +63,7 @@ class MessageList(Canvas):
         place = f"{self._selected + 1} of {len(self.messages)} " if rows else ""
         room = max(2, height - listed - 1 - len(footer))
         text = self.pages.page(width, room)
-        yield from rows or [
-            Text("No message waits or is left to send again." if self._is_loaded else "Reading…", "dim")
-        ]
+        yield from rows or [Text("The outbox is empty." if self._is_loaded else "Reading…", "dim")]
         yield Text(f"── {place}".ljust(width, "─") if rows else "", "dim")
         yield from (*text, *[Text()] * (room - len(text)), *footer)
 
@@ -115,7 +113,7 @@ class OutboxDialog(Dialog[None]):
         self._daemon.call(lambda: request(self._session, ids), lambda _: self._load(), self._show_error)
 
     def _load(self) -> None:
-        """One request at a time, so that an older list never replaces a newer one."""
+        """Fetch the outbox. Only one request runs at a time, so that an older list never replaces a newer one."""
 
         def done(messages: list[views.Message]) -> None:
             self._is_loading = False

@@ -1,4 +1,4 @@
-"""An agent's screen, refitted to a pane of another size. Of its escape sequences only colours are kept."""
+"""The preview of an agent's screen, rewrapped to the board's size. All escape sequences but colours are removed."""
 
 import re
 
@@ -14,7 +14,7 @@ _INDENT = re.compile(r"\W*")
 
 
 def fit_screen(capture: str, width: int, height: int) -> list[Text]:
-    """The last rows that fit, with no run of blank ones."""
+    """Rewrap a captured screen, collapse runs of blank rows, and return the last rows that fit."""
     decoder, rows = AnsiDecoder(), list[Text]()
     for raw in _HYPERLINKS_AND_EXTRAS.sub("", capture).split("\n"):
         line = decoder.decode_line(_escape_all_but_colours(raw))
@@ -33,7 +33,7 @@ def _escape_all_but_colours(line: str) -> str:
 
 
 def _shorten_rules(line: Text, width: int) -> Text:
-    """Rules and padding give way before words wrap."""
+    """Shorten the longest horizontal rule or run of spaces, so that a wide line need not wrap."""
     if run := max(_RULE.finditer(line.plain), key=lambda run: len(run[0]), default=None):
         excess = min(line.cell_len - width, len(run[0]) - 2)
         if excess > 0:

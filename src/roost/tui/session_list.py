@@ -1,4 +1,4 @@
-"""The list of sessions, grouped by whose move it is. The selection follows a session, never a row."""
+"""The list of sessions, grouped by whose move it is. When the order changes, the selection stays with its session."""
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
@@ -19,7 +19,7 @@ class SessionList(Canvas):
     def __init__(self, on_select: Callable[[], None]) -> None:
         super().__init__()
         self.sessions: list[views.Session] = []
-        self.selection_jumps = 0  # how often the selection has left a session by no act of the person's
+        self.selection_jumps = 0  # how often the selection has moved without the user moving it
         self._on_select = on_select
         self._filter = ""
         self._user_actions = 0
@@ -34,7 +34,7 @@ class SessionList(Canvas):
         return next((session for session in self.sessions if session["name"] == self._selected_name), None)
 
     def show(self, sessions: list[views.Session], asks: dict[str, views.Ask], filter: str) -> None:
-        """They come in the daemon's order, which keeps each move together."""
+        """Replace the sessions. They must be in the daemon's order, which keeps those with the same move together."""
         names, before = {session["name"] for session in sessions}, self.selected
         following = (session["name"] for session in self.sessions[self._selected_index() :] if session["name"] in names)
         if self._selected_name not in names and sessions:
@@ -47,7 +47,7 @@ class SessionList(Canvas):
         self._filter = filter
 
     def fit(self, max_rows: int) -> int:
-        """Take at most so many rows, and say how many. The groups stand apart if there is room."""
+        """Resize to at most `max_rows`, and return the height. If there is room, a blank row separates the groups."""
         groups = [list(group) for _, group in groupby(self.sessions, key=lambda session: session["move"])]
         gap = [Text()] if len(self.sessions) + 2 * len(groups) <= max_rows else []
         rows: list[views.Session | Text] = []
@@ -59,7 +59,7 @@ class SessionList(Canvas):
         return height
 
     def select(self, name: str) -> None:
-        """One that is not listed yet is selected when it is, unless another has been by then."""
+        """Select a session. If it is not listed yet, select it when it appears, unless the user acts first."""
         self.note_user_action()
         if any(session["name"] == name for session in self.sessions):
             self._selected_name = name
@@ -68,7 +68,7 @@ class SessionList(Canvas):
         self._on_select()
 
     def deferred_selector(self) -> Callable[[str], None]:
-        """A way to select a session later, which does nothing once the person has gone on to something else."""
+        """Return a function that selects a session later, unless the user has done something else by then."""
         actions_before = self._user_actions
 
         def select_later(name: str) -> None:
@@ -79,7 +79,7 @@ class SessionList(Canvas):
         return select_later
 
     def note_user_action(self) -> None:
-        """The person has acted, so no session that is awaited or expected takes the selection."""
+        """Cancel any deferred selection, because the user has done something since it was requested."""
         self._user_actions += 1
         self._pending_name = None
 
@@ -118,7 +118,7 @@ class SessionList(Canvas):
         return next((index for index, session in enumerate(self.sessions) if session["name"] == self._selected_name), 0)
 
     def _visible_rows(self, height: int) -> list[views.Session | Text]:
-        """The selection stays in view, under a heading. The last row is blank, or says what does not fit."""
+        """Scroll so that the selection is visible below a heading. One row is left for the count of hidden sessions."""
         room = max(1, height - 1)
         selected = self.selected
         at = next((at for at, row in enumerate(self._rows) if row is selected), 0)
@@ -134,7 +134,7 @@ class SessionList(Canvas):
         return Text.assemble((heading, f"bold {colour}"), (f"  {count}", "dim"))
 
     def _widths(self, width: int) -> list[int]:
-        """Of the name and, in a wide list, of the columns that any session has something for."""
+        """Return the width of the name column and, in a wide list, of the optional columns."""
         names = max((len(session["name"]) for session in self.sessions), default=0)
         extras = (
             max(cell.cell_len for cell in column) for column in zip(*map(_extra_cells, self.sessions), strict=True)
@@ -162,7 +162,7 @@ class SessionList(Canvas):
                 if width
             ]
             rest = [badges, summary]
-        else:  # what matters least comes last, where it is cut off
+        else:  # the least important parts come last, where they are cut off
             rest = [badges, summary, goal_and_team, branch] if ask else [badges, goal_and_team, branch, summary]
         return prefix + Text(GAP).join([*cells, labels.joined(rest)])
 

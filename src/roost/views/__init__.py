@@ -1,6 +1,7 @@
-"""The JSON that the API returns and `--json` prints. It is public: keys are added, never changed.
+"""The types of the JSON that the API returns and `--json` prints.
 
-Times are seconds since the epoch, and durations are seconds.
+They are public, so keys may be added but never changed or removed. Times are seconds since the epoch, and durations are
+seconds.
 """
 
 from roost.core.events import EventKind

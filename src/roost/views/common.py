@@ -1,12 +1,11 @@
-"""The fields by which a caller can ask for something again.
-
-When the JSON comes from another host, these fields and no others get `HOST/` in front (see `hosts/reading.py`).
-"""
+"""The types that many views share: references to sessions, teams, asks and messages, and errors."""
 
 from typing import Annotated
 
 from typing_extensions import TypedDict
 
+# Marks a field whose value a caller can pass back to roost. In JSON from another host, exactly these fields get the
+# prefix `HOST/`.
 REFERENCE = object()
 Name = Annotated[str, REFERENCE]  # of a session or a team
 Id = Annotated[str, REFERENCE]  # of an ask or a message

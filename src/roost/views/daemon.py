@@ -1,4 +1,4 @@
-"""The JSON of the daemon and its web board."""
+"""The JSON of the daemon, its web board and its service."""
 
 from typing_extensions import TypedDict
 
@@ -23,4 +23,4 @@ class Service(TypedDict):
     manager: str  # systemd or launchd
     path: str
     installed: bool
-    next: str | None  # the shell command that tells the manager
+    next: str | None  # the shell command that makes the service manager apply the change

@@ -9,6 +9,8 @@ from roost.views.common import Name
 
 
 class SourceWord(TypedDict):
+    """What one source of evidence last reported."""
+
     source: str
     said: str | None
     age: float | None
@@ -21,7 +23,7 @@ class Explanation(TypedDict):
     reason: str | None
     rule: str
     obstacle: str | None
-    keys: list[str]  # what roost cannot do with the person's key bindings, and what to change
+    keys: list[str]  # what the user's key bindings keep roost from doing, and how to change them
     sources: list[SourceWord]
 
 
@@ -30,7 +32,7 @@ class Check(TypedDict):
     ok: bool
     detail: str
     hint: str
-    off: NotRequired[bool]  # true for something that is not set up; that is no fault, so `ok` is true too
+    off: NotRequired[bool]  # true for an optional feature that is not set up; `ok` is then true too
 
 
 class Agent(TypedDict):
@@ -43,10 +45,10 @@ class Agent(TypedDict):
 
 
 class Verdict(TypedDict):
-    """What an agent's rules make of a title and a screen."""
+    """The state that an agent's rules read from a title and a screen."""
 
     state: State
     reason: str | None
     accepts_input: bool
-    rules: list[str]  # those of its description that matched
+    rules: list[str]  # the rules of the agent's description that matched
     read: dict[str, str]  # what was taken from the screen, such as `draft` and `answer`

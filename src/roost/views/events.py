@@ -1,4 +1,4 @@
-"""The JSON that followers are sent."""
+"""The JSON of events, and of the updates that boards and other hosts subscribe to."""
 
 from typing_extensions import TypedDict
 
@@ -22,13 +22,13 @@ class Event(TypedDict):
 
 
 class Update(TypedDict):
-    """What has changed since the one before."""
+    """What has changed since the previous update."""
 
     now: float
-    home: str  # the person's, so that folders can be shown as ~/code
+    home: str  # the user's home folder, so that paths can be shown as ~/code
     names: list[Name]  # every session, the most urgent first
     sessions: list[Session]  # those that have changed
     ask_ids: list[Id]
     asks: list[Ask]
     events: list[Event]
-    event_id: int  # to go on from
+    event_id: int  # the id to resume from after a disconnection

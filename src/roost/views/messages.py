@@ -10,7 +10,7 @@ from roost.views.common import Id, Name
 
 
 class Hold(TypedDict):
-    """Why a message waits."""
+    """Why a message has not been typed yet."""
 
     reason: str
     since: float
@@ -25,7 +25,7 @@ class Message(TypedDict):
     nudges: list[str]
     delivery: Delivery
     hold: Hold | None
-    others_held: int  # the session's other messages that wait for a person to release them
+    others_held: int  # how many of the session's other messages wait for the user to release them
     retried_as: Id | None  # the id of the copy that sent it again
     outcome: Outcome | None
     answer: str | None

@@ -1,4 +1,4 @@
-"""The JSON of a session."""
+"""The JSON of a session, and of a conversation that could become one."""
 
 from typing_extensions import TypedDict
 
@@ -13,6 +13,8 @@ from roost.views.worktrees import Changes, Leftovers, Worktree
 
 
 class Task(TypedDict):
+    """A piece of background work."""
+
     id: str
     kind: str
     description: str
@@ -28,7 +30,7 @@ class Pane(TypedDict):
 class Exit(TypedDict):
     status: int | None
     last_lines: str
-    stopped: bool  # by `roost stop`, before it exited or since
+    stopped: bool  # whether `roost stop` was run on it, before or after it exited
 
 
 class Usage(TypedDict):
@@ -62,14 +64,14 @@ class Session(TypedDict):
     attached: bool
     asks: list[Id]
     queued: int
-    held: int  # those of them that wait for a person to release them
+    held: int  # how many of the queued messages wait for the user to release them
     uncertain: int  # messages that may not have arrived, and that nobody has retried or given up
     hold: Hold | None
     exit: Exit | None
     usage: Usage
     branch: str | None
     worktree: Worktree | None
-    changes: Changes | None  # only from `show`, which alone runs git
+    changes: Changes | None  # filled in only by `show`, because it takes running git
     changes_problem: str | None  # why `show` could not read them
     pull_requests: list[PullSummary]
     goal: Goal | None

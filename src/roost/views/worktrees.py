@@ -20,7 +20,7 @@ class Commit(TypedDict):
 
 
 class Changes(TypedDict):
-    """Each list has at most 100 entries."""
+    """Uncommitted files and unpushed commits. Each list has at most 100 entries."""
 
     uncommitted: list[str]
     uncommitted_count: int
@@ -37,6 +37,8 @@ class Diff(TypedDict):
 
 
 class Saved(TypedDict):
+    """The git ref that holds a removed session's work, and the command that restores it."""
+
     ref: str
     command: str
 

@@ -1,4 +1,4 @@
-"""Claude Code's part in `roost demo`, as `roost.demo.agent_choice.Part` describes it."""
+"""Claude Code's part in `roost demo`, as `roost.demo.agent_choice.DemoAgent` describes it."""
 
 import sys
 from pathlib import Path

@@ -1,0 +1,17 @@
+"""The command line keeps its own lists of states and holds, so that it need not import the core."""
+
+from typing import get_args
+
+from roost import views
+from roost.cli import messages
+from roost.client.messages import HOLD_CAUSES
+from roost.core.outbox import PERSONS_HOLDS, TERMINAL_HOLDS
+
+
+def test_wait_accepts_every_state_and_status():
+    assert set(messages.STATES) == {name for names in get_args(views.Shown) for name in get_args(names)}
+
+
+def test_every_hold_that_needs_the_user_is_explained():
+    assert set(HOLD_CAUSES) == set(PERSONS_HOLDS)
+    assert set(messages._HOLD_REMEDIES) == set(TERMINAL_HOLDS)
