@@ -21,7 +21,7 @@ from roost import Client, RoostError, settings, views
 from roost.api import app, tools
 from roost.cli import commands, mcp_tools
 from roost.cli import main as cli
-from roost.cli.arguments import Exit
+from roost.cli.arguments import ExitStatus
 from roost.slack.commands import USAGE
 
 FOLDER = Path(__file__).parent
@@ -38,7 +38,7 @@ def commands_and_flags():
                 words = ["/".join(flag.option_strings), _values(flag), "(required)" if flag.required else ""]
                 yield " ".join([parser.prog, *filter(None, words)])
     yield from (f"/roost {command}" for command in sorted(USAGE))
-    yield "exit statuses: " + " ".join(map(str, sorted(value for name, value in vars(Exit).items() if name.isupper())))
+    yield "exit statuses: " + " ".join(map(str, sorted(value for name, value in vars(ExitStatus).items() if name.isupper())))
 
 
 def _values(action):
