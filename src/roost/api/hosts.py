@@ -21,8 +21,8 @@ from roost.operations import hosts, overview, relaying
 from roost.views.hosts import Host
 
 router = new_router("hosts")
-_ELSEWHERE = re.compile(r"/v1/(sessions|asks|messages|teams|tasks)/([^/]*%2[Ff][^/]*)(/[\w/-]*)?")
-_TARGET = "roost.elsewhere"
+_REMOTE_PATH = re.compile(r"/v1/(sessions|asks|messages|teams|tasks)/([^/]*%2[Ff][^/]*)(/[\w/-]*)?")
+_REMOTE_TARGET = "roost.remote_target"
 
 
 class NewHost(Body):
@@ -63,11 +63,11 @@ async def follow_updates(call: Call, since: Since = None) -> StreamingResponse:
     return StreamingResponse(frames(), media_type="text/event-stream", headers={"cache-control": "no-store"})
 
 
-@router.api_route("/elsewhere", methods=["GET", "POST", "DELETE"], include_in_schema=False)
+@router.api_route("/relay", methods=["GET", "POST", "DELETE"], include_in_schema=False)
 async def relay(call: Call, request: Request) -> Response:
-    if _TARGET not in request.scope:
+    if _REMOTE_TARGET not in request.scope:
         raise HTTPException(404)
-    noun, name, action = request.scope[_TARGET]
+    resource, name, action = request.scope[_REMOTE_TARGET]
     try:
         body = json.loads(await request.body() or "null")
     except (ValueError, RecursionError):
@@ -75,9 +75,9 @@ async def relay(call: Call, request: Request) -> Response:
     if not isinstance(body, dict | None):
         raise RoostError("bad_request", "the body is not a JSON object", SEE_THE_SCHEMA)
     method, action, query = request.method, action or "", request.url.query
-    shape = _reply_type(request, f"/v1/{noun}/name{action}")
-    relayed = await relaying.relay(call, method, noun, unquote(name), action, query, body, shape)
-    return Response(json.dumps(relayed.value), relayed.status, media_type="application/json")
+    reply_type = _reply_type(request, f"/v1/{resource}/name{action}")
+    response = await relaying.relay(call, method, resource, unquote(name), action, query, body, reply_type)
+    return Response(json.dumps(response.value), response.status, media_type="application/json")
 
 
 def _reply_type(request: Request, path: str) -> object:
@@ -96,6 +96,6 @@ class Proxy:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if found := _ELSEWHERE.fullmatch(scope.get("raw_path", b"").decode("latin-1")):
-            scope = {**scope, "path": "/v1/elsewhere", _TARGET: found.groups()}
+        if found := _REMOTE_PATH.fullmatch(scope.get("raw_path", b"").decode("latin-1")):
+            scope = {**scope, "path": "/v1/relay", _REMOTE_TARGET: found.groups()}
         await self._app(scope, receive, send)

@@ -18,13 +18,13 @@ from roost.capacity import PORT_SHARE, Admission, Capacity
 
 log = logging.getLogger(__name__)
 # Long enough for whatever was serving a connection to clear up after it.
-TIDYING = 1.0
+CLEANUP_TIMEOUT = 1.0
 # Callers for whom there is no room yet queue in the kernel, where they take none of the daemon's files.
 BACKLOG = 2048
-LOOK_FOR_ROOM_EVERY = 0.01
+CAPACITY_POLL_INTERVAL = 0.01
 # When there has been no room for this long, connections with no request in progress are closed.
-IDLE_CLOSED_AFTER = 2.0
-ACCEPT_AGAIN_AFTER = 0.1
+IDLE_TIMEOUT = 2.0
+ACCEPT_RETRY_DELAY = 0.1
 
 
 class Listener:
@@ -48,7 +48,7 @@ class Listener:
         for connection in list(self._state.connections):
             connection.transport.abort()
         if self._state.tasks:
-            await asyncio.wait(self._state.tasks, timeout=TIDYING)
+            await asyncio.wait(self._state.tasks, timeout=CLEANUP_TIMEOUT)
 
     async def cut_off(self) -> None:
         """Close, and cancel every request. What has been replied already is still sent."""
@@ -67,22 +67,22 @@ class Listener:
     async def _accept(self, listening: socket.socket) -> None:
         loop, is_failing = asyncio.get_running_loop(), False
         while True:
-            await self._wait_for_room()
+            await self._wait_for_capacity()
             try:
-                link, _ = await loop.sock_accept(listening)
-                await loop.connect_accepted_socket(self._protocol, link)
+                connection, _ = await loop.sock_accept(listening)
+                await loop.connect_accepted_socket(self._protocol, connection)
                 is_failing = False
             except OSError as error:
                 if not is_failing:
                     log.warning("cannot accept a connection, and keeps trying: %s", error)
                 is_failing = True
-                await asyncio.sleep(ACCEPT_AGAIN_AFTER)
+                await asyncio.sleep(ACCEPT_RETRY_DELAY)
 
-    async def _wait_for_room(self) -> None:
+    async def _wait_for_capacity(self) -> None:
         waited = 0.0
         while len(self._state.connections) >= self._capacity.connections:
-            await asyncio.sleep(LOOK_FOR_ROOM_EVERY)
-            if (waited := waited + LOOK_FOR_ROOM_EVERY) > IDLE_CLOSED_AFTER:
+            await asyncio.sleep(CAPACITY_POLL_INTERVAL)
+            if (waited := waited + CAPACITY_POLL_INTERVAL) > IDLE_TIMEOUT:
                 waited = 0.0
                 for connection in list(self._state.connections):
                     if isinstance(connection, self._config.http_protocol_class):  # and so no WebSocket

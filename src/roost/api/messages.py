@@ -13,15 +13,15 @@ class NewMessage(Body):
     command: bool = Field(False, description="Run the text as a slash command.")
 
 
-class Cancellation(Body):
+class CancelMessages(Body):
     ids: list[str] | None = Field(None, description="By default, every message that waits.")
 
 
-class Release(Body):
+class ReleaseMessages(Body):
     ids: list[str] | None = Field(None, description="By default, every message that is held.")
 
 
-class Retry(Body):
+class RetryMessages(Body):
     ids: list[str] = Field(min_length=1, max_length=1000)
 
 
@@ -45,19 +45,19 @@ async def list_messages(call: Call, name: str, all: bool = False, retryable: boo
 
 
 @router.post("/sessions/{name}/messages/cancel")
-async def cancel_messages(call: Call, name: str, body: Cancellation) -> list[views.Message]:
+async def cancel_messages(call: Call, name: str, body: CancelMessages) -> list[views.Message]:
     """Cancel messages that wait. One that has been typed is beyond recall."""
     return messages.cancel(call, name, body.ids)
 
 
 @router.post("/sessions/{name}/messages/resume")
-async def resume_messages(call: Call, name: str, body: Release | None = None) -> list[views.Message]:
+async def resume_messages(call: Call, name: str, body: ReleaseMessages | None = None) -> list[views.Message]:
     """Release messages that an interrupt, a failed turn or an exit holds. Returns the outbox."""
     return messages.resume(call, name, body.ids if body else None)
 
 
 @router.post("/sessions/{name}/messages/retry", status_code=202)
-async def retry_messages(call: Call, name: str, body: Retry) -> list[views.Message]:
+async def retry_messages(call: Call, name: str, body: RetryMessages) -> list[views.Message]:
     """Queue a copy of each message that is uncertain, cancelled or failed. Asking twice makes one copy."""
     return messages.retry(call, name, body.ids)
 

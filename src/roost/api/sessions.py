@@ -46,24 +46,24 @@ class NewSession(Body):
     key: Key = None
 
 
-class Resumption(Body):
+class ResumeSession(Body):
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
 
 
-class Search(Body):
+class ConversationSearch(Body):
     env: dict[str, str] | None = Field(None, description="It names the config folders. By default, the daemon's.")
     profile: str | None = Field(None, description="Look only in this profile's config folder.")
     limit: int = Field(100, ge=1, le=100_000)
 
 
-class Adoption(Resumption):
+class AdoptConversation(ResumeSession):
     name: str | None = None
     profile: str | None = None
     args: list[str] = []
     trust: bool = False
 
 
-class Statement(Body):
+class StateReport(Body):
     state: Literal["working", "needs_input", "background", "idle", "failed"]
     text: str | None = Field(None, max_length=1024 * 1024, description="The turn's answer or error.")
 
@@ -151,25 +151,25 @@ async def stop_session(call: Call, name: str) -> views.Stopped:
 
 
 @router.post("/sessions/{name}/resume")
-async def resume_session(call: Call, name: str, body: Resumption) -> views.Session:
+async def resume_session(call: Call, name: str, body: ResumeSession) -> views.Session:
     """Launch an exited session's agent again, in the conversation that it last had."""
     return await starting.resume(call, name, body.env)
 
 
 @router.post("/conversations")
-async def list_conversations(call: Call, body: Search) -> list[Conversation]:
+async def list_conversations(call: Call, body: ConversationSearch) -> list[Conversation]:
     """The conversations that were begun outside roost, newest first."""
     return await adopting.list_all(call, **dict(body))
 
 
 @router.post("/conversations/{id}/adopt", status_code=201)
-async def adopt_conversation(call: Call, id: str, body: Adoption) -> views.Session:
+async def adopt_conversation(call: Call, id: str, body: AdoptConversation) -> views.Session:
     """Continue such a conversation as a new session. Returns once its agent is ready or at a dialog."""
     return await adopting.adopt(call, id, **dict(body))
 
 
 @router.post("/sessions/{name}/report")
-async def report_state(call: Call, name: str, body: Statement) -> views.Session:
+async def report_state(call: Call, name: str, body: StateReport) -> views.Session:
     """A program's own word on its state."""
     return sessions.report(call, name, Stated(body.state, body.text))
 

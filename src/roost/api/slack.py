@@ -9,12 +9,12 @@ from roost.views.slack import SlackLink
 router = new_router("slack")
 
 
-class Tokens(Body):
+class SlackEnvironment(Body):
     env: dict[str, str] | None = Field(None, description="Where to find SLACK_BOT_TOKEN and SLACK_APP_TOKEN.")
 
 
 @router.post("/slack/check")
-async def check_slack(call: Call, request: Request, body: Tokens) -> list[views.Check]:
+async def check_slack(call: Call, request: Request, body: SlackEnvironment) -> list[views.Check]:
     """Ask Slack about the tokens and their scopes."""
     return await slack.check(call, request.app.state.slack, body.env)
 
@@ -26,7 +26,7 @@ async def list_slack_links(call: Call, request: Request) -> list[SlackLink]:
 
 
 @router.post("/sessions/{name}/slack")
-async def link_slack(call: Call, request: Request, name: str, body: Tokens) -> SlackLink:
+async def link_slack(call: Call, request: Request, name: str, body: SlackEnvironment) -> SlackLink:
     """Give the session a private channel. While Slack cannot make it, `problem` says why, and roost keeps trying."""
     return await slack.link(call, request.app.state.slack, name, body.env)
 

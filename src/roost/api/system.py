@@ -8,11 +8,11 @@ from roost.operations import catalogue, diagnostics, hosts, slack
 router = new_router("system")
 
 
-class Checkup(Body):
+class CallerEnvironment(Body):
     env: dict[str, str] | None = Field(None, description="The environment to check. By default, the daemon's.")
 
 
-class Sample(Body):
+class ScreenSample(Body):
     screen: str = Field("", max_length=200_000)
     title: str | None = Field(None, max_length=4000)
 
@@ -30,20 +30,20 @@ async def stop_daemon(call: Call) -> views.Daemon:
 
 
 @router.post("/doctor")
-async def doctor(call: Call, request: Request, body: Checkup) -> list[views.Check]:
+async def doctor(call: Call, request: Request, body: CallerEnvironment) -> list[views.Check]:
     """Check the settings, the database, programs, running sessions and outside services."""
     own = await diagnostics.doctor(call, body.env)
     return [*own, *await slack.problems(call, request.app.state.slack, body.env), *hosts.checks(call, body.env)]
 
 
 @router.post("/agents")
-async def list_agents(call: Call, body: Checkup) -> list[views.Agent]:
+async def list_agents(call: Call, body: CallerEnvironment) -> list[views.Agent]:
     """The agents that roost knows, whether each is installed, and what it can do."""
     return await catalogue.list_all(call, body.env)
 
 
 @router.post("/agents/{name}/try")
-async def try_rules(call: Call, name: str, body: Sample) -> views.Verdict:
+async def try_rules(call: Call, name: str, body: ScreenSample) -> views.Verdict:
     """What an agent's rules make of a captured screen and a title."""
     return catalogue.try_rules(call, name, body.screen, body.title)
 

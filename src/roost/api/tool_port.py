@@ -23,7 +23,7 @@ from roost.operations.context import Runtime, identify_session
 log = logging.getLogger(__name__)
 # Below those that the kernel hands to outgoing connections, so that it is still free after a restart.
 PORTS = range(20_000, 32_000)
-ATTEMPTS = 20
+BIND_ATTEMPTS = 20
 
 
 @contextlib.asynccontextmanager
@@ -33,7 +33,7 @@ async def serving(runtime: Runtime) -> AsyncIterator[None]:
     if listening is None:
         yield
         return
-    listener = Listener(_Gate(runtime), ws="none")
+    listener = Listener(_ToolApp(runtime), ws="none")
     runtime.services.tools_url = f"http://127.0.0.1:{listening.getsockname()[1]}/mcp"
     await listener.open(listening)
     try:
@@ -53,7 +53,7 @@ def _bind(file: Path) -> socket.socket | None:
     kept = []
     with contextlib.suppress(OSError, ValueError):
         kept = [port] if (port := int(file.read_text())) in PORTS else []
-    for port in [*kept, *random.sample(PORTS, ATTEMPTS)]:
+    for port in [*kept, *random.sample(PORTS, BIND_ATTEMPTS)]:
         try:
             listening = socket.create_server(("127.0.0.1", port))
         except OSError as error:
@@ -77,7 +77,7 @@ def load_tools() -> ModuleType:
         del BaseModel.model_config["defer_build"]
 
 
-class _Gate:
+class _ToolApp:
     """It takes launch tokens and nothing else. The SDK takes a second to import, so that waits for the first call."""
 
     def __init__(self, runtime: Runtime) -> None:

@@ -7,7 +7,7 @@ from roost.operations import trash
 router = new_router("trash")
 
 
-class Emptying(Body):
+class EmptyTrash(Body):
     ids: list[str] | None = Field(None, description="The entries to delete. By default, all of them.")
 
 
@@ -18,6 +18,6 @@ async def list_trash(call: Call) -> list[views.TrashEntry]:
 
 
 @router.post("/trash/empty")
-async def empty_trash(call: Call, body: Emptying) -> list[views.TrashEntry]:
+async def empty_trash(call: Call, body: EmptyTrash) -> list[views.TrashEntry]:
     """Delete removed worktrees for good, and return those that were deleted."""
     return await trash.empty(call, body.ids)

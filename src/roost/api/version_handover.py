@@ -16,7 +16,7 @@ from roost.operations.context import Runtime
 from roost.version import VERSION
 
 # Long enough for a launch. A call that waits for a person is cut off.
-FINISHING = 20.0
+FINISH_TIMEOUT = 20.0
 
 
 class Succession:
@@ -26,10 +26,10 @@ class Succession:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        offered = None if scope.get(FROM_THE_WEB) else Headers(scope=scope).get("roost-version")
-        if offered and (scope["method"], scope["path"]) == ("POST", "/v1/daemon/retire"):
-            return await JSONResponse({"retiring": await self._retire(offered)})(scope, receive, send)
-        if offered and upgrading.is_outdated(self._runtime, offered):
+        caller_version = None if scope.get(FROM_THE_WEB) else Headers(scope=scope).get("roost-version")
+        if caller_version and (scope["method"], scope["path"]) == ("POST", "/v1/daemon/retire"):
+            return await JSONResponse({"retiring": await self._retire(caller_version)})(scope, receive, send)
+        if caller_version and upgrading.is_outdated(self._runtime, caller_version):
             error = RoostError("daemon_outdated", f"the daemon is roost {VERSION}", "Run `roost daemon stop`.")
             return await JSONResponse(error.as_json(), 409)(scope, receive, send)
         if scope["method"] == "GET" or scope["path"].endswith("/wait"):
@@ -37,9 +37,9 @@ class Succession:
         with self._runtime.under_way:
             return await self._app(scope, receive, send)
 
-    async def _retire(self, offered: str) -> bool:
-        if not upgrading.is_outdated(self._runtime, offered):
+    async def _retire(self, caller_version: str) -> bool:
+        if not upgrading.is_outdated(self._runtime, caller_version):
             return False
-        await waiting.at_most(FINISHING, self._runtime.under_way.finished())
+        await waiting.at_most(FINISH_TIMEOUT, self._runtime.under_way.finished())
         upgrading.retire(self._runtime)
         return True

@@ -8,12 +8,12 @@ from roost.operations import web
 router = new_router("web")
 
 
-class Opening(Body):
+class TurnWebOn(Body):
     new_token: bool = Field(False, description="Revoke the token, and cut off whoever uses it.")
 
 
 @router.post("/web")
-async def turn_web_on(call: Call, request: Request, body: Opening) -> views.Web:
+async def turn_web_on(call: Call, request: Request, body: TurnWebOn) -> views.Web:
     """Serve the web board and this API on a TCP port, from now on. Only on the socket."""
     return await web.turn_on(call, request.app.state.board, new_token=body.new_token)
 

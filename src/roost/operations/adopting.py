@@ -17,10 +17,10 @@ from roost.views.sessions import Conversation
 
 
 async def list_all(ctx: Context, env: Env, profile: str | None, limit: int) -> list[Conversation]:
-    found = await _found(ctx, env, profile, "")
+    found = await _search(ctx, env, profile, "")
     every = (session.facts for session in ctx.ledger.sessions.values())
     own = {id for facts in every for id in (facts.conversation, *facts.past_conversations, *facts.side_conversations)}
-    outside = (_view(agent, saved) for agent, saved in found if saved.id not in own)
+    outside = (_serialize(agent, saved) for agent, saved in found if saved.id not in own)
     return await asyncio.to_thread(lambda: list(itertools.islice(outside, limit)))
 
 
@@ -35,8 +35,8 @@ async def adopt(
     trust: bool,
 ) -> views.Session:
     """`id` may be the beginning of one."""
-    found = await _found(ctx, env, profile, id)
-    agent, saved = await asyncio.to_thread(_only, found, id)
+    found = await _search(ctx, env, profile, id)
+    agent, saved = await asyncio.to_thread(_only_match, found, id)
     starting.require_unowned(ctx, saved.id)
     # roost knows which conversation each of its own agents is in, and it is not this one.
     own = {session.facts.pid for session in ctx.ledger.sessions.values() if not session.facts.exit}
@@ -57,7 +57,7 @@ async def adopt(
     )
 
 
-async def _found(
+async def _search(
     ctx: Context, env: Env, profile: str | None, id_part: str
 ) -> Iterator[tuple[Agent, SavedConversation]]:
     """Newest first. Files are read only as it is consumed, which is for a thread to do."""
@@ -73,22 +73,22 @@ async def _found(
     return iter(heapq.merge(*each, key=lambda pair: -pair[1].updated_at))
 
 
-def _only(found: Iterator[tuple[Agent, SavedConversation]], id: str) -> tuple[Agent, SavedConversation]:
-    fitting: dict[str, tuple[Agent, SavedConversation]] = {}
+def _only_match(found: Iterator[tuple[Agent, SavedConversation]], id: str) -> tuple[Agent, SavedConversation]:
+    matches: dict[str, tuple[Agent, SavedConversation]] = {}
     for agent, saved in found:
         if saved.id == id:
             return agent, saved
         if saved.id.startswith(id):
-            fitting.setdefault(saved.id, (agent, saved))
-    if len(fitting) > 1:
-        raise RoostError("ambiguous_conversation", f"{len(fitting)} ids begin with {id!r}", "Give more of the id.")
-    if not fitting:
+            matches.setdefault(saved.id, (agent, saved))
+    if len(matches) > 1:
+        raise RoostError("ambiguous_conversation", f"{len(matches)} ids begin with {id!r}", "Give more of the id.")
+    if not matches:
         hint = "`roost adopt` lists them. For one in a profile's config folder, give --profile."
         raise RoostError("unknown_conversation", f"there is no conversation {id!r}", hint)
-    return fitting.popitem()[1]
+    return matches.popitem()[1]
 
 
-def _view(agent: Agent, saved: SavedConversation) -> Conversation:
+def _serialize(agent: Agent, saved: SavedConversation) -> Conversation:
     return {
         "id": saved.id,
         "agent": agent.name,

@@ -21,9 +21,9 @@ from roost.errors import RoostError
 from roost.operations.context import Context, Env
 from roost.system import aliases, commands
 
-VERSION_WITHIN = 20.0
+VERSION_TIMEOUT = 20.0
 # Longer than any time that the fold waits for more evidence.
-A_WHILE = 30.0
+SETTLING_TIME = 30.0
 
 
 async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
@@ -35,13 +35,13 @@ async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
         for name, error in broken.items()
     ]
     defined = await aliases.find([agent.command[0] for agent in known.values() if not _path(agent, env)], env)
-    listing = (_listed(agent, env, defined.get(agent.command[0])) for agent in known.values())
+    listing = (_describe(agent, env, defined.get(agent.command[0])) for agent in known.values())
     return [*await asyncio.gather(*listing), *unusable]
 
 
 async def version(program: str, env: Mapping[str, str], *words: str) -> tuple[str | None, str | None]:
     """A program's version, or else what is wrong with it."""
-    result = await commands.run([program, *words, "--version"], timeout=VERSION_WITHIN, env=env)
+    result = await commands.run([program, *words, "--version"], timeout=VERSION_TIMEOUT, env=env)
     number = re.search(r"\d+(\.\d+)+", result.output)
     return (number[0], None) if result.ok and number else (None, result.problem or "it printed no version")
 
@@ -50,7 +50,7 @@ def _path(agent: Agent, env: Mapping[str, str]) -> str | None:
     return shutil.which(os.path.expanduser(agent.command[0]), path=env.get("PATH"))
 
 
-async def _listed(agent: Agent, env: Mapping[str, str], alias: aliases.Alias | None) -> views.Agent:
+async def _describe(agent: Agent, env: Mapping[str, str], alias: aliases.Alias | None) -> views.Agent:
     """The path of an alias or a function is that of the shell which runs it."""
     path = alias.shell if alias else _path(agent, env)
     number = problem = None
@@ -78,7 +78,7 @@ def try_rules(ctx: Context, name: str, screen: str, title: str | None) -> views.
         raise RoostError("unsupported", f"{agent.name} has no rules for its title", "Leave out --title.")
     shown = [] if title is None else [Evidence(0, Source.STATUS, {"title": title})]
     shown.append(Evidence(0.1, Source.SCREEN, {"text": screen}))
-    ticks = [Report(at, Source.ROOST, Tick(A_WHILE * 3)) for at in (A_WHILE, A_WHILE * 2)]
+    ticks = [Report(at, Source.ROOST, Tick(SETTLING_TIME * 3)) for at in (SETTLING_TIME, SETTLING_TIME * 2)]
     facts, _ = fold(Facts("sample", launched_at=0, ready=True), [*evidence.reports(agent, shown), *ticks])
     now = status(facts)
     return {
@@ -86,11 +86,11 @@ def try_rules(ctx: Context, name: str, screen: str, title: str | None) -> views.
         "reason": now.reason,
         "accepts_input": obstacle(facts) is None and "send" in agent.capabilities,
         "rules": [rule for piece in shown for rule in agent.matching_rules(piece)],
-        "read": _taken_from(facts.screen) if facts.screen else {},
+        "read": _text_read_from(facts.screen) if facts.screen else {},
     }
 
 
-def _taken_from(screen: Screen) -> dict[str, str]:
+def _text_read_from(screen: Screen) -> dict[str, str]:
     taken = {"draft": screen.draft, "answer": screen.answer, "error": screen.error}
     if dialog := screen.dialog:
         options = (f"[{label}]" if row == dialog.cursor else label for row, label in enumerate(dialog.options))

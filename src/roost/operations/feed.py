@@ -13,10 +13,10 @@ from roost.errors import RoostError
 from roost.operations import hosts, messages, serializers, sessions
 from roost.operations.context import Context
 
-HISTORY = 200
+MAX_ENDED_LISTED = 200
 # A message that is queued before the turn has ended would be held by that interrupt.
-TURN_ENDS_WITHIN = 5.0
-_WHAT_HAPPENED: dict[AskEnding | None, str] = {
+TURN_END_TIMEOUT = 5.0
+_CLOSED_BECAUSE: dict[AskEnding | None, str] = {
     "terminal": "it was answered in the terminal",
     "refused": "it was refused or interrupted in the terminal",
     "unconfirmed": "the agent went on, and nothing shows whose answer it took",
@@ -34,7 +34,7 @@ def list_all(ctx: Context, include_ended: bool) -> list[views.Ask]:
 
 def list_local(ctx: Context, include_ended: bool) -> list[views.Ask]:
     authority.require(ctx.caller, "observe")
-    asks = {ask.id: (ask, name) for ask, name in (ctx.ledger.records.asks(HISTORY) if include_ended else ())}
+    asks = {ask.id: (ask, name) for ask, name in (ctx.ledger.records.asks(MAX_ENDED_LISTED) if include_ended else ())}
     asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.sessions.values() for ask in s.facts.open_asks}
     return [serializers.ask(ask, name) for ask, name in sorted(asks.values(), key=lambda found: found[0].raised_at)]
 
@@ -68,11 +68,11 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     if stop:
         sessions.hold_outbox(ctx, session)
 
-    def judged() -> Ask | None:
+    def resolved() -> Ask | None:
         current, _ = _find(ctx, id)
         return current if current.ending or current.answer is None else None
 
-    ask = await ctx.ledger.until(judged, session.spec.id)
+    ask = await ctx.ledger.until(resolved, session.spec.id)
     if ask.ending is None:
         hint = f"The ask is still open, and an agent that is only slow may take it yet: `roost attach {name}`."
         raise RoostError("not_taken", f"{name} has not taken the answer", hint)
@@ -82,7 +82,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     if stop and asking and running and asking.number == running.number:
         await sessions.interrupt_turn(ctx, ctx.current(session))
     elif given.message and not stop and ask.source is Source.SCREEN and agent.refusal_ends_turn:
-        await ctx.ledger.within(TURN_ENDS_WITHIN, lambda: not ctx.current(session).facts.turn, session.spec.id)
+        await ctx.ledger.within(TURN_END_TIMEOUT, lambda: not ctx.current(session).facts.turn, session.spec.id)
         if not ctx.current(session).facts.exit and ask.request.kind != "trust":
             messages.send(ctx, name, given.message)
     return serializers.ask(ask, name)
@@ -116,7 +116,7 @@ def _find(ctx: Context, id: str) -> tuple[Ask, str]:
 
 def _too_late(ask: Ask) -> RoostError:
     if ask.ending == "answered" and ask.answer:
-        happened = f"it was already answered `{ask.answer.verb}` by {ask.answer.by}, from {ask.answer.via}"
+        reason = f"it was already answered `{ask.answer.verb}` by {ask.answer.by}, from {ask.answer.via}"
     else:
-        happened = _WHAT_HAPPENED[ask.ending]
-    return RoostError("too_late", f"ask {ask.id} is closed: {happened}", "`roost feed` lists the open ones.")
+        reason = _CLOSED_BECAUSE[ask.ending]
+    return RoostError("too_late", f"ask {ask.id} is closed: {reason}", "`roost feed` lists the open ones.")

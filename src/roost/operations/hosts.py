@@ -30,27 +30,27 @@ async def add(ctx: Context, name: str, destination: str, options: Sequence[str],
     if not destination or destination.startswith("-") or not all(map(str.isprintable, [destination, *options])):
         hint = "Write it as for ssh, such as me@box, and put options after --."
         raise RoostError("bad_host", f"{' '.join([destination, *options])!a} is not a destination", hint)
-    hosts.offer(_usable(env))
-    return _view(await hosts.add(Host(name, destination, tuple(options))))
+    hosts.offer(_printable(env))
+    return _serialize(await hosts.add(Host(name, destination, tuple(options))))
 
 
 def remove(ctx: Context, name: str) -> HostView:
     """Its daemon and its agents run on."""
     _require_direct_owner(ctx)
-    view = _view(remote := named(ctx, name))
+    view = _serialize(remote := named(ctx, name))
     ctx.runtime.hosts.remove(remote)
     return view
 
 
 def list_all(ctx: Context) -> list[HostView]:
     authority.require(ctx.caller, "observe")
-    return [_view(remote) for remote in _visible(ctx)]
+    return [_serialize(remote) for remote in _visible_hosts(ctx)]
 
 
 def checks(ctx: Context, env: Env) -> list[views.Check]:
-    if _visible(ctx):
-        ctx.runtime.hosts.offer(_usable(env))
-    return [_check(host) for host in list_all(ctx)]
+    if _visible_hosts(ctx):
+        ctx.runtime.hosts.offer(_printable(env))
+    return [_doctor_check(host) for host in list_all(ctx)]
 
 
 def named(ctx: Context, name: str, code: str = "unknown_host") -> Remote:
@@ -76,13 +76,13 @@ def _require_direct_owner(ctx: Context) -> None:
 
 
 def sessions(ctx: Context) -> list[views.Session]:
-    return [view for remote in _visible(ctx) for view in sessions_of(remote)]
+    return [view for remote in _visible_hosts(ctx) for view in sessions_of(remote)]
 
 
 def sessions_of(remote: Remote) -> list[views.Session]:
     if remote.wire:
         return list(remote.sessions.values())
-    return [_unknown(remote, known) for known in remote.host.sessions]
+    return [_unreachable_session(remote, known) for known in remote.host.sessions]
 
 
 def with_sessions(ctx: Context, own: list[views.Session]) -> list[views.Session]:
@@ -91,19 +91,19 @@ def with_sessions(ctx: Context, own: list[views.Session]) -> list[views.Session]
 
 def with_asks(ctx: Context, own: list[views.Ask]) -> list[views.Ask]:
     """Those of a host that cannot be reached may have been answered, and cannot be from here."""
-    theirs = [ask for remote in _visible(ctx) if remote.wire for ask in remote.asks.values()]
-    return sorted([*own, *theirs], key=lambda ask: ask["since"])
+    remote_asks = [ask for remote in _visible_hosts(ctx) if remote.wire for ask in remote.asks.values()]
+    return sorted([*own, *remote_asks], key=lambda ask: ask["since"])
 
 
-def _visible(ctx: Context) -> list[Remote]:
+def _visible_hosts(ctx: Context) -> list[Remote]:
     return list(ctx.runtime.hosts.remotes.values()) if ctx.caller.sees_hosts else []
 
 
-def _usable(env: Env) -> dict[str, str]:
+def _printable(env: Env) -> dict[str, str]:
     return {name: value for name, value in (env or {}).items() if value.isprintable()}
 
 
-def _view(remote: Remote) -> HostView:
+def _serialize(remote: Remote) -> HostView:
     host, problem = remote.host, remote.problem
     return {
         "name": host.name,
@@ -117,14 +117,14 @@ def _view(remote: Remote) -> HostView:
     }
 
 
-def _check(host: HostView) -> views.Check:
+def _doctor_check(host: HostView) -> views.Check:
     name = f"host {host['name']}"
     if problem := host["problem"]:
         return failed(name, problem["message"], problem["hint"])
     return passed(name, f"roost {host['version']}" if host["connected"] else "connecting")
 
 
-def _unknown(remote: Remote, known: Known) -> views.Session:
+def _unreachable_session(remote: Remote, known: Known) -> views.Session:
     """Nothing that was last heard of it is shown, since any of that may have changed."""
     return {
         "name": f"{remote.host.name}/{known.name}",

@@ -17,7 +17,7 @@ from roost.operations.context import Context, exited, new_id
 from roost.store.sessions import StoredMessage
 from roost.system.clock import clock
 
-ENDED_LISTED = 20
+MAX_ENDED_LISTED = 20
 
 
 def send(ctx: Context, name: str, text: str, *, key: str | None = None, is_command: bool = False) -> views.Message:
@@ -71,7 +71,7 @@ def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bo
         return include_retryable and message.can_be_retried and not message.nudges
 
     session = ctx.session(name, "observe")
-    stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED + ENDED_LISTED)
+    stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED + MAX_ENDED_LISTED)
     shown = (serializers.message(ctx.runtime, each) for each in stored if is_listed(each.message))
     return [view for view in shown if include_ended or not view["retried_as"]]
 
@@ -81,7 +81,7 @@ def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message
     session = ctx.session(name, "drive")
     waiting = [*session.outbox.uncertain, *(message.id for message in session.outbox.waiting)]
     for id in ids or ():
-        if id not in waiting and _own(ctx, session, id).delivery != "cancelled":
+        if id not in waiting and _message_of(ctx, session, id).delivery != "cancelled":
             raise RoostError("too_late", f"message {id} has been typed", f"`roost interrupt {name}` ends its turn.")
     chosen = waiting if ids is None else ids
     ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.cancel(box, set(chosen), clock.now())))
@@ -92,7 +92,7 @@ def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.
     """Release these held messages, or all."""
     session = ctx.session(name, "drive")
     for id in ids or ():
-        if _own(ctx, session, id).delivery == "cancelled":
+        if _message_of(ctx, session, id).delivery == "cancelled":
             hint = f"`roost outbox {name} --retry {id}` sends it again."
             raise RoostError("too_late", f"message {id} has been cancelled", hint)
     ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.resume(box, ids)))
@@ -104,14 +104,14 @@ def retry(ctx: Context, name: str, ids: list[str]) -> list[views.Message]:
     session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
-    messages = [_own(ctx, session, id) for id in dict.fromkeys(ids)]
-    if sound := next((message for message in messages if not message.can_be_retried), None):
+    messages = [_message_of(ctx, session, id) for id in dict.fromkeys(ids)]
+    if unretryable := next((message for message in messages if not message.can_be_retried), None):
         hint = "Only one that is uncertain or cancelled, or whose turn did not finish, can be sent again."
-        raise RoostError("not_retryable", f"message {sound.id} is {sound.delivery}", hint)
-    return [show(ctx, _copy_of(ctx, session, message)) for message in messages]
+        raise RoostError("not_retryable", f"message {unretryable.id} is {unretryable.delivery}", hint)
+    return [show(ctx, _queue_copy(ctx, session, message)) for message in messages]
 
 
-def _copy_of(ctx: Context, session: Session, message: Message) -> str:
+def _queue_copy(ctx: Context, session: Session, message: Message) -> str:
     records = ctx.ledger.records
     while copy := records.message_with_key(session.spec.id, outbox.retry_key(message.id)):
         if not (message := copy.message).can_be_retried:
@@ -138,8 +138,8 @@ async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -
             return None
         if not (settled and message.outcome == "finished" and message.turn):
             return show(ctx, id)
-        last, goes_on = turns.final(ctx.ledger.records.turns_from(owner.spec.id, message.turn))
-        if not goes_on or is_settled(session.facts):
+        last, continues = turns.final(ctx.ledger.records.turns_from(owner.spec.id, message.turn))
+        if not continues or is_settled(session.facts):
             return _with_turn(show(ctx, id), last)
         if is_blocked or session.facts.exit:
             return show(ctx, id) | {"outcome": "exited" if session.facts.exit else None, "answer": None}
@@ -157,7 +157,7 @@ def _with_turn(view: views.Message, turn: Turn) -> views.Message:
     return view | {"turn": turn.number, "outcome": turn.outcome, "answer": turn.answer}
 
 
-def _own(ctx: Context, session: Session, id: str) -> Message:
+def _message_of(ctx: Context, session: Session, id: str) -> Message:
     stored, name = _find(ctx, id)[0], session.spec.name
     if stored.session != session.spec.id:
         raise RoostError("unknown_message", f"message {id} is not {name}'s", f"`roost outbox {name}` lists them.")

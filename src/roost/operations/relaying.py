@@ -22,26 +22,26 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 # Within the patience of the command line, and long enough for a link to be found dead and opened again.
-SEND_RETRIED_FOR = 45.0
+SEND_RETRY_TIME = 45.0
 # A wait with no time to spare must still be able to ask.
 SHORTEST_WAIT = 2.0
 # The stream of updates trails a reply by milliseconds. Waiting for it means that the next list shows the change.
-CAUGHT_UP_WITHIN = 3.0
+CATCH_UP_TIMEOUT = 3.0
 # A link that has broken may still seem to be up.
-RETRY_GAP = 0.2
-_UNKNOWN = {"sessions": "unknown_session", "asks": "unknown_ask", "messages": "unknown_message"}
+RETRY_INTERVAL = 0.2
+_UNKNOWN_CODES = {"sessions": "unknown_session", "asks": "unknown_ask", "messages": "unknown_message"}
 
 
 @dataclass(frozen=True)
-class Request:
+class HostRequest:
     method: str
     path: str
     body: Json | None
-    shape: object  # the type of its reply
+    reply_type: object  # the type of its reply
 
 
 @dataclass(frozen=True)
-class Relayed:
+class HostResponse:
     status: int
     value: Any
 
@@ -57,102 +57,108 @@ def is_remote(name: str) -> bool:
 
 
 async def relay(
-    ctx: Context, method: str, noun: str, name: str, action: str, query: str, body: Json | None, shape: object
-) -> Relayed:
-    """`action` is the rest of the path, and is quoted already. `shape` is the type of the reply."""
-    if noun not in _UNKNOWN:
+    ctx: Context, method: str, resource: str, name: str, action: str, query: str, body: Json | None, reply_type: object
+) -> HostResponse:
+    """`action` is the rest of the path, and is quoted already. `reply_type` is the type of the reply."""
+    if resource not in _UNKNOWN_CODES:
         raise one_host_only()
-    remote, own_name = _locate(ctx, noun, name)
-    path = f"/{noun}/{quote(own_name, safe='', errors='replace') or '%20'}{action}"
-    request = Request(method, f"{path}?{query}" if query else path, body, shape)
+    remote, remote_name = _locate(ctx, resource, name)
+    path = f"/{resource}/{quote(remote_name, safe='', errors='replace') or '%20'}{action}"
+    request = HostRequest(method, f"{path}?{query}" if query else path, body, reply_type)
     if body is not None and method == "POST" and action.endswith("/wait"):
         timeout = body.get("timeout")
         limit = max(timeout, SHORTEST_WAIT) if isinstance(timeout, int | float) else None
-        endless = replace(request, body=body | {"timeout": None})
-        return await ctx.wait(_wait_there(ctx, remote, lambda: _ask(ctx, remote, endless)), limit)
+        without_timeout = replace(request, body=body | {"timeout": None})
+        return await ctx.wait(_wait_on_host(ctx, remote, lambda: _request(ctx, remote, without_timeout)), limit)
     if body is not None and (method, action) == ("POST", "/messages"):
         return await _send(ctx, remote, request, body.get("key") or f"relayed-{new_id()}")
-    if (method, noun, action) == ("GET", "sessions", "") and not remote.wire and (view := _listed(remote, name)):
-        return Relayed(200, view)
+    if (
+        (method, resource, action) == ("GET", "sessions", "")
+        and not remote.wire
+        and (view := _cached_session(remote, name))
+    ):
+        return HostResponse(200, view)
     if body and action.startswith("/messages/") and isinstance(body.get("ids"), list):
         if action == "/messages/resume":  # an older host reads no body here, and would release every message
-            _wire(remote).require("0.2.0", "releasing messages by id")
+            _connection(remote).require("0.2.0", "releasing messages by id")
         ids = [str(id).removeprefix(f"{remote.host.name}/") for id in body["ids"]]
         request = replace(request, body=body | {"ids": ids})
-    relayed = await _ask(ctx, remote, request)
-    if action == "/attach" and relayed.status < 400:
+    response = await _request(ctx, remote, request)
+    if action == "/attach" and response.status < 400:
         # The caller runs this, so whatever the host says must be run there and never here.
-        command = ssh.in_terminal(remote.host, relayed.value["command"], ctx.runtime.hosts.env)
-        return Relayed(200, {"name": name, "command": command})
-    return relayed
+        command = ssh.in_terminal(remote.host, response.value["command"], ctx.runtime.hosts.env)
+        return HostResponse(200, {"name": name, "command": command})
+    return response
 
 
 async def start(ctx: Context, host: str, wish: Json) -> views.Session:
     remote, folder = hosts.named(ctx, host), wish["folder"]
     if folder == "~" or folder.startswith("~/"):
         folder = remote.home + folder[1:]
-    relayed = await _ask(ctx, remote, Request("POST", "/sessions", wish | {"folder": folder}, views.Session))
-    session: views.Session = relayed.result()
+    response = await _request(ctx, remote, HostRequest("POST", "/sessions", wish | {"folder": folder}, views.Session))
+    session: views.Session = response.result()
     return session
 
 
 async def act(ctx: Context, name: str, verb: str, reply_type: type[T]) -> T:
     """Run a verb that takes no arguments, such as `stop`, on the session `HOST/NAME`."""
-    relayed = await relay(ctx, "POST", "sessions", name, f"/{verb}", "", None, reply_type)
-    return cast(T, relayed.result())
+    response = await relay(ctx, "POST", "sessions", name, f"/{verb}", "", None, reply_type)
+    return cast(T, response.result())
 
 
 async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None) -> views.Session:
     """It rides through a lost link, unless `unknown` is what is waited for."""
-    remote, own_name = _locate(ctx, "sessions", name)
-    body = {"names": [own_name], "until": list(until), "output": output}
-    request = Request("POST", "/wait", body, list[views.Session])
+    remote, remote_name = _locate(ctx, "sessions", name)
+    body = {"names": [remote_name], "until": list(until), "output": output}
+    request = HostRequest("POST", "/wait", body, list[views.Session])
 
     async def attempt() -> views.Session:
-        if not remote.wire and "unknown" in until and (view := _listed(remote, name)):
+        if not remote.wire and "unknown" in until and (view := _cached_session(remote, name)):
             return view
-        session: views.Session = (await _ask(ctx, remote, request)).result()[0]
+        session: views.Session = (await _request(ctx, remote, request)).result()[0]
         return session
 
-    return await _wait_there(ctx, remote, attempt)
+    return await _wait_on_host(ctx, remote, attempt)
 
 
 def terminal(ctx: Context, name: str) -> tuple[str, str]:
     """The socket at which the session's host is reached, and its name there."""
-    remote, own_name = _locate(ctx, "sessions", name)
-    return _wire(remote).tunnel.socket, own_name
+    remote, remote_name = _locate(ctx, "sessions", name)
+    return _connection(remote).tunnel.socket, remote_name
 
 
 def one_host_only() -> RoostError:
     return RoostError("other_host", "a team stays within one host", "Run `roost team` on that host.")
 
 
-def _locate(ctx: Context, noun: str, name: str) -> tuple[Remote, str]:
+def _locate(ctx: Context, resource: str, name: str) -> tuple[Remote, str]:
     """The host in `HOST/NAME`, and the name there."""
-    host, own_name = split(name)
-    return hosts.named(ctx, host or "", _UNKNOWN[noun]), own_name
+    host, remote_name = split(name)
+    return hosts.named(ctx, host or "", _UNKNOWN_CODES[resource]), remote_name
 
 
-async def _send(ctx: Context, remote: Remote, request: Request, key: str) -> Relayed:
+async def _send(ctx: Context, remote: Remote, request: HostRequest, key: str) -> HostResponse:
     """With a key, trying again cannot make it two messages."""
     keyed = replace(request, body={**(request.body or {}), "key": key})
     try:
-        return await ctx.wait(_insist(ctx, remote, lambda: _ask(ctx, remote, keyed)), SEND_RETRIED_FOR, is_brief=True)
+        return await ctx.wait(
+            _retry_while_unreachable(ctx, remote, lambda: _request(ctx, remote, keyed)), SEND_RETRY_TIME, is_brief=True
+        )
     except RoostError as error:
         if error.code != "timeout":
             raise
         hint = f"It may have arrived. Sending it again with --key {key} delivers it once."
-        raise RoostError("host_unreachable", _down(remote).message, hint) from None
+        raise RoostError("host_unreachable", _unreachable_error(remote).message, hint) from None
 
 
-async def _wait_there(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
+async def _wait_on_host(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
     """Each such wait holds a connection to the host, beside the caller's own."""
     with Admission(ctx.runtime.hosts.capacity) as admission:
         admission.begin_wait()
-        return await _insist(ctx, remote, attempt)
+        return await _retry_while_unreachable(ctx, remote, attempt)
 
 
-async def _insist(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
+async def _retry_while_unreachable(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
     """Try again for as long as the host cannot be reached."""
     while True:
         try:
@@ -163,36 +169,36 @@ async def _insist(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[
         if ctx.runtime.hosts.remotes.get(remote.host.name) is not remote:
             raise RoostError("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
         remote.hurried.set()
-        await asyncio.sleep(RETRY_GAP)
+        await asyncio.sleep(RETRY_INTERVAL)
         await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.wire)
 
 
-async def _ask(ctx: Context, remote: Remote, request: Request) -> Relayed:
+async def _request(ctx: Context, remote: Remote, request: HostRequest) -> HostResponse:
     if body := request.body:
         # This machine's environment holds its secrets and its paths, so it is never passed on. Nor is an option
         # that is not set, since an older host would refuse one that it does not know.
         body = {key: value for key, value in body.items() if key != "env" and value is not None}
-    reply = await _wire(remote).request(request.method, request.path, body, request.shape)
+    reply = await _connection(remote).request(request.method, request.path, body, request.reply_type)
 
     def has_caught_up() -> bool:
         return not remote.wire or (remote.host.event or 0) >= reply.event
 
     if reply.status < 400:
-        await ctx.ledger.within(CAUGHT_UP_WITHIN, has_caught_up)
-    return Relayed(reply.status, reply.value)
+        await ctx.ledger.within(CATCH_UP_TIMEOUT, has_caught_up)
+    return HostResponse(reply.status, reply.value)
 
 
-def _wire(remote: Remote) -> "Wire":
+def _connection(remote: Remote) -> "Wire":
     if remote.wire is None:
-        raise _down(remote)
+        raise _unreachable_error(remote)
     return remote.wire
 
 
-def _listed(remote: Remote, name: str) -> views.Session | None:
+def _cached_session(remote: Remote, name: str) -> views.Session | None:
     return next((view for view in hosts.sessions_of(remote) if view["name"] == name), None)
 
 
-def _down(remote: Remote) -> RoostError:
+def _unreachable_error(remote: Remote) -> RoostError:
     cause = remote.problem.message if remote.problem else f"{remote.host.name} is being connected"
     contact = time.strftime("%b %d %H:%M:%S", time.localtime(remote.contact_at))
     return RoostError("host_unreachable", cause, f"The last contact was at {contact}, and roost keeps trying.")

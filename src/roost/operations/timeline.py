@@ -15,10 +15,10 @@ from roost.operations import hosts
 from roost.operations.context import Context
 
 # Reading this many holds the daemon up for some tens of milliseconds.
-MOST_EVENTS = 10_000
-SHORTEST = 240.0
-Doing = Literal["working", "background", "waiting"]
-_DOING: dict[str | None, Doing] = {
+MAX_EVENTS = 10_000
+MIN_SECONDS = 240.0
+Activity = Literal["working", "background", "waiting"]
+_ACTIVITY_OF_STATE: dict[str | None, Activity] = {
     "working": "working",
     "background": "background",
     "needs_input": "waiting",
@@ -27,7 +27,7 @@ _DOING: dict[str | None, Doing] = {
 
 
 class Span(TypedDict):
-    doing: Doing
+    doing: Activity
     start: float
     end: float
 
@@ -50,8 +50,8 @@ def recent(ctx: Context, seconds: float) -> Timeline:
     journal, end, kinds = ctx.ledger.journal, time.time(), ["state"]
     own = [(s.spec.name, s.spec.created_at, status(s.facts).state) for s in ctx.ledger.sessions.values()]
     sessions = [*own, *((view["name"], view["created_at"], view["state"]) for view in hosts.sessions(ctx))]
-    start = max(end - seconds, min([end - SHORTEST, *(created_at for _, created_at, _ in sessions)]))
-    oldest = journal.id_before_last(MOST_EVENTS, kinds)
+    start = max(end - seconds, min([end - MIN_SECONDS, *(created_at for _, created_at, _ in sessions)]))
+    oldest = journal.id_before_last(MAX_EVENTS, kinds)
     if oldest:  # there may be too many to reach back to the start
         start = max(start, journal.events(oldest, kinds, 1)[0][2].at)
     changes = defaultdict(list)
@@ -61,22 +61,22 @@ def recent(ctx: Context, seconds: float) -> Timeline:
     return {"start": start, "end": end, "lanes": sorted(lanes, key=lambda lane: (not lane["spans"], lane["name"]))}
 
 
-def _lane(name: str, created_at: float, present: str, events: Sequence[Event], start: float, end: float) -> Lane:
+def _lane(name: str, created_at: float, current_state: str, events: Sequence[Event], start: float, end: float) -> Lane:
     own = [event for event in events if event.at >= created_at]  # a name can be used again
-    states = [own[0].previous if own else present, *(event.state for event in own)]
+    states = [own[0].previous if own else current_state, *(event.state for event in own)]
     # If the wall clock was set back, what came before that is moved back too, so that no span runs backwards.
     latest_first = accumulate([end, *(event.at for event in reversed(own))], min)
     times = [start, *reversed(list(latest_first))]
     spans: list[Span] = []
     for state, since, until in zip(states, times, times[1:], strict=False):
-        if (doing := _DOING.get(state)) is None:
+        if (doing := _ACTIVITY_OF_STATE.get(state)) is None:
             continue
         if spans and (spans[-1]["doing"], spans[-1]["end"]) == (doing, since):
             spans[-1]["end"] = until
         else:
             spans.append({"doing": doing, "start": since, "end": until})
 
-    def total(doing: Doing) -> float:
+    def total(doing: Activity) -> float:
         return sum(span["end"] - span["start"] for span in spans if span["doing"] == doing)
 
     return {"name": name, "spans": spans, "worked": total("working"), "waited": total("waiting")}

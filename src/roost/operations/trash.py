@@ -13,7 +13,7 @@ from roost.views.worktrees import TrashEntry
 async def list_all(ctx: Context) -> list[TrashEntry]:
     authority.require(ctx.caller, "observe")
     entries = await asyncio.to_thread(trash.entries, ctx.runtime.services.home.trash)
-    return [_view(entry) for entry in entries if entry.is_complete]
+    return [_serialize(entry) for entry in entries if entry.is_complete]
 
 
 async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
@@ -25,7 +25,7 @@ async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
             raise RoostError("unknown_entry", f"the trash has no entry {unknown[0]!r}", "`roost trash` lists them.")
         chosen = [entry for entry in entries.values() if ids is None or entry.id in ids]
         _require_unused(ctx, chosen)
-        deleted, failures = [_view(entry) for entry in chosen if entry.is_complete], []
+        deleted, failures = [_serialize(entry) for entry in chosen if entry.is_complete], []
         for entry in chosen:
             try:
                 await trash.delete(entry)
@@ -43,7 +43,7 @@ def _require_unused(ctx: Context, entries: Sequence[trash.Entry]) -> None:
             raise RoostError("worktree_in_use", f"{used.id} holds the folder of {session.spec.name}", hint)
 
 
-def _view(entry: trash.Entry) -> TrashEntry:
+def _serialize(entry: trash.Entry) -> TrashEntry:
     return {
         "id": entry.id,
         "path": str(entry.files),

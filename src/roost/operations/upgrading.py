@@ -8,14 +8,14 @@ from roost.operations.context import Runtime, settings_problem
 from roost.version import VERSION
 
 
-def is_outdated(runtime: Runtime, offered: str) -> bool:
+def is_outdated(runtime: Runtime, caller_version: str) -> bool:
     """Never for an older caller, nor while broken settings would keep the next daemon from starting."""
-    if offered == VERSION:
-        is_worse = not _is_installed()
+    if caller_version == VERSION:
+        should_retire = not _is_installed()
     else:
-        theirs, ours = order(offered), order(VERSION)
-        is_worse = theirs > ours or (theirs == ours and not _is_installed())
-    return is_worse and not settings_problem(runtime)
+        theirs, ours = order(caller_version), order(VERSION)
+        should_retire = theirs > ours or (theirs == ours and not _is_installed())
+    return should_retire and not settings_problem(runtime)
 
 
 def retire(runtime: Runtime) -> None:

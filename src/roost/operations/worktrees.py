@@ -20,9 +20,9 @@ from roost.system import changes, preparing, trash, unsaved_work, worktrees
 from roost.system.git import Git, top
 from roost.views.worktrees import Changes, Diff, Leftovers
 
-LISTED = 100
+MAX_LISTED = 100
 # A folder may be in a huge checkout, such as a home kept in git, and `show` has more to tell than that.
-CHANGES_WITHIN = 10.0
+CHANGES_TIMEOUT = 10.0
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Made:
+class NewWorktree:
     worktree: Worktree
     folder: str  # where in it the agent starts
 
@@ -48,7 +48,7 @@ class Made:
 @contextlib.asynccontextmanager
 async def made(
     ctx: Context, folder: str, name: str, wanted: Wanted, env: Mapping[str, str], trust: bool
-) -> AsyncIterator[Made]:
+) -> AsyncIterator[NewWorktree]:
     """A worktree that is ready for work. It goes to the trash unless a session has been started in it."""
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
     source = await worktrees.source(git)
@@ -62,7 +62,7 @@ async def made(
             worktree = await worktrees.plan(git, source.repository, home, name, wanted.branch, wanted.base)
             worktree = await worktrees.add(git, worktree)
         git = replace(git, env=worktrees.vouched_for(git.env, worktree))
-        yield _with_folder(await _prepared(ctx, git, source, worktree, wanted, is_trusted), source.subfolder)
+        yield _with_folder(await _prepare(ctx, git, source, worktree, wanted, is_trusted), source.subfolder)
     except BaseException as error:
         if worktree and not any(_uses(session, worktree) for session in ctx.ledger.sessions.values()):
             outcome = await _abandon(ctx, git.at(worktree.repository), worktree, name)
@@ -71,7 +71,7 @@ async def made(
         raise
 
 
-async def _prepared(
+async def _prepare(
     ctx: Context, git: Git, source: worktrees.Source, worktree: Worktree, wanted: Wanted, is_trusted: bool
 ) -> Worktree:
     warnings = await preparing.check_out(git, source, worktree)
@@ -91,12 +91,12 @@ async def _prepared(
     return replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time(), warnings=tuple(warnings))
 
 
-def _with_folder(worktree: Worktree, subfolder: str) -> Made:
+def _with_folder(worktree: Worktree, subfolder: str) -> NewWorktree:
     folder = Path(worktree.path, subfolder)
     if folder.is_dir() and folder.resolve().is_relative_to(worktree.path):
-        return Made(worktree, str(folder.resolve()))
+        return NewWorktree(worktree, str(folder.resolve()))
     warning = f"the branch {worktree.branch} has no folder {subfolder}, so the agent starts at the worktree's top"
-    return Made(replace(worktree, warnings=(*worktree.warnings, warning)), worktree.path)
+    return NewWorktree(replace(worktree, warnings=(*worktree.warnings, warning)), worktree.path)
 
 
 async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str:
@@ -105,7 +105,7 @@ async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str
         async with ctx.runtime.arranging_worktrees:
             worktree = worktrees.with_git_dir(worktree)
             commits = await unsaved_work.commits(git, worktree, merged=worktree.base[:1])
-            left = await _put_away(ctx, git, worktree, UnsavedWork(commits=commits), name, new_id())
+            left = await _move_to_trash(ctx, git, worktree, UnsavedWork(commits=commits), name, new_id())
     except RoostError as error:
         return f"The worktree is kept: {error.message}."
     notes = [f"Its commits are saved as {left['saved']['ref']}."] if left["saved"] else []
@@ -117,9 +117,9 @@ def require_unshared(ctx: Context, session: Session) -> None:
     if (worktree := session.spec.worktree) is None:
         return
     others = (other for other in ctx.ledger.sessions.values() if other.spec != session.spec and not other.facts.exit)
-    if guests := [other.spec.name for other in others if _uses(other, worktree)]:
-        message = f"{session.spec.name}'s worktree is in use by {', '.join(guests)}"
-        raise RoostError("worktree_in_use", message, f"`roost stop {guests[0]}` first.")
+    if users := [other.spec.name for other in others if _uses(other, worktree)]:
+        message = f"{session.spec.name}'s worktree is in use by {', '.join(users)}"
+        raise RoostError("worktree_in_use", message, f"`roost stop {users[0]}` first.")
 
 
 def _uses(session: Session, worktree: Worktree) -> bool:
@@ -142,13 +142,15 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
         work = await unsaved_work.find(git, worktree, merged)
         if work and not force:
             raise refusal(session.spec.name, work)
-        return await _put_away(ctx, git, worktree, work, session.spec.name, session.spec.id)
+        return await _move_to_trash(ctx, git, worktree, work, session.spec.name, session.spec.id)
 
     async with ctx.runtime.arranging_worktrees:  # two branches may each be all that holds the other's commits
         return await ctx.runtime.git.run(session, worktree.repository, remove_with)
 
 
-async def _put_away(ctx: Context, git: Git, worktree: Worktree, work: UnsavedWork, name: str, key: str) -> Leftovers:
+async def _move_to_trash(
+    ctx: Context, git: Git, worktree: Worktree, work: UnsavedWork, name: str, key: str
+) -> Leftovers:
     """The only way in which roost removes a worktree. After a crash, a call with the same `key` finishes the job."""
     ref = await unsaved_work.save(git, worktree, work, name) if work else None
     about = trash.About(time.time(), name, worktree.repository, worktree.branch, ref)
@@ -182,20 +184,20 @@ async def work_of(ctx: Context, session: Session) -> Work:
         work.changes = _changes(*await asyncio.gather(changes.uncommitted(git), changes.unpushed(git, _base(session))))
 
     try:
-        async with asyncio.timeout(CHANGES_WITHIN):
+        async with asyncio.timeout(CHANGES_TIMEOUT):
             await ctx.runtime.git.run(session, checkout, read)
     except RoostError as error:
         work.problem = error.message
     except TimeoutError:
-        work.problem = f"git took over {CHANGES_WITHIN:g} seconds in {checkout}"
+        work.problem = f"git took over {CHANGES_TIMEOUT:g} seconds in {checkout}"
     return work
 
 
 def _changes(files: Sequence[str], commits: Sequence[Commit]) -> Changes:
     return {
-        "uncommitted": list(files[:LISTED]),
+        "uncommitted": list(files[:MAX_LISTED]),
         "uncommitted_count": len(files),
-        "unpushed": [{"id": commit.id, "subject": commit.subject} for commit in commits[:LISTED]],
+        "unpushed": [{"id": commit.id, "subject": commit.subject} for commit in commits[:MAX_LISTED]],
         "unpushed_count": len(commits),
     }
 
