@@ -22,8 +22,8 @@ def obstacle():
 
 
 class Far(World):
-    def __init__(self, programs):
-        super().__init__(programs)
+    def __init__(self, programs, warm_start=None):
+        super().__init__(programs, warm_start)
         self.give_login_shell()
         keys = self.folder("ssh")
         for name in ("host", "user"):

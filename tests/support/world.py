@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from roost import RoostError
+from roost.agents.claude.demo import STAND_IN
 from roost.home import Home
 from roost.rehearsal.scratch_machine import ScratchMachine
 from roost.system.clock import Clock
@@ -22,15 +23,19 @@ PATIENCE = 40
 # Longer than every grace period of the fold that could let a wrong state through, but for the 2 s ones.
 A_WHILE = 1.2
 SLEPT = 40 * 86400
+# `show` runs git for these. The other fields are read from `ls`, which is far cheaper to poll.
+ONLY_IN_SHOW = ("branch", "changes", "changes_problem")
+# Python reads these as it starts, so a change to one has no effect on a forked command.
+READ_AT_START = ("LANG", "LC_ALL", "PYTHONPATH", "LD_PRELOAD", "TZ")
 
 
-def until(probe, what="the condition", timeout=PATIENCE, every=0.02):
+def until(probe, what="the condition", timeout=PATIENCE, every=0.03):
     """A wait that drags on asks less often, since the asking competes with what it waits for."""
     began = time.monotonic()
     while not (value := probe()):
         waited = time.monotonic() - began
         assert waited < timeout, f"not within {timeout} s: {what() if callable(what) else what}"
-        time.sleep(max(every, min(waited / 10, 0.1)))
+        time.sleep(max(every, min(waited / 8, 0.15)))
     return value
 
 
@@ -39,7 +44,7 @@ def throughout(probe, what, seconds=A_WHILE):
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         assert probe(), what() if callable(what) else what
-        time.sleep(0.06)
+        time.sleep(0.1)
 
 
 @contextlib.contextmanager
@@ -58,6 +63,7 @@ class World(ScratchMachine):
         self.age_clock()
         self._warm_start, self._forked = warm_start, self.root / "forked"
         self.env |= warm_start.env(self._forked) if warm_start else {}
+        self._usual_start = self._how_roost_starts(self.env)
         self._cleanup = contextlib.ExitStack()
         self.claude_config(projects={str(self.root / "work"): {"hasTrustDialogAccepted": True}})
 
@@ -71,8 +77,11 @@ class World(ScratchMachine):
 
     def roost(self, *args, stdin=b"", status=0, env=None):
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
-        command = [self.bin / "roost", *args]
-        done = subprocess.run(command, env=self.env | (env or {}), cwd=self.root, input=stdin, capture_output=True)
+        env = self.env | (env or {})
+        if self._warm_start and self._how_roost_starts(env) == self._usual_start:
+            done = self._warm_start.run(args, env, self.root, stdin)
+        else:
+            done = subprocess.run([self.bin / "roost", *args], env=env, cwd=self.root, input=stdin, capture_output=True)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert status is None or done.returncode == status, f"exit {done.returncode}: {done.stdout}{done.stderr}"
         assert "Traceback" not in done.stderr, done.stderr
@@ -95,6 +104,10 @@ class World(ScratchMachine):
 
     def configure(self, text):
         Path(self.paths.config).write_text(text)
+
+    def use_stand_in(self):
+        """Put the stand-in in the place of Claude Code."""
+        self.script("claude", f'[ "$1" = --version ] && echo 0.0.0 || exec {shlex.join(STAND_IN)} "$@"')
 
     def keep_only(self, *names):
         """Take the other agents off the PATH. `doctor` starts each to ask its version, and some take seconds."""
@@ -178,8 +191,11 @@ class World(ScratchMachine):
         self._cleanup.close()
         super().close(keep_files=keep_files)
 
+    def _how_roost_starts(self, env):
+        return (self.bin / "roost").read_text(), [env.get(name) for name in READ_AT_START]
+
     def _processes(self):
-        forked = self._warm_start.daemons(self._forked) if self._warm_start else ()
+        forked = self._warm_start.forks(self._forked) if self._warm_start else ()
         return super()._processes() | set(filter(is_running, forked))
 
 
@@ -251,11 +267,15 @@ class Agent(Pane):
         super().__init__(world, view["tmux"]["socket"], view["tmux"]["pane"])
 
     def __getitem__(self, key):
-        return self.client.show(self.name)[key]
+        return (self.client.show(self.name) if key in ONLY_IN_SHOW else self._listed())[key]
+
+    def _listed(self):
+        [view] = (view for view in self.client.ls() if view["name"] == self.name)
+        return view
 
     def is_(self, state, reason=..., **fields):
         wanted = {"state": state, **({} if reason is ... else {"reason": reason}), **fields}
-        [view] = (view for view in self.client.ls() if view["name"] == self.name)  # `show` would run git
+        view = self._listed()
         return all(view[key] == value for key, value in wanted.items())
 
     def becomes(self, state, reason=..., **fields):

@@ -38,7 +38,9 @@ def commands_and_flags():
                 words = ["/".join(flag.option_strings), _values(flag), "(required)" if flag.required else ""]
                 yield " ".join([parser.prog, *filter(None, words)])
     yield from (f"/roost {command}" for command in sorted(USAGE))
-    yield "exit statuses: " + " ".join(map(str, sorted(value for name, value in vars(ExitStatus).items() if name.isupper())))
+    yield "exit statuses: " + " ".join(
+        map(str, sorted(value for name, value in vars(ExitStatus).items() if name.isupper()))
+    )
 
 
 def _values(action):
