@@ -6,26 +6,34 @@ import pytest
 from hypothesis import settings
 
 from roost.agents.claude.demo import STAND_IN
-from support import macos, programs, warm_start
-from support.world import World
+from support import programs, warm_start, worlds
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("quick", settings.get_profile("seeded"), max_examples=30)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
-FAILED = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser):
     parser.addoption("--as-macos", action="store_true", help="emulate macOS in each daemon that is not a cold start")
+    parser.addoption("--long", action="store_true", help="include the long runs of the stress tests")
     parser.addoption("--real-github", action="store_true", help="include the tests that read the real GitHub")
 
 
 def pytest_collection_modifyitems(config, items):
-    """These are left out and not skipped, since a skip fails in CI."""
-    applies = {"linux": sys.platform == "linux", "real_github": config.getoption("--real-github")}
+    """Leave out the tests that do not apply. They are not skipped, since a skip fails in CI."""
+    applies = {
+        "linux": sys.platform == "linux",
+        "long": config.getoption("--long"),
+        "real_github": config.getoption("--real-github"),
+    }
     if left_out := {item for item in items if not all(applies.get(mark.name, True) for mark in item.iter_markers())}:
         config.hook.pytest_deselected(items=list(left_out))
         items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_runtest_setup(item):
+    for name in worlds.real_clis(item) - programs.installed().keys():
+        pytest.skip(f"{name} is not installed: `make test` installs it when npm is there")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -33,7 +41,8 @@ def pytest_runtest_makereport(item, call):
     report = yield
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"nothing may be skipped in CI: {report.longrepr}"
-    item.stash[FAILED] = item.stash.get(FAILED, False) or report.failed
+    if report.failed:
+        item.stash[worlds.FAILED] = True
     return report
 
 
@@ -44,19 +53,19 @@ def warm():
 
 
 @pytest.fixture
+def world(request):
+    """A scratch machine. Its only agent is the stand-in for Claude Code, unless the mark `real_cli` names real ones."""
+    world = worlds.make(request)
+    yield world
+    worlds.close(world, request)
+
+
+@pytest.fixture
 def bare(request):
     """A scratch machine with tmux, and whichever agents are installed."""
-    is_cold = request.node.get_closest_marker("cold_start")
-    world = World(programs.installed(), None if is_cold else request.getfixturevalue("warm"))
-    world.env |= programs.QUICK_START
-    if request.config.getoption("--as-macos") or request.node.get_closest_marker("as_macos"):
-        macos.ask_for(world)
+    world = worlds.make(request, programs.installed())
     yield world
-    log = world.root / "roost" / "daemon.log"
-    errors = log.exists() and "Traceback" in (logged := log.read_text())
-    world.close(keep_files=request.node.stash.get(FAILED, False) or errors)
-    print(f"kept: {world.root}")
-    assert not errors, logged
+    worlds.close(world, request)
 
 
 @pytest.fixture

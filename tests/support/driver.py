@@ -3,6 +3,8 @@
 import importlib.util
 from pathlib import Path
 
+import pytest
+
 from roost.agents import rehearsals
 from support.plays import REFUSAL, tool
 
@@ -43,3 +45,10 @@ def drivers():
         spec.loader.exec_module(module)
         found.append(module.DRIVER)
     return found
+
+
+def for_each_agent(*names):
+    """Run a test with the `driver` and the real CLI of each of these agents, or of all."""
+    chosen = [driver for driver in drivers() if driver.name in names or not names]
+    cases = [pytest.param(driver, id=driver.name, marks=pytest.mark.real_cli(driver.name)) for driver in chosen]
+    return pytest.mark.parametrize("driver", cases)

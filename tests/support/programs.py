@@ -38,3 +38,8 @@ def installed():
         if tuple(map(int, version.lstrip("v").split(".")[:2])) < (22, 19):
             programs.pop("pi", None)
     return programs
+
+
+def only(names):
+    """Return these agents, and the Node that some of them run on."""
+    return {name: path for name, path in installed().items() if name in names or name == "node"}

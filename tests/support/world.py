@@ -109,6 +109,13 @@ class World(ScratchMachine):
         """Put the stand-in in the place of Claude Code."""
         self.script("claude", f'[ "$1" = --version ] && echo 0.0.0 || exec {shlex.join(STAND_IN)} "$@"')
 
+    def wrap(self, name, script):
+        """Put a shell script in the place of a program, which the script can run as `$real`."""
+        real = (self.bin / name).resolve()
+        if real.parent == self.bin:  # a script, which the new one would overwrite
+            real = real.rename(self.folder("wrapped") / name)
+        self.script(name, f"real={shlex.quote(str(real))}\n{script}")
+
     def keep_only(self, *names):
         """Take the other agents off the PATH. `doctor` starts each to ask its version, and some take seconds."""
         for name in programs.PATTERNS.keys() - names:
