@@ -33,6 +33,6 @@ async def show_ask(call: Call, id: str) -> views.Ask:
 
 @router.post("/asks/{id}/answer")
 async def answer_ask(call: Call, id: str, body: NewAnswer) -> views.Ask:
-    """Answer an ask. Succeeds only once the answer is seen to have won."""
+    """Answer an ask. Succeeds only once the agent is seen to have taken this answer."""
     given = Answer(body.answer, body.message, tuple(map(tuple, body.choices)), body.mode, body.fields)
     return await feed.answer(call, id, given, stop=body.stop)

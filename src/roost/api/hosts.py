@@ -1,4 +1,4 @@
-"""Other machines: managing them, the stream that they follow, and the proxy for names with `HOST/` in front."""
+"""Routes for other machines: managing hosts, the stream that a follower reads, and paths that name `HOST/NAME`."""
 
 import contextlib
 import json
@@ -46,7 +46,7 @@ async def add_host(call: Call, body: NewHost) -> Host:
 
 @router.delete("/hosts/{name}")
 async def remove_host(call: Call, name: str) -> Host:
-    """Stop following it. Its agents run on."""
+    """Stop following a host. Its agents keep running."""
     return hosts.remove(call, name)
 
 
@@ -65,6 +65,7 @@ async def follow_updates(call: Call, since: Since = None) -> StreamingResponse:
 
 @router.api_route("/relay", methods=["GET", "POST", "DELETE"], include_in_schema=False)
 async def relay(call: Call, request: Request) -> Response:
+    """Forward a request that `Proxy` has sent here, and return the host's response."""
     if _REMOTE_TARGET not in request.scope:
         raise HTTPException(404)
     resource, name, action = request.scope[_REMOTE_TARGET]
@@ -81,7 +82,7 @@ async def relay(call: Call, request: Request) -> Response:
 
 
 def _reply_type(request: Request, path: str) -> object:
-    """What the same request returns here. That type declares which fields get the host's name in front."""
+    """Return the type that the same route returns locally. It declares which fields get `HOST/` in front."""
     routes = [route for route in request.app.routes if isinstance(route, APIRoute) and route.path_regex.match(path)]
     for route in routes:
         if request.method in (route.methods or ()):
@@ -90,7 +91,10 @@ def _reply_type(request: Request, path: str) -> object:
 
 
 class Proxy:
-    """Routing goes by the decoded path, in which a name's slash looks like any other."""
+    """Sends each request whose path names `HOST%2FNAME` to `relay`.
+
+    A route could not match such a path, since the router decodes it first and so takes `%2F` for a separator.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -17,12 +17,12 @@ from roost.api.calls import BEGIN_WAIT
 from roost.capacity import PORT_SHARE, Admission, Capacity
 
 log = logging.getLogger(__name__)
-# Long enough for whatever was serving a connection to clear up after it.
+# How long a request's handler gets to clean up after its connection is closed.
 CLEANUP_TIMEOUT = 1.0
-# Callers for whom there is no room yet queue in the kernel, where they take none of the daemon's files.
+# Connections beyond the limit queue in the kernel, where they use none of the daemon's open files.
 BACKLOG = 2048
 CAPACITY_POLL_INTERVAL = 0.01
-# When there has been no room for this long, connections with no request in progress are closed.
+# After this long at the limit, connections with no request in progress are closed.
 IDLE_TIMEOUT = 2.0
 ACCEPT_RETRY_DELAY = 0.1
 
@@ -43,7 +43,7 @@ class Listener:
         self._accepting.add_done_callback(lambda _: listening.close())
 
     async def close(self) -> None:
-        """Streams and waits end with their connections. Other work, such as a launch, is left to finish."""
+        """Close every connection, which ends streams and waits. Other work, such as a launch, is left to finish."""
         await self._stop_accepting()
         for connection in list(self._state.connections):
             connection.transport.abort()
@@ -51,7 +51,7 @@ class Listener:
             await asyncio.wait(self._state.tasks, timeout=CLEANUP_TIMEOUT)
 
     async def cut_off(self) -> None:
-        """Close, and cancel every request. What has been replied already is still sent."""
+        """Close every connection and cancel every request. Replies that are already written are still sent."""
         await self._stop_accepting()
         for connection in list(self._state.connections):
             connection.transport.close()

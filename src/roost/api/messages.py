@@ -37,22 +37,22 @@ async def send_message(call: Call, name: str, body: NewMessage) -> views.Message
 
 @router.get("/sessions/{name}/messages")
 async def list_messages(call: Call, name: str, all: bool = False, retryable: bool = False) -> list[views.Message]:
-    """The messages that are on their way or uncertain.
+    """The messages that are queued, in progress or uncertain.
 
-    `all` adds the latest that have ended, and `retryable` only those of them that are left to be retried.
+    `all` adds the latest that have ended. `retryable` adds only those of them that can be retried and have not been.
     """
     return messages.list_all(call, name, include_ended=all, include_retryable=retryable)
 
 
 @router.post("/sessions/{name}/messages/cancel")
 async def cancel_messages(call: Call, name: str, body: CancelMessages) -> list[views.Message]:
-    """Cancel messages that wait. One that has been typed is beyond recall."""
+    """Cancel messages that are waiting. One that the agent has been given cannot be cancelled."""
     return messages.cancel(call, name, body.ids)
 
 
 @router.post("/sessions/{name}/messages/resume")
 async def resume_messages(call: Call, name: str, body: ReleaseMessages | None = None) -> list[views.Message]:
-    """Release messages that an interrupt, a failed turn or an exit holds. Returns the outbox."""
+    """Release messages that are held after an interrupt, a failed turn or an exit. Returns the outbox."""
     return messages.resume(call, name, body.ids if body else None)
 
 

@@ -98,7 +98,7 @@ async def new_session(call: Call, request: Request, body: NewSession) -> views.S
 
 @router.get("/sessions/{name}")
 async def show_session(call: Call, name: str) -> views.Session:
-    """Unlike the list, this runs git to fill in `changes`."""
+    """One session. Unlike the list, this runs git to fill in `changes`."""
     return await sessions.show(call, name)
 
 
@@ -140,7 +140,7 @@ async def interrupt_session(call: Call, name: str) -> views.Session:
 
 @router.post("/sessions/{name}/dismiss")
 async def dismiss_session(call: Call, name: str) -> views.Session:
-    """Stop waiting for the present background work, which runs on."""
+    """Stop waiting for the present background work, which keeps running."""
     return sessions.dismiss(call, name)
 
 
@@ -164,13 +164,13 @@ async def list_conversations(call: Call, body: ConversationSearch) -> list[Conve
 
 @router.post("/conversations/{id}/adopt", status_code=201)
 async def adopt_conversation(call: Call, id: str, body: AdoptConversation) -> views.Session:
-    """Continue such a conversation as a new session. Returns once its agent is ready or at a dialog."""
+    """Continue an outside conversation as a new session. Returns once its agent is ready or at a dialog."""
     return await adopting.adopt(call, id, **dict(body))
 
 
 @router.post("/sessions/{name}/report")
 async def report_state(call: Call, name: str, body: StateReport) -> views.Session:
-    """A program's own word on its state."""
+    """Let a program report its own state."""
     return sessions.report(call, name, Stated(body.state, body.text))
 
 

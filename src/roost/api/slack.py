@@ -33,5 +33,5 @@ async def link_slack(call: Call, request: Request, name: str, body: SlackEnviron
 
 @router.delete("/sessions/{name}/slack")
 async def unlink_slack(call: Call, request: Request, name: str) -> SlackLink:
-    """Archive the session's channel, once all that is due has been posted."""
+    """Archive the session's channel, once its pending posts have been sent."""
     return await slack.unlink(call, request.app.state.slack, name)

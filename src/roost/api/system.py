@@ -25,7 +25,7 @@ async def show_daemon(call: Call) -> views.Daemon:
 
 @router.post("/daemon/stop")
 async def stop_daemon(call: Call) -> views.Daemon:
-    """Stop the daemon. The agents run on."""
+    """Stop the daemon. The agents keep running."""
     return diagnostics.stop_daemon(call)
 
 
@@ -44,11 +44,11 @@ async def list_agents(call: Call, body: CallerEnvironment) -> list[views.Agent]:
 
 @router.post("/agents/{name}/try")
 async def try_rules(call: Call, name: str, body: ScreenSample) -> views.Verdict:
-    """What an agent's rules make of a captured screen and a title."""
+    """The state that an agent's rules read from a captured screen and a title."""
     return catalogue.try_rules(call, name, body.screen, body.title)
 
 
 @router.post("/alerts/test")
 async def test_alerts(call: Call) -> list[views.Check]:
-    """Send a test alert to every target, and tell how each fared."""
+    """Send a test alert to every target, and report the result for each."""
     return await diagnostics.test_alerts(call)

@@ -1,4 +1,4 @@
-"""The loopback port on which launches reach the MCP tools. A sandbox can keep an agent from a unix socket."""
+"""Serves the MCP tools to agents on a loopback port, since a sandbox can keep an agent from using a unix socket."""
 
 import asyncio
 import contextlib
@@ -21,14 +21,14 @@ from roost.errors import RoostError
 from roost.operations.context import Runtime, identify_session
 
 log = logging.getLogger(__name__)
-# Below those that the kernel hands to outgoing connections, so that it is still free after a restart.
+# These are below the ports that the kernel gives to outgoing connections, so ours is still free after a restart.
 PORTS = range(20_000, 32_000)
 BIND_ATTEMPTS = 20
 
 
 @contextlib.asynccontextmanager
 async def serving(runtime: Runtime) -> AsyncIterator[None]:
-    """Running agents were told the port, so it is kept. Without one, launches simply get no tools."""
+    """Serve the tools for the duration of the block. If no port can be opened, agents are launched without them."""
     listening = _bind(Path(runtime.services.home.tools_port))
     if listening is None:
         yield
@@ -43,13 +43,14 @@ async def serving(runtime: Runtime) -> AsyncIterator[None]:
 
 
 def restore_file(runtime: Runtime) -> None:
-    """Without it, the next daemon would choose another port than the one that running agents call."""
+    """Write the port's file again if it was deleted, so that the next daemon uses the port that running agents call."""
     file, url = Path(runtime.services.home.tools_port), runtime.services.tools_url
     if url and not file.exists():
         file.write_text(str(urlsplit(url).port))
 
 
 def _bind(file: Path) -> socket.socket | None:
+    """Listen on the port in the file, which running agents were given, or else on a random one."""
     kept = []
     with contextlib.suppress(OSError, ValueError):
         kept = [port] if (port := int(file.read_text())) in PORTS else []
@@ -69,7 +70,7 @@ def _bind(file: Path) -> socket.socket | None:
 
 
 def load_tools() -> ModuleType:
-    """The SDK defines hundreds of models and uses a few. Building each on first use saves 6 MiB."""
+    """Import the tools. The SDK defines hundreds of models and uses a few, so building each lazily saves 6 MiB."""
     BaseModel.model_config["defer_build"] = True
     try:
         return importlib.import_module("roost.api.tools")
@@ -78,7 +79,7 @@ def load_tools() -> ModuleType:
 
 
 class _ToolApp:
-    """It takes launch tokens and nothing else. The SDK takes a second to import, so that waits for the first call."""
+    """Admits only calls with a launch token. It imports the MCP SDK on the first call, since that takes a second."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

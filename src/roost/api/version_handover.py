@@ -1,7 +1,7 @@
-"""Giving way to a newer roost. This stands before the routes, since a newer caller may ask for one that is not here.
+"""Lets a newer roost replace this daemon. It is middleware, since a newer caller may ask for a route that we lack.
 
-A caller that could start a daemon names its version in each request. An outdated daemon refuses that request untouched,
-and the caller then asks it to retire. Every release has to keep to this, in both directions.
+A caller that could start a daemon sends its version with each request. An outdated daemon refuses the request without
+acting on it, and the caller then asks the daemon to retire. Every release must keep to this, as caller and as daemon.
 """
 
 from starlette.datastructures import Headers
@@ -15,7 +15,7 @@ from roost.operations import upgrading
 from roost.operations.context import Runtime
 from roost.version import VERSION
 
-# Long enough for a launch. A call that waits for a person is cut off.
+# Requests in progress get this long to finish. It is enough for a launch, but one that waits for the user is cut off.
 FINISH_TIMEOUT = 20.0
 
 

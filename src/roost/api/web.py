@@ -14,11 +14,11 @@ class TurnWebOn(Body):
 
 @router.post("/web")
 async def turn_web_on(call: Call, request: Request, body: TurnWebOn) -> views.Web:
-    """Serve the web board and this API on a TCP port, from now on. Only on the socket."""
+    """Serve the web board and this API on a TCP port, until it is turned off. Not allowed through that port."""
     return await web.turn_on(call, request.app.state.board, new_token=body.new_token)
 
 
 @router.delete("/web")
 async def turn_web_off(call: Call, request: Request) -> views.Web:
-    """Close the TCP port. Only on the socket."""
+    """Close the TCP port. Not allowed through that port."""
     return await web.turn_off(call, request.app.state.board)

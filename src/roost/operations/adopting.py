@@ -1,4 +1,4 @@
-"""Conversations that were begun outside roost: listing them, and continuing one as a session."""
+"""Lists the conversations that were begun outside roost, and continues one as a session."""
 
 import asyncio
 import heapq
@@ -34,11 +34,11 @@ async def adopt(
     env: Env,
     trust: bool,
 ) -> views.Session:
-    """`id` may be the beginning of one."""
+    """Start a session that continues a saved conversation. `id` may be a unique prefix of its id."""
     found = await _search(ctx, env, profile, id)
     agent, saved = await asyncio.to_thread(_only_match, found, id)
     starting.require_unowned(ctx, saved.id)
-    # roost knows which conversation each of its own agents is in, and it is not this one.
+    # Our own agents can be ruled out, since `require_unowned` has shown that none is in this conversation.
     own = {session.facts.pid for session in ctx.ledger.sessions.values() if not session.facts.exit}
     if pid := await asyncio.to_thread(next, (pid for pid in agent.pids_using(saved) if pid not in own), None):
         message = f"conversation {saved.id} may still be open in {agent.name}, process {pid}"
@@ -60,7 +60,7 @@ async def adopt(
 async def _search(
     ctx: Context, env: Env, profile: str | None, id_part: str
 ) -> Iterator[tuple[Agent, SavedConversation]]:
-    """Newest first. Files are read only as it is consumed, which is for a thread to do."""
+    """Find saved conversations, newest first. The iterator reads files, so consume it in a thread."""
     authority.require(ctx.caller, "administer")
     check_words([id_part])
     services = ctx.runtime.services

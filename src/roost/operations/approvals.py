@@ -1,4 +1,4 @@
-"""What a session supplies, and could loosen its limits with, goes to the person first."""
+"""Commands and launch arguments that an agent proposes need the user's approval, since they could widen its rights."""
 
 from roost.core.signals import ApprovalDropped, ApprovalWanted
 from roost.errors import RoostError
@@ -6,7 +6,7 @@ from roost.operations.context import Context, new_id
 
 
 async def require(ctx: Context, title: str, what: str, folder: str) -> None:
-    """Raise an ask in the calling session, and return once it has been allowed."""
+    """Raise an ask in the calling session, and return once the user has allowed it. Any other ending is an error."""
     id, ledger, asker = new_id(), ctx.ledger, ctx.session(ctx.caller.name, "observe")
 
     def verdict() -> str | None:

@@ -1,4 +1,4 @@
-"""The agents that roost knows, and trying their rules."""
+"""Lists the agent CLIs that roost supports, and tries an agent's screen rules on a sample."""
 
 import asyncio
 import os
@@ -22,7 +22,7 @@ from roost.operations.context import Context, Env
 from roost.system import aliases, commands
 
 VERSION_TIMEOUT = 20.0
-# Longer than any time that the fold waits for more evidence.
+# This is longer than any time that the fold waits for more evidence.
 SETTLING_TIME = 30.0
 
 
@@ -40,7 +40,7 @@ async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
 
 
 async def version(program: str, env: Mapping[str, str], *words: str) -> tuple[str | None, str | None]:
-    """A program's version, or else what is wrong with it."""
+    """Run a program with `--version`. Return its version and None, or None and what went wrong."""
     result = await commands.run([program, *words, "--version"], timeout=VERSION_TIMEOUT, env=env)
     number = re.search(r"\d+(\.\d+)+", result.output)
     return (number[0], None) if result.ok and number else (None, result.problem or "it printed no version")
@@ -51,10 +51,10 @@ def _path(agent: Agent, env: Mapping[str, str]) -> str | None:
 
 
 async def _describe(agent: Agent, env: Mapping[str, str], alias: aliases.Alias | None) -> views.Agent:
-    """The path of an alias or a function is that of the shell which runs it."""
+    """Describe an agent's installation. For a shell alias or function, the path is that of the shell."""
     path = alias.shell if alias else _path(agent, env)
     number = problem = None
-    # A program that a person described may not know --version, and would then start for real.
+    # A program from a user's description may not support --version, and would then really start.
     if path and agent.tested_version:
         with tempfile.TemporaryDirectory(prefix="roost-") as private:
             program, *words = alias.command(Path(private)) if alias else (path,)
@@ -71,7 +71,7 @@ async def _describe(agent: Agent, env: Mapping[str, str], alias: aliases.Alias |
 
 
 def try_rules(ctx: Context, name: str, screen: str, title: str | None) -> views.Verdict:
-    """The state of a running agent that has shown this, and nothing else, for a while."""
+    """Return the state that roost would give an agent that had shown only this screen and title for a while."""
     authority.require(ctx.caller, "observe")
     agent = agents.named(name, ctx.runtime.services.home.agents)
     if title is not None and not agent.reads_title:

@@ -1,4 +1,4 @@
-"""One call into roost: who makes it, and whether they are still there."""
+"""The context that every operation takes: who is calling, what they may do, and whether they are still connected."""
 
 import asyncio
 import contextlib
@@ -21,7 +21,7 @@ from roost.system import login
 
 __all__ = ["Context", "Env", "Runtime", "identify", "identify_session", "new_id", "new_token", "settings_problem"]
 T = TypeVar("T")
-# The environment that came with a call. Not every caller has one to give.
+# The environment variables that came with a call. Not every caller sends them.
 Env = Mapping[str, str] | None
 
 
@@ -38,6 +38,7 @@ class Context:
         return self.runtime.ledger
 
     def session(self, name: str, right: Right) -> Session:
+        """Find a session of this machine by name, and require that the caller has this right over it."""
         sessions = {session.spec.name: session for session in self.ledger.sessions.values()}
         if name not in sessions:
             close = difflib.get_close_matches(name[:100], sessions, n=1)
@@ -47,7 +48,7 @@ class Context:
         return sessions[name]
 
     def current(self, session: Session) -> Session:
-        """The session as it is now."""
+        """Return the latest record of the session, or raise if it has been removed."""
         if session.spec.id not in self.ledger.sessions:
             raise RoostError("session_exited", f"{session.spec.name} was removed")
         return self.ledger.sessions[session.spec.id]
@@ -60,7 +61,7 @@ class Context:
         raise exited(session)
 
     async def environment(self, given: Env) -> Mapping[str, str]:
-        """The caller's environment. A browser, Slack and another host give none, and get the login shell's."""
+        """Return the caller's environment. A browser, Slack and another host send none, and get the login shell's."""
         if given is None and self.caller.via in ("web", "slack", "host"):
             return await login.environment()
         return os.environ if given is None else given
@@ -74,7 +75,7 @@ class Context:
 
     @contextlib.contextmanager
     def reserving(self, name: str) -> Iterator[None]:
-        """Making or removing a worktree takes a while, in which nobody else may use its session's name."""
+        """Keep other calls from using a session's name while its worktree is being created or removed."""
         self.require_unreserved(name)
         self.runtime.reserved.add(name)
         try:
@@ -83,7 +84,10 @@ class Context:
             self.runtime.reserved.remove(name)
 
     async def wait(self, work: Awaitable[T], timeout: float | None = None, *, is_brief: bool = False) -> T:
-        """Wait for as long as the caller does, and no longer. Work that soon ends by itself is never refused."""
+        """Await `work`, and cancel it if the timeout passes or the caller disconnects.
+
+        The wait counts against the limit on open waits, unless `is_brief` says that it will soon end by itself.
+        """
         task, gone = asyncio.ensure_future(work), asyncio.ensure_future(self.disconnected())
         try:
             if not is_brief and timeout != 0:
@@ -123,13 +127,16 @@ def new_id() -> str:
 
 
 def new_token(runtime: Runtime) -> tuple[str, str]:
-    """A launch token, and the hash that is stored in its place."""
+    """Make a launch token. Return it with its hash, which is all that is stored."""
     token = f"{short_id(runtime.services.home.path)}.{secrets.token_urlsafe(24)}"
     return token, _hash(token)
 
 
 def identify(runtime: Runtime, token: str | None, via: str) -> Caller:
-    """An agent under one roost that runs another, with a home of its own, is that one's owner."""
+    """Return the session that a launch token belongs to, or the owner if there is no token.
+
+    A token from a roost with another home is ignored, so an agent that runs a roost of its own is the owner there.
+    """
     issuer, dot, _ = (token or "").partition(".")
     if not token or (dot and len(issuer) == len(new_id()) and issuer != short_id(runtime.services.home.path)):
         return Caller(via=via)
@@ -141,10 +148,10 @@ def identify(runtime: Runtime, token: str | None, via: str) -> Caller:
 
 
 def identify_session(runtime: Runtime, authorization: str | None) -> Caller:
-    """On a port, anyone on the machine can call, so a call with no launch's token is nobody's."""
+    """Like `identify`, but require a launch token. Any user of the machine can connect to a TCP port."""
     caller = identify(runtime, (authorization or "").removeprefix("Bearer "), "mcp")
     if caller.session is None:
-        raise RoostError("bad_token", "only a running launch's token opens these tools", "Others have `roost mcp`.")
+        raise RoostError("bad_token", "these tools need a running session's token", "Other clients use `roost mcp`.")
     return caller
 
 

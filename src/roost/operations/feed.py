@@ -1,4 +1,4 @@
-"""The feed of asks, and answering them."""
+"""Lists the asks that agents are waiting on, and answers them."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from roost.operations import hosts, messages, serializers, sessions
 from roost.operations.context import Context
 
 MAX_ENDED_LISTED = 200
-# A message that is queued before the turn has ended would be held by that interrupt.
+# A refusal can interrupt the turn. Its message is sent only once the turn has ended, or the interrupt would hold it.
 TURN_END_TIMEOUT = 5.0
 _CLOSED_BECAUSE: dict[AskEnding | None, str] = {
     "terminal": "it was answered in the terminal",
@@ -45,7 +45,7 @@ def show(ctx: Context, id: str) -> views.Ask:
 
 
 async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.Ask:
-    """Return only once the answer is seen to have won."""
+    """Answer an ask. Return only once the agent is seen to have taken this answer, and not one from elsewhere."""
     authority.require(ctx.caller, "answer")
     if stop and given.verb != "deny":
         raise RoostError("bad_answer", "stopping goes only with `deny`", "Use `roost interrupt` to stop a turn.")
@@ -58,9 +58,9 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
         raise _too_late(ask)
     if stop and ask.subagent:
         raise RoostError(
-            "bad_answer", "a subagent's ask is no turn's to stop", "Deny it with a message that says to stop."
+            "bad_answer", "a turn cannot be stopped from a subagent's ask", "Deny it with a message that says to stop."
         )
-    if status(session.facts).reason == "suspended":  # it would take the answer whenever it went on
+    if status(session.facts).reason == "suspended":  # it would take the answer at some unknown later time
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
     given = answers.fitted(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via))
     agent = ctx.live(session).observer.agent
@@ -74,7 +74,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
 
     ask = await ctx.ledger.until(resolved, session.spec.id)
     if ask.ending is None:
-        hint = f"The ask is still open, and an agent that is only slow may take it yet: `roost attach {name}`."
+        hint = f"The ask is still open, and a slow agent may yet take the answer. Look with `roost attach {name}`."
         raise RoostError("not_taken", f"{name} has not taken the answer", hint)
     if ask.ending != "answered":
         raise _too_late(ask)
@@ -89,6 +89,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
 
 
 async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> None:
+    """Deliver the answer the way the ask came: within roost, by the agent's API, to a waiting hook, or by keys."""
     live = ctx.live(session)
     if ask.source is Source.ROOST:
         ctx.runtime.tell(session.spec.id, Answered(ask.id, given))

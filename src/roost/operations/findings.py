@@ -1,4 +1,4 @@
-"""The lines of `doctor`, and of every other report on whether something works."""
+"""Builds the lines of `doctor`, `slack check` and `alerts test`, each of which says whether something works."""
 
 from roost import views
 
@@ -12,7 +12,7 @@ def failed(name: str, detail: str, hint: str) -> views.Check:
 
 
 def off(name: str, detail: str, hint: str) -> views.Check:
-    """Something that has not been set up, and that not everyone needs."""
+    """Report something optional that is not set up. It does not count as a failure."""
     return {"name": name, "ok": True, "detail": detail, "hint": hint, "off": True}
 
 

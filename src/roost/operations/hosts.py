@@ -1,4 +1,4 @@
-"""Adding other machines, and listing what is on them beside what is here."""
+"""Adds and removes other machines, and merges their sessions and asks into this machine's lists."""
 
 from collections.abc import Sequence
 
@@ -35,7 +35,7 @@ async def add(ctx: Context, name: str, destination: str, options: Sequence[str],
 
 
 def remove(ctx: Context, name: str) -> HostView:
-    """Its daemon and its agents run on."""
+    """Stop following a host. Its daemon and its agents keep running."""
     _require_direct_owner(ctx)
     view = _serialize(remote := named(ctx, name))
     ctx.runtime.hosts.remove(remote)
@@ -48,6 +48,7 @@ def list_all(ctx: Context) -> list[HostView]:
 
 
 def checks(ctx: Context, env: Env) -> list[views.Check]:
+    """Report on each host for `doctor`. Hosts that are down are retried with the caller's SSH agent."""
     if _visible_hosts(ctx):
         ctx.runtime.hosts.offer(_printable(env))
     return [_doctor_check(host) for host in list_all(ctx)]
@@ -61,7 +62,10 @@ def named(ctx: Context, name: str, code: str = "unknown_host") -> Remote:
 
 
 def require_holds_understood(ctx: Context, follower: str | None, reached: Sequence[views.Session]) -> None:
-    """A follower that names no version is roost 0.1, which takes a wait that a hold has ended for finished work."""
+    """Refuse to tell roost 0.1 that a session with held prompts is idle, since it would take that for finished work.
+
+    `follower` is the version of the roost that follows this one. Only 0.1 sends none.
+    """
     held = next((view["name"] for view in reached if view["held"] and view["state"] == "idle"), None)
     if held and ctx.caller.via == "host" and follower is None:
         message = f"{held} has prompts that are held, which roost 0.1 cannot wait for"
@@ -72,7 +76,7 @@ def require_holds_understood(ctx: Context, follower: str | None, reached: Sequen
 def _require_direct_owner(ctx: Context) -> None:
     authority.require(ctx.caller, "administer")
     if ctx.caller.via == "host":
-        raise RoostError("forbidden", "a host's own hosts are not passed on", "Add that one here too.")
+        raise RoostError("forbidden", "a host's own hosts cannot be reached through it", "Add that host here too.")
 
 
 def sessions(ctx: Context) -> list[views.Session]:
@@ -90,7 +94,7 @@ def with_sessions(ctx: Context, own: list[views.Session]) -> list[views.Session]
 
 
 def with_asks(ctx: Context, own: list[views.Ask]) -> list[views.Ask]:
-    """Those of a host that cannot be reached may have been answered, and cannot be from here."""
+    """Add the open asks of connected hosts. An unreachable host's asks may be stale, and cannot be answered."""
     remote_asks = [ask for remote in _visible_hosts(ctx) if remote.wire for ask in remote.asks.values()]
     return sorted([*own, *remote_asks], key=lambda ask: ask["since"])
 
@@ -125,7 +129,7 @@ def _doctor_check(host: HostView) -> views.Check:
 
 
 def _unreachable_session(remote: Remote, known: Known) -> views.Session:
-    """Nothing that was last heard of it is shown, since any of that may have changed."""
+    """Describe a session whose host is unreachable. Its last known state is left out, since it may have changed."""
     return {
         "name": f"{remote.host.name}/{known.name}",
         "host": remote.host.name,

@@ -1,4 +1,4 @@
-"""One launch, from its files to the moment that the agent is ready or at a dialog."""
+"""Launches an agent in tmux, and waits until it is ready or at a dialog. Both `new` and `resume` use this."""
 
 import contextlib
 import sqlite3
@@ -17,7 +17,7 @@ from roost.system.clock import clock
 
 
 async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: str | None = None) -> Session:
-    """When the agent rejects an addition of roost's, it is launched again without that one.
+    """Launch the session's agent. If it rejects an option that roost added, launch it again without that option.
 
     The prompt is queued before the agent starts, so neither a slow start nor a crash of the daemon can lose it.
     """
@@ -38,7 +38,7 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: s
             ending = "vanished" if exit.status is None else f"exited with status {exit.status}"
             said = f":\n{exit.last_lines}" if exit.last_lines else ""
             raise RoostError("launch_failed", f"{agent.name} {ending} at launch{said}", "Nothing was changed.")
-        ctx.require_unreserved(ctx.current(started).spec.name)  # it may be on its way out, as an exited one can be
+        ctx.require_unreserved(ctx.current(started).spec.name)  # it has exited, so `rm` may be removing it
         box = ctx.current(started).outbox
         held_by_this_exit = {message.id for message in box.held} - {message.id for message in session.outbox.held}
         forbidden = (*facts.forbidden, rejected) if agent.is_forbidden_by_policy(exit.last_lines) else facts.forbidden

@@ -1,4 +1,4 @@
-"""Sending prompts, and waiting for the turn that takes one."""
+"""Queues prompts in a session's outbox, manages them there, and waits for their turns."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -62,7 +62,7 @@ def show(ctx: Context, id: str) -> views.Message:
 
 
 def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bool = False) -> list[views.Message]:
-    """What is on its way, and what may never have arrived."""
+    """List the messages that are queued, in progress or uncertain, and optionally those that have ended."""
 
     def is_listed(message: Message) -> bool:
         if include_ended or message.delivery not in ("finished", "cancelled"):
@@ -77,7 +77,7 @@ def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bo
 
 
 def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message]:
-    """Cancel these messages, or all that wait. One that has been typed is beyond recall, but can be given up."""
+    """Cancel these messages, or all that are waiting. One that has been typed can be cancelled only if uncertain."""
     session = ctx.session(name, "drive")
     waiting = [*session.outbox.uncertain, *(message.id for message in session.outbox.waiting)]
     for id in ids or ():
@@ -100,7 +100,7 @@ def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.
 
 
 def retry(ctx: Context, name: str, ids: list[str]) -> list[views.Message]:
-    """Queue a copy of each. Asking again gives the same copy, unless that one has ended badly too."""
+    """Queue a copy of each message. A second call returns the same copy, unless that copy has failed too."""
     session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
@@ -123,7 +123,7 @@ def _queue_copy(ctx: Context, session: Session, message: Message) -> str:
 async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -> views.Message:
     """Return when the message's turn is over or needs input; with `settled`, when its background work is too.
 
-    A message that only a person can set going ends the wait at once.
+    If the message is held until the user releases it, the wait ends at once.
     """
     _, owner = _find(ctx, id)
 

@@ -1,4 +1,8 @@
-"""Passing a request on to the host whose session, ask or message it is about."""
+"""Forwards a request to the host that owns the session, ask or message, which is named here as `HOST/NAME`.
+
+An HTTP request is forwarded whole by `relay`, so a new route works on other hosts with no further code. An operation
+that Slack can also aim at another host checks `is_remote` and calls `act`.
+"""
 
 import asyncio
 import time
@@ -21,13 +25,13 @@ if TYPE_CHECKING:
     from roost.hosts.wire import Wire
 
 T = TypeVar("T")
-# Within the patience of the command line, and long enough for a link to be found dead and opened again.
+# This is less than the command line's timeout, and long enough to notice a dead connection and open another.
 SEND_RETRY_TIME = 45.0
-# A wait with no time to spare must still be able to ask.
+# Even a wait with a timeout of 0 needs time to ask the host.
 SHORTEST_WAIT = 2.0
-# The stream of updates trails a reply by milliseconds. Waiting for it means that the next list shows the change.
+# A host's updates arrive milliseconds after its reply. We wait for them, so that the next listing shows the change.
 CATCH_UP_TIMEOUT = 3.0
-# A link that has broken may still seem to be up.
+# A broken connection may still seem to be up, so retrying without a pause would spin.
 RETRY_INTERVAL = 0.2
 _UNKNOWN_CODES = {"sessions": "unknown_session", "asks": "unknown_ask", "messages": "unknown_message"}
 
@@ -37,7 +41,7 @@ class HostRequest:
     method: str
     path: str
     body: Json | None
-    reply_type: object  # the type of its reply
+    reply_type: object
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class HostResponse:
     value: Any
 
     def result(self) -> Any:
+        """Return the reply's value, or raise the host's error."""
         if self.status >= 400:
             raise RoostError(**self.value["error"])
         return self.value
@@ -59,7 +64,7 @@ def is_remote(name: str) -> bool:
 async def relay(
     ctx: Context, method: str, resource: str, name: str, action: str, query: str, body: Json | None, reply_type: object
 ) -> HostResponse:
-    """`action` is the rest of the path, and is quoted already. `reply_type` is the type of the reply."""
+    """Forward a request for `/RESOURCE/HOST%2FNAME/ACTION`. `action` is already quoted, and starts with a slash."""
     if resource not in _UNKNOWN_CODES:
         raise one_host_only()
     remote, remote_name = _locate(ctx, resource, name)
@@ -85,7 +90,7 @@ async def relay(
         request = replace(request, body=body | {"ids": ids})
     response = await _request(ctx, remote, request)
     if action == "/attach" and response.status < 400:
-        # The caller runs this, so whatever the host says must be run there and never here.
+        # The caller will run this command. Wrap it in ssh, so that text from the host is never run on this machine.
         command = ssh.in_terminal(remote.host, response.value["command"], ctx.runtime.hosts.env)
         return HostResponse(200, {"name": name, "command": command})
     return response
@@ -107,7 +112,7 @@ async def act(ctx: Context, name: str, verb: str, reply_type: type[T]) -> T:
 
 
 async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None) -> views.Session:
-    """It rides through a lost link, unless `unknown` is what is waited for."""
+    """Wait for a session on a host. A lost connection does not end the wait, unless `until` includes `unknown`."""
     remote, remote_name = _locate(ctx, "sessions", name)
     body = {"names": [remote_name], "until": list(until), "output": output}
     request = HostRequest("POST", "/wait", body, list[views.Session])
@@ -122,7 +127,7 @@ async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None
 
 
 def terminal(ctx: Context, name: str) -> tuple[str, str]:
-    """The socket at which the session's host is reached, and its name there."""
+    """Return the local socket that leads to the session's host, and the session's name there."""
     remote, remote_name = _locate(ctx, "sessions", name)
     return _connection(remote).tunnel.socket, remote_name
 
@@ -132,13 +137,13 @@ def one_host_only() -> RoostError:
 
 
 def _locate(ctx: Context, resource: str, name: str) -> tuple[Remote, str]:
-    """The host in `HOST/NAME`, and the name there."""
+    """Split `HOST/NAME` into the host and the name there."""
     host, remote_name = split(name)
     return hosts.named(ctx, host or "", _UNKNOWN_CODES[resource]), remote_name
 
 
 async def _send(ctx: Context, remote: Remote, request: HostRequest, key: str) -> HostResponse:
-    """With a key, trying again cannot make it two messages."""
+    """Send a message, retrying while the host is unreachable. The key keeps a retry from making a second message."""
     keyed = replace(request, body={**(request.body or {}), "key": key})
     try:
         return await ctx.wait(
@@ -152,14 +157,13 @@ async def _send(ctx: Context, remote: Remote, request: HostRequest, key: str) ->
 
 
 async def _wait_on_host(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
-    """Each such wait holds a connection to the host, beside the caller's own."""
+    """Run a wait on a host. It counts against a limit of its own, since it holds a second connection open."""
     with Admission(ctx.runtime.hosts.capacity) as admission:
         admission.begin_wait()
         return await _retry_while_unreachable(ctx, remote, attempt)
 
 
 async def _retry_while_unreachable(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
-    """Try again for as long as the host cannot be reached."""
     while True:
         try:
             return await attempt()

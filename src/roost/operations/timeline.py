@@ -1,4 +1,4 @@
-"""When each agent worked, and how long it waited for the person."""
+"""Builds the web board's timeline: when each agent worked, and how long it waited for the user."""
 
 import time
 from collections import defaultdict
@@ -14,7 +14,7 @@ from roost.core.status import status
 from roost.operations import hosts
 from roost.operations.context import Context
 
-# Reading this many holds the daemon up for some tens of milliseconds.
+# Reading this many events blocks the daemon for some tens of milliseconds.
 MAX_EVENTS = 10_000
 MIN_SECONDS = 240.0
 Activity = Literal["working", "background", "waiting"]

@@ -1,4 +1,4 @@
-"""Listing and emptying the trash of removed worktrees."""
+"""Lists and empties the trash, which holds removed worktrees."""
 
 import asyncio
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ async def list_all(ctx: Context) -> list[TrashEntry]:
 
 
 async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
-    """Delete these entries, or all of them. One that cannot be deleted does not keep the others."""
+    """Delete these entries, or all of them. If one cannot be deleted, the others still are."""
     authority.require(ctx.caller, "administer")
     async with ctx.runtime.arranging_worktrees:  # so that no entry is deleted while it is being filled
         entries = {entry.id: entry for entry in await asyncio.to_thread(trash.entries, ctx.runtime.services.home.trash)}

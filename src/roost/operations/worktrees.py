@@ -1,4 +1,4 @@
-"""A session's worktree from its making to its removal, and the work in any session's checkout."""
+"""Creates and removes the worktrees of sessions, and reads the changes in any session's checkout."""
 
 import asyncio
 import base64
@@ -21,13 +21,13 @@ from roost.system.git import Git, top
 from roost.views.worktrees import Changes, Diff, Leftovers
 
 MAX_LISTED = 100
-# A folder may be in a huge checkout, such as a home kept in git, and `show` has more to tell than that.
+# A folder may be in a huge checkout, such as a home folder kept in git. `show` must still report everything else.
 CHANGES_TIMEOUT = 10.0
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """What is None for `copy` or `setup` comes from the repository's own file."""
+    """The options for a new worktree. If `copy` or `setup` is None, it comes from the repository's .roost.toml."""
 
     branch: str | None = None
     base: str | None = None
@@ -49,10 +49,10 @@ class NewWorktree:
 async def made(
     ctx: Context, folder: str, name: str, wanted: Wanted, env: Mapping[str, str], trust: bool
 ) -> AsyncIterator[NewWorktree]:
-    """A worktree that is ready for work. It goes to the trash unless a session has been started in it."""
+    """Create and set up a worktree. If the block fails before a session uses the worktree, move it to the trash."""
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
     source = await worktrees.source(git)
-    # Only the person's word lets a repository run commands, which an agent could have written there.
+    # Only the user can trust a repository to run commands, since an agent could have written them there.
     is_trusted = (trust and ctx.caller.is_owner) or services.settings.current.trusts(source.repository)
     git = git.at(source.checkout or folder)
     worktree = None
@@ -82,7 +82,7 @@ async def _prepare(
         await preparing.copy(source.checkout, [*included, *await preparing.matching(git, patterns)], worktree)
     elif any(patterns):
         warnings.append(f"nothing was copied, since {source.repository} has no checkout of its current branch")
-    # After the copy, since a hook often makes a `.env` from an example where there is none.
+    # The hook runs after the copy, since a hook often makes a `.env` from an example where there is none.
     warnings += await ctx.wait(preparing.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
     command = own.setup if wanted.setup is None else wanted.setup
     skipped = command if command and wanted.setup is None and not is_trusted else None
@@ -151,7 +151,10 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
 async def _move_to_trash(
     ctx: Context, git: Git, worktree: Worktree, work: UnsavedWork, name: str, key: str
 ) -> Leftovers:
-    """The only way in which roost removes a worktree. After a crash, a call with the same `key` finishes the job."""
+    """Save unsaved work under a ref, and move the worktree to the trash. Nothing else in roost removes a worktree.
+
+    After a crash, a call with the same `key` finishes the job.
+    """
     ref = await unsaved_work.save(git, worktree, work, name) if work else None
     about = trash.About(time.time(), name, worktree.repository, worktree.branch, ref)
     entry = await trash.put(ctx.runtime.services.home.trash, f"{name}-{key}", git, worktree, about)
@@ -167,7 +170,7 @@ async def _move_to_trash(
 
 @dataclass
 class Work:
-    """What git tells of a session's checkout at this moment."""
+    """The current branch and the changes of a session's checkout."""
 
     branch: str | None = None
     changes: Changes | None = None
@@ -215,6 +218,6 @@ async def diff(ctx: Context, name: str, stat: bool) -> Diff:
 
 
 def _base(session: Session) -> tuple[str, ...]:
-    """What its branch was cut from, which roost knows only while the agent is in the worktree that roost made."""
+    """Return what the session's branch was cut from. That is known only in a worktree that roost made."""
     worktree = session.spec.worktree
     return worktree.base if worktree and top(session.folder) == worktree.path else ()
