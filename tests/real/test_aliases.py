@@ -67,6 +67,27 @@ def test_it_launches_with_the_caller_s_environment_and_stops(stand_in, name):
     until(lambda: not is_running(process))
 
 
+@pytest.mark.parametrize(
+    ("shell", "file", "text", "mark"),
+    [
+        ("bash", ".bashrc", "alias claude='MARK=alias claude'", "alias"),
+        ("bash", ".bashrc", 'shopt -s nullglob; claude() { MARK=a$(echo /no*ne) command claude "$@"; }', "a"),
+        ("zsh", ".zshrc", 'setopt shwordsplit; run="env MARK=split claude"; claude() { $run "$@"; }', "split"),
+        ("bash", ".bashrc", "alias claude='MARK=loop roost new . --'", None),
+        ("zsh", ".zshrc", 'claude() { MARK=loop roost new . -- "$@"; }', None),
+        ("fish", CONFIG, "alias claude 'MARK=loop roost new . --'", None),
+        ("bash", ".zshrc", "alias claude='MARK=unused claude'", None),
+    ],
+)
+def test_with_a_program_on_path_too_it_runs_as_in_the_user_s_shell(stand_in, shell, file, text, mark):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    stand_in.folder("home/.local/share/fish/generated_completions")
+    stand_in.env["SHELL"] = shutil.which(shell)
+    stand_in.write(file, text)
+    assert psutil.Process(stand_in.claude("a")["pid"]).environ().get("MARK") == mark
+
+
 def test_the_real_agent_is_listed_launched_and_resumed(w):
     set_up(w, "zsh alias")
     assert next(check for check in w.client.doctor() if check["name"] == "claude")["ok"]

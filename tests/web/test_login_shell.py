@@ -79,9 +79,29 @@ def test_the_shell_that_takes_over_adds_its_own_exports(environment, first, seco
     assert (env["FIRST"], env["SECOND"], env["PATH"].split(":")[0]) == ("1", "2", "/first")
 
 
-def test_a_bashrc_that_asks_for_a_terminal_has_one_to_write_to_and_none_to_prompt_on(environment):
-    bashrc = "seq 100000; read </dev/tty; if [ -t 1 ]; then exec zsh; fi"
-    assert environment("bash", {".bashrc": bashrc, ".zshrc": "export MINE=1"})["MINE"] == "1"
+@pytest.mark.parametrize("shell", RC)
+def test_exports_behind_tests_for_a_terminal_are_there(environment, shell):
+    guard = "test -t 0 && test -t 1 && test -t 2 && tty -s"
+    env = environment(shell, {RC[shell]: f'seq 100000\n{guard} && export MINE=1 GPG_TTY="$(tty)"'})
+    assert env["MINE"] == "1" and "GPG_TTY" not in env
+
+
+@pytest.mark.parametrize("second", RC)
+def test_a_shell_that_is_started_without_exec_adds_its_own_exports(environment, second):
+    files = {".bash_profile": f"export FIRST=1; [ -t 0 ] && {second}; exit", RC[second]: "test -t 0 && export SECOND=2"}
+    env = environment("bash", files)
+    assert (env["FIRST"], env["SECOND"]) == ("1", "2")
+
+
+@pytest.mark.parametrize(("shell", "read"), [("bash", "read -s"), ("bash", "read -n 1"), ("zsh", "read -k 1")])
+def test_a_question_gets_no_text_for_an_answer(environment, shell, read):
+    env = environment(shell, {RC[shell]: f"{read} one; {read} two </dev/tty; export TYPED=$one$two"})
+    assert env["TYPED"].strip("\x04") == ""
+
+
+def test_a_program_that_takes_every_key_gets_none_and_is_hung_up_on(environment, tmp_path):
+    env = environment("bash", {".bashrc": "export MINE=1; stty raw; exec cat >~/keys"})
+    assert env["MINE"] == "1" and (tmp_path / "keys").read_bytes() == b""
 
 
 def test_bash_reads_its_profile_and_its_bashrc_once_each(environment):

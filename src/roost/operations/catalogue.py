@@ -34,7 +34,7 @@ async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
         {"name": name, "path": None, "version": None, "tested_version": None, "can": [], "problem": error.message}
         for name, error in broken.items()
     ]
-    defined = await aliases.find([agent.command[0] for agent in known.values() if not _path(agent, env)], env)
+    defined = await aliases.find([agent.command[0] for agent in known.values()], env)
     listing = (_describe(agent, env, defined.get(agent.command[0])) for agent in known.values())
     return [*await asyncio.gather(*listing), *unusable]
 

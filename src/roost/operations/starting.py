@@ -164,11 +164,11 @@ async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> lau
     env = with_profile(given, profile)
     word, *more = profile.command or adapter.command
     program = shutil.which(_expanded(word, given), path=env.get("PATH", os.defpath))
-    alias = None if program else (await aliases.find([word], launching.without_session(env))).get(word)
+    alias = (await aliases.find([word], launching.without_session(env))).get(word)
     if not program and not alias:
         hint = "Correct the profile's `command`." if profile.command else f"Install it: {adapter.install}"
         raise RoostError("agent_missing", f"{word} is not installed, or not on PATH", hint)
-    command = (os.path.abspath(program) if program else word, *more)
+    command = (os.path.abspath(program) if program and not alias else word, *more)
     return launching.Wish(command, profile.args, shim.on_path(ctx.runtime.services.home, env), alias=alias)
 
 

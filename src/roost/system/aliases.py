@@ -16,7 +16,7 @@ from roost.errors import RoostError
 from roost.system import shells
 
 SCRIPT = "alias"
-_WORD = re.compile(r"\w[\w.+-]*")
+_COMMAND_NAME = re.compile(r"\w[\w.+-]*")
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ _POSIX = """\
 command rm -f -- "$0"; unalias -a
 {{ eval {definitions}; }} >/dev/null 2>&1
 PATH=$PATH{more_path}
-{word} "$@"
+{name} "$@"
 """
 _FISH = """\
 command rm -f -- (status filename)
 echo {definitions} | source >/dev/null 2>&1
 set PATH (string join : $PATH){more_path}
-{word} $argv
+{name} $argv
 """
 _DIALECTS = {
     "bash": _Dialect((".bashrc", ".bash_profile", ".bash_login", ".profile"), ("--noprofile", "--norc"), _POSIX),
@@ -57,36 +57,49 @@ class Alias:
         return (self.shell, *_DIALECTS[shells.kind(self.shell)].flags, str(file))
 
 
-async def find(words: Sequence[str], env: Mapping[str, str]) -> dict[str, Alias]:
-    """Many people work in another shell than `$SHELL`, so each that they have set up is asked. `$SHELL` prevails."""
-    words = list(filter(_WORD.fullmatch, words))
-    found = await asyncio.gather(*(_defined_in(shell, words, env) for shell in _shells(env) if words))
-    return {word: alias for aliases in reversed(found) for word, alias in aliases.items()}
+async def find(names: Sequence[str], env: Mapping[str, str]) -> dict[str, Alias]:
+    """Those of the command names that are aliases or functions.
 
-
-def _shells(env: Mapping[str, str]) -> list[str]:
-    own, home = shells.of_person(env), env.get("HOME") or os.path.expanduser("~")
-    elsewhere = {"zsh": env.get("ZDOTDIR"), "fish": env.get("XDG_CONFIG_HOME") and f"{env['XDG_CONFIG_HOME']}/fish"}
-    found = []
-    for kind in sorted(_DIALECTS, key=lambda kind: kind != shells.kind(own)):
-        places = [elsewhere.get(kind) or "", *(os.path.join(home, name) for name in _DIALECTS[kind].files)]
-        if any(map(os.path.exists, places)) and (shell := own if kind == shells.kind(own) else shells.find(kind, env)):
-            found.append(shell)
+    A definition in `$SHELL`, or in the shell that takes over from it, wins over a program on PATH, as it does when the
+    user types the name. Many people work in another shell than `$SHELL`, so the others that they have set up are asked
+    about names that are still unknown.
+    """
+    names, own = list(filter(_COMMAND_NAME.fullmatch, names)), shells.users_shell(env)
+    found = await _defined_in(own, names, env)
+    unknown = [name for name in names if name not in found and not shells.find(name, env)]
+    others = filter(None, (shells.find(kind, env) for kind in _DIALECTS if kind != shells.kind(own)))
+    for more in await asyncio.gather(*(_defined_in(shell, unknown, env) for shell in others)):
+        found = more | found
     return found
 
 
-async def _defined_in(shell: str, words: Sequence[str], env: Mapping[str, str]) -> dict[str, Alias]:
+async def _defined_in(shell: str, names: Sequence[str], env: Mapping[str, str]) -> dict[str, Alias]:
+    if not names or not _is_set_up(shells.kind(shell), env):
+        return {}
     try:
-        report = await shells.start(shell, env, words)
+        reports = await shells.start(shell, env, names)
     except RoostError:
         return {}
-    kind, known = shells.kind(shell), env.get("PATH", "").split(os.pathsep)
+    return {name: _alias(name, report, env) for report in reports for name in report.defined}
+
+
+def _is_set_up(kind: str, env: Mapping[str, str]) -> bool:
+    """Whether the user has a start-up file for this kind of shell."""
+    if kind not in _DIALECTS:
+        return False
+    home = env.get("HOME") or os.path.expanduser("~")
+    elsewhere = {"zsh": env.get("ZDOTDIR"), "fish": env.get("XDG_CONFIG_HOME") and f"{env['XDG_CONFIG_HOME']}/fish"}
+    places = [elsewhere.get(kind) or "", *(os.path.join(home, name) for name in _DIALECTS[kind].files)]
+    return any(map(os.path.exists, places))
+
+
+def _alias(name: str, report: shells.ShellReport, env: Mapping[str, str]) -> Alias:
+    kind, known = shells.kind(report.shell), env.get("PATH", "").split(os.pathsep)
     quoted = _quoted_for_fish if kind == "fish" else shlex.quote
-    # What the definition runs may be on the PATH only of an interactive shell.
+    # The program that the definition runs may be only on the PATH of an interactive shell.
     more = "".join(os.pathsep + each for each in report.env.get("PATH", "").split(os.pathsep) if each not in known)
     parts = {"definitions": quoted(os.fsdecode(report.definitions)), "more_path": quoted(more)}
-    script = _DIALECTS[kind].script
-    return {word: Alias(shell, os.fsencode(script.format(word=word, **parts))) for word in report.defined}
+    return Alias(report.shell, os.fsencode(_DIALECTS[kind].script.format(name=name, **parts)))
 
 
 def _quoted_for_fish(text: str) -> str:

@@ -1,9 +1,7 @@
 """The environment of the person's login shell, for launches that come from no shell."""
 
-import contextlib
 import os
 
-from roost.errors import RoostError
 from roost.system import shells
 
 # What a terminal would be given before its shell starts. The rest of the daemon's is an accident of who started it.
@@ -13,10 +11,7 @@ _SEED_PREFIXES = ("LC_", "XDG_", "DBUS_", "ROOST_HOME", "ZDOTDIR")
 
 async def environment() -> dict[str, str]:
     """If its start-up files go on to another shell, as with `exec fish`, what that one's files export is added."""
-    shell = shells.of_person(os.environ)
+    shell = shells.users_shell(os.environ)
     seed = {name: value for name, value in os.environ.items() if name in _SEEDS or name.startswith(_SEED_PREFIXES)}
-    report = await shells.start(shell, seed | {"SHELL": shell})
-    if report.successor and (successor := shells.find(report.successor, report.env)):
-        with contextlib.suppress(RoostError):
-            report = await shells.start(successor, report.env, is_login=False)
-    return dict(report.env)
+    reports = await shells.start(shell, seed | {"SHELL": shell})
+    return dict(reports[-1].env)

@@ -1,15 +1,15 @@
-"""Starting the person's shell as a terminal would, to learn what its start-up files export and define.
+"""Starts the user's shell as a terminal would, to learn what its start-up files export and define.
 
-Start-up files often end by becoming another program: `exec fish`, or `exec tmux`. So bash and zsh are made to report
-just before any `exec` and as they exit, and a shell that takes over finds a command to report on its standard input.
-Each shell reports by writing files into a private folder:
+Start-up files often end by becoming another program, as with `exec fish` or `exec tmux`. So bash and zsh are made to
+report just before any `exec` and when they exit, and a shell that takes over is then started and asked in the same way.
+A shell reports by writing these files into a private folder:
 
-    environment    JSON, from `report.py`
-    defined        those of the words asked about that are aliases or functions
-    definitions    a script that defines its functions, aliases and variables again
+    environment    JSON, written by `report.py`
+    defined        which of the command names that roost asked about are aliases or functions, except those
+                   that run roost, since launching one would start sessions without end
+    definitions    a script that restores the shell's functions, aliases, variables and options
 """
 
-import asyncio
 import contextlib
 import json
 import os
@@ -18,32 +18,44 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from roost.errors import RoostError
 from roost.system import commands
+from roost.system.shells.terminal import Successor, unattended
 
 # A profile that loads several version managers takes a few seconds.
 TIMEOUT = 15.0
 _HERE = Path(__file__).parent
 _REPORT = (sys.executable, "-I", "-S", str(_HERE / "report.py"))
-# Output goes to no pipe, since what a profile starts in the background would hold that open. The inner shell is not
-# its session's leader, so a terminal that it opens does not become one on which programs can ask for a passphrase.
-_UNPIPED = ("/bin/sh", "-c", 'output=$1; shift; (exec "$@" >"$output" 2>"$0"); exit')
+# A session leader that opens a terminal makes it its controlling terminal, without which fish does not start.
+_IN_TERMINAL = ("/bin/sh", "-c", 'exec "$@" <>"$0" >&0 2>&0')
+# Output does not go to a pipe, since a job that a profile starts in the background would hold the pipe open.
+_WITHOUT_TERMINAL = ("/bin/sh", "-c", 'exec "$@" >/dev/null 2>"$0"')
+# These keep start-up files from starting tmux, screen or Zellij. The socket in TMUX can never exist.
+_IN_A_MULTIPLEXER = {"TERM": "screen-256color", "TMUX": f"{os.devnull}/tmux,0,0", "STY": "0.roost", "ZELLIJ": "0"}
 _OWN_PREFIX = "_ROOST_"
 
 
 @dataclass(frozen=True)
-class Report:
+class ShellReport:
+    shell: str
     env: Mapping[str, str] = field(repr=False)
-    successor: str | None = None  # the kind of shell that the start-up files went on to run
-    defined: Sequence[str] = ()
-    definitions: bytes = field(default=b"", repr=False)
+    defined: Sequence[str]
+    definitions: bytes = field(repr=False)
 
 
-def of_person(env: Mapping[str, str]) -> str:
+@dataclass(frozen=True)
+class _Attempt:
+    report: ShellReport | None
+    has_ended: bool  # False if the shell had to be killed
+    problem: str = ""
+    successor: Successor | None = None
+
+
+def users_shell(env: Mapping[str, str]) -> str:
     try:
         return env.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell or "/bin/sh"
     except KeyError:
@@ -51,98 +63,89 @@ def of_person(env: Mapping[str, str]) -> str:
 
 
 def kind(shell: str) -> str:
-    """`bash` for `/opt/homebrew/bin/bash` and for `bash-5.2`."""
+    """The kind of a shell: `bash` for `/opt/homebrew/bin/bash` and for `bash-5.2`."""
     return os.path.basename(shell).partition("-")[0]
 
 
-def find(kind: str, env: Mapping[str, str]) -> str | None:
-    return shutil.which(kind, path=env.get("PATH", os.defpath))
+def find(program: str, env: Mapping[str, str]) -> str | None:
+    return shutil.which(program, path=env.get("PATH", os.defpath))
 
 
-async def start(shell: str, env: Mapping[str, str], words: Sequence[str] = (), *, is_login: bool = True) -> Report:
-    """Interactive at first, since that is when most files are read. Then not, in case one waits for a terminal."""
-    with tempfile.TemporaryDirectory(prefix="roost-", ignore_cleanup_errors=True) as private:
-        folder, errors = Path(private), Path(private, "errors")
-        for flags in [["-l", "-i"], ["-l"]] if is_login else [["-i"]]:
-            argv, more = _invocation(shell, flags, folder, env)
-            given = {**env, **_surroundings(folder, words), **more}
-            with _output_for(shell) as output:
-                argv = [*_UNPIPED, str(errors), output, *argv]
-                result = await commands.run(argv, timeout=TIMEOUT, env=given, stdin=_for_a_successor(folder))
-            if report := _read(folder):
-                return replace(report, env=_without_surroundings(report.env, given, env))
-        said = errors.read_text(errors="replace").strip().rpartition("\n")[2] if result.status is not None else ""
-    cause = said or result.problem or "it ended without running a command"
-    hint = f"Check that `{shell} -l -c env` works, or use `roost new` in a terminal."
-    raise RoostError("login_failed", f"cannot get the environment of your login shell: {cause}", hint)
+async def start(shell: str, env: Mapping[str, str], names: Sequence[str] = ()) -> list[ShellReport]:
+    """Start a login shell. Return its report, followed by that of the shell that takes over from it, if one does."""
+    attempt = await _in_terminal(shell, ["-l", "-i"], env, names)
+    successor = attempt.successor
+    # Only bash and zsh report before an `exec`. Without a terminal, the shell that takes over can be told to report.
+    if not attempt.report and attempt.has_ended:
+        attempt = await _without_terminal(shell, ["-l", "-i"], env, names)
+    if not attempt.report:
+        attempt = await _without_terminal(shell, ["-l"], env, names)
+    if not (report := attempt.report):
+        hint = f"Check that `{shell} -l -c env` works, or use `roost new` in a terminal."
+        raise RoostError("login_failed", f"cannot get the environment of your login shell: {attempt.problem}", hint)
+    if successor and (program := find(successor.program, report.env)):
+        attempt = await _in_terminal(program, ["-l", "-i"] if successor.is_login else ["-i"], report.env, names)
+        return [report, attempt.report] if attempt.report else [report]
+    return [report]
 
 
-@contextlib.contextmanager
-def _output_for(shell: str) -> Iterator[str]:
-    """Many a .bashrc goes on only `if [ -t 1 ]`, so bash writes to a terminal. zsh would wait for answers from one."""
-    if kind(shell) != "bash":
-        yield os.devnull
-        return
-    loop, (master, terminal) = asyncio.get_running_loop(), os.openpty()
-    os.set_blocking(master, False)
-    loop.add_reader(master, _discard_from, master)
-    try:
-        yield os.ttyname(terminal)
-    finally:
-        loop.remove_reader(master)
-        os.close(master)
-        os.close(terminal)
+async def _in_terminal(shell: str, flags: Sequence[str], env: Mapping[str, str], names: Sequence[str]) -> _Attempt:
+    with _Probe(shell, env, names) as probe:
+        async with unattended() as terminal:
+            argv = [*_IN_TERMINAL, terminal.path, *probe.argv(flags)]
+            result = await commands.run(argv, timeout=TIMEOUT, env=probe.env)
+        return _Attempt(probe.report(terminal.path), result.status is not None, successor=terminal.successor)
 
 
-def _discard_from(descriptor: int) -> None:
-    with contextlib.suppress(OSError):
-        os.read(descriptor, 65536)
+async def _without_terminal(shell: str, flags: Sequence[str], env: Mapping[str, str], names: Sequence[str]) -> _Attempt:
+    with _Probe(shell, env, names) as probe:
+        argv = [*_WITHOUT_TERMINAL, str(probe.folder / "errors"), *probe.argv(flags)]
+        # A shell that takes over runs the second line. The first is for a start-up file that asks a question.
+        stdin = os.fsencode(f"# no\n{probe.report_command}\n")
+        result = await commands.run(argv, timeout=TIMEOUT, env=probe.env, stdin=stdin)
+        has_ended = result.status is not None
+        last_error = probe.read("errors").decode(errors="replace").strip().rpartition("\n")[2] if has_ended else ""
+        return _Attempt(probe.report(), has_ended, last_error or result.problem or "it ended without running a command")
 
 
-def _invocation(
-    shell: str, flags: Sequence[str], folder: Path, env: Mapping[str, str]
-) -> tuple[list[str], dict[str, str]]:
-    """The command line, and the variables that it needs."""
-    match kind(shell):
-        case "bash":
-            return [shell, "--noprofile", "--norc", *flags, "-c", f". {shlex.quote(str(_HERE / 'start.bash'))}"], {}
-        case "zsh":
-            shutil.copyfile(_HERE / "start.zsh", folder / ".zshenv")
-            more = {"ZDOTDIR": str(folder), f"{_OWN_PREFIX}ZDOTDIR": env.get("ZDOTDIR", "")}
-            return [shell, *flags, "-c", "_roost_finish"], more
-        case "fish":
-            return [shell, *flags, "-c", f"source {shlex.quote(str(_HERE / 'report.fish'))}"], {}
-        case "csh" | "tcsh":  # these take -l only as their sole argument
-            return [shell, "-c", shlex.join([*_REPORT, str(folder / "environment")])], {}
-    return [shell, *flags, "-c", shlex.join([*_REPORT, str(folder / "environment")])], {}
+class _Probe(contextlib.AbstractContextManager["_Probe"]):
+    """One run of a shell: its command line, its environment, and the private folder that it reports into."""
 
+    def __init__(self, shell: str, env: Mapping[str, str], names: Sequence[str]) -> None:
+        self._shell, self.folder = shell, Path(tempfile.mkdtemp(prefix="roost-"))
+        own = {"FOLDER": str(self.folder), "WORDS": " ".join(names), "PYTHON": sys.executable, "REPORT": _REPORT[-1]}
+        added = _IN_A_MULTIPLEXER | {_OWN_PREFIX + name: value for name, value in own.items()}
+        if kind(shell) == "zsh":
+            added |= {"ZDOTDIR": str(self.folder), f"{_OWN_PREFIX}ZDOTDIR": env.get("ZDOTDIR", "")}
+        self._added = {name: value for name, value in added.items() if env.get(name) != value}
+        self.env = {**env, **added}
+        self.report_command = shlex.join([*_REPORT, str(self.folder / "environment")])
 
-def _surroundings(folder: Path, words: Sequence[str]) -> dict[str, str]:
-    """An agent runs in tmux, and a start-up file that is told so starts no tmux. That socket can never exist."""
-    own = {"FOLDER": str(folder), "WORDS": " ".join(words), "PYTHON": sys.executable, "REPORT": _REPORT[-1]}
-    terminal = {"TERM": "screen-256color", "TMUX": f"{os.devnull}/tmux,0,0"}
-    return terminal | {_OWN_PREFIX + name: value for name, value in own.items()}
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
+    def argv(self, flags: Sequence[str]) -> list[str]:
+        match kind(self._shell):
+            case "bash":
+                script = shlex.quote(str(_HERE / "start.bash"))
+                return [self._shell, "--noprofile", "--norc", *flags, "-c", f". {script}"]
+            case "zsh":
+                shutil.copyfile(_HERE / "start.zsh", self.folder / ".zshenv")
+                return [self._shell, *flags, "-c", "_roost_finish"]
+            case "fish":
+                return [self._shell, *flags, "-c", f"source {shlex.quote(str(_HERE / 'report.fish'))}"]
+            case "csh" | "tcsh":  # these accept -l only as their sole argument
+                return [self._shell, "-c", self.report_command]
+        return [self._shell, *flags, "-c", self.report_command]
 
-def _without_surroundings(found: Mapping[str, str], given: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
-    added = {name for name, value in given.items() if env.get(name) != value}
-    return {name: value for name, value in found.items() if name not in added or value != given[name]}
+    def report(self, terminal: str | None = None) -> ShellReport | None:
+        """What the shell reported, less the variables that roost added or that name the terminal, like GPG_TTY."""
+        if not (written := self.read("environment")):
+            return None
+        env = {
+            name: value for name, value in json.loads(written).items() if value not in (self._added.get(name), terminal)
+        }
+        return ShellReport(self._shell, env, os.fsdecode(self.read("defined")).split(), self.read("definitions"))
 
-
-def _for_a_successor(folder: Path) -> bytes:
-    """Every shell reads these lines alike. The comment is for a start-up file that asks a question."""
-    versions = '"bash=$BASH_VERSION" "zsh=$ZSH_VERSION" "fish=$FISH_VERSION"'
-    return os.fsencode(f"# no\n{shlex.join([*_REPORT, str(folder / 'successor')])} {versions}\n")
-
-
-def _read(folder: Path) -> Report | None:
-    own, successor = (json.loads(_contents(folder / name) or "{}") for name in ("environment", "successor"))
-    if not own and not successor:
-        return None
-    env = own.get("env", {}) | successor.get("env", {})
-    defined = os.fsdecode(_contents(folder / "defined")).split()
-    return Report(env, successor.get("shell"), defined, _contents(folder / "definitions"))
-
-
-def _contents(file: Path) -> bytes:
-    return file.read_bytes() if file.exists() else b""
+    def read(self, name: str) -> bytes:
+        return file.read_bytes() if (file := self.folder / name).exists() else b""

@@ -2,7 +2,8 @@
 
 $_ROOST_PYTHON -I -S $_ROOST_REPORT $_ROOST_FOLDER/environment
 for name in (string split --no-empty ' ' -- $_ROOST_WORDS)
-    functions --query -- $name; and echo $name
+    functions --query -- $name; or continue
+    functions --no-details -- $name | string match --quiet '*roost *'; or echo $name
 end >$_ROOST_FOLDER/defined
 
 test -s $_ROOST_FOLDER/defined; and begin

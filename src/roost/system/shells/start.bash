@@ -4,6 +4,7 @@ _roost_report() {
   "$_ROOST_PYTHON" -I -S "$_ROOST_REPORT" "$_ROOST_FOLDER/environment"
   local IFS=$' \t\n' _roost_name
   for _roost_name in $_ROOST_WORDS; do
+    case $(type -- "$_roost_name" 2>/dev/null) in *"roost "*) continue ;; esac
     case $(type -t -- "$_roost_name") in alias | function) echo "$_roost_name" ;; esac
   done >|"$_ROOST_FOLDER/defined"
   [ -s "$_ROOST_FOLDER/defined" ] || return 0
@@ -16,6 +17,8 @@ _roost_report() {
       declare -p "$_roost_name" && echo "export -n $_roost_name"
     done
     alias -p
+    shopt -p
+    shopt -po allexport noclobber noglob nounset physical pipefail
     echo 'unalias exec; _roost_report() { :; }; shopt -s expand_aliases'
   } >|"$_ROOST_FOLDER/definitions"
 }
