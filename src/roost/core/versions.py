@@ -1,16 +1,17 @@
-"""Comparing versions of roost."""
+"""Comparing versions of roost.
 
-import re
+Only the daemon imports this. It does so at its start, because it compares versions just after an upgrade, which may
+have removed the packages that it would import.
+"""
 
-_VERSION = re.compile(r"(\d{1,9}(?:\.\d{1,9})*)(?:(a|b|rc)(\d{1,9}))?(?:\.post(\d{1,9}))?(?:\.dev(\d{1,9}))?(?:\+.*)?")
-_STAGES = ("a", "b", "rc", None)
+from packaging.version import Version
+
+_LOWEST = Version("0.dev0")
 
 
-def order(version: str) -> tuple[tuple[float, ...], ...]:
-    """Sorts as Python's packages do. What is no version comes before all."""
-    if not (found := _VERSION.fullmatch(version)):
-        return ()
-    release, stage, number, post, dev = found.groups()
-    rank = -1 if dev and not (stage or post) else _STAGES.index(stage)
-    numbers = tuple(map(int, re.sub(r"(\.0+)+$", "", release).split(".")))
-    return numbers, (rank, int(number or 0), int(post or -1), float(dev or "inf"))
+def order(version: str) -> Version:
+    """A sort key that ignores a local suffix such as `+abc`. Text that is not a version sorts first."""
+    try:
+        return Version(Version(version).public)
+    except ValueError:
+        return _LOWEST

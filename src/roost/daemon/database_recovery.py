@@ -12,12 +12,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from roost import files
 from roost.core import recovery
 from roost.daemon import reconciliation
 from roost.errors import RoostError
 from roost.home import Home
-from roost.store import backup, damage, erasing, files, repair
-from roost.store.database import Database, connect, migrations
+from roost.store import backup, damage, erasing, repair
+from roost.store.database import Database, connect, migrations, replacing_database
 from roost.store.journal import Journal
 from roost.store.launch_backup import LaunchRecords
 from roost.store.sessions import Records
@@ -42,7 +43,7 @@ def open_database(home: Home) -> Database:
 def _open(home: Home) -> Database:
     path, launches = home.database, LaunchRecords(home.launches)
     if not (os.path.exists(path) or os.path.exists(backup.path_of(path)) or launches.by_launch or damage.asides(path)):
-        with files.replacing(path) as draft:
+        with replacing_database(path) as draft:
             connect(draft, migrations()).close()
     elif problem := _damage(path):
         _restore(home, launches, problem)
@@ -107,7 +108,7 @@ def _repair(home: Home, launches: LaunchRecords, database: Database) -> list[str
 
 def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:
     """Set the database aside, and put in its place a mended copy of `source`, or of a new database."""
-    with files.replacing(home.database) as draft:
+    with replacing_database(home.database) as draft:
         if source:
             with damage.reader(source) as original, contextlib.closing(sqlite3.connect(draft)) as target:
                 backup.copy(original, target)

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Awaitable, Callable
 
-from roost import waiting
+from roost import files, waiting
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
 from roost.system import shim
@@ -50,7 +50,8 @@ class HomeRepair:
         return all(watcher.listen(folder, self._on_deletion, only_deletions=True) for folder in folders)
 
     def _on_deletion(self, name: str) -> None:
-        self._deleted.set()
+        if not name.endswith(files.DRAFT_SUFFIX):  # a repair that fails deletes its draft, and must not wake itself
+            self._deleted.set()
 
     async def _attempt(self, repair: Repair) -> None:
         try:

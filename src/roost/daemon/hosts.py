@@ -16,6 +16,7 @@ from roost.core.alerts import Alert, Unsent, after_try
 from roost.core.events import Event
 from roost.core.hosts import Host, Known
 from roost.core.pulls.readiness import NEEDS_WORK
+from roost.core.timing import Backoff
 from roost.daemon.alert_sender import AlertSender
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-FIRST_RETRY, SLOWEST_RETRY = 0.25, 15.0
+RECONNECTS = Backoff(first=0.25, longest=15.0)
 # The first answer after a start should be true, but must not wait for a host that is off.
 FIRST_CONTACT_WITHIN = 3.0
 CONTACT_STORED_EVERY = 60.0
@@ -108,7 +109,7 @@ class Remote:
         return [f"{self.host.name}/{known.name}" for known in self.host.sessions]
 
     async def _run(self) -> None:
-        delay = FIRST_RETRY
+        failures = 1
         while True:
             self.hurried.clear()
             began = time.monotonic()
@@ -120,8 +121,8 @@ class Remote:
                 if self.problem is None:
                     log.exception("cannot follow %s", self.host.name)
                 self._lose(bug(error))
-            delay = FIRST_RETRY if time.monotonic() - began > SLOWEST_RETRY else min(delay * 2, SLOWEST_RETRY)
-            await waiting.at_most(delay, self.hurried.wait())
+            failures = 1 if time.monotonic() - began > RECONNECTS.longest else failures + 1
+            await waiting.at_most(RECONNECTS.delay(failures), self.hurried.wait())
 
     async def _follow(self) -> None:
         from roost.hosts.wire import Wire

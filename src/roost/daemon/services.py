@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from roost.core.signals import Tick
+from roost.core.timing import Backoff
 from roost.daemon.ledger import Ledger
 from roost.home import Home
 from roost.settings import SettingsFile
@@ -16,7 +17,7 @@ from roost.system.tmux import Tmux
 from roost.system.watching import Watcher
 
 log = logging.getLogger(__name__)
-FIRST_RESTART, SLOWEST_RESTART = 0.1, 60.0
+RESTARTS = Backoff(first=0.1, longest=60.0)
 
 
 @dataclass
@@ -43,14 +44,15 @@ class Services:
         """For a loop that others rely on. It is started again whenever it raises."""
 
         async def run() -> None:
-            delay = FIRST_RESTART
+            failures = 0
             while True:
                 try:
                     return await work()
                 except Exception:
+                    failures += 1
+                    delay = RESTARTS.delay(failures)
                     log.exception("%s failed, and is started again in %g s", work.__qualname__, delay)
                 await asyncio.sleep(delay)
-                delay = min(delay * 2, SLOWEST_RESTART)
 
         return self.spawn(run())
 

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 
+from roost.core.timing import Backoff
 from roost.github.api import GitHubError
 
 # When GitHub gives no time to retry, it asks clients to wait at least a minute, and longer after each refusal.
-FIRST_PAUSE = 60.0
-LONGEST_PAUSE = 3600.0
+PAUSES = Backoff(first=60.0, longest=3600.0)
 # Without a minimum, a local clock that is ahead of GitHub's would retry immediately.
 SHORTEST_PAUSE = 1.0
 
@@ -17,7 +17,7 @@ class RateLimit:
 
     def __init__(self) -> None:
         self._since = self._until = 0.0
-        self._next_pause = FIRST_PAUSE
+        self._refusals = 0
 
     def require(self, now: float) -> None:
         """Raise while paused. If the clock is set back, the pause ends, and GitHub's next response renews it."""
@@ -33,14 +33,14 @@ class RateLimit:
         elif _number(headers, "x-ratelimit-remaining") == 0 and reset is not None:
             self._pause(reset - now, now)
         elif was_limited:
-            self._pause(self._next_pause, now)
-            self._next_pause *= 2
+            self._refusals += 1
+            self._pause(PAUSES.delay(self._refusals), now)
         if was_limited:
             self.require(now)
-        self._next_pause = FIRST_PAUSE
+        self._refusals = 0
 
     def _pause(self, seconds: float, now: float) -> None:
-        self._since, self._until = now, now + min(max(seconds, SHORTEST_PAUSE), LONGEST_PAUSE)
+        self._since, self._until = now, now + min(max(seconds, SHORTEST_PAUSE), PAUSES.longest)
 
 
 def _number(headers: Mapping[str, str], name: str) -> float | None:

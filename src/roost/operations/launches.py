@@ -10,9 +10,9 @@ from roost.core.session import Session, Terminal
 from roost.core.status import status
 from roost.daemon import launching
 from roost.errors import RoostError
+from roost.files import NEEDS_ROOM
 from roost.operations import messages
 from roost.operations.context import Context, new_id, new_token
-from roost.store.files import NEEDS_ROOM
 from roost.system.clock import clock
 
 

@@ -16,6 +16,7 @@ from roost.core import authority
 from roost.core.authority import Caller
 from roost.core.slack import Heard, Link, Post
 from roost.core.text import quoted
+from roost.core.timing import Backoff
 from roost.errors import RoostError
 from roost.operations import feed, messages, slack, starting
 from roost.operations.context import Context
@@ -28,6 +29,7 @@ log = logging.getLogger("roost.slack")
 REMEMBERED_FOR = 7 * 86400
 # For a history or a file. Until then, the channel's later messages wait so as to stay in order.
 TRIES = 5
+RETRIES = Backoff(first=1.0, longest=8.0)
 
 
 class Inbox:
@@ -150,7 +152,7 @@ class Inbox:
                 if tries == TRIES or not may_pass:
                     self._refuse(link, heard, error)
                     return
-            await asyncio.sleep(2 ** (tries - 1))
+            await asyncio.sleep(RETRIES.delay(tries))
 
     def _refuse(self, link: Link, heard: Heard, error: RoostError) -> None:
         why = "its file could not be fetched. Send it again." if isinstance(error, Failure) else _explained(error)

@@ -2,6 +2,8 @@
 
 from collections import defaultdict, deque
 
+from roost.core.timing import Backoff
+
 POST, EDIT, STATUS_EDIT = "chat.postMessage", "chat.update", "status edit"
 MINUTE = 60.0
 # Slack's tiers, for the whole workspace. Edits of status messages leave room for those of asks.
@@ -14,7 +16,7 @@ _A_MINUTE = {
 }
 _USUALLY_A_MINUTE = 50
 _GAP_IN_A_CHANNEL = {POST: 1.0, STATUS_EDIT: 2.0}
-FIRST_RETRY, SLOWEST_RETRY = 0.5, 30.0
+RETRIES = Backoff(first=0.5, longest=30.0)
 
 
 class Pace:
@@ -23,7 +25,7 @@ class Pace:
         self._recent: defaultdict[str, deque[float]] = defaultdict(deque)
         self._last: dict[tuple[str, str], float] = {}
         self._limited_until: dict[str, float] = {}
-        self._retries: dict[tuple[str, str], tuple[float, float]] = {}  # the delay, and when it is over
+        self._retries: dict[tuple[str, str], tuple[int, float]] = {}  # failures in a row, and when to try again
 
     def ready_at(self, method: str, channel: str) -> float:
         recent = self._recent[method]
@@ -32,7 +34,7 @@ class Pace:
             recent[0] + MINUTE if len(recent) >= _A_MINUTE.get(method, _USUALLY_A_MINUTE) else 0.0,
             0.0 if last is None else last + _GAP_IN_A_CHANNEL[method],
             self._limited_until.get(method, 0.0),
-            self._retries.get((method, channel), (0.0, 0.0))[1],
+            self._retries.get((method, channel), (0, 0.0))[1],
         )
 
     def used(self, method: str, channel: str, now: float) -> None:
@@ -48,9 +50,8 @@ class Pace:
 
     def failed(self, method: str, channel: str, now: float) -> None:
         """One channel's trouble delays no other."""
-        earlier = self._retries.get((method, channel))
-        delay = min(earlier[0] * 2, SLOWEST_RETRY) if earlier else FIRST_RETRY
-        self._retries[method, channel] = delay, now + delay
+        failures = self._retries.get((method, channel), (0, 0.0))[0] + 1
+        self._retries[method, channel] = failures, now + RETRIES.delay(failures)
 
     def worked(self, method: str, channel: str) -> None:
         self._retries.pop((method, channel), None)

@@ -7,7 +7,9 @@ import shutil
 import sqlite3
 from collections.abc import Callable
 
-from roost.store import damage, files, repair
+from roost import files
+from roost.store import damage, repair
+from roost.store.database import replacing_database
 from roost.store.journal import last_event_id
 from roost.store.tables import decode
 
@@ -30,7 +32,7 @@ def write(source: sqlite3.Connection, path: str, is_cancelled: Callable[[], bool
     (size,) = source.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
     if shutil.disk_usage(os.path.dirname(path)).free < size + ROOM_LEFT:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-    with files.replacing(path_of(path)) as draft, contextlib.closing(sqlite3.connect(draft)) as target:
+    with replacing_database(path_of(path)) as draft, contextlib.closing(sqlite3.connect(draft)) as target:
         target.text_factory = decode
         copy(source, target, is_cancelled)
         target.set_progress_handler(is_cancelled, INSTRUCTIONS_A_STEP)

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 from roost.errors import RoostError
+from roost.files import NEEDS_ROOM
 from roost.store.database import migrations
-from roost.store.files import NEEDS_ROOM
 from roost.store.tables import decode
 
 _MARK = ".corrupt-"

@@ -6,11 +6,12 @@ import glob
 import sqlite3
 from collections.abc import Callable, Iterator
 from importlib import resources
+from pathlib import Path
 from types import TracebackType
 from typing import Literal, Self
 
+from roost import files
 from roost.errors import RoostError
-from roost.store.files import NEEDS_ROOM
 from roost.store.tables import decode
 
 # One large transaction, such as pruning, would otherwise leave the write-ahead log that large for good.
@@ -99,7 +100,7 @@ def connect(path: str, scripts: list[str], *, keeps_copy: bool = True) -> Databa
     except sqlite3.Error as error:
         database.close()
         lacks_room = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-        hint = NEEDS_ROOM if lacks_room else "Nothing in it was changed."
+        hint = files.NEEDS_ROOM if lacks_room else "Nothing in it was changed."
         raise RoostError("store_failed", f"cannot open {path}: {error}", hint) from None
     except RoostError:
         database.close()
@@ -110,6 +111,23 @@ def connect(path: str, scripts: list[str], *, keeps_copy: bool = True) -> Databa
 def copies(path: str) -> list[str]:
     """Those that were made before migrations."""
     return glob.glob(f"{glob.escape(path)}.format-*")
+
+
+@contextlib.contextmanager
+def replacing_database(path: str) -> Iterator[str]:
+    """Like `files.replacing`, but it also deletes SQLite's logs, which would otherwise be applied to the new file."""
+    with files.replacing(path, durable=True) as draft:
+        _delete_logs(draft)
+        try:
+            yield draft
+        finally:
+            _delete_logs(draft)
+        _delete_logs(path)
+
+
+def _delete_logs(path: str) -> None:
+    for suffix in ("-wal", "-shm", "-journal"):
+        Path(path + suffix).unlink(missing_ok=True)
 
 
 def _migrate(database: sqlite3.Connection, scripts: list[str], version: int) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from roost import files
 from roost.core.session import Session
 from roost.core.signals import Json
-from roost.store import files
 
 FILE = "session.json"
 
@@ -39,11 +39,8 @@ class LaunchRecords:
         """One that cannot be written now is tried again at the session's next step."""
         launch = record.session.facts.launch
         if record != self.by_launch.get(launch):
-            draft = self._folder / launch / f"{FILE}.draft"
             with contextlib.suppress(OSError):
-                draft.touch(mode=0o600)
-                draft.write_bytes(_RECORD.dump_json(record))
-                draft.replace(draft.with_name(FILE))
+                files.write(self._folder / launch / FILE, _RECORD.dump_json(record))
                 self.by_launch[launch] = record
 
     def was_forgotten(self, session: Session) -> bool:

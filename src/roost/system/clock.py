@@ -17,6 +17,8 @@ import time
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
+from roost import files
+
 # A smaller difference between the two clocks is noise in reading them.
 NOISE = 0.005
 # A smaller difference is drift, which corrects the current period instead of starting a new one.
@@ -119,12 +121,9 @@ class Clock:
     def _save(self) -> None:
         """If this fails, the next daemon notices the same jump again."""
         if self._path:
+            saved = {"base": self._base, "periods": list(map(astuple, self._periods))}
             with contextlib.suppress(OSError):
-                with open(draft := f"{self._path}.draft", "w") as file:
-                    json.dump({"base": self._base, "periods": list(map(astuple, self._periods))}, file)
-                    file.flush()
-                    os.fsync(file.fileno())
-                os.replace(draft, self._path)
+                files.write(self._path, json.dumps(saved).encode(), durable=True)
 
 
 clock = Clock()

@@ -12,6 +12,7 @@ import time
 
 import psutil
 
+from roost import files
 from roost.errors import RoostError
 from roost.home import Home
 from roost.system import sockets
@@ -51,12 +52,11 @@ class DaemonLock:
     def restore(self) -> None:
         """Write `daemon.lock` again if it was deleted. It is locked before it gets that name."""
         if not _is_at(self._file, self._home.daemon_lock):
-            draft = f"{self._home.daemon_lock}.new"
-            earlier, self._file = self._file, os.open(draft, os.O_RDWR | os.O_CREAT, 0o600)
-            os.close(earlier)
-            _try_lock(self._file)
-            self._write_pid()
-            os.replace(draft, self._home.daemon_lock)
+            with files.replacing(self._home.daemon_lock) as draft:
+                earlier, self._file = self._file, os.open(draft, os.O_RDWR)
+                os.close(earlier)
+                _try_lock(self._file)
+                self._write_pid()
 
     def _take_file(self) -> bool:
         """roost 0.1 locks only this file, and cannot bring back its socket. Such a daemon is asked to end."""

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import webencodings
 
+from roost import files
 from roost.home import Home
 
 log = logging.getLogger(__name__)
@@ -78,9 +79,5 @@ def _zipped() -> bytes:
 
 def _put(path: Path, content: bytes) -> None:
     """By renaming, since an agent may be running it."""
-    if path.is_file() and path.read_bytes() == content:
-        return
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_bytes(content)
-    draft.chmod(0o700)
-    draft.replace(path)
+    if not (path.is_file() and path.read_bytes() == content):
+        files.write(path, content, mode=files.PRIVATE_PROGRAM)

@@ -24,6 +24,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from roost import files
 from roost.system import processes
 from roost.system.clock import clock
 
@@ -114,16 +115,14 @@ class Spool:
         return True
 
     def keep_role(self, text: str | None) -> None:
-        path, draft = f"{self.prefix}.role", f"{self.prefix}.draft"
+        path = f"{self.prefix}.role"
         if text == self._role and (text is None or os.path.exists(path)):
             return
         with contextlib.suppress(OSError):  # on a full disk, the next step tries again
             if text is None:
                 _remove(path)
             else:
-                with open(draft, "w", encoding="utf-8") as file:
-                    file.write(text)
-                os.replace(draft, path)
+                files.write(path, text.encode())
             self._role = text
 
     def clear(self) -> None:

@@ -9,6 +9,7 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping
 
+from roost import files
 from roost.home import Home
 from roost.system import commands
 
@@ -26,9 +27,8 @@ def keep_copy(program: str, home: Home) -> None:
     copy = copy_in(home)
     with contextlib.suppress(OSError):
         os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)
-        shutil.copyfile(shutil.which(program) or program, draft := f"{copy}.new")
-        os.chmod(draft, 0o700)
-        os.replace(draft, copy)
+        with files.replacing(copy, mode=files.PRIVATE_PROGRAM) as draft:
+            shutil.copyfile(shutil.which(program) or program, draft)
 
 
 async def first_of_servers_version(programs: Iterable[str], socket: str, env: Mapping[str, str]) -> str | None:

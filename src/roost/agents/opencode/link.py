@@ -17,7 +17,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from roost import waiting
+from roost import files, waiting
 from roost.agents import json_fields
 from roost.agents.base import ProtocolLink
 from roost.agents.opencode import asks, screen
@@ -234,8 +234,7 @@ class ServerLink(ProtocolLink):
         # Saved after it is committed: a crash in between repeats records, which the fold passes over.
         if records or differ.was_shown != self._differ.was_shown:
             with contextlib.suppress(OSError):
-                self._file.with_suffix(".new").write_text(json.dumps(asdict(differ)))
-                self._file.with_suffix(".new").replace(self._file)
+                files.write(self._file, json.dumps(asdict(differ)).encode())
         self._differ, self._queued = differ, []
 
     async def _follow_folder(self) -> None:
