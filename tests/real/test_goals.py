@@ -1,4 +1,4 @@
-"""Goals, with the real Claude Code."""
+"""Goals, where a real agent or a real process matters. Their other tests are in tests/simulated."""
 
 import json
 
@@ -29,40 +29,6 @@ def test_the_check_and_not_the_claim_ends_it(w):
     assert [turn["origin"] for turn in a.turns()] == ["message"] * 3
 
 
-def test_no_continuation_is_spent_on_background_work_across_a_restart(w):
-    a = w.claude(allow="Bash")
-    build = call(bash(gate("build"), run_in_background=True))
-    w.client.goal_start("a", w.play("p", build, say("Started"), call(bash("touch shipped"))), check="test -e shipped")
-    holds(w, "background")
-    w.kill_daemon()
-    assert "held: background" in w.roost("goal", "show", "a").stdout
-    a.open("build")
-    assert w.client.goal_wait("a")["continuations"] == 0
-
-
-def test_a_dev_server_holds_it_only_for_the_limit(w):
-    w.claude(allow="Bash")
-    first = w.play("p", call(bash(gate("server"), run_in_background=True)), say("Serving"))
-    again = w.play("again", call(bash("roost goal done --summary Shipped")))
-    w.roost("goal", "start", "a", first, "--continue-with", again, "--background-limit", "2s")
-    ended = w.client.goal_wait("a")
-    assert (ended["reason"], ended["detail"], ended["continuations"]) == ("claimed", "Shipped", 1)
-
-
-def test_a_persons_message_goes_before_a_continuation(w):
-    a = w.claude(allow="Bash")
-    w.client.goal_start("a", w.play("p", call(bash(gate("tool")))), max=1, continue_with=w.play("again", say("On")))
-    a.enters("tool")
-    a.send(w.play("mine", say("Mine")))
-    a.open("tool")
-    assert w.json("goal", "wait", "a", status=3)["reason"] == "cap"
-    assert [turn["answer"] for turn in a.turns()] == ["ok", "Mine", "On"]
-    assert w.refusal("goal", "resume", "a")["code"] == "bad_cap"
-    w.roost("goal", "resume", "a", "--max", "9")
-    ended = w.client.goal_wait("a")
-    assert (ended["reason"], ended["continuations"]) == ("no_progress", 4)
-
-
 def test_escape_pauses_it_with_an_alert_and_resume_goes_on(w):
     w.configure(f'[alerts]\ndesktop = false\ncommand = "cat >>{w.root}/alerts"')
     a = w.claude(allow="Bash")
@@ -77,32 +43,20 @@ def test_escape_pauses_it_with_an_alert_and_resume_goes_on(w):
     assert w.client.goal_wait("a")["state"] == "done"
 
 
-def test_a_check_that_cannot_run_pauses_it_and_one_that_hangs_is_ended(w):
-    w.claude()
-    w.client.goal_start("a", "Make it work", check="./nonesuch")
-    paused = w.client.goal_wait("a")
-    assert (paused["reason"], paused["continuations"], "nonesuch" in paused["detail"]) == ("check_error", 0, True)
-    w.configure('check_limit = "1s"\n[alerts]\ndesktop = false')
-    w.client.goal_stop("a")
-    w.client.goal_start("a", "Make it work", check="sleep 600", max=1)
-    assert w.client.goal_wait("a")["reason"] == "cap"
-    assert "ended it after 1 seconds" in w.heard()
-
-
-def test_a_check_is_ended_with_its_goal_and_run_again_by_the_next_daemon(w):
-    a = w.claude()
+def test_a_check_is_ended_with_its_goal_and_run_again_by_the_next_daemon(stand_in):
+    a = stand_in.claude()
 
     def checker():
         pid = until(lambda: (file := a.folder / "pid").exists() and file.read_text())
         (a.folder / "pid").unlink()
         return psutil.Process(int(pid))
 
-    w.client.goal_start("a", "Make it work", check="echo $$ >pid; sleep 600")
+    stand_in.client.goal_start("a", "Make it work", check="echo $$ >pid; sleep 600")
     first = checker()
-    w.kill_daemon()
-    holds(w, "check")
+    stand_in.kill_daemon()
+    holds(stand_in, "check")
     second = checker()
-    w.client.goal_stop("a")
+    stand_in.client.goal_stop("a")
     until(lambda: not is_running(first) and not is_running(second))
 
 
@@ -135,21 +89,3 @@ def test_an_agent_cannot_loosen_its_goal_and_its_check_needs_the_person(w):
         assert w.refusal("goal", *args, env=inside)["code"] == code
     a.open("tool")
     assert (w.client.goal_wait("a")["reason"], len(a.turns())) == ("check", 1)
-
-
-def test_bad_goals_are_refused(w):
-    w.claude()
-    assert w.refusal("goal", "show", "a")["code"] == "no_goal"
-    for args, code in [
-        ([" "], "empty_goal"),
-        (["x", "--max", "0"], "bad_cap"),
-        (["x", "--max", "1001"], "bad_cap"),
-        (["x", "--check", ""], "bad_check"),
-        (["x", "--check", "echo 'open"], "bad_check"),
-        (["x" * 70_000], "message_too_large"),
-        (["x", "--until-ready"], "no_pull_request"),
-    ]:
-        assert w.refusal("goal", "start", "a", *args)["code"] == code
-    assert w.json("outbox", "a", "--all") == []
-    w.roost("goal", "start", "a", w.play("p", THINKING))
-    assert w.refusal("goal", "start", "a", "Another")["code"] == "goal_exists"
