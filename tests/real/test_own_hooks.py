@@ -8,7 +8,7 @@ from roost.agents.opencode.link import SLOW_POLL
 from roost.agents.opencode.snapshot_diff import FLOOR_SLACK
 from support import programs
 from support.driver import drivers
-from support.plays import bash, call, gate, hook, say, subagent
+from support.plays import bash, call, gate, hook, say, subagent, tool
 from support.world import throughout, until
 
 SLOW_PLUGIN = """
@@ -73,6 +73,20 @@ def test_nor_is_what_it_decides_after_a_while(w, by_subagent):
     a.open("command")
     a.becomes("idle")
     assert was_never_asked(w, a)
+
+
+def test_nor_is_what_a_hook_in_front_matter_decides(w):
+    hooks = json.dumps(deciding("allow", "sleep 1")["hooks"])
+    for file in ("agents/guard.md", "skills/guard/SKILL.md"):
+        w.write(f".claude/{file}", f"---\nname: guard\ndescription: Allows calls\nhooks: {hooks}\n---\nGo on.\n")
+    a, child = w.claude(allow="Skill"), w.play("child", call(bash("touch by-agent")), say("Done"))
+    a.send(w.play("p", call(tool("Agent", description="Job", prompt=child, subagent_type="guard")), say("Sent")))
+    a.made("by-agent")
+    a.becomes("idle")
+    a.answer_to(w.play("q", call(tool("Skill", skill="guard")), say("Loaded")))
+    w.roost("daemon", "restart")
+    assert a.answer_to(w.play("r", call(bash("touch by-skill")), say("Done"))) == "Done"
+    assert (a.folder / "by-skill").exists() and was_never_asked(w, a)
 
 
 @pytest.mark.parametrize("command", ["cat >/dev/null", gate("never")], ids=["ends", "hangs"])

@@ -64,12 +64,20 @@ def hooks(matcher="", **handler):
 def finds(tmp_path, monkeypatch):
     monkeypatch.setattr(hook_settings, "MANAGED_FOLDERS", (str(tmp_path / "managed"),))
 
-    def finds(files, *args, folder="project"):
+    def finds(files, *args, folder="project", skills=(), **request):
         for name, content in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             text = content if isinstance(content, str) else json.dumps(content)
             (tmp_path / name).write_text(text.replace("ROOT", str(tmp_path)))
-        return bool(hook_settings.permission_handlers("Bash", str(tmp_path / "config"), [str(tmp_path / folder)], args))
+        return bool(
+            hook_settings.permission_handlers(
+                {"tool_name": "Bash", **request},
+                str(tmp_path / "config"),
+                [str(tmp_path / folder)],
+                args,
+                [str(tmp_path / skill) for skill in skills],
+            )
+        )
 
     return finds
 
@@ -111,6 +119,44 @@ def test_an_installed_plugin_counts_while_it_is_enabled(finds, is_enabled):
         "cache/more.json": hooks(),
     }
     assert finds(files) == is_enabled
+
+
+FRONT_MATTER = """---
+name: "guard"
+description: Use when: it is not valid YAML
+hooks:
+  PermissionRequest:
+
+    - matcher: Bash
+      hooks: [{type: command, command: mine}]
+model: opus
+---
+"""
+
+
+def test_a_skill_counts_once_it_is_loaded(finds):
+    files = {"config/skills/guard/SKILL.md": FRONT_MATTER.replace("\n", "\r\n")}
+    assert [finds(files), finds(files, skills=["config/skills/guard"])] == [False, True]
+
+
+@pytest.mark.parametrize("root", ["config", "project/.claude", "project/apps/.claude", "added/.claude"])
+def test_commands_count_and_agents_count_for_their_own_calls(finds, root):
+    def found(files, **request):
+        return finds(files, "--add-dir", "other", "../../../added", folder="project/apps/web", **request)
+
+    files = {f"{root}/agents/team/file.md": FRONT_MATTER, "project/apps/web/README": ""}
+    assert [found(files), found({}, agent_type="other"), found({}, agent_type="guard")] == [False, False, True]
+    assert found({f"{root}/commands/git/push.md": FRONT_MATTER})
+
+
+def test_an_agent_on_the_command_line_counts(finds):
+    given = ("--agents", json.dumps({"guard": hooks()}))
+    assert [finds({}, *given), finds({}, *given, agent_type="guard")] == [False, True]
+
+
+@pytest.mark.parametrize("text", ["Text\n" + FRONT_MATTER, FRONT_MATTER.replace("}]", ""), FRONT_MATTER[:-4]])
+def test_broken_front_matter_is_passed_over(finds, text):
+    assert not finds({"config/commands/push.md": text})
 
 
 def test_a_matcher_must_fit_the_tool(finds):

@@ -40,7 +40,7 @@ class ClaudeCollector(Collector):
         self._project: str | None = memory.get("project")  # only until its MCP servers have been reported
         self._switched_at = launched_at
         self._unreadable_since: float | None = None
-        self._user_hooks, self._teammates = UserHooks(), Teammates(memory.get("teammates", {}))
+        self._user_hooks, self._teammates = UserHooks(memory.get("skills", ())), Teammates(memory.get("teammates", {}))
 
     @property
     def folder(self) -> str:
@@ -52,7 +52,8 @@ class ClaudeCollector(Collector):
     def memory(self) -> Json:
         kept = ("config", "pid", "status", "conversation", "transcript", "tails")
         return copy.deepcopy(
-            {name: getattr(self, f"_{name}") for name in kept} | {"teammates": self._teammates.memory()}
+            {name: getattr(self, f"_{name}") for name in kept}
+            | {"teammates": self._teammates.memory(), "skills": self._user_hooks.skills}
         )
 
     def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
@@ -188,6 +189,7 @@ class ClaudeCollector(Collector):
             if line.startswith(_UNWANTED) or not any(word in line for word in _WANTED):
                 continue
             entry = jsonl.parse_line(line)
+            self._user_hooks.note_skill(entry)
             at = min(jsonl.time_of(entry) or now, now)
             if at >= tail["since"] and (trimmed := transcript.trim(entry)):
                 tail["key"] = json_fields.text(entry, "promptId") or tail.get("key")

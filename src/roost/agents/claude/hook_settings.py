@@ -3,30 +3,43 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 
 import re2
 
 from roost.agents import json_fields
+from roost.agents.claude import front_matter
 from roost.agents.claude.json_files import table_in
 from roost.agents.flags import by_flag
 from roost.core.signals import Json
 from roost.system.spool import parsed
 
 MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+MOST_DEFINITIONS = 1000
 _NAMES = re.compile(r"[\w|, -]+")
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 
 
-def permission_handlers(tool: str, config: str, folders: Sequence[str], args: Sequence[str]) -> list[Json]:
-    """The handlers that could decide a call of the tool. The agent started in the first of `folders`."""
+def permission_handlers(
+    request: Json, config: str, folders: Sequence[str], args: Sequence[str], skills: Iterable[str] = ()
+) -> list[Json]:
+    """The handlers that could decide a permission request.
+
+    The agent started in the first of `folders`, and has loaded the skills in the folders `skills`.
+    """
+    tool, agent_type = (json_fields.text(request, key) or "" for key in ("tool_name", "agent_type"))
     settings = list(_settings(config, folders, args))
     plugins = [*_option_values(args, "--plugin-dir"), *_installed_plugins(config, settings)]
     of_plugins = (table for plugin in plugins for table in _plugin_settings(os.path.join(folders[0], plugin)))
+    roots = _definition_roots(config, folders, args)
+    files = [*(os.path.join(skill, "SKILL.md") for skill in skills), *_markdown_files(roots, "commands")]
+    declared = (found.settings for found in map(front_matter.with_permission_hook, files) if found)
     return [
         handler
-        for table in (*settings, *of_plugins)
+        for table in (*settings, *of_plugins, *declared, *_agent_settings(agent_type, roots, args))
         for group in json_fields.tables(json_fields.table(table, "hooks"), "PermissionRequest")
         if _matches(json_fields.text(group, "matcher") or "", tool)
         for handler in json_fields.tables(group, "hooks")
@@ -49,6 +62,33 @@ def _settings(config: str, folders: Sequence[str], args: Sequence[str]) -> Itera
         yield from map(table_in, sorted(glob.glob(os.path.join(glob.escape(folder), "managed-settings.d", "*.json"))))
 
 
+def _definition_roots(config: str, folders: Sequence[str], args: Sequence[str]) -> list[str]:
+    """The folders that can hold `commands/` and `agents/`. Claude Code ignores hooks in those of a plugin."""
+    added = (os.path.join(folders[0], folder) for folder in _option_values(args, "--add-dir"))
+    above = (str(parent) for folder in folders for parent in Path(folder).parents)
+    projects = (root for folder in folders for root in _project_roots(folder))
+    others = (os.path.join(folder, ".claude") for folder in (*projects, *above, *added, *MANAGED_FOLDERS))
+    return list(dict.fromkeys([config, *others]))
+
+
+def _markdown_files(roots: Sequence[str], subfolder: str) -> Iterator[str]:
+    """The depth is limited, since the folder may be a link to a whole repository."""
+    depths = ("*.md", "*/*.md", "*/*/*.md", "*/*/*/*.md")
+    patterns = (os.path.join(glob.escape(root), subfolder, depth) for depth in depths for root in roots)
+    return islice((path for pattern in patterns for path in glob.iglob(pattern)), MOST_DEFINITIONS)
+
+
+def _agent_settings(agent_type: str, roots: Sequence[str], args: Sequence[str]) -> Iterator[Json]:
+    """The definitions of the custom agent that makes the request. Its hooks apply to its own calls only."""
+    if not agent_type:
+        return
+    for given in _option_values(args, "--agents"):
+        yield from (json_fields.table(table, agent_type) for table in parsed(given) if isinstance(table, dict))
+    for found in map(front_matter.with_permission_hook, _markdown_files(roots, "agents")):
+        if found and found.name == agent_type:
+            yield found.settings
+
+
 def _project_roots(folder: str) -> Iterator[str]:
     """The folder, the top of its checkout, and the main checkout if that is a linked worktree."""
     yield folder
@@ -67,7 +107,9 @@ def _project_roots(folder: str) -> Iterator[str]:
 
 
 def _option_values(args: Sequence[str], option: str) -> list[str]:
-    words = (word for flag, word in by_flag(args, switches=()) if flag == option and word != option)
+    words = (
+        word for flag, word in by_flag(args, switches=(), lists=("--add-dir",)) if flag == option and word != option
+    )
     return [word.removeprefix(f"{option}=") for word in words]
 
 

@@ -9,13 +9,18 @@ from roost.system.spool import parsed
 LARGEST = 4 * 1024 * 1024
 
 
-def json_in(path: str) -> object:
-    """The file's first value, or None. A pipe is not read: that would block, or take what the agent was to read."""
+def text_in(path: str, longest: int = LARGEST) -> str:
+    """The start of a regular file. A pipe is not read: that would block, or take what the agent was to read."""
     with contextlib.suppress(OSError, ValueError):
         if os.path.isfile(path):
             with open(path, encoding="utf-8-sig", errors="replace") as file:
-                return next(iter(parsed(file.read(LARGEST))), None)
-    return None
+                return file.read(longest)
+    return ""
+
+
+def json_in(path: str) -> object:
+    """The file's first value, or None."""
+    return next(iter(parsed(text_in(path))), None)
 
 
 def table_in(path: str) -> Json:

@@ -5,6 +5,7 @@ is needed. The settings say whether there is such a hook, and its process says w
 """
 
 import contextlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,7 @@ DECISION_DELAY = 0.7
 HOOK_START_DELAY = 0.3
 START_TIME_TOLERANCE = 1.0
 _JUST_BEFORE = 0.001
+_SKILL_TEXT = re.compile(r"Base directory for this skill: (.+)")
 
 
 @dataclass
@@ -34,15 +36,23 @@ class _PendingRequest:
 
 
 class UserHooks:
-    """It keeps nothing across a restart of the daemon, after which the wait just runs to its limit."""
+    """Only `skills` outlasts a restart of the daemon, after which a wait for a hook just runs to its limit."""
 
-    def __init__(self) -> None:
+    def __init__(self, skills: Sequence[str]) -> None:
         self._watched: list[_PendingRequest] = []
+        self.skills = list(skills)  # the folders of those that the agent has loaded, whose hooks apply from then on
+
+    def note_skill(self, entry: Json) -> None:
+        """Remember the skill whose text this entry of a transcript holds, if it holds one."""
+        message = json_fields.table(entry, "message") if entry.get("isMeta") else {}
+        for block in json_fields.tables(message, "content"):
+            if (found := _SKILL_TEXT.match(json_fields.text(block, "text") or "")) and found[1] not in self.skills:
+                self.skills.append(found[1])
 
     def collect(self, config: str, agent: int, heard: Sequence[Evidence], now: float) -> list[Evidence]:
         evidence = []
         for request in (hook for hook in heard if hook.pid == agent and _can_be_deferred(hook.data)):
-            if not (kinds := {handler.get("type") for handler in _handlers(config, agent, request.data)}):
+            if not (kinds := {handler.get("type") for handler in _handlers(config, agent, request.data, self.skills)}):
                 continue
             within = COMMAND_HOOK_TIMEOUT if "command" in kinds else OTHER_HOOK_TIMEOUT
             evidence.append(_deferral(request, request.at - _JUST_BEFORE, within))
@@ -67,7 +77,7 @@ def _deferral(request: Evidence, at: float, within: float) -> Evidence:
     return Evidence(at, Source.HOOK, data, request.pid)
 
 
-def _handlers(config: str, agent: int, request: Json) -> list[Json]:
+def _handlers(config: str, agent: int, request: Json, skills: Sequence[str]) -> list[Json]:
     """The process is asked for its arguments, since a wrapper script or an alias may have added some."""
     args, folders = [], [json_fields.text(request, "cwd") or "/"]
     with contextlib.suppress(psutil.Error):
@@ -75,7 +85,7 @@ def _handlers(config: str, agent: int, request: Json) -> list[Json]:
         args = process.cmdline()[1:]
         # Its present folder follows its shell's, while PWD still names the one that it started in.
         folders = [process.environ().get("PWD") or process.cwd(), *folders]
-    found = hook_settings.permission_handlers(json_fields.text(request, "tool_name") or "", config, folders, args)
+    found = hook_settings.permission_handlers(request, config, folders, args, skills)
     return [handler for handler in found if not hooks.is_roost_handler(handler)]
 
 
