@@ -27,7 +27,7 @@ async def test_sessions_are_grouped_by_move_and_keys_walk_them(cheap, at_board):
         for key, name in (step.split(":") for step in walk.split()):
             await person.press(key)
             await person.selects(name)
-        await person.pilot.click("Overview", (8, 2))
+        await person.pilot.click("SessionList", (8, 2))
         await person.selects("done")
 
         await person.sees("● All green")  # its screen

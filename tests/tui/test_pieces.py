@@ -18,7 +18,7 @@ def test_a_screen_keeps_its_colours_and_loses_its_links():
     )
     first, *rest = fit_screen(capture, 30, 10)
     assert [row.plain for row in (first, *rest)] == [r"red bank \x1b[2J\u202e", "", "─" * 30]
-    assert [(span.end, span.style.color.number, span.style.daemon) for span in first.spans] == [(3, 1, None)]
+    assert [(span.end, span.style.color.number, span.style.link) for span in first.spans] == [(3, 1, None)]
 
 
 def test_wrapping_loses_nothing_and_fits():
