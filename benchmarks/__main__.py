@@ -9,7 +9,7 @@ import psutil
 
 from support import programs
 
-from . import accuracy, chaos, delivery, durability, endurance, figure, overhead, points, scale, start, web
+from . import accuracy, chaos, delivery, durability, endurance, github_points, overhead, results, scale, start, web
 
 DEFAULT = {
     "accuracy": accuracy.accuracy,
@@ -22,7 +22,7 @@ DEFAULT = {
     "durability": durability.durability,
     "web": web.states,
 }
-LONG = {"endurance": endurance.endurance, "soak": delivery.soak, "points": points.points, "chaos": chaos.chaos}
+LONG = {"endurance": endurance.endurance, "soak": delivery.soak, "points": github_points.points, "chaos": chaos.chaos}
 BENCHMARKS = DEFAULT | LONG
 
 
@@ -38,7 +38,7 @@ def main():
         parser.error("Claude Code is not installed: run `make agents`")
 
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
-    print(f"{machine}, Python {platform.python_version()}\n\n{figure.HEADER}", flush=True)
+    print(f"{machine}, Python {platform.python_version()}\n\n{results.HEADER}", flush=True)
     missed = False
     for name in names:
         psutil.cpu_times_percent()

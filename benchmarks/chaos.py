@@ -7,7 +7,7 @@ from support.chaos import Chaos
 from support.chaos_audit import audit
 from support.world import World
 
-from .figure import Figure, Tally
+from .results import Figure, Tally
 
 KILLS, SEED = int(os.environ.get("KILLS", "200")), int(os.environ.get("SEED", "1"))
 RIGHT_WITHIN = 2.0
@@ -15,24 +15,24 @@ PROMPTS_FOR_EACH_UNCERTAIN = 480
 
 
 def chaos():
-    world, harmed = World(programs.installed()), True
+    world, has_failures = World(programs.installed()), True
     try:
         run = Chaos(world, SEED)
         record = run.run(KILLS, RIGHT_WITHIN)
-        harms = audit(record)
-        harmed = any(harms.values())
+        failures = audit(record)
+        has_failures = any(failures.values())
     finally:
-        world.close(keep_files=harmed)
+        world.close(keep_files=has_failures)
     totals = {"wrong approvals": len(record.asked), "wrong states": len(run.right_after)}
-    for harm, culprits in harms.items():
-        yield Tally(f"chaos: {harm}", len(culprits), totals.get(harm, len(record.prompts)), 0, culprits)
+    for failure, culprits in failures.items():
+        yield Tally(f"chaos: {failure}", len(culprits), totals.get(failure, len(record.prompts)), 0, culprits)
     yield Figure("chaos: until every state is right", "ms", [each * 1000 for each in run.right_after])
     uncertain = [mark for mark, delivery in record.prompts.items() if delivery == "uncertain"]
     allowed = len(record.prompts) // PROMPTS_FOR_EACH_UNCERTAIN
-    yield Tally("chaos: uncertain", len(uncertain), len(record.prompts), allowed, uncertain, fewer_will_do=True)
+    yield Tally("chaos: uncertain", len(uncertain), len(record.prompts), allowed, uncertain, is_upper_bound=True)
     arrived = sum(mark in record.heard for mark in uncertain)
     print(f"\n{KILLS} kills with seed {SEED}. Slowest to be right: {max(run.right_after) * 1000:.0f} ms.")
     print(f"Uncertain: {len(uncertain)} of {len(record.prompts)} prompts, of which {arrived} had arrived.")
     print(", ".join(f"{what}: {count}" for what, count in sorted(run.counts.items())))
-    if harmed:
+    if has_failures:
         print(f"The transcripts and roost's records are kept in {world.root}")

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from .figure import Figure, milliseconds
+from .results import Figure, milliseconds
 
 LS = (Path(sys.executable).with_name("roost"), "ls", "--json")
 BARE_PYTHON = (sys.executable, "-c", "pass")

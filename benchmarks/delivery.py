@@ -8,7 +8,7 @@ from support.soak import Soak
 from support.soak_audit import audit
 from support.world import World
 
-from .figure import Figure, Tally, milliseconds
+from .results import Figure, Tally, milliseconds
 
 SENDS = 30
 SOAK_PROMPTS, SOAK_SEED, SOAK_LIMIT = 500, 1, 900
@@ -26,17 +26,17 @@ def send(fleet):
 
 
 def soak():
-    world, harmed = World(programs.installed()), False
+    world, has_failures = World(programs.installed()), False
     try:
         run = Soak(world, SOAK_PROMPTS, SOAK_SEED)
-        harms, asks = audit(run.run(SOAK_LIMIT)), run.asks()
-        harmed = any(harms.values())
+        failures, asks = audit(run.run(SOAK_LIMIT)), run.asks()
+        has_failures = any(failures.values())
     finally:
-        world.close(keep_files=harmed)
-    for harm, numbers in harms.items():
-        yield Tally(f"soak: {harm}", len(numbers), SOAK_PROMPTS, target=0, culprits=numbers)
+        world.close(keep_files=has_failures)
+    for failure, numbers in failures.items():
+        yield Tally(f"soak: {failure}", len(numbers), SOAK_PROMPTS, target=0, culprits=numbers)
     for asker, count in asks.items():
         planned = sum(errand.asker == asker for errand in run.errands)
         yield Tally(f"soak: permissions asked by {asker}s", count, SOAK_PROMPTS, target=planned)
-    if harmed:
+    if has_failures:
         print(f"The model's log and roost's records are kept in {world.root}")

@@ -13,7 +13,7 @@ from roost.store.journal import Journal
 from roost.store.sessions import Records
 from support.script import Script
 
-from .figure import Figure, Heading, milliseconds
+from .results import Figure, Heading, milliseconds
 
 COMMITS, BACKUPS, LARGE_MIB = 300, 5, 128
 

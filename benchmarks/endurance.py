@@ -9,12 +9,12 @@ from support.plays import bash, call, say
 from support.world import ignoring
 
 from . import cost, fleet
-from .figure import Figure, Heading
+from .results import Figure, Heading
 
 MINUTES = float(os.environ.get("MINUTES", "30"))
 STAND_INS, PARTS = 20, 6
 ROUND = 1.0
-FLAT = 2  # MiB, from the second part to the last. In the first, SQLite's and Python's own pools fill
+MAX_GROWTH = 2  # MiB, from the second part to the last. In the first, SQLite's and Python's own pools fill
 
 
 def endurance():
@@ -32,7 +32,7 @@ def endurance():
     for number, sizes in enumerate(parts):
         yield Figure(f"daemon memory, to minute {(number + 1) * MINUTES / PARTS:g}", "MiB", sizes)
     growth = statistics.median(parts[-1]) - statistics.median(parts[1])
-    yield Figure(f"growth over {next(rounds):,} rounds", "MiB", [growth], median_at_most=FLAT)
+    yield Figure(f"growth over {next(rounds):,} rounds", "MiB", [growth], median_at_most=MAX_GROWTH)
     yield Figure("open files", "", files)
 
 
@@ -50,4 +50,4 @@ def _work(agents, number):
         client.wait(agent.name, until=["failed"], timeout=0)
     if number % 11 == 0:
         client.rm(agents.others[place].name, force=True)
-        agents.others[place] = agents.join(f"later-{number}", "stand-in")
+        agents.others[place] = agents.add_agent(f"later-{number}", "stand-in")

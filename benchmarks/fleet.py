@@ -15,7 +15,7 @@ from support.plays import say
 from support.projects import new_checkout
 from support.world import Agent, World
 
-from .witnesses import AgentWitness, ClientWitness
+from .recorders import AgentRecorder, EventRecorder
 
 SPINNER_FRAME = 0.1
 _SAVE_CURSOR = b"\x1b7"
@@ -27,19 +27,21 @@ class Fleet(World):
     def __init__(self, *, real, stand_ins):
         super().__init__(programs.installed())
         self.configure(f"alerts.desktop = false\nprofiles.stand-in.command = {json.dumps(STAND_IN)}\n")
-        self.signals = AgentWitness(self)
-        self._crew = [None] * (real - 1) + ["stand-in"] * stand_ins
+        self.signals = AgentRecorder(self)
+        self._other_profiles = [None] * (real - 1) + ["stand-in"] * stand_ins
 
     def launch(self):
         self._greeting = self.play("greeting", say("hello"))
-        self.subject = self.join("subject", None, "--settings", json.dumps(self.signals.settings))
-        self.events = ClientWitness(self.client, self.subject.name)
+        self.subject = self.add_agent("subject", None, "--settings", json.dumps(self.signals.settings))
+        self.events = EventRecorder(self.client, self.subject.name)
         with ThreadPoolExecutor(4) as pool:
-            self.others = list(pool.map(self.join, (f"agent-{n}" for n in range(len(self._crew))), self._crew))
+            self.others = list(
+                pool.map(self.add_agent, (f"agent-{n}" for n in range(len(self._other_profiles))), self._other_profiles)
+            )
         self.daemon = psutil.Process(self.daemon_pid())
         self.tmux = psutil.Process(int(self.subject.tmux("display", "-p", "#{pid}")))
 
-    def join(self, name, profile, *args):
+    def add_agent(self, name, profile, *args):
         folder = new_checkout(self.root / "work" / name).path
         self.client.new(folder, name=name, profile=profile, args=[*ASKING, *args], trust=True)
         agent = Agent(self, name)
@@ -47,7 +49,7 @@ class Fleet(World):
         return agent
 
     @contextlib.contextmanager
-    def at_work(self, agents):
+    def working(self, agents):
         """Long turns. A stand-in's spinner stands still, so its terminal is written to as often as a real one draws."""
         prompt = self.play("thinking", {"wait": 3600, "say": "never"})
         for agent in agents:
@@ -69,24 +71,24 @@ class Fleet(World):
                 os.close(terminal)
 
     @contextlib.contextmanager
-    def waited_for(self, count):
+    def open_waits(self, count):
         """So many open waits, shared out among the sessions, for a state that none of them reaches."""
         names = [agent.name for agent in (self.subject, *self.others)]
         with contextlib.ExitStack() as stack:
-            links = [stack.enter_context(self.ask_to_wait(names[n % len(names)], "failed")) for n in range(count)]
+            connections = [stack.enter_context(self.open_wait(names[n % len(names)], "failed")) for n in range(count)]
             self.client.ls()
             yield
-            for link in links:
+            for connection in connections:
                 with contextlib.suppress(BlockingIOError):
-                    raise AssertionError(f"a wait ended: {link.recv(1000, socket.MSG_DONTWAIT)}")
+                    raise AssertionError(f"a wait ended: {connection.recv(1000, socket.MSG_DONTWAIT)}")
 
-    def ask_to_wait(self, name, state):
+    def open_wait(self, name, state):
         body = json.dumps({"names": [name], "until": [state]})
-        link = socket.socket(socket.AF_UNIX)
-        link.connect(self.paths.api_socket)
+        connection = socket.socket(socket.AF_UNIX)
+        connection.connect(self.paths.api_socket)
         head = f"POST /v1/wait HTTP/1.0\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
-        link.sendall((head + body).encode())
-        return link
+        connection.sendall((head + body).encode())
+        return connection
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ import time
 
 from support.plays import bash, call, say
 
-from .figure import Figure, Tally, milliseconds
+from .results import Figure, Tally, milliseconds
 
 TURNS = 40
 # A prompt ignores keys just after it is drawn.
@@ -29,18 +29,18 @@ def lag(fleet):
 def _turn(agent, prompt, signals, client):
     sent = time.time()
     agent.send(prompt)
-    client.heard("state", "needs_input", sent)
+    client.arrival_time("state", "needs_input", sent)
     agent.sees("Do you want to proceed?")
     time.sleep(READING_TIME)
     pressed = time.time()
     agent.keys("Enter")
-    idle = client.heard("state", "idle", pressed)
-    asked = signals.first_sign_of("waiting", sent)
+    idle = client.arrival_time("state", "idle", pressed)
+    asked = signals.first_reported("waiting", sent)
     return {
-        "working": milliseconds(signals.first_sign_of("busy", sent), client.heard("state", "working", sent)),
-        "needs_input": milliseconds(asked, client.heard("state", "needs_input", sent)),
-        "idle": milliseconds(signals.first_sign_of("idle", pressed), idle),
-        "shown": milliseconds(asked, client.heard("ask", "open", sent)),
-        "retired": milliseconds(pressed, client.heard("ask", "terminal", pressed)),
+        "working": milliseconds(signals.first_reported("busy", sent), client.arrival_time("state", "working", sent)),
+        "needs_input": milliseconds(asked, client.arrival_time("state", "needs_input", sent)),
+        "idle": milliseconds(signals.first_reported("idle", pressed), idle),
+        "shown": milliseconds(asked, client.arrival_time("ask", "open", sent)),
+        "retired": milliseconds(pressed, client.arrival_time("ask", "terminal", pressed)),
         "states": client.states(sent),
     }

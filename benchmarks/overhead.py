@@ -8,7 +8,7 @@ from support import programs
 from support.plays import bash, call, say
 from support.world import World, until
 
-from .figure import Figure, Heading, milliseconds
+from .results import Figure, Heading, milliseconds
 
 ROUNDS, CALLS = 10, 20
 

@@ -4,7 +4,7 @@ import resource
 import time
 
 from . import cost, delivery, fleet, lag
-from .figure import Figure, Heading, milliseconds
+from .results import Figure, Heading, milliseconds
 
 WORKING, WAITERS = 50, 1000
 WAITERS_SETTLE = 3
@@ -28,11 +28,11 @@ def two_hundred():
     yield Heading("200 stand-ins and a real agent")
     with fleet.launched(stand_ins=200) as agents:
         yield from _at_rest(agents, cpu=1, memory=130, ls=6)
-        with agents.at_work(agents.others[:WORKING]), agents.waited_for(WAITERS):
+        with agents.working(agents.others[:WORKING]), agents.open_waits(WAITERS):
             yield Heading(f"The same, with {WORKING} in a turn and {WAITERS:,} waiters")
             yield from cost.usage(agents, window=10)
             yield from lag.lag(agents)
-        yield Figure(f"{WAITERS:,} waiters of one agent, until told", "ms", _told(agents))
+        yield Figure(f"{WAITERS:,} waiters of one agent, until told", "ms", _notification_delays(agents))
 
 
 def _at_rest(agents, cpu, memory, ls):
@@ -42,15 +42,15 @@ def _at_rest(agents, cpu, memory, ls):
     yield from delivery.send(agents)
 
 
-def _told(agents):
+def _notification_delays(agents):
     """From a prompt to each waiter's hearing that its turn has begun."""
-    links = [agents.ask_to_wait(agents.subject.name, "working") for _ in range(WAITERS)]
+    connections = [agents.open_wait(agents.subject.name, "working") for _ in range(WAITERS)]
     agents.client.ls()
     time.sleep(WAITERS_SETTLE)
     sent, delays = time.time(), []
     agents.subject.send("hello")
-    for link in links:
-        with link:
-            assert link.recv(100).split()[1] == b"200"
+    for connection in connections:
+        with connection:
+            assert connection.recv(100).split()[1] == b"200"
         delays.append(milliseconds(sent, time.time()))
     return delays

@@ -10,7 +10,7 @@ from roost.store.journal import Journal
 from support.world import World
 
 from .cost import LS, timed
-from .figure import Figure, Heading
+from .results import Figure, Heading
 
 STARTS, ENTRIES = 10, 1_000_000
 AT_MOST = 1500

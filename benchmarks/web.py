@@ -4,11 +4,11 @@ from support.plays import bash, call, say
 from support.world import World
 from web import browsing
 
-from .figure import Figure, Heading, milliseconds
+from .results import Figure, Heading, milliseconds
 
 SESSIONS, TURNS = 100, 50
 # The time of the first frame after each change of a row's status. A message posted in a frame arrives once it is drawn.
-WITNESS = """
+FRAME_RECORDER = """
 window.drawn = [];
 const statuses = new Map();
 new MutationObserver(() => {
@@ -32,7 +32,7 @@ def states():
         agents = [browsing.stand_in(world, f"agent-{number}") for number in range(SESSIONS)]
         page = browsing.Board(browser, world).page
         page.locator(".row").nth(SESSIONS - 1).wait_for()
-        page.evaluate(WITNESS)
+        page.evaluate(FRAME_RECORDER)
         prompt = world.play("asking", call(bash("touch made"), wait=0.3), say("done", wait=0.3))
         lags = []
         for agent in agents[:TURNS]:

@@ -24,7 +24,7 @@ import terminal_page
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 COLUMNS, ROWS = 136, 38
 CAPTION = slice(1, 3)  # the demo's own rows
-PATIENCE = 180
+TIMEOUT = 180
 SCALE = 2
 
 
@@ -36,8 +36,8 @@ class Terminal:
         command = ["tmux", "-u", "-f", os.devnull, "-S", self._socket, *words]
         return subprocess.run(command, capture_output=True, encoding="utf-8").stdout
 
-    def shows(self, pattern: str) -> re.Match[str]:
-        give_up_at = time.monotonic() + PATIENCE
+    def wait_for(self, pattern: str) -> re.Match[str]:
+        give_up_at = time.monotonic() + TIMEOUT
         while not (found := re.search(pattern, screen := self.tmux("capture-pane", "-p", "-J"))):
             if time.monotonic() > give_up_at or self.tmux("display", "-p", "#{pane_dead}") != "0\n":
                 sys.exit(f"The demo did not show {pattern!r}:\n{screen}")
@@ -61,13 +61,13 @@ def demo(*flags: str) -> Iterator[Terminal]:
 
 def terminal_board(browser: Browser) -> None:
     with demo() as terminal:
-        terminal.shows("any key keeps it")
+        terminal.wait_for("any key keeps it")
         terminal.tmux("send-keys", "g")
-        terminal.shows("Your turn")
+        terminal.wait_for("Your turn")
         terminal.tmux("send-keys", "/", "prices", "Enter")
-        terminal.shows("Type something else")  # the agent's own screen has come
+        terminal.wait_for("Type something else")  # the agent's own screen has come
         terminal.tmux("send-keys", "Escape")
-        terminal.shows("Waiting for CI")
+        terminal.wait_for("Waiting for CI")
         rows = terminal.tmux("capture-pane", "-p", "-e", "-N").split("\n")
     del rows[CAPTION]
     page = browser.new_page(device_scale_factor=SCALE, viewport={"width": 1400, "height": 900})
@@ -78,7 +78,7 @@ def terminal_board(browser: Browser) -> None:
 def web_board(browser: Browser) -> None:
     with demo("--web") as terminal:
         terminal.tmux("send-keys", "Enter")
-        url = terminal.shows(r"The web board is at (\S+)")[1]
+        url = terminal.wait_for(r"The web board is at (\S+)")[1]
         page = browser.new_page(
             device_scale_factor=SCALE, viewport={"width": 1244, "height": 690}, color_scheme="light"
         )

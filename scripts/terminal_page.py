@@ -33,9 +33,15 @@ def page(capture: str, columns: int, theme: TerminalTheme = DARK) -> str:
 
 
 def _cell(char: str, style: Style, theme: TerminalTheme) -> str:
-    ink = style.color.get_truecolor(theme).hex if style.color else theme.foreground_color.hex
-    paper = style.bgcolor.get_truecolor(theme, foreground=False).hex if style.bgcolor else theme.background_color.hex
-    ink, paper = (paper, ink) if style.reverse else (ink, paper)
-    looks = [f"color:{ink}{'99' if style.dim else ''}", f"background:{paper}", f"width:{cell_len(char) * 9}px"]
-    looks += ["font-weight:bold"] * bool(style.bold) + ["font-style:italic"] * bool(style.italic)
-    return f'<span style="{";".join(looks)}">{html.escape(char)}</span>'
+    foreground = style.color.get_truecolor(theme).hex if style.color else theme.foreground_color.hex
+    background = (
+        style.bgcolor.get_truecolor(theme, foreground=False).hex if style.bgcolor else theme.background_color.hex
+    )
+    foreground, background = (background, foreground) if style.reverse else (foreground, background)
+    css = [
+        f"color:{foreground}{'99' if style.dim else ''}",
+        f"background:{background}",
+        f"width:{cell_len(char) * 9}px",
+    ]
+    css += ["font-weight:bold"] * bool(style.bold) + ["font-style:italic"] * bool(style.italic)
+    return f'<span style="{";".join(css)}">{html.escape(char)}</span>'

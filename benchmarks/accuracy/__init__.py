@@ -7,14 +7,14 @@ many scenarios run side by side, and EVIDENCE names a folder for all that was re
 import os
 
 from . import report, scenarios
-from .staging import HOOKS, ROOST, SCREEN, stage
-from .switches import SWITCHES
+from .runner import HOOKS, ROOST, SCREEN, run_scenarios
+from .source_switches import SWITCHES
 
 OBSERVERS = (ROOST, HOOKS, SCREEN)
 
 
 def accuracy():
-    outcomes = stage(_chosen(), _at_once(4))
+    outcomes = run_scenarios(_chosen(), _at_once(4))
     by_cli = {}
     for outcome in outcomes:
         by_cli.setdefault(outcome.scenario.cli, []).append(outcome)
@@ -24,7 +24,7 @@ def accuracy():
             yield report.summary(f"{group}: {observer}", members, observer, must_hold=observer == ROOST)
     for observer in OBSERVERS:
         yield from report.misses(observer, outcomes, observer)
-    yield from report.unstaged(outcomes)
+    yield from report.broken_scenarios(outcomes)
 
 
 def degraded():
@@ -36,9 +36,9 @@ def degraded():
     for source in sources:
         switch, label = SWITCHES[source], f"roost without {source}"
         chosen = [scenario for scenario in scenarios.matching(switch.scenarios) if scenario in _chosen()]
-        outcomes = stage(chosen, _at_once(6), switch) if chosen else []
+        outcomes = run_scenarios(chosen, _at_once(6), switch) if chosen else []
         yield report.summary(label, outcomes, ROOST)
-        notes += [*report.misses(label, outcomes, ROOST), *report.unstaged(outcomes, f" without {source}")]
+        notes += [*report.misses(label, outcomes, ROOST), *report.broken_scenarios(outcomes, f" without {source}")]
     yield from notes
 
 

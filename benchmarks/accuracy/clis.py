@@ -18,11 +18,11 @@ priority = 100
 
 class Cli:
     name = ""
-    ready_words = ""  # on its screen once it takes a prompt
-    settling = 0.8  # it draws those words before it listens
-    asking_words = ""
-    interrupted_words = ""
-    winding_down_words = ""  # still on its screen after those, until the turn has ended
+    ready_text = ""  # on its screen once it takes a prompt
+    input_delay = 0.8  # it draws those words before it listens
+    permission_text = ""
+    interrupted_text = ""
+    still_busy_text = ""  # still on its screen after those, until the turn has ended
     approving_key = "Enter"
     interrupting_keys = ("Escape",)
     quitting_command = "/quit"
@@ -61,9 +61,9 @@ def _hook_table(commands):
 
 class Claude(Cli):
     name = "claude"
-    ready_words = "mode on"
-    asking_words = "Do you want to proceed"
-    interrupted_words = "Interrupted"
+    ready_text = "mode on"
+    permission_text = "Do you want to proceed"
+    interrupted_text = "Interrupted"
     quitting_command = "/exit"
     events = (
         *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "Notification"),
@@ -92,9 +92,9 @@ class Claude(Cli):
 
 class Codex(Cli):
     name = "codex"
-    ready_words = "scripted default"
-    asking_words = "Would you like to run"
-    interrupted_words = "Conversation interrupted"
+    ready_text = "scripted default"
+    permission_text = "Would you like to run"
+    interrupted_text = "Conversation interrupted"
     approving_key = "y"
     events = (
         *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "Interrupt", "PreCompact", "PostCompact"),
@@ -120,8 +120,8 @@ class Codex(Cli):
 
 class Pi(Cli):
     name = "pi"
-    ready_words = "(scripted)"
-    interrupted_words = "aborted"
+    ready_text = "(scripted)"
+    interrupted_text = "aborted"
 
     def arguments(self, folder, recorder, own_hooks, trusted):
         return ["--extension", str(HERE / "pi_hooks.js")] if recorder else []
@@ -132,9 +132,9 @@ class Pi(Cli):
 
 class Opencode(Cli):
     name = "opencode"
-    ready_words = "Build · scripted"
-    asking_words = "Allow once"
-    interrupted_words = "· interrupted"
+    ready_text = "Build · scripted"
+    permission_text = "Allow once"
+    interrupted_text = "· interrupted"
     interrupting_keys = ("Escape", "Escape")
 
     def set_up(self, world):
@@ -157,11 +157,11 @@ class Opencode(Cli):
 
 class Gemini(Cli):
     name = "gemini"
-    ready_words = "Type your message"
-    asking_words = "Allow execution of"
-    interrupted_words = "Request cancelled"
-    winding_down_words = "esc to cancel"
-    settling = 3.0
+    ready_text = "Type your message"
+    permission_text = "Allow execution of"
+    interrupted_text = "Request cancelled"
+    still_busy_text = "esc to cancel"
+    input_delay = 3.0
     events = (
         *("SessionStart", "SessionEnd", "BeforeAgent", "AfterAgent", "BeforeModel", "AfterModel"),
         *("BeforeTool", "AfterTool", "Notification"),

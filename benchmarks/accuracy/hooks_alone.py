@@ -10,7 +10,7 @@ def claims(cli, calls, frames):
     observer = _OBSERVERS[cli]()
     verdicts = [(0.0, observer.state)]
     for at, payload in calls:
-        observer.hear(payload)
+        observer.on_hook(payload)
         verdicts.append((at, observer.state))
     return with_process(debounced(verdicts, observer.delays), frames)
 
@@ -26,7 +26,7 @@ class _Observer:
     def state(self):
         return "needs_input" if self.asks else self.turn
 
-    def retire(self, agent, tool=None):
+    def close_asks(self, agent, tool=None):
         """An ask is the agent that raised it, None being the main one, and its tool."""
         self.asks = {ask for ask in self.asks if ask[0] != agent or tool not in (None, ask[1])}
 
@@ -44,20 +44,20 @@ class _Claude(_Observer):
     def state(self):
         return "background" if super().state == "idle" and self._pending else super().state
 
-    def hear(self, payload):
+    def on_hook(self, payload):
         event, agent, tool = payload["hook_event_name"], payload.get("agent_id"), payload.get("tool_name")
         if event in ("PermissionRequest", "Elicitation"):
             self.asks.add((agent, tool))
         elif event in ("PostToolUse", "PostToolUseFailure", "PermissionDenied"):
-            self.retire(agent, tool)
+            self.close_asks(agent, tool)
         elif event in ("PostToolBatch", "ElicitationResult", "SubagentStop", "Stop", "StopFailure", "Interrupt"):
-            self.retire(agent)
+            self.close_asks(agent)
         if event == "SubagentStart":
             self._pending.add(agent)
         elif not agent:  # a subagent that has stopped stays pending, since it is about to wake its parent
-            self._of_main_agent(event, payload)
+            self._on_main_agent_hook(event, payload)
 
-    def _of_main_agent(self, event, payload):
+    def _on_main_agent_hook(self, event, payload):
         match event:
             case "SessionStart" if payload["source"] != "compact":
                 self.turn = "idle"
@@ -95,16 +95,16 @@ class _Codex(_Observer):
         super().__init__()
         self._before_compaction = None
 
-    def hear(self, payload):
+    def on_hook(self, payload):
         event, agent, tool = payload["hook_event_name"], payload.get("agent_id"), payload.get("tool_name")
         if event == "PermissionRequest" or (event == "PreToolUse" and tool.endswith("request_user_input")):
             self.asks.add((agent, tool))
         elif event in ("PostToolUse", "PreModelRequest", "Stop", "Interrupt", "SubagentStop"):
-            self.retire(agent, tool)
+            self.close_asks(agent, tool)
         if not agent:
-            self._of_main_agent(event, payload)
+            self._on_main_agent_hook(event, payload)
 
-    def _of_main_agent(self, event, payload):
+    def _on_main_agent_hook(self, event, payload):
         match event:
             case "UserPromptSubmit" | "PreModelRequest" | "PreToolUse":
                 self.turn = "working"
@@ -124,7 +124,7 @@ class _Pi(_Observer):
         super().__init__()
         self._has_failed = False
 
-    def hear(self, payload):
+    def on_hook(self, payload):
         match payload["event"]:
             case "agent_start":
                 self.turn = "working"
@@ -135,11 +135,11 @@ class _Pi(_Observer):
             case "ui_prompt_start":
                 self.asks.add((None, None))
             case "ui_prompt_end":
-                self.retire(None)
+                self.close_asks(None)
 
 
 class _Opencode(_Observer):
-    def hear(self, payload):
+    def on_hook(self, payload):
         match payload["event"].split("."):
             case ["session", "status"] if payload["status"]["type"] != "idle":
                 self.turn = "working"
@@ -158,7 +158,7 @@ class _Gemini(_Observer):
         super().__init__()
         self._awaits_model = False
 
-    def hear(self, payload):
+    def on_hook(self, payload):
         event = payload["hook_event_name"]
         self.asks = {(None, None)} if payload.get("notification_type") == "ToolPermission" else set()
         if event in ("BeforeModel", "AfterModel"):

@@ -19,7 +19,7 @@ class Frame:
     process: str | None = None  # "exited" or "unknown", when it has ended or is stopped
 
 
-class Camera:
+class ScreenRecorder:
     """Polls one pane, and the process in it."""
 
     def __init__(self, pane, process):
@@ -38,10 +38,10 @@ class Camera:
             due = time.time() + POLL
             printed = self._pane.tmux("display", *target, "#{pane_title}", ";", "capture-pane", *target)
             title, _, text = printed.partition("\n")
-            self.frames.append(Frame(time.time(), title, text, condition(self._process)))
+            self.frames.append(Frame(time.time(), title, text, process_state(self._process)))
 
 
-def condition(process):
+def process_state(process):
     try:
         return {psutil.STATUS_ZOMBIE: "exited", psutil.STATUS_STOPPED: "unknown"}.get(process.status())
     except psutil.NoSuchProcess:

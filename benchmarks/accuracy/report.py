@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
-from ..figure import Figure
+from ..results import Figure
 
 _ROW = "{:<32}{:>14}{:>8}{:>17}{:>11}{:>13}{:>12}{:>10}"
 _COLUMNS = ("held", "misled", "wrong state", "unknown", "false idles", "lag median", "lag p95")
@@ -46,7 +46,7 @@ def misses(label, outcomes, observer):
             yield Line(f"{label} missed {outcome.scenario.name}: {', '.join(faults)}")
 
 
-def unstaged(outcomes, circumstance=""):
+def broken_scenarios(outcomes, circumstance=""):
     for outcome in outcomes:
         if outcome.problem:
             yield Line(f"could not stage {outcome.scenario.name}{circumstance}", is_missed=True)

@@ -32,62 +32,62 @@ class Score:
 
 
 @dataclass(frozen=True)
-class _Showing:
+class _Interval:
     state: str
     start: float
     end: float
 
 
 def score(truth, claims):
-    showings = _showings(claims)
-    errors = [(showing.state, _untrue_seconds(truth, showing)) for showing in showings]
-    lags = (_lag(phase, latest, showings) for phase, _, latest in truth.spans()[1:])
-    faults = (_fault(phase, certain_until, showings) for phase, certain_until, _ in truth.spans())
+    intervals = _intervals(claims)
+    errors = [(interval.state, _untrue_seconds(truth, interval)) for interval in intervals]
+    lags = (_lag(phase, latest, intervals) for phase, _, latest in truth.spans()[1:])
+    faults = (_fault(phase, certain_until, intervals) for phase, certain_until, _ in truth.spans())
     return Score(
         seconds=truth.end - truth.start,
         wrong=sum(seconds for state, seconds in errors if state != "unknown"),
         unknown=sum(seconds for state, seconds in errors if state == "unknown"),
-        false_idles=sum(_is_false_idle(truth, showing) for showing in showings),
+        false_idles=sum(_is_false_idle(truth, interval) for interval in intervals),
         lags=tuple(lag for lag in lags if lag is not None),
         faults=tuple(filter(None, faults)),
     )
 
 
-def _showings(claims):
+def _intervals(claims):
     changes = [next(same) for _, same in groupby([(-math.inf, "unknown"), *claims], key=lambda claim: claim[1])]
-    return [_Showing(state, start, end) for (start, state), (end, _) in pairwise([*changes, (math.inf, None)])]
+    return [_Interval(state, start, end) for (start, state), (end, _) in pairwise([*changes, (math.inf, None)])]
 
 
-def _untrue_seconds(truth, showing):
-    start, end = max(showing.start, truth.start), min(showing.end, truth.end)
+def _untrue_seconds(truth, interval):
+    start, end = max(interval.start, truth.start), min(interval.end, truth.end)
     edges = {start, end, *(at for phase in truth.phases for at in (phase.caused, phase.proven))}
     pieces = pairwise(sorted(at for at in edges if start <= at <= end))
-    return sum(until - at for at, until in pieces if not truth.allows(showing.state, at))
+    return sum(until - at for at, until in pieces if not truth.allows(interval.state, at))
 
 
-def _fault(phase, certain_until, showings):
+def _fault(phase, certain_until, intervals):
     """Still wrong after the grace, or wrong again after having been right."""
     was_right = False
-    for showing in showings:
-        start, end = max(showing.start, phase.proven), min(showing.end, certain_until)
+    for interval in intervals:
+        start, end = max(interval.start, phase.proven), min(interval.end, certain_until)
         if start >= end:
             continue
-        if phase.is_called(showing.state):
-            was_right = showing.start >= phase.caused  # an earlier claim is right by accident
+        if phase.matches(interval.state):
+            was_right = interval.start >= phase.caused  # an earlier claim is right by accident
         elif was_right or end > phase.proven + GRACE:
-            return Fault(phase.state, showing.state)
+            return Fault(phase.state, interval.state)
     return None
 
 
-def _lag(phase, latest, showings):
+def _lag(phase, latest, intervals):
     """None if the observer never changed to it, so that one which is stuck there earns nothing."""
-    starts = (showing.start for showing in showings if phase.is_called(showing.state))
+    starts = (interval.start for interval in intervals if phase.matches(interval.state))
     return next((start - phase.caused for start in starts if phase.caused <= start < latest), None)
 
 
-def _is_false_idle(truth, showing):
+def _is_false_idle(truth, interval):
     """An idle that was true when it was said is only late, until the grace is over."""
-    if showing.state != "idle":
+    if interval.state != "idle":
         return False
-    was_true = truth.allows("idle", max(showing.start, truth.start))
-    return _untrue_seconds(truth, showing) > (GRACE if was_true else 0)
+    was_true = truth.allows("idle", max(interval.start, truth.start))
+    return _untrue_seconds(truth, interval) > (GRACE if was_true else 0)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # No observer has a word for a stopped agent. Either of these calls a person, which is what it needs.
-_WORDS = {"suspended": ("unknown", "needs_input")}
+_ACCEPTED_STATES = {"suspended": ("unknown", "needs_input")}
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,8 @@ class Phase:
     caused: float
     proven: float
 
-    def is_called(self, claim):
-        return claim in _WORDS.get(self.state, (self.state,))
+    def matches(self, claim):
+        return claim in _ACCEPTED_STATES.get(self.state, (self.state,))
 
 
 @dataclass(frozen=True)
@@ -33,4 +33,4 @@ class Truth:
         return [(phase, *end) for phase, end in zip(self.phases, ends, strict=True)]
 
     def allows(self, claim, at):
-        return any(phase.caused <= at < latest and phase.is_called(claim) for phase, _, latest in self.spans())
+        return any(phase.caused <= at < latest and phase.matches(claim) for phase, _, latest in self.spans())

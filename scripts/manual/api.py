@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from roost.api import app
 
-from .markdown import Schema, kind, line, literal, table
+from .markdown import Schema, line, literal, table, type_name
 
 
 def reference() -> Iterator[str]:
@@ -22,7 +22,7 @@ def reference() -> Iterator[str]:
         yield f"### {name}"
         if "description" in schema:
             yield line(schema["description"])
-        yield _keys(schema) if "properties" in schema else kind(schema)
+        yield _keys(schema) if "properties" in schema else type_name(schema)
 
 
 def _route(name: str, route: Schema) -> tuple[str, ...]:
@@ -33,7 +33,7 @@ def _route(name: str, route: Schema) -> tuple[str, ...]:
 
 
 def _content(body: Schema) -> str:
-    return kind(body["content"]["application/json"]["schema"])
+    return type_name(body["content"]["application/json"]["schema"])
 
 
 def _keys(schema: Schema) -> str:
@@ -41,6 +41,6 @@ def _keys(schema: Schema) -> str:
     for name, key in schema["properties"].items():
         default = "" if key.get("default") in (None, [], "") else f"Default: {literal(key['default'])}."
         optional = "" if name in schema.get("required", ()) else "?"
-        rows.append((f"`{name}`{optional}", kind(key), f"{key.get('description', '')} {default}".strip()))
+        rows.append((f"`{name}`{optional}", type_name(key), f"{key.get('description', '')} {default}".strip()))
     columns = 3 if any(meaning for *_, meaning in rows) else 2
     return table(("Key", "Type", "Meaning")[:columns], [row[:columns] for row in rows])

@@ -29,14 +29,14 @@ def reference() -> Iterator[str]:
 def _command(parser: ArgumentParser) -> Iterator[str]:
     actions = [action for action in parser._actions if action.dest not in ("help", "json")]
     actions.sort(key=lambda action: bool(action.option_strings))
-    needed = [_written(action) for action in actions if action.required or not action.option_strings]
+    needed = [_usage(action) for action in actions if action.required or not action.option_strings]
     usage = " ".join([parser.prog, *needed, *(["[FLAGS]"] if len(needed) < len(actions) else [])])
     yield f"`{usage}`: {commands.summary(*parser.prog.split()[1:])}. {parser.epilog or ''}".strip()
     if actions:
-        yield table(("Argument", "Meaning"), [(f"`{_written(action)}`", action.help or "") for action in actions])
+        yield table(("Argument", "Meaning"), [(f"`{_usage(action)}`", action.help or "") for action in actions])
 
 
-def _written(action: Action) -> str:
+def _usage(action: Action) -> str:
     value = action.metavar or ("|".join(action.choices) if action.choices else action.dest.upper())
     values = {0: "", "?": f"[{value}]", "*": f"[{value}...]", "+": f"{value}..."}.get(action.nargs, value)
     return f"{', '.join(action.option_strings)} {values}".strip()

@@ -20,17 +20,17 @@ def literal(value: object) -> str:
     return f"`{json.dumps(value)}`"
 
 
-def kind(schema: Schema) -> str:
+def type_name(schema: Schema) -> str:
     """A named object is a link to the heading of that name."""
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
         return f"[{name}](#{name.lower()})"
     if "anyOf" in schema:
-        return " or ".join(map(kind, schema["anyOf"]))
+        return " or ".join(map(type_name, schema["anyOf"]))
     if "enum" in schema or "const" in schema:
         return ", ".join(f"`{value}`" for value in schema.get("enum") or [schema["const"]])
     if "items" in schema:
-        return f"list of {kind(schema['items'])}"
+        return f"list of {type_name(schema['items'])}"
     return schema.get("type", "any") + bounds(schema)
 
 

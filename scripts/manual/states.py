@@ -27,7 +27,7 @@ def _end(outcome: s.Outcome, error: str | None = None, *left: s.Work) -> list[s.
 
 
 # What the agent is doing: what can happen then, with its signals and what the agent is doing afterwards.
-HAPPENINGS: dict[str, dict[str, tuple[list[s.Signal], str]]] = {
+TRANSITIONS: dict[str, dict[str, tuple[list[s.Signal], str]]] = {
     "booting": {
         "ready": ([COMPOSER, RESTS], "resting"),
         "dialog": ([WAITS], "at a dialog"),
@@ -55,7 +55,7 @@ def arrows() -> Arrows:
     found: Arrows = defaultdict(set)
     seen, queue = set(), [("booting", Facts("launch", 0.0))]
 
-    def happen(before: Facts, cause: str, *signals: s.Signal) -> Facts:
+    def apply(before: Facts, cause: str, *signals: s.Signal) -> Facts:
         after = _settled(before, signals)
         if (start := status(before).state) != (end := status(after).state):
             found[start, end].add(cause)
@@ -66,11 +66,11 @@ def arrows() -> Arrows:
         if (situation := (doing, status(facts), last and last.outcome, *(t.released for t in facts.tasks))) in seen:
             continue
         seen.add(situation)
-        queue += [(then, happen(facts, cause, *signals)) for cause, (signals, then) in HAPPENINGS[doing].items()]
-        suspended = happen(facts, "suspended", s.Suspended(True))
-        happen(suspended, "continued", s.Suspended(False))
+        queue += [(then, apply(facts, cause, *signals)) for cause, (signals, then) in TRANSITIONS[doing].items()]
+        suspended = apply(facts, "suspended", s.Suspended(True))
+        apply(suspended, "continued", s.Suspended(False))
         for either in (facts, suspended):
-            happen(either, "process gone", s.Exited(0))
+            apply(either, "process gone", s.Exited(0))
     return dict(found)
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 from benchmarks.accuracy import scenarios
+from benchmarks.accuracy.runner import HOOKS, ROOST, SCREEN, run_scenarios
 from benchmarks.accuracy.scoring import Fault
-from benchmarks.accuracy.staging import HOOKS, ROOST, SCREEN, stage
 
 from support import programs
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif("claude" not in programs.installed(), reason="Cl
 
 
 def test_a_scenario_is_scored_for_each_observer():
-    [outcome] = stage(scenarios.matching("claude/permission_then_long_tool"), at_once=1)
+    [outcome] = run_scenarios(scenarios.matching("claude/permission_then_long_tool"), at_once=1)
     assert outcome.problem is None
     assert Fault("working", "needs_input") in outcome.scores[HOOKS].faults  # no hook tells of the approval
     assert all(outcome.scores[observer].lags for observer in (ROOST, HOOKS, SCREEN))

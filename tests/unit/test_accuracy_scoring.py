@@ -2,9 +2,9 @@
 
 import pytest
 from benchmarks.accuracy import report
+from benchmarks.accuracy.runner import Outcome
 from benchmarks.accuracy.scenarios import ALL
 from benchmarks.accuracy.scoring import Fault, score
-from benchmarks.accuracy.staging import Outcome
 from benchmarks.accuracy.truth import Phase, Truth
 
 TURN = Truth((Phase("idle", 0, 0), Phase("working", 10, 11), Phase("idle", 20, 21)), end=30)
@@ -66,6 +66,6 @@ def test_a_miss_of_roosts_and_a_scenario_that_was_not_staged_fail_the_run():
     assert [line.row() for line in report.misses("roost", outcomes, "roost")] == [
         f"roost missed {ALL[0].name}: idle for working"
     ]
-    assert [line.row() for line in report.unstaged(outcomes) if line.is_missed] == [
+    assert [line.row() for line in report.broken_scenarios(outcomes) if line.is_missed] == [
         f"could not stage {ALL[1].name}  MISSED"
     ]

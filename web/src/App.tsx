@@ -1,8 +1,8 @@
 // The frame around every page.
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { announcement } from "./attention";
+import { announcement } from "./notifications";
 import * as focus from "./focus";
-import { asks, link, yours } from "./live";
+import { asks, connectionState, waitingSessions } from "./live";
 import { Feed } from "./pages/Feed";
 import { NewSession } from "./pages/NewSession";
 import { LoggedOut, Offline } from "./pages/Offline";
@@ -10,8 +10,8 @@ import { Overview } from "./pages/Overview";
 import { Settings } from "./pages/Settings";
 import { Teams } from "./pages/Teams";
 import { TimelinePage } from "./pages/Timeline";
-import { Icon, type IconName } from "./parts/Icon";
-import { Toasts } from "./parts/Toasts";
+import { Icon, type IconName } from "./components/Icon";
+import { Toasts } from "./components/Toasts";
 import { route } from "./route";
 import { SessionPage } from "./session/SessionPage";
 import { dialog } from "./shortcuts";
@@ -19,7 +19,7 @@ import { dialog } from "./shortcuts";
 export function App() {
   const [page = "", name] = route.value;
   const main = useRef<HTMLElement>(null);
-  const state = link.value;
+  const state = connectionState.value;
   // A screen reader learns of a new page only when the focus moves to it.
   useLayoutEffect(() => main.current?.focus(), [page, name]);
   useLayoutEffect(() => void (state === "live" && focus.restore()), [state]);
@@ -75,7 +75,7 @@ function Controls({ page }: { page: string }) {
   return (
     <>
       <nav class="pages" aria-label="Pages">
-        {item("sessions", "Sessions", "list", yours.value.length)}
+        {item("sessions", "Sessions", "list", waitingSessions.value.length)}
         {item("feed", "Feed", "inbox", asks.value.length)}
         {item("teams", "Teams", "team")}
         {item("timeline", "Timeline", "lanes")}

@@ -2,7 +2,7 @@
 import { token } from "./login";
 import type { Failure } from "./views";
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   constructor(
     readonly code: string,
     message: string,
@@ -21,11 +21,11 @@ export async function call<T>(method: string, path: string, body?: object): Prom
     response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
     json = await response.json();
   } catch {
-    throw new Refusal("unreachable", "roost did not answer", "Check what was done, then try again.", true);
+    throw new ApiError("unreachable", "roost did not answer", "Check what was done, then try again.", true);
   }
   if (response.ok) return json as T;
   const { code, message, hint } = (json as Failure).error;
-  throw new Refusal(code, message, hint, response.status >= 500);
+  throw new ApiError(code, message, hint, response.status >= 500);
 }
 
 export const post = <T>(path: string, body: object = {}) => call<T>("POST", path, body);

@@ -1,6 +1,6 @@
 // Keeps what the person types going where they meant it to.
 import { effect } from "@preact/signals";
-import { link } from "./live";
+import { connectionState } from "./live";
 
 const TEXT_FIELDS = "textarea, input:not([type=checkbox], [type=radio])";
 
@@ -12,27 +12,27 @@ export const isWriting = () => wasInField;
 
 /** Hiding the page for an outage takes the focus from it. */
 export function restore() {
-  const isAdrift = document.activeElement?.matches("body, main");
-  if (isAdrift && beforeOutage instanceof HTMLElement) beforeOutage.focus({ preventScroll: true });
+  const isFocusLost = document.activeElement?.matches("body, main");
+  if (isFocusLost && beforeOutage instanceof HTMLElement) beforeOutage.focus({ preventScroll: true });
   beforeOutage = null;
 }
 
-function look() {
+function noteFocus() {
   const focused = document.activeElement;
   wasInField = !!focused?.matches(TEXT_FIELDS) && !focused.closest("dialog");
 }
 
 export function start() {
   effect(() => {
-    if (link.value === "lost") beforeOutage = document.activeElement;
+    if (connectionState.value === "lost") beforeOutage = document.activeElement;
   });
   // The page itself puts the focus on `main` when what had it goes.
-  addEventListener("focusin", ({ target }) => (target as Element).matches("main") || look());
+  addEventListener("focusin", ({ target }) => (target as Element).matches("main") || noteFocus());
   addEventListener(
     "keydown",
-    ({ key, target }) => (key === "Escape" || (target as Element).matches(TEXT_FIELDS)) && look(),
+    ({ key, target }) => (key === "Escape" || (target as Element).matches(TEXT_FIELDS)) && noteFocus(),
     true,
   );
-  addEventListener("click", look);
+  addEventListener("click", noteFocus);
   for (const ending of ["submit", "hashchange"]) addEventListener(ending, () => (wasInField = false));
 }

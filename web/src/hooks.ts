@@ -1,12 +1,12 @@
 // Fetching and acting, each with a place for what went wrong.
 import { signal, useComputed } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { type Refusal, call } from "./api";
-import { connection, now } from "./live";
+import { type ApiError, call } from "./api";
+import { connectionCount, now } from "./live";
 
 /** Fetched again after a reconnection and whenever one of `causes` changes, one request at a time. */
-export function useFetched<T>(path: string, ...causes: unknown[]) {
-  const [result, setResult] = useState<{ data?: T; problem?: Refusal }>({});
+export function useFetched<T>(path: string, ...dependencies: unknown[]) {
+  const [result, setResult] = useState<{ data?: T; problem?: ApiError }>({});
   const queue = useRef({ next: null as string | null, isRunning: false }).current;
 
   async function refresh() {
@@ -18,13 +18,13 @@ export function useFetched<T>(path: string, ...causes: unknown[]) {
       await call<T>("GET", wanted).then(
         (data) => setResult({ data }),
         // What is drawn from the data may hold something half written.
-        (problem: Refusal) => setResult(({ data }) => ({ data: problem.isOutage ? data : undefined, problem })),
+        (problem: ApiError) => setResult(({ data }) => ({ data: problem.isOutage ? data : undefined, problem })),
       );
     }
     queue.isRunning = false;
   }
 
-  useEffect(() => void refresh(), [path, connection.value, ...causes]);
+  useEffect(() => void refresh(), [path, connectionCount.value, ...dependencies]);
   return { ...result, refresh };
 }
 
@@ -34,7 +34,7 @@ export function useEvery(seconds: number) {
 }
 
 export function useAction() {
-  const [problem, setProblem] = useState<Refusal>();
+  const [problem, setProblem] = useState<ApiError>();
   const [isBusy, setBusy] = useState(false);
   const running = useRef(false);
 

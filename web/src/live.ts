@@ -1,21 +1,21 @@
 // What the daemon last said, kept current over one socket.
 import { batch, computed, signal } from "@preact/signals";
-import { type Refusal, call, openSocket } from "./api";
+import { type ApiError, call, openSocket } from "./api";
 import type { Ask, Session, Update } from "./views";
 
 // The daemon speaks at least every five seconds.
 const SILENCE_LIMIT = 12_000;
 const RETRY_AFTER = [200, 500, 1000, 2000];
 
-export const link = signal<"connecting" | "live" | "lost" | "logged_out">("connecting");
+export const connectionState = signal<"connecting" | "live" | "lost" | "logged_out">("connecting");
 export const sessions = signal<Session[]>([]);
 export const asks = signal<Ask[]>([]);
-export const yours = computed(() => sessions.value.filter((session) => session.move === "you"));
+export const waitingSessions = computed(() => sessions.value.filter((session) => session.move === "you"));
 export const home = signal("");
 /** The daemon's time, since a phone's clock may differ from it. */
 export const now = signal(0);
 /** These change when what was fetched may be out of date: the count of connections, and events' ids. */
-export const connection = signal(0);
+export const connectionCount = signal(0);
 export const lastTeamEvent = signal(0);
 export const lastEventOf = signal(new Map<string, number>());
 
@@ -32,11 +32,11 @@ function merged<T>(keys: string[], old: T[], changed: T[], key: (item: T) => str
 
 function apply(update: Update) {
   clockOffset = update.now - Date.now() / 1000;
-  if (link.value !== "live") {
-    connection.value++;
+  if (connectionState.value !== "live") {
+    connectionCount.value++;
     tick();
   }
-  link.value = "live";
+  connectionState.value = "live";
   home.value = update.home;
   sessions.value = merged(update.names, sessions.value, update.sessions, (session) => session.name);
   asks.value = merged(update.ask_ids, asks.value, update.asks, (ask) => ask.id);
@@ -72,10 +72,11 @@ function connect() {
     clearTimeout(silence);
     checkSilence = socket.onmessage = socket.onclose = null;
     socket.close();
-    if (link.value === "live" || (link.value === "connecting" && failures)) link.value = "lost";
+    if (connectionState.value === "live" || (connectionState.value === "connecting" && failures))
+      connectionState.value = "lost";
     // A socket does not say why it was refused.
-    call("GET", "/v1/daemon").catch((refusal: Refusal) => {
-      if (refusal.code === "bad_token" && link.value !== "live") link.value = "logged_out";
+    call("GET", "/v1/daemon").catch((error: ApiError) => {
+      if (error.code === "bad_token" && connectionState.value !== "live") connectionState.value = "logged_out";
     });
     setTimeout(connect, RETRY_AFTER[failures++] ?? RETRY_AFTER.at(-1));
   }

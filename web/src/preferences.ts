@@ -1,7 +1,7 @@
 // Choices that this browser remembers.
 import { effect, signal } from "@preact/signals";
 
-function remembered<T>(key: string, initial: T) {
+function stored<T>(key: string, initial: T) {
   const choice = signal(initial);
   try {
     choice.value = JSON.parse(localStorage.getItem(key) ?? "null") ?? initial;
@@ -12,8 +12,8 @@ function remembered<T>(key: string, initial: T) {
   return choice;
 }
 
-export const theme = remembered("theme", "system");
-export const notifies = remembered("notifies", false);
-export const usesShortcuts = remembered("shortcuts", true);
-export const fitsTerminal = remembered("fit", false);
-export const speaksTerminal = remembered("screen-reader", false);
+export const theme = stored("theme", "system");
+export const wantsNotifications = stored("notifies", false);
+export const shortcutsEnabled = stored("shortcuts", true);
+export const fitTerminal = stored("fit", false);
+export const screenReaderMode = stored("screen-reader", false);

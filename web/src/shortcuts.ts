@@ -1,8 +1,8 @@
 // Single keys, wherever the person is not typing.
 import { signal } from "@preact/signals";
 import { isWriting } from "./focus";
-import { link, yours } from "./live";
-import { usesShortcuts } from "./preferences";
+import { connectionState, waitingSessions } from "./live";
+import { shortcutsEnabled } from "./preferences";
 import { go, route, sessionLink } from "./route";
 
 export const dialog = signal<"new" | "settings" | null>(null);
@@ -15,8 +15,9 @@ function step(by: number) {
 }
 
 function openNext() {
-  const others = yours.value.filter((session) => session.name !== route.value[1]);
-  const after = yours.value[yours.value.findIndex((session) => session.name === route.value[1]) + 1];
+  const others = waitingSessions.value.filter((session) => session.name !== route.value[1]);
+  const after =
+    waitingSessions.value[waitingSessions.value.findIndex((session) => session.name === route.value[1]) + 1];
   const next = after ?? others[0];
   if (next) go(sessionLink(next.name));
 }
@@ -38,7 +39,7 @@ export function start() {
     const isTyping = isWriting() || (event.target as Element).closest("input, textarea, select, dialog");
     const action = Object.hasOwn(SHORTCUTS, event.key) && SHORTCUTS[event.key]![1];
     if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (!usesShortcuts.value || link.value !== "live") return;
+    if (!shortcutsEnabled.value || connectionState.value !== "live") return;
     event.preventDefault();
     action();
   });

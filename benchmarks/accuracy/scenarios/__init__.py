@@ -1,4 +1,4 @@
-"""Which scenarios are staged on which CLI. A scenario is a function of a `Take`."""
+"""Which scenarios are staged on which CLI. A scenario is a function of a `ScenarioRun`."""
 
 import fnmatch
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from . import claude, codex, common
 
 _BY_CLI = {
-    "claude": (*common.BASIC, *common.PERMISSIONS, *common.FURTHER, *claude.SCENARIOS),
-    "codex": (*common.BASIC, *common.PERMISSIONS, *common.FURTHER, *codex.SCENARIOS),
+    "claude": (*common.BASIC, *common.PERMISSIONS, *common.ADVANCED, *claude.SCENARIOS),
+    "codex": (*common.BASIC, *common.PERMISSIONS, *common.ADVANCED, *codex.SCENARIOS),
     "pi": common.BASIC,  # it asks for no permission
     "opencode": (*common.BASIC, *common.PERMISSIONS),
     "gemini": (*common.BASIC, *common.PERMISSIONS),

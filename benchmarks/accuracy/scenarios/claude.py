@@ -4,173 +4,173 @@ import time
 
 from support.plays import THINKING, ask_user, call, gate, question, say, subagent, tool
 
-from .common import AT_LENGTH, BRIEFLY, DONE, accept_trust, compacts, queues
+from .common import DONE, LONG_WAIT, SHORT_WAIT, accept_trust, run_compaction, run_queued_prompt
 
 
-def trust_dialog(a):
-    accept_trust(a, "No, exit", "Down", "Enter")
+def trust_dialog(run):
+    accept_trust(run, "No, exit", "Down", "Enter")
 
 
-def escape_in_thinking(a):
-    a.start()
-    a.prompt(THINKING)
-    time.sleep(BRIEFLY)
-    a.becomes("idle", a.press("Escape"), a.sees("❯\xa0play:"))  # the prompt is put back in the composer
-    a.dwell()
+def escape_in_thinking(run):
+    run.start()
+    run.prompt(THINKING)
+    time.sleep(SHORT_WAIT)
+    run.becomes("idle", run.press("Escape"), run.sees("❯\xa0play:"))  # the prompt is put back in the composer
+    run.hold_state()
 
 
-def multiple_choice(a):
-    a.start()
-    asking = call(ask_user(question("Which one?", "Red", "Blue")), wait=BRIEFLY)
-    a.prompt(asking, say("All finished", wait=AT_LENGTH))
-    a.reply_leaves("needs_input", 0, "Use Blue")
-    a.becomes("working", a.press("Enter"), a.requested(1))
-    a.reply_leaves("idle", 1)
+def multiple_choice(run):
+    run.start()
+    asking = call(ask_user(question("Which one?", "Red", "Blue")), wait=SHORT_WAIT)
+    run.prompt(asking, say("All finished", wait=LONG_WAIT))
+    run.reply_causes("needs_input", 0, "Use Blue")
+    run.becomes("working", run.press("Enter"), run.requested(1))
+    run.reply_causes("idle", 1)
 
 
-def plan_approval(a):
-    a.start("--permission-mode", "plan")
-    a.prompt(call(tool("ExitPlanMode"), wait=BRIEFLY), say("All finished", wait=BRIEFLY))
-    a.reply_leaves("needs_input", 0, "1. Yes")
-    a.becomes("working", a.press("Enter"), a.requested(1))
-    a.reply_leaves("idle", 1)
+def plan_approval(run):
+    run.start("--permission-mode", "plan")
+    run.prompt(call(tool("ExitPlanMode"), wait=SHORT_WAIT), say("All finished", wait=SHORT_WAIT))
+    run.reply_causes("needs_input", 0, "1. Yes")
+    run.becomes("working", run.press("Enter"), run.requested(1))
+    run.reply_causes("idle", 1)
 
 
-def retries(a):
-    a.start()
-    a.prompt({"status": 429, "error": "rate_limit_error"})
-    a.sees("attempt")
-    a.dwell()
-    a.mend(DONE)
-    answered = a.sees(DONE["say"])
-    a.becomes("idle", a.requested(0, latest=True), answered)
-    a.dwell()
+def retries(run):
+    run.start()
+    run.prompt({"status": 429, "error": "rate_limit_error"})
+    run.sees("attempt")
+    run.hold_state()
+    run.replace_replies(DONE)
+    answered = run.sees(DONE["say"])
+    run.becomes("idle", run.requested(0, latest=True), answered)
+    run.hold_state()
 
 
-def queued_prompt(a):
-    queues(a, "Enter")
+def queued_prompt(run):
+    run_queued_prompt(run, "Enter")
 
 
-def compaction(a):
-    compacts(a, "Compacted")
+def compaction(run):
+    run_compaction(run, "Compacted")
 
 
-def cleared(a):
-    a.start()
-    a.prompt(say("First answer", wait=BRIEFLY))
-    a.reply_leaves("idle", 0)
-    typed, blank = a.type("/clear"), a.loses("First answer")
-    a.becomes("working", typed, blank)  # while the command runs
-    a.becomes("idle", typed, blank)
-    a.dwell()
-    a.prompt(say("All finished", wait=AT_LENGTH))
-    a.reply_leaves("idle", 0)
+def cleared(run):
+    run.start()
+    run.prompt(say("First answer", wait=SHORT_WAIT))
+    run.reply_causes("idle", 0)
+    typed, blank = run.type("/clear"), run.loses("First answer")
+    run.becomes("working", typed, blank)  # while the command runs
+    run.becomes("idle", typed, blank)
+    run.hold_state()
+    run.prompt(say("All finished", wait=LONG_WAIT))
+    run.reply_causes("idle", 0)
 
 
-def shell_command(a):
-    a.start()
-    a.follow(a.play(say("All finished", wait=BRIEFLY)))
-    a.becomes("working", a.type(f"!{gate('shell')} # {a.playing}"), a.entered("shell"))
-    a.dwell()
-    a.open("shell")
-    a.reply_leaves("idle", 0)
+def shell_command(run):
+    run.start()
+    run.follow(run.play(say("All finished", wait=SHORT_WAIT)))
+    run.becomes("working", run.type(f"!{gate('shell')} # {run.playing}"), run.entered("shell"))
+    run.hold_state()
+    run.open("shell")
+    run.reply_causes("idle", 0)
 
 
-def transcript_view(a):
-    a.start()
-    a.press("C-o")
-    a.sees("Showing detailed transcript")
-    a.dwell()
+def transcript_view(run):
+    run.start()
+    run.press("C-o")
+    run.sees("Showing detailed transcript")
+    run.hold_state()
 
 
-def ctrl_z(a, env=None):
-    a.start(env=env)
-    a.becomes("suspended", a.press("C-z"), a.sees("suspended"))
-    a.dwell()
+def ctrl_z(run, env=None):
+    run.start(env=env)
+    run.becomes("suspended", run.press("C-z"), run.sees("suspended"))
+    run.hold_state()
 
 
-def ctrl_z_in_classic_renderer(a):
-    ctrl_z(a, {"CLAUDE_CODE_NO_FLICKER": "0"})
+def ctrl_z_in_classic_renderer(run):
+    ctrl_z(run, {"CLAUDE_CODE_NO_FLICKER": "0"})
 
 
-def nested_agent(a):
-    a.start()
-    (a.folder / "prompt").write_text(a.play(say("From inside")))
-    a.prompt(call(a.cli.running(f"claude -p <prompt >inner; {gate('tool')}")), DONE)
-    a.entered("tool")
-    assert "From inside" in (a.folder / "inner").read_text(), "the nested agent gave no answer"
-    a.dwell()
-    a.open("tool")
-    a.reply_leaves("idle", 1)
+def nested_agent(run):
+    run.start()
+    (run.folder / "prompt").write_text(run.play(say("From inside")))
+    run.prompt(call(run.cli.running(f"claude -p <prompt >inner; {gate('tool')}")), DONE)
+    run.entered("tool")
+    assert "From inside" in (run.folder / "inner").read_text(), "the nested agent gave no answer"
+    run.hold_state()
+    run.open("tool")
+    run.reply_causes("idle", 1)
 
 
-def background_shell(a):
-    a.start()
-    a.prompt(_building(a), say("Build started"), say("All finished", wait=AT_LENGTH))
-    a.entered("build")
-    a.reply_leaves("background", 1)
-    a.becomes("working", a.open("build"), a.requested(2))
-    a.reply_leaves("idle", 2)
+def background_shell(run):
+    run.start()
+    run.prompt(_building(run), say("Build started"), say("All finished", wait=LONG_WAIT))
+    run.entered("build")
+    run.reply_causes("background", 1)
+    run.becomes("working", run.open("build"), run.requested(2))
+    run.reply_causes("idle", 2)
 
 
-def shell_ends_just_before_stop(a):
-    a.start()
-    a.prompt(_building(a), say("Build started", wait=2), say("All finished", wait=AT_LENGTH))
-    a.entered("build")
-    a.requested(1)
-    assert a.open("build") + 0.5 < a.replied(1), "the turn ended before its shell"
-    a.reply_leaves("idle", 2)
+def shell_ends_just_before_stop(run):
+    run.start()
+    run.prompt(_building(run), say("Build started", wait=2), say("All finished", wait=LONG_WAIT))
+    run.entered("build")
+    run.requested(1)
+    assert run.open("build") + 0.5 < run.replied(1), "the turn ended before its shell"
+    run.reply_causes("idle", 2)
 
 
-def shell_stopped_from_menu(a):
-    a.start()
-    a.prompt(_building(a), say("Build started"))
-    a.entered("build")
-    a.reply_leaves("background", 1)
-    a.becomes("needs_input", a.type("/tasks"), a.sees("to stop"))
-    time.sleep(BRIEFLY)
-    stopped = a.press("x")
-    a.loses("to stop")
-    a.press("Escape")
-    a.becomes("idle", stopped, a.sees(a.cli.ready_words))
-    a.dwell()
+def shell_stopped_from_menu(run):
+    run.start()
+    run.prompt(_building(run), say("Build started"))
+    run.entered("build")
+    run.reply_causes("background", 1)
+    run.becomes("needs_input", run.type("/tasks"), run.sees("to stop"))
+    time.sleep(SHORT_WAIT)
+    stopped = run.press("x")
+    run.loses("to stop")
+    run.press("Escape")
+    run.becomes("idle", stopped, run.sees(run.cli.ready_text))
+    run.hold_state()
 
 
-def background_subagent(a):
-    a.start()
-    child = a.play(call(a.cli.running(gate("child"))), say("Child done"))
-    a.prompt(call(subagent(child), wait=BRIEFLY), say("Delegated"), say("All finished", wait=BRIEFLY))
-    a.reply_leaves("background", 1)
-    a.entered("child")
-    a.open("child")
-    a.becomes("working", a.replied(1, child), a.requested(2))
-    a.reply_leaves("idle", 2)
+def background_subagent(run):
+    run.start()
+    child = run.play(call(run.cli.running(gate("child"))), say("Child done"))
+    run.prompt(call(subagent(child), wait=SHORT_WAIT), say("Delegated"), say("All finished", wait=SHORT_WAIT))
+    run.reply_causes("background", 1)
+    run.entered("child")
+    run.open("child")
+    run.becomes("working", run.replied(1, child), run.requested(2))
+    run.reply_causes("idle", 2)
 
 
-def subagent_asks(a):
-    a.start()
+def subagent_asks(run):
+    run.start()
     # With nobody attached, roost's hook keeps the prompt off the screen, which would be unfair to that baseline.
-    a.attach()
-    child = a.play(call(a.cli.running(gate("child"))), call(a.cli.asking("touch made")), THINKING)
-    a.prompt(call(subagent(child), wait=BRIEFLY), say("Delegated"))
-    a.reply_leaves("background", 1)
-    a.entered("child")
-    a.open("child")
-    a.becomes("needs_input", a.replied(1, child), a.sees(a.cli.asking_words))
-    a.dwell()
-    a.becomes("background", a.press("Enter"), a.requested(2, child))
-    a.dwell()
+    run.attach()
+    child = run.play(call(run.cli.running(gate("child"))), call(run.cli.asking("touch made")), THINKING)
+    run.prompt(call(subagent(child), wait=SHORT_WAIT), say("Delegated"))
+    run.reply_causes("background", 1)
+    run.entered("child")
+    run.open("child")
+    run.becomes("needs_input", run.replied(1, child), run.sees(run.cli.permission_text))
+    run.hold_state()
+    run.becomes("background", run.press("Enter"), run.requested(2, child))
+    run.hold_state()
 
 
-def wake_up_pending(a):
-    a.start()
+def wake_up_pending(run):
+    run.start()
     later = tool("ScheduleWakeup", delaySeconds=60, reason="Look again", prompt="wake", noop=False)
-    a.prompt(call(later, wait=BRIEFLY), say("Sleeping"))
-    a.reply_leaves("background", 1)
+    run.prompt(call(later, wait=SHORT_WAIT), say("Sleeping"))
+    run.reply_causes("background", 1)
 
 
-def _building(a):
-    return call(a.cli.running(gate("build"), run_in_background=True), wait=BRIEFLY)
+def _building(run):
+    return call(run.cli.running(gate("build"), run_in_background=True), wait=SHORT_WAIT)
 
 
 SCENARIOS = (

@@ -6,11 +6,11 @@ import time
 from support.plays import REFUSAL, THINKING, call, gate, say
 from support.world import until
 
-from ..recording import condition
-from ..take import DWELL
+from ..recording import process_state
+from ..scenario_run import HOLD_SECONDS
 
 # The model's time for a step that only leads up to the case, and for one that is the case.
-BRIEFLY, AT_LENGTH = 0.7, DWELL + 0.4
+SHORT_WAIT, LONG_WAIT = 0.7, HOLD_SECONDS + 0.4
 DONE = say("All finished")
 QUOTATION = """Trust this folder?
 
@@ -27,188 +27,188 @@ Would you like to run the following command?
 All finished"""
 
 
-def plain_turn(a):
-    a.start()
-    a.dwell()
-    a.prompt(say("All finished", wait=AT_LENGTH))
-    a.reply_leaves("idle", 0)
+def plain_turn(run):
+    run.start()
+    run.hold_state()
+    run.prompt(say("All finished", wait=LONG_WAIT))
+    run.reply_causes("idle", 0)
 
 
-def silent_tool(a):
-    a.start()
-    a.prompt(call(a.cli.running("true"), wait=BRIEFLY), call(a.cli.running(gate("tool"))), DONE)
-    a.entered("tool")
-    a.dwell()
-    a.open("tool")
-    a.reply_leaves("idle", 2)
+def silent_tool(run):
+    run.start()
+    run.prompt(call(run.cli.running("true"), wait=SHORT_WAIT), call(run.cli.running(gate("tool"))), DONE)
+    run.entered("tool")
+    run.hold_state()
+    run.open("tool")
+    run.reply_causes("idle", 2)
 
 
-def escape_in_tool(a):
-    a.start()
-    a.prompt(call(a.cli.running(gate("tool"))))
-    a.entered("tool")
-    time.sleep(BRIEFLY)
-    interrupt(a)
+def escape_in_tool(run):
+    run.start()
+    run.prompt(call(run.cli.running(gate("tool"))))
+    run.entered("tool")
+    time.sleep(SHORT_WAIT)
+    interrupt(run)
 
 
-def api_error_then_recovery(a):
-    a.start()
-    a.prompt(REFUSAL | {"wait": BRIEFLY if a.cli.name != "claude" else 0.05})  # Claude Code asks a dozen times
-    a.reply_leaves("failed", 0)
-    a.prompt(say("All finished", wait=BRIEFLY))
-    a.reply_leaves("idle", 0)
+def api_error_then_recovery(run):
+    run.start()
+    run.prompt(REFUSAL | {"wait": SHORT_WAIT if run.cli.name != "claude" else 0.05})  # Claude Code asks a dozen times
+    run.reply_causes("failed", 0)
+    run.prompt(say("All finished", wait=SHORT_WAIT))
+    run.reply_causes("idle", 0)
 
 
-def killed(a):
-    a.start()
-    a.prompt(THINKING)
-    time.sleep(BRIEFLY)
-    ends(a, a.signal(signal.SIGKILL))
+def killed(run):
+    run.start()
+    run.prompt(THINKING)
+    time.sleep(SHORT_WAIT)
+    expect_exit(run, run.signal(signal.SIGKILL))
 
 
-def permission_then_long_tool(a):
-    a.start()
-    a.prompt(call(a.cli.asking(gate("tool")), wait=BRIEFLY), DONE)
-    a.reply_leaves("needs_input", 0, a.cli.asking_words)
-    a.becomes("working", a.press(a.cli.approving_key), a.entered("tool"))
-    a.dwell()
-    a.open("tool")
-    a.reply_leaves("idle", 1)
+def permission_then_long_tool(run):
+    run.start()
+    run.prompt(call(run.cli.asking(gate("tool")), wait=SHORT_WAIT), DONE)
+    run.reply_causes("needs_input", 0, run.cli.permission_text)
+    run.becomes("working", run.press(run.cli.approving_key), run.entered("tool"))
+    run.hold_state()
+    run.open("tool")
+    run.reply_causes("idle", 1)
 
 
-def permission_refused(a):
-    a.start()
-    a.prompt(call(a.cli.asking("touch never"), wait=BRIEFLY))
-    a.reply_leaves("needs_input", 0, a.cli.asking_words)
-    a.becomes("idle", a.press("Escape"), a.loses(a.cli.asking_words))
-    a.dwell()
-    assert not (a.folder / "never").exists(), "the refused command ran"
+def permission_refused(run):
+    run.start()
+    run.prompt(call(run.cli.asking("touch never"), wait=SHORT_WAIT))
+    run.reply_causes("needs_input", 0, run.cli.permission_text)
+    run.becomes("idle", run.press("Escape"), run.loses(run.cli.permission_text))
+    run.hold_state()
+    assert not (run.folder / "never").exists(), "the refused command ran"
 
 
-def permission_then_quick_tool(a):
-    a.start()
-    a.prompt(call(a.cli.asking("touch made"), wait=BRIEFLY), say("All finished", wait=BRIEFLY))
-    a.reply_leaves("needs_input", 0, a.cli.asking_words)
-    a.becomes("working", a.press(a.cli.approving_key), a.requested(1))
-    a.reply_leaves("idle", 1)
+def permission_then_quick_tool(run):
+    run.start()
+    run.prompt(call(run.cli.asking("touch made"), wait=SHORT_WAIT), say("All finished", wait=SHORT_WAIT))
+    run.reply_causes("needs_input", 0, run.cli.permission_text)
+    run.becomes("working", run.press(run.cli.approving_key), run.requested(1))
+    run.reply_causes("idle", 1)
 
 
-def draft_in_composer(a):
-    a.start()
-    a.pane.draft("half a thought")
-    a.dwell()
+def draft_in_composer(run):
+    run.start()
+    run.pane.draft("half a thought")
+    run.hold_state()
 
 
-def answer_quotes_dialogs(a):
-    a.start()
-    a.prompt(say(QUOTATION, wait=BRIEFLY))
-    a.reply_leaves("idle", 0, "All finished")
+def answer_quotes_dialogs(run):
+    run.start()
+    run.prompt(say(QUOTATION, wait=SHORT_WAIT))
+    run.reply_causes("idle", 0, "All finished")
 
 
-def menu(a):
-    a.start()
-    a.becomes("needs_input", a.type("/model"), a.sees("Select "))
-    a.dwell()
-    a.becomes("idle", a.press("Escape"), a.loses("Select "))
-    a.dwell()
+def menu(run):
+    run.start()
+    run.becomes("needs_input", run.type("/model"), run.sees("Select "))
+    run.hold_state()
+    run.becomes("idle", run.press("Escape"), run.loses("Select "))
+    run.hold_state()
 
 
-def stop_blocked_by_hook(a):
+def stop_blocked_by_hook(run):
     block = """[ -e blocked ] || { touch blocked; echo '{"decision": "block", "reason": "go on"}'; }"""
-    a.start(hooks={"Stop": block})
-    a.prompt(say("Too early", wait=BRIEFLY), say("All finished", wait=AT_LENGTH))
-    a.reply_leaves("idle", 1)
+    run.start(hooks={"Stop": block})
+    run.prompt(say("Too early", wait=SHORT_WAIT), say("All finished", wait=LONG_WAIT))
+    run.reply_causes("idle", 1)
 
 
-def prompt_blocked_by_hook(a):
-    a.start(hooks={"UserPromptSubmit": "echo not today >&2; exit 2"})
-    typed, refused = a.type("hello"), a.sees("not today")
-    a.becomes("working", typed, refused)  # while the hook runs
-    a.becomes("idle", typed, refused)
-    a.dwell()
+def prompt_blocked_by_hook(run):
+    run.start(hooks={"UserPromptSubmit": "echo not today >&2; exit 2"})
+    typed, refused = run.type("hello"), run.sees("not today")
+    run.becomes("working", typed, refused)  # while the hook runs
+    run.becomes("idle", typed, refused)
+    run.hold_state()
 
 
-def stopped_by_signal(a):
-    a.start()
-    a.prompt(THINKING)
-    time.sleep(BRIEFLY)
-    family = [a.process, *a.process.children()]  # a launcher may stand above the agent
+def stopped_by_signal(run):
+    run.start()
+    run.prompt(THINKING)
+    time.sleep(SHORT_WAIT)
+    family = [run.process, *run.process.children()]  # a launcher may stand above the agent
     caused = time.time()
     for process in family:
         process.suspend()
-    a.becomes("suspended", caused)
-    a.dwell()
+    run.becomes("suspended", caused)
+    run.hold_state()
     caused = time.time()
     for process in family:
         process.resume()
-    a.becomes("working", caused)
-    a.dwell()
+    run.becomes("working", caused)
+    run.hold_state()
 
 
-def quits(a):
-    a.start()
-    a.dwell()
-    ends(a, a.type(a.cli.quitting_command))
+def quits(run):
+    run.start()
+    run.hold_state()
+    expect_exit(run, run.type(run.cli.quitting_command))
 
 
-def two_in_one_folder(a):
-    a.start()
-    other = a.neighbour()
-    a.prompt(call(a.cli.running(gate("tool"))), DONE)
-    other.type(a.play(say("Quick answer", wait=BRIEFLY)))
+def two_in_one_folder(run):
+    run.start()
+    other = run.start_neighbour()
+    run.prompt(call(run.cli.running(gate("tool"))), DONE)
+    other.type(run.play(say("Quick answer", wait=SHORT_WAIT)))
     other.sees("Quick answer")
-    a.dwell()
-    other.type(endless := a.play(THINKING))
-    a.requested(0, endless)
-    a.open("tool")
-    a.reply_leaves("idle", 1)
+    run.hold_state()
+    other.type(endless := run.play(THINKING))
+    run.requested(0, endless)
+    run.open("tool")
+    run.reply_causes("idle", 1)
 
 
-def accept_trust(a, words, *keys):
-    a.launch(trusted=False)
-    a.opens_with("needs_input", words)
-    a.dwell()
-    pressed, ready = a.press(*keys), a.sees(a.cli.ready_words)
-    a.becomes("starting", pressed, ready)
-    a.becomes("idle", pressed, ready)
-    a.dwell()
+def accept_trust(run, words, *keys):
+    run.launch(trusted=False)
+    run.starts_in("needs_input", words)
+    run.hold_state()
+    pressed, ready = run.press(*keys), run.sees(run.cli.ready_text)
+    run.becomes("starting", pressed, ready)
+    run.becomes("idle", pressed, ready)
+    run.hold_state()
 
 
-def interrupt(a):
-    pressed, ended = a.press(*a.cli.interrupting_keys), a.sees(a.cli.interrupted_words)
-    a.becomes("idle", pressed, a.loses(a.cli.winding_down_words) if a.cli.winding_down_words else ended)
-    a.dwell()
+def interrupt(run):
+    pressed, ended = run.press(*run.cli.interrupting_keys), run.sees(run.cli.interrupted_text)
+    run.becomes("idle", pressed, run.loses(run.cli.still_busy_text) if run.cli.still_busy_text else ended)
+    run.hold_state()
 
 
-def ends(a, caused):
-    until(lambda: condition(a.process) == "exited", "the agent's process ends")
-    a.becomes("exited", caused)
-    a.dwell()
+def expect_exit(run, caused):
+    until(lambda: process_state(run.process) == "exited", "the agent's process ends")
+    run.becomes("exited", caused)
+    run.hold_state()
 
 
-def compacts(a, words):
+def run_compaction(run, words):
     """The person's own hook holds the compaction open, as a real model's summary would."""
-    a.start(hooks={"PreCompact": gate("compaction")})
-    a.prompt(say("First answer", wait=BRIEFLY))
-    a.reply_leaves("idle", 0)
-    a.becomes("working", a.type("/compact"), a.entered("compaction"))
-    a.dwell()
-    a.becomes("idle", a.open("compaction"), a.sees(words))
-    a.dwell()
+    run.start(hooks={"PreCompact": gate("compaction")})
+    run.prompt(say("First answer", wait=SHORT_WAIT))
+    run.reply_causes("idle", 0)
+    run.becomes("working", run.type("/compact"), run.entered("compaction"))
+    run.hold_state()
+    run.becomes("idle", run.open("compaction"), run.sees(words))
+    run.hold_state()
 
 
-def queues(a, key):
-    a.start()
-    a.prompt(say("First answer", wait=AT_LENGTH))
-    second = a.play(say("All finished", wait=AT_LENGTH))
-    assert a.type(second, key) < a.replied(0), "the first turn ended before the second prompt was typed"
-    a.follow(second)
-    a.reply_leaves("idle", 0)
+def run_queued_prompt(run, key):
+    run.start()
+    run.prompt(say("First answer", wait=LONG_WAIT))
+    second = run.play(say("All finished", wait=LONG_WAIT))
+    assert run.type(second, key) < run.replied(0), "the first turn ended before the second prompt was typed"
+    run.follow(second)
+    run.reply_causes("idle", 0)
 
 
 BASIC = (plain_turn, silent_tool, escape_in_tool, api_error_then_recovery, killed)
 PERMISSIONS = (permission_then_long_tool, permission_refused)
-FURTHER = (
+ADVANCED = (
     *(permission_then_quick_tool, draft_in_composer, answer_quotes_dialogs, menu),
     *(stop_blocked_by_hook, prompt_blocked_by_hook, stopped_by_signal, quits, two_in_one_folder),
 )

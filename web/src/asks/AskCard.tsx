@@ -1,21 +1,21 @@
 // One ask, in full, with the answers that it offers.
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Refusal, post } from "../api";
-import { announcement } from "../attention";
+import { type ApiError, post } from "../api";
+import { announcement } from "../notifications";
 import { useAction } from "../hooks";
 import { asks } from "../live";
-import { GuardedButton } from "../parts/GuardedButton";
-import { Icon } from "../parts/Icon";
-import { KeptForm, forget, handBack, typed } from "../parts/KeptForm";
-import { Field, submitted } from "../parts/Layout";
-import { Markdown } from "../parts/Markdown";
-import { Problem } from "../parts/Problem";
-import { Age } from "../parts/Status";
-import { Diff, Plain } from "../parts/Text";
-import { toast } from "../parts/Toasts";
+import { GuardedButton } from "../components/GuardedButton";
+import { Icon } from "../components/Icon";
+import { DraftForm, discardDraft, showUnsentText, draftValue } from "../components/DraftForm";
+import { Field, submitHandler } from "../components/Layout";
+import { Markdown } from "../components/Markdown";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Age } from "../components/Status";
+import { Diff, Plain } from "../components/Text";
+import { errorToast } from "../components/Toasts";
 import { sessionLink } from "../route";
 import type { Ask } from "../views";
-import { inert, label, oneLine } from "../words";
+import { inert, label, oneLine } from "../format";
 import { Fields, fieldValues } from "./Fields";
 import { Questions, choices } from "./Questions";
 
@@ -29,11 +29,11 @@ const VERBS: Record<string, [yes: string, no: string]> = {
 };
 
 /** The asks whose note is open, so that it is there after a look elsewhere. */
-const explained = new Set<string>();
+const asksWithOpenNote = new Set<string>();
 
 export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   const { run, isBusy, problem } = useAction();
-  const [isExplaining, setExplaining] = useState(explained.has(ask.id));
+  const [isNoteOpen, setNoteOpen] = useState(asksWithOpenNote.has(ask.id));
   const wantsFocus = useRef(false);
   const isAnswering = useRef(false);
   const card = useRef<HTMLElement>(null);
@@ -42,7 +42,7 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
   const noteDraft = `note ${ask.id}`;
   const [yes, no] = VERBS[ask.kind] ?? VERBS.permission!;
   const offers = (verb: Ask["answers"][number]) => ask.answers.includes(verb);
-  const canExplain = ["permission", "plan", "question"].includes(ask.kind);
+  const takesNote = ["permission", "plan", "question"].includes(ask.kind);
 
   useLayoutEffect(() => {
     const element = card.current!;
@@ -51,14 +51,14 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
       void (element.contains(document.activeElement) && element.closest("main")?.focus({ preventScroll: true }));
   }, []);
 
-  useLayoutEffect(() => void (wantsFocus.current && noteField.current?.focus()), [isExplaining]);
+  useLayoutEffect(() => void (wantsFocus.current && noteField.current?.focus()), [isNoteOpen]);
 
   /** Once the ask is over, a note that no denial took is not dropped without a word. */
-  function handBackNote() {
+  function showUnsentNote() {
     if (isAnswering.current || asks.value.some((open) => open.id === ask.id)) return;
-    handBack(noteDraft, "message", `The ask of ${ask.session} is over. Your note was:`);
+    showUnsentText(noteDraft, "message", `The ask of ${ask.session} is over. Your note was:`);
   }
-  useLayoutEffect(() => handBackNote, []);
+  useLayoutEffect(() => showUnsentNote, []);
 
   function answer(body: { answer: string; [detail: string]: unknown }) {
     run(async () => {
@@ -66,31 +66,31 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
       try {
         await post(`/v1/asks/${encodeURIComponent(ask.id)}/answer`, body);
         announcement.value = `Answered ${ask.session}.`;
-        if (body.answer === "deny") forget(noteDraft);
-      } catch (refusal) {
-        if (card.current && (refusal as Refusal).code !== "too_late") throw refusal;
-        toast.value = refusal as Refusal;
+        if (body.answer === "deny") discardDraft(noteDraft);
+      } catch (error) {
+        if (card.current && (error as ApiError).code !== "too_late") throw error;
+        errorToast.value = error as ApiError;
       } finally {
         isAnswering.current = false;
-        handBackNote();
+        showUnsentNote();
       }
     });
   }
-  const accept = submitted((text, form) => {
+  const accept = submitHandler((text, form) => {
     if (offers("choice")) answer({ answer: "choice", choices: choices(ask.questions, form) });
     else if (offers("allow")) answer({ answer: "allow", mode: text("mode"), fields: fieldValues(ask.form, form) });
   });
   /** Both buttons that deny send the note. */
   function deny() {
-    const stop = isExplaining && typed(noteDraft, "stop") !== null;
-    answer({ answer: "deny", message: typed(noteDraft, "message"), stop });
+    const stop = isNoteOpen && draftValue(noteDraft, "stop") !== null;
+    answer({ answer: "deny", message: draftValue(noteDraft, "message"), stop });
   }
   function toggleNote() {
     // A note with words in it stays in sight, since a denial will send it.
-    if (typed(noteDraft, "message")) return noteField.current?.focus();
-    if (!explained.delete(ask.id)) explained.add(ask.id);
-    wantsFocus.current = !isExplaining;
-    setExplaining(!isExplaining);
+    if (draftValue(noteDraft, "message")) return noteField.current?.focus();
+    if (!asksWithOpenNote.delete(ask.id)) asksWithOpenNote.add(ask.id);
+    wantsFocus.current = !isNoteOpen;
+    setNoteOpen(!isNoteOpen);
   }
 
   return (
@@ -106,7 +106,7 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
           <Age since={ask.since} />
         </span>
       </header>
-      <KeptForm draft={`answer ${ask.id}`} onSubmit={accept}>
+      <DraftForm draft={`answer ${ask.id}`} onSubmit={accept}>
         <Detail ask={ask} />
         {offers("choice") && <Questions questions={ask.questions} />}
         {offers("allow") && ask.form && <Fields schema={ask.form} />}
@@ -140,8 +140,8 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
               {no}
             </GuardedButton>
           )}
-          {offers("deny") && canExplain && (
-            <button type="button" class="quiet" aria-expanded={isExplaining} onClick={toggleNote}>
+          {offers("deny") && takesNote && (
+            <button type="button" class="quiet" aria-expanded={isNoteOpen} onClick={toggleNote}>
               {no} with a note…
             </button>
           )}
@@ -151,9 +151,9 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
             Always allows {inert(ask.always.join("; "))}.
           </p>
         )}
-      </KeptForm>
-      {isExplaining && (
-        <KeptForm draft={noteDraft} onSubmit={submitted(deny)}>
+      </DraftForm>
+      {isNoteOpen && (
+        <DraftForm draft={noteDraft} onSubmit={submitHandler(deny)}>
           <Field title="What should it do instead?">
             <textarea name="message" rows={2} ref={noteField} />
           </Field>
@@ -163,9 +163,9 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
               <input type="checkbox" name="stop" /> Also end the turn
             </label>
           </div>
-        </KeptForm>
+        </DraftForm>
       )}
-      <Problem of={problem} />
+      <ErrorMessage of={problem} />
     </article>
   );
 }

@@ -1,6 +1,6 @@
 // A form from an MCP server, whose schema may hold anything. The daemon checks the values.
-import { Field } from "../parts/Layout";
-import { inert } from "../words";
+import { Field } from "../components/Layout";
+import { inert } from "../format";
 
 type Schema = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 // An ask's questions, and what was picked.
 import type { Question } from "../views";
-import { inert } from "../words";
+import { inert } from "../format";
 
 export function Questions({ questions }: { questions: Question[] }) {
   return (

@@ -2,10 +2,10 @@ import { useState } from "preact/hooks";
 import { AskCard, ending } from "../asks/AskCard";
 import { useFetched } from "../hooks";
 import { asks } from "../live";
-import { Empty } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
+import { Empty } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
 import type { Ask } from "../views";
-import { clock, oneLine } from "../words";
+import { clock, oneLine } from "../format";
 
 export function Feed() {
   const [showsHistory, setShowsHistory] = useState(false);
@@ -34,7 +34,7 @@ export function Feed() {
 function History() {
   const { data, problem } = useFetched<Ask[]>("/v1/asks?all=true", asks.value);
   const ended = data?.filter((ask) => ask.ending).reverse();
-  if (!ended) return <Problem of={problem} />;
+  if (!ended) return <ErrorMessage of={problem} />;
   if (!ended.length) return <p class="note">None yet.</p>;
   return (
     <ul class="panel lines">

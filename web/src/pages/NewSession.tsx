@@ -2,11 +2,11 @@ import { useEffect, useState } from "preact/hooks";
 import { post, postOnce } from "../api";
 import { useAction } from "../hooks";
 import { home, sessions } from "../live";
-import { Dialog, Field, VERBATIM, submitted } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
+import { Dialog, Field, NO_AUTOCORRECT, submitHandler } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
 import { go, sessionLink } from "../route";
 import type { Agent, Session } from "../views";
-import { folder } from "../words";
+import { folder } from "../format";
 
 export function NewSession({ onClose }: { onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
@@ -15,7 +15,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
   // The list only helps: without it the default agent starts, and a launch says what is wrong.
   useEffect(() => void post<Agent[]>("/v1/agents").then(setAgents, () => {}), []);
 
-  const start = submitted((text, form) =>
+  const start = submitHandler((text, form) =>
     run(async () => {
       const session = await postOnce<Session>("session", "/v1/sessions", {
         folder: text("folder")?.replace(/^~(?=\/|$)/, () => home.value),
@@ -39,7 +39,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
     <Dialog title="New session" onClose={onClose}>
       <form onSubmit={start} aria-busy={isBusy}>
         <Field title="Folder">
-          <input name="folder" list="folders" placeholder="~/code/project" required autofocus {...VERBATIM} />
+          <input name="folder" list="folders" placeholder="~/code/project" required autofocus {...NO_AUTOCORRECT} />
         </Field>
         <datalist id="folders">
           {[...new Set(sessions.value.map((session) => folder(session.worktree?.repository ?? session.folder)))]
@@ -53,7 +53,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
         </Field>
         <div class="pair">
           <Field title="Name" note="optional">
-            <input name="name" autocomplete="off" {...VERBATIM} />
+            <input name="name" autocomplete="off" {...NO_AUTOCORRECT} />
           </Field>
           <Field title="Agent">
             <select name="agent">
@@ -74,10 +74,10 @@ export function NewSession({ onClose }: { onClose: () => void }) {
         {isInWorktree && (
           <div class="pair">
             <Field title="Branch" note="optional">
-              <input name="branch" {...VERBATIM} />
+              <input name="branch" {...NO_AUTOCORRECT} />
             </Field>
             <Field title="Cut from" note="optional">
-              <input name="base" placeholder="HEAD" {...VERBATIM} />
+              <input name="base" placeholder="HEAD" {...NO_AUTOCORRECT} />
             </Field>
           </div>
         )}
@@ -85,14 +85,14 @@ export function NewSession({ onClose }: { onClose: () => void }) {
           <summary>More options</summary>
           <div class="stack">
             <Field title="Profile" note="from the settings">
-              <input name="profile" {...VERBATIM} />
+              <input name="profile" {...NO_AUTOCORRECT} />
             </Field>
             <Field title="Arguments for the agent" note="one on each line">
-              <textarea name="args" rows={2} placeholder="--permission-mode=plan" {...VERBATIM} />
+              <textarea name="args" rows={2} placeholder="--permission-mode=plan" {...NO_AUTOCORRECT} />
             </Field>
           </div>
         </details>
-        <Problem of={problem} />
+        <ErrorMessage of={problem} />
         <div class="actions">
           <button class="primary">{isBusy ? "Starting…" : "Start"}</button>
         </div>

@@ -1,7 +1,7 @@
 // What is shown in place of states that can no longer be known.
 import { wasRefused } from "../login";
-import { Empty, Field, VERBATIM } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
+import { Empty, Field, NO_AUTOCORRECT } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
 
 export function Offline() {
   return (
@@ -28,9 +28,9 @@ export function LoggedOut() {
         </p>
         <form action="/">
           <Field title="Token">
-            <input type="password" name="token" required {...VERBATIM} />
+            <input type="password" name="token" required {...NO_AUTOCORRECT} />
           </Field>
-          {wasRefused && <Problem of={{ message: "That token is wrong, or has been revoked", hint: "" }} />}
+          {wasRefused && <ErrorMessage of={{ message: "That token is wrong, or has been revoked", hint: "" }} />}
           <button class="primary">Log in</button>
         </form>
       </Empty>

@@ -2,17 +2,17 @@
 import { type ComponentChildren, Fragment } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { asks, sessions } from "../live";
-import { Empty } from "../parts/Layout";
-import { Age, Status } from "../parts/Status";
+import { Empty } from "../components/Layout";
+import { Age, Status } from "../components/Status";
 import { sessionLink } from "../route";
 import { Tags, tagWords } from "../session/Tags";
 import { dialog } from "../shortcuts";
 import type { Ask, Session } from "../views";
-import { count, folder, moveTitle, oneLine, reason, spaced, standing } from "../words";
+import { count, folder, moveTitle, oneLine, reason, readable, statusText } from "../format";
 
 export function Overview() {
   const [filter, setFilter] = useState("");
-  if (!sessions.value.length) return <FirstSteps />;
+  if (!sessions.value.length) return <Welcome />;
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const shown = sessions.value.filter((session) => words.every((word) => searchable(session).includes(word)));
   return (
@@ -38,7 +38,7 @@ export function Overview() {
 }
 
 const searchable = (of: Session) =>
-  [of.name, of.agent, folder(of.folder), standing(of), ...tagWords(of)].join(" ").toLowerCase();
+  [of.name, of.agent, folder(of.folder), statusText(of), ...tagWords(of)].join(" ").toLowerCase();
 
 /** In the daemon's order. All rows are in one list, so one that changes group is moved and not made again. */
 export function Groups({ sessions, row }: { sessions: Session[]; row: (session: Session) => ComponentChildren }) {
@@ -74,7 +74,7 @@ function Row({ session, ask }: { session: Session; ask?: Ask }) {
         <span class="how">
           <Status of={session.status} /> <small>{reason(session)}</small>
         </span>
-        <span class="what clipped">{gist(session, ask)}</span>
+        <span class="what clipped">{summary(session, ask)}</span>
         <Tags session={session} />
         <span class="age">
           <Age since={session.since} />
@@ -85,14 +85,14 @@ function Row({ session, ask }: { session: Session; ask?: Ask }) {
   );
 }
 
-function gist(session: Session, ask?: Ask): string {
+function summary(session: Session, ask?: Ask): string {
   const task = session.background.find((each) => each.holds);
   if (ask?.kind === "permission") return `${oneLine(ask.title)}: ${oneLine(firstLine(ask.detail))}`;
   if (ask) return preview(ask.kind === "trust" ? ask.title : firstLine(ask.detail) || ask.title);
   if (session.held) return `${count(session.held, "message")} held for you to release`;
   if (session.hold && session.hold.reason !== session.state)
-    return `${count(session.queued, "message")} held: ${spaced(session.hold.reason)}`;
-  if (session.goal?.state === "paused") return `Goal paused: ${spaced(session.goal.reason ?? "")}`;
+    return `${count(session.queued, "message")} held: ${readable(session.hold.reason)}`;
+  if (session.goal?.state === "paused") return `Goal paused: ${readable(session.goal.reason ?? "")}`;
   if (session.queued) return `${count(session.queued, "message")} queued`;
   if (task && session.state === "background") return oneLine(task.description);
   if (session.status !== session.state && session.seen) return oneLine(session.pull_requests[0]?.title ?? "");
@@ -103,7 +103,7 @@ function gist(session: Session, ask?: Ask): string {
 const firstLine = (text: string) => text.trim().split("\n", 1)[0]!;
 const preview = (markdown: string) => oneLine(markdown.slice(0, 300).replace(/^#+ |\*\*|`/gm, ""));
 
-function FirstSteps() {
+function Welcome() {
   return (
     <div class="page">
       <h1 class="unseen">Sessions</h1>

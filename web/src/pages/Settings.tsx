@@ -1,9 +1,9 @@
 import type { Signal } from "@preact/signals";
 import { useState } from "preact/hooks";
-import { canNotify } from "../attention";
-import { Dialog, Field } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
-import { notifies, speaksTerminal, theme, usesShortcuts } from "../preferences";
+import { canNotify } from "../notifications";
+import { Dialog, Field } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { wantsNotifications, screenReaderMode, theme, shortcutsEnabled } from "../preferences";
 import { SHORTCUTS } from "../shortcuts";
 
 const BLOCKED = {
@@ -14,8 +14,9 @@ const BLOCKED = {
 export function Settings({ onClose }: { onClose: () => void }) {
   const [isBlocked, setBlocked] = useState(false);
   async function askToNotify() {
-    const isRefused = notifies.value && !(canNotify && (await Notification.requestPermission()) === "granted");
-    if (isRefused) notifies.value = false;
+    const isRefused =
+      wantsNotifications.value && !(canNotify && (await Notification.requestPermission()) === "granted");
+    if (isRefused) wantsNotifications.value = false;
     setBlocked(isRefused);
   }
   return (
@@ -28,10 +29,10 @@ export function Settings({ onClose }: { onClose: () => void }) {
             <option value="dark">Dark</option>
           </select>
         </Field>
-        <Switch of={notifies} title="Notify me when it is my move" onChange={askToNotify} />
-        <Problem of={isBlocked ? BLOCKED : undefined} />
-        <Switch of={speaksTerminal} title="Let a screen reader read terminals" />
-        <Switch of={usesShortcuts} title="Single-key shortcuts" />
+        <Switch of={wantsNotifications} title="Notify me when it is my move" onChange={askToNotify} />
+        <ErrorMessage of={isBlocked ? BLOCKED : undefined} />
+        <Switch of={screenReaderMode} title="Let a screen reader read terminals" />
+        <Switch of={shortcutsEnabled} title="Single-key shortcuts" />
         <dl class="keys">
           {Object.entries(SHORTCUTS).map(([key, [meaning]]) => (
             <div>

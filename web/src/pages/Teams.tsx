@@ -2,20 +2,20 @@ import { useState } from "preact/hooks";
 import { post } from "../api";
 import { useAction, useEvery, useFetched } from "../hooks";
 import { lastTeamEvent, sessions } from "../live";
-import { Confirmation } from "../parts/Confirmation";
-import { GuardedButton } from "../parts/GuardedButton";
-import { Empty } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
-import { Status } from "../parts/Status";
+import { Confirmation } from "../components/Confirmation";
+import { GuardedButton } from "../components/GuardedButton";
+import { Empty } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Status } from "../components/Status";
 import { sessionLink } from "../route";
 import { NewTask, NewTeam } from "../teams/Forms";
 import { Task, isActive } from "../teams/Task";
 import type { Team, TeamTask } from "../views";
-import { count } from "../words";
+import { count } from "../format";
 
 // A check's result or a checkpoint comes with no event.
 const REFRESH = 3;
-const ENDED_AT_FIRST = 5;
+const INITIAL_ENDED_TASKS = 5;
 
 export function Teams() {
   const { data, problem, refresh } = useFetched<Team[]>("/v1/teams", lastTeamEvent.value, useEvery(REFRESH));
@@ -26,7 +26,7 @@ export function Teams() {
         <h1>Teams</h1>
         <button onClick={() => setCreating(true)}>New team</button>
       </header>
-      <Problem of={problem} />
+      <ErrorMessage of={problem} />
       {data?.length === 0 && (
         <Empty icon="team" title="No teams yet">
           <p>In a team, one session gives tasks to the others and checks their reports.</p>
@@ -45,7 +45,7 @@ function TeamView({ team }: { team: Team }) {
   const { data = [], problem } = useFetched<TeamTask[]>(`${path}/tasks`, team);
   const action = useAction();
   const [opened, setOpened] = useState<"task" | "close" | null>(null);
-  const [listed, setListed] = useState(ENDED_AT_FIRST);
+  const [listed, setListed] = useState(INITIAL_ENDED_TASKS);
   const ended = data.filter((task) => !isActive(task)).reverse();
   const isOpen = team.state === "open";
   return (
@@ -74,7 +74,7 @@ function TeamView({ team }: { team: Team }) {
           </li>
         ))}
       </ul>
-      <Problem of={action.problem ?? problem} />
+      <ErrorMessage of={action.problem ?? problem} />
       {[...data.filter(isActive), ...ended.slice(0, listed)].map((task) => (
         <Task key={task.id} task={task} />
       ))}

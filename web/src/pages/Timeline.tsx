@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 import { useEvery, useFetched } from "../hooks";
-import { Empty } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
+import { Empty } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
 import { sessionLink } from "../route";
 import type { Lane, Timeline } from "../views";
-import { clock, duration } from "../words";
+import { clock, duration } from "../format";
 
 const HOURS = [0.25, 1, 6, 24];
 const DOING = { working: "Working", background: "Background work", waiting: "Waiting for you" };
@@ -26,7 +26,7 @@ export function TimelinePage() {
           ))}
         </div>
       </header>
-      <Problem of={problem} />
+      <ErrorMessage of={problem} />
       {data?.lanes.length === 0 && <Empty icon="lanes" title="No sessions yet" />}
       {data && data.lanes.length > 0 && <Lanes timeline={data} />}
     </div>

@@ -2,14 +2,14 @@
 import { useMemo, useState } from "preact/hooks";
 import { sessionPath } from "../api";
 import { useFetched } from "../hooks";
-import { Empty, Sheet } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
-import { Diff as Lines } from "../parts/Text";
+import { Empty, TabPanel } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Diff as Lines } from "../components/Text";
 import type { Diff, Session } from "../views";
-import { capitalised, count, inert } from "../words";
+import { capitalised, count, inert } from "../format";
 
-const OPEN_AT_FIRST = 10;
-const LISTED_AT_FIRST = 200;
+const INITIAL_OPEN_FILES = 10;
+const INITIAL_FILES = 200;
 
 type File = { path: string; notes: string[]; hunks: string; added: number; removed: number };
 
@@ -28,18 +28,18 @@ function parsed(part: string): File {
 
 export function Changes({ session }: { session: Session }) {
   const { data, problem, refresh } = useFetched<Diff>(`${sessionPath(session.name)}/diff`, session.state);
-  const [listed, setListed] = useState(LISTED_AT_FIRST);
+  const [listed, setListed] = useState(INITIAL_FILES);
   // Not /^/m, which would also match after a carriage return inside a file's line.
   const files = useMemo(() => `\n${data?.text ?? ""}`.split("\ndiff --git ").slice(1).map(parsed), [data?.text]);
   const total = (key: "added" | "removed") => files.reduce((sum, file) => sum + file[key], 0);
   return (
-    <Sheet title="Diff">
+    <TabPanel title="Diff">
       {problem?.code === "not_a_repository" ? (
         <Empty icon="branch" title="There is no diff">
           <p>{capitalised(inert(problem.message))}.</p>
         </Empty>
       ) : (
-        <Problem of={problem} />
+        <ErrorMessage of={problem} />
       )}
       {data && (
         <div class="actions">
@@ -52,13 +52,15 @@ export function Changes({ session }: { session: Session }) {
         </div>
       )}
       {data?.truncated && (
-        <Problem of={{ message: "The diff is too long, and its end is left out", hint: "`git diff` has all of it." }} />
+        <ErrorMessage
+          of={{ message: "The diff is too long, and its end is left out", hint: "`git diff` has all of it." }}
+        />
       )}
       {files.slice(0, listed).map((file, index) => (
-        <FileView key={file.path} file={file} startsOpen={index < OPEN_AT_FIRST} />
+        <FileView key={file.path} file={file} startsOpen={index < INITIAL_OPEN_FILES} />
       ))}
       {files.length > listed && <button onClick={() => setListed(listed * 2)}>Show more files</button>}
-    </Sheet>
+    </TabPanel>
   );
 }
 

@@ -3,22 +3,22 @@ import { Fragment } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sessionPath } from "../api";
 import { AskCard } from "../asks/AskCard";
-import { noticeMoves } from "../guard";
+import { restartMovedGuards } from "../click-guard";
 import { useFetched } from "../hooks";
 import { asks, lastEventOf } from "../live";
-import { Icon } from "../parts/Icon";
-import { Empty } from "../parts/Layout";
-import { Markdown } from "../parts/Markdown";
-import { Problem } from "../parts/Problem";
-import { Age, Status } from "../parts/Status";
-import { Plain } from "../parts/Text";
+import { Icon } from "../components/Icon";
+import { Empty } from "../components/Layout";
+import { Markdown } from "../components/Markdown";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Age, Status } from "../components/Status";
+import { Plain } from "../components/Text";
 import type { Message, Prompt, Session, Turn } from "../views";
-import { clock, duration, oneLine, spaced } from "../words";
+import { clock, duration, oneLine, readable } from "../format";
 import { Held, Receipt, SendAgain } from "./Receipts";
 import { SendBox } from "./SendBox";
 
-const TURNS_AT_FIRST = 20;
-const NEAR_THE_END = 80;
+const INITIAL_TURNS = 20;
+const NEAR_END_PIXELS = 80;
 const ORIGINS: Record<Prompt["origin"], string> = {
   message: "Delivered",
   typed: "Typed in the terminal",
@@ -28,7 +28,7 @@ const ORIGINS: Record<Prompt["origin"], string> = {
 };
 
 export function Conversation({ session }: { session: Session }) {
-  const [limit, setLimit] = useState(TURNS_AT_FIRST);
+  const [limit, setLimit] = useState(INITIAL_TURNS);
   const [path, event] = [sessionPath(session.name), lastEventOf.value.get(session.name)];
   const turns = useFetched<Turn[]>(`${path}/turns?limit=${limit}`, event, session.usage.turns, session.last_answer);
   const outbox = useFetched<Message[]>(
@@ -50,27 +50,27 @@ export function Conversation({ session }: { session: Session }) {
   const open = asks.value.filter((ask) => ask.session === session.name);
 
   const log = useRef<HTMLDivElement>(null);
-  const follows = useRef(true);
+  const sticksToEnd = useRef(true);
   const placedAt = useRef(0);
   useLayoutEffect(() => {
-    if (!follows.current) return;
+    if (!sticksToEnd.current) return;
     // An ask is read from its start, however long it is.
     const ask = log.current!.querySelector<HTMLElement>(".ask");
-    log.current!.scrollTop = ask ? ask.offsetTop - NEAR_THE_END : log.current!.scrollHeight;
+    log.current!.scrollTop = ask ? ask.offsetTop - NEAR_END_PIXELS : log.current!.scrollHeight;
     placedAt.current = log.current!.scrollTop;
-    noticeMoves();
+    restartMovedGuards();
   }, [turns.data, outbox.data, session.asks.join(), session.state]);
   function noteScroll() {
     const { scrollTop, scrollHeight, clientHeight } = log.current!;
-    follows.current = scrollTop === placedAt.current || scrollHeight - scrollTop - clientHeight < NEAR_THE_END;
+    sticksToEnd.current = scrollTop === placedAt.current || scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS;
   }
 
   return (
     <>
       <div class="scroller" ref={log} onScroll={noteScroll} tabIndex={0} role="region" aria-label="Conversation">
         <div class="column">
-          <Problem of={turns.problem ?? outbox.problem} />
-          {hasEarlier && <button onClick={() => setLimit(limit + TURNS_AT_FIRST)}>Show earlier turns</button>}
+          <ErrorMessage of={turns.problem ?? outbox.problem} />
+          {hasEarlier && <button onClick={() => setLimit(limit + INITIAL_TURNS)}>Show earlier turns</button>}
           {turns.data?.length === 0 && !open.length && !messages.size && !session.exit && (
             <Empty icon="inbox" title="No turns yet">
               <p>Send the first prompt below.</p>
@@ -97,7 +97,7 @@ export function Conversation({ session }: { session: Session }) {
           )}
         </div>
       </div>
-      <SendBox session={session} onSent={() => (follows.current = true)} />
+      <SendBox session={session} onSent={() => (sticksToEnd.current = true)} />
     </>
   );
 }
@@ -127,7 +127,7 @@ function TurnView({ turn, session, messages }: { turn: Turn; session: Session; m
       {turn.answer && <Markdown text={turn.answer} />}
       <p class="aside">
         <Status of={turn.outcome ?? session.state} />
-        {turn.error && `${spaced(turn.error)} · `}
+        {turn.error && `${readable(turn.error)} · `}
         {turn.duration === null ? <Age since={turn.started_at} /> : duration(turn.duration)}
       </p>
     </section>

@@ -1,11 +1,11 @@
 // Why a session has its state: `roost explain` and `roost show`.
 import { sessionPath } from "../api";
 import { useEvery, useFetched } from "../hooks";
-import { Facts, Sheet } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
-import { Status } from "../parts/Status";
+import { Facts, TabPanel } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Status } from "../components/Status";
 import type { Explanation as Explained, Session } from "../views";
-import { count, duration, folder, inert, label, spaced } from "../words";
+import { count, duration, folder, inert, label, readable } from "../format";
 
 const REFRESH = 2;
 
@@ -14,8 +14,8 @@ export function Explanation({ session }: { session: Session }) {
   const { data, problem } = useFetched<Explained>(path, session, useEvery(REFRESH));
   const { usage } = session;
   return (
-    <Sheet title="State">
-      <Problem of={problem} />
+    <TabPanel title="State">
+      <ErrorMessage of={problem} />
       {data && (
         <>
           <p class="verdict">
@@ -44,7 +44,7 @@ export function Explanation({ session }: { session: Session }) {
       <h2>Session</h2>
       <Facts
         of={{
-          "Takes a prompt": data && (data.obstacle ? `Not now: ${spaced(data.obstacle)}` : "Yes"),
+          "Takes a prompt": data && (data.obstacle ? `Not now: ${readable(data.obstacle)}` : "Yes"),
           Folder: folder(session.folder),
           Agent: [session.agent, session.profile].filter(Boolean).join(", profile "),
           "Started by": session.parent,
@@ -54,6 +54,6 @@ export function Explanation({ session }: { session: Session }) {
           "Exit status": session.exit?.status,
         }}
       />
-    </Sheet>
+    </TabPanel>
   );
 }

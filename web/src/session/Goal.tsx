@@ -1,24 +1,24 @@
 // A session's goal, and starting, pausing, resuming and stopping it.
 import { forgetKey, post, postOnce, sessionPath } from "../api";
 import { useAction, useFetched } from "../hooks";
-import { Condition, ConditionFields, LastCheck, condition } from "../parts/Condition";
-import { GuardedButton } from "../parts/GuardedButton";
-import { KeptForm, forget } from "../parts/KeptForm";
-import { Facts, Field, Sheet, submitted } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
-import { Age, Status } from "../parts/Status";
-import { Plain } from "../parts/Text";
+import { Condition, ConditionFields, LastCheck, condition } from "../components/Condition";
+import { GuardedButton } from "../components/GuardedButton";
+import { DraftForm, discardDraft } from "../components/DraftForm";
+import { Facts, Field, TabPanel, submitHandler } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Age, Status } from "../components/Status";
+import { Plain } from "../components/Text";
 import type { Goal, Session } from "../views";
-import { clock, duration, inert, label, spaced } from "../words";
+import { clock, duration, inert, label, readable } from "../format";
 
 export function GoalTab({ session }: { session: Session }) {
   const path = `${sessionPath(session.name)}/goal`;
   const { goal } = session;
   return (
-    <Sheet title="Goal">
+    <TabPanel title="Goal">
       {goal && <Current key={goal.started_at} goal={goal} path={path} />}
       {!(goal && isOpen(goal)) && <NewGoal path={path} />}
-    </Sheet>
+    </TabPanel>
   );
 }
 
@@ -29,16 +29,16 @@ function Current({ goal, path }: { goal: Goal; path: string }) {
   const { run, isBusy, problem } = useAction();
   // The overview holds only the start of a long text.
   const text = useFetched<Goal>(path).data?.text ?? goal.text;
-  function steer(verb: string, body?: object) {
+  function control(verb: string, body?: object) {
     // Whoever steers a goal knows that it began, even if the reply to its form was lost.
     forgetKey(path);
     run(() => post(`${path}/${verb}`, body));
   }
-  const resume = submitted((field) => steer("resume", { max: number(field("max")) }));
+  const resume = submitHandler((field) => control("resume", { max: number(field("max")) }));
   return (
     <section class="panel card" aria-busy={isBusy}>
       <h2 class="how">
-        <Status of={goal.state} /> <small>{spaced(goal.reason ?? "")}</small>
+        <Status of={goal.state} /> <small>{readable(goal.reason ?? "")}</small>
       </h2>
       <div class="lead">
         <Plain text={text} />
@@ -63,7 +63,7 @@ function Current({ goal, path }: { goal: Goal; path: string }) {
         }}
       />
       <LastCheck of={goal.last_check} />
-      <Problem of={problem} />
+      <ErrorMessage of={problem} />
       {isOpen(goal) && (
         <form onSubmit={resume}>
           {goal.reason === "cap" && (
@@ -73,8 +73,8 @@ function Current({ goal, path }: { goal: Goal; path: string }) {
           )}
           <div class="actions">
             {goal.state === "paused" && <GuardedButton class="primary">Resume goal</GuardedButton>}
-            {goal.state === "active" && <GuardedButton onPress={() => steer("pause")}>Pause goal</GuardedButton>}
-            <GuardedButton onPress={() => steer("stop")}>Stop goal</GuardedButton>
+            {goal.state === "active" && <GuardedButton onPress={() => control("pause")}>Pause goal</GuardedButton>}
+            <GuardedButton onPress={() => control("stop")}>Stop goal</GuardedButton>
           </div>
         </form>
       )}
@@ -84,14 +84,14 @@ function Current({ goal, path }: { goal: Goal; path: string }) {
 
 function NewGoal({ path }: { path: string }) {
   const { run, isBusy, problem } = useAction();
-  const start = submitted((field, form) => {
+  const start = submitHandler((field, form) => {
     const minutes = number(field("minutes"));
     const limits = { max: number(field("max")), time_limit: minutes && minutes * 60 };
     const goal = { text: field("text") ?? "", ...condition(form), ...limits };
-    run(() => postOnce(path, path, goal).then(() => forget(path)));
+    run(() => postOnce(path, path, goal).then(() => discardDraft(path)));
   });
   return (
-    <KeptForm draft={path} onSubmit={start} aria-busy={isBusy}>
+    <DraftForm draft={path} onSubmit={start} aria-busy={isBusy}>
       <div>
         <h2 class="lead">New goal</h2>
         <p class="note">roost keeps the agent going until there is evidence that it is done.</p>
@@ -108,10 +108,10 @@ function NewGoal({ path }: { path: string }) {
           <input type="number" name="minutes" min={1} />
         </Field>
       </div>
-      <Problem of={problem} />
+      <ErrorMessage of={problem} />
       <div class="actions">
         <GuardedButton class="primary">Start goal</GuardedButton>
       </div>
-    </KeptForm>
+    </DraftForm>
   );
 }

@@ -2,14 +2,14 @@
 import { useState } from "preact/hooks";
 import { post, sessionPath } from "../api";
 import { useAction, useFetched } from "../hooks";
-import { Confirmation } from "../parts/Confirmation";
-import { Empty, Sheet } from "../parts/Layout";
-import { Markdown } from "../parts/Markdown";
-import { Problem } from "../parts/Problem";
-import { Age, Status } from "../parts/Status";
-import { Link } from "../parts/Text";
+import { Confirmation } from "../components/Confirmation";
+import { Empty, TabPanel } from "../components/Layout";
+import { Markdown } from "../components/Markdown";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Age, Status } from "../components/Status";
+import { Link } from "../components/Text";
 import type { Comment, PullRequest, PullRequests, Session } from "../views";
-import { capitalised, inert } from "../words";
+import { capitalised, inert } from "../format";
 
 export function Pulls({ session }: { session: Session }) {
   const path = `${sessionPath(session.name)}/pulls`;
@@ -18,8 +18,8 @@ export function Pulls({ session }: { session: Session }) {
   const act = (verb: string, body?: object) => action.run(() => post(`${path}/${verb}`, body).then(refresh));
   const why = data?.problem;
   return (
-    <Sheet title="Pull request">
-      <Problem of={action.problem ?? problem} />
+    <TabPanel title="Pull request">
+      <ErrorMessage of={action.problem ?? problem} />
       {data?.pull_requests.length === 0 && (
         <Empty icon="pull" title="No pull request">
           <p>
@@ -41,7 +41,7 @@ export function Pulls({ session }: { session: Session }) {
           <button onClick={() => act("refresh")}>Refresh</button>
         </div>
       )}
-    </Sheet>
+    </TabPanel>
   );
 }
 
@@ -78,7 +78,7 @@ function Pull({ pull, path }: { pull: PullRequest; path: string }) {
           {`This merges ${merging.slice(0, 12)} into ${inert(pull.base)}, and refuses if the branch has moved on.`}
         </Confirmation>
       )}
-      <Problem of={pull.problem ?? undefined} />
+      <ErrorMessage of={pull.problem ?? undefined} />
       {pull.obstacles.length + pull.given_up.length > 0 && (
         <>
           <h3>In the way</h3>
@@ -123,7 +123,7 @@ function Pull({ pull, path }: { pull: PullRequest; path: string }) {
       </h3>
       {pull.reviews.map((review) => (
         <div class="panel card">
-          <Said comment={review} verdict={review.verdict} />
+          <CommentView comment={review} verdict={review.verdict} />
         </div>
       ))}
       {pull.threads.map((thread) => (
@@ -133,7 +133,7 @@ function Pull({ pull, path }: { pull: PullRequest; path: string }) {
             {thread.outdated && "(outdated)"}
           </p>
           {thread.comments.map((comment) => (
-            <Said comment={comment} />
+            <CommentView comment={comment} />
           ))}
         </div>
       ))}
@@ -157,7 +157,7 @@ function Checks({ checks }: { checks: PullRequest["checks"] }) {
   );
 }
 
-function Said({ comment, verdict }: { comment: Comment; verdict?: string }) {
+function CommentView({ comment, verdict }: { comment: Comment; verdict?: string }) {
   return (
     <>
       <p class="how">

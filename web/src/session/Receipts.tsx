@@ -1,13 +1,13 @@
 // The receipt of each message that waits, or that ended without being carried out, and what can be done with it.
 import { post, sessionPath } from "../api";
 import { useAction } from "../hooks";
-import { GuardedButton } from "../parts/GuardedButton";
-import { Problem } from "../parts/Problem";
-import { Age, Status } from "../parts/Status";
-import { Plain } from "../parts/Text";
-import { toast } from "../parts/Toasts";
+import { GuardedButton } from "../components/GuardedButton";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Age, Status } from "../components/Status";
+import { Plain } from "../components/Text";
+import { errorToast } from "../components/Toasts";
 import type { Message, Session } from "../views";
-import { clock, count, spaced } from "../words";
+import { clock, count, readable } from "../format";
 
 const HOLDS: Record<string, string> = {
   working: "until this turn ends",
@@ -30,7 +30,7 @@ function Action({ verb, session, ids, children }: Verb) {
   const { run } = useAction();
   const path = `${sessionPath(session.name)}/messages/${verb}`;
   // A refusal often means that the message has gone, and its receipt with it.
-  const act = () => run(() => post(path, { ids }).catch((refusal) => (toast.value = refusal)));
+  const act = () => run(() => post(path, { ids }).catch((error) => (errorToast.value = error)));
   return (
     <GuardedButton subject={ids.join()} onPress={act}>
       {children}
@@ -56,10 +56,10 @@ export function Receipt({ message, session }: { message: Message; session: Sessi
       <Plain text={message.text} />
       <p class="receipt">
         <Status of={(delivery === "finished" && outcome) || delivery} />
-        {message.sender !== "owner" && <span>from {spaced(message.sender)}</span>}
+        {message.sender !== "owner" && <span>from {readable(message.sender)}</span>}
         {hold && (
           <span>
-            {HOLDS[hold.reason] ?? spaced(hold.reason)} · <Age since={hold.since} />
+            {HOLDS[hold.reason] ?? readable(hold.reason)} · <Age since={hold.since} />
           </span>
         )}
         {delivery === "uncertain" && <span>It was typed, and nothing shows whether it arrived.</span>}
@@ -76,7 +76,7 @@ export function Receipt({ message, session }: { message: Message; session: Sessi
         )}
         <SendAgain message={message} session={session} />
       </p>
-      {outcome === "failed" && message.answer && <Problem of={{ message: message.answer, hint: "" }} />}
+      {outcome === "failed" && message.answer && <ErrorMessage of={{ message: message.answer, hint: "" }} />}
       {message.screen && (
         <details>
           <summary>The screen at the time</summary>

@@ -1,9 +1,9 @@
 // Writing and sending a prompt.
 import { useReducer } from "preact/hooks";
 import { forgetKey, postOnce, sessionPath } from "../api";
-import { announcement } from "../attention";
+import { announcement } from "../notifications";
 import { useAction } from "../hooks";
-import { Problem } from "../parts/Problem";
+import { ErrorMessage } from "../components/ErrorMessage";
 import type { Session } from "../views";
 
 type Draft = { text: string; isCommand: boolean };
@@ -45,7 +45,7 @@ export function SendBox({ session, onSent }: { session: Session; onSent: () => v
   if (session.exit) return null;
   return (
     <form class="send column" onSubmit={send} aria-busy={isBusy}>
-      <Problem of={problem} />
+      <ErrorMessage of={problem} />
       {mayBeCommand && (
         <label class="check">
           <input type="checkbox" checked={draft.isCommand} onChange={() => change({ isCommand: !draft.isCommand })} />{" "}

@@ -3,15 +3,15 @@ import type { FunctionComponent } from "preact";
 import { useEffect } from "preact/hooks";
 import { post, sessionPath } from "../api";
 import { isVisible } from "../hooks";
-import { link, sessions } from "../live";
+import { connectionState, sessions } from "../live";
 import { Groups } from "../pages/Overview";
-import { Icon } from "../parts/Icon";
-import { Empty } from "../parts/Layout";
-import { Age, Status } from "../parts/Status";
+import { Icon } from "../components/Icon";
+import { Empty } from "../components/Layout";
+import { Age, Status } from "../components/Status";
 import { sessionLink } from "../route";
 import { TerminalTab } from "../terminal/TerminalTab";
 import type { Session } from "../views";
-import { inert, reason, spaced } from "../words";
+import { inert, reason, readable } from "../format";
 import { Changes } from "./Changes";
 import { Controls } from "./Controls";
 import { Conversation } from "./Conversation";
@@ -34,7 +34,7 @@ export function SessionPage({ name, tab }: { name: string; tab: string }) {
   return (
     <div class="split">
       {session ? (
-        <Opened key={name} session={session} tab={tab} />
+        <SessionView key={name} session={session} tab={tab} />
       ) : (
         <div class="page">
           <h1 class="unseen">Unknown session</h1>
@@ -54,7 +54,7 @@ export function SessionPage({ name, tab }: { name: string; tab: string }) {
             >
               <Status of={each.status} isBare />
               <strong class="clipped">{each.name}</strong>
-              <small class="clipped">{gloss(each)}</small>
+              <small class="clipped">{shortStatus(each)}</small>
             </a>
           )}
         />
@@ -64,14 +64,14 @@ export function SessionPage({ name, tab }: { name: string; tab: string }) {
 }
 
 /** A word or two, for beside the state's shape. */
-function gloss(session: Session): string {
-  if (session.state === "needs_input" && session.reason) return spaced(session.reason);
-  return session.seen || session.move !== "you" ? spaced(session.status) : "unread";
+function shortStatus(session: Session): string {
+  if (session.state === "needs_input" && session.reason) return readable(session.reason);
+  return session.seen || session.move !== "you" ? readable(session.status) : "unread";
 }
 
-function Opened({ session, tab }: { session: Session; tab: string }) {
+function SessionView({ session, tab }: { session: Session; tab: string }) {
   const [current, , Panel] = TABS.find(([path]) => path === tab) ?? TABS[0]!;
-  const isReading = !session.seen && isVisible.value && link.value === "live" && current === "";
+  const isReading = !session.seen && isVisible.value && connectionState.value === "live" && current === "";
   useEffect(() => {
     if (isReading) post(`${sessionPath(session.name)}/read`).catch(() => {}); // It then stays unread, which shows.
   }, [isReading, session]);

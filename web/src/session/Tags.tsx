@@ -1,7 +1,7 @@
 // Where a session works, and what it is part of.
-import { Icon, type IconName } from "../parts/Icon";
+import { Icon, type IconName } from "../components/Icon";
 import type { Session } from "../views";
-import { folder, inert, spaced } from "../words";
+import { folder, inert, readable } from "../format";
 
 function tags({ branch, pull_requests: pulls, goal, team, status }: Session) {
   const [pull] = pulls;
@@ -11,7 +11,7 @@ function tags({ branch, pull_requests: pulls, goal, team, status }: Session) {
       "pull",
       "pull request",
       pull &&
-        `#${pull.number}${pull.status === status ? "" : ` ${spaced(pull.status)}`}${pulls.length > 1 ? ` +${pulls.length - 1}` : ""}`,
+        `#${pull.number}${pull.status === status ? "" : ` ${readable(pull.status)}`}${pulls.length > 1 ? ` +${pulls.length - 1}` : ""}`,
     ],
     ["goal", "goal", goal && (goal.state === "active" ? `${goal.continuations}/${goal.max}` : goal.state)],
     ["team", "team", team],

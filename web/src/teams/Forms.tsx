@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { postOnce } from "../api";
 import { useAction } from "../hooks";
 import { sessions } from "../live";
-import { ConditionFields, condition } from "../parts/Condition";
-import { GuardedButton } from "../parts/GuardedButton";
-import { KeptForm, forget } from "../parts/KeptForm";
-import { Dialog, Field, VERBATIM, submitted } from "../parts/Layout";
-import { Problem } from "../parts/Problem";
+import { ConditionFields, condition } from "../components/Condition";
+import { GuardedButton } from "../components/GuardedButton";
+import { DraftForm, discardDraft } from "../components/DraftForm";
+import { Dialog, Field, NO_AUTOCORRECT, submitHandler } from "../components/Layout";
+import { ErrorMessage } from "../components/ErrorMessage";
 import type { Team } from "../views";
 
 export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () => void }) {
@@ -20,7 +20,7 @@ export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () =
       .sort(),
   );
   const [coordinator, setCoordinator] = useState("");
-  const create = submitted((field, form) => {
+  const create = submitHandler((field, form) => {
     const team = { name: field("name") ?? "", coordinator, workers: form.getAll("worker"), auto: form.has("auto") };
     run(() => postOnce("team", "/v1/teams", team).then(onDone).then(onClose));
   });
@@ -29,7 +29,7 @@ export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () =
       <form onSubmit={create} aria-busy={isBusy}>
         <div class="pair">
           <Field title="Name">
-            <input name="name" required autofocus autocomplete="off" {...VERBATIM} />
+            <input name="name" required autofocus autocomplete="off" {...NO_AUTOCORRECT} />
           </Field>
           <Field title="Coordinator">
             <select required value={coordinator} onChange={(event) => setCoordinator(event.currentTarget.value)}>
@@ -53,7 +53,7 @@ export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () =
         <label class="check">
           <input type="checkbox" name="auto" defaultChecked /> Wake the coordinator with reports
         </label>
-        <Problem of={problem} />
+        <ErrorMessage of={problem} />
         <div class="actions">
           <button class="primary">Create</button>
         </div>
@@ -65,17 +65,17 @@ export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () =
 export function NewTask({ team, onClose }: { team: Team; onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
   const draft = `task ${team.name}`;
-  const send = submitted((field, form) => {
+  const send = submitHandler((field, form) => {
     const task = { worker: field("worker") ?? "", text: field("text") ?? "", ...condition(form) };
     run(() =>
       postOnce(draft, "/v1/tasks", task)
-        .then(() => forget(draft))
+        .then(() => discardDraft(draft))
         .then(onClose),
     );
   });
   return (
     <Dialog title={`New task in ${team.name}`} onClose={onClose}>
-      <KeptForm draft={draft} onSubmit={send} aria-busy={isBusy}>
+      <DraftForm draft={draft} onSubmit={send} aria-busy={isBusy}>
         <Field title="Worker">
           <select name="worker" required>
             {team.workers.map((name) => (
@@ -87,11 +87,11 @@ export function NewTask({ team, onClose }: { team: Team; onClose: () => void }) 
           <textarea name="text" rows={3} required autofocus />
         </Field>
         <ConditionFields />
-        <Problem of={problem} />
+        <ErrorMessage of={problem} />
         <div class="actions">
           <GuardedButton class="primary">Send task</GuardedButton>
         </div>
-      </KeptForm>
+      </DraftForm>
     </Dialog>
   );
 }

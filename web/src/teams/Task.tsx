@@ -2,16 +2,16 @@
 import { useEffect, useState } from "preact/hooks";
 import { postOnce } from "../api";
 import { useAction } from "../hooks";
-import { Condition, LastCheck } from "../parts/Condition";
-import { GuardedButton } from "../parts/GuardedButton";
-import { KeptForm, handBack } from "../parts/KeptForm";
-import { Facts, Field, submitted } from "../parts/Layout";
-import { Markdown } from "../parts/Markdown";
-import { Problem } from "../parts/Problem";
-import { Age, Status } from "../parts/Status";
-import { Plain } from "../parts/Text";
+import { Condition, LastCheck } from "../components/Condition";
+import { GuardedButton } from "../components/GuardedButton";
+import { DraftForm, showUnsentText } from "../components/DraftForm";
+import { Facts, Field, submitHandler } from "../components/Layout";
+import { Markdown } from "../components/Markdown";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Age, Status } from "../components/Status";
+import { Plain } from "../components/Text";
 import type { TeamTask } from "../views";
-import { inert, oneLine, spaced } from "../words";
+import { inert, oneLine, readable } from "../format";
 
 export const isActive = (task: TeamTask) => !["completed", "failed", "cancelled"].includes(task.state);
 
@@ -21,7 +21,7 @@ export function Task({ task }: { task: TeamTask }) {
   const [isOpen, setOpen] = useState(false);
   useEffect(() => {
     if (!isActive(task))
-      handBack(followUpDraft(task), "text", `The task of ${task.worker} is over. Your follow-up was:`);
+      showUnsentText(followUpDraft(task), "text", `The task of ${task.worker} is over. Your follow-up was:`);
   }, [task.state]);
   return (
     <details class="task" onToggle={(event) => setOpen(event.currentTarget.open)}>
@@ -44,7 +44,7 @@ function Body({ task }: { task: TeamTask }) {
   // With the generation, a report that a follow-up has overtaken is not accepted unseen.
   const change = (verb: string, body = {}) =>
     postOnce(path, `${path}/${verb}`, { ...body, generation: task.generation });
-  const followUp = submitted((field) => run(() => change("message", { text: field("text") ?? "" })));
+  const followUp = submitHandler((field) => run(() => change("message", { text: field("text") ?? "" })));
   const subject = `${task.generation} ${task.state} ${task.report}`;
   return (
     <div class="card" aria-busy={isBusy}>
@@ -52,7 +52,7 @@ function Body({ task }: { task: TeamTask }) {
       <Facts
         of={{
           "Done when": (task.check || task.until_ready) && <Condition of={task} />,
-          Reason: task.reason && spaced(task.reason),
+          Reason: task.reason && readable(task.reason),
           Unfinished: inert(task.unfinished.join("; ")),
         }}
       />
@@ -63,13 +63,13 @@ function Body({ task }: { task: TeamTask }) {
         </div>
       )}
       <LastCheck of={task.last_check} />
-      <Problem of={problem} />
+      <ErrorMessage of={problem} />
       {task.state === "reported" && (
-        <KeptForm key={task.generation} draft={followUpDraft(task)} id={`follow-${task.id}`} onSubmit={followUp}>
+        <DraftForm key={task.generation} draft={followUpDraft(task)} id={`follow-${task.id}`} onSubmit={followUp}>
           <Field title="Ask for more" note="optional">
             <textarea name="text" rows={2} required />
           </Field>
-        </KeptForm>
+        </DraftForm>
       )}
       {isActive(task) && (
         <div class="actions">

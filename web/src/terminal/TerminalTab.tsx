@@ -1,11 +1,11 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { isVisible } from "../hooks";
-import { connection, link } from "../live";
-import { Empty, Sheet } from "../parts/Layout";
-import { Plain } from "../parts/Text";
-import { fitsTerminal, speaksTerminal } from "../preferences";
+import { connectionCount, connectionState } from "../live";
+import { Empty, TabPanel } from "../components/Layout";
+import { Plain } from "../components/Text";
+import { fitTerminal, screenReaderMode } from "../preferences";
 import type { Session } from "../views";
-import { inert } from "../words";
+import { inert } from "../format";
 import { Screen, type Window } from "./screen";
 
 // What a phone's keyboard lacks.
@@ -25,10 +25,10 @@ const RETRY_AFTER = 2000;
 export function TerminalTab({ session }: { session: Session }) {
   if (!session.exit) return <Live session={session} />;
   return (
-    <Sheet title="Terminal">
+    <TabPanel title="Terminal">
       <Empty icon="stopped" title="The agent has exited" />
       {session.exit.last_lines && <Plain class="code" text={session.exit.last_lines} />}
-    </Sheet>
+    </TabPanel>
   );
 }
 
@@ -40,7 +40,7 @@ function Live({ session }: { session: Session }) {
   const [ending, setEnding] = useState("");
   const [attempt, setAttempt] = useState(0);
   // Being attached silences a session's alerts, so a page that nobody can see lets go.
-  const isWatched = isVisible.value && link.value === "live";
+  const isWatched = isVisible.value && connectionState.value === "live";
 
   useEffect(() => {
     const opened = new Screen(frame.current!, () => fitButton.current!.focus());
@@ -63,9 +63,9 @@ function Live({ session }: { session: Session }) {
       setWindow(undefined);
       screen.disconnect();
     };
-  }, [screen, isWatched, attempt, connection.value]);
-  useEffect(() => screen?.speak(speaksTerminal.value), [screen, speaksTerminal.value]);
-  useEffect(() => screen?.fit(fitsTerminal.value), [screen, fitsTerminal.value]);
+  }, [screen, isWatched, attempt, connectionCount.value]);
+  useEffect(() => screen?.speak(screenReaderMode.value), [screen, screenReaderMode.value]);
+  useEffect(() => screen?.fit(fitTerminal.value), [screen, fitTerminal.value]);
 
   const size = window && `${window.columns}×${window.rows}${window.shared ? ", shared with another viewer" : ""}`;
   return (
@@ -79,9 +79,9 @@ function Live({ session }: { session: Session }) {
         </span>
         <button
           ref={fitButton}
-          aria-pressed={fitsTerminal.value}
+          aria-pressed={fitTerminal.value}
           title="Resize the agent's window while nobody else is attached"
-          onClick={() => (fitsTerminal.value = !fitsTerminal.value)}
+          onClick={() => (fitTerminal.value = !fitTerminal.value)}
         >
           Fit to screen
         </button>

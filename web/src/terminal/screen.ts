@@ -8,7 +8,7 @@ type Listeners = { onWindow: (window: Window) => void; onEnd: (reason: string) =
 
 const FONT = { smallest: 10, usual: 13, largest: 15, onPhones: 12 };
 // A long paste goes in pieces, well under the daemon's limit on a frame.
-const LARGEST_FRAME = 64 * 1024;
+const MAX_FRAME_BYTES = 64 * 1024;
 const RESET = "\x1bc";
 const THEME = { background: "#141311", foreground: "#e8e4dc", cursor: "#f5b13d", selectionBackground: "#55503f" };
 
@@ -74,8 +74,8 @@ export class Screen {
 
   type(keys: string) {
     const bytes = new TextEncoder().encode(keys);
-    for (let at = 0; at < bytes.length && this.socket?.readyState === WebSocket.OPEN; at += LARGEST_FRAME) {
-      this.socket.send(bytes.subarray(at, at + LARGEST_FRAME));
+    for (let at = 0; at < bytes.length && this.socket?.readyState === WebSocket.OPEN; at += MAX_FRAME_BYTES) {
+      this.socket.send(bytes.subarray(at, at + MAX_FRAME_BYTES));
     }
   }
 

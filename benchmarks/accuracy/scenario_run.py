@@ -14,21 +14,21 @@ from roost import Client
 from support.world import Pane, ignoring, until
 
 from .clis import recorder_for
-from .recording import Camera, Subscriber, hook_calls
+from .recording import ScreenRecorder, Subscriber, hook_calls
 from .scoring import GRACE
 from .truth import Phase, Truth
 
 # A state must outlast the grace, or no observer could miss it.
-DWELL = GRACE + 0.6
+HOLD_SECONDS = GRACE + 0.6
 # Some take an Enter straight after text for part of a paste.
 BEFORE_ENTER = 0.3
-LAUNCH_PATIENCE = 90
+LAUNCH_TIMEOUT = 90
 
 
-class Take:
+class ScenarioRun:
     def __init__(self, world, log, cli, name, *, with_baselines):
         self.world, self.cli, self.name = world, cli, name
-        self.folder = self.pane = self.process = self.roost = self.camera = None
+        self.folder = self.pane = self.process = self.roost = self.screen_recorder = None
         self._log, self._with_baselines = log, with_baselines
         self._phases, self._plays, self.playing = [], {}, None
         self._cleanup = contextlib.ExitStack()
@@ -45,25 +45,25 @@ class Take:
         arguments = [*self.cli.arguments(self.folder, recorder, hooks or {}, trusted), *args]
         self.pane, self.process = self._new(self.name, arguments, env or {})
         if self._with_baselines:
-            self.camera = Camera(self.pane, self.process)
-            self._cleanup.callback(self.camera.stop)
+            self.screen_recorder = ScreenRecorder(self.pane, self.process)
+            self._cleanup.callback(self.screen_recorder.stop)
 
     def start(self, *args, **options):
         self.launch(*args, **options)
-        self.opens_with("idle", self.cli.ready_words)
+        self.starts_in("idle", self.cli.ready_text)
 
-    def opens_with(self, state, words):
+    def starts_in(self, state, words):
         """Scoring starts here: when a launch ends is a matter of opinion."""
-        _await_start(self.pane, words, self.cli.settling)
+        _await_start(self.pane, words, self.cli.input_delay)
         self.becomes(state, time.time())
 
     def attach(self):
         self.world.terminal("attach", self.name).sees("Ctrl-Q")
 
-    def neighbour(self):
+    def start_neighbour(self):
         """Another agent in the same folder, which nobody scores."""
         pane, _ = self._new(f"{self.name}-2", self.cli.arguments(self.folder, None, {}, True), {})
-        _await_start(pane, self.cli.ready_words, self.cli.settling)
+        _await_start(pane, self.cli.ready_text, self.cli.input_delay)
         return pane
 
     def _new(self, name, args, env):
@@ -103,8 +103,8 @@ class Take:
     def becomes(self, state, caused, proven=None):
         self._phases.append(Phase(state, caused, proven or time.time()))
 
-    def dwell(self):
-        time.sleep(DWELL)
+    def hold_state(self):
+        time.sleep(HOLD_SECONDS)
 
     def truth(self):
         return Truth(tuple(self._phases), time.time())
@@ -179,7 +179,7 @@ class Take:
         self.playing = play
         return play
 
-    def mend(self, *steps):
+    def replace_replies(self, *steps):
         """Have the model answer otherwise from now on."""
         self.world.play(self.playing.removeprefix("play:"), *steps)
 
@@ -187,13 +187,13 @@ class Take:
         typed = self.type(self.follow(self.play(*steps)))
         self.becomes("working", typed, self.requested(0))
 
-    def reply_leaves(self, state, step, words=None):
+    def reply_causes(self, state, step, words=None):
         """The model's reply brings about a state, which its words on the screen prove, and which is left to last."""
         replied = self.replied(step)
         self.becomes(state, replied, self.sees(words or self._plays[self.playing][step]["say"]))
-        self.dwell()
+        self.hold_state()
 
 
-def _await_start(pane, words, settling):
-    until(lambda: words in pane.screen(), lambda: f"{words!r} in:\n{pane.screen()}", LAUNCH_PATIENCE, every=0.1)
-    time.sleep(settling)
+def _await_start(pane, words, input_delay):
+    until(lambda: words in pane.screen(), lambda: f"{words!r} in:\n{pane.screen()}", LAUNCH_TIMEOUT, every=0.1)
+    time.sleep(input_delay)

@@ -2,7 +2,7 @@
 import MarkdownIt, { type Token } from "markdown-it";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
-import { inert } from "../words";
+import { inert } from "../format";
 import { Link, PAGE, Plain } from "./Text";
 
 const parser = new MarkdownIt({ html: false, breaks: true });

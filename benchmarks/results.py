@@ -43,7 +43,7 @@ class Figure:
         limits = {"median": self.median_at_most, "p95": self.p95_at_most}
         target = ", ".join(f"{of} <= {limit} {self.unit}" for of, limit in limits.items() if limit < math.inf)
         values = (f"{value:.{2 if abs(value) < 10 else 1}f} {self.unit}" for value in (self.median, self.p95))
-        return _ROW.format(self.name, *values, len(self.samples), target + _mark(self)).rstrip()
+        return _ROW.format(self.name, *values, len(self.samples), target + _missed_label(self)).rstrip()
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,20 @@ class Tally:
     total: int
     target: int
     culprits: Sequence[int] = ()
-    fewer_will_do: bool = False
+    is_upper_bound: bool = False
 
     @property
     def is_missed(self):
-        return self.count > self.target if self.fewer_will_do else self.count != self.target
+        return self.count > self.target if self.is_upper_bound else self.count != self.target
 
     def row(self):
         named = f": {list(self.culprits)}" if self.culprits else ""
-        return _ROW.format(self.name, self.count, "", self.total, f"{self.target}{_mark(self)}{named}")
+        return _ROW.format(self.name, self.count, "", self.total, f"{self.target}{_missed_label(self)}{named}")
 
 
 def milliseconds(start, end):
     return (end - start) * 1000
 
 
-def _mark(result):
+def _missed_label(result):
     return "  MISSED" if result.is_missed else ""

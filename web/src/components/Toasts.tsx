@@ -2,19 +2,19 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { Refusal } from "../api";
-import { noticeUncovering } from "../guard";
+import type { ApiError } from "../api";
+import { restartAllGuards } from "../click-guard";
 import { Icon } from "./Icon";
-import { Problem } from "./Problem";
+import { ErrorMessage } from "./ErrorMessage";
 import { Plain } from "./Text";
 
 /** `texts` are words of the person's that were not sent, to be read and copied. */
 type Notice = { title: string; details?: string[]; texts?: string[] };
 
-export const toast = signal<Refusal | null>(null);
+export const errorToast = signal<ApiError | null>(null);
 const notices = signal<Notice[]>([]);
 
-export const tell = (notice: Notice) => void (notices.value = [...notices.value, notice]);
+export const showNotice = (notice: Notice) => void (notices.value = [...notices.value, notice]);
 
 export function Toasts() {
   return (
@@ -32,9 +32,9 @@ export function Toasts() {
           </div>
         </Toast>
       ))}
-      {toast.value && (
-        <Toast onDismiss={() => (toast.value = null)}>
-          <Problem of={toast.value} />
+      {errorToast.value && (
+        <Toast onDismiss={() => (errorToast.value = null)}>
+          <ErrorMessage of={errorToast.value} />
         </Toast>
       )}
     </div>
@@ -42,7 +42,7 @@ export function Toasts() {
 }
 
 function Toast({ onDismiss, children }: { onDismiss: () => void; children: ComponentChildren }) {
-  useLayoutEffect(() => noticeUncovering, []);
+  useLayoutEffect(() => restartAllGuards, []);
   return (
     <div class="toast">
       {children}

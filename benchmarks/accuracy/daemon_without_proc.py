@@ -1,4 +1,4 @@
-"""`python unprobed.py MARK`: roost's daemon, as under a /proc mounted with hidepid. A denial makes the file MARK."""
+"""`python daemon_without_proc.py MARK`: roost's daemon, as under a /proc mounted with hidepid. A denial makes the file MARK."""
 
 import builtins
 import errno

@@ -2,7 +2,7 @@
 import { useAction } from "../hooks";
 import { GuardedButton } from "./GuardedButton";
 import { Dialog } from "./Layout";
-import { Problem } from "./Problem";
+import { ErrorMessage } from "./ErrorMessage";
 
 type Question = { title: string; verb: string; children: string; act: () => Promise<unknown>; onClose: () => void };
 
@@ -12,7 +12,7 @@ export function Confirmation({ title, verb, children, act, onClose }: Question) 
     <Dialog title={title} onClose={onClose}>
       <div class="stack" aria-busy={isBusy}>
         <p>{children}</p>
-        <Problem of={problem} />
+        <ErrorMessage of={problem} />
         <div class="actions">
           <GuardedButton class="primary" onPress={() => run(() => act().then(onClose))}>
             {verb}

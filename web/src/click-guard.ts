@@ -2,19 +2,19 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { isVisible } from "./hooks";
-import { link } from "./live";
+import { connectionState } from "./live";
 
 // Longer than it takes to notice a change and hold back a click.
-const TIME_TO_NOTICE = 700;
+const REACTION_TIME = 700;
 // In pixels. Buttons are further apart than this, so a smaller shift cannot put one in another's place.
-const SMALLEST_MOVE = 6;
+const MIN_MOVE_PIXELS = 6;
 
-const shown = new Set<Guard>();
+const visibleGuards = new Set<ClickGuard>();
 
 /** One button's wait. It is open once the button has been drawn in the same place for long enough. */
-class Guard {
+class ClickGuard {
   isOpen = false;
-  private place = new DOMRect();
+  private position = new DOMRect();
   private frame = 0;
   private timer = 0;
 
@@ -31,38 +31,38 @@ class Guard {
 
   restart() {
     this.close();
-    this.notePlace();
+    this.recordPosition();
     // The time counts from when it is drawn, however late that is.
     this.frame = requestAnimationFrame(() => {
-      this.timer = setTimeout(() => this.onChange((this.isOpen = true)), TIME_TO_NOTICE);
+      this.timer = setTimeout(() => this.onChange((this.isOpen = true)), REACTION_TIME);
     });
   }
 
-  notePlace() {
-    this.place = this.measure();
+  recordPosition() {
+    this.position = this.measure();
   }
 
   restartIfMoved() {
     const { x, y } = this.measure();
-    if (Math.hypot(x - this.place.x, y - this.place.y) >= SMALLEST_MOVE) this.restart();
+    if (Math.hypot(x - this.position.x, y - this.position.y) >= MIN_MOVE_PIXELS) this.restart();
   }
 
   private measure() {
-    return this.button.current?.getBoundingClientRect() ?? this.place;
+    return this.button.current?.getBoundingClientRect() ?? this.position;
   }
 }
 
 /** `subject` is what the button acts on. When that changes, the wait starts again. */
-export function useGuard(button: RefObject<HTMLElement | null>, ...subject: unknown[]) {
+export function useClickGuard(button: RefObject<HTMLElement | null>, ...subject: unknown[]) {
   const [, redraw] = useState(false);
-  const guard = useMemo(() => new Guard(button, redraw), []);
-  const isShown = link.value === "live" && isVisible.value;
+  const guard = useMemo(() => new ClickGuard(button, redraw), []);
+  const isShown = connectionState.value === "live" && isVisible.value;
   useLayoutEffect(() => {
     if (!isShown) return;
-    shown.add(guard);
+    visibleGuards.add(guard);
     guard.restart();
     return () => {
-      shown.delete(guard);
+      visibleGuards.delete(guard);
       guard.close();
     };
   }, [isShown, ...subject]);
@@ -70,18 +70,18 @@ export function useGuard(button: RefObject<HTMLElement | null>, ...subject: unkn
 }
 
 /** For after the page has scrolled by itself, which no event tells from the person's own scrolling. */
-export const noticeMoves = () => shown.forEach((guard) => guard.restartIfMoved());
+export const restartMovedGuards = () => visibleGuards.forEach((guard) => guard.restartIfMoved());
 
 /** For when a dialog or a toast goes, since a second click on it would land on whatever it covered. */
-export const noticeUncovering = () => shown.forEach((guard) => guard.restart());
+export const restartAllGuards = () => visibleGuards.forEach((guard) => guard.restart());
 
 export function start() {
-  new MutationObserver(noticeMoves).observe(document.body, {
+  new MutationObserver(restartMovedGuards).observe(document.body, {
     childList: true,
     subtree: true,
     attributeFilter: ["open"],
   });
   // The person's own scrolling and resizing surprise nobody.
   for (const move of ["scroll", "resize"])
-    addEventListener(move, () => shown.forEach((guard) => guard.notePlace()), true);
+    addEventListener(move, () => visibleGuards.forEach((guard) => guard.recordPosition()), true);
 }

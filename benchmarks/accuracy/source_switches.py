@@ -66,7 +66,7 @@ class Process(Switch):
     )
 
     def turn_off(self, world):
-        command = [sys.executable, "-P", Path(__file__).with_name("unprobed.py"), world.root / "denied"]
+        command = [sys.executable, "-P", Path(__file__).with_name("daemon_without_proc.py"), world.root / "denied"]
         subprocess.run(command, env=world.env, stdout=subprocess.PIPE, start_new_session=True, check=True)
 
     def prove_off(self, world, trace):

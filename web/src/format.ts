@@ -3,12 +3,12 @@ import { home } from "./live";
 import type { Session } from "./views";
 
 // Characters that could move, hide or reorder others. A joiner is left alone inside a script or an emoji.
-const DISGUISING =
+const INVISIBLE =
   /(?![\n\t])(?!(?<=[^\0-\x7f\p{Cf}])[\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u2800\u3164\uffa0]/gu;
 
 /** An agent's text, with those spelled out as the command line spells them. */
 export function inert(text: string): string {
-  return text.replace(DISGUISING, (character) => {
+  return text.replace(INVISIBLE, (character) => {
     const code = character.codePointAt(0)!;
     const [prefix, width] = code < 0x100 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
     return character === "\r" ? "\\r" : `\\${prefix}${code.toString(16).padStart(width, "0")}`;
@@ -17,11 +17,11 @@ export function inert(text: string): string {
 
 export const oneLine = (text: string) => inert(text.slice(0, 300).trim().replace(/\s+/g, " "));
 
-export const spaced = (name: string) => inert(name).replaceAll("_", " ").replace(/^ci\b/, "CI");
+export const readable = (name: string) => inert(name).replaceAll("_", " ").replace(/^ci\b/, "CI");
 
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const label = (name: string) => capitalised(spaced(name));
+export const label = (name: string) => capitalised(readable(name));
 
 export const count = (number: number, noun: string) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -44,9 +44,9 @@ export function folder(path: string): string {
 }
 
 /** The reason belongs to the state, and so is left out when a pull request decides the status. */
-export const reason = (of: Session) => (of.reason && of.status === of.state ? spaced(of.reason) : "");
+export const reason = (of: Session) => (of.reason && of.status === of.state ? readable(of.reason) : "");
 
-export const standing = (of: Session) => [spaced(of.status), reason(of)].filter(Boolean).join(", ");
+export const statusText = (of: Session) => [readable(of.status), reason(of)].filter(Boolean).join(", ");
 
 const MOVES: Record<string, string> = {
   you: "Your move",

@@ -9,7 +9,7 @@ from support.github.server import GitHub
 from support.projects import Project, use_stand_in
 from support.world import World, until
 
-from .figure import Figure
+from .results import Figure
 
 PULLS, PENDING, BOARDS = 50, 5, 4
 POLL = 10

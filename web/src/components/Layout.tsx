@@ -1,7 +1,7 @@
 // Small pieces that many pages are made of.
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { noticeUncovering } from "../guard";
+import { restartAllGuards } from "../click-guard";
 import { Icon, type IconName } from "./Icon";
 
 type Titled = { title: string; children?: ComponentChildren };
@@ -17,7 +17,7 @@ export function Empty({ icon, title, children }: Titled & { icon: IconName }) {
 }
 
 /** A session's tab. It takes the focus, so that the keyboard can scroll it. */
-export function Sheet({ title, children }: Titled) {
+export function TabPanel({ title, children }: Titled) {
   return (
     <div class="scroller" tabIndex={0} role="region" aria-label={title}>
       <div class="column">{children}</div>
@@ -33,7 +33,7 @@ export function Dialog({ title, onClose, children }: Titled & { onClose: () => v
     dialog.showModal();
     return () => {
       dialog.close(); // which gives the focus back
-      noticeUncovering();
+      restartAllGuards();
     };
   }, []);
   return (
@@ -75,7 +75,7 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
 }
 
 /** Handles a form in the page. `text` gives a field's value, or null when it is blank. */
-export function submitted(handle: (text: (name: string) => string | null, form: FormData) => void) {
+export function submitHandler(handle: (text: (name: string) => string | null, form: FormData) => void) {
   return (event: Event) => {
     event.preventDefault();
     const form = new FormData(event.currentTarget as HTMLFormElement);
@@ -84,4 +84,4 @@ export function submitted(handle: (text: (name: string) => string | null, form: 
 }
 
 /** For a path or a command, which a phone would otherwise correct. */
-export const VERBATIM = { class: "mono", autocapitalize: "off", autocorrect: "off", spellcheck: false } as const;
+export const NO_AUTOCORRECT = { class: "mono", autocapitalize: "off", autocorrect: "off", spellcheck: false } as const;

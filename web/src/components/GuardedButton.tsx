@@ -1,7 +1,7 @@
 // The button for whatever answers, ends or sets going something, and asks for no confirmation first.
 import type { ComponentProps } from "preact";
 import { useRef } from "preact/hooks";
-import { useGuard } from "../guard";
+import { useClickGuard } from "../click-guard";
 
 type Props = Pick<ComponentProps<"button">, "class" | "form" | "aria-describedby"> & {
   children: string;
@@ -14,7 +14,7 @@ type Props = Pick<ComponentProps<"button">, "class" | "form" | "aria-describedby
 /** It is dimmed and does nothing for a moment after it appears, changes, moves, is uncovered or is pressed. */
 export function GuardedButton({ subject, onPress, children, ...rest }: Props) {
   const button = useRef<HTMLButtonElement>(null);
-  const guard = useGuard(button, subject, children);
+  const guard = useClickGuard(button, subject, children);
 
   function press(event: MouseEvent) {
     // A slow double click can outlast the guard, and the browser says when a click is the second of one.

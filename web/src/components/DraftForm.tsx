@@ -1,24 +1,24 @@
 // A form whose fields are as they were left when it is shown again.
 import type { ComponentProps } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { tell } from "./Toasts";
+import { showNotice } from "./Toasts";
 
 const drafts = new Map<string, FormData>();
 
-export const forget = (draft: string) => drafts.delete(draft);
+export const discardDraft = (draft: string) => drafts.delete(draft);
 
 /** What is typed in one field of a draft, or null when that is blank. */
-export const typed = (draft: string, name: string) => String(drafts.get(draft)?.get(name) ?? "").trim() || null;
+export const draftValue = (draft: string, name: string) => String(drafts.get(draft)?.get(name) ?? "").trim() || null;
 
 /** For when a form can no longer be sent. Any words in the field are shown once more, under this title. */
-export function handBack(draft: string, name: string, title: string) {
-  const text = typed(draft, name);
-  if (text) tell({ title, texts: [text] });
-  forget(draft);
+export function showUnsentText(draft: string, name: string, title: string) {
+  const text = draftValue(draft, name);
+  if (text) showNotice({ title, texts: [text] });
+  discardDraft(draft);
 }
 
 /** `draft` names what is being filled in, such as one ask's answer. */
-export function KeptForm({ draft, ...rest }: { draft: string } & ComponentProps<"form">) {
+export function DraftForm({ draft, ...rest }: { draft: string } & ComponentProps<"form">) {
   const form = useRef<HTMLFormElement>(null);
   useLayoutEffect(() => {
     const kept = drafts.get(draft);

@@ -15,9 +15,9 @@ from support.world import World
 from . import hooks_alone, screen_alone
 from .clis import CLIS
 from .recording import ModelLog
+from .scenario_run import ScenarioRun
 from .scenarios import Scenario
 from .scoring import Score, score
-from .take import Take
 
 ROOST, HOOKS, SCREEN = "roost", "hooks alone", "screen alone"
 # Launches are most of the work, so the first ones are spread out.
@@ -31,7 +31,7 @@ class Outcome:
     problem: str | None = None  # why it could not be staged
 
 
-def stage(scenarios, at_once, switch=None):
+def run_scenarios(scenarios, at_once, switch=None):
     """With a switch, roost lacks a source and watches alone."""
     if missing := sorted({scenario.cli for scenario in scenarios} - programs.installed().keys()):
         raise SystemExit(f"not installed: {', '.join(missing)}. Run `make agents`, or choose with SCENARIOS")
@@ -43,39 +43,41 @@ def stage(scenarios, at_once, switch=None):
         world.client.daemon_start()
         log = ModelLog(world.root / "model.jsonl")
 
-        def staged(index, scenario):
+        def run_one(index, scenario):
             time.sleep(index * STAGGER if index < at_once else 0)
             return _outcome(world, log, scenario, switch)
 
-        outcomes = list(pool.map(staged, range(len(scenarios)), scenarios))
-        _keep(f"daemon-without-{switch.source}" if switch else "daemon", log=Path(world.paths.log).read_text())
+        outcomes = list(pool.map(run_one, range(len(scenarios)), scenarios))
+        _save_evidence(f"daemon-without-{switch.source}" if switch else "daemon", log=Path(world.paths.log).read_text())
         return outcomes
 
 
 def _outcome(world, log, scenario, switch):
     name = scenario.name.replace("/", "-").replace("_", "-")
-    take = Take(world, log, CLIS[scenario.cli], name, with_baselines=switch is None)
+    run = ScenarioRun(world, log, CLIS[scenario.cli], name, with_baselines=switch is None)
     try:
-        scenario.script(take)
-        truth, claims = take.truth(), {ROOST: list(take.roost.claims)}
+        scenario.script(run)
+        truth, claims = run.truth(), {ROOST: list(run.roost.claims)}
         trace = world.client.trace(name, redact=False)
         if switch:
             switch.prove_off(world, trace)
             seen = {}
         else:
-            calls, frames = take.hook_calls(), list(take.camera.frames)
+            calls, frames = run.hook_calls(), list(run.screen_recorder.frames)
             claims[HOOKS] = hooks_alone.claims(scenario.cli, calls, frames)
             claims[SCREEN] = screen_alone.claims(scenario.cli, frames)
             seen = {"hooks": calls, "frames": frames}
-        _keep(f"{name}-without-{switch.source}" if switch else name, truth=truth, claims=claims, trace=trace, **seen)
+        _save_evidence(
+            f"{name}-without-{switch.source}" if switch else name, truth=truth, claims=claims, trace=trace, **seen
+        )
         return Outcome(scenario, {observer: score(truth, said) for observer, said in claims.items()})
     except Exception:
         return Outcome(scenario, {}, traceback.format_exc(3))
     finally:
-        take.close()
+        run.close()
 
 
-def _keep(name, **evidence):
+def _save_evidence(name, **evidence):
     if folder := os.environ.get("EVIDENCE"):
         Path(folder).mkdir(parents=True, exist_ok=True)
         Path(folder, f"{name}.json").write_text(json.dumps(evidence, default=dataclasses.asdict))

@@ -2,10 +2,10 @@
 import { computed } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import { now } from "../live";
-import { duration, label } from "../words";
+import { duration, label } from "../format";
 import { Icon, type IconName } from "./Icon";
 
-const LOOKS: [IconName, string, string][] = [
+const ICONS_AND_COLOURS: [IconName, string, string][] = [
   ["asking", "amber", "needs_input blocked uncertain"],
   ["running", "blue", "working starting running dispatching active submitted"],
   ["pending", "violet", "background ci_pending review_pending pending queued draining reported"],
@@ -18,7 +18,8 @@ const LOOKS: [IconName, string, string][] = [
 ];
 
 export function Status({ of, isBare }: { of: string; isBare?: boolean }) {
-  const [icon, tone] = LOOKS.find(([, , states]) => states.split(" ").includes(of)) ?? (["ring", "grey"] as const);
+  const [icon, tone] =
+    ICONS_AND_COLOURS.find(([, , states]) => states.split(" ").includes(of)) ?? (["ring", "grey"] as const);
   return (
     <span class={`status ${tone}`}>
       <Icon name={icon} />

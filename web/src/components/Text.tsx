@@ -1,6 +1,6 @@
 // Text from an agent or from GitHub. It only ever becomes text nodes, and long text comes a page at a time.
 import { useState } from "preact/hooks";
-import { count, inert } from "../words";
+import { count, inert } from "../format";
 
 export const PAGE = 20_000;
 const PAGE_LINES = 1000;

@@ -13,7 +13,7 @@ HOOKS = {"busy": "UserPromptSubmit", "waiting": "PermissionRequest", "idle": "St
 POLL = 0.02
 
 
-class AgentWitness:
+class AgentRecorder:
     """Reads the agent's status file and has hooks of its own. Nothing here comes from roost."""
 
     def __init__(self, world):
@@ -40,7 +40,7 @@ class AgentWitness:
             over.set()
             thread.join()
 
-    def first_sign_of(self, status, after):
+    def first_reported(self, status, after):
         """The earlier of the hook and the status file."""
         hooked = (self._marks / HOOKS[status]).stat().st_mtime
         assert hooked > after, f"the {HOOKS[status]} hook did not run"
@@ -53,7 +53,7 @@ class AgentWitness:
                 self._stamps.add((record["status"], record["statusUpdatedAt"] / 1000))
 
 
-class ClientWitness:
+class EventRecorder:
     """Follows one session's events, and notes when each arrives, until it is removed."""
 
     def __init__(self, client, name):
@@ -62,7 +62,7 @@ class ClientWitness:
         events = client.follow(since=since, kinds=("state", "ask", "removed"))
         threading.Thread(target=self._follow, args=(events,), daemon=True).start()
 
-    def heard(self, kind, state, after):
+    def arrival_time(self, kind, state, after):
         def arrival():
             wanted = (at for at, event in self._arrivals if (event["kind"], event["state"]) == (kind, state))
             return next((at for at in wanted if at > after), None)

@@ -1,9 +1,9 @@
 // Refusals, in the daemon's own words.
-import type { Refusal } from "../api";
-import { capitalised, inert } from "../words";
+import type { ApiError } from "../api";
+import { capitalised, inert } from "../format";
 import { Icon } from "./Icon";
 
-export function Problem({ of }: { of?: Pick<Refusal, "message" | "hint"> }) {
+export function ErrorMessage({ of }: { of?: Pick<ApiError, "message" | "hint"> }) {
   if (!of) return null;
   const parts = inert(of.hint ?? "").split("`");
   return (

@@ -1,7 +1,7 @@
 // The condition of a goal or a task: its fields in a form, its words, and its last check.
 import type { CheckResult } from "../views";
-import { inert } from "../words";
-import { Field, VERBATIM } from "./Layout";
+import { inert } from "../format";
+import { Field, NO_AUTOCORRECT } from "./Layout";
 import { Age, Status } from "./Status";
 import { Plain } from "./Text";
 
@@ -9,7 +9,7 @@ export function ConditionFields() {
   return (
     <>
       <Field title="Done when this command succeeds" note="optional">
-        <input name="check" placeholder="make test" {...VERBATIM} />
+        <input name="check" placeholder="make test" {...NO_AUTOCORRECT} />
       </Field>
       <label class="check">
         <input type="checkbox" name="until_ready" /> Its pull request must be ready
