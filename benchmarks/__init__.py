@@ -1,1 +1,1 @@
-"""What roost costs and how quickly it knows, measured with the real Claude Code. See docs/benchmarks.md."""
+"""Measures roost's accuracy, lag and cost with real agent CLIs. See docs/benchmarks.md."""

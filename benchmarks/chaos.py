@@ -1,4 +1,4 @@
-"""`make chaos`: what is lost, doubled or misjudged when the daemon is killed again and again."""
+"""`make chaos`: kills the daemon repeatedly, and counts what is lost, duplicated or misjudged."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""What a command takes, and what the daemon uses."""
+"""Measures how long `roost ls` takes, and the daemon's CPU and memory use."""
 
 import math
 import subprocess
@@ -18,7 +18,7 @@ SETTLING = 12
 
 
 def ls(fleet, times_at_most):
-    timed(fleet, LS)  # which compiles what it imports
+    timed(fleet, LS)  # a first run, to compile the bytecode
     pairs = [(timed(fleet, LS), timed(fleet, BARE_PYTHON)) for _ in range(PAIRS)]
     yield Figure("roost ls --json", "ms", [own for own, _ in pairs])
     yield Figure("the same over python -c pass", "x", [own / bare for own, bare in pairs], median_at_most=times_at_most)
@@ -47,6 +47,6 @@ def mebibytes(process):
 
 
 def _cpu_seconds(process):
-    """With that of the commands that it ran to their end."""
+    """Return the CPU time of a process, including that of its children that have exited."""
     times = process.cpu_times()
     return times.user + times.system + times.children_user + times.children_system

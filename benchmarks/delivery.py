@@ -1,4 +1,4 @@
-"""How quickly a prompt reaches the model, and whether all of them do."""
+"""Measures how quickly a prompt reaches the model, and whether every prompt does under load."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""What waiting for the disk adds to a `send`, and how long a backup takes. It needs no agent."""
+"""Measures what syncing to disk adds to a `send`, and how long a backup takes. It needs no agent."""
 
 import contextlib
 import tempfile
@@ -19,7 +19,7 @@ COMMITS, BACKUPS, LARGE_MIB = 300, 5, 128
 
 
 def durability():
-    """In the current folder, since a temporary one may be in memory."""
+    """Measure in the current folder, because the system's temporary folder may be in memory."""
     yield Heading("Waiting for the disk")
     with tempfile.TemporaryDirectory(dir=".") as folder:
         path = str(Path(folder, "roost.db").resolve())

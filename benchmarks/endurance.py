@@ -1,4 +1,4 @@
-"""Whether the daemon's memory stays flat while sessions work, come and go."""
+"""Measures whether the daemon's memory grows while sessions work, start and end."""
 
 import itertools
 import os
@@ -14,7 +14,7 @@ from .results import Figure, Heading
 MINUTES = float(os.environ.get("MINUTES", "30"))
 STAND_INS, PARTS = 20, 6
 ROUND = 1.0
-MAX_GROWTH = 2  # MiB, from the second part to the last. In the first, SQLite's and Python's own pools fill
+MAX_GROWTH = 2  # MiB from the second period to the last. In the first, SQLite's and Python's caches are still filling.
 
 
 def endurance():
@@ -37,7 +37,7 @@ def endurance():
 
 
 def _work(agents, number):
-    """A turn with a permission, a list and a wait that times out. Now and then, a session is replaced."""
+    """Run one round: a turn with a permission, a listing and a wait that times out. Sometimes replace a session."""
     client, place = agents.client, number % STAND_INS
     agent = agents.subject if number % 25 == 0 else agents.others[place]
     message = agent.send(agents.play("errand", call(bash(f"touch made-{number}")), say(f"Answer {number}. " * 100)))

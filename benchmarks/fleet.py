@@ -1,4 +1,4 @@
-"""A daemon with many agents, each in a repository of its own and with a turn behind it."""
+"""A daemon with many agents, each in its own repository and with one finished turn."""
 
 import contextlib
 import json
@@ -22,7 +22,10 @@ _SAVE_CURSOR = b"\x1b7"
 
 
 class Fleet(World):
-    """Lag and delivery are measured on `subject`: always the real Claude Code, which also loads the MCP server."""
+    """Lag and delivery are measured on `subject`.
+
+    It is always the real Claude Code, which also loads the MCP server.
+    """
 
     def __init__(self, *, real, stand_ins):
         super().__init__(programs.installed())
@@ -50,7 +53,10 @@ class Fleet(World):
 
     @contextlib.contextmanager
     def working(self, agents):
-        """Long turns. A stand-in's spinner stands still, so its terminal is written to as often as a real one draws."""
+        """Keep agents in a long turn.
+
+        A stand-in has no animated spinner, so a thread writes to its terminal instead.
+        """
         prompt = self.play("thinking", {"wait": 3600, "say": "never"})
         for agent in agents:
             agent.send(prompt)
@@ -72,7 +78,7 @@ class Fleet(World):
 
     @contextlib.contextmanager
     def open_waits(self, count):
-        """So many open waits, shared out among the sessions, for a state that none of them reaches."""
+        """Hold `count` waits open, spread over the sessions, for a state that none of them reaches."""
         names = [agent.name for agent in (self.subject, *self.others)]
         with contextlib.ExitStack() as stack:
             connections = [stack.enter_context(self.open_wait(names[n % len(names)], "failed")) for n in range(count)]
@@ -96,7 +102,7 @@ def launched(*, real=1, stand_ins=0):
     with Fleet(real=real, stand_ins=stand_ins) as fleet:
         fleet.launch()
         yield fleet
-        fleet.client.rm(fleet.subject.name, force=True)  # which ends its follower, or that would start a daemon
+        fleet.client.rm(fleet.subject.name, force=True)  # ends its event recorder, which would restart the daemon
 
 
 def _spin(terminals, over):

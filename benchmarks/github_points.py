@@ -1,4 +1,4 @@
-"""What watching pull requests spends of GitHub's 5,000 points an hour, as counted by the test server."""
+"""Measures how many of GitHub's 5,000 points an hour polling uses, as counted by the test server."""
 
 import math
 import threading
@@ -13,7 +13,7 @@ from .results import Figure
 
 PULLS, PENDING, BOARDS = 50, 5, 4
 POLL = 10
-# Every interval divides a minute, so each minute costs what any other does once the back-off is complete.
+# Every polling interval divides a minute, so all minutes cost the same once the back-off has reached its maximum.
 BACKED_OFF_AFTER, MINUTES = 130, 3
 
 

@@ -1,4 +1,4 @@
-"""How far roost's word trails the agent's, over turns that each ask for one permission."""
+"""Measures how long after the agent roost reports each state, over turns that each ask for one permission."""
 
 import time
 
@@ -13,7 +13,7 @@ STATES = ["working", "needs_input", "working", "idle"]
 
 
 def lag(fleet):
-    # The command outlasts the target, so that an ask cannot be retired in time by its tool's end.
+    # The command runs for longer than the target, so roost cannot meet the target just by seeing the tool end.
     prompt = fleet.play("asking", call(bash("touch made; sleep 0.2"), wait=0.1), say("done"))
     with fleet.signals.watching(fleet.subject["pid"]):
         turns = [_turn(fleet.subject, prompt, fleet.signals, fleet.events) for _ in range(TURNS)]

@@ -1,4 +1,4 @@
-"""What roost adds to a tool call of the real Claude Code."""
+"""Measures the time that roost adds to a tool call of the real Claude Code."""
 
 import itertools
 import statistics
@@ -14,7 +14,7 @@ ROUNDS, CALLS = 10, 20
 
 
 def overhead():
-    """The two take turns, so that a slow moment of the machine's falls on both."""
+    """Alternate between a bare agent and a supervised one, so that a slow spell of the machine affects both."""
     yield Heading("A tool call")
     with World(programs.installed()) as world:
         supervised = world.claude(allow="Bash")
@@ -23,7 +23,7 @@ def overhead():
         rounds = [
             (_calls(world, bare, f"bare-{n}"), _calls(world, supervised, f"roost-{n}")) for n in range(ROUNDS + 1)
         ]
-    del rounds[0]  # in which both still warm up
+    del rounds[0]  # a warm-up round
     yield Figure("the bare agent", "ms", [each for alone, _ in rounds for each in alone])
     yield Figure("under roost", "ms", [each for _, under in rounds for each in under])
     ratios = [statistics.mean(under) / statistics.mean(alone) for alone, under in rounds]
@@ -31,7 +31,7 @@ def overhead():
 
 
 def _calls(world, pane, name):
-    """The time from each request at the model to the next, between which one command runs."""
+    """Run a turn of shell commands, and return the time between each request to the model and the next."""
     pane.type(world.play(name, *(call(bash(f"true {n}")) for n in range(CALLS)), say(f"{name} is done")))
     until(lambda: f"{name} is done" in pane.screen(), pane.screen, every=0.5)
     times = [request["at"] for request in world.requests() if request["play"] == name]

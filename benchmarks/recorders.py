@@ -1,4 +1,4 @@
-"""Two clocks for one change: when the agent gave it away, and when a client of roost's heard of it."""
+"""Records two times for each change of state: when the agent revealed it, and when a client of roost received it."""
 
 import contextlib
 import json
@@ -9,12 +9,12 @@ import time
 from support.world import until
 
 HOOKS = {"busy": "UserPromptSubmit", "waiting": "PermissionRequest", "idle": "Stop"}
-# The times are the agent's own stamps, so this need only be shorter than a status lasts.
+# The times come from the agent's own timestamps, so polling only has to be fast enough not to miss a status.
 POLL = 0.02
 
 
 class AgentRecorder:
-    """Reads the agent's status file and has hooks of its own. Nothing here comes from roost."""
+    """Reads the agent's status file and installs its own hooks. Nothing here comes from roost."""
 
     def __init__(self, world):
         self._statuses, self._marks = world.home / ".claude" / "sessions", world.folder("marks")
@@ -24,7 +24,7 @@ class AgentRecorder:
     def settings(self):
         def marking(event):
             handler = {"type": "command", "command": f"echo >{shlex.quote(str(self._marks / event))}"}
-            # roost holds back an ask that a hook could decide, and one that nothing waits for cannot.
+            # roost delays an ask that a hook could decide. An asynchronous hook cannot decide one.
             return [{"hooks": [handler | {"async": event == "PermissionRequest"}]}]
 
         return {"hooks": {event: marking(event) for event in HOOKS.values()}}
@@ -41,7 +41,7 @@ class AgentRecorder:
             thread.join()
 
     def first_reported(self, status, after):
-        """The earlier of the hook and the status file."""
+        """Return when the agent first revealed a status, by a hook or in its status file."""
         hooked = (self._marks / HOOKS[status]).stat().st_mtime
         assert hooked > after, f"the {HOOKS[status]} hook did not run"
         return min([hooked, *(at for said, at in self._stamps.copy() if said == status and at > after)])
@@ -54,7 +54,7 @@ class AgentRecorder:
 
 
 class EventRecorder:
-    """Follows one session's events, and notes when each arrives, until it is removed."""
+    """Records when each of one session's events arrives, until the session is removed."""
 
     def __init__(self, client, name):
         self._name, self._arrivals = name, []

@@ -1,4 +1,4 @@
-"""A result, as a row of the table."""
+"""The kinds of result that a benchmark yields, each of which prints as a row of the table."""
 
 import math
 import statistics
@@ -32,7 +32,7 @@ class Figure:
 
     @property
     def p95(self):
-        """By nearest rank, so it is always a value that was measured."""
+        """The 95th percentile by nearest rank, so it is always a value that was measured."""
         return sorted(self.samples)[math.ceil(0.95 * len(self.samples)) - 1]
 
     @property
@@ -48,7 +48,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Tally:
-    """How many of `total` something befell. Those that it should not have are named."""
+    """A count out of `total`, with a target. `culprits` identifies the unwanted cases."""
 
     name: str
     count: int

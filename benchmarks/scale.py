@@ -1,4 +1,4 @@
-"""The same measures with 10 real agents, and with 20 and 200 stand-ins."""
+"""Measures cost, lag and delivery with 10 real agents, and with 20 and 200 stand-ins."""
 
 import resource
 import time
@@ -43,7 +43,7 @@ def _at_rest(agents, cpu, memory, ls):
 
 
 def _notification_delays(agents):
-    """From a prompt to each waiter's hearing that its turn has begun."""
+    """Return the time from sending a prompt until each waiter is told that the turn has begun."""
     connections = [agents.open_wait(agents.subject.name, "working") for _ in range(WAITERS)]
     agents.client.ls()
     time.sleep(WAITERS_SETTLE)

@@ -1,4 +1,4 @@
-"""The first command, which has to start the daemon."""
+"""Measures the first command, which has to start the daemon."""
 
 import contextlib
 import shutil
@@ -17,7 +17,7 @@ AT_MOST = 1500
 
 
 def start():
-    """In alternation. A daemon prunes its journal, so each gets a new copy."""
+    """Alternate between an empty journal and a full one. The daemon prunes it, so each start gets a fresh copy."""
     yield Heading("The first command, with no daemon")
     with World({}) as empty, World({}) as full:
         _write_journal(kept := full.root / "journal.db")

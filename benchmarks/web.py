@@ -1,4 +1,4 @@
-"""How long after its event a change of state is on the web board, with a hundred sessions."""
+"""Measures the time from a change of state until the web board draws it, with a hundred sessions."""
 
 from support.plays import bash, call, say
 from support.world import World

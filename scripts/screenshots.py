@@ -23,7 +23,7 @@ import terminal_page
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 COLUMNS, ROWS = 136, 38
-CAPTION = slice(1, 3)  # the demo's own rows
+CAPTION = slice(1, 3)  # the rows of the demo's caption, which are cut out
 TIMEOUT = 180
 SCALE = 2
 
@@ -47,7 +47,7 @@ class Terminal:
 
 @contextlib.contextmanager
 def demo(*flags: str) -> Iterator[Terminal]:
-    """Closing its terminal ends it."""
+    """Run the demo in a private tmux server, and end it by killing that server."""
     with tempfile.TemporaryDirectory() as folder:
         terminal = Terminal(f"{folder}/tmux")
         command = ["env", "-u", "NO_COLOR", "BROWSER=true", sys.executable, "-m", "roost", "demo", *flags]
@@ -65,7 +65,7 @@ def terminal_board(browser: Browser) -> None:
         terminal.tmux("send-keys", "g")
         terminal.wait_for("Your turn")
         terminal.tmux("send-keys", "/", "prices", "Enter")
-        terminal.wait_for("Type something else")  # the agent's own screen has come
+        terminal.wait_for("Type something else")  # the preview has loaded
         terminal.tmux("send-keys", "Escape")
         terminal.wait_for("Waiting for CI")
         rows = terminal.tmux("capture-pane", "-p", "-e", "-N").split("\n")

@@ -1,4 +1,4 @@
-"""A terminal's screen, as `tmux capture-pane -e` gives it, drawn as a web page."""
+"""Renders the output of `tmux capture-pane -e` as a web page, for a screenshot."""
 
 import html
 
@@ -13,7 +13,7 @@ _COLOURS = (
 )
 _PALETTE = [tuple(bytes.fromhex(colour)) for colour in _COLOURS.split()]
 DARK = TerminalTheme((20, 22, 27), (214, 218, 227), _PALETTE[:8], _PALETTE[8:])
-# Each character is boxed in its cells, since a glyph from a fallback font has a width of its own.
+# Each character gets a box of fixed width, because a glyph from a fallback font can have a different width.
 _PAGE = """<!doctype html><meta charset="utf-8"><style>
 body {{ margin: 0; font: 15px/20px "JetBrains Mono", monospace }}
 main {{ display: inline-block; padding: 12px 10px; background: {background} }}

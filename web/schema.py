@@ -1,4 +1,4 @@
-"""Print the JSON schema of all that the page is sent, from which types.js makes its types."""
+"""Print the JSON schema of every type that the page receives. types.js generates TypeScript types from it."""
 
 import json
 

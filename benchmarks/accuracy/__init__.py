@@ -1,7 +1,7 @@
-"""How often roost is right: beside two baselines, and with each of its sources switched off.
+"""Measures how often roost is right: compared with two baselines, and with each of its sources switched off.
 
-SCENARIOS chooses by globs (`claude/*,*/killed`), SOURCES chooses what `degraded` switches off, AT_ONCE sets how
-many scenarios run side by side, and EVIDENCE names a folder for all that was recorded.
+Environment variables: SCENARIOS selects scenarios by globs (`claude/*,*/killed`), SOURCES selects what `degraded`
+switches off, AT_ONCE sets how many scenarios run in parallel, and EVIDENCE names a folder to save the recordings in.
 """
 
 import os

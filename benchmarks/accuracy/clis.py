@@ -1,4 +1,4 @@
-"""How to launch each CLI with the baseline's hooks, and what a script must know to play a person and a model to it."""
+"""For each CLI: how to launch it with the baseline's hooks, and the screen texts, keys and tools that scripts use."""
 
 import json
 import shlex
@@ -18,28 +18,32 @@ priority = 100
 
 class Cli:
     name = ""
-    ready_text = ""  # on its screen once it takes a prompt
-    input_delay = 0.8  # it draws those words before it listens
+    ready_text = ""  # text that is on its screen once it accepts a prompt
+    input_delay = 0.8  # seconds between drawing that text and reading keys
     permission_text = ""
     interrupted_text = ""
-    still_busy_text = ""  # still on its screen after those, until the turn has ended
+    still_busy_text = ""  # text that stays on its screen after an interrupt, until the turn has ended
     approving_key = "Enter"
     interrupting_keys = ("Escape",)
     quitting_command = "/quit"
 
     def set_up(self, world):
-        """Once for a world."""
+        """Prepare the scratch machine. It is called once, before any launch."""
 
     def arguments(self, folder, recorder, own_hooks, trusted):
-        """`recorder` is the baseline's hook command, if it watches. `own_hooks` are the person's, by event."""
+        """Return the arguments for one launch.
+
+        `recorder` is the hook command of the hooks baseline, or None. `own_hooks` has the scenario's own hooks, by
+        event.
+        """
         raise NotImplementedError
 
     def running(self, command):
-        """A tool call that runs a shell command with no question."""
+        """Return a tool call that runs a shell command without asking for permission."""
         raise NotImplementedError
 
     def asking(self, command):
-        """A tool call that runs a shell command once a person allows it."""
+        """Return a tool call that asks for permission and then runs a shell command."""
         raise NotImplementedError
 
 
@@ -72,14 +76,14 @@ class Claude(Cli):
     )
 
     def set_up(self, world):
-        """Keep its default renderer, which it gives up once another launch in that home has been killed early."""
+        """Force the default renderer. Claude Code drops it after another launch in the same home is killed early."""
         world.env["CLAUDE_CODE_NO_FLICKER"] = "1"
 
     def arguments(self, folder, recorder, own_hooks, trusted):
         # Hooks given this way do not reach an agent that this one starts.
         settings = {"hooks": _hook_table(_commands(self.events, recorder, own_hooks))}
         for block in settings["hooks"].get("PermissionRequest", ()):
-            block["hooks"][0]["async"] = True  # or roost would hold back each ask, in case the recorder decides it
+            block["hooks"][0]["async"] = True  # otherwise roost would delay each ask, in case this hook decides it
         allowed = "Bash(sh *),Monitor,ScheduleWakeup,CronCreate"
         return ["--allowedTools", allowed, "--permission-mode", "manual", "--settings", json.dumps(settings)]
 
@@ -138,7 +142,7 @@ class Opencode(Cli):
     interrupting_keys = ("Escape", "Escape")
 
     def set_up(self, world):
-        """With any plugin, it waits for npm unless its plugin library seems to be installed."""
+        """Pretend that the plugin library is installed. Otherwise opencode runs npm before it loads any plugin."""
         lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
         world.folder("home/.config/opencode/node_modules").with_name("package-lock.json").write_text(json.dumps(lock))
 
@@ -168,8 +172,8 @@ class Gemini(Cli):
     )
 
     def set_up(self, world):
-        """It takes hooks only from its settings."""
-        world.script("allowed", 'exec sh -c "$1"')  # Gemini looks through a plain `sh -c`
+        """Write the hooks into its settings file, the only place where Gemini CLI reads them."""
+        world.script("allowed", 'exec sh -c "$1"')  # Gemini CLI would judge the command inside `sh -c`
         path = world.home / ".gemini" / "settings.json"
         hooks = _hook_table(_commands(self.events, 'cat >"$(pwd).hooks/$$"', {}))
         path.write_text(json.dumps(json.loads(path.read_text()) | {"hooks": hooks}))

@@ -1,4 +1,4 @@
-"""`python daemon_without_proc.py MARK`: roost's daemon, as under a /proc mounted with hidepid. A denial makes the file MARK."""
+"""Runs roost's daemon as if /proc were mounted with hidepid. The first denial creates the file named in argv[1]."""
 
 import builtins
 import errno
@@ -28,5 +28,5 @@ if __name__ == "__main__":
     builtins.open, os.open = denying(builtins.open), denying(os.open)
     from roost.serve import process
 
-    if not os.fork():  # its starter waits for this process to end
+    if not os.fork():  # the caller waits for the parent to exit
         process.main()

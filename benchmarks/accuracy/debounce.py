@@ -1,11 +1,11 @@
-"""What both baselines do to their raw verdicts."""
+"""The post-processing that both baselines apply to their raw verdicts."""
 
 import math
 from itertools import groupby, pairwise
 
 
 def debounced(verdicts, delays):
-    """A state with a delay is believed once it has lasted that long. None keeps the state before."""
+    """Report a state only once it has lasted for its delay. A verdict of None keeps the previous state."""
     known = (verdict for verdict in verdicts if verdict[1] is not None)
     changes = [next(same) for _, same in groupby(known, key=lambda verdict: verdict[1])]
     kept = []
@@ -16,7 +16,7 @@ def debounced(verdicts, delays):
 
 
 def with_process(claims, frames):
-    """A process that has ended or is stopped overrides the claims for as long as that lasts."""
+    """Override the claims for as long as the agent's process has exited or is suspended."""
     news = [(at, "claim", state) for at, state in claims] + [(frame.at, "process", frame.process) for frame in frames]
     latest, merged = {"claim": "starting", "process": None}, []
     for at, kind, state in sorted(news, key=lambda item: item[0]):

@@ -1,4 +1,4 @@
-"""The baseline that has every hook, and no other evidence but the process."""
+"""The baseline that infers the state from every available hook and the process, and nothing else."""
 
 from .debounce import debounced, with_process
 
@@ -27,7 +27,7 @@ class _Observer:
         return "needs_input" if self.asks else self.turn
 
     def close_asks(self, agent, tool=None):
-        """An ask is the agent that raised it, None being the main one, and its tool."""
+        """Close the asks of one agent (None is the main agent), or only those for one tool."""
         self.asks = {ask for ask in self.asks if ask[0] != agent or tool not in (None, ask[1])}
 
 
@@ -36,7 +36,7 @@ class _Claude(_Observer):
 
     def __init__(self):
         super().__init__()
-        self.turn = "needs_input"  # only a start-up dialog holds SessionStart back
+        self.turn = "needs_input"  # if SessionStart has not fired, a start-up dialog is open
         self._prompt, self._is_queued, self._before_compaction = None, False, None
         self._pending = set()
 
@@ -62,7 +62,7 @@ class _Claude(_Observer):
             case "SessionStart" if payload["source"] != "compact":
                 self.turn = "idle"
             case "UserPromptSubmit":
-                # A prompt typed in a turn bears that turn's id, and its own turn begins with no hook.
+                # A prompt typed during a turn carries that turn's id, and no hook fires when its own turn begins.
                 is_typed = not payload["prompt"].startswith("<task-notification>")
                 self._is_queued = is_typed and self.turn == "working" and payload["prompt_id"] == self._prompt
                 self.turn, self._prompt = "working", payload["prompt_id"]
@@ -87,7 +87,7 @@ def _pending(stop):
 
 
 class _Codex(_Observer):
-    """No hook fires before the first prompt, so it starts from idle."""
+    """No hook fires before the first prompt, so the initial state is idle."""
 
     delays = DELAYS | {"failed": DELAYS["idle"]}
 

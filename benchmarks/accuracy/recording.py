@@ -1,4 +1,4 @@
-"""What the observers have to go by. It is stamped as it comes, and the baselines' rules read it afterwards."""
+"""Records the evidence for each observer with timestamps. The baselines' rules are applied to it afterwards."""
 
 import contextlib
 import json
@@ -20,7 +20,7 @@ class Frame:
 
 
 class ScreenRecorder:
-    """Polls one pane, and the process in it."""
+    """Polls the screen and title of one pane, and the state of its process."""
 
     def __init__(self, pane, process):
         self.frames = []
@@ -49,7 +49,7 @@ def process_state(process):
 
 
 def hook_calls(folder):
-    """Each payload with the time at which its hook wrote it, so that delivery costs this baseline nothing."""
+    """Return each hook's payload with the time when it was written, so that the baseline has no delivery lag."""
     calls = []
     for path in folder.iterdir():
         with contextlib.suppress(ValueError):  # a hook that was killed leaves an empty file
@@ -59,7 +59,7 @@ def hook_calls(folder):
 
 
 class Subscriber:
-    """What roost says of one session, stamped as a client of its event stream receives it, until it is removed."""
+    """Records roost's states for one session, each with the time at which a client received the event."""
 
     def __init__(self, client, session):
         self.claims = []
@@ -77,7 +77,7 @@ class Subscriber:
 
 
 class ModelLog:
-    """When the scripted model was asked for each step of each play."""
+    """Reads when the scripted model was asked for each step of each play."""
 
     def __init__(self, path):
         self._path, self._offset, self._asked, self._lock = path, 0, {}, threading.Lock()

@@ -1,4 +1,4 @@
-"""Outcomes as rows of text."""
+"""Formats the scenarios' outcomes as rows of a table."""
 
 import textwrap
 from dataclasses import dataclass
@@ -49,5 +49,5 @@ def misses(label, outcomes, observer):
 def broken_scenarios(outcomes, circumstance=""):
     for outcome in outcomes:
         if outcome.problem:
-            yield Line(f"could not stage {outcome.scenario.name}{circumstance}", is_missed=True)
+            yield Line(f"could not run {outcome.scenario.name}{circumstance}", is_missed=True)
             yield Line(textwrap.indent("\n".join(filter(str.strip, outcome.problem.split("\n"))), "    "))

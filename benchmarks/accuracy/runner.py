@@ -1,4 +1,4 @@
-"""Runs scenarios side by side in one world, and gathers what each observer claimed."""
+"""Runs scenarios in parallel on one scratch machine, and scores each observer."""
 
 import dataclasses
 import json
@@ -28,11 +28,11 @@ STAGGER = 1.0
 class Outcome:
     scenario: Scenario
     scores: dict[str, Score]  # by observer
-    problem: str | None = None  # why it could not be staged
+    problem: str | None = None  # why the scenario could not be run
 
 
 def run_scenarios(scenarios, at_once, switch=None):
-    """With a switch, roost lacks a source and watches alone."""
+    """Return each scenario's outcome. With a `switch`, one of roost's sources is off and the baselines do not run."""
     if missing := sorted({scenario.cli for scenario in scenarios} - programs.installed().keys()):
         raise SystemExit(f"not installed: {', '.join(missing)}. Run `make agents`, or choose with SCENARIOS")
     with World(programs.installed()) as world, ThreadPoolExecutor(at_once) as pool:

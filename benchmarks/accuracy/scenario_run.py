@@ -1,6 +1,6 @@
-"""One staging of one scenario: the person at the keyboard, who notes the truth as they bring it about.
+"""One run of one scenario. It acts as the user at the keyboard, and records the true state as it causes each change.
 
-roost launches the agent and is told nothing after that. No step waits for what an observer says.
+roost launches the agent and is told nothing after that. No step waits for what an observer reports.
 """
 
 import contextlib
@@ -18,9 +18,9 @@ from .recording import ScreenRecorder, Subscriber, hook_calls
 from .scoring import GRACE
 from .truth import Phase, Truth
 
-# A state must outlast the grace, or no observer could miss it.
+# A state must last longer than the grace period, or no observer could be scored as missing it.
 HOLD_SECONDS = GRACE + 0.6
-# Some take an Enter straight after text for part of a paste.
+# Some CLIs treat an Enter that comes straight after text as part of a paste.
 BEFORE_ENTER = 0.3
 LAUNCH_TIMEOUT = 90
 
@@ -53,7 +53,7 @@ class ScenarioRun:
         self.starts_in("idle", self.cli.ready_text)
 
     def starts_in(self, state, words):
-        """Scoring starts here: when a launch ends is a matter of opinion."""
+        """Wait for the agent's first screen, and start scoring there, since the end of a launch is ill-defined."""
         _await_start(self.pane, words, self.cli.input_delay)
         self.becomes(state, time.time())
 
@@ -61,13 +61,16 @@ class ScenarioRun:
         self.world.terminal("attach", self.name).sees("Ctrl-Q")
 
     def start_neighbour(self):
-        """Another agent in the same folder, which nobody scores."""
+        """Start another agent in the same folder. It is not scored."""
         pane, _ = self._new(f"{self.name}-2", self.cli.arguments(self.folder, None, {}, True), {})
         _await_start(pane, self.cli.ready_text, self.cli.input_delay)
         return pane
 
     def _new(self, name, args, env):
-        """`new` returns when roost takes the agent to be ready, so it is not waited for."""
+        """Launch an agent and return its pane and process.
+
+        It does not wait for `new`, which depends on roost's verdict.
+        """
         client, thread = Client(self.world.env | env), self._cleanup.enter_context(ThreadPoolExecutor(1))
         launching = thread.submit(client.new, self.folder, name=name, agent=self.cli.name, args=args)
 
@@ -84,7 +87,7 @@ class ScenarioRun:
         return pane, process
 
     def _remove(self, name, process):
-        """A roost that cannot see processes cannot stop one."""
+        """Kill the agent directly, since roost cannot when its access to processes is switched off, and remove it."""
         with contextlib.suppress(psutil.NoSuchProcess):
             for member in [process, *process.children(recursive=True)]:
                 with contextlib.suppress(psutil.NoSuchProcess):
@@ -96,11 +99,12 @@ class ScenarioRun:
     def close(self):
         with self._cleanup:
             for entered in self.folder.glob("*.entered") if self.folder else ():
-                entered.with_suffix(".open").touch()  # a killed agent's tools run on
+                entered.with_suffix(".open").touch()  # releases the tools that outlived a killed agent
 
     # The truth
 
     def becomes(self, state, caused, proven=None):
+        """Record that the true state changed at some time between `caused` and `proven`."""
         self._phases.append(Phase(state, caused, proven or time.time()))
 
     def hold_state(self):
@@ -112,7 +116,7 @@ class ScenarioRun:
     def hook_calls(self):
         return hook_calls(self.world.folder(f"{self.folder}.hooks"))
 
-    # Causes, each of which returns its time
+    # Actions that cause a change of state. Each returns the time at which it acted.
 
     def press(self, *keys):
         for key in keys[:-1]:
@@ -143,7 +147,7 @@ class ScenarioRun:
         time.sleep(max(0, at - time.time()))
         return at
 
-    # Proofs, each of which returns its time
+    # Observations that prove a change of state. Each returns the time of the proof.
 
     def requested(self, step, play=None, *, latest=False):
         name = (play or self.playing).removeprefix("play:")
@@ -175,12 +179,12 @@ class ScenarioRun:
         return prompt
 
     def follow(self, play):
-        """Steps are counted in this play from now on."""
+        """Make this the play whose steps `requested` and `replied` refer to."""
         self.playing = play
         return play
 
     def replace_replies(self, *steps):
-        """Have the model answer otherwise from now on."""
+        """Replace the steps of the current play."""
         self.world.play(self.playing.removeprefix("play:"), *steps)
 
     def prompt(self, *steps):
@@ -188,7 +192,7 @@ class ScenarioRun:
         self.becomes("working", typed, self.requested(0))
 
     def reply_causes(self, state, step, words=None):
-        """The model's reply brings about a state, which its words on the screen prove, and which is left to last."""
+        """Record that a reply causes a state, proven by its text on the screen, and hold that state for scoring."""
         replied = self.replied(step)
         self.becomes(state, replied, self.sees(words or self._plays[self.playing][step]["say"]))
         self.hold_state()

@@ -1,4 +1,4 @@
-"""One observer's claims against the truth. A claim is a time and a state, and stands until the next."""
+"""Scores one observer's claims against the truth. A claim is a time and a state, and holds until the next claim."""
 
 import math
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ def _untrue_seconds(truth, interval):
 
 
 def _fault(phase, certain_until, intervals):
-    """Still wrong after the grace, or wrong again after having been right."""
+    """Return a fault if the observer is still wrong after the grace period, or is wrong again after being right."""
     was_right = False
     for interval in intervals:
         start, end = max(interval.start, phase.proven), min(interval.end, certain_until)
@@ -80,13 +80,16 @@ def _fault(phase, certain_until, intervals):
 
 
 def _lag(phase, latest, intervals):
-    """None if the observer never changed to it, so that one which is stuck there earns nothing."""
+    """Return how long the observer took to report a phase, or None if it never changed to that state."""
     starts = (interval.start for interval in intervals if phase.matches(interval.state))
     return next((start - phase.caused for start in starts if phase.caused <= start < latest), None)
 
 
 def _is_false_idle(truth, interval):
-    """An idle that was true when it was said is only late, until the grace is over."""
+    """Return whether this is a false idle.
+
+    One that was true when reported counts only if it outlasts the grace period.
+    """
     if interval.state != "idle":
         return False
     was_true = truth.allows("idle", max(interval.start, truth.start))

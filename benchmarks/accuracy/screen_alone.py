@@ -1,7 +1,7 @@
-"""The baseline that has the pane and its title, and no other evidence but the process.
+"""The baseline that infers the state from the screen, the title and the process, and nothing else.
 
-Rules are anchored on a CLI's own frame and read from the bottom, so an answer that quotes a dialog matches none.
-A screen that no rule knows keeps the state before.
+The rules are anchored on each CLI's own borders and read from the bottom, so an answer that quotes a dialog matches
+none. A screen that matches no rule keeps the previous state.
 """
 
 import re
@@ -80,7 +80,8 @@ def _opencode(title, lines):
         return "working"
     if not _has(lines[-4:], r"ctrl\+p commands"):
         return None
-    # Each reply is signed. Under an error, which is barred like a prompt, the signature has no duration.
+    # Each reply ends with a signature line. After an error, which has a bar at its left like a prompt, that line has no
+    # duration.
     conversation = [line for line in (line[:_OPENCODE_SIDEBAR].rstrip() for line in lines) if line.strip(" ┃")]
     signature = _last(conversation, r" *▣ ")
     is_error = signature and conversation[signature].count("·") == 1 and conversation[signature - 1].startswith("  ┃")

@@ -1,4 +1,4 @@
-"""Ways to take one source of evidence from roost with no help from roost, each with the proof that it is gone."""
+"""Switches that disable one of roost's sources of evidence from outside, and then check that it was really off."""
 
 import shlex
 import subprocess
@@ -14,13 +14,13 @@ class Switch:
         raise NotImplementedError
 
     def prove_off(self, world, trace):
-        """roost may note that the source is missing, and nothing else."""
+        """Assert that the trace has nothing from the source, except reports that it is missing."""
         heard = [line["data"] for line in trace if line["src"] == self.source and "problem" not in line["data"]]
         assert not heard, f"roost still has the source {self.source}: {heard[0]}"
 
 
 class Hooks(Switch):
-    """Claude Code never gets roost's plugin. The person's own hooks, which some scenarios need, still run."""
+    """Removes roost's plugin from Claude Code's arguments. The hooks that some scenarios add still run."""
 
     source = "hook"
 
@@ -29,7 +29,7 @@ class Hooks(Switch):
 
 
 class Status(Switch):
-    """A file stands where Claude Code would make the folder of status files."""
+    """Puts a file where Claude Code would create its folder of status files."""
 
     source = "status"
 
@@ -38,7 +38,7 @@ class Status(Switch):
 
 
 class Transcript(Switch):
-    """Claude Code is told to save none."""
+    """Tells Claude Code not to save a transcript."""
 
     source = "transcript"
 
@@ -47,7 +47,7 @@ class Transcript(Switch):
 
 
 class Screen(Switch):
-    """The daemon's tmux cannot capture a pane. The script has a tmux of its own."""
+    """Makes `capture-pane` fail for the daemon. The scenarios call tmux directly, so they can still read the screen."""
 
     source = "screen"
 
@@ -56,10 +56,10 @@ class Screen(Switch):
 
 
 class Process(Switch):
-    """The daemon may not look at other processes. The exit status, which the pane's shell writes, remains."""
+    """Denies the daemon access to /proc. It still gets the exit status, which the pane's shell writes to a file."""
 
     source = "process"
-    # Those in which a process ends, stops or has company.
+    # Only the scenarios in which a process exits, is suspended, or has another agent near it.
     scenarios = (
         "claude/plain_turn,claude/killed,claude/quits,claude/stopped_by_signal,claude/ctrl_z,"
         "claude/nested_agent,claude/two_in_one_folder"

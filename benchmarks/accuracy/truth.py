@@ -1,8 +1,8 @@
-"""What was so, as the script that staged it knows. Nothing here comes from an observer."""
+"""The true states of a run, as recorded by its script. Nothing here comes from an observer."""
 
 from dataclasses import dataclass
 
-# No observer has a word for a stopped agent. Either of these calls a person, which is what it needs.
+# No observer has a state for a suspended agent. Either of these is accepted, because both get the user's attention.
 _ACCEPTED_STATES = {"suspended": ("unknown", "needs_input")}
 
 
@@ -28,7 +28,7 @@ class Truth:
         return self.phases[0].proven
 
     def spans(self):
-        """Each phase, the time until which it certainly lasted, and the time until which it may have."""
+        """Return each phase with the earliest and the latest time at which it could have ended."""
         ends = [(after.caused, after.proven) for after in self.phases[1:]] + [(self.end, self.end)]
         return [(phase, *end) for phase, end in zip(self.phases, ends, strict=True)]
 

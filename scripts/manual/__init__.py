@@ -1,4 +1,4 @@
-"""The parts of the manual that are made from the code. Each stands between two marks in a page under docs/."""
+"""Generates parts of the manual from the code. Each part goes between two markers in a page under docs/."""
 
 import re
 from pathlib import Path
@@ -18,6 +18,6 @@ _BEGIN, _END = "<!-- `make docs` writes from here -->", "<!-- to here -->"
 
 
 def fresh(page: str) -> str:
-    """The page as the code would have it now."""
+    """Return the page with its generated part brought up to date."""
     before, _, after = re.split(f"{_BEGIN}|{_END}", (DOCS / page).read_text("utf-8"))
     return "\n\n".join([before + _BEGIN, *PARTS[page](), _END + after])

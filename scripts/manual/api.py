@@ -1,4 +1,4 @@
-"""Every route and object, from the OpenAPI description."""
+"""Generates the reference of routes and objects from the OpenAPI description."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from .markdown import Schema, line, literal, table, type_name
 
 
 def reference() -> Iterator[str]:
-    described = app.create(None, None, None).openapi()  # nothing is served, so nothing need stand behind the routes
+    described = app.create(None, None, None).openapi()  # no request is served, so no daemon is needed
     by_tag = defaultdict(list)
     for path, methods in described["paths"].items():
         for method, route in methods.items():

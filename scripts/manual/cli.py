@@ -1,4 +1,4 @@
-"""Every command and flag, from the parsers. argparse's own usage text is not used: it differs between Pythons."""
+"""Generates the reference of commands from their parsers. argparse's own usage text varies between Python versions."""
 
 from argparse import Action, ArgumentParser
 from collections.abc import Iterator

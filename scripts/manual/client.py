@@ -1,4 +1,4 @@
-"""Every method of `roost.Client`, from its signature and docstring."""
+"""Generates the reference of `roost.Client` from its methods' signatures and docstrings."""
 
 import inspect
 import re

@@ -1,4 +1,4 @@
-"""Markdown's pieces, and JSON schemas in words."""
+"""Helpers for writing Markdown tables, and for describing JSON schemas in words."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ def literal(value: object) -> str:
 
 
 def type_name(schema: Schema) -> str:
-    """A named object is a link to the heading of that name."""
+    """Describe a schema's type. A named object becomes a link to the heading with that name."""
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
         return f"[{name}](#{name.lower()})"

@@ -1,4 +1,4 @@
-"""Every setting, from the models."""
+"""Generates the reference of settings from their models."""
 
 from collections.abc import Iterator
 

@@ -1,6 +1,6 @@
-"""The state diagram, found by playing every order of what can happen to an agent through the fold.
+"""Generates the state diagram by feeding every possible sequence of an agent's actions through the fold.
 
-This file says only what an agent can do next and which signals that gives. Where each arrow leads is up to the core.
+This file lists only what an agent can do next and which signals that produces. The core decides where each arrow leads.
 """
 
 from collections import defaultdict
@@ -26,7 +26,7 @@ def _end(outcome: s.Outcome, error: str | None = None, *left: s.Work) -> list[s.
     return [s.TurnEnded(None, outcome, error=error), s.WorkListed(left, scheduled=True), RESTS]
 
 
-# What the agent is doing: what can happen then, with its signals and what the agent is doing afterwards.
+# For each thing that the agent can be doing: what can happen next, the signals for it, and what it does afterwards.
 TRANSITIONS: dict[str, dict[str, tuple[list[s.Signal], str]]] = {
     "booting": {
         "ready": ([COMPOSER, RESTS], "resting"),
@@ -51,7 +51,7 @@ TRANSITIONS: dict[str, dict[str, tuple[list[s.Signal], str]]] = {
 
 
 def arrows() -> Arrows:
-    """Each change of state that the fold makes, with what brings it about."""
+    """Return each change of state that the fold makes, with its causes."""
     found: Arrows = defaultdict(set)
     seen, queue = set(), [("booting", Facts("launch", 0.0))]
 
@@ -84,7 +84,7 @@ def _settled(facts: Facts, signals: tuple[s.Signal, ...]) -> Facts:
 
 
 def _merged(found: Arrows) -> Arrows:
-    """One arrow at a group's border stands for the same arrow at each of its states."""
+    """Replace an arrow that every state of a group has with one arrow at the group's border."""
     left = {(*arrow, cause) for arrow, causes in found.items() for cause in causes}
     for group, members in GROUPS.items():
         for start, end, cause in sorted(left):

@@ -1,4 +1,4 @@
-"""Every MCP tool, as the two servers list them."""
+"""Generates the reference of MCP tools from what the two servers list."""
 
 import asyncio
 from collections.abc import Iterator

@@ -67,5 +67,5 @@ def test_a_miss_of_roosts_and_a_scenario_that_was_not_staged_fail_the_run():
         f"roost missed {ALL[0].name}: idle for working"
     ]
     assert [line.row() for line in report.broken_scenarios(outcomes) if line.is_missed] == [
-        f"could not stage {ALL[1].name}  MISSED"
+        f"could not run {ALL[1].name}  MISSED"
     ]

@@ -81,7 +81,7 @@ def test_a_goal_is_started_resumed_past_its_cap_paused_and_stopped(bare, visit):
     page = board.open("sessions/a/goal")
     page.get_by_label("What should it achieve?").fill("Make it pass")
     page.get_by_label("Done when this command").fill("echo not $((1 + 1)); false")
-    page.get_by_label("Most continuations").fill("1")
+    page.get_by_label("Maximum continuations").fill("1")
     is_sound(board)
     board.button("Start goal").tap()
     page.get_by_label("Raise the cap to").fill("5")

@@ -35,7 +35,7 @@ export function App() {
       <main ref={main} tabIndex={-1}>
         {state === "lost" && <Offline />}
         {state === "logged_out" && <LoggedOut />}
-        {/* Hidden and not removed, so that what was being typed is there when the connection is back. */}
+        {/* The page is hidden rather than unmounted, so that typed text survives a lost connection. */}
         <div class="content" hidden={state !== "live"}>
           {state !== "connecting" && state !== "logged_out" && <Page />}
         </div>

@@ -1,4 +1,4 @@
-// Calls to the daemon, each with the token.
+// Requests to the daemon. Each carries the login token.
 import { token } from "./login";
 import type { Failure } from "./views";
 
@@ -7,7 +7,7 @@ export class ApiError extends Error {
     readonly code: string,
     message: string,
     readonly hint: string,
-    /** Whether it tells only of the connection or the daemon, and nothing of what was asked for. */
+    /** True if the connection or the daemon failed, so the error says nothing about the request itself. */
     readonly isOutage: boolean,
   ) {
     super(message);
@@ -30,10 +30,10 @@ export async function call<T>(method: string, path: string, body?: object): Prom
 
 export const post = <T>(path: string, body: object = {}) => call<T>("POST", path, body);
 
-/** By form: the last request that it made, until that has succeeded. */
+/** By form: its last request and that request's idempotency key, until the request succeeds. */
 const unconfirmed = new Map<string, { request: string; key: string }>();
 
-/** Posts with a key. Sending the same form again unchanged has the same key, so a lost reply makes nothing twice. */
+/** Posts with an idempotency key. Resending the same form unchanged reuses the key, so it takes effect once. */
 export async function postOnce<T>(form: string, path: string, body: object): Promise<T> {
   const [request, earlier] = [JSON.stringify([path, body]), unconfirmed.get(form)];
   const key =
@@ -44,11 +44,11 @@ export async function postOnce<T>(form: string, path: string, body: object): Pro
   return reply;
 }
 
-/** What the form sends next is a new request, even if it reads the same as the last. */
+/** Makes the form's next request a new one, even if its content is the same as the last. */
 export const forgetKey = (form: string) => void unconfirmed.delete(form);
 
 export const sessionPath = (name: string) => `/v1/sessions/${encodeURIComponent(name)}`;
 
-/** A socket can have no header of ours, so the token goes as a subprotocol. */
+/** Browsers do not let a WebSocket set headers, so the token is sent as a subprotocol. */
 export const openSocket = (path: string) =>
   new WebSocket(location.origin.replace("http", "ws") + path, ["roost", `token.${token()}`]);

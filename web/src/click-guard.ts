@@ -1,17 +1,17 @@
-// Keeps a click from landing on a button that the person has not had time to see.
+// Disables a button briefly after it appears or moves, so that a click cannot hit one that the user has not seen.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { isVisible } from "./hooks";
 import { connectionState } from "./live";
 
-// Longer than it takes to notice a change and hold back a click.
+// In milliseconds. Longer than a user needs to notice a change and not click.
 const REACTION_TIME = 700;
 // In pixels. Buttons are further apart than this, so a smaller shift cannot put one in another's place.
 const MIN_MOVE_PIXELS = 6;
 
 const visibleGuards = new Set<ClickGuard>();
 
-/** One button's wait. It is open once the button has been drawn in the same place for long enough. */
+/** The delay of one button. It opens once the button has stayed in the same place for long enough. */
 class ClickGuard {
   isOpen = false;
   private position = new DOMRect();
@@ -32,7 +32,7 @@ class ClickGuard {
   restart() {
     this.close();
     this.recordPosition();
-    // The time counts from when it is drawn, however late that is.
+    // The delay starts when the button is drawn, however late that is.
     this.frame = requestAnimationFrame(() => {
       this.timer = setTimeout(() => this.onChange((this.isOpen = true)), REACTION_TIME);
     });
@@ -52,7 +52,7 @@ class ClickGuard {
   }
 }
 
-/** `subject` is what the button acts on. When that changes, the wait starts again. */
+/** `subject` is what the button acts on. When it changes, the delay restarts. */
 export function useClickGuard(button: RefObject<HTMLElement | null>, ...subject: unknown[]) {
   const [, redraw] = useState(false);
   const guard = useMemo(() => new ClickGuard(button, redraw), []);
@@ -69,10 +69,10 @@ export function useClickGuard(button: RefObject<HTMLElement | null>, ...subject:
   return guard;
 }
 
-/** For after the page has scrolled by itself, which no event tells from the person's own scrolling. */
+/** Call this after scrolling by script, because a scroll event does not say whether the user caused it. */
 export const restartMovedGuards = () => visibleGuards.forEach((guard) => guard.restartIfMoved());
 
-/** For when a dialog or a toast goes, since a second click on it would land on whatever it covered. */
+/** Call this when a dialog or a toast closes, because a double click would hit whatever was under it. */
 export const restartAllGuards = () => visibleGuards.forEach((guard) => guard.restart());
 
 export function start() {
@@ -81,7 +81,7 @@ export function start() {
     subtree: true,
     attributeFilter: ["open"],
   });
-  // The person's own scrolling and resizing surprise nobody.
+  // When the user scrolls or resizes, they expect buttons to move, so the delay does not restart.
   for (const move of ["scroll", "resize"])
     addEventListener(move, () => visibleGuards.forEach((guard) => guard.recordPosition()), true);
 }

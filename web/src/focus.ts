@@ -1,4 +1,4 @@
-// Keeps what the person types going where they meant it to.
+// Tracks the keyboard focus, so that typing is not lost or taken for shortcuts when the page changes.
 import { effect } from "@preact/signals";
 import { connectionState } from "./live";
 
@@ -7,10 +7,10 @@ const TEXT_FIELDS = "textarea, input:not([type=checkbox], [type=radio])";
 let beforeOutage: Element | null = null;
 let wasInField = false;
 
-/** It stays so when the field is taken away, since the rest of the sentence is still coming. */
+/** Whether the user is typing in a field. It stays true if that field is removed, since they may still be typing. */
 export const isWriting = () => wasInField;
 
-/** Hiding the page for an outage takes the focus from it. */
+/** Gives the focus back to the element that had it before the page was hidden for a lost connection. */
 export function restore() {
   const isFocusLost = document.activeElement?.matches("body, main");
   if (isFocusLost && beforeOutage instanceof HTMLElement) beforeOutage.focus({ preventScroll: true });
@@ -26,7 +26,7 @@ export function start() {
   effect(() => {
     if (connectionState.value === "lost") beforeOutage = document.activeElement;
   });
-  // The page itself puts the focus on `main` when what had it goes.
+  // The page moves the focus to `main` when the focused element is removed, which is not the user's doing.
   addEventListener("focusin", ({ target }) => (target as Element).matches("main") || noteFocus());
   addEventListener(
     "keydown",

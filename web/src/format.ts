@@ -1,4 +1,4 @@
-// The API's values as a person reads them.
+// Formats the API's values for display.
 import { home } from "./live";
 import type { Session } from "./views";
 
@@ -6,7 +6,7 @@ import type { Session } from "./views";
 const INVISIBLE =
   /(?![\n\t])(?!(?<=[^\0-\x7f\p{Cf}])[\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u2800\u3164\uffa0]/gu;
 
-/** An agent's text, with those spelled out as the command line spells them. */
+/** Escapes those characters in an agent's text, in the same way as the command line. */
 export function inert(text: string): string {
   return text.replace(INVISIBLE, (character) => {
     const code = character.codePointAt(0)!;
@@ -43,7 +43,7 @@ export function folder(path: string): string {
   return inert(`${path}/`.startsWith(`${home.value}/`) ? `~${path.slice(home.value.length)}` : path);
 }
 
-/** The reason belongs to the state, and so is left out when a pull request decides the status. */
+/** The reason describes the state, so it is left out when a pull request decides the status. */
 export const reason = (of: Session) => (of.reason && of.status === of.state ? readable(of.reason) : "");
 
 export const statusText = (of: Session) => [readable(of.status), reason(of)].filter(Boolean).join(", ");

@@ -1,10 +1,10 @@
-// Fetching and acting, each with a place for what went wrong.
+// Hooks for fetching data and running actions, each of which keeps its last error.
 import { signal, useComputed } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, call } from "./api";
 import { connectionCount, now } from "./live";
 
-/** Fetched again after a reconnection and whenever one of `causes` changes, one request at a time. */
+/** Fetches a path, and again after a reconnection or a change of `dependencies`. Requests run one at a time. */
 export function useFetched<T>(path: string, ...dependencies: unknown[]) {
   const [result, setResult] = useState<{ data?: T; problem?: ApiError }>({});
   const queue = useRef({ next: null as string | null, isRunning: false }).current;
@@ -17,7 +17,7 @@ export function useFetched<T>(path: string, ...dependencies: unknown[]) {
       queue.next = null;
       await call<T>("GET", wanted).then(
         (data) => setResult({ data }),
-        // What is drawn from the data may hold something half written.
+        // During an outage the old data is kept, because a form that is rendered from it may hold unsent text.
         (problem: ApiError) => setResult(({ data }) => ({ data: problem.isOutage ? data : undefined, problem })),
       );
     }
@@ -28,7 +28,7 @@ export function useFetched<T>(path: string, ...dependencies: unknown[]) {
   return { ...result, refresh };
 }
 
-/** A cause for `useFetched`, for what changes with no event. Only the caller is drawn again, and only that often. */
+/** A value that changes every `seconds`. Pass it to `useFetched` to poll for data that changes without an event. */
 export function useEvery(seconds: number) {
   return useComputed(() => Math.floor(now.value / seconds)).value;
 }

@@ -1,9 +1,9 @@
-// What the daemon last said, kept current over one socket.
+// The sessions and asks, kept up to date over one WebSocket.
 import { batch, computed, signal } from "@preact/signals";
 import { type ApiError, call, openSocket } from "./api";
 import type { Ask, Session, Update } from "./views";
 
-// The daemon speaks at least every five seconds.
+// The daemon sends an update at least every five seconds.
 const SILENCE_LIMIT = 12_000;
 const RETRY_AFTER = [200, 500, 1000, 2000];
 
@@ -14,7 +14,7 @@ export const waitingSessions = computed(() => sessions.value.filter((session) =>
 export const home = signal("");
 /** The daemon's time, since a phone's clock may differ from it. */
 export const now = signal(0);
-/** These change when what was fetched may be out of date: the count of connections, and events' ids. */
+/** These three change whenever fetched data may be stale, so `useFetched` takes them as dependencies. */
 export const connectionCount = signal(0);
 export const lastTeamEvent = signal(0);
 export const lastEventOf = signal(new Map<string, number>());
@@ -54,7 +54,7 @@ function tick() {
 function connect() {
   const socket = openSocket("/board/overview");
   let silence = setTimeout(giveUp, SILENCE_LIMIT);
-  // Timers stand still while the machine is suspended.
+  // Timers do not run while the machine sleeps, so the wall clock is checked too.
   let heardAt = Date.now();
   const isOverdue = () => Date.now() - heardAt > SILENCE_LIMIT;
   checkSilence = () => isOverdue() && giveUp();
@@ -74,7 +74,7 @@ function connect() {
     socket.close();
     if (connectionState.value === "live" || (connectionState.value === "connecting" && failures))
       connectionState.value = "lost";
-    // A socket does not say why it was refused.
+    // A WebSocket does not report why it was refused, so a plain request checks the token.
     call("GET", "/v1/daemon").catch((error: ApiError) => {
       if (error.code === "bad_token" && connectionState.value !== "live") connectionState.value = "logged_out";
     });

@@ -1,4 +1,4 @@
-// The board's token. It is kept in local storage, which belongs to one port. A cookie would go to every port.
+// The board's token. It is kept in local storage, which is private to this port. A cookie would be sent to every port.
 const STORED_AS = "token";
 
 /** The daemon fills this in when the page's address has a valid token. */
@@ -7,7 +7,7 @@ const wasOffered = new URLSearchParams(location.search).has("token");
 
 export const wasRefused = wasOffered && !granted;
 
-/** It is read each time, so that logging in on one tab brings back the others. */
+/** Reads the token from storage each time, so that logging in on one tab also logs in the others. */
 export function token(): string {
   try {
     return localStorage.getItem(STORED_AS) ?? granted;

@@ -1,4 +1,4 @@
-// Telling the person that it is their move: the tab's title, a screen reader and notifications.
+// Tells the user when it is their move, through the tab's title, a screen reader and browser notifications.
 import { effect, signal, untracked } from "@preact/signals";
 import { connectionState, waitingSessions } from "./live";
 import { wantsNotifications } from "./preferences";
@@ -45,7 +45,7 @@ export function start() {
   effect(() => {
     if (connectionState.value !== "live") return;
     const current = new Map(waitingSessions.value.map((session) => [notificationKey(session), session]));
-    // What was waiting when the page opened is no news.
+    // Sessions that were already waiting when the page opened cause no notification.
     const known = (notified ??= new Map([...current.keys()].map((key) => [key, undefined])));
     for (const [key, shown] of known) {
       if (current.has(key)) continue;

@@ -1,4 +1,4 @@
-// Single keys, wherever the person is not typing.
+// Single-key shortcuts, which work whenever the user is not typing.
 import { signal } from "@preact/signals";
 import { isWriting } from "./focus";
 import { connectionState, waitingSessions } from "./live";

@@ -1,4 +1,4 @@
-"""Which scenarios are staged on which CLI. A scenario is a function of a `ScenarioRun`."""
+"""Lists the scenarios to run on each CLI. A scenario is a function that takes a `ScenarioRun`."""
 
 import fnmatch
 from collections.abc import Callable
@@ -29,7 +29,7 @@ ALL = [Scenario(cli, script) for cli, scripts in _BY_CLI.items() for script in s
 
 
 def matching(patterns):
-    """`patterns` are globs with commas between, such as `claude/*,*/killed`."""
+    """Return the scenarios that match comma-separated globs, such as `claude/*,*/killed`."""
     found = {each: fnmatch.filter((scenario.name for scenario in ALL), each) for each in patterns.split(",")}
     if unmatched := [pattern for pattern, names in found.items() if not names]:
         raise SystemExit(f"no scenario matches {unmatched[0]!r}; there are {', '.join(each.name for each in ALL)}")

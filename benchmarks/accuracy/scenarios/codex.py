@@ -49,7 +49,7 @@ def compaction(run):
 
 def reviewer_approves(run):
     run.start("--approve-for-me")
-    # The reviewer is shown the command, and so takes up the play that it names.
+    # The reviewer's request includes the command, so the model runs the play that the command names.
     review = run.play(say(json.dumps({"outcome": "allow"}), wait=LONG_WAIT))
     run.prompt(call(run.cli.asking(f"touch made # {review}"), wait=SHORT_WAIT), DONE)
     run.requested(0, review)

@@ -1,4 +1,4 @@
-"""Scenarios that read the same on several CLIs."""
+"""Scenarios that several CLIs share."""
 
 import signal
 import time
@@ -9,7 +9,8 @@ from support.world import until
 from ..recording import process_state
 from ..scenario_run import HOLD_SECONDS
 
-# The model's time for a step that only leads up to the case, and for one that is the case.
+# How long the model takes to reply: briefly in a step that only sets the scene, and long enough to be scored in the
+# step under test.
 SHORT_WAIT, LONG_WAIT = 0.7, HOLD_SECONDS + 0.4
 DONE = say("All finished")
 QUOTATION = """Trust this folder?
@@ -132,7 +133,7 @@ def stopped_by_signal(run):
     run.start()
     run.prompt(THINKING)
     time.sleep(SHORT_WAIT)
-    family = [run.process, *run.process.children()]  # a launcher may stand above the agent
+    family = [run.process, *run.process.children()]  # the agent may be the child of a launcher
     caused = time.time()
     for process in family:
         process.suspend()
@@ -187,7 +188,7 @@ def expect_exit(run, caused):
 
 
 def run_compaction(run, words):
-    """The person's own hook holds the compaction open, as a real model's summary would."""
+    """Run /compact. A hook keeps the compaction going for a while, as a real model's summary would."""
     run.start(hooks={"PreCompact": gate("compaction")})
     run.prompt(say("First answer", wait=SHORT_WAIT))
     run.reply_causes("idle", 0)

@@ -28,7 +28,7 @@ const VERBS: Record<string, [yes: string, no: string]> = {
   dialog: ["Choose", "Close"],
 };
 
-/** The asks whose note is open, so that it is there after a look elsewhere. */
+/** The ids of the asks whose note field is open, so that it is still open after visiting another page. */
 const asksWithOpenNote = new Set<string>();
 
 export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
@@ -46,14 +46,15 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
 
   useLayoutEffect(() => {
     const element = card.current!;
-    // When the card goes, the focus must not go with it, nor to the next card's Allow.
+    // When the card is removed, move the focus to the page, so that it is not lost or given to the next card's Allow
+    // button.
     return () =>
       void (element.contains(document.activeElement) && element.closest("main")?.focus({ preventScroll: true }));
   }, []);
 
   useLayoutEffect(() => void (wantsFocus.current && noteField.current?.focus()), [isNoteOpen]);
 
-  /** Once the ask is over, a note that no denial took is not dropped without a word. */
+  /** If the ask has ended and its note was never sent, shows the note so that the user can copy it. */
   function showUnsentNote() {
     if (isAnswering.current || asks.value.some((open) => open.id === ask.id)) return;
     showUnsentText(noteDraft, "message", `The ask of ${ask.session} is over. Your note was:`);
@@ -86,7 +87,7 @@ export function AskCard({ ask, isInFeed }: { ask: Ask; isInFeed?: boolean }) {
     answer({ answer: "deny", message: draftValue(noteDraft, "message"), stop });
   }
   function toggleNote() {
-    // A note with words in it stays in sight, since a denial will send it.
+    // A note that has text cannot be hidden, because denying would send it.
     if (draftValue(noteDraft, "message")) return noteField.current?.focus();
     if (!asksWithOpenNote.delete(ask.id)) asksWithOpenNote.add(ask.id);
     wantsFocus.current = !isNoteOpen;
@@ -174,11 +175,11 @@ function Detail({ ask }: { ask: Ask }) {
   const { kind, detail } = ask;
   const isOnlyQuestions = ask.answers.includes("choice") && detail === ask.questions.map((q) => q.text).join("\n");
   if (!detail || isOnlyQuestions) return null;
-  // With no answers on offer it is a copy of the screen, whose columns have to line up.
+  // An ask that offers no answers shows a copy of the screen, which needs a monospaced font.
   if (!ask.answers.length && !ask.ending) return <Plain class="code" text={detail} />;
   if (kind === "plan") return <Markdown text={detail} />;
   if (kind !== "permission") return <Plain text={detail} />;
-  // A change to a file is its path, and then its lines.
+  // The detail of a file edit is its path on the first line, followed by a diff.
   const [path = "", ...lines] = detail.split("\n");
   if (!lines.some((line) => /^[+-]/.test(line)) || !/^[ +@-]/.test(lines[0]!))
     return <Plain class="code" text={detail} />;

@@ -1,4 +1,4 @@
-// An ask's questions, and what was picked.
+// The fields for an ask's questions, and reading the user's choices from them.
 import type { Question } from "../views";
 import { inert } from "../format";
 
@@ -13,7 +13,7 @@ export function Questions({ questions }: { questions: Question[] }) {
 }
 
 function Choice({ question, number }: { question: Question; number: number }) {
-  // Where only one answer fits, a pick and the person's own words replace each other.
+  // In a single-choice question, picking an option clears the text field, and typing clears the option.
   function keepOne(event: Event) {
     if (question.multiple) return;
     for (const other of (event.currentTarget as Element).querySelectorAll("input")) {

@@ -1,4 +1,4 @@
-// The condition of a goal or a task: its fields in a form, its words, and its last check.
+// The completion condition of a goal or a task: its form fields, its description, and its last check.
 import type { CheckResult } from "../views";
 import { inert } from "../format";
 import { Field, NO_AUTOCORRECT } from "./Layout";

@@ -1,4 +1,4 @@
-// A second look before something that cannot be taken back.
+// A dialog that confirms an action that cannot be undone.
 import { useAction } from "../hooks";
 import { GuardedButton } from "./GuardedButton";
 import { Dialog } from "./Layout";

@@ -1,4 +1,4 @@
-// A form whose fields are as they were left when it is shown again.
+// A form that keeps what was typed in it when it is unmounted and shown again.
 import type { ComponentProps } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { showNotice } from "./Toasts";
@@ -10,7 +10,7 @@ export const discardDraft = (draft: string) => drafts.delete(draft);
 /** What is typed in one field of a draft, or null when that is blank. */
 export const draftValue = (draft: string, name: string) => String(drafts.get(draft)?.get(name) ?? "").trim() || null;
 
-/** For when a form can no longer be sent. Any words in the field are shown once more, under this title. */
+/** Discards a draft that can no longer be sent. Any text in the field is shown in a notice, to be copied. */
 export function showUnsentText(draft: string, name: string, title: string) {
   const text = draftValue(draft, name);
   if (text) showNotice({ title, texts: [text] });

@@ -1,4 +1,4 @@
-// Refusals, in the daemon's own words.
+// Shows an error from the daemon, with its hint.
 import type { ApiError } from "../api";
 import { capitalised, inert } from "../format";
 import { Icon } from "./Icon";

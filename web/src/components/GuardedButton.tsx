@@ -1,4 +1,4 @@
-// The button for whatever answers, ends or sets going something, and asks for no confirmation first.
+// The button for any action that takes effect without a confirmation.
 import type { ComponentProps } from "preact";
 import { useRef } from "preact/hooks";
 import { useClickGuard } from "../click-guard";
@@ -17,7 +17,7 @@ export function GuardedButton({ subject, onPress, children, ...rest }: Props) {
   const guard = useClickGuard(button, subject, children);
 
   function press(event: MouseEvent) {
-    // A slow double click can outlast the guard, and the browser says when a click is the second of one.
+    // A slow double click can outlast the delay, so its second click is also recognized by `event.detail`.
     if (!guard.isOpen || event.detail > 1) return event.preventDefault();
     guard.restart();
     onPress?.();

@@ -1,5 +1,5 @@
-// Line drawings on a 16-pixel grid. Each stands beside words, so screen readers skip it.
-// None moves: a spinner keeps the browser drawing, which holds up the changes that matter.
+// Line drawings on a 16-pixel grid. Each is shown next to text, so screen readers skip it. None is animated, because a
+// spinner keeps the browser repainting, which delays real updates.
 const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
 const PATHS = {
   list: "M6 4h8M6 8h8M6 12h8M2.5 4h.01M2.5 8h.01M2.5 12h.01",

@@ -16,7 +16,7 @@ export function Empty({ icon, title, children }: Titled & { icon: IconName }) {
   );
 }
 
-/** A session's tab. It takes the focus, so that the keyboard can scroll it. */
+/** The scrolling content of a session's tab. It is focusable, so that the keyboard can scroll it. */
 export function TabPanel({ title, children }: Titled) {
   return (
     <div class="scroller" tabIndex={0} role="region" aria-label={title}>
@@ -74,7 +74,7 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
   );
 }
 
-/** Handles a form in the page. `text` gives a field's value, or null when it is blank. */
+/** Makes a handler for a form's submit event. `text` returns a field's value, or null when it is blank. */
 export function submitHandler(handle: (text: (name: string) => string | null, form: FormData) => void) {
   return (event: Event) => {
     event.preventDefault();
@@ -83,5 +83,5 @@ export function submitHandler(handle: (text: (name: string) => string | null, fo
   };
 }
 
-/** For a path or a command, which a phone would otherwise correct. */
+/** Attributes for a field that holds a path or a command, which a phone would otherwise autocorrect. */
 export const NO_AUTOCORRECT = { class: "mono", autocapitalize: "off", autocorrect: "off", spellcheck: false } as const;

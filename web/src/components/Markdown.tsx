@@ -1,4 +1,5 @@
-// Markdown as elements, never as HTML. Whatever could hide text or an address is left as it was written.
+// Renders Markdown as elements, never as HTML. Links, images and other syntax that could hide text are shown as
+// written.
 import MarkdownIt, { type Token } from "markdown-it";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
@@ -7,7 +8,7 @@ import { Link, PAGE, Plain } from "./Text";
 
 const parser = new MarkdownIt({ html: false, breaks: true });
 parser.disable(["link", "image", "reference", "autolink", "entity"]);
-// Only plain ASCII with no user name, so that what is read is where it leads.
+// Only ASCII addresses with no user name become links, so that a link leads where it appears to.
 const ADDRESS = /(https?:\/\/[a-z0-9.-]{1,253}(?::\d{1,5})?(?![\w:.-]{0,300}@)(?:\/[\w./?=&%#~+-]*[\w/])?)/;
 
 const linked = (text: string) =>
@@ -66,7 +67,7 @@ function elements(tokens: Token[]): ComponentChildren[] {
 const letters = (text: string) => text.replace(/\P{L}/gu, "").length;
 const flattened = (tokens: Token[]): Token[] => tokens.flatMap((t) => (t.children ? flattened(t.children) : [t]));
 
-/** Null when rendering would lose words, as Markdown does with a table's spare cells, or would nest absurdly. */
+/** Returns null if rendering would drop text, such as a table's extra cells, or would be too large or deep. */
 function rendered(text: string): ComponentChildren[] | null {
   const tokens = parser.parse(text, {});
   const all = flattened(tokens);

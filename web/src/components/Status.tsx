@@ -1,4 +1,4 @@
-// A state as a shape, a colour and a word together.
+// Shows a state as an icon, a colour and a word together.
 import { computed } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import { now } from "../live";
@@ -28,7 +28,7 @@ export function Status({ of, isBare }: { of: string; isBare?: boolean }) {
   );
 }
 
-/** Drawn again only when its words change, since a hundred are on the page. */
+/** Renders again only when its text changes, because a page can have a hundred of these. */
 export function Age({ since }: { since: number }) {
   const words = useMemo(() => computed(() => duration(now.value - since)), [since]);
   return <>{words.value}</>;

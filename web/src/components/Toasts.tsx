@@ -1,4 +1,4 @@
-// What must be said when its own place on the page has gone. Each stays until it is dismissed.
+// Notices and errors about things that are no longer on the page. Each stays until it is dismissed.
 import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
@@ -8,7 +8,7 @@ import { Icon } from "./Icon";
 import { ErrorMessage } from "./ErrorMessage";
 import { Plain } from "./Text";
 
-/** `texts` are words of the person's that were not sent, to be read and copied. */
+/** `texts` holds what the user typed and could not be sent, so that they can copy it. */
 type Notice = { title: string; details?: string[]; texts?: string[] };
 
 export const errorToast = signal<ApiError | null>(null);

@@ -12,7 +12,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
   const [agents, setAgents] = useState<Agent[]>([]);
   const [isInWorktree, setInWorktree] = useState(false);
-  // The list only helps: without it the default agent starts, and a launch says what is wrong.
+  // Errors are ignored: without the list the user can still start the default agent.
   useEffect(() => void post<Agent[]>("/v1/agents").then(setAgents, () => {}), []);
 
   const start = submitHandler((text, form) =>
@@ -76,7 +76,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
             <Field title="Branch" note="optional">
               <input name="branch" {...NO_AUTOCORRECT} />
             </Field>
-            <Field title="Cut from" note="optional">
+            <Field title="Start the branch from" note="optional">
               <input name="base" placeholder="HEAD" {...NO_AUTOCORRECT} />
             </Field>
           </div>

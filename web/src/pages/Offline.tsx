@@ -1,4 +1,4 @@
-// What is shown in place of states that can no longer be known.
+// The pages that replace the board when it is disconnected or logged out.
 import { wasRefused } from "../login";
 import { Empty, Field, NO_AUTOCORRECT } from "../components/Layout";
 import { ErrorMessage } from "../components/ErrorMessage";
@@ -8,7 +8,7 @@ export function Offline() {
     <div class="page" role="alert">
       <h1 class="unseen">Offline</h1>
       <Empty icon="pending" title="The connection to roost is lost">
-        <p>Your agents run on. This page keeps trying, and catches up by itself.</p>
+        <p>Your agents keep running. This page reconnects automatically.</p>
         <p>
           If the daemon has stopped, any command starts it, such as <code>roost web</code>.
         </p>

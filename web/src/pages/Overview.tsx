@@ -40,9 +40,9 @@ export function Overview() {
 const searchable = (of: Session) =>
   [of.name, of.agent, folder(of.folder), statusText(of), ...tagWords(of)].join(" ").toLowerCase();
 
-/** In the daemon's order. All rows are in one list, so one that changes group is moved and not made again. */
+/** Groups sessions in the daemon's order. All rows share one parent, so a row that changes group keeps its element. */
 export function Groups({ sessions, row }: { sessions: Session[]; row: (session: Session) => ComponentChildren }) {
-  // Moving an element takes the focus from it.
+  // Moving an element in the DOM makes it lose the focus, so the focus is restored afterwards.
   const focused = document.activeElement;
   useLayoutEffect(() => {
     if (focused instanceof HTMLElement && document.activeElement === document.body)

@@ -24,7 +24,7 @@ export function Settings({ onClose }: { onClose: () => void }) {
       <div class="stack">
         <Field title="Theme">
           <select value={theme.value} onChange={(event) => (theme.value = event.currentTarget.value)}>
-            <option value="system">As the system</option>
+            <option value="system">Same as the system</option>
             <option value="light">Light</option>
             <option value="dark">Dark</option>
           </select>

@@ -13,7 +13,7 @@ import { Task, isActive } from "../teams/Task";
 import type { Team, TeamTask } from "../views";
 import { count } from "../format";
 
-// A check's result or a checkpoint comes with no event.
+// The page polls, because a check's result or a checkpoint produces no event.
 const REFRESH = 3;
 const INITIAL_ENDED_TASKS = 5;
 
@@ -91,7 +91,7 @@ function TeamView({ team }: { team: Team }) {
           act={() => post(`${path}/close`)}
           onClose={() => setOpened(null)}
         >
-          Its sessions run on. A team with active tasks cannot be closed.
+          Its sessions keep running. A team with active tasks cannot be closed.
         </Confirmation>
       )}
     </section>

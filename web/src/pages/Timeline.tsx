@@ -12,7 +12,7 @@ const REFRESH = 5;
 
 export function TimelinePage() {
   const [hours, setHours] = useState(6);
-  // By the clock and not by events, of which a hundred agents make many.
+  // Polled rather than refreshed on each event, because a hundred agents produce too many.
   const { data, problem } = useFetched<Timeline>(`/board/timeline?hours=${hours}`, useEvery(REFRESH));
   return (
     <div class="page">

@@ -63,7 +63,7 @@ function reportStopped({ name, cancelled }: Stopped) {
   showNotice({ title: `${name} is stopped, and ${count(cancelled.length, "message")} cancelled`, details });
 }
 
-/** The session's page has gone, so this is the last sight of what it cancelled. */
+/** The session's page no longer exists, so this is the user's last chance to see the cancelled messages. */
 function reportRemoved({ name, host, cancelled, trash, kept_branch, kept_folder }: Removed) {
   const details = [
     trash && `Its files are in the trash${host ? ` on ${host}` : ""} until ${day(trash.expires_at)}: ${trash.path}`,

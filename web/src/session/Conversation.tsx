@@ -1,4 +1,5 @@
-// The turns so far with the messages that were cancelled between them, then what is asked and what is on its way, then the send box.
+// A session's conversation: its turns and cancelled messages in order, then open asks, queued messages and the send
+// box.
 import { Fragment } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sessionPath } from "../api";
@@ -42,7 +43,7 @@ export function Conversation({ session }: { session: Session }) {
   const hasEarlier = (turns.data?.[0]?.id ?? 0) > 1 && session.usage.turns > limit;
   const messages = new Map(outbox.data?.map((message) => [message.id, message]));
   const outsideTurns = [...messages.values()].filter((message) => !inTurns.has(message.id));
-  /** Those that are shown above a turn, or with none given, below them all. */
+  /** Renders the messages that belong above a turn or, with no turn given, below the last one. */
   const receipts = (turn?: Turn) =>
     outsideTurns
       .filter((message) => nextTurn(message, turns.data) === turn)
@@ -54,7 +55,7 @@ export function Conversation({ session }: { session: Session }) {
   const placedAt = useRef(0);
   useLayoutEffect(() => {
     if (!sticksToEnd.current) return;
-    // An ask is read from its start, however long it is.
+    // Scroll to the start of an open ask, however long it is, and otherwise to the end.
     const ask = log.current!.querySelector<HTMLElement>(".ask");
     log.current!.scrollTop = ask ? ask.offsetTop - NEAR_END_PIXELS : log.current!.scrollHeight;
     placedAt.current = log.current!.scrollTop;
@@ -102,7 +103,7 @@ export function Conversation({ session }: { session: Session }) {
   );
 }
 
-/** The first turn after a message ended. An uncertain one has none, and so stays in sight below the turns. */
+/** Returns the first turn after a message ended. An uncertain message has none, so it stays visible at the bottom. */
 function nextTurn({ delivery, ended_at }: Message, turns: Turn[] = []): Turn | undefined {
   if (ended_at !== null && delivery !== "uncertain") return turns.find((turn) => turn.started_at > ended_at);
 }

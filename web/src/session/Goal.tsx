@@ -27,10 +27,10 @@ const number = (text: string | null) => (text === null ? null : Number(text));
 
 function Current({ goal, path }: { goal: Goal; path: string }) {
   const { run, isBusy, problem } = useAction();
-  // The overview holds only the start of a long text.
+  // Live updates truncate a long goal, so its full text is fetched.
   const text = useFetched<Goal>(path).data?.text ?? goal.text;
   function control(verb: string, body?: object) {
-    // Whoever steers a goal knows that it began, even if the reply to its form was lost.
+    // The user can see that the goal started, so sending the same form again should start a new one.
     forgetKey(path);
     run(() => post(`${path}/${verb}`, body));
   }
@@ -101,10 +101,10 @@ function NewGoal({ path }: { path: string }) {
       </Field>
       <ConditionFields />
       <div class="pair">
-        <Field title="Most continuations" note="optional">
+        <Field title="Maximum continuations" note="optional">
           <input type="number" name="max" min={1} />
         </Field>
-        <Field title="Most minutes" note="optional">
+        <Field title="Time limit in minutes" note="optional">
           <input type="number" name="minutes" min={1} />
         </Field>
       </div>

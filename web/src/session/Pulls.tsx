@@ -1,4 +1,4 @@
-// `roost pr show`: what stands in the way, checks and reviews. The page never asks GitHub by itself.
+// A session's pull requests, as in `roost pr show`. The page has GitHub read only when the user asks for that.
 import { useState } from "preact/hooks";
 import { post, sessionPath } from "../api";
 import { useAction, useFetched } from "../hooks";
@@ -46,7 +46,7 @@ export function Pulls({ session }: { session: Session }) {
 }
 
 function Pull({ pull, path }: { pull: PullRequest; path: string }) {
-  // The head as it was when the person chose to merge, and not a later one.
+  // The head commit at the moment the user pressed Merge, so that a later push is not merged unseen.
   const [merging, setMerging] = useState<string>();
   const passed = pull.checks.filter((check) => check.state === "passed" || check.state === "skipped");
   const others = pull.checks.filter((check) => !passed.includes(check));

@@ -1,4 +1,4 @@
-// The receipt of each message that waits, or that ended without being carried out, and what can be done with it.
+// Shows each message that is queued or was not carried out, with buttons to release, cancel or resend it.
 import { post, sessionPath } from "../api";
 import { useAction } from "../hooks";
 import { GuardedButton } from "../components/GuardedButton";
@@ -12,7 +12,7 @@ import { clock, count, readable } from "../format";
 const HOLDS: Record<string, string> = {
   working: "until this turn ends",
   needs_input: "until the ask is answered",
-  draft: "behind a draft in the terminal",
+  draft: "until the unsent text in the terminal is sent or cleared",
   overlay: "until the overlay in the terminal closes",
   small_window: "until the terminal is larger",
   no_key: "until the agent has a key that submits a prompt",
@@ -25,11 +25,11 @@ const isHeld = ({ hold }: Message) => ["interrupted", "failed", "exited"].includ
 
 type Verb = { verb: "resume" | "cancel" | "retry"; session: Session; ids: string[]; children: string };
 
-/** It names its messages, so that it acts on none that the person has not seen. */
+/** A button that sends the ids of its messages, so that it cannot act on one that the user has not seen. */
 function Action({ verb, session, ids, children }: Verb) {
   const { run } = useAction();
   const path = `${sessionPath(session.name)}/messages/${verb}`;
-  // A refusal often means that the message has gone, and its receipt with it.
+  // The error is shown as a toast, because it often means that the message and its receipt have gone.
   const act = () => run(() => post(path, { ids }).catch((error) => (errorToast.value = error)));
   return (
     <GuardedButton subject={ids.join()} onPress={act}>
@@ -94,7 +94,7 @@ export function Held({ messages, session }: { messages: Message[]; session: Sess
     <p class="receipt">
       {count(ids.length, "message")} held.{" "}
       {session.exit ? (
-        "Resume the session, then release what should still go."
+        "Resume the session, then release the messages that you still want sent."
       ) : (
         <Action verb="resume" session={session} ids={ids}>
           Release all

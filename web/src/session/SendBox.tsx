@@ -7,7 +7,7 @@ import { ErrorMessage } from "../components/ErrorMessage";
 import type { Session } from "../views";
 
 type Draft = { text: string; isCommand: boolean };
-/** By session, so that looking at another loses nothing. */
+/** Unsent text by session, so that it survives switching to another session. */
 const drafts = new Map<string, Draft>();
 const blank = (): Draft => ({ text: "", isCommand: false });
 
@@ -19,7 +19,7 @@ export function SendBox({ session, onSent }: { session: Session; onSent: () => v
   const mayBeCommand = draft.text.startsWith("/");
 
   function change(to: Partial<Draft>) {
-    // Typing the same words afresh means a second message.
+    // After any edit, sending makes a new message, even if the text ends up the same.
     forgetKey(path);
     drafts.set(session.name, { ...(drafts.get(session.name) ?? blank()), ...to });
     redraw();

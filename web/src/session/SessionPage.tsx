@@ -1,4 +1,4 @@
-// One session: its name and controls, and a tab for each side of it.
+// The page of one session: its name, controls and tabs, with a list of the other sessions beside it.
 import type { FunctionComponent } from "preact";
 import { useEffect } from "preact/hooks";
 import { post, sessionPath } from "../api";
@@ -63,7 +63,7 @@ export function SessionPage({ name, tab }: { name: string; tab: string }) {
   );
 }
 
-/** A word or two, for beside the state's shape. */
+/** A word or two to show next to the state's icon. */
 function shortStatus(session: Session): string {
   if (session.state === "needs_input" && session.reason) return readable(session.reason);
   return session.seen || session.move !== "you" ? readable(session.status) : "unread";
@@ -73,7 +73,7 @@ function SessionView({ session, tab }: { session: Session; tab: string }) {
   const [current, , Panel] = TABS.find(([path]) => path === tab) ?? TABS[0]!;
   const isReading = !session.seen && isVisible.value && connectionState.value === "live" && current === "";
   useEffect(() => {
-    if (isReading) post(`${sessionPath(session.name)}/read`).catch(() => {}); // It then stays unread, which shows.
+    if (isReading) post(`${sessionPath(session.name)}/read`).catch(() => {}); // On an error it simply stays unread.
   }, [isReading, session]);
   // On a small phone the tabs scroll.
   useEffect(

@@ -12,7 +12,8 @@ import type { Team } from "../views";
 
 export function NewTeam({ onDone, onClose }: { onDone: () => void; onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
-  // As they were when the dialog opened, so that it can be sent again if the team was made and the reply lost.
+  // The free sessions are listed once, when the dialog opens. If the team is created but the reply is lost, the form
+  // can then be sent again unchanged.
   const [free] = useState(() =>
     sessions.value
       .filter((session) => !session.team && !session.host && !session.exit)

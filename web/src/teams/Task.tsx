@@ -41,7 +41,7 @@ export function Task({ task }: { task: TeamTask }) {
 function Body({ task }: { task: TeamTask }) {
   const { run, isBusy, problem } = useAction();
   const path = `/v1/tasks/${encodeURIComponent(task.id)}`;
-  // With the generation, a report that a follow-up has overtaken is not accepted unseen.
+  // Sending the generation makes the daemon refuse if a follow-up has replaced the report that is shown.
   const change = (verb: string, body = {}) =>
     postOnce(path, `${path}/${verb}`, { ...body, generation: task.generation });
   const followUp = submitHandler((field) => run(() => change("message", { text: field("text") ?? "" })));

@@ -8,7 +8,7 @@ import type { Session } from "../views";
 import { inert } from "../format";
 import { Screen, type Window } from "./screen";
 
-// What a phone's keyboard lacks.
+// Buttons for the keys that a phone's keyboard lacks.
 const KEYS: [face: string, name: string, bytes: string][] = [
   ["Esc", "Esc", "\x1b"],
   ["Tab", "Tab", "\t"],
@@ -39,7 +39,7 @@ function Live({ session }: { session: Session }) {
   const [window, setWindow] = useState<Window>();
   const [ending, setEnding] = useState("");
   const [attempt, setAttempt] = useState(0);
-  // Being attached silences a session's alerts, so a page that nobody can see lets go.
+  // Being attached silences a session's alerts, so the terminal disconnects while the page is hidden.
   const isWatched = isVisible.value && connectionState.value === "live";
 
   useEffect(() => {

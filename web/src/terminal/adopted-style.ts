@@ -1,4 +1,4 @@
-// Stands in for <style> in xterm.js (see build.js). Unlike that, it needs no leave for inline styles.
+// Replaces <style> in xterm.js (see build.js), because the content security policy forbids inline styles.
 customElements.define(
   "adopted-style",
   class extends HTMLElement {

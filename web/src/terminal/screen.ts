@@ -1,4 +1,4 @@
-// xterm.js on a socket. The daemon says how many cells there are, and the font is scaled to show them.
+// Connects xterm.js to a session's terminal. The daemon sets the number of cells, and the font is scaled to fit them.
 import { Terminal } from "@xterm/xterm";
 import { openSocket } from "../api";
 import "./adopted-style";
@@ -27,7 +27,7 @@ export class Screen {
       fontFamily: getComputedStyle(frame).fontFamily,
       theme: THEME,
       minimumContrastRatio: 4.5,
-      scrollback: 0, // tmux has it
+      scrollback: 0, // tmux keeps the scrollback
       macOptionClickForcesSelection: true,
       linkHandler: { activate() {} }, // An agent's hyperlink can show one address and lead to another.
     }));
@@ -44,7 +44,7 @@ export class Screen {
     this.resizing.observe(frame);
   }
 
-  /** The terminal outlasts its connections, and so keeps the focus. */
+  /** Opens a new socket. The terminal is reused across connections, so it keeps the focus. */
   connect(name: string, { onWindow, onEnd }: Listeners) {
     const { terminal } = this;
     const socket = (this.socket = openSocket(`/board/terminal/${encodeURIComponent(name)}`));
@@ -109,7 +109,7 @@ export class Screen {
       cell = this.cellAt(size);
       if (cell.width * columns <= width && cell.height * rows <= height) break;
     }
-    // The last row is tmux's status line, whose advice is for a real terminal.
+    // Crop the last row: it is tmux's status line, whose hints apply only in a real terminal.
     const { style } = this.frame.firstElementChild as HTMLElement;
     style.width = `${cell.width * columns}px`;
     style.height = `${cell.height * rows}px`;
