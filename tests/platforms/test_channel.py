@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from roost.system.spool import Channel
+from roost.system.spool import ReplyChannel
 
 HOOK = 'mkfifo "launch.$$.reply" && exec 3<>"launch.$$.reply" && echo listening && exec head -n 1 <&3 >heard'
 
@@ -24,7 +24,7 @@ def hook(tmp_path):
 def until_closed(hook, act):
     async def run():
         closed, files = asyncio.Event(), len(os.listdir("/dev/fd"))
-        channel = Channel(str(hook.fifo), closed.set)
+        channel = ReplyChannel(str(hook.fifo), closed.set)
         assert channel.is_open()
         act(channel)
         await closed.wait()

@@ -38,7 +38,7 @@ class Tree(Checkout):
 
     def put(self):
         git = Git(self.worktree.repository, {"PATH": os.environ["PATH"]} | GIT_ENV)
-        return asyncio.run(trash.put(self.trash, "a", git, self.worktree, trash.About(time.time())))
+        return asyncio.run(trash.put(self.trash, "a", git, self.worktree, trash.EntryInfo(time.time())))
 
 
 @pytest.fixture

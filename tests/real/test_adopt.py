@@ -40,7 +40,7 @@ def test_a_conversation_is_listed_and_continued_once_its_agent_has_gone(bare, dr
     assert (found["agent"], found["folder"], found["first_prompt"]) == (driver.name, str(folder), command[-1])
     assert bare.refusal("adopt", found["id"])["code"] == "conversation_live"
     pane = psutil.Process(int(outside.tmux("display", "-p", "#{pane_pid}")))
-    processes.send(family := [*pane.children(recursive=True), pane], signal.SIGKILL)
+    processes.send_signal(family := [*pane.children(recursive=True), pane], signal.SIGKILL)
     until(lambda: not any(map(processes.is_alive, family)))
 
     args = {"claude": ["--model", "sonnet"], "codex": ["--search"], "pi": ["--verbose"]}[driver.name]

@@ -111,7 +111,7 @@ def test_agents_that_vanished_with_tmux_are_lost(w):
     a.records("Kept for later")
     server = psutil.Process(int(a.tmux("display", "-p", "#{pid}")))
     w.kill_daemon()
-    processes.send([*server.children(recursive=True), server], signal.SIGKILL)
+    processes.send_signal([*server.children(recursive=True), server], signal.SIGKILL)
     a.becomes("exited", "lost")
     assert [session["state"] for session in w.json("resume", "--all")] == ["idle"]
 

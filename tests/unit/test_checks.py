@@ -20,7 +20,7 @@ def assert_ended(pids):
 
 
 def test_it_gives_the_status_and_both_streams(tmp_path):
-    assert run("pwd; printf 'caf\\351' >&2; cat; exit 3", tmp_path) == checks.Ended(3, f"{tmp_path}\ncaf\ufffd")
+    assert run("pwd; printf 'caf\\351' >&2; cat; exit 3", tmp_path) == checks.CheckOutput(3, f"{tmp_path}\ncaf\ufffd")
 
 
 def test_one_that_hangs_is_ended_with_its_children(tmp_path):

@@ -20,7 +20,7 @@ from roost.store.journal import Journal
 from roost.store.pruning import BATCH, DAY, Limits, delete_some, surplus
 from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
-from roost.system.logs import FILE_AGE, Log
+from roost.system.logs import FILE_AGE, DaemonLog
 from support.script import COMPOSER, Script, made, raised
 
 NOW = 100 * DAY
@@ -148,7 +148,7 @@ def test_damage_to_the_header_the_schema_or_a_page_is_found_and_kept(db, tmp_pat
 
 
 def test_the_log_is_turned_over_and_then_deleted_as_it_ages(tmp_path):
-    with contextlib.closing(Log(str(tmp_path / "log"))) as log:
+    with contextlib.closing(DaemonLog(str(tmp_path / "log"))) as log:
         log.emit(logging.makeLogRecord({"msg": "old"}))
         now = time.time()
         log.expire(now)

@@ -9,14 +9,17 @@ import pytest
 
 from roost.daemon.runtime import SAFETY_INTERVAL, restless
 from roost.daemon.screen_watcher import LONGEST_GAP, ROUTINE_LOOKS, Rota
-from roost.system.processes import Pulse
+from roost.system.processes import StateProbe
 from support.world import until
 
 
 @pytest.mark.parametrize("has_proc", [True, False])
 def test_a_pulse_follows_its_process_whatever_that_is_called(tmp_path, has_proc):
     (program := tmp_path / "a) T (b").symlink_to("/bin/sh")
-    with subprocess.Popen([program], stdin=subprocess.PIPE) as process, contextlib.closing(Pulse(process.pid)) as pulse:
+    with (
+        subprocess.Popen([program], stdin=subprocess.PIPE) as process,
+        contextlib.closing(StateProbe(process.pid)) as pulse,
+    ):
         if not has_proc:
             pulse.close()
         assert pulse.read() == "running"

@@ -6,7 +6,7 @@ from datetime import datetime
 from roost.agents import json_fields
 from roost.core.signals import Json
 from roost.system.clock import clock
-from roost.system.spool import parsed
+from roost.system.spool import json_values
 
 # A resumed conversation's history is of no use, and can be hundreds of megabytes.
 FIRST_READ = 4 * 1024 * 1024
@@ -31,7 +31,7 @@ def new_lines(path: str, tail: Json) -> list[bytes]:
 
 
 def parse_line(line: bytes) -> Json:
-    return next((value for value in parsed(line.decode(errors="replace")) if isinstance(value, dict)), {})
+    return next((value for value in json_values(line.decode(errors="replace")) if isinstance(value, dict)), {})
 
 
 def time_of(parse_line: Json) -> float | None:

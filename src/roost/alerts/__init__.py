@@ -24,10 +24,10 @@ class Notifier:
 
     async def send(
         self, settings: Alerts, session: str, alert: Alert, reached: Collection[str] = ()
-    ) -> dict[str, commands.Result]:
+    ) -> dict[str, commands.CommandResult]:
         """Try every target that is not among those `reached`, and return how each fared."""
         title = f"{session} {alert.headline}"
-        attempts: dict[str, Awaitable[commands.Result]] = {}
+        attempts: dict[str, Awaitable[commands.CommandResult]] = {}
         if settings.desktop and "desktop" not in reached:
             attempts["desktop"] = self._desktop.show(title, alert.body, alert.ask)
         for number, url in enumerate(settings.urls, 1):
@@ -47,7 +47,7 @@ class Notifier:
         await self._desktop.withdraw(ask)
 
 
-def _apprise(url: str, title: str, body: str) -> Awaitable[commands.Result]:
+def _apprise(url: str, title: str, body: str) -> Awaitable[commands.CommandResult]:
     """The URL holds a secret, so it goes on standard input and not on the command line."""
     request = json.dumps({"url": url, "title": title, "body": body or title}).encode()
     script = os.path.join(os.path.dirname(__file__), "push.py")

@@ -14,9 +14,9 @@ _APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title
 
 class Desktop:
     def __init__(self) -> None:
-        self._shown: dict[str, asyncio.Future[commands.Result]] = {}
+        self._shown: dict[str, asyncio.Future[commands.CommandResult]] = {}
 
-    def show(self, title: str, body: str, ask: str | None) -> asyncio.Future[commands.Result]:
+    def show(self, title: str, body: str, ask: str | None) -> asyncio.Future[commands.CommandResult]:
         showing = asyncio.ensure_future(_show(title, body, ask))
         if ask:
             self._shown[ask] = showing
@@ -38,7 +38,7 @@ class Desktop:
         await commands.run(argv, timeout=TIMEOUT)
 
 
-async def _show(title: str, body: str, ask: str | None) -> commands.Result:
+async def _show(title: str, body: str, ask: str | None) -> commands.CommandResult:
     if sys.platform == "darwin":
         if shutil.which("terminal-notifier"):
             group = ["-group", f"roost-{ask}"] if ask else []

@@ -100,11 +100,11 @@ async def stop(services: Services, id: str) -> bool:
     # An agent may close its other panes as it ends, after which nothing would lead to their processes.
     beside: list[psutil.Process] = []
     with contextlib.suppress(TmuxError):
-        beside = await panes.processes_beside(services.tmux, session.facts.launch, session.terminal.pane or "")
+        beside = await panes.other_processes(services.tmux, session.facts.launch, session.terminal.pane or "")
     family = ask_to_end(session)
     if not await ledger.within(STOP_GRACE, has_exited, id):
-        processes.send(family, signal.SIGKILL)
-    await panes.end(beside)
+        processes.send_signal(family, signal.SIGKILL)
+    await panes.kill_after_grace(beside)
     return bool(await ledger.within(STOP_GRACE, has_exited, id))
 
 
@@ -117,8 +117,8 @@ def ask_to_end(session: Session) -> list[psutil.Process]:
     family = processes.children(wrapper, recursive=True) if wrapper else []
     agent = own_process(session)
     first = {*(processes.children(wrapper) if wrapper else []), *([agent] if agent else [])}
-    processes.send(first, signal.SIGTERM)
-    processes.send([*first, *([wrapper] if wrapper else [])], signal.SIGCONT)
+    processes.send_signal(first, signal.SIGTERM)
+    processes.send_signal([*first, *([wrapper] if wrapper else [])], signal.SIGCONT)
     return [*family, *first, *([wrapper] if wrapper else [])]
 
 

@@ -21,7 +21,7 @@ from roost.daemon.services import Services
 from roost.store.damage import StoreError
 from roost.system import panes, processes
 from roost.system.clock import clock
-from roost.system.spool import NEUTRAL_REPLY, Channel, Drop, Spool
+from roost.system.spool import NEUTRAL_REPLY, HookFile, ReplyChannel, Spool
 from roost.system.tmux import TmuxError
 
 # The transcript trails the other sources by up to 0.3 s, and is polled for a while after their news.
@@ -47,8 +47,8 @@ class Observer:
         self._linking = services.keep_running(self._run_link) if self.link else None
         self._link_spoke = asyncio.Event()
         self._wrapper: psutil.Process | None = None
-        self._pulse = processes.Pulse(self._pane_pid)
-        self._channels: dict[str, Channel] = {}
+        self._pulse = processes.StateProbe(self._pane_pid)
+        self._channels: dict[str, ReplyChannel] = {}
         self._released: set[str] = set()
         self._watching: str | None = None
         self._hears_agent = False
@@ -93,28 +93,30 @@ class Observer:
         self.collected_at = now = clock.now()
         is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
         self._unstored += self._take_closed_channels(now)
-        drops = self.spool.drops(now)
-        hooks = [piece for drop in drops for piece in _hook_evidence(drop)]
+        hook_files = self.spool.hook_files(now)
+        hooks = [piece for file in hook_files for piece in _hook_evidence(file)]
         # An agent's files can be named by its process id, so those of a stranger who has it now must not be read.
         read = [*hooks, *([] if is_gone and self._has_successor() else self._collector.collect(hooks, now))]
         read += [] if is_gone else self._probe(now)
         # A hook writes before the agent goes on, so one that lands during those reads precedes what they saw.
         if any(piece.source is Source.STATUS for piece in read):
-            late = [drop for drop in self.spool.drops(now) if drop.path not in {known.path for known in drops}]
-            hooks = [piece for drop in late for piece in _hook_evidence(drop)]
+            late = [
+                file for file in self.spool.hook_files(now) if file.path not in {known.path for known in hook_files}
+            ]
+            hooks = [piece for file in late for piece in _hook_evidence(file)]
             read += [*hooks, *self._collector.collect(hooks, now)] if hooks else []
-            drops += late
+            hook_files += late
         unstored, self._unstored = self._unstored, []
         try:
             self._step([*sorted([*unstored, *read], key=lambda piece: piece.at), *heard], now, change, also)
         except BaseException:
             self._unstored = unstored
             raise
-        for drop in drops:
-            drop.remove()
+        for file in hook_files:
+            file.remove()
         if self._is_closed:
             return
-        self._tend_channels([drop.channel for drop in drops])
+        self._tend_channels([file.channel for file in hook_files])
         if is_gone and not self._exiting:
             self._exiting = self._services.spawn(self._report_exit())
         if any(piece.source in (Source.HOOK, Source.STATUS, Source.PROCESS) for piece in read):
@@ -145,7 +147,7 @@ class Observer:
     def close(self) -> None:
         self._is_closed = True
         self._pulse.close()
-        self._services.watcher.forget(self._on_agent_file)
+        self._services.watcher.unlisten(self._on_agent_file)
         for pending in (self._timer, self._linking):
             if pending:
                 pending.cancel()
@@ -211,7 +213,7 @@ class Observer:
     def _read_pulse(self) -> str:
         if (pid := self.session.facts.pid or self._pane_pid) != self._pulse.pid:
             self._pulse.close()
-            self._pulse = processes.Pulse(pid)
+            self._pulse = processes.StateProbe(pid)
         return self._pulse.read()
 
     def _is_gone(self) -> bool:
@@ -264,9 +266,9 @@ class Observer:
             self._released.add(name)
             self._channels[name].reply(NEUTRAL_REPLY)
 
-    def _channel(self, name: str) -> Channel:
+    def _channel(self, name: str) -> ReplyChannel:
         if name not in self._channels:
-            self._channels[name] = Channel(self.spool.path(name), on_close=self.notice)
+            self._channels[name] = ReplyChannel(self.spool.path(name), on_close=self.notice)
         return self._channels[name]
 
     def _take_closed_channels(self, now: float) -> list[Evidence]:
@@ -278,6 +280,6 @@ class Observer:
         return [evidence.own(ChannelClosed(name), now, Source.PROCESS) for name in closed]
 
 
-def _hook_evidence(drop: Drop) -> list[Evidence]:
-    payloads = [{"problem": drop.problem}] if drop.problem else drop.payloads
-    return [Evidence(drop.at, Source.HOOK, payload | {"channel": drop.channel}, drop.pid) for payload in payloads]
+def _hook_evidence(file: HookFile) -> list[Evidence]:
+    payloads = [{"problem": file.problem}] if file.problem else file.payloads
+    return [Evidence(file.at, Source.HOOK, payload | {"channel": file.channel}, file.pid) for payload in payloads]

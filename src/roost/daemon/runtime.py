@@ -39,8 +39,8 @@ from roost.store.damage import StoreError
 from roost.store.database import Database
 from roost.store.launch_backup import LaunchRecords
 from roost.system.clock import clock
+from roost.system.file_watcher import FileWatcher
 from roost.system.tmux import Tmux, TmuxError
-from roost.system.watching import Watcher
 
 log = logging.getLogger(__name__)
 SWEEP_INTERVAL = 1.0
@@ -76,7 +76,7 @@ class Runtime:
         beside = LaunchRecords(home.launches)
         self.ledger = Ledger(database, beside, self._react, self._react_to_team, on_corruption=self._give_up)
         clock.resume(home.clock, *recovery.last_reading(self.ledger.sessions.values()))
-        self.services = Services(home, settings, self.ledger, Tmux(home), Watcher())
+        self.services = Services(home, settings, self.ledger, Tmux(home), FileWatcher())
         self.notifier = Notifier()
         self.backups = Backups(home.database, database, on_damage=self._give_up)
         self._alerts = AlertSender(self.services, self.notifier)
@@ -221,7 +221,7 @@ class Runtime:
             live.close()
             live.observer.spool.clear()
         elif live:
-            live.observer.spool.keep_role(prompts.role(taken.team, id) if taken.team else None)
+            live.observer.spool.write_role(prompts.role(taken.team, id) if taken.team else None)
             live.keyboard.do_chores()
         if timer := self._after_exit.pop(id, None):
             timer.cancel()

@@ -13,8 +13,8 @@ from roost.home import Home
 from roost.settings import SettingsFile
 from roost.store.damage import StoreError
 from roost.system.clock import clock
+from roost.system.file_watcher import FileWatcher
 from roost.system.tmux import Tmux
-from roost.system.watching import Watcher
 
 log = logging.getLogger(__name__)
 RESTARTS = Backoff(first=0.1, longest=60.0)
@@ -26,7 +26,7 @@ class Services:
     settings: SettingsFile
     ledger: Ledger
     tmux: Tmux
-    watcher: Watcher
+    watcher: FileWatcher
     tools_url: str | None = None
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 

@@ -80,7 +80,7 @@ def prepare_to_attach(ctx: Context, name: str) -> Session:
     session = ctx.session(name, "administer")
     ctx.live(session)
     if status(session.facts).reason == "suspended" and (process := launching.own_process(session)):
-        processes.send([process], signal.SIGCONT)
+        processes.send_signal([process], signal.SIGCONT)
     mark_seen(ctx, session)
     return session
 

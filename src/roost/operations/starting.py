@@ -23,7 +23,7 @@ from roost.operations.process_args import check_words
 from roost.settings import Profile
 from roost.system import aliases, git_environment, shim
 from roost.system.clock import clock
-from roost.system.worktrees import vouched_for
+from roost.system.worktrees import with_safe_directory
 
 
 async def start(
@@ -174,7 +174,7 @@ async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> lau
 
 def _for_session(ctx: Context, spec: Spec, wish: launching.Wish) -> launching.Wish:
     """roost sees git and GitHub as the agent does, and so has its filters and can tell its own comments."""
-    env = vouched_for(wish.env, spec.worktree) if spec.worktree else wish.env
+    env = with_safe_directory(wish.env, spec.worktree) if spec.worktree else wish.env
     ctx.runtime.git.remember(spec.id, env)
     pulls.offer_token(ctx, env)
     ctx.runtime.pulls.github.tokens.assign(spec.id, env)

@@ -35,7 +35,7 @@ async def _keychain(own: Tmux) -> list[views.Check]:
     """It is no failure, since agents that log in by a variable have no use for the Keychain."""
     with contextlib.suppress(TmuxError):
         if launchctl := desktop_session.launchctl(own.env):
-            if await own.holds(desktop_session.probe(launchctl)):
+            if await own.succeeds_in_server(desktop_session.probe(launchctl)):
                 return [passed("keychain", "agents run in the desktop session")]
             detail = "agents run outside the desktop session and cannot use the Keychain, so they may seem logged out"
             return [off("keychain", detail, f"Log in at the Mac. Then {_NEW_SERVER}.")]

@@ -38,7 +38,7 @@ async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
 
 def _require_unused(ctx: Context, entries: Sequence[trash.Entry]) -> None:
     for session in ctx.ledger.sessions.values():
-        if used := next((entry for entry in entries if any(map(entry.holds, session.folders))), None):
+        if used := next((entry for entry in entries if any(map(entry.contains, session.folders))), None):
             hint = f"`roost rm {session.spec.name}` first, or name the other entries."
             raise RoostError("worktree_in_use", f"{used.id} holds the folder of {session.spec.name}", hint)
 
@@ -47,11 +47,11 @@ def _serialize(entry: trash.Entry) -> TrashEntry:
     return {
         "id": entry.id,
         "path": str(entry.files),
-        "session": entry.about.session,
-        "repository": entry.about.repository,
-        "branch": entry.about.branch,
-        "saved_ref": entry.about.saved_ref,
-        "bytes": entry.about.bytes,
-        "removed_at": entry.about.removed_at,
+        "session": entry.info.session,
+        "repository": entry.info.repository,
+        "branch": entry.info.branch,
+        "saved_ref": entry.info.saved_ref,
+        "bytes": entry.info.bytes,
+        "removed_at": entry.info.removed_at,
         "expires_at": entry.expires_at,
     }

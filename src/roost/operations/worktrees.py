@@ -16,8 +16,8 @@ from roost.core.worktrees import Commit, UnsavedWork, Worktree, refusal, restori
 from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations.context import Context, new_id
-from roost.system import changes, preparing, trash, unsaved_work, worktrees
-from roost.system.git import Git, top
+from roost.system import changes, trash, unsaved_work, worktree_setup, worktrees
+from roost.system.git import Git, checkout_root
 from roost.views.worktrees import Changes, Diff, Leftovers
 
 MAX_LISTED = 100
@@ -51,7 +51,7 @@ async def made(
 ) -> AsyncIterator[NewWorktree]:
     """Create and set up a worktree. If the block fails before a session uses the worktree, move it to the trash."""
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
-    source = await worktrees.source(git)
+    source = await worktrees.find_source(git)
     # Only the user can trust a repository to run commands, since an agent could have written them there.
     is_trusted = (trust and ctx.caller.is_owner) or services.settings.current.trusts(source.repository)
     git = git.at(source.checkout or folder)
@@ -61,7 +61,7 @@ async def made(
             home = services.home.worktrees
             worktree = await worktrees.plan(git, source.repository, home, name, wanted.branch, wanted.base)
             worktree = await worktrees.add(git, worktree)
-        git = replace(git, env=worktrees.vouched_for(git.env, worktree))
+        git = replace(git, env=worktrees.with_safe_directory(git.env, worktree))
         yield _with_folder(await _prepare(ctx, git, source, worktree, wanted, is_trusted), source.subfolder)
     except BaseException as error:
         if worktree and not any(_uses(session, worktree) for session in ctx.ledger.sessions.values()):
@@ -72,22 +72,24 @@ async def made(
 
 
 async def _prepare(
-    ctx: Context, git: Git, source: worktrees.Source, worktree: Worktree, wanted: Wanted, is_trusted: bool
+    ctx: Context, git: Git, source: worktrees.SourceRepository, worktree: Worktree, wanted: Wanted, is_trusted: bool
 ) -> Worktree:
-    warnings = await preparing.check_out(git, source, worktree)
+    warnings = await worktree_setup.check_out(git, source, worktree)
     own = settings.of_repository(source.checkout or worktree.path).worktree
     patterns = tuple(own.copied if wanted.copy is None else wanted.copy)
     if source.checkout:
-        included = await preparing.included(git) if wanted.copy is None else []
-        await preparing.copy(source.checkout, [*included, *await preparing.matching(git, patterns)], worktree)
+        included = await worktree_setup.included_files(git) if wanted.copy is None else []
+        await worktree_setup.copy(
+            source.checkout, [*included, *await worktree_setup.files_matching(git, patterns)], worktree
+        )
     elif any(patterns):
         warnings.append(f"nothing was copied, since {source.repository} has no checkout of its current branch")
     # The hook runs after the copy, since a hook often makes a `.env` from an example where there is none.
-    warnings += await ctx.wait(preparing.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
+    warnings += await ctx.wait(worktree_setup.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
     command = own.setup if wanted.setup is None else wanted.setup
     skipped = command if command and wanted.setup is None and not is_trusted else None
     if command and not skipped:
-        await ctx.wait(preparing.set_up(worktree, command, git.env))
+        await ctx.wait(worktree_setup.set_up(worktree, command, git.env))
     return replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time(), warnings=tuple(warnings))
 
 
@@ -135,7 +137,7 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
     async def remove_with(git: Git) -> Leftovers:
         if os.path.lexists(worktree.path) and not await worktrees.is_intact(git, worktree):
             return left | {"kept_folder": worktree.path}
-        if not await git.ask("rev-parse", "--git-dir"):
+        if not await git.query("rev-parse", "--git-dir"):
             return left
         worktrees.require_unlocked(worktree)
         merged = [tracked.pull.head for tracked in session.pulls.pulls if tracked.pull.state == "merged"]
@@ -156,10 +158,10 @@ async def _move_to_trash(
     After a crash, a call with the same `key` finishes the job.
     """
     ref = await unsaved_work.save(git, worktree, work, name) if work else None
-    about = trash.About(time.time(), name, worktree.repository, worktree.branch, ref)
+    about = trash.EntryInfo(time.time(), name, worktree.repository, worktree.branch, ref)
     entry = await trash.put(ctx.runtime.services.home.trash, f"{name}-{key}", git, worktree, about)
-    await worktrees.forget(git, worktree)
-    ref = ref or (entry.about.saved_ref if entry else None)
+    await worktrees.unregister(git, worktree)
+    ref = ref or (entry.info.saved_ref if entry else None)
     return {
         "saved": {"ref": ref, "command": restoring(worktree, ref)} if ref else None,
         "kept_branch": worktree.branch if await git.commit(f"refs/heads/{worktree.branch}") else None,
@@ -179,7 +181,7 @@ class Work:
 
 async def work_of(ctx: Context, session: Session) -> Work:
     work, folder = Work(), session.folder
-    if not (checkout := top(folder)):
+    if not (checkout := checkout_root(folder)):
         return Work(problem=None if os.path.isdir(folder) else f"{folder} does not exist")
 
     async def read(git: Git) -> None:
@@ -207,7 +209,7 @@ def _changes(files: Sequence[str], commits: Sequence[Commit]) -> Changes:
 
 async def diff(ctx: Context, name: str, stat: bool) -> Diff:
     session = ctx.session(name, "observe")
-    if not (checkout := top(folder := session.folder)):
+    if not (checkout := checkout_root(folder := session.folder)):
         cause = "is not in a git repository" if os.path.isdir(folder) else "does not exist"
         raise RoostError("not_a_repository", f"{folder} {cause}")
     read = functools.partial(changes.diff, base=_base(session), stat=stat)
@@ -220,4 +222,4 @@ async def diff(ctx: Context, name: str, stat: bool) -> Diff:
 def _base(session: Session) -> tuple[str, ...]:
     """Return what the session's branch was cut from. That is known only in a worktree that roost made."""
     worktree = session.spec.worktree
-    return worktree.base if worktree and top(session.folder) == worktree.path else ()
+    return worktree.base if worktree and checkout_root(session.folder) == worktree.path else ()

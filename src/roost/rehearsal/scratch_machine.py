@@ -111,7 +111,7 @@ class ScratchMachine:
         """
         remaining: set[psutil.Process] = set()
         while remaining := set(filter(processes.is_alive, remaining)) or self._processes():
-            processes.send(remaining, signal.SIGKILL)
+            processes.send_signal(remaining, signal.SIGKILL)
             time.sleep(0.01)
         self._model.shutdown()
         self._model.server_close()

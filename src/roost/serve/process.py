@@ -23,7 +23,7 @@ from roost.settings import SettingsFile
 from roost.slack.switch import SlackSwitch
 from roost.system import shim, sockets
 from roost.system.daemon_lock import DaemonLock
-from roost.system.logs import Log
+from roost.system.logs import DaemonLog
 from roost.web import routes
 from roost.web.switch import WebSwitch
 
@@ -46,7 +46,7 @@ def _api_listener(runtime: Runtime, board: WebSwitch, slack: SlackSwitch) -> Lis
     return Listener(api, share=capacity.SOCKET_SHARE, ws=cast(type[asyncio.Protocol], _websocket_protocol))
 
 
-async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: DaemonLock, log_file: Log) -> None:
+async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: DaemonLock, log_file: DaemonLog) -> None:
     path = runtime.services.home.api_socket
 
     async def restore_socket() -> None:
@@ -69,7 +69,7 @@ async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: Daem
         await listener.cut_off()  # waits can last for hours, so they are not waited for
 
 
-async def serve(home: Home, lock: DaemonLock, log_file: Log) -> None:
+async def serve(home: Home, lock: DaemonLock, log_file: DaemonLog) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
     with contextlib.closing(database_recovery.open_database(home)) as connection:
@@ -100,7 +100,7 @@ def main() -> None:
     try:
         if not (lock := DaemonLock(home)).acquire():
             return
-        logging.basicConfig(handlers=[log_file := Log(home.log)])
+        logging.basicConfig(handlers=[log_file := DaemonLog(home.log)])
         logging.raiseExceptions = False  # a line that does not fit on the disk is not worth a traceback
         log.setLevel(logging.INFO)
         asyncio.run(serve(home, lock, log_file))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from roost.core.worktrees import Commit
 from roost.system import submodules
-from roost.system.git import SLOW, Git
+from roost.system.git import SLOW_TIMEOUT, Git
 
 LONGEST_DIFF = 8 * 1024 * 1024
 # The person's settings could otherwise run programs, add colour or change the patch's form.
@@ -49,7 +49,7 @@ async def _files_in(git: Git, folder: str) -> list[str]:
 async def mark_new_files(scratch: Git) -> None:
     """List untracked files in a scratch index, without storing their contents."""
     # A repository within this one that has no commit cannot be added, and should not hide the rest.
-    result = await scratch.attempt("add", "--all", "--intent-to-add", "--ignore-errors", timeout=SLOW)
+    result = await scratch.attempt("add", "--all", "--intent-to-add", "--ignore-errors", timeout=SLOW_TIMEOUT)
     if result.status not in (0, _SOME_WERE_NOT_ADDED):
         raise scratch.failure(result)
 
@@ -78,11 +78,11 @@ async def trunks(git: Git, base: Sequence[str], branch: str | None) -> list[str]
 async def diff(git: Git, base: Sequence[str], *, stat: bool) -> tuple[str, bytes, bool]:
     """All since the branch left its trunk, committed or not: that commit, the text, and whether it was cut short."""
     others = await trunks(git, base, await git.branch())
-    start = (await git.ask("merge-base", "HEAD", *others) if others else None) or await git.commit("HEAD")
+    start = (await git.query("merge-base", "HEAD", *others) if others else None) or await git.commit("HEAD")
     start = start or await git.empty_tree()
     async with git.scratch_index() as scratch:
         await mark_new_files(scratch)
-        text = await _compared(scratch, start, stat=stat)
+        text = await _diff_against(scratch, start, stat=stat)
         overlooked = await _in_absent_submodules(scratch)
         for name in await scratch.entries("ls-files", "-z", "--others", "--exclude-standard"):
             overlooked += await _files_in(git, name) if name.endswith("/") else []  # a repository with no commit
@@ -97,17 +97,17 @@ async def _as_new_files(git: Git, names: Sequence[str], *, stat: bool) -> bytes:
     with git.empty_index() as scratch:
         listing = "".join(f"100644 {blob}\t{name}\0" for name in names)
         await scratch.run("update-index", "-z", "--index-info", stdin=listing)
-        return await _compared(scratch, await git.empty_tree(), stat=stat)
+        return await _diff_against(scratch, await git.empty_tree(), stat=stat)
 
 
-async def _compared(scratch: Git, start: str, *, stat: bool) -> bytes:
+async def _diff_against(scratch: Git, start: str, *, stat: bool) -> bytes:
     file = Path(f"{scratch.index}.diff")
     form = ("--no-ext-diff", "--no-textconv", "--no-color", "--stat=100") if stat else PLAIN_DIFF
     options = (*form, "--ignore-submodules=none", "--submodule=short", f"--output={file}")
-    await scratch.run("-c", "core.quotePath=false", "diff", *options, start, "--", timeout=SLOW)
-    return _beginning(file)
+    await scratch.run("-c", "core.quotePath=false", "diff", *options, start, "--", timeout=SLOW_TIMEOUT)
+    return _read_start(file)
 
 
-def _beginning(file: Path) -> bytes:
+def _read_start(file: Path) -> bytes:
     with file.open("rb") as stream:
         return stream.read(LONGEST_DIFF + 1)

@@ -7,14 +7,14 @@ from roost.core.pulls import checkouts, remotes
 from roost.core.pulls.checkouts import Checkout, Clues, Remote
 from roost.core.pulls.remotes import Repository
 from roost.system import commands
-from roost.system.git import Git, top
+from roost.system.git import Git, checkout_root
 
 _KEYS = r"^(remote\..*(url|pushdefault)|branch\..*\.(remote|pushremote|merge)|push\.default|url\..*\.insteadof)$"
 
 
 async def read(git: Git) -> Checkout | None:
     """None outside a repository."""
-    if not top(git.folder):
+    if not checkout_root(git.folder):
         return None
     branch = await git.branch()
     pairs = await git.settings(_KEYS)
@@ -31,8 +31,8 @@ async def read(git: Git) -> Checkout | None:
         contained = await git.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--merged={clues.head}", *refs)
         clues = replace(clues, contained=contained.split())
     if other != branch:
-        story = await git.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
-        clues = replace(clues, origin_story=story.rpartition("\n")[2])
+        reflog = await git.query("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
+        clues = replace(clues, origin_story=reflog.rpartition("\n")[2])
     return checkouts.checkout(clues)
 
 
@@ -41,18 +41,18 @@ async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -
     urls = {found[1]: url for key, url in config.items() if (found := re.fullmatch(r"remote\.(.+)\.url", key))}
     # `gh pr checkout` puts an address where a remote's name goes.
     urls |= {url: url for key in ("remote", "pushremote") if ":" in (url := config.get(f"branch.{branch}.{key}", ""))}
-    short = {value: key[len("url.") : -len(".insteadof")] for key, value in pairs if key.startswith("url.")}
+    url_prefixes = {value: key[len("url.") : -len(".insteadof")] for key, value in pairs if key.startswith("url.")}
 
-    async def named(url: str) -> Repository | None:
+    async def resolve(url: str) -> Repository | None:
         """An address may be short for one on GitHub, or be GitHub's own and lead to a mirror."""
-        prefix = max((prefix for prefix in short if url.startswith(prefix)), key=len, default=None)
-        full = url if prefix is None else short[prefix] + url[len(prefix) :]
+        prefix = max((prefix for prefix in url_prefixes if url.startswith(prefix)), key=len, default=None)
+        full = url if prefix is None else url_prefixes[prefix] + url[len(prefix) :]
         return await _repository(git, full) or await _repository(git, url)
 
     known = {}
     for name, url in sorted(urls.items(), key=lambda item: (item[0] != "origin", item[0])):
-        fetched, push_url = await named(url), config.get(f"remote.{name}.pushurl")
-        known[name] = Remote(fetched, (await named(push_url) if push_url else None) or fetched)
+        fetched, push_url = await resolve(url), config.get(f"remote.{name}.pushurl")
+        known[name] = Remote(fetched, (await resolve(push_url) if push_url else None) or fetched)
     return known
 
 

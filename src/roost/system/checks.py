@@ -14,35 +14,35 @@ from roost.errors import RoostError
 from roost.system import commands, processes
 
 TAIL_BYTES = 4000
-MOST_OUTPUT = 256 * 1024 * 1024
+MAX_OUTPUT = 256 * 1024 * 1024
 # What a process wrote just before it ended is still in the pipe.
-DRAINS_WITHIN = 1.0
+DRAIN_TIMEOUT = 1.0
 # Its standard input is a pipe from the daemon, so the whole group ends when the daemon does, however that ends.
-_LEASHED = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec 3<&- /bin/sh -c "$0"'
+_ENDS_WITH_DAEMON = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec 3<&- /bin/sh -c "$0"'
 
 
 @dataclass(frozen=True)
-class Ended:
+class CheckOutput:
     status: int | None  # None when it was ended at a limit
     tail: str
 
 
-class _Tail(asyncio.SubprocessProtocol):
+class _OutputTail(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self.data, self.size = b"", 0
-        self.over, self.drained = asyncio.Event(), asyncio.Event()
+        self.finished, self.drained = asyncio.Event(), asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.data, self.size = (self.data + data[-TAIL_BYTES:])[-TAIL_BYTES:], self.size + len(data)
-        if self.size > MOST_OUTPUT:
-            self.over.set()
+        if self.size > MAX_OUTPUT:
+            self.finished.set()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == 1:
             self.drained.set()
 
     def process_exited(self) -> None:
-        self.over.set()
+        self.finished.set()
 
 
 async def require_parsable(command: str | None) -> None:
@@ -50,13 +50,13 @@ async def require_parsable(command: str | None) -> None:
         raise RoostError("bad_check", f"sh cannot read the check: {parsed.problem}", "Mind its quotes; it is not bash.")
 
 
-async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -> Ended:
+async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -> CheckOutput:
     """Nothing that it started outlives it. Raises OSError when it cannot be started."""
     transport, tail = await asyncio.get_running_loop().subprocess_exec(
-        _Tail,
+        _OutputTail,
         "/bin/sh",
         "-c",
-        _LEASHED,
+        _ENDS_WITH_DAEMON,
         command,
         stderr=asyncio.subprocess.STDOUT,
         cwd=folder,
@@ -65,21 +65,21 @@ async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -
     )
     with contextlib.closing(transport):
         try:
-            await waiting.at_most(limit, tail.over.wait())
+            await waiting.at_most(limit, tail.finished.wait())
         finally:
             status = transport.get_returncode()
-            _kill_family(transport.get_pid(), is_running=status is None)
-        await waiting.at_most(DRAINS_WITHIN, tail.drained.wait())
+            _kill_tree(transport.get_pid(), is_running=status is None)
+        await waiting.at_most(DRAIN_TIMEOUT, tail.drained.wait())
     text = ("[cut] " if tail.size > TAIL_BYTES else "") + tail.data.decode(errors="replace")
     if status is None:
-        why = f"{MOST_OUTPUT >> 20} MiB of output" if tail.size > MOST_OUTPUT else f"{limit:g} seconds"
+        why = f"{MAX_OUTPUT >> 20} MiB of output" if tail.size > MAX_OUTPUT else f"{limit:g} seconds"
         text += f"\n[roost ended it after {why}]"
-    return Ended(status, text)
+    return CheckOutput(status, text)
 
 
-def _kill_family(pid: int, is_running: bool) -> None:
+def _kill_tree(pid: int, is_running: bool) -> None:
     """Its group holds the orphans, and its descendants those that have left the group."""
     with contextlib.suppress(psutil.Error):
-        processes.send(psutil.Process(pid).children(recursive=True) if is_running else [], signal.SIGKILL)
+        processes.send_signal(psutil.Process(pid).children(recursive=True) if is_running else [], signal.SIGKILL)
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Result:
+class CommandResult:
     status: int | None  # None when it could not be run, or did not end in time
     output: str
     problem: str
@@ -22,7 +22,7 @@ class Result:
 
 async def run(
     argv: Sequence[str], *, timeout: float, stdin: bytes | None = None, env: Mapping[str, str] | None = None
-) -> Result:
+) -> CommandResult:
     pipe = asyncio.subprocess.PIPE
     source = asyncio.subprocess.DEVNULL if stdin is None else pipe
     try:
@@ -30,15 +30,17 @@ async def run(
             *argv, stdin=source, stdout=pipe, stderr=pipe, env=env, start_new_session=True
         )
     except OSError as error:
-        return Result(None, "", f"cannot run {argv[0]}: {error.strerror}", isinstance(error, FileNotFoundError))
+        return CommandResult(None, "", f"cannot run {argv[0]}: {error.strerror}", isinstance(error, FileNotFoundError))
     try:
         async with asyncio.timeout(timeout):
             output, errors = await process.communicate(stdin)
     except TimeoutError:
-        return Result(None, "", f"{os.path.basename(argv[0])} did not finish within {timeout:g} s")
+        return CommandResult(None, "", f"{os.path.basename(argv[0])} did not finish within {timeout:g} s")
     finally:
         if process.returncode is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
     problem = errors.decode(errors="replace").strip() or f"exit status {process.returncode}"
-    return Result(process.returncode, output.decode(errors="replace"), "" if process.returncode == 0 else problem)
+    return CommandResult(
+        process.returncode, output.decode(errors="replace"), "" if process.returncode == 0 else problem
+    )

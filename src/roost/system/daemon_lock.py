@@ -18,8 +18,8 @@ from roost.home import Home
 from roost.system import sockets
 
 # The daemon before this one has closed its socket, and may still be finishing.
-PATIENCE = 10.0
-TRY_EVERY = 0.02
+ACQUIRE_TIMEOUT = 10.0
+RETRY_INTERVAL = 0.02
 _PID_WIDTH = 20
 
 
@@ -32,36 +32,36 @@ class DaemonLock:
 
     def acquire(self) -> bool:
         """False if another daemon serves this home."""
-        give_up_at = time.monotonic() + PATIENCE
+        give_up_at = time.monotonic() + ACQUIRE_TIMEOUT
         while not sockets.is_listening(self._home.api_socket):
-            if _try_lock(self._folder) and self._take_file():
+            if _try_lock(self._folder) and self._lock_file():
                 return True
             if time.monotonic() > give_up_at:
                 message = (
-                    f"a daemon (process {self._holder() or 'unknown'}) holds {self._home.path} and does not answer"
+                    f"a daemon (process {self._holder_pid() or 'unknown'}) holds {self._home.path} and does not answer"
                 )
                 raise RoostError("daemon_failed", message, "End that process; agents are not affected.")
-            time.sleep(TRY_EVERY)
+            time.sleep(RETRY_INTERVAL)
         return False
 
     @property
     def has_home(self) -> bool:
         """False once the folder has been deleted or moved. Any that is in its place may have a daemon of its own."""
-        return _is_at(self._folder, self._home.path)
+        return _is_same_file(self._folder, self._home.path)
 
     def restore(self) -> None:
         """Write `daemon.lock` again if it was deleted. It is locked before it gets that name."""
-        if not _is_at(self._file, self._home.daemon_lock):
+        if not _is_same_file(self._file, self._home.daemon_lock):
             with files.replacing(self._home.daemon_lock) as draft:
                 earlier, self._file = self._file, os.open(draft, os.O_RDWR)
                 os.close(earlier)
                 _try_lock(self._file)
                 self._write_pid()
 
-    def _take_file(self) -> bool:
+    def _lock_file(self) -> bool:
         """roost 0.1 locks only this file, and cannot bring back its socket. Such a daemon is asked to end."""
         is_taken = _try_lock(self._file)
-        if not (is_taken and self._holder()):  # an empty file is a new one, and the last may still be locked
+        if not (is_taken and self._holder_pid()):  # an empty file is a new one, and the last may still be locked
             others = _other_daemons(self._home)
             for process in others - self._asked_to_end:
                 with contextlib.suppress(psutil.Error):
@@ -72,7 +72,7 @@ class DaemonLock:
             self._write_pid()
         return is_taken
 
-    def _holder(self) -> str:
+    def _holder_pid(self) -> str:
         return os.pread(self._file, _PID_WIDTH, 0).decode(errors="replace").strip()
 
     def _write_pid(self) -> None:
@@ -92,7 +92,7 @@ def _try_lock(file: int) -> bool:
     return True
 
 
-def _is_at(file: int, path: str) -> bool:
+def _is_same_file(file: int, path: str) -> bool:
     try:
         return os.path.samestat(os.fstat(file), os.stat(path))
     except (FileNotFoundError, NotADirectoryError):

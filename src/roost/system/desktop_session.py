@@ -31,7 +31,7 @@ def probe(launchctl: str) -> str:
 
 
 @contextlib.asynccontextmanager
-async def started_there(argv: Sequence[str], env: Mapping[str, str], folder: str) -> AsyncIterator[bool]:
+async def starting_in_desktop_session(argv: Sequence[str], env: Mapping[str, str], folder: str) -> AsyncIterator[bool]:
     """Yields whether launchd took the job. It does not if we are there already, or nobody is logged in at the Mac.
 
     The program must put itself in the background within the block, after which the job is removed.

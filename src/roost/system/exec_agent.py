@@ -31,7 +31,7 @@ def main(path: str) -> None:
         signal.signal(number, signal.SIG_DFL)
     try:
         os.chdir(plan["folder"])
-        _require_rights(plan["folder"])
+        _require_folder_access(plan["folder"])
         os.execve(plan["argv"][0], plan["argv"], env)
     except OSError as error:
         print(f"cannot run {plan['argv'][0]} in {plan['folder']}: {error.strerror}")
@@ -66,7 +66,7 @@ def _quoted(word: str) -> str:
     return '"' + "".join(chr(b) if b < 128 and chr(b).isalnum() else f"\\{b:03o}" for b in os.fsencode(word)) + '"'
 
 
-def _require_rights(folder: str) -> None:
+def _require_folder_access(folder: str) -> None:
     """macOS grants folders such as ~/Documents to programs, and an agent has the grants of its tmux server."""
     try:
         os.scandir(folder).close()

@@ -15,7 +15,7 @@ def move(source: Path, target: Path, without: Set[Path]) -> None:
     `target` appears whole or not at all, and an error means that the source is untouched. If the process is killed
     while it deletes the original of a copy, `finish_move` deletes the rest.
     """
-    _open_up(source)  # a folder that changes its parent must be writable
+    _make_writable(source)  # a folder that changes its parent must be writable
     try:
         source.rename(target)
     except OSError as error:
@@ -30,7 +30,7 @@ def move(source: Path, target: Path, without: Set[Path]) -> None:
 
 def finish_move(source: Path) -> None:
     with contextlib.suppress(OSError):
-        delete(_set_aside(source))
+        delete(_moved_path(source))
 
 
 def _move_between_filesystems(source: Path, target: Path, without: Set[Path]) -> None:
@@ -40,11 +40,11 @@ def _move_between_filesystems(source: Path, target: Path, without: Set[Path]) ->
     _sync(target.parent)
     # The source leaves its path in one step, so a half-deleted folder is never taken for the original.
     finish_move(source)
-    source.rename(_set_aside(source))
+    source.rename(_moved_path(source))
     finish_move(source)
 
 
-def _set_aside(source: Path) -> Path:
+def _moved_path(source: Path) -> Path:
     return source.with_name(f".{source.name}.moved")
 
 
@@ -58,7 +58,7 @@ def copy(source: Path, target: Path, without: Set[Path] = frozenset()) -> None:
         shutil.copytree(source, target, symlinks=True, ignore=left_out, copy_function=_copy_file)
     except shutil.Error as errors:
         raise OSError(errors.args[0][0][2]) from None  # on a full disk, there is one for each file
-    for path, status in _contents(target):
+    for path, status in _walk(target):
         if not stat.S_ISLNK(status.st_mode):
             _sync(path)
 
@@ -82,7 +82,7 @@ def _sync(path: Path) -> None:
 
 def size(folder: Path, without: Set[Path] = frozenset()) -> int:
     """The bytes in the files that can be seen."""
-    return sum(status.st_size for _, status in _contents(folder, without) if stat.S_ISREG(status.st_mode))
+    return sum(status.st_size for _, status in _walk(folder, without) if stat.S_ISREG(status.st_mode))
 
 
 def delete(path: Path) -> None:
@@ -91,19 +91,19 @@ def delete(path: Path) -> None:
         path.unlink(missing_ok=True)
         return
     shutil.rmtree(path, ignore_errors=True)
-    for inner, status in _contents(path):
+    for inner, status in _walk(path):
         if stat.S_ISDIR(status.st_mode):
-            _open_up(inner)
+            _make_writable(inner)
     with contextlib.suppress(FileNotFoundError):
         shutil.rmtree(path)
 
 
-def _open_up(folder: Path) -> None:
+def _make_writable(folder: Path) -> None:
     with contextlib.suppress(OSError):
         folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
 
 
-def _contents(top: Path, without: Set[Path] = frozenset()) -> Iterator[tuple[Path, os.stat_result]]:
+def _walk(top: Path, without: Set[Path] = frozenset()) -> Iterator[tuple[Path, os.stat_result]]:
     """The folder and everything in it. A folder is yielded before it is read, and skipped if it cannot be."""
     pending = [top]
     while pending:

@@ -14,13 +14,24 @@ from roost.system import commands
 
 TIMEOUT = 30.0
 # Checking out, saving or deleting a large tree.
-SLOW = 600.0
+SLOW_TIMEOUT = 600.0
 # Set within a git hook or alias, these would point every command at the caller's repository.
-LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+LOCATION_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)
 # These would change what a path or a patch means.
-_UNSET = (*LOCATING, "GIT_DIFF_OPTS", *(f"GIT_{way}_PATHSPECS" for way in ("LITERAL", "GLOB", "NOGLOB", "ICASE")))
+_UNSET = (
+    *LOCATION_VARIABLES,
+    "GIT_DIFF_OPTS",
+    *(f"GIT_{way}_PATHSPECS" for way in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
+)
 # Without optional locks, a look never makes the agent's own `git add` fail.
-_UNOBTRUSIVE = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_NON_INTERFERING = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 _NO_HOOKS = f"core.hooksPath={os.devnull}"
 # The person's settings apply, except those that would change what roost parses, or refuse to save a file as it is.
 _OVERRIDES = (
@@ -47,8 +58,8 @@ class Git:
     def at(self, folder: str) -> Self:
         return replace(self, folder=folder, index=None)
 
-    async def attempt(self, *args: str, stdin: str | None = None, timeout: float = TIMEOUT) -> commands.Result:
-        env = {name: value for name, value in self.env.items() if name not in _UNSET} | _UNOBTRUSIVE
+    async def attempt(self, *args: str, stdin: str | None = None, timeout: float = TIMEOUT) -> commands.CommandResult:
+        env = {name: value for name, value in self.env.items() if name not in _UNSET} | _NON_INTERFERING
         env |= {"GIT_INDEX_FILE": self.index} if self.index else {}
         argv = ["git", "-C", self.folder, *(word for setting in self._overrides() for word in ("-c", setting)), *args]
         return await commands.run(argv, timeout=timeout, env=env, stdin=None if stdin is None else stdin.encode())
@@ -59,7 +70,7 @@ class Git:
             yield from _FOR_A_SCRATCH_INDEX
         if not self.sees_hooks:
             yield _NO_HOOKS
-        if is_git_dir(self.folder) and not _may_have_been_cloned(self.folder):
+        if is_git_dir(self.folder) and not _is_embedded_in_checkout(self.folder):
             yield "safe.bareRepository=all"
 
     async def run(self, *args: str, stdin: str | None = None, timeout: float = TIMEOUT) -> str:
@@ -68,7 +79,7 @@ class Git:
             raise self.failure(result)
         return result.output.removesuffix("\n")
 
-    async def ask(self, *args: str) -> str | None:
+    async def query(self, *args: str) -> str | None:
         """None when git says no. A git that cannot be run has not said so."""
         result = await self.attempt(*args)
         if result.status is None:
@@ -81,7 +92,7 @@ class Git:
 
     async def settings(self, pattern: str, *where: str) -> list[tuple[str, str]]:
         """The keys that match, with their values. A key can come more than once."""
-        listed = await self.ask("config", *where, "-z", "--get-regexp", pattern) or ""
+        listed = await self.query("config", *where, "-z", "--get-regexp", pattern) or ""
         return [(key, value) for key, _, value in (entry.partition("\n") for entry in listed.split("\0") if entry)]
 
     async def hook(self, name: str) -> str | None:
@@ -91,10 +102,10 @@ class Git:
         return path if os.path.isfile(path) and os.access(path, os.X_OK) else None
 
     async def commit(self, name: str) -> str | None:
-        return await self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        return await self.query("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
     async def branch(self) -> str | None:
-        ref = await self.ask("symbolic-ref", "--quiet", "HEAD")
+        ref = await self.query("symbolic-ref", "--quiet", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 
     async def empty_tree(self) -> str:
@@ -115,11 +126,11 @@ class Git:
                 shutil.copy2(own, str(scratch.index))  # its time tells git which entries to doubt
             yield scratch
 
-    def failure(self, result: commands.Result) -> RoostError:
+    def failure(self, result: commands.CommandResult) -> RoostError:
         return RoostError("git_failed", f"git failed in {self.folder}: {result.problem.removeprefix('fatal: ')}")
 
 
-def top(folder: str) -> str | None:
+def checkout_root(folder: str) -> str | None:
     """The checkout that a folder is in. Most sessions outside one never need a git process."""
     places = [Path(folder), *Path(folder).parents] if os.path.isdir(folder) else []
     return next((str(place) for place in places if os.path.exists(place / ".git")), None)
@@ -130,12 +141,12 @@ def is_git_dir(folder: str) -> bool:
     return all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
 
 
-def _may_have_been_cloned(git_dir: str) -> bool:
+def _is_embedded_in_checkout(git_dir: str) -> bool:
     """`safe.bareRepository` guards against a repository that someone has committed among another one's files.
 
     Any other that roost is at was named to it, which is what that setting asks for.
     """
-    if ".git" in Path(git_dir).parts or not (checkout := top(git_dir)):
+    if ".git" in Path(git_dir).parts or not (checkout := checkout_root(git_dir)):
         return False
     return not Path(git_dir).is_relative_to(linked_git_dir(checkout) or os.devnull)
 

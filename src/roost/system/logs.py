@@ -9,7 +9,7 @@ FILE_BYTES = 2_000_000
 FILE_AGE = 14 * 86_400
 
 
-class Log(logging.handlers.RotatingFileHandler):
+class DaemonLog(logging.handlers.RotatingFileHandler):
     def __init__(self, path: str) -> None:
         super().__init__(path, maxBytes=FILE_BYTES, backupCount=1, encoding="utf-8", errors="replace")
         self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
@@ -17,7 +17,7 @@ class Log(logging.handlers.RotatingFileHandler):
     def expire(self, now: float) -> None:
         """Begin a new file once the first entry is old, and delete the one before once its last entry is."""
         with contextlib.suppress(OSError), self.lock or contextlib.nullcontext():
-            if self._began_at(now) < now - FILE_AGE:
+            if self._first_entry_time(now) < now - FILE_AGE:
                 self.doRollover()
             if os.stat(earlier := f"{self.baseFilename}.1").st_mtime < now - FILE_AGE:
                 os.unlink(earlier)
@@ -27,7 +27,7 @@ class Log(logging.handlers.RotatingFileHandler):
         if not os.path.exists(self.baseFilename) and (deleted := self.setStream(self._open())):
             deleted.close()
 
-    def _began_at(self, otherwise: float) -> float:
+    def _first_entry_time(self, otherwise: float) -> float:
         with open(self.baseFilename, errors="replace") as file:
             for line in file:
                 with contextlib.suppress(ValueError):  # what came by standard error has no date

@@ -13,7 +13,7 @@ from roost.system.tmux import Tmux, TmuxError
 
 # A program that loses its terminal saves its work and ends its own children in well under a second.
 HANG_UP_GRACE = 2.0
-LOOKED_AT_EVERY = 0.02
+POLL_INTERVAL = 0.02
 
 
 async def environment(tmux: Tmux, launch: str) -> dict[str, str]:
@@ -22,36 +22,36 @@ async def environment(tmux: Tmux, launch: str) -> dict[str, str]:
     return dict(json.loads(base64.b64decode(stored) or "{}"))
 
 
-async def processes_beside(tmux: Tmux, launch: str, own: str) -> list[psutil.Process]:
+async def other_processes(tmux: Tmux, launch: str, own: str) -> list[psutil.Process]:
     """All that runs in the launch's panes other than `own`."""
-    return [process for family in (await _others(tmux, launch, own)).values() for process in family]
+    return [process for tree in (await _other_panes(tmux, launch, own)).values() for process in tree]
 
 
 async def close_others(tmux: Tmux, launch: str, own: str) -> None:
     """Close every pane of the launch but `own`, and kill whatever outlasts that."""
-    panes = await _others(tmux, launch, own)
+    panes = await _other_panes(tmux, launch, own)
     for pane in panes:
         with contextlib.suppress(TmuxError):  # it may have closed by itself since
             await tmux.run("kill-pane", "-t", pane)
-    await end([process for family in panes.values() for process in family])
+    await kill_after_grace([process for tree in panes.values() for process in tree])
 
 
-async def end(left: list[psutil.Process]) -> None:
+async def kill_after_grace(remaining: list[psutil.Process]) -> None:
     """Give the processes of closed panes a moment to go, and kill those that do not."""
-    for _ in range(int(HANG_UP_GRACE / LOOKED_AT_EVERY)):
-        if not (left := list(filter(processes.is_alive, left))):
+    for _ in range(int(HANG_UP_GRACE / POLL_INTERVAL)):
+        if not (remaining := list(filter(processes.is_alive, remaining))):
             return
-        await asyncio.sleep(LOOKED_AT_EVERY)
-    processes.send(left, signal.SIGKILL)
+        await asyncio.sleep(POLL_INTERVAL)
+    processes.send_signal(remaining, signal.SIGKILL)
 
 
-async def _others(tmux: Tmux, launch: str, own: str) -> dict[str, list[psutil.Process]]:
+async def _other_panes(tmux: Tmux, launch: str, own: str) -> dict[str, list[psutil.Process]]:
     listed = await tmux.run("list-panes", "-s", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid} #{pane_dead}")
     rows = (line.split() for line in listed.splitlines())
-    return {pane: [] if dead == "1" else _family(int(pid)) for pane, pid, dead in rows if pane != own}
+    return {pane: [] if dead == "1" else _process_tree(int(pid)) for pane, pid, dead in rows if pane != own}
 
 
-def _family(pid: int) -> list[psutil.Process]:
+def _process_tree(pid: int) -> list[psutil.Process]:
     try:
         process = psutil.Process(pid)
     except psutil.Error:

@@ -15,8 +15,8 @@ def find(pid: int | None, marker: str | None = None) -> psutil.Process | None:
         return None
     try:
         process = psutil.Process(pid)
-        is_it = marker is None or any(marker in word for word in process.cmdline())
-        return process if is_it and process.status() != psutil.STATUS_ZOMBIE else None
+        has_marker = marker is None or any(marker in word for word in process.cmdline())
+        return process if has_marker and process.status() != psutil.STATUS_ZOMBIE else None
     except psutil.NoSuchProcess:
         return None
 
@@ -36,7 +36,7 @@ def is_running(pid: int) -> bool:
         return True
 
 
-class Pulse:
+class StateProbe:
     """Whether a process runs, cheaply enough to ask of hundreds each second.
 
     On Linux its status file stays open, where psutil would open and parse it twice for each answer.
@@ -80,7 +80,7 @@ def children(process: psutil.Process, *, recursive: bool = False) -> list[psutil
         return []
 
 
-def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
+def send_signal(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
     for process in processes:
         with contextlib.suppress(psutil.Error):
             process.send_signal(number)

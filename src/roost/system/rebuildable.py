@@ -21,7 +21,7 @@ _INSTALL_RECORDS = (
     "bin/[aA]ctivate.*",  # for other shells than sh, which `python -m venv` writes after it has installed pip
 )
 # A virtual environment can be made in a folder that already holds a person's files.
-_OF_AN_ENVIRONMENT = (
+_VIRTUAL_ENVIRONMENT_PARTS = (
     "bin",
     "etc",
     "include",
@@ -42,7 +42,7 @@ async def find(git: Git) -> set[Path]:
     found: set[Path] = set()
     for folder in await asyncio.to_thread(_candidates, git.folder):
         # A folder with a file that git tracks, or would add, is part of the project whatever it is called.
-        if await git.at(str(folder)).ask("ls-files", "--cached", "--others", "--exclude-standard") == "":
+        if await git.at(str(folder)).query("ls-files", "--cached", "--others", "--exclude-standard") == "":
             found.update(await asyncio.to_thread(_unedited_in, folder))
     return found
 
@@ -50,7 +50,7 @@ async def find(git: Git) -> set[Path]:
 def _candidates(checkout: str) -> list[Path]:
     found = []
     for parent, folders, files in os.walk(checkout):
-        if parent != checkout and _is_marked(Path(parent), files):
+        if parent != checkout and _is_generated_folder(Path(parent), files):
             found.append(Path(parent))
             folders.clear()
         elif ".git" in folders:
@@ -58,7 +58,7 @@ def _candidates(checkout: str) -> list[Path]:
     return found
 
 
-def _is_marked(folder: Path, files: list[str]) -> bool:
+def _is_generated_folder(folder: Path, files: list[str]) -> bool:
     if "CACHEDIR.TAG" in files and (tag := folder / "CACHEDIR.TAG").is_file():
         with contextlib.suppress(OSError), tag.open("rb") as stream:
             if stream.read(len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE:
@@ -70,7 +70,7 @@ def _unedited_in(folder: Path) -> list[Path]:
     try:
         records = (record for pattern in _INSTALL_RECORDS for record in folder.glob(pattern))
         installed_at = max((record.stat().st_mtime for record in records), default=math.inf)
-        return _unedited(folder, installed_at, _OF_AN_ENVIRONMENT if (folder / "pyvenv.cfg").exists() else None)
+        return _unedited(folder, installed_at, _VIRTUAL_ENVIRONMENT_PARTS if (folder / "pyvenv.cfg").exists() else None)
     except OSError:
         return []
 

@@ -37,7 +37,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Drop:
+class HookFile:
     """One hook's file."""
 
     path: str
@@ -51,7 +51,7 @@ class Drop:
         _remove(self.path)
 
 
-def parsed(text: str) -> list[Any]:
+def json_values(text: str) -> list[Any]:
     """The JSON values at the start of a text, without the half characters that JavaScript can write."""
     values, position, decoder = [], 0, json.JSONDecoder(parse_constant=lambda _: None)
     with contextlib.suppress(ValueError, RecursionError):
@@ -68,7 +68,7 @@ def _remove(path: str) -> None:
         os.unlink(path)
 
 
-def _writing_end(path: str) -> BinaryIO:
+def _open_for_writing(path: str) -> BinaryIO:
     """With no reader a non-blocking open fails, which is the exact test of whether a hook still waits."""
     return os.fdopen(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0)
 
@@ -84,9 +84,9 @@ class Spool:
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
-    def drops(self, now: float) -> list[Drop]:
-        found = (self._drop(name, now) for name in self._names() if name.endswith(".hook"))
-        return sorted(filter(None, found), key=lambda drop: drop.at)
+    def hook_files(self, now: float) -> list[HookFile]:
+        found = (self._read_hook_file(name, now) for name in self._names() if name.endswith(".hook"))
+        return sorted(filter(None, found), key=lambda file: file.at)
 
     def channels(self) -> list[str]:
         return [name for name in self._names() if name.endswith((".reply", ".hidden"))]
@@ -114,7 +114,7 @@ class Spool:
             return False
         return True
 
-    def keep_role(self, text: str | None) -> None:
+    def write_role(self, text: str | None) -> None:
         path = f"{self.prefix}.role"
         if text == self._role and (text is None or os.path.exists(path)):
             return
@@ -128,7 +128,7 @@ class Spool:
     def clear(self) -> None:
         """Remove the launch's files, and let go of any hook that outlived its agent."""
         for name in self.channels():
-            with contextlib.suppress(OSError), _writing_end(self.path(name)) as pipe:
+            with contextlib.suppress(OSError), _open_for_writing(self.path(name)) as pipe:
                 pipe.write(NEUTRAL_REPLY)
         for name in self._names():
             _remove(self.path(name))
@@ -139,7 +139,7 @@ class Spool:
         except OSError:
             return []
 
-    def _drop(self, name: str, now: float) -> Drop | None:
+    def _read_hook_file(self, name: str, now: float) -> HookFile | None:
         path = self.path(name)
         _, agent, hook, *_ = [*name.split("."), "", ""]
         try:
@@ -148,7 +148,7 @@ class Spool:
         except OSError:
             return None
         text = "" if stat.st_size > MAX_PAYLOAD else data.decode(errors="replace")
-        payloads = [value for value in parsed(text) if isinstance(value, dict)]
+        payloads = [value for value in json_values(text) if isinstance(value, dict)]
         at, problem = clock.from_stamp(stat.st_mtime), None
         if stat.st_size > MAX_PAYLOAD:
             problem = f"a payload of over {MAX_PAYLOAD >> 20} MiB was passed over"
@@ -158,10 +158,10 @@ class Spool:
             problem = "a payload was not a JSON object"
         fifos = (f"{self.launch}.{hook}.{kind}" for kind in ("reply", "hidden"))
         channel = next((fifo for fifo in fifos if os.path.exists(self.path(fifo))), None)
-        return Drop(path, at, int(agent) if agent.isdecimal() else None, payloads, problem, channel)
+        return HookFile(path, at, int(agent) if agent.isdecimal() else None, payloads, problem, channel)
 
 
-class Channel:
+class ReplyChannel:
     """The writing end of a hook's FIFO. It closes when the hook has had its reply, or was ended.
 
     It polls, because macOS sends no event when the reader of a named FIFO closes it, and what asyncio takes for that
@@ -211,7 +211,7 @@ class Channel:
         if not self._unsent:
             return 0
         with contextlib.suppress(OSError):
-            self._pipe = self._pipe or _writing_end(self._path)
+            self._pipe = self._pipe or _open_for_writing(self._path)
             sent = self._pipe.write(self._unsent) or 0
             self._unsent = self._unsent[sent:]
             return sent
@@ -219,7 +219,7 @@ class Channel:
 
     def _has_reader(self) -> bool:
         try:
-            probe = _writing_end(self._path)
+            probe = _open_for_writing(self._path)
         except FileNotFoundError:
             # A FIFO that was deleted still works for those who have it open, but only the hook's process can be probed.
             hook = os.path.basename(self._path).split(".")[1]

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from roost.errors import RoostError
 from roost.system import folders
-from roost.system.git import SLOW, Git, is_git_dir
+from roost.system.git import SLOW_TIMEOUT, Git, is_git_dir
 
 log = logging.getLogger(__name__)
-_MODE = "160000"
+_SUBMODULE_MODE = "160000"
 
 
 async def listed(git: Git) -> dict[str, str]:
     """The commit of each submodule in the index, by its path. `git` is at the top of the checkout."""
     staged = (entry.partition("\t") for entry in await git.entries("ls-files", "-z", "--stage"))
-    return {path: about.split()[1] for about, _, path in staged if about.startswith(_MODE)}
+    return {path: metadata.split()[1] for metadata, _, path in staged if metadata.startswith(_SUBMODULE_MODE)}
 
 
 async def fill(git: Git, checkouts: Sequence[str], git_dir: str) -> list[str]:
@@ -34,10 +34,10 @@ async def fill(git: Git, checkouts: Sequence[str], git_dir: str) -> list[str]:
         others = [
             other for checkout in checkouts if os.path.exists(Path(other := os.path.join(checkout, path), ".git"))
         ]
-        kept = os.path.join(git_dir, "modules", name)
-        for copy in [*others, *filter(is_git_dir, [kept])]:
+        stored_git_dir = os.path.join(git_dir, "modules", name)
+        for copy in [*others, *filter(is_git_dir, [stored_git_dir])]:
             if await git.at(copy).commit(commit) and await _clone(git, git.at(copy), name, folder, commit):
-                left_empty += (f"{path}/{inner}" for inner in await fill(git.at(folder), others, kept))
+                left_empty += (f"{path}/{inner}" for inner in await fill(git.at(folder), others, stored_git_dir))
                 break
         else:
             left_empty.append(path)
@@ -62,8 +62,10 @@ async def _clone(parent: Git, copy: Git, name: str, folder: str, commit: str) ->
     local = replace(parent, env={**parent.env, "GIT_ALLOW_PROTOCOL": "file"})
     try:
         options = ("--quiet", "--no-checkout", "--origin=origin", f"--separate-git-dir={history}")
-        await local.run("-c", "clone.rejectShallow=false", "clone", *options, "--", copy.folder, folder, timeout=SLOW)
-        await _take_over(local.at(folder), copy, commit)
+        await local.run(
+            "-c", "clone.rejectShallow=false", "clone", *options, "--", copy.folder, folder, timeout=SLOW_TIMEOUT
+        )
+        await _check_out_like_copy(local.at(folder), copy, commit)
     except RoostError as error:
         log.warning("cannot fill the submodule %s from %s: %s", folder, copy.folder, error.message)
         for path in (history, Path(folder)):
@@ -73,13 +75,15 @@ async def _clone(parent: Git, copy: Git, name: str, folder: str, commit: str) ->
     return True
 
 
-async def _take_over(clone: Git, copy: Git, commit: str) -> None:
+async def _check_out_like_copy(clone: Git, copy: Git, commit: str) -> None:
     """Give a clone the copy's filters, remotes and remote branches, as if it had come from where the copy did."""
     for key, value in await copy.settings(r"^filter\.", "--local"):
         await clone.run("config", key, value)
     # The copy is still the origin here, so Git LFS takes large files from it.
-    await clone.run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
+    await clone.run("checkout", "--quiet", "--detach", commit, timeout=SLOW_TIMEOUT)
     await clone.run("remote", "remove", "origin")
-    await clone.run("fetch", "--quiet", "--update-shallow", copy.folder, "+refs/remotes/*:refs/remotes/*", timeout=SLOW)
+    await clone.run(
+        "fetch", "--quiet", "--update-shallow", copy.folder, "+refs/remotes/*:refs/remotes/*", timeout=SLOW_TIMEOUT
+    )
     for key, value in await copy.settings(r"^remote\.", "--local"):
         await clone.run("config", "--add", key, value)

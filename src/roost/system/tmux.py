@@ -19,7 +19,7 @@ from roost.system import commands, desktop_session, processes, sockets, tmux_ver
 
 MINIMUM_VERSION = (3, 2)
 TIMEOUT = 5.0
-SOCKET_LOOKED_FOR_EVERY = 0.01
+SOCKET_POLL_INTERVAL = 0.01
 INSTALL = "Install tmux 3.2 or later, for example with `apt install tmux` or `brew install tmux`."
 _NOT_CONNECTED = ("no server running", "error connecting")
 _SERVER_GONE = (*_NOT_CONNECTED, "server exited", "can't find", "no current target")
@@ -55,7 +55,7 @@ class Tmux:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.program = shutil.which("tmux") or "tmux"
-        self._matching: str | None = None  # used in its place while the server is of another version
+        self._matching_client: str | None = None  # used in its place while the server is of another version
         self._checked = False
         self._pastes_filtered: bool | None = None
         self._starting, self._restoring = asyncio.Lock(), asyncio.Lock()
@@ -67,16 +67,20 @@ class Tmux:
     @property
     def client(self) -> str:
         """The program with which to talk to the server, or to start the next one."""
-        return self._matching if self._matching and sockets.is_listening(self.home.tmux_socket) else self.program
+        return (
+            self._matching_client
+            if self._matching_client and sockets.is_listening(self.home.tmux_socket)
+            else self.program
+        )
 
     async def match_server(self) -> str | None:
         """Find a program of the running server's version, and use it from now on. None if there is none."""
-        programs = [self.program, tmux_versions.copy_in(self.home)]
-        found = await tmux_versions.first_of_servers_version(programs, self.home.tmux_socket, self.env)
+        programs = [self.program, tmux_versions.copy_path(self.home)]
+        found = await tmux_versions.first_matching_server(programs, self.home.tmux_socket, self.env)
         with contextlib.suppress(psutil.Error, OSError):  # the server's own file may have been left where it was
             if not found and (server := await asyncio.to_thread(_find_server, self.home.tmux_socket)):
-                found = await tmux_versions.first_of_servers_version([server.exe()], self.home.tmux_socket, self.env)
-        self._matching = None if found == self.program else found
+                found = await tmux_versions.first_matching_server([server.exe()], self.home.tmux_socket, self.env)
+        self._matching_client = None if found == self.program else found
         return found
 
     async def require(self, path: str | None) -> None:
@@ -161,12 +165,12 @@ class Tmux:
         """
         # Before tmux 3.4, a paste into a dead pane kills the server and every session in it.
         raw = "-S " if await self._filters_pastes() else ""
-        buffer, must_not = launch + attempt, "#{pane_dead}"
+        buffer, must_skip = launch + attempt, "#{pane_dead}"
         paste, drop = f"paste-buffer -d -r {raw}-b {buffer} -t {pane}", f"delete-buffer -b {buffer}"
         if attempt:
-            must_not = f"#{{||:{must_not},#{{==:#{{@revoked}},{attempt}}}}}"
+            must_skip = f"#{{||:{must_skip},#{{==:#{{@revoked}},{attempt}}}}}"
             paste += f" ; set-option -p -t {pane} @pasted {attempt}:{note}"
-        guard = ["if-shell", "-F", "-t", _target(launch, pane), must_not, drop, paste]
+        guard = ["if-shell", "-F", "-t", _target(launch, pane), must_skip, drop, paste]
         await self.run("load-buffer", "-b", buffer, "-", ";", *guard, stdin=data)
 
     async def revoke(self, launch: str, pane: str, attempt: str) -> str | None:
@@ -198,7 +202,7 @@ class Tmux:
         """The launches that someone is looking at."""
         return set((await self.run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
 
-    async def holds(self, condition: str) -> bool:
+    async def succeeds_in_server(self, condition: str) -> bool:
         """Whether a shell command succeeds when the server runs it, and so with the rights that agents have."""
         return (await self.run("if-shell", condition, "display -p yes", "display -p no")).strip() == "yes"
 
@@ -233,9 +237,9 @@ class Tmux:
                 return True
             if (server := await asyncio.to_thread(_find_server, path)) is None:
                 return False
-            processes.send([server], signal.SIGUSR1)
-        for _ in range(int(TIMEOUT / SOCKET_LOOKED_FOR_EVERY)):
-            await asyncio.sleep(SOCKET_LOOKED_FOR_EVERY)
+            processes.send_signal([server], signal.SIGUSR1)
+        for _ in range(int(TIMEOUT / SOCKET_POLL_INTERVAL)):
+            await asyncio.sleep(SOCKET_POLL_INTERVAL)
             if sockets.is_listening(path):
                 return True
             if not processes.is_alive(server):
@@ -250,16 +254,16 @@ class Tmux:
 
     async def _run_on_new_server(self, words: Sequence[str]) -> str:
         config = ["-f", os.path.join(self.home.path, "tmux.conf")]
-        self._matching = self._pastes_filtered = None  # both were about the last server
+        self._matching_client = self._pastes_filtered = None  # both were about the last server
         tmux_versions.keep_copy(self.program, self.home)
         # A server that launchd starts must wait for its first session, which turns exit-empty on again.
         waiting = ["start-server", ";", "set-option", "-s", "exit-empty", "off"]
         server = [self.program, "-u", "-S", self.home.tmux_socket, *config, *waiting]
-        async with desktop_session.started_there(server, self.env, self.home.path) as is_starting:
-            for _ in range(int(TIMEOUT / SOCKET_LOOKED_FOR_EVERY) if is_starting else 0):
+        async with desktop_session.starting_in_desktop_session(server, self.env, self.home.path) as is_starting:
+            for _ in range(int(TIMEOUT / SOCKET_POLL_INTERVAL) if is_starting else 0):
                 if sockets.is_listening(self.home.tmux_socket):
                     break
-                await asyncio.sleep(SOCKET_LOOKED_FOR_EVERY)
+                await asyncio.sleep(SOCKET_POLL_INTERVAL)
             return await self.run(*config, *words)
 
     async def _filters_pastes(self) -> bool:
@@ -270,14 +274,14 @@ class Tmux:
         return self._pastes_filtered
 
     async def run(self, *words: str, stdin: bytes | None = None) -> str:
-        async def attempt() -> commands.Result:
+        async def attempt() -> commands.CommandResult:
             argv = [self.client, "-u", "-S", self.home.tmux_socket, *words]
             return await commands.run(argv, timeout=TIMEOUT, stdin=stdin, env=self.env)
 
         client, result = self.client, await attempt()
         if result.problem.startswith(_NOT_CONNECTED) and await self.restore_socket():
             result = await attempt()
-        if result.is_missing or result.problem.startswith(tmux_versions.MISUNDERSTOOD):
+        if result.is_missing or result.problem.startswith(tmux_versions.VERSION_MISMATCH_ERRORS):
             await self.match_server()
             if self.client != client:
                 result = await attempt()

@@ -15,26 +15,26 @@ from roost.system import commands
 
 TIMEOUT = 5.0
 # What a client says when the server does not understand it.
-MISUNDERSTOOD = ("server exited unexpectedly", "protocol version mismatch")
+VERSION_MISMATCH_ERRORS = ("server exited unexpectedly", "protocol version mismatch")
 
 
-def copy_in(home: Home) -> str:
+def copy_path(home: Home) -> str:
     return os.path.join(home.path, "libexec", "tmux")
 
 
 def keep_copy(program: str, home: Home) -> None:
     """Call this only when no server runs. A failure costs nothing until tmux is upgraded."""
-    copy = copy_in(home)
+    copy = copy_path(home)
     with contextlib.suppress(OSError):
         os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)
         with files.replacing(copy, mode=files.PRIVATE_PROGRAM) as draft:
             shutil.copyfile(shutil.which(program) or program, draft)
 
 
-async def first_of_servers_version(programs: Iterable[str], socket: str, env: Mapping[str, str]) -> str | None:
+async def first_matching_server(programs: Iterable[str], socket: str, env: Mapping[str, str]) -> str | None:
     for program in dict.fromkeys(programs):
-        asking = [program, "-S", socket, "display", "-p", "tmux #{version}"]
-        if (server := await commands.run(asking, timeout=TIMEOUT, env=env)).ok:
+        query = [program, "-S", socket, "display", "-p", "tmux #{version}"]
+        if (server := await commands.run(query, timeout=TIMEOUT, env=env)).ok:
             client = await commands.run([program, "-V"], timeout=TIMEOUT, env=env)
             if client.output == server.output:
                 return program

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class About:
+class EntryInfo:
     """It is stored, so a new field needs a default."""
 
     removed_at: float  # wall time
@@ -38,13 +38,13 @@ class About:
     bytes: int | None = None
 
 
-_ABOUT = TypeAdapter(About)
+_INFO = TypeAdapter(EntryInfo)
 
 
 @dataclass(frozen=True)
 class Entry:
     folder: Path
-    about: About
+    info: EntryInfo
 
     @property
     def id(self) -> str:
@@ -60,13 +60,13 @@ class Entry:
 
     @property
     def expires_at(self) -> float:
-        return self.about.removed_at + TRASH_DAYS * 86400
+        return self.info.removed_at + TRASH_DAYS * 86400
 
-    def holds(self, folder: str) -> bool:
+    def contains(self, folder: str) -> bool:
         return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(self.folder))
 
 
-async def put(trash: str, id: str, git: Git, worktree: Worktree, about: About) -> Entry | None:
+async def put(trash: str, id: str, git: Git, worktree: Worktree, info: EntryInfo) -> Entry | None:
     """Move a worktree to the trash. Repeated with the same id, it carries on from where a crash left it.
 
     Returns None if neither the worktree nor git's folder for it exists any more.
@@ -75,24 +75,24 @@ async def put(trash: str, id: str, git: Git, worktree: Worktree, about: About) -
     if source.is_symlink():
         raise RoostError("trash_failed", f"{source} has been replaced by a link")
     git_dir = Path(worktree.git_dir) if worktrees.is_registered(worktree) else None
-    folder, earlier = _free_place(trash, id)
+    folder, earlier = _free_folder(trash, id)
     if not source.exists() and (earlier or not git_dir):
         await asyncio.to_thread(folders.finish_move, source)
         if earlier:
-            await _detach(git, earlier, worktree)
+            await _detach_submodules(git, earlier, worktree)
         return _read(earlier) if earlier else None
     without = await rebuildable.find(git.at(worktree.path))
     try:
-        await asyncio.to_thread(_fill, folder, source, git_dir, about, without)
+        await asyncio.to_thread(_write_entry, folder, source, git_dir, info, without)
     except OSError as error:
         message = f"cannot move {source} to the trash: {error}"
         hint = "Nothing was removed. If the disk is full, `roost trash --empty` may make room."
         raise RoostError("trash_failed", message, hint) from None
-    await _detach(git, folder, worktree)
+    await _detach_submodules(git, folder, worktree)
     return _read(folder)
 
 
-def _free_place(trash: str, id: str) -> tuple[Path, Path | None]:
+def _free_folder(trash: str, id: str) -> tuple[Path, Path | None]:
     """The folder for a new entry, and the last complete entry with this id, which is never overwritten."""
     place, earlier, number = Path(trash, id), None, 1
     while os.path.isdir(place / "files"):
@@ -101,12 +101,12 @@ def _free_place(trash: str, id: str) -> tuple[Path, Path | None]:
     return place, earlier
 
 
-def _fill(folder: Path, source: Path, git_dir: Path | None, about: About, without: Set[Path]) -> None:
+def _write_entry(folder: Path, source: Path, git_dir: Path | None, info: EntryInfo, without: Set[Path]) -> None:
     size = folders.size(source, without) + (folders.size(git_dir) if git_dir else 0)
     folders.delete(folder)
     try:
         folder.mkdir(parents=True)
-        (folder / "about.json").write_bytes(_ABOUT.dump_json(replace(about, bytes=size)))
+        (folder / "about.json").write_bytes(_INFO.dump_json(replace(info, bytes=size)))
         if git_dir:
             folders.copy(git_dir, folder / "git")
         if source.exists():
@@ -118,7 +118,7 @@ def _fill(folder: Path, source: Path, git_dir: Path | None, about: About, withou
         raise
 
 
-async def _detach(git: Git, folder: Path, worktree: Worktree) -> None:
+async def _detach_submodules(git: Git, folder: Path, worktree: Worktree) -> None:
     """Make each submodule in an entry a repository of its own, since its link to git's folder is about to break."""
     for config in await asyncio.to_thread(list, folder.glob("git/modules/**/config")):
         await git.attempt("config", "--file", str(config), "--unset", "core.worktree")
@@ -145,7 +145,7 @@ def _absorb_git_folders(folder: Path, worktree: Worktree) -> None:
 
 def entries(trash: str) -> list[Entry]:
     """The newest first, and those that are incomplete too."""
-    return sorted(_scan(trash), key=lambda entry: entry.about.removed_at, reverse=True)
+    return sorted(_scan(trash), key=lambda entry: entry.info.removed_at, reverse=True)
 
 
 def _scan(trash: str) -> Iterator[Entry]:
@@ -158,9 +158,9 @@ def _scan(trash: str) -> Iterator[Entry]:
 
 def _read(folder: Path) -> Entry:
     try:
-        return Entry(folder, _ABOUT.validate_json((folder / "about.json").read_bytes()))
+        return Entry(folder, _INFO.validate_json((folder / "about.json").read_bytes()))
     except (OSError, ValueError):
-        return Entry(folder, About(removed_at=folder.stat().st_mtime))
+        return Entry(folder, EntryInfo(removed_at=folder.stat().st_mtime))
 
 
 async def delete(entry: Entry) -> None:
@@ -176,7 +176,7 @@ async def delete(entry: Entry) -> None:
 async def expire(trash: str, now: float, in_use: Sequence[str]) -> None:
     """Delete the entries whose time is up, except those that hold one of the folders `in_use`."""
     for entry in _scan(trash):
-        if entry.expires_at <= now and not any(map(entry.holds, in_use)):
+        if entry.expires_at <= now and not any(map(entry.contains, in_use)):
             try:
                 await delete(entry)
             except RoostError as error:

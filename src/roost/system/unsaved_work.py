@@ -10,7 +10,7 @@ from pathlib import Path
 
 from roost.core.worktrees import Commit, UnsavedWork, Worktree
 from roost.system import changes, worktrees
-from roost.system.git import SLOW, Git
+from roost.system.git import SLOW_TIMEOUT, Git
 
 # How far a squashed branch is looked for: among the first commits of a trunk to touch some of its files.
 SQUASH_CANDIDATES = 50
@@ -39,8 +39,8 @@ async def save(git: Git, worktree: Worktree, work: UnsavedWork, name: str) -> st
         tips.append(await _commit(repository, staged, tips[:1], f"What was staged in {name}"))
     elif files == committed and not work.commits:
         return None
-    is_whole = len(tips) == 1 and files == committed
-    commit = tips[0] if is_whole else await _commit(repository, files, tips, f"What was left in {name}")
+    is_all_committed = len(tips) == 1 and files == committed
+    commit = tips[0] if is_all_committed else await _commit(repository, files, tips, f"What was left in {name}")
     ref = f"refs/roost/saved/{name.replace('.', '-')}-{time.strftime('%Y%m%d')}-{commit[:8]}"
     await repository.run("update-ref", ref, commit)
     return ref
@@ -51,8 +51,8 @@ async def _trees(git: Git, worktree: Worktree) -> tuple[str | None, str]:
     async with git.scratch_index() as scratch:
         await changes.mark_new_files(scratch)
         await scratch.run("update-index", "--force-remove", "-z", "--stdin", stdin=await _ignored(scratch, worktree))
-        staged = await scratch.ask("write-tree")
-        await scratch.run("add", "--update", timeout=SLOW)
+        staged = await scratch.query("write-tree")
+        await scratch.run("add", "--update", timeout=SLOW_TIMEOUT)
         return staged, await scratch.run("write-tree")
 
 
@@ -74,13 +74,13 @@ async def _ignored(git: Git, worktree: Worktree) -> str:
 async def commits(git: Git, worktree: Worktree, merged: Sequence[str]) -> list[Commit]:
     """The commits that only the worktree and the branch made with it hold."""
     git = git.at(worktree.repository)
-    doomed = [f"--exclude={worktree.branch}"] if worktree.is_new_branch else []
-    holders = [*doomed, "--branches", "--tags", "--remotes", "--glob=refs/roost/saved", *merged]
+    deleted_branch = [f"--exclude={worktree.branch}"] if worktree.is_new_branch else []
+    other_refs = [*deleted_branch, "--branches", "--tags", "--remotes", "--glob=refs/roost/saved", *merged]
     found: list[Commit] = []
     # The commit that it was cut from is no trunk, since by now nothing else may hold it.
     base = (worktree.base[1], worktree.base[1]) if worktree.base[1:] else ()
     for tip in await _tips(git, worktree):
-        own = await changes.commits(git, tip, "--not", *holders)
+        own = await changes.commits(git, tip, "--not", *other_refs)
         if own and not await _is_squashed(git, tip, await changes.trunks(git, base, worktree.branch)):
             found += own
     return list(dict.fromkeys(found))
@@ -102,7 +102,7 @@ def _autostashes(worktree: Worktree) -> list[str]:
 
 async def _is_squashed(git: Git, tip: str, trunks: Sequence[str]) -> bool:
     """Whether a trunk has, or once had, the whole change. Patch ids would not do: they overlook indentation."""
-    start = await git.ask("merge-base", tip, *trunks) if trunks else None
+    start = await git.query("merge-base", tip, *trunks) if trunks else None
     paths = await git.entries("diff-tree", "-r", "-z", "--name-only", start, tip) if start else []
     if not start or not paths:
         return False
@@ -112,16 +112,16 @@ async def _is_squashed(git: Git, tip: str, trunks: Sequence[str]) -> bool:
         await git.run("diff-tree", "-r", "--binary", *changes.PLAIN_DIFF, f"--output={patch}", start, tip)
         for commit in (await git.run(*touching)).split()[:SQUASH_CANDIDATES]:
             await scratch.run("read-tree", commit)
-            strictly = ("--cached", "--check", "--no-ignore-whitespace", "--whitespace=nowarn")
-            if (await scratch.attempt("apply", "--reverse", *strictly, patch)).ok:
-                return not set(paths) & await _other_modes(git, commit, tip)
+            strict_options = ("--cached", "--check", "--no-ignore-whitespace", "--whitespace=nowarn")
+            if (await scratch.attempt("apply", "--reverse", *strict_options, patch)).ok:
+                return not set(paths) & await _paths_with_other_mode(git, commit, tip)
     return False
 
 
-async def _other_modes(git: Git, one: str, other: str) -> set[str]:
+async def _paths_with_other_mode(git: Git, one: str, other: str) -> set[str]:
     """`git apply` only warns of a file whose mode is not the patch's."""
     raw = await git.entries("diff-tree", "-r", "-z", one, other)
-    return {path for about, path in zip(raw[::2], raw[1::2], strict=True) if about[1:7] != about[8:14]}
+    return {path for metadata, path in zip(raw[::2], raw[1::2], strict=True) if metadata[1:7] != metadata[8:14]}
 
 
 async def _commit(git: Git, tree: str, parents: Sequence[str], message: str) -> str:

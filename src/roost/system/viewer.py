@@ -20,22 +20,22 @@ class Size(NamedTuple):
     rows: int
 
 
-class Loan(NamedTuple):
+class SizeOverride(NamedTuple):
     """Kept in the window's options, so that it outlasts the viewer and the daemon. tmux.conf reads them too."""
 
     own_size: Size
-    borrower: int  # the process of the client that wishes for another size, or 0
+    requester: int  # the process of the client that wishes for another size, or 0
 
 
 class Window(NamedTuple):
     size: Size
     clients: set[int]
     has_terminal: bool  # a client that is no viewer, and so decides the size
-    loan: Loan | None
+    override: SizeOverride | None
 
 
 class Viewer:
-    """It takes the window's size and has no say in it, except by `arrange` while it is alone."""
+    """It takes the window's size and has no say in it, except by `update_size` while it is alone."""
 
     def __init__(self, tmux: Tmux, launch: str) -> None:
         self._tmux, self._launch = tmux, launch
@@ -43,20 +43,20 @@ class Viewer:
         self._client: asyncio.subprocess.Process | None = None
 
     async def __aenter__(self) -> Self:
-        window = await self._look()
+        window = await self._read_window()
         # This client brings the borrowed size along, even if the loan has ended by the time that it attaches.
-        renewal = [";", *self._recording(window.loan)] if window.loan else []
+        store_again = [";", *self._store_override_command(window.override)] if window.override else []
         attaching = await self._tmux.attach_command(self._launch)
-        self._terminal, theirs = os.openpty()
+        self._terminal, client_end = os.openpty()
         try:
             os.set_blocking(self._terminal, False)
-            self._take(window.size)
+            self._set_terminal_size(window.size)
             self._client = await asyncio.create_subprocess_exec(
                 *attaching,
-                *("-f", VIEWER_FLAG, *renewal),
-                stdin=theirs,
-                stdout=theirs,
-                stderr=theirs,
+                *("-f", VIEWER_FLAG, *store_again),
+                stdin=client_end,
+                stdout=client_end,
+                stderr=client_end,
                 env=self._tmux.env | {"TERM": "xterm-256color"},
                 start_new_session=True,
             )
@@ -64,7 +64,7 @@ class Viewer:
             os.close(self._terminal)
             raise
         finally:
-            os.close(theirs)
+            os.close(client_end)
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -99,57 +99,66 @@ class Viewer:
             except OSError:  # once tmux has let go, Linux drops the keys and macOS refuses them
                 return
 
-    async def arrange(self, wish: Size | None) -> tuple[Size, bool]:
+    async def update_size(self, requested: Size | None) -> tuple[Size, bool]:
         """Follow the window, resize it if nobody else looks, or give its size back if nobody wishes for another.
 
         Returns its size, and whether it is shared.
         """
-        window, me = await self._look(), self._client.pid if self._client else 0
-        others = window.clients - {me}
-        if me not in window.clients or window.has_terminal:
-            self._take(window.size)
+        window, own_pid = await self._read_window(), self._client.pid if self._client else 0
+        others = window.clients - {own_pid}
+        if own_pid not in window.clients or window.has_terminal:
+            self._set_terminal_size(window.size)
             return window.size, bool(others)
-        loan: Loan | None
-        if wish and not others:
-            wanted, loan = wish, Loan(window.loan.own_size if window.loan else window.size, me)
-        elif window.loan and window.loan.borrower not in (window.clients if wish else others):
+        override: SizeOverride | None
+        if requested and not others:
+            wanted, override = (
+                requested,
+                SizeOverride(window.override.own_size if window.override else window.size, own_pid),
+            )
+        elif window.override and window.override.requester not in (window.clients if requested else others):
             # It is kept while other viewers, whose terminals tmux would follow, may still have the borrowed size.
-            wanted, loan = window.loan.own_size, Loan(window.loan.own_size, 0) if others else None
+            wanted, override = window.override.own_size, SizeOverride(window.override.own_size, 0) if others else None
         else:
-            wanted, loan = window.size, window.loan
-        if loan and loan != window.loan:
-            await self._run(*self._recording(loan))
-        self._take(wanted)
+            wanted, override = window.size, window.override
+        if override and override != window.override:
+            await self._run(*self._store_override_command(override))
+        self._set_terminal_size(wanted)
         if wanted != window.size:
             await self._resize(wanted)
-        if window.loan and not loan:
+        if window.override and not override:
             await self._run("set-option", "-wu", "-t", self._target, "@own_columns")
         return wanted, bool(others)
 
-    async def _look(self) -> Window:
-        about = "#{window_width} #{window_height} #{?@own_columns,#{@own_columns} #{@own_rows} #{@borrower},}"
+    async def _read_window(self) -> Window:
+        window_format = "#{window_width} #{window_height} #{?@own_columns,#{@own_columns} #{@own_rows} #{@borrower},}"
         listing = ["list-clients", "-t", self._target, "-F", "#{client_pid} #{client_flags}"]
-        window, *clients = (await self._run("display", "-p", "-t", self._target, about, ";", *listing)).splitlines()
-        columns, rows, *loan = map(int, window.split())
+        window, *clients = (
+            await self._run("display", "-p", "-t", self._target, window_format, ";", *listing)
+        ).splitlines()
+        columns, rows, *override = map(int, window.split())
         return Window(
             Size(columns, rows),
             {int(client.split()[0]) for client in clients},
             has_terminal=any(VIEWER_FLAG not in client for client in clients),
-            loan=Loan(Size(*loan[:2]), loan[2]) if loan else None,
+            override=SizeOverride(Size(*override[:2]), override[2]) if override else None,
         )
 
     async def _resize(self, size: Size) -> None:
         resize = f"resize-window -t {self._target} -x {size.columns} -y {size.rows}"
-        unfix = f"set-option -wu -t {self._target} window-size"  # so that whoever attaches still decides
+        release_size = f"set-option -wu -t {self._target} window-size"  # so that whoever attaches still decides
         # tmux may get to this only after the viewer has gone and the loan has ended, when nothing would undo it.
-        await self._run("if-shell", "-F", "-t", self._target, "#{@own_columns}", f"{resize} ; {unfix}")
+        await self._run("if-shell", "-F", "-t", self._target, "#{@own_columns}", f"{resize} ; {release_size}")
 
-    def _recording(self, loan: Loan) -> list[str]:
-        values = {"@borrower": loan.borrower, "@own_rows": loan.own_size.rows, "@own_columns": loan.own_size.columns}
+    def _store_override_command(self, override: SizeOverride) -> list[str]:
+        values = {
+            "@borrower": override.requester,
+            "@own_rows": override.own_size.rows,
+            "@own_columns": override.own_size.columns,
+        }
         setting = (";", "set-option", "-w", "-t", self._target)
         return [word for name, value in values.items() for word in (*setting, name, str(value))][1:]
 
-    def _take(self, size: Size) -> None:
+    def _set_terminal_size(self, size: Size) -> None:
         wanted = (size.rows + STATUS_LINES, size.columns)
         with contextlib.suppress(termios.error):  # on macOS, a terminal may have no size once tmux has let go
             if termios.tcgetwinsize(self._terminal) != wanted:

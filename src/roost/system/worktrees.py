@@ -11,11 +11,11 @@ from pathlib import Path
 from roost.core.worktrees import Worktree
 from roost.errors import RoostError
 from roost.system import git_environment
-from roost.system.git import SLOW, Git, is_git_dir, linked_git_dir, top
+from roost.system.git import SLOW_TIMEOUT, Git, checkout_root, is_git_dir, linked_git_dir
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRepository:
     """The repository that a worktree is to be made of."""
 
     repository: str  # the main checkout; if there is none, the bare repository or the top of its layout
@@ -25,12 +25,12 @@ class Source:
     subfolder: str = ""  # the part of that checkout that was named
 
 
-async def source(git: Git) -> Source:
-    if not top(git.folder) and not is_git_dir(git.folder):
+async def find_source(git: Git) -> SourceRepository:
+    if not checkout_root(git.folder) and not is_git_dir(git.folder):
         hint = "A worktree needs one: name its folder, or run `git init`."
         raise RoostError("not_a_repository", f"{git.folder} is not in a git repository", hint)
     git_dir = os.path.realpath(os.path.join(git.folder, await git.run("rev-parse", "--git-common-dir")))
-    branches = await _checkouts(git)
+    branches = await _branches_by_checkout(git)
     if await git.run("rev-parse", "--is-inside-work-tree") == "true":
         checkout: str | None = await git.run("rev-parse", "--show-toplevel")
         subfolder = (await git.run("rev-parse", "--show-prefix")).removesuffix("/")
@@ -41,10 +41,10 @@ async def source(git: Git) -> Source:
     places = (*filter(None, [checkout]), os.path.dirname(git_dir))
     owners = (place for place in places if git_dir in (linked_git_dir(place), os.path.realpath(Path(place, ".git"))))
     checkouts = tuple(dict.fromkeys(filter(None, [checkout, *branches])))
-    return Source(next(owners, git_dir), git_dir, checkouts, checkout, subfolder)
+    return SourceRepository(next(owners, git_dir), git_dir, checkouts, checkout, subfolder)
 
 
-async def _checkouts(git: Git) -> dict[str, str]:
+async def _branches_by_checkout(git: Git) -> dict[str, str]:
     """The branch of each of the repository's checkouts, by its folder. It is empty for a detached one."""
     found = {}
     for record in (await git.run("worktree", "list", "--porcelain")).split("\n\n"):
@@ -62,7 +62,7 @@ async def plan(git: Git, repository: str, home: str, name: str, branch: str | No
         hint = "Leave out --base to work on it as it is, or choose another name."
         raise RoostError("bad_branch", f"the branch {branch} already exists", hint)
     place = "" if is_new else await git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
-    if place and await git.at(place).ask("rev-parse", "--is-bare-repository") != "true":
+    if place and await git.at(place).query("rev-parse", "--is-bare-repository") != "true":
         hint = f"To start from it, name a new branch and give --base {branch}."
         raise RoostError("bad_branch", f"the branch {branch} is already checked out in {place}", hint)
     remote = (await git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
@@ -79,7 +79,7 @@ async def plan(git: Git, repository: str, home: str, name: str, branch: str | No
 
 async def add(git: Git, worktree: Worktree) -> Worktree:
     """Make the folder and git's record of it. It has no files yet."""
-    await git.run("worktree", "add", "--quiet", "--no-checkout", worktree.path, worktree.branch, timeout=SLOW)
+    await git.run("worktree", "add", "--quiet", "--no-checkout", worktree.path, worktree.branch, timeout=SLOW_TIMEOUT)
     return with_git_dir(worktree)
 
 
@@ -88,7 +88,7 @@ def with_git_dir(worktree: Worktree) -> Worktree:
     return replace(worktree, git_dir=worktree.git_dir or linked_git_dir(worktree.path) or "")
 
 
-def vouched_for(env: Mapping[str, str], worktree: Worktree) -> Mapping[str, str]:
+def with_safe_directory(env: Mapping[str, str], worktree: Worktree) -> Mapping[str, str]:
     """Git works in another user's repository only if `safe.directory` lists it, and no worktree of it is listed.
 
     Git has just worked in this one's repository, so the person has vouched for that.
@@ -111,7 +111,7 @@ async def is_intact(git: Git, worktree: Worktree) -> bool:
     """Whether what stands at its path is the worktree that roost made, and git can still read it."""
     if os.path.islink(worktree.path) or not os.path.isfile(os.path.join(worktree.path, ".git")):
         return False
-    return await git.at(worktree.path).ask("rev-parse", "--absolute-git-dir") == worktree.git_dir
+    return await git.at(worktree.path).query("rev-parse", "--absolute-git-dir") == worktree.git_dir
 
 
 def require_unlocked(worktree: Worktree) -> None:
@@ -120,11 +120,13 @@ def require_unlocked(worktree: Worktree) -> None:
         raise RoostError("git_failed", f"the worktree {worktree.path} is locked", f"`{unlock}` unlocks it.")
 
 
-async def forget(git: Git, worktree: Worktree) -> None:
+async def unregister(git: Git, worktree: Worktree) -> None:
     """Delete git's record of a worktree whose folder is gone. Git keeps a branch that is checked out elsewhere."""
     if is_registered(worktree):
         # The second --force overrides the lock that git holds during a checkout, and leaves if it is killed.
-        await git.at(worktree.repository).run("worktree", "remove", "--force", "--force", worktree.path, timeout=SLOW)
+        await git.at(worktree.repository).run(
+            "worktree", "remove", "--force", "--force", worktree.path, timeout=SLOW_TIMEOUT
+        )
     if worktree.is_new_branch:
         await git.at(worktree.repository).attempt("branch", "-D", worktree.branch)
     with contextlib.suppress(OSError):
@@ -132,7 +134,7 @@ async def forget(git: Git, worktree: Worktree) -> None:
 
 
 async def _checked_branch(git: Git, branch: str) -> str:
-    if await git.ask("check-ref-format", "--branch", branch) != branch or branch == "@":
+    if await git.query("check-ref-format", "--branch", branch) != branch or branch == "@":
         hint = "A folder goes before --worktree, and a branch's name after it."
         raise RoostError("bad_branch", f"{branch!r} cannot be a branch's name", hint)
     return branch
@@ -148,7 +150,7 @@ async def _base(git: Git, name: str) -> tuple[str, ...]:
     if not (commit := await git.commit(name)):
         hint = "Make a first commit." if name == "HEAD" else "Name a branch, tag or commit. roost does not fetch."
         raise RoostError("bad_base", f"{name!r} names no commit in {git.folder}", hint)
-    ref = await git.ask("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name) or ""
+    ref = await git.query("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name) or ""
     return (commit, ref) if ref.startswith("refs/") else (commit,)
 
 

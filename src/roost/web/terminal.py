@@ -64,7 +64,7 @@ class Relay:
             await asyncio.sleep(LOOK_INTERVAL)
 
     async def _arrange(self) -> None:
-        size, is_shared = await self._viewer.arrange(self._wish)
+        size, is_shared = await self._viewer.update_size(self._wish)
         if (size, is_shared) != self._told:
             self._told = size, is_shared
             await self._socket.send_json({"columns": size.columns, "rows": size.rows, "shared": is_shared})

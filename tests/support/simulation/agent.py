@@ -68,7 +68,7 @@ class Adapter(Agent):
         for name, fake in fakes.items():
             monkeypatch.setattr(Tmux, name, fake)
         monkeypatch.setattr(processes, "find", find)
-        monkeypatch.setattr(processes.Pulse, "read", lambda self: "running")
+        monkeypatch.setattr(processes.StateProbe, "read", lambda self: "running")
 
 
 class ScriptedAgent:

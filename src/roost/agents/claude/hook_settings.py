@@ -14,7 +14,7 @@ from roost.agents.claude import front_matter
 from roost.agents.claude.json_files import table_in
 from roost.agents.flags import by_flag
 from roost.core.signals import Json
-from roost.system.spool import parsed
+from roost.system.spool import json_values
 
 MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 MOST_DEFINITIONS = 1000
@@ -54,7 +54,7 @@ def _settings(config: str, folders: Sequence[str], args: Sequence[str]) -> Itera
         for name in ("settings.json", "settings.local.json"):
             yield table_in(os.path.join(project, ".claude", name))
     for given in _option_values(args, "--settings"):
-        inline = [value for value in parsed(given) if isinstance(value, dict)]
+        inline = [value for value in json_values(given) if isinstance(value, dict)]
         yield inline[0] if inline else table_in(os.path.join(folders[0], given))
     yield table_in(os.path.join(config, "remote-settings.json"))
     for folder in MANAGED_FOLDERS:
@@ -83,7 +83,7 @@ def _agent_settings(agent_type: str, roots: Sequence[str], args: Sequence[str]) 
     if not agent_type:
         return
     for given in _option_values(args, "--agents"):
-        yield from (json_fields.table(table, agent_type) for table in parsed(given) if isinstance(table, dict))
+        yield from (json_fields.table(table, agent_type) for table in json_values(given) if isinstance(table, dict))
     for found in map(front_matter.with_permission_hook, _markdown_files(roots, "agents")):
         if found and found.name == agent_type:
             yield found.settings

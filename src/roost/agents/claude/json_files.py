@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from roost.core.signals import Json
-from roost.system.spool import parsed
+from roost.system.spool import json_values
 
 LARGEST = 4 * 1024 * 1024
 
@@ -20,7 +20,7 @@ def text_in(path: str, longest: int = LARGEST) -> str:
 
 def json_in(path: str) -> object:
     """The file's first value, or None."""
-    return next(iter(parsed(text_in(path))), None)
+    return next(iter(json_values(text_in(path))), None)
 
 
 def table_in(path: str) -> Json:

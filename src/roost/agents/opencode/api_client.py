@@ -11,7 +11,7 @@ from roost.agents import json_fields
 from roost.agents.opencode.arguments import HOST, USER
 from roost.core.signals import Json
 from roost.errors import RoostError
-from roost.system.spool import parsed
+from roost.system.spool import json_values
 
 # Its first answers wait for the project to load, which takes over ten seconds on a busy machine.
 REQUEST_TIMEOUT = 30.0
@@ -52,7 +52,7 @@ class ApiClient:
 
     async def post(self, route: str, body: Json, *, timeout: float | None = REQUEST_TIMEOUT) -> Any:
         response = await self._call("POST", route, timeout, json=body)
-        return next(iter(parsed(response.text)), None)
+        return next(iter(json_values(response.text)), None)
 
     async def messages(self, session: str, since: float) -> list[Json]:
         """Oldest first, and reaching back to that time at least."""
@@ -74,7 +74,7 @@ class ApiClient:
                 async for line in response.aiter_lines():
                     # Lines also break at characters that JSON may hold, and such an event only wakes the link.
                     if line.startswith("data:"):
-                        yield next((value for value in parsed(line[5:]) if isinstance(value, dict)), {})
+                        yield next((value for value in json_values(line[5:]) if isinstance(value, dict)), {})
         except httpx.HTTPError:
             raise _no_answer() from None
 
@@ -107,7 +107,7 @@ def _tables(response: httpx.Response) -> list[Json]:
 
 
 def _body(response: httpx.Response, kind: type) -> Any:
-    if not isinstance(body := next(iter(parsed(response.text)), None), kind):
+    if not isinstance(body := next(iter(json_values(response.text)), None), kind):
         raise RoostError("not_taken", f"opencode answered {response.url.path} in a shape that roost does not know")
     return body
 

@@ -15,7 +15,7 @@ from roost.core.requests import Answer
 from roost.core.signals import Evidence, Json
 from roost.errors import RoostError
 from roost.system.clock import clock
-from roost.system.spool import parsed
+from roost.system.spool import json_values
 
 # An order is obeyed in milliseconds, or just after the next conversation has loaded.
 REQUEST_TIMEOUT = 5.0
@@ -51,7 +51,7 @@ class JournalCollector(Collector):
         return [self._evidence(line, now) for line in lines]
 
     def _evidence(self, line: bytes, now: float) -> Evidence:
-        values = parsed(line.decode(errors="replace"))
+        values = json_values(line.decode(errors="replace"))
         record = next((v for v in values if isinstance(v, dict)), {"problem": "a line of the journal is not JSON"})
         if record.get("record") == "status":
             self._memory["file"] = json_fields.text(record, "file")

@@ -31,7 +31,7 @@ class Successor:
     is_login: bool
 
 
-class Terminal:
+class UnattendedTerminal:
     def __init__(self, master: int, slave: int) -> None:
         self._master, self._slave = master, slave
         self.path = os.ttyname(slave)
@@ -68,14 +68,14 @@ class Terminal:
 
 
 @contextlib.asynccontextmanager
-async def unattended() -> AsyncIterator[Terminal]:
+async def unattended() -> AsyncIterator[UnattendedTerminal]:
     loop, (master, slave) = asyncio.get_running_loop(), os.openpty()
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(os.close, master)
         cleanup.callback(os.close, slave)
         os.set_blocking(master, False)
         termios.tcsetwinsize(slave, (24, 80))
-        terminal = Terminal(master, slave)
+        terminal = UnattendedTerminal(master, slave)
         loop.add_reader(master, terminal.discard_output)
         cleanup.callback(loop.remove_reader, master)
         cleanup.callback(asyncio.create_task(terminal.end_waits_for_input()).cancel)

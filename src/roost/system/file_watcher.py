@@ -25,7 +25,7 @@ _CHANGES: Events = [FileModifiedEvent, FileClosedEvent, FileDeletedEvent]
 _DELETIONS: Events = [FileDeletedEvent, DirDeletedEvent, FileMovedEvent, DirMovedEvent]
 
 
-class Watcher(FileSystemEventHandler):
+class FileWatcher(FileSystemEventHandler):
     """One kernel watch for each folder, however many listen to it: Linux gives a user only 128."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Watcher(FileSystemEventHandler):
         self._observer.start()
         self._watches: dict[str, ObservedWatch] = {}
         self._listeners: dict[str, set[Listener]] = {}
-        self._refused: set[str] = set()
+        self._unwatchable: set[str] = set()
 
     def listen(self, folder: str, listener: Listener, *, only_deletions: bool = False) -> bool:
         """Call the listener with the name of each file that changes. False when the folder cannot be watched.
@@ -55,7 +55,7 @@ class Watcher(FileSystemEventHandler):
         self._observer.unschedule(ended)
         return self._watch(folder, list(ended.event_filter or ()))
 
-    def forget(self, listener: Listener) -> None:
+    def unlisten(self, listener: Listener) -> None:
         for folder, listeners in list(self._listeners.items()):
             listeners.discard(listener)
             if not listeners:
@@ -68,7 +68,7 @@ class Watcher(FileSystemEventHandler):
         self._observer.join()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
-        self._loop.call_soon_threadsafe(self._tell, *os.path.split(os.fsdecode(event.src_path)))
+        self._loop.call_soon_threadsafe(self._notify, *os.path.split(os.fsdecode(event.src_path)))
 
     def _watch(self, folder: str, events: Events) -> bool:
         if not os.path.isdir(folder):
@@ -76,12 +76,12 @@ class Watcher(FileSystemEventHandler):
         try:
             self._watches[folder] = self._observer.schedule(self, folder, event_filter=events)
         except OSError as error:
-            if folder not in self._refused:  # callers ask again and again, which must not fill the log
+            if folder not in self._unwatchable:  # callers ask again and again, which must not fill the log
                 log.warning("cannot watch %s, so it is polled: %s", folder, error)
-            self._refused.add(folder)
+            self._unwatchable.add(folder)
             return False
         return True
 
-    def _tell(self, folder: str, name: str) -> None:
+    def _notify(self, folder: str, name: str) -> None:
         for listener in list(self._listeners.get(folder, ())):
             listener(name)

@@ -10,9 +10,9 @@ from pathlib import Path
 from roost.core.worktrees import Worktree
 from roost.errors import RoostError
 from roost.system import commands, submodules, worktrees
-from roost.system.git import LOCATING, SLOW, Git
+from roost.system.git import LOCATION_VARIABLES, SLOW_TIMEOUT, Git
 
-SETUP_LIMIT = 1800.0
+SETUP_TIMEOUT = 1800.0
 SETUP_LINES = 30
 INCLUDE_FILE = ".worktreeinclude"
 _TAIL_BYTES = 8192
@@ -20,7 +20,7 @@ _TAIL_BYTES = 8192
 _LOGGED = 'exec >"$1" 2>&1; cd "$2" && shift 2 && exec "$@"'
 
 
-async def check_out(git: Git, source: worktrees.Source, worktree: Worktree) -> list[str]:
+async def check_out(git: Git, source: worktrees.SourceRepository, worktree: Worktree) -> list[str]:
     """Write the files of the worktree and of its submodules. Returns warnings."""
     # git-crypt looks for its keys in each worktree's own git folder, where git does not put them.
     if os.path.isdir(keys := os.path.join(source.git_dir, "git-crypt")):
@@ -30,23 +30,23 @@ async def check_out(git: Git, source: worktrees.Source, worktree: Worktree) -> l
     if await inside.run("rev-parse", "--is-bare-repository") == "true":
         await inside.run("config", "--worktree", "core.bare", "false")
     # It also inherits any `core.worktree`, with which the reset would overwrite the person's own checkout.
-    if not await _is_its_own_top(inside, worktree):
+    if not await _is_own_work_tree(inside, worktree):
         await inside.attempt("config", "--worktree", "core.worktree", worktree.path)
-        if not await _is_its_own_top(inside, worktree):
+        if not await _is_own_work_tree(inside, worktree):
             raise RoostError(
                 "setup_failed",
                 f"git takes another folder for the files of {worktree.path}",
                 "See `git config core.worktree`.",
             )
-    await inside.run("reset", "--quiet", "--hard", timeout=SLOW)
+    await inside.run("reset", "--quiet", "--hard", timeout=SLOW_TIMEOUT)
     if not (empty := await submodules.fill(inside, source.checkouts, source.git_dir)):
         return []
     names = ", ".join(empty)
     return [f"no copy here could fill these submodules, which `git submodule update --init` fetches: {names}"]
 
 
-async def _is_its_own_top(inside: Git, worktree: Worktree) -> bool:
-    top = await inside.ask("rev-parse", "--show-toplevel")
+async def _is_own_work_tree(inside: Git, worktree: Worktree) -> bool:
+    top = await inside.query("rev-parse", "--show-toplevel")
     return top is not None and os.path.realpath(top) == os.path.realpath(worktree.path)
 
 
@@ -58,18 +58,18 @@ async def run_checkout_hook(git: Git, worktree: Worktree, is_trusted: bool) -> l
         return [f"the repository is not trusted, so its post-checkout hook was not run (--trust runs it): {hook}"]
     head, helpers = await git.at(worktree.path).run("rev-parse", "HEAD"), await git.run("--exec-path")
     env = {**git.env, "GIT_EXEC_PATH": helpers, "PATH": os.pathsep.join([helpers, git.env.get("PATH", os.defpath)])}
-    failure = await _failure_of([hook, "0" * len(head), head, "1"], worktree, env, SLOW)
+    failure = await _run_logged([hook, "0" * len(head), head, "1"], worktree, env, SLOW_TIMEOUT)
     return [f"the post-checkout hook {hook} {failure}"] if failure else []
 
 
 async def set_up(worktree: Worktree, command: str, env: Mapping[str, str]) -> None:
-    if failure := await _failure_of(["/bin/sh", "-c", command], worktree, env, SETUP_LIMIT):
+    if failure := await _run_logged(["/bin/sh", "-c", command], worktree, env, SETUP_TIMEOUT):
         raise RoostError("setup_failed", f"the set-up command `{command}` {failure}", "`--setup ''` starts without it.")
 
 
-async def _failure_of(argv: Sequence[str], worktree: Worktree, env: Mapping[str, str], limit: float) -> str | None:
+async def _run_logged(argv: Sequence[str], worktree: Worktree, env: Mapping[str, str], limit: float) -> str | None:
     """Run a command in the worktree. If it fails, say how, with its last lines."""
-    env = {name: value for name, value in env.items() if name not in LOCATING}
+    env = {name: value for name, value in env.items() if name not in LOCATION_VARIABLES}
     with tempfile.NamedTemporaryFile(prefix="roost-") as log:
         logged = ["/bin/sh", "-c", _LOGGED, "sh", log.name, worktree.path, *argv]
         result = await commands.run(logged, timeout=limit, env=env)
@@ -79,25 +79,25 @@ async def _failure_of(argv: Sequence[str], worktree: Worktree, env: Mapping[str,
     return None if result.ok else "\n".join([ending, *(f"    {line}" for line in lines)])
 
 
-async def matching(git: Git, patterns: Sequence[str]) -> list[str]:
+async def files_matching(git: Git, patterns: Sequence[str]) -> list[str]:
     """The ignored files that the patterns name. Each is a glob from the top, for files or for whole folders."""
     if outside := [pattern for pattern in patterns if ".." in pattern.replace("\\", "/").split("/")]:
         raise RoostError("setup_failed", f"cannot copy {outside[0]}: it is outside the repository", "Use --setup.")
-    bare = [pattern.replace("\\", "/").strip("/") for pattern in patterns]
-    specs = [f":(glob){pattern}{inside}" for pattern in bare if pattern for inside in ("", "/**")]
-    return await _untracked(git, "--exclude-standard", *specs) if specs else []
+    normalized = [pattern.replace("\\", "/").strip("/") for pattern in patterns]
+    specs = [f":(glob){pattern}{inside}" for pattern in normalized if pattern for inside in ("", "/**")]
+    return await _ignored_files(git, "--exclude-standard", *specs) if specs else []
 
 
-async def included(git: Git) -> list[str]:
+async def included_files(git: Git) -> list[str]:
     """The ignored files that `.worktreeinclude` names. It has the syntax of `.gitignore`."""
     if not os.path.isfile(os.path.join(git.folder, INCLUDE_FILE)):
         return []
-    named = await _untracked(git, f"--exclude-from={INCLUDE_FILE}")
-    return sorted(set(named).intersection(await _untracked(git, "--exclude-standard"))) if named else []
+    named = await _ignored_files(git, f"--exclude-from={INCLUDE_FILE}")
+    return sorted(set(named).intersection(await _ignored_files(git, "--exclude-standard"))) if named else []
 
 
-async def _untracked(git: Git, *selection: str) -> list[str]:
-    names = await git.entries("ls-files", "-z", "--others", "--ignored", *selection, timeout=SLOW)
+async def _ignored_files(git: Git, *selection: str) -> list[str]:
+    names = await git.entries("ls-files", "-z", "--others", "--ignored", *selection, timeout=SLOW_TIMEOUT)
     return [name for name in names if not name.endswith("/")]  # those are repositories
 
 
