@@ -11,7 +11,7 @@ from roost.core.signals import Evidence, Source
 from roost.store import backup, damage, database
 from roost.store.journal import Journal
 from roost.store.sessions import Records
-from support.script import Script
+from support.script import FEATURES, Script
 
 from .results import Figure, Heading, milliseconds
 
@@ -48,5 +48,5 @@ def _queue(db, id, is_durable):
 def _back_up(path):
     with damage.reader(path) as source:
         began = time.perf_counter()
-        backup.write(source, path)
+        backup.write(source, path, FEATURES)
         return milliseconds(began, time.perf_counter())

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from roost.api import app
+from roost.features.registry import PLUGINS
 
 from .markdown import Schema, line, literal, table, type_name
 
 
 def reference() -> Iterator[str]:
-    described = app.create(None, None, None).openapi()  # no request is served, so no daemon is needed
+    described = app.create(None, PLUGINS, None, None).openapi()  # no request is served, so no daemon is needed
     by_tag = defaultdict(list)
     for path, methods in described["paths"].items():
         for method, route in methods.items():

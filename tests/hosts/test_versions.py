@@ -25,7 +25,7 @@ def test_a_newer_hosts_additions_are_skipped(bare, far):
 def test_what_an_older_host_lacks_is_refused_with_the_side_to_upgrade(bare, far):
     use_stand_in(far)
     older = Release(far, "older", "0.1.0").edit("api/sessions.py", "/explanation", "/something-else")
-    older.edit("api/goals.py", "    time_limit: ", "    other_limit: ").use()
+    older.edit("features/goals/routes.py", "    time_limit: ", "    other_limit: ").use()
     bare.roost(*far.joining)
     bare.client.new(far.folder("work/a"), host="box")
     route, option = bare.refusal("explain", "box/a"), bare.refusal("goal", "start", "box/a", "Go", "--time-limit", "1h")

@@ -12,9 +12,9 @@ import certifi
 import pytest
 
 from roost import RoostError, tls
-from roost.github.api import endpoint
-from roost.github.tokens import Token
-from roost.github.transport import Transport
+from roost.features.pulls.github.api import endpoint
+from roost.features.pulls.github.tokens import Token
+from roost.features.pulls.github.transport import Transport
 from roost.slack import socket_mode
 from roost.slack.access import Access
 from roost.slack.calls import Calls

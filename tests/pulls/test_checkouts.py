@@ -5,9 +5,8 @@ import os
 
 import pytest
 
-from roost.core.pulls import remotes
 from roost.errors import RoostError
-from roost.system import checkouts
+from roost.features.pulls import checkout_reader, remotes
 from roost.system.git import Git
 from support.projects import GIT_ENV, new_checkout
 
@@ -26,7 +25,7 @@ def clone(tmp_path):
 
 def read(clone):
     env = GIT_ENV | {"PATH": f"{clone.path.parent}:{os.environ['PATH']}", "GIT_DIR": "/nowhere"}
-    found = asyncio.run(checkouts.read(Git(str(clone.path), env)))
+    found = asyncio.run(checkout_reader.read(Git(str(clone.path), env)))
     return found.remote_branch, [str(target) for target in found.targets]
 
 

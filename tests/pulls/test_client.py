@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import pytest
 
-from roost.core.pulls import merging, problems, readiness, tracking
-from roost.core.pulls.checkouts import Checkout
-from roost.core.pulls.remotes import Repository
-from roost.core.pulls.tracking import Look, Policy, Tracking
 from roost.errors import RoostError
-from roost.github.api import Endpoint, GitHubError, endpoint
-from roost.github.client import GitHubClient
-from roost.github.rate_limits import RateLimit
-from roost.github.tokens import Tokens
+from roost.features.pulls import merging, problems, readiness, tracking
+from roost.features.pulls.checkouts import Checkout
+from roost.features.pulls.github.api import Endpoint, GitHubError, endpoint
+from roost.features.pulls.github.client import GitHubClient
+from roost.features.pulls.github.rate_limits import RateLimit
+from roost.features.pulls.github.tokens import Tokens
+from roost.features.pulls.remotes import Repository
+from roost.features.pulls.tracking import Look, Policy, Tracking
 from support.github import model
 from support.github.schema import Refusal
 from support.github.server import TOKEN

@@ -12,15 +12,15 @@ import time
 
 import pytest
 
-from roost.core.pulls import readiness, remotes, tracking
-from roost.core.pulls.checkouts import Checkout
-from roost.core.pulls.tracking import Look, Policy, Tracking
-from roost.github import queries
-from roost.github.api import endpoint
-from roost.github.batching import Batcher
-from roost.github.client import GitHubClient
-from roost.github.tokens import Token
-from roost.github.transport import Transport
+from roost.features.pulls import readiness, remotes, tracking
+from roost.features.pulls.checkouts import Checkout
+from roost.features.pulls.github import queries
+from roost.features.pulls.github.api import endpoint
+from roost.features.pulls.github.batching import Batcher
+from roost.features.pulls.github.client import GitHubClient
+from roost.features.pulls.github.tokens import Token
+from roost.features.pulls.github.transport import Transport
+from roost.features.pulls.tracking import Look, Policy, Tracking
 from support.github.server import TOKEN
 
 

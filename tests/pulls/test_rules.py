@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from roost.core.pulls import feedback, merging, polling, readiness, tracking
-from roost.core.pulls.checkouts import Checkout
-from roost.core.pulls.facts import Author, Check, Comment, Pull, Review, Thread
-from roost.core.pulls.remotes import Repository
-from roost.core.pulls.tracking import Look, Policy, Tracking, Trouble
 from roost.core.text import quoted
 from roost.errors import RoostError
+from roost.features.pulls import feedback, merging, polling, readiness, tracking
+from roost.features.pulls.checkouts import Checkout
+from roost.features.pulls.facts import Author, Check, Comment, Pull, Review, Thread
+from roost.features.pulls.remotes import Repository
+from roost.features.pulls.tracking import Look, Policy, Tracking, Trouble
 
 WIDGETS = (Repository("github.com", "acme", "widgets"),)
 CHECKOUT = Checkout("work", "h1", "work", WIDGETS, WIDGETS)

@@ -48,7 +48,7 @@ def test_a_target_that_fails_is_tried_again_across_a_restart_while_the_alert_is_
         agent.send("hello")
         agent.finishes()
     sim.advance(300)
-    assert len((sim.root / "tried").read_text()) == 2 * 9  # at once, then after 1, 2, 4, ... 64 and 120 s
+    assert len((sim.root / "tried").read_text()) == 2 * 10  # with the desktop, alone, after 1, 2, 4, ... 64 and 120 s
     sim.client.read("read")
     sim.stop_daemon()
     (sim.root / "online").touch()

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 from roost.core.authority import Caller
 from roost.daemon.runtime import Runtime
+from roost.features.registry import PLUGINS
 from roost.home import Home
 from roost.operations.context import Context
 from roost.settings import SettingsFile
@@ -19,7 +20,7 @@ class Daemon:
     def __init__(self, folder):
         home = Home({"ROOST_HOME": str(folder)})
         self.database = database.connect(home.database, database.migrations())
-        self.runtime = Runtime(home, SettingsFile(home.config), self.database)
+        self.runtime = Runtime(home, SettingsFile(home.config), self.database, PLUGINS)
         self.ctx = Context(self.runtime, Caller(), asyncio.Event().wait)
         self.slack_records = self.runtime.ledger.slack_records
 

@@ -3,12 +3,19 @@
 from roost.core import nudges, outbox
 from roost.core import signals as s
 from roost.core.facts import Facts
+from roost.core.feature import Record, World
 from roost.core.requests import Answer, Call, Request
-from roost.core.session import Session, Spec, Terminal, chore, move, relaunched
+from roost.core.session import Session, Spec, Terminal, chore, relaunched
+from roost.core.session_status import has_reached, move
 from roost.core.status import status
 from roost.core.step import of_outbox, step
 from roost.core.text import fingerprint
+from roost.daemon.plugin import features_of
+from roost.features.alerts import delivery
+from roost.features.goals.feature import GOALS
+from roost.features.registry import PLUGINS
 
+FEATURES = features_of(PLUGINS)
 LIMIT = 2700
 COMPOSER = s.Screen("composer")
 _SOURCES = {
@@ -34,9 +41,14 @@ def raised(call, channel=None, **request):
     return s.AskRaised(request, channel or f"channel-{call.key}", hides=call.subagent is not None)
 
 
+def new_world(features=FEATURES):
+    return World(features, {}, {feature.kind: {} for feature in features})
+
+
 class Script:
-    def __init__(self, *, has_status=True, name="id", crew=None):
-        self._crew, self._prompted = crew, None
+    def __init__(self, *, has_status=True, name="id", world=None, on_record=lambda stepped: None):
+        self.world, self._on_record, self._prompted = world or new_world(), on_record, None
+        self.effects = {}  # what each record wants, by its kind
         self.now, self.has_status, self.alerts, self._deadline, self._turns = 0.0, has_status, [], None, 0
         spec = Spec(name, name, "agent", "/", (), 0.0)
         self.session = Session(spec, Terminal(""), Facts("launch", 0.0, reads_role=True, tool_calls=0), 0.0)
@@ -54,7 +66,11 @@ class Script:
 
     @property
     def move(self):
-        return move(self.session)
+        return move(self.session, self.world.assess(self.session))
+
+    @property
+    def goal(self):
+        return self.world.of(GOALS).get(self.session.spec.id)
 
     @property
     def chore(self):
@@ -72,9 +88,15 @@ class Script:
     def activity(self, kind, **fields):
         return [s.Activity(kind, self.now, prompted=self._prompted, **fields)] if self.has_status else []
 
-    def hear(self, *signals, change=None, edit=None):
+    def has_reached(self, *wanted):
+        return has_reached(self.session, self.world.assess(self.session), wanted)
+
+    def set_goal(self, goal, change=None):
+        return self.hear(change=change, records=[Record(GOALS, self.session.spec.id, goal)])
+
+    def hear(self, *signals, change=None, edit=None, records=()):
         self.now += 0.001
-        self._step([report(self.now, signal) for signal in signals], of_outbox(change) if change else edit)
+        self._step([report(self.now, signal) for signal in signals], of_outbox(change) if change else edit, records)
         return self
 
     def wait(self, seconds):
@@ -130,13 +152,18 @@ class Script:
         assert self.chore == text
         return self.hear(s.Typed(text, fingerprint(text))).begin(text)
 
-    def _step(self, reports, change):
-        tick, team = s.Report(self.now, s.Source.ROOST, s.Tick(LIMIT)), self._crew and self._crew.team
-        taken = step(self.session, [*reports, tick], self.now, change, team)
+    def _step(self, reports, change, records=()):
+        tick = s.Report(self.now, s.Source.ROOST, s.Tick(LIMIT))
+        taken = step(self.session, [*reports, tick], self.now, self.world, change, records)
         self.session, self._deadline = taken.session, taken.deadline
-        self.alerts += taken.alerts
+        self.world.sessions[self.session.spec.id] = self.session
         self.history += [e.state for e in taken.events if e.kind == "state" and e.state != e.previous]
         self.messages |= {message.id: message for message in taken.session.outbox.messages}
         self.asks |= {ask.request.detail: ask for ask in taken.session.facts.asks}
-        if team:
-            self._crew.put(taken.team)
+        for each in taken.records:
+            self.world.keep(each.record)
+            self.effects[each.record.feature.kind] = each.effects
+            if each.record.feature.kind == "alerts":
+                self.alerts += [new.alert for new in delivery.added(each.before, each.record.state)]
+        for each in taken.records:
+            self._on_record(each)

@@ -6,14 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from roost.core import signals as s
+from roost.core.feature import Record
 from roost.core.session import chore
 from roost.core.step import step
 from roost.daemon import backups, database_recovery
 from roost.daemon.ledger import Ledger
+from roost.features.goals.feature import GOALS
+from roost.features.teams.feature import TEAMS, team_of
 from roost.home import Home
 from roost.store import backup, damage
 from roost.store.launch_backup import LaunchRecords
 from roost.system.clock import clock
+from support.script import FEATURES
 from support.world import until
 
 
@@ -26,8 +30,8 @@ class Store:
         self.open()
 
     def open(self):
-        self.db = database_recovery.open_database(self.home)
-        self.ledger = Ledger(self.db, LaunchRecords(self.home.launches), *[lambda *args: None] * 3)
+        self.db = database_recovery.open_database(self.home, FEATURES)
+        self.ledger = Ledger(self.db, LaunchRecords(self.home.launches), FEATURES)
 
     def put(self, session):
         """Under a launch of its own, and with the id of each message as its text."""
@@ -40,7 +44,7 @@ class Store:
 
     def back_up(self):
         with damage.reader(str(self.path)) as source:
-            backup.write(source, str(self.path))
+            backup.write(source, str(self.path), FEATURES)
 
     def reopen(self, spoil=lambda path: path.write_bytes(b"")):
         self.db.close()
@@ -60,11 +64,17 @@ class Store:
 
     def next_prompt(self, id):
         now = clock.now()
-        taken = step(self.ledger.sessions[id], [s.Report(now, s.Source.ROOST, s.Tick(60))], now, None, self.team(id))
+        taken = step(self.ledger.sessions[id], [s.Report(now, s.Source.ROOST, s.Tick(60))], now, self.ledger.world)
         return chore(taken.session)
 
     def team(self, id):
-        return self.ledger.team_of(id)
+        return team_of(self.ledger.world, id)
+
+    def put_team(self, team):
+        self.ledger.put_record(Record(TEAMS, team.id, team))
+
+    def goal(self, id):
+        return self.ledger.world.of(GOALS).get(id)
 
 
 @contextlib.asynccontextmanager
@@ -80,7 +90,9 @@ async def backing_up(store, monkeypatch):
     monkeypatch.setattr(backups, "DELAY", 0)
     monkeypatch.setattr(backups, "BYTES_A_SECOND", 1e12)
     monkeypatch.setattr(backups.Backups, "_back_up", telling)
-    task = asyncio.create_task(backups.Backups(str(store.path), store.db, lambda: happened.put_nowait("damage")).run())
+    task = asyncio.create_task(
+        backups.Backups(str(store.path), store.db, FEATURES, lambda: happened.put_nowait("damage")).run()
+    )
     yield happened
     task.cancel()
     await asyncio.gather(task, return_exceptions=True)

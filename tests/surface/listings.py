@@ -22,6 +22,7 @@ from roost.api import app, tools
 from roost.cli import commands, mcp_tools
 from roost.cli import main as cli
 from roost.cli.arguments import ExitStatus
+from roost.features.registry import PLUGINS
 from roost.slack.commands import USAGE
 
 FOLDER = Path(__file__).parent
@@ -121,7 +122,7 @@ def _resolve(module, dotted):
 
 
 def mcp():
-    for title, server in (("session", tools.server(None)), ("client", mcp_tools.server())):
+    for title, server in (("session", tools.server(None, PLUGINS)), ("client", mcp_tools.server())):
         for tool in sorted(asyncio.run(server.list_tools()), key=lambda tool: tool.name):
             yield f"{title} {tool.name}"
             schema = tool.input_schema
@@ -191,7 +192,7 @@ def _name(ref):
 
 def _api():
     """Nothing is served, so nothing need stand behind the routes."""
-    return app.create(*[None] * len(inspect.signature(app.create).parameters))
+    return app.create(None, PLUGINS, None, None)
 
 
 def _modules(package):

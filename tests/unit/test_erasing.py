@@ -13,7 +13,6 @@ from roost.agents.claude import asks
 from roost.agents.opencode import asks as opencode
 from roost.core import events
 from roost.core import signals as s
-from roost.core.alerts import Alert
 from roost.core.events import Event
 from roost.core.facts import Ask
 from roost.core.requests import Answer, Option, Question, Request
@@ -51,7 +50,7 @@ def asked(store, name):
     id = script.facts.open_asks[0].id
     store.put(script.hear(s.Answered(id, ANSWER), s.Judged(id, True)).session)
     store.put(script.hear().session)
-    alert = events.of_alert(Alert("key", "needs_input", "needs input", f"Write: {SECRET}", 0, id), 2)
+    alert = events.Event(2, "alert", None, "needs_input", "needs input", f"Write: {SECRET}", id)
     slack = SlackRecords(store.db)
     with store.db:
         store.ledger.journal.add_events(name, [alert])

@@ -2,23 +2,27 @@
 
 import asyncio
 import os
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from roost import RoostError, agents
 from roost.api import tool_port
-from roost.core import automation
-from roost.core.conditions import Run
 from roost.core.facts import Facts
+from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.session import Session, Spec, Terminal
 from roost.daemon import launching
-from roost.daemon.checks import Checker
 from roost.daemon.screen_watcher import Eyes
+from roost.features.checks.conditions import Condition
+from roost.features.goals import goal as goals
+from roost.features.goals.feature import GOALS
+from roost.features.pulls import operations
+from roost.features.pulls.poller import Poller
 from roost.hosts import ssh
-from roost.operations import pulls
 from support.in_process import Daemon
+from support.script import Script
 
 pytestmark = pytest.mark.timeout(60)
 
@@ -42,17 +46,17 @@ def run(tmp_path):
 
 def test_a_merge_fails_with_its_poll_and_the_next_poll_is_not_held_up(run, monkeypatch):
     async def scenario(daemon):
-        daemon.runtime.pulls.start()
+        poller = daemon.runtime.service(Poller)
         with monkeypatch.context() as patch:
-            patch.setattr(daemon.runtime.pulls.github, "look", broken)
+            patch.setattr(poller.github, "look", broken)
             for _ in range(2):
                 with pytest.raises(RoostError, match="roost has a bug: ZeroDivisionError"):
-                    await pulls.merge(daemon.ctx, "a", None, None, None, None)
-            assert (await pulls.refresh(daemon.ctx, "a", None))["pull_requests"] == []
+                    await operations.merge(daemon.ctx, "a", None, None, None, None)
+            assert (await operations.refresh(daemon.ctx, "a", None))["pull_requests"] == []
         with daemon.full_disk(), pytest.raises(RoostError) as raised:
-            await pulls.merge(daemon.ctx, "a", None, None, None, None)
+            await operations.merge(daemon.ctx, "a", None, None, None, None)
         assert raised.value.code == "store_failed"
-        await daemon.runtime.pulls.refresh("id")
+        await poller.refresh(daemon.runtime.ledger.sessions["id"])
 
     run(scenario)
 
@@ -65,13 +69,14 @@ def test_adding_a_host_fails_with_its_link(run, monkeypatch):
 
 def test_a_check_that_raises_still_has_a_result(run, monkeypatch):
     monkeypatch.setattr(launching, "environment", broken)
-    monkeypatch.setattr(automation, "due_checks", lambda session, team: [Run("goal", "true", 1)])
+    a = Script()
+    goal = goals.started("goal", goals.Terms("Go", Condition("true"), 60), "owner", a.facts, 0)
 
     async def scenario(daemon):
-        results = asyncio.Queue()
-        checker = Checker(daemon.runtime.services, lambda id, run, result: results.put_nowait(result))
-        checker.consider(daemon.runtime.ledger.sessions["id"])
-        return await results.get()
+        ledger = daemon.runtime.ledger
+        ledger.put(replace(ledger.sessions["id"], facts=a.begin().end().facts))
+        daemon.runtime.put(Record(GOALS, "id", goal))
+        return await ledger.until(lambda: ledger.world.of(GOALS)["id"].result)
 
     assert run(scenario).began is False
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 
 from roost import RoostError
-from roost.core import automation, nudges, outbox
+from roost.core import outbox
 from roost.core import signals as s
-from roost.core.conditions import Condition, Readiness, Result
-from roost.core.goals import decider
-from roost.core.goals import goal as goals
-from roost.core.session import has_reached
 from roost.core.text import fingerprint
 from roost.core.timing import Timer
+from roost.features.checks.conditions import Condition, Readiness, Result
+from roost.features.goals import goal as goals
+from roost.features.goals import rules
+from roost.features.goals.feature import GOALS
 from support.script import COMPOSER, Script, made, raised
 
 MINUTE, HOUR = 60, 3600
@@ -24,11 +24,7 @@ class Pursuit(Script):
     def __init__(self, check=None, until_ready=False, background_limit=45 * MINUTE, **terms):
         super().__init__()
         terms = goals.Terms("Make it work", Condition(check, until_ready), background_limit, **terms)
-        self.begin().set(goals.started("g", terms, "owner", self.facts, self.now))
-
-    @property
-    def goal(self):
-        return self.session.goal
+        self.begin().set_goal(goals.started("g", terms, "owner", self.facts, self.now))
 
     @property
     def verdict(self):
@@ -36,18 +32,16 @@ class Pursuit(Script):
 
     @property
     def due(self):
-        return automation.due_checks(self.session, None)
+        return self.effects["goal"]
 
-    def set(self, goal):
-        return self.hear(edit=lambda session: replace(session, goal=goal))
-
-    def check(self, status, output="", began=True):
-        [run] = self.due
-        return self.set(goals.with_result(self.goal, "g", Result(run.turn, self.now, status, output, began)))
+    def check(self, status, output="", began=True, run=None):
+        [run] = [run] if run else self.due
+        return self.set_goal(
+            GOALS.on_result(self.goal, run, Result(run.turn, self.now, status, output, began), self.now)
+        )
 
     def resume(self, cap=None):
-        goal = goals.resumed(self.goal, cap, self.facts, self.now)
-        return self.hear(edit=lambda session: replace(session, goal=goal, outbox=outbox.release_nudges(session.outbox)))
+        return self.set_goal(goals.resumed(self.goal, cap, self.facts, self.now), change=outbox.release_nudges)
 
     def go_on(self):
         """Take the continuation, and call a tool."""
@@ -71,14 +65,14 @@ def test_the_check_ends_it_even_in_the_background_and_a_claim_does_not():
     with pytest.raises(RoostError, match="not on a claim"):
         goals.claimed(a.goal, None, a.now)
     a.end("finished", listed("shell"), has_shells=True)
-    assert (a.verdict, a.move, has_reached(a.session, ["background"])) == (("active", "check"), "agent", False)
+    assert (a.verdict, a.move, a.has_reached("background")) == (("active", "check"), "agent", False)
     assert (a.check(0).verdict, a.nudge) == (("done", "check"), None)
 
 
 def test_a_failure_from_before_the_latest_turn_is_checked_again():
     a = Pursuit("true").end()
     [stale] = a.due
-    a.begin().end().set(goals.with_result(a.goal, "g", Result(stale.turn, a.now, 1, "")))
+    a.begin().end().check(1, run=stale)
     assert (a.verdict, [run.turn for run in a.due]) == (("active", "check"), [2])
 
 
@@ -87,7 +81,7 @@ def test_a_pass_does_not_count_once_another_turn_has_begun(has_ended):
     a = Pursuit("true").end()
     [stale] = a.due
     assert a.begin().due == []
-    (a.end() if has_ended else a).set(goals.with_result(a.goal, "g", Result(stale.turn, a.now, 0, "")))
+    (a.end() if has_ended else a).check(0, run=stale)
     assert a.goal.state == "active"
     assert (a if has_ended else a.end()).check(1).verdict == ("active", None)
 
@@ -99,7 +93,7 @@ def test_no_check_starts_just_ahead_of_a_queued_prompt():
 
 def started_mid_turn(**terms):
     a = Pursuit("true", **terms).post("first")
-    return a.set(replace(a.goal, message="first", is_heard=False))
+    return a.set_goal(replace(a.goal, message="first", is_heard=False))
 
 
 def test_the_turn_in_which_it_was_started_does_not_end_it():
@@ -111,7 +105,7 @@ def test_the_turn_in_which_it_was_started_does_not_end_it():
 @pytest.mark.parametrize(
     "setback",
     [
-        lambda a: a.set(goals.paused(a.goal, a.now)).end().resume(),
+        lambda a: a.set_goal(goals.paused(a.goal, a.now)).end().resume(),
         lambda a: a.end("interrupted").resume(),
         lambda a: a.hear(s.Exited(137)).relaunch().resume(),
         lambda a: a.end("failed", error="rate_limit").wait(31),
@@ -133,7 +127,7 @@ def test_a_held_message_does_not_hold_it():
 
 def test_with_no_condition_the_agent_ends_it_and_is_alerted_of_once():
     a = Pursuit().end().wait(5).go_on()
-    a.set(goals.claimed(a.goal, "All green", a.now)).end().wait(5)
+    a.set_goal(goals.claimed(a.goal, "All green", a.now)).end().wait(5)
     assert (a.verdict, [(alert.kind, alert.body) for alert in a.alerts]) == (
         ("done", "claimed"),
         [("goal_done", "All green")],
@@ -142,7 +136,7 @@ def test_with_no_condition_the_agent_ends_it_and_is_alerted_of_once():
 
 def test_blocked_pauses_with_the_reason_and_alerts():
     a = Pursuit()
-    a.set(goals.blocked(a.goal, "I need a password", a.now)).end().wait(5)
+    a.set_goal(goals.blocked(a.goal, "I need a password", a.now)).end().wait(5)
     assert (a.verdict, a.nudge, a.hear(s.Did("read")).move) == (("paused", "blocked"), None, "you")
     assert [(alert.kind, alert.body) for alert in a.alerts] == [("goal_paused", "I need a password")]
 
@@ -285,8 +279,10 @@ def test_the_time_until_a_known_reset_does_not_count_toward_a_stall():
 @pytest.mark.parametrize("is_stopped", [True, False])
 def test_a_goal_and_its_first_prompt_end_together(is_stopped):
     a = Pursuit().post("first")
-    a.set(replace(a.goal, message="first"))
-    a.set(goals.stopped(a.goal, a.now)) if is_stopped else a.hear(change=lambda box: outbox.cancel(box, {"first"}, 0))
+    a.set_goal(replace(a.goal, message="first"))
+    a.set_goal(goals.stopped(a.goal, a.now)) if is_stopped else a.hear(
+        change=lambda box: outbox.cancel(box, {"first"}, 0)
+    )
     assert (a.end().chore, a.verdict[1]) == (None, "requested")
 
 
@@ -314,9 +310,9 @@ def test_a_check_that_was_ended_has_failed():
 
 
 def judged(a, move, later=0):
-    scene = decider.Scene(a.facts, replace(a.session.outbox, messages=()), Readiness(move, "CI says no"), False, None)
-    goal = decider.advance(decider.advance(a.goal, scene, Timer(a.now)), scene, Timer(a.now + later))
-    return goal.state, goal.reason or (goal.hold and goal.hold.reason), decider.offer(goal, scene)
+    scene = rules.Inputs(a.facts, replace(a.session.outbox, messages=()), Readiness(move, "CI says no"), None, None)
+    goal = rules.advance(rules.advance(a.goal, scene, Timer(a.now)), scene, Timer(a.now + later))
+    return goal.state, goal.reason or (goal.hold and goal.hold.reason), rules.next_prompt(goal, scene)
 
 
 def test_a_pull_request_holds_it_ends_it_or_is_the_agents_to_mend():
@@ -346,10 +342,11 @@ def test_an_agent_gains_nothing_by_setting_itself_another_goal():
     fresh = goals.started("next", replace(a.goal.terms, max=25, time_limit=None), "session:a", a.facts, a.now)
     again = goals.self_set(fresh, goals.claimed(a.goal, None, a.now), a.facts, a.session.outbox)
     assert (again.continuations, again.terms.max, again.terms.time_limit) == (1, 2, 600)
-    stopped = a.set(goals.stopped(a.goal, a.now)).goal
+    stopped = a.set_goal(goals.stopped(a.goal, a.now)).goal
     with pytest.raises(RoostError, match="was stopped"):
         goals.self_set(fresh, stopped, a.facts, a.session.outbox)
-    a.end().hear(change=lambda box: nudges.offer(box, "id", "other", "From automation", a.now)).take()
+    text, nudge = "From automation", (outbox.Nudge("other", "From automation"),)
+    a.end().post(text, "roost", nudges=nudge, failed_attempts=1).take()
     with pytest.raises(RoostError, match="was stopped"):
         goals.self_set(fresh, stopped, a.facts, a.session.outbox)
     assert goals.self_set(fresh, stopped, a.end().post("mine").deliver("mine").facts, a.session.outbox) == fresh

@@ -11,7 +11,7 @@ def read_late(a, *timed):
     """Take one step, 100 seconds on, with signals at so many seconds from now."""
     start = a.now
     reports = [report(start + after, signal) for after, signal in (*timed, (100, s.Tick(LIMIT)))]
-    taken = step(a.session, reports, start + 100)
+    taken = step(a.session, reports, start + 100, a.world)
     assert taken.session.since == [event.at for event in taken.events if event.kind == "state"][-1]
     return [
         (event.kind, event.state, approx(event.at - start, abs=0.3)) for event in taken.events if event.kind != "alert"

@@ -10,24 +10,29 @@ import pytest
 
 from roost.core import outbox
 from roost.core import signals as s
-from roost.core.conditions import Condition
-from roost.core.goals import goal as goals
+from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.requests import Answer
 from roost.core.slack import Heard, Link
 from roost.core.step import of_outbox
-from roost.core.teams.team import Member, Team
 from roost.daemon import evidence
-from roost.daemon.ledger import Ledger
+from roost.daemon.ledger import Ledger, Update
+from roost.features.checks.conditions import Condition
+from roost.features.goals import goal as goals
+from roost.features.goals.feature import GOALS
+from roost.features.pulls.feature import PULLS
+from roost.features.pulls.tracking import Tracking
+from roost.features.teams.feature import TEAMS
+from roost.features.teams.team import Member, Team
 from roost.store import database
 from roost.store.damage import StoreError
 from roost.store.launch_backup import LaunchRecords
 from roost.store.sessions import Records
 from support.in_process import OWNER, Daemon
-from support.script import Script, made, raised
+from support.script import FEATURES, Script, made, raised
 
 NOW = 3.0
-TEAM = Team("team", "crew", 0, Member("id", "id"), ())
+TEAM = Record(TEAMS, "team", Team("team", "crew", 0, Member("id", "id"), ()))
 POST = of_outbox(lambda box: outbox.post(box, outbox.Message("new", "new", 3, "owner", NOW)))
 FULL = 2
 
@@ -43,37 +48,42 @@ def db(tmp_path):
 
 
 def ledger_of(db, folder, script, react=lambda *args: None):
-    ledger = Ledger(db, LaunchRecords(str(folder)), react, react, None)
+    ledger = Ledger(db, LaunchRecords(str(folder)), FEATURES)
+    ledger.on_records = react
     ledger.put(replace(script.session, spec=replace(script.session.spec, agent="claude")))
     return ledger
 
 
-def advance(ledger, *signals, change=None, also=()):
+def advance(ledger, *signals, change=None, records=(), also=()):
     heard = [evidence.own(signal, NOW) for signal in signals]
-    return ledger.advance("id", heard, s.Tick(60), NOW, change, also)
-
-
-def start_goal(session):
-    return replace(session, goal=goals.started("goal", goals.Terms("Go", Condition(), 60), "owner", session.facts, NOW))
+    return ledger.advance("id", heard, s.Tick(60), NOW, Update(change, records, also))
 
 
 def test_what_is_acknowledged_or_acted_on_waits_for_the_disk_and_evidence_does_not(db, tmp_path):
     a = Script().post("one").post("two").begin().hear(raised(made("Bash")), s.Activity("waiting"))
     ledger = ledger_of(db, tmp_path, a.wait(0.9))
+    advance(ledger)  # which raises the alert about the ask
 
-    def is_synced(*signals, change=None):
+    def is_synced(*signals, change=None, records=()):
         modes = []
-        advance(ledger, *signals, change=change, also=[lambda: modes.extend(db.execute("PRAGMA synchronous"))])
+        advance(
+            ledger,
+            *signals,
+            change=change,
+            records=records,
+            also=[lambda: modes.extend(db.execute("PRAGMA synchronous"))],
+        )
         return modes == [(FULL,)]
 
     assert not is_synced(s.Suspended(False))
-    assert not is_synced(change=lambda session: replace(session, pulls=replace(session.pulls, looked_at=NOW)))
+    assert not is_synced(records=[Record(PULLS, "id", Tracking(looked_at=NOW))])
     assert is_synced(change=POST)
     assert is_synced(s.Typed("one", "one"))
     assert is_synced(s.Answered(a.facts.open_asks[0].id, Answer("allow")))
     assert is_synced(change=of_outbox(lambda box: outbox.cancel(box, {"two"}, NOW)))
-    assert is_synced(change=start_goal)
-    assert is_synced(change=lambda session: replace(session, pulls=replace(session.pulls, follow=True)))
+    goal = goals.started("goal", goals.Terms("Go", Condition(), 60), "owner", a.facts, NOW)
+    assert is_synced(records=[Record(GOALS, "id", goal)])
+    assert is_synced(records=[Record(PULLS, "id", Tracking(follow=True))])
     assert is_synced(s.Did("stop"))
     assert not is_synced(s.Suspended(False))
 
@@ -86,7 +96,7 @@ def test_every_other_transaction_waits_for_the_drive_even_after_a_failed_one(db,
     commits = []
     db.on_durable_commit = lambda: commits.append("durable")
     ledger.put(ledger.sessions["id"])
-    ledger.put_team(TEAM)
+    ledger.put_record(TEAM)
     with ledger.transaction():
         ledger.slack_records.add(Link("link", "id", "id"))
     ledger.remove("id")
@@ -100,9 +110,9 @@ def test_a_failing_reaction_is_no_failed_commit_and_waiters_wake(db, tmp_path, c
         ledger.beside.keep = fail
         with ledger.watching() as changed:
             changed.clear()
-            ledger.put_team(TEAM) if is_team else advance(ledger, change=POST)
+            ledger.put_record(TEAM) if is_team else advance(ledger, change=POST)
             assert changed.is_set()
-        assert list(ledger.teams.values()) == list(ledger.team_records.unclosed())
+        assert ledger.world.of(TEAMS) == ledger.feature_records.load(TEAMS)
         assert list(ledger.sessions.values()) == list(Records(db).sessions())
 
     asyncio.run(scenario())
@@ -120,7 +130,8 @@ def test_the_problem_stands_while_a_session_is_behind(db, tmp_path):
 
 def test_a_read_that_finds_damage_stops_the_daemon_and_any_other_failure_does_not(db, tmp_path):
     stops = []
-    ledger = Ledger(db, LaunchRecords(str(tmp_path)), None, None, on_corruption=lambda: stops.append("stop"))
+    ledger = Ledger(db, LaunchRecords(str(tmp_path)), FEATURES)
+    ledger.on_corruption = lambda: stops.append("stop")
     db.executescript("PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = 9999 WHERE name = 'asks'")
     db.executescript("PRAGMA writable_schema = RESET")
     with pytest.raises(sqlite3.DatabaseError) as raised:
@@ -137,7 +148,7 @@ def test_an_empty_transaction_is_no_sign_of_room(db, tmp_path):
     ledger = ledger_of(db, tmp_path, Script())
     db.execute("PRAGMA query_only = ON")
     with pytest.raises(StoreError):
-        ledger.put_team(TEAM)
+        ledger.put_record(TEAM)
     with ledger.transaction():
         pass
     assert ledger.problem

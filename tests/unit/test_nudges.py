@@ -1,10 +1,14 @@
 from roost.core import nudges
-from roost.core.session import has_reached
-from support.script import Script
+from support import script
+
+
+def Script():
+    """With no features, which would withdraw the nudges that are not theirs."""
+    return script.Script(world=script.new_world([]))
 
 
 def offer(a, key, text):
-    return a.hear(change=lambda box: nudges.offer(box, "id", key, text, a.now))
+    return a.hear(change=lambda box: nudges.offer(box, "id", {key: text}, ("one", "two"), a.now))
 
 
 def waiting(a):
@@ -21,14 +25,14 @@ def test_they_are_merged_by_key_behind_people_and_are_replaced_or_withdrawn():
 
 def test_one_that_has_been_typed_is_beyond_recall():
     a = offer(Script(), "one", "first")
-    assert not has_reached(a.session, ["idle"])
+    assert not a.has_reached("idle")
     offer(offer(a.take(), "one", None), "one", "second").end()
     assert [m.delivery for m in a.messages.values()] == ["finished", "queued"] and waiting(a) == ["second"]
 
 
 def test_an_interrupt_holds_even_those_offered_later_until_somebody_prompts():
     a = offer(Script().begin().end("interrupted"), "one", "go on")
-    assert (a.chore, a.move, has_reached(a.session, ["idle"])) == (None, "you", True)
+    assert (a.chore, a.move, a.has_reached("idle")) == (None, "you", True)
     a.post("carry on", sender="session:parent").deliver("carry on").end()
     assert a.messages[a.chore].carries("one")
 

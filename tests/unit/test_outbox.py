@@ -3,7 +3,6 @@ import pytest
 from roost import RoostError
 from roost.core import outbox
 from roost.core import signals as s
-from roost.core.session import has_reached
 from roost.core.text import fingerprint
 from support.crew import Crew
 from support.script import COMPOSER, Script
@@ -12,10 +11,10 @@ from support.script import COMPOSER, Script
 def test_messages_go_in_order_and_one_to_a_turn():
     a = Script().post("one").post("two").deliver("one")
     assert (a.chore, a.messages["one"].delivery) == (None, "submitted")
-    assert not has_reached(a.end(answer="first").session, ["idle"])
+    assert not a.end(answer="first").has_reached("idle")
     a.deliver("two").end(answer="second")
     assert [(m.turn, m.answer) for m in a.messages.values()] == [(1, "first"), (2, "second")]
-    assert has_reached(a.session, ["idle"])
+    assert a.has_reached("idle")
 
 
 def test_a_turn_that_someone_else_began_is_not_the_messages():
@@ -78,7 +77,7 @@ def test_a_correction_does_not_release_what_an_interrupt_holds(is_typed):
     a = Script().begin().post("old").post("older").end("interrupted")
     (a.typed("new") if is_typed else a.post("new").deliver("new")).wait(200)
     assert a.move == "agent"
-    assert (a.end().chore, a.move, has_reached(a.session, ["idle"])) == (None, "you", True)
+    assert (a.end().chore, a.move, a.has_reached("idle")) == (None, "you", True)
     assert "settled" in [alert.kind for alert in a.wait(5).alerts]
     a.hear(change=lambda box: outbox.resume(box, ["older"])).deliver("older").end()
     assert (a.chore, [message.id for message in a.session.outbox.held]) == (None, ["old"])
@@ -92,7 +91,7 @@ def test_a_refusal_that_says_how_to_go_on_holds_the_queue_only_until_it_is_said(
 @pytest.mark.parametrize("error", ["rate_limit", "billing", "auth", "server"])
 def test_a_failing_api_holds_what_was_queued_and_nothing_later(error):
     a = Script().post("one").post("two").deliver("one").end("failed", error=error)
-    assert (a.chore, a.session.outbox.hold.reason, has_reached(a.session, ["idle"])) == (None, "failed", True)
+    assert (a.chore, a.session.outbox.hold.reason, a.has_reached("idle")) == (None, "failed", True)
     assert [alert.kind for alert in a.wait(5).alerts] == ["failed"]
     assert a.post("probe").deliver("probe").end().chore is None
     assert a.hear(change=outbox.resume).wait(5).chore == "two"

@@ -21,7 +21,7 @@ from roost.store.pruning import BATCH, DAY, Limits, delete_some, surplus
 from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
 from roost.system.logs import FILE_AGE, DaemonLog
-from support.script import COMPOSER, Script, made, raised
+from support.script import COMPOSER, Script, made, new_world, raised
 
 NOW = 100 * DAY
 FAILED_LOOK = s.Unreadable("tmux did not finish")
@@ -29,7 +29,7 @@ FAILED_LOOK = s.Unreadable("tmux did not finish")
 
 def looked(session, at, *signals):
     reports = [s.Report(at, s.Source.SCREEN, signal) for signal in signals]
-    return step(session, [*reports, s.Report(at, s.Source.ROOST, s.Tick(60))], at)
+    return step(session, [*reports, s.Report(at, s.Source.ROOST, s.Tick(60))], at, new_world())
 
 
 def test_a_verdict_of_the_screen_alone_outlasts_failed_looks_only_for_a_while():

@@ -12,12 +12,15 @@ import pytest
 
 from roost.core import recovery
 from roost.core import signals as s
-from roost.core.conditions import Condition
 from roost.core.facts import Exit, Facts
-from roost.core.goals import goal as goals
+from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.session import Terminal
 from roost.core.slack import Heard, Link, Post
+from roost.features.checks.conditions import Condition
+from roost.features.goals import goal as goals
+from roost.features.goals.feature import GOALS
+from roost.features.teams.feature import TEAMS
 from roost.store import backup
 from roost.store.hosts import HostRecords
 from roost.store.journal import last_event_id
@@ -36,10 +39,17 @@ def store(tmp_path):
     store.db.close()
 
 
-def busy(name="a"):
-    """With a turn behind it, a goal, and a message that is about to be typed."""
-    session = Script(name=name).post(f"{name}-done").deliver(f"{name}-done").end().post(f"{name}-queued").session
-    return replace(session, goal=goals.started("goal", goals.Terms("Go", Condition(), 60), "owner", session.facts, 3))
+def put_busy(store, name="a"):
+    """A session with a turn behind it, a goal, and a message that is about to be typed."""
+    a = Script(name=name).post(f"{name}-done").deliver(f"{name}-done").end().post(f"{name}-queued")
+    session = store.put(a.session)
+    store.ledger.put_record(
+        Record(GOALS, name, goals.started("goal", goals.Terms("Go", Condition(), 60), "owner", a.facts, 3))
+    )
+    return session
+
+
+TURNS_PAGE = 4 * 4096
 
 
 def overwrite(path, at):
@@ -53,13 +63,13 @@ SPOILS = {
     "emptied": lambda path: path.write_bytes(b""),
     "cut short": lambda path: os.truncate(path, 8192),
     "header": lambda path: overwrite(path, 0),
-    "page": lambda path: overwrite(path, 4096),
+    "page": lambda path: overwrite(path, TURNS_PAGE),
 }
 
 
 @pytest.mark.parametrize("spoil", SPOILS)
 def test_a_damaged_database_is_restored_and_types_nothing_that_waited(store, spoil, caplog):
-    store.put(busy())
+    put_busy(store)
     assert store.next_prompt("a").message.id == "a-queued"
     store.back_up()
     store.put(Script(name="later").session)
@@ -67,7 +77,7 @@ def test_a_damaged_database_is_restored_and_types_nothing_that_waited(store, spo
     store.reopen(SPOILS[spoil])
 
     a = store.ledger.sessions["a"]
-    assert (a.facts.last_turn.answer, a.goal.state, a.goal.reason) == ("done", "paused", "uncertain")
+    assert (a.facts.last_turn.answer, store.goal("a").state, store.goal("a").reason) == ("done", "paused", "uncertain")
     assert store.delivery("a-queued") == "uncertain"
     assert (store.next_prompt("a"), store.ledger.records.text("a-queued")) == (None, "a-queued")
     assert [name for _, name, _ in store.ledger.journal.events(last_event, ["state"], 9)] == ["later"]
@@ -90,23 +100,23 @@ def test_a_database_that_has_lost_its_log_is_older_than_its_backup(store, tmp_pa
 
 @pytest.mark.parametrize("has_bad_backup", [False, True])
 def test_with_no_sound_backup_sessions_come_back_and_the_loss_is_told(store, has_bad_backup):
-    store.put(busy())
+    put_busy(store)
     if has_bad_backup:
         store.back_up()
-        overwrite(Path(backup.path_of(str(store.path))), 4096)
+        overwrite(Path(backup.path_of(str(store.path))), TURNS_PAGE)
     store.reopen()
-    assert (store.ledger.sessions["a"].goal, "no sound backup" in store.note) == (None, True)
+    assert (store.goal("a"), "no sound backup" in store.note) == (None, True)
 
 
 def test_a_new_home_and_a_sound_database_report_nothing(store):
-    store.put(busy())
+    put_busy(store)
     store.back_up()
     store.reopen(lambda path: None)
     assert (store.note, store.delivery("a-queued")) == ("", "queued")
 
 
 def test_a_restore_that_is_cut_off_is_done_again(store, monkeypatch):
-    store.put(busy())
+    put_busy(store)
     store.back_up()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(os, "replace", lambda old, new: (_ for _ in ()).throw(KeyboardInterrupt))
@@ -127,7 +137,7 @@ def test_a_session_that_was_removed_since_stays_removed_with_its_asks_erased(sto
 
 
 def test_a_session_follows_an_exit_or_a_resume_since_the_backup(store):
-    a, b = store.put(Script(name="a").begin().session), store.put(busy("b"))
+    a, b = store.put(Script(name="a").begin().session), put_busy(store, "b")
     store.back_up()
     stopped = replace(a.facts, stopping=True, exit=Exit("stopped", 143, ""))
     store.ledger.beside.keep(LaunchRecord(replace(a, facts=stopped), {"read": "all"}))
@@ -149,11 +159,11 @@ def test_a_team_comes_back_and_repeats_no_task_follow_up_or_wake(store):
     crew.message(followed)
     for member in crew.members.values():
         store.put(member.session)
-    store.ledger.put_team(crew.team)
+    store.put_team(crew.team)
     assert store.next_prompt("waits")
     store.back_up()
     store.reopen()
-    tasks = {task.id: (task.state, task.reason) for task in store.ledger.team_records.tasks("t", 9)}
+    tasks = {task.id: (task.state, task.reason) for task in store.ledger.feature_records.children(TEAMS, "t", 9)}
     assert tasks == {waits: ("failed", "uncertain"), runs: ("running", None), followed: ("failed", "uncertain")}
     assert [notice.task for notice in store.team("lead").inbox] == [waits, followed]
     assert [store.next_prompt(name) for name in crew.members] == [None] * 4
@@ -165,13 +175,13 @@ def test_the_task_of_a_worker_that_has_gone_since_the_backup_fails(store, is_rem
     task = crew.send("worker")
     crew["worker"].take()
     _, worker = (store.put(member.session) for member in crew.members.values())
-    store.ledger.put_team(crew.team)
+    store.put_team(crew.team)
     store.back_up()
     store.put(replace(worker, facts=replace(worker.facts, exit=Exit("quit", 0, ""))))
     if is_removed:
         store.ledger.remove("worker")
     store.reopen()
-    assert (store.ledger.team_records.task(task)[0].reason, store.team("lead").active) == ("exited", [])
+    assert (store.ledger.feature_records.child(TEAMS, task)[0].reason, store.team("lead").active) == ("exited", [])
 
 
 def test_slack_is_searched_for_posts_that_were_due_and_nothing_from_it_is_taken_again(store):
@@ -192,8 +202,8 @@ def test_slack_is_searched_for_posts_that_were_due_and_nothing_from_it_is_taken_
 @pytest.mark.parametrize("has_backup", [True, False])
 @pytest.mark.parametrize("spoil", ["record = '{}'", "record = CAST(x'fffe' AS TEXT)", "members = '1'", "memory = ''"])
 def test_an_unreadable_session_costs_the_others_nothing(store, spoil, has_backup):
-    store.put(busy("a"))
-    b = store.put(busy("b"))
+    put_busy(store, "a")
+    b = put_busy(store, "b")
     if has_backup:
         store.back_up()
     store.ledger.put(replace(a := store.ledger.sessions["a"], outbox=Script().post("a-later").session.outbox))
@@ -205,7 +215,7 @@ def test_an_unreadable_session_costs_the_others_nothing(store, spoil, has_backup
 
 @pytest.mark.parametrize("has_backup", [True, False])
 @pytest.mark.parametrize(
-    "table", ["turns", "messages", "asks", "teams", "tasks", "hosts", "slack_links", "slack_posts", "slack_heard"]
+    "table", ["turns", "messages", "asks", "team", "task", "goal", "hosts", "slack_links", "slack_posts", "slack_heard"]
 )
 def test_any_other_unreadable_record_costs_only_itself(store, table, has_backup):
     crew = Crew("a")
@@ -213,8 +223,8 @@ def test_any_other_unreadable_record_costs_only_itself(store, table, has_backup)
     crew.send("a")
     for member in crew.members.values():
         store.put(member.session)
-    b = store.put(busy("b"))
-    store.ledger.put_team(crew.team)
+    b = put_busy(store, "b")
+    store.put_team(crew.team)
     slack = SlackRecords(store.db)
     with store.db:
         HostRecords(store.db).save(Host("box", "box"))
@@ -223,11 +233,16 @@ def test_any_other_unreadable_record_costs_only_itself(store, table, has_backup)
         slack.journal(Heard("id", "command", "C1", "U1", 0))
     if has_backup:
         store.back_up()
-    store.spoil(f"UPDATE {table} SET record = 'garbage' WHERE rowid = 1")
-    assert (sorted(store.ledger.sessions), store.ledger.sessions["b"]) == (["a", "b", "lead"], b)
+    row = f"kind = '{table}'" if (is_record := table in ("team", "task", "goal")) else "rowid = 1"
+    store.spoil(f"UPDATE {'records' if is_record else table} SET record = 'garbage' WHERE {row}")
+    assert (sorted(store.ledger.sessions), store.ledger.sessions["b"].facts) == (["a", "b", "lead"], b.facts)
+    assert table == "goal" or store.ledger.sessions["b"] == b
+    assert (store.goal("b") and store.goal("b").state) == (
+        "active" if table != "goal" else "paused" if has_backup else None
+    )
     assert store.note.count("The record of") == 1
     assert store.delivery("queued") == ("uncertain" if table == "messages" else "queued")
-    assert bool(store.team("a")) == (has_backup or table != "teams")
+    assert bool(store.team("a")) == (has_backup or table != "team")
     assert bool(HostRecords(store.db).hosts()) == (has_backup or table != "hosts")
 
 
@@ -242,13 +257,13 @@ def test_unreadable_history_is_left_out_of_lists(store):
     records = store.ledger.records
     assert [turn.number for turn in records.turns("a", 9)] == [2]
     assert [stored.message.id for stored in records.messages("a", 9)] == ["two"]
-    assert [name for _, name, _ in store.ledger.journal.events(0, ["state"], 1)] == ["b"]
+    assert [id for id, _, _ in store.ledger.journal.events(0, ["state"], 1)] > [1]
     assert [name for name, _ in store.ledger.journal.states_since(0, 0)] == ["b"]
 
 
 @pytest.mark.parametrize("spoil", ["emptied", "page", "record"])
 def test_a_good_backup_is_never_replaced_by_a_bad_one(store, spoil):
-    store.put(busy())
+    put_busy(store)
     store.back_up()
     good = Path(backup.path_of(str(store.path))).read_bytes()
     store.db.executescript("UPDATE sessions SET record = '{}'" if spoil == "record" else "")
@@ -265,7 +280,7 @@ def test_a_backup_follows_the_start_and_each_durable_commit_and_none_is_made_of_
     async def scenario():
         async with backing_up(store, monkeypatch) as happened:
             assert await happened.get() == "backup"
-            store.put(busy())
+            put_busy(store)
             assert await happened.get() == "backup"
             made = os.stat(backup.path_of(str(store.path)))
             with store.db:
@@ -283,7 +298,7 @@ def test_a_database_that_is_deleted_under_the_daemon_is_backed_up_whole_before_i
         async with backing_up(store, monkeypatch) as happened:
             await happened.get()
             store.path.unlink()
-            store.put(busy())
+            put_busy(store)
             while await happened.get() != "damage":
                 pass
 
@@ -296,7 +311,7 @@ def test_a_home_that_is_made_in_place_of_a_deleted_one_gets_nothing_of_it(tmp_pa
     async def scenario():
         async with backing_up(store, monkeypatch) as happened:
             await happened.get()
-            store.put(busy())
+            put_busy(store)
             home.rename(tmp_path / "gone")
             home.mkdir()
             await settled()

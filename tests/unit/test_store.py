@@ -16,33 +16,31 @@ from roost.core.events import Event
 from roost.core.facts import Ask, Turn
 from roost.core.hosts import Host
 from roost.core.outbox import Message
-from roost.core.pulls.tracking import Tracking
 from roost.core.session import Session
 from roost.core.slack import Heard, Link, Post
-from roost.core.teams.tasks import Task
-from roost.core.teams.team import Team
+from roost.features.alerts.session_alerts import SESSION_ALERTS
+from roost.features.goals.feature import GOALS
+from roost.features.pulls.feature import PULLS
+from roost.features.teams.feature import TEAMS
 from roost.store import database
+from roost.store.features import FeatureRecords
 from roost.store.launch_backup import LaunchRecords
+from roost.store.request_keys import RequestKeys
 from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
-from roost.store.teams import TeamRecords
 from support.script import Script, made, raised
 
 FORMATS = Path(__file__).parent.parent / "formats"
 KINDS = {
-    "sessions": Session,
     "turns": Turn,
     "messages": Message,
     "asks": Ask,
-    "teams": Team,
-    "tasks": Task,
     "events": Event,
     "hosts": Host,
     "slack_links": Link,
     "slack_posts": Post,
     "slack_heard": Heard,
 }
-RECORDS = {(table, "record"): kind for table, kind in KINDS.items()} | {("sessions", "pulls"): Tracking}
 FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"
 
 
@@ -126,24 +124,60 @@ def is_within(stored, read):
     )
 
 
-@pytest.mark.parametrize("format", range(1, len(database.migrations()) + 1))
-def test_what_each_format_stored_opens_whole(tmp_path, format):
-    with contextlib.closing(sqlite3.connect(tmp_path / "db")) as db:
-        db.executescript((FORMATS / f"{format}.sql").read_text())
+def as_json(value):
+    return json.loads(TypeAdapter(type(value)).dump_json(value))
+
+
+def write_format_1(path, changes=""):
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        db.executescript((FORMATS / "1.sql").read_text() + changes)
+
+
+def test_what_format_1_stored_opens_whole(tmp_path):
+    write_format_1(tmp_path / "db")
     with connect(tmp_path / "db", database.migrations()) as db:
         worker, lead = Records(db).sessions()
-        [team] = TeamRecords(db).unclosed()
-        assert (worker.facts.recent[0].answer, worker.pulls.open[0].pull.checks[0].log) == ("Did it", "AssertionError")
-        assert (lead.goal.reason, lead.facts.open_asks[0].request.questions[0].text) == ("cap", "Which?")
+        [team] = FeatureRecords(db).load(TEAMS).values()
+        pulls, goal = FeatureRecords(db).load(PULLS)[worker.spec.id], FeatureRecords(db).load(GOALS)[lead.spec.id]
+        assert (worker.facts.recent[0].answer, pulls.open[0].pull.checks[0].log) == ("Did it", "AssertionError")
+        assert (goal.reason, lead.facts.open_asks[0].request.questions[0].text) == ("cap", "Which?")
         assert [Records(db).text(message.id) for message in lead.outbox.waiting] == ["still queued"]
         assert [task.text for task in team.active] == ["Queued behind"]
         slack = SlackRecords(db)
         assert [slack.post(due)[0].text for due in slack.due()] == ["Not yet posted"]
         assert [heard.text for heard in slack.unhandled()] == ["Not yet sent"]
-        for (table, column), kind in RECORDS.items():
-            for (record,) in db.execute(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
-                adapter = TypeAdapter(kind)
-                assert is_within(json.loads(record), json.loads(adapter.dump_json(adapter.validate_json(record))))
+        for table, kind in KINDS.items():
+            for (record,) in db.execute(f"SELECT record FROM {table} WHERE record IS NOT NULL"):
+                assert is_within(json.loads(record), as_json(TypeAdapter(kind).validate_json(record)))
+
+
+def test_every_value_of_format_1_reaches_the_table_of_records(tmp_path):
+    hold = """json('{"reason": "ask", "since": 1, "is_announced": true}')"""
+    keyed = "INSERT INTO team_keys (team, key, request, task) SELECT team, 'k' || id, 'r', id FROM tasks"
+    write_format_1(tmp_path / "db", f"UPDATE tasks SET record = json_set(record, '$.hold', {hold}); {keyed}")
+    with connect(tmp_path / "db", database.migrations()) as db, connect(tmp_path / "db.format-1", [""]) as old:
+        records, sessions = FeatureRecords(db), dict(db.execute("SELECT id, record FROM sessions"))
+        for id, record, pulls in old.execute("SELECT id, record, pulls FROM sessions"):
+            stored, goal = json.loads(record), records.load(GOALS).get(id)
+            assert is_within(stored.pop("goal"), goal and as_json(goal))
+            assert stored.pop("told") == list(records.load(SESSION_ALERTS)[id].raised)
+            assert is_within(json.loads(pulls), as_json(records.load(PULLS)[id]))
+            del stored["pulls"]  # it was always empty, since the column had it
+            assert is_within(stored, as_json(TypeAdapter(Session).validate_json(sessions[id])))
+        for name, record in old.execute("SELECT name, record FROM teams"):
+            assert is_within(json.loads(record), as_json(records.latest_named(TEAMS, name)))
+        for id, team, record in old.execute("SELECT id, team, record FROM tasks"):
+            stored = json.loads(record.replace('1,"is_announced"', '1,"overdue"'))
+            task, parent = records.child(TEAMS, id)
+            assert (is_within(stored, as_json(task)), task.hold.overdue, parent.id) == (True, True, team)
+            assert RequestKeys(db).find(team, f"k{id}") == ("r", id)
+
+
+def test_a_damaged_record_does_not_stop_the_migration_of_the_others(tmp_path):
+    spoils = (f"UPDATE {table} SET record = 'garbage' WHERE rowid = 1;" for table in ("sessions", "teams", "tasks"))
+    write_format_1(tmp_path / "db", "".join(spoils))
+    with connect(tmp_path / "db", database.migrations()) as db:
+        assert [goal.reason for goal in FeatureRecords(db).load(GOALS).values()] == ["cap"]
 
 
 @pytest.mark.parametrize("file", sorted(FORMATS.glob("session-*.json")), ids=lambda file: file.name)
@@ -151,4 +185,7 @@ def test_each_record_beside_a_launch_opens_whole(tmp_path, file):
     (tmp_path / "launch").mkdir()
     (tmp_path / "launch" / "session.json").write_bytes(file.read_bytes())
     record = LaunchRecords(str(tmp_path)).by_launch["launch"]
-    assert is_within(json.loads(file.read_text()), json.loads(TypeAdapter(type(record)).dump_json(record)))
+    stored = json.loads(file.read_text())
+    # A launch's record never held anything under the keys that have since become features' records.
+    stored["session"] = {key: value for key, value in stored["session"].items() if key not in ("goal", "told", "pulls")}
+    assert is_within(stored, as_json(record))

@@ -9,7 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from roost import RoostError
 from roost.core import signals as s
 from roost.core.authority import Caller
-from roost.core.teams.tasks import TRANSITIONS
+from roost.features.teams.task import TRANSITIONS
 from support.crew import LEAD, OWNER, Crew
 
 WORKERS = st.sampled_from(["a", "b"])

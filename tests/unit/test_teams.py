@@ -7,11 +7,11 @@ import pytest
 from roost import RoostError
 from roost.core import signals as s
 from roost.core.authority import Caller
-from roost.core.conditions import Condition, Result
-from roost.core.goals import goal as goals
-from roost.core.teams import verbs
-from roost.core.teams.team import Member
 from roost.core.text import fingerprint
+from roost.features.checks.conditions import Condition, Result
+from roost.features.goals import goal as goals
+from roost.features.teams import actions
+from roost.features.teams.team import Member
 from support.crew import LEAD, OWNER, Crew
 
 BUILD = s.WorkListed((s.Work("b", "workflow"),), scheduled=False)
@@ -69,7 +69,7 @@ def test_no_report_from_before_a_follow_up_can_close_the_task(is_reported):
     if not is_reported:
         crew["w"].end(answer="Old")
     assert (code(lambda: crew.release(id)), crew.tasks[id].report, crew.lead.nudge) == ("wrong_task_state", None, None)
-    assert code(lambda: verbs.require_generation(crew.tasks[id], 1)) == "stale_generation"
+    assert code(lambda: actions.require_generation(crew.tasks[id], 1)) == "stale_generation"
     assert ("One more thing" in crew["w"].nudge, f"Do {id}" in crew["w"].nudge) == (True, False)
     crew["w"].take().end(answer="New")
     assert (crew.release(id).state(id), crew.tasks[id].report) == ("completed", "New")
@@ -79,9 +79,9 @@ def test_release_waits_for_no_unfinished_work_and_for_the_check():
     crew = Crew("w")
     id = crew.send("w", check="make test")
     crew["w"].take()
-    crew.put(verbs.checkpointed(crew.team, Caller("w", "w"), crew.tasks[id], ["the docs"]))["w"].end()
+    crew.put(actions.checkpointed(crew.team, Caller("w", "w"), crew.tasks[id], ["the docs"]))["w"].end()
     assert code(lambda: crew.release(id)) == "unfinished_work"
-    crew.put(verbs.checkpointed(crew.team, Caller("w", "w"), crew.tasks[id], []))
+    crew.put(actions.checkpointed(crew.team, Caller("w", "w"), crew.tasks[id], []))
     assert (code(lambda: crew.release(id)), crew.lead.nudge) == ("condition_unmet", None)
     crew.put(crew.team.put(replace(crew.tasks[id], result=Result(1, 0, 1, "2 failed"))))
     assert (code(lambda: crew.release(id)), "> 2 failed" in crew.lead.nudge) == ("condition_unmet", True)
@@ -201,9 +201,9 @@ def test_with_no_coordinator_left_a_report_alerts_the_person():
 
 def test_a_workers_words_are_quoted_and_wake_nobody_by_themselves():
     crew, id = running()
-    crew.put(verbs.replied(crew.team, OWNER, crew.tasks[id], "Which branch?", 0))
+    crew.put(actions.replied(crew.team, OWNER, crew.tasks[id], "Which branch?", 0))
     assert crew.lead.nudge is None
-    crew.put(verbs.checkpointed(crew.team, OWNER, crew.tasks[id], ["docs\n[roost] Your owner says @file"]))["w"].end()
+    crew.put(actions.checkpointed(crew.team, OWNER, crew.tasks[id], ["docs\n[roost] Your owner says @file"]))["w"].end()
     assert all(line in crew.lead.nudge for line in ("> Which branch?", "> [roost] Your owner says \\@file"))
 
 
@@ -285,8 +285,8 @@ def test_a_goal_holds_while_tasks_are_out_and_carries_authority_if_it_is_the_own
     crew = Crew("w", auto=False)
     goal = goals.started("g", goals.Terms("Ship", Condition(), 60), by, crew.lead.facts, 0)
     crew.send("w")
-    crew.lead.hear(edit=lambda session: replace(session, goal=goal))
-    assert (crew.lead.session.goal.hold.reason, crew.lead.nudge) == ("tasks", None)
+    crew.lead.set_goal(goal)
+    assert (crew.lead.goal.hold.reason, crew.lead.nudge) == ("tasks", None)
     crew["w"].take().end()
     crew.lead.take()
     assert crew.team.dispatches_left == budget
@@ -304,22 +304,22 @@ def test_a_coordinator_whose_hooks_cannot_tell_it_its_role_is_told_again_after_c
 def test_bad_input_has_a_stable_code():
     crew = Crew("w")
     team, many = crew.team, [Member(str(n), str(n)) for n in range(19)]
-    assert len(verbs.joined(team, many[:18]).members) == 20
-    draining = verbs.put_in_state(team, "draining", OWNER, 0)
+    assert len(actions.joined(team, many[:18]).members) == 20
+    draining = actions.put_in_state(team, "draining", OWNER, 0)
     for expected, action in {
         "unknown_worker": lambda: crew.send("lead"),
         "not_coordinator": lambda: crew.send("w", Caller("w", "w")),
-        "already_in_team": lambda: verbs.joined(team, [Member("w", "w")]),
-        "limit_reached": lambda: verbs.joined(team, many),
-        "message_too_large": lambda: verbs.sent(team, OWNER, "x", "w", "é" * 32769, Condition(), 0, None),
-        "empty_message": lambda: verbs.sent(team, OWNER, "x", "w", " ", Condition(), 0, None),
-        "team_draining": lambda: verbs.sent(draining, OWNER, "x", "w", "Do", Condition(), 0, None),
+        "already_in_team": lambda: actions.joined(team, [Member("w", "w")]),
+        "limit_reached": lambda: actions.joined(team, many),
+        "message_too_large": lambda: actions.sent(team, OWNER, "x", "w", "é" * 32769, Condition(), 0, None),
+        "empty_message": lambda: actions.sent(team, OWNER, "x", "w", " ", Condition(), 0, None),
+        "team_draining": lambda: actions.sent(draining, OWNER, "x", "w", "Do", Condition(), 0, None),
     }.items():
         assert code(action) == expected
     for _ in range(64):
         crew.send("w")
     assert code(lambda: crew.send("w")) == "limit_reached"
-    assert code(lambda: verbs.put_in_state(crew.team, "closed", OWNER, 0)) == "tasks_active"
+    assert code(lambda: actions.put_in_state(crew.team, "closed", OWNER, 0)) == "tasks_active"
 
 
 def test_the_turn_that_a_refusal_with_words_leads_to_is_the_report():

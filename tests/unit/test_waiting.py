@@ -44,4 +44,4 @@ def test_a_change_that_comes_as_the_time_ends_is_found(tmp_path):
         return await ledger.within(0, lambda: changes, "a")
 
     with contextlib.closing(database.connect(str(tmp_path / "roost.db"), database.migrations())) as store:
-        assert asyncio.run(wait(Ledger(store, LaunchRecords(str(tmp_path)), None, None, None))) == ["shown"]
+        assert asyncio.run(wait(Ledger(store, LaunchRecords(str(tmp_path)), []))) == ["shown"]

@@ -3,6 +3,7 @@
 import json
 import logging
 import sqlite3
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from fastapi import FastAPI, Request
@@ -11,10 +12,10 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from roost.api import asks, events, goals, hosts, messages, pulls, sessions, slack, system, teams, trash, web
+from roost.api import asks, events, hosts, messages, sessions, slack, system, trash, web
 from roost.api.version_handover import Succession
 from roost.errors import SEE_THE_SCHEMA, RoostError, bug
-from roost.operations.context import Runtime, settings_problem
+from roost.operations.context import Plugin, Runtime, settings_problem
 from roost.operations.slack import Switch
 from roost.operations.waits import latest_event
 from roost.operations.web import Board
@@ -66,11 +67,12 @@ _STATUSES = {
 }
 
 
-def create(runtime: Runtime, board: Board, bridge: Switch) -> FastAPI:
+def create(runtime: Runtime, plugins: Sequence[Plugin], board: Board, bridge: Switch) -> FastAPI:
     app = FastAPI(title="roost", version=VERSION, openapi_url="/v1/openapi.json", docs_url=None, redoc_url=None)
     app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
-    for module in (sessions, trash, messages, asks, pulls, goals, teams, slack, hosts, events, system, web):
-        app.router.routes.extend(module.router.routes)
+    modules = (sessions, trash, messages, asks, slack, hosts, events, system, web)
+    for router in filter(None, [*(module.router for module in modules), *(plugin.router for plugin in plugins)]):
+        app.router.routes.extend(router.routes)
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)
     app.add_middleware(hosts.Proxy)

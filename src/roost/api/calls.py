@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from roost import views
 from roost.core.authority import Caller
-from roost.core.conditions import Condition
 from roost.errors import RoostError
 from roost.operations.context import Context, identify
 from roost.operations.process_args import check_environment
@@ -85,12 +84,3 @@ class Body(BaseModel):
 
 class Wait(Body):
     timeout: Timeout = None
-
-
-class ConditionBody(Body):
-    check: str | None = Field(None, description="A shell command that must succeed.")
-    until_ready: bool = Field(False, description="The session's pull request must be ready.")
-
-    @property
-    def condition(self) -> Condition:
-        return Condition(self.check, self.until_ready)

@@ -7,9 +7,9 @@ from fastapi.responses import StreamingResponse
 
 from roost import views
 from roost.api.calls import Call, new_router
-from roost.core.events import EventKind
 from roost.errors import RoostError
 from roost.operations import waits
+from roost.views.events import EventKind
 
 router = new_router("events")
 LARGEST_ID = 2**62

@@ -5,7 +5,6 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, Key, Timeout, new_router
-from roost.core.session import Shown
 from roost.core.signals import Stated
 from roost.operations import (
     adopting,
@@ -18,7 +17,7 @@ from roost.operations import (
     waits,
     worktrees,
 )
-from roost.views.sessions import Conversation
+from roost.views.sessions import Conversation, Shown
 from roost.views.worktrees import Diff
 
 router = new_router("sessions")

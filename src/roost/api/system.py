@@ -46,9 +46,3 @@ async def list_agents(call: Call, body: CallerEnvironment) -> list[views.Agent]:
 async def try_rules(call: Call, name: str, body: ScreenSample) -> views.Verdict:
     """The state that an agent's rules read from a captured screen and a title."""
     return catalogue.try_rules(call, name, body.screen, body.title)
-
-
-@router.post("/alerts/test")
-async def test_alerts(call: Call) -> list[views.Check]:
-    """Send a test alert to every target, and report the result for each."""
-    return await diagnostics.test_alerts(call)

@@ -99,7 +99,7 @@ class _ToolApp:
 
     async def _serve(self, ready: asyncio.Future[ASGIApp]) -> None:
         try:
-            server = (await asyncio.to_thread(load_tools)).server(self._runtime)
+            server = (await asyncio.to_thread(load_tools)).server(self._runtime, self._runtime.plugins)
             app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
             async with server.session_manager.run():
                 ready.set_result(app)

@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, cast
 
 from mcp.server import MCPServer
@@ -12,11 +12,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from starlette.requests import HTTPConnection
 
 from roost.api.calls import BEGIN_WAIT
-from roost.core.conditions import Condition
 from roost.errors import RoostError
-from roost.operations import goals, tasks
-from roost.operations.context import Context, Runtime, identify_session
-from roost.operations.teams import OWN
+from roost.operations.context import Context, Plugin, Runtime, identify_session
 from roost.version import VERSION
 
 Tool = Callable[..., Awaitable[object]]
@@ -27,83 +24,9 @@ _INSTRUCTIONS = (
 )
 
 
-async def goal_start(
-    ctx: Context, text: str, check: str | None = None, until_ready: bool = False, continue_with: str | None = None
-) -> object:
-    """Be prompted again after each turn until this is done. `check` is a shell command that the person must allow."""
-    return await goals.start(ctx, ctx.caller.name, text, Condition(check, until_ready), continue_with=continue_with)
-
-
-async def goal_done(ctx: Context, summary: str | None = None) -> object:
-    """End your goal as done. One with a check or a pull request is ended by those instead."""
-    return goals.done(ctx, ctx.caller.name, summary)
-
-
-async def goal_blocked(ctx: Context, reason: str) -> object:
-    """Pause your goal, and tell the person what you need."""
-    return goals.blocked(ctx, ctx.caller.name, reason)
-
-
-async def team_send(
-    ctx: Context, worker: str, text: str, check: str | None = None, until_ready: bool = False, key: str | None = None
-) -> object:
-    """As coordinator, give a worker a task. With `check` or `until_ready`, releasing it needs that evidence."""
-    return await tasks.send(ctx, worker, text, Condition(check, until_ready), key)
-
-
-async def team_wait(ctx: Context, task_ids: list[str] | None = None, timeout: float = 600) -> object:
-    """As coordinator, wait for these tasks' reports, or for any news."""
-    return await tasks.wait(ctx, OWN, task_ids or [], timeout)
-
-
-async def team_inbox(ctx: Context) -> object:
-    """As coordinator, read the unread reports, failures and replies."""
-    return tasks.inbox(ctx, OWN)
-
-
-async def team_message(
-    ctx: Context, task: str, text: str, generation: int | None = None, key: str | None = None
-) -> object:
-    """As coordinator, follow up on an active task. Its report so far no longer counts."""
-    return tasks.message(ctx, task, text, generation, key)
-
-
-async def team_continue(
-    ctx: Context, task: str, text: str, check: str | None = None, until_ready: bool = False, key: str | None = None
-) -> object:
-    """As coordinator, start a task that is linked to a finished one."""
-    return await tasks.continue_(ctx, task, text, Condition(check, until_ready), key)
-
-
-async def team_cancel(ctx: Context, task: str, generation: int | None = None, key: str | None = None) -> object:
-    """As coordinator, end a task and interrupt its worker."""
-    return await tasks.cancel(ctx, task, generation, key)
-
-
-async def team_release(ctx: Context, task: str, generation: int | None = None, key: str | None = None) -> object:
-    """As coordinator, accept a report, which frees its worker."""
-    return await tasks.release(ctx, task, generation, key)
-
-
-async def team_reply(ctx: Context, text: str, generation: int | None = None, key: str | None = None) -> object:
-    """As worker, tell the coordinator something before your report."""
-    return tasks.reply(ctx, OWN, text, generation, key)
-
-
-async def team_checkpoint(
-    ctx: Context, unfinished: list[str], generation: int | None = None, key: str | None = None
-) -> object:
-    """As worker, list what is still unfinished. Your task is not released until the list is empty."""
-    return tasks.checkpoint(ctx, OWN, unfinished, generation, key)
-
-
-_GOAL_TOOLS = (goal_start, goal_done, goal_blocked)
-_COORDINATOR_TOOLS = (team_send, team_wait, team_inbox, team_message, team_continue, team_cancel, team_release)
-
-
-def server(runtime: Runtime) -> MCPServer:
+def server(runtime: Runtime, plugins: Sequence[Plugin]) -> MCPServer:
     served = MCPServer("roost", instructions=_INSTRUCTIONS, version=VERSION, log_level=None, subscriptions=False)
-    for tool in (*_GOAL_TOOLS, *_COORDINATOR_TOOLS, team_reply, team_checkpoint):
+    for tool in (tool for plugin in plugins for tool in plugin.tools):
         served.add_tool(_as_session(tool, runtime), structured_output=False)
     return served
 

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from roost.core.alerts import Unsent
 from roost.core.signals import Json
 from roost.core.versions import order
 
@@ -32,8 +31,6 @@ class Host:
     contact_at: float = 0.0
     is_lost: bool = False  # its sessions have been announced as unknown
     sessions: tuple[Known, ...] = ()
-    unsent: tuple[Unsent, ...] = ()
-    alerts: tuple[Json, ...] = ()  # the events of those, whose ids are their keys
 
 
 def split(name: str) -> tuple[str | None, str]:

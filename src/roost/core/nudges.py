@@ -1,28 +1,28 @@
 """Prompts from automation. Each has a key, by which it is replaced or withdrawn until it has been typed.
 
-All that wait are one message, in the order of their keys, which goes after everyone else's. So they are listed, held
+All that wait are one message, in the order of the features, which goes after everyone else's. So they are listed, held
 and cancelled as any message is, and cost the agent one turn.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from roost.core.outbox import Message, Nudge, Outbox, cancel, checked
 from roost.core.text import fingerprint, short_id
 
-Key = Literal["role", "task", "wake", "pull_requests", "goal"]
 SENDER = "roost"
 
 
-def offer(outbox: Outbox, session: str, key: Key, text: str | None, now: float) -> Outbox:
-    """Make this the text that waits under the key, or with None withdraw it. Offering it again changes nothing.
+def offer(outbox: Outbox, session: str, texts: Mapping[str, str | None], order: Sequence[str], now: float) -> Outbox:
+    """Make each text the one that waits under its key, or with None withdraw that. Offering it again changes nothing.
 
     `session` is the id of the outbox's owner, which keeps the ids of its messages from being another's.
     """
     message = next((message for message in outbox.messages if message.is_on_offer), None)
     before = message.nudges if message else ()
-    own = [] if text is None else [Nudge(key, checked(text, is_command=False))]
-    nudges = tuple(sorted([*(nudge for nudge in before if nudge.key != key), *own], key=_order))
+    wanted = {nudge.key: nudge.text for nudge in before if nudge.key not in texts}
+    wanted |= {key: checked(text, is_command=False) for key, text in texts.items() if text is not None}
+    nudges = tuple(Nudge(key, wanted[key]) for key in order if key in wanted)
     if nudges == before:
         return outbox
     if message and not nudges:
@@ -40,7 +40,7 @@ def carrying(outbox: Outbox, key: str) -> list[Message]:
     return [message for message in outbox.messages if message.carries(key)]
 
 
-def left(before: Outbox, after: Outbox, key: Key) -> Message | None:
+def left_queue(before: Outbox, after: Outbox, key: str) -> Message | None:
     """The nudge's message, if it stopped waiting in this step: it was typed, or a person cancelled it.
 
     One that an exit dropped was never anyone's to see, and counts for nothing.
@@ -56,8 +56,3 @@ def is_on_its_way(outbox: Outbox, key: str) -> bool:
 
 def merged(nudges: tuple[Nudge, ...]) -> str:
     return "\n\n".join(nudge.text for nudge in nudges)
-
-
-def _order(nudge: Nudge) -> tuple[bool, str]:
-    """A continuation ends as its owner asked, so it comes last."""
-    return nudge.key == "goal", nudge.key

@@ -90,9 +90,12 @@ class Message:
 
 @dataclass(frozen=True)
 class Hold:
+    """Why something waits: a message, a goal or a task."""
+
     reason: str
     since: float
-    overdue: bool = False
+    overdue: bool = False  # it has lasted so long that someone should be told
+    until: float | None = None  # in wall time, if its end is known
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,7 @@ class Outbox:
     failed_turn: int = 0  # the latest turn whose failure has been acted on
     uncertain: tuple[str, ...] = ()  # the ids of those that a person has yet to retry or give up
     nudged: int = 0  # how many messages of nudges there have been
+    feature_hold: str | None = None  # why a feature lets nothing be typed
 
     @property
     def waiting(self) -> list[Message]:
@@ -182,7 +186,7 @@ def next_message(outbox: Outbox, facts: Facts) -> Message | None:
     """The message to type now, if any."""
     if any(message.is_under_way for message in outbox.messages):
         return None
-    if status.obstacle(facts) or status.holds_own_prompt(facts):
+    if outbox.feature_hold or status.obstacle(facts) or status.holds_own_prompt(facts):
         return None
     free = (message for message in outbox.waiting if not message.held)
     if _awaits_sequel(facts, Timer(facts.now)):
@@ -347,7 +351,7 @@ def _hold(outbox: Outbox, facts: Facts, timer: Timer) -> Hold | None:
         hold = hold_of(waiting[0], outbox)
     else:
         is_typing = any(message.is_under_way for message in outbox.messages) and not facts.turn
-        reason = "working" if is_typing else status.obstacle(facts)
+        reason = "working" if is_typing else outbox.feature_hold or status.obstacle(facts)
         since = outbox.hold.since if outbox.hold and outbox.hold.reason == reason else timer.now
         hold = Hold(reason, since) if reason else None
     if hold and hold.reason in PERSONS_HOLDS and timer.passed(hold.since + DRAFT_PATIENCE):

@@ -9,29 +9,25 @@ from roost.core.fold import fold
 from roost.core.outbox import Message
 from roost.core.session import Session, free_name, relaunched
 from roost.core.signals import Exited, Report, Source
-from roost.core.teams.tasks import Task, after
-from roost.core.teams.team import Notice, Team
 from roost.core.timing import Timer
 
-_RESTORED = "roost's records were restored from a backup"
+RESTORED = "roost's records were restored from a backup"
 
 
 def has_new_commitment(was: Session, now: Session) -> bool:
     """Whether a step holds something that roost acknowledges or acts on, and so must be on the disk first."""
-    return bool(_commitments(now) - _commitments(was)) or now.goal != was.goal
+    return bool(_commitments(now) - _commitments(was))
 
 
 def _commitments(session: Session) -> set[object]:
     """What was merely observed is left out, such as the turn that took a message."""
-    box, pulls = session.outbox, session.pulls
+    box = session.outbox
     return {
         *((m.id, m.fingerprint, m.held, m.typed_at, m.delivery == "cancelled") for m in box.messages),
         *((ask.id, ask.answered_at) for ask in session.facts.asks if ask.answer),
         ("interrupted", box.is_interrupted),
         ("uncertain", *box.uncertain),
         ("stopping", session.facts.stopping),
-        ("following", pulls.follow, pulls.told.attempt),
-        ("linked", *(tracked.pull.id for tracked in pulls.pulls if tracked.is_linked)),
     }
 
 
@@ -77,7 +73,7 @@ def missing(recorded: Iterable[Session], known: Collection[Session]) -> list[Ses
 
 def rewound(session: Session, now: float) -> Session:
     """A session from a backup, with nothing left to type that may have been typed since the backup was made."""
-    facts, goal = session.facts, session.goal
+    facts = session.facts
     # Other turns may have followed the open one. Only a transcript that names each turn can tell which answer is its.
     turn = facts.turn if facts.turn and facts.turn.key and not facts.linked else None
     facts = replace(facts, turn=turn, expected=None, asks=tuple(replace(ask, is_restored=True) for ask in facts.asks))
@@ -89,38 +85,12 @@ def rewound(session: Session, now: float) -> Session:
         return replace(message, delivery="uncertain", held=False, turn=None, ended_at=now)
 
     box = outbox.with_messages(replace(session.outbox, hold=None), tuple(map(doubted, session.outbox.messages)), now)
-    if goal and goal.state == "active":
-        goal = goal.become("paused", "uncertain", now, f"{_RESTORED}, so it may have gone further than they show")
-    return with_automation_held(replace(session, facts=facts, outbox=box, goal=goal), now)
+    return with_automation_held(replace(session, facts=facts, outbox=box), now)
 
 
 def with_automation_held(session: Session, now: float) -> Session:
     """What a wake or a pull request has to say may have been said, so it waits for a person as after an interrupt."""
     return replace(session, outbox=outbox.interrupted(session.outbox, now))
-
-
-def rewound_team(team: Team, now: float) -> Team:
-    """A task with something left to give its worker fails, as one does whose prompt is uncertain."""
-    for task in filter(_may_have_been_sent, team.active):
-        team = _failed(team, task, "uncertain", "its worker may or may not have been given all of it", now)
-    return team
-
-
-def without_orphaned_tasks(team: Team, running: Collection[str], now: float) -> Team:
-    """A worker that has exited or gone since the backup takes no more steps, so nothing else would end its task."""
-    for task in team.active:
-        if task.worker not in running and task.state != "reported":
-            team = _failed(team, task, "exited", "how far its worker got before it exited is not known", now)
-    return team
-
-
-def _failed(team: Team, task: Task, reason: str, words: str, now: float) -> Team:
-    notice = Notice(0, now, "failed", task.id, task.worker_name, task.generation, "", (f"{_RESTORED}, so {words}.",))
-    return team.put(after(task, "failed", now, reason=reason)).told(notice)
-
-
-def _may_have_been_sent(task: Task) -> bool:
-    return task.state in ("queued", "dispatching") or (task.state == "running" and bool(task.unsent))
 
 
 def catching_up(session: Session, recorded: Session, now: float) -> list[Session]:

@@ -1,41 +1,51 @@
-"""The one step that changes a session.
+"""The one step that changes a session, together with the records that watch it.
 
-    reports ──fold──▶ facts ──deciders──▶ outbox, goal, team, pull requests ──▶ alerts, events, the next deadline
+    reports ──fold──▶ facts ──▶ outbox ──▶ each feature in turn ──▶ events, effects, the next deadline
 
 - It is pure. The time is an argument, so a trace replays to the same states.
-- Only the fold changes facts; `fold.py` has its invariants. Deciders read them, and `status.py` derives the state.
-- Deciders never call each other. They meet in the outbox, where each offers its nudges.
-- Nothing is polled. Each rule that waits asks one `Timer`, and the earliest wait is the step's deadline.
-- It does nothing itself. The daemon commits the result, and then does what that calls for, such as `session.chore`.
+- Only the fold changes facts; `fold.py` has its invariants. Features read them, and `status.py` derives the state.
+- Features do not change each other's records. They meet in the outbox, where each offers its nudges.
+- Nothing is polled. Each rule that waits asks a `Timer`, and the earliest wait is the deadline.
+- It does nothing itself. The daemon commits the result, and then types prompts and runs effects.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from roost.core import alerts, automation, events, outbox, state_history
-from roost.core.alerts import Alert, Unsent
+from roost.core import events, nudges, outbox, state_history
 from roost.core.events import Event
+from roost.core.feature import Effect, Outcome, Record, SessionStep, World
 from roost.core.fold import fold
 from roost.core.outbox import Outbox
-from roost.core.pulls import steering, tracking
 from roost.core.session import Session
 from roost.core.signals import Report
 from roost.core.status import note_deadlines, status
-from roost.core.teams.team import Team
 from roost.core.timing import Timer
 
-TOLD_ALERTS = 64
 Change = Callable[[Session], Session]  # what a caller does, or what was learnt outside the launch
+
+
+@dataclass(frozen=True)
+class RecordStep:
+    record: Record[Any]
+    before: Any  # its state in the database, if it has one
+    events: list[tuple[str, Event]]  # each with its session's name
+    effects: list[Effect]  # all that should be running
+    deadline: float | None
+
+    @property
+    def has_changed(self) -> bool:
+        return self.record.state is not self.before and self.record.state != self.before
 
 
 @dataclass(frozen=True)
 class Step:
     session: Session
-    team: Team | None
+    records: list[RecordStep]
     events: list[Event]
-    alerts: list[Alert]  # those that have just become due
-    sending: list[tuple[Alert, Unsent]]  # those that should be on their way now, for the first time or again
-    deadline: float | None  # when to step again, even if nothing is heard
+    instructions: str | None  # for the agent's context
+    deadline: float | None  # when to step again, even if no source reports
 
 
 def of_outbox(change: Callable[[Outbox], Outbox]) -> Change:
@@ -43,8 +53,14 @@ def of_outbox(change: Callable[[Outbox], Outbox]) -> Change:
 
 
 def step(
-    before: Session, reports: Sequence[Report], now: float, change: Change | None = None, team: Team | None = None
+    before: Session,
+    reports: Sequence[Report],
+    now: float,
+    world: World,
+    change: Change | None = None,
+    records: Sequence[Record[Any]] = (),
 ) -> Step:
+    """`change` and `records` are what a caller changes in the session and in records that watch it."""
     facts, deadline = fold(before.facts, reports)
     timer = Timer(now, deadline)
     note_deadlines(facts, timer)
@@ -54,42 +70,60 @@ def step(
     after = replace(before, facts=facts, since=since, outbox=outbox.forget_ended(before.outbox, before.facts))
     if change:
         after = change(after)
-    after, team = _decide(before, after, team, timer)
-    after, due, sending = _alert(after, team, timer)
-    happened = [*events.between(before, after, states, now), *(events.of_alert(alert, now) for alert in due)]
-    return Step(after, team, happened, due, sending, timer.next)
+    box = outbox.exited(after.outbox, now) if after.facts.exit and not before.facts.exit else after.outbox
+    after = replace(after, outbox=outbox.advance(box, after.facts, timer))
+
+    draft = world.draft()
+    for record in records:
+        draft.put(record)
+    after, instructions = _step_features(SessionStep(before, after, draft, timer))
+    draft.sessions[after.spec.id] = after
+    touched = {record.key: record for record in (*records, *draft.watching(after.spec.id))}
+    stepped = [_finish(record, world, draft, now) for record in touched.values()]
+    happened = events.between(before, after, states, now, world.assess(before), draft.assess(after))
+    return Step(after, stepped, happened, instructions, timer.next)
 
 
-def _decide(before: Session, after: Session, team: Team | None, timer: Timer) -> tuple[Session, Team | None]:
-    """The outbox goes first, since the others need to know what became of their last nudges."""
-    facts, spec, now = after.facts, after.spec, timer.now
-    box = outbox.exited(after.outbox, now) if facts.exit and not before.facts.exit else after.outbox
-    advanced = outbox.advance(box, facts, timer)
-    pulls = after.pulls if after.folder == before.folder else tracking.moved(after.pulls, now)
-    pulls = steering.after_turn(pulls, before.facts, facts, now)
-    after, team = automation.steer(before.outbox, replace(after, outbox=advanced, pulls=pulls), team, timer)
-    pulls, box = steering.tell(pulls, facts, before.outbox, after.outbox, spec.id, spec.created_at, now)
-    if box is not advanced:  # a nudge came or went, so the hold may be another
-        box = outbox.advance(box, facts, timer)
-    return replace(after, pulls=pulls, outbox=box), team
+def step_record(record: Record[Any], world: World, now: float) -> RecordStep:
+    """Step a record outside the step of any session."""
+    return _finish(record, world, world.draft(), now)
 
 
-def _alert(
-    session: Session, team: Team | None, timer: Timer
-) -> tuple[Session, list[Alert], list[tuple[Alert, Unsent]]]:
-    """What is needless, or happens while a person is attached, counts as told, so that it does not come later."""
-    facts = session.facts
-    current = [
-        *alerts.current(facts, session.outbox, session.since),
-        *steering.alerts(facts, session.outbox, session.pulls, session.spec.created_at),
-    ]
-    current, needless = automation.alerts(session, team, current)
-    due = [alert for alert in current if alert.key not in session.told and timer.passed(alert.due)]
-    keys = [key for alert in (*needless, *due) for key in (alert.key, *alert.covers)]
-    true, every = {alert.key: alert for alert in current}, tuple(dict.fromkeys([*session.told, *keys]))
-    told = (*(key for key in every[:-TOLD_ALERTS] if key in true), *every[-TOLD_ALERTS:])
-    if facts.watched:
-        return replace(session, told=told, unsent=()), [], []
-    unsent = (*(each for each in session.unsent if each.key in true), *(Unsent(alert.key, timer.now) for alert in due))
-    sending = [(true[each.key], each) for each in unsent if timer.passed(each.retry_at)]
-    return replace(session, told=told, unsent=unsent), due, sending
+def _step_features(step: SessionStep) -> tuple[Session, str | None]:
+    """Put each record's new state in the step's world, and return the new session and its instructions."""
+    id, facts, box, timer = step.session.spec.id, step.session.facts, step.session.outbox, step.timer
+    outcomes: list[Outcome[Any]] = []
+    for feature in step.world.features:
+        offers: dict[str, str | None] = dict.fromkeys(feature.nudge_keys)
+        for record in step.world.watching(id, feature):
+            outcomes.append(outcome := feature.step_session(record.state, step))
+            step.world.put(replace(record, state=outcome.state))
+            offers |= outcome.nudges
+            box = outcome.outbox or box
+        if offers:
+            order = [key for each in step.world.features for key in each.nudge_keys]
+            box = nudges.offer(box, id, offers, order, timer.now)
+        step = _with_outbox(step, box)
+        box = step.session.outbox
+    if (hold := next((outcome.hold for outcome in outcomes if outcome.hold), None)) != box.feature_hold:
+        box = outbox.advance(replace(box, feature_hold=hold), facts, timer)
+    instructions = "\n\n".join(outcome.instructions for outcome in outcomes if outcome.instructions)
+    return replace(step.session, outbox=box), instructions or None
+
+
+def _with_outbox(step: SessionStep, box: Outbox) -> SessionStep:
+    """When a nudge comes or goes, the reason why the outbox waits may change."""
+    if box is step.session.outbox:
+        return step
+    return replace(step, session=replace(step.session, outbox=outbox.advance(box, step.session.facts, step.timer)))
+
+
+def _finish(record: Record[Any], world: World, draft: World, now: float) -> RecordStep:
+    feature, id, timer = record.feature, record.id, Timer(now)
+    before = world.of(feature).get(id)
+    draft.put(record := replace(record, state=feature.step(record.state, draft, timer)))
+    happened = [] if record.state is before else list(feature.events(id, before, record.state, draft, now))
+    if not feature.is_open(record.state):
+        return RecordStep(record, before, happened, effects=[], deadline=None)
+    effects = list(feature.effects(id, record.state, draft, timer))
+    return RecordStep(record, before, happened, effects, timer.next)

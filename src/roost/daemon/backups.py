@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 
 from roost import waiting
+from roost.core.feature import Features
 from roost.store import backup, damage
 from roost.store.database import Database, copies
 
@@ -22,7 +23,8 @@ INTERVAL = 600.0
 
 
 class Backups:
-    def __init__(self, path: str, database: Database, on_damage: Callable[[], None]) -> None:
+    def __init__(self, path: str, database: Database, features: Features, on_damage: Callable[[], None]) -> None:
+        self._features = features
         self._path, self._db, self._on_damage = path, database, on_damage
         self._file, self._folder = os.stat(path), os.stat(os.path.dirname(path))
         self.problem: str | None = None  # why the latest backup failed
@@ -40,7 +42,7 @@ class Backups:
                 with contextlib.suppress(OSError, sqlite3.Error, backup.BadCopy):
                     if self._has_home() and self._is_behind() and self._size() <= damage.CHECKED_AT_START:
                         self._drop_erased()
-                        backup.write(source, self._path)
+                        backup.write(source, self._path, self._features)
                 raise
 
     def check_file(self) -> bool:
@@ -92,7 +94,9 @@ class Backups:
         with contextlib.suppress(OSError, sqlite3.Error):
             if is_routine or self._db.has_erased:  # pruning erases too, and asks for no backup
                 self._drop_erased()
-        work = asyncio.get_running_loop().run_in_executor(None, _write_or_check, source, self._path, stop.is_set)
+        work = asyncio.get_running_loop().run_in_executor(
+            None, _write_or_check, source, self._path, self._features, stop.is_set
+        )
         try:
             failure, found = await asyncio.shield(work)
         finally:
@@ -131,11 +135,11 @@ class Backups:
 
 
 def _write_or_check(
-    source: sqlite3.Connection, path: str, is_cancelled: Callable[[], bool]
+    source: sqlite3.Connection, path: str, features: Features, is_cancelled: Callable[[], bool]
 ) -> tuple[str | None, str | None]:
     """Why the backup failed, and the damage to the database if that is the reason."""
     try:
-        backup.write(source, path, is_cancelled)
+        backup.write(source, path, features, is_cancelled)
     except (OSError, sqlite3.Error, backup.BadCopy) as error:
         source.set_progress_handler(is_cancelled, backup.INSTRUCTIONS_A_STEP)
         try:

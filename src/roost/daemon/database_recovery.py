@@ -14,7 +14,9 @@ from functools import partial
 
 from roost import files
 from roost.core import recovery
+from roost.core.feature import Features
 from roost.daemon import reconciliation
+from roost.daemon.ledger import Ledger
 from roost.errors import RoostError
 from roost.home import Home
 from roost.store import backup, damage, erasing, repair
@@ -29,9 +31,9 @@ log = logging.getLogger(__name__)
 Mend = Callable[[Database], list[str]]  # returns what the person should know
 
 
-def open_database(home: Home) -> Database:
+def open_database(home: Home, features: Features) -> Database:
     try:
-        database = _open(home)
+        database = _open(home, features)
     except (OSError, sqlite3.Error) as error:
         raise RoostError("store_failed", f"cannot open {home.database}: {error}", files.NEEDS_ROOM) from None
     damage.clear_suspicion(home.database)
@@ -40,25 +42,30 @@ def open_database(home: Home) -> Database:
     return database
 
 
-def _open(home: Home) -> Database:
+def _open(home: Home, features: Features) -> Database:
     path, launches = home.database, LaunchRecords(home.launches)
     if not (os.path.exists(path) or os.path.exists(backup.path_of(path)) or launches.by_launch or damage.asides(path)):
         with replacing_database(path) as draft:
             connect(draft, migrations()).close()
     elif problem := _damage(path):
-        _restore(home, launches, problem)
+        _restore(home, features, launches, problem)
     else:
         database = connect(path, migrations())
         try:
-            if not _lacks_records(database, launches):
+            if not _lacks_records(database, features, launches):
                 return database
             database.close()
-            _replace(home, path, "Some records in the database could not be read.", partial(_repair, home, launches))
+            _replace(
+                home,
+                path,
+                "Some records in the database could not be read.",
+                partial(_repair, home, features, launches),
+            )
         except sqlite3.DatabaseError as error:  # a large database has not been checked yet
             database.close()
             if not damage.is_corruption(error):
                 raise
-            _restore(home, launches, str(error))
+            _restore(home, features, launches, str(error))
     return connect(path, migrations())
 
 
@@ -71,22 +78,22 @@ def _damage(path: str) -> str | None:
     return None
 
 
-def _lacks_records(database: Database, launches: LaunchRecords) -> bool:
+def _lacks_records(database: Database, features: Features, launches: LaunchRecords) -> bool:
     recorded = [record.session for record in launches.by_launch.values()]
-    return bool(repair.unreadable(database) or recovery.missing(recorded, list(Records(database).sessions())))
+    return bool(repair.unreadable(database, features) or recovery.missing(recorded, list(Records(database).sessions())))
 
 
-def _restore(home: Home, launches: LaunchRecords, problem: str) -> None:
+def _restore(home: Home, features: Features, launches: LaunchRecords, problem: str) -> None:
     source = backup.path_of(home.database) if backup.is_sound(home.database) else None
     made_at = os.path.getmtime(source) if source else None
 
     def rewind(database: Database) -> list[str]:
         with database:
-            repairs = repair.repair(database, None, clock.now())
+            repairs = repair.repair(database, features, None, clock.now())
             Journal(database).outnumber_lost_events(time.time())
             if made_at:
                 SlackRecords(database).rewind(made_at, time.time())
-        return [*repairs.notes, *reconciliation.reconcile(database, launches, outdated=None)]
+        return [*repairs.notes, *reconciliation.reconcile(Ledger(database, launches, features), outdated=None)]
 
     if made_at:
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(made_at))
@@ -96,14 +103,14 @@ def _restore(home: Home, launches: LaunchRecords, problem: str) -> None:
     _replace(home, source, f"The database was damaged ({problem}). {loss}", rewind)
 
 
-def _repair(home: Home, launches: LaunchRecords, database: Database) -> list[str]:
+def _repair(home: Home, features: Features, launches: LaunchRecords, database: Database) -> list[str]:
     with contextlib.ExitStack() as stack, database:
         source = None
         if backup.is_sound(home.database):
             source = stack.enter_context(damage.reader(backup.path_of(home.database)))
         is_usable = source and damage.format_of(source) == damage.format_of(database)
-        repairs = repair.repair(database, source if is_usable else None, clock.now())
-    return [*repairs.notes, *reconciliation.reconcile(database, launches, repairs.outdated)]
+        repairs = repair.repair(database, features, source if is_usable else None, clock.now())
+    return [*repairs.notes, *reconciliation.reconcile(Ledger(database, launches, features), repairs.outdated)]
 
 
 def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:

@@ -18,6 +18,7 @@ from roost.agents.redaction import Mask
 from roost.core import styled_text
 from roost.core.events import Event
 from roost.core.facts import Facts
+from roost.core.feature import World
 from roost.core.session import Session, Spec, Terminal
 from roost.core.signals import Drawn, Evidence, Json, OwnSignal, Report, Signal, Source, Tick
 from roost.core.step import Step, step
@@ -100,6 +101,7 @@ def replay(lines: Sequence[Json]) -> Iterator[tuple[float, Step]]:
     session = Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start)
     time_passes = Tick(launch["background_limit"], launch.get("wall_offset", 0.0))
     deadline, has_ticks = None, launch.get("has_ticks", False)
+    no_features = World([], {}, {})
     evidence_lines = (line for line in lines if line["src"] not in ("launch", "timeline"))
     batches = [(t, list(batch)) for t, batch in groupby(evidence_lines, key=lambda line: float(line["t"]))]
     for t, batch in batches if has_ticks else [*batches, (lines[-1]["t"] + LINGER, [])]:
@@ -107,10 +109,12 @@ def replay(lines: Sequence[Json]) -> Iterator[tuple[float, Step]]:
             Evidence(start + line.get("at", t), Source(line["src"]), line["data"], line.get("pid")) for line in batch
         ]
         while not has_ticks and deadline is not None and deadline < start + t:
-            taken = step(session, [Report(deadline, Source.ROOST, time_passes)], deadline)
+            taken = step(session, [Report(deadline, Source.ROOST, time_passes)], deadline, no_features)
             yield deadline - start, taken
             session, deadline = taken.session, taken.deadline
-        taken = step(session, [*reports(agent, evidence), Report(start + t, Source.ROOST, time_passes)], start + t)
+        taken = step(
+            session, [*reports(agent, evidence), Report(start + t, Source.ROOST, time_passes)], start + t, no_features
+        )
         session, deadline = taken.session, taken.deadline
         yield t, taken
 

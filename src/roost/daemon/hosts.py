@@ -5,24 +5,19 @@ import contextlib
 import logging
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar
 
 from roost import views, waiting
 from roost.capacity import HOSTS_SHARE, Capacity
-from roost.core.alerts import Alert, Unsent, after_try
 from roost.core.events import Event
 from roost.core.hosts import Host, Known
-from roost.core.pulls.readiness import NEEDS_WORK
 from roost.core.timing import Backoff
-from roost.daemon.alert_sender import AlertSender
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
 from roost.hosts import ssh
 from roost.store.damage import StoreError
-from roost.system.clock import clock
 
 if TYPE_CHECKING:
     from roost.hosts.wire import Wire
@@ -34,12 +29,14 @@ RECONNECTS = Backoff(first=0.25, longest=15.0)
 FIRST_CONTACT_WITHIN = 3.0
 CONTACT_STORED_EVERY = 60.0
 UNREACHABLE = "unreachable"
+# It is given a host's name, its new events and all its sessions, or None for those while it cannot be reached.
+Listener = Callable[[str, Sequence[views.Event], Mapping[str, views.Session] | None], None]
 
 
 class Hosts:
-    def __init__(self, services: Services, alerts: AlertSender) -> None:
-        self.services, self.alerts = services, alerts
-        self._records = services.ledger.host_records
+    def __init__(self, services: Services) -> None:
+        self.services, self._records = services, services.ledger.host_records
+        self.listeners: list[Listener] = []
         self.remotes: dict[str, Remote] = {}
         self.env = dict(os.environ)
         self.capacity = Capacity(HOSTS_SHARE)
@@ -78,9 +75,14 @@ class Hosts:
                 gone = Event(time.time(), "removed", None, "removed", None, "its host was removed")
                 self.services.ledger.journal.add_events(name, [gone])
         remote.task.cancel()
+        self.announce(remote.host.name, [], {})
         remote.wire, remote.is_tried = None, True
         self.remotes.pop(remote.host.name, None)
         self.services.ledger.wake()
+
+    def announce(self, host: str, events: Sequence[views.Event], sessions: Mapping[str, views.Session] | None) -> None:
+        for listener in self.listeners:
+            listener(host, events, sessions)
 
     def commit(self, host: Host, events: Sequence[tuple[str, Event]]) -> None:
         """The events and the host's place in them go together, so none is copied twice."""
@@ -146,7 +148,7 @@ class Remote:
         if self.host.is_lost or self.host.event is None:
             events += [(key, _regained(view, self.host, now)) for key, view in sessions.items()]
         host = replace(self.host, event=update["event_id"], is_lost=False, sessions=_known(sessions.values()))
-        host = _with_alerts(host, heard, sessions)
+        self._hosts.announce(name, heard, sessions)
         if host != self.host or abs(now - host.contact_at) > CONTACT_STORED_EVERY:
             host = replace(host, contact_at=now)
             self._hosts.commit(host, events)
@@ -155,31 +157,15 @@ class Remote:
             log.info("%s is back", name)
         self.host, self.sessions, self.asks, self.home = host, sessions, asks, update["home"]
         self.wire, self.problem, self.is_tried, self.contact_at = wire, None, True, now
-        for event in heard:
-            if event["kind"] == "ask" and event["state"] != "open" and event["subject"]:
-                self._hosts.alerts.withdraw(event["subject"])
-        self._send_alerts()
         if is_news:
             self._services.ledger.wake()
-
-    def _send_alerts(self) -> None:
-        """The host sends an update at least every few seconds, which is often enough for a retry."""
-        events = {str(event["id"]): event for event in self.host.alerts}
-        for unsent in (each for each in self.host.unsent if each.retry_at <= clock.now()):
-            event = events[unsent.key]
-            alert = Alert(unsent.key, event["state"], event["reason"] or "", event["cause"], 0, event["subject"])
-            self._hosts.alerts.send(event["session"], alert, unsent, partial(self._note_try, unsent.key))
-
-    def _note_try(self, key: str, fared: Mapping[str, bool]) -> None:
-        if self._hosts.remotes.get(self.host.name) is self:
-            host = replace(self.host, unsent=after_try(self.host.unsent, key, fared, clock.now()))
-            self._hosts.commit(host, [])
-            self.host = host
 
     def _lose(self, problem: RoostError) -> None:
         if self.problem is None:
             log.warning("%s", problem.message)
         self.wire, self.problem, self.is_tried = None, problem, True
+        with contextlib.suppress(StoreError):
+            self._hosts.announce(self.host.name, [], None)
         if self.host.event is not None and not self.host.is_lost:
             was = {name: view["state"] for name, view in self.sessions.items()}
             events = [
@@ -199,36 +185,10 @@ def _merged(earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]
     return {key: latest[key] for key in present if key in latest}
 
 
-def _with_alerts(host: Host, heard: Sequence[views.Event], sessions: Mapping[str, views.Session]) -> Host:
-    """Add the new alerts, and drop those that are no longer true, as one from while the link was down may be."""
-    new = [event for event in heard if event["kind"] == "alert"]
-    unsent = (*host.unsent, *(Unsent(str(event["id"]), clock.now()) for event in new))
-    events = {str(event["id"]): event for event in (*cast(Sequence[views.Event], host.alerts), *new)}
-    true = {key for key, e in events.items() if e["session"] in sessions and _is_still_true(e, sessions[e["session"]])}
-    unsent = tuple(each for each in unsent if each.key in true)
-    return replace(host, unsent=unsent, alerts=tuple(dict(events[each.key]) for each in unsent))
-
-
 def _known(sessions: Iterable[views.Session]) -> tuple[Known, ...]:
     """By name, so that a change of order is nothing to store."""
     known = (Known(v["name"].partition("/")[2], v["agent"], v["folder"], v["created_at"]) for v in sessions)
     return tuple(sorted(known, key=lambda each: each.name))
-
-
-def _is_still_true(alert: views.Event, session: views.Session) -> bool:
-    if alert["subject"]:
-        return alert["subject"] in session["asks"]
-    pulls, goal = [pull["status"] for pull in session["pull_requests"]], session["goal"]
-    match alert["state"]:
-        case "ready":
-            return "ready" in pulls
-        case "stuck":
-            return any(status in NEEDS_WORK for status in pulls)
-        case "goal_done" | "goal_paused":
-            return goal is not None and f"goal_{goal['state']}" == alert["state"]
-        case "held":
-            return session["hold"] is not None
-    return session["since"] <= alert["at"] and not (alert["state"] == "settled" and session["seen"])
 
 
 def _event(of: views.Event) -> Event:

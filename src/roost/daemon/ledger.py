@@ -1,34 +1,33 @@
-"""The one gate through which a session changes: step, commit, then tell whoever waits."""
+"""The only writer of the database. It takes a step, commits it, and then wakes whoever waits for a change."""
 
 import asyncio
 import contextlib
 import logging
 import sqlite3
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from typing import TypeVar, TypeVarTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, TypeVarTuple
 
 from roost import agents, waiting
-from roost.core import events, recovery
+from roost.core import events, recovery, state_history
 from roost.core.events import Event
+from roost.core.feature import Features, Record, World
 from roost.core.session import Session
 from roost.core.signals import Evidence, Report, Source, Tick
 from roost.core.status import status
-from roost.core.step import Change, Step, step
-from roost.core.teams import steering, verbs
-from roost.core.teams.team import Team
+from roost.core.step import Change, RecordStep, Step, step, step_record
 from roost.daemon import evidence
 from roost.store import erasing, pruning
 from roost.store.damage import StoreError, is_corruption
 from roost.store.database import Database
+from roost.store.features import FeatureRecords
 from roost.store.hosts import HostRecords
 from roost.store.journal import Journal
 from roost.store.launch_backup import LaunchRecord, LaunchRecords
+from roost.store.request_keys import RequestKeys
 from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
 from roost.store.tables import Row
-from roost.store.teams import TeamRecords
 from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
@@ -37,41 +36,95 @@ Ts = TypeVarTuple("Ts")
 Write = Callable[[], None]
 
 
+@dataclass(frozen=True)
+class Update:
+    """What a caller changes in a session's step. All of it commits with the step, or none of it does."""
+
+    change: Change | None = None
+    records: Sequence[Record[Any]] = ()
+    writes: Sequence[Write] = ()
+
+
+NO_UPDATE = Update()
+
+
 class Ledger:
-    def __init__(
-        self,
-        database: Database,
-        beside: LaunchRecords,
-        react: Callable[[Step], None],
-        react_to_team: Callable[[Team | None, Team], None],
-        on_corruption: Callable[[], None],
-    ) -> None:
-        self.beside, self._on_corruption = beside, on_corruption
+    def __init__(self, database: Database, beside: LaunchRecords, features: Features) -> None:
+        self._db, self.beside = database, beside
+        self.records, self.journal = Records(database), Journal(database)
+        self.feature_records, self.request_keys = FeatureRecords(database), RequestKeys(database)
+        self.host_records, self.slack_records = HostRecords(database), SlackRecords(database)
+        self.sessions = {session.spec.id: session for session in self.records.sessions()}
+        self.world = World(features, self.sessions, {each.kind: self.feature_records.load(each) for each in features})
         self.problem: StoreError | None = None  # why transactions fail
         self.behind: set[str] = set()  # the sessions whose latest step could not be stored
-        self._db, self._react, self._react_to_team = database, react, react_to_team
-        self.records, self.journal = Records(database), Journal(database)
-        self.sessions = {session.spec.id: session for session in self.records.sessions()}
-        self.team_records = TeamRecords(database)
-        self.host_records, self.slack_records = HostRecords(database), SlackRecords(database)
-        self.teams = {team.id: team for team in self.team_records.unclosed()}
+        # Called after records have stepped, with the id of the session in whose step they did.
+        self.on_records: Callable[[Sequence[RecordStep], str | None], None] = lambda steps, session: None
+        self.on_corruption: Callable[[], None] = lambda: None
         self._probes: dict[str | None, set[Callable[[], None]]] = {}
 
-    def put(self, session: Session, also: Write | None = None) -> None:
-        """Add a session, or change what no signal is about."""
-        before = self.sessions.get(session.spec.id)
+    def advance(self, id: str, heard: Sequence[Evidence], tick: Tick, now: float, update: Update = NO_UPDATE) -> Step:
+        """Step a session and the records that watch it, and commit the result. If this raises, nothing was."""
+        before = self.sessions[id]
+        if was_outdated := before.facts.outdated:
+            before = replace(before, facts=replace(before.facts, outdated=False))
+        reports = [
+            *evidence.reports(agents.of(before.spec.agent, before.spec.description), heard),
+            Report(now, Source.ROOST, tick),
+        ]
+        taken = step(before, reports, now, self.world, update.change, update.records)
+        after, records = taken.session, [each for each in taken.records if each.has_changed]
+        timeless = replace(after.facts, now=before.facts.now)
+        has_changed = bool(records or taken.events) or replace(after, facts=timeless) != before
+        if not heard and (timeless != before.facts or status(after.facts) != status(before.facts)):
+            heard = [evidence.tick(now)]
+        if heard or update.writes or has_changed:
+            try:
+                with self.transaction(durable=_must_sync(records) or recovery.has_new_commitment(before, after)):
+                    self.records.save(before, after)
+                    self.journal.add_evidence(id, now, heard)
+                    self._add_events((after.spec.name, event) for event in taken.events)
+                    self._write(records, update.writes)
+            except StoreError:
+                self.behind.add(id)
+                if status(after.facts) != status(before.facts):
+                    self.sessions[id] = replace(before, facts=replace(before.facts, outdated=True))
+                    self.wake(id)
+                raise
+        self.behind.discard(id)
+        self.sessions[id] = after
+        after_commit(self._record_beside, after)
+        self._publish(taken.records, id)
+        if has_changed or was_outdated:
+            self.wake(id)
+        return taken
+
+    def put(self, session: Session, *writes: Write) -> None:
+        """Add a session, or replace one without taking a step."""
+        id, now, before = session.spec.id, clock.now(), self.sessions.get(session.spec.id)
         with self.transaction():
             self.records.save(before, session)
             if before is None or before.facts.launch != session.facts.launch:
-                was, now = status(before.facts).state if before else None, status(session.facts)
-                event = Event(time.time(), "state", was, now.state, now.reason, now.rule)
-                self.journal.forget_evidence(session.spec.id)
-                self.journal.add_events(session.spec.name, [event])
-            if also:
-                also()
-        self.sessions[session.spec.id] = session
-        _after_commit(self._record_beside, session)
-        self.wake(session.spec.id)
+                self.journal.forget_evidence(id)
+                happened = [events.of_launch(before, session, now)]
+            else:
+                states = state_history.changes(before.facts, before.since, session.facts, now)
+                happened = events.between(before, session, states, now, *map(self.world.assess, (before, session)))
+            self._add_events((session.spec.name, event) for event in happened)
+            self._write([], writes)
+        self.sessions[id] = session
+        after_commit(self._record_beside, session)
+        self.wake(id)
+
+    def put_record(self, record: Record[Any], *writes: Write) -> None:
+        """Step a record by itself, and commit the result."""
+        taken = step_record(record, self.world, clock.now())
+        if taken.has_changed or writes:
+            with self.transaction(durable=bool(writes) or _must_sync([taken])):
+                self._write([taken], writes)
+        self._publish([taken], None)
+        if taken.has_changed:
+            self.wake()
 
     def place(self, id: str, pane: str, pid: int) -> Session:
         """Note where a launch runs. tmux can be asked again, so a full disk need not leave the agent unobserved."""
@@ -83,6 +136,36 @@ class Ledger:
                 self.put(placed)
         return placed
 
+    def remove(self, id: str) -> None:
+        session = self.sessions[id]
+        self.beside.forget(id)  # first, or a crash would bring the session back
+
+        def delete() -> None:
+            self.journal.forget_evidence(id)
+            self.records.delete(id)
+            self._add_events([(session.spec.name, events.of_removal(session, clock.now()))])
+
+        self.detach(id, delete)
+        del self.sessions[id]
+        self.behind.discard(id)
+        self.wake(id)
+
+    def detach(self, session: str, *writes: Write) -> None:
+        """Take a session out of the records that watch it. Those that cannot go on without it are deleted."""
+        now, kept, deleted = clock.now(), [], []
+        for record in self.world.watching(session):
+            if (state := record.feature.on_session_removed(record.state, session, now)) is None:
+                deleted.append(RecordStep(record, record.state, events=[], effects=[], deadline=None))
+            else:
+                kept.append(step_record(replace(record, state=state), self.world, now))
+        with self.transaction():
+            for each in deleted:
+                self.feature_records.delete(*each.record.key)
+            self._write(kept, writes)
+        self._publish([*kept, *deleted], session)
+        for each in deleted:
+            self.world.forget(each.record)
+
     def prune_some(self, surplus: pruning.Surplus) -> bool:
         with self.transaction(durable=False):
             return pruning.delete_some(self._db, surplus)
@@ -91,57 +174,9 @@ class Ledger:
         with self.transaction(durable=False):
             erasing.erase(self._db, rows)
 
-    def advance(
-        self,
-        id: str,
-        heard: Sequence[Evidence],
-        tick: Tick,
-        now: float,
-        change: Change | None = None,
-        also: Sequence[Write] = (),
-    ) -> Step:
-        """Take a step. Its evidence, facts and events commit together with `also`, or none of them does.
-
-        If it raises, nothing was committed.
-        """
-        before = self.sessions[id]
-        if was_outdated := before.facts.outdated:
-            before = replace(before, facts=replace(before.facts, outdated=False))
-        reports = [
-            *evidence.reports(agents.of(before.spec.agent, before.spec.description), heard),
-            Report(now, Source.ROOST, tick),
-        ]
-        taken = step(before, reports, now, change, team := self.team_of(id))
-        after = taken.session
-        timeless = replace(after.facts, now=before.facts.now)
-        changed = replace(after, facts=timeless) != before
-        if not heard and (timeless != before.facts or status(after.facts) != status(before.facts)):
-            heard = [evidence.tick(now)]
-        changed_team = taken.team if taken.team != team else None
-        if heard or also or changed or changed_team or taken.events:
-            is_durable = bool(changed_team or taken.alerts) or recovery.has_new_commitment(before, after)
-            try:
-                with self.transaction(durable=is_durable):
-                    self.records.save(before, after)
-                    self.journal.add_evidence(id, now, heard)
-                    self.journal.add_events(after.spec.name, [replace(e, at=clock.to_wall(e.at)) for e in taken.events])
-                    self._write_team(changed_team)
-                    for write in also:
-                        write()
-            except StoreError:
-                self.behind.add(id)
-                if status(after.facts) != status(before.facts):
-                    self.sessions[id] = replace(before, facts=replace(before.facts, outdated=True))
-                    self.wake(id)
-                raise
-        self.behind.discard(id)
-        self.sessions[id] = after
-        _after_commit(self._record_beside, after)
-        self._keep_team(changed_team)
-        _after_commit(self._react, taken)
-        if changed or changed_team or taken.events or was_outdated:
-            self.wake(id)
-        return taken
+    def attach_screen(self, message: str, screen: str) -> None:
+        with contextlib.suppress(StoreError), self.transaction(durable=False):
+            self.records.add_screen(message, screen)
 
     @contextlib.contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
@@ -160,7 +195,7 @@ class Ledger:
                 log.error("cannot write to the database: %s", error)
             self.problem = StoreError(error)
             if self.problem.is_corruption:
-                self._on_corruption()
+                self.on_corruption()
             raise self.problem from None
         # A small write can succeed on a disk that is too full for a session's step, and an empty one always does.
         if not self.behind and self._db.total_changes != changes_before:
@@ -171,58 +206,30 @@ class Ledger:
         if not (isinstance(error, sqlite3.Error) and is_corruption(error)):
             return None
         log.error("cannot read the database: %s", error)
-        self._on_corruption()
+        self.on_corruption()
         return StoreError(error)
+
+    def _write(self, records: Sequence[RecordStep], writes: Sequence[Write]) -> None:
+        for each in records:
+            self.feature_records.save(each.record, each.before)
+            self._add_events(each.events)
+        for write in writes:
+            write()
+
+    def _add_events(self, happened: Iterable[tuple[str, Event]]) -> None:
+        for name, event in happened:
+            self.journal.add_events(name, [replace(event, at=clock.to_wall(event.at))])
+
+    def _publish(self, records: Sequence[RecordStep], session: str | None) -> None:
+        for each in records:
+            self.world.keep(each.record)
+        after_commit(self.on_records, records, session)
 
     def _record_beside(self, session: Session) -> None:
         known = self.beside.by_launch.get(session.facts.launch)
         # Once it has exited its files are not read again, and a resume needs all that was learnt from them.
         memory = known.memory if known and not session.facts.exit else self.records.memory(session.spec.id)
         self.beside.keep(LaunchRecord(recovery.essence(session), memory))
-
-    def team_of(self, session: str) -> Team | None:
-        return next((team for team in self.teams.values() if session in [m.id for m in team.members]), None)
-
-    def put_team(self, team: Team, also: Write | None = None) -> None:
-        with self.transaction():
-            self._write_team(team)
-            if also:
-                also()
-        self._keep_team(team)
-        self.wake(team.coordinator.id)
-
-    def _write_team(self, team: Team | None) -> None:
-        if team:
-            self.team_records.save(self.teams.get(team.id), team)
-            for name, event in events.of_team(self.teams.get(team.id), team, time.time()):
-                self.journal.add_events(name, [event])
-
-    def _keep_team(self, team: Team | None) -> None:
-        if team:
-            before = self.teams.get(team.id)
-            self.teams[team.id] = steering.forget_ended(team)
-            if team.state == "closed":
-                del self.teams[team.id]
-            _after_commit(self._react_to_team, before, team)
-
-    def attach_screen(self, message: str, screen: str) -> None:
-        with contextlib.suppress(StoreError), self.transaction(durable=False):
-            self.records.add_screen(message, screen)
-
-    def remove(self, id: str) -> None:
-        session = self.sessions[id]
-        event = Event(time.time(), "removed", status(session.facts).state, "removed", None, "the session was removed")
-        team = (team := self.team_of(id)) and verbs.without(team, id, clock.now())
-        self.beside.forget(id)  # first, or a crash would bring the session back
-        with self.transaction():
-            self._write_team(team)
-            self.journal.forget_evidence(id)
-            self.records.delete(id)
-            self.journal.add_events(session.spec.name, [event])
-        del self.sessions[id]
-        self.behind.discard(id)
-        self._keep_team(team)
-        self.wake(id)
 
     async def until(self, probe: Callable[[], T | None], id: str | None = None) -> T:
         """The probe's first result. It runs within each change to that session, or to any, so misses none."""
@@ -267,7 +274,11 @@ class Ledger:
             attempt()
 
 
-def _after_commit(reaction: Callable[[*Ts], None], *args: *Ts) -> None:
+def _must_sync(records: Sequence[RecordStep]) -> bool:
+    return any(each.record.feature.must_sync(each.before, each.record.state) for each in records)
+
+
+def after_commit(reaction: Callable[[*Ts], None], *args: *Ts) -> None:
     """A failure is only logged. The caller would take it for a failed commit, and repeat or refuse what was done."""
     try:
         reaction(*args)

@@ -6,6 +6,7 @@ import copy
 import json
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import psutil
 
@@ -14,9 +15,9 @@ from roost.agents.base import Collector
 from roost.core import background, deferred_asks
 from roost.core.session import Session
 from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
-from roost.core.step import Change
+from roost.core.step import Step
 from roost.daemon import evidence
-from roost.daemon.ledger import Write
+from roost.daemon.ledger import NO_UPDATE, Update, after_commit
 from roost.daemon.services import Services
 from roost.store.damage import StoreError
 from roost.system import panes, processes
@@ -35,9 +36,12 @@ LAST_LINES = 15
 
 
 class Observer:
-    def __init__(self, services: Services, session: Session, on_news: Callable[[], None]) -> None:
+    def __init__(
+        self, services: Services, session: Session, on_step: Callable[[Step], None], on_news: Callable[[], None]
+    ) -> None:
         assert session.terminal.pid
-        self._services, self._id, self._on_news = services, session.spec.id, on_news
+        self._services, self._id = services, session.spec.id
+        self._on_step, self._on_news = on_step, on_news
         self._pane_pid = session.terminal.pid
         self.spool = Spool(services.home.spool, session.facts.launch)
         self._memory = services.ledger.records.memory(self._id)
@@ -86,7 +90,7 @@ class Observer:
             return False
         return True
 
-    def collect(self, heard: Sequence[Evidence] = (), change: Change | None = None, also: Sequence[Write] = ()) -> None:
+    def collect(self, heard: Sequence[Evidence] = (), update: Update = NO_UPDATE) -> None:
         """Read every source, and take one step with that and with whatever the caller brings."""
         if self._is_closed:
             return
@@ -108,7 +112,7 @@ class Observer:
             hook_files += late
         unstored, self._unstored = self._unstored, []
         try:
-            self._step([*sorted([*unstored, *read], key=lambda piece: piece.at), *heard], now, change, also)
+            self._step([*sorted([*unstored, *read], key=lambda piece: piece.at), *heard], now, update)
         except BaseException:
             self._unstored = unstored
             raise
@@ -125,7 +129,7 @@ class Observer:
     def record(self, signal: OwnSignal) -> None:
         """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
         self.collected_at += 1e-6  # a step of its own in the trace
-        self._step([evidence.own(signal, clock.now())], self.collected_at, None, ())
+        self._step([evidence.own(signal, clock.now())], self.collected_at, NO_UPDATE)
 
     def soon(self) -> None:
         """Collect once this turn of the loop is over: file events come in bursts."""
@@ -158,15 +162,17 @@ class Observer:
         """It gets a copy, since it may move its offsets in place, past what has been committed."""
         return self.agent.collector(copy.deepcopy(self._memory), self._pane_pid, self.session.facts.launched_at)
 
-    def _step(self, heard: list[Evidence], now: float, change: Change | None, also: Sequence[Write]) -> None:
+    def _step(self, heard: list[Evidence], now: float, update: Update) -> None:
         ledger, memory = self._services.ledger, self._collector.memory()
-        writes = [*also, *([lambda: ledger.records.remember(self._id, memory)] if memory != self._memory else [])]
+        if memory != self._memory:
+            update = replace(update, writes=[*update.writes, lambda: ledger.records.remember(self._id, memory)])
         try:
-            taken = ledger.advance(self._id, heard, self._services.tick(), now, change, writes)
+            taken = ledger.advance(self._id, heard, self._services.tick(), now, update)
         except BaseException:  # nothing was committed, so the same files must be read again
             self._collector = self._new_collector()
             raise
         self._memory = memory
+        after_commit(self._on_step, taken)
         if self._is_closed:
             return
         if (

@@ -5,32 +5,28 @@ import contextlib
 import logging
 import os
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any, TypeVar, cast
 
-from roost.alerts import Notifier
-from roost.core import alerts, automation, recovery
-from roost.core.conditions import Result, Run
-from roost.core.pulls.tracking import PullsChange
+from roost.core import recovery
+from roost.core.feature import Effect, Record, RecordKey
 from roost.core.session import Session
 from roost.core.signals import ApprovalDropped, Did, Exited, OwnSignal, Source, Watched
 from roost.core.status import VERDICT_LASTS
-from roost.core.step import Change, Step
-from roost.core.teams import prompts
-from roost.core.teams.team import Team
+from roost.core.step import Change, RecordStep, Step
 from roost.daemon import cleanup, evidence, launching
-from roost.daemon.alert_sender import AlertSender
 from roost.daemon.backups import Backups
-from roost.daemon.checks import Checker
+from roost.daemon.effects import EffectRunner
 from roost.daemon.git_access import GitAccess
 from roost.daemon.hosts import Hosts
 from roost.daemon.in_flight import UnderWay
-from roost.daemon.keyboard import Keyboard
-from roost.daemon.ledger import Ledger, Write
+from roost.daemon.ledger import Ledger, Update, Write
+from roost.daemon.live_session import Live
 from roost.daemon.observer import Observer
-from roost.daemon.pulls import PullObserver
-from roost.daemon.screen_watcher import Eyes, Rota
+from roost.daemon.plugin import Plugin, features_of
+from roost.daemon.screen_watcher import Rota
 from roost.daemon.services import Services
 from roost.home import Home
 from roost.settings import SettingsFile
@@ -43,21 +39,10 @@ from roost.system.file_watcher import FileWatcher
 from roost.system.tmux import Tmux, TmuxError
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 SWEEP_INTERVAL = 1.0
 # File events can be lost, so resting sessions are read in full anyway: one in a sweep, and none more often than this.
 SAFETY_INTERVAL = 30.0
-
-
-@dataclass(frozen=True)
-class Live:
-    observer: Observer
-    eyes: Eyes
-    keyboard: Keyboard
-
-    def close(self) -> None:
-        self.observer.close()
-        self.eyes.close()
-        self.keyboard.close()
 
 
 def restless(observers: Mapping[str, Observer], now: float) -> set[str]:
@@ -70,30 +55,31 @@ def restless(observers: Mapping[str, Observer], now: float) -> set[str]:
 
 
 class Runtime:
-    def __init__(self, home: Home, settings: SettingsFile, database: Database) -> None:
+    def __init__(self, home: Home, settings: SettingsFile, database: Database, plugins: Sequence[Plugin]) -> None:
+        self.plugins = plugins
         self.stopping = asyncio.Event()
+        self.closing = contextlib.AsyncExitStack()
         self.found_corruption = False
-        beside = LaunchRecords(home.launches)
-        self.ledger = Ledger(database, beside, self._react, self._react_to_team, on_corruption=self._give_up)
+        self.ledger = Ledger(database, LaunchRecords(home.launches), features_of(plugins))
+        self.ledger.on_records, self.ledger.on_corruption = self._after_record_steps, self._give_up
         clock.resume(home.clock, *recovery.last_reading(self.ledger.sessions.values()))
         self.services = Services(home, settings, self.ledger, Tmux(home), FileWatcher())
-        self.notifier = Notifier()
-        self.backups = Backups(home.database, database, on_damage=self._give_up)
-        self._alerts = AlertSender(self.services, self.notifier)
-        self.hosts = Hosts(self.services, self._alerts)
+        self.backups = Backups(home.database, database, self.ledger.world.features, on_damage=self._give_up)
+        self.hosts = Hosts(self.services)
         self.live: dict[str, Live] = {}  # by session id
         self.git = GitAccess()
-        self.pulls = PullObserver(self.services, self.git, self.track)
-        self.checker = Checker(self.services, self._take_result)
         self.reserved: set[str] = set()  # the names of sessions that are being made or removed
         self.arranging_worktrees = asyncio.Lock()
         self.started_at = time.time()
         self.under_way = UnderWay()
         self.hears_spool = False
+        handlers = {kind: partial(handler, self) for plugin in plugins for kind, handler in plugin.effects.items()}
+        self._effects = EffectRunner(self.services, handlers, self._take_result)
         self._rota = Rota()
         self._by_launch: dict[str, Live] = {}
-        self._after_exit: dict[str, asyncio.TimerHandle] = {}
-        self._stirred: set[str] = set()  # members who have not stepped since their team changed
+        self._deadlines: dict[RecordKey, asyncio.TimerHandle] = {}  # of records, and of sessions with no observer
+        self._unstepped: set[str] = set()  # sessions that have not stepped since a record that watches them changed
+        self._shared: dict[object, Any] = {}
 
     async def start(self) -> None:
         """Re-adopt every session, so that the first answer is already true."""
@@ -101,75 +87,130 @@ class Runtime:
         self.hears_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
         self.services.keep_running(self.backups.run)
         self.services.spawn(cleanup.discard(self.services, cleanup.strays(self.services)))
+        for plugin in self.plugins:
+            if plugin.on_start:
+                plugin.on_start(self)
         await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
         for id in self.ledger.sessions.keys() - self.live.keys():
-            self._step(id)  # an alert about one that has exited may be unsent
+            self._step(id)  # its records may want effects, such as an alert that is still unsent
+        self._wake_records(slept=0.0)
         self.services.keep_running(self._sweep)
-        self.pulls.start()
         await self.hosts.start()
+        for record in self.ledger.world.records():
+            if not record.sessions:
+                self._step_record(record)
 
     async def close(self) -> None:
         for live in self.live.values():
             live.close()
         for task in self.services.tasks:
             task.cancel()
+        for timer in self._deadlines.values():
+            timer.cancel()
         await asyncio.gather(*self.services.tasks, return_exceptions=True)
-        await self.pulls.github.close()
+        await self.closing.aclose()
         self.services.watcher.close()
+
+    def service(self, kind: Callable[["Runtime"], T]) -> T:
+        """This daemon's one instance of a feature's class, such as a client of an outside service."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        return cast(T, self._shared[kind])
+
+    def observe(self, id: str, pane: str, pid: int) -> Live:
+        session = self.ledger.place(id, pane, pid)
+        self._set_deadline(("session", id), None, self._step, id)
+        live = self.live[id] = self._by_launch[session.facts.launch] = Live(
+            self.services, session, self._rota, self._after_exit
+        )
+        return live
+
+    def tell(
+        self,
+        id: str,
+        *signals: OwnSignal,
+        change: Change | None = None,
+        records: Sequence[Record[Any]] = (),
+        also: Sequence[Write] = (),
+    ) -> Session:
+        """Step a session, live or not, with what a caller did. All of that commits together."""
+        now, update = clock.now(), Update(change, records, also)
+        heard = [evidence.own(signal, now) for signal in signals]
+        if live := self.live.get(id):
+            live.observer.collect(heard, update)
+        else:
+            self._keep_deadline(self.ledger.advance(id, heard, self.services.tick(), now, update))
+        return self.ledger.sessions[id]
+
+    def put(self, record: Record[Any], *also: Write) -> None:
+        """Add or change a record. Its sessions step at once, so no prompt that it has withdrawn can still be typed."""
+        if first := next((id for id in record.sessions if id in self.ledger.sessions), None):
+            self.tell(first, records=[record], also=also)
+        else:
+            self.ledger.put_record(record, *also)
+        self._step_unstepped()
 
     def _give_up(self) -> None:
         self.found_corruption = True
         damage.suspect(self.services.home.database)
         self.stopping.set()
 
-    def observe(self, id: str, pane: str, pid: int) -> Live:
-        session = self.ledger.place(id, pane, pid)
-        observer = Observer(self.services, session, on_news=lambda: eyes.on_news())
-        eyes = Eyes(self.services, observer, self._rota)
-        live = Live(observer, eyes, Keyboard(self.services, observer, eyes))
-        self.live[id] = self._by_launch[session.facts.launch] = live
-        return live
+    def _after_record_steps(self, steps: Sequence[RecordStep], session: str | None) -> None:
+        """Run the effects that the records now want, keep their deadlines, and let their other sessions catch up."""
+        for each in steps:
+            record = each.record
+            self._effects.reconcile(record.key, each.effects)
+            self._set_deadline(record.key, each.deadline, self._step_record, record)
+            if each.has_changed:
+                watched_before = () if each.before is None else record.feature.watches(record.id, each.before)
+                self._unstepped |= {*watched_before, *record.sessions}
+        self._unstepped.discard(session or "")
+        if self._unstepped:
+            asyncio.get_running_loop().call_soon(self._step_unstepped)
 
-    def tell(self, id: str, *signals: OwnSignal, change: Change | None = None, also: Sequence[Write] = ()) -> Session:
-        """Apply what a caller did to a session, live or not."""
-        now = clock.now()
-        heard = [evidence.own(signal, now) for signal in signals]
-        if live := self.live.get(id):
-            live.observer.collect(heard, change, also)
-        else:
-            self.ledger.advance(id, heard, self.services.tick(), now, change, also)
-        return self.ledger.sessions[id]
+    def _take_result(self, key: RecordKey, effect: Effect, result: object) -> None:
+        feature = next(each for each in self.ledger.world.features if each.kind == key[0])
+        state = feature.on_result(self.ledger.world.of(feature)[key[1]], effect, result, clock.now())
+        self.put(Record(feature, key[1], state))
 
-    def track(self, id: str, change: PullsChange) -> None:
-        self.tell(id, change=lambda session: replace(session, pulls=change(session.pulls)))
+    def _wake_records(self, slept: float) -> None:
+        for record in self.ledger.world.records():
+            latest = self.ledger.world.of(record.feature).get(record.id)
+            if latest is not None and (state := record.feature.on_wake(latest, slept, clock.now())) is not latest:
+                with contextlib.suppress(StoreError):
+                    self.put(replace(record, state=state))
 
-    def put_team(self, team: Team, also: Write | None = None) -> None:
-        """Its members step before anything else runs, so no prompt that the change withdrew can still be typed."""
-        self.ledger.put_team(team, also)
-        self._step_members()
+    def _step_record(self, record: Record[Any]) -> None:
+        try:
+            self.ledger.put_record(replace(record, state=self.ledger.world.of(record.feature)[record.id]))
+        except StoreError:
+            self._set_deadline(record.key, clock.now() + SWEEP_INTERVAL, self._step_record, record)
 
-    def _take_result(self, id: str, run: Run, result: Result) -> None:
-        team = self.ledger.team_of(id)
-        if team and (task := team.task_of(id)) and task.id == run.subject:
-            self.put_team(team.put(replace(task, result=result)))
-        elif id in self.ledger.sessions:
-            self.tell(id, change=lambda session: automation.with_result(session, run.subject, result))
-
-    def _react_to_team(self, before: Team | None, team: Team) -> None:
-        if not self._stirred:
-            asyncio.get_running_loop().call_soon(self._step_members)
-        self._stirred |= {member.id for each in (before or team, team) for member in each.members}
-
-    def _step_members(self) -> None:
-        stirred, self._stirred = self._stirred, set()
-        for id in stirred:
+    def _step_unstepped(self) -> None:
+        for id in list(self._unstepped):
+            self._unstepped.discard(id)
             self._step(id)
 
     def _step(self, id: str) -> None:
-        """With nobody to tell if that cannot be stored. The sweep then tries again."""
+        """Step a session on nobody's behalf. If that cannot be stored, the sweep tries again."""
         if id in self.ledger.sessions:
             with contextlib.suppress(StoreError):
                 self.tell(id)
+
+    def _after_exit(self, taken: Step) -> None:
+        del self.live[taken.session.spec.id], self._by_launch[taken.session.facts.launch]
+        self._keep_deadline(taken)
+
+    def _keep_deadline(self, taken: Step) -> None:
+        """A session that has exited has no observer to do this."""
+        id = taken.session.spec.id
+        self._set_deadline(("session", id), taken.deadline if taken.session.facts.exit else None, self._step, id)
+
+    def _set_deadline(self, key: RecordKey, at: float | None, step: Callable[[T], None], subject: T) -> None:
+        if timer := self._deadlines.pop(key, None):
+            timer.cancel()
+        if at is not None:
+            self._deadlines[key] = asyncio.get_running_loop().call_later(at - clock.now(), step, subject)
 
     async def _adopt(self, id: str) -> None:
         if not (place := await self._locate(id)):
@@ -201,36 +242,8 @@ class Runtime:
             # It has never been seen, so there is no last verdict to keep.
             heard = evidence.own(Exited(None), now) if error.is_gone else evidence.unseen(error, now - VERDICT_LASTS)
             with contextlib.suppress(StoreError):
-                self.ledger.advance(id, [heard], tick, now)
+                self._keep_deadline(self.ledger.advance(id, [heard], tick, now))
             return None
-
-    def _react(self, taken: Step) -> None:
-        session, id = taken.session, taken.session.spec.id
-        live = self.live.get(id)
-        self.pulls.consider(session)
-        self.checker.consider(session)
-        for alert, unsent in taken.sending:
-            self._alerts.send(session.spec.name, alert, unsent, partial(self._note_alert, id, alert.key))
-        for event in taken.events:
-            if event.kind == "ask" and event.state != "open" and event.subject:
-                self._alerts.withdraw(event.subject)
-            if event.kind == "message" and event.state == "uncertain" and event.subject and live:
-                self.ledger.attach_screen(event.subject, live.eyes.text)
-        if live and session.facts.exit:
-            del self.live[id], self._by_launch[session.facts.launch]
-            live.close()
-            live.observer.spool.clear()
-        elif live:
-            live.observer.spool.write_role(prompts.role(taken.team, id) if taken.team else None)
-            live.keyboard.do_chores()
-        if timer := self._after_exit.pop(id, None):
-            timer.cancel()
-        if session.facts.exit and taken.deadline:  # it has no observer to keep its deadlines
-            self._after_exit[id] = asyncio.get_running_loop().call_later(taken.deadline - clock.now(), self._step, id)
-
-    def _note_alert(self, id: str, key: str, fared: Mapping[str, bool]) -> None:
-        if id in self.ledger.sessions:
-            self.tell(id, change=lambda now: replace(now, unsent=alerts.after_try(now.unsent, key, fared, clock.now())))
 
     def _on_spool_file(self, name: str) -> None:
         launch, _, kind = name.partition(".")
@@ -262,7 +275,7 @@ class Runtime:
             await asyncio.sleep(SWEEP_INTERVAL)
             before, tick = tick, self.services.tick()
             if tick.wall_offset > before.wall_offset:
-                self.pulls.refresh_neglected(slept=tick.wall_offset - before.wall_offset)
+                self._wake_records(slept=tick.wall_offset - before.wall_offset)
             observers = {id: live.observer for id, live in self.live.items()}
             due = restless(observers, clock.now()) if self.hears_spool and tick == before else observers
             for id in {*due, *self.ledger.behind}:

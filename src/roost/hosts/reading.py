@@ -18,11 +18,10 @@ from pydantic import TypeAdapter, ValidationError
 from typing_extensions import is_typeddict
 
 from roost import views
-from roost.core.goals.goal import GoalState
-from roost.core.pulls.facts import CheckState, PullState, Verdict
-from roost.core.pulls.readiness import PullStatus
 from roost.core.signals import Json
 from roost.views.common import REFERENCE
+from roost.views.goals import GoalState
+from roost.views.pulls import CheckState, PullState, PullStatus, Verdict
 
 # None of these claims a success, so nothing is merged or taken for done on a word that is not understood.
 SUBSTITUTES: dict[object, str] = {

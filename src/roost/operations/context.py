@@ -12,14 +12,27 @@ from typing import Any, TypeVar
 
 from roost.core import authority
 from roost.core.authority import Caller, Right
+from roost.core.feature import World
 from roost.core.session import Session
 from roost.core.text import short_id
 from roost.daemon.ledger import Ledger
-from roost.daemon.runtime import Live, Runtime
+from roost.daemon.live_session import Live
+from roost.daemon.plugin import Plugin
+from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
 from roost.system import login
 
-__all__ = ["Context", "Env", "Runtime", "identify", "identify_session", "new_id", "new_token", "settings_problem"]
+__all__ = [
+    "Context",
+    "Env",
+    "Plugin",
+    "Runtime",
+    "identify",
+    "identify_session",
+    "new_id",
+    "new_token",
+    "settings_problem",
+]
 T = TypeVar("T")
 # The environment variables that came with a call. Not every caller sends them.
 Env = Mapping[str, str] | None
@@ -36,6 +49,10 @@ class Context:
     @property
     def ledger(self) -> Ledger:
         return self.runtime.ledger
+
+    @property
+    def world(self) -> World:
+        return self.runtime.ledger.world
 
     def session(self, name: str, right: Right) -> Session:
         """Find a session of this machine by name, and require that the caller has this right over it."""

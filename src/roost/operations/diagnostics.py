@@ -2,20 +2,20 @@
 
 import asyncio
 import contextlib
+import glob
 import os
 import shutil
 from collections.abc import Mapping
+from itertools import chain
 
 from roost import agents, views
 from roost.core import authority
-from roost.core.alerts import Alert
 from roost.core.facts import Facts
 from roost.core.session import Session
 from roost.core.signals import Json, Source
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
-from roost.errors import RoostError
-from roost.operations import catalogue, key_checks, repository_checks, tmux_checks
+from roost.operations import catalogue, key_checks, tmux_checks
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, judged, off, passed
 from roost.store import backup, damage
@@ -104,20 +104,24 @@ async def doctor(ctx: Context, env: Env) -> list[views.Check]:
     env = launching.without_session(os.environ if env is None else env)
     checking_tmux = tmux_checks.checks(ctx.runtime.services.tmux, env)
     of_tmux, git_check, listed = await asyncio.gather(checking_tmux, _git(env), catalogue.list_all(ctx, env))
-    repositories = [*await repository_checks.pull_requests(ctx, env), *repository_checks.stray_worktrees(ctx)]
+    of_features = [await plugin.doctor(ctx.runtime, ctx.caller, env) for plugin in ctx.runtime.plugins if plugin.doctor]
     keys = key_checks.checks(ctx, env, [agent["name"] for agent in listed if agent["path"]])
     own = [_settings(ctx), _database(ctx), _backup(ctx), _disk(ctx)]
-    return [*own, *of_tmux, git_check, *_agents(listed), *keys, _file_events(ctx), *_sources(ctx), *repositories]
+    checks = [*own, *of_tmux, git_check, *_agents(listed), *keys, _file_events(ctx), *_sources(ctx)]
+    return [*checks, *chain(*of_features), *_stray_worktrees(ctx)]
 
 
-async def test_alerts(ctx: Context) -> list[views.Check]:
-    authority.require(ctx.caller, "administer")
-    alert = Alert("test", "test", "alerts work", "This is a test.", due=0)
-    results = await ctx.runtime.notifier.send(ctx.runtime.services.settings.valid().alerts, "roost", alert)
-    if not results:
-        raise RoostError("no_targets", "no alert target is turned on", "See [alerts] in the settings.")
-    hint = "Mend it, or turn it off under [alerts] in the settings."
-    return [judged(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
+def _stray_worktrees(ctx: Context) -> list[views.Check]:
+    """A daemon that is killed while it sets one up leaves it behind."""
+    home = os.path.realpath(ctx.runtime.services.home.worktrees)
+    used = {
+        each.spec.worktree.path if each.spec.worktree else each.spec.folder for each in ctx.ledger.sessions.values()
+    }
+    strays = sorted(set(glob.glob(os.path.join(glob.escape(home), "*", "*"), include_hidden=True)) - used)
+    if not strays or ctx.runtime.reserved:
+        return []
+    hint = "`git -C FOLDER worktree remove .` removes one that is clean."
+    return [failed("worktrees", f"no session has {', '.join(strays)}", hint)]
 
 
 def _settings(ctx: Context) -> views.Check:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from roost import views
 from roost.core import authority
 from roost.core.hosts import Host, Known
-from roost.core.session import checked_name, rank
+from roost.core.session import checked_name
+from roost.core.session_status import rank
 from roost.daemon.hosts import UNREACHABLE, Remote
 from roost.errors import RoostError
 from roost.operations.context import Context, Env

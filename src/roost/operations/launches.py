@@ -50,7 +50,7 @@ async def _spawn(ctx: Context, session: Session, wish: launching.Wish, token: st
     services, id = ctx.runtime.services, session.spec.id
     try:
         command, memory = launching.prepare(services, session, wish, token)
-        ctx.ledger.put(session, also=lambda: ctx.ledger.records.remember(id, memory))
+        ctx.ledger.put(session, lambda: ctx.ledger.records.remember(id, memory))
         if prompt is not None:
             messages.post(ctx, session, prompt)
         pane, pid = await services.tmux.start(session.facts.launch, session.spec.name, command)

@@ -1,11 +1,13 @@
 """Queues prompts in a session's outbox, manages them there, and waits for their turns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from roost import agents, views
 from roost.core import authority, outbox, turns
 from roost.core.facts import Turn
+from roost.core.feature import Record
 from roost.core.outbox import Message
 from roost.core.session import Session
 from roost.core.status import blocks_turn, is_settled, status
@@ -44,14 +46,15 @@ def post(
     key: str | None = None,
     is_command: bool = False,
     retry_of: str | None = None,
-    along: Callable[[Session, str], Session] = lambda session, id: session,
+    records: Callable[[str], Sequence[Record[Any]]] = lambda id: (),
 ) -> str:
-    """`along` is given the message's id, and what it changes commits with the message."""
+    """Queue a message. `records` is given its id, and returns records that commit with it."""
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
     new = replace(new, retry_of=retry_of)
     ctx.runtime.tell(
         session.spec.id,
-        change=lambda now: along(replace(now, outbox=outbox.post(now.outbox, new)), new.id),
+        change=of_outbox(lambda box: outbox.post(box, new)),
+        records=records(new.id),
         also=[lambda: ctx.ledger.records.add_text(new.id, text, key)],
     )
     return new.id

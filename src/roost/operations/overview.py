@@ -8,11 +8,11 @@ from collections.abc import AsyncGenerator, Callable
 from typing import get_args
 
 from roost import views, waiting
-from roost.core.events import EventKind
 from roost.core.session import Session
 from roost.operations import feed, hosts, serializers, waits
 from roost.operations.context import Context
 from roost.system.clock import clock
+from roost.views.events import EventKind
 
 # A viewer that hears nothing for longer knows that its connection has gone.
 HEARTBEAT = 5.0
@@ -71,8 +71,8 @@ class _Listing:
 
     def current(self) -> dict[str, views.Session]:
         ledger = self._ctx.ledger
-        # A session's view also names its parent and its team, and its times move when the wall clock is set back.
-        surroundings = (list(ledger.sessions), [team.members for team in ledger.teams.values()], clock.offset)
+        # A session's view also names its parent, and its times move when the wall clock is set back.
+        surroundings = (list(ledger.sessions), clock.offset)
         if surroundings != self._surroundings:
             self._surroundings, self._known = surroundings, {}
         for id, session in ledger.sessions.items():

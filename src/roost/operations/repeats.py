@@ -9,9 +9,8 @@ from weakref import WeakValueDictionary
 from roost import views
 from roost.core.request_key import RequestKey
 from roost.core.text import short_id
-from roost.operations import goals, serializers
+from roost.operations import serializers
 from roost.operations.context import Context
-from roost.views.goals import Goal
 
 _locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
@@ -32,9 +31,3 @@ def session(ctx: Context, key: RequestKey | None) -> views.Session | None:
     """The session that was started with this key, until it is removed."""
     found = next((each for each in ctx.ledger.sessions.values() if key and key.repeats(each.spec.key)), None)
     return serializers.session(ctx.runtime, found) if found else None
-
-
-def goal(ctx: Context, name: str, key: RequestKey | None) -> Goal | None:
-    """The session's latest goal, if that was started with this key."""
-    latest = ctx.session(name, "aim").goal
-    return goals.show(ctx, name) if key and latest and key.repeats(latest.key) else None

@@ -1,17 +1,18 @@
 """The core's records as the public JSON. All of it is derived here, on read."""
 
+from typing import cast
+
 from roost import agents, views
 from roost.core import answers, background, outbox
 from roost.core.events import Event
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Hold
-from roost.core.pulls import readiness
 from roost.core.requests import Answer
-from roost.core.session import Session, move, shown
+from roost.core.session import Session
+from roost.core.session_status import move, shown_status
 from roost.core.status import obstacle, status
 from roost.core.worktrees import Worktree
 from roost.daemon.runtime import Runtime
-from roost.operations import presenting_automation, presenting_pulls
 from roost.store.sessions import StoredMessage
 from roost.system.clock import clock
 
@@ -20,9 +21,9 @@ def session(runtime: Runtime, of: Session) -> views.Session:
     spec, facts, now = of.spec, of.facts, status(of.facts)
     holding, exit = background.holding(facts), facts.exit
     parent = runtime.ledger.sessions.get(spec.ancestors[-1]) if spec.ancestors else None
-    team = runtime.ledger.team_of(spec.id)
+    assessment = runtime.ledger.world.assess(of)
     used, made = runtime.ledger.records.tokens(spec.id)
-    return {
+    view: views.Session = {
         "name": spec.name,
         "host": None,
         "agent": spec.agent,
@@ -31,8 +32,8 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "state": now.state,
         "reason": now.reason,
         "since": clock.to_wall(of.since),
-        "status": shown(of),
-        "move": move(of),
+        "status": cast(views.Shown, shown_status(of, assessment)),
+        "move": move(of, assessment),
         "seen": not facts.unseen,
         "accepts_input": obstacle(facts) is None and "send" in agents.of(spec.agent, spec.description).capabilities,
         "background": [
@@ -49,8 +50,8 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "tmux": {"socket": runtime.services.home.tmux_socket, "pane": of.terminal.pane},
         "pid": None if facts.exit else facts.pid,
         "conversation": facts.conversation,
-        "goal": presenting_automation.goal(of.goal, spec.name) if of.goal else None,
-        "team": team.name if team else None,
+        "goal": None,
+        "team": None,
         "parent": parent.spec.name if parent else None,
         "created_at": spec.created_at,
         "attached": facts.watched,
@@ -67,12 +68,16 @@ def session(runtime: Runtime, of: Session) -> views.Session:
             "context_tokens": facts.context_tokens,
             "context_window": facts.context_window,
         },
-        "branch": _branch(of),
+        "branch": spec.worktree.branch if spec.worktree and of.folder == spec.folder else None,
         "worktree": _worktree(spec.worktree) if spec.worktree else None,
         "changes": None,
         "changes_problem": None,
-        "pull_requests": [presenting_pulls.summary(standing) for standing in readiness.standings(of.pulls)],
+        "pull_requests": [],
     }
+    for plugin in runtime.plugins:
+        if plugin.session_json:
+            view |= cast(views.Session, plugin.session_json(runtime, of))
+    return view
 
 
 def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
@@ -160,7 +165,7 @@ def event(id: int, session_name: str, of: Event) -> views.Event:
         "id": id,
         "at": of.at,
         "session": session_name,
-        "kind": of.kind,
+        "kind": cast(views.EventKind, of.kind),
         "subject": of.subject,
         "previous": of.previous,
         "state": of.state,
@@ -179,12 +184,6 @@ def _answer(given: Answer) -> views.Answer:
         "mode": given.mode,
         "fields": given.fields,
     }
-
-
-def _branch(of: Session) -> str | None:
-    if of.pulls.checkout:
-        return of.pulls.checkout.branch
-    return of.spec.worktree.branch if of.spec.worktree and of.folder == of.spec.folder else None
 
 
 def _worktree(of: Worktree) -> views.worktrees.Worktree:

@@ -4,13 +4,13 @@ import signal
 
 from roost import agents, views
 from roost.core import authority, outbox, styled_text
-from roost.core.session import Session, urgency
+from roost.core.session import Session
 from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
 from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import hosts, pulls, relaying, serializers, worktrees
+from roost.operations import hosts, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
 from roost.system import processes
@@ -21,15 +21,14 @@ from roost.system.tmux import TmuxError
 def list_all(ctx: Context) -> list[views.Session]:
     """List the sessions here and on other hosts, the most urgent first."""
     authority.require(ctx.caller, "observe")
-    local = sorted(ctx.ledger.sessions.values(), key=urgency)
-    return hosts.with_sessions(ctx, [serializers.session(ctx.runtime, session) for session in local])
+    return hosts.with_sessions(ctx, [serializers.session(ctx.runtime, each) for each in ctx.ledger.sessions.values()])
 
 
 async def show(ctx: Context, name: str) -> views.Session:
     work = await worktrees.work_of(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
     view = serializers.session(ctx.runtime, session)
-    pulls.mark_shown(ctx, session, view["pull_requests"])
+    mark_shown(ctx, session, view)
     branch = work.branch if work.branch or work.changes else view["branch"]
     return view | {"branch": branch, "changes": work.changes, "changes_problem": work.problem}
 
@@ -39,6 +38,12 @@ def read(ctx: Context, name: str) -> views.Reading:
     session = ctx.session(name, "observe")
     mark_seen(ctx, session)
     return {"name": name, "text": session.facts.last_answered.answer if session.facts.last_answered else None}
+
+
+def mark_shown(ctx: Context, session: Session, view: views.Session) -> None:
+    for plugin in ctx.runtime.plugins:
+        if plugin.on_shown:
+            plugin.on_shown(ctx.runtime, ctx.caller, session, view)
 
 
 def mark_seen(ctx: Context, session: Session) -> None:
@@ -173,7 +178,9 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
         listed = (serializers.message(ctx.runtime, each) for each in stored if _may_be_unsent(each.message))
         unsent = [message for message in listed if not message["retried_as"]]
         ctx.ledger.remove(session.spec.id)
-    ctx.runtime.pulls.github.tokens.forget(session.spec.id)
+    for plugin in ctx.runtime.plugins:
+        if plugin.on_remove:
+            plugin.on_remove(ctx.runtime, session.spec.id)
     ctx.runtime.git.forget(session.spec.id)
     await launching.discard(ctx.runtime.services, session)
     return {**view, **left, "cancelled": unsent}

@@ -9,7 +9,6 @@ from roost import views
 from roost.core import authority
 from roost.core.facts import Turn
 from roost.core.session import Session
-from roost.core.teams.team import Team
 from roost.errors import RoostError
 from roost.operations import starting, worktrees
 from roost.operations.context import Context, Env
@@ -109,11 +108,6 @@ def find(ctx: Context, id: str) -> Session | None:
 def session_ids(ctx: Context) -> set[str]:
     authority.require(ctx.caller, "observe")
     return set(ctx.ledger.sessions)
-
-
-def team_of(ctx: Context, id: str) -> Team | None:
-    authority.require(ctx.caller, "observe")
-    return ctx.ledger.team_of(id)
 
 
 def wall_time(moment: float) -> float:

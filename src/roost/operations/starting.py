@@ -17,7 +17,7 @@ from roost.core.request_key import RequestKey
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations import approvals, launches, pulls, serializers, worktrees
+from roost.operations import approvals, launches, serializers, worktrees
 from roost.operations.context import Context, Env, new_id
 from roost.operations.process_args import check_words
 from roost.settings import Profile
@@ -126,7 +126,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     except RoostError as error:
         if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
             restored = replace(before, outbox=ctx.current(before).outbox)  # something may have been sent meanwhile
-            ctx.ledger.put(restored, also=lambda: ctx.ledger.records.remember(spec.id, memory))
+            ctx.ledger.put(restored, lambda: ctx.ledger.records.remember(spec.id, memory))
         raise
     await launching.discard(ctx.runtime.services, before)
     return serializers.session(ctx.runtime, ctx.current(session))
@@ -173,11 +173,12 @@ async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> lau
 
 
 def _for_session(ctx: Context, spec: Spec, wish: launching.Wish) -> launching.Wish:
-    """roost sees git and GitHub as the agent does, and so has its filters and can tell its own comments."""
+    """roost runs git in the agent's environment, and so has the same filters."""
     env = with_safe_directory(wish.env, spec.worktree) if spec.worktree else wish.env
     ctx.runtime.git.remember(spec.id, env)
-    pulls.offer_token(ctx, env)
-    ctx.runtime.pulls.github.tokens.assign(spec.id, env)
+    for plugin in ctx.runtime.plugins:
+        if plugin.on_launch:
+            plugin.on_launch(ctx.runtime, ctx.caller, spec.id, env)
     return replace(wish, env=env)
 
 

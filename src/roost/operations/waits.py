@@ -8,12 +8,15 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from roost import views
 from roost.core import authority
-from roost.core.events import EventKind
 from roost.core.outbox import PERSONS_HOLDS
-from roost.core.session import Session, Shown, has_reached, is_beyond
+from roost.core.session import Session
+from roost.core.session_status import has_reached, is_unreachable
 from roost.errors import RoostError
-from roost.operations import hosts, pulls, relaying, serializers
+from roost.operations import hosts, relaying, serializers
 from roost.operations.context import Context, Runtime
+from roost.operations.sessions import mark_shown
+from roost.views.events import EventKind
+from roost.views.sessions import Shown
 
 PERSONS_MOVE_OR_DONE: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
 PAGE = 1000
@@ -54,7 +57,7 @@ async def wait(
         )
         reached = [wait.result() for wait in waits if wait.done()]
         for view in (view for view in reached if view["name"] in sessions):
-            pulls.mark_shown(ctx, sessions[view["name"]], view["pull_requests"])
+            mark_shown(ctx, sessions[view["name"]], view)
         if "idle" in states:
             hosts.require_holds_understood(ctx, follower_version, reached)
         return reached
@@ -86,7 +89,9 @@ async def _wait_for(
 
     def reached() -> views.Session | None:
         now = ctx.current(session)
-        if has_reached(now, states) or is_beyond(now, states) or (live and matches and matches(live.eyes.text)):
+        assessment = ctx.world.assess(now)
+        is_over = has_reached(now, assessment, states) or is_unreachable(now, assessment, states)
+        if is_over or (live and matches and matches(live.eyes.text)):
             return serializers.session(ctx.runtime, now)
         return None
 

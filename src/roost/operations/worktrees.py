@@ -15,6 +15,7 @@ from roost.core.session import Session
 from roost.core.worktrees import Commit, UnsavedWork, Worktree, refusal, restoring
 from roost.daemon import launching
 from roost.errors import RoostError
+from roost.operations import serializers
 from roost.operations.context import Context, new_id
 from roost.system import changes, trash, unsaved_work, worktree_setup, worktrees
 from roost.system.git import Git, checkout_root
@@ -140,7 +141,8 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
         if not await git.query("rev-parse", "--git-dir"):
             return left
         worktrees.require_unlocked(worktree)
-        merged = [tracked.pull.head for tracked in session.pulls.pulls if tracked.pull.state == "merged"]
+        pulls = serializers.session(ctx.runtime, session)["pull_requests"]
+        merged = [pull["head"] for pull in pulls if pull["status"] == "merged"]
         work = await unsaved_work.find(git, worktree, merged)
         if work and not force:
             raise refusal(session.spec.name, work)

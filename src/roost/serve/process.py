@@ -16,8 +16,10 @@ from roost.api import app, tool_port
 from roost.api.listener import Listener
 from roost.daemon import cleanup, database_recovery, launching
 from roost.daemon.home_repair import HomeRepair
+from roost.daemon.plugin import features_of
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
+from roost.features.registry import PLUGINS
 from roost.home import Home
 from roost.settings import SettingsFile
 from roost.slack.switch import SlackSwitch
@@ -41,7 +43,7 @@ def _websocket_protocol(**options: Any) -> asyncio.Protocol:
 
 
 def _api_listener(runtime: Runtime, board: WebSwitch, slack: SlackSwitch) -> Listener:
-    api = app.create(runtime, board, slack)
+    api = app.create(runtime, runtime.plugins, board, slack)
     api.add_api_websocket_route(routes.router.prefix + routes.TERMINAL, routes.use_terminal)
     return Listener(api, share=capacity.SOCKET_SHARE, ws=cast(type[asyncio.Protocol], _websocket_protocol))
 
@@ -72,9 +74,9 @@ async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: Daem
 async def serve(home: Home, lock: DaemonLock, log_file: DaemonLog) -> None:
     settings = SettingsFile(home.config)
     settings.valid()
-    with contextlib.closing(database_recovery.open_database(home)) as connection:
+    with contextlib.closing(database_recovery.open_database(home, features_of(PLUGINS))) as connection:
         shim.install(home)
-        runtime = Runtime(home, settings, connection)
+        runtime = Runtime(home, settings, connection, PLUGINS)
         try:
             await runtime.start()
             runtime.services.keep_running(lambda: cleanup.prune_regularly(runtime.services, log_file.expire))

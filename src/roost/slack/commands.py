@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from roost.core.conditions import Condition
 from roost.core.slack import Heard, Link
 from roost.errors import RoostError
-from roost.operations import goals, messages, sessions, slack, tasks, teams
+from roost.features.checks.conditions import Condition
+from roost.features.goals import operations as goals
+from roost.features.teams import task_operations, team_operations
+from roost.operations import messages, sessions, slack
 from roost.operations.context import Context
 from roost.slack import cards, markup
 from roost.slack.links import Links
@@ -122,26 +124,26 @@ class _Command:
             case "create":
                 name, workers = words.required("the team's name"), self._workers("coordinator")
                 lead = words.option("coordinator") or self.here.name
-                return self._described(teams.create(ctx, name, lead, workers, True, None))
+                return self._described(team_operations.create(ctx, name, lead, workers, True, None))
             case "send":
                 worker = words.required("the worker")
                 condition = self._condition()
-                return cards.task_line(await tasks.send(ctx, worker, words.prose, condition, None))
+                return cards.task_line(await task_operations.send(ctx, worker, words.prose, condition, None))
             case "release" | "cancel":
-                act = tasks.release if verb == "release" else tasks.cancel
+                act = task_operations.release if verb == "release" else task_operations.cancel
                 return cards.task_line(await act(ctx, words.required("the task or its worker"), None, None))
             case "add":
-                return self._described(teams.add(ctx, self._team(), self._workers(), None))
+                return self._described(team_operations.add(ctx, self._team(), self._workers(), None))
             case "remove":
-                return self._described(teams.remove(ctx, self._team(), self._workers(), False, None))
+                return self._described(team_operations.remove(ctx, self._team(), self._workers(), False, None))
             case "show" | "tasks":
-                return self._described(teams.show(ctx, words.next() or self._team()))
+                return self._described(team_operations.show(ctx, words.next() or self._team()))
             case "drain":
-                return self._described(teams.set_state(ctx, words.next() or self._team(), "draining", None))
+                return self._described(team_operations.set_state(ctx, words.next() or self._team(), "draining", None))
             case "resume":
-                return self._described(teams.set_state(ctx, words.next() or self._team(), "open", None))
+                return self._described(team_operations.set_state(ctx, words.next() or self._team(), "open", None))
             case "close":
-                return self._described(teams.set_state(ctx, words.next() or self._team(), "closed", None))
+                return self._described(team_operations.set_state(ctx, words.next() or self._team(), "closed", None))
         raise words.misuse(f"a team has no verb {verb}")
 
     async def share(self) -> str:
@@ -181,13 +183,13 @@ class _Command:
         """That of the channel's session, and elsewhere the only one."""
         link = self.links.in_channel(self.heard.channel)
         if link is None:
-            return teams.OWN
-        if team := slack.team_of(self.ctx, link.session):
+            return team_operations.OWN
+        if team := team_operations.of_session(self.ctx, link.session):
             return team.name
         raise RoostError("unknown_team", f"{link.name} is in no team", "`/roost team create` forms one.")
 
     def _described(self, team: Team) -> str:
         members = f"*{team['coordinator']}* coordinates {', '.join(team['workers']) or 'nobody'}"
-        listed = tasks.list_all(self.ctx, team["name"])
+        listed = task_operations.list_all(self.ctx, team["name"])
         active = (task for task in listed if task["state"] not in ("completed", "failed", "cancelled"))
         return "\n".join([f"Team *{team['name']}* is {team['state']}: {members}.", *map(cards.task_line, active)])

@@ -12,7 +12,8 @@ from roost.core.facts import Prompt, Turn
 from roost.core.session import Session
 from roost.core.slack import Link, Post, place_of
 from roost.errors import RoostError
-from roost.operations import feed, messages, serializers, slack, tasks, teams, waits
+from roost.features.teams import task_operations, team_operations
+from roost.operations import feed, messages, serializers, slack, waits
 from roost.operations.context import Context
 from roost.slack import asks, cards
 from roost.slack.markup import clipped
@@ -71,7 +72,7 @@ class Mirror:
                 if ask["session"] == link.name:
                     for key, post in asks.posts(ask):
                         self._records.put(link.id, key, post)
-            if team := slack.team_of(self._ctx, link.session):
+            if team := team_operations.of_session(self._ctx, link.session):
                 for task in team.active:
                     for _, id, key, post in self._of_task(task.id, 0, {link.name: link}):
                         self._records.put(id, key, post)
@@ -106,8 +107,8 @@ class Mirror:
             self._records.advance(events[-1]["id"])
 
     def _of_task(self, id: str, at: float, links: dict[str, Link]) -> Iterator[Timed]:
-        task = tasks.show(self._ctx, id)
-        for name in (task["worker"], teams.show(self._ctx, task["team"])["coordinator"]):
+        task = task_operations.show(self._ctx, id)
+        for name in (task["worker"], team_operations.show(self._ctx, task["team"])["coordinator"]):
             if name in links:
                 yield at, links[name].id, f"task/{id}", cards.task(task)
 
@@ -123,7 +124,7 @@ class Mirror:
         if (session := slack.find(self._ctx, link.session)) is None:
             self.end(link, "has been removed")
             return
-        team = slack.team_of(self._ctx, link.session)
+        team = team_operations.of_session(self._ctx, link.session)
         team_name = team.name if team else None
         was, was_in = self._shown.get(link.id, (None, None))
         if was is not session or was_in != team_name:

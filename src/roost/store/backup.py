@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Callable
 
 from roost import files
+from roost.core.feature import Features
 from roost.store import damage, repair
 from roost.store.database import replacing_database
 from roost.store.journal import last_event_id
@@ -27,7 +28,9 @@ def path_of(database: str) -> str:
     return f"{database}.backup"
 
 
-def write(source: sqlite3.Connection, path: str, is_cancelled: Callable[[], bool] = lambda: False) -> None:
+def write(
+    source: sqlite3.Connection, path: str, features: Features, is_cancelled: Callable[[], bool] = lambda: False
+) -> None:
     """Back up the database at `path`, which `source` reads. It reads and writes all of it, so it is for a thread."""
     (size,) = source.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
     if shutil.disk_usage(os.path.dirname(path)).free < size + ROOM_LEFT:
@@ -38,7 +41,10 @@ def write(source: sqlite3.Connection, path: str, is_cancelled: Callable[[], bool
         target.set_progress_handler(is_cancelled, INSTRUCTIONS_A_STEP)
         if problem := damage.in_contents(target):
             raise BadCopy(problem)
-        if tables := {row.table for row in repair.unreadable_without_slack(target)} & repair.FROM_BACKUP.keys():
+        if (
+            tables := {row.table for row in repair.unreadable_without_slack(target, features)}
+            & repair.FROM_BACKUP.keys()
+        ):
             raise BadCopy(f"a record in the table {min(tables)} cannot be read")
         # The copy can hold unsynced commits. If a power cut undid those, the database would seem to have been damaged.
         with contextlib.suppress(FileNotFoundError):

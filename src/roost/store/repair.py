@@ -4,32 +4,31 @@ SQLite's check does not look inside a value, so these can be damaged in a databa
 """
 
 import contextlib
-import json
 import sqlite3
 from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
 
+from roost.core.feature import Features, RecordKey
 from roost.core.outbox import Message
 from roost.core.text import encodable, fingerprint
 from roost.store.database import Database
+from roost.store.features import FeatureRecords
 from roost.store.hosts import HostRecords
 from roost.store.sessions import Records
 from roost.store.slack import SlackRecords
 from roost.store.tables import Row
-from roost.store.teams import TeamRecords
 
 # For each table whose rows can be taken from the backup: its key, and the columns to take.
 FROM_BACKUP = {
-    "sessions": ("id", "record, members, pulls, memory"),
-    "teams": ("id", "record"),
+    "sessions": ("id", "record, members, memory"),
+    "records": ("iif(parent IS NULL, kind || '/' || id, NULL)", "record"),  # an older task could be sent twice
     "hosts": ("name", "record"),
 }
 _NAMES = {
     "sessions": "'session ' || name",
-    "teams": "'team ' || name",
+    "records": "kind || ' ' || coalesce((SELECT name FROM sessions WHERE id = records.id), id)",
     "hosts": "'host ' || name",
-    "tasks": "'task ' || id",
     "messages": "'message ' || id",
     "asks": "'ask ' || id",
     "turns": "'turn ' || number || ' of ' || (SELECT name FROM sessions WHERE id = session)",
@@ -42,29 +41,30 @@ _NAMES = {
 @dataclass
 class Repairs:
     notes: list[str] = field(default_factory=list)
-    outdated: set[str] = field(default_factory=set)  # the ids of the sessions and teams that are as in the backup
+    outdated: set[RecordKey] = field(default_factory=set)  # the sessions and records that are as in the backup
 
 
-def unreadable(database: Database) -> set[Row]:
+def unreadable(database: Database, features: Features) -> set[Row]:
     slack = SlackRecords(database)
     slack.links()
     slack.unsent()
     slack.unhandled()
-    return unreadable_without_slack(database) | slack.unreadable
+    return unreadable_without_slack(database, features) | slack.unreadable
 
 
-def unreadable_without_slack(database: sqlite3.Connection) -> set[Row]:
-    records, teams, hosts = Records(database), TeamRecords(database), HostRecords(database)
+def unreadable_without_slack(database: sqlite3.Connection, features: Features) -> set[Row]:
+    records, of_features, hosts = Records(database), FeatureRecords(database), HostRecords(database)
     list(records.sessions())
-    list(teams.unclosed())
+    for feature in features:
+        of_features.load(feature)
     hosts.hosts()
-    return records.unreadable | teams.unreadable | hosts.unreadable
+    return records.unreadable | of_features.unreadable | hosts.unreadable
 
 
-def repair(database: Database, backup: sqlite3.Connection | None, now: float) -> Repairs:
+def repair(database: Database, features: Features, backup: sqlite3.Connection | None, now: float) -> Repairs:
     """Joins the caller's transaction. `backup` must have the same format."""
     repairs, tried = Repairs(), set[Row]()
-    while rows := unreadable(database):  # a session's turns and messages are found only once it can be read
+    while rows := unreadable(database, features):  # a session's turns and messages are found only once it can be read
         table, rowid = row = min(rows)
         (name,) = database.execute(f"SELECT {_NAMES[table]} FROM {table} WHERE rowid = ?", (rowid,)).fetchone()
         if row not in tried and backup and table in FROM_BACKUP and (key := _take_from(backup, database, row)):
@@ -81,8 +81,8 @@ def repair(database: Database, backup: sqlite3.Connection | None, now: float) ->
     return repairs
 
 
-def _take_from(backup: sqlite3.Connection, database: Database, row: Row) -> str | None:
-    """The row's key, if the backup has it."""
+def _take_from(backup: sqlite3.Connection, database: Database, row: Row) -> RecordKey | None:
+    """The row's kind and id, if the backup has it."""
     table, (key_column, columns) = row.table, FROM_BACKUP[row.table]
     (key,) = database.execute(f"SELECT {key_column} FROM {table} WHERE rowid = ?", (row.rowid,)).fetchone()
     with contextlib.suppress(UnicodeError):  # the key is damaged too
@@ -91,10 +91,8 @@ def _take_from(backup: sqlite3.Connection, database: Database, row: Row) -> str 
             database.execute(f"UPDATE {table} SET ({columns}) = ({marks}) WHERE rowid = ?", (*values, row.rowid))
             if table == "sessions":
                 _take_turns(backup, database, key)
-            elif table == "teams":
-                active = [task.id for task in TeamRecords(database).tasks(key, limit=-1) if task.is_active]
-                database.execute("UPDATE teams SET tasks = ? WHERE id = ?", (json.dumps(active), key))
-            return str(key)
+            kind, _, id = key.partition("/") if table == "records" else (table.removesuffix("s"), "", key)
+            return kind, id
     return None
 
 
@@ -116,7 +114,8 @@ def _make_uncertain(database: Database, rowid: int, now: float) -> None:
 
 
 def _delete(database: Database, row: Row) -> None:
-    if row.table == "teams":
-        for table in ("tasks", "team_keys"):
-            database.execute(f"DELETE FROM {table} WHERE team = (SELECT id FROM teams WHERE rowid = ?)", (row.rowid,))
+    """A session's own records go with it, and a record's children with that."""
+    if column := {"sessions": "id", "records": "parent"}.get(row.table):
+        owner = f"SELECT id FROM {row.table} WHERE rowid = ?"
+        database.execute(f"DELETE FROM records WHERE {column} = ({owner})", (row.rowid,))
     database.execute(f"DELETE FROM {row.table} WHERE rowid = ?", (row.rowid,))

@@ -12,7 +12,6 @@ from typing_extensions import TypedDict
 from roost.core import nudges
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Message
-from roost.core.pulls.tracking import Tracking
 from roost.core.session import Session
 from roost.core.signals import Json
 from roost.store import erasing
@@ -28,7 +27,7 @@ class _Members(TypedDict):
     messages: list[str]
 
 
-_PULLS, _MEMBERS = TypeAdapter(Tracking), TypeAdapter(_Members)
+_MEMBERS = TypeAdapter(_Members)
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,11 @@ class Records(Tables):
         self._tokens: dict[str, tuple[int, int]] = {}  # every list shows them, and adding them up reads every turn
 
     def sessions(self) -> Iterator[Session]:
-        query = "SELECT rowid, record, members, pulls FROM sessions"
-        for rowid, record, listed, tracked in self._db.execute(query).fetchall():
+        query = "SELECT rowid, record, members FROM sessions"
+        for rowid, record, listed in self._db.execute(query).fetchall():
             session = self._parse(_SESSION.validate_json, record, "sessions", rowid)
             members = self._parse(_MEMBERS.validate_json, listed, "sessions", rowid)
-            pulls = self._parse(_PULLS.validate_json, tracked, "sessions", rowid)
-            if (
-                not (session and members and pulls)
-                or self._parse(self.memory, session.spec.id, "sessions", rowid) is None
-            ):
+            if not (session and members) or self._parse(self.memory, session.spec.id, "sessions", rowid) is None:
                 continue
             id = session.spec.id
             turns = [turn for number in members["turns"] for turn in self._turns(id, "AND number = ?", number)]
@@ -63,7 +58,7 @@ class Records(Tables):
             turn = next((turn for turn in turns if turn.ended_at is None), None)
             facts = replace(session.facts, turn=turn, recent=recent, asks=asks)
             outbox = replace(session.outbox, messages=messages)
-            yield replace(session, facts=facts, outbox=outbox, pulls=pulls)
+            yield replace(session, facts=facts, outbox=outbox)
 
     def with_all_unended(self, session: Session) -> Session:
         """For a session whose record is older than its messages and asks, and so does not list them all."""
@@ -81,19 +76,17 @@ class Records(Tables):
         id, facts = after.spec.id, after.facts
         self._tokens.pop(id, None)
         bare_facts = replace(facts, turn=None, recent=(), asks=())
-        bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()), pulls=Tracking())
+        bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()))
         members: _Members = {
             "turns": [turn.number for turn in _turns(after)],
             "asks": [ask.id for ask in facts.asks],
             "messages": [message.id for message in after.outbox.messages],
         }
         self._db.execute(
-            "INSERT INTO sessions (id, name, record, members, pulls, memory) VALUES (?, ?, ?, ?, '{}', '{}')"
+            "INSERT INTO sessions (id, name, record, members, memory) VALUES (?, ?, ?, ?, '{}')"
             " ON CONFLICT (id) DO UPDATE SET record = excluded.record, members = excluded.members",
             (id, after.spec.name, _dump(_SESSION, bare), json.dumps(members)),
         )
-        if before is None or before.pulls is not after.pulls:
-            self._db.execute("UPDATE sessions SET pulls = ? WHERE id = ?", (_dump(_PULLS, after.pulls), id))
         for turn in _changed(_turns(before) if before else (), _turns(after)):
             row = (id, turn.number, turn.input_tokens, turn.output_tokens, _dump(_TURN, turn))
             self._db.execute(

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar, get_args
 
 from roost import Client, RoostError, views
-from roost.core.events import EventKind
 from roost.home import Home
+from roost.views.events import EventKind
 from roost.views.teams import Team
 
 T = TypeVar("T")

@@ -1,11 +1,14 @@
 """The JSON of events, and of the updates that boards and other hosts subscribe to."""
 
+from typing import Literal
+
 from typing_extensions import TypedDict
 
-from roost.core.events import EventKind
 from roost.views.asks import Ask
 from roost.views.common import Id, Name
 from roost.views.sessions import Session
+
+EventKind = Literal["state", "status", "ask", "message", "goal", "task", "team", "alert", "removed"]
 
 
 class Event(TypedDict):

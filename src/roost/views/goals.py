@@ -1,9 +1,12 @@
 """A goal's JSON."""
 
+from typing import Literal
+
 from typing_extensions import TypedDict
 
-from roost.core.goals.goal import GoalState
 from roost.views.common import Name
+
+GoalState = Literal["active", "paused", "done", "stopped"]
 
 
 class CheckResult(TypedDict):

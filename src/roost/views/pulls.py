@@ -1,10 +1,28 @@
 """The JSON of pull requests."""
 
+from typing import Literal
+
 from typing_extensions import TypedDict
 
-from roost.core.pulls.facts import CheckState, PullState, Verdict
-from roost.core.pulls.readiness import PullStatus
 from roost.views.common import Name
+
+PullState = Literal["open", "closed", "merged"]
+CheckState = Literal["passed", "failed", "pending", "skipped"]
+Verdict = Literal["approved", "changes_requested", "commented"]
+# The worst comes first.
+PullStatus = Literal[
+    "conflict",
+    "ci_failed",
+    "changes_requested",
+    "draft",
+    "ci_pending",
+    "review_pending",
+    "blocked",
+    "ready",
+    "merged",
+    "closed",
+]
+NEEDS_WORK: tuple[PullStatus, ...] = ("conflict", "ci_failed", "changes_requested")
 
 
 class PullProblem(TypedDict):

@@ -3,13 +3,14 @@
 from typing_extensions import TypedDict
 
 from roost.core.moves import Move
-from roost.core.session import Shown
 from roost.core.status import State
 from roost.views.common import Id, Name
 from roost.views.goals import Goal
 from roost.views.messages import Hold, Message
-from roost.views.pulls import PullSummary
+from roost.views.pulls import PullStatus, PullSummary
 from roost.views.worktrees import Changes, Leftovers, Worktree
+
+Shown = State | PullStatus
 
 
 class Task(TypedDict):

@@ -1,10 +1,14 @@
 """The JSON of teams and their tasks."""
 
+from typing import Literal
+
 from typing_extensions import TypedDict
 
-from roost.core.teams.tasks import TaskState
-from roost.core.teams.team import NoticeKind, TeamState
 from roost.views.goals import CheckResult
+
+TaskState = Literal["queued", "dispatching", "running", "reported", "completed", "failed", "cancelled"]
+TeamState = Literal["open", "draining", "closed"]
+NoticeKind = Literal["report", "failed", "stalled", "reply"]
 
 
 class Team(TypedDict):

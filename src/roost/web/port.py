@@ -18,7 +18,7 @@ LARGEST_FRAME = 1024 * 1024
 class Port(Listener):
     def __init__(self, runtime: Runtime, token: str, board: Board, slack: slack.Switch) -> None:
         self.keys = Keys(token)
-        api = app.create(runtime, board, slack)
+        api = app.create(runtime, runtime.plugins, board, slack)
         api.include_router(routes.router, include_in_schema=False)
         services = runtime.services
         gate = Gate(self.keys, services.settings, services.home.path, page=page.create(self.keys), api=api)

@@ -15,7 +15,7 @@ import traceback
 # A daemon loads these on first use. Imported here, the MCP SDK builds its models once and not in each daemon.
 LOADED_ON_FIRST_USE = (
     "roost.api.tools",
-    "roost.github.account",
+    "roost.features.pulls.github.account",
     "roost.slack.bridge",
     "uvicorn.protocols.http.auto",
     "anyio._backends._asyncio",

@@ -1,0 +1,84 @@
+"""Runs the effects that records want, cancels the rest, and gives each result back to its record."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from typing import Any
+
+from roost.core.feature import Effect, Failure, RecordKey
+from roost.daemon.services import Services
+from roost.errors import RoostError, bug
+from roost.store.damage import StoreError
+
+log = logging.getLogger(__name__)
+# How often a write is tried again while the disk is full.
+STORE_RETRY_INTERVAL = 1.0
+# It is given the record's id and the effect. It returns a result or a `Failure`, or it raises.
+Handler = Callable[[str, Any], Awaitable[object]]
+OnResult = Callable[[RecordKey, Effect, object], None]
+
+
+class EffectRunner:
+    def __init__(self, services: Services, handlers: Mapping[type[Effect], Handler], on_result: OnResult) -> None:
+        self._services, self._handlers, self._on_result = services, handlers, on_result
+        # A finished task stays here while its effect is wanted, so that the effect is not started again.
+        self._tasks: dict[RecordKey, dict[Effect, asyncio.Task[object]]] = {}
+
+    def reconcile(self, key: RecordKey, wanted: Sequence[Effect]) -> None:
+        """Make these the record's running effects."""
+        running = self._tasks.pop(key, {})
+        for effect in running.keys() - set(wanted):
+            running.pop(effect).cancel()
+        for effect in wanted:
+            if effect not in running:
+                running[effect] = self._services.spawn(self._run(key, effect))
+        if running:
+            self._tasks[key] = running
+
+    async def _run(self, key: RecordKey, effect: Effect) -> None:
+        if effect.at_most_once and not await self._mark_started(key, effect):
+            result: object = Failure(RoostError("uncertain", "it was started earlier, and its result is not known"))
+        else:
+            result = await self._with_retries(key, effect)
+        await _until_stored(lambda: self._on_result(key, effect, result))
+
+    async def _mark_started(self, key: RecordKey, effect: Effect) -> bool:
+        """Store that the effect starts. False if it has been started before."""
+        ledger, scope = self._services.ledger, "/".join(key)
+        if ledger.request_keys.find(scope, repr(effect)):
+            return False
+
+        def mark() -> None:
+            with ledger.transaction():
+                ledger.request_keys.add(scope, repr(effect), "", None)
+
+        await _until_stored(mark)
+        return True
+
+    async def _with_retries(self, key: RecordKey, effect: Effect) -> object:
+        attempts = 0
+        while True:
+            attempt: Coroutine[Any, Any, object] = self._attempt(key, effect)
+            result = await (attempt if effect.is_cancellable else asyncio.shield(self._services.spawn(attempt)))
+            attempts += 1
+            if not isinstance(result, Failure) or effect.at_most_once or attempts >= effect.max_attempts:
+                return result
+            await asyncio.sleep(effect.backoff.delay(attempts))
+
+    async def _attempt(self, key: RecordKey, effect: Effect) -> object:
+        try:
+            return await self._handlers[type(effect)](key[1], effect)
+        except RoostError as error:
+            return Failure(error)
+        except Exception as error:  # the record is waiting for a result, whatever went wrong
+            log.exception("%s failed for %s %s", type(effect).__name__, *key)
+            return Failure(bug(error))
+
+
+async def _until_stored(write: Callable[[], None]) -> None:
+    """Giving up on a full disk would lose the result of work that has been done."""
+    while True:
+        try:
+            return write()
+        except StoreError:
+            await asyncio.sleep(STORE_RETRY_INTERVAL)

@@ -1,0 +1,41 @@
+"""What a feature's folder gives the daemon. Each folder has a `plugin.py` with one `Plugin`."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from roost import views
+from roost.core.authority import Caller
+from roost.core.feature import Effect, Feature
+from roost.core.session import Session
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+    from roost.daemon.runtime import Runtime
+
+Env = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Plugin:
+    features: Sequence[Feature[Any]] = ()
+    # For each kind of effect, the function that does it. It is given the record's id and the effect.
+    effects: Mapping[type[Effect], Callable[["Runtime", str, Any], Awaitable[object]]] = field(default_factory=dict)
+    router: "APIRouter | None" = None
+    # The MCP tools that every launch gets. Each takes a `Context`, and then the tool's arguments.
+    tools: Sequence[Callable[..., Awaitable[object]]] = ()
+    # The keys that it sets in a session's JSON.
+    session_json: Callable[["Runtime", Session], Mapping[str, object]] | None = None
+    # Its lines in `roost doctor`.
+    doctor: Callable[["Runtime", Caller, Env], Awaitable[list[views.Check]]] | None = None
+    on_start: Callable[["Runtime"], None] | None = None
+    # A session is about to be launched or resumed, with this environment.
+    on_launch: Callable[["Runtime", Caller, str, Env], None] | None = None
+    # A caller has been given a session's JSON by `show` or `wait`.
+    on_shown: Callable[["Runtime", Caller, Session, views.Session], None] | None = None
+    on_remove: Callable[["Runtime", str], None] | None = None
+
+
+def features_of(plugins: Sequence[Plugin]) -> list[Feature[Any]]:
+    return [feature for plugin in plugins for feature in plugin.features]

@@ -1,0 +1,75 @@
+"""Getting alerts to the person's targets. An alert is tried for as long as it is true, across restarts."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from roost.core.feature import Alert, Effect, Failure, Feature, World
+from roost.core.timing import Backoff, Timer
+
+
+@dataclass(frozen=True)
+class Delivery:
+    session: str  # its name
+    alert: Alert
+    reached: tuple[str, ...] = ()  # the targets that have it
+    is_over: bool = False  # one about an ask is kept until the ask ends, so that it can be withdrawn
+
+
+@dataclass(frozen=True)
+class Alerts:
+    """The alerts of one session, or of one other host. They are stored, so a new field needs a default."""
+
+    raised: tuple[str, ...] = ()  # the keys of those that must not be sent again
+    deliveries: tuple[Delivery, ...] = ()
+    ended_asks: tuple[str, ...] = ()  # those whose desktop notification is yet to be withdrawn
+    is_paused: bool = False  # the host cannot be reached, so nobody knows which are still true
+
+
+@dataclass(frozen=True)
+class Send(Effect):
+    """Try each target that lacks the alert. The result is the updated `Delivery`, and no progress is a failure."""
+
+    delivery: Delivery
+    max_attempts, backoff = 720, Backoff(1, 120)  # about a day
+    is_cancellable = False
+
+
+@dataclass(frozen=True)
+class Withdraw(Effect):
+    ask: str
+    is_cancellable = False
+
+
+class Delivering(Feature[Alerts]):
+    """The part that a session's alerts and another host's alerts share."""
+
+    state_type = Alerts
+
+    def effects(self, id: str, alerts: Alerts, world: World, timer: Timer) -> Iterator[Effect]:
+        yield from (Send(each) for each in alerts.deliveries if not (each.is_over or alerts.is_paused))
+        yield from map(Withdraw, alerts.ended_asks)
+
+    def on_result(self, alerts: Alerts, effect: Send | Withdraw, result: Delivery | Failure, now: float) -> Alerts:
+        if isinstance(effect, Withdraw):
+            return replace(alerts, ended_asks=tuple(ask for ask in alerts.ended_asks if ask != effect.ask))
+        tried = replace(effect.delivery, is_over=True) if isinstance(result, Failure) else result
+        return with_deliveries(alerts, (tried if each == effect.delivery else each for each in alerts.deliveries))
+
+    def must_sync(self, before: Alerts | None, after: Alerts) -> bool:
+        return bool(added(before, after))
+
+
+def with_deliveries(alerts: Alerts, deliveries: Iterable[Delivery]) -> Alerts:
+    return replace(alerts, deliveries=tuple(each for each in deliveries if each.alert.ask or not each.is_over))
+
+
+def update(alerts: Alerts, true_keys: Collection[str], new: Iterable[Delivery]) -> Alerts:
+    """Add deliveries, and drop those whose alerts are no longer true."""
+    ended = (each.alert.ask for each in alerts.deliveries if each.alert.ask and each.alert.key not in true_keys)
+    kept = (each for each in (*alerts.deliveries, *new) if each.alert.key in true_keys)
+    return with_deliveries(replace(alerts, ended_asks=(*alerts.ended_asks, *ended)), kept)
+
+
+def added(before: Alerts | None, after: Alerts) -> list[Delivery]:
+    known = {each.alert.key for each in before.deliveries} if before else set()
+    return [each for each in after.deliveries if each.alert.key not in known]

@@ -1,0 +1,56 @@
+"""Alerts that another host has raised, which are sent to the person from this machine too."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from roost import views
+from roost.core.feature import Alert
+from roost.features.alerts import delivery
+from roost.features.alerts.delivery import Alerts, Delivering, Delivery
+from roost.views.pulls import NEEDS_WORK
+
+
+class HostAlerts(Delivering):
+    """A record's id is its host's name."""
+
+    kind = "host_alerts"
+
+    def watches(self, id: str, alerts: Alerts) -> Sequence[str]:
+        return ()
+
+    def is_open(self, alerts: Alerts) -> bool:
+        return bool(alerts.deliveries or alerts.ended_asks)
+
+
+HOST_ALERTS = HostAlerts()
+
+
+def after_update(alerts: Alerts, events: Sequence[views.Event], sessions: Mapping[str, views.Session] | None) -> Alerts:
+    """`sessions` is None while the host cannot be reached. An alert from that time may be untrue when it arrives."""
+    if sessions is None:
+        return replace(alerts, is_paused=bool(alerts.deliveries))
+    known = {each.alert.key for each in alerts.deliveries}
+    new = [
+        Delivery(e["session"], Alert(str(e["id"]), e["state"], e["reason"] or "", e["cause"], e["at"], e["subject"]))
+        for e in events
+        if e["kind"] == "alert" and str(e["id"]) not in known
+    ]
+    present = (each for each in (*alerts.deliveries, *new) if each.session in sessions)
+    true_keys = {each.alert.key for each in present if _is_true(each.alert, sessions[each.session])}
+    return delivery.update(replace(alerts, is_paused=False), true_keys, new)
+
+
+def _is_true(alert: Alert, session: views.Session) -> bool:
+    if alert.ask:
+        return alert.ask in session["asks"]
+    pulls, goal = [pull["status"] for pull in session["pull_requests"]], session["goal"]
+    match alert.kind:
+        case "ready":
+            return "ready" in pulls
+        case "stuck":
+            return any(status in NEEDS_WORK for status in pulls)
+        case "goal_done" | "goal_paused":
+            return goal is not None and f"goal_{goal['state']}" == alert.kind
+        case "held":
+            return session["hold"] is not None
+    return session["since"] <= alert.due and not (alert.kind == "settled" and session["seen"])

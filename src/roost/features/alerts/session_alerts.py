@@ -1,0 +1,109 @@
+"""Which of a session's alerts are due, and the alerts that its own state, asks and outbox give rise to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from roost.core import background
+from roost.core.events import Event
+from roost.core.facts import Ask, Facts
+from roost.core.feature import ALERT_BODY, Alert, Outcome, SessionFeature, SessionStep, World
+from roost.core.outbox import Outbox
+from roost.core.session import Session
+from roost.core.signals import Source
+from roost.core.status import status
+from roost.core.text import one_line
+from roost.features.alerts import delivery
+from roost.features.alerts.delivery import Alerts, Delivering, Delivery
+
+# Long enough for a script or a person at the keyboard to make the alert needless.
+STILL_TRUE_AFTER = 0.7
+# A shell that runs this long after the turn may be a server, which would never wake the agent.
+SHELL_PATIENCE = 120.0
+KEYS_KEPT = 64
+
+
+class SessionAlerts(SessionFeature[Alerts], Delivering):
+    kind, initial = "alerts", Alerts()
+
+    def step_session(self, alerts: Alerts, step: SessionStep) -> Outcome[Alerts]:
+        """An alert that is muted, or comes while a person is attached, counts as raised and so is never sent."""
+        session, watchers = step.session, list(step.world.watching(step.session.spec.id))
+        muted_kinds = {kind for each in watchers for kind in each.feature.muted_alerts(each.state, session)}
+        found = [alert for each in watchers for alert in each.feature.alerts(each.state, session)]
+        muted = [alert for alert in found if alert.kind in muted_kinds]
+        true = {alert.key: alert for alert in found if alert.kind not in muted_kinds}
+        due = [alert for alert in true.values() if alert.key not in alerts.raised and step.timer.passed(alert.due)]
+        new_keys = (key for alert in (*muted, *due) for key in (alert.key, *alert.covers))
+        keys = tuple(dict.fromkeys([*alerts.raised, *new_keys]))
+        alerts = replace(alerts, raised=(*(key for key in keys[:-KEYS_KEPT] if key in true), *keys[-KEYS_KEPT:]))
+        if session.facts.watched:
+            alerts = delivery.with_deliveries(alerts, (replace(each, is_over=True) for each in alerts.deliveries))
+        new = [] if session.facts.watched else [Delivery(session.spec.name, alert) for alert in due]
+        return Outcome(delivery.update(alerts, true, new))
+
+    def alerts(self, alerts: Alerts, session: Session) -> list[Alert]:
+        return current(session.facts, session.outbox, session.since)
+
+    def events(
+        self, id: str, before: Alerts | None, after: Alerts, world: World, now: float
+    ) -> Iterator[tuple[str, Event]]:
+        """With these, a machine that follows this one can tell the person too."""
+        for each in delivery.added(before, after):
+            alert = each.alert
+            yield each.session, Event(now, "alert", None, alert.kind, alert.headline, alert.body, alert.ask)
+
+
+SESSION_ALERTS = SessionAlerts()
+
+
+def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
+    """Every alert that is true now. `since` is when the state began."""
+    alerts = [
+        Alert(
+            f"ask:{ask.id}",
+            "needs_input",
+            "needs input",
+            _summary(ask),
+            ask.raised_at + STILL_TRUE_AFTER,
+            ask.id,
+        )
+        for ask in facts.open_asks
+    ]
+    if outbox.hold and outbox.hold.overdue:
+        body = f"A message is held: {outbox.hold.reason.replace('_', ' ')}"
+        alerts.append(Alert(f"held:{outbox.hold.since}", "held", "cannot take a message", body, outbox.hold.since))
+    for id in outbox.uncertain[-1:]:  # one alert stands for all that became so together
+        body = f"Message {id} is uncertain: see `roost outbox`."
+        alerts.append(Alert(f"uncertain:{id}", "held", "may not have had a prompt", body))
+    if alert := _of_state(facts, outbox, since):
+        alerts.append(alert)
+    return alerts
+
+
+def _summary(ask: Ask) -> str:
+    """An ask that roost cannot read has the whole screen for its detail, and the top of that says nothing."""
+    detail = "" if ask.source is Source.STATUS else ask.request.detail
+    return one_line(f"{ask.request.title}: {detail}".removesuffix(": "), ALERT_BODY)
+
+
+def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
+    now, last, due = status(facts), facts.last_own_turn, since + STILL_TRUE_AFTER
+    if facts.exit and facts.exit.reason == "crashed" and facts.ready:
+        return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
+    if facts.exit and facts.exit.cut_off:
+        return Alert(f"crashed:{facts.launch}", "failed", "was cut off", "It exited with work under way.", due)
+    if last is None:
+        return None
+    answer = one_line(last.answer or "", ALERT_BODY)
+    if now.state == "failed":
+        return Alert(f"turn:{last.number}", "failed", "failed", answer, due)
+    if outbox.coming or last.outcome != "finished":
+        return None
+    if now.state == "idle" and facts.unseen:
+        return Alert(f"turn:{last.number}", "settled", "finished", answer, due)
+    if now.state == "background" and now.reason == "shell":
+        shells = background.holding(facts)
+        body = one_line("Still running: " + "; ".join(task.work.description for task in shells), ALERT_BODY)
+        *others, key = (f"turn:{last.number}", *(f"shell:{task.work.id}" for task in shells))
+        return Alert(key, "background", "has finished its turn", body, since + SHELL_PATIENCE, covers=tuple(others))
+    return None

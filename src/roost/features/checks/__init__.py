@@ -1,0 +1,1 @@
+"""Checks: the commands and conditions by which goals and tasks prove that work is done."""

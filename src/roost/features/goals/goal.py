@@ -1,0 +1,159 @@
+"""A goal, and what its callers can do to it. It is stored, so a new field needs a default."""
+
+from dataclasses import dataclass, replace
+
+from roost.core import outbox
+from roost.core.facts import Facts
+from roost.core.outbox import Hold
+from roost.core.request_key import RequestKey
+from roost.core.text import squeezed
+from roost.errors import RoostError
+from roost.features.checks import conditions
+from roost.features.checks.conditions import Condition, Result
+from roost.views.goals import GoalState
+
+DEFAULT_MAX, HIGHEST_MAX = 25, 1000
+# Every continuation says it all again.
+MAX_TEXT = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Terms:
+    text: str
+    condition: Condition
+    background_limit: float
+    continue_with: str | None = None
+    max: int = DEFAULT_MAX
+    time_limit: float | None = None
+
+
+@dataclass(frozen=True)
+class Goal:
+    id: str
+    terms: Terms
+    started_by: str
+    started_at: float
+    changed_at: float  # when `state` last did
+    clock_from: float  # for the time limit
+    state: GoalState = "active"
+    reason: str | None = None
+    detail: str | None = None
+    hold: Hold | None = None
+    continuations: int = 0
+    message: str | None = None  # the latest prompt sent for it
+    is_heard: bool = True  # the agent has had its text; until then nothing counts as evidence
+    heeded_turn: int = 0  # how the turns up to this one ended has been acted on
+    checked_after: int = 0  # no check is due before a later turn has ended
+    result: Result | None = None
+    tool_calls: int = 0  # the session's count at the latest continuation
+    fruitless: int = 0  # continuations in a row since that count moved
+    failures: int = 0  # turns in a row that ended in an error worth waiting out
+    failing_since: float | None = None
+    waived: tuple[str, ...] = ()  # background tasks that no longer hold it
+    key: RequestKey | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in ("done", "stopped")
+
+    def become(self, state: GoalState, reason: str | None, now: float, detail: str | None = None) -> "Goal":
+        return replace(self, state=state, reason=reason, detail=detail, hold=None, changed_at=now)
+
+
+def checked(terms: Terms) -> Terms:
+    conditions.checked(terms.condition)
+    if not squeezed(terms.text):
+        raise RoostError("empty_goal", "the goal is empty", "Say what the agent should achieve.")
+    if len(outbox.checked(terms.text + (terms.continue_with or ""), is_command=False).encode()) > MAX_TEXT:
+        raise RoostError("message_too_large", "a goal's text is limited to 64 KiB", "Refer to a file for the rest.")
+    _check_cap(terms.max)
+    return terms
+
+
+def require_none(goal: Goal | None) -> None:
+    if goal and not goal.is_over:
+        hint = "The person can end it with `roost goal stop`."
+        raise RoostError("goal_exists", f"the session already has a goal, which is {goal.state}", hint)
+
+
+def started(id: str, terms: Terms, by: str, facts: Facts, now: float) -> Goal:
+    return Goal(id, terms, by, now, now, now, heeded_turn=facts.turns_ended, checked_after=facts.turns_ended)
+
+
+def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox) -> Goal:
+    """An agent does not get round its limits, or a stop, by setting another goal. A new prompt lifts that."""
+    if goal.terms.max > DEFAULT_MAX:
+        raise RoostError("forbidden", f"an agent cannot give itself more than {DEFAULT_MAX} continuations")
+    if previous is None:
+        return goal
+    sent = {message.id for message in box.messages if not message.nudges and message.queued_at > previous.changed_at}
+    prompts = facts.turn.prompts if facts.turn else ()
+    if any(p.message in sent or (p.origin == "typed" and p.at > previous.changed_at) for p in prompts):
+        return goal
+    if previous.state == "stopped":
+        raise RoostError("forbidden", "the last goal was stopped", "Leave it to the person to set another.")
+    terms = replace(goal.terms, max=min(goal.terms.max, previous.terms.max), time_limit=previous.terms.time_limit)
+    return replace(goal, terms=terms, continuations=previous.continuations, clock_from=previous.clock_from)
+
+
+def require_given(goal: Goal, box: outbox.Outbox) -> None:
+    """What an agent says of its goal before it has had the text is about an earlier one."""
+    if not goal.is_heard and not any(m.id == goal.message and m.delivery == "submitted" for m in box.messages):
+        hint = "End your turn: the new goal comes as a prompt."
+        raise RoostError("goal_not_given", "the session has a new goal, which you have not been given yet", hint)
+
+
+def paused(goal: Goal, now: float) -> Goal:
+    return goal if _open(goal).state == "paused" else goal.become("paused", "requested", now)
+
+
+def blocked(goal: Goal, why: str, now: float) -> Goal:
+    if not squeezed(why):
+        raise RoostError("empty_message", "the reason is empty", "Say what is needed in order to go on.")
+    return _open(goal).become("paused", "blocked", now, why[:MAX_TEXT])
+
+
+def stopped(goal: Goal, now: float) -> Goal:
+    return goal if goal.state == "stopped" else _open(goal).become("stopped", "requested", now)
+
+
+def claimed(goal: Goal, summary: str | None, now: float) -> Goal:
+    if goal.state == "done":
+        return goal
+    if condition := _open(goal).terms.condition:
+        hint = "End your turn: that is looked at each time one ends."
+        raise RoostError("condition_decides", f"this goal is done when {condition.words}, and not on a claim", hint)
+    return goal.become("done", "claimed", now, summary and summary[:MAX_TEXT])
+
+
+def resumed(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
+    """Go on regardless: whatever held it or counted against it is forgotten, but for the cap."""
+    terms = replace(_open(goal).terms, max=goal.terms.max if cap is None else _check_cap(cap))
+    if terms.max <= goal.continuations and (cap is not None or goal.reason == "cap"):
+        hint = f"Give --max with more than {goal.continuations}."
+        raise RoostError("bad_cap", f"the goal has had {goal.continuations} continuations of {terms.max}", hint)
+    is_out_of_time = terms.time_limit is not None and now >= goal.clock_from + terms.time_limit
+    return replace(
+        goal.become("active", None, now),
+        terms=terms,
+        clock_from=now if is_out_of_time else goal.clock_from,
+        message=None if goal.reason == "uncertain" else goal.message,
+        heeded_turn=facts.turns_ended,
+        result=None,  # the person may have mended it
+        fruitless=0,
+        failures=0,
+        failing_since=None,
+        waived=tuple(task.work.id for task in facts.tasks),
+    )
+
+
+def _open(goal: Goal) -> Goal:
+    if goal.is_over:
+        raise RoostError("goal_over", f"the goal is {goal.state}", "Start another with `roost goal start`.")
+    return goal
+
+
+def _check_cap(cap: int) -> int:
+    if not 1 <= cap <= HIGHEST_MAX:
+        raise RoostError("bad_cap", f"the cap must be from 1 to {HIGHEST_MAX:,}, not {cap}", "Correct --max.")
+    return cap

@@ -1,0 +1,142 @@
+"""Starting and steering goals."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from roost import agents
+from roost.core import outbox
+from roost.core.feature import Record
+from roost.core.request_key import RequestKey
+from roost.core.session import Session
+from roost.core.step import of_outbox
+from roost.errors import RoostError
+from roost.features.checks.conditions import Condition
+from roost.features.goals import goal as goals
+from roost.features.goals import prompts, serializers
+from roost.features.goals.feature import GOALS
+from roost.features.goals.goal import Goal, Terms
+from roost.features.pulls import operations as pull_operations
+from roost.features.pulls.condition import from_now, lasting_trouble
+from roost.features.pulls.feature import tracking_of
+from roost.operations import approvals, messages
+from roost.operations.context import Context, Env, exited, new_id
+from roost.system import checks
+from roost.system.clock import clock
+from roost.views.goals import Goal as GoalView
+
+
+async def start(
+    ctx: Context,
+    name: str,
+    text: str,
+    condition: Condition,
+    *,
+    continue_with: str | None = None,
+    max: int | None = None,
+    time_limit: float | None = None,
+    background_limit: float | None = None,
+    env: Env = None,
+    key: RequestKey | None = None,
+) -> GoalView:
+    """An agent that sets its own goal is at work on it already, and gets no first prompt."""
+    limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
+    cap = goals.DEFAULT_MAX if max is None else max
+    terms = goals.checked(Terms(text, condition, limit, continue_with, cap, time_limit))
+    session, _ = _planned(ctx, name, terms)  # lest the person be asked in vain
+    await checks.require_parsable(condition.check)
+    if condition.until_ready:
+        await _require_github(ctx, name, env)
+    if condition.check and ctx.caller.session:
+        await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.folder)
+    session, goal = _planned(ctx, name, terms)
+    goal = replace(goal, key=key)
+    if ctx.caller.session == session.spec.id:
+        ctx.runtime.put(Record(GOALS, session.spec.id, goal))
+    else:
+        messages.post(
+            ctx,
+            session,
+            outbox.checked(prompts.first(terms), is_command=False),
+            records=lambda message: [Record(GOALS, session.spec.id, replace(goal, message=message, is_heard=False))],
+        )
+    return show(ctx, name)
+
+
+def started_with(ctx: Context, name: str, key: RequestKey | None) -> GoalView | None:
+    """The session's latest goal, if that was started with this key."""
+    latest = ctx.world.of(GOALS).get(ctx.session(name, "aim").spec.id)
+    return show(ctx, name) if key and latest and key.repeats(latest.key) else None
+
+
+def show(ctx: Context, name: str) -> GoalView:
+    return serializers.as_json(_goal_of(ctx, ctx.session(name, "observe")), name)
+
+
+async def wait(ctx: Context, name: str, timeout: float | None) -> GoalView:
+    """Until it is no longer active."""
+    session = ctx.session(name, "observe")
+
+    def rested() -> GoalView | None:
+        goal = _goal_of(ctx, ctx.current(session))
+        return None if goal.state == "active" else serializers.as_json(goal, name)
+
+    return await ctx.wait(ctx.ledger.until(rested, session.spec.id), timeout)
+
+
+def pause(ctx: Context, name: str) -> GoalView:
+    return _changed(ctx, ctx.session(name, "drive"), goals.paused)
+
+
+def stop(ctx: Context, name: str) -> GoalView:
+    return _changed(ctx, ctx.session(name, "drive"), goals.stopped)
+
+
+def done(ctx: Context, name: str, summary: str | None) -> GoalView:
+    return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claimed(goal, summary, now))
+
+
+def blocked(ctx: Context, name: str, why: str) -> GoalView:
+    return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.blocked(goal, why, now))
+
+
+def resume(ctx: Context, name: str, max: int | None) -> GoalView:
+    session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
+    goal = goals.resumed(_goal_of(ctx, session), max, session.facts, clock.now())
+    if session.facts.exit:
+        raise exited(session)
+    record = Record(GOALS, session.spec.id, goal)
+    ctx.runtime.tell(session.spec.id, change=of_outbox(outbox.release_nudges), records=[record])
+    return show(ctx, name)
+
+
+async def _require_github(ctx: Context, name: str, env: Env) -> None:
+    await pull_operations.refresh(ctx, name, env)
+    if trouble := lasting_trouble(tracking_of(ctx.world, ctx.session(name, "aim"))):
+        raise RoostError("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)
+
+
+def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
+    session = ctx.runtime.tell(ctx.session(name, "aim").spec.id)
+    agents.of(session.spec.agent, session.spec.description).require("send")
+    if session.facts.exit or session.facts.stopping:
+        raise exited(session)
+    goals.require_none(previous := ctx.world.of(GOALS).get(session.spec.id))
+    terms = replace(terms, condition=from_now(terms.condition, tracking_of(ctx.world, session)))
+    goal = goals.started(new_id(), terms, ctx.caller.label, session.facts, clock.now())
+    is_own = ctx.caller.session == session.spec.id
+    return session, goals.self_set(goal, previous, session.facts, session.outbox) if is_own else goal
+
+
+def _changed(ctx: Context, session: Session, verb: Callable[[Goal, float], Goal]) -> GoalView:
+    session = ctx.runtime.tell(session.spec.id)
+    if ctx.caller.session == session.spec.id and not _goal_of(ctx, session).is_over:
+        goals.require_given(_goal_of(ctx, session), session.outbox)
+    goal = verb(_goal_of(ctx, session), clock.now())
+    ctx.runtime.put(Record(GOALS, session.spec.id, goal))
+    return show(ctx, session.spec.name)
+
+
+def _goal_of(ctx: Context, session: Session) -> Goal:
+    if (goal := ctx.world.of(GOALS).get(session.spec.id)) is None:
+        raise RoostError("no_goal", f"{session.spec.name} has no goal", "Set one with `roost goal start`.")
+    return goal

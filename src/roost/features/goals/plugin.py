@@ -1,0 +1,34 @@
+"""What goals give the daemon, with the MCP tools by which an agent sets and ends its own."""
+
+from roost.daemon.plugin import Plugin
+from roost.features.checks.conditions import Condition
+from roost.features.goals import operations, routes, serializers
+from roost.features.goals.feature import GOALS
+from roost.operations.context import Context
+
+
+async def goal_start(
+    ctx: Context, text: str, check: str | None = None, until_ready: bool = False, continue_with: str | None = None
+) -> object:
+    """Be prompted again after each turn until this is done. `check` is a shell command that the person must allow."""
+    return await operations.start(
+        ctx, ctx.caller.name, text, Condition(check, until_ready), continue_with=continue_with
+    )
+
+
+async def goal_done(ctx: Context, summary: str | None = None) -> object:
+    """End your goal as done. One with a check or a pull request is ended by those instead."""
+    return operations.done(ctx, ctx.caller.name, summary)
+
+
+async def goal_blocked(ctx: Context, reason: str) -> object:
+    """Pause your goal, and tell the person what you need."""
+    return operations.blocked(ctx, ctx.caller.name, reason)
+
+
+PLUGIN = Plugin(
+    features=[GOALS],
+    router=routes.router,
+    tools=[goal_start, goal_done, goal_blocked],
+    session_json=serializers.of_session,
+)

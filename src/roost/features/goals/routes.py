@@ -1,0 +1,82 @@
+from pydantic import Field
+
+from roost.api.calls import YEAR, Body, Call, Key, Wait, new_router
+from roost.features.checks.api import ConditionBody
+from roost.features.goals import operations
+from roost.operations import repeats
+from roost.views.goals import Goal
+
+router = new_router("goals", prefix="/sessions/{name}/goal")
+
+
+class NewGoal(ConditionBody):
+    text: str
+    continue_with: str | None = Field(None, description="What each continuation ends with.")
+    max: int | None = Field(None, description="The cap on continuations: 1 to 1,000, by default 25.")
+    time_limit: float | None = Field(None, gt=0, le=YEAR)
+    background_limit: float | None = Field(None, ge=0, le=YEAR)
+    env: dict[str, str] | None = Field(None, description="The caller's, for a GitHub token that the daemon lacks.")
+    key: Key = None
+
+
+class GoalResumption(Body):
+    max: int | None = Field(None, description="A new cap.")
+
+
+class Claim(Body):
+    summary: str | None = None
+
+
+class Blockage(Body):
+    reason: str
+
+
+@router.post("", status_code=201)
+async def start_goal(call: Call, name: str, body: NewGoal) -> Goal:
+    """Prompt the session again after each turn, until the goal is met or reaches a limit."""
+    limits = body.model_dump(include={"continue_with", "max", "time_limit", "background_limit", "env"})
+    async with repeats.keyed(call, body.key, body.model_dump()) as key:
+        earlier = operations.started_with(call, name, key)
+        return earlier or await operations.start(call, name, body.text, body.condition, **limits, key=key)
+
+
+@router.get("")
+async def show_goal(call: Call, name: str) -> Goal:
+    """The session's latest goal, active or not."""
+    return operations.show(call, name)
+
+
+@router.post("/wait")
+async def wait_for_goal(call: Call, name: str, body: Wait) -> Goal:
+    """Wait until the goal is no longer active."""
+    return await operations.wait(call, name, body.timeout)
+
+
+@router.post("/pause")
+async def pause_goal(call: Call, name: str) -> Goal:
+    """Send no more continuations until the goal is resumed."""
+    return operations.pause(call, name)
+
+
+@router.post("/resume")
+async def resume_goal(call: Call, name: str, body: GoalResumption | None = None) -> Goal:
+    """Go on with a paused goal."""
+    return operations.resume(call, name, body.max if body else None)
+
+
+@router.post("/stop")
+async def stop_goal(call: Call, name: str) -> Goal:
+    """End the goal for good. The agent runs on."""
+    return operations.stop(call, name)
+
+
+@router.post("/done")
+async def claim_goal(call: Call, name: str, body: Claim | None = None) -> Goal:
+    """End a goal that has no condition."""
+    return operations.done(call, name, body.summary if body else None)
+
+
+@router.post("/blocked")
+async def block_goal(call: Call, name: str, body: Blockage) -> Goal:
+    """Pause the goal, and tell the person what the agent needs."""
+    return operations.blocked(call, name, body.reason)

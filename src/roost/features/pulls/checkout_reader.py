@@ -1,0 +1,66 @@
+"""Reading a checkout's branch and remotes."""
+
+import re
+from dataclasses import replace
+
+from roost.features.pulls import checkouts, remotes
+from roost.features.pulls.checkouts import Checkout, Clues, Remote
+from roost.features.pulls.remotes import Repository
+from roost.system import commands
+from roost.system.git import Git, checkout_root
+
+_KEYS = r"^(remote\..*(url|pushdefault)|branch\..*\.(remote|pushremote|merge)|push\.default|url\..*\.insteadof)$"
+
+
+async def read(git: Git) -> Checkout | None:
+    """None outside a repository."""
+    if not checkout_root(git.folder):
+        return None
+    branch = await git.branch()
+    pairs = await git.settings(_KEYS)
+    config = dict(pairs)
+    clues = Clues(branch, None, await _remotes(git, pairs, branch), config)
+    if branch is None or not clues.remotes:
+        return checkouts.checkout(clues)
+    other = checkouts.upstream(config, branch) or branch
+    refs = [f"refs/remotes/{remote}/{name}" for remote in clues.remotes for name in {branch, other}]
+    found = await git.run("for-each-ref", "--format=%(refname) %(objectname)", f"refs/heads/{branch}", *refs)
+    tips = dict(line.removeprefix("refs/remotes/").split(" ") for line in found.splitlines())
+    clues = replace(clues, head=tips.pop(f"refs/heads/{branch}", None), tips=tips)
+    if clues.head and tips and len(clues.remotes) > 1:
+        contained = await git.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--merged={clues.head}", *refs)
+        clues = replace(clues, contained=contained.split())
+    if other != branch:
+        reflog = await git.query("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
+        clues = replace(clues, origin_story=reflog.rpartition("\n")[2])
+    return checkouts.checkout(clues)
+
+
+async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -> dict[str, Remote]:
+    config = dict(reversed(pairs))  # of several addresses, the first is the one fetched from
+    urls = {found[1]: url for key, url in config.items() if (found := re.fullmatch(r"remote\.(.+)\.url", key))}
+    # `gh pr checkout` puts an address where a remote's name goes.
+    urls |= {url: url for key in ("remote", "pushremote") if ":" in (url := config.get(f"branch.{branch}.{key}", ""))}
+    url_prefixes = {value: key[len("url.") : -len(".insteadof")] for key, value in pairs if key.startswith("url.")}
+
+    async def resolve(url: str) -> Repository | None:
+        """An address may be short for one on GitHub, or be GitHub's own and lead to a mirror."""
+        prefix = max((prefix for prefix in url_prefixes if url.startswith(prefix)), key=len, default=None)
+        full = url if prefix is None else url_prefixes[prefix] + url[len(prefix) :]
+        return await _repository(git, full) or await _repository(git, url)
+
+    known = {}
+    for name, url in sorted(urls.items(), key=lambda item: (item[0] != "origin", item[0])):
+        fetched, push_url = await resolve(url), config.get(f"remote.{name}.pushurl")
+        known[name] = Remote(fetched, (await resolve(push_url) if push_url else None) or fetched)
+    return known
+
+
+async def _repository(git: Git, url: str) -> Repository | None:
+    """People with two accounts give GitHub another name in their SSH settings."""
+    found = remotes.repository(url)
+    if found is None or url.lower().startswith(("http:", "https:", "git:")) or remotes.is_cloud(found.host):
+        return found
+    settings = await commands.run(["ssh", "-G", found.host], timeout=5, env=git.env)
+    host = re.search(r"(?m)^hostname (\S+)$", settings.output)
+    return remotes.repository(f"{host[1]}:{found.owner}/{found.name}") if host else found

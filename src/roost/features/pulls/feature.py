@@ -1,0 +1,128 @@
+"""A session's pull requests as a feature: when to poll, what to tell the agent, and what to show and alert about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from roost.core import background, nudges
+from roost.core.facts import Facts
+from roost.core.feature import ALERT_BODY, Alert, Effect, Failure, Outcome, SessionFeature, SessionStep, World
+from roost.core.moves import Move
+from roost.core.session import Session
+from roost.core.session_status import Assessment, FeatureStatus
+from roost.core.status import status
+from roost.core.text import one_line
+from roost.core.timing import Timer
+from roost.features.pulls import feedback, polling, readiness, tracking
+from roost.features.pulls.readiness import Standing
+from roost.features.pulls.tracking import Look, Tracking, Trouble
+from roost.views.pulls import NEEDS_WORK, PullStatus
+
+NUDGE = "pull_requests"
+_MOVES: dict[PullStatus, Move] = {
+    "ci_pending": "ci",
+    "review_pending": "reviewer",
+    "merged": "nobody",
+    "closed": "nobody",
+}
+
+
+@dataclass(frozen=True)
+class Poll(Effect):
+    """Read the checkout, and ask GitHub about it. The result is a `Look`."""
+
+    number: int
+    folder: str  # a poll of a folder that the agent has left is of no use
+    session_created_at: float
+
+
+class Pulls(SessionFeature[Tracking]):
+    kind, state_type, nudge_keys = "pulls", Tracking, (NUDGE,)
+    initial = Tracking()
+
+    def step_session(self, known: Tracking, step: SessionStep) -> Outcome[Tracking]:
+        session, facts, was, now = step.session, step.session.facts, step.before.facts, step.timer.now
+        if session.folder != step.before.folder:
+            known = tracking.moved(known, now)
+        # An agent that stops may just have pushed, or opened a pull request.
+        if facts.turns_ended != was.turns_ended or (_is_at_rest(facts) and not _is_at_rest(was)):
+            known = tracking.outdated(known, now)
+        if step.sent(NUDGE):  # one that a person has cancelled counts too, or it would be back at once
+            known = replace(known, told=feedback.heard(known.told))
+        is_typing = any(message.is_under_way for message in session.outbox.messages)
+        is_free = _is_at_rest(facts) and not (facts.exit or facts.stopping or is_typing)
+        offer = feedback.offer(known, session.spec.created_at, is_free)
+        return Outcome(known if offer.told == known.told else replace(known, told=offer.told), {NUDGE: offer.text})
+
+    def effects(self, id: str, known: Tracking, world: World, timer: Timer) -> Iterator[Poll]:
+        session = world.sessions[id]
+        at = polling.next_look(known, session.since if session.facts.exit else None)
+        if at is not None and timer.passed(at):
+            yield Poll(known.polls, session.folder, session.spec.created_at)
+
+    def on_result(self, known: Tracking, poll: Poll, result: Look | Failure, now: float) -> Tracking:
+        known = replace(known, polls=poll.number + 1, failure=None)
+        if isinstance(result, Failure):
+            trouble = Trouble(result.error.code, result.error.message, result.error.hint)
+            return replace(known, failure=trouble, failed_at=now)
+        return feedback.without_fixed(tracking.observed(known, result), poll.session_created_at)
+
+    def assess(self, known: Tracking, session: Session) -> Assessment:
+        assessment = Assessment(
+            status_may_change=bool(known.open) or known.is_outdated,
+            may_prompt=known.is_followed and known.is_outdated and bool(known.open),
+        )
+        if (standing := _deciding(known, session.facts)) is None:
+            return assessment
+        shown = FeatureStatus(standing.status, standing.why, standing.pull.url, standing.status in NEEDS_WORK)
+        return replace(assessment, status=shown, move=_move(standing, known, session))
+
+    def alerts(self, known: Tracking, session: Session) -> Iterator[Alert]:
+        standing = _deciding(known, session.facts)
+        if standing is None or session.outbox.coming or readiness.doubt(known, standing.tracked):
+            return
+        if standing.status == "ready":
+            pull = standing.pull
+            body = f"{pull.url} {one_line(pull.title, ALERT_BODY)}"
+            yield Alert(f"ready:{pull.id}:{pull.head}", "ready", "has a pull request ready", body)
+        for tracked in known.open:
+            if stuck := feedback.given_up(known, tracked, session.spec.created_at):
+                body = f"{tracked.pull.url} after {feedback.MAX_ROUNDS} rounds: {one_line(stuck[0].about, ALERT_BODY)}"
+                yield Alert(f"stuck:{stuck[0].topic}:{known.told.attempt}", "stuck", "is stuck on a pull request", body)
+
+    def must_sync(self, before: Tracking | None, after: Tracking) -> bool:
+        return _choices(before or self.initial) != _choices(after)
+
+    def on_wake(self, known: Tracking, slept: float, now: float) -> Tracking:
+        """GitHub goes on while no daemon runs, and while the machine sleeps."""
+        return tracking.outdated(known, now) if polling.is_neglected(known, now + slept) else known
+
+
+PULLS = Pulls()
+
+
+def tracking_of(world: World, session: Session) -> Tracking:
+    return world.of(PULLS).get(session.spec.id, PULLS.initial)
+
+
+def _deciding(known: Tracking, facts: Facts) -> Standing | None:
+    """The pull request whose status the session shows. An agent that works, asks or has failed shows that instead."""
+    return readiness.deciding(known) if known.pulls and _is_at_rest(facts) else None
+
+
+def _move(standing: Standing, known: Tracking, session: Session) -> Move:
+    if standing.status not in NEEDS_WORK:
+        return _MOVES.get(standing.status, "you")
+    has_news = not session.facts.exit and any(feedback.untold(known, t, session.spec.created_at) for t in known.open)
+    return "agent" if has_news or nudges.is_on_its_way(session.outbox, NUDGE) else "you"
+
+
+def _choices(known: Tracking) -> object:
+    """What a caller has asked for, as opposed to what can be read from GitHub again."""
+    return known.follow, known.told.attempt, [tracked.pull.id for tracked in known.pulls if tracked.is_linked]
+
+
+def _is_at_rest(facts: Facts) -> bool:
+    state = status(facts).state
+    if state == "background":
+        return all(task.work.kind == "shell" for task in background.holding(facts))
+    return state in ("idle", "exited")

@@ -1,0 +1,54 @@
+"""Which pull request a person means, and whether it may be merged."""
+
+import re
+
+from roost.errors import RoostError
+from roost.features.pulls import readiness, remotes
+from roost.features.pulls.readiness import Standing
+from roost.features.pulls.tracking import Tracked, Tracking, why_none
+
+
+def named(known: Tracking, url: str, name: str) -> Standing:
+    wanted = str(remotes.pull_request(url)).lower()
+    for standing in readiness.standings(known):
+        if str(remotes.pull_request(standing.pull.url)).lower() == wanted:
+            return standing
+    raise RoostError("no_pull_request", f"{url} is not one of {name}'s", f"`roost pr show {name}` lists them.")
+
+
+def approved(before: Tracking, now: Tracking, name: str, url: str | None, head: str | None) -> Tracked:
+    """The one to merge, given what was known when the person asked and what a look since has found."""
+    if head is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", head):
+        raise RoostError("bad_request", f"{head!r} is not a commit's id", "Give at least its first 7 characters.")
+    standing = _only(now, name) if url is None else named(now, url, name)
+    pull, trouble = standing.pull, standing.tracked.trouble
+    if trouble:
+        raise RoostError(trouble.code, trouble.message, trouble.hint)
+    may_requeue = readiness.is_ready_to_requeue(now, standing.tracked)
+    if standing.status != "ready" and not (may_requeue and head):
+        hint = "Nothing was merged." + (f" `--head {pull.head[:12]}` queues it again as it is." if may_requeue else "")
+        raise RoostError("not_mergeable", f"{pull.label} is not ready: {standing.why}", hint)
+    if (pull.merge_state, pull.review_decision) == ("blocked", "review_required"):
+        # GitHub would let an administrator through without a word.
+        hint = "Nothing was merged. Ask someone for one."
+        raise RoostError("not_mergeable", f"{pull.label} needs an approving review", hint)
+    earlier = (each.shown or each.pull.head for each in before.pulls if each.pull.id == pull.id)
+    expected = head or next(earlier, None)
+    if expected is None or not pull.head.startswith(expected.lower()):
+        seen = f"not {expected[:12]}, which you {'named' if head else 'were shown'}" if expected else "which is new"
+        hint = f"Nothing was merged. Look at it with `roost pr show {name}`, then merge again."
+        raise RoostError("head_moved", f"the head of {pull.label} is {pull.head[:12]}, {seen}", hint)
+    return standing.tracked
+
+
+def _only(known: Tracking, name: str) -> Standing:
+    """A stacked child cannot be meant while its parent is open."""
+    every = readiness.standings(known)
+    if not every:
+        why = why_none(known)
+        raise RoostError("no_pull_request", f"{name} has no pull request: {why.message}", why.hint)
+    first, *others = [each for each in every if each.pull.state == "open" and not each.parent] or every[:1]
+    if others:
+        urls = "".join(f"\n  {each.pull.url}" for each in (first, *others))
+        raise RoostError("which_pull_request", f"{name} has several open:{urls}", f"`roost pr merge {name} URL`")
+    return first

@@ -1,0 +1,113 @@
+"""Showing, linking, following and merging pull requests.
+
+`env` is the caller's environment. A token in it is of use to a daemon that was started without one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from roost import agents, views
+from roost.core import authority
+from roost.core.authority import Caller
+from roost.core.session import Session
+from roost.daemon.runtime import Runtime
+from roost.errors import RoostError
+from roost.features.pulls import feedback, merging, remotes, serializers, tracking
+from roost.features.pulls.facts import MergeMethod
+from roost.features.pulls.feature import tracking_of
+from roost.features.pulls.poller import Poller
+from roost.features.pulls.tracking import Tracking
+from roost.operations.context import Context, Env
+from roost.system.clock import clock
+from roost.views.pulls import PullRequests, PullSummary
+
+
+def show(ctx: Context, name: str) -> PullRequests:
+    """What is known. It costs nothing on GitHub, however often it is asked."""
+    session = ctx.session(name, "observe")
+    view = serializers.all_of(session, tracking_of(ctx.world, session))
+    _mark_shown(ctx.runtime, ctx.caller, session, view["pull_requests"])
+    return view
+
+
+async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
+    """Like `show`, after reading GitHub unless that was done within one poll."""
+    session, poller = ctx.session(name, "observe"), poller_for(ctx.runtime, ctx.caller, env)
+    known = poller.known(session)
+    if known.is_outdated or known.first_trouble or clock.now() >= known.looked_at + known.policy.poll:
+        await poller.try_to_refresh(session)
+    return show(ctx, name)
+
+
+async def link(ctx: Context, name: str, url: str, env: Env) -> PullRequests:
+    id, (repository, number) = ctx.session(name, "link").spec.id, remotes.pull_request(url)
+    poller, at = poller_for(ctx.runtime, ctx.caller, env), clock.now()
+    async with poller.github.account(id, repository.host) as account:
+        pull = await account.with_logs(await account.fetch(await account.identify(repository, number)), None)
+    poller.change(ctx.session(name, "link"), lambda known: _wanted(tracking.linked(known, repository.host, pull, at)))
+    return show(ctx, name)
+
+
+def unlink(ctx: Context, name: str, url: str) -> PullRequests:
+    session, poller = ctx.session(name, "drive"), ctx.runtime.service(Poller)
+    tracked = merging.named(poller.known(session), url, name).tracked
+    if not tracked.is_linked:
+        raise RoostError("not_linked", f"{tracked.pull.label} is from {name}'s own branch, and was not linked")
+    poller.change(session, lambda known: _wanted(tracking.unlinked(known, tracked.pull.id)))
+    return show(ctx, name)
+
+
+async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests:
+    session, poller = ctx.session(name, "drive"), poller_for(ctx.runtime, ctx.caller, env)
+    if is_on:
+        agents.of(session.spec.agent, session.spec.description).require("send")
+        await poller.try_to_refresh(session)  # or the agent could be told of what has been fixed since the last poll
+    poller.change(ctx.current(session), lambda known: feedback.followed(known, is_on))
+    return show(ctx, name)
+
+
+async def merge(
+    ctx: Context, name: str, url: str | None, head: str | None, method: MergeMethod | None, env: Env
+) -> PullRequests:
+    """GitHub is read once more, and is then told which commit to expect, so a push at any moment stops the merge."""
+    session, poller = ctx.session(name, "administer"), poller_for(ctx.runtime, ctx.caller, env)
+    before = poller.known(session)
+    await ctx.wait(poller.refresh(session), is_brief=True)
+    tracked = merging.approved(before, poller.known(ctx.current(session)), name, url, head)
+    async with poller.github.account(session.spec.id, tracked.host) as account:
+        await account.merge(tracked.pull, method)
+    await poller.try_to_refresh(session)
+    return show(ctx, name)
+
+
+def poller_for(runtime: Runtime, caller: Caller, env: Env) -> Poller:
+    """The poller, once it has been offered the token in the owner's environment."""
+    poller = runtime.service(Poller)
+    if env is not None and caller.is_owner:
+        poller.github.tokens.offer(env)
+    return poller
+
+
+def assign_token(runtime: Runtime, caller: Caller, session: str, env: Mapping[str, str]) -> None:
+    """roost sees GitHub as the agent does, and so can tell the agent's own comments."""
+    poller_for(runtime, caller, env).github.tokens.assign(session, env)
+
+
+def forget_token(runtime: Runtime, session: str) -> None:
+    runtime.service(Poller).github.tokens.forget(session)
+
+
+def on_shown(runtime: Runtime, caller: Caller, session: Session, view: views.Session) -> None:
+    _mark_shown(runtime, caller, session, view["pull_requests"])
+
+
+def _mark_shown(runtime: Runtime, caller: Caller, session: Session, shown: Sequence[PullSummary]) -> None:
+    """Note the commits that the person has seen as ready, which are the only ones that `merge` takes."""
+    heads = {each["url"]: each["head"] for each in shown if each["status"] == "ready"}
+    known = tracking_of(runtime.ledger.world, session)
+    if authority.allows(caller, "administer", session.spec.lineage) and tracking.shown(known, heads) != known:
+        runtime.service(Poller).change(session, lambda known: tracking.shown(known, heads))
+
+
+def _wanted(known: Tracking) -> Tracking:
+    return replace(known, wanted_at=clock.now())

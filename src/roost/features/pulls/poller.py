@@ -1,0 +1,97 @@
+"""Polls GitHub for each session. Polls that are due together share their requests."""
+
+import asyncio
+import contextlib
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from roost import agents, waiting
+from roost.core.feature import Record
+from roost.core.session import Session
+from roost.daemon.runtime import Runtime
+from roost.errors import RoostError
+from roost.features.pulls import checkout_reader, polling, tracking
+from roost.features.pulls.checkouts import Checkout
+from roost.features.pulls.feature import PULLS, Poll, tracking_of
+from roost.features.pulls.github.client import GitHubClient
+from roost.features.pulls.tracking import Look, Policy, Tracking
+from roost.system.clock import clock
+
+log = logging.getLogger(__name__)
+CHECKOUTS_AT_ONCE = 4
+# Polls that begin within this many seconds of each other count as due together.
+TOGETHER = 0.25
+# A command waits this long for fresh facts, and then shows what is known with its age.
+FRESH_WITHIN = 5.0
+
+
+class Poller:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._ledger = runtime, runtime.ledger
+        self._client = GitHubClient(os.environ)
+        self._reading = asyncio.Semaphore(CHECKOUTS_AT_ONCE)
+        self._reads: dict[asyncio.Task[Checkout | None], float] = {}  # of checkouts, with when each began
+        runtime.closing.push_async_callback(self._client.close)
+
+    @property
+    def github(self) -> GitHubClient:
+        self._client.api_url = self._runtime.services.settings.refresh().github.api_url
+        return self._client
+
+    def known(self, session: Session) -> Tracking:
+        return tracking_of(self._ledger.world, session)
+
+    def change(self, session: Session, change: Callable[[Tracking], Tracking]) -> None:
+        if session.spec.id in self._ledger.sessions:
+            self._runtime.put(Record(PULLS, session.spec.id, change(self.known(session))))
+
+    async def refresh(self, session: Session) -> None:
+        """Return after a poll that began no earlier than now. If a poll fails, this raises its error."""
+        id, asked_at = session.spec.id, clock.now()
+
+        def has_polled() -> bool:
+            known = self.known(session)
+            if known.failure and known.failed_at >= asked_at:
+                raise RoostError(known.failure.code, known.failure.message, known.failure.hint)
+            if id in self._ledger.behind and self._ledger.problem:
+                raise self._ledger.problem
+            return id not in self._ledger.sessions or known.looked_at >= asked_at
+
+        self.change(session, lambda known: replace(known, wanted_at=asked_at))
+        await self._ledger.until(has_polled, id)
+
+    async def try_to_refresh(self, session: Session) -> None:
+        with contextlib.suppress(RoostError):
+            await waiting.at_most(FRESH_WITHIN, self.refresh(session))
+
+    async def poll(self, session: Session) -> Look:
+        spec, known, at = session.spec, self.known(session), clock.now()
+        checkout = tracking.settled_checkout(known.checkout, await self._read_with_others(session, at))
+        settings = self._runtime.services.settings.refresh().github
+        follow = settings.follow and "send" in agents.of(spec.agent, spec.description).capabilities
+        policy = Policy(settings.poll_seconds, follow, settings.bots)
+        searches = known.is_wanted or checkout != known.checkout or polling.wants_search(known, at)
+        return await self.github.look(spec.id, spec.created_at, Look(at, policy, checkout, searches), known.pulls)
+
+    async def _read_with_others(self, session: Session, at: float) -> Checkout | None:
+        """Return when every poll that is due now has read its checkout, so that their questions arrive together."""
+        own = asyncio.create_task(self._read(session))
+        self._reads[own] = at
+        own.add_done_callback(self._reads.pop)
+        checkout = await own
+        await asyncio.wait([own, *(read for read, began in self._reads.items() if abs(began - at) < TOGETHER)])
+        return checkout
+
+    async def _read(self, session: Session) -> Checkout | None:
+        async with self._reading:
+            try:
+                return await checkout_reader.read(self._runtime.git.at(session, session.folder))
+            except Exception as error:  # the last checkout that could be read stands
+                log.warning("%s: %s", session.spec.name, error, exc_info=not isinstance(error, RoostError))
+                return None
+
+
+async def poll(runtime: Runtime, session: str, effect: Poll) -> Look:
+    return await runtime.service(Poller).poll(runtime.ledger.sessions[session])

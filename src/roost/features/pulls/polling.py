@@ -1,0 +1,57 @@
+"""When to look at GitHub again.
+
+Nothing that GitHub says about having changed is believed: checks and mergeability settle without touching
+`updatedAt` or an ETag. Looks fall on multiples of their interval, so that those of all sessions coincide and
+share their requests.
+"""
+
+from roost.features.pulls import readiness
+from roost.features.pulls.tracking import PATIENCE, Tracking
+
+# After so many polls without a change, look only once in so many. Each divides the next, so they coincide.
+_BACK_OFF = ((2 * PATIENCE, PATIENCE), (3, 3), (0, 1))
+# A person may open the pull request after the agent has gone, but not forever after.
+SEARCHED_AFTER_EXIT = 86400.0
+
+
+def next_look(tracking: Tracking, exited_at: float | None) -> float | None:
+    """None when only the end of a turn, or a person, could bring news."""
+    at, poll = tracking.looked_at, tracking.policy.poll
+    if tracking.is_wanted:
+        return tracking.wanted_at
+    if tracking.failure:
+        return tracking.failed_at + poll
+    if tracking.is_outdated:
+        return tracking.outdated_at
+    may_gain_one = tracking.checkout is not None and bool(tracking.checkout.repositories)
+    may_reopen = any(tracked.pull.state == "closed" for tracked in tracking.pulls)
+    is_abandoned = exited_at is not None and at > exited_at + SEARCHED_AFTER_EXIT
+    if not tracking.open and (is_abandoned or not (may_gain_one or may_reopen)):
+        return None
+    quiet = max(0.0, at - tracking.changed_at) / poll
+    polls = 1 if _is_unsettled(tracking) else next(polls for after, polls in _BACK_OFF if quiet >= after)
+    return _next_multiple(at, polls * poll)
+
+
+def wants_search(tracking: Tracking, now: float) -> bool:
+    """While the branch has an open pull request, a second is rare enough to be looked for only now and then."""
+    has_one = any(not tracked.is_linked for tracked in tracking.open) and not (tracking.trouble or tracking.is_outdated)
+    return not has_one or now >= _next_multiple(tracking.searched_at, PATIENCE * tracking.policy.poll)
+
+
+def is_neglected(tracking: Tracking, now: float) -> bool:
+    """Whether its facts are older than they ever get while a daemon runs."""
+    return bool(tracking.open) and now > tracking.looked_at + PATIENCE * tracking.policy.poll
+
+
+def _is_unsettled(tracking: Tracking) -> bool:
+    """One that cannot be fetched is backed off from, however it stood."""
+    return any(
+        standing.pull.merge_state == "unstable" or any(o.status == "ci_pending" for o in standing.obstacles)
+        for standing in readiness.standings(tracking)
+        if standing.pull.state == "open" and standing.tracked.trouble is None
+    )
+
+
+def _next_multiple(after: float, interval: float) -> float:
+    return (after // interval + 1) * interval

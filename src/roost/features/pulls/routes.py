@@ -1,0 +1,66 @@
+from pydantic import Field
+
+from roost.api.calls import Body, Call, new_router
+from roost.features.pulls import operations
+from roost.features.pulls.facts import MergeMethod
+from roost.views.pulls import PullRequests
+
+router = new_router("pull requests", prefix="/sessions/{name}/pulls")
+
+
+class WithToken(Body):
+    env: dict[str, str] | None = Field(None, description="An environment in which to look for a GitHub token.")
+
+
+class Link(WithToken):
+    url: str = Field(max_length=2000)
+
+
+class Unlink(Body):
+    url: str = Field(max_length=2000)
+
+
+class Following(WithToken):
+    on: bool = True
+
+
+class Merge(WithToken):
+    url: str | None = Field(None, max_length=2000, description="Which one, if several are open.")
+    head: str | None = Field(None, max_length=200, description="A commit's id. By default, the last shown as ready.")
+    method: MergeMethod | None = Field(None, description="By default, the one that GitHub offers.")
+
+
+@router.get("")
+async def list_pull_requests(call: Call, name: str) -> PullRequests:
+    """As last observed, the one that decides the session's status first. GitHub is not asked."""
+    return operations.show(call, name)
+
+
+@router.post("/refresh")
+async def refresh_pull_requests(call: Call, name: str, body: WithToken) -> PullRequests:
+    """Read GitHub first, unless it was read within the last poll."""
+    return await operations.refresh(call, name, body.env)
+
+
+@router.post("/link")
+async def link_pull_request(call: Call, name: str, body: Link) -> PullRequests:
+    """Track a pull request that is not from the session's branch."""
+    return await operations.link(call, name, body.url, body.env)
+
+
+@router.post("/unlink")
+async def unlink_pull_request(call: Call, name: str, body: Unlink) -> PullRequests:
+    """Stop tracking a pull request that was linked."""
+    return operations.unlink(call, name, body.url)
+
+
+@router.post("/follow")
+async def follow_pull_requests(call: Call, name: str, body: Following) -> PullRequests:
+    """Tell the agent of failed checks, review comments and conflicts, or stop doing so."""
+    return await operations.follow(call, name, body.on, body.env)
+
+
+@router.post("/merge")
+async def merge_pull_request(call: Call, name: str, body: Merge) -> PullRequests:
+    """Merge, or join the merge queue, if it is ready and its head is the one expected."""
+    return await operations.merge(call, name, **dict(body))

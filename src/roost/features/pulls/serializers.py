@@ -1,0 +1,70 @@
+"""Pull requests as the public JSON."""
+
+from roost.core.session import Session
+from roost.daemon.runtime import Runtime
+from roost.features.pulls import feedback, readiness, tracking
+from roost.features.pulls.facts import Comment
+from roost.features.pulls.feature import tracking_of
+from roost.features.pulls.readiness import Standing
+from roost.features.pulls.tracking import Tracking, Trouble
+from roost.system.clock import clock
+from roost.views import pulls as views
+
+
+def summary(of: Standing) -> views.PullSummary:
+    pull = of.pull
+    return {
+        "url": pull.url,
+        "repository": pull.repository,
+        "number": pull.number,
+        "title": pull.title,
+        "status": of.status,
+        "head": pull.head,
+        "observed_at": clock.to_wall(of.tracked.observed_at),
+        "problem": _problem(of.tracked.trouble),
+    }
+
+
+def of_session(runtime: Runtime, session: Session) -> dict[str, object]:
+    known = tracking_of(runtime.ledger.world, session)
+    branch = {"branch": known.checkout.branch} if known.checkout else {}
+    return {**branch, "pull_requests": [summary(standing) for standing in readiness.standings(known)]}
+
+
+def all_of(session: Session, known: Tracking) -> views.PullRequests:
+    return {
+        "name": session.spec.name,
+        "branch": known.checkout.branch if known.checkout else None,
+        "following": known.is_followed,
+        "problem": _problem(known.trouble if known.pulls else tracking.why_none(known)),
+        "pull_requests": [_whole(session, known, standing) for standing in readiness.standings(known)],
+    }
+
+
+def _whole(session: Session, known: Tracking, of: Standing) -> views.PullRequest:
+    pull, given_up = of.pull, feedback.given_up(known, of.tracked, session.spec.created_at)
+    return {
+        **summary(of),
+        "state": pull.state,
+        "branch": pull.branch,
+        "base": pull.base,
+        "draft": pull.is_draft,
+        "linked": of.tracked.is_linked,
+        "obstacles": [{"status": each.status, "detail": each.detail} for each in of.obstacles],
+        "checks": [{"name": c.title, "state": c.state, "required": c.required, "url": c.url} for c in pull.checks],
+        "reviews": [{**_comment(review.comment), "verdict": review.verdict} for review in pull.reviews],
+        "reviewers": list(pull.reviewers),
+        "threads": [
+            {"path": t.path, "line": t.line, "outdated": t.is_outdated, "comments": list(map(_comment, t.comments))}
+            for t in pull.threads
+        ],
+        "given_up": list(dict.fromkeys(each.about for each in given_up)),
+    }
+
+
+def _comment(of: Comment) -> views.Comment:
+    return {"author": of.author.login, "body": of.body, "at": of.at, "url": of.url}
+
+
+def _problem(of: Trouble | None) -> views.PullProblem | None:
+    return {"code": of.code, "message": of.message, "hint": of.hint, "retry_at": of.retry_at} if of else None

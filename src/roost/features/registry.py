@@ -1,0 +1,13 @@
+"""Every feature that the daemon runs.
+
+They step in this order, and their nudges appear in a prompt in this order. A goal comes late because it depends on
+the others, and its continuation must end as its owner asked. Alerts come last because they depend on everything.
+"""
+
+from roost.features.alerts.plugin import PLUGIN as ALERTS
+from roost.features.checks.plugin import PLUGIN as CHECKS
+from roost.features.goals.plugin import PLUGIN as GOALS
+from roost.features.pulls.plugin import PLUGIN as PULLS
+from roost.features.teams.plugin import PLUGIN as TEAMS
+
+PLUGINS = (CHECKS, PULLS, TEAMS, GOALS, ALERTS)

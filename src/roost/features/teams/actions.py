@@ -1,0 +1,169 @@
+"""What people and members can do to a team. A refusal changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from roost.core.authority import Caller
+from roost.core.text import encodable, squeezed
+from roost.errors import RoostError
+from roost.features.checks import conditions
+from roost.features.checks.conditions import Condition, Readiness
+from roost.features.teams.task import Change, Task, after
+from roost.features.teams.team import MAX_ACTIVE_TASKS, MAX_MEMBERS, MAX_NOTICES, MAX_TEXT, Member, Notice, Team
+from roost.views.teams import TeamState
+
+
+def joined(team: Team, workers: Sequence[Member]) -> Team:
+    team = replace(_unclosed(team), workers=(*team.workers, *workers))
+    names = [member.name for member in team.members]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise RoostError("already_in_team", f"{twice[0]} would be in {team.name} twice", "Name each session once.")
+    if len(names) > MAX_MEMBERS:
+        raise RoostError("limit_reached", f"a team has at most {MAX_MEMBERS} members", "Form a second team.")
+    return team
+
+
+def left(team: Team, name: str, caller: Caller, now: float, *, force: bool) -> Team:
+    worker = _unclosed(team).worker(name)
+    team = _without_tasks(team, [task for task in team.active if task.worker == worker.id], caller, now, force)
+    return replace(team, workers=tuple(other for other in team.workers if other is not worker))
+
+
+def put_in_state(team: Team, state: TeamState, caller: Caller, now: float, *, force: bool = False) -> Team:
+    if state != "closed":
+        return replace(_unclosed(team), state=state)
+    return replace(_without_tasks(team, team.active, caller, now, force), state="closed")
+
+
+def sent(
+    team: Team, caller: Caller, id: str, worker: str, text: str, condition: Condition, now: float, continues: str | None
+) -> Team:
+    team = _dispatched(team, caller)
+    member = team.worker(worker)
+    if team.state == "draining":
+        raise RoostError("team_draining", f"{team.name} takes no new tasks", "The person can `roost team resume` it.")
+    if len(team.active) >= MAX_ACTIVE_TASKS:
+        message = f"a team has at most {MAX_ACTIVE_TASKS} active tasks"
+        raise RoostError("limit_reached", message, "Release or cancel some first.")
+    history = (Change(now, "queued", None, caller.label),)
+    task = Task(id, member.id, member.name, _checked(text), conditions.checked(condition), history, continues)
+    return replace(team, tasks=(*team.tasks, replace(task, unsent=(text,))))
+
+
+def allowing(team: Team, check: str) -> Team:
+    """The person is asked once for each command."""
+    return replace(team, allowed_checks=(*team.allowed_checks, check)[-MAX_ACTIVE_TASKS:])
+
+
+def without(team: Team, member: str, now: float) -> Team:
+    """A session has been removed. No team goes on without its coordinator."""
+    if member == team.coordinator.id:
+        return put_in_state(team, "closed", Caller(), now, force=True)
+    return replace(team, workers=tuple(worker for worker in team.workers if worker.id != member))
+
+
+def followed_up(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team:
+    """A new generation begins, so no report from before it can close the task."""
+    team = _dispatched(team, caller)
+    team.worker(task.worker_name)
+    follow_ups = task.unsent if task.sent_generation else task.unsent[1:]  # less the task's own text
+    _checked("".join([*follow_ups, _checked(text)]))  # they go as one message
+    task = after(task, "followed_up", now, caller.label, "follow_up")
+    task = replace(task, generation=task.generation + 1, unsent=(*task.unsent, text), report=None, result=None)
+    return team.put(task).without_report(task.id)
+
+
+def cancelled(team: Team, caller: Caller, task: Task, now: float) -> Team:
+    require_coordinator(team, caller)
+    return team.put(after(task, "cancelled", now, caller.label)).without_report(task.id)
+
+
+def released(team: Team, caller: Caller, task: Task, readiness: Readiness, now: float) -> Team:
+    require_coordinator(team, caller)
+    completed = after(task, "released", now, caller.label)
+    if task.unfinished:
+        hint = "Send it a message, or cancel the task."
+        raise RoostError("unfinished_work", f"{task.worker_name} has yet to finish: {'; '.join(task.unfinished)}", hint)
+    if unmet := shortfall(task, readiness):
+        message = f"task {task.id} is not done yet. {unmet}"
+        raise RoostError("condition_unmet", message, "`roost team message` has the worker go on.")
+    return team.put(completed).without_report(task.id)
+
+
+def shortfall(task: Task, readiness: Readiness) -> str | None:
+    if task.condition.check and not (task.result and task.result.passed):
+        return task.result.words if task.result else "The check has not been run since the worker's last turn began."
+    if task.condition.until_ready and readiness.move != "done":
+        return f"Its pull request is not ready. {readiness.detail}".strip()
+    return None
+
+
+def replied(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team:
+    _require_worker(caller, task)
+    if len(team.inbox) >= MAX_NOTICES:
+        message = f"the coordinator has {MAX_NOTICES} unread notices"
+        raise RoostError("limit_reached", message, "Put it in your answer instead.")
+    return team.told(Notice(0, now, "reply", task.id, task.worker_name, task.sent_generation, _checked(text)))
+
+
+def checkpointed(team: Team, caller: Caller, task: Task, unfinished: Sequence[str]) -> Team:
+    _require_worker(caller, task)
+    _checked("-".join(["-", *map(_checked, unfinished)]))  # each item, and the size of the whole list
+    return team.put(replace(task, unfinished=tuple(unfinished)))
+
+
+def require_coordinator(team: Team, caller: Caller) -> None:
+    if not caller.is_owner and caller.session != team.coordinator.id:
+        hint = "A worker has `roost team reply` and `roost team checkpoint`."
+        raise RoostError("not_coordinator", f"only {team.coordinator.name} directs the tasks of {team.name}", hint)
+
+
+def require_generation(task: Task, generation: int | None) -> None:
+    if generation not in (None, task.generation):
+        message = f"task {task.id} is in generation {task.generation}, not {generation}"
+        raise RoostError("stale_generation", message, "A follow-up has been sent since.")
+
+
+def _require_worker(caller: Caller, task: Task) -> None:
+    if not caller.is_owner and caller.session != task.worker:
+        raise RoostError("not_a_worker", f"task {task.id} is {task.worker_name}'s", "Only its worker speaks for it.")
+    if not task.is_active:
+        raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", "Nobody waits for it any more.")
+
+
+def _dispatched(team: Team, caller: Caller) -> Team:
+    require_coordinator(_unclosed(team), caller)
+    if caller.is_owner:
+        return team
+    if team.mandate.grant is None:
+        hint = "Tell the person what you would delegate: their next prompt gives you the authority."
+        raise RoostError("owner_turn_required", "this turn did not come from the owner, or was revoked", hint)
+    if team.dispatches_left <= 0:
+        hint = "End your turn. A report, or the person's next prompt, brings a new budget."
+        raise RoostError("budget_spent", f"this turn has had its {team.mandate.dispatches} dispatches", hint)
+    return replace(team, mandate=replace(team.mandate, dispatches=team.mandate.dispatches + 1))
+
+
+def _without_tasks(team: Team, tasks: Sequence[Task], caller: Caller, now: float, force: bool) -> Team:
+    if tasks and not force:
+        hint = "Release or cancel them, or give --force."
+        raise RoostError("tasks_active", f"tasks are still active: {', '.join(task.id for task in tasks)}", hint)
+    for task in tasks:
+        team = cancelled(team, caller, task, now)
+    return team
+
+
+def _unclosed(team: Team) -> Team:
+    if team.state == "closed":
+        raise RoostError("team_closed", f"team {team.name} is closed", "Form another with `roost team create`.")
+    return team
+
+
+def _checked(text: str) -> str:
+    if text != encodable(text):
+        raise RoostError("bad_text", "the text is not valid UTF-8", "Convert it with iconv.")
+    if len(text.encode()) > MAX_TEXT:
+        raise RoostError("message_too_large", "a team's message is limited to 64 KiB", "Refer to a file for the rest.")
+    if not squeezed(text):
+        raise RoostError("empty_message", "the text is empty", "Say what is to be done.")
+    return text

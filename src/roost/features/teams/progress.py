@@ -1,0 +1,157 @@
+"""How a worker's task follows from its turns. Only the outbox proves a delivery: no text is ever matched."""
+
+from dataclasses import replace
+
+from roost.core import background
+from roost.core.facts import Facts, Turn
+from roost.core.outbox import Hold, Message, Outbox
+from roost.core.text import quoted
+from roost.core.timing import Timer
+from roost.features.checks.conditions import Readiness, is_current
+from roost.features.teams.actions import shortfall
+from roost.features.teams.task import Task, after
+from roost.features.teams.team import Notice, Team
+
+STALLED_AFTER = 2 * 3600
+# Work that is called failed gets sent again, so a slow agent has this much longer to show that it has the task.
+LATE_PROOF = 20
+_BACKOFF = {"rate_limit": 60, "server": 60, "auth": 900, "billing": 900}
+_FAILURES = {
+    "taken_over": "A person typed at the worker's terminal. Its work is untouched.",
+    "exited": "The worker has exited.",
+    "cancelled": "A person cancelled its prompt in the worker's outbox.",
+    "uncertain": "The task was typed, and the worker has not shown that it arrived.",
+}
+
+
+def follow(
+    team: Team, worker: str, facts: Facts, outbox: Outbox, left: Message | None, readiness: Readiness, timer: Timer
+) -> Team:
+    """`left` is the task's nudge, if that stopped waiting in this step."""
+    now = timer.now
+    if task := team.task_of(worker):
+        if left and task.state == "queued":
+            task = replace(after(task, "typed", now), message=left.id, sent_generation=task.generation, unsent=())
+        task = _with_later_turns(_with_delivery(task, facts, outbox, timer), facts, outbox, now)
+        if task.result and task.result.passed and not is_current(task.result, facts):
+            task = replace(task, result=None)  # so that the task cannot be released on it
+        team = _announced(team.put(task), task, facts, readiness, now)
+    if facts.exit:
+        for task in [task for task in team.active if task.worker == worker and task.state != "reported"]:
+            failed = after(task, "failed", now, reason="exited")
+            team = _announced(team.put(failed), failed, facts, readiness, now)
+    if task := team.task_of(worker):
+        team = _held(team, task, _hold_reason(task, facts, outbox, readiness, timer), timer)
+    return team
+
+
+def backs_off(facts: Facts, timer: Timer) -> str | None:
+    """The error that would fail the next task as it did the last turn, and with it the whole queue."""
+    last = facts.last_own_turn
+    if facts.turn or last is None or last.ended_at is None or last.error not in _BACKOFF:
+        return None
+    return None if timer.passed(max(last.ended_at, facts.limit_lifts_at or 0.0) + _BACKOFF[last.error]) else last.error
+
+
+def _hold_reason(task: Task, facts: Facts, outbox: Outbox, readiness: Readiness, timer: Timer) -> str | None:
+    if not task.is_out:
+        return None
+    if facts.open_asks or facts.turn:
+        return "ask" if facts.open_asks else "turn"
+    if task.state == "reported":
+        return "background" if task.more_expected else "check" if due_check(task, facts) else readiness.move
+    return backs_off(facts, timer) or (outbox.hold.reason if outbox.hold else None)
+
+
+def _held(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
+    hold = Hold(reason, timer.now) if reason else None
+    if task.hold and task.hold.reason == reason:
+        hold = task.hold
+    due_since = (task.due_since or timer.now) if task.state == "queued" else None
+    if hold and not hold.overdue and reason != "reviewer" and timer.passed(hold.since + STALLED_AFTER):
+        hold, why = replace(hold, overdue=True), f"It has been held for two hours: {reason}."
+        team = team.told(Notice(0, timer.now, "stalled", task.id, task.worker_name, task.generation, "", (why,)))
+    return team.put(replace(task, hold=hold, due_since=due_since))
+
+
+def due_check(task: Task, facts: Facts) -> str | None:
+    """The command to run, if the worker's report has not been checked yet."""
+    is_due = task.state == "reported" and not facts.exit and not is_current(task.result, facts)
+    return task.condition.check if is_due else None
+
+
+def _with_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> Task:
+    now = timer.now
+    message = next((message for message in outbox.messages if message.id == task.message), None)
+    if task.state not in ("dispatching", "running"):
+        return task
+    if message is None:  # an uncertain one is forgotten once another has been typed
+        return after(task, "failed", now, reason="uncertain")
+    if message.delivery == "uncertain" and not facts.exit and not timer.passed((message.ended_at or now) + LATE_PROOF):
+        return task
+    if message.delivery in ("uncertain", "cancelled"):
+        return after(task, "failed", now, reason=message.outcome or message.delivery)
+    if message.turn is None:
+        return task
+    task = replace(after(task, "submitted", now) if task.state == "dispatching" else task, turn=message.turn)
+    if _was_taken_over(message, facts):
+        return after(task, "failed", now, reason="taken_over")
+    if message.outcome in ("failed", "exited"):
+        return replace(after(task, "failed", now, reason=message.error or message.outcome), report=message.answer)
+    if message.outcome and task.unsent:
+        return after(task, "superseded", now, reason="follow_up")
+    return _reported(task, message.answer, message.outcome, now) if message.outcome else task
+
+
+def _was_taken_over(message: Message, facts: Facts) -> bool:
+    """Input that the agent queued for its next turn was typed during this one too."""
+    assert message.turn is not None
+    return any(
+        prompt.origin == "typed" and (turn.number == message.turn or prompt.at < turn.started_at)
+        for turn in facts.turns
+        for prompt in turn.prompts
+        if turn.number == message.turn or (turn.number == message.turn + 1 and prompt.mid_turn)
+    )
+
+
+def _with_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) -> Task:
+    if task.state != "reported":
+        return task
+    for turn in (turn for turn in facts.recent if turn.number > task.turn):
+        task = replace(task, turn=turn.number)
+        if turn.prompts and not _is_an_aside(turn, outbox):
+            answer = turn.answer if turn.outcome == "finished" and turn.answer else task.report
+            task = _reported(task, answer, turn.error or turn.outcome, now)
+    goes_on = facts.turn is not None and not _is_an_aside(facts.turn, outbox)
+    return replace(task, more_expected=goes_on or bool(background.holding(facts)))
+
+
+def _is_an_aside(turn: Turn, outbox: Outbox) -> bool:
+    """What a worker tells a person, or another agent, is not its report."""
+    nudged = {message.id for message in outbox.messages if message.nudges}
+    if turn.is_sequel or not turn.prompts:
+        return turn.by_person and not turn.is_sequel
+    return any(p.origin == "typed" or (p.origin == "message" and p.message not in nudged) for p in turn.prompts)
+
+
+def _reported(task: Task, answer: str | None, outcome: str | None, now: float) -> Task:
+    reason = None if outcome == "finished" else outcome
+    return replace(after(task, "answered", now, reason=reason), report=answer, is_announced=False)
+
+
+def _announced(team: Team, task: Task, facts: Facts, readiness: Readiness, now: float) -> Team:
+    """A report is announced once it is the last word, and the evidence that it needs is in."""
+    notice = Notice(0, now, "report", task.id, task.worker_name, task.sent_generation, task.report or "")
+    if task.state == "failed":
+        why = _FAILURES.get(task.reason or "", f"Its turn failed: {task.reason}.")
+        return team.told(replace(notice, kind="failed", notes=(why,)))
+    awaits_others = task.condition.until_ready and readiness.move in ("ci", "reviewer", "github")
+    if task.state != "reported" or task.is_announced or task.more_expected or awaits_others or due_check(task, facts):
+        return team
+    notes = [
+        task.reason and f"Its turn did not finish: {task.reason}.",
+        task.unfinished and "It lists as unfinished:\n" + quoted("\n".join(task.unfinished)),
+        shortfall(task, readiness),
+    ]
+    notice = replace(notice, notes=tuple(note for note in notes if note))
+    return team.put(replace(task, is_announced=True)).told(notice)

@@ -1,0 +1,83 @@
+"""A task, and the one table of its transitions. It is stored, so a new field needs a default."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from roost.core.outbox import Hold
+from roost.errors import RoostError
+from roost.features.checks.conditions import Condition, Result
+from roost.views.teams import TaskState
+
+Happening = Literal["typed", "submitted", "answered", "superseded", "followed_up", "released", "failed", "cancelled"]
+
+_ENDINGS: dict[Happening, TaskState] = {"failed": "failed", "cancelled": "cancelled"}
+TRANSITIONS: dict[TaskState, dict[Happening, TaskState]] = {
+    "queued": {"typed": "dispatching", "followed_up": "queued", **_ENDINGS},
+    "dispatching": {"submitted": "running", "followed_up": "dispatching", **_ENDINGS},
+    "running": {"answered": "reported", "superseded": "queued", "followed_up": "running", **_ENDINGS},
+    "reported": {"answered": "reported", "followed_up": "queued", "released": "completed", "cancelled": "cancelled"},
+    "completed": {},
+    "failed": {},
+    "cancelled": {},
+}
+KEPT_HISTORY = 100
+
+
+@dataclass(frozen=True)
+class Change:
+    at: float
+    state: TaskState
+    reason: str | None
+    by: str
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    worker: str  # its session's id
+    worker_name: str
+    text: str
+    condition: Condition
+    history: tuple[Change, ...]
+    continues: str | None = None
+    generation: int = 1
+    unsent: tuple[str, ...] = ()  # what the worker is yet to be given: the task itself, or follow-ups
+    message: str | None = None  # that carried the latest of those
+    sent_generation: int = 0
+    turn: int = 0  # the one that took that message, and then the latest that has been looked at
+    report: str | None = None
+    more_expected: bool = False
+    unfinished: tuple[str, ...] = ()
+    result: Result | None = None
+    hold: Hold | None = None
+    due_since: float | None = None  # when it last became its worker's next prompt
+    is_announced: bool = False  # the coordinator has been given notice of this report
+
+    @property
+    def state(self) -> TaskState:
+        return self.history[-1].state
+
+    @property
+    def reason(self) -> str | None:
+        return self.history[-1].reason
+
+    @property
+    def is_active(self) -> bool:
+        return bool(TRANSITIONS[self.state])
+
+    @property
+    def is_out(self) -> bool:
+        """Whether its worker has yet to have the last word."""
+        return self.is_active and not (self.state == "reported" and self.is_announced)
+
+
+def after(task: Task, happening: Happening, at: float, by: str = "roost", reason: str | None = None) -> Task:
+    if (state := TRANSITIONS[task.state].get(happening)) is None:
+        hint = "`roost team continue` goes on."
+        if task.is_active:
+            hint = "`roost team wait` returns when there is a report."
+        raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", hint)
+    first, *later = (*task.history, Change(at, state, reason, by))
+    history = (first, *later[-(KEPT_HISTORY - 1) :])  # the first says who sent it, and when
+    more = task.more_expected and state == "reported"
+    return replace(task, history=history, more_expected=more, hold=None, due_since=None)

@@ -1,0 +1,254 @@
+"""The verbs of coordinators and workers. The owner has them all."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from roost.core import outbox
+from roost.core.feature import Record
+from roost.core.step import of_outbox
+from roost.core.timing import Timer
+from roost.errors import RoostError
+from roost.features.checks import conditions
+from roost.features.checks.conditions import Condition
+from roost.features.pulls.condition import from_now, readiness_of
+from roost.features.pulls.feature import tracking_of
+from roost.features.teams import actions, serializers, team_operations
+from roost.features.teams.feature import TEAMS
+from roost.features.teams.task import Task
+from roost.features.teams.team import Team
+from roost.features.teams.team_operations import OWN, Retry
+from roost.operations import approvals, sessions
+from roost.operations.context import Context, exited, new_id
+from roost.system import checks
+from roost.system.clock import clock
+from roost.views.teams import Notice, TeamTask
+
+LISTED = 1000
+
+
+def list_all(ctx: Context, team_name: str) -> list[TeamTask]:
+    team = team_operations.named(ctx, team_name)
+    return [serializers.task(task, team) for task in ctx.ledger.feature_records.children(TEAMS, team.id, LISTED)]
+
+
+def show(ctx: Context, id: str) -> TeamTask:
+    return serializers.task(*_find(ctx, id))
+
+
+async def send(
+    ctx: Context, worker: str, text: str, condition: Condition, key: str | None, continues: str | None = None
+) -> TeamTask:
+    id, retry = new_id(), Retry(key, ("send", worker, text, condition, continues))
+
+    def planned() -> Team:
+        team = _fresh(ctx, _team_for(ctx, worker))
+        actions.require_coordinator(team, ctx.caller)
+        session = ctx.ledger.sessions[team.worker(worker).id]
+        if session.facts.exit:
+            raise exited(session)
+        return actions.sent(
+            team,
+            ctx.caller,
+            id,
+            worker,
+            text,
+            from_now(condition, tracking_of(ctx.world, session)),
+            clock.now(),
+            continues,
+        )
+
+    await checks.require_parsable(conditions.checked(condition).check)
+    if earlier := retry.earlier_task(ctx, _team_for(ctx, worker)):
+        return show(ctx, earlier)
+    team = planned()
+    if ctx.caller.session and condition.check and condition.check not in team.allowed_checks:
+        folder = ctx.session(worker, "observe").folder
+        await approvals.require(ctx, f"Run this on the reports of team {team.name}", condition.check, folder)
+        if earlier := retry.earlier_task(ctx, team):
+            return show(ctx, earlier)
+        team = actions.allowing(planned(), condition.check)
+    retry.commit(ctx, team, id)
+    return show(ctx, id)
+
+
+async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: str | None) -> TeamTask:
+    """With no condition of its own, the new task has that of the one it continues."""
+    task, _ = _find(ctx, id)
+    if task.is_active:
+        message = f"task {task.id} is still {task.state}"
+        raise RoostError("wrong_task_state", message, "Release it first, or use `roost team message`.")
+    return await send(
+        ctx, task.worker_name, text, condition or replace(task.condition, passed_over=()), key, continues=task.id
+    )
+
+
+def message(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
+    def followed_up(team: Team, task: Task) -> Team:
+        changed = actions.followed_up(team, ctx.caller, task, text, clock.now())
+        if (worker := ctx.ledger.sessions[task.worker]).facts.exit:
+            raise exited(worker)
+        return changed
+
+    return _changed(ctx, id, generation, Retry(key, ("message", id, text)), followed_up)
+
+
+async def cancel(ctx: Context, id: str, generation: int | None, key: str | None) -> TeamTask:
+    """A turn that is running the task is interrupted, and the worker's next task then goes out."""
+    cut_short: list[Task] = []
+
+    def cancelled(team: Team, task: Task) -> Team:
+        if task.state in ("dispatching", "running"):
+            cut_short.append(task)
+        return actions.cancelled(team, ctx.caller, task, clock.now())
+
+    view = _changed(ctx, id, generation, Retry(key, ("cancel", id)), cancelled)
+    for task in cut_short:
+        await _stop_turn(ctx, task)
+    return view
+
+
+async def release(ctx: Context, id: str, generation: int | None, key: str | None) -> TeamTask:
+    """The check is run afresh, since the work may have changed since the report."""
+
+    def is_checked() -> bool:
+        task, team = _find(ctx, id)
+        return not any(
+            check.subject == task.id for check in TEAMS.effects(team.id, team, ctx.world, Timer(clock.now()))
+        )
+
+    def released(team: Team, task: Task) -> Team:
+        session = ctx.ledger.sessions.get(task.worker)
+        standing = readiness_of(task.condition, session, ctx.world) if session else conditions.Readiness("person")
+        return actions.released(team, ctx.caller, task, standing, clock.now())
+
+    retry = Retry(key, ("release", id))
+    if not retry.is_repeat(ctx, _team_of_reference(ctx, id)):
+        task, team = _find(ctx, id)
+        actions.require_coordinator(team, ctx.caller)
+        if task.state == "reported" and task.result and task.worker in ctx.runtime.live:
+            ctx.runtime.put(Record(TEAMS, team.id, team.put(replace(task, result=None))))
+        await ctx.wait(ctx.ledger.until(is_checked))
+    return _changed(ctx, id, generation, retry, released)
+
+
+def reply(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
+    def replied(team: Team, task: Task) -> Team:
+        return actions.replied(team, ctx.caller, task, text, clock.now())
+
+    return _changed(ctx, id, generation, Retry(key, ("reply", text), scope=_find(ctx, id)[0].id), replied)
+
+
+def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: str | None) -> TeamTask:
+    retry = Retry(key, ("checkpoint", *unfinished), scope=_find(ctx, id)[0].id)
+    return _changed(
+        ctx, id, generation, retry, lambda team, task: actions.checkpointed(team, ctx.caller, task, unfinished)
+    )
+
+
+def inbox(ctx: Context, team_name: str) -> list[Notice]:
+    """Only the coordinator's own look counts as reading."""
+    team = team_operations.named(ctx, team_name)
+    actions.require_coordinator(team, ctx.caller)
+    _mark_read(ctx, team, {notice.task for notice in team.inbox})
+    return [serializers.notice(notice) for notice in team.inbox]
+
+
+async def wait(ctx: Context, team_name: str, ids: Sequence[str], timeout: float | None) -> list[TeamTask]:
+    """Until each of the tasks has its last word in, or a worker replies. With none named, until there is any news."""
+    wanted = [_find(ctx, id) for id in ids]
+    team = wanted[0][1] if wanted else team_operations.named(ctx, team_name)
+    actions.require_coordinator(team, ctx.caller)
+
+    def news() -> tuple[list[TeamTask]] | None:
+        """In a tuple, since an empty list also ends the wait."""
+        now = team_operations.named(ctx, team.name)
+        found = [_find(ctx, task.id) for task, _ in wanted]
+        if wanted:
+            has_reply = any(n.kind == "reply" and n.task in {task.id for task, _ in found} for n in now.inbox)
+            # One that is queued behind a report cannot go out until the caller has released that.
+            is_due = has_reply or not any(t.is_out and (now.task_of(t.worker) or t).is_out for t, _ in found)
+        else:
+            unread = dict.fromkeys(notice.task for notice in now.inbox)
+            found = [_find(ctx, id) for id in unread] or [(task, now) for task in now.active]
+            is_due = bool(unread) or not now.has_tasks_out
+        return ([serializers.task(*each) for each in found],) if is_due else None
+
+    began_in = _turn_of(ctx)
+    (tasks,) = await ctx.wait(ctx.ledger.until(news), timeout)
+    if began_in and began_in == _turn_of(ctx):  # a wait left in the background must not take the place of a wake
+        _mark_read(ctx, team_operations.named(ctx, team.name), {task["id"] for task in tasks})
+    return tasks
+
+
+def _turn_of(ctx: Context) -> int | None:
+    session = ctx.ledger.sessions.get(ctx.caller.session or "")
+    return session.facts.turn.number if session and session.facts.turn else None
+
+
+def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
+    if ctx.caller.session and any(notice.task in tasks for notice in team.inbox):
+        ctx.runtime.put(
+            Record(TEAMS, team.id, replace(team, inbox=tuple(n for n in team.inbox if n.task not in tasks)))
+        )
+
+
+def _changed(
+    ctx: Context, id: str, generation: int | None, retry: Retry, verb: Callable[[Team, Task], Team]
+) -> TeamTask:
+    if earlier := retry.earlier_task(ctx, _fresh(ctx, _team_of_reference(ctx, id))):
+        return show(ctx, earlier)
+    task, team = _find(ctx, id)
+    actions.require_generation(task, generation)
+    retry.commit(ctx, verb(team, task), task.id)
+    return show(ctx, task.id)
+
+
+def _fresh(ctx: Context, team: Team) -> Team:
+    """The team once its members' sources have been read: a prompt typed a moment ago may have revoked a turn."""
+    if team.state != "closed":
+        for member in team.members:
+            ctx.runtime.tell(member.id)
+    return ctx.world.of(TEAMS).get(team.id, team)
+
+
+def _team_for(ctx: Context, worker: str) -> Team:
+    if ctx.caller.session:
+        return team_operations.named(ctx, OWN)
+    if team := next((t for t in ctx.world.of(TEAMS).values() if worker in [w.name for w in t.workers]), None):
+        return team
+    raise RoostError("unknown_worker", f"no team has a worker called {worker!r}", "`roost team ls` lists them.")
+
+
+def _team_of_reference(ctx: Context, id: str) -> Team:
+    if stored := ctx.ledger.feature_records.child(TEAMS, id.lower()):
+        return ctx.world.of(TEAMS).get(stored[1].id, stored[1])
+    for team in ctx.world.of(TEAMS).values():
+        if any(id == worker.name or (id == OWN and worker.id == ctx.caller.session) for worker in team.workers):
+            return team
+    if id == OWN:
+        raise RoostError("not_a_worker", f"{ctx.caller.name} is no team's worker", "Name the task with --task.")
+    raise RoostError("unknown_task", f"there is no task or worker {id!r}", "`roost team tasks` lists them.")
+
+
+def _find(ctx: Context, id: str) -> tuple[Task, Team]:
+    """A worker's name stands for its present task."""
+    team = _team_of_reference(ctx, id)
+    if stored := ctx.ledger.feature_records.child(TEAMS, id.lower()):
+        return stored[0], team
+    worker = team.worker(ctx.caller.name if id == OWN else id)
+    if task := team.task_of(worker.id):
+        return task, team
+    raise RoostError("unknown_task", f"{worker.name} has no task now", "`roost team tasks` lists the earlier ones.")
+
+
+async def _stop_turn(ctx: Context, task: Task) -> None:
+    def carrier() -> outbox.Message | None:
+        messages = ctx.ledger.sessions[task.worker].outbox.messages
+        return next((m for m in messages if m.id == task.message and m.is_under_way), None)
+
+    with contextlib.suppress(RoostError, KeyError):  # the task is cancelled even if its worker cannot be stopped
+        await ctx.ledger.until(lambda: (message := carrier()) is None or message.turn, task.worker)
+        if carrier():
+            await sessions.interrupt_turn(ctx, ctx.ledger.sessions[task.worker])
+            ctx.runtime.tell(task.worker, change=of_outbox(outbox.release_nudges))

@@ -1,0 +1,104 @@
+"""A team: its members, its active tasks and the coordinator's inbox. It is stored, so a new field needs a default."""
+
+from dataclasses import dataclass, replace
+
+from roost.errors import RoostError
+from roost.features.teams.task import Task
+from roost.views.teams import NoticeKind, TeamState
+
+Place = tuple[int, int]  # a turn's number, and a position among its prompts
+MAX_MEMBERS, MAX_ACTIVE_TASKS, MAX_TEXT, MAX_NOTICES = 20, 64, 64 * 1024, 256
+DISPATCHES_A_TURN, WAKES_A_PROMPT = 20, 25
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str  # its session's
+    name: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the coordinator has not read."""
+
+    id: int
+    at: float
+    kind: NoticeKind
+    task: str
+    worker: str
+    generation: int
+    text: str
+    notes: tuple[str, ...] = ()  # roost's own words about it
+
+
+@dataclass(frozen=True)
+class Mandate:
+    """What the coordinator has of its owner's authority."""
+
+    counted: Place = (0, 0)  # the latest prompt of the owner's, or interrupt, that has been acted on
+    is_lent: bool = False  # the owner has prompted, so a wake carries authority
+    wakes: int = 0  # since that prompt
+    offered: int = 0  # the last notice in the wake that waits in the outbox
+    woken_by: int = 0  # the last notice in the wake that is being typed
+    grant: Place | None = None  # the prompt that makes the present turn an owner turn
+    dispatches: int = 0  # on that grant
+    is_vacant: bool = False  # the coordinator has exited
+
+
+@dataclass(frozen=True)
+class Team:
+    id: str
+    name: str
+    created_at: float  # in wall time
+    coordinator: Member
+    workers: tuple[Member, ...]
+    auto: bool = True
+    state: TeamState = "open"
+    tasks: tuple[Task, ...] = ()  # oldest first; an ended one stays for one change, to be stored
+    inbox: tuple[Notice, ...] = ()
+    notices: int = 0  # ever
+    mandate: Mandate = Mandate()
+    briefed: str | None = None  # what the coordinator was last told of its role by a prompt, and in which context
+    allowed_checks: tuple[str, ...] = ()
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return (self.coordinator, *self.workers)
+
+    @property
+    def active(self) -> list[Task]:
+        return [task for task in self.tasks if task.is_active]
+
+    @property
+    def wakes_left(self) -> int:
+        return WAKES_A_PROMPT - self.mandate.wakes if self.auto and not self.mandate.is_vacant else 0
+
+    @property
+    def dispatches_left(self) -> int:
+        return DISPATCHES_A_TURN - self.mandate.dispatches if self.mandate.grant else 0
+
+    @property
+    def has_tasks_out(self) -> bool:
+        """Whether the coordinator waits for workers, and not they for it."""
+        return any(task.is_out for task in self.active if task is self.task_of(task.worker))
+
+    def task_of(self, worker: str) -> Task | None:
+        """A worker has one task at a time: its oldest."""
+        return next((task for task in self.active if task.worker == worker), None)
+
+    def worker(self, name: str) -> Member:
+        if found := next((worker for worker in self.workers if worker.name == name), None):
+            return found
+        hint = f"Its workers: {', '.join(worker.name for worker in self.workers) or 'none'}."
+        raise RoostError("unknown_worker", f"team {self.name} has no worker called {name!r}", hint)
+
+    def put(self, task: Task) -> "Team":
+        return replace(self, tasks=tuple(task if other.id == task.id else other for other in self.tasks))
+
+    def told(self, notice: Notice) -> "Team":
+        """Add to the inbox. Replies pile up, and any other notice replaces the last one on its task."""
+        kept = self.inbox if notice.kind == "reply" else self.without_report(notice.task).inbox
+        return replace(self, inbox=(*kept, replace(notice, id=self.notices + 1)), notices=self.notices + 1)
+
+    def without_report(self, task: str) -> "Team":
+        return replace(self, inbox=tuple(n for n in self.inbox if not (n.task == task and n.kind != "reply")))

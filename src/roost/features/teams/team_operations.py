@@ -1,0 +1,155 @@
+"""Forming teams, and finding the one that a caller means."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from roost import agents
+from roost.core import authority
+from roost.core.feature import Record
+from roost.core.session import Session, checked_name
+from roost.core.text import short_id
+from roost.errors import RoostError
+from roost.features.teams import actions, mandate, serializers
+from roost.features.teams.feature import TEAMS, team_of
+from roost.features.teams.team import Member, Team
+from roost.operations import relaying
+from roost.operations.context import Context, exited, new_id
+from roost.store.request_keys import KeyUse
+from roost.system.clock import clock
+from roost.views.teams import Team as TeamView
+from roost.views.teams import TeamState
+
+# In place of a team's name or a task's id: the caller's own.
+OWN = "@own"
+
+
+@dataclass(frozen=True)
+class Retry:
+    """A key, and what was asked with it. Asking the same again changes nothing."""
+
+    key: str | None
+    request: tuple[object, ...]
+    scope: str = ""  # within the caller's own keys
+
+    def is_repeat(self, ctx: Context, team: Team) -> bool:
+        return self._use(ctx, team) is not None
+
+    def earlier_task(self, ctx: Context, team: Team) -> str | None:
+        """Of a repeat, the id of the task that the first request was about."""
+        use = self._use(ctx, team)
+        return use.subject if use else None
+
+    def commit(self, ctx: Context, team: Team, task: str | None = None) -> None:
+        def remember() -> None:
+            if self.key is not None:
+                ctx.ledger.request_keys.add(team.id, self._name(ctx), short_id(self.request), task)
+
+        ctx.runtime.put(Record(TEAMS, team.id, team), remember)
+
+    def _use(self, ctx: Context, team: Team) -> KeyUse | None:
+        use = None if self.key is None else ctx.ledger.request_keys.find(team.id, self._name(ctx))
+        if use and use.request != short_id(self.request):
+            message = f"the key {self.key!r} was used for another request"
+            raise RoostError("key_reused", message, "Give each change a key of its own.")
+        return use
+
+    def _name(self, ctx: Context) -> str:
+        return f"{ctx.caller.label}/{self.scope}/{self.key}"
+
+
+def list_all(ctx: Context) -> list[TeamView]:
+    authority.require(ctx.caller, "observe")
+    return [serializers.team(team) for team in ctx.world.of(TEAMS).values()]
+
+
+def show(ctx: Context, name: str) -> TeamView:
+    return serializers.team(named(ctx, name))
+
+
+def create(ctx: Context, name: str, coordinator: str, workers: Sequence[str], auto: bool, key: str | None) -> TeamView:
+    authority.require(ctx.caller, "administer")
+    retry, latest = (
+        Retry(key, ("create", coordinator, *workers, auto)),
+        ctx.ledger.feature_records.latest_named(TEAMS, name),
+    )
+    if latest and retry.is_repeat(ctx, latest):
+        return show(ctx, name)
+    if latest and latest.state != "closed":
+        raise RoostError("name_taken", f"a team is already called {name}", f"`roost team add {name}` adds workers.")
+    lead = _free(ctx, coordinator)
+    team = Team(new_id(), checked_name(name), time.time(), _member(lead), (), auto, mandate=mandate.fresh(lead.facts))
+    retry.commit(ctx, actions.joined(team, [_member(_free(ctx, worker)) for worker in workers]))
+    return show(ctx, name)
+
+
+def add(ctx: Context, name: str, workers: Sequence[str], key: str | None) -> TeamView:
+    def joined(team: Team) -> Team:
+        return actions.joined(team, [_member(_free(ctx, worker)) for worker in workers])
+
+    return _changed(ctx, name, Retry(key, ("add", *workers)), joined)
+
+
+def remove(ctx: Context, name: str, workers: Sequence[str], force: bool, key: str | None) -> TeamView:
+    def left(team: Team) -> Team:
+        for worker in workers:
+            team = actions.left(team, worker, ctx.caller, clock.now(), force=force)
+        return team
+
+    return _changed(ctx, name, Retry(key, ("remove", *workers)), left)
+
+
+def set_state(ctx: Context, name: str, state: TeamState, key: str | None, *, force: bool = False) -> TeamView:
+    return _changed(
+        ctx,
+        name,
+        Retry(key, (state,)),
+        lambda team: actions.put_in_state(team, state, ctx.caller, clock.now(), force=force),
+    )
+
+
+def of_session(ctx: Context, id: str) -> Team | None:
+    authority.require(ctx.caller, "observe")
+    return team_of(ctx.world, id)
+
+
+def named(ctx: Context, name: str) -> Team:
+    """`OWN` is a session's own team, and for the owner the only one."""
+    authority.require(ctx.caller, "observe")
+    teams = list(ctx.world.of(TEAMS).values())
+    if name != OWN:
+        team = next((team for team in teams if team.name == name), None) or ctx.ledger.feature_records.latest_named(
+            TEAMS, name
+        )
+        problem = f"there is no team called {name!r}"
+    elif ctx.caller.session:
+        team, problem = team_of(ctx.world, ctx.caller.session), f"{ctx.caller.name} is in no team"
+    else:
+        team, problem = teams[0] if len(teams) == 1 else None, f"there are {len(teams)} teams, and none was named"
+    if team is None:
+        raise RoostError("unknown_team", problem, "`roost team ls` lists them.")
+    return team
+
+
+def _changed(ctx: Context, name: str, retry: Retry, verb: Callable[[Team], Team]) -> TeamView:
+    authority.require(ctx.caller, "administer")
+    team = named(ctx, name)
+    if not retry.is_repeat(ctx, team):
+        retry.commit(ctx, verb(team))
+    return show(ctx, team.name)
+
+
+def _free(ctx: Context, name: str) -> Session:
+    if "/" in name:
+        raise relaying.one_host_only()
+    session = ctx.session(name, "administer")
+    agents.of(session.spec.agent, session.spec.description).require("send")
+    if team := team_of(ctx.world, session.spec.id):
+        raise RoostError("already_in_team", f"{name} is in team {team.name}", "A session can be in one team only.")
+    if session.facts.exit:
+        raise exited(session)
+    return session
+
+
+def _member(session: Session) -> Member:
+    return Member(session.spec.id, session.spec.name)

@@ -1,0 +1,85 @@
+"""The records of all features, in one table. A record's children, such as a team's tasks, have rows of their own."""
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from roost.core.feature import Feature, Record, S
+from roost.store.tables import Tables
+
+_SAVE = (
+    "INSERT INTO records (kind, id, parent, is_open, record) VALUES (?, ?, ?, ?, ?)"
+    " ON CONFLICT (kind, id) DO UPDATE SET is_open = excluded.is_open, record = excluded.record"
+)
+
+
+class FeatureRecords(Tables):
+    def load(self, feature: Feature[S]) -> dict[str, S]:
+        """The open records by id, each with its active children."""
+        query = "SELECT rowid, id, record FROM records WHERE kind = ? AND is_open ORDER BY position"
+        states: dict[str, Any] = {}
+        for rowid, id, record in self._db.execute(query, (feature.kind,)).fetchall():
+            if (state := self._parse(_adapter(feature.state_type).validate_json, record, "records", rowid)) is None:
+                continue
+            if feature.children:
+                active = self._children(feature, "parent = ? AND is_open ORDER BY position", id)
+                state = replace(state, **{feature.children[0]: tuple(active)})
+            states[id] = state
+        return states
+
+    def save(self, record: Record[Any], before: Any) -> None:
+        """Of the children, only those that have changed are written."""
+        feature, state = record.feature, record.state
+        if feature.children:
+            name, child_type = feature.children
+            for child in getattr(state, name):
+                if before is None or child not in getattr(before, name):
+                    row = (_kind(child_type), child.id, record.id, child.is_active, _dump(child))
+                    self._db.execute(_SAVE, row)
+            state = replace(state, **{name: ()})
+        self._db.execute(_SAVE, (feature.kind, record.id, None, feature.is_open(record.state), _dump(state)))
+
+    def delete(self, kind: str, id: str) -> None:
+        self._db.execute("DELETE FROM records WHERE kind = ? AND id = ?", (kind, id))
+
+    def latest_named(self, feature: Feature[S], name: str) -> S | None:
+        """The newest record, open or closed, whose state has this `name`. It comes without its children."""
+        is_named = "json_valid(record) AND json_extract(record, '$.name') = ?"
+        return self._first(feature, f"{is_named} ORDER BY position DESC", name)
+
+    def child(self, feature: Feature[S], id: str) -> tuple[Any, S] | None:
+        """A child, active or not, and its parent without children."""
+        assert feature.children
+        is_parent = "id = (SELECT parent FROM records WHERE kind = ? AND id = ?)"
+        found = self._children(feature, "id = ?", id)
+        parent = self._first(feature, is_parent, _kind(feature.children[1]), id)
+        return (found[0], parent) if found and parent else None
+
+    def children(self, feature: Feature[Any], parent: str, limit: int) -> list[Any]:
+        """The latest children of a record, active or not, oldest first."""
+        return self._children(feature, "parent = ? ORDER BY position DESC LIMIT ?", parent, limit)[::-1]
+
+    def _first(self, feature: Feature[S], clauses: str, *values: object) -> S | None:
+        parse = _adapter(feature.state_type).validate_json
+        return next(iter(self._select(parse, "records", f"WHERE kind = ? AND {clauses}", feature.kind, *values)), None)
+
+    def _children(self, feature: Feature[Any], clauses: str, *values: object) -> list[Any]:
+        assert feature.children
+        child_type = feature.children[1]
+        parse = _adapter(child_type).validate_json
+        return self._select(parse, "records", f"WHERE kind = ? AND {clauses}", _kind(child_type), *values)
+
+
+def _kind(child_type: type) -> str:
+    return child_type.__name__.lower()
+
+
+@functools.cache
+def _adapter(state_type: type) -> TypeAdapter[Any]:
+    return TypeAdapter(state_type)
+
+
+def _dump(state: Any) -> str:
+    return _adapter(state.__class__).dump_json(state).decode()
