@@ -8,7 +8,7 @@ from .markdown import Schema, bounds, literal, table
 
 
 def reference() -> Iterator[str]:
-    for title, model in (("config.toml", settings.Settings), (settings.REPOSITORY_FILE, settings.Repository)):
+    for title, model in (("config.toml", settings.Settings), (settings.REPOSITORY_FILE, settings.RepositorySettings)):
         schema = model.model_json_schema()
         yield f"## {title}"
         yield table(("Key", "Default", "Meaning"), _rows(schema, schema["$defs"], ""))

@@ -142,7 +142,7 @@ def client():
 
 
 def settings_keys():
-    for file, model in (("config.toml", settings.Settings), (settings.REPOSITORY_FILE, settings.Repository)):
+    for file, model in (("config.toml", settings.Settings), (settings.REPOSITORY_FILE, settings.RepositorySettings)):
         schema = model.model_json_schema()
         yield from (f"{file} {key}" for key in _settings(schema, schema["$defs"], ""))
 

@@ -10,14 +10,14 @@ import pytest
 from textual import events
 
 from roost.agents.claude.demo import STAND_IN
-from roost.tui.board import Board
+from roost.tui.board import BoardApp
 from support.world import PATIENCE
 
 
 class Person:
     def __init__(self, world):
         self.now = 0.0  # the guard's clock moves only when told to
-        self.board = Board(world.env, clock=lambda: self.now)
+        self.board = BoardApp(world.env, clock=lambda: self.now)
         self.pilot = None
 
     def screen(self):

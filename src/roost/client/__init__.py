@@ -49,4 +49,4 @@ class Client(
         _cli_warning: Callable[[str], None] | None = None,
     ) -> None:
         user_agent = "roost-cli" if _cli_warning else "roost-python"
-        self._connection = Connection(os.environ if env is None else env, user_agent, _cli_warning, start_daemon)
+        self._api = Connection(os.environ if env is None else env, user_agent, _cli_warning, start_daemon)

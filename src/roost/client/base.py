@@ -14,24 +14,24 @@ if TYPE_CHECKING:
 
 
 class Verbs:
-    _connection: Connection
+    _api: Connection
 
     @property
     def _env(self) -> dict[str, str]:
         """The caller's environment, for the requests that start a process or need a token from it."""
-        return dict(self._connection.env)
+        return dict(self._api.env)
 
     def _wait(self, path: str, body: Mapping[str, object], timeout: float | None) -> Any:
         """Make a request that blocks.
 
         If the daemon restarts, repeat it, which is safe because a wait changes nothing.
         """
-        self._connection.expect_a_long_wait()
+        self._api.expect_a_long_wait()
         end = None if timeout is None else time.monotonic() + timeout
         while True:
             left = None if end is None else max(0.0, end - time.monotonic())
             try:
-                return self._connection.call(
+                return self._api.call(
                     "POST", path, {**body, "timeout": left}, patience=None if left is None else left + 5
                 )
             except RoostError as error:
@@ -39,4 +39,4 @@ class Verbs:
                     raise RoostError(
                         "timeout", "the wait timed out, and the daemon does not answer", error.hint
                     ) from None
-                self._connection.recover(error)
+                self._api.recover(error)

@@ -17,24 +17,24 @@ if TYPE_CHECKING:
 class DaemonVerbs(Verbs):
     def web(self, *, new_token: bool = False) -> views.Web:
         """Turn the web board on. `url` logs in when opened, and `token` is for `Authorization: Bearer`."""
-        board: views.Web = self._connection.call("POST", "/web", {"new_token": new_token})
+        board: views.Web = self._api.call("POST", "/web", {"new_token": new_token})
         return board
 
     def web_off(self) -> views.Web:
         """Turn the web board off."""
-        board: views.Web = self._connection.call("DELETE", "/web")
+        board: views.Web = self._api.call("DELETE", "/web")
         return board
 
     def daemon_start(self) -> views.Daemon:
         """Start the daemon, unless it is running."""
-        daemon: views.Daemon = self._connection.call("GET", "/daemon", start=True)
+        daemon: views.Daemon = self._api.call("GET", "/daemon", start=True)
         return daemon
 
     def daemon_status(self) -> views.Daemon:
         """Return whether the daemon is running, without starting it."""
         daemon = self._call_if_running("GET", "/daemon")
         # An older daemon whose socket was deleted.
-        if not daemon["running"] and (pid := self._connection.lock_holder()):
+        if not daemon["running"] and (pid := self._api.lock_holder()):
             return daemon | {"running": True, "pid": pid}
         return daemon
 
@@ -45,17 +45,15 @@ class DaemonVerbs(Verbs):
             self.daemon_start()
             was_running = self._call_if_running("POST", "/daemon/stop")["running"]
         if was_running:
-            self._connection.wait_for_exit()
+            self._api.wait_for_exit()
         return self._not_running()
 
     def daemon_run(self) -> views.Daemon:
         """Start the daemon, and block until it is stopped. An upgrade does not end the call, and a crash raises."""
         self.daemon_start()
-        self._connection.outlast_daemons()
-        if os.path.exists(self._connection.home.api_socket):
-            raise RoostError(
-                "daemon_failed", "the daemon crashed", f"{self._connection.home.log} may have the details."
-            )
+        self._api.outlast_daemons()
+        if os.path.exists(self._api.home.api_socket):
+            raise RoostError("daemon_failed", "the daemon crashed", f"{self._api.home.log} may have the details.")
         return self._not_running()
 
     def daemon_install(self) -> Service:
@@ -63,17 +61,17 @@ class DaemonVerbs(Verbs):
         from roost.client import service
 
         self.daemon_start()  # the daemon writes the script that the service runs
-        return service.install(self._connection.env, sys.platform)
+        return service.install(self._api.env, sys.platform)
 
     def daemon_uninstall(self) -> Service:
         """Remove the service's file. `next` is the command that stops it."""
         from roost.client import service
 
-        return service.uninstall(self._connection.env, sys.platform)
+        return service.uninstall(self._api.env, sys.platform)
 
     def _call_if_running(self, method: str, path: str) -> views.Daemon:
         try:
-            daemon: views.Daemon = self._connection.call(method, path, start=False, patience=10)
+            daemon: views.Daemon = self._api.call(method, path, start=False, patience=10)
         except RoostError as error:
             if error.code not in ("daemon_not_running", "daemon_lost"):
                 raise
@@ -81,4 +79,4 @@ class DaemonVerbs(Verbs):
         return daemon
 
     def _not_running(self) -> views.Daemon:
-        return {"running": False, "pid": None, "version": None, "home": self._connection.home.path, "started_at": None}
+        return {"running": False, "pid": None, "version": None, "home": self._api.home.path, "started_at": None}

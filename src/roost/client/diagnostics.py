@@ -23,44 +23,44 @@ _CHANGES = ("state", "status")
 class DiagnosticVerbs(Verbs):
     def explain(self, name: str) -> views.Explanation:
         """Return why the session has its state, and what each source last reported."""
-        explanation: views.Explanation = self._connection.call("GET", f"/sessions/{quoted(name)}/explanation")
+        explanation: views.Explanation = self._api.call("GET", f"/sessions/{quoted(name)}/explanation")
         return explanation
 
     def trace(self, name: str, *, redact: bool = True) -> list[dict[str, Any]]:
         """Return the evidence behind the session's states, for a bug report."""
-        return list(self._connection.call("GET", f"/sessions/{quoted(name)}/trace?redact={redact}"))
+        return list(self._api.call("GET", f"/sessions/{quoted(name)}/trace?redact={redact}"))
 
     def doctor(self) -> list[views.Check]:
         """Check what roost needs."""
-        return list(self._connection.call("POST", "/doctor", {"env": self._env}))
+        return list(self._api.call("POST", "/doctor", {"env": self._env}))
 
     def agents(self) -> list[views.Agent]:
         """List the agents that roost knows, whether each is installed, and what it can do."""
-        return list(self._connection.call("POST", "/agents", {"env": self._env}))
+        return list(self._api.call("POST", "/agents", {"env": self._env}))
 
     def try_rules(self, agent: str, screen: str = "", title: str | None = None) -> views.Verdict:
         """Return the state that an agent's rules read from a captured screen and a title."""
         body = {"screen": screen, "title": title}
-        verdict: views.Verdict = self._connection.call("POST", f"/agents/{quoted(agent)}/try", body)
+        verdict: views.Verdict = self._api.call("POST", f"/agents/{quoted(agent)}/try", body)
         return verdict
 
     def test_alerts(self) -> list[views.Check]:
         """Send a test alert to every target."""
-        return list(self._connection.call("POST", "/alerts/test"))
+        return list(self._api.call("POST", "/alerts/test"))
 
     def events(self, *, since: int | None = None, kinds: Sequence[str] = _CHANGES) -> list[views.Event]:
         """List all events after the id `since`, or without it the latest thousand."""
-        events: list[views.Event] = self._connection.call("GET", _events_path(since, kinds))
+        events: list[views.Event] = self._api.call("GET", _events_path(since, kinds))
         while since is not None and events and len(events) % _EVENT_PAGE == 0 and events[-1]["id"] != since:
             since = events[-1]["id"]
-            events += self._connection.call("GET", _events_path(since, kinds))
+            events += self._api.call("GET", _events_path(since, kinds))
         return events
 
     def follow(self, *, since: int | None = None, kinds: Sequence[str] = _CHANGES) -> Iterator[views.Event]:
         """Yield events as they happen, after the id `since` or from when iteration begins. A restart loses none."""
         while True:
             try:
-                for line in self._connection.lines(_events_path(since, kinds) + "&follow=true"):
+                for line in self._api.lines(_events_path(since, kinds) + "&follow=true"):
                     if line.startswith(b": after "):
                         since = int(line.split()[-1])
                     elif line.startswith(b"data: ") and line.endswith(b"\n"):
@@ -68,7 +68,7 @@ class DiagnosticVerbs(Verbs):
                         since = event["id"]
                         yield event
             except RoostError as error:
-                self._connection.recover(error)
+                self._api.recover(error)
 
 
 def _events_path(since: int | None, kinds: Sequence[str]) -> str:

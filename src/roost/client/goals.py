@@ -31,7 +31,7 @@ class GoalVerbs(Verbs):
 
     def goal(self, name: str) -> Goal:
         """Return the session's latest goal."""
-        goal: Goal = self._connection.call("GET", f"/sessions/{quoted(name)}/goal")
+        goal: Goal = self._api.call("GET", f"/sessions/{quoted(name)}/goal")
         return goal
 
     def goal_wait(self, name: str, *, timeout: float | None = None) -> Goal:
@@ -60,5 +60,5 @@ class GoalVerbs(Verbs):
         return self._goal(name, "/blocked", reason=reason)
 
     def _goal(self, name: str, action: str, **body: object) -> Goal:
-        goal: Goal = self._connection.call("POST", f"/sessions/{quoted(name)}/goal{action}", body, patience=None)
+        goal: Goal = self._api.call("POST", f"/sessions/{quoted(name)}/goal{action}", body, patience=None)
         return goal

@@ -40,12 +40,12 @@ class MessageVerbs(SessionVerbs):
     ) -> views.Message:
         """Queue a prompt, and return its message. With `wait` or `settled`, return the result of `wait_message`."""
         body = {"text": text, "key": key, "command": command}
-        message: views.Message = self._connection.call("POST", f"/sessions/{quoted(name)}/messages", body)
+        message: views.Message = self._api.call("POST", f"/sessions/{quoted(name)}/messages", body)
         return self.wait_message(message["id"], settled=settled, timeout=timeout) if wait or settled else message
 
     def message(self, id: str) -> views.Message:
         """Return one message."""
-        message: views.Message = self._connection.call("GET", f"/messages/{quoted(id)}")
+        message: views.Message = self._api.call("GET", f"/messages/{quoted(id)}")
         return message
 
     def wait_message(self, id: str, *, settled: bool = False, timeout: float | None = None) -> views.Message:
@@ -63,21 +63,21 @@ class MessageVerbs(SessionVerbs):
 
         `all` adds the latest messages that have ended. `retryable` adds only those of them that can still be retried.
         """
-        return list(self._connection.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}"))
+        return list(self._api.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}"))
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Cancel these messages, or by default all that are queued."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
+        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
 
     def resume_outbox(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Release these held messages, or by default all. Returns the outbox."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/resume", body))
+        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/resume", body))
 
     def retry(self, name: str, ids: Sequence[str]) -> list[views.Message]:
         """Resend messages that are uncertain, cancelled or failed. Returns the new copies."""
-        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/messages/retry", {"ids": list(ids)}))
+        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/retry", {"ids": list(ids)}))
 
     def run(
         self,

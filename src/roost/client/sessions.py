@@ -52,24 +52,22 @@ class SessionVerbs(Verbs):
         if worktree is False and any(value is not None for value in wanted.values()):
             raise RoostError("bad_request", "base, copy and setup can be used only with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
-        place = (
-            absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._connection.env.get("HOME"))
-        )
+        place = absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._api.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
         rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
-        session: views.Session = self._connection.call("POST", "/sessions", {**body, **rest}, patience=None)
+        session: views.Session = self._api.call("POST", "/sessions", {**body, **rest}, patience=None)
         return session
 
     def resume(self, name: str) -> views.Session:
         """Restart an exited session's agent in its last conversation."""
         path, body = f"/sessions/{quoted(name)}/resume", {"env": self._env}
-        session: views.Session = self._connection.call("POST", path, body, patience=None)
+        session: views.Session = self._api.call("POST", path, body, patience=None)
         return session
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
         """List the conversations that were started outside roost, newest first, as bare `roost adopt` does."""
         body = {"env": self._env, "profile": profile, "limit": limit}
-        return list(self._connection.call("POST", "/conversations", body))
+        return list(self._api.call("POST", "/conversations", body))
 
     def adopt(
         self,
@@ -82,20 +80,18 @@ class SessionVerbs(Verbs):
     ) -> views.Session:
         """Continue one of `conversations` as a new session."""
         body = {"env": self._env, "name": name, "profile": profile, "args": list(args), "trust": trust}
-        session: views.Session = self._connection.call(
-            "POST", f"/conversations/{quoted(id)}/adopt", body, patience=None
-        )
+        session: views.Session = self._api.call("POST", f"/conversations/{quoted(id)}/adopt", body, patience=None)
         return session
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:
         """Tell roost a program's state. `text` is the turn's answer or error."""
         body = {"state": state, "text": text}
-        session: views.Session = self._connection.call("POST", f"/sessions/{quoted(name)}/report", body)
+        session: views.Session = self._api.call("POST", f"/sessions/{quoted(name)}/report", body)
         return session
 
     def ls(self) -> list[views.Session]:
         """List every session, the most urgent first."""
-        return list(self._connection.call("GET", "/sessions"))
+        return list(self._api.call("GET", "/sessions"))
 
     def show(self, name: str) -> views.Session:
         """Return one session. Unlike `ls`, this runs git to fill in `changes`."""
@@ -103,16 +99,16 @@ class SessionVerbs(Verbs):
 
     def read(self, name: str, *, screen: bool = False) -> str | None:
         """Return the last answer and mark it as seen. With `screen`, return the screen instead."""
-        reading: views.Reading = self._connection.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
+        reading: views.Reading = self._api.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
         return reading["text"]
 
     def screen(self, name: str) -> str:
         """Return the screen with its colours as escape sequences. Unlike `read`, this marks no answer as seen."""
-        return str(self._connection.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
+        return str(self._api.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
 
     def attach_command(self, name: str) -> list[str]:
         """Return the command that attaches a terminal to the session."""
-        return list(self._connection.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
+        return list(self._api.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
 
     def interrupt(self, name: str) -> views.Session:
         """End the running turn."""
@@ -124,24 +120,22 @@ class SessionVerbs(Verbs):
 
     def stop(self, name: str) -> views.Stopped:
         """End the agent, and return once it has exited. Its records are kept. `cancelled` lists the queued prompts."""
-        stopped: views.Stopped = self._connection.call("POST", f"/sessions/{quoted(name)}/stop")
+        stopped: views.Stopped = self._api.call("POST", f"/sessions/{quoted(name)}/stop")
         return stopped
 
     def rm(self, name: str, *, force: bool = False) -> views.Removed:
         """Forget a session and move its worktree to the trash. `force` first stops it and saves its work."""
-        removed: views.Removed = self._connection.call(
-            "DELETE", f"/sessions/{quoted(name)}?force={force}", patience=None
-        )
+        removed: views.Removed = self._api.call("DELETE", f"/sessions/{quoted(name)}?force={force}", patience=None)
         return removed
 
     def diff(self, name: str, *, stat: bool = False) -> Diff:
         """Return everything that has changed on the session's branch, committed or not."""
-        diff: Diff = self._connection.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", patience=None)
+        diff: Diff = self._api.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", patience=None)
         return diff
 
     def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
         """List the latest turns, oldest first."""
-        return list(self._connection.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
+        return list(self._api.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
 
     def wait(
         self,
@@ -164,14 +158,14 @@ class SessionVerbs(Verbs):
         return list(self._wait("/wait", body, timeout))
 
     def _session(self, method: str, name: str, action: str) -> views.Session:
-        session: views.Session = self._connection.call(method, f"/sessions/{quoted(name)}{action}")
+        session: views.Session = self._api.call(method, f"/sessions/{quoted(name)}{action}")
         return session
 
     def trash(self) -> list[views.TrashEntry]:
         """List the removed worktrees that are still kept, newest first."""
-        return list(self._connection.call("GET", "/trash"))
+        return list(self._api.call("GET", "/trash"))
 
     def empty_trash(self, ids: Sequence[str] | None = None) -> list[views.TrashEntry]:
         """Permanently delete the entries with these ids, or by default all. Returns those that were deleted."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._connection.call("POST", "/trash/empty", body, patience=None))
+        return list(self._api.call("POST", "/trash/empty", body, patience=None))

@@ -19,11 +19,11 @@ class TeamVerbs(Verbs):
 
     def teams(self) -> list[Team]:
         """List the teams that are not closed."""
-        return list(self._connection.call("GET", "/teams"))
+        return list(self._api.call("GET", "/teams"))
 
     def team(self, team: str | None = None) -> Team:
         """Return one team."""
-        found: Team = self._connection.call("GET", _path(team))
+        found: Team = self._api.call("GET", _path(team))
         return found
 
     def team_create(
@@ -54,16 +54,16 @@ class TeamVerbs(Verbs):
 
     def team_tasks(self, team: str | None = None) -> list[TeamTask]:
         """List a team's latest tasks."""
-        return list(self._connection.call("GET", f"{_path(team)}/tasks"))
+        return list(self._api.call("GET", f"{_path(team)}/tasks"))
 
     def team_task(self, task: str) -> TeamTask:
         """Return one task."""
-        found: TeamTask = self._connection.call("GET", f"/tasks/{quoted(task)}")
+        found: TeamTask = self._api.call("GET", f"/tasks/{quoted(task)}")
         return found
 
     def team_inbox(self, team: str | None = None) -> list[Notice]:
         """List the notices that the coordinator has not read."""
-        return list(self._connection.call("POST", f"{_path(team)}/inbox"))
+        return list(self._api.call("POST", f"{_path(team)}/inbox"))
 
     def team_wait(self, *tasks: str, team: str | None = None, timeout: float | None = None) -> list[TeamTask]:
         """Wait until each task has its final report or has ended, or a worker replies.
@@ -77,7 +77,7 @@ class TeamVerbs(Verbs):
     ) -> TeamTask:
         """Give a worker a task."""
         body = {"worker": worker, "text": text, "check": check, "until_ready": until_ready, "key": key}
-        task: TeamTask = self._connection.call("POST", "/tasks", body, patience=None)
+        task: TeamTask = self._api.call("POST", "/tasks", body, patience=None)
         return task
 
     def team_continue(
@@ -116,11 +116,11 @@ class TeamVerbs(Verbs):
         return self._task(task or _OWN, "checkpoint", unfinished=list(unfinished), generation=generation, key=key)
 
     def _team(self, path: str, **body: object) -> Team:
-        team: Team = self._connection.call("POST", path, body)
+        team: Team = self._api.call("POST", path, body)
         return team
 
     def _task(self, id: str, action: str, **body: object) -> TeamTask:
-        task: TeamTask = self._connection.call("POST", f"/tasks/{quoted(id)}/{action}", body, patience=None)
+        task: TeamTask = self._api.call("POST", f"/tasks/{quoted(id)}/{action}", body, patience=None)
         return task
 
 

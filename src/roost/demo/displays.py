@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 
 from roost import Client
-from roost.demo.progress import POLL_INTERVAL, Progress
+from roost.demo.progress import POLL_INTERVAL, DemoProgress
 
 OpenUrl = Callable[[str], None]
 
@@ -24,7 +24,7 @@ class Display:
     caption_seconds = 0.0
     linger_seconds = 0.0  # how long the display stays up after the script has finished
 
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: DemoProgress) -> None:
         self._progress = progress
 
     def print_line(self, text: str) -> None:
@@ -46,7 +46,7 @@ class Display:
 class PlainTextDisplay(Display):
     """Prints a line for each change of state, for when there is no terminal."""
 
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: DemoProgress) -> None:
         super().__init__(progress)
         self._started_at, self._last_event_id = time.time(), 0
 
@@ -69,7 +69,7 @@ class BrowserDisplay(Display):
     shows_sample_sessions = True
     linger_seconds = math.inf
 
-    def __init__(self, progress: Progress, open_url: OpenUrl, report: Callable[..., None] | None) -> None:
+    def __init__(self, progress: DemoProgress, open_url: OpenUrl, report: Callable[..., None] | None) -> None:
         """If `report` is given, it prints JSON on standard output, so all other text goes to standard error."""
         super().__init__(progress)
         self._open_url, self._report = open_url, report

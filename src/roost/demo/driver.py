@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from roost import Client
 from roost.core.signals import Json
-from roost.demo.progress import Cancelled, Progress
+from roost.demo.progress import Cancelled, DemoProgress
 from roost.rehearsal.scratch_machine import ScratchMachine
 
 T = TypeVar("T")
@@ -37,7 +37,11 @@ class WrongState(Exception):
 
 class Driver:
     def __init__(
-        self, machine: ScratchMachine, client: Client, progress: Progress, narrate: Callable[[str, str | None], None]
+        self,
+        machine: ScratchMachine,
+        client: Client,
+        progress: DemoProgress,
+        narrate: Callable[[str, str | None], None],
     ) -> None:
         self.machine, self.client, self.progress, self.narrate = machine, client, progress, narrate
         self.checks: list[StateCheck] = []

@@ -13,7 +13,7 @@ from roost import Client, RoostError, agents
 from roost.demo import agent_choice, sample_sessions, tricky_states
 from roost.demo.displays import BrowserDisplay, Display, OpenUrl, PlainTextDisplay
 from roost.demo.driver import Driver, WrongState
-from roost.demo.progress import Cancelled, Progress
+from roost.demo.progress import Cancelled, DemoProgress
 from roost.rehearsal.scratch_machine import ScratchMachine
 
 # After this many seconds the demo stops pausing for captions, so that a slow machine still finishes.
@@ -24,10 +24,10 @@ class _Demo:
     """One run of the demo. The script runs in a thread, while the main thread runs the display and watches the time."""
 
     def __init__(
-        self, progress: Progress, machine: ScratchMachine, stand_in: bool, as_json: bool, open_url: OpenUrl | None
+        self, progress: DemoProgress, machine: ScratchMachine, stand_in: bool, as_json: bool, open_url: OpenUrl | None
     ) -> None:
         self._progress, self._machine, self._as_json, self._open_url = progress, machine, as_json, open_url
-        self._agent_choice = agent_choice.choose(machine, stand_in)
+        self._choice = agent_choice.choose(machine, stand_in)
         # The script must not start a daemon, because it could do so after the machine has been removed.
         self._client = Client(machine.env, start_daemon=False)
         self._driver = Driver(machine, self._client, progress, self._narrate)
@@ -39,7 +39,7 @@ class _Demo:
 
     def run(self) -> str | None:
         """Run the demo, and return what went wrong, or None if nothing did."""
-        self._display.print_line(f"{self._agent_choice.notice} The model is scripted: no account, no network.")
+        self._display.print_line(f"{self._choice.notice} The model is scripted: no account, no network.")
         self._display.print_line(f"Everything happens in {self._machine.root}, which is removed afterwards.")
         self._client.daemon_start()
         try:
@@ -74,9 +74,9 @@ class _Demo:
         try:
             with self._tolerating_user_changes():
                 if display.shows_sample_sessions:
-                    sample_sessions.run(self._driver, self._agent_choice.agent)
+                    sample_sessions.run(self._driver, self._choice.agent)
                 if display.shows_tricky_states:
-                    tricky_states.run(self._driver, self._agent_choice.agent)
+                    tricky_states.run(self._driver, self._choice.agent)
             self._is_complete = True
             display.finish(self._client)
             progress.end_within(display.linger_seconds)
@@ -122,9 +122,9 @@ class _Demo:
                 self._clean_up()
                 os._exit(128 + number)  # the board could block for ever drawing on a closed terminal
 
-        title = self._agent_choice.agent.TITLE
+        title = self._choice.agent.TITLE
         terminal = TerminalDisplay(
-            self._progress, self._machine.env, "a stand-in agent" if self._agent_choice.is_stand_in else f"real {title}"
+            self._progress, self._machine.env, "a stand-in agent" if self._choice.is_stand_in else f"real {title}"
         )
         self.on_signal = on_signal
         return terminal
@@ -140,7 +140,7 @@ class _Demo:
             }
             setting = {
                 "agent": agents.DEFAULT,
-                "stand_in": self._agent_choice.is_stand_in,
+                "stand_in": self._choice.is_stand_in,
                 "folder": str(self._machine.root),
             }
             checks = [asdict(check) | {"ok": check.ok} for check in self._driver.checks]
@@ -152,7 +152,7 @@ def run(stand_in: bool, as_json: bool, open_url: OpenUrl | None = None) -> int:
 
     The signal handler only sets a flag, so a signal never interrupts setting up or removing the scratch machine.
     """
-    progress, demo = Progress(), None
+    progress, demo = DemoProgress(), None
 
     def receive(number: int, frame: object) -> None:
         if not progress.signal:

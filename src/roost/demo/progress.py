@@ -27,7 +27,7 @@ def _process_start() -> float:
 
 
 @dataclass
-class Progress:
+class DemoProgress:
     started_at: float = field(default_factory=_process_start)
     time_limit: float = field(default_factory=lambda: TIME_LIMIT)
     waiting_for: str = "the daemon to start"

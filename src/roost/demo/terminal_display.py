@@ -9,16 +9,16 @@ from rich.text import Text
 from roost import Client
 from roost.demo import sample_sessions
 from roost.demo.displays import Display
-from roost.demo.progress import Progress
-from roost.tui.board import Board
+from roost.demo.progress import DemoProgress
+from roost.tui.board import BoardApp
 
 _CTRL_C = 130
 
 
-class CaptionedBoard(Board):
+class CaptionedBoard(BoardApp):
     """A board that selects whichever session the caption is about, until the user presses a key."""
 
-    def __init__(self, env: Mapping[str, str], progress: Progress, agent_description: str) -> None:
+    def __init__(self, env: Mapping[str, str], progress: DemoProgress, agent_description: str) -> None:
         super().__init__(env)
         self._progress, self._agent_description, self._narration = (
             progress,
@@ -60,7 +60,7 @@ class TerminalDisplay(Display):
     caption_seconds = 1.3
     linger_seconds = 5.0
 
-    def __init__(self, progress: Progress, env: Mapping[str, str], agent_description: str) -> None:
+    def __init__(self, progress: DemoProgress, env: Mapping[str, str], agent_description: str) -> None:
         super().__init__(progress)
         self.board = CaptionedBoard(env, progress, agent_description)
 

@@ -87,12 +87,12 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Limits(Section):
+class LimitSettings(Section):
     sessions: int = Field(default=8, ge=0, description="How many agent-started sessions may run under one root.")
     depth: int = Field(default=2, ge=0, description="How deeply agent-started sessions may be nested.")
 
 
-class Alerts(Section):
+class AlertSettings(Section):
     desktop: bool = Field(default=True, description="Alert by notify-send, or on macOS terminal-notifier or osascript.")
     urls: Strings = Field(default=(), description="Apprise URLs to alert, such as `ntfy://my-topic`.")
     command: str | None = Field(
@@ -100,7 +100,7 @@ class Alerts(Section):
     )
 
 
-class Web(Section):
+class WebSettings(Section):
     address: IPvAnyAddress = Field(
         default=IPv4Address("127.0.0.1"),
         description="The IP address to listen on. It speaks plain HTTP, so beyond loopback you must trust the network.",
@@ -123,7 +123,7 @@ class Profile(Section):
     env: dict[str, str] = Field(default={}, description="Variables to add to the environment of `roost new`.")
 
 
-class GitHub(Section):
+class GitHubSettings(Section):
     api_url: ApiUrl | None = Field(
         default=None,
         description="The API's base URL for all remotes, with GraphQL at `/graphql`. Default: from the remote's host.",
@@ -135,13 +135,13 @@ class GitHub(Section):
     bots: Strings = Field(default=(), description="The bots whose comments are passed on, such as `coderabbitai`.")
 
 
-class Slack(Section):
+class SlackSettings(Section):
     owner: Annotated[str, AfterValidator(_member_id)] | None = Field(default=None, description="Your Slack member ID.")
     folders: Folders = Field(default=(), description="Where `/roost new` may start agents.")
     api_url: ApiUrl = Field(default="https://slack.com/api", description="The base of Slack's API.")
 
 
-class Worktree(Section):
+class WorktreeSettings(Section):
     copied: Annotated[tuple[NulFreeText, ...], BeforeValidator(_as_list)] = Field(
         default=(), alias="copy", description="Ignored files or folders to copy in, as globs from the root."
     )
@@ -150,10 +150,10 @@ class Worktree(Section):
     )
 
 
-class Repository(Section):
+class RepositorySettings(Section):
     """The settings in a repository's .roost.toml."""
 
-    worktree: Worktree = Worktree()
+    worktree: WorktreeSettings = WorktreeSettings()
 
 
 class Settings(Section):
@@ -164,11 +164,11 @@ class Settings(Section):
     trusted_folders: Folders = Field(
         default=(), description="Folders under which roost accepts the trust dialog, and runs a repository's set-up."
     )
-    limits: Limits = Limits()
-    alerts: Alerts = Alerts()
-    github: GitHub = GitHub()
-    web: Web = Web()
-    slack: Slack = Slack()
+    limits: LimitSettings = LimitSettings()
+    alerts: AlertSettings = AlertSettings()
+    github: GitHubSettings = GitHubSettings()
+    web: WebSettings = WebSettings()
+    slack: SlackSettings = SlackSettings()
     profiles: dict[str, Profile] = {}
 
     def profile(self, name: str | None) -> Profile:
@@ -224,7 +224,7 @@ def load(path: str) -> Settings:
     return toml_file.read(path, Settings)
 
 
-def of_repository(checkout: str) -> Repository:
+def of_repository(checkout: str) -> RepositorySettings:
     """Load a repository's .roost.toml.
 
     Its type and size are checked first, because the repository is not trusted yet and the file could be a link to a
@@ -233,4 +233,4 @@ def of_repository(checkout: str) -> Repository:
     path = os.path.join(checkout, REPOSITORY_FILE)
     if os.path.exists(path) and not (os.path.isfile(path) and os.path.getsize(path) <= MAX_REPOSITORY_FILE_BYTES):
         raise RoostError("bad_settings", f"{path} is not a file of at most 64 KiB", "Fix or remove the file.")
-    return toml_file.read(path, Repository)
+    return toml_file.read(path, RepositorySettings)

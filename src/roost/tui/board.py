@@ -23,7 +23,7 @@ from roost.tui.main_screen import MainScreen
 _UNRESPONSIVE = RoostError("daemon_silent", "the daemon does not answer", "It may be stopped or stuck.")
 
 
-class Board(App[None]):
+class BoardApp(App[None]):
     CSS_PATH = Path(__file__).with_name("board.tcss")
     ENABLE_COMMAND_PALETTE = False
 
@@ -122,7 +122,7 @@ def run(env: Mapping[str, str]) -> int:
         board.ctx.end_foreground_command()
         board.call_later(board.exit, return_code=128 + number)
 
-    board = Board(env)
+    board = BoardApp(env)
     board.daemon.start_daemon()
     signal.signal(signal.SIGTERM, on_sigterm)  # otherwise the terminal would be left in raw mode
     board.run()

@@ -12,7 +12,7 @@ from roost import RoostError
 from roost.tui import labels
 from roost.tui.background_client import BackgroundClient
 from roost.tui.canvas import label
-from roost.tui.dialogs import Dialog
+from roost.tui.dialogs import BoardDialog
 from roost.tui.main_screen import MainScreen
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ class CommandContext:
         self.set_notice(label(f"{description}…", "dim"))
         self.daemon.call(request, done, fail)
 
-    async def open(self, dialog: Dialog[T], accepted: Callable[[T], None] = lambda result: None) -> None:
+    async def open(self, dialog: BoardDialog[T], accepted: Callable[[T], None] = lambda result: None) -> None:
         """Open a dialog, and return once it has the focus, so that the next key goes to it."""
         await self.app.push_screen(dialog, lambda result: None if result is None else accepted(result))
 

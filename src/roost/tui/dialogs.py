@@ -19,7 +19,7 @@ from roost.tui.canvas import WHEEL_ROWS, Canvas, Pager, label
 T = TypeVar("T")
 
 
-class Dialog(ModalScreen[T | None]):
+class BoardDialog(ModalScreen[T | None]):
     """The base class. Escape closes it with None. Bindings have priority, so they are handled in order with typing."""
 
     BINDINGS = [Binding("escape", "cancel", priority=True)]
@@ -33,7 +33,7 @@ class Dialog(ModalScreen[T | None]):
         self.dismiss(None)
 
 
-class TextDialog(Dialog[str]):
+class TextDialog(BoardDialog[str]):
     """Asks for text, and closes with it. `on_change` is called as the text changes."""
 
     BINDINGS = [Binding("enter", "accept", priority=True), Binding("ctrl+j,shift+enter", "new_line", priority=True)]
@@ -71,7 +71,7 @@ class TextDialog(Dialog[str]):
         self.dismiss(self._editor.text)
 
 
-class ConfirmDialog(Dialog[bool]):
+class ConfirmDialog(BoardDialog[bool]):
     BINDINGS = [Binding("enter", "accept", priority=True)]
 
     def __init__(self, question: str, consequence: str, verb: str) -> None:
@@ -86,7 +86,7 @@ class ConfirmDialog(Dialog[bool]):
         self.dismiss(True)
 
 
-class FormDialog(Dialog[dict[str, str]]):
+class FormDialog(BoardDialog[dict[str, str]]):
     """Asks for several one-line values, and closes with the text of each field."""
 
     BINDINGS = [
@@ -123,7 +123,7 @@ class FormDialog(Dialog[dict[str, str]]):
         self.dismiss({name: field.value.strip() for name, field in self._inputs.items()})
 
 
-class PagerDialog(Dialog[None]):
+class PagerDialog(BoardDialog[None]):
     """Shows a long text that can be scrolled."""
 
     def __init__(self, title: str, lay_out: Callable[[int], Iterator[Text]]) -> None:

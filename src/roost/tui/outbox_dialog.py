@@ -10,7 +10,7 @@ from roost import RoostError, views
 from roost.tui import labels
 from roost.tui.background_client import REFRESH_INTERVAL, BackgroundClient
 from roost.tui.canvas import Canvas, Pager, fit_width, label, paragraphs, wrap_lines
-from roost.tui.dialogs import Dialog
+from roost.tui.dialogs import BoardDialog
 from roost.tui.key_guard import KeyGuard
 from roost.tui.keys import hints
 
@@ -77,7 +77,7 @@ class MessageList(Canvas):
         return wrap_lines(paragraphs(self.messages[self._selected]["text"] if self.messages else ""), width)
 
 
-class OutboxDialog(Dialog[None]):
+class OutboxDialog(BoardDialog[None]):
     def __init__(self, session: str, daemon: BackgroundClient, guard: KeyGuard) -> None:
         super().__init__()
         self._session, self._daemon, self.guard = session, daemon, guard

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Collection
 
 from roost.core.feature import Alert
 from roost.features.alerts.desktop import Desktop
-from roost.settings import Alerts
+from roost.settings import AlertSettings
 from roost.system import commands
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ class Notifier:
         self.desktop = Desktop()
 
     async def send(
-        self, settings: Alerts, session: str, alert: Alert, reached: Collection[str] = ()
+        self, settings: AlertSettings, session: str, alert: Alert, reached: Collection[str] = ()
     ) -> dict[str, commands.CommandResult]:
         """Try every target that is not among those `reached`, and return how each fared."""
         title = f"{session} {alert.headline}"
