@@ -1,38 +1,28 @@
 """What every agent must do, on its real CLI. An agent's declared capabilities are the only exemptions.
 
-Some CLIs take longer to start than to check, so the checks of one capability share a session.
+The tests of one agent share a session where they can (see conftest.py), and each also passes alone.
 """
 
+import contextlib
 import os
 import signal
 import time
+from operator import itemgetter
+from pathlib import Path
 
 import psutil
 import pytest
 
 from roost import RoostError, agents
-from support import programs
-from support.driver import drivers
+from support.driver import drivers, for_each_agent
 from support.plays import THINKING, call, gate, say
+from support.store import backup_with, lose_database
 from support.world import Agent, throughout, until
 
-DRIVERS = drivers()
 
-
-def able(capability=None, *, to=True):
-    chosen = [d for d in DRIVERS if capability is None or (capability in agents.AGENTS[d.name].capabilities) == to]
-    return pytest.mark.parametrize("driver", chosen, ids=lambda driver: driver.name)
-
-
-@pytest.fixture
-def installed(driver):
-    if driver.name not in programs.installed():
-        pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
-
-
-@pytest.fixture
-def a(bare, driver, installed):
-    return bare.start(driver)
+def able(capability):
+    """Run a test for each agent that has this capability."""
+    return for_each_agent(*(name for name, agent in agents.AGENTS.items() if capability in agent.capabilities))
 
 
 def answer_of(driver, text):
@@ -40,147 +30,26 @@ def answer_of(driver, text):
 
 
 def test_every_agent_has_a_driver():
-    assert sorted(driver.name for driver in DRIVERS) == sorted(agents.AGENTS)
+    assert sorted(drivers()) == sorted(agents.AGENTS)
 
 
-@able()
-def test_starts_idle_and_follows_a_turn_typed_at_its_terminal(bare, driver, a):
-    a.stays("idle", "new", accepts_input=True)
-    a.draft(bare.play("p", call(driver.running(gate("tool"))), say("All finished")))
-    throughout(lambda: a.is_("idle"), a.report, 0.5)  # some take an Enter straight after text for part of a paste
-    a.keys("Enter")
-    a.enters("tool")
-    a.stays("working", accepts_input=False)
-    a.open("tool")
-    a.stays("idle", "finished", last_answer=answer_of(driver, "All finished"))
-    assert a.history() == ["starting", "idle", "working", "idle"]
-    assert [word for word in bare.client.explain("a")["sources"] if word["problem"]] == []
-
-
-@able()
-def test_a_prompt_on_the_command_line_has_no_idle_before_it(bare, driver, installed):
-    a = bare.start(driver, prompt=bare.play("p", say("Done", wait=1)))
+@for_each_agent()
+def test_a_prompt_on_the_command_line_has_no_idle_before_it(new_world, driver):
+    a = new_world.start(driver, prompt=new_world.play("p", say("Done", wait=1)))
     a.becomes("idle", "finished", last_answer=answer_of(driver, "Done"))
     assert a.history() == ["starting", "working", "idle"]
 
 
-@able("send")
-def test_sending(bare, driver, a):
-    each_message_gets_its_own_turn_and_answer(bare, driver, a)
-    a_draft_is_neither_submitted_nor_lost(bare, a)
-    text_stays_text(bare, a)
-
-
-def each_message_gets_its_own_turn_and_answer(bare, driver, a):
-    sent = [a.send(bare.play(f"p{n}", say(f"Answer {n}", wait=n % 2))) for n in range(3)]
-    ended = [bare.client.wait_message(message["id"], timeout=90) for message in sent]
-    assert [(m["outcome"], m["answer"]) for m in ended] == [
-        ("finished", answer_of(driver, f"Answer {n}")) for n in range(3)
-    ]
-    assert [turn["origin"] for turn in a.turns()] == ["message"] * 3
-    assert [bare.heard().count(f"play:p{n}") for n in range(3)] == [1, 1, 1]
-
-
-def text_stays_text(bare, a):
-    lines = "\n".join(f"line {n} " + "x" * 60 for n in range(40))
-    for text in ["!touch escaped", "/quit", "exit", "--help", "see @", "ends in \\", "naïve 日本語 🙂", lines]:
-        before = bare.heard().count(text)
-        a.answer_to(text)
-        assert bare.heard().count(text) > before, text
-    assert not (a.folder / "escaped").exists()
-
-
-def a_draft_is_neither_submitted_nor_lost(bare, a):
-    a.draft("half a thought")
-    message = a.send(bare.play("p", say("Arrived")))
-    until(lambda: a["hold"] or bare.client.message(message["id"])["outcome"], a.report)
-    throughout(lambda: "half a thought" in a.screen(), a.report)
-    a.keys("C-u")
-    assert bare.client.wait_message(message["id"], timeout=60)["outcome"] == "finished"
-    assert "half a thought" not in bare.heard()
-
-
-@able("asks")
-def test_asking(bare, driver, a):
-    an_ask_answered_in_the_terminal_is_retired_while_its_tool_runs(bare, driver, a)
-    an_ask_and_its_turn_outlive_the_daemon(bare, driver, a)
-    asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(bare, driver, a)
-
-
-def asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(bare, driver, a):
-    a.send(bare.play("p", call(driver.asking("touch made")), say("All finished")))
-    ask = a.ask()
-    assert (ask["kind"], "touch made" in ask["detail"]) == ("permission", True)
-    a.sees(driver.prompt_words)
-    behind = a.send(bare.play("q", say("Second")))
-    a.stays("needs_input", "permission")
-    assert not (a.folder / "made").exists()
-    assert bare.client.answer(ask["id"], "allow")["ending"] == "answered"
-    a.made("made")
-    assert bare.client.wait_message(behind["id"], timeout=60)["outcome"] == "finished"
-
-    a.send(bare.play("r", call(driver.asking("touch never")), say("All finished")))
-    assert bare.client.answer(a.ask()["id"], "deny")["ending"] == "answered"
-    a.stays("idle", asks=[])
-    assert not (a.folder / "never").exists()
-
-
-def an_ask_answered_in_the_terminal_is_retired_while_its_tool_runs(bare, driver, a):
-    a.send(bare.play("keys", call(driver.asking(gate("tool"))), say("All finished")))
-    ask = a.ask()
-    a.press_until(driver.approving_key, gone=driver.prompt_words)
-    a.enters("tool")
-    a.becomes("working", asks=[])
-    with pytest.raises(RoostError, match="answered in the terminal"):
-        bare.client.answer(ask["id"], "deny")
-    a.open("tool")
-    a.becomes("idle", "finished")
-
-
-def an_ask_and_its_turn_outlive_the_daemon(bare, driver, a):
-    message = a.send(bare.play("away", call(driver.asking(gate("unseen"))), say("Finished unseen")))
-    a.ask()
-    bare.kill_daemon()
-    a.becomes("needs_input", "permission")
-    bare.client.answer(a.ask()["id"], "allow")
-    a.enters("unseen")
-    bare.kill_daemon()
-    a.open("unseen")
-    a.sees("Finished unseen")
-    ended = bare.client.wait_message(message["id"], timeout=60)
-    assert (ended["outcome"], ended["answer"]) == ("finished", answer_of(driver, "Finished unseen"))
-
-
-@able("interrupt")
-def test_an_interrupt_ends_the_turn_and_the_next_message_arrives_alone(bare, driver, a):
-    message = a.send(bare.play("p", THINKING))
-    bare.hears("play:p")
-    a.becomes("working")
-    bare.client.interrupt("a")
-    assert bare.client.wait_message(message["id"], timeout=60)["outcome"] == "interrupted"
-    a.becomes("idle", "interrupted")
-    assert a.answer_to(bare.play("q", say("Arrived"))) == answer_of(driver, "Arrived")
-    assert a.turns()[-1]["prompt"].strip() == "play:q"
-
-
-@able("errors")
-def test_an_api_error_fails_the_turn_until_the_next(bare, driver, a):
-    assert a.send(bare.play("p", *driver.refusal), wait=True, timeout=90)["outcome"] == "failed"
-    a.stays("failed")
-    a.answer_to(bare.play("q", say("Recovered")))
-    a.becomes("idle", "finished")
-
-
-@able()
-def test_a_killed_agent_has_crashed(bare, driver, a):
-    message = a.send(bare.play("p", THINKING))
-    bare.hears("play:p")
-    wrapper = psutil.Process(int(a.tmux("display", "-p", "-t", a.pane, "#{pane_pid}")))
+@for_each_agent()
+def test_a_killed_agent_has_crashed(world, driver, a):
+    message = a.send(world.play("killed", THINKING))
+    world.hears("play:killed")
+    wrapper = a.shell()
     family = wrapper.children(recursive=True)
     os.kill(wrapper.children()[0].pid, signal.SIGKILL)
     try:
         a.becomes("exited", "crashed")
-        assert bare.client.wait_message(message["id"])["outcome"] == "exited"
+        assert world.client.wait_message(message["id"])["outcome"] == "exited"
         assert psutil.wait_procs(family, timeout=30)[1] == [] or all(
             p.status() == "zombie" for p in family if p.is_running()
         )
@@ -190,41 +59,221 @@ def test_a_killed_agent_has_crashed(bare, driver, a):
                 process.kill()
 
 
-@able("resume")
-def test_resume_brings_back_the_conversation(bare, driver, a):
-    a.answer_to("remember the word heron")
-    bare.client.stop("a")
-    assert bare.client.resume("a")["state"] == "idle"
-    Agent(bare, "a").answer_to("which word was it")
-    assert ["heron" in bare.heard(), "which word" in bare.heard()] == [True, True]
-    assert [turn["id"] for turn in a.turns()] == [1, 2]
+@for_each_agent()
+def test_starts_idle_and_follows_a_turn_typed_at_its_terminal(new_world, driver):
+    a = new_world.start(driver)
+    a.stays("idle", "new", accepts_input=True)
+    a.draft(new_world.play("p", call(driver.running(gate("tool"))), say("All finished")))
+    throughout(lambda: a.is_("idle"), a.report, 0.5)  # some take an Enter straight after text for part of a paste
+    a.keys("Enter")
+    a.enters("tool")
+    a.stays("working", accepts_input=False)
+    a.open("tool")
+    a.stays("idle", "finished", last_answer=answer_of(driver, "All finished"))
+    assert a.history() == ["starting", "idle", "working", "idle"]
+    assert [word for word in new_world.client.explain("a")["sources"] if word["problem"]] == []
+
+
+@able("send")
+def test_each_message_gets_its_own_turn_and_answer(world, driver, a):
+    earlier = len(a.turns())
+    sent = [a.send(world.play(f"p{n}", say(f"Answer {n}", wait=n % 2))) for n in range(3)]
+    ended = [world.client.wait_message(message["id"], timeout=90) for message in sent]
+    assert [(m["outcome"], m["answer"]) for m in ended] == [
+        ("finished", answer_of(driver, f"Answer {n}")) for n in range(3)
+    ]
+    assert [turn["origin"] for turn in a.turns()[earlier:]] == ["message"] * 3
+    assert [world.heard().count(f"play:p{n}") for n in range(3)] == [1, 1, 1]
+
+
+@able("send")
+def test_text_stays_text(world, driver, a):
+    lines = "\n".join(f"line {n} " + "x" * 60 for n in range(40))
+    for text in ["!touch escaped", "/quit", "exit", "--help", "see @", "ends in \\", "naïve 日本語 🙂", lines]:
+        before = world.heard().count(text)
+        a.answer_to(text)
+        assert world.heard().count(text) > before, text
+    assert not (a.folder / "escaped").exists()
+
+
+@able("send")
+def test_a_draft_is_neither_submitted_nor_lost(world, driver, a):
+    a.draft("half a thought")
+    message = a.send(world.play("draft", say("Arrived")))
+    until(lambda: a["hold"] or world.client.message(message["id"])["outcome"], a.report)
+    throughout(lambda: "half a thought" in a.screen(), a.report)
+    a.keys("C-u")
+    assert world.client.wait_message(message["id"], timeout=60)["outcome"] == "finished"
+    assert "half a thought" not in world.heard()
 
 
 @able("asks")
-def test_what_happens_while_the_daemon_is_away_has_its_own_time(bare, driver, a):
+def test_asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(world, driver, a):
+    a.send(world.play("allow", call(driver.asking("touch made")), say("All finished")))
+    ask = a.ask()
+    assert (ask["kind"], "touch made" in ask["detail"]) == ("permission", True)
+    a.sees(driver.prompt_words)
+    behind = a.send(world.play("behind", say("Second")))
+    a.stays("needs_input", "permission")
+    assert not (a.folder / "made").exists()
+    assert world.client.answer(ask["id"], "allow")["ending"] == "answered"
+    a.made("made")
+    assert world.client.wait_message(behind["id"], timeout=60)["outcome"] == "finished"
+
+    a.send(world.play("deny", call(driver.asking("touch never")), say("All finished")))
+    assert world.client.answer(a.ask()["id"], "deny")["ending"] == "answered"
+    a.stays("idle", asks=[])
+    assert not (a.folder / "never").exists()
+
+
+@able("asks")
+def test_an_ask_answered_in_the_terminal_is_retired_while_its_tool_runs(world, driver, a):
+    a.send(world.play("keys", call(driver.asking(gate("allowed"))), say("All finished")))
+    ask = a.ask()
+    a.press_until(driver.approving_key, gone=driver.prompt_words)
+    a.enters("allowed")
+    a.becomes("working", asks=[])
+    with pytest.raises(RoostError, match="answered in the terminal"):
+        world.client.answer(ask["id"], "deny")
+    a.open("allowed")
+    a.becomes("idle", "finished")
+
+
+@able("asks")
+def test_an_ask_and_its_turn_outlive_the_daemon(world, driver, a):
+    message = a.send(world.play("away", call(driver.asking(gate("unseen"))), say("Finished unseen")))
+    a.ask()
+    world.kill_daemon()
+    a.becomes("needs_input", "permission")
+    world.client.answer(a.ask()["id"], "allow")
+    a.enters("unseen")
+    world.kill_daemon()
+    a.open("unseen")
+    a.sees("Finished unseen")
+    ended = world.client.wait_message(message["id"], timeout=60)
+    assert (ended["outcome"], ended["answer"]) == ("finished", answer_of(driver, "Finished unseen"))
+
+
+@able("interrupt")
+def test_an_interrupt_ends_the_turn_and_the_next_message_arrives_alone(world, driver, a):
+    message = a.send(world.play("endless", THINKING))
+    world.hears("play:endless")
+    a.becomes("working")
+    world.client.interrupt("a")
+    assert world.client.wait_message(message["id"], timeout=60)["outcome"] == "interrupted"
+    a.becomes("idle", "interrupted")
+    assert a.answer_to(world.play("next", say("Arrived"))) == answer_of(driver, "Arrived")
+    assert a.turns()[-1]["prompt"].strip() == "play:next"
+
+
+@able("errors")
+def test_an_api_error_fails_the_turn_until_the_next(world, driver, a):
+    assert a.send(world.play("refused", *driver.refusal), wait=True, timeout=90)["outcome"] == "failed"
+    a.stays("failed")
+    a.answer_to(world.play("recovered", say("Recovered")))
+    a.becomes("idle", "finished")
+
+
+@able("asks")
+def test_what_happens_while_the_daemon_is_away_has_its_own_time(world, driver, a):
     def away_until(probe):
         """Returns the latest time that it can have happened, and comes back well after that."""
         until(probe, a.screen)
         happened = time.time()
         throughout(lambda: True, "", 3)
-        bare.client.daemon_start()
+        world.client.daemon_start()
         return happened + 2
 
     a.send(
-        bare.play("p", a.once_open("ask", call(driver.asking("touch made"))), a.once_open("end", say("All finished")))
+        world.play(
+            "timed", a.once_open("ask", call(driver.asking("touch timed"))), a.once_open("end", say("Ended unseen"))
+        )
     )
     a.becomes("working")
-    bare.hears("play:p")
-    bare.kill_daemon()
+    world.hears("play:timed")
+    world.kill_daemon()
     a.open("ask")
     asked = away_until(lambda: driver.prompt_words in a.screen())
     ask = a.ask()
     assert max(ask["since"], a["since"]) < asked, a.report()
-    bare.client.answer(ask["id"], "allow")
-    a.made("made")
-    bare.kill_daemon()
+    world.client.answer(ask["id"], "allow")
+    a.made("timed")
+    world.kill_daemon()
     a.open("end")
-    ended = away_until(lambda: "All finished" in a.screen())
+    ended = away_until(lambda: "Ended unseen" in a.screen())
     a.becomes("idle")
-    assert asked < a["since"] == pytest.approx(bare.client.events()[-1]["at"]), a.report()
+    assert asked < a["since"] == pytest.approx(world.client.events()[-1]["at"]), a.report()
     assert a["since"] < ended, a.report()
+
+
+@able("tools")
+def test_the_goal_tools_are_already_allowed_and_outlive_the_daemon_and_tool_calls_are_progress(world, driver, a):
+    earlier_asks = [ask["id"] for ask in world.client.feed(all=True)]
+    again = world.play("again", call(driver.roost_tool("goal_blocked", reason="No password")), say("Blocked"))
+    start = call(driver.roost_tool("goal_start", text="Ship it", continue_with=again))
+    a.answer_to(world.play("goal", start, say("Set")))
+    paused = world.client.goal_wait("a", timeout=60)
+    assert (paused["reason"], paused["detail"], paused["started_by"]) == ("blocked", "No password", "session:a")
+    a.becomes("idle")
+    world.kill_daemon()
+    world.play("again", call(driver.roost_tool("goal_done", summary="Shipped")), say("Done"))
+    world.client.goal_resume("a")
+    done = world.client.goal_wait("a", timeout=60)
+    assert (done["state"], done["detail"]) == ("done", "Shipped")
+    assert [ask["id"] for ask in world.client.feed(all=True)] == earlier_asks
+
+    go_on = world.play("on", call(driver.running("true")), say("No"))
+    world.client.goal_start("a", "Ship more", max=4, continue_with=go_on)
+    assert world.client.goal_wait("a", timeout=120)["reason"] == "cap"
+    world.client.goal_stop("a")
+
+
+@able("resume")
+def test_resume_brings_back_the_conversation(world, driver, a):
+    earlier = len(a.turns())
+    a.answer_to("remember the word heron")
+    world.client.stop("a")
+    assert world.client.resume("a")["state"] == "idle"
+    Agent(world, "a").answer_to("which word was it")
+    assert ["heron" in world.heard(), "which word" in world.heard()] == [True, True]
+    assert [turn["id"] for turn in a.turns()] == list(range(1, earlier + 3))
+
+
+@able("resume")
+def test_resume_all_takes_an_agent_that_a_shutdown_ended(world, driver, a):
+    a.answer_to("hello")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        for process in a.shell().children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        a.becomes("exited")
+        assert [session["name"] for session in world.json("resume", "--all")] == ["a"]
+        a = Agent(world, "a")
+
+
+@able("send")
+def test_what_was_typed_since_the_backup_is_not_typed_again(world, driver, a):
+    first = a.send(world.play("first", a.once_open("first", say("First"))))
+    a.becomes("working")
+    second = a.send(world.play("second", say("Second")))
+    backed_up = backup_with(world, second["id"])
+    a.open("first")
+    until(lambda: world.client.message(second["id"])["outcome"] == "finished")
+    lose_database(world, backed_up)
+
+    a.becomes("idle")
+    assert world.client.message(second["id"])["delivery"] == "uncertain"
+    until(lambda: world.client.message(first["id"])["ended_at"])
+    assert itemgetter("outcome", "answer")(world.client.message(first["id"])) in [("finished", "First"), (None, None)]
+    assert a.answer_to(world.play("third", say("Third"))) == "Third"
+    assert world.heard().count("play:second") == 1
+
+
+@able("send")
+def test_it_is_adopted_again_without_its_database(world, driver, a):
+    a.answer_to(world.play("before", say("Before")))
+    world.kill_daemon()
+    for path in Path(world.paths.path).glob("roost.db*"):
+        path.unlink()
+    a.becomes("idle")
+    assert a.answer_to(world.play("after", say("After"))) == "After"

@@ -12,40 +12,40 @@ from support.world import is_running, until
 pytestmark = pytest.mark.as_macos
 
 
-def test_allowing_a_long_command_succeeds_while_it_runs(stand_in):
-    a = stand_in.claude()
-    a.send(stand_in.play("p", call(bash(gate("slow"))), say("Done")))
-    assert stand_in.json("answer", a.ask()["id"], "allow")["ending"] == "answered"
+def test_allowing_a_long_command_succeeds_while_it_runs(world):
+    a = world.claude()
+    a.send(world.play("p", call(bash(gate("slow"))), say("Done")))
+    assert world.json("answer", a.ask()["id"], "allow")["ending"] == "answered"
     a.enters("slow")
     assert a.is_("working")
-    until(lambda: not list(stand_in.root.glob("roost/spool/*.reply")), "the channel is removed")
+    until(lambda: not list(world.root.glob("roost/spool/*.reply")), "the channel is removed")
     a.open("slow")
     a.becomes("idle", "finished", last_answer="Done")
 
 
-def test_a_reply_larger_than_a_fifo_reaches_the_agent(stand_in):
-    a = stand_in.claude()
-    a.send(stand_in.play("p", call(bash("touch never")), say("Done")))
+def test_a_reply_larger_than_a_fifo_reaches_the_agent(world):
+    a = world.claude()
+    a.send(world.play("p", call(bash("touch never")), say("Done")))
     message = "Not so. " * 1800 + "That is all."
-    assert stand_in.client.answer(a.ask()["id"], "deny", message=message)["ending"] == "answered"
+    assert world.client.answer(a.ask()["id"], "deny", message=message)["ending"] == "answered"
     a.records(message)
 
 
-def test_a_stopped_agent_is_noticed_without_proc(stand_in):
-    a = stand_in.claude()
+def test_a_stopped_agent_is_noticed_without_proc(world):
+    a = world.claude()
     a.becomes("idle")
-    with stand_in.frozen(a["pid"]):
+    with world.frozen(a["pid"]):
         a.becomes("unknown", "suspended")
     a.becomes("idle")
 
 
 @pytest.mark.cold_start
-def test_the_daemon_is_no_fork_and_nobodys_child(bare):
+def test_the_daemon_is_no_fork_and_nobodys_child(world):
     spy = "import os\nos.register_at_fork(after_in_child=lambda: open(os.environ['HOME'] + '/forked', 'w'))\n"
-    (bare.folder("spy") / "sitecustomize.py").write_text(spy)
-    bare.env["PYTHONPATH"] = str(bare.root / "spy")
-    daemon = psutil.Process(bare.daemon_pid())
-    assert not (bare.home / "forked").exists()
+    (world.folder("spy") / "sitecustomize.py").write_text(spy)
+    world.env["PYTHONPATH"] = str(world.root / "spy")
+    daemon = psutil.Process(world.daemon_pid())
+    assert not (world.home / "forked").exists()
     assert daemon not in psutil.Process().children(recursive=True)
 
 
@@ -59,16 +59,14 @@ def test_a_scratch_machine_ends_orphans_that_show_no_environment_and_spares_a_vi
         assert (is_running(orphan), visitor.poll()) == (False, None)
 
 
-def test_a_check_has_the_agents_environment_after_a_restart_and_no_file_holds_it(stand_in):
-    stand_in.roost("daemon", "start")
-    stand_in.env["SECRET"] = "heron-and-egret"
-    a = stand_in.claude()
-    del stand_in.env["SECRET"]
-    stand_in.roost("daemon", "restart")
-    stand_in.client.goal_start(
-        "a", stand_in.play("p", say("Done")), check='echo "$SECRET $HOME" >seen; command -v roost'
-    )
-    assert stand_in.client.goal_wait("a")["state"] == "done"
-    assert (a.folder / "seen").read_text() == f"heron-and-egret {stand_in.home}\n"
-    files = [path for path in (stand_in.root / "roost").rglob("*") if path.is_file()]
+def test_a_check_has_the_agents_environment_after_a_restart_and_no_file_holds_it(world):
+    world.roost("daemon", "start")
+    world.env["SECRET"] = "heron-and-egret"
+    a = world.claude()
+    del world.env["SECRET"]
+    world.roost("daemon", "restart")
+    world.client.goal_start("a", world.play("p", say("Done")), check='echo "$SECRET $HOME" >seen; command -v roost')
+    assert world.client.goal_wait("a")["state"] == "done"
+    assert (a.folder / "seen").read_text() == f"heron-and-egret {world.home}\n"
+    files = [path for path in (world.root / "roost").rglob("*") if path.is_file()]
     assert not [path for path in files if b"heron-and-egret" in path.read_bytes()]

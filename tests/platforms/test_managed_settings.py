@@ -7,7 +7,6 @@ import shlex
 
 import pytest
 
-from roost.agents.claude.demo import STAND_IN
 from support.plays import say
 
 SIDELOADING = (
@@ -21,15 +20,12 @@ REFUSALS = {
 
 
 @pytest.mark.parametrize("forbidden", REFUSALS)
-def test_what_they_forbid_is_left_out_and_is_no_bug(stand_in, forbidden):
+def test_what_they_forbid_is_left_out_and_is_no_bug(world, forbidden):
     cases = "".join(f"*{flag}*) echo {shlex.quote(said)} >&2; exit 1;; " for flag, said in REFUSALS[forbidden].items())
-    stand_in.keep_only()
-    stand_in.script(
-        "claude", f'case "$*" in --version) echo 0.0.0; exit;; {cases}esac\nexec {shlex.join(STAND_IN)} "$@"'
-    )
-    a = stand_in.claude()
-    assert a.answer_to(stand_in.play("p", say("Hello"))) == "Hello"
-    assert f"the agent's managed settings forbid roost's {forbidden}" in stand_in.roost("explain", "a").stdout
-    report = stand_in.roost("doctor").stdout
+    world.wrap("claude", f'case "$*" in {cases}esac\nexec "$real" "$@"')
+    a = world.claude()
+    assert a.answer_to(world.play("p", say("Hello"))) == "Hello"
+    assert f"the agent's managed settings forbid roost's {forbidden}" in world.roost("explain", "a").stdout
+    report = world.roost("doctor").stdout
     assert "managed settings forbid" in report
     assert "bug report" not in report and "this version" not in report

@@ -41,17 +41,16 @@ elif verb == "bootstrap":
     ],
     ids=["at the Mac", "over SSH", "with nobody logged in"],
 )
-def test_the_server_runs_in_the_desktop_session(stand_in, started_from, is_logged_in, verbs, has_keychain):
+def test_the_server_runs_in_the_desktop_session(world, started_from, is_logged_in, verbs, has_keychain):
     code = LAUNCHCTL.format(started_from=started_from, is_logged_in=is_logged_in)
-    stand_in.script("launchctl", f'exec {shlex.join([sys.executable, "-IS", "-c", code])} "$@"')
-    stand_in.keep_only("claude")
-    a = stand_in.claude()
-    assert a.answer_to(stand_in.play("p", say("Hello"))) == "Hello"
-    assert set((stand_in.home / "launchctl.log").read_text().split()) - {"managername"} == verbs
+    world.script("launchctl", f'exec {shlex.join([sys.executable, "-IS", "-c", code])} "$@"')
+    a = world.claude()
+    assert a.answer_to(world.play("p", say("Hello"))) == "Hello"
+    assert set((world.home / "launchctl.log").read_text().split()) - {"managername"} == verbs
     server = psutil.Process(int(a.tmux("display", "-p", "#{pid}")))
     assert ("start-server" in server.cmdline()) == (started_from != "Aqua" and is_logged_in)
     assert a.tmux("show-options", "-sv", "exit-empty") == "on\n"
-    [check] = (check for check in stand_in.client.doctor() if check["name"] == "keychain")
+    [check] = (check for check in world.client.doctor() if check["name"] == "keychain")
     assert ("cannot use" not in check["detail"], not check["hint"]) == (has_keychain, has_keychain)
 
 

@@ -23,12 +23,11 @@ if other := os.environ.get("ROOST_TEST_OTHER_TMUX"):
 
 
 @pytest.fixture
-def a(stand_in):
+def a(world):
     """An agent whose server runs a program that the upgrade will replace."""
-    stand_in.keep_only("claude")
-    (stand_in.bin / "tmux").unlink()
-    shutil.copy(TMUX, stand_in.bin / "tmux")
-    return stand_in.claude()
+    (world.bin / "tmux").unlink()
+    shutil.copy(TMUX, world.bin / "tmux")
+    return world.claude()
 
 
 def tmux_check(world):
@@ -37,19 +36,19 @@ def tmux_check(world):
 
 
 @pytest.mark.parametrize("other", [NEWER, OLDER], ids=["newer", "older"])
-def test_sessions_can_still_be_driven_attached_to_and_started(stand_in, a, other):
-    stand_in.script("tmux", other)
-    stand_in.roost("daemon", "restart")
-    assert a.answer_to(stand_in.play("p", say("Still here"))) == "Still here"
-    assert stand_in.claude("b").is_("idle")
-    terminal = stand_in.run_in_terminal(["roost", "attach", "a"], tmux=TMUX)
+def test_sessions_can_still_be_driven_attached_to_and_started(world, a, other):
+    world.script("tmux", other)
+    world.roost("daemon", "restart")
+    assert a.answer_to(world.play("p", say("Still here"))) == "Still here"
+    assert world.claude("b").is_("idle")
+    terminal = world.run_in_terminal(["roost", "attach", "a"], tmux=TMUX)
     terminal.sees("Still here")
     terminal.sees("Ctrl-Q goes back")
-    assert (check := tmux_check(stand_in))["ok"] and "the running server" in check["detail"]
+    assert (check := tmux_check(world))["ok"] and "the running server" in check["detail"]
 
 
-def test_doctor_says_when_no_program_of_the_servers_version_is_left(stand_in, a):
-    stand_in.script("tmux", NEWER)
-    shutil.rmtree(stand_in.root / "roost" / "libexec")
-    check = tmux_check(stand_in)
+def test_doctor_says_when_no_program_of_the_servers_version_is_left(world, a):
+    world.script("tmux", NEWER)
+    shutil.rmtree(world.root / "roost" / "libexec")
+    check = tmux_check(world)
     assert (check["ok"], "roost resume" in check["hint"]) == (False, True)

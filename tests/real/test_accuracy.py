@@ -5,9 +5,7 @@ from benchmarks.accuracy import scenarios
 from benchmarks.accuracy.runner import HOOKS, ROOST, SCREEN, run_scenarios
 from benchmarks.accuracy.scoring import Fault
 
-from support import programs
-
-pytestmark = pytest.mark.skipif("claude" not in programs.installed(), reason="Claude Code is not installed")
+pytestmark = pytest.mark.real_cli("claude")
 
 
 def test_a_scenario_is_scored_for_each_observer():

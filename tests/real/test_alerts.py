@@ -11,9 +11,9 @@ from support.world import throughout, until
 
 
 @pytest.fixture
-def alerts(bare):
-    (file := bare.root / "alerts").touch()
-    bare.configure(f'[alerts]\ndesktop = false\ncommand = "cat >>{file}"')
+def alerts(world):
+    (file := world.root / "alerts").touch()
+    world.configure(f'[alerts]\ndesktop = false\ncommand = "cat >>{file}"')
     return lambda: [(alert["kind"], alert["body"]) for alert in map(json.loads, file.read_text().splitlines())]
 
 
@@ -22,25 +22,26 @@ def comes_to(alerts, *expected):
     throughout(lambda: alerts() == list(expected), alerts)
 
 
-def test_one_alert_for_each_event_and_none_for_a_restart(w, alerts):
-    a = w.claude()
-    a.send(w.play("p", call(bash("touch made")), say("Done")))
+@pytest.mark.real_cli("claude")
+def test_one_alert_for_each_event_and_none_for_a_restart(world, alerts):
+    a = world.claude()
+    a.send(world.play("p", call(bash("touch made")), say("Done")))
     expected = [("needs_input", "Bash: touch made")]
     comes_to(alerts, *expected)
-    w.kill_daemon()
-    w.client.answer(a.ask()["id"], "allow")
+    world.kill_daemon()
+    world.client.answer(a.ask()["id"], "allow")
     comes_to(alerts, *(expected := [*expected, ("settled", "Done")]))
-    w.kill_daemon()
-    a.send(w.play("q", REFUSAL))
+    world.kill_daemon()
+    a.send(world.play("q", REFUSAL))
     until(lambda: len(alerts()) == 3)
     assert [kind for kind, _ in alerts()] == ["needs_input", "settled", "failed"]
 
 
-def test_none_for_a_session_that_is_being_watched(stand_in, alerts):
-    a = stand_in.claude()
-    terminal = stand_in.terminal("attach", "a")
+def test_none_for_a_session_that_is_being_watched(world, alerts):
+    a = world.claude()
+    terminal = world.terminal("attach", "a")
     a.becomes("idle", attached=True)
-    a.send(stand_in.play("p", call(bash("touch made")), say("Done")))
+    a.send(world.play("p", call(bash("touch made")), say("Done")))
     a.stays("needs_input")
     a.press_until("Enter", gone=PROMPT)
     a.stays("idle")
@@ -50,17 +51,17 @@ def test_none_for_a_session_that_is_being_watched(stand_in, alerts):
 
 
 @pytest.mark.linux  # for notify-send
-def test_a_hanging_target_delays_nothing_else(stand_in):
-    stand_in.configure(f'[alerts]\ncommand = "cd {stand_in.root}; {gate("hang")}"')
-    stand_in.script("notify-send", f"echo >>{stand_in.root}/shown")
-    a = stand_in.claude()
+def test_a_hanging_target_delays_nothing_else(world):
+    world.configure(f'[alerts]\ncommand = "cd {world.root}; {gate("hang")}"')
+    world.script("notify-send", f"echo >>{world.root}/shown")
+    a = world.claude()
     for count in (1, 2):
         a.send("hello")
-        until(lambda: (stand_in.root / "shown").exists() and len((stand_in.root / "shown").read_text()) == count)  # noqa: B023
-    assert (stand_in.root / "hang.entered").exists()
+        until(lambda: (world.root / "shown").exists() and len((world.root / "shown").read_text()) == count)  # noqa: B023
+    assert (world.root / "hang.entered").exists()
 
 
-def test_alerts_test_tries_each_target_and_keeps_urls_secret(bare):
+def test_alerts_test_tries_each_target_and_keeps_urls_secret(world):
     posted = []
 
     class Service(BaseHTTPRequestHandler):
@@ -72,12 +73,12 @@ def test_alerts_test_tries_each_target_and_keeps_urls_secret(bare):
     with HTTPServer(("127.0.0.1", 0), Service) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         urls = [f"json://127.0.0.1:{server.server_port}/hush", "nonesuch://hush"]
-        bare.configure(f'[alerts]\ndesktop = false\nurls = {json.dumps(urls)}\ncommand = "echo broken >&2; exit 1"')
-        checks = bare.json("alerts", "test", status=1)
+        world.configure(f'[alerts]\ndesktop = false\nurls = {json.dumps(urls)}\ncommand = "echo broken >&2; exit 1"')
+        checks = world.json("alerts", "test", status=1)
     assert [(check["ok"], check["detail"]) for check in checks] == [
         (True, "sent"),
         (False, "Apprise does not understand this URL"),
         (False, "broken"),
     ]
     assert [alert["title"] for alert in posted] == ["roost alerts work"]
-    assert "hush" not in json.dumps(checks) + (bare.root / "roost" / "daemon.log").read_text()
+    assert "hush" not in json.dumps(checks) + (world.root / "roost" / "daemon.log").read_text()

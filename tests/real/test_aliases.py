@@ -44,7 +44,6 @@ def set_up(world, name):
     shell, files = SET_UPS[name]
     if not all(map(shutil.which, ("zsh", "fish"))):
         pytest.skip("zsh and fish are not both installed")
-    world.keep_only("claude")
     program = (world.bin / "claude").rename(world.folder("home/local") / "claude")
     (world.folder("home/local/bin") / "real-claude").symlink_to(program)
     world.folder("home/.local/share/fish/generated_completions")  # or fish starts a job that reads every manual page
@@ -55,15 +54,15 @@ def set_up(world, name):
 
 
 @pytest.mark.parametrize("name", SET_UPS)
-def test_it_launches_with_the_caller_s_environment_and_stops(stand_in, name):
-    set_up(stand_in, name)
-    a = stand_in.claude("a", allow="it's $HOME; *")
-    assert a.answer_to(stand_in.play("p", say("Arrived"))) == "Arrived"
+def test_it_launches_with_the_caller_s_environment_and_stops(world, name):
+    set_up(world, name)
+    a = world.claude("a", allow="it's $HOME; *")
+    assert a.answer_to(world.play("p", say("Arrived"))) == "Arrived"
     process = psutil.Process(a["pid"])
     assert process.environ()["MARK"] == "it's set" and "place" not in process.environ()
     assert process.cmdline()[-1] == "it's $HOME; *" and "Welcome" not in a.screen()
-    assert list(Path(stand_in.paths.launches).glob("*/alias")) == []
-    stand_in.roost("stop", "a")
+    assert list(Path(world.paths.launches).glob("*/alias")) == []
+    world.roost("stop", "a")
     until(lambda: not is_running(process))
 
 
@@ -79,24 +78,25 @@ def test_it_launches_with_the_caller_s_environment_and_stops(stand_in, name):
         ("bash", ".zshrc", "alias claude='MARK=unused claude'", None),
     ],
 )
-def test_with_a_program_on_path_too_it_runs_as_in_the_user_s_shell(stand_in, shell, file, text, mark):
+def test_with_a_program_on_path_too_it_runs_as_in_the_user_s_shell(world, shell, file, text, mark):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
-    stand_in.folder("home/.local/share/fish/generated_completions")
-    stand_in.env["SHELL"] = shutil.which(shell)
-    stand_in.write(file, text)
-    assert psutil.Process(stand_in.claude("a")["pid"]).environ().get("MARK") == mark
+    world.folder("home/.local/share/fish/generated_completions")
+    world.env["SHELL"] = shutil.which(shell)
+    world.write(file, text)
+    assert psutil.Process(world.claude("a")["pid"]).environ().get("MARK") == mark
 
 
-def test_the_real_agent_is_listed_launched_and_resumed(w):
-    set_up(w, "zsh alias")
-    assert next(check for check in w.client.doctor() if check["name"] == "claude")["ok"]
-    w.claude("a").answer_to(w.play("p", say("Arrived")))
-    w.roost("stop", "a")
-    w.roost("resume", "a")
-    assert Agent(w, "a").answer_to(w.play("q", say("Again"))) == "Again"
+@pytest.mark.real_cli("claude")
+def test_the_real_agent_is_listed_launched_and_resumed(world):
+    set_up(world, "zsh alias")
+    assert next(check for check in world.client.doctor() if check["name"] == "claude")["ok"]
+    world.claude("a").answer_to(world.play("p", say("Arrived")))
+    world.roost("stop", "a")
+    world.roost("resume", "a")
+    assert Agent(world, "a").answer_to(world.play("q", say("Again"))) == "Again"
 
 
-def test_one_that_no_shell_has_is_missing(stand_in):
-    set_up(stand_in, "bash alias")
-    assert stand_in.refusal("new", str(stand_in.root), "--agent", "codex")["code"] == "agent_missing"
+def test_one_that_no_shell_has_is_missing(world):
+    set_up(world, "bash alias")
+    assert world.refusal("new", str(world.root), "--agent", "codex")["code"] == "agent_missing"

@@ -16,43 +16,47 @@ NO_HOOKS = {"disableAllHooks": True}
 by_hook_or_keys = pytest.mark.parametrize("settings", [None, NO_HOOKS], ids=["by hook", "by keys"])
 
 
-def asked(w, a, *calls):
-    a.send(w.play("p", *map(call, calls), say("Done")))
+def asked(world, a, *calls):
+    a.send(world.play("p", *map(call, calls), say("Done")))
     return a.ask()
 
 
+@pytest.mark.real_cli("claude")
 @by_hook_or_keys
-def test_allow_is_for_once(w, settings):
-    a = w.claude(settings=settings)
-    first = asked(w, a, bash("touch made"), bash("touch made"))
+def test_allow_is_for_once(world, settings):
+    a = world.claude(settings=settings)
+    first = asked(world, a, bash("touch made"), bash("touch made"))
     assert (first["session"], first["kind"], "touch made" in first["detail"]) == ("a", "permission", True)
-    w.roost("answer", first["id"], "allow")
+    world.roost("answer", first["id"], "allow")
     a.made("made")
     assert a.ask()["id"] != first["id"]
-    ended = w.json("feed", "--all")[0]
+    ended = world.json("feed", "--all")[0]
     assert (ended["ending"], ended["answered_by"], ended["answered_via"]) == ("answered", "owner", "cli")
 
 
+@pytest.mark.real_cli("claude")
 @by_hook_or_keys
-def test_deny_tells_the_agent_why_and_the_turn_goes_on(w, settings):
-    a = w.claude(settings=settings)
-    w.roost("answer", asked(w, a, bash("touch never"))["id"], "deny", "--message", "Use the other tool")
+def test_deny_tells_the_agent_why_and_the_turn_goes_on(world, settings):
+    a = world.claude(settings=settings)
+    world.roost("answer", asked(world, a, bash("touch never"))["id"], "deny", "--message", "Use the other tool")
     a.becomes("idle", "finished", last_answer="Done")
     a.records("Use the other tool")
     assert not (a.folder / "never").exists()
 
 
-def test_deny_and_stop_ends_the_turn(w):
-    a = w.claude()
-    a.send(w.play("p", call(bash("touch never")), say("Too late", wait=30)))
-    assert w.json("answer", a.ask()["id"], "deny", "--stop")["ending"] == "answered"
+@pytest.mark.real_cli("claude")
+def test_deny_and_stop_ends_the_turn(world):
+    a = world.claude()
+    a.send(world.play("p", call(bash("touch never")), say("Too late", wait=30)))
+    assert world.json("answer", a.ask()["id"], "deny", "--stop")["ending"] == "answered"
     assert a.is_("idle", "interrupted")
     assert not (a.folder / "never").exists()
 
 
+@pytest.mark.real_cli("claude")
 @pytest.mark.parametrize("kind", ["suggested rule", "command", "file"])
-def test_always_grants_what_it_showed_and_no_wider_mode(w, kind):
-    a = w.claude()
+def test_always_grants_what_it_showed_and_no_wider_mode(world, kind):
+    a = world.claude()
 
     def write(name, content):
         return tool("Write", file_path=str(a.folder / name), content=content)
@@ -62,70 +66,79 @@ def test_always_grants_what_it_showed_and_no_wider_mode(w, kind):
         "command": [bash("touch made"), bash("touch made"), write("other", "x")],
         "file": [write("made", "1"), write("made", "2"), write("other", "x")],
     }[kind]
-    ask = asked(w, a, first, again, other)
-    assert all(f"always allows {grant}" in w.roost("feed").stdout for grant in ask["always"])
-    assert w.json("answer", ask["id"], "always")["always"] == ask["always"] != []
+    ask = asked(world, a, first, again, other)
+    assert all(f"always allows {grant}" in world.roost("feed").stdout for grant in ask["always"])
+    assert world.json("answer", ask["id"], "always")["always"] == ask["always"] != []
     assert str(a.folder / "other") in a.ask()["detail"]
 
 
-def test_an_edit_is_shown_as_a_diff(w):
-    a = w.claude()
+@pytest.mark.real_cli("claude")
+def test_an_edit_is_shown_as_a_diff(world):
+    a = world.claude()
     (file := a.folder / "notes").write_text("one\ntwo\n")
     edit = tool("Edit", file_path=str(file), old_string="one\ntwo", new_string="one\nthree")
-    ask = asked(w, a, tool("Read", file_path=str(file)), edit)
+    ask = asked(world, a, tool("Read", file_path=str(file)), edit)
     assert ask["detail"] == f"{file}\n one\n-two\n+three"
-    w.roost("answer", ask["id"], "allow")
+    world.roost("answer", ask["id"], "allow")
     until(lambda: file.read_text() == "one\nthree\n")
 
 
+@pytest.mark.real_cli("claude")
 @by_hook_or_keys
-def test_a_choice_is_made_by_its_label(w, settings):
-    a = w.claude(settings=settings)
-    w.roost("answer", asked(w, a, ask_user(COLOUR))["id"], "--choice", "blue")
+def test_a_choice_is_made_by_its_label(world, settings):
+    a = world.claude(settings=settings)
+    world.roost("answer", asked(world, a, ask_user(COLOUR))["id"], "--choice", "blue")
     a.records('"Which colour?":"Blue"')
 
 
-def test_several_questions_a_multi_select_and_free_text(w):
-    a = w.claude()
-    ask = asked(w, a, ask_user(COLOUR, CHECKS, question("Which name?", "Ada", "Bob")))
+@pytest.mark.real_cli("claude")
+def test_several_questions_a_multi_select_and_free_text(world):
+    a = world.claude()
+    ask = asked(world, a, ask_user(COLOUR, CHECKS, question("Which name?", "Ada", "Bob")))
     assert [[option["label"] for option in q["options"]] for q in ask["questions"]][1] == ["Lint", "Types", "Tests"]
-    assert "3 questions" in w.refusal("answer", ask["id"], "--choice", "Red")["message"]
-    w.roost("answer", ask["id"], "--choice", "Blue", "--choice", "lint, tests", "--choice", "My own")
+    assert "3 questions" in world.refusal("answer", ask["id"], "--choice", "Red")["message"]
+    world.roost("answer", ask["id"], "--choice", "Blue", "--choice", "lint, tests", "--choice", "My own")
     a.records('{"Which colour?":"Blue","Which checks?":"Lint, Tests","Which name?":"My own"}')
 
 
-def planning(w, settings=None):
-    a = w.claude("a", "--permission-mode", "plan", settings=settings)
+def planning(world, settings=None):
+    a = world.claude("a", "--permission-mode", "plan", settings=settings)
     a.answer_to("hello")
     path = until(lambda: re.search(r"/[\w/.-]+/plans/[\w-]+\.md", a.transcript()))[0]
     write = tool("Write", file_path=str(a.folder / "made"), content="x")
-    return a, asked(w, a, tool("Write", file_path=path, content="# Plan\n\n1. Write\n"), tool("ExitPlanMode"), write)
+    return a, asked(
+        world, a, tool("Write", file_path=path, content="# Plan\n\n1. Write\n"), tool("ExitPlanMode"), write
+    )
 
 
+@pytest.mark.real_cli("claude")
 @pytest.mark.parametrize(
     ("settings", "answer"), [(None, ["allow"]), (NO_HOOKS, ["--choice", "Yes, manually approve edits"])]
 )
-def test_a_plan_allowed_with_no_mode_goes_on_asking(w, settings, answer):
-    a, ask = planning(w, settings)
+def test_a_plan_allowed_with_no_mode_goes_on_asking(world, settings, answer):
+    a, ask = planning(world, settings)
     assert (ask["kind"], "1. Write" in ask["detail"]) == ("plan", True)
-    w.roost("answer", ask["id"], *answer)
+    world.roost("answer", ask["id"], *answer)
     assert a.ask()["kind"] == "permission"
 
 
-def test_a_plan_is_allowed_with_a_mode(w):
-    a, ask = planning(w)
-    assert w.refusal("answer", ask["id"], "allow", "--mode", "bypassPermissions")["code"] == "bad_answer"
-    w.roost("answer", ask["id"], "allow", "--mode", "acceptEdits")
+@pytest.mark.real_cli("claude")
+def test_a_plan_is_allowed_with_a_mode(world):
+    a, ask = planning(world)
+    assert world.refusal("answer", ask["id"], "allow", "--mode", "bypassPermissions")["code"] == "bad_answer"
+    world.roost("answer", ask["id"], "allow", "--mode", "acceptEdits")
     a.made("made")
 
 
-def test_a_plan_is_rejected_with_feedback(w):
-    a, ask = planning(w)
-    w.roost("answer", ask["id"], "deny", "--message", "Add a test step")
+@pytest.mark.real_cli("claude")
+def test_a_plan_is_rejected_with_feedback(world):
+    a, ask = planning(world)
+    world.roost("answer", ask["id"], "deny", "--message", "Add a test step")
     a.records("Add a test step")
     assert not (a.folder / "made").exists()
 
 
+@pytest.mark.real_cli("claude")
 @pytest.mark.parametrize(
     ("answer", "result"),
     [
@@ -136,60 +149,63 @@ def test_a_plan_is_rejected_with_feedback(w):
         (["deny"], {"action": "decline"}),
     ],
 )
-def test_a_form_is_filled_in_or_declined(w, answer, result):
+def test_a_form_is_filled_in_or_declined(world, answer, result):
     server = {"command": sys.executable, "args": ["-I", form_server.__file__], "alwaysLoad": True}
-    a = w.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
+    a = world.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
     a.made("listed")
-    ask = asked(w, a, tool("mcp__forms__deploy"))
+    ask = asked(world, a, tool("mcp__forms__deploy"))
     assert (ask["kind"], ask["detail"], ask["form"]["required"]) == ("form", "Where to?", ["region"])
-    assert "needs “region”" in w.refusal("answer", ask["id"], "allow")["message"]
-    w.roost("answer", ask["id"], *answer)
+    assert "needs “region”" in world.refusal("answer", ask["id"], "allow")["message"]
+    world.roost("answer", ask["id"], *answer)
     a.becomes("idle", "finished")
     assert json.loads((a.folder / "filled").read_text()) == result
 
 
+@pytest.mark.real_cli("claude")
 @pytest.mark.parametrize(("verb", "state"), [("allow", "idle"), ("deny", "exited")])
-def test_trust(w, verb, state):
-    a = w.claude(trusted=False)
+def test_trust(world, verb, state):
+    a = world.claude(trusted=False)
     assert a.ask()["kind"] == "trust"
-    w.roost("answer", a.ask()["id"], verb)
+    world.roost("answer", a.ask()["id"], verb)
     a.becomes(state, move="nobody")
 
 
-def test_another_dialog_is_answered_by_label(w):
-    w.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
-    a = w.claude()
-    assert w.refusal("answer", a.ask()["id"], "--choice", "Maybe")["code"] == "bad_answer"
-    w.roost("answer", a.ask()["id"], "--choice", "Yes")
+@pytest.mark.real_cli("claude")
+def test_another_dialog_is_answered_by_label(world):
+    world.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
+    a = world.claude()
+    assert world.refusal("answer", a.ask()["id"], "--choice", "Maybe")["code"] == "bad_answer"
+    world.roost("answer", a.ask()["id"], "--choice", "Yes")
     assert a.answer_to("hello") == "ok"
 
 
-def test_bare_answer_walks_through_the_open_asks(w):
-    a, b, c = (w.claude(name) for name in "abc")
+def test_bare_answer_walks_through_the_open_asks(world):
+    a, b, c = (world.claude(name) for name in "abc")
     for agent, asking in ((a, bash("touch made")), (b, ask_user(COLOUR)), (c, bash("touch made"))):
-        agent.send(w.play(agent.name, call(asking)))
+        agent.send(world.play(agent.name, call(asking)))
         agent.ask()
-    assert "| touch made" in w.roost("answer", stdin="what\ny\n2\n\n").stdout
+    assert "| touch made" in world.roost("answer", stdin="what\ny\n2\n\n").stdout
     a.made("made")
-    b.records('"Which colour?":"Blue"')
-    assert [ask["session"] for ask in w.json("feed")] == ["c"]
+    b.records("The user answered: Blue")
+    assert [ask["session"] for ask in world.json("feed")] == ["c"]
 
 
-def test_an_answer_that_does_not_fit_leaves_the_ask_open(w):
-    a = w.claude()
-    id = asked(w, a, bash("touch made"))["id"]
-    assert w.refusal("answer", "nonesuch", "allow")["code"] == "unknown_ask"
+def test_an_answer_that_does_not_fit_leaves_the_ask_open(world):
+    a = world.claude()
+    id = asked(world, a, bash("touch made"))["id"]
+    assert world.refusal("answer", "nonesuch", "allow")["code"] == "unknown_ask"
     for misfit in (["--choice", "Yes"], ["allow", "--stop"], ["allow", "--message", "x"], ["allow", "--mode", "auto"]):
-        assert w.refusal("answer", id, *misfit)["code"] == "bad_answer"
+        assert world.refusal("answer", id, *misfit)["code"] == "bad_answer"
     a.sees(PROMPT)
     assert a["asks"] == [id]
 
 
-def test_a_command_cannot_disguise_itself_and_says_when_it_is_shortened(w):
-    a = w.claude()
-    ask = asked(w, a, tool("Write", file_path=str(a.folder / "f"), content="a\x1b[2K\r\u202eb\n" + "x" * 300_000))
-    shown = w.roost("feed").stdout
+@pytest.mark.real_cli("claude")
+def test_a_command_cannot_disguise_itself_and_says_when_it_is_shortened(world):
+    a = world.claude()
+    ask = asked(world, a, tool("Write", file_path=str(a.folder / "f"), content="a\x1b[2K\r\u202eb\n" + "x" * 300_000))
+    shown = world.roost("feed").stdout
     assert "+a\\x1b[2K\\r\\u202eb" in shown
     assert "[shortened: 100," in shown
-    w.roost("answer", ask["id"], "allow")
+    world.roost("answer", ask["id"], "allow")
     until(lambda: (a.folder / "f").exists() and (a.folder / "f").stat().st_size > 300_000)

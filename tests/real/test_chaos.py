@@ -1,4 +1,4 @@
-"""A short `make chaos`, and that the audit which vouches for it can fail."""
+"""A short run of the crash benchmark on the stand-in, and that the audit which vouches for it can fail."""
 
 import json
 from collections import Counter
@@ -10,16 +10,14 @@ from support.chaos import Chaos
 from support.chaos_audit import Record, audit, heard_in
 from support.world import PATIENCE
 
-pytestmark = pytest.mark.cold_start
-
 
 def harms(record):
     return {harm: culprits for harm, culprits in audit(record).items() if culprits}
 
 
 @pytest.mark.timeout(600)
-def test_killing_the_daemon_loses_doubles_and_approves_nothing(w):
-    record = Chaos(w, seed=1).run(kills=8, right_within=PATIENCE)
+def test_killing_the_daemon_loses_doubles_and_approves_nothing(world):
+    record = Chaos(world, seed=1).run(kills=8, right_within=PATIENCE)
     assert harms(record) == {}
     assert {mark.partition("-")[0] for mark in record.prompts} >= {"prompt", "goal", "job"}
 

@@ -9,6 +9,8 @@ from support import recordings
 from support.plays import REFUSAL, call, say
 from support.world import until
 
+pytestmark = pytest.mark.real_cli("codex")
+
 
 def rewriting(expression):
     """Shell that passes every argument through sed."""
@@ -44,56 +46,53 @@ def goes_through_its_paces(world, a):
     ],
     ids=["hooks", "every flag"],
 )
-def test_a_version_that_rejects_a_flag_runs_without_it(bare, script, rejected, silent):
-    bare.keep_only("codex")
-    codex.wrap(bare, script)
-    goes_through_its_paces(bare, codex.start(bare))
-    explained, diagnosed = problems(bare)
+def test_a_version_that_rejects_a_flag_runs_without_it(world, script, rejected, silent):
+    codex.wrap(world, script)
+    goes_through_its_paces(world, codex.start(world))
+    explained, diagnosed = problems(world)
     assert explained.keys() == {"process", *silent}
     assert explained["process"].endswith(rejected)
     assert explained["process"] in diagnosed
 
 
-def test_an_error_in_the_persons_own_arguments_is_shown(bare):
+def test_an_error_in_the_persons_own_arguments_is_shown(world):
     with pytest.raises(AssertionError, match=r"(?s)launch_failed.*unknown configuration field `hooks\.Nope`"):
-        codex.start(bare, "-c", "hooks.Nope=[]")
+        codex.start(world, "-c", "hooks.Nope=[]")
 
 
-def test_a_title_and_hooks_that_no_longer_parse(bare):
-    bare.keep_only("codex")
-    (bare.root / "mangle").write_text("s/hook_event_name/event/")
-    codex.wrap(bare, rewriting(f's/"run-state",//; s|cat >>|sed -f {bare.root}/mangle >>|'))
-    goes_through_its_paces(bare, codex.start(bare, "--dangerously-bypass-hook-trust"))
-    explained, diagnosed = problems(bare)
+def test_a_title_and_hooks_that_no_longer_parse(world):
+    (world.root / "mangle").write_text("s/hook_event_name/event/")
+    codex.wrap(world, rewriting(f's/"run-state",//; s|cat >>|sed -f {world.root}/mangle >>|'))
+    goes_through_its_paces(world, codex.start(world, "--dangerously-bypass-hook-trust"))
+    explained, diagnosed = problems(world)
     assert explained.keys() == {"status", "hook"}
     assert all(problem in diagnosed for problem in explained.values())
 
 
-def test_a_rollout_that_no_longer_parses(bare):
-    bare.keep_only("codex")
+def test_a_rollout_that_no_longer_parses(world):
     # The real one is out of sight, and the hooks name a file of another format in its place.
-    codex.config(bare).with_name("sessions").symlink_to(bare.folder("elsewhere"))
-    other = bare.root / "rollout.bin"
+    codex.config(world).with_name("sessions").symlink_to(world.folder("elsewhere"))
+    other = world.root / "rollout.bin"
     other.write_bytes(b"\x00\x01 no JSON\n")
-    (bare.root / "mangle").write_text(f's|"transcript_path":"[^"]*"|"transcript_path":"{other}"|')
-    codex.wrap(bare, rewriting(f"s|cat >>|sed -f {bare.root}/mangle >>|"))
-    goes_through_its_paces(bare, codex.start(bare, "--dangerously-bypass-hook-trust"))
-    explained, diagnosed = problems(bare)
+    (world.root / "mangle").write_text(f's|"transcript_path":"[^"]*"|"transcript_path":"{other}"|')
+    codex.wrap(world, rewriting(f"s|cat >>|sed -f {world.root}/mangle >>|"))
+    goes_through_its_paces(world, codex.start(world, "--dangerously-bypass-hook-trust"))
+    explained, diagnosed = problems(world)
     assert explained.keys() == {"transcript"}
     assert explained["transcript"] in diagnosed
 
 
-def test_a_trace_hides_what_was_said_and_replays_to_the_same_states(bare):
-    a = codex.start(bare, name="secret-place")
-    child = bare.play("secret-child", say("Secret child"))
-    a.send("A secret prompt " + bare.play("p", call(codex.spawning(child)), call(codex.asking("echo secret"))))
-    bare.client.answer(a.ask()["id"], "allow")
+def test_a_trace_hides_what_was_said_and_replays_to_the_same_states(world):
+    a = codex.start(world, name="secret-place")
+    child = world.play("secret-child", say("Secret child"))
+    a.send("A secret prompt " + world.play("p", call(codex.spawning(child)), call(codex.asking("echo secret"))))
+    world.client.answer(a.ask()["id"], "allow")
     a.becomes("idle", "finished")
-    a.send(bare.play("q", REFUSAL | {"say": "A secret error"}), wait=True, timeout=60)
+    a.send(world.play("q", REFUSAL | {"say": "A secret error"}), wait=True, timeout=60)
     a.draft("a secret draft")
     until(lambda: not a["accepts_input"], a.report)
-    bare.client.stop(a.name)
-    redacted, whole = (bare.client.trace(a.name, redact=redact) for redact in (True, False))
+    world.client.stop(a.name)
+    redacted, whole = (world.client.trace(a.name, redact=redact) for redact in (True, False))
     assert ["secret" in json.dumps(trace).lower() for trace in (redacted, whole)] == [False, True]
     for trace in (redacted, whole):
         shown = trace[-1]["data"]["states"]

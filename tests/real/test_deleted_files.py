@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from support.plays import say
-from support.projects import use_stand_in
 from support.world import is_running, until
 
 # All that matters here of roost 0.1: it locks only the file, and does not notice that its socket has gone.
@@ -22,12 +21,6 @@ print(os.getpid(), file=lock, flush=True)
 print("ready", flush=True)
 signal.pause()
 """
-
-
-@pytest.fixture
-def world(bare):
-    use_stand_in(bare)
-    return bare
 
 
 def server_of(agent):
@@ -78,39 +71,39 @@ def test_a_frozen_tmux_with_no_socket_is_neither_dead_nor_replaced(world):
     assert "exited" not in a.history()
 
 
-def test_commands_wait_for_a_daemon_that_has_lost_its_socket_and_its_locks(bare):
-    with bare.frozen(pid := bare.daemon_pid()):
-        for path in (bare.paths.api_socket, bare.paths.daemon_lock, bare.paths.start_lock):
+def test_commands_wait_for_a_daemon_that_has_lost_its_socket_and_its_locks(world):
+    with world.frozen(pid := world.daemon_pid()):
+        for path in (world.paths.api_socket, world.paths.daemon_lock, world.paths.start_lock):
             os.unlink(path)
-        status = bare.spawn("daemon", "status")
-        second = subprocess.run([sys.executable, "-m", "roost.serve"], env=bare.env, capture_output=True, text=True)
+        status = world.spawn("daemon", "status")
+        second = subprocess.run([sys.executable, "-m", "roost.serve"], env=world.env, capture_output=True, text=True)
         assert "does not answer" in second.stdout
         assert "the daemon does not answer" in status.communicate()[1]
-    assert bare.json("daemon", "status")["pid"] == pid
+    assert world.json("daemon", "status")["pid"] == pid
 
 
 @pytest.mark.cold_start
 @pytest.mark.parametrize("lock", ["kept", "deleted"])
-def test_an_older_daemon_with_no_socket_is_replaced(bare, lock):
-    bare.roost("ls")
-    bare.roost("daemon", "stop")
-    command = [sys.executable, "-c", OLDER_DAEMON, bare.paths.daemon_lock, bare.paths.database, "-m", "roost.serve"]
-    with subprocess.Popen(command, env=bare.env, stdout=subprocess.PIPE) as older:
+def test_an_older_daemon_with_no_socket_is_replaced(world, lock):
+    world.roost("ls")
+    world.roost("daemon", "stop")
+    command = [sys.executable, "-c", OLDER_DAEMON, world.paths.daemon_lock, world.paths.database, "-m", "roost.serve"]
+    with subprocess.Popen(command, env=world.env, stdout=subprocess.PIPE) as older:
         try:
             older.stdout.readline()
-            assert bare.json("daemon", "status")["pid"] == older.pid
+            assert world.json("daemon", "status")["pid"] == older.pid
             if lock == "deleted":
-                os.unlink(bare.paths.daemon_lock)
-            assert bare.json("ls") == []
+                os.unlink(world.paths.daemon_lock)
+            assert world.json("ls") == []
             assert older.poll() is not None
         finally:
             older.kill()
 
 
-def test_a_daemon_whose_home_has_gone_stops(bare):
-    daemon = psutil.Process(bare.daemon_pid())
-    with bare.frozen(daemon.pid):
-        shutil.rmtree(bare.paths.path)
-        successor = bare.daemon_pid()
+def test_a_daemon_whose_home_has_gone_stops(world):
+    daemon = psutil.Process(world.daemon_pid())
+    with world.frozen(daemon.pid):
+        shutil.rmtree(world.paths.path)
+        successor = world.daemon_pid()
     until(lambda: not is_running(daemon))
-    assert bare.client.daemon_status()["pid"] == successor
+    assert world.client.daemon_status()["pid"] == successor

@@ -5,15 +5,13 @@ import subprocess
 import pytest
 
 from roost import Client, RoostError
-from support.projects import use_stand_in
 
 
 @pytest.fixture
-def world(bare, monkeypatch):
-    use_stand_in(bare)
-    monkeypatch.chdir(folder := bare.folder("gone"))
+def world(world, monkeypatch):
+    monkeypatch.chdir(folder := world.folder("gone"))
     folder.rmdir()
-    return bare
+    return world
 
 
 def roost(world, *words, **env):

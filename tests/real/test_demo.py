@@ -66,28 +66,29 @@ def files(world):
     return {path: path.stat().st_mtime_ns for path in world.root.rglob("*")}
 
 
-def test_every_state_of_the_real_agent_is_what_it_should_be_and_nothing_is_left(w):
-    paced(w).configure("not [valid")
-    before = files(w)
-    report = w.json("demo")
+@pytest.mark.real_cli("claude")
+def test_every_state_of_the_real_agent_is_what_it_should_be_and_nothing_is_left(world):
+    paced(world).configure("not [valid")
+    before = files(world)
+    report = world.json("demo")
     assert (report["ok"], report["complete"], report["stand_in"]) == (True, True, False)
     for name, story in STORIES.items():
         assert [state for c in report["checks"] if c["session"] == name for state in c["seen"]] == story.split()
     assert_gone(report["folder"])
-    assert files(w) == before
+    assert files(world) == before
 
 
-def test_without_the_agent_or_a_terminal_a_stand_in_gives_plain_lines(bare):
-    (bare.bin / "claude").unlink(missing_ok=True)
-    said = paced(bare).roost("demo", env={"PATH": str(bare.bin)}).stdout
+def test_without_the_agent_or_a_terminal_a_stand_in_gives_plain_lines(world):
+    (world.bin / "claude").unlink(missing_ok=True)
+    said = paced(world).roost("demo", env={"PATH": str(world.bin)}).stdout
     assert "a stand-in for Claude Code, which is not on PATH" in said
     assert re.search(r"docs +background \(shell\)\n +# Its turn is over", said)
     assert "All 15 checks held" in said
     assert "\x1b" not in said
 
 
-def test_a_terminal_shows_the_populated_board_and_it_ends_by_itself(bare):
-    terminal = paced(bare).terminal("demo", "--stand-in")
+def test_a_terminal_shows_the_populated_board_and_it_ends_by_itself(world):
+    terminal = paced(world).terminal("demo", "--stand-in")
     for part in ("any key keeps it", "#128 fix/login-loop", "goal 0/25", "team coupons", "When does a coupon"):
         terminal.sees(part)
     terminal.sees("exited crashed")
@@ -96,8 +97,8 @@ def test_a_terminal_shows_the_populated_board_and_it_ends_by_itself(bare):
     assert_gone(SCRATCH.search(terminal.screen())[1])
 
 
-def test_it_stays_for_a_person_who_may_answer_out_of_turn(bare):
-    terminal = paced(bare).terminal("demo", "--stand-in")
+def test_it_stays_for_a_person_who_may_answer_out_of_turn(world):
+    terminal = paced(world).terminal("demo", "--stand-in")
     terminal.sees("any key keeps it")
     terminal.keys("/", "api", "Enter")
     terminal.sees("It stays until you press q")
@@ -111,8 +112,8 @@ def test_it_stays_for_a_person_who_may_answer_out_of_turn(bare):
     assert_gone(SCRATCH.search(terminal.screen())[1])
 
 
-def test_a_hangup_leaves_nothing_though_the_terminal_takes_no_more_output(bare):
-    terminal = paced(bare).terminal("demo", "--stand-in")
+def test_a_hangup_leaves_nothing_though_the_terminal_takes_no_more_output(world):
+    terminal = paced(world).terminal("demo", "--stand-in")
     terminal.sees("#128")
     demo, folder = demo_in(terminal)
     tty = os.open(demo.terminal(), os.O_WRONLY | os.O_NOCTTY)
@@ -123,8 +124,9 @@ def test_a_hangup_leaves_nothing_though_the_terminal_takes_no_more_output(bare):
     assert_gone(folder)
 
 
-def test_the_web_board_is_populated_with_real_agents_and_a_signal_leaves_nothing(w):
-    demo = paced(w, lingers=170).spawn("demo", "--web", "--json")
+@pytest.mark.real_cli("claude")
+def test_the_web_board_is_populated_with_real_agents_and_a_signal_leaves_nothing(world):
+    demo = paced(world, lingers=170).spawn("demo", "--web", "--json")
     report = json.loads(demo.stdout.readline())
 
     def get(path):
@@ -142,40 +144,40 @@ def test_the_web_board_is_populated_with_real_agents_and_a_signal_leaves_nothing
     assert_gone(report["folder"])
 
 
-def test_the_web_demo_opens_a_browser_and_stays_for_a_key(bare):
-    bare.env["BROWSER"] = str(bare.script("browser", f'echo "$1" >{bare.root}/opened'))
-    terminal = paced(bare).terminal("demo", "--web", "--stand-in")
+def test_the_web_demo_opens_a_browser_and_stays_for_a_key(world):
+    world.env["BROWSER"] = str(world.script("browser", f'echo "$1" >{world.root}/opened'))
+    terminal = paced(world).terminal("demo", "--web", "--stand-in")
     terminal.keys("Enter")
     terminal.sees("It stays until you press Enter again")
     terminal.sees("The web board is at http://")
-    until((bare.root / "opened").exists, "the browser is run")
+    until((world.root / "opened").exists, "the browser is run")
     throughout(lambda: "back with" not in terminal.screen(), terminal.screen)
     terminal.keys("Enter")
     terminal.sees("back with status 0")
 
 
-def test_a_wrong_state_fails_the_demo_and_is_named(bare):
+def test_a_wrong_state_fails_the_demo_and_is_named(world):
     """Its launcher also has to find its interpreter on the user's PATH, or the stand-in would be used."""
     trusting = json.dumps({"projects": {"/": {"hasTrustDialogAccepted": True}}})
-    interpreter = bare.script("runtime", f"shift; echo '{trusting}' >~/.claude.json; {RUN_STAND_IN}")
-    bare.script("claude", "").write_text(f"#!/usr/bin/env {interpreter.name}\n")
-    done = paced(bare).roost("demo", status=1)
+    interpreter = world.script("runtime", f"shift; echo '{trusting}' >~/.claude.json; {RUN_STAND_IN}")
+    world.script("claude", "").write_text(f"#!/usr/bin/env {interpreter.name}\n")
+    done = paced(world).roost("demo", status=1)
     assert "api should have been needs_input/trust; it was idle/new" in done.stderr
     assert_gone(SCRATCH.search(done.stdout)[1])
 
 
 @pytest.mark.parametrize(("stuck_after", "status", "words"), [(170, 0, "too busy"), (0, 1, "time ran out while")])
-def test_it_ends_when_time_is_up_and_fails_only_if_it_was_stuck(bare, stuck_after, status, words):
-    bare.script("claude", f'[ "$HOME" = {bare.home} ]')
-    done = paced(bare, time_limit=0, stuck_after=stuck_after).roost("demo", status=status)
+def test_it_ends_when_time_is_up_and_fails_only_if_it_was_stuck(world, stuck_after, status, words):
+    world.script("claude", f'[ "$HOME" = {world.home} ]')
+    done = paced(world, time_limit=0, stuck_after=stuck_after).roost("demo", status=status)
     assert "does not run in a scratch home" in done.stdout
     assert words in done.stdout + done.stderr
     assert_gone(SCRATCH.search(done.stdout)[1])
 
 
 @pytest.mark.parametrize(("number", "moment"), [(signal.SIGHUP, "happens in"), (signal.SIGINT, "A trust dialog")])
-def test_a_signal_leaves_nothing(bare, number, moment):
-    demo, said = paced(bare).spawn("demo", "--stand-in"), ""
+def test_a_signal_leaves_nothing(world, number, moment):
+    demo, said = paced(world).spawn("demo", "--stand-in"), ""
     while moment not in said:
         said += (line := demo.stdout.readline())
         assert line, said + demo.stderr.read()

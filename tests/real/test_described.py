@@ -30,15 +30,15 @@ def start(world, agent, text, name="a"):
 
 
 @pytest.fixture
-def python(bare):
-    (bare.bin / "python3").symlink_to(sys.executable)
-    return start(bare, "python", PYTHON)
+def python(world):
+    (world.bin / "python3").symlink_to(sys.executable)
+    return start(world, "python", PYTHON)
 
 
-def test_each_line_sent_to_python_is_a_turn_with_its_own_outcome(bare, python):
+def test_each_line_sent_to_python_is_a_turn_with_its_own_outcome(world, python):
     wrapped = f"len('{'x' * 400}')"
     sent = [python.send(text) for text in ["6 * 7", "6 * 7", "n = 1", wrapped, "1 / 0"]]
-    ended = [bare.client.wait_message(message["id"], timeout=60) for message in sent]
+    ended = [world.client.wait_message(message["id"], timeout=60) for message in sent]
     assert [(message["outcome"], message["answer"]) for message in ended] == [
         ("finished", "42"),
         ("finished", "42"),
@@ -50,41 +50,41 @@ def test_each_line_sent_to_python_is_a_turn_with_its_own_outcome(bare, python):
     assert "unknown" not in python.history()
 
 
-def test_python_is_interrupted_once_and_a_draft_holds_a_message(bare, python):
+def test_python_is_interrupted_once_and_a_draft_holds_a_message(world, python):
     message = python.send("open('begun', 'w').close(); __import__('signal').pause()")
     python.made("begun")
     python.becomes("working", accepts_input=False)
-    bare.roost("interrupt", "a")
-    assert bare.client.wait_message(message["id"])["outcome"] == "interrupted"
+    world.roost("interrupt", "a")
+    assert world.client.wait_message(message["id"])["outcome"] == "interrupted"
     assert python.screen().count("KeyboardInterrupt") == 1
 
     python.keys("half")
     python.becomes("idle", accepts_input=False)
     held = python.send("'whole'")
-    assert bare.client.message(held["id"])["delivery"] == "queued"
+    assert world.client.message(held["id"])["delivery"] == "queued"
     python.keys("C-u")
-    assert bare.client.wait_message(held["id"], timeout=60)["answer"] == "'whole'"
+    assert world.client.wait_message(held["id"], timeout=60)["answer"] == "'whole'"
 
 
-def test_a_yes_or_no_question_is_answered_over_what_a_person_began_to_type(bare, python):
+def test_a_yes_or_no_question_is_answered_over_what_a_person_began_to_type(world, python):
     message = python.send(f"input('Delete it? [y/n] '), __import__('os').system({gate('step')!r})")
     ask = python.ask()
     assert (ask["kind"], ask["title"]) == ("permission", "Delete it?")
     python.keys("y")
     until(lambda: python.screen().rstrip().endswith("[y/n] y"), python.screen)
-    assert bare.client.answer(ask["id"], "deny")["ending"] == "answered"
+    assert world.client.answer(ask["id"], "deny")["ending"] == "answered"
     python.becomes("working", asks=[])
     python.open("step")
-    assert bare.client.wait_message(message["id"], timeout=60)["answer"].endswith("\n('n', 0)")
+    assert world.client.wait_message(message["id"], timeout=60)["answer"].endswith("\n('n', 0)")
 
 
-def test_a_session_keeps_its_description_and_refuses_what_that_does_not_give(bare, python):
-    describe(bare, "python", "command = ")
-    bare.kill_daemon()
+def test_a_session_keeps_its_description_and_refuses_what_that_does_not_give(world, python):
+    describe(world, "python", "command = ")
+    world.kill_daemon()
     assert python.answer_to("1 + 1") == "2"
-    refused = [bare.refusal("send", "a", *words) for words in (["1\n2"], ["x" * 1001], ["--command", "/help"])]
-    bare.roost("stop", "a")
-    assert "python cannot resume a conversation" in bare.roost("resume", "a", status=1).stderr
+    refused = [world.refusal("send", "a", *words) for words in (["1\n2"], ["x" * 1001], ["--command", "/help"])]
+    world.roost("stop", "a")
+    assert "python cannot resume a conversation" in world.roost("resume", "a", status=1).stderr
     assert [(error["code"], error["message"]) for error in refused] == [
         ("unsupported", "python takes one line at a time"),
         ("unsupported", "python takes lines of at most 1,000 bytes"),
@@ -92,20 +92,20 @@ def test_a_session_keeps_its_description_and_refuses_what_that_does_not_give(bar
     ]
 
 
-def test_a_shell_takes_several_lines_and_is_unknown_on_a_screen_that_no_rule_knows(bare):
-    shell = start(bare, "shell", SHELL)
+def test_a_shell_takes_several_lines_and_is_unknown_on_a_screen_that_no_rule_knows(world):
+    shell = start(world, "shell", SHELL)
     message = shell.send(f"echo something else\n{gate('step')}")
     shell.enters("step")
     shell.stays("unknown", "no_evidence", accepts_input=False)
     shell.open("step")
-    assert bare.client.wait_message(message["id"], timeout=60)["outcome"] == "finished"
+    assert world.client.wait_message(message["id"], timeout=60)["outcome"] == "finished"
 
 
-def test_a_report_from_a_shell_stands_until_the_screen_shows_new_work(bare):
-    shell = start(bare, "shell", SHELL)
+def test_a_report_from_a_shell_stands_until_the_screen_shows_new_work(world):
+    shell = start(world, "shell", SHELL)
     shell.send("roost report failed --text 'The build broke'")
     shell.stays("failed", "error", last_answer="The build broke")
-    assert "reported failed" in bare.roost("explain", "a").stdout
+    assert "reported failed" in world.roost("explain", "a").stdout
     shell.type(f"echo busy; {gate('step')}")
     shell.becomes("working")
     shell.open("step")
@@ -113,23 +113,23 @@ def test_a_report_from_a_shell_stands_until_the_screen_shows_new_work(bare):
     assert shell.answer_to("true") is None
 
 
-def test_a_screen_caught_between_erasing_and_redrawing_is_not_unknown(bare):
+def test_a_screen_caught_between_erasing_and_redrawing_is_not_unknown(world):
     """One look sees each blank screen, and the next is held until the redraw, however long that takes."""
-    erased = bare.folder("a") / "erased"
+    erased = world.folder("a") / "erased"
     hold = f"mkdir {erased}/seen 2>/dev/null || while [ -d {erased} ]; do sleep 0.02; done"
-    bare.script("tmux", f'case "$*" in *capture-pane*) {hold};; esac; exec {shutil.which("tmux")} "$@"')
+    world.script("tmux", f'case "$*" in *capture-pane*) {hold};; esac; exec {shutil.which("tmux")} "$@"')
     redraw = rf"mkdir {erased}; printf '\033[2J\033[H'; sleep 0.1; echo busy; mv {erased} {erased}$n; sleep 0.13"
-    shell = start(bare, "shell", SHELL)
+    shell = start(world, "shell", SHELL)
     shell.send(f"for n in $(seq 20); do {redraw}; done", wait=True, timeout=60)
     assert shell.history() == ["starting", "idle", "working", "idle"]
 
 
 @pytest.mark.parametrize(("redraw", "enters"), [(r"printf '\rError\033[K\n>>> %s' $line", 2), ("true", 1)])
-def test_enter_is_pressed_again_only_if_the_program_redrew_with_the_text_still_there(bare, redraw, enters):
+def test_enter_is_pressed_again_only_if_the_program_redrew_with_the_text_still_there(world, redraw, enters):
     swallow = f"stty -echo -icanon; printf '>>> '; line=$(head -c 2); printf $line; head -c 1 >keys; {redraw}"
-    bare.script("slow", f"{swallow}; exec cat >>keys")
+    world.script("slow", f"{swallow}; exec cat >>keys")
     slow = start(
-        bare, "slow", PYTHON.replace("env PYTHON_BASIC_REPL=1 python3 -q", "slow").replace(r"\w+Error", "Error")
+        world, "slow", PYTHON.replace("env PYTHON_BASIC_REPL=1 python3 -q", "slow").replace(r"\w+Error", "Error")
     )
     slow.send("go")
     slow.made("keys")
@@ -137,11 +137,11 @@ def test_enter_is_pressed_again_only_if_the_program_redrew_with_the_text_still_t
     throughout(lambda: (slow.folder / "keys").read_text() == "\n" * enters, slow.report, 2.5)
 
 
-def test_a_program_with_no_rules_is_known_by_its_reports(bare):
+def test_a_program_with_no_rules_is_known_by_its_reports(world):
     steps = ["idle", "working", "needs_input", "working", "background --text Started", "working", "idle --text -"]
     lines = [f"echo 'All done' | roost report {words}; {gate(f'step{n}')}" for n, words in enumerate(steps)]
-    bare.script("job", "\n".join([*lines, "roost report idle --session b 2>refused.tmp; mv refused.tmp refused; cat"]))
-    job, _ = start(bare, "job", 'command = "job"'), start(bare, "job", 'command = "job"', name="b")
+    world.script("job", "\n".join([*lines, "roost report idle --session b 2>refused.tmp; mv refused.tmp refused; cat"]))
+    job, _ = start(world, "job", 'command = "job"'), start(world, "job", 'command = "job"', name="b")
     assert job.is_("idle", "new", accepts_input=False)
     for n, words in enumerate(steps):
         job.enters(f"step{n}")
@@ -151,42 +151,41 @@ def test_a_program_with_no_rules_is_known_by_its_reports(bare):
     job.made("refused")
     assert "cannot report another's state" in (job.folder / "refused").read_text()
 
-    assert bare.refusal("send", "a", "hello")["message"] == "job cannot take a prompt from roost"
-    assert bare.refusal("interrupt", "a")["message"] == "job cannot be interrupted by roost"
-    assert "give --session" in bare.roost("report", "idle", status=2).stderr
-    bare.roost("report", "Working", "--session", "a")
+    assert world.refusal("send", "a", "hello")["message"] == "job cannot take a prompt from roost"
+    assert world.refusal("interrupt", "a")["message"] == "job cannot be interrupted by roost"
+    assert "give --session" in world.roost("report", "idle", status=2).stderr
+    world.roost("report", "Working", "--session", "a")
     assert job.is_("working")
 
 
-def test_a_bad_description_is_named_everywhere_and_breaks_no_other(bare):
-    describe(bare, "bad", 'command = "cat"\n\n[[screen]]\nname = "prompt"\nmatch = "(>"\nstate = "idle"\n')
-    describe(bare, "absent", 'command = "no-such-program"\ninstall = "apt install it"')
-    describe(bare, "python", PYTHON)
+def test_a_bad_description_is_named_everywhere_and_breaks_no_other(world):
+    describe(world, "bad", 'command = "cat"\n\n[[screen]]\nname = "prompt"\nmatch = "(>"\nstate = "idle"\n')
+    describe(world, "absent", 'command = "no-such-program"\ninstall = "apt install it"')
+    describe(world, "python", PYTHON)
     for program in ("claude", "codex", "gemini", "opencode", "pi"):  # their versions take seconds to ask
-        (bare.bin / program).unlink(missing_ok=True)
-    problem = f"{bare.paths.agents}/bad.toml, line 3: screen rule 1 (prompt): missing ): (>"
-    listed = {agent["name"]: agent for agent in bare.json("agents")}
+        (world.bin / program).unlink(missing_ok=True)
+    problem = f"{world.paths.agents}/bad.toml, line 3: screen rule 1 (prompt): missing ): (>"
+    listed = {agent["name"]: agent for agent in world.json("agents")}
     assert (listed["bad"]["problem"], listed["absent"]["path"]) == (problem, None)
     assert listed["python"]["can"] == ["send", "answers", "errors", "asks", "interrupt"]
-    assert problem in bare.roost("agents").stdout
-    bare.keep_only("claude")
-    assert problem in bare.roost("doctor", status=1).stdout
-    assert bare.refusal("new", "--agent", "Bad")["message"] == problem
-    assert bare.refusal("new", "--agent", "absent")["hint"] == "Install it: apt install it"
-    assert "python" in bare.refusal("new", "--agent", "pyhton")["hint"]
-    assert bare.refusal("new", "--agent", "python", "--prompt", "1\n2")["code"] == "unsupported"
-    assert bare.json("ls") == []
+    assert problem in world.roost("agents").stdout
+    assert problem in world.roost("doctor", status=1).stdout
+    assert world.refusal("new", "--agent", "Bad")["message"] == problem
+    assert world.refusal("new", "--agent", "absent")["hint"] == "Install it: apt install it"
+    assert "python" in world.refusal("new", "--agent", "pyhton")["hint"]
+    assert world.refusal("new", "--agent", "python", "--prompt", "1\n2")["code"] == "unsupported"
+    assert world.json("ls") == []
 
 
-def test_trying_rules_says_which_matched(bare):
-    describe(bare, "python", PYTHON)
-    (bare.root / "screen.txt").write_bytes(">>> 6 * 7\r\n42\r\n>>> \r\n".encode("utf-16"))
-    assert bare.roost("agents", "--try", "python", "--screen", "screen.txt").stdout in DOCS
+def test_trying_rules_says_which_matched(world):
+    describe(world, "python", PYTHON)
+    (world.root / "screen.txt").write_bytes(">>> 6 * 7\r\n42\r\n>>> \r\n".encode("utf-16"))
+    assert world.roost("agents", "--try", "python", "--screen", "screen.txt").stdout in DOCS
 
-    unknown = bare.json("agents", "--try", "gemini", "--screen", "-", stdin="something else")
+    unknown = world.json("agents", "--try", "gemini", "--screen", "-", stdin="something else")
     assert (unknown["state"], unknown["accepts_input"], unknown["rules"]) == ("unknown", False, [])
-    titled = bare.json("agents", "--try", "gemini", "--title", "✦  Working… (project)")
+    titled = world.json("agents", "--try", "gemini", "--title", "✦  Working… (project)")
     assert (titled["state"], titled["rules"]) == ("working", ["title rule 2 (working)"])
-    assert bare.refusal("agents", "--try", "python", "--title", "x")["code"] == "unsupported"
-    assert bare.refusal("agents", "--try", "python", "--screen", "missing.txt")["code"] == "bad_text"
-    bare.roost("agents", "--try", "python", status=2)
+    assert world.refusal("agents", "--try", "python", "--title", "x")["code"] == "unsupported"
+    assert world.refusal("agents", "--try", "python", "--screen", "missing.txt")["code"] == "bad_text"
+    world.roost("agents", "--try", "python", status=2)

@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
 from roost import RoostError, agents
-from support.projects import new_checkout, use_stand_in
+from support.projects import new_checkout
 
-EXAMPLES = 8
 # These stop the daemon, open a port and never end.
 LEFT_OUT = ("POST /v1/daemon/stop", "POST /v1/web", "GET /v1/updates")
 # In this order, since each ends something that the others need.
@@ -28,9 +27,9 @@ class Target:
         self.world, self.folder = world, str(new_checkout(world.folder("work/a")).path)
         for agent in agents.AGENTS.values():
             world.script(agent.command[0], "exit 1")
+        world.use_stand_in()
         world.script("gh", "exit 1")
         world.script("ssh", "exit 255")
-        use_stand_in(world)
         own = world.env["ANTHROPIC_BASE_URL"]
         world.configure(f'[alerts]\ndesktop = false\n[github]\napi_url = "{own}"\n[slack]\napi_url = "{own}"')
         for name in ("a", "lead", "worker"):
@@ -97,15 +96,16 @@ def _may_wait(timeout):
 
 
 @pytest.mark.timeout(600)
-def test_no_request_is_a_server_error(bare):
-    target, failures, answers = Target(bare), {}, set()
+@pytest.mark.parametrize("examples", [3, pytest.param(8, marks=pytest.mark.long)])
+def test_no_request_is_a_server_error(world, examples):
+    target, failures, answers = Target(world), {}, set()
     with target.http:
         schema = schemathesis.openapi.from_dict(target.http.get("/v1/openapi.json").json())
         operations = [each.ok() for each in schema.get_all_operations()]
         operations.sort(key=lambda each: max((n for n, end in enumerate(LAST) if each.label.endswith(end)), default=-1))
         for operation in (each for each in operations if each.label not in LEFT_OUT):
             for mode in GenerationMode:
-                for response, content in _responses(target, operation, mode):
+                for response, content in _responses(target, operation, mode, examples):
                     answers.add(response.status_code)
                     if response.status_code >= 500 and "host_unreachable" not in response.text:
                         failures[operation.label] = f"{response.url} {content!s:.300} {response.text}"
@@ -113,17 +113,17 @@ def test_no_request_is_a_server_error(bare):
     assert {200, 201, 202, 404, 409, 422} <= answers
 
 
-def test_half_a_surrogate_pair_is_refused_before_it_reaches_the_store(bare):
+def test_half_a_surrogate_pair_is_refused_before_it_reaches_the_store(world):
     with pytest.raises(RoostError, match="not valid UTF-8"):
-        bare.client.team_create("\ud800", "a", [])
+        world.client.team_create("\ud800", "a", [])
 
 
-def _responses(target, operation, mode):
+def _responses(target, operation, mode, examples):
     responses = []
     awkward = st.none() | st.tuples(st.integers(0, 11), st.sampled_from(AWKWARD))
 
     @seed(1)
-    @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @settings(max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation_mode=mode), st.integers(0, 3), awkward)
     def send(case, aim, awkward):
         responses.append(target.send(case, aim < 3, awkward))

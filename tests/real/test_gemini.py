@@ -4,11 +4,10 @@ import json
 
 import pytest
 
-from support import programs
 from support.plays import call, gate, say, tool
 from support.world import Agent, until
 
-pytestmark = pytest.mark.skipif("gemini" not in programs.installed(), reason="Gemini CLI is not installed")
+pytestmark = pytest.mark.real_cli("gemini")
 
 
 def start(world, *args, options=(), name="a"):
@@ -30,58 +29,57 @@ def problems(world):
     return [word["problem"] for word in world.client.explain("a")["sources"] if word["problem"]]
 
 
-def test_start_up_dialogs_are_asks_under_a_ready_title_and_a_message_waits_behind_them(bare):
-    settle(bare, security={})
-    del bare.env["GOOGLE_GEMINI_BASE_URL"], bare.env["GEMINI_API_KEY"]
-    a = start(bare, options=["--prompt", "hello"])
+def test_start_up_dialogs_are_asks_under_a_ready_title_and_a_message_waits_behind_them(world):
+    settle(world, security={})
+    del world.env["GOOGLE_GEMINI_BASE_URL"], world.env["GEMINI_API_KEY"]
+    a = start(world, options=["--prompt", "hello"])
     a.stays("needs_input", "trust", queued=1)
-    assert trusted(bare) == {}
-    assert bare.client.answer(a.ask()["id"], "deny")["ending"] == "answered"
+    assert trusted(world) == {}
+    assert world.client.answer(a.ask()["id"], "deny")["ending"] == "answered"
     a.stays("needs_input", "dialog", queued=1)
-    assert trusted(bare) == {str(a.folder): "DO_NOT_TRUST"}
+    assert trusted(world) == {str(a.folder): "DO_NOT_TRUST"}
     assert "Use Gemini API Key" in [option["label"] for option in a.ask()["questions"][0]["options"]]
     assert "idle" not in a.history()
 
 
-def test_trust_is_given_on_request_and_paths_commands_and_questions_do_what_they_say(bare):
-    a = start(bare, options=["--trust"])
-    assert (a.history(), trusted(bare)) == (["starting", "idle"], {str(a.folder): "TRUST_FOLDER"})
+def test_trust_is_given_on_request_and_paths_commands_and_questions_do_what_they_say(world):
+    a = start(world, options=["--trust"])
+    assert (a.history(), trusted(world)) == (["starting", "idle"], {str(a.folder): "TRUST_FOLDER"})
 
     (a.folder / "notes.txt").write_text("the contents")
     a.answer_to(str(a.folder / "notes.txt"))
-    assert [str(a.folder / "notes.txt") in bare.heard(), "the contents" in bare.heard()] == [True, False]
+    assert [str(a.folder / "notes.txt") in world.heard(), "the contents" in world.heard()] == [True, False]
 
     options = [{"label": label, "description": f"Use {label}"} for label in ("Red", "Blue")]
     question = {"question": "Which colour?", "header": "Colour", "type": "choice", "options": options}
-    message = a.send(bare.play("p", call(tool("ask_user", questions=[question])), say("Painted")))
-    bare.roost("answer", a.ask()["id"], "--choice", "blue")
-    assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "Painted"
+    message = a.send(world.play("p", call(tool("ask_user", questions=[question])), say("Painted")))
+    world.roost("answer", a.ask()["id"], "--choice", "blue")
+    assert world.client.wait_message(message["id"], timeout=60)["answer"] == "Painted"
     a.sees("→ Blue")
 
     a.send("/model", command=True)
     a.becomes("needs_input", "dialog")
-    bare.client.answer(a.ask()["id"], "deny")
-    assert a.answer_to(bare.play("q", say("Arrived"))) == "Arrived"
-    assert "/model" not in bare.heard()
+    world.client.answer(a.ask()["id"], "deny")
+    assert a.answer_to(world.play("q", say("Arrived"))) == "Arrived"
+    assert "/model" not in world.heard()
 
 
-def test_with_no_title_the_screen_carries_on_and_a_rejected_flag_is_dropped(bare):
-    settle(bare, ui={"dynamicWindowTitle": False})
-    real = (bare.bin / "gemini").resolve()
+def test_with_no_title_the_screen_carries_on_and_a_rejected_flag_is_dropped(world):
+    settle(world, ui={"dynamicWindowTitle": False})
     rejecting = 'case "$*" in *--session-id*) echo "Unknown arguments: session-id, sessionId"; exit 1;; esac'
-    bare.script("gemini", f'{rejecting}\nexec {real} "$@"')
-    a = start(bare, "--skip-trust")
-    message = a.send(bare.play("p", call(tool("run_shell_command", command=gate("tool"))), say("All finished")))
-    bare.client.answer(a.ask()["id"], "allow")
+    world.wrap("gemini", f'{rejecting}\nexec "$real" "$@"')
+    a = start(world, "--skip-trust")
+    message = a.send(world.play("p", call(tool("run_shell_command", command=gate("tool"))), say("All finished")))
+    world.client.answer(a.ask()["id"], "allow")
     a.enters("tool")
     a.stays("working")
     a.open("tool")
-    assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "All finished"
-    launch, title, _ = problems(bare)
+    assert world.client.wait_message(message["id"], timeout=60)["answer"] == "All finished"
+    launch, title, _ = problems(world)
     assert launch == "this version of the agent rejected roost's --session-id"
     assert "no title rule matches" in title
-    bare.roost("stop", "a")
-    assert "never began a conversation" in bare.roost("resume", "a", status=1).stderr
+    world.roost("stop", "a")
+    assert "never began a conversation" in world.roost("resume", "a", status=1).stderr
 
 
 def remembered_after_resuming(world, name="a"):
@@ -91,41 +89,41 @@ def remembered_after_resuming(world, name="a"):
     return [bird for bird in ("heron", "egret", "stork") if bird in world.heard()]
 
 
-def test_it_is_resumed_in_the_conversation_that_it_was_in(bare):
-    a = start(bare, "--skip-trust")
+def test_it_is_resumed_in_the_conversation_that_it_was_in(world):
+    a = start(world, "--skip-trust")
     a.answer_to("heron")
     first = a["conversation"]
     a.send("/clear", command=True, wait=True)
     a.answer_to("egret")
-    assert remembered_after_resuming(bare) == ["egret"]
+    assert remembered_after_resuming(world) == ["egret"]
 
-    a = Agent(bare, "a")
+    a = Agent(world, "a")
     a.send("/resume", command=True)
     a.sees("heron")
     a.keys("Down")
     a.sees("❯ #2")
     a.keys("Enter")
     until(lambda: a["conversation"] == first, a.report)
-    assert remembered_after_resuming(bare) == ["heron"]
+    assert remembered_after_resuming(world) == ["heron"]
 
 
-def test_a_neighbour_is_told_apart_and_a_resume_of_your_own_is_followed(bare):
-    a = start(bare, "--skip-trust")
+def test_a_neighbour_is_told_apart_and_a_resume_of_your_own_is_followed(world):
+    a = start(world, "--skip-trust")
     a.answer_to("heron")
     first = a["conversation"]
     a.send("/clear", command=True, wait=True)
-    b = start(bare, "--skip-trust", "--resume", "latest", name="b")
+    b = start(world, "--skip-trust", "--resume", "latest", name="b")
     b.answer_to("stork")
     assert (b["conversation"], a["conversation"] != first) == (first, True)
-    assert remembered_after_resuming(bare, "b") == ["heron", "stork"]
-    assert remembered_after_resuming(bare, "a") == []
+    assert remembered_after_resuming(world, "b") == ["heron", "stork"]
+    assert remembered_after_resuming(world, "a") == []
 
 
-def test_an_answer_is_exact_and_whole_and_a_typed_prompt_is_logged(bare):
-    a = start(bare, "--skip-trust")
+def test_an_answer_is_exact_and_whole_and_a_typed_prompt_is_logged(world):
+    a = start(world, "--skip-trust")
     answer = "\n".join(f"- **line** `{line}` " + " ".join(str(line * n) for n in range(50)) for line in range(1, 60))
     (a.folder / "notes.txt").write_text("the contents")
-    assert a.answer_to(bare.play("p", say(answer)) + " see @notes.txt now") == answer
+    assert a.answer_to(world.play("p", say(answer)) + " see @notes.txt now") == answer
     assert [prompt["origin"] for prompt in a.turns()[0]["prompts"]] == ["message"]
 
     a.draft("my own words")

@@ -3,82 +3,91 @@
 import json
 
 import psutil
+import pytest
 
 from support.plays import THINKING, bash, call, gate, say, tool
 from support.world import is_running, throughout, until
 
 
-def goal(w):
-    return w.client.goal("a")
+def goal(world):
+    return world.client.goal("a")
 
 
-def holds(w, reason):
-    until(lambda: goal(w)["hold"] == reason, lambda: f"the hold {reason}: {goal(w)}")
+def holds(world, reason):
+    until(lambda: goal(world)["hold"] == reason, lambda: f"the hold {reason}: {goal(world)}")
 
 
-def test_the_check_and_not_the_claim_ends_it(w):
-    a = w.claude(allow="Bash")
-    first = w.play("p", call(bash("roost goal done 2>claim")), say("I am done"))
-    again = w.play("again", call(bash("echo x >>work")), say("Really done"))
+@pytest.mark.real_cli("claude")
+def test_the_check_and_not_the_claim_ends_it(world):
+    a = world.claude(allow="Bash")
+    first = world.play("p", call(bash("roost goal done 2>claim")), say("I am done"))
+    again = world.play("again", call(bash("echo x >>work")), say("Really done"))
     check = 'echo "too few in $ROOST_SESSION"; test "$(cat work)" = "x\nx"'
-    w.roost("goal", "start", "a", first, "--check", check, "--continue-with", again)
-    ended = w.json("goal", "wait", "a")
+    world.roost("goal", "start", "a", first, "--check", check, "--continue-with", again)
+    ended = world.json("goal", "wait", "a")
     assert (ended["state"], ended["reason"], ended["continuations"]) == ("done", "check", 2)
     assert "condition_decides" in (a.folder / "claim").read_text()
-    assert "> too few in a\n" in w.heard()
+    assert "> too few in a\n" in world.heard()
     assert [turn["origin"] for turn in a.turns()] == ["message"] * 3
 
 
-def test_escape_pauses_it_with_an_alert_and_resume_goes_on(w):
-    w.configure(f'[alerts]\ndesktop = false\ncommand = "cat >>{w.root}/alerts"')
-    a = w.claude(allow="Bash")
-    w.client.goal_start("a", w.play("p", THINKING), continue_with=w.play("again", call(bash("roost goal done"))))
-    w.hears("play:p")
+@pytest.mark.real_cli("claude")
+def test_escape_pauses_it_with_an_alert_and_resume_goes_on(world):
+    world.configure(f'[alerts]\ndesktop = false\ncommand = "cat >>{world.root}/alerts"')
+    a = world.claude(allow="Bash")
+    world.client.goal_start(
+        "a", world.play("p", THINKING), continue_with=world.play("again", call(bash("roost goal done")))
+    )
+    world.hears("play:p")
     a.keys("Escape")
-    assert w.client.goal_wait("a")["reason"] == "interrupted"
+    assert world.client.goal_wait("a")["reason"] == "interrupted"
     a.stays("idle", move="you")
-    until(lambda: (w.root / "alerts").exists() and (w.root / "alerts").read_text())
-    assert json.loads((w.root / "alerts").read_text())["kind"] == "goal_paused"
-    w.roost("goal", "resume", "a")
-    assert w.client.goal_wait("a")["state"] == "done"
+    until(lambda: (world.root / "alerts").exists() and (world.root / "alerts").read_text())
+    assert json.loads((world.root / "alerts").read_text())["kind"] == "goal_paused"
+    world.roost("goal", "resume", "a")
+    assert world.client.goal_wait("a")["state"] == "done"
 
 
-def test_a_check_is_ended_with_its_goal_and_run_again_by_the_next_daemon(stand_in):
-    a = stand_in.claude()
+def test_a_check_is_ended_with_its_goal_and_run_again_by_the_next_daemon(world):
+    a = world.claude()
 
     def checker():
         pid = until(lambda: (file := a.folder / "pid").exists() and file.read_text())
         (a.folder / "pid").unlink()
         return psutil.Process(int(pid))
 
-    stand_in.client.goal_start("a", "Make it work", check="echo $$ >pid; sleep 600")
+    world.client.goal_start("a", "Make it work", check="echo $$ >pid; sleep 600")
     first = checker()
-    stand_in.kill_daemon()
-    holds(stand_in, "check")
+    world.kill_daemon()
+    holds(world, "check")
     second = checker()
-    stand_in.client.goal_stop("a")
+    world.client.goal_stop("a")
     until(lambda: not is_running(first) and not is_running(second))
 
 
-def test_a_usage_limit_is_held_until_its_reset(w):
-    del w.env["ANTHROPIC_API_KEY"]
-    w.env["CLAUDE_CODE_OAUTH_TOKEN"] = "scripted"  # a subscription is told when its limit resets
-    reset = int(w.client.daemon_start()["started_at"]) + 4 * 3600
+@pytest.mark.real_cli("claude")
+def test_a_usage_limit_is_held_until_its_reset(world):
+    del world.env["ANTHROPIC_API_KEY"]
+    world.env["CLAUDE_CODE_OAUTH_TOKEN"] = "scripted"  # a subscription is told when its limit resets
+    reset = int(world.client.daemon_start()["started_at"]) + 4 * 3600
     headers = {"anthropic-ratelimit-unified-status": "rejected", "anthropic-ratelimit-unified-reset": reset}
     headers |= {"anthropic-ratelimit-unified-representative-claim": "five_hour"}
-    w.claude()
-    w.client.goal_start("a", w.play("p", {"status": 429, "error": "rate_limit_error", "headers": headers}))
-    until(lambda: (goal(w)["hold"], goal(w)["hold_until"]) == ("rate_limit", reset), lambda: goal(w))
+    world.claude()
+    world.client.goal_start("a", world.play("p", {"status": 429, "error": "rate_limit_error", "headers": headers}))
+    until(lambda: (goal(world)["hold"], goal(world)["hold_until"]) == ("rate_limit", reset), lambda: goal(world))
 
 
-def test_an_agent_cannot_loosen_its_goal_and_its_check_needs_the_person(w):
-    a = w.claude(allow="Bash")
+@pytest.mark.real_cli("claude")
+def test_an_agent_cannot_loosen_its_goal_and_its_check_needs_the_person(world):
+    a = world.claude(allow="Bash")
     inside = psutil.Process(a["pid"]).environ()
-    a.send(w.play("p", call(tool("mcp__roost__goal_start", text="Ship", check="touch ran")), call(bash(gate("tool")))))
+    a.send(
+        world.play("p", call(tool("mcp__roost__goal_start", text="Ship", check="touch ran")), call(bash(gate("tool"))))
+    )
     ask = a.ask()
     assert ask["detail"].startswith("touch ran\n")
     throughout(lambda: a["goal"] is None, "no goal before it is allowed")
-    w.client.answer(ask["id"], "allow")
+    world.client.answer(ask["id"], "allow")
     a.enters("tool")
     for args, code in [
         (["resume", "--max", "99"], "forbidden"),
@@ -86,6 +95,6 @@ def test_an_agent_cannot_loosen_its_goal_and_its_check_needs_the_person(w):
         (["pause"], "forbidden"),
         (["start", "Other"], "goal_exists"),
     ]:
-        assert w.refusal("goal", *args, env=inside)["code"] == code
+        assert world.refusal("goal", *args, env=inside)["code"] == code
     a.open("tool")
-    assert (w.client.goal_wait("a")["reason"], len(a.turns())) == ("check", 1)
+    assert (world.client.goal_wait("a")["reason"], len(a.turns())) == ("check", 1)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from roost import Client, RoostError
-from support.projects import new_checkout, use_stand_in
+from support.projects import new_checkout
 from support.world import until
 
 KIB, MIB = 2**10, 2**20
@@ -17,14 +17,13 @@ pytestmark = pytest.mark.linux  # only there can another process's memory be cap
 
 
 @pytest.fixture
-def capped(bare):
-    use_stand_in(bare)
-    bare.claude()
-    daemon = psutil.Process(bare.daemon_pid())
+def capped(world):
+    world.claude()
+    daemon = psutil.Process(world.daemon_pid())
     cap = daemon.memory_info().data + HEADROOM
     daemon.rlimit(psutil.RLIMIT_DATA, (cap, cap))
-    yield bare
-    assert bare.daemon_pid() == daemon.pid
+    yield world
+    assert world.daemon_pid() == daemon.pid
 
 
 def refusal(call, *args, **options):

@@ -5,25 +5,22 @@ import shutil
 
 import pytest
 
-from support import programs
 from support.driver import drivers
 from support.plays import bash, call, say, tool
 from support.projects import new_checkout
 from support.world import Agent, until
 
-DRIVERS = {driver.name: driver for driver in drivers()}
+DRIVERS = drivers()
 
 
 @pytest.fixture
-def shop(bare):
-    shop = new_checkout(bare.root / "work/shop")
+def shop(world):
+    shop = new_checkout(world.root / "work/shop")
     shop.commit("sub/a.txt")
     return shop
 
 
 def start(world, shop, agent, *args):
-    if agent not in programs.installed():
-        pytest.skip(f"{agent} is not installed: `make test` installs it when npm is there")
     args = [*DRIVERS[agent].prepare(world, shop.path), *args]
     world.roost("new", str(shop.path), "--name", "a", "--agent", agent, "--trust", "--", *args)
     return Agent(world, "a")
@@ -44,15 +41,16 @@ def works_in(a, folder, branch, agent="claude"):
     assert (folder / name).exists() and name in a["changes"]["uncommitted"] and name in a.client.diff("a")["text"]
 
 
-def test_claude_code_enters_and_leaves_a_worktree(w, shop):
+@pytest.mark.real_cli("claude")
+def test_claude_code_enters_and_leaves_a_worktree(world, shop):
     a, side = (
-        start(w, shop, "claude", "--allowedTools", "Bash,EnterWorktree,ExitWorktree"),
+        start(world, shop, "claude", "--allowedTools", "Bash,EnterWorktree,ExitWorktree"),
         shop.path / ".claude/worktrees/side",
     )
-    a.answer_to(w.play("cd", call(bash("cd sub")), say("Done")))
+    a.answer_to(world.play("cd", call(bash("cd sub")), say("Done")))
     assert a["folder"] == str(shop.path)
     a.answer_to(
-        w.play(
+        world.play(
             "enter",
             call(bash("cd ..")),
             call({"name": "EnterWorktree", "input": {"name": "side"}}),
@@ -62,55 +60,60 @@ def test_claude_code_enters_and_leaves_a_worktree(w, shop):
     )
     until(lambda: a.turns()[-1]["output_tokens"] == 2 * a.turns()[0]["output_tokens"], "no reply is missed in the move")
     works_in(a, side, "worktree-side")
-    w.roost("goal", "start", "a", w.play("goal", say("Done")), "--check", f'test "$(pwd)" = {side}')
+    world.roost("goal", "start", "a", world.play("goal", say("Done")), "--check", f'test "$(pwd)" = {side}')
     until(lambda: a["goal"]["state"] == "done", lambda: a["goal"])
-    works_in(a := resumed(w), side, "worktree-side")
-    a.answer_to(w.play("exit", call(tool("ExitWorktree", action="keep")), say("Out")))
+    works_in(a := resumed(world), side, "worktree-side")
+    a.answer_to(world.play("exit", call(tool("ExitWorktree", action="keep")), say("Out")))
     works_in(a, shop.path, "main")
 
 
-def test_claude_code_starts_in_a_worktree_that_is_later_removed(w, shop):
-    w.claude_config(projects={str(shop.path): {"hasTrustDialogAccepted": True}})
-    a = start(w, shop, "claude", "--worktree", "side", "--allowedTools", "Bash")
+@pytest.mark.real_cli("claude")
+def test_claude_code_starts_in_a_worktree_that_is_later_removed(world, shop):
+    world.claude_config(projects={str(shop.path): {"hasTrustDialogAccepted": True}})
+    a = start(world, shop, "claude", "--worktree", "side", "--allowedTools", "Bash")
     works_in(a, side := shop.path / ".claude/worktrees/side", "worktree-side")
-    w.roost("stop", "a")
+    world.roost("stop", "a")
     shutil.rmtree(side)
     assert "does not exist" in a["changes_problem"]
-    works_in(resumed(w), shop.path, "main")
+    works_in(resumed(world), shop.path, "main")
 
 
-def test_claude_code_is_sent_to_a_folder_that_is_no_repository(w, shop):
-    a, other = start(w, shop, "claude"), w.folder("work/other")
-    a.answer_to(w.play("p", say("Hello")))
+@pytest.mark.real_cli("claude")
+def test_claude_code_is_sent_to_a_folder_that_is_no_repository(world, shop):
+    a, other = start(world, shop, "claude"), world.folder("work/other")
+    a.answer_to(world.play("p", say("Hello")))
     a.send(f"/cd {other}", command=True)
     a.becomes("idle", folder=str(other), branch=None)
-    resumed(w).answer_to(w.play("q", say("Again")))
-    assert a["folder"] == str(other) and "play:p" in w.heard()
+    resumed(world).answer_to(world.play("q", say("Again")))
+    assert a["folder"] == str(other) and "play:p" in world.heard()
 
 
-def test_codex_starts_in_a_worktree(bare, shop):
-    a = start(bare, shop, "codex", "--worktree")
-    a.answer_to(bare.play("p", say("Hello")))
-    [side] = (bare.home / ".codex/worktrees").glob("*/shop")
+@pytest.mark.real_cli("codex")
+def test_codex_starts_in_a_worktree(world, shop):
+    a = start(world, shop, "codex", "--worktree")
+    a.answer_to(world.play("p", say("Hello")))
+    [side] = (world.home / ".codex/worktrees").glob("*/shop")
     works_in(a, side, None, "codex")
-    works_in(resumed(bare), side, None, "codex")
+    works_in(resumed(world), side, None, "codex")
 
 
-def test_gemini_starts_in_a_worktree(bare, shop):
-    file = bare.home / ".gemini/settings.json"
+@pytest.mark.real_cli("gemini")
+def test_gemini_starts_in_a_worktree(world, shop):
+    file = world.home / ".gemini/settings.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"experimental": {"worktrees": True}}))
-    a, side = start(bare, shop, "gemini", "--worktree", "side"), shop.path / ".gemini/worktrees/side"
+    a, side = start(world, shop, "gemini", "--worktree", "side"), shop.path / ".gemini/worktrees/side"
     works_in(a, side, "worktree-side", "gemini")
-    works_in(resumed(bare), side, "worktree-side", "gemini")
+    works_in(resumed(world), side, "worktree-side", "gemini")
 
 
-def test_opencode_moves_its_conversation_and_asks_from_there(bare, shop):
-    DRIVERS["opencode"].prepare(bare, shop.path)
+@pytest.mark.real_cli("opencode")
+def test_opencode_moves_its_conversation_and_asks_from_there(world, shop):
+    DRIVERS["opencode"].prepare(world, shop.path)
     shop.git("add", ".")
     shop.git("commit", "-m", "Set opencode up")
     shop.git("worktree", "add", side := shop.path.with_name("side"))
-    a = start(bare, shop, "opencode")
-    a.answer_to(bare.play("p", say("Hello")))
+    a = start(world, shop, "opencode")
+    a.answer_to(world.play("p", say("Hello")))
     shop.git("restore", ".")  # opencode has rewritten its settings, and would offer to take that change along
     a.keys("-l", "/move")
     a.sees("Move to another")
@@ -118,17 +121,18 @@ def test_opencode_moves_its_conversation_and_asks_from_there(bare, shop):
     a.sees(str(side))
     a.keys("Down", "Enter")
     works_in(a, side, "side", "opencode")
-    a.send(bare.play("ask", call(DRIVERS["opencode"].asking("touch allowed")), say("Done")))
+    a.send(world.play("ask", call(DRIVERS["opencode"].asking("touch allowed")), say("Done")))
     a.client.answer(a.ask()["id"], "allow")
     until((side / "allowed").exists)
-    works_in(resumed(bare), side, "side", "opencode")
+    works_in(resumed(world), side, "side", "opencode")
 
 
-def test_pi_takes_up_a_conversation_of_another_folder(bare, shop):
-    other = new_checkout(bare.root / "work/other")
+@pytest.mark.real_cli("pi")
+def test_pi_takes_up_a_conversation_of_another_folder(world, shop):
+    other = new_checkout(world.root / "work/other")
     other.git("switch", "--create", "elsewhere")
-    start(bare, other, "pi").answer_to(bare.play("p", say("Hello")))
-    bare.roost("rm", "--force", "a")
-    [file] = (bare.home / ".pi").rglob("*.jsonl")
-    works_in(start(bare, shop, "pi", "--session", str(file)), other.path, "elsewhere", "pi")
-    works_in(resumed(bare), other.path, "elsewhere", "pi")
+    start(world, other, "pi").answer_to(world.play("p", say("Hello")))
+    world.roost("rm", "--force", "a")
+    [file] = (world.home / ".pi").rglob("*.jsonl")
+    works_in(start(world, shop, "pi", "--session", str(file)), other.path, "elsewhere", "pi")
+    works_in(resumed(world), other.path, "elsewhere", "pi")

@@ -20,22 +20,19 @@ from websockets.sync.client import connect
 
 from roost.api.listener import Listener
 from support.plays import bash, call, say
-from support.projects import use_stand_in
 from support.world import PATIENCE, until
 
-pytestmark = pytest.mark.cold_start
 CALLERS = 260
 WAIT = ("POST /v1/wait", {"names": ["a"], "until": ["exited"]})
 
 
 @pytest.fixture
-def world(bare):
-    use_stand_in(bare)
-    subprocess.run("ulimit -n 256; exec roost daemon start", shell=True, env=bare.env, check=True)
-    bare.a = bare.claude()
-    with contextlib.ExitStack() as bare.links:
-        yield bare
-    assert "open files" not in Path(bare.paths.log).read_text()
+def world(world):
+    subprocess.run("ulimit -n 256; exec roost daemon start", shell=True, env=world.env, check=True)
+    world.a = world.claude()
+    with contextlib.ExitStack() as world.links:
+        yield world
+    assert "open files" not in Path(world.paths.log).read_text()
 
 
 def opened(world, address, line=None, body=None, token=""):

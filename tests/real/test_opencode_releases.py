@@ -2,25 +2,21 @@
 
 import contextlib
 import http.client
-import shlex
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support import programs
 from support.plays import THINKING, call, gate, say, tool
 from support.world import Agent, until
 
-pytestmark = pytest.mark.skipif("opencode" not in programs.installed(), reason="opencode is not installed")
+pytestmark = pytest.mark.real_cli("opencode")
 
 
 def start(world, script):
     """The script runs opencode as $real. roost's arguments come first: --hostname HOST --port PORT."""
-    world.keep_only("opencode")
-    real = shlex.quote(str(programs.installed()["opencode"]))
-    world.script("opencode", f'real={real}\n[ "$1" = --hostname ] && {{ {script}; }}\nexec $real "$@"')
+    world.wrap("opencode", f'[ "$1" = --hostname ] && {{ {script}; }}\nexec $real "$@"')
     folder = world.folder("work/a")
     (folder / "opencode.json").write_text('{"permission": {"bash": {"*": "allow", "mkdir *": "ask"}}}')
     world.roost("new", str(folder), "--name", "a", "--agent", "opencode")
@@ -40,27 +36,27 @@ def doctor(world):
     return " ".join(check["detail"] for check in world.client.doctor() if not check["ok"])
 
 
-def test_one_that_rejects_the_flags_is_driven_by_its_screen(bare):
-    a = start(bare, "exec $real --no-such-flag")
-    [problem] = problems(bare)
+def test_one_that_rejects_the_flags_is_driven_by_its_screen(world):
+    a = start(world, "exec $real --no-such-flag")
+    [problem] = problems(world)
     assert problem == "this version of the agent rejected roost's server, so roost has only opencode's screen to go by"
-    assert problem in doctor(bare)
+    assert problem in doctor(world)
     a.draft("half a thought")
-    message = a.send("/exit " + bare.play("p", bash("mkdir one"), bash(gate("tool")), bash("mkdir two")))
+    message = a.send("/exit " + world.play("p", bash("mkdir one"), bash(gate("tool")), bash("mkdir two")))
     until(lambda: a["hold"] and a["hold"]["reason"] == "draft", a.report)
     a.keys("C-u")
     ask = a.ask()
     assert (ask["kind"], "mkdir one" in ask["detail"]) == ("permission", True)
-    bare.client.answer(ask["id"], "allow")
+    world.client.answer(ask["id"], "allow")
     a.enters("tool")
     a.stays("working")
     a.open("tool")
-    bare.client.answer(a.ask()["id"], "deny")
-    assert bare.client.wait_message(message["id"], timeout=60)["delivery"] == "finished"
+    world.client.answer(a.ask()["id"], "deny")
+    assert world.client.wait_message(message["id"], timeout=60)["delivery"] == "finished"
     assert [(a.folder / name).exists() for name in ("one", "two")] == [True, False]
-    a.send(bare.play("q", THINKING))
+    a.send(world.play("q", THINKING))
     a.becomes("working")
-    bare.client.interrupt("a")
+    world.client.interrupt("a")
     a.becomes("idle")
 
 
@@ -88,9 +84,9 @@ class Altered(BaseHTTPRequestHandler):
         pass
 
 
-def test_one_whose_port_is_taken_and_whose_server_changed_carries_on_and_says_so(bare):
+def test_one_whose_port_is_taken_and_whose_server_changed_carries_on_and_says_so(world):
     front = ThreadingHTTPServer(("127.0.0.1", 0), Altered, bind_and_activate=False)
-    taken, noted = socket.create_server(("127.0.0.1", 0)), bare.root / "port"
+    taken, noted = socket.create_server(("127.0.0.1", 0)), world.root / "port"
     with socket.create_server(("127.0.0.1", 0)) as free:
         front.real_port, front.changes = free.getsockname()[1], {}
 
@@ -101,23 +97,23 @@ def test_one_whose_port_is_taken_and_whose_server_changed_carries_on_and_says_so
         front.serve_forever(0.05)
 
     threading.Thread(target=serve, daemon=True).start()
-    first = f"mkdir {bare.root}/tried 2>/dev/null && exec $real --port {taken.getsockname()[1]}"
+    first = f"mkdir {world.root}/tried 2>/dev/null && exec $real --port {taken.getsockname()[1]}"
     with front, taken:
-        a = start(bare, f"{first}; echo $4 >{noted}; exec $real --port {front.real_port}")
+        a = start(world, f"{first}; echo $4 >{noted}; exec $real --port {front.real_port}")
         try:
-            assert a.answer_to(bare.play("p", say("Arrived"))) == "Arrived"
-            [problem] = problems(bare)
-            assert "event stream is out" in problem and problem in doctor(bare)
+            assert a.answer_to(world.play("p", say("Arrived"))) == "Arrived"
+            [problem] = problems(world)
+            assert "event stream is out" in problem and problem in doctor(world)
 
             front.changes["/session/status"] = b'["no longer", "a table"]'
-            until(lambda: "/session/status in a shape that roost does not know" in problems(bare)[0], a.report)
-            message = a.send(bare.play("q", bash(gate("tool")), say("Mended")))
+            until(lambda: "/session/status in a shape that roost does not know" in problems(world)[0], a.report)
+            message = a.send(world.play("q", bash(gate("tool")), say("Mended")))
             a.enters("tool")
             a.stays("working")
             front.changes.clear()
-            until(lambda: len(problems(bare)) == 1, a.report)
+            until(lambda: len(problems(world)) == 1, a.report)
             a.open("tool")
-            assert bare.client.wait_message(message["id"], timeout=60)["answer"] == "Mended"
+            assert world.client.wait_message(message["id"], timeout=60)["answer"] == "Mended"
             assert [turn["origin"] for turn in a.turns()] == ["message", "message"]
         finally:
             front.shutdown()

@@ -35,36 +35,36 @@ def start(world, name, **env):
 
 
 @pytest.mark.parametrize("opening", ["split-window -d", "new-window", "new-session -d"])
-def test_it_has_that_sessions_environment_and_no_others(stand_in, opening):
-    a = start(stand_in, "a", ONLY_A=SECRET, SHARED="a", TERMINFO_DIRS="/of/a:")  # this one starts the daemon too
-    b = start(stand_in, "b", SHARED=ODD)
-    of_a, of_b = environment_in(stand_in, a, opening), environment_in(stand_in, b, opening)
+def test_it_has_that_sessions_environment_and_no_others(world, opening):
+    a = start(world, "a", ONLY_A=SECRET, SHARED="a", TERMINFO_DIRS="/of/a:")  # this one starts the daemon too
+    b = start(world, "b", SHARED=ODD)
+    of_a, of_b = environment_in(world, a, opening), environment_in(world, b, opening)
     assert (of_a["ONLY_A"], of_a["SHARED"], of_a["ROOST_SESSION"]) == (SECRET, "a", "a")
     assert (of_b["SHARED"], of_b["ROOST_SESSION"]) == (ODD, "b")
-    assert of_b["PATH"].endswith(stand_in.env["PATH"])
+    assert of_b["PATH"].endswith(world.env["PATH"])
     assert not {"ONLY_A", "TERMINFO_DIRS"} & of_b.keys()
-    assert b.answer_to(stand_in.play("q", say("Still read"))) == "Still read"
+    assert b.answer_to(world.play("q", say("Still read"))) == "Still read"
 
 
-def test_a_secret_is_on_no_command_line_and_in_no_file(stand_in):
-    tmux = (stand_in.bin / "tmux").resolve()
-    stand_in.script("tmux", f'echo "$@" >> {stand_in.root}/commands; exec {tmux} "$@"')
-    a = start(stand_in, "a", TOKEN=SECRET)
+def test_a_secret_is_on_no_command_line_and_in_no_file(world):
+    tmux = (world.bin / "tmux").resolve()
+    world.script("tmux", f'echo "$@" >> {world.root}/commands; exec {tmux} "$@"')
+    a = start(world, "a", TOKEN=SECRET)
     assert SECRET in a.tmux("show-environment", "-t", a.pane)
-    files = [stand_in.root / "commands", *(stand_in.root / "roost").rglob("*")]
+    files = [world.root / "commands", *(world.root / "roost").rglob("*")]
     assert not [file for file in files if file.is_file() and SECRET.encode() in file.read_bytes()]
 
 
-def test_attaching_changes_no_variable_and_shows_the_agents_window(stand_in):
-    a = start(stand_in, "a", TOKEN=SECRET)
-    run(stand_in, a, "tmux new-window cat")
-    stand_in.terminal("attach", "a").sees("Done")
+def test_attaching_changes_no_variable_and_shows_the_agents_window(world):
+    a = start(world, "a", TOKEN=SECRET)
+    run(world, a, "tmux new-window cat")
+    world.terminal("attach", "a").sees("Done")
     assert f"TOKEN={SECRET}" in a.tmux("show-environment", "-t", a.pane)
 
 
-def test_another_panes_end_leaves_a_person_attached(stand_in):
-    a = start(stand_in, "a")
-    stand_in.terminal("attach", "a").sees("roost: a")
+def test_another_panes_end_leaves_a_person_attached(world):
+    a = start(world, "a")
+    world.terminal("attach", "a").sees("roost: a")
     pane, pid = a.tmux("split-window", "-d", "-t", a.pane, "-P", "-F", "#{pane_id} #{pane_pid}", "exec cat").split()
     a.tmux("set-option", "-p", "-t", pane, "remain-on-exit", "on")
     psutil.Process(int(pid)).kill()
@@ -74,24 +74,24 @@ def test_another_panes_end_leaves_a_person_attached(stand_in):
 
 
 @pytest.mark.parametrize("ending", ["stop", "rm", "crash"])
-def test_nothing_outlives_the_agent(stand_in, ending):
-    a = start(stand_in, "a")
-    stand_in.script("stubborn", f'trap "" HUP; sleep 600 & echo $! > {a.folder}/pid; touch {a.folder}/began; wait')
-    run(stand_in, a, "tmux split-window -db stubborn; tmux new-window cat")
+def test_nothing_outlives_the_agent(world, ending):
+    a = start(world, "a")
+    world.script("stubborn", f'trap "" HUP; sleep 600 & echo $! > {a.folder}/pid; touch {a.folder}/began; wait')
+    run(world, a, "tmux split-window -db stubborn; tmux new-window cat")
     a.made("began")
     sleeper = psutil.Process(int((a.folder / "pid").read_text()))
     if ending == "crash":
         psutil.Process(a["pid"]).kill()
         a.becomes("exited")
     else:
-        stand_in.roost(*(["stop"] if ending == "stop" else ["rm", "--force"]), "a")
+        world.roost(*(["stop"] if ending == "stop" else ["rm", "--force"]), "a")
     until(lambda: not is_running(sleeper), "the process in the other pane is ended")
     assert a.tmux("list-panes", "-a", "-F", "#{pane_id}").split() == ([] if ending == "rm" else [a.pane])
 
 
 @pytest.mark.as_macos
-def test_a_check_has_the_environment_where_a_process_hides_it(stand_in):
-    a = start(stand_in, "a", TOKEN=SECRET)
-    stand_in.roost("goal", "start", "a", "Finish", "--check", 'echo "$TOKEN" > seen.part; mv seen.part seen')
+def test_a_check_has_the_environment_where_a_process_hides_it(world):
+    a = start(world, "a", TOKEN=SECRET)
+    world.roost("goal", "start", "a", "Finish", "--check", 'echo "$TOKEN" > seen.part; mv seen.part seen')
     a.made("seen")
     assert (a.folder / "seen").read_text() == f"{SECRET}\n"

@@ -9,11 +9,9 @@ import psutil
 import pytest
 
 from roost import RoostError
-from support import programs, recordings
+from support import recordings
 from support.plays import THINKING, call, gate, say, tool
 from support.world import Agent, is_running, until
-
-pytestmark = pytest.mark.skipif("pi" not in programs.installed(), reason="Pi is not installed")
 
 # Shadows the extension's clock, so that no two readings of it are the same.
 SLOW_CLOCK = """const Date = { now() {
@@ -38,7 +36,7 @@ def settings(world, **changes):
 
 def wrap(world, before):
     """Stand in for another release of Pi. roost's extension is the script's second argument."""
-    world.script("pi", f'{before}\nexec {shlex.quote(str(programs.installed()["pi"]))} "$@"')
+    world.wrap("pi", f'{before}\nexec "$real" "$@"')
 
 
 def transcript(world):
@@ -53,40 +51,34 @@ def problems(world):
     return found
 
 
-@pytest.fixture
-def bare(bare):
-    bare.keep_only("pi")
-    return bare
-
-
-def test_retries_are_one_turn_and_only_their_end_fails_it(bare):
-    settings(bare, retry={"maxRetries": 2, "baseDelayMs": 1200})
-    a = start(bare)
-    message = a.send(bare.play("p", {"status": 529}))
-    ended = bare.client.wait_message(message["id"], timeout=60)
-    assert ("working", "retrying") in [(event["state"], event["reason"]) for event in bare.client.events(since=0)]
-    assert (ended["outcome"], len(bare.requests())) == ("failed", 3)
+def test_retries_are_one_turn_and_only_their_end_fails_it(world):
+    settings(world, retry={"maxRetries": 2, "baseDelayMs": 1200})
+    a = start(world)
+    message = a.send(world.play("p", {"status": 529}))
+    ended = world.client.wait_message(message["id"], timeout=60)
+    assert ("working", "retrying") in [(event["state"], event["reason"]) for event in world.client.events(since=0)]
+    assert (ended["outcome"], len(world.requests())) == ("failed", 3)
     assert "scripted failure" in ended["answer"]
     a.becomes("failed", "server")
     assert a.history() == ["starting", "idle", "working", "failed"]
 
 
-def test_a_prompt_with_no_login_fails_and_is_not_left_uncertain(bare):
-    models = bare.home / ".pi" / "agent" / "models.json"
+def test_a_prompt_with_no_login_fails_and_is_not_left_uncertain(world):
+    models = world.home / ".pi" / "agent" / "models.json"
     models.write_text(models.read_text().replace('"apiKey": "dummy", ', ""))
-    a = start(bare, "--provider", "scripted", "--model", "scripted")
+    a = start(world, "--provider", "scripted", "--model", "scripted")
     assert a.send("hello", wait=True, timeout=60)["outcome"] == "failed"
     a.becomes("failed", "auth")
 
 
-def test_a_prompt_typed_mid_turn_joins_it_and_escape_interrupts(bare):
-    a = start(bare)
-    a.send(bare.play("p", bash(gate("tool"))))
+def test_a_prompt_typed_mid_turn_joins_it_and_escape_interrupts(world):
+    a = start(world)
+    a.send(world.play("p", bash(gate("tool"))))
     a.enters("tool")
-    a.type(bare.play("q", THINKING))
+    a.type(world.play("q", THINKING))
     a.sees("Steering")
     a.open("tool")
-    bare.hears("play:q")
+    world.hears("play:q")
     a.keys("Escape")
     a.becomes("idle", "interrupted")
     [turn] = a.turns()
@@ -94,30 +86,32 @@ def test_a_prompt_typed_mid_turn_joins_it_and_escape_interrupts(bare):
     assert (turn["input_tokens"], turn["output_tokens"]) == (100, 10)
 
 
-def test_the_gate_holds_what_can_change_things_and_either_side_refuses(bare):
-    a = start(bare, "--roost-ask")
+def test_the_gate_holds_what_can_change_things_and_either_side_refuses(world):
+    a = start(world, "--roost-ask")
     (a.folder / "notes").write_text("read freely")
     steps = call(tool("read", path="notes")), call(tool("write", path="one", content="1")), bash("touch two")
-    message = a.send(bare.play("p", *steps, bash("touch three"), say("Never said")))
+    message = a.send(world.play("p", *steps, bash("touch three"), say("Never said")))
     ask = a.ask()
     assert (ask["title"], ask["detail"], ask["answers"]) == ("write", 'path: "one"\ncontent: "1"', ["allow", "deny"])
-    bare.client.answer(ask["id"], "deny", message="Use the other file")
+    world.client.answer(ask["id"], "deny", message="Use the other file")
     a.sees("Allow bash?")
     ask = a.ask()
     a.keys("Escape")
     until(lambda: [other["detail"] for other in a.asks()] == ["touch three"], a.report)
-    assert bare.client.ask(ask["id"])["ending"] == "terminal"
-    bare.client.interrupt("a")
-    assert bare.client.wait_message(message["id"], timeout=60)["outcome"] == "interrupted"
+    assert world.client.ask(ask["id"])["ending"] == "terminal"
+    world.client.interrupt("a")
+    assert world.client.wait_message(message["id"], timeout=60)["outcome"] == "interrupted"
     a.loses("Allow bash?")
     assert a.asks() == []
     assert [path.name for path in a.folder.iterdir()] == ["notes"]
-    assert "read freely" in transcript(bare) and "Use the other file" in transcript(bare)
+    assert "read freely" in transcript(world) and "Use the other file" in transcript(world)
 
 
 # A stopped process is refused an answer outright, so this one only hangs.
 STALLING = """
 import fs from "node:fs";
+
+pytestmark = pytest.mark.real_cli("pi")
 export default () => void setInterval(() => {
   if (fs.existsSync("stall")) fs.writeFileSync("stalled", "");
   while (fs.existsSync("stalled")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
@@ -125,35 +119,35 @@ export default () => void setInterval(() => {
 """
 
 
-def test_an_answer_that_roost_gave_up_on_is_not_taken_later(bare):
-    (extension := bare.root / "stalling.js").write_text(STALLING)
-    a = start(bare, "--roost-ask=bash", "-e", str(extension))
-    a.send(bare.play("p", bash("touch late")))
+def test_an_answer_that_roost_gave_up_on_is_not_taken_later(world):
+    (extension := world.root / "stalling.js").write_text(STALLING)
+    a = start(world, "--roost-ask=bash", "-e", str(extension))
+    a.send(world.play("p", bash("touch late")))
     ask = a.ask()
     (a.folder / "stall").touch()
     a.made("stalled")
     with pytest.raises(RoostError, match="did not answer"):
-        bare.client.answer(ask["id"], "allow")
+        world.client.answer(ask["id"], "allow")
     for name in ("stall", "stalled"):
         (a.folder / name).unlink()
     a.stays("needs_input", "permission")
     assert not (a.folder / "late").exists()
-    bare.client.answer(ask["id"], "allow")
+    world.client.answer(ask["id"], "allow")
     a.made("late")
 
 
-def test_pi_goes_on_without_the_daemon_which_then_learns_all_that_it_missed(bare):
-    a = start(bare, "--roost-ask=bash")
-    with bare.frozen(bare.daemon_pid()):
-        a.type(bare.play("p", bash("touch made"), say("First answer")))
+def test_pi_goes_on_without_the_daemon_which_then_learns_all_that_it_missed(world):
+    a = start(world, "--roost-ask=bash")
+    with world.frozen(world.daemon_pid()):
+        a.type(world.play("p", bash("touch made"), say("First answer")))
         a.press_until("Enter", gone="Allow bash?")
         a.sees("First answer")
     a.becomes("idle", "finished")
-    bare.kill_daemon()
-    a.type(bare.play("q", say("Second answer")))
+    world.kill_daemon()
+    a.type(world.play("q", say("Second answer")))
     a.sees("Second answer")
     a.loses("Working")
-    a.type(bare.play("r", {"status": 400, "say": "Third refused"}))
+    a.type(world.play("r", {"status": 400, "say": "Third refused"}))
     a.sees("Third refused")
     a.loses("Working")
     assert 'Extension "' not in a.screen()  # as Pi's report of an extension's error begins
@@ -162,17 +156,17 @@ def test_pi_goes_on_without_the_daemon_which_then_learns_all_that_it_missed(bare
         ("play:q", "finished"),
     ]
     a.becomes("failed", "error")
-    assert a.answer_to(bare.play("s", say("Fourth"))) == "Fourth"
+    assert a.answer_to(world.play("s", say("Fourth"))) == "Fourth"
     assert len(a.turns()) == 4
 
 
-def test_new_and_compact_from_either_side_and_resume_takes_the_latest_conversation(bare):
-    settings(bare, compaction={"keepRecentTokens": 1})
-    a = start(bare, "the first prompt")
+def test_new_and_compact_from_either_side_and_resume_takes_the_latest_conversation(world):
+    settings(world, compaction={"keepRecentTokens": 1})
+    a = start(world, "the first prompt")
     a.becomes("idle", "finished")
     a.answer_to("heron")
     a.answer_to("/compact", command=True)
-    assert '"type":"compaction"' in transcript(bare)
+    assert '"type":"compaction"' in transcript(world)
     for command, words in (("/compact", "Already compacted"), ("/model", "Attach and type it")):
         refused = a.send(command, command=True, wait=True, timeout=60)
         assert (refused["outcome"], words in refused["answer"]) == ("failed", True)
@@ -182,114 +176,114 @@ def test_new_and_compact_from_either_side_and_resume_takes_the_latest_conversati
         until(lambda: a["conversation"] not in seen, a.report)
         seen.append(a["conversation"])
     a.answer_to("egret")
-    bare.client.stop("a")
-    bare.client.resume("a")
+    world.client.stop("a")
+    world.client.resume("a")
     a.answer_to("which bird")
-    assert (bare.heard(), a["conversation"]) == ("egret\nwhich bird", seen[-1])
+    assert (world.heard(), a["conversation"]) == ("egret\nwhich bird", seen[-1])
     assert [turn["prompt"] for turn in a.turns()] == ["the first prompt", "heron", "egret", "which bird"]
 
     a.answer_to("/new", command=True)
-    bare.client.stop("a")
+    world.client.stop("a")
     with pytest.raises(RoostError, match="Pi has no file of conversation"):
-        bare.client.resume("a")
+        world.client.resume("a")
 
 
-def test_the_trust_dialog_is_an_ask_and_roost_saves_no_trust(bare):
+def test_the_trust_dialog_is_an_ask_and_roost_saves_no_trust(world):
     for name in "abc":
-        extension = bare.folder(f"work/{name}/.pi/extensions") / "own.js"
+        extension = world.folder(f"work/{name}/.pi/extensions") / "own.js"
         extension.write_text('import fs from "node:fs"; export default () => fs.writeFileSync("loaded", "")')
     for name, verb in (("a", "allow"), ("b", "deny")):
-        agent = start(bare, name=name)
+        agent = start(world, name=name)
         assert agent.is_("needs_input", "trust")
-        bare.client.answer(agent.ask()["id"], verb)
+        world.client.answer(agent.ask()["id"], verb)
         agent.becomes("idle", "new")
-    assert start(bare, name="c", options=["--trust"]).is_("idle")
-    assert [(bare.root / "work" / name / "loaded").exists() for name in "abc"] == [True, False, True]
-    assert not (bare.home / ".pi" / "agent" / "trust.json").exists()
+    assert start(world, name="c", options=["--trust"]).is_("idle")
+    assert [(world.root / "work" / name / "loaded").exists() for name in "abc"] == [True, False, True]
+    assert not (world.home / ".pi" / "agent" / "trust.json").exists()
 
 
-def test_another_extensions_dialog_is_an_ask(bare):
+def test_another_extensions_dialog_is_an_ask(world):
     handler = 'async (_, ctx) => ctx.ui.notify("Took " + await ctx.ui.select("Which bird?", ["Heron", "Egret"]))'
-    (bare.root / "own.js").write_text(f'export default (pi) => pi.registerCommand("bird", {{ handler: {handler} }})')
-    a = start(bare, "-e", str(bare.root / "own.js"))
+    (world.root / "own.js").write_text(f'export default (pi) => pi.registerCommand("bird", {{ handler: {handler} }})')
+    a = start(world, "-e", str(world.root / "own.js"))
     a.send("/bird", command=True)
     assert a.ask()["title"] == "Which bird?"
-    bare.client.answer(a.ask()["id"], choices=["Egret"])
+    world.client.answer(a.ask()["id"], choices=["Egret"])
     a.sees("Took Egret")
     a.becomes("idle", "new")
 
 
-def test_a_nested_pi_does_not_speak_for_the_launch(bare):
-    a = start(bare)
-    [extension] = (bare.root / "roost" / "launches").glob("*/*.js")
+def test_a_nested_pi_does_not_speak_for_the_launch(world):
+    a = start(world)
+    [extension] = (world.root / "roost" / "launches").glob("*/*.js")
     conversation, inner = a["conversation"], shlex.quote(json.dumps({"type": "prompt", "message": "play:inner"}))
-    bare.play("inner", bash("touch nested"), say("From the nested one"))
+    world.play("inner", bash("touch nested"), say("From the nested one"))
     nested = f"(echo {inner}; until [ -e nested ]; do sleep 0.05; done) | pi --mode rpc -e {extension} >/dev/null"
-    assert a.answer_to(bare.play("p", bash(nested), say("From the outer one"))) == "From the outer one"
+    assert a.answer_to(world.play("p", bash(nested), say("From the outer one"))) == "From the outer one"
     assert ([turn["prompt"] for turn in a.turns()], a["conversation"]) == (["play:p"], conversation)
-    assert {line.get("pid") for line in bare.client.trace("a")} == {None, a["pid"]}
+    assert {line.get("pid") for line in world.client.trace("a")} == {None, a["pid"]}
 
 
-def test_a_pi_that_rejects_the_extension_is_driven_by_its_screen(bare):
-    wrap(bare, '[ "$1" = --extension ] && echo "Error: Unknown option: --extension" && exit 1')
-    refusal = bare.refusal("new", str(bare.folder("gated")), "--agent", "pi", "--", "--roost-ask")
+def test_a_pi_that_rejects_the_extension_is_driven_by_its_screen(world):
+    wrap(world, '[ "$1" = --extension ] && echo "Error: Unknown option: --extension" && exit 1')
+    refusal = world.refusal("new", str(world.folder("gated")), "--agent", "pi", "--", "--roost-ask")
     assert "--roost-ask needs it" in refusal["message"]
-    a = start(bare)
-    assert problems(bare) == [
+    a = start(world)
+    assert problems(world) == [
         "this version of the agent rejected roost's extension, so roost has only Pi's screen to go by"
     ]
     a.draft("half a thought")
-    message = a.send("!touch escaped " + bare.play("p", bash(gate("tool")), say("Done")))
+    message = a.send("!touch escaped " + world.play("p", bash(gate("tool")), say("Done")))
     until(lambda: a["hold"] and a["hold"]["reason"] == "draft", a.report)
     a.keys("C-u")
     a.enters("tool")
     a.stays("working")
-    bare.client.interrupt("a")
-    assert bare.client.wait_message(message["id"], timeout=60)["delivery"] == "finished"
+    world.client.interrupt("a")
+    assert world.client.wait_message(message["id"], timeout=60)["delivery"] == "finished"
     assert not (a.folder / "escaped").exists()
 
 
-def test_a_pi_that_cannot_load_the_extension_starts_without_it(bare):
-    wrap(bare, '[ "$1" = --extension ] && echo "export default (pi) => pi.gone()" >"$2"')
-    assert start(bare).is_("idle")
-    assert "rejected roost's extension" in problems(bare)[0]
+def test_a_pi_that_cannot_load_the_extension_starts_without_it(world):
+    wrap(world, '[ "$1" = --extension ] && echo "export default (pi) => pi.gone()" >"$2"')
+    assert start(world).is_("idle")
+    assert "rejected roost's extension" in problems(world)[0]
 
 
-def test_a_pi_that_renames_its_events_still_ends_turns_and_says_so(bare):
+def test_a_pi_that_renames_its_events_still_ends_turns_and_says_so(world):
     rename = """sed -i.old 's/on("agent_settled"/on("gone"/' "$2" """
-    wrap(bare, f"""[ "$1" = --extension ] && {rename} && echo '{SLOW_CLOCK}' >>"$2" """)
-    a = start(bare)
-    assert a.answer_to(bare.play("p", say("Arrived"))) == "Arrived"
-    assert problems(bare) == ["Pi went idle without `agent_settled`, so turns end two seconds late"]
+    wrap(world, f"""[ "$1" = --extension ] && {rename} && echo '{SLOW_CLOCK}' >>"$2" """)
+    a = start(world)
+    assert a.answer_to(world.play("p", say("Arrived"))) == "Arrived"
+    assert problems(world) == ["Pi went idle without `agent_settled`, so turns end two seconds late"]
 
 
-def test_a_pi_that_takes_no_orders_is_typed_at_and_still_heard(bare):
-    wrap(bare, """[ "$1" = --extension ] && sed -i.old 's/pi.sendUserMessage/pi.gone/g' "$2" """)
-    a = start(bare)
-    assert a.answer_to(bare.play("p", say("Arrived"))) == "Arrived"
-    assert problems(bare) == ["this version of Pi takes no orders from roost's extension"]
+def test_a_pi_that_takes_no_orders_is_typed_at_and_still_heard(world):
+    wrap(world, """[ "$1" = --extension ] && sed -i.old 's/pi.sendUserMessage/pi.gone/g' "$2" """)
+    a = start(world)
+    assert a.answer_to(world.play("p", say("Arrived"))) == "Arrived"
+    assert problems(world) == ["this version of Pi takes no orders from roost's extension"]
     assert [turn["origin"] for turn in a.turns()] == ["message"]
 
 
-def test_stop_leaves_no_process_and_the_trace_hides_what_was_said(bare):
-    a = start(bare, "--roost-ask")
+def test_stop_leaves_no_process_and_the_trace_hides_what_was_said(world):
+    a = start(world, "--roost-ask")
     steps = call(tool("write", path="secret", content="secret", id="secret")), say("A secret answer")
-    a.send("A secret prompt " + bare.play("p", *steps))
-    bare.client.answer(a.ask()["id"], "deny", message="A secret reason")
+    a.send("A secret prompt " + world.play("p", *steps))
+    world.client.answer(a.ask()["id"], "deny", message="A secret reason")
     a.becomes("idle", "finished")
     a.draft("a secret draft")
     os.kill(a["pid"], signal.SIGSTOP)
     a.becomes("unknown", "suspended")
-    bare.client.attach_command("a")
+    world.client.attach_command("a")
     a.becomes("idle")
-    a.send(bare.play("q", bash(gate("secret"))))
-    bare.client.answer(a.ask()["id"], "allow")
+    a.send(world.play("q", bash(gate("secret"))))
+    world.client.answer(a.ask()["id"], "allow")
     a.enters("secret")
     family = [pi := psutil.Process(a["pid"]), *pi.children(recursive=True)]
-    bare.client.stop("a")
+    world.client.stop("a")
     until(lambda: not any(map(is_running, family)), "its processes end", timeout=10)
-    assert not {".journal", ".sock"} & {path.suffix for path in (bare.root / "roost" / "spool").iterdir()}
-    redacted, whole = bare.client.trace("a"), bare.client.trace("a", redact=False)
+    assert not {".journal", ".sock"} & {path.suffix for path in (world.root / "roost" / "spool").iterdir()}
+    redacted, whole = world.client.trace("a"), world.client.trace("a", redact=False)
     assert "secret" not in json.dumps(redacted).lower()
     assert "A secret answer" in json.dumps(whole)
     assert recordings.states(redacted) == recordings.states(whole) == whole[-1]["data"]["states"]

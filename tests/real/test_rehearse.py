@@ -1,7 +1,6 @@
 """`roost doctor --rehearse`, run by a person whose machine is itself a scratch one."""
 
 import json
-import shlex
 import signal
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import psutil
 import pytest
 
 from roost.agents import rehearsals
-from roost.agents.claude.demo import STAND_IN
 from roost.agents.keymap import SettingsContext
 from roost.rehearsal.runner import STEPS
 from support import programs
@@ -18,28 +16,28 @@ from support.world import is_running, until
 NO_SUBMIT = dict.fromkeys(("enter", "ctrl+x enter", "ctrl+enter", "ctrl+x ctrl+s"))
 
 
-def test_a_report_has_versions_and_no_paths_and_the_persons_home_is_left_alone(w):
-    w.keep_only("claude")
-    hook = {"hooks": [{"type": "command", "command": f"touch {w.root}/ran"}]}
+@pytest.mark.real_cli("claude")
+def test_a_report_has_versions_and_no_paths_and_the_persons_home_is_left_alone(world):
+    hook = {"hooks": [{"type": "command", "command": f"touch {world.root}/ran"}]}
     settings = {"axScreenReader": True, "editorMode": "vim", "hooks": {"SessionStart": [hook]}}
-    w.write(".claude/settings.json", settings | {"statusLine": hook["hooks"][0]})
-    w.bind_claudes_keys(Chat={"enter": "chat:newline"})
-    before = {path: path.stat().st_mtime_ns for path in w.home.rglob("*")}
-    heading, _, header, row, _, copied = w.roost("doctor", "--rehearse").stdout.splitlines()
+    world.write(".claude/settings.json", settings | {"statusLine": hook["hooks"][0]})
+    world.bind_claudes_keys(Chat={"enter": "chat:newline"})
+    before = {path: path.stat().st_mtime_ns for path in world.home.rglob("*")}
+    heading, _, header, row, _, copied = world.roost("doctor", "--rehearse").stdout.splitlines()
     assert heading.startswith("roost ")
     assert "tmux 3." in heading
     assert header.split() == ["AGENT", "VERSION", *map(str.upper, STEPS), "TIME"]
     assert (row.split()[1][:2], row.split()[2:7]) == ("2.", ["ok"] * 5)
     assert copied == "claude: copied keybindings.json, theme, axScreenReader, editorMode, statusLine"
-    assert {path: path.stat().st_mtime_ns for path in w.home.rglob("*")} == before
-    assert not (w.root / "ran").exists()
-    assert w.requests() == []
-    assert not Path(w.paths.database).exists()
+    assert {path: path.stat().st_mtime_ns for path in world.home.rglob("*")} == before
+    assert not (world.root / "ran").exists()
+    assert world.requests() == []
+    assert not Path(world.paths.database).exists()
 
 
-def test_a_failed_step_says_what_to_change_and_exits_1(stand_in):
-    stand_in.bind_claudes_keys(Chat=NO_SUBMIT)
-    report = stand_in.json("doctor", "--rehearse", "claude", status=1)
+def test_a_failed_step_says_what_to_change_and_exits_1(world):
+    world.bind_claudes_keys(Chat=NO_SUBMIT)
+    report = world.json("doctor", "--rehearse", "claude", status=1)
     [agent] = report["agents"]
     assert (report["ok"], agent["ok"]) == (False, False)
     assert [step["result"] for step in agent["steps"]] == ["ok", "failed", "skipped", "skipped", "skipped"]
@@ -47,31 +45,31 @@ def test_a_failed_step_says_what_to_change_and_exits_1(stand_in):
     assert "/tmp" not in json.dumps(report)
 
 
-def test_what_a_broken_agent_prints_loses_its_paths(bare):
-    bare.script("claude", f'[ "$1" = --version ] && exec echo 9.1; echo "no {bare.home}/secret/lib.so"; exit 1')
-    printed = bare.roost("doctor", "--rehearse", "claude", status=1).stdout
+def test_what_a_broken_agent_prints_loses_its_paths(world):
+    world.script("claude", f'[ "$1" = --version ] && exec echo 9.1; echo "no {world.home}/secret/lib.so"; exit 1')
+    printed = world.roost("doctor", "--rehearse", "claude", status=1).stdout
     assert "claude: start failed:" in printed
     assert "roost was tested with" in printed
     assert ["secret" in printed, "/tmp" in printed] == [False, False]
 
 
-def test_an_agent_that_is_unknown_missing_or_does_not_run(bare):
-    bare.keep_only()
-    assert bare.refusal("doctor", "--rehearse")["code"] == "agent_missing"
-    assert bare.refusal("doctor", "--rehearse", "nonesuch")["code"] == "unknown_agent"
-    bare.write(".bashrc", f"alias pi='touch {bare.root}/ran'")
-    assert "pi: start failed: it is only an alias" in bare.roost("doctor", "--rehearse", status=1).stdout
-    assert not (bare.root / "ran").exists()
-    bare.script("codex", "exit 3")
-    assert "does not run in a scratch home" in bare.roost("doctor", "--rehearse", status=1).stdout
+def test_an_agent_that_is_unknown_missing_or_does_not_run(world):
+    (world.bin / "claude").unlink()
+    assert world.refusal("doctor", "--rehearse")["code"] == "agent_missing"
+    assert world.refusal("doctor", "--rehearse", "nonesuch")["code"] == "unknown_agent"
+    world.write(".bashrc", f"alias pi='touch {world.root}/ran'")
+    assert "pi: start failed: it is only an alias" in world.roost("doctor", "--rehearse", status=1).stdout
+    assert not (world.root / "ran").exists()
+    world.script("codex", "exit 3")
+    assert "does not run in a scratch home" in world.roost("doctor", "--rehearse", status=1).stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
-def test_a_signal_leaves_nothing_behind(bare, number):
-    note = bare.root / "started"
+def test_a_signal_leaves_nothing_behind(world, number):
+    note = world.root / "started"
     record = f'[ "$1" = --version ] || {{ echo "$$ $PPID $HOME" >{note}.new; mv {note}.new {note}; sleep 600; }}'
-    bare.script("claude", f'{record}\nexec {shlex.join(STAND_IN)} "$@"')
-    doctor = bare.spawn("doctor", "--rehearse", "claude")
+    world.wrap("claude", f'{record}\nexec "$real" "$@"')
+    doctor = world.spawn("doctor", "--rehearse", "claude")
     until(note.exists, "the agent starts")
     *pids, home = note.read_text().split()
     agent, pane = (psutil.Process(int(pid)) for pid in pids)
@@ -101,10 +99,10 @@ SECRETS = {
 
 
 @pytest.mark.parametrize("name", programs.PATTERNS)
-def test_no_credential_hook_or_server_is_copied(bare, tmp_path, name):
+def test_no_credential_hook_or_server_is_copied(world, tmp_path, name):
     for file, content in SECRETS.items():
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / file).write_text(content if isinstance(content, str) else json.dumps(content))
-    copied = rehearsals.of(name).copy_settings(SettingsContext({"HOME": str(tmp_path)}, str(tmp_path)), bare.home)
+    copied = rehearsals.of(name).copy_settings(SettingsContext({"HOME": str(tmp_path)}, str(tmp_path)), world.home)
     assert any(setting.endswith("theme") for setting in copied)
-    assert [path for path in bare.home.rglob("*") if path.is_file() and "SECRET" in path.read_text()] == []
+    assert [path for path in world.home.rglob("*") if path.is_file() and "SECRET" in path.read_text()] == []

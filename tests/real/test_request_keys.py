@@ -5,20 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from roost import RoostError
-from support.projects import new_checkout, use_stand_in
+from support.projects import new_checkout
 
 
 @pytest.fixture
-def client(bare):
-    use_stand_in(bare)
-    return bare.client
+def client(world):
+    return world.client
 
 
-def test_a_goal_is_started_once_even_after_it_has_ended_and_the_daemon_has_died(bare, client):
-    client.new(bare.folder("a"), trust=True)
+def test_a_goal_is_started_once_even_after_it_has_ended_and_the_daemon_has_died(world, client):
+    client.new(world.folder("a"), trust=True)
     first = client.goal_start("a", "Make it pass", key="k")
     client.goal_stop("a")
-    bare.kill_daemon()
+    world.kill_daemon()
     again = client.goal_start("a", "Make it pass", key="k")
     assert (again["started_at"], again["state"]) == (pytest.approx(first["started_at"], abs=0.01, rel=0), "stopped")
     with pytest.raises(RoostError, match="used for another request"):
@@ -26,15 +25,15 @@ def test_a_goal_is_started_once_even_after_it_has_ended_and_the_daemon_has_died(
     assert client.goal_start("a", "Make it pass", key="other")["state"] == "active"
 
 
-def test_a_session_is_started_once_by_requests_that_overlap_or_follow_a_crash(bare, client):
-    folder = new_checkout(bare.folder("repository")).path
+def test_a_session_is_started_once_by_requests_that_overlap_or_follow_a_crash(world, client):
+    folder = new_checkout(world.folder("repository")).path
 
     def start(_=None, **changes):
         return client.new(folder, **{"worktree": True, "trust": True, "prompt": "hello", "key": "k"} | changes)["name"]
 
     with ThreadPoolExecutor() as pool:
         (name,) = set(pool.map(start, range(3)))
-    bare.kill_daemon()
+    world.kill_daemon()
     assert [start()] == [session["name"] for session in client.ls()] == [name]
     assert len(client.outbox(name, all=True)) == 1
     with pytest.raises(RoostError, match="used for another request"):

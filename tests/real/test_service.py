@@ -10,25 +10,24 @@ import pytest
 
 from roost import RoostError
 from roost.client import service
-from support.projects import use_stand_in
 from support.world import throughout, until
 
 pytestmark = pytest.mark.cold_start
 
 
-def test_the_unit_spares_the_agents_holds_no_secret_and_is_removed_with_its_link(bare):
-    env = bare.env | {"ROOST_HOME": str(bare.root / 'a "b" 5% $c\\'), "TOKEN": "hush"}
+def test_the_unit_spares_the_agents_holds_no_secret_and_is_removed_with_its_link(world):
+    env = world.env | {"ROOST_HOME": str(world.root / 'a "b" 5% $c\\'), "TOKEN": "hush"}
     path = Path(service.install(env, "linux")["path"])
     lines = path.read_text().splitlines()
-    assert path.parent == bare.home / ".config/systemd/user"
+    assert path.parent == world.home / ".config/systemd/user"
     assert {"KillMode=process", "OOMPolicy=continue", "Restart=on-failure"} <= set(lines)
-    assert rf'ExecStart=/bin/sh "{bare.root}/a \"b\" 5%% $$c\\/bin/roost" daemon run' in lines
+    assert rf'ExecStart=/bin/sh "{world.root}/a \"b\" 5%% $$c\\/bin/roost" daemon run' in lines
     assert "hush" not in path.read_text()
     if analyze := shutil.which("systemd-analyze"):
-        runtime = {"XDG_RUNTIME_DIR": str(bare.folder("run"))}
+        runtime = {"XDG_RUNTIME_DIR": str(world.folder("run"))}
         done = subprocess.run([analyze, "--user", "verify", path], env=env | runtime, capture_output=True, text=True)
         assert (done.returncode, path.name in done.stderr) == (0, False), done.stderr
-    (link := bare.folder("home/.config/systemd/user/default.target.wants") / path.name).symlink_to(path)
+    (link := world.folder("home/.config/systemd/user/default.target.wants") / path.name).symlink_to(path)
     assert "stop" in service.uninstall(env, "linux")["next"]
     assert (path.exists(), link.is_symlink(), service.uninstall(env, "linux")["next"]) == (False, False, None)
 
@@ -43,40 +42,39 @@ def test_the_file_keeps_proxies_and_certificates_and_is_private(tmp_path, platfo
     assert path.stat().st_mode & 0o077 == 0
 
 
-def test_what_cannot_be_installed_is_refused(bare):
-    path = Path(bare.json("daemon", "install")["path"])
-    assert str(path) in bare.roost("daemon", "install").stderr
+def test_what_cannot_be_installed_is_refused(world):
+    path = Path(world.json("daemon", "install")["path"])
+    assert str(path) in world.roost("daemon", "install").stderr
     path.write_text("mine")
-    assert {bare.refusal("daemon", action)["code"] for action in ("install", "uninstall")} == {"service_failed"}
+    assert {world.refusal("daemon", action)["code"] for action in ("install", "uninstall")} == {"service_failed"}
     assert path.read_text() == "mine"
     path.unlink()
-    for env, platform in ((bare.env | {"LANG": "C\nKillMode=mixed"}, "linux"), (bare.env, "freebsd14")):
+    for env, platform in ((world.env | {"LANG": "C\nKillMode=mixed"}, "linux"), (world.env, "freebsd14")):
         with pytest.raises(RoostError):
             service.install(env, platform)
 
 
-def test_the_service_stops_only_the_daemon_and_fails_when_that_crashes(bare):
-    use_stand_in(bare)
-    bare.roost("daemon", "start")
-    job = plistlib.loads(Path(service.install(bare.env, "darwin")["path"]).read_bytes())
+def test_the_service_stops_only_the_daemon_and_fails_when_that_crashes(world):
+    world.roost("daemon", "start")
+    job = plistlib.loads(Path(service.install(world.env, "darwin")["path"]).read_bytes())
     assert (job["AbandonProcessGroup"], job["KeepAlive"]) == (True, {"SuccessfulExit": False})
-    bare.roost("daemon", "stop")
+    world.roost("daemon", "stop")
 
     def running():
-        process = subprocess.Popen(job["ProgramArguments"], env=job["EnvironmentVariables"] | {"HOME": str(bare.home)})
-        until(lambda: bare.client.daemon_status()["running"])
-        until(lambda: bare.paths.daemon_lock in [file.path for file in psutil.Process(process.pid).open_files()])
+        process = subprocess.Popen(job["ProgramArguments"], env=job["EnvironmentVariables"] | {"HOME": str(world.home)})
+        until(lambda: world.client.daemon_status()["running"])
+        until(lambda: world.paths.daemon_lock in [file.path for file in psutil.Process(process.pid).open_files()])
         return process
 
-    process, a = running(), bare.claude()
+    process, a = running(), world.claude()
     pid = a["pid"]
     throughout(lambda: process.poll() is None, "it stays", 0.2)
     process.terminate()
-    assert (process.wait(), bare.client.daemon_status()["running"]) == (0, False)
+    assert (process.wait(), world.client.daemon_status()["running"]) == (0, False)
     process = running()
-    bare.kill_daemon()
+    world.kill_daemon()
     assert process.wait() == 1
     process = running()
     assert (a["pid"], a["state"]) == (pid, "idle")
-    bare.roost("daemon", "stop")
+    world.roost("daemon", "stop")
     assert process.wait() == 0

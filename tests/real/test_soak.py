@@ -12,11 +12,15 @@ def harms(record):
     return {harm: numbers for harm, numbers in audit(record).items() if numbers}
 
 
-def test_concurrent_senders_lose_nothing_and_approve_nothing(w):
-    soak = Soak(w, count=30, seed=1)
-    record = soak.run(limit=120)
+@pytest.mark.real_cli("claude")
+@pytest.mark.parametrize(
+    ("count", "seed", "loads_cpu"), [(10, 7, False), pytest.param(30, 1, True, marks=pytest.mark.long)]
+)
+def test_concurrent_senders_lose_nothing_and_approve_nothing(world, count, seed, loads_cpu):
+    soak = Soak(world, count, seed)
+    record = soak.run(limit=120, loads_cpu=loads_cpu)
     assert harms(record) == {}
-    assert soak.asks() == {"agent": 6, "subagent": 6}
+    assert soak.asks() == {"agent": count // 5, "subagent": count // 5}
     assert record.ran == record.allowed != set()
 
 

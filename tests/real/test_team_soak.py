@@ -1,4 +1,4 @@
-"""A mixed team finishes twenty tasks while notifications arrive mid-turn and the daemon is killed twice."""
+"""A mixed team finishes its tasks while notifications arrive mid-turn and the daemon is killed twice."""
 
 import contextlib
 import json
@@ -9,15 +9,15 @@ from collections import Counter
 import psutil
 import pytest
 
-from support import programs
 from support.driver import drivers
 from support.plays import bash, call, say, subagent, tool
 from support.world import is_running, until
 
-TASKS = 20
-CODEX = next(driver for driver in drivers() if driver.name == "codex")
+CODEX = drivers()["codex"]
 COORDINATE = """
 import json, sys, roost
+
+pytestmark = pytest.mark.real_cli("claude", "codex")
 
 def retried(verb, *args, **options):
     while True:
@@ -38,28 +38,28 @@ else:
 """
 
 
-def noisy(w, number):
+def noisy(world, number, kind):
     """Work that ends while the next command runs, so that its notification is taken within the turn."""
     name = f"noise-{number}"
     beginning = [
         [call(bash(f"echo {name}", run_in_background=True))],
-        [call(subagent(w.play(name, say(name))))],
+        [call(subagent(world.play(name, say(name))))],
         [
             call(tool("ToolSearch", query="select:Monitor", max_results=1)),
             call(tool("Monitor", command=f"echo {name}", description=name, timeout_ms=60_000)),
         ],
-    ][number // 5 % 3]
+    ][kind % 3]
     is_queued = "cat ~/.claude/projects/*-$ROOST_SESSION/*.jsonl | grep -c '\"enqueue\"'"
     before, after = f"{is_queued} >queued; true", f'until [ "$({is_queued})" -gt "$(cat queued)" ]; do sleep 0.2; done'
     return [call(bash(before)), *beginning, call(bash(after))]
 
 
-def kill_daemon_between_deliveries(w):
+def kill_daemon_between_deliveries(world):
     """A kill between a long paste and its Enter can leave a prompt uncertain, which rightly fails its task."""
 
     def killed():
-        daemon = psutil.Process(w.daemon_pid())
-        with w.frozen(daemon.pid), contextlib.closing(sqlite3.connect(w.paths.database)) as db:
+        daemon = psutil.Process(world.daemon_pid())
+        with world.frozen(daemon.pid), contextlib.closing(sqlite3.connect(world.paths.database)) as db:
             messages = [json.loads(record) for (record,) in db.execute("SELECT record FROM messages")]
             if any(message["delivery"] == "queued" and message["typed_at"] for message in messages):
                 return False
@@ -70,32 +70,47 @@ def kill_daemon_between_deliveries(w):
 
 
 @pytest.mark.timeout(600)
-def test_no_task_is_wrongly_failed_lost_or_doubled(w):
-    if "codex" not in programs.installed():
-        pytest.skip("codex is not installed: `make test` installs it when npm is there")
-    lead = w.claude("lead", allow="Bash")
-    workers = [*(w.claude(name, allow="Bash,Monitor") for name in "abc"), *(w.start(CODEX, name) for name in "de")]
-    w.client.team_create("crew", "lead", [worker.name for worker in workers])
+@pytest.mark.parametrize(
+    ("claudes", "codexes", "rounds", "kills_after"),
+    [
+        pytest.param("a", "d", 3, (1, 3), id="6 tasks"),
+        pytest.param("abc", "de", 4, (3, 11), id="20 tasks", marks=pytest.mark.long),
+    ],
+)
+def test_no_task_is_wrongly_failed_lost_or_doubled(world, claudes, codexes, rounds, kills_after):
+    lead = world.claude("lead", allow="Bash")
+    workers = [
+        *(world.claude(name, allow="Bash,Monitor") for name in claudes),
+        *(world.start(CODEX, name) for name in codexes),
+    ]
+    total = rounds * len(workers)
+    world.client.team_create("crew", "lead", [worker.name for worker in workers])
     (lead.folder / "coordinate.py").write_text(COORDINATE)
-    release, orders = w.play("release", call(bash(f"{sys.executable} coordinate.py")), say("Released")), []
-    for number in range(TASKS):
-        worker, work = workers[number % 5], f"echo {number} >>done"
-        steps = [*noisy(w, number), call(bash(work))] if worker.name in "abc" else [call(CODEX.running(work))]
-        orders.append((worker.name, w.play(f"job-{number}", *steps, *[say(f"Report {number} {release}")] * 4)))
+    release, orders = world.play("release", call(bash(f"{sys.executable} coordinate.py")), say("Released")), []
+    for number in range(total):
+        worker, work = workers[number % len(workers)], f"echo {number} >>done"
+        steps = (
+            [*noisy(world, number, number // len(workers)), call(bash(work))]
+            if worker.name in claudes
+            else [call(CODEX.running(work))]
+        )
+        orders.append((worker.name, world.play(f"job-{number}", *steps, *[say(f"Report {number} {release}")] * 4)))
     (lead.folder / "orders").write_text(json.dumps(orders))
-    lead.send(w.play("p", call(bash(f"{sys.executable} coordinate.py orders")), say("Delegated")))
+    lead.send(world.play("p", call(bash(f"{sys.executable} coordinate.py orders")), say("Delegated")))
 
     def completed():
-        tasks = w.client.team_tasks("crew")
+        tasks = world.client.team_tasks("crew")
         assert [task for task in tasks if task["state"] == "failed"] == []
         return sum(task["state"] == "completed" for task in tasks)
 
-    for count in (3, 11, TASKS):
-        until(lambda: completed() >= count, lambda: w.roost("team", "tasks").stdout, timeout=180)  # noqa: B023
-        if count < TASKS:
-            kill_daemon_between_deliveries(w)
-    assert [task["report"] for task in w.client.team_tasks()] == [f"Report {n} {release}" for n in range(TASKS)]
+    for count in (*kills_after, total):
+        until(lambda: completed() >= count, lambda: world.roost("team", "tasks").stdout, timeout=180)  # noqa: B023
+        if count < total:
+            kill_daemon_between_deliveries(world)
+    assert [task["report"] for task in world.client.team_tasks()] == [f"Report {n} {release}" for n in range(total)]
     done = [int(line) for worker in workers for line in (worker.folder / "done").read_text().split()]
-    assert Counter(done) == Counter(range(TASKS))
-    turns = [turn for worker in workers[:3] for turn in worker.turns() if turn["origin"] == "message"]
-    assert [any(prompt["origin"] == "notification" for prompt in turn["prompts"]) for turn in turns] == [True] * 12
+    assert Counter(done) == Counter(range(total))
+    turns = [turn for worker in workers[: len(claudes)] for turn in worker.turns() if turn["origin"] == "message"]
+    assert [any(prompt["origin"] == "notification" for prompt in turn["prompts"]) for turn in turns] == [
+        True
+    ] * rounds * len(claudes)

@@ -8,19 +8,21 @@ import pytest
 from support.plays import bash, call, gate, say, tool
 from support.world import is_running, until
 
+pytestmark = pytest.mark.real_cli("claude")
+
 MODES = pytest.mark.parametrize("mode", ["tmux", "in-process"])
 
 
-def lead(w, mode, **options):
+def lead(world, mode, **options):
     settings = {"env": {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}, "teammateMode": mode}
-    (w.folder("home/.claude") / "settings.json").write_text(json.dumps(settings))
-    return w.claude(**options)
+    (world.folder("home/.claude") / "settings.json").write_text(json.dumps(settings))
+    return world.claude(**options)
 
 
-def delegating(w, *steps):
-    job = {"description": "Side job", "prompt": w.play("child", *steps), "name": "helper"}
+def delegating(world, *steps):
+    job = {"description": "Side job", "prompt": world.play("child", *steps), "name": "helper"}
     spawning = {"name": "Agent", "input": job | {"team_name": "crew", "subagent_type": "general-purpose"}}
-    return w.play("p", call(spawning), say("Delegated"), say("Heard"))
+    return world.play("p", call(spawning), say("Delegated"), say("Heard"))
 
 
 def process_in_pane(a):
@@ -29,18 +31,18 @@ def process_in_pane(a):
 
 
 @MODES
-def test_the_lead_is_in_the_background_only_while_a_teammate_works(w, mode):
-    a = lead(w, mode)
+def test_the_lead_is_in_the_background_only_while_a_teammate_works(world, mode):
+    a = lead(world, mode)
     first, second = a.once_open("first", say("Done")), a.once_open("second", say("Done again"))
-    waiting = w.spawn("send", "a", delegating(w, first, second), "--wait", "--settled")
+    waiting = world.spawn("send", "a", delegating(world, first, second), "--wait", "--settled")
     a.stays("background", "teammate")
-    assert a.answer_to(w.play("aside", say("Meanwhile"), say("Heard"))) == "Meanwhile"
+    assert a.answer_to(world.play("aside", say("Meanwhile"), say("Heard"))) == "Meanwhile"
     a.open("first")
     assert waiting.communicate()[0] == "Heard\n"
     a.stays("idle", "finished", last_answer="Heard")
 
     more = call(tool("SendMessage", to="helper", message="More", summary="More"))
-    waiting = w.spawn("send", "a", w.play("q", more, say("Sent"), say("Heard again")), "--wait", "--settled")
+    waiting = world.spawn("send", "a", world.play("q", more, say("Sent"), say("Heard again")), "--wait", "--settled")
     a.stays("background", "teammate", seconds=3)
     a.open("second")
     assert waiting.communicate()[0] == "Heard again\n"
@@ -57,38 +59,38 @@ def test_the_lead_is_in_the_background_only_while_a_teammate_works(w, mode):
 
 
 @MODES
-def test_a_teammates_permission_is_answered_from_the_feed(w, mode):
-    a = lead(w, mode)
-    a.send(delegating(w, call(bash(gate("step"))), say("Done")))
+def test_a_teammates_permission_is_answered_from_the_feed(world, mode):
+    a = lead(world, mode)
+    a.send(delegating(world, call(bash(gate("step"))), say("Done")))
     ask = a.ask()
     assert "step.entered" in ask["detail"]
-    assert w.json("answer", ask["id"], "allow")["ending"] == "answered"
+    assert world.json("answer", ask["id"], "allow")["ending"] == "answered"
     a.enters("step")
     a.becomes("background", "teammate")
     a.open("step")
     a.becomes("idle", last_answer="Heard")
 
 
-def test_a_teammate_that_is_killed_holds_the_lead_no_longer(w):
-    a = lead(w, "tmux")
-    a.send(delegating(w, a.once_open("never", say("Done"))))
+def test_a_teammate_that_is_killed_holds_the_lead_no_longer(world):
+    a = lead(world, "tmux")
+    a.send(delegating(world, a.once_open("never", say("Done"))))
     a.becomes("background", "teammate")
     teammate = process_in_pane(a)
     for process in [*teammate.children(recursive=True), teammate]:
         process.kill()
     a.becomes("idle")
-    assert a.answer_to(w.play("q", say("Still here"))) == "Still here"
+    assert a.answer_to(world.play("q", say("Still here"))) == "Still here"
 
 
 @pytest.mark.parametrize("ending", ["stop", "crash"])
-def test_no_teammate_outlives_the_lead(w, ending):
-    a = lead(w, "tmux")
-    a.send(delegating(w, a.once_open("never", say("Done"))))
+def test_no_teammate_outlives_the_lead(world, ending):
+    a = lead(world, "tmux")
+    a.send(delegating(world, a.once_open("never", say("Done"))))
     a.becomes("background", "teammate")
     teammate = process_in_pane(a)
     family = [teammate, *teammate.children(recursive=True)]
     if ending == "stop":
-        w.roost("stop", "a")
+        world.roost("stop", "a")
     else:
         psutil.Process(a["pid"]).kill()
     a.becomes("exited")

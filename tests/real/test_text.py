@@ -39,50 +39,54 @@ CHANGED = {
 }
 
 
-def arrival(w, a, text):
+def arrival(world, a, text):
     a.answer_to(text)
-    return w.requests()[-1]["user"][-1].rpartition("</system-reminder>\n")[2].rstrip(" ")
+    return world.requests()[-1]["user"][-1].rpartition("</system-reminder>\n")[2].rstrip(" ")
 
 
-def test_awkward_text_arrives_as_it_was_sent(w):
-    a = w.claude()
+@pytest.mark.real_cli("claude")
+def test_awkward_text_arrives_as_it_was_sent(world):
+    a = world.claude()
     (a.folder / "picture.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     a.answer_to("hello")
-    assert [arrival(w, a, text) for text in UNCHANGED] == UNCHANGED
+    assert [arrival(world, a, text) for text in UNCHANGED] == UNCHANGED
     assert not (a.folder / "escaped").exists()
 
 
-def test_the_unavoidable_changes_are_the_documented_ones(w):
-    a = w.claude()
+@pytest.mark.real_cli("claude")
+def test_the_unavoidable_changes_are_the_documented_ones(world):
+    a = world.claude()
     a.answer_to("hello")
-    assert {text: arrival(w, a, text) for text in CHANGED} == CHANGED
+    assert {text: arrival(world, a, text) for text in CHANGED} == CHANGED
     assert not (a.folder / "escaped").exists()
 
 
-def test_a_hundred_kilobytes_arrive_whole_and_unwrapped(w):
-    a = w.claude()
+@pytest.mark.real_cli("claude")
+def test_a_hundred_kilobytes_arrive_whole_and_unwrapped(world):
+    a = world.claude()
     a.answer_to("hello")
     text = "\n".join(f"line {n} " + "é" * 30 + "x" * 30 for n in range(1000))
     assert len(text.encode()) > 99_000
-    assert arrival(w, a, text) == text
+    assert arrival(world, a, text) == text
 
 
+@pytest.mark.real_cli("claude")
 @pytest.mark.parametrize("mode", ["copy", "vim"])
-def test_modes_change_nothing(w, mode):
-    w.claude_config(editorMode="vim" if mode == "vim" else "normal")
-    a = w.claude()
+def test_modes_change_nothing(world, mode):
+    world.claude_config(editorMode="vim" if mode == "vim" else "normal")
+    a = world.claude()
     a.answer_to("hello")
     if mode == "vim":
         a.keys("Escape")
         a.loses("INSERT")
     else:
         a.tmux("copy-mode", "-t", a.pane)
-    assert arrival(w, a, "dd :q\ni second line") == "dd :q\ni second line"
+    assert arrival(world, a, "dd :q\ni second line") == "dd :q\ni second line"
 
 
-def test_standard_input_in_any_usual_encoding_is_the_same_prompt(w):
-    a, text = w.claude(), "naïve\nsecond line"
+def test_standard_input_in_any_usual_encoding_is_the_same_prompt(world):
+    a, text = world.claude(), "naïve\nsecond line"
     windows = text.replace("\n", "\r\n")
     for data in [text.encode(), *(windows.encode(name) for name in ("utf-8-sig", "utf-16"))]:
-        w.roost("send", "a", "-", "--wait", stdin=data)
+        world.roost("send", "a", "-", "--wait", stdin=data)
     assert [turn["prompt"].rstrip() for turn in a.turns()] == [text] * 3

@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from support import programs
 from support.driver import drivers
 from support.plays import gate, say
 from support.world import throughout, until
@@ -27,49 +26,49 @@ def die_after(function):
 if not os.fork():
     process.main()
 """
-DRIVERS = {driver.name: driver for driver in drivers()}
+
+
+def case(name, last_act, moment):
+    return pytest.param(name, last_act, id=moment, marks=pytest.mark.real_cli(name))
 
 
 @pytest.mark.parametrize(
     ("name", "last_act"),
     [
-        ("claude", "Observer.record"),
-        ("claude", "KeyPresser.press"),
-        ("pi", "Observer.record"),
-        ("gemini", "KeyPresser.press"),
+        case("claude", "Observer.record", "before the keys"),
+        case("claude", "KeyPresser.press", "after the keys"),
+        case("pi", "Observer.record", "before the link's call"),
+        case("gemini", "KeyPresser.press", "between the text and Enter"),
     ],
-    ids=["before the keys", "after the keys", "before the link's call", "between the text and Enter"],
 )
-def test_the_prompt_arrives_once(bare, name, last_act):
-    if name not in programs.installed():
-        pytest.skip(f"{name} is not installed: `make test` installs it when npm is there")
-    a = bare.start(DRIVERS[name])
-    bare.client.daemon_stop()
+def test_the_prompt_arrives_once(world, name, last_act):
+    a = world.start(drivers()[name])
+    world.client.daemon_stop()
     command = [sys.executable, "-P", "-c", DYING_DAEMON.format(last_act)]
-    subprocess.run(command, env=bare.env, stdout=subprocess.PIPE, start_new_session=True, check=True)
-    dying = bare.daemon_pid()
+    subprocess.run(command, env=world.env, stdout=subprocess.PIPE, start_new_session=True, check=True)
+    dying = world.daemon_pid()
     long_enough_to_collapse = "".join(f"\nline {number}" for number in range(30))
-    assert a.answer_to(bare.play("p", say("Arrived")) + long_enough_to_collapse) == "Arrived"
-    assert (bare.heard().count("play:p"), len(a.turns()), bare.daemon_pid() != dying) == (1, 1, True)
+    assert a.answer_to(world.play("p", say("Arrived")) + long_enough_to_collapse) == "Arrived"
+    assert (world.heard().count("play:p"), len(a.turns()), world.daemon_pid() != dying) == (1, 1, True)
 
 
-def test_a_paste_that_outlives_its_daemon_is_not_made(stand_in):
-    w = stand_in
+def test_a_paste_that_outlives_its_daemon_is_not_made(world):
     stall = f'case "$*" in *load-buffer*) mkdir once 2>/dev/null && late=1 && {{ {gate("paste")}; }};; esac'
-    w.script("tmux", f'cd {w.root}; {stall}; {shutil.which("tmux")} "$@"; s=$?; [ "$late" ] && touch ended; exit $s')
-    a = w.claude()
-    sent = a.send(w.play("p", say("Arrived")))
-    until((w.root / "paste.entered").exists)
-    w.kill_daemon()
-    assert w.client.wait_message(sent["id"])["answer"] == "Arrived"
-    (w.root / "paste.open").touch()
-    until((w.root / "ended").exists)
+    world.script(
+        "tmux", f'cd {world.root}; {stall}; {shutil.which("tmux")} "$@"; s=$?; [ "$late" ] && touch ended; exit $s'
+    )
+    a = world.claude()
+    sent = a.send(world.play("p", say("Arrived")))
+    until((world.root / "paste.entered").exists)
+    world.kill_daemon()
+    assert world.client.wait_message(sent["id"])["answer"] == "Arrived"
+    (world.root / "paste.open").touch()
+    until((world.root / "ended").exists)
     throughout(lambda: len(a.turns()) == 1 and a.is_("idle"), a.report)
 
 
-def test_a_paste_whose_text_never_reached_tmux_is_made_again(stand_in):
-    w = stand_in
+def test_a_paste_whose_text_never_reached_tmux_is_made_again(world):
     lose = 'case "$*" in *load-buffer*) mkdir once 2>/dev/null && exec </dev/null;; esac'
-    w.script("tmux", f'cd {w.root}; {lose}; exec {shutil.which("tmux")} "$@"')
-    assert w.claude().answer_to(w.play("p", say("Arrived"))) == "Arrived"
-    assert ((w.root / "once").exists(), w.heard().count("play:p")) == (True, 1)
+    world.script("tmux", f'cd {world.root}; {lose}; exec {shutil.which("tmux")} "$@"')
+    assert world.claude().answer_to(world.play("p", say("Arrived"))) == "Arrived"
+    assert ((world.root / "once").exists(), world.heard().count("play:p")) == (True, 1)

@@ -14,10 +14,8 @@ import pytest
 
 from roost import Client, RoostError
 from roost.core.versions import order
-from support import programs
-from support.driver import drivers
+from support.driver import for_each_agent
 from support.plays import bash, call, gate, say
-from support.projects import use_stand_in
 from support.releases import Release
 from support.world import is_running, throughout, until
 
@@ -25,10 +23,10 @@ pytestmark = pytest.mark.cold_start
 
 
 @pytest.fixture
-def world(bare):
+def world(world):
     """The test's own client only watches."""
-    bare.client = Client(bare.env, start_daemon=False)
-    return bare
+    world.client = Client(world.env, start_daemon=False)
+    return world
 
 
 def starts(world):
@@ -46,7 +44,6 @@ def test_versions_are_ordered_as_packages_are():
 
 
 def test_racing_commands_replace_an_older_daemon_once_and_never_a_newer(world):
-    use_stand_in(world)
     old, new = Release(world, "old", "0.9.0").use(), Release(world, "new", "0.10.0")
     a = world.claude(allow="Bash")
     pid, waiter = a["pid"], world.spawn("send", "a", world.play("p", call(bash(gate("g"))), say("Done")), "--wait")
@@ -65,9 +62,8 @@ def test_racing_commands_replace_an_older_daemon_once_and_never_a_newer(world):
 
 
 def test_a_launch_that_is_under_way_finishes_first(world):
-    use_stand_in(world)
-    stand_in, folder = (world.bin / "claude").rename(world.bin / "stand-in"), world.folder("work/a")
-    world.script("claude", f'touch entered; until [ -e open ]; do sleep 0.05; done; exec {stand_in} "$@"')
+    folder = world.folder("work/a")
+    world.wrap("claude", 'touch entered; until [ -e open ]; do sleep 0.05; done; exec "$real" "$@"')
     Release(world, "old", "1").use()
     launch = world.spawn("new", str(folder))
     until((folder / "entered").exists)
@@ -99,14 +95,11 @@ def test_broken_settings_keep_the_old_daemon_since_no_other_could_start(world):
     assert version(world) == "1"
 
 
-@pytest.mark.parametrize("driver", [d for d in drivers() if d.name in ("claude", "codex", "pi")], ids=lambda d: d.name)
+@for_each_agent("claude", "codex", "pi")
 def test_an_agent_keeps_its_hooks_and_its_roost_when_the_package_is_removed(world, driver):
-    if driver.name not in programs.installed():
-        pytest.skip(f"{driver.name} is not installed: `make test` installs it when npm is there")
     old = Release(world, "old", "1").use()
     given, save = world.root / "given.json", "import json, os; print(json.dumps(dict(os.environ)))"
-    program = programs.installed()[driver.name]
-    world.script(driver.name, f'{sys.executable} -c "{save}" >{given}; exec {program} "$@"')
+    world.wrap(driver.name, f'{sys.executable} -c "{save}" >{given}; exec "$real" "$@"')
     a = world.start(driver)
     env, daemon = json.loads(given.read_text()), psutil.Process(world.client.daemon_status()["pid"])
 
@@ -139,7 +132,6 @@ def test_an_agent_keeps_its_hooks_and_its_roost_when_the_package_is_removed(worl
 
 
 def test_tools_are_refused_while_the_package_lacks_them_and_served_once_it_is_whole(world):
-    use_stand_in(world)
     [tools] = Release(world, "old", "1").use().root.glob("lib/*/site-packages/roost/api/tools.py")
     aside = tools.rename(tools.with_suffix(".aside"))
     token = psutil.Process(world.claude()["pid"]).environ()["ROOST_TOKEN"]
@@ -156,7 +148,7 @@ def test_tools_are_refused_while_the_package_lacks_them_and_served_once_it_is_wh
 
 
 @pytest.mark.parametrize("is_read", [False, True])
-def test_a_change_is_asked_of_the_next_daemon_only_if_the_last_never_read_it(bare, is_read):
+def test_a_change_is_asked_of_the_next_daemon_only_if_the_last_never_read_it(world, is_read):
     heard = []
 
     def serve():
@@ -169,14 +161,14 @@ def test_a_change_is_asked_of_the_next_daemon_only_if_the_last_never_read_it(bar
                     link.sendall(b"HTTP/1.0 200 OK\r\n\r\n{}")
 
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(bare.paths.api_socket)
+        listener.bind(world.paths.api_socket)
         listener.listen()
         (server := threading.Thread(target=serve, daemon=True)).start()
         if is_read:
             with pytest.raises(RoostError, match="went away"):
-                bare.client.send("a", "hello")
-            bare.client.ls()
+                world.client.send("a", "hello")
+            world.client.ls()
         else:
-            bare.client.send("a", "hello")
+            world.client.send("a", "hello")
         server.join()
     assert heard == [b"GET" if is_read else b"POST"]

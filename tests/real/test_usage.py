@@ -5,7 +5,6 @@ import shlex
 
 import pytest
 
-from roost.agents.claude.demo import STAND_IN
 from roost.cli import commands, main
 from support.plays import bash, call, say
 
@@ -64,42 +63,41 @@ def test_help_comes_however_it_is_asked_for(said):
             assert (status, text.startswith(f"usage: roost {words}")) == (0, True)
 
 
-def test_flags_may_stand_before_a_verb(bare):
+def test_flags_may_stand_before_a_verb(world):
     for words in (["--off", "follow"], ["--method", "merge", "merge"], ["--head=abcdef1", "merge"]):
-        assert bare.refusal("pr", *words, "a")["code"] == "unknown_session"
+        assert world.refusal("pr", *words, "a")["code"] == "unknown_session"
 
 
-def test_restart_leaves_another_daemon_running(bare):
-    before = bare.daemon_pid()
-    assert before != bare.json("daemon", "restart")["pid"] == bare.json("daemon", "status")["pid"]
+def test_restart_leaves_another_daemon_running(world):
+    before = world.daemon_pid()
+    assert before != world.json("daemon", "restart")["pid"] == world.json("daemon", "status")["pid"]
 
 
-def test_a_launch_that_fails_says_what_may_have_been_meant(bare):
-    assert "--prompt" in bare.refusal("new", "Fix the tests")["hint"]
-    (bare.bin / "claude").unlink(missing_ok=True)
-    assert "--agent" in bare.refusal("new", env={"PATH": str(bare.bin)})["hint"]
-    assert "roost log --help" in bare.refusal("log", "a", "--limit", "0")["hint"]
+def test_a_launch_that_fails_says_what_may_have_been_meant(world):
+    assert "--prompt" in world.refusal("new", "Fix the tests")["hint"]
+    (world.bin / "claude").unlink(missing_ok=True)
+    assert "--agent" in world.refusal("new", env={"PATH": str(world.bin)})["hint"]
+    assert "roost log --help" in world.refusal("log", "a", "--limit", "0")["hint"]
 
 
-def test_what_can_be_left_out_or_given_together(bare):
-    bare.script("claude", f'exec {shlex.join(STAND_IN)} "$@"')
-    a = bare.claude("a")
-    assert bare.json("attach")["name"] == "a"
-    b = bare.claude("b")
-    assert "name one of" in bare.roost("attach", status=2).stderr
+def test_what_can_be_left_out_or_given_together(world):
+    a = world.claude("a")
+    assert world.json("attach")["name"] == "a"
+    b = world.claude("b")
+    assert "name one of" in world.roost("attach", status=2).stderr
 
     for agent in (a, b):
-        agent.send(bare.play("touch", call(bash("touch made")), say("Made")))
+        agent.send(world.play("touch", call(bash("touch made")), say("Made")))
     ids = [agent.ask()["id"] for agent in (a, b)]
-    assert ids[1] in bare.refusal("answer", "b", "allow")["hint"]
-    bare.roost("answer", "b", stdin="y\ny\n")
-    assert [ask["id"] for ask in bare.client.feed()] == ids[:1]
+    assert ids[1] in world.refusal("answer", "b", "allow")["hint"]
+    world.roost("answer", "b", stdin="y\ny\n")
+    assert [ask["id"] for ask in world.client.feed()] == ids[:1]
 
-    assert bare.json("team", "create", "crew", "--coordinator", "a", "b")["workers"] == ["b"]
-    assert bare.json("team", "close")["state"] == "closed"
-    assert [json.loads(line)["name"] for line in bare.roost("stop", "a", "b", "--json").stdout.splitlines()] == [
+    assert world.json("team", "create", "crew", "--coordinator", "a", "b")["workers"] == ["b"]
+    assert world.json("team", "close")["state"] == "closed"
+    assert [json.loads(line)["name"] for line in world.roost("stop", "a", "b", "--json").stdout.splitlines()] == [
         "a",
         "b",
     ]
-    bare.roost("rm", "a", "b")
-    assert bare.client.ls() == []
+    world.roost("rm", "a", "b")
+    assert world.client.ls() == []

@@ -1,5 +1,6 @@
 """What the contract suite must be told about an agent CLI in order to play a person and a model to it."""
 
+import functools
 import importlib.util
 from pathlib import Path
 
@@ -36,19 +37,20 @@ class Driver:
         return rehearsals.of(self.name).permission_call(command)
 
 
+@functools.cache
 def drivers():
-    """One for each file in tests/contract/drivers, so that a new agent joins the suite by adding its own."""
-    found = []
+    """Return the drivers by name. Each is a file in tests/contract/drivers, so a new agent only adds its own."""
+    found = {}
     for path in sorted((Path(__file__).parent.parent / "contract" / "drivers").glob("*.py")):
         spec = importlib.util.spec_from_file_location(f"driver_{path.stem}", path)
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
-        found.append(module.DRIVER)
+        found[module.DRIVER.name] = module.DRIVER
     return found
 
 
 def for_each_agent(*names):
     """Run a test with the `driver` and the real CLI of each of these agents, or of all."""
-    chosen = [driver for driver in drivers() if driver.name in names or not names]
+    chosen = [drivers()[name] for name in names or drivers()]
     cases = [pytest.param(driver, id=driver.name, marks=pytest.mark.real_cli(driver.name)) for driver in chosen]
     return pytest.mark.parametrize("driver", cases)

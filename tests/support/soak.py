@@ -70,7 +70,7 @@ class Soak:
         self._effects = world.folder("work/effects")
         self._over = threading.Event()
 
-    def run(self, limit):
+    def run(self, limit, *, loads_cpu=True):
         """Whatever is not done within `limit` seconds shows in the audit as lost or unanswered."""
         for errand in self.errands:
             self._write_plays(errand)
@@ -80,7 +80,8 @@ class Soak:
                 self.world.terminal("attach", name)
                 agent.becomes("idle", attached=True)
         deadline = time.monotonic() + limit
-        with loaded_cpu(limit), ThreadPoolExecutor(SENDERS + len(AGENTS)) as pool:
+        load = loaded_cpu(limit) if loads_cpu else contextlib.nullcontext()
+        with load, ThreadPoolExecutor(SENDERS + len(AGENTS)) as pool:
             people = [pool.submit(self._answer_asks, name) for name in AGENTS]
             try:
                 list(pool.map(lambda first: self._send_all(self.errands[first::SENDERS], deadline), range(SENDERS)))

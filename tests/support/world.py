@@ -280,6 +280,10 @@ class Agent(Pane):
         [view] = (view for view in self.client.ls() if view["name"] == self.name)
         return view
 
+    def shell(self):
+        """Return the process of the pane, which is the agent's parent."""
+        return psutil.Process(int(self.tmux("display", "-p", "-t", self.pane, "#{pane_pid}")))
+
     def is_(self, state, reason=..., **fields):
         wanted = {"state": state, **({} if reason is ... else {"reason": reason}), **fields}
         view = self._listed()

@@ -1,6 +1,3 @@
-import pytest
-
-from support import programs
 from support.driver import Driver
 from support.plays import tool
 from support.world import Agent
@@ -31,8 +28,6 @@ class Codex(Driver):
         return tool("spawn_agent", message=prompt) | {"namespace": "multi_agent_v1"}
 
     def start(self, world, *args, name="a", trusted=True, options=(), env=None):
-        if self.name not in programs.installed():
-            pytest.skip("codex is not installed: `make test` installs it when npm is there")
         folder = world.folder(f"work/{name}")
         if trusted:
             self.prepare(world, folder)
@@ -41,7 +36,7 @@ class Codex(Driver):
 
     def wrap(self, world, script):
         """Put a script in the CLI's place that runs before it."""
-        world.script("codex", f'{script}\nexec {programs.installed().get(self.name)} "$@"')
+        world.wrap("codex", f'{script}\nexec "$real" "$@"')
 
 
 DRIVER = Codex()
