@@ -1,1 +1,1 @@
-"""The machine: tmux, processes and files."""
+"""Access to the machine: tmux, git, shells, processes, files and the clock."""

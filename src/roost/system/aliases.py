@@ -1,4 +1,4 @@
-"""Running an agent's command that is no program, but an alias or a function in the person's shell.
+"""Runs an agent's command that is an alias or a function in the user's shell.
 
 The shell is asked for its definitions, and a script made of those runs the command. So the agent's pane reads no
 start-up file, which could ask a question, start tmux or change the environment that the agent was to have.
@@ -21,9 +21,9 @@ _COMMAND_NAME = re.compile(r"\w[\w.+-]*")
 
 @dataclass(frozen=True)
 class _Dialect:
-    files: Sequence[str]  # in the home folder; with none of them, the shell can have no definitions of the person's
-    flags: Sequence[str]  # with which it reads no start-up file
-    script: str  # it deletes itself first, since a definition can hold a key
+    files: Sequence[str]  # its start-up files, relative to the home folder
+    flags: Sequence[str]  # the flags that make it skip those files
+    script: str  # runs the command; it deletes itself first, since a definition can contain an API key
 
 
 _POSIX = """\
@@ -51,14 +51,14 @@ class Alias:
     script: bytes = field(repr=False)
 
     def command(self, folder: Path) -> tuple[str, ...]:
-        """Write the script into a private folder. It can be run once."""
+        """Write the script into a private folder, and return the command that runs it. It can be run only once."""
         (file := folder / SCRIPT).touch(mode=0o600)
         file.write_bytes(self.script)
         return (self.shell, *_DIALECTS[shells.kind(self.shell)].flags, str(file))
 
 
 async def find(names: Sequence[str], env: Mapping[str, str]) -> dict[str, Alias]:
-    """Those of the command names that are aliases or functions.
+    """Return those of the command names that are aliases or functions.
 
     A definition in `$SHELL`, or in the shell that takes over from it, wins over a program on PATH, as it does when the
     user types the name. Many people work in another shell than `$SHELL`, so the others that they have set up are asked

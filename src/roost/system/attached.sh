@@ -1,6 +1,6 @@
 # Run by tmux when someone attaches to the launch named in $1. It works with no daemon.
 exec >/dev/null 2>&1
-# A hook that hides its prompt gives way, with a reply that decides nothing.
+# A hook that keeps its prompt off the terminal gets a reply that decides nothing, so that the agent shows the prompt.
 for channel in "$ROOST_HOME/spool/$1".*.hidden; do
   [ -p "$channel" ] && echo '{}' 1<>"$channel"
 done

@@ -9,7 +9,7 @@ from roost.system import submodules
 from roost.system.git import SLOW_TIMEOUT, Git
 
 LONGEST_DIFF = 8 * 1024 * 1024
-# The person's settings could otherwise run programs, add colour or change the patch's form.
+# The user's settings could otherwise run programs, add colour or change the patch's format.
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", "--unified=3")
 _SOME_WERE_NOT_ADDED = 1  # an exit status of `git add --ignore-errors`
 _TRUNKS = (
@@ -19,14 +19,14 @@ _TRUNKS = (
 
 
 async def uncommitted(git: Git) -> list[str]:
-    """`git` is at the top of the checkout."""
+    """Return the paths of changed and untracked files. `git` must be at the top of the checkout."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
     listed = [entry[3:] for entry in await git.entries("status", *options)]
     return list(dict.fromkeys([*listed, *await _in_absent_submodules(git)]))
 
 
 async def _in_absent_submodules(git: Git) -> list[str]:
-    """Git overlooks the files in the folder of a submodule that is not checked out."""
+    """Return the files in the folders of submodules that are not checked out, which `git status` overlooks."""
     found: list[str] = []
     for name in await submodules.listed(git):
         folder = os.path.join(git.folder, name)
@@ -40,7 +40,7 @@ async def _in_absent_submodules(git: Git) -> list[str]:
 
 
 async def _files_in(git: Git, folder: str) -> list[str]:
-    """The files in a folder of the checkout that are not ignored."""
+    """Return the files in a folder of the checkout that are not ignored."""
     with git.at(os.path.join(git.folder, folder)).empty_index() as inside:
         names = await inside.entries("ls-files", "-z", "--others", "--exclude-standard")
     return [os.path.normpath(os.path.join(folder, name)) for name in names]
@@ -55,7 +55,7 @@ async def mark_new_files(scratch: Git) -> None:
 
 
 async def unpushed(git: Git, base: Sequence[str]) -> list[Commit]:
-    """The branch's own commits that no remote has, the newest first."""
+    """Return the branch's own commits that no remote has, newest first."""
     if not await git.commit("HEAD"):
         return []
     return await commits(git, "HEAD", "--not", "--remotes", *await trunks(git, base, await git.branch()))
@@ -67,7 +67,7 @@ async def commits(git: Git, *revisions: str) -> list[Commit]:
 
 
 async def trunks(git: Git, base: Sequence[str], branch: str | None) -> list[str]:
-    """The commits that a branch's work is measured against: its base, that one's upstream, and default branches."""
+    """Return the commits that a branch is compared with: its base, the base's upstream, and the default branches."""
     listed = await git.run("for-each-ref", "--format=%(objectname) %(refname) %(upstream)", *_TRUNKS, *base[1:])
     refs = [line.split(" ") for line in listed.splitlines()]
     others = [commit for commit, ref, _ in refs if ref != f"refs/heads/{branch}"]
@@ -76,7 +76,10 @@ async def trunks(git: Git, base: Sequence[str], branch: str | None) -> list[str]
 
 
 async def diff(git: Git, base: Sequence[str], *, stat: bool) -> tuple[str, bytes, bool]:
-    """All since the branch left its trunk, committed or not: that commit, the text, and whether it was cut short."""
+    """Diff the files against the commit at which the branch left its trunk.
+
+    Returns that commit, the text of the diff, and whether the text was cut short.
+    """
     others = await trunks(git, base, await git.branch())
     start = (await git.query("merge-base", "HEAD", *others) if others else None) or await git.commit("HEAD")
     start = start or await git.empty_tree()
@@ -92,7 +95,7 @@ async def diff(git: Git, base: Sequence[str], *, stat: bool) -> tuple[str, bytes
 
 
 async def _as_new_files(git: Git, names: Sequence[str], *, stat: bool) -> bytes:
-    """`git add` refuses these files, so they are written into an index directly. The diff reads them from the disk."""
+    """Return a diff that adds these files. `git add` refuses them, so they are written into an index directly."""
     blob = await git.run("hash-object", "--stdin", stdin="")
     with git.empty_index() as scratch:
         listing = "".join(f"100644 {blob}\t{name}\0" for name in names)

@@ -1,4 +1,4 @@
-"""Running a command that nobody has vouched for: it may hang, flood, or leave children behind."""
+"""Runs the check of a goal or a task, which may hang, print without end or leave children behind."""
 
 import asyncio
 import contextlib
@@ -17,13 +17,14 @@ TAIL_BYTES = 4000
 MAX_OUTPUT = 256 * 1024 * 1024
 # What a process wrote just before it ended is still in the pipe.
 DRAIN_TIMEOUT = 1.0
-# Its standard input is a pipe from the daemon, so the whole group ends when the daemon does, however that ends.
+# A background reader waits on a pipe from the daemon, and kills the whole process group when that closes. So the check
+# ends when the daemon does, even in a crash.
 _ENDS_WITH_DAEMON = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec 3<&- /bin/sh -c "$0"'
 
 
 @dataclass(frozen=True)
 class CheckOutput:
-    status: int | None  # None when it was ended at a limit
+    status: int | None  # None if it was killed at the limit on time or on output
     tail: str
 
 
@@ -51,7 +52,7 @@ async def require_parsable(command: str | None) -> None:
 
 
 async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -> CheckOutput:
-    """Nothing that it started outlives it. Raises OSError when it cannot be started."""
+    """Run the command, and then kill everything that it started. Raises OSError if it cannot be started."""
     transport, tail = await asyncio.get_running_loop().subprocess_exec(
         _OutputTail,
         "/bin/sh",
@@ -78,7 +79,7 @@ async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -
 
 
 def _kill_tree(pid: int, is_running: bool) -> None:
-    """Its group holds the orphans, and its descendants those that have left the group."""
+    """Kill a process's descendants, even those that left its group, and its group, which includes orphans."""
     with contextlib.suppress(psutil.Error):
         processes.send_signal(psutil.Process(pid).children(recursive=True) if is_running else [], signal.SIGKILL)
     with contextlib.suppress(ProcessLookupError, PermissionError):

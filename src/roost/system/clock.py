@@ -19,22 +19,25 @@ from dataclasses import astuple, dataclass
 
 from roost import files
 
-# A smaller difference between the two clocks is noise in reading them.
+# The two clocks are read one after the other, so a difference below this many seconds is measurement error.
 NOISE = 0.005
-# A smaller difference is drift, which corrects the current period instead of starting a new one.
+# A difference below this many seconds is drift, which corrects the current period instead of starting a new one.
 SMALLEST_JUMP = 0.5
 PERIODS_KEPT = 10_000
-# Evidence is read soon after it is written, so only the latest periods can explain its stamp.
+# Evidence is read soon after it is written, so its timestamp can only be from one of the latest periods.
 PERIODS_SEARCHED = 50
 
 
 @dataclass
 class _Period:
-    """A stretch of time with no sleep and no step. It began between `start` and `noticed_at`."""
+    """A stretch of time in which the machine did not sleep and its wall clock was not set.
+
+    It began at some moment between `start` and `noticed_at`.
+    """
 
     start: float
     noticed_at: float
-    offset: float  # wall time less this clock's
+    offset: float  # wall time minus this clock's reading
 
 
 class Clock:
@@ -43,9 +46,10 @@ class Clock:
         self._reset(None)
 
     def resume(self, path: str, latest: float, offset: float = 0.0) -> None:
-        """Go on from the last daemon's clock, which is kept in this file.
+        """Continue the previous daemon's clock, which is stored at `path`.
 
-        `latest` is its last known reading. `offset` is the one at that time, which stands in if the file has gone.
+        `latest` is that clock's last known reading. `offset` is its offset at that time, and is used if the file is
+        missing.
         """
         self._reset(path, offset)
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError), open(path, "rb") as file:
@@ -54,8 +58,10 @@ class Clock:
             self._base, self._periods = float(saved["base"]), [first, *later]
         self._read_at = max(latest, self._periods[-1].noticed_at)
         now, by_wall = self._base + self._monotonic(), self._wall() - self._periods[-1].offset
-        # The monotonic clock starts again at a reboot, which only the wall clock can bridge. A short sleep in a long
-        # time without a daemon is bridged too, since no stamp from that time would say which side of it it is from.
+        # The monotonic clock restarts at a reboot, so the time since the last reading is then taken from the wall
+        # clock.
+        # The same is done if the machine slept for a short part of a long time without a daemon, because timestamps
+        # from that time do not show whether they are from before or after the sleep.
         if now < self._read_at or SMALLEST_JUMP < by_wall - now < now - self._read_at:
             self._base += max(by_wall, self._read_at) - now
         self.now()
@@ -82,13 +88,19 @@ class Clock:
         return self._periods[-1].offset
 
     def to_wall(self, moment: float) -> float:
-        """Once the wall clock has been set back, earlier moments move back with it, so that none is in the future."""
+        """Convert a reading to wall time.
+
+        If the wall clock has been set back, earlier readings move back with it, so that none lies in the future.
+        """
         current = self.offset
         index = bisect.bisect_left(self._periods, moment, key=lambda period: period.start)
         return moment + min(self._periods[max(index - 1, 0)].offset, current)
 
     def from_stamp(self, stamp: float) -> float:
-        """By the latest period in which that wall time has already occurred. The result is never in the future."""
+        """Convert a timestamp that another program wrote to a reading, which is never in the future.
+
+        If the wall clock has shown that time more than once, the latest occurrence is used.
+        """
         now, later = self.now(), None
         periods = self._periods[-PERIODS_SEARCHED:]
         for period in reversed(periods):
@@ -119,7 +131,7 @@ class Clock:
         self._periods = [_Period(0.0, 0.0, offset)]
 
     def _save(self) -> None:
-        """If this fails, the next daemon notices the same jump again."""
+        """Store the clock. A failure is harmless, since the next daemon detects the same jump again."""
         if self._path:
             saved = {"base": self._base, "periods": list(map(astuple, self._periods))}
             with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""Running another program, with a limit on how long it may take."""
+"""Runs another program with a timeout."""
 
 import asyncio
 import contextlib

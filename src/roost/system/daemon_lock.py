@@ -1,6 +1,6 @@
-"""What keeps a home to one daemon. The locks are held until the process ends, however it ends.
+"""The locks that allow only one daemon for each home. They are held until the process ends, however it ends.
 
-The lock that counts is on the home folder itself, since a file can be deleted and a second daemon could then lock a new
+The main lock is on the home folder itself, since a file can be deleted and a second daemon could then lock a new
 one. systemd-tmpfiles also leaves a locked folder alone. `daemon.lock` holds the daemon's process id, and is locked too
 so that clients can wait for that process to end.
 """
@@ -17,7 +17,7 @@ from roost.errors import RoostError
 from roost.home import Home
 from roost.system import sockets
 
-# The daemon before this one has closed its socket, and may still be finishing.
+# The previous daemon may have closed its socket and still be shutting down, so a new one waits this long.
 ACQUIRE_TIMEOUT = 10.0
 RETRY_INTERVAL = 0.02
 _PID_WIDTH = 20
@@ -31,7 +31,7 @@ class DaemonLock:
         self._asked_to_end: set[psutil.Process] = set()
 
     def acquire(self) -> bool:
-        """False if another daemon serves this home."""
+        """Take the locks. Returns False if another daemon already serves this home."""
         give_up_at = time.monotonic() + ACQUIRE_TIMEOUT
         while not sockets.is_listening(self._home.api_socket):
             if _try_lock(self._folder) and self._lock_file():
@@ -46,11 +46,11 @@ class DaemonLock:
 
     @property
     def has_home(self) -> bool:
-        """False once the folder has been deleted or moved. Any that is in its place may have a daemon of its own."""
+        """Whether the locked folder is still at the home's path. A new folder there may have a daemon of its own."""
         return _is_same_file(self._folder, self._home.path)
 
     def restore(self) -> None:
-        """Write `daemon.lock` again if it was deleted. It is locked before it gets that name."""
+        """Write `daemon.lock` again if it was deleted. The new file is locked before it is renamed into place."""
         if not _is_same_file(self._file, self._home.daemon_lock):
             with files.replacing(self._home.daemon_lock) as draft:
                 earlier, self._file = self._file, os.open(draft, os.O_RDWR)
@@ -59,9 +59,13 @@ class DaemonLock:
                 self._write_pid()
 
     def _lock_file(self) -> bool:
-        """roost 0.1 locks only this file, and cannot bring back its socket. Such a daemon is asked to end."""
+        """Lock `daemon.lock`, and return whether this is now the only daemon.
+
+        A daemon of roost 0.1 locks only this file, and cannot restore a deleted socket. If one is found, it is asked to
+        end.
+        """
         is_taken = _try_lock(self._file)
-        if not (is_taken and self._holder_pid()):  # an empty file is a new one, and the last may still be locked
+        if not (is_taken and self._holder_pid()):  # an empty file is new, and a daemon may hold the deleted one
             others = _other_daemons(self._home)
             for process in others - self._asked_to_end:
                 with contextlib.suppress(psutil.Error):
@@ -76,12 +80,12 @@ class DaemonLock:
         return os.pread(self._file, _PID_WIDTH, 0).decode(errors="replace").strip()
 
     def _write_pid(self) -> None:
-        with contextlib.suppress(OSError):  # the database has a clearer word on a full disk
+        with contextlib.suppress(OSError):  # opening the database reports a full disk more clearly
             os.pwrite(self._file, str(os.getpid()).ljust(_PID_WIDTH).encode(), 0)
 
 
 def _try_lock(file: int) -> bool:
-    """A file system that cannot lock folders leaves the job to the lock on the file."""
+    """Try to take the lock. If the file system cannot lock folders, this succeeds and the file's lock must suffice."""
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
@@ -100,7 +104,7 @@ def _is_same_file(file: int, path: str) -> bool:
 
 
 def _other_daemons(home: Home) -> set[psutil.Process]:
-    """Those that have this home's database open, which a daemon does only once it has its lock."""
+    """Return the daemons that have this home's database open, which a daemon does only once it has its lock."""
     database, found = os.path.realpath(home.database), set()
     for process in psutil.process_iter() if os.path.exists(database) else ():
         with contextlib.suppress(psutil.Error):

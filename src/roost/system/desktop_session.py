@@ -1,4 +1,4 @@
-"""Starting a program in the person's desktop session on macOS.
+"""Starts a program in the user's desktop session on macOS.
 
 Only processes of that session can use the login Keychain, where agents keep their logins. Each process belongs to the
 session of its parent. So a tmux server that a daemon started from an SSH login would keep every later agent logged out,
@@ -21,20 +21,21 @@ DESKTOP = "Aqua"
 
 
 def launchctl(env: Mapping[str, str]) -> str | None:
-    """None on any system but macOS."""
+    """Return the path of `launchctl`, or None on any system but macOS."""
     return shutil.which("launchctl", path=env.get("PATH"))
 
 
 def probe(launchctl: str) -> str:
-    """A shell command that succeeds in the desktop session."""
+    """Return a shell command that succeeds only in the desktop session."""
     return f"{shlex.quote(launchctl)} managername | /usr/bin/grep -qx {DESKTOP}"
 
 
 @contextlib.asynccontextmanager
 async def starting_in_desktop_session(argv: Sequence[str], env: Mapping[str, str], folder: str) -> AsyncIterator[bool]:
-    """Yields whether launchd took the job. It does not if we are there already, or nobody is logged in at the Mac.
+    """Ask launchd to start a program in the desktop session, and yield whether it accepted.
 
-    The program must put itself in the background within the block, after which the job is removed.
+    It is not asked if this process is already in that session, and it refuses if nobody is logged in at the Mac. The
+    program must put itself in the background before the block ends, when the launchd job is removed.
     """
     program = launchctl(env)
     session = await commands.run([program, "managername"], timeout=TIMEOUT, env=env) if program else None

@@ -1,4 +1,4 @@
-"""Become the agent: `python exec_agent.py PLAN`. It runs in the pane, and imports nothing of roost's.
+"""Replaces itself with the agent: `python exec_agent.py PLAN`. It runs in the pane, and imports nothing from roost.
 
 The environment comes in a file that is deleted at once, since a command line is visible to every user. From then on
 tmux keeps it in memory, for the panes that the agent opens and for the daemon.
@@ -16,7 +16,7 @@ import zlib
 from collections.abc import Iterator
 
 FROM_THE_PANE = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
-# The session's option that has the environment as JSON in base64, since `show-environment` alters some values.
+# This tmux option holds the environment as base64-encoded JSON, since `show-environment` alters some values.
 ENVIRONMENT_OPTION = "@environment"
 TMUX_TIMEOUT = 5.0
 
@@ -39,7 +39,10 @@ def main(path: str) -> None:
 
 
 def _share_with_tmux(tmux: str, env: dict[str, str]) -> None:
-    """The commands go by standard input. If tmux fails, the agent itself still has all that it needs."""
+    """Give the tmux session the agent's environment, by standard input so that no command line shows it.
+
+    A failure is ignored, since the agent itself still gets its environment.
+    """
     script = "".join(" ".join(map(_quoted, command)) + "\n" for command in _commands(os.environ["TMUX_PANE"], env))
     with contextlib.suppress(OSError, subprocess.TimeoutExpired):
         subprocess.run([tmux, "source-file", "-"], input=script.encode(), capture_output=True, timeout=TMUX_TIMEOUT)
@@ -48,7 +51,7 @@ def _share_with_tmux(tmux: str, env: dict[str, str]) -> None:
 def _commands(pane: str, env: dict[str, str]) -> Iterator[list[str]]:
     setting, variable = ["set-option", "-t", pane], ["set-environment", "-t", pane]
     yield [*setting, ENVIRONMENT_OPTION, base64.b64encode(json.dumps(env).encode()).decode()]
-    yield [*setting, "update-environment", ""]  # whoever attaches changes none of it
+    yield [*setting, "update-environment", ""]  # a client that attaches must not change the environment
     # The server's own variables came from whoever started the daemon. The hooks in tmux.conf need ROOST_HOME.
     for name in os.environ.keys() - env.keys() - {"ROOST_HOME", *FROM_THE_PANE}:
         yield [*variable, "-r", "--", name]
@@ -62,12 +65,12 @@ def _commands(pane: str, env: dict[str, str]) -> Iterator[list[str]]:
 
 
 def _quoted(word: str) -> str:
-    """In octal escapes, no byte means anything to tmux's parser."""
+    """Quote a word for tmux. Octal escapes keep its parser from giving any byte a meaning."""
     return '"' + "".join(chr(b) if b < 128 and chr(b).isalnum() else f"\\{b:03o}" for b in os.fsencode(word)) + '"'
 
 
 def _require_folder_access(folder: str) -> None:
-    """macOS grants folders such as ~/Documents to programs, and an agent has the grants of its tmux server."""
+    """Exit with advice if macOS denies access to the folder. An agent has only the access of its tmux server."""
     try:
         os.scandir(folder).close()
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Kernel file events, delivered on the event loop."""
+"""Delivers the kernel's file events to listeners on the event loop."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ _DELETIONS: Events = [FileDeletedEvent, DirDeletedEvent, FileMovedEvent, DirMove
 
 
 class FileWatcher(FileSystemEventHandler):
-    """One kernel watch for each folder, however many listen to it: Linux gives a user only 128."""
+    """Uses one kernel watch for each folder, however many listeners it has, since Linux gives a user only 128."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -39,7 +39,8 @@ class FileWatcher(FileSystemEventHandler):
     def listen(self, folder: str, listener: Listener, *, only_deletions: bool = False) -> bool:
         """Call the listener with the name of each file that changes. False when the folder cannot be watched.
 
-        With `only_deletions`, which all listeners of a folder must agree on, writing to its files wakes no thread.
+        With `only_deletions`, writes to the folder's files are not reported and wake no thread. All listeners of a
+        folder must give the same value.
         """
         folder = os.path.realpath(folder)
         if folder not in self._watches and not self._watch(folder, _DELETIONS if only_deletions else _CHANGES):
@@ -48,7 +49,7 @@ class FileWatcher(FileSystemEventHandler):
         return True
 
     def renew(self, folder: str) -> bool:
-        """A watch ends with its folder. Watch the one that has been made in its place, for the same listeners."""
+        """Watch a folder again after it was deleted and recreated, which ends a watch. Its listeners are kept."""
         folder = os.path.realpath(folder)
         if (ended := self._watches.pop(folder, None)) is None:
             return False

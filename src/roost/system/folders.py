@@ -1,4 +1,4 @@
-"""Moving, copying, measuring and deleting whole folders. These block, and none follows a symbolic link."""
+"""Moves, copies, measures and deletes whole folders. These functions block, and none follows a symbolic link."""
 
 import contextlib
 import errno
@@ -38,7 +38,7 @@ def _move_between_filesystems(source: Path, target: Path, without: Set[Path]) ->
     copy(source, partial, without)
     partial.rename(target)
     _sync(target.parent)
-    # The source leaves its path in one step, so a half-deleted folder is never taken for the original.
+    # The source is renamed before it is deleted, so a half-deleted folder is never mistaken for the original.
     finish_move(source)
     source.rename(_moved_path(source))
     finish_move(source)
@@ -49,7 +49,7 @@ def _moved_path(source: Path) -> Path:
 
 
 def copy(source: Path, target: Path, without: Set[Path] = frozenset()) -> None:
-    """The copy is on the disk when this returns. Files are hard links where possible, which takes no room."""
+    """Copy a folder and flush the copy to the disk. Files are hard-linked where possible, which takes no space."""
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         return [name for name in names if Path(folder, name) in without]
@@ -81,7 +81,7 @@ def _sync(path: Path) -> None:
 
 
 def size(folder: Path, without: Set[Path] = frozenset()) -> int:
-    """The bytes in the files that can be seen."""
+    """Return the total size in bytes of the files in the folder, leaving out subfolders that cannot be read."""
     return sum(status.st_size for _, status in _walk(folder, without) if stat.S_ISREG(status.st_mode))
 
 
@@ -104,7 +104,7 @@ def _make_writable(folder: Path) -> None:
 
 
 def _walk(top: Path, without: Set[Path] = frozenset()) -> Iterator[tuple[Path, os.stat_result]]:
-    """The folder and everything in it. A folder is yielded before it is read, and skipped if it cannot be."""
+    """Yield the folder and everything in it. Each folder is yielded before it is read, and skipped if unreadable."""
     pending = [top]
     while pending:
         path = pending.pop()

@@ -1,4 +1,4 @@
-"""Running git in one folder. It never uses the network, and runs none of a repository's hooks."""
+"""Runs git in one folder, without using the network or running the repository's hooks."""
 
 import contextlib
 import os
@@ -13,9 +13,9 @@ from roost.errors import RoostError
 from roost.system import commands
 
 TIMEOUT = 30.0
-# Checking out, saving or deleting a large tree.
+# For commands that check out, save or delete a large tree.
 SLOW_TIMEOUT = 600.0
-# Set within a git hook or alias, these would point every command at the caller's repository.
+# Git sets these within a hook or an alias. If inherited, they would point every command at the caller's repository.
 LOCATION_VARIABLES = (
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -24,16 +24,16 @@ LOCATION_VARIABLES = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
 )
-# These would change what a path or a patch means.
+# The others here would change how git reads a path or writes a patch.
 _UNSET = (
     *LOCATION_VARIABLES,
     "GIT_DIFF_OPTS",
     *(f"GIT_{way}_PATHSPECS" for way in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
 )
-# Without optional locks, a look never makes the agent's own `git add` fail.
+# Without optional locks, reading the status never makes the agent's own `git add` fail.
 _NON_INTERFERING = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 _NO_HOOKS = f"core.hooksPath={os.devnull}"
-# The person's settings apply, except those that would change what roost parses, or refuse to save a file as it is.
+# The user's settings apply, except those that would change output that roost parses, or refuse to save a file as it is.
 _OVERRIDES = (
     "color.ui=false",
     "core.fsmonitor=false",
@@ -44,7 +44,8 @@ _OVERRIDES = (
     "log.showSignature=false",
     "submodule.recurse=false",
 )
-# A scratch index takes files from outside a sparse checkout too, and leaves no shared part in the repository.
+# With these, a scratch index accepts files from outside a sparse checkout, and writes no shared index into the
+# repository.
 _FOR_A_SCRATCH_INDEX = ("core.sparseCheckout=false", "core.splitIndex=false")
 
 
@@ -80,23 +81,23 @@ class Git:
         return result.output.removesuffix("\n")
 
     async def query(self, *args: str) -> str | None:
-        """None when git says no. A git that cannot be run has not said so."""
+        """Return the command's output, or None if it exits with an error. Raises if git cannot be run at all."""
         result = await self.attempt(*args)
         if result.status is None:
             raise self.failure(result)
         return result.output.removesuffix("\n") if result.ok else None
 
     async def entries(self, *args: str, timeout: float = TIMEOUT) -> list[str]:
-        """What a command with -z lists."""
+        """Return the entries that a command prints when it is given `-z`."""
         return [entry for entry in (await self.run(*args, timeout=timeout)).split("\0") if entry]
 
     async def settings(self, pattern: str, *where: str) -> list[tuple[str, str]]:
-        """The keys that match, with their values. A key can come more than once."""
+        """Return the configuration keys that match a pattern, with their values. A key can occur more than once."""
         listed = await self.query("config", *where, "-z", "--get-regexp", pattern) or ""
         return [(key, value) for key, _, value in (entry.partition("\n") for entry in listed.split("\0") if entry)]
 
     async def hook(self, name: str) -> str | None:
-        """The program that the person's git would run here for this hook."""
+        """Return the path of the program that the user's git would run here for this hook, if there is one."""
         found = await replace(self, sees_hooks=True).run("rev-parse", "--git-path", f"hooks/{name}")
         path = os.path.join(self.folder, found)
         return path if os.path.isfile(path) and os.access(path, os.X_OK) else None
@@ -113,17 +114,17 @@ class Git:
 
     @contextlib.contextmanager
     def empty_index(self) -> Iterator[Self]:
-        """A git with an index of its own, to which every file is untracked."""
+        """Yield a `Git` with an empty temporary index, to which every file is untracked."""
         with tempfile.TemporaryDirectory(prefix="roost-") as folder:
             yield replace(self, index=os.path.join(folder, "index"))
 
     @contextlib.asynccontextmanager
     async def scratch_index(self) -> AsyncIterator[Self]:
-        """A git that works on a copy of the index, which leaves what is staged alone."""
+        """Yield a `Git` that works on a temporary copy of the index, so that what the user has staged is untouched."""
         own = os.path.join(await self.run("rev-parse", "--absolute-git-dir"), "index")
         with self.empty_index() as scratch:
             with contextlib.suppress(FileNotFoundError):
-                shutil.copy2(own, str(scratch.index))  # its time tells git which entries to doubt
+                shutil.copy2(own, str(scratch.index))  # git uses the index's mtime to decide which files to read again
             yield scratch
 
     def failure(self, result: commands.CommandResult) -> RoostError:
@@ -131,20 +132,21 @@ class Git:
 
 
 def checkout_root(folder: str) -> str | None:
-    """The checkout that a folder is in. Most sessions outside one never need a git process."""
+    """Return the top of the checkout that a folder is in, if any, without starting a git process."""
     places = [Path(folder), *Path(folder).parents] if os.path.isdir(folder) else []
     return next((str(place) for place in places if os.path.exists(place / ".git")), None)
 
 
 def is_git_dir(folder: str) -> bool:
-    """Whether it is a repository's own folder, as a bare repository is."""
+    """Whether the folder is a git folder, such as `.git` or a bare repository."""
     return all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
 
 
 def _is_embedded_in_checkout(git_dir: str) -> bool:
-    """`safe.bareRepository` guards against a repository that someone has committed among another one's files.
+    """Whether a git folder lies among another checkout's files, where someone else may have committed it.
 
-    Any other that roost is at was named to it, which is what that setting asks for.
+    That is the case that `safe.bareRepository` guards against. roost works in any other bare repository only because
+    the user named it, which is all that the setting requires.
     """
     if ".git" in Path(git_dir).parts or not (checkout := checkout_root(git_dir)):
         return False
@@ -152,7 +154,7 @@ def _is_embedded_in_checkout(git_dir: str) -> bool:
 
 
 def linked_git_dir(folder: str) -> str | None:
-    """Where the folder's `.git` leads, if that is a file."""
+    """Return the git folder that the folder's `.git` points to, if `.git` is a file."""
     if os.path.isfile(link := os.path.join(folder, ".git")):
         with contextlib.suppress(OSError, ValueError):
             target = os.fsdecode(Path(link).read_bytes()).removeprefix("gitdir:").strip()

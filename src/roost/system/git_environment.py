@@ -1,4 +1,4 @@
-"""The environment in which git works for a person: what roost adds to it, and the part that may be stored."""
+"""The environment in which roost runs the user's git: what roost adds to it, and which part may be stored."""
 
 import os
 import re
@@ -23,7 +23,7 @@ def storable(env: Mapping[str, str]) -> Pairs:
 
 
 def restored(stored: Pairs, rest: Mapping[str, str]) -> dict[str, str]:
-    """What was stored, on top of another environment that may have the secrets. Programs are looked for in both."""
+    """Combine the stored variables with another environment, which may have the secrets. Both PATHs are kept."""
     if not stored:
         return dict(rest)
     kept = dict(stored)
@@ -34,7 +34,7 @@ def restored(stored: Pairs, rest: Mapping[str, str]) -> dict[str, str]:
 
 
 def with_settings(env: Mapping[str, str], settings: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """An environment that gives git these settings, after any that it gives already."""
+    """Return the environment with these git settings added after any that it already has."""
     result = dict(env)
     for number, (key, value) in enumerate(settings, start=len(_settings(env))):
         result |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value, _COUNT: str(number + 1)}

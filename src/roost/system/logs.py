@@ -15,7 +15,7 @@ class DaemonLog(logging.handlers.RotatingFileHandler):
         self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
 
     def expire(self, now: float) -> None:
-        """Begin a new file once the first entry is old, and delete the one before once its last entry is."""
+        """Start a new file once the first entry is too old, and delete the previous file once its last entry is."""
         with contextlib.suppress(OSError), self.lock or contextlib.nullcontext():
             if self._first_entry_time(now) < now - FILE_AGE:
                 self.doRollover()
@@ -30,6 +30,6 @@ class DaemonLog(logging.handlers.RotatingFileHandler):
     def _first_entry_time(self, otherwise: float) -> float:
         with open(self.baseFilename, errors="replace") as file:
             for line in file:
-                with contextlib.suppress(ValueError):  # what came by standard error has no date
+                with contextlib.suppress(ValueError):  # lines that came from standard error have no date
                     return time.mktime(time.strptime(line[:19], "%Y-%m-%d %H:%M:%S"))
         return otherwise

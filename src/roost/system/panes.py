@@ -17,18 +17,18 @@ POLL_INTERVAL = 0.02
 
 
 async def environment(tmux: Tmux, launch: str) -> dict[str, str]:
-    """What the launch's agent was started with. Empty until it has started."""
+    """Return the environment that the launch's agent was started with. It is empty until the agent has started."""
     stored = await tmux.run("show-options", "-qv", "-t", f"={launch}:", exec_agent.ENVIRONMENT_OPTION)
     return dict(json.loads(base64.b64decode(stored) or "{}"))
 
 
 async def other_processes(tmux: Tmux, launch: str, own: str) -> list[psutil.Process]:
-    """All that runs in the launch's panes other than `own`."""
+    """Return every process that runs in the launch's panes other than `own`."""
     return [process for tree in (await _other_panes(tmux, launch, own)).values() for process in tree]
 
 
 async def close_others(tmux: Tmux, launch: str, own: str) -> None:
-    """Close every pane of the launch but `own`, and kill whatever outlasts that."""
+    """Close every pane of the launch except `own`, and kill the processes that survive that."""
     panes = await _other_panes(tmux, launch, own)
     for pane in panes:
         with contextlib.suppress(TmuxError):  # it may have closed by itself since
@@ -37,7 +37,7 @@ async def close_others(tmux: Tmux, launch: str, own: str) -> None:
 
 
 async def kill_after_grace(remaining: list[psutil.Process]) -> None:
-    """Give the processes of closed panes a moment to go, and kill those that do not."""
+    """Give the processes of closed panes time to exit, and kill those that do not."""
     for _ in range(int(HANG_UP_GRACE / POLL_INTERVAL)):
         if not (remaining := list(filter(processes.is_alive, remaining))):
             return

@@ -1,4 +1,4 @@
-"""Processes, told apart from later ones with the same id."""
+"""Finds, probes and signals processes, without mistaking one for a later process that has the same id."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ import psutil
 
 
 def find(pid: int | None, marker: str | None = None) -> psutil.Process | None:
-    """The live process, if its command line holds the marker. A failed probe raises psutil.Error."""
+    """Return the process if it is alive and its command line contains the marker. A failed probe raises psutil.Error."""
     if pid is None:
         return None
     try:
@@ -29,7 +29,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def is_running(pid: int) -> bool:
-    """A failed probe counts as running."""
+    """Whether a process with this id is alive. If it cannot be probed, it counts as running."""
     try:
         return find(pid) is not None
     except psutil.Error:
@@ -37,7 +37,7 @@ def is_running(pid: int) -> bool:
 
 
 class StateProbe:
-    """Whether a process runs, cheaply enough to ask of hundreds each second.
+    """Reads whether a process is running, cheaply enough to do so for hundreds each second.
 
     On Linux its status file stays open, where psutil would open and parse it twice for each answer.
     """
@@ -57,7 +57,7 @@ class StateProbe:
         except (psutil.NoSuchProcess, ProcessLookupError):
             return "gone"
         except (psutil.Error, OSError):
-            return "running"  # a failed probe is not a death
+            return "running"  # a failed probe does not prove that the process has ended
         return "stopped" if is_stopped else "running"
 
     def close(self) -> None:
@@ -67,7 +67,7 @@ class StateProbe:
 
 
 def depth_below(pid: int, ancestor: int) -> int | None:
-    """How many generations lie between the two, or None when one is not descended from the other."""
+    """Return how many processes lie between `pid` and `ancestor`, or None if that is not its ancestor."""
     with contextlib.suppress(psutil.Error, ValueError, OverflowError):
         return [parent.pid for parent in psutil.Process(pid).parents()].index(ancestor)
     return None

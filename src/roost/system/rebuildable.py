@@ -1,4 +1,4 @@
-"""Finding what a package manager or a build can make again. When in doubt, a file is not rebuildable."""
+"""Finds the files that a package manager or a build can make again. When in doubt, a file is not rebuildable."""
 
 import asyncio
 import contextlib
@@ -11,7 +11,7 @@ from roost.system.git import Git
 
 # The Cache Directory Tagging Specification requires a tag to begin with this.
 _CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
-# What npm, pnpm, Yarn and Python's installers write as they finish. A file that is newer was edited afterwards.
+# npm, pnpm, Yarn and Python's installers write these files last. Any file that is newer was edited after the install.
 _INSTALL_RECORDS = (
     ".package-lock.json",
     ".modules.yaml",
@@ -20,7 +20,7 @@ _INSTALL_RECORDS = (
     "lib/*/site-packages/*.dist-info/RECORD",
     "bin/[aA]ctivate.*",  # for other shells than sh, which `python -m venv` writes after it has installed pip
 )
-# A virtual environment can be made in a folder that already holds a person's files.
+# Only these belong to a virtual environment, which can be made in a folder that already holds the user's files.
 _VIRTUAL_ENVIRONMENT_PARTS = (
     "bin",
     "etc",
@@ -33,12 +33,12 @@ _VIRTUAL_ENVIRONMENT_PARTS = (
     ".gitignore",
     ".lock",
 )
-# Installed programs write to these as they run, so a newer file in one is no edit.
+# Installed programs write to these folders as they run, so a newer file in one is not an edit by the user.
 _RUNTIME_CACHES = ("__pycache__", ".cache", ".vite")
 
 
 async def find(git: Git) -> set[Path]:
-    """The folders and files of a checkout that need not be kept."""
+    """Return the folders and files of a checkout that need not be kept."""
     found: set[Path] = set()
     for folder in await asyncio.to_thread(_candidates, git.folder):
         # A folder with a file that git tracks, or would add, is part of the project whatever it is called.
@@ -76,7 +76,7 @@ def _unedited_in(folder: Path) -> list[Path]:
 
 
 def _unedited(folder: Path, installed_at: float, only: Collection[str] | None = None) -> list[Path]:
-    """The folder itself if all of it can go, or else the parts that can. A repository within it always stays."""
+    """Return the folder itself if all of it can be deleted, or else the parts that can. Git repositories are kept."""
     entries = list(os.scandir(folder))
     if any(entry.name == ".git" for entry in entries):
         return []

@@ -30,7 +30,7 @@ _RUN = "import sys; sys.path.insert(0, sys.argv.pop(1)); from roost.cli.main imp
 
 
 def install(home: Home) -> None:
-    """A failure leaves what an earlier daemon wrote."""
+    """Write the script and the copy of the command line. A failure leaves what an earlier daemon wrote."""
     try:
         _write(home)
     except OSError as error:
@@ -38,7 +38,7 @@ def install(home: Home) -> None:
 
 
 def restore(home: Home) -> bool:
-    """Install again if a file was deleted, and say whether that was done. It takes the package, which may have gone."""
+    """Install again if a file was deleted and the package is still there. Returns whether that was done."""
     command = Path(home.command)
     is_needed = not (command.exists() and command.with_name(_COPY).exists()) and _PACKAGE.exists()
     if is_needed:
@@ -78,6 +78,6 @@ def _zipped() -> bytes:
 
 
 def _put(path: Path, content: bytes) -> None:
-    """By renaming, since an agent may be running it."""
+    """Replace the file atomically if it differs, since an agent may be running it."""
     if not (path.is_file() and path.read_bytes() == content):
         files.write(path, content, mode=files.PRIVATE_PROGRAM)

@@ -6,7 +6,7 @@ import socket
 
 
 def is_listening(path: str) -> bool:
-    """This never blocks. A server whose queue is full counts as listening."""
+    """Whether a server listens at the path. This never blocks, and a server whose queue is full counts."""
     with socket.socket(socket.AF_UNIX) as probe:
         probe.setblocking(False)
         try:
@@ -22,6 +22,6 @@ def remove(path: str) -> None:
 
 
 def listen(path: str) -> socket.socket:
-    """It takes the place of any file that a crashed server left there."""
+    """Listen at the path, replacing any file that a crashed server left there."""
     remove(path)
     return socket.create_server(path, family=socket.AF_UNIX)

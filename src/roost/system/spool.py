@@ -11,7 +11,7 @@
 
 Running agents write these names, so they are a stored format.
 
-Paths are plain strings here: pathlib interns each name, and ever new ones make Python regrow its table of those.
+Paths are plain strings here, because pathlib interns each name, and a stream of new names makes that table grow.
 """
 
 import asyncio
@@ -29,7 +29,7 @@ from roost.system import processes
 from roost.system.clock import clock
 
 MAX_PAYLOAD = 32 * 1024 * 1024
-# A payload is written in one go, so one that stays incomplete for this long will never be whole.
+# A hook writes its payload all at once, so one that stays incomplete for this many seconds will never be completed.
 ABANDONED_AFTER = 5.0
 NEUTRAL_REPLY = b"{}\n"
 SHORTEST_POLL, LONGEST_POLL = 0.002, 0.5
@@ -38,7 +38,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class HookFile:
-    """One hook's file."""
+    """The file that one run of a hook wrote to the spool, parsed."""
 
     path: str
     at: float
@@ -52,7 +52,7 @@ class HookFile:
 
 
 def json_values(text: str) -> list[Any]:
-    """The JSON values at the start of a text, without the half characters that JavaScript can write."""
+    """Parse the JSON values at the start of a text. Lone surrogates, which JavaScript can write, become U+FFFD."""
     values, position, decoder = [], 0, json.JSONDecoder(parse_constant=lambda _: None)
     with contextlib.suppress(ValueError, RecursionError):
         while found := re.compile(r"\S").search(text, position):
@@ -69,12 +69,12 @@ def _remove(path: str) -> None:
 
 
 def _open_for_writing(path: str) -> BinaryIO:
-    """With no reader a non-blocking open fails, which is the exact test of whether a hook still waits."""
+    """Open a FIFO without blocking. This fails if it has no reader, which shows that its hook has ended."""
     return os.fdopen(os.open(path, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0)
 
 
 class Spool:
-    """One launch's share of the folder."""
+    """The files in the spool folder that belong to one launch."""
 
     def __init__(self, folder: str, launch: str) -> None:
         self.folder, self.launch = folder, launch
@@ -99,7 +99,10 @@ class Spool:
             return None
 
     def has_output(self) -> bool:
-        """A tripwire whose file was deleted can tell of nothing, so that calls for a look too, which sets a new one."""
+        """Whether the pane has drawn anything since its tripwire was set (see `Tmux.capture`).
+
+        A deleted tripwire file counts as output, so that the screen is captured again and a new tripwire is set.
+        """
         try:
             return os.stat(f"{self.prefix}.output").st_size > 0
         except FileNotFoundError:
@@ -126,7 +129,7 @@ class Spool:
             self._role = text
 
     def clear(self) -> None:
-        """Remove the launch's files, and let go of any hook that outlived its agent."""
+        """Remove the launch's files, and release any hook that is still waiting after its agent has gone."""
         for name in self.channels():
             with contextlib.suppress(OSError), _open_for_writing(self.path(name)) as pipe:
                 pipe.write(NEUTRAL_REPLY)
@@ -144,14 +147,15 @@ class Spool:
         _, agent, hook, *_ = [*name.split("."), "", ""]
         try:
             with open(path, "rb") as file:
-                data, stat = file.read(MAX_PAYLOAD), os.fstat(file.fileno())  # in that order: it may be growing
+                # Read before stat, as the file may be growing.
+                data, stat = file.read(MAX_PAYLOAD), os.fstat(file.fileno())
         except OSError:
             return None
         text = "" if stat.st_size > MAX_PAYLOAD else data.decode(errors="replace")
         payloads = [value for value in json_values(text) if isinstance(value, dict)]
         at, problem = clock.from_stamp(stat.st_mtime), None
         if stat.st_size > MAX_PAYLOAD:
-            problem = f"a payload of over {MAX_PAYLOAD >> 20} MiB was passed over"
+            problem = f"a payload of over {MAX_PAYLOAD >> 20} MiB was ignored"
         elif not payloads:
             if now - at < ABANDONED_AFTER:
                 return None
@@ -162,10 +166,10 @@ class Spool:
 
 
 class ReplyChannel:
-    """The writing end of a hook's FIFO. It closes when the hook has had its reply, or was ended.
+    """The writing end of a hook's FIFO. It closes when the hook has read its reply or was ended.
 
-    It polls, because macOS sends no event when the reader of a named FIFO closes it, and what asyncio takes for that
-    event there also comes when data is unread. Polls are frequent only just after something was written.
+    It polls, because macOS sends no event when the reader of a named FIFO closes it, and asyncio there also reports a
+    close when data is merely unread. Polls are frequent only just after a write.
     """
 
     def __init__(self, path: str, on_close: Callable[[], object]) -> None:
@@ -183,14 +187,14 @@ class ReplyChannel:
             self._poll_after(SHORTEST_POLL)
 
     def is_open(self) -> bool:
-        """Probe it now, and close it if its hook has gone."""
+        """Whether the hook is still waiting. If it has gone, the channel is closed and its FIFO removed."""
         if not self._is_closed and not self._has_reader():
             self.abandon()
             _remove(self._path)
         return not self._is_closed
 
     def abandon(self) -> None:
-        """Let go without a reply, so that the hook is still waiting for the next daemon."""
+        """Close the channel without a reply, so that the hook is still waiting for the next daemon."""
         self._is_closed = True
         self._next_poll.cancel()
         if self._pipe:
@@ -221,11 +225,12 @@ class ReplyChannel:
         try:
             probe = _open_for_writing(self._path)
         except FileNotFoundError:
-            # A FIFO that was deleted still works for those who have it open, but only the hook's process can be probed.
+            # A deleted FIFO still works for those who have it open, but it cannot be opened again. So probe the hook's
+            # process instead.
             hook = os.path.basename(self._path).split(".")[1]
             return self._pipe is not None and hook.isdecimal() and processes.is_running(int(hook))
         except OSError as error:
-            return error.errno in (errno.EMFILE, errno.ENFILE)  # a failed probe is not a close
+            return error.errno in (errno.EMFILE, errno.ENFILE)  # running out of descriptors proves nothing
         if self._pipe:
             probe.close()
         else:

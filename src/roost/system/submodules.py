@@ -1,4 +1,4 @@
-"""Filling a new worktree's submodules from the copies that its repository has, so that no network is needed."""
+"""Fills a new worktree's submodules from the copies that its repository has, so that no network is needed."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ _SUBMODULE_MODE = "160000"
 
 
 async def listed(git: Git) -> dict[str, str]:
-    """The commit of each submodule in the index, by its path. `git` is at the top of the checkout."""
+    """Return the commit of each submodule in the index, by its path. `git` must be at the top of the checkout."""
     staged = (entry.partition("\t") for entry in await git.entries("ls-files", "-z", "--stage"))
     return {path: metadata.split()[1] for metadata, _, path in staged if metadata.startswith(_SUBMODULE_MODE)}
 
@@ -45,7 +45,7 @@ async def fill(git: Git, checkouts: Sequence[str], git_dir: str) -> list[str]:
 
 
 async def _names(git: Git) -> dict[str, str]:
-    """Each submodule's name, by its path. A name becomes a folder, so one that would lead elsewhere is left out."""
+    """Return each submodule's name, by its path. Names become folders, so any with a part such as `..` is left out."""
     if not os.path.isfile(os.path.join(git.folder, ".gitmodules")):
         return {}
     pairs = await git.settings(r"^submodule\..*\.path$", "--file", ".gitmodules")
@@ -54,7 +54,7 @@ async def _names(git: Git) -> dict[str, str]:
 
 
 async def _clone(parent: Git, copy: Git, name: str, folder: str, commit: str) -> bool:
-    """The clone shares the copy's objects by hard links. If it fails, the folder is left as empty as it was."""
+    """Clone a submodule from a local copy, and return whether that worked. A failure leaves the folder empty."""
     history = Path(await parent.run("rev-parse", "--absolute-git-dir"), "modules", name)
     if any(is_git_dir(str(place)) for place in [history, *history.parents][: name.count("/") + 1]):
         return False  # its history would lie within another submodule's
@@ -76,7 +76,7 @@ async def _clone(parent: Git, copy: Git, name: str, folder: str, commit: str) ->
 
 
 async def _check_out_like_copy(clone: Git, copy: Git, commit: str) -> None:
-    """Give a clone the copy's filters, remotes and remote branches, as if it had come from where the copy did."""
+    """Check out the commit, and give the clone the copy's filters, remotes and remote branches."""
     for key, value in await copy.settings(r"^filter\.", "--local"):
         await clone.run("config", key, value)
     # The copy is still the origin here, so Git LFS takes large files from it.

@@ -36,16 +36,16 @@ class TmuxError(RoostError):
 class Capture:
     text: str  # with its styling as escape sequences
     rows: int
-    told_rows: int  # tmux tells the program of a new size up to a quarter of a second late
+    told_rows: int  # the rows that the program knows of, which can lag a resize by a quarter of a second
     attached: bool
     dead: bool
-    cursor: int | None  # its row, unless it is hidden
+    cursor: int | None  # the cursor's row, or None if it is hidden
     output_at: int  # the second, in wall time, of the pane's latest output
-    titles: list[str]  # those set since the last look with a tripwire, and then the present one
+    titles: list[str]  # the titles set since the last capture with a tripwire, and then the current one
 
 
 async def version(program: str) -> tuple[str, bool]:
-    """The version as tmux prints it, and whether that is recent enough."""
+    """Return the version as tmux prints it, and whether that is recent enough."""
     printed = (await commands.run([program, "-V"], timeout=TIMEOUT)).output.strip()
     number = re.search(r"(\d+)\.(\d+)", printed)
     return printed, bool(printed) and (number is None or (int(number[1]), int(number[2])) >= MINIMUM_VERSION)
@@ -55,7 +55,7 @@ class Tmux:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.program = shutil.which("tmux") or "tmux"
-        self._matching_client: str | None = None  # used in its place while the server is of another version
+        self._matching_client: str | None = None  # replaces `program` while the server is of another version
         self._checked = False
         self._pastes_filtered: bool | None = None
         self._starting, self._restoring = asyncio.Lock(), asyncio.Lock()
@@ -84,7 +84,7 @@ class Tmux:
         return found
 
     async def require(self, path: str | None) -> None:
-        """Refuse when there is no usable tmux, looking on a caller's PATH too."""
+        """Raise unless there is a usable tmux, on the daemon's PATH or on `path`."""
         if self._checked:
             return
         if not (program := shutil.which(self.program) or shutil.which("tmux", path=path)):
@@ -95,17 +95,17 @@ class Tmux:
         self.program, self._checked = program, True
 
     def write_files(self) -> None:
-        """What the server reads as it starts, and what it runs when someone attaches."""
+        """Write the server's configuration, and the script that it runs when someone attaches."""
         for name, text in _FILES.items():
             path = Path(self.home.path, name)
             if not path.exists() or path.read_bytes() != text.encode():
                 path.write_text(text)
 
     async def restore_socket(self) -> bool:
-        """Have a server whose socket was deleted make it again, which it does on SIGUSR1. False if there is none."""
+        """Make a server whose socket was deleted create it again, by SIGUSR1. Returns False if no server runs."""
         try:
             return await self._restore_socket(self.home.tmux_socket)
-        except OSError as error:  # a failed probe is not a death
+        except OSError as error:  # the server may well be running
             raise TmuxError(f"cannot look for its server: {error.strerror}") from None
 
     async def start(self, launch: str, title: str, argv: Sequence[str]) -> tuple[str, int]:
@@ -128,7 +128,11 @@ class Tmux:
         return pane, int(pid)
 
     async def capture(self, launch: str, pane: str, *, tripwire: bool = False, joined: bool = False) -> Capture:
-        """Read the screen. A tripwire writes to the spool at the pane's next output, so nothing need poll."""
+        """Read the screen.
+
+        With `tripwire`, the pane's next output also writes one byte to a file in the spool. The daemon watches that
+        file, so it need not poll the screen.
+        """
         target = _target(launch, pane)
         numbers = "#{pane_height} #{session_attached} #{pane_dead} #{?cursor_flag,#{cursor_y},-1} #{window_activity}"
         words = ["display", "-p", "-t", target, numbers + " #{pane_tty} #{@titles}\t#{pane_title}"]
@@ -155,13 +159,14 @@ class Tmux:
         return "\n".join(lines[-count:])
 
     async def reap(self) -> None:
-        """tmux can miss the end of a pane's process, and keep its viewer there, until some other child of its ends."""
+        """Make tmux notice that a pane's process has ended, which it can miss until another child of its own ends."""
         await self.run("run-shell", "-b", "sleep 0.2")
 
     async def write(self, launch: str, pane: str, data: bytes, attempt: str = "", note: str = "") -> None:
         """Hand bytes to the program in a pane, even in copy mode, where keys would go to tmux instead.
 
-        With `attempt`, the pane keeps the note if the paste is made, and no paste is made after `revoke`.
+        With `attempt`, the paste is skipped if `revoke` was called for that attempt. Otherwise `note` is stored in the
+        pane's options, as proof that the paste was made.
         """
         # Before tmux 3.4, a paste into a dead pane kills the server and every session in it.
         raw = "-S " if await self._filters_pastes() else ""
@@ -174,7 +179,7 @@ class Tmux:
         await self.run("load-buffer", "-b", buffer, "-", ";", *guard, stdin=data)
 
     async def revoke(self, launch: str, pane: str, attempt: str) -> str | None:
-        """Stop any `write` of this attempt that is still on its way, and return the note of its last paste."""
+        """Cancel any pending `write` of this attempt, and return the note of its last paste, if one was made."""
         target = _target(launch, pane)
         words = [
             "set-option",
@@ -194,12 +199,12 @@ class Tmux:
         return note if pasted == attempt else None
 
     async def prepare_to_write(self) -> None:
-        """Ask now what `write` must know, so that little time passes between a look at the screen and the keys."""
+        """Query in advance what `write` needs, so that keys can follow a capture of the screen without delay."""
         with contextlib.suppress(TmuxError):
             await self._filters_pastes()
 
     async def attached(self) -> set[str]:
-        """The launches that someone is looking at."""
+        """Return the launches that have a client attached."""
         return set((await self.run("list-sessions", "-F", "#{?session_attached,#{session_name},}")).split())
 
     async def succeeds_in_server(self, condition: str) -> bool:
@@ -207,7 +212,7 @@ class Tmux:
         return (await self.run("if-shell", condition, "display -p yes", "display -p no")).strip() == "yes"
 
     async def find(self, launch: str) -> tuple[str, int]:
-        """The agent's own pane and its process. It is the oldest, wherever the agent has put others."""
+        """Return the agent's own pane and its process id. That is the session's oldest pane."""
         printed = await self.run("list-panes", "-s", "-t", f"={launch}:", "-F", "#{pane_id} #{pane_pid}")
         pane, pid = min((line.split() for line in printed.splitlines()), key=lambda row: int(row[0].lstrip("%")))
         return pane, int(pid)
@@ -247,7 +252,10 @@ class Tmux:
         raise TmuxError(f"its socket was deleted, and its server (process {server.pid}) has not made another")
 
     async def _run_on_one_server(self, words: Sequence[str]) -> str:
-        """tmux starts a server whenever it finds no socket, even if one is running. -N forbids that."""
+        """Run a command on the existing server, or start one if there is none.
+
+        tmux starts a server whenever it finds no socket, even if one is running. `-N` forbids that.
+        """
         if await self.restore_socket():
             return await self.run("-N", *words)
         return await self._run_on_new_server(words)
@@ -267,7 +275,7 @@ class Tmux:
             return await self.run(*config, *words)
 
     async def _filters_pastes(self) -> bool:
-        """From tmux 3.7, control characters in a paste are made harmless unless -S is given."""
+        """Whether the server escapes control characters in a paste unless `-S` is given, as tmux does from 3.7."""
         if self._pastes_filtered is None:
             usage = await self.run("list-commands", "paste-buffer")
             self._pastes_filtered = bool(re.search(r"\[-\w*S\w*\]", usage))
@@ -291,7 +299,7 @@ class Tmux:
 
 
 def _find_server(socket: str) -> psutil.Process | None:
-    """A server keeps the command line of the client that started it, so it is found whichever daemon that was."""
+    """Find the server process for a socket. A server keeps the command line of the client that started it."""
     found, wanted = [], os.path.realpath(socket)
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, ValueError, IndexError):
@@ -305,7 +313,7 @@ def _find_server(socket: str) -> psutil.Process | None:
 
 
 def _target(launch: str, pane: str) -> str:
-    """A new server uses the same pane ids again, so a pane is always named together with its session."""
+    """Name a pane together with its session, since a new server uses the same pane ids again."""
     return f"={launch}:.{pane}"
 
 

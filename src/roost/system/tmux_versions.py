@@ -1,4 +1,4 @@
-"""Finding a tmux program that can talk to the running server.
+"""Finds a tmux program that can talk to the running server.
 
 A server outlives an upgrade of tmux. A client of another version may then fail to attach (tmux/tmux#4711), or fail at
 everything. So a copy of the program is kept from when the server starts, which the upgrade does not replace.
@@ -14,7 +14,7 @@ from roost.home import Home
 from roost.system import commands
 
 TIMEOUT = 5.0
-# What a client says when the server does not understand it.
+# A client prints one of these when the server does not understand it.
 VERSION_MISMATCH_ERRORS = ("server exited unexpectedly", "protocol version mismatch")
 
 
@@ -23,7 +23,10 @@ def copy_path(home: Home) -> str:
 
 
 def keep_copy(program: str, home: Home) -> None:
-    """Call this only when no server runs. A failure costs nothing until tmux is upgraded."""
+    """Copy the tmux program into roost's home. Call this only when no server is running.
+
+    A failure is ignored, since the copy is not needed until tmux is upgraded.
+    """
     copy = copy_path(home)
     with contextlib.suppress(OSError):
         os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)

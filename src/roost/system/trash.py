@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class EntryInfo:
-    """It is stored, so a new field needs a default."""
+    """Where an entry came from, and when. This is stored in `about.json`, so a new field needs a default."""
 
     removed_at: float  # wall time
     session: str | None = None
@@ -93,7 +93,7 @@ async def put(trash: str, id: str, git: Git, worktree: Worktree, info: EntryInfo
 
 
 def _free_folder(trash: str, id: str) -> tuple[Path, Path | None]:
-    """The folder for a new entry, and the last complete entry with this id, which is never overwritten."""
+    """Return the folder for a new entry, and the latest complete entry with this id, which is never overwritten."""
     place, earlier, number = Path(trash, id), None, 1
     while os.path.isdir(place / "files"):
         number += 1
@@ -126,9 +126,9 @@ async def _detach_submodules(git: Git, folder: Path, worktree: Worktree) -> None
 
 
 def _absorb_git_folders(folder: Path, worktree: Worktree) -> None:
-    """A history that cannot be moved into its submodule stays under `git/modules`."""
+    """Move each submodule's git folder into the submodule. One that cannot be moved stays under `git/modules`."""
     files = folder / "files"
-    # The next worktree of this name gets the same folder in git, and this link would then lead to that one's index.
+    # The next worktree of this name gets the same git folder, and this link would then point to that worktree's index.
     with contextlib.suppress(OSError):
         (files / ".git").unlink()
     # The walk is from the bottom up, since an inner submodule's history lies within the outer one's.
@@ -144,12 +144,12 @@ def _absorb_git_folders(folder: Path, worktree: Worktree) -> None:
 
 
 def entries(trash: str) -> list[Entry]:
-    """The newest first, and those that are incomplete too."""
+    """Return all entries, including incomplete ones, newest first."""
     return sorted(_scan(trash), key=lambda entry: entry.info.removed_at, reverse=True)
 
 
 def _scan(trash: str) -> Iterator[Entry]:
-    """Each entry is read only when its turn comes, since deleting those before it can take minutes."""
+    """Yield the entries, reading each only when it is needed, since deleting the earlier ones can take minutes."""
     for folder in Path(trash).glob("*"):
         with contextlib.suppress(OSError):  # it is being deleted
             if folder.is_dir() and not folder.is_symlink():
@@ -164,7 +164,7 @@ def _read(folder: Path) -> Entry:
 
 
 async def delete(entry: Entry) -> None:
-    """The files go first, so an entry that cannot be deleted is still listed and keeps its date."""
+    """Delete an entry. Its files go first, so that after a failure it is still listed and keeps its date."""
     try:
         for path in (entry.files, entry.folder):
             await asyncio.to_thread(folders.delete, path)
@@ -174,7 +174,7 @@ async def delete(entry: Entry) -> None:
 
 
 async def expire(trash: str, now: float, in_use: Sequence[str]) -> None:
-    """Delete the entries whose time is up, except those that hold one of the folders `in_use`."""
+    """Delete the expired entries, except those that contain one of the folders `in_use`."""
     for entry in _scan(trash):
         if entry.expires_at <= now and not any(map(entry.contains, in_use)):
             try:

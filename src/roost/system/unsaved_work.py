@@ -1,4 +1,4 @@
-"""The work in a worktree that its repository lacks, and saving that under a ref.
+"""Finds the work in a worktree that its repository lacks, and saves it under a ref.
 
 This covers only what git can see and hold. The trash keeps every file, whatever is found here.
 """
@@ -12,24 +12,28 @@ from roost.core.worktrees import Commit, UnsavedWork, Worktree
 from roost.system import changes, worktrees
 from roost.system.git import SLOW_TIMEOUT, Git
 
-# How far a squashed branch is looked for: among the first commits of a trunk to touch some of its files.
+# A squash-merged branch is looked for among this many commits of a trunk that touch some of its files.
 SQUASH_CANDIDATES = 50
 SQUASH_PATHS = 100
-# Saving must not depend on the person having told git who they are.
+# Saving must work even if the user has not set a name and an email address in git.
 _IDENTITY = ("-c", "user.name=roost", "-c", "user.email=roost@localhost")
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 
 
 async def find(git: Git, worktree: Worktree, merged: Sequence[str]) -> UnsavedWork:
-    """`merged` are commits that are known to have been merged. The folder may have been deleted by hand."""
+    """Return the uncommitted files and the commits that removing the worktree would lose.
+
+    `merged` lists commits that are known to have been merged. The folder may have been deleted by hand.
+    """
     files = await changes.uncommitted(git.at(worktree.path)) if os.path.exists(worktree.path) else []
     return UnsavedWork(files, await commits(git, worktree, merged))
 
 
 async def save(git: Git, worktree: Worktree, work: UnsavedWork, name: str) -> str | None:
-    """Return a ref to the files as they are. What was staged, HEAD and the branch are its parents.
+    """Commit the files as they are, and return a new ref to that commit.
 
-    Returns None if none of the work can go in a commit, as when it is all within a submodule.
+    Its parents are HEAD, the branch and a commit of what was staged. Returns None if none of the work can go in a
+    commit, as when it is all within a submodule.
     """
     repository = git.at(worktree.repository)
     tips = await _tips(repository, worktree)
@@ -47,7 +51,7 @@ async def save(git: Git, worktree: Worktree, work: UnsavedWork, name: str) -> st
 
 
 async def _trees(git: Git, worktree: Worktree) -> tuple[str | None, str]:
-    """The tree of what is staged, which a conflict has none of, and the tree of the files as they are."""
+    """Return the tree of what is staged (None during a conflict) and the tree of the files as they are."""
     async with git.scratch_index() as scratch:
         await changes.mark_new_files(scratch)
         await scratch.run("update-index", "--force-remove", "-z", "--stdin", stdin=await _ignored(scratch, worktree))
@@ -72,12 +76,12 @@ async def _ignored(git: Git, worktree: Worktree) -> str:
 
 
 async def commits(git: Git, worktree: Worktree, merged: Sequence[str]) -> list[Commit]:
-    """The commits that only the worktree and the branch made with it hold."""
+    """Return the unmerged commits that are reachable only from the worktree and the branch made with it."""
     git = git.at(worktree.repository)
     deleted_branch = [f"--exclude={worktree.branch}"] if worktree.is_new_branch else []
     other_refs = [*deleted_branch, "--branches", "--tags", "--remotes", "--glob=refs/roost/saved", *merged]
     found: list[Commit] = []
-    # The commit that it was cut from is no trunk, since by now nothing else may hold it.
+    # Only the base's ref counts as a trunk. The commit that the branch started from may be on no other ref by now.
     base = (worktree.base[1], worktree.base[1]) if worktree.base[1:] else ()
     for tip in await _tips(git, worktree):
         own = await changes.commits(git, tip, "--not", *other_refs)
@@ -87,7 +91,7 @@ async def commits(git: Git, worktree: Worktree, merged: Sequence[str]) -> list[C
 
 
 async def _tips(git: Git, worktree: Worktree) -> list[str]:
-    """The agent may have left the branch, for another or for none."""
+    """Return the commits that hold the work. HEAD may differ from the branch, since the agent may have switched."""
     names = [f"worktrees/{os.path.basename(worktree.git_dir)}/HEAD"] if worktrees.is_registered(worktree) else []
     names += [f"refs/heads/{worktree.branch}"] if worktree.is_new_branch else []
     names += _autostashes(worktree) if worktrees.is_registered(worktree) else []
@@ -95,13 +99,13 @@ async def _tips(git: Git, worktree: Worktree) -> list[str]:
 
 
 def _autostashes(worktree: Worktree) -> list[str]:
-    """What an unfinished rebase or merge has put aside is on no ref, not even the stash."""
+    """Return the commits that an unfinished rebase or merge has stashed. No ref points to them."""
     files = (Path(worktree.git_dir, name) for name in _AUTOSTASHES)
     return [file.read_text().strip() for file in files if file.is_file()]
 
 
 async def _is_squashed(git: Git, tip: str, trunks: Sequence[str]) -> bool:
-    """Whether a trunk has, or once had, the whole change. Patch ids would not do: they overlook indentation."""
+    """Whether a trunk has, or once had, the branch's whole change. Patch ids cannot tell: they ignore whitespace."""
     start = await git.query("merge-base", tip, *trunks) if trunks else None
     paths = await git.entries("diff-tree", "-r", "-z", "--name-only", start, tip) if start else []
     if not start or not paths:
@@ -119,7 +123,7 @@ async def _is_squashed(git: Git, tip: str, trunks: Sequence[str]) -> bool:
 
 
 async def _paths_with_other_mode(git: Git, one: str, other: str) -> set[str]:
-    """`git apply` only warns of a file whose mode is not the patch's."""
+    """Return the paths whose file mode differs between two commits, which `git apply` only warns about."""
     raw = await git.entries("diff-tree", "-r", "-z", one, other)
     return {path for metadata, path in zip(raw[::2], raw[1::2], strict=True) if metadata[1:7] != metadata[8:14]}
 

@@ -1,4 +1,4 @@
-"""A tmux client on a terminal of its own, for someone who looks at a launch from elsewhere."""
+"""A tmux client in a pseudo-terminal of its own, through which the web board shows a launch's screen."""
 
 import asyncio
 import contextlib
@@ -21,21 +21,24 @@ class Size(NamedTuple):
 
 
 class SizeOverride(NamedTuple):
-    """Kept in the window's options, so that it outlasts the viewer and the daemon. tmux.conf reads them too."""
+    """The record that a viewer has resized a window, and of the size to restore.
+
+    It is stored in the window's options, so that it outlasts the viewer and the daemon. tmux.conf reads them too.
+    """
 
     own_size: Size
-    requester: int  # the process of the client that wishes for another size, or 0
+    requester: int  # the process id of the viewer that asked for another size, or 0
 
 
 class Window(NamedTuple):
     size: Size
     clients: set[int]
-    has_terminal: bool  # a client that is no viewer, and so decides the size
+    has_terminal: bool  # whether an ordinary client is attached, which then decides the size
     override: SizeOverride | None
 
 
 class Viewer:
-    """It takes the window's size and has no say in it, except by `update_size` while it is alone."""
+    """A client that follows the window's size. Only while it is alone can it change that size, with `update_size`."""
 
     def __init__(self, tmux: Tmux, launch: str) -> None:
         self._tmux, self._launch = tmux, launch
@@ -44,7 +47,7 @@ class Viewer:
 
     async def __aenter__(self) -> Self:
         window = await self._read_window()
-        # This client brings the borrowed size along, even if the loan has ended by the time that it attaches.
+        # This client attaches with the overridden size. The override may have ended by then, so it is stored again.
         store_again = [";", *self._store_override_command(window.override)] if window.override else []
         attaching = await self._tmux.attach_command(self._launch)
         self._terminal, client_end = os.openpty()
@@ -74,13 +77,13 @@ class Viewer:
             await self._client.wait()
         with contextlib.suppress(TmuxError):
             await self._run("set-hook", "-R", "-t", self._target, "client-detached")  # in case the kill ran no hook
-            # The viewers that stay look at the window only when something is drawn.
+            # The remaining viewers check the window's size only when something is drawn, so redraw them.
             for client in (await self._run("list-clients", "-t", self._target, "-F", "#{client_name}")).split():
                 with contextlib.suppress(TmuxError):
                     await self._run("refresh-client", "-t", client)
 
     async def read(self) -> bytes:
-        """What tmux draws next, or nothing once it has let go."""
+        """Return the next bytes that tmux draws, or no bytes once the client has detached."""
         loop = asyncio.get_running_loop()
         await self._until_ready(loop.add_reader, loop.remove_reader)
         try:
@@ -96,13 +99,14 @@ class Viewer:
                 keys = keys[os.write(self._terminal, keys) :]
             except BlockingIOError:
                 continue
-            except OSError:  # once tmux has let go, Linux drops the keys and macOS refuses them
+            except OSError:  # after a detach, Linux drops the keys and macOS refuses them
                 return
 
     async def update_size(self, requested: Size | None) -> tuple[Size, bool]:
-        """Follow the window, resize it if nobody else looks, or give its size back if nobody wishes for another.
+        """Bring this viewer and the window to the same size. Return that size, and whether others are attached.
 
-        Returns its size, and whether it is shared.
+        A viewer that is alone resizes the window to `requested`. The window gets its own size back once no viewer asks
+        for another. Otherwise the viewer adopts the window's size.
         """
         window, own_pid = await self._read_window(), self._client.pid if self._client else 0
         others = window.clients - {own_pid}
@@ -116,7 +120,8 @@ class Viewer:
                 SizeOverride(window.override.own_size if window.override else window.size, own_pid),
             )
         elif window.override and window.override.requester not in (window.clients if requested else others):
-            # It is kept while other viewers, whose terminals tmux would follow, may still have the borrowed size.
+            # The record is kept while other viewers may still have the overridden size, since tmux would follow their
+            # terminals.
             wanted, override = window.override.own_size, SizeOverride(window.override.own_size, 0) if others else None
         else:
             wanted, override = window.size, window.override
@@ -145,8 +150,10 @@ class Viewer:
 
     async def _resize(self, size: Size) -> None:
         resize = f"resize-window -t {self._target} -x {size.columns} -y {size.rows}"
-        release_size = f"set-option -wu -t {self._target} window-size"  # so that whoever attaches still decides
-        # tmux may get to this only after the viewer has gone and the loan has ended, when nothing would undo it.
+        # So that an ordinary client still decides the size.
+        release_size = f"set-option -wu -t {self._target} window-size"
+        # tmux may run this only after the viewer has gone and the override has ended. Nothing would undo the resize
+        # then, so it is conditional.
         await self._run("if-shell", "-F", "-t", self._target, "#{@own_columns}", f"{resize} ; {release_size}")
 
     def _store_override_command(self, override: SizeOverride) -> list[str]:
@@ -160,7 +167,7 @@ class Viewer:
 
     def _set_terminal_size(self, size: Size) -> None:
         wanted = (size.rows + STATUS_LINES, size.columns)
-        with contextlib.suppress(termios.error):  # on macOS, a terminal may have no size once tmux has let go
+        with contextlib.suppress(termios.error):  # on macOS, the terminal may have no size after a detach
             if termios.tcgetwinsize(self._terminal) != wanted:
                 termios.tcsetwinsize(self._terminal, wanted)
                 self._signal(signal.SIGWINCH)  # this is not its controlling terminal, so the kernel sends none

@@ -1,4 +1,4 @@
-"""Making a new worktree ready for work: its files, its submodules, git's hook, copied files and the set-up command."""
+"""Makes a new worktree ready for work: its files, its submodules, git's hook, copied files and the set-up command."""
 
 import asyncio
 import os
@@ -26,23 +26,25 @@ async def check_out(git: Git, source: worktrees.SourceRepository, worktree: Work
     if os.path.isdir(keys := os.path.join(source.git_dir, "git-crypt")):
         await asyncio.to_thread(shutil.copytree, keys, os.path.join(worktree.git_dir, "git-crypt"))
     inside = git.at(worktree.path)
-    # Where each worktree has settings of its own, a new one is as bare as its repository until told otherwise.
+    # With per-worktree settings, a new worktree of a bare repository inherits `core.bare`.
     if await inside.run("rev-parse", "--is-bare-repository") == "true":
         await inside.run("config", "--worktree", "core.bare", "false")
-    # It also inherits any `core.worktree`, with which the reset would overwrite the person's own checkout.
+    # It also inherits any `core.worktree`, with which the reset would overwrite the user's own checkout.
     if not await _is_own_work_tree(inside, worktree):
         await inside.attempt("config", "--worktree", "core.worktree", worktree.path)
         if not await _is_own_work_tree(inside, worktree):
             raise RoostError(
                 "setup_failed",
-                f"git takes another folder for the files of {worktree.path}",
+                f"git would check out {worktree.path} into another folder",
                 "See `git config core.worktree`.",
             )
     await inside.run("reset", "--quiet", "--hard", timeout=SLOW_TIMEOUT)
     if not (empty := await submodules.fill(inside, source.checkouts, source.git_dir)):
         return []
     names = ", ".join(empty)
-    return [f"no copy here could fill these submodules, which `git submodule update --init` fetches: {names}"]
+    return [
+        f"these submodules are empty, as no local copy was found (`git submodule update --init` fetches them): {names}"
+    ]
 
 
 async def _is_own_work_tree(inside: Git, worktree: Worktree) -> bool:
@@ -51,7 +53,7 @@ async def _is_own_work_tree(inside: Git, worktree: Worktree) -> bool:
 
 
 async def run_checkout_hook(git: Git, worktree: Worktree, is_trusted: bool) -> list[str]:
-    """Run `post-checkout` as `git worktree add` would. The files are whole whatever it does, so this only warns."""
+    """Run `post-checkout` as `git worktree add` would. A failure only gives a warning, since the files are there."""
     if not (hook := await git.hook("post-checkout")):
         return []
     if not is_trusted:
@@ -68,7 +70,7 @@ async def set_up(worktree: Worktree, command: str, env: Mapping[str, str]) -> No
 
 
 async def _run_logged(argv: Sequence[str], worktree: Worktree, env: Mapping[str, str], limit: float) -> str | None:
-    """Run a command in the worktree. If it fails, say how, with its last lines."""
+    """Run a command in the worktree. Return None if it succeeds, or else how it failed and its last lines."""
     env = {name: value for name, value in env.items() if name not in LOCATION_VARIABLES}
     with tempfile.NamedTemporaryFile(prefix="roost-") as log:
         logged = ["/bin/sh", "-c", _LOGGED, "sh", log.name, worktree.path, *argv]
@@ -80,16 +82,18 @@ async def _run_logged(argv: Sequence[str], worktree: Worktree, env: Mapping[str,
 
 
 async def files_matching(git: Git, patterns: Sequence[str]) -> list[str]:
-    """The ignored files that the patterns name. Each is a glob from the top, for files or for whole folders."""
+    """Return the ignored files that match the patterns. Each is a glob from the top, for files or whole folders."""
     if outside := [pattern for pattern in patterns if ".." in pattern.replace("\\", "/").split("/")]:
-        raise RoostError("setup_failed", f"cannot copy {outside[0]}: it is outside the repository", "Use --setup.")
+        raise RoostError(
+            "setup_failed", f"cannot copy {outside[0]}: it is outside the repository", "Copy it with a --setup command."
+        )
     normalized = [pattern.replace("\\", "/").strip("/") for pattern in patterns]
     specs = [f":(glob){pattern}{inside}" for pattern in normalized if pattern for inside in ("", "/**")]
     return await _ignored_files(git, "--exclude-standard", *specs) if specs else []
 
 
 async def included_files(git: Git) -> list[str]:
-    """The ignored files that `.worktreeinclude` names. It has the syntax of `.gitignore`."""
+    """Return the ignored files that match `.worktreeinclude`, which has the syntax of `.gitignore`."""
     if not os.path.isfile(os.path.join(git.folder, INCLUDE_FILE)):
         return []
     named = await _ignored_files(git, f"--exclude-from={INCLUDE_FILE}")
@@ -98,11 +102,11 @@ async def included_files(git: Git) -> list[str]:
 
 async def _ignored_files(git: Git, *selection: str) -> list[str]:
     names = await git.entries("ls-files", "-z", "--others", "--ignored", *selection, timeout=SLOW_TIMEOUT)
-    return [name for name in names if not name.endswith("/")]  # those are repositories
+    return [name for name in names if not name.endswith("/")]  # a trailing slash marks a nested repository
 
 
 async def copy(checkout: str, names: Sequence[str], worktree: Worktree) -> None:
-    """Nothing is overwritten, or written through a link."""
+    """Copy the named files into the worktree, without overwriting any file or writing through a link."""
 
     def copy_all() -> None:
         for name in names:

@@ -1,4 +1,4 @@
-"""Finding a folder's repository, adding a worktree to it, and having git forget one."""
+"""Finds a folder's repository, adds a worktree to it, and removes git's record of one."""
 
 import contextlib
 import itertools
@@ -16,13 +16,13 @@ from roost.system.git import SLOW_TIMEOUT, Git, checkout_root, is_git_dir, linke
 
 @dataclass(frozen=True)
 class SourceRepository:
-    """The repository that a worktree is to be made of."""
+    """The repository from which a worktree is to be made."""
 
     repository: str  # the main checkout; if there is none, the bare repository or the top of its layout
-    git_dir: str  # the one that all its worktrees share
-    checkouts: tuple[str, ...]  # all that it has, with `checkout` first
-    checkout: str | None  # the one that was named; for a bare repository, the one that has its current branch
-    subfolder: str = ""  # the part of that checkout that was named
+    git_dir: str  # the git folder that all its worktrees share
+    checkouts: tuple[str, ...]  # all its checkouts, with `checkout` first
+    checkout: str | None  # the checkout that the user named; for a bare repository, that of its current branch
+    subfolder: str = ""  # the folder within that checkout that the user named
 
 
 async def find_source(git: Git) -> SourceRepository:
@@ -37,7 +37,8 @@ async def find_source(git: Git) -> SourceRepository:
     else:
         current, subfolder = await git.branch(), ""
         checkout = next((path for path, branch in branches.items() if branch == current), None)
-    # A submodule's git folder is not within its checkout, and a `.bare` layout has only a link to it at its top.
+    # Find the checkout whose `.git` is, or links to, the git folder. It is a link in a submodule and in a `.bare`
+    # layout.
     places = (*filter(None, [checkout]), os.path.dirname(git_dir))
     owners = (place for place in places if git_dir in (linked_git_dir(place), os.path.realpath(Path(place, ".git"))))
     checkouts = tuple(dict.fromkeys(filter(None, [checkout, *branches])))
@@ -45,7 +46,7 @@ async def find_source(git: Git) -> SourceRepository:
 
 
 async def _branches_by_checkout(git: Git) -> dict[str, str]:
-    """The branch of each of the repository's checkouts, by its folder. It is empty for a detached one."""
+    """Return the branch of each of the repository's checkouts, by its folder. A detached checkout has ""."""
     found = {}
     for record in (await git.run("worktree", "list", "--porcelain")).split("\n\n"):
         fields = {key: value for key, _, value in (line.partition(" ") for line in record.split("\n"))}
@@ -55,7 +56,7 @@ async def _branches_by_checkout(git: Git) -> dict[str, str]:
 
 
 async def plan(git: Git, repository: str, home: str, name: str, branch: str | None, base: str | None) -> Worktree:
-    """Choose a folder and a branch. The branch is made, unless it exists here."""
+    """Choose a folder and a branch for a new worktree, and create the branch unless it exists locally."""
     branch = await _free_branch(git, name) if branch is None else await _checked_branch(git, branch)
     is_new = not await git.commit(f"refs/heads/{branch}")
     if base is not None and not is_new:
@@ -78,20 +79,21 @@ async def plan(git: Git, repository: str, home: str, name: str, branch: str | No
 
 
 async def add(git: Git, worktree: Worktree) -> Worktree:
-    """Make the folder and git's record of it. It has no files yet."""
+    """Create the worktree's folder and register it with git, without checking out any files."""
     await git.run("worktree", "add", "--quiet", "--no-checkout", worktree.path, worktree.branch, timeout=SLOW_TIMEOUT)
     return with_git_dir(worktree)
 
 
 def with_git_dir(worktree: Worktree) -> Worktree:
-    """An `add` that failed may have got far enough for git to have a folder for it."""
+    """Fill in the worktree's git folder, which can exist even after `add` has failed."""
     return replace(worktree, git_dir=worktree.git_dir or linked_git_dir(worktree.path) or "")
 
 
 def with_safe_directory(env: Mapping[str, str], worktree: Worktree) -> Mapping[str, str]:
-    """Git works in another user's repository only if `safe.directory` lists it, and no worktree of it is listed.
+    """Add the worktree to `safe.directory` in the environment if its repository belongs to another user.
 
-    Git has just worked in this one's repository, so the person has vouched for that.
+    Git refuses such a worktree unless that setting lists it. Git has just worked in the repository itself, so the user
+    has already declared it safe.
     """
     with contextlib.suppress(OSError):
         if any(os.stat(path).st_uid != os.geteuid() for path in (worktree.repository, worktree.git_dir)):
@@ -100,7 +102,7 @@ def with_safe_directory(env: Mapping[str, str], worktree: Worktree) -> Mapping[s
 
 
 def is_registered(worktree: Worktree) -> bool:
-    """Once git has pruned its record, it gives that name to the next worktree that wants it."""
+    """Whether git's record still points to this worktree. After a prune, another worktree can reuse its name."""
     with contextlib.suppress(OSError):
         link = os.fsdecode(Path(worktree.git_dir, "gitdir").read_bytes().rstrip(b"\n"))
         return os.path.normpath(os.path.join(worktree.git_dir, link)) == os.path.join(worktree.path, ".git")
@@ -108,7 +110,7 @@ def is_registered(worktree: Worktree) -> bool:
 
 
 async def is_intact(git: Git, worktree: Worktree) -> bool:
-    """Whether what stands at its path is the worktree that roost made, and git can still read it."""
+    """Whether the folder at the worktree's path is the one that roost made, and git can still read it."""
     if os.path.islink(worktree.path) or not os.path.isfile(os.path.join(worktree.path, ".git")):
         return False
     return await git.at(worktree.path).query("rev-parse", "--absolute-git-dir") == worktree.git_dir

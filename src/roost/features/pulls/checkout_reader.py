@@ -1,4 +1,4 @@
-"""Reading a checkout's branch and remotes."""
+"""Reads a checkout's branch and remotes."""
 
 import re
 from dataclasses import replace
@@ -13,7 +13,7 @@ _KEYS = r"^(remote\..*(url|pushdefault)|branch\..*\.(remote|pushremote|merge)|pu
 
 
 async def read(git: Git) -> Checkout | None:
-    """None outside a repository."""
+    """Describe the checkout that `git` is in. Returns None outside a repository."""
     if not checkout_root(git.folder):
         return None
     branch = await git.branch()
@@ -44,7 +44,7 @@ async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -
     url_prefixes = {value: key[len("url.") : -len(".insteadof")] for key, value in pairs if key.startswith("url.")}
 
     async def resolve(url: str) -> Repository | None:
-        """An address may be short for one on GitHub, or be GitHub's own and lead to a mirror."""
+        """Return the repository at an address. `url.*.insteadOf` may expand it to GitHub's, or from that to a mirror's."""
         prefix = max((prefix for prefix in url_prefixes if url.startswith(prefix)), key=len, default=None)
         full = url if prefix is None else url_prefixes[prefix] + url[len(prefix) :]
         return await _repository(git, full) or await _repository(git, url)
@@ -57,7 +57,7 @@ async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -
 
 
 async def _repository(git: Git, url: str) -> Repository | None:
-    """People with two accounts give GitHub another name in their SSH settings."""
+    """Return the repository at an address, resolving SSH host aliases, which people with two accounts use."""
     found = remotes.repository(url)
     if found is None or url.lower().startswith(("http:", "https:", "git:")) or remotes.is_cloud(found.host):
         return found

@@ -139,7 +139,7 @@ class _Probe(contextlib.AbstractContextManager["_Probe"]):
         return [self._shell, *flags, "-c", self.report_command]
 
     def report(self, terminal: str | None = None) -> ShellReport | None:
-        """What the shell reported, less the variables that roost added or that name the terminal, like GPG_TTY."""
+        """Return the shell's report, less the variables that roost added or that name the terminal, like GPG_TTY."""
         if not (written := self.read("environment")):
             return None
         env = {

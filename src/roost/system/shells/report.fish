@@ -1,4 +1,4 @@
-# Reports once fish has read the person's configuration. In fish an alias is a function.
+# Reports once fish has read the user's configuration. In fish an alias is a function.
 
 $_ROOST_PYTHON -I -S $_ROOST_REPORT $_ROOST_FOLDER/environment
 for name in (string split --no-empty ' ' -- $_ROOST_WORDS)

@@ -1,4 +1,4 @@
-# Stands in for .zshenv, so that zsh reports when the person's start-up files end, however they end.
+# Takes the place of .zshenv, so that zsh reports when the user's start-up files end, however they end.
 
 _roost_report() {
   local -a _roost_options

@@ -83,7 +83,7 @@ async def unattended() -> AsyncIterator[UnattendedTerminal]:
 
 
 def _as_successor(process: psutil.Process) -> Successor | None:
-    """A shell that was given neither a command nor a script is one that reads from the terminal."""
+    """Describe the process if it is a shell that reads from the terminal, having no command or script to run."""
     name, *args = process.cmdline() or [""]
     program = name.removeprefix("-")
     if os.path.basename(program).partition("-")[0] not in _SHELLS or not all(arg.startswith("-") for arg in args):
