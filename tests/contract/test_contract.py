@@ -154,6 +154,22 @@ def test_an_ask_and_its_turn_outlive_the_daemon(world, driver, a):
     assert (ended["outcome"], ended["answer"]) == ("finished", answer_of(driver, "Finished unseen"))
 
 
+@for_each_agent("pi", "opencode")
+def test_a_prompt_that_goes_by_protocol_arrives_behind_a_menu_which_stays_open(world, driver, a):
+    command, suggestion, menu = {
+        "pi": ("/model", "Select model", "Enter to select"),
+        "opencode": ("/models", "Switch model", "Connect provider"),
+    }[driver.name]
+    earlier = len(a.history())
+    a.keys("-l", command)
+    a.sees(suggestion)
+    a.keys("Enter")
+    a.sees(menu)
+    assert a.answer_to(world.play("menu", say("Arrived"))) == "Arrived"
+    assert menu in a.screen() and "needs_input" not in a.history()[earlier:]
+    a.press_until("Escape", gone=menu)
+
+
 @able("interrupt")
 def test_an_interrupt_ends_the_turn_and_the_next_message_arrives_alone(world, driver, a):
     message = a.send(world.play("endless", THINKING))

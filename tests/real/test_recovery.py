@@ -74,7 +74,7 @@ def test_a_stranger_with_the_agents_pid_is_not_heard_or_signalled(world, is_stop
 
 def test_a_hanging_tmux_leaves_an_unplaced_launch_unknown_until_it_answers(world):
     die_at(world, "new-session", after=True)
-    world.refusal("new", str(world.folder("work/a")), "--name", "a")
+    assert world.refusal("new", str(world.folder("work/a")), "--name", "a")["code"] == "daemon_lost"
     server = subprocess.check_output(["tmux", "-S", world.paths.tmux_socket, "display", "-p", "#{pid}"])
     with world.frozen(int(server)):
         assert [(view["state"], view["reason"]) for view in world.client.ls()] == [("unknown", "no_terminal")]
