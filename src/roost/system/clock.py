@@ -59,9 +59,8 @@ class Clock:
         self._read_at = max(latest, self._periods[-1].noticed_at)
         now, by_wall = self._base + self._monotonic(), self._wall() - self._periods[-1].offset
         # The monotonic clock restarts at a reboot, so the time since the last reading is then taken from the wall
-        # clock.
-        # The same is done if the machine slept for a short part of a long time without a daemon, because timestamps
-        # from that time do not show whether they are from before or after the sleep.
+        # clock. The same is done if the machine slept for a short part of a long time without a daemon, because
+        # timestamps from that time do not show whether they are from before or after the sleep.
         if now < self._read_at or SMALLEST_JUMP < by_wall - now < now - self._read_at:
             self._base += max(by_wall, self._read_at) - now
         self.now()

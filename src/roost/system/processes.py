@@ -10,7 +10,7 @@ import psutil
 
 
 def find(pid: int | None, marker: str | None = None) -> psutil.Process | None:
-    """Return the process if it is alive and its command line contains the marker. A failed probe raises psutil.Error."""
+    """Return the process if it is alive and its command line has the marker. A failed probe raises psutil.Error."""
     if pid is None:
         return None
     try:

@@ -44,7 +44,7 @@ async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -
     url_prefixes = {value: key[len("url.") : -len(".insteadof")] for key, value in pairs if key.startswith("url.")}
 
     async def resolve(url: str) -> Repository | None:
-        """Return the repository at an address. `url.*.insteadOf` may expand it to GitHub's, or from that to a mirror's."""
+        """Return the repository at an address. `insteadOf` may rewrite it to GitHub's, or from that to a mirror's."""
         prefix = max((prefix for prefix in url_prefixes if url.startswith(prefix)), key=len, default=None)
         full = url if prefix is None else url_prefixes[prefix] + url[len(prefix) :]
         return await _repository(git, full) or await _repository(git, url)
