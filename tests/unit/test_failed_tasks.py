@@ -108,7 +108,7 @@ def test_a_tool_call_fails_with_the_server_that_it_waits_for(run, monkeypatch):
 
     async def scenario(daemon):
         sent = asyncio.Queue()
-        await tool_port._Gate(daemon.runtime)({"type": "http", "method": "POST", "headers": []}, None, sent.put)
+        await tool_port._ToolApp(daemon.runtime)({"type": "http", "method": "POST", "headers": []}, None, sent.put)
         return await sent.get()
 
     assert run(scenario)["status"] == 503

@@ -12,7 +12,7 @@ router = new_router("asks")
 
 class NewAnswer(Body):
     answer: Verb
-    message: str | None = Field(None, max_length=65_536, description="With `deny`: what to tell the agent.")
+    message: feed.AnswerMessage = Field(None, description="With `deny`: what to tell the agent.")
     stop: bool = Field(False, description="With `deny`: also end the turn.")
     choices: list[list[str]] = Field([], description="With `choice`: the picks for each question, in order.")
     mode: str | None = Field(None, description="With allowing a plan: one of the ask's `modes`.")

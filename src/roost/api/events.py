@@ -12,8 +12,7 @@ from roost.operations import waits
 from roost.views.events import EventKind
 
 router = new_router("events")
-LARGEST_ID = 2**62
-Since = Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="Only events after this id.")]
+Since = Annotated[waits.EventId, Query(description="Only events after this id.")]
 Kinds = Annotated[list[EventKind] | None, Query(description="By default, state and status.")]
 
 
@@ -22,10 +21,10 @@ async def list_events(
     call: Call,
     since: Since = None,
     kind: Kinds = None,
-    limit: Annotated[int, Query(ge=1, le=waits.PAGE)] = waits.PAGE,
+    limit: waits.PageSize = waits.PAGE,
     follow: bool = False,
     accept: Annotated[str, Header()] = "",
-    last_event_id: Annotated[int | None, Header(ge=0, le=LARGEST_ID)] = None,
+    last_event_id: Annotated[waits.EventId, Header()] = None,
 ) -> list[views.Event] | StreamingResponse:
     """The latest events. With `follow` or `Accept: text/event-stream`, new ones as server-sent events."""
     kinds = kind or ["state", "status"]

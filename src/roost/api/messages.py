@@ -1,15 +1,15 @@
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call, Key, Wait, new_router
-from roost.operations import messages
+from roost.api.calls import Body, Call, Wait, new_router
+from roost.operations import limits, messages
 
 router = new_router("messages")
 
 
 class NewMessage(Body):
     text: str
-    key: Key = None
+    key: limits.Key = None
     command: bool = Field(False, description="Run the text as a slash command.")
 
 
@@ -22,7 +22,7 @@ class ReleaseMessages(Body):
 
 
 class RetryMessages(Body):
-    ids: list[str] = Field(min_length=1, max_length=1000)
+    ids: limits.NonEmptyNames
 
 
 class MessageWait(Wait):

@@ -1,14 +1,14 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import Header, Query, Request
+from fastapi import Header, Request
 from pydantic import Field
 
 from roost import views
-from roost.api.calls import Body, Call, Key, Timeout, new_router
-from roost.core.signals import Stated
+from roost.api.calls import Body, Call, new_router
 from roost.operations import (
     adopting,
     diagnostics,
+    limits,
     relaying,
     repeats,
     sessions,
@@ -42,7 +42,7 @@ class NewSession(Body):
     prompt: str | None = None
     worktree: NewWorktree | None = Field(None, description="Work in a new worktree of the folder's repository.")
     slack: bool = Field(False, description="Give it a Slack channel, which is made in the background.")
-    key: Key = None
+    key: limits.Key = None
 
 
 class ResumeSession(Body):
@@ -52,7 +52,7 @@ class ResumeSession(Body):
 class ConversationSearch(Body):
     env: dict[str, str] | None = Field(None, description="It names the config folders. By default, the daemon's.")
     profile: str | None = Field(None, description="Look only in this profile's config folder.")
-    limit: int = Field(100, ge=1, le=100_000)
+    limit: limits.ListLength = 100
 
 
 class AdoptConversation(ResumeSession):
@@ -63,16 +63,16 @@ class AdoptConversation(ResumeSession):
 
 
 class StateReport(Body):
-    state: Literal["working", "needs_input", "background", "idle", "failed"]
-    text: str | None = Field(None, max_length=1024 * 1024, description="The turn's answer or error.")
+    state: sessions.ReportedState
+    text: sessions.ReportText = Field(None, description="The turn's answer or error.")
 
 
 class SessionWait(Body):
-    names: list[str] = Field(min_length=1, max_length=1000)
+    names: limits.NonEmptyNames
     until: list[Shown] = []
-    output: str | None = Field(None, max_length=1000, description="A pattern to find on the screen.")
+    output: waits.Pattern = Field(None, description="A pattern to find on the screen.")
     any: bool = False
-    timeout: Timeout = None
+    timeout: limits.Timeout = None
 
 
 @router.get("/sessions")
@@ -170,11 +170,11 @@ async def adopt_conversation(call: Call, id: str, body: AdoptConversation) -> vi
 @router.post("/sessions/{name}/report")
 async def report_state(call: Call, name: str, body: StateReport) -> views.Session:
     """Let a program report its own state."""
-    return sessions.report(call, name, Stated(body.state, body.text))
+    return sessions.report(call, name, body.state, body.text)
 
 
 @router.get("/sessions/{name}/turns")
-async def list_turns(call: Call, name: str, limit: Annotated[int, Query(ge=1, le=100_000)] = 1000) -> list[views.Turn]:
+async def list_turns(call: Call, name: str, limit: limits.ListLength = 1000) -> list[views.Turn]:
     """The latest turns, oldest first."""
     return sessions.log(call, name, limit)
 

@@ -13,8 +13,8 @@ class CallerEnvironment(Body):
 
 
 class ScreenSample(Body):
-    screen: str = Field("", max_length=200_000)
-    title: str | None = Field(None, max_length=4000)
+    screen: catalogue.ScreenText = ""
+    title: catalogue.Title = None
 
 
 @router.get("/daemon")

@@ -10,13 +10,13 @@ from roost.agents.base import Agent
 from roost.agents.saved_conversations import SavedConversation
 from roost.core import authority
 from roost.errors import RoostError
-from roost.operations import starting
+from roost.operations import limits, starting
 from roost.operations.context import Context, Env
-from roost.operations.process_args import check_words
 from roost.views.sessions import Conversation
 
 
-async def list_all(ctx: Context, env: Env, profile: str | None, limit: int) -> list[Conversation]:
+@limits.enforced
+async def list_all(ctx: Context, env: Env, profile: str | None, limit: limits.ListLength) -> list[Conversation]:
     found = await _search(ctx, env, profile, "")
     every = (session.facts for session in ctx.ledger.sessions.values())
     own = {id for facts in every for id in (facts.conversation, *facts.past_conversations, *facts.side_conversations)}
@@ -24,6 +24,7 @@ async def list_all(ctx: Context, env: Env, profile: str | None, limit: int) -> l
     return await asyncio.to_thread(lambda: list(itertools.islice(outside, limit)))
 
 
+@limits.enforced
 async def adopt(
     ctx: Context,
     id: str,
@@ -62,7 +63,7 @@ async def _search(
 ) -> Iterator[tuple[Agent, SavedConversation]]:
     """Find saved conversations, newest first. The iterator reads files, so consume it in a thread."""
     authority.require(ctx.caller, "administer")
-    check_words([id_part])
+    limits.check_process_args([id_part])
     services = ctx.runtime.services
     chosen = services.settings.valid().profile(profile)
     given = starting.with_profile(await ctx.environment(env), chosen)

@@ -7,7 +7,9 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, get_args
+
+from pydantic import Field
 
 from roost import agents, views
 from roost.agents.base import Agent, Capability
@@ -18,14 +20,18 @@ from roost.core.signals import Evidence, Report, Screen, Source, Tick
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
+from roost.operations import limits
 from roost.operations.context import Context, Env
 from roost.system import aliases, commands
 
+ScreenText = Annotated[str, Field(max_length=200_000)]
+Title = Annotated[str | None, Field(max_length=4000)]
 VERSION_TIMEOUT = 20.0
 # This is longer than any time that the fold waits for more evidence.
 SETTLING_TIME = 30.0
 
 
+@limits.enforced
 async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
     authority.require(ctx.caller, "observe")
     env = launching.without_session(await ctx.environment(env))
@@ -70,7 +76,8 @@ async def _describe(agent: Agent, env: Mapping[str, str], alias: aliases.Alias |
     }
 
 
-def try_rules(ctx: Context, name: str, screen: str, title: str | None) -> views.Verdict:
+@limits.enforced
+def try_rules(ctx: Context, name: str, screen: ScreenText, title: Title) -> views.Verdict:
     """Return the state that roost would give an agent that had shown only this screen and title for a while."""
     authority.require(ctx.caller, "observe")
     agent = agents.named(name, ctx.runtime.services.home.agents)

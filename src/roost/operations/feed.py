@@ -1,6 +1,9 @@
 """Lists the asks that agents are waiting on, and answers them."""
 
 from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
 
 from roost import views
 from roost.core import answers, authority
@@ -10,9 +13,10 @@ from roost.core.session import Session
 from roost.core.signals import Answered, Judged, Source
 from roost.core.status import status
 from roost.errors import RoostError
-from roost.operations import hosts, messages, serializers, sessions
+from roost.operations import hosts, limits, messages, serializers, sessions
 from roost.operations.context import Context
 
+AnswerMessage = Annotated[str | None, Field(max_length=65_536)]
 MAX_ENDED_LISTED = 200
 # A refusal can interrupt the turn. Its message is sent only once the turn has ended, or the interrupt would hold it.
 TURN_END_TIMEOUT = 5.0
@@ -44,8 +48,10 @@ def show(ctx: Context, id: str) -> views.Ask:
     return serializers.ask(*_find(ctx, id))
 
 
+@limits.enforced
 async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.Ask:
     """Answer an ask. Return only once the agent is seen to have taken this answer, and not one from elsewhere."""
+    limits.check("message", given.message, AnswerMessage)
     authority.require(ctx.caller, "answer")
     if stop and given.verb != "deny":
         raise RoostError("bad_answer", "stopping goes only with `deny`", "Use `roost interrupt` to stop a turn.")

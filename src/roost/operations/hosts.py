@@ -9,6 +9,7 @@ from roost.core.session import checked_name
 from roost.core.session_status import rank
 from roost.daemon.hosts import UNREACHABLE, Remote
 from roost.errors import RoostError
+from roost.operations import limits
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, passed
 from roost.version import VERSION
@@ -17,6 +18,7 @@ from roost.views.hosts import Host as HostView
 MAX_HOSTS = 50
 
 
+@limits.enforced
 async def add(ctx: Context, name: str, destination: str, options: Sequence[str], env: Env) -> HostView:
     _require_direct_owner(ctx)
     hosts = ctx.runtime.hosts

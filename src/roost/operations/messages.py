@@ -14,7 +14,7 @@ from roost.core.status import blocks_turn, is_settled, status
 from roost.core.step import of_outbox
 from roost.core.text import fingerprint
 from roost.errors import RoostError
-from roost.operations import serializers, sessions
+from roost.operations import limits, serializers, sessions
 from roost.operations.context import Context, exited, new_id
 from roost.store.sessions import StoredMessage
 from roost.system.clock import clock
@@ -22,7 +22,8 @@ from roost.system.clock import clock
 MAX_ENDED_LISTED = 20
 
 
-def send(ctx: Context, name: str, text: str, *, key: str | None = None, is_command: bool = False) -> views.Message:
+@limits.enforced
+def send(ctx: Context, name: str, text: str, *, key: limits.Key = None, is_command: bool = False) -> views.Message:
     session, records = ctx.session(name, "prompt"), ctx.ledger.records
     text = outbox.checked(text, is_command)
     agent = agents.of(session.spec.agent, session.spec.description)
@@ -79,6 +80,7 @@ def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bo
     return [view for view in shown if include_ended or not view["retried_as"]]
 
 
+@limits.enforced
 def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message]:
     """Cancel these messages, or all that are waiting. One that has been typed can be cancelled only if uncertain."""
     session = ctx.session(name, "drive")
@@ -91,6 +93,7 @@ def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message
     return [show(ctx, id) for id in chosen]
 
 
+@limits.enforced
 def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.Message]:
     """Release these held messages, or all."""
     session = ctx.session(name, "drive")
@@ -102,7 +105,8 @@ def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.
     return list_all(ctx, name, include_ended=False)
 
 
-def retry(ctx: Context, name: str, ids: list[str]) -> list[views.Message]:
+@limits.enforced
+def retry(ctx: Context, name: str, ids: limits.NonEmptyNames) -> list[views.Message]:
     """Queue a copy of each message. A second call returns the same copy, unless that copy has failed too."""
     session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
     if session.facts.exit or session.facts.stopping:
@@ -123,7 +127,8 @@ def _queue_copy(ctx: Context, session: Session, message: Message) -> str:
     return post(ctx, session, records.text(message.id), key=key, is_command=message.is_command, retry_of=message.id)
 
 
-async def wait(ctx: Context, id: str, *, settled: bool, timeout: float | None) -> views.Message:
+@limits.enforced
+async def wait(ctx: Context, id: str, *, settled: bool, timeout: limits.Timeout) -> views.Message:
     """Return when the message's turn is over or needs input; with `settled`, when its background work is too.
 
     If the message is held until the user releases it, the wait ends at once.

@@ -9,7 +9,7 @@ from typing import get_args
 
 from roost import views, waiting
 from roost.core.session import Session
-from roost.operations import feed, hosts, serializers, waits
+from roost.operations import feed, hosts, limits, serializers, waits
 from roost.operations.context import Context
 from roost.system.clock import clock
 from roost.views.events import EventKind
@@ -22,7 +22,8 @@ PREVIEW = 300
 _KINDS = get_args(EventKind)
 
 
-async def follow(ctx: Context, since: int | None = None, *, previews: bool = True) -> AsyncGenerator[views.Update]:
+@limits.enforced
+async def follow(ctx: Context, since: waits.EventId = None, *, previews: bool = True) -> AsyncGenerator[views.Update]:
     """Events alone would not do: reading an answer, or a hold, changes whose move it is and makes none.
 
     Each update is made when the last has been taken, so a slow viewer skips states and costs no memory.

@@ -18,7 +18,7 @@ from roost.core.signals import Json
 from roost.daemon.hosts import Remote
 from roost.errors import RoostError
 from roost.hosts import ssh
-from roost.operations import hosts
+from roost.operations import hosts, limits
 from roost.operations.context import Context, new_id
 
 if TYPE_CHECKING:
@@ -71,8 +71,9 @@ async def relay(
     path = f"/{resource}/{quote(remote_name, safe='', errors='replace') or '%20'}{action}"
     request = HostRequest(method, f"{path}?{query}" if query else path, body, reply_type)
     if body is not None and method == "POST" and action.endswith("/wait"):
-        timeout = body.get("timeout")
-        limit = max(timeout, SHORTEST_WAIT) if isinstance(timeout, int | float) else None
+        # The host never sees the timeout, since it has to span lost connections. So it is checked and applied here.
+        timeout = limits.check("timeout", body.get("timeout"), limits.Timeout)
+        limit = None if timeout is None else max(timeout, SHORTEST_WAIT)
         without_timeout = replace(request, body=body | {"timeout": None})
         return await ctx.wait(_wait_on_host(ctx, remote, lambda: _request(ctx, remote, without_timeout)), limit)
     if body is not None and (method, action) == ("POST", "/messages"):

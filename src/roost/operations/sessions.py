@@ -1,6 +1,9 @@
 """Looking at sessions, and steering them."""
 
 import signal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from roost import agents, views
 from roost.core import authority, outbox, styled_text
@@ -10,12 +13,15 @@ from roost.core.status import status
 from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import hosts, relaying, serializers, worktrees
+from roost.operations import hosts, limits, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
 from roost.system import processes
 from roost.system.clock import clock
 from roost.system.tmux import TmuxError
+
+ReportedState = Literal["working", "needs_input", "background", "idle", "failed"]
+ReportText = Annotated[str | None, Field(max_length=1024 * 1024)]
 
 
 def list_all(ctx: Context) -> list[views.Session]:
@@ -69,7 +75,8 @@ async def screen(ctx: Context, name: str, *, glance: bool = False) -> views.Read
     return {"name": name, "text": styled_text.plain(capture.text)}
 
 
-def log(ctx: Context, name: str, limit: int) -> list[views.Turn]:
+@limits.enforced
+def log(ctx: Context, name: str, limit: limits.ListLength) -> list[views.Turn]:
     turns = ctx.ledger.records.turns(ctx.session(name, "observe").spec.id, limit)
     return [serializers.turn(turn) for turn in turns if turn.is_real]
 
@@ -126,11 +133,12 @@ def _is_being_typed(session: Session) -> bool:
     return any(m.is_under_way and m.delivery == "queued" and not m.is_held_up for m in session.outbox.messages)
 
 
-def report(ctx: Context, name: str, stated: Stated) -> views.Session:
+@limits.enforced
+def report(ctx: Context, name: str, state: ReportedState, text: ReportText) -> views.Session:
     session = ctx.session(name, "report")
     live = ctx.live(session)
-    live.observer.collect([evidence.own(stated, clock.now(), Source.PROCESS)])
-    if stated.state == "needs_input":
+    live.observer.collect([evidence.own(Stated(state, text), clock.now(), Source.PROCESS)])
+    if state == "needs_input":
         live.eyes.on_news()  # its ask shows the screen
     return serializers.session(ctx.runtime, ctx.current(session))
 

@@ -17,9 +17,8 @@ from roost.core.request_key import RequestKey
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.operations import approvals, launches, serializers, worktrees
+from roost.operations import approvals, launches, limits, serializers, worktrees
 from roost.operations.context import Context, Env, new_id
-from roost.operations.process_args import check_words
 from roost.settings import Profile
 from roost.system import aliases, git_environment, shim
 from roost.system.clock import clock
@@ -50,7 +49,7 @@ async def start(
         profile, agent = agent, None
     chosen = settings.profile(profile)
     adapter = agent_for(agent, profile, chosen, services.home.agents)
-    check_words([folder, *args, *(worktree.words if worktree else ())])
+    limits.check_process_args([folder, *args, *(worktree.words if worktree else ())])
     folder = _checked_folder(folder)
     if prompt is not None:
         adapter.require("send")
@@ -100,6 +99,7 @@ async def start(
     return serializers.session(ctx.runtime, ctx.current(session))
 
 
+@limits.enforced
 async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     """Bring back an exited session's conversation, or refuse: an empty one is never opened in its place."""
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()

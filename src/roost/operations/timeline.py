@@ -4,19 +4,21 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from roost.core import authority
 from roost.core.events import Event
 from roost.core.status import status
-from roost.operations import hosts
+from roost.operations import hosts, limits
 from roost.operations.context import Context
 
 # Reading this many events blocks the daemon for some tens of milliseconds.
 MAX_EVENTS = 10_000
 MIN_SECONDS = 240.0
+Hours = Annotated[float, Field(gt=0, le=24)]
 Activity = Literal["working", "background", "waiting"]
 _ACTIVITY_OF_STATE: dict[str | None, Activity] = {
     "working": "working",
@@ -45,12 +47,13 @@ class Timeline(TypedDict):
     lanes: list[Lane]
 
 
-def recent(ctx: Context, seconds: float) -> Timeline:
+@limits.enforced
+def recent(ctx: Context, hours: Hours) -> Timeline:
     authority.require(ctx.caller, "observe")
     journal, end, kinds = ctx.ledger.journal, time.time(), ["state"]
     own = [(s.spec.name, s.spec.created_at, status(s.facts).state) for s in ctx.ledger.sessions.values()]
     sessions = [*own, *((view["name"], view["created_at"], view["state"]) for view in hosts.sessions(ctx))]
-    start = max(end - seconds, min([end - MIN_SECONDS, *(created_at for _, created_at, _ in sessions)]))
+    start = max(end - hours * 3600, min([end - MIN_SECONDS, *(created_at for _, created_at, _ in sessions)]))
     oldest = journal.id_before_last(MAX_EVENTS, kinds)
     if oldest:  # there may be too many to reach back to the start
         start = max(start, journal.events(oldest, kinds, 1)[0][2].at)

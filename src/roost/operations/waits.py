@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from typing import get_args
+from typing import Annotated, get_args
 
+from pydantic import Field
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from roost import views
@@ -12,7 +13,7 @@ from roost.core.outbox import PERSONS_HOLDS
 from roost.core.session import Session
 from roost.core.session_status import has_reached, is_unreachable
 from roost.errors import RoostError
-from roost.operations import hosts, relaying, serializers
+from roost.operations import hosts, limits, relaying, serializers
 from roost.operations.context import Context, Runtime
 from roost.operations.sessions import mark_shown
 from roost.views.events import EventKind
@@ -20,16 +21,20 @@ from roost.views.sessions import Shown
 
 PERSONS_MOVE_OR_DONE: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
 PAGE = 1000
+Pattern = Annotated[str | None, Field(max_length=1000)]
+EventId = Annotated[int | None, Field(ge=0, le=2**62)]
+PageSize = Annotated[int, Field(ge=1, le=PAGE)]
 
 
+@limits.enforced
 async def wait(
     ctx: Context,
-    names: Sequence[str],
+    names: limits.NonEmptyNames,
     *,
     until: Sequence[Shown],
-    output: str | None,
+    output: Pattern,
     any: bool,
-    timeout: float | None,
+    timeout: limits.Timeout,
     follower_version: str | None = None,
 ) -> list[views.Session]:
     """The sessions as each was on reaching a state or showing the output. An exit ends any wait that it makes vain."""
@@ -117,7 +122,8 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
         raise RoostError("bad_pattern", f"cannot use that pattern: {cause}", hint) from None
 
 
-def events(ctx: Context, since: int | None, kinds: Sequence[str], limit: int) -> list[views.Event]:
+@limits.enforced
+def events(ctx: Context, since: EventId, kinds: Sequence[str], limit: PageSize) -> list[views.Event]:
     """The events after an id, or else the latest."""
     authority.require(ctx.caller, "observe")
     own = not ctx.caller.sees_hosts
@@ -129,7 +135,8 @@ def latest_event(runtime: Runtime, *, own: bool) -> int:
     return runtime.ledger.journal.id_before_last(0, get_args(EventKind), own=own)
 
 
-def follow(ctx: Context, since: int | None, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:
+@limits.enforced
+def follow(ctx: Context, since: EventId, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:
     """Where the stream starts, and the stream. It reads the journal, so a slow follower costs no memory."""
     authority.require(ctx.caller, "observe")
     start = ctx.ledger.journal.id_before_last(0, kinds) if since is None else since

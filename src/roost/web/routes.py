@@ -3,9 +3,8 @@
 import asyncio
 import contextlib
 import json
-from typing import Annotated
 
-from fastapi import APIRouter, Query, WebSocket
+from fastapi import APIRouter, WebSocket
 
 from roost.api.calls import Call
 from roost.operations import overview, relaying, timeline, viewing
@@ -18,8 +17,8 @@ TERMINAL = "/terminal/{name:path}"
 
 
 @router.get("/timeline")
-async def show_timeline(call: Call, hours: Annotated[float, Query(gt=0, le=24)]) -> timeline.Timeline:
-    return timeline.recent(call, hours * 3600)
+async def show_timeline(call: Call, hours: timeline.Hours) -> timeline.Timeline:
+    return timeline.recent(call, hours)
 
 
 @router.websocket("/overview")
@@ -41,7 +40,7 @@ async def follow_overview(socket: WebSocket) -> None:
 async def use_terminal(socket: WebSocket, name: str) -> None:
     async with sockets.accepted(socket) as call:
         call.begin_wait()
-        if "/" in name:
+        if relaying.is_remote(name):
             await elsewhere.join(socket, *relaying.terminal(call, name))
         else:
             async with viewing.viewer(call, name) as viewer:

@@ -1,9 +1,9 @@
 from pydantic import Field
 
-from roost.api.calls import YEAR, Body, Call, Key, Wait, new_router
+from roost.api.calls import Body, Call, Wait, new_router
 from roost.features.checks.api import ConditionBody
 from roost.features.goals import operations
-from roost.operations import repeats
+from roost.operations import limits, repeats
 from roost.views.goals import Goal
 
 router = new_router("goals", prefix="/sessions/{name}/goal")
@@ -13,10 +13,10 @@ class NewGoal(ConditionBody):
     text: str
     continue_with: str | None = Field(None, description="What each continuation ends with.")
     max: int | None = Field(None, description="The cap on continuations: 1 to 1,000, by default 25.")
-    time_limit: float | None = Field(None, gt=0, le=YEAR)
-    background_limit: float | None = Field(None, ge=0, le=YEAR)
+    time_limit: float | None = Field(None, gt=0, le=limits.YEAR)
+    background_limit: float | None = Field(None, ge=0, le=limits.YEAR)
     env: dict[str, str] | None = Field(None, description="The caller's, for a GitHub token that the daemon lacks.")
-    key: Key = None
+    key: limits.Key = None
 
 
 class GoalResumption(Body):

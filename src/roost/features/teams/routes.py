@@ -1,15 +1,16 @@
 from pydantic import Field
 
-from roost.api.calls import Body, Call, Key, Wait, new_router
+from roost.api.calls import Body, Call, Wait, new_router
 from roost.features.checks.api import ConditionBody
 from roost.features.teams import task_operations, team_operations
+from roost.operations import limits
 from roost.views.teams import Notice, Team, TeamTask
 
 router = new_router("teams")
 
 
 class Change(Body):
-    key: Key = None
+    key: limits.Key = None
 
 
 class NewTeam(Change):
