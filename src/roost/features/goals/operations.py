@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
 
 from roost import agents
 from roost.core import outbox
@@ -18,13 +21,17 @@ from roost.features.goals.goal import Goal, Terms
 from roost.features.pulls import operations as pull_operations
 from roost.features.pulls.condition import from_now, lasting_trouble
 from roost.features.pulls.feature import tracking_of
-from roost.operations import approvals, messages
+from roost.operations import approvals, limits, messages
 from roost.operations.context import Context, Env, exited, new_id
 from roost.system import checks
 from roost.system.clock import clock
 from roost.views.goals import Goal as GoalView
 
+TimeLimit = Annotated[float | None, Field(gt=0, le=limits.YEAR)]
+BackgroundLimit = Annotated[float | None, Field(ge=0, le=limits.YEAR)]
 
+
+@limits.enforced
 async def start(
     ctx: Context,
     name: str,
@@ -33,8 +40,8 @@ async def start(
     *,
     continue_with: str | None = None,
     max: int | None = None,
-    time_limit: float | None = None,
-    background_limit: float | None = None,
+    time_limit: TimeLimit = None,
+    background_limit: BackgroundLimit = None,
     env: Env = None,
     key: RequestKey | None = None,
 ) -> GoalView:
@@ -72,7 +79,8 @@ def show(ctx: Context, name: str) -> GoalView:
     return serializers.as_json(_goal_of(ctx, ctx.session(name, "observe")), name)
 
 
-async def wait(ctx: Context, name: str, timeout: float | None) -> GoalView:
+@limits.enforced
+async def wait(ctx: Context, name: str, timeout: limits.Timeout) -> GoalView:
     """Until it is no longer active."""
     session = ctx.session(name, "observe")
 
@@ -91,10 +99,12 @@ def stop(ctx: Context, name: str) -> GoalView:
     return _changed(ctx, ctx.session(name, "drive"), goals.stopped)
 
 
+@limits.enforced
 def done(ctx: Context, name: str, summary: str | None) -> GoalView:
     return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claimed(goal, summary, now))
 
 
+@limits.enforced
 def blocked(ctx: Context, name: str, why: str) -> GoalView:
     return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.blocked(goal, why, now))
 

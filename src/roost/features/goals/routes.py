@@ -13,8 +13,8 @@ class NewGoal(ConditionBody):
     text: str
     continue_with: str | None = Field(None, description="What each continuation ends with.")
     max: int | None = Field(None, description="The cap on continuations: 1 to 1,000, by default 25.")
-    time_limit: float | None = Field(None, gt=0, le=limits.YEAR)
-    background_limit: float | None = Field(None, ge=0, le=limits.YEAR)
+    time_limit: operations.TimeLimit = None
+    background_limit: operations.BackgroundLimit = None
     env: dict[str, str] | None = Field(None, description="The caller's, for a GitHub token that the daemon lacks.")
     key: limits.Key = None
 

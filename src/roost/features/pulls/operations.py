@@ -5,6 +5,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
 
 from roost import agents, views
 from roost.core import authority
@@ -17,9 +20,14 @@ from roost.features.pulls.facts import MergeMethod
 from roost.features.pulls.feature import tracking_of
 from roost.features.pulls.poller import Poller
 from roost.features.pulls.tracking import Tracking
+from roost.operations import limits
 from roost.operations.context import Context, Env
 from roost.system.clock import clock
 from roost.views.pulls import PullRequests, PullSummary
+
+Url = Annotated[str, Field(max_length=2000)]
+OptionalUrl = Annotated[str | None, Field(max_length=2000)]
+CommitId = Annotated[str | None, Field(max_length=200)]
 
 
 def show(ctx: Context, name: str) -> PullRequests:
@@ -30,6 +38,7 @@ def show(ctx: Context, name: str) -> PullRequests:
     return view
 
 
+@limits.enforced
 async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
     """Like `show`, after reading GitHub unless that was done within one poll."""
     session, poller = ctx.session(name, "observe"), poller_for(ctx.runtime, ctx.caller, env)
@@ -39,7 +48,8 @@ async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
     return show(ctx, name)
 
 
-async def link(ctx: Context, name: str, url: str, env: Env) -> PullRequests:
+@limits.enforced
+async def link(ctx: Context, name: str, url: Url, env: Env) -> PullRequests:
     id, (repository, number) = ctx.session(name, "link").spec.id, remotes.pull_request(url)
     poller, at = poller_for(ctx.runtime, ctx.caller, env), clock.now()
     async with poller.github.account(id, repository.host) as account:
@@ -48,7 +58,8 @@ async def link(ctx: Context, name: str, url: str, env: Env) -> PullRequests:
     return show(ctx, name)
 
 
-def unlink(ctx: Context, name: str, url: str) -> PullRequests:
+@limits.enforced
+def unlink(ctx: Context, name: str, url: Url) -> PullRequests:
     session, poller = ctx.session(name, "drive"), ctx.runtime.service(Poller)
     tracked = merging.named(poller.known(session), url, name).tracked
     if not tracked.is_linked:
@@ -57,6 +68,7 @@ def unlink(ctx: Context, name: str, url: str) -> PullRequests:
     return show(ctx, name)
 
 
+@limits.enforced
 async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests:
     session, poller = ctx.session(name, "drive"), poller_for(ctx.runtime, ctx.caller, env)
     if is_on:
@@ -66,8 +78,9 @@ async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests
     return show(ctx, name)
 
 
+@limits.enforced
 async def merge(
-    ctx: Context, name: str, url: str | None, head: str | None, method: MergeMethod | None, env: Env
+    ctx: Context, name: str, url: OptionalUrl, head: CommitId, method: MergeMethod | None, env: Env
 ) -> PullRequests:
     """GitHub is read once more, and is then told which commit to expect, so a push at any moment stops the merge."""
     session, poller = ctx.session(name, "administer"), poller_for(ctx.runtime, ctx.caller, env)

@@ -13,11 +13,11 @@ class WithToken(Body):
 
 
 class Link(WithToken):
-    url: str = Field(max_length=2000)
+    url: operations.Url
 
 
 class Unlink(Body):
-    url: str = Field(max_length=2000)
+    url: operations.Url
 
 
 class Following(WithToken):
@@ -25,8 +25,8 @@ class Following(WithToken):
 
 
 class Merge(WithToken):
-    url: str | None = Field(None, max_length=2000, description="Which one, if several are open.")
-    head: str | None = Field(None, max_length=200, description="A commit's id. By default, the last shown as ready.")
+    url: operations.OptionalUrl = Field(None, description="Which one, if several are open.")
+    head: operations.CommitId = Field(None, description="A commit's id. By default, the last shown as ready.")
     method: MergeMethod | None = Field(None, description="By default, the one that GitHub offers.")
 
 

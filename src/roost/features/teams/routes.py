@@ -16,7 +16,7 @@ class Change(Body):
 class NewTeam(Change):
     name: str
     coordinator: str
-    workers: list[str] = Field([], max_length=1000)
+    workers: limits.Names = []
     auto: bool = Field(True, description="Whether news wakes a resting coordinator.")
 
 
@@ -25,7 +25,7 @@ class Closure(Change):
 
 
 class Joining(Change):
-    workers: list[str] = Field(min_length=1, max_length=1000)
+    workers: limits.NonEmptyNames
 
 
 class Leaving(Joining, Closure):
@@ -53,7 +53,7 @@ class Checkpoint(TaskChange):
 
 
 class TaskWait(Wait):
-    tasks: list[str] = Field([], max_length=1000)
+    tasks: limits.Names = []
 
 
 @router.get("/teams")

@@ -18,7 +18,7 @@ from roost.features.teams.feature import TEAMS
 from roost.features.teams.task import Task
 from roost.features.teams.team import Team
 from roost.features.teams.team_operations import OWN, Retry
-from roost.operations import approvals, sessions
+from roost.operations import approvals, limits, sessions
 from roost.operations.context import Context, exited, new_id
 from roost.system import checks
 from roost.system.clock import clock
@@ -36,8 +36,9 @@ def show(ctx: Context, id: str) -> TeamTask:
     return serializers.task(*_find(ctx, id))
 
 
+@limits.enforced
 async def send(
-    ctx: Context, worker: str, text: str, condition: Condition, key: str | None, continues: str | None = None
+    ctx: Context, worker: str, text: str, condition: Condition, key: limits.Key, continues: str | None = None
 ) -> TeamTask:
     id, retry = new_id(), Retry(key, ("send", worker, text, condition, continues))
 
@@ -72,7 +73,8 @@ async def send(
     return show(ctx, id)
 
 
-async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: str | None) -> TeamTask:
+@limits.enforced
+async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: limits.Key) -> TeamTask:
     """With no condition of its own, the new task has that of the one it continues."""
     task, _ = _find(ctx, id)
     if task.is_active:
@@ -83,7 +85,8 @@ async def continue_(ctx: Context, id: str, text: str, condition: Condition, key:
     )
 
 
-def message(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
+@limits.enforced
+def message(ctx: Context, id: str, text: str, generation: int | None, key: limits.Key) -> TeamTask:
     def followed_up(team: Team, task: Task) -> Team:
         changed = actions.followed_up(team, ctx.caller, task, text, clock.now())
         if (worker := ctx.ledger.sessions[task.worker]).facts.exit:
@@ -93,7 +96,8 @@ def message(ctx: Context, id: str, text: str, generation: int | None, key: str |
     return _changed(ctx, id, generation, Retry(key, ("message", id, text)), followed_up)
 
 
-async def cancel(ctx: Context, id: str, generation: int | None, key: str | None) -> TeamTask:
+@limits.enforced
+async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key) -> TeamTask:
     """A turn that is running the task is interrupted, and the worker's next task then goes out."""
     cut_short: list[Task] = []
 
@@ -108,7 +112,8 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: str | None)
     return view
 
 
-async def release(ctx: Context, id: str, generation: int | None, key: str | None) -> TeamTask:
+@limits.enforced
+async def release(ctx: Context, id: str, generation: int | None, key: limits.Key) -> TeamTask:
     """The check is run afresh, since the work may have changed since the report."""
 
     def is_checked() -> bool:
@@ -132,14 +137,16 @@ async def release(ctx: Context, id: str, generation: int | None, key: str | None
     return _changed(ctx, id, generation, retry, released)
 
 
-def reply(ctx: Context, id: str, text: str, generation: int | None, key: str | None) -> TeamTask:
+@limits.enforced
+def reply(ctx: Context, id: str, text: str, generation: int | None, key: limits.Key) -> TeamTask:
     def replied(team: Team, task: Task) -> Team:
         return actions.replied(team, ctx.caller, task, text, clock.now())
 
     return _changed(ctx, id, generation, Retry(key, ("reply", text), scope=_find(ctx, id)[0].id), replied)
 
 
-def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: str | None) -> TeamTask:
+@limits.enforced
+def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: limits.Key) -> TeamTask:
     retry = Retry(key, ("checkpoint", *unfinished), scope=_find(ctx, id)[0].id)
     return _changed(
         ctx, id, generation, retry, lambda team, task: actions.checkpointed(team, ctx.caller, task, unfinished)
@@ -154,7 +161,8 @@ def inbox(ctx: Context, team_name: str) -> list[Notice]:
     return [serializers.notice(notice) for notice in team.inbox]
 
 
-async def wait(ctx: Context, team_name: str, ids: Sequence[str], timeout: float | None) -> list[TeamTask]:
+@limits.enforced
+async def wait(ctx: Context, team_name: str, ids: limits.Names, timeout: limits.Timeout) -> list[TeamTask]:
     """Until each of the tasks has its last word in, or a worker replies. With none named, until there is any news."""
     wanted = [_find(ctx, id) for id in ids]
     team = wanted[0][1] if wanted else team_operations.named(ctx, team_name)

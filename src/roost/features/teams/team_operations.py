@@ -1,7 +1,7 @@
 """Forming teams, and finding the one that a caller means."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from roost import agents
@@ -13,7 +13,7 @@ from roost.errors import RoostError
 from roost.features.teams import actions, mandate, serializers
 from roost.features.teams.feature import TEAMS, team_of
 from roost.features.teams.team import Member, Team
-from roost.operations import relaying
+from roost.operations import limits, relaying
 from roost.operations.context import Context, exited, new_id
 from roost.store.request_keys import KeyUse
 from roost.system.clock import clock
@@ -67,7 +67,8 @@ def show(ctx: Context, name: str) -> TeamView:
     return serializers.team(named(ctx, name))
 
 
-def create(ctx: Context, name: str, coordinator: str, workers: Sequence[str], auto: bool, key: str | None) -> TeamView:
+@limits.enforced
+def create(ctx: Context, name: str, coordinator: str, workers: limits.Names, auto: bool, key: limits.Key) -> TeamView:
     authority.require(ctx.caller, "administer")
     retry, latest = (
         Retry(key, ("create", coordinator, *workers, auto)),
@@ -83,14 +84,16 @@ def create(ctx: Context, name: str, coordinator: str, workers: Sequence[str], au
     return show(ctx, name)
 
 
-def add(ctx: Context, name: str, workers: Sequence[str], key: str | None) -> TeamView:
+@limits.enforced
+def add(ctx: Context, name: str, workers: limits.NonEmptyNames, key: limits.Key) -> TeamView:
     def joined(team: Team) -> Team:
         return actions.joined(team, [_member(_free(ctx, worker)) for worker in workers])
 
     return _changed(ctx, name, Retry(key, ("add", *workers)), joined)
 
 
-def remove(ctx: Context, name: str, workers: Sequence[str], force: bool, key: str | None) -> TeamView:
+@limits.enforced
+def remove(ctx: Context, name: str, workers: limits.NonEmptyNames, force: bool, key: limits.Key) -> TeamView:
     def left(team: Team) -> Team:
         for worker in workers:
             team = actions.left(team, worker, ctx.caller, clock.now(), force=force)
@@ -99,7 +102,8 @@ def remove(ctx: Context, name: str, workers: Sequence[str], force: bool, key: st
     return _changed(ctx, name, Retry(key, ("remove", *workers)), left)
 
 
-def set_state(ctx: Context, name: str, state: TeamState, key: str | None, *, force: bool = False) -> TeamView:
+@limits.enforced
+def set_state(ctx: Context, name: str, state: TeamState, key: limits.Key, *, force: bool = False) -> TeamView:
     return _changed(
         ctx,
         name,
