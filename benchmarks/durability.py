@@ -10,7 +10,7 @@ from roost.core.outbox import Message, Outbox
 from roost.core.signals import Evidence, Source
 from roost.store import backup, damage, database
 from roost.store.journal import Journal
-from roost.store.sessions import Records
+from roost.store.sessions import SessionRecords
 from support.script import FEATURES, Script
 
 from .results import Figure, Heading, milliseconds
@@ -37,7 +37,7 @@ def durability():
 
 
 def _queue(db, id, is_durable):
-    session, records = replace(Script().session, outbox=Outbox((Message(id, id, 2, "owner", 0),))), Records(db)
+    session, records = replace(Script().session, outbox=Outbox((Message(id, id, 2, "owner", 0),))), SessionRecords(db)
     began = time.perf_counter()
     with db if is_durable else db.unsynced():
         records.save(None, session)

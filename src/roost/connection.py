@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 # Longer than the slowest call that is not a wait: a launch, or trying an alert target that hangs.
-PATIENCE = 60.0
+REQUEST_TIMEOUT = 60.0
 # After `daemon stop`, a wait gives someone this long to start another before it fails.
-RESTART_PATIENCE = 10.0
+RESTART_TIMEOUT = 10.0
 _SAFE = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._")
 
 
@@ -32,7 +32,7 @@ def quoted(text: object) -> str:
     return "".join(chr(byte) if byte in _SAFE else f"%{byte:02X}" for byte in raw)
 
 
-class _Unread(RoostError):
+class _RequestUnread(RoostError):
     """The daemon went away with the request still unread, so nothing was done."""
 
 
@@ -41,8 +41,8 @@ class Connection:
         self, env: Mapping[str, str], user_agent: str, warn: Callable[[str], None] | None, starts: bool
     ) -> None:
         self.env, self.home = env, Home(env)
-        self._user_agent, self._warn, self._starts = user_agent, warn, starts
-        self._replaces = True
+        self._user_agent, self._warn, self._may_start = user_agent, warn, starts
+        self._may_replace = True
 
     def call(
         self,
@@ -50,31 +50,31 @@ class Connection:
         path: str,
         body: object = None,
         *,
-        patience: float | None = PATIENCE,
+        timeout: float | None = REQUEST_TIMEOUT,
         start: bool | None = None,
     ) -> Any:
-        with self._request(method, path, body, patience, start) as response:
-            return self._guarded(lambda: json.load(response))
+        with self._request(method, path, body, timeout, start) as response:
+            return self._translating_errors(lambda: json.load(response))
 
-    def expect_a_long_wait(self) -> None:
+    def preload_for_long_wait(self) -> None:
         """An upgrade may remove the package meanwhile, so load what printing the result would import."""
         import roost.core.text  # noqa: F401
 
     def lines(self, path: str) -> Iterator[bytes]:
-        self.expect_a_long_wait()
+        self.preload_for_long_wait()
         with self._request("GET", path, None, None, None) as response:
-            while line := self._guarded(response.readline):
+            while line := self._translating_errors(response.readline):
                 yield line
-        raise _lost()
+        raise _daemon_lost_error()
 
     def recover(self, error: RoostError) -> None:
         """Return when a call that lost its daemon can be made again. One that crashed is simply restarted."""
-        give_up_at = time.monotonic() + RESTART_PATIENCE
+        deadline = time.monotonic() + RESTART_TIMEOUT
         if error.code != "daemon_lost":
             raise error
         time.sleep(0.05)
         while not os.path.exists(self.home.api_socket):
-            if time.monotonic() > give_up_at and not self._has_successor():
+            if time.monotonic() > deadline and not self._is_daemon_running():
                 raise RoostError("daemon_stopped", "the daemon was stopped", "Agents run on; run the command again.")
             time.sleep(0.05)
 
@@ -87,33 +87,33 @@ class Connection:
             return None
 
     def wait_for_exit(self) -> None:
-        give_up_at, holder = time.monotonic() + RESTART_PATIENCE, self.lock_holder()
-        while holder and holder == self.lock_holder() and time.monotonic() < give_up_at:
+        deadline, holder = time.monotonic() + RESTART_TIMEOUT, self.lock_holder()
+        while holder and holder == self.lock_holder() and time.monotonic() < deadline:
             time.sleep(0.01)
 
-    def outlast_daemons(self) -> None:
+    def wait_until_no_daemon(self) -> None:
         """Return when a daemon has ended and none has taken its place."""
         import fcntl
 
-        while self._has_successor():
+        while self._is_daemon_running():
             try:
                 with open(self.home.daemon_lock) as lock:
                     fcntl.flock(lock, fcntl.LOCK_SH)
             except FileNotFoundError:  # the daemon is about to write it again
                 time.sleep(0.05)
 
-    def _request(self, method: str, path: str, body: object, patience: float | None, start: bool | None) -> BinaryIO:
-        may_start, has_replaced, has_repeated = self._starts if start is None else start, False, False
+    def _request(self, method: str, path: str, body: object, timeout: float | None, start: bool | None) -> BinaryIO:
+        may_start, has_replaced, has_repeated = self._may_start if start is None else start, False, False
         while True:
-            link = self._connect() or self._start(may_start)
+            sock = self._connect() or self._start(may_start)
             try:
-                return self._exchange(link, method, path, body, patience, may_start and self._replaces)
+                return self._exchange(sock, method, path, body, timeout, may_start and self._may_replace)
             except RoostError as error:
-                if error.code == "daemon_outdated" and self._replaces:
+                if error.code == "daemon_outdated" and self._may_replace:
                     # A program that has run for long may find its own package gone, or older than itself.
-                    self._replaces = _is_installed() and not has_replaced
+                    self._may_replace = _is_installed() and not has_replaced
                     has_replaced = True
-                    if self._replaces:
+                    if self._may_replace:
                         self._replace()
                 elif may_start and not has_repeated and self._is_repeatable(error, method):
                     has_repeated = True
@@ -121,32 +121,32 @@ class Connection:
                     raise
 
     def _is_repeatable(self, error: RoostError, method: str) -> bool:
-        if isinstance(error, _Unread):
+        if isinstance(error, _RequestUnread):
             # A crash leaves the socket's file, and calls for a new daemon. A stop does neither.
-            return os.path.exists(self.home.api_socket) or self._has_successor()
-        return error.code == "daemon_lost" and method == "GET" and self._has_successor()
+            return os.path.exists(self.home.api_socket) or self._is_daemon_running()
+        return error.code == "daemon_lost" and method == "GET" and self._is_daemon_running()
 
     def _exchange(
-        self, link: socket.socket, method: str, path: str, body: object, patience: float | None, offers: bool
+        self, sock: socket.socket, method: str, path: str, body: object, timeout: float | None, sends_version: bool
     ) -> BinaryIO:
-        """`offers` tells the daemon this version, so that an outdated one refuses."""
-        with link:
+        """`sends_version` tells the daemon this version, so that an outdated one refuses."""
+        with sock:
             payload = b"" if body is None else json.dumps(body).encode()
             head = [f"{method} /v1{path} HTTP/1.0", "Host: roost", f"User-Agent: {self._user_agent}"]
             head += ["Content-Type: application/json", f"Content-Length: {len(payload)}"]
-            head += [f"Roost-Version: {VERSION}"] if offers else []
+            head += [f"Roost-Version: {VERSION}"] if sends_version else []
             if token := self.env.get(TOKEN_VARIABLE):
                 head.append(f"Authorization: Bearer {quoted(token)}")
-            link.settimeout(patience)
+            sock.settimeout(timeout)
             try:
-                link.sendall("\r\n".join([*head, "", ""]).encode() + payload)
+                sock.sendall("\r\n".join([*head, "", ""]).encode() + payload)
                 is_sent = True
             except OSError:
                 is_sent = False  # a refusal may have come before the end of the request
-            response = link.makefile("rb")
+            response = sock.makefile("rb")
         try:
-            if self._guarded(lambda: self._read_head(response, is_sent)) >= 400:
-                raise RoostError(**self._guarded(lambda: json.load(response))["error"])
+            if self._translating_errors(lambda: self._read_head(response, is_sent)) >= 400:
+                raise RoostError(**self._translating_errors(lambda: json.load(response))["error"])
         except BaseException:
             response.close()
             raise
@@ -158,7 +158,7 @@ class Connection:
         except ConnectionResetError:  # on Linux, this says that the other end closed with bytes unread
             line, is_sent = b"", is_sent and sys.platform != "linux"
         if not line and not is_sent:
-            raise _lost(_Unread)
+            raise _daemon_lost_error(_RequestUnread)
         status = int(line.partition(b" ")[2][:3])
         while line := response.readline().strip():
             name, _, value = line.decode().partition(": ")
@@ -168,59 +168,59 @@ class Connection:
                 self._warn(unquote(value))
         return status
 
-    def _guarded(self, read: Callable[[], Any]) -> Any:
+    def _translating_errors(self, read: Callable[[], Any]) -> Any:
         try:
             return read()
         except TimeoutError:
-            raise self._silent() from None
+            raise self._no_answer_error() from None
         except (OSError, ValueError):
-            raise _lost() from None
+            raise _daemon_lost_error() from None
 
     def _connect(self) -> socket.socket | None:
         self.home.check()
-        link = socket.socket(socket.AF_UNIX)
+        sock = socket.socket(socket.AF_UNIX)
         try:
-            link.connect(self.home.api_socket)
+            sock.connect(self.home.api_socket)
         except (FileNotFoundError, ConnectionRefusedError, NotADirectoryError):
-            link.close()
+            sock.close()
             return None
         except OSError as error:
-            link.close()
+            sock.close()
             hint = "A sandbox may be keeping this command from it, or it belongs to another user."
             raise RoostError(
                 "daemon_unreachable", f"cannot reach {self.home.api_socket}: {error.strerror}", hint
             ) from None
-        return link
+        return sock
 
-    def _connect_patiently(self) -> socket.socket | None:
+    def _connect_when_ready(self) -> socket.socket | None:
         """A daemon that holds the home's lock and has no socket is starting, stopping or making its socket again."""
-        give_up_at = time.monotonic() + RESTART_PATIENCE
-        while (link := self._connect()) is None and _is_locked(self.home.path):
-            if time.monotonic() > give_up_at:
-                raise self._silent()
+        deadline = time.monotonic() + RESTART_TIMEOUT
+        while (sock := self._connect()) is None and _is_locked(self.home.path):
+            if time.monotonic() > deadline:
+                raise self._no_answer_error()
             time.sleep(0.01)
-        return link
+        return sock
 
-    def _silent(self) -> RoostError:
+    def _no_answer_error(self) -> RoostError:
         hint = f"It may be stopped or stuck. Its process id is in {self.home.daemon_lock}."
         return RoostError("daemon_silent", "the daemon does not answer", hint)
 
     def _start(self, allowed: bool) -> socket.socket:
         if not allowed:
-            if link := self._connect_patiently():
-                return link
+            if sock := self._connect_when_ready():
+                return sock
             raise RoostError("daemon_not_running", "the daemon is not running", "Any other command starts it.")
         self.home.make()
-        with self._turn_to_start():
-            return self._connect_patiently() or self._spawn()
+        with self._start_lock():
+            return self._connect_when_ready() or self._spawn()
 
     def _replace(self) -> None:
         """The daemon judges afresh, so a command that had to wait its turn leaves the new one alone."""
-        with self._turn_to_start():
-            if link := self._connect_patiently():
+        with self._start_lock():
+            if sock := self._connect_when_ready():
                 try:
-                    with self._exchange(link, "POST", "/daemon/retire", None, PATIENCE, True) as response:
-                        if not self._guarded(lambda: json.load(response))["retiring"]:
+                    with self._exchange(sock, "POST", "/daemon/retire", None, REQUEST_TIMEOUT, True) as response:
+                        if not self._translating_errors(lambda: json.load(response))["retiring"]:
                             return
                 except RoostError as error:
                     if error.code != "daemon_lost":
@@ -228,18 +228,18 @@ class Connection:
                 self.wait_for_exit()
             self._spawn().close()
 
-    def _has_successor(self) -> bool:
+    def _is_daemon_running(self) -> bool:
         """Whether a daemon is there, once any start or replacement that is under way is over."""
         try:
-            with self._turn_to_start():
-                link = self._connect_patiently()
+            with self._start_lock():
+                sock = self._connect_when_ready()
         except OSError:  # the home has gone
             return False
-        if link:
-            link.close()
-        return link is not None
+        if sock:
+            sock.close()
+        return sock is not None
 
-    def _turn_to_start(self) -> BinaryIO:
+    def _start_lock(self) -> BinaryIO:
         """Of many commands that race, the first starts it for all. Closing the file ends the turn."""
         import fcntl
 
@@ -256,13 +256,13 @@ class Connection:
         with open(self.home.log, "a") as log:
             command = [sys.executable, "-P", "-m", "roost.serve"]
             env = {**self.env, **({"ROOST_HOME": self.home.path} if self.env.get("ROOST_HOME") else {})}
-            said = subprocess.run(
+            output = subprocess.run(
                 command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log, start_new_session=True
             ).stdout
-        if said:
-            raise RoostError(**json.loads(said)["error"])
-        if link := self._connect_patiently():
-            return link
+        if output:
+            raise RoostError(**json.loads(output)["error"])
+        if sock := self._connect_when_ready():
+            return sock
         raise RoostError("daemon_failed", "the daemon did not start", f"{self.home.log} has the details.")
 
 
@@ -284,5 +284,5 @@ def _is_installed() -> bool:
     return os.path.exists(__file__) and os.path.exists(sys.executable)
 
 
-def _lost(kind: type[RoostError] = RoostError) -> RoostError:
+def _daemon_lost_error(kind: type[RoostError] = RoostError) -> RoostError:
     return kind("daemon_lost", "the daemon went away before it answered", "Check what was done, then try again.")

@@ -39,7 +39,7 @@ def decoded(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def toml_fault(text: str, error: ValueError) -> tuple[int, str]:
+def locate_toml_error(text: str, error: ValueError) -> tuple[int, str]:
     """The line and the cause. The character is named, since a no-break space looks like any other."""
     cause, _, place = str(error).rpartition(" (at ")
     lines = text.rstrip("\n").split("\n")

@@ -25,7 +25,7 @@ def context() -> ssl.SSLContext:
     return trusted
 
 
-def rejection(error: BaseException | None) -> str | None:
+def rejection_reason(error: BaseException | None) -> str | None:
     """Why a certificate was rejected, if that caused the error. HTTP libraries wrap it in errors of their own."""
     while error is not None:
         if why := getattr(error, "verify_message", None):  # aiohttp's subclass of ssl's error lacks it

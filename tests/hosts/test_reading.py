@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from roost import views
 from roost.core.hosts import upgrade_advice
-from roost.hosts.reading import SUBSTITUTES, Unreadable, read
+from roost.hosts.replies import FALLBACKS, IncompatibleReply, parse
 from roost.views.pulls import PullRequests
 
 SESSION = {"name": "a", "state": "idle", "status": "idle", "move": "nobody"}
@@ -17,21 +17,21 @@ EVENT = {"id": 1, "session": "a", "kind": "ask", "subject": "k1", "state": "open
 def test_only_declared_fields_get_the_prefix():
     own = {"name": "Bash", "session": "s", "id": "1", "goal": {"name": "g"}, "asks": ["x"], "team": "t"}
     ask = {"id": "k1", "session": "a", "kind": "form", "form": own, "answer": {"answer": "allow", "fields": own}}
-    ask = read(views.Ask, ask | {"subagent": {"id": "sub"}}, "box")
+    ask = parse(views.Ask, ask | {"subagent": {"id": "sub"}}, "box")
     assert (ask["id"], ask["session"], ask["subagent"]["id"]) == ("box/k1", "box/a", "sub")
     assert ask["form"] == ask["answer"]["fields"] == own
-    pulls = read(PullRequests, {"name": "a", "pull_requests": [{"checks": [{"name": "lint"}]}]}, "box")
+    pulls = parse(PullRequests, {"name": "a", "pull_requests": [{"checks": [{"name": "lint"}]}]}, "box")
     assert (pulls["name"], pulls["pull_requests"][0]["checks"][0]["name"]) == ("box/a", "lint")
 
 
 def test_references_get_the_prefix_at_any_depth():
     given = SESSION | {"parent": "p", "team": "t", "asks": ["k1"], "goal": {"session": "a"}}
-    session = read(views.Removed, given, "box")
+    session = parse(views.Removed, given, "box")
     assert [session[key] for key in ("host", "parent", "team", "asks")] == ["box", "box/p", "box/t", ["box/k1"]]
     assert session["goal"]["session"] == "box/a"
-    [turn] = read(list[views.Turn], [{"prompts": [{"message": "m1"}, {"message": None}]}], "box")
+    [turn] = parse(list[views.Turn], [{"prompts": [{"message": "m1"}, {"message": None}]}], "box")
     assert [prompt["message"] for prompt in turn["prompts"]] == ["box/m1", None]
-    events = read(list[views.Event], [EVENT, EVENT | {"kind": "status", "subject": "https://pull"}], "box")
+    events = parse(list[views.Event], [EVENT, EVENT | {"kind": "status", "subject": "https://pull"}], "box")
     assert [event["subject"] for event in events] == ["box/k1", "https://pull"]
 
 
@@ -42,20 +42,20 @@ def test_unknown_keys_kinds_and_answers_are_skipped():
         "asks": [{"id": "k1", "session": "a", "answers": ["allow", "delegate", "deny"]}],
         "events": [{"kind": "landing", "job": 7}, EVENT],
     }
-    update = read(views.Update, update, "box")
+    update = parse(views.Update, update, "box")
     assert ("weather" in update, "colour" in update["sessions"][0]) == (False, False)
     assert update["asks"][0]["answers"] == ["allow", "deny"]
     assert [event["kind"] for event in update["events"]] == ["ask"]
 
 
 def test_unknown_values_become_cautious_ones():
-    odd, landing = read(
+    odd, landing = parse(
         list[views.Session],
         [SESSION | {"state": "dozing", "status": "dozing", "move": "queue"}, SESSION | {"status": "landing"}],
         "box",
     )
     assert (odd["state"], odd["status"], odd["move"], landing["status"]) == ("unknown", "unknown", "you", "idle")
-    message = read(views.Message, {"id": "m1", "session": "a", "delivery": "parked", "outcome": "forked"}, "box")
+    message = parse(views.Message, {"id": "m1", "session": "a", "delivery": "parked", "outcome": "forked"}, "box")
     assert (message["delivery"], message["outcome"]) == ("uncertain", "failed")
 
 
@@ -67,12 +67,12 @@ def test_no_unknown_value_can_drop_a_session_a_message_or_a_turn():
                 yield from enumerations(part)
 
     shapes = tuple[views.Update, views.Removed, views.Message, views.Turn, PullRequests]
-    covered = {frozenset(get_args(each)) for each in (*SUBSTITUTES, views.EventKind, views.Verb)}
+    covered = {frozenset(get_args(each)) for each in (*FALLBACKS, views.EventKind, views.Verb)}
     assert set(enumerations(TypeAdapter(shapes).json_schema())) == covered
 
 
 def test_keys_that_an_older_host_lacks_are_empty():
-    session = read(views.Session, SESSION, "box")
+    session = parse(views.Session, SESSION, "box")
     assert session.keys() == views.Session.__annotations__.keys()
     assert [session[key] for key in ("queued", "asks", "goal", "seen")] == [0, [], None, False]
     assert session["usage"]["turns"] == 0
@@ -80,8 +80,8 @@ def test_keys_that_an_older_host_lacks_are_empty():
 
 @pytest.mark.parametrize(("session", "place"), [({}, "0.name"), (SESSION | {"queued": "many"}, "0.queued"), (7, "0")])
 def test_what_cannot_be_skipped_is_refused_with_its_place(session, place):
-    with pytest.raises(Unreadable, match=f"^{place}$"):
-        read(list[views.Session], [session], "box")
+    with pytest.raises(IncompatibleReply, match=f"^{place}$"):
+        parse(list[views.Session], [session], "box")
 
 
 def test_the_older_side_is_the_one_to_upgrade():

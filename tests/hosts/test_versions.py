@@ -42,6 +42,6 @@ def test_an_older_follower_is_told_to_upgrade_where_it_would_misread_a_wait(bare
     there.ask()
     there.send("behind")
     far.client.interrupt("a")
-    Release(bare, "older", "0.1.0").edit("hosts/wire.py", '"roost-follower": VERSION, ', "").use()
+    Release(bare, "older", "0.1.0").edit("hosts/client.py", '"roost-follower": VERSION, ', "").use()
     bare.roost(*far.joining)
     assert "`roost outbox box/a`. Upgrade roost on this machine" in bare.refusal("wait", "box/a")["hint"]

@@ -16,9 +16,9 @@ from roost.features.pulls.github.api import endpoint
 from roost.features.pulls.github.tokens import Token
 from roost.features.pulls.github.transport import Transport
 from roost.slack import socket_mode
-from roost.slack.access import Access
-from roost.slack.calls import Calls
-from roost.slack.problems import Problems
+from roost.slack.credentials import Credentials
+from roost.slack.problems import CurrentProblems
+from roost.slack.web_api import WebApi
 
 
 class Agreeable(BaseHTTPRequestHandler):
@@ -59,9 +59,11 @@ def plain_network(monkeypatch):
 
 
 async def call_slack(url):
-    calls = Calls(None, Problems())
-    async with calls.http:
-        await calls.unpaced(Access("U0OWNER", f"{url}/", "a test", "xoxb-test", "xapp-test"), "auth.test")
+    api = WebApi(None, CurrentProblems())
+    async with api.http:
+        await api.call_without_waiting(
+            Credentials("U0OWNER", f"{url}/", "a test", "xoxb-test", "xapp-test"), "auth.test"
+        )
 
 
 async def call_github(url):
@@ -103,10 +105,10 @@ def test_a_refused_connection_is_named():
 
 def test_a_certificate_that_keeps_the_websocket_from_opening_is_named(server, monkeypatch):
     async def first_problem():
-        calls = Calls(None, problems := Problems())
-        calls.call = lambda method: asyncio.sleep(0, {"url": server.url.replace("https", "wss")})
-        async with calls.http:
-            running = asyncio.create_task((mode := socket_mode.SocketMode(calls, problems, print, print)).run())
+        api = WebApi(None, problems := CurrentProblems())
+        api.call = lambda method: asyncio.sleep(0, {"url": server.url.replace("https", "wss")})
+        async with api.http:
+            running = asyncio.create_task((mode := socket_mode.SocketMode(api, problems, print, print)).run())
             await asyncio.wait([running, asyncio.create_task(mode.has_tried.wait())], return_when="FIRST_COMPLETED")
             assert running.cancel(), running.exception()
         return problems.current["socket"]

@@ -199,10 +199,10 @@ def test_a_large_database_is_checked_once_the_daemon_serves_and_set_aside_by_the
     a = world.claude()
     world.kill_daemon()
     with contextlib.closing(sqlite3.connect(world.paths.database)) as db:
-        db.execute("INSERT INTO slack_heard VALUES (?, 0, NULL)", ("x" * damage.CHECKED_AT_START,))
+        db.execute("INSERT INTO slack_heard VALUES (?, 0, NULL)", ("x" * damage.MAX_BYTES_CHECKED_AT_START,))
         db.commit()
     with open(world.paths.database, "r+b") as file:
-        file.seek(damage.CHECKED_AT_START)
+        file.seek(damage.MAX_BYTES_CHECKED_AT_START)
         file.write(b"\xff" * 8192)
     log = Path(world.paths.log)
     # Not by a command, which would start the next one too if this one ended first.
@@ -210,7 +210,7 @@ def test_a_large_database_is_checked_once_the_daemon_serves_and_set_aside_by_the
     until(lambda: "the next daemon will set it aside" in log.read_text())
     until(lambda: world.json("daemon", "status", status=None).get("pid", 0) is None)
     assert a.answer_to(world.play("p", say("Back"))) == "Back"
-    assert len(damage.asides(world.paths.database)) == 1
+    assert len(damage.quarantined(world.paths.database)) == 1
 
 
 def test_a_daemon_prunes_when_it_starts(world):

@@ -38,8 +38,8 @@ class Daemon:
         self.database.execute("PRAGMA query_only = OFF")
 
     def slack_inbox(self, command):
-        calls = SimpleNamespace(keyring=SimpleNamespace(owner=OWNER))
-        return Inbox(self.ctx, calls, None, command, on_post=lambda: None)
+        api = SimpleNamespace(loader=SimpleNamespace(owner=OWNER))
+        return Inbox(self.ctx, api, None, command, on_post=lambda: None)
 
 
 @contextlib.asynccontextmanager

@@ -57,7 +57,7 @@ class Store:
 
     @property
     def note(self):
-        return " ".join(map(damage.note_of, damage.asides(str(self.path))))
+        return " ".join(map(damage.note_of, damage.quarantined(str(self.path))))
 
     def delivery(self, id):
         return self.ledger.records.message(id).message.delivery

@@ -17,7 +17,7 @@ from roost.core.events import Event
 from roost.core.facts import Ask
 from roost.core.requests import Answer, Option, Question, Request
 from roost.core.retention import without_contents
-from roost.core.slack import Link, Post
+from roost.core.slack import ChannelLink, Post
 from roost.store import erasing
 from roost.store.slack import SlackRecords
 from support.script import Script
@@ -55,7 +55,7 @@ def asked(store, name):
     with store.db:
         store.ledger.journal.add_events(name, [alert])
         store.ledger.journal.add_evidence(name, 2, [s.Evidence(2, s.Source.HOOK, {"content": SECRET})])
-        slack.add(Link(name, name, name))
+        slack.add(ChannelLink(name, name, name))
         slack.put(name, f"ask/{id}/whole", Post("file", SECRET))
     return id
 
@@ -87,7 +87,7 @@ def test_a_removal_erases_nothing_of_another_session(store):
     store.ledger.remove("a")
     assert store.ledger.records.ask(kept)[0].request == EVERYTHING
     assert [bool(event.cause) for _, _, event in store.ledger.journal.events(0, ["alert"], 9)] == [False, True]
-    assert [due.link for due in SlackRecords(store.db).due()] == ["b"]
+    assert [due.link for due in SlackRecords(store.db).next_pending()] == ["b"]
 
 
 def test_the_alerts_of_another_hosts_session_are_erased_with_it(store):

@@ -13,7 +13,7 @@ from roost.core import signals as s
 from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.requests import Answer
-from roost.core.slack import Heard, Link
+from roost.core.slack import ChannelLink, IncomingEvent
 from roost.core.step import of_outbox
 from roost.daemon import evidence
 from roost.daemon.ledger import Ledger, Update
@@ -27,7 +27,7 @@ from roost.features.teams.team import Member, Team
 from roost.store import database
 from roost.store.damage import StoreError
 from roost.store.launch_backup import LaunchRecords
-from roost.store.sessions import Records
+from roost.store.sessions import SessionRecords
 from support.in_process import OWNER, Daemon
 from support.script import FEATURES, Script, made, raised
 
@@ -98,7 +98,7 @@ def test_every_other_transaction_waits_for_the_drive_even_after_a_failed_one(db,
     ledger.put(ledger.sessions["id"])
     ledger.put_record(TEAM)
     with ledger.transaction():
-        ledger.slack_records.add(Link("link", "id", "id"))
+        ledger.slack_records.add(ChannelLink("link", "id", "id"))
     ledger.remove("id")
     assert len(commits) == 4
 
@@ -113,7 +113,7 @@ def test_a_failing_reaction_is_no_failed_commit_and_waiters_wake(db, tmp_path, c
             ledger.put_record(TEAM) if is_team else advance(ledger, change=POST)
             assert changed.is_set()
         assert ledger.world.of(TEAMS) == ledger.feature_records.load(TEAMS)
-        assert list(ledger.sessions.values()) == list(Records(db).sessions())
+        assert list(ledger.sessions.values()) == list(SessionRecords(db).sessions())
 
     asyncio.run(scenario())
     assert "a bug" in caplog.text
@@ -155,7 +155,7 @@ def test_an_empty_transaction_is_no_sign_of_room(db, tmp_path):
 
 
 def write_for_slack(daemon):
-    daemon.slack_inbox(command=None).journal(Heard("id", "command", "C1", OWNER, 0, "ls"))
+    daemon.slack_inbox(command=None).store(IncomingEvent("id", "command", "C1", OWNER, 0, "ls"))
 
 
 def write_for_a_host(daemon):

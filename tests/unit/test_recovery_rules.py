@@ -12,13 +12,13 @@ from roost.core import recovery
 from roost.core import signals as s
 from roost.core.events import Event
 from roost.core.facts import Facts
-from roost.core.slack import Link
+from roost.core.slack import ChannelLink
 from roost.core.status import VERDICT_LASTS, status
 from roost.core.step import step
 from roost.store import damage, database
 from roost.store.journal import Journal
-from roost.store.pruning import BATCH, DAY, Limits, delete_some, surplus
-from roost.store.sessions import Records
+from roost.store.pruning import BATCH, DAY, Retention, delete_batch, find_cutoffs
+from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
 from roost.system.logs import FILE_AGE, DaemonLog
 from support.script import COMPOSER, Script, made, new_world, raised
@@ -64,7 +64,9 @@ def test_only_the_latest_launch_of_a_missing_session_comes_back_under_a_free_nam
 def db(tmp_path):
     with contextlib.closing(database.connect(str(tmp_path / "db"), database.migrations())) as db:
         with db:
-            Records(db).save(None, Script().post("one").deliver("one").post("two").hear(raised(made("Bash"))).session)
+            SessionRecords(db).save(
+                None, Script().post("one").deliver("one").post("two").hear(raised(made("Bash"))).session
+            )
         yield db
 
 
@@ -73,8 +75,8 @@ def add_events(db, *days_old):
 
 
 def prune(db, now, limits):
-    found = surplus(db, now, limits)
-    while delete_some(db, found):
+    found = find_cutoffs(db, now, limits)
+    while delete_batch(db, found):
         pass
 
 
@@ -84,53 +86,53 @@ def event_ids(db):
 
 def test_events_go_oldest_first_by_age_and_number_and_no_id_comes_again(db):
     add_events(db, 40, 31, 29, 50, 1)
-    prune(db, NOW, Limits())
+    prune(db, NOW, Retention())
     assert event_ids(db) == [3, 4, 5]
-    prune(db, NOW, Limits(events=2))
+    prune(db, NOW, Retention(events=2))
     assert event_ids(db) == [4, 5]
-    prune(db, 2 * NOW, Limits())
+    prune(db, 2 * NOW, Retention())
     add_events(db, 0)
     assert event_ids(db) == [6]
 
 
 def test_a_large_surplus_goes_in_batches(db):
     add_events(db, *[40] * (BATCH + 2), 1)
-    found = surplus(db, NOW, Limits())
-    assert delete_some(db, found)
+    found = find_cutoffs(db, NOW, Retention())
+    assert delete_batch(db, found)
     assert event_ids(db) == [BATCH + 1, BATCH + 2, BATCH + 3]
 
 
 def test_evidence_that_takes_the_position_of_a_surplus_stays(db):
     journal = Journal(db)
     journal.add_evidence("id", NOW - 15 * DAY, [s.Evidence(1, s.Source.HOOK, {})])
-    found = surplus(db, NOW, Limits())
+    found = find_cutoffs(db, NOW, Retention())
     journal.forget_evidence("id")
     journal.add_evidence("id", NOW + 1, [s.Evidence(2, s.Source.HOOK, {})])
-    assert (found.evidence, delete_some(db, found)) == (1, False)
+    assert (found.evidence, delete_batch(db, found)) == (1, False)
 
 
 def test_events_that_slack_is_yet_to_be_told_do_not_age(db):
     add_events(db, 40, 40, 40)
     slack = SlackRecords(db)
-    slack.add(Link("link", "id", "a"))
-    slack.advance(1)
-    prune(db, NOW, Limits())
+    slack.add(ChannelLink("link", "id", "a"))
+    slack.set_event_cursor(1)
+    prune(db, NOW, Retention())
     assert event_ids(db) == [2, 3]
-    slack.change("link", is_ended=True)
-    prune(db, NOW, Limits())
+    slack.update("link", is_ended=True)
+    prune(db, NOW, Retention())
     assert event_ids(db) == []
 
 
 def test_evidence_goes_by_age_and_size_and_open_work_stays(db):
-    journal, before = Journal(db), list(Records(db).sessions())
+    journal, before = Journal(db), list(SessionRecords(db).sessions())
     for days in (15, 3, 2, 1):
         journal.add_evidence("id", NOW - days * DAY, [s.Evidence(days, s.Source.HOOK, {"text": "x" * 1000})])
-    prune(db, NOW, Limits())
+    prune(db, NOW, Retention())
     assert [piece.at for _, piece in journal.evidence("id")] == [3, 2, 1]
-    prune(db, NOW, Limits(evidence_bytes=2500))
+    prune(db, NOW, Retention(evidence_bytes=2500))
     assert [piece.at for _, piece in journal.evidence("id")] == [2, 1]
-    prune(db, NOW, Limits(0, 0, 0, 0))
-    assert list(Records(db).sessions()) == before
+    prune(db, NOW, Retention(0, 0, 0, 0))
+    assert list(SessionRecords(db).sessions()) == before
 
 
 @pytest.mark.parametrize("where", [b"SQLite format", b"CREATE TABLE hosts", b"digest TEXT", None])
@@ -142,9 +144,9 @@ def test_damage_to_the_header_the_schema_or_a_page_is_found_and_kept(db, tmp_pat
     data[at : at + 4] = b"\xff" * 4
     for _ in range(2):
         path.write_bytes(data)
-        assert damage.find(str(path))
-        damage.set_aside(str(path), "It was damaged.", NOW)
-    assert [(tmp_path / aside).read_bytes() for aside in damage.asides(str(path))] == [data, data]
+        assert damage.check_file(str(path))
+        damage.quarantine(str(path), "It was damaged.", NOW)
+    assert [(tmp_path / aside).read_bytes() for aside in damage.quarantined(str(path))] == [data, data]
 
 
 def test_the_log_is_turned_over_and_then_deleted_as_it_ages(tmp_path):

@@ -16,7 +16,7 @@ from roost.core.facts import Exit, Facts
 from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.session import Terminal
-from roost.core.slack import Heard, Link, Post
+from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.features.checks.conditions import Condition
 from roost.features.goals import goal as goals
 from roost.features.goals.feature import GOALS
@@ -89,7 +89,7 @@ def test_a_damaged_database_is_restored_and_types_nothing_that_waited(store, spo
 def test_a_database_that_has_lost_its_log_is_older_than_its_backup(store, tmp_path):
     a = Script(name="a").post("once")
     store.put(a.session)
-    store.db.empty_log()
+    store.db.truncate_wal()
     shutil.copy(store.path, tmp_path / "without-its-log")
     store.put(a.deliver("once").session)
     store.put(Script(name="b").session)
@@ -188,14 +188,14 @@ def test_slack_is_searched_for_posts_that_were_due_and_nothing_from_it_is_taken_
     store.put(Script(name="a").session)
     slack = SlackRecords(store.db)
     with store.db:
-        slack.add(Link("link", "a", "a", channel="C1"))
+        slack.add(ChannelLink("link", "a", "a", channel="C1"))
         slack.put("link", "answer", Post("message", "Done"))
         slack.put("link", "whole", Post("file", "Done at length"))
-        slack.journal(Heard("C1/1", "message", "C1", "U1", 1, "do it"))
+        slack.add_event(IncomingEvent("C1/1", "message", "C1", "U1", 1, "do it"))
     store.back_up()
     store.reopen()
     slack, made_at = SlackRecords(store.db), os.path.getmtime(backup.path_of(str(store.path)))
-    assert [(due.key, due.tried_at) for due in slack.due()] == [("answer", made_at), ("whole", made_at)]
+    assert [(due.key, due.tried_at) for due in slack.next_pending()] == [("answer", made_at), ("whole", made_at)]
     assert (slack.unhandled(), float(slack.link("link").heard_until) > made_at) == ([], True)
 
 
@@ -228,9 +228,9 @@ def test_any_other_unreadable_record_costs_only_itself(store, table, has_backup)
     slack = SlackRecords(store.db)
     with store.db:
         HostRecords(store.db).save(Host("box", "box"))
-        slack.add(Link("link", "a", "a"))
+        slack.add(ChannelLink("link", "a", "a"))
         slack.put("link", "key", Post("message"))
-        slack.journal(Heard("id", "command", "C1", "U1", 0))
+        slack.add_event(IncomingEvent("id", "command", "C1", "U1", 0))
     if has_backup:
         store.back_up()
     row = f"kind = '{table}'" if (is_record := table in ("team", "task", "goal")) else "rowid = 1"

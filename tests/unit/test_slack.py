@@ -13,8 +13,8 @@ from roost.core.facts import Ask, Turn
 from roost.core.requests import Option, Question, Request
 from roost.core.signals import Source
 from roost.operations import serializers
-from roost.slack import asks, cards, markup
-from roost.slack.pace import EDIT, POST, STATUS_EDIT, Pace
+from roost.slack import ask_cards, cards, markup
+from roost.slack.rate_limits import EDIT, POST, STATUS_EDIT, RateLimiter
 from support.crew import LEAD, Crew
 from support.slack import rules
 
@@ -137,7 +137,7 @@ def test_no_ask_passes_a_limit_or_mentions_anyone(text, kind, count, is_lone):
     }
     ask = Ask("id", Request(kind, text, text, **extras[kind]), 0, Source.HOOK, channel="fifo")
     closed = Ask(**vars(ask) | {"gone_at": 1, "ending": "terminal"})
-    assert all(is_safe(post) for each in (ask, closed) for _, post in asks.posts(serializers.ask(each, "a")))
+    assert all(is_safe(post) for each in (ask, closed) for _, post in ask_cards.posts(serializers.ask(each, "a")))
 
 
 def test_a_button_of_an_option_that_has_gone_picks_nothing():
@@ -145,41 +145,44 @@ def test_a_button_of_an_option_that_has_gone_picks_nothing():
         question = Question("Which?", tuple(map(Option, labels)))
         return serializers.ask(Ask("id", Request("question", "", questions=(question,)), 0, Source.HOOK, "fifo"), "a")
 
-    [(_, card)] = asks.posts(asking("Keep", "Delete"))
+    [(_, card)] = ask_cards.posts(asking("Keep", "Delete"))
     keep = next(
         part["action_id"] for part in rules.objects(list(asdict(card)["blocks"])) if part.get("type") == "button"
     )
-    assert asks.answer(asking("Delete", "Keep"), keep, {}).choices == (("Keep",),)
+    assert ask_cards.answer(asking("Delete", "Keep"), keep, {}).choices == (("Keep",),)
     with pytest.raises(RoostError, match="no longer on offer"):
-        asks.answer(asking("Delete"), keep, {})
+        ask_cards.answer(asking("Delete"), keep, {})
 
 
 def test_a_new_daemon_leaves_a_gap_after_the_posts_of_the_last():
-    assert (Pace(began=100).ready_at(POST, "a"), Pace(began=100).ready_at(EDIT, "a")) == (101, 0)
+    assert (RateLimiter(started_at=100).ready_at(POST, "a"), RateLimiter(started_at=100).ready_at(EDIT, "a")) == (
+        101,
+        0,
+    )
 
 
 def test_the_pace_keeps_each_channels_rate_each_tier_and_retry_after():
-    pace = Pace()
-    pace.used(POST, "a", 100)
-    assert (pace.ready_at(POST, "a"), pace.ready_at(POST, "b")) == (101, 0)
+    limiter = RateLimiter()
+    limiter.record_call(POST, "a", 100)
+    assert (limiter.ready_at(POST, "a"), limiter.ready_at(POST, "b")) == (101, 0)
     for second in range(50):
-        pace.used(EDIT, f"c{second}", 100 + second)
+        limiter.record_call(EDIT, f"c{second}", 100 + second)
     for second in range(30):
-        pace.used(STATUS_EDIT, f"c{second}", 110 + second)
-    assert (pace.ready_at(EDIT, "z"), pace.ready_at(STATUS_EDIT, "z")) == (160, 170)
-    pace.limited(POST, until=130)
-    pace.retry_now()
-    assert pace.ready_at(POST, "b") == 130
+        limiter.record_call(STATUS_EDIT, f"c{second}", 110 + second)
+    assert (limiter.ready_at(EDIT, "z"), limiter.ready_at(STATUS_EDIT, "z")) == (160, 170)
+    limiter.block(POST, until=130)
+    limiter.retry_now()
+    assert limiter.ready_at(POST, "b") == 130
 
 
 def test_failures_back_off_to_half_a_minute_in_their_own_channel():
-    pace, waits = Pace(), []
+    limiter, waits = RateLimiter(), []
     for _ in range(8):
-        pace.failed(POST, "a", 100)
-        waits.append(pace.ready_at(POST, "a") - 100)
-    assert (waits, pace.ready_at(POST, "b")) == ([0.5, 1, 2, 4, 8, 16, 30, 30], 0)
-    pace.worked(POST, "a")
-    assert pace.ready_at(POST, "a") == 0
+        limiter.record_failure(POST, "a", 100)
+        waits.append(limiter.ready_at(POST, "a") - 100)
+    assert (waits, limiter.ready_at(POST, "b")) == ([0.5, 1, 2, 4, 8, 16, 30, 30], 0)
+    limiter.record_success(POST, "a")
+    assert limiter.ready_at(POST, "a") == 0
 
 
 def test_a_collaborator_has_two_rights_on_one_session():

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from roost.core.slack import Heard, Link
-from roost.slack.pace import Pace
-from roost.slack.problems import Problems
+from roost.core.slack import ChannelLink, IncomingEvent
+from roost.slack.problems import CurrentProblems
+from roost.slack.rate_limits import RateLimiter
 from roost.slack.sender import CREATE, Sender
 from support.in_process import OWNER, Daemon, running, settled
 
@@ -23,9 +23,9 @@ def test_no_channel_is_made_until_it_can_be_recorded(tmp_path):
     async def scenario():
         async with Daemon(tmp_path) as daemon:
             records, transaction = daemon.slack_records, daemon.runtime.ledger.transaction
-            sender = Sender(SimpleNamespace(call=call, pace=Pace()), records, transaction, Problems())
+            sender = Sender(SimpleNamespace(call=call, limiter=RateLimiter()), records, transaction, CurrentProblems())
             with transaction():
-                records.add(Link("link", "id", "a"))
+                records.add(ChannelLink("link", "id", "a"))
             with daemon.full_disk(), pytest.raises(sqlite3.Error):
                 await sender.run()
             async with running(sender.run()):
@@ -44,7 +44,7 @@ def test_a_command_waits_for_room_and_is_then_run_once(tmp_path):
     async def scenario():
         async with Daemon(tmp_path) as daemon:
             inbox = daemon.slack_inbox(command)
-            inbox.journal(Heard("id", "command", "C1", OWNER, 0, "stop"))
+            inbox.store(IncomingEvent("id", "command", "C1", OWNER, 0, "stop"))
             with daemon.full_disk(), pytest.raises(ExceptionGroup):
                 await inbox.run()
             assert ran == []
@@ -59,7 +59,7 @@ def test_a_channels_messages_are_taken_again_once_there_is_room(tmp_path):
     async def scenario():
         async with Daemon(tmp_path) as daemon:
             inbox = daemon.slack_inbox(command=None)
-            inbox.journal(Heard("C1/1", "message", "C1", OWNER, 0, "hello"))
+            inbox.store(IncomingEvent("C1/1", "message", "C1", OWNER, 0, "hello"))
             with daemon.full_disk(), pytest.raises(ExceptionGroup):
                 await inbox.run()
             async with running(inbox.run()):

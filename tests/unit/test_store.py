@@ -17,7 +17,7 @@ from roost.core.facts import Ask, Turn
 from roost.core.hosts import Host
 from roost.core.outbox import Message
 from roost.core.session import Session
-from roost.core.slack import Heard, Link, Post
+from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.features.alerts.session_alerts import SESSION_ALERTS
 from roost.features.goals.feature import GOALS
 from roost.features.pulls.feature import PULLS
@@ -26,7 +26,7 @@ from roost.store import database
 from roost.store.features import FeatureRecords
 from roost.store.launch_backup import LaunchRecords
 from roost.store.request_keys import RequestKeys
-from roost.store.sessions import Records
+from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
 from support.script import Script, made, raised
 
@@ -37,9 +37,9 @@ KINDS = {
     "asks": Ask,
     "events": Event,
     "hosts": Host,
-    "slack_links": Link,
+    "slack_links": ChannelLink,
     "slack_posts": Post,
-    "slack_heard": Heard,
+    "slack_heard": IncomingEvent,
 }
 FIRST = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"
 
@@ -57,9 +57,9 @@ def test_a_session_comes_back_as_it_was_saved(tmp_path):
     )
     a.post("two").post("three").deliver("two").hear(raised(made("Bash"), grants=("Bash(ls)",)), s.Activity("waiting"))
     with connect(tmp_path / "db", database.migrations()) as db, db:
-        Records(db).save(None, a.session)
+        SessionRecords(db).save(None, a.session)
     with connect(tmp_path / "db", database.migrations()) as db:
-        assert list(Records(db).sessions()) == [a.session]
+        assert list(SessionRecords(db).sessions()) == [a.session]
 
 
 def test_a_migration_follows_a_backup(tmp_path):
@@ -136,15 +136,15 @@ def write_format_1(path, changes=""):
 def test_what_format_1_stored_opens_whole(tmp_path):
     write_format_1(tmp_path / "db")
     with connect(tmp_path / "db", database.migrations()) as db:
-        worker, lead = Records(db).sessions()
+        worker, lead = SessionRecords(db).sessions()
         [team] = FeatureRecords(db).load(TEAMS).values()
         pulls, goal = FeatureRecords(db).load(PULLS)[worker.spec.id], FeatureRecords(db).load(GOALS)[lead.spec.id]
         assert (worker.facts.recent[0].answer, pulls.open[0].pull.checks[0].log) == ("Did it", "AssertionError")
         assert (goal.reason, lead.facts.open_asks[0].request.questions[0].text) == ("cap", "Which?")
-        assert [Records(db).text(message.id) for message in lead.outbox.waiting] == ["still queued"]
+        assert [SessionRecords(db).text(message.id) for message in lead.outbox.waiting] == ["still queued"]
         assert [task.text for task in team.active] == ["Queued behind"]
         slack = SlackRecords(db)
-        assert [slack.post(due)[0].text for due in slack.due()] == ["Not yet posted"]
+        assert [slack.post(due)[0].text for due in slack.next_pending()] == ["Not yet posted"]
         assert [heard.text for heard in slack.unhandled()] == ["Not yet sent"]
         for table, kind in KINDS.items():
             for (record,) in db.execute(f"SELECT record FROM {table} WHERE record IS NOT NULL"):

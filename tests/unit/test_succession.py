@@ -6,7 +6,7 @@ import pytest
 
 from roost.api.calls import FROM_THE_WEB
 from roost.api.version_handover import Succession
-from roost.core.slack import Heard
+from roost.core.slack import IncomingEvent
 from support.in_process import OWNER, Daemon, running, settled
 
 
@@ -24,7 +24,7 @@ def from_the_web(daemon, work):
 
 def from_slack(daemon, work):
     inbox = daemon.slack_inbox(command=work)
-    inbox.journal(Heard("id", "command", "C1", OWNER, 0, "new shop"))
+    inbox.store(IncomingEvent("id", "command", "C1", OWNER, 0, "new shop"))
     return inbox.run()
 
 

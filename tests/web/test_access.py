@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from roost.core.text import short_id
-from roost.web import keys, routes
+from roost.web import routes, tokens
 from support.world import PATIENCE, until
 from web.browsing import configure, stand_in
 
@@ -130,9 +130,9 @@ def test_the_browser_is_opened_with_an_address_that_works_once(bare):
 
 
 def test_an_unused_one_time_token_lapses(monkeypatch):
-    monkeypatch.setattr(keys, "ONE_TIME_LIFE", 0)
-    ring = keys.Keys("token")
-    assert not ring.log_in(ring.one_time())
+    monkeypatch.setattr(tokens, "ONE_TIME_LIFETIME", 0)
+    ring = tokens.Tokens("token")
+    assert not ring.log_in(ring.new_one_time())
 
 
 def test_a_new_token_revokes_the_old_one_and_its_sockets(bare):

@@ -16,7 +16,7 @@ from roost.api import asks, events, hosts, messages, sessions, slack, system, tr
 from roost.api.version_handover import Succession
 from roost.errors import SEE_THE_SCHEMA, RoostError, bug
 from roost.operations.context import Plugin, Runtime, settings_problem
-from roost.operations.slack import Switch
+from roost.operations.slack import BridgeControl
 from roost.operations.waits import latest_event
 from roost.operations.web import Board
 from roost.version import VERSION
@@ -67,7 +67,7 @@ _STATUSES = {
 }
 
 
-def create(runtime: Runtime, plugins: Sequence[Plugin], board: Board, bridge: Switch) -> FastAPI:
+def create(runtime: Runtime, plugins: Sequence[Plugin], board: Board, bridge: BridgeControl) -> FastAPI:
     app = FastAPI(title="roost", version=VERSION, openapi_url="/v1/openapi.json", docs_url=None, redoc_url=None)
     app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
     modules = (sessions, trash, messages, asks, slack, hosts, events, system, web)

@@ -26,13 +26,13 @@ class Verbs:
 
         If the daemon restarts, repeat it, which is safe because a wait changes nothing.
         """
-        self._api.expect_a_long_wait()
+        self._api.preload_for_long_wait()
         end = None if timeout is None else time.monotonic() + timeout
         while True:
             left = None if end is None else max(0.0, end - time.monotonic())
             try:
                 return self._api.call(
-                    "POST", path, {**body, "timeout": left}, patience=None if left is None else left + 5
+                    "POST", path, {**body, "timeout": left}, timeout=None if left is None else left + 5
                 )
             except RoostError as error:
                 if error.code == "daemon_silent":

@@ -51,7 +51,7 @@ class DaemonVerbs(Verbs):
     def daemon_run(self) -> views.Daemon:
         """Start the daemon, and block until it is stopped. An upgrade does not end the call, and a crash raises."""
         self.daemon_start()
-        self._api.outlast_daemons()
+        self._api.wait_until_no_daemon()
         if os.path.exists(self._api.home.api_socket):
             raise RoostError("daemon_failed", "the daemon crashed", f"{self._api.home.log} may have the details.")
         return self._not_running()
@@ -71,7 +71,7 @@ class DaemonVerbs(Verbs):
 
     def _call_if_running(self, method: str, path: str) -> views.Daemon:
         try:
-            daemon: views.Daemon = self._api.call(method, path, start=False, patience=10)
+            daemon: views.Daemon = self._api.call(method, path, start=False, timeout=10)
         except RoostError as error:
             if error.code not in ("daemon_not_running", "daemon_lost"):
                 raise

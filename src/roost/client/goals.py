@@ -60,5 +60,5 @@ class GoalVerbs(Verbs):
         return self._goal(name, "/blocked", reason=reason)
 
     def _goal(self, name: str, action: str, **body: object) -> Goal:
-        goal: Goal = self._api.call("POST", f"/sessions/{quoted(name)}/goal{action}", body, patience=None)
+        goal: Goal = self._api.call("POST", f"/sessions/{quoted(name)}/goal{action}", body, timeout=None)
         return goal

@@ -42,5 +42,5 @@ class PullRequestVerbs(Verbs):
         return self._pulls(name, "merge", url=url, head=head, method=method, env=self._env)
 
     def _pulls(self, name: str, action: str, **body: object) -> PullRequests:
-        pulls: PullRequests = self._api.call("POST", f"/sessions/{quoted(name)}/pulls/{action}", body, patience=None)
+        pulls: PullRequests = self._api.call("POST", f"/sessions/{quoted(name)}/pulls/{action}", body, timeout=None)
         return pulls

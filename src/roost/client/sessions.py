@@ -55,13 +55,13 @@ class SessionVerbs(Verbs):
         place = absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._api.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
         rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
-        session: views.Session = self._api.call("POST", "/sessions", {**body, **rest}, patience=None)
+        session: views.Session = self._api.call("POST", "/sessions", {**body, **rest}, timeout=None)
         return session
 
     def resume(self, name: str) -> views.Session:
         """Restart an exited session's agent in its last conversation."""
         path, body = f"/sessions/{quoted(name)}/resume", {"env": self._env}
-        session: views.Session = self._api.call("POST", path, body, patience=None)
+        session: views.Session = self._api.call("POST", path, body, timeout=None)
         return session
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
@@ -80,7 +80,7 @@ class SessionVerbs(Verbs):
     ) -> views.Session:
         """Continue one of `conversations` as a new session."""
         body = {"env": self._env, "name": name, "profile": profile, "args": list(args), "trust": trust}
-        session: views.Session = self._api.call("POST", f"/conversations/{quoted(id)}/adopt", body, patience=None)
+        session: views.Session = self._api.call("POST", f"/conversations/{quoted(id)}/adopt", body, timeout=None)
         return session
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:
@@ -125,12 +125,12 @@ class SessionVerbs(Verbs):
 
     def rm(self, name: str, *, force: bool = False) -> views.Removed:
         """Forget a session and move its worktree to the trash. `force` first stops it and saves its work."""
-        removed: views.Removed = self._api.call("DELETE", f"/sessions/{quoted(name)}?force={force}", patience=None)
+        removed: views.Removed = self._api.call("DELETE", f"/sessions/{quoted(name)}?force={force}", timeout=None)
         return removed
 
     def diff(self, name: str, *, stat: bool = False) -> Diff:
         """Return everything that has changed on the session's branch, committed or not."""
-        diff: Diff = self._api.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", patience=None)
+        diff: Diff = self._api.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", timeout=None)
         return diff
 
     def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
@@ -168,4 +168,4 @@ class SessionVerbs(Verbs):
     def empty_trash(self, ids: Sequence[str] | None = None) -> list[views.TrashEntry]:
         """Permanently delete the entries with these ids, or by default all. Returns those that were deleted."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._api.call("POST", "/trash/empty", body, patience=None))
+        return list(self._api.call("POST", "/trash/empty", body, timeout=None))

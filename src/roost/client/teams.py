@@ -77,7 +77,7 @@ class TeamVerbs(Verbs):
     ) -> TeamTask:
         """Give a worker a task."""
         body = {"worker": worker, "text": text, "check": check, "until_ready": until_ready, "key": key}
-        task: TeamTask = self._api.call("POST", "/tasks", body, patience=None)
+        task: TeamTask = self._api.call("POST", "/tasks", body, timeout=None)
         return task
 
     def team_continue(
@@ -120,7 +120,7 @@ class TeamVerbs(Verbs):
         return team
 
     def _task(self, id: str, action: str, **body: object) -> TeamTask:
-        task: TeamTask = self._api.call("POST", f"/tasks/{quoted(id)}/{action}", body, patience=None)
+        task: TeamTask = self._api.call("POST", f"/tasks/{quoted(id)}/{action}", body, timeout=None)
         return task
 
 

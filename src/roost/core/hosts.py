@@ -13,7 +13,7 @@ _BEFORE_A_NAME = re.compile(
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownSession:
     """Enough of a session to list it while its host cannot be reached."""
 
     name: str
@@ -30,7 +30,7 @@ class Host:
     event: int | None = None  # the latest of its own that is in our journal
     contact_at: float = 0.0
     is_lost: bool = False  # its sessions have been announced as unknown
-    sessions: tuple[Known, ...] = ()
+    sessions: tuple[KnownSession, ...] = ()
 
 
 def split(name: str) -> tuple[str | None, str]:

@@ -8,7 +8,7 @@ from roost.core.signals import Json
 
 
 @dataclass(frozen=True)
-class Link:
+class ChannelLink:
     """A session's channel. It outlives the session until all is posted and the channel is archived."""
 
     id: str
@@ -40,7 +40,7 @@ class Post:
 
 
 @dataclass(frozen=True)
-class Heard:
+class IncomingEvent:
     """Something that a person did in Slack."""
 
     id: str  # the same however often it is delivered
@@ -62,7 +62,7 @@ class Heard:
         return f"slack/{self.channel}/{self.ts}/{self.thread or ''}"
 
 
-def place_of(key: str | None, link: Link) -> tuple[str, str | None] | None:
+def source_message(key: str | None, link: ChannelLink) -> tuple[str, str | None] | None:
     """The message and thread that an outbox key stands for, if it came from the link's channel."""
     found = re.fullmatch(r"slack/(\w+)/([\d.]+)/([\d.]*)", key or "")
     return (found[2], found[3] or None) if found and found[1] == link.channel else None

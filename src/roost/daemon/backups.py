@@ -40,7 +40,7 @@ class Backups:
                 await self._keep_recent(source)
             except asyncio.CancelledError:
                 with contextlib.suppress(OSError, sqlite3.Error, backup.BadCopy):
-                    if self._has_home() and self._is_behind() and self._size() <= damage.CHECKED_AT_START:
+                    if self._has_home() and self._is_behind() and self._size() <= damage.MAX_BYTES_CHECKED_AT_START:
                         self._drop_erased()
                         backup.write(source, self._path, self._features)
                 raise
@@ -113,7 +113,7 @@ class Backups:
         """From the write-ahead log and, after a removal, from the copies that were made before migrations."""
         for copy in copies(self._path) if self._db.has_erased else ():
             os.unlink(copy)
-        if self._db.empty_log():
+        if self._db.truncate_wal():
             self._db.has_erased = False
         elif self._db.has_erased:
             self._on_commit()
@@ -141,9 +141,9 @@ def _write_or_check(
     try:
         backup.write(source, path, features, is_cancelled)
     except (OSError, sqlite3.Error, backup.BadCopy) as error:
-        source.set_progress_handler(is_cancelled, backup.INSTRUCTIONS_A_STEP)
+        source.set_progress_handler(is_cancelled, backup.INSTRUCTIONS_PER_STEP)
         try:
-            return str(error), damage.in_contents(source)
+            return str(error), damage.check_connection(source)
         except sqlite3.Error:
             return str(error), None
         finally:

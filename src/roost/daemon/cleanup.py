@@ -42,7 +42,7 @@ async def discard(services: Services, launches: Sequence[str]) -> None:
 
 
 async def prune_regularly(services: Services, expire_log: Callable[[float], None]) -> None:
-    limits = pruning.Limits()
+    limits = pruning.Retention()
     while True:
         now = time.time()
         expire_log(now)
@@ -50,8 +50,10 @@ async def prune_regularly(services: Services, expire_log: Callable[[float], None
             _delete_copies(services.home.database, before=now - limits.copy_age)
         with contextlib.suppress(sqlite3.Error):
             await _erase(services, before=now - limits.ask_age)
-            surplus = await _read(services, partial(pruning.surplus, now=now, limits=limits, from_wall=clock.from_wall))
-            while services.ledger.prune_some(surplus):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
+            cutoffs = await _read(
+                services, partial(pruning.find_cutoffs, now=now, limits=limits, from_wall=clock.from_wall)
+            )
+            while services.ledger.prune_some(cutoffs):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
                 await asyncio.sleep(BETWEEN_BATCHES)
         in_use = [folder for session in services.ledger.sessions.values() for folder in session.folders]
         await trash.expire(services.home.trash, time.time(), in_use)
@@ -67,7 +69,7 @@ async def _erase(services: Services, before: float) -> None:
 
 
 def _delete_copies(path: str, before: float) -> None:
-    damage.delete_asides(path, before)
+    damage.delete_quarantined(path, before)
     for copy in database.copies(path):
         if os.path.getmtime(copy) < before:
             os.unlink(copy)

@@ -23,7 +23,7 @@ from roost.store import backup, damage, erasing, repair
 from roost.store.database import Database, connect, migrations, replacing_database
 from roost.store.journal import Journal
 from roost.store.launch_backup import LaunchRecords
-from roost.store.sessions import Records
+from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
 from roost.system.clock import clock
 
@@ -36,7 +36,7 @@ def open_database(home: Home, features: Features) -> Database:
         database = _open(home, features)
     except (OSError, sqlite3.Error) as error:
         raise RoostError("store_failed", f"cannot open {home.database}: {error}", files.NEEDS_ROOM) from None
-    damage.clear_suspicion(home.database)
+    damage.clear_corrupt_mark(home.database)
     if not os.path.exists(backup.path_of(home.database)):
         _erase_leftovers(database)
     return database
@@ -44,7 +44,9 @@ def open_database(home: Home, features: Features) -> Database:
 
 def _open(home: Home, features: Features) -> Database:
     path, launches = home.database, LaunchRecords(home.launches)
-    if not (os.path.exists(path) or os.path.exists(backup.path_of(path)) or launches.by_launch or damage.asides(path)):
+    if not (
+        os.path.exists(path) or os.path.exists(backup.path_of(path)) or launches.by_launch or damage.quarantined(path)
+    ):
         with replacing_database(path) as draft:
             connect(draft, migrations()).close()
     elif problem := _damage(path):
@@ -70,8 +72,8 @@ def _open(home: Home, features: Features) -> Database:
 
 
 def _damage(path: str) -> str | None:
-    is_thorough = damage.is_suspect(path) or not os.path.exists(path) or damage.is_quick_to_check(path)
-    if problem := damage.find(path, thoroughly=is_thorough):
+    is_thorough = damage.is_marked_corrupt(path) or not os.path.exists(path) or damage.is_quick_to_check(path)
+    if problem := damage.check_file(path, thoroughly=is_thorough):
         return problem
     with contextlib.suppress(sqlite3.OperationalError), damage.reader(path) as database:
         return "it is older than its backup" if backup.is_ahead_of(database, path) else None
@@ -80,19 +82,21 @@ def _damage(path: str) -> str | None:
 
 def _lacks_records(database: Database, features: Features, launches: LaunchRecords) -> bool:
     recorded = [record.session for record in launches.by_launch.values()]
-    return bool(repair.unreadable(database, features) or recovery.missing(recorded, list(Records(database).sessions())))
+    return bool(
+        repair.unreadable(database, features) or recovery.missing(recorded, list(SessionRecords(database).sessions()))
+    )
 
 
 def _restore(home: Home, features: Features, launches: LaunchRecords, problem: str) -> None:
-    source = backup.path_of(home.database) if backup.is_sound(home.database) else None
+    source = backup.path_of(home.database) if backup.is_intact(home.database) else None
     made_at = os.path.getmtime(source) if source else None
 
     def rewind(database: Database) -> list[str]:
         with database:
             repairs = repair.repair(database, features, None, clock.now())
-            Journal(database).outnumber_lost_events(time.time())
+            Journal(database).bump_event_sequence(time.time())
             if made_at:
-                SlackRecords(database).rewind(made_at, time.time())
+                SlackRecords(database).reset_after_restore(made_at, time.time())
         return [*repairs.notes, *reconciliation.reconcile(Ledger(database, launches, features), outdated=None)]
 
     if made_at:
@@ -106,7 +110,7 @@ def _restore(home: Home, features: Features, launches: LaunchRecords, problem: s
 def _repair(home: Home, features: Features, launches: LaunchRecords, database: Database) -> list[str]:
     with contextlib.ExitStack() as stack, database:
         source = None
-        if backup.is_sound(home.database):
+        if backup.is_intact(home.database):
             source = stack.enter_context(damage.reader(backup.path_of(home.database)))
         is_usable = source and damage.format_of(source) == damage.format_of(database)
         repairs = repair.repair(database, features, source if is_usable else None, clock.now())
@@ -121,10 +125,10 @@ def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:
                 backup.copy(original, target)
         with contextlib.closing(connect(draft, migrations(), keeps_copy=False)) as database:
             database.execute("PRAGMA synchronous = OFF")  # the draft is synced once, when it is complete
-            clock.resume(home.clock, *recovery.last_reading(Records(database).sessions()))
+            clock.resume(home.clock, *recovery.last_reading(SessionRecords(database).sessions()))
             note = " ".join([summary, *mend(database)])
-            database.empty_log()
-        aside = damage.set_aside(home.database, note, time.time())
+            database.truncate_wal()
+        aside = damage.quarantine(home.database, note, time.time())
     log.error("%s What was found is kept as %s.", note, aside)
 
 
@@ -138,4 +142,4 @@ def _erase_leftovers(database: Database) -> None:
             with database:
                 erasing.erase(database, erasing.of_removed_sessions(database))
             database.execute("VACUUM")
-            database.empty_log()
+            database.truncate_wal()

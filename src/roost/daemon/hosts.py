@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from roost import views, waiting
 from roost.capacity import HOSTS_SHARE, Capacity
 from roost.core.events import Event
-from roost.core.hosts import Host, Known
+from roost.core.hosts import Host, KnownSession
 from roost.core.timing import Backoff
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
@@ -20,14 +20,14 @@ from roost.hosts import ssh
 from roost.store.damage import StoreError
 
 if TYPE_CHECKING:
-    from roost.hosts.wire import Wire
+    from roost.hosts.client import HostClient
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 RECONNECTS = Backoff(first=0.25, longest=15.0)
 # The first answer after a start should be true, but must not wait for a host that is off.
-FIRST_CONTACT_WITHIN = 3.0
-CONTACT_STORED_EVERY = 60.0
+FIRST_CONTACT_TIMEOUT = 3.0
+CONTACT_SAVE_INTERVAL = 60.0
 UNREACHABLE = "unreachable"
 # It is given a host's name, its new events and all its sessions, or None for those while it cannot be reached.
 Listener = Callable[[str, Sequence[views.Event], Mapping[str, views.Session] | None], None]
@@ -37,38 +37,40 @@ class Hosts:
     def __init__(self, services: Services) -> None:
         self.services, self._records = services, services.ledger.host_records
         self.listeners: list[Listener] = []
-        self.remotes: dict[str, Remote] = {}
+        self.remotes: dict[str, RemoteHost] = {}
         self.env = dict(os.environ)
         self.capacity = Capacity(HOSTS_SHARE)
 
     async def start(self) -> None:
         ssh.remove_sockets(self.services.home.path)
-        self.remotes = {host.name: Remote(self, host) for host in self._records.hosts()}
-        await self.services.ledger.within(FIRST_CONTACT_WITHIN, lambda: all(r.is_tried for r in self.remotes.values()))
+        self.remotes = {host.name: RemoteHost(self, host) for host in self._records.hosts()}
+        await self.services.ledger.within(
+            FIRST_CONTACT_TIMEOUT, lambda: all(r.has_tried for r in self.remotes.values())
+        )
 
-    def offer(self, env: Mapping[str, str] | None) -> None:
+    def update_ssh_env(self, env: Mapping[str, str] | None) -> None:
         """The SSH agent of the shell that started the daemon may have gone since."""
         self.env |= {name: env[name] for name in ("SSH_AUTH_SOCK", "PATH") if env and name in env}
         for remote in self.remotes.values():
-            remote.hurried.set()
+            remote.retry_now.set()
 
     def drop_deleted_tunnels(self) -> None:
         """Without its socket a link still brings updates, but takes no request. Once dropped, it is opened again."""
         for remote in self.remotes.values():
-            if remote.wire and not os.path.exists(remote.wire.tunnel.socket):
-                remote.wire.tunnel.drop("its socket here was deleted")
-                remote.hurried.set()
+            if remote.client and not os.path.exists(remote.client.tunnel.socket):
+                remote.client.tunnel.drop("its socket here was deleted")
+                remote.retry_now.set()
 
-    async def add(self, host: Host) -> "Remote":
+    async def add(self, host: Host) -> "RemoteHost":
         """One that cannot be joined now is not kept."""
-        remote = self.remotes[host.name] = Remote(self, host)
-        await self.services.ledger.until(lambda: remote.is_tried)
-        if remote.wire is None:
+        remote = self.remotes[host.name] = RemoteHost(self, host)
+        await self.services.ledger.until(lambda: remote.has_tried)
+        if remote.client is None:
             self.remove(remote)
             raise remote.problem or RoostError("unknown_host", f"{host.name} was removed meanwhile")
         return remote
 
-    def remove(self, remote: "Remote") -> None:
+    def remove(self, remote: "RemoteHost") -> None:
         with self.services.ledger.transaction():
             self._records.delete(remote.host.name)
             for name in remote.names:
@@ -76,7 +78,7 @@ class Hosts:
                 self.services.ledger.journal.add_events(name, [gone])
         remote.task.cancel()
         self.announce(remote.host.name, [], {})
-        remote.wire, remote.is_tried = None, True
+        remote.client, remote.has_tried = None, True
         self.remotes.pop(remote.host.name, None)
         self.services.ledger.wake()
 
@@ -93,17 +95,17 @@ class Hosts:
                 self.services.ledger.journal.add_events(name, [event])
 
 
-class Remote:
+class RemoteHost:
     def __init__(self, hosts: Hosts, host: Host) -> None:
         self._hosts, self._services, self.host = hosts, hosts.services, host
-        self.wire: Wire | None = None  # while the link is up
+        self.client: HostClient | None = None  # while the link is up
         self.problem: RoostError | None = None
-        self.is_tried = False
+        self.has_tried = False
         self.contact_at, self.home = host.contact_at, ""
         self.version: str | None = None
         self.sessions: dict[str, views.Session] = {}  # as last heard
         self.asks: dict[str, views.Ask] = {}
-        self.hurried = asyncio.Event()
+        self.retry_now = asyncio.Event()
         self.task = hosts.services.spawn(self._run())
 
     @property
@@ -113,57 +115,57 @@ class Remote:
     async def _run(self) -> None:
         failures = 1
         while True:
-            self.hurried.clear()
+            self.retry_now.clear()
             began = time.monotonic()
             try:
                 await self._follow()
             except RoostError as problem:
-                self._lose(problem)
+                self._mark_disconnected(problem)
             except Exception as error:  # or its sessions would be shown as last heard for ever
                 if self.problem is None:
                     log.exception("cannot follow %s", self.host.name)
-                self._lose(bug(error))
+                self._mark_disconnected(bug(error))
             failures = 1 if time.monotonic() - began > RECONNECTS.longest else failures + 1
-            await waiting.at_most(RECONNECTS.delay(failures), self.hurried.wait())
+            await waiting.at_most(RECONNECTS.delay(failures), self.retry_now.wait())
 
     async def _follow(self) -> None:
-        from roost.hosts.wire import Wire
+        from roost.hosts.client import HostClient
 
         home = self._services.home.path
         async with ssh.Tunnel(self.host, home, self._hosts.env) as tunnel:
             if (tunnel.daemon.get("pid"), tunnel.daemon["home"]) == (os.getpid(), home):
                 raise RoostError("bad_host", f"{self.host.destination} is this very roost", "Name another machine.")
-            wire = Wire(self.host, tunnel)
-            self.version = wire.version
-            async with contextlib.aclosing(wire), contextlib.aclosing(wire.updates(self.host.event)) as updates:
+            client = HostClient(self.host, tunnel)
+            self.version = client.version
+            async with contextlib.aclosing(client), contextlib.aclosing(client.updates(self.host.event)) as updates:
                 async for update in updates:
-                    self._take(update, wire)
+                    self._apply_update(update, client)
 
-    def _take(self, update: views.Update, wire: "Wire") -> None:
+    def _apply_update(self, update: views.Update, client: "HostClient") -> None:
         name, now = self.host.name, time.time()
         sessions = _merged(self.sessions, {view["name"]: view for view in update["sessions"]}, update["names"])
         asks = _merged(self.asks, {ask["id"]: ask for ask in update["asks"]}, update["ask_ids"])
-        heard = [event for event in update["events"] if event["kind"] not in ("task", "team")]
-        events = [(event["session"], _event(event)) for event in heard]
+        received = [event for event in update["events"] if event["kind"] not in ("task", "team")]
+        events = [(event["session"], _journal_event(event)) for event in received]
         if self.host.is_lost or self.host.event is None:
-            events += [(key, _regained(view, self.host, now)) for key, view in sessions.items()]
-        host = replace(self.host, event=update["event_id"], is_lost=False, sessions=_known(sessions.values()))
-        self._hosts.announce(name, heard, sessions)
-        if host != self.host or abs(now - host.contact_at) > CONTACT_STORED_EVERY:
+            events += [(key, _reconnection_event(view, self.host, now)) for key, view in sessions.items()]
+        host = replace(self.host, event=update["event_id"], is_lost=False, sessions=_known_sessions(sessions.values()))
+        self._hosts.announce(name, received, sessions)
+        if host != self.host or abs(now - host.contact_at) > CONTACT_SAVE_INTERVAL:
             host = replace(host, contact_at=now)
             self._hosts.commit(host, events)
-        is_news = self.wire is None or host != self.host or (sessions, asks) != (self.sessions, self.asks)
+        has_changed = self.client is None or host != self.host or (sessions, asks) != (self.sessions, self.asks)
         if self.problem:
             log.info("%s is back", name)
         self.host, self.sessions, self.asks, self.home = host, sessions, asks, update["home"]
-        self.wire, self.problem, self.is_tried, self.contact_at = wire, None, True, now
-        if is_news:
+        self.client, self.problem, self.has_tried, self.contact_at = client, None, True, now
+        if has_changed:
             self._services.ledger.wake()
 
-    def _lose(self, problem: RoostError) -> None:
+    def _mark_disconnected(self, problem: RoostError) -> None:
         if self.problem is None:
             log.warning("%s", problem.message)
-        self.wire, self.problem, self.is_tried = None, problem, True
+        self.client, self.problem, self.has_tried = None, problem, True
         with contextlib.suppress(StoreError):
             self._hosts.announce(self.host.name, [], None)
         if self.host.event is not None and not self.host.is_lost:
@@ -185,17 +187,19 @@ def _merged(earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]
     return {key: latest[key] for key in present if key in latest}
 
 
-def _known(sessions: Iterable[views.Session]) -> tuple[Known, ...]:
+def _known_sessions(sessions: Iterable[views.Session]) -> tuple[KnownSession, ...]:
     """By name, so that a change of order is nothing to store."""
-    known = (Known(v["name"].partition("/")[2], v["agent"], v["folder"], v["created_at"]) for v in sessions)
+    known = (KnownSession(v["name"].partition("/")[2], v["agent"], v["folder"], v["created_at"]) for v in sessions)
     return tuple(sorted(known, key=lambda each: each.name))
 
 
-def _event(of: views.Event) -> Event:
-    status = None if of["status"] == of["state"] else of["status"]
-    return Event(of["at"], of["kind"], of["previous"], of["state"], of["reason"], of["cause"], of["subject"], status)
+def _journal_event(raw: views.Event) -> Event:
+    status = None if raw["status"] == raw["state"] else raw["status"]
+    return Event(
+        raw["at"], raw["kind"], raw["previous"], raw["state"], raw["reason"], raw["cause"], raw["subject"], status
+    )
 
 
-def _regained(view: views.Session, host: Host, now: float) -> Event:
+def _reconnection_event(view: views.Session, host: Host, now: float) -> Event:
     previous, cause = "unknown" if host.is_lost else None, f"{host.name} is connected"
     return Event(now, "state", previous, view["state"], view["reason"], cause, status=view["status"])

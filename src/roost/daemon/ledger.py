@@ -25,7 +25,7 @@ from roost.store.hosts import HostRecords
 from roost.store.journal import Journal
 from roost.store.launch_backup import LaunchRecord, LaunchRecords
 from roost.store.request_keys import RequestKeys
-from roost.store.sessions import Records
+from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
 from roost.store.tables import Row
 from roost.system.clock import clock
@@ -51,7 +51,7 @@ NO_UPDATE = Update()
 class Ledger:
     def __init__(self, database: Database, beside: LaunchRecords, features: Features) -> None:
         self._db, self.beside = database, beside
-        self.records, self.journal = Records(database), Journal(database)
+        self.records, self.journal = SessionRecords(database), Journal(database)
         self.feature_records, self.request_keys = FeatureRecords(database), RequestKeys(database)
         self.host_records, self.slack_records = HostRecords(database), SlackRecords(database)
         self.sessions = {session.spec.id: session for session in self.records.sessions()}
@@ -166,9 +166,9 @@ class Ledger:
         for each in deleted:
             self.world.forget(each.record)
 
-    def prune_some(self, surplus: pruning.Surplus) -> bool:
+    def prune_some(self, cutoffs: pruning.Cutoffs) -> bool:
         with self.transaction(durable=False):
-            return pruning.delete_some(self._db, surplus)
+            return pruning.delete_batch(self._db, cutoffs)
 
     def erase(self, rows: Sequence[Row]) -> None:
         with self.transaction(durable=False):

@@ -23,7 +23,7 @@ def reconcile(ledger: Ledger, outdated: Collection[RecordKey] | None) -> list[st
         return outdated is None or any(key in outdated for key in keys)
 
     sessions = [session for id, session in ledger.sessions.items() if is_outdated(("session", id))]
-    removed = [session for session in sessions if outdated is None and ledger.beside.was_forgotten(session)]
+    removed = [session for session in sessions if outdated is None and ledger.beside.was_removed(session)]
     notes = [note for session in sessions if session not in removed for note in _rewind(ledger, session)]
     for session in removed:
         ledger.remove(session.spec.id)
@@ -44,7 +44,7 @@ def _rewind(ledger: Ledger, stored: Session) -> list[str]:
     id, name = stored.spec.id, stored.spec.name
     records = [record for record in ledger.beside.by_launch.values() if record.session.spec.id == id]
     latest = max(records, key=lambda record: record.session.facts.launched_at, default=None)
-    before = ledger.records.with_all_unended(stored)
+    before = ledger.records.with_open_asks_and_messages(stored)
     after = recovery.rewound(before, clock.now())
     versions = recovery.catching_up(after, latest.session, clock.now()) if latest else []
     ledger.sessions[id] = before  # so that the messages which it did not list get their events too

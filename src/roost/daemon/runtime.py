@@ -152,7 +152,7 @@ class Runtime:
 
     def _give_up(self) -> None:
         self.found_corruption = True
-        damage.suspect(self.services.home.database)
+        damage.mark_corrupt(self.services.home.database)
         self.stopping.set()
 
     def _after_record_steps(self, steps: Sequence[RecordStep], session: str | None) -> None:

@@ -23,11 +23,11 @@ from roost.system import sockets
 from roost.version import VERSION
 
 # Logging in, a slow profile, and a daemon that re-adopts its sessions.
-OPENS_WITHIN = 40.0
+CONNECT_TIMEOUT = 40.0
 _SSH_FAILED, _NOT_FOUND = 255, 127
 # ssh takes the first value of an option and the last of a flag, so the person's own go between these.
-_BEFORE = ("-oClearAllForwardings=yes", "-oRemoteCommand=none", "-oControlPersist=no")
-_AFTER = ("-a", "-x", "-k", "-oConnectTimeout=10", "-oServerAliveInterval=5", "-oServerAliveCountMax=3")
+_FORCED_OPTIONS = ("-oClearAllForwardings=yes", "-oRemoteCommand=none", "-oControlPersist=no")
+_FINAL_OPTIONS = ("-a", "-x", "-k", "-oConnectTimeout=10", "-oServerAliveInterval=5", "-oServerAliveCountMax=3")
 # A login shell can lose the PATH that plain ssh commands have, since Debian's /etc/profile resets it. pipx installs
 # where a shell that is not interactive seldom looks. `cat` ends the connection when this daemon dies.
 _START = 'env PATH="$PATH:$ROOST_SSH_PATH:$HOME/.local/bin" roost daemon start --json && exec cat'
@@ -44,7 +44,7 @@ def incompatible(host: Host, version: str | None, cause: str) -> RoostError:
     return RoostError("host_incompatible", message, upgrade_advice(host.name, version, VERSION))
 
 
-def in_terminal(host: Host, command: Sequence[str], env: Mapping[str, str]) -> list[str]:
+def interactive_command(host: Host, command: Sequence[str], env: Mapping[str, str]) -> list[str]:
     """What runs a command there, on this terminal."""
     return _command(host, env, ("-t", "-oLogLevel=error", "-oControlPath=none"), command)
 
@@ -61,38 +61,38 @@ class Tunnel:
         self._stem = f"@{secrets.token_hex(3)}"
         self.socket = os.path.join(home, f"{self._stem}.s")
         self.daemon: Json = {}
-        self.last_words = ""  # of ssh, or of the host's shell
+        self.last_error = ""  # of ssh, or of the host's shell
 
     async def __aenter__(self) -> Self:
         flags = ("-T", "-oBatchMode=yes", "-oControlMaster=yes", f"-oControlPath=./{self._stem}.c")
         self._ssh = await self._spawn(_command(self._host, self._env, flags, _IN_LOGIN_SHELL))
-        self._listening = asyncio.create_task(self._listen())
+        self._stderr_task = asyncio.create_task(self._collect_stderr())
         try:
-            async with asyncio.timeout(OPENS_WITHIN):
-                self.daemon = await self._greeting()
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                self.daemon = await self._read_daemon_info()
                 await self._forward(f"{self.daemon['home']}/api.sock")
         except BaseException as error:
             await self.__aexit__()
             if isinstance(error, TimeoutError):
-                raise unreachable(self._host, f"it did not answer within {OPENS_WITHIN:g} seconds") from None
+                raise unreachable(self._host, f"it did not answer within {CONNECT_TIMEOUT:g} seconds") from None
             raise
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        self.drop(self.last_words)
-        self._listening.cancel()
+        self.drop(self.last_error)
+        self._stderr_task.cancel()
         for suffix in "cs":
             sockets.remove(os.path.join(self._home, f"{self._stem}.{suffix}"))
 
     def drop(self, cause: str) -> None:
-        self.last_words = cause
+        self.last_error = cause
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._ssh.pid, signal.SIGKILL)  # with its ProxyCommand
 
-    async def _greeting(self) -> Json:
+    async def _read_daemon_info(self) -> Json:
         """What `roost daemon start` says there, among whatever a profile prints."""
         assert self._ssh.stdout
-        while line := await _line(self._ssh.stdout):
+        while line := await _read_line(self._ssh.stdout):
             with contextlib.suppress(ValueError):
                 said = json.loads(line[line.index(b"{") :])
                 if isinstance(said.get("home"), str) and "version" in said:
@@ -101,20 +101,20 @@ class Tunnel:
                     message = f"the roost on {self._host.name} does not start: {error.get('message')}"
                     raise RoostError("host_failed", message, str(error.get("hint", "")))
         status = await self._ssh.wait()
-        await self._listening
+        await self._stderr_task
         if status == _NOT_FOUND:
             hint = "Install it there, on the PATH of your login shell or of ssh commands, or in ~/.local/bin."
             raise RoostError("host_lacks_roost", f"roost is not installed on {self._host.name}", hint)
         if status == _SSH_FAILED or status < 0:
-            raise unreachable(self._host, self.last_words or "ssh ended")
-        raise incompatible(self._host, None, self.last_words or "it did not say where its daemon is")
+            raise unreachable(self._host, self.last_error or "ssh ended")
+        raise incompatible(self._host, None, self.last_error or "it did not say where its daemon is")
 
     async def _forward(self, remote: str) -> None:
         """Asked of the open connection, since ClearAllForwardings would clear this one too."""
         request = ["-F", os.devnull, "-S", f"./{self._stem}.c", "-O", "forward", "-L", f"./{self._stem}.s:{remote}"]
-        asking = await self._spawn([_program(self._env), *request, self._host.name])
-        _, said = await asking.communicate()
-        if asking.returncode:
+        process = await self._spawn([_program(self._env), *request, self._host.name])
+        _, said = await process.communicate()
+        if process.returncode:
             raise unreachable(self._host, one_line(said.decode(errors="replace"), 300))
 
     async def _spawn(self, argv: list[str]) -> asyncio.subprocess.Process:
@@ -126,10 +126,10 @@ class Tunnel:
         except OSError as error:
             raise RoostError("ssh_missing", f"cannot run ssh: {error.strerror}", "Install OpenSSH's client.") from None
 
-    async def _listen(self) -> None:
+    async def _collect_stderr(self) -> None:
         assert self._ssh.stderr
-        while line := await _line(self._ssh.stderr):
-            self.last_words = one_line(line.decode(errors="replace"), 300) or self.last_words
+        while line := await _read_line(self._ssh.stderr):
+            self.last_error = one_line(line.decode(errors="replace"), 300) or self.last_error
 
 
 def _program(env: Mapping[str, str]) -> str:
@@ -137,10 +137,19 @@ def _program(env: Mapping[str, str]) -> str:
 
 
 def _command(host: Host, env: Mapping[str, str], flags: Sequence[str], remote: Sequence[str]) -> list[str]:
-    return [_program(env), *_BEFORE, *flags, *host.options, *_AFTER, "--", host.destination, shlex.join(remote)]
+    return [
+        _program(env),
+        *_FORCED_OPTIONS,
+        *flags,
+        *host.options,
+        *_FINAL_OPTIONS,
+        "--",
+        host.destination,
+        shlex.join(remote),
+    ]
 
 
-async def _line(stream: asyncio.StreamReader) -> bytes:
+async def _read_line(stream: asyncio.StreamReader) -> bytes:
     try:
         return await stream.readline()
     except ValueError:  # too long to be anything of ours

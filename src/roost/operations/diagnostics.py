@@ -137,8 +137,8 @@ def _database(ctx: Context) -> views.Check:
     if ctx.ledger.behind and (problem := ctx.ledger.problem):
         return failed("database", problem.message, problem.hint)
     if not ctx.runtime.backups.check_file():
-        return failed("database", f"{path} has been deleted, emptied or replaced", damage.RESTORED_NEXT)
-    if asides := damage.asides(path):
+        return failed("database", f"{path} has been deleted, emptied or replaced", damage.RESTORE_HINT)
+    if asides := damage.quarantined(path):
         losses = " ".join(f"{damage.note_of(aside)} What was found is kept as {aside}." for aside in asides)
         return failed("database", losses, "Once you have seen to that, move or delete what was kept.")
     return passed("database", path)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from roost import views
 from roost.core import authority
-from roost.core.hosts import Host, Known
+from roost.core.hosts import Host, KnownSession
 from roost.core.session import checked_name
 from roost.core.session_status import rank
-from roost.daemon.hosts import UNREACHABLE, Remote
+from roost.daemon.hosts import UNREACHABLE, RemoteHost
 from roost.errors import RoostError
 from roost.operations import limits
 from roost.operations.context import Context, Env
@@ -33,7 +33,7 @@ async def add(ctx: Context, name: str, destination: str, options: Sequence[str],
     if not destination or destination.startswith("-") or not all(map(str.isprintable, [destination, *options])):
         hint = "Write it as for ssh, such as me@box, and put options after --."
         raise RoostError("bad_host", f"{' '.join([destination, *options])!a} is not a destination", hint)
-    hosts.offer(_printable(env))
+    hosts.update_ssh_env(_printable(env))
     return _serialize(await hosts.add(Host(name, destination, tuple(options))))
 
 
@@ -53,11 +53,11 @@ def list_all(ctx: Context) -> list[HostView]:
 def checks(ctx: Context, env: Env) -> list[views.Check]:
     """Report on each host for `doctor`. Hosts that are down are retried with the caller's SSH agent."""
     if _visible_hosts(ctx):
-        ctx.runtime.hosts.offer(_printable(env))
+        ctx.runtime.hosts.update_ssh_env(_printable(env))
     return [_doctor_check(host) for host in list_all(ctx)]
 
 
-def named(ctx: Context, name: str, code: str = "unknown_host") -> Remote:
+def named(ctx: Context, name: str, code: str = "unknown_host") -> RemoteHost:
     if remote := ctx.runtime.hosts.remotes.get(name):
         _require_direct_owner(ctx)
         return remote
@@ -86,8 +86,8 @@ def sessions(ctx: Context) -> list[views.Session]:
     return [view for remote in _visible_hosts(ctx) for view in sessions_of(remote)]
 
 
-def sessions_of(remote: Remote) -> list[views.Session]:
-    if remote.wire:
+def sessions_of(remote: RemoteHost) -> list[views.Session]:
+    if remote.client:
         return list(remote.sessions.values())
     return [_unreachable_session(remote, known) for known in remote.host.sessions]
 
@@ -98,11 +98,11 @@ def with_sessions(ctx: Context, own: list[views.Session]) -> list[views.Session]
 
 def with_asks(ctx: Context, own: list[views.Ask]) -> list[views.Ask]:
     """Add the open asks of connected hosts. An unreachable host's asks may be stale, and cannot be answered."""
-    remote_asks = [ask for remote in _visible_hosts(ctx) if remote.wire for ask in remote.asks.values()]
+    remote_asks = [ask for remote in _visible_hosts(ctx) if remote.client for ask in remote.asks.values()]
     return sorted([*own, *remote_asks], key=lambda ask: ask["since"])
 
 
-def _visible_hosts(ctx: Context) -> list[Remote]:
+def _visible_hosts(ctx: Context) -> list[RemoteHost]:
     return list(ctx.runtime.hosts.remotes.values()) if ctx.caller.sees_hosts else []
 
 
@@ -110,13 +110,13 @@ def _printable(env: Env) -> dict[str, str]:
     return {name: value for name, value in (env or {}).items() if value.isprintable()}
 
 
-def _serialize(remote: Remote) -> HostView:
+def _serialize(remote: RemoteHost) -> HostView:
     host, problem = remote.host, remote.problem
     return {
         "name": host.name,
         "destination": host.destination,
         "options": list(host.options),
-        "connected": remote.wire is not None,
+        "connected": remote.client is not None,
         "last_contact": remote.contact_at,
         "version": remote.version,
         "sessions": len(host.sessions),
@@ -131,7 +131,7 @@ def _doctor_check(host: HostView) -> views.Check:
     return passed(name, f"roost {host['version']}" if host["connected"] else "connecting")
 
 
-def _unreachable_session(remote: Remote, known: Known) -> views.Session:
+def _unreachable_session(remote: RemoteHost, known: KnownSession) -> views.Session:
     """Describe a session whose host is unreachable. Its last known state is left out, since it may have changed."""
     return {
         "name": f"{remote.host.name}/{known.name}",

@@ -15,14 +15,14 @@ from roost import views
 from roost.capacity import Admission
 from roost.core.hosts import split
 from roost.core.signals import Json
-from roost.daemon.hosts import Remote
+from roost.daemon.hosts import RemoteHost
 from roost.errors import RoostError
 from roost.hosts import ssh
 from roost.operations import hosts, limits
 from roost.operations.context import Context, new_id
 
 if TYPE_CHECKING:
-    from roost.hosts.wire import Wire
+    from roost.hosts.client import HostClient
 
 T = TypeVar("T")
 # This is less than the command line's timeout, and long enough to notice a dead connection and open another.
@@ -80,7 +80,7 @@ async def relay(
         return await _send(ctx, remote, request, body.get("key") or f"relayed-{new_id()}")
     if (
         (method, resource, action) == ("GET", "sessions", "")
-        and not remote.wire
+        and not remote.client
         and (view := _cached_session(remote, name))
     ):
         return HostResponse(200, view)
@@ -92,7 +92,7 @@ async def relay(
     response = await _request(ctx, remote, request)
     if action == "/attach" and response.status < 400:
         # The caller will run this command. Wrap it in ssh, so that text from the host is never run on this machine.
-        command = ssh.in_terminal(remote.host, response.value["command"], ctx.runtime.hosts.env)
+        command = ssh.interactive_command(remote.host, response.value["command"], ctx.runtime.hosts.env)
         return HostResponse(200, {"name": name, "command": command})
     return response
 
@@ -119,7 +119,7 @@ async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None
     request = HostRequest("POST", "/wait", body, list[views.Session])
 
     async def attempt() -> views.Session:
-        if not remote.wire and "unknown" in until and (view := _cached_session(remote, name)):
+        if not remote.client and "unknown" in until and (view := _cached_session(remote, name)):
             return view
         session: views.Session = (await _request(ctx, remote, request)).result()[0]
         return session
@@ -137,13 +137,13 @@ def one_host_only() -> RoostError:
     return RoostError("other_host", "a team stays within one host", "Run `roost team` on that host.")
 
 
-def _locate(ctx: Context, resource: str, name: str) -> tuple[Remote, str]:
+def _locate(ctx: Context, resource: str, name: str) -> tuple[RemoteHost, str]:
     """Split `HOST/NAME` into the host and the name there."""
     host, remote_name = split(name)
     return hosts.named(ctx, host or "", _UNKNOWN_CODES[resource]), remote_name
 
 
-async def _send(ctx: Context, remote: Remote, request: HostRequest, key: str) -> HostResponse:
+async def _send(ctx: Context, remote: RemoteHost, request: HostRequest, key: str) -> HostResponse:
     """Send a message, retrying while the host is unreachable. The key keeps a retry from making a second message."""
     keyed = replace(request, body={**(request.body or {}), "key": key})
     try:
@@ -157,14 +157,14 @@ async def _send(ctx: Context, remote: Remote, request: HostRequest, key: str) ->
         raise RoostError("host_unreachable", _unreachable_error(remote).message, hint) from None
 
 
-async def _wait_on_host(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
+async def _wait_on_host(ctx: Context, remote: RemoteHost, attempt: Callable[[], Awaitable[T]]) -> T:
     """Run a wait on a host. It counts against a limit of its own, since it holds a second connection open."""
     with Admission(ctx.runtime.hosts.capacity) as admission:
         admission.begin_wait()
         return await _retry_while_unreachable(ctx, remote, attempt)
 
 
-async def _retry_while_unreachable(ctx: Context, remote: Remote, attempt: Callable[[], Awaitable[T]]) -> T:
+async def _retry_while_unreachable(ctx: Context, remote: RemoteHost, attempt: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await attempt()
@@ -173,12 +173,12 @@ async def _retry_while_unreachable(ctx: Context, remote: Remote, attempt: Callab
                 raise
         if ctx.runtime.hosts.remotes.get(remote.host.name) is not remote:
             raise RoostError("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
-        remote.hurried.set()
+        remote.retry_now.set()
         await asyncio.sleep(RETRY_INTERVAL)
-        await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.wire)
+        await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.client)
 
 
-async def _request(ctx: Context, remote: Remote, request: HostRequest) -> HostResponse:
+async def _request(ctx: Context, remote: RemoteHost, request: HostRequest) -> HostResponse:
     if body := request.body:
         # This machine's environment holds its secrets and its paths, so it is never passed on. Nor is an option
         # that is not set, since an older host would refuse one that it does not know.
@@ -186,24 +186,24 @@ async def _request(ctx: Context, remote: Remote, request: HostRequest) -> HostRe
     reply = await _connection(remote).request(request.method, request.path, body, request.reply_type)
 
     def has_caught_up() -> bool:
-        return not remote.wire or (remote.host.event or 0) >= reply.event
+        return not remote.client or (remote.host.event or 0) >= reply.event
 
     if reply.status < 400:
         await ctx.ledger.within(CATCH_UP_TIMEOUT, has_caught_up)
     return HostResponse(reply.status, reply.value)
 
 
-def _connection(remote: Remote) -> "Wire":
-    if remote.wire is None:
+def _connection(remote: RemoteHost) -> "HostClient":
+    if remote.client is None:
         raise _unreachable_error(remote)
-    return remote.wire
+    return remote.client
 
 
-def _cached_session(remote: Remote, name: str) -> views.Session | None:
+def _cached_session(remote: RemoteHost, name: str) -> views.Session | None:
     return next((view for view in hosts.sessions_of(remote) if view["name"] == name), None)
 
 
-def _unreachable_error(remote: Remote) -> RoostError:
+def _unreachable_error(remote: RemoteHost) -> RoostError:
     cause = remote.problem.message if remote.problem else f"{remote.host.name} is being connected"
     contact = time.strftime("%b %d %H:%M:%S", time.localtime(remote.contact_at))
     return RoostError("host_unreachable", cause, f"The last contact was at {contact}, and roost keeps trying.")

@@ -26,7 +26,7 @@ class Links(Protocol):
     def listed(self) -> list[SlackLink]: ...
 
 
-class Switch(Protocol):
+class BridgeControl(Protocol):
     """`env` may hold tokens, which the daemon's own does not when it was started from another shell."""
 
     async def links(self, env: Env) -> Links: ...
@@ -36,31 +36,31 @@ class Switch(Protocol):
     async def problems(self, env: Env) -> list[views.Check]: ...
 
 
-async def links(ctx: Context, switch: Switch, env: Env) -> Links:
+async def links(ctx: Context, bridge: BridgeControl, env: Env) -> Links:
     authority.require(ctx.caller, "administer")
-    return await switch.links(env)
+    return await bridge.links(env)
 
 
-async def link(ctx: Context, switch: Switch, name: str, env: Env) -> SlackLink:
-    return await (await links(ctx, switch, env)).link(ctx.session(name, "administer"))
+async def link(ctx: Context, bridge: BridgeControl, name: str, env: Env) -> SlackLink:
+    return await (await links(ctx, bridge, env)).link(ctx.session(name, "administer"))
 
 
-async def unlink(ctx: Context, switch: Switch, name: str) -> SlackLink:
-    return (await links(ctx, switch, None)).unlink(ctx.session(name, "administer"))
+async def unlink(ctx: Context, bridge: BridgeControl, name: str) -> SlackLink:
+    return (await links(ctx, bridge, None)).unlink(ctx.session(name, "administer"))
 
 
-async def list_all(ctx: Context, switch: Switch) -> list[SlackLink]:
-    return (await links(ctx, switch, None)).listed()
+async def list_all(ctx: Context, bridge: BridgeControl) -> list[SlackLink]:
+    return (await links(ctx, bridge, None)).listed()
 
 
-async def check(ctx: Context, switch: Switch, env: Env) -> list[views.Check]:
+async def check(ctx: Context, bridge: BridgeControl, env: Env) -> list[views.Check]:
     authority.require(ctx.caller, "administer")
-    return await switch.check(env)
+    return await bridge.check(env)
 
 
-async def problems(ctx: Context, switch: Switch, env: Env) -> list[views.Check]:
+async def problems(ctx: Context, bridge: BridgeControl, env: Env) -> list[views.Check]:
     authority.require(ctx.caller, "observe")
-    return await switch.problems(env if ctx.caller.is_owner else None)
+    return await bridge.problems(env if ctx.caller.is_owner else None)
 
 
 async def start(

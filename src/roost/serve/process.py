@@ -22,7 +22,7 @@ from roost.errors import RoostError
 from roost.features.registry import PLUGINS
 from roost.home import Home
 from roost.settings import SettingsFile
-from roost.slack.switch import SlackSwitch
+from roost.slack.lazy_bridge import LazyBridge
 from roost.system import shim, sockets
 from roost.system.daemon_lock import DaemonLock
 from roost.system.logs import DaemonLog
@@ -30,9 +30,9 @@ from roost.web import routes
 from roost.web.switch import WebSwitch
 
 log = logging.getLogger("roost")
-REPLIES_SENT_WITHIN = 0.05
+REPLY_FLUSH_DELAY = 0.05
 # A file event passes through three threads. While the loop is busy each waits this long, which is 5 ms by default.
-THREADS_SWITCH_AFTER = 0.0005
+THREAD_SWITCH_INTERVAL = 0.0005
 
 
 def _websocket_protocol(**options: Any) -> asyncio.Protocol:
@@ -42,13 +42,13 @@ def _websocket_protocol(**options: Any) -> asyncio.Protocol:
     return WebSocketsSansIOProtocol(**options)
 
 
-def _api_listener(runtime: Runtime, board: WebSwitch, slack: SlackSwitch) -> Listener:
+def _api_listener(runtime: Runtime, board: WebSwitch, slack: LazyBridge) -> Listener:
     api = app.create(runtime, runtime.plugins, board, slack)
     api.add_api_websocket_route(routes.router.prefix + routes.TERMINAL, routes.use_terminal)
     return Listener(api, share=capacity.SOCKET_SHARE, ws=cast(type[asyncio.Protocol], _websocket_protocol))
 
 
-async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: DaemonLock, log_file: DaemonLog) -> None:
+async def _serve_until_stopped(runtime: Runtime, listener: Listener, lock: DaemonLock, log_file: DaemonLog) -> None:
     path = runtime.services.home.api_socket
 
     async def restore_socket() -> None:
@@ -61,12 +61,12 @@ async def _answer_until_stopped(runtime: Runtime, listener: Listener, lock: Daem
     await listener.open(sockets.listen(path))
     try:
         repairing = runtime.services.keep_running(repair.run)
-        _report(None)
+        _report_to_starter(None)
         await runtime.stopping.wait()
         repairing.cancel()
         if lock.has_home and not runtime.found_corruption:
             sockets.remove(path)  # which tells clients that this was no crash
-        await asyncio.sleep(REPLIES_SENT_WITHIN)
+        await asyncio.sleep(REPLY_FLUSH_DELAY)
     finally:
         await listener.cut_off()  # waits can last for hours, so they are not waited for
 
@@ -83,10 +83,10 @@ async def serve(home: Home, lock: DaemonLock, log_file: DaemonLog) -> None:
             log.info("serving %d sessions as process %d", len(runtime.ledger.sessions), os.getpid())
             async with (
                 tool_port.serving(runtime),
-                SlackSwitch(runtime) as slack,
+                LazyBridge(runtime) as slack,
                 WebSwitch(runtime, slack) as board,
             ):
-                await _answer_until_stopped(runtime, _api_listener(runtime, board, slack), lock, log_file)
+                await _serve_until_stopped(runtime, _api_listener(runtime, board, slack), lock, log_file)
         finally:
             await runtime.close()
 
@@ -97,7 +97,7 @@ def main() -> None:
     for name in os.environ.keys() - launching.without_session(os.environ).keys():
         del os.environ[name]
     capacity.raise_file_limit()
-    sys.setswitchinterval(THREADS_SWITCH_AFTER)
+    sys.setswitchinterval(THREAD_SWITCH_INTERVAL)
     gc.freeze()  # what was imported stays, and looking through it again would hold up the loop
     try:
         if not (lock := DaemonLock(home)).acquire():
@@ -107,13 +107,13 @@ def main() -> None:
         log.setLevel(logging.INFO)
         asyncio.run(serve(home, lock, log_file))
     except RoostError as error:
-        _report(error)
+        _report_to_starter(error)
     except Exception as error:
         log.exception("the daemon failed")
-        _report(RoostError("daemon_failed", f"the daemon failed: {error}", f"{home.log} has the details."))
+        _report_to_starter(RoostError("daemon_failed", f"the daemon failed: {error}", f"{home.log} has the details."))
 
 
-def _report(error: RoostError | None) -> None:
+def _report_to_starter(error: RoostError | None) -> None:
     with contextlib.suppress(BrokenPipeError):
         os.write(sys.stdout.fileno(), json.dumps(error.as_json()).encode() if error else b"")
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

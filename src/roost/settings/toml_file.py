@@ -28,7 +28,7 @@ def read(path: str, model: type[T]) -> T:
         return model.model_validate(_normalize_keys(tomllib.loads(text), model))
     except tomllib.TOMLDecodeError as error:
         raise _error_at(
-            path, *inputs.toml_fault(text, error), "It must be TOML: text goes in straight quotes."
+            path, *inputs.locate_toml_error(text, error), "It must be TOML: text goes in straight quotes."
         ) from None
     except ValidationError as error:
         raise _validation_error(path, text, error, model) from None

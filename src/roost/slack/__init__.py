@@ -1,1 +1,1 @@
-"""The Slack bridge. Only `switch`, `access` and `manifest` are imported until it is set up."""
+"""The Slack bridge. Only `switch`, `credentials` and `manifest` are imported until it is set up."""

@@ -12,27 +12,27 @@ import aiohttp
 from roost.core.signals import Json
 from roost.core.text import short_id
 from roost.errors import RoostError
-from roost.slack.calls import Calls, outage, proxy_for
+from roost.slack.web_api import WebApi, outage_error, proxy_for
 
-LARGEST = 50 * 2**20
+MAX_BYTES = 50 * 2**20
 
 
 class Attachments:
-    def __init__(self, calls: Calls, home: str) -> None:
-        self._calls, self._folder = calls, Path(home, "attachments")
+    def __init__(self, api: WebApi, home: str) -> None:
+        self._api, self._folder = api, Path(home, "attachments")
 
     async def fetch(self, session: str, file: Json) -> Path:
-        """Raises `Failure` when a later try may work."""
-        access, url = self._calls.access(), file.get("url_private_download") or file.get("url_private") or ""
+        """Raises `SlackError` when a later try may work."""
+        credentials, url = self._api.credentials(), file.get("url_private_download") or file.get("url_private") or ""
         name = re.sub(r"[^A-Za-z0-9._-]+", "_", file.get("name") or "")[-100:].lstrip(".") or "file"
-        if not _is_slacks(url, access.api_url):  # the token goes nowhere else
+        if not _is_slack_url(url, credentials.api_url):  # the token goes nowhere else
             raise _refused(name, "it is not kept in Slack", "Upload the file itself, or send its address.")
         path = self._folder / session / short_id(file.get("id")) / name
-        headers = {"Authorization": f"Bearer {access.bot_token}"}
+        headers = {"Authorization": f"Bearer {credentials.bot_token}"}
         try:
-            async with self._calls.http.get(url, headers=headers, proxy=proxy_for(url)) as response:
+            async with self._api.http.get(url, headers=headers, proxy=proxy_for(url)) as response:
                 if response.status == 429 or response.status >= 500:
-                    raise outage()
+                    raise outage_error()
                 is_login_page = response.content_type == "text/html" and not name.lower().endswith((".html", ".htm"))
                 if response.status != 200 or is_login_page:
                     raise _refused(
@@ -40,7 +40,7 @@ class Attachments:
                     )
                 await _save(response, path)
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise outage(error) from None
+            raise outage_error(error) from None
         except OSError as error:
             raise _refused(name, error.strerror or str(error), "Is the disk full?") from None
         return path
@@ -56,14 +56,14 @@ async def _save(response: aiohttp.ClientResponse, path: Path) -> None:
     with path.open("wb") as saved:
         async for chunk in response.content.iter_chunked(2**16):
             saved.write(chunk)
-            if saved.tell() > LARGEST:
+            if saved.tell() > MAX_BYTES:
                 path.unlink()
-                raise _refused(path.name, f"it is over {LARGEST >> 20} MiB", "Copy it to the machine some other way.")
+                raise _refused(path.name, f"it is over {MAX_BYTES >> 20} MiB", "Copy it to the machine some other way.")
 
 
-def _is_slacks(url: str, api_url: str) -> bool:
-    place, api = urlsplit(url), urlsplit(api_url)
-    return place[:2] == api[:2] or (place.scheme == "https" and place.netloc.endswith(f".{api.netloc}"))
+def _is_slack_url(url: str, api_url: str) -> bool:
+    file, api = urlsplit(url), urlsplit(api_url)
+    return file[:2] == api[:2] or (file.scheme == "https" and file.netloc.endswith(f".{api.netloc}"))
 
 
 def _refused(name: str, cause: str, hint: str) -> RoostError:

@@ -6,7 +6,7 @@ from roost.core.signals import Json
 from roost.core.slack import Post
 from roost.slack import markup
 
-LABEL = 75
+MAX_LABEL_CHARS = 75
 
 
 def section(text: str) -> Json:
@@ -18,7 +18,7 @@ def note(text: str) -> Json:
     return {"type": "context", "elements": [_markup(text)]}
 
 
-def label(text: str, limit: int = LABEL) -> Json:
+def label(text: str, limit: int = MAX_LABEL_CHARS) -> Json:
     return {"type": "plain_text", "text": markup.clipped(text, limit) or "…", "emoji": False}
 
 
@@ -36,15 +36,15 @@ def field(id: str, title: str, element: Json, *, optional: bool = True) -> Json:
     return {"type": "input", "block_id": id, "label": label(title, 500), "element": inner, "optional": optional}
 
 
-def typing() -> Json:
+def text_input() -> Json:
     return {"type": "plain_text_input"}
 
 
-def picking(options: dict[str, str], *, multiple: bool = False) -> Json:
+def picker(options: dict[str, str], *, multiple: bool = False) -> Json:
     """`options` are labels by their values. Slack lays out 10 at most, and has a menu for up to 100."""
-    laid_out, menu = ("checkboxes", "multi_static_select") if multiple else ("radio_buttons", "static_select")
+    inline, menu = ("checkboxes", "multi_static_select") if multiple else ("radio_buttons", "static_select")
     listed = [{"text": label(text), "value": value} for value, text in options.items()][:100]
-    return {"type": laid_out if len(listed) <= 10 else menu, "options": listed}
+    return {"type": inline if len(listed) <= 10 else menu, "options": listed}
 
 
 def message(summary: str, blocks: Sequence[Json], thread: str | None = None) -> Post:

@@ -11,8 +11,8 @@ from roost.views.goals import Goal
 from roost.views.teams import TeamTask
 
 # A longer answer is easier to read as a file, and would hold up the channel at a post a second.
-MOST_POSTS = 4
-MOST_LISTED = 20
+MAX_ANSWER_POSTS = 4
+MAX_LISTED = 20
 _MOVES = {
     "you": (":raising_hand:", "your move"),
     "agent": (":hammer_and_wrench:", "the agent's move"),
@@ -27,41 +27,41 @@ _UNFINISHED = {
 }
 
 
-def remark(text: str, thread: str | None = None) -> Post:
+def notice(text: str, thread: str | None = None) -> Post:
     """`text` is escaped."""
     return blocks.message(text, [blocks.note(text)], thread)
 
 
 def prompt(label: str, text: str) -> Post:
-    shown = markup.as_quote(text[: markup.SECTION])
-    is_cut = len(text) > markup.SECTION or len(shown) > 1
+    shown = markup.as_quote(text[: markup.MAX_SECTION_CHARS])
+    is_cut = len(text) > markup.MAX_SECTION_CHARS or len(shown) > 1
     parts = [blocks.note(f"{label}, shortened" if is_cut else label), *map(blocks.section, shown[:1])]
     return blocks.message(f"{label}: {clipped(text, 300)}", parts)
 
 
 def answer(turn: Turn, thread: str | None) -> Iterator[Post]:
     text = turn.answer or ""
-    beginning = text[: MOST_POSTS * markup.SECTION]
+    beginning = text[: MAX_ANSWER_POSTS * markup.MAX_SECTION_CHARS]
     parts = markup.from_markdown(beginning) if text.strip() else []
-    if beginning != text or len(parts) > MOST_POSTS:
+    if beginning != text or len(parts) > MAX_ANSWER_POSTS:
         more = blocks.note("This is how it begins. The whole answer is in the file below.")
         yield blocks.message("".join(parts[:1]) or "A long answer", [*map(blocks.section, parts[:1]), more], thread)
         yield Post("file", text, thread=thread, target=f"answer-{turn.number}.md")
     else:
         yield from (blocks.message(part, [blocks.section(part)], thread) for part in parts)
     if ending := _UNFINISHED.get(turn.outcome or ""):
-        yield remark(f"{ending} ({clipped(turn.error, 200)})" if turn.error else ending, thread)
+        yield notice(f"{ending} ({clipped(turn.error, 200)})" if turn.error else ending, thread)
     elif not text.strip() and turn.origin in ("typed", "message"):
-        yield remark("The turn ended with no answer.", thread)
+        yield notice("The turn ended with no answer.", thread)
 
 
 def status(session: views.Session) -> Post:
     """It shows no age, which would be stale at once."""
     about = [session["agent"], session["folder"], session["branch"], session["team"] and f"team {session['team']}"]
-    lines = [standing(session)]
+    lines = [status_line(session)]
     for pull in session["pull_requests"][:5]:
         named = markup.link(pull["url"][:200], clipped(f"#{pull['number']} {pull['title']}", 100))
-        lines.append(f"{named} · {_words(pull['status'])}")
+        lines.append(f"{named} · {_spaced(pull['status'])}")
     if session["goal"]:
         lines.append(goal(session["goal"]))
     if session["held"]:
@@ -69,17 +69,17 @@ def status(session: views.Session) -> Post:
             f"{session['held']} held for you: `/roost outbox` lists them, and `/roost outbox resume` sends them."
         )
     elif session["hold"] and session["hold"]["reason"] != "working":
-        lines.append(f"{session['queued']} queued, and held: {clipped(_words(session['hold']['reason']), 60)}")
+        lines.append(f"{session['queued']} queued, and held: {clipped(_spaced(session['hold']['reason']), 60)}")
     parts = [blocks.section("\n".join(lines)), blocks.note(" · ".join(clipped(each, 200) for each in about if each))]
     return Post("status", lines[0], tuple(parts))
 
 
 def message_lines(messages: list[views.Message]) -> Iterator[str]:
-    for message in messages[:MOST_LISTED]:
-        why = f" ({_words(message['hold']['reason'])})" if message["hold"] else ""
+    for message in messages[:MAX_LISTED]:
+        why = f" ({_spaced(message['hold']['reason'])})" if message["hold"] else ""
         yield f"`{message['id']}` {message['delivery']}{why}: {clipped(message['text'], 80)}"
-    if len(messages) > MOST_LISTED:
-        yield f"And {len(messages) - MOST_LISTED} more."
+    if len(messages) > MAX_LISTED:
+        yield f"And {len(messages) - MAX_LISTED} more."
 
 
 def removed(name: str, why: str) -> Post:
@@ -87,42 +87,44 @@ def removed(name: str, why: str) -> Post:
     return Post("status", text, (blocks.section(text),))
 
 
-def standing(session: views.Session) -> str:
+def status_line(session: views.Session) -> str:
     emoji, move = _MOVES[session["move"]]
     reason = ""
     if session["reason"] and session["status"] == session["state"]:  # it is the state's, and not a pull request's
-        reason = f" ({clipped(_words(session['reason']), 60)})"
+        reason = f" ({clipped(_spaced(session['reason']), 60)})"
     name = markup.escaped(session["name"])  # another host may send any text as a name
-    return f"{emoji} *{name}* · {_words(session['status'])}{reason} · {move}"
+    return f"{emoji} *{name}* · {_spaced(session['status'])}{reason} · {move}"
 
 
-def goal(of: Goal) -> str:
-    why = of["reason"] or (of["hold"] and f"held: {of['hold']}")
-    state = f"{of['state']} ({clipped(_words(why), 60)})" if why else of["state"]
-    detail = f" · {clipped(of['detail'], 300)}" if of["detail"] else ""
-    return f"Goal: {clipped(of['text'], 300)} · {state} · {of['continuations']} of {of['max']} continuations{detail}"
+def goal(view: Goal) -> str:
+    why = view["reason"] or (view["hold"] and f"held: {view['hold']}")
+    state = f"{view['state']} ({clipped(_spaced(why), 60)})" if why else view["state"]
+    detail = f" · {clipped(view['detail'], 300)}" if view["detail"] else ""
+    return (
+        f"Goal: {clipped(view['text'], 300)} · {state} · {view['continuations']} of {view['max']} continuations{detail}"
+    )
 
 
-def task_line(of: TeamTask) -> str:
-    notes = [of["reason"]] if of["reason"] else []
-    if of["hold"] not in (None, "turn"):
-        notes.append(f"held: {of['hold']}")
-    if of["more_expected"]:
+def task_line(view: TeamTask) -> str:
+    notes = [view["reason"]] if view["reason"] else []
+    if view["hold"] not in (None, "turn"):
+        notes.append(f"held: {view['hold']}")
+    if view["more_expected"]:
         notes.append("more expected")
-    why = ", ".join(clipped(_words(note), 100) for note in notes)
-    return f"Task {of['id']} for *{of['worker']}* · *{of['state']}*" + (f" ({why})" if why else "")
+    why = ", ".join(clipped(_spaced(note), 100) for note in notes)
+    return f"Task {view['id']} for *{view['worker']}* · *{view['state']}*" + (f" ({why})" if why else "")
 
 
-def task(of: TeamTask) -> Post:
-    parts = [blocks.section(f"{task_line(of)}\n> {clipped(of['text'], 1000)}")]
-    if report := (of["report"] or "").strip():
-        shown = markup.from_markdown(report[: markup.SECTION])
-        is_cut = len(report) > markup.SECTION or len(shown) > 1
+def task(view: TeamTask) -> Post:
+    parts = [blocks.section(f"{task_line(view)}\n> {clipped(view['text'], 1000)}")]
+    if report := (view["report"] or "").strip():
+        shown = markup.from_markdown(report[: markup.MAX_SECTION_CHARS])
+        is_cut = len(report) > markup.MAX_SECTION_CHARS or len(shown) > 1
         parts += [blocks.note("Its report begins:" if is_cut else "Its report:"), *map(blocks.section, shown[:1])]
-    if of["unfinished"]:
-        parts.append(blocks.note(f"Unfinished: {clipped('; '.join(of['unfinished']), 1000)}"))
-    return blocks.message(task_line(of), parts)
+    if view["unfinished"]:
+        parts.append(blocks.note(f"Unfinished: {clipped('; '.join(view['unfinished']), 1000)}"))
+    return blocks.message(task_line(view), parts)
 
 
-def _words(name: str) -> str:
+def _spaced(name: str) -> str:
     return name.replace("_", " ")

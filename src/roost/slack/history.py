@@ -1,21 +1,21 @@
 """Messages that were written while roost was not connected. Slack itself gives up on them after five minutes."""
 
 from roost.core.signals import Json
-from roost.core.slack import Heard, Link
-from roost.slack import hearing
-from roost.slack.calls import Calls
+from roost.core.slack import ChannelLink, IncomingEvent
+from roost.slack import incoming
+from roost.slack.web_api import WebApi
 
 METHOD = "conversations.history"
 
 
-async def missed(calls: Calls, link: Link) -> tuple[list[Heard], str]:
+async def missed(api: WebApi, link: ChannelLink) -> tuple[list[IncomingEvent], str]:
     """With the latest message seen. Slack lists replies only by their parent, which can be of any age."""
     since, channel, found = float(link.heard_until), link.channel or "", list[Json]()
-    async for page in calls.pages(METHOD, channel=channel):
+    async for page in api.pages(METHOD, channel=channel):
         found += [message for message in page if float(message.get("latest_reply") or message["ts"]) > since]
     for parent in [message["ts"] for message in found if float(message.get("latest_reply", 0)) > since]:
-        async for page in calls.pages("conversations.replies", channel=channel, ts=parent, oldest=link.heard_until):
+        async for page in api.pages("conversations.replies", channel=channel, ts=parent, oldest=link.heard_until):
             found += page
     new = [message for message in found if float(message["ts"]) > since]
-    heard = [each for message in new if (each := hearing.from_message(channel, message))]
-    return heard, max((message["ts"] for message in new), key=float, default=link.heard_until)
+    event = [each for message in new if (each := incoming.from_message(channel, message))]
+    return event, max((message["ts"] for message in new), key=float, default=link.heard_until)

@@ -14,21 +14,21 @@ import aiohttp
 
 from roost.core import authority
 from roost.core.authority import Caller
-from roost.core.slack import Heard, Link, Post
+from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.core.text import quoted
 from roost.core.timing import Backoff
 from roost.errors import RoostError
 from roost.operations import feed, messages, slack, starting
 from roost.operations.context import Context
-from roost.slack import asks, blocks, cards, history, markup
+from roost.slack import ask_cards, blocks, cards, history, markup
 from roost.slack.attachments import Attachments
-from roost.slack.calls import Calls, Failure, proxy_for
+from roost.slack.web_api import SlackError, WebApi, proxy_for
 
 log = logging.getLogger("roost.slack")
 # Slack redelivers for five minutes, and the history is read at each connection.
-REMEMBERED_FOR = 7 * 86400
+DEDUPLICATION_WINDOW = 7 * 86400
 # For a history or a file. Until then, the channel's later messages wait so as to stay in order.
-TRIES = 5
+MAX_ATTEMPTS = 5
 RETRIES = Backoff(first=1.0, longest=8.0)
 
 
@@ -36,136 +36,145 @@ class Inbox:
     def __init__(
         self,
         ctx: Context,
-        calls: Calls,
+        api: WebApi,
         attachments: Attachments,
-        command: Callable[[Context, Heard], Awaitable[str]],
+        command: Callable[[Context, IncomingEvent], Awaitable[str]],
         on_post: Callable[[], None],
     ) -> None:
-        self._ctx, self._calls, self._attachments = ctx, calls, attachments
+        self._ctx, self._api, self._attachments = ctx, api, attachments
         self._records = ctx.ledger.slack_records
         self._command, self._on_post = command, on_post
-        self._has_work, self._is_behind = asyncio.Event(), asyncio.Event()
-        self._busy: set[str] = set()  # lanes
-        self._unread: dict[str, int] = {}  # channels whose history may hold missed messages, with the failed tries
-        self._maybe_run = {heard.id for heard in self._records.unhandled()}  # commands, which are not safe to repeat
+        self._has_work, self._needs_history = asyncio.Event(), asyncio.Event()
+        self._busy_queues: set[str] = set()  # lanes
+        self._unread_channels: dict[
+            str, int
+        ] = {}  # channels whose history may hold missed messages, with the failed tries
+        self._possibly_started = {
+            event.id for event in self._records.unhandled()
+        }  # commands, which are not safe to repeat
 
-    def journal(self, heard: Heard) -> None:
+    def store(self, event: IncomingEvent) -> None:
         with self._ctx.ledger.transaction():
-            self._records.journal(heard)
+            self._records.add_event(event)
         self._has_work.set()
 
-    def fell_behind(self) -> None:
-        self._unread = {link.channel: 0 for link in self._records.open_links() if link.channel}
-        self._is_behind.set()
+    def request_histories(self) -> None:
+        self._unread_channels = {link.channel: 0 for link in self._records.open_links() if link.channel}
+        self._needs_history.set()
 
     async def run(self) -> None:
-        self._busy.clear()  # a failed run cancels its tasks, and one that had not begun never frees its lane
-        async with asyncio.TaskGroup() as lanes:
+        self._busy_queues.clear()  # a failed run cancels its tasks, and one that had not begun never frees its lane
+        async with asyncio.TaskGroup() as tasks:
             while True:
                 self._has_work.clear()
-                for heard in self._records.unhandled():
-                    lane = heard.channel if heard.kind == "message" else heard.id
-                    if lane not in self._busy and self._unread.get(lane, TRIES) >= TRIES:
-                        self._busy.add(lane)
-                        lanes.create_task(self._handle(heard, lane))
+                for event in self._records.unhandled():
+                    queue = event.channel if event.kind == "message" else event.id
+                    if (
+                        queue not in self._busy_queues
+                        and self._unread_channels.get(queue, MAX_ATTEMPTS) >= MAX_ATTEMPTS
+                    ):
+                        self._busy_queues.add(queue)
+                        tasks.create_task(self._handle(event, queue))
                 await self._has_work.wait()
 
     async def read_histories(self) -> None:
         while True:
-            await self._is_behind.wait()
-            self._is_behind.clear()
+            await self._needs_history.wait()
+            self._needs_history.clear()
             began = time.time()
-            while self._unread:
-                channel = min(self._unread, key=lambda channel: self._calls.pace.ready_at(history.METHOD, channel))
+            while self._unread_channels:
+                channel = min(
+                    self._unread_channels, key=lambda channel: self._api.limiter.ready_at(history.METHOD, channel)
+                )
                 link = self._records.open_link(channel=channel)
                 if link is None or await self._read_history(link):
-                    self._unread.pop(channel, None)
+                    self._unread_channels.pop(channel, None)
                 else:
-                    self._unread[channel] = self._unread.get(channel, 0) + 1
+                    self._unread_channels[channel] = self._unread_channels.get(channel, 0) + 1
                 self._has_work.set()
             with self._ctx.ledger.transaction():
-                self._records.forget_heard(began - REMEMBERED_FOR)
+                self._records.prune_events(began - DEDUPLICATION_WINDOW)
 
-    async def _read_history(self, link: Link) -> bool:
+    async def _read_history(self, link: ChannelLink) -> bool:
         """Whether there is no more to try."""
         try:
-            missed, latest = await history.missed(self._calls, link)
-        except Failure as failure:
-            return failure.cause == "refusal"
+            missed, latest = await history.missed(self._api, link)
+        except SlackError as failure:
+            return failure.kind == "refusal"
         with self._ctx.ledger.transaction():
-            for heard in missed:
-                self._records.journal(heard)
-            self._records.change(link.id, heard_until=latest)
+            for event in missed:
+                self._records.add_event(event)
+            self._records.update(link.id, heard_until=latest)
         return True
 
-    async def _handle(self, heard: Heard, lane: str) -> None:
+    async def _handle(self, event: IncomingEvent, queue: str) -> None:
         try:
             with self._ctx.ledger.transaction():
                 self._records.touch()
             try:
                 with self._ctx.runtime.under_way:
-                    await self._act(heard)
+                    await self._dispatch(event)
             except Exception:
-                log.exception("cannot act on a %s from Slack", heard.kind)
-                await self._whisper(heard, "roost has a bug, and did not do that. Its log has the details.")
+                log.exception("cannot act on a %s from Slack", event.kind)
+                await self._reply_privately(event, "roost has a bug, and did not do that. Its log has the details.")
             with self._ctx.ledger.transaction():
-                self._records.handled(heard)
-            self._maybe_run.discard(heard.id)
+                self._records.mark_handled(event)
+            self._possibly_started.discard(event.id)
         finally:
-            self._busy.discard(lane)
+            self._busy_queues.discard(queue)
             self._has_work.set()
 
-    async def _act(self, heard: Heard) -> None:
-        link = self._records.open_link(channel=heard.channel)
-        if (caller := self._caller(heard.user, link)) is None:
+    async def _dispatch(self, event: IncomingEvent) -> None:
+        link = self._records.open_link(channel=event.channel)
+        if (caller := self._caller(event.user, link)) is None:
             return
         ctx = replace(self._ctx, caller=caller)
-        if heard.kind == "message":
+        if event.kind == "message":
             if link:
-                await self._prompt(ctx, link, heard)
+                await self._prompt(ctx, link, event)
             return
         try:
-            said = await (self._click(ctx, heard) if heard.kind == "click" else self._run_command(ctx, heard))
+            reply = await (self._click(ctx, event) if event.kind == "click" else self._run_command(ctx, event))
         except RoostError as error:
-            said = f":warning: {_explained(error)}"
+            reply = f":warning: {_error_text(error)}"
         self._on_post()
-        if said:
-            await self._whisper(heard, said)
+        if reply:
+            await self._reply_privately(event, reply)
 
-    def _caller(self, user: str, link: Link | None) -> Caller | None:
-        if user == self._calls.keyring.owner:
+    def _caller(self, user: str, link: ChannelLink | None) -> Caller | None:
+        if user == self._api.loader.owner:
             return self._ctx.caller
         if link and user in link.collaborators:
             return replace(self._ctx.caller, name=link.collaborators[user], shared=link.session)
         return None
 
-    async def _prompt(self, ctx: Context, link: Link, heard: Heard) -> None:
+    async def _prompt(self, ctx: Context, link: ChannelLink, event: IncomingEvent) -> None:
         """Its key makes it the same message if a crash has it sent again."""
-        for tries in range(1, TRIES + 1):
+        for attempt in range(1, MAX_ATTEMPTS + 1):
             try:
-                await self._send(ctx, link, heard)
+                await self._send(ctx, link, event)
                 return
             except RoostError as error:
                 if error.code == "key_reused":  # it was sent, and has been edited since
                     return
-                may_pass = isinstance(error, Failure) or error.code == "not_ready"
-                if tries == TRIES or not may_pass:
-                    self._refuse(link, heard, error)
+                is_temporary = isinstance(error, SlackError) or error.code == "not_ready"
+                if attempt == MAX_ATTEMPTS or not is_temporary:
+                    self._refuse(link, event, error)
                     return
-            await asyncio.sleep(RETRIES.delay(tries))
+            await asyncio.sleep(RETRIES.delay(attempt))
 
-    def _refuse(self, link: Link, heard: Heard, error: RoostError) -> None:
-        why = "its file could not be fetched. Send it again." if isinstance(error, Failure) else _explained(error)
-        refusal = cards.remark(f":warning: Not sent: {why}", heard.thread or heard.ts)
+    def _refuse(self, link: ChannelLink, event: IncomingEvent, error: RoostError) -> None:
+        why = "its file could not be fetched. Send it again." if isinstance(error, SlackError) else _error_text(error)
+        refusal = cards.notice(f":warning: Not sent: {why}", event.thread or event.ts)
         with self._ctx.ledger.transaction():
             if self._records.link(link.id):
-                self._records.put(link.id, f"reaction/{heard.ts}/x", Post("reaction", "x", target=heard.ts))
-                self._records.put(link.id, f"undelivered/{heard.ts}", refusal)
+                self._records.put(link.id, f"reaction/{event.ts}/x", Post("reaction", "x", target=event.ts))
+                self._records.put(link.id, f"undelivered/{event.ts}", refusal)
         self._on_post()
 
-    async def _send(self, ctx: Context, link: Link, heard: Heard) -> None:
-        paths = [await self._attachments.fetch(link.session, file) for file in heard.files]
-        text = markup.decoded(heard.text)
+    async def _send(self, ctx: Context, link: ChannelLink, event: IncomingEvent) -> None:
+        paths = [await self._attachments.fetch(link.session, file) for file in event.files]
+        text = markup.decoded(event.text)
         if not ctx.caller.is_owner:
             text = f"{ctx.caller.name}, a collaborator and not your owner, writes in Slack:\n{quoted(text)}"
         if paths:
@@ -173,47 +182,47 @@ class Inbox:
         if slack.find(ctx, link.session) is None:
             raise RoostError("session_exited", f"{link.name} has been removed")
         try:
-            messages.send(ctx, link.name, text, key=heard.key)
+            messages.send(ctx, link.name, text, key=event.key)
         except RoostError as error:
             if error.code != "session_exited":
                 raise
             if not ctx.may("drive", ctx.session(link.name, "prompt")):
                 raise RoostError(error.code, error.message, "Only its owner can bring it back.") from None
             await starting.resume(ctx, link.name, None)
-            messages.send(ctx, link.name, text, key=heard.key)
+            messages.send(ctx, link.name, text, key=event.key)
 
-    async def _click(self, ctx: Context, heard: Heard) -> None:
+    async def _click(self, ctx: Context, event: IncomingEvent) -> None:
         """An ask takes one answer, so a click that a crash has replayed is merely late."""
         authority.require(ctx.caller, "answer")
         try:
-            given = asks.answer(feed.show(ctx, heard.text), heard.action, heard.inputs)
-            await feed.answer(ctx, heard.text, given, stop=False)
+            given = ask_cards.answer(feed.show(ctx, event.text), event.action, event.inputs)
+            await feed.answer(ctx, event.text, given, stop=False)
         except RoostError as error:
             if error.code in ("too_late", "unknown_ask"):
                 raise RoostError(error.code, error.message, "Your click changed nothing.") from None
             raise RoostError(error.code, error.message, "" if error.code == "bad_answer" else error.hint) from None
 
-    async def _run_command(self, ctx: Context, heard: Heard) -> str:
+    async def _run_command(self, ctx: Context, event: IncomingEvent) -> str:
         authority.require(ctx.caller, "administer")
-        if heard.id in self._maybe_run:
-            message = f"roost stopped before it finished /roost {markup.decoded(heard.text)}"
+        if event.id in self._possibly_started:
+            message = f"roost stopped before it finished /roost {markup.decoded(event.text)}"
             raise RoostError("daemon_lost", message, "It is not run again: look at `/roost ls`.")
-        self._maybe_run.add(heard.id)
-        return await self._command(ctx, heard)
+        self._possibly_started.add(event.id)
+        return await self._command(ctx, event)
 
-    async def _whisper(self, heard: Heard, text: str) -> None:
+    async def _reply_privately(self, event: IncomingEvent, text: str) -> None:
         """Only that person sees it. Where roost is no member, Slack's address for a reply is the one way."""
-        parts = markup.sections([markup.Piece(text)])[:40]
+        parts = markup.sections([markup.Fragment(text)])[:40]
         content = {"text": parts[0], "blocks": list(map(blocks.section, parts))}
-        if self._records.open_link(channel=heard.channel) or not heard.response_url:
-            with contextlib.suppress(Failure):
-                await self._calls.call("chat.postEphemeral", channel=heard.channel, user=heard.user, **content)
+        if self._records.open_link(channel=event.channel) or not event.response_url:
+            with contextlib.suppress(SlackError):
+                await self._api.call("chat.postEphemeral", channel=event.channel, user=event.user, **content)
                 return
-        if url := heard.response_url:
+        if url := event.response_url:
             with contextlib.suppress(aiohttp.ClientError, OSError):
                 reply = content | {"response_type": "ephemeral", "replace_original": False}
-                (await self._calls.http.post(url, json=reply, proxy=proxy_for(url))).release()
+                (await self._api.http.post(url, json=reply, proxy=proxy_for(url))).release()
 
 
-def _explained(error: RoostError) -> str:
+def _error_text(error: RoostError) -> str:
     return markup.clipped(f"{error.message}. {error.hint}", 1500)

@@ -4,50 +4,50 @@ import asyncio
 import contextlib
 
 from roost.core.session import Session
-from roost.core.slack import Link, Post
+from roost.core.slack import ChannelLink, Post
 from roost.errors import RoostError
 from roost.operations.context import Context, new_id
-from roost.slack.calls import Calls, Failure
 from roost.slack.mirror import Mirror
-from roost.slack.problems import Problems
-from roost.slack.sender import INVITE, LOST, Sender
+from roost.slack.problems import CurrentProblems
+from roost.slack.sender import CHANNEL_LOST_ERRORS, INVITE, Sender
+from roost.slack.web_api import SlackError, WebApi
 from roost.views.slack import SlackLink
 
-MADE_WITHIN = 10.0
+CREATE_TIMEOUT = 10.0
 
 
-class Links:
-    def __init__(self, ctx: Context, calls: Calls, problems: Problems, mirror: Mirror, sender: Sender) -> None:
+class LinkManager:
+    def __init__(self, ctx: Context, api: WebApi, problems: CurrentProblems, mirror: Mirror, sender: Sender) -> None:
         self._records, self._transaction = ctx.ledger.slack_records, ctx.ledger.transaction
-        self._calls, self._problems, self._mirror, self._sender = calls, problems, mirror, sender
+        self._api, self._problems, self._mirror, self._sender = api, problems, mirror, sender
 
-    def in_channel(self, channel: str) -> Link | None:
+    def in_channel(self, channel: str) -> ChannelLink | None:
         return self._records.open_link(channel=channel)
 
     def listed(self) -> list[SlackLink]:
         return [self._view(link) for link in self._records.open_links()]
 
-    def add(self, session: Session) -> Link:
+    def add(self, session: Session) -> ChannelLink:
         """Record the wish. The channel is made when Slack can be reached, and is given every turn from now on."""
         if link := self._current(session):
             return link
         last = session.facts.last_turn
-        link = Link(new_id(), session.spec.id, session.spec.name, turn=last.number + 1 if last else 0)
+        link = ChannelLink(new_id(), session.spec.id, session.spec.name, turn=last.number + 1 if last else 0)
         self._mirror.add(link)
-        self._invite(link, self._calls.keyring.owner)
+        self._invite(link, self._api.loader.owner)
         return link
 
     async def link(self, session: Session) -> SlackLink:
         """Returns once the channel is made and the owner invited, or once it is known why not."""
         link = self.add(session)
-        self._calls.retry_now()
+        self._api.retry_now()
         self._sender.has_work.set()
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(MADE_WITHIN):
+            async with asyncio.timeout(CREATE_TIMEOUT):
                 if link.channel:
-                    await self._mend(link)
+                    await self._repair(link)
                 async with self._sender.progress:
-                    while not self._is_made(link):
+                    while not self._is_set_up(link):
                         await self._sender.progress.wait()
                         if self._problem(link):
                             break
@@ -62,54 +62,56 @@ class Links:
         self._sender.has_work.set()
         return self._view(link)
 
-    def share(self, link: Link, collaborators: dict[str, str]) -> None:
+    def share(self, link: ChannelLink, collaborators: dict[str, str]) -> None:
         with self._transaction():
-            self._records.change(link.id, collaborators=collaborators)
+            self._records.update(link.id, collaborators=collaborators)
             for user in link.collaborators.keys() - collaborators.keys():
                 self._records.put(link.id, f"removal/{new_id()}", Post("removal", target=user))
         self._invite(link, *(collaborators.keys() - link.collaborators.keys()))
 
-    def _current(self, session: Session) -> Link | None:
+    def _current(self, session: Session) -> ChannelLink | None:
         """Catching up ends the link of a removed session that had the same name."""
         self._mirror.catch_up()
         return self._records.open_link(name=session.spec.name)
 
-    async def _mend(self, link: Link) -> None:
+    async def _repair(self, link: ChannelLink) -> None:
         """Inviting the owner again also shows whether the channel is still there."""
-        owner = self._calls.keyring.owner
+        owner = self._api.loader.owner
         try:
-            await self._calls.call(INVITE, channel=link.channel, users=owner)
-        except Failure as failure:
-            if failure.error in LOST:
+            await self._api.call(INVITE, channel=link.channel, users=owner)
+        except SlackError as failure:
+            if failure.error in CHANNEL_LOST_ERRORS:
                 with self._transaction():
                     self._records.leave_channel(link.id)
-                self._mirror.introduce(link)
+                self._mirror.post_current_state(link)
                 self._invite(link, owner, *link.collaborators)
             elif failure.error != "already_in_channel":
                 return
         self._problems.clear(link.id, f"{link.id}/invitation")
 
-    def _invite(self, link: Link, *users: str | None) -> None:
+    def _invite(self, link: ChannelLink, *users: str | None) -> None:
         with self._transaction():
             for user in filter(None, users):
                 self._records.put(link.id, f"invitation/{new_id()}", Post("invitation", target=user))
         self._sender.has_work.set()
 
-    def _is_made(self, link: Link) -> bool:
-        return not any(due.link == link.id and due.kind == "invitation" for due in self._records.due())
+    def _is_set_up(self, link: ChannelLink) -> bool:
+        return not any(
+            pending.link == link.id and pending.kind == "invitation" for pending in self._records.next_pending()
+        )
 
-    def _problem(self, link: Link) -> str | None:
+    def _problem(self, link: ChannelLink) -> str | None:
         """Its own, or one that all links have."""
         others = {each.id for each in self._records.links()} - {link.id}
         found = (p for about, p in self._problems.current.items() if about.partition("/")[0] not in others)
         return next((f"{problem.message}. {problem.hint}" for problem in found), None)
 
-    def _view(self, link: Link) -> SlackLink:
+    def _view(self, link: ChannelLink) -> SlackLink:
         return {
             "session": link.name,
             "channel": link.channel,
             "channel_name": link.channel_name or None,
             "collaborators": list(link.collaborators),
-            "unposted": self._records.count_due(link.id),
+            "unposted": self._records.count_pending(link.id),
             "problem": self._problem(link),
         }

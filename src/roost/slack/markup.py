@@ -12,17 +12,17 @@ from markdown_it.tree import SyntaxTreeNode
 
 from roost.core.text import inert
 
-SECTION = 3000
+MAX_SECTION_CHARS = 3000
 _LONGEST_LINK = 1500
 _MARKDOWN = MarkdownIt("commonmark", {"html": False, "maxNesting": 1000}).enable(["table", "strikethrough"])
 _MARKS = {"strong": "*", "em": "_", "s": "~"}
 _FENCE = "```"
 _UNBREAKABLE = re.compile(r"<[^<>]*>|&\w+;|.", re.DOTALL)
-_CODED = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_CONTROL_SEQUENCE = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
 
 @dataclass(frozen=True)
-class Piece:
+class Fragment:
     """A paragraph, an item of a list or a block of code, already escaped."""
 
     text: str
@@ -33,7 +33,7 @@ class Piece:
 def decoded(text: str) -> str:
     """What the person typed."""
 
-    def typed(found: re.Match[str]) -> str:
+    def as_typed(found: re.Match[str]) -> str:
         target, label = found[1], found[2]
         if target[:1] in ("@", "#", "!"):
             return ("#" if target[0] == "#" else "@") + (label or target[1:]).removeprefix("@")
@@ -42,17 +42,17 @@ def decoded(text: str) -> str:
         is_automatic = any(target == scheme + label for scheme in ("", "http://", "https://", "mailto:", "tel:"))
         return label if is_automatic else f"{label} ({target})"
 
-    return _CODED.sub(typed, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return _CONTROL_SEQUENCE.sub(as_typed, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def escaped(text: str) -> str:
-    return _unfenced(inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    return _break_fences(inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
 
 
 def clipped(text: str, limit: int) -> str:
     """Escaped, on one line, and within the limit."""
     whole = escaped(" ".join(text.split(maxsplit=limit))[: limit + 1])
-    return whole if len(whole) <= limit else next(_cut(whole, limit - 1)) + "…"
+    return whole if len(whole) <= limit else next(_split_line(whole, limit - 1)) + "…"
 
 
 def link(url: str, label: str) -> str:
@@ -63,90 +63,95 @@ def link(url: str, label: str) -> str:
 
 
 def as_code(text: str) -> list[str]:
-    return sections([Piece(escaped(text), is_code=True)])
+    return sections([Fragment(escaped(text), is_code=True)])
 
 
 def as_quote(text: str) -> list[str]:
-    return sections([Piece(_quoted(escaped(text.strip())))])
+    return sections([Fragment(_quoted(escaped(text.strip())))])
 
 
 def from_markdown(text: str) -> list[str]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
-        shown = sections(_pieces(SyntaxTreeNode(_MARKDOWN.parse(text)).children, text.split("\n")))
+        shown = sections(_fragments(SyntaxTreeNode(_MARKDOWN.parse(text)).children, text.split("\n")))
     except RecursionError:  # emphasis nests without limit
         shown = []
     return shown or as_code(text)
 
 
-def sections(pieces: Iterable[Piece]) -> list[str]:
+def sections(fragments: Iterable[Fragment]) -> list[str]:
     """Texts that each fit a section. A block of code that has to be split is closed and opened again."""
     packed: list[str] = []
-    for piece in pieces:
-        room = SECTION - 2 * len(f"{_FENCE}\n") if piece.is_code else SECTION
-        for part in _parts(piece.text, room):
-            part = f"{_FENCE}\n{part}\n{_FENCE}" if piece.is_code else part
-            if packed and len(packed[-1] + piece.gap + part) <= SECTION:
-                packed[-1] += piece.gap + part
+    for fragment in fragments:
+        limit = MAX_SECTION_CHARS - 2 * len(f"{_FENCE}\n") if fragment.is_code else MAX_SECTION_CHARS
+        for part in _split_lines(fragment.text, limit):
+            part = f"{_FENCE}\n{part}\n{_FENCE}" if fragment.is_code else part
+            if packed and len(packed[-1] + fragment.gap + part) <= MAX_SECTION_CHARS:
+                packed[-1] += fragment.gap + part
             else:
                 packed.append(part)
     return packed
 
 
-def _parts(text: str, room: int) -> list[str]:
+def _split_lines(text: str, limit: int) -> list[str]:
     parts: list[str] = []
     for line in text.split("\n"):
-        if parts and len(parts[-1]) + 1 + len(line) <= room:
+        if parts and len(parts[-1]) + 1 + len(line) <= limit:
             parts[-1] += "\n" + line
         else:
-            parts += _cut(line, room)
+            parts += _split_line(line, limit)
     return [part for part in parts if part.strip()]
 
 
-def _cut(line: str, room: int) -> Iterator[str]:
+def _split_line(line: str, limit: int) -> Iterator[str]:
     """After a space where there is one near, and never inside a link or an entity."""
     start = space = 0
-    for unit in _UNBREAKABLE.finditer(line) if len(line) > room else ():
-        while unit.end() - start > room:
-            end = space if space > start + room // 2 else unit.start()
+    for unit in _UNBREAKABLE.finditer(line) if len(line) > limit else ():
+        while unit.end() - start > limit:
+            end = space if space > start + limit // 2 else unit.start()
             yield line[start:end]
             start = end
         space = unit.end() if unit[0] == " " else space
     yield line[start:]
 
 
-def _pieces(nodes: Iterable[SyntaxTreeNode], source: list[str]) -> Iterator[Piece]:
+def _fragments(nodes: Iterable[SyntaxTreeNode], source: list[str]) -> Iterator[Fragment]:
     for node in nodes:
         match node.type:
             case "fence" | "code_block":
-                yield Piece(escaped(node.content.rstrip("\n")), is_code=True)
+                yield Fragment(escaped(node.content.rstrip("\n")), is_code=True)
             case "table":  # Slack has none, and columns line up only in code
-                yield Piece(escaped("\n".join(source[slice(*node.map or (0, 0))])), is_code=True)
+                yield Fragment(escaped("\n".join(source[slice(*node.map or (0, 0))])), is_code=True)
             case "heading" if text := _inline(node.children, within="*"):
-                yield Piece(f"*{text}*")
+                yield Fragment(f"*{text}*")
             case "hr":
-                yield Piece("⸻")
+                yield Fragment("⸻")
             case "blockquote":
-                inner = _pieces(node.children, source)
-                yield from (piece if piece.is_code else replace(piece, text=_quoted(piece.text)) for piece in inner)
+                inner = _fragments(node.children, source)
+                yield from (
+                    fragment if fragment.is_code else replace(fragment, text=_quoted(fragment.text))
+                    for fragment in inner
+                )
             case "bullet_list" | "ordered_list":
                 for index, item in enumerate(node.children):
                     bullet = f"{int(node.attrs.get('start', 1)) + index}." if node.type == "ordered_list" else "•"
-                    yield from _item(list(_pieces(item.children, source)), bullet, "\n" if index else "\n\n")
+                    yield from _list_item(list(_fragments(item.children, source)), bullet, "\n" if index else "\n\n")
             case _:
-                yield Piece(_inline(node.children))
+                yield Fragment(_inline(node.children))
 
 
-def _item(pieces: list[Piece], bullet: str, gap: str) -> Iterator[Piece]:
-    first = pieces.pop(0).text if pieces and not pieces[0].is_code else ""
-    yield Piece(f"{bullet} {first}", gap=gap)
-    for piece in pieces:
-        yield Piece(piece.text if piece.is_code else re.sub(r"(?m)^", "    ", piece.text), piece.is_code, "\n")
+def _list_item(fragments: list[Fragment], bullet: str, gap: str) -> Iterator[Fragment]:
+    first = fragments.pop(0).text if fragments and not fragments[0].is_code else ""
+    yield Fragment(f"{bullet} {first}", gap=gap)
+    for fragment in fragments:
+        yield Fragment(
+            fragment.text if fragment.is_code else re.sub(r"(?m)^", "    ", fragment.text), fragment.is_code, "\n"
+        )
 
 
 def _inline(nodes: Iterable[SyntaxTreeNode], within: str = "") -> str:
     """`within` holds the marks that are open, which Slack cannot nest, and `<` inside a link."""
-    return _unfenced("".join(_span(node, within) for node in nodes))
+    return _break_fences("".join(_span(node, within) for node in nodes))
 
 
 def _span(node: SyntaxTreeNode, within: str) -> str:
@@ -167,7 +172,7 @@ def _span(node: SyntaxTreeNode, within: str) -> str:
     return _inline(node.children, within) if mark in within else mark + _inline(node.children, within + mark) + mark
 
 
-def _unfenced(text: str) -> str:
+def _break_fences(text: str) -> str:
     """Three backticks would open or close a block of code, so a zero-width space is put among them."""
     return re.sub(r"`{3,}", lambda ticks: "\u200b".join(ticks[0]), text)
 

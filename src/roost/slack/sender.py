@@ -12,14 +12,14 @@ from functools import partial
 
 from roost import waiting
 from roost.core.signals import Json
-from roost.core.slack import Link, Post
+from roost.core.slack import ChannelLink, Post
 from roost.core.text import short_id
 from roost.errors import RoostError
 from roost.slack import blocks
-from roost.slack.calls import Calls, Failure
-from roost.slack.pace import EDIT, POST, STATUS_EDIT
-from roost.slack.problems import Problems
-from roost.store.slack import Due, SlackRecords
+from roost.slack.problems import CurrentProblems
+from roost.slack.rate_limits import EDIT, POST, STATUS_EDIT
+from roost.slack.web_api import SlackError, WebApi
+from roost.store.slack import PendingPost, SlackRecords
 from roost.store.tables import Transaction
 
 log = logging.getLogger("roost.slack")
@@ -28,9 +28,9 @@ ARCHIVE = "conversations.archive"
 INVITE = "conversations.invite"
 REMOVE = "conversations.kick"
 UPLOAD = "files.upload_v2"
-LOST = ("is_archived", "channel_not_found", "not_in_channel")
+CHANNEL_LOST_ERRORS = ("is_archived", "channel_not_found", "not_in_channel")
 # How far Slack's clock may be behind this machine's.
-CLOCK_SLACK = 600
+MAX_CLOCK_SKEW = 600
 _METHODS = {
     "message": POST,
     "status": POST,
@@ -39,28 +39,28 @@ _METHODS = {
     "invitation": INVITE,
     "removal": REMOVE,
 }
-_UNEDITABLE = ("message_not_found", "cant_update_message", "edit_window_closed")
-_DONE_ALREADY = ("already_reacted", "already_in_channel", "message_not_found")
+_CANNOT_EDIT_ERRORS = ("message_not_found", "cant_update_message", "edit_window_closed")
+_ALREADY_DONE_ERRORS = ("already_reacted", "already_in_channel", "message_not_found")
 # Slack would otherwise fetch every address that an agent writes, and make mentions of bare names.
-_INERT = {"parse": "none", "link_names": False}
-_UNFETCHED = {"unfurl_links": False, "unfurl_media": False}
+_NO_AUTO_MENTIONS = {"parse": "none", "link_names": False}
+_NO_LINK_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 
 
 @dataclass(frozen=True)
-class Job:
-    link: Link
+class _NextCall:
+    link: ChannelLink
     method: str
     run: Callable[[], Awaitable[None]]
     is_status_edit: bool = False
 
     @property
-    def lane(self) -> str:
+    def rate_key(self) -> str:
         return self.link.channel or self.link.id
 
 
 class Sender:
-    def __init__(self, calls: Calls, records: SlackRecords, transaction: Transaction, problems: Problems) -> None:
-        self._calls, self._records, self._transaction, self._problems = calls, records, transaction, problems
+    def __init__(self, api: WebApi, records: SlackRecords, transaction: Transaction, problems: CurrentProblems) -> None:
+        self._api, self._records, self._transaction, self._problems = api, records, transaction, problems
         self.has_work = asyncio.Event()
         self.progress = asyncio.Condition()  # notified after each try
         self._taken_names: set[str] = set()
@@ -69,57 +69,61 @@ class Sender:
         while True:
             self.has_work.clear()
             now = time.monotonic()
-            job = min(self._jobs(), key=lambda job: (max(self._ready_at(job), now), job.is_status_edit), default=None)
-            if job and self._ready_at(job) <= now:
-                await self._attempt(job)
+            call = min(
+                self._next_calls(), key=lambda call: (max(self._ready_at(call), now), call.is_status_edit), default=None
+            )
+            if call and self._ready_at(call) <= now:
+                await self._attempt(call)
                 async with self.progress:
                     self.progress.notify_all()
             else:
-                await waiting.at_most(self._ready_at(job) - now if job else None, self.has_work.wait())
+                await waiting.at_most(self._ready_at(call) - now if call else None, self.has_work.wait())
 
-    def _ready_at(self, job: Job) -> float:
-        methods = (job.method, STATUS_EDIT) if job.is_status_edit else (job.method,)
-        return max(self._calls.pace.ready_at(method, job.lane) for method in methods)
+    def _ready_at(self, call: _NextCall) -> float:
+        methods = (call.method, STATUS_EDIT) if call.is_status_edit else (call.method,)
+        return max(self._api.limiter.ready_at(method, call.rate_key) for method in methods)
 
-    def _jobs(self) -> Iterator[Job]:
+    def _next_calls(self) -> Iterator[_NextCall]:
         """The next of each queue, the oldest first."""
-        links, waiting = {link.id: link for link in self._records.links()}, self._records.due()
+        links, waiting = {link.id: link for link in self._records.links()}, self._records.next_pending()
         for link in links.values():
-            if link.is_ended and not any(due.link == link.id for due in waiting):
-                yield Job(link, ARCHIVE, partial(self._archive, link))
+            if link.is_ended and not any(pending.link == link.id for pending in waiting):
+                yield _NextCall(link, ARCHIVE, partial(self._archive, link))
             elif link.channel is None:
-                yield Job(link, CREATE, partial(self._create, link))
+                yield _NextCall(link, CREATE, partial(self._create, link))
         posting: set[str] = set()  # messages and files share one queue in each link, so they stay in order
-        for due in waiting:
-            link, method = links[due.link], EDIT if due.ts else _METHODS[due.kind]
+        for pending in waiting:
+            link, method = links[pending.link], EDIT if pending.ts else _METHODS[pending.kind]
             if link.channel and not (method in (POST, UPLOAD) and link.id in posting):
-                yield Job(link, method, partial(self._send, link, due), method == EDIT and due.kind == "status")
+                yield _NextCall(
+                    link, method, partial(self._send, link, pending), method == EDIT and pending.kind == "status"
+                )
             if method in (POST, UPLOAD):
                 posting.add(link.id)
 
-    async def _attempt(self, job: Job) -> None:
+    async def _attempt(self, call: _NextCall) -> None:
         with self._transaction():
             self._records.touch()
         try:
-            await job.run()
-            self._problems.clear(job.link.id)
-        except Failure as failure:
-            if failure.cause == "refusal":
-                self._refused(job, failure)
-        if job.is_status_edit:
-            self._calls.pace.used(STATUS_EDIT, job.lane, time.monotonic())
+            await call.run()
+            self._problems.clear(call.link.id)
+        except SlackError as failure:
+            if failure.kind == "refusal":
+                self._on_refusal(call, failure)
+        if call.is_status_edit:
+            self._api.limiter.record_call(STATUS_EDIT, call.rate_key, time.monotonic())
 
-    def _refused(self, job: Job, failure: Failure) -> None:
-        link = self._records.link(job.link.id)
-        if link is None or link.channel != job.link.channel:  # it was given a new one meanwhile
+    def _on_refusal(self, call: _NextCall, failure: SlackError) -> None:
+        link = self._records.link(call.link.id)
+        if link is None or link.channel != call.link.channel:  # it was given a new one meanwhile
             return
         if link.is_ended:
-            self._forget(link)
+            self._delete_link(link)
         else:
-            self._calls.pace.failed(job.method, job.lane, time.monotonic())
-            self._problems.report(link.id, _trouble(link, failure))
+            self._api.limiter.record_failure(call.method, call.rate_key, time.monotonic())
+            self._problems.report(link.id, _channel_problem(link, failure))
 
-    async def _create(self, link: Link) -> None:
+    async def _create(self, link: ChannelLink) -> None:
         """An archived channel keeps its name, so that of an earlier session is taken too."""
         names = (
             link.wanted_name,
@@ -127,8 +131,8 @@ class Sender:
         )
         name = next(name for name in names if name not in self._taken_names)
         try:
-            made = (await self._calls.call(CREATE, link.id, name=name, is_private=True))["channel"]
-        except Failure as failure:
+            created = (await self._api.call(CREATE, link.id, name=name, is_private=True))["channel"]
+        except SlackError as failure:
             if failure.error != "name_taken":
                 raise
             self._taken_names.add(name)
@@ -136,134 +140,142 @@ class Sender:
         if name != link.wanted_name:
             log.info("#%s is taken, so the channel of %s is #%s", link.wanted_name, link.name, name)
         with self._transaction():
-            self._records.change(link.id, channel=made["id"], channel_name=name)
+            self._records.update(link.id, channel=created["id"], channel_name=name)
 
-    async def _archive(self, link: Link) -> None:
+    async def _archive(self, link: ChannelLink) -> None:
         if link.channel:
-            await self._calls.call(ARCHIVE, channel=link.channel)
-        self._forget(link)
+            await self._api.call(ARCHIVE, channel=link.channel)
+        self._delete_link(link)
 
-    def _forget(self, link: Link) -> None:
+    def _delete_link(self, link: ChannelLink) -> None:
         self._problems.clear(link.id, f"{link.id}/invitation")
         with self._transaction():
-            self._records.forget(link.id)
+            self._records.delete(link.id)
 
-    async def _send(self, link: Link, due: Due) -> None:
-        post, digest = self._records.post(due)
+    async def _send(self, link: ChannelLink, pending: PendingPost) -> None:
+        post, digest = self._records.post(pending)
         try:
             match post.kind:
                 case "reaction":
-                    await self._calls.call("reactions.add", channel=link.channel, timestamp=post.target, name=post.text)
+                    await self._api.call("reactions.add", channel=link.channel, timestamp=post.target, name=post.text)
                 case "invitation" | "removal":
                     await self._change_members(link, post)
                 case "file":
-                    await self._upload(link, due, post)
+                    await self._upload(link, pending, post)
                 case _:
-                    if not await self._say(link, due, post, digest):
+                    if not await self._send_message(link, pending, post, digest):
                         return
-        except Failure as failure:
+        except SlackError as failure:
             # What is refused even at its simplest is the channel's fault, and waits for that to be mended.
-            is_kept = due.kind in ("message", "status") and not due.ts and not link.is_ended
-            if failure.cause != "refusal" or failure.error in LOST or is_kept:
+            should_retry = pending.kind in ("message", "status") and not pending.ts and not link.is_ended
+            if failure.kind != "refusal" or failure.error in CHANNEL_LOST_ERRORS or should_retry:
                 raise
-            self._pass_over(link, post, failure)
+            self._report_dropped(link, post, failure)
         with self._transaction():
-            self._records.settle(due, digest)
+            self._records.mark_done(pending, digest)
 
-    async def _change_members(self, link: Link, post: Post) -> None:
+    async def _change_members(self, link: ChannelLink, post: Post) -> None:
         """The two queues can overtake each other, so a change that is no longer wanted is left out."""
-        is_welcome = post.target == self._calls.keyring.owner or post.target in link.collaborators
-        if post.kind == "invitation" and is_welcome:
-            await self._calls.call(INVITE, channel=link.channel, users=post.target)
+        is_member = post.target == self._api.loader.owner or post.target in link.collaborators
+        if post.kind == "invitation" and is_member:
+            await self._api.call(INVITE, channel=link.channel, users=post.target)
             self._problems.clear(f"{link.id}/invitation")
-        elif post.kind == "removal" and not is_welcome:
+        elif post.kind == "removal" and not is_member:
             try:
-                await self._calls.call(REMOVE, channel=link.channel, user=post.target)
-            except Failure as failure:
+                await self._api.call(REMOVE, channel=link.channel, user=post.target)
+            except SlackError as failure:
                 if failure.error != "not_in_channel":  # here that is said of the user, and not of roost
                     raise
 
-    async def _upload(self, link: Link, due: Due, post: Post) -> None:
+    async def _upload(self, link: ChannelLink, pending: PendingPost, post: Post) -> None:
         def has_file(message: Json) -> bool:
             return any(file.get("title") == post.target for file in message.get("files") or ())
 
-        if due.tried_at is None or not await self._find(link, post.thread, has_file, due.tried_at):
-            self._locate(due, None, tried_at=due.tried_at or time.time())
+        if pending.tried_at is None or not await self._find(link, post.thread, has_file, pending.tried_at):
+            self._save_delivery(pending, None, tried_at=pending.tried_at or time.time())
             where = {"channel": link.channel, "thread_ts": post.thread}
-            await self._calls.call(UPLOAD, content=post.text, filename=post.target, title=post.target, **where)
+            await self._api.call(UPLOAD, content=post.text, filename=post.target, title=post.target, **where)
 
-    def _pass_over(self, link: Link, post: Post, failure: Failure) -> None:
+    def _report_dropped(self, link: ChannelLink, post: Post, failure: SlackError) -> None:
         if post.kind == "removal":
             message = f"Slack will not remove {post.target} from #{link.channel_name} ({failure.error})"
             hint = f"They can still read it. Remove them in Slack, then run `roost slack link {link.name}`."
             self._problems.report(f"{link.id}/invitation", RoostError("slack_failed", message, hint))
-        elif post.kind == "invitation" and failure.error not in _DONE_ALREADY:
+        elif post.kind == "invitation" and failure.error not in _ALREADY_DONE_ERRORS:
             message = f"Slack will not invite {post.target} to #{link.channel_name} ({failure.error})"
             hint = f"Check that member ID, then run `roost slack link {link.name}`."
             self._problems.report(f"{link.id}/invitation", RoostError("slack_failed", message, hint))
-        elif failure.error not in _DONE_ALREADY:
+        elif failure.error not in _ALREADY_DONE_ERRORS:
             log.warning("%s, so #%s lacks a %s", failure.message, link.channel_name, post.kind)
 
-    async def _say(self, link: Link, due: Due, post: Post, digest: str) -> bool:
+    async def _send_message(self, link: ChannelLink, pending: PendingPost, post: Post, digest: str) -> bool:
         """Whether Slack now has this version."""
-        mark = f"roost-{short_id(link.id, due.key)}"
+        mark = f"roost-{short_id(link.id, pending.key)}"
 
         def has_mark(message: Json) -> bool:
             return any(block.get("block_id") == mark for block in message.get("blocks") or ())
 
-        if due.tried_at is not None:  # the last try was cut off, and may have arrived
-            found = await self._find(link, post.thread, has_mark, due.tried_at)
-            self._locate(due, found)
+        if pending.tried_at is not None:  # the last try was cut off, and may have arrived
+            found = await self._find(link, post.thread, has_mark, pending.tried_at)
+            self._save_delivery(pending, found)
             return False
         try:
-            await self._write(link, due, post, mark)
-        except Failure as failure:
-            if due.ts and failure.error in _UNEDITABLE:
-                self._locate(due, None)
+            await self._post_or_edit(link, pending, post, mark)
+        except SlackError as failure:
+            if pending.ts and failure.error in _CANNOT_EDIT_ERRORS:
+                self._save_delivery(pending, None)
                 return False
-            if failure.cause != "refusal" or failure.error in LOST or (lesser := _lesser(post, failure)) is None:
+            if (
+                failure.kind != "refusal"
+                or failure.error in CHANNEL_LOST_ERRORS
+                or (fallback := _fallback(post, failure)) is None
+            ):
                 raise
             log.warning("%s, so a post in #%s is simplified", failure.message, link.channel_name)
             with self._transaction():
-                self._records.simplify(due, digest, lesser)
+                self._records.replace_content(pending, digest, fallback)
             return False
         return True
 
-    async def _write(self, link: Link, due: Due, post: Post, mark: str) -> None:
+    async def _post_or_edit(self, link: ChannelLink, pending: PendingPost, post: Post, mark: str) -> None:
         first, *rest = post.blocks
         content: Json = {"channel": link.channel, "text": post.text, "blocks": [first | {"block_id": mark}, *rest]}
-        content |= _INERT
-        if due.ts:
-            await self._calls.call(EDIT, ts=due.ts, **content)
+        content |= _NO_AUTO_MENTIONS
+        if pending.ts:
+            await self._api.call(EDIT, ts=pending.ts, **content)
             return
-        self._locate(due, None, tried_at=time.time())
+        self._save_delivery(pending, None, tried_at=time.time())
         try:
-            self._locate(due, (await self._calls.call(POST, thread_ts=post.thread, **content, **_UNFETCHED))["ts"])
-        except Failure as failure:
-            if failure.cause != "outage":
-                self._locate(due, None)
+            self._save_delivery(
+                pending, (await self._api.call(POST, thread_ts=post.thread, **content, **_NO_LINK_PREVIEWS))["ts"]
+            )
+        except SlackError as failure:
+            if failure.kind != "outage":
+                self._save_delivery(pending, None)
             raise
 
-    async def _find(self, link: Link, thread: str | None, is_it: Callable[[Json], bool], since: float) -> str | None:
+    async def _find(
+        self, link: ChannelLink, thread: str | None, matches: Callable[[Json], bool], since: float
+    ) -> str | None:
         method, where = ("conversations.replies", {"ts": thread}) if thread else ("conversations.history", {})
         try:
-            async for page in self._calls.pages(
-                method, channel=link.channel, oldest=f"{since - CLOCK_SLACK:.6f}", **where
+            async for page in self._api.pages(
+                method, channel=link.channel, oldest=f"{since - MAX_CLOCK_SKEW:.6f}", **where
             ):
                 for message in page:
-                    if is_it(message):
+                    if matches(message):
                         return str(message["ts"])
-        except Failure as failure:
-            if failure.cause not in ("refusal", "scope"):  # with no way to look, twice is better than never
+        except SlackError as failure:
+            if failure.kind not in ("refusal", "scope"):  # with no way to look, twice is better than never
                 raise
         return None
 
-    def _locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
+    def _save_delivery(self, pending: PendingPost, ts: str | None, tried_at: float | None = None) -> None:
         with self._transaction():
-            self._records.locate(due, ts, tried_at)
+            self._records.save_delivery(pending, ts, tried_at)
 
 
-def _lesser(post: Post, failure: Failure) -> Post | None:
+def _fallback(post: Post, failure: SlackError) -> Post | None:
     """What to try when Slack refuses a post: a summary if it is for its content, or else outside its thread."""
     if not any(word in failure.error for word in ("blocks", "too_long")):
         return replace(post, thread=None) if post.thread else None
@@ -271,8 +283,8 @@ def _lesser(post: Post, failure: Failure) -> Post | None:
     return None if post.blocks == summary else replace(post, blocks=summary)
 
 
-def _trouble(link: Link, failure: Failure) -> RoostError:
-    if failure.error not in LOST:
+def _channel_problem(link: ChannelLink, failure: SlackError) -> RoostError:
+    if failure.error not in CHANNEL_LOST_ERRORS:
         return RoostError("slack_failed", f"{failure.message}, for {link.name}", "roost keeps trying.")
     what = "is archived" if failure.error == "is_archived" else "is gone, or roost is no longer in it"
     hint = f"Its posts are kept. Bring it back, or `roost slack link {link.name}` makes a new one."

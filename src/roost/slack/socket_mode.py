@@ -12,18 +12,18 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
 from roost import tls, waiting
-from roost.core.slack import Heard
+from roost.core.slack import IncomingEvent
 from roost.errors import RoostError
-from roost.slack import hearing
-from roost.slack.calls import OPEN_SOCKET, TIMEOUT, Calls, Failure, cause_of, proxy_for
-from roost.slack.problems import Problems
+from roost.slack import incoming
+from roost.slack.problems import CurrentProblems
+from roost.slack.web_api import OPEN_SOCKET, TIMEOUT, SlackError, WebApi, connection_failure_reason, proxy_for
 
 log = logging.getLogger("roost.slack")
 # A connection that is dropped at once must not be opened again in a tight loop.
-SHORTEST_LIFE = 1.0
+MIN_RECONNECT_INTERVAL = 1.0
 
 
-class _LastError(logging.Logger):
+class _ErrorRecorder(logging.Logger):
     """The SDK tells only its logger why it cannot connect. This one logs nothing, and keeps that error."""
 
     def __init__(self) -> None:
@@ -34,14 +34,14 @@ class _LastError(logging.Logger):
         self.latest = sys.exception()
 
 
-class _Connection(SocketModeClient):
+class _SocketConnection(SocketModeClient):
     """One connection. The SDK's own reconnecting leaves a gap, and hides a bad token behind endless retries."""
 
-    def __init__(self, url: str, journal: Callable[[Heard], None]) -> None:
-        self.errors = _LastError()
+    def __init__(self, url: str, store: Callable[[IncomingEvent], None]) -> None:
+        self.errors = _ErrorRecorder()
         super().__init__("", logger=self.errors)
         self.web_client.ssl = tls.context()
-        self.wss_uri, self.proxy, self._journal = url, proxy_for(url), journal
+        self.wss_uri, self.proxy, self._store = url, proxy_for(url), store
         self.is_ending = asyncio.Event()
         self.socket_mode_request_listeners.append(self._receive)
 
@@ -51,8 +51,8 @@ class _Connection(SocketModeClient):
     async def _receive(self, client: Any, request: SocketModeRequest) -> None:
         """What cannot be journaled is not acknowledged, so Slack sends it again."""
         try:
-            if heard := hearing.from_envelope(request.type, request.envelope_id, request.payload, time.time()):
-                self._journal(heard)
+            if event := incoming.from_envelope(request.type, request.envelope_id, request.payload, time.time()):
+                self._store(event)
         except Exception:
             log.exception("cannot take an event from Slack")
         else:
@@ -61,10 +61,14 @@ class _Connection(SocketModeClient):
 
 class SocketMode:
     def __init__(
-        self, calls: Calls, problems: Problems, journal: Callable[[Heard], None], on_open: Callable[[], None]
+        self,
+        api: WebApi,
+        problems: CurrentProblems,
+        store: Callable[[IncomingEvent], None],
+        on_open: Callable[[], None],
     ) -> None:
-        self._calls, self._problems, self._journal, self._on_open = calls, problems, journal, on_open
-        self._current: _Connection | None = None
+        self._api, self._problems, self._store, self._on_open = api, problems, store, on_open
+        self._current: _SocketConnection | None = None
         self.has_tried = asyncio.Event()
 
     @property
@@ -75,12 +79,12 @@ class SocketMode:
         """Slack warns before it closes a connection, and the next is opened before that one is let go."""
         try:
             while True:
-                if opened := await self._opened():
+                if opened := await self._connect():
                     old, self._current = self._current, opened
                     self._on_open()
                     await _close(old)
                 self.has_tried.set()
-                await asyncio.sleep(SHORTEST_LIFE)
+                await asyncio.sleep(MIN_RECONNECT_INTERVAL)
                 if opened:
                     await opened.is_ending.wait()
         finally:
@@ -90,12 +94,12 @@ class SocketMode:
         if self._current:
             self._current.is_ending.set()
 
-    async def _opened(self) -> _Connection | None:
+    async def _connect(self) -> _SocketConnection | None:
         try:
-            connection = _Connection((await self._calls.call(OPEN_SOCKET))["url"], self._journal)
-        except Failure as failure:
-            if failure.cause == "refusal":
-                self._fail(failure.message)
+            connection = _SocketConnection((await self._api.call(OPEN_SOCKET))["url"], self._store)
+        except SlackError as failure:
+            if failure.kind == "refusal":
+                self._report_failure(failure.message)
             return None
         try:
             async with asyncio.timeout(TIMEOUT):
@@ -104,19 +108,23 @@ class SocketMode:
             await _close(connection)
             if not isinstance(error, TimeoutError):
                 raise
-            cause = cause_of(connection.errors.latest)
-            self._fail("Slack's WebSocket cannot be opened" + (f": {cause}" if cause else ""), connection.errors.latest)
+            cause = connection_failure_reason(connection.errors.latest)
+            self._report_failure(
+                "Slack's WebSocket cannot be opened" + (f": {cause}" if cause else ""), connection.errors.latest
+            )
             return None
         self._problems.clear("socket")
         return connection
 
-    def _fail(self, message: str, error: BaseException | None = None) -> None:
-        self._calls.pace.failed(OPEN_SOCKET, "", time.monotonic())
+    def _report_failure(self, message: str, error: BaseException | None = None) -> None:
+        self._api.limiter.record_failure(OPEN_SOCKET, "", time.monotonic())
         hint = "Is Socket Mode on in the app's settings, and does the network allow WebSockets?"
-        self._problems.report("socket", RoostError("slack_failed", message, tls.HINT if tls.rejection(error) else hint))
+        self._problems.report(
+            "socket", RoostError("slack_failed", message, tls.HINT if tls.rejection_reason(error) else hint)
+        )
 
 
-async def _close(connection: _Connection | None) -> None:
+async def _close(connection: _SocketConnection | None) -> None:
     if connection:
         with contextlib.suppress(OSError):
             await waiting.at_most(1, connection.disconnect())  # type: ignore[no-untyped-call]

@@ -15,9 +15,9 @@ from roost.store.journal import last_event_id
 from roost.store.tables import decode
 
 # A backup must not take the room that the database needs for its next commits.
-ROOM_LEFT = 8 * 1024 * 1024
-PAGES_A_STEP = 1024
-INSTRUCTIONS_A_STEP = 100_000
+MIN_FREE_BYTES = 8 * 1024 * 1024
+PAGES_PER_STEP = 1024
+INSTRUCTIONS_PER_STEP = 100_000
 
 
 class BadCopy(Exception):
@@ -33,13 +33,13 @@ def write(
 ) -> None:
     """Back up the database at `path`, which `source` reads. It reads and writes all of it, so it is for a thread."""
     (size,) = source.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
-    if shutil.disk_usage(os.path.dirname(path)).free < size + ROOM_LEFT:
+    if shutil.disk_usage(os.path.dirname(path)).free < size + MIN_FREE_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     with replacing_database(path_of(path)) as draft, contextlib.closing(sqlite3.connect(draft)) as target:
         target.text_factory = decode
         copy(source, target, is_cancelled)
-        target.set_progress_handler(is_cancelled, INSTRUCTIONS_A_STEP)
-        if problem := damage.in_contents(target):
+        target.set_progress_handler(is_cancelled, INSTRUCTIONS_PER_STEP)
+        if problem := damage.check_connection(target):
             raise BadCopy(problem)
         if (
             tables := {row.table for row in repair.unreadable_without_slack(target, features)}
@@ -64,19 +64,19 @@ def copy(
     source.execute("BEGIN")  # within one snapshot, a commit by the daemon does not make the copy start again
     try:
         source.execute("SELECT count(*) FROM sqlite_master").fetchone()
-        source.backup(target, pages=PAGES_A_STEP, progress=stop_if_cancelled)
+        source.backup(target, pages=PAGES_PER_STEP, progress=stop_if_cancelled)
     finally:
         source.rollback()
     target.execute("SELECT count(*) FROM sqlite_master").fetchone()  # which makes it notice the source's journal mode
     target.execute("PRAGMA journal_mode = DELETE")
 
 
-def is_sound(path: str) -> bool:
-    return damage.find(path_of(path)) is None
+def is_intact(path: str) -> bool:
+    return damage.check_file(path_of(path)) is None
 
 
 def is_ahead_of(database: sqlite3.Connection, path: str) -> bool:
     """Whether the backup has commits that the database lacks, as it does when the write-ahead log has been lost."""
     with contextlib.suppress(sqlite3.Error), damage.reader(path_of(path)) as backup:
-        return last_event_id(backup) > last_event_id(database) and is_sound(path)
+        return last_event_id(backup) > last_event_id(database) and is_intact(path)
     return False

@@ -12,12 +12,12 @@ from roost.files import NEEDS_ROOM
 from roost.store.database import migrations
 from roost.store.tables import decode
 
-_MARK = ".corrupt-"
-_NOTE = ".txt"
-_SUSPECT = ".suspect"
+_QUARANTINE_INFIX = ".corrupt-"
+_NOTE_SUFFIX = ".txt"
+_CORRUPT_MARK_SUFFIX = ".suspect"
 # The check reads the whole file, so a larger database is checked while the daemon already serves.
-CHECKED_AT_START = 16 * 1024 * 1024
-RESTORED_NEXT = "The daemon stops, and the next command restores the database from its backup."
+MAX_BYTES_CHECKED_AT_START = 16 * 1024 * 1024
+RESTORE_HINT = "The daemon stops, and the next command restores the database from its backup."
 
 
 class StoreError(RoostError, sqlite3.Error):
@@ -26,7 +26,7 @@ class StoreError(RoostError, sqlite3.Error):
     def __init__(self, cause: sqlite3.Error) -> None:
         self.is_corruption = is_corruption(cause)
         if self.is_corruption:
-            super().__init__("store_failed", f"roost's database is damaged: {cause}", RESTORED_NEXT)
+            super().__init__("store_failed", f"roost's database is damaged: {cause}", RESTORE_HINT)
         else:
             super().__init__("store_failed", f"cannot write to roost's database: {cause}", NEEDS_ROOM)
 
@@ -43,28 +43,28 @@ def reader(path: str) -> contextlib.closing[sqlite3.Connection]:
 
 
 def is_quick_to_check(path: str) -> bool:
-    return os.path.getsize(path) <= CHECKED_AT_START
+    return os.path.getsize(path) <= MAX_BYTES_CHECKED_AT_START
 
 
-def suspect(path: str) -> None:
+def mark_corrupt(path: str) -> None:
     """Have the next daemon check all of it before it starts."""
     with contextlib.suppress(OSError):
-        Path(path + _SUSPECT).touch()
+        Path(path + _CORRUPT_MARK_SUFFIX).touch()
 
 
-def is_suspect(path: str) -> bool:
-    return os.path.exists(path + _SUSPECT)
+def is_marked_corrupt(path: str) -> bool:
+    return os.path.exists(path + _CORRUPT_MARK_SUFFIX)
 
 
-def clear_suspicion(path: str) -> None:
-    Path(path + _SUSPECT).unlink(missing_ok=True)
+def clear_corrupt_mark(path: str) -> None:
+    Path(path + _CORRUPT_MARK_SUFFIX).unlink(missing_ok=True)
 
 
 def format_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def in_contents(database: sqlite3.Connection, *, thoroughly: bool = True) -> str | None:
+def check_connection(database: sqlite3.Connection, *, thoroughly: bool = True) -> str | None:
     """What is wrong with a database. The thorough check is SQLite's own, which reads the whole file."""
     try:
         if (format := format_of(database)) <= 0:  # a new one gets its name only once it has a format
@@ -96,49 +96,51 @@ def _columns_in_format(format: int) -> set[tuple[str, str]]:
         return _columns(model)
 
 
-def find(path: str, *, thoroughly: bool = True) -> str | None:
+def check_file(path: str, *, thoroughly: bool = True) -> str | None:
     """What is wrong with the file. It only reads, so what is set aside is what was found."""
     if not os.path.exists(path):
         return "it is missing"
     if os.path.getsize(path) == 0:  # asked first, since SQLite would delete the log of such a file
         return "it is empty"
     with contextlib.suppress(sqlite3.OperationalError), reader(path) as database:  # a full disk is no damage
-        return in_contents(database, thoroughly=thoroughly)
+        return check_connection(database, thoroughly=thoroughly)
     return None
 
 
-def set_aside(path: str, note: str, now: float) -> str:
+def quarantine(path: str, note: str, now: float) -> str:
     """An empty file stands for a database that is missing, so that every loss is acknowledged in the same way."""
-    while os.path.lexists(aside := f"{path}{_MARK}{time.strftime('%Y%m%d-%H%M%S', time.localtime(now))}"):
+    while os.path.lexists(moved := f"{path}{_QUARANTINE_INFIX}{time.strftime('%Y%m%d-%H%M%S', time.localtime(now))}"):
         now += 1
-    Path(aside + _NOTE).write_text(note + "\n", encoding="utf-8", errors="replace")
+    Path(moved + _NOTE_SUFFIX).write_text(note + "\n", encoding="utf-8", errors="replace")
     # The log goes last, or a crash in between would leave a sound database that lacks its latest commits.
     for suffix in ("", "-wal", "-shm"):
         with contextlib.suppress(FileNotFoundError):
-            os.rename(path + suffix, aside + suffix)
-    Path(aside).touch()
-    return aside
+            os.rename(path + suffix, moved + suffix)
+    Path(moved).touch()
+    return moved
 
 
-def asides(path: str) -> list[str]:
-    return [file for file in _files_aside(path) if not file.endswith(("-wal", "-shm", _NOTE))]
+def quarantined(path: str) -> list[str]:
+    return [file for file in _quarantine_files(path) if not file.endswith(("-wal", "-shm", _NOTE_SUFFIX))]
 
 
-def note_of(aside: str) -> str:
+def note_of(moved: str) -> str:
     try:
-        return Path(aside + _NOTE).read_text(encoding="utf-8", errors="replace").strip()
+        return Path(moved + _NOTE_SUFFIX).read_text(encoding="utf-8", errors="replace").strip()
     except OSError:
         return "The database was damaged."
 
 
-def delete_asides(path: str, before: float) -> None:
+def delete_quarantined(path: str, before: float) -> None:
     """Those that are older than this, and what is left of those that the person has deleted."""
-    kept = tuple(aside for aside in asides(path) if os.path.getmtime(aside) >= before)
-    for file in _files_aside(path):
+    kept = tuple(moved for moved in quarantined(path) if os.path.getmtime(moved) >= before)
+    for file in _quarantine_files(path):
         if not file.startswith(kept):
             Path(file).unlink(missing_ok=True)
 
 
-def _files_aside(path: str) -> list[str]:
+def _quarantine_files(path: str) -> list[str]:
     folder, name = os.path.split(path)
-    return sorted(os.path.join(folder, each) for each in os.listdir(folder) if each.startswith(name + _MARK))
+    return sorted(
+        os.path.join(folder, each) for each in os.listdir(folder) if each.startswith(name + _QUARANTINE_INFIX)
+    )

@@ -48,14 +48,14 @@ class Database(sqlite3.Connection):
             self._is_syncing = True
             self.execute("PRAGMA synchronous = FULL")
 
-    def empty_log(self) -> bool:
+    def truncate_wal(self) -> bool:
         """The write-ahead log keeps earlier versions of pages. False, at once, if a reader still needs them."""
-        (patience,) = self.execute("PRAGMA busy_timeout").fetchone()
+        (timeout,) = self.execute("PRAGMA busy_timeout").fetchone()
         self.execute("PRAGMA busy_timeout = 0")
         try:
             return not self.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         finally:
-            self.execute(f"PRAGMA busy_timeout = {patience}")
+            self.execute(f"PRAGMA busy_timeout = {timeout}")
 
     def __enter__(self) -> Self:
         if self._is_syncing and self.before_durable_transaction:

@@ -14,8 +14,8 @@ from roost.core.retention import without_contents
 from roost.store.tables import Row
 
 _ASK = TypeAdapter(Ask)
-_WHOLE_ASKS = "SELECT rowid FROM asks WHERE (NOT json_valid(record) OR json_extract(record, '$.is_erased') IS NOT 1)"
-_WHOLE_ALERTS = (
+_UNERASED_ASKS = "SELECT rowid FROM asks WHERE (NOT json_valid(record) OR json_extract(record, '$.is_erased') IS NOT 1)"
+_UNERASED_ALERTS = (
     "SELECT rowid FROM events WHERE kind = 'alert' AND json_valid(record) AND json_extract(record, '$.cause') != ''"
 )
 _ASK_POSTS = "SELECT rowid FROM slack_posts WHERE record IS NOT NULL AND key LIKE 'ask/%'"
@@ -29,14 +29,14 @@ _ERASURES = {
 def of_session(database: sqlite3.Connection, id: str) -> list[Row]:
     links = "SELECT id FROM slack_links WHERE json_extract(record, '$.session') = ?"
     return [
-        *_rows(database, "asks", f"{_WHOLE_ASKS} AND session = ?", id),
+        *_rows(database, "asks", f"{_UNERASED_ASKS} AND session = ?", id),
         *_rows(database, "slack_posts", f"{_ASK_POSTS} AND link IN ({links})", id),
     ]
 
 
 def alerts_of(database: sqlite3.Connection, name: str) -> list[Row]:
     """Events know a session only by its name, which may be that of a session on another host."""
-    return _rows(database, "events", f"{_WHOLE_ALERTS} AND name = ?", name)
+    return _rows(database, "events", f"{_UNERASED_ALERTS} AND name = ?", name)
 
 
 def of_removed_sessions(database: sqlite3.Connection) -> list[Row]:
@@ -44,9 +44,9 @@ def of_removed_sessions(database: sqlite3.Connection) -> list[Row]:
     sessions = "SELECT id FROM sessions"
     links = f"SELECT id FROM slack_links WHERE json_extract(record, '$.session') NOT IN ({sessions})"
     removals = dict(database.execute("SELECT name, max(id) FROM events WHERE kind = 'removed' GROUP BY name"))
-    alerts = database.execute(f"SELECT id, name FROM events WHERE id IN ({_WHOLE_ALERTS})")
+    alerts = database.execute(f"SELECT id, name FROM events WHERE id IN ({_UNERASED_ALERTS})")
     return [
-        *_rows(database, "asks", f"{_WHOLE_ASKS} AND session NOT IN ({sessions})"),
+        *_rows(database, "asks", f"{_UNERASED_ASKS} AND session NOT IN ({sessions})"),
         *_rows(database, "slack_posts", f"{_ASK_POSTS} AND link IN ({links})"),
         *(Row("events", id) for id, name in alerts if id < removals.get(name, 0)),
     ]
@@ -58,8 +58,12 @@ def older_than(database: sqlite3.Connection, wall_time: float, daemon_time: floa
     about_asks = "json_extract(record, '$.state') = 'needs_input'"
     screens = "SELECT rowid FROM messages WHERE screen IS NOT NULL AND json_valid(record)"
     return [
-        *_rows(database, "asks", f"{_WHOLE_ASKS} AND {ended} AND json_extract(record, '$.gone_at') < ?", daemon_time),
-        *_rows(database, "events", f"{_WHOLE_ALERTS} AND {about_asks} AND json_extract(record, '$.at') < ?", wall_time),
+        *_rows(
+            database, "asks", f"{_UNERASED_ASKS} AND {ended} AND json_extract(record, '$.gone_at') < ?", daemon_time
+        ),
+        *_rows(
+            database, "events", f"{_UNERASED_ALERTS} AND {about_asks} AND json_extract(record, '$.at') < ?", wall_time
+        ),
         *_rows(database, "messages", f"{screens} AND json_extract(record, '$.ended_at') < ?", daemon_time),
     ]
 

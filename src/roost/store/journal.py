@@ -21,8 +21,8 @@ EVIDENCE_KEPT = 5000
 PRUNE_EVERY = 500
 LONGEST_STRING = 32_000
 # Since a backup. It keeps ids growing even if the wall clock has been set back.
-MOST_EVENTS_LOST = 1_000_000
-_OWN = " AND instr(name, '/') = 0"
+MAX_EVENTS_LOST = 1_000_000
+_LOCAL_ONLY = " AND instr(name, '/') = 0"
 _EVENT = TypeAdapter(Event)
 
 
@@ -31,7 +31,7 @@ class Journal(Tables):
 
     def __init__(self, database: Database) -> None:
         super().__init__(database)
-        self._unpruned: dict[str, int] = {}
+        self._added_since_pruning: dict[str, int] = {}
 
     def add_events(self, name: str, events: Sequence[Event]) -> None:
         rows = [(name, event.kind, _EVENT.dump_json(event).decode()) for event in events]
@@ -40,9 +40,9 @@ class Journal(Tables):
             erasing.erase(self._db, erasing.alerts_of(self._db, name))
             self._db.has_erased = True
 
-    def outnumber_lost_events(self, now: float) -> None:
+    def bump_event_sequence(self, now: float) -> None:
         """Followers hold the ids of events that were lost. There has never been an event for each millisecond."""
-        last = max(int(now * 1000), last_event_id(self._db) + MOST_EVENTS_LOST)
+        last = max(int(now * 1000), last_event_id(self._db) + MAX_EVENTS_LOST)
         self._db.execute("DELETE FROM sqlite_sequence WHERE name = 'events'")
         self._db.execute("INSERT INTO sqlite_sequence (name, seq) VALUES ('events', ?)", (last,))
 
@@ -51,7 +51,7 @@ class Journal(Tables):
     ) -> list[tuple[int, str, Event]]:
         """With `own`, those of other hosts are left out."""
         query = "SELECT id, name, record FROM events WHERE id > ? AND kind IN (SELECT value FROM json_each(?))"
-        rows = self._db.execute(f"{query}{_OWN * own} ORDER BY id", (after, json.dumps(kinds)))
+        rows = self._db.execute(f"{query}{_LOCAL_ONLY * own} ORDER BY id", (after, json.dumps(kinds)))
         found = ((id, name, event) for id, name, record in rows if (event := self._event(record, id)))
         with contextlib.closing(rows):
             return list(islice(found, limit))
@@ -73,7 +73,7 @@ class Journal(Tables):
         """The id to read on from, to get the latest `count` events."""
         query = "SELECT id FROM events WHERE kind IN (SELECT value FROM json_each(?))"
         row = self._db.execute(
-            f"{query}{_OWN * own} ORDER BY id DESC LIMIT 1 OFFSET ?", (json.dumps(kinds), count)
+            f"{query}{_LOCAL_ONLY * own} ORDER BY id DESC LIMIT 1 OFFSET ?", (json.dumps(kinds), count)
         ).fetchone()
         return int(row[0]) if row else 0
 
@@ -81,15 +81,15 @@ class Journal(Tables):
         rows = [(session, seen_at, e.at, e.source, e.pid, json.dumps(_clipped(e.data))) for e in evidence]
         insert = "INSERT INTO evidence (session, seen_at, at, source, pid, data) VALUES (?, ?, ?, ?, ?, ?)"
         self._db.executemany(insert, rows)
-        self._unpruned[session] = self._unpruned.get(session, 0) + len(rows)
-        if self._unpruned[session] >= PRUNE_EVERY:
-            del self._unpruned[session]
+        self._added_since_pruning[session] = self._added_since_pruning.get(session, 0) + len(rows)
+        if self._added_since_pruning[session] >= PRUNE_EVERY:
+            del self._added_since_pruning[session]
             oldest = "SELECT position FROM evidence WHERE session = :id ORDER BY position DESC LIMIT 1 OFFSET :kept"
             prune = f"DELETE FROM evidence WHERE session = :id AND position <= ({oldest})"
             self._db.execute(prune, {"id": session, "kept": EVIDENCE_KEPT})
 
     def forget_evidence(self, session: str) -> None:
-        self._unpruned.pop(session, None)
+        self._added_since_pruning.pop(session, None)
         self._db.execute("DELETE FROM evidence WHERE session = ?", (session,))
 
     def evidence(self, session: str) -> list[tuple[float, Evidence]]:

@@ -43,7 +43,7 @@ class LaunchRecords:
                 files.write(self._folder / launch / FILE, _RECORD.dump_json(record))
                 self.by_launch[launch] = record
 
-    def was_forgotten(self, session: Session) -> bool:
+    def was_removed(self, session: Session) -> bool:
         """Whether a session has been removed. A record that cannot be read still shows that it has not."""
         is_recorded = any(record.session.spec.id == session.spec.id for record in self.by_launch.values())
         return not is_recorded and not (self._folder / session.facts.launch / FILE).exists()

@@ -13,7 +13,7 @@ BATCH = 1000
 
 
 @dataclass(frozen=True)
-class Limits:
+class Retention:
     event_age: float = 30 * DAY
     events: int = 100_000  # about 25 MB
     evidence_age: float = 14 * DAY  # it holds prompts and screens, and serves only bug reports
@@ -23,7 +23,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Surplus:
+class Cutoffs:
     """The latest event and piece of evidence that can go, as found at a time. 0 when none can."""
 
     event: int
@@ -31,22 +31,22 @@ class Surplus:
     found_at: float
 
 
-def surplus(
-    database: sqlite3.Connection, now: float, limits: Limits, from_wall: Callable[[float], float] = float
-) -> Surplus:
+def find_cutoffs(
+    database: sqlite3.Connection, now: float, limits: Retention, from_wall: Callable[[float], float] = float
+) -> Cutoffs:
     """`now` is wall time, as the events' times are. `from_wall` converts it for all other records."""
     event = max(_last_old_event(database, now - limits.event_age), _last_event_over(database, limits.events))
     old = _last_old_evidence(database, from_wall(now - limits.evidence_age))
-    return Surplus(event, max(old, _last_evidence_over(database, limits.evidence_bytes)), from_wall(now))
+    return Cutoffs(event, max(old, _last_evidence_over(database, limits.evidence_bytes)), from_wall(now))
 
 
-def delete_some(database: sqlite3.Connection, surplus: Surplus) -> bool:
+def delete_batch(database: sqlite3.Connection, cutoffs: Cutoffs) -> bool:
     """Oldest first, so that a reader by id meets no hole. False once all has gone. Joins the caller's transaction."""
     events = "SELECT id FROM events WHERE id <= ? ORDER BY id LIMIT ?"
-    deleted = database.execute(f"DELETE FROM events WHERE id IN ({events})", (surplus.event, BATCH)).rowcount
+    deleted = database.execute(f"DELETE FROM events WHERE id IN ({events})", (cutoffs.event, BATCH)).rowcount
     # A position, unlike an event's id, is used again once the rows from it on have gone with their session.
     evidence = "SELECT position FROM evidence WHERE position <= ? AND seen_at <= ? ORDER BY position LIMIT ?"
-    values = (surplus.evidence, surplus.found_at, BATCH)
+    values = (cutoffs.evidence, cutoffs.found_at, BATCH)
     deleted += database.execute(f"DELETE FROM evidence WHERE position IN ({evidence})", values).rowcount
     return deleted > 0
 

@@ -15,7 +15,7 @@ from roost.core.text import encodable, fingerprint
 from roost.store.database import Database
 from roost.store.features import FeatureRecords
 from roost.store.hosts import HostRecords
-from roost.store.sessions import Records
+from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
 from roost.store.tables import Row
 
@@ -25,7 +25,7 @@ FROM_BACKUP = {
     "records": ("iif(parent IS NULL, kind || '/' || id, NULL)", "record"),  # an older task could be sent twice
     "hosts": ("name", "record"),
 }
-_NAMES = {
+_DESCRIPTIONS = {
     "sessions": "'session ' || name",
     "records": "kind || ' ' || coalesce((SELECT name FROM sessions WHERE id = records.id), id)",
     "hosts": "'host ' || name",
@@ -53,7 +53,7 @@ def unreadable(database: Database, features: Features) -> set[Row]:
 
 
 def unreadable_without_slack(database: sqlite3.Connection, features: Features) -> set[Row]:
-    records, of_features, hosts = Records(database), FeatureRecords(database), HostRecords(database)
+    records, of_features, hosts = SessionRecords(database), FeatureRecords(database), HostRecords(database)
     list(records.sessions())
     for feature in features:
         of_features.load(feature)
@@ -66,8 +66,8 @@ def repair(database: Database, features: Features, backup: sqlite3.Connection | 
     repairs, tried = Repairs(), set[Row]()
     while rows := unreadable(database, features):  # a session's turns and messages are found only once it can be read
         table, rowid = row = min(rows)
-        (name,) = database.execute(f"SELECT {_NAMES[table]} FROM {table} WHERE rowid = ?", (rowid,)).fetchone()
-        if row not in tried and backup and table in FROM_BACKUP and (key := _take_from(backup, database, row)):
+        (name,) = database.execute(f"SELECT {_DESCRIPTIONS[table]} FROM {table} WHERE rowid = ?", (rowid,)).fetchone()
+        if row not in tried and backup and table in FROM_BACKUP and (key := _restore_row(backup, database, row)):
             repairs.outdated.add(key)
             outcome = "was taken from the backup"
         elif row not in tried and table == "messages":
@@ -81,7 +81,7 @@ def repair(database: Database, features: Features, backup: sqlite3.Connection | 
     return repairs
 
 
-def _take_from(backup: sqlite3.Connection, database: Database, row: Row) -> RecordKey | None:
+def _restore_row(backup: sqlite3.Connection, database: Database, row: Row) -> RecordKey | None:
     """The row's kind and id, if the backup has it."""
     table, (key_column, columns) = row.table, FROM_BACKUP[row.table]
     (key,) = database.execute(f"SELECT {key_column} FROM {table} WHERE rowid = ?", (row.rowid,)).fetchone()
@@ -90,13 +90,13 @@ def _take_from(backup: sqlite3.Connection, database: Database, row: Row) -> Reco
             marks = ", ".join("?" * len(values))
             database.execute(f"UPDATE {table} SET ({columns}) = ({marks}) WHERE rowid = ?", (*values, row.rowid))
             if table == "sessions":
-                _take_turns(backup, database, key)
+                _restore_turns(backup, database, key)
             kind, _, id = key.partition("/") if table == "records" else (table.removesuffix("s"), "", key)
             return kind, id
     return None
 
 
-def _take_turns(backup: sqlite3.Connection, database: Database, session: str) -> None:
+def _restore_turns(backup: sqlite3.Connection, database: Database, session: str) -> None:
     """Its agent's files are read again from where the backup had got to, which would double the later turns."""
     columns = "session, number, input_tokens, output_tokens, record"
     database.execute("DELETE FROM turns WHERE session = ?", (session,))

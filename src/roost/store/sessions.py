@@ -38,7 +38,7 @@ class StoredMessage:
     screen: str | None
 
 
-class Records(Tables):
+class SessionRecords(Tables):
     def __init__(self, database: sqlite3.Connection) -> None:
         super().__init__(database)
         self._tokens: dict[str, tuple[int, int]] = {}  # every list shows them, and adding them up reads every turn
@@ -60,11 +60,11 @@ class Records(Tables):
             outbox = replace(session.outbox, messages=messages)
             yield replace(session, facts=facts, outbox=outbox)
 
-    def with_all_unended(self, session: Session) -> Session:
+    def with_open_asks_and_messages(self, session: Session) -> Session:
         """For a session whose record is older than its messages and asks, and so does not list them all."""
-        id, is_unended = session.spec.id, "session = ? AND json_valid(record) AND json_extract(record, '$.{}') IS NULL"
-        asks = tuple(ask for ask, _ in self._asks(f"WHERE {is_unended.format('ending')} ORDER BY position", id))
-        stored = self._messages(f"{is_unended.format('ended_at')} ORDER BY position", id)
+        id, is_open = session.spec.id, "session = ? AND json_valid(record) AND json_extract(record, '$.{}') IS NULL"
+        asks = tuple(ask for ask, _ in self._asks(f"WHERE {is_open.format('ending')} ORDER BY position", id))
+        stored = self._messages(f"{is_open.format('ended_at')} ORDER BY position", id)
         # A nudge's id is made from this count, and must not be that of a message that the record has not counted.
         (count,) = self._db.execute("SELECT count(*) FROM messages WHERE session = ?", (id,)).fetchone()
         nudged = max(session.outbox.nudged, count)
@@ -134,8 +134,8 @@ class Records(Tables):
     def tokens(self, session: str) -> tuple[int, int]:
         if session not in self._tokens:
             query = "SELECT total(input_tokens), total(output_tokens) FROM turns WHERE session = ?"
-            used, made = self._db.execute(query, (session,)).fetchone()
-            self._tokens[session] = int(used), int(made)
+            read, written = self._db.execute(query, (session,)).fetchone()
+            self._tokens[session] = int(read), int(written)
         return self._tokens[session]
 
     def add_text(self, message: str, text: str, key: str | None) -> None:

@@ -6,17 +6,17 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from roost.core.slack import Heard, Link, Post
+from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.core.text import short_id
 from roost.store.tables import Tables
 
-_LINK, _POST, _HEARD = TypeAdapter(Link), TypeAdapter(Post), TypeAdapter(Heard)
+_LINK, _POST, _EVENT = TypeAdapter(ChannelLink), TypeAdapter(Post), TypeAdapter(IncomingEvent)
 # Every link is read at each change to any session, and few of them have changed.
 _parsed_link = functools.lru_cache(maxsize=1024)(_LINK.validate_json)
 
 
 @dataclass(frozen=True)
-class Due:
+class PendingPost:
     position: int
     link: str
     key: str
@@ -28,44 +28,44 @@ class Due:
 class SlackRecords(Tables):
     # Links
 
-    def links(self) -> list[Link]:
+    def links(self) -> list[ChannelLink]:
         return self._select(_parsed_link, "slack_links", "ORDER BY rowid")
 
-    def open_links(self) -> list[Link]:
+    def open_links(self) -> list[ChannelLink]:
         return [link for link in self.links() if not link.is_ended]
 
-    def link(self, id: str) -> Link | None:
+    def link(self, id: str) -> ChannelLink | None:
         return next(iter(self._select(_parsed_link, "slack_links", "WHERE id = ?", id)), None)
 
-    def open_link(self, *, name: str | None = None, channel: str | None = None) -> Link | None:
+    def open_link(self, *, name: str | None = None, channel: str | None = None) -> ChannelLink | None:
         found = (link for link in self.open_links() if link.name == name or (channel and link.channel == channel))
         return next(found, None)
 
-    def add(self, link: Link) -> None:
+    def add(self, link: ChannelLink) -> None:
         row = (link.id, _LINK.dump_json(link).decode())
         self._db.execute("INSERT INTO slack_links (id, record) VALUES (?, ?)", row)
 
-    def change(self, id: str, **changes: Any) -> None:
+    def update(self, id: str, **changes: Any) -> None:
         """Only these fields, since the caller's copy may be from before a call to Slack."""
         if link := self.link(id):
             record = _LINK.dump_json(replace(link, **changes)).decode()
             self._db.execute("UPDATE slack_links SET record = ? WHERE id = ?", (record, id))
 
-    def forget(self, id: str) -> None:
+    def delete(self, id: str) -> None:
         self._db.execute("DELETE FROM slack_links WHERE id = ?", (id,))
 
     def leave_channel(self, id: str) -> None:
         """What has not been posted goes to the link's next channel."""
-        self.change(id, channel=None, channel_name="", thread=None, heard_until="0")
+        self.update(id, channel=None, channel_name="", thread=None, heard_until="0")
         self._db.execute("DELETE FROM slack_posts WHERE link = ? AND (record IS NULL OR kind = 'reaction')", (id,))
-        afresh = "ts = NULL, tried_at = NULL, record = json_set(record, '$.thread', NULL)"
-        self._db.execute(f"UPDATE slack_posts SET {afresh} WHERE link = ?", (id,))
+        unsent = "ts = NULL, tried_at = NULL, record = json_set(record, '$.thread', NULL)"
+        self._db.execute(f"UPDATE slack_posts SET {unsent} WHERE link = ?", (id,))
 
     @property
-    def progress(self) -> int:
+    def event_cursor(self) -> int:
         return int(self._db.execute("SELECT event FROM slack_progress").fetchone()[0])
 
-    def advance(self, event: int) -> None:
+    def set_event_cursor(self, event: int) -> None:
         self._db.execute("UPDATE slack_progress SET event = ?", (event,))
 
     def touch(self) -> None:
@@ -88,65 +88,67 @@ class SlackRecords(Tables):
             (link, key, post.kind, short_id(record), record),
         )
 
-    def due(self) -> list[Due]:
+    def next_pending(self) -> list[PendingPost]:
         """For each link, the oldest of each kind that is to be posted, and of each that is to be edited."""
         columns = "min(position), link, key, kind, ts, tried_at"
         query = f"SELECT {columns} FROM slack_posts WHERE record IS NOT NULL GROUP BY link, kind, ts IS NULL ORDER BY 1"
-        return [Due(*row) for row in self._db.execute(query)]
+        return [PendingPost(*row) for row in self._db.execute(query)]
 
     def unsent(self) -> list[Post]:
         return self._select(_POST.validate_json, "slack_posts", "WHERE record IS NOT NULL")
 
-    def count_due(self, link: str) -> int:
+    def count_pending(self, link: str) -> int:
         query = "SELECT count(*) FROM slack_posts WHERE link = ? AND record IS NOT NULL"
         return int(self._db.execute(query, (link,)).fetchone()[0])
 
-    def post(self, due: Due) -> tuple[Post, str]:
+    def post(self, pending: PendingPost) -> tuple[Post, str]:
         """With its digest."""
         query = "SELECT record, digest FROM slack_posts WHERE position = ?"
-        record, digest = self._db.execute(query, (due.position,)).fetchone()
+        record, digest = self._db.execute(query, (pending.position,)).fetchone()
         return _POST.validate_json(record), digest
 
-    def locate(self, due: Due, ts: str | None, tried_at: float | None = None) -> None:
-        self._db.execute("UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, due.position))
+    def save_delivery(self, pending: PendingPost, ts: str | None, tried_at: float | None = None) -> None:
+        self._db.execute(
+            "UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, pending.position)
+        )
 
-    def doubt_posts(self, link: str, since: float) -> None:
+    def mark_possibly_sent(self, link: str, since: float) -> None:
         """Slack may have been given the unsent posts since then. Each is looked for before it is sent."""
         unsent = "link = ? AND record IS NOT NULL AND ts IS NULL"
         tried = f"UPDATE slack_posts SET tried_at = min(coalesce(tried_at, ?), ?) WHERE {unsent}"
         self._db.execute(tried, (since, since, link))
 
-    def simplify(self, due: Due, digest: str, post: Post) -> None:
+    def replace_content(self, pending: PendingPost, digest: str, post: Post) -> None:
         """Send this in place of that version."""
         query = "UPDATE slack_posts SET record = ? WHERE position = ? AND digest = ?"
-        self._db.execute(query, (_POST.dump_json(post).decode(), due.position, digest))
+        self._db.execute(query, (_POST.dump_json(post).decode(), pending.position, digest))
 
-    def settle(self, due: Due, digest: str) -> None:
+    def mark_done(self, pending: PendingPost, digest: str) -> None:
         """It stays due if it has changed while it was on its way."""
         query = "UPDATE slack_posts SET record = NULL WHERE position = ? AND digest = ?"
-        self._db.execute(query, (due.position, digest))
+        self._db.execute(query, (pending.position, digest))
 
     # What came in
 
-    def journal(self, heard: Heard) -> bool:
+    def add_event(self, event: IncomingEvent) -> bool:
         """Whether it is new."""
-        row = (heard.id, heard.at, _HEARD.dump_json(heard).decode())
+        row = (event.id, event.at, _EVENT.dump_json(event).decode())
         insert = "INSERT OR IGNORE INTO slack_heard (id, at, record) VALUES (?, ?, ?)"
         return self._db.execute(insert, row).rowcount == 1
 
-    def unhandled(self) -> list[Heard]:
-        return self._select(_HEARD.validate_json, "slack_heard", "WHERE record IS NOT NULL ORDER BY at, id")
+    def unhandled(self) -> list[IncomingEvent]:
+        return self._select(_EVENT.validate_json, "slack_heard", "WHERE record IS NOT NULL ORDER BY at, id")
 
-    def handled(self, heard: Heard) -> None:
-        self._db.execute("UPDATE slack_heard SET record = NULL WHERE id = ?", (heard.id,))
+    def mark_handled(self, event: IncomingEvent) -> None:
+        self._db.execute("UPDATE slack_heard SET record = NULL WHERE id = ?", (event.id,))
 
-    def rewind(self, backed_up_at: float, now: float) -> None:
+    def reset_after_restore(self, backed_up_at: float, now: float) -> None:
         """After a restore. What people wrote until now may have been acted on, so none of it is taken again."""
         self._db.execute("UPDATE slack_heard SET record = NULL")
         for link in self.links():
             since = min(link.restored_from or backed_up_at, backed_up_at)
-            self.change(link.id, heard_until=max(link.heard_until, f"{now:.6f}", key=float), restored_from=since)
-            self.doubt_posts(link.id, since)
+            self.update(link.id, heard_until=max(link.heard_until, f"{now:.6f}", key=float), restored_from=since)
+            self.mark_possibly_sent(link.id, since)
 
-    def forget_heard(self, before: float) -> None:
+    def prune_events(self, before: float) -> None:
         self._db.execute("DELETE FROM slack_heard WHERE record IS NULL AND at < ?", (before,))

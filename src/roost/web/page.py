@@ -11,19 +11,19 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from roost.web.keys import Keys
+from roost.web.tokens import Tokens
 
 STATIC = Path(__file__).with_name("static")
 _TOKEN_TAG = '<meta name="token" content="{}" />'
 
 
-def create(keys: Keys) -> Starlette:
+def create(tokens: Tokens) -> Starlette:
     async def index(request: Request) -> Response:
         """The page stores the token that it is given here, and takes the query out of the address bar."""
         page, given = (STATIC / "index.html").read_text(), request.query_params.get("token")
         if given is None:
             return HTMLResponse(page)
-        if (token := keys.log_in(given.strip())) is None:
+        if (token := tokens.log_in(given.strip())) is None:
             return HTMLResponse(page, 401)
         return HTMLResponse(page.replace(_TOKEN_TAG.format(""), _TOKEN_TAG.format(html.escape(token))))
 

@@ -8,8 +8,8 @@ from fastapi import APIRouter, WebSocket
 
 from roost.api.calls import Call
 from roost.operations import overview, relaying, timeline, viewing
-from roost.web import elsewhere, sockets
-from roost.web.terminal import Relay
+from roost.web import remote_terminal, websocket
+from roost.web.terminal import TerminalRelay
 
 router = APIRouter(prefix="/board")
 # It is on the API's socket too, for the board of a machine that follows this one.
@@ -25,23 +25,23 @@ async def show_timeline(call: Call, hours: timeline.Hours) -> timeline.Timeline:
 async def follow_overview(socket: WebSocket) -> None:
     """Not server-sent events, of which a browser allows six in all its tabs together."""
 
-    async def tell() -> None:
+    async def send_updates() -> None:
         async with contextlib.aclosing(overview.follow(call)) as updates:
             async for update in updates:
-                async with asyncio.timeout(sockets.PATIENCE):
+                async with asyncio.timeout(websocket.SEND_TIMEOUT):
                     await socket.send_text(json.dumps(update))
 
-    async with sockets.accepted(socket) as call:
+    async with websocket.accepted(socket) as call:
         call.begin_wait()
-        await sockets.until_one_ends(tell(), call.disconnected())
+        await websocket.until_one_ends(send_updates(), call.disconnected())
 
 
 @router.websocket(TERMINAL)
 async def use_terminal(socket: WebSocket, name: str) -> None:
-    async with sockets.accepted(socket) as call:
+    async with websocket.accepted(socket) as call:
         call.begin_wait()
         if relaying.is_remote(name):
-            await elsewhere.join(socket, *relaying.terminal(call, name))
+            await remote_terminal.relay(socket, *relaying.terminal(call, name))
         else:
             async with viewing.viewer(call, name) as viewer:
-                await Relay(socket, viewer).run()
+                await TerminalRelay(socket, viewer).run()

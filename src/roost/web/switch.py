@@ -19,7 +19,7 @@ from roost.operations import slack
 from roost.operations.context import Runtime
 
 if TYPE_CHECKING:
-    from roost.web.port import Port
+    from roost.web.server import BoardServer
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,10 @@ class Saved:
 
 
 class WebSwitch:
-    def __init__(self, runtime: Runtime, slack: slack.Switch) -> None:
+    def __init__(self, runtime: Runtime, slack: slack.BridgeControl) -> None:
         self._slack = slack
         self._runtime, self._file = runtime, Path(runtime.services.home.path, "web.json")
-        self._port: Port | None = None
+        self._server: BoardServer | None = None
         self._turning = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
@@ -53,7 +53,7 @@ class WebSwitch:
         await self._close()
 
     async def turn_on(self, *, new_token: bool) -> views.Web:
-        from roost.web.port import Port
+        from roost.web.server import BoardServer
 
         async with self._turning:
             if new_token:  # first, so that it is revoked whatever fails below
@@ -64,7 +64,7 @@ class WebSwitch:
             is_same_place = (saved.address, saved.wanted_port) == (address, wanted.port)
             if not is_same_place or not saved.is_on:
                 await self._close()
-            if self._port is None:
+            if self._server is None:
                 is_awaited = saved.is_on and is_same_place  # by pages that are open
                 listening = _bind(address, saved.port if is_awaited else wanted.port)
                 number = listening.getsockname()[1]
@@ -72,10 +72,10 @@ class WebSwitch:
                 token = saved.token if (address, number) == (saved.address, saved.port) else _new_token()
                 saved = Saved(token, True, address, wanted.port, number)
                 self._save(saved)
-                self._port = Port(self._runtime, token, self, self._slack)
-                await self._port.open(listening)
+                self._server = BoardServer(self._runtime, token, self, self._slack)
+                await self._server.open(listening)
             front = f"http://{_host(address)}:{saved.port}/?token="
-            one_time_url = front + self._port.keys.one_time()
+            one_time_url = front + self._server.tokens.new_one_time()
             return {"url": front + saved.token, "token": saved.token, "one_time_url": one_time_url}
 
     async def turn_off(self) -> views.Web:
@@ -85,7 +85,7 @@ class WebSwitch:
             return {"url": None, "token": None, "one_time_url": None}
 
     async def _close(self) -> None:
-        port, self._port = self._port, None
+        port, self._server = self._server, None
         if port:
             await port.close()
 

@@ -24,7 +24,7 @@ def parse(text: str, path: str) -> Description:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = "It must be TOML. Put patterns in straight single quotes, where a backslash stays as it is."
-        line, cause = inputs.toml_fault(text, error)
+        line, cause = inputs.locate_toml_error(text, error)
         raise bad_description(f"{path}, line {line}", cause, hint) from None
     except (RecursionError, ValueError):
         raise bad_description(path, "a value is too long, or nested too deeply") from None

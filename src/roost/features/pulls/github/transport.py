@@ -86,7 +86,7 @@ class Transport:
         except httpx.ReadTimeout:
             raise Overloaded("github_failed", f"GitHub did not answer within {TIMEOUT:g} s") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            rejection = tls.rejection(error)
+            rejection = tls.rejection_reason(error)
             cause = rejection or self.redact(str(error) or type(error).__name__)
             message = f"cannot reach {self._endpoint.graphql}: {cause}"
             raise GitHubError("github_failed", message, tls.HINT if rejection else _API_HINT) from None

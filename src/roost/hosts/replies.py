@@ -4,7 +4,7 @@ The types in `roost.views` lead the way:
 
 - A key that the type does not have is skipped.
 - A key that the host does not send gets its type's empty value.
-- An unknown value of an enumeration becomes the cautious value in `SUBSTITUTES`. If there is none, as for the kind of
+- An unknown value of an enumeration becomes the cautious value in `FALLBACKS`. If there is none, as for the kind of
   an event, the item of a list that holds it is skipped.
 - A field that is declared as a `Name` or an `Id` gets `HOST/` in front.
 """
@@ -24,7 +24,7 @@ from roost.views.goals import GoalState
 from roost.views.pulls import CheckState, PullState, PullStatus, Verdict
 
 # None of these claims a success, so nothing is merged or taken for done on a word that is not understood.
-SUBSTITUTES: dict[object, str] = {
+FALLBACKS: dict[object, str] = {
     views.State: "unknown",
     views.Move: "you",
     views.AskKind: "dialog",
@@ -41,68 +41,68 @@ SUBSTITUTES: dict[object, str] = {
 _EVENTS_ABOUT_AN_ID = ("ask", "message", "alert")
 
 
-class Unreadable(ValueError):
+class IncompatibleReply(ValueError):
     """The JSON differs in a way that cannot be skipped. The text names the place."""
 
 
-def read(shape: Any, value: object, host: str) -> Any:
+def parse(shape: Any, value: object, host: str) -> Any:
     """`value` as the type `shape`, with the names and ids by which it is asked for here."""
     try:
-        return _validator(shape).validate_python(_adapted(shape, value, host))
+        return _validator(shape).validate_python(_adapt(shape, value, host))
     except ValidationError as error:
-        raise Unreadable(".".join(map(str, error.errors()[0]["loc"])) or "reply") from None
+        raise IncompatibleReply(".".join(map(str, error.errors()[0]["loc"])) or "reply") from None
 
 
-def _adapted(shape: Any, value: object, host: str) -> object:
+def _adapt(shape: Any, value: object, host: str) -> object:
     """A value of the wrong type is returned as it is, for the validator to refuse."""
     origin, parts = get_origin(shape), get_args(shape)
     if origin is Annotated:
         is_reference = REFERENCE in parts and isinstance(value, str)
-        return f"{host}/{value}" if is_reference else _adapted(parts[0], value, host)
+        return f"{host}/{value}" if is_reference else _adapt(parts[0], value, host)
     if origin is Literal:
-        return _known_value([shape], value)
+        return _adapt_enum([shape], value)
     if origin in (Union, UnionType):
-        return _one_of(parts, value, host)
+        return _adapt_union(parts, value, host)
     if origin is list and isinstance(value, list):
-        return _items(parts[0], value, host)
+        return _adapt_list(parts[0], value, host)
     if is_typeddict(shape) and isinstance(value, dict):
-        return _fields(shape, value, host)
+        return _adapt_fields(shape, value, host)
     return value
 
 
-def _one_of(shapes: tuple[Any, ...], value: object, host: str) -> object:
+def _adapt_union(shapes: tuple[Any, ...], value: object, host: str) -> object:
     choices = [shape for shape in shapes if shape is not NoneType]
     if value is None and NoneType in shapes:
         return None
     try:
         if all(get_origin(choice) is Literal for choice in choices):
-            return _known_value(choices, value)
-        return _adapted(choices[0], value, host) if len(choices) == 1 else value
-    except Unreadable:
+            return _adapt_enum(choices, value)
+        return _adapt(choices[0], value, host) if len(choices) == 1 else value
+    except IncompatibleReply:
         if NoneType in shapes:
             return None
         raise
 
 
-def _known_value(enumerations: list[Any], value: object) -> object:
+def _adapt_enum(enumerations: list[Any], value: object) -> object:
     if any(value in get_args(enumeration) for enumeration in enumerations):
         return value
-    if enumerations[0] not in SUBSTITUTES:
-        raise Unreadable(f"value {value!a:.40}")
-    return SUBSTITUTES[enumerations[0]]
+    if enumerations[0] not in FALLBACKS:
+        raise IncompatibleReply(f"value {value!a:.40}")
+    return FALLBACKS[enumerations[0]]
 
 
-def _items(shape: Any, values: list[object], host: str) -> list[object]:
+def _adapt_list(shape: Any, values: list[object], host: str) -> list[object]:
     items = []
     for value in values:
-        with contextlib.suppress(Unreadable):
-            items.append(_adapted(shape, value, host))
+        with contextlib.suppress(IncompatibleReply):
+            items.append(_adapt(shape, value, host))
     return items
 
 
-def _fields(shape: Any, given: Json, host: str) -> Json:
+def _adapt_fields(shape: Any, given: Json, host: str) -> Json:
     fields: Json = {
-        key: _adapted(field, given[key] if key in given else _empty(field), host)
+        key: _adapt(field, given[key] if key in given else _empty_value(field), host)
         for key, field in _hints(shape).items()
     }
     if "host" in fields:  # a session
@@ -114,7 +114,7 @@ def _fields(shape: Any, given: Json, host: str) -> Json:
     return fields
 
 
-def _empty(shape: Any) -> object:
+def _empty_value(shape: Any) -> object:
     """A name or an id has no empty value, so the validator refuses JSON that lacks one."""
     kind = dict if is_typeddict(shape) else get_origin(shape) or shape
     return kind() if kind in (str, int, float, bool, list, dict) else None

@@ -7,21 +7,21 @@ from roost.core.timing import Backoff
 POST, EDIT, STATUS_EDIT = "chat.postMessage", "chat.update", "status edit"
 MINUTE = 60.0
 # Slack's tiers, for the whole workspace. Edits of status messages leave room for those of asks.
-_A_MINUTE = {
+_CALLS_PER_MINUTE = {
     "conversations.create": 20,
     "conversations.archive": 20,
     "chat.postEphemeral": 100,
     POST: 300,
     STATUS_EDIT: 30,
 }
-_USUALLY_A_MINUTE = 50
-_GAP_IN_A_CHANNEL = {POST: 1.0, STATUS_EDIT: 2.0}
+_DEFAULT_CALLS_PER_MINUTE = 50
+_SECONDS_BETWEEN_CALLS = {POST: 1.0, STATUS_EDIT: 2.0}
 RETRIES = Backoff(first=0.5, longest=30.0)
 
 
-class Pace:
-    def __init__(self, began: float | None = None) -> None:
-        self._began = began  # the daemon before may have posted until then
+class RateLimiter:
+    def __init__(self, started_at: float | None = None) -> None:
+        self._started_at = started_at  # the daemon before may have posted until then
         self._recent: defaultdict[str, deque[float]] = defaultdict(deque)
         self._last: dict[tuple[str, str], float] = {}
         self._limited_until: dict[str, float] = {}
@@ -29,31 +29,31 @@ class Pace:
 
     def ready_at(self, method: str, channel: str) -> float:
         recent = self._recent[method]
-        last = self._last.get((method, channel), self._began if method == POST else None)
+        last = self._last.get((method, channel), self._started_at if method == POST else None)
         return max(
-            recent[0] + MINUTE if len(recent) >= _A_MINUTE.get(method, _USUALLY_A_MINUTE) else 0.0,
-            0.0 if last is None else last + _GAP_IN_A_CHANNEL[method],
+            recent[0] + MINUTE if len(recent) >= _CALLS_PER_MINUTE.get(method, _DEFAULT_CALLS_PER_MINUTE) else 0.0,
+            0.0 if last is None else last + _SECONDS_BETWEEN_CALLS[method],
             self._limited_until.get(method, 0.0),
             self._retries.get((method, channel), (0, 0.0))[1],
         )
 
-    def used(self, method: str, channel: str, now: float) -> None:
+    def record_call(self, method: str, channel: str, now: float) -> None:
         """`now` is when the reply came, since the request may have been slow on its way."""
         self._recent[method].append(now)
-        if len(self._recent[method]) > _A_MINUTE.get(method, _USUALLY_A_MINUTE):
+        if len(self._recent[method]) > _CALLS_PER_MINUTE.get(method, _DEFAULT_CALLS_PER_MINUTE):
             self._recent[method].popleft()
-        if method in _GAP_IN_A_CHANNEL:
+        if method in _SECONDS_BETWEEN_CALLS:
             self._last[method, channel] = now
 
-    def limited(self, method: str, until: float) -> None:
+    def block(self, method: str, until: float) -> None:
         self._limited_until[method] = until
 
-    def failed(self, method: str, channel: str, now: float) -> None:
+    def record_failure(self, method: str, channel: str, now: float) -> None:
         """One channel's trouble delays no other."""
         failures = self._retries.get((method, channel), (0, 0.0))[0] + 1
         self._retries[method, channel] = failures, now + RETRIES.delay(failures)
 
-    def worked(self, method: str, channel: str) -> None:
+    def record_success(self, method: str, channel: str) -> None:
         self._retries.pop((method, channel), None)
 
     def retry_now(self) -> None:

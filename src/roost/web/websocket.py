@@ -14,7 +14,7 @@ from roost.errors import RoostError
 from roost.operations.context import Context, identify
 
 # A viewer that takes nothing for this long is dropped. The page then connects again, and starts from the present.
-PATIENCE = 10.0
+SEND_TIMEOUT = 10.0
 # The page offers this subprotocol beside its token, because a browser fails a socket if none of its offers is taken.
 PROTOCOL = "roost"
 DONE, BAD_MESSAGE, TOO_SLOW, REFUSED = 1000, 1008, 1013, 4000
@@ -45,7 +45,7 @@ async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
     except (WebSocketDisconnect, OSError):
         return
     with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # it may have gone already
-        await waiting.at_most(PATIENCE, socket.close(code, reason))
+        await waiting.at_most(SEND_TIMEOUT, socket.close(code, reason))
 
 
 async def until_one_ends(*work: Coroutine[Any, Any, object]) -> None:

@@ -10,16 +10,16 @@ from roost.api.calls import FROM_THE_WEB
 from roost.core.text import short_id
 from roost.errors import RoostError
 from roost.settings import SettingsFile
-from roost.web.keys import Keys
+from roost.web.tokens import Tokens
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d+)?")
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 _HEADERS = {
-    b"content-security-policy": _POLICY.encode(),
+    b"content-security-policy": _CONTENT_SECURITY_POLICY.encode(),
     b"cross-origin-opener-policy": b"same-origin",
     b"cross-origin-resource-policy": b"same-origin",
     b"referrer-policy": b"same-origin",
@@ -28,14 +28,14 @@ _HEADERS = {
 }
 
 
-class Gate:
-    def __init__(self, keys: Keys, settings: SettingsFile, home: str, *, page: ASGIApp, api: ASGIApp) -> None:
-        self._keys, self._settings, self._page, self._api = keys, settings, page, api
+class AccessControl:
+    def __init__(self, tokens: Tokens, settings: SettingsFile, home: str, *, page: ASGIApp, api: ASGIApp) -> None:
+        self._tokens, self._settings, self._page, self._api = tokens, settings, page, api
         # roost 0.1.0 logged in with this cookie. It opens nothing, and a browser that has it is told to drop it.
         self._old_cookie = f"roost-{short_id(home)}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = {name for name, _ in message["headers"]}
                 message["headers"] = [*message["headers"], *(h for h in _HEADERS.items() if h[0] not in own)]
@@ -44,35 +44,35 @@ class Gate:
             await send(message)
 
         request = HTTPConnection(scope)
-        await self._route(request)({**scope, FROM_THE_WEB: True}, receive, guarded)
+        await self._route(request)({**scope, FROM_THE_WEB: True}, receive, send_with_headers)
 
     def _route(self, request: HTTPConnection) -> ASGIApp:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        if not self._is_own(host, request.scope):
+        if not self._is_allowed_host(host, request.scope):
             hint = "If it is yours, add it to `web.allowed_hosts` in the settings."
             return _refusal(403, RoostError("foreign_host", f"the board does not answer to the name {host!r}", hint))
         # The port counts here: a page from another server on this machine is as foreign as any other.
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            return _foreign_page()
+            return _foreign_origin_refusal()
         path = request.scope["path"]
         if request.scope["type"] == "http" and (path == "/" or path.startswith("/assets/")):
             return self._page
         # An image or a script tag sends no Origin.
         if request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
-            return _foreign_page()
-        if not self._keys.admit(request):
+            return _foreign_origin_refusal()
+        if not self._tokens.is_authorized(request):
             error = RoostError("bad_token", "this needs the web board's token", "`roost web` prints it.")
             return _refusal(401, error, {"www-authenticate": "Bearer"})
         return self._api
 
-    def _is_own(self, host: str, scope: Scope) -> bool:
+    def _is_allowed_host(self, host: str, scope: Scope) -> bool:
         """Any port will do, since a tunnel may end on another. The address that was connected to is no one else's."""
         allowed = (*_LOOPBACK, scope["server"][0], *self._settings.refresh().web.allowed_hosts)
         found = _HOST.fullmatch(host)
         return found is not None and (found[1] or found[2]) in allowed
 
 
-def _foreign_page() -> ASGIApp:
+def _foreign_origin_refusal() -> ASGIApp:
     hint = "A proxy in front of the board must pass the Host header on."
     return _refusal(403, RoostError("foreign_origin", "only the board's own page may call it from a browser", hint))
 

@@ -12,12 +12,12 @@ from roost.errors import RoostError
 from roost.operations.context import Env
 from roost.settings import SettingsFile
 
-BOT, APP = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
+BOT_TOKEN, APP_TOKEN = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
 _LINE = re.compile(r"""(?:export\s+)?(\w+)\s*[=:]\s*["'“”‘’]?(\S*?)["'“”‘’]?\s*(?:\s#.*)?""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Access:
+class Credentials:
     owner: str
     api_url: str
     source: str  # of the tokens
@@ -25,40 +25,42 @@ class Access:
     app_token: str = field(repr=False)
 
 
-class Keyring:
+class CredentialLoader:
     def __init__(self, settings: SettingsFile) -> None:
         self._settings = settings
         self._file = Path(settings.path).with_name("slack.env")
-        self._offered = _tokens_in(os.environ)
+        self._from_env = _tokens_in(os.environ)
 
     @property
     def owner(self) -> str | None:
         return self._settings.refresh().slack.owner
 
-    def offer(self, env: Env) -> None:
-        self._offered = self._best(env)
+    def remember_tokens(self, env: Env) -> None:
+        self._from_env = self._most_complete(env)
 
-    def access(self, env: Env = None) -> Access:
+    def credentials(self, env: Env = None) -> Credentials:
         """The file comes first, since the variables may be those of another Slack app."""
         if (owner := self.owner) is None:
             hint = f"Set `owner` under [slack] in {self._settings.path} to your Slack member ID."
             raise RoostError("slack_not_set_up", "Slack is not set up", hint)
-        filed = self._filed()
-        tokens = self._best(env) | filed
-        if missing := [name for name in (BOT, APP) if name not in tokens]:
+        from_file = self._read_file()
+        tokens = self._most_complete(env) | from_file
+        if missing := [name for name in (BOT_TOKEN, APP_TOKEN) if name not in tokens]:
             hint = f"Put a line such as {missing[0]}=… in {self._file}, with mode 0600, or export it."
             raise RoostError("slack_not_set_up", f"there is no {' and no '.join(missing)}", hint)
-        if odd := [name for name, token in tokens.items() if not re.fullmatch(r"[!-~]+", token)]:
-            raise RoostError("slack_not_set_up", f"{odd[0]} holds characters that no token has", "Copy it again.")
-        source = str(self._file) if filed else "the environment"
-        return Access(owner, self._settings.current.slack.api_url.rstrip("/") + "/", source, tokens[BOT], tokens[APP])
+        if malformed := [name for name, token in tokens.items() if not re.fullmatch(r"[!-~]+", token)]:
+            raise RoostError("slack_not_set_up", f"{malformed[0]} holds characters that no token has", "Copy it again.")
+        source = str(self._file) if from_file else "the environment"
+        return Credentials(
+            owner, self._settings.current.slack.api_url.rstrip("/") + "/", source, tokens[BOT_TOKEN], tokens[APP_TOKEN]
+        )
 
-    def _best(self, env: Env) -> dict[str, str]:
+    def _most_complete(self, env: Env) -> dict[str, str]:
         """The tokens in `env`, unless more were offered before. Those of two shells are never mixed."""
         given = _tokens_in(env or {})
-        return given if len(given) >= len(self._offered) else self._offered
+        return given if len(given) >= len(self._from_env) else self._from_env
 
-    def _filed(self) -> dict[str, str]:
+    def _read_file(self) -> dict[str, str]:
         try:
             if (mode := self._file.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
                 message = f"{self._file} has mode {stat.S_IMODE(mode):04o}, so others could use its tokens"
@@ -75,9 +77,9 @@ class Keyring:
                 named[found[1].upper()] = found[2]
             elif line and not line.startswith("#"):
                 message = f"{self._file}, line {number}: this is not NAME=VALUE"
-                raise RoostError("slack_not_set_up", message, f"It needs a line each for {BOT} and {APP}.")
+                raise RoostError("slack_not_set_up", message, f"It needs a line each for {BOT_TOKEN} and {APP_TOKEN}.")
         return _tokens_in(named)
 
 
 def _tokens_in(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: token for name in (BOT, APP) if (token := env.get(name, "").strip())}
+    return {name: token for name in (BOT_TOKEN, APP_TOKEN) if (token := env.get(name, "").strip())}

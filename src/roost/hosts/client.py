@@ -13,12 +13,12 @@ from roost.core.hosts import Host, qualified_error, upgrade_advice
 from roost.core.signals import Json
 from roost.core.versions import order
 from roost.errors import SEE_THE_SCHEMA, RoostError
-from roost.hosts import reading
+from roost.hosts import replies
 from roost.hosts.ssh import Tunnel, incompatible, unreachable
 from roost.version import VERSION
 
 # A host says something every five seconds. One that is frozen, or behind a dead link, does not.
-SILENCE = 15.0
+SILENCE_TIMEOUT = 15.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Reply:
     event: int  # the host's latest, as it replied
 
 
-class Wire:
+class HostClient:
     def __init__(self, host: Host, tunnel: Tunnel) -> None:
         self._host, self.tunnel = host, tunnel
         self.version = str(tunnel.daemon["version"])
@@ -49,44 +49,44 @@ class Wire:
     async def request(self, method: str, path: str, body: object, shape: object) -> Reply:
         """`shape` is the type of the reply. There is no time limit: the tunnel of a silent host is closed."""
         if self._http.is_closed:
-            raise self._broken()
+            raise self._connection_lost()
         try:
             response = await self._http.request(method, path, content=None if body is None else json.dumps(body))
         except httpx.HTTPError:
-            raise self._broken() from None
-        value = {"error": self._refusal(response)} if response.is_error else self._read(shape, response.text)
+            raise self._connection_lost() from None
+        value = {"error": self._error_in(response)} if response.is_error else self._parse(shape, response.text)
         return Reply(response.status_code, value, int(response.headers.get("roost-event", 0)))
 
     async def updates(self, since: int | None) -> AsyncGenerator[views.Update]:
         path = "/updates" if since is None else f"/updates?since={since}"
         try:
-            async with self._http.stream("GET", path, timeout=SILENCE) as response:
+            async with self._http.stream("GET", path, timeout=SILENCE_TIMEOUT) as response:
                 if response.status_code == 404:
                     raise self._incompatible(f"it is version {self.version}, and shares nothing")
                 if response.status_code != 200:
                     await response.aread()
-                    refusal = self._refusal(response)
-                    raise RoostError("host_failed", refusal["message"], refusal["hint"])
+                    error = self._error_in(response)
+                    raise RoostError("host_failed", error["message"], error["hint"])
                 async for line in response.aiter_lines():
                     if line.startswith("data: "):
-                        yield self._read(views.Update, line.removeprefix("data: "))
+                        yield self._parse(views.Update, line.removeprefix("data: "))
         except httpx.TimeoutException:
-            raise unreachable(self._host, f"it has been silent for {SILENCE:g} seconds") from None
+            raise unreachable(self._host, f"it has been silent for {SILENCE_TIMEOUT:g} seconds") from None
         except httpx.HTTPError:
             await asyncio.sleep(0.1)  # for ssh to say why
-        raise self._broken()
+        raise self._connection_lost()
 
-    def _read(self, shape: object, text: str) -> Any:
+    def _parse(self, shape: object, text: str) -> Any:
         try:
-            return reading.read(shape, json.loads(text), self._host.name)
-        except reading.Unreadable as place:
-            raise self._incompatible(f"it is version {self.version}, whose {place} differs") from None
+            return replies.parse(shape, json.loads(text), self._host.name)
+        except replies.IncompatibleReply as field:
+            raise self._incompatible(f"it is version {self.version}, whose {field} differs") from None
         except (ValueError, RecursionError):
             raise self._incompatible("its reply is not JSON") from None
 
-    def _refusal(self, response: httpx.Response) -> Json:
+    def _error_in(self, response: httpx.Response) -> Json:
         """Only routes that this roost has are passed on, so one that the host lacks is a difference of versions."""
-        error = qualified_error(self._host.name, self._read(views.Failure, response.text)["error"])
+        error = qualified_error(self._host.name, self._parse(views.Failure, response.text)["error"])
         if error["hint"] == SEE_THE_SCHEMA and self.version != VERSION:
             if response.status_code in (404, 405):
                 raise self._incompatible("it does not know this request")
@@ -96,6 +96,6 @@ class Wire:
     def _incompatible(self, cause: str) -> RoostError:
         return incompatible(self._host, self.version, cause)
 
-    def _broken(self) -> RoostError:
-        said = self.tunnel.last_words
-        return unreachable(self._host, f"the link broke ({said})" if said else "the link broke")
+    def _connection_lost(self) -> RoostError:
+        reason = self.tunnel.last_error
+        return unreachable(self._host, f"the link broke ({reason})" if reason else "the link broke")

@@ -10,7 +10,7 @@ from roost.errors import RoostError
 from roost.operations.context import Env, Runtime
 from roost.operations.findings import failed
 from roost.operations.slack import Links
-from roost.slack.access import Keyring
+from roost.slack.credentials import CredentialLoader
 
 if TYPE_CHECKING:
     from roost.slack.bridge import Bridge
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class SlackSwitch:
+class LazyBridge:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._keyring = Keyring(runtime.services.settings)
+        self._loader = CredentialLoader(runtime.services.settings)
         self._bridge: Bridge | None = None
 
     async def __aenter__(self) -> Self:
@@ -35,44 +35,44 @@ class SlackSwitch:
 
     async def links(self, env: Env) -> Links:
         self._runtime.services.settings.valid()
-        self._keyring.access(env)
-        self._keyring.offer(env)
-        return (await self._started()).links
+        self._loader.credentials(env)
+        self._loader.remember_tokens(env)
+        return (await self._start()).links
 
     async def check(self, env: Env) -> list[views.Check]:
         try:
             self._runtime.services.settings.valid()
-            access = self._keyring.access(env)
-            bridge = await self._started()
+            credentials = self._loader.credentials(env)
+            bridge = await self._start()
         except RoostError as error:
             return [failed("slack", error.message, error.hint)]
-        checks = await bridge.check(access)
+        checks = await bridge.check(credentials)
         if all(check["ok"] for check in checks):
-            self._keyring.offer(env)
+            self._loader.remember_tokens(env)
             bridge.retry()
         return checks
 
     async def problems(self, env: Env) -> list[views.Check]:
-        if self._keyring.owner is None and not self._runtime.ledger.slack_records.links():
+        if self._loader.owner is None and not self._runtime.ledger.slack_records.links():
             return []
         try:
-            self._keyring.access()
+            self._loader.credentials()
         except RoostError:
-            self._keyring.offer(env)
+            self._loader.remember_tokens(env)
         try:
-            self._keyring.access()
-            return await (await self._started()).problems()
+            self._loader.credentials()
+            return await (await self._start()).problems()
         except RoostError as error:
             return [failed("slack", error.message, error.hint)]
 
     async def _start_if_set_up(self) -> None:
         try:
-            if self._keyring.owner:
-                await self._started()
+            if self._loader.owner:
+                await self._start()
         except RoostError as error:
             log.warning("%s", error.words)
 
-    async def _started(self) -> "Bridge":
+    async def _start(self) -> "Bridge":
         try:
             # In a thread, since the SDK takes half a second to import.
             module = await asyncio.to_thread(importlib.import_module, "roost.slack.bridge")
@@ -80,5 +80,5 @@ class SlackSwitch:
             hint = "Install roost with its extra: in its clone, pipx install --force '.[slack]'"
             raise RoostError("slack_not_set_up", f"the Slack bridge needs {error.name}", hint) from None
         if self._bridge is None:
-            self._bridge = module.Bridge(self._runtime, self._keyring)
+            self._bridge = module.Bridge(self._runtime, self._loader)
         return self._bridge

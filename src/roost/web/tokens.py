@@ -9,22 +9,24 @@ import time
 
 from starlette.requests import HTTPConnection
 
-ONE_TIME_LIFE = 120.0
+ONE_TIME_LIFETIME = 120.0
 # The page leaves `Authorization` alone, since a proxy in front of the board may use that for a login of its own.
 _PAGE_HEADER = "roost-token"
 # A browser cannot add a header to a WebSocket, so the page offers the token as a subprotocol with this prefix.
 _PROTOCOL_PREFIX = "token."
 
 
-class Keys:
+class Tokens:
     def __init__(self, token: str) -> None:
         self._token = token
         self._one_time: dict[str, float] = {}  # and when each lapses
 
-    def one_time(self) -> str:
+    def new_one_time(self) -> str:
         """For a browser's command line, which every user of the machine can read."""
         now, token = time.monotonic(), secrets.token_hex(24)
-        self._one_time = {kept: end for kept, end in self._one_time.items() if end > now} | {token: now + ONE_TIME_LIFE}
+        self._one_time = {kept: end for kept, end in self._one_time.items() if end > now} | {
+            token: now + ONE_TIME_LIFETIME
+        }
         return token
 
     def log_in(self, given: str) -> str | None:
@@ -32,7 +34,7 @@ class Keys:
         is_valid = self._matches(given) or self._one_time.pop(given, 0) > time.monotonic()
         return self._token if is_valid else None
 
-    def admit(self, request: HTTPConnection) -> bool:
+    def is_authorized(self, request: HTTPConnection) -> bool:
         return self._matches(_token_of(request))
 
     def _matches(self, given: str) -> bool:

@@ -1,0 +1,172 @@
+"""Slack's Web API, through its SDK: at the allowed pace, and with each failure sorted by what can be done about it."""
+
+import asyncio
+import logging
+import os
+import socket
+import time
+import urllib.request
+from collections.abc import AsyncIterator
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from roost import tls, waiting
+from roost.core.signals import Json
+from roost.errors import RoostError
+from roost.slack.credentials import APP_TOKEN, BOT_TOKEN, CredentialLoader, Credentials
+from roost.slack.problems import CurrentProblems
+from roost.slack.rate_limits import RateLimiter
+
+ErrorKind = Literal["set-up", "token", "scope", "outage", "limit", "refusal"]
+LARGEST_PAGE = 999
+OPEN_SOCKET = "apps.connections.open"
+BAD_CERTIFICATE = "bad_certificate"
+TIMEOUT = 15
+# The SDK logs a traceback at each retry.
+SILENT_LOGGER = logging.Logger("slack_sdk", logging.CRITICAL)
+_BAD_TOKEN = (
+    "invalid_auth",
+    "not_authed",
+    "token_revoked",
+    "token_expired",
+    "account_inactive",
+    "not_allowed_token_type",
+)
+_SERVER_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+
+
+class SlackError(RoostError):
+    """Only a refusal is about the request itself. Any other is worth trying again."""
+
+    def __init__(self, kind: ErrorKind, error: str, message: str, hint: str = "") -> None:
+        super().__init__("slack_failed", message, hint)
+        self.kind, self.error = kind, error
+
+
+def outage_error(error: BaseException | None = None) -> SlackError:
+    cause = f": {cause}" if (cause := connection_failure_reason(error)) else ""
+    if tls.rejection_reason(error):
+        return SlackError("outage", BAD_CERTIFICATE, f"Slack cannot be reached{cause}", tls.HINT)
+    return SlackError(
+        "outage", "", f"Slack cannot be reached{cause}", "roost keeps trying, and loses nothing meanwhile."
+    )
+
+
+def connection_failure_reason(error: BaseException | None) -> str | None:
+    """Why a connection failed. aiohttp's own words are not used, since they can hold a proxy's password or a ticket."""
+    if rejection := tls.rejection_reason(error):
+        return rejection
+    match error:
+        case aiohttp.ClientHttpProxyError():
+            return f"the proxy answered {error.status}"
+        case aiohttp.ClientResponseError():
+            return f"the server answered {error.status}"
+        case aiohttp.ClientSSLError():
+            return f"TLS with {error.host} failed"
+        case aiohttp.ClientConnectorError():
+            peer = f"the proxy {error.host}" if isinstance(error, aiohttp.ClientProxyConnectionError) else error.host
+            number = error.errno or 0  # the errors of a name's look-up have numbers of their own
+            is_lookup = isinstance(error.os_error, socket.gaierror) or not number
+            return f"cannot connect to {peer} ({error.strerror if is_lookup else os.strerror(number)})"
+        case TimeoutError():
+            return f"there was no answer within {TIMEOUT} s"
+    return None
+
+
+def proxy_for(url: str) -> str | None:
+    """The SDK's own choice ignores NO_PROXY."""
+    scheme, host = urlsplit(url).scheme, urlsplit(url).hostname or ""
+    is_direct = host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(host)
+    return None if is_direct else urllib.request.getproxies().get(scheme.replace("ws", "http"))
+
+
+class WebApi:
+    def __init__(self, loader: CredentialLoader, problems: CurrentProblems) -> None:
+        self.loader, self.limiter, self._problems = loader, RateLimiter(time.monotonic()), problems
+        self._retry_requested = asyncio.Event()
+        timeout = aiohttp.ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT)
+        self.http = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(ssl=tls.context()))
+
+    async def call(self, method: str, rate_key: str = "", /, **arguments: Any) -> Json:
+        """One try. `rate_key` is what it is paced by, where that is not its channel."""
+        rate_key = rate_key or arguments.get("channel", "")
+        while (delay := self.limiter.ready_at(method, rate_key) - time.monotonic()) > 0:
+            await waiting.at_most(delay, self._retry_requested.wait())
+        token = APP_TOKEN if method == OPEN_SOCKET else BOT_TOKEN
+        try:
+            reply, _ = await self.call_without_waiting(self.credentials(), method, **arguments)
+        except SlackError as failure:
+            subjects = {"set-up": "set-up", "token": token, "scope": method, "outage": "outage"}
+            if subject := subjects.get(failure.kind):
+                self._problems.report(subject, failure)
+                self.limiter.record_failure(method, rate_key, time.monotonic())
+            raise
+        finally:
+            self.limiter.record_call(method, rate_key, time.monotonic())
+        self._problems.clear("set-up", "outage", token, method)
+        self.limiter.record_success(method, rate_key)
+        return reply
+
+    def retry_now(self) -> None:
+        """End every back-off, since what failed may have been mended."""
+        self.limiter.retry_now()
+        self._retry_requested.set()
+        self._retry_requested.clear()
+
+    async def pages(self, method: str, **arguments: Any) -> AsyncIterator[list[Json]]:
+        """The messages of a channel or a thread."""
+        cursor = None
+        while True:
+            reply = await self.call(method, limit=LARGEST_PAGE, cursor=cursor, **arguments)
+            yield reply.get("messages", [])
+            if not (cursor := reply.get("response_metadata", {}).get("next_cursor")):
+                return
+
+    def credentials(self) -> Credentials:
+        try:
+            return self.loader.credentials()
+        except RoostError as error:
+            raise SlackError("set-up", "", error.message, error.hint) from None
+
+    async def call_without_waiting(
+        self, credentials: Credentials, method: str, **arguments: Any
+    ) -> tuple[Json, str | None]:
+        """The reply, and the token's scopes."""
+        client = AsyncWebClient(
+            credentials.bot_token, credentials.api_url, session=self.http, logger=SILENT_LOGGER, retry_handlers=[]
+        )
+        client.proxy, client.ssl = proxy_for(credentials.api_url), tls.context()
+        if method == OPEN_SOCKET:
+            arguments["app_token"] = credentials.app_token
+        try:
+            response = await getattr(client, method.replace(".", "_"))(**arguments)
+        except SlackApiError as error:
+            raise self._classify(error.response, method, credentials) from None
+        except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as error:
+            raise outage_error(error) from None
+        return response.data, response.headers.get("x-oauth-scopes")
+
+    def _classify(self, response: Any, method: str, credentials: Credentials) -> SlackError:
+        data = getattr(response, "data", None)
+        body = data if isinstance(data, dict) else {}
+        status, error = getattr(response, "status_code", 500), str(body.get("error", ""))
+        if status == 429 or error in ("ratelimited", "rate_limited"):
+            wait = str(response.headers.get("Retry-After", ""))
+            self.limiter.block(method, time.monotonic() + (int(wait) if wait.isdecimal() else 30))
+            return SlackError("limit", error, "Slack asks roost to slow down", "Try again in a minute.")
+        if error in _BAD_TOKEN:
+            token = APP_TOKEN if method == OPEN_SOCKET else BOT_TOKEN
+            message = f"Slack refuses {token}, from {credentials.source} ({error})"
+            return SlackError("token", error, message, "Replace it, then run `roost slack check`.")
+        if error == "missing_scope":
+            message = f"the Slack app lacks the scope {body.get('needed') or f'for {method}'}"
+            return SlackError(
+                "scope", error, message, "Add it as in `roost slack manifest`, and install the app again."
+            )
+        if status >= 500 or not error or error in _SERVER_ERRORS:
+            return outage_error()
+        return SlackError("refusal", error, f"Slack refused {method}: {error}")
