@@ -1,7 +1,7 @@
-"""How the daemon's open files are shared out, so that callers cannot use up those that observing sessions needs.
+"""Divides the daemon's open files among its callers, so that enough always remain for observing sessions.
 
-The API socket, each TCP port and the waits that are passed on to hosts have a share each. Waits and streams, which can
-last for hours, may fill three quarters of a share. The rest stays free for requests that end by themselves.
+The API socket, each TCP port and the waits that are relayed to hosts each get a share. Waits and streams, which can
+last for hours, may use three quarters of a share. The rest is reserved for short requests.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ def raise_file_limit() -> None:
 
 
 class Capacity:
-    """One share."""
+    """The limits of one share, and the waits that are using it."""
 
     def __init__(self, share: float) -> None:
         files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
@@ -34,7 +34,7 @@ class Capacity:
 
 
 class Admission:
-    """One request. It counts as a wait from when it says so until the `with` block ends."""
+    """Tracks one request. From `begin_wait` to the end of the `with` block, it counts against the limit on waits."""
 
     def __init__(self, capacity: Capacity) -> None:
         self._capacity, self._is_over = capacity, False
@@ -47,7 +47,7 @@ class Admission:
         self._capacity.waiting.discard(self)
 
     def begin_wait(self) -> None:
-        """Raises if there are too many. Calling it again changes nothing."""
+        """Count this request as a wait, or raise `too_many_waits`. A second call does nothing."""
         capacity = self._capacity
         if self._is_over or self in capacity.waiting:
             return

@@ -20,20 +20,21 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping
     from typing import Any, BinaryIO
 
-# Longer than the slowest call that is not a wait: a launch, or trying an alert target that hangs.
+# This is longer than the slowest request that is not a wait: a launch, or testing an alert target that hangs.
 REQUEST_TIMEOUT = 60.0
-# After `daemon stop`, a wait gives someone this long to start another before it fails.
+# After `roost daemon stop`, a wait fails unless another daemon is started within this time.
 RESTART_TIMEOUT = 10.0
 _SAFE = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._")
 
 
 def quoted(text: object) -> str:
+    """Percent-encode a path segment. urllib would do it too, but is slow to import."""
     raw = str(text).encode(errors="replace") or b" "
     return "".join(chr(byte) if byte in _SAFE else f"%{byte:02X}" for byte in raw)
 
 
 class _RequestUnread(RoostError):
-    """The daemon went away with the request still unread, so nothing was done."""
+    """The daemon exited before it read the request, so it is safe to send again."""
 
 
 class Connection:
@@ -57,7 +58,7 @@ class Connection:
             return self._translating_errors(lambda: json.load(response))
 
     def preload_for_long_wait(self) -> None:
-        """An upgrade may remove the package meanwhile, so load what printing the result would import."""
+        """Import what printing the result needs, because an upgrade may remove the package during the wait."""
         import roost.core.text  # noqa: F401
 
     def lines(self, path: str) -> Iterator[bytes]:
@@ -68,7 +69,11 @@ class Connection:
         raise _daemon_lost_error()
 
     def recover(self, error: RoostError) -> None:
-        """Return when a call that lost its daemon can be made again. One that crashed is simply restarted."""
+        """Wait until a call that failed with `daemon_lost` can be retried, and raise any other error.
+
+        After a crash this returns at once, and the retry starts a new daemon. After a clean stop, it waits for someone
+        else to start one.
+        """
         deadline = time.monotonic() + RESTART_TIMEOUT
         if error.code != "daemon_lost":
             raise error
@@ -79,7 +84,7 @@ class Connection:
             time.sleep(0.05)
 
     def lock_holder(self) -> int | None:
-        """The daemon's process id, for as long as that process lives."""
+        """Returns the daemon's process id, or None if no daemon is running."""
         try:
             with open(self.home.daemon_lock) as lock:
                 return int(lock.read()) if _is_locked(self.home.daemon_lock) else None
@@ -92,7 +97,7 @@ class Connection:
             time.sleep(0.01)
 
     def wait_until_no_daemon(self) -> None:
-        """Return when a daemon has ended and none has taken its place."""
+        """Wait until the daemon has exited and no other has replaced it."""
         import fcntl
 
         while self._is_daemon_running():
@@ -110,7 +115,7 @@ class Connection:
                 return self._exchange(sock, method, path, body, timeout, may_start and self._may_replace)
             except RoostError as error:
                 if error.code == "daemon_outdated" and self._may_replace:
-                    # A program that has run for long may find its own package gone, or older than itself.
+                    # A long-running program's own package may have been removed or downgraded, so it tries only once.
                     self._may_replace = _is_installed() and not has_replaced
                     has_replaced = True
                     if self._may_replace:
@@ -122,14 +127,17 @@ class Connection:
 
     def _is_repeatable(self, error: RoostError, method: str) -> bool:
         if isinstance(error, _RequestUnread):
-            # A crash leaves the socket's file, and calls for a new daemon. A stop does neither.
+            # The socket file remains after a crash, which justifies a new daemon. A clean stop deletes it.
             return os.path.exists(self.home.api_socket) or self._is_daemon_running()
         return error.code == "daemon_lost" and method == "GET" and self._is_daemon_running()
 
     def _exchange(
         self, sock: socket.socket, method: str, path: str, body: object, timeout: float | None, sends_version: bool
     ) -> BinaryIO:
-        """`sends_version` tells the daemon this version, so that an outdated one refuses."""
+        """Send one request and return the response's body, or raise its error.
+
+        With `sends_version`, a daemon that is older than this client refuses with `daemon_outdated`.
+        """
         with sock:
             payload = b"" if body is None else json.dumps(body).encode()
             head = [f"{method} /v1{path} HTTP/1.0", "Host: roost", f"User-Agent: {self._user_agent}"]
@@ -142,7 +150,7 @@ class Connection:
                 sock.sendall("\r\n".join([*head, "", ""]).encode() + payload)
                 is_sent = True
             except OSError:
-                is_sent = False  # a refusal may have come before the end of the request
+                is_sent = False  # the daemon may have replied with an error before reading all of it
             response = sock.makefile("rb")
         try:
             if self._translating_errors(lambda: self._read_head(response, is_sent)) >= 400:
@@ -193,7 +201,7 @@ class Connection:
         return sock
 
     def _connect_when_ready(self) -> socket.socket | None:
-        """A daemon that holds the home's lock and has no socket is starting, stopping or making its socket again."""
+        """Connect, waiting while a daemon holds the lock but has no socket, as when it is starting or stopping."""
         deadline = time.monotonic() + RESTART_TIMEOUT
         while (sock := self._connect()) is None and _is_locked(self.home.path):
             if time.monotonic() > deadline:
@@ -215,7 +223,10 @@ class Connection:
             return self._connect_when_ready() or self._spawn()
 
     def _replace(self) -> None:
-        """The daemon judges afresh, so a command that had to wait its turn leaves the new one alone."""
+        """Ask an outdated daemon to exit, and start a new one.
+
+        The daemon compares versions again, so if another command has just replaced it, the new one stays.
+        """
         with self._start_lock():
             if sock := self._connect_when_ready():
                 try:
@@ -229,7 +240,7 @@ class Connection:
             self._spawn().close()
 
     def _is_daemon_running(self) -> bool:
-        """Whether a daemon is there, once any start or replacement that is under way is over."""
+        """Whether a daemon accepts connections, after any start or replacement in progress has finished."""
         try:
             with self._start_lock():
                 sock = self._connect_when_ready()
@@ -240,7 +251,7 @@ class Connection:
         return sock is not None
 
     def _start_lock(self) -> BinaryIO:
-        """Of many commands that race, the first starts it for all. Closing the file ends the turn."""
+        """Take the lock that lets only one command at a time start a daemon. Closing the file releases it."""
         import fcntl
 
         lock = open(self.home.start_lock, "wb")  # noqa: SIM115

@@ -1,4 +1,4 @@
-"""Where roost keeps things. Every command imports this, so it uses nothing that is slow to load."""
+"""The paths of roost's files. Every command imports this, so it imports nothing that is slow to load."""
 
 from __future__ import annotations
 
@@ -40,6 +40,7 @@ class Home:
         self.trash = os.path.join(self.path, "trash")
 
     def check(self) -> None:
+        """Raise if the home's path is too long for the Unix sockets in it."""
         if (size := len(os.fsencode(self.tmux_socket))) > MAX_SOCKET_PATH:
             message = f"the socket path {self.tmux_socket} is too long: {size} bytes, of {MAX_SOCKET_PATH} allowed"
             raise RoostError("bad_home", message, "Set ROOST_HOME to a shorter path.")
@@ -47,7 +48,7 @@ class Home:
     def make(self) -> None:
         try:
             os.makedirs(self.path, mode=0o700, exist_ok=True)
-            os.chmod(self.path, 0o700)  # whoever can reach the socket is the owner
+            os.chmod(self.path, 0o700)  # any process that can open the socket has the owner's authority
         except OSError as error:
             message = f"cannot use {self.path} as roost's home: {error.strerror}"
             raise RoostError("bad_home", message, "Set ROOST_HOME to a folder of your own.") from None

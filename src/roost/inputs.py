@@ -1,4 +1,4 @@
-"""Durations and files, as people really write and save them."""
+"""Parsing durations and text files, in the forms in which people write and save them."""
 
 import re
 
@@ -9,7 +9,7 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 class NotText(ValueError):
-    """Bytes that roost cannot read as text. `line` is where the trouble starts."""
+    """The bytes cannot be decoded as text. `line` is the line of the first bad byte."""
 
     hint = "Save it as UTF-8, or convert it with iconv."
 
@@ -19,7 +19,7 @@ class NotText(ValueError):
 
 
 def seconds(text: str) -> float:
-    """Read `90`, `90s`, `45m`, `2h` or `1h30m`."""
+    """Parse a duration such as `90`, `90s`, `45m`, `2h` or `1h30m`."""
     parts = _DURATION.findall(text)
     if not parts or _DURATION.sub("", text).strip() or not all(unit for _, unit in parts[:-1]):
         raise ValueError(f"{text!r} is not a duration such as 90, 90s, 45m or 2h")
@@ -27,7 +27,7 @@ def seconds(text: str) -> float:
 
 
 def decoded(data: bytes) -> str:
-    """UTF-8, or the encoding that a byte order mark names, with LF line ends. Raises `NotText`."""
+    """Decode UTF-8, or the encoding that a byte order mark names, and normalize line ends. Raises `NotText`."""
     try:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
@@ -40,7 +40,7 @@ def decoded(data: bytes) -> str:
 
 
 def locate_toml_error(text: str, error: ValueError) -> tuple[int, str]:
-    """The line and the cause. The character is named, since a no-break space looks like any other."""
+    """Returns the line and the cause. The cause quotes the character, since a no-break space looks like a space."""
     cause, _, place = str(error).rpartition(" (at ")
     lines = text.rstrip("\n").split("\n")
     if not (numbers := re.findall(r"\d+", place)):

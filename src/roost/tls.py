@@ -14,10 +14,10 @@ HINT = (
 
 @functools.cache
 def context() -> ssl.SSLContext:
-    """Those in SSL_CERT_FILE or SSL_CERT_DIR if one is set, and otherwise both the system's and Mozilla's.
+    """Trusts SSL_CERT_FILE or SSL_CERT_DIR if one is set, and otherwise both the system's authorities and Mozilla's.
 
-    Neither of the two is enough alone. python.org's build for macOS finds none in the system, and only the system has
-    those of an employer's proxy.
+    Both are needed. python.org's build for macOS finds no system certificates, and only the system has those of a
+    corporate proxy.
     """
     trusted = ssl.create_default_context()
     if not (os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")):
@@ -26,7 +26,7 @@ def context() -> ssl.SSLContext:
 
 
 def rejection_reason(error: BaseException | None) -> str | None:
-    """Why a certificate was rejected, if that caused the error. HTTP libraries wrap it in errors of their own."""
+    """Returns why a certificate was rejected, if that caused the error or any error that it wraps."""
     while error is not None:
         if why := getattr(error, "verify_message", None):  # aiohttp's subclass of ssl's error lacks it
             return f"its certificate was rejected ({why})"

@@ -1,4 +1,4 @@
-"""Waiting for a limited time."""
+"""Awaiting something with a timeout that returns None instead of raising."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 async def at_most(seconds: float | None, work: Awaitable[T]) -> T | None:
-    """The work's result, or None if the time ran out, which cancels the work."""
+    """Returns the result of `work`. If that takes longer than `seconds`, cancels it and returns None."""
     try:
         async with asyncio.timeout(seconds):
             return await work

@@ -1,4 +1,4 @@
-"""What the Slack bridge keeps. It is stored, so a new field needs a default."""
+"""The Slack bridge's records. They are stored, so a new field needs a default."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class ChannelLink:
     collaborators: dict[str, str] = field(default_factory=dict)  # their names, by user id
     turn: int = 0  # turns before this one have been posted
     thread: str | None = None  # where the turn before that one was answered
-    heard_until: str = "0"  # no message up to this one can have been missed
+    heard_until: str = "0"  # the channel's history has been read up to this timestamp
     is_ended: bool = False
     restored_from: float | None = None  # the wall time of the backup that it came from, until the channel is told
 
@@ -30,10 +30,10 @@ class ChannelLink:
 
 @dataclass(frozen=True)
 class Post:
-    """Something that a channel is to be given."""
+    """A message, file, reaction or change of membership to send to a channel."""
 
     kind: Literal["message", "status", "file", "reaction", "invitation", "removal"]
-    text: str = ""  # of a reaction, the emoji's name
+    text: str = ""  # for a reaction, the emoji's name
     blocks: tuple[Json, ...] = ()
     thread: str | None = None
     target: str = ""  # the message to react to, the user to invite or remove, or the file's name
@@ -48,7 +48,7 @@ class IncomingEvent:
     channel: str
     user: str
     at: float
-    text: str = ""  # of a click, the button's value
+    text: str = ""  # for a click, the button's value
     ts: str = ""
     thread: str | None = None
     files: tuple[Json, ...] = ()
@@ -58,11 +58,11 @@ class IncomingEvent:
 
     @property
     def key(self) -> str:
-        """In the outbox. It makes a second delivery the same message, and says where the answer goes."""
+        """The message's idempotency key in the outbox. It also records the thread in which to answer."""
         return f"slack/{self.channel}/{self.ts}/{self.thread or ''}"
 
 
 def source_message(key: str | None, link: ChannelLink) -> tuple[str, str | None] | None:
-    """The message and thread that an outbox key stands for, if it came from the link's channel."""
+    """Returns the Slack message and thread that an outbox key names, if they are in the link's channel."""
     found = re.fullmatch(r"slack/(\w+)/([\d.]+)/([\d.]*)", key or "")
     return (found[2], found[3] or None) if found and found[1] == link.channel else None

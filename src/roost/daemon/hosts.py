@@ -1,4 +1,7 @@
-"""Following other machines. Each host's daemon stays the authority: here are only its latest word and its events."""
+"""Following other machines' daemons, which stay in charge of their own sessions.
+
+This daemon caches each host's latest sessions and asks, and copies the host's events into its own journal.
+"""
 
 import asyncio
 import contextlib
@@ -25,18 +28,18 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 RECONNECTS = Backoff(first=0.25, longest=15.0)
-# The first answer after a start should be true, but must not wait for a host that is off.
+# At its start the daemon waits this long for its hosts, so that its first replies include their sessions.
 FIRST_CONTACT_TIMEOUT = 3.0
 CONTACT_SAVE_INTERVAL = 60.0
 UNREACHABLE = "unreachable"
-# It is given a host's name, its new events and all its sessions, or None for those while it cannot be reached.
-Listener = Callable[[str, Sequence[views.Event], Mapping[str, views.Session] | None], None]
+# A subscriber gets a host's name, its new events, and all its sessions, which are None while it is unreachable.
+Subscriber = Callable[[str, Sequence[views.Event], Mapping[str, views.Session] | None], None]
 
 
 class Hosts:
     def __init__(self, services: Services) -> None:
         self.services, self._records = services, services.ledger.host_records
-        self.listeners: list[Listener] = []
+        self.subscribers: list[Subscriber] = []
         self.remotes: dict[str, RemoteHost] = {}
         self.env = dict(os.environ)
         self.capacity = Capacity(HOSTS_SHARE)
@@ -49,20 +52,20 @@ class Hosts:
         )
 
     def update_ssh_env(self, env: Mapping[str, str] | None) -> None:
-        """The SSH agent of the shell that started the daemon may have gone since."""
+        """Use the caller's SSH agent and PATH from now on, since the agent that the daemon started with may be gone."""
         self.env |= {name: env[name] for name in ("SSH_AUTH_SOCK", "PATH") if env and name in env}
         for remote in self.remotes.values():
             remote.retry_now.set()
 
     def drop_deleted_tunnels(self) -> None:
-        """Without its socket a link still brings updates, but takes no request. Once dropped, it is opened again."""
+        """Reconnect each tunnel whose local socket was deleted. It would still get updates, but could send nothing."""
         for remote in self.remotes.values():
             if remote.client and not os.path.exists(remote.client.tunnel.socket):
                 remote.client.tunnel.drop("its socket here was deleted")
                 remote.retry_now.set()
 
     async def add(self, host: Host) -> "RemoteHost":
-        """One that cannot be joined now is not kept."""
+        """Connect to a new host. If the first attempt fails, the host is not kept and the error is raised."""
         remote = self.remotes[host.name] = RemoteHost(self, host)
         await self.services.ledger.until(lambda: remote.has_tried)
         if remote.client is None:
@@ -83,12 +86,13 @@ class Hosts:
         self.services.ledger.wake()
 
     def announce(self, host: str, events: Sequence[views.Event], sessions: Mapping[str, views.Session] | None) -> None:
-        for listener in self.listeners:
-            listener(host, events, sessions)
+        for subscriber in self.subscribers:
+            subscriber(host, events, sessions)
 
     def commit(self, host: Host, events: Sequence[tuple[str, Event]]) -> None:
-        """The events and the host's place in them go together, so none is copied twice."""
-        is_new = self.remotes[host.name].host.event is None  # any later commit only copies what the host has
+        """Store a host's events together with its event cursor, so that none is ever copied twice."""
+        # Later commits need no sync, as the host can supply them again.
+        is_new = self.remotes[host.name].host.event is None
         with self.services.ledger.transaction(durable=is_new):
             self._records.save(host)
             for name, event in events:
@@ -96,14 +100,16 @@ class Hosts:
 
 
 class RemoteHost:
+    """The connection to one host, which is reopened whenever it fails, and the cache of that host's state."""
+
     def __init__(self, hosts: Hosts, host: Host) -> None:
         self._hosts, self._services, self.host = hosts, hosts.services, host
-        self.client: HostClient | None = None  # while the link is up
+        self.client: HostClient | None = None  # None while disconnected
         self.problem: RoostError | None = None
         self.has_tried = False
         self.contact_at, self.home = host.contact_at, ""
         self.version: str | None = None
-        self.sessions: dict[str, views.Session] = {}  # as last heard
+        self.sessions: dict[str, views.Session] = {}  # from the latest update
         self.asks: dict[str, views.Ask] = {}
         self.retry_now = asyncio.Event()
         self.task = hosts.services.spawn(self._run())
@@ -121,7 +127,7 @@ class RemoteHost:
                 await self._follow()
             except RoostError as problem:
                 self._mark_disconnected(problem)
-            except Exception as error:  # or its sessions would be shown as last heard for ever
+            except Exception as error:  # after a bug too, or its cached sessions would look current for ever
                 if self.problem is None:
                     log.exception("cannot follow %s", self.host.name)
                 self._mark_disconnected(bug(error))
@@ -182,13 +188,13 @@ class RemoteHost:
 
 
 def _merged(earlier: dict[str, T], changed: dict[str, T], present: Sequence[str]) -> dict[str, T]:
-    """The latest of each that is still present, in the host's order."""
+    """Returns the latest version of each item that is still present, in the host's order."""
     latest = earlier | changed
     return {key: latest[key] for key in present if key in latest}
 
 
 def _known_sessions(sessions: Iterable[views.Session]) -> tuple[KnownSession, ...]:
-    """By name, so that a change of order is nothing to store."""
+    """Returns what is stored of each session. It is sorted by name, so that a change of order causes no write."""
     known = (KnownSession(v["name"].partition("/")[2], v["agent"], v["folder"], v["created_at"]) for v in sessions)
     return tuple(sorted(known, key=lambda each: each.name))
 

@@ -1,1 +1,1 @@
-"""Reaching the roost of another machine, through OpenSSH."""
+"""Connecting to the roost daemon of another machine, through OpenSSH."""

@@ -1,4 +1,4 @@
-"""A host's API, at the near end of its tunnel."""
+"""An HTTP client for a host's API, through the local socket of its SSH tunnel."""
 
 import asyncio
 import json
@@ -17,15 +17,15 @@ from roost.hosts import replies
 from roost.hosts.ssh import Tunnel, incompatible, unreachable
 from roost.version import VERSION
 
-# A host says something every five seconds. One that is frozen, or behind a dead link, does not.
+# A host sends an update at least every five seconds, so a longer silence means that it or the link is dead.
 SILENCE_TIMEOUT = 15.0
 
 
 @dataclass(frozen=True)
 class Reply:
     status: int
-    value: Any  # with the names and ids by which it is asked for here
-    event: int  # the host's latest, as it replied
+    value: Any  # with `HOST/` in front of names and ids
+    event: int  # the id of the host's latest event when it replied
 
 
 class HostClient:
@@ -42,12 +42,12 @@ class HostClient:
         await self._http.aclose()
 
     def require(self, version: str, feature: str) -> None:
-        """For a request that an older host would not refuse, but take for another."""
+        """Raise if the host is older than `version`. This is for requests that it would misread rather than refuse."""
         if order(self.version) < order(version):
             raise self._incompatible(f"{feature} needs roost {version}")
 
     async def request(self, method: str, path: str, body: object, shape: object) -> Reply:
-        """`shape` is the type of the reply. There is no time limit: the tunnel of a silent host is closed."""
+        """Send a request, and parse its reply as `shape`. It needs no timeout, as a silent host's tunnel is closed."""
         if self._http.is_closed:
             raise self._connection_lost()
         try:
@@ -58,6 +58,7 @@ class HostClient:
         return Reply(response.status_code, value, int(response.headers.get("roost-event", 0)))
 
     async def updates(self, since: int | None) -> AsyncGenerator[views.Update]:
+        """Yields the host's updates after this event id, and raises when the connection is lost."""
         path = "/updates" if since is None else f"/updates?since={since}"
         try:
             async with self._http.stream("GET", path, timeout=SILENCE_TIMEOUT) as response:
@@ -73,7 +74,7 @@ class HostClient:
         except httpx.TimeoutException:
             raise unreachable(self._host, f"it has been silent for {SILENCE_TIMEOUT:g} seconds") from None
         except httpx.HTTPError:
-            await asyncio.sleep(0.1)  # for ssh to say why
+            await asyncio.sleep(0.1)  # gives ssh time to print the reason
         raise self._connection_lost()
 
     def _parse(self, shape: object, text: str) -> Any:
@@ -85,7 +86,7 @@ class HostClient:
             raise self._incompatible("its reply is not JSON") from None
 
     def _error_in(self, response: httpx.Response) -> Json:
-        """Only routes that this roost has are passed on, so one that the host lacks is a difference of versions."""
+        """Returns the error in a response. Only valid routes are relayed, so a missing one means another version."""
         error = qualified_error(self._host.name, self._parse(views.Failure, response.text)["error"])
         if error["hint"] == SEE_THE_SCHEMA and self.version != VERSION:
             if response.status_code in (404, 405):

@@ -1,11 +1,11 @@
-"""Reading the JSON of a host, whose roost may be older or newer than this one.
+"""Parsing the JSON of a host, whose roost may be older or newer than this one.
 
-The types in `roost.views` lead the way:
+It is adapted to this version's types in `roost.views`, by these rules:
 
 - A key that the type does not have is skipped.
 - A key that the host does not send gets its type's empty value.
 - An unknown value of an enumeration becomes the cautious value in `FALLBACKS`. If there is none, as for the kind of
-  an event, the item of a list that holds it is skipped.
+  an event, the list item that contains it is skipped.
 - A field that is declared as a `Name` or an `Id` gets `HOST/` in front.
 """
 
@@ -23,7 +23,7 @@ from roost.views.common import REFERENCE
 from roost.views.goals import GoalState
 from roost.views.pulls import CheckState, PullState, PullStatus, Verdict
 
-# None of these claims a success, so nothing is merged or taken for done on a word that is not understood.
+# No fallback means success, so an unknown value can never cause a merge or make work look finished.
 FALLBACKS: dict[object, str] = {
     views.State: "unknown",
     views.Move: "you",
@@ -42,11 +42,11 @@ _EVENTS_ABOUT_AN_ID = ("ask", "message", "alert")
 
 
 class IncompatibleReply(ValueError):
-    """The JSON differs in a way that cannot be skipped. The text names the place."""
+    """The JSON differs from the expected type in a way that cannot be skipped. The message names the field."""
 
 
 def parse(shape: Any, value: object, host: str) -> Any:
-    """`value` as the type `shape`, with the names and ids by which it is asked for here."""
+    """Returns `value` validated as the type `shape`, with `HOST/` in front of its names and ids."""
     try:
         return _validator(shape).validate_python(_adapt(shape, value, host))
     except ValidationError as error:
@@ -54,7 +54,7 @@ def parse(shape: Any, value: object, host: str) -> Any:
 
 
 def _adapt(shape: Any, value: object, host: str) -> object:
-    """A value of the wrong type is returned as it is, for the validator to refuse."""
+    """Apply the module's rules to a value. One of the wrong type is returned unchanged, for the validator to reject."""
     origin, parts = get_origin(shape), get_args(shape)
     if origin is Annotated:
         is_reference = REFERENCE in parts and isinstance(value, str)
@@ -105,9 +105,9 @@ def _adapt_fields(shape: Any, given: Json, host: str) -> Json:
         key: _adapt(field, given[key] if key in given else _empty_value(field), host)
         for key, field in _hints(shape).items()
     }
-    if "host" in fields:  # a session
+    if "host" in fields:  # only a session has this field
         fields["host"] = host
-        if fields["status"] == "unknown":  # its state may be known all the same
+        if fields["status"] == "unknown":  # only the status may be new to this version
             fields["status"] = fields["state"]
     if shape is views.Event and fields["kind"] in _EVENTS_ABOUT_AN_ID and fields["subject"]:
         fields["subject"] = f"{host}/{fields['subject']}"
@@ -115,7 +115,7 @@ def _adapt_fields(shape: Any, given: Json, host: str) -> Json:
 
 
 def _empty_value(shape: Any) -> object:
-    """A name or an id has no empty value, so the validator refuses JSON that lacks one."""
+    """Returns the value for a missing key. For a name or an id that is None, which the validator rejects."""
     kind = dict if is_typeddict(shape) else get_origin(shape) or shape
     return kind() if kind in (str, int, float, bool, list, dict) else None
 

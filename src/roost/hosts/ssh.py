@@ -22,14 +22,14 @@ from roost.errors import RoostError
 from roost.system import sockets
 from roost.version import VERSION
 
-# Logging in, a slow profile, and a daemon that re-adopts its sessions.
+# This allows for logging in, a slow shell profile, and the start of a daemon with many sessions.
 CONNECT_TIMEOUT = 40.0
 _SSH_FAILED, _NOT_FOUND = 255, 127
-# ssh takes the first value of an option and the last of a flag, so the person's own go between these.
+# ssh uses the first value of an -o option and the last of conflicting flags, so the user's options go between these.
 _FORCED_OPTIONS = ("-oClearAllForwardings=yes", "-oRemoteCommand=none", "-oControlPersist=no")
 _FINAL_OPTIONS = ("-a", "-x", "-k", "-oConnectTimeout=10", "-oServerAliveInterval=5", "-oServerAliveCountMax=3")
-# A login shell can lose the PATH that plain ssh commands have, since Debian's /etc/profile resets it. pipx installs
-# where a shell that is not interactive seldom looks. `cat` ends the connection when this daemon dies.
+# PATH is extended because Debian's /etc/profile resets the one that ssh commands get, and because pipx installs in
+# ~/.local/bin, which non-interactive shells seldom search. `cat` keeps the connection open until this daemon exits.
 _START = 'env PATH="$PATH:$ROOST_SSH_PATH:$HOME/.local/bin" roost daemon start --json && exec cat'
 _IN_LOGIN_SHELL = ("sh", "-c", 'exec env ROOST_SSH_PATH="$PATH" "${SHELL:-/bin/sh}" -lc "$0"', _START)
 
@@ -45,11 +45,12 @@ def incompatible(host: Host, version: str | None, cause: str) -> RoostError:
 
 
 def interactive_command(host: Host, command: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    """What runs a command there, on this terminal."""
+    """Returns the ssh command line that runs `command` on the host, attached to the caller's terminal."""
     return _command(host, env, ("-t", "-oLogLevel=error", "-oControlPath=none"), command)
 
 
 def remove_sockets(home: str) -> None:
+    """Delete the tunnel sockets that an earlier daemon left in roost's home."""
     for path in glob.glob(os.path.join(glob.escape(home), "@??????.[cs]")):
         sockets.remove(path)
 
@@ -57,11 +58,12 @@ def remove_sockets(home: str) -> None:
 class Tunnel:
     def __init__(self, host: Host, home: str, env: Mapping[str, str]) -> None:
         self._host, self._home, self._env = host, home, env
-        # As short as tmux.sock, for which roost's home leaves room. ssh is given relative paths for the same reason.
+        # Socket paths have a length limit. These names are no longer than tmux.sock, which is known to fit, and ssh is
+        # given them as relative paths.
         self._stem = f"@{secrets.token_hex(3)}"
         self.socket = os.path.join(home, f"{self._stem}.s")
         self.daemon: Json = {}
-        self.last_error = ""  # of ssh, or of the host's shell
+        self.last_error = ""  # the latest line on standard error, from ssh or the host's shell
 
     async def __aenter__(self) -> Self:
         flags = ("-T", "-oBatchMode=yes", "-oControlMaster=yes", f"-oControlPath=./{self._stem}.c")
@@ -85,12 +87,13 @@ class Tunnel:
             sockets.remove(os.path.join(self._home, f"{self._stem}.{suffix}"))
 
     def drop(self, cause: str) -> None:
+        """Kill ssh, and keep `cause` as the reason to report."""
         self.last_error = cause
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._ssh.pid, signal.SIGKILL)  # with its ProxyCommand
+            os.killpg(self._ssh.pid, signal.SIGKILL)  # the whole group, to end any ProxyCommand too
 
     async def _read_daemon_info(self) -> Json:
-        """What `roost daemon start` says there, among whatever a profile prints."""
+        """Returns the JSON that `roost daemon start` prints on the host, skipping any output of the shell's profile."""
         assert self._ssh.stdout
         while line := await _read_line(self._ssh.stdout):
             with contextlib.suppress(ValueError):
@@ -110,7 +113,7 @@ class Tunnel:
         raise incompatible(self._host, None, self.last_error or "it did not say where its daemon is")
 
     async def _forward(self, remote: str) -> None:
-        """Asked of the open connection, since ClearAllForwardings would clear this one too."""
+        """Add the forwarding to the open connection. As an option of ssh, ClearAllForwardings would remove it."""
         request = ["-F", os.devnull, "-S", f"./{self._stem}.c", "-O", "forward", "-L", f"./{self._stem}.s:{remote}"]
         process = await self._spawn([_program(self._env), *request, self._host.name])
         _, said = await process.communicate()
@@ -152,5 +155,5 @@ def _command(host: Host, env: Mapping[str, str], flags: Sequence[str], remote: S
 async def _read_line(stream: asyncio.StreamReader) -> bytes:
     try:
         return await stream.readline()
-    except ValueError:  # too long to be anything of ours
+    except ValueError:  # the line is too long to be roost's, so it is skipped
         return b"\n"

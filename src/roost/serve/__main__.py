@@ -1,7 +1,7 @@
-"""Starts the daemon as a grandchild of whoever runs this, who then has no child to reap.
+"""Starts the daemon as a grandchild of the calling command, which then has no child process to reap.
 
-It is a new Python and not a fork, because on macOS a forked process can crash in proxy look-ups, DNS and FSEvents. The
-first Python imports nothing of the daemon's, so it adds little to the start.
+It spawns a new Python rather than forking, because on macOS a forked process can crash in proxy look-ups, DNS and
+FSEvents. The first Python imports none of the daemon, so it adds little to the start-up time.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""The daemon's process. Its starter reads standard output: an error as JSON, or nothing once it is ready."""
+"""The daemon's entry point.
+
+The command that starts it reads its standard output, which is closed empty once it is ready, or holds an error as JSON.
+"""
 
 import asyncio
 import contextlib
@@ -31,12 +34,13 @@ from roost.web.switch import WebSwitch
 
 log = logging.getLogger("roost")
 REPLY_FLUSH_DELAY = 0.05
-# A file event passes through three threads. While the loop is busy each waits this long, which is 5 ms by default.
+# A file event passes through three threads. While the event loop is busy, each waits this long for the interpreter
+# lock, and Python's default is 5 ms.
 THREAD_SWITCH_INTERVAL = 0.0005
 
 
 def _websocket_protocol(**options: Any) -> asyncio.Protocol:
-    """Loaded on first use, which is when another machine's board opens a terminal here."""
+    """Imports uvicorn's WebSocket support on first use, when another machine's board opens a terminal here."""
     from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
     return WebSocketsSansIOProtocol(**options)
@@ -65,7 +69,7 @@ async def _serve_until_stopped(runtime: Runtime, listener: Listener, lock: Daemo
         await runtime.stopping.wait()
         repairing.cancel()
         if lock.has_home and not runtime.found_corruption:
-            sockets.remove(path)  # which tells clients that this was no crash
+            sockets.remove(path)  # a missing socket tells clients that this was a clean stop
         await asyncio.sleep(REPLY_FLUSH_DELAY)
     finally:
         await listener.cut_off()  # waits can last for hours, so they are not waited for
@@ -98,7 +102,7 @@ def main() -> None:
         del os.environ[name]
     capacity.raise_file_limit()
     sys.setswitchinterval(THREAD_SWITCH_INTERVAL)
-    gc.freeze()  # what was imported stays, and looking through it again would hold up the loop
+    gc.freeze()  # imported objects live for ever, and scanning them would pause the event loop
     try:
         if not (lock := DaemonLock(home)).acquire():
             return

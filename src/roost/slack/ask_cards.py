@@ -1,4 +1,4 @@
-"""An ask as a card, and a click on that card as an answer."""
+"""Rendering an ask as a Slack message with buttons, and parsing a click on one of them into an answer."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,7 +13,7 @@ from roost.slack import blocks, markup
 from roost.slack.markup import clipped, escaped
 
 MAX_SECTIONS = 3
-# With more, a card would pass Slack's 50 blocks or 25 buttons.
+# Beyond these, a card would exceed Slack's limits of 50 blocks and 25 buttons.
 MAX_QUESTIONS, MAX_FIELDS, MAX_BUTTONS = 10, 30, 20
 _HEADINGS = {"permission": "asks permission", "question": "has a question", "plan": "has a plan", "form": "has a form"}
 _ALLOW_LABELS = {"plan": "Approve", "form": "Submit", "trust": "Trust"}
@@ -31,9 +31,9 @@ _ENDINGS: dict[AskEnding | None, str] = {
 
 
 def posts(ask: views.Ask) -> Iterator[tuple[str, Post]]:
-    """The card, and all that is asked as a file when the card cannot hold it."""
+    """Yields the ask's card with its key, and then a file with the full text if the card had to shorten it."""
     detail = ask["detail"][: MAX_SECTIONS * markup.MAX_SECTION_CHARS]
-    parts = markup.as_code(detail)  # a plan too, since rendering Markdown hides some of it
+    parts = markup.as_code(detail)  # even a plan, because rendered Markdown can hide text
     is_cut = detail != ask["detail"] or len(parts) > MAX_SECTIONS
     asker = f"A subagent of {ask['session']}" if ask["subagent"] else ask["session"]
     heading = f"{asker} {_HEADINGS.get(ask['kind'], 'shows a dialog')}"
@@ -57,6 +57,7 @@ def posts(ask: views.Ask) -> Iterator[tuple[str, Post]]:
 
 
 def answer(ask: views.Ask, action: str, inputs: Json) -> Answer:
+    """Returns the answer for a click. `action` is the button's id, and `inputs` is the state of the card's fields."""
     verb, _, chosen = action.partition(":")
     given = {id: value for fields in inputs.values() for id, value in fields.items()}
     text = _typed_text(given.get("note"))
@@ -74,6 +75,7 @@ def answer(ask: views.Ask, action: str, inputs: Json) -> Answer:
 
 
 def _controls(ask: views.Ask) -> list[Json]:
+    """Returns the input fields and buttons of an open ask."""
     id, kind, allowed = ask["id"], ask["kind"], ask["answers"]
     if not allowed:
         return [blocks.note(f"This has to be answered in the terminal: `roost attach {escaped(ask['session'])}`")]
@@ -94,7 +96,7 @@ def _controls(ask: views.Ask) -> list[Json]:
         buttons = [blocks.button(_ALLOW_LABELS.get(kind, "Allow"), "allow", id, "primary")]
     else:
         above = [*map(_question, ask["questions"]), blocks.note("Any other answer has to be given in the terminal.")]
-    # Nobody should grant what they were not shown in full.
+    # Offer Always only if the whole list of what it grants fits on the card.
     if "always" in allowed and len(grants := markup.as_code("\n".join(ask["always"]))) == 1:
         above += [blocks.note("*Always* also allows, from now on:"), blocks.section(grants[0])]
         buttons.append(blocks.button("Always", "always", id))
@@ -102,7 +104,7 @@ def _controls(ask: views.Ask) -> list[Json]:
 
 
 def _choice_controls(id: str, questions: list[views.Question]) -> tuple[list[Json], list[Json]]:
-    """One pick from one question takes one click."""
+    """Returns the blocks and the buttons for questions. A lone single-choice question has a button per option."""
     is_one_click = len(questions) == 1 and not questions[0]["multiple"] and len(questions[0]["options"]) <= MAX_BUTTONS
     above, buttons = [], []
     for index, question in enumerate(questions):
@@ -154,7 +156,7 @@ def _form_values(form: Json, given: Json) -> Json:
 
 
 def _choices(index: int, question: views.Question, given: Json) -> tuple[str, ...]:
-    """A radio button cannot be cleared, so words of one's own take its place."""
+    """Returns the answer to one question. Typed text overrides a radio button, since Slack cannot clear one."""
     picked = _labels_for(_labels(question), _selected(given.get(f"picks-{index}")))
     text = _typed_text(given.get(f"words-{index}"))
     if not text:
@@ -167,7 +169,10 @@ def _labels(question: views.Question) -> list[str]:
 
 
 def _labels_for(labels: Iterable[str], values: list[str]) -> list[str]:
-    """A value is a digest of its label and not a position, so that it can never mean another option."""
+    """Returns the labels that these option values stand for.
+
+    A value is a hash of its label rather than an index, so a click on an outdated card cannot select another option.
+    """
     known = {short_id(label): label for label in labels}
     if not known.keys() >= set(values):
         raise RoostError("bad_answer", "that is no longer on offer", "Nothing was changed.")

@@ -1,4 +1,4 @@
-"""Files that come with a message, kept in roost's home for as long as their session."""
+"""Downloading the files attached to Slack messages. They stay in roost's home until their session is removed."""
 
 import os
 import re
@@ -22,10 +22,10 @@ class Attachments:
         self._api, self._folder = api, Path(home, "attachments")
 
     async def fetch(self, session: str, file: Json) -> Path:
-        """Raises `SlackError` when a later try may work."""
+        """Download a file and return its path. Raises `SlackError` if a retry may work, and otherwise `RoostError`."""
         credentials, url = self._api.credentials(), file.get("url_private_download") or file.get("url_private") or ""
         name = re.sub(r"[^A-Za-z0-9._-]+", "_", file.get("name") or "")[-100:].lstrip(".") or "file"
-        if not _is_slack_url(url, credentials.api_url):  # the token goes nowhere else
+        if not _is_slack_url(url, credentials.api_url):  # the request carries the bot token, which only Slack may see
             raise _refused(name, "it is not kept in Slack", "Upload the file itself, or send its address.")
         path = self._folder / session / short_id(file.get("id")) / name
         headers = {"Authorization": f"Bearer {credentials.bot_token}"}
@@ -46,6 +46,7 @@ class Attachments:
         return path
 
     def keep_only(self, sessions: Collection[str]) -> None:
+        """Delete the attachments of all other sessions."""
         for name in os.listdir(self._folder) if self._folder.is_dir() else ():
             if name not in sessions:
                 shutil.rmtree(self._folder / name, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""The few parts of Block Kit that roost uses. Markup is given escaped, and labels as they are."""
+"""Builders for the Block Kit elements that roost uses. Callers escape markup text, and labels are escaped here."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ MAX_LABEL_CHARS = 75
 
 
 def section(text: str) -> Json:
-    """Unless it is expanded, Slack may fold the end of a command away above its Allow button."""
+    """Returns an expanded section. Otherwise Slack may collapse the end of a command above its Allow button."""
     return {"type": "section", "text": _markup(text), "expand": True}
 
 
@@ -41,17 +41,20 @@ def text_input() -> Json:
 
 
 def picker(options: dict[str, str], *, multiple: bool = False) -> Json:
-    """`options` are labels by their values. Slack lays out 10 at most, and has a menu for up to 100."""
+    """Returns checkboxes or radio buttons for up to 10 options, and otherwise a menu of up to 100.
+
+    `options` maps each value to its label.
+    """
     inline, menu = ("checkboxes", "multi_static_select") if multiple else ("radio_buttons", "static_select")
     listed = [{"text": label(text), "value": value} for value, text in options.items()][:100]
     return {"type": inline if len(listed) <= 10 else menu, "options": listed}
 
 
 def message(summary: str, blocks: Sequence[Json], thread: str | None = None) -> Post:
-    """`summary` is what a notification shows."""
+    """Returns a post of these blocks. `summary` is the text of its notification."""
     return Post("message", summary, tuple(blocks), thread)
 
 
 def _markup(text: str) -> Json:
-    """Unless it is verbatim, Slack makes a mention of a bare @channel."""
+    """Returns a text object. It is marked verbatim, or Slack would turn a bare @channel into a mention."""
     return {"type": "mrkdwn", "text": text, "verbatim": True}

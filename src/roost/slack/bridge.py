@@ -1,4 +1,4 @@
-"""The bridge's parts, put together and kept running."""
+"""Builds the parts of the Slack bridge, connects them, and keeps their tasks running."""
 
 import asyncio
 import contextlib
@@ -22,7 +22,7 @@ from roost.slack.sender import Sender
 from roost.slack.socket_mode import SocketMode
 from roost.slack.web_api import SlackError, WebApi
 
-# However busy the agents are, the mirror looks no more often than this.
+# The mirror runs at most this often, however busy the sessions are.
 MIN_MIRROR_INTERVAL = 0.05
 RESTART_AFTER = 5.0
 FIRST_ATTEMPT_TIMEOUT = 3.0
@@ -54,7 +54,7 @@ class Bridge:
         return await setup_check.checks(self._api, credentials)
 
     def retry(self) -> None:
-        """After the tokens have been found good: they may be new ones."""
+        """Reconnect and retry at once. This is called after a successful check, when the tokens may be new."""
         self._problems.current.clear()
         self._api.retry_now()
         self._socket.reopen()
@@ -94,7 +94,7 @@ class Bridge:
                     known = present
 
     async def _test_token(self) -> None:
-        """So that a bad one is known before there is anything to post."""
+        """Try the bot token at the start, so that a bad one is reported before there is anything to post."""
         while True:
             try:
                 await self._api.call("auth.test")
@@ -106,7 +106,7 @@ class Bridge:
                 self._has_tested_token.set()
 
     async def _keep_running(self, part: Callable[[], Awaitable[None]]) -> None:
-        """A full disk must not end the bridge for good."""
+        """Restart a part whenever it fails, so that a full disk does not stop the bridge permanently."""
         while True:
             try:
                 await part()

@@ -1,4 +1,4 @@
-"""Prompts, answers, tasks and a session's status, as posts."""
+"""Rendering prompts, answers, tasks and a session's status as Slack posts."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from roost.slack.markup import clipped
 from roost.views.goals import Goal
 from roost.views.teams import TeamTask
 
-# A longer answer is easier to read as a file, and would hold up the channel at a post a second.
+# A longer answer is sent as a file, since Slack accepts only one post a second in a channel.
 MAX_ANSWER_POSTS = 4
 MAX_LISTED = 20
 _MOVES = {
@@ -28,7 +28,7 @@ _UNFINISHED = {
 
 
 def notice(text: str, thread: str | None = None) -> Post:
-    """`text` is escaped."""
+    """Returns a one-line message from roost itself. `text` must already be escaped."""
     return blocks.message(text, [blocks.note(text)], thread)
 
 
@@ -56,7 +56,7 @@ def answer(turn: Turn, thread: str | None) -> Iterator[Post]:
 
 
 def status(session: views.Session) -> Post:
-    """It shows no age, which would be stale at once."""
+    """Returns the status message that heads the channel. It shows no durations, which would soon be wrong."""
     about = [session["agent"], session["folder"], session["branch"], session["team"] and f"team {session['team']}"]
     lines = [status_line(session)]
     for pull in session["pull_requests"][:5]:
@@ -90,7 +90,7 @@ def removed(name: str, why: str) -> Post:
 def status_line(session: views.Session) -> str:
     emoji, move = _MOVES[session["move"]]
     reason = ""
-    if session["reason"] and session["status"] == session["state"]:  # it is the state's, and not a pull request's
+    if session["reason"] and session["status"] == session["state"]:  # the reason explains the state, not a pull request
         reason = f" ({clipped(_spaced(session['reason']), 60)})"
     name = markup.escaped(session["name"])  # another host may send any text as a name
     return f"{emoji} *{name}* · {_spaced(session['status'])}{reason} · {move}"

@@ -1,4 +1,7 @@
-"""Reading a command as a phone types it: with an em dash for two hyphens, curly quotes, and apostrophes in prose."""
+"""Parsing the text of a slash command.
+
+It accepts what phone keyboards produce: a dash in place of two hyphens, curly quotes, and apostrophes in free text.
+"""
 
 import re
 
@@ -14,6 +17,7 @@ class CommandParser:
         self.options: dict[str, list[str]] = {}
 
     def next(self) -> str | None:
+        """Consume and return the next word. Returns None at an option, or at the end."""
         if _FLAG.match(self._rest) or not (found := _WORD.match(self._rest)):
             return None
         self._rest = self._rest[found.end() :]
@@ -25,6 +29,7 @@ class CommandParser:
         return word
 
     def read_options(self, with_values: tuple[str, ...] = (), switches: tuple[str, ...] = ()) -> None:
+        """Consume the options that come next, and add them to `options`."""
         while found := _FLAG.match(self._rest):
             name, self._rest = found[1].lower(), self._rest[found.end() :]
             if name not in with_values + switches:
@@ -37,7 +42,7 @@ class CommandParser:
         return self.options[name][-1] if name in self.options else None
 
     def all(self, with_values: tuple[str, ...] = (), switches: tuple[str, ...] = ()) -> list[str]:
-        """Every word that is left, with options anywhere among them."""
+        """Consume the rest of the text and return its words. Options may appear anywhere among them."""
         words = []
         self.read_options(with_values, switches)
         while (word := self.next()) is not None:
@@ -47,7 +52,7 @@ class CommandParser:
 
     @property
     def rest(self) -> str:
-        """What is left, as it was typed."""
+        """The text that has not been consumed, exactly as it was typed."""
         return self._rest.strip()
 
     def usage_error(self, cause: str) -> RoostError:

@@ -1,4 +1,4 @@
-"""`/roost`. Each command gives what to tell the owner, in Slack's markup."""
+"""The `/roost` slash command. Each subcommand returns its reply, in Slack's markup."""
 
 import re
 from dataclasses import dataclass
@@ -44,6 +44,8 @@ async def run(links: LinkManager, ctx: Context, event: IncomingEvent) -> str:
 
 @dataclass(frozen=True)
 class _Command:
+    """One invocation of `/roost`. It has a method for each subcommand in `USAGE`."""
+
     links: LinkManager
     ctx: Context
     event: IncomingEvent
@@ -184,7 +186,7 @@ class _Command:
         return self.parser.all(("worker", *with_values)) + self.parser.options.get("worker", [])
 
     def _team(self) -> str:
-        """That of the channel's session, and elsewhere the only one."""
+        """Returns the team of the channel's session. In any other channel, the only open team is meant."""
         link = self.links.in_channel(self.event.channel)
         if link is None:
             return team_operations.OWN

@@ -1,4 +1,4 @@
-"""Where Slack is, who the owner is, and the two tokens, which are never stored or logged."""
+"""Finding the Slack API's address, the owner's member ID and the two tokens. The tokens are never stored or logged."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _LINE = re.compile(r"""(?:export\s+)?(\w+)\s*[=:]\s*["'“”‘’]?(\S*?)["'�
 class Credentials:
     owner: str
     api_url: str
-    source: str  # of the tokens
+    source: str  # where the tokens came from, for error messages
     bot_token: str = field(repr=False)
     app_token: str = field(repr=False)
 
@@ -36,10 +36,14 @@ class CredentialLoader:
         return self._settings.refresh().slack.owner
 
     def remember_tokens(self, env: Env) -> None:
+        """Keep the tokens from a caller's environment in memory, for later calls to Slack."""
         self._from_env = self._most_complete(env)
 
     def credentials(self, env: Env = None) -> Credentials:
-        """The file comes first, since the variables may be those of another Slack app."""
+        """Returns complete credentials, or raises `slack_not_set_up` with what is missing.
+
+        Tokens in `slack.env` override environment variables, which may belong to another Slack app.
+        """
         if (owner := self.owner) is None:
             hint = f"Set `owner` under [slack] in {self._settings.path} to your Slack member ID."
             raise RoostError("slack_not_set_up", "Slack is not set up", hint)
@@ -56,7 +60,7 @@ class CredentialLoader:
         )
 
     def _most_complete(self, env: Env) -> dict[str, str]:
-        """The tokens in `env`, unless more were offered before. Those of two shells are never mixed."""
+        """Returns the tokens in `env`, or the remembered ones if there are more of those. The two are never mixed."""
         given = _tokens_in(env or {})
         return given if len(given) >= len(self._from_env) else self._from_env
 

@@ -1,6 +1,6 @@
-"""Acting on what people do in Slack, once it has been journaled.
+"""Storing what people do in Slack, and then acting on it.
 
-A channel's messages are taken in order. Clicks and commands wait for nothing.
+The messages of a channel are handled one at a time, in order. Clicks and commands are each handled at once.
 """
 
 import asyncio
@@ -20,14 +20,15 @@ from roost.core.timing import Backoff
 from roost.errors import RoostError
 from roost.operations import feed, messages, slack, starting
 from roost.operations.context import Context
-from roost.slack import ask_cards, blocks, cards, history, markup
+from roost.slack import ask_cards, blocks, cards, incoming, markup
 from roost.slack.attachments import Attachments
 from roost.slack.web_api import SlackError, WebApi, proxy_for
 
 log = logging.getLogger("roost.slack")
-# Slack redelivers for five minutes, and the history is read at each connection.
+# How long the ids of handled events are kept. Slack redelivers an event for five minutes, and a message can be seen
+# again whenever the history is read after reconnecting.
 DEDUPLICATION_WINDOW = 7 * 86400
-# For a history or a file. Until then, the channel's later messages wait so as to stay in order.
+# Attempts at reading a channel's history or downloading a file. Later messages in that channel wait meanwhile.
 MAX_ATTEMPTS = 5
 RETRIES = Backoff(first=1.0, longest=8.0)
 
@@ -45,13 +46,11 @@ class Inbox:
         self._records = ctx.ledger.slack_records
         self._command, self._on_post = command, on_post
         self._has_work, self._needs_history = asyncio.Event(), asyncio.Event()
-        self._busy_queues: set[str] = set()  # lanes
-        self._unread_channels: dict[
-            str, int
-        ] = {}  # channels whose history may hold missed messages, with the failed tries
+        self._busy_queues: set[str] = set()  # a channel for messages, and the event's own id for anything else
+        self._unread_channels: dict[str, int] = {}  # channels whose history is yet to be read, with the failed attempts
         self._possibly_started = {
             event.id for event in self._records.unhandled()
-        }  # commands, which are not safe to repeat
+        }  # a command that may have started before a crash must not run again
 
     def store(self, event: IncomingEvent) -> None:
         with self._ctx.ledger.transaction():
@@ -59,11 +58,12 @@ class Inbox:
         self._has_work.set()
 
     def request_histories(self) -> None:
+        """Have every channel's history read, to find messages that were written while roost was disconnected."""
         self._unread_channels = {link.channel: 0 for link in self._records.open_links() if link.channel}
         self._needs_history.set()
 
     async def run(self) -> None:
-        self._busy_queues.clear()  # a failed run cancels its tasks, and one that had not begun never frees its lane
+        self._busy_queues.clear()  # a task that was cancelled before it started has not freed its queue
         async with asyncio.TaskGroup() as tasks:
             while True:
                 self._has_work.clear()
@@ -84,7 +84,7 @@ class Inbox:
             began = time.time()
             while self._unread_channels:
                 channel = min(
-                    self._unread_channels, key=lambda channel: self._api.limiter.ready_at(history.METHOD, channel)
+                    self._unread_channels, key=lambda channel: self._api.limiter.ready_at(incoming.HISTORY, channel)
                 )
                 link = self._records.open_link(channel=channel)
                 if link is None or await self._read_history(link):
@@ -96,9 +96,9 @@ class Inbox:
                 self._records.prune_events(began - DEDUPLICATION_WINDOW)
 
     async def _read_history(self, link: ChannelLink) -> bool:
-        """Whether there is no more to try."""
+        """Store the messages that were missed. Returns False if it failed and should be retried."""
         try:
-            missed, latest = await history.missed(self._api, link)
+            missed, latest = await incoming.missed_messages(self._api, link)
         except SlackError as failure:
             return failure.kind == "refusal"
         with self._ctx.ledger.transaction():
@@ -149,7 +149,7 @@ class Inbox:
         return None
 
     async def _prompt(self, ctx: Context, link: ChannelLink, event: IncomingEvent) -> None:
-        """Its key makes it the same message if a crash has it sent again."""
+        """Send a message to the agent. Its idempotency key prevents a second prompt if a crash has it handled again."""
         for attempt in range(1, MAX_ATTEMPTS + 1):
             try:
                 await self._send(ctx, link, event)
@@ -192,7 +192,7 @@ class Inbox:
             messages.send(ctx, link.name, text, key=event.key)
 
     async def _click(self, ctx: Context, event: IncomingEvent) -> None:
-        """An ask takes one answer, so a click that a crash has replayed is merely late."""
+        """Answer an ask. It accepts only one answer, so a click that is replayed after a crash changes nothing."""
         authority.require(ctx.caller, "answer")
         try:
             given = ask_cards.answer(feed.show(ctx, event.text), event.action, event.inputs)
@@ -211,7 +211,7 @@ class Inbox:
         return await self._command(ctx, event)
 
     async def _reply_privately(self, event: IncomingEvent, text: str) -> None:
-        """Only that person sees it. Where roost is no member, Slack's address for a reply is the one way."""
+        """Show a reply to the event's author only. Outside roost's own channels, only the response URL can do that."""
         parts = markup.sections([markup.Fragment(text)])[:40]
         content = {"text": parts[0], "blocks": list(map(blocks.section, parts))}
         if self._records.open_link(channel=event.channel) or not event.response_url:

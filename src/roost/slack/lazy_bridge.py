@@ -1,4 +1,4 @@
-"""Starting the bridge once Slack is set up, and not loading it before."""
+"""Starts the bridge on demand, so that a daemon without Slack never imports Slack's SDK."""
 
 import asyncio
 import importlib

@@ -1,4 +1,4 @@
-"""Giving a session a channel, sharing it, and letting it go."""
+"""Linking a session to a channel, sharing the channel with collaborators, and unlinking it."""
 
 import asyncio
 import contextlib
@@ -28,7 +28,7 @@ class LinkManager:
         return [self._view(link) for link in self._records.open_links()]
 
     def add(self, session: Session) -> ChannelLink:
-        """Record the wish. The channel is made when Slack can be reached, and is given every turn from now on."""
+        """Store a link. The sender creates its channel when it can, and every turn from now on is posted there."""
         if link := self._current(session):
             return link
         last = session.facts.last_turn
@@ -38,7 +38,7 @@ class LinkManager:
         return link
 
     async def link(self, session: Session) -> SlackLink:
-        """Returns once the channel is made and the owner invited, or once it is known why not."""
+        """Link a session, and wait until its channel exists and the owner is invited, or until that has failed."""
         link = self.add(session)
         self._api.retry_now()
         self._sender.has_work.set()
@@ -70,12 +70,12 @@ class LinkManager:
         self._invite(link, *(collaborators.keys() - link.collaborators.keys()))
 
     def _current(self, session: Session) -> ChannelLink | None:
-        """Catching up ends the link of a removed session that had the same name."""
+        """Returns the session's link. The mirror runs first, to end any link of a removed session with this name."""
         self._mirror.catch_up()
         return self._records.open_link(name=session.spec.name)
 
     async def _repair(self, link: ChannelLink) -> None:
-        """Inviting the owner again also shows whether the channel is still there."""
+        """Invite the owner again, and if Slack answers that the channel has gone, arrange for a new one."""
         owner = self._api.loader.owner
         try:
             await self._api.call(INVITE, channel=link.channel, users=owner)
@@ -101,7 +101,7 @@ class LinkManager:
         )
 
     def _problem(self, link: ChannelLink) -> str | None:
-        """Its own, or one that all links have."""
+        """Returns a problem of this link or of the whole bridge, if there is one."""
         others = {each.id for each in self._records.links()} - {link.id}
         found = (p for about, p in self._problems.current.items() if about.partition("/")[0] not in others)
         return next((f"{problem.message}. {problem.hint}" for problem in found), None)

@@ -1,6 +1,6 @@
-"""The Slack app that roost needs."""
+"""The manifest from which the user creates roost's Slack app."""
 
-# Each with what it is for.
+# Each scope with its purpose, which `roost slack check` shows when the scope is missing.
 SCOPES = {
     "chat:write": "posting and editing",
     "commands": "/roost",
@@ -20,7 +20,7 @@ MANIFEST = {
                 "command": "/roost",
                 "description": "List, start and steer agents",
                 "usage_hint": "ls | new | interrupt | stop | goal | team | share | help",
-                "should_escape": True,  # so that a person who is named comes with an id
+                "should_escape": True,  # makes Slack send a mentioned person's member ID
             }
         ],
     },

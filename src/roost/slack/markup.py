@@ -1,6 +1,6 @@
-"""Slack's markup, in both directions.
+"""Converting text to and from Slack's markup.
 
-All that Slack acts on is between angle brackets. Those are always escaped, but for a link to the web that is made here.
+Mentions and links are written in angle brackets, so those are always escaped, except in the links that `link` builds.
 """
 
 import re
@@ -27,11 +27,11 @@ class Fragment:
 
     text: str
     is_code: bool = False
-    gap: str = "\n\n"  # before it
+    gap: str = "\n\n"  # what separates it from the previous fragment
 
 
 def decoded(text: str) -> str:
-    """What the person typed."""
+    """Undo Slack's encoding of mentions, links and entities, to get the text that the person typed."""
 
     def as_typed(found: re.Match[str]) -> str:
         target, label = found[1], found[2]
@@ -50,13 +50,13 @@ def escaped(text: str) -> str:
 
 
 def clipped(text: str, limit: int) -> str:
-    """Escaped, on one line, and within the limit."""
+    """Returns the text escaped, on one line, and shortened to `limit` characters."""
     whole = escaped(" ".join(text.split(maxsplit=limit))[: limit + 1])
     return whole if len(whole) <= limit else next(_split_line(whole, limit - 1)) + "…"
 
 
 def link(url: str, label: str) -> str:
-    """`label` is escaped already."""
+    """Returns a link, or plain text if the URL is not safe to link. `label` must already be escaped."""
     if re.fullmatch(r"(?i)(https?://|mailto:)[^\s<>|]+", url) and len(escaped(url) + label) <= _LONGEST_LINK:
         return f"<{escaped(url)}|{label.replace(chr(10), ' ') or escaped(url)}>"
     return f"{label} ({escaped(url)})" if label and label != escaped(url) else escaped(url)
@@ -74,13 +74,13 @@ def from_markdown(text: str) -> list[str]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
         shown = sections(_fragments(SyntaxTreeNode(_MARKDOWN.parse(text)).children, text.split("\n")))
-    except RecursionError:  # emphasis nests without limit
+    except RecursionError:  # the parser does not limit how deeply emphasis nests
         shown = []
     return shown or as_code(text)
 
 
 def sections(fragments: Iterable[Fragment]) -> list[str]:
-    """Texts that each fit a section. A block of code that has to be split is closed and opened again."""
+    """Pack fragments into texts that each fit in a section block. A split code block is fenced in each part."""
     packed: list[str] = []
     for fragment in fragments:
         limit = MAX_SECTION_CHARS - 2 * len(f"{_FENCE}\n") if fragment.is_code else MAX_SECTION_CHARS
@@ -104,7 +104,7 @@ def _split_lines(text: str, limit: int) -> list[str]:
 
 
 def _split_line(line: str, limit: int) -> Iterator[str]:
-    """After a space where there is one near, and never inside a link or an entity."""
+    """Split a long line, after a space if there is one near the limit, and never inside a link or an entity."""
     start = space = 0
     for unit in _UNBREAKABLE.finditer(line) if len(line) > limit else ():
         while unit.end() - start > limit:
@@ -120,7 +120,7 @@ def _fragments(nodes: Iterable[SyntaxTreeNode], source: list[str]) -> Iterator[F
         match node.type:
             case "fence" | "code_block":
                 yield Fragment(escaped(node.content.rstrip("\n")), is_code=True)
-            case "table":  # Slack has none, and columns line up only in code
+            case "table":  # Slack has no tables, and columns line up only in a code block
                 yield Fragment(escaped("\n".join(source[slice(*node.map or (0, 0))])), is_code=True)
             case "heading" if text := _inline(node.children, within="*"):
                 yield Fragment(f"*{text}*")
@@ -150,7 +150,7 @@ def _list_item(fragments: list[Fragment], bullet: str, gap: str) -> Iterator[Fra
 
 
 def _inline(nodes: Iterable[SyntaxTreeNode], within: str = "") -> str:
-    """`within` holds the marks that are open, which Slack cannot nest, and `<` inside a link."""
+    """Render inline nodes. `within` lists the open marks, with `<` for a link, because Slack cannot nest them."""
     return _break_fences("".join(_span(node, within) for node in nodes))
 
 
@@ -166,14 +166,14 @@ def _span(node: SyntaxTreeNode, within: str) -> str:
             return link(
                 str(node.attrs.get("href") or node.attrs.get("src") or ""), _inline(node.children, within + "<")
             )
-        case "strong" if node.markup == "__":  # from an agent, that is __init__.py
+        case "strong" if node.markup == "__":  # an agent more likely means __init__.py than bold text
             return f"__{_inline(node.children, within)}__"
     mark = _MARKS.get(node.type, "")
     return _inline(node.children, within) if mark in within else mark + _inline(node.children, within + mark) + mark
 
 
 def _break_fences(text: str) -> str:
-    """Three backticks would open or close a block of code, so a zero-width space is put among them."""
+    """Put zero-width spaces between three or more backticks, which would otherwise open or close a code block."""
     return re.sub(r"`{3,}", lambda ticks: "\u200b".join(ticks[0]), text)
 
 

@@ -1,7 +1,7 @@
-"""What happens in sessions, turned into posts.
+"""Turns what happens in linked sessions into stored posts, which the sender then delivers.
 
-Each post has a key, and putting the same one again changes nothing. They commit together with how far the events and
-turns have been read, so a crash neither loses nor doubles one.
+Each post has a key, and storing the same post again changes nothing. Posts are committed together with the position
+reached in the events and turns, so a crash neither loses nor duplicates one.
 """
 
 import contextlib
@@ -32,7 +32,7 @@ _RESTORED = (
     "roost's records were restored from a backup. Nothing that was written here before is sent again, "
     "so repeat what the agent has not answered."
 )
-TimedPost = tuple[float, str, str, Post]  # when it happened in wall time, its link, its key
+TimedPost = tuple[float, str, str, Post]  # the wall time of what it reports, the link's id, the post's key
 
 
 class Mirror:
@@ -44,12 +44,13 @@ class Mirror:
         self._posted_turns: dict[str, dict[int, Turn]] = {}  # by link: the turns as last posted
 
     def catch_up(self) -> None:
+        """Store a post for everything that has happened since the last call."""
         links = {link.name: link for link in self._records.open_links()}
         if not links:
             self._posted_status, self._posted_turns = {}, {}
             return
         try:
-            with self._ctx.ledger.transaction(durable=False):  # the sender syncs before each call to Slack
+            with self._ctx.ledger.transaction(durable=False):  # the sender syncs to disk before it calls Slack
                 found = list(self._event_posts(links))
                 for link in links.values():
                     found += self._session_posts(link)
@@ -62,14 +63,14 @@ class Mirror:
             raise
 
     def add(self, link: ChannelLink) -> None:
-        """Call it straight after `catch_up`, since it passes over every event so far."""
+        """Store a new link. Call `catch_up` just before, because this moves the cursor past all events so far."""
         with self._ctx.ledger.transaction():
             self._records.set_event_cursor(waits.latest_event(self._ctx.runtime, own=False))
             self._records.add(link)
         self.post_current_state(link)
 
     def post_current_state(self, link: ChannelLink) -> None:
-        """Post what is going on already, for a new channel."""
+        """Post the session's status, open asks and active tasks, for a channel that is new."""
         self._posted_status.pop(link.id, None)
         self.catch_up()
         with self._ctx.ledger.transaction():
@@ -89,18 +90,18 @@ class Mirror:
         self._posted_turns.pop(link.id, None)
 
     def _announce_restore(self, link: ChannelLink) -> None:
-        """The first catching up after a restore goes over turns that the channel may have been given already."""
+        """Tell the channel of a restore from backup, and mark the posts that it may already have."""
         if link.restored_from is not None:
             self._records.mark_possibly_sent(link.id, link.restored_from)
             self._records.put(link.id, f"restored/{link.restored_from}", cards.notice(_RESTORED))
             self._records.update(link.id, restored_from=None)
 
     def _event_posts(self, links: dict[str, ChannelLink]) -> Iterator[TimedPost]:
-        """A link leaves `links` with its session, whose name a later one may take."""
+        """Yields posts for new events. A removed session's link is dropped from `links`, as its name can be reused."""
         while events := waits.events(self._ctx, self._records.event_cursor, _KINDS, waits.PAGE):
             for event in events:
                 link, subject, at = links.get(event["session"]), event["subject"] or "", event["at"]
-                with contextlib.suppress(RoostError):  # its subject has gone with its session
+                with contextlib.suppress(RoostError):  # the ask, message or task was removed with its session
                     if event["kind"] == "task":
                         yield from self._task_posts(subject, at, links)
                     elif link and event["kind"] == "ask":
@@ -118,6 +119,7 @@ class Mirror:
                 yield at, links[name].id, f"task/{id}", cards.task(task)
 
     def _receipts(self, link: ChannelLink, event: views.Event) -> Iterator[tuple[str, Post]]:
+        """Yields the reaction that shows how far a message from Slack has got, and a notice if it was not delivered."""
         if source := source_message(messages.show(self._ctx, event["subject"] or "")["key"], link):
             (ts, thread), delivery = source, event["state"]
             emoji = _REACTIONS.get(delivery, "x") if event["reason"] in (None, "finished") else "x"
@@ -138,7 +140,7 @@ class Mirror:
             yield from self._turn_posts(link, session)
 
     def _turn_posts(self, link: ChannelLink, session: Session) -> Iterator[TimedPost]:
-        """The last turn that has ended is read again, since its answer can come late."""
+        """Yields prompts and answers. The last finished turn is read again, because its answer can arrive late."""
         posted, thread = self._posted_turns.get(link.id, {}), link.thread
         turns = slack.turns_from(self._ctx, session, link.turn)
         self._posted_turns[link.id] = {turn.number: turn for turn in turns}
@@ -146,7 +148,7 @@ class Mirror:
             if turn.ended_at is not None and turn.number > link.turn:
                 self._records.update(link.id, turn=turn.number, thread=thread)
             sent = {p.message: messages.show(self._ctx, p.message) for p in turn.prompts if p.message}
-            # A turn that nobody prompted goes on with the one before, and is answered in the same place.
+            # A turn that the agent began by itself continues the previous one, and is answered in the same thread.
             if turn.origin in ("typed", "message"):
                 source = next(filter(None, (source_message(message["key"], link) for message in sent.values())), None)
                 thread = source[1] if source else None
@@ -163,7 +165,8 @@ class Mirror:
 def _prompt_post(
     prompt: Prompt, message: views.Message | None, link: ChannelLink, thread: str | None, *, is_first: bool
 ) -> Post | None:
-    if prompt.waiting:  # a later turn may take it
+    """Returns the post that shows a prompt, or None if there is nothing to show, as for one written in the channel."""
+    if prompt.waiting:  # the agent has only queued it, and it may end up in a later turn
         return None
     if message is None:
         if prompt.origin in _AUTOMATIC_PROMPTS:

@@ -1,4 +1,4 @@
-"""What is wrong just now, for `doctor`. However often a problem is met, the log has it once."""
+"""The bridge's current problems, for `roost doctor`. A problem that keeps recurring is logged only once."""
 
 import logging
 import time
@@ -6,13 +6,13 @@ import time
 from roost.errors import RoostError
 
 log = logging.getLogger("roost.slack")
-# One that comes and goes is not logged again within this time.
+# A problem is logged again only after it has not occurred for this many seconds.
 LOG_REPEAT_INTERVAL = 600.0
 
 
 class CurrentProblems:
     def __init__(self) -> None:
-        self.current: dict[str, RoostError] = {}  # by what each is about
+        self.current: dict[str, RoostError] = {}  # by subject, such as a token, a method or a link's id
         self._seen_at: dict[str, float] = {}
 
     def report(self, subject: str, problem: RoostError, cause: Exception | None = None) -> None:

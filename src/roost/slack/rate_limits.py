@@ -1,4 +1,4 @@
-"""When each call to Slack may be made. It has no clock of its own."""
+"""Slack's rate limits, and the back-off after failed calls. The caller passes in the time."""
 
 from collections import defaultdict, deque
 
@@ -6,7 +6,7 @@ from roost.core.timing import Backoff
 
 POST, EDIT, STATUS_EDIT = "chat.postMessage", "chat.update", "status edit"
 MINUTE = 60.0
-# Slack's tiers, for the whole workspace. Edits of status messages leave room for those of asks.
+# Slack's limits for the whole workspace. Status edits get only part of the edit limit, so that asks can be updated.
 _CALLS_PER_MINUTE = {
     "conversations.create": 20,
     "conversations.archive": 20,
@@ -21,13 +21,14 @@ RETRIES = Backoff(first=0.5, longest=30.0)
 
 class RateLimiter:
     def __init__(self, started_at: float | None = None) -> None:
-        self._started_at = started_at  # the daemon before may have posted until then
+        self._started_at = started_at  # the previous daemon may have posted just before this
         self._recent: defaultdict[str, deque[float]] = defaultdict(deque)
         self._last: dict[tuple[str, str], float] = {}
         self._limited_until: dict[str, float] = {}
         self._retries: dict[tuple[str, str], tuple[int, float]] = {}  # failures in a row, and when to try again
 
     def ready_at(self, method: str, channel: str) -> float:
+        """Returns the earliest time at which this call may be made."""
         recent = self._recent[method]
         last = self._last.get((method, channel), self._started_at if method == POST else None)
         return max(
@@ -38,7 +39,7 @@ class RateLimiter:
         )
 
     def record_call(self, method: str, channel: str, now: float) -> None:
-        """`now` is when the reply came, since the request may have been slow on its way."""
+        """Count a call. `now` is when its reply arrived, since Slack may have received the request as late as that."""
         self._recent[method].append(now)
         if len(self._recent[method]) > _CALLS_PER_MINUTE.get(method, _DEFAULT_CALLS_PER_MINUTE):
             self._recent[method].popleft()
@@ -49,7 +50,7 @@ class RateLimiter:
         self._limited_until[method] = until
 
     def record_failure(self, method: str, channel: str, now: float) -> None:
-        """One channel's trouble delays no other."""
+        """Back off for this method in this channel only, so that other channels are not delayed."""
         failures = self._retries.get((method, channel), (0, 0.0))[0] + 1
         self._retries[method, channel] = failures, now + RETRIES.delay(failures)
 

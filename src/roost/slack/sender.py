@@ -1,6 +1,7 @@
-"""Getting posts to Slack: each once, and a channel's messages in order.
+"""Delivers stored posts to Slack, each once, and creates and archives channels.
 
-Edits, reactions, invitations and removals each have a queue of their own, so that none holds up a message.
+A channel's messages and files are sent in order. Edits, reactions, invitations and removals have separate queues, so
+that they never delay a message.
 """
 
 import asyncio
@@ -29,7 +30,7 @@ INVITE = "conversations.invite"
 REMOVE = "conversations.kick"
 UPLOAD = "files.upload_v2"
 CHANNEL_LOST_ERRORS = ("is_archived", "channel_not_found", "not_in_channel")
-# How far Slack's clock may be behind this machine's.
+# How many seconds Slack's clock may be behind this machine's.
 MAX_CLOCK_SKEW = 600
 _METHODS = {
     "message": POST,
@@ -41,7 +42,7 @@ _METHODS = {
 }
 _CANNOT_EDIT_ERRORS = ("message_not_found", "cant_update_message", "edit_window_closed")
 _ALREADY_DONE_ERRORS = ("already_reacted", "already_in_channel", "message_not_found")
-# Slack would otherwise fetch every address that an agent writes, and make mentions of bare names.
+# Without these, Slack would turn bare names into mentions and fetch every URL that an agent writes.
 _NO_AUTO_MENTIONS = {"parse": "none", "link_names": False}
 _NO_LINK_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 
@@ -62,7 +63,7 @@ class Sender:
     def __init__(self, api: WebApi, records: SlackRecords, transaction: Transaction, problems: CurrentProblems) -> None:
         self._api, self._records, self._transaction, self._problems = api, records, transaction, problems
         self.has_work = asyncio.Event()
-        self.progress = asyncio.Condition()  # notified after each try
+        self.progress = asyncio.Condition()  # notified after each attempt
         self._taken_names: set[str] = set()
 
     async def run(self) -> None:
@@ -84,7 +85,7 @@ class Sender:
         return max(self._api.limiter.ready_at(method, call.rate_key) for method in methods)
 
     def _next_calls(self) -> Iterator[_NextCall]:
-        """The next of each queue, the oldest first."""
+        """Yields the call at the head of each queue, oldest first."""
         links, waiting = {link.id: link for link in self._records.links()}, self._records.next_pending()
         for link in links.values():
             if link.is_ended and not any(pending.link == link.id for pending in waiting):
@@ -115,7 +116,7 @@ class Sender:
 
     def _on_refusal(self, call: _NextCall, failure: SlackError) -> None:
         link = self._records.link(call.link.id)
-        if link is None or link.channel != call.link.channel:  # it was given a new one meanwhile
+        if link is None or link.channel != call.link.channel:  # the link got a new channel during the call
             return
         if link.is_ended:
             self._delete_link(link)
@@ -124,7 +125,7 @@ class Sender:
             self._problems.report(link.id, _channel_problem(link, failure))
 
     async def _create(self, link: ChannelLink) -> None:
-        """An archived channel keeps its name, so that of an earlier session is taken too."""
+        """Create the channel, adding a suffix if its name is taken. An archived channel still holds its name."""
         names = (
             link.wanted_name,
             *(f"{link.wanted_name}-{short_id(link.id, n)[:4]}" for n in range(len(self._taken_names))),
@@ -166,7 +167,7 @@ class Sender:
                     if not await self._send_message(link, pending, post, digest):
                         return
         except SlackError as failure:
-            # What is refused even at its simplest is the channel's fault, and waits for that to be mended.
+            # If Slack refuses even the simplest form of a new message, the channel is at fault, so the post is kept.
             should_retry = pending.kind in ("message", "status") and not pending.ts and not link.is_ended
             if failure.kind != "refusal" or failure.error in CHANNEL_LOST_ERRORS or should_retry:
                 raise
@@ -175,7 +176,7 @@ class Sender:
             self._records.mark_done(pending, digest)
 
     async def _change_members(self, link: ChannelLink, post: Post) -> None:
-        """The two queues can overtake each other, so a change that is no longer wanted is left out."""
+        """Invite or remove a user, unless that is outdated. Invitations and removals can overtake each other."""
         is_member = post.target == self._api.loader.owner or post.target in link.collaborators
         if post.kind == "invitation" and is_member:
             await self._api.call(INVITE, channel=link.channel, users=post.target)
@@ -184,7 +185,7 @@ class Sender:
             try:
                 await self._api.call(REMOVE, channel=link.channel, user=post.target)
             except SlackError as failure:
-                if failure.error != "not_in_channel":  # here that is said of the user, and not of roost
+                if failure.error != "not_in_channel":  # for this method it means that the user has left already
                     raise
 
     async def _upload(self, link: ChannelLink, pending: PendingPost, post: Post) -> None:
@@ -209,13 +210,13 @@ class Sender:
             log.warning("%s, so #%s lacks a %s", failure.message, link.channel_name, post.kind)
 
     async def _send_message(self, link: ChannelLink, pending: PendingPost, post: Post, digest: str) -> bool:
-        """Whether Slack now has this version."""
+        """Post or edit a message. Returns whether Slack now has this version of it."""
         mark = f"roost-{short_id(link.id, pending.key)}"
 
         def has_mark(message: Json) -> bool:
             return any(block.get("block_id") == mark for block in message.get("blocks") or ())
 
-        if pending.tried_at is not None:  # the last try was cut off, and may have arrived
+        if pending.tried_at is not None:  # the last attempt got no reply, so Slack may have the message
             found = await self._find(link, post.thread, has_mark, pending.tried_at)
             self._save_delivery(pending, found)
             return False
@@ -257,6 +258,7 @@ class Sender:
     async def _find(
         self, link: ChannelLink, thread: str | None, matches: Callable[[Json], bool], since: float
     ) -> str | None:
+        """Search the channel or thread for a message posted after `since`, and return its timestamp."""
         method, where = ("conversations.replies", {"ts": thread}) if thread else ("conversations.history", {})
         try:
             async for page in self._api.pages(
@@ -266,7 +268,7 @@ class Sender:
                     if matches(message):
                         return str(message["ts"])
         except SlackError as failure:
-            if failure.kind not in ("refusal", "scope"):  # with no way to look, twice is better than never
+            if failure.kind not in ("refusal", "scope"):  # if it cannot search, a duplicate beats a lost post
                 raise
         return None
 
@@ -276,7 +278,7 @@ class Sender:
 
 
 def _fallback(post: Post, failure: SlackError) -> Post | None:
-    """What to try when Slack refuses a post: a summary if it is for its content, or else outside its thread."""
+    """Returns what to try after a refusal: a summary if the content was refused, or else the post with no thread."""
     if not any(word in failure.error for word in ("blocks", "too_long")):
         return replace(post, thread=None) if post.thread else None
     summary = (blocks.section(post.text), blocks.note("Slack refused the rest of this. It is on roost's boards."))

@@ -1,4 +1,4 @@
-"""`roost slack check`."""
+"""The checks behind `roost slack check`: both tokens, the app's scopes and the owner's member ID."""
 
 from roost import views
 from roost.operations.findings import failed, passed

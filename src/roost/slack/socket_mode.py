@@ -1,4 +1,4 @@
-"""The connection by which Slack reaches roost. Nothing listens on the network."""
+"""The outgoing WebSocket over which Slack delivers events, so that roost need not listen on the network."""
 
 import asyncio
 import contextlib
@@ -19,12 +19,12 @@ from roost.slack.problems import CurrentProblems
 from roost.slack.web_api import OPEN_SOCKET, TIMEOUT, SlackError, WebApi, connection_failure_reason, proxy_for
 
 log = logging.getLogger("roost.slack")
-# A connection that is dropped at once must not be opened again in a tight loop.
+# Prevents a tight loop when every connection is dropped at once.
 MIN_RECONNECT_INTERVAL = 1.0
 
 
 class _ErrorRecorder(logging.Logger):
-    """The SDK tells only its logger why it cannot connect. This one logs nothing, and keeps that error."""
+    """A logger that only keeps the latest exception, since the SDK reports connection errors nowhere else."""
 
     def __init__(self) -> None:
         super().__init__("slack_sdk", logging.CRITICAL)
@@ -35,7 +35,10 @@ class _ErrorRecorder(logging.Logger):
 
 
 class _SocketConnection(SocketModeClient):
-    """One connection. The SDK's own reconnecting leaves a gap, and hides a bad token behind endless retries."""
+    """One connection that never reconnects by itself.
+
+    The SDK's own reconnection leaves a gap between connections, and hides a bad token behind endless retries.
+    """
 
     def __init__(self, url: str, store: Callable[[IncomingEvent], None]) -> None:
         self.errors = _ErrorRecorder()
@@ -49,7 +52,7 @@ class _SocketConnection(SocketModeClient):
         self.is_ending.set()
 
     async def _receive(self, client: Any, request: SocketModeRequest) -> None:
-        """What cannot be journaled is not acknowledged, so Slack sends it again."""
+        """Acknowledge an event only once it is stored, so that Slack redelivers one that could not be."""
         try:
             if event := incoming.from_envelope(request.type, request.envelope_id, request.payload, time.time()):
                 self._store(event)
@@ -76,7 +79,7 @@ class SocketMode:
         return self._current is not None and not self._current.is_ending.is_set()
 
     async def run(self) -> None:
-        """Slack warns before it closes a connection, and the next is opened before that one is let go."""
+        """Stay connected. When Slack warns that it will close a connection, the next is opened before that happens."""
         try:
             while True:
                 if opened := await self._connect():

@@ -1,4 +1,4 @@
-"""Slack's Web API, through its SDK: at the allowed pace, and with each failure sorted by what can be done about it."""
+"""Calling Slack's Web API through its SDK, with rate limiting, and with failures classified for the caller."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ LARGEST_PAGE = 999
 OPEN_SOCKET = "apps.connections.open"
 BAD_CERTIFICATE = "bad_certificate"
 TIMEOUT = 15
-# The SDK logs a traceback at each retry.
+# Without this, the SDK would log a traceback for every failed attempt.
 SILENT_LOGGER = logging.Logger("slack_sdk", logging.CRITICAL)
 _BAD_TOKEN = (
     "invalid_auth",
@@ -40,7 +40,10 @@ _SERVER_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "reque
 
 
 class SlackError(RoostError):
-    """Only a refusal is about the request itself. Any other is worth trying again."""
+    """A failed call. The kind `refusal` means that Slack rejected this request, and every other is worth a retry.
+
+    `error` is Slack's own error code, if it gave one.
+    """
 
     def __init__(self, kind: ErrorKind, error: str, message: str, hint: str = "") -> None:
         super().__init__("slack_failed", message, hint)
@@ -57,7 +60,7 @@ def outage_error(error: BaseException | None = None) -> SlackError:
 
 
 def connection_failure_reason(error: BaseException | None) -> str | None:
-    """Why a connection failed. aiohttp's own words are not used, since they can hold a proxy's password or a ticket."""
+    """Describes why a connection failed, without aiohttp's message, which can contain a proxy password or a ticket."""
     if rejection := tls.rejection_reason(error):
         return rejection
     match error:
@@ -69,7 +72,7 @@ def connection_failure_reason(error: BaseException | None) -> str | None:
             return f"TLS with {error.host} failed"
         case aiohttp.ClientConnectorError():
             peer = f"the proxy {error.host}" if isinstance(error, aiohttp.ClientProxyConnectionError) else error.host
-            number = error.errno or 0  # the errors of a name's look-up have numbers of their own
+            number = error.errno or 0  # DNS errors have their own numbers, which os.strerror does not know
             is_lookup = isinstance(error.os_error, socket.gaierror) or not number
             return f"cannot connect to {peer} ({error.strerror if is_lookup else os.strerror(number)})"
         case TimeoutError():
@@ -78,7 +81,7 @@ def connection_failure_reason(error: BaseException | None) -> str | None:
 
 
 def proxy_for(url: str) -> str | None:
-    """The SDK's own choice ignores NO_PROXY."""
+    """Returns the proxy to use for this URL. The SDK can choose one too, but it ignores NO_PROXY."""
     scheme, host = urlsplit(url).scheme, urlsplit(url).hostname or ""
     is_direct = host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(host)
     return None if is_direct else urllib.request.getproxies().get(scheme.replace("ws", "http"))
@@ -92,7 +95,10 @@ class WebApi:
         self.http = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(ssl=tls.context()))
 
     async def call(self, method: str, rate_key: str = "", /, **arguments: Any) -> Json:
-        """One try. `rate_key` is what it is paced by, where that is not its channel."""
+        """Wait for the rate limit, make one attempt, and record how it went.
+
+        Per-channel limits and back-off are counted under `rate_key`, which defaults to the `channel` argument.
+        """
         rate_key = rate_key or arguments.get("channel", "")
         while (delay := self.limiter.ready_at(method, rate_key) - time.monotonic()) > 0:
             await waiting.at_most(delay, self._retry_requested.wait())
@@ -112,13 +118,13 @@ class WebApi:
         return reply
 
     def retry_now(self) -> None:
-        """End every back-off, since what failed may have been mended."""
+        """Cancel every back-off delay, because the cause of the failures may have been fixed."""
         self.limiter.retry_now()
         self._retry_requested.set()
         self._retry_requested.clear()
 
     async def pages(self, method: str, **arguments: Any) -> AsyncIterator[list[Json]]:
-        """The messages of a channel or a thread."""
+        """Yields the messages of a channel or a thread, one page at a time."""
         cursor = None
         while True:
             reply = await self.call(method, limit=LARGEST_PAGE, cursor=cursor, **arguments)
@@ -135,7 +141,7 @@ class WebApi:
     async def call_without_waiting(
         self, credentials: Credentials, method: str, **arguments: Any
     ) -> tuple[Json, str | None]:
-        """The reply, and the token's scopes."""
+        """Call Slack at once, ignoring the rate limiter. Returns the reply and the token's scopes."""
         client = AsyncWebClient(
             credentials.bot_token, credentials.api_url, session=self.http, logger=SILENT_LOGGER, retry_handlers=[]
         )

@@ -1,1 +1,1 @@
-"""SQLite: the schema, its migrations, and the journal."""
+"""The SQLite database: its schema and migrations, reading and writing records, and backup and repair."""

@@ -1,4 +1,4 @@
-"""The one backup of the database. Only a copy that has been checked replaces it."""
+"""Writing the database's single backup. A new copy replaces the previous one only after it has been checked."""
 
 import contextlib
 import errno
@@ -14,14 +14,14 @@ from roost.store.database import replacing_database
 from roost.store.journal import last_event_id
 from roost.store.tables import decode
 
-# A backup must not take the room that the database needs for its next commits.
+# A backup must leave this much disk space for the database's own commits.
 MIN_FREE_BYTES = 8 * 1024 * 1024
 PAGES_PER_STEP = 1024
 INSTRUCTIONS_PER_STEP = 100_000
 
 
 class BadCopy(Exception):
-    """The copy is not fit to replace the backup."""
+    """The new copy is damaged, so it must not replace the backup."""
 
 
 def path_of(database: str) -> str:
@@ -31,7 +31,7 @@ def path_of(database: str) -> str:
 def write(
     source: sqlite3.Connection, path: str, features: Features, is_cancelled: Callable[[], bool] = lambda: False
 ) -> None:
-    """Back up the database at `path`, which `source` reads. It reads and writes all of it, so it is for a thread."""
+    """Back up the database at `path`, reading it through `source`. This copies all of it, so run it in a thread."""
     (size,) = source.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
     if shutil.disk_usage(os.path.dirname(path)).free < size + MIN_FREE_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -46,7 +46,8 @@ def write(
             & repair.FROM_BACKUP.keys()
         ):
             raise BadCopy(f"a record in the table {min(tables)} cannot be read")
-        # The copy can hold unsynced commits. If a power cut undid those, the database would seem to have been damaged.
+        # The copy may contain unsynced commits. If a power cut undid those, the database would be older than its
+        # backup, which counts as damage.
         with contextlib.suppress(FileNotFoundError):
             files.sync(f"{path}-wal")
 
@@ -54,20 +55,20 @@ def write(
 def copy(
     source: sqlite3.Connection, target: sqlite3.Connection, is_cancelled: Callable[[], bool] = lambda: False
 ) -> None:
-    """The target is left as one plain file, which is not synced and can be read without making others beside it."""
+    """Copy a database. The target ends up as a single unsynced file, with no write-ahead log."""
 
     def stop_if_cancelled(*progress: int) -> None:
         if is_cancelled():
             raise InterruptedError
 
     target.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
-    source.execute("BEGIN")  # within one snapshot, a commit by the daemon does not make the copy start again
+    source.execute("BEGIN")  # reading one snapshot keeps the daemon's commits from restarting the copy
     try:
         source.execute("SELECT count(*) FROM sqlite_master").fetchone()
         source.backup(target, pages=PAGES_PER_STEP, progress=stop_if_cancelled)
     finally:
         source.rollback()
-    target.execute("SELECT count(*) FROM sqlite_master").fetchone()  # which makes it notice the source's journal mode
+    target.execute("SELECT count(*) FROM sqlite_master").fetchone()  # makes it load the journal mode that was copied
     target.execute("PRAGMA journal_mode = DELETE")
 
 

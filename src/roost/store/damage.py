@@ -1,4 +1,4 @@
-"""Telling a damaged database from one that merely cannot be written, and setting it aside with a note of the loss."""
+"""Detecting a corrupt database, and quarantining it: moving it aside, with a note of what was lost."""
 
 import contextlib
 import functools
@@ -15,13 +15,13 @@ from roost.store.tables import decode
 _QUARANTINE_INFIX = ".corrupt-"
 _NOTE_SUFFIX = ".txt"
 _CORRUPT_MARK_SUFFIX = ".suspect"
-# The check reads the whole file, so a larger database is checked while the daemon already serves.
+# The integrity check reads the whole file, so a larger database is checked in the background after the start.
 MAX_BYTES_CHECKED_AT_START = 16 * 1024 * 1024
 RESTORE_HINT = "The daemon stops, and the next command restores the database from its backup."
 
 
 class StoreError(RoostError, sqlite3.Error):
-    """A transaction was rolled back, or a read found damage."""
+    """A write failed and was rolled back, or a read found corruption."""
 
     def __init__(self, cause: sqlite3.Error) -> None:
         self.is_corruption = is_corruption(cause)
@@ -36,7 +36,7 @@ def is_corruption(error: sqlite3.Error) -> bool:
 
 
 def reader(path: str) -> contextlib.closing[sqlite3.Connection]:
-    """A connection that cannot write, for any one thread."""
+    """Opens a read-only connection, which may be used from any thread, by one at a time."""
     database = sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True, check_same_thread=False)
     database.text_factory = decode
     return contextlib.closing(database)
@@ -47,7 +47,7 @@ def is_quick_to_check(path: str) -> bool:
 
 
 def mark_corrupt(path: str) -> None:
-    """Have the next daemon check all of it before it starts."""
+    """Leave a marker that makes the next daemon check the whole database before it starts, whatever its size."""
     with contextlib.suppress(OSError):
         Path(path + _CORRUPT_MARK_SUFFIX).touch()
 
@@ -65,14 +65,14 @@ def format_of(database: sqlite3.Connection) -> int:
 
 
 def check_connection(database: sqlite3.Connection, *, thoroughly: bool = True) -> str | None:
-    """What is wrong with a database. The thorough check is SQLite's own, which reads the whole file."""
+    """Returns what is wrong with a database, or None. `thoroughly` adds SQLite's integrity check of the whole file."""
     try:
-        if (format := format_of(database)) <= 0:  # a new one gets its name only once it has a format
+        if (format := format_of(database)) <= 0:  # a new database is moved into place only after its migrations
             return "it is empty"
         if _columns_in_format(format) - _columns(database):
             return "a table or a column is missing"
         verdict = database.execute("PRAGMA integrity_check(1)").fetchone()[0] if thoroughly else "ok"
-    except UnicodeDecodeError:  # SQLite's message quotes the damage
+    except UnicodeDecodeError:  # SQLite's error message contains the corrupt bytes
         return "its schema is malformed"
     except sqlite3.Error as error:
         if is_corruption(error) or str(error) == "unsupported file format":
@@ -88,7 +88,7 @@ def _columns(database: sqlite3.Connection) -> set[tuple[str, str]]:
 
 @functools.cache
 def _columns_in_format(format: int) -> set[tuple[str, str]]:
-    """None is known of a newer format."""
+    """Returns the tables and columns that a format has. The set is empty for a format newer than this roost knows."""
     scripts = migrations()
     with contextlib.closing(sqlite3.connect(":memory:")) as model:
         for script in scripts[:format] if format <= len(scripts) else ():
@@ -97,22 +97,26 @@ def _columns_in_format(format: int) -> set[tuple[str, str]]:
 
 
 def check_file(path: str, *, thoroughly: bool = True) -> str | None:
-    """What is wrong with the file. It only reads, so what is set aside is what was found."""
+    """Returns what is wrong with the database file, or None. It never writes, so a corrupt file is kept as found."""
     if not os.path.exists(path):
         return "it is missing"
-    if os.path.getsize(path) == 0:  # asked first, since SQLite would delete the log of such a file
+    if os.path.getsize(path) == 0:  # checked before opening, or SQLite would delete the write-ahead log
         return "it is empty"
-    with contextlib.suppress(sqlite3.OperationalError), reader(path) as database:  # a full disk is no damage
+    with contextlib.suppress(sqlite3.OperationalError), reader(path) as database:  # a full disk is not corruption
         return check_connection(database, thoroughly=thoroughly)
     return None
 
 
 def quarantine(path: str, note: str, now: float) -> str:
-    """An empty file stands for a database that is missing, so that every loss is acknowledged in the same way."""
+    """Move the database aside, write the note next to it, and return its new path.
+
+    If the database is missing, an empty file takes its place, so that `roost doctor` reports every loss in the same
+    way.
+    """
     while os.path.lexists(moved := f"{path}{_QUARANTINE_INFIX}{time.strftime('%Y%m%d-%H%M%S', time.localtime(now))}"):
         now += 1
     Path(moved + _NOTE_SUFFIX).write_text(note + "\n", encoding="utf-8", errors="replace")
-    # The log goes last, or a crash in between would leave a sound database that lacks its latest commits.
+    # The write-ahead log is moved last, or a crash in between would leave a valid database without its latest commits.
     for suffix in ("", "-wal", "-shm"):
         with contextlib.suppress(FileNotFoundError):
             os.rename(path + suffix, moved + suffix)
@@ -132,7 +136,7 @@ def note_of(moved: str) -> str:
 
 
 def delete_quarantined(path: str, before: float) -> None:
-    """Those that are older than this, and what is left of those that the person has deleted."""
+    """Delete quarantined databases older than `before`, and the logs and notes of any that the user has deleted."""
     kept = tuple(moved for moved in quarantined(path) if os.path.getmtime(moved) >= before)
     for file in _quarantine_files(path):
         if not file.startswith(kept):

@@ -1,4 +1,4 @@
-"""Connecting to the database, how durable its commits are, and bringing its format up to date."""
+"""Opening the database, choosing how durable its commits are, and migrating its schema."""
 
 import contextlib
 import functools
@@ -26,18 +26,18 @@ _SETTINGS = f"""
 
 
 class Database(sqlite3.Connection):
-    """A transaction (`with database:`) is on the disk when it returns, unless it is begun by `unsynced`."""
+    """A connection whose transactions (`with database:`) are synced to disk, except those begun with `unsynced`."""
 
     on_durable_commit: Callable[[], None] | None = None
-    before_durable_transaction: Callable[[], None] | None = None  # it may refuse by raising
-    has_erased = False  # a session has been removed, and the log and the backup may still hold its contents
+    before_durable_transaction: Callable[[], None] | None = None  # may raise, to prevent the transaction
+    has_erased = False  # set by a removal, until the write-ahead log and the backup are rid of the data
     _is_syncing = True
 
     @contextlib.contextmanager
     def unsynced(self) -> Iterator[None]:
-        """A transaction that does not wait for the disk, for what roost has only observed.
+        """A transaction that does not wait for the disk, for observations that nothing has acted on yet.
 
-        It survives a crash of the daemon. A power cut can undo it until the next durable commit, which covers it too.
+        It survives a crash of the daemon. A power cut can undo it until the next durable commit, which syncs it too.
         """
         self.execute("PRAGMA synchronous = NORMAL")
         self._is_syncing = False
@@ -49,7 +49,7 @@ class Database(sqlite3.Connection):
             self.execute("PRAGMA synchronous = FULL")
 
     def truncate_wal(self) -> bool:
-        """The write-ahead log keeps earlier versions of pages. False, at once, if a reader still needs them."""
+        """Empty the write-ahead log, which keeps old versions of pages. Returns False at once if a reader needs it."""
         (timeout,) = self.execute("PRAGMA busy_timeout").fetchone()
         self.execute("PRAGMA busy_timeout = 0")
         try:
@@ -74,9 +74,9 @@ class Database(sqlite3.Connection):
 
 @functools.cache
 def migrations() -> list[str]:
-    """Script N takes format N-1 to format N. A released script never changes.
+    """Returns the migration scripts. Script N upgrades format N-1 to format N, and never changes once released.
 
-    They are read once, since an upgrade can remove the package while the daemon runs.
+    They are cached, because an upgrade can remove the package while the daemon runs.
     """
     folder = resources.files(__package__) / "migrations"
     return [file.read_text() for file in sorted(folder.iterdir(), key=str) if file.name.endswith(".sql")]
@@ -109,7 +109,7 @@ def connect(path: str, scripts: list[str], *, keeps_copy: bool = True) -> Databa
 
 
 def copies(path: str) -> list[str]:
-    """Those that were made before migrations."""
+    """Returns the paths of the copies that `connect` made before migrations."""
     return glob.glob(f"{glob.escape(path)}.format-*")
 
 
@@ -131,7 +131,10 @@ def _delete_logs(path: str) -> None:
 
 
 def _migrate(database: sqlite3.Connection, scripts: list[str], version: int) -> None:
-    """Foreign keys are off, or dropping a table in order to rebuild it would delete every row that refers to it."""
+    """Run the scripts in one transaction.
+
+    Foreign keys are off meanwhile, or dropping a table in order to rebuild it would delete every row that refers to it.
+    """
     database.execute("PRAGMA foreign_keys = OFF")
     with database:
         database.executescript("\n;".join(["BEGIN", *scripts, f"PRAGMA user_version = {version}"]))

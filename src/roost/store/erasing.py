@@ -1,7 +1,7 @@
-"""Erasing what asks quoted, such as commands and files, while keeping the record of who allowed what.
+"""Erasing the text that asks quoted, such as commands and files, while keeping the record of who allowed what.
 
-The contents are in the ask itself, in the event of its alert, in Slack posts that have not been sent, and on the screen
-that is kept with an uncertain message. Evidence has them too, and is deleted whole with its session or by pruning.
+That text is stored in the ask, in its alert's event, in unsent Slack posts, and in the screen that is saved with an
+uncertain message. Evidence contains it too, but is deleted whole, with its session or by pruning.
 """
 
 import sqlite3
@@ -35,12 +35,12 @@ def of_session(database: sqlite3.Connection, id: str) -> list[Row]:
 
 
 def alerts_of(database: sqlite3.Connection, name: str) -> list[Row]:
-    """Events know a session only by its name, which may be that of a session on another host."""
+    """Returns a session's unerased alerts. Events identify a session by name, which may be `HOST/NAME`."""
     return _rows(database, "events", f"{_UNERASED_ALERTS} AND name = ?", name)
 
 
 def of_removed_sessions(database: sqlite3.Connection) -> list[Row]:
-    """What was left by a version of roost that erased nothing."""
+    """Returns the unerased rows of removed sessions, such as those that roost 0.1.0 left behind."""
     sessions = "SELECT id FROM sessions"
     links = f"SELECT id FROM slack_links WHERE json_extract(record, '$.session') NOT IN ({sessions})"
     removals = dict(database.execute("SELECT name, max(id) FROM events WHERE kind = 'removed' GROUP BY name"))
@@ -53,7 +53,10 @@ def of_removed_sessions(database: sqlite3.Connection) -> list[Row]:
 
 
 def older_than(database: sqlite3.Connection, wall_time: float, daemon_time: float) -> list[Row]:
-    """One moment on both clocks, since events hold wall time. An ask that is still open does not age."""
+    """Returns the rows to erase because they ended before a moment. Open asks are never included.
+
+    The moment is given on both clocks, because events store wall time and other records store the daemon's.
+    """
     ended = "json_valid(record) AND json_extract(record, '$.ending') IS NOT NULL"
     about_asks = "json_extract(record, '$.state') = 'needs_input'"
     screens = "SELECT rowid FROM messages WHERE screen IS NOT NULL AND json_valid(record)"
@@ -69,7 +72,7 @@ def older_than(database: sqlite3.Connection, wall_time: float, daemon_time: floa
 
 
 def erase(database: sqlite3.Connection, rows: Iterable[Row]) -> None:
-    """Joins the caller's transaction."""
+    """Erase the quoted text in these rows, within the caller's transaction."""
     for table, rowid in rows:
         if table == "asks":
             _erase_ask(database, rowid)

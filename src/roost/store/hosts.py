@@ -1,4 +1,4 @@
-"""The other machines."""
+"""The stored records of the other machines that this one follows."""
 
 from pydantic import TypeAdapter
 

@@ -1,4 +1,4 @@
-"""What happened, in order: the events that clients follow, and the evidence behind them."""
+"""The journal: the events that clients follow, and the raw evidence that `roost trace` exports."""
 
 import contextlib
 import json
@@ -16,11 +16,11 @@ from roost.store import erasing
 from roost.store.database import Database
 from roost.store.tables import Tables
 
-# Enough for the last few hundred turns, which is where a bug report's fault lies.
+# Per session. This covers a few hundred turns, which is enough for a bug report.
 EVIDENCE_KEPT = 5000
 PRUNE_EVERY = 500
 LONGEST_STRING = 32_000
-# Since a backup. It keeps ids growing even if the wall clock has been set back.
+# An upper bound on the events since a backup. It keeps ids increasing even if the wall clock has been set back.
 MAX_EVENTS_LOST = 1_000_000
 _LOCAL_ONLY = " AND instr(name, '/') = 0"
 _EVENT = TypeAdapter(Event)
@@ -36,12 +36,15 @@ class Journal(Tables):
     def add_events(self, name: str, events: Sequence[Event]) -> None:
         rows = [(name, event.kind, _EVENT.dump_json(event).decode()) for event in events]
         self._db.executemany("INSERT INTO events (name, kind, record) VALUES (?, ?, ?)", rows)
-        if any(event.kind == "removed" for event in events):  # here, or on another host
+        if any(event.kind == "removed" for event in events):  # a local session, or one on another host
             erasing.erase(self._db, erasing.alerts_of(self._db, name))
             self._db.has_erased = True
 
     def bump_event_sequence(self, now: float) -> None:
-        """Followers hold the ids of events that were lost. There has never been an event for each millisecond."""
+        """After a restore, make new event ids higher than any lost id that a client may still hold as its cursor.
+
+        The time in milliseconds is high enough, since events are far rarer than one a millisecond.
+        """
         last = max(int(now * 1000), last_event_id(self._db) + MAX_EVENTS_LOST)
         self._db.execute("DELETE FROM sqlite_sequence WHERE name = 'events'")
         self._db.execute("INSERT INTO sqlite_sequence (name, seq) VALUES ('events', ?)", (last,))
@@ -49,7 +52,7 @@ class Journal(Tables):
     def events(
         self, after: int, kinds: Sequence[str], limit: int, *, own: bool = False
     ) -> list[tuple[int, str, Event]]:
-        """With `own`, those of other hosts are left out."""
+        """Returns the id, session name and event of those after an id. With `own`, other hosts' events are left out."""
         query = "SELECT id, name, record FROM events WHERE id > ? AND kind IN (SELECT value FROM json_each(?))"
         rows = self._db.execute(f"{query}{_LOCAL_ONLY * own} ORDER BY id", (after, json.dumps(kinds)))
         found = ((id, name, event) for id, name, record in rows if (event := self._event(record, id)))
@@ -57,20 +60,20 @@ class Journal(Tables):
             return list(islice(found, limit))
 
     def states(self, name: str) -> list[Event]:
-        """The changes of state since the session's latest launch."""
+        """Returns the session's state changes since its latest launch."""
         query = "SELECT record, id FROM events WHERE name = ? AND kind = 'state' ORDER BY id DESC"
         events = (event for row in self._db.execute(query, (name,)) if (event := self._event(*row)))
         return list(takewhile(lambda event: event.previous not in (None, "exited"), events))[::-1]
 
     def states_since(self, start: float, after: int) -> list[tuple[str, Event]]:
-        """Every session's changes of state. Their times need not grow with their ids, since some are learnt late."""
+        """Returns all sessions' state changes since `start`. Some are detected late, so times can be unordered."""
         query = "SELECT id, name, record FROM events WHERE id > ? AND kind = 'state' AND json_valid(record)"
         query += " AND json_extract(record, '$.at') >= ? ORDER BY id"
         rows = self._db.execute(query, (after, start))
         return [(name, event) for id, name, record in rows if (event := self._event(record, id))]
 
     def id_before_last(self, count: int, kinds: Sequence[str], *, own: bool = False) -> int:
-        """The id to read on from, to get the latest `count` events."""
+        """Returns the id to pass as `after` in order to get the latest `count` events."""
         query = "SELECT id FROM events WHERE kind IN (SELECT value FROM json_each(?))"
         row = self._db.execute(
             f"{query}{_LOCAL_ONLY * own} ORDER BY id DESC LIMIT 1 OFFSET ?", (json.dumps(kinds), count)
@@ -93,7 +96,7 @@ class Journal(Tables):
         self._db.execute("DELETE FROM evidence WHERE session = ?", (session,))
 
     def evidence(self, session: str) -> list[tuple[float, Evidence]]:
-        """Each piece with the time at which the daemon saw it."""
+        """Returns the session's evidence, each piece with the time at which the daemon saw it."""
         query = "SELECT seen_at, at, source, data, pid, position FROM evidence WHERE session = ? ORDER BY position"
         return [
             (seen_at, Evidence(at, Source(source), data, pid))
@@ -106,7 +109,7 @@ class Journal(Tables):
 
 
 def last_event_id(database: sqlite3.Connection) -> int:
-    """The highest that was ever given, even if that event has been pruned."""
+    """Returns the highest event id ever assigned, even if that event has been pruned."""
     row = database.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
     return int(row[0]) if row else 0
 

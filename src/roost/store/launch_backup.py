@@ -1,4 +1,4 @@
-"""The small record beside each launch's files, from which its session comes back if the database is lost."""
+"""A small copy of each session in its launch's folder, from which it is recovered if the database is lost."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ FILE = "session.json"
 @dataclass(frozen=True)
 class LaunchRecord:
     session: Session
-    memory: Json  # its collector's first, so that the agent's files are read again from the launch
+    memory: Json  # the collector's initial state, so that recovery rereads the agent's files from the launch
 
 
 _RECORD = TypeAdapter(LaunchRecord)
@@ -32,11 +32,11 @@ class LaunchRecords:
                 self.by_launch[launch] = _RECORD.validate_json((self._folder / launch / FILE).read_bytes())
 
     def launches(self) -> list[str]:
-        """All that have files, with a record or not."""
+        """Returns the id of every launch that has a folder, whether or not it has a record."""
         return os.listdir(self._folder) if self._folder.is_dir() else []
 
     def keep(self, record: LaunchRecord) -> None:
-        """One that cannot be written now is tried again at the session's next step."""
+        """Write the record if it has changed. A failed write is retried at the session's next step."""
         launch = record.session.facts.launch
         if record != self.by_launch.get(launch):
             with contextlib.suppress(OSError):
@@ -44,7 +44,7 @@ class LaunchRecords:
                 self.by_launch[launch] = record
 
     def was_removed(self, session: Session) -> bool:
-        """Whether a session has been removed. A record that cannot be read still shows that it has not."""
+        """Whether the session was removed, which deletes its record. An unreadable record still counts as present."""
         is_recorded = any(record.session.spec.id == session.spec.id for record in self.by_launch.values())
         return not is_recorded and not (self._folder / session.facts.launch / FILE).exists()
 

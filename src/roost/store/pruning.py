@@ -1,6 +1,7 @@
-"""Forgetting old events and evidence. No session, turn, ask, message or task is touched, or needs either.
+"""Deleting old events and evidence. Sessions, turns, asks, messages and tasks do not depend on them.
 
-Finding what can go may read the whole journal, and needs only a reader. Deleting it comes in small batches.
+`find_cutoffs` may scan the whole journal, so it runs on a read-only connection in a thread. `delete_batch` then deletes
+a little at a time.
 """
 
 import sqlite3
@@ -8,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 DAY = 86_400
-# A few milliseconds' work.
+# Deleting this many rows takes a few milliseconds.
 BATCH = 1000
 
 
@@ -16,15 +17,15 @@ BATCH = 1000
 class Retention:
     event_age: float = 30 * DAY
     events: int = 100_000  # about 25 MB
-    evidence_age: float = 14 * DAY  # it holds prompts and screens, and serves only bug reports
-    ask_age: float = 14 * DAY  # of its contents, which `erasing` deals with
-    copy_age: float = 14 * DAY  # of a database that was set aside, or copied before a migration
+    evidence_age: float = 14 * DAY  # short, since it holds prompts and is only for bug reports
+    ask_age: float = 14 * DAY  # until `erasing` removes the text that it quoted
+    copy_age: float = 14 * DAY  # for a quarantined database, or a copy made before a migration
     evidence_bytes: int = 128 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class Cutoffs:
-    """The latest event and piece of evidence that can go, as found at a time. 0 when none can."""
+    """The last event id and the last evidence position to delete, or 0 for none, and when they were computed."""
 
     event: int
     evidence: int
@@ -34,17 +35,20 @@ class Cutoffs:
 def find_cutoffs(
     database: sqlite3.Connection, now: float, limits: Retention, from_wall: Callable[[float], float] = float
 ) -> Cutoffs:
-    """`now` is wall time, as the events' times are. `from_wall` converts it for all other records."""
+    """Returns how much to delete. `now` is wall time, as in events, and `from_wall` converts it for evidence."""
     event = max(_last_old_event(database, now - limits.event_age), _last_event_over(database, limits.events))
     old = _last_old_evidence(database, from_wall(now - limits.evidence_age))
     return Cutoffs(event, max(old, _last_evidence_over(database, limits.evidence_bytes)), from_wall(now))
 
 
 def delete_batch(database: sqlite3.Connection, cutoffs: Cutoffs) -> bool:
-    """Oldest first, so that a reader by id meets no hole. False once all has gone. Joins the caller's transaction."""
+    """Delete one batch in the caller's transaction, and return False if there was nothing left to delete.
+
+    The oldest rows go first, so a client that reads events in order never finds a gap.
+    """
     events = "SELECT id FROM events WHERE id <= ? ORDER BY id LIMIT ?"
     deleted = database.execute(f"DELETE FROM events WHERE id IN ({events})", (cutoffs.event, BATCH)).rowcount
-    # A position, unlike an event's id, is used again once the rows from it on have gone with their session.
+    # Evidence positions are reused after a session is removed, so `seen_at` protects rows added since the cutoff.
     evidence = "SELECT position FROM evidence WHERE position <= ? AND seen_at <= ? ORDER BY position LIMIT ?"
     values = (cutoffs.evidence, cutoffs.found_at, BATCH)
     deleted += database.execute(f"DELETE FROM evidence WHERE position IN ({evidence})", values).rowcount
@@ -52,7 +56,7 @@ def delete_batch(database: sqlite3.Connection, cutoffs: Cutoffs) -> bool:
 
 
 def _last_old_event(database: sqlite3.Connection, before: float) -> int:
-    """What Slack is yet to be told does not age."""
+    """Returns the last event that is old enough to delete. Events that Slack has yet to process are kept."""
     query = """
         SELECT coalesce((
             SELECT id - 1 FROM events
@@ -77,7 +81,7 @@ def _last_old_evidence(database: sqlite3.Connection, before: float) -> int:
 def _last_evidence_over(database: sqlite3.Connection, size: int) -> int:
     used = "SELECT (page_count - freelist_count) * page_size"
     used += " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    if database.execute(used).fetchone()[0] <= size:  # adding it up reads all of it
+    if database.execute(used).fetchone()[0] <= size:  # avoids the sum below, which reads all evidence
         return 0
     sizes = "SELECT position, sum(length(data)) OVER (ORDER BY position DESC) AS total FROM evidence"
     return _number(database, f"SELECT max(position) FROM ({sizes}) WHERE total > ?", size)

@@ -1,6 +1,6 @@
-"""Finding the records that a daemon starts with and cannot read, and replacing or deleting each.
+"""Finding unreadable records among those that a daemon loads at its start, and restoring or deleting each.
 
-SQLite's check does not look inside a value, so these can be damaged in a database that is otherwise sound.
+SQLite's integrity check does not look inside values, so it does not find these.
 """
 
 import contextlib
@@ -22,7 +22,8 @@ from roost.store.tables import Row
 # For each table whose rows can be taken from the backup: its key, and the columns to take.
 FROM_BACKUP = {
     "sessions": ("id", "record, members, memory"),
-    "records": ("iif(parent IS NULL, kind || '/' || id, NULL)", "record"),  # an older task could be sent twice
+    # Children have no key here, because an older version of a task could be sent twice.
+    "records": ("iif(parent IS NULL, kind || '/' || id, NULL)", "record"),
     "hosts": ("name", "record"),
 }
 _DESCRIPTIONS = {
@@ -41,10 +42,11 @@ _DESCRIPTIONS = {
 @dataclass
 class Repairs:
     notes: list[str] = field(default_factory=list)
-    outdated: set[RecordKey] = field(default_factory=set)  # the sessions and records that are as in the backup
+    outdated: set[RecordKey] = field(default_factory=set)  # those that were restored from the backup
 
 
 def unreadable(database: Database, features: Features) -> set[Row]:
+    """Returns the rows that a daemon would load and cannot parse."""
     slack = SlackRecords(database)
     slack.links()
     slack.unsent()
@@ -62,7 +64,7 @@ def unreadable_without_slack(database: sqlite3.Connection, features: Features) -
 
 
 def repair(database: Database, features: Features, backup: sqlite3.Connection | None, now: float) -> Repairs:
-    """Joins the caller's transaction. `backup` must have the same format."""
+    """Repair every unreadable row, within the caller's transaction. `backup` must have the database's format."""
     repairs, tried = Repairs(), set[Row]()
     while rows := unreadable(database, features):  # a session's turns and messages are found only once it can be read
         table, rowid = row = min(rows)
@@ -82,7 +84,7 @@ def repair(database: Database, features: Features, backup: sqlite3.Connection | 
 
 
 def _restore_row(backup: sqlite3.Connection, database: Database, row: Row) -> RecordKey | None:
-    """The row's kind and id, if the backup has it."""
+    """Replace a row's contents with the backup's. Returns its kind and id, or None if the backup lacks it."""
     table, (key_column, columns) = row.table, FROM_BACKUP[row.table]
     (key,) = database.execute(f"SELECT {key_column} FROM {table} WHERE rowid = ?", (row.rowid,)).fetchone()
     with contextlib.suppress(UnicodeError):  # the key is damaged too
@@ -97,7 +99,7 @@ def _restore_row(backup: sqlite3.Connection, database: Database, row: Row) -> Re
 
 
 def _restore_turns(backup: sqlite3.Connection, database: Database, session: str) -> None:
-    """Its agent's files are read again from where the backup had got to, which would double the later turns."""
+    """Restore a session's turns too. The later ones are read again from the agent's files, and would be duplicated."""
     columns = "session, number, input_tokens, output_tokens, record"
     database.execute("DELETE FROM turns WHERE session = ?", (session,))
     turns = backup.execute(f"SELECT {columns} FROM turns WHERE session = ?", (session,))
@@ -105,7 +107,7 @@ def _restore_turns(backup: sqlite3.Connection, database: Database, session: str)
 
 
 def _make_uncertain(database: Database, rowid: int, now: float) -> None:
-    """Its text is stored apart, so it can still be read and sent again."""
+    """Replace an unreadable message with an `uncertain` one. Its text is in another table, so it can be retried."""
     query = "SELECT id, coalesce(text, '') FROM messages LEFT JOIN message_texts USING (id) WHERE messages.rowid = ?"
     id, text = map(encodable, database.execute(query, (rowid,)).fetchone())
     message = Message(id, fingerprint(text), len(text.encode()), "unknown", now, delivery="uncertain", ended_at=now)
@@ -114,7 +116,7 @@ def _make_uncertain(database: Database, rowid: int, now: float) -> None:
 
 
 def _delete(database: Database, row: Row) -> None:
-    """A session's own records go with it, and a record's children with that."""
+    """Delete a row, with the feature records of a session or the children of a record."""
     if column := {"sessions": "id", "records": "parent"}.get(row.table):
         owner = f"SELECT id FROM {row.table} WHERE rowid = ?"
         database.execute(f"DELETE FROM records WHERE {column} = ({owner})", (row.rowid,))

@@ -1,4 +1,4 @@
-"""Sessions with their turns, messages and asks."""
+"""Storing sessions. Their turns, messages and asks have rows of their own, so that a step writes only what changed."""
 
 import json
 import sqlite3
@@ -22,6 +22,8 @@ _SESSION, _TURN, _MESSAGE, _ASK = (TypeAdapter(Session), TypeAdapter(Turn), Type
 
 
 class _Members(TypedDict):
+    """The turns, asks and messages that are loaded with a session. All its other rows are history."""
+
     turns: list[int]
     asks: list[str]
     messages: list[str]
@@ -41,9 +43,10 @@ class StoredMessage:
 class SessionRecords(Tables):
     def __init__(self, database: sqlite3.Connection) -> None:
         super().__init__(database)
-        self._tokens: dict[str, tuple[int, int]] = {}  # every list shows them, and adding them up reads every turn
+        self._tokens: dict[str, tuple[int, int]] = {}  # a cache, since every list shows these totals
 
     def sessions(self) -> Iterator[Session]:
+        """Yields every session that can be read, with its current turns, asks and messages."""
         query = "SELECT rowid, record, members FROM sessions"
         for rowid, record, listed in self._db.execute(query).fetchall():
             session = self._parse(_SESSION.validate_json, record, "sessions", rowid)
@@ -61,18 +64,18 @@ class SessionRecords(Tables):
             yield replace(session, facts=facts, outbox=outbox)
 
     def with_open_asks_and_messages(self, session: Session) -> Session:
-        """For a session whose record is older than its messages and asks, and so does not list them all."""
+        """Returns the session with all of its open asks and messages, when its record is too old to list them."""
         id, is_open = session.spec.id, "session = ? AND json_valid(record) AND json_extract(record, '$.{}') IS NULL"
         asks = tuple(ask for ask, _ in self._asks(f"WHERE {is_open.format('ending')} ORDER BY position", id))
         stored = self._messages(f"{is_open.format('ended_at')} ORDER BY position", id)
-        # A nudge's id is made from this count, and must not be that of a message that the record has not counted.
+        # A nudge's id is derived from this count, so it must cover the messages that the old record missed.
         (count,) = self._db.execute("SELECT count(*) FROM messages WHERE session = ?", (id,)).fetchone()
         nudged = max(session.outbox.nudged, count)
         outbox = replace(session.outbox, messages=tuple(each.message for each in stored), nudged=nudged)
         return replace(session, facts=replace(session.facts, asks=asks), outbox=outbox)
 
     def save(self, before: Session | None, after: Session) -> None:
-        """Write the rows that differ. What did not change is the very same object, so that is cheap to tell."""
+        """Write the rows that have changed. Records are immutable, so an unchanged one is recognized by identity."""
         id, facts = after.spec.id, after.facts
         self._tokens.pop(id, None)
         bare_facts = replace(facts, turn=None, recent=(), asks=())
@@ -92,7 +95,7 @@ class SessionRecords(Tables):
             self._db.execute(
                 "REPLACE INTO turns (session, number, input_tokens, output_tokens, record) VALUES (?, ?, ?, ?, ?)", row
             )
-        if not facts.turn and before and before.facts.turn:  # a local command leaves no turn behind
+        if not facts.turn and before and before.facts.turn:  # the turn was only a local slash command, so delete it
             last = facts.last_turn.number if facts.last_turn else 0
             self._db.execute("DELETE FROM turns WHERE session = ? AND number > ?", (id, last))
         for ask in _changed(before.facts.asks if before else (), facts.asks):
@@ -113,12 +116,13 @@ class SessionRecords(Tables):
                 )
 
     def delete(self, session: str) -> None:
-        """Its asks stay, without their contents."""
+        """Delete a session. Its asks are kept as the record of who allowed what, with their quoted text erased."""
         self._tokens.pop(session, None)
         erasing.erase(self._db, erasing.of_session(self._db, session))
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))
 
     def memory(self, session: str) -> Json:
+        """Returns the saved state of the session's collector, such as how far it has read the agent's files."""
         (memory,) = self._db.execute("SELECT memory FROM sessions WHERE id = ?", (session,)).fetchone()
         return dict(json.loads(memory))
 
@@ -132,6 +136,7 @@ class SessionRecords(Tables):
         return self._turns(session, "AND number >= ? ORDER BY number", number)
 
     def tokens(self, session: str) -> tuple[int, int]:
+        """Returns the session's total input and output tokens."""
         if session not in self._tokens:
             query = "SELECT total(input_tokens), total(output_tokens) FROM turns WHERE session = ?"
             read, written = self._db.execute(query, (session,)).fetchone()
@@ -158,7 +163,7 @@ class SessionRecords(Tables):
         return self._messages("session = ? ORDER BY position DESC LIMIT ?", session, limit)[::-1]
 
     def ask(self, id: str) -> tuple[Ask, str] | None:
-        """The ask, and its session's name."""
+        """Returns the ask with this id, and its session's name."""
         return next(iter(self._asks("WHERE id = ?", id)), None)
 
     def asks(self, limit: int) -> list[tuple[Ask, str]]:

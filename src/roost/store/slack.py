@@ -1,4 +1,4 @@
-"""The Slack bridge's links, its posts on their way out, and its journal of what came in."""
+"""The Slack bridge's tables: links to channels, outgoing posts and incoming events."""
 
 import functools
 from dataclasses import dataclass, replace
@@ -11,12 +11,14 @@ from roost.core.text import short_id
 from roost.store.tables import Tables
 
 _LINK, _POST, _EVENT = TypeAdapter(ChannelLink), TypeAdapter(Post), TypeAdapter(IncomingEvent)
-# Every link is read at each change to any session, and few of them have changed.
+# Every link is read whenever any session changes, and links seldom change, so parsing is cached.
 _parsed_link = functools.lru_cache(maxsize=1024)(_LINK.validate_json)
 
 
 @dataclass(frozen=True)
 class PendingPost:
+    """A post whose latest version Slack does not have yet. `ts` is set if Slack has an earlier version to edit."""
+
     position: int
     link: str
     key: str
@@ -46,7 +48,7 @@ class SlackRecords(Tables):
         self._db.execute("INSERT INTO slack_links (id, record) VALUES (?, ?)", row)
 
     def update(self, id: str, **changes: Any) -> None:
-        """Only these fields, since the caller's copy may be from before a call to Slack."""
+        """Change only these fields. The caller's copy of the link may be stale after a call to Slack."""
         if link := self.link(id):
             record = _LINK.dump_json(replace(link, **changes)).decode()
             self._db.execute("UPDATE slack_links SET record = ? WHERE id = ?", (record, id))
@@ -55,7 +57,7 @@ class SlackRecords(Tables):
         self._db.execute("DELETE FROM slack_links WHERE id = ?", (id,))
 
     def leave_channel(self, id: str) -> None:
-        """What has not been posted goes to the link's next channel."""
+        """Detach a link from a channel that has gone. Its unsent posts will go to its next channel."""
         self.update(id, channel=None, channel_name="", thread=None, heard_until="0")
         self._db.execute("DELETE FROM slack_posts WHERE link = ? AND (record IS NULL OR kind = 'reaction')", (id,))
         unsent = "ts = NULL, tried_at = NULL, record = json_set(record, '$.thread', NULL)"
@@ -63,6 +65,7 @@ class SlackRecords(Tables):
 
     @property
     def event_cursor(self) -> int:
+        """The id of the last journal event that has been turned into posts."""
         return int(self._db.execute("SELECT event FROM slack_progress").fetchone()[0])
 
     def set_event_cursor(self, event: int) -> None:
@@ -80,7 +83,7 @@ class SlackRecords(Tables):
     # Posts
 
     def put(self, link: str, key: str, post: Post) -> None:
-        """Make this what the key stands for. Slack is sent only the latest version, and only once."""
+        """Store the latest content for a key. It becomes pending only if it differs from the previous content."""
         record = _POST.dump_json(post).decode()
         self._db.execute(
             "INSERT INTO slack_posts (link, key, kind, digest, record) VALUES (?, ?, ?, ?, ?) ON CONFLICT (link, key)"
@@ -89,7 +92,7 @@ class SlackRecords(Tables):
         )
 
     def next_pending(self) -> list[PendingPost]:
-        """For each link, the oldest of each kind that is to be posted, and of each that is to be edited."""
+        """Returns the head of each queue. Each link has one queue per kind for new posts, and one for edits."""
         columns = "min(position), link, key, kind, ts, tried_at"
         query = f"SELECT {columns} FROM slack_posts WHERE record IS NOT NULL GROUP BY link, kind, ts IS NULL ORDER BY 1"
         return [PendingPost(*row) for row in self._db.execute(query)]
@@ -102,36 +105,37 @@ class SlackRecords(Tables):
         return int(self._db.execute(query, (link,)).fetchone()[0])
 
     def post(self, pending: PendingPost) -> tuple[Post, str]:
-        """With its digest."""
+        """Returns the post's content and its digest."""
         query = "SELECT record, digest FROM slack_posts WHERE position = ?"
         record, digest = self._db.execute(query, (pending.position,)).fetchone()
         return _POST.validate_json(record), digest
 
     def save_delivery(self, pending: PendingPost, ts: str | None, tried_at: float | None = None) -> None:
+        """Record Slack's id for the post, or the time of an attempt whose outcome is not known yet."""
         self._db.execute(
             "UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, pending.position)
         )
 
     def mark_possibly_sent(self, link: str, since: float) -> None:
-        """Slack may have been given the unsent posts since then. Each is looked for before it is sent."""
+        """Mark the link's unsent posts as possibly sent since then, so that the sender searches for each first."""
         unsent = "link = ? AND record IS NOT NULL AND ts IS NULL"
         tried = f"UPDATE slack_posts SET tried_at = min(coalesce(tried_at, ?), ?) WHERE {unsent}"
         self._db.execute(tried, (since, since, link))
 
     def replace_content(self, pending: PendingPost, digest: str, post: Post) -> None:
-        """Send this in place of that version."""
+        """Replace the post's content, unless it has changed since the version with this digest."""
         query = "UPDATE slack_posts SET record = ? WHERE position = ? AND digest = ?"
         self._db.execute(query, (_POST.dump_json(post).decode(), pending.position, digest))
 
     def mark_done(self, pending: PendingPost, digest: str) -> None:
-        """It stays due if it has changed while it was on its way."""
+        """Mark the version with this digest as handled. If the post changed during the call, it stays pending."""
         query = "UPDATE slack_posts SET record = NULL WHERE position = ? AND digest = ?"
         self._db.execute(query, (pending.position, digest))
 
-    # What came in
+    # Incoming events
 
     def add_event(self, event: IncomingEvent) -> bool:
-        """Whether it is new."""
+        """Store an incoming event, unless its id has been seen before. Returns whether it was new."""
         row = (event.id, event.at, _EVENT.dump_json(event).decode())
         insert = "INSERT OR IGNORE INTO slack_heard (id, at, record) VALUES (?, ?, ?)"
         return self._db.execute(insert, row).rowcount == 1
@@ -143,7 +147,7 @@ class SlackRecords(Tables):
         self._db.execute("UPDATE slack_heard SET record = NULL WHERE id = ?", (event.id,))
 
     def reset_after_restore(self, backed_up_at: float, now: float) -> None:
-        """After a restore. What people wrote until now may have been acted on, so none of it is taken again."""
+        """Prevent repeats after a restore: ignore all that people wrote until now, and check before posting."""
         self._db.execute("UPDATE slack_heard SET record = NULL")
         for link in self.links():
             since = min(link.restored_from or backed_up_at, backed_up_at)

@@ -1,4 +1,4 @@
-"""Reading stored records so that one that is damaged does not hide the others."""
+"""The base class for reading stored records, which skips a damaged record so that the others stay readable."""
 
 import logging
 import sqlite3
@@ -18,11 +18,11 @@ class Row(NamedTuple):
 
 
 class Tables:
-    """The base of each class that reads and writes records. Writes join the caller's transaction."""
+    """The base of each class that reads and writes records. Callers write inside a transaction of the ledger's."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = database
-        self.unreadable: set[Row] = set()  # those that were skipped
+        self.unreadable: set[Row] = set()  # the rows that failed to parse
 
     def _parse(self, parse: Callable[[str], T], record: str, table: str, rowid: int) -> T | None:
         try:
@@ -30,7 +30,8 @@ class Tables:
         except (ValueError, TypeError):
             if (row := Row(table, rowid)) not in self.unreadable:
                 self.unreadable.add(row)
-                log.warning("row %d of the table %s cannot be read", rowid, table)  # the error would quote the record
+                # Not the error, which would quote private text.
+                log.warning("row %d of the table %s cannot be read", rowid, table)
             return None
 
     def _select(self, parse: Callable[[str], T], table: str, clauses: str, *values: object) -> list[T]:
@@ -39,5 +40,5 @@ class Tables:
 
 
 def decode(data: bytes) -> str:
-    """A connection's text factory. SQLite's own fails the whole query on one value that is not UTF-8."""
+    """A text factory that tolerates invalid UTF-8. With sqlite3's default, one bad value fails the whole query."""
     return data.decode(errors="surrogateescape")

@@ -1,1 +1,1 @@
-"""The web board: its TCP listener, and the page that is built from web/ into static/."""
+"""The web board's server. Its page is built into static/ from the sources in web/ at the top of the repository."""

@@ -1,4 +1,4 @@
-"""What every request on the TCP port passes first. Only the page's own files need no token."""
+"""Checks the host name, origin and token of every request to the board. Only the page's static files need no token."""
 
 import re
 
@@ -31,7 +31,7 @@ _HEADERS = {
 class AccessControl:
     def __init__(self, tokens: Tokens, settings: SettingsFile, home: str, *, page: ASGIApp, api: ASGIApp) -> None:
         self._tokens, self._settings, self._page, self._api = tokens, settings, page, api
-        # roost 0.1.0 logged in with this cookie. It opens nothing, and a browser that has it is told to drop it.
+        # roost 0.1.0 logged in with this cookie. It is not accepted, and browsers are told to delete it.
         self._old_cookie = f"roost-{short_id(home)}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,13 +51,13 @@ class AccessControl:
         if not self._is_allowed_host(host, request.scope):
             hint = "If it is yours, add it to `web.allowed_hosts` in the settings."
             return _refusal(403, RoostError("foreign_host", f"the board does not answer to the name {host!r}", hint))
-        # The port counts here: a page from another server on this machine is as foreign as any other.
+        # The origin includes the port, so a page from another server on this machine is refused too.
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return _foreign_origin_refusal()
         path = request.scope["path"]
         if request.scope["type"] == "http" and (path == "/" or path.startswith("/assets/")):
             return self._page
-        # An image or a script tag sends no Origin.
+        # Requests from image and script tags have no Origin header, but they do have this one.
         if request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
             return _foreign_origin_refusal()
         if not self._tokens.is_authorized(request):
@@ -66,7 +66,7 @@ class AccessControl:
         return self._api
 
     def _is_allowed_host(self, host: str, scope: Scope) -> bool:
-        """Any port will do, since a tunnel may end on another. The address that was connected to is no one else's."""
+        """Whether the Host header names this machine. Its port is ignored, since a tunnel may use a different one."""
         allowed = (*_LOOPBACK, scope["server"][0], *self._settings.refresh().web.allowed_hosts)
         found = _HOST.fullmatch(host)
         return found is not None and (found[1] or found[2]) in allowed

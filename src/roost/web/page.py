@@ -1,4 +1,4 @@
-"""The page's files, which hold no data, and logging in."""
+"""Serves the page and its static files, which contain no session data, and handles logging in."""
 
 import html
 from pathlib import Path
@@ -19,7 +19,7 @@ _TOKEN_TAG = '<meta name="token" content="{}" />'
 
 def create(tokens: Tokens) -> Starlette:
     async def index(request: Request) -> Response:
-        """The page stores the token that it is given here, and takes the query out of the address bar."""
+        """Serves the page. After a valid `?token=` it embeds the board's token, which the page then stores."""
         page, given = (STATIC / "index.html").read_text(), request.query_params.get("token")
         if given is None:
             return HTMLResponse(page)

@@ -1,4 +1,4 @@
-"""The terminal of a session on another host: frames are passed both ways, and its own daemon does the rest."""
+"""Relays a terminal's WebSocket frames between the page and the daemon of the host that runs the session."""
 
 from urllib.parse import quote
 
@@ -9,7 +9,7 @@ from roost.web import websocket
 
 
 async def relay(socket: WebSocket, path: str, name: str) -> None:
-    """`path` is the near end of the tunnel to that host."""
+    """Relay until either side closes. `path` is the local socket of the SSH tunnel to that host."""
     from websockets.asyncio.client import unix_connect
     from websockets.exceptions import ConnectionClosed, WebSocketException
 
@@ -27,4 +27,4 @@ async def relay(socket: WebSocket, path: str, name: str) -> None:
     except WebSocketException as error:
         if isinstance(error, ConnectionClosed) and error.rcvd and error.rcvd.code == websocket.REFUSED:
             raise RoostError("host_failed", error.rcvd.reason) from None
-        raise TimeoutError from None  # on which the page connects again
+        raise TimeoutError from None  # this closes the socket with a code that makes the page reconnect

@@ -1,4 +1,4 @@
-"""What only the page calls. Unlike /v1, these routes may change with it."""
+"""Routes for the board's own page. Unlike /v1 they are not public, and may change in any release."""
 
 import asyncio
 import contextlib
@@ -12,7 +12,7 @@ from roost.web import remote_terminal, websocket
 from roost.web.terminal import TerminalRelay
 
 router = APIRouter(prefix="/board")
-# It is on the API's socket too, for the board of a machine that follows this one.
+# This route is also served on the API socket, for the board of a machine that follows this one.
 TERMINAL = "/terminal/{name:path}"
 
 
@@ -23,7 +23,7 @@ async def show_timeline(call: Call, hours: timeline.Hours) -> timeline.Timeline:
 
 @router.websocket("/overview")
 async def follow_overview(socket: WebSocket) -> None:
-    """Not server-sent events, of which a browser allows six in all its tabs together."""
+    """Streams updates. It is a WebSocket because a browser allows only six event streams across all its tabs."""
 
     async def send_updates() -> None:
         async with contextlib.aclosing(overview.follow(call)) as updates:

@@ -1,4 +1,4 @@
-"""The board's TCP port. Nothing here is imported until the board is turned on."""
+"""The HTTP server on the board's TCP port. It is imported only when the board is turned on."""
 
 import socket
 
@@ -29,6 +29,6 @@ class BoardServer(Listener):
         )
 
     async def open(self, listening: socket.socket) -> None:
-        if hasattr(socket, "TCP_USER_TIMEOUT"):  # with which the kernel drops whoever has stopped reading
+        if hasattr(socket, "TCP_USER_TIMEOUT"):  # makes the kernel drop a client that has stopped reading
             listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(SEND_TIMEOUT * 1000))
         await super().open(listening)

@@ -1,4 +1,4 @@
-"""A terminal over a WebSocket. Binary frames are what is drawn and typed, and text frames are JSON about it."""
+"""A session's terminal over a WebSocket. Binary frames carry output and keys, and text frames carry JSON controls."""
 
 import asyncio
 from typing import Annotated
@@ -10,17 +10,18 @@ from roost.api.calls import Body
 from roost.operations.viewing import Size, Viewer
 from roost.web import websocket
 
-# With this much sent and not yet drawn, reading stops. tmux then skips ahead, so a flood piles up nowhere.
+# Flow control: reading from tmux pauses while the page is this far behind. tmux then skips ahead, so a flood of output
+# is never buffered.
 MAX_UNDRAWN_BYTES = 128 * 1024
-# A window that changes size is drawn again, so its size is looked at only after output, and at most this often.
+# A resize always causes a redraw, so the window's size is checked only after output, and at most this often.
 SIZE_CHECK_INTERVAL = 0.5
 # In a smaller window, agents' dialogs no longer fit and messages are held.
 SMALLEST, LARGEST = Size(40, 20), Size(500, 200)
 
 
 class ControlMessage(Body):
-    drawn: Annotated[int, Field(ge=0)] = 0  # bytes, since the last such note
-    fit: Size | None = None  # null gives the window back
+    drawn: Annotated[int, Field(ge=0)] = 0  # bytes that the page has drawn since it last reported
+    fit: Size | None = None  # the size to give the window, or null to stop setting it
 
 
 class TerminalRelay:

@@ -1,6 +1,6 @@
-"""What opens the board: its token, and tokens that log in once.
+"""The board's token, and the one-time tokens that a browser can exchange for it.
 
-No cookie does, because a browser sends a host's cookies to every port of it, such as that of an agent's dev server.
+Cookies are not used, because a browser sends them to every port of a host, including an agent's development server.
 """
 
 import hmac
@@ -19,10 +19,10 @@ _PROTOCOL_PREFIX = "token."
 class Tokens:
     def __init__(self, token: str) -> None:
         self._token = token
-        self._one_time: dict[str, float] = {}  # and when each lapses
+        self._one_time: dict[str, float] = {}  # each token's expiry time
 
     def new_one_time(self) -> str:
-        """For a browser's command line, which every user of the machine can read."""
+        """Returns a token that is safe to put on a browser's command line, which other users can read."""
         now, token = time.monotonic(), secrets.token_hex(24)
         self._one_time = {kept: end for kept, end in self._one_time.items() if end > now} | {
             token: now + ONE_TIME_LIFETIME
@@ -30,7 +30,7 @@ class Tokens:
         return token
 
     def log_in(self, given: str) -> str | None:
-        """The board's token, in return for itself or for a one-time token."""
+        """Returns the board's token if `given` is that token or an unused one-time token."""
         is_valid = self._matches(given) or self._one_time.pop(given, 0) > time.monotonic()
         return self._token if is_valid else None
 

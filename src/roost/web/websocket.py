@@ -1,4 +1,4 @@
-"""What the board's WebSockets share."""
+"""Accepting and closing the board's WebSockets."""
 
 import asyncio
 import contextlib
@@ -13,9 +13,10 @@ from roost.api.calls import BEGIN_WAIT, FROM_THE_WEB
 from roost.errors import RoostError
 from roost.operations.context import Context, identify
 
-# A viewer that takes nothing for this long is dropped. The page then connects again, and starts from the present.
+# A client that reads nothing for this long is disconnected. The page then reconnects and gets the current state.
 SEND_TIMEOUT = 10.0
-# The page offers this subprotocol beside its token, because a browser fails a socket if none of its offers is taken.
+# The page offers its token as one subprotocol and this as another, because a browser closes the socket unless the
+# server selects one of them.
 PROTOCOL = "roost"
 DONE, BAD_MESSAGE, TOO_SLOW, REFUSED = 1000, 1008, 1013, 4000
 _LONGEST_REASON = 120  # bytes, of the 123 that a closing frame has room for
@@ -23,7 +24,7 @@ _LONGEST_REASON = 120  # bytes, of the 123 that a closing frame has room for
 
 @contextlib.asynccontextmanager
 async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
-    """Accept, and in the end close with a code that says why."""
+    """Accept the socket and yield its caller's context. Afterwards, close it with a code that gives the reason."""
 
     async def disconnected() -> None:
         while (await socket.receive())["type"] != "websocket.disconnect":
@@ -44,11 +45,12 @@ async def accepted(socket: WebSocket) -> AsyncIterator[Context]:
         code = TOO_SLOW
     except (WebSocketDisconnect, OSError):
         return
-    with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # it may have gone already
+    with contextlib.suppress(WebSocketDisconnect, RuntimeError):  # the client may have disconnected already
         await waiting.at_most(SEND_TIMEOUT, socket.close(code, reason))
 
 
 async def until_one_ends(*work: Coroutine[Any, Any, object]) -> None:
+    """Run these concurrently until the first returns or raises, and then cancel the others."""
     tasks = [asyncio.ensure_future(each) for each in work]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -52,7 +52,7 @@ def follow_hosts(runtime: Runtime) -> None:
         if (after := host_alerts.after_update(before, events, sessions)) != before:
             runtime.put(Record(HOST_ALERTS, host, after))
 
-    runtime.hosts.listeners.append(on_update)
+    runtime.hosts.subscribers.append(on_update)
 
 
 PLUGIN = Plugin(
