@@ -139,11 +139,11 @@ def test_what_cannot_be_joined_is_a_clear_error_and_is_not_kept(bare, far):
     far.configure("nonsense")
     assert "host_failed: the roost on box does not start: " in refused()
     far.script("roost", "echo 'usage: roost' >&2; exit 2")
-    assert refused() == "host_incompatible: the roost on box does not fit this one: usage: roost"
+    assert refused() == "host_incompatible: the roost on box is not compatible with this one: usage: roost"
     (far.bin / "roost").unlink()
     assert refused() == "host_lacks_roost: roost is not installed on box"
     far.script("roost", f'ROOST_HOME={bare.paths.path} exec {bare.bin}/roost "$@"')
-    assert refused() == "bad_host: box is this very roost"
+    assert refused() == "bad_host: box is this roost itself"
     assert bare.refusal("host", "add", "a/b", "box")["code"] == "bad_name"
     assert bare.refusal("host", "add", "box", "box\n-oProxyCommand=true")["code"] == "bad_host"
     assert not list(bare.root.glob("roost/@*"))
@@ -178,7 +178,7 @@ def stand_in_for_roost(far, status):
 
 def test_a_roost_that_shares_nothing_is_incompatible(bare, far):
     stand_in_for_roost(far, "404")
-    assert "does not fit this one: it is version 0.0.1" in bare.refusal(*far.joining)["message"]
+    assert "is not compatible with this one: it is version 0.0.1" in bare.refusal(*far.joining)["message"]
 
 
 def test_what_a_host_gives_to_attach_with_is_run_there(bare, far):

@@ -19,7 +19,7 @@ def test_new_starts_agents_only_in_listed_folders_and_loosens_nothing(w, slack):
     for place in (w.root / "outside", "work/../outside", "way-out", "nonesuch"):
         assert "is not a folder that Slack may start agents in" in lobby.reply_to(f"new {place}")
     for flag in ("--trust", "—dangerously-skip-permissions", "--profile loose"):
-        assert "Slack has no --" in lobby.reply_to(f"new api {flag}")
+        assert "is not an option of this command" in lobby.reply_to(f"new api {flag}")
     assert "is a profile" in lobby.reply_to("new api --agent loose")
     assert w.client.ls() == []
 
@@ -28,7 +28,7 @@ def test_new_starts_agents_only_in_listed_folders_and_loosens_nothing(w, slack):
     assert "it's  -- --prose" in w.heard()
     assert Agent(w, "shop").folder == w.root / "work" / "api"
     assert "*shop* · idle (finished) · your move · <#C0001>" in lobby.reply_to("LS")
-    assert "no session's channel" in lobby.reply_to("stop")
+    assert "not linked to a session" in lobby.reply_to("stop")
     assert "exited" in lobby.reply_to("stop shop")
     assert "there is no command" in lobby.reply_to("&lt;!channel&gt;")
     assert "/roost share" in lobby.reply_to("")

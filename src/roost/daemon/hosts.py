@@ -140,7 +140,7 @@ class RemoteHost:
         home = self._services.home.path
         async with ssh.Tunnel(self.host, home, self._hosts.env) as tunnel:
             if (tunnel.daemon.get("pid"), tunnel.daemon["home"]) == (os.getpid(), home):
-                raise RoostError("bad_host", f"{self.host.destination} is this very roost", "Name another machine.")
+                raise RoostError("bad_host", f"{self.host.destination} is this roost itself", "Name another machine.")
             client = HostClient(self.host, tunnel)
             self.version = client.version
             async with contextlib.aclosing(client), contextlib.aclosing(client.updates(self.host.event)) as updates:

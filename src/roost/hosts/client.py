@@ -63,7 +63,7 @@ class HostClient:
         try:
             async with self._http.stream("GET", path, timeout=SILENCE_TIMEOUT) as response:
                 if response.status_code == 404:
-                    raise self._incompatible(f"it is version {self.version}, and shares nothing")
+                    raise self._incompatible(f"it is version {self.version}, which cannot be followed")
                 if response.status_code != 200:
                     await response.aread()
                     error = self._error_in(response)

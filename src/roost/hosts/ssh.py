@@ -40,7 +40,7 @@ def unreachable(host: Host, cause: str) -> RoostError:
 
 
 def incompatible(host: Host, version: str | None, cause: str) -> RoostError:
-    message = f"the roost on {host.name} does not fit this one: {cause}"
+    message = f"the roost on {host.name} is not compatible with this one: {cause}"
     return RoostError("host_incompatible", message, upgrade_advice(host.name, version, VERSION))
 
 
@@ -110,7 +110,7 @@ class Tunnel:
             raise RoostError("host_lacks_roost", f"roost is not installed on {self._host.name}", hint)
         if status == _SSH_FAILED or status < 0:
             raise unreachable(self._host, self.last_error or "ssh ended")
-        raise incompatible(self._host, None, self.last_error or "it did not say where its daemon is")
+        raise incompatible(self._host, None, self.last_error or "it did not report its daemon's home")
 
     async def _forward(self, remote: str) -> None:
         """Add the forwarding to the open connection. As an option of ssh, ClearAllForwardings would remove it."""

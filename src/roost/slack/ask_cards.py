@@ -175,7 +175,7 @@ def _labels_for(labels: Iterable[str], values: list[str]) -> list[str]:
     """
     known = {short_id(label): label for label in labels}
     if not known.keys() >= set(values):
-        raise RoostError("bad_answer", "that is no longer on offer", "Nothing was changed.")
+        raise RoostError("bad_answer", "that option is no longer available", "Nothing was changed.")
     return [known[value] for value in values]
 
 

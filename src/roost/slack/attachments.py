@@ -26,7 +26,7 @@ class Attachments:
         credentials, url = self._api.credentials(), file.get("url_private_download") or file.get("url_private") or ""
         name = re.sub(r"[^A-Za-z0-9._-]+", "_", file.get("name") or "")[-100:].lstrip(".") or "file"
         if not _is_slack_url(url, credentials.api_url):  # the request carries the bot token, which only Slack may see
-            raise _refused(name, "it is not kept in Slack", "Upload the file itself, or send its address.")
+            raise _refused(name, "it is stored outside Slack", "Upload the file itself, or send its address.")
         path = self._folder / session / short_id(file.get("id")) / name
         headers = {"Authorization": f"Bearer {credentials.bot_token}"}
         try:
@@ -36,7 +36,7 @@ class Attachments:
                 is_login_page = response.content_type == "text/html" and not name.lower().endswith((".html", ".htm"))
                 if response.status != 200 or is_login_page:
                     raise _refused(
-                        name, "Slack does not hand it over", "`roost slack check` shows if a scope is missing."
+                        name, "Slack refused the download", "`roost slack check` shows if a scope is missing."
                     )
                 await _save(response, path)
         except (aiohttp.ClientError, TimeoutError) as error:

@@ -33,7 +33,7 @@ class CommandParser:
         while found := _FLAG.match(self._rest):
             name, self._rest = found[1].lower(), self._rest[found.end() :]
             if name not in with_values + switches:
-                raise self.usage_error(f"Slack has no --{name}")
+                raise self.usage_error(f"--{name} is not an option of this command in Slack")
             self.options.setdefault(name, []).append(
                 self.required(f"the value of --{name}") if name in with_values else ""
             )

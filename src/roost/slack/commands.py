@@ -28,7 +28,7 @@ USAGE = {
     "share": "/roost share [--off] [@PERSON…]",
     "help": "/roost help",
 }
-_HELP = "Write in a session's channel to prompt it. These are about that session, unless you name another:"
+_HELP = "Write in a session's channel to prompt it. These commands act on that session, unless you name another:"
 _PERSON = re.compile(r"<@(\w+)(?:\|([^<>]*))?>")
 
 
@@ -55,7 +55,7 @@ class _Command:
     def current_link(self) -> ChannelLink:
         if link := self.links.in_channel(self.event.channel):
             return link
-        raise RoostError("bad_command", "this is no session's channel", "`/roost ls` lists those.")
+        raise RoostError("bad_command", "this channel is not linked to a session", "`/roost ls` lists those that are.")
 
     async def help(self) -> str:
         return "\n".join([_HELP, *(f"`{usage}`" for usage in USAGE.values())])
@@ -103,8 +103,8 @@ class _Command:
             case "retry" if ids:
                 listed = messages.retry(ctx, name, ids)
             case _:
-                raise self.parser.usage_error("that is nothing to do with the outbox")
-        return "\n".join(cards.message_lines(listed)) or f"No message waits for *{name}*."
+                raise self.parser.usage_error("that is not an outbox command")
+        return "\n".join(cards.message_lines(listed)) or f"No messages are queued for *{name}*."
 
     async def goal(self) -> str:
         ctx, name, parser = self.ctx, self.current_link.name, self.parser
@@ -150,7 +150,7 @@ class _Command:
                 return self._describe_team(
                     team_operations.set_state(ctx, parser.next() or self._team(), "closed", None)
                 )
-        raise parser.usage_error(f"a team has no verb {verb}")
+        raise parser.usage_error(f"there is no team command {verb}")
 
     async def share(self) -> str:
         link, people = self.current_link, {id: name or id for id, name in _PERSON.findall(self.event.text)}

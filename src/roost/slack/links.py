@@ -55,7 +55,7 @@ class LinkManager:
 
     def unlink(self, session: Session) -> SlackLink:
         if (link := self._current(session)) is None:
-            hint = "`roost slack ls` lists those that do."
+            hint = "`roost slack ls` lists the sessions that have one."
             raise RoostError("not_linked", f"{session.spec.name} has no channel", hint)
         with self._transaction():
             self._mirror.end(link, "runs on without this channel")

@@ -289,5 +289,5 @@ def _channel_problem(link: ChannelLink, failure: SlackError) -> RoostError:
     if failure.error not in CHANNEL_LOST_ERRORS:
         return RoostError("slack_failed", f"{failure.message}, for {link.name}", "roost keeps trying.")
     what = "is archived" if failure.error == "is_archived" else "is gone, or roost is no longer in it"
-    hint = f"Its posts are kept. Bring it back, or `roost slack link {link.name}` makes a new one."
+    hint = f"Its posts are kept. Restore the channel, or run `roost slack link {link.name}` for a new one."
     return RoostError("slack_failed", f"#{link.channel_name}, the channel of {link.name}, {what}", hint)

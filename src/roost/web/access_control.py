@@ -50,7 +50,7 @@ class AccessControl:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         if not self._is_allowed_host(host, request.scope):
             hint = "If it is yours, add it to `web.allowed_hosts` in the settings."
-            return _refusal(403, RoostError("foreign_host", f"the board does not answer to the name {host!r}", hint))
+            return _refusal(403, RoostError("foreign_host", f"the board does not accept the host name {host!r}", hint))
         # The origin includes the port, so a page from another server on this machine is refused too.
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return _foreign_origin_refusal()
