@@ -43,7 +43,7 @@ class Simulation:
         monkeypatch.setattr(time, "time", self.loop.wall_time)
         monkeypatch.setattr(clock, "__dict__", vars(Clock(self.loop.time, self.loop.wall_time)))
         monkeypatch.setattr(connection, "socket", SimpleNamespace(**vars(socket) | {"socket": self._client_socket}))
-        monkeypatch.setattr(process, "_report", lambda error: None)  # it would close standard output
+        monkeypatch.setattr(process, "_report_to_starter", lambda error: None)  # it would close standard output
 
     def folder(self, name):
         (self.root / name).mkdir(parents=True, exist_ok=True)
