@@ -41,11 +41,11 @@ class Crew:
 
     def send(self, worker, caller=OWNER, check=None):
         id = f"task-{len(self.tasks) + 1}"
-        self.put(actions.sent(self.team, caller, id, worker, f"Do {id}", Condition(check), 0, None))
+        self.put(actions.sent(self.team, caller, id, worker, f"Do {id}", Condition(check), self[worker].now, None))
         return id
 
     def message(self, id, caller=OWNER, text="One more thing"):
-        return self.put(actions.followed_up(self.team, caller, self.tasks[id], text, 0))
+        return self.put(actions.followed_up(self.team, caller, self.tasks[id], text, self[self.tasks[id].worker].now))
 
     def release(self, id, caller=OWNER):
         return self.put(actions.released(self.team, caller, self.tasks[id], Readiness("done"), 0))

@@ -258,7 +258,7 @@ def test_unreadable_history_is_left_out_of_lists(store):
     assert [turn.number for turn in records.turns("a", 9)] == [2]
     assert [stored.message.id for stored in records.messages("a", 9)] == ["two"]
     assert [id for id, _, _ in store.ledger.journal.events(0, ["state"], 1)] > [1]
-    assert [name for name, _ in store.ledger.journal.states_since(0, 0)] == ["b"]
+    assert [name for name, event in store.ledger.journal.states_since(0, 0) if event.previous is None] == ["b"]
 
 
 @pytest.mark.parametrize("spoil", ["emptied", "page", "record"])

@@ -174,6 +174,22 @@ def test_an_outage_fails_one_task_and_holds_the_rest():
     assert crew["w"].wait(200).nudge
 
 
+@pytest.mark.parametrize("error", ["rate_limit", "server", "auth", "billing"])
+@pytest.mark.parametrize(
+    "release",
+    [lambda crew, id: crew.message(id), lambda crew, id: crew.send("w"), lambda crew, id: crew["w"].typed("Hi").end()],
+)
+def test_with_no_reset_time_queued_tasks_wait_for_someone_to_go_on(error, release):
+    crew, _ = running()
+    behind, last = crew.send("w"), crew.send("w")
+    crew["w"].end("failed", error=error).wait(3600)
+    assert (crew["w"].nudge, crew.tasks[behind].hold.reason) == (None, error)
+    assert "Its other tasks wait until" in crew.lead.nudge
+    release(crew, behind)
+    crew["w"].take().end("failed", error=error).wait(3600)
+    assert (crew.state(behind), crew.state(last), crew["w"].nudge) == (f"failed/{error}", "queued", None)
+
+
 def test_the_coordinator_hears_once_of_a_task_that_has_stalled():
     crew, id = running()
     crew["w"].wait(7100)

@@ -108,7 +108,7 @@ def _step_worker(team: Team, step: SessionStep) -> Outcome[Team]:
     # Like a message, a task is held only by an interrupt that came after it was due.
     if box.is_interrupted and (task.due_since or 0.0) > box.interrupted_at:
         box = outbox.release_nudges(box)
-    is_due = task.state == "queued" and not progress.backs_off(worker.facts, step.timer)
+    is_due = task.state == "queued" and not progress.blocking_error(team, worker.spec.id, worker.facts, step.timer)
     return Outcome(team, {"task": prompts.assignment(team, task) if is_due else None}, outbox=box)
 
 

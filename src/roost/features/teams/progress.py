@@ -16,6 +16,7 @@ STALLED_AFTER = 2 * 3600
 # Work that is called failed gets sent again, so a slow agent has this much longer to show that it has the task.
 LATE_PROOF = 20
 _BACKOFF = {"rate_limit": 60, "server": 60, "auth": 900, "billing": 900}
+_QUEUE_HELD = "Its other tasks wait until you send it a task or a message."
 _FAILURES = {
     "taken_over": "A person typed at the worker's terminal. Its work is untouched.",
     "exited": "The worker has exited.",
@@ -41,26 +42,44 @@ def follow(
             failed = after(task, "failed", now, reason="exited")
             team = _announced(team.put(failed), failed, facts, readiness, now)
     if task := team.task_of(worker):
-        team = _held(team, task, _hold_reason(task, facts, outbox, readiness, timer), timer)
+        team = _held(team, task, _hold_reason(team, task, facts, outbox, readiness, timer), timer)
     return team
 
 
 def backs_off(facts: Facts, timer: Timer) -> str | None:
-    """The error that would fail the next task as it did the last turn, and with it the whole queue."""
+    """The API error that ended the last turn, until it is time to try again."""
     last = facts.last_own_turn
     if facts.turn or last is None or last.ended_at is None or last.error not in _BACKOFF:
         return None
     return None if timer.passed(max(last.ended_at, facts.limit_lifts_at or 0.0) + _BACKOFF[last.error]) else last.error
 
 
-def _hold_reason(task: Task, facts: Facts, outbox: Outbox, readiness: Readiness, timer: Timer) -> str | None:
+def blocking_error(team: Team, worker: str, facts: Facts, timer: Timer) -> str | None:
+    """The API error for which a worker's queued tasks wait, so that they do not all fail on it one after another.
+
+    With no reset time to wait for, the next task is tried only once someone has sent the worker more since the failure.
+    """
+    last = facts.last_own_turn
+    if error := backs_off(facts, timer):
+        return error
+    if last is None or last.error not in _BACKOFF or facts.limit_lifts_at is not None:
+        return None
+    changes = (change for task in team.active if task.worker == worker for change in task.history)
+    return (
+        None if any(change.by != "roost" and change.at > (last.ended_at or 0.0) for change in changes) else last.error
+    )
+
+
+def _hold_reason(
+    team: Team, task: Task, facts: Facts, outbox: Outbox, readiness: Readiness, timer: Timer
+) -> str | None:
     if not task.is_out:
         return None
     if facts.open_asks or facts.turn:
         return "ask" if facts.open_asks else "turn"
     if task.state == "reported":
         return "background" if task.more_expected else "check" if due_check(task, facts) else readiness.move
-    return backs_off(facts, timer) or (outbox.hold.reason if outbox.hold else None)
+    return blocking_error(team, task.worker, facts, timer) or (outbox.hold.reason if outbox.hold else None)
 
 
 def _held(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
@@ -144,7 +163,8 @@ def _announced(team: Team, task: Task, facts: Facts, readiness: Readiness, now: 
     notice = Notice(0, now, "report", task.id, task.worker_name, task.sent_generation, task.report or "")
     if task.state == "failed":
         why = _FAILURES.get(task.reason or "", f"Its turn failed: {task.reason}.")
-        return team.told(replace(notice, kind="failed", notes=(why,)))
+        is_queue_held = task.reason in _BACKOFF and facts.limit_lifts_at is None and team.task_of(task.worker)
+        return team.told(replace(notice, kind="failed", notes=(why, _QUEUE_HELD) if is_queue_held else (why,)))
     awaits_others = task.condition.until_ready and readiness.move in ("ci", "reviewer", "github")
     if task.state != "reported" or task.is_announced or task.more_expected or awaits_others or due_check(task, facts):
         return team
