@@ -8,7 +8,7 @@ import contextlib
 import resource
 from typing import Self
 
-from roost.errors import RoostError
+from roost.errors import OverLimit
 
 WANTED_FILES = 10_240
 SOCKET_SHARE, PORT_SHARE, HOSTS_SHARE = 1 / 2, 1 / 16, 1 / 16
@@ -54,5 +54,5 @@ class Admission:
         if len(capacity.waiting) >= capacity.waits:
             message = f"{capacity.waits:,} waits and streams are open, the most that {capacity.files:,} files allow"
             hint = "Nothing was cancelled. Wait again later, or raise `ulimit -n` and run `roost daemon restart`."
-            raise RoostError("too_many_waits", message, hint)
+            raise OverLimit("too_many_waits", message, hint)
         capacity.waiting.add(self)

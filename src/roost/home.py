@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def absolute(path: str | os.PathLike[str]) -> str:
     except OSError as error:
         cause = "has been deleted" if isinstance(error, FileNotFoundError) else f"cannot be read ({error.strerror})"
         message = f"the current folder {cause}, so the path {os.fspath(path)!r} leads nowhere"
-        raise RoostError("bad_folder", message, "Change to a folder that exists, or give a full path.") from None
+        raise BadInput("bad_folder", message, "Change to a folder that exists, or give a full path.") from None
 
 
 def with_tilde(path: str, home: str) -> str:

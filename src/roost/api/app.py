@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost.api import asks, events, hosts, messages, sessions, slack, system, trash, web
 from roost.api.version_handover import Succession
-from roost.errors import SEE_THE_SCHEMA, RoostError, bug
+from roost.errors import SEE_THE_SCHEMA, BadInput, RoostError, TooLarge, Unavailable, bug
 from roost.operations.context import Plugin, Runtime, settings_problem
 from roost.operations.slack import BridgeControl
 from roost.operations.waits import latest_event
@@ -24,47 +24,6 @@ from roost.version import VERSION
 log = logging.getLogger(__name__)
 # Room for a message of 1 MiB in which JSON escapes every character.
 MAX_BODY = 8 * 1024 * 1024
-_STATUSES = {
-    401: ("bad_token",),
-    403: ("forbidden", "not_coordinator", "not_a_worker", "owner_turn_required"),
-    404: (
-        "unknown_session",
-        "unknown_message",
-        "unknown_ask",
-        "unknown_conversation",
-        "no_pull_request",
-        "no_goal",
-        "unknown_team",
-        "unknown_worker",
-        "unknown_task",
-        "not_linked",
-        "unknown_host",
-        "unknown_entry",
-    ),
-    408: ("timeout",),
-    413: ("message_too_large", "request_too_large"),
-    422: (
-        "bad_request",
-        "bad_name",
-        "bad_folder",
-        "bad_text",
-        "bad_command",
-        "bad_pattern",
-        "bad_answer",
-        "bad_branch",
-        "bad_base",
-        "bad_url",
-        "bad_host",
-        "bad_cap",
-        "bad_check",
-        "empty_goal",
-        "empty_message",
-    ),
-    429: ("outbox_full", "limit_reached", "rate_limited", "budget_spent", "too_many_waits"),
-    500: ("internal",),
-    502: ("github_failed", "host_unreachable", "host_failed", "host_incompatible", "host_lacks_roost"),
-    503: ("tmux_failed", "store_failed"),
-}
 
 
 def create(runtime: Runtime, plugins: Sequence[Plugin], board: Board, bridge: BridgeControl) -> FastAPI:
@@ -83,8 +42,7 @@ def create(runtime: Runtime, plugins: Sequence[Plugin], board: Board, bridge: Br
 
 async def _respond(request: Request, raised: Exception) -> JSONResponse:
     error = request.app.state.runtime.ledger.damage_behind(raised) or _as_roost_error(raised)
-    status = next((status for status, codes in _STATUSES.items() if error.code in codes), 409)
-    return _AsciiJson(error.as_json(), raised.status_code if isinstance(raised, HTTPException) else status)
+    return _AsciiJson(error.as_json(), error.status)
 
 
 def _as_roost_error(raised: Exception) -> RoostError:
@@ -94,13 +52,14 @@ def _as_roost_error(raised: Exception) -> RoostError:
         case RequestValidationError():
             first = raised.errors()[0]
             place = ".".join(map(str, first["loc"][1:])) or "the body"
-            return RoostError("bad_request", f"{place}: {first['msg']}", SEE_THE_SCHEMA)
+            return BadInput("bad_request", f"{place}: {first['msg']}", SEE_THE_SCHEMA)
+        case HTTPException(status_code=413):
+            return TooLarge("request_too_large", raised.detail, SEE_THE_SCHEMA)
         case HTTPException():
-            code = "request_too_large" if raised.status_code == 413 else "bad_request"
-            return RoostError(code, raised.detail, SEE_THE_SCHEMA)
+            return BadInput("bad_request", raised.detail, SEE_THE_SCHEMA, status=raised.status_code)
         case sqlite3.Error() | OSError():
             log.error("a request failed", exc_info=raised)
-            return RoostError("store_failed", f"cannot write to roost's home: {raised}", "Is the disk full?")
+            return Unavailable("store_failed", f"cannot write to roost's home: {raised}", "Is the disk full?")
     return bug(raised)
 
 

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from roost import views
 from roost.api.calls import Body, Call, new_router
 from roost.api.events import Since
-from roost.errors import SEE_THE_SCHEMA, RoostError
+from roost.errors import SEE_THE_SCHEMA, BadInput
 from roost.operations import hosts, overview, relaying
 from roost.views.hosts import Host
 
@@ -74,7 +74,7 @@ async def relay(call: Call, request: Request) -> Response:
     except (ValueError, RecursionError):
         body = ()
     if not isinstance(body, dict | None):
-        raise RoostError("bad_request", "the body is not a JSON object", SEE_THE_SCHEMA)
+        raise BadInput("bad_request", "the body is not a JSON object", SEE_THE_SCHEMA)
     method, action, query = request.method, action or "", request.url.query
     reply_type = _reply_type(request, f"/v1/{resource}/name{action}")
     response = await relaying.relay(call, method, resource, unquote(name), action, query, body, reply_type)

@@ -31,7 +31,7 @@ class Succession:
             return await JSONResponse({"retiring": await self._retire(caller_version)})(scope, receive, send)
         if caller_version and upgrading.is_outdated(self._runtime, caller_version):
             error = RoostError("daemon_outdated", f"the daemon is roost {VERSION}", "Run `roost daemon stop`.")
-            return await JSONResponse(error.as_json(), 409)(scope, receive, send)
+            return await JSONResponse(error.as_json(), error.status)(scope, receive, send)
         if scope["method"] == "GET" or scope["path"].endswith("/wait"):
             return await self._app(scope, receive, send)
         with self._runtime.under_way:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
-from roost import RoostError, inputs
+from roost import inputs
 from roost.cli import arguments, output
 from roost.cli.arguments import UsageError
+from roost.errors import BadInput
 from roost.home import SESSION_VARIABLE
 
 TYPE_CHECKING = False
@@ -45,7 +46,7 @@ def _try(client: Client, args: Namespace) -> None:
         with open(sys.stdin.fileno() if args.screen == "-" else args.screen or os.devnull, "rb") as file:
             screen = inputs.decoded(file.read())
     except (OSError, inputs.NotText) as error:
-        raise RoostError(
+        raise BadInput(
             "bad_text", f"cannot read the screen: {error}", "Capture one with `roost read NAME --screen`."
         ) from None
     verdict = client.try_rules(args.agent, screen, args.title)

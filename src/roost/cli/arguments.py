@@ -7,6 +7,7 @@ import os
 import sys
 
 from roost import Client, RoostError
+from roost.errors import BadInput, TooLarge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -149,8 +150,8 @@ def read_text(given: str) -> str:
 
     data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1) if given == "-" else os.fsencode(given)
     if len(data) > _MAX_INPUT_BYTES:
-        raise RoostError("message_too_large", "the message is over 1 MiB", "Send the file's path instead.")
+        raise TooLarge("message_too_large", "the message is over 1 MiB", "Send the file's path instead.")
     try:
         return inputs.decoded(data)
     except inputs.NotText as error:
-        raise RoostError("bad_text", f"the message, line {error.line}: {error}", error.hint) from None
+        raise BadInput("bad_text", f"the message, line {error.line}: {error}", error.hint) from None

@@ -6,6 +6,7 @@ from roost import RoostError
 from roost.cli import arguments, output
 from roost.cli.arguments import ExitStatus, UsageError
 from roost.client.messages import HOLD_CAUSES
+from roost.errors import TimedOut
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -148,7 +149,7 @@ def message_after_timeout(client: Client, id: str) -> views.Message:
         if error.code != "host_unreachable":
             raise
         hint = f"Do not send it again. Keep waiting with `roost wait --message {id}`."
-        raise RoostError("timeout", f"the wait for message {id} timed out, and {error.message}", hint) from None
+        raise TimedOut("timeout", f"the wait for message {id} timed out, and {error.message}", hint) from None
 
 
 def _report(message: views.Message, args: Namespace) -> int:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from roost import RoostError
 from roost.cli import arguments, output
+from roost.errors import BadInput
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -242,7 +242,7 @@ def _add_workers(parser: ArgumentParser) -> None:
 
 def _required_workers(args: Namespace) -> list[str]:
     if not (workers := [*args.workers, *args.worker]):
-        raise RoostError("bad_request", "no worker is named", "Name the team, and then at least one worker.")
+        raise BadInput("bad_request", "no worker is named", "Name the team, and then at least one worker.")
     return workers
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from roost.connection import Connection
-from roost.errors import RoostError
+from roost.errors import RoostError, TimedOut
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Verbs:
                 )
             except RoostError as error:
                 if error.code == "daemon_silent":
-                    raise RoostError(
+                    raise TimedOut(
                         "timeout", "the wait timed out, and the daemon does not answer", error.hint
                     ) from None
                 self._api.recover(error)

@@ -6,7 +6,7 @@ import os
 
 from roost.client.base import Verbs
 from roost.connection import quoted
-from roost.errors import RoostError
+from roost.errors import BadInput
 from roost.home import absolute, with_tilde
 
 TYPE_CHECKING = False
@@ -50,7 +50,7 @@ class SessionVerbs(Verbs):
         """
         wanted = {"base": base, "copy": [copy] if isinstance(copy, str) else copy, "setup": setup}
         if worktree is False and any(value is not None for value in wanted.values()):
-            raise RoostError("bad_request", "base, copy and setup can be used only with worktree")
+            raise BadInput("bad_request", "base, copy and setup can be used only with worktree")
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
         place = absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._api.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}

@@ -9,7 +9,7 @@ from roost.core.menus import BY_HAND
 from roost.core.requests import LONGEST_DETAIL, Answer, Question, Request, Verb
 from roost.core.signals import Json, Source
 from roost.core.text import one_line
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -142,4 +142,4 @@ def _parsed(text: str, kind: str) -> Any:
 
 
 def _misfit(message: str, hint: str) -> RoostError:
-    return RoostError("bad_answer", message, hint)
+    return BadInput("bad_answer", message, hint)

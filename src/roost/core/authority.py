@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from roost.errors import RoostError
+from roost.errors import Forbidden, OverLimit
 
 Right = Literal["observe", "start", "prompt", "drive", "link", "aim", "report", "answer", "administer"]
 Reach = Literal["any", "started", "itself", "family", "none"]
@@ -60,19 +60,19 @@ def require(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> None
     if allows(caller, right, lineage):
         return
     if caller.shared:
-        raise RoostError("forbidden", "only the owner can do that", "A collaborator may send prompts.")
+        raise Forbidden("forbidden", "only the owner can do that", "A collaborator may send prompts.")
     if SESSIONS_MAY[right] in ("started", "family"):
         message = "an agent can drive only the sessions that it started"
-        raise RoostError("forbidden", message, "Start one with `roost new`.")
+        raise Forbidden("forbidden", message, "Start one with `roost new`.")
     what = {"answer": "answer asks", "report": "report another's state"}.get(right, "do this")
-    raise RoostError("forbidden", f"an agent cannot {what}", "Leave it to the person who runs roost.")
+    raise Forbidden("forbidden", f"an agent cannot {what}", "Leave it to the person who runs roost.")
 
 
 def require_room(ancestors: tuple[str, ...], family: int, max_depth: int, max_family: int) -> None:
     """Refuse a new session with these ancestors when their root already has `family` live descendants."""
     if len(ancestors) > max_depth:
         message = f"sessions may start sessions only {max_depth} deep"
-        raise RoostError("limit_reached", message, "The person can raise `limits.depth` in the settings.")
+        raise OverLimit("limit_reached", message, "The person can raise `limits.depth` in the settings.")
     if ancestors and family >= max_family:
         message = f"an agent and those that it started may run {max_family} more sessions at once"
-        raise RoostError("limit_reached", message, "Remove one with `roost rm --force`.")
+        raise OverLimit("limit_reached", message, "Remove one with `roost rm --force`.")

@@ -6,7 +6,7 @@ from typing import Literal
 from roost.core.requests import Answer, Option, Question, Request
 from roost.core.signals import Dialog
 from roost.core.text import one_line
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 
 Key = Literal["up", "down", "toggle"]
 # A menu can ignore a key or two just after it is drawn. One that goes on doing so is not following.
@@ -136,4 +136,4 @@ def _is_called(dialog: Dialog, row: int, name: str) -> bool:
 
 
 def _not_listed(name: str) -> RoostError:
-    return RoostError("bad_answer", f"the terminal's list has no “{one_line(name, 80)}”", "Nothing was confirmed.")
+    return BadInput("bad_answer", f"the terminal's list has no “{one_line(name, 80)}”", "Nothing was confirmed.")

@@ -10,7 +10,7 @@ from roost.core.facts import SEQUEL_WITHIN, Facts, Turn
 from roost.core.signals import Outcome
 from roost.core.text import squeezed
 from roost.core.timing import Timer
-from roost.errors import RoostError
+from roost.errors import BadInput, OverLimit, TooLarge
 
 Delivery = Literal["queued", "submitted", "finished", "uncertain", "cancelled"]
 # What makes roost keep the messages that were already queued until a person releases them.
@@ -130,22 +130,22 @@ def checked(text: str, is_command: bool) -> str:
     try:
         size = len(text.encode())
     except UnicodeEncodeError:
-        raise RoostError("bad_text", "the message is not valid UTF-8", "Convert it with iconv.") from None
+        raise BadInput("bad_text", "the message is not valid UTF-8", "Convert it with iconv.") from None
     if size > MAX_BYTES:
         hint = "Save it to a file and send the file's path."
-        raise RoostError("message_too_large", f"the message is {size:,} bytes; the limit is 1 MiB", hint)
+        raise TooLarge("message_too_large", f"the message is {size:,} bytes; the limit is 1 MiB", hint)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not squeezed(text):
-        raise RoostError("empty_message", "the message is empty", "Give the text, or - to read standard input.")
+        raise BadInput("empty_message", "the message is empty", "Give the text, or - to read standard input.")
     if is_command and not re.match(r"/\S", text):
-        raise RoostError("bad_command", "a command starts with a slash", "For example: --command /compact")
+        raise BadInput("bad_command", "a command starts with a slash", "For example: --command /compact")
     return text
 
 
 def post(outbox: Outbox, message: Message) -> Outbox:
     if len(outbox.waiting) >= MAX_QUEUED:
         hint = "Wait for some to be delivered, or cancel them with `roost outbox NAME --cancel`."
-        raise RoostError("outbox_full", f"the outbox already holds {MAX_QUEUED:,} messages", hint)
+        raise OverLimit("outbox_full", f"the outbox already holds {MAX_QUEUED:,} messages", hint)
     uncertain = tuple(id for id in outbox.uncertain if id != message.retry_of)
     return replace(outbox, messages=(*outbox.messages, message), uncertain=uncertain)
 

@@ -10,7 +10,7 @@ from roost.core.outbox import Message, Outbox
 from roost.core.request_key import RequestKey
 from roost.core.status import RESTING, holds_own_prompt, status
 from roost.core.worktrees import Worktree
-from roost.errors import RoostError
+from roost.errors import BadInput
 
 MAX_NAME = 40
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
@@ -112,7 +112,7 @@ def chore(session: Session) -> Chore | None:
 def checked_name(name: str, whose: str = "a session's") -> str:
     if not _NAME.fullmatch(name) or len(name) > MAX_NAME:
         hint = f"Use up to {MAX_NAME} letters, digits, dots, dashes and underscores, beginning with a letter or digit."
-        raise RoostError("bad_name", f"{name!r} cannot be {whose} name", hint)
+        raise BadInput("bad_name", f"{name!r} cannot be {whose} name", hint)
     return name
 
 

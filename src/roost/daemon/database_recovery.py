@@ -17,7 +17,7 @@ from roost.core import recovery
 from roost.core.feature import Features
 from roost.daemon import reconciliation
 from roost.daemon.ledger import Ledger
-from roost.errors import RoostError
+from roost.errors import Unavailable
 from roost.home import Home
 from roost.store import backup, damage, erasing, repair
 from roost.store.database import Database, connect, migrations, replacing_database
@@ -35,7 +35,7 @@ def open_database(home: Home, features: Features) -> Database:
     try:
         database = _open(home, features)
     except (OSError, sqlite3.Error) as error:
-        raise RoostError("store_failed", f"cannot open {home.database}: {error}", files.NEEDS_ROOM) from None
+        raise Unavailable("store_failed", f"cannot open {home.database}: {error}", files.NEEDS_ROOM) from None
     damage.clear_corrupt_mark(home.database)
     if not os.path.exists(backup.path_of(home.database)):
         _erase_leftovers(database)

@@ -15,7 +15,7 @@ from roost.core.signals import Answered, Dialog, Did, OwnSignal
 from roost.daemon.key_presser import ATTEMPTS, KeyPresser
 from roost.daemon.observer import Observer
 from roost.daemon.screen_watcher import Eyes
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 from roost.system.clock import clock
 
 # A prompt ignores keys just after it is drawn, lest they were meant for the composer.
@@ -95,7 +95,7 @@ class DialogAnswerer:
             if dialog.ticks and dialog.shortcuts and answer.verb != "deny":
                 return await self._type_ticks(current, dialog, answer)
             if (pick := self._agent.key_answer(dialog, answer)) is None:
-                raise RoostError("bad_answer", "the terminal's prompt offers no such answer", BY_HAND)
+                raise BadInput("bad_answer", "the terminal's prompt offers no such answer", BY_HAND)
             if pick.label is None or (dialog.cursor is not None and dialog.options[dialog.cursor] == pick.label):
                 return dialog, pick
             if dialog.cursor is None and not dialog.shortcuts:

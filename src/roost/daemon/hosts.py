@@ -18,7 +18,7 @@ from roost.core.events import Event
 from roost.core.hosts import Host, KnownSession
 from roost.core.timing import Backoff
 from roost.daemon.services import Services
-from roost.errors import RoostError, bug
+from roost.errors import BadInput, NotFound, RoostError, bug
 from roost.hosts import ssh
 from roost.store.damage import StoreError
 
@@ -70,7 +70,7 @@ class Hosts:
         await self.services.ledger.until(lambda: remote.has_tried)
         if remote.client is None:
             self.remove(remote)
-            raise remote.problem or RoostError("unknown_host", f"{host.name} was removed meanwhile")
+            raise remote.problem or NotFound("unknown_host", f"{host.name} was removed meanwhile")
         return remote
 
     def remove(self, remote: "RemoteHost") -> None:
@@ -140,7 +140,7 @@ class RemoteHost:
         home = self._services.home.path
         async with ssh.Tunnel(self.host, home, self._hosts.env) as tunnel:
             if (tunnel.daemon.get("pid"), tunnel.daemon["home"]) == (os.getpid(), home):
-                raise RoostError("bad_host", f"{self.host.destination} is this roost itself", "Name another machine.")
+                raise BadInput("bad_host", f"{self.host.destination} is this roost itself", "Name another machine.")
             client = HostClient(self.host, tunnel)
             self.version = client.version
             async with contextlib.aclosing(client), contextlib.aclosing(client.updates(self.host.event)) as updates:

@@ -12,7 +12,7 @@ from roost import views
 from roost.core.hosts import Host, qualified_error, upgrade_advice
 from roost.core.signals import Json
 from roost.core.versions import order
-from roost.errors import SEE_THE_SCHEMA, RoostError
+from roost.errors import SEE_THE_SCHEMA, BadGateway, RoostError
 from roost.hosts import replies
 from roost.hosts.ssh import Tunnel, incompatible, unreachable
 from roost.version import VERSION
@@ -67,7 +67,7 @@ class HostClient:
                 if response.status_code != 200:
                     await response.aread()
                     error = self._error_in(response)
-                    raise RoostError("host_failed", error["message"], error["hint"])
+                    raise BadGateway("host_failed", error["message"], error["hint"])
                 async for line in response.aiter_lines():
                     if line.startswith("data: "):
                         yield self._parse(views.Update, line.removeprefix("data: "))

@@ -18,7 +18,7 @@ from typing import Self
 from roost.core.hosts import Host, upgrade_advice
 from roost.core.signals import Json
 from roost.core.text import one_line
-from roost.errors import RoostError
+from roost.errors import BadGateway, RoostError
 from roost.system import sockets
 from roost.version import VERSION
 
@@ -36,12 +36,12 @@ _IN_LOGIN_SHELL = ("sh", "-c", 'exec env ROOST_SSH_PATH="$PATH" "${SHELL:-/bin/s
 
 def unreachable(host: Host, cause: str) -> RoostError:
     hint = f"`{shlex.join(['ssh', *host.options, host.destination])}` must log in without asking anything."
-    return RoostError("host_unreachable", f"cannot reach {host.name}: {cause}", hint)
+    return BadGateway("host_unreachable", f"cannot reach {host.name}: {cause}", hint)
 
 
 def incompatible(host: Host, version: str | None, cause: str) -> RoostError:
     message = f"the roost on {host.name} is not compatible with this one: {cause}"
-    return RoostError("host_incompatible", message, upgrade_advice(host.name, version, VERSION))
+    return BadGateway("host_incompatible", message, upgrade_advice(host.name, version, VERSION))
 
 
 def interactive_command(host: Host, command: Sequence[str], env: Mapping[str, str]) -> list[str]:
@@ -102,12 +102,12 @@ class Tunnel:
                     return dict(said)
                 if isinstance(error := said.get("error"), dict):
                     message = f"the roost on {self._host.name} does not start: {error.get('message')}"
-                    raise RoostError("host_failed", message, str(error.get("hint", "")))
+                    raise BadGateway("host_failed", message, str(error.get("hint", "")))
         status = await self._ssh.wait()
         await self._stderr_task
         if status == _NOT_FOUND:
             hint = "Install it there, on the PATH of your login shell or of ssh commands, or in ~/.local/bin."
-            raise RoostError("host_lacks_roost", f"roost is not installed on {self._host.name}", hint)
+            raise BadGateway("host_lacks_roost", f"roost is not installed on {self._host.name}", hint)
         if status == _SSH_FAILED or status < 0:
             raise unreachable(self._host, self.last_error or "ssh ended")
         raise incompatible(self._host, None, self.last_error or "it did not report its daemon's home")

@@ -9,7 +9,7 @@ from roost import agents, views
 from roost.agents.base import Agent
 from roost.agents.saved_conversations import SavedConversation
 from roost.core import authority
-from roost.errors import RoostError
+from roost.errors import NotFound, RoostError
 from roost.operations import limits, starting
 from roost.operations.context import Context, Env
 from roost.views.sessions import Conversation
@@ -85,7 +85,7 @@ def _only_match(found: Iterator[tuple[Agent, SavedConversation]], id: str) -> tu
         raise RoostError("ambiguous_conversation", f"{len(matches)} ids begin with {id!r}", "Give more of the id.")
     if not matches:
         hint = "`roost adopt` lists them. For one in a profile's config folder, give --profile."
-        raise RoostError("unknown_conversation", f"there is no conversation {id!r}", hint)
+        raise NotFound("unknown_conversation", f"there is no conversation {id!r}", hint)
     return matches.popitem()[1]
 
 

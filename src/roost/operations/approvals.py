@@ -1,7 +1,7 @@
 """Commands and launch arguments that an agent proposes need the user's approval, since they could widen its rights."""
 
 from roost.core.signals import ApprovalDropped, ApprovalWanted
-from roost.errors import RoostError
+from roost.errors import Forbidden
 from roost.operations.context import Context, new_id
 
 
@@ -20,7 +20,7 @@ async def require(ctx: Context, title: str, what: str, folder: str) -> None:
     ctx.runtime.tell(asker.spec.id, ApprovalWanted(id, title, f"{what}\nin {folder}"))
     try:
         if await ctx.wait(ledger.until(verdict, asker.spec.id)) != "allow":
-            raise RoostError("forbidden", "the person did not allow that", "Go on without it.")
+            raise Forbidden("forbidden", "the person did not allow that", "Go on without it.")
     finally:
         if asker.spec.id in ctx.runtime.live:
             ctx.runtime.tell(asker.spec.id, ApprovalDropped(id))

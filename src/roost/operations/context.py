@@ -19,7 +19,7 @@ from roost.daemon.ledger import Ledger
 from roost.daemon.live_session import Live
 from roost.daemon.plugin import Plugin
 from roost.daemon.runtime import Runtime
-from roost.errors import RoostError
+from roost.errors import NotFound, RoostError, TimedOut, Unauthorized
 from roost.system import login
 
 __all__ = [
@@ -60,7 +60,7 @@ class Context:
         if name not in sessions:
             close = difflib.get_close_matches(name[:100], sessions, n=1)
             hint = f"Did you mean {close[0]}?" if close else "`roost ls` lists them."
-            raise RoostError("unknown_session", f"there is no session called {name!r}", hint)
+            raise NotFound("unknown_session", f"there is no session called {name!r}", hint)
         authority.require(self.caller, right, sessions[name].spec.lineage)
         return sessions[name]
 
@@ -118,7 +118,7 @@ class Context:
                 return task.result()
             if gone.done():
                 raise RoostError("disconnected", "the caller went away")
-            raise RoostError("timeout", "the wait timed out", "Nothing was cancelled.")
+            raise TimedOut("timeout", "the wait timed out", "Nothing was cancelled.")
         finally:
             task.cancel()
             gone.cancel()
@@ -161,14 +161,14 @@ def identify(runtime: Runtime, token: str | None, via: str) -> Caller:
     for session in runtime.ledger.sessions.values():
         if session.terminal.token_hash == wanted and not session.facts.exit:
             return Caller(session.spec.id, session.spec.name, via)
-    raise RoostError("bad_token", "this launch token belongs to no running session", "Run roost from your own shell.")
+    raise Unauthorized("bad_token", "this launch token belongs to no running session", "Run roost from your own shell.")
 
 
 def identify_session(runtime: Runtime, authorization: str | None) -> Caller:
     """Like `identify`, but require a launch token. Any user of the machine can connect to a TCP port."""
     caller = identify(runtime, (authorization or "").removeprefix("Bearer "), "mcp")
     if caller.session is None:
-        raise RoostError("bad_token", "these tools need a running session's token", "Other clients use `roost mcp`.")
+        raise Unauthorized("bad_token", "these tools need a running session's token", "Other clients use `roost mcp`.")
     return caller
 
 

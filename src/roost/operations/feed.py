@@ -12,7 +12,7 @@ from roost.core.requests import Answer
 from roost.core.session import Session
 from roost.core.signals import Answered, Judged, Source
 from roost.core.status import status
-from roost.errors import RoostError
+from roost.errors import BadInput, NotFound, RoostError
 from roost.operations import hosts, limits, messages, serializers, sessions
 from roost.operations.context import Context
 
@@ -54,7 +54,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     limits.check("message", given.message, AnswerMessage)
     authority.require(ctx.caller, "answer")
     if stop and given.verb != "deny":
-        raise RoostError("bad_answer", "stopping goes only with `deny`", "Use `roost interrupt` to stop a turn.")
+        raise BadInput("bad_answer", "stopping goes only with `deny`", "Use `roost interrupt` to stop a turn.")
     ask, name = _find(ctx, id)
     if ask.ending:
         raise _too_late(ask)
@@ -63,7 +63,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     if not ask.is_open or ask.answer:
         raise _too_late(ask)
     if stop and ask.subagent:
-        raise RoostError(
+        raise BadInput(
             "bad_answer", "a turn cannot be stopped from a subagent's ask", "Deny it with a message that says to stop."
         )
     if status(session.facts).reason == "suspended":  # it would take the answer at some unknown later time
@@ -118,7 +118,7 @@ async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> N
 def _find(ctx: Context, id: str) -> tuple[Ask, str]:
     if found := ctx.ledger.records.ask(id.lower()):
         return found
-    raise RoostError("unknown_ask", f"there is no ask {id!r}", "`roost feed` lists the open ones.")
+    raise NotFound("unknown_ask", f"there is no ask {id!r}", "`roost feed` lists the open ones.")
 
 
 def _too_late(ask: Ask) -> RoostError:

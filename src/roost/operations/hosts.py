@@ -8,7 +8,7 @@ from roost.core.hosts import Host, KnownSession
 from roost.core.session import checked_name
 from roost.core.session_status import rank
 from roost.daemon.hosts import UNREACHABLE, RemoteHost
-from roost.errors import RoostError
+from roost.errors import BadGateway, BadInput, Forbidden, NotFound, OverLimit, RoostError
 from roost.operations import limits
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, passed
@@ -27,12 +27,10 @@ async def add(ctx: Context, name: str, destination: str, options: Sequence[str],
             "name_taken", f"a host is already called {name}", f"Choose another, or `roost host rm {name}`."
         )
     if len(hosts.remotes) >= MAX_HOSTS:
-        raise RoostError(
-            "limit_reached", f"roost follows at most {MAX_HOSTS} hosts", "Remove one with `roost host rm`."
-        )
+        raise OverLimit("limit_reached", f"roost follows at most {MAX_HOSTS} hosts", "Remove one with `roost host rm`.")
     if not destination or destination.startswith("-") or not all(map(str.isprintable, [destination, *options])):
         hint = "Write it as for ssh, such as me@box, and put options after --."
-        raise RoostError("bad_host", f"{' '.join([destination, *options])!a} is not a destination", hint)
+        raise BadInput("bad_host", f"{' '.join([destination, *options])!a} is not a destination", hint)
     hosts.update_ssh_env(_printable(env))
     return _serialize(await hosts.add(Host(name, destination, tuple(options))))
 
@@ -61,7 +59,7 @@ def named(ctx: Context, name: str, code: str = "unknown_host") -> RemoteHost:
     if remote := ctx.runtime.hosts.remotes.get(name):
         _require_direct_owner(ctx)
         return remote
-    raise RoostError(code, f"there is no host called {name!r}", "`roost host ls` lists them.")
+    raise NotFound(code, f"there is no host called {name!r}", "`roost host ls` lists them.")
 
 
 def require_holds_understood(ctx: Context, follower: str | None, reached: Sequence[views.Session]) -> None:
@@ -73,13 +71,13 @@ def require_holds_understood(ctx: Context, follower: str | None, reached: Sequen
     if held and ctx.caller.via == "host" and follower is None:
         message = f"{held} has prompts that are held, which roost 0.1 cannot wait for"
         hint = f"See `roost outbox {held}`. Upgrade roost on this machine: it has 0.1, and the host has {VERSION}."
-        raise RoostError("host_incompatible", message, hint)
+        raise BadGateway("host_incompatible", message, hint)
 
 
 def _require_direct_owner(ctx: Context) -> None:
     authority.require(ctx.caller, "administer")
     if ctx.caller.via == "host":
-        raise RoostError("forbidden", "a host's own hosts cannot be reached through it", "Add that host here too.")
+        raise Forbidden("forbidden", "a host's own hosts cannot be reached through it", "Add that host here too.")
 
 
 def sessions(ctx: Context) -> list[views.Session]:

@@ -9,7 +9,7 @@ from roost.core import outbox
 from roost.core.session import Session, Terminal
 from roost.core.status import status
 from roost.daemon import launching
-from roost.errors import RoostError
+from roost.errors import RoostError, Unavailable
 from roost.files import NEEDS_ROOM
 from roost.operations import messages
 from roost.operations.context import Context, new_id, new_token
@@ -59,7 +59,7 @@ async def _spawn(ctx: Context, session: Session, wish: launching.Wish, token: st
             await launching.discard(services, session)
         if isinstance(error, RoostError):
             raise
-        raise RoostError("store_failed", f"cannot write to roost's home: {error}", NEEDS_ROOM) from None
+        raise Unavailable("store_failed", f"cannot write to roost's home: {error}", NEEDS_ROOM) from None
     ctx.runtime.observe(id, pane, pid).observer.notice()
 
 

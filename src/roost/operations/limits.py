@@ -14,7 +14,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from roost.errors import RoostError
+from roost.errors import BadInput, TooLarge
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -51,7 +51,7 @@ def check(name: str, value: object, limit: Any) -> Any:
     try:
         return _validator(limit).validate_python(value)
     except ValidationError as error:
-        raise RoostError("bad_request", f"{name}: {error.errors()[0]['msg']}") from None
+        raise BadInput("bad_request", f"{name}: {error.errors()[0]['msg']}") from None
 
 
 def check_values(arguments: Mapping[str, object]) -> None:
@@ -66,16 +66,16 @@ def check_values(arguments: Mapping[str, object]) -> None:
             continue
         values = [name, *_flatten(argument)]
         if not _is_utf8("".join(value for value in values if isinstance(value, str))):
-            raise RoostError("bad_text", "the request holds text that is not valid UTF-8")
+            raise BadInput("bad_text", "the request holds text that is not valid UTF-8")
         if any(isinstance(value, float) and not math.isfinite(value) for value in values):
-            raise RoostError("bad_request", f"{name}: Input should be a finite number")
+            raise BadInput("bad_request", f"{name}: Input should be a finite number")
 
 
 def check_process_args(words: Sequence[str]) -> None:
     """Refuse text that cannot be an argument of a process."""
     for word in words:
         if "\0" in word or not _is_utf8(word):
-            raise RoostError("bad_text", f"{word!a} is not valid UTF-8 text", "Agents cannot work with it.")
+            raise BadInput("bad_text", f"{word!a} is not valid UTF-8 text", "Agents cannot work with it.")
 
 
 def _check_environment(env: object) -> None:
@@ -86,7 +86,7 @@ def _check_environment(env: object) -> None:
             return
     except UnicodeEncodeError:
         pass
-    raise RoostError("bad_text", "the environment holds a variable that no process can be given")
+    raise BadInput("bad_text", "the environment holds a variable that no process can be given")
 
 
 def _flatten(root: object) -> list[object]:
@@ -96,7 +96,7 @@ def _flatten(root: object) -> list[object]:
         parts = vars(value) if dataclasses.is_dataclass(value) else value
         if isinstance(parts, list | tuple | dict):
             if len(values) + len(parts) > MAX_VALUES:
-                raise RoostError("request_too_large", f"the request holds over {MAX_VALUES:,} values")
+                raise TooLarge("request_too_large", f"the request holds over {MAX_VALUES:,} values")
             values.extend([*parts, *parts.values()] if isinstance(parts, dict) else parts)
     return values
 

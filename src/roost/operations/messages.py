@@ -13,7 +13,7 @@ from roost.core.session import Session
 from roost.core.status import blocks_turn, is_settled, status
 from roost.core.step import of_outbox
 from roost.core.text import fingerprint
-from roost.errors import RoostError
+from roost.errors import NotFound, RoostError
 from roost.operations import limits, serializers, sessions
 from roost.operations.context import Context, exited, new_id
 from roost.store.sessions import StoredMessage
@@ -168,13 +168,13 @@ def _with_turn(view: views.Message, turn: Turn) -> views.Message:
 def _message_of(ctx: Context, session: Session, id: str) -> Message:
     stored, name = _find(ctx, id)[0], session.spec.name
     if stored.session != session.spec.id:
-        raise RoostError("unknown_message", f"message {id} is not {name}'s", f"`roost outbox {name}` lists them.")
+        raise NotFound("unknown_message", f"message {id} is not {name}'s", f"`roost outbox {name}` lists them.")
     return stored.message
 
 
 def _find(ctx: Context, id: str) -> tuple[StoredMessage, Session]:
     if (stored := ctx.ledger.records.message(id)) is None:
-        raise RoostError("unknown_message", f"there is no message {id!r}", "`roost outbox NAME --all` lists them.")
+        raise NotFound("unknown_message", f"there is no message {id!r}", "`roost outbox NAME --all` lists them.")
     session = ctx.ledger.sessions[stored.session]
     authority.require(ctx.caller, "observe", session.spec.lineage)
     return stored, session

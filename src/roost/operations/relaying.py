@@ -16,7 +16,7 @@ from roost.capacity import Admission
 from roost.core.hosts import split
 from roost.core.signals import Json
 from roost.daemon.hosts import RemoteHost
-from roost.errors import RoostError
+from roost.errors import BadGateway, NotFound, RoostError
 from roost.hosts import ssh
 from roost.operations import hosts, limits
 from roost.operations.context import Context, new_id
@@ -52,7 +52,7 @@ class HostResponse:
     def result(self) -> Any:
         """Return the reply's value, or raise the host's error."""
         if self.status >= 400:
-            raise RoostError(**self.value["error"])
+            raise RoostError(**self.value["error"], status=self.status)
         return self.value
 
 
@@ -154,7 +154,7 @@ async def _send(ctx: Context, remote: RemoteHost, request: HostRequest, key: str
         if error.code != "timeout":
             raise
         hint = f"It may have arrived. Sending it again with --key {key} delivers it once."
-        raise RoostError("host_unreachable", _unreachable_error(remote).message, hint) from None
+        raise BadGateway("host_unreachable", _unreachable_error(remote).message, hint) from None
 
 
 async def _wait_on_host(ctx: Context, remote: RemoteHost, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -172,7 +172,7 @@ async def _retry_while_unreachable(ctx: Context, remote: RemoteHost, attempt: Ca
             if error.code != "host_unreachable":
                 raise
         if ctx.runtime.hosts.remotes.get(remote.host.name) is not remote:
-            raise RoostError("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
+            raise NotFound("unknown_host", f"the host {remote.host.name} was removed", "`roost host ls` lists them.")
         remote.retry_now.set()
         await asyncio.sleep(RETRY_INTERVAL)
         await ctx.ledger.within(SHORTEST_WAIT * 2, lambda: remote.client)
@@ -206,4 +206,4 @@ def _cached_session(remote: RemoteHost, name: str) -> views.Session | None:
 def _unreachable_error(remote: RemoteHost) -> RoostError:
     cause = remote.problem.message if remote.problem else f"{remote.host.name} is being connected"
     contact = time.strftime("%b %d %H:%M:%S", time.localtime(remote.contact_at))
-    return RoostError("host_unreachable", cause, f"The last contact was at {contact}, and roost keeps trying.")
+    return BadGateway("host_unreachable", cause, f"The last contact was at {contact}, and roost keeps trying.")

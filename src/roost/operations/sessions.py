@@ -12,7 +12,7 @@ from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
 from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
-from roost.errors import RoostError
+from roost.errors import RoostError, Unavailable
 from roost.operations import hosts, limits, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
@@ -163,7 +163,7 @@ async def stop(ctx: Context, name: str) -> views.Stopped:
         except StoreError as error:  # this agent may be what fills the disk
             ctx.live(session).observer.notice([evidence.own(Did("stop"), clock.now())])
             launching.ask_to_end(session)
-            raise RoostError(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
+            raise Unavailable(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
         if not await launching.stop(ctx.runtime.services, session.spec.id):
             raise RoostError("not_taken", f"{name} was killed and has not gone", "It may be stuck on a disk.")
     view = serializers.session(ctx.runtime, ctx.current(session))

@@ -9,7 +9,7 @@ from roost import views
 from roost.core import authority
 from roost.core.facts import Turn
 from roost.core.session import Session
-from roost.errors import RoostError
+from roost.errors import BadInput, Forbidden
 from roost.operations import starting, worktrees
 from roost.operations.context import Context, Env
 from roost.system.clock import clock
@@ -70,7 +70,7 @@ async def start(
     authority.require(ctx.caller, "start")
     settings = ctx.runtime.services.settings.valid()
     if agent in settings.profiles:
-        raise RoostError("forbidden", f"{agent} is a profile, which Slack cannot choose", "Start it from a terminal.")
+        raise Forbidden("forbidden", f"{agent} is a profile, which Slack cannot choose", "Start it from a terminal.")
     view = await starting.start(
         ctx,
         folder=_listed_folder(place, settings.slack.folders),
@@ -94,7 +94,7 @@ def _listed_folder(place: str, folders: tuple[str, ...]) -> str:
         if candidate.is_dir() and any(candidate.resolve().is_relative_to(root) for root in roots):
             return str(candidate.resolve())
     hint = f"`slack.folders` in the settings lists: {', '.join(folders) or 'nothing'}."
-    raise RoostError("bad_folder", f"{place} is not a folder that Slack may start agents in", hint)
+    raise BadInput("bad_folder", f"{place} is not a folder that Slack may start agents in", hint)
 
 
 def find(ctx: Context, id: str) -> Session | None:

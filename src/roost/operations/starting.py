@@ -16,7 +16,7 @@ from roost.core.facts import Facts
 from roost.core.request_key import RequestKey
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 from roost.operations import approvals, launches, limits, serializers, worktrees
 from roost.operations.context import Context, Env, new_id
 from roost.settings import Profile
@@ -184,10 +184,10 @@ def _for_session(ctx: Context, spec: Spec, wish: launching.Wish) -> launching.Wi
 
 def _checked_folder(folder: str) -> str:
     if not os.path.isabs(folder):
-        raise RoostError("bad_folder", f"{folder!r} is not an absolute path", "The daemon has no current folder.")
+        raise BadInput("bad_folder", f"{folder!r} is not an absolute path", "The daemon has no current folder.")
     if not os.path.isdir(folder):
         cause = "is not a folder" if os.path.exists(folder) else "does not exist"
-        raise RoostError("bad_folder", f"{folder} {cause}", "Name the folder that the agent should work in.")
+        raise BadInput("bad_folder", f"{folder} {cause}", "Name the folder that the agent should work in.")
     return os.path.realpath(folder)
 
 

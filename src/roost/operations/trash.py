@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from roost.core import authority
-from roost.errors import RoostError
+from roost.errors import NotFound, RoostError
 from roost.operations import limits
 from roost.operations.context import Context
 from roost.system import trash
@@ -24,7 +24,7 @@ async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
     async with ctx.runtime.arranging_worktrees:  # so that no entry is deleted while it is being filled
         entries = {entry.id: entry for entry in await asyncio.to_thread(trash.entries, ctx.runtime.services.home.trash)}
         if unknown := [id for id in ids or () if id not in entries]:
-            raise RoostError("unknown_entry", f"the trash has no entry {unknown[0]!r}", "`roost trash` lists them.")
+            raise NotFound("unknown_entry", f"the trash has no entry {unknown[0]!r}", "`roost trash` lists them.")
         chosen = [entry for entry in entries.values() if ids is None or entry.id in ids]
         _require_unused(ctx, chosen)
         deleted, failures = [_serialize(entry) for entry in chosen if entry.is_complete], []

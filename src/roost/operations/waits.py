@@ -12,7 +12,7 @@ from roost.core import authority
 from roost.core.outbox import PERSONS_HOLDS
 from roost.core.session import Session
 from roost.core.session_status import has_reached, is_unreachable
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 from roost.operations import hosts, limits, relaying, serializers
 from roost.operations.context import Context, Runtime
 from roost.operations.sessions import mark_shown
@@ -119,7 +119,7 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
     except (SchemaError, UnicodeError) as error:
         cause = str(error).rpartition("rror: ")[2].strip()
         hint = "Patterns take the usual syntax, without look-around or back-references."
-        raise RoostError("bad_pattern", f"cannot use that pattern: {cause}", hint) from None
+        raise BadInput("bad_pattern", f"cannot use that pattern: {cause}", hint) from None
 
 
 @limits.enforced

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from roost import views
 from roost.core import authority
-from roost.errors import RoostError
+from roost.errors import Forbidden
 from roost.operations.context import Context
 
 
@@ -28,4 +28,4 @@ def _require_own_machine(ctx: Context) -> None:
     """Whoever has a token that is about to be revoked must not be able to fetch the next one."""
     authority.require(ctx.caller, "administer")
     if ctx.caller.via == "web":
-        raise RoostError("forbidden", "the web board cannot be managed through itself", "Run `roost web` in a shell.")
+        raise Forbidden("forbidden", "the web board cannot be managed through itself", "Run `roost web` in a shell.")

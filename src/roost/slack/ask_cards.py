@@ -8,7 +8,7 @@ from roost.core.requests import Answer
 from roost.core.signals import Json
 from roost.core.slack import Post
 from roost.core.text import short_id
-from roost.errors import RoostError
+from roost.errors import BadInput
 from roost.slack import blocks, markup
 from roost.slack.markup import clipped, escaped
 
@@ -175,7 +175,7 @@ def _labels_for(labels: Iterable[str], values: list[str]) -> list[str]:
     """
     known = {short_id(label): label for label in labels}
     if not known.keys() >= set(values):
-        raise RoostError("bad_answer", "that option is no longer available", "Nothing was changed.")
+        raise BadInput("bad_answer", "that option is no longer available", "Nothing was changed.")
     return [known[value] for value in values]
 
 

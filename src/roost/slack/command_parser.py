@@ -5,7 +5,7 @@ It accepts what phone keyboards produce: a dash in place of two hyphens, curly q
 
 import re
 
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 
 _WORD = re.compile(r"""\s*(?:["“”]([^"“”]*)["“”]|['‘’]([^'‘’]*)['‘’]|(\S+))""")
 _FLAG = re.compile(r"\s*(?:--|[—–])([A-Za-z][\w-]*)=?")
@@ -56,4 +56,4 @@ class CommandParser:
         return self._rest.strip()
 
     def usage_error(self, cause: str) -> RoostError:
-        return RoostError("bad_command", cause, f"Use: {self.usage}" if self.usage else "`/roost help` lists them.")
+        return BadInput("bad_command", cause, f"Use: {self.usage}" if self.usage else "`/roost help` lists them.")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from roost.core.slack import ChannelLink, IncomingEvent
-from roost.errors import RoostError
+from roost.errors import BadInput, NotFound
 from roost.features.checks.conditions import Condition
 from roost.features.goals import operations as goals
 from roost.features.teams import task_operations, team_operations
@@ -55,7 +55,7 @@ class _Command:
     def current_link(self) -> ChannelLink:
         if link := self.links.in_channel(self.event.channel):
             return link
-        raise RoostError("bad_command", "this channel is not linked to a session", "`/roost ls` lists those that are.")
+        raise BadInput("bad_command", "this channel is not linked to a session", "`/roost ls` lists those that are.")
 
     async def help(self) -> str:
         return "\n".join([_HELP, *(f"`{usage}`" for usage in USAGE.values())])
@@ -192,7 +192,7 @@ class _Command:
             return team_operations.OWN
         if team := team_operations.of_session(self.ctx, link.session):
             return team.name
-        raise RoostError("unknown_team", f"{link.name} is in no team", "`/roost team create` forms one.")
+        raise NotFound("unknown_team", f"{link.name} is in no team", "`/roost team create` forms one.")
 
     def _describe_team(self, team: Team) -> str:
         members = f"*{team['coordinator']}* coordinates {', '.join(team['workers']) or 'nobody'}"

@@ -5,7 +5,7 @@ import contextlib
 
 from roost.core.session import Session
 from roost.core.slack import ChannelLink, Post
-from roost.errors import RoostError
+from roost.errors import NotFound
 from roost.operations.context import Context, new_id
 from roost.slack.mirror import Mirror
 from roost.slack.problems import CurrentProblems
@@ -56,7 +56,7 @@ class LinkManager:
     def unlink(self, session: Session) -> SlackLink:
         if (link := self._current(session)) is None:
             hint = "`roost slack ls` lists the sessions that have one."
-            raise RoostError("not_linked", f"{session.spec.name} has no channel", hint)
+            raise NotFound("not_linked", f"{session.spec.name} has no channel", hint)
         with self._transaction():
             self._mirror.end(link, "runs on without this channel")
         self._sender.has_work.set()

@@ -7,7 +7,7 @@ import sqlite3
 import time
 from pathlib import Path
 
-from roost.errors import RoostError
+from roost.errors import Unavailable
 from roost.files import NEEDS_ROOM
 from roost.store.database import migrations
 from roost.store.tables import decode
@@ -20,7 +20,7 @@ MAX_BYTES_CHECKED_AT_START = 16 * 1024 * 1024
 RESTORE_HINT = "The daemon stops, and the next command restores the database from its backup."
 
 
-class StoreError(RoostError, sqlite3.Error):
+class StoreError(Unavailable, sqlite3.Error):
     """A write failed and was rolled back, or a read found corruption."""
 
     def __init__(self, cause: sqlite3.Error) -> None:

@@ -11,7 +11,7 @@ from types import TracebackType
 from typing import Literal, Self
 
 from roost import files
-from roost.errors import RoostError
+from roost.errors import RoostError, Unavailable
 from roost.store.tables import decode
 
 # One large transaction, such as pruning, would otherwise leave the write-ahead log that large for good.
@@ -101,7 +101,7 @@ def connect(path: str, scripts: list[str], *, keeps_copy: bool = True) -> Databa
         database.close()
         lacks_room = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
         hint = files.NEEDS_ROOM if lacks_room else "Nothing in it was changed."
-        raise RoostError("store_failed", f"cannot open {path}: {error}", hint) from None
+        raise Unavailable("store_failed", f"cannot open {path}: {error}", hint) from None
     except RoostError:
         database.close()
         raise

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import psutil
 
 from roost import waiting
-from roost.errors import RoostError
+from roost.errors import BadInput
 from roost.system import commands, processes
 
 TAIL_BYTES = 4000
@@ -48,7 +48,7 @@ class _OutputTail(asyncio.SubprocessProtocol):
 
 async def require_parsable(command: str | None) -> None:
     if command and (parsed := await commands.run(["/bin/sh", "-n", "-c", command], timeout=10)).status:
-        raise RoostError("bad_check", f"sh cannot read the check: {parsed.problem}", "Mind its quotes; it is not bash.")
+        raise BadInput("bad_check", f"sh cannot read the check: {parsed.problem}", "Mind its quotes; it is not bash.")
 
 
 async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -> CheckOutput:

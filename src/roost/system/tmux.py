@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from roost.errors import RoostError
+from roost.errors import RoostError, Unavailable
 from roost.home import Home
 from roost.system import commands, desktop_session, processes, sockets, tmux_versions
 
@@ -26,7 +26,7 @@ _SERVER_GONE = (*_NOT_CONNECTED, "server exited", "can't find", "no current targ
 _FILES = {name: resources.files(__package__).joinpath(name).read_text() for name in ("tmux.conf", "attached.sh")}
 
 
-class TmuxError(RoostError):
+class TmuxError(Unavailable):
     def __init__(self, problem: str) -> None:
         super().__init__("tmux_failed", f"tmux failed: {problem}", "Run `roost doctor`.")
         self.is_gone = any(phrase in problem for phrase in _SERVER_GONE)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from roost.core.worktrees import Worktree
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 from roost.system import git_environment
 from roost.system.git import SLOW_TIMEOUT, Git, checkout_root, is_git_dir, linked_git_dir
 
@@ -61,11 +61,11 @@ async def plan(git: Git, repository: str, home: str, name: str, branch: str | No
     is_new = not await git.commit(f"refs/heads/{branch}")
     if base is not None and not is_new:
         hint = "Leave out --base to work on it as it is, or choose another name."
-        raise RoostError("bad_branch", f"the branch {branch} already exists", hint)
+        raise BadInput("bad_branch", f"the branch {branch} already exists", hint)
     place = "" if is_new else await git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
     if place and await git.at(place).query("rev-parse", "--is-bare-repository") != "true":
         hint = f"To start from it, name a new branch and give --base {branch}."
-        raise RoostError("bad_branch", f"the branch {branch} is already checked out in {place}", hint)
+        raise BadInput("bad_branch", f"the branch {branch} is already checked out in {place}", hint)
     remote = (await git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
     cut_from: tuple[str, ...] = ()
     if is_new and base is None and len(remote) == 1:
@@ -138,7 +138,7 @@ async def unregister(git: Git, worktree: Worktree) -> None:
 async def _checked_branch(git: Git, branch: str) -> str:
     if await git.query("check-ref-format", "--branch", branch) != branch or branch == "@":
         hint = "A folder goes before --worktree, and a branch's name after it."
-        raise RoostError("bad_branch", f"{branch!r} cannot be a branch's name", hint)
+        raise BadInput("bad_branch", f"{branch!r} cannot be a branch's name", hint)
     return branch
 
 
@@ -151,7 +151,7 @@ async def _free_branch(git: Git, name: str) -> str:
 async def _base(git: Git, name: str) -> tuple[str, ...]:
     if not (commit := await git.commit(name)):
         hint = "Make a first commit." if name == "HEAD" else "Name a branch, tag or commit. roost does not fetch."
-        raise RoostError("bad_base", f"{name!r} names no commit in {git.folder}", hint)
+        raise BadInput("bad_base", f"{name!r} names no commit in {git.folder}", hint)
     ref = await git.query("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name) or ""
     return (commit, ref) if ref.startswith("refs/") else (commit,)
 

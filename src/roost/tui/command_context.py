@@ -9,6 +9,7 @@ from rich.text import Text
 from textual.app import App
 
 from roost import RoostError
+from roost.errors import Unavailable
 from roost.tui import labels
 from roost.tui.background_client import BackgroundClient
 from roost.tui.canvas import label
@@ -78,7 +79,7 @@ class CommandContext:
             except OSError as error:
                 problem = str(error)
         if problem:
-            self.show_error(RoostError("tmux_failed", f"cannot attach: {problem}"))
+            self.show_error(Unavailable("tmux_failed", f"cannot attach: {problem}"))
         else:
             self.set_notice(Text())
 

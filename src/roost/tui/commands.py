@@ -10,8 +10,9 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from roost import RoostError, views
+from roost import views
 from roost.client.messages import HOLD_CAUSES
+from roost.errors import BadInput
 from roost.home import with_tilde
 from roost.tui import keys, labels
 from roost.tui.canvas import label, paragraphs, wrap_lines
@@ -229,7 +230,7 @@ def _split_flags(flags: str) -> list[str]:
     try:
         return shlex.split(flags)
     except ValueError as error:
-        raise RoostError(
+        raise BadInput(
             "bad_text", f"cannot read the flags: {str(error).lower()}", "Write them as in a shell."
         ) from None
 

@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from roost.api.calls import FROM_THE_WEB
 from roost.core.text import short_id
-from roost.errors import RoostError
+from roost.errors import Forbidden, RoostError, Unauthorized
 from roost.settings import SettingsFile
 from roost.web.tokens import Tokens
 
@@ -50,7 +50,7 @@ class AccessControl:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         if not self._is_allowed_host(host, request.scope):
             hint = "If it is yours, add it to `web.allowed_hosts` in the settings."
-            return _refusal(403, RoostError("foreign_host", f"the board does not accept the host name {host!r}", hint))
+            return _refusal(Forbidden("foreign_host", f"the board does not accept the host name {host!r}", hint))
         # The origin includes the port, so a page from another server on this machine is refused too.
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return _foreign_origin_refusal()
@@ -61,8 +61,8 @@ class AccessControl:
         if request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
             return _foreign_origin_refusal()
         if not self._tokens.is_authorized(request):
-            error = RoostError("bad_token", "this needs the web board's token", "`roost web` prints it.")
-            return _refusal(401, error, {"www-authenticate": "Bearer"})
+            error = Unauthorized("bad_token", "this needs the web board's token", "`roost web` prints it.")
+            return _refusal(error, {"www-authenticate": "Bearer"})
         return self._api
 
     def _is_allowed_host(self, host: str, scope: Scope) -> bool:
@@ -74,8 +74,8 @@ class AccessControl:
 
 def _foreign_origin_refusal() -> ASGIApp:
     hint = "A proxy in front of the board must pass the Host header on."
-    return _refusal(403, RoostError("foreign_origin", "only the board's own page may call it from a browser", hint))
+    return _refusal(Forbidden("foreign_origin", "only the board's own page may call it from a browser", hint))
 
 
-def _refusal(status: int, error: RoostError, headers: dict[str, str] | None = None) -> ASGIApp:
-    return JSONResponse(error.as_json(), status, headers)
+def _refusal(error: RoostError, headers: dict[str, str] | None = None) -> ASGIApp:
+    return JSONResponse(error.as_json(), error.status, headers)

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from fastapi import WebSocket
 
-from roost.errors import RoostError
+from roost.errors import BadGateway
 from roost.web import websocket
 
 
@@ -26,5 +26,5 @@ async def relay(socket: WebSocket, path: str, name: str) -> None:
             await websocket.until_one_ends(relay_output(), relay_input())
     except WebSocketException as error:
         if isinstance(error, ConnectionClosed) and error.rcvd and error.rcvd.code == websocket.REFUSED:
-            raise RoostError("host_failed", error.rcvd.reason) from None
+            raise BadGateway("host_failed", error.rcvd.reason) from None
         raise TimeoutError from None  # this closes the socket with a code that makes the page reconnect

@@ -90,13 +90,13 @@ class ApiClient:
         return response
 
 
-class NotFound(RoostError):
+class UnknownToServer(RoostError):
     """It knows no such route, conversation or request."""
 
 
 def _require_success(response: httpx.Response) -> None:
     if not response.is_success:
-        kind = NotFound if response.status_code == 404 else RoostError
+        kind = UnknownToServer if response.status_code == 404 else RoostError
         raise kind(
             "not_taken", f"opencode answered {response.url.path} with {response.status_code}", "Attach and look."
         )

@@ -9,7 +9,7 @@ from importlib import resources
 from roost.agents import json_fields
 from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.flags import by_flag
-from roost.errors import RoostError
+from roost.errors import BadInput
 from roost.home import TOKEN_VARIABLE
 
 HOST, USER = "127.0.0.1", "opencode"
@@ -25,10 +25,10 @@ def plan(launch: Launch) -> LaunchPlan:
     flagged, args = list(by_flag(launch.args, _SWITCHES)), list(launch.args)
     if taken := next((flag for flag, _ in flagged if flag in _SERVER_FLAGS), None):
         message = f"roost runs opencode's server on loopback itself, so it cannot pass on {taken}"
-        raise RoostError("bad_request", message, "Leave that out.")
+        raise BadInput("bad_request", message, "Leave that out.")
     if any(flag == "--mini" for flag, _ in flagged):
         message = "with --mini opencode serves nothing, and draws a screen that roost cannot read"
-        raise RoostError("bad_request", message, "Leave that out.")
+        raise BadInput("bad_request", message, "Leave that out.")
     if launch.conversation:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
     if launch.conversation and launch.last_folder:  # its one plain word is the folder to work in

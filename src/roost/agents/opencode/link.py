@@ -21,7 +21,7 @@ from roost import files, waiting
 from roost.agents import json_fields
 from roost.agents.base import ProtocolLink
 from roost.agents.opencode import asks, screen
-from roost.agents.opencode.api_client import ApiClient, NotFound, path
+from roost.agents.opencode.api_client import ApiClient, UnknownToServer, path
 from roost.agents.opencode.arguments import PASSWORD_FILE
 from roost.agents.opencode.prompts import Prompter
 from roost.agents.opencode.snapshot_diff import ServerSnapshot, SnapshotDiffer
@@ -119,7 +119,7 @@ class ServerLink(ProtocolLink):
                 await self._api.post(path("session", session, "abort"), {})
             # An abort leaves their prompts on the screen, where they block the composer.
             for ask in await self._pending():
-                with contextlib.suppress(NotFound):
+                with contextlib.suppress(UnknownToServer):
                     await self._api.post(*asks.dismissal(ask))
 
     async def answer(self, ask: Ask, answer: Answer) -> bool:
@@ -127,7 +127,7 @@ class ServerLink(ProtocolLink):
             # A rejection rejects the other open requests too, and `always` allows those that it covers.
             async with self._withdrawing_asks() if answer.verb in ("deny", "always") else contextlib.nullcontext():
                 await self._api.post(*asks.reply(ask, answer))
-        except NotFound:
+        except UnknownToServer:
             if any(pending.get("id") == ask.channel for pending in await self._pending()):
                 raise  # it is the route that is gone
             return False
@@ -250,7 +250,7 @@ class ServerLink(ProtocolLink):
             self._moved.set()
 
     async def _folder_of(self, route: str) -> str | None:
-        with contextlib.suppress(NotFound):
+        with contextlib.suppress(UnknownToServer):
             return json_fields.text(await self._api.table(route), "directory")
         return None
 
@@ -263,7 +263,7 @@ class ServerLink(ProtocolLink):
             try:
                 if id not in self._sessions:
                     self._sessions[id] = await self._api.table(path("session", id))
-            except NotFound:
+            except UnknownToServer:
                 if id in busy:
                     raise
                 continue  # deleted
@@ -272,7 +272,7 @@ class ServerLink(ProtocolLink):
                 continue
             try:
                 messages[id] = await self._api.messages(id, self._differ.since(id))
-            except NotFound:
+            except UnknownToServer:
                 del self._sessions[id]  # deleted, unless it is the route that is gone
                 if id in busy:
                     raise

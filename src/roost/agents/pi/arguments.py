@@ -10,7 +10,7 @@ from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.flags import by_flag, has_positional
 from roost.agents.pi import history
 from roost.core.signals import Json
-from roost.errors import RoostError
+from roost.errors import BadInput, RoostError
 from roost.home import MAX_SOCKET_PATH, TOKEN_VARIABLE
 
 ASK_FLAG = "--roost-ask"  # roost's own, which Pi never sees
@@ -84,7 +84,7 @@ def _gated_tools(word: str) -> list[str]:
         return ["*"]
     tools = [tool.strip().lower() for tool in word.partition("=")[2].split(",")]
     if not all(tools):
-        raise RoostError("bad_request", f"{word} names an empty tool", f"For example: {ASK_FLAG}=bash,write")
+        raise BadInput("bad_request", f"{word} names an empty tool", f"For example: {ASK_FLAG}=bash,write")
     return tools
 
 

@@ -8,7 +8,7 @@ from roost.core.facts import Facts
 from roost.core.feature import Effect, Failure
 from roost.core.session import Session
 from roost.core.text import encodable, quoted
-from roost.errors import RoostError
+from roost.errors import BadInput
 
 MAX_CHECK = 4096
 # The shell's own statuses for a command that it could not find or run.
@@ -94,5 +94,5 @@ def checked(condition: Condition) -> Condition:
         not check.strip() or len(check) > MAX_CHECK or "\0" in check or check != encodable(check)
     ):
         hint = f"Give a shell command of up to {MAX_CHECK:,} characters, in UTF-8."
-        raise RoostError("bad_check", "the check is empty, too long or not text", hint)
+        raise BadInput("bad_check", "the check is empty, too long or not text", hint)
     return condition

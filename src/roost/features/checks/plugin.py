@@ -5,7 +5,7 @@ import psutil
 from roost.daemon import launching
 from roost.daemon.plugin import Plugin
 from roost.daemon.runtime import Runtime
-from roost.errors import RoostError
+from roost.errors import BadInput
 from roost.features.checks.conditions import Result, RunCheck
 from roost.system import checks
 from roost.system.clock import clock
@@ -17,7 +17,7 @@ async def run_check(runtime: Runtime, record: str, check: RunCheck) -> Result:
         env = await launching.environment(services, session)
         ended = await checks.run(check.command, session.folder, env, services.settings.current.check_limit)
     except (OSError, psutil.Error) as error:
-        raise RoostError("bad_check", str(error)) from None
+        raise BadInput("bad_check", str(error)) from None
     return Result(check.turn, clock.now(), ended.status, ended.tail)
 
 

@@ -7,7 +7,7 @@ from roost.core.facts import Facts
 from roost.core.outbox import Hold
 from roost.core.request_key import RequestKey
 from roost.core.text import squeezed
-from roost.errors import RoostError
+from roost.errors import BadInput, Forbidden, RoostError, TooLarge
 from roost.features.checks import conditions
 from roost.features.checks.conditions import Condition, Result
 from roost.views.goals import GoalState
@@ -63,9 +63,9 @@ class Goal:
 def checked(terms: Terms) -> Terms:
     conditions.checked(terms.condition)
     if not squeezed(terms.text):
-        raise RoostError("empty_goal", "the goal is empty", "Say what the agent should achieve.")
+        raise BadInput("empty_goal", "the goal is empty", "Say what the agent should achieve.")
     if len(outbox.checked(terms.text + (terms.continue_with or ""), is_command=False).encode()) > MAX_TEXT:
-        raise RoostError("message_too_large", "a goal's text is limited to 64 KiB", "Refer to a file for the rest.")
+        raise TooLarge("message_too_large", "a goal's text is limited to 64 KiB", "Refer to a file for the rest.")
     _check_cap(terms.max)
     return terms
 
@@ -83,7 +83,7 @@ def started(id: str, terms: Terms, by: str, facts: Facts, now: float) -> Goal:
 def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox) -> Goal:
     """An agent does not get round its limits, or a stop, by setting another goal. A new prompt lifts that."""
     if goal.terms.max > DEFAULT_MAX:
-        raise RoostError("forbidden", f"an agent cannot give itself more than {DEFAULT_MAX} continuations")
+        raise Forbidden("forbidden", f"an agent cannot give itself more than {DEFAULT_MAX} continuations")
     if previous is None:
         return goal
     sent = {message.id for message in box.messages if not message.nudges and message.queued_at > previous.changed_at}
@@ -91,7 +91,7 @@ def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox
     if any(p.message in sent or (p.origin == "typed" and p.at > previous.changed_at) for p in prompts):
         return goal
     if previous.state == "stopped":
-        raise RoostError("forbidden", "the last goal was stopped", "Leave it to the person to set another.")
+        raise Forbidden("forbidden", "the last goal was stopped", "Leave it to the person to set another.")
     terms = replace(goal.terms, max=min(goal.terms.max, previous.terms.max), time_limit=previous.terms.time_limit)
     return replace(goal, terms=terms, continuations=previous.continuations, clock_from=previous.clock_from)
 
@@ -109,7 +109,7 @@ def paused(goal: Goal, now: float) -> Goal:
 
 def blocked(goal: Goal, why: str, now: float) -> Goal:
     if not squeezed(why):
-        raise RoostError("empty_message", "the reason is empty", "Say what is needed in order to go on.")
+        raise BadInput("empty_message", "the reason is empty", "Say what is needed in order to go on.")
     return _open(goal).become("paused", "blocked", now, why[:MAX_TEXT])
 
 
@@ -131,7 +131,7 @@ def resumed(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
     terms = replace(_open(goal).terms, max=goal.terms.max if cap is None else _check_cap(cap))
     if terms.max <= goal.continuations and (cap is not None or goal.reason == "cap"):
         hint = f"Give --max with more than {goal.continuations}."
-        raise RoostError("bad_cap", f"the goal has had {goal.continuations} continuations of {terms.max}", hint)
+        raise BadInput("bad_cap", f"the goal has had {goal.continuations} continuations of {terms.max}", hint)
     is_out_of_time = terms.time_limit is not None and now >= goal.clock_from + terms.time_limit
     return replace(
         goal.become("active", None, now),
@@ -155,5 +155,5 @@ def _open(goal: Goal) -> Goal:
 
 def _check_cap(cap: int) -> int:
     if not 1 <= cap <= HIGHEST_MAX:
-        raise RoostError("bad_cap", f"the cap must be from 1 to {HIGHEST_MAX:,}, not {cap}", "Correct --max.")
+        raise BadInput("bad_cap", f"the cap must be from 1 to {HIGHEST_MAX:,}, not {cap}", "Correct --max.")
     return cap

@@ -12,7 +12,7 @@ from roost.core.feature import Record
 from roost.core.request_key import RequestKey
 from roost.core.session import Session
 from roost.core.step import of_outbox
-from roost.errors import RoostError
+from roost.errors import NotFound
 from roost.features.checks.conditions import Condition
 from roost.features.goals import goal as goals
 from roost.features.goals import prompts, serializers
@@ -122,7 +122,7 @@ def resume(ctx: Context, name: str, max: int | None) -> GoalView:
 async def _require_github(ctx: Context, name: str, env: Env) -> None:
     await pull_operations.refresh(ctx, name, env)
     if trouble := lasting_trouble(tracking_of(ctx.world, ctx.session(name, "aim"))):
-        raise RoostError("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)
+        raise NotFound("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)
 
 
 def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
@@ -148,5 +148,5 @@ def _changed(ctx: Context, session: Session, verb: Callable[[Goal, float], Goal]
 
 def _goal_of(ctx: Context, session: Session) -> Goal:
     if (goal := ctx.world.of(GOALS).get(session.spec.id)) is None:
-        raise RoostError("no_goal", f"{session.spec.name} has no goal", "Set one with `roost goal start`.")
+        raise NotFound("no_goal", f"{session.spec.name} has no goal", "Set one with `roost goal start`.")
     return goal

@@ -62,7 +62,7 @@ class Pulls(SessionFeature[Tracking]):
     def on_result(self, known: Tracking, poll: Poll, result: Look | Failure, now: float) -> Tracking:
         known = replace(known, polls=poll.number + 1, failure=None)
         if isinstance(result, Failure):
-            trouble = Trouble(result.error.code, result.error.message, result.error.hint)
+            trouble = Trouble(result.error.code, result.error.message, result.error.hint, status=result.error.status)
             return replace(known, failure=trouble, failed_at=now)
         return feedback.without_fixed(tracking.observed(known, result), poll.session_created_at)
 

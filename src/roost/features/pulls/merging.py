@@ -2,7 +2,7 @@
 
 import re
 
-from roost.errors import RoostError
+from roost.errors import BadInput, NotFound, RoostError
 from roost.features.pulls import readiness, remotes
 from roost.features.pulls.readiness import Standing
 from roost.features.pulls.tracking import Tracked, Tracking, why_none
@@ -13,17 +13,17 @@ def named(known: Tracking, url: str, name: str) -> Standing:
     for standing in readiness.standings(known):
         if str(remotes.pull_request(standing.pull.url)).lower() == wanted:
             return standing
-    raise RoostError("no_pull_request", f"{url} is not one of {name}'s", f"`roost pr show {name}` lists them.")
+    raise NotFound("no_pull_request", f"{url} is not one of {name}'s", f"`roost pr show {name}` lists them.")
 
 
 def approved(before: Tracking, now: Tracking, name: str, url: str | None, head: str | None) -> Tracked:
     """The one to merge, given what was known when the person asked and what a look since has found."""
     if head is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", head):
-        raise RoostError("bad_request", f"{head!r} is not a commit's id", "Give at least its first 7 characters.")
+        raise BadInput("bad_request", f"{head!r} is not a commit's id", "Give at least its first 7 characters.")
     standing = _only(now, name) if url is None else named(now, url, name)
     pull, trouble = standing.pull, standing.tracked.trouble
     if trouble:
-        raise RoostError(trouble.code, trouble.message, trouble.hint)
+        raise trouble.as_error()
     may_requeue = readiness.is_ready_to_requeue(now, standing.tracked)
     if standing.status != "ready" and not (may_requeue and head):
         hint = "Nothing was merged." + (f" `--head {pull.head[:12]}` queues it again as it is." if may_requeue else "")
@@ -46,7 +46,7 @@ def _only(known: Tracking, name: str) -> Standing:
     every = readiness.standings(known)
     if not every:
         why = why_none(known)
-        raise RoostError("no_pull_request", f"{name} has no pull request: {why.message}", why.hint)
+        raise NotFound("no_pull_request", f"{name} has no pull request: {why.message}", why.hint)
     first, *others = [each for each in every if each.pull.state == "open" and not each.parent] or every[:1]
     if others:
         urls = "".join(f"\n  {each.pull.url}" for each in (first, *others))

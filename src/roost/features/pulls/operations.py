@@ -14,7 +14,7 @@ from roost.core import authority
 from roost.core.authority import Caller
 from roost.core.session import Session
 from roost.daemon.runtime import Runtime
-from roost.errors import RoostError
+from roost.errors import NotFound
 from roost.features.pulls import feedback, merging, remotes, serializers, tracking
 from roost.features.pulls.facts import MergeMethod
 from roost.features.pulls.feature import tracking_of
@@ -63,7 +63,7 @@ def unlink(ctx: Context, name: str, url: Url) -> PullRequests:
     session, poller = ctx.session(name, "drive"), ctx.runtime.service(Poller)
     tracked = merging.named(poller.known(session), url, name).tracked
     if not tracked.is_linked:
-        raise RoostError("not_linked", f"{tracked.pull.label} is from {name}'s own branch, and was not linked")
+        raise NotFound("not_linked", f"{tracked.pull.label} is from {name}'s own branch, and was not linked")
     poller.change(session, lambda known: _wanted(tracking.unlinked(known, tracked.pull.id)))
     return show(ctx, name)
 

@@ -54,7 +54,7 @@ class Poller:
         def has_polled() -> bool:
             known = self.known(session)
             if known.failure and known.failed_at >= asked_at:
-                raise RoostError(known.failure.code, known.failure.message, known.failure.hint)
+                raise known.failure.as_error()
             if id in self._ledger.behind and self._ledger.problem:
                 raise self._ledger.problem
             return id not in self._ledger.sessions or known.looked_at >= asked_at

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from roost.errors import RoostError
+from roost.errors import BadInput
 
 _HOST = r"(?P<host>[a-z0-9][a-z0-9._-]*)"
 _PATH = r"(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)"
@@ -50,7 +50,7 @@ def repository(url: str) -> Repository | None:
 def pull_request(url: str) -> tuple[Repository, int]:
     if not (found := re.fullmatch(_PULL, url.strip(), _FLAGS)):
         hint = "It looks like https://github.com/OWNER/REPOSITORY/pull/NUMBER."
-        raise RoostError("bad_url", f"{url!r} is not the address of a pull request", hint)
+        raise BadInput("bad_url", f"{url!r} is not the address of a pull request", hint)
     return _named(found), int(found["number"])
 
 

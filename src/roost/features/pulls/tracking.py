@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from roost.errors import RoostError
 from roost.features.pulls.checkouts import Checkout
 from roost.features.pulls.facts import Pull
 
@@ -27,6 +28,10 @@ class Trouble:
     message: str
     hint: str = ""
     retry_at: float | None = None
+    status: int = RoostError.status
+
+    def as_error(self) -> RoostError:
+        return RoostError(self.code, self.message, self.hint, status=self.status)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roost.core.authority import Caller
 from roost.core.text import encodable, squeezed
-from roost.errors import RoostError
+from roost.errors import BadInput, Forbidden, OverLimit, RoostError, TooLarge
 from roost.features.checks import conditions
 from roost.features.checks.conditions import Condition, Readiness
 from roost.features.teams.task import Change, Task, after
@@ -19,7 +19,7 @@ def joined(team: Team, workers: Sequence[Member]) -> Team:
     if twice := [name for name in names if names.count(name) > 1]:
         raise RoostError("already_in_team", f"{twice[0]} would be in {team.name} twice", "Name each session once.")
     if len(names) > MAX_MEMBERS:
-        raise RoostError("limit_reached", f"a team has at most {MAX_MEMBERS} members", "Form a second team.")
+        raise OverLimit("limit_reached", f"a team has at most {MAX_MEMBERS} members", "Form a second team.")
     return team
 
 
@@ -44,7 +44,7 @@ def sent(
         raise RoostError("team_draining", f"{team.name} takes no new tasks", "The person can `roost team resume` it.")
     if len(team.active) >= MAX_ACTIVE_TASKS:
         message = f"a team has at most {MAX_ACTIVE_TASKS} active tasks"
-        raise RoostError("limit_reached", message, "Release or cancel some first.")
+        raise OverLimit("limit_reached", message, "Release or cancel some first.")
     history = (Change(now, "queued", None, caller.label),)
     task = Task(id, member.id, member.name, _checked(text), conditions.checked(condition), history, continues)
     return replace(team, tasks=(*team.tasks, replace(task, unsent=(text,))))
@@ -102,7 +102,7 @@ def replied(team: Team, caller: Caller, task: Task, text: str, now: float) -> Te
     _require_worker(caller, task)
     if len(team.inbox) >= MAX_NOTICES:
         message = f"the coordinator has {MAX_NOTICES} unread notices"
-        raise RoostError("limit_reached", message, "Put it in your answer instead.")
+        raise OverLimit("limit_reached", message, "Put it in your answer instead.")
     return team.told(Notice(0, now, "reply", task.id, task.worker_name, task.sent_generation, _checked(text)))
 
 
@@ -115,7 +115,7 @@ def checkpointed(team: Team, caller: Caller, task: Task, unfinished: Sequence[st
 def require_coordinator(team: Team, caller: Caller) -> None:
     if not caller.is_owner and caller.session != team.coordinator.id:
         hint = "A worker has `roost team reply` and `roost team checkpoint`."
-        raise RoostError("not_coordinator", f"only {team.coordinator.name} directs the tasks of {team.name}", hint)
+        raise Forbidden("not_coordinator", f"only {team.coordinator.name} directs the tasks of {team.name}", hint)
 
 
 def require_generation(task: Task, generation: int | None) -> None:
@@ -126,7 +126,7 @@ def require_generation(task: Task, generation: int | None) -> None:
 
 def _require_worker(caller: Caller, task: Task) -> None:
     if not caller.is_owner and caller.session != task.worker:
-        raise RoostError("not_a_worker", f"task {task.id} is {task.worker_name}'s", "Only its worker speaks for it.")
+        raise Forbidden("not_a_worker", f"task {task.id} is {task.worker_name}'s", "Only its worker speaks for it.")
     if not task.is_active:
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", "Nobody waits for it any more.")
 
@@ -137,10 +137,10 @@ def _dispatched(team: Team, caller: Caller) -> Team:
         return team
     if team.mandate.grant is None:
         hint = "Tell the person what you would delegate: their next prompt gives you the authority."
-        raise RoostError("owner_turn_required", "this turn did not come from the owner, or was revoked", hint)
+        raise Forbidden("owner_turn_required", "this turn did not come from the owner, or was revoked", hint)
     if team.dispatches_left <= 0:
         hint = "End your turn. A report, or the person's next prompt, brings a new budget."
-        raise RoostError("budget_spent", f"this turn has had its {team.mandate.dispatches} dispatches", hint)
+        raise OverLimit("budget_spent", f"this turn has had its {team.mandate.dispatches} dispatches", hint)
     return replace(team, mandate=replace(team.mandate, dispatches=team.mandate.dispatches + 1))
 
 
@@ -161,9 +161,9 @@ def _unclosed(team: Team) -> Team:
 
 def _checked(text: str) -> str:
     if text != encodable(text):
-        raise RoostError("bad_text", "the text is not valid UTF-8", "Convert it with iconv.")
+        raise BadInput("bad_text", "the text is not valid UTF-8", "Convert it with iconv.")
     if len(text.encode()) > MAX_TEXT:
-        raise RoostError("message_too_large", "a team's message is limited to 64 KiB", "Refer to a file for the rest.")
+        raise TooLarge("message_too_large", "a team's message is limited to 64 KiB", "Refer to a file for the rest.")
     if not squeezed(text):
-        raise RoostError("empty_message", "the text is empty", "Say what is to be done.")
+        raise BadInput("empty_message", "the text is empty", "Say what is to be done.")
     return text

@@ -8,7 +8,7 @@ from roost.core import outbox
 from roost.core.feature import Record
 from roost.core.step import of_outbox
 from roost.core.timing import Timer
-from roost.errors import RoostError
+from roost.errors import Forbidden, NotFound, RoostError
 from roost.features.checks import conditions
 from roost.features.checks.conditions import Condition
 from roost.features.pulls.condition import from_now, readiness_of
@@ -225,7 +225,7 @@ def _team_for(ctx: Context, worker: str) -> Team:
         return team_operations.named(ctx, OWN)
     if team := next((t for t in ctx.world.of(TEAMS).values() if worker in [w.name for w in t.workers]), None):
         return team
-    raise RoostError("unknown_worker", f"no team has a worker called {worker!r}", "`roost team ls` lists them.")
+    raise NotFound("unknown_worker", f"no team has a worker called {worker!r}", "`roost team ls` lists them.")
 
 
 def _team_of_reference(ctx: Context, id: str) -> Team:
@@ -235,8 +235,8 @@ def _team_of_reference(ctx: Context, id: str) -> Team:
         if any(id == worker.name or (id == OWN and worker.id == ctx.caller.session) for worker in team.workers):
             return team
     if id == OWN:
-        raise RoostError("not_a_worker", f"{ctx.caller.name} is no team's worker", "Name the task with --task.")
-    raise RoostError("unknown_task", f"there is no task or worker {id!r}", "`roost team tasks` lists them.")
+        raise Forbidden("not_a_worker", f"{ctx.caller.name} is no team's worker", "Name the task with --task.")
+    raise NotFound("unknown_task", f"there is no task or worker {id!r}", "`roost team tasks` lists them.")
 
 
 def _find(ctx: Context, id: str) -> tuple[Task, Team]:
@@ -247,7 +247,7 @@ def _find(ctx: Context, id: str) -> tuple[Task, Team]:
     worker = team.worker(ctx.caller.name if id == OWN else id)
     if task := team.task_of(worker.id):
         return task, team
-    raise RoostError("unknown_task", f"{worker.name} has no task now", "`roost team tasks` lists the earlier ones.")
+    raise NotFound("unknown_task", f"{worker.name} has no task now", "`roost team tasks` lists the earlier ones.")
 
 
 async def _stop_turn(ctx: Context, task: Task) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from roost.errors import RoostError
+from roost.errors import NotFound
 from roost.features.teams.task import Task
 from roost.views.teams import NoticeKind, TeamState
 
@@ -90,7 +90,7 @@ class Team:
         if found := next((worker for worker in self.workers if worker.name == name), None):
             return found
         hint = f"Its workers: {', '.join(worker.name for worker in self.workers) or 'none'}."
-        raise RoostError("unknown_worker", f"team {self.name} has no worker called {name!r}", hint)
+        raise NotFound("unknown_worker", f"team {self.name} has no worker called {name!r}", hint)
 
     def put(self, task: Task) -> "Team":
         return replace(self, tasks=tuple(task if other.id == task.id else other for other in self.tasks))

@@ -9,7 +9,7 @@ from roost.core import authority
 from roost.core.feature import Record
 from roost.core.session import Session, checked_name
 from roost.core.text import short_id
-from roost.errors import RoostError
+from roost.errors import NotFound, RoostError
 from roost.features.teams import actions, mandate, serializers
 from roost.features.teams.feature import TEAMS, team_of
 from roost.features.teams.team import Member, Team
@@ -131,7 +131,7 @@ def named(ctx: Context, name: str) -> Team:
     else:
         team, problem = teams[0] if len(teams) == 1 else None, f"there are {len(teams)} teams, and none was named"
     if team is None:
-        raise RoostError("unknown_team", problem, "`roost team ls` lists them.")
+        raise NotFound("unknown_team", problem, "`roost team ls` lists them.")
     return team
 
 

@@ -13,7 +13,7 @@ from roost.features.pulls.checkouts import Checkout
 from roost.features.pulls.facts import Check, MergeMethod, Pull
 from roost.features.pulls.github import parsing, queries, withheld_checks
 from roost.features.pulls.github.actions import Actions
-from roost.features.pulls.github.api import Endpoint, GitHubError
+from roost.features.pulls.github.api import Endpoint, GitHubError, GitHubFailed
 from roost.features.pulls.github.batching import CHECKS_WITHHELD, Batcher
 from roost.features.pulls.github.tokens import Token
 from roost.features.pulls.github.transport import Transport
@@ -168,8 +168,8 @@ class Account:
                 return nodes
             answer = await self._batcher.ask(query, **values, after=connection["pageInfo"]["endCursor"])
             if answer.get("headRefOid") != first.get("headRefOid"):
-                raise GitHubError("github_failed", "the pull request was pushed to while it was being read")
-        raise GitHubError("github_failed", f"there are over {MAX_PAGES * 100:,} {path[-1]}, which is the limit")
+                raise GitHubFailed("github_failed", "the pull request was pushed to while it was being read")
+        raise GitHubFailed("github_failed", f"there are over {MAX_PAGES * 100:,} {path[-1]}, which is the limit")
 
     async def _prefetch_thread(self, thread: str) -> Json:
         """Fetch a review thread's first page, or return nothing on an error, since the thread may have been deleted."""
@@ -241,4 +241,4 @@ def _expecting_known_shape() -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise GitHubError("github_failed", f"GitHub's response is not in the expected format: {error!r}") from None
+        raise GitHubFailed("github_failed", f"GitHub's response is not in the expected format: {error!r}") from None

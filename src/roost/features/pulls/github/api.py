@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from roost.errors import RoostError
+from roost.errors import BadGateway, InternalError, OverLimit, RoostError
 from roost.features.pulls.remotes import is_cloud
 from roost.features.pulls.tracking import Trouble
 
@@ -24,4 +24,16 @@ def endpoint(host: str, api_url: str | None) -> Endpoint:
 class GitHubError(RoostError):
     def __init__(self, code: str, message: str, hint: str = "", retry_at: float | None = None) -> None:
         super().__init__(code, message, hint)
-        self.trouble = Trouble(code, message, hint, retry_at)
+        self.trouble = Trouble(code, message, hint, retry_at, self.status)
+
+
+class GitHubFailed(GitHubError, BadGateway):
+    """GitHub could not be reached, or its reply could not be used."""
+
+
+class RateLimited(GitHubError, OverLimit):
+    """The token has used up its rate limit."""
+
+
+class ClientBug(GitHubError, InternalError):
+    """roost's own code failed while it was reading GitHub."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from roost.core.signals import Json
-from roost.features.pulls.github.api import GitHubError
+from roost.features.pulls.github.api import ClientBug, GitHubError, GitHubFailed
 from roost.features.pulls.github.transport import Overloaded, Transport
 
 # The size of a batch is its number of GraphQL connections. GitHub charges its minimum, one point, for up to 149. A pull
@@ -93,7 +93,7 @@ class Batcher:
         except GitHubError as error:
             return [error] * len(query_fields)
         except Exception as error:
-            return [GitHubError("internal", f"roost has a bug: {type(error).__name__}")] * len(query_fields)
+            return [ClientBug("internal", f"roost has a bug: {type(error).__name__}")] * len(query_fields)
         self._size = min(self._size + 1, MAX_BATCH_SIZE)
         return answers
 
@@ -119,7 +119,7 @@ class Batcher:
         detail = self._transport.redact(error.get("message") if error else "not found")
         if error is None or error.get("type") in _ACCESS_ERRORS:
             return GitHubError("no_access", f"GitHub says: {detail}", "Check that the token may read the repository.")
-        return GitHubError("github_failed", f"GitHub says: {detail}")
+        return GitHubFailed("github_failed", f"GitHub says: {detail}")
 
 
 def _withholds_checks(error: Json) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from roost.core.timing import Backoff
-from roost.features.pulls.github.api import GitHubError
+from roost.features.pulls.github.api import RateLimited
 
 # When GitHub gives no time to retry, it asks clients to wait at least a minute, and longer after each refusal.
 PAUSES = Backoff(first=60.0, longest=3600.0)
@@ -23,7 +23,7 @@ class RateLimit:
         """Raise while paused. If the clock is set back, the pause ends, and GitHub's next response renews it."""
         if self._since <= now < self._until:
             hint = "roost retries when it resets. Raise `github.poll_seconds` to make fewer requests."
-            raise GitHubError("rate_limited", "GitHub's rate limit has been reached", hint, self._until)
+            raise RateLimited("rate_limited", "GitHub's rate limit has been reached", hint, self._until)
 
     def note(self, headers: Mapping[str, str], was_limited: bool, now: float) -> None:
         """Update the pause from a response's headers. Raise if the request was refused because of a limit."""

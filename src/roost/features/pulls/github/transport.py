@@ -10,7 +10,7 @@ import httpx
 from roost import tls
 from roost.core.signals import Json
 from roost.core.text import one_line
-from roost.features.pulls.github.api import Endpoint, GitHubError
+from roost.features.pulls.github.api import Endpoint, GitHubError, GitHubFailed
 from roost.features.pulls.github.rate_limits import RateLimit
 from roost.features.pulls.github.tokens import Token
 from roost.version import VERSION
@@ -22,7 +22,7 @@ LOG_BYTES = 256 * 1024
 _API_HINT = "Check the network, and `github.api_url` if it is set."
 
 
-class Overloaded(GitHubError):
+class Overloaded(GitHubFailed):
     """GitHub timed out, possibly because the query was too large."""
 
 
@@ -35,7 +35,7 @@ class Transport:
             self._http = httpx.AsyncClient(headers=headers, timeout=TIMEOUT, verify=tls.context())
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
             hint = "Check the daemon's proxy and certificate variables."
-            raise GitHubError("github_failed", f"cannot set up HTTP: {type(error).__name__}", hint) from None
+            raise GitHubFailed("github_failed", f"cannot set up HTTP: {type(error).__name__}", hint) from None
 
     async def graphql(self, query: str, variables: Mapping[str, object]) -> tuple[Json, list[Json]]:
         """Send a query, and return its data and its errors. A response can have both."""
@@ -44,7 +44,7 @@ class Transport:
             response = await self._http.post(self._endpoint.graphql, json={"query": query, "variables": variables})
         body = self._parse_response(response, self._graphql_limit)
         if "data" not in body and not _errors(body):
-            raise GitHubError("github_failed", f"{self._endpoint.graphql} does not answer in GraphQL", _API_HINT)
+            raise GitHubFailed("github_failed", f"{self._endpoint.graphql} does not answer in GraphQL", _API_HINT)
         data = body.get("data")
         return data if isinstance(data, dict) else {}, _errors(body)
 
@@ -89,7 +89,7 @@ class Transport:
             rejection = tls.rejection_reason(error)
             cause = rejection or self.redact(str(error) or type(error).__name__)
             message = f"cannot reach {self._endpoint.graphql}: {cause}"
-            raise GitHubError("github_failed", message, tls.HINT if rejection else _API_HINT) from None
+            raise GitHubFailed("github_failed", message, tls.HINT if rejection else _API_HINT) from None
 
     def _parse_response(self, response: httpx.Response, limit: RateLimit) -> Json:
         try:
@@ -103,7 +103,7 @@ class Transport:
             hint = "Set a new one and run `roost doctor`, or run `gh auth login`."
             raise GitHubError("token_refused", f"GitHub refused the token from {self._token.source}", hint)
         if not response.is_success:
-            kind = Overloaded if response.status_code in (502, 504) else GitHubError
+            kind = Overloaded if response.status_code in (502, 504) else GitHubFailed
             detail = self.redact(body.get("message") or response.reason_phrase)
             raise kind("github_failed", f"GitHub answered {response.status_code}: {detail}")
         return body
