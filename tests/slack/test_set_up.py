@@ -73,6 +73,22 @@ def test_tokens_in_a_later_shell_reach_the_daemon_and_nothing_listens(bare, slac
     assert listening == [int(Path(bare.paths.tools_port).read_text())]
 
 
+def test_tokens_given_as_variables_reach_no_agent_or_alert_command(bare, slack):
+    use_stand_in(bare)
+    slack.tokens.unlink()
+    bare.roost("daemon", "stop")
+    bare.env |= {"SLACK_BOT_TOKEN": slack.bot_token, "SLACK_APP_TOKEN": slack.app_token}
+    config, of_alert = Path(bare.paths.config), bare.root / "of-an-alert"
+    bare.script("alert", f"env >{of_alert}")
+    config.write_text(f'alerts.command = "alert"\n{config.read_text()}')
+    a = bare.claude()
+    until(lambda: slack.sockets)
+    bare.roost("alerts", "test", status=None)
+    of_agent = str(psutil.Process(a["pid"]).environ())
+    for variables in (of_agent, a.tmux("show-environment", "-t", a.pane), of_alert.read_text()):
+        assert ("PATH" in variables, slack.bot_token in variables, slack.app_token in variables) == (True, False, False)
+
+
 def test_a_bad_app_token_and_a_wrong_owner_show_in_doctor(bare, slack):
     use_stand_in(bare)
     config = Path(bare.paths.config)

@@ -20,6 +20,7 @@ from roost.daemon.live_session import Live
 from roost.daemon.plugin import Plugin
 from roost.daemon.runtime import Runtime
 from roost.errors import NotFound, RoostError, TimedOut, Unauthorized
+from roost.settings import SLACK_TOKENS
 from roost.system import login
 
 __all__ = [
@@ -78,10 +79,14 @@ class Context:
         raise exited(session)
 
     async def environment(self, given: Env) -> Mapping[str, str]:
-        """Return the caller's environment. A browser, Slack and another host send none, and get the login shell's."""
+        """Return the caller's environment. A browser, Slack and another host send none, and get the login shell's.
+
+        Once Slack is set up, its tokens are left out: whoever has them can read and write every session's channel.
+        """
         if given is None and self.caller.via in ("web", "slack", "host"):
-            return await login.environment()
-        return os.environ if given is None else given
+            given = await login.environment()
+        hidden = SLACK_TOKENS if self.runtime.services.settings.refresh().slack.owner else ()
+        return {name: value for name, value in (os.environ if given is None else given).items() if name not in hidden}
 
     def may(self, right: Right, session: Session) -> bool:
         return authority.allows(self.caller, right, session.spec.lineage)

@@ -135,6 +135,9 @@ class GitHubSettings(Section):
     bots: Strings = Field(default=(), description="The bots whose comments are passed on, such as `coderabbitai`.")
 
 
+SLACK_TOKENS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
+
+
 class SlackSettings(Section):
     owner: Annotated[str, AfterValidator(_member_id)] | None = Field(default=None, description="Your Slack member ID.")
     folders: Folders = Field(default=(), description="Where `/roost new` may start agents.")

@@ -10,9 +10,9 @@ from pathlib import Path
 from roost import inputs
 from roost.errors import RoostError
 from roost.operations.context import Env
-from roost.settings import SettingsFile
+from roost.settings import SLACK_TOKENS, SettingsFile
 
-BOT_TOKEN, APP_TOKEN = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"
+BOT_TOKEN, APP_TOKEN = SLACK_TOKENS
 _LINE = re.compile(r"""(?:export\s+)?(\w+)\s*[=:]\s*["'“”‘’]?(\S*?)["'“”‘’]?\s*(?:\s#.*)?""", re.IGNORECASE)
 
 
@@ -29,7 +29,8 @@ class CredentialLoader:
     def __init__(self, settings: SettingsFile) -> None:
         self._settings = settings
         self._file = Path(settings.path).with_name("slack.env")
-        self._from_env = _tokens_in(os.environ)
+        # They leave the daemon's environment, which alert commands, ssh and git's filters inherit.
+        self._from_env = _tokens_in({name: os.environ.pop(name, "") for name in SLACK_TOKENS})
 
     @property
     def owner(self) -> str | None:
