@@ -47,6 +47,28 @@ def test_an_ask_is_as_old_as_its_hook():
     ]
 
 
+def test_asks_that_came_and_went_count_as_waits():
+    first, second = made("Edit"), made("Write")
+    changes = read_late(
+        Script().begin(),
+        (5, s.ToolCalled("one", first)),
+        (5, raised(first)),
+        (25, s.ToolReturned("one")),
+        (30, s.ToolCalled("two", second)),
+        (30, raised(second)),
+        (50, s.ToolReturned("two")),
+        (60, s.TurnEnded("turn-1", "finished")),
+        (60, s.Activity("resting", 60)),
+    )
+    assert [(state, at) for kind, state, at in changes if kind == "state"] == [
+        ("needs_input", 5),
+        ("working", 25),
+        ("needs_input", 30),
+        ("working", 50),
+        ("idle", 60),
+    ]
+
+
 def test_an_ask_that_was_answered_in_the_terminal_stops_counting_as_a_wait():
     a = Script().begin().hear(s.ToolCalled("c", made("Bash")), raised(made("Bash")), s.Activity("waiting"))
     assert read_late(

@@ -4,6 +4,7 @@ A step can take in a backlog, as after a restart of the daemon. The fold then gi
 changes on the way are worked out from the turns and asks that it left.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -18,7 +19,8 @@ def changes(before: Facts, since: float, after: Facts, now: float) -> list[Chang
     """Oldest first, ending in the present status if that is news. `since` is when the state before began."""
     was, present = status(before), status(after)
     found: list[Change] = []
-    for at, passed in _on_the_way(before, after):
+    on_the_way = [] if before.outdated or after.suspended else [*_of_turns(before, after), *_of_asks(before, after)]
+    for at, passed in sorted(on_the_way, key=lambda change: change[0]):
         if passed.state != (found[-1][1] if found else was).state:
             found.append((at, passed))
     if found and found[-1][1].state == present.state:
@@ -33,15 +35,9 @@ def changes(before: Facts, since: float, after: Facts, now: float) -> list[Chang
     return ordered
 
 
-def _on_the_way(before: Facts, after: Facts) -> Iterator[Change]:
+def _of_turns(before: Facts, after: Facts) -> Iterator[Change]:
     """The turns that began, and the rests after them."""
-    if before.outdated or after.suspended:
-        return
-    asked = {ask.id for ask in before.open_asks}
-    answered = [ask.gone_at for ask in after.asks if ask.id in asked and ask.ending == "terminal" and ask.gone_at]
     turns = [turn for turn in after.turns if turn.number > before.turns_ended]
-    if answered and len(answered) == len(asked) and turns and max(answered) < (turns[0].reported_at or 0.0):
-        yield max(answered), _WORKING
     if turns and before.turn is None:
         yield turns[0].started_at, _WORKING
     for turn, following in zip_longest(turns, turns[1:]):
@@ -51,6 +47,21 @@ def _on_the_way(before: Facts, after: Facts) -> Iterator[Change]:
             yield turn.over_at, Status(state, turn.error or turn.outcome, "the turn was over")
         if following:
             yield following.started_at, _WORKING
+
+
+def _of_asks(before: Facts, after: Facts) -> Iterator[Change]:
+    """The asks that came and went within a turn, and the work that followed an answer in the terminal."""
+    known = {ask.id for ask in before.asks}
+    for ask in after.asks:
+        is_new, gone_at = ask.id not in known, ask.gone_at
+        turn = next((turn for turn in reversed(after.turns) if turn.started_at <= ask.raised_at), None)
+        if gone_at is None or turn is None or turn.number <= before.turns_ended or (is_new and ask.subagent):
+            continue
+        if is_new and ask.raised_at < min(gone_at, turn.reported_at or math.inf):
+            yield ask.raised_at, Status("needs_input", ask.request.kind, "an ask was open")
+        went_on = ask.ending == "terminal" and gone_at < (turn.reported_at or (math.inf if is_new else 0.0))
+        if went_on and not any(other.raised_at <= gone_at < (other.gone_at or math.inf) for other in after.asks):
+            yield gone_at, _WORKING
 
 
 def _began_at(before: Facts, after: Facts, present: Status) -> float | None:
