@@ -230,7 +230,8 @@ def test_the_password_and_what_was_said_stay_private_and_stop_leaves_no_process(
     world.roost("daemon", "start", env=dead_proxy)
     a = start(world)
     asked = call(tool("question", questions=[question("Which secret?", "Secret one")]))
-    a.send("A secret prompt " + world.play("p", bash("touch made-secret"), asked, say("A secret answer")))
+    steps = bash("touch made-secret"), bash("env >of-a-command"), asked, say("A secret answer")
+    a.send("A secret prompt " + world.play("p", *steps))
     world.client.answer(a.ask()["id"], "always")
     world.client.answer(a.ask()["id"], choices=["Secret one"])
     a.becomes("idle", "finished")
@@ -244,6 +245,12 @@ def test_the_password_and_what_was_said_stay_private_and_stop_leaves_no_process(
     files = (path for path in (world.root / "roost").rglob("*") if path.is_file())
     [holder] = [path for path in files if password.encode() in path.read_bytes()]
     assert (holder.name, holder.stat().st_mode & 0o777) == ("password", 0o600)
+    world.roost("goal", "start", "a", "Go on", "--check", "env >of-a-check")
+    world.roost("goal", "wait", "a")
+    inherited = [(a.folder / name).read_text() for name in ("of-a-command", "of-a-check")]
+    for variables in (*inherited, a.tmux("show-environment", "-t", a.pane)):
+        assert ("ROOST_SESSION=a" in variables, password in variables) == (True, False)
+    assert "/shells" not in inherited[0]
 
     os.kill(opencode.pid, signal.SIGSTOP)
     a.becomes("unknown", "suspended")

@@ -138,6 +138,7 @@ class Agent(ABC):
     default_keymap = Keymap()  # those that work when the person has rebound none
     reloads_keys = False  # it follows changes to its key bindings by itself
     ctrl_c_quits = False  # one press does, when no turn is running and the composer is empty
+    secret_variables: tuple[str, ...] = ()  # those that only its own process may have, and no check or other pane
     settings_variables: tuple[str, ...] = ()  # those that say where its settings are, besides HOME
     pause_between_keys = 0.0  # seconds from seeing one part of `keystrokes` on the screen to typing the next
     description: str | None = None  # the TOML that defines it, unless it is code

@@ -77,7 +77,8 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     launch_keys.record(files, agent, {**env, **plan.env}, folder, (*wish.command[1:], *wish.args))
     file.touch(mode=0o600)
     env |= {"PWD": folder, **plan.env}
-    file.write_text(json.dumps({"folder": folder, "argv": plan.argv, "env": env, "tmux": services.tmux.client}))
+    what_to_run = {"folder": folder, "argv": plan.argv, "env": env, "secret": agent.secret_variables}
+    file.write_text(json.dumps(what_to_run | {"tmux": services.tmux.client}))
     become_agent = [sys.executable, "-I", "-S", exec_agent.__file__, str(file)]
     return ["/bin/sh", "-c", _WRAPPER, spool.prefix, *become_agent], plan.memory
 
@@ -148,7 +149,8 @@ def process_environment(session: Session) -> dict[str, str]:
         env = agent.environ()
     except psutil.AccessDenied:
         return {}
-    return {name: value for name, value in env.items() if name not in ("TMUX", "TMUX_PANE")}
+    hidden = ("TMUX", "TMUX_PANE", *agents.of(session.spec.agent, session.spec.description).secret_variables)
+    return {name: value for name, value in env.items() if name not in hidden}
 
 
 def withdraw(services: Services, launch: str) -> None:

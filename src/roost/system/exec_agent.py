@@ -25,7 +25,7 @@ def main(path: str) -> None:
     with open(path, encoding="ascii") as file:
         plan = json.load(file)
     os.unlink(path)
-    _share_with_tmux(plan["tmux"], plan["env"])
+    _share_with_tmux(plan["tmux"], {name: value for name, value in plan["env"].items() if name not in plan["secret"]})
     env = plan["env"] | {name: os.environ[name] for name in FROM_THE_PANE if name in os.environ}
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that would be inherited
         signal.signal(number, signal.SIG_DFL)

@@ -24,7 +24,8 @@ class Opencode(ProtocolAgent):
     patience = 4.0  # on a busy machine its first prompt takes 15 s
     install = "npm install -g opencode-ai"
     tested_version = "1.19.5"
-    child_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", "OPENCODE_SERVER_PASSWORD")
+    child_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", arguments.PASSWORD_VARIABLE)
+    secret_variables = (arguments.PASSWORD_VARIABLE,)
     settings_variables = keybindings.VARIABLES
     screen_words = screen.WORDS | {"enter", "confirm"}
 

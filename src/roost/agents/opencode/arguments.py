@@ -1,7 +1,10 @@
 """opencode's command line, and the secret that guards its server."""
 
 import json
+import os
 import secrets
+import shlex
+import shutil
 import socket
 from collections.abc import Sequence
 from importlib import resources
@@ -13,7 +16,7 @@ from roost.errors import BadInput
 from roost.home import TOKEN_VARIABLE
 
 HOST, USER = "127.0.0.1", "opencode"
-PASSWORD_FILE = "password"
+PASSWORD_FILE, PASSWORD_VARIABLE = "password", "OPENCODE_SERVER_PASSWORD"
 _TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _SERVER_FLAGS = ("--port", "--hostname", "--mdns", "--mdns-domain")
@@ -42,9 +45,29 @@ def plan(launch: Launch) -> LaunchPlan:
     mode = next((word.removeprefix("--agent=") for word in reversed(inherited_args(args))), None)
     return LaunchPlan(
         [*launch.command, "--hostname", HOST, "--port", str(port), *args],
-        {"OPENCODE_SERVER_USERNAME": USER, "OPENCODE_SERVER_PASSWORD": password, **env},
+        {"OPENCODE_SERVER_USERNAME": USER, PASSWORD_VARIABLE: password, **_wrap_shells(launch), **env},
         {"port": port, "files": str(launch.files), "conversation": launch.conversation, "mode": mode},
     )
+
+
+def _wrap_shells(launch: Launch) -> dict[str, str]:
+    """Write wrappers that start opencode's shells without the password, and return the variables that select them.
+
+    opencode runs commands in $SHELL, or in the bash on PATH if it cannot use that one. A server plugin could remove
+    the password too, but with one opencode waits for an npm install as it starts, which takes over a minute offline.
+    """
+    folder, path = launch.files / "shells", launch.env.get("PATH", os.defpath)
+    bash = shutil.which("bash", path=path)
+    own = shutil.which(launch.env.get("SHELL", ""), path=path) or bash or "/bin/sh"
+    folder.mkdir(exist_ok=True)
+    # Only opencode sets OPENCODE_PID. A launcher that runs before it must keep the password, or the server is open.
+    restore = f"unset {PASSWORD_VARIABLE}; SHELL={shlex.quote(own)}; PATH=${{PATH#{shlex.quote(str(folder))}:}}"
+    for shell in filter(None, (bash, own)):
+        wrapper = folder / os.path.basename(shell)
+        lines = [f"#!{bash or '/bin/sh'}", f'if [ "${{OPENCODE_PID-}}" ]; then {restore}; fi']
+        wrapper.write_text("\n".join([*lines, f'exec {shlex.quote(shell)} "$@"\n']))
+        wrapper.chmod(0o700)
+    return {"SHELL": str(folder / os.path.basename(own)), "PATH": f"{folder}:{path}"}
 
 
 def _mcp_variables(launch: Launch) -> dict[str, str]:
