@@ -108,6 +108,17 @@ def test_a_draft_is_neither_submitted_nor_lost(world, driver, a):
 
 
 @able("asks")
+def test_a_denial_that_stops_lets_the_model_get_no_further_and_keeps_its_note(world, driver, a):
+    a.send(world.play("stop", call(driver.asking("touch never")), say("Got further")))
+    assert world.client.answer(a.ask()["id"], "deny", message="Use a branch", stop=True)["ending"] == "answered"
+    a.stays("idle", "interrupted", held=1, asks=[])
+    assert ("Got further" in a.screen(), (a.folder / "never").exists()) == (False, False)
+    world.roost("outbox", a.name, "--resume")
+    world.hears("Use a branch")
+    a.becomes("idle", "finished")
+
+
+@able("asks")
 def test_asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(world, driver, a):
     a.send(world.play("allow", call(driver.asking("touch made")), say("All finished")))
     ask = a.ask()

@@ -45,12 +45,14 @@ def test_deny_tells_the_agent_why_and_the_turn_goes_on(world, settings):
 
 
 @pytest.mark.real_cli("claude")
-def test_deny_and_stop_ends_the_turn(world):
-    a = world.claude()
-    a.send(world.play("p", call(bash("touch never")), say("Too late", wait=30)))
-    assert world.json("answer", a.ask()["id"], "deny", "--stop")["ending"] == "answered"
-    assert a.is_("idle", "interrupted")
-    assert not (a.folder / "never").exists()
+@by_hook_or_keys
+def test_deny_and_stop_ends_the_turn_before_the_model_hears_of_it(world, settings):
+    a = world.claude(settings=settings)
+    for name, asking in {"command": bash("touch never"), "question": ask_user(COLOUR)}.items():
+        a.send(world.play(name, call(asking), say("Too late")))
+        assert world.json("answer", a.ask()["id"], "deny", "--stop")["ending"] == "answered"
+        assert a.is_("idle", "interrupted")
+    assert ("Too late" in a.screen(), (a.folder / "never").exists()) == (False, False)
 
 
 @pytest.mark.real_cli("claude")
@@ -147,6 +149,7 @@ def test_a_plan_is_rejected_with_feedback(world):
             {"action": "accept", "content": {"region": "eu", "replicas": 3}},
         ),
         (["deny"], {"action": "decline"}),
+        (["deny", "--stop"], {"action": "cancel"}),
     ],
 )
 def test_a_form_is_filled_in_or_declined(world, answer, result):
@@ -157,7 +160,8 @@ def test_a_form_is_filled_in_or_declined(world, answer, result):
     assert (ask["kind"], ask["detail"], ask["form"]["required"]) == ("form", "Where to?", ["region"])
     assert "needs “region”" in world.refusal("answer", ask["id"], "allow")["message"]
     world.roost("answer", ask["id"], *answer)
-    a.becomes("idle", "finished")
+    a.becomes("idle", "interrupted" if "--stop" in answer else "finished")
+    a.made("filled")
     assert json.loads((a.folder / "filled").read_text()) == result
 
 

@@ -62,3 +62,4 @@ class Answer:
     fields: dict[str, Any] | None = None
     by: str = "owner"
     via: str = "api"
+    stop: bool = False  # with `deny`: refuse in the way that also ends the turn

@@ -12,6 +12,7 @@ from roost.core.requests import Answer
 from roost.core.session import Session
 from roost.core.signals import Answered, Judged, Source
 from roost.core.status import status
+from roost.core.text import short_id
 from roost.errors import BadInput, NotFound, RoostError
 from roost.operations import hosts, limits, messages, serializers, sessions
 from roost.operations.context import Context
@@ -68,11 +69,14 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
         )
     if status(session.facts).reason == "suspended":  # it would take the answer at some unknown later time
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
-    given = answers.fitted(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via))
+    given = answers.fitted(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via, stop=stop))
     agent = ctx.live(session).observer.agent
-    await _deliver(ctx, session, ask, given)
     if stop:
+        if given.message:  # No agent takes words with a refusal that ends its turn, so they are held as a prompt.
+            messages.send(ctx, name, given.message, key=short_id(ask.id, given.message))
+            given = replace(given, message=None)
         sessions.hold_outbox(ctx, session)
+    await _deliver(ctx, session, ask, given)
 
     def resolved() -> Ask | None:
         current, _ = _find(ctx, id)
@@ -87,7 +91,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     asking, running = session.facts.turn, ctx.current(session).facts.turn
     if stop and asking and running and asking.number == running.number:
         await sessions.interrupt_turn(ctx, ctx.current(session))
-    elif given.message and not stop and ask.source is Source.SCREEN and agent.refusal_ends_turn:
+    elif given.message and ask.source is Source.SCREEN and agent.refusal_ends_turn:
         await ctx.ledger.within(TURN_END_TIMEOUT, lambda: not ctx.current(session).facts.turn, session.spec.id)
         if not ctx.current(session).facts.exit and ask.request.kind != "trust":
             messages.send(ctx, name, given.message)
@@ -102,6 +106,9 @@ async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> N
     elif ask.channel and live.observer.link:
         live.observer.record(Answered(ask.id, given))
         ctx.runtime.tell(session.spec.id, Judged(ask.id, await live.observer.link.answer(ask, given)))
+    elif ask.channel and given.stop and ask.request.kind == "form":  # No reply to a form ends the turn.
+        live.observer.record(Answered(ask.id, given, by_keys=True))
+        await sessions.interrupt_turn(ctx, ctx.current(session))
     elif ask.channel:
         reply = live.observer.agent.reply(ask, given)
         live.observer.record(Answered(ask.id, given))

@@ -68,7 +68,7 @@ def form(data: Json) -> Request:
 
 
 def reply(request: Request, answer: Answer) -> Json:
-    """Never `interrupt: true`: arriving late, that would kill a command just approved in the terminal."""
+    """Return the hook's output for an answer."""
     if request.kind == "form":
         action = {"action": "accept", "content": answer.fields} if answer.verb == "allow" else {"action": "decline"}
         return {"hookSpecificOutput": {"hookEventName": "Elicitation", **action}}
@@ -76,6 +76,8 @@ def reply(request: Request, answer: Answer) -> Json:
 
 
 def _decision(request: Request, answer: Answer) -> Json:
+    if answer.stop:  # This ends the turn even if the terminal answered an instant earlier.
+        return {"behavior": "deny", "message": DEFAULT_DENIAL, "interrupt": True}
     if answer.verb == "deny":
         return {"behavior": "deny", "message": answer.message or DEFAULT_DENIAL}
     if answer.verb == "always":

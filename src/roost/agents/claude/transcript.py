@@ -16,6 +16,7 @@ _KEPT_KEYS = (
     "agentId",
     "quotaLimits",
     "origin",
+    "toolDenialKind",
 )
 _REFUSAL_FLAGS = ("toolDenialByPerson", "toolDenialBeforeRun")
 _KEPT_BLOCK_KEYS = ("type", "text", "id", "name", "input", "tool_use_id")
@@ -59,6 +60,9 @@ def read(data: Json) -> list[s.Signal]:
     attachment = json_fields.table(data, "attachment")
     if id := json_fields.text(attachment, "toolUseID"):
         return [s.ReplyTaken(id, allowed=attachment.get("decision") == "allow")]
+    # A hook's denial that stops the turn gets no record of its own. It is a rejection that no person made.
+    if data.get("toolDenialKind") == "user-rejected" and [data.get(flag) for flag in _REFUSAL_FLAGS] == [None, True]:
+        return [*(s.ReplyTaken(tool.id, allowed=False) for tool in tools if isinstance(tool, s.ToolReturned)), *tools]
     if subagent:
         return tools
     text = "\n".join(filter(None, (json_fields.text(block, "text") for block in blocks)))

@@ -56,6 +56,8 @@ class DescribedAgent(Agent):
         return keystrokes.for_prompt(self._typing, text, is_command, submit)
 
     def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
+        if answer.stop and dialog.kind == "permission" and "interrupt" in self.capabilities:
+            return KeyAnswer(None, closing_key="interrupt")  # After its own "no", a program may go on.
         if answer.verb == "choice" or dialog.rule is None:
             return super().key_answer(dialog, answer)
         return keystrokes.key_answer(self.rules.screen[dialog.rule], dialog, answer)

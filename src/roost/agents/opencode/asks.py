@@ -37,8 +37,8 @@ def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:
     """The route and the body."""
     route = _route(ask.request.kind, ask.channel or "")
     if ask.request.kind == "permission":
-        # A rejection with no message would end the turn too, which is what `--stop` is for.
-        message = {"message": answer.message or DEFAULT_DENIAL} if answer.verb == "deny" else {}
+        # A rejection with no message ends the turn too.
+        message = {"message": answer.message or DEFAULT_DENIAL} if answer.verb == "deny" and not answer.stop else {}
         return f"{route}/reply", {"reply": _REPLIES[answer.verb], **message}
     if answer.verb == "choice":
         return f"{route}/reply", {"answers": [list(picks) for picks in answer.choices]}

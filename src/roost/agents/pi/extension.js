@@ -225,6 +225,7 @@ export default function (pi) {
       const confirmed = ui.confirm(`Allow ${toolName}?`, shown(input), { signal: closing });
       confirmed.then((allow) => settle({ allow })).catch(() => settle({}));
     });
+    if (verdict.stop) ctx.abort();
     if (verdict.allow !== true) return { block: true, reason: verdict.message || "The user denied this." };
     allowed.add(toolCallId);
   }

@@ -76,7 +76,8 @@ class ExtensionLink(ProtocolLink):
         await self._send({"abort": True})
 
     async def answer(self, ask: Ask, answer: Answer) -> bool:
-        return await self._send({"answer": ask.channel, "allow": answer.verb == "allow", "message": answer.message})
+        verdict = {"allow": answer.verb == "allow", "message": answer.message, "stop": answer.stop}
+        return await self._send({"answer": ask.channel, **verdict})
 
     async def _send(self, request: Json) -> bool:
         line = json.dumps(request | {"until": time.time() + REQUEST_TIMEOUT}).encode() + b"\n"

@@ -30,6 +30,8 @@ class Tools:
         if decision:
             taken = {"type": "hook_permission_decision", "toolUseID": call["id"], "decision": decision["behavior"]}
             self._records.log("attachment", attachment=taken)
+            if decision.get("interrupt"):
+                raise Interrupted
         return result
 
     def _bash(self, call: Json) -> tuple[Json | None, Callable[[], str]]:
