@@ -44,6 +44,7 @@ def test_escape_pauses_it_with_an_alert_and_resume_goes_on(world):
     a.stays("idle", move="you")
     until(lambda: (world.root / "alerts").exists() and (world.root / "alerts").read_text())
     assert json.loads((world.root / "alerts").read_text())["kind"] == "goal_paused"
+    world.play("p", say("Not yet"))  # the agent never took up the goal's first prompt, so that is sent again
     world.roost("goal", "resume", "a")
     assert world.client.goal_wait("a")["state"] == "done"
 

@@ -24,16 +24,16 @@ CASES = [
 ]
 
 
-def test_the_tools_refuse_what_the_routes_refuse(stand_in):
-    a, _ = stand_in.claude("a"), stand_in.claude("b")
-    stand_in.client.team_create("crew", "a", ["b"])
+def test_the_tools_refuse_what_the_routes_refuse(world):
+    a, _ = world.claude("a"), world.claude("b")
+    world.client.team_create("crew", "a", ["b"])
     headers = {
         "authorization": f"Bearer {psutil.Process(a['pid']).environ()['ROOST_TOKEN']}",
         "accept": "application/json, text/event-stream",
         "content-type": "application/json",
     }
-    tools_url = f"http://127.0.0.1:{Path(stand_in.paths.tools_port).read_text()}/mcp"
-    transport = httpx.HTTPTransport(uds=stand_in.paths.api_socket)
+    tools_url = f"http://127.0.0.1:{Path(world.paths.tools_port).read_text()}/mcp"
+    transport = httpx.HTTPTransport(uds=world.paths.api_socket)
     with httpx.Client(transport=transport, base_url="http://roost/v1", headers=headers) as api:
         for tool, more, route, body, code in CASES:
             assert api.post(route, content=json.dumps(body)).json()["error"]["code"] == code, route

@@ -13,6 +13,8 @@ from support import recordings
 from support.plays import THINKING, call, gate, say, tool
 from support.world import Agent, is_running, until
 
+pytestmark = pytest.mark.real_cli("pi")
+
 # Shadows the extension's clock, so that no two readings of it are the same.
 SLOW_CLOCK = """const Date = { now() {
   for (const began = globalThis.Date.now(); globalThis.Date.now() < began + 2; );
@@ -110,8 +112,6 @@ def test_the_gate_holds_what_can_change_things_and_either_side_refuses(world):
 # A stopped process is refused an answer outright, so this one only hangs.
 STALLING = """
 import fs from "node:fs";
-
-pytestmark = pytest.mark.real_cli("pi")
 export default () => void setInterval(() => {
   if (fs.existsSync("stall")) fs.writeFileSync("stalled", "");
   while (fs.existsSync("stalled")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);

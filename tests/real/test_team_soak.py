@@ -13,11 +13,11 @@ from support.driver import drivers
 from support.plays import bash, call, say, subagent, tool
 from support.world import is_running, until
 
+pytestmark = pytest.mark.real_cli("claude", "codex")
+
 CODEX = drivers()["codex"]
 COORDINATE = """
 import json, sys, roost
-
-pytestmark = pytest.mark.real_cli("claude", "codex")
 
 def retried(verb, *args, **options):
     while True:
