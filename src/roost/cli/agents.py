@@ -29,10 +29,7 @@ def agents(client: Client, args: Namespace) -> None:
         raise UsageError("--try needs --screen or --title, and those two need --try")
     if args.agent:
         return _try(client, args)
-    listed = client.agents()
-    if args.json:
-        return output.json(listed)
-    return output.table(("NAME", "INSTALLED", "TESTED WITH", "CAN"), [_row(agent) for agent in listed])
+    return output.listing(client.agents(), args.json, ("NAME", "INSTALLED", "TESTED WITH", "CAN"), _row, "No agents.")
 
 
 def _row(agent: views.Agent) -> tuple[str, ...]:
@@ -53,9 +50,8 @@ def _try(client: Client, args: Namespace) -> None:
     if args.json:
         return output.json(verdict)
     rows = [("state", output.state(verdict)), ("takes input", "yes" if verdict["accepts_input"] else "no")]
-    rows += [
-        ("matched", output.one_line(rule, 200)) for rule in verdict["rules"] or ["no rule from an agent description"]
-    ]
+    rules = verdict["rules"] or ["no rule from an agent description"]
+    rows += [("matched", output.one_line(rule, 200)) for rule in rules]
     return output.table((), [*rows, *((what, output.one_line(text, 2000)) for what, text in verdict["read"].items())])
 
 

@@ -99,8 +99,9 @@ def add_launch_flags(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Arguments after -- go to the agent."
 
 
-def add_new_launch_flags(parser: argparse.ArgumentParser) -> None:
-    """Add the flags for starting a new conversation, where the agent and the machine can be chosen."""
+def add_new_launch(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments for starting a new conversation, where the folder, agent and machine can be chosen."""
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="where it works (default: this folder)")
     add_launch_flags(parser)
     parser.add_argument("--agent", help="which agent to run; see `roost agents`")
     parser.add_argument("--profile", help="a command, arguments and environment from the settings")

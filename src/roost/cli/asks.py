@@ -44,9 +44,10 @@ def feed(client: Client, args: Namespace) -> None:
             continue
         if (key := (ask["id"], ask["ending"] or "open")) not in shown:
             shown.add(key)
-            show(ask) if args.json or not ask["ending"] else print(
-                f"{ask['id']}  {_describe_ending(ask)}\n", flush=True
-            )
+            if args.json or not ask["ending"]:
+                show(ask)
+            else:
+                print(f"{ask['id']}  {_describe_ending(ask)}\n", flush=True)
     return None
 
 
@@ -70,9 +71,8 @@ def _print_ask(ask: views.Ask, *, with_commands: bool = True) -> None:
     if ask["ending"]:
         lines.append(f"  {_describe_ending(ask)}")
     else:
-        commands = (
-            [f"roost answer {ask['id']} {' | '.join(_answer_usages(ask))}"] if with_commands and ask["answers"] else []
-        )
+        usages = " | ".join(_answer_usages(ask))
+        commands = [f"roost answer {ask['id']} {usages}"] if with_commands and usages else []
         commands += [f"roost attach {ask['session']}"] if set(ask["answers"]) <= {"deny"} else []
         lines += [output.styled(f"  {command}", "2") for command in commands]
     print("\n".join(lines) + "\n", flush=True)
@@ -175,9 +175,8 @@ def _answer_interactively(client: Client, args: Namespace) -> None:
 
 
 def _first_open(client: Client, wanted: str | None, shown_ids: set[str]) -> views.Ask | None:
-    return next(
-        (a for a in client.feed() if a["id"] not in shown_ids and wanted in (None, a["id"], a["session"])), None
-    )
+    matching = (ask for ask in client.feed() if wanted in (None, ask["id"], ask["session"]))
+    return next((ask for ask in matching if ask["id"] not in shown_ids), None)
 
 
 def _read_answer(ask: views.Ask) -> dict[str, Any] | None:

@@ -61,10 +61,8 @@ def uninstall(client: Client, args: Namespace) -> None:
 
 
 def _report(daemon: views.Daemon, args: Namespace) -> None:
-    if args.json:
-        output.json(daemon)
-    else:
-        print(f"running as process {daemon['pid']}" if daemon["running"] else "not running")
+    status = f"running as process {daemon['pid']}" if daemon["running"] else "not running"
+    output.json(daemon) if args.json else print(status)
 
 
 def _report_service(service: Service, args: Namespace) -> None:

@@ -35,8 +35,7 @@ def events(client: Client, args: Namespace) -> None:
     return None
 
 
-def explain_arguments(parser: ArgumentParser) -> None:
-    arguments.add_session(parser)
+explain_arguments = arguments.add_session
 
 
 def explain(client: Client, args: Namespace) -> None:
@@ -53,15 +52,9 @@ def explain(client: Client, args: Namespace) -> None:
 
 
 def _source_row(source: views.SourceWord) -> tuple[str, ...]:
-    said = (
-        "; ".join(filter(None, [source["said"], source["problem"] and f"problem: {source['problem']}"]))
-        or "nothing yet"
-    )
-    return (
-        source["source"],
-        "-" if source["age"] is None else output.duration(source["age"]),
-        output.one_line(said, 200),
-    )
+    said = "; ".join(filter(None, [source["said"], source["problem"] and f"problem: {source['problem']}"]))
+    age = "-" if source["age"] is None else output.duration(source["age"])
+    return source["source"], age, output.one_line(said or "nothing yet", 200)
 
 
 def trace_arguments(parser: ArgumentParser) -> None:

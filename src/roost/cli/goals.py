@@ -40,9 +40,8 @@ def start_arguments(parser: ArgumentParser) -> None:
 
 def start(client: Client, args: Namespace) -> None:
     names = ("check", "until_ready", "continue_with", "max", "time_limit", "background_limit")
-    goal = client.goal_start(
-        _session_name(args), arguments.read_text(args.text), **{name: getattr(args, name) for name in names}
-    )
+    options = {name: getattr(args, name) for name in names}
+    goal = client.goal_start(_session_name(args), arguments.read_text(args.text), **options)
     if args.json or goal["state"] != "active":
         return _confirm(goal, args)
     step = "" if os.environ.get(SESSION_VARIABLE) == goal["session"] else f" Next: `roost goal wait {goal['session']}`."
@@ -133,8 +132,5 @@ def _session_name(args: Namespace) -> str:
 
 
 def _confirm(goal: Goal, args: Namespace) -> None:
-    if args.json:
-        output.json(goal)
-    else:
-        detail = f" {output.one_line(goal['detail'], 300)}" if goal["detail"] else ""
-        output.say(f"{goal['session']}'s goal is {output.goal(goal)}.{detail}")
+    detail = f" {output.one_line(goal['detail'], 300)}" if goal["detail"] else ""
+    output.json(goal) if args.json else output.say(f"{goal['session']}'s goal is {output.goal(goal)}.{detail}")

@@ -101,9 +101,7 @@ def completion(client: Client, args: Namespace) -> None:
 
 
 def demo_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--stand-in", action="store_true", help="use the stand-in agent even if a real one is installed"
-    )
+    parser.add_argument("--stand-in", action="store_true", help="use the stand-in even if a real agent is installed")
     parser.add_argument("--web", action="store_true", help="show the web board")
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from roost import Client
+    from roost.views.hosts import Host
 
 VERBS = {
     "add": "follow the roost of another machine, over SSH",
@@ -32,21 +33,14 @@ def add(client: Client, args: Namespace) -> None:
 
 
 def ls(client: Client, args: Namespace) -> None:
-    hosts = client.hosts()
-    if args.json:
-        return output.json(hosts)
-    rows = [
-        (
-            host["name"],
-            host["destination"],
-            str(host["sessions"]),
-            "connected" if host["connected"] else f"last heard {output.age(host['last_contact'])} ago",
-            output.one_line(host["problem"]["message"], 300) if host["problem"] else "",
-        )
-        for host in hosts
-    ]
     header = ("HOST", "DESTINATION", "SESSIONS", "CONNECTION", "PROBLEM")
-    return output.table(header, rows) if rows else output.say("No hosts. Add one with `roost host add`.")
+    output.listing(client.hosts(), args.json, header, _row, "No hosts. Add one with `roost host add`.")
+
+
+def _row(host: Host) -> tuple[str, ...]:
+    connection = "connected" if host["connected"] else f"last heard {output.age(host['last_contact'])} ago"
+    problem = output.one_line(host["problem"]["message"], 300) if host["problem"] else ""
+    return host["name"], host["destination"], str(host["sessions"]), connection, problem
 
 
 def rm_arguments(parser: ArgumentParser) -> None:

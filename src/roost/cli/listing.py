@@ -15,13 +15,9 @@ MAX_NAMES_SHOWN = 5
 
 
 def ls(client: Client, args: Namespace) -> None:
-    sessions = client.ls()
-    if args.json:
-        output.json(sessions)
-    elif sessions:
-        output.table(("NAME", "STATUS", "REASON", "FOR", "MOVE", "FOLDER"), [_row(session) for session in sessions])
-    else:
-        output.say("No sessions. Start one with `roost new`, or watch `roost demo`.")
+    header = ("NAME", "STATUS", "REASON", "FOR", "MOVE", "FOLDER")
+    if_empty = "No sessions. Start one with `roost new`, or watch `roost demo`."
+    output.listing(client.ls(), args.json, header, _row, if_empty)
 
 
 def _row(session: views.Session) -> tuple[str, ...]:
@@ -49,8 +45,7 @@ def _outbox_note(session: views.Session) -> str:
     return f"{session['queued']} queued{held}" + (f": {output.hold(session['hold'])}" if session["hold"] else "")
 
 
-def show_arguments(parser: ArgumentParser) -> None:
-    arguments.add_session(parser)
+show_arguments = arguments.add_session
 
 
 def show(client: Client, args: Namespace) -> None:
@@ -133,12 +128,8 @@ def log(client: Client, args: Namespace) -> None:
     if args.json:
         return output.json(turns)
     for turn in turns:
-        facts = [
-            f"turn {turn['id']}",
-            output.time_of_day(turn["started_at"]),
-            turn["origin"],
-            turn["outcome"] or "running",
-        ]
+        started = output.time_of_day(turn["started_at"])
+        facts = [f"turn {turn['id']}", started, turn["origin"], turn["outcome"] or "running"]
         facts += [] if turn["duration"] is None else [f"{turn['duration']:.1f}s"]
         print(output.styled("  ".join([*facts, f"{turn['input_tokens']:,} in, {turn['output_tokens']:,} out"]), "1"))
         for prompt in turn["prompts"]:

@@ -20,11 +20,7 @@ STATES = (
     *("conflict", "ci_failed", "changes_requested", "draft", "ci_pending", "review_pending", "blocked", "ready"),
     *("merged", "closed"),
 )
-_STATUS_OF_STATE = {
-    "needs_input": ExitStatus.NEEDS_INPUT,
-    "failed": ExitStatus.TURN_FAILED,
-    "exited": ExitStatus.EXITED,
-}
+_EXIT_BY_STATE = {"needs_input": ExitStatus.NEEDS_INPUT, "failed": ExitStatus.TURN_FAILED, "exited": ExitStatus.EXITED}
 # What the user can do about each hold. The rest of `HOLD_CAUSES` last until the message is released.
 _HOLD_REMEDIES = {
     "draft": "Send or clear it with `roost attach {name}`.",
@@ -65,11 +61,8 @@ def send(client: Client, args: Namespace) -> int:
 
 
 def run_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "folder", nargs="?", default=".", metavar="DIR", help="the folder where it works (default: this one)"
-    )
+    arguments.add_new_launch(parser)
     parser.add_argument("text", metavar="PROMPT", help="the prompt, or - to read standard input")
-    arguments.add_new_launch_flags(parser)
     arguments.add_timeout_flag(parser)
 
 
@@ -124,7 +117,7 @@ def _status_of_wait(session: views.Session, until: list[str], pattern: str | Non
         return ExitStatus.NEEDS_INPUT
     if state in until or session["status"] in until or (pattern is not None and state != "exited"):
         return ExitStatus.DONE
-    return _STATUS_OF_STATE.get(state, ExitStatus.DONE)
+    return _EXIT_BY_STATE.get(state, ExitStatus.DONE)
 
 
 def _wait_for_message(client: Client, id: str, args: Namespace) -> int:
@@ -216,12 +209,8 @@ def outbox(client: Client, args: Namespace) -> None:
         messages = client.resume_outbox(args.name, args.resume or None)
     else:
         messages = client.retry(args.name, args.retry) if args.retry else client.outbox(args.name, all=args.all)
-    if args.json:
-        output.json(messages)
-    elif messages:
-        output.table(("ID", "DELIVERY", "AGE", "WHY", "TEXT"), [_row(message) for message in messages])
-    else:
-        output.say(f"The outbox of {args.name} is empty.")
+    header = ("ID", "DELIVERY", "AGE", "WHY", "TEXT")
+    output.listing(messages, args.json, header, _row, f"The outbox of {args.name} is empty.")
 
 
 def _row(message: views.Message) -> tuple[str, ...]:

@@ -15,7 +15,10 @@ from roost.home import with_tilde
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
+    from typing import TypeVar
+
+    T = TypeVar("T")
 
     from roost import RoostError, views
     from roost.views.goals import Goal
@@ -97,6 +100,15 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         padded = (styled(cell.ljust(width), _COLOURS.get(cell)) for cell, width in zip(line, widths, strict=False))
         text = "  ".join([*padded, line[-1]]).rstrip()
         print(styled(text, "2") if line is header else text)
+
+
+def listing(
+    items: Sequence[T], as_json: bool, header: Sequence[str], row: Callable[[T], Sequence[str]], if_empty: str
+) -> None:
+    """Print a list as JSON, or as a table with one `row` for each item, or say `if_empty`."""
+    if as_json:
+        return json(items)
+    return table(header, [row(item) for item in items]) if items else say(if_empty)
 
 
 def duration(seconds: float) -> str:

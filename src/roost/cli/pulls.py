@@ -22,8 +22,7 @@ VERBS = {
 MAX_CHECKS_LISTED = 12
 
 
-def show_arguments(parser: ArgumentParser) -> None:
-    arguments.add_session(parser)
+show_arguments = arguments.add_session
 
 
 def show(client: Client, args: Namespace) -> None:
@@ -63,9 +62,7 @@ def merge_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser)
     parser.add_argument("url", nargs="?", metavar="URL", help="which one, if several are open")
     parser.add_argument("--head", metavar="COMMIT", help="only this commit (default: the last that was shown as ready)")
-    parser.add_argument(
-        "--method", choices=["merge", "squash", "rebase"], help="how to merge (default: GitHub's default)"
-    )
+    parser.add_argument("--method", choices=["merge", "squash", "rebase"], help="how to merge (default: GitHub's)")
 
 
 def merge(client: Client, args: Namespace) -> None:

@@ -18,10 +18,7 @@ RESUMED_AT_ONCE = 3
 
 
 def new_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "folder", nargs="?", default=".", metavar="DIR", help="the folder where it works (default: this one)"
-    )
-    arguments.add_new_launch_flags(parser)
+    arguments.add_new_launch(parser)
     parser.add_argument("--prompt", metavar="TEXT", help="its first prompt, or - to read standard input")
     parser.add_argument("--attach", action="store_true", help="attach once it has started")
     parser.add_argument("--slack", action="store_true", help="give it a private Slack channel")
@@ -129,16 +126,11 @@ def read(client: Client, args: Namespace) -> None:
         output.answer(text)
 
 
-def interrupt_arguments(parser: ArgumentParser) -> None:
-    arguments.add_session(parser)
+interrupt_arguments = dismiss_arguments = arguments.add_session
 
 
 def interrupt(client: Client, args: Namespace) -> None:
     _report(client.interrupt(args.name), args)
-
-
-def dismiss_arguments(parser: ArgumentParser) -> None:
-    arguments.add_session(parser)
 
 
 def dismiss(client: Client, args: Namespace) -> None:
@@ -181,9 +173,7 @@ def _removal_summary(session: views.Removed) -> str:
         delivery_note = "may never have arrived" if message["delivery"] == "uncertain" else "was never sent"
         notes.append(f"This prompt {delivery_note}:\n{output.indented(message['text'])}")
     if saved := session["saved"]:
-        notes.append(
-            f"Its work is saved, as far as git can store it. To get it back as a branch:\n  {saved['command']}"
-        )
+        notes.append(f"The work that git can store is saved. To get it back as a branch:\n  {saved['command']}")
     if trash := session["trash"]:
         where = f"the trash on {session['host']}" if session["host"] else "the trash"
         notes.append(f"What was in its worktree is in {where} until {output.day(trash['expires_at'])}:")

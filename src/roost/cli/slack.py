@@ -7,9 +7,10 @@ from roost.cli.arguments import ExitStatus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
+    from argparse import Namespace
 
     from roost import Client
+    from roost.views.slack import SlackLink
 
 VERBS = {
     "manifest": "print the manifest from which to create the Slack app",
@@ -30,8 +31,7 @@ def check(client: Client, args: Namespace) -> int:
     return diagnostics.report_checks(client.slack_check(), args)
 
 
-def link_arguments(parser: ArgumentParser) -> None:
-    arguments.add_session(parser)
+link_arguments = unlink_arguments = arguments.add_session
 
 
 def link(client: Client, args: Namespace) -> int:
@@ -53,21 +53,11 @@ def unlink(client: Client, args: Namespace) -> None:
 
 
 def ls(client: Client, args: Namespace) -> None:
-    links = client.slack_links()
-    if args.json:
-        return output.json(links)
-    rows = [
-        (
-            link["session"],
-            f"#{link['channel_name']}" if link["channel"] else "none yet",
-            ", ".join(link["collaborators"]),
-            str(link["unposted"]),
-            output.one_line(link["problem"] or "", 300),
-        )
-        for link in links
-    ]
     header = ("NAME", "CHANNEL", "SHARED WITH", "UNPOSTED", "PROBLEM")
-    return output.table(header, rows) if rows else output.say("No channels. Add one with `roost slack link NAME`.")
+    output.listing(client.slack_links(), args.json, header, _row, "No channels. Add one with `roost slack link NAME`.")
 
 
-unlink_arguments = link_arguments
+def _row(link: SlackLink) -> tuple[str, ...]:
+    channel = f"#{link['channel_name']}" if link["channel"] else "none yet"
+    problem = output.one_line(link["problem"] or "", 300)
+    return link["session"], channel, ", ".join(link["collaborators"]), str(link["unposted"]), problem

@@ -33,6 +33,7 @@ VERBS = {
     "reply": "as a worker, tell the coordinator something before the report",
     "checkpoint": "as a worker, list what is still unfinished",
 }
+_TASK_HEADER = ("ID", "WORKER", "STATE", "FOR", "TASK")
 
 
 def create_arguments(parser: ArgumentParser) -> None:
@@ -54,12 +55,12 @@ def create(client: Client, args: Namespace) -> None:
 
 
 def ls(client: Client, args: Namespace) -> None:
-    teams = client.teams()
-    if args.json:
-        return output.json(teams)
-    rows = [(t["name"], t["state"], str(t["active_tasks"]), t["coordinator"], ", ".join(t["workers"])) for t in teams]
     header = ("TEAM", "STATE", "TASKS", "COORDINATOR", "WORKERS")
-    return output.table(header, rows) if rows else output.say("No teams. Form one with `roost team create`.")
+    output.listing(client.teams(), args.json, header, _team_row, "No teams. Form one with `roost team create`.")
+
+
+def _team_row(team: Team) -> tuple[str, ...]:
+    return team["name"], team["state"], str(team["active_tasks"]), team["coordinator"], ", ".join(team["workers"])
 
 
 def show(client: Client, args: Namespace) -> None:
@@ -75,12 +76,10 @@ def show(client: Client, args: Namespace) -> None:
         ("unread", output.count(team["unread"], "notice")),
     ]
     output.table((), rows)
-    active = [
-        task for task in client.team_tasks(team["name"]) if task["state"] not in ("completed", "failed", "cancelled")
-    ]
-    if active:
+    all_tasks = client.team_tasks(team["name"])
+    if active := [task for task in all_tasks if task["state"] not in ("completed", "failed", "cancelled")]:
         print()
-        _print_task_table(active)
+        output.table(_TASK_HEADER, [_task_row(task) for task in active])
     return None
 
 
@@ -126,8 +125,7 @@ def close(client: Client, args: Namespace) -> None:
 
 
 def tasks(client: Client, args: Namespace) -> None:
-    listed = client.team_tasks(args.team)
-    output.json(listed) if args.json else _print_task_table(listed) if listed else output.say("No tasks.")
+    output.listing(client.team_tasks(args.team), args.json, _TASK_HEADER, _task_row, "No tasks.")
 
 
 def send_arguments(parser: ArgumentParser) -> None:
@@ -164,9 +162,9 @@ def wait(client: Client, args: Namespace) -> None:
 
 def inbox(client: Client, args: Namespace) -> None:
     notices = client.team_inbox(args.team)
-    output.json(notices) if args.json else _print_notices(notices) if notices else output.say(
-        "The coordinator has no unread notices."
-    )
+    if args.json:
+        return output.json(notices)
+    return _print_notices(notices) if notices else output.say("The coordinator has no unread notices.")
 
 
 def message_arguments(parser: ArgumentParser) -> None:
@@ -175,9 +173,8 @@ def message_arguments(parser: ArgumentParser) -> None:
 
 
 def message(client: Client, args: Namespace) -> None:
-    _print_task(
-        client.team_message(args.task, arguments.read_text(args.text), generation=args.generation, key=args.key), args
-    )
+    text = arguments.read_text(args.text)
+    _print_task(client.team_message(args.task, text, generation=args.generation, key=args.key), args)
 
 
 def continue_arguments(parser: ArgumentParser) -> None:
@@ -210,10 +207,8 @@ def reply_arguments(parser: ArgumentParser) -> None:
 
 
 def reply(client: Client, args: Namespace) -> None:
-    _print_task(
-        client.team_reply(arguments.read_text(args.text), task=args.task, generation=args.generation, key=args.key),
-        args,
-    )
+    text = arguments.read_text(args.text)
+    _print_task(client.team_reply(text, task=args.task, generation=args.generation, key=args.key), args)
 
 
 def checkpoint_arguments(parser: ArgumentParser) -> None:
@@ -280,12 +275,9 @@ def _state(task: TeamTask) -> str:
     return f"{task['state']} ({words})" if words else task["state"]
 
 
-def _print_task_table(listed: list[TeamTask]) -> None:
-    rows = [
-        (t["id"], t["worker"], _state(t), output.age(t["history"][-1]["at"]), output.one_line(t["text"]))
-        for t in listed
-    ]
-    output.table(("ID", "WORKER", "STATE", "FOR", "TASK"), rows)
+def _task_row(task: TeamTask) -> tuple[str, ...]:
+    age = output.age(task["history"][-1]["at"])
+    return task["id"], task["worker"], _state(task), age, output.one_line(task["text"])
 
 
 def _print_notices(notices: list[Notice]) -> None:

@@ -67,17 +67,19 @@ class MessageVerbs(SessionVerbs):
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Cancel these messages, or by default all that are queued."""
-        body = {"ids": None if ids is None else list(ids)}
-        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/cancel", body))
+        return self._change_outbox(name, "cancel", ids)
 
     def resume_outbox(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Release these held messages, or by default all. Returns the outbox."""
-        body = {"ids": None if ids is None else list(ids)}
-        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/resume", body))
+        return self._change_outbox(name, "resume", ids)
 
     def retry(self, name: str, ids: Sequence[str]) -> list[views.Message]:
         """Resend messages that are uncertain, cancelled or failed. Returns the new copies."""
-        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/retry", {"ids": list(ids)}))
+        return self._change_outbox(name, "retry", ids)
+
+    def _change_outbox(self, name: str, action: str, ids: Sequence[str] | None) -> list[views.Message]:
+        body = {"ids": None if ids is None else list(ids)}
+        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/{action}", body))
 
     def run(
         self,

@@ -110,10 +110,8 @@ def _systemd(name: str, user_home: Path, home: Home, variables: Mapping[str, str
     environment = "\n".join(f"Environment={_systemd_quoted(f'{key}={value}')}" for key, value in variables.items())
     unit = _UNIT.format(mark=_MARKER, command=command, environment=environment)
     reload = "systemctl --user daemon-reload"
-    enable_command, disable_command = (
-        f"{reload} && systemctl --user enable --now {name}",
-        f"systemctl --user stop {name}; {reload}",
-    )
+    enable_command = f"{reload} && systemctl --user enable --now {name}"
+    disable_command = f"systemctl --user stop {name}; {reload}"
     return _ServiceFile("systemd", path, unit.encode(), enable_command, disable_command)
 
 

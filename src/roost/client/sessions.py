@@ -11,7 +11,7 @@ from roost.home import absolute, with_tilde
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     from roost import views
     from roost.views.sessions import Conversation
@@ -54,15 +54,12 @@ class SessionVerbs(Verbs):
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
         place = absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._api.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
-        rest = {"env": self._env, "profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
-        session: views.Session = self._api.call("POST", "/sessions", {**body, **rest}, timeout=None)
-        return session
+        rest = {"profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
+        return self._launch("/sessions", {**body, **rest})
 
     def resume(self, name: str) -> views.Session:
         """Restart an exited session's agent in its last conversation."""
-        path, body = f"/sessions/{quoted(name)}/resume", {"env": self._env}
-        session: views.Session = self._api.call("POST", path, body, timeout=None)
-        return session
+        return self._launch(f"/sessions/{quoted(name)}/resume", {})
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
         """List the conversations that were started outside roost, newest first, as bare `roost adopt` does."""
@@ -79,15 +76,12 @@ class SessionVerbs(Verbs):
         trust: bool = False,
     ) -> views.Session:
         """Continue one of `conversations` as a new session."""
-        body = {"env": self._env, "name": name, "profile": profile, "args": list(args), "trust": trust}
-        session: views.Session = self._api.call("POST", f"/conversations/{quoted(id)}/adopt", body, timeout=None)
-        return session
+        body = {"name": name, "profile": profile, "args": list(args), "trust": trust}
+        return self._launch(f"/conversations/{quoted(id)}/adopt", body)
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:
         """Tell roost a program's state. `text` is the turn's answer or error."""
-        body = {"state": state, "text": text}
-        session: views.Session = self._api.call("POST", f"/sessions/{quoted(name)}/report", body)
-        return session
+        return self._session("POST", name, "/report", {"state": state, "text": text})
 
     def ls(self) -> list[views.Session]:
         """List every session, the most urgent first."""
@@ -149,16 +143,17 @@ class SessionVerbs(Verbs):
 
         An exit also ends the wait, unless it is a wait for a pull request's status.
         """
-        body = {
-            "names": names,
-            "until": [until] if isinstance(until, str) else list(until),
-            "output": output,
-            "any": any,
-        }
+        states = [until] if isinstance(until, str) else list(until)
+        body = {"names": names, "until": states, "output": output, "any": any}
         return list(self._wait("/wait", body, timeout))
 
-    def _session(self, method: str, name: str, action: str) -> views.Session:
-        session: views.Session = self._api.call(method, f"/sessions/{quoted(name)}{action}")
+    def _launch(self, path: str, body: Mapping[str, object]) -> views.Session:
+        """Start an agent with the caller's environment. There is no timeout, because set-up can take any time."""
+        session: views.Session = self._api.call("POST", path, {**body, "env": self._env}, timeout=None)
+        return session
+
+    def _session(self, method: str, name: str, action: str, body: object = None) -> views.Session:
+        session: views.Session = self._api.call(method, f"/sessions/{quoted(name)}{action}", body)
         return session
 
     def trash(self) -> list[views.TrashEntry]:

@@ -55,10 +55,9 @@ class Driver:
         run_in_parallel(
             lambda name: self.client.new(self._project, name=name, args=arguments[name]), arguments, meanwhile
         )
+        events = self.client.events()
         for name in arguments:
-            self._last_checked_event[name] = next(
-                event["id"] for event in self.client.events() if event["session"] == name
-            )
+            self._last_checked_event[name] = next(event["id"] for event in events if event["session"] == name)
 
     def scripted_prompt(self, words: str, *steps: Json) -> str:
         """Return a prompt to which the model replies with these steps."""

@@ -44,10 +44,8 @@ class _Demo:
         self._client.daemon_start()
         try:
             self._display.run_until_over(self._script_thread.start)
-            failure, is_stuck = (
-                self._failure,
-                self._progress.is_stuck and not (self._is_complete or self._progress.is_kept_open),
-            )
+            failure = self._failure
+            is_stuck = self._progress.is_stuck and not (self._is_complete or self._progress.is_kept_open)
         finally:
             self.on_signal = lambda number: None
             self._clean_up()
@@ -122,10 +120,8 @@ class _Demo:
                 self._clean_up()
                 os._exit(128 + number)  # the board could block for ever drawing on a closed terminal
 
-        title = self._choice.agent.TITLE
-        terminal = TerminalDisplay(
-            self._progress, self._machine.env, "a stand-in agent" if self._choice.is_stand_in else f"real {title}"
-        )
+        agent = "a stand-in agent" if self._choice.is_stand_in else f"real {self._choice.agent.TITLE}"
+        terminal = TerminalDisplay(self._progress, self._machine.env, agent)
         self.on_signal = on_signal
         return terminal
 
@@ -138,11 +134,7 @@ class _Demo:
                 "problem": problem,
                 "seconds": round(self._progress.elapsed, 1),
             }
-            setting = {
-                "agent": agents.DEFAULT,
-                "stand_in": self._choice.is_stand_in,
-                "folder": str(self._machine.root),
-            }
+            setting = {"agent": agents.DEFAULT, "stand_in": self._choice.is_stand_in, "folder": str(self._machine.root)}
             checks = [asdict(check) | {"ok": check.ok} for check in self._driver.checks]
             print(json.dumps({**outcome, **setting, "checks": checks, **more}), flush=True)
 

@@ -7,6 +7,7 @@ from roost import RoostError
 from roost.demo import fake_github
 from roost.demo.agent_choice import DemoAgent
 from roost.demo.driver import Driver, run_in_parallel
+from roost.demo.fake_github import FakePull
 from roost.home import Home
 
 _BRANCHES = {
@@ -48,10 +49,7 @@ def _highlight(driver: Driver, name: str, status: str, narration: str) -> None:
 def _set_up(driver: Driver, agent: DemoAgent) -> None:
     machine = driver.machine
     heads = {name: _checkout(driver, name) for name in _BRANCHES}
-    pulls = [
-        fake_github.FakePull(n, title, _BRANCHES[name], heads[name], checks)
-        for name, (n, title, checks) in _PULLS.items()
-    ]
+    pulls = [FakePull(n, title, _BRANCHES[name], heads[name], checks) for name, (n, title, checks) in _PULLS.items()]
     machine.env["GH_TOKEN"] = "scripted"
     with open(Home(machine.env).config, "a") as config:
         config.write(f'[github]\napi_url = "{fake_github.serve(pulls)}"\n')
@@ -74,9 +72,7 @@ def _start_work(driver: Driver, agent: DemoAgent) -> None:
     client.team_create("coupons", coordinator="lead", workers=["cart", "prices"], auto=False)
     client.send("lead", prompt("Add coupons to the checkout", {"wait": _AN_HOUR, "say": "Both parts are done."}))
     migrate = {"say": "The migration adds one nullable column. I will apply it."} | agent.shell("sh migrate.sh --apply")
-    client.team_send(
-        "cart", prompt("Store a coupon code with each cart", migrate, {"say": "That is all for the cart."})
-    )
+    client.team_send("cart", prompt("Store a coupon code with each cart", migrate, {"say": "The cart is done."}))
     options = {"Before tax": "The discount lowers the taxed amount", "After tax": "Tax is due on the full price"}
     asking = agent.question("When does a coupon apply?", options)
     client.team_send("prices", prompt("Apply coupons to the total", asking, {"say": "Totals follow your answer."}))

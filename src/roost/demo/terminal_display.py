@@ -20,11 +20,8 @@ class CaptionedBoard(BoardApp):
 
     def __init__(self, env: Mapping[str, str], progress: DemoProgress, agent_description: str) -> None:
         super().__init__(env)
-        self._progress, self._agent_description, self._narration = (
-            progress,
-            agent_description,
-            Text("The agents are starting."),
-        )
+        self._progress, self._agent_description = progress, agent_description
+        self._narration = Text("The agents are starting.")
         self.start_script: Callable[[], None] = lambda: None
         self.ctx.on_request = lambda: setattr(progress, "is_steered", True)
 
@@ -44,11 +41,8 @@ class CaptionedBoard(BoardApp):
     def _update_caption(self) -> None:
         if not (seconds_left := self._progress.seconds_left):
             self.exit()
-        end = (
-            "It stays until you press q."
-            if self._progress.is_kept_open
-            else f"Ends within {seconds_left:.0f} s; any key keeps it."
-        )
+        countdown = f"Ends within {seconds_left:.0f} s; any key keeps it."
+        end = "It stays until you press q." if self._progress.is_kept_open else countdown
         caption = [Text(f"Demo with {self._agent_description}. {end}", "dim"), self._narration]
         if caption != self.main_screen.caption:
             self.main_screen.caption = caption

@@ -108,10 +108,8 @@ def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], 
     chosen, signals, results = _find_agents(names, env), _SignalHandler(), []
     for agent, program in chosen:
         if program is None:
-            steps = [
-                StepResult(STEPS[0], "failed", problem=_IS_ALIAS),
-                *(StepResult(name, "skipped") for name in STEPS[1:]),
-            ]
+            steps = [StepResult(STEPS[0], "failed", problem=_IS_ALIAS)]
+            steps += [StepResult(name, "skipped") for name in STEPS[1:]]
             results.append(AgentReport(agent.name, None, agent.tested_version, [], steps, 0.0))
             continue
         on_start(agent.name)
@@ -143,11 +141,8 @@ def _find_program(agent: Agent, env: Mapping[str, str]) -> str | None:
 def _rehearse(
     agent: Agent, program: str, machine: ScratchMachine, env: Mapping[str, str], signals: _SignalHandler
 ) -> AgentReport:
-    began, rehearsal, user_setup = (
-        time.monotonic(),
-        rehearsals.of(agent.name),
-        SettingsContext(env, env.get("HOME", "/")),
-    )
+    began, rehearsal = time.monotonic(), rehearsals.of(agent.name)
+    user_setup = SettingsContext(env, env.get("HOME", "/"))
     variables = {name: env[name] for name in (*_DISPLAY_VARIABLES, *rehearsal.display_variables) if name in env}
     settings = [*dict.fromkeys(rehearsal.copy_settings(user_setup, machine.home)), *variables]
     machine.env |= variables | rehearsal.quick_start(machine.folder("cache"))
@@ -163,9 +158,8 @@ def _rehearse(
         problem = _run_step(steps, name, signals) if version_output is not None else _DOES_NOT_RUN
         redacted = problem and _without_paths(problem, machine, user_setup.home)
         done.append(StepResult(name, "failed" if problem else "ok", _seconds_since(step_began), redacted))
-    return AgentReport(
-        agent.name, _parse_version(version_output or ""), agent.tested_version, settings, done, _seconds_since(began)
-    )
+    version = _parse_version(version_output or "")
+    return AgentReport(agent.name, version, agent.tested_version, settings, done, _seconds_since(began))
 
 
 def _run_step(steps: Steps, name: str, signals: _SignalHandler) -> str | None:

@@ -88,25 +88,12 @@ def responses_events(step: Json, body: Json) -> Iterator[Json]:
     yield {"type": "response.created", "response": response}
     items: list[Json] = []
     if "say" in step:
-        items.append(
-            {
-                "type": "message",
-                "role": "assistant",
-                "id": f"msg_{uuid.uuid4().hex}",
-                "content": [{"type": "output_text", "text": step["say"]}],
-            }
-        )
+        content = [{"type": "output_text", "text": step["say"]}]
+        items.append({"type": "message", "role": "assistant", "id": f"msg_{uuid.uuid4().hex}", "content": content})
     for tool in step.get("tools", []):
+        ids = {"id": f"fc_{uuid.uuid4().hex}", "call_id": f"call_{uuid.uuid4().hex[:20]}"}
         extra = {key: value for key, value in tool.items() if key != "input"}
-        items.append(
-            {
-                "type": "function_call",
-                "id": f"fc_{uuid.uuid4().hex}",
-                "call_id": f"call_{uuid.uuid4().hex[:20]}",
-                "arguments": json.dumps(tool["input"]),
-                **extra,
-            }
-        )
+        items.append({"type": "function_call", **ids, "arguments": json.dumps(tool["input"]), **extra})
     for index, item in enumerate(items):
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
@@ -154,19 +141,10 @@ class Handler(BaseHTTPRequestHandler):
         step: Json = steps[index] if index < len(steps) else {"say": "ok"}
         if self.log_file:
             users = [text for role, text in turns if role == "user" and text]
+            tools = [tool.get("name") for tool in body.get("tools") or []]
+            entry = {"at": time.time(), "play": name, "step": index, "user": users, "tools": tools}
             with self.log_file.open("a") as log:
-                log.write(
-                    json.dumps(
-                        {
-                            "at": time.time(),
-                            "play": name,
-                            "step": index,
-                            "user": users,
-                            "tools": [t.get("name") for t in body.get("tools") or []],
-                        }
-                    )
-                    + "\n"
-                )
+                log.write(json.dumps(entry) + "\n")
         while "after" in step and not Path(step["after"]).exists():
             time.sleep(0.02)
         time.sleep(step.get("wait", 0))

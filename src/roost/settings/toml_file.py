@@ -27,9 +27,8 @@ def read(path: str, model: type[T]) -> T:
     try:
         return model.model_validate(_normalize_keys(tomllib.loads(text), model))
     except tomllib.TOMLDecodeError as error:
-        raise _error_at(
-            path, *inputs.locate_toml_error(text, error), "It must be TOML: text goes in straight quotes."
-        ) from None
+        hint = "It must be TOML: text goes in straight quotes."
+        raise _error_at(path, *inputs.locate_toml_error(text, error), hint) from None
     except ValidationError as error:
         raise _validation_error(path, text, error, model) from None
 

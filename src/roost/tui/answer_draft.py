@@ -95,9 +95,9 @@ class AnswerDraft:
             self.step_index -= 1
             return None
         if not self.step:
-            return (
-                self._completed_answer() if key == "y" else {"answer": "allow", "mode": self.ask["modes"][int(key) - 1]}
-            )
+            if key == "y":
+                return self._completed_answer()
+            return {"answer": "allow", "mode": self.ask["modes"][int(key) - 1]}
         if key != "y":
             return self._pick(self.step, self.step.options[int(key) - 1]["label"])
         self.step.picks = self.step.picks if self.step.multiple else []

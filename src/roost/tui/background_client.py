@@ -109,9 +109,8 @@ class BackgroundClient:
         try:
             sessions = self.client.ls()
             asks = self.client.feed() if any(session["asks"] for session in sessions) else []
-            return BoardData(
-                sessions, asks, self.client.teams() if any(session["team"] for session in sessions) else []
-            )
+            teams = self.client.teams() if any(session["team"] for session in sessions) else []
+            return BoardData(sessions, asks, teams)
         except RoostError as error:
             return BoardData(problem=error)
         finally:

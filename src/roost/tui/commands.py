@@ -35,12 +35,8 @@ class BoardCommands:
     """The commands that need no selected session."""
 
     def __init__(self, ctx: CommandContext, home: str) -> None:
-        self._ctx, self._main_screen, self._session_list, self._home = (
-            ctx,
-            ctx.main_screen,
-            ctx.main_screen.session_list,
-            home,
-        )
+        self._ctx, self._home = ctx, home
+        self._main_screen, self._session_list = ctx.main_screen, ctx.main_screen.session_list
         self._rejected_form: dict[str, str] = {}
         self._idempotency_keys = IdempotencyKeys()
 
@@ -152,9 +148,9 @@ class SessionCommands:
             notice = f"Queued for {name}."
             if hold:
                 notice += f" Held: {HOLD_CAUSES.get(hold['reason'], labels.readable(hold['reason']))}."
-            self._ctx.show_notice(
-                notice + (f" {labels.count(others, 'message')} still held: press o." if others else "")
-            )
+            if others:
+                notice += f" {labels.count(others, 'message')} still held: press o."
+            self._ctx.show_notice(notice)
 
         def send(text: str) -> None:
             def failed() -> None:
@@ -181,13 +177,15 @@ class SessionCommands:
         await self._ctx.open(PagerDialog(title, lambda width: wrap_lines(paragraphs(answer, "markdown"), width)))
 
     async def interrupt(self, name: str, session: views.Session) -> None:
-        self._run_session_command(f"Interrupting {name}", lambda: self._client.interrupt(name))
+        self._ctx.call(f"Interrupting {name}", lambda: self._client.interrupt(name), self._report_status)
 
     async def dismiss(self, name: str, session: views.Session) -> None:
-        self._run_session_command(f"Dismissing the background work of {name}", lambda: self._client.dismiss(name))
+        self._ctx.call(
+            f"Dismissing the background work of {name}", lambda: self._client.dismiss(name), self._report_status
+        )
 
     async def resume(self, name: str, session: views.Session) -> None:
-        self._run_session_command(f"Resuming {name}", lambda: self._client.resume(name))
+        self._ctx.call(f"Resuming {name}", lambda: self._client.resume(name), self._report_status)
 
     async def stop(self, name: str, session: views.Session) -> None:
         def stop(_: bool) -> None:
@@ -206,11 +204,12 @@ class SessionCommands:
             ends = f"The agent ends, and its records are kept.{cancels}"
             await self._ctx.open(ConfirmDialog(f"Stop {name}?", ends, "stop"), stop)
 
+    def _report_status(self, session: views.Session, more: str = "") -> None:
+        self._ctx.show_notice(f"{session['name']}: {labels.status(session).plain}.{more}")
+
     def _report_stopped(self, stopped: views.Stopped) -> None:
-        notice, cancelled = f"{stopped['name']}: {labels.status(stopped).plain}.", len(stopped["cancelled"])
-        self._ctx.show_notice(
-            notice + (f" {labels.count(cancelled, 'message')} cancelled: press o." if cancelled else "")
-        )
+        count = len(stopped["cancelled"])
+        self._report_status(stopped, f" {labels.count(count, 'message')} cancelled: press o." if count else "")
 
     def _report_removed(self, removed: views.Removed) -> None:
         """Show what was removed until the next key press, because the board cannot show it again later."""
@@ -219,11 +218,6 @@ class SessionCommands:
             notice.append(f"Its files are in {folder}")
         notice += [f"Cancelled: {message['text']}" for message in removed["cancelled"]]
         self._ctx.set_notice(labels.joined(label(part, "green") for part in notice))
-
-    def _run_session_command(self, description: str, request: Callable[[], views.Session]) -> None:
-        self._ctx.call(
-            description, request, lambda now: self._ctx.show_notice(f"{now['name']}: {labels.status(now).plain}.")
-        )
 
 
 def _split_flags(flags: str) -> list[str]:

@@ -77,9 +77,8 @@ def icon(session: views.Session) -> Text:
 def status(session: views.Session) -> Text:
     """Return the status and its reason. The reason describes the state, so a pull request's status has none."""
     reason = session["reason"] if session["status"] == session["state"] else None
-    return joined(
-        [Text(readable(session["status"]), _icon_and_style(session)[1]), label(readable(reason or ""), "dim")], " "
-    )
+    style = _icon_and_style(session)[1]
+    return joined([Text(readable(session["status"]), style), label(readable(reason or ""), "dim")], " ")
 
 
 def project_folder(session: views.Session) -> str:
@@ -98,10 +97,8 @@ def is_held(message: views.Message) -> bool:
 
 def delivery(message: views.Message) -> Text:
     if hold := message["hold"]:
-        needs_release = is_held(message)
-        return label(
-            f"{'held' if needs_release else 'queued'}: {readable(hold['reason'])}", "yellow" if needs_release else ""
-        )
+        reason = readable(hold["reason"])
+        return label(f"held: {reason}", "yellow") if is_held(message) else label(f"queued: {reason}")
     word = message["outcome"] if message["delivery"] == "finished" and message["outcome"] else message["delivery"]
     return label(word, {"uncertain": "bold yellow", "failed": "red", "cancelled": "dim"}.get(word, ""))
 

@@ -81,9 +81,8 @@ class MainScreen(Screen[None]):
         is_wide = self.app.size.width >= WIDE_COLUMNS
         ask_width = self.app.size.width // 2 if is_wide else self.app.size.width
         wanted = self.ask_panel.rows_wanted(ask_width - _ASK_FRAME, rows) if is_asking else 0
-        listed = self.session_list.fit(
-            max(min(MIN_LIST_ROWS, rows * 2 // 5), min((rows + heading) // 2, rows - wanted), 1)
-        )
+        least, share = min(MIN_LIST_ROWS, rows * 2 // 5), min((rows + heading) // 2, rows - wanted)
+        listed = self.session_list.fit(max(least, share, 1))
         left = max(0, rows - listed)
         self.ask_panel.styles.width, self.ask_panel.styles.height = ask_width - 1, min(wanted, left)
         self.preview.display = is_wide or not is_asking or left - wanted >= MIN_PREVIEW_ROWS

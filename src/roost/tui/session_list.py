@@ -136,9 +136,8 @@ class SessionList(Canvas):
     def _widths(self, width: int) -> list[int]:
         """Return the width of the name column and, in a wide list, of the optional columns."""
         names = max((len(session["name"]) for session in self.sessions), default=0)
-        extras = (
-            max(cell.cell_len for cell in column) for column in zip(*map(_extra_cells, self.sessions), strict=True)
-        )
+        extra_columns = zip(*map(_extra_cells, self.sessions), strict=True)
+        extras = (max(cell.cell_len for cell in column) for column in extra_columns)
         return [
             min(max(names, 6), width // 6),
             *(min(widest, width // 5) for widest in extras if width >= MIN_WIDTH_FOR_COLUMNS),
@@ -150,17 +149,10 @@ class SessionList(Canvas):
         chip = Text.assemble(" ", name, " ", style="bold reverse" if is_selected else "bold")
         prefix = Text.assemble(("❯ " if is_selected else "  ", "bold"), labels.icon(session), " ", chip, " ")
         cells = [fit_width(labels.status(session), STATUS_WIDTH), Text(labels.age(session["since"]).rjust(3), "dim")]
-        badges, summary, (branch, goal_and_team) = (
-            labels.badges(session),
-            labels.summary(session, ask),
-            _extra_cells(session),
-        )
+        badges, summary = labels.badges(session), labels.summary(session, ask)
+        branch, goal_and_team = extras = _extra_cells(session)
         if columns[1:]:
-            cells += [
-                fit_width(cell, width)
-                for cell, width in zip((branch, goal_and_team), columns[1:], strict=True)
-                if width
-            ]
+            cells += [fit_width(cell, width) for cell, width in zip(extras, columns[1:], strict=True) if width]
             rest = [badges, summary]
         else:  # the least important parts come last, where they are cut off
             rest = [badges, summary, goal_and_team, branch] if ask else [badges, goal_and_team, branch, summary]

@@ -68,18 +68,15 @@ class Account:
         """
         with _expecting_known_shape():
             known = [thread.id for thread in before.threads] if before else []
-            node, *prefetched = await _all(
-                [self._batcher.ask(queries.PULL, id=id, after=None), *map(self._prefetch_thread, known)]
-            )
+            pull_query = self._batcher.ask(queries.PULL, id=id, after=None)
+            node, *prefetched = await _all([pull_query, *map(self._prefetch_thread, known)])
             more = queries.NEXT_PAGE_QUERIES
             pages = await _all(self._pages(node, path, query, id=id) for path, query in more.items())
             all_pages = {path[-1]: nodes for path, nodes in zip(more, pages, strict=True)}
             open_threads = await self._threads(all_pages["reviewThreads"], dict(zip(known, prefetched, strict=True)))
             written = [*parsing.nodes(node["comments"]), *parsing.nodes(node["reviews"])]
-            written += [
-                *all_pages["latestOpinionatedReviews"],
-                *(each for _, comments in open_threads for each in comments),
-            ]
+            written += all_pages["latestOpinionatedReviews"]
+            written += [each for _, comments in open_threads for each in comments]
             authors = await self._author_info(node["repository"]["nameWithOwner"], written)
             threads = [thread for each, comments in open_threads if (thread := parsing.thread(each, comments, authors))]
             pull = parsing.pull(node, all_pages, threads, authors)

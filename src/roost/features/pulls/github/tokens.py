@@ -74,10 +74,8 @@ class Tokens:
 
     async def _gh_token(self, host: str) -> Token | None:
         if host not in self._gh_tokens or self._gh_tokens[host][0] < time.monotonic():
-            self._gh_tokens[host] = (
-                time.monotonic() + GH_TOKEN_CACHE_SECONDS,
-                asyncio.ensure_future(_run_gh_auth_token(host, self._latest_env)),
-            )
+            lookup = asyncio.ensure_future(_run_gh_auth_token(host, self._latest_env))
+            self._gh_tokens[host] = (time.monotonic() + GH_TOKEN_CACHE_SECONDS, lookup)
         return await asyncio.shield(self._gh_tokens[host][1])
 
 
