@@ -124,7 +124,7 @@ DIALECTS = {  # by the last word of the request path
 
 class Handler(BaseHTTPRequestHandler):
     plays: Path
-    log_file: Path | None
+    log_file: Path
 
     def do_GET(self) -> None:
         self.reply(404, {"error": {"message": "not scripted"}})
@@ -139,12 +139,11 @@ class Handler(BaseHTTPRequestHandler):
         path = self.plays / f"{name}.json"
         steps = json.loads(path.read_text()) if path.exists() else []
         step: Json = steps[index] if index < len(steps) else {"say": "ok"}
-        if self.log_file:
-            users = [text for role, text in turns if role == "user" and text]
-            tools = [tool.get("name") for tool in body.get("tools") or []]
-            entry = {"at": time.time(), "play": name, "step": index, "user": users, "tools": tools}
-            with self.log_file.open("a") as log:
-                log.write(json.dumps(entry) + "\n")
+        users = [text for role, text in turns if role == "user" and text]
+        tools = [tool.get("name") for tool in body.get("tools") or []]
+        entry = {"at": time.time(), "play": name, "step": index, "user": users, "tools": tools}
+        with self.log_file.open("a") as log:
+            log.write(json.dumps(entry) + "\n")
         while "after" in step and not Path(step["after"]).exists():
             time.sleep(0.02)
         time.sleep(step.get("wait", 0))
@@ -171,6 +170,6 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def serve(plays: Path, port: int = 0, log: Path | None = None) -> ThreadingHTTPServer:
+def serve(plays: Path, log: Path) -> ThreadingHTTPServer:
     handler = type("Bound", (Handler,), {"plays": plays, "log_file": log})
-    return ThreadingHTTPServer(("127.0.0.1", port), handler)
+    return ThreadingHTTPServer(("127.0.0.1", 0), handler)
