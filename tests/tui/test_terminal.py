@@ -3,6 +3,7 @@
 import re
 
 import psutil
+import pytest
 
 from support.plays import bash, call
 
@@ -33,6 +34,7 @@ def test_no_color_means_no_colour(cheap):
         terminal.sees("back with status 130")
 
 
+@pytest.mark.cold_start
 def test_in_a_pipe_it_prints_ls_and_never_loads_the_board(cheap):
     cheap.claude()
     done = cheap.roost(env={"PYTHONPROFILEIMPORTTIME": "1"})
