@@ -23,7 +23,7 @@ from support.in_process import Daemon
 def test_a_session_that_is_removed_meanwhile_is_not_launched_again(tmp_path, monkeypatch, removal, code):
     spawned = []
 
-    async def spawn_and_reject(ctx, session, wish, token, prompt):
+    async def spawn_and_reject(ctx, session, request, token, prompt):
         spawned.append(session)
         rejection = Exit("crashed", 1, "error: unknown option '--plugin-dir'")
         ctx.ledger.put(replace(session, facts=replace(session.facts, exit=rejection)))
@@ -36,7 +36,7 @@ def test_a_session_that_is_removed_meanwhile_is_not_launched_again(tmp_path, mon
         monkeypatch.setattr(launching, "discard", discard)
         session = Session(Spec("id", "a", "claude", "/", (), 0.0), Terminal(""), Facts("", 0.0), 0.0)
         async with Daemon(tmp_path) as daemon:
-            await launches.launch(daemon.ctx, session, launching.Wish(("claude",), (), {}))
+            await launches.launch(daemon.ctx, session, launching.LaunchRequest(("claude",), (), {}))
 
     with pytest.raises(RoostError) as raised:
         asyncio.run(scenario())

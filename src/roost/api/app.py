@@ -12,13 +12,13 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from roost.api import asks, events, hosts, messages, sessions, slack, system, trash, web
-from roost.api.version_handover import Succession
+from roost.api import asks, events, hosts, messages, sessions, slack, system, trash
+from roost.api.version_handover import VersionHandover
 from roost.errors import SEE_THE_SCHEMA, BadInput, RoostError, TooLarge, Unavailable, bug
 from roost.operations.context import Plugin, Runtime, settings_problem
+from roost.operations.daemon_control import WebBoardControl
+from roost.operations.events import latest_id
 from roost.operations.slack import BridgeControl
-from roost.operations.waits import latest_event
-from roost.operations.web import Board
 from roost.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -26,17 +26,17 @@ log = logging.getLogger(__name__)
 MAX_BODY = 8 * 1024 * 1024
 
 
-def create(runtime: Runtime, plugins: Sequence[Plugin], board: Board, bridge: BridgeControl) -> FastAPI:
+def create(runtime: Runtime, plugins: Sequence[Plugin], board: WebBoardControl, bridge: BridgeControl) -> FastAPI:
     app = FastAPI(title="roost", version=VERSION, openapi_url="/v1/openapi.json", docs_url=None, redoc_url=None)
     app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
-    modules = (sessions, trash, messages, asks, slack, hosts, events, system, web)
-    for router in filter(None, [*(module.router for module in modules), *(plugin.router for plugin in plugins)]):
+    own = [module.router for module in (sessions, trash, messages, asks, slack, hosts, events, system)]
+    for router in filter(None, [*own, system.web_router, *(plugin.router for plugin in plugins)]):
         app.router.routes.extend(router.routes)
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
         app.add_exception_handler(kind, _respond)
     app.add_middleware(hosts.Proxy)
     app.add_middleware(_Envelope, runtime=runtime)
-    app.add_middleware(Succession, runtime=runtime)
+    app.add_middleware(VersionHandover, runtime=runtime)
     return app
 
 
@@ -96,7 +96,7 @@ class _Envelope:
             if message["type"] == "http.response.start" and (b"user-agent", b"roost-host") in scope["headers"]:
                 message["headers"] = [
                     *message["headers"],
-                    (b"roost-event", b"%d" % latest_event(self._runtime, own=True)),
+                    (b"roost-event", b"%d" % latest_id(self._runtime, own=True)),
                 ]
             await send(message)
 

@@ -8,11 +8,11 @@ from fastapi.responses import StreamingResponse
 from roost import views
 from roost.api.calls import Call, new_router
 from roost.errors import RoostError
-from roost.operations import waits
+from roost.operations import events
 from roost.views.events import EventKind
 
 router = new_router("events")
-Since = Annotated[waits.EventId, Query(description="Only events after this id.")]
+Since = Annotated[events.EventId, Query(description="Only events after this id.")]
 Kinds = Annotated[list[EventKind] | None, Query(description="By default, state and status.")]
 
 
@@ -21,23 +21,23 @@ async def list_events(
     call: Call,
     since: Since = None,
     kind: Kinds = None,
-    limit: waits.PageSize = waits.PAGE,
+    limit: events.PageSize = events.MAX_PAGE_SIZE,
     follow: bool = False,
     accept: Annotated[str, Header()] = "",
-    last_event_id: Annotated[waits.EventId, Header()] = None,
+    last_event_id: Annotated[events.EventId, Header()] = None,
 ) -> list[views.Event] | StreamingResponse:
     """The latest events. With `follow` or `Accept: text/event-stream`, new ones as server-sent events."""
     kinds = kind or ["state", "status"]
     if not follow and "text/event-stream" not in accept:
-        return waits.events(call, since, kinds, limit)
+        return events.page(call, since, kinds, limit)
     call.begin_wait()
-    start, events = waits.follow(call, since if last_event_id is None else last_event_id, kinds)
+    start, stream = events.follow(call, since if last_event_id is None else last_event_id, kinds)
 
     async def frames() -> AsyncIterator[str]:
         yield f": after {start}\n\n"
         while True:
             try:
-                event = await call.wait(anext(events))
+                event = await call.wait(anext(stream))
             except RoostError:  # the follower has gone
                 return
             yield f"id: {event['id']}\ndata: {json.dumps(event)}\n\n"

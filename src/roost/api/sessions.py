@@ -14,6 +14,7 @@ from roost.operations import (
     sessions,
     slack,
     starting,
+    terminals,
     waits,
     worktrees,
 )
@@ -86,7 +87,7 @@ async def new_session(call: Call, request: Request, body: NewSession) -> views.S
     """Launch an agent. Returns once it is ready or at a dialog."""
     if body.host is not None:
         return await relaying.start(call, body.host, body.model_dump(by_alias=True, exclude={"host"}))
-    worktree = worktrees.Wanted(**body.worktree.model_dump(by_alias=True)) if body.worktree else None
+    worktree = worktrees.WorktreeRequest(**body.worktree.model_dump(by_alias=True)) if body.worktree else None
     links = await slack.links(call, request.app.state.slack, body.env) if body.slack else None
     wish = body.model_dump(exclude={"worktree", "slack", "host", "key"})
     async with repeats.keyed(call, body.key, body.model_dump()) as key:
@@ -116,19 +117,19 @@ async def remove_session(call: Call, name: str, force: bool = False) -> views.Re
 @router.post("/sessions/{name}/read")
 async def read_session(call: Call, name: str, screen: bool = False) -> views.Reading:
     """The last answer, or the screen. The answer then counts as seen."""
-    return await sessions.screen(call, name) if screen else sessions.read(call, name)
+    return await terminals.screen(call, name) if screen else sessions.read(call, name)
 
 
 @router.get("/sessions/{name}/screen")
 async def show_screen(call: Call, name: str) -> views.Reading:
     """The screen with its colours as escape sequences. It marks no answer as seen."""
-    return await sessions.screen(call, name, glance=True)
+    return await terminals.screen(call, name, as_preview=True)
 
 
 @router.post("/sessions/{name}/attach")
 async def attach_session(call: Call, name: str) -> views.Attachment:
     """The command that attaches a terminal to the session."""
-    return await sessions.attach(call, name)
+    return await terminals.attach(call, name)
 
 
 @router.post("/sessions/{name}/interrupt")

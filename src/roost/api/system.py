@@ -3,9 +3,11 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, new_router
-from roost.operations import catalogue, diagnostics, hosts, slack
+from roost.operations import catalogue, daemon_control, hosts, slack
+from roost.operations.doctor import run as run_doctor
 
 router = new_router("system")
+web_router = new_router("web")
 
 
 class CallerEnvironment(Body):
@@ -17,22 +19,26 @@ class ScreenSample(Body):
     title: catalogue.Title = None
 
 
+class TurnWebOn(Body):
+    new_token: bool = Field(False, description="Revoke the token, and cut off whoever uses it.")
+
+
 @router.get("/daemon")
 async def show_daemon(call: Call) -> views.Daemon:
     """The daemon's process, version and home."""
-    return diagnostics.daemon(call)
+    return daemon_control.show(call)
 
 
 @router.post("/daemon/stop")
 async def stop_daemon(call: Call) -> views.Daemon:
     """Stop the daemon. The agents keep running."""
-    return diagnostics.stop_daemon(call)
+    return daemon_control.stop(call)
 
 
 @router.post("/doctor")
 async def doctor(call: Call, request: Request, body: CallerEnvironment) -> list[views.Check]:
     """Check the settings, the database, programs, running sessions and outside services."""
-    own = await diagnostics.doctor(call, body.env)
+    own = await run_doctor(call, body.env)
     return [*own, *await slack.problems(call, request.app.state.slack, body.env), *hosts.checks(call, body.env)]
 
 
@@ -46,3 +52,15 @@ async def list_agents(call: Call, body: CallerEnvironment) -> list[views.Agent]:
 async def try_rules(call: Call, name: str, body: ScreenSample) -> views.Verdict:
     """The state that an agent's rules read from a captured screen and a title."""
     return catalogue.try_rules(call, name, body.screen, body.title)
+
+
+@web_router.post("/web")
+async def turn_web_on(call: Call, request: Request, body: TurnWebOn) -> views.Web:
+    """Serve the web board and this API on a TCP port, until it is turned off. Not allowed through that port."""
+    return await daemon_control.turn_web_on(call, request.app.state.board, new_token=body.new_token)
+
+
+@web_router.delete("/web")
+async def turn_web_off(call: Call, request: Request) -> views.Web:
+    """Close the TCP port. Not allowed through that port."""
+    return await daemon_control.turn_web_off(call, request.app.state.board)

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from roost import waiting
 from roost.api.calls import FROM_THE_WEB
 from roost.errors import RoostError
-from roost.operations import upgrading
+from roost.operations import daemon_control
 from roost.operations.context import Runtime
 from roost.version import VERSION
 
@@ -19,7 +19,7 @@ from roost.version import VERSION
 FINISH_TIMEOUT = 20.0
 
 
-class Succession:
+class VersionHandover:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._runtime = app, runtime
 
@@ -29,7 +29,7 @@ class Succession:
         caller_version = None if scope.get(FROM_THE_WEB) else Headers(scope=scope).get("roost-version")
         if caller_version and (scope["method"], scope["path"]) == ("POST", "/v1/daemon/retire"):
             return await JSONResponse({"retiring": await self._retire(caller_version)})(scope, receive, send)
-        if caller_version and upgrading.is_outdated(self._runtime, caller_version):
+        if caller_version and daemon_control.is_outdated(self._runtime, caller_version):
             error = RoostError("daemon_outdated", f"the daemon is roost {VERSION}", "Run `roost daemon stop`.")
             return await JSONResponse(error.as_json(), error.status)(scope, receive, send)
         if scope["method"] == "GET" or scope["path"].endswith("/wait"):
@@ -38,8 +38,8 @@ class Succession:
             return await self._app(scope, receive, send)
 
     async def _retire(self, caller_version: str) -> bool:
-        if not upgrading.is_outdated(self._runtime, caller_version):
+        if not daemon_control.is_outdated(self._runtime, caller_version):
             return False
         await waiting.at_most(FINISH_TIMEOUT, self._runtime.under_way.finished())
-        upgrading.retire(self._runtime)
+        daemon_control.retire(self._runtime)
         return True

@@ -41,7 +41,7 @@ def without_session(env: Mapping[str, str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Wish:
+class LaunchRequest:
     """What a launch needs that is not stored."""
 
     command: tuple[str, ...]
@@ -52,21 +52,21 @@ class Wish:
     alias: Alias | None = None  # what the command's first word is in the person's shell, if it is no program
 
 
-def prepare(services: Services, session: Session, wish: Wish, token: str) -> tuple[list[str], Json]:
+def prepare(services: Services, session: Session, request: LaunchRequest, token: str) -> tuple[list[str], Json]:
     """Write the launch's files. Return the pane's command, and its collector's first memory."""
     spec, home = session.spec, services.home
     files, spool = Path(home.launches, session.facts.launch), Spool(home.spool, session.facts.launch)
     files.mkdir(parents=True, mode=0o700)
-    env = without_session(wish.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
+    env = without_session(request.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
     env |= _past_the_proxy(env)
     env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
-    command = (*wish.alias.command(files), *wish.command[1:]) if wish.alias else wish.command
-    launch = Launch(command, wish.args, spec.folder, env, files, spool.prefix, services.tmux.client)
+    command = (*request.alias.command(files), *request.command[1:]) if request.alias else request.command
+    launch = Launch(command, request.args, spec.folder, env, files, spool.prefix, services.tmux.client)
     launch = replace(
         launch,
         tools=services.tools_url,
-        conversation=wish.conversation,
-        previous_memory=wish.earlier,
+        conversation=request.conversation,
+        previous_memory=request.earlier,
         last_folder=session.facts.folder,
         rejected=frozenset(session.facts.dropped),
     )
@@ -74,7 +74,7 @@ def prepare(services: Services, session: Session, wish: Wish, token: str) -> tup
     plan = agent.prepare(launch)
     env = {name: value for name, value in env.items() if name not in plan.unset}
     file, folder = files / _PLAN, plan.folder or spec.folder
-    launch_keys.record(files, agent, {**env, **plan.env}, folder, (*wish.command[1:], *wish.args))
+    launch_keys.record(files, agent, {**env, **plan.env}, folder, (*request.command[1:], *request.args))
     file.touch(mode=0o600)
     env |= {"PWD": folder, **plan.env}
     what_to_run = {"folder": folder, "argv": plan.argv, "env": env, "secret": agent.secret_variables}

@@ -16,7 +16,9 @@ from roost.operations.context import Context, new_id, new_token
 from roost.system.clock import clock
 
 
-async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: str | None = None) -> Session:
+async def launch(
+    ctx: Context, session: Session, request: launching.LaunchRequest, prompt: str | None = None
+) -> Session:
     """Launch the session's agent. If it rejects an option that roost added, launch it again without that option.
 
     The prompt is queued before the agent starts, so neither a slow start nor a crash of the daemon can lose it.
@@ -26,10 +28,10 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: s
         token, token_hash = new_token(ctx.runtime)
         facts = replace(session.facts, launch=new_id(), launched_at=clock.now(), linked=agent.has_link)
         facts.patience = agent.patience
-        facts.awaits_prompt = wish.conversation is None and agent.has_prompt(wish.args)
+        facts.awaits_prompt = request.conversation is None and agent.has_prompt(request.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
         attempt = replace(session, facts=facts, terminal=Terminal(token_hash))
-        await _spawn(ctx, attempt, wish, token, prompt)
+        await _spawn(ctx, attempt, request, token, prompt)
         started = await _until_started(ctx, attempt)
         if (exit := started.facts.exit) is None or exit.reason == "stopped":
             return started
@@ -46,10 +48,12 @@ async def launch(ctx: Context, session: Session, wish: launching.Wish, prompt: s
         session, prompt = replace(session, facts=facts, outbox=outbox.resume(box, held_by_this_exit)), None
 
 
-async def _spawn(ctx: Context, session: Session, wish: launching.Wish, token: str, prompt: str | None) -> None:
+async def _spawn(
+    ctx: Context, session: Session, request: launching.LaunchRequest, token: str, prompt: str | None
+) -> None:
     services, id = ctx.runtime.services, session.spec.id
     try:
-        command, memory = launching.prepare(services, session, wish, token)
+        command, memory = launching.prepare(services, session, request, token)
         ctx.ledger.put(session, lambda: ctx.ledger.records.remember(id, memory))
         if prompt is not None:
             messages.post(ctx, session, prompt)

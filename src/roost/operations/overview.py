@@ -9,43 +9,43 @@ from typing import get_args
 
 from roost import views, waiting
 from roost.core.session import Session
-from roost.operations import feed, hosts, limits, serializers, waits
+from roost.operations import events, feed, hosts, limits, serializers
 from roost.operations.context import Context
 from roost.system.clock import clock
 from roost.views.events import EventKind
 
 # A viewer that hears nothing for longer knows that its connection has gone.
-HEARTBEAT = 5.0
+HEARTBEAT_INTERVAL = 5.0
 # However busy the agents are, a viewer takes no more of the daemon's time than this.
-BUSIEST_SHARE = 0.2
-PREVIEW = 300
+MAX_CPU_SHARE = 0.2
+PREVIEW_LENGTH = 300
 _KINDS = get_args(EventKind)
 
 
 @limits.enforced
-async def follow(ctx: Context, since: waits.EventId = None, *, previews: bool = True) -> AsyncGenerator[views.Update]:
+async def follow(ctx: Context, since: events.EventId = None, *, previews: bool = True) -> AsyncGenerator[views.Update]:
     """Events alone would not do: reading an answer, or a hold, changes whose move it is and makes none.
 
     Each update is made when the last has been taken, so a slow viewer skips states and costs no memory.
     """
     shown: dict[str, views.Session] = {}
     asked: dict[str, views.Ask] = {}
-    listing = _Listing(ctx, _previewed if previews else lambda view: view)
-    latest = waits.latest_event(ctx.runtime, own=False)
+    listing = _SessionCache(ctx, _shorten if previews else lambda view: view)
+    latest = events.latest_id(ctx.runtime, own=False)
     position = latest if since is None else min(since, latest)  # a later one is from a store that was replaced
     sent_at = -math.inf
     with ctx.ledger.watching() as changed:
         while True:
             changed.clear()
-            began, spent = time.monotonic(), time.thread_time()
+            began, cpu_before = time.monotonic(), time.thread_time()
             now_shown = listing.current()
             now_asked = {ask["id"]: ask for ask in feed.list_all(ctx, include_ended=False)}
-            events = waits.events(ctx, position, _KINDS, waits.PAGE)
-            position = events[-1]["id"] if events else position
-            if len(events) == waits.PAGE:
+            new_events = events.page(ctx, position, _KINDS, events.MAX_PAGE_SIZE)
+            position = new_events[-1]["id"] if new_events else position
+            if len(new_events) == events.MAX_PAGE_SIZE:
                 changed.set()
-            effort = time.thread_time() - spent
-            if events or now_shown != shown or now_asked != asked or began - sent_at >= HEARTBEAT:
+            cpu_time = time.thread_time() - cpu_before
+            if new_events or now_shown != shown or now_asked != asked or began - sent_at >= HEARTBEAT_INTERVAL:
                 yield {
                     "now": time.time(),
                     "home": os.path.expanduser("~"),
@@ -53,36 +53,39 @@ async def follow(ctx: Context, since: waits.EventId = None, *, previews: bool = 
                     "sessions": [view for name, view in now_shown.items() if shown.get(name) != view],
                     "ask_ids": list(now_asked),
                     "asks": [ask for id, ask in now_asked.items() if asked.get(id) != ask],
-                    "events": events,
+                    "events": new_events,
                     "event_id": position,
                 }
                 sent_at = began
             shown, asked = now_shown, now_asked
-            await asyncio.sleep(effort / BUSIEST_SHARE - effort)
-            await waiting.at_most(sent_at + HEARTBEAT - time.monotonic(), changed.wait())
+            await asyncio.sleep(cpu_time / MAX_CPU_SHARE - cpu_time)
+            await waiting.at_most(sent_at + HEARTBEAT_INTERVAL - time.monotonic(), changed.wait())
 
 
-class _Listing:
+class _SessionCache:
     """The list of sessions, in which only those that have taken a step are presented again."""
 
-    def __init__(self, ctx: Context, trimmed: Callable[[views.Session], views.Session]) -> None:
-        self._ctx, self._trimmed = ctx, trimmed
+    def __init__(self, ctx: Context, trim: Callable[[views.Session], views.Session]) -> None:
+        self._ctx, self._trim = ctx, trim
         self._known: dict[str, tuple[Session, views.Session]] = {}
-        self._surroundings: object = None
+        self._dependencies: object = None
 
     def current(self) -> dict[str, views.Session]:
         ledger = self._ctx.ledger
         # A session's view also names its parent, and its times move when the wall clock is set back.
-        surroundings = (list(ledger.sessions), clock.offset)
-        if surroundings != self._surroundings:
-            self._surroundings, self._known = surroundings, {}
+        dependencies = (list(ledger.sessions), clock.offset)
+        if dependencies != self._dependencies:
+            self._dependencies, self._known = dependencies, {}
         for id, session in ledger.sessions.items():
             if id not in self._known or self._known[id][0] is not session:
-                self._known[id] = session, self._trimmed(serializers.session(self._ctx.runtime, session))
+                self._known[id] = session, self._trim(serializers.session(self._ctx.runtime, session))
         listed = hosts.with_sessions(self._ctx, [view for _, view in self._known.values()])
-        return {view["name"]: self._trimmed(view) if view["host"] else view for view in listed}
+        return {view["name"]: self._trim(view) if view["host"] else view for view in listed}
 
 
-def _previewed(view: views.Session) -> views.Session:
+def _shorten(view: views.Session) -> views.Session:
     answer, goal = view["last_answer"], view["goal"]
-    return view | {"last_answer": answer and answer[:PREVIEW], "goal": goal and goal | {"text": goal["text"][:PREVIEW]}}
+    return view | {
+        "last_answer": answer and answer[:PREVIEW_LENGTH],
+        "goal": goal and goal | {"text": goal["text"][:PREVIEW_LENGTH]},
+    }

@@ -97,11 +97,11 @@ async def relay(
     return response
 
 
-async def start(ctx: Context, host: str, wish: Json) -> views.Session:
-    remote, folder = hosts.named(ctx, host), wish["folder"]
+async def start(ctx: Context, host: str, body: Json) -> views.Session:
+    remote, folder = hosts.named(ctx, host), body["folder"]
     if folder == "~" or folder.startswith("~/"):
         folder = remote.home + folder[1:]
-    response = await _request(ctx, remote, HostRequest("POST", "/sessions", wish | {"folder": folder}, views.Session))
+    response = await _request(ctx, remote, HostRequest("POST", "/sessions", body | {"folder": folder}, views.Session))
     session: views.Session = response.result()
     return session
 

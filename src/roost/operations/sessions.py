@@ -1,12 +1,11 @@
 """Looking at sessions, and steering them."""
 
-import signal
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from roost import agents, views
-from roost.core import authority, outbox, styled_text
+from roost import views
+from roost.core import authority, outbox
 from roost.core.session import Session
 from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
@@ -16,9 +15,7 @@ from roost.errors import RoostError, Unavailable
 from roost.operations import hosts, limits, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
-from roost.system import processes
 from roost.system.clock import clock
-from roost.system.tmux import TmuxError
 
 ReportedState = Literal["working", "needs_input", "background", "idle", "failed"]
 ReportText = Annotated[str | None, Field(max_length=1024 * 1024)]
@@ -57,44 +54,10 @@ def mark_seen(ctx: Context, session: Session) -> None:
         ctx.runtime.tell(session.spec.id, Did("read"))
 
 
-async def screen(ctx: Context, name: str, *, glance: bool = False) -> views.Reading:
-    """A glance keeps the colours, and marks nothing as seen."""
-    session = ctx.session(name, "observe")
-    joined = agents.of(session.spec.agent, session.spec.description).joins_lines
-    try:
-        capture = await ctx.runtime.services.tmux.capture(
-            session.facts.launch, session.terminal.pane or "", joined=joined
-        )
-    except TmuxError:
-        if session.facts.exit is None:
-            raise
-        return {"name": name, "text": session.facts.exit.last_lines}
-    if glance:
-        return {"name": name, "text": capture.text}
-    mark_seen(ctx, ctx.current(session))
-    return {"name": name, "text": styled_text.plain(capture.text)}
-
-
 @limits.enforced
 def log(ctx: Context, name: str, limit: limits.ListLength) -> list[views.Turn]:
     turns = ctx.ledger.records.turns(ctx.session(name, "observe").spec.id, limit)
     return [serializers.turn(turn) for turn in turns if turn.is_real]
-
-
-async def attach(ctx: Context, name: str) -> views.Attachment:
-    """The command that attaches."""
-    launch = prepare_to_attach(ctx, name).facts.launch
-    return {"name": name, "command": await ctx.runtime.services.tmux.attach_command(launch)}
-
-
-def prepare_to_attach(ctx: Context, name: str) -> Session:
-    """A suspended agent is continued, as `fg` would."""
-    session = ctx.session(name, "administer")
-    ctx.live(session)
-    if status(session.facts).reason == "suspended" and (process := launching.own_process(session)):
-        processes.send_signal([process], signal.SIGCONT)
-    mark_seen(ctx, session)
-    return session
 
 
 async def interrupt(ctx: Context, name: str) -> views.Session:

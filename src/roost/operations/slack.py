@@ -1,18 +1,11 @@
 """Giving sessions Slack channels, and what only the bridge asks of roost."""
 
-import asyncio
-from collections.abc import AsyncGenerator
-from pathlib import Path
 from typing import Protocol
 
 from roost import views
 from roost.core import authority
-from roost.core.facts import Turn
 from roost.core.session import Session
-from roost.errors import BadInput, Forbidden
-from roost.operations import starting, worktrees
 from roost.operations.context import Context, Env
-from roost.system.clock import clock
 from roost.views.slack import SlackLink
 
 
@@ -61,70 +54,3 @@ async def check(ctx: Context, bridge: BridgeControl, env: Env) -> list[views.Che
 async def problems(ctx: Context, bridge: BridgeControl, env: Env) -> list[views.Check]:
     authority.require(ctx.caller, "observe")
     return await bridge.problems(env if ctx.caller.is_owner else None)
-
-
-async def start(
-    ctx: Context, place: str, *, name: str | None, agent: str | None, in_worktree: bool, prompt: str | None
-) -> Session:
-    """A launch from Slack has no arguments, no profile and no word on trust, since each could loosen permissions."""
-    authority.require(ctx.caller, "start")
-    settings = ctx.runtime.services.settings.valid()
-    if agent in settings.profiles:
-        raise Forbidden("forbidden", f"{agent} is a profile, which Slack cannot choose", "Start it from a terminal.")
-    view = await starting.start(
-        ctx,
-        folder=_listed_folder(place, settings.slack.folders),
-        name=name,
-        agent=agent,
-        profile=None,
-        args=(),
-        env=None,
-        trust=False,
-        prompt=prompt,
-        worktree=worktrees.Wanted() if in_worktree else None,
-    )
-    return ctx.session(view["name"], "observe")
-
-
-def _listed_folder(place: str, folders: tuple[str, ...]) -> str:
-    """A path, or one that is relative to a listed folder or begins with its name."""
-    roots = [Path(folder).resolve() for folder in folders]
-    wish = Path.home() / place[2:] if place.startswith("~/") else Path(place)
-    for candidate in (*(Path(folder).parent / wish for folder in folders), *(root / wish for root in roots)):
-        if candidate.is_dir() and any(candidate.resolve().is_relative_to(root) for root in roots):
-            return str(candidate.resolve())
-    hint = f"`slack.folders` in the settings lists: {', '.join(folders) or 'nothing'}."
-    raise BadInput("bad_folder", f"{place} is not a folder that Slack may start agents in", hint)
-
-
-def find(ctx: Context, id: str) -> Session | None:
-    """By its id, since a link outlives its session and another may take the name."""
-    session = ctx.ledger.sessions.get(id)
-    if session:
-        authority.require(ctx.caller, "observe", session.spec.lineage)
-    return session
-
-
-def session_ids(ctx: Context) -> set[str]:
-    authority.require(ctx.caller, "observe")
-    return set(ctx.ledger.sessions)
-
-
-def wall_time(moment: float) -> float:
-    """For a time in one of the core's records."""
-    return clock.to_wall(moment)
-
-
-def turns_from(ctx: Context, session: Session, number: int) -> list[Turn]:
-    authority.require(ctx.caller, "observe", session.spec.lineage)
-    return [turn for turn in ctx.ledger.records.turns_from(session.spec.id, number) if turn.is_real]
-
-
-async def changes(ctx: Context, gap: float) -> AsyncGenerator[None]:
-    """Yields at once, and then after anything has changed, but no sooner than `gap` after the last time."""
-    with ctx.ledger.watching() as changed:
-        while True:
-            await changed.wait()
-            changed.clear()
-            yield
-            await asyncio.sleep(gap)

@@ -36,7 +36,7 @@ async def start(
     env: Env,
     trust: bool,
     prompt: str | None,
-    worktree: worktrees.Wanted | None = None,
+    worktree: worktrees.WorktreeRequest | None = None,
     on_start: Callable[[Session], object] | None = None,
     adopted: SavedConversation | None = None,
     key: RequestKey | None = None,
@@ -55,10 +55,10 @@ async def start(
         adapter.require("send")
         prompt = outbox.checked(prompt, is_command=False)
         adapter.require_typeable(prompt)
-    wish = await _wish(ctx, adapter, chosen, env)
+    request = await _launch_request(ctx, adapter, chosen, env)
     if adopted:
         require_unowned(ctx, adopted.id)  # another call may have taken it meanwhile
-        wish = replace(wish, conversation=adopted.id, earlier=adapter.resume_memory(adopted))
+        request = replace(request, conversation=adopted.id, earlier=adapter.resume_memory(adopted))
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
     ancestors = parent.spec.lineage if parent else ()
@@ -67,7 +67,7 @@ async def start(
     if parent and (args or setup or profile not in (None, parent.spec.profile)):
         _admit(ctx, name, title, ancestors)  # lest the person be asked in vain
         first = f"\nin a worktree, after running: {setup}" if setup else ""
-        command = shlex.join([*wish.command, *wish.args, *args])
+        command = shlex.join([*request.command, *request.args, *args])
         await approvals.require(ctx, "Start an agent with these arguments", command, folder + first)
     if parent and parent.spec.agent == adapter.name:
         args = [*adapter.inherited_args(parent.spec.args), *args]
@@ -78,16 +78,18 @@ async def start(
     async with contextlib.AsyncExitStack() as stack:
         if worktree:
             with ctx.reserving(name):
-                made = await stack.enter_async_context(worktrees.made(ctx, folder, name, worktree, wish.env, trust))
+                made = await stack.enter_async_context(
+                    worktrees.create(ctx, folder, name, worktree, request.env, trust)
+                )
             _require_room(ctx, ancestors)
             spec = replace(spec, folder=made.folder, worktree=made.worktree)
-        wish = _for_session(ctx, spec, wish)
-        spec = replace(spec, git_env=git_environment.storable(wish.env))
+        request = _for_session(ctx, spec, request)
+        spec = replace(spec, git_env=git_environment.storable(request.env))
         facts = Facts("", clock.now(), trusting=trust or settings.trusts(spec.origin))
-        facts.conversation = wish.conversation
+        facts.conversation = request.conversation
         session = Session(spec, Terminal(""), facts, facts.launched_at)
         try:
-            session = await launches.launch(ctx, session, replace(wish, args=(*wish.args, *args)), prompt)
+            session = await launches.launch(ctx, session, replace(request, args=(*request.args, *args)), prompt)
         except RoostError as error:
             if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
                 ctx.ledger.remove(spec.id)
@@ -106,7 +108,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     adapter = agents.of(spec.agent, spec.description)
     adapter.require("resume")
     _checked_folder(spec.folder)
-    wish = await _wish(ctx, adapter, settings.profile(spec.profile), env)
+    request = await _launch_request(ctx, adapter, settings.profile(spec.profile), env)
     before = ctx.session(name, "drive")
     if not before.facts.exit:
         raise RoostError("session_live", f"{name} is still running", f"`roost attach {name}` shows it.")
@@ -115,14 +117,14 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
     ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
-    wish = _for_session(ctx, spec, wish)
+    request = _for_session(ctx, spec, request)
     memory = ctx.ledger.records.memory(spec.id)
-    wish = replace(wish, args=(*wish.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
+    request = replace(request, args=(*request.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
     if not os.path.isdir(before.folder):  # such as a worktree of the agent's own, which it removed as it quit
         facts.folder = spec.folder
     try:
-        session = await launches.launch(ctx, relaunched(before, facts), wish)
+        session = await launches.launch(ctx, relaunched(before, facts), request)
     except RoostError as error:
         if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
             restored = replace(before, outbox=ctx.current(before).outbox)  # something may have been sent meanwhile
@@ -158,7 +160,7 @@ def _expanded(text: str, env: Mapping[str, str]) -> str:
     return env["HOME"] + text[1:] if text.startswith("~/") and "HOME" in env else text
 
 
-async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> launching.Wish:
+async def _launch_request(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> launching.LaunchRequest:
     given = await ctx.environment(env)
     await ctx.runtime.services.tmux.require(given.get("PATH"))
     env = with_profile(given, profile)
@@ -169,17 +171,17 @@ async def _wish(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> lau
         hint = "Correct the profile's `command`." if profile.command else f"Install it: {adapter.install}"
         raise RoostError("agent_missing", f"{word} is not installed, or not on PATH", hint)
     command = (os.path.abspath(program) if program and not alias else word, *more)
-    return launching.Wish(command, profile.args, shim.on_path(ctx.runtime.services.home, env), alias=alias)
+    return launching.LaunchRequest(command, profile.args, shim.on_path(ctx.runtime.services.home, env), alias=alias)
 
 
-def _for_session(ctx: Context, spec: Spec, wish: launching.Wish) -> launching.Wish:
+def _for_session(ctx: Context, spec: Spec, request: launching.LaunchRequest) -> launching.LaunchRequest:
     """roost runs git in the agent's environment, and so has the same filters."""
-    env = with_safe_directory(wish.env, spec.worktree) if spec.worktree else wish.env
+    env = with_safe_directory(request.env, spec.worktree) if spec.worktree else request.env
     ctx.runtime.git.remember(spec.id, env)
     for plugin in ctx.runtime.plugins:
         if plugin.on_launch:
             plugin.on_launch(ctx.runtime, ctx.caller, spec.id, env)
-    return replace(wish, env=env)
+    return replace(request, env=env)
 
 
 def _checked_folder(folder: str) -> str:

@@ -1,29 +1,24 @@
 """Waiting for sessions, and following what happens to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Annotated, get_args
+from collections.abc import Callable, Sequence
+from typing import Annotated
 
 from pydantic import Field
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from roost import views
-from roost.core import authority
 from roost.core.outbox import PERSONS_HOLDS
 from roost.core.session import Session
 from roost.core.session_status import has_reached, is_unreachable
 from roost.errors import BadInput, RoostError
 from roost.operations import hosts, limits, relaying, serializers
-from roost.operations.context import Context, Runtime
+from roost.operations.context import Context
 from roost.operations.sessions import mark_shown
-from roost.views.events import EventKind
 from roost.views.sessions import Shown
 
-PERSONS_MOVE_OR_DONE: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
-PAGE = 1000
+DEFAULT_STATES: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
 Pattern = Annotated[str | None, Field(max_length=1000)]
-EventId = Annotated[int | None, Field(ge=0, le=2**62)]
-PageSize = Annotated[int, Field(ge=1, le=PAGE)]
 
 
 @limits.enforced
@@ -39,7 +34,7 @@ async def wait(
 ) -> list[views.Session]:
     """The sessions as each was on reaching a state or showing the output. An exit ends any wait that it makes vain."""
     matches = None if output is None else _matcher(output)
-    states = until or (() if matches else PERSONS_MOVE_OR_DONE)
+    states = until or (() if matches else DEFAULT_STATES)
     sessions = {name: ctx.session(name, "observe") for name in names if not relaying.is_remote(name)}
     waits = [
         asyncio.ensure_future(
@@ -53,7 +48,7 @@ async def wait(
         timeout = max(timeout, relaying.SHORTEST_WAIT)
     try:
         await ctx.wait(
-            _enough(
+            _wait_for_all_or_any(
                 waits,
                 any,
                 is_wanted=lambda view: view["state"] != "exited" or "exited" in states or view["status"] in states,
@@ -78,7 +73,7 @@ async def wait(
             wait.cancel()
 
 
-async def _enough(
+async def _wait_for_all_or_any(
     waits: Sequence[asyncio.Future[views.Session]], any: bool, is_wanted: Callable[[views.Session], bool]
 ) -> None:
     """With `any`, one session's exit leaves the others to be waited for."""
@@ -120,32 +115,3 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
         cause = str(error).rpartition("rror: ")[2].strip()
         hint = "Patterns take the usual syntax, without look-around or back-references."
         raise BadInput("bad_pattern", f"cannot use that pattern: {cause}", hint) from None
-
-
-@limits.enforced
-def events(ctx: Context, since: EventId, kinds: Sequence[str], limit: PageSize) -> list[views.Event]:
-    """The events after an id, or else the latest."""
-    authority.require(ctx.caller, "observe")
-    own = not ctx.caller.sees_hosts
-    after = ctx.ledger.journal.id_before_last(limit, kinds, own=own) if since is None else since
-    return [serializers.event(*row) for row in ctx.ledger.journal.events(after, kinds, limit, own=own)]
-
-
-def latest_event(runtime: Runtime, *, own: bool) -> int:
-    return runtime.ledger.journal.id_before_last(0, get_args(EventKind), own=own)
-
-
-@limits.enforced
-def follow(ctx: Context, since: EventId, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:
-    """Where the stream starts, and the stream. It reads the journal, so a slow follower costs no memory."""
-    authority.require(ctx.caller, "observe")
-    start = ctx.ledger.journal.id_before_last(0, kinds) if since is None else since
-
-    async def stream() -> AsyncIterator[views.Event]:
-        position = start
-        while True:
-            for event in await ctx.ledger.until(lambda: events(ctx, position, kinds, PAGE)):  # noqa: B023
-                position = event["id"]
-                yield event
-
-    return start, stream()

@@ -27,7 +27,7 @@ CHANGES_TIMEOUT = 10.0
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WorktreeRequest:
     """The options for a new worktree. If `copy` or `setup` is None, it comes from the repository's .roost.toml."""
 
     branch: str | None = None
@@ -47,8 +47,8 @@ class NewWorktree:
 
 
 @contextlib.asynccontextmanager
-async def made(
-    ctx: Context, folder: str, name: str, wanted: Wanted, env: Mapping[str, str], trust: bool
+async def create(
+    ctx: Context, folder: str, name: str, request: WorktreeRequest, env: Mapping[str, str], trust: bool
 ) -> AsyncIterator[NewWorktree]:
     """Create and set up a worktree. If the block fails before a session uses the worktree, move it to the trash."""
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
@@ -60,10 +60,10 @@ async def made(
     try:
         async with ctx.runtime.arranging_worktrees:
             home = services.home.worktrees
-            worktree = await worktrees.plan(git, source.repository, home, name, wanted.branch, wanted.base)
+            worktree = await worktrees.plan(git, source.repository, home, name, request.branch, request.base)
             worktree = await worktrees.add(git, worktree)
         git = replace(git, env=worktrees.with_safe_directory(git.env, worktree))
-        yield _with_folder(await _prepare(ctx, git, source, worktree, wanted, is_trusted), source.subfolder)
+        yield _with_folder(await _prepare(ctx, git, source, worktree, request, is_trusted), source.subfolder)
     except BaseException as error:
         if worktree and not any(_uses(session, worktree) for session in ctx.ledger.sessions.values()):
             outcome = await _abandon(ctx, git.at(worktree.repository), worktree, name)
@@ -73,13 +73,18 @@ async def made(
 
 
 async def _prepare(
-    ctx: Context, git: Git, source: worktrees.SourceRepository, worktree: Worktree, wanted: Wanted, is_trusted: bool
+    ctx: Context,
+    git: Git,
+    source: worktrees.SourceRepository,
+    worktree: Worktree,
+    request: WorktreeRequest,
+    is_trusted: bool,
 ) -> Worktree:
     warnings = await worktree_setup.check_out(git, source, worktree)
     own = settings.of_repository(source.checkout or worktree.path).worktree
-    patterns = tuple(own.copied if wanted.copy is None else wanted.copy)
+    patterns = tuple(own.copied if request.copy is None else request.copy)
     if source.checkout:
-        included = await worktree_setup.included_files(git) if wanted.copy is None else []
+        included = await worktree_setup.included_files(git) if request.copy is None else []
         await worktree_setup.copy(
             source.checkout, [*included, *await worktree_setup.files_matching(git, patterns)], worktree
         )
@@ -87,8 +92,8 @@ async def _prepare(
         warnings.append(f"nothing was copied, since {source.repository} has no checkout of its current branch")
     # The hook runs after the copy, since a hook often makes a `.env` from an example where there is none.
     warnings += await ctx.wait(worktree_setup.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
-    command = own.setup if wanted.setup is None else wanted.setup
-    skipped = command if command and wanted.setup is None and not is_trusted else None
+    command = own.setup if request.setup is None else request.setup
+    skipped = command if command and request.setup is None and not is_trusted else None
     if command and not skipped:
         await ctx.wait(worktree_setup.set_up(worktree, command, git.env))
     return replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time(), warnings=tuple(warnings))

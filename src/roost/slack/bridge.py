@@ -8,7 +8,7 @@ from functools import partial
 from roost import views
 from roost.core.authority import Caller
 from roost.errors import RoostError
-from roost.operations import slack
+from roost.operations import slack_bridge
 from roost.operations.context import Context, Runtime
 from roost.operations.findings import failed, passed
 from roost.slack import commands, setup_check
@@ -84,11 +84,11 @@ class Bridge:
 
     async def _mirror_changes(self) -> None:
         known: set[str] | None = None
-        async with contextlib.aclosing(slack.changes(self._ctx, MIN_MIRROR_INTERVAL)) as changes:
+        async with contextlib.aclosing(slack_bridge.changes(self._ctx, MIN_MIRROR_INTERVAL)) as changes:
             async for _ in changes:
                 self._mirror.catch_up()
                 self._sender.has_work.set()
-                present = slack.session_ids(self._ctx)
+                present = slack_bridge.session_ids(self._ctx)
                 if present != known:
                     self._attachments.keep_only(present)
                     known = present

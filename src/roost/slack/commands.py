@@ -8,7 +8,7 @@ from roost.errors import BadInput, NotFound
 from roost.features.checks.conditions import Condition
 from roost.features.goals import operations as goals
 from roost.features.teams import task_operations, team_operations
-from roost.operations import messages, sessions, slack
+from roost.operations import messages, sessions, slack_bridge
 from roost.operations.context import Context
 from roost.slack import cards, markup
 from roost.slack.command_parser import CommandParser
@@ -70,7 +70,7 @@ class _Command:
         parser.read_options(*flags)
         folder = parser.required("the folder")
         parser.read_options(*flags)
-        session = await slack.start(
+        session = await slack_bridge.start(
             self.ctx,
             folder,
             name=parser.option("name"),

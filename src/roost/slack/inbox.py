@@ -18,7 +18,7 @@ from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.core.text import quoted
 from roost.core.timing import Backoff
 from roost.errors import RoostError
-from roost.operations import feed, messages, slack, starting
+from roost.operations import feed, messages, slack_bridge, starting
 from roost.operations.context import Context
 from roost.slack import ask_cards, blocks, cards, incoming, markup
 from roost.slack.attachments import Attachments
@@ -179,7 +179,7 @@ class Inbox:
             text = f"{ctx.caller.name}, a collaborator and not your owner, writes in Slack:\n{quoted(text)}"
         if paths:
             text = "\n".join([text, "", "Attached:", *map(str, paths)]).lstrip("\n")
-        if slack.find(ctx, link.session) is None:
+        if slack_bridge.find(ctx, link.session) is None:
             raise RoostError("session_exited", f"{link.name} has been removed")
         try:
             messages.send(ctx, link.name, text, key=event.key)

@@ -13,7 +13,7 @@ from roost.core.session import Session
 from roost.core.slack import ChannelLink, Post, source_message
 from roost.errors import RoostError
 from roost.features.teams import task_operations, team_operations
-from roost.operations import feed, messages, serializers, slack, waits
+from roost.operations import events, feed, messages, serializers, slack_bridge
 from roost.operations.context import Context
 from roost.slack import ask_cards, cards
 from roost.slack.markup import clipped
@@ -65,7 +65,7 @@ class Mirror:
     def add(self, link: ChannelLink) -> None:
         """Store a new link. Call `catch_up` just before, because this moves the cursor past all events so far."""
         with self._ctx.ledger.transaction():
-            self._records.set_event_cursor(waits.latest_event(self._ctx.runtime, own=False))
+            self._records.set_event_cursor(events.latest_id(self._ctx.runtime, own=False))
             self._records.add(link)
         self.post_current_state(link)
 
@@ -98,8 +98,8 @@ class Mirror:
 
     def _event_posts(self, links: dict[str, ChannelLink]) -> Iterator[TimedPost]:
         """Yields posts for new events. A removed session's link is dropped from `links`, as its name can be reused."""
-        while events := waits.events(self._ctx, self._records.event_cursor, _KINDS, waits.PAGE):
-            for event in events:
+        while page := events.page(self._ctx, self._records.event_cursor, _KINDS, events.MAX_PAGE_SIZE):
+            for event in page:
                 link, subject, at = links.get(event["session"]), event["subject"] or "", event["at"]
                 with contextlib.suppress(RoostError):  # the ask, message or task was removed with its session
                     if event["kind"] == "task":
@@ -110,7 +110,7 @@ class Mirror:
                         yield from ((at, link.id, *keyed) for keyed in self._receipts(link, event))
                     elif link:
                         self.end(links.pop(link.name), "has been removed")
-            self._records.set_event_cursor(events[-1]["id"])
+            self._records.set_event_cursor(page[-1]["id"])
 
     def _task_posts(self, id: str, at: float, links: dict[str, ChannelLink]) -> Iterator[TimedPost]:
         task = task_operations.show(self._ctx, id)
@@ -128,7 +128,7 @@ class Mirror:
                 yield f"undelivered/{ts}", cards.notice(_UNDELIVERED[delivery], thread or ts)
 
     def _session_posts(self, link: ChannelLink) -> Iterator[TimedPost]:
-        if (session := slack.find(self._ctx, link.session)) is None:
+        if (session := slack_bridge.find(self._ctx, link.session)) is None:
             self.end(link, "has been removed")
             return
         team = team_operations.of_session(self._ctx, link.session)
@@ -142,7 +142,7 @@ class Mirror:
     def _turn_posts(self, link: ChannelLink, session: Session) -> Iterator[TimedPost]:
         """Yields prompts and answers. The last finished turn is read again, because its answer can arrive late."""
         posted, thread = self._posted_turns.get(link.id, {}), link.thread
-        turns = slack.turns_from(self._ctx, session, link.turn)
+        turns = slack_bridge.turns_from(self._ctx, session, link.turn)
         self._posted_turns[link.id] = {turn.number: turn for turn in turns}
         for turn in turns:
             if turn.ended_at is not None and turn.number > link.turn:
@@ -156,10 +156,15 @@ class Mirror:
                 continue
             for index, prompt in enumerate(turn.prompts):
                 if post := _prompt_post(prompt, sent.get(prompt.message or ""), link, thread, is_first=index == 0):
-                    yield slack.wall_time(prompt.at), link.id, f"turn/{turn.number}/{prompt.fingerprint}", post
+                    yield slack_bridge.wall_time(prompt.at), link.id, f"turn/{turn.number}/{prompt.fingerprint}", post
             if turn.ended_at is not None:
                 for index, post in enumerate(cards.answer(turn, thread)):
-                    yield slack.wall_time(turn.ended_at), link.id, f"turn/{turn.number}/{post.kind}/{index}", post
+                    yield (
+                        slack_bridge.wall_time(turn.ended_at),
+                        link.id,
+                        f"turn/{turn.number}/{post.kind}/{index}",
+                        post,
+                    )
 
 
 def _prompt_post(

@@ -7,7 +7,7 @@ import json
 from fastapi import APIRouter, WebSocket
 
 from roost.api.calls import Call
-from roost.operations import overview, relaying, timeline, viewing
+from roost.operations import overview, relaying, terminals, timeline
 from roost.web import remote_terminal, websocket
 from roost.web.terminal import TerminalRelay
 
@@ -43,5 +43,5 @@ async def use_terminal(socket: WebSocket, name: str) -> None:
         if relaying.is_remote(name):
             await remote_terminal.relay(socket, *relaying.terminal(call, name))
         else:
-            async with viewing.viewer(call, name) as viewer:
+            async with terminals.viewer(call, name) as viewer:
                 await TerminalRelay(socket, viewer).run()

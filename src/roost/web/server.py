@@ -6,7 +6,7 @@ from roost.api import app
 from roost.api.listener import Listener
 from roost.operations import slack
 from roost.operations.context import Runtime
-from roost.operations.web import Board
+from roost.operations.daemon_control import WebBoardControl
 from roost.web import page, routes
 from roost.web.access_control import AccessControl
 from roost.web.tokens import Tokens
@@ -16,7 +16,7 @@ MAX_FRAME_BYTES = 1024 * 1024
 
 
 class BoardServer(Listener):
-    def __init__(self, runtime: Runtime, token: str, board: Board, slack: slack.BridgeControl) -> None:
+    def __init__(self, runtime: Runtime, token: str, board: WebBoardControl, slack: slack.BridgeControl) -> None:
         self.tokens = Tokens(token)
         api = app.create(runtime, runtime.plugins, board, slack)
         api.include_router(routes.router, include_in_schema=False)

@@ -7,7 +7,7 @@ from fastapi import WebSocket
 from pydantic import Field
 
 from roost.api.calls import Body
-from roost.operations.viewing import Size, Viewer
+from roost.operations.terminals import Size, Viewer
 from roost.web import websocket
 
 # Flow control: reading from tmux pauses while the page is this far behind. tmux then skips ahead, so a flood of output

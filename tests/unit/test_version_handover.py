@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from roost.api.calls import FROM_THE_WEB
-from roost.api.version_handover import Succession
+from roost.api.version_handover import VersionHandover
 from roost.core.slack import IncomingEvent
 from support.in_process import OWNER, Daemon, running, settled
 
@@ -19,7 +19,7 @@ async def post(app, path, **scope):
 
 def from_the_web(daemon, work):
     """The board's port has an application of its own."""
-    return post(Succession(work, daemon.runtime), "/v1/sessions", **{FROM_THE_WEB: True})
+    return post(VersionHandover(work, daemon.runtime), "/v1/sessions", **{FROM_THE_WEB: True})
 
 
 def from_slack(daemon, work):
@@ -38,7 +38,9 @@ def test_an_upgrade_waits_for_work_that_came_by_another_way(tmp_path, way_in):
 
         async with Daemon(tmp_path) as daemon, running(way_in(daemon, work)):
             await settled()
-            retiring = post(Succession(None, daemon.runtime), "/v1/daemon/retire", headers=[(b"roost-version", b"999")])
+            retiring = post(
+                VersionHandover(None, daemon.runtime), "/v1/daemon/retire", headers=[(b"roost-version", b"999")]
+            )
             async with running(retiring):
                 await settled()
                 assert not daemon.runtime.stopping.is_set()

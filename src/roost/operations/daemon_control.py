@@ -1,0 +1,66 @@
+"""Shows and stops the daemon, hands over to a newer one, and turns the web board on and off."""
+
+import asyncio
+import os
+import sys
+from typing import Protocol
+
+from roost import views
+from roost.core import authority
+from roost.core.versions import order
+from roost.errors import Forbidden
+from roost.operations.context import Context, Runtime, settings_problem
+from roost.version import VERSION
+
+
+class WebBoardControl(Protocol):
+    async def turn_on(self, *, new_token: bool) -> views.Web: ...
+
+    async def turn_off(self) -> views.Web: ...
+
+
+def show(ctx: Context) -> views.Daemon:
+    home, started_at = ctx.runtime.services.home.path, ctx.runtime.started_at
+    return {"running": True, "pid": os.getpid(), "version": VERSION, "home": home, "started_at": started_at}
+
+
+def stop(ctx: Context) -> views.Daemon:
+    authority.require(ctx.caller, "administer")
+    asyncio.get_running_loop().call_soon(ctx.runtime.stopping.set)
+    return show(ctx)
+
+
+def is_outdated(runtime: Runtime, caller_version: str) -> bool:
+    """Never for an older caller, nor while broken settings would keep the next daemon from starting."""
+    if caller_version == VERSION:
+        should_retire = not _is_installed()
+    else:
+        theirs, ours = order(caller_version), order(VERSION)
+        should_retire = theirs > ours or (theirs == ours and not _is_installed())
+    return should_retire and not settings_problem(runtime)
+
+
+def retire(runtime: Runtime) -> None:
+    runtime.stopping.set()
+
+
+def _is_installed() -> bool:
+    """Without its files a daemon still answers, but can launch nothing."""
+    return os.path.exists(__file__) and os.path.exists(sys.executable)
+
+
+async def turn_web_on(ctx: Context, board: WebBoardControl, *, new_token: bool) -> views.Web:
+    _require_local_owner(ctx)
+    return await board.turn_on(new_token=new_token)
+
+
+async def turn_web_off(ctx: Context, board: WebBoardControl) -> views.Web:
+    _require_local_owner(ctx)
+    return await board.turn_off()
+
+
+def _require_local_owner(ctx: Context) -> None:
+    """Whoever has a token that is about to be revoked must not be able to fetch the next one."""
+    authority.require(ctx.caller, "administer")
+    if ctx.caller.via == "web":
+        raise Forbidden("forbidden", "the web board cannot be managed through itself", "Run `roost web` in a shell.")

@@ -1,0 +1,55 @@
+"""Gives access to a session's terminal: its screen, the command that attaches to it, and a viewer for the web board."""
+
+import signal
+
+from roost import agents, views
+from roost.core import styled_text
+from roost.core.session import Session
+from roost.core.status import status
+from roost.daemon import launching
+from roost.operations.context import Context
+from roost.operations.sessions import mark_seen
+from roost.system import processes
+from roost.system.tmux import TmuxError
+from roost.system.viewer import Size, Viewer
+
+__all__ = ["Size", "Viewer", "attach", "screen", "viewer"]
+
+
+async def screen(ctx: Context, name: str, *, as_preview: bool = False) -> views.Reading:
+    """A glance keeps the colours, and marks nothing as seen."""
+    session = ctx.session(name, "observe")
+    joined = agents.of(session.spec.agent, session.spec.description).joins_lines
+    try:
+        capture = await ctx.runtime.services.tmux.capture(
+            session.facts.launch, session.terminal.pane or "", joined=joined
+        )
+    except TmuxError:
+        if session.facts.exit is None:
+            raise
+        return {"name": name, "text": session.facts.exit.last_lines}
+    if as_preview:
+        return {"name": name, "text": capture.text}
+    mark_seen(ctx, ctx.current(session))
+    return {"name": name, "text": styled_text.plain(capture.text)}
+
+
+async def attach(ctx: Context, name: str) -> views.Attachment:
+    """The command that attaches."""
+    launch = _prepare_to_attach(ctx, name).facts.launch
+    return {"name": name, "command": await ctx.runtime.services.tmux.attach_command(launch)}
+
+
+def viewer(ctx: Context, name: str) -> Viewer:
+    """It is a real client of tmux, so whatever follows from attaching follows from this too."""
+    return Viewer(ctx.runtime.services.tmux, _prepare_to_attach(ctx, name).facts.launch)
+
+
+def _prepare_to_attach(ctx: Context, name: str) -> Session:
+    """A suspended agent is continued, as `fg` would."""
+    session = ctx.session(name, "administer")
+    ctx.live(session)
+    if status(session.facts).reason == "suspended" and (process := launching.own_process(session)):
+        processes.send_signal([process], signal.SIGCONT)
+    mark_seen(ctx, session)
+    return session
