@@ -5,7 +5,6 @@ import http.client
 import json
 import re
 import socket
-import stat
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -116,7 +115,6 @@ def test_only_a_login_is_told_the_token(bare):
     assert not re.search(r"unsafe|\*|https?:|data:", policy)
     told = port.ask("POST", "/v1/web", port.bearer | {"Content-Type": "application/json"}, "{}")
     assert (told.status, port.board["token"].encode() in told.body) == (403, False)
-    assert stat.S_IMODE(Path(bare.paths.path, "web.json").stat().st_mode) == 0o600
 
 
 def test_the_browser_is_opened_with_an_address_that_works_once(bare):

@@ -25,6 +25,7 @@ from roost.store.journal import Journal
 from roost.store.launch_backup import LaunchRecords
 from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
+from roost.store.web import erase_board
 from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
@@ -104,7 +105,8 @@ def _restore(home: Home, features: Features, launches: LaunchRecords, problem: s
         loss = f"It was restored from its backup of {when}, and what roost was told after that is lost."
     else:
         loss = "There was no sound backup, so history, outboxes, goals, teams, Slack links and hosts are lost."
-    _replace(home, source, f"The database was damaged ({problem}). {loss}", rewind)
+    board = "The web board is not backed up: if you use it, run `roost web` again."
+    _replace(home, source, f"The database was damaged ({problem}). {loss} {board}", rewind)
 
 
 def _repair(home: Home, features: Features, launches: LaunchRecords, database: Database) -> list[str]:
@@ -129,6 +131,9 @@ def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:
             note = " ".join([summary, *mend(database)])
             database.truncate_wal()
         aside = damage.quarantine(home.database, note, time.time())
+    if source == home.database:  # the replacement has the same token, which the file that is kept must not give away
+        with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(aside)) as kept:
+            erase_board(kept)
     log.error("%s What was found is kept as %s.", note, aside)
 
 

@@ -28,6 +28,7 @@ from roost.store.request_keys import RequestKeys
 from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
 from roost.store.tables import Row
+from roost.store.web import WebRecords
 from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class Ledger:
         self.records, self.journal = SessionRecords(database), Journal(database)
         self.feature_records, self.request_keys = FeatureRecords(database), RequestKeys(database)
         self.host_records, self.slack_records = HostRecords(database), SlackRecords(database)
+        self.web_records = WebRecords(database)
         self.sessions = {session.spec.id: session for session in self.records.sessions()}
         self.world = World(features, self.sessions, {each.kind: self.feature_records.load(each) for each in features})
         self.problem: StoreError | None = None  # why transactions fail

@@ -13,6 +13,7 @@ from roost.store import damage, repair
 from roost.store.database import replacing_database
 from roost.store.journal import last_event_id
 from roost.store.tables import decode
+from roost.store.web import erase_board
 
 # A backup must leave this much disk space for the database's own commits.
 MIN_FREE_BYTES = 8 * 1024 * 1024
@@ -46,6 +47,7 @@ def write(
             & repair.FROM_BACKUP.keys()
         ):
             raise BadCopy(f"a record in the table {min(tables)} cannot be read")
+        erase_board(target)
         # The copy may contain unsynced commits. If a power cut undid those, the database would be older than its
         # backup, which counts as damage.
         with contextlib.suppress(FileNotFoundError):

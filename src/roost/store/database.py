@@ -13,9 +13,11 @@ from typing import Literal, Self
 from roost import files
 from roost.errors import RoostError, Unavailable
 from roost.store.tables import decode
+from roost.store.web import erase_board
 
 # One large transaction, such as pruning, would otherwise leave the write-ahead log that large for good.
 LOG_BYTES_KEPT = 8 * 1024 * 1024
+_LOG_SUFFIXES = ("-wal", "-shm", "-journal")
 _SETTINGS = f"""
     PRAGMA fullfsync = ON;  -- on macOS, a plain fsync leaves the data in the drive's cache
     PRAGMA synchronous = FULL;
@@ -85,6 +87,7 @@ def migrations() -> list[str]:
 def connect(path: str, scripts: list[str], *, keeps_copy: bool = True) -> Database:
     database = sqlite3.connect(path, factory=Database)
     database.text_factory = decode
+    _make_private(path)
     try:
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > len(scripts):
@@ -92,8 +95,12 @@ def connect(path: str, scripts: list[str], *, keeps_copy: bool = True) -> Databa
             raise RoostError("store_too_new", message, "Upgrade roost.")
         database.executescript(_SETTINGS)
         if keeps_copy and 0 < version < len(scripts):
-            with contextlib.closing(sqlite3.connect(f"{path}.format-{version}")) as copy:
+            with (
+                replacing_database(f"{path}.format-{version}") as draft,
+                contextlib.closing(sqlite3.connect(draft)) as copy,
+            ):
                 database.backup(copy)
+                erase_board(copy)
         if version < len(scripts):
             _migrate(database, scripts[version:], len(scripts))
         database.execute("PRAGMA foreign_keys = ON")
@@ -125,8 +132,15 @@ def replacing_database(path: str) -> Iterator[str]:
         _delete_logs(path)
 
 
+def _make_private(path: str) -> None:
+    """SQLite gives new logs the database's mode, but those that a crash has left keep their own."""
+    for suffix in ("", *_LOG_SUFFIXES):
+        with contextlib.suppress(OSError):
+            Path(path + suffix).chmod(files.PRIVATE)
+
+
 def _delete_logs(path: str) -> None:
-    for suffix in ("-wal", "-shm", "-journal"):
+    for suffix in _LOG_SUFFIXES:
         Path(path + suffix).unlink(missing_ok=True)
 
 

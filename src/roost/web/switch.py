@@ -1,4 +1,4 @@
-"""Whether the board is on, where, and with which token. That outlasts the daemon."""
+"""Turning the web board on and off. Its address, port and token are stored, so it comes back with the next daemon."""
 
 import asyncio
 import errno
@@ -7,13 +7,10 @@ import logging
 import os
 import secrets
 import socket
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from pydantic import TypeAdapter
-
-from roost import views
+from roost import files, views
 from roost.errors import RoostError
 from roost.operations import slack
 from roost.operations.context import Runtime
@@ -24,26 +21,17 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Saved:
-    token: str
-    is_on: bool = False
-    address: str = ""
-    wanted_port: int = 0  # what the settings said
-    port: int = 0  # what was free
-
-
 class WebSwitch:
     def __init__(self, runtime: Runtime, slack: slack.BridgeControl) -> None:
-        self._slack = slack
-        self._runtime, self._file = runtime, Path(runtime.services.home.path, "web.json")
+        self._runtime, self._slack, self._records = runtime, slack, runtime.ledger.web_records
         self._server: BoardServer | None = None
-        self._turning = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
-        """A board that cannot come back must not keep the daemon from starting."""
+        """Turn the board on if it was on before. A failure is only logged, so that the daemon still starts."""
         try:
-            if self._load().is_on:
+            self._migrate_file()
+            if self._records.load().is_on:
                 await self.turn_on(new_token=False)
         except (RoostError, OSError) as error:
             log.warning("the web board stays off: %s", error)
@@ -55,52 +43,51 @@ class WebSwitch:
     async def turn_on(self, *, new_token: bool) -> views.Web:
         from roost.web.server import BoardServer
 
-        async with self._turning:
-            if new_token:  # first, so that it is revoked whatever fails below
-                self._save(replace(self._load(), token=_new_token()))
+        async with self._lock:
+            if new_token:  # first, so that the old token is revoked even if the rest fails
+                self._save(token=_new_token())
                 await self._close()
-            wanted, saved = self._runtime.services.settings.valid().web, self._load()
-            address = str(wanted.address)
-            is_same_place = (saved.address, saved.wanted_port) == (address, wanted.port)
-            if not is_same_place or not saved.is_on:
+            wanted, saved = self._runtime.services.settings.valid().web, self._records.load()
+            address, port, token = str(wanted.address), saved.port, saved.token
+            # While the settings are unchanged, a board that is on keeps its port, which open pages are calling.
+            keeps_port = saved.is_on and (saved.address, saved.wanted_port) == (address, wanted.port)
+            if not keeps_port:
                 await self._close()
             if self._server is None:
-                is_awaited = saved.is_on and is_same_place  # by pages that are open
-                listening = _bind(address, saved.port if is_awaited else wanted.port)
-                number = listening.getsockname()[1]
-                # Open pages go on showing their token to whatever has the place that the board has left.
-                token = saved.token if (address, number) == (saved.address, saved.port) else _new_token()
-                saved = Saved(token, True, address, wanted.port, number)
-                self._save(saved)
+                listening = _bind(address, saved.port if keeps_port else wanted.port)
+                port = listening.getsockname()[1]
+                # Open pages keep sending their token to the old address and port, where anything may listen now.
+                if (address, port) != (saved.address, saved.port):
+                    token = _new_token()
+                self._save(token=token, is_on=True, address=address, wanted_port=wanted.port, port=port)
                 self._server = BoardServer(self._runtime, token, self, self._slack)
                 await self._server.open(listening)
-            front = f"http://{_host(address)}:{saved.port}/?token="
-            one_time_url = front + self._server.tokens.new_one_time()
-            return {"url": front + saved.token, "token": saved.token, "one_time_url": one_time_url}
+            prefix = f"http://{_host(address)}:{port}/?token="
+            return {"url": prefix + token, "token": token, "one_time_url": prefix + self._server.tokens.new_one_time()}
 
     async def turn_off(self) -> views.Web:
-        async with self._turning:
-            self._save(replace(self._load(), is_on=False))
+        async with self._lock:
+            self._save(is_on=False)
             await self._close()
             return {"url": None, "token": None, "one_time_url": None}
 
     async def _close(self) -> None:
-        port, self._server = self._server, None
-        if port:
-            await port.close()
+        server, self._server = self._server, None
+        if server:
+            await server.close()
 
-    def _load(self) -> Saved:
-        try:
-            saved = TypeAdapter(Saved).validate_json(self._file.read_bytes())
-        except (FileNotFoundError, ValueError):
-            return Saved(_new_token())
-        return saved if saved.token else Saved(_new_token())
+    def _save(self, **changes: object) -> None:
+        with self._runtime.ledger.transaction():
+            self._records.update(**changes)
 
-    def _save(self, saved: Saved) -> None:
-        draft = self._file.with_suffix(".new")
-        draft.touch(mode=0o600)
-        draft.write_bytes(TypeAdapter(Saved).dump_json(saved))
-        os.replace(draft, self._file)
+    def _migrate_file(self) -> None:
+        """Move the state that roost 0.1.0 kept in a file into the database."""
+        file = Path(self._runtime.services.home.path, "web.json")
+        if file.exists():
+            with self._runtime.ledger.transaction():
+                self._records.import_file(file)
+            file.unlink()
+            files.sync(file.parent)  # or a power cut could bring the file back, with a token that has been revoked
 
 
 def _new_token() -> str:
@@ -118,7 +105,7 @@ def _bind(address: str, port: int) -> socket.socket:
 
 
 def _host(address: str) -> str:
-    """How a browser on this machine names the address."""
+    """Returns the host part of a URL with which a browser on this machine reaches the address."""
     if ipaddress.ip_address(address).is_unspecified:
         address = "::1" if ":" in address else "127.0.0.1"
     return f"[{address}]" if ":" in address else address
