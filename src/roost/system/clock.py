@@ -7,6 +7,9 @@ two have been apart, so that it can convert in both directions:
     to_wall      a reading, for display: the public JSON and the events table hold wall time
     from_stamp   a time that another program wrote, such as a file's mtime or a transcript's timestamp
     from_wall    a date that roost chose, such as the oldest to keep
+
+That list is kept in a file rather than in the database. Restoring the database needs the clock and must not set it
+back, and any reading can find a jump to save, even one in the middle of a transaction that is then rolled back.
 """
 
 import bisect
