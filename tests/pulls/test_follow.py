@@ -1,5 +1,8 @@
 """`roost pr follow`: what reaches the agent, and when."""
 
+import time
+
+from support.github.model import VIEWER
 from support.plays import THINKING, bash, call, gate, say
 from support.world import until
 
@@ -119,3 +122,19 @@ def test_after_five_rounds_the_move_is_the_person_s(project):
     until(lambda: alerts.exists() and alerts.read_text().count('"stuck"') == 1, "the alert")
     world.client.pr_follow("a")
     assert is_told(a, 6)
+
+
+def test_a_comment_from_the_shared_account_is_the_persons_unless_the_agent_was_working(project):
+    world, pull = project.world, project.repository.pull("a")
+    project.configure("follow = true")
+    a = project.agent(allow="Bash")
+    a.send(world.play("p", call(bash(gate("work"))), say("Done")))
+    a.enters("work")
+    pull.comment(VIEWER, "I have pushed a fix")
+    a.open("work")
+    a.shows("ready", "you")
+    rested = time.time()
+    until(lambda: time.time() > rested + 1)  # GitHub's times are whole seconds
+    pull.comment(VIEWER, "Please add a test")
+    assert is_told(a, 1)
+    assert ["add a test" in feedback(a)[0], "pushed a fix" in feedback(a)[0]] == [True, False]

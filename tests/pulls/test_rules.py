@@ -212,6 +212,15 @@ def test_the_agent_s_replies_are_not_feedback_but_the_answer_to_one_is():
     assert "not quite" in tell(pull(threads=thread(*replied, said(ALICE, "not quite"))), before=known)[0]
 
 
+@pytest.mark.parametrize(("after", "is_told"), [(5, False), (15, True), (19, False), (25, False), (35, True)])
+def test_what_the_shared_account_says_while_the_agent_rests_is_feedback(after, is_told):
+    _, known = tell(pull(threads=thread(said(ALICE))))
+    known = replace(known, rests=(START + 10, START + 19.5, START + 30))
+    reply, plain = said(ME, "reply", START + after), said(ME, "plain", START + after)
+    text = tell(pull(threads=thread(said(ALICE), reply), comments=(plain,)), before=known)[0] or ""
+    assert ["> reply" in text, "> plain" in text] == [is_told, is_told]
+
+
 def test_every_reply_in_a_thread_is_told_once_even_if_another_is_deleted():
     remarks = [said(ALICE, f"[{number}]") for number in range(7)]
     known, heard = None, ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from roost.core import background, nudges
+from roost.core import background, nudges, state_history
 from roost.core.facts import Facts
 from roost.core.feature import ALERT_BODY, Alert, Effect, Failure, Outcome, SessionFeature, SessionStep, World
 from roost.core.moves import Move
@@ -18,6 +18,7 @@ from roost.features.pulls.tracking import Look, Tracking, Trouble
 from roost.views.pulls import NEEDS_WORK, PullStatus
 
 NUDGE = "pull_requests"
+KEPT_RESTS = 32
 _MOVES: dict[PullStatus, Move] = {
     "ci_pending": "ci",
     "review_pending": "reviewer",
@@ -46,6 +47,8 @@ class Pulls(SessionFeature[Tracking]):
         # An agent that stops may just have pushed, or opened a pull request.
         if facts.turns_ended != was.turns_ended or (_is_at_rest(facts) and not _is_at_rest(was)):
             known = tracking.outdated(known, now)
+        if session.since != step.before.since:
+            known = replace(known, rests=_rests_after(known.rests, step))
         if step.sent(NUDGE):  # one that a person has cancelled counts too, or it would be back at once
             known = replace(known, told=feedback.heard(known.told))
         is_typing = any(message.is_under_way for message in session.outbox.messages)
@@ -119,6 +122,16 @@ def _move(standing: Standing, known: Tracking, session: Session) -> Move:
 def _choices(known: Tracking) -> object:
     """What a caller has asked for, as opposed to what can be read from GitHub again."""
     return known.follow, known.told.attempt, [tracked.pull.id for tracked in known.pulls if tracked.is_linked]
+
+
+def _rests_after(rests: tuple[float, ...], step: SessionStep) -> tuple[float, ...]:
+    """Add the times at which the agent stopped or started working in this step, which may take in a backlog."""
+    facts = step.session.facts
+    for at, new in state_history.changes(step.before.facts, step.before.since, facts, step.timer.now):
+        is_resting = new.state in ("idle", "failed", "exited") or (new.state, new.reason) == ("background", "shell")
+        if is_resting != len(rests) % 2:
+            rests = (*rests, at + facts.wall_offset)
+    return rests[-2 * KEPT_RESTS - len(rests) % 2 :]
 
 
 def _is_at_rest(facts: Facts) -> bool:

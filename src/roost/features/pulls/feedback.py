@@ -104,4 +104,5 @@ def _is_spent(told: Told, topic: str) -> bool:
 
 
 def _problems(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem]:
-    return list(problems.of(tracked.pull, tracking.policy.bots, since)) if tracked.pull.state == "open" else []
+    pull = tracked.pull
+    return list(problems.of(pull, tracking.policy.bots, since, tracking.rests)) if pull.state == "open" else []

@@ -1,6 +1,7 @@
 """What an agent should hear about a pull request, and in what words. All text from GitHub is quoted."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -26,7 +27,7 @@ class Problem:
     text: str  # for the agent
 
 
-def of(pull: Pull, bots: Sequence[str], since: float) -> Iterator[Problem]:
+def of(pull: Pull, bots: Sequence[str], since: float, rests: Sequence[float] = ()) -> Iterator[Problem]:
     """A plain comment is never resolved, so only those made after `since` count."""
     if pull.conflicts:
         text = f"{pull.url} conflicts with its base branch:\n{quoted(pull.base)}"
@@ -43,13 +44,15 @@ def of(pull: Pull, bots: Sequence[str], since: float) -> Iterator[Problem]:
             text = f"Changes were requested on {pull.url}:\n{_said(comment)}"
             yield Problem(f"{pull.id}:review:{comment.author.login}", comment.id, _remarks(comment), text)
     for thread in pull.threads:
-        for number, comment in enumerate(_feedback(thread, bots)):
+        for number, comment in enumerate(_feedback(thread, bots, rests)):
             about, text = f"{_remarks(comment)} on {thread.path}", _thread(pull, thread, comment, is_first=not number)
             yield Problem(_topic(pull, comment, thread.id), comment.id, about, text)
     for comment in pull.comments:
-        if is_heeded(comment.author, bots) and not comment.author.is_self and comment.at >= int(since):
+        if is_heeded(comment.author, bots) and not _may_be_agents(comment, rests) and comment.at >= int(since):
+            # With one topic, two agents that follow the same pull request cannot answer each other for ever.
+            subject = "own account" if comment.author.is_self else comment.id
             text = f"There is a comment on {pull.url}:\n{_said(comment)}"
-            yield Problem(_topic(pull, comment, comment.id), comment.id, _remarks(comment), text)
+            yield Problem(_topic(pull, comment, subject), comment.id, _remarks(comment), text)
 
 
 def is_about(pull: Pull, topic: str) -> bool:
@@ -85,10 +88,16 @@ def _failure(pull: Pull, check: Check) -> str:
     return f"A check failed on {pull.url}, at commit {pull.head[:12]}:\n{quoted(about)}{log}"
 
 
-def _feedback(thread: Thread, bots: Sequence[str]) -> list[Comment]:
-    """The person and the agent share an account. Opening a thread is taken for the person, a reply for the agent."""
+def _may_be_agents(comment: Comment, rests: Sequence[float]) -> bool:
+    """The person and the agent share an account, so only the time tells them apart. GitHub gives whole seconds."""
+    rest = bisect(rests, comment.at)
+    return comment.author.is_self and not (rest % 2 and rest == bisect(rests, comment.at + 1))
+
+
+def _feedback(thread: Thread, bots: Sequence[str], rests: Sequence[float]) -> list[Comment]:
+    """Return the comments to pass on. An agent does not review its own change, so the first is never its own."""
     first, *replies = thread.comments
-    comments = [first, *(reply for reply in replies if not reply.author.is_self)]
+    comments = [first, *(reply for reply in replies if not _may_be_agents(reply, rests))]
     return [comment for comment in comments if is_heeded(comment.author, bots)]
 
 

@@ -72,6 +72,7 @@ class Tracking:
     wanted_at: float = 0.0  # when a caller last asked for a poll
     failure: Trouble | None = None  # why the latest poll gave no result at all
     failed_at: float = 0.0
+    rests: tuple[float, ...] = ()  # the wall times at which the agent stopped and started working, alternately
 
     @property
     def is_wanted(self) -> bool:
