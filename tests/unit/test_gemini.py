@@ -53,6 +53,9 @@ RULES = {
     "reader-trust": ["trust, for a screen reader"],
     "reader-tall-command": ["tall permission, for a screen reader"],
     "retrying": ["retrying"],
+    "retrying-quietly": ["retrying"],
+    "server-error": ["prompt", "server"],
+    "unreachable": ["prompt", "server"],
     "sessions": ["sessions"],
     "shell-mode": ["prompt"],
     "sign-in": ["dialog"],
@@ -135,6 +138,7 @@ def test_an_answer_is_whole_or_says_that_it_is_not():
 def test_errors_have_their_reasons_and_an_answer_that_quotes_one_has_none():
     errors = [screen(name).error for name in ("api-error", "quota", "login-error", "cancelled", "quoting")]
     assert errors == ["error", "rate_limit", "auth", "interrupted", None]
+    assert [screen(name).error for name in ("server-error", "unreachable")] == ["server", "server"]
 
 
 @pytest.mark.parametrize(
