@@ -99,6 +99,11 @@ def test_a_question_gets_no_text_for_an_answer(environment, shell, read):
     assert env["TYPED"].strip("\x04") == ""
 
 
+def test_a_shell_that_takes_over_and_does_not_want_to_exit_is_not_waited_for(environment):
+    zshrc = "trap '' HUP; setopt ignoreeof; ignore() { }; zle -N ignore; bindkey '^D' ignore"
+    assert environment("bash", {".bashrc": "zsh; export AFTER=1", ".zshrc": zshrc})["AFTER"] == "1"
+
+
 def test_a_program_that_takes_every_key_gets_none_and_is_hung_up_on(environment, tmp_path):
     env = environment("bash", {".bashrc": "export MINE=1; stty raw; exec cat >~/keys"})
     assert env["MINE"] == "1" and (tmp_path / "keys").read_bytes() == b""

@@ -43,18 +43,21 @@ class UnattendedTerminal:
 
     async def end_waits_for_input(self) -> None:
         """Until cancelled, make each program that waits for input go on or exit, and note the first successor."""
-        raw_polls = 0
+        raw_polls, hung_up = 0, None
         while True:
             await asyncio.sleep(_POLL_INTERVAL)
             with contextlib.suppress(OSError, termios.error, psutil.Error):
                 if (foreground := os.tcgetpgrp(self._master)) <= 1:
                     continue
-                self.successor = self.successor or _as_successor(psutil.Process(foreground))
+                successor = _as_successor(psutil.Process(foreground))
+                self.successor = self.successor or successor
                 raw_polls = raw_polls + 1 if self._is_raw() else 0
-                if not raw_polls:
+                # While fish 4 waits for the terminal to answer its queries, it ignores both Ctrl-D and a hang-up.
+                if successor or raw_polls >= _RAW_POLLS_BEFORE_HANGUP:
+                    os.killpg(foreground, signal.SIGKILL if foreground == hung_up else signal.SIGHUP)
+                    raw_polls, hung_up = 0, foreground
+                elif not raw_polls:
                     await self._press_ctrl_d()
-                elif raw_polls % _RAW_POLLS_BEFORE_HANGUP == 0:
-                    os.killpg(foreground, signal.SIGHUP)
 
     def _is_raw(self) -> bool:
         """Whether a program takes every key, as tmux and ssh do. Ctrl-D would close a shell of the user's there."""
