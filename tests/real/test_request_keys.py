@@ -1,6 +1,8 @@
 """A request that is sent again with its key starts nothing twice."""
 
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -38,3 +40,19 @@ def test_a_session_is_started_once_by_requests_that_overlap_or_follow_a_crash(wo
     assert len(client.outbox(name, all=True)) == 1
     with pytest.raises(RoostError, match="used for another request"):
         start(prompt="goodbye")
+
+
+def test_a_key_counts_until_the_next_goal_and_is_deleted_with_its_session(world, client):
+    first = client.new(world.folder("a"), trust=True, key="k")
+    for text, key in (("Make it pass", "k"), ("Make it fast", "other"), ("Make it small", "k")):
+        assert client.goal_start("a", text, key=key)["text"] == text
+        client.goal_stop("a")
+    assert stored_keys(world) == 4
+    client.rm("a", force=True)
+    assert stored_keys(world) == 0
+    assert client.new(world.folder("a"), trust=True, key="k")["created_at"] > first["created_at"]
+
+
+def stored_keys(world):
+    with closing(sqlite3.connect(f"file:{world.paths.database}?mode=ro", uri=True)) as database:
+        return database.execute("SELECT count(*) FROM request_keys").fetchone()[0]

@@ -9,10 +9,7 @@ from roost.operations import (
     adopting,
     diagnostics,
     limits,
-    relaying,
-    repeats,
     sessions,
-    slack,
     starting,
     terminals,
     waits,
@@ -85,15 +82,11 @@ async def list_sessions(call: Call) -> list[views.Session]:
 @router.post("/sessions", status_code=201)
 async def new_session(call: Call, request: Request, body: NewSession) -> views.Session:
     """Launch an agent. Returns once it is ready or at a dialog."""
-    if body.host is not None:
-        return await relaying.start(call, body.host, body.model_dump(by_alias=True, exclude={"host"}))
+    options = body.model_dump(exclude={"worktree", "env", "host", "key", "slack"})
     worktree = worktrees.WorktreeRequest(**body.worktree.model_dump(by_alias=True)) if body.worktree else None
-    links = await slack.links(call, request.app.state.slack, body.env) if body.slack else None
-    wish = body.model_dump(exclude={"worktree", "slack", "host", "key"})
-    async with repeats.keyed(call, body.key, body.model_dump()) as key:
-        if earlier := repeats.session(call, key):
-            return earlier
-        return await starting.start(call, **wish, worktree=worktree, on_start=links.add if links else None, key=key)
+    wanted = starting.SessionRequest(**options, worktree=worktree)
+    bridge = request.app.state.slack if body.slack else None
+    return await starting.start(call, wanted, body.env, host=body.host, key=body.key, bridge=bridge)
 
 
 @router.get("/sessions/{name}")

@@ -3,7 +3,7 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, new_router
-from roost.operations import catalogue, daemon_control, hosts, slack
+from roost.operations import catalogue, daemon_control
 from roost.operations.doctor import run as run_doctor
 
 router = new_router("system")
@@ -38,8 +38,7 @@ async def stop_daemon(call: Call) -> views.Daemon:
 @router.post("/doctor")
 async def doctor(call: Call, request: Request, body: CallerEnvironment) -> list[views.Check]:
     """Check the settings, the database, programs, running sessions and outside services."""
-    own = await run_doctor(call, body.env)
-    return [*own, *await slack.problems(call, request.app.state.slack, body.env), *hosts.checks(call, body.env)]
+    return await run_doctor(call, request.app.state.slack, body.env)
 
 
 @router.post("/agents")

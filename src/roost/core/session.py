@@ -7,7 +7,6 @@ from typing import Literal
 from roost.core import outbox
 from roost.core.facts import Facts
 from roost.core.outbox import Message, Outbox
-from roost.core.request_key import RequestKey
 from roost.core.status import RESTING, holds_own_prompt, status
 from roost.core.worktrees import Worktree
 from roost.errors import BadInput
@@ -30,7 +29,6 @@ class Spec:
     profile: str | None = None
     description: str | None = None  # of an agent that is not built in
     worktree: Worktree | None = None  # if roost made one, which `folder` is then in
-    key: RequestKey | None = None
     git_env: tuple[tuple[str, str], ...] = ()  # the variables by which git finds its settings and filters; no secrets
 
     @property

@@ -10,7 +10,7 @@ from roost.agents.base import Agent
 from roost.agents.saved_conversations import SavedConversation
 from roost.core import authority
 from roost.errors import NotFound, RoostError
-from roost.operations import limits, starting
+from roost.operations import limits, serializers, starting
 from roost.operations.context import Context, Env
 from roost.views.sessions import Conversation
 
@@ -44,18 +44,8 @@ async def adopt(
     if pid := await asyncio.to_thread(next, (pid for pid in agent.pids_using(saved) if pid not in own), None):
         message = f"conversation {saved.id} may still be open in {agent.name}, process {pid}"
         raise RoostError("conversation_live", message, "Quit it there first: two agents would write over each other.")
-    return await starting.start(
-        ctx,
-        folder=saved.folder,
-        name=name,
-        agent=agent.name,
-        profile=profile,
-        args=args,
-        env=env,
-        trust=trust,
-        prompt=None,
-        adopted=saved,
-    )
+    request = starting.SessionRequest(saved.folder, name, agent.name, profile, args, trust)
+    return serializers.session(ctx.runtime, await starting.create(ctx, request, env, adopted=saved))
 
 
 async def _search(

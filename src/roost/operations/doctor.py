@@ -13,7 +13,7 @@ from roost.agents.keymap import Action, SettingsContext
 from roost.core import authority
 from roost.core.signals import Source
 from roost.daemon import launching
-from roost.operations import catalogue
+from roost.operations import catalogue, hosts, limits, slack
 from roost.operations.context import Context, Env
 from roost.operations.diagnostics import keymap_of, source_report
 from roost.operations.findings import failed, judged, off, passed
@@ -31,10 +31,15 @@ _NEW_SERVER = "`roost stop` every session, then `roost resume` them"
 _OPTIONAL_ACTIONS: tuple[Action, ...] = ("clear", "amend")
 
 
-async def run(ctx: Context, env: Env) -> list[views.Check]:
-    """`env` is the caller's, since that is what an agent would be launched with."""
+@limits.enforced
+async def run(ctx: Context, bridge: slack.BridgeControl, env: Env) -> list[views.Check]:
+    """Check this machine, Slack and the hosts. `env` is the caller's, which an agent would be launched with."""
     authority.require(ctx.caller, "observe")
-    env = launching.without_session(os.environ if env is None else env)
+    local = await _this_machine(ctx, launching.without_session(os.environ if env is None else env))
+    return [*local, *await slack.problems(ctx, bridge, env), *hosts.checks(ctx, env)]
+
+
+async def _this_machine(ctx: Context, env: Mapping[str, str]) -> list[views.Check]:
     checking_tmux = _tmux(ctx.runtime.services.tmux, env)
     of_tmux, git_check, listed = await asyncio.gather(checking_tmux, _git(env), catalogue.list_all(ctx, env))
     of_features = [await plugin.doctor(ctx.runtime, ctx.caller, env) for plugin in ctx.runtime.plugins if plugin.doctor]

@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
 
 from roost import agents
@@ -9,6 +10,7 @@ from roost.core import outbox
 from roost.core.session import Session, Terminal
 from roost.core.status import status
 from roost.daemon import launching
+from roost.daemon.ledger import Write
 from roost.errors import RoostError, Unavailable
 from roost.files import NEEDS_ROOM
 from roost.operations import messages
@@ -17,11 +19,16 @@ from roost.system.clock import clock
 
 
 async def launch(
-    ctx: Context, session: Session, request: launching.LaunchRequest, prompt: str | None = None
+    ctx: Context,
+    session: Session,
+    request: launching.LaunchRequest,
+    prompt: str | None = None,
+    writes: Sequence[Write] = (),
 ) -> Session:
     """Launch the session's agent. If it rejects an option that roost added, launch it again without that option.
 
     The prompt is queued before the agent starts, so neither a slow start nor a crash of the daemon can lose it.
+    `writes` commit with the session's record.
     """
     agent = agents.of(session.spec.agent, session.spec.description)
     while True:
@@ -31,7 +38,7 @@ async def launch(
         facts.awaits_prompt = request.conversation is None and agent.has_prompt(request.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
         attempt = replace(session, facts=facts, terminal=Terminal(token_hash))
-        await _spawn(ctx, attempt, request, token, prompt)
+        await _spawn(ctx, attempt, request, token, prompt, writes)
         started = await _until_started(ctx, attempt)
         if (exit := started.facts.exit) is None or exit.reason == "stopped":
             return started
@@ -49,12 +56,17 @@ async def launch(
 
 
 async def _spawn(
-    ctx: Context, session: Session, request: launching.LaunchRequest, token: str, prompt: str | None
+    ctx: Context,
+    session: Session,
+    request: launching.LaunchRequest,
+    token: str,
+    prompt: str | None,
+    writes: Sequence[Write],
 ) -> None:
     services, id = ctx.runtime.services, session.spec.id
     try:
         command, memory = launching.prepare(services, session, request, token)
-        ctx.ledger.put(session, lambda: ctx.ledger.records.remember(id, memory))
+        ctx.ledger.put(session, lambda: ctx.ledger.records.remember(id, memory), *writes)
         if prompt is not None:
             messages.post(ctx, session, prompt)
         pane, pid = await services.tmux.start(session.facts.launch, session.spec.name, command)

@@ -13,6 +13,7 @@ from roost.core.session import Session
 from roost.core.status import blocks_turn, is_settled, status
 from roost.core.step import of_outbox
 from roost.core.text import fingerprint
+from roost.daemon.ledger import Write
 from roost.errors import NotFound, RoostError
 from roost.operations import limits, serializers, sessions
 from roost.operations.context import Context, exited, new_id
@@ -48,15 +49,16 @@ def post(
     is_command: bool = False,
     retry_of: str | None = None,
     records: Callable[[str], Sequence[Record[Any]]] = lambda id: (),
+    writes: Sequence[Write] = (),
 ) -> str:
-    """Queue a message. `records` is given its id, and returns records that commit with it."""
+    """Queue a message. `records` is given its id, and returns records that commit with it, as `writes` do."""
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
     new = replace(new, retry_of=retry_of)
     ctx.runtime.tell(
         session.spec.id,
         change=of_outbox(lambda box: outbox.post(box, new)),
         records=records(new.id),
-        also=[lambda: ctx.ledger.records.add_text(new.id, text, key)],
+        also=[lambda: ctx.ledger.records.add_text(new.id, text, key), *writes],
     )
     return new.id
 

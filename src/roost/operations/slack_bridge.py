@@ -21,18 +21,9 @@ async def start(
     settings = ctx.runtime.services.settings.valid()
     if agent in settings.profiles:
         raise Forbidden("forbidden", f"{agent} is a profile, which Slack cannot choose", "Start it from a terminal.")
-    view = await starting.start(
-        ctx,
-        folder=_listed_folder(requested, settings.slack.folders),
-        name=name,
-        agent=agent,
-        profile=None,
-        args=(),
-        env=None,
-        trust=False,
-        prompt=prompt,
-        worktree=worktrees.WorktreeRequest() if in_worktree else None,
-    )
+    folder = _listed_folder(requested, settings.slack.folders)
+    worktree = worktrees.WorktreeRequest() if in_worktree else None
+    view = await starting.start(ctx, starting.SessionRequest(folder, name, agent, prompt=prompt, worktree=worktree))
     return ctx.session(view["name"], "observe")
 
 

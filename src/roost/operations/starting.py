@@ -1,114 +1,156 @@
-"""Starting and resuming sessions. Whatever goes wrong, nothing is left half made."""
+"""Starts and resumes sessions. A start that fails leaves no session and no worktree behind."""
 
 import contextlib
 import os
 import shlex
 import shutil
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 from roost import agents, views
 from roost.agents.base import Agent
 from roost.agents.saved_conversations import SavedConversation
 from roost.core import authority, outbox
 from roost.core.facts import Facts
-from roost.core.request_key import RequestKey
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import BadInput, RoostError
-from roost.operations import approvals, launches, limits, serializers, worktrees
+from roost.operations import approvals, launches, limits, relaying, serializers, slack, worktrees
 from roost.operations.context import Context, Env, new_id
+from roost.operations.request_keys import RequestKey
 from roost.settings import Profile
+from roost.store.request_keys import NEW_SESSIONS
 from roost.system import aliases, git_environment, shim
 from roost.system.clock import clock
 from roost.system.worktrees import with_safe_directory
 
 
+@dataclass(frozen=True)
+class SessionRequest:
+    """What a caller asks of a new session. The fields have the names of those of `POST /v1/sessions`."""
+
+    folder: str
+    name: str | None = None
+    agent: str | None = None
+    profile: str | None = None
+    args: Sequence[str] = ()
+    trust: bool = False
+    prompt: str | None = None
+    worktree: worktrees.WorktreeRequest | None = None
+
+
+@limits.enforced
 async def start(
     ctx: Context,
+    request: SessionRequest,
+    env: Env = None,
     *,
-    folder: str,
-    name: str | None,
-    agent: str | None,
-    profile: str | None,
-    args: Sequence[str],
-    env: Env,
-    trust: bool,
-    prompt: str | None,
-    worktree: worktrees.WorktreeRequest | None = None,
-    on_start: Callable[[Session], object] | None = None,
-    adopted: SavedConversation | None = None,
-    key: RequestKey | None = None,
+    host: str | None = None,
+    key: limits.Key = None,
+    bridge: slack.BridgeControl | None = None,
 ) -> views.Session:
-    """Launch an agent, and return once it is ready or at a dialog."""
+    """Start a session here or on `host`, and return once it is ready or at a dialog.
+
+    With `bridge`, the session also gets a Slack channel.
+    """
+    options = asdict(request) | {"slack": bridge is not None}
+    if host is not None:
+        return await relaying.start(ctx, host, options | {"key": key})
+    links = await slack.links(ctx, bridge, env) if bridge else None
+    # The environment is not compared, since a retry may come from another shell.
+    request_key = RequestKey(ctx, key, (options,))
+    async with request_key.lock():
+        earlier = request_key.find(NEW_SESSIONS)
+        session = ctx.ledger.sessions.get(earlier.subject or "") if earlier else None
+        if session is None:
+            session = await create(ctx, request, env, request_key=request_key)
+            if links:
+                links.add(session)
+    return serializers.session(ctx.runtime, session)
+
+
+async def create(
+    ctx: Context,
+    request: SessionRequest,
+    env: Env,
+    *,
+    request_key: RequestKey | None = None,
+    adopted: SavedConversation | None = None,
+) -> Session:
+    """Create a session on this machine, and launch its agent. With `adopted`, the agent continues that conversation."""
     authority.require(ctx.caller, "start")
+    agent, profile, args, prompt, worktree = (
+        request.agent,
+        request.profile,
+        request.args,
+        request.prompt,
+        request.worktree,
+    )
     services = ctx.runtime.services
     settings = services.settings.valid()
     if profile is None and agent in settings.profiles:
         profile, agent = agent, None
     chosen = settings.profile(profile)
     adapter = agent_for(agent, profile, chosen, services.home.agents)
-    limits.check_process_args([folder, *args, *(worktree.words if worktree else ())])
-    folder = _checked_folder(folder)
+    limits.check_process_args([request.folder, *args, *(worktree.words if worktree else ())])
+    folder = _checked_folder(request.folder)
     if prompt is not None:
         adapter.require("send")
         prompt = outbox.checked(prompt, is_command=False)
         adapter.require_typeable(prompt)
-    request = await _launch_request(ctx, adapter, chosen, env)
+    launch = await _launch_request(ctx, adapter, chosen, env)
     if adopted:
         require_unowned(ctx, adopted.id)  # another call may have taken it meanwhile
-        request = replace(request, conversation=adopted.id, earlier=adapter.resume_memory(adopted))
+        launch = replace(launch, conversation=adopted.id, earlier=adapter.resume_memory(adopted))
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
     ancestors = parent.spec.lineage if parent else ()
     branch, setup = (worktree.branch, worktree.setup) if worktree else (None, None)
     title = branch or os.path.basename(folder)
     if parent and (args or setup or profile not in (None, parent.spec.profile)):
-        _admit(ctx, name, title, ancestors)  # lest the person be asked in vain
+        _admit(ctx, request.name, title, ancestors)  # so that the user is not asked to approve what would be refused
         first = f"\nin a worktree, after running: {setup}" if setup else ""
-        command = shlex.join([*request.command, *request.args, *args])
+        command = shlex.join([*launch.command, *launch.args, *args])
         await approvals.require(ctx, "Start an agent with these arguments", command, folder + first)
     if parent and parent.spec.agent == adapter.name:
         args = [*adapter.inherited_args(parent.spec.args), *args]
 
-    name = _admit(ctx, name, title, ancestors)
+    name = _admit(ctx, request.name, title, ancestors)
     spec = Spec(new_id(), name, adapter.name, folder, tuple(args), time.time(), ancestors, profile, adapter.description)
-    spec = replace(spec, key=key)
+    writes = [request_key.write(NEW_SESSIONS, spec.id)] if request_key else []
     async with contextlib.AsyncExitStack() as stack:
         if worktree:
             with ctx.reserving(name):
                 made = await stack.enter_async_context(
-                    worktrees.create(ctx, folder, name, worktree, request.env, trust)
+                    worktrees.create(ctx, folder, name, worktree, launch.env, request.trust)
                 )
             _require_room(ctx, ancestors)
             spec = replace(spec, folder=made.folder, worktree=made.worktree)
-        request = _for_session(ctx, spec, request)
-        spec = replace(spec, git_env=git_environment.storable(request.env))
-        facts = Facts("", clock.now(), trusting=trust or settings.trusts(spec.origin))
-        facts.conversation = request.conversation
+        launch = _for_session(ctx, spec, replace(launch, args=(*launch.args, *args)))
+        spec = replace(spec, git_env=git_environment.storable(launch.env))
+        facts = Facts("", clock.now(), trusting=request.trust or settings.trusts(spec.origin))
+        facts.conversation = launch.conversation
         session = Session(spec, Terminal(""), facts, facts.launched_at)
         try:
-            session = await launches.launch(ctx, session, replace(request, args=(*request.args, *args)), prompt)
+            session = await launches.launch(ctx, session, launch, prompt, writes)
         except RoostError as error:
             if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
                 ctx.ledger.remove(spec.id)
             if spec.id not in ctx.ledger.sessions:
                 ctx.runtime.git.forget(spec.id)
             raise
-    if on_start:
-        on_start(ctx.current(session))
-    return serializers.session(ctx.runtime, ctx.current(session))
+    return ctx.current(session)
 
 
 @limits.enforced
 async def resume(ctx: Context, name: str, env: Env) -> views.Session:
-    """Bring back an exited session's conversation, or refuse: an empty one is never opened in its place."""
+    """Launch an exited session's agent again in its conversation. If that has gone, refuse and open no empty one."""
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()
     adapter = agents.of(spec.agent, spec.description)
     adapter.require("resume")
     _checked_folder(spec.folder)
-    request = await _launch_request(ctx, adapter, settings.profile(spec.profile), env)
+    launch = await _launch_request(ctx, adapter, settings.profile(spec.profile), env)
     before = ctx.session(name, "drive")
     if not before.facts.exit:
         raise RoostError("session_live", f"{name} is still running", f"`roost attach {name}` shows it.")
@@ -117,14 +159,14 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
     ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
-    request = _for_session(ctx, spec, request)
+    launch = _for_session(ctx, spec, launch)
     memory = ctx.ledger.records.memory(spec.id)
-    request = replace(request, args=(*request.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
+    launch = replace(launch, args=(*launch.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
     if not os.path.isdir(before.folder):  # such as a worktree of the agent's own, which it removed as it quit
         facts.folder = spec.folder
     try:
-        session = await launches.launch(ctx, relaunched(before, facts), request)
+        session = await launches.launch(ctx, relaunched(before, facts), launch)
     except RoostError as error:
         if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
             restored = replace(before, outbox=ctx.current(before).outbox)  # something may have been sent meanwhile
@@ -135,15 +177,16 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
 
 
 def require_unowned(ctx: Context, conversation: str) -> None:
+    """Refuse a conversation that already belongs to a session."""
     for session in ctx.ledger.sessions.values():
         if session.facts.conversation == conversation:
             name, verb = session.spec.name, "resume" if session.facts.exit else "attach"
-            message = f"conversation {conversation} is that of the session {name}"
+            message = f"conversation {conversation} belongs to the session {name}"
             raise RoostError("conversation_taken", message, f"Use `roost {verb} {name}`.")
 
 
 def agent_for(asked: str | None, name: str | None, profile: Profile, folder: str) -> Agent:
-    """A profile that is named after an agent is that agent's, unless it says otherwise."""
+    """Choose the agent from the one asked for and the profile `name`. A profile named after an agent implies it."""
     own = profile.agent
     if name and not own and any(name.lower() in listed for listed in agents.available(folder)):
         own = name
@@ -161,6 +204,7 @@ def _expanded(text: str, env: Mapping[str, str]) -> str:
 
 
 async def _launch_request(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> launching.LaunchRequest:
+    """Find the agent's program or shell alias, and build the environment that it runs in."""
     given = await ctx.environment(env)
     await ctx.runtime.services.tmux.require(given.get("PATH"))
     env = with_profile(given, profile)
@@ -174,14 +218,14 @@ async def _launch_request(ctx: Context, adapter: Agent, profile: Profile, env: E
     return launching.LaunchRequest(command, profile.args, shim.on_path(ctx.runtime.services.home, env), alias=alias)
 
 
-def _for_session(ctx: Context, spec: Spec, request: launching.LaunchRequest) -> launching.LaunchRequest:
-    """roost runs git in the agent's environment, and so has the same filters."""
-    env = with_safe_directory(request.env, spec.worktree) if spec.worktree else request.env
+def _for_session(ctx: Context, spec: Spec, launch: launching.LaunchRequest) -> launching.LaunchRequest:
+    """Complete the agent's environment, and give it to the features and to git, which needs the same filters."""
+    env = with_safe_directory(launch.env, spec.worktree) if spec.worktree else launch.env
     ctx.runtime.git.remember(spec.id, env)
     for plugin in ctx.runtime.plugins:
         if plugin.on_launch:
             plugin.on_launch(ctx.runtime, ctx.caller, spec.id, env)
-    return replace(request, env=env)
+    return replace(launch, env=env)
 
 
 def _checked_folder(folder: str) -> str:
@@ -194,7 +238,7 @@ def _checked_folder(folder: str) -> str:
 
 
 def _admit(ctx: Context, name: str | None, title: str, ancestors: tuple[str, ...]) -> str:
-    """The new session's name, if there is room for it."""
+    """Refuse a session that is over the limits or whose name is taken. Otherwise return its name."""
     _require_room(ctx, ancestors)
     taken = {session.spec.name for session in ctx.ledger.sessions.values()} | ctx.runtime.reserved
     if name is None:
@@ -205,7 +249,7 @@ def _admit(ctx: Context, name: str | None, title: str, ancestors: tuple[str, ...
 
 
 def _require_room(ctx: Context, ancestors: tuple[str, ...]) -> None:
-    limits = ctx.runtime.services.settings.current.limits
+    allowed = ctx.runtime.services.settings.current.limits
     running = (session.spec for session in ctx.ledger.sessions.values() if not session.facts.exit)
     family = sum(bool(spec.ancestors) and spec.ancestors[:1] == ancestors[:1] for spec in running)
-    authority.require_room(ancestors, family, limits.depth, limits.sessions)
+    authority.require_room(ancestors, family, allowed.depth, allowed.sessions)

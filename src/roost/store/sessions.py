@@ -15,6 +15,7 @@ from roost.core.outbox import Message
 from roost.core.session import Session
 from roost.core.signals import Json
 from roost.store import erasing
+from roost.store.request_keys import RequestKeys
 from roost.store.tables import Tables
 
 T = TypeVar("T")
@@ -119,6 +120,7 @@ class SessionRecords(Tables):
         """Delete a session. Its asks are kept as the record of who allowed what, with their quoted text erased."""
         self._tokens.pop(session, None)
         erasing.erase(self._db, erasing.of_session(self._db, session))
+        RequestKeys(self._db).forget_session(session)
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))
 
     def memory(self, session: str) -> Json:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from roost.core import outbox
 from roost.core.facts import Facts
 from roost.core.outbox import Hold
-from roost.core.request_key import RequestKey
 from roost.core.text import squeezed
 from roost.errors import BadInput, Forbidden, RoostError, TooLarge
 from roost.features.checks import conditions
@@ -50,7 +49,6 @@ class Goal:
     failures: int = 0  # turns in a row that ended in an error worth waiting out
     failing_since: float | None = None
     waived: tuple[str, ...] = ()  # background tasks that no longer hold it
-    key: RequestKey | None = None
 
     @property
     def is_over(self) -> bool:

@@ -9,7 +9,6 @@ from pydantic import Field
 from roost import agents
 from roost.core import outbox
 from roost.core.feature import Record
-from roost.core.request_key import RequestKey
 from roost.core.session import Session
 from roost.core.step import of_outbox
 from roost.errors import NotFound
@@ -23,6 +22,7 @@ from roost.features.pulls.condition import from_now, lasting_trouble
 from roost.features.pulls.feature import tracking_of
 from roost.operations import approvals, limits, messages
 from roost.operations.context import Context, Env, exited, new_id
+from roost.operations.request_keys import RequestKey
 from roost.system import checks
 from roost.system.clock import clock
 from roost.views.goals import Goal as GoalView
@@ -43,36 +43,41 @@ async def start(
     time_limit: TimeLimit = None,
     background_limit: BackgroundLimit = None,
     env: Env = None,
-    key: RequestKey | None = None,
+    key: limits.Key = None,
 ) -> GoalView:
-    """An agent that sets its own goal is at work on it already, and gets no first prompt."""
+    """Give the session a goal. `key` counts until the session's next goal."""
     limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
     cap = goals.DEFAULT_MAX if max is None else max
     terms = goals.checked(Terms(text, condition, limit, continue_with, cap, time_limit))
-    session, _ = _planned(ctx, name, terms)  # lest the person be asked in vain
+    request_key = RequestKey(ctx, key, ("goal", text, condition, continue_with, max, time_limit, background_limit))
+    async with request_key.lock():
+        session_id = ctx.session(name, "aim").spec.id
+        latest = ctx.world.of(GOALS).get(session_id)
+        if not (latest and replace(request_key, within=latest.id).find(session_id)):
+            await _start(ctx, name, terms, env, request_key)
+    return show(ctx, name)
+
+
+async def _start(ctx: Context, name: str, terms: Terms, env: Env, request_key: RequestKey) -> None:
+    condition = terms.condition
+    session, _ = _planned(ctx, name, terms)  # so that the user is not asked to approve what would be refused
     await checks.require_parsable(condition.check)
     if condition.until_ready:
         await _require_github(ctx, name, env)
     if condition.check and ctx.caller.session:
         await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.folder)
     session, goal = _planned(ctx, name, terms)
-    goal = replace(goal, key=key)
-    if ctx.caller.session == session.spec.id:
-        ctx.runtime.put(Record(GOALS, session.spec.id, goal))
+    save_key = replace(request_key, within=goal.id).write(session.spec.id)
+    if ctx.caller.session == session.spec.id:  # the agent is already working on it, so it needs no first prompt
+        ctx.runtime.put(Record(GOALS, session.spec.id, goal), save_key)
     else:
         messages.post(
             ctx,
             session,
             outbox.checked(prompts.first(terms), is_command=False),
             records=lambda message: [Record(GOALS, session.spec.id, replace(goal, message=message, is_heard=False))],
+            writes=[save_key],
         )
-    return show(ctx, name)
-
-
-def started_with(ctx: Context, name: str, key: RequestKey | None) -> GoalView | None:
-    """The session's latest goal, if that was started with this key."""
-    latest = ctx.world.of(GOALS).get(ctx.session(name, "aim").spec.id)
-    return show(ctx, name) if key and latest and key.repeats(latest.key) else None
 
 
 def show(ctx: Context, name: str) -> GoalView:

@@ -3,7 +3,7 @@ from pydantic import Field
 from roost.api.calls import Body, Call, Wait, new_router
 from roost.features.checks.api import ConditionBody
 from roost.features.goals import operations
-from roost.operations import limits, repeats
+from roost.operations import limits
 from roost.views.goals import Goal
 
 router = new_router("goals", prefix="/sessions/{name}/goal")
@@ -34,10 +34,8 @@ class Blockage(Body):
 @router.post("", status_code=201)
 async def start_goal(call: Call, name: str, body: NewGoal) -> Goal:
     """Prompt the session again after each turn, until the goal is met or reaches a limit."""
-    limits = body.model_dump(include={"continue_with", "max", "time_limit", "background_limit", "env"})
-    async with repeats.keyed(call, body.key, body.model_dump()) as key:
-        earlier = operations.started_with(call, name, key)
-        return earlier or await operations.start(call, name, body.text, body.condition, **limits, key=key)
+    options = body.model_dump(exclude={"check", "until_ready"})
+    return await operations.start(call, name, condition=body.condition, **options)
 
 
 @router.get("")

@@ -17,9 +17,10 @@ from roost.features.teams import actions, serializers, team_operations
 from roost.features.teams.feature import TEAMS
 from roost.features.teams.task import Task
 from roost.features.teams.team import Team
-from roost.features.teams.team_operations import OWN, Retry
+from roost.features.teams.team_operations import OWN
 from roost.operations import approvals, limits, sessions
 from roost.operations.context import Context, exited, new_id
+from roost.operations.request_keys import RequestKey
 from roost.system import checks
 from roost.system.clock import clock
 from roost.views.teams import Notice, TeamTask
@@ -40,7 +41,7 @@ def show(ctx: Context, id: str) -> TeamTask:
 async def send(
     ctx: Context, worker: str, text: str, condition: Condition, key: limits.Key, continues: str | None = None
 ) -> TeamTask:
-    id, retry = new_id(), Retry(key, ("send", worker, text, condition, continues))
+    id, request_key = new_id(), RequestKey(ctx, key, ("send", worker, text, condition, continues))
 
     def planned() -> Team:
         team = _fresh(ctx, _team_for(ctx, worker))
@@ -60,16 +61,16 @@ async def send(
         )
 
     await checks.require_parsable(conditions.checked(condition).check)
-    if earlier := retry.earlier_task(ctx, _team_for(ctx, worker)):
-        return show(ctx, earlier)
+    if earlier := _earlier_result(ctx, _team_for(ctx, worker), request_key):
+        return earlier
     team = planned()
     if ctx.caller.session and condition.check and condition.check not in team.allowed_checks:
         folder = ctx.session(worker, "observe").folder
         await approvals.require(ctx, f"Run this on the reports of team {team.name}", condition.check, folder)
-        if earlier := retry.earlier_task(ctx, team):
-            return show(ctx, earlier)
+        if earlier := _earlier_result(ctx, team, request_key):
+            return earlier
         team = actions.allowing(planned(), condition.check)
-    retry.commit(ctx, team, id)
+    team_operations.save(ctx, team, request_key, id)
     return show(ctx, id)
 
 
@@ -93,7 +94,7 @@ def message(ctx: Context, id: str, text: str, generation: int | None, key: limit
             raise exited(worker)
         return changed
 
-    return _changed(ctx, id, generation, Retry(key, ("message", id, text)), followed_up)
+    return _changed(ctx, id, generation, RequestKey(ctx, key, ("message", id, text)), followed_up)
 
 
 @limits.enforced
@@ -106,7 +107,7 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key)
             cut_short.append(task)
         return actions.cancelled(team, ctx.caller, task, clock.now())
 
-    view = _changed(ctx, id, generation, Retry(key, ("cancel", id)), cancelled)
+    view = _changed(ctx, id, generation, RequestKey(ctx, key, ("cancel", id)), cancelled)
     for task in cut_short:
         await _stop_turn(ctx, task)
     return view
@@ -127,14 +128,14 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
         standing = readiness_of(task.condition, session, ctx.world) if session else conditions.Readiness("person")
         return actions.released(team, ctx.caller, task, standing, clock.now())
 
-    retry = Retry(key, ("release", id))
-    if not retry.is_repeat(ctx, _team_of_reference(ctx, id)):
+    request_key = RequestKey(ctx, key, ("release", id))
+    if not request_key.find(_team_of_reference(ctx, id).id):
         task, team = _find(ctx, id)
         actions.require_coordinator(team, ctx.caller)
         if task.state == "reported" and task.result and task.worker in ctx.runtime.live:
             ctx.runtime.put(Record(TEAMS, team.id, team.put(replace(task, result=None))))
         await ctx.wait(ctx.ledger.until(is_checked))
-    return _changed(ctx, id, generation, retry, released)
+    return _changed(ctx, id, generation, request_key, released)
 
 
 @limits.enforced
@@ -142,14 +143,14 @@ def reply(ctx: Context, id: str, text: str, generation: int | None, key: limits.
     def replied(team: Team, task: Task) -> Team:
         return actions.replied(team, ctx.caller, task, text, clock.now())
 
-    return _changed(ctx, id, generation, Retry(key, ("reply", text), scope=_find(ctx, id)[0].id), replied)
+    return _changed(ctx, id, generation, RequestKey(ctx, key, ("reply", text), within=_find(ctx, id)[0].id), replied)
 
 
 @limits.enforced
 def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: limits.Key) -> TeamTask:
-    retry = Retry(key, ("checkpoint", *unfinished), scope=_find(ctx, id)[0].id)
+    request_key = RequestKey(ctx, key, ("checkpoint", *unfinished), within=_find(ctx, id)[0].id)
     return _changed(
-        ctx, id, generation, retry, lambda team, task: actions.checkpointed(team, ctx.caller, task, unfinished)
+        ctx, id, generation, request_key, lambda team, task: actions.checkpointed(team, ctx.caller, task, unfinished)
     )
 
 
@@ -202,14 +203,20 @@ def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
 
 
 def _changed(
-    ctx: Context, id: str, generation: int | None, retry: Retry, verb: Callable[[Team, Task], Team]
+    ctx: Context, id: str, generation: int | None, request_key: RequestKey, verb: Callable[[Team, Task], Team]
 ) -> TeamTask:
-    if earlier := retry.earlier_task(ctx, _fresh(ctx, _team_of_reference(ctx, id))):
-        return show(ctx, earlier)
+    if earlier := _earlier_result(ctx, _fresh(ctx, _team_of_reference(ctx, id)), request_key):
+        return earlier
     task, team = _find(ctx, id)
     actions.require_generation(task, generation)
-    retry.commit(ctx, verb(team, task), task.id)
+    team_operations.save(ctx, verb(team, task), request_key, task.id)
     return show(ctx, task.id)
+
+
+def _earlier_result(ctx: Context, team: Team, request_key: RequestKey) -> TeamTask | None:
+    """If the request is a repeat, return the task that it was about."""
+    use = request_key.find(team.id)
+    return show(ctx, use.subject) if use and use.subject else None
 
 
 def _fresh(ctx: Context, team: Team) -> Team:

@@ -2,60 +2,24 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from roost import agents
 from roost.core import authority
 from roost.core.feature import Record
 from roost.core.session import Session, checked_name
-from roost.core.text import short_id
 from roost.errors import NotFound, RoostError
 from roost.features.teams import actions, mandate, serializers
 from roost.features.teams.feature import TEAMS, team_of
 from roost.features.teams.team import Member, Team
 from roost.operations import limits, relaying
 from roost.operations.context import Context, exited, new_id
-from roost.store.request_keys import KeyUse
+from roost.operations.request_keys import RequestKey
 from roost.system.clock import clock
 from roost.views.teams import Team as TeamView
 from roost.views.teams import TeamState
 
 # In place of a team's name or a task's id: the caller's own.
 OWN = "@own"
-
-
-@dataclass(frozen=True)
-class Retry:
-    """A key, and what was asked with it. Asking the same again changes nothing."""
-
-    key: str | None
-    request: tuple[object, ...]
-    scope: str = ""  # within the caller's own keys
-
-    def is_repeat(self, ctx: Context, team: Team) -> bool:
-        return self._use(ctx, team) is not None
-
-    def earlier_task(self, ctx: Context, team: Team) -> str | None:
-        """Of a repeat, the id of the task that the first request was about."""
-        use = self._use(ctx, team)
-        return use.subject if use else None
-
-    def commit(self, ctx: Context, team: Team, task: str | None = None) -> None:
-        def remember() -> None:
-            if self.key is not None:
-                ctx.ledger.request_keys.add(team.id, self._name(ctx), short_id(self.request), task)
-
-        ctx.runtime.put(Record(TEAMS, team.id, team), remember)
-
-    def _use(self, ctx: Context, team: Team) -> KeyUse | None:
-        use = None if self.key is None else ctx.ledger.request_keys.find(team.id, self._name(ctx))
-        if use and use.request != short_id(self.request):
-            message = f"the key {self.key!r} was used for another request"
-            raise RoostError("key_reused", message, "Give each change a key of its own.")
-        return use
-
-    def _name(self, ctx: Context) -> str:
-        return f"{ctx.caller.label}/{self.scope}/{self.key}"
 
 
 def list_all(ctx: Context) -> list[TeamView]:
@@ -70,17 +34,15 @@ def show(ctx: Context, name: str) -> TeamView:
 @limits.enforced
 def create(ctx: Context, name: str, coordinator: str, workers: limits.Names, auto: bool, key: limits.Key) -> TeamView:
     authority.require(ctx.caller, "administer")
-    retry, latest = (
-        Retry(key, ("create", coordinator, *workers, auto)),
-        ctx.ledger.feature_records.latest_named(TEAMS, name),
-    )
-    if latest and retry.is_repeat(ctx, latest):
+    request_key = RequestKey(ctx, key, ("create", coordinator, *workers, auto))
+    latest = ctx.ledger.feature_records.latest_named(TEAMS, name)
+    if latest and request_key.find(latest.id):
         return show(ctx, name)
     if latest and latest.state != "closed":
         raise RoostError("name_taken", f"a team is already called {name}", f"`roost team add {name}` adds workers.")
     lead = _free(ctx, coordinator)
     team = Team(new_id(), checked_name(name), time.time(), _member(lead), (), auto, mandate=mandate.fresh(lead.facts))
-    retry.commit(ctx, actions.joined(team, [_member(_free(ctx, worker)) for worker in workers]))
+    save(ctx, actions.joined(team, [_member(_free(ctx, worker)) for worker in workers]), request_key)
     return show(ctx, name)
 
 
@@ -89,7 +51,7 @@ def add(ctx: Context, name: str, workers: limits.NonEmptyNames, key: limits.Key)
     def joined(team: Team) -> Team:
         return actions.joined(team, [_member(_free(ctx, worker)) for worker in workers])
 
-    return _changed(ctx, name, Retry(key, ("add", *workers)), joined)
+    return _changed(ctx, name, RequestKey(ctx, key, ("add", *workers)), joined)
 
 
 @limits.enforced
@@ -99,7 +61,7 @@ def remove(ctx: Context, name: str, workers: limits.NonEmptyNames, force: bool, 
             team = actions.left(team, worker, ctx.caller, clock.now(), force=force)
         return team
 
-    return _changed(ctx, name, Retry(key, ("remove", *workers)), left)
+    return _changed(ctx, name, RequestKey(ctx, key, ("remove", *workers)), left)
 
 
 @limits.enforced
@@ -107,7 +69,7 @@ def set_state(ctx: Context, name: str, state: TeamState, key: limits.Key, *, for
     return _changed(
         ctx,
         name,
-        Retry(key, (state,)),
+        RequestKey(ctx, key, (state,)),
         lambda team: actions.put_in_state(team, state, ctx.caller, clock.now(), force=force),
     )
 
@@ -135,16 +97,21 @@ def named(ctx: Context, name: str) -> Team:
     return team
 
 
-def _changed(ctx: Context, name: str, retry: Retry, verb: Callable[[Team], Team]) -> TeamView:
+def save(ctx: Context, team: Team, request_key: RequestKey, task: str | None = None) -> None:
+    """Commit a changed team with the key of the request. `task` is the id of the task that the request was about."""
+    ctx.runtime.put(Record(TEAMS, team.id, team), request_key.write(team.id, task))
+
+
+def _changed(ctx: Context, name: str, request_key: RequestKey, verb: Callable[[Team], Team]) -> TeamView:
     authority.require(ctx.caller, "administer")
     team = named(ctx, name)
-    if not retry.is_repeat(ctx, team):
-        retry.commit(ctx, verb(team))
+    if not request_key.find(team.id):
+        save(ctx, verb(team), request_key)
     return show(ctx, team.name)
 
 
 def _free(ctx: Context, name: str) -> Session:
-    if "/" in name:
+    if relaying.is_remote(name):
         raise relaying.one_host_only()
     session = ctx.session(name, "administer")
     agents.of(session.spec.agent, session.spec.description).require("send")
