@@ -60,7 +60,8 @@ def test_a_message_in_either_inbox_counts_as_work(tmp_path):
         for name in ("helper", "team-lead"):
             (team / "inboxes" / f"{name}.json").write_text(json.dumps(inboxes.get(name, [])))
         stop = s.Evidence(now, s.Source.HOOK, {"hook_event_name": "Stop"}, 7)
-        return [e.data["members"][0]["working"] for e in teammates.collect(str(tmp_path), 7, {}, [stop], now)]
+        teammates.note(str(tmp_path), 7, {}, [stop])
+        return [e.data["members"][0]["working"] for e in teammates.collect({}, [], now)]
 
     assert [news(0), news(1, helper=[{"from": "team-lead"}])] == [[False], [True]]
     assert [news(10), news(20, **{"team-lead": [{"from": "helper"}]}), news(30)] == [[], [], []]

@@ -1,5 +1,6 @@
 """What roost needs from an agent CLI: how to launch it, read it, type into it and answer it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -66,26 +67,33 @@ class KeyAnswer:
 
 
 class Collector:
-    """Reads the files that an agent keeps about itself. This one is for an agent that keeps none."""
+    """Reads the files that an agent keeps about itself. The base class is for an agent that keeps none."""
+
+    # After `collect`: the time up to which it has read its files, or infinity if it has read all of them.
+    read_until = math.inf
 
     def __init__(self, memory: Json) -> None:
         self._first_memory = memory
 
     @property
     def folder(self) -> str | None:
-        """The folder whose changes mean that there may be something to collect."""
+        """The folder to watch, since a change there means that there may be something to collect."""
         return None
 
     def is_own_file(self, name: str) -> bool:
-        """Whether a changed file in that folder can be this launch's."""
+        """Return whether a changed file in that folder can belong to this launch."""
         return False
 
-    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
-        """What is new since the last call, given the hooks that arrived meanwhile."""
+    def collect(self, hooks: Sequence[Evidence], now: float, until: float = math.inf) -> list[Evidence]:
+        """Return the evidence that is new since the last call, up to the time `until`.
+
+        `hooks` are the hooks that have not been folded yet, oldest first. This runs on the event loop, so it must read
+        a bounded amount: see `jsonl.Batch`. Hooks that are later than `read_until` are passed in again next time.
+        """
         return []
 
     def memory(self) -> Json:
-        """What a collector in the next daemon needs to go on from here. It commits with the evidence."""
+        """Return what a collector in the next daemon needs to go on from here. It is committed with the evidence."""
         return self._first_memory
 
 
@@ -94,6 +102,8 @@ class ProtocolLink(ABC):
 
     A call that cannot be made raises `RoostError`, and none may hang.
     """
+
+    has_backlog = False  # true while the evidence that it emits is only a part of what it has fetched
 
     @abstractmethod
     async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:

@@ -1,44 +1,62 @@
-"""Reading a person's settings for an agent. A file that is missing or invalid reads as nothing, as it does there."""
+"""Reads an agent's settings and other small files. One that is missing, too large or invalid reads as empty."""
 
+import contextlib
 import json
 import os
+import re
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
 
 from roost.core.signals import Json
+from roost.system.spool import json_values
 
-LARGEST = 8 * 1024 * 1024
+# These files are parsed on the event loop. TOML and JSON with comments take far longer than plain JSON.
+LARGEST_JSON = 8 * 1024 * 1024
+LARGEST_TEXT = 512 * 1024
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_STRING_OR_COMMENT = re.compile(rf"(?s){_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)")
+_STRING_OR_TRAILING_COMMA = re.compile(rf"(?s){_STRING}|,(?=\s*[\]}}])")
 
 
-def text(path: str | Path) -> str:
-    """Without a byte order mark. Only a regular file is opened, since a FIFO would hang the daemon."""
-    try:
-        if not os.path.isfile(path) or os.path.getsize(path) > LARGEST:
-            return ""
-        return Path(path).read_text("utf-8-sig", errors="replace")
-    except (OSError, ValueError):
-        return ""
+def head(path: str | Path, length: int) -> str:
+    """Return the start of the file, without a byte order mark. Only a regular file is opened, as a FIFO would block."""
+    with contextlib.suppress(OSError, ValueError):
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                return file.read(length)
+    return ""
+
+
+def text(path: str | Path, largest: int = LARGEST_JSON) -> str:
+    return content if len(content := head(path, largest + 1)) <= largest else ""
 
 
 def from_json(path: str | Path, *, comments: bool = False) -> object:
-    """With `comments`, trailing commas are allowed too."""
-    content = text(path)
+    """Return the file's value, or None. `comments` allows comments and trailing commas."""
+    content = text(path, LARGEST_TEXT if comments else LARGEST_JSON)
+    if comments:
+        content = _STRING_OR_TRAILING_COMMA.sub(r"\1", _STRING_OR_COMMENT.sub(r"\1", content))
     try:
         return json.loads(content)
-    except (ValueError, RecursionError):
-        if not (comments and content):
-            return None
-    import json5  # it is slow, and so is kept for the files that need it
-
-    try:
-        return json5.loads(content)
     except (ValueError, RecursionError):
         return None
 
 
 def json_table(path: str | Path, *, comments: bool = False) -> Json:
     return value if isinstance(value := from_json(path, comments=comments), dict) else {}
+
+
+def first_value(path: str | Path, largest: int = LARGEST_JSON) -> object:
+    """Return the JSON value that the file begins with, or None.
+
+    A file that is rewritten in place can still have the end of a longer, earlier value after it.
+    """
+    return next(iter(json_values(text(path, largest))), None)
+
+
+def first_table(path: str | Path, largest: int = LARGEST_JSON) -> Json:
+    return value if isinstance(value := first_value(path, largest), dict) else {}
 
 
 def toml_table(content: str) -> Json:
@@ -49,7 +67,7 @@ def toml_table(content: str) -> Json:
 
 
 def merged(*layers: Json) -> Json:
-    """Later layers win, and tables are merged key by key."""
+    """Merge layers of settings key by key, at every depth. Later layers win."""
     result: Json = {}
     for key, value in (item for layer in layers for item in layer.items()):
         are_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
@@ -62,7 +80,7 @@ def only(table: Json, keys: Collection[str]) -> Json:
 
 
 def project_folders(folder: str) -> list[Path]:
-    """From the top of the repository down to the folder, or only the folder if it is in none."""
+    """Return the folders from the top of the repository down to this one, or only this one outside a repository."""
     upward = [Path(folder), *Path(folder).parents]
     top = next((index for index, each in enumerate(upward) if os.path.exists(each / ".git")), 0)
     return upward[top::-1]

@@ -30,6 +30,11 @@ def texts(data: Json, key: str) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
+def joined_text(parts: list[Json]) -> str:
+    """Return the text of a message that is given as a list of parts."""
+    return "".join(text(part, "text") or "" for part in parts)
+
+
 def present(data: Json, *keys: str) -> tuple[str, ...]:
     """The texts under those of the keys that have one."""
     return tuple(found for key in keys if (found := text(data, key)))

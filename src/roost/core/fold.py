@@ -22,7 +22,7 @@ Invariants, each held by a property test:
 Those assign to the copy that `fold` hands them, and to nothing else.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import assert_never
@@ -53,7 +53,7 @@ HISTORY_SHOWS_WITHIN = 10.0
 PAST_CONVERSATIONS = 1000
 
 
-def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None]:
+def fold(facts: Facts, reports: Sequence[s.Report]) -> tuple[Facts, float | None]:
     """The facts after the reports, and when a tick could next change them."""
     facts = copy(facts)
     asks.forget_ended(facts)
@@ -62,12 +62,16 @@ def fold(facts: Facts, reports: Iterable[s.Report]) -> tuple[Facts, float | None
     for report in reports:
         if not _is_heeded(facts, report):
             continue
-        if isinstance(report.signal, s.Tick):
-            deadline = _tick(facts, report.at, report.signal)
-        else:
+        if not isinstance(report.signal, s.Tick):
             _note(facts, report)
             _apply(facts, report)
+        elif not has_backlog(reports):
+            deadline = _tick(facts, report.at, report.signal)
     return facts, deadline
+
+
+def has_backlog(reports: Sequence[s.Report]) -> bool:
+    return any(isinstance(report.signal, s.Backlog) for report in reports)
 
 
 def _is_heeded(facts: Facts, report: s.Report) -> bool:
@@ -174,7 +178,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             _did(facts, signal)
         case s.Stated():
             _stated(facts, signal, at)
-        case s.Tick():
+        case s.Tick() | s.Backlog():
             pass
         case _:
             assert_never(signal)

@@ -390,6 +390,11 @@ class Did:
 
 
 @dataclass(frozen=True)
+class Backlog:
+    """A source has more to read, so a `Tick` in the same step does not count and no timeout passes."""
+
+
+@dataclass(frozen=True)
 class Tick:
     """Every source has been read up to now, so what has not been reported has not happened."""
 
@@ -400,6 +405,7 @@ class Tick:
 Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted | AskForeseen | WorksIn
 OwnSignal = (
     Probe
+    | Backlog
     | KeysRead
     | Stated
     | Judged

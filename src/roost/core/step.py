@@ -16,7 +16,7 @@ from typing import Any
 from roost.core import events, nudges, outbox, state_history
 from roost.core.events import Event
 from roost.core.feature import Effect, Outcome, Record, SessionStep, World
-from roost.core.fold import fold
+from roost.core.fold import fold, has_backlog
 from roost.core.outbox import Outbox
 from roost.core.session import Session
 from roost.core.signals import Report
@@ -62,7 +62,8 @@ def step(
 ) -> Step:
     """`change` and `records` are what a caller changes in the session and in records that watch it."""
     facts, deadline = fold(before.facts, reports)
-    timer = Timer(now, deadline)
+    # While a backlog is being read, time stands at the last tick, so that unread evidence cannot cause a timeout.
+    timer = Timer(max(facts.now, facts.launched_at) if has_backlog(reports) else now, deadline)
     note_deadlines(facts, timer)
     states = state_history.changes(before.facts, before.since, facts, now)
     is_same = len(states) <= 1 and status(before.facts).state == status(facts).state

@@ -65,6 +65,7 @@ class Keyboard:
         async with self._in_use:
             for attempt in range(ATTEMPTS):
                 self._observer.collect()
+                await self._observer.read_backlog()
                 if not is_over() and not (self._facts.turn and self._facts.turn.outcome == "interrupted"):
                     await (link.interrupt() if link else self._press_interrupt(attempt))
                 if await self._keys.until(is_over):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import copy
 import json
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from roost import agents, waiting
 from roost.agents.base import Collector
 from roost.core import background, deferred_asks
 from roost.core.session import Session
-from roost.core.signals import ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
+from roost.core.signals import Backlog, ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
 from roost.core.step import Step
 from roost.daemon import evidence
 from roost.daemon.ledger import NO_UPDATE, Update, after_commit
@@ -60,15 +61,27 @@ class Observer:
         self._exiting: asyncio.Task[object] | None = None
         self.collected_at = self._news_at = 0.0
         self._unstored: list[Evidence] = []  # what no source would say again
+        self._read_until = math.inf  # while files have a backlog, the time up to which all of them have been read
         self._is_closed = False
 
     @property
     def session(self) -> Session:
         return self._services.ledger.sessions[self._id]
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether the last step left evidence unread, so that the facts may be out of date."""
+        return not self._is_closed and (self._read_until < math.inf or bool(self.link and self.link.has_backlog))
+
+    async def read_backlog(self) -> None:
+        """Step until every source is read or a step cannot be stored, and let other tasks run between steps."""
+        while self.has_backlog and self.notice():  # noqa: ASYNC110 - it yields between steps, and waits for nothing
+            await asyncio.sleep(0)
+
     async def catch_up(self) -> None:
         """Take in all that happened while no daemon was looking."""
         self.notice()
+        await self.read_backlog()
         for name in self.spool.channels():
             self._channel(name)
         if self._exiting:
@@ -79,6 +92,7 @@ class Observer:
     async def hears_link(self) -> bool:
         """Whether the link is up, and has told this daemon what was missed."""
         await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_spoke.wait())
+        await self.read_backlog()
         return self._link_spoke.is_set() and self.session.facts.link_is_up
 
     def notice(self, heard: Sequence[Evidence] = ()) -> bool:
@@ -91,28 +105,34 @@ class Observer:
         return True
 
     def collect(self, heard: Sequence[Evidence] = (), update: Update = NO_UPDATE) -> None:
-        """Read every source, and take one step with that and with whatever the caller brings."""
+        """Read one batch from every source, and take one step with that and with whatever the caller brings.
+
+        If a source has more, the next step follows as soon as other tasks have run. Evidence that is later than the
+        batch waits for its turn, so a backlog is folded in the same order as it would have been live.
+        """
         if self._is_closed:
             return
         self.collected_at = now = clock.now()
         is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
-        self._unstored += self._take_closed_channels(now)
-        hook_files = self.spool.hook_files(now)
-        hooks = [piece for file in hook_files for piece in _hook_evidence(file)]
+        self._unstored += [] if self.has_backlog else self._take_closed_channels(now)
         # An agent's files can be named by its process id, so those of a stranger who has it now must not be read.
-        read = [*hooks, *([] if is_gone and self._has_successor() else self._collector.collect(hooks, now))]
-        read += [] if is_gone else self._probe(now)
+        collector = Collector({}) if is_gone and self._has_successor() else self._collector
+        read, hook_files = self._read_batch(collector, now, *self.spool.hook_files(now))
         # A hook writes before the agent goes on, so one that lands during those reads precedes what they saw.
-        if any(piece.source is Source.STATUS for piece in read):
-            late = [
-                file for file in self.spool.hook_files(now) if file.path not in {known.path for known in hook_files}
-            ]
-            hooks = [piece for file in late for piece in _hook_evidence(file)]
-            read += [*hooks, *self._collector.collect(hooks, now)] if hooks else []
-            hook_files += late
-        unstored, self._unstored = self._unstored, []
+        if not self.has_backlog and any(piece.source is Source.STATUS for piece in read):
+            late, until = self.spool.hook_files(now, skipping={file.path for file in hook_files})
+            if late:
+                more, late = self._read_batch(collector, now, late, until)
+                read, hook_files = [*read, *more], [*hook_files, *late]
+        read += [] if is_gone else self._probe(now)
+        unstored = self._unstored
+        self._unstored = [piece for piece in unstored if piece.at > self._read_until]
+        read = sorted([*(piece for piece in unstored if piece.at <= self._read_until), *read], key=lambda e: e.at)
+        if self._read_until < math.inf:  # the screen and the title show the present, which comes after the backlog
+            self._unstored += (piece for piece in heard if piece.source in (Source.SCREEN, Source.STATUS))
+            heard = [piece for piece in heard if piece.source not in (Source.SCREEN, Source.STATUS)]
         try:
-            self._step([*sorted([*unstored, *read], key=lambda piece: piece.at), *heard], now, update)
+            self._step([*read, *heard], now, update)
         except BaseException:
             self._unstored = unstored
             raise
@@ -121,10 +141,19 @@ class Observer:
         if self._is_closed:
             return
         self._tend_channels([file.channel for file in hook_files])
-        if is_gone and not self._exiting:
+        if is_gone and not self._exiting and not self.has_backlog:
             self._exiting = self._services.spawn(self._report_exit())
         if any(piece.source in (Source.HOOK, Source.STATUS, Source.PROCESS) for piece in read):
             self._on_news()
+
+    def _read_batch(
+        self, collector: Collector, now: float, hook_files: list[HookFile], until: float
+    ) -> tuple[list[Evidence], list[HookFile]]:
+        """Return the evidence of the hooks and the agent's files up to one time, and the hook files that it uses up."""
+        read = collector.collect([piece for file in hook_files for piece in _hook_evidence(file)], now, until)
+        self._read_until = min(until, collector.read_until)
+        hook_files = [file for file in hook_files if file.at <= self._read_until]
+        return [*(piece for file in hook_files for piece in _hook_evidence(file)), *read], hook_files
 
     def record(self, signal: OwnSignal) -> None:
         """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
@@ -166,6 +195,7 @@ class Observer:
         ledger, memory = self._services.ledger, self._collector.memory()
         if memory != self._memory:
             update = replace(update, writes=[*update.writes, lambda: ledger.records.remember(self._id, memory)])
+        heard = [*heard, evidence.own(Backlog(), now)] if self.has_backlog else heard
         try:
             taken = ledger.advance(self._id, heard, self._services.tick(), now, update)
         except BaseException:  # nothing was committed, so the same files must be read again
@@ -182,7 +212,7 @@ class Observer:
             self._news_at = now
         delays = [BRISK_INTERVAL] if now - self._news_at < BRISK_FOR else []
         delays += [] if taken.deadline is None else [taken.deadline - now]
-        self._schedule(min(delays, default=None))
+        self._schedule(0 if self.has_backlog else min(delays, default=None))
         folder = self._collector.folder
         if folder and folder != self._watching and self._services.watcher.listen(folder, self._on_agent_file):
             self._watching = folder
@@ -268,6 +298,8 @@ class Observer:
         wanted |= deferred_asks.held_channels(self.session.facts)
         for name in wanted | set(filter(None, arrived)):
             self._channel(name)
+        if self.has_backlog:  # a hook's request may be among what is unread
+            return
         for name in self._channels.keys() - wanted - self._released:
             self._released.add(name)
             self._channels[name].reply(NEUTRAL_REPLY)

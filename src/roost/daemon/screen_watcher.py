@@ -77,6 +77,13 @@ class Eyes:
 
     async def look(self, *, always_report: bool = True) -> bool:
         """Read the screen and every other source. False when tmux or the store failed, which keeps the last verdict."""
+        while True:
+            await self._observer.read_backlog()
+            is_stored = await self._look(always_report)
+            if not (is_stored and self._observer.has_backlog):  # keys are pressed on what a look finds
+                return is_stored
+
+    async def _look(self, always_report: bool) -> bool:
         async with self._looking:
             session, self._looked_at = self._observer.session, clock.now()
             try:

@@ -18,9 +18,10 @@ import asyncio
 import contextlib
 import errno
 import json
+import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -29,6 +30,8 @@ from roost.system import processes
 from roost.system.clock import clock
 
 MAX_PAYLOAD = 32 * 1024 * 1024
+# A batch of hook files ends with the one that reaches either limit.
+BATCH_BYTES, BATCH_FILES = 256 * 1024, 128
 # A hook writes its payload all at once, so one that stays incomplete for this many seconds will never be completed.
 ABANDONED_AFTER = 5.0
 NEUTRAL_REPLY = b"{}\n"
@@ -80,13 +83,31 @@ class Spool:
         self.folder, self.launch = folder, launch
         self.prefix = self.path(launch)
         self._role: str | None = ""  # not known yet
+        self._batch: dict[tuple[str, int], HookFile] = {}  # the last batch of hook files, by name and size
+        self._backlog: list[str] = []  # the names in and after that batch, if it was not the last
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
-    def hook_files(self, now: float) -> list[HookFile]:
-        found = (self._read_hook_file(name, now) for name in self._names() if name.endswith(".hook"))
-        return sorted(filter(None, found), key=lambda file: file.at)
+    def hook_files(self, now: float, skipping: Collection[str] = ()) -> tuple[list[HookFile], float]:
+        """Read a bounded batch of the oldest hook files, leaving out the paths in `skipping`.
+
+        Also return the time up to which the batch is complete, which is infinity if there are no more files.
+        """
+        # A hook can wait for many batches of a transcript, so a backlog is listed once and each file is parsed once.
+        is_long = len(self._backlog) > 2 * BATCH_FILES
+        listed, self._backlog = self._backlog if is_long else self._oldest_hooks_first(), []
+        cached, self._batch, left = self._batch, {}, BATCH_BYTES
+        for index, name in enumerate(listed):
+            if left <= 0:
+                self._backlog = [*(name for name, _ in self._batch), *listed[index:]]
+                break
+            with contextlib.suppress(OSError):
+                key = name, os.stat(self.path(name)).st_size
+                if self.path(name) not in skipping and (file := cached.get(key) or self._read_hook_file(name, now)):
+                    self._batch[key], left = file, left - max(key[1], BATCH_BYTES // BATCH_FILES)
+        files = sorted(self._batch.values(), key=lambda file: file.at)
+        return files, files[-1].at if self._backlog else math.inf
 
     def channels(self) -> list[str]:
         return [name for name in self._names() if name.endswith((".reply", ".hidden"))]
@@ -135,6 +156,13 @@ class Spool:
                 pipe.write(NEUTRAL_REPLY)
         for name in self._names():
             _remove(self.path(name))
+
+    def _oldest_hooks_first(self) -> list[str]:
+        times = {}
+        for name in (name for name in self._names() if name.endswith(".hook")):
+            with contextlib.suppress(OSError):
+                times[name] = os.stat(self.path(name)).st_mtime
+        return sorted(times, key=times.__getitem__)
 
     def _names(self) -> list[str]:
         try:

@@ -1,8 +1,6 @@
 """Claude Code's command line."""
 
-import glob
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +35,7 @@ def plan(launch: Launch) -> LaunchPlan:
     if launch.conversation is None:
         return LaunchPlan([*launch.command, *added, *launch.args], memory={"config": config, "project": launch.folder})
     earlier = launch.previous_memory.get("config", config)
-    if not glob.glob(os.path.join(glob.escape(earlier), "projects", "*", f"{glob.escape(launch.conversation)}.jsonl")):
+    if not any(history.transcripts_named(earlier, f"{launch.conversation}.jsonl")):
         message = f"there is no transcript of conversation {launch.conversation} in {earlier}"
         raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")
     flagged = by_flag(launch.args, _SWITCHES, _LIST_FLAGS)

@@ -1,8 +1,8 @@
-"""Finding this launch's status file and transcripts, and reading what is new in them."""
+"""Finds this launch's status file and transcripts, and reads what is new in them."""
 
 import contextlib
 import copy
-import glob
+import math
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -12,15 +12,15 @@ import psutil
 
 from roost.agents import json_fields, jsonl
 from roost.agents.base import Collector
-from roost.agents.claude import mcp_servers, status_file, transcript
-from roost.agents.claude.json_files import table_in
+from roost.agents.claude import history, mcp_servers, status_file, transcript
 from roost.agents.claude.teammates import Teammates
 from roost.agents.claude.user_hooks import UserHooks
+from roost.agents.config_files import first_table, only
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
 
-# The file is rewritten in place, so a read can find it empty. One that stays so is broken.
+# The status file is rewritten in place, so a read can find it empty. If it stays empty for this long, it is broken.
 PARTIAL_WRITE_TIMEOUT = 1.0
 CLOCK_SLACK = 0.05
 _WANTED = (b'"user"', b'"assistant"', b'"system"', b'"queue-operation"', b'"hook_permission_decision"', b'"human"')
@@ -36,7 +36,8 @@ class ClaudeCollector(Collector):
         self._status: Json | None = memory.get("status")
         self._conversation: str | None = memory.get("conversation")
         self._transcript: str | None = memory.get("transcript")
-        self._tails: dict[str, Json] = memory.get("tails", {})  # by path: offset, since, and the turn's key
+        self._cursors: dict[str, Json] = memory.get("tails", {})  # by path, with `since` and the turn's `key`
+        self._finished: set[str] = set()  # the transcripts to stop following after this batch
         self._project: str | None = memory.get("project")  # only until its MCP servers have been reported
         self._switched_at = launched_at
         self._unreadable_since: float | None = None
@@ -50,30 +51,39 @@ class ClaudeCollector(Collector):
         return name == f"{self._pid}.json" if self._pid else name.endswith(".json")
 
     def memory(self) -> Json:
-        kept = ("config", "pid", "status", "conversation", "transcript", "tails")
-        return copy.deepcopy(
-            {name: getattr(self, f"_{name}") for name in kept}
-            | {"teammates": self._teammates.memory(), "skills": self._user_hooks.skills}
-        )
+        memory = {name: getattr(self, f"_{name}") for name in ("config", "pid", "status", "conversation", "transcript")}
+        memory |= {"tails": self._cursors, "teammates": self._teammates.memory(), "skills": self._user_hooks.skills}
+        return copy.deepcopy(memory)
 
-    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+    def collect(self, hooks: Sequence[Evidence], now: float, until: float = math.inf) -> list[Evidence]:
         evidence = self._read_servers(now)
         self._follow_relocation()
         if (pid := self._find_agent_pid(hooks)) and pid != self._pid:
             self._pid, self._status = pid, None
             at = min([now, *(hook.at for hook in hooks if hook.pid == pid)]) - CLOCK_SLACK
             evidence.append(Evidence(at, Source.PROCESS, {"Identified": {"pid": pid}}))
-        finished = [path for hook in hooks if hook.pid == self._pid and (path := self._note_transcripts(hook))]
-        if self._pid:
-            evidence += self._read_status(now)
-        for path in list(self._tails):
-            evidence += self._read_transcript(path, now)
-        for path in finished:
-            self._tails.pop(path, None)
-        if self._pid:
-            evidence += self._teammates.collect(self._config, self._pid, self._status or {}, [*hooks, *evidence], now)
-            evidence += self._user_hooks.collect(self._config, self._pid, hooks, now)
-        return evidence
+        if not self._pid:
+            return evidence
+        # The status is read first, so that the transcripts have everything that led up to it.
+        status, batch = self._read_status(self._pid, now), jsonl.Batch(until, _is_wanted)
+        batch.add_all(self._cursors)
+        for hook in hooks:
+            if batch.admits(hook.at) and hook.pid == self._pid and self._note_transcripts(hook):
+                batch.add_all(self._cursors)
+        if status and status.at <= batch.until:
+            self._follow_conversation(status)
+            batch.add_all(self._cursors)
+        if status and status.at <= batch.until and status.data != self._status:
+            self._status = status.data
+            evidence.append(status)
+        evidence += (piece for path in self._cursors for piece in self._read_transcript(batch, path, now))
+        self._cursors = {path: cursor for path, cursor in self._cursors.items() if path not in self._finished}
+        self._finished, self.read_until = set(), batch.until
+        hooks = [hook for hook in hooks if hook.at <= batch.until]
+        self._teammates.note(self._config, self._pid, self._status or {}, [*hooks, *evidence])
+        if batch.until == math.inf:  # the team's files show only the present
+            evidence += self._teammates.collect(self._status or {}, evidence, now)
+        return [*evidence, *self._user_hooks.collect(self._config, self._pid, hooks, now)]
 
     def _read_servers(self, now: float) -> list[Evidence]:
         project, self._project = self._project, None
@@ -81,26 +91,20 @@ class ClaudeCollector(Collector):
         return [Evidence(now, Source.PROCESS, {"AskForeseen": {"request": asdict(request)}})] if request else []
 
     def _find_agent_pid(self, hooks: Sequence[Evidence]) -> int | None:
-        """The agent's process. A wrapper script may stand above it, and agents that it started below."""
+        """Find the agent's process. A wrapper script may be its parent, and agents that it started its children."""
         if self._pid and psutil.pid_exists(self._pid):
-            # Its agents view moves the conversation to another process, and the first only shows that one.
+            # Claude Code's agents view moves the conversation to another process, which the first then only displays.
             job = self._status_record(self._pid).get("parkedJobId")
-            return (
-                next(
-                    (pid for pid in self._pids_started_since_launch() if self._status_record(pid).get("jobId") == job),
-                    None,
-                )
-                if job
-                else None
-            )
-        depths = {pid: processes.depth_below(pid, self._pane_pid) for pid in self._pids_started_since_launch()}
+            candidates = self._recent_pids() if job else ()
+            return next((pid for pid in candidates if self._status_record(pid).get("jobId") == job), None)
+        depths = {pid: processes.depth_below(pid, self._pane_pid) for pid in self._recent_pids()}
         depths |= {hook.pid: processes.depth_below(hook.pid, self._pane_pid) for hook in hooks if hook.pid}
         below = {pid: depth for pid, depth in depths.items() if depth is not None}
         first = None if self._pid else next((hook.pid for hook in hooks), None)
         return min(below, key=below.__getitem__, default=first)
 
-    def _pids_started_since_launch(self) -> Iterator[int]:
-        """The processes whose files were written since the launch. A killed one leaves its file behind."""
+    def _recent_pids(self) -> Iterator[int]:
+        """Yield the processes that wrote a status file since the launch. A killed one leaves its file behind."""
         with contextlib.suppress(OSError), os.scandir(self.folder) as entries:
             for entry in entries:
                 pid, _, kind = entry.name.partition(".")
@@ -112,86 +116,85 @@ class ClaudeCollector(Collector):
         return clock.from_stamp(stat.st_mtime) >= self._launched_at - CLOCK_SLACK
 
     def _status_record(self, pid: int) -> Json:
-        """Only the first value counts: a shorter record is followed by the end of the longer one that it replaced."""
-        return table_in(os.path.join(self.folder, f"{pid}.json"))
+        return first_table(os.path.join(self.folder, f"{pid}.json"))
 
-    def _read_status(self, now: float) -> list[Evidence]:
-        assert self._pid
-        record = self._status_record(self._pid)
+    def _read_status(self, pid: int, now: float) -> Evidence | None:
+        """Return the current status or a problem with its file, or None while the file may be being rewritten."""
+        record = self._status_record(pid)
         try:
-            stat = os.stat(os.path.join(self.folder, f"{self._pid}.json"))
+            stat = os.stat(os.path.join(self.folder, f"{pid}.json"))
         except OSError:
             stat = None
         was_written = self._status is not None and "problem" not in self._status  # by this launch
         if record and stat and (was_written or self._is_fresh(stat)):
             self._unreadable_since, at = None, min(clock.from_stamp(stat.st_mtime), now)
-            self._follow_conversation(json_fields.text(record, "sessionId"), at)
-            data = {key: record[key] for key in status_file.KEPT_KEYS if key in record}
-        else:
-            self._unreadable_since = self._unreadable_since or now
-            if now - self._unreadable_since < PARTIAL_WRITE_TIMEOUT:
-                return []
-            at, data = now, {"problem": f"the status file is {'not valid JSON' if stat else 'missing'}"}
-        if data == self._status:
-            return []
-        self._status = data
-        return [Evidence(at, Source.STATUS, data, self._pid)]
+            return Evidence(at, Source.STATUS, only(record, status_file.KEPT_KEYS), pid)
+        self._unreadable_since = self._unreadable_since or now
+        if now - self._unreadable_since < PARTIAL_WRITE_TIMEOUT:
+            return None
+        problem = f"the status file is {'not valid JSON' if stat else 'missing'}"
+        return Evidence(now, Source.STATUS, {"problem": problem}, pid)
 
-    def _follow_conversation(self, conversation: str | None, at: float) -> None:
-        """Without hooks nothing names the transcript, and it exists only after the first prompt."""
-        if not conversation:
+    def _follow_conversation(self, status: Evidence) -> None:
+        """Find the transcript by the status, since without hooks nothing names it. The first prompt creates it."""
+        if not (conversation := json_fields.text(status.data, "sessionId")):
             return
         if conversation != self._conversation:
-            self._conversation, self._switched_at = (conversation, at if self._conversation else self._launched_at)
-        if not (self._transcript or "").endswith(f"{conversation}.jsonl") and self._status:
-            pattern = os.path.join(glob.escape(self._config), "projects", "*", f"{glob.escape(conversation)}.jsonl")
-            for path in glob.glob(pattern) if "promptedAt" in self._status else ():
+            self._switched_at = status.at if self._conversation else self._launched_at
+            self._conversation = conversation
+        if not (self._transcript or "").endswith(f"{conversation}.jsonl") and "promptedAt" in status.data:
+            for path in history.transcripts_named(self._config, f"{conversation}.jsonl"):
                 self._switch(path, self._switched_at)
 
     def _follow_relocation(self) -> None:
-        """When the agent moves, its transcripts move too. Reading goes on from the same offsets."""
+        """Follow the transcripts when the agent moves to another folder. Reading goes on from the same offsets."""
         old = self._transcript
-        if not old or not self._tails.get(old, {}).get("offset") or os.path.exists(old):
+        if not old or not self._cursors.get(old, {}).get("offset") or os.path.exists(old):
             return
-        pattern = os.path.join(glob.escape(self._config), "projects", "*", glob.escape(os.path.basename(old)))
-        if new := next(glob.iglob(pattern), None):
+        if new := next(history.transcripts_named(self._config, os.path.basename(old)), None):
             before, after = old.removesuffix(".jsonl"), new.removesuffix(".jsonl")
-            self._tails = {path.replace(before, after, 1): tail for path, tail in self._tails.items()}
+            self._cursors = {path.replace(before, after, 1): cursor for path, cursor in self._cursors.items()}
             self._transcript = new
 
-    def _note_transcripts(self, hook: Evidence) -> str | None:
-        """Note the transcripts that a hook names, and return one that has just been finished."""
+    def _note_transcripts(self, hook: Evidence) -> bool:
+        """Start or stop following the transcript that a hook is about. Return whether the hook named one."""
         path, subagent = json_fields.text(hook.data, "transcript_path"), json_fields.text(hook.data, "agent_id")
+        event = hook.data.get("hook_event_name")
         if not path or path.count(os.sep) < 3 or "\0" in path:
-            return None
-        if hook.data.get("hook_event_name") == "SessionStart":
+            return False
+        if event == "SessionStart":
             self._config = path.rsplit(os.sep, 3)[0] or os.sep  # a wrapper script may have chosen another
         if self._transcript and os.path.basename(path) == os.path.basename(self._transcript):
             path = self._transcript if os.path.exists(self._transcript) else path  # the hook may be from before a move
         if path != self._transcript and not subagent:
             self._switch(path, hook.at)
-        if not subagent or not re.fullmatch(r"[\w-]+", subagent):
-            return None
-        own = os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
-        if hook.data.get("hook_event_name") == "PermissionRequest":
-            self._tails.setdefault(own, {"since": self._launched_at})
-        return own if hook.data.get("hook_event_name") == "SubagentStop" else None
+        if subagent and re.fullmatch(r"[\w-]+", subagent):
+            path = os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
+            if event == "PermissionRequest":
+                self._follow(path, self._launched_at)
+            elif event == "SubagentStop":
+                self._finished.add(path)
+        return True
 
     def _switch(self, path: str, at: float) -> None:
-        """The transcript before is kept until the next switch, since its last entries may be yet to come."""
-        self._tails = {old: tail for old, tail in self._tails.items() if old == self._transcript or "subagents" in old}
-        self._tails.setdefault(path, {"since": max(at - CLOCK_SLACK, self._launched_at)})
+        """Make this the main transcript. The previous one is kept until the next switch, since it may yet grow."""
+        self._finished |= {old for old in self._cursors if old != self._transcript and "subagents" not in old}
+        self._follow(path, max(at - CLOCK_SLACK, self._launched_at))
         self._transcript = path
 
-    def _read_transcript(self, path: str, now: float) -> list[Evidence]:
-        tail, evidence = self._tails[path], []
-        for line in jsonl.new_lines(path, tail):
-            if line.startswith(_UNWANTED) or not any(word in line for word in _WANTED):
-                continue
-            entry = jsonl.parse_line(line)
+    def _follow(self, path: str, since: float) -> None:
+        self._cursors.setdefault(path, {"since": since})
+        self._finished.discard(path)
+
+    def _read_transcript(self, batch: jsonl.Batch, path: str, now: float) -> Iterator[Evidence]:
+        cursor = self._cursors[path]
+        for entry, _ in batch.take(path, cursor):
             self._user_hooks.note_skill(entry)
             at = min(jsonl.time_of(entry) or now, now)
-            if at >= tail["since"] and (trimmed := transcript.trim(entry)):
-                tail["key"] = json_fields.text(entry, "promptId") or tail.get("key")
-                evidence.append(Evidence(at, Source.TRANSCRIPT, trimmed | {"promptId": tail["key"]}))
-        return evidence
+            if at >= cursor["since"] and (trimmed := transcript.trim(entry)):
+                cursor["key"] = json_fields.text(entry, "promptId") or cursor.get("key")
+                yield Evidence(at, Source.TRANSCRIPT, trimmed | {"promptId": cursor["key"]})
+
+
+def _is_wanted(line: bytes) -> bool:
+    return not line.startswith(_UNWANTED) and any(word in line for word in _WANTED)

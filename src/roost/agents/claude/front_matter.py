@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from roost.agents.claude.json_files import text_in
+from roost.agents import config_files
 from roost.core.signals import Json
 
 LONGEST = 64 * 1024
@@ -21,7 +21,7 @@ class FrontMatter:
 
 def with_permission_hook(path: str) -> FrontMatter | None:
     """The file's front matter, if it declares a `PermissionRequest` hook."""
-    found = _FRONT_MATTER.match(text_in(path, LONGEST))
+    found = _FRONT_MATTER.match(config_files.head(path, LONGEST))
     if not found or not (hooks := _HOOKS.search(found[1])) or "PermissionRequest" not in hooks[0]:
         return None
     import yaml  # few people have such a hook, so the daemon usually does without this library

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents import json_fields, jsonl, saved_conversations
+from roost.agents import config_files, json_fields, saved_conversations
 from roost.agents.claude import transcript
 from roost.core.signals import Json, Prompted
 from roost.system import processes
@@ -27,11 +27,16 @@ def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conver
     )
 
 
+def transcripts_named(config: str, file_name: str) -> Iterator[str]:
+    """Yield the transcripts with that name, in the folder of any project."""
+    return glob.iglob(os.path.join(glob.escape(config), "projects", "*", glob.escape(file_name)))
+
+
 def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
     """A killed agent leaves its status file behind, and its process id may since have gone to another."""
     for path in map(Path, glob.glob(os.path.join(glob.escape(conversation.config), "sessions", "*.json"))):
         with contextlib.suppress(OSError, ValueError, OverflowError, psutil.Error):
-            if path.is_file() and jsonl.parse_line(path.read_bytes()).get("sessionId") == conversation.id:
+            if config_files.first_table(path).get("sessionId") == conversation.id:
                 process = processes.find(int(path.stem))
                 if process and process.create_time() < path.stat().st_mtime + START_SLACK:
                     yield process.pid

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import re2
 
-from roost.agents import json_fields
+from roost.agents import config_files, json_fields
 from roost.agents.claude import front_matter
-from roost.agents.claude.json_files import table_in
+from roost.agents.config_files import first_table
 from roost.agents.flags import by_flag
 from roost.core.signals import Json
 from roost.system.spool import json_values
@@ -49,17 +49,18 @@ def permission_handlers(
 
 def _settings(config: str, folders: Sequence[str], args: Sequence[str]) -> Iterator[Json]:
     """From the weakest to the strongest."""
-    yield table_in(os.path.join(config, "settings.json"))
+    yield first_table(os.path.join(config, "settings.json"))
     for project in dict.fromkeys(root for folder in folders for root in _project_roots(folder)):
         for name in ("settings.json", "settings.local.json"):
-            yield table_in(os.path.join(project, ".claude", name))
+            yield first_table(os.path.join(project, ".claude", name))
     for given in _option_values(args, "--settings"):
         inline = [value for value in json_values(given) if isinstance(value, dict)]
-        yield inline[0] if inline else table_in(os.path.join(folders[0], given))
-    yield table_in(os.path.join(config, "remote-settings.json"))
+        yield inline[0] if inline else first_table(os.path.join(folders[0], given))
+    yield first_table(os.path.join(config, "remote-settings.json"))
     for folder in MANAGED_FOLDERS:
-        yield table_in(os.path.join(folder, "managed-settings.json"))
-        yield from map(table_in, sorted(glob.glob(os.path.join(glob.escape(folder), "managed-settings.d", "*.json"))))
+        yield first_table(os.path.join(folder, "managed-settings.json"))
+        drop_ins = glob.glob(os.path.join(glob.escape(folder), "managed-settings.d", "*.json"))
+        yield from map(first_table, sorted(drop_ins))
 
 
 def _definition_roots(config: str, folders: Sequence[str], args: Sequence[str]) -> list[str]:
@@ -96,11 +97,7 @@ def _project_roots(folder: str) -> Iterator[str]:
         if folder == (folder := os.path.dirname(folder)):
             return
     yield folder
-    try:
-        with open(link, errors="replace") as file:
-            target = file.readline().strip().removeprefix("gitdir: ")
-    except OSError:  # it is the repository itself
-        return
+    target = config_files.text(link).strip().removeprefix("gitdir: ")  # empty if it is the repository itself
     main, is_linked, _ = os.path.normpath(os.path.join(folder, target)).rpartition("/.git/worktrees/")
     if is_linked:
         yield main
@@ -118,15 +115,15 @@ def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
     enabled = {name: is_on for table in settings for name, is_on in json_fields.table(table, "enabledPlugins").items()}
     if not (names := [name for name, is_on in enabled.items() if is_on]):
         return
-    installed = json_fields.table(table_in(os.path.join(config, "plugins", "installed_plugins.json")), "plugins")
-    markets = table_in(os.path.join(config, "plugins", "known_marketplaces.json"))
+    installed = json_fields.table(first_table(os.path.join(config, "plugins", "installed_plugins.json")), "plugins")
+    markets = first_table(os.path.join(config, "plugins", "known_marketplaces.json"))
     for name in names:
         for copy in json_fields.tables(installed, name):
             yield from json_fields.present(copy, "installPath")
         plugin, _, market = name.partition("@")
         for location in json_fields.present(json_fields.table(markets, market), "installLocation"):
             for entry in json_fields.tables(
-                table_in(os.path.join(location, ".claude-plugin", "marketplace.json")), "plugins"
+                first_table(os.path.join(location, ".claude-plugin", "marketplace.json")), "plugins"
             ):
                 if entry.get("name") == plugin:
                     yield from (os.path.join(location, source) for source in json_fields.present(entry, "source"))
@@ -134,11 +131,11 @@ def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
 
 def _plugin_settings(folder: str) -> Iterator[Json]:
     """Its manifest can hold hooks, or name more files of them."""
-    manifest = table_in(os.path.join(folder, ".claude-plugin", "plugin.json"))
+    manifest = first_table(os.path.join(folder, ".claude-plugin", "plugin.json"))
     more = manifest.get("hooks")
     for each in ["hooks/hooks.json", *(more if isinstance(more, list) else [more])]:
         if isinstance(each, str):
-            yield table_in(os.path.join(folder, each))
+            yield first_table(os.path.join(folder, each))
         elif isinstance(each, dict):
             yield each if "hooks" in each else {"hooks": each}
 

@@ -3,13 +3,12 @@
 Its list shows five names at a time and nothing of what they run, so the project's own files supply the rest.
 """
 
-import contextlib
 import re
 import shlex
 from itertools import pairwise
 from pathlib import Path
 
-from roost.agents import json_fields, jsonl
+from roost.agents import config_files, json_fields
 from roost.core.requests import Option, Question, Request
 from roost.core.signals import Json
 from roost.core.text import one_line
@@ -48,11 +47,7 @@ def request(folder: str, config: str) -> Request | None:
 
 
 def _read(path: Path) -> Json:
-    with contextlib.suppress(OSError):
-        if path.is_file():  # opening a FIFO would never return
-            with path.open("rb") as file:
-                return jsonl.parse_line(file.read(LARGEST_FILE))
-    return {}
+    return config_files.first_table(path, LARGEST_FILE)
 
 
 def _command_line(server: Json) -> str:

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 import psutil
 
 from roost.agents import json_fields
-from roost.agents.claude.json_files import json_in, table_in
+from roost.agents.config_files import first_table, first_value
 from roost.agents.flags import by_flag
 from roost.core import signals as s
 from roost.core.signals import Evidence, Json, Source
@@ -40,12 +40,15 @@ class Teammates:
     def memory(self) -> Json:
         return {name: getattr(self, f"_{name}") for name in ("folder", "pids", "between_turns", "working")}
 
-    def collect(self, config: str, lead: int, status: Json, evidence: Sequence[Evidence], now: float) -> list[Evidence]:
-        """`heard` is what the hooks and the lead's transcript have just said."""
+    def note(self, config: str, lead: int, status: Json, evidence: Sequence[Evidence]) -> None:
+        """Learn about the team and its members from new hooks and new entries in the lead's transcript."""
         for piece in evidence:
             self._note_teammate(piece, lead)
         if any(map(_ends_turn, evidence)):
             self._folder = _find_team_folder(config, lead, json_fields.text(status, "sessionId")) or self._folder
+
+    def collect(self, status: Json, evidence: Sequence[Evidence], now: float) -> list[Evidence]:
+        """Report which members are working, if that has changed. `evidence` has the lead's new transcript entries."""
         if self._folder is None or (members := self._members(self._folder)) is None:
             return []
         said = "\n".join(_text(piece) for piece in evidence if piece.source is Source.TRANSCRIPT)
@@ -78,7 +81,7 @@ class Teammates:
     def _members(self, folder: str) -> dict[str, Json] | None:
         """All but the lead. None while the file is being rewritten."""
         path = os.path.join(folder, "config.json")
-        if not (team := table_in(path)) and os.path.exists(path):
+        if not (team := first_table(path)) and os.path.exists(path):
             return None
         others = (
             each for each in json_fields.tables(team, "members") if each.get("agentId") != team.get("leadAgentId")
@@ -118,7 +121,7 @@ def _find_team_folder(config: str, lead: int, conversation: str | None) -> str |
     """The newest that fits, since a crashed lead leaves its team's folder behind."""
     found = []
     for path in glob.glob(os.path.join(glob.escape(config), "teams", "*", "config.json")):
-        team = table_in(path)
+        team = first_table(path)
         is_own = json_fields.table(team, "leadProcess").get("pid") == lead
         if is_own or (conversation and team.get("leadSessionId") == conversation):
             found.append((is_own, json_fields.number(team, "createdAt") or 0, os.path.dirname(path)))
@@ -127,6 +130,6 @@ def _find_team_folder(config: str, lead: int, conversation: str | None) -> str |
 
 def _unread_senders(folder: str, name: str) -> list[str]:
     """The senders of the messages that wait for a member."""
-    inbox = json_in(os.path.join(folder, "inboxes", re.sub(r"[^A-Za-z0-9_-]", "-", name) + ".json"))
+    inbox = first_value(os.path.join(folder, "inboxes", re.sub(r"[^A-Za-z0-9_-]", "-", name) + ".json"))
     messages = json_fields.tables({"messages": inbox}, "messages")
     return [json_fields.text(message, "from") or "" for message in messages if message.get("read") is not True]

@@ -82,7 +82,7 @@ def config_folder(setup: SettingsContext) -> str:
 
 
 def _file(path: str) -> Json:
-    return config_files.toml_table(config_files.text(path))
+    return config_files.toml_table(config_files.text(path, config_files.LARGEST_TEXT))
 
 
 def _override(setting: str) -> Json:

@@ -1,5 +1,6 @@
 """Naming a conversation at launch, so that it and no other can be resumed."""
 
+import math
 import uuid
 from collections.abc import Sequence
 
@@ -36,7 +37,7 @@ class ConversationIdCollector(Collector):
         super().__init__(memory)
         self._id: str | None = memory.get("unannounced")
 
-    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+    def collect(self, hooks: Sequence[Evidence], now: float, until: float = math.inf) -> list[Evidence]:
         id, self._id = self._id, None
         return [Evidence(now, Source.PROCESS, {"ConversationStarted": {"id": id}})] if id else []
 

@@ -5,18 +5,20 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from roost.agents import json_fields, jsonl
+from roost.agents import config_files, json_fields, jsonl
 from roost.agents.gemini import dialogs
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
 from roost.system.clock import clock
 
-# The second is where it keeps them when it runs in macOS's sandbox.
+# Only the end of the input log is read. This is enough for the longest message that roost can send.
+LOG_END_BYTES = 2 * 1024 * 1024
+_LOG_ENTRY = b"\n  {\n"
+# Gemini uses the second when it runs in macOS's sandbox.
 _STATE_FOLDERS = (".gemini", ".cache/.gemini")
 _UNREDACTED = frozenset({"record", "id", "turn", "problem"})
 _OUTCOMES = ("success", "error", "cancelled")
@@ -24,7 +26,7 @@ _OUTCOMES = ("success", "error", "cancelled")
 
 @dataclass(frozen=True)
 class ChatRecord:
-    stamp: float  # wall time, as Gemini wrote it
+    at: float
     kind: Literal["input", "created", "loaded", "prompt", "reply", "call"]
     conversation: str  # for an input, the first conversation of its process
     id: str = ""
@@ -33,86 +35,75 @@ class ChatRecord:
 
 
 def project_folder(home: str, folder: str) -> Path | None:
-    """Where the files for that working folder are, once Gemini has started there."""
+    """Return the folder with the files for that working folder, or None until Gemini has started there."""
     found = []
     for state in (Path(home, name) for name in _STATE_FOLDERS):
+        projects = json_fields.table(config_files.json_table(state / "projects.json"), "projects")
         with contextlib.suppress(OSError, ValueError):
-            if name := json_fields.text(
-                json_fields.table(jsonl.parse_line((state / "projects.json").read_bytes()), "projects"), folder
-            ):
+            if name := json_fields.text(projects, folder):
                 found.append(((state / "tmp" / name / "chats").stat().st_mtime, state / "tmp" / name))
     return max(found)[1] if found else None
 
 
 def inputs(log: Path) -> list[ChatRecord] | None:
-    """All that was ever entered in the folder, or None while a process is rewriting the log."""
+    """Return the latest inputs that were entered in the folder, or None while a process is rewriting the log."""
     try:
-        entries = json.loads(log.read_bytes())
-    except (OSError, ValueError):
+        with log.open("rb") as file:
+            start = file.seek(max(log.stat().st_size - LOG_END_BYTES, 0))
+            data = file.read(LOG_END_BYTES)
+        if start:  # the log is an indented array, so its end becomes one if it is cut where an entry begins
+            _, is_found, rest = data.partition(_LOG_ENTRY)
+            data = b"[{" + rest if is_found else b"[]"
+        entries = json.loads(data)
+    except (OSError, ValueError, RecursionError):
         return None
     return [
-        ChatRecord(stamp, "input", id, str(int(number)), json_fields.text(entry, "message") or "")
+        ChatRecord(at, "input", id, str(int(number)), json_fields.text(entry, "message") or "")
         for entry in json_fields.tables({"entries": entries}, "entries")
-        if (stamp := _stamp(entry, "timestamp"))
+        if (at := jsonl.time_of(entry))
         and (id := json_fields.text(entry, "sessionId"))
         and (number := json_fields.number(entry, "messageId")) is not None
     ]
 
 
-def new_records(project: Path, read_so_far: dict[str, Json], since: float) -> Iterator[ChatRecord]:
-    """From each conversation that has changed since that moment. `read_so_far` has a tail for each, and moves on."""
+def changed_chats(project: Path, since: float) -> Iterator[os.DirEntry[str]]:
     with contextlib.suppress(OSError), os.scandir(project / "chats") as files:
         for file in files:
             with contextlib.suppress(OSError):  # Gemini deletes empty and old ones
-                if file.name.endswith(".jsonl") and clock.from_stamp(changed_at := file.stat().st_mtime) >= since:
-                    yield from _read(file.path, read_so_far.setdefault(file.name, {}), changed_at)
+                if file.name.endswith(".jsonl") and clock.from_stamp(file.stat().st_mtime) >= since:
+                    yield file
 
 
-def _read(path: str, tail: Json, changed_at: float) -> list[ChatRecord]:
-    if not tail.get("id"):
-        with open(path, "rb") as file:
-            tail["id"] = json_fields.text(jsonl.parse_line(file.readline(jsonl.FIRST_READ)), "sessionId")
-    records, stamp = list[ChatRecord](), changed_at
-    # Backwards, since the mark of a loaded conversation has no time but that of the line after it.
-    for entry in map(jsonl.parse_line, reversed(jsonl.new_lines(path, tail) if tail["id"] else [])):
-        changes = json_fields.table(entry, "$set")
-        stamp = _stamp(entry, "timestamp") or _stamp(entry, "startTime") or _stamp(changes, "lastUpdated") or stamp
-        records += (ChatRecord(stamp, "call", tail["id"], call=call) for call in _calls(entry))
-        if record := _record(entry, stamp, tail["id"]):
-            records.append(record)
-    return records[::-1]
+def time_of(entry: Json) -> float | None:
+    """Return when an entry of a chat was written. The one that marks a conversation as loaded does not say."""
+    changes = json_fields.table(entry, "$set")
+    return jsonl.time_of(entry) or jsonl.time_of(entry, "startTime") or jsonl.time_of(changes, "lastUpdated")
 
 
-def _record(entry: Json, stamp: float, conversation: str) -> ChatRecord | None:
+def records(entry: Json, at: float, conversation: str) -> Iterator[ChatRecord]:
+    if record := _record(entry, at, conversation):
+        yield record
+    # Gemini saves a call before it asks about it, and again with its outcome.
+    for call in reversed(json_fields.tables(entry, "toolCalls")):
+        if call.get("name") in dialogs.FORESEEN_TOOLS:
+            kept = {key: call.get(key) for key in ("id", "name", "args", "status")}
+            yield ChatRecord(at, "call", conversation, call=kept)
+
+
+def _record(entry: Json, at: float, conversation: str) -> ChatRecord | None:
     id = json_fields.text(entry, "id") or ""
     if "startTime" in entry:
-        return ChatRecord(stamp, "created", conversation)
+        return ChatRecord(at, "created", conversation)
     if "sessionId" in json_fields.table(entry, "$set"):
-        return ChatRecord(stamp, "loaded", conversation)
+        return ChatRecord(at, "loaded", conversation)
     if entry.get("type") == "user":
-        # The content has attached files too, and then what was entered is kept apart.
+        # When `content` includes attached files, `displayContent` has only what the user entered.
         parts = json_fields.tables(entry, "displayContent") or json_fields.tables(entry, "content")
-        return ChatRecord(
-            stamp, "prompt", conversation, id, "".join(json_fields.text(part, "text") or "" for part in parts)
-        )
-    # What Gemini itself writes in the model's voice, as after a compression, names no model.
+        return ChatRecord(at, "prompt", conversation, id, json_fields.joined_text(parts))
+    # An entry with no model is one that Gemini itself wrote in the model's voice, as it does after a compression.
     if entry.get("type") == "gemini" and "model" in entry and (text := json_fields.text(entry, "content")):
-        return ChatRecord(stamp, "reply", conversation, id, text)
+        return ChatRecord(at, "reply", conversation, id, text)
     return None
-
-
-def _calls(entry: Json) -> Iterator[Json]:
-    """Gemini saves a call before it asks about it, and again with its outcome."""
-    for call in json_fields.tables(entry, "toolCalls"):
-        if call.get("name") in dialogs.FORESEEN_TOOLS:
-            yield {key: call.get(key) for key in ("id", "name", "args", "status")}
-
-
-def _stamp(entry: Json, key: str) -> float | None:
-    try:
-        return datetime.fromisoformat(json_fields.text(entry, key) or "").timestamp()
-    except ValueError:
-        return None
 
 
 def read(data: Json) -> list[s.Signal]:

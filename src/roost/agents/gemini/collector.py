@@ -1,7 +1,7 @@
 """Following one launch of Gemini CLI through its saved conversations: which it is in, its prompts and its answers."""
 
 import contextlib
-import copy
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 from pydantic import TypeAdapter
 
+from roost.agents import json_fields, jsonl
 from roost.agents.base import Collector
 from roost.agents.gemini import chat_files
 from roost.agents.gemini.attribution import GeminiProcesses
@@ -45,19 +46,21 @@ class GeminiCollector(Collector):
         self._pane_pid, self._launched_at = pane_pid, launched_at
         self._progress = _PROGRESS.validate_python(memory)
         self._log_version: tuple[int, int] | None = None
+        self._inputs: list[chat_files.ChatRecord] = []  # read from the log, and not yet applied
 
     def memory(self) -> Json:
         return asdict(self._progress)
 
-    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+    def collect(self, hooks: Sequence[Evidence], now: float, until: float = math.inf) -> list[Evidence]:
+        self.read_until = math.inf
         evidence = self._report_conversation(self._progress.announced or self._progress.id, self._launched_at)
         if self._progress.is_moving and (worktree := self._entered_worktree()):
             self._progress.folder, self._progress.is_moving = worktree, False
             evidence.append(Evidence(now, Source.PROCESS, {"WorksIn": {"folder": worktree}}))
         project = chat_files.project_folder(self._progress.home, self._progress.folder)
-        for record in self._new_records(project) if project else ():
-            if (at := clock.from_stamp(record.stamp)) >= self._launched_at:
-                evidence += self._apply_record(record, min(at, now))
+        for record in self._new_records(project, until) if project else ():
+            if record.at >= self._launched_at:
+                evidence += self._apply_record(record, min(record.at, now))
         return evidence
 
     def _entered_worktree(self) -> str | None:
@@ -68,18 +71,32 @@ class GeminiCollector(Collector):
                     return folder
         return None
 
-    def _new_records(self, project: Path) -> list[chat_files.ChatRecord]:
-        """The log is read last, so that it has the input behind every record. If it is torn, all waits for it."""
-        tails = copy.deepcopy(self._progress.tails)
-        records = list(chat_files.new_records(project, tails, self._launched_at))
-        log, inputs = project / "logs.json", list[chat_files.ChatRecord]()
+    def _new_records(self, project: Path, until: float) -> list[chat_files.ChatRecord]:
+        """Return one batch of the folder's records and inputs, oldest first."""
+        batch, cursors = jsonl.Batch(until, time_of=chat_files.time_of), {}
+        for file in chat_files.changed_chats(project, self._launched_at):
+            cursor = cursors[file.path] = self._progress.tails.setdefault(file.name, {})
+            cursor["id"] = cursor.get("id") or json_fields.text(jsonl.first_entry(file.path), "sessionId")
+            if cursor["id"]:
+                batch.add(file.path, cursor, self._launched_at)
+        # The log is read last, so that it has the input that led to each record.
+        if not self._read_log(project / "logs.json"):
+            return []
+        records = [record for record in self._inputs if record.at <= batch.until]
+        self._inputs, self.read_until = [record for record in self._inputs if record.at > batch.until], batch.until
+        for path, cursor in cursors.items():
+            for entry, at in batch.take(path, cursor):
+                records += chat_files.records(entry, at, cursor["id"])
+        return sorted(records, key=lambda record: record.at)
+
+    def _read_log(self, log: Path) -> bool:
+        """Read the input log if it has changed. Return False if it is only half written."""
         with contextlib.suppress(OSError):
             if (version := ((status := log.stat()).st_mtime_ns, status.st_size)) != self._log_version:
-                if (logged := chat_files.inputs(log)) is None:
-                    return []
-                inputs, self._log_version = logged, version
-        self._progress.tails = tails
-        return sorted([*inputs, *records], key=lambda record: record.stamp)
+                if (inputs := chat_files.inputs(log)) is None:
+                    return False
+                self._inputs, self._log_version = inputs, version
+        return True
 
     def _apply_record(self, record: chat_files.ChatRecord, at: float) -> list[Evidence]:
         progress, conversation = self._progress, record.conversation
@@ -126,7 +143,9 @@ class GeminiCollector(Collector):
         """`gemini --resume ID` marks a conversation just as /resume does, and logs no input."""
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
-                is_new = record.stamp - process.create_time() < LOAD_TIMEOUT and process.pid != self._pane_pid
+                is_new = (
+                    clock.to_wall(record.at) - process.create_time() < LOAD_TIMEOUT and process.pid != self._pane_pid
+                )
                 names_it = is_new and f"--resume {record.conversation}" in " ".join(process.cmdline())
                 if names_it and processes.depth_below(process.pid, self._pane_pid) is None:
                     return True

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -85,7 +86,7 @@ class ServerProcessFinder(Collector):
         super().__init__(memory)
         self._port, self._pane_pid = memory.get("port"), pane_pid
 
-    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
+    def collect(self, hooks: Sequence[Evidence], now: float, until: float = math.inf) -> list[Evidence]:
         if not self._port:
             return []
         with contextlib.suppress(psutil.Error):

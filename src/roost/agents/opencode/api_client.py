@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 import httpx
 
-from roost.agents import json_fields
+from roost.agents import json_fields, jsonl
+from roost.agents.opencode import snapshot_diff
 from roost.agents.opencode.arguments import HOST, USER
 from roost.core.signals import Json
 from roost.errors import RoostError
@@ -18,6 +19,9 @@ REQUEST_TIMEOUT = 30.0
 # It sends a heartbeat every ten seconds.
 STREAM_TIMEOUT = 25.0
 FIRST_PAGE, LATER_PAGES = 4, 50
+# A response or an event has to be parsed in one call, so a larger one is dropped.
+LARGEST_RESPONSE = 16 * 1024 * 1024
+_TOO_LARGE = object()
 
 
 def path(*parts: str) -> str:
@@ -44,50 +48,66 @@ class ApiClient:
         self._client.params = httpx.QueryParams(directory=folder)
 
     async def table(self, route: str) -> Json:
-        found: Json = _body(await self._call("GET", route), dict)
-        return found
+        body, _ = await self._call("GET", route)
+        if not isinstance(body, dict):
+            raise _unknown_shape(route)
+        return body
 
     async def tables(self, route: str, **query: str | int) -> list[Json]:
-        return _tables(await self._call("GET", route, params=query))
+        body, _ = await self._call("GET", route, params=query)
+        return _tables(route, body)
 
-    async def post(self, route: str, body: Json, *, timeout: float | None = REQUEST_TIMEOUT) -> Any:
-        response = await self._call("POST", route, timeout, json=body)
-        return next(iter(json_values(response.text)), None)
+    async def post(self, route: str, body: Json, *, timeout: float | None = REQUEST_TIMEOUT) -> object:
+        return (await self._call("POST", route, timeout, json=body))[0]
 
     async def messages(self, session: str, since: float) -> list[Json]:
-        """Oldest first, and reaching back to that time at least."""
-        found: list[Json] = []
+        """Return a conversation's messages, trimmed and oldest first, reaching back at least to that time."""
+        route, found = path("session", session, "message"), list[Json]()
         query: Json = {"limit": FIRST_PAGE}
         while True:
-            response = await self._call("GET", path("session", session, "message"), params=query)
-            found = [*(page := _tables(response)), *found]
+            body, cursor = await self._call("GET", route, params=query)
+            if body is _TOO_LARGE and query["limit"] > 1:
+                query["limit"] //= 2
+                continue
+            page = [] if body is _TOO_LARGE else _tables(route, body)
+            found[:0] = map(snapshot_diff.trim, page)
             oldest = json_fields.table(json_fields.table(page[0], "info"), "time") if page else {}
-            cursor = response.headers.get("x-next-cursor")
-            if (json_fields.number(oldest, "created") or 0) < since * 1000 or cursor in (None, query.get("before")):
+            is_far_enough = body is not _TOO_LARGE and (json_fields.number(oldest, "created") or 0) < since * 1000
+            if is_far_enough or cursor in (None, query.get("before")):
                 return found
             query = {"limit": LATER_PAGES, "before": cursor}
 
     async def events(self) -> AsyncIterator[Json]:
+        """Yield the server's events. One that is too large or not JSON is empty, and so still causes a poll."""
         try:
             async with self._client.stream("GET", "/event", timeout=STREAM_TIMEOUT) as response:
                 _require_success(response)
-                async for line in response.aiter_lines():
-                    # Lines also break at characters that JSON may hold, and such an event only wakes the link.
-                    if line.startswith("data:"):
-                        yield next((value for value in json_values(line[5:]) if isinstance(value, dict)), {})
+                line = bytearray()
+                async for chunk in response.aiter_bytes():
+                    for part in chunk.splitlines(keepends=True):
+                        line += part[: LARGEST_RESPONSE - len(line)]
+                        if part.endswith((b"\n", b"\r")):
+                            if line.startswith(b"data:"):
+                                yield jsonl.parse_line(bytes(line[5:]))
+                            line.clear()
         except httpx.HTTPError:
             raise _no_answer() from None
 
     async def _call(
         self, method: str, route: str, timeout: float | None = REQUEST_TIMEOUT, **more: Any
-    ) -> httpx.Response:
+    ) -> tuple[object, str | None]:
+        """Return the response's JSON value or `_TOO_LARGE`, and the cursor of its next page."""
         try:
-            async with asyncio.timeout(timeout):
-                response = await self._client.request(method, route, **more)
+            async with asyncio.timeout(timeout), self._client.stream(method, route, **more) as response:
+                _require_success(response)
+                data, cursor = bytearray(), response.headers.get("x-next-cursor")
+                async for chunk in response.aiter_bytes():
+                    data += chunk
+                    if len(data) > LARGEST_RESPONSE:
+                        return _TOO_LARGE, cursor
         except (httpx.HTTPError, TimeoutError):
             raise _no_answer() from None
-        _require_success(response)
-        return response
+        return next(iter(json_values(data.decode(errors="replace"))), None), cursor
 
 
 class UnknownToServer(RoostError):
@@ -102,14 +122,14 @@ def _require_success(response: httpx.Response) -> None:
         )
 
 
-def _tables(response: httpx.Response) -> list[Json]:
-    return [item for item in _body(response, list) if isinstance(item, dict)]
+def _tables(route: str, body: object) -> list[Json]:
+    if not isinstance(body, list):
+        raise _unknown_shape(route)
+    return [item for item in body if isinstance(item, dict)]
 
 
-def _body(response: httpx.Response, kind: type) -> Any:
-    if not isinstance(body := next(iter(json_values(response.text)), None), kind):
-        raise RoostError("not_taken", f"opencode answered {response.url.path} in a shape that roost does not know")
-    return body
+def _unknown_shape(route: str) -> RoostError:
+    return RoostError("not_taken", f"opencode answered {route} in a shape that roost does not know")
 
 
 def _no_answer() -> RoostError:

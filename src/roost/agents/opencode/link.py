@@ -218,11 +218,18 @@ class ServerLink(ProtocolLink):
         changed, self._changed = self._changed, set()
         try:
             snapshot = await self._snapshot({*changed, *filter(None, (left, self._differ.conversation))})
-            differ = deepcopy(self._differ)
-            records = differ.diff(snapshot)
+            while self._emit_batch(snapshot, emit):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
+                await asyncio.sleep(0)
         except RoostError:
             self._changed |= changed
             raise
+        finally:
+            self.has_backlog = False
+
+    def _emit_batch(self, snapshot: ServerSnapshot, emit: Emit) -> bool:
+        """Emit the next records of the snapshot, and return whether it has more."""
+        differ = deepcopy(self._differ)
+        records, self.has_backlog = differ.diff(snapshot), differ.has_more
         if not self._differ.status or (self._differ.is_deferring and not differ.is_deferring):
             self._matched_title = ""  # a backlog follows its own prompts, and the person may have moved on since
         differ.was_shown = differ.was_shown or (differ.conversation is not None and self._view.is_conversation)
@@ -236,6 +243,7 @@ class ServerLink(ProtocolLink):
             with contextlib.suppress(OSError):
                 files.write(self._file, json.dumps(asdict(differ)).encode())
         self._differ, self._queued = differ, []
+        return differ.has_more
 
     async def _follow_folder(self) -> None:
         """Between turns, /move takes the conversation to another folder, and a switch can lead to one elsewhere."""

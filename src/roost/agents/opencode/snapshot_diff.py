@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from roost.agents import json_fields
+from roost.agents.config_files import only
 from roost.core.signals import Json
 from roost.errors import RoostError
 
@@ -16,6 +17,9 @@ from roost.errors import RoostError
 STORE_DELAY = 2.0
 # A message is stored a moment after the time that it bears.
 FLOOR_SLACK = 2.0
+# A backlog is turned into records this many messages at a time.
+BATCH_MESSAGES = 100
+_KEPT_INFO_KEYS = ("id", "role", "time", "error", "finish", "tokens")
 Position = tuple[float, str]  # a message's time and id
 Records = list[tuple[float, Json]]
 
@@ -57,7 +61,8 @@ class SnapshotDiffer:
     compacting: bool = False
     unfinished: list[str] = field(default_factory=list)  # conversations with more to tell
     is_deferring: bool = False  # a conversation waits to be told until the turn of another is over
-    ended_at: float = 0.0  # the latest turn
+    ended_at: float = 0.0  # when the latest turn ended
+    has_more: bool = False  # the last `diff` stopped after one batch, and must be called again with the same snapshot
 
     def since(self, conversation: str) -> float:
         return self.marks[conversation][0] if conversation in self.marks else self.floor
@@ -68,23 +73,25 @@ class SnapshotDiffer:
 
     def diff(self, snapshot: ServerSnapshot) -> Records:
         records: Records = []
-        is_backlog = not self.status and not snapshot.subagents
-        self._diff_messages(snapshot, records)
-        self._diff_activity(snapshot, records)
-        while self.is_deferring and self.turn is None:
+        is_backlog = (not self.status or self.has_more) and not snapshot.subagents
+        while True:
             self._diff_messages(snapshot, records)
+            if self.has_more:
+                return records
             self._diff_activity(snapshot, records)
+            if self.turn or not self.is_deferring:
+                break
         self._diff_asks(snapshot, records)
         if snapshot.asks:
-            self._set_status(
-                snapshot.at, records, "waiting", "question" if "questions" in snapshot.asks[0] else "permission"
-            )
+            waiting_for = "question" if "questions" in snapshot.asks[0] else "permission"
+            self._set_status(snapshot.at, records, "waiting", waiting_for)
         else:
             self._set_status(snapshot.at, records, "busy" if snapshot.busy or self.turn else "resting")
         self.floor = max(self.floor, snapshot.at - FLOOR_SLACK)
         self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in self.unfinished}
         if is_backlog:  # what a snapshot alone shows has been so since the conversation last moved
-            moved_at = max(_times(list(snapshot.messages.values())), default=snapshot.at)
+            latest = [messages[-BATCH_MESSAGES:] for messages in snapshot.messages.values()]
+            moved_at = max(_times(latest), default=snapshot.at)
             return [(min(at, moved_at), record) for at, record in records]
         return records
 
@@ -92,7 +99,8 @@ class SnapshotDiffer:
         """Tell the new messages of all conversations in the order that they were made."""
         self.marks = dict.fromkeys(snapshot.messages, (self.floor, "")) | self.marks
         for conversation, messages in snapshot.messages.items():
-            if prompted_at := _delayed_prompt_time(messages, self.marks[conversation], conversation in snapshot.busy):
+            mark = self.marks[conversation]
+            if not mark[1] and (prompted_at := _delayed_prompt_time(messages, mark, conversation in snapshot.busy)):
                 self.marks[conversation] = (prompted_at, "")
         new = [
             (position, conversation, index)
@@ -101,13 +109,18 @@ class SnapshotDiffer:
             if (position := _position(json_fields.table(message, "info"))) > self.marks[conversation]
         ]
         stalled: set[str] = set()  # at a message that is still being written, or that must wait for the turn
-        self.is_deferring = False
+        self.is_deferring, left = False, BATCH_MESSAGES
         for position, conversation, index in sorted(new):
+            if conversation in stalled:
+                continue
+            if not left:
+                self.has_more, self.unfinished = True, sorted(snapshot.messages)
+                return
             message, *later = snapshot.messages[conversation][index:]
             info, parts = message["info"], json_fields.tables(message, "parts")
             is_whole = bool(parts) if info["role"] == "user" else _time(info, "completed") is not None
             is_abandoned = any(other["info"]["role"] == "assistant" for other in later)
-            if conversation in stalled or not (is_whole or is_abandoned):
+            if not (is_whole or is_abandoned):
                 stalled.add(conversation)
                 continue
             is_other_conversation = self.turn is not None and self.turn.conversation != conversation
@@ -119,9 +132,9 @@ class SnapshotDiffer:
                 self._add_prompt(conversation, position, parts, stalled, records)
             elif is_whole:
                 self._add_reply(conversation, info, parts, records)
-            self.marks[conversation] = position
+            self.marks[conversation], left = position, left - 1
         running = {*snapshot.busy, *stalled, *([self.turn.conversation] if self.turn else [])}
-        self.unfinished = sorted(running & snapshot.messages.keys())
+        self.has_more, self.unfinished = False, sorted(running & snapshot.messages.keys())
 
     def _ending_before(self, at: float, stalled: set[str]) -> Json | None:
         """The turn's last reply, if it was complete by then and no other is being written."""
@@ -233,6 +246,15 @@ class SnapshotDiffer:
             records.append((at, status | {"stamp": self.stamp}))
 
 
+def trim(message: Json) -> Json:
+    """Return only the parts of a message that are used here, since tool results and images can be megabytes."""
+    info, parts = json_fields.table(message, "info"), []
+    for part in json_fields.tables(message, "parts"):
+        kept = ("type", "synthetic", "callID", "time", *(["text"] if part.get("type") == "text" else []))
+        parts.append(only(part, kept) | {"state": only(json_fields.table(part, "state"), ["time"])})
+    return {"info": only(info, _KEPT_INFO_KEYS) | {"summary": info.get("summary") is True}, "parts": parts}
+
+
 def _delayed_prompt_time(messages: list[Json], mark: Position, is_busy: bool) -> float | None:
     """The time of a prompt that looks like history and is only now being answered.
 
@@ -240,7 +262,7 @@ def _delayed_prompt_time(messages: list[Json], mark: Position, is_busy: bool) ->
     """
     infos = [json_fields.table(message, "info") for message in messages]
     older = [info for info in infos if _position(info) <= mark]
-    if mark[1] or not older or older[-1]["role"] != "user":
+    if not older or older[-1]["role"] != "user":
         return None
     is_answered = infos[len(older)]["role"] == "assistant" if len(infos) > len(older) else is_busy
     return _position(older[-1])[0] if is_answered else None

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import json
+import math
 import os
 import time
 from collections.abc import Callable, Sequence
 
-from roost.agents import json_fields
+from roost.agents import json_fields, jsonl
 from roost.agents.base import Collector, ProtocolLink
 from roost.agents.protocol_agent import evidence_of
 from roost.core.facts import Ask
@@ -15,11 +16,11 @@ from roost.core.requests import Answer
 from roost.core.signals import Evidence, Json
 from roost.errors import RoostError
 from roost.system.clock import clock
-from roost.system.spool import json_values
 
 # An order is obeyed in milliseconds, or just after the next conversation has loaded.
 REQUEST_TIMEOUT = 5.0
 REPLY_GRACE = 1.0
+_NOT_JSON = {"problem": "a line of the journal is not JSON"}
 
 
 class JournalCollector(Collector):
@@ -27,7 +28,7 @@ class JournalCollector(Collector):
 
     def __init__(self, memory: Json) -> None:
         super().__init__(memory)
-        self._memory, self._path = dict(memory), str(memory["journal"])
+        self._memory, self._path = {"offset": 0} | memory, str(memory["journal"])
 
     @property
     def folder(self) -> str:
@@ -39,25 +40,22 @@ class JournalCollector(Collector):
     def memory(self) -> Json:
         return dict(self._memory)
 
-    def collect(self, hooks: Sequence[Evidence], now: float) -> list[Evidence]:
-        offset = self._memory.get("offset", 0)
-        try:
-            with open(self._path, "rb") as file:
-                file.seek(offset)
-                *lines, _ = file.read().split(b"\n")
-        except OSError:
-            return []
-        self._memory["offset"] = offset + sum(len(line) + 1 for line in lines)
-        return [self._evidence(line, now) for line in lines]
+    def collect(self, hooks: Sequence[Evidence], now: float, until: float = math.inf) -> list[Evidence]:
+        batch = jsonl.Batch(until, time_of=_time_of)
+        batch.add(self._path, self._memory)
+        self.read_until = batch.until
+        return [self._evidence(record or _NOT_JSON, now) for record, _ in batch.take(self._path, self._memory)]
 
-    def _evidence(self, line: bytes, now: float) -> Evidence:
-        values = json_values(line.decode(errors="replace"))
-        record = next((v for v in values if isinstance(v, dict)), {"problem": "a line of the journal is not JSON"})
+    def _evidence(self, record: Json, now: float) -> Evidence:
         if record.get("record") == "status":
             self._memory["file"] = json_fields.text(record, "file")
-        stamp, pid = json_fields.number(record, "at"), json_fields.number(record, "pid")
+        pid = json_fields.number(record, "pid")
         data = {key: value for key, value in record.items() if key not in ("at", "pid", "file")}
-        return evidence_of(data, min(clock.from_stamp(stamp), now) if stamp else now, int(pid) if pid else None)
+        return evidence_of(data, min(_time_of(record) or now, now), int(pid) if pid else None)
+
+
+def _time_of(record: Json) -> float | None:
+    return clock.from_stamp(stamp) if (stamp := json_fields.number(record, "at")) else None
 
 
 class ExtensionLink(ProtocolLink):

@@ -38,8 +38,7 @@ def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[
 
 def _was_resumed_by(process: psutil.Process, conversation: saved_conversations.SavedConversation) -> bool:
     """As with `pi --session FILE`: it has gone on since that Pi started, and none in Pi's own folder has."""
-    with open(conversation.path, "rb") as file:
-        header = jsonl.parse_line(file.readline(saved_conversations.HEAD_BYTES))
+    header = jsonl.first_entry(conversation.path)
     began_at = datetime.fromisoformat(json_fields.text(header, "timestamp") or "").timestamp()
     started_at, folder = process.create_time(), process.cwd()
     # macOS hides the environment of a process that has set its title. To be safe, assume the same config folder.
