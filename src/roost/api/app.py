@@ -33,14 +33,14 @@ def create(runtime: Runtime, plugins: Sequence[Plugin], board: WebBoardControl, 
     for router in filter(None, [*own, system.web_router, *(plugin.router for plugin in plugins)]):
         app.router.routes.extend(router.routes)
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
-        app.add_exception_handler(kind, _respond)
+        app.add_exception_handler(kind, _error_response)
     app.add_middleware(hosts.Proxy)
-    app.add_middleware(_Envelope, runtime=runtime)
+    app.add_middleware(_LimitAndHeaders, runtime=runtime)
     app.add_middleware(VersionHandover, runtime=runtime)
     return app
 
 
-async def _respond(request: Request, raised: Exception) -> JSONResponse:
+async def _error_response(request: Request, raised: Exception) -> JSONResponse:
     error = request.app.state.runtime.ledger.damage_behind(raised) or _as_roost_error(raised)
     return _AsciiJson(error.as_json(), error.status)
 
@@ -70,7 +70,7 @@ class _AsciiJson(JSONResponse):
         return json.dumps(content).encode()
 
 
-class _Envelope:
+class _LimitAndHeaders:
     """Cuts off a request that is too large, warns of broken settings, and tells a host how far to follow."""
 
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
@@ -79,7 +79,7 @@ class _Envelope:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         size = 0
 
-        async def counting() -> Message:
+        async def receive_limited() -> Message:
             nonlocal size
             message = await receive()
             size += len(message.get("body", b""))
@@ -87,7 +87,7 @@ class _Envelope:
                 raise HTTPException(413, f"the request is over {MAX_BODY >> 20} MiB")
             return message
 
-        async def warning(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start" and problem:
                 message["headers"] = [
                     *message["headers"],
@@ -101,4 +101,4 @@ class _Envelope:
             await send(message)
 
         problem = settings_problem(self._runtime)
-        await self._app(scope, counting, warning)
+        await self._app(scope, receive_limited, send_with_headers)

@@ -16,7 +16,7 @@ from roost.daemon import launching
 from roost.operations import catalogue, hosts, limits, slack
 from roost.operations.context import Context, Env
 from roost.operations.diagnostics import keymap_of, source_report
-from roost.operations.findings import failed, judged, off, passed
+from roost.operations.findings import failed, off, passed, passed_if
 from roost.store import backup, damage
 from roost.system import desktop_session, sockets, tmux
 from roost.system.tmux import Tmux, TmuxError
@@ -78,7 +78,7 @@ def _backup(ctx: Context) -> views.Check:
 
 def _disk(ctx: Context) -> views.Check:
     free = shutil.disk_usage(home := ctx.runtime.services.home.path).free
-    return judged("disk", free >= MIN_FREE_DISK, f"{free >> 20:,} MiB free", f"Make room on the disk of {home}.")
+    return passed_if("disk", free >= MIN_FREE_DISK, f"{free >> 20:,} MiB free", f"Make room on the disk of {home}.")
 
 
 async def _tmux(server: Tmux, env: Mapping[str, str]) -> list[views.Check]:
@@ -114,7 +114,7 @@ async def _keychain(server: Tmux) -> list[views.Check]:
 async def _git(env: Mapping[str, str]) -> views.Check:
     program = shutil.which("git", path=env.get("PATH"))
     version, problem = await catalogue.version(program, env) if program else (None, "not on PATH")
-    return judged("git", problem is None, version or problem or "", "Install git: agents rely on it.")
+    return passed_if("git", problem is None, version or problem or "", "Install git: agents rely on it.")
 
 
 def _agents(listed: list[views.Agent]) -> list[views.Check]:
@@ -148,7 +148,7 @@ def _key_bindings(ctx: Context, env: Mapping[str, str], installed: Sequence[str]
 def _file_events(ctx: Context) -> views.Check:
     is_watching = ctx.runtime.hears_spool
     hint = "Raise fs.inotify.max_user_instances, then run `roost daemon restart`."
-    return judged(
+    return passed_if(
         "file events", is_watching, "watching" if is_watching else "cannot watch files, so states lag by a second", hint
     )
 

@@ -16,5 +16,5 @@ def off(name: str, detail: str, hint: str) -> views.Check:
     return {"name": name, "ok": True, "detail": detail, "hint": hint, "off": True}
 
 
-def judged(name: str, ok: bool, detail: str, hint: str) -> views.Check:
+def passed_if(name: str, ok: bool, detail: str, hint: str) -> views.Check:
     return passed(name, detail) if ok else failed(name, detail, hint)

@@ -28,7 +28,7 @@ def list_all(ctx: Context) -> list[views.Session]:
 
 
 async def show(ctx: Context, name: str) -> views.Session:
-    work = await worktrees.work_of(ctx, ctx.session(name, "observe"))
+    work = await worktrees.checkout_state(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
     view = serializers.session(ctx.runtime, session)
     mark_shown(ctx, session, view)

@@ -41,7 +41,7 @@ class WorktreeRequest:
 
 
 @dataclass(frozen=True)
-class NewWorktree:
+class PreparedWorktree:
     worktree: Worktree
     folder: str  # where in it the agent starts
 
@@ -49,7 +49,7 @@ class NewWorktree:
 @contextlib.asynccontextmanager
 async def create(
     ctx: Context, folder: str, name: str, request: WorktreeRequest, env: Mapping[str, str], trust: bool
-) -> AsyncIterator[NewWorktree]:
+) -> AsyncIterator[PreparedWorktree]:
     """Create and set up a worktree. If the block fails before a session uses the worktree, move it to the trash."""
     services, git = ctx.runtime.services, Git(folder, launching.without_session(env))
     source = await worktrees.find_source(git)
@@ -99,12 +99,12 @@ async def _prepare(
     return replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time(), warnings=tuple(warnings))
 
 
-def _with_folder(worktree: Worktree, subfolder: str) -> NewWorktree:
+def _with_folder(worktree: Worktree, subfolder: str) -> PreparedWorktree:
     folder = Path(worktree.path, subfolder)
     if folder.is_dir() and folder.resolve().is_relative_to(worktree.path):
-        return NewWorktree(worktree, str(folder.resolve()))
+        return PreparedWorktree(worktree, str(folder.resolve()))
     warning = f"the branch {worktree.branch} has no folder {subfolder}, so the agent starts at the worktree's top"
-    return NewWorktree(replace(worktree, warnings=(*worktree.warnings, warning)), worktree.path)
+    return PreparedWorktree(replace(worktree, warnings=(*worktree.warnings, warning)), worktree.path)
 
 
 async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str:
@@ -178,7 +178,7 @@ async def _move_to_trash(
 
 
 @dataclass
-class Work:
+class CheckoutState:
     """The current branch and the changes of a session's checkout."""
 
     branch: str | None = None
@@ -186,10 +186,10 @@ class Work:
     problem: str | None = None  # why `changes` could not be read
 
 
-async def work_of(ctx: Context, session: Session) -> Work:
-    work, folder = Work(), session.folder
+async def checkout_state(ctx: Context, session: Session) -> CheckoutState:
+    work, folder = CheckoutState(), session.folder
     if not (checkout := checkout_root(folder)):
-        return Work(problem=None if os.path.isdir(folder) else f"{folder} does not exist")
+        return CheckoutState(problem=None if os.path.isdir(folder) else f"{folder} does not exist")
 
     async def read(git: Git) -> None:
         work.branch = await git.branch()

@@ -15,7 +15,7 @@ from roost.features.alerts.delivery import Alerts, Delivery, Send, Withdraw
 from roost.features.alerts.host_alerts import HOST_ALERTS
 from roost.features.alerts.notifier import Notifier
 from roost.features.alerts.session_alerts import SESSION_ALERTS
-from roost.operations.findings import judged
+from roost.operations.findings import passed_if
 
 router = new_router("system")
 
@@ -29,7 +29,7 @@ async def test_alerts(call: Call) -> list[views.Check]:
     if not results:
         raise RoostError("no_targets", "no alert target is turned on", "See [alerts] in the settings.")
     hint = "Mend it, or turn it off under [alerts] in the settings."
-    return [judged(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
+    return [passed_if(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
 
 
 async def send(runtime: Runtime, record: str, effect: Send) -> Delivery | Failure:

@@ -60,13 +60,13 @@ async def start(
 
 async def _start(ctx: Context, name: str, terms: Terms, env: Env, request_key: RequestKey) -> None:
     condition = terms.condition
-    session, _ = _planned(ctx, name, terms)  # so that the user is not asked to approve what would be refused
+    session, _ = _new_goal(ctx, name, terms)  # so that the user is not asked to approve what would be refused
     await checks.require_parsable(condition.check)
     if condition.until_ready:
         await _require_github(ctx, name, env)
     if condition.check and ctx.caller.session:
         await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.folder)
-    session, goal = _planned(ctx, name, terms)
+    session, goal = _new_goal(ctx, name, terms)
     save_key = replace(request_key, within=goal.id).write(session.spec.id)
     if ctx.caller.session == session.spec.id:  # the agent is already working on it, so it needs no first prompt
         ctx.runtime.put(Record(GOALS, session.spec.id, goal), save_key)
@@ -89,29 +89,29 @@ async def wait(ctx: Context, name: str, timeout: limits.Timeout) -> GoalView:
     """Until it is no longer active."""
     session = ctx.session(name, "observe")
 
-    def rested() -> GoalView | None:
+    def inactive() -> GoalView | None:
         goal = _goal_of(ctx, ctx.current(session))
         return None if goal.state == "active" else serializers.as_json(goal, name)
 
-    return await ctx.wait(ctx.ledger.until(rested, session.spec.id), timeout)
+    return await ctx.wait(ctx.ledger.until(inactive, session.spec.id), timeout)
 
 
 def pause(ctx: Context, name: str) -> GoalView:
-    return _changed(ctx, ctx.session(name, "drive"), goals.paused)
+    return _change(ctx, ctx.session(name, "drive"), goals.paused)
 
 
 def stop(ctx: Context, name: str) -> GoalView:
-    return _changed(ctx, ctx.session(name, "drive"), goals.stopped)
+    return _change(ctx, ctx.session(name, "drive"), goals.stopped)
 
 
 @limits.enforced
 def done(ctx: Context, name: str, summary: str | None) -> GoalView:
-    return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claimed(goal, summary, now))
+    return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claimed(goal, summary, now))
 
 
 @limits.enforced
 def blocked(ctx: Context, name: str, why: str) -> GoalView:
-    return _changed(ctx, ctx.session(name, "aim"), lambda goal, now: goals.blocked(goal, why, now))
+    return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.blocked(goal, why, now))
 
 
 def resume(ctx: Context, name: str, max: int | None) -> GoalView:
@@ -130,7 +130,7 @@ async def _require_github(ctx: Context, name: str, env: Env) -> None:
         raise NotFound("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)
 
 
-def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
+def _new_goal(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
     session = ctx.runtime.tell(ctx.session(name, "aim").spec.id)
     agents.of(session.spec.agent, session.spec.description).require("send")
     if session.facts.exit or session.facts.stopping:
@@ -142,11 +142,11 @@ def _planned(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
     return session, goals.self_set(goal, previous, session.facts, session.outbox) if is_own else goal
 
 
-def _changed(ctx: Context, session: Session, verb: Callable[[Goal, float], Goal]) -> GoalView:
+def _change(ctx: Context, session: Session, change: Callable[[Goal, float], Goal]) -> GoalView:
     session = ctx.runtime.tell(session.spec.id)
     if ctx.caller.session == session.spec.id and not _goal_of(ctx, session).is_over:
         goals.require_given(_goal_of(ctx, session), session.outbox)
-    goal = verb(_goal_of(ctx, session), clock.now())
+    goal = change(_goal_of(ctx, session), clock.now())
     ctx.runtime.put(Record(GOALS, session.spec.id, goal))
     return show(ctx, session.spec.name)
 

@@ -19,15 +19,15 @@ class NewGoal(ConditionBody):
     key: limits.Key = None
 
 
-class GoalResumption(Body):
+class ResumeGoal(Body):
     max: int | None = Field(None, description="A new cap.")
 
 
-class Claim(Body):
+class GoalDone(Body):
     summary: str | None = None
 
 
-class Blockage(Body):
+class GoalBlocked(Body):
     reason: str
 
 
@@ -57,7 +57,7 @@ async def pause_goal(call: Call, name: str) -> Goal:
 
 
 @router.post("/resume")
-async def resume_goal(call: Call, name: str, body: GoalResumption | None = None) -> Goal:
+async def resume_goal(call: Call, name: str, body: ResumeGoal | None = None) -> Goal:
     """Go on with a paused goal."""
     return operations.resume(call, name, body.max if body else None)
 
@@ -69,12 +69,12 @@ async def stop_goal(call: Call, name: str) -> Goal:
 
 
 @router.post("/done")
-async def claim_goal(call: Call, name: str, body: Claim | None = None) -> Goal:
+async def claim_goal(call: Call, name: str, body: GoalDone | None = None) -> Goal:
     """End a goal that has no condition."""
     return operations.done(call, name, body.summary if body else None)
 
 
 @router.post("/blocked")
-async def block_goal(call: Call, name: str, body: Blockage) -> Goal:
+async def block_goal(call: Call, name: str, body: GoalBlocked) -> Goal:
     """Pause the goal, and tell the person what the agent needs."""
     return operations.blocked(call, name, body.reason)

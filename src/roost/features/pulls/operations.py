@@ -54,7 +54,9 @@ async def link(ctx: Context, name: str, url: Url, env: Env) -> PullRequests:
     poller, at = poller_for(ctx.runtime, ctx.caller, env), clock.now()
     async with poller.github.account(id, repository.host) as account:
         pull = await account.with_logs(await account.fetch(await account.identify(repository, number)), None)
-    poller.change(ctx.session(name, "link"), lambda known: _wanted(tracking.linked(known, repository.host, pull, at)))
+    poller.change(
+        ctx.session(name, "link"), lambda known: _with_poll_due(tracking.linked(known, repository.host, pull, at))
+    )
     return show(ctx, name)
 
 
@@ -64,7 +66,7 @@ def unlink(ctx: Context, name: str, url: Url) -> PullRequests:
     tracked = merging.named(poller.known(session), url, name).tracked
     if not tracked.is_linked:
         raise NotFound("not_linked", f"{tracked.pull.label} is from {name}'s own branch, and was not linked")
-    poller.change(session, lambda known: _wanted(tracking.unlinked(known, tracked.pull.id)))
+    poller.change(session, lambda known: _with_poll_due(tracking.unlinked(known, tracked.pull.id)))
     return show(ctx, name)
 
 
@@ -122,5 +124,5 @@ def _mark_shown(runtime: Runtime, caller: Caller, session: Session, shown: Seque
         runtime.service(Poller).change(session, lambda known: tracking.shown(known, heads))
 
 
-def _wanted(known: Tracking) -> Tracking:
+def _with_poll_due(known: Tracking) -> Tracking:
     return replace(known, wanted_at=clock.now())

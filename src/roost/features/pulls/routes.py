@@ -8,23 +8,23 @@ from roost.views.pulls import PullRequests
 router = new_router("pull requests", prefix="/sessions/{name}/pulls")
 
 
-class WithToken(Body):
+class GitHubEnvironment(Body):
     env: dict[str, str] | None = Field(None, description="An environment in which to look for a GitHub token.")
 
 
-class Link(WithToken):
+class LinkPull(GitHubEnvironment):
     url: operations.Url
 
 
-class Unlink(Body):
+class UnlinkPull(Body):
     url: operations.Url
 
 
-class Following(WithToken):
+class FollowPulls(GitHubEnvironment):
     on: bool = True
 
 
-class Merge(WithToken):
+class MergePull(GitHubEnvironment):
     url: operations.OptionalUrl = Field(None, description="Which one, if several are open.")
     head: operations.CommitId = Field(None, description="A commit's id. By default, the last shown as ready.")
     method: MergeMethod | None = Field(None, description="By default, the one that GitHub offers.")
@@ -37,30 +37,30 @@ async def list_pull_requests(call: Call, name: str) -> PullRequests:
 
 
 @router.post("/refresh")
-async def refresh_pull_requests(call: Call, name: str, body: WithToken) -> PullRequests:
+async def refresh_pull_requests(call: Call, name: str, body: GitHubEnvironment) -> PullRequests:
     """Read GitHub first, unless it was read within the last poll."""
     return await operations.refresh(call, name, body.env)
 
 
 @router.post("/link")
-async def link_pull_request(call: Call, name: str, body: Link) -> PullRequests:
+async def link_pull_request(call: Call, name: str, body: LinkPull) -> PullRequests:
     """Track a pull request that is not from the session's branch."""
     return await operations.link(call, name, body.url, body.env)
 
 
 @router.post("/unlink")
-async def unlink_pull_request(call: Call, name: str, body: Unlink) -> PullRequests:
+async def unlink_pull_request(call: Call, name: str, body: UnlinkPull) -> PullRequests:
     """Stop tracking a pull request that was linked."""
     return operations.unlink(call, name, body.url)
 
 
 @router.post("/follow")
-async def follow_pull_requests(call: Call, name: str, body: Following) -> PullRequests:
+async def follow_pull_requests(call: Call, name: str, body: FollowPulls) -> PullRequests:
     """Tell the agent of failed checks, review comments and conflicts, or stop doing so."""
     return await operations.follow(call, name, body.on, body.env)
 
 
 @router.post("/merge")
-async def merge_pull_request(call: Call, name: str, body: Merge) -> PullRequests:
+async def merge_pull_request(call: Call, name: str, body: MergePull) -> PullRequests:
     """Merge, or join the merge queue, if it is ready and its head is the one expected."""
     return await operations.merge(call, name, **dict(body))

@@ -9,46 +9,46 @@ from roost.views.teams import Notice, Team, TeamTask
 router = new_router("teams")
 
 
-class Change(Body):
+class TeamChange(Body):
     key: limits.Key = None
 
 
-class NewTeam(Change):
+class NewTeam(TeamChange):
     name: str
     coordinator: str
     workers: limits.Names = []
     auto: bool = Field(True, description="Whether news wakes a resting coordinator.")
 
 
-class Closure(Change):
+class ForcedChange(TeamChange):
     force: bool = Field(False, description="Cancel the tasks that are in the way.")
 
 
-class Joining(Change):
+class AddWorkers(TeamChange):
     workers: limits.NonEmptyNames
 
 
-class Leaving(Joining, Closure):
+class RemoveWorkers(AddWorkers, ForcedChange):
     pass
 
 
-class Sequel(Change, ConditionBody):
+class TaskText(TeamChange, ConditionBody):
     text: str
 
 
-class NewTask(Sequel):
+class NewTask(TaskText):
     worker: str
 
 
-class TaskChange(Change):
+class TaskChange(TeamChange):
     generation: int | None = Field(None, description="Refuse if the task is in another.")
 
 
-class Words(TaskChange):
+class TaskMessage(TaskChange):
     text: str
 
 
-class Checkpoint(TaskChange):
+class NewCheckpoint(TaskChange):
     unfinished: list[str] = []
 
 
@@ -75,31 +75,31 @@ async def show_team(call: Call, team: str) -> Team:
 
 
 @router.post("/teams/{team}/add")
-async def add_workers(call: Call, team: str, body: Joining) -> Team:
+async def add_workers(call: Call, team: str, body: AddWorkers) -> Team:
     """Add running sessions to the team as workers."""
     return team_operations.add(call, team, body.workers, body.key)
 
 
 @router.post("/teams/{team}/remove")
-async def remove_workers(call: Call, team: str, body: Leaving) -> Team:
+async def remove_workers(call: Call, team: str, body: RemoveWorkers) -> Team:
     """Take workers out of the team. Their agents run on."""
     return team_operations.remove(call, team, body.workers, body.force, body.key)
 
 
 @router.post("/teams/{team}/drain")
-async def drain_team(call: Call, team: str, body: Change) -> Team:
+async def drain_team(call: Call, team: str, body: TeamChange) -> Team:
     """Take no new tasks, and finish those that there are."""
     return team_operations.set_state(call, team, "draining", body.key)
 
 
 @router.post("/teams/{team}/resume")
-async def resume_team(call: Call, team: str, body: Change) -> Team:
+async def resume_team(call: Call, team: str, body: TeamChange) -> Team:
     """Take new tasks again after draining."""
     return team_operations.set_state(call, team, "open", body.key)
 
 
 @router.post("/teams/{team}/close")
-async def close_team(call: Call, team: str, body: Closure) -> Team:
+async def close_team(call: Call, team: str, body: ForcedChange) -> Team:
     """End the team. Its agents run on."""
     return team_operations.set_state(call, team, "closed", body.key, force=body.force)
 
@@ -135,13 +135,13 @@ async def show_task(call: Call, id: str) -> TeamTask:
 
 
 @router.post("/tasks/{id}/message")
-async def follow_up_task(call: Call, id: str, body: Words) -> TeamTask:
+async def follow_up_task(call: Call, id: str, body: TaskMessage) -> TeamTask:
     """Follow up on an active task. Its report so far no longer counts."""
     return task_operations.message(call, id, body.text, body.generation, body.key)
 
 
 @router.post("/tasks/{id}/continue", status_code=201)
-async def continue_task(call: Call, id: str, body: Sequel) -> TeamTask:
+async def continue_task(call: Call, id: str, body: TaskText) -> TeamTask:
     """Start a task that is linked to a finished one, for the same worker."""
     return await task_operations.continue_(call, id, body.text, body.condition, body.key)
 
@@ -159,12 +159,12 @@ async def release_task(call: Call, id: str, body: TaskChange) -> TeamTask:
 
 
 @router.post("/tasks/{id}/reply")
-async def reply_on_task(call: Call, id: str, body: Words) -> TeamTask:
+async def reply_on_task(call: Call, id: str, body: TaskMessage) -> TeamTask:
     """As the worker, tell the coordinator something before the report."""
     return task_operations.reply(call, id, body.text, body.generation, body.key)
 
 
 @router.post("/tasks/{id}/checkpoint")
-async def checkpoint_task(call: Call, id: str, body: Checkpoint) -> TeamTask:
+async def checkpoint_task(call: Call, id: str, body: NewCheckpoint) -> TeamTask:
     """As the worker, list what is unfinished. The task is not released until the list is empty."""
     return task_operations.checkpoint(call, id, body.unfinished, body.generation, body.key)

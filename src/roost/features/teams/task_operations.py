@@ -25,12 +25,12 @@ from roost.system import checks
 from roost.system.clock import clock
 from roost.views.teams import Notice, TeamTask
 
-LISTED = 1000
+MAX_LISTED = 1000
 
 
 def list_all(ctx: Context, team_name: str) -> list[TeamTask]:
     team = team_operations.named(ctx, team_name)
-    return [serializers.task(task, team) for task in ctx.ledger.feature_records.children(TEAMS, team.id, LISTED)]
+    return [serializers.task(task, team) for task in ctx.ledger.feature_records.children(TEAMS, team.id, MAX_LISTED)]
 
 
 def show(ctx: Context, id: str) -> TeamTask:
@@ -43,8 +43,8 @@ async def send(
 ) -> TeamTask:
     id, request_key = new_id(), RequestKey(ctx, key, ("send", worker, text, condition, continues))
 
-    def planned() -> Team:
-        team = _fresh(ctx, _team_for(ctx, worker))
+    def with_new_task() -> Team:
+        team = _refreshed(ctx, _team_of_worker(ctx, worker))
         actions.require_coordinator(team, ctx.caller)
         session = ctx.ledger.sessions[team.worker(worker).id]
         if session.facts.exit:
@@ -61,15 +61,15 @@ async def send(
         )
 
     await checks.require_parsable(conditions.checked(condition).check)
-    if earlier := _earlier_result(ctx, _team_for(ctx, worker), request_key):
+    if earlier := _earlier_result(ctx, _team_of_worker(ctx, worker), request_key):
         return earlier
-    team = planned()
+    team = with_new_task()
     if ctx.caller.session and condition.check and condition.check not in team.allowed_checks:
         folder = ctx.session(worker, "observe").folder
         await approvals.require(ctx, f"Run this on the reports of team {team.name}", condition.check, folder)
         if earlier := _earlier_result(ctx, team, request_key):
             return earlier
-        team = actions.allowing(planned(), condition.check)
+        team = actions.allowing(with_new_task(), condition.check)
     team_operations.save(ctx, team, request_key, id)
     return show(ctx, id)
 
@@ -94,21 +94,21 @@ def message(ctx: Context, id: str, text: str, generation: int | None, key: limit
             raise exited(worker)
         return changed
 
-    return _changed(ctx, id, generation, RequestKey(ctx, key, ("message", id, text)), followed_up)
+    return _change(ctx, id, generation, RequestKey(ctx, key, ("message", id, text)), followed_up)
 
 
 @limits.enforced
 async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key) -> TeamTask:
     """A turn that is running the task is interrupted, and the worker's next task then goes out."""
-    cut_short: list[Task] = []
+    to_interrupt: list[Task] = []
 
     def cancelled(team: Team, task: Task) -> Team:
         if task.state in ("dispatching", "running"):
-            cut_short.append(task)
+            to_interrupt.append(task)
         return actions.cancelled(team, ctx.caller, task, clock.now())
 
-    view = _changed(ctx, id, generation, RequestKey(ctx, key, ("cancel", id)), cancelled)
-    for task in cut_short:
+    view = _change(ctx, id, generation, RequestKey(ctx, key, ("cancel", id)), cancelled)
+    for task in to_interrupt:
         await _stop_turn(ctx, task)
     return view
 
@@ -125,17 +125,17 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
 
     def released(team: Team, task: Task) -> Team:
         session = ctx.ledger.sessions.get(task.worker)
-        standing = readiness_of(task.condition, session, ctx.world) if session else conditions.Readiness("person")
-        return actions.released(team, ctx.caller, task, standing, clock.now())
+        readiness = readiness_of(task.condition, session, ctx.world) if session else conditions.Readiness("person")
+        return actions.released(team, ctx.caller, task, readiness, clock.now())
 
     request_key = RequestKey(ctx, key, ("release", id))
-    if not request_key.find(_team_of_reference(ctx, id).id):
+    if not request_key.find(_team_of_task(ctx, id).id):
         task, team = _find(ctx, id)
         actions.require_coordinator(team, ctx.caller)
         if task.state == "reported" and task.result and task.worker in ctx.runtime.live:
             ctx.runtime.put(Record(TEAMS, team.id, team.put(replace(task, result=None))))
         await ctx.wait(ctx.ledger.until(is_checked))
-    return _changed(ctx, id, generation, request_key, released)
+    return _change(ctx, id, generation, request_key, released)
 
 
 @limits.enforced
@@ -143,13 +143,13 @@ def reply(ctx: Context, id: str, text: str, generation: int | None, key: limits.
     def replied(team: Team, task: Task) -> Team:
         return actions.replied(team, ctx.caller, task, text, clock.now())
 
-    return _changed(ctx, id, generation, RequestKey(ctx, key, ("reply", text), within=_find(ctx, id)[0].id), replied)
+    return _change(ctx, id, generation, RequestKey(ctx, key, ("reply", text), within=_find(ctx, id)[0].id), replied)
 
 
 @limits.enforced
 def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: limits.Key) -> TeamTask:
     request_key = RequestKey(ctx, key, ("checkpoint", *unfinished), within=_find(ctx, id)[0].id)
-    return _changed(
+    return _change(
         ctx, id, generation, request_key, lambda team, task: actions.checkpointed(team, ctx.caller, task, unfinished)
     )
 
@@ -163,9 +163,9 @@ def inbox(ctx: Context, team_name: str) -> list[Notice]:
 
 
 @limits.enforced
-async def wait(ctx: Context, team_name: str, ids: limits.Names, timeout: limits.Timeout) -> list[TeamTask]:
+async def wait(ctx: Context, team_name: str, task_ids: limits.Names, timeout: limits.Timeout) -> list[TeamTask]:
     """Until each of the tasks has its last word in, or a worker replies. With none named, until there is any news."""
-    wanted = [_find(ctx, id) for id in ids]
+    wanted = [_find(ctx, id) for id in task_ids]
     team = wanted[0][1] if wanted else team_operations.named(ctx, team_name)
     actions.require_coordinator(team, ctx.caller)
 
@@ -183,14 +183,16 @@ async def wait(ctx: Context, team_name: str, ids: limits.Names, timeout: limits.
             is_due = bool(unread) or not now.has_tasks_out
         return ([serializers.task(*each) for each in found],) if is_due else None
 
-    began_in = _turn_of(ctx)
+    first_turn = _callers_turn(ctx)
     (tasks,) = await ctx.wait(ctx.ledger.until(news), timeout)
-    if began_in and began_in == _turn_of(ctx):  # a wait left in the background must not take the place of a wake
+    if first_turn and first_turn == _callers_turn(
+        ctx
+    ):  # a wait left in the background must not take the place of a wake
         _mark_read(ctx, team_operations.named(ctx, team.name), {task["id"] for task in tasks})
     return tasks
 
 
-def _turn_of(ctx: Context) -> int | None:
+def _callers_turn(ctx: Context) -> int | None:
     session = ctx.ledger.sessions.get(ctx.caller.session or "")
     return session.facts.turn.number if session and session.facts.turn else None
 
@@ -202,14 +204,14 @@ def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
         )
 
 
-def _changed(
-    ctx: Context, id: str, generation: int | None, request_key: RequestKey, verb: Callable[[Team, Task], Team]
+def _change(
+    ctx: Context, id: str, generation: int | None, request_key: RequestKey, change: Callable[[Team, Task], Team]
 ) -> TeamTask:
-    if earlier := _earlier_result(ctx, _fresh(ctx, _team_of_reference(ctx, id)), request_key):
+    if earlier := _earlier_result(ctx, _refreshed(ctx, _team_of_task(ctx, id)), request_key):
         return earlier
     task, team = _find(ctx, id)
     actions.require_generation(task, generation)
-    team_operations.save(ctx, verb(team, task), request_key, task.id)
+    team_operations.save(ctx, change(team, task), request_key, task.id)
     return show(ctx, task.id)
 
 
@@ -219,7 +221,7 @@ def _earlier_result(ctx: Context, team: Team, request_key: RequestKey) -> TeamTa
     return show(ctx, use.subject) if use and use.subject else None
 
 
-def _fresh(ctx: Context, team: Team) -> Team:
+def _refreshed(ctx: Context, team: Team) -> Team:
     """The team once its members' sources have been read: a prompt typed a moment ago may have revoked a turn."""
     if team.state != "closed":
         for member in team.members:
@@ -227,7 +229,7 @@ def _fresh(ctx: Context, team: Team) -> Team:
     return ctx.world.of(TEAMS).get(team.id, team)
 
 
-def _team_for(ctx: Context, worker: str) -> Team:
+def _team_of_worker(ctx: Context, worker: str) -> Team:
     if ctx.caller.session:
         return team_operations.named(ctx, OWN)
     if team := next((t for t in ctx.world.of(TEAMS).values() if worker in [w.name for w in t.workers]), None):
@@ -235,7 +237,7 @@ def _team_for(ctx: Context, worker: str) -> Team:
     raise NotFound("unknown_worker", f"no team has a worker called {worker!r}", "`roost team ls` lists them.")
 
 
-def _team_of_reference(ctx: Context, id: str) -> Team:
+def _team_of_task(ctx: Context, id: str) -> Team:
     if stored := ctx.ledger.feature_records.child(TEAMS, id.lower()):
         return ctx.world.of(TEAMS).get(stored[1].id, stored[1])
     for team in ctx.world.of(TEAMS).values():
@@ -248,7 +250,7 @@ def _team_of_reference(ctx: Context, id: str) -> Team:
 
 def _find(ctx: Context, id: str) -> tuple[Task, Team]:
     """A worker's name stands for its present task."""
-    team = _team_of_reference(ctx, id)
+    team = _team_of_task(ctx, id)
     if stored := ctx.ledger.feature_records.child(TEAMS, id.lower()):
         return stored[0], team
     worker = team.worker(ctx.caller.name if id == OWN else id)
@@ -258,12 +260,12 @@ def _find(ctx: Context, id: str) -> tuple[Task, Team]:
 
 
 async def _stop_turn(ctx: Context, task: Task) -> None:
-    def carrier() -> outbox.Message | None:
+    def prompt_in_flight() -> outbox.Message | None:
         messages = ctx.ledger.sessions[task.worker].outbox.messages
         return next((m for m in messages if m.id == task.message and m.is_under_way), None)
 
     with contextlib.suppress(RoostError, KeyError):  # the task is cancelled even if its worker cannot be stopped
-        await ctx.ledger.until(lambda: (message := carrier()) is None or message.turn, task.worker)
-        if carrier():
+        await ctx.ledger.until(lambda: (message := prompt_in_flight()) is None or message.turn, task.worker)
+        if prompt_in_flight():
             await sessions.interrupt_turn(ctx, ctx.ledger.sessions[task.worker])
             ctx.runtime.tell(task.worker, change=of_outbox(outbox.release_nudges))

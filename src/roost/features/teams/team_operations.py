@@ -40,18 +40,20 @@ def create(ctx: Context, name: str, coordinator: str, workers: limits.Names, aut
         return show(ctx, name)
     if latest and latest.state != "closed":
         raise RoostError("name_taken", f"a team is already called {name}", f"`roost team add {name}` adds workers.")
-    lead = _free(ctx, coordinator)
-    team = Team(new_id(), checked_name(name), time.time(), _member(lead), (), auto, mandate=mandate.fresh(lead.facts))
-    save(ctx, actions.joined(team, [_member(_free(ctx, worker)) for worker in workers]), request_key)
+    session = _available_session(ctx, coordinator)
+    team = Team(
+        new_id(), checked_name(name), time.time(), _member(session), (), auto, mandate=mandate.fresh(session.facts)
+    )
+    save(ctx, actions.joined(team, [_member(_available_session(ctx, worker)) for worker in workers]), request_key)
     return show(ctx, name)
 
 
 @limits.enforced
 def add(ctx: Context, name: str, workers: limits.NonEmptyNames, key: limits.Key) -> TeamView:
     def joined(team: Team) -> Team:
-        return actions.joined(team, [_member(_free(ctx, worker)) for worker in workers])
+        return actions.joined(team, [_member(_available_session(ctx, worker)) for worker in workers])
 
-    return _changed(ctx, name, RequestKey(ctx, key, ("add", *workers)), joined)
+    return _change(ctx, name, RequestKey(ctx, key, ("add", *workers)), joined)
 
 
 @limits.enforced
@@ -61,12 +63,12 @@ def remove(ctx: Context, name: str, workers: limits.NonEmptyNames, force: bool, 
             team = actions.left(team, worker, ctx.caller, clock.now(), force=force)
         return team
 
-    return _changed(ctx, name, RequestKey(ctx, key, ("remove", *workers)), left)
+    return _change(ctx, name, RequestKey(ctx, key, ("remove", *workers)), left)
 
 
 @limits.enforced
 def set_state(ctx: Context, name: str, state: TeamState, key: limits.Key, *, force: bool = False) -> TeamView:
-    return _changed(
+    return _change(
         ctx,
         name,
         RequestKey(ctx, key, (state,)),
@@ -102,15 +104,15 @@ def save(ctx: Context, team: Team, request_key: RequestKey, task: str | None = N
     ctx.runtime.put(Record(TEAMS, team.id, team), request_key.write(team.id, task))
 
 
-def _changed(ctx: Context, name: str, request_key: RequestKey, verb: Callable[[Team], Team]) -> TeamView:
+def _change(ctx: Context, name: str, request_key: RequestKey, change: Callable[[Team], Team]) -> TeamView:
     authority.require(ctx.caller, "administer")
     team = named(ctx, name)
     if not request_key.find(team.id):
-        save(ctx, verb(team), request_key)
+        save(ctx, change(team), request_key)
     return show(ctx, team.name)
 
 
-def _free(ctx: Context, name: str) -> Session:
+def _available_session(ctx: Context, name: str) -> Session:
     if relaying.is_remote(name):
         raise relaying.one_host_only()
     session = ctx.session(name, "administer")
