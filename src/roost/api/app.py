@@ -1,4 +1,4 @@
-"""The application: who is calling, how errors look, and how large a request may be."""
+"""Builds the FastAPI application from the routes, turns exceptions into error responses, and limits request size."""
 
 import json
 import logging
@@ -22,7 +22,7 @@ from roost.operations.slack import BridgeControl
 from roost.version import VERSION
 
 log = logging.getLogger(__name__)
-# Room for a message of 1 MiB in which JSON escapes every character.
+# This leaves room for a message of 1 MiB in which JSON escapes every character.
 MAX_BODY = 8 * 1024 * 1024
 
 
@@ -64,14 +64,18 @@ def _as_roost_error(raised: Exception) -> RoostError:
 
 
 class _AsciiJson(JSONResponse):
-    """An error can quote text that is not valid Unicode."""
+    """Escapes everything but ASCII, since an error can quote text that cannot be encoded as UTF-8."""
 
     def render(self, content: object) -> bytes:
         return json.dumps(content).encode()
 
 
 class _LimitAndHeaders:
-    """Cuts off a request that is too large, warns of broken settings, and tells a host how far to follow."""
+    """Refuses a request that is too large, and adds two headers to responses.
+
+    `roost-warning` says that the settings are broken. `roost-event` gives a roost that follows this one the id of our
+    latest event, so that it can wait until its stream of updates has caught up with the response.
+    """
 
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._runtime = app, runtime
@@ -88,16 +92,12 @@ class _LimitAndHeaders:
             return message
 
         async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start" and problem:
-                message["headers"] = [
-                    *message["headers"],
-                    (b"roost-warning", quote(problem, errors="replace").encode()),
-                ]
-            if message["type"] == "http.response.start" and (b"user-agent", b"roost-host") in scope["headers"]:
-                message["headers"] = [
-                    *message["headers"],
-                    (b"roost-event", b"%d" % latest_id(self._runtime, own=True)),
-                ]
+            if message["type"] == "http.response.start":
+                headers = message["headers"] = list(message["headers"])
+                if problem:
+                    headers.append((b"roost-warning", quote(problem, errors="replace").encode()))
+                if (b"user-agent", b"roost-host") in scope["headers"]:
+                    headers.append((b"roost-event", b"%d" % latest_id(self._runtime, own=True)))
             await send(message)
 
         problem = settings_problem(self._runtime)

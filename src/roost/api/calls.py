@@ -1,4 +1,4 @@
-"""What every route is given."""
+"""What every module of routes uses: its router, the caller's `Context`, and the base class of request bodies."""
 
 from typing import Annotated
 
@@ -10,15 +10,15 @@ from roost.core.authority import Caller
 from roost.operations import limits
 from roost.operations.context import Context, identify
 
-# Set on a request's scope by the web board's gate, which lets only the owner through.
+# The web board's access control sets this on a request's scope, once it knows that the caller is the owner.
 FROM_THE_WEB = "roost.from_the_web"
-# Set on every request's scope by its listener, for `Context.begin_wait`.
+# The listener sets this on every request's scope, for `Context.begin_wait`.
 BEGIN_WAIT = "roost.begin_wait"
 _VIA = {"roost-cli": "cli", "roost-host": "host"}
 
 
 def new_router(tag: str, prefix: str = "") -> APIRouter:
-    """Its routes are complete. `include_router` would build each again, which stalls the daemon for 0.3 s in all."""
+    """Make a router whose routes the app can take as they are. `include_router` would take 0.3 s to rebuild them."""
     return APIRouter(
         prefix=f"/v1{prefix}",
         tags=[tag],

@@ -1,4 +1,4 @@
-"""The MCP tools that each launch is given. They act as its session, with the same rights as its commands."""
+"""Serves the features' MCP tools to agents. A call acts as the agent's session, with the rights of its commands."""
 
 import asyncio
 import functools
@@ -32,7 +32,10 @@ def server(runtime: Runtime, plugins: Sequence[Plugin]) -> MCPServer:
 
 
 def _as_session(tool: Tool, runtime: Runtime) -> Tool:
-    """The SDK gives a tool the request, and an operation needs its caller. It cancels a call whose client has gone."""
+    """Adapt a tool that takes our `Context` to the SDK, which passes its own.
+
+    The context never reports a disconnect, since the SDK itself cancels a call whose client has gone.
+    """
 
     @functools.wraps(tool)
     async def called(ctx: Request[Any, Any], **arguments: object) -> object:

@@ -14,6 +14,8 @@ from roost.version import VERSION
 
 
 class WebBoardControl(Protocol):
+    """What the operations need of the web board's server, which is in a layer above them."""
+
     async def turn_on(self, *, new_token: bool) -> views.Web: ...
 
     async def turn_off(self) -> views.Web: ...
@@ -31,7 +33,11 @@ def stop(ctx: Context) -> views.Daemon:
 
 
 def is_outdated(runtime: Runtime, caller_version: str) -> bool:
-    """Never for an older caller, nor while broken settings would keep the next daemon from starting."""
+    """Whether a caller of this version should replace this daemon.
+
+    It should if it is newer, or if it is the same version and our package has gone. But it never should while broken
+    settings would keep the next daemon from starting.
+    """
     if caller_version == VERSION:
         should_retire = not _is_installed()
     else:
@@ -45,7 +51,7 @@ def retire(runtime: Runtime) -> None:
 
 
 def _is_installed() -> bool:
-    """Without its files a daemon still answers, but can launch nothing."""
+    """Whether our package is still on disk. Without it the daemon still answers, but cannot launch agents."""
     return os.path.exists(__file__) and os.path.exists(sys.executable)
 
 
@@ -60,7 +66,7 @@ async def turn_web_off(ctx: Context, board: WebBoardControl) -> views.Web:
 
 
 def _require_local_owner(ctx: Context) -> None:
-    """Whoever has a token that is about to be revoked must not be able to fetch the next one."""
+    """Refuse calls through the web board, or the holder of a token that is being revoked could fetch the next one."""
     authority.require(ctx.caller, "administer")
     if ctx.caller.via == "web":
         raise Forbidden("forbidden", "the web board cannot be managed through itself", "Run `roost web` in a shell.")

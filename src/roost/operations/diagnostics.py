@@ -1,4 +1,4 @@
-"""Why roost says what it says, and whether it has what it needs."""
+"""`roost explain` and `roost trace`: the rule and the evidence behind a session's state."""
 
 import contextlib
 
@@ -22,7 +22,7 @@ _SILENCE_MEANS = {
 
 
 def explain(ctx: Context, name: str) -> views.Explanation:
-    with contextlib.suppress(damage.StoreError):  # which may be the very thing to explain
+    with contextlib.suppress(damage.StoreError):  # a failing database may be what has to be explained
         ctx.runtime.tell(ctx.session(name, "observe").spec.id)
     keys = _missing_keys(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
@@ -40,6 +40,7 @@ def explain(ctx: Context, name: str) -> views.Explanation:
 
 
 def source_report(session: Session, source: Source) -> views.SourceWord:
+    """Return what one source last said about the session, how long ago, and any problem with it."""
     facts = session.facts
     rejected = _dropped_options(facts)
     if source is Source.PROCESS and not facts.exit:  # it has just been probed
@@ -55,6 +56,7 @@ def source_report(session: Session, source: Source) -> views.SourceWord:
 
 
 def _dropped_options(facts: Facts) -> str | None:
+    """Say which of roost's options the agent was launched without, and why."""
     unknown = [option for option in facts.dropped if option not in facts.forbidden]
     causes = {"this version of the agent rejected": unknown, "the agent's managed settings forbid": facts.forbidden}
     return " and ".join(f"{cause} roost's {', '.join(what)}" for cause, what in causes.items() if what) or None
@@ -74,12 +76,12 @@ def trace(ctx: Context, name: str, redact: bool) -> list[Json]:
 
 
 def _missing_keys(ctx: Context, session: Session) -> list[str]:
-    """What roost has no key for in the session, and what to change."""
+    """List the actions for which the session has no key binding, each with how to fix that."""
     return [f"{error.message}. {error.hint}" for error in keymap_of(ctx, session).missing_key_errors().values()]
 
 
 def keymap_of(ctx: Context, session: Session) -> Keymap:
-    """A session that has ended, or whose link is up, needs none of the person's keys."""
+    """Return the session's key bindings. They are the defaults if it has exited, or is driven through its API."""
     live = ctx.runtime.live.get(session.spec.id)
     with contextlib.suppress(damage.StoreError):
         if live and not session.facts.link_is_up:

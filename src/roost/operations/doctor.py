@@ -21,13 +21,13 @@ from roost.store import backup, damage
 from roost.system import desktop_session, sockets, tmux
 from roost.system.tmux import Tmux, TmuxError
 
-# Room for the write-ahead log, and a few of the largest messages.
+# This leaves room for the write-ahead log and a few of the largest messages.
 MIN_FREE_DISK = 16 * 1024 * 1024
 _REPORT_HINT = "Attach `roost trace NAME` to a bug report."
 _POLICY_HINT = "Only an administrator can change that. roost works without them."
 _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, but asks are answered by keys."
 _NEW_SERVER = "`roost stop` every session, then `roost resume` them"
-# Prompts and answers get through without these, so their error is told of but fails nothing.
+# Prompts and answers get through without these actions, so a missing key for one is reported but is not a failure.
 _OPTIONAL_ACTIONS: tuple[Action, ...] = ("clear", "amend")
 
 
@@ -65,7 +65,7 @@ def _database(ctx: Context) -> views.Check:
         return failed("database", f"{path} has been deleted, emptied or replaced", damage.RESTORE_HINT)
     if quarantined := damage.quarantined(path):
         losses = " ".join(f"{damage.note_of(file)} What was found is kept as {file}." for file in quarantined)
-        return failed("database", losses, "Once you have seen to that, move or delete what was kept.")
+        return failed("database", losses, "Once you have recovered what you need, move or delete the kept file.")
     return passed("database", path)
 
 
@@ -101,7 +101,7 @@ async def _server_version(server: Tmux, installed: str) -> views.Check:
 
 
 async def _keychain(server: Tmux) -> list[views.Check]:
-    """It is no failure, since agents that log in by a variable have no use for the Keychain."""
+    """On macOS, check that agents can use the Keychain. It is optional, since an agent can log in by a variable."""
     with contextlib.suppress(TmuxError):
         if launchctl := desktop_session.launchctl(server.env):
             if await server.succeeds_in_server(desktop_session.probe(launchctl)):
@@ -118,13 +118,13 @@ async def _git(env: Mapping[str, str]) -> views.Check:
 
 
 def _agents(listed: list[views.Agent]) -> list[views.Check]:
-    """Nobody needs every agent, but roost is of no use without one."""
+    """Report on each installed agent. A missing agent is a failure only if none is installed."""
     checks = []
     for agent in listed:
         tested = agent["tested_version"]
         note = f" (roost was tested with {tested})" if tested and tested != agent["version"] else ""
         if agent["problem"]:
-            checks.append(failed(agent["name"], agent["problem"], "Mend it, or remove it."))
+            checks.append(failed(agent["name"], agent["problem"], "Fix it, or remove it."))
         elif agent["path"]:
             checks.append(passed(agent["name"], f"{agent['version'] or agent['path']}{note}"))
     default = agents.AGENTS[agents.DEFAULT]
@@ -132,7 +132,7 @@ def _agents(listed: list[views.Agent]) -> list[views.Check]:
 
 
 def _key_bindings(ctx: Context, env: Mapping[str, str], installed: Sequence[str]) -> list[views.Check]:
-    """For the next launch of each installed agent, and for each session that has other bindings."""
+    """Check that every key that roost presses is bound, for each installed agent and each running session."""
     setup = SettingsContext(env, env.get("PWD", "/"))
     typed_into = [agent for name in installed if (agent := agents.AGENTS.get(name)) and not agent.has_link]
     keymaps = [(agent.name, agent.keymap(setup)) for agent in typed_into]
@@ -146,14 +146,14 @@ def _key_bindings(ctx: Context, env: Mapping[str, str], installed: Sequence[str]
 
 
 def _file_events(ctx: Context) -> views.Check:
-    is_watching = ctx.runtime.hears_spool
+    if ctx.runtime.hears_spool:
+        return passed("file events", "watching")
     hint = "Raise fs.inotify.max_user_instances, then run `roost daemon restart`."
-    return passed_if(
-        "file events", is_watching, "watching" if is_watching else "cannot watch files, so states lag by a second", hint
-    )
+    return failed("file events", "cannot watch files, so states lag by a second", hint)
 
 
 def _sources(ctx: Context) -> list[views.Check]:
+    """Check that each source of evidence works for the running sessions."""
     ready = [s for s in ctx.ledger.sessions.values() if s.facts.ready and not s.facts.exit]
     if not ready:
         return [passed("hooks", "no session is running to show whether they arrive")]
@@ -162,7 +162,7 @@ def _sources(ctx: Context) -> list[views.Check]:
         return "; ".join(f"{s.spec.name}: {problem}" for s in ready if (problem := source_report(s, source)["problem"]))
 
     def is_policy(source: Source) -> bool:
-        """Whether managed settings explain every problem with the source. The person cannot mend those."""
+        """Whether managed settings explain every problem with the source. The user cannot change those."""
         troubled = [s.facts for s in ready if source_report(s, source)["problem"]]
         if source is Source.HOOK:
             return all("hooks" in facts.forbidden for facts in troubled)
@@ -186,7 +186,7 @@ def _sources(ctx: Context) -> list[views.Check]:
 
 
 def _stray_worktrees(ctx: Context) -> list[views.Check]:
-    """A daemon that is killed while it sets one up leaves it behind."""
+    """Report worktrees that belong to no session. A daemon that is killed while it sets one up leaves it behind."""
     home = os.path.realpath(ctx.runtime.services.home.worktrees)
     used = {
         each.spec.worktree.path if each.spec.worktree else each.spec.folder for each in ctx.ledger.sessions.values()

@@ -18,7 +18,7 @@ PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)]
 
 @limits.enforced
 def page(ctx: Context, since: EventId, kinds: Sequence[str], limit: PageSize) -> list[views.Event]:
-    """The events after an id, or else the latest."""
+    """Return the events after the id `since`, or the latest events if that is None."""
     authority.require(ctx.caller, "observe")
     own = not ctx.caller.sees_hosts
     after = ctx.ledger.journal.id_before_last(limit, kinds, own=own) if since is None else since
@@ -26,12 +26,13 @@ def page(ctx: Context, since: EventId, kinds: Sequence[str], limit: PageSize) ->
 
 
 def latest_id(runtime: Runtime, *, own: bool) -> int:
+    """Return the id of the latest event. With `own`, events that were copied from other hosts do not count."""
     return runtime.ledger.journal.id_before_last(0, get_args(EventKind), own=own)
 
 
 @limits.enforced
 def follow(ctx: Context, since: EventId, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:
-    """Where the stream starts, and the stream. It reads the journal, so a slow follower costs no memory."""
+    """Return the id after which a stream starts, and the stream. It reads the journal, so nothing is buffered."""
     authority.require(ctx.caller, "observe")
     start = ctx.ledger.journal.id_before_last(0, kinds) if since is None else since
 

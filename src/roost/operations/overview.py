@@ -1,4 +1,4 @@
-"""All that a board shows at a glance, and then only what changes."""
+"""Streams the sessions and open asks to a board or a following host: first all of them, then only what changes."""
 
 import asyncio
 import math
@@ -14,7 +14,7 @@ from roost.operations.context import Context
 from roost.system.clock import clock
 from roost.views.events import EventKind
 
-# A viewer that hears nothing for longer knows that its connection has gone.
+# An update is sent at least this often, so a viewer that gets none knows that its connection has gone.
 HEARTBEAT_INTERVAL = 5.0
 # However busy the agents are, a viewer takes no more of the daemon's time than this.
 MAX_CPU_SHARE = 0.2
@@ -24,15 +24,16 @@ _KINDS = get_args(EventKind)
 
 @limits.enforced
 async def follow(ctx: Context, since: events.EventId = None, *, previews: bool = True) -> AsyncGenerator[views.Update]:
-    """Events alone would not do: reading an answer, or a hold, changes whose move it is and makes none.
+    """Yield an update after each change. With `previews`, long texts are shortened.
 
-    Each update is made when the last has been taken, so a slow viewer skips states and costs no memory.
+    Views are compared, because some changes make no event, such as an answer being read. Each update is built only once
+    the previous one has been consumed, so a slow viewer skips states and nothing is buffered.
     """
     shown: dict[str, views.Session] = {}
     asked: dict[str, views.Ask] = {}
     listing = _SessionCache(ctx, _shorten if previews else lambda view: view)
     latest = events.latest_id(ctx.runtime, own=False)
-    position = latest if since is None else min(since, latest)  # a later one is from a store that was replaced
+    position = latest if since is None else min(since, latest)  # a later id is from a database that was replaced
     sent_at = -math.inf
     with ctx.ledger.watching() as changed:
         while True:
@@ -63,7 +64,7 @@ async def follow(ctx: Context, since: events.EventId = None, *, previews: bool =
 
 
 class _SessionCache:
-    """The list of sessions, in which only those that have taken a step are presented again."""
+    """Caches the JSON of sessions, so that only those that have changed are serialized again."""
 
     def __init__(self, ctx: Context, trim: Callable[[views.Session], views.Session]) -> None:
         self._ctx, self._trim = ctx, trim

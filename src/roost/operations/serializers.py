@@ -1,4 +1,4 @@
-"""The core's records as the public JSON. All of it is derived here, on read."""
+"""Converts the core's records to the public JSON. States and moves are derived here on each read, and never stored."""
 
 from typing import cast
 

@@ -1,4 +1,4 @@
-"""Looking at sessions, and steering them."""
+"""Lists, shows, interrupts, stops and removes sessions."""
 
 from typing import Annotated, Literal
 
@@ -37,13 +37,14 @@ async def show(ctx: Context, name: str) -> views.Session:
 
 
 def read(ctx: Context, name: str) -> views.Reading:
-    """The last answer, which then counts as seen."""
+    """Return the last answer, and mark it as seen."""
     session = ctx.session(name, "observe")
     mark_seen(ctx, session)
     return {"name": name, "text": session.facts.last_answered.answer if session.facts.last_answered else None}
 
 
 def mark_shown(ctx: Context, session: Session, view: views.Session) -> None:
+    """Tell the features that the caller has been shown this view of the session."""
     for plugin in ctx.runtime.plugins:
         if plugin.on_shown:
             plugin.on_shown(ctx.runtime, ctx.caller, session, view)
@@ -85,7 +86,7 @@ async def interrupt_turn(ctx: Context, session: Session) -> None:
 
 
 def hold_outbox(ctx: Context, session: Session) -> bool:
-    """An interrupt can fall between two turns, and must stop the queue all the same."""
+    """Hold the queued messages, even if the interrupt falls between two turns. Return whether there were any."""
     if not ctx.current(session).outbox.coming:
         return False
     ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.interrupted(box, clock.now())))
@@ -111,7 +112,7 @@ def dismiss(ctx: Context, name: str) -> views.Session:
 
 
 async def stop(ctx: Context, name: str) -> views.Stopped:
-    """End the agent and cancel what waits for it. After a crash, this says that its work is not to be resumed."""
+    """End the agent and cancel its queued messages. A session that has crashed is marked as stopped."""
     if relaying.is_remote(name):
         return await relaying.act(ctx, name, "stop", views.Stopped)
     session = ctx.session(name, "drive")
@@ -158,6 +159,6 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
 
 
 def _may_be_unsent(message: outbox.Message) -> bool:
-    """Whether the agent may never have had it, though nobody cancelled it by itself."""
+    """Whether the agent may never have received the message, although the user did not cancel it by id."""
     was_dropped = message.delivery == "cancelled" and message.outcome == "exited"
     return not message.nudges and (was_dropped or message.delivery in ("queued", "uncertain"))

@@ -1,4 +1,4 @@
-"""Giving sessions Slack channels, and what only the bridge asks of roost."""
+"""Links sessions to Slack channels, and checks the Slack set-up. The bridge does the work, behind these protocols."""
 
 from typing import Protocol
 
@@ -20,7 +20,7 @@ class Links(Protocol):
 
 
 class BridgeControl(Protocol):
-    """`env` may hold tokens, which the daemon's own does not when it was started from another shell."""
+    """`env` is the caller's environment. It may have Slack tokens that the daemon was started without."""
 
     async def links(self, env: Env) -> Links: ...
 

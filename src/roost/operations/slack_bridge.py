@@ -16,7 +16,7 @@ from roost.system.clock import clock
 async def start(
     ctx: Context, requested: str, *, name: str | None, agent: str | None, in_worktree: bool, prompt: str | None
 ) -> Session:
-    """A launch from Slack has no arguments, no profile and no word on trust, since each could loosen permissions."""
+    """Start a session for `/roost new`. It takes no arguments, profile or `trust`, which could loosen permissions."""
     authority.require(ctx.caller, "start")
     settings = ctx.runtime.services.settings.valid()
     if agent in settings.profiles:
@@ -28,7 +28,7 @@ async def start(
 
 
 def _listed_folder(requested: str, folders: tuple[str, ...]) -> str:
-    """A path, or one that is relative to a listed folder or begins with its name."""
+    """Resolve a folder within one of `folders`. It may be absolute, relative to one, or start with the name of one."""
     roots = [Path(folder).resolve() for folder in folders]
     path = Path.home() / requested[2:] if requested.startswith("~/") else Path(requested)
     for candidate in (*(Path(folder).parent / path for folder in folders), *(root / path for root in roots)):
@@ -39,7 +39,7 @@ def _listed_folder(requested: str, folders: tuple[str, ...]) -> str:
 
 
 def find(ctx: Context, id: str) -> Session | None:
-    """By its id, since a link outlives its session and another may take the name."""
+    """Find a session by id. A name would not do, since a link outlives its session and the name can be reused."""
     session = ctx.ledger.sessions.get(id)
     if session:
         authority.require(ctx.caller, "observe", session.spec.lineage)
@@ -52,7 +52,7 @@ def session_ids(ctx: Context) -> set[str]:
 
 
 def wall_time(moment: float) -> float:
-    """For a time in one of the core's records."""
+    """Convert a time in one of the core's records to wall time."""
     return clock.to_wall(moment)
 
 
@@ -62,7 +62,7 @@ def turns_from(ctx: Context, session: Session, number: int) -> list[Turn]:
 
 
 async def changes(ctx: Context, interval: float) -> AsyncGenerator[None]:
-    """Yields at once, and then after anything has changed, but no sooner than `interval` after the last time."""
+    """Yield at once, and then whenever anything has changed, at most once every `interval` seconds."""
     with ctx.ledger.watching() as changed:
         while True:
             await changed.wait()

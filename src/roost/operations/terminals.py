@@ -17,7 +17,7 @@ __all__ = ["Size", "Viewer", "attach", "screen", "viewer"]
 
 
 async def screen(ctx: Context, name: str, *, as_preview: bool = False) -> views.Reading:
-    """A glance keeps the colours, and marks nothing as seen."""
+    """Return the screen as plain text, and mark the answer as seen. A preview keeps the colours and marks nothing."""
     session = ctx.session(name, "observe")
     joined = agents.of(session.spec.agent, session.spec.description).joins_lines
     try:
@@ -35,18 +35,18 @@ async def screen(ctx: Context, name: str, *, as_preview: bool = False) -> views.
 
 
 async def attach(ctx: Context, name: str) -> views.Attachment:
-    """The command that attaches."""
+    """Return the command that attaches a terminal to the session."""
     launch = _prepare_to_attach(ctx, name).facts.launch
     return {"name": name, "command": await ctx.runtime.services.tmux.attach_command(launch)}
 
 
 def viewer(ctx: Context, name: str) -> Viewer:
-    """It is a real client of tmux, so whatever follows from attaching follows from this too."""
+    """Return a viewer of the session's terminal. It is a real tmux client, so the session counts as attached."""
     return Viewer(ctx.runtime.services.tmux, _prepare_to_attach(ctx, name).facts.launch)
 
 
 def _prepare_to_attach(ctx: Context, name: str) -> Session:
-    """A suspended agent is continued, as `fg` would."""
+    """Require a running session, continue its agent if it is suspended, as `fg` would, and mark its answer as seen."""
     session = ctx.session(name, "administer")
     ctx.live(session)
     if status(session.facts).reason == "suspended" and (process := launching.own_process(session)):

@@ -1,4 +1,4 @@
-"""Waiting for sessions, and following what happens to them."""
+"""`roost wait`: waits until sessions reach a state, or show some output."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -32,7 +32,10 @@ async def wait(
     timeout: limits.Timeout,
     follower_version: str | None = None,
 ) -> list[views.Session]:
-    """The sessions as each was on reaching a state or showing the output. An exit ends any wait that it makes vain."""
+    """Return each session as it was when it reached a state in `until` or showed `output`.
+
+    A session that exits, and so can never do either, also ends its wait.
+    """
     matches = None if output is None else _matcher(output)
     states = until or (() if matches else DEFAULT_STATES)
     sessions = {name: ctx.session(name, "observe") for name in names if not relaying.is_remote(name)}
@@ -76,7 +79,7 @@ async def wait(
 async def _wait_for_all_or_any(
     waits: Sequence[asyncio.Future[views.Session]], any: bool, is_wanted: Callable[[views.Session], bool]
 ) -> None:
-    """With `any`, one session's exit leaves the others to be waited for."""
+    """With `any`, return at the first wanted result. Without it, return at the first unwanted one, or after all."""
     for wait in asyncio.as_completed(waits):
         if is_wanted(await wait) == any:
             return
@@ -98,7 +101,7 @@ async def _wait_for(
     if live is None:
         return await ctx.ledger.until(reached, session.spec.id)
     live.eyes.waiters += 1
-    live.eyes.on_news()  # or its next look could be a routine one, seconds away
+    live.eyes.on_news()  # otherwise the next capture of the screen could be seconds away
     try:
         await live.eyes.look(always_report=False)
         return await ctx.ledger.until(reached, session.spec.id)
@@ -107,7 +110,7 @@ async def _wait_for(
 
 
 def _matcher(pattern: str) -> Callable[[str], bool]:
-    """pydantic's Rust engine matches in linear time, where `re` could stall the daemon for hours."""
+    """Compile with pydantic's Rust engine, which matches in linear time. `re` could stall the daemon for hours."""
     try:
         schema = core_schema.str_schema(pattern=f"(?m){pattern}", regex_engine="rust-regex")
         return SchemaValidator(schema).isinstance_python

@@ -1,4 +1,4 @@
-"""Starting and steering goals."""
+"""Starts, shows, pauses, resumes and ends the goals of sessions."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -86,7 +86,7 @@ def show(ctx: Context, name: str) -> GoalView:
 
 @limits.enforced
 async def wait(ctx: Context, name: str, timeout: limits.Timeout) -> GoalView:
-    """Until it is no longer active."""
+    """Wait until the goal is no longer active."""
     session = ctx.session(name, "observe")
 
     def inactive() -> GoalView | None:
@@ -125,12 +125,14 @@ def resume(ctx: Context, name: str, max: int | None) -> GoalView:
 
 
 async def _require_github(ctx: Context, name: str, env: Env) -> None:
+    """Refuse a goal that waits for a pull request if the session can never have one."""
     await pull_operations.refresh(ctx, name, env)
     if trouble := lasting_trouble(tracking_of(ctx.world, ctx.session(name, "aim"))):
         raise NotFound("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)
 
 
 def _new_goal(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
+    """Build the goal without storing it, or refuse if the session cannot take one now."""
     session = ctx.runtime.tell(ctx.session(name, "aim").spec.id)
     agents.of(session.spec.agent, session.spec.description).require("send")
     if session.facts.exit or session.facts.stopping:

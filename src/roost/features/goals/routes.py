@@ -11,11 +11,11 @@ router = new_router("goals", prefix="/sessions/{name}/goal")
 
 class NewGoal(ConditionBody):
     text: str
-    continue_with: str | None = Field(None, description="What each continuation ends with.")
+    continue_with: str | None = Field(None, description="Text to put at the end of each prompt to continue.")
     max: int | None = Field(None, description="The cap on continuations: 1 to 1,000, by default 25.")
     time_limit: operations.TimeLimit = None
     background_limit: operations.BackgroundLimit = None
-    env: dict[str, str] | None = Field(None, description="The caller's, for a GitHub token that the daemon lacks.")
+    env: dict[str, str] | None = Field(None, description="An environment in which to look for a GitHub token.")
     key: limits.Key = None
 
 
@@ -58,23 +58,23 @@ async def pause_goal(call: Call, name: str) -> Goal:
 
 @router.post("/resume")
 async def resume_goal(call: Call, name: str, body: ResumeGoal | None = None) -> Goal:
-    """Go on with a paused goal."""
+    """Resume a paused goal."""
     return operations.resume(call, name, body.max if body else None)
 
 
 @router.post("/stop")
 async def stop_goal(call: Call, name: str) -> Goal:
-    """End the goal for good. The agent runs on."""
+    """End the goal for good. The agent keeps running."""
     return operations.stop(call, name)
 
 
 @router.post("/done")
 async def claim_goal(call: Call, name: str, body: GoalDone | None = None) -> Goal:
-    """End a goal that has no condition."""
+    """Mark a goal as done. One with a check or `until_ready` is ended only by those."""
     return operations.done(call, name, body.summary if body else None)
 
 
 @router.post("/blocked")
 async def block_goal(call: Call, name: str, body: GoalBlocked) -> Goal:
-    """Pause the goal, and tell the person what the agent needs."""
+    """Pause the goal, and tell the user what the agent needs."""
     return operations.blocked(call, name, body.reason)

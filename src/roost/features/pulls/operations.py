@@ -1,6 +1,6 @@
-"""Showing, linking, following and merging pull requests.
+"""Shows, links, follows and merges the pull requests of sessions.
 
-`env` is the caller's environment. A token in it is of use to a daemon that was started without one.
+`env` is the caller's environment. It may have a GitHub token that the daemon was started without.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ CommitId = Annotated[str | None, Field(max_length=200)]
 
 
 def show(ctx: Context, name: str) -> PullRequests:
-    """What is known. It costs nothing on GitHub, however often it is asked."""
+    """Return the pull requests as last polled, without calling GitHub."""
     session = ctx.session(name, "observe")
     view = serializers.all_of(session, tracking_of(ctx.world, session))
     _mark_shown(ctx.runtime, ctx.caller, session, view["pull_requests"])
@@ -84,7 +84,7 @@ async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests
 async def merge(
     ctx: Context, name: str, url: OptionalUrl, head: CommitId, method: MergeMethod | None, env: Env
 ) -> PullRequests:
-    """GitHub is read once more, and is then told which commit to expect, so a push at any moment stops the merge."""
+    """Merge a ready pull request. GitHub is told which commit to expect, so a push at any moment stops the merge."""
     session, poller = ctx.session(name, "administer"), poller_for(ctx.runtime, ctx.caller, env)
     before = poller.known(session)
     await ctx.wait(poller.refresh(session), is_brief=True)
@@ -96,7 +96,7 @@ async def merge(
 
 
 def poller_for(runtime: Runtime, caller: Caller, env: Env) -> Poller:
-    """The poller, once it has been offered the token in the owner's environment."""
+    """Return the poller. If the caller is the owner, first offer it the token in the caller's environment."""
     poller = runtime.service(Poller)
     if env is not None and caller.is_owner:
         poller.github.tokens.offer(env)
@@ -104,7 +104,7 @@ def poller_for(runtime: Runtime, caller: Caller, env: Env) -> Poller:
 
 
 def assign_token(runtime: Runtime, caller: Caller, session: str, env: Mapping[str, str]) -> None:
-    """roost sees GitHub as the agent does, and so can tell the agent's own comments."""
+    """Poll for a session with its agent's token, so that the agent's own comments can be recognised."""
     poller_for(runtime, caller, env).github.tokens.assign(session, env)
 
 
@@ -117,7 +117,7 @@ def on_shown(runtime: Runtime, caller: Caller, session: Session, view: views.Ses
 
 
 def _mark_shown(runtime: Runtime, caller: Caller, session: Session, shown: Sequence[PullSummary]) -> None:
-    """Note the commits that the person has seen as ready, which are the only ones that `merge` takes."""
+    """Record the commits that the user has seen as ready. By default, `merge` takes only those."""
     heads = {each["url"]: each["head"] for each in shown if each["status"] == "ready"}
     known = tracking_of(runtime.ledger.world, session)
     if authority.allows(caller, "administer", session.spec.lineage) and tracking.shown(known, heads) != known:

@@ -32,13 +32,13 @@ class MergePull(GitHubEnvironment):
 
 @router.get("")
 async def list_pull_requests(call: Call, name: str) -> PullRequests:
-    """As last observed, the one that decides the session's status first. GitHub is not asked."""
+    """The pull requests as last polled, without calling GitHub. The first one decides the session's status."""
     return operations.show(call, name)
 
 
 @router.post("/refresh")
 async def refresh_pull_requests(call: Call, name: str, body: GitHubEnvironment) -> PullRequests:
-    """Read GitHub first, unless it was read within the last poll."""
+    """The pull requests after reading GitHub again, unless it was read within the last polling interval."""
     return await operations.refresh(call, name, body.env)
 
 

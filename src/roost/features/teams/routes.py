@@ -17,11 +17,11 @@ class NewTeam(TeamChange):
     name: str
     coordinator: str
     workers: limits.Names = []
-    auto: bool = Field(True, description="Whether news wakes a resting coordinator.")
+    auto: bool = Field(True, description="Prompt an idle coordinator when a worker reports, fails or replies.")
 
 
 class ForcedChange(TeamChange):
-    force: bool = Field(False, description="Cancel the tasks that are in the way.")
+    force: bool = Field(False, description="Cancel the active tasks that would prevent the change.")
 
 
 class AddWorkers(TeamChange):
@@ -41,7 +41,7 @@ class NewTask(TaskText):
 
 
 class TaskChange(TeamChange):
-    generation: int | None = Field(None, description="Refuse if the task is in another.")
+    generation: int | None = Field(None, description="Refuse the change if the task's generation is not this.")
 
 
 class TaskMessage(TaskChange):
@@ -82,13 +82,13 @@ async def add_workers(call: Call, team: str, body: AddWorkers) -> Team:
 
 @router.post("/teams/{team}/remove")
 async def remove_workers(call: Call, team: str, body: RemoveWorkers) -> Team:
-    """Take workers out of the team. Their agents run on."""
+    """Take workers out of the team. Their agents keep running."""
     return team_operations.remove(call, team, body.workers, body.force, body.key)
 
 
 @router.post("/teams/{team}/drain")
 async def drain_team(call: Call, team: str, body: TeamChange) -> Team:
-    """Take no new tasks, and finish those that there are."""
+    """Take no new tasks, and finish the active ones."""
     return team_operations.set_state(call, team, "draining", body.key)
 
 
@@ -100,7 +100,7 @@ async def resume_team(call: Call, team: str, body: TeamChange) -> Team:
 
 @router.post("/teams/{team}/close")
 async def close_team(call: Call, team: str, body: ForcedChange) -> Team:
-    """End the team. Its agents run on."""
+    """End the team. Its agents keep running."""
     return team_operations.set_state(call, team, "closed", body.key, force=body.force)
 
 
@@ -118,7 +118,7 @@ async def read_inbox(call: Call, team: str) -> list[Notice]:
 
 @router.post("/teams/{team}/wait")
 async def wait_for_tasks(call: Call, team: str, body: TaskWait) -> list[TeamTask]:
-    """Wait until these tasks have reported or ended, or a worker replies. With none named, until any news."""
+    """Wait until these tasks have reported or ended, or a worker replies. With none named, until any notice."""
     return await task_operations.wait(call, team, body.tasks, body.timeout)
 
 

@@ -1,4 +1,4 @@
-"""The verbs of coordinators and workers. The owner has them all."""
+"""The operations on tasks that coordinators and workers call. The owner may call them all."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -76,7 +76,7 @@ async def send(
 
 @limits.enforced
 async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: limits.Key) -> TeamTask:
-    """With no condition of its own, the new task has that of the one it continues."""
+    """Start a task that continues a finished one. If it is given no condition, it inherits that task's."""
     task, _ = _find(ctx, id)
     if task.is_active:
         message = f"task {task.id} is still {task.state}"
@@ -99,7 +99,7 @@ def message(ctx: Context, id: str, text: str, generation: int | None, key: limit
 
 @limits.enforced
 async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key) -> TeamTask:
-    """A turn that is running the task is interrupted, and the worker's next task then goes out."""
+    """Cancel a task, and interrupt the turn that is running it. The worker's next task is then sent."""
     to_interrupt: list[Task] = []
 
     def cancelled(team: Team, task: Task) -> Team:
@@ -115,7 +115,7 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key)
 
 @limits.enforced
 async def release(ctx: Context, id: str, generation: int | None, key: limits.Key) -> TeamTask:
-    """The check is run afresh, since the work may have changed since the report."""
+    """Accept a task's report. Its check is run again first, because the work may have changed since the report."""
 
     def is_checked() -> bool:
         task, team = _find(ctx, id)
@@ -155,7 +155,7 @@ def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int
 
 
 def inbox(ctx: Context, team_name: str) -> list[Notice]:
-    """Only the coordinator's own look counts as reading."""
+    """Return the team's unread notices. They are marked as read only if the caller is the coordinator."""
     team = team_operations.named(ctx, team_name)
     actions.require_coordinator(team, ctx.caller)
     _mark_read(ctx, team, {notice.task for notice in team.inbox})
@@ -164,18 +164,18 @@ def inbox(ctx: Context, team_name: str) -> list[Notice]:
 
 @limits.enforced
 async def wait(ctx: Context, team_name: str, task_ids: limits.Names, timeout: limits.Timeout) -> list[TeamTask]:
-    """Until each of the tasks has its last word in, or a worker replies. With none named, until there is any news."""
+    """Wait until each task has reported or ended, or a worker replies. With no tasks, wait for any notice."""
     wanted = [_find(ctx, id) for id in task_ids]
     team = wanted[0][1] if wanted else team_operations.named(ctx, team_name)
     actions.require_coordinator(team, ctx.caller)
 
     def news() -> tuple[list[TeamTask]] | None:
-        """In a tuple, since an empty list also ends the wait."""
+        """Return the result in a tuple, since `until` would take an empty list for no result."""
         now = team_operations.named(ctx, team.name)
         found = [_find(ctx, task.id) for task, _ in wanted]
         if wanted:
             has_reply = any(n.kind == "reply" and n.task in {task.id for task, _ in found} for n in now.inbox)
-            # One that is queued behind a report cannot go out until the caller has released that.
+            # A task that is queued behind a report is not waited for: it cannot start until the caller releases that.
             is_due = has_reply or not any(t.is_out and (now.task_of(t.worker) or t).is_out for t, _ in found)
         else:
             unread = dict.fromkeys(notice.task for notice in now.inbox)
@@ -185,9 +185,8 @@ async def wait(ctx: Context, team_name: str, task_ids: limits.Names, timeout: li
 
     first_turn = _callers_turn(ctx)
     (tasks,) = await ctx.wait(ctx.ledger.until(news), timeout)
-    if first_turn and first_turn == _callers_turn(
-        ctx
-    ):  # a wait left in the background must not take the place of a wake
+    # A wait that outlives its turn is in the background. Leave its notices unread, so that they wake the coordinator.
+    if first_turn and first_turn == _callers_turn(ctx):
         _mark_read(ctx, team_operations.named(ctx, team.name), {task["id"] for task in tasks})
     return tasks
 
@@ -222,7 +221,7 @@ def _earlier_result(ctx: Context, team: Team, request_key: RequestKey) -> TeamTa
 
 
 def _refreshed(ctx: Context, team: Team) -> Team:
-    """The team once its members' sources have been read: a prompt typed a moment ago may have revoked a turn."""
+    """Step each member and return the team, since a prompt typed a moment ago may have changed who may direct it."""
     if team.state != "closed":
         for member in team.members:
             ctx.runtime.tell(member.id)
@@ -249,7 +248,7 @@ def _team_of_task(ctx: Context, id: str) -> Team:
 
 
 def _find(ctx: Context, id: str) -> tuple[Task, Team]:
-    """A worker's name stands for its present task."""
+    """Find a task by its id, by the name of the worker that has it now, or by `OWN`."""
     team = _team_of_task(ctx, id)
     if stored := ctx.ledger.feature_records.child(TEAMS, id.lower()):
         return stored[0], team

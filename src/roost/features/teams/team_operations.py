@@ -1,4 +1,4 @@
-"""Forming teams, and finding the one that a caller means."""
+"""Creates, finds, changes and closes teams."""
 
 import time
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from roost.system.clock import clock
 from roost.views.teams import Team as TeamView
 from roost.views.teams import TeamState
 
-# In place of a team's name or a task's id: the caller's own.
+# A caller gives this in place of a team's name or a task's id to mean its own.
 OWN = "@own"
 
 
@@ -82,7 +82,7 @@ def of_session(ctx: Context, id: str) -> Team | None:
 
 
 def named(ctx: Context, name: str) -> Team:
-    """`OWN` is a session's own team, and for the owner the only one."""
+    """Find a team by name, open or closed. `OWN` means the calling session's team, or for the owner the only team."""
     authority.require(ctx.caller, "observe")
     teams = list(ctx.world.of(TEAMS).values())
     if name != OWN:
@@ -113,6 +113,7 @@ def _change(ctx: Context, name: str, request_key: RequestKey, change: Callable[[
 
 
 def _available_session(ctx: Context, name: str) -> Session:
+    """Find a session that can join a team: one that is on this machine, running, and in no team."""
     if relaying.is_remote(name):
         raise relaying.one_host_only()
     session = ctx.session(name, "administer")
