@@ -84,6 +84,7 @@ def test_claude_code_is_sent_to_a_folder_that_is_no_repository(world, shop):
     a.answer_to(world.play("p", say("Hello")))
     a.send(f"/cd {other}", command=True)
     a.becomes("idle", folder=str(other), branch=None)
+    shutil.rmtree(shop.path)
     resumed(world).answer_to(world.play("q", say("Again")))
     assert a["folder"] == str(other) and "play:p" in world.heard()
 
@@ -135,4 +136,20 @@ def test_pi_takes_up_a_conversation_of_another_folder(world, shop):
     world.roost("rm", "--force", "a")
     [file] = (world.home / ".pi").rglob("*.jsonl")
     works_in(start(world, shop, "pi", "--session", str(file)), other.path, "elsewhere", "pi")
+    shutil.rmtree(shop.path)
     works_in(resumed(world), other.path, "elsewhere", "pi")
+
+
+@pytest.mark.parametrize(
+    ("agent", "flags"),
+    [
+        pytest.param("codex", ["--cd"], marks=pytest.mark.real_cli("codex")),
+        pytest.param("opencode", [], marks=pytest.mark.real_cli("opencode")),
+    ],
+)
+def test_one_that_moved_is_resumed_after_its_first_folder_has_gone(world, shop, agent, flags):
+    other = new_checkout(world.root / "work/other")
+    DRIVERS[agent].prepare(world, other.path)
+    start(world, shop, agent, *flags, str(other.path)).answer_to(world.play("p", say("Hello")))
+    shutil.rmtree(shop.path)
+    works_in(resumed(world), other.path, "main", agent)

@@ -52,16 +52,21 @@ class LaunchRequest:
     alias: Alias | None = None  # what the command's first word is in the person's shell, if it is no program
 
 
+def start_folder(session: Session) -> str:
+    """The folder that the session was started in or, if that has gone, the one that its agent moved to."""
+    return session.spec.folder if os.path.isdir(session.spec.folder) else session.folder
+
+
 def prepare(services: Services, session: Session, request: LaunchRequest, token: str) -> tuple[list[str], Json]:
     """Write the launch's files. Return the pane's command, and its collector's first memory."""
-    spec, home = session.spec, services.home
+    spec, home, folder = session.spec, services.home, start_folder(session)
     files, spool = Path(home.launches, session.facts.launch), Spool(home.spool, session.facts.launch)
     files.mkdir(parents=True, mode=0o700)
-    env = without_session(request.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": spec.folder}
+    env = without_session(request.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": folder}
     env |= _past_the_proxy(env)
     env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
     command = (*request.alias.command(files), *request.command[1:]) if request.alias else request.command
-    launch = Launch(command, request.args, spec.folder, env, files, spool.prefix, services.tmux.client)
+    launch = Launch(command, request.args, folder, env, files, spool.prefix, services.tmux.client)
     launch = replace(
         launch,
         tools=services.tools_url,
@@ -73,7 +78,7 @@ def prepare(services: Services, session: Session, request: LaunchRequest, token:
     agent = agents.of(spec.agent, spec.description)
     plan = agent.prepare(launch)
     env = {name: value for name, value in env.items() if name not in plan.unset}
-    file, folder = files / _PLAN, plan.folder or spec.folder
+    file, folder = files / _PLAN, plan.folder or folder
     launch_keys.record(files, agent, {**env, **plan.env}, folder, (*request.command[1:], *request.args))
     file.touch(mode=0o600)
     env |= {"PWD": folder, **plan.env}

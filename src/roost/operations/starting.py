@@ -149,7 +149,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()
     adapter = agents.of(spec.agent, spec.description)
     adapter.require("resume")
-    _checked_folder(spec.folder)
+    _checked_folder(launching.start_folder(ctx.session(name, "drive")))
     launch = await _launch_request(ctx, adapter, settings.profile(spec.profile), env)
     before = ctx.session(name, "drive")
     if not before.facts.exit:
