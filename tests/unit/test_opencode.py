@@ -1,5 +1,6 @@
 """opencode's command line, screens and records, without running it."""
 
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -123,3 +124,11 @@ def test_a_record_of_any_shape_is_read_or_called_unreadable(name, kind, fields, 
     piece = s.Evidence(0, s.Source(source), {"id": "1"} | fields | {"record": kind})
     assert agents.AGENTS[name].read(piece)
     assert agents.AGENTS[name].redact(piece, Mask()).keys() == piece.data.keys()
+
+
+@pytest.mark.parametrize(("started_by", "password"), [({"OPENCODE_PID": "1"}, False), ({}, True)])
+def test_a_shell_has_the_password_only_until_opencode_runs(launch, started_by, password):
+    env = OPENCODE.prepare(replace(launch, env={"PATH": os.defpath, "SHELL": "/bin/sh"})).env
+    for shell in (env["SHELL"], "bash"):
+        variables = subprocess.run([shell, "-c", "env"], env=env | started_by, capture_output=True, text=True).stdout
+        assert ("PATH=" in variables, env["OPENCODE_SERVER_PASSWORD"] in variables) == (True, password)
