@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import httpx
 import psutil
 from playwright.sync_api import expect
 
@@ -186,3 +187,19 @@ def test_what_a_host_gives_to_attach_with_is_run_there(bare, far):
     bare.roost(*far.joining)
     program, *_, destination, command = bare.client.attach_command("box/a")
     assert (program.endswith("/ssh"), destination, command) == (True, "box", "touch 'ran here'")
+
+
+def test_a_refusal_has_the_status_that_it_would_have_on_the_host(bare, box):
+    with httpx.Client(transport=httpx.HTTPTransport(uds=bare.paths.api_socket), base_url="http://roost/v1") as api:
+        responses = [
+            api.post("/sessions", json={"host": "box", "folder": "/nonesuch"}),
+            api.post("/wait", json={"names": ["box/nonesuch"]}),
+            api.post("/sessions/box%2Fnonesuch/stop"),
+            api.post("/messages/box%2Fnonesuch/wait", json={"timeout": -1}),
+        ]
+    assert [(response.status_code, response.json()["error"]["code"]) for response in responses] == [
+        (422, "bad_folder"),
+        (404, "unknown_session"),
+        (404, "unknown_session"),
+        (422, "bad_request"),
+    ]
