@@ -100,4 +100,4 @@ class BrowserDisplay(Display):
                 self._progress.is_over = not os.read(0, 4096) or self._progress.is_kept_open
                 self._progress.is_kept_open = True
                 if not self._progress.is_over:
-                    self.print_line("It stays open until you press Enter again.")
+                    self.print_line("It stays until you press Enter again.")

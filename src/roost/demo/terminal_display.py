@@ -23,7 +23,7 @@ class CaptionedBoard(BoardApp):
         self._progress, self._agent_description = progress, agent_description
         self._narration = Text("The agents are starting.")
         self.start_script: Callable[[], None] = lambda: None
-        self.ctx.on_request = lambda: setattr(progress, "is_steered", True)
+        self.ctx.on_request = self._note_takeover
 
     def on_mount(self) -> None:
         self.set_interval(0.1, self._update_caption)
@@ -37,6 +37,9 @@ class CaptionedBoard(BoardApp):
     async def handle_key(self, key: str) -> None:
         self._progress.is_kept_open = True
         await super().handle_key(key)
+
+    def _note_takeover(self) -> None:
+        self._progress.user_took_over = True
 
     def _update_caption(self) -> None:
         if not (seconds_left := self._progress.seconds_left):

@@ -76,7 +76,7 @@ export function NewSession({ onClose }: { onClose: () => void }) {
             <Field title="Branch" note="optional">
               <input name="branch" {...NO_AUTOCORRECT} />
             </Field>
-            <Field title="Start the branch from" note="optional">
+            <Field title="Based on" note="optional">
               <input name="base" placeholder="HEAD" {...NO_AUTOCORRECT} />
             </Field>
           </div>
