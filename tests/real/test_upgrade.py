@@ -149,7 +149,7 @@ def test_tools_are_refused_while_the_package_lacks_them_and_served_once_it_is_wh
 
 @pytest.mark.parametrize("is_read", [False, True])
 def test_a_change_is_asked_of_the_next_daemon_only_if_the_last_never_read_it(world, is_read):
-    heard = []
+    heard, client = [], Client(world.env)
 
     def serve():
         with listener.accept()[0] as link:
@@ -166,9 +166,9 @@ def test_a_change_is_asked_of_the_next_daemon_only_if_the_last_never_read_it(wor
         (server := threading.Thread(target=serve, daemon=True)).start()
         if is_read:
             with pytest.raises(RoostError, match="went away"):
-                world.client.send("a", "hello")
-            world.client.ls()
+                client.send("a", "hello")
+            client.ls()
         else:
-            world.client.send("a", "hello")
+            client.send("a", "hello")
         server.join()
     assert heard == [b"GET" if is_read else b"POST"]
