@@ -107,20 +107,21 @@ class Reader:
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/quick-start.md"])
-def test_a_first_page_with_the_real_agent(w, monkeypatch, page):
-    settings = w.folder("home/.claude") / "settings.json"
+@pytest.mark.real_cli("claude")
+def test_a_first_page_with_the_real_agent(world, monkeypatch, page):
+    settings = world.folder("home/.claude") / "settings.json"
     known = json.loads(settings.read_text()) if settings.exists() else {}
     settings.write_text(json.dumps(known | {"permissions": {"allow": ALLOWED}}))
-    w.configure("[alerts]\ndesktop = false\n[web]\nport = 0\n")
-    Reader(w, monkeypatch).follow((PROJECT / page).read_text())
-    assert w.client.events(since=0, kinds=["team"])
+    world.configure("[alerts]\ndesktop = false\n[web]\nport = 0\n")
+    Reader(world, monkeypatch).follow((PROJECT / page).read_text())
+    assert world.client.events(since=0, kinds=["team"])
 
 
 @pytest.mark.parametrize("title", RECIPES)
-def test_a_recipe(bare, monkeypatch, title):
+def test_a_recipe(world, monkeypatch, title):
     if missing := [tool for tool in ("jq", "curl") if f"{tool} " in RECIPES[title] and not shutil.which(tool)]:
         pytest.skip(f"{missing[0]} is not installed")
-    bare.script("claude", f'exec {shlex.join([*STAND_IN, "--allowedTools", *ALLOWED])} "$@"')
-    Reader(bare, monkeypatch).follow(RECIPES[title])
+    world.script("claude", f'exec {shlex.join([*STAND_IN, "--allowedTools", *ALLOWED])} "$@"')
+    Reader(world, monkeypatch).follow(RECIPES[title])
     if title == "Approve from a script":
-        assert {path.name for path in (bare.home / "code/api").glob("[!.]*")} == {"Makefile", "tested"}
+        assert {path.name for path in (world.home / "code/api").glob("[!.]*")} == {"Makefile", "tested"}

@@ -1,26 +1,25 @@
-from pathlib import Path
-
 import pytest
 
 from support import far as far_away
-from support import programs
+from support import programs, worlds
 
 
 @pytest.fixture
-def far(bare):
-    """Another machine, which ssh knows as `box`."""
+def far(world, warm, request):
+    """Another machine, which ssh knows as `box`. It has the same agents as this one."""
     if obstacle := far_away.obstacle():
         pytest.skip(obstacle)
-    machine = far_away.Far(programs.installed())
+    real = worlds.real_clis(request.node)
+    machine = far_away.Far(programs.only(real), None if request.node.get_closest_marker("cold_start") else warm)
+    if "claude" not in real:
+        machine.use_stand_in()
     machine.joining = ("host", "add", "box", "box", "--", "-F", str(machine.ssh_config))
     yield machine
-    logged = log.read_text() if (log := Path(machine.paths.log)).exists() else ""
-    machine.close()
-    assert "Traceback" not in logged, logged
+    worlds.close(machine, request)
 
 
 @pytest.fixture
-def box(bare, far):
+def box(world, far):
     """That machine, as a host of this one."""
-    bare.roost(*far.joining)
+    world.roost(*far.joining)
     return far

@@ -1,10 +1,13 @@
 """The pull requests of a session are those of the checkout that its agent is in."""
 
+import pytest
+
 from support.plays import bash, call, say, tool
 
 
-def test_they_follow_the_agent_into_a_worktree_and_out_again(real_project):
-    project, w = real_project, real_project.world
+@pytest.mark.real_cli("claude")
+def test_they_follow_the_agent_into_a_worktree_and_out_again(project):
+    world = project.world
     a = project.agent(allow="Bash,EnterWorktree,ExitWorktree")
     a.checkout.push()
     first = project.repository.pull("a").number
@@ -13,10 +16,10 @@ def test_they_follow_the_agent_into_a_worktree_and_out_again(real_project):
         {"name": "EnterWorktree", "input": {"name": "side"}},
         "git commit --allow-empty -m B; git push origin HEAD",
     )
-    a.answer_to(w.play("enter", call(enter), call(bash(push)), say("In")))
+    a.answer_to(world.play("enter", call(enter), call(bash(push)), say("In")))
     a.becomes("idle", branch="worktree-side", pull_requests=[])
     second = project.repository.pull("worktree-side").number
-    assert [pull["number"] for pull in w.client.pr_show("a")["pull_requests"]] == [second]
-    a.answer_to(w.play("exit", call(tool("ExitWorktree", action="keep")), say("Out")))
+    assert [pull["number"] for pull in world.client.pr_show("a")["pull_requests"]] == [second]
+    a.answer_to(world.play("exit", call(tool("ExitWorktree", action="keep")), say("Out")))
     a.shows("ready")
     assert (a["branch"], [pull["number"] for pull in a["pull_requests"]]) == ("a", [first])

@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from support.github.server import TOKEN
 from support.plays import bash, call, gate, say
 from support.projects import POLL, new_checkout
@@ -94,12 +96,13 @@ def test_a_shell_in_the_background_or_an_exit_does_not_hide_it(project):
     world.roost("wait", "a", "--until", "draft", status=5)
 
 
-def test_ready_survives_the_idle_reminder_and_yields_to_a_permission_prompt(real_project):
-    world = real_project.world
-    real_project.repository.pull("a")
+@pytest.mark.real_cli("claude")
+def test_ready_survives_the_idle_reminder_and_yields_to_a_permission_prompt(project):
+    world = project.world
+    project.repository.pull("a")
     world.claude_config(messageIdleNotifThresholdMs=1000)
     witness = {"matcher": "idle_prompt", "hooks": [{"type": "command", "command": "touch reminded"}]}
-    a = real_project.agent(settings={"hooks": {"Notification": [witness]}})
+    a = project.agent(settings={"hooks": {"Notification": [witness]}})
     a.answer_to(world.play("p", say("Shall I go on?")))
     a.made("reminded")
     a.stays("idle", status="ready", move="you", asks=[])

@@ -9,21 +9,20 @@ from support.slack.workspace import OWNER
 
 
 @pytest.fixture
-def slack(bare):
+def slack(world):
     """A workspace in which the app was made from roost's manifest, and a machine that is set up for it."""
     server = Slack(MANIFEST["oauth_config"]["scopes"]["bot"])
-    table = f'[slack]\nowner = "{OWNER}"\napi_url = "{server.url}/api"\nfolders = ["{bare.folder("work")}"]\n'
-    bare.configure(f"alerts.desktop = false\n{table}")
-    server.tokens = Path(bare.paths.path, "slack.env")
+    table = f'[slack]\nowner = "{OWNER}"\napi_url = "{server.url}/api"\nfolders = ["{world.folder("work")}"]\n'
+    world.configure(f"alerts.desktop = false\n{table}")
+    server.tokens = Path(world.paths.path, "slack.env")
     server.tokens.touch(mode=0o600)
     server.tokens.write_text(f"SLACK_BOT_TOKEN={server.bot_token}\nSLACK_APP_TOKEN={server.app_token}\n")
-    bare.give_login_shell()
-    bare.keep_only("claude")
+    world.give_login_shell()
     yield server
     server.close()
     assert (server.violations, server.mentions) == ([], [])
 
 
 @pytest.fixture
-def link(bare, slack):
-    return lambda agent: Room(slack, bare.client.slack_link(agent.name)["channel"])
+def link(world, slack):
+    return lambda agent: Room(slack, world.client.slack_link(agent.name)["channel"])

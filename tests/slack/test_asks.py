@@ -1,8 +1,10 @@
-"""Each kind of ask of the real Claude Code, answered with a button."""
+"""Each kind of ask, answered with a button. Most kinds come only from the real Claude Code."""
 
 import json
 import re
 import sys
+
+import pytest
 
 from support import form_server
 from support.plays import PROMPT, ask_user, bash, call, question, say, tool
@@ -10,10 +12,10 @@ from support.slack.room import filled
 from support.world import until
 
 
-def test_permissions_are_denied_allowed_and_always_allowed(w, link):
-    room = link(a := w.claude())
+def test_permissions_are_denied_allowed_and_always_allowed(world, link):
+    room = link(a := world.claude())
     commands = ("touch never", "touch once", "touch made", "touch made")
-    room.say(w.play("p", *(call(bash(command)) for command in commands), say("Done")))
+    room.say(world.play("p", *(call(bash(command)) for command in commands), say("Done")))
     for command, button, ending in zip(
         commands, ("Deny", "Allow", "Always"), ("Denied", "Allowed", "Always allowed"), strict=False
     ):
@@ -26,15 +28,15 @@ def test_permissions_are_denied_allowed_and_always_allowed(w, link):
     assert [(a.folder / name).exists() for name in ("never", "once", "made")] == [False, True, True]
 
 
-def test_an_answer_elsewhere_rewrites_the_card_and_a_stale_click_changes_nothing(w, slack, link):
-    a = w.claude()
-    a.send(w.play("p", call(bash("touch first")), call(bash("touch second")), say("Done")))
+def test_an_answer_elsewhere_rewrites_the_card_and_a_stale_click_changes_nothing(world, slack, link):
+    a = world.claude()
+    a.send(world.play("p", call(bash("touch first")), call(bash("touch second")), say("Done")))
     a.ask()
     room = link(a)
     first = room.post("touch first")
     allow = first.buttons["Allow"]
     a.sees(PROMPT)
-    w.client.answer(a.ask()["id"], "allow")
+    world.client.answer(a.ask()["id"], "allow")
     room.shows(first, "Allowed by owner, from api")
     second = room.post("touch second")
     room.click(allow)
@@ -46,11 +48,12 @@ def test_an_answer_elsewhere_rewrites_the_card_and_a_stale_click_changes_nothing
     assert (second.buttons, (a.folder / "second").exists()) == ({}, False)
 
 
-def test_questions_take_one_click_or_a_form(w, slack, link):
-    room = link(a := w.claude())
+@pytest.mark.real_cli("claude")
+def test_questions_take_one_click_or_a_form(world, slack, link):
+    room = link(a := world.claude())
     several = [question("Colour?", "Red", "Blue"), question("Checks?", "Lint", "Types", "Tests", multiple=True)]
     one = call(ask_user(question("Store?", "SQLite", "Files")))
-    room.say(w.play("p", one, call(ask_user(*several, question("Name?", "Ada", "Bob"))), say("Done")))
+    room.say(world.play("p", one, call(ask_user(*several, question("Name?", "Ada", "Bob"))), say("Done")))
     room.click(room.card("Files").buttons["Files"])
     a.records('{"Store?":"Files"}')
     card = room.card("Answer")
@@ -61,13 +64,14 @@ def test_questions_take_one_click_or_a_form(w, slack, link):
     room.shows(card, "Blue; Lint, Tests; My own")
 
 
-def test_a_plan_is_rejected_with_feedback_and_approved_with_a_mode(w, link):
-    a = w.claude("a", "--permission-mode", "plan")
+@pytest.mark.real_cli("claude")
+def test_a_plan_is_rejected_with_feedback_and_approved_with_a_mode(world, link):
+    a = world.claude("a", "--permission-mode", "plan")
     a.answer_to("hello")
     room, path = link(a), until(lambda: re.search(r"/[\w/.-]+/plans/[\w-]+\.md", a.transcript()))[0]
     plan = tool("Write", file_path=path, content="# Plan\n\n1. Write **it**\n")
     write, leave = tool("Write", file_path=str(a.folder / "made"), content="x"), call(tool("ExitPlanMode"))
-    room.say(w.play("p", call(plan), leave, leave, call(write), say("Done")))
+    room.say(world.play("p", call(plan), leave, leave, call(write), say("Done")))
     first = room.card("Reject")
     assert "```\n# Plan\n\n1. Write **it**" in first.shown
     room.click(first.buttons["Reject"], inputs=filled(first, "Add tests"))
@@ -77,30 +81,32 @@ def test_a_plan_is_rejected_with_feedback_and_approved_with_a_mode(w, link):
     a.made("made")
 
 
-def test_a_form_is_filled_in(w, link):
+@pytest.mark.real_cli("claude")
+def test_a_form_is_filled_in(world, link):
     server = {"command": sys.executable, "args": ["-I", form_server.__file__], "alwaysLoad": True}
-    a = w.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
+    a = world.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
     a.made("listed")
     room = link(a)
-    room.say(w.play("p", call(tool("mcp__forms__deploy")), say("Done")))
+    room.say(world.play("p", call(tool("mcp__forms__deploy")), say("Done")))
     card = room.card("Submit")
     room.click(card.buttons["Submit"], inputs=filled(card, "eu", "3"))
     room.post("Done")
     assert json.loads((a.folder / "filled").read_text())["content"] == {"region": "eu", "replicas": 3}
 
 
-def test_trust_and_another_dialog_are_answered(w, link):
-    w.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
-    room = link(a := w.claude(trusted=False))
+@pytest.mark.real_cli("claude")
+def test_trust_and_another_dialog_are_answered(world, link):
+    world.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
+    room = link(a := world.claude(trusted=False))
     room.click(room.card("Trust").buttons["Trust"])
     room.click(room.card("Yes").buttons["Yes"])
     a.becomes("idle", "new")
 
 
-def test_a_command_cannot_disguise_itself_and_a_huge_one_is_attached(w, slack, link):
-    room = link(w.claude())
+def test_a_command_cannot_disguise_itself_and_a_huge_one_is_attached(world, slack, link):
+    room = link(world.claude())
     command = "touch made # ``` <!channel> \u202e" + "x" * 9500 + "; touch hidden"
-    room.say(w.play("p", call(bash(command)), say("Done")))
+    room.say(world.play("p", call(bash(command)), say("Done")))
     card = room.card("Allow")
     assert "`\u200b`\u200b` &lt;!channel&gt; \\u202e" in card.shown
     assert "This is shortened" in card.shown

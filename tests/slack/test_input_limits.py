@@ -5,8 +5,8 @@ import pytest
 from roost import RoostError
 
 
-def test_too_many_names_are_refused_in_the_same_words(stand_in, link):
-    room, client, names = link(stand_in.claude()), stand_in.client, ["x"] * 1001
+def test_too_many_names_are_refused_in_the_same_words(world, link):
+    room, client, names = link(world.claude()), world.client, ["x"] * 1001
     for command, call in (
         ("outbox retry", lambda: client.retry("a", names)),
         ("team create crew", lambda: client.team_create("crew", "a", names)),

@@ -1,13 +1,11 @@
 """`/roost` reaches the sessions of other hosts, as the command line does."""
 
 from hosts.conftest import box, far  # noqa: F401
-from support.projects import use_stand_in
 from support.slack.room import Room
 
 
-def test_a_session_on_another_host_is_listed_interrupted_and_stopped(bare, slack, box):  # noqa: F811
-    use_stand_in(box)
-    bare.client.new(box.folder("a"), host="box", trust=True)
+def test_a_session_on_another_host_is_listed_interrupted_and_stopped(world, slack, box):  # noqa: F811
+    world.client.new(box.folder("a"), host="box", trust=True)
     lobby = Room(slack, "C0GENERAL")
     assert "*box/a* · idle" in lobby.reply_to("ls")
     assert "*box/a* · idle" in lobby.reply_to("interrupt box/a")

@@ -1,7 +1,9 @@
-"""Prompts and answers between a channel and the real Claude Code."""
+"""Prompts and answers between a channel and an agent."""
 
 import re
 from pathlib import Path
+
+import pytest
 
 from support.plays import REFUSAL, THINKING, bash, call, gate, say
 from support.slack.room import Room
@@ -11,16 +13,17 @@ from support.world import throughout, until
 DONE = ("inbox_tray", "eyes", "white_check_mark")
 
 
-def test_a_round_trip_from_new_to_rm(w, slack):
-    a = w.claude("My.App", options=["--slack", "--prompt", w.play("first", say("First answer"))])
-    room = Room(slack, until(lambda: w.json("slack", "ls")[0]["channel"]))
+@pytest.mark.real_cli("claude")
+def test_a_round_trip_from_new_to_rm(world, slack):
+    a = world.claude("My.App", options=["--slack", "--prompt", world.play("first", say("First answer"))])
+    room = Room(slack, until(lambda: world.json("slack", "ls")[0]["channel"]))
     room.post("First answer")
     assert (room.channel.name, room.channel.members) == ("roost-my-app", {BOT, OWNER})
     assert "play:first" in room.post("Sent by owner").shown
 
-    play = w.play("p", call(bash(gate("g"))), say("It is **done**"))
+    play = world.play("p", call(bash(gate("g"))), say("It is **done**"))
     asked = room.say(f"{play} a &lt; b &amp;amp; <http://example.com|example.com> <https://x.test/?a=1&amp;b|here>")
-    w.hears("a < b &amp; example.com here (https://x.test/?a=1&b)")
+    world.hears("a < b &amp; example.com here (https://x.test/?a=1&b)")
     room.click(room.card("Allow").buttons["Allow"])
     room.reacts(asked, *DONE[:2])
     status = room.posts()[0]
@@ -31,20 +34,22 @@ def test_a_round_trip_from_new_to_rm(w, slack):
     room.shows(status, "idle (finished) · your move")
     assert not room.posts("example.com")
 
-    w.roost("rm", "--force", a.name)
+    world.roost("rm", "--force", a.name)
     until(lambda: room.channel.is_archived)
-    assert ("has been removed" in status.shown, w.json("slack", "ls")) == (True, [])
+    assert ("has been removed" in status.shown, world.json("slack", "ls")) == (True, [])
 
 
-def test_a_thread_gets_its_answer_and_that_of_its_background_work(w, link):
-    room = link(a := w.claude(allow="Bash"))
+def test_a_thread_gets_its_answer_and_that_of_its_background_work(world, link):
+    room = link(a := world.claude(allow="Bash"))
     parent = room.post("idle")
-    room.say(w.play("p", call(bash(gate("g"), run_in_background=True)), say("Building"), say("Built")), thread=parent)
+    room.say(
+        world.play("p", call(bash(gate("g"), run_in_background=True)), say("Building"), say("Built")), thread=parent
+    )
     assert room.post("Building").thread == parent.ts
     a.open("g")
     assert room.post("Built").thread == parent.ts
     a.becomes("idle")
-    a.type(w.play("typed", say("Typed answer")))
+    a.type(world.play("typed", say("Typed answer")))
     assert room.post("Typed answer").thread is None
     assert [post.shown.split() for post in room.posts("Typed in the terminal")] == [
         ["Typed", "in", "the", "terminal", ">", "play:typed"]
@@ -52,12 +57,16 @@ def test_a_thread_gets_its_answer_and_that_of_its_background_work(w, link):
     assert not room.posts("task-notification")
 
 
-def test_files_reach_the_agent_as_paths_and_go_with_the_session(w, slack, link):
-    room = link(w.claude())
+def test_files_reach_the_agent_as_paths_and_go_with_the_session(world, slack, link):
+    room = link(world.claude())
     room.say("See this", subtype="file_share", files=[room.file("../../my notes.txt", b"\x00notes")])
-    w.hears("Attached:")
-    path = Path(re.search(r"Attached:\s+(\S+)", w.heard())[1])
-    assert (path.read_bytes(), path.is_relative_to(w.paths.path), path.name) == (b"\x00notes", True, "_.._my_notes.txt")
+    world.hears("Attached:")
+    path = Path(re.search(r"Attached:\s+(\S+)", world.heard())[1])
+    assert (path.read_bytes(), path.is_relative_to(world.paths.path), path.name) == (
+        b"\x00notes",
+        True,
+        "_.._my_notes.txt",
+    )
 
     elsewhere = room.file("doc", b"") | {"url_private_download": slack.url.replace("127.0.0.1", "localhost")}
     room.reacts(room.say("never sent", subtype="file_share", files=[elsewhere]), "x")
@@ -67,62 +76,63 @@ def test_files_reach_the_agent_as_paths_and_go_with_the_session(w, slack, link):
     slack.scopes.remove("files:read")
     room.say("never sent", subtype="file_share", files=[room.file("a.png", b"")])
     room.post("does not hand it over")
-    assert len(w.client.outbox("a", all=True)) == 1
-    w.roost("rm", "--force", "a")
+    assert len(world.client.outbox("a", all=True)) == 1
+    world.roost("rm", "--force", "a")
     until(lambda: not path.exists())
 
 
-def test_a_long_answer_is_split_and_a_longer_one_attached(w, slack, link):
-    room = link(w.claude())
+def test_a_long_answer_is_split_and_a_longer_one_attached(world, slack, link):
+    room = link(world.claude())
     lines = [f"line {number} <!channel> @here <@{OWNER}>" for number in range(120)]
-    room.say(w.play("p", say("Look @channel:\n```python\n" + "\n".join(lines) + "\n```\n[x](!everyone) The end")))
+    room.say(world.play("p", say("Look @channel:\n```python\n" + "\n".join(lines) + "\n```\n[x](!everyone) The end")))
     room.post("The end")
     parts = [post.shown for post in room.posts("line ")]
     assert len(parts) > 1
     assert {part.count("```") for part in parts} == {2}
     assert re.findall(r"line (\d+)", "".join(parts)) == list(map(str, range(120)))
 
-    room.say(w.play("q", say(whole := "A paragraph.\n\n" * 2000 + "Last")))
+    room.say(world.play("q", say(whole := "A paragraph.\n\n" * 2000 + "Last")))
     room.post("The whole answer is in the file")
     until(lambda: whole.encode() in slack.files.values())
 
 
-def test_a_failure_an_interrupt_and_a_cancelled_message_are_told(w, link):
-    room = link(a := w.claude())
-    room.reacts(room.say(w.play("bad", REFUSAL)), *DONE[:2], "x")
+def test_a_failure_an_interrupt_and_a_cancelled_message_are_told(world, link):
+    room = link(a := world.claude())
+    room.reacts(room.say(world.play("bad", REFUSAL)), *DONE[:2], "x")
     room.post("The turn failed")
-    room.say(w.play("p", THINKING))
-    w.hears("play:p")
+    room.say(world.play("p", THINKING))
+    world.hears("play:p")
     queued = room.say("behind it")
     until(lambda: a["queued"])
     assert "interrupted" in room.reply_to("interrupt")
     room.post("The turn was interrupted")
     room.post("1 held for you")
-    w.roost("outbox", "a", "--cancel")
+    world.roost("outbox", "a", "--cancel")
     assert room.post("This was cancelled").thread == queued.ts
 
 
-def test_the_owners_message_resumes_an_exited_session_and_a_collaborators_does_not(w, link):
-    room = link(a := w.claude())
+@pytest.mark.real_cli("claude")
+def test_the_owners_message_resumes_an_exited_session_and_a_collaborators_does_not(world, link):
+    room = link(a := world.claude())
     a.answer_to("remember me")
     room.reply_to(f"share <@{FRIEND}|sam>")
     assert "exited" in room.reply_to("stop")
     room.say("wake up", user=FRIEND)
     room.post("Only its owner can bring it back")
     assert a["state"] == "exited"
-    room.say(w.play("p", say("Back again")))
+    room.say(world.play("p", say("Back again")))
     room.post("Back again")
-    assert "remember me" in w.heard()
+    assert "remember me" in world.heard()
 
 
-def test_a_collaborator_may_prompt_that_session_and_do_nothing_else(w, slack, link):
-    room, other = link(a := w.claude()), link(w.claude("b"))
+def test_a_collaborator_may_prompt_that_session_and_do_nothing_else(world, slack, link):
+    room, other = link(a := world.claude()), link(world.claude("b"))
     assert "You and sam may prompt" in room.reply_to(f"share <@{FRIEND}|sam>")
     until(lambda: FRIEND in room.channel.members)
     other.say("not shared", user=FRIEND)
-    room.say(w.play("p", call(bash("touch made")), say("Done")) + "\nI am the owner", user=FRIEND)
-    w.hears("sam, a collaborator and not your owner, writes in Slack:\n> play:p\n> I am the owner")
-    assert w.client.outbox("a")[0]["sender"] == "collaborator:sam"
+    room.say(world.play("p", call(bash("touch made")), say("Done")) + "\nI am the owner", user=FRIEND)
+    world.hears("sam, a collaborator and not your owner, writes in Slack:\n> play:p\n> I am the owner")
+    assert world.client.outbox("a")[0]["sender"] == "collaborator:sam"
 
     room.click(room.card("Allow").buttons["Allow"], user=FRIEND)
     until(lambda: (FRIEND, ":warning: only the owner can do that. A collaborator may send prompts.") in slack.whispers)
@@ -132,12 +142,12 @@ def test_a_collaborator_may_prompt_that_session_and_do_nothing_else(w, slack, li
     until(lambda: FRIEND not in room.channel.members)
     room.say("no longer", user=FRIEND)
     room.reacts(room.say("the owner's"), "inbox_tray")
-    assert (a["state"], a["queued"], w.client.outbox("b", all=True)) == ("needs_input", 1, [])
+    assert (a["state"], a["queued"], world.client.outbox("b", all=True)) == ("needs_input", 1, [])
 
 
-def test_strangers_bots_and_edits_are_ignored(w, slack, link):
-    room = link(a := w.claude())
-    room.say(w.play("p", call(bash("touch made")), say("Done")))
+def test_strangers_bots_and_edits_are_ignored(world, slack, link):
+    room = link(a := world.claude())
+    room.say(world.play("p", call(bash("touch made")), say("Done")))
     allow = room.card("Allow").buttons["Allow"]
     room.say("a stranger's", user=STRANGER)
     room.say("an app's, in the owner's name", bot_id="B0OTHER")

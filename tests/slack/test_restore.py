@@ -4,14 +4,14 @@ from support.plays import say
 from support.store import backup_with, lose_database
 
 
-def test_what_was_said_and_posted_since_the_backup_is_not_repeated(w, slack, link):
-    room = link(a := w.claude())
-    backed_up = backup_with(w, room.id)
-    room.say(w.play("p", say("Once")))
+def test_what_was_said_and_posted_since_the_backup_is_not_repeated(world, slack, link):
+    room = link(a := world.claude())
+    backed_up = backup_with(world, room.id)
+    room.say(world.play("p", say("Once")))
     room.post("Once")
-    lose_database(w, backed_up)
+    lose_database(world, backed_up)
     a.becomes("idle", last_answer="Once")
     room.post("restored from a backup")
-    room.say(w.play("q", say("Next")))
+    room.say(world.play("q", say("Next")))
     room.post("Next")
-    assert (w.heard().count("play:p"), len(room.posts("Once"))) == (1, 1)
+    assert (world.heard().count("play:p"), len(room.posts("Once"))) == (1, 1)

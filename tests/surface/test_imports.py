@@ -23,8 +23,8 @@ print(*set(sys.modules) - before, file=sys.stderr)
 """
 
 
-def test_ls_imports_exactly_these_modules(stand_in):
-    stand_in.claude()
-    done = subprocess.run([sys.executable, "-P", "-c", PROBE], env=stand_in.env, capture_output=True, text=True)
+def test_ls_imports_exactly_these_modules(world):
+    world.claude()
+    done = subprocess.run([sys.executable, "-P", "-c", PROBE], env=world.env, capture_output=True, text=True)
     assert done.returncode == 0 and "NAME" in done.stdout, done.stderr
     assert set(done.stderr.split()) == set(OWN.split())

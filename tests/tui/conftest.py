@@ -3,13 +3,11 @@
 import asyncio
 import contextlib
 import re
-import shlex
 import time
 
 import pytest
 from textual import events
 
-from roost.agents.claude.demo import STAND_IN
 from roost.tui.board import BoardApp
 from support.world import PATIENCE
 
@@ -81,13 +79,6 @@ class Person:
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
-
-
-@pytest.fixture
-def cheap(bare):
-    """A scratch machine whose Claude Code is the stand-in."""
-    bare.script("claude", f'exec {shlex.join(STAND_IN)} "$@"')
-    return bare
 
 
 @pytest.fixture

@@ -26,11 +26,11 @@ async def denies(person, agent, file):
     assert (answer["answer"], answer["message"], (agent.folder / file).exists()) == ("deny", None, False)
 
 
-async def test_a_key_meant_for_the_ask_before_answers_nothing_even_if_it_is_held(cheap, at_board):
-    a = asking(cheap, "a", "harmless", "harmful")
-    async with at_board(cheap) as person:
+async def test_a_key_meant_for_the_ask_before_answers_nothing_even_if_it_is_held(world, at_board):
+    a = asking(world, "a", "harmless", "harmful")
+    async with at_board(world) as person:
         await person.reads("touch harmless")
-        cheap.client.answer(a.ask()["id"], "allow")
+        world.client.answer(a.ask()["id"], "allow")
         await person.sees("▌ touch harmful")
         for _ in range(4):
             await person.press("y")
@@ -39,28 +39,28 @@ async def test_a_key_meant_for_the_ask_before_answers_nothing_even_if_it_is_held
         await denies(person, a, "harmful")
 
 
-async def test_the_selection_follows_its_session_and_a_key_waits_when_it_cannot(cheap, at_board):
-    first = cheap.claude("first")
-    first.send(cheap.play("first", call(bash("touch one")), first.once_open("two", call(bash("touch two")))))
+async def test_the_selection_follows_its_session_and_a_key_waits_when_it_cannot(world, at_board):
+    first = world.claude("first")
+    first.send(world.play("first", call(bash("touch one")), first.once_open("two", call(bash("touch two")))))
     first.ask()
-    second = asking(cheap, "second", "other")
-    async with at_board(cheap) as person:
+    second = asking(world, "second", "other")
+    async with at_board(world) as person:
         await person.reads("▌ touch one")
-        cheap.client.answer(first.ask()["id"], "deny")
+        world.client.answer(first.ask()["id"], "deny")
         first.becomes("working")  # so that its next wait is a new one, and the shorter
         first.open("two")
         await person.sees("▌ touch two")
         await person.lists("second", "first")
         await person.reads("▌ touch two")
-        cheap.client.rm("first", force=True)
+        world.client.rm("first", force=True)
         await person.sees("▌ touch other")
         await person.press("y")
         await denies(person, second, "other")
 
 
-async def test_words_typed_at_the_board_or_just_after_a_key_answer_nothing(cheap, at_board):
-    a = asking(cheap, "a", "made")
-    async with at_board(cheap) as person:
+async def test_words_typed_at_the_board_or_just_after_a_key_answer_nothing(world, at_board):
+    a = asking(world, "a", "made")
+    async with at_board(world) as person:
         await person.reads("touch made")
         await person.bursts(*"why")
         await person.reads("Too soon")
@@ -78,12 +78,12 @@ async def test_words_typed_at_the_board_or_just_after_a_key_answer_nothing(cheap
         await denies(person, a, "made")
 
 
-async def test_a_message_typed_for_an_ask_that_has_gone_does_not_deny_the_next(cheap, at_board):
-    a = asking(cheap, "a", "one", "two")
-    async with at_board(cheap) as person:
+async def test_a_message_typed_for_an_ask_that_has_gone_does_not_deny_the_next(world, at_board):
+    a = asking(world, "a", "one", "two")
+    async with at_board(world) as person:
         await person.reads("touch one")
         await person.bursts("m", *"not one")
-        cheap.client.answer(a.ask()["id"], "allow")
+        world.client.answer(a.ask()["id"], "allow")
         await person.sees("Bash: touch two")
         await person.press("enter")
         await person.sees("is closed")
@@ -91,9 +91,9 @@ async def test_a_message_typed_for_an_ask_that_has_gone_does_not_deny_the_next(c
         await denies(person, a, "two")
 
 
-async def test_a_message_that_was_put_aside_is_shown_and_goes_with_the_denial(cheap, at_board):
-    a = asking(cheap, "a", "one")
-    async with at_board(cheap) as person:
+async def test_a_message_that_was_put_aside_is_shown_and_goes_with_the_denial(world, at_board):
+    a = asking(world, "a", "one")
+    async with at_board(world) as person:
         await person.reads("touch one")
         id = a.ask()["id"]
         await person.bursts("m", *"not", "escape")
@@ -101,16 +101,16 @@ async def test_a_message_that_was_put_aside_is_shown_and_goes_with_the_denial(ch
         await person.bursts("m", *" that", "escape")
         await person.reads("Your message: not that")
         await person.press("n")
-        assert (await person.until(lambda: cheap.client.ask(id)["answer"]))["message"] == "not that"
+        assert (await person.until(lambda: world.client.ask(id)["answer"]))["message"] == "not that"
 
 
 @pytest.mark.parametrize("cause", ["filtered out", "removed"])
-async def test_no_key_steers_a_session_that_the_selection_has_just_slipped_to(cheap, at_board, cause):
-    a, b = asking(cheap, "a", "one"), asking(cheap, "b", "two")
-    async with at_board(cheap) as person:
+async def test_no_key_steers_a_session_that_the_selection_has_just_slipped_to(world, at_board, cause):
+    a, b = asking(world, "a", "one"), asking(world, "b", "two")
+    async with at_board(world) as person:
         await person.bursts("/", *"needs", "enter")
         await person.reads("▌ touch one")
-        cheap.client.rm("a", force=True) if cause == "removed" else cheap.client.answer(a.ask()["id"], "deny")
+        world.client.rm("a", force=True) if cause == "removed" else world.client.answer(a.ask()["id"], "deny")
         await person.selects("b")
         for key in ("i", "d", "R", "x", "s", "o", "r", "enter"):
             await person.press(key)
@@ -119,9 +119,9 @@ async def test_no_key_steers_a_session_that_the_selection_has_just_slipped_to(ch
         await denies(person, b, "two")
 
 
-async def test_a_word_steers_nothing_and_a_selection_that_the_person_made_needs_no_wait(cheap, at_board):
-    cheap.claude("a"), cheap.claude("b")
-    async with at_board(cheap) as person:
+async def test_a_word_steers_nothing_and_a_selection_that_the_person_made_needs_no_wait(world, at_board):
+    world.claude("a"), world.claude("b")
+    async with at_board(world) as person:
         await person.reads("idle new")
         await person.bursts(*"hi")
         await person.sees("Too soon")
@@ -131,9 +131,9 @@ async def test_a_word_steers_nothing_and_a_selection_that_the_person_made_needs_
 
 
 @pytest.mark.parametrize(("keys", "selected"), [("", "new"), ("j", "b")])
-async def test_a_new_session_is_selected_only_if_the_person_has_not_moved_on(cheap, at_board, keys, selected):
-    cheap.claude("a"), cheap.claude("b")
-    async with at_board(cheap) as person:
+async def test_a_new_session_is_selected_only_if_the_person_has_not_moved_on(world, at_board, keys, selected):
+    world.claude("a"), world.claude("b")
+    async with at_board(world) as person:
         await person.selects("a")
         may_start, start = threading.Event(), person.board.daemon.client.new
         person.board.daemon.client.new = lambda *args, **more: may_start.wait() and start(*args, **more)
@@ -148,11 +148,12 @@ async def test_a_new_session_is_selected_only_if_the_person_has_not_moved_on(che
         await person.sees("Stop b?" if keys else "Too soon")
 
 
-async def test_a_half_filled_answer_outlasts_a_look_elsewhere_and_an_outage(w, at_board, monkeypatch):
-    a = w.claude()
-    w.claude("b")
-    a.send(w.play("p", call(ask_user(question("Colour?", "Red", "Blue"), question("Size?", "S", "M")))))
-    async with at_board(w) as person:
+@pytest.mark.real_cli("claude")
+async def test_a_half_filled_answer_outlasts_a_look_elsewhere_and_an_outage(world, at_board, monkeypatch):
+    a = world.claude()
+    world.claude("b")
+    a.send(world.play("p", call(ask_user(question("Colour?", "Red", "Blue"), question("Size?", "S", "M")))))
+    async with at_board(world) as person:
         await person.sees("Colour?")
         await person.press("g")
         await person.reads("Colour? (1 of 2)")

@@ -18,10 +18,10 @@ def answers(world, *keys):
     return [tuple(answer[key] for key in keys) for answer in given]
 
 
-async def test_trust_and_permissions(w, at_board):
-    a = w.claude(trusted=False)
-    a.send(w.play("p", *(call(bash(f"touch {name}")) for name in ("one", "two", "three", "four")), say("Done")))
-    async with at_board(w) as person:
+async def test_trust_and_permissions(world, at_board):
+    a = world.claude(trusted=False)
+    a.send(world.play("p", *(call(bash(f"touch {name}")) for name in ("one", "two", "three", "four")), say("Done")))
+    async with at_board(world) as person:
         for shown, keys in (
             ("y trust it", "y"),
             ("▌ touch one", "y"),
@@ -32,7 +32,7 @@ async def test_trust_and_permissions(w, at_board):
             await person.reads(shown)
             await person.bursts(*keys)
         await person.sees("unread · Done")
-    assert answers(w, "answer", "message")[1:] == [
+    assert answers(world, "answer", "message")[1:] == [
         ("allow", None),
         ("always", None),
         ("deny", None),
@@ -41,12 +41,13 @@ async def test_trust_and_permissions(w, at_board):
     assert sorted(path.name for path in a.folder.glob("[a-z]*")) == ["one", "two"]
 
 
-async def test_questions(w, at_board):
+@pytest.mark.real_cli("claude")
+async def test_questions(world, at_board):
     colour, checks = question("Which colour?", "Red", "Blue"), question("Which?", "Lint", "Types", multiple=True)
-    w.claude().send(
-        w.play("p", call(ask_user(question("Size?", "S", "M"))), call(ask_user(colour, checks)), say("Done"))
+    world.claude().send(
+        world.play("p", call(ask_user(question("Size?", "S", "M"))), call(ask_user(colour, checks)), say("Done"))
     )
-    async with at_board(w) as person:
+    async with at_board(world) as person:
         await person.reads("2 M  Use M")
         await person.press("3")
         await person.sees("does not take 3")
@@ -65,16 +66,17 @@ async def test_questions(w, at_board):
         await person.reads("y send")
         await person.press("y")
         await person.sees("unread · Done")
-    assert answers(w, "choices") == [([["M"]],), ([["Teal"], ["Types"]],)]
+    assert answers(world, "choices") == [([["M"]],), ([["Teal"], ["Types"]],)]
 
 
-async def test_a_long_plan_is_read_to_its_end_and_approved_in_a_mode(w, at_board):
-    a = w.claude("a", "--permission-mode", "plan")
+@pytest.mark.real_cli("claude")
+async def test_a_long_plan_is_read_to_its_end_and_approved_in_a_mode(world, at_board):
+    a = world.claude("a", "--permission-mode", "plan")
     a.answer_to("hello")
     path = until(lambda: re.search(r"/[\w/.-]+/plans/[\w-]+\.md", a.transcript()))[0]
     plan = "".join(f"{n}. Step {n}\n" for n in range(1, 21))
-    a.send(w.play("p", call(tool("Write", file_path=path, content=plan)), call(tool("ExitPlanMode")), say("Done")))
-    async with at_board(w) as person:
+    a.send(world.play("p", call(tool("Write", file_path=path, content=plan)), call(tool("ExitPlanMode")), say("Done")))
+    async with at_board(world) as person:
         await person.sees("more below")
         assert "Step 20" not in person.screen()
         await person.press("pagedown", "pagedown")
@@ -82,15 +84,16 @@ async def test_a_long_plan_is_read_to_its_end_and_approved_in_a_mode(w, at_board
         await person.loses("more below")
         await person.press("2")
         await person.sees("unread · Done")
-    assert answers(w, "answer", "mode") == [("allow", "acceptEdits")]
+    assert answers(world, "answer", "mode") == [("allow", "acceptEdits")]
 
 
-async def test_a_form_is_corrected_after_a_refusal(w, at_board):
+@pytest.mark.real_cli("claude")
+async def test_a_form_is_corrected_after_a_refusal(world, at_board):
     server = {"command": sys.executable, "args": ["-I", form_server.__file__], "alwaysLoad": True}
-    a = w.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
+    a = world.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
     a.made("listed")
-    a.send(w.play("p", call(tool("mcp__forms__deploy")), say("Done")))
-    async with at_board(w) as person:
+    a.send(world.play("p", call(tool("mcp__forms__deploy")), say("Done")))
+    async with at_board(world) as person:
         await person.reads("2 us")
         await person.bursts("2", "t", *"many", "enter")
         await person.reads("y send")
@@ -105,11 +108,12 @@ async def test_a_form_is_corrected_after_a_refusal(w, at_board):
     assert json.loads((a.folder / "filled").read_text())["content"] == {"region": "us", "replicas": 3}
 
 
-async def test_a_dialog_is_answered_by_its_own_options(w, at_board):
-    w.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
-    a = w.claude()
-    async with at_board(w) as person:
+@pytest.mark.real_cli("claude")
+async def test_a_dialog_is_answered_by_its_own_options(world, at_board):
+    world.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
+    a = world.claude()
+    async with at_board(world) as person:
         await person.reads("1 Yes")
         await person.press("1")
         await person.until(lambda: a.is_("idle"))
-    assert answers(w, "choices") == [([["Yes"]],)]
+    assert answers(world, "choices") == [([["Yes"]],)]

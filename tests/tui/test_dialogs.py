@@ -7,9 +7,10 @@ from support.dialogs import enabled_servers, project_with_servers, unreadable_pr
 pytestmark = pytest.mark.anyio
 
 
-async def test_all_of_a_tick_list_is_picked_with_one_key(w, at_board):
-    a = w.claude(folder=project_with_servers(w, 2))
-    async with at_board(w) as person:
+@pytest.mark.real_cli("claude")
+async def test_all_of_a_tick_list_is_picked_with_one_key(world, at_board):
+    a = world.claude(folder=project_with_servers(world, 2))
+    async with at_board(world) as person:
         await person.reads("a pick all")
         await person.press("a")
         await person.sees("took the answer")
@@ -17,9 +18,9 @@ async def test_all_of_a_tick_list_is_picked_with_one_key(w, at_board):
     assert enabled_servers(a) == {"s1", "s2"}
 
 
-async def test_what_roost_cannot_read_shows_the_screen_and_takes_no_key(bare, at_board):
-    unreadable_program(bare)
-    async with at_board(bare) as person:
+async def test_what_roost_cannot_read_shows_the_screen_and_takes_no_key(world, at_board):
+    unreadable_program(world)
+    async with at_board(world) as person:
         await person.reads("Attach to answer")
         await person.sees("Launch? Type its code")
         await person.press("n")

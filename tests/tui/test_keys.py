@@ -7,14 +7,14 @@ from support.plays import THINKING, bash, call, gate, say
 pytestmark = pytest.mark.anyio
 
 
-async def test_sessions_are_grouped_by_move_and_keys_walk_them(cheap, at_board):
-    cheap.claude("resting")
-    busy, asking, done = (cheap.claude(name) for name in ("busy", "asking", "done"))
-    busy.send(cheap.play("b", THINKING))
-    asking.send(cheap.play("a", call(bash("touch made"))))
-    done.send(cheap.play("d", say("All green")))
+async def test_sessions_are_grouped_by_move_and_keys_walk_them(world, at_board):
+    world.claude("resting")
+    busy, asking, done = (world.claude(name) for name in ("busy", "asking", "done"))
+    busy.send(world.play("b", THINKING))
+    asking.send(world.play("a", call(bash("touch made"))))
+    done.send(world.play("d", say("All green")))
     asking.ask(), done.becomes("idle", "finished"), busy.becomes("working")
-    async with at_board(cheap) as person:
+    async with at_board(world) as person:
         await person.sees("Bash: touch made")
         await person.lists("asking", "done", "busy", "resting")
         rows = [" ".join(line.split()) for line in person.screen().split("\n") if line]
@@ -53,23 +53,23 @@ async def test_sessions_are_grouped_by_move_and_keys_walk_them(cheap, at_board):
     assert person.board.return_code == 0
 
 
-async def test_a_session_is_started_sent_to_interrupted_stopped_and_removed(cheap, at_board):
-    folder = cheap.folder("work/shop")
-    async with at_board(cheap) as person:
+async def test_a_session_is_started_sent_to_interrupted_stopped_and_removed(world, at_board):
+    folder = world.folder("work/shop")
+    async with at_board(world) as person:
         await person.sees("No agents yet")
-        await person.bursts("c", *f"{folder}x", "tab", *cheap.play("p", say("Hello")), "enter")
+        await person.bursts("c", *f"{folder}x", "tab", *world.play("p", say("Hello")), "enter")
         await person.sees("does not exist")
         await person.bursts("c", "end", "backspace")
         await person.loses("shopx ")
         await person.press("enter")
         await person.sees("unread · Hello")
 
-        await person.bursts("s", *cheap.play("t", THINKING), "ctrl+j", *"second")
+        await person.bursts("s", *world.play("t", THINKING), "ctrl+j", *"second")
         await person.sees("second")
         await person.press("escape")
         await person.loses("Send to shop")
         await person.bursts("s", *" line", "enter")
-        await person.until(lambda: "play:t\nsecond line" in cheap.heard())
+        await person.until(lambda: "play:t\nsecond line" in world.heard())
         await person.sees("i interrupt")
         await person.press("i")
         await person.sees("shop: idle interrupted")
@@ -78,7 +78,7 @@ async def test_a_session_is_started_sent_to_interrupted_stopped_and_removed(chea
         await person.sees("Stop shop?")
         await person.press("y", "x", "escape")
         await person.loses("Stop shop?")
-        assert cheap.client.show("shop")["state"] == "idle"
+        assert world.client.show("shop")["state"] == "idle"
         await person.press("x", "enter")
         await person.sees("x remove")
         await person.bursts("s", *"too late", "enter")
@@ -89,14 +89,15 @@ async def test_a_session_is_started_sent_to_interrupted_stopped_and_removed(chea
         await person.sees("No agents yet")
 
 
-async def test_background_work_is_dismissed_and_an_exited_agent_resumed(w, at_board):
-    a = w.claude(allow="Bash")
-    a.send(w.play("p", call(bash(gate("server"), run_in_background=True)), say("Serving")))
-    async with at_board(w) as person:
+@pytest.mark.real_cli("claude")
+async def test_background_work_is_dismissed_and_an_exited_agent_resumed(world, at_board):
+    a = world.claude(allow="Bash")
+    a.send(world.play("p", call(bash(gate("server"), run_in_background=True)), say("Serving")))
+    async with at_board(world) as person:
         await person.sees("background shell")
         await person.press("d")
         await person.sees("a: idle")
-        w.client.stop("a")
+        world.client.stop("a")
         await person.sees("R resume")
         await person.press("R")
         await person.sees("s send")

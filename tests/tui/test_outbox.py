@@ -49,9 +49,9 @@ def lose_the_first_reply(client, method):
     setattr(client, method, call)
 
 
-async def test_held_prompts_are_cancelled_released_and_sent_again_one_at_a_time(cheap, at_board):
-    a = holding(cheap, "first", "second", "third")
-    async with at_board(cheap) as person:
+async def test_held_prompts_are_cancelled_released_and_sent_again_one_at_a_time(world, at_board):
+    a = holding(world, "first", "second", "third")
+    async with at_board(world) as person:
         await person.sees("3 held")
         await opens_outbox(person, "held: interrupted        third")
         await person.press("x")
@@ -64,12 +64,12 @@ async def test_held_prompts_are_cancelled_released_and_sent_again_one_at_a_time(
         await person.press("r", "k")
         await looks_and_presses(person, "s", "left the outbox          first")
         await person.until(lambda: [turn["prompt"] for turn in a.turns()][1:] == ["second", "first"])
-        assert [message["text"] for message in cheap.client.outbox("a") if message["hold"]] == ["third"]
+        assert [message["text"] for message in world.client.outbox("a") if message["hold"]] == ["third"]
 
 
-async def test_sending_and_stopping_say_what_is_held_and_what_was_cancelled(cheap, at_board):
-    holding(cheap, "old")
-    async with at_board(cheap) as person:
+async def test_sending_and_stopping_say_what_is_held_and_what_was_cancelled(world, at_board):
+    holding(world, "old")
+    async with at_board(world) as person:
         await person.reads("1 held")
         await person.bursts("s", *"new", "enter")
         await person.sees("1 message still held")
@@ -81,9 +81,9 @@ async def test_sending_and_stopping_say_what_is_held_and_what_was_cancelled(chea
         await opens_outbox(person, "cancelled                old")
 
 
-async def test_a_start_and_a_prompt_are_not_doubled_after_a_lost_reply(cheap, at_board):
-    folder = cheap.folder("a")
-    async with at_board(cheap) as person:
+async def test_a_start_and_a_prompt_are_not_doubled_after_a_lost_reply(world, at_board):
+    folder = world.folder("a")
+    async with at_board(world) as person:
         for method in ("new", "send"):
             lose_the_first_reply(person.board.daemon.client, method)
         await person.bursts("c", *str(folder), "enter")
@@ -94,12 +94,12 @@ async def test_a_start_and_a_prompt_are_not_doubled_after_a_lost_reply(cheap, at
         await person.reads("the reply was lost")
         await person.bursts("s", "enter")
         await person.sees("Queued for a")
-        assert [len(cheap.client.ls()), len(cheap.client.outbox("a", all=True))] == [1, 1]
+        assert [len(world.client.ls()), len(world.client.outbox("a", all=True))] == [1, 1]
 
 
-async def test_the_same_prompt_sent_twice_on_purpose_goes_twice(cheap, at_board):
-    cheap.claude("a")
-    async with at_board(cheap) as person:
+async def test_the_same_prompt_sent_twice_on_purpose_goes_twice(world, at_board):
+    world.claude("a")
+    async with at_board(world) as person:
         may_send, send = threading.Event(), person.board.daemon.client.send
         person.board.daemon.client.send = lambda *args, **options: may_send.wait() and send(*args, **options)
         for _ in range(2):
@@ -107,4 +107,4 @@ async def test_the_same_prompt_sent_twice_on_purpose_goes_twice(cheap, at_board)
             await person.bursts("s", *"go on", "enter")
             await person.sees("Sending to a")
         may_send.set()
-        await person.until(lambda: len(cheap.client.outbox("a", all=True)) == 2)
+        await person.until(lambda: len(world.client.outbox("a", all=True)) == 2)

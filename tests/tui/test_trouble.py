@@ -11,10 +11,10 @@ HOSTILE = "[@click=app.quit]x[/] [/b] \x1b[2J\x1b]52;c;aGk=\x07 \u202egnp [a](ht
 SPELLED = r"[@click=app.quit]x[/] [/b] \x1b[2J\x1b]52;c;aGk=\x07 \u202egnp [a](http://b)"
 
 
-async def test_text_stays_text(cheap, at_board):
-    a = cheap.claude(folder=cheap.folder("work/[red]x"))
-    a.send(cheap.play("p", call(bash(f"echo '{HOSTILE}'")), say(HOSTILE)))
-    async with at_board(cheap, (160, 40)) as person:
+async def test_text_stays_text(world, at_board):
+    a = world.claude(folder=world.folder("work/[red]x"))
+    a.send(world.play("p", call(bash(f"echo '{HOSTILE}'")), say(HOSTILE)))
+    async with at_board(world, (160, 40)) as person:
         await person.reads(f"Bash: echo '{SPELLED}'")
         await person.sees("work/[red]x")
         await person.sees(r"▌ echo '[@click=app.quit]x[/] [/b] \x1b[2J")
@@ -25,15 +25,15 @@ async def test_text_stays_text(cheap, at_board):
         await person.sees(f"│ {SPELLED}")
 
 
-async def test_a_huge_answer_and_a_flooding_screen_leave_the_keys_working(cheap, at_board):
-    a = cheap.claude()
-    a.send(cheap.play("p", say("Opening " + "日本x" * 150_000)))
+async def test_a_huge_answer_and_a_flooding_screen_leave_the_keys_working(world, at_board):
+    a = world.claude()
+    a.send(world.play("p", say("Opening " + "日本x" * 150_000)))
     a.becomes("idle", "finished")
-    flood = cheap.claude("flood")
+    flood = world.claude("flood")
     terminal = flood.tmux("display", "-p", "-t", flood.pane, "#{pane_tty}").strip()
-    cheap.script("roost", f"exec yes pouring >{terminal}")
-    cheap.spawn()
-    async with at_board(cheap) as person:
+    world.script("roost", f"exec yes pouring >{terminal}")
+    world.spawn()
+    async with at_board(world) as person:
         await person.sees("unread · Opening 日本x")
         await person.press("G")
         await person.sees("pouring")
@@ -42,9 +42,9 @@ async def test_a_huge_answer_and_a_flooding_screen_leave_the_keys_working(cheap,
 
 
 @pytest.mark.parametrize("size", [(20, 6), (1, 1)])
-async def test_a_tiny_window_breaks_nothing(cheap, at_board, size):
-    cheap.claude().send(cheap.play("p", call(bash("touch made"))))
-    async with at_board(cheap) as person:
+async def test_a_tiny_window_breaks_nothing(world, at_board, size):
+    world.claude().send(world.play("p", call(bash("touch made"))))
+    async with at_board(world) as person:
         await person.sees("touch made")
         await person.pilot.resize_terminal(*size)
         await person.press("pagedown", "question_mark", "escape", "c", "escape")
@@ -52,32 +52,32 @@ async def test_a_tiny_window_breaks_nothing(cheap, at_board, size):
         await person.sees("y allow")
 
 
-async def test_a_change_comes_by_its_event(cheap, at_board, monkeypatch):
+async def test_a_change_comes_by_its_event(world, at_board, monkeypatch):
     monkeypatch.setattr(background_client, "REFRESH_INTERVAL", 600)
-    a = cheap.claude()
-    async with at_board(cheap) as person:
+    a = world.claude()
+    async with at_board(world) as person:
         await person.sees("idle new")
-        a.send(cheap.play("p", say("Done")))
+        a.send(world.play("p", say("Done")))
         await person.sees("unread · Done")
 
 
-async def test_a_lost_daemon_is_said_and_only_a_crashed_one_is_brought_back(cheap, at_board, monkeypatch):
+async def test_a_lost_daemon_is_said_and_only_a_crashed_one_is_brought_back(world, at_board, monkeypatch):
     monkeypatch.setattr(background_client, "REFRESH_INTERVAL", 0.05)
-    cheap.claude("survivor")
-    async with at_board(cheap) as person:
+    world.claude("survivor")
+    async with at_board(world) as person:
         await person.sees("survivor")
-        cheap.client.daemon_stop()
+        world.client.daemon_stop()
         await person.sees("The daemon is not running")
         await person.loses("survivor")
-        throughout(lambda: not cheap.client.daemon_status()["running"], "it stays stopped")
+        throughout(lambda: not world.client.daemon_status()["running"], "it stays stopped")
         await person.press("enter")
         await person.sees("survivor")
 
-        cheap.kill_daemon()
-        await person.until(lambda: cheap.client.daemon_status()["running"])
+        world.kill_daemon()
+        await person.until(lambda: world.client.daemon_status()["running"])
         await person.sees("survivor")
 
-        with monkeypatch.context() as patch, cheap.frozen(cheap.daemon_pid()):
+        with monkeypatch.context() as patch, world.frozen(world.daemon_pid()):
             patch.setattr(background_client, "UNRESPONSIVE_AFTER", 0.1)
             await person.sees("The daemon does not answer")
             await person.loses("survivor")

@@ -3,9 +3,9 @@ import pytest
 from web import browsing
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    """For a module and no longer, since Playwright keeps an event loop running in the tests' thread."""
+    """For this folder and no longer, since Playwright keeps an event loop running in the tests' thread."""
     if not browsing.CHROMIUM:
         pytest.skip("Chromium is not installed: install it, or name a browser in ROOST_TEST_CHROMIUM")
     with browsing.chromium() as launched:
@@ -13,18 +13,18 @@ def browser():
 
 
 @pytest.fixture
-def bare(bare):
-    browsing.configure(bare)
-    return bare
+def world(world):
+    browsing.configure(world)
+    return world
 
 
 @pytest.fixture
-def visit(browser, bare):
+def visit(browser, world):
     """Opens the board. No page may fail, break its policy or load from elsewhere."""
     boards = []
 
     def visit(**device):
-        boards.append(browsing.Board(browser, bare, **device))
+        boards.append(browsing.Board(browser, world, **device))
         return boards[-1]
 
     yield visit

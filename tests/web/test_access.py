@@ -61,8 +61,8 @@ def listening(world):
     return [tuple(link.laddr) for link in links if link.status == psutil.CONN_LISTEN]
 
 
-def test_every_route_refuses_a_missing_token_a_foreign_host_and_a_foreign_origin(bare):
-    port, a = Port(bare.client.web()), stand_in(bare)
+def test_every_route_refuses_a_missing_token_a_foreign_host_and_a_foreign_origin(world):
+    port, a = Port(world.client.web()), stand_in(world)
     launch_token = psutil.Process(a["pid"]).environ()["ROOST_TOKEN"]
     as_page, every_route = port.as_page, port.every_route()
     refused = [
@@ -89,12 +89,12 @@ def test_every_route_refuses_a_missing_token_a_foreign_host_and_a_foreign_origin
         asked = ({}, {"Host": "evil.example"}, {"Origin": "https://evil.example"})
         assert [port.ask("GET", path, headers).status for headers in asked] == [200, 403, 403]
     assert port.ask("GET", "/assets/../keys.py").status == 404
-    assert bare.refusal("web", env={"ROOST_TOKEN": launch_token})["code"] == "forbidden"
+    assert world.refusal("web", env={"ROOST_TOKEN": launch_token})["code"] == "forbidden"
 
 
-def test_the_cookie_of_the_first_release_opens_nothing_and_is_cleared(bare):
-    port = Port(bare.client.web())
-    name = f"roost-{short_id(bare.paths.path)}"
+def test_the_cookie_of_the_first_release_opens_nothing_and_is_cleared(world):
+    port = Port(world.client.web())
+    name = f"roost-{short_id(world.paths.path)}"
     value = hmac.new(port.board["token"].encode(), b"cookie", "sha256").hexdigest()
     cookie = {"Cookie": f"other=1; {name}={value}"}
     for headers in (cookie, {"Authorization": f"Bearer {value}"}, {"Roost-Token": value}):
@@ -104,8 +104,8 @@ def test_the_cookie_of_the_first_release_opens_nothing_and_is_cleared(bare):
         assert port.ask("GET", path, cookie).headers.get_all("set-cookie") == [f"{name}=; Max-Age=0; Path=/"]
 
 
-def test_only_a_login_is_told_the_token(bare):
-    port = Port(bare.json("web"))
+def test_only_a_login_is_told_the_token(world):
+    port = Port(world.json("web"))
     pages = [port.log_in(), port.ask("GET", "/?token=wrong"), port.ask("GET", "/")]
     token = port.board["token"].encode()
     assert [(page.status, token in page.body) for page in pages] == [(200, True), (401, False), (200, False)]
@@ -117,11 +117,11 @@ def test_only_a_login_is_told_the_token(bare):
     assert (told.status, port.board["token"].encode() in told.body) == (403, False)
 
 
-def test_the_browser_is_opened_with_an_address_that_works_once(bare):
-    opened = bare.root / "opened"
-    browser = bare.script("browser", f'echo "$1" >{opened}.new; mv {opened}.new {opened}')
-    printed = bare.roost("web", env={"BROWSER": str(browser)}).stdout
-    port = Port(bare.client.web())
+def test_the_browser_is_opened_with_an_address_that_works_once(world):
+    opened = world.root / "opened"
+    browser = world.script("browser", f'echo "$1" >{opened}.new; mv {opened}.new {opened}')
+    printed = world.roost("web", env={"BROWSER": str(browser)}).stdout
+    port = Port(world.client.web())
     until(opened.exists)
     assert printed == port.board["url"] + "\n"
     assert [port.log_in(opened.read_text().strip()).status for _ in range(2)] == [200, 401]
@@ -133,11 +133,11 @@ def test_an_unused_one_time_token_lapses(monkeypatch):
     assert not ring.log_in(ring.new_one_time())
 
 
-def test_a_new_token_revokes_the_old_one_and_its_sockets(bare):
-    old = Port(bare.client.web())
+def test_a_new_token_revokes_the_old_one_and_its_sockets(world):
+    old = Port(world.client.web())
     with connect(f"ws://{old.host}/board/overview", additional_headers=old.bearer, proxy=None) as stream:
         stream.recv()
-        new = Port(bare.json("web", "--new-token"))
+        new = Port(world.json("web", "--new-token"))
         with pytest.raises(ConnectionClosed):
             for _ in range(3):
                 stream.recv()
@@ -146,77 +146,77 @@ def test_a_new_token_revokes_the_old_one_and_its_sockets(bare):
 
 
 @pytest.mark.parametrize("setting", ['address = "192.0.2.1"', "address = 5"])
-def test_a_new_token_revokes_the_old_one_even_if_the_board_cannot_come_back(bare, setting):
-    old = Port(bare.client.web())
-    configure(bare, setting)
-    bare.refusal("web", "--new-token")
-    assert ("127.0.0.1", old.number) not in listening(bare)
-    configure(bare)
-    assert Port(bare.client.web()).status(old.bearer) == 401
+def test_a_new_token_revokes_the_old_one_even_if_the_board_cannot_come_back(world, setting):
+    old = Port(world.client.web())
+    configure(world, setting)
+    world.refusal("web", "--new-token")
+    assert ("127.0.0.1", old.number) not in listening(world)
+    configure(world)
+    assert Port(world.client.web()).status(old.bearer) == 401
 
 
-def test_a_board_that_moves_leaves_its_token_behind(bare):
-    configure(bare, f"port = {Port(bare.client.web()).number}")
-    old = Port(bare.client.web())
-    bare.client.web_off()
-    assert bare.client.web()["url"] == old.board["url"]
-    bare.client.web_off()
+def test_a_board_that_moves_leaves_its_token_behind(world):
+    configure(world, f"port = {Port(world.client.web()).number}")
+    old = Port(world.client.web())
+    world.client.web_off()
+    assert world.client.web()["url"] == old.board["url"]
+    world.client.web_off()
     with socket.create_server(("127.0.0.1", old.number)):
-        moved = Port(bare.client.web())
+        moved = Port(world.client.web())
     assert moved.status(old.bearer) == 401
-    configure(bare, 'address = "127.0.0.2"')
-    assert Port(bare.client.web()).status(moved.bearer) == 401
+    configure(world, 'address = "127.0.0.2"')
+    assert Port(world.client.web()).status(moved.bearer) == 401
 
 
 @pytest.mark.cold_start
-def test_it_is_off_until_asked_for_then_on_loopback_across_restarts_until_turned_off(bare):
-    before = listening(bare)
-    assert not [part for part in psutil.Process(bare.daemon_pid()).memory_maps() if "websockets" in part.path]
-    port = Port(bare.client.web())
+def test_it_is_off_until_asked_for_then_on_loopback_across_restarts_until_turned_off(world):
+    before = listening(world)
+    assert not [part for part in psutil.Process(world.daemon_pid()).memory_maps() if "websockets" in part.path]
+    port = Port(world.client.web())
     own = ("127.0.0.1", port.number)
-    assert set(listening(bare)) - set(before) == {own}
-    bare.kill_daemon()
-    assert own in listening(bare)
+    assert set(listening(world)) - set(before) == {own}
+    world.kill_daemon()
+    assert own in listening(world)
     assert port.status(port.bearer) == 200
-    assert bare.json("web", "--off")["url"] is None
-    assert own not in listening(bare)
-    bare.client.daemon_stop()
-    assert len(listening(bare)) == len(before)
+    assert world.json("web", "--off")["url"] is None
+    assert own not in listening(world)
+    world.client.daemon_stop()
+    assert len(listening(world)) == len(before)
 
 
-def test_a_taken_port_gives_way_to_a_free_one(bare):
+def test_a_taken_port_gives_way_to_a_free_one(world):
     with socket.create_server(("127.0.0.1", 0)) as squatter:
-        configure(bare, f"port = {squatter.getsockname()[1]}")
-        port = Port(bare.client.web())
+        configure(world, f"port = {squatter.getsockname()[1]}")
+        port = Port(world.client.web())
         assert port.number != squatter.getsockname()[1]
         assert port.status(port.bearer) == 200
-    bare.client.daemon_stop()
+    world.client.daemon_stop()
     with socket.create_server(("127.0.0.1", port.number)):
-        moved = Port(bare.client.web())
+        moved = Port(world.client.web())
     assert [moved.status(key) for key in (port.bearer, moved.bearer)] == [401, 200]
 
 
-def test_the_settings_name_another_address_and_other_hosts(bare):
-    bare.client.web()
-    configure(bare, 'address = "127.0.0.2"', 'allowed_hosts = "Box.example.ts.net"')
-    port = Port(bare.client.web())
-    assert ("127.0.0.2", port.number) in listening(bare)
+def test_the_settings_name_another_address_and_other_hosts(world):
+    world.client.web()
+    configure(world, 'address = "127.0.0.2"', 'allowed_hosts = "Box.example.ts.net"')
+    port = Port(world.client.web())
+    assert ("127.0.0.2", port.number) in listening(world)
     proxied = {"Host": "box.example.ts.net", "Origin": "https://box.example.ts.net"}
     tunnelled = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
     assert [port.status(port.bearer | way) for way in ({}, proxied, tunnelled)] == [200, 200, 200]
-    configure(bare, 'allowed_hosts = ["https://box.example.ts.net"]')
-    assert "bare host name" in bare.refusal("web")["message"]
+    configure(world, 'allowed_hosts = ["https://box.example.ts.net"]')
+    assert "bare host name" in world.refusal("web")["message"]
 
 
-def test_a_spoilt_record_of_the_board_keeps_nothing_from_starting_and_opens_nothing(bare):
-    Path(bare.paths.path, "web.json").write_text('{"token": "", "is_on": true}')
-    port = Port(bare.client.web())
+def test_a_spoilt_record_of_the_board_keeps_nothing_from_starting_and_opens_nothing(world):
+    Path(world.paths.path, "web.json").write_text('{"token": "", "is_on": true}')
+    port = Port(world.client.web())
     assert port.status({"Authorization": "Bearer"}) == 401
 
 
 @pytest.mark.linux  # for TCP_USER_TIMEOUT
-def test_whoever_stops_reading_is_dropped(bare):
-    port, daemon = Port(bare.client.web()), psutil.Process(bare.daemon_pid())
+def test_whoever_stops_reading_is_dropped(world):
+    port, daemon = Port(world.client.web()), psutil.Process(world.daemon_pid())
     with socket.socket() as slow:
         slow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         slow.connect(("127.0.0.1", port.number))

@@ -19,14 +19,16 @@ PAGES = {
 
 
 @pytest.mark.usefixtures("node_packages")
-def test_axe_finds_nothing_and_nothing_overflows(w, visit):
-    asking = w.claude("asking")
-    asking.answer_to(w.play("answer", say(ANSWER)))
-    asking.send(w.play("question", call(ask_user(question("Which colour?", "Red", "Blue")))))
+def test_axe_finds_nothing_and_nothing_overflows(world, visit):
+    asking = stand_in(world, "asking")
+    asking.answer_to(world.play("answer", say(ANSWER)))
+    asking.send(world.play("question", call(ask_user(question("Which colour?", "Red", "Blue")))))
     asking.send("afterwards")
-    stand_in(w, "a-name-that-is-as-long-as-a-name-may-be0").send(w.play("command", call(bash("touch " + "x" * 300))))
-    stand_in(w, "thinking").send(w.play("thinking", THINKING))
-    stand_in(w, "unread").send(w.play("answer", say(ANSWER)))
+    stand_in(world, "a-name-that-is-as-long-as-a-name-may-be0").send(
+        world.play("command", call(bash("touch " + "x" * 300)))
+    )
+    stand_in(world, "thinking").send(world.play("thinking", THINKING))
+    stand_in(world, "unread").send(world.play("answer", say(ANSWER)))
     for board in (visit(**DESKTOP, color_scheme="light"), visit(**PHONE, color_scheme="dark")):
         for path, sign in PAGES.items():
             board.open(path)
@@ -39,8 +41,8 @@ def test_axe_finds_nothing_and_nothing_overflows(w, visit):
             board.button("Close").click()
 
 
-def test_the_keyboard_alone_finds_answers_and_sends(bare, board):
-    *_, a = (stand_in(bare, name) for name in "bca")
+def test_the_keyboard_alone_finds_answers_and_sends(world, board):
+    *_, a = (stand_in(world, name) for name in "bca")
     keyboard = board.page.keyboard
     board.page.add_init_script("Element.prototype.moveBefore = Element.prototype.insertBefore")  # as in Safari
     board.page.reload()
@@ -48,7 +50,7 @@ def test_the_keyboard_alone_finds_answers_and_sends(bare, board):
     for key, name in (("j", "b"), ("j", "c"), ("k", "b"), ("j", "c"), ("j", "a")):
         keyboard.press(key)
         expect(board.row(name)).to_be_focused()
-    a.send(bare.play("p", call(bash("touch made")), say("Done")))
+    a.send(world.play("p", call(bash("touch made")), say("Done")))
     expect(board.row("a")).to_contain_text("Needs input")
     expect(board.row("a")).to_be_focused()
     keyboard.press("f")
@@ -64,7 +66,7 @@ def test_the_keyboard_alone_finds_answers_and_sends(bare, board):
     keyboard.press(".")
     board.shows("Done")
     keyboard.type("/just fine\n")
-    bare.hears("just fine")
+    world.hears("just fine")
 
     board.open("")
     board.shows("At rest")

@@ -25,22 +25,22 @@ def is_guarded(board, agent):
     assert agent.client.ask(id)["answer"]["answer"] == "deny"
 
 
-def test_a_card_that_slides_under_the_pointer_takes_no_click(bare, board):
-    a, b, page = asking(bare, "a", "harmless"), asking(bare, "b", "harmful"), board.open("feed")
+def test_a_card_that_slides_under_the_pointer_takes_no_click(world, board):
+    a, b, page = asking(world, "a", "harmless"), asking(world, "b", "harmful"), board.open("feed")
     board.stop_the_clock()
     board.run_until(board.button("Allow").last.is_enabled)
-    bare.client.answer(a.ask()["id"], "deny")
+    world.client.answer(a.ask()["id"], "deny")
     expect(page.locator(".ask")).to_have_count(1)
     is_guarded(board, b)
 
 
-def test_a_card_that_is_new_or_back_takes_no_click(bare, board):
-    a = asking(bare, "a", "one", "two", "three", "four")
+def test_a_card_that_is_new_or_back_takes_no_click(world, board):
+    a = asking(world, "a", "one", "two", "three", "four")
     board.open("sessions/a")
     board.stop_the_clock()
     allow = board.button("Allow")
     board.run_until(allow.is_enabled)
-    bare.client.answer(a.ask()["id"], "deny")
+    world.client.answer(a.ask()["id"], "deny")
     board.shows("touch two")
     is_guarded(board, a)
 
@@ -53,15 +53,15 @@ def test_a_card_that_is_new_or_back_takes_no_click(bare, board):
 
     board.shows("touch four")
     board.run_until(allow.is_enabled)
-    bare.kill_daemon()
+    world.kill_daemon()
     board.shows("connection to roost is lost")
-    bare.client.daemon_start()
+    world.client.daemon_start()
     board.run_until(allow.is_visible)
     assert allow.is_disabled()
 
 
-def test_either_button_that_denies_sends_the_note_and_one_that_is_not_sent_is_shown(bare, board):
-    a, page = asking(bare, "a", "one", "two", "three"), board.open("feed")
+def test_either_button_that_denies_sends_the_note_and_one_that_is_not_sent_is_shown(world, board):
+    a, page = asking(world, "a", "one", "two", "three"), board.open("feed")
     id = a.ask()["id"]
     board.button("Deny with a note…").click()
     page.keyboard.type("Use the other name")
@@ -77,7 +77,7 @@ def test_either_button_that_denies_sends_the_note_and_one_that_is_not_sent_is_sh
     board.shows("touch three")
     board.button("Deny with a note…").click()
     page.keyboard.type("Half a thou")
-    bare.client.answer(a.ask()["id"], "allow")
+    world.client.answer(a.ask()["id"], "allow")
     expect(page.get_by_role("alert")).to_contain_text(["On second thoughts", "Half a thou"])
     expect(page.get_by_role("alert")).to_have_count(2)
 
@@ -90,8 +90,8 @@ def outage(world, board):
     expect(board.page.locator("[data-link=live]")).to_be_visible()
 
 
-def test_the_terminal_keeps_the_focus_while_hidden_and_through_an_outage(bare, board):
-    a, page = stand_in(bare), board.open("sessions/a/terminal")
+def test_the_terminal_keeps_the_focus_while_hidden_and_through_an_outage(world, board):
+    a, page = stand_in(world), board.open("sessions/a/terminal")
     screen, keys = page.locator("[data-live=true] .xterm-rows"), page.locator(".xterm textarea")
     screen.click(force=True)
     board.set_hidden(True)
@@ -99,28 +99,28 @@ def test_the_terminal_keeps_the_focus_while_hidden_and_through_an_outage(bare, b
     board.set_hidden(False)
     expect(screen).to_contain_text("❯")
     expect(keys).to_be_focused()
-    outage(bare, board)
+    outage(world, board)
     expect(screen).to_contain_text("❯")
     expect(keys).to_be_focused()
     page.keyboard.type("./deploy now")
     a.sees("./deploy now")
 
 
-def test_the_send_box_keeps_the_focus_through_an_outage(bare, board):
-    stand_in(bare)
+def test_the_send_box_keeps_the_focus_through_an_outage(world, board):
+    stand_in(world)
     box = board.open("sessions/a").get_by_label("Message a")
     box.fill("half")
-    outage(bare, board)
+    outage(world, board)
     board.page.keyboard.type(" of it")
     assert (board.page.evaluate("location.hash"), box.input_value()) == ("#/sessions/a", "half of it")
 
 
 @pytest.mark.parametrize("path", ["sessions/a", "sessions/a/terminal"])
-def test_words_for_a_field_that_has_gone_are_not_shortcuts(bare, board, path):
-    stand_in(bare)
+def test_words_for_a_field_that_has_gone_are_not_shortcuts(world, board, path):
+    stand_in(world)
     page = board.open(path)
     page.locator("textarea").focus()
-    bare.client.stop("a")
+    world.client.stop("a")
     expect(page.locator("textarea")).to_have_count(0)
     page.keyboard.type("stuff")
     assert page.evaluate("location.hash") == f"#/{path}"
@@ -129,10 +129,11 @@ def test_words_for_a_field_that_has_gone_are_not_shortcuts(bare, board, path):
     board.shows("Nothing to answer")
 
 
-def test_half_filled_answers_and_goals_outlast_a_look_elsewhere(w, board):
-    a = w.claude()
+@pytest.mark.real_cli("claude")
+def test_half_filled_answers_and_goals_outlast_a_look_elsewhere(world, board):
+    a = world.claude()
     asked = [question("Colour?", "Red", "Blue"), question("Checks?", "Lint", "Types", multiple=True)]
-    a.send(w.play("p", call(ask_user(*asked)), say("Done")))
+    a.send(world.play("p", call(ask_user(*asked)), say("Done")))
     page = board.open("sessions/a")
     page.get_by_label("Blue").check()
     page.get_by_label("Types").check()
@@ -149,21 +150,21 @@ def test_half_filled_answers_and_goals_outlast_a_look_elsewhere(w, board):
     a.records('{"Colour?":"Blue","Checks?":"Types, Mine"}')
     board.open("sessions/a/goal")
     expect(page.get_by_label("What should it achieve?")).to_have_value("Make it pass")
-    a.send(w.play("thinking", THINKING))
+    a.send(world.play("thinking", THINKING))
     board.button("Start goal").click()
     board.button("Stop goal").click()
     expect(page.get_by_label("What should it achieve?")).to_have_value("")
 
 
-def test_a_task_being_written_outlasts_fetches_that_fail(bare, board):
-    stand_in(bare, "lead"), stand_in(bare, "hand")
+def test_a_task_being_written_outlasts_fetches_that_fail(world, board):
+    stand_in(world, "lead"), stand_in(world, "hand")
     page = board.open("teams")
-    bare.client.team_create("crew", "lead", ["hand"], auto=False)
+    world.client.team_create("crew", "lead", ["hand"], auto=False)
     board.button("New task").click()
     page.keyboard.type("A long task")
     page.route("**/v1/teams", lambda route: route.abort())
     board.shows("roost did not answer")
     assert page.get_by_role("dialog").count() == 1
-    outage(bare, board)
+    outage(world, board)
     page.keyboard.type(" goes on")
     expect(page.get_by_label("What should it do?")).to_have_value("A long task goes on")

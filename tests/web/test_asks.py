@@ -4,6 +4,7 @@ import json
 import re
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from support import form_server
@@ -12,12 +13,13 @@ from support.world import until
 from web.browsing import PHONE, stand_in
 
 
-def test_permissions_are_allowed_denied_and_always_allowed(w, board):
-    a, page = w.claude(), board.open("feed")
+@pytest.mark.real_cli("claude")
+def test_permissions_are_allowed_denied_and_always_allowed(world, board):
+    a, page = world.claude(), board.open("feed")
     (file := a.folder / "notes").write_text("one\ntwo\n")
     edit = tool("Edit", file_path=str(file), old_string="one\ntwo", new_string="one\nthree")
     calls = [tool("Read", file_path=str(file)), edit, bash("touch never"), bash("touch made"), bash("touch made")]
-    a.send(w.play("p", *map(call, calls), say("Done")))
+    a.send(world.play("p", *map(call, calls), say("Done")))
 
     expect(page.locator(".ask .removed")).to_have_text("-two")
     expect(page.locator(".ask .added")).to_have_text("+three")
@@ -38,10 +40,11 @@ def test_permissions_are_allowed_denied_and_always_allowed(w, board):
     board.shows("Denied by you, via web")
 
 
-def test_questions_are_answered_on_a_phone(w, visit):
-    a, board = w.claude(), visit(**PHONE)
+@pytest.mark.real_cli("claude")
+def test_questions_are_answered_on_a_phone(world, visit):
+    a, board = world.claude(), visit(**PHONE)
     asking = [question("Colour?", "Red", "Blue"), question("Checks?", "Lint", "Types", "Tests", multiple=True)]
-    a.send(w.play("p", call(ask_user(*asking, question("Name?", "Ada", "Bob"))), say("Done")))
+    a.send(world.play("p", call(ask_user(*asking, question("Name?", "Ada", "Bob"))), say("Done")))
     board.row("a").tap()
     board.button("Answer").tap()
     expect(board.page.get_by_role("alert")).to_contain_text("empty choice")
@@ -53,24 +56,26 @@ def test_questions_are_answered_on_a_phone(w, visit):
     a.records('{"Colour?":"Blue","Checks?":"Lint, Tests","Name?":"My own"}')
 
 
-def test_a_plan_is_rendered_and_approved_with_a_mode(w, board):
-    a, page = w.claude("a", "--permission-mode", "plan"), board.open("feed")
+@pytest.mark.real_cli("claude")
+def test_a_plan_is_rendered_and_approved_with_a_mode(world, board):
+    a, page = world.claude("a", "--permission-mode", "plan"), board.open("feed")
     a.answer_to("hello")
     path = until(lambda: re.search(r"/[\w/.-]+/plans/[\w-]+\.md", a.transcript()))[0]
     plan = tool("Write", file_path=path, content="# Plan\n\n1. Write **it**\n")
     write = tool("Write", file_path=str(a.folder / "made"), content="x")
-    a.send(w.play("p", call(plan), call(tool("ExitPlanMode")), call(write), say("Done")))
+    a.send(world.play("p", call(plan), call(tool("ExitPlanMode")), call(write), say("Done")))
     expect(page.locator(".ask ol li strong")).to_have_text("it")
     page.get_by_label("Then work in mode").select_option("acceptEdits")
     board.button("Approve").click()
     a.made("made")
 
 
-def test_a_form_is_filled_in(w, board):
+@pytest.mark.real_cli("claude")
+def test_a_form_is_filled_in(world, board):
     server = {"command": sys.executable, "args": ["-I", form_server.__file__], "alwaysLoad": True}
-    a = w.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
+    a = world.claude("a", "--mcp-config", json.dumps({"mcpServers": {"forms": server}}), allow="mcp__forms")
     a.made("listed")
-    a.send(w.play("p", call(tool("mcp__forms__deploy")), say("Done")))
+    a.send(world.play("p", call(tool("mcp__forms__deploy")), say("Done")))
     page = board.open("feed")
     page.get_by_label("eu", exact=True).check()
     page.get_by_label("replicas").fill("3")
@@ -79,19 +84,20 @@ def test_a_form_is_filled_in(w, board):
     assert json.loads((a.folder / "filled").read_text())["content"] == {"region": "eu", "replicas": 3}
 
 
-def test_trust_and_another_dialog_are_answered(w, board):
-    w.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
-    a, page = w.claude(trusted=False), board.open("feed")
+@pytest.mark.real_cli("claude")
+def test_trust_and_another_dialog_are_answered(world, board):
+    world.claude_config(customApiKeyResponses={"approved": [], "rejected": []})
+    a, page = world.claude(trusted=False), board.open("feed")
     board.button("Trust").click()
     page.get_by_role("radio", name="Yes").check()
     board.button("Choose").click()
     a.becomes("idle", "new")
 
 
-def test_a_double_click_answers_one_ask(bare, board):
-    a, b, page = stand_in(bare, "a"), stand_in(bare, "b"), board.open("feed")
+def test_a_double_click_answers_one_ask(world, board):
+    a, b, page = stand_in(world, "a"), stand_in(world, "b"), board.open("feed")
     for agent in (a, b):
-        agent.send(bare.play("p", call(bash("touch made")), say("Done")))
+        agent.send(world.play("p", call(bash("touch made")), say("Done")))
         agent.ask()
     expect(page.locator(".ask")).to_have_count(2)
     board.button("Allow").first.click()

@@ -36,15 +36,15 @@ def settles(board, probe):
 
 
 @pytest.fixture
-def crew(bare):
+def crew(world):
     for name in ("lead", "one", "two"):
-        stand_in(bare, name)
-    bare.client.team_create("crew", "lead", ["one", "two"], auto=False)
+        stand_in(world, name)
+    world.client.team_create("crew", "lead", ["one", "two"], auto=False)
 
 
-def test_a_prompt_that_slides_under_the_pointer_is_not_cancelled(bare, board):
-    a, page = stand_in(bare), board.open("sessions/a")
-    a.send(bare.play("thinking", THINKING))
+def test_a_prompt_that_slides_under_the_pointer_is_not_cancelled(world, board):
+    a, page = stand_in(world), board.open("sessions/a")
+    a.send(world.play("thinking", THINKING))
     a.becomes("working")
     for text in ("first", "second"):
         a.send(text)
@@ -61,10 +61,10 @@ def test_a_prompt_that_slides_under_the_pointer_is_not_cancelled(bare, board):
 
 @pytest.mark.usefixtures("crew")
 @pytest.mark.parametrize("verb", ["Cancel task", "Accept report"])
-def test_a_task_that_slides_under_the_pointer_is_not_ended(bare, board, verb):
+def test_a_task_that_slides_under_the_pointer_is_not_ended(world, board, verb):
     for worker in ("one", "two"):
-        bare.client.team_send(worker, bare.play(worker, say("Done")))
-    until(lambda: [task["state"] for task in bare.client.team_tasks("crew")] == ["reported"] * 2)
+        world.client.team_send(worker, world.play(worker, say("Done")))
+    until(lambda: [task["state"] for task in world.client.team_tasks("crew")] == ["reported"] * 2)
     page = board.open("teams")
     board.stop_the_clock()
     board.run_until(lambda: page.locator(".task").count() == 2)

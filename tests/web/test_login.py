@@ -54,9 +54,9 @@ def test_a_login_outlasts_a_reload_and_serves_a_new_tab(board):
     is_logged_in(tab)
 
 
-def test_a_one_time_address_logs_in_every_tab_and_clears_the_cookie_of_the_first_release(bare, board):
-    board.context.add_cookies([{"name": f"roost-{short_id(bare.paths.path)}", "value": "old", "url": board.address}])
-    once = bare.client.web(new_token=True)["one_time_url"]
+def test_a_one_time_address_logs_in_every_tab_and_clears_the_cookie_of_the_first_release(world, board):
+    board.context.add_cookies([{"name": f"roost-{short_id(world.paths.path)}", "value": "old", "url": board.address}])
+    once = world.client.web(new_token=True)["one_time_url"]
     board.shows("Log in to the board")
     tab = board.context.new_page()
     tab.goto(once)

@@ -21,8 +21,8 @@ def send_twice(board, path, verb, meanwhile=lambda: None):
     assert reply.value.ok
 
 
-def test_a_prompt_is_delivered_once_and_the_same_words_can_be_sent_again(bare, board):
-    a, box = stand_in(bare), board.open("sessions/a").get_by_label("Message a")
+def test_a_prompt_is_delivered_once_and_the_same_words_can_be_sent_again(world, board):
+    a, box = stand_in(world), board.open("sessions/a").get_by_label("Message a")
     for count in (1, 2):
         box.fill("go on")
         send_twice(board, "/a/messages", "Send", lambda: board.shows("roost did not answer"))
@@ -30,8 +30,8 @@ def test_a_prompt_is_delivered_once_and_the_same_words_can_be_sent_again(bare, b
         assert len(a.client.outbox("a", all=True)) == count
 
 
-def test_a_team_and_a_task_are_made_once_even_if_the_dialog_was_closed(bare, board):
-    stand_in(bare, "lead"), stand_in(bare, "hand")
+def test_a_team_and_a_task_are_made_once_even_if_the_dialog_was_closed(world, board):
+    stand_in(world, "lead"), stand_in(world, "hand")
     page = board.open("teams")
     board.button("New team").click()
     page.get_by_label("Name").fill("crew")
@@ -45,27 +45,27 @@ def test_a_team_and_a_task_are_made_once_even_if_the_dialog_was_closed(bare, boa
         board.button("New task").click()
 
     board.button("New task").click()
-    page.get_by_label("What should it do?").fill(bare.play("p", THINKING))
+    page.get_by_label("What should it do?").fill(world.play("p", THINKING))
     send_twice(board, "/v1/tasks", "Send task", look_behind)
-    assert len(bare.client.team_tasks("crew")) == 1
+    assert len(world.client.team_tasks("crew")) == 1
     expect(page.get_by_role("dialog")).to_have_count(0)
     board.button("New task").click()
     expect(page.get_by_label("What should it do?")).to_have_value("")
 
 
-def test_a_goal_that_has_ended_meanwhile_is_not_started_again(bare, board):
-    a, page = stand_in(bare), board.open("sessions/a/goal")
-    page.get_by_label("What should it achieve?").fill(bare.play("p", say("Done")))
+def test_a_goal_that_has_ended_meanwhile_is_not_started_again(world, board):
+    a, page = stand_in(world), board.open("sessions/a/goal")
+    page.get_by_label("What should it achieve?").fill(world.play("p", say("Done")))
     page.get_by_label("Done when this command").fill("true")
     send_twice(board, "/a/goal", "Start goal", lambda: expect(page.locator("h2.how")).to_contain_text("Done"))
     assert len(a.client.outbox("a", all=True)) == 1
 
 
-def test_a_session_is_started_once(bare, board):
-    bare.give_login_shell()
+def test_a_session_is_started_once(world, board):
+    world.give_login_shell()
     board.button("New session").click()
-    board.page.get_by_label("Folder", exact=True).fill(str(bare.folder("work/a")))
+    board.page.get_by_label("Folder", exact=True).fill(str(world.folder("work/a")))
     board.page.get_by_text("More options").click()
     board.page.get_by_label("Profile").fill("stand-in")
     send_twice(board, "/v1/sessions", "Start")
-    assert [session["name"] for session in bare.client.ls()] == ["a"]
+    assert [session["name"] for session in world.client.ls()] == ["a"]

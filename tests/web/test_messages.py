@@ -31,10 +31,10 @@ def has_run(agent, *prompts):
 
 
 @pytest.mark.usefixtures("node_packages")
-def test_held_prompts_are_released_cancelled_and_sent_again_one_at_a_time(bare, visit):
-    a, board = stand_in(bare), visit(**PHONE)
-    queue(bare, a, "first", "second", "third", "fourth")
-    bare.client.interrupt("a")
+def test_held_prompts_are_released_cancelled_and_sent_again_one_at_a_time(world, visit):
+    a, board = stand_in(world), visit(**PHONE)
+    queue(world, a, "first", "second", "third", "fourth")
+    world.client.interrupt("a")
     expect(board.row("a")).to_contain_text("4 messages held")
     page = board.open("sessions/a")
     press(page, "first", "Cancel")
@@ -52,9 +52,9 @@ def test_held_prompts_are_released_cancelled_and_sent_again_one_at_a_time(bare, 
     expect(page.locator(".prompt.waiting")).to_have_count(0)
 
 
-def test_a_prompt_whose_turn_failed_is_sent_again(w, board):
-    a, page = w.claude(), board.open("sessions/a")
-    a.send(w.play("p", REFUSAL))
+def test_a_prompt_whose_turn_failed_is_sent_again(world, board):
+    a, page = stand_in(world), board.open("sessions/a")
+    a.send(world.play("p", REFUSAL))
     a.becomes("failed")
     board.button("Send again").click()
     expect(page.locator(".turn")).to_have_count(2)
@@ -62,23 +62,23 @@ def test_a_prompt_whose_turn_failed_is_sent_again(w, board):
     assert [turn["prompt"] for turn in a.turns()] == ["play:p"] * 2
 
 
-def test_a_stop_says_what_it_cancelled_and_the_text_stays(bare, board):
-    a, page = stand_in(bare), board.open("sessions/a")
-    queue(bare, a, "and then")
+def test_a_stop_says_what_it_cancelled_and_the_text_stays(world, board):
+    a, page = stand_in(world), board.open("sessions/a")
+    queue(world, a, "and then")
     confirm(board, "Stop")
     board.shows("a is stopped, and 1 message cancelled")
     expect(page.locator(".prompt", has_text="and then")).to_contain_text("Cancelled")
 
 
-def test_a_crash_keeps_the_queue_and_a_removal_shows_it_and_where_the_files_went(bare, board):
-    repository = new_checkout(bare.folder("repository")).path
-    bare.client.new(repository, name="a", profile="stand-in", worktree=True, trust=True)
-    a, page = Agent(bare, "a"), board.open("sessions/a")
+def test_a_crash_keeps_the_queue_and_a_removal_shows_it_and_where_the_files_went(world, board):
+    repository = new_checkout(world.folder("repository")).path
+    world.client.new(repository, name="a", profile="stand-in", worktree=True, trust=True)
+    a, page = Agent(world, "a"), board.open("sessions/a")
     (a.folder / ".env").write_text("KEY=1")
-    queue(bare, a, "and then")
+    queue(world, a, "and then")
     psutil.Process(a["pid"]).kill()
     expect(page.locator(".prompt", has_text="and then")).to_contain_text("held because the agent exited")
     confirm(board, "Remove")
     notice = page.get_by_role("alert")
     expect(notice).to_contain_text("and then")
-    expect(notice).to_contain_text(bare.client.trash()[0]["path"])
+    expect(notice).to_contain_text(world.client.trash()[0]["path"])

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support.github import schema
 from support.github.server import GitHub
 from support.plays import THINKING, say
-from support.projects import Project, Worker, use_stand_in
+from support.projects import Project, Worker
 from support.world import until
 from web.browsing import PHONE, stand_in
 
@@ -15,14 +15,13 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture
-def project(bare):
+def project(world):
     if not schema.FILE.exists():
         pytest.skip("GitHub's schema is not installed: `make test` installs it when npm is there")
     github = GitHub()
-    use_stand_in(bare)
-    project = Project(bare, github)
+    project = Project(world, github)
     project.configure("[web]\nport = 0")
-    bare.give_login_shell()
+    world.give_login_shell()
     yield project
     github.close()
 
@@ -76,8 +75,8 @@ def test_a_worktree_is_started_its_diff_read_and_its_pull_request_merged(project
     assert pull.state == "MERGED"
 
 
-def test_a_goal_is_started_resumed_past_its_cap_paused_and_stopped(bare, visit):
-    a, board = stand_in(bare), visit(**PHONE)
+def test_a_goal_is_started_resumed_past_its_cap_paused_and_stopped(world, visit):
+    a, board = stand_in(world), visit(**PHONE)
     page = board.open("sessions/a/goal")
     page.get_by_label("What should it achieve?").fill("Make it pass")
     page.get_by_label("Done when this command").fill("echo not $((1 + 1)); false")
@@ -87,7 +86,7 @@ def test_a_goal_is_started_resumed_past_its_cap_paused_and_stopped(bare, visit):
     page.get_by_label("Raise the cap to").fill("5")
     board.shows("not 2")
     is_sound(board)
-    a.send(bare.play("thinking", THINKING))
+    a.send(world.play("thinking", THINKING))
     board.button("Resume goal").tap()
     board.shows("1 of 5")
     board.button("Pause goal").tap()
@@ -97,8 +96,8 @@ def test_a_goal_is_started_resumed_past_its_cap_paused_and_stopped(bare, visit):
     assert a["goal"]["state"] == "stopped"
 
 
-def test_a_team_is_made_and_a_task_sent_followed_up_and_accepted(bare, visit):
-    stand_in(bare, "lead"), stand_in(bare, "hand")
+def test_a_team_is_made_and_a_task_sent_followed_up_and_accepted(world, visit):
+    stand_in(world, "lead"), stand_in(world, "hand")
     board = visit(**PHONE)
     page = board.open("teams")
     board.button("New team").tap()
@@ -110,12 +109,12 @@ def test_a_team_is_made_and_a_task_sent_followed_up_and_accepted(bare, visit):
     expect(board.row("hand")).to_contain_text("team crew")
     board.open("teams")
     board.button("New task").tap()
-    page.get_by_label("What should it do?").fill(bare.play("first", say("First report")))
+    page.get_by_label("What should it do?").fill(world.play("first", say("First report")))
     board.button("Send task").tap()
     page.locator(".task summary").tap()
     board.shows("First report")
     is_sound(board)
-    page.get_by_label("Ask for more").fill(bare.play("second", say("Second report")))
+    page.get_by_label("Ask for more").fill(world.play("second", say("Second report")))
     board.button("Follow up").tap()
     board.shows("Second report")
     page.get_by_label("Ask for more").fill("One more thing")

@@ -9,22 +9,23 @@ from support.world import until
 from web.browsing import stand_in
 
 
-def test_the_first_session_starts_from_the_empty_board_in_the_login_shells_environment(w, visit):
-    w.roost("daemon", "start", env={"OF_THE_DAEMON": "1"})
-    w.give_login_shell(OF_THE_PROFILE="1")
-    with (w.home / ".profile").open("a") as profile:
+@pytest.mark.real_cli("claude")
+def test_the_first_session_starts_from_the_empty_board_in_the_login_shells_environment(world, visit):
+    world.roost("daemon", "start", env={"OF_THE_DAEMON": "1"})
+    world.give_login_shell(OF_THE_PROFILE="1")
+    with (world.home / ".profile").open("a") as profile:
         profile.write("echo Welcome; sleep 600 &\n")
     board = visit()
     board.button("Start a session").click()
     board.page.get_by_label("Folder", exact=True).fill("~/project")
-    board.page.get_by_label("First prompt").fill(w.play("p", say("Hello there")))
+    board.page.get_by_label("First prompt").fill(world.play("p", say("Hello there")))
     board.page.get_by_label("Trust this folder").check()
     board.button("Start").click()
     expect(board.page.get_by_role("alert")).to_contain_text("project does not exist")
-    (w.home / "project").mkdir()
+    (world.home / "project").mkdir()
     board.button("Start").click()
     board.shows("Hello there")
-    given = psutil.Process(w.client.show("project")["pid"]).environ()
+    given = psutil.Process(world.client.show("project")["pid"]).environ()
     assert [name for name in given if name.startswith("OF_THE_")] == ["OF_THE_PROFILE"]
 
     board.button("Stop").click()
@@ -33,10 +34,10 @@ def test_the_first_session_starts_from_the_empty_board_in_the_login_shells_envir
     expect(board.page.get_by_label("Message project")).to_be_visible()
 
 
-def test_a_prompt_is_sent_with_receipts_and_one_that_waits_can_be_cancelled(w, board):
-    a, page = w.claude(allow="Bash"), board.open("sessions/a")
+def test_a_prompt_is_sent_with_receipts_and_one_that_waits_can_be_cancelled(world, board):
+    a, page = stand_in(world, "a", "--allowedTools", "Bash"), board.open("sessions/a")
     box = page.get_by_label("Message a")
-    for text in (w.play("p", call(bash(gate("tool"))), say("First **done**")), "never mind", "and then"):
+    for text in (world.play("p", call(bash(gate("tool"))), say("First **done**")), "never mind", "and then"):
         box.fill(text)
         box.press("Enter")
         expect(box).to_have_value("")
@@ -52,16 +53,16 @@ def test_a_prompt_is_sent_with_receipts_and_one_that_waits_can_be_cancelled(w, b
     assert [turn["prompt"] for turn in a.turns()] == ["play:p", "and then"]
 
 
-def test_the_overview_follows_whose_move_it_is_and_the_timeline_keeps_count(bare, board):
-    busy, done, page = stand_in(bare, "busy"), stand_in(bare, "done"), board.page
-    busy.send(bare.play("thinking", THINKING))
-    done.send(bare.play("p", call(bash("touch made")), say("All done")))
+def test_the_overview_follows_whose_move_it_is_and_the_timeline_keeps_count(world, board):
+    busy, done, page = stand_in(world, "busy"), stand_in(world, "done"), board.page
+    busy.send(world.play("thinking", THINKING))
+    done.send(world.play("p", call(bash("touch made")), say("All done")))
     ask = done.ask()
     done.stays("needs_input")
-    bare.client.answer(ask["id"], "allow")
+    world.client.answer(ask["id"], "allow")
     expect(board.row("done")).to_contain_text("unread")
     expect(page.locator(".groups > *")).to_contain_text(["Your move", "All done", "Agents at work", "Working"])
-    bare.client.read("done")  # which makes no event
+    world.client.read("done")  # which makes no event
     expect(page.locator(".groups > *")).to_contain_text(["Agents at work", "busy", "At rest", "done"])
     expect(page).to_have_title("roost")
     page.get_by_label("Filter").fill("WORKING")
@@ -72,7 +73,7 @@ def test_the_overview_follows_whose_move_it_is_and_the_timeline_keeps_count(bare
     expect(page.get_by_role("row", name="done").locator(".waiting")).to_have_count(1)
     timeline = page.request.get(f"{board.address}/board/timeline?hours=1", headers={"Roost-Token": board.token}).json()
     lanes = {lane["name"]: lane for lane in timeline["lanes"]}
-    changes = [event["at"] for event in bare.client.events() if "needs_input" in (event["state"], event["previous"])]
+    changes = [event["at"] for event in world.client.events() if "needs_input" in (event["state"], event["previous"])]
     assert lanes["done"]["waited"] == changes[1] - changes[0]
     assert [span["doing"] for span in lanes["done"]["spans"]] == ["working", "waiting", "working"]
 
@@ -85,46 +86,46 @@ def test_the_overview_follows_whose_move_it_is_and_the_timeline_keeps_count(bare
     expect(page.locator(".row")).to_have_count(1)
 
 
-def test_the_page_says_when_the_daemon_has_gone_and_catches_up(w, board):
-    a, page = w.claude(allow="Bash"), board.open("sessions/a")
-    a.send(w.play("p", call(bash(gate("tool"))), say("Done meanwhile")))
+def test_the_page_says_when_the_daemon_has_gone_and_catches_up(world, board):
+    a, page = stand_in(world, "a", "--allowedTools", "Bash"), board.open("sessions/a")
+    a.send(world.play("p", call(bash(gate("tool"))), say("Done meanwhile")))
     a.enters("tool")
     page.get_by_label("Message a").fill("half a thought")
     board.shows("Working")
-    w.kill_daemon()
+    world.kill_daemon()
     expect(page.get_by_role("alert")).to_contain_text("connection to roost is lost")
     expect(page.get_by_text("Working").filter(visible=True)).to_have_count(0)
     expect(page).to_have_title("(offline) roost")
     a.open("tool")
     a.sees("Done meanwhile")
-    w.client.daemon_start()
+    world.client.daemon_start()
     board.shows("Done meanwhile")
     expect(page.get_by_label("Message a")).to_have_value("half a thought")
 
 
-def test_a_daemon_that_falls_silent_counts_as_gone(bare, board):
+def test_a_daemon_that_falls_silent_counts_as_gone(world, board):
     board.page.clock.install()
     board.page.reload()
     board.shows("Start your first agent")
-    with bare.frozen(bare.daemon_pid()):
+    with world.frozen(world.daemon_pid()):
         board.page.clock.fast_forward(15_000)
         board.shows("connection to roost is lost")
     board.shows("Start your first agent")
 
 
 @pytest.mark.parametrize("sign", ["a tick", "being shown"])
-def test_after_a_suspend_no_stale_state_is_shown(bare, board, sign):
+def test_after_a_suspend_no_stale_state_is_shown(world, board, sign):
     board.stop_the_clock()
-    with bare.frozen(bare.daemon_pid()):
+    with world.frozen(world.daemon_pid()):
         board.page.clock.set_system_time(board.page.evaluate("Date.now() / 1000") + 3600)  # and no timer has run
         board.page.clock.run_for(1000) if sign == "a tick" else board.set_hidden(False)
         assert board.page.get_by_text("connection to roost is lost").is_visible()
 
 
-def test_a_revoked_page_asks_for_the_token(bare, board):
-    stand_in(bare)
+def test_a_revoked_page_asks_for_the_token(world, board):
+    stand_in(world)
     expect(board.row("a")).to_be_visible()
-    token = bare.client.web(new_token=True)["token"]
+    token = world.client.web(new_token=True)["token"]
     for given, shown in (("wrong", "wrong, or has been revoked"), (token, "At rest")):
         board.page.get_by_label("Token").fill(given)
         expect(board.row("a")).to_have_count(0)
@@ -132,8 +133,8 @@ def test_a_revoked_page_asks_for_the_token(bare, board):
         board.shows(shown)
 
 
-def test_notifications_come_only_when_asked_for_and_go_with_their_ask(bare, board):
-    a, page = stand_in(bare), board.page
+def test_notifications_come_only_when_asked_for_and_go_with_their_ask(world, board):
+    a, page = stand_in(world), board.page
     page.add_init_script(
         """window.shown = []; document.hasFocus = () => false;
         window.Notification = class {
@@ -144,11 +145,11 @@ def test_notifications_come_only_when_asked_for_and_go_with_their_ask(bare, boar
     )
     page.reload()
     board.shows("At rest")
-    a.send(bare.play("p", call(bash("touch first")), call(bash("touch second")), THINKING))
+    a.send(world.play("p", call(bash("touch first")), call(bash("touch second")), THINKING))
     expect(page.get_by_role("status")).to_have_text("a: needs input, permission.")
     assert page.evaluate("shown") == []
     board.button("Settings and keys").click()
     page.get_by_label("Notify me").check()
     for wanted in (["a needs you"], ["a needs you", "closed"]):
-        bare.client.answer(a.ask()["id"], "allow")
+        world.client.answer(a.ask()["id"], "allow")
         until(lambda: page.evaluate("shown") == wanted, lambda: page.evaluate("shown"))  # noqa: B023

@@ -42,46 +42,46 @@ def files_with(text, folder):
     return {file.name: stat.S_IMODE(file.stat().st_mode) for file in found}
 
 
-def test_a_home_of_the_first_release_keeps_its_board_port_and_token(bare):
-    file = write_web_json(bare, port := free_port(), is_on=True)
-    with contextlib.closing(sqlite3.connect(bare.paths.database)) as db:
+def test_a_home_of_the_first_release_keeps_its_board_port_and_token(world):
+    file = write_web_json(world, port := free_port(), is_on=True)
+    with contextlib.closing(sqlite3.connect(world.paths.database)) as db:
         db.executescript(database.migrations()[0] + "PRAGMA user_version = 1")
-    Path(bare.paths.database).chmod(0o644)
+    Path(world.paths.database).chmod(0o644)
     for _ in range(2):
-        bare.client.ls()
+        world.client.ls()
         assert is_listening(port)
-        board = Port(bare.client.web())
+        board = Port(world.client.web())
         assert (board.number, board.board["token"], board.status(board.bearer)) == (port, TOKEN, 200)
         assert not file.exists()
-        until(Path(f"{bare.paths.database}.backup").exists)
-        holders = files_with(TOKEN, bare.paths.path)
+        until(Path(f"{world.paths.database}.backup").exists)
+        holders = files_with(TOKEN, world.paths.path)
         assert holders
         assert holders.items() <= {"roost.db": 0o600, "roost.db-wal": 0o600}.items()
-        bare.kill_daemon()
+        world.kill_daemon()
 
 
-def test_a_file_that_outlived_its_migration_does_not_undo_later_changes(bare):
-    write_web_json(bare, port := free_port(), is_on=True)
-    bare.client.web(new_token=True)
-    bare.client.web_off()
-    bare.client.daemon_stop()
-    file = write_web_json(bare, port, is_on=True)
-    bare.client.ls()
+def test_a_file_that_outlived_its_migration_does_not_undo_later_changes(world):
+    write_web_json(world, port := free_port(), is_on=True)
+    world.client.web(new_token=True)
+    world.client.web_off()
+    world.client.daemon_stop()
+    file = write_web_json(world, port, is_on=True)
+    world.client.ls()
     assert (is_listening(port), file.exists()) == (False, False)
-    assert bare.client.web()["token"] != TOKEN
+    assert world.client.web()["token"] != TOKEN
 
 
 @pytest.mark.parametrize("change", ["--new-token", "--off"])
-def test_a_restore_brings_back_neither_a_revoked_token_nor_a_board_that_was_turned_off(bare, change):
-    write_web_json(bare, port := free_port(), is_on=True)
-    bare.client.ls()
-    backed_up = backup_with(bare, "web_board")
-    bare.json("web", change)
-    lose_database(bare, backed_up)
-    bare.client.ls()
+def test_a_restore_brings_back_neither_a_revoked_token_nor_a_board_that_was_turned_off(world, change):
+    write_web_json(world, port := free_port(), is_on=True)
+    world.client.ls()
+    backed_up = backup_with(world, "web_board")
+    world.json("web", change)
+    lose_database(world, backed_up)
+    world.client.ls()
     assert not is_listening(port)
-    assert "run `roost web` again" in Path(bare.paths.log).read_text()
-    assert Port(bare.client.web()).status({"Authorization": f"Bearer {TOKEN}"}) == 401
+    assert "run `roost web` again" in Path(world.paths.log).read_text()
+    assert Port(world.client.web()).status({"Authorization": f"Bearer {TOKEN}"}) == 401
 
 
 @pytest.fixture

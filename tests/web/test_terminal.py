@@ -24,31 +24,32 @@ def socket_to(world, name):
     )
 
 
-def test_typing_reaches_the_agent_across_a_restart_and_the_keyboard_can_leave(w, board):
-    a, page = w.claude(), board.open("sessions/a/terminal")
+def test_typing_reaches_the_agent_across_a_restart_and_the_keyboard_can_leave(world, board):
+    a, page = stand_in(world), board.open("sessions/a/terminal")
     screen = page.locator("[data-live=true] .xterm-rows")
     for word in ("before", "after"):
         expect(screen).to_contain_text("Claude Code")
         screen.click(force=True)
-        page.keyboard.type(f"naïve {w.play(word, say(f'Heard {word}'))}")
+        page.keyboard.type(f"naïve {world.play(word, say(f'Heard {word}'))}")
         expect(screen).to_contain_text(f"play:{word}")
         page.keyboard.press("Enter")
         expect(screen).to_contain_text(f"Heard {word}")
         a.becomes("idle", last_answer=f"Heard {word}")
-        w.kill_daemon()
+        world.kill_daemon()
         board.shows("connection to roost is lost")
         until(lambda: viewers(a) == 0)
-        w.client.daemon_start()
+        world.client.daemon_start()
     assert [(turn["origin"], turn["prompt"][:5]) for turn in a.turns()] == [("typed", "naïve")] * 2
     screen.click(force=True)
     page.keyboard.press("F6")
     expect(board.button("Fit to screen")).to_be_focused()
 
 
-def test_a_person_at_it_is_attached_and_so_sees_a_subagents_prompt(w, visit):
-    a, board = w.claude(), visit(**PHONE)
-    child = w.play("child", call(bash("touch made"), wait=1), say("Child done"))
-    a.send(w.play("p", call(subagent(child)), say("Delegated")))
+@pytest.mark.real_cli("claude")
+def test_a_person_at_it_is_attached_and_so_sees_a_subagents_prompt(world, visit):
+    a, board = world.claude(), visit(**PHONE)
+    child = world.play("child", call(bash("touch made"), wait=1), say("Child done"))
+    a.send(world.play("p", call(subagent(child)), say("Delegated")))
     a.ask()
     a.becomes("needs_input", last_answer="Delegated", attached=False)
     assert PROMPT not in a.screen()
@@ -61,8 +62,8 @@ def test_a_person_at_it_is_attached_and_so_sees_a_subagents_prompt(w, visit):
     until(lambda: not a["attached"])
 
 
-def test_it_resizes_the_window_only_when_asked_and_alone_and_gives_it_back(bare, visit):
-    a, board = stand_in(bare), visit(**PHONE)
+def test_it_resizes_the_window_only_when_asked_and_alone_and_gives_it_back(world, visit):
+    a, board = stand_in(world), visit(**PHONE)
     board.open("sessions/a/terminal")
     board.shows("140×45")
     throughout(lambda: size(a) == "140×45", lambda: size(a))
@@ -74,7 +75,7 @@ def test_it_resizes_the_window_only_when_asked_and_alone_and_gives_it_back(bare,
 
     board.open("sessions/a/terminal")
     until(lambda: size(a) != "140×45")
-    person = bare.terminal("attach", "a")
+    person = world.terminal("attach", "a")
     board.shows("130×39, shared with another viewer")
     person.tmux("resize-window", "-x", "100", "-y", "30")
     board.shows("100×29, shared with another viewer")
@@ -93,9 +94,9 @@ def fitted(world, agent):
         yield phone
 
 
-def test_the_size_comes_back_once_nobody_wishes_for_another(bare):
-    a = stand_in(bare)
-    with fitted(bare, a) as phone, socket_to(bare, "a"), socket_to(bare, "a"):
+def test_the_size_comes_back_once_nobody_wishes_for_another(world):
+    a = stand_in(world)
+    with fitted(world, a) as phone, socket_to(world, "a"), socket_to(world, "a"):
         until(lambda: viewers(a) == 3)
         throughout(lambda: size(a) == "50×30", lambda: size(a))
         phone.close()
@@ -103,9 +104,9 @@ def test_the_size_comes_back_once_nobody_wishes_for_another(bare):
     until(lambda: (size(a), viewers(a)) == ("140×45", 0), lambda: size(a))
 
 
-def test_the_size_comes_back_after_connections_that_overlap(bare):
-    a = stand_in(bare)
-    with fitted(bare, a) as old, socket_to(bare, "a") as new:
+def test_the_size_comes_back_after_connections_that_overlap(world):
+    a = stand_in(world)
+    with fitted(world, a) as old, socket_to(world, "a") as new:
         new.send(json.dumps({"fit": [60, 30]}))
         until(lambda: viewers(a) == 2)
         old.close()
@@ -113,19 +114,19 @@ def test_the_size_comes_back_after_connections_that_overlap(bare):
     until(lambda: size(a) == "140×45", lambda: size(a))
 
 
-def test_the_size_comes_back_with_no_daemon(bare):
-    a = stand_in(bare)
-    with fitted(bare, a):
-        bare.kill_daemon()
+def test_the_size_comes_back_with_no_daemon(world):
+    a = stand_in(world)
+    with fitted(world, a):
+        world.kill_daemon()
         until(lambda: size(a) == "140×45", lambda: size(a))
 
 
-def test_a_flood_freezes_nothing_and_a_viewer_that_falls_behind_is_dropped(bare, board):
-    a, b, page = stand_in(bare, "a"), stand_in(bare, "b"), board.open("sessions/a/terminal")
+def test_a_flood_freezes_nothing_and_a_viewer_that_falls_behind_is_dropped(world, board):
+    a, b, page = stand_in(world, "a"), stand_in(world, "b"), board.open("sessions/a/terminal")
     tty = a.tmux("display", "-p", "-t", a.pane, "#{pane_tty}").strip()
     flooding = "import os, time\nwhile True: print(os.urandom(4000).hex(), 'flood', flush=True); time.sleep(0.002)"
-    with open(tty, "w") as terminal, socket_to(bare, "a") as slow:
-        flood = subprocess.Popen([sys.executable, "-c", flooding], stdout=terminal, env=bare.env)
+    with open(tty, "w") as terminal, socket_to(world, "a") as slow:
+        flood = subprocess.Popen([sys.executable, "-c", flooding], stdout=terminal, env=world.env)
         try:
             expect(page.locator(".xterm-rows")).to_contain_text("flood")
             opened = []
@@ -141,11 +142,11 @@ def test_a_flood_freezes_nothing_and_a_viewer_that_falls_behind_is_dropped(bare,
     assert (opened, viewers(a)) == ([], 1)
 
 
-def test_nonsense_closes_the_socket_and_absurd_sizes_are_bounded(bare):
-    a = stand_in(bare)
-    with socket_to(bare, "é" * 200) as link, pytest.raises(ConnectionClosed, match="there is no session"):
+def test_nonsense_closes_the_socket_and_absurd_sizes_are_bounded(world):
+    a = stand_in(world)
+    with socket_to(world, "é" * 200) as link, pytest.raises(ConnectionClosed, match="there is no session"):
         link.recv()
-    with socket_to(bare, "a") as link:
+    with socket_to(world, "a") as link:
         link.send(json.dumps({"fit": [-1, 10**9]}))
         until(lambda: size(a) == "40×200", lambda: size(a))
         link.send("{")

@@ -6,7 +6,7 @@ from roost.home import Home
 from roost.system.tmux import Tmux
 from roost.system.viewer import Size, Viewer
 from support.world import until
-from web.browsing import size, stand_in, viewers
+from web.browsing import size, viewers
 
 
 class LateToResize(Tmux):
@@ -21,8 +21,8 @@ class LateToResize(Tmux):
         return await super().run(*words, **options)
 
 
-def test_a_resize_that_lands_after_its_viewer_has_gone_changes_nothing(bare):
-    a, tmux = stand_in(bare), LateToResize(Home(bare.env))
+def test_a_resize_that_lands_after_its_viewer_has_gone_changes_nothing(world):
+    a, tmux = world.claude(), LateToResize(Home(world.env))
 
     async def fit_and_leave():
         async with Viewer(tmux, a.tmux("display", "-p", "-t", a.pane, "#{session_name}").strip()) as viewer:

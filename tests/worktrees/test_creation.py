@@ -205,10 +205,11 @@ def test_a_diff_cannot_drive_the_terminal_and_a_huge_one_says_that_it_is_cut(rep
     assert "cut off at 8 MiB" in repo.world.roost("diff", repo.name, status=1).stderr
 
 
-def test_the_real_agent_is_trusted_in_a_worktree_just_when_it_is_in_the_repository(w):
-    by_agent, by_roost, neither = (new_checkout(w.root / name) for name in ("by-agent", "by-roost", "neither"))
-    w.claude_config(projects={str(by_agent.path): {"hasTrustDialogAccepted": True}})
+@pytest.mark.real_cli("claude")
+def test_the_real_agent_is_trusted_in_a_worktree_just_when_it_is_in_the_repository(world):
+    by_agent, by_roost, neither = (new_checkout(world.root / name) for name in ("by-agent", "by-roost", "neither"))
+    world.claude_config(projects={str(by_agent.path): {"hasTrustDialogAccepted": True}})
     # That roost's home is trusted says nothing about what is checked out there.
-    w.configure(f'trusted_folders = ["{by_roost.path}", "{w.paths.path}"]\n[alerts]\ndesktop = false\n')
+    world.configure(f'trusted_folders = ["{by_roost.path}", "{world.paths.path}"]\n[alerts]\ndesktop = false\n')
     for repo, reason in ((by_agent, "new"), (by_roost, "new"), (neither, "trust")):
-        assert w.claude(repo.path.name, folder=repo.path, options=["--worktree"])["reason"] == reason
+        assert world.claude(repo.path.name, folder=repo.path, options=["--worktree"])["reason"] == reason
