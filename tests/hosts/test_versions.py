@@ -12,8 +12,8 @@ pytestmark = pytest.mark.cold_start  # a forked daemon would be of this version
 def test_a_newer_hosts_additions_are_skipped(world, far):
     Release(far, "newer", "99.0").edit(
         "operations/overview.py",
-        '"events": events,',
-        '"events": [{"kind": "landing", "job": 7}, *events], "jobs": [],',
+        '"events": new_events,',
+        '"events": [{"kind": "landing", "job": 7}, *new_events], "jobs": [],',
     ).edit("operations/overview.py", '"sessions": [view for', '"sessions": [view | {"move": "queue"} for').use()
     world.roost(*far.joining)
     world.client.new(far.folder("work/a"), host="box")
