@@ -69,22 +69,31 @@ def test_it_launches_with_the_caller_s_environment_and_stops(world, name):
 @pytest.mark.parametrize(
     ("shell", "file", "text", "mark"),
     [
-        ("bash", ".bashrc", "alias claude='MARK=alias claude'", "alias"),
-        ("bash", ".bashrc", 'shopt -s nullglob; claude() { MARK=a$(echo /no*ne) command claude "$@"; }', "a"),
-        ("zsh", ".zshrc", 'setopt shwordsplit; run="env MARK=split claude"; claude() { $run "$@"; }', "split"),
-        ("bash", ".bashrc", "alias claude='MARK=loop roost new . --'", None),
-        ("zsh", ".zshrc", 'claude() { MARK=loop roost new . -- "$@"; }', None),
-        ("fish", CONFIG, "alias claude 'MARK=loop roost new . --'", None),
-        ("bash", ".zshrc", "alias claude='MARK=unused claude'", None),
+        ("bash", ".bashrc", 'shopt -s nullglob; mine() { MARK=a$(echo /no*ne) claude "$@"; }', "a"),
+        ("zsh", ".zshrc", 'setopt shwordsplit; run="env MARK=split claude"; mine() { $run "$@"; }', "split"),
+        ("bash", ".bashrc", "alias mine='MARK=loop roost new . --'", None),
+        ("zsh", ".zshrc", 'mine() { MARK=loop roost new . -- "$@"; }', None),
+        ("fish", CONFIG, "alias mine 'MARK=loop roost new . --'", None),
     ],
 )
-def test_with_a_program_on_path_too_it_runs_as_in_the_user_s_shell(world, shell, file, text, mark):
+def test_it_runs_with_the_shell_s_options_unless_it_would_run_roost(world, shell, file, text, mark):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
     world.folder("home/.local/share/fish/generated_completions")
     world.env["SHELL"] = shutil.which(shell)
     world.write(file, text)
-    assert psutil.Process(world.claude("a")["pid"]).environ().get("MARK") == mark
+    world.configure('[profiles.mine]\nagent = "claude"\ncommand = ["mine"]')
+    started = world.json("new", str(world.folder("work")), "--profile", "mine", "--trust", status=0 if mark else 1)
+    if mark:
+        assert psutil.Process(started["pid"]).environ()["MARK"] == mark
+    else:
+        assert started["error"]["code"] == "agent_missing"
+
+
+def test_a_program_on_path_wins_over_an_alias(world):
+    world.env["SHELL"] = shutil.which("bash")
+    world.write(".bashrc", "alias claude='MARK=alias claude'")
+    assert "MARK" not in psutil.Process(world.claude("a")["pid"]).environ()
 
 
 @pytest.mark.real_cli("claude")

@@ -214,7 +214,7 @@ async def _launch_request(ctx: Context, adapter: Agent, profile: Profile, env: E
     if not program and not alias:
         hint = "Correct the profile's `command`." if profile.command else f"Install it: {adapter.install}"
         raise RoostError("agent_missing", f"{word} is not installed, or not on PATH", hint)
-    command = (os.path.abspath(program) if program and not alias else word, *more)
+    command = (os.path.abspath(program) if program else word, *more)
     return launching.LaunchRequest(command, profile.args, shim.on_path(ctx.runtime.services.home, env), alias=alias)
 
 

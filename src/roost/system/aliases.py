@@ -58,15 +58,14 @@ class Alias:
 
 
 async def find(names: Sequence[str], env: Mapping[str, str]) -> dict[str, Alias]:
-    """Return those of the command names that are aliases or functions.
+    """Return those of the command names that are not programs on PATH, but aliases or functions.
 
-    A definition in `$SHELL`, or in the shell that takes over from it, wins over a program on PATH, as it does when the
-    user types the name. Many people work in another shell than `$SHELL`, so the others that they have set up are asked
-    about names that are still unknown.
+    A program wins, as it does in any script, because an alias may add a flag that turns off permission prompts. Many
+    people work in another shell than `$SHELL`, so the others that they have set up are asked too.
     """
-    names, own = list(filter(_COMMAND_NAME.fullmatch, names)), shells.users_shell(env)
-    found = await _defined_in(own, names, env)
-    unknown = [name for name in names if name not in found and not shells.find(name, env)]
+    names = [name for name in names if _COMMAND_NAME.fullmatch(name) and not shells.find(name, env)]
+    found = await _defined_in(own := shells.users_shell(env), names, env)
+    unknown = [name for name in names if name not in found]
     others = filter(None, (shells.find(kind, env) for kind in _DIALECTS if kind != shells.kind(own)))
     for more in await asyncio.gather(*(_defined_in(shell, unknown, env) for shell in others)):
         found = more | found
