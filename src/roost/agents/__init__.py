@@ -5,8 +5,7 @@ import importlib
 import pkgutil
 
 from roost.agents.base import Agent
-from roost.agents.described import DescribedAgent
-from roost.agents.described import folder as descriptions
+from roost.agents.described import DescribedAgent, loading
 from roost.errors import RoostError
 
 DEFAULT = "claude"
@@ -24,11 +23,11 @@ AGENTS = _built_in()
 def available(folder: str) -> tuple[dict[str, Agent], dict[str, RoostError]]:
     """Every agent by name, those that the person described in the folder included, and each bad description."""
     known, broken = dict(AGENTS), {}
-    for name, paths in descriptions.files(folder).items():
+    for name, paths in loading.files(folder).items():
         # The person's file wins, so that an agent which a later roost brings along cannot displace it.
         known.pop(name, None)
         try:
-            known[name] = _described(name, descriptions.text_of(name, paths), str(paths[0]))
+            known[name] = _described(name, loading.text_of(name, paths), str(paths[0]))
         except RoostError as error:
             broken[name] = error
     return dict(sorted(known.items())), broken

@@ -5,15 +5,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
+from roost.agents import json_fields
 from roost.agents.keymap import Action, Keymap, SettingsContext
 from roost.agents.redaction import Mask
 from roost.agents.saved_conversations import SavedConversation
 from roost.agents.terminal_input import ENTER
 from roost.core.facts import Ask
 from roost.core.requests import Answer
-from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source
+from roost.core.signals import Dialog, Evidence, Json, Screen, Signal, Source, Unreadable
 from roost.errors import RoostError
 
 MCP_SERVER_NAME = "roost"
@@ -244,3 +245,23 @@ class Agent(ABC):
         if answer.verb == "choice" and answer.choices[0][0] in dialog.options:
             return KeyAnswer(answer.choices[0][0])
         return KeyAnswer(None) if answer.verb == "deny" and not answer.message else None
+
+
+class SourceReader(Protocol):
+    """`Agent.read` and `Agent.redact`, for the evidence of one source."""
+
+    def read(self, data: Json) -> list[Signal]: ...
+
+    def redact(self, data: Json, mask: Mask) -> Json: ...
+
+
+class PerSourceAgent(Agent):
+    readers: Mapping[Source, SourceReader]
+
+    def read(self, evidence: Evidence) -> list[Signal]:
+        if problem := json_fields.text(evidence.data, "problem"):
+            return [Unreadable(problem)]
+        return self.readers[evidence.source].read(evidence.data)
+
+    def redact(self, evidence: Evidence, mask: Mask) -> Json:
+        return self.readers[evidence.source].redact(evidence.data, mask)

@@ -5,7 +5,8 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from roost.core.signals import Json
@@ -17,6 +18,20 @@ LARGEST_TEXT = 512 * 1024
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _STRING_OR_COMMENT = re.compile(rf"(?s){_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)")
 _STRING_OR_TRAILING_COMMA = re.compile(rf"(?s){_STRING}|,(?=\s*[\]}}])")
+
+
+@dataclass(frozen=True)
+class ConfigFolder:
+    """Where an agent keeps its settings and conversations."""
+
+    variable: str  # the environment variable that names it
+    default: str  # relative to the home folder
+
+    def path(self, env: Mapping[str, str], working_folder: str | None = None) -> str:
+        """Return its absolute path. A relative value of the variable is within `working_folder`, or else $PWD."""
+        home = env.get("HOME") or os.path.expanduser("~")
+        chosen = env.get(self.variable) or os.path.join(home, self.default)
+        return os.path.join(working_folder or env.get("PWD", "/"), chosen)
 
 
 def head(path: str | Path, length: int) -> str:
@@ -73,10 +88,6 @@ def merged(*layers: Json) -> Json:
         are_tables = isinstance(value, dict) and isinstance(result.get(key), dict)
         result[key] = merged(result[key], value) if are_tables else value
     return result
-
-
-def only(table: Json, keys: Collection[str]) -> Json:
-    return {key: value for key, value in table.items() if key in keys}
 
 
 def project_folders(folder: str) -> list[Path]:

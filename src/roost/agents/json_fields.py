@@ -1,5 +1,8 @@
 """Taking values out of JSON that another program wrote, and may write differently in its next release."""
 
+import json
+from collections.abc import Collection
+
 from roost.core.signals import Json
 
 _LARGEST = 2**53
@@ -28,6 +31,19 @@ def tables(data: Json, key: str) -> list[Json]:
 def texts(data: Json, key: str) -> list[str]:
     value = data.get(key)
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def only(data: Json, keys: Collection[str]) -> Json:
+    return {key: value for key, value in data.items() if key in keys}
+
+
+def without(data: Json, *keys: str) -> Json:
+    return {key: value for key, value in data.items() if key not in keys}
+
+
+def as_lines(data: Json) -> list[str]:
+    """Return a `key: value` line for each field, to show to the user."""
+    return [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in data.items()]
 
 
 def joined_text(parts: list[Json]) -> str:

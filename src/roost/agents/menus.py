@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from roost.core.signals import Dialog
+from roost.agents import json_fields
+from roost.core.requests import Option
+from roost.core.signals import Dialog, Json
 
 CHECKBOX = re.compile(r"\[([ xX✔✓√])\] +")
 
@@ -18,6 +20,14 @@ class MenuRow:
     def continue_with(self, text: str) -> None:
         """An option's further lines are its description."""
         self.note = " ".join(f"{self.note} {text}".split())
+
+
+def options_of(question: Json) -> tuple[Option, ...]:
+    """Return the options of a question that a model asks through a tool. All agents' tools give them in this form."""
+    return tuple(
+        Option(json_fields.text(option, "label") or "", json_fields.text(option, "description") or "")
+        for option in json_fields.tables(question, "options")
+    )
 
 
 def row_from_columns(text: str, has_cursor: bool) -> MenuRow:

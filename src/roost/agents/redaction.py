@@ -1,6 +1,7 @@
 """Stand-ins for private text."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 
 from roost.agents import json_fields
 from roost.core import styled_text
@@ -8,15 +9,20 @@ from roost.core.signals import Json
 from roost.core.text import fingerprint
 
 
-def redacted_screen(data: Json, obscure: Callable[[styled_text.Line], styled_text.Line]) -> Json:
+def redacted_screen(data: Json, redact_line: Callable[[str], str]) -> Json:
+    """Redact the text of each line of a screen capture, and keep its styles. A line must keep its length."""
     if (capture := json_fields.text(data, "text")) is None:
         return data
-    return data | {"text": "\n".join(styled_text.rendered(obscure(line)) for line in styled_text.lines(capture))}
+    lines = (styled_text.Line(redact_line(line.text), line.styles) for line in styled_text.lines(capture))
+    return data | {"text": "\n".join(map(styled_text.rendered, lines))}
 
 
-def obscured(text: str) -> str:
-    """An `x` for each letter and digit, so that the layout stays."""
-    return "".join("x" if char.isalnum() else char for char in text)
+def obscured(text: str, keeping: Iterable[re.Match[str] | None] = ()) -> str:
+    """Replace each letter and digit with an `x`, so that the layout stays, except within the matches in `keeping`."""
+    chars = ["x" if char.isalnum() else char for char in text]
+    for found in filter(None, keeping):
+        chars[found.start() : found.end()] = found[0]
+    return "".join(chars)
 
 
 class Mask:

@@ -32,7 +32,7 @@ class Rehearsal(ABC):
         """The model's call of a tool that runs a shell command, which has no single quote, once that is allowed."""
 
     @abstractmethod
-    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
+    def copy_settings(self, user: SettingsContext, home: Path) -> list[str]:
         """Add the person's key bindings and display settings to a scratch home, and return their names.
 
         Settings are copied by name, so that none which holds a secret or runs a program comes along.

@@ -5,7 +5,7 @@ import glob
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from roost.agents import jsonl
@@ -36,12 +36,6 @@ class SavedConversation:
     updated_at: float
     path: str
     config: str  # the agent's config folder
-
-
-def config_folder(env: Mapping[str, str], variable: str, default: str, folder: str | None = None) -> str:
-    """`default` is within the home folder. A relative choice is within `folder`, or else the caller's own."""
-    home = env.get("HOME") or os.path.expanduser("~")
-    return os.path.join(folder or env.get("PWD", "/"), env.get(variable) or os.path.join(home, default))
 
 
 def newest_first(

@@ -1,11 +1,11 @@
 """Claude Code: its status file says what, its hooks say why, and its screen says whether typing is safe."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from roost.agents.base import Capability, Collector, KeyAnswer, Launch, LaunchPlan
+from roost.agents.base import Capability, KeyAnswer, PerSourceAgent
 from roost.agents.claude import (
     arguments,
     asks,
@@ -18,13 +18,11 @@ from roost.agents.claude import (
     transcript,
 )
 from roost.agents.claude.collector import ClaudeCollector
-from roost.agents.keymap import Keymap, SettingsContext
-from roost.agents.readers import PerSourceAgent
 from roost.agents.saved_conversations import SavedConversation
 from roost.agents.terminal_input import ENTER
 from roost.core.facts import Ask
 from roost.core.requests import Answer
-from roost.core.signals import Dialog, Json, Screen, Source
+from roost.core.signals import Dialog, Json, Source
 
 
 class Claude(PerSourceAgent):
@@ -34,7 +32,7 @@ class Claude(PerSourceAgent):
     install = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"
     reports_tools = reads_role = reloads_keys = True
-    settings_variables = (history.CONFIG_VARIABLE,)
+    settings_variables = (history.CONFIG.variable,)
     child_variables = (
         "AI_AGENT",
         "CLAUDECODE",
@@ -53,8 +51,14 @@ class Claude(PerSourceAgent):
     )
     readers = {Source.STATUS: status_file, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: transcript}
 
-    def prepare(self, launch: Launch) -> LaunchPlan:
-        return arguments.plan(launch)
+    prepare = staticmethod(arguments.plan)
+    has_prompt = staticmethod(arguments.has_prompt)
+    inherited_args = staticmethod(arguments.inherited_args)
+    conversations = staticmethod(history.conversations)
+    pids_using = staticmethod(history.pids_using)
+    collector = staticmethod(ClaudeCollector)
+    keymap = staticmethod(keybindings.read)
+    clearing_keys = staticmethod(keystrokes.for_clearing)
 
     def rejected_option(self, last_lines: str) -> str | None:
         flags = {"--plugin-dir": "hooks", "--mcp-config": "tools", "MCP config": "tools"}
@@ -76,32 +80,11 @@ class Claude(PerSourceAgent):
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",  # or it runs git to clone one
         }
 
-    def has_prompt(self, args: Sequence[str]) -> bool:
-        return arguments.has_prompt(args)
-
-    def inherited_args(self, args: Sequence[str]) -> list[str]:
-        return arguments.inherited_args(args)
-
-    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
-        return history.conversations(env, id_part)
-
     def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"config": conversation.config}
 
-    def pids_using(self, conversation: SavedConversation) -> Iterator[int]:
-        return history.pids_using(conversation)
-
-    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return ClaudeCollector(memory, pane_pid, launched_at)
-
-    def keymap(self, setup: SettingsContext) -> Keymap:
-        return keybindings.read(setup)
-
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         return [keystrokes.for_prompt(text, is_command, submit)]
-
-    def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
-        return keystrokes.for_clearing(screen, clear)
 
     def reply(self, ask: Ask, answer: Answer) -> Json:
         return asks.reply(ask.request, answer)

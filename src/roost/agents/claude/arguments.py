@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from roost.agents import saved_conversations
 from roost.agents.base import MCP_SERVER_NAME, Launch, LaunchPlan
 from roost.agents.claude import history, hooks
 from roost.agents.flags import by_flag, has_positional
@@ -29,9 +28,7 @@ def plan(launch: Launch) -> LaunchPlan:
     added = [] if "hooks" in launch.rejected else ["--plugin-dir", hooks.write_plugin(launch)]
     if launch.tools and "tools" not in launch.rejected:
         added += _mcp_arguments(launch)
-    config = saved_conversations.config_folder(
-        launch.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, launch.folder
-    )
+    config = history.CONFIG.path(launch.env, launch.folder)
     if launch.conversation is None:
         return LaunchPlan([*launch.command, *added, *launch.args], memory={"config": config, "project": launch.folder})
     earlier = launch.previous_memory.get("config", config)
@@ -46,11 +43,9 @@ def plan(launch: Launch) -> LaunchPlan:
     if earlier == config:
         return resuming
     # Told to use even its default folder, it looks for its login in another place.
-    if earlier == saved_conversations.config_folder(
-        {**launch.env, history.CONFIG_VARIABLE: ""}, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG
-    ):
-        return replace(resuming, unset=(history.CONFIG_VARIABLE,))
-    return replace(resuming, env={history.CONFIG_VARIABLE: earlier})
+    if earlier == history.CONFIG.path({**launch.env, history.CONFIG.variable: ""}):
+        return replace(resuming, unset=(history.CONFIG.variable,))
+    return replace(resuming, env={history.CONFIG.variable: earlier})
 
 
 def _resume_folder(launch: Launch) -> str | None:

@@ -5,9 +5,9 @@ import json
 import os
 import re
 
-from roost.agents import json_fields
+from roost.agents import json_fields, menus
 from roost.agents.base import DEFAULT_DENIAL
-from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
+from roost.core.requests import LONGEST_DETAIL, Answer, Call, Question, Request
 from roost.core.signals import Json
 from roost.core.text import short_id, shortened
 
@@ -99,11 +99,8 @@ def _subject(input: Json) -> str:
 
 
 def _questions(input: Json) -> tuple[Question, ...]:
-    def option(item: Json) -> Option:
-        return Option(json_fields.text(item, "label") or "", json_fields.text(item, "description") or "")
-
     return tuple(
-        Question(text, tuple(map(option, json_fields.tables(item, "options"))), item.get("multiSelect") is True)
+        Question(text, menus.options_of(item), item.get("multiSelect") is True)
         for item in json_fields.tables(input, "questions")
         if (text := json_fields.text(item, "question"))
     )
@@ -123,7 +120,7 @@ def _detail(tool: str, input: Json) -> str:
     else:
         main, shown = path, {"file_path"} if path else set()
     rest = {key: value for key, value in input.items() if key not in shown and value is not False}
-    return "\n".join(filter(None, [main, *(f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in rest.items())]))
+    return "\n".join(filter(None, [main, *json_fields.as_lines(rest)]))
 
 
 def _diff(old: list[str], new: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from roost.agents.base import Collector
 from roost.agents.claude import history, mcp_servers, status_file, transcript
 from roost.agents.claude.teammates import Teammates
 from roost.agents.claude.user_hooks import UserHooks
-from roost.agents.config_files import first_table, only
+from roost.agents.config_files import first_table
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
@@ -128,7 +128,7 @@ class ClaudeCollector(Collector):
         was_written = self._status is not None and "problem" not in self._status  # by this launch
         if record and stat and (was_written or self._is_fresh(stat)):
             self._unreadable_since, at = None, min(clock.from_stamp(stat.st_mtime), now)
-            return Evidence(at, Source.STATUS, only(record, status_file.KEPT_KEYS), pid)
+            return Evidence(at, Source.STATUS, json_fields.only(record, status_file.KEPT_KEYS), pid)
         self._unreadable_since = self._unreadable_since or now
         if now - self._unreadable_since < PARTIAL_WRITE_TIMEOUT:
             return None

@@ -13,18 +13,13 @@ from roost.agents.claude import transcript
 from roost.core.signals import Json, Prompted
 from roost.system import processes
 
-CONFIG_VARIABLE, DEFAULT_CONFIG = "CLAUDE_CONFIG_DIR", ".claude"
+CONFIG = config_files.ConfigFolder("CLAUDE_CONFIG_DIR", ".claude")
 # A process's start is known only to about a second.
 START_SLACK = 2.0
 
 
 def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
-    return saved_conversations.newest_first(
-        saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG),
-        "projects/*/*.jsonl",
-        id_part,
-        _read_head,
-    )
+    return saved_conversations.newest_first(CONFIG.path(env), "projects/*/*.jsonl", id_part, _read_head)
 
 
 def transcripts_named(config: str, file_name: str) -> Iterator[str]:

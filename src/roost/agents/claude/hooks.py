@@ -154,7 +154,7 @@ def _schedule(cron: Json) -> s.Work:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    redacted = mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _UNREDACTED)
+    redacted = mask.all_but(json_fields.without(data, "tool_input"), _UNREDACTED)
     if "tool_input" in data:
         redacted["tool_input"] = mask.all_of(json_fields.table(data, "tool_input"))  # its keys only name parameters
     if prompt := json_fields.text(data, "prompt"):

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from roost.agents import config_files, json_fields, key_encoding, saved_conversations
+from roost.agents import config_files, json_fields, key_encoding
 from roost.agents.claude import history
 from roost.agents.key_encoding import Chord, Stroke
 from roost.agents.keymap import Action, Keymap, SettingsContext, unique
@@ -49,7 +49,7 @@ _RESERVED = frozenset(map(key_encoding.parse_chord, ("ctrl+c", "ctrl+d", "ctrl+m
 
 def config_folder(setup: SettingsContext) -> str:
     """A wrapper script may have chosen another folder, which the collector learns from the first hook."""
-    given = saved_conversations.config_folder(setup.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, setup.folder)
+    given = history.CONFIG.path(setup.env, setup.folder)
     return json_fields.text(setup.memory, "config") or given
 
 

@@ -34,19 +34,19 @@ class ClaudeRehearsal(rehearsals.Rehearsal):
     def permission_call(self, command: str) -> Json:
         return {"name": "Bash", "input": {"command": f"/bin/sh -c '{command}'", "description": "Run a step"}}
 
-    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
-        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT_CONFIG
-        state = (source if person.env.get(history.CONFIG_VARIABLE) else Path(person.home)) / ".claude.json"
+    def copy_settings(self, user: SettingsContext, home: Path) -> list[str]:
+        source, target = Path(keybindings.config_folder(user)), home / history.CONFIG.default
+        state = (source if user.env.get(history.CONFIG.variable) else Path(user.home)) / ".claude.json"
         own = config_files.json_table(source / "settings.json")
-        settings = config_files.only(own, _DISPLAY)
-        if variables := config_files.only(json_fields.table(own, "env"), self.display_variables):
+        settings = json_fields.only(own, _DISPLAY)
+        if variables := json_fields.only(json_fields.table(own, "env"), self.display_variables):
             settings["env"] = variables
         if line := json_fields.table(own, "statusLine"):
-            settings["statusLine"] = config_files.only(line, ("padding", "hideVimModeIndicator")) | _STATUS_LINE
+            settings["statusLine"] = json_fields.only(line, ("padding", "hideVimModeIndicator")) | _STATUS_LINE
         rehearsals.copy_themes(source, target)
         return [
             *rehearsals.copy_file(source / keybindings.FILE, target / keybindings.FILE),
-            *rehearsals.add_to_json(home / state.name, config_files.only(config_files.json_table(state), _DISPLAY)),
+            *rehearsals.add_to_json(home / state.name, json_fields.only(config_files.json_table(state), _DISPLAY)),
             *rehearsals.add_to_json(target / "settings.json", settings),
         ]
 

@@ -98,15 +98,13 @@ def redact(data: Json, mask: Mask) -> Json:
     return redacted_screen(data, _redacted)
 
 
-def _redacted(line: Line) -> Line:
-    """Every letter and digit is blotted out, but for the words that the rules look for."""
-    blots = list(obscured(line.text))
-    indent = len(line.text) - len(line.text.lstrip(" ❯"))
-    for pattern in (*_UI_TEXT, *screen_reader_mode.UI_TEXT, *([_RETRY] if _SPINNER.match(line.text) else [])):
-        if found := pattern.search(line.text):
-            blots[found.start() : found.end()] = found[0]
+def _redacted(text: str) -> str:
+    """Obscure every letter and digit, except in the words that the rules look for."""
+    patterns = (*_UI_TEXT, *screen_reader_mode.UI_TEXT, *([_RETRY] if _SPINNER.match(text) else []))
+    chars = list(obscured(text, (pattern.search(text) for pattern in patterns)))
+    indent = len(text) - len(text.lstrip(" ❯"))
     for pattern in dialogs.ROW_STARTS:
-        if found := pattern.search(line.text[indent:]):
+        if found := pattern.search(text[indent:]):
             kept = re.sub(r"(?<=MCP server ).*(?= requests)", lambda name: "x" * len(name[0]), found[0])
-            blots[indent + found.start() : indent + found.end()] = kept
-    return Line("".join(blots), line.styles)
+            chars[indent + found.start() : indent + found.end()] = kept
+    return "".join(chars)

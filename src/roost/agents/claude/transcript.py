@@ -33,13 +33,12 @@ _PREFIXES = (_INTERRUPTED, _BLOCKED, _STOPPED, _UNKNOWN_COMMAND, _COMMAND_FAILED
 
 def trim(entry: Json) -> Json | None:
     """The part of an entry that `read` uses, since tool results can be megabytes. None when there is none."""
-    trimmed = {key: entry[key] for key in (*_KEPT_KEYS, *_REFUSAL_FLAGS) if key in entry}
+    trimmed = json_fields.only(entry, (*_KEPT_KEYS, *_REFUSAL_FLAGS))
     message, attachment = json_fields.table(entry, "message"), json_fields.table(entry, "attachment")
     match entry.get("type"):
         case "user" | "assistant" if not (entry.get("isMeta") or entry.get("isCompactSummary")):
             blocks = [{"type": "text", "text": text}] if (text := json_fields.text(message, "content")) else []
-            for block in json_fields.tables(message, "content"):
-                blocks.append({key: block[key] for key in _KEPT_BLOCK_KEYS if key in block})
+            blocks += (json_fields.only(block, _KEPT_BLOCK_KEYS) for block in json_fields.tables(message, "content"))
             usage = {key: value for key, value in json_fields.table(message, "usage").items() if isinstance(value, int)}
             return trimmed | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
         case "system" | "queue-operation":

@@ -1,17 +1,15 @@
 """Codex: its title says what, its hooks and rollout say why, and its screen says what a person is asked."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from roost.agents.base import Collector, KeyAnswer, Launch, LaunchPlan
+from roost.agents.base import PerSourceAgent
 from roost.agents.codex import arguments, history, hooks, keybindings, keystrokes, launch_plan, rollout, screen, title
 from roost.agents.codex.collector import CodexCollector
-from roost.agents.keymap import Keymap, SettingsContext
-from roost.agents.readers import PerSourceAgent
+from roost.agents.keymap import Keymap
 from roost.agents.saved_conversations import SavedConversation
 from roost.agents.terminal_input import ENTER
-from roost.core.requests import Answer
-from roost.core.signals import Dialog, Json, Screen, Source
+from roost.core.signals import Json, Source
 
 _REHEARSAL = """\
 model = "scripted"
@@ -55,49 +53,30 @@ class Codex(PerSourceAgent):
     late_sources = (Source.HOOK, Source.TRANSCRIPT)
     reads_title = reports_tools = refusal_ends_turn = ctrl_c_quits = True
     default_keymap = Keymap({"submit": (keystrokes.SAFE_SUBMIT,)})
-    settings_variables = (history.CONFIG_VARIABLE,)
+    settings_variables = (history.CONFIG.variable,)
     readers = {Source.STATUS: title, Source.HOOK: hooks, Source.SCREEN: screen, Source.TRANSCRIPT: rollout}
 
-    def prepare(self, launch: Launch) -> LaunchPlan:
-        return launch_plan.plan(launch)
-
-    def rejected_option(self, last_lines: str) -> str | None:
-        return launch_plan.rejected_option(last_lines)
-
-    def has_prompt(self, args: Sequence[str]) -> bool:
-        return arguments.has_prompt(args)
-
-    def inherited_args(self, args: Sequence[str]) -> list[str]:
-        return arguments.inherited_args(args)
+    prepare = staticmethod(launch_plan.plan)
+    rejected_option = staticmethod(launch_plan.rejected_option)
+    has_prompt = staticmethod(arguments.has_prompt)
+    inherited_args = staticmethod(arguments.inherited_args)
+    conversations = staticmethod(history.conversations)
+    pids_using = staticmethod(history.pids_using)
+    collector = staticmethod(CodexCollector)
+    keymap = staticmethod(keybindings.read)
+    clearing_keys = staticmethod(keystrokes.for_clearing)
+    key_answer = staticmethod(keystrokes.key_answer)
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         (home / ".codex").mkdir(exist_ok=True)
         (home / ".codex" / "config.toml").write_text(_REHEARSAL.format(model_url=model_url))
         return {"SCRIPTED_KEY": "scripted"}
 
-    def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
-        return history.conversations(env, id_part)
-
     def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"home": conversation.config}
 
-    def pids_using(self, conversation: SavedConversation) -> Iterator[int]:
-        return history.pids_using(conversation)
-
-    def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
-        return CodexCollector(memory, pane_pid, launched_at)
-
-    def keymap(self, setup: SettingsContext) -> Keymap:
-        return keybindings.read(setup)
-
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         return keystrokes.for_command(text, submit) if is_command else keystrokes.for_prompt(text, submit)
-
-    def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
-        return keystrokes.for_clearing(screen, clear)
-
-    def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
-        return keystrokes.key_answer(dialog, answer)
 
 
 AGENT = Codex()

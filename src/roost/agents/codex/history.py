@@ -6,16 +6,15 @@ from collections.abc import Iterator, Mapping
 
 import psutil
 
-from roost.agents import json_fields, saved_conversations
+from roost.agents import config_files, json_fields, saved_conversations
 from roost.agents.codex import rollout
 from roost.core.signals import Json
 
-CONFIG_VARIABLE, DEFAULT_CONFIG = "CODEX_HOME", ".codex"
+CONFIG = config_files.ConfigFolder("CODEX_HOME", ".codex")
 
 
 def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
-    home = saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG)
-    return saved_conversations.newest_first(home, "sessions/**/rollout-*.jsonl", id_part, _read_head)
+    return saved_conversations.newest_first(CONFIG.path(env), "sessions/**/rollout-*.jsonl", id_part, _read_head)
 
 
 def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:

@@ -88,4 +88,4 @@ def _as_listed(value: object) -> str:
 
 def redact(data: Json, mask: Mask) -> Json:
     """A tool's input goes whole, since the model chooses its keys too."""
-    return mask.all_but({key: value for key, value in data.items() if key != "tool_input"}, _UNREDACTED)
+    return mask.all_but(json_fields.without(data, "tool_input"), _UNREDACTED)

@@ -2,7 +2,7 @@
 
 import os
 
-from roost.agents import config_files, json_fields, key_encoding, saved_conversations
+from roost.agents import config_files, json_fields, key_encoding
 from roost.agents.codex import arguments, history
 from roost.agents.key_encoding import Chord
 from roost.agents.keymap import RESTART_HINT, Action, Keymap, SettingsContext, unique
@@ -78,7 +78,7 @@ def read(setup: SettingsContext) -> Keymap:
 
 
 def config_folder(setup: SettingsContext) -> str:
-    return saved_conversations.config_folder(setup.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, setup.folder)
+    return history.CONFIG.path(setup.env, setup.folder)
 
 
 def _file(path: str) -> Json:

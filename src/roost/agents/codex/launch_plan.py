@@ -7,7 +7,6 @@ import os
 import re
 import shlex
 
-from roost.agents import saved_conversations
 from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.codex import arguments, history, hooks, title
 from roost.agents.codex.arguments import Argument
@@ -27,7 +26,7 @@ _SPOOL_SCRIPT = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
 
 
 def plan(launch: Launch) -> LaunchPlan:
-    home = saved_conversations.config_folder(launch.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, launch.folder)
+    home = history.CONFIG.path(launch.env, launch.folder)
     user_args = arguments.parse(launch.args)
     if launch.conversation is None:
         return LaunchPlan([*launch.command, *_with_additions(launch, user_args)], memory={"home": home})
@@ -38,7 +37,7 @@ def plan(launch: Launch) -> LaunchPlan:
         raise RoostError("nothing_to_resume", message, "It was archived or deleted. Use `roost new`.")
     kept = arguments.for_resuming(user_args, launch.last_folder)
     argv = [*launch.command, *_with_additions(launch, kept), "resume", launch.conversation]
-    return LaunchPlan(argv, {} if earlier == home else {history.CONFIG_VARIABLE: earlier}, {"home": earlier})
+    return LaunchPlan(argv, {} if earlier == home else {history.CONFIG.variable: earlier}, {"home": earlier})
 
 
 def rejected_option(last_lines: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from roost.agents import config_files, json_fields, rehearsals
+from roost.agents import json_fields, rehearsals
 from roost.agents.codex import arguments, history, keybindings
 from roost.agents.keymap import SettingsContext
 from roost.core.signals import Json
@@ -20,12 +20,12 @@ class CodexRehearsal(rehearsals.Rehearsal):
         # Past this time Codex would leave the command running and go on.
         return {"name": "exec_command", "input": {"cmd": command, "yield_time_ms": 30_000, **escalation}}
 
-    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
-        settings = config_files.only(json_fields.table(keybindings.settings(person), "tui"), _DISPLAY)
+    def copy_settings(self, user: SettingsContext, home: Path) -> list[str]:
+        settings = json_fields.only(json_fields.table(keybindings.settings(user), "tui"), _DISPLAY)
         lines = [f"{arguments.setting(f'tui.{name}', value)[1]}\n" for name, value in settings.items()]
-        file = home / history.DEFAULT_CONFIG / "config.toml"
+        file = home / history.CONFIG.default / "config.toml"
         file.write_text("".join(lines) + file.read_text("utf-8"), "utf-8")  # above the first table
-        rehearsals.copy_themes(Path(keybindings.config_folder(person)), file.parent)
+        rehearsals.copy_themes(Path(keybindings.config_folder(user)), file.parent)
         return [f"tui.{name}" for name in settings]
 
 

@@ -67,8 +67,7 @@ def _item(trimmed: Json, payload: Json, turn: Json) -> Json | None:
     if kind not in ("UserMessage", "AgentMessage", "Plan"):
         return None
     turn["spoke"] = True
-    parts = (json_fields.text(part, "text") or "" for part in json_fields.tables(item, "content"))
-    text = json_fields.text(item, "text") or "".join(parts)
+    text = json_fields.text(item, "text") or json_fields.joined_text(json_fields.tables(item, "content"))
     if kind == "UserMessage":
         return trimmed | {"type": kind, "thread_id": json_fields.text(payload, "thread_id"), "text": text}
     turn["said"] = text

@@ -80,12 +80,4 @@ def _draft(lines: list[Line]) -> str:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    return redacted_screen(data, _redacted)
-
-
-def _redacted(line: Line) -> Line:
-    """Every letter and digit is blotted out, but for the words that the rules look for."""
-    blots = list(obscured(line.text))
-    for found in (found for pattern in _UI_TEXT for found in pattern.finditer(line.text)):
-        blots[found.start() : found.end()] = found[0]
-    return Line("".join(blots), line.styles)
+    return redacted_screen(data, lambda text: obscured(text, (found for p in _UI_TEXT for found in p.finditer(text))))

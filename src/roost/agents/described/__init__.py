@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from roost.agents import json_fields
 from roost.agents.base import Agent, Capability, Collector, KeyAnswer, Launch, LaunchPlan
-from roost.agents.described import keystrokes, matching, parsing, redacting, resuming
+from roost.agents.described import keystrokes, loading, matching, redacting, resuming
 from roost.agents.described.schema import Description, Input
 from roost.agents.keymap import Keymap
 from roost.agents.redaction import Mask
@@ -19,7 +19,7 @@ class DescribedAgent(Agent):
 
     def __init__(self, name: str, text: str, path: str) -> None:
         """Raises `RoostError` when the description is bad."""
-        self.rules = rules = parsing.parse(text, path)
+        self.rules = rules = loading.parse(text, path)
         self._typing = rules.input or Input()
         self.name, self.description, self.command = name, text, rules.command
         self.install = rules.install or f"put it on PATH, or correct `command` in {path}"

@@ -120,4 +120,4 @@ def read(data: Json) -> list[s.Signal]:
 
 def redact(data: Json, mask: Mask) -> Json:
     """A call's arguments go whole, since the model chooses their keys too."""
-    return mask.all_but({key: value for key, value in data.items() if key != "args"}, _UNREDACTED)
+    return mask.all_but(json_fields.without(data, "args"), _UNREDACTED)

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from roost.agents import json_fields, menus
-from roost.core.requests import LONGEST_DETAIL, Call, Option, Question, Request
+from roost.core.requests import LONGEST_DETAIL, Call, Question, Request
 from roost.core.signals import Dialog, Json
 
 # The calls whose dialog can leave out a part of what is asked.
@@ -106,8 +106,4 @@ def request(call: Json) -> Request | None:
 
 
 def _question(asked: Json) -> Question:
-    options = (
-        Option(json_fields.text(option, "label") or "", json_fields.text(option, "description") or "")
-        for option in json_fields.tables(asked, "options")
-    )
-    return Question(json_fields.text(asked, "question") or "", tuple(options))
+    return Question(json_fields.text(asked, "question") or "", menus.options_of(asked))

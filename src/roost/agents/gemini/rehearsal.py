@@ -15,12 +15,12 @@ class GeminiRehearsal(rehearsals.Rehearsal):
     def permission_call(self, command: str) -> Json:
         return {"name": "run_shell_command", "input": {"command": command}}
 
-    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
-        source, target = Path(keybindings.config_folder(person)), home / ".gemini"
+    def copy_settings(self, user: SettingsContext, home: Path) -> list[str]:
+        source, target = Path(keybindings.config_folder(user)), home / ".gemini"
         own = config_files.json_table(source / "settings.json", comments=True)
         tables = {
             "ui": json_fields.table(own, "ui"),
-            "general": config_files.only(json_fields.table(own, "general"), ["vimMode"]),
+            "general": json_fields.only(json_fields.table(own, "general"), ["vimMode"]),
         }
         rehearsals.add_to_json(target / "settings.json", tables)
         names = [f"{table}.{name}" for table, settings in tables.items() for name in settings]

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents.base import Collector, KeyAnswer, Launch, LaunchPlan, ProtocolLink
-from roost.agents.keymap import Keymap, SettingsContext
+from roost.agents.base import Collector, KeyAnswer, ProtocolLink
 from roost.agents.opencode import arguments, asks, keybindings, screen
 from roost.agents.protocol_agent import ProtocolAgent, UnavailableLink
-from roost.core.requests import Answer, Request
-from roost.core.signals import Dialog, Evidence, Json, Screen, Source
+from roost.core.requests import Answer
+from roost.core.signals import Dialog, Evidence, Json, Source
 
 
 class Opencode(ProtocolAgent):
@@ -30,17 +29,13 @@ class Opencode(ProtocolAgent):
     settings_variables = keybindings.VARIABLES
     screen_words = screen.WORDS | {"enter", "confirm"}
 
-    def prepare(self, launch: Launch) -> LaunchPlan:
-        return arguments.plan(launch)
-
-    def rejected_option(self, last_lines: str) -> str | None:
-        return arguments.rejected_option(last_lines)
-
-    def has_prompt(self, args: Sequence[str]) -> bool:
-        return arguments.has_prompt(args)
-
-    def inherited_args(self, args: Sequence[str]) -> list[str]:
-        return arguments.inherited_args(args)
+    prepare = staticmethod(arguments.plan)
+    rejected_option = staticmethod(arguments.rejected_option)
+    has_prompt = staticmethod(arguments.has_prompt)
+    inherited_args = staticmethod(arguments.inherited_args)
+    keymap = staticmethod(keybindings.read)
+    screen = staticmethod(screen.read)
+    request = staticmethod(asks.request)
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         provider = {"models": {"scripted": {}}, "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"}}
@@ -62,15 +57,6 @@ class Opencode(ProtocolAgent):
             return ServerLink(memory)
         except OSError as error:
             return UnavailableLink(f"the password of opencode's server cannot be read: {error.strerror}")
-
-    def keymap(self, setup: SettingsContext) -> Keymap:
-        return keybindings.read(setup)
-
-    def screen(self, capture: str) -> Screen:
-        return screen.read(capture)
-
-    def request(self, asked: Json) -> Request:
-        return asks.request(asked)
 
     def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         if dialog.kind == "permission" and answer.verb == "allow":

@@ -1,12 +1,11 @@
 """What opencode asks, and the replies that it takes."""
 
-import json
 from urllib.parse import quote
 
-from roost.agents import json_fields
+from roost.agents import json_fields, menus
 from roost.agents.base import DEFAULT_DENIAL
 from roost.core.facts import Ask
-from roost.core.requests import LONGEST_DETAIL, Answer, Call, Option, Question, Request
+from roost.core.requests import LONGEST_DETAIL, Answer, Call, Question, Request
 from roost.core.signals import Json
 from roost.core.text import shortened
 
@@ -59,12 +58,8 @@ def _route(kind: str, id: str) -> str:
 
 
 def _question(data: Json) -> Question:
-    options = tuple(
-        Option(json_fields.text(option, "label") or "", json_fields.text(option, "description") or "")
-        for option in json_fields.tables(data, "options")
-    )
     text = json_fields.text(data, "question") or ""
-    return Question(text, options, data.get("multiple") is True, data.get("custom") is not False)
+    return Question(text, menus.options_of(data), data.get("multiple") is True, data.get("custom") is not False)
 
 
 def _detail(data: Json) -> str:
@@ -75,5 +70,4 @@ def _detail(data: Json) -> str:
         or json_fields.text(notes, "diff")
         or "\n".join(json_fields.texts(data, "patterns"))
     )
-    others = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in notes.items() if value != main)
-    return "\n".join([main, *others])
+    return "\n".join([main, *json_fields.as_lines({key: value for key, value in notes.items() if value != main})])

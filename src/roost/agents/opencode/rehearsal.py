@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from roost.agents import config_files, rehearsals
+from roost.agents import json_fields, rehearsals
 from roost.agents.keymap import SettingsContext
 from roost.agents.opencode import keybindings
 from roost.core.signals import Json
@@ -26,10 +26,10 @@ class OpencodeRehearsal(rehearsals.Rehearsal):
     def permission_call(self, command: str) -> Json:
         return {"name": "bash", "input": {"command": f"/bin/sh -c '{command}'", "description": "Run a step"}}
 
-    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
+    def copy_settings(self, user: SettingsContext, home: Path) -> list[str]:
         target = home / ".config" / "opencode"
-        rehearsals.copy_themes(Path(keybindings.config_folder(person)), target)
-        return rehearsals.add_to_json(target / "tui.json", config_files.only(keybindings.settings(person), _DISPLAY))
+        rehearsals.copy_themes(Path(keybindings.config_folder(user)), target)
+        return rehearsals.add_to_json(target / "tui.json", json_fields.only(keybindings.settings(user), _DISPLAY))
 
 
 REHEARSAL = OpencodeRehearsal()

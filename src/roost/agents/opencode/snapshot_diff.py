@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from roost.agents import json_fields
-from roost.agents.config_files import only
+from roost.agents.json_fields import only
 from roost.core.signals import Json
 from roost.errors import RoostError
 
@@ -216,7 +216,7 @@ class SnapshotDiffer:
     def _end_turn(self, at: float, ending: Json, records: Records) -> None:
         assert self.turn
         self.ended_at = at = max(at, self.ended_at)
-        records.append((at, {"record": "ended", "turn": self.turn.id} | {k: v for k, v in ending.items() if k != "at"}))
+        records.append((at, {"record": "ended", "turn": self.turn.id} | json_fields.without(ending, "at")))
         self.turn = None
 
     def _diff_asks(self, snapshot: ServerSnapshot, records: Records) -> None:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from importlib import resources
 
-from roost.agents import json_fields, saved_conversations
+from roost.agents import json_fields
 from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.flags import by_flag, has_positional
 from roost.agents.pi import history
@@ -40,11 +40,9 @@ def plan(launch: Launch) -> LaunchPlan:
     flagged = list(by_flag(launch.args, _SWITCHES))
     gated = [tool for flag, word in flagged if flag == ASK_FLAG for tool in _gated_tools(word)]
     args = [*(word for flag, word in flagged if flag != ASK_FLAG), *launch.args[len(flagged) :]]
-    config = saved_conversations.config_folder(
-        launch.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, launch.folder
-    )
+    config = history.CONFIG.path(launch.env, launch.folder)
     memory: Json = {"config": launch.previous_memory.get("config", config)}
-    env = {} if memory["config"] == config else {history.CONFIG_VARIABLE: memory["config"]}
+    env = {} if memory["config"] == config else {history.CONFIG.variable: memory["config"]}
     if launch.conversation:
         memory["file"] = _conversation_file(launch)
         # A prompt on the first command line must not be submitted again.

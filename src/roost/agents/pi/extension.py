@@ -50,7 +50,7 @@ class JournalCollector(Collector):
         if record.get("record") == "status":
             self._memory["file"] = json_fields.text(record, "file")
         pid = json_fields.number(record, "pid")
-        data = {key: value for key, value in record.items() if key not in ("at", "pid", "file")}
+        data = json_fields.without(record, "at", "pid", "file")
         return evidence_of(data, min(_time_of(record) or now, now), int(pid) if pid else None)
 
 

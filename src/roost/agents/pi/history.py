@@ -9,21 +9,16 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents import json_fields, jsonl, saved_conversations
+from roost.agents import config_files, json_fields, jsonl, saved_conversations
 from roost.core.signals import Json
 
-CONFIG_VARIABLE, DEFAULT_CONFIG = "PI_CODING_AGENT_DIR", ".pi/agent"
+CONFIG = config_files.ConfigFolder("PI_CODING_AGENT_DIR", ".pi/agent")
 # Pi writes its title over its arguments, on Linux and macOS alike.
 _TITLES = ("pi", "pi-rpc")
 
 
 def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
-    return saved_conversations.newest_first(
-        saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG),
-        "sessions/*/*.jsonl",
-        id_part,
-        _read_head,
-    )
+    return saved_conversations.newest_first(CONFIG.path(env), "sessions/*/*.jsonl", id_part, _read_head)
 
 
 def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
@@ -43,9 +38,7 @@ def _was_resumed_by(process: psutil.Process, conversation: saved_conversations.S
     started_at, folder = process.create_time(), process.cwd()
     # macOS hides the environment of a process that has set its title. To be safe, assume the same config folder.
     env = process.environ()
-    config = (
-        saved_conversations.config_folder(env, CONFIG_VARIABLE, DEFAULT_CONFIG, folder) if env else conversation.config
-    )
+    config = CONFIG.path(env, folder) if env else conversation.config
     own = Path(config, "sessions", f"--{re.sub(r'[/:]', '-', folder.removeprefix('/'))}--")
     return (
         os.path.samefile(config, conversation.config)
@@ -58,8 +51,8 @@ def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.Conver
     header = next(entries, {})
     for entry in entries:
         if (message := json_fields.table(entry, "message")).get("role") == "user":
-            parts = (json_fields.text(part, "text") or "" for part in json_fields.tables(message, "content"))
-            prompt = json_fields.text(message, "content") or "".join(parts)
+            parts = json_fields.tables(message, "content")
+            prompt = json_fields.text(message, "content") or json_fields.joined_text(parts)
             return saved_conversations.ConversationHead(
                 json_fields.text(header, "id"), json_fields.text(header, "cwd"), prompt
             )

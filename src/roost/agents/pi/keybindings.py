@@ -2,7 +2,7 @@
 
 import os
 
-from roost.agents import config_files, key_encoding, saved_conversations
+from roost.agents import config_files, key_encoding
 from roost.agents.keymap import RESTART_HINT, Action, Keymap, SettingsContext, unique
 from roost.agents.pi import history
 
@@ -22,7 +22,7 @@ _FIXED: dict[Action, bytes] = {"up": b"k", "down": b"j", "confirm": b"\n"}
 
 
 def config_folder(setup: SettingsContext) -> str:
-    return saved_conversations.config_folder(setup.env, history.CONFIG_VARIABLE, history.DEFAULT_CONFIG, setup.folder)
+    return history.CONFIG.path(setup.env, setup.folder)
 
 
 def read(setup: SettingsContext) -> Keymap:

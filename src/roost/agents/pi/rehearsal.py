@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from roost.agents import config_files, rehearsals
+from roost.agents import config_files, json_fields, rehearsals
 from roost.agents.keymap import SettingsContext
 from roost.agents.pi import arguments, history, keybindings
 from roost.core.signals import Json
@@ -23,9 +23,9 @@ class PiRehearsal(rehearsals.Rehearsal):
     def permission_call(self, command: str) -> Json:
         return {"name": "bash", "input": {"command": command}}
 
-    def copy_settings(self, person: SettingsContext, home: Path) -> list[str]:
-        source, target = Path(keybindings.config_folder(person)), home / history.DEFAULT_CONFIG
-        settings = config_files.only(config_files.json_table(source / "settings.json"), _DISPLAY)
+    def copy_settings(self, user: SettingsContext, home: Path) -> list[str]:
+        source, target = Path(keybindings.config_folder(user)), home / history.CONFIG.default
+        settings = json_fields.only(config_files.json_table(source / "settings.json"), _DISPLAY)
         rehearsals.copy_themes(source, target)
         return [
             *rehearsals.copy_file(source / keybindings.FILE, target / keybindings.FILE),

@@ -1,9 +1,12 @@
 """A description's text to its rules, or to an error that names the file, the line, the rule and the cause."""
 
+import contextlib
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,6 +19,8 @@ from roost.errors import RoostError
 
 # Every rule may be tried at every look at the screen.
 LARGEST_TOTAL_SIZE = 4_000
+LARGEST_FILE = 64 * 1024
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
 KeyPath = tuple[str | int, ...]  # such as ("screen", 2, "match")
 
 
@@ -110,3 +115,35 @@ def _line_of(text: str, key_path: KeyPath) -> int | None:
             if key_path[: len(assigned)] == assigned:
                 return number
     return found
+
+
+def files(folder: str) -> dict[str, list[Path]]:
+    """By the agent's name. Hidden files are an editor's or a file manager's."""
+    found: dict[str, list[Path]] = {}
+    with contextlib.suppress(OSError):
+        for path in sorted(Path(folder).iterdir()):
+            if path.suffix.lower() == ".toml" and not path.name.startswith("."):
+                found.setdefault(os.fsencode(path.stem).decode(errors="replace").lower(), []).append(path)
+    return found
+
+
+def text_of(name: str, paths: list[Path]) -> str:
+    path = str(paths[0])
+    if len(paths) > 1:
+        raise bad_description(
+            path, f"{paths[1].name} describes the same agent", "Letter case does not count. Remove one."
+        )
+    if not _NAME.fullmatch(name):
+        raise bad_description(
+            path, "this cannot be an agent's name", "Use letters, digits, dots, dashes and underscores."
+        )
+    try:
+        if not paths[0].is_file():  # opening a pipe would hang
+            raise bad_description(path, "this is not a file, or it is a link to nothing")
+        if paths[0].stat().st_size > LARGEST_FILE:
+            raise bad_description(path, f"it is larger than {LARGEST_FILE // 1024} KiB")
+        return inputs.decoded(paths[0].read_bytes())
+    except OSError as error:
+        raise bad_description(path, f"cannot read it: {error.strerror}") from None
+    except inputs.NotText as error:
+        raise bad_description(f"{path}, line {error.line}", str(error), error.hint) from None
