@@ -121,9 +121,8 @@ def _event(data: Json) -> list[s.Signal]:
                 s.PromptQueued(0, absorbed=text),
             ]
         case "reply" if id:
-            input_tokens, output_tokens, window = (
-                int(json_fields.number(data, key) or 0) for key in ("input", "output", "window")
-            )
+            counts = (int(json_fields.number(data, key) or 0) for key in ("input", "output", "window"))
+            input_tokens, output_tokens, window = counts
             replied = s.Replied(turn, id, text, input_tokens, output_tokens)
             return [replied, s.ContextWindow(window)] if window else [replied]
         case "ended" if outcome := _OUTCOMES.get(json_fields.text(data, "outcome")):

@@ -50,9 +50,8 @@ def newest_first(
     for updated_at, path in sorted(files, reverse=True):
         head = read_head(path, _entries(path))
         if head and head.id and head.folder and _ID.fullmatch(head.id) and os.path.isabs(head.folder):
-            yield SavedConversation(
-                head.id, encodable(head.folder), encodable(head.prompt[:LONGEST_PROMPT]), updated_at, path, config
-            )
+            prompt = encodable(head.prompt[:LONGEST_PROMPT])
+            yield SavedConversation(head.id, encodable(head.folder), prompt, updated_at, path, config)
 
 
 def _entries(path: str) -> Iterator[Json]:

@@ -54,10 +54,8 @@ def permission(data: Json) -> Request:
 
 
 def form(data: Json) -> Request:
-    server, schema = (
-        json_fields.text(data, "mcp_server_name") or "an MCP server",
-        json_fields.table(data, "requested_schema"),
-    )
+    server = json_fields.text(data, "mcp_server_name") or "an MCP server"
+    schema = json_fields.table(data, "requested_schema")
     detail = "\n".join(filter(None, (json_fields.text(data, "message"), json_fields.text(data, "url"))))
     fields = json_fields.table(schema, "properties")
     readable = {"properties": {name: json_fields.table(fields, name) for name in fields}}
@@ -93,9 +91,7 @@ def _decision(request: Request, answer: Answer) -> Json:
 
 
 def _subject(input: Json) -> str:
-    return next(
-        filter(None, (json_fields.text(input, key) for key in ("command", "file_path", "notebook_path", "url"))), ""
-    )
+    return next(iter(json_fields.present(input, "command", "file_path", "notebook_path", "url")), "")
 
 
 def _questions(input: Json) -> tuple[Question, ...]:
@@ -131,12 +127,10 @@ def _diff(old: list[str], new: list[str]) -> list[str]:
 
 def _always_updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
     """What `always` grants: the agent's own suggestions, but never a change of mode."""
-    rules = [
-        s for s in suggestions if s.get("type") == "addRules" and s.get("behavior") == "allow" and _describe_grants(s)
-    ]
-    if rules:
+    granting = [each for each in suggestions if _describe_grants(each)]
+    if rules := [each for each in granting if each.get("type") == "addRules" and each.get("behavior") == "allow"]:
         return rules
-    folders = [s for s in suggestions if s.get("type") == "addDirectories" and _describe_grants(s)]
+    folders = [each for each in granting if each.get("type") == "addDirectories"]
     subject = _subject(input)
     if not subject or _PATTERN_CHARACTERS.search(subject) or tool not in ("Bash", *_EDITS):
         return []

@@ -96,9 +96,8 @@ def _without_gutter(panel: list[str], at: int) -> list[str]:
 
 def _line_up_button(texts: list[str], at: int) -> None:
     """The button that submits a tick list is set further in than its options, like a description."""
-    column = next(
-        (_indent(text) for text in texts[at::-1] if menus.CHECKBOX.match(_unnumbered(text))), _indent(texts[at])
-    )
+    indents = (_indent(text) for text in texts[at::-1] if menus.CHECKBOX.match(_unnumbered(text)))
+    column = next(indents, _indent(texts[at]))
     last = next((row for row in range(at, len(texts)) if _indent(texts[row]) < column), len(texts)) - 1
     if _indent(texts[last]) > column:
         texts[last] = " " * column + texts[last].lstrip()

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents import config_files, json_fields, saved_conversations
+from roost.agents import config_files, json_fields
 from roost.agents.claude import transcript
+from roost.agents.saved_conversations import ConversationHead, SavedConversation, newest_first
 from roost.core.signals import Json, Prompted
 from roost.system import processes
 
@@ -18,8 +19,8 @@ CONFIG = config_files.ConfigFolder("CLAUDE_CONFIG_DIR", ".claude")
 START_SLACK = 2.0
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
-    return saved_conversations.newest_first(CONFIG.path(env), "projects/*/*.jsonl", id_part, _read_head)
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
+    return newest_first(CONFIG.path(env), "projects/*/*.jsonl", id_part, _read_head)
 
 
 def transcripts_named(config: str, file_name: str) -> Iterator[str]:
@@ -27,7 +28,7 @@ def transcripts_named(config: str, file_name: str) -> Iterator[str]:
     return glob.iglob(os.path.join(glob.escape(config), "projects", "*", glob.escape(file_name)))
 
 
-def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
+def pids_using(conversation: SavedConversation) -> Iterator[int]:
     """A killed agent leaves its status file behind, and its process id may since have gone to another."""
     for path in map(Path, glob.glob(os.path.join(glob.escape(conversation.config), "sessions", "*.json"))):
         with contextlib.suppress(OSError, ValueError, OverflowError, psutil.Error):
@@ -37,18 +38,18 @@ def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[
                     yield process.pid
 
 
-def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.ConversationHead | None:
+def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:
     folder = command = None
     for entry in entries:
         if entry.get("isSidechain"):
             continue
         folder = folder or json_fields.text(entry, "cwd")
         if entry.get("type") == "assistant" and command:  # it began with a skill or a command of the person's
-            return saved_conversations.ConversationHead(Path(path).stem, folder, command)
+            return ConversationHead(Path(path).stem, folder, command)
         if entry.get("type") == "user" and (slim := transcript.trim(entry)):
             for signal in transcript.read(slim):
                 if isinstance(signal, Prompted):
-                    return saved_conversations.ConversationHead(Path(path).stem, folder, signal.text)
+                    return ConversationHead(Path(path).stem, folder, signal.text)
             said = json_fields.text(json_fields.table(entry, "message"), "content") or ""
             command = said.partition("<command-name>")[2].partition("<")[0] or command
     return None

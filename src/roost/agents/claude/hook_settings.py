@@ -104,10 +104,8 @@ def _project_roots(folder: str) -> Iterator[str]:
 
 
 def _option_values(args: Sequence[str], option: str) -> list[str]:
-    words = (
-        word for flag, word in by_flag(args, switches=(), lists=("--add-dir",)) if flag == option and word != option
-    )
-    return [word.removeprefix(f"{option}=") for word in words]
+    flagged = by_flag(args, switches=(), lists=("--add-dir",))
+    return [word.removeprefix(f"{option}=") for flag, word in flagged if flag == option and word != option]
 
 
 def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
@@ -122,9 +120,8 @@ def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
             yield from json_fields.present(copy, "installPath")
         plugin, _, market = name.partition("@")
         for location in json_fields.present(json_fields.table(markets, market), "installLocation"):
-            for entry in json_fields.tables(
-                first_table(os.path.join(location, ".claude-plugin", "marketplace.json")), "plugins"
-            ):
+            listing = first_table(os.path.join(location, ".claude-plugin", "marketplace.json"))
+            for entry in json_fields.tables(listing, "plugins"):
                 if entry.get("name") == plugin:
                     yield from (os.path.join(location, source) for source in json_fields.present(entry, "source"))
 

@@ -56,9 +56,8 @@ def write_plugin(launch: Launch) -> str:
     spooling = f"exec 2>/dev/null; cat >>{spool}.$CLAUDE_PID.$$.hook"
     observing, adding_role = f"{spooling}; exit 0", f"{spooling}; [ -s {spool}.role ] && cat {spool}.role; exit 0"
     deciding = f"{_DECISION_PREFIX}{spool} tmux={tmux}; [ -r {decide} ] && . {decide}; exit 0"
-    commands = {
-        event: (adding_role if event in CONTEXT_EVENTS else observing, OBSERVE_TIMEOUT) for event in OBSERVED_EVENTS
-    }
+    commands = dict.fromkeys(OBSERVED_EVENTS, (observing, OBSERVE_TIMEOUT))
+    commands |= dict.fromkeys(CONTEXT_EVENTS, (adding_role, OBSERVE_TIMEOUT))
     commands |= dict.fromkeys(DECISION_EVENTS, (deciding, DECIDE_TIMEOUT))
     hooks = {
         event: [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]

@@ -74,14 +74,12 @@ def read(setup: SettingsContext) -> Keymap:
 
 def _for_message_selector(keymap: Keymap, user: dict[str, Bindings]) -> Keymap:
     """The first page of `/rewind` is a list like any other, with bindings of its own on top."""
-    on_top = {
-        keys: _SELECT_EQUIVALENTS.get(action or "", action) for keys, action in user.get(MESSAGE_SELECTOR, {}).items()
-    }
+    bindings = user.get(MESSAGE_SELECTOR, {})
+    on_top = {keys: _SELECT_EQUIVALENTS.get(action or "", action) for keys, action in bindings.items()}
     layered = user | {"Select": user.get("Select", {}) | on_top}
     listing = {action: names for action, (context, _, names) in _ACTIONS.items() if context == "Select"}
-    return replace(
-        keymap, bound={**keymap.bound, **{a: _keys("Select", names, layered) for a, names in listing.items()}}
-    )
+    rebound = {action: _keys("Select", names, layered) for action, names in listing.items()}
+    return replace(keymap, bound={**keymap.bound, **rebound})
 
 
 def _contexts(blocks: object) -> dict[str, Bindings]:

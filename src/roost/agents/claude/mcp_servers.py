@@ -31,23 +31,16 @@ def request(folder: str, config: str) -> Request | None:
     project = Path(folder)
     servers: Json = {}
     for parent in (*reversed(project.parents), project):
-        servers |= json_fields.table(_read(parent / ".mcp.json"), "mcpServers")
+        servers |= json_fields.table(config_files.first_table(parent / ".mcp.json", LARGEST_FILE), "mcpServers")
     for path in (Path(config, "settings.json"), *(project / ".claude").glob("settings*.json")):
-        settings = _read(path)
-        decided = {
-            *json_fields.texts(settings, "enabledMcpjsonServers"),
-            *json_fields.texts(settings, "disabledMcpjsonServers"),
-        }
-        servers = {name: server for name, server in servers.items() if name not in decided}
+        settings = config_files.first_table(path)
+        for decided in ("enabledMcpjsonServers", "disabledMcpjsonServers"):
+            servers = json_fields.without(servers, *json_fields.texts(settings, decided))
     if len(servers) < 2:
         return None
     title = f"{len(servers)} new MCP servers found in this project"
     options = tuple(Option(name, _command_line(json_fields.table(servers, name))) for name in servers)
     return Request("dialog", title, questions=(Question(title, options),))
-
-
-def _read(path: Path) -> Json:
-    return config_files.first_table(path, LARGEST_FILE)
 
 
 def _command_line(server: Json) -> str:

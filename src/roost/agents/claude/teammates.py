@@ -83,9 +83,8 @@ class Teammates:
         path = os.path.join(folder, "config.json")
         if not (team := first_table(path)) and os.path.exists(path):
             return None
-        others = (
-            each for each in json_fields.tables(team, "members") if each.get("agentId") != team.get("leadAgentId")
-        )
+        members = json_fields.tables(team, "members")
+        others = (member for member in members if member.get("agentId") != team.get("leadAgentId"))
         return {name: member for member in others if (name := json_fields.text(member, "name"))}
 
     def _is_at_work(self, folder: str, name: str, member: Json, lead_is_idle: bool) -> bool:

@@ -114,13 +114,9 @@ def _user(key: str | None, text: str, is_from_user: bool) -> list[s.Signal]:
 def _replied(key: str | None, message: Json, text: str) -> s.Replied:
     usage = json_fields.table(message, "usage")
     inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    input_tokens, output_tokens = (
-        sum(json_fields.number(usage, name) or 0 for name in inputs),
-        json_fields.number(usage, "output_tokens"),
-    )
-    return s.Replied(
-        key, json_fields.text(message, "id") or "", text or None, int(input_tokens), int(output_tokens or 0)
-    )
+    input_tokens = int(sum(json_fields.number(usage, name) or 0 for name in inputs))
+    output_tokens = int(json_fields.number(usage, "output_tokens") or 0)
+    return s.Replied(key, json_fields.text(message, "id") or "", text or None, input_tokens, output_tokens)
 
 
 def _system(key: str | None, subtype: object, content: str) -> list[s.Signal]:

@@ -6,18 +6,19 @@ from collections.abc import Iterator, Mapping
 
 import psutil
 
-from roost.agents import config_files, json_fields, saved_conversations
+from roost.agents import config_files, json_fields
 from roost.agents.codex import rollout
+from roost.agents.saved_conversations import ConversationHead, SavedConversation, newest_first
 from roost.core.signals import Json
 
 CONFIG = config_files.ConfigFolder("CODEX_HOME", ".codex")
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
-    return saved_conversations.newest_first(CONFIG.path(env), "sessions/**/rollout-*.jsonl", id_part, _read_head)
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
+    return newest_first(CONFIG.path(env), "sessions/**/rollout-*.jsonl", id_part, _read_head)
 
 
-def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
+def pids_using(conversation: SavedConversation) -> Iterator[int]:
     """Codex keeps the rollout open, in its own process or in its shared server."""
     path = os.path.realpath(conversation.path)
     for process in psutil.process_iter():
@@ -26,7 +27,7 @@ def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[
                 yield process.pid
 
 
-def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.ConversationHead | None:
+def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:
     meta = json_fields.table(next(entries, {}), "payload")
     if rollout.is_side_thread(meta):
         return None
@@ -34,7 +35,5 @@ def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.Conver
         payload, slim = json_fields.table(entry, "payload"), rollout.trim(entry, {}) or {}
         if slim.get("type") == "UserMessage" or payload.get("type") == "user_message":  # as older releases wrote it
             prompt = json_fields.text(slim, "text") or json_fields.text(payload, "message") or ""
-            return saved_conversations.ConversationHead(
-                json_fields.text(meta, "id"), json_fields.text(meta, "cwd"), prompt
-            )
+            return ConversationHead(json_fields.text(meta, "id"), json_fields.text(meta, "cwd"), prompt)
     return None

@@ -53,9 +53,8 @@ def read(setup: SettingsContext) -> Keymap:
     table = json_fields.table(json_fields.table(settings(setup), "tui"), "keymap")
 
     def in_composer(*settings: str) -> tuple[bytes, ...]:
-        return unique(
-            key_encoding.encode_for_composer(keys) for setting in settings for keys in _chords(table, setting)
-        )
+        chords = (keys for setting in settings for keys in _chords(table, setting))
+        return unique(map(key_encoding.encode_for_composer, chords))
 
     def in_list(*settings: str) -> tuple[bytes, ...]:
         return unique(key_encoding.encode(keys) for setting in settings for keys in _chords(table, setting))
@@ -99,9 +98,8 @@ def _chords(table: Json, setting: str) -> list[Chord]:
     if given is not None:
         return _parsed(given, [] if setting == "global.leader" else _chords(table, "global.leader"))
     scope = next((scope for scope in _SCOPES if context in scope), ())
-    taken = {
-        keys for other in scope for value in json_fields.table(table, other).values() for keys in _parsed(value, [])
-    }
+    rebound = (value for other in scope for value in json_fields.table(table, other).values())
+    taken = {keys for value in rebound for keys in _parsed(value, [])}
     return [keys for keys in _parsed(_DEFAULTS[setting], []) if keys not in taken]
 
 

@@ -65,9 +65,8 @@ def _with_additions(launch: Launch, user_args: list[Argument]) -> list[str]:
         added += arguments.setting("tui.terminal_title", title.ITEMS)
     if launch.tools and not launch.rejected & {SETTINGS, TOOLS}:
         server = {"url": launch.tools, "bearer_token_env_var": TOKEN_VARIABLE, "tool_timeout_sec": TOOL_TIMEOUT}
-        added += arguments.setting(
-            f"mcp_servers.{MCP_SERVER_NAME}", server | {"default_tools_approval_mode": "approve"}
-        )
+        server["default_tools_approval_mode"] = "approve"
+        added += arguments.setting(f"mcp_servers.{MCP_SERVER_NAME}", server)
         if GRACE not in launch.rejected:
             added += arguments.setting(GRACE, MCP_STARTUP_GRACE_MS)
     if not launch.rejected & {SETTINGS, HOOKS}:

@@ -33,7 +33,7 @@ def trim(entry: Json, turn: Json) -> Json | None:
     if kind == "task_started":
         turn.clear()
         turn["id"] = json_fields.text(payload, "turn_id")
-    trimmed = {"type": kind, "turn_id": json_fields.text(payload, "turn_id") or turn.get("id")}
+    trimmed: Json = {"type": kind, "turn_id": json_fields.text(payload, "turn_id") or turn.get("id")}
     match kind:
         case "task_started":
             return trimmed | {"window": json_fields.number(payload, "model_context_window")}
@@ -42,15 +42,9 @@ def trim(entry: Json, turn: Json) -> Json | None:
         case "item_completed":
             return _item(trimmed, payload, turn)
         case "token_usage_record" if turn.get("spoke"):
-            usage = {
-                key: json_fields.number(json_fields.table(payload, "usage"), key)
-                for key in ("input_tokens", "output_tokens")
-            }
-            return (
-                trimmed
-                | usage
-                | {"response_id": json_fields.text(payload, "response_id"), "text": turn.pop("said", None)}
-            )
+            usage = json_fields.table(payload, "usage")
+            trimmed |= {key: json_fields.number(usage, key) for key in ("input_tokens", "output_tokens")}
+            return trimmed | {"response_id": json_fields.text(payload, "response_id"), "text": turn.pop("said", None)}
         case "task_complete":
             return _completion(trimmed, payload, turn)
         case "turn_aborted":
@@ -93,11 +87,9 @@ def _code(info: object) -> str:
 
 
 def read(data: Json) -> list[s.Signal]:
-    key, text, thread = (
-        json_fields.text(data, "turn_id"),
-        json_fields.text(data, "text"),
-        json_fields.text(data, "thread_id"),
-    )
+    key = json_fields.text(data, "turn_id")
+    text = json_fields.text(data, "text")
+    thread = json_fields.text(data, "thread_id")
     match data.get("type"):
         case "task_started":
             # For a queued follow-up this is the first sign. Under load its hook and the title come much later.

@@ -94,9 +94,8 @@ def _error_at(path: str, text: str, table: dict[str, Any], key_path: KeyPath, ca
 
 
 def _value(table: object, key: object) -> Any:
-    return (
-        next((value for name, value in table.items() if normalized(name) == key), None) if type(table) is dict else None
-    )
+    items = table.items() if isinstance(table, dict) else ()
+    return next((value for name, value in items if normalized(name) == key), None)
 
 
 def _line_of(text: str, key_path: KeyPath) -> int | None:
@@ -130,13 +129,11 @@ def files(folder: str) -> dict[str, list[Path]]:
 def text_of(name: str, paths: list[Path]) -> str:
     path = str(paths[0])
     if len(paths) > 1:
-        raise bad_description(
-            path, f"{paths[1].name} describes the same agent", "Letter case does not count. Remove one."
-        )
+        hint = "Letter case does not count. Remove one."
+        raise bad_description(path, f"{paths[1].name} describes the same agent", hint)
     if not _NAME.fullmatch(name):
-        raise bad_description(
-            path, "this cannot be an agent's name", "Use letters, digits, dots, dashes and underscores."
-        )
+        hint = "Use letters, digits, dots, dashes and underscores."
+        raise bad_description(path, "this cannot be an agent's name", hint)
     try:
         if not paths[0].is_file():  # opening a pipe would hang
             raise bad_description(path, "this is not a file, or it is a link to nothing")

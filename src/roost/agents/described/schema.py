@@ -37,9 +37,8 @@ def _pattern(source: object) -> Pattern:
 
 def _require_groups(pattern: Pattern, allowed: tuple[str, ...]) -> None:
     if stray := [name for name in pattern.groups if name not in allowed]:
-        raise ValueError(
-            f"the group `{stray[0]}` means nothing here: it takes {', '.join(allowed) or 'no named group'}"
-        )
+        takes = ", ".join(allowed) or "no named group"
+        raise ValueError(f"the group `{stray[0]}` means nothing here: it takes {takes}")
 
 
 Normalized = BeforeValidator(normalized)

@@ -36,9 +36,8 @@ def plan(resume: Resume, launch: Launch) -> LaunchPlan:
         return LaunchPlan([*launch.command, *launch.args], env, memory | {"id": None})
     named = resuming.plan(resume, launch)
     # With a version that rejects roost's id, nothing tells this launch's files from another's.
-    return LaunchPlan(
-        named.argv, env, memory | {"id": named.memory["unannounced"]} if named.memory else {}, folder=folder
-    )
+    memory = memory | {"id": named.memory["unannounced"]} if named.memory else {}
+    return LaunchPlan(named.argv, env, memory, folder=folder)
 
 
 def _folder(launch: Launch) -> str:

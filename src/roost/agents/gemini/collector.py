@@ -119,9 +119,8 @@ class GeminiCollector(Collector):
         evidence = self._report_conversation(conversation, at)
         if record.kind == "prompt":
             progress.turn = record.id
-            evidence.append(
-                Evidence(at, Source.TRANSCRIPT, {"record": "prompt", "turn": record.id, "text": record.text})
-            )
+            prompt = {"record": "prompt", "turn": record.id, "text": record.text}
+            evidence.append(Evidence(at, Source.TRANSCRIPT, prompt))
         return evidence
 
     def _is_own(self, record: chat_files.ChatRecord) -> bool:
@@ -143,11 +142,13 @@ class GeminiCollector(Collector):
         """`gemini --resume ID` marks a conversation just as /resume does, and logs no input."""
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
-                is_new = (
-                    clock.to_wall(record.at) - process.create_time() < LOAD_TIMEOUT and process.pid != self._pane_pid
-                )
+                is_new = clock.to_wall(record.at) - process.create_time() < LOAD_TIMEOUT
                 names_it = is_new and f"--resume {record.conversation}" in " ".join(process.cmdline())
-                if names_it and processes.depth_below(process.pid, self._pane_pid) is None:
+                if (
+                    names_it
+                    and process.pid != self._pane_pid
+                    and processes.depth_below(process.pid, self._pane_pid) is None
+                ):
                     return True
         return False
 

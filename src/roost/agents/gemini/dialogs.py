@@ -93,10 +93,8 @@ def request(call: Json) -> Request | None:
         tool, title, detail, subject = "Shell", f"Shell in {folder}" if folder else "Shell", command, command
     else:
         tool = "WriteFile" if name == "write_file" else "Edit"
-        old, new = (
-            json_fields.text(args, "old_string"),
-            json_fields.text(args, "new_string") or json_fields.text(args, "content"),
-        )
+        old = json_fields.text(args, "old_string")
+        new = json_fields.text(args, "new_string") or json_fields.text(args, "content")
         lines = [f"{sign}{line}" for sign, text in (("-", old), ("+", new)) if text for line in text.split("\n")]
         title, detail, subject = f"{tool} {path}", "\n".join([path, *lines]), f"{path} {tool}"
     if len(detail) > LONGEST_DETAIL:

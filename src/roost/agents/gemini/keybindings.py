@@ -83,9 +83,7 @@ def _bindings(entries: object) -> dict[str, list[Chord]]:
         return bindings
     for entry in entries:
         keys = bindings.setdefault(entry["command"].removeprefix("-"), [])
-        given = [
-            _chord(spelling) for spelling in (*json_fields.present(entry, "key"), *json_fields.texts(entry, "keys"))
-        ]
+        given = list(map(_chord, (*json_fields.present(entry, "key"), *json_fields.texts(entry, "keys"))))
         if entry["command"].startswith("-"):
             keys[:] = [each for each in keys if each not in given]
         else:

@@ -21,14 +21,11 @@ def request(asked: Json) -> Request:
         questions = tuple(map(_question, json_fields.tables(data, "questions")))
         detail = "\n".join(question.text for question in questions)
         return Request("question", "Question", detail, id, call, subagent_type, questions)
-    granted = (
-        f"every use of {tool}" if each == "*" else f"{tool}({each})" for each in json_fields.texts(data, "always")
-    )
+    patterns = json_fields.texts(data, "always")
+    granted = (f"every use of {tool}" if pattern == "*" else f"{tool}({pattern})" for pattern in patterns)
     grants = tuple(f"{what} until opencode exits" for what in granted)
-    detail, files = (
-        shortened(_detail(data), LONGEST_DETAIL),
-        json_fields.present(json_fields.table(data, "metadata"), "filepath"),
-    )
+    detail = shortened(_detail(data), LONGEST_DETAIL)
+    files = json_fields.present(json_fields.table(data, "metadata"), "filepath")
     return Request("permission", tool, detail, id, call, subagent_type, grants=grants, files=files)
 
 
@@ -65,9 +62,5 @@ def _question(data: Json) -> Question:
 def _detail(data: Json) -> str:
     """All that it tells of the call. The patterns of a command are only those parts that no rule allows."""
     notes = json_fields.table(data, "metadata")
-    main = (
-        json_fields.text(notes, "command")
-        or json_fields.text(notes, "diff")
-        or "\n".join(json_fields.texts(data, "patterns"))
-    )
+    main = next(iter(json_fields.present(notes, "command", "diff")), "\n".join(json_fields.texts(data, "patterns")))
     return "\n".join([main, *json_fields.as_lines({key: value for key, value in notes.items() if value != main})])

@@ -14,9 +14,8 @@ _DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "promp
 class OpencodeRehearsal(rehearsals.Rehearsal):
     def quick_start(self, cache: Path) -> dict[str, str]:
         """It spends half of its start on reading its catalogue of every provider's models, so it gets a short one."""
-        return rehearsals.bun_variables() | {
-            "OPENCODE_MODELS_PATH": str(Path(__file__).with_name("rehearsal_models.json"))
-        }
+        models = Path(__file__).with_name("rehearsal_models.json")
+        return rehearsals.bun_variables() | {"OPENCODE_MODELS_PATH": str(models)}
 
     def permission_arguments(self, folder: Path) -> list[str]:
         rules = {"bash": {"*": "allow", "/bin/sh *": "ask"}, "edit": "ask"}

@@ -60,9 +60,8 @@ def view(capture: str, title: str, before: TerminalView) -> TerminalView:
 def shows_end_of(capture: str, messages: list[Json]) -> bool:
     """Whether a conversation's last words are on the screen in order, whatever markup or side panel is between."""
     parts = (part for message in messages for part in json_fields.tables(message, "parts"))
-    said = " ".join(
-        json_fields.text(p, "text") or "" for p in parts if p.get("type") == "text" and not p.get("synthetic")
-    )
+    shown_parts = (part for part in parts if part.get("type") == "text" and not part.get("synthetic"))
+    said = " ".join(json_fields.text(part, "text") or "" for part in shown_parts)
     words, shown = _WORD.findall(said)[-_LAST_WORDS:], iter(_WORD.findall(styled_text.plain(capture)))
     return bool(words) and all(word in shown for word in words)
 

@@ -178,9 +178,8 @@ class SnapshotDiffer:
         if not error:
             tokens = json_fields.table(info, "tokens")
             cache = json_fields.table(tokens, "cache")
-            input_tokens = sum(
-                json_fields.number(*where) or 0 for where in ((tokens, "input"), (cache, "read"), (cache, "write"))
-            )
+            counts = ((tokens, "input"), (cache, "read"), (cache, "write"))
+            input_tokens = sum(json_fields.number(table, key) or 0 for table, key in counts)
             reply = {"record": "reply", "turn": turn.id, "id": info["id"], "text": text}
             records.append((at, reply | {"input": input_tokens, "output": json_fields.number(tokens, "output")}))
 
@@ -221,10 +220,8 @@ class SnapshotDiffer:
 
     def _diff_asks(self, snapshot: ServerSnapshot, records: Records) -> None:
         pending = {id: ask for ask in snapshot.asks if (id := json_fields.text(ask, "id"))}
-        closed = (id for id in self.asks if id not in pending)
-        records += [
-            (snapshot.at, {"record": "closed", "id": id, "withdrawn": id in snapshot.withdrawn}) for id in closed
-        ]
+        for id in (id for id in self.asks if id not in pending):
+            records.append((snapshot.at, {"record": "closed", "id": id, "withdrawn": id in snapshot.withdrawn}))
         for id, ask in pending.items():
             if id not in self.asks:
                 session = json_fields.text(ask, "sessionID") or ""

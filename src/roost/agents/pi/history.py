@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents import config_files, json_fields, jsonl, saved_conversations
+from roost.agents import config_files, json_fields, jsonl
+from roost.agents.saved_conversations import ConversationHead, SavedConversation, newest_first
 from roost.core.signals import Json
 
 CONFIG = config_files.ConfigFolder("PI_CODING_AGENT_DIR", ".pi/agent")
@@ -17,11 +18,11 @@ CONFIG = config_files.ConfigFolder("PI_CODING_AGENT_DIR", ".pi/agent")
 _TITLES = ("pi", "pi-rpc")
 
 
-def conversations(env: Mapping[str, str], id_part: str) -> Iterator[saved_conversations.SavedConversation]:
-    return saved_conversations.newest_first(CONFIG.path(env), "sessions/*/*.jsonl", id_part, _read_head)
+def conversations(env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
+    return newest_first(CONFIG.path(env), "sessions/*/*.jsonl", id_part, _read_head)
 
 
-def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[int]:
+def pids_using(conversation: SavedConversation) -> Iterator[int]:
     """Pi neither locks its file nor keeps it open, and /resume leaves no mark. So any Pi in the folder may have it."""
     folder = os.path.realpath(conversation.folder)
     for process in psutil.process_iter():
@@ -31,7 +32,7 @@ def pids_using(conversation: saved_conversations.SavedConversation) -> Iterator[
                 yield process.pid
 
 
-def _was_resumed_by(process: psutil.Process, conversation: saved_conversations.SavedConversation) -> bool:
+def _was_resumed_by(process: psutil.Process, conversation: SavedConversation) -> bool:
     """As with `pi --session FILE`: it has gone on since that Pi started, and none in Pi's own folder has."""
     header = jsonl.first_entry(conversation.path)
     began_at = datetime.fromisoformat(json_fields.text(header, "timestamp") or "").timestamp()
@@ -47,13 +48,11 @@ def _was_resumed_by(process: psutil.Process, conversation: saved_conversations.S
     )
 
 
-def _read_head(path: str, entries: Iterator[Json]) -> saved_conversations.ConversationHead | None:
+def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:
     header = next(entries, {})
     for entry in entries:
         if (message := json_fields.table(entry, "message")).get("role") == "user":
             parts = json_fields.tables(message, "content")
             prompt = json_fields.text(message, "content") or json_fields.joined_text(parts)
-            return saved_conversations.ConversationHead(
-                json_fields.text(header, "id"), json_fields.text(header, "cwd"), prompt
-            )
+            return ConversationHead(json_fields.text(header, "id"), json_fields.text(header, "cwd"), prompt)
     return None
