@@ -1,4 +1,4 @@
-"""One folder for each agent CLI. Nothing outside this package knows one agent from another."""
+"""The adapters: one folder for each agent CLI. No module outside this package tells one agent from another."""
 
 import functools
 import importlib
@@ -12,7 +12,7 @@ DEFAULT = "claude"
 
 
 def _built_in() -> dict[str, Agent]:
-    """A folder here registers its agent by defining `AGENT`."""
+    """Import each folder here, and return the agents of those that define `AGENT`."""
     folders = (importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__) if m.ispkg)
     return {folder.AGENT.name: folder.AGENT for folder in folders if hasattr(folder, "AGENT")}
 
@@ -21,10 +21,10 @@ AGENTS = _built_in()
 
 
 def available(folder: str) -> tuple[dict[str, Agent], dict[str, RoostError]]:
-    """Every agent by name, those that the person described in the folder included, and each bad description."""
+    """Return the built-in agents and those described in the folder, and the error of each invalid description."""
     known, broken = dict(AGENTS), {}
     for name, paths in loading.files(folder).items():
-        # The person's file wins, so that an agent which a later roost brings along cannot displace it.
+        # The user's file wins, so that an agent which a later roost ships cannot replace it.
         known.pop(name, None)
         try:
             known[name] = _described(name, loading.text_of(name, paths), str(paths[0]))
@@ -34,6 +34,7 @@ def available(folder: str) -> tuple[dict[str, Agent], dict[str, RoostError]]:
 
 
 def named(name: str, folder: str) -> Agent:
+    """Return the agent with that name, or raise an error that says why there is none."""
     known, broken = available(folder)
     if name.lower() in broken:
         raise broken[name.lower()]
@@ -44,7 +45,7 @@ def named(name: str, folder: str) -> Agent:
 
 
 def of(name: str, description: str | None) -> Agent:
-    """A session's agent. It keeps the description that it was launched with, whatever becomes of the file."""
+    """Return a session's agent. A session keeps the description that it was launched with, even if the file changes."""
     return AGENTS[name] if description is None else _as_launched(name, description)
 
 
@@ -54,6 +55,6 @@ def _as_launched(name: str, description: str) -> Agent:
 
 
 def _described(name: str, text: str, path: str) -> Agent:
-    """A person's copy of a shipped description changes its rules, and keeps the code that goes with it."""
+    """Build an agent from a description. A user's copy of a built-in one gets that one's code with its own rules."""
     shipped = AGENTS.get(name)
     return (type(shipped) if isinstance(shipped, DescribedAgent) else DescribedAgent)(name, text, path)

@@ -1,4 +1,8 @@
-"""What roost needs from an agent CLI: how to launch it, read it, type into it and answer it."""
+"""What roost needs from an agent CLI: how to launch it, read it, type into it and answer it.
+
+An adapter's *memory* is a JSON object that is stored with the launch. `Agent.prepare` gives its first value, the
+collector updates it, and the next daemon or a resumed launch starts from it.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -20,7 +24,7 @@ from roost.errors import RoostError
 MCP_SERVER_NAME = "roost"
 # A coordinator can wait on its team for far longer than an agent gives a tool by default.
 TOOL_TIMEOUT = 24 * 60 * 60
-DEFAULT_DENIAL = "The user denied this."  # what the model is told when a refusal comes with no words
+DEFAULT_DENIAL = "The user denied this."  # what the model is told when the user denies a call and gives no reason
 Capability = Literal[
     "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"
 ]
@@ -34,34 +38,38 @@ _CAPABILITY_PHRASES: dict[Capability, str] = {
 
 @dataclass(frozen=True)
 class Launch:
-    command: tuple[str, ...]  # the program's path, and whatever words a profile puts after it
-    args: tuple[str, ...]  # the person's own
+    """Everything that an adapter is given to prepare one run of its agent."""
+
+    command: tuple[str, ...]  # the program's path, and any arguments that a profile's `command` adds
+    args: tuple[str, ...]  # the user's arguments
     folder: str
     env: Mapping[str, str]
     files: Path  # a private folder for this launch
     spool: str  # the prefix of its files in the spool
-    tmux: str  # the program
-    conversation: str | None = None  # to resume
+    tmux: str  # the path of tmux
+    conversation: str | None = None  # the id of the conversation to resume
     previous_memory: Json = field(default_factory=dict)  # when resuming, the last launch's memory
-    last_folder: str | None = None  # when resuming, where it is to go on; None if it never said where it worked
-    rejected: frozenset[str] = frozenset()  # what `blame` has named, which this version of the agent rejects
-    tools: str | None = None  # the URL of roost's MCP server, which takes the launch's token as a bearer's
+    last_folder: str | None = None  # when resuming, the last folder that the agent reported working in
+    rejected: frozenset[str] = frozenset()  # the results of `Agent.rejected_option`, to leave out
+    tools: str | None = None  # the URL of roost's MCP server, which takes the launch's token as a bearer token
 
 
 @dataclass(frozen=True)
 class LaunchPlan:
+    """What to run for a launch."""
+
     argv: list[str]
-    env: Mapping[str, str] = field(default_factory=dict)  # on top of the launch's
-    memory: Json = field(default_factory=dict)  # for the collector and the link; it is stored, so no secrets
+    env: Mapping[str, str] = field(default_factory=dict)  # added to the launch's environment
+    memory: Json = field(default_factory=dict)  # for the collector and the link; it is stored, so keep secrets out
     unset: tuple[str, ...] = ()  # variables of the launch's that the agent must not get
     folder: str | None = None  # where to run it, if not in the launch's folder
 
 
 @dataclass(frozen=True)
 class KeyAnswer:
-    """How to answer a prompt by keys. An action stands for whichever key the person has for it."""
+    """How to answer a dialog by keys. An action stands for whichever key the user has bound to it."""
 
-    label: str | None  # the option to confirm; None closes the prompt
+    label: str | None  # the option to confirm, or None to close the dialog
     amendment: tuple[Action | bytes, ...] = ()  # typed on that option before confirming it
     closing_key: Action | bytes = "close"
     confirming_key: Action | bytes = "confirm"
@@ -99,24 +107,24 @@ class Collector:
 
 
 class ProtocolLink(ABC):
-    """A connection to an agent's own protocol. With one, prompts and answers need no keys.
+    """A connection to an agent's own protocol, through which prompts and answers need no keys.
 
-    A call that cannot be made raises `RoostError`, and none may hang.
+    A call that cannot be made raises `RoostError`. No call may hang.
     """
 
     has_backlog = False  # true while the evidence that it emits is only a part of what it has fetched
 
     @abstractmethod
     async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
-        """Pass on what the agent says until cancelled, reconnecting as needed.
+        """Emit what the agent reports until cancelled, and reconnect as needed.
 
-        Its activity, and the loss of the connection, are evidence from `Source.STATUS`; its events are from
-        `Source.HOOK`. On each connection, first say what was missed: the daemon may have been away.
-        A new daemon waits for the first call of `emit`, which may be empty, before it answers anyone.
+        The agent's activity and a lost connection are evidence from `Source.STATUS`, and its events are from
+        `Source.HOOK`. On each connection, first emit what was missed, since the daemon may have been down. A new daemon
+        waits for the first call of `emit`, which may be empty, before it answers any request.
         """
 
     def on_screen(self, screen: Evidence, title: str) -> None:  # noqa: B027 - most protocols need no help
-        """Each look at the terminal, the last just before `submit`, for what the protocol does not tell."""
+        """Receive each capture of the terminal, for what the protocol does not report. One just precedes `submit`."""
 
     @abstractmethod
     async def submit(self, text: str, is_command: bool) -> None: ...
@@ -126,33 +134,35 @@ class ProtocolLink(ABC):
 
     @abstractmethod
     async def answer(self, ask: Ask, answer: Answer) -> bool:
-        """Whether this answer won, and not one given in the terminal."""
+        """Answer an ask. Return False if it had already been answered in the terminal."""
 
 
 class Agent(ABC):
+    """The adapter for one agent CLI. It has no state: a `Collector` and a `ProtocolLink` hold that of a launch."""
+
     name: str
     command: tuple[str, ...]
-    install: str
+    install: str  # how to install it
     tested_version: str | None
     capabilities: frozenset[Capability]
-    child_variables: tuple[str, ...] = ()  # variables that it sets for its children
-    sources: tuple[Source, ...] = (Source.STATUS, Source.HOOK)  # those whose silence is worth a word in `explain`
-    late_sources: tuple[Source, ...] = ()  # the same, for those that are silent until the first turn
+    child_variables: tuple[str, ...] = ()  # environment variables that it sets for its child processes
+    sources: tuple[Source, ...] = (Source.STATUS, Source.HOOK)  # `explain` warns if one has reported nothing
+    late_sources: tuple[Source, ...] = ()  # the same, for sources that report nothing before the first turn
     has_link = False
-    reads_title = False  # each title that it sets is then evidence from `Source.STATUS`
-    joins_lines = False  # a line that the terminal wrapped is read as one
-    reports_prompts = True  # otherwise the turn that starts after typing is taken to be the message's
-    refusal_ends_turn = False  # and takes no words, so what a refusal says is sent as the next prompt
-    patience = 1.0  # how many times the usual it may take to start, or to confirm a prompt
-    reports_tools = False  # each call is a `ToolCalled`
-    reads_role = False  # a hook adds the spool's role file to each prompt and after each compaction
-    default_keymap = Keymap()  # those that work when the person has rebound none
-    reloads_keys = False  # it follows changes to its key bindings by itself
-    ctrl_c_quits = False  # one press does, when no turn is running and the composer is empty
-    secret_variables: tuple[str, ...] = ()  # those that only its own process may have, and no check or other pane
-    settings_variables: tuple[str, ...] = ()  # those that say where its settings are, besides HOME
+    reads_title = False  # if true, each terminal title that it sets is evidence from `Source.STATUS`
+    joins_lines = False  # if true, a line that the terminal wrapped is captured as one line
+    reports_prompts = True  # if false, the first turn after roost types a message counts as that message's turn
+    refusal_ends_turn = False  # if true, a denial cannot carry a message, which is sent as the next prompt instead
+    patience = 1.0  # multiplies the timeouts for starting and for confirming a prompt
+    reports_tools = False  # if true, it reports each tool call as a `ToolCalled`
+    reads_role = False  # if true, a hook adds the spool's role file to each prompt and after each compaction
+    default_keymap = Keymap()  # the keys that work when the user has rebound none
+    reloads_keys = False  # if true, it picks up changes to its key bindings while it runs
+    ctrl_c_quits = False  # if true, one Ctrl-C quits it when no turn is running and the composer is empty
+    secret_variables: tuple[str, ...] = ()  # variables that only its own process gets, not checks or other panes
+    settings_variables: tuple[str, ...] = ()  # variables that locate its settings, besides HOME
     pause_between_keys = 0.0  # seconds from seeing one part of `keystrokes` on the screen to typing the next
-    description: str | None = None  # the TOML that defines it, unless it is code
+    description: str | None = None  # the TOML that defines it, or None for a built-in agent
 
     def require(self, capability: Capability) -> None:
         if capability not in self.capabilities:
@@ -160,28 +170,31 @@ class Agent(ABC):
             raise RoostError("unsupported", message, "`roost agents` shows what each agent can do.")
 
     def require_typeable(self, text: str) -> None:  # noqa: B027 - most agents take any text
-        """Refuse a prompt that could not reach the agent as it is."""
+        """Raise `RoostError` if this prompt could not reach the agent unchanged."""
 
     # Launching
 
     @abstractmethod
     def prepare(self, launch: Launch) -> LaunchPlan:
-        """Write the launch's files, and say what to run. Raises `RoostError` when there is nothing to resume."""
+        """Write the launch's files and return what to run. Raise `RoostError` if there is nothing to resume."""
 
     def rejected_option(self, last_lines: str) -> str | None:
-        """After an exit at launch: which addition of roost's it rejected, to launch again without that."""
+        """Given the output of an agent that exited at launch, name the option of roost's that it rejected, if any.
+
+        roost then launches it again with that name in `Launch.rejected`.
+        """
         return None
 
     def is_forbidden_by_policy(self, last_lines: str) -> bool:
-        """Whether an administrator's settings forbid what `blame` named, in which case it is no bug."""
+        """Return whether an administrator's settings forbid the rejected option, in which case it is not a bug."""
         return False
 
     def has_prompt(self, args: Sequence[str]) -> bool:
-        """Whether these arguments hold a prompt, before which the agent will seem to rest."""
+        """Return whether these arguments include a prompt. The agent seems idle for a moment before it runs one."""
         return False
 
     def inherited_args(self, args: Sequence[str]) -> list[str]:
-        """The arguments that limit a session, which those that it starts get too."""
+        """Return the arguments that restrict a session. Sessions that it starts get them too."""
         return []
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
@@ -191,57 +204,62 @@ class Agent(ABC):
     # Adopting
 
     def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
-        """Those that it has saved, newest first and read lazily. Any whose id lacks `id_part` may be left out."""
+        """Yield its saved conversations, newest first and lazily. Any whose id lacks `id_part` may be left out."""
         return iter(())
 
     def resume_memory(self, conversation: SavedConversation) -> Json:
-        """What a launch that had this conversation would have left for `Launch.earlier`."""
+        """Return the `Launch.previous_memory` with which to resume a conversation that roost did not launch."""
         return {}
 
     def pids_using(self, conversation: SavedConversation) -> Iterator[int]:
-        """The processes that have the conversation open, or may have where the agent leaves no proof."""
+        """Yield the processes that have the conversation open, or might have if the agent leaves no proof."""
         return iter(())
 
     # Reading
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
+        """Return the reader of a launch's files. It is made anew from the stored memory after any failure."""
         return Collector(memory)
 
     def link(self, memory: Json) -> ProtocolLink | None:
+        """Return the connection to a launch's protocol, if the agent has one."""
         return None
 
     @abstractmethod
     def read(self, evidence: Evidence) -> list[Signal]:
-        """Pure and total: evidence of any shape gives signals, or none."""
+        """Translate evidence into signals. This must be pure, and must not raise for evidence of any shape."""
 
     def matching_rules(self, evidence: Evidence) -> list[str]:
-        """The rules that decide what `read` makes of the evidence, where a person can edit them."""
+        """Name the rules that decide how `read` translates the evidence, if the user can edit them."""
         return []
 
     @abstractmethod
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
-        """The evidence without what was said, such that it still reads to the same states."""
+        """Return the evidence without its private text, in a form that `read` translates to the same states."""
 
-    # Typing and answering, where no link does it
+    # Typing and answering, for an agent that has no link or whose link is down
 
     def keymap(self, setup: SettingsContext) -> Keymap:
-        """Its keys by the person's settings as they are now. Settings that it would reject count as none."""
+        """Return its keys under the user's current settings. Settings that the agent would reject are ignored."""
         return self.default_keymap
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        """What types the text into an empty composer and submits it. The screen is read again between parts."""
+        """Return the input that types the text into an empty composer and submits it, in one or more parts.
+
+        The screen is read again between parts.
+        """
         raise RoostError("unsupported", f"{self.name} takes no typed prompts")
 
     def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
-        """What removes a prompt of roost's that the agent put back in its composer, given the key for `clear`."""
+        """Return the keys that delete a prompt of roost's which the agent has put back in its composer."""
         return clear
 
     def reply(self, ask: Ask, answer: Answer) -> Json:
-        """What to send on the ask's channel in the spool."""
+        """Return the answer as the output of the hook that is waiting on the ask's channel."""
         raise RoostError("unsupported", f"{self.name} takes no answers from hooks")
 
     def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
-        """How to give the answer by keys, or None when the dialog offers no such thing."""
+        """Return how to give the answer by keys, or None if the dialog has no such option."""
         if answer.verb == "choice" and answer.choices[0][0] in dialog.options:
             return KeyAnswer(answer.choices[0][0])
         return KeyAnswer(None) if answer.verb == "deny" and not answer.message else None
@@ -256,6 +274,8 @@ class SourceReader(Protocol):
 
 
 class PerSourceAgent(Agent):
+    """An agent that has one module for each of its sources, to read and redact that source's evidence."""
+
     readers: Mapping[Source, SourceReader]
 
     def read(self, evidence: Evidence) -> list[Signal]:

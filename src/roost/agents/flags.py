@@ -1,4 +1,4 @@
-"""Taking apart a command line flag by flag."""
+"""Splits a command line into flags and their values."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 def by_flag(
     args: Sequence[str], switches: Collection[str], lists: Collection[str] = ()
 ) -> Iterator[tuple[str | None, str]]:
-    """Each word before `--` with the flag that it is or belongs to. Switches take no value, and lists many."""
+    """Yield each word before `--`, paired with the flag that it is or belongs to, or with None if it is positional.
+
+    A flag in `switches` takes no value, one in `lists` takes any number, and every other takes one.
+    """
     flag = None
     for word in args:
         if word == "--":
@@ -21,5 +24,5 @@ def by_flag(
 
 
 def has_positional(args: Sequence[str], switches: Collection[str], lists: Collection[str] = ()) -> bool:
-    """Whether any word is neither a flag nor a flag's value."""
+    """Return whether any word is neither a flag nor a flag's value."""
     return "--" in args[:-1] or any(flag is None for flag, _ in by_flag(args, switches, lists))

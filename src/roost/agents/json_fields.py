@@ -1,4 +1,8 @@
-"""Taking values out of JSON that another program wrote, and may write differently in its next release."""
+"""Reads fields of JSON that an agent wrote. A field that is missing or of another type reads as None or empty.
+
+An agent's next release may change any of its formats, and that must not raise an exception here. A *table* is a JSON
+object.
+"""
 
 import json
 from collections.abc import Collection
@@ -14,6 +18,7 @@ def text(data: Json, key: str) -> str | None:
 
 
 def number(data: Json, key: str) -> float | None:
+    """Return the field if it is a number that is not negative and that a float holds exactly."""
     value = data.get(key)
     return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < _LARGEST else None
 
@@ -52,5 +57,5 @@ def joined_text(parts: list[Json]) -> str:
 
 
 def present(data: Json, *keys: str) -> tuple[str, ...]:
-    """The texts under those of the keys that have one."""
+    """Return the values of those keys that hold a string which is not empty."""
     return tuple(found for key in keys if (found := text(data, key)))

@@ -1,11 +1,11 @@
-"""The names that agents' settings give to keys, such as `ctrl+x enter`, and the bytes that stand for them."""
+"""Parses the names that agents' settings give to keys, such as `ctrl+x enter`, and encodes them as terminal input."""
 
 import re
 from dataclasses import dataclass
 
 # The bits of a key's modifiers in xterm's and kitty's sequences.
 SHIFT, ALT, CTRL, SUPER = 1, 2, 4, 8
-# Escape, in a form that cannot be read as the Alt of the key that follows it.
+# Escape, in a form that cannot be mistaken for Alt held with the next key.
 UNAMBIGUOUS_ESCAPE = "\x1b[27u"
 _MODIFIERS = {
     "shift": SHIFT,
@@ -58,7 +58,7 @@ class Stroke:
 
     @property
     def is_text(self) -> bool:
-        """Whether a composer would take it for a character."""
+        """Whether a composer would insert it as a character."""
         return (len(self.name) == 1 or self.name == "space") and not self.modifiers & ~SHIFT
 
     @property
@@ -70,7 +70,7 @@ Chord = tuple[Stroke, ...]
 
 
 def parse_chord(spelling: str, *, meta: int = ALT) -> Chord:
-    """Strokes are parted by spaces. `meta` is the modifier that the agent means by that word."""
+    """Parse strokes that are separated by spaces. `meta` is the modifier that the agent means by that word."""
     return tuple(_stroke(word, meta) for word in spelling.split())
 
 
@@ -83,7 +83,10 @@ def _stroke(word: str, meta: int) -> Stroke:
 
 
 def encode(keys: Chord, *, control_codes: bool = True) -> bytes | None:
-    """None if any of the strokes has no sequence. Without `control_codes`, Ctrl and a letter get kitty's sequence."""
+    """Return the chord's bytes, or None if a stroke has no sequence.
+
+    Without `control_codes`, Ctrl with a letter is sent as kitty's sequence.
+    """
     is_chord = len(keys) > 1
     sequences = [
         UNAMBIGUOUS_ESCAPE if is_chord and stroke == Stroke("escape") else _sequence(stroke, control_codes)
@@ -93,7 +96,7 @@ def encode(keys: Chord, *, control_codes: bool = True) -> bytes | None:
 
 
 def _sequence(stroke: Stroke, control_codes: bool) -> str:
-    """Where a plain terminal has no code of its own for a key, all the agents read kitty's."""
+    """Return a stroke's sequence, or "". For a key that a plain terminal has no code for, all agents accept kitty's."""
     name, modifiers = stroke.name, stroke.modifiers
     suffix = f";{modifiers + 1}" if modifiers else ""
     if name in _NUMBERED:
@@ -113,5 +116,5 @@ def _sequence(stroke: Stroke, control_codes: bool) -> str:
 
 
 def encode_for_composer(keys: Chord, *, control_codes: bool = True) -> bytes | None:
-    """A key that begins with a character is of no use there."""
+    """Like `encode`, but return None for a chord that begins with a character, which a composer would insert."""
     return None if keys and keys[0].is_text else encode(keys, control_codes=control_codes)

@@ -1,4 +1,4 @@
-"""Which keys do what roost needs in an agent's terminal, given that a person can rebind any of them."""
+"""Which keys perform the actions that roost needs in an agent's terminal, given that the user can rebind them."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +9,7 @@ from roost.agents.terminal_input import DOWN, ENTER, ESCAPE, KILL_TO_START, TAB,
 from roost.core.signals import Json
 from roost.errors import RoostError
 
-# `clear` deletes to the start of the line, and `amend` opens a field for words on a dialog's option.
+# `clear` deletes to the start of the line, and `amend` opens a text field on a dialog's option.
 Action = Literal["submit", "interrupt", "clear", "up", "down", "toggle", "confirm", "close", "amend"]
 DEFAULT_KEYS: dict[Action, tuple[bytes, ...]] = {
     "submit": (ENTER,),
@@ -38,12 +38,12 @@ RESTART_HINT = "Then stop and resume the session, since the agent reads its keys
 
 @dataclass(frozen=True)
 class SettingsContext:
-    """All that decides which settings an agent reads."""
+    """Everything that determines which settings files an agent reads."""
 
     env: Mapping[str, str]
     folder: str
     args: tuple[str, ...] = ()
-    memory: Json = field(default_factory=dict)  # the collector's, once the agent runs
+    memory: Json = field(default_factory=dict)  # the collector's memory, once the agent is running
 
     @property
     def home(self) -> str:
@@ -52,11 +52,11 @@ class SettingsContext:
 
 @dataclass(frozen=True)
 class Keymap:
-    """An action that `bound` leaves out has its usual key."""
+    """The keys for each action. An action that is missing from `bound` has its default key."""
 
     bound: Mapping[Action, tuple[bytes, ...]] = field(default_factory=dict)  # the best key first
     remedies: Mapping[Action, str] = field(default_factory=dict)  # what to change if an action has no key
-    other_closing_keys: tuple[bytes, ...] = ()  # for the dialogs that have a binding of their own
+    other_closing_keys: tuple[bytes, ...] = ()  # for dialogs that close by a binding of their own
     contexts: Mapping[str, "Keymap"] = field(default_factory=dict)  # by a dialog's `key_context`
 
     def keys(self, action: Action) -> tuple[bytes, ...]:
@@ -71,9 +71,9 @@ class Keymap:
         return self.require(action)[0]
 
     def dialog_keys(self, action: Action) -> tuple[bytes, ...]:
-        """The keys to try in turn to move in a dialog or to close it.
+        """Return the keys to try in turn to move in a dialog or to close it.
 
-        Some dialogs ignore bindings, so the usual key comes last, unless the person has made it confirm.
+        Some dialogs ignore bindings, so the default key comes last, unless the user has bound it to `confirm`.
         """
         others = (*(self.other_closing_keys if action == "close" else ()), *DEFAULT_KEYS[action])
         return unique([*self.require(action), *(key for key in others if key not in self.keys("confirm"))])
@@ -88,11 +88,11 @@ class Keymap:
 
 
 def reconcile(likely: Keymap, others: Sequence[Keymap]) -> Keymap:
-    """The keys to try in turn when the settings have changed, and the agent may or may not have read them again.
+    """Return the keys to try when the settings have changed and it is not known which version the agent is using.
 
-    A key that works under every reading is the only one needed. Failing that, the key of the likely reading comes
-    first, and is followed by that of the first reading which disagrees. If that one has no key, the
-    same key is listed twice, since the agent may be just about to take it.
+    A key that works under every version is the only one needed. Otherwise the key of the likely version comes first,
+    followed by that of the first version that disagrees. If that version has no key, the same key is listed twice,
+    since the agent may be about to load the new settings.
     """
     bound: dict[Action, tuple[bytes, ...]] = {}
     for action in DEFAULT_KEYS:

@@ -1,4 +1,4 @@
-"""What the menus of all agents have in common: rows with a label, perhaps a box to tick, and a description."""
+"""What all agents' menus have in common: rows with a label, and perhaps a checkbox and a description."""
 
 import re
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ CHECKBOX = re.compile(r"\[([ xX✔✓√])\] +")
 
 @dataclass
 class MenuRow:
-    label: str  # with its box, if it has one
+    label: str  # including its checkbox, if it has one
     note: str = ""
     has_cursor: bool = False
 
     def continue_with(self, text: str) -> None:
-        """An option's further lines are its description."""
+        """Add a further line of the option to its description."""
         self.note = " ".join(f"{self.note} {text}".split())
 
 
@@ -31,13 +31,16 @@ def options_of(question: Json) -> tuple[Option, ...]:
 
 
 def row_from_columns(text: str, has_cursor: bool) -> MenuRow:
-    """A row whose description stands beside its label, after two spaces or more."""
+    """Parse a row whose description follows its label after two or more spaces."""
     label, _, note = text.strip().partition("  ")
     return MenuRow(label, " ".join(note.split()), has_cursor)
 
 
 def with_menu(dialog: Dialog, rows: Sequence[MenuRow], *, first: int = 0, scrolls: bool = False) -> Dialog:
-    """In a tick list every row has a box, but for a last one that is the button which submits it."""
+    """Return the dialog with these rows as its options. `first` is the index of the first row in a scrolled list.
+
+    The menu is a checklist if every row has a checkbox, except perhaps a last one, which is then its submit button.
+    """
     is_checklist = all(CHECKBOX.match(row.label) for row in rows[:-1])
     boxes = [CHECKBOX.match(row.label) if is_checklist else None for row in rows]
     labels = tuple(row.label[box.end() :] if box else row.label for row, box in zip(rows, boxes, strict=True))
@@ -55,6 +58,6 @@ def with_menu(dialog: Dialog, rows: Sequence[MenuRow], *, first: int = 0, scroll
 
 
 def without_checkboxes(dialog: Dialog, labels: re.Pattern[str]) -> Dialog:
-    """Take the rows that are no plain options, such as a field for one's own words, out of those to tick."""
+    """Make the rows with these labels impossible to tick, as for a row that is really a text field."""
     ticks = (None if labels.match(label) else tick for label, tick in zip(dialog.options, dialog.ticks, strict=False))
     return replace(dialog, ticks=tuple(ticks))

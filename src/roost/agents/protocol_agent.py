@@ -1,4 +1,4 @@
-"""What agents with a link have in common: the records that a link gives, and keys for when it is down."""
+"""The base for agents that have a `ProtocolLink`: the records that links emit, and typing for when a link is down."""
 
 import re
 from abc import abstractmethod
@@ -30,20 +30,21 @@ _LOOKS_LIKE_COMMAND = re.compile(r"\s*([/!]|(exit|quit|:q)\s*$)")
 
 
 def evidence_of(record: Json, at: float, pid: int | None = None) -> Evidence:
+    """Wrap a link's record as evidence. Its key `record` says what kind it is: see `_activity` and `_event`."""
     return Evidence(at, Source.STATUS if record.get("record") == "status" else Source.HOOK, record, pid)
 
 
 class ProtocolAgent(Agent):
     has_link = reports_tools = True
     sources = (Source.STATUS,)  # there are no events until the first prompt
-    screen_words: frozenset[str]  # those that `screen` looks for, which a redacted capture keeps
+    screen_words: frozenset[str]  # the words that `screen` looks for, which a redacted capture keeps
 
     @abstractmethod
     def screen(self, capture: str) -> s.Screen: ...
 
     @abstractmethod
     def request(self, asked: Json) -> Request:
-        """What an `asked` record asks."""
+        """Return the request in an `asked` record."""
 
     def read(self, evidence: Evidence) -> list[s.Signal]:
         data = evidence.data
@@ -65,7 +66,7 @@ class ProtocolAgent(Agent):
 
         if evidence.source is Source.SCREEN and (capture := json_fields.text(evidence.data, "text")):
             return evidence.data | {"text": _ESCAPE_OR_WORD.sub(obscure, capture)}
-        # What is nested came from a model, which may have chosen any of the harmless keys.
+        # Nested values came from a model, which may have used any of the unredacted keys.
         return {
             key: value if key in _UNREDACTED and isinstance(value, str) else mask.all_of(value)
             for key, value in evidence.data.items()
@@ -74,12 +75,12 @@ class ProtocolAgent(Agent):
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         text = without_controls(text)
         guard = COMMAND_GUARD if not is_command and _LOOKS_LIKE_COMMAND.match(text) else ""
-        # The last space keeps Enter from completing an @name.
+        # The trailing space keeps Enter from completing an @name.
         return [pasted(f"{guard}{text} "), submit]
 
 
 class UnavailableLink(ProtocolLink):
-    """Says why there is no link. Nothing more is asked of it, since prompts and answers then go by keys."""
+    """Reports why a launch has no link. Prompts and answers then go by keys, so its other methods are not used."""
 
     def __init__(self, problem: str) -> None:
         self._problem = problem
@@ -115,7 +116,7 @@ def _event(data: Json) -> list[s.Signal]:
     turn, id, text = json_fields.text(data, "turn"), json_fields.text(data, "id"), json_fields.text(data, "text")
     match data.get("record"):
         case "prompt" if text is not None:
-            # A prompt is recorded when a turn takes it, so none is left waiting in the agent's queue.
+            # A prompt is recorded when a turn takes it, so it is no longer in the agent's queue.
             return [
                 s.Prompted(turn, text, data.get("notification") is True, by_person=data.get("typed") is True),
                 s.PromptQueued(0, absorbed=text),
@@ -135,7 +136,7 @@ def _event(data: Json) -> list[s.Signal]:
         case "compacting":
             return [s.Compacting(data.get("active") is True)]
         case "mended":
-            return [s.PromptQueued(0)]  # says nothing, and so only clears the source's problem
+            return [s.PromptQueued(0)]  # changes nothing, but any signal clears its source's problem
         case "command":
             return [s.CommandRan(text)]
         case "subagent" if id:

@@ -1,4 +1,4 @@
-"""Stand-ins for private text."""
+"""Replaces private text with placeholders, for traces that can be shared."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -26,7 +26,7 @@ def obscured(text: str, keeping: Iterable[re.Match[str] | None] = ()) -> str:
 
 
 class Mask:
-    """Texts that were equal stay equal, so a prompt can still be tied to its message or schedule."""
+    """Replaces texts with numbered placeholders. Equal texts get the same one, so they still match each other."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
@@ -38,7 +38,7 @@ class Mask:
         return fingerprint(self._placeholder(mark))
 
     def all_but(self, data: Json, kept: frozenset[str]) -> Json:
-        """Only the strings under the kept keys, at any depth, are left as they were."""
+        """Replace every string at any depth, except those directly under one of the kept keys."""
         return {
             key: value if key in kept and isinstance(value, str) else self._masked(value, kept)
             for key, value in data.items()

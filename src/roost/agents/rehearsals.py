@@ -1,4 +1,4 @@
-"""What `roost doctor --rehearse` and the contract suite must know of an agent CLI, besides `Agent.rehearse`."""
+"""What `roost doctor --rehearse` and the contract tests need to know about an agent, besides `Agent.rehearse`."""
 
 import contextlib
 import importlib
@@ -16,47 +16,47 @@ _THEME_FILES = (".json", ".tmTheme")
 
 
 class Rehearsal(ABC):
-    display_variables: tuple[str, ...] = ()  # those that change how it draws
-    install_folders: tuple[str, ...] = ()  # in the home folder, where its installer may leave it off PATH
+    display_variables: tuple[str, ...] = ()  # environment variables that change how it draws its screen
+    install_folders: tuple[str, ...] = ()  # folders in the home folder, perhaps not on PATH, that its installer uses
 
     def quick_start(self, cache: Path) -> dict[str, str]:
-        """Variables that save processor time in a short run. The agent may keep files in `cache`."""
+        """Return variables that save processor time in a short run. The agent may keep files in `cache`."""
         return {}
 
     def permission_arguments(self, folder: Path) -> list[str]:
-        """Arguments with which `asking` needs a person's permission. It may write settings into the folder."""
+        """Return arguments that make `permission_call` need permission. This may write settings into the folder."""
         return []
 
     @abstractmethod
     def permission_call(self, command: str) -> Json:
-        """The model's call of a tool that runs a shell command, which has no single quote, once that is allowed."""
+        """Return a tool call that asks for permission and then runs the command, which has no single quote."""
 
     @abstractmethod
     def copy_settings(self, user: SettingsContext, home: Path) -> list[str]:
-        """Add the person's key bindings and display settings to a scratch home, and return their names.
+        """Copy the user's key bindings and display settings into a scratch home, and return their names.
 
-        Settings are copied by name, so that none which holds a secret or runs a program comes along.
+        Only named settings are copied, so none that holds a secret or runs a program comes along.
         """
 
 
 def of(name: str) -> Rehearsal:
-    """A built-in agent's. The `rehearsal` module in its folder defines it, and the daemon never imports that."""
+    """Return a built-in agent's rehearsal, from its folder's `rehearsal` module. The daemon never imports those."""
     rehearsal: Rehearsal = importlib.import_module(f"{agents.__name__}.{name}.rehearsal").REHEARSAL
     return rehearsal
 
 
 def node_cache_variables(cache: Path) -> dict[str, str]:
-    """Node would otherwise compile the program anew at each start."""
+    """Return the variables that keep Node from compiling the program again at each start."""
     return {"NODE_COMPILE_CACHE": str(cache)}
 
 
 def bun_variables() -> dict[str, str]:
-    """A short run is over before Bun's optimising compiler pays off."""
+    """Return the variables that turn off Bun's optimising compiler, which does not pay off in a short run."""
     return {"BUN_JSC_useDFGJIT": "0"}
 
 
 def copy_file(source: Path, target: Path) -> list[str]:
-    """As it is, so that the agent accepts or rejects it as it does the original."""
+    """Copy a file unchanged, so that the agent accepts or rejects it as it does the original. Return its name."""
     if not config_files.text(source):
         return []
     target.parent.mkdir(parents=True, exist_ok=True)

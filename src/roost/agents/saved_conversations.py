@@ -1,4 +1,4 @@
-"""Finding the conversations that an agent keeps as files of JSON lines."""
+"""Finds the conversations that an agent has saved as files of JSON lines, for `roost adopt`. It runs in a thread."""
 
 import contextlib
 import glob
@@ -15,13 +15,13 @@ from roost.core.text import encodable
 # A file can be hundreds of megabytes. Its first prompt is near the top, after the instructions and any images.
 HEAD_BYTES = 8 * 1024 * 1024
 LONGEST_PROMPT = 1000
-# An id goes on a command line, where it must not pass for a flag.
+# An id is put on a command line, where it must not look like a flag.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
 
 
 @dataclass(frozen=True)
 class ConversationHead:
-    """What the top of a conversation's file says."""
+    """What the first lines of a conversation's file say about it."""
 
     id: str | None
     folder: str | None
@@ -41,7 +41,10 @@ class SavedConversation:
 def newest_first(
     config: str, pattern: str, id_part: str, read_head: Callable[[str, Iterator[Json]], ConversationHead | None]
 ) -> Iterator[SavedConversation]:
-    """A file is opened only when its turn comes. One that cannot be read, or has no prompt, is passed over."""
+    """Yield the conversations in files that match the pattern, opening each file only when it is reached.
+
+    A file that cannot be read or has no prompt is skipped.
+    """
     files = []
     for path in glob.iglob(os.path.join(glob.escape(config), pattern), recursive=True):
         with contextlib.suppress(OSError):

@@ -1,4 +1,8 @@
-"""Claude Code: its status file says what, its hooks say why, and its screen says whether typing is safe."""
+"""Claude Code.
+
+Its status file says whether it is busy, its hooks and transcript describe each turn, and its screen shows whether it is
+safe to type.
+"""
 
 import json
 from collections.abc import Sequence
@@ -66,7 +70,7 @@ class Claude(PerSourceAgent):
         return flags[last] if last in last_lines else None
 
     def is_forbidden_by_policy(self, last_lines: str) -> bool:
-        words = " ".join(last_lines.split())  # it wraps its own lines
+        words = " ".join(last_lines.split())  # Claude Code wraps the message itself
         return "managed settings" in words or "enterprise MCP config" in words
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
@@ -77,7 +81,7 @@ class Claude(PerSourceAgent):
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": "scripted",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",  # or it runs git to clone one
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",  # otherwise it runs git to clone a marketplace
         }
 
     def resume_memory(self, conversation: SavedConversation) -> Json:

@@ -42,20 +42,24 @@ def plan(launch: Launch) -> LaunchPlan:
     resuming = LaunchPlan(argv, memory={"config": earlier, "project": folder or launch.folder}, folder=folder)
     if earlier == config:
         return resuming
-    # Told to use even its default folder, it looks for its login in another place.
+    # If the variable is set, even to the default folder, Claude Code looks for its login elsewhere.
     if earlier == history.CONFIG.path({**launch.env, history.CONFIG.variable: ""}):
         return replace(resuming, unset=(history.CONFIG.variable,))
     return replace(resuming, env={history.CONFIG.variable: earlier})
 
 
 def _resume_folder(launch: Launch) -> str | None:
-    """It goes back into a worktree of its own by itself, and relative paths among its arguments then still hold."""
+    """Return the folder to resume in, or None for the launch's folder.
+
+    Claude Code goes back into a worktree that it made by itself. Starting in the launch's folder then keeps relative
+    paths in its arguments valid.
+    """
     repository, is_own_worktree, _ = (launch.last_folder or "").rpartition("/.claude/worktrees/")
     return None if is_own_worktree and Path(launch.folder).is_relative_to(repository) else launch.last_folder
 
 
 def _mcp_arguments(launch: Launch) -> list[str]:
-    """With `=`, flags that take many values leave the person's own arguments alone."""
+    """Return the flags for roost's MCP server. They use `=`, or they would swallow the user's arguments as values."""
     headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
     server = {"type": "http", "url": launch.tools, "headers": headers, "alwaysLoad": True}
     file = launch.files / "mcp.json"

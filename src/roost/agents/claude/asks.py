@@ -1,4 +1,4 @@
-"""What Claude Code asks through its decision hooks, and the replies that it takes."""
+"""Translates the payloads of Claude Code's decision hooks into requests, and answers into the hooks' output."""
 
 import difflib
 import json
@@ -24,7 +24,10 @@ _PATTERN_CHARACTERS = re.compile(r"[*?\[\]()\\\n]")
 
 
 def call(tool: str, input: Json, subagent: str | None) -> Call:
-    """The hook and the transcript can differ in a call's other input: a plan, for one, is filled in later."""
+    """Identify a tool call in a way that is the same for its hook and for its entry in the transcript.
+
+    Only its main input is used, since the rest can differ between the two. A plan, for example, is filled in later.
+    """
     identity = "" if tool in (_QUESTION, _PLAN) else _subject(input) or json.dumps(input, sort_keys=True)
     return Call(tool, short_id(tool, identity), subagent, tool in _EDITS, tool in ("Bash", _QUESTION, _PLAN))
 
@@ -103,7 +106,7 @@ def _questions(input: Json) -> tuple[Question, ...]:
 
 
 def _detail(tool: str, input: Json) -> str:
-    """All of the input: what tells most comes first, and nothing that changes the call is left out."""
+    """Describe a call's input for the user. The most telling part comes first, and nothing that matters is left out."""
     path = json_fields.text(input, "file_path") or ""
     if tool == "Bash" and (command := json_fields.text(input, "command")):
         main, shown = command, {"command", "description"}
@@ -126,7 +129,7 @@ def _diff(old: list[str], new: list[str]) -> list[str]:
 
 
 def _always_updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:
-    """What `always` grants: the agent's own suggestions, but never a change of mode."""
+    """Return the permission updates for `always`: Claude Code's own suggestions, but never a change of mode."""
     granting = [each for each in suggestions if _describe_grants(each)]
     if rules := [each for each in granting if each.get("type") == "addRules" and each.get("behavior") == "allow"]:
         return rules
@@ -134,7 +137,7 @@ def _always_updates(tool: str, input: Json, suggestions: list[Json]) -> list[Jso
     subject = _subject(input)
     if not subject or _PATTERN_CHARACTERS.search(subject) or tool not in ("Bash", *_EDITS):
         return []
-    # For file changes it suggests only a wider mode. A rule for this very command or file is what was meant.
+    # For a file change it suggests only a wider mode, so roost adds a rule for exactly this command or file.
     rule = {"toolName": "Edit", "ruleContent": f"/{subject}"}
     if tool == "Bash":
         rule, folders = {"toolName": "Bash", "ruleContent": subject}, []

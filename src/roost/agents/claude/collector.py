@@ -38,7 +38,7 @@ class ClaudeCollector(Collector):
         self._transcript: str | None = memory.get("transcript")
         self._cursors: dict[str, Json] = memory.get("tails", {})  # by path, with `since` and the turn's `key`
         self._finished: set[str] = set()  # the transcripts to stop following after this batch
-        self._project: str | None = memory.get("project")  # only until its MCP servers have been reported
+        self._project: str | None = memory.get("project")  # set only until its MCP servers have been reported
         self._switched_at = launched_at
         self._unreadable_since: float | None = None
         self._user_hooks, self._teammates = UserHooks(memory.get("skills", ())), Teammates(memory.get("teammates", {}))
@@ -86,6 +86,7 @@ class ClaudeCollector(Collector):
         return [*evidence, *self._user_hooks.collect(self._config, self._pid, hooks, now)]
 
     def _read_servers(self, now: float) -> list[Evidence]:
+        """On the first call, report the question that Claude Code will ask about the project's MCP servers."""
         project, self._project = self._project, None
         request = project and mcp_servers.request(project, self._config)
         return [Evidence(now, Source.PROCESS, {"AskForeseen": {"request": asdict(request)}})] if request else []

@@ -11,7 +11,7 @@ from roost.core.signals import Dialog
 
 KEY_HINT = re.compile(r"(?i)\b(enter|esc|tab|ctrl|alt|opt|meta|cmd|shift)\b\S* to \w+")
 _CURSOR = re.compile(r" *❯ +(?=\S)")
-# The cursor, or the arrow on the row at which a list that goes on is cut off.
+# The cursor, or the arrow that marks the row where a longer list is cut off.
 _GUTTER = re.compile(r"^( *)[❯↑↓](?= +\S)")
 _NUMBER = re.compile(r"(\d+)\. +")
 _MORE = re.compile(r"(?:(↑)|↓|…) \+?(\d+) (more( above| below)?|models?)$")
@@ -32,7 +32,7 @@ _KINDS: dict[AskKind, re.Pattern[str]] = {
 _SPACED = re.compile(r"Rewind|Resume session")
 # In the menus with this hint a blank row ends each section, which begins with a heading.
 _SECTIONED = re.compile(r"enter to view")
-# Under the cursor these options turn into fields.
+# These options turn into text fields when the cursor is on them.
 _FIELD = re.compile(r"^(Summarize (?:from|up to) here):.*")
 _NEW_SERVERS = re.compile(r"(\d+) new MCP servers")
 # The words that the rules look for at the start of a row, which a redacted trace keeps.
@@ -40,19 +40,20 @@ ROW_STARTS = (*_KINDS.values(), _NUMBER, _HIDDEN_LINES)
 
 
 def read(panel: list[str], *, is_framed: bool = True) -> Dialog | None:
-    """Without the rule that frames it, the panel may have begun above the top of the screen."""
+    """Parse the rows as a dialog, if they are one. Without `is_framed`, its top may be off the screen."""
     shown = [text.strip() for text in panel if text.strip(" ")]
     at = next((row for row in reversed(range(len(panel))) if _CURSOR.match(panel[row])), None)
     if at is None and not any(KEY_HINT.search(text) for text in shown[-3:]):
         return None
-    kind = "dialog" if _SPACED.fullmatch(shown[0]) else kind_of("\n".join(shown))  # those quote the person's prompts
+    # Those menus quote the user's prompts.
+    kind = "dialog" if _SPACED.fullmatch(shown[0]) else kind_of("\n".join(shown))
     dialog = _from_heading(kind, shown[:-1]) if at is None else _menu(kind, panel, at, hints=shown[-1])
     is_cut = any(map(_HIDDEN_LINES.match, shown[-3:])) or (kind == "permission" and not is_framed)
     return with_top_cut_off(dialog) if is_cut else dialog
 
 
 def with_top_cut_off(dialog: Dialog) -> Dialog:
-    """Its first row is then just a part of what it asks about, and the question above its options is the title."""
+    """Mark a dialog whose top is off the screen. Its title is then the question just above its options."""
     rows = [dialog.title, *dialog.body.split("\n")]
     return replace(dialog, title=rows[-1], body="\n".join(rows[:-1]), is_cut=True)
 
@@ -84,18 +85,18 @@ def _from_heading(kind: AskKind, above: list[str]) -> Dialog:
 
 
 def _without_gutter(panel: list[str], at: int) -> list[str]:
-    """The rows without the marks that stand to the left of the labels, so that all labels line up."""
+    """Return the rows without the marks to the left of the labels, so that all labels line up."""
     texts = [text if _MORE.match(text.strip()) else _GUTTER.sub(r"\1 ", text) for text in panel]
     for row, text in enumerate(texts):
         beside = (other for other in texts[max(row - 1, 0) : row + 2] if other.strip())
         if text.lstrip().startswith(_CURRENT) and _indent(text) + len(_CURRENT) in map(_indent, beside):
             texts[row] = text.replace(_CURRENT, " " * len(_CURRENT), 1)
-    # The cursor of another list, which does not have the keys, stays so as to end this one.
+    # The cursor of another list, which does not have the focus, is kept so that it marks the end of this list.
     return [panel[row] if row != at and _CURSOR.match(panel[row]) else text for row, text in enumerate(texts)]
 
 
 def _line_up_button(texts: list[str], at: int) -> None:
-    """The button that submits a tick list is set further in than its options, like a description."""
+    """Align a checklist's submit button with the options. Claude Code indents it like a description."""
     indents = (_indent(text) for text in texts[at::-1] if menus.CHECKBOX.match(_unnumbered(text)))
     column = next(indents, _indent(texts[at]))
     last = next((row for row in range(at, len(texts)) if _indent(texts[row]) < column), len(texts)) - 1
@@ -104,7 +105,7 @@ def _line_up_button(texts: list[str], at: int) -> None:
 
 
 def _option_rows(texts: list[str], at: int, is_numbered: bool) -> tuple[list[int], int]:
-    """The rows that line up with the one under the cursor, and where the last of their options ends."""
+    """Return the rows that line up with the one under the cursor, and the row after the last option."""
     column, starts, end = _indent(texts[at]), [at], at + 1
     for direction in (range(at - 1, -1, -1), range(at + 1, len(texts))):
         for row in (row for row in direction if texts[row].strip()):
@@ -118,7 +119,7 @@ def _option_rows(texts: list[str], at: int, is_numbered: bool) -> tuple[list[int
 
 
 def _without_non_options(starts: list[int], at: int, title: str, hints: str) -> list[int]:
-    """Leave out the rows that line up with the options and are descriptions or headings."""
+    """Leave out the rows that line up with the options but are descriptions or headings."""
     firsts = [row for row in starts if row - 1 not in starts]
     if _SPACED.fullmatch(title):
         return sorted({*firsts, at})
@@ -145,7 +146,7 @@ def _with_menu(dialog: Dialog, rows: list[menus.MenuRow], panel: list[str], firs
 
 
 def _with_special_cases(dialog: Dialog, hints: str) -> Dialog:
-    """What only certain dialogs need."""
+    """Apply the rules that only certain dialogs need."""
     dialog = replace(dialog, has_fixed_keys=bool(dialog.ticks))
     if dialog.title == "Rewind" and "\n│" not in dialog.body:  # its first page
         return replace(dialog, key_context=keybindings.MESSAGE_SELECTOR)
@@ -155,7 +156,8 @@ def _with_special_cases(dialog: Dialog, hints: str) -> Dialog:
         body = f"{dialog.body}\nClosing this rejects them all." if "reject all" in hints else dialog.body
         return replace(dialog, body=body, scrolls=int(servers[1]) > len(dialog.options) - 1)
     if dialog.title == "Rewind" and "\n│" in dialog.body:
-        # Below the quoted prompt it explains the option under the cursor, and that changes as the cursor moves.
+        # The text below the quoted prompt explains the selected option. It is removed, since it changes as the cursor
+        # moves.
         return replace(dialog, body=re.sub(r"(\n[^│\n].*)+\Z", "", dialog.body))
     return dialog
 

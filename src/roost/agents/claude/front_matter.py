@@ -1,4 +1,4 @@
-"""Reading the hooks that a skill, a command or a subagent declares in the YAML front matter of its Markdown file."""
+"""Reads the hooks that a skill, a command or a subagent declares in the YAML front matter of its Markdown file."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class FrontMatter:
 
 
 def with_permission_hook(path: str) -> FrontMatter | None:
-    """The file's front matter, if it declares a `PermissionRequest` hook."""
+    """Return the file's front matter if it declares a `PermissionRequest` hook."""
     found = _FRONT_MATTER.match(config_files.head(path, LONGEST))
     if not found or not (hooks := _HOOKS.search(found[1])) or "PermissionRequest" not in hooks[0]:
         return None

@@ -29,7 +29,10 @@ def transcripts_named(config: str, file_name: str) -> Iterator[str]:
 
 
 def pids_using(conversation: SavedConversation) -> Iterator[int]:
-    """A killed agent leaves its status file behind, and its process id may since have gone to another."""
+    """Yield the processes whose status file names the conversation.
+
+    A killed agent leaves its file behind and its id may have been reused, so the process must be older than the file.
+    """
     for path in map(Path, glob.glob(os.path.join(glob.escape(conversation.config), "sessions", "*.json"))):
         with contextlib.suppress(OSError, ValueError, OverflowError, psutil.Error):
             if config_files.first_table(path).get("sessionId") == conversation.id:
@@ -44,7 +47,7 @@ def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:
         if entry.get("isSidechain"):
             continue
         folder = folder or json_fields.text(entry, "cwd")
-        if entry.get("type") == "assistant" and command:  # it began with a skill or a command of the person's
+        if entry.get("type") == "assistant" and command:  # it began with a skill or a custom command
             return ConversationHead(Path(path).stem, folder, command)
         if entry.get("type") == "user" and (slim := transcript.trim(entry)):
             for signal in transcript.read(slim):

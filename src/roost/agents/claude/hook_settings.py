@@ -1,4 +1,4 @@
-"""Finding the `PermissionRequest` hooks that a person has set up, in every place where Claude Code looks for them."""
+"""Finds the `PermissionRequest` hooks that the user has set up, in every place where Claude Code looks for them."""
 
 import glob
 import os
@@ -26,7 +26,7 @@ _QUIET.log_errors = False
 def permission_handlers(
     request: Json, config: str, folders: Sequence[str], args: Sequence[str], skills: Iterable[str] = ()
 ) -> list[Json]:
-    """The handlers that could decide a permission request.
+    """Return the handlers that could decide a permission request.
 
     The agent started in the first of `folders`, and has loaded the skills in the folders `skills`.
     """
@@ -48,7 +48,7 @@ def permission_handlers(
 
 
 def _settings(config: str, folders: Sequence[str], args: Sequence[str]) -> Iterator[Json]:
-    """From the weakest to the strongest."""
+    """Yield each layer of settings, from the lowest precedence to the highest."""
     yield first_table(os.path.join(config, "settings.json"))
     for project in dict.fromkeys(root for folder in folders for root in _project_roots(folder)):
         for name in ("settings.json", "settings.local.json"):
@@ -64,7 +64,7 @@ def _settings(config: str, folders: Sequence[str], args: Sequence[str]) -> Itera
 
 
 def _definition_roots(config: str, folders: Sequence[str], args: Sequence[str]) -> list[str]:
-    """The folders that can hold `commands/` and `agents/`. Claude Code ignores hooks in those of a plugin."""
+    """Return the folders that can hold `commands/` and `agents/`. Claude Code ignores hooks in those of a plugin."""
     added = (os.path.join(folders[0], folder) for folder in _option_values(args, "--add-dir"))
     above = (str(parent) for folder in folders for parent in Path(folder).parents)
     projects = (root for folder in folders for root in _project_roots(folder))
@@ -73,14 +73,14 @@ def _definition_roots(config: str, folders: Sequence[str], args: Sequence[str]) 
 
 
 def _markdown_files(roots: Sequence[str], subfolder: str) -> Iterator[str]:
-    """The depth is limited, since the folder may be a link to a whole repository."""
+    """Yield the definitions in a subfolder, to a limited depth, since it may be a link to a whole repository."""
     depths = ("*.md", "*/*.md", "*/*/*.md", "*/*/*/*.md")
     patterns = (os.path.join(glob.escape(root), subfolder, depth) for depth in depths for root in roots)
     return islice((path for pattern in patterns for path in glob.iglob(pattern)), MOST_DEFINITIONS)
 
 
 def _agent_settings(agent_type: str, roots: Sequence[str], args: Sequence[str]) -> Iterator[Json]:
-    """The definitions of the custom agent that makes the request. Its hooks apply to its own calls only."""
+    """Yield the definitions of the custom agent that makes the request. Its hooks apply to its own calls only."""
     if not agent_type:
         return
     for given in _option_values(args, "--agents"):
@@ -91,7 +91,7 @@ def _agent_settings(agent_type: str, roots: Sequence[str], args: Sequence[str]) 
 
 
 def _project_roots(folder: str) -> Iterator[str]:
-    """The folder, the top of its checkout, and the main checkout if that is a linked worktree."""
+    """Yield the folder, the top of its checkout, and the main checkout if that is a linked worktree."""
     yield folder
     while not os.path.exists(link := os.path.join(folder, ".git")):
         if folder == (folder := os.path.dirname(folder)):
@@ -109,7 +109,7 @@ def _option_values(args: Sequence[str], option: str) -> list[str]:
 
 
 def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
-    """The folders of the enabled ones. One from a marketplace on this machine runs from where it is."""
+    """Yield the folders of the enabled plugins. One from a local marketplace runs from the marketplace's folder."""
     enabled = {name: is_on for table in settings for name, is_on in json_fields.table(table, "enabledPlugins").items()}
     if not (names := [name for name, is_on in enabled.items() if is_on]):
         return
@@ -127,7 +127,7 @@ def _installed_plugins(config: str, settings: Sequence[Json]) -> Iterator[str]:
 
 
 def _plugin_settings(folder: str) -> Iterator[Json]:
-    """Its manifest can hold hooks, or name more files of them."""
+    """Yield a plugin's hook settings. Its manifest can hold hooks, or name more files that do."""
     manifest = first_table(os.path.join(folder, ".claude-plugin", "plugin.json"))
     more = manifest.get("hooks")
     for each in ["hooks/hooks.json", *(more if isinstance(more, list) else [more])]:
@@ -138,7 +138,10 @@ def _plugin_settings(folder: str) -> Iterator[Json]:
 
 
 def _matches(matcher: str, tool: str) -> bool:
-    """A matcher is a list of names or a regular expression. One that RE2 cannot read may well match."""
+    """Return whether a matcher, which is a list of names or a regular expression, selects the tool.
+
+    An expression that RE2 cannot parse is assumed to match.
+    """
     if matcher in ("", "*"):
         return True
     if _NAMES.fullmatch(matcher):

@@ -1,4 +1,4 @@
-"""The hooks that a launch carries, and what their payloads mean."""
+"""The hooks that roost adds to a launch of Claude Code, and the signals in their payloads."""
 
 import json
 import re
@@ -12,20 +12,20 @@ from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
 
-# Each hook costs the agent a process, so none fires for every tool call: those are in the transcript.
+# Each hook costs the agent a process, so roost has none for tool calls. It reads those from the transcript.
 OBSERVED_EVENTS = (
-    "SessionStart",  # that hooks work at all; where the transcript is; the end of a compaction
+    "SessionStart",  # shows that hooks work, names the transcript, and ends a compaction
     "UserPromptSubmit",
     "Stop",
     "StopFailure",
     "Interrupt",
-    "SubagentStart",  # after an interrupt no Stop lists the subagents that run on
+    "SubagentStart",  # after an interrupt there is no Stop to list the subagents that keep running
     "SubagentStop",
     "PreCompact",
 )
-CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")  # what these print is added to the context
+CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit")  # the output of these is added to the model's context
 DECISION_EVENTS = ("PermissionRequest", "Elicitation")
-DEFERRAL = "roost:Deferral"  # no hook sends this: own_hooks.py does
+DEFERRAL = "roost:Deferral"  # not a real hook: user_hooks.py makes this evidence
 OBSERVE_TIMEOUT = 10
 DECIDE_TIMEOUT = 2_000_000  # 23 days: the most that fits a JavaScript timer
 
@@ -48,7 +48,10 @@ _UNREDACTED = frozenset(
 
 
 def write_plugin(launch: Launch) -> str:
-    """Hooks in a plugin run beside the user's own, and a user's --settings cannot replace them."""
+    """Write roost's hooks as a plugin, and return its folder.
+
+    A plugin's hooks run alongside the user's own, and the user's --settings cannot replace them.
+    """
     plugin = launch.files / "plugin"
     script = launch.files / "decide.sh"
     script.write_text(resources.files(__package__).joinpath("decide.sh").read_text())
@@ -91,7 +94,10 @@ def read(data: Json) -> list[s.Signal]:
 
 
 def _reuse_of_key(event: str | None, data: Json) -> list[s.Signal]:
-    """No hook tells of a teammate's message, and a short turn can end before the transcript does."""
+    """Report that this may be the end of a turn which a teammate's message started under the last prompt's id.
+
+    No hook reports such a message, and a short turn can end before the transcript shows it.
+    """
     is_first_end = event == "StopFailure" or (event == "Stop" and data.get("stop_hook_active") is False)
     key = json_fields.text(data, "prompt_id")
     return [s.KeyReused(key, needs_teammate=True)] if key and is_first_end else []
@@ -116,6 +122,7 @@ def _of_main_agent(event: str | None, data: Json) -> list[s.Signal]:
 
 
 def has_envelope(text: str) -> bool:
+    """Return whether a prompt begins like one that Claude Code sends to itself, such as a task's notification."""
     return _ENVELOPE.match(text) is not None
 
 
@@ -126,7 +133,9 @@ def prompted(key: str | None, text: str, *, recorded: bool) -> list[s.Signal]:
 
 
 def _work(data: Json) -> list[s.Signal]:
-    """A list that is missing says nothing, and one that is partly unreadable removes nothing."""
+    """Report the background work in a Stop. A missing list reports nothing, and a partly unreadable one removes
+    nothing.
+    """
     signals: list[s.Signal] = []
     for field, scheduled in (("background_tasks", False), ("session_crons", True)):
         if isinstance(listed := data.get(field), list):
@@ -142,7 +151,7 @@ def _is_pending(task: Json) -> bool:
 
 def _task(task: Json) -> s.Work:
     kind = re.sub(r"[ -]", "_", (json_fields.text(task, "type") or "unknown").lower())[:40]
-    kind = "idle_teammate" if kind == "teammate" else kind  # it is listed as running either way: see teammates.py
+    kind = "idle_teammate" if kind == "teammate" else kind  # idle or not, it is listed: see teammates.py
     return s.Work(task["id"], kind, json_fields.text(task, "description") or json_fields.text(task, "command") or "")
 
 
@@ -155,7 +164,7 @@ def _schedule(cron: Json) -> s.Work:
 def redact(data: Json, mask: Mask) -> Json:
     redacted = mask.all_but(json_fields.without(data, "tool_input"), _UNREDACTED)
     if "tool_input" in data:
-        redacted["tool_input"] = mask.all_of(json_fields.table(data, "tool_input"))  # its keys only name parameters
+        redacted["tool_input"] = mask.all_of(json_fields.table(data, "tool_input"))  # even under an unredacted key
     if prompt := json_fields.text(data, "prompt"):
         redacted["prompt"] = redacted_prompt(prompt, mask)
     return redacted

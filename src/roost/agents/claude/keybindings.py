@@ -11,7 +11,7 @@ from roost.agents.terminal_input import CTRL_C, KILL_TO_START, TAB
 
 FILE = "keybindings.json"
 Bindings = dict[Chord, str | None]  # None unbinds the key
-# Of Claude Code's defaults, those that roost can use, the best first.
+# The default bindings that roost can use, the best first.
 _DEFAULTS = {
     "Chat": {
         "enter": "chat:submit",
@@ -48,7 +48,7 @@ _RESERVED = frozenset(map(key_encoding.parse_chord, ("ctrl+c", "ctrl+d", "ctrl+m
 
 
 def config_folder(setup: SettingsContext) -> str:
-    """A wrapper script may have chosen another folder, which the collector learns from the first hook."""
+    """Return the config folder. A wrapper script may have chosen another, which the first hook reveals."""
     given = history.CONFIG.path(setup.env, setup.folder)
     return json_fields.text(setup.memory, "config") or given
 
@@ -73,7 +73,7 @@ def read(setup: SettingsContext) -> Keymap:
 
 
 def _for_message_selector(keymap: Keymap, user: dict[str, Bindings]) -> Keymap:
-    """The first page of `/rewind` is a list like any other, with bindings of its own on top."""
+    """Return the keys for the first page of `/rewind`, which is an ordinary list with extra bindings on top."""
     bindings = user.get(MESSAGE_SELECTOR, {})
     on_top = {keys: _SELECT_EQUIVALENTS.get(action or "", action) for keys, action in bindings.items()}
     layered = user | {"Select": user.get("Select", {}) | on_top}
@@ -83,7 +83,7 @@ def _for_message_selector(keymap: Keymap, user: dict[str, Bindings]) -> Keymap:
 
 
 def _contexts(blocks: object) -> dict[str, Bindings]:
-    """One malformed block makes Claude Code ignore the whole file."""
+    """Return the user's bindings by context. One malformed block makes Claude Code ignore the whole file."""
     contexts: dict[str, Bindings] = {}
     for block in blocks if isinstance(blocks, list) else ():
         if not _is_valid(block):
@@ -103,19 +103,19 @@ def _is_valid(block: object) -> bool:
 
 
 def _keys(context: str, names: tuple[str, ...], user: dict[str, Bindings]) -> tuple[bytes, ...]:
-    """Defaults that are still in force come first, since they work even where Claude Code ignores the file."""
+    """Return the keys for these actions. Defaults come first, since they work even if Claude Code ignores the file."""
     bindings: Bindings = {key_encoding.parse_chord(key): action for key, action in _DEFAULTS[context].items()}
     bindings |= user.get(context, {})
     bindings |= {keys: action for keys, action in user.get("Global", {}).items() if keys not in bindings}
     prefixes = {keys[:length] for keys, action in bindings.items() if action for length in range(1, len(keys))}
     encode = key_encoding.encode_for_composer if context == "Chat" else key_encoding.encode
     usable = (keys for keys, action in bindings.items() if action in names and keys not in prefixes)
-    # In a read of 64 bytes or more, as after a prompt's text, it does not take a control code for the start of a chord.
+    # If Claude Code reads 64 bytes or more at once, as after a prompt's text, a control code does not start a chord.
     return unique(encode(keys, control_codes=len(keys) == 1) for keys in usable if _can_fire(keys))
 
 
 def _can_fire(keys: Chord) -> bool:
-    """Claude Code has no names for the function keys, and Escape cancels a chord that has been begun."""
+    """Return whether a chord can work. Claude Code has no function keys, and Escape cancels a chord in progress."""
     return not any(stroke.is_function_key for stroke in keys) and Stroke("escape") not in keys[1:]
 
 

@@ -1,4 +1,4 @@
-"""Typing into Claude Code so that text stays text."""
+"""The input that types a prompt into Claude Code as plain text, clears its composer or answers its dialogs."""
 
 import re
 import unicodedata
@@ -11,10 +11,10 @@ from roost.core.signals import Dialog, Screen
 # A paste of over 800 characters or 3 lines reaches the model wrapped as pasted content, and one that is an
 # image's path becomes an attachment. So text goes in as many small pastes, cut where neither can happen.
 _PIECE = re.compile(r"(?is)[^\n]{0,299}?(?:\n|\.(?=png|jpe?g|gif|webp|bmp|svg))|[^\n]{1,300}")
-# It takes `[I` or `[O` at the end of a paste for what is left of a focus event, and drops it.
+# Claude Code mistakes `[I` or `[O` at the end of a paste for the rest of a focus event, and drops it.
 _FOCUS_EVENT = re.compile(r"(?<=\[)(?=[IO]\Z)")
-# The agent strips invisible characters itself, but for many it then waits for a second Enter. These few it
-# keeps where a script or an emoji needs them, and otherwise drops without asking.
+# Claude Code strips invisible characters itself, but for many of them it then waits for a second Enter. It keeps these
+# few where a script or an emoji needs them, and otherwise drops them without asking.
 _KEPT_FORMATS = re.compile("[\u200c\u200d\u0600-\u0605\u06dd\u070f\u08e2]")
 _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 _BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2065\u3164\uffa0\ufff0-\ufff8]")
@@ -36,7 +36,7 @@ def for_prompt(text: str, is_command: bool, submit: bytes = ENTER) -> bytes:
     text = cleaned(text)
     if not is_command:
         text = _guarded(text)
-    # The last space keeps Enter from completing an @name or an emoji, or continuing a line after a backslash.
+    # The trailing space keeps Enter from completing an @name or an emoji, or continuing a line after a backslash.
     return _in_pieces(text) + _in_pieces(" ") + submit
 
 
@@ -66,7 +66,10 @@ def _in_pieces(text: str) -> bytes:
 
 
 def for_clearing(screen: Screen, clear: bytes) -> bytes:
-    """Ctrl-C clears any amount, but twice running it quits, so it is kept for what line kills cannot do."""
+    """Return the keys that empty the composer.
+
+    Ctrl-C clears any amount of text, but two in a row quit, so it is used only where deleting lines would not do.
+    """
     lines = screen.draft.count("\n") + 1
     if clear == CTRL_C or screen.draft_scrolled or lines > CLEARED_LINES:
         return CTRL_C
@@ -74,7 +77,7 @@ def for_clearing(screen: Screen, clear: bytes) -> bytes:
 
 
 def key_answer(dialog: Dialog, answer: Answer) -> KeyAnswer | None:
-    """The option that stands for allowing or denying."""
+    """Choose the option that allows or denies the request."""
     if (wanted := _OPTIONS.get((dialog.kind, answer.verb))) is None:
         return None
     if dialog.kind == "plan":
@@ -84,5 +87,5 @@ def key_answer(dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         return None
     if not answer.message:
         return KeyAnswer(label)
-    # The field for words takes Enter, whatever confirms an option.
+    # The text field is submitted by Enter, whichever key confirms an option.
     return KeyAnswer(label, ("amend", _in_pieces(" ".join(cleaned(answer.message).split()))), confirming_key=ENTER)

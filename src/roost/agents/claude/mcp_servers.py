@@ -1,6 +1,6 @@
-"""The MCP servers that a project brings, which Claude Code asks about when it starts.
+"""The MCP servers that a project defines, which Claude Code asks about when it starts.
 
-Its list shows five names at a time and nothing of what they run, so the project's own files supply the rest.
+Its dialog shows five names at a time and not what they run, so roost reads the rest from the project's files.
 """
 
 import re
@@ -19,7 +19,7 @@ HIDDEN = "HIDDEN"
 _SECRET_NAME = r"(?:key|token|secret|passw|auth|header|credential)[\w-]{0,40}"
 _SECRET_FLAG = re.compile(rf"(?i)-[\w-]{{0,40}}{_SECRET_NAME}")
 _VALUE = re.compile(r"[\w%:./+~=-]+")
-# Each hides only characters that cannot make up a command, so that nobody can hide one from the person in this way.
+# Each pattern hides only characters that cannot form a command, so a project cannot use it to hide one from the user.
 _SECRETS = (
     re.compile(r"(://)[\w%:.+~-]{1,500}(?=@)"),
     re.compile(rf"(?i)({_SECRET_NAME}(?:=|: ?(?:Bearer |Basic )?)|Bearer ){_VALUE.pattern}"),
@@ -27,7 +27,7 @@ _SECRETS = (
 
 
 def request(folder: str, config: str) -> Request | None:
-    """What it will ask. This is used only if the screen shows the same count, and names that are among these."""
+    """Predict the dialog. The prediction is used only if the screen shows the same count, and names from this list."""
     project = Path(folder)
     servers: Json = {}
     for parent in (*reversed(project.parents), project):
@@ -44,7 +44,7 @@ def request(folder: str, config: str) -> Request | None:
 
 
 def _command_line(server: Json) -> str:
-    """Not its `env` or `headers`, which is where secrets go, and not the arguments that look like one."""
+    """Return a server's command or URL, without its `env`, its `headers` or any argument that looks like a secret."""
     address = (json_fields.text(server, "url") or "").partition("?")[0]
     words = [*json_fields.present(server, "command"), *json_fields.texts(server, "args")] or [address]
     shown = (

@@ -1,4 +1,4 @@
-"""Claude Code in a rehearsal."""
+"""How to run Claude Code in a rehearsal."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ _DISPLAY = (
     *("spinnerVerbs", "spinnerTipsEnabled", "prefersReducedMotion", "showTurnDuration", "showThinkingSummaries"),
     *("syntaxHighlightingDisabled", "terminalProgressBarEnabled", "promptSuggestionEnabled", "autoScrollEnabled"),
 )
-# A status line is a program of the person's, so another takes its place on the screen.
+# The user's status line is a program, which must not be run. This one takes its place on the screen.
 _STATUS_LINE = {"type": "command", "command": "echo a status line"}
 
 

@@ -1,7 +1,7 @@
-"""Reading Claude Code's screen.
+"""Reads Claude Code's screen.
 
-Only its own frame starts in the first column: answers are indented. So rules anchored there, and read from
-the bottom up, cannot be fooled by an answer that quotes a dialog or a spinner.
+Only Claude Code's own interface starts in the first column, since answers are indented. The rules are anchored there
+and read from the bottom up, so an answer that quotes a dialog or a spinner cannot fool them.
 """
 
 import re
@@ -16,7 +16,7 @@ from roost.core import styled_text
 from roost.core.signals import Json, Screen, Signal
 from roost.core.styled_text import DIM, PLAIN, REVERSE, Line
 
-# In fewer rows, every pasted line break is wrapped as pasted content.
+# In a window with fewer rows, Claude Code wraps any paste that has a line break as pasted content.
 FEWEST_ROWS = 11
 
 _RULE = re.compile(r"[─▔]{2}")
@@ -27,7 +27,7 @@ _RETRY = re.compile(r"retrying in .* attempt \d+", re.IGNORECASE)
 _INTERRUPTIBLE = re.compile(r"(?<=\S) to interrupt")
 _FOCUS_ELSEWHERE = re.compile(r"↑/↓ to select|enter to view|◯ main")
 _OVERLAY = re.compile(r"Showing detailed transcript|Search prompts|space to reply")
-# With NO_COLOR a placeholder is not dim, and only its words tell it from a draft.
+# With NO_COLOR a placeholder is not dim, so only its words distinguish it from a draft.
 _PLACEHOLDER = re.compile(r'Try "|Press up to edit queued messages|Once fixed, send a message')
 _UI_TEXT = (_SCROLLED, _INTERRUPTIBLE, _FOCUS_ELSEWHERE, _OVERLAY, SUSPENDED, dialogs.KEY_HINT, _PLACEHOLDER)
 
@@ -38,7 +38,7 @@ def read(data: Json) -> list[Signal]:
     rows = min(json_fields.number(data, size) or FEWEST_ROWS for size in ("rows", "told_rows"))
     screen = _classify(lines, spaced)
     if screen.view == "unrecognised" and lines and _is_unframed_and_full(data):
-        # For a screen reader, a draft that is longer than the window leaves nothing else on the screen.
+        # In screen reader mode, a draft that is longer than the window leaves nothing else on the screen.
         screen = replace(screen, draft="\n".join(line.text.rstrip() for line in lines), draft_scrolled=True)
     return [replace(screen, cramped=rows < FEWEST_ROWS)]
 
@@ -49,7 +49,7 @@ def _is_unframed_and_full(data: Json) -> bool:
 
 
 def _classify(lines: list[Line], spaced: list[Line]) -> Screen:
-    """`spaced` has the blank lines too, which only a menu needs."""
+    """Decide what the screen shows. `spaced` is `lines` with the blank lines kept, which only menus need."""
     if linear := screen_reader_mode.read([line.text.rstrip(" ") for line in lines]):
         return linear
     rules = [index for index, line in enumerate(lines) if _RULE.match(line.text)]
@@ -90,7 +90,7 @@ def _draft(lines: list[Line]) -> str:
     is_dim = styles.startswith((DIM, REVERSE + DIM))  # the cursor is drawn in reverse
     is_hint = is_dim or (styles.startswith(REVERSE + PLAIN) and _PLACEHOLDER.match(text))
     if first.text.startswith("!"):
-        return "!" + ("" if is_hint else text.rstrip())  # even empty, shell mode would run what is typed
+        return "!" + ("" if is_hint else text.rstrip())  # shell mode counts as a draft, as it would run a prompt
     return "" if is_hint else "\n".join(line.text[2:].rstrip() for line in lines).strip()
 
 

@@ -1,7 +1,7 @@
-"""Claude Code's screen in its mode for screen readers, which has no frame, no styles and no indentation.
+"""Reads Claude Code's screen in its mode for screen readers, which has no frame, styles or indentation.
 
-An answer can hold any line, so only the bottom of the screen is trusted. A mistake there reads as a draft or a
-dialog, and holds a message back. Options have no cursor: their number is typed, and then Enter.
+An answer can contain any line, so only the bottom of the screen is trusted. A mistake there reads as a draft or a
+dialog, which only holds a message back. Options have no cursor: one is chosen by typing its number and Enter.
 """
 
 import re
@@ -13,7 +13,7 @@ from roost.core.signals import Dialog, Screen
 
 # The prompt of a dialog can wrap, and has up to two rows of hints below it.
 _PROMPT_ROWS = 5
-# What can stand between a spinner or a search and the composer: a tip, a status line, the mode and notices.
+# The most rows between a spinner or a search and the composer: a tip, a status line, the mode and notices.
 _FOOTER_ROWS = 8
 # The row that names the mode is at most this far above the composer.
 _MODE_ROWS = 5
@@ -37,12 +37,12 @@ UI_TEXT = (_MODE, _SHELL_MODE, _FOCUS_ELSEWHERE, _RETRY, _SELECT, _AMEND, _OPTIO
 
 
 def read(rows: list[str]) -> Screen | None:
-    """None when nothing shows that the mode is on."""
+    """Decide what the screen shows, or return None if there is no sign of screen reader mode."""
     if dialog := _dialog(rows):
         return Screen("dialog", dialog=dialog)
     at, shell = _composer_row(rows), _last(rows, _is_shell_mode)
     if shell is not None and (at is None or shell > at) and not any(row.startswith("──") for row in rows):
-        return Screen("composer", "!" + "\n".join(rows[shell + 1 :]))  # even empty, it would run what is typed
+        return Screen("composer", "!" + "\n".join(rows[shell + 1 :]))  # shell mode would run a prompt
     if at is None:
         return None
     if any(map(SUSPENDED.match, rows[at + 1 :])):
@@ -56,7 +56,7 @@ def read(rows: list[str]) -> Screen | None:
 
 
 def _composer_row(rows: list[str]) -> int | None:
-    """An empty composer is a lone `$`, which can also be a line of the draft in a composer above it."""
+    """Find the composer. An empty one is a lone `$`, but that can also be a line of a draft in a composer above."""
     filled, empty = _last(rows, lambda text: text.startswith(_COMPOSER)), _last(rows, lambda text: text == "$")
     if filled is None or empty is None:
         return empty if filled is None else filled
@@ -99,7 +99,7 @@ def _dialog(rows: list[str]) -> Dialog | None:
 
 
 def _option_rows(above: list[str]) -> list[int]:
-    """From the bottom up, for as long as the numbers count down. The rows between them continue an option."""
+    """Find the options, from the bottom up for as long as the numbers count down. Other rows continue an option."""
     rows: list[int] = []
     wanted = None
     for row in reversed(range(len(above))):
@@ -118,7 +118,7 @@ def _typed(prompt: list[str]) -> str:
 
 
 def _heading(above: list[str]) -> tuple[AskKind, str, str]:
-    """A dialog begins at its label, or else just below the last thing that anyone said."""
+    """Return a dialog's kind, title and body. It begins at its label, or else just below the last message."""
     spoken = max((row + 1 for row, text in enumerate(above) if _SPEAKER.match(text)), default=0)
     start = next((row for row in range(spoken, len(above)) if _HEADING.match(above[row])), spoken)
     shown = [text.removeprefix("> ").strip() for text in above[start:]] or [""]

@@ -1,4 +1,4 @@
-"""The status file, `<config>/sessions/<pid>.json`: the agent's own word on whether it is busy."""
+"""The status file, `<config>/sessions/<pid>.json`, in which Claude Code says whether it is busy."""
 
 from typing import Literal
 

@@ -1,9 +1,9 @@
-"""Claude Code's own teams: which of the lead's teammates are at work on something that will wake it.
+"""Claude Code's own teams: which teammates are working on something that will wake the lead.
 
-The lead's hooks list a teammate as running for as long as it lives. What it is doing shows in the team's folder:
+The lead's hooks list a teammate as running for as long as it exists. The team's folder shows what it is doing:
 
     <config>/teams/TEAM/config.json         the members, with `isActive` for those that have a process of their own
-    <config>/teams/TEAM/inboxes/NAME.json   the messages that a member has yet to take
+    <config>/teams/TEAM/inboxes/NAME.json   the messages that a member has yet to read
 
 A teammate inside the lead's process has no `isActive`. Hooks report each of its turns as a subagent's run.
 """
@@ -24,7 +24,7 @@ from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 
 RECORD = "teammates"
-# For a moment a message is in no file, after one member has finished and before the next shows that it has begun.
+# After one member finishes and before the next shows that it has begun, a message is briefly in no file.
 HANDOVER_GRACE = 2.0
 _WENT_IDLE = re.compile(r'<teammate-message teammate_id="([^"]+)"[^>]*>\s*\{"type":"idle_notification"')
 
@@ -32,8 +32,8 @@ _WENT_IDLE = re.compile(r'<teammate-message teammate_id="([^"]+)"[^>]*>\s*\{"typ
 class Teammates:
     def __init__(self, memory: Json) -> None:
         self._folder: str | None = memory.get("folder")
-        self._pids: dict[str, int] = memory.get("pids", {})  # by name, of those in panes
-        self._between_turns: list[str] = memory.get("between_turns", [])  # of those in the lead's process
+        self._pids: dict[str, int] = memory.get("pids", {})  # by name, for teammates in panes
+        self._between_turns: list[str] = memory.get("between_turns", [])  # for teammates in the lead's process
         self._working: dict[str, bool] = memory.get("working", {})  # as last reported
         self._quiet_since: dict[str, float] = {}
 
@@ -79,7 +79,7 @@ class Teammates:
                 self._pids |= {word: piece.pid for flag, word in words if flag == "--agent-name" and word != flag}
 
     def _members(self, folder: str) -> dict[str, Json] | None:
-        """All but the lead. None while the file is being rewritten."""
+        """Return every member but the lead, by name, or None while the file is being rewritten."""
         path = os.path.join(folder, "config.json")
         if not (team := first_table(path)) and os.path.exists(path):
             return None
@@ -117,7 +117,7 @@ def _text(entry: Evidence) -> str:
 
 
 def _find_team_folder(config: str, lead: int, conversation: str | None) -> str | None:
-    """The newest that fits, since a crashed lead leaves its team's folder behind."""
+    """Find the lead's team. The newest match is used, since a crashed lead leaves its team's folder behind."""
     found = []
     for path in glob.glob(os.path.join(glob.escape(config), "teams", "*", "config.json")):
         team = first_table(path)
@@ -128,7 +128,7 @@ def _find_team_folder(config: str, lead: int, conversation: str | None) -> str |
 
 
 def _unread_senders(folder: str, name: str) -> list[str]:
-    """The senders of the messages that wait for a member."""
+    """Return the senders of the messages that a member has not read."""
     inbox = first_value(os.path.join(folder, "inboxes", re.sub(r"[^A-Za-z0-9_-]", "-", name) + ".json"))
     messages = json_fields.tables({"messages": inbox}, "messages")
     return [json_fields.text(message, "from") or "" for message in messages if message.get("read") is not True]

@@ -1,4 +1,4 @@
-"""The transcript: tool calls, token counts, the agent's own queue, and the turns when hooks are off."""
+"""Claude Code's transcript, which reports tool calls, tokens, its own queue, and the turns when hooks are off."""
 
 from roost.agents import json_fields
 from roost.agents.claude import asks, hooks, teammates
@@ -32,7 +32,7 @@ _PREFIXES = (_INTERRUPTED, _BLOCKED, _STOPPED, _UNKNOWN_COMMAND, _COMMAND_FAILED
 
 
 def trim(entry: Json) -> Json | None:
-    """The part of an entry that `read` uses, since tool results can be megabytes. None when there is none."""
+    """Return only the part of an entry that `read` uses, or None if there is none. Tool results can be megabytes."""
     trimmed = json_fields.only(entry, (*_KEPT_KEYS, *_REFUSAL_FLAGS))
     message, attachment = json_fields.table(entry, "message"), json_fields.table(entry, "attachment")
     match entry.get("type"):
@@ -94,7 +94,7 @@ def _tool(block: Json, entry: Json, subagent: str | None) -> s.Signal | None:
 
 
 def _is_from_user(entry: Json) -> bool:
-    """Only here does the agent say where a prompt came from, so only here does a pasted notification show."""
+    """Return whether the user typed the prompt. No other source can tell a pasted notification from a real one."""
     return json_fields.table(entry, "origin").get("kind") == "human"
 
 

@@ -1,7 +1,7 @@
-"""Whether a person's own hook may be about to decide a permission request.
+"""Detects when one of the user's own hooks may be about to decide a permission request.
 
-Claude Code draws its prompt and says that it waits while such a hook is still running, so neither shows that a person
-is needed. The settings say whether there is such a hook, and its process says when it has had its say.
+Claude Code draws its prompt and reports that it is waiting while such a hook is still running, so neither proves that
+the user is needed. The settings show whether there is such a hook, and its process shows when it has finished.
 """
 
 import contextlib
@@ -16,13 +16,13 @@ from roost.agents.claude import hook_settings, hooks
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 
-# A hook that takes longer is probably waiting for the person itself.
+# A hook that takes longer is probably itself waiting for the user.
 COMMAND_HOOK_TIMEOUT = 10.0
 # A hook that is a request to a server or a model has no process to watch.
 OTHER_HOOK_TIMEOUT = 5.0
 # The agent acts on a hook's output within about 60 ms, and later on a loaded machine.
 DECISION_DELAY = 0.7
-# The hooks of one request are started together, one after the other.
+# All the hooks for one request have been started within this time.
 HOOK_START_DELAY = 0.3
 START_TIME_TOLERANCE = 1.0
 _JUST_BEFORE = 0.001
@@ -36,11 +36,14 @@ class _PendingRequest:
 
 
 class UserHooks:
-    """Only `skills` outlasts a restart of the daemon, after which a wait for a hook just runs to its limit."""
+    """Reports requests that should not become asks yet.
+
+    Only `skills` survives a restart of the daemon. After one, a wait for a hook runs to its timeout.
+    """
 
     def __init__(self, skills: Sequence[str]) -> None:
         self._watched: list[_PendingRequest] = []
-        self.skills = list(skills)  # the folders of those that the agent has loaded, whose hooks apply from then on
+        self.skills = list(skills)  # the folders of the loaded skills, whose hooks apply from then on
 
     def note_skill(self, entry: Json) -> None:
         """Remember the skill whose text this entry of a transcript holds, if it holds one."""
@@ -78,25 +81,25 @@ def _deferral(request: Evidence, at: float, within: float) -> Evidence:
 
 
 def _handlers(config: str, agent: int, request: Json, skills: Sequence[str]) -> list[Json]:
-    """The process is asked for its arguments, since a wrapper script or an alias may have added some."""
+    """Return the user's handlers for a request. Arguments are read from the process, as a wrapper may add some."""
     args, folders = [], [json_fields.text(request, "cwd") or "/"]
     with contextlib.suppress(psutil.Error):
         process = psutil.Process(agent)
         args = process.cmdline()[1:]
-        # Its present folder follows its shell's, while PWD still names the one that it started in.
+        # Its working folder follows its shell's, but PWD still names the one that it started in.
         folders = [process.environ().get("PWD") or process.cwd(), *folders]
     found = hook_settings.permission_handlers(request, config, folders, args, skills)
     return [handler for handler in found if not hooks.is_roost_handler(handler)]
 
 
 def _sibling_hooks(request: Evidence) -> list[psutil.Process]:
-    """The processes that the agent started together with roost's own hook, whose id is in its channel's name."""
+    """Return the processes that the agent started together with roost's hook, whose id is in its channel's name."""
     found = []
     with contextlib.suppress(psutil.Error, ValueError, IndexError):
         own = psutil.Process(int(request.data["channel"].split(".")[1]))
         for other in processes.children(psutil.Process(own.ppid())):
             with contextlib.suppress(psutil.Error):
                 is_together = abs(other.create_time() - own.create_time()) < START_TIME_TOLERANCE
-                if is_together and other.cmdline() != own.cmdline():  # roost's hooks for other calls are alike
+                if is_together and other.cmdline() != own.cmdline():  # not roost's hook for another call
                     found.append(other)
     return found

@@ -1,4 +1,8 @@
-"""Codex: its title says what, its hooks and rollout say why, and its screen says what a person is asked."""
+"""Codex.
+
+Its terminal title says whether it is busy, its hooks and rollout describe each turn, and its screen shows what the user
+is asked.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

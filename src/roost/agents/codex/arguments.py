@@ -1,4 +1,4 @@
-"""Making sense of the person's own arguments for Codex."""
+"""Parses the user's arguments for Codex."""
 
 import json
 import tomllib
@@ -34,7 +34,11 @@ class Argument:
 
 
 def parse(args: Sequence[str]) -> list[Argument]:
-    """Codex refuses a repeated limit, so the last one stands: a session's own follows its profile's or parent's."""
+    """Group the words by flag.
+
+    Codex refuses a repeated sandbox, approval or profile flag, so only the last is kept. That is the session's own,
+    which comes after those of its profile or its parent.
+    """
     found, words = [], list(args)
     while words:
         word = words.pop(0)
@@ -54,7 +58,7 @@ def parse(args: Sequence[str]) -> list[Argument]:
 
 
 def _split(word: str) -> tuple[str, str]:
-    """A flag, and any value joined to it, as in `--model=x`, `-m=x` and `-mx`."""
+    """Split a flag from any value that is joined to it, as in `--model=x`, `-m=x` and `-mx`."""
     if word.startswith("--"):
         name, _, value = word.partition("=")
         return name, value
@@ -66,7 +70,7 @@ def words(arguments: Iterable[Argument]) -> list[str]:
 
 
 def has_prompt(args: Sequence[str]) -> bool:
-    """After `resume` or `fork` comes a conversation's id, unless `--last` stands for one."""
+    """Return whether there is a prompt. The word after `resume` or `fork` is an id, unless `--last` is given."""
     arguments = parse(args)
     plain = [word for argument in arguments if argument.flag is None for word in argument.words if word != "--"]
     if plain[:1] not in (["resume"], ["fork"]):
@@ -84,16 +88,16 @@ def inherited_args(args: Sequence[str]) -> list[str]:
 
 
 def for_resuming(arguments: Iterable[Argument], folder: str | None = None) -> list[Argument]:
-    """A first prompt must not be submitted again, nor another conversation chosen.
+    """Remove the arguments that would submit the first prompt again or choose another conversation.
 
-    Unless it is told the folder, Codex asks which to use for a conversation that has moved.
+    The folder is added, since Codex otherwise asks which to use for a conversation that has moved.
     """
     kept = [argument for argument in arguments if argument.flag not in _FIRST_LAUNCH_ONLY]
     return [*(each for each in kept if each.flag != "--cd"), *parse(["--cd", folder])] if folder else kept
 
 
 def hooks_in(argument: Argument) -> Json | None:
-    """What it sets in the `hooks` table, if that is what it does."""
+    """Return what the argument sets in the `hooks` table, or None if it is not a valid setting of hooks."""
     if argument.flag != "--config":
         return None
     try:
@@ -112,7 +116,7 @@ def setting(key: str, value: object) -> list[str]:
 
 
 def _inline(value: object) -> str:
-    """TOML on one line."""
+    """Return the value as TOML on one line."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{_inline(key)}={_inline(inner)}" for key, inner in value.items()) + "}"
     if isinstance(value, list | tuple):

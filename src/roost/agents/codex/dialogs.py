@@ -1,6 +1,6 @@
-"""Codex's dialogs. They are the only sure sign of an ask: its hook also fires for what no person is asked.
+"""Reads Codex's dialogs. They are the only sure sign of an ask, since its hook also fires when nobody is asked.
 
-What kind a dialog is follows from its options and key hints, which no command or answer above them can forge.
+A dialog's kind is decided by its options and key hints, which no command or answer above them can forge.
 """
 
 import re
@@ -16,7 +16,7 @@ from roost.core.styled_text import DIM, PLAIN, Line
 # In a narrow window the hints wrap.
 HINT_ROWS = 3
 
-# Hints name whichever keys the person has bound.
+# Hints name whichever keys the user has bound.
 _KEY = r"(\b(enter|esc|tab|space|f\d+|(ctrl|alt|shift)[+-]\S+)|[\^⌃⌥⇧]\S+|(?<!\S)[a-z])"
 _HINT = re.compile(
     rf"{_KEY} (to (confirm|continue|submit|select|cancel|close|clear|go back)"
@@ -34,7 +34,7 @@ _BY_FIRST_OPTION: dict[AskKind, re.Pattern[str]] = {
     "plan": re.compile(r"Yes, implement this plan"),
 }
 _ELIDED_LINES = re.compile(r"^ *\[… \d+ lines\]", re.MULTILINE)
-_LOGO = re.compile("^[ \u2800-\u28ff]+$")  # it turns above the sign-in menus
+_LOGO = re.compile("^[ \u2800-\u28ff]+$")  # the animated logo above the sign-in menus
 _CURSOR = "› "
 _PANEL = "A panel is open"
 _SCROLL_MARKS = ("↑", "↓")
@@ -43,7 +43,7 @@ UI_TEXT = (_HINT, _OPTION, _COUNTER, _QUESTION, _ELIDED_LINES, *_BY_FIRST_OPTION
 
 
 def menu(lines: list[Line], capture: str) -> Dialog | None:
-    """The dialog with numbered options at the bottom of the screen."""
+    """Parse the dialog with numbered options at the bottom of the screen, if there is one."""
     hints, rows = _hints(lines), _option_rows(lines)
     cursor = next((index for index, row in enumerate(rows) if lines[row].text.lstrip()[0] in "›>"), None)
     if not hints or cursor is None or _is_past_prompt(lines[rows[cursor]]):
@@ -60,7 +60,7 @@ def menu(lines: list[Line], capture: str) -> Dialog | None:
 
 
 def panel(lines: list[Line], capture: str) -> Dialog | None:
-    """Anything else that has taken the composer's place and says how it is closed."""
+    """Parse any other panel that has replaced the composer and has a hint on how to close it."""
     if not _hints(lines):
         return None
     if rows := _unnumbered_rows(lines):
@@ -76,7 +76,7 @@ def panel(lines: list[Line], capture: str) -> Dialog | None:
 
 
 def _unnumbered_rows(lines: list[Line]) -> list[int]:
-    """The rows around the cursor that line up with it, in a list that has no numbers."""
+    """Return the rows around the cursor that line up with it, in a list that has no numbers."""
     at = next((row for row in reversed(range(len(lines))) if lines[row].text.startswith(_CURSOR)), None)
     if at is None or _is_past_prompt(lines[at]):
         return []
@@ -92,7 +92,7 @@ def _scrolls(lines: list[Line]) -> bool:
 
 
 def _hints(lines: list[Line]) -> str:
-    """The last paragraph, if it names the keys of a dialog."""
+    """Return the last paragraph if it names the keys of a dialog, and otherwise ""."""
     last = [line.text for line in lines[-HINT_ROWS:]]
     start = max((row + 1 for row, text in enumerate(last) if text[:1].strip() or not text.strip(" ─")), default=0)
     hints = " ".join(" ".join(last[start:]).split())
@@ -100,7 +100,7 @@ def _hints(lines: list[Line]) -> str:
 
 
 def _option_rows(lines: list[Line]) -> list[int]:
-    """From the bottom up, for as long as the numbers count down. A long list may have scrolled past its first."""
+    """Find the options, from the bottom up for as long as the numbers count down. The first may be scrolled away."""
     rows: list[int] = []
     wanted = None
     for row in reversed(range(len(lines))):
@@ -122,7 +122,7 @@ def _is_past_prompt(line: Line) -> bool:
 
 
 def _option(lines: list[Line], has_cursor: bool) -> menus.MenuRow:
-    """The option on the first of these lines. Those that are set further in than any number continue it."""
+    """Parse the option on the first of these lines. Lines that are indented past the numbers continue it."""
     row = menus.row_from_columns(_OPTION.sub("", lines[0].text), has_cursor)
     row.label = _SHORTCUT.sub("", row.label)
     for line in takewhile(lambda line: line.text.startswith("     ") and line.text.strip(), lines[1:]):
@@ -131,7 +131,7 @@ def _option(lines: list[Line], has_cursor: bool) -> menus.MenuRow:
 
 
 def _heading(above: list[Line], capture: str) -> tuple[str, str]:
-    """The title and the body. Nothing divides a dialog from the conversation, but it begins in bold or a counter."""
+    """Return the title and the body. No rule marks where they begin, but bold text or a counter does."""
     raw, texts = capture.split("\n"), [_LOGO.sub("", line.text).rstrip() for line in above]
     while texts and not texts[-1].strip("↑ "):
         texts.pop()
@@ -147,7 +147,9 @@ def _heading(above: list[Line], capture: str) -> tuple[str, str]:
 
 
 def _subject(dialog: Dialog) -> str | None:
-    """What it shows of the request, spelled as `hooks` spells the whole."""
+    """Return what the dialog shows of the request, in the form of the subjects in `hooks`, so that the two can be
+    matched.
+    """
     body = _ELISION.split(dialog.body)[0]
     if "the following command" in dialog.title:
         return hooks.COMMAND + f"\n{body}".partition("\n$ ")[2]

@@ -19,7 +19,7 @@ def conversations(env: Mapping[str, str], id_part: str) -> Iterator[SavedConvers
 
 
 def pids_using(conversation: SavedConversation) -> Iterator[int]:
-    """Codex keeps the rollout open, in its own process or in its shared server."""
+    """Yield the Codex processes that have the rollout open. That may be Codex's shared server."""
     path = os.path.realpath(conversation.path)
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):

@@ -1,4 +1,4 @@
-"""What the payloads of Codex's hooks mean. Every hook only observes: one that waited would hide Codex's prompt."""
+"""The signals in the payloads of Codex's hooks. They only observe, since one that waited would hide Codex's prompt."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from roost.core.requests import Call, Request
 from roost.core.signals import Json
 from roost.core.text import fingerprint
 
-# SessionStart is of no use: it comes only with the first prompt, whose own hook names the conversation too.
+# SessionStart is not needed: it comes only with the first prompt, whose own hook also names the conversation.
 EVENTS = (
     "UserPromptSubmit",
     "Stop",
@@ -64,7 +64,7 @@ def _of_main_agent(event: str, key: str, data: Json) -> list[s.Signal]:
 
 
 def _request(data: Json, key: str) -> Request:
-    """The subject is the tool and then what the dialog lists, in the dialog's order."""
+    """Build the request. Its subject is the tool followed by what the dialog lists, in the dialog's order."""
     tool, tool_input = json_fields.text(data, "tool_name") or "", json_fields.table(data, "tool_input")
     command, reason = json_fields.text(tool_input, "command"), json_fields.text(tool_input, "description")
     if tool == COMMAND and command is not None:
@@ -87,5 +87,5 @@ def _as_listed(value: object) -> str:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    """A tool's input goes whole, since the model chooses its keys too."""
+    """Redact a payload. A tool's input is dropped altogether, since the model chooses its keys too."""
     return mask.all_but(json_fields.without(data, "tool_input"), _UNREDACTED)

@@ -1,4 +1,4 @@
-"""Codex's `tui.keymap`, which it reads when it starts and when a person changes it with `/keymap`."""
+"""Codex's `tui.keymap`, which it reads when it starts and when the user changes it with `/keymap`."""
 
 import os
 
@@ -10,7 +10,7 @@ from roost.agents.terminal_input import CTRL_C, TAB
 from roost.core.signals import Json
 
 _SYSTEM_FILE = "/etc/codex/config.toml"
-# A plain Tab is typed with the text. This is the same key, and like any other it is pressed only after a look.
+# A plain Tab is sent together with the text. This encoding of Tab is sent only after the screen has been checked.
 _TAB_AS_SEPARATE_KEY = b"\x1b[9u"
 _DEFAULTS = {
     "global.leader": ["ctrl-x"],
@@ -25,7 +25,7 @@ _DEFAULTS = {
     "list.cancel": ["esc"],
     "approval.approve": ["y"],
 }
-# The contexts that are active together. A default gives way to a key that the person gave to another of their actions.
+# Contexts that are active together. A default key is lost if the user has bound it to another action in the group.
 _SCOPES = (("global", "chat", "composer", "editor"), ("list", "approval"))
 _SETTINGS: dict[Action, str] = {
     "submit": "composer.submit",
@@ -38,7 +38,7 @@ _SETTINGS: dict[Action, str] = {
 
 
 def settings(setup: SettingsContext) -> Json:
-    """Codex's layers of settings, merged as it merges them."""
+    """Return Codex's layers of settings, merged as Codex merges them."""
     given = arguments.parse(setup.args)
     profiles = [f"{argument.value}.config.toml" for argument in given if argument.flag == "--profile"]
     files = [_SYSTEM_FILE, *(os.path.join(config_folder(setup), name) for name in ("config.toml", *profiles))]
@@ -59,7 +59,7 @@ def read(setup: SettingsContext) -> Keymap:
     def in_list(*settings: str) -> tuple[bytes, ...]:
         return unique(key_encoding.encode(keys) for setting in settings for keys in _chords(table, setting))
 
-    # A key that also approves could land on a dialog that opened after the last look, so it comes last.
+    # A key that also approves could land on a dialog that opened since the screen was read, so it comes last.
     approvals = (f"approval.{name}" for name in json_fields.table(table, "approval") if name.startswith("approve"))
     approving = in_list("list.accept", "approval.approve", *approvals)
     submitting = sorted(in_composer("composer.queue", "composer.submit"), key=approving.__contains__)
@@ -85,7 +85,7 @@ def _file(path: str) -> Json:
 
 
 def _override(setting: str) -> Json:
-    """A value of `-c` that is not TOML is a string."""
+    """Parse the argument of `-c`. A value that is not valid TOML is a string."""
     key, _, value = setting.partition("=")
     return config_files.toml_table(setting) or config_files.toml_table(arguments.setting(key, value.strip())[1])
 
@@ -104,7 +104,7 @@ def _chords(table: Json, setting: str) -> list[Chord]:
 
 
 def _parsed(value: object, leaders: list[Chord]) -> list[Chord]:
-    """One key or a list of them, where `leader` stands for each of the leader's keys."""
+    """Parse one key or a list of them. `leader` stands for each of the leader's keys."""
     chords: list[Chord] = []
     for spelling in value if isinstance(value, list) else [value]:
         if isinstance(spelling, str) and (keys := key_encoding.parse_chord(spelling)):

@@ -1,4 +1,4 @@
-"""Typing into Codex so that text stays text, and approves nothing."""
+"""The input that types a prompt into Codex as plain text, clears its composer or answers its dialogs."""
 
 import re
 
@@ -7,9 +7,10 @@ from roost.agents.terminal_input import CTRL_C, TAB, pasted, with_newlines, with
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
 
-# Enter would confirm an approval that opened after the last look. Tab submits too, and no dialog takes it for a yes.
+# Enter would confirm an approval that opened since the screen was read. Tab also submits, and approves nothing.
 SAFE_SUBMIT = TAB
-# In vim's normal mode the editor's keys do nothing. This key leaves that mode, and in any other it is just deleted.
+# In vim's normal mode the editing keys do nothing. This key leaves that mode, and in any other is deleted with the
+# rest.
 _APPEND = b"A"
 # After a command that it does not know, Codex leaves the cursor at the start of the line.
 _END = b"\x1b[F"
@@ -24,27 +25,33 @@ _ALLOW_LABELS = (
 
 
 def for_prompt(text: str, submit: bytes) -> list[bytes]:
-    """A space on each side disarms `/`, `!` and completions. A paste of a whole image's path would attach it."""
+    """Return the input that types and submits a prompt.
+
+    A space on each side keeps `/`, `!` and completions from taking effect. The text goes in two pastes, since Codex
+    would attach an image whose whole path is one paste.
+    """
     text = _cleaned(text).rstrip()
-    guard = "" if text[:1].isalnum() else " "  # a long paste keeps it, so it is left out where it is safe to
+    guard = "" if text[:1].isalnum() else " "  # Codex does not trim it from a long paste
     cut = ending.start() + 1 if (ending := _IMAGE_ENDING.search(text)) else len(text) - 1
     typed = pasted(guard + text[:cut]) + pasted(f"{text[cut:]} ")
-    # Any other key is pressed only after a look has shown the text in the composer.
+    # Any other key is pressed only once the screen shows the text in the composer.
     return [typed + submit] if submit == SAFE_SUBMIT else [typed, submit]
 
 
 def for_command(text: str, submit: bytes) -> list[bytes]:
-    """In two parts, since of many commands the only sign is that they leave the composer."""
+    """Return a command in two parts, so that it is seen in the composer. For many, leaving it is the only sign of
+    success.
+    """
     return [pasted(f"{_cleaned(text).strip()} "), submit]
 
 
 def for_clearing(screen: Screen, clear: bytes) -> bytes:
-    """Not Ctrl-C, which quits when the composer has just been emptied."""
+    """Return the keys that empty the composer. Ctrl-C is not used, since it quits if the composer is already empty."""
     return _END + _APPEND + clear * (2 * screen.draft.count("\n") + 2)
 
 
 def key_answer(dialog: Dialog, answer: Answer) -> KeyAnswer | None:
-    """`allow` never takes an option that would grant more than this one request."""
+    """Choose how to answer. `allow` never takes an option that would grant more than this one request."""
     if answer.verb == "deny":
         # Escape at the trust dialog would go on into Codex's list of sessions.
         if dialog.kind == "trust":

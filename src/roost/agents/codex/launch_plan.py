@@ -14,13 +14,13 @@ from roost.core.signals import Json
 from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE
 
-# The additions, by the names under which a version of Codex can reject them.
+# The names by which `rejected_option` refers to what roost adds.
 NO_DAEMON, SETTINGS, TITLE, HOOKS, TOOLS = "--no-daemon", "-c settings", "title setting", "hooks", "tools"
 GRACE = "mcp_optional_startup_grace_ms"
 HOOK_TIMEOUT = 10
-# Codex cuts this hook's timeout down to 3 before it works out the hash.
+# Codex caps this hook's timeout at 3 seconds before it computes the hash.
 INTERRUPT_TIMEOUT = 3
-# By default a first prompt goes without the tools of any server that takes over a second, as a new daemon does.
+# By default the first prompt lacks the tools of any server that takes over a second to start, as a new daemon does.
 MCP_STARTUP_GRACE_MS = 8000
 _SPOOL_SCRIPT = 'exec 2>/dev/null; cat >>"$0.$PPID.$$.hook"; exit 0'
 
@@ -56,7 +56,7 @@ def rejected_option(last_lines: str) -> str | None:
 
 
 def _with_additions(launch: Launch, user_args: list[Argument]) -> list[str]:
-    """roost's come first, so that the person's own prevail."""
+    """Put roost's arguments before the user's, so that the user's take precedence."""
     added = []
     # The shared server would outlive the pane, and run hooks in another session's environment.
     if NO_DAEMON not in launch.rejected and all(argument.flag != NO_DAEMON for argument in user_args):
@@ -78,8 +78,11 @@ def _with_additions(launch: Launch, user_args: list[Argument]) -> list[str]:
 
 
 def _merge_hooks(given: Json, launch: Launch) -> Json:
-    """One setting replaces another of its name, so roost's hooks join the person's. Only roost's are vouched for."""
-    # The person's shell runs the command, and may be one that knows neither $PPID nor $$.
+    """Add roost's hooks to those on the user's command line, since a second setting would replace the first.
+
+    Only roost's hooks are marked as trusted.
+    """
+    # The user's shell runs the command, and may be one that has neither $PPID nor $$.
     command = shlex.join(["exec", "/bin/sh", "-c", _SPOOL_SCRIPT, launch.spool])
     table = given | {"state": dict(given.get("state", {}))}
     for event in hooks.EVENTS:

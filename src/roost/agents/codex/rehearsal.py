@@ -1,4 +1,4 @@
-"""Codex in a rehearsal."""
+"""How to run Codex in a rehearsal."""
 
 from pathlib import Path
 

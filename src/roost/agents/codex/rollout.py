@@ -1,4 +1,4 @@
-"""The rollout, Codex's record of a conversation. Only it tells of errors, tools, tokens and a subagent cut short."""
+"""The rollout is Codex's transcript. It is the only source of errors, tool calls, tokens and interrupted subagents."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from roost.core.requests import Call
 from roost.core.signals import Json
 
 ENDINGS = ("task_complete", "turn_aborted")
-# By a part of the error's code, the first that fits.
+# The reason for an error, by a pattern for its code. The first match is used.
 _ERRORS = {
     "spend_limit": "billing",
     "usage_limit|rate_limit": "rate_limit",
@@ -22,12 +22,12 @@ _UNREDACTED = frozenset({"type", "turn_id", "thread_id", "response_id", "call_id
 
 
 def is_side_thread(meta: Json) -> bool:
-    """Whether its first entry is that of a subagent, the automatic reviewer or a side chat."""
+    """Return whether a rollout's first entry is that of a subagent, the automatic reviewer or a side chat."""
     return bool(meta.get("parent_thread_id") or meta.get("attached_thread"))
 
 
 def trim(entry: Json, turn: Json) -> Json | None:
-    """The little of an entry that is evidence. `turn` keeps what the entries of its turn have shown so far."""
+    """Return only the part of an entry that `read` uses. `turn` accumulates what the turn's entries have shown so far."""
     payload = json_fields.table(entry, "payload")
     kind = json_fields.text(payload if entry.get("type") in ("event_msg", "response_item") else entry, "type")
     if kind == "task_started":
@@ -74,12 +74,13 @@ def _completion(trimmed: Json, payload: Json, turn: Json) -> Json:
     answer = json_fields.text(payload, "last_agent_message")
     if answer is not None or turn.get("spoke"):
         return trimmed | {"text": answer}
-    # A compaction or a person's shell command is no turn. One in which nothing happened was stopped by a hook.
+    # A compaction or a shell command of the user's is not a turn. A turn in which nothing happened was blocked by a
+    # hook.
     return trimmed | ({"type": "command_complete"} if turn.get("acted") else {"code": "blocked"})
 
 
 def _code(info: object) -> str:
-    """A name, or a table of one name whose value can hold the HTTP status."""
+    """Return an error's code. Codex gives a name, or a table with one name whose value can hold the HTTP status."""
     if isinstance(info, dict) and info:
         name = str(next(iter(info)))
         return f"{name} {json.dumps(json_fields.number(json_fields.table(info, name), 'http_status_code'))}"
@@ -109,7 +110,7 @@ def read(data: Json) -> list[s.Signal]:
             code = json_fields.text(data, "code")
             if code is None:
                 return [s.TurnEnded(key, "finished", text, recorded=True)]
-            # An error overrules a Stop, after which another hook made the turn go on.
+            # An error overrides an earlier Stop, since another hook may have made the turn continue after that.
             return [s.TurnEnded(key, "failed", text, _reason(code), recorded=code == "blocked")]
         case "turn_aborted":
             return [s.TurnEnded(key, "interrupted", recorded=True)]

@@ -1,8 +1,8 @@
-"""Reading Codex's screen.
+"""Reads Codex's screen.
 
-Answers and drafts are indented, and the composer or a dialog is always at the bottom. So rules that start from
-there cannot be fooled by an answer that quotes one. The rules drawn around the composer are not relied on:
-they depend on the terminal's colours.
+Answers and drafts are indented, and the composer or a dialog is always at the bottom. The rules start from there, so an
+answer that quotes one cannot fool them. They ignore the lines drawn around the composer, which depend on the terminal's
+colours.
 """
 
 import re
@@ -22,7 +22,7 @@ _RETRYING = re.compile(r"^\S Reconnecting")
 _INTERRUPTED = re.compile(r"^■ Conversation interrupted")
 _REFUSED = re.compile(r"^• Unrecognized command")
 _OVERLAY = re.compile(r"^ *(reverse-i-search|Browsing transcript|\? / esc close)")
-# Codex draws a composer with only this under it while it loads, and a start-up dialog may be yet to come.
+# While Codex loads, it draws a composer with only this under it. A start-up dialog may still follow.
 _LOADING = re.compile(r"^ *\? for shortcuts *$")
 _UI_TEXT = (_WORKING, _RETRYING, _INTERRUPTED, _REFUSED, _OVERLAY, _LOADING, *dialogs.UI_TEXT)
 
@@ -50,18 +50,18 @@ def _is_unindented(text: str) -> bool:
 
 
 def _is_split(lines: list[Line]) -> bool:
-    """A diff, a side chat or the list of sessions stands beside the conversation, and may have the keys."""
+    """Return whether a diff, a side chat or the list of sessions is beside the conversation, and may have the focus."""
     columns = Counter(bar.start() for line in lines for bar in re.finditer("│", line.text))
     return bool(lines) and any(columns[bar.start()] > len(lines) / 2 for bar in re.finditer("│", lines[-1].text))
 
 
 def _composer(lines: list[Line], history: list[str]) -> list[Signal]:
-    """`history` is the first line of each entry above it."""
+    """Read the composer and its footer. `history` is the first line of each entry above it."""
     gaps = [row for row, line in enumerate(lines) if not line.text.strip() or _RULE.match(line.text.rstrip())]
     end = gaps[-1] if gaps else len(lines)
     footer = "\n".join(line.text for line in lines[end + 1 :])
     if _LOADING.match(footer):
-        return [Screen("unrecognised", leads=True)]  # its title can already say Ready, and then take that back
+        return [Screen("unrecognised", leads=True)]  # its title may say Ready too early
     draft, last = _draft(lines[:end]), history[-1] if history else ""
     status = next((text for text in history[-2:] if _WORKING.search(text)), "")  # queued prompts are listed below it
     error = "interrupted" if _INTERRUPTED.match(last) else "error" if last.startswith("■ ") else None
@@ -75,7 +75,7 @@ def _draft(lines: list[Line]) -> str:
     is_placeholder = first.styles[2:].startswith(DIM)
     text = "" if is_placeholder else "\n".join(line.text[2:].rstrip() for line in lines if not _RULE.match(line.text))
     if first.text.startswith("!"):
-        return "!" + text.strip()  # even empty, shell mode would run what is typed
+        return "!" + text.strip()  # shell mode counts as a draft, as it would run a prompt
     return text.strip()
 
 

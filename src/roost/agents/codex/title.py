@@ -1,4 +1,4 @@
-"""The terminal's title: Codex's own word on the conversation that it is showing."""
+"""The terminal's title, in which Codex gives the state of the conversation that it is showing."""
 
 import re
 from typing import Literal
@@ -29,6 +29,6 @@ def read(data: Json) -> list[Signal]:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    """Any other title can hold the name of the conversation, the folder or the host."""
+    """Keep a title that only gives a state. Any other can hold the name of the conversation, the folder or the host."""
     title = json_fields.text(data, "title") or ""
     return {"title": title if _TITLE.fullmatch(title) else mask.text(title)}

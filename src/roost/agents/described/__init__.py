@@ -1,4 +1,4 @@
-"""Any terminal program as an agent, from a description in TOML: its command, and rules for its title and screen."""
+"""Makes an agent of any terminal program, from a description in TOML of its command, title and screen."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ class DescribedAgent(Agent):
     reports_prompts = False
 
     def __init__(self, name: str, text: str, path: str) -> None:
-        """Raises `RoostError` when the description is bad."""
+        """Parse the description, and raise `RoostError` if it is invalid."""
         self.rules = rules = loading.parse(text, path)
         self._typing = rules.input or Input()
         self.name, self.description, self.command = name, text, rules.command
@@ -73,7 +73,7 @@ class DescribedAgent(Agent):
 
 
 def _capabilities(rules: Description) -> frozenset[Capability]:
-    """They follow from the rules, so a description cannot claim what it has no means to do."""
+    """Derive the capabilities from the rules, so that a description cannot claim one that it has no rules for."""
     means: dict[Capability, object] = {
         "send": rules.input,
         "answers": any(rule.outcome == "finished" and "answer" in rule.match.groups for rule in rules.turn),

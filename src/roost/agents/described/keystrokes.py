@@ -1,4 +1,4 @@
-"""Typing into a described program so that text stays text, and answering its dialogs."""
+"""The input that types a prompt into a described program as plain text, or answers its dialogs."""
 
 from roost.agents.base import KeyAnswer
 from roost.agents.described.schema import Input, ScreenRule
@@ -8,7 +8,7 @@ from roost.core.signals import Dialog
 from roost.errors import RoostError
 
 INTERRUPTS = {"escape": ESCAPE, "ctrl_c": CTRL_C}
-# Some programs take an Enter straight after a paste for one more line of it.
+# Some programs take an Enter straight after a paste as one more line of the paste.
 PAUSE_AFTER_PASTE = 0.25
 # A terminal in line mode drops what does not fit in 1024 bytes on macOS, and 4096 on Linux.
 LONGEST_TYPED_LINE = 1000
@@ -28,7 +28,7 @@ def for_prompt(typing: Input, text: str, is_command: bool, submit: bytes) -> lis
     text = _cleaned(text)
     if not is_command and _is_command(typing, text):
         text = COMMAND_GUARD + text
-    # The last space keeps Enter from completing a name, or from continuing a line after a backslash.
+    # The trailing space keeps Enter from completing a name, or from continuing a line after a backslash.
     return [pasted(f"{text} ") if typing.paste else text.encode(), submit]
 
 
@@ -38,17 +38,17 @@ def _is_command(typing: Input, text: str) -> bool:
 
 
 def _cleaned(text: str) -> str:
-    """A tab would complete a word."""
+    """Remove control characters, and replace tabs, which would complete a word."""
     return without_controls(text).replace("\t", "    ").strip("\n")
 
 
 def key_answer(rule: ScreenRule, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
-    """How to allow or deny. With no word for it, denying is Escape and allowing is left to the person."""
+    """Choose how to allow or deny. If the rule does not say, denying presses Escape and roost cannot allow."""
     word = {"allow": rule.allow, "deny": rule.deny}.get(answer.verb)
     if answer.message or word is None:
         return KeyAnswer(None) if answer.verb == "deny" and not answer.message else None
     if not rule.has_menu:
-        return KeyAnswer(dialog.options[0], (KILL_TO_START + word.encode(),))  # a person may have begun another answer
+        return KeyAnswer(dialog.options[0], (KILL_TO_START + word.encode(),))  # first delete any typed text
     matching = [label for label in dialog.options if label.startswith(word)]
     if word in matching:
         return KeyAnswer(word)

@@ -1,4 +1,4 @@
-"""A description's text to its rules, or to an error that names the file, the line, the rule and the cause."""
+"""Finds, reads and parses the user's descriptions. An error names the file, the line, the rule and the cause."""
 
 import contextlib
 import difflib
@@ -17,7 +17,7 @@ from roost.agents.described.schema import RULES, TABLES, Description, normalized
 from roost.core.text import one_line
 from roost.errors import RoostError
 
-# Every rule may be tried at every look at the screen.
+# The patterns' total size is limited, since every rule may be tried on every capture of the screen.
 LARGEST_TOTAL_SIZE = 4_000
 LARGEST_FILE = 64 * 1024
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]*")
@@ -36,7 +36,7 @@ def parse(text: str, path: str) -> Description:
     try:
         description = Description.model_validate(table)
     except ValidationError as error:
-        # A misspelt key also leaves the right one missing, and says more.
+        # A misspelt key also causes a missing one, and is the more helpful error of the two.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         raise _error_at(path, text, table, first["loc"], _cause(first)) from None
     for key_path, cause in _contradictions(description):
@@ -64,7 +64,7 @@ def _contradictions(description: Description) -> Iterator[tuple[KeyPath, str]]:
         sum(pattern.size for pattern in (*patterns, *(rule.pattern for rule in description.screen)))
         > LARGEST_TOTAL_SIZE
     ):
-        yield (), "the patterns are too large in all to be tried at every look at the screen"
+        yield (), "the patterns are too large in all to be tried each time the screen changes"
 
 
 def _cause(error: ErrorDetails) -> str:
@@ -99,7 +99,7 @@ def _value(table: object, key: object) -> Any:
 
 
 def _line_of(text: str, key_path: KeyPath) -> int | None:
-    """The line that sets a key, or else the one that begins its table."""
+    """Return the number of the line that sets a key, or else of the one that begins its table."""
     heading: KeyPath = ()
     seen: dict[str, int] = {}
     found = None
@@ -117,7 +117,7 @@ def _line_of(text: str, key_path: KeyPath) -> int | None:
 
 
 def files(folder: str) -> dict[str, list[Path]]:
-    """By the agent's name. Hidden files are an editor's or a file manager's."""
+    """Return the descriptions in the folder by agent name. Hidden files, such as an editor's backups, are ignored."""
     found: dict[str, list[Path]] = {}
     with contextlib.suppress(OSError):
         for path in sorted(Path(folder).iterdir()):

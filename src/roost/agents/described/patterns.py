@@ -1,4 +1,4 @@
-"""A person's regular expressions. RE2 matches in linear time, where `re` could stall the daemon for hours."""
+"""The user's regular expressions. They run in RE2, in linear time, since `re` could stall the daemon for hours."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import re2
 
 from roost.core.text import encodable
 
-# Linear time is the text's length times the pattern's size, so both are bounded.
+# Matching time is proportional to the text's length times the pattern's size, so both are limited.
 LONGEST_TEXT = 20_000
 LARGEST_PATTERN = 3_000
 _OPTIONS = re2.Options()
@@ -16,7 +16,7 @@ _UNSUPPORTED = ("(?=", "(?!", "(?<=", "(?<!", *(f"\\{digit}" for digit in range(
 
 @dataclass(frozen=True)
 class Match:
-    text: str  # all that was searched
+    text: str  # the whole text that was searched
     start: int
     end: int
     spans: dict[str, tuple[int, int]]  # of the named groups that took part
@@ -27,10 +27,10 @@ class Match:
 
 
 class Pattern:
-    """`^` and `$` are the ends of a line, and of several matches the one that begins last counts."""
+    """A pattern in which `^` and `$` are the ends of a line. Of several matches, the one that begins last is used."""
 
     def __init__(self, source: str, within: int | None = None) -> None:
-        """With `within`, a match must end in that many last lines. Raises `ValueError` with the cause."""
+        """Compile it, or raise `ValueError` with the cause. With `within`, a match must end in that many last lines."""
         ending = "" if within is None else rf"[^\n]*(?:\n[^\n]*){{0,{within - 1}}}\z"
         try:
             alone = re2.compile(source, _OPTIONS)

@@ -1,7 +1,7 @@
-"""Titles and screens for a trace that can be shared.
+"""Redacts a described agent's titles and screens, for a trace that can be shared.
 
-Any word may be one that a rule looks for, so blotted text would no longer match. What the rules made of the
-original goes with it instead.
+A rule may look for any word, so the redacted text would no longer match. The signal that the rules gave for the
+original text is stored with it instead.
 """
 
 from pydantic import TypeAdapter, ValidationError

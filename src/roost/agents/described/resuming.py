@@ -1,4 +1,4 @@
-"""Naming a conversation at launch, so that it and no other can be resumed."""
+"""Gives a conversation an id at launch, so that exactly that conversation can be resumed."""
 
 import math
 import uuid
@@ -26,12 +26,12 @@ def plan(resume: Resume, launch: Launch) -> LaunchPlan:
 
 
 def args_for_resume(resume: Resume, args: Sequence[str]) -> list[str]:
-    """The flags and their values. Any other word is a prompt, which must not be submitted again."""
+    """Return the flags and their values. Any other word is a prompt, which must not be submitted again."""
     return [word for flag, word in by_flag(args, resume.switches) if flag and flag not in resume.drop]
 
 
 class ConversationIdCollector(Collector):
-    """Says once which conversation the launch named."""
+    """Reports once the id that the launch gave to its conversation."""
 
     def __init__(self, memory: Json) -> None:
         super().__init__(memory)

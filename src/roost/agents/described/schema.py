@@ -1,4 +1,4 @@
-"""What a description may say. People's files depend on this, so it can gain keys and never lose one."""
+"""The schema of a description. Users' files depend on it, so keys can be added but never removed."""
 
 import shlex
 import unicodedata

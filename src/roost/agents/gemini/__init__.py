@@ -1,4 +1,4 @@
-"""Gemini CLI. Its description reads its title and screen, and its saved conversations say what was said."""
+"""Gemini CLI. The rules in gemini.toml read its title and screen, and its saved chats give prompts and answers."""
 
 import json
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Gemini(DescribedAgent):
         return arguments.plan(self.rules.resume, launch) if self.rules.resume else super().prepare(launch)
 
     def has_prompt(self, args: Sequence[str]) -> bool:
-        """It is what a resume leaves out."""
+        """Return whether there is a prompt, which is whatever a resume would leave out."""
         resume = self.rules.resume
         return resume is not None and list(args) != resuming.args_for_resume(resume, args)
 
@@ -43,7 +43,7 @@ class Gemini(DescribedAgent):
         return keybindings.read(setup)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
-        """A key that comes together with the one that leaves insert mode can still be handled in that mode."""
+        """Send the key that leaves vim's insert mode by itself, or the next key could still be handled in that mode."""
         _, leaving, key = submit.rpartition(keybindings.LEAVE_INSERT_MODE)
         typed, _ = super().keystrokes(text, is_command)
         return [typed, leaving, key] if leaving else [typed, key]

@@ -1,4 +1,4 @@
-"""Gemini CLI's command line: which conversation a launch is in, and what limits it."""
+"""Gemini CLI's command line: which conversation a launch is in, and which arguments restrict it."""
 
 import os
 from collections.abc import Sequence
@@ -28,20 +28,20 @@ def plan(resume: Resume, launch: Launch) -> LaunchPlan:
     if launch.conversation:
         flagged = [(flag, word) for flag, word in flagged if flag not in _WORKTREE_FLAGS]
         args = resuming.args_for_resume(resume, [word for flag, word in flagged if flag not in _CONVERSATION_FLAGS])
-        # Gemini cannot load a conversation that has had no prompt, so a new one stands for it.
+        # Gemini cannot load a conversation that has had no prompt, so a new one is started instead.
         launch = replace(launch, args=tuple(args), conversation=None if is_cleared else launch.conversation)
     elif ids := [word.rpartition("=")[2] for flag, word in flagged if flag == "--session-id"]:
         return LaunchPlan([*launch.command, *launch.args], env, memory | {"id": ids[-1]})
     elif any(flag in _RESUME_FLAGS for flag, _ in flagged):  # it takes `latest` or a number, so the id is learnt later
         return LaunchPlan([*launch.command, *launch.args], env, memory | {"id": None})
     named = resuming.plan(resume, launch)
-    # With a version that rejects roost's id, nothing tells this launch's files from another's.
+    # If this version rejects roost's id, nothing distinguishes this launch's files from another's.
     memory = memory | {"id": named.memory["unannounced"]} if named.memory else {}
     return LaunchPlan(named.argv, env, memory, folder=folder)
 
 
 def _folder(launch: Launch) -> str:
-    """Gemini finds a conversation only from the folder that it was held in."""
+    """Return the folder to run in. Gemini finds a conversation only from the folder in which it took place."""
     folder: str = launch.previous_memory.get("folder", launch.folder) if launch.conversation else launch.folder
     if not os.path.isdir(folder):
         message = f"the conversation belongs to {folder}, which no longer exists"

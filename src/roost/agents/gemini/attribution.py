@@ -1,4 +1,4 @@
-"""Which Gemini CLI process wrote what, when several work in one folder. Pure: the collector reads the files.
+"""Works out which Gemini CLI process wrote each record, when several work in one folder. It does no I/O.
 
 A conversation's file does not name its writer. The folder's log of inputs does: a process logs all that is entered
 there under the id of its first conversation, also after it has moved to another. So each input is matched with the
@@ -27,12 +27,15 @@ class GeminiProcess:
 
 @dataclass
 class GeminiProcesses:
-    """It is stored, so it holds no prompt's text. Each match returns the id of the process, or None for no match."""
+    """The processes in one folder. This is stored, so it holds no prompt's text.
+
+    `created`, `loaded` and `prompted` each return the id of the process that wrote such a record, or None.
+    """
 
     by_id: dict[str, GeminiProcess] = field(default_factory=dict)  # in the order of their latest inputs
 
     def entered(self, id: str, number: int, text: str) -> bool:
-        """Whether the input is new."""
+        """Note an input from the log, and return whether it is new."""
         process = self.by_id.get(id) or GeminiProcess(id)
         if number <= process.last_input:
             return False
@@ -44,20 +47,20 @@ class GeminiProcesses:
         return True
 
     def created(self, conversation: str) -> str | None:
-        """A /clear takes effect at once, so of several the earliest comes first."""
+        """Match a new conversation. A /clear takes effect at once, so the earliest pending one is chosen."""
         return self._move(self._awaiting(CLEAR)[:1], conversation)
 
     def loaded(self, conversation: str) -> str | None:
-        """A list of conversations can be closed with no choice made, so of several the latest is the likeliest."""
+        """Match a loaded conversation. A /resume can be closed with no choice, so the latest pending one is chosen."""
         return self._move(self._awaiting(RESUME)[-1:], conversation)
 
     def started_in(self, conversation: str) -> None:
-        """A new process logs under this id too. Its prompts must not move an older one that has left it."""
+        """Note that a new process logs under this id too. Its prompts must not move an older one that has left it."""
         if process := self.by_id.get(conversation):
             process.may_have_moved = False
 
     def prompted(self, conversation: str, text: str) -> str | None:
-        """Two processes can be given the same text, so one that is known to be elsewhere is not moved."""
+        """Match a prompt. Two processes can get the same text, so one that is known to be elsewhere is skipped."""
         ids = self._awaiting(fingerprint(text))
         here = [id for id in ids if self.by_id[id].conversation == conversation]
         if id := self._move(here or [id for id in ids if self.by_id[id].may_have_moved], conversation):

@@ -28,7 +28,7 @@ _OUTCOMES = ("success", "error", "cancelled")
 class ChatRecord:
     at: float
     kind: Literal["input", "created", "loaded", "prompt", "reply", "call"]
-    conversation: str  # for an input, the first conversation of its process
+    conversation: str  # for an input, the first conversation of the process that logged it
     id: str = ""
     text: str = ""
     call: Json = field(default_factory=dict)
@@ -119,5 +119,5 @@ def read(data: Json) -> list[s.Signal]:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    """A call's arguments go whole, since the model chooses their keys too."""
+    """Redact a record. A call's arguments are dropped altogether, since the model chooses their keys too."""
     return mask.all_but(json_fields.without(data, "args"), _UNREDACTED)

@@ -1,4 +1,4 @@
-"""Following one launch of Gemini CLI through its saved conversations: which it is in, its prompts and its answers."""
+"""Follows one launch of Gemini CLI through its saved chats, for its current conversation, prompts and answers."""
 
 import contextlib
 import math
@@ -17,7 +17,7 @@ from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 from roost.system.clock import clock
 
-# From the start of a process to its loading of the conversation that its arguments name, on a busy machine.
+# On a busy machine, a process can take this long to load the conversation that its arguments name.
 LOAD_TIMEOUT = 60.0
 _WORKTREES = "/.gemini/worktrees/"
 
@@ -28,10 +28,10 @@ class Progress:
 
     home: str
     folder: str
-    id: str | None  # under which this launch's inputs are logged; None until a person's own --resume has loaded
+    id: str | None  # the id under which this launch's inputs are logged; None until the user's --resume has loaded
     is_moving: bool = False  # it was told to make a worktree, and has yet to enter it
     is_cleared: bool = False  # the conversation is the empty one that a /clear began
-    announced: str | None = None
+    announced: str | None = None  # the conversation that was last reported
     turn: str | None = None  # the id of the prompt that replies belong to
     processes: GeminiProcesses = field(default_factory=GeminiProcesses)
     tails: dict[str, Json] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class GeminiCollector(Collector):
         return evidence
 
     def _entered_worktree(self) -> str | None:
-        """Gemini records the move nowhere, but its process changes folder before it does anything else."""
+        """Return the worktree that Gemini has entered. It records no such move, but its working folder changes."""
         with contextlib.suppress(psutil.Error):
             for process in processes.children(psutil.Process(self._pane_pid), recursive=True):
                 if _WORKTREES in (folder := process.cwd()) and folder != self._progress.folder:
@@ -124,6 +124,7 @@ class GeminiCollector(Collector):
         return evidence
 
     def _is_own(self, record: chat_files.ChatRecord) -> bool:
+        """Return whether this launch's process wrote the record."""
         progress, conversation = self._progress, record.conversation
         if record.kind == "prompt":
             writer = progress.processes.prompted(conversation, record.text)
@@ -139,7 +140,7 @@ class GeminiCollector(Collector):
         return writer is not None and writer == progress.id
 
     def _was_loaded_at_another_launch(self, record: chat_files.ChatRecord) -> bool:
-        """`gemini --resume ID` marks a conversation just as /resume does, and logs no input."""
+        """Return whether another `gemini --resume ID` wrote this mark, which looks just like that of a /resume."""
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
                 is_new = clock.to_wall(record.at) - process.create_time() < LOAD_TIMEOUT

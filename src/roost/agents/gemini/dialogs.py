@@ -1,4 +1,4 @@
-"""What Gemini CLI's dialogs need beyond its description: lists with no numbers, and calls too long for the screen."""
+"""Handles the dialogs that gemini.toml cannot describe: unnumbered lists, and calls too long for the screen."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,7 @@ from roost.core.signals import Dialog, Json
 # The calls whose dialog can leave out a part of what is asked.
 FORESEEN_TOOLS = ("run_shell_command", "write_file", "replace", "ask_user")
 
-# A taller dialog is first drawn with a part left out, and then again with as much as the window holds.
+# A dialog with more lines than this is first drawn with a part left out, and then with as much as fits.
 _ALWAYS_FITTING_LINES = 10
 _CURSOR = "● "
 _SCROLLS = re.compile(r"(?m)^ ?│ +[▲▼] ")
@@ -43,7 +43,7 @@ def with_special_cases(dialog: Dialog, screen: str) -> Dialog:
 
 
 def _with_submit(dialog: Dialog, box: str) -> Dialog:
-    """The row that submits a multi-select has no number, and is out of view until the list is scrolled to it."""
+    """Add the row that submits a multi-select. It has no number, and is hidden until the list is scrolled to it."""
     if (row := _SUBMIT_ROW.search(box)) is None:
         return replace(dialog, submit=_SUBMIT)
     cursor = len(dialog.options) if row[1].strip() else dialog.cursor
@@ -52,7 +52,7 @@ def _with_submit(dialog: Dialog, box: str) -> Dialog:
 
 
 def _with_spaced_menu(dialog: Dialog, box: str) -> Dialog:
-    """In /rewind and /settings a blank row ends each option, whose description lines up with its label."""
+    """Parse the menu of /rewind or /settings, in which a blank row ends each option and its description."""
     texts = [line.strip().strip("│").rstrip() for line in box.partition("▼")[0].split("\n")[1:-1]]
     marked = next((text for text in texts if text.lstrip().startswith(_CURSOR)), None)
     if marked is None:
@@ -71,7 +71,7 @@ def _with_spaced_menu(dialog: Dialog, box: str) -> Dialog:
 
 
 def _subject(dialog: Dialog) -> str | None:
-    """What it shows of the request, spelled as `request` spells the whole."""
+    """Return what the dialog shows of the request, in the form of `request`'s subject, so that the two can be matched."""
     if file := _FILE.match(dialog.title):
         tool, path = filter(None, file.groups())
         return f"{path.rpartition('...')[2]} {tool}"
@@ -81,7 +81,7 @@ def _subject(dialog: Dialog) -> str | None:
 
 
 def request(call: Json) -> Request | None:
-    """What a call that Gemini has saved would ask, in full."""
+    """Return the full request that Gemini would make for a call that it has saved."""
     args, name = json_fields.table(call, "args"), json_fields.text(call, "name")
     path = json_fields.text(args, "file_path") or ""
     if name == "ask_user":

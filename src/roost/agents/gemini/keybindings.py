@@ -31,7 +31,7 @@ _COMMANDS: dict[Action, str] = {
     "confirm": "basic.confirm",
     "close": "basic.cancel",
 }
-# A new binding unbinds nothing. roost presses no key that may also end Gemini or loosen its permissions.
+# A new binding does not remove old ones. roost presses no key that could also quit Gemini or loosen its permissions.
 _DANGEROUS = ("basic.quit", "basic.exit", "app.toggleYolo", "app.cycleApprovalMode", "app.suspend")
 
 
@@ -63,7 +63,7 @@ def read(setup: SettingsContext) -> Keymap:
 
 
 def _in_vim_mode(chords: list[Chord], cancelling: list[Chord]) -> tuple[bytes, ...]:
-    """Insert mode swallows most keys. Those come last, each after the Escape that leaves that mode."""
+    """Return the keys for vim mode. Those that insert mode swallows come last, each after an Escape that leaves it."""
     passing = unique(key_encoding.encode_for_composer(keys) for keys in chords if _passes_insert_mode(keys[0]))
     swallowed = unique(key_encoding.encode_for_composer(keys) for keys in chords if not _passes_insert_mode(keys[0]))
     can_leave = key_encoding.parse_chord("escape") in cancelling
@@ -77,7 +77,7 @@ def _passes_insert_mode(stroke: Stroke) -> bool:
 
 
 def _bindings(entries: object) -> dict[str, list[Chord]]:
-    """One malformed entry makes Gemini ignore the whole file."""
+    """Return the keys of each command. One malformed entry makes Gemini ignore the whole file."""
     bindings = {command: list(map(key_encoding.parse_chord, keys)) for command, keys in _DEFAULTS.items()}
     if not isinstance(entries, list) or not all(map(_is_valid, entries)):
         return bindings
@@ -100,6 +100,6 @@ def _is_valid(entry: object) -> bool:
 
 
 def _chord(spelling: str) -> Chord:
-    """A capital letter implies Shift."""
+    """Parse a key, in which a capital letter implies Shift."""
     is_capital = len(last := spelling.rpartition("+")[2]) == 1 and last.isupper()
     return key_encoding.parse_chord(f"shift+{spelling}" if is_capital else spelling, meta=SUPER)

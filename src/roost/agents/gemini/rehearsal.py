@@ -1,4 +1,4 @@
-"""Gemini CLI in a rehearsal."""
+"""How to run Gemini CLI in a rehearsal."""
 
 from pathlib import Path
 

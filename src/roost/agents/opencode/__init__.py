@@ -1,4 +1,4 @@
-"""opencode: the HTTP server in its terminal says what it does, and takes prompts and answers."""
+"""opencode. Its terminal program also serves HTTP, through which roost follows it and sends prompts and answers."""
 
 import contextlib
 import json
@@ -60,13 +60,13 @@ class Opencode(ProtocolAgent):
 
     def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         if dialog.kind == "permission" and answer.verb == "allow":
-            # Its buttons lie side by side, where roost's keys do not move.
+            # Its buttons are side by side and roost only moves up and down, so the right one must be selected already.
             return KeyAnswer(screen.ALLOW_ONCE) if dialog.cursor == 0 else None
         return super().key_answer(dialog, answer)
 
 
 class ServerProcessFinder(Collector):
-    """Finds the process that serves the port, below any launcher, so that roost sees when it is stopped."""
+    """Finds the process that serves the port, below any launcher, so that roost can tell when it is suspended."""
 
     def __init__(self, memory: Json, pane_pid: int) -> None:
         super().__init__(memory)

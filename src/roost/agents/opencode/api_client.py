@@ -1,4 +1,4 @@
-"""Calls to the HTTP server in one opencode's terminal. Only a running link imports this, since httpx is large."""
+"""A client for one opencode's HTTP server. Only a running link imports this module, since httpx is large."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -16,7 +16,7 @@ from roost.system.spool import json_values
 
 # Its first answers wait for the project to load, which takes over ten seconds on a busy machine.
 REQUEST_TIMEOUT = 30.0
-# It sends a heartbeat every ten seconds.
+# The event stream has a heartbeat every ten seconds.
 STREAM_TIMEOUT = 25.0
 FIRST_PAGE, LATER_PAGES = 4, 50
 # A response or an event has to be parsed in one call, so a larger one is dropped.
@@ -44,7 +44,7 @@ class ApiClient:
         await self._client.aclose()
 
     def set_folder(self, folder: str) -> None:
-        """The server keeps the statuses, asks and events of each folder apart, and by default tells of its first."""
+        """Choose the folder to ask about. The server keeps each folder's statuses, asks and events apart."""
         self._client.params = httpx.QueryParams(directory=folder)
 
     async def table(self, route: str) -> Json:
@@ -111,7 +111,7 @@ class ApiClient:
 
 
 class UnknownToServer(RoostError):
-    """It knows no such route, conversation or request."""
+    """The server has no such route, conversation or request."""
 
 
 def _require_success(response: httpx.Response) -> None:

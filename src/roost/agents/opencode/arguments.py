@@ -34,7 +34,7 @@ def plan(launch: Launch) -> LaunchPlan:
         raise BadInput("bad_request", message, "Leave that out.")
     if launch.conversation:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
-    if launch.conversation and launch.last_folder:  # its one plain word is the folder to work in
+    if launch.conversation and launch.last_folder:  # its one positional argument is the folder to work in
         args = [launch.last_folder, *(word for flag, word in by_flag(args, _SWITCHES) if flag)]
     env = _mcp_variables(launch) | _plugin(launch)
     if "server" in launch.rejected:
@@ -71,7 +71,10 @@ def _wrap_shells(launch: Launch) -> dict[str, str]:
 
 
 def _mcp_variables(launch: Launch) -> dict[str, str]:
-    """opencode merges this variable over its files. What the person has in it stays, and wins if it is not JSON."""
+    """Add roost's MCP server to the variable that opencode merges over its settings files.
+
+    Any settings that the user has in that variable are kept. If they are not JSON, it is left alone.
+    """
     try:
         config = json.loads(launch.env.get(_CONFIG) or "{}")
     except ValueError:
@@ -84,7 +87,7 @@ def _mcp_variables(launch: Launch) -> dict[str, str]:
 
 
 def _plugin(launch: Launch) -> dict[str, str]:
-    """opencode merges the file that this variable names with the person's own. It can name only one."""
+    """Load roost's plugin through the variable that names an extra settings file, unless the user has set it."""
     if launch.env.get(_TUI_CONFIG):
         return {}
     plugin, config = launch.files / "roost-plugin.js", launch.files / "tui.json"
@@ -109,7 +112,7 @@ def rejected_option(last_lines: str) -> str | None:
 
 
 def _free_port() -> int:
-    """opencode does not tell which port it got when it may choose."""
+    """Find a free port. roost has to choose it, since opencode does not report one that it chose itself."""
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         return int(probe.getsockname()[1])

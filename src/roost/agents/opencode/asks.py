@@ -1,4 +1,4 @@
-"""What opencode asks, and the replies that it takes."""
+"""Translates opencode's permission requests and questions into requests, and answers into calls to its server."""
 
 from urllib.parse import quote
 
@@ -13,7 +13,11 @@ _REPLIES = {"allow": "once", "always": "always", "deny": "reject"}
 
 
 def request(asked: Json) -> Request:
-    """Its subject is on no screen: the server alone says when it is gone, even if another prompt covers it."""
+    """Build the request.
+
+    Its subject is its id, which no screen shows. So only the server can say that it has gone, even if another prompt
+    covers it.
+    """
     id, data = json_fields.text(asked, "id") or "", json_fields.table(asked, "request")
     tool = "question" if "questions" in data else json_fields.text(data, "permission") or "a tool"
     call, subagent_type = Call(tool, id, json_fields.text(asked, "subagent")), json_fields.text(asked, "kind")
@@ -30,7 +34,7 @@ def request(asked: Json) -> Request:
 
 
 def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:
-    """The route and the body."""
+    """Return the route and the body of the call that gives the answer."""
     route = _route(ask.request.kind, ask.channel or "")
     if ask.request.kind == "permission":
         # A rejection with no message ends the turn too.
@@ -60,7 +64,7 @@ def _question(data: Json) -> Question:
 
 
 def _detail(data: Json) -> str:
-    """All that it tells of the call. The patterns of a command are only those parts that no rule allows."""
+    """Describe the call. Its patterns are a last resort, since they have only the parts that no rule allows."""
     notes = json_fields.table(data, "metadata")
     main = next(iter(json_fields.present(notes, "command", "diff")), "\n".join(json_fields.texts(data, "patterns")))
     return "\n".join([main, *json_fields.as_lines({key: value for key, value in notes.items() if value != main})])

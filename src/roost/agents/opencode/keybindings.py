@@ -1,4 +1,4 @@
-"""opencode's `keybinds`. Keys are needed only when its server is out, and its dialogs' own keys are fixed."""
+"""opencode's `keybinds`. roost needs keys only when the server is down. The keys of opencode's dialogs are fixed."""
 
 import os
 
@@ -16,7 +16,7 @@ _ACTIONS: dict[Action, tuple[str, str]] = {
 
 
 def settings(setup: SettingsContext) -> Json:
-    """The layers of its terminal's settings, merged as it merges them."""
+    """Return the layers of its terminal settings, merged as opencode merges them."""
     project = config_files.project_folders(setup.folder)
     folders = [*map(str, project), *(str(each / ".opencode") for each in project)]
     folders += json_fields.present(dict(setup.env), "OPENCODE_CONFIG_DIR")
@@ -45,7 +45,7 @@ def config_folder(setup: SettingsContext) -> str:
 
 
 def _spellings(value: object) -> list[str]:
-    """Keys are parted by commas or listed, and each may be in a table. `none` names no key, so it has no bytes."""
+    """Return the keys in a setting, which is a comma-separated string, a table with a `key`, or a list of those."""
     if isinstance(value, list):
         return [spelling for item in value for spelling in _spellings(item)]
     if isinstance(value, dict):

@@ -1,7 +1,7 @@
-"""Following one opencode through its server.
+"""Follows one opencode through its server.
 
-Its events only say when to look: what is told comes from a snapshot. So a lost connection or a daemon that was
-away needs no path of its own, and an event that a release renames costs lag and not truth.
+Its events only trigger a poll, and all evidence comes from comparing snapshots. So a lost connection or a daemon that
+was down needs no special handling, and if a release renames an event, roost is late but still correct.
 """
 
 import asyncio
@@ -34,20 +34,21 @@ from roost.errors import RoostError
 from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
-# A request made while it starts is never answered, and until it has drawn itself it shows nothing that is sent.
-# A screen that roost does not know may be a new release's, but a blank one is only a slow start.
+# opencode never answers a request that is made while it starts, and shows no prompt that is sent before it has drawn
+# itself. So the link waits for a screen that it recognises. An unrecognised one may be from a new release, but a blank
+# one only means a slow start.
 UNRECOGNISED_SCREEN_TIMEOUT, BLANK_SCREEN_TIMEOUT = 25.0, 100.0
 FIRST_CAPTURE_TIMEOUT = 2.0
 RETRY_AFTER = 1.0
 ANSWER_TIMEOUT = 2.0
-# Events come in bursts.
+# Events come in bursts, so polls are at least this far apart.
 DEBOUNCE = 0.03
-FAST_POLL = 0.5
+FAST_POLL = 0.5  # while events cannot be relied on, or a turn seems to be ending
 SLOW_POLL = 10.0
 MAX_SAME_TITLE = 20
 _IGNORED_EVENTS = ("server.heartbeat", "message.part.delta", "session.diff", "session.updated")
 _STATUSES = ("busy", "retry", "idle")
-_STREAM_DOWN = {"problem": "opencode's event stream is out, so roost asks it twice a second"}
+_STREAM_DOWN = {"problem": "opencode's event stream is down, so roost polls it twice a second"}
 Emit = Callable[[Sequence[Evidence]], None]
 
 
@@ -61,16 +62,16 @@ class ServerLink(ProtocolLink):
         self._differ = SnapshotDiffer(self._launched_at, memory["conversation"])
         with contextlib.suppress(OSError, ValueError):
             self._differ = TypeAdapter(SnapshotDiffer).validate_json(self._file.read_bytes())
-        self._differ.status = {}  # so that it is said again
+        self._differ.status = {}  # so that the status is emitted again
         self._sessions: dict[str, Json] = {}
         self._changed: set[str] = set()
         self._errors: dict[str, tuple[float, Json]] = {}
         self._queued: list[Json] = []
         self._withdrawn: frozenset[str] = frozenset()
-        self._text = ""  # the screen at the latest look
+        self._text = ""  # the latest capture of the screen
         self._view = screen.TerminalView()
         self._matched_title = ""
-        self._stream_is_up: bool | None = None  # until its event stream has either spoken or failed
+        self._stream_is_up: bool | None = None  # None until the event stream has delivered an event or failed
         self._problem: str | None = None
         self._has_output, self._drawn, self._wake = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._folder: str | None = None  # the one that the server is asked about
@@ -131,7 +132,7 @@ class ServerLink(ProtocolLink):
             if any(pending.get("id") == ask.channel for pending in await self._pending()):
                 raise  # it is the route that is gone
             return False
-        # Whoever answered goes on to wait for the turn, and must not find it still needing input.
+        # The caller may go on to wait for the turn, and must not find that it still needs input.
         self._wake.set()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(ANSWER_TIMEOUT), self._lock:
@@ -140,11 +141,11 @@ class ServerLink(ProtocolLink):
 
     @contextlib.asynccontextmanager
     async def _withdrawing_asks(self) -> AsyncIterator[None]:
-        """The asks that close meanwhile were not answered in the terminal. No snapshot is taken until that is noted."""
+        """Note the asks that close during the block as withdrawn by roost. No snapshot is taken until that is done."""
         async with self._lock:
             before = {json_fields.text(ask, "id") or "" for ask in await self._pending()}
             yield
-            with contextlib.suppress(RoostError):  # what was done stands, even if this cannot be learnt
+            with contextlib.suppress(RoostError):  # the block's work stands even if this fails
                 self._withdrawn = frozenset(before - {json_fields.text(ask, "id") for ask in await self._pending()})
 
     def _queue_record(self, record: Json) -> None:
@@ -194,7 +195,7 @@ class ServerLink(ProtocolLink):
                 async with self._lock:
                     await self._poll_or_report_problem(emit)
                     self._lock.notify_all()
-            except sqlite3.Error:  # a full disk must not end the link, and nothing was marked as told
+            except sqlite3.Error:  # a full disk must not end the link; nothing was marked as emitted
                 log.exception("cannot store what opencode did")
                 await asyncio.sleep(RETRY_AFTER)
                 continue
@@ -231,14 +232,15 @@ class ServerLink(ProtocolLink):
         differ = deepcopy(self._differ)
         records, self.has_backlog = differ.diff(snapshot), differ.has_more
         if not self._differ.status or (self._differ.is_deferring and not differ.is_deferring):
-            self._matched_title = ""  # a backlog follows its own prompts, and the person may have moved on since
+            self._matched_title = ""  # match again: the user may have switched since the backlog's last prompt
         differ.was_shown = differ.was_shown or (differ.conversation is not None and self._view.is_conversation)
         records += [(time.time(), note) for note in self._queued]
         if records:
             if self._stream_is_up is False and records[-1][1] != _STREAM_DOWN:
                 records.append((time.time(), _STREAM_DOWN))  # again, since any other record clears it
             emit([evidence_of(record, clock.from_stamp(at)) for at, record in records])
-        # Saved after it is committed: a crash in between repeats records, which the fold passes over.
+        # The state is saved after the records are committed. A crash in between repeats them, and the fold ignores
+        # repeats.
         if records or differ.was_shown != self._differ.was_shown:
             with contextlib.suppress(OSError):
                 files.write(self._file, json.dumps(asdict(differ)).encode())
@@ -246,7 +248,7 @@ class ServerLink(ProtocolLink):
         return differ.has_more
 
     async def _follow_folder(self) -> None:
-        """Between turns, /move takes the conversation to another folder, and a switch can lead to one elsewhere."""
+        """Ask the server about the conversation's folder. That changes with /move, or a switch of conversation."""
         differ = self._differ
         self._folder = self._folder or await self._folder_of("/path")
         if differ.conversation and differ.turn is None:
@@ -297,19 +299,22 @@ class ServerLink(ProtocolLink):
         return [*await self._api.tables("/permission"), *await self._api.tables("/question")]
 
     async def _match_title(self, *, check_same_titles: bool = False) -> None:
-        """The terminal's title tells of a switch to another conversation, unless that has the same title."""
+        """Follow a switch of conversation by the terminal's title.
+
+        A switch between conversations with the same title is noticed only with `check_same_titles`.
+        """
         title, current = self._view.title, self._differ.conversation
         is_new = title != self._matched_title
         if title and (is_new or check_same_titles):
             listed = await self._api.tables("/session", roots="true", search=title)
             named = [id for s in listed if (id := json_fields.text(s, "id")) and screen.is_titled(s, title)]
-            # An old title that the current conversation lacks is only late, as just after /new.
+            # If the title is unchanged and not the current conversation's, it is only late, as just after /new.
             if named and (is_new or current in named):
                 self._differ.follow(await self._visible_conversation(named))
         self._matched_title = title
 
     async def _visible_conversation(self, candidates: list[str]) -> str:
-        """Where the screen does not tell, it is the current one, or else the latest."""
+        """Return the candidate whose last words are on the screen, or else the current or the latest one."""
         likely = sorted(candidates, key=lambda id: id != self._differ.conversation)[:MAX_SAME_TITLE]
         for id in likely if len(likely) > 1 else ():
             if screen.shows_end_of(self._text, await self._api.messages(id, time.time())):

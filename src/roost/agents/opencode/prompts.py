@@ -1,4 +1,4 @@
-"""Giving opencode a prompt or a command as its own terminal would."""
+"""Sends opencode a prompt or a command in the same way as its own terminal does."""
 
 import asyncio
 import re
@@ -22,6 +22,7 @@ class Prompter:
             command.cancel()
 
     async def refusal(self, command: str) -> str | None:
+        """Return why the command cannot be run through the server, or None if it can."""
         name, _ = _parts(command)
         if name in _BUILT_IN or any(known.get("name") == name for known in await self._api.tables("/command")):
             return None
@@ -34,7 +35,7 @@ class Prompter:
         return id
 
     async def send(self, session: str, mode: str, text: str, is_command: bool, report: Callable[[Json], None]) -> None:
-        """`mode` is the line under the composer."""
+        """Send the text to a conversation, and show that one in the terminal. `mode` is the line under the composer."""
         chosen = await self._agent_and_model(session, mode)
         await self._api.post("/tui/select-session", {"sessionID": session})
         if not is_command:
@@ -52,7 +53,7 @@ class Prompter:
             self._run(path("session", session, "command"), chosen | {"command": name, "arguments": arguments}, report)
 
     def _run(self, route: str, body: Json, report: Callable[[Json], None]) -> None:
-        """A command is answered only when its turn is over."""
+        """Post a command in the background, since the server responds only when its turn is over."""
 
         async def run() -> None:
             try:
@@ -64,7 +65,10 @@ class Prompter:
         task.add_done_callback(self._commands.discard)
 
     async def _agent_and_model(self, session: str, mode: str) -> Json:
-        """The terminal keeps its choice of agent and model to itself. Left out, Plan would become Build."""
+        """Return the agent and the model that the terminal shows.
+
+        The server does not know the terminal's choice, and without it would run a prompt in Build mode instead of Plan.
+        """
         shown_agent, _, shown_model = mode.partition(" · ")
         names = [name for agent in await self._api.tables("/agent") if (name := json_fields.text(agent, "name"))]
         matching = [name for name in names if f"{shown_agent.lower()} ".startswith(f"{name.lower()} ")]

@@ -1,4 +1,4 @@
-"""opencode in a rehearsal."""
+"""How to run opencode in a rehearsal."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ _DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "promp
 
 class OpencodeRehearsal(rehearsals.Rehearsal):
     def quick_start(self, cache: Path) -> dict[str, str]:
-        """It spends half of its start on reading its catalogue of every provider's models, so it gets a short one."""
+        """Also give it a short catalogue of models, since it spends half of its start-up reading the full one."""
         models = Path(__file__).with_name("rehearsal_models.json")
         return rehearsals.bun_variables() | {"OPENCODE_MODELS_PATH": str(models)}
 

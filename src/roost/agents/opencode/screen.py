@@ -1,7 +1,7 @@
-"""Reading opencode's screen: what only its terminal knows, and all else when its server is out.
+"""Reads opencode's screen, for what only its terminal knows, and for everything when its server is down.
 
-The composer and the prompts that replace it have a bar down their left side. So have past messages, but only
-the composer has a foot, and only a prompt reaches the bottom of the screen.
+The composer and the prompts that replace it have a bar down their left side. Past messages do too, but only the
+composer has a bottom edge, and only a prompt reaches the bottom of the screen.
 """
 
 import re
@@ -32,9 +32,9 @@ _LAST_WORDS = 20
 class TerminalView:
     """What the link needs to know of the terminal."""
 
-    screen: Screen | None = None  # without the draft, so that typing wakes nothing
+    screen: Screen | None = None  # without the draft, so that typing does not cause a poll
     is_start: bool = False  # the start screen, where a prompt begins a new conversation
-    title: str = ""  # the conversation's, or its beginning
+    title: str = ""  # the conversation's title, or the beginning of it
     mode: str = ""  # the agent and the model, as last seen under the composer
 
     @property
@@ -58,7 +58,7 @@ def view(capture: str, title: str, before: TerminalView) -> TerminalView:
 
 
 def shows_end_of(capture: str, messages: list[Json]) -> bool:
-    """Whether a conversation's last words are on the screen in order, whatever markup or side panel is between."""
+    """Return whether a conversation's last words are on the screen in order, ignoring markup and any side panel."""
     parts = (part for message in messages for part in json_fields.tables(message, "parts"))
     shown_parts = (part for part in parts if part.get("type") == "text" and not part.get("synthetic"))
     said = " ".join(json_fields.text(part, "text") or "" for part in shown_parts)
@@ -67,7 +67,7 @@ def shows_end_of(capture: str, messages: list[Json]) -> bool:
 
 
 def is_titled(session: Json, title: str) -> bool:
-    """A title of over 40 characters is cut short."""
+    """Return whether the terminal's title is the session's. The terminal truncates one of over 40 characters."""
     whole = json_fields.text(session, "title") or ""
     return whole == title or (len(whole) > 40 and len(title) > 30 and whole.startswith(title))
 
@@ -82,10 +82,10 @@ def read(capture: str) -> Screen:
         dialog = _dialog(lines, capture)
         return Screen("dialog", dialog=dialog) if dialog else Screen("unrecognised")
     if not rows[-1]:
-        return Screen("unrecognised")  # it names no mode until its agents are loaded, and drops Enter until then
+        return Screen("unrecognised")  # until its agents load, it shows no mode and ignores Enter
     draft = "\n".join(rows[:-1]).strip()
     if rows[-1] == "Shell":
-        draft = "!" + draft  # even empty, shell mode would run what is typed
+        draft = "!" + draft  # shell mode counts as a draft, as it would run a prompt
     elif draft.startswith("Ask anything"):
         draft = ""
     busy = _BUSY.search(footer) is not None
@@ -94,7 +94,7 @@ def read(capture: str) -> Screen:
 
 
 def _composer(lines: list[str]) -> tuple[list[str], str]:
-    """Its rows, of which the last names the mode, and the text below it."""
+    """Return the composer's rows, the last of which names the mode, and the text below it."""
     for at in reversed(range(len(lines))):
         if foot := _FOOT.match(lines[at]):
             left = foot.end(1)
@@ -103,7 +103,7 @@ def _composer(lines: list[str]) -> tuple[list[str], str]:
 
 
 def _rows_with_bar(lines: list[str], left: int, right: int | None) -> list[str]:
-    """The last of the lines that have the bar, without it and without the side panel."""
+    """Return the trailing lines that have the bar, without the bar or the side panel."""
     top = next((at for at in reversed(range(len(lines))) if lines[at][left : left + 1] != "┃"), -1)
     return [line[left + 1 : right].strip() for line in lines[top + 1 :]]
 
@@ -124,7 +124,7 @@ def _dialog(lines: list[str], capture: str) -> Dialog | None:
 
 
 def _highlighted(capture: str) -> int | None:
-    """The button whose background differs from the other two's."""
+    """Return the index of the button whose background differs from that of the other two."""
     row = next((line for line in reversed(capture.split("\n")) if all(button in line for button in _BUTTONS)), "")
     colours = [_BACKGROUND.findall(row.partition(button)[0])[-1:] for button in _BUTTONS]
     odd = [index for index, colour in enumerate(colours) if colours.count(colour) == 1]

@@ -1,8 +1,8 @@
-"""From snapshots of opencode to the records of what happened between them. Pure: the link does the fetching.
+"""Compares snapshots of opencode's server, and gives records of what happened between them. It does no I/O.
 
-opencode has messages and a busy flag, and no turns. A turn begins with a prompt, and ends when its conversation
-is idle or when another prompt follows a complete reply. The same walk serves a live turn and a backlog. A session has
-one turn at a time, so a conversation that runs beside the turn's is told once that turn is over.
+opencode has messages and a busy flag, but no turns. Here a turn begins with a prompt, and ends when its conversation is
+idle or when another prompt follows a complete reply. The same code handles a live turn and a backlog. A session has one
+turn at a time, so a conversation that runs at the same time is reported once the current turn is over.
 """
 
 from collections.abc import Iterator
@@ -13,9 +13,9 @@ from roost.agents.json_fields import only
 from roost.core.signals import Json
 from roost.errors import RoostError
 
-# It says idle up to 0.3 s before it has stored how an aborted or failed reply ended.
+# opencode reports idle up to 0.3 s before it has stored how an aborted or failed reply ended.
 STORE_DELAY = 2.0
-# A message is stored a moment after the time that it bears.
+# A message is stored a moment after its timestamp.
 FLOOR_SLACK = 2.0
 # A backlog is turned into records this many messages at a time.
 BATCH_MESSAGES = 100
@@ -26,13 +26,13 @@ Records = list[tuple[float, Json]]
 
 @dataclass(frozen=True)
 class ServerSnapshot:
-    at: float  # before anything was fetched
-    busy: set[str]  # sessions
+    at: float  # when the fetching began
+    busy: set[str]  # the ids of the busy sessions
     subagents: dict[str, Json]  # the busy or asking sessions that have a parent
     asks: list[Json]
     messages: dict[str, list[Json]]  # by conversation, oldest first
-    errors: dict[str, tuple[float, Json]] = field(default_factory=dict)  # from events: the latest of each session
-    withdrawn: frozenset[str] = frozenset()  # asks that roost's interrupt, or its answer to another, may have closed
+    errors: dict[str, tuple[float, Json]] = field(default_factory=dict)  # each session's latest error event
+    withdrawn: frozenset[str] = frozenset()  # asks that roost closed by an interrupt or by answering another
 
 
 @dataclass
@@ -40,27 +40,27 @@ class OpenTurn:
     id: str
     conversation: str
     prompted_at: float
-    reply: Json | None = None  # the latest complete one since the latest prompt
+    reply: Json | None = None  # how the latest complete reply since the latest prompt ended
     idle_since: float | None = None
 
 
 @dataclass
 class SnapshotDiffer:
-    """How much has been told. It is saved, so a new field needs a default."""
+    """Keeps track of what has been reported so far. It is stored, so a new field needs a default."""
 
-    floor: float  # older messages are history, but for those after a mark
+    floor: float  # messages before this time are ignored, unless they follow a mark
     conversation: str | None = None
     folder: str | None = None  # where that conversation works
-    was_shown: bool = False  # the terminal has shown that conversation, so its start screen means a new one
-    marks: dict[str, Position] = field(default_factory=dict)  # each conversation's last message told
+    was_shown: bool = False  # the terminal has shown that conversation, so the start screen now means a new one
+    marks: dict[str, Position] = field(default_factory=dict)  # each conversation's last reported message
     turn: OpenTurn | None = None
     asks: list[str] = field(default_factory=list)
     background: list[str] = field(default_factory=list)
     status: Json = field(default_factory=dict)
     stamp: int = 0
     compacting: bool = False
-    unfinished: list[str] = field(default_factory=list)  # conversations with more to tell
-    is_deferring: bool = False  # a conversation waits to be told until the turn of another is over
+    unfinished: list[str] = field(default_factory=list)  # conversations that may have more to report
+    is_deferring: bool = False  # a conversation's messages are waiting for another's turn to end
     ended_at: float = 0.0  # when the latest turn ended
     has_more: bool = False  # the last `diff` stopped after one batch, and must be called again with the same snapshot
 
@@ -72,6 +72,7 @@ class SnapshotDiffer:
             self.conversation, self.was_shown = conversation, False
 
     def diff(self, snapshot: ServerSnapshot) -> Records:
+        """Return the records of what is new in the snapshot, each with its wall time. See also `has_more`."""
         records: Records = []
         is_backlog = (not self.status or self.has_more) and not snapshot.subagents
         while True:
@@ -89,14 +90,14 @@ class SnapshotDiffer:
             self._set_status(snapshot.at, records, "busy" if snapshot.busy or self.turn else "resting")
         self.floor = max(self.floor, snapshot.at - FLOOR_SLACK)
         self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in self.unfinished}
-        if is_backlog:  # what a snapshot alone shows has been so since the conversation last moved
+        if is_backlog:  # the state in the snapshot has held since the last change to any message
             latest = [messages[-BATCH_MESSAGES:] for messages in snapshot.messages.values()]
             moved_at = max(_times(latest), default=snapshot.at)
             return [(min(at, moved_at), record) for at, record in records]
         return records
 
     def _diff_messages(self, snapshot: ServerSnapshot, records: Records) -> None:
-        """Tell the new messages of all conversations in the order that they were made."""
+        """Report one batch of the new messages of all conversations, in the order in which they were created."""
         self.marks = dict.fromkeys(snapshot.messages, (self.floor, "")) | self.marks
         for conversation, messages in snapshot.messages.items():
             mark = self.marks[conversation]
@@ -108,7 +109,7 @@ class SnapshotDiffer:
             for index, message in enumerate(messages)
             if (position := _position(json_fields.table(message, "info"))) > self.marks[conversation]
         ]
-        stalled: set[str] = set()  # at a message that is still being written, or that must wait for the turn
+        stalled: set[str] = set()  # conversations whose next message is incomplete or has to wait for the turn
         self.is_deferring, left = False, BATCH_MESSAGES
         for position, conversation, index in sorted(new):
             if conversation in stalled:
@@ -137,7 +138,7 @@ class SnapshotDiffer:
         self.has_more, self.unfinished = False, sorted(running & snapshot.messages.keys())
 
     def _ending_before(self, at: float, stalled: set[str]) -> Json | None:
-        """The turn's last reply, if it was complete by then and no other is being written."""
+        """Return how the turn's last reply ended, if it was complete by that time and no other is being written."""
         turn = self.turn
         reply = turn.reply if turn and turn.conversation not in stalled else None
         return reply if reply and reply["at"] <= at else None
@@ -153,7 +154,7 @@ class SnapshotDiffer:
         own, added = _text(parts, synthetic=False), _text(parts, synthetic=True)
         is_notification = not own and added.startswith("<task")
         if not own and added and not is_notification:
-            return  # a shell command of the person's, or the word to go on after a compaction
+            return  # the user's shell command, or opencode's prompt to go on after a compaction
         if ending := self._ending_before(at, stalled):
             self._end_turn(ending["at"], ending, records)
         self.turn = self.turn or OpenTurn(id, conversation, at)
@@ -184,9 +185,10 @@ class SnapshotDiffer:
             records.append((at, reply | {"input": input_tokens, "output": json_fields.number(tokens, "output")}))
 
     def _diff_activity(self, snapshot: ServerSnapshot, records: Records) -> None:
+        """Report subagents that start or stop in the background, and end the turn if its conversation is idle."""
         turn, at = self.turn, snapshot.at
         is_working = bool(snapshot.busy - snapshot.subagents.keys())
-        if turn and self.is_deferring:  # the end of a turn would take the other conversation's asks with it
+        if turn and self.is_deferring:  # ending the turn would also close the other conversation's asks
             is_working = turn.conversation in snapshot.busy or bool(snapshot.asks)
         for id in [id for id in self.background if id not in snapshot.busy]:
             self.background.remove(id)
@@ -253,9 +255,9 @@ def trim(message: Json) -> Json:
 
 
 def _delayed_prompt_time(messages: list[Json], mark: Position, is_busy: bool) -> float | None:
-    """The time of a prompt that looks like history and is only now being answered.
+    """Return the time of a prompt that seems too old to report, but is only now being answered.
 
-    A prompt is given its time before the person's plugins see it, and is stored once they have finished.
+    A prompt gets its timestamp before the user's plugins see it, and is stored only once they have finished.
     """
     infos = [json_fields.table(message, "info") for message in messages]
     older = [info for info in infos if _position(info) <= mark]
@@ -278,7 +280,7 @@ def _time(info: Json, key: str) -> float | None:
 
 
 def _times(conversations: list[list[Json]]) -> Iterator[float]:
-    """When each message, and each part of one, began and ended."""
+    """Yield the times at which each message, and each part of one, began and ended."""
     for message in (message for messages in conversations for message in messages):
         parts = json_fields.tables(message, "parts")
         for each in (json_fields.table(message, "info"), *parts, *(json_fields.table(part, "state") for part in parts)):
@@ -295,5 +297,5 @@ def _ending(error: Json, otherwise: str) -> Json:
     if not error or name == "MessageAbortedError":
         return {"outcome": "interrupted" if error else otherwise}
     http_status = 401 if name == "ProviderAuthError" else json_fields.number(data, "statusCode")
-    message = (json_fields.text(data, "message") or name or "").split("\n    at ")[0]  # less any stack trace
+    message = (json_fields.text(data, "message") or name or "").split("\n    at ")[0]  # without any stack trace
     return {"outcome": "failed", "text": message, "http_status": http_status}

@@ -1,4 +1,4 @@
-"""Pi: an extension of roost's reports what it does, takes prompts and holds the tools that need approval."""
+"""Pi. roost's extension in it reports what it does, takes prompts, and holds back tool calls that need approval."""
 
 import json
 from pathlib import Path

@@ -13,7 +13,7 @@ from roost.core.signals import Json
 from roost.errors import BadInput, RoostError
 from roost.home import MAX_SOCKET_PATH, TOKEN_VARIABLE
 
-ASK_FLAG = "--roost-ask"  # roost's own, which Pi never sees
+ASK_FLAG = "--roost-ask"  # roost's own flag, which is not passed to Pi
 EXTENSION = "roost-extension.js"
 _RESTRICTING_SWITCHES = ("--no-tools", "-nt", "--no-builtin-tools", "-nbt", "--no-approve", "-na")
 _INHERITED = (ASK_FLAG, *_RESTRICTING_SWITCHES, "--tools", "-t", "--exclude-tools", "-xt")
@@ -57,7 +57,7 @@ def plan(launch: Launch) -> LaunchPlan:
     if len(os.fsencode(paths["socket"])) > MAX_SOCKET_PATH:
         message = f"the socket path {paths['socket']} is too long"
         raise RoostError("bad_home", message, "Set ROOST_HOME to a shorter path.")
-    # In a file and not the environment, which every Pi that this one starts would inherit.
+    # These go in a file, since every Pi that this one starts would inherit environment variables.
     (launch.files / "settings.json").write_text(json.dumps(paths | {"ask": gated, "servers": _mcp_servers(launch)}))
     (launch.files / EXTENSION).write_bytes(resources.files(__package__).joinpath("extension.js").read_bytes())
     return LaunchPlan([*launch.command, "--extension", str(launch.files / EXTENSION), *args], env, memory | paths)
@@ -87,7 +87,7 @@ def _gated_tools(word: str) -> list[str]:
 
 
 def _conversation_file(launch: Launch) -> str:
-    """Given a file that is not there, Pi would begin an empty conversation in it."""
+    """Return the file to resume. It must exist, or Pi would start an empty conversation in it."""
     file = json_fields.text(launch.previous_memory, "file")
     if not file or not os.path.isfile(file):
         message = f"Pi has no file of conversation {launch.conversation}"

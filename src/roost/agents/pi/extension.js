@@ -1,7 +1,7 @@
 // roost's extension for Pi.
 //
-// It appends what happens to a journal, which a daemon reads whenever one is running, and takes orders on a
-// socket, one to a connection. It never waits for roost, so a dead or frozen daemon costs Pi nothing.
+// It appends what happens to a journal, which a daemon reads whenever one is running, and takes requests on a socket,
+// one per connection. It never waits for roost, so a dead or frozen daemon does not affect Pi.
 
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
@@ -14,10 +14,10 @@ const OUTCOMES = { aborted: "interrupted", error: "failed" };
 const COMPACTING = { session_before_compact: true, session_compact: false, session_compact_failed: false };
 const NEW_COMMAND = "roost-new";
 const CHECK_EVERY_MS = 500;
-// Pi says that it has settled in the same instant that it becomes idle.
-const CHECKS_BEFORE_DOUBT = 4;
+// Pi sends `agent_settled` as it becomes idle. After this many checks that find it idle, the event is not coming.
+const IDLE_CHECKS = 4;
 
-// Pi loads extensions afresh for /new, /resume and /reload, so what outlasts a conversation is kept apart.
+// Pi reloads extensions for /new, /resume and /reload, so state that must outlast a conversation is kept in a global.
 const launch = (globalThis[Symbol.for("roost.launch")] ??= { stamp: 0, held: [] });
 
 function record(kind, fields) {
@@ -25,31 +25,32 @@ function record(kind, fields) {
   // roost orders records by time, so the reminder must not be stamped before its event.
   const at = Date.now() / 1000;
   const line = (data) => JSON.stringify({ at, pid: process.pid, ...data }) + "\n";
-  // Any event makes roost forget the problem before it.
+  // Any event clears the source's problem in roost, so the problem is recorded again after each.
   const isEvent = kind !== "status" && kind !== "problem";
   const reminder = launch.problem && isEvent ? line({ record: "problem", problem: launch.problem }) : "";
   try {
     fs.appendFileSync(launch.journal, line({ record: kind, ...fields }) + reminder);
   } catch {
-    // A full disk is not Pi's to report.
+    // Pi must not show an error because roost's disk is full.
   }
 }
 
-function complain(problem) {
+function reportProblem(problem) {
   if (launch.problem === problem) return;
   launch.problem = problem;
   record("problem", { problem });
 }
 
-function quietly(what, work) {
+function guarded(what, work) {
   try {
     return work();
   } catch {
-    complain(`roost's extension cannot handle ${what} in this version of Pi`);
+    reportProblem(`roost's extension cannot handle ${what} in this version of Pi`);
   }
 }
 
-// Whether this process speaks for the launch. A Pi that it starts may load this file too, and comes second.
+// Returns whether this process reports for the launch. A Pi that it starts may load this file too, and finds the
+// journal taken.
 function claim() {
   if (launch.journal !== undefined) return true;
   try {
@@ -58,14 +59,15 @@ function claim() {
     return false;
   }
   const server = net.createServer(serve).on("error", (error) => {
-    launch.deaf = `roost's extension cannot listen for orders: ${error.code}`;
+    launch.requestProblem = `roost's extension cannot listen on its socket: ${error.code}`;
   });
   server.listen(settings.socket).unref();
-  setInterval(() => quietly("its state", () => launch.current?.check()), CHECK_EVERY_MS).unref();
+  setInterval(() => guarded("its state", () => launch.current?.check()), CHECK_EVERY_MS).unref();
   return true;
 }
 
-// Pi exits with 0 on these signals, as if the person had quit. Where Pi has no listener, one would keep it alive.
+// Pi exits with 0 on these signals, as if the user had quit. A listener is added only where Pi has one, or Pi would not
+// exit.
 function tellSignalsFromQuitting() {
   for (const name of ["SIGTERM", "SIGHUP"]) {
     if (launch[name] || !process.listenerCount(name)) continue;
@@ -80,17 +82,17 @@ function serve(socket) {
   socket.on("data", (chunk) => {
     received += chunk;
     if (!received.endsWith("\n")) return;
-    const obey = () => {
-      const done = quietly("an order", () => {
-        const order = JSON.parse(received);
-        // roost has given up on a late order, and told the person so.
-        return Date.now() / 1000 < order.until ? launch.current.obey(order) : undefined;
+    const handleRequest = () => {
+      const done = guarded("a request", () => {
+        const request = JSON.parse(received);
+        // roost has already reported an expired request as failed, so it must not be carried out.
+        return Date.now() / 1000 < request.until ? launch.current.handleRequest(request) : undefined;
       });
-      // After the status that follows from it is in the journal, which roost then reads.
+      // Reply only once the resulting status is in the journal, which roost reads next.
       setImmediate(() => socket.end(JSON.stringify({ done }) + "\n"));
     };
-    if (launch.current) obey();
-    else launch.held.push(obey);
+    if (launch.current) handleRequest();
+    else launch.held.push(handleRequest);
   });
 }
 
@@ -111,18 +113,18 @@ function isGated(tool) {
 }
 
 export default function (pi) {
-  let ctx; // set while this copy speaks for the launch
+  let ctx; // set while this copy of the extension reports for the launch
   let turn; // from a prompt until Pi settles, retries and follow-ups included
   let input; // the latest prompt as it was submitted, before Pi expanded it
-  let said;
+  let lastStatus;
   let inDialog = false;
   const asks = new Map();
   const allowed = new Set();
 
-  const on = (event, handle) => pi.on(event, (data) => void (ctx && quietly(event, () => handle(data))));
-  const refresh = () => ctx && quietly("its state", sayStatus);
+  const on = (event, handle) => pi.on(event, (data) => void (ctx && guarded(event, () => handle(data))));
+  const refresh = () => ctx && guarded("its state", recordStatus);
 
-  function sayStatus() {
+  function recordStatus() {
     const waiting_for = asks.size ? "permission" : inDialog ? "dialog" : undefined;
     const status = {
       state: waiting_for ? "waiting" : turn || !ctx.isIdle() ? "busy" : "resting",
@@ -130,16 +132,16 @@ export default function (pi) {
       conversation: ctx.sessionManager.getSessionId(),
       file: ctx.sessionManager.getSessionFile(),
       folder: ctx.cwd,
-      problem: launch.deaf, // with which roost turns to the screen and the keyboard
+      problem: launch.requestProblem, // makes roost fall back to the screen and the keyboard
     };
-    if (JSON.stringify(status) === said) return;
-    said = JSON.stringify(status);
+    if (JSON.stringify(status) === lastStatus) return;
+    lastStatus = JSON.stringify(status);
     record("status", { ...status, stamp: ++launch.stamp });
   }
 
   function begin() {
     turn ??= { id: randomUUID(), idleChecks: 0 };
-    sayStatus();
+    recordStatus();
   }
 
   function end(aborted) {
@@ -149,7 +151,7 @@ export default function (pi) {
     const failure = { text: errorMessage, http_status: turn.status ?? Number(/\b[45]\d\d\b/.exec(errorMessage)?.[0]) };
     record("ended", { turn: turn.id, outcome, ...(outcome === "failed" && failure) });
     turn = undefined;
-    sayStatus();
+    recordStatus();
   }
 
   function prompted(text) {
@@ -160,12 +162,12 @@ export default function (pi) {
 
   function check() {
     if (turn) turn.idleChecks = ctx.isIdle() ? turn.idleChecks + 1 : 0;
-    if (turn?.idleChecks >= CHECKS_BEFORE_DOUBT) {
-      complain("Pi went idle without `agent_settled`, so turns end two seconds late");
+    if (turn?.idleChecks >= IDLE_CHECKS) {
+      reportProblem("Pi went idle without `agent_settled`, so turns end two seconds late");
       end(false);
     }
     // With no login Pi shows an error and starts nothing.
-    if (input && ctx.isIdle() && ++input.checks >= CHECKS_BEFORE_DOUBT) {
+    if (input && ctx.isIdle() && ++input.checks >= IDLE_CHECKS) {
       if (!ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) {
         prompted();
         turn.reply = { stopReason: "error", errorMessage: "Pi has no login for its model." };
@@ -174,19 +176,19 @@ export default function (pi) {
       }
       input = undefined;
     }
-    sayStatus();
+    recordStatus();
   }
 
-  function obey(order) {
-    if (order.answer) return asks.get(order.answer)?.(order) ?? false;
-    if (order.abort) ctx.abort();
-    else if (order.command) command(order.command);
-    // A person may have begun a turn just now, and Pi drops a prompt that does not say how to wait.
-    else pi.sendUserMessage(order.prompt, { deliverAs: "followUp" });
+  function handleRequest(request) {
+    if (request.answer) return asks.get(request.answer)?.(request) ?? false;
+    if (request.abort) ctx.abort();
+    else if (request.command) command(request.command);
+    // The user may have begun a turn just now, and Pi then drops a prompt that has no `deliverAs`.
+    else pi.sendUserMessage(request.prompt, { deliverAs: "followUp" });
     return true;
   }
 
-  // Pi's own commands live in its editor, out of an extension's reach, so the two that need no menu are redone.
+  // An extension cannot run Pi's built-in commands, so the two that need no menu are implemented here.
   function command(line) {
     const [, name, rest] = /^\/(\S+)\s*(.*)$/s.exec(line);
     const send = (text) => pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: true });
@@ -214,7 +216,7 @@ export default function (pi) {
         if (!asks.delete(id)) return false;
         record("closed", { id });
         dialog.abort();
-        setImmediate(refresh); // by when its dialog has closed
+        setImmediate(refresh); // its dialog has closed by then
         resolve(verdict);
         return true;
       };
@@ -233,11 +235,12 @@ export default function (pi) {
   pi.on("session_start", (_, context) => {
     if (!context.hasUI || !claim()) return;
     ctx = context;
-    launch.current = { check, obey };
-    quietly("signals", tellSignalsFromQuitting);
-    if (!pi.sendUserMessage || !ctx.abort) launch.deaf = "this version of Pi takes no orders from roost's extension";
+    launch.current = { check, handleRequest };
+    guarded("signals", tellSignalsFromQuitting);
+    if (!pi.sendUserMessage || !ctx.abort)
+      launch.requestProblem = "this version of Pi takes no prompts or interrupts from roost's extension";
     refresh();
-    for (const order of launch.held.splice(0)) setImmediate(order);
+    for (const request of launch.held.splice(0)) setImmediate(request);
   });
   on("session_shutdown", () => {
     for (const settle of asks.values()) settle({});
@@ -263,28 +266,28 @@ export default function (pi) {
   on("agent_settled", ({ aborted }) => end(aborted));
   for (const [event, active] of Object.entries(COMPACTING))
     on(event, () => {
-      sayStatus();
+      recordStatus();
       record("compacting", { active });
     });
   for (const event of ["ui_prompt_start", "ui_prompt_end"])
     on(event, () => {
       inDialog = event === "ui_prompt_start";
-      sayStatus();
+      recordStatus();
     });
   pi.registerCommand(NEW_COMMAND, { description: "roost's /new", handler: (_, context) => context.newSession() });
   for (const [name, server] of Object.entries(settings.servers))
-    quietly("roost's tools", () => pi.registerMcpServer(name, server));
+    guarded("roost's tools", () => pi.registerMcpServer(name, server));
 
   if (settings.ask.length) {
     on("agent_start", () => {
       const known = ["*", ...pi.getAllTools().map(({ name }) => name.toLowerCase())];
       const unknown = settings.ask.find((name) => !known.includes(name));
-      if (unknown) complain(`--roost-ask names ${unknown}, and Pi has no such tool`);
+      if (unknown) reportProblem(`--roost-ask names ${unknown}, and Pi has no such tool`);
     });
     pi.on("tool_call", gate); // if it throws, Pi blocks the call
     on("tool_execution_end", ({ toolName, toolCallId, isError }) => {
       const wasAllowed = allowed.delete(toolCallId);
-      if (isGated(toolName) && !wasAllowed && !isError) complain("Pi ran a tool without asking roost's gate");
+      if (isGated(toolName) && !wasAllowed && !isError) reportProblem("Pi ran a tool without asking roost's gate");
     });
   }
 }

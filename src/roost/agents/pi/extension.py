@@ -1,4 +1,4 @@
-"""roost's end of the extension: reading its journal, and giving it orders."""
+"""The daemon's side of extension.js: it reads the extension's journal, and sends it requests."""
 
 import asyncio
 import contextlib
@@ -17,14 +17,14 @@ from roost.core.signals import Evidence, Json
 from roost.errors import RoostError
 from roost.system.clock import clock
 
-# An order is obeyed in milliseconds, or just after the next conversation has loaded.
+# The extension handles a request in milliseconds, or just after the next conversation has loaded.
 REQUEST_TIMEOUT = 5.0
 REPLY_GRACE = 1.0
 _NOT_JSON = {"problem": "a line of the journal is not JSON"}
 
 
 class JournalCollector(Collector):
-    """Its place in the file commits with the evidence, so a new daemon reads exactly what was missed."""
+    """Reads the journal. Its offset is committed with the evidence, so a new daemon reads exactly what was missed."""
 
     def __init__(self, memory: Json) -> None:
         super().__init__(memory)
@@ -59,13 +59,13 @@ def _time_of(record: Json) -> float | None:
 
 
 class ExtensionLink(ProtocolLink):
-    """Each order has a connection of its own, so there is none to lose when either side restarts."""
+    """Sends each request on a connection of its own, so there is no connection to lose when either side restarts."""
 
     def __init__(self, socket: str) -> None:
         self._socket = socket
 
     async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
-        emit([])  # the journal tells all
+        emit([])  # all evidence comes from the journal
 
     async def submit(self, text: str, is_command: bool) -> None:
         await self._send({"command" if is_command else "prompt": text})

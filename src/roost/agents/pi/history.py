@@ -23,7 +23,10 @@ def conversations(env: Mapping[str, str], id_part: str) -> Iterator[SavedConvers
 
 
 def pids_using(conversation: SavedConversation) -> Iterator[int]:
-    """Pi neither locks its file nor keeps it open, and /resume leaves no mark. So any Pi in the folder may have it."""
+    """Yield every Pi that may have the conversation open, which includes any Pi in its folder.
+
+    Pi neither locks its file nor keeps it open, and /resume leaves no trace.
+    """
     folder = os.path.realpath(conversation.folder)
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError, ValueError):
@@ -33,7 +36,10 @@ def pids_using(conversation: SavedConversation) -> Iterator[int]:
 
 
 def _was_resumed_by(process: psutil.Process, conversation: SavedConversation) -> bool:
-    """As with `pi --session FILE`: it has gone on since that Pi started, and none in Pi's own folder has."""
+    """Return whether a Pi in another folder may have resumed the conversation, as with `pi --session FILE`.
+
+    That is assumed if the conversation has changed since that Pi started, and none in that Pi's own folder has.
+    """
     header = jsonl.first_entry(conversation.path)
     began_at = datetime.fromisoformat(json_fields.text(header, "timestamp") or "").timestamp()
     started_at, folder = process.create_time(), process.cwd()

@@ -1,4 +1,4 @@
-"""Pi's `keybindings.json`. Keys are needed for its dialogs, and for all else only when the extension is out."""
+"""Pi's `keybindings.json`. roost needs keys for Pi's dialogs, and for the rest only without the extension."""
 
 import os
 
@@ -17,7 +17,7 @@ _ACTIONS: dict[Action, tuple[str, str, list[str]]] = {
     "confirm": ("tui.select.confirm", "selectConfirm", ["enter"]),
     "close": ("tui.select.cancel", "selectCancel", ["escape", "ctrl+c"]),
 }
-# Its trust dialog and those of extensions take these whatever is bound.
+# Pi's trust dialog and extensions' dialogs accept these keys whatever is bound.
 _FIXED: dict[Action, bytes] = {"up": b"k", "down": b"j", "confirm": b"\n"}
 
 

@@ -1,4 +1,4 @@
-"""Pi in a rehearsal."""
+"""How to run Pi in a rehearsal."""
 
 from pathlib import Path
 

@@ -1,7 +1,7 @@
-"""Reading Pi's screen: its trust dialog, other extensions' dialogs, and all else when the extension is out.
+"""Reads Pi's screen: its trust dialog, other extensions' dialogs, and everything when the extension is not working.
 
-The editor, or a dialog in its place, lies between the last two rules that start in the first column. Answers
-are indented, so one that draws a rule is not mistaken for it.
+The editor, or a dialog in its place, lies between the last two rules that start in the first column. Answers are
+indented, so a rule in an answer is not mistaken for one of those.
 """
 
 import re
@@ -13,11 +13,11 @@ from roost.core.signals import Dialog, Screen
 
 WORDS = frozenset({"Retrying", "Trust", "project", "folder", "escape", "Escape", "cancel", "more", "navigate"})
 _SPINNER = re.compile("[\u2801-\u28ff] ")
-# The hints name whichever keys the person has bound, or none.
+# The hints name whichever keys the user has bound, or none.
 _CANCEL = re.compile(r"[Ee]scape\S* (\w+ )?cancel|^ ↑↓ navigate .* cancel")
 _TRUST = "Trust project folder?"
 _CURSOR = " → "
-_PLACE = re.compile(r" +\((\d+)/\d+\)")  # of the cursor, below a list that scrolls
+_PLACE = re.compile(r" +\((\d+)/\d+\)")  # the cursor's position, shown below a list that scrolls
 
 
 def read(capture: str) -> Screen:

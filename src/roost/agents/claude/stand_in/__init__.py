@@ -1,4 +1,4 @@
-"""A terminal program that gives Claude Code's signals, for where Claude Code is not installed.
+"""A terminal program that imitates Claude Code's signals, for tests and for a demo where it is not installed.
 
 It has the status file, plugin hooks, transcript, composer, trust dialog and permission prompt, and takes its
 steps from the scripted model. Its tools are Bash, and AskUserQuestion with one question and one pick. It has no

@@ -1,4 +1,4 @@
-"""The screen and what keys do to it. All waiting happens here, so keys work whatever is waited for."""
+"""The screen and the handling of keys. All waiting happens here, so keys work whatever the program is waiting for."""
 
 import os
 import select
@@ -15,7 +15,7 @@ SCROLLBACK = 200
 
 
 class Interrupted(Exception):
-    """The person ended the turn."""
+    """The user ended the turn."""
 
 
 class Menu:

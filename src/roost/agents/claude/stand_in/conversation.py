@@ -1,4 +1,4 @@
-"""Turns, and the order in which the status, the hooks and the transcript tell of each."""
+"""Runs turns, and reports each through the status, the hooks and the transcript in Claude Code's order."""
 
 from collections import deque
 from typing import Literal, NamedTuple, NoReturn

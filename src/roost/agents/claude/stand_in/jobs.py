@@ -1,4 +1,4 @@
-"""What runs while the keyboard is still heard: commands, hooks and requests to the model."""
+"""Work that runs while keys are still handled: commands, hooks and requests to the model."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""One request to the scripted model. A bare socket can be waited for beside the keyboard."""
+"""One request to the scripted model. It uses a bare socket, which `select` can wait on together with the keyboard."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Bytes from the keyboard as keys, and lines onto the screen."""
+"""Parses keyboard input into keys, and draws lines on the screen."""
 
 import contextlib
 import os
@@ -51,7 +51,7 @@ class Keyboard:
 
 @contextlib.contextmanager
 def taken_over() -> Iterator[None]:
-    """Raw keys, bracketed paste and no cursor."""
+    """Put the terminal in raw mode, with bracketed paste on and the cursor hidden."""
     before = termios.tcgetattr(sys.stdin)
     tty.setraw(sys.stdin)
     _write("\x1b[?2004h\x1b[?25l")
@@ -64,7 +64,7 @@ def taken_over() -> Iterator[None]:
 
 
 def draw(lines: list[str]) -> None:
-    """The last lines that fit. Each overwrites the one before it, so a capture never finds the screen blank."""
+    """Draw the last lines that fit. They overwrite the old ones in place, so a capture never finds the screen blank."""
     shown = lines[-os.get_terminal_size().lines :]
     _write("\x1b[H" + "\r\n".join(f"\x1b[2K{line}" for line in shown) + "\x1b[J")
 

@@ -1,4 +1,4 @@
-"""The tools: asking whether a command may run and running it, and asking the person a question."""
+"""The tools: asking whether a command may run and running it, and asking the user a question."""
 
 import contextlib
 import json
