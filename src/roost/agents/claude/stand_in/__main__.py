@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from . import records, terminal
-from .console import Console, Menu
-from .conversation import Conversation
+from .console import Console, OptionMenu
+from .conversation import TurnRunner
 from .hooks import Hooks
 from .tools import Tools
 
@@ -23,16 +23,16 @@ def main() -> None:
 
     with terminal.taken_over(), Console() as console:
         _require_trust(console)
-        with records.Records() as kept:
+        with records.AgentFiles() as kept:
             hooks = Hooks(args.plugin_dir, kept)
-            Conversation(console, kept, hooks, Tools(console, kept, hooks, args.allowedTools)).run()
+            TurnRunner(console, kept, hooks, Tools(console, kept, hooks, args.allowedTools)).run()
 
 
 def _require_trust(console: Console) -> None:
     folder, trusting = Path.cwd(), "Yes, I trust this folder"
     if records.is_trusted(folder):
         return
-    menu = Menu(["Trust this folder?", "", str(folder), ""], ["No, exit", trusting], numbered=False)
+    menu = OptionMenu(["Trust this folder?", "", str(folder), ""], ["No, exit", trusting], numbered=False)
     console.offer(menu)
     if menu.choice != trusting:
         sys.exit(1)

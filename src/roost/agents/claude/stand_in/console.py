@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Self
 
 from . import terminal
-from .jobs import Job
-from .terminal import BACKSPACE, CTRL_C, CTRL_J, CTRL_U, DOWN, ENTER, ESCAPE, UP, Key
+from .jobs import BackgroundRead
+from .terminal import BACKSPACE, CTRL_C, CTRL_J, CTRL_U, DOWN, ENTER, ESCAPE, UP, Keypress
 
 SCROLLBACK = 200
 
@@ -18,7 +18,7 @@ class Interrupted(Exception):
     """The user ended the turn."""
 
 
-class Menu:
+class OptionMenu:
     def __init__(self, heading: list[str], options: list[str], *, numbered: bool) -> None:
         self._heading, self._options, self._numbered, self._cursor = heading, options, numbered, 0
         self.is_open = True
@@ -41,10 +41,10 @@ class Console:
         self.draft = ""
         self.is_busy = False
         self.on_submit: Callable[[str], None] = lambda text: None
-        self._keyboard = terminal.Keyboard()
+        self._keyboard = terminal.KeyReader()
         self._history = deque([" A stand-in for Claude Code", ""], maxlen=SCROLLBACK)
-        self._menu: Menu | None = None
-        self._jobs: dict[Job, Callable[[], None] | None] = {}
+        self._menu: OptionMenu | None = None
+        self._jobs: dict[BackgroundRead, Callable[[], None] | None] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -57,10 +57,10 @@ class Console:
         """As in Claude Code, only the glyph is in the first column."""
         self._history += [*_hanging(f"{glyph} ", text), ""]
 
-    def start(self, job: Job, then: Callable[[], None] | None = None) -> None:
+    def start(self, job: BackgroundRead, then: Callable[[], None] | None = None) -> None:
         self._jobs[job] = then
 
-    def finish(self, job: Job) -> None:
+    def finish(self, job: BackgroundRead) -> None:
         """Run a job to its end, or end it if the turn is interrupted."""
         self.start(job)
         try:
@@ -68,7 +68,7 @@ class Console:
         finally:
             job.cancel()
 
-    def offer(self, menu: Menu, unless: Callable[[], object] = lambda: False) -> None:
+    def offer(self, menu: OptionMenu, unless: Callable[[], object] = lambda: False) -> None:
         self._menu = menu
         try:
             self.wait(lambda: not menu.is_open or unless())
@@ -82,13 +82,13 @@ class Console:
                 continue
             terminal.draw(self._frame())
             self._jobs = {job: then for job, then in self._jobs.items() if not job.is_done}
-            sources: list[terminal.Keyboard | Job] = [self._keyboard, *self._jobs]
+            sources: list[terminal.KeyReader | BackgroundRead] = [self._keyboard, *self._jobs]
             for source in select.select(sources, [], [])[0]:
                 source.receive()
-                if isinstance(source, Job) and source.is_done and (then := self._jobs[source]):
+                if isinstance(source, BackgroundRead) and source.is_done and (then := self._jobs[source]):
                     then()
 
-    def _press(self, key: Key) -> None:
+    def _press(self, key: Keypress) -> None:
         if self._menu:
             self._menu.press("" if key.is_pasted else key.text)
         elif key.is_pasted or key.text.isprintable() or key.text == CTRL_J:

@@ -5,25 +5,25 @@ from typing import Literal, NamedTuple, NoReturn
 
 from .console import Console, Interrupted
 from .hooks import Hooks
-from .model import ModelError, Request
-from .records import Json, Records, new_id
+from .model import ModelError, ModelRequest
+from .records import AgentFiles, Json, new_id
 from .tools import Tools
 
 _NOTIFICATION = "<task-notification>\n<task-id>{}</task-id>\n<status>completed</status>\n</task-notification>"
 
 
-class Prompt(NamedTuple):
+class QueuedPrompt(NamedTuple):
     text: str
     origin: Literal["typed", "typed_mid_turn", "notification"]
 
 
-class Conversation:
-    def __init__(self, console: Console, records: Records, hooks: Hooks, tools: Tools) -> None:
+class TurnRunner:
+    def __init__(self, console: Console, records: AgentFiles, hooks: Hooks, tools: Tools) -> None:
         self._console, self._records, self._hooks, self._tools = console, records, hooks, tools
         self._messages: list[Json] = []
-        self._queue: deque[Prompt] = deque()
+        self._queue: deque[QueuedPrompt] = deque()
         console.on_submit = self._submit
-        tools.on_task_end = lambda id: self._enqueue(Prompt(_NOTIFICATION.format(id), "notification"))
+        tools.on_task_end = lambda id: self._enqueue(QueuedPrompt(_NOTIFICATION.format(id), "notification"))
 
     def run(self) -> NoReturn:
         self._hooks.run("SessionStart", source="startup")
@@ -37,16 +37,16 @@ class Conversation:
     def _submit(self, text: str) -> None:
         if self._console.is_busy:
             self._hooks.run("UserPromptSubmit", prompt=text)  # at once, and under the running turn's id
-            self._enqueue(Prompt(text, "typed_mid_turn"))
+            self._enqueue(QueuedPrompt(text, "typed_mid_turn"))
             self._console.show(" ", f"⎿  Queued: {text}")
         else:
-            self._queue.append(Prompt(text, "typed"))
+            self._queue.append(QueuedPrompt(text, "typed"))
 
-    def _enqueue(self, prompt: Prompt) -> None:
+    def _enqueue(self, prompt: QueuedPrompt) -> None:
         self._records.log("queue-operation", operation="enqueue", content=prompt.text)
         self._queue.append(prompt)
 
-    def _take_turn(self, prompt: Prompt) -> None:
+    def _take_turn(self, prompt: QueuedPrompt) -> None:
         self._begin(prompt)
         length = len(self._messages)
         try:
@@ -68,7 +68,7 @@ class Conversation:
             self._hooks.run("Stop", last_assistant_message=answer, background_tasks=tasks, session_crons=[])
             self._records.log("system", subtype="turn_duration")
 
-    def _begin(self, prompt: Prompt) -> None:
+    def _begin(self, prompt: QueuedPrompt) -> None:
         self._records.turn = new_id()
         self._records.publish("busy", prompted=prompt.origin == "typed")
         if prompt.origin != "typed":
@@ -81,7 +81,7 @@ class Conversation:
     def _work(self) -> str:
         """Run the model's tools until it calls none, and return what it said last."""
         while True:
-            self._console.finish(request := Request(self._messages))
+            self._console.finish(request := ModelRequest(self._messages))
             self._add(reply := request.reply())
             if said := "\n".join(block["text"] for block in reply["content"] if block["type"] == "text"):
                 self._console.show("●", said)

@@ -4,16 +4,16 @@ import json
 import os
 from pathlib import Path
 
-from .jobs import Command
-from .records import Records, compact
+from .jobs import ShellCommand
+from .records import AgentFiles, compact
 
 
 class Hooks:
-    def __init__(self, plugins: list[Path], records: Records) -> None:
+    def __init__(self, plugins: list[Path], records: AgentFiles) -> None:
         self._tables = [json.loads((plugin / "hooks" / "hooks.json").read_bytes())["hooks"] for plugin in plugins]
         self._records = records
 
-    def start(self, event: str, **fields: object) -> list[Command]:
+    def start(self, event: str, **fields: object) -> list[ShellCommand]:
         payload = {
             "session_id": self._records.session,
             "transcript_path": str(self._records.transcript),
@@ -23,7 +23,7 @@ class Hooks:
             **fields,
         }
         hooks = (hook for table in self._tables for group in table.get(event, ()) for hook in group["hooks"])
-        return [Command(hook["command"], compact(payload).encode()) for hook in hooks]
+        return [ShellCommand(hook["command"], compact(payload).encode()) for hook in hooks]
 
     def run(self, event: str, **fields: object) -> None:
         for hook in self.start(event, **fields):

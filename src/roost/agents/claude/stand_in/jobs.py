@@ -7,7 +7,7 @@ import subprocess
 from typing import IO
 
 
-class Job:
+class BackgroundRead:
     """A stream that is read until it ends."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -35,7 +35,7 @@ class Job:
         self._stream.close()
 
 
-class Command(Job):
+class ShellCommand(BackgroundRead):
     """A shell command in a process group of its own, so that all of it can be ended."""
 
     def __init__(self, command: str, stdin: bytes = b"") -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import socket
 
-from .jobs import Job
+from .jobs import BackgroundRead
 from .records import Json, compact
 
 _ERRORS = {401: "authentication_failed", 429: "rate_limit"}
@@ -16,7 +16,7 @@ class ModelError(Exception):
         self.kind = "server_error" if status >= 500 else _ERRORS.get(status, "unknown")
 
 
-class Request(Job):
+class ModelRequest(BackgroundRead):
     def __init__(self, messages: list[Json]) -> None:
         host, _, port = os.environ["ANTHROPIC_BASE_URL"].removeprefix("http://").partition(":")
         body = compact({"messages": messages, "tools": [{"name": "Bash"}]}).encode()

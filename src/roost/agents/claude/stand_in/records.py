@@ -37,7 +37,7 @@ def _settings() -> Json:
     return settings
 
 
-class Records:
+class AgentFiles:
     def __init__(self) -> None:
         config = Path.home() / ".claude"
         self.session = new_id()

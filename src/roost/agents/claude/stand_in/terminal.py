@@ -23,12 +23,12 @@ _KEY = re.compile(
 )
 
 
-class Key(NamedTuple):
+class Keypress(NamedTuple):
     text: str
     is_pasted: bool
 
 
-class Keyboard:
+class KeyReader:
     def __init__(self) -> None:
         self._unread = b""
 
@@ -42,11 +42,11 @@ class Keyboard:
         if data.endswith(ESCAPE.encode()) and select.select([self], [], [], SEQUENCE_GAP)[0]:
             self.receive()
 
-    def next_key(self) -> Key | None:
+    def next_key(self) -> Keypress | None:
         if not (found := _KEY.match(self._unread)):
             return None
         self._unread, pasted = self._unread[found.end() :], found["pasted"]
-        return Key((found[0] if pasted is None else pasted).decode(errors="replace"), pasted is not None)
+        return Keypress((found[0] if pasted is None else pasted).decode(errors="replace"), pasted is not None)
 
 
 @contextlib.contextmanager

@@ -4,14 +4,14 @@ import contextlib
 import json
 from collections.abc import Callable
 
-from .console import Console, Interrupted, Menu
+from .console import Console, Interrupted, OptionMenu
 from .hooks import Hooks
-from .jobs import Command
-from .records import Json, Records, new_id
+from .jobs import ShellCommand
+from .records import AgentFiles, Json, new_id
 
 
 class Tools:
-    def __init__(self, console: Console, records: Records, hooks: Hooks, allowed: list[str]) -> None:
+    def __init__(self, console: Console, records: AgentFiles, hooks: Hooks, allowed: list[str]) -> None:
         self._console, self._records, self._hooks = console, records, hooks
         self._rules = set(allowed)
         self.background: dict[str, Json] = {}
@@ -37,7 +37,7 @@ class Tools:
     def _bash(self, call: Json) -> tuple[Json | None, Callable[[], str]]:
         command = call["input"]["command"]
         self._console.show("●", f"$ {command}")
-        menu = Menu(
+        menu = OptionMenu(
             ["Bash command", "", *command.split("\n"), "", "Do you want to proceed?"], ["Yes", "No"], numbered=True
         )
         is_allowed = self._rules & {"Bash", f"Bash({command})"}
@@ -45,7 +45,7 @@ class Tools:
 
     def _question(self, call: Json) -> tuple[Json | None, Callable[[], str]]:
         asked, own_words = call["input"]["questions"][0], "Type something else"
-        menu = Menu([asked["question"], ""], [*(o["label"] for o in asked["options"]), own_words], numbered=True)
+        menu = OptionMenu([asked["question"], ""], [*(o["label"] for o in asked["options"]), own_words], numbered=True)
         decision = self._ask(call, menu, refusal=own_words)
 
         def answer() -> str:
@@ -55,7 +55,7 @@ class Tools:
 
         return decision, answer
 
-    def _ask(self, call: Json, menu: Menu, refusal: str) -> Json | None:
+    def _ask(self, call: Json, menu: OptionMenu, refusal: str) -> Json | None:
         """A hook's decision, or None for the terminal's consent. Both are asked at once, and the first answer wins."""
         hooks = self._hooks.start("PermissionRequest", tool_name=call["name"], tool_input=call["input"])
         for hook in hooks:
@@ -73,7 +73,7 @@ class Tools:
         return decision
 
     def _run(self, input: Json) -> str:
-        command = Command(input["command"])
+        command = ShellCommand(input["command"])
         if not input.get("run_in_background"):
             self._console.finish(command)
             return command.output.decode(errors="replace")
@@ -87,7 +87,7 @@ class Tools:
         self.on_task_end(id)
 
 
-def _decision(hooks: list[Command]) -> Json | None:
+def _decision(hooks: list[ShellCommand]) -> Json | None:
     """Any other reply leaves the prompt up."""
     for hook in hooks:
         with contextlib.suppress(ValueError, KeyError, TypeError):
