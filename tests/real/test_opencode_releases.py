@@ -103,7 +103,7 @@ def test_one_whose_port_is_taken_and_whose_server_changed_carries_on_and_says_so
         try:
             assert a.answer_to(world.play("p", say("Arrived"))) == "Arrived"
             [problem] = problems(world)
-            assert "event stream is out" in problem and problem in doctor(world)
+            assert "event stream is down" in problem and problem in doctor(world)
 
             front.changes["/session/status"] = b'["no longer", "a table"]'
             until(lambda: "/session/status in a shape that roost does not know" in problems(world)[0], a.report)

@@ -261,7 +261,7 @@ def test_a_pi_that_takes_no_orders_is_typed_at_and_still_heard(world):
     wrap(world, """[ "$1" = --extension ] && sed -i.old 's/pi.sendUserMessage/pi.gone/g' "$2" """)
     a = start(world)
     assert a.answer_to(world.play("p", say("Arrived"))) == "Arrived"
-    assert problems(world) == ["this version of Pi takes no orders from roost's extension"]
+    assert problems(world) == ["this version of Pi takes no prompts or interrupts from roost's extension"]
     assert [turn["origin"] for turn in a.turns()] == ["message"]
 
 

@@ -27,7 +27,7 @@ def is_side_thread(meta: Json) -> bool:
 
 
 def trim(entry: Json, turn: Json) -> Json | None:
-    """Return only the part of an entry that `read` uses. `turn` accumulates what the turn's entries have shown so far."""
+    """Return only the part of an entry that `read` uses. `turn` accumulates what earlier entries of the turn showed."""
     payload = json_fields.table(entry, "payload")
     kind = json_fields.text(payload if entry.get("type") in ("event_msg", "response_item") else entry, "type")
     if kind == "task_started":

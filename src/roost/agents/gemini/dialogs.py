@@ -71,7 +71,7 @@ def _with_spaced_menu(dialog: Dialog, box: str) -> Dialog:
 
 
 def _subject(dialog: Dialog) -> str | None:
-    """Return what the dialog shows of the request, in the form of `request`'s subject, so that the two can be matched."""
+    """Return what the dialog shows of the request, in the form of `request`'s subject, so that they can be matched."""
     if file := _FILE.match(dialog.title):
         tool, path = filter(None, file.groups())
         return f"{path.rpartition('...')[2]} {tool}"
