@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from support.github.server import GitHub
-from support.projects import Project, use_stand_in
+from support.projects import Project
 from support.world import World, until
 
 from .results import Figure
@@ -20,7 +20,7 @@ BACKED_OFF_AFTER, MINUTES = 130, 3
 def points():
     github = GitHub()
     with World({}) as world:
-        use_stand_in(world)
+        world.use_stand_in()
         project = Project(world, github)
         project.configure(poll=POLL)
         for number in range(PULLS):

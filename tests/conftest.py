@@ -1,11 +1,9 @@
 import os
-import shlex
 import sys
 
 import pytest
 from hypothesis import settings
 
-from roost.agents.claude.demo import STAND_IN
 from support import programs, warm_start, worlds
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -58,26 +56,3 @@ def world(request):
     world = worlds.make(request)
     yield world
     worlds.close(world, request)
-
-
-@pytest.fixture
-def bare(request):
-    """A scratch machine with tmux, and whichever agents are installed."""
-    world = worlds.make(request, programs.installed())
-    yield world
-    worlds.close(world, request)
-
-
-@pytest.fixture
-def w(bare):
-    """A scratch machine with the real Claude Code."""
-    if "claude" not in programs.installed():
-        pytest.skip("Claude Code is not installed: `make test` installs it when npm is there")
-    return bare
-
-
-@pytest.fixture
-def stand_in(bare):
-    """A scratch machine whose `claude` is the stand-in."""
-    bare.script("claude", f'exec {shlex.join(STAND_IN)} "$@"')
-    return bare

@@ -194,8 +194,8 @@ def test_what_a_host_gives_to_attach_with_is_run_there(world, far):
     assert (program.endswith("/ssh"), destination, command) == (True, "box", "touch 'ran here'")
 
 
-def test_a_refusal_has_the_status_that_it_would_have_on_the_host(bare, box):
-    with httpx.Client(transport=httpx.HTTPTransport(uds=bare.paths.api_socket), base_url="http://roost/v1") as api:
+def test_a_refusal_has_the_status_that_it_would_have_on_the_host(world, box):
+    with httpx.Client(transport=httpx.HTTPTransport(uds=world.paths.api_socket), base_url="http://roost/v1") as api:
         responses = [
             api.post("/sessions", json={"host": "box", "folder": "/nonesuch"}),
             api.post("/wait", json={"names": ["box/nonesuch"]}),

@@ -35,8 +35,8 @@ def ask_user(*questions):
     return tool("AskUserQuestion", questions=list(questions))
 
 
-# A model that never answers: the test ends the turn.
-THINKING = {"wait": 170, "say": "never"}
+# A model that never answers: the test ends the turn. One that waits it out by mistake fails on its timeout.
+THINKING = {"wait": 900, "say": "never"}
 REFUSAL = {"status": 400, "error": "invalid_request_error", "say": "scripted refusal"}
 PROMPT = "Do you want to proceed"
 

@@ -1,12 +1,10 @@
 """Real git repositories for tests. An address on GitHub is rewritten to a folder, so git never leaves the machine."""
 
 import os
-import shlex
 import subprocess
 import time
 from pathlib import Path
 
-from roost.agents.claude.demo import STAND_IN
 from support.github.server import TOKEN
 from support.world import Agent, until
 
@@ -63,10 +61,6 @@ def new_checkout(path):
     checkout.git("init", "--initial-branch=main")
     checkout.commit(".gitignore", ".env*\nbuild/\n")
     return checkout
-
-
-def use_stand_in(world):
-    world.script("claude", f'[ "$1" = --version ] && echo 0.0.0 || exec {shlex.join(STAND_IN)} "$@"')
 
 
 class Project(Checkout):

@@ -17,7 +17,6 @@ from roost.agents.claude.demo import STAND_IN
 from roost.home import Home
 from roost.rehearsal.scratch_machine import ScratchMachine
 from roost.system.clock import Clock
-from support import programs
 
 PATIENCE = 40
 # Longer than every grace period of the fold that could let a wrong state through, but for the 2 s ones.
@@ -115,11 +114,6 @@ class World(ScratchMachine):
         if real.parent == self.bin:  # a script, which the new one would overwrite
             real = real.rename(self.folder("wrapped") / name)
         self.script(name, f"real={shlex.quote(str(real))}\n{script}")
-
-    def keep_only(self, *names):
-        """Take the other agents off the PATH. `doctor` starts each to ask its version, and some take seconds."""
-        for name in programs.PATTERNS.keys() - names:
-            (self.bin / name).unlink(missing_ok=True)
 
     def give_login_shell(self, **more):
         """Launches from a board, Slack or another host get the login shell's environment: make that the scratch one."""

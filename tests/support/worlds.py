@@ -14,12 +14,12 @@ def real_clis(test):
     return {name for mark in test.iter_markers("real_cli") for name in mark.args}
 
 
-def make(request, installed=None):
+def make(request):
     test, real = request.node, real_clis(request.node)
     warm_start = None if test.get_closest_marker("cold_start") else request.getfixturevalue("warm")
-    world = World(installed or programs.only(real), warm_start)
+    world = World(programs.only(real), warm_start)
     world.env |= programs.QUICK_START
-    if "claude" not in real and installed is None:
+    if "claude" not in real:
         world.use_stand_in()
     if request.config.getoption("--as-macos") or test.get_closest_marker("as_macos"):
         macos.ask_for(world)
