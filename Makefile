@@ -7,8 +7,10 @@ WEB := web/node_modules/.installed
 WORKERS := -n 4 --dist worksteal
 
 # What `make test-as-macos` runs: the contract of every agent, and all that rests on processes, FIFOs and file events.
-CORE := tests/platforms tests/contract tests/unit/test_checks.py $(patsubst %,tests/real/test_%.py, \
-	adopt answers attach background codex_degraded deleted_files feed goals launch recovery resume send stand_in states)
+CORE := tests/platforms tests/contract tests/unit/test_checks.py \
+	$(patsubst %,tests/commands/test_%.py, adopt attach goals launch resume send) \
+	$(patsubst %,tests/daemon/test_%.py, deleted_files recovery) \
+	$(patsubst %,tests/real_clis/test_%.py, claude_answers claude_asks claude_background claude_states codex_degraded stand_in)
 
 .PHONY: demo test test-as-macos test-github check lint bench chaos compat agents web docs
 

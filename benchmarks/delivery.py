@@ -3,7 +3,7 @@
 import time
 
 from support import programs
-from support.plays import say
+from support.model_steps import say
 from support.soak import Soak
 from support.soak_audit import audit
 from support.world import World

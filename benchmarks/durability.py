@@ -11,7 +11,7 @@ from roost.core.signals import Evidence, Source
 from roost.store import backup, damage, database
 from roost.store.journal import Journal
 from roost.store.sessions import SessionRecords
-from support.script import FEATURES, Script
+from support.scripted_session import FEATURES, Script
 
 from .results import Figure, Heading, milliseconds
 

@@ -5,7 +5,7 @@ import os
 import statistics
 import time
 
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import ignoring
 
 from . import cost, fleet

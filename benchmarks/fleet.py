@@ -11,7 +11,7 @@ import psutil
 
 from roost.agents.claude.demo import ASKING, STAND_IN
 from support import programs
-from support.plays import say
+from support.model_steps import say
 from support.projects import new_checkout
 from support.world import Agent, World
 

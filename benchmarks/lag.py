@@ -2,7 +2,7 @@
 
 import time
 
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 
 from .results import Figure, Tally, milliseconds
 

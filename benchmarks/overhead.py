@@ -5,7 +5,7 @@ import statistics
 
 from roost.agents.claude.demo import UNASKING
 from support import programs
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import World, until
 
 from .results import Figure, Heading, milliseconds

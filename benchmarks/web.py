@@ -1,6 +1,6 @@
 """Measures the time from a change of state until the web board draws it, with a hundred sessions."""
 
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import World
 from web import browsing
 

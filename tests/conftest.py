@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from support import programs, warm_start, worlds
+from support import programs, warm_start, world_setup
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("quick", settings.get_profile("seeded"), max_examples=30)
@@ -30,7 +30,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_runtest_setup(item):
-    for name in worlds.real_clis(item) - programs.installed().keys():
+    for name in world_setup.real_clis(item) - programs.installed().keys():
         pytest.skip(f"{name} is not installed: `make test` installs it when npm is there")
 
 
@@ -40,7 +40,7 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"nothing may be skipped in CI: {report.longrepr}"
     if report.failed:
-        item.stash[worlds.FAILED] = True
+        item.stash[world_setup.FAILED] = True
     return report
 
 
@@ -53,6 +53,6 @@ def warm():
 @pytest.fixture
 def world(request):
     """A scratch machine. Its only agent is the stand-in for Claude Code, unless the mark `real_cli` names real ones."""
-    world = worlds.make(request)
+    world = world_setup.make(request)
     yield world
-    worlds.close(world, request)
+    world_setup.close(world, request)

@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from support.plays import bash, tool
+from support.model_steps import bash, tool
 
 HERE = Path(__file__).parent
 _GEMINI_POLICY = """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import worlds
+from support import world_setup
 from support.world import Agent
 
 
@@ -17,17 +17,17 @@ class SharedSession:
     def begin(self, request, driver):
         if driver is not self.driver or "new_world" in request.fixturenames:
             self.close()
-            self.world, self.driver = worlds.make(request), driver
+            self.world, self.driver = world_setup.make(request), driver
         self._last_test = request
 
     def end(self):
-        if worlds.went_wrong(self.world, self._last_test) or not self._is_ready():
+        if world_setup.went_wrong(self.world, self._last_test) or not self._is_ready():
             self.close()
 
     def close(self):
         world, self.world, self.driver = self.world, None, None
         if world:
-            worlds.close(world, self._last_test)
+            world_setup.close(world, self._last_test)
 
     def _is_ready(self):
         return [view["state"] for view in self.world.client.ls()] == ["idle"]
@@ -36,7 +36,7 @@ class SharedSession:
 def pytest_collection_modifyitems(items):
     """Run the tests of one agent one after another."""
     places = [place for place, item in enumerate(items) if item.path.parent == Path(__file__).parent]
-    by_agent = sorted((items[place] for place in places), key=lambda item: sorted(worlds.real_clis(item)))
+    by_agent = sorted((items[place] for place in places), key=lambda item: sorted(world_setup.real_clis(item)))
     for place, item in zip(places, by_agent, strict=True):
         items[place] = item
 

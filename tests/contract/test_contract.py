@@ -15,7 +15,7 @@ import pytest
 
 from roost import RoostError, agents
 from support.driver import drivers, for_each_agent
-from support.plays import THINKING, call, gate, say
+from support.model_steps import THINKING, call, gate, say
 from support.store import backup_with, lose_database
 from support.world import Agent, throughout, until
 

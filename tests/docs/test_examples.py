@@ -13,7 +13,7 @@ import pytest
 
 from roost.agents.claude.demo import STAND_IN
 from roost.rehearsal import scripted_model
-from support.plays import ask_user, bash, call, question, say
+from support.model_steps import ask_user, bash, call, question, say
 from support.world import until
 
 PROJECT = Path(__file__).parents[2]

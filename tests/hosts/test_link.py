@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from support.plays import bash, call, gate, say
+from support.model_steps import bash, call, gate, say
 from support.world import is_running, throughout, until
 
 

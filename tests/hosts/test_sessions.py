@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import Agent, until
 from web import browsing
 

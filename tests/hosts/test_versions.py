@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.plays import bash, call
+from support.model_steps import bash, call
 from support.releases import Release
 from support.world import until
 

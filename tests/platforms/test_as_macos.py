@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from roost.rehearsal.scratch_machine import ScratchMachine
-from support.plays import bash, call, gate, say
+from support.model_steps import bash, call, gate, say
 from support.world import is_running, until
 
 pytestmark = pytest.mark.as_macos

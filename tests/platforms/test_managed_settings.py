@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from support.plays import say
+from support.model_steps import say
 
 SIDELOADING = (
     "is disabled by your organization's managed settings (disableSideloadFlags). Plugins, custom agents, and MCP"

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from roost.system import exec_agent
-from support.plays import say
+from support.model_steps import say
 
 # What tmux runs is in the desktop session if this script started the server.
 LAUNCHCTL = """

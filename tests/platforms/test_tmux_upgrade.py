@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from support.plays import say
+from support.model_steps import say
 
 TMUX = shutil.which("tmux")
 NEWER = f"""case "$*" in

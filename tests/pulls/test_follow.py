@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.github.model import VIEWER
-from support.plays import THINKING, bash, call, gate, say
+from support.model_steps import THINKING, bash, call, gate, say
 from support.world import until
 
 

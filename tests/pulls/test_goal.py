@@ -1,6 +1,6 @@
 """Goals and tasks that wait for a pull request."""
 
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import until
 
 FIX = call(bash("git commit --allow-empty -m Fix && git push origin HEAD"))

@@ -1,6 +1,6 @@
 """`roost pr merge`."""
 
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import until
 
 

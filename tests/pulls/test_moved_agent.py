@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.plays import bash, call, say, tool
+from support.model_steps import bash, call, say, tool
 
 
 @pytest.mark.real_cli("claude")

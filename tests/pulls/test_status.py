@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.github.server import TOKEN
-from support.plays import bash, call, gate, say
+from support.model_steps import bash, call, gate, say
 from support.projects import POLL, new_checkout
 from support.world import until
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from roost.slack.manifest import MANIFEST
-from support.slack.room import Room
+from support.slack.channel_view import ChannelView
 from support.slack.server import Slack
 from support.slack.workspace import OWNER
 
@@ -25,4 +25,4 @@ def slack(world):
 
 @pytest.fixture
 def link(world, slack):
-    return lambda agent: Room(slack, world.client.slack_link(agent.name)["channel"])
+    return lambda agent: ChannelView(slack, world.client.slack_link(agent.name)["channel"])

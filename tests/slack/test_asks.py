@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from support import form_server
-from support.plays import PROMPT, ask_user, bash, call, question, say, tool
-from support.slack.room import filled
+from support.model_steps import PROMPT, ask_user, bash, call, question, say, tool
+from support.slack.channel_view import filled
 from support.world import until
 
 

@@ -2,8 +2,8 @@
 
 import psutil
 
-from support.plays import THINKING, bash, call, gate, say
-from support.slack.room import Room
+from support.model_steps import THINKING, bash, call, gate, say
+from support.slack.channel_view import ChannelView
 from support.slack.workspace import FRIEND
 from support.world import Agent, until
 
@@ -14,7 +14,7 @@ def test_new_starts_agents_only_in_listed_folders_and_loosens_nothing(world, sla
     world.folder("work/api")
     (world.root / "work" / "way-out").symlink_to(world.folder("outside"))
     world.client.daemon_start()
-    lobby = Room(slack, "C0GENERAL")
+    lobby = ChannelView(slack, "C0GENERAL")
     assert "No sessions" in lobby.reply_to("ls")
     for place in (world.root / "outside", "work/../outside", "way-out", "nonesuch"):
         assert "is not a folder that Slack may start agents in" in lobby.reply_to(f"new {place}")
@@ -24,7 +24,7 @@ def test_new_starts_agents_only_in_listed_folders_and_loosens_nothing(world, sla
     assert world.client.ls() == []
 
     assert "<#C0001>" in lobby.reply_to(f"new api —name “shop” {world.play('p', say('Hello'))} it's  -- --prose")
-    Room(slack, "C0001").post("Hello")
+    ChannelView(slack, "C0001").post("Hello")
     assert "it's  -- --prose" in world.heard()
     assert Agent(world, "shop").folder == world.root / "work" / "api"
     assert "*shop* · idle (finished) · your move · <#C0001>" in lobby.reply_to("LS")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support.plays import REFUSAL, THINKING, bash, call, gate, say
-from support.slack.room import Room
+from support.model_steps import REFUSAL, THINKING, bash, call, gate, say
+from support.slack.channel_view import ChannelView
 from support.slack.workspace import BOT, FRIEND, OWNER, STRANGER
 from support.world import throughout, until
 
@@ -16,7 +16,7 @@ DONE = ("inbox_tray", "eyes", "white_check_mark")
 @pytest.mark.real_cli("claude")
 def test_a_round_trip_from_new_to_rm(world, slack):
     a = world.claude("My.App", options=["--slack", "--prompt", world.play("first", say("First answer"))])
-    room = Room(slack, until(lambda: world.json("slack", "ls")[0]["channel"]))
+    room = ChannelView(slack, until(lambda: world.json("slack", "ls")[0]["channel"]))
     room.post("First answer")
     assert (room.channel.name, room.channel.members) == ("roost-my-app", {BOT, OWNER})
     assert "play:first" in room.post("Sent by owner").shown

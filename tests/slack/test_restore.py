@@ -1,6 +1,6 @@
 """After a restore from a backup, the bridge repeats nothing in either direction."""
 
-from support.plays import say
+from support.model_steps import say
 from support.store import backup_with, lose_database
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support.plays import bash, call, gate, say
-from support.slack.room import Room
+from support.model_steps import bash, call, gate, say
+from support.slack.channel_view import ChannelView
 from support.slack.workspace import OWNER
 from support.world import throughout, until
 
@@ -212,7 +212,7 @@ def test_an_archived_channel_is_told_once_and_its_posts_go_to_the_next(world, sl
     a.send(world.play("q", call(bash("touch made"))))
     throughout(lambda: is_told_once(world, "#roost-a, the channel of a, is archived"), "it is told once", 2)
     name = world.roost("slack", "link", "a").stdout.strip()
-    new = Room(slack, "C0002")
+    new = ChannelView(slack, "C0002")
     new.post("Kept")
     new.click(new.card("Allow").buttons["Allow"])
     a.made("made")

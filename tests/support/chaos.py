@@ -19,7 +19,7 @@ import psutil
 
 from roost import Client, RoostError
 from support.chaos_audit import Record, heard_in, marks
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import ignoring, is_running, until
 
 LONGEST_LIFE = 1.5

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from roost.agents import rehearsals
-from support.plays import REFUSAL, tool
+from support.model_steps import REFUSAL, tool
 
 
 class Driver:

@@ -14,7 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from support.plays import bash, call, say, subagent
+from support.model_steps import bash, call, say, subagent
 from support.soak_audit import Prompt, Record
 from support.world import ignoring
 

@@ -17,7 +17,7 @@ from roost.home import Home
 from roost.store import backup, damage
 from roost.store.launch_backup import LaunchRecords
 from roost.system.clock import clock
-from support.script import FEATURES
+from support.scripted_session import FEATURES
 from support.world import until
 
 

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from roost import RoostError
-from support.plays import ask_user, bash, call, question
+from support.model_steps import ask_user, bash, call, question
 
 pytestmark = pytest.mark.anyio
 

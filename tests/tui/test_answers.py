@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support import form_server
-from support.plays import ask_user, bash, call, question, say, tool
+from support.model_steps import ask_user, bash, call, question, say, tool
 from support.world import until
 
 pytestmark = pytest.mark.anyio

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.plays import THINKING, bash, call, gate, say
+from support.model_steps import THINKING, bash, call, gate, say
 
 pytestmark = pytest.mark.anyio
 

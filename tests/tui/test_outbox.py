@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from roost import RoostError
-from support.plays import THINKING
+from support.model_steps import THINKING
 
 pytestmark = pytest.mark.anyio
 

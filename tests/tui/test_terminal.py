@@ -5,7 +5,7 @@ import re
 import psutil
 import pytest
 
-from support.plays import bash, call
+from support.model_steps import bash, call
 
 
 def test_it_attaches_comes_back_and_gives_the_terminal_back(world):

@@ -3,7 +3,7 @@
 import pytest
 
 from roost.tui import background_client
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from support.world import throughout
 
 pytestmark = pytest.mark.anyio

@@ -1,5 +1,5 @@
 from roost.core import signals as s
-from support.script import Script, made, raised
+from support.scripted_session import Script, made, raised
 
 
 def told(script):

@@ -6,7 +6,7 @@ from roost.core import dialogs
 from roost.core import signals as s
 from roost.core.requests import Answer
 from roost.core.status import blocks_turn
-from support.script import Script, made, raised
+from support.scripted_session import Script, made, raised
 
 PROMPT = s.Screen("dialog", dialog=s.Dialog("permission", "Bash", "first", ("Yes", "No"), 0))
 

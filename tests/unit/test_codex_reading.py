@@ -19,7 +19,7 @@ from roost.core.fold import fold
 from roost.core.status import status
 from roost.daemon import evidence
 from support import macos
-from support.script import Script
+from support.scripted_session import Script
 
 SCREENS = {path.stem: path.read_text() for path in (Path(__file__).parent.parent / "recordings/codex").glob("*.ansi")}
 COMPOSER = s.Screen("composer")

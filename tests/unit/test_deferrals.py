@@ -7,7 +7,7 @@ import pytest
 from roost.agents.claude import hook_settings
 from roost.core import deferred_asks
 from roost.core import signals as s
-from support.script import Script, made, raised
+from support.scripted_session import Script, made, raised
 
 CALL, CHANNEL = made("Bash"), "channel-Bash"
 PROMPT = s.Screen("dialog", dialog=s.Dialog("permission", "Bash", "Bash", ("Yes", "No"), 0))

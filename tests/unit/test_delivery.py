@@ -6,8 +6,8 @@ from roost.core import delivery, nudges, outbox
 from roost.core import signals as s
 from roost.core.session import chore
 from roost.core.text import fingerprint
-from support.crew import Crew
-from support.script import COMPOSER, Script
+from support.scripted_session import COMPOSER, Script
+from support.scripted_team import ScriptedTeam
 
 
 def typed(a, id="mine", text="mine", **how):
@@ -104,7 +104,7 @@ def test_a_prompt_that_a_link_accepted_gets_time_for_plugins():
 
 
 def test_a_task_does_not_fail_while_its_worker_prepares():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     id, worker = crew.send("w"), crew["w"]
     message, text = worker.chore, worker.nudge
     preparing(worker, s.Activity("busy"), id=message, text=text).wait(600).begin(text).end()
@@ -112,7 +112,7 @@ def test_a_task_does_not_fail_while_its_worker_prepares():
 
 
 def test_a_nudge_goes_again_as_it_was_and_counts_once():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     id, worker = crew.send("w"), crew["w"]
     message, text = worker.chore, worker.nudge
     typed(worker, message, text).wait(60).hear(s.HandedOver(message, "nothing"))

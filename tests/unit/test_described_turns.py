@@ -8,7 +8,7 @@ from roost.core import signals as s
 from roost.core.facts import Facts
 from roost.core.session import relaunched
 from roost.core.text import fingerprint
-from support.script import Script
+from support.scripted_session import Script
 
 PROMPT = s.Screen("composer", leads=True, judges=True)
 OUTPUT = replace(PROMPT, view="output", busy=True)

@@ -20,7 +20,7 @@ from roost.core.retention import without_contents
 from roost.core.slack import ChannelLink, Post
 from roost.store import erasing
 from roost.store.slack import SlackRecords
-from support.script import Script
+from support.scripted_session import Script
 from support.store import Store, backing_up
 
 SECRET = "heron"

@@ -22,7 +22,7 @@ from roost.features.pulls import operations
 from roost.features.pulls.poller import Poller
 from roost.hosts import ssh
 from support.in_process import Daemon
-from support.script import Script
+from support.scripted_session import Script
 
 pytestmark = pytest.mark.timeout(60)
 

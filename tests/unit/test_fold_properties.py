@@ -13,7 +13,7 @@ from roost.core.fold import fold
 from roost.core.status import RESTING, obstacle, status
 from roost.daemon import evidence
 from support import recordings
-from support.script import LIMIT, made, raised, report
+from support.scripted_session import LIMIT, made, raised, report
 
 NAMES = sorted(path.stem for path in recordings.FOLDER.glob("*.jsonl"))
 KEYS = st.sampled_from([None, "one", "two"])

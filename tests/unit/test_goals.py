@@ -13,7 +13,7 @@ from roost.features.checks.conditions import Condition, Readiness, Result
 from roost.features.goals import goal as goals
 from roost.features.goals import rules
 from roost.features.goals.feature import GOALS
-from support.script import COMPOSER, Script, made, raised
+from support.scripted_session import COMPOSER, Script, made, raised
 
 MINUTE, HOUR = 60, 3600
 

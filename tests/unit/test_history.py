@@ -4,7 +4,7 @@ from pytest import approx
 
 from roost.core import signals as s
 from roost.core.step import step
-from support.script import LIMIT, Script, made, raised, report
+from support.scripted_session import LIMIT, Script, made, raised, report
 
 
 def read_late(a, *timed):

@@ -29,7 +29,7 @@ from roost.store.damage import StoreError
 from roost.store.launch_backup import LaunchRecords
 from roost.store.sessions import SessionRecords
 from support.in_process import OWNER, Daemon
-from support.script import FEATURES, Script, made, raised
+from support.scripted_session import FEATURES, Script, made, raised
 
 NOW = 3.0
 TEAM = Record(TEAMS, "team", Team("team", "crew", 0, Member("id", "id"), ()))

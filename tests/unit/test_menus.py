@@ -15,7 +15,7 @@ from roost.core import answers, fallback_ask, menus
 from roost.core import signals as s
 from roost.core.requests import LONGEST_DETAIL, Answer, Question, Request
 from roost.errors import RoostError
-from support.script import COMPOSER, Script, made, raised
+from support.scripted_session import COMPOSER, Script, made, raised
 
 FOLDER = Path(__file__).parent.parent / "recordings" / "menus"
 WAITING = s.Activity("waiting", waiting_for="dialog")

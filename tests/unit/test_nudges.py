@@ -1,10 +1,10 @@
 from roost.core import nudges
-from support import script
+from support import scripted_session
 
 
 def Script():
     """With no features, which would withdraw the nudges that are not theirs."""
-    return script.Script(world=script.new_world([]))
+    return scripted_session.Script(world=script.new_world([]))
 
 
 def offer(a, key, text):

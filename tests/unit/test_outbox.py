@@ -4,8 +4,8 @@ from roost import RoostError
 from roost.core import outbox
 from roost.core import signals as s
 from roost.core.text import fingerprint
-from support.crew import Crew
-from support.script import COMPOSER, Script
+from support.scripted_session import COMPOSER, Script
+from support.scripted_team import ScriptedTeam
 
 
 def test_messages_go_in_order_and_one_to_a_turn():
@@ -139,7 +139,7 @@ def test_a_refusal_that_says_how_to_go_on_holds_the_queue_only_if_its_words_neve
 
 
 def test_releasing_one_message_lets_automation_go_on():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     worker = crew["w"].begin().post("one").post("two")
     crew.send("w")
     worker.end("interrupted").hear(change=lambda box: outbox.resume(box, ["one"])).deliver("one").end()

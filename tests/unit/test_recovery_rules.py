@@ -21,7 +21,7 @@ from roost.store.pruning import BATCH, DAY, Retention, delete_batch, find_cutoff
 from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
 from roost.system.logs import FILE_AGE, DaemonLog
-from support.script import COMPOSER, Script, made, new_world, raised
+from support.scripted_session import COMPOSER, Script, made, new_world, raised
 
 NOW = 100 * DAY
 FAILED_LOOK = s.Unreadable("tmux did not finish")

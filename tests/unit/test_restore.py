@@ -26,9 +26,9 @@ from roost.store.hosts import HostRecords
 from roost.store.journal import last_event_id
 from roost.store.launch_backup import LaunchRecord
 from roost.store.slack import SlackRecords
-from support.crew import Crew
 from support.in_process import settled
-from support.script import Script, made, raised
+from support.scripted_session import Script, made, raised
+from support.scripted_team import ScriptedTeam
 from support.store import Store, backing_up
 
 
@@ -152,7 +152,7 @@ def test_a_session_follows_an_exit_or_a_resume_since_the_backup(store):
 
 
 def test_a_team_comes_back_and_repeats_no_task_follow_up_or_wake(store):
-    crew = Crew("waits", "runs", "followed")
+    crew = ScriptedTeam("waits", "runs", "followed")
     waits, runs, followed = (crew.send(worker) for worker in ("waits", "runs", "followed"))
     crew["runs"].take()
     crew["followed"].take()
@@ -171,7 +171,7 @@ def test_a_team_comes_back_and_repeats_no_task_follow_up_or_wake(store):
 
 @pytest.mark.parametrize("is_removed", [False, True])
 def test_the_task_of_a_worker_that_has_gone_since_the_backup_fails(store, is_removed):
-    crew = Crew("worker")
+    crew = ScriptedTeam("worker")
     task = crew.send("worker")
     crew["worker"].take()
     _, worker = (store.put(member.session) for member in crew.members.values())
@@ -218,7 +218,7 @@ def test_an_unreadable_session_costs_the_others_nothing(store, spoil, has_backup
     "table", ["turns", "messages", "asks", "team", "task", "goal", "hosts", "slack_links", "slack_posts", "slack_heard"]
 )
 def test_any_other_unreadable_record_costs_only_itself(store, table, has_backup):
-    crew = Crew("a")
+    crew = ScriptedTeam("a")
     crew["a"].begin().end().post("queued").begin().hear(raised(made("Bash")))
     crew.send("a")
     for member in crew.members.values():

@@ -15,7 +15,7 @@ from roost.core.signals import Source
 from roost.operations import serializers
 from roost.slack import ask_cards, cards, markup
 from roost.slack.rate_limits import EDIT, POST, STATUS_EDIT, RateLimiter
-from support.crew import LEAD, Crew
+from support.scripted_team import LEAD, ScriptedTeam
 from support.slack import rules
 
 BITS = [
@@ -95,7 +95,7 @@ def test_what_is_clipped_says_so():
 
 def test_after_a_collaborators_prompt_a_wake_brings_no_authority():
     def budget_when_woken(sender):
-        crew = Crew("a")
+        crew = ScriptedTeam("a")
         crew.lead.post("go").deliver("go")
         crew.send("a", LEAD)
         crew.lead.end()

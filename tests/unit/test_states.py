@@ -7,7 +7,7 @@ from roost.core import signals as s
 from roost.core.facts import Facts
 from roost.core.fold import fold
 from roost.core.status import status
-from support.script import LIMIT, Script, made, raised
+from support.scripted_session import LIMIT, Script, made, raised
 
 SHELL = s.Work("b1", "shell", "build")
 

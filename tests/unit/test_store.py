@@ -28,7 +28,7 @@ from roost.store.launch_backup import LaunchRecords
 from roost.store.request_keys import RequestKeys
 from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
-from support.script import Script, made, raised
+from support.scripted_session import Script, made, raised
 
 FORMATS = Path(__file__).parent.parent / "formats"
 KINDS = {

@@ -10,7 +10,7 @@ from roost import RoostError
 from roost.core import signals as s
 from roost.core.authority import Caller
 from roost.features.teams.task import TRANSITIONS
-from support.crew import LEAD, OWNER, Crew
+from support.scripted_team import LEAD, OWNER, ScriptedTeam
 
 WORKERS = st.sampled_from(["a", "b"])
 MEMBERS = st.sampled_from(["lead", "lead", "a", "b"])
@@ -22,7 +22,7 @@ class TeamLife(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
-        self.crew, self.count = Crew("a", "b"), 0
+        self.crew, self.count = ScriptedTeam("a", "b"), 0
         self.owner_has_prompted = self.may_delegate = False
         self.delivered = []
 
@@ -78,12 +78,16 @@ class TeamLife(RuleBasedStateMachine):
         else:
             assert is_allowed
 
-    @rule(worker=WORKERS, caller=CALLERS, verb=st.sampled_from([Crew.message, Crew.release, Crew.release, Crew.cancel]))
+    @rule(
+        worker=WORKERS,
+        caller=CALLERS,
+        verb=st.sampled_from([ScriptedTeam.message, ScriptedTeam.release, ScriptedTeam.release, ScriptedTeam.cancel]),
+    )
     def someone_steers(self, worker, caller, verb):
         if task := self.crew.team.task_of(worker):
             with contextlib.suppress(RoostError):
                 verb(self.crew, task.id, caller)
-                assert caller is OWNER or (caller is LEAD and (self.may_delegate or verb is not Crew.message))
+                assert caller is OWNER or (caller is LEAD and (self.may_delegate or verb is not ScriptedTeam.message))
 
     @invariant()
     def authority_is_as_specified(self):

@@ -6,7 +6,7 @@ import pytest
 
 from roost.agents.claude.teammates import HANDOVER_GRACE, Teammates
 from roost.core import signals as s
-from support.script import LIMIT, Script, report
+from support.scripted_session import LIMIT, Script, report
 
 LISTED = s.WorkListed((s.Work("t1", "idle_teammate", "Side job"),), scheduled=False)
 WORKING = s.TeammatesListed((s.Work("helper", "teammate", "helper"),))

@@ -12,7 +12,7 @@ from roost.features.checks.conditions import Condition, Result
 from roost.features.goals import goal as goals
 from roost.features.teams import actions
 from roost.features.teams.team import Member
-from support.crew import LEAD, OWNER, Crew
+from support.scripted_team import LEAD, OWNER, ScriptedTeam
 
 BUILD = s.WorkListed((s.Work("b", "workflow"),), scheduled=False)
 NO_WORK = s.WorkListed((), scheduled=False)
@@ -25,7 +25,7 @@ def code(action):
 
 
 def running(**options):
-    crew = Crew("w", **options)
+    crew = ScriptedTeam("w", **options)
     crew.lead.post("go").deliver("go")
     id = crew.send("w", LEAD)
     crew.lead.end()
@@ -34,7 +34,7 @@ def running(**options):
 
 
 def test_a_task_goes_through_the_table_and_a_worker_has_one_at_a_time():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     first, second = crew.send("w"), crew.send("w")
     assert "You are a worker in team crew" in crew["w"].nudge
     crew["w"].take().end(answer="Did it")
@@ -76,7 +76,7 @@ def test_no_report_from_before_a_follow_up_can_close_the_task(is_reported):
 
 
 def test_release_waits_for_no_unfinished_work_and_for_the_check():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     id = crew.send("w", check="make test")
     crew["w"].take()
     crew.put(actions.checkpointed(crew.team, Caller("w", "w"), crew.tasks[id], ["the docs"]))["w"].end()
@@ -93,7 +93,7 @@ def test_release_waits_for_no_unfinished_work_and_for_the_check():
 
 @pytest.mark.parametrize("has_ended", [True, False])
 def test_a_pass_does_not_count_once_another_turn_has_begun(has_ended):
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     id = crew.send("w", check="make test")
     crew["w"].take().end().typed("break it")
     if has_ended:
@@ -110,7 +110,7 @@ def test_a_coordinator_whose_api_is_failing_is_not_woken_into_it():
 
 
 def test_a_notification_that_quotes_the_task_is_neither_a_delivery_nor_a_takeover():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     id = crew.send("w")
     quoting = f"<task-notification>{crew['w'].nudge}"
     crew["w"].notified(quoting).end()
@@ -142,7 +142,7 @@ def test_a_death_fails_the_queue_and_keeps_the_report():
 
 
 def test_what_was_typed_and_never_confirmed_is_not_repeated():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     id, w = crew.send("w"), crew["w"]
     w.hear(s.Typed(w.chore, fingerprint(w.nudge)))
     assert crew.state(id) == "dispatching"
@@ -150,7 +150,7 @@ def test_what_was_typed_and_never_confirmed_is_not_repeated():
 
 
 def test_a_task_that_is_confirmed_late_has_not_failed():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     id, w = crew.send("w"), crew["w"]
     text = w.nudge
     w.hear(s.Typed(w.chore, fingerprint(text))).wait(15).begin(text).end(answer="Did it")
@@ -224,7 +224,7 @@ def test_a_workers_words_are_quoted_and_wake_nobody_by_themselves():
 
 
 def test_cancelling_a_queued_task_withdraws_its_prompt():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     assert crew.cancel(crew.send("w"))["w"].nudge is None
 
 
@@ -244,7 +244,7 @@ def test_cancelling_a_queued_task_withdraws_its_prompt():
     ],
 )
 def test_what_gives_an_owner_turn(prompt, budget):
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     prompt(crew.lead)
     assert crew.team.dispatches_left == budget
     for _ in range(budget):
@@ -253,7 +253,7 @@ def test_what_gives_an_owner_turn(prompt, budget):
 
 
 def test_reports_are_merged_into_one_wake_with_a_fresh_budget_up_to_a_cap():
-    crew = Crew("a", "b")
+    crew = ScriptedTeam("a", "b")
     crew.lead.post("go").deliver("go")
     for wake in range(26):
         ids = [crew.send(name, LEAD) for name in "ab"]
@@ -281,7 +281,7 @@ def test_no_wake_without_auto_or_after_an_interrupt():
 
 
 def test_a_wake_grants_nothing_before_the_owner_has_prompted():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     crew.send("w")
     crew["w"].take().end()
     crew.lead.take()
@@ -298,7 +298,7 @@ def test_the_person_is_alerted_only_when_the_team_has_finished():
 
 @pytest.mark.parametrize(("by", "budget"), [("owner", 20), ("session:lead", 0)])
 def test_a_goal_holds_while_tasks_are_out_and_carries_authority_if_it_is_the_owners(by, budget):
-    crew = Crew("w", auto=False)
+    crew = ScriptedTeam("w", auto=False)
     goal = goals.started("g", goals.Terms("Ship", Condition(), 60), by, crew.lead.facts, 0)
     crew.send("w")
     crew.lead.set_goal(goal)
@@ -309,7 +309,7 @@ def test_a_goal_holds_while_tasks_are_out_and_carries_authority_if_it_is_the_own
 
 
 def test_a_coordinator_whose_hooks_cannot_tell_it_its_role_is_told_again_after_compaction():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     crew.lead.facts.reads_role = False
     assert "You coordinate team crew" in crew.lead.hear().nudge
     crew.lead.take()
@@ -318,7 +318,7 @@ def test_a_coordinator_whose_hooks_cannot_tell_it_its_role_is_told_again_after_c
 
 
 def test_bad_input_has_a_stable_code():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     team, many = crew.team, [Member(str(n), str(n)) for n in range(19)]
     assert len(actions.joined(team, many[:18]).members) == 20
     draining = actions.put_in_state(team, "draining", OWNER, 0)
@@ -345,6 +345,6 @@ def test_the_turn_that_a_refusal_with_words_leads_to_is_the_report():
 
 
 def test_where_no_status_vouches_for_typing_being_attached_does():
-    crew = Crew("w")
+    crew = ScriptedTeam("w")
     crew.lead.hear(s.Watched(True)).begin("go")
     assert crew.team.dispatches_left == 20

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.plays import THINKING, ask_user, bash, call, question, say
+from support.model_steps import THINKING, ask_user, bash, call, question, say
 from web.browsing import stand_in
 
 

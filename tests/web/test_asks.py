@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import form_server
-from support.plays import ask_user, bash, call, question, say, tool
+from support.model_steps import ask_user, bash, call, question, say, tool
 from support.world import until
 from web.browsing import PHONE, stand_in
 

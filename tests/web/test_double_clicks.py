@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.plays import THINKING, say
+from support.model_steps import THINKING, say
 from support.world import until
 from web.browsing import stand_in
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.plays import THINKING, say
+from support.model_steps import THINKING, say
 from web.browsing import stand_in
 
 

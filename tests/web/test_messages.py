@@ -4,7 +4,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from support.plays import REFUSAL, THINKING
+from support.model_steps import REFUSAL, THINKING
 from support.projects import new_checkout
 from support.world import Agent, until
 from web.browsing import PHONE, stand_in

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from support.github import schema
 from support.github.server import GitHub
-from support.plays import THINKING, say
+from support.model_steps import THINKING, say
 from support.projects import Project, Worker
 from support.world import until
 from web.browsing import PHONE, stand_in

@@ -4,7 +4,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from support.plays import THINKING, bash, call, gate, say
+from support.model_steps import THINKING, bash, call, gate, say
 from support.world import until
 from web.browsing import stand_in
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from roost.store import database
-from support.script import Script
+from support.scripted_session import Script
 from support.store import Store, backup_with, lose_database
 from support.world import until
 from web.test_access import Port

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from support.plays import PROMPT, bash, call, say, subagent
+from support.model_steps import PROMPT, bash, call, say, subagent
 from support.world import throughout, until
 from web.browsing import PHONE, size, stand_in, viewers
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.plays import bash, call, say
+from support.model_steps import bash, call, say
 from web.browsing import PHONE, stand_in
 
 TRICKS = [

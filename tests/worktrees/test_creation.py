@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from roost import Client
-from support.plays import bash, call, gate, say
+from support.model_steps import bash, call, gate, say
 from support.projects import Checkout, new_checkout
 from support.world import until
 

@@ -2,7 +2,7 @@
 
 import time
 
-from support.plays import THINKING, ask_user, call, gate, question, say, subagent, tool
+from support.model_steps import THINKING, ask_user, call, gate, question, say, subagent, tool
 
 from .common import DONE, LONG_WAIT, SHORT_WAIT, accept_trust, run_compaction, run_queued_prompt
 

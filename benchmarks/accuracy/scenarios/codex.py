@@ -3,7 +3,7 @@
 import json
 import time
 
-from support.plays import THINKING, call, gate, say, tool
+from support.model_steps import THINKING, call, gate, say, tool
 
 from .common import DONE, LONG_WAIT, SHORT_WAIT, accept_trust, interrupt, run_compaction, run_queued_prompt
 

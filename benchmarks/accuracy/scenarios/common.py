@@ -3,7 +3,7 @@
 import signal
 import time
 
-from support.plays import REFUSAL, THINKING, call, gate, say
+from support.model_steps import REFUSAL, THINKING, call, gate, say
 from support.world import until
 
 from ..recording import process_state

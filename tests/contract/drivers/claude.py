@@ -1,5 +1,5 @@
 from support.driver import Driver
-from support.plays import bash
+from support.model_steps import bash
 
 
 class Claude(Driver):

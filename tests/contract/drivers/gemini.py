@@ -1,7 +1,7 @@
 import json
 
 from support.driver import Driver
-from support.plays import tool
+from support.model_steps import tool
 
 POLICY = """
 [[rule]]

@@ -1,5 +1,5 @@
 from support.driver import Driver
-from support.plays import tool
+from support.model_steps import tool
 
 
 class Opencode(Driver):

@@ -1,5 +1,5 @@
 from support.driver import Driver
-from support.plays import tool
+from support.model_steps import tool
 
 # The gate goes by a tool's name, so a command that runs with no question needs a second shell tool.
 UNGATED_SHELL = """
