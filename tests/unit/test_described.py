@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,10 @@ from roost import RoostError, agents
 from roost.agents.base import KeyAnswer
 from roost.agents.described import DescribedAgent
 from roost.agents.redaction import Mask
+from roost.core.facts import Facts
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Source
+from support.script import Script
 
 PROMPT = "[[screen]]\nmatch = '^❯(?P<draft>.*)'\nstate = 'idle'\n"
 GOOD = f"command = 'repl --quiet'\n\n[input]\n\n{PROMPT}"
@@ -172,3 +175,25 @@ def test_evidence_of_any_shape_is_read_and_redacted(source, data):
     agent, evidence = agents.of("repl", GOOD), Evidence(0, source, data)
     assert len(agent.read(evidence)) == 1
     assert "read_as" in agent.redact(evidence, Mask())
+
+
+@pytest.mark.parametrize(
+    ("screens", "answers"),
+    [
+        (["❯", "❯ 6*7\n42\n❯"], ["42"]),
+        (["❯ 6*7\n42\n❯", "❯ 6*7\n42\n❯ 6*7\n42\n❯"], ["42"]),
+        ([f"❯ go\n{'x' * 90}\n❯ go", f"❯ go\n{'x' * 90}\n❯ go\n{'x' * 90}\n❯"], ["x" * 90]),
+        (["❯ 6*7\n42\n❯ never mind", "❯ 6*7\n42\n❯"], []),
+        (["❯ 6*7\n42\n❯", "❯"], []),
+        ([f"❯ 6*7\n42\n❯ go\n{'x' * 90}\n❯", f"❯ go\n{'x' * 50}\n{'x' * 40}\n❯"], []),
+    ],
+    ids=["first", "same answer", "same long answer", "draft erased", "screen cleared", "window resized"],
+)
+def test_a_typed_turn_that_is_over_between_two_captures_is_found(screens, answers):
+    agent = described(f"{PROMPT}[[turn]]\nmatch = '^❯.*(?P<answer>(\\n.*)*)'\noutcome = 'finished'")
+    script = Script(has_status=False)
+    script.session = replace(script.session, facts=Facts("launch", script.now))
+    for text in screens:
+        script.hear(read(agent, text)).wait(3)
+    assert [turn.answer for turn in script.session.facts.recent] == answers
+    assert script.state.startswith("idle")

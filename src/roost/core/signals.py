@@ -110,6 +110,9 @@ class Screen:
     answer: str | None = None  # the latest answer or error, for an agent that reports them nowhere else
     error: str | None = None  # the reason that the latest turn failed, or "interrupted"
     dialog: Dialog | None = None
+    # Where only the screen shows turns: fingerprints of the end of the latest one, and of all the text up to there.
+    last_output: str | None = None
+    all_output: str | None = None
 
 
 @dataclass(frozen=True)

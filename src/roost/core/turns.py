@@ -4,6 +4,7 @@ A report that a turn ended is only a claim, since another hook can make the agen
 once the agent's own status has rested, or the next turn has begun.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -57,6 +58,18 @@ def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
         facts.activity, facts.stated = None, False  # a reported rest lasts until the screen shows new work
     if is_taken and facts.activity is None and (facts.turn is None or facts.turn.outcome):
         begin(facts, facts.screen_since)
+    elif facts.ready and facts.activity is None and facts.turn is None and _shows_unseen_turn(before, screen):
+        typed = expected.typed if expected and at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN else None
+        if not (typed and (typed.is_command or screen.draft)):  # roost's command, or its prompt that was not taken
+            begin(facts, math.nextafter(at, 0))  # just before this capture, which can then end it
+
+
+def _shows_unseen_turn(before: s.Screen, screen: s.Screen) -> bool:
+    """Whether a whole turn went by between two captures. A draft that a person abandons with Ctrl-C is no turn."""
+    if before.last_output is None or not screen.last_output or screen.error == "interrupted":
+        return False
+    is_repeat = bool(before.draft) and not screen.draft and screen.all_output != before.all_output
+    return screen.last_output != before.last_output or is_repeat
 
 
 def _is_new_work(facts: Facts, before: s.Screen, screen: s.Screen, at: float) -> bool:

@@ -11,7 +11,10 @@ from roost.agents.described.schema import Description, MenuRule, ScreenRule, rul
 from roost.core import styled_text
 from roost.core.requests import AskKind
 from roost.core.signals import Activity, Dialog, Json, Screen, Signal, Unreadable
+from roost.core.text import fingerprint, squeezed
 
+# In characters. Resizing the window changes how much text is in view, but not this much of its end.
+_END_OF_OUTPUT = 80
 SCROLLED = "[…]"
 _ACTIVITIES: dict[str, Literal["busy", "waiting", "resting"]] = {
     "working": "busy",
@@ -75,13 +78,22 @@ def _ended(description: Description, above: str, blank: Screen) -> tuple[Screen,
     """Earlier turns are still on the screen, so the lowest match counts."""
     matches = [(found, index) for index, rule in enumerate(description.turn) if (found := rule.match.search(above))]
     if not matches:
-        return blank, []
+        return _with_output(description, blank, ""), []
     found, index = max(matches, key=lambda pair: pair[0].start)
     rule, answer = description.turn[index], _block(found, "answer")
     if answer and found.spans["answer"][0] == 0:
         answer = f"{SCROLLED}\n{answer}"
     error = {"failed": rule.reason, "interrupted": "interrupted"}.get(rule.outcome)
-    return replace(blank, answer=answer or None, error=error), [rule_label("turn", index, rule.name)]
+    ended = _with_output(description, replace(blank, answer=answer or None, error=error), above[: found.end])
+    return ended, [rule_label("turn", index, rule.name)]
+
+
+def _with_output(description: Description, screen: Screen, output: str) -> Screen:
+    """Add the fingerprints that reveal a turn between two captures. With a title, every turn is seen anyway."""
+    if description.title:
+        return screen
+    last = squeezed(output)[-_END_OF_OUTPUT:]
+    return replace(screen, last_output=last and fingerprint(last), all_output=fingerprint(output))
 
 
 def _block(found: Match, group: str) -> str:
