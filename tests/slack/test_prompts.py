@@ -70,7 +70,7 @@ def test_files_reach_the_agent_as_paths_and_go_with_the_session(world, slack, li
 
     elsewhere = room.file("doc", b"") | {"url_private_download": slack.url.replace("127.0.0.1", "localhost")}
     room.reacts(room.say("never sent", subtype="file_share", files=[elsewhere]), "x")
-    room.post("it is not kept in Slack")
+    room.post("it is stored outside Slack")
     room.say("never sent", subtype="file_share", files=[room.file("big", bytes(50 * 2**20 + 1))])
     room.post("over 50 MiB")
     slack.scopes.remove("files:read")

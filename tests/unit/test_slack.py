@@ -150,7 +150,7 @@ def test_a_button_of_an_option_that_has_gone_picks_nothing():
         part["action_id"] for part in rules.objects(list(asdict(card)["blocks"])) if part.get("type") == "button"
     )
     assert ask_cards.answer(asking("Delete", "Keep"), keep, {}).choices == (("Keep",),)
-    with pytest.raises(RoostError, match="no longer on offer"):
+    with pytest.raises(RoostError, match="no longer available"):
         ask_cards.answer(asking("Delete"), keep, {})
 
 

@@ -47,9 +47,8 @@ class Hosts:
     async def start(self) -> None:
         ssh.remove_sockets(self.services.home.path)
         self.remotes = {host.name: RemoteHost(self, host) for host in self._records.hosts()}
-        await self.services.ledger.within(
-            FIRST_CONTACT_TIMEOUT, lambda: all(r.has_tried for r in self.remotes.values())
-        )
+        remotes = self.remotes.values()
+        await self.services.ledger.within(FIRST_CONTACT_TIMEOUT, lambda: all(each.has_tried for each in remotes))
 
     def update_ssh_env(self, env: Mapping[str, str] | None) -> None:
         """Use the caller's SSH agent and PATH from now on, since the agent that the daemon started with may be gone."""

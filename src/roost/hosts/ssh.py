@@ -140,16 +140,8 @@ def _program(env: Mapping[str, str]) -> str:
 
 
 def _command(host: Host, env: Mapping[str, str], flags: Sequence[str], remote: Sequence[str]) -> list[str]:
-    return [
-        _program(env),
-        *_FORCED_OPTIONS,
-        *flags,
-        *host.options,
-        *_FINAL_OPTIONS,
-        "--",
-        host.destination,
-        shlex.join(remote),
-    ]
+    options = [*_FORCED_OPTIONS, *flags, *host.options, *_FINAL_OPTIONS]
+    return [_program(env), *options, "--", host.destination, shlex.join(remote)]
 
 
 async def _read_line(stream: asyncio.StreamReader) -> bytes:

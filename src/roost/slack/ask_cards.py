@@ -48,10 +48,7 @@ def posts(ask: views.Ask) -> Iterator[tuple[str, Post]]:
     else:
         card += [*map(_question, ask["questions"][:MAX_QUESTIONS]), blocks.note(_describe_ending(ask))]
     summary = clipped(ask["questions"][0]["text"] if ask["questions"] else ask["detail"] or ask["title"], 300)
-    yield (
-        f"ask/{ask['id']}",
-        blocks.message(f"{heading}: {summary}" if is_open else f"{_describe_ending(ask)}: {summary}", card),
-    )
+    yield f"ask/{ask['id']}", blocks.message(f"{heading if is_open else _describe_ending(ask)}: {summary}", card)
     if is_cut:
         yield f"ask/{ask['id']}/whole", Post("file", ask["detail"], target=f"ask-{ask['id']}.txt")
 

@@ -100,9 +100,8 @@ def goal(view: Goal) -> str:
     why = view["reason"] or (view["hold"] and f"held: {view['hold']}")
     state = f"{view['state']} ({clipped(_spaced(why), 60)})" if why else view["state"]
     detail = f" · {clipped(view['detail'], 300)}" if view["detail"] else ""
-    return (
-        f"Goal: {clipped(view['text'], 300)} · {state} · {view['continuations']} of {view['max']} continuations{detail}"
-    )
+    progress = f"{view['continuations']} of {view['max']} continuations"
+    return f"Goal: {clipped(view['text'], 300)} · {state} · {progress}{detail}"
 
 
 def task_line(view: TeamTask) -> str:

@@ -34,9 +34,8 @@ class CommandParser:
             name, self._rest = found[1].lower(), self._rest[found.end() :]
             if name not in with_values + switches:
                 raise self.usage_error(f"--{name} is not an option of this command in Slack")
-            self.options.setdefault(name, []).append(
-                self.required(f"the value of --{name}") if name in with_values else ""
-            )
+            value = self.required(f"the value of --{name}") if name in with_values else ""
+            self.options.setdefault(name, []).append(value)
 
     def option(self, name: str) -> str | None:
         return self.options[name][-1] if name in self.options else None

@@ -13,7 +13,7 @@ from roost.operations.context import Context
 from roost.slack import cards, markup
 from roost.slack.command_parser import CommandParser
 from roost.slack.links import LinkManager
-from roost.views.teams import Team
+from roost.views.teams import Team, TeamState
 
 USAGE = {
     "ls": "/roost ls",
@@ -29,6 +29,7 @@ USAGE = {
     "help": "/roost help",
 }
 _HELP = "Write in a session's channel to prompt it. These commands act on that session, unless you name another:"
+_TEAM_STATES: dict[str, TeamState] = {"drain": "draining", "resume": "open", "close": "closed"}
 _PERSON = re.compile(r"<@(\w+)(?:\|([^<>]*))?>")
 
 
@@ -140,16 +141,9 @@ class _Command:
                 return self._describe_team(team_operations.remove(ctx, self._team(), self._workers(), False, None))
             case "show" | "tasks":
                 return self._describe_team(team_operations.show(ctx, parser.next() or self._team()))
-            case "drain":
-                return self._describe_team(
-                    team_operations.set_state(ctx, parser.next() or self._team(), "draining", None)
-                )
-            case "resume":
-                return self._describe_team(team_operations.set_state(ctx, parser.next() or self._team(), "open", None))
-            case "close":
-                return self._describe_team(
-                    team_operations.set_state(ctx, parser.next() or self._team(), "closed", None)
-                )
+            case "drain" | "resume" | "close":
+                name = parser.next() or self._team()
+                return self._describe_team(team_operations.set_state(ctx, name, _TEAM_STATES[verb], None))
         raise parser.usage_error(f"there is no team command {verb}")
 
     async def share(self) -> str:

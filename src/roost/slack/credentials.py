@@ -54,13 +54,10 @@ class CredentialLoader:
             hint = f"Put a line such as {missing[0]}=… in {self._file}, with mode 0600, or export it."
             raise RoostError("slack_not_set_up", f"there is no {' and no '.join(missing)}", hint)
         if malformed := [name for name, token in tokens.items() if not re.fullmatch(r"[!-~]+", token)]:
-            raise RoostError(
-                "slack_not_set_up", f"{malformed[0]} contains characters that cannot be in a token", "Copy it again."
-            )
+            raise RoostError("slack_not_set_up", f"{malformed[0]} contains invalid characters", "Copy the token again.")
         source = str(self._file) if from_file else "the environment"
-        return Credentials(
-            owner, self._settings.current.slack.api_url.rstrip("/") + "/", source, tokens[BOT_TOKEN], tokens[APP_TOKEN]
-        )
+        api_url = self._settings.current.slack.api_url.rstrip("/") + "/"
+        return Credentials(owner, api_url, source, tokens[BOT_TOKEN], tokens[APP_TOKEN])
 
     def _most_complete(self, env: Env) -> dict[str, str]:
         """Returns the tokens in `env`, or the remembered ones if there are more of those. The two are never mixed."""
@@ -77,9 +74,7 @@ class CredentialLoader:
             return {}
         except (OSError, inputs.NotText) as error:
             cause = error.strerror if isinstance(error, OSError) else f"line {error.line}: {error}"
-            raise RoostError(
-                "slack_not_set_up", f"cannot read {self._file}: {cause}", "Correct the file, or remove it."
-            ) from None
+            raise RoostError("slack_not_set_up", f"cannot read {self._file}: {cause}", "Fix or remove it.") from None
         named = {}
         for number, line in enumerate(map(str.strip, text.split("\n")), 1):
             if found := _LINE.fullmatch(line):

@@ -9,6 +9,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
 import aiohttp
 
@@ -69,10 +70,8 @@ class Inbox:
                 self._has_work.clear()
                 for event in self._records.unhandled():
                     queue = event.channel if event.kind == "message" else event.id
-                    if (
-                        queue not in self._busy_queues
-                        and self._unread_channels.get(queue, MAX_ATTEMPTS) >= MAX_ATTEMPTS
-                    ):
+                    awaits_history = self._unread_channels.get(queue, MAX_ATTEMPTS) < MAX_ATTEMPTS
+                    if queue not in self._busy_queues and not awaits_history:
                         self._busy_queues.add(queue)
                         tasks.create_task(self._handle(event, queue))
                 await self._has_work.wait()
@@ -83,9 +82,7 @@ class Inbox:
             self._needs_history.clear()
             began = time.time()
             while self._unread_channels:
-                channel = min(
-                    self._unread_channels, key=lambda channel: self._api.limiter.ready_at(incoming.HISTORY, channel)
-                )
+                channel = min(self._unread_channels, key=partial(self._api.limiter.ready_at, incoming.HISTORY))
                 link = self._records.open_link(channel=channel)
                 if link is None or await self._read_history(link):
                     self._unread_channels.pop(channel, None)

@@ -96,9 +96,7 @@ class LinkManager:
         self._sender.has_work.set()
 
     def _is_set_up(self, link: ChannelLink) -> bool:
-        return not any(
-            pending.link == link.id and pending.kind == "invitation" for pending in self._records.next_pending()
-        )
+        return not any(post.link == link.id and post.kind == "invitation" for post in self._records.next_pending())
 
     def _problem(self, link: ChannelLink) -> str | None:
         """Returns a problem of this link or of the whole bridge, if there is one."""

@@ -127,11 +127,8 @@ def _fragments(nodes: Iterable[SyntaxTreeNode], source: list[str]) -> Iterator[F
             case "hr":
                 yield Fragment("⸻")
             case "blockquote":
-                inner = _fragments(node.children, source)
-                yield from (
-                    fragment if fragment.is_code else replace(fragment, text=_quoted(fragment.text))
-                    for fragment in inner
-                )
+                for fragment in _fragments(node.children, source):
+                    yield fragment if fragment.is_code else replace(fragment, text=_quoted(fragment.text))
             case "bullet_list" | "ordered_list":
                 for index, item in enumerate(node.children):
                     bullet = f"{int(node.attrs.get('start', 1)) + index}." if node.type == "ordered_list" else "•"
@@ -144,9 +141,8 @@ def _list_item(fragments: list[Fragment], bullet: str, gap: str) -> Iterator[Fra
     first = fragments.pop(0).text if fragments and not fragments[0].is_code else ""
     yield Fragment(f"{bullet} {first}", gap=gap)
     for fragment in fragments:
-        yield Fragment(
-            fragment.text if fragment.is_code else re.sub(r"(?m)^", "    ", fragment.text), fragment.is_code, "\n"
-        )
+        indented = fragment.text if fragment.is_code else re.sub(r"(?m)^", "    ", fragment.text)
+        yield Fragment(indented, fragment.is_code, "\n")
 
 
 def _inline(nodes: Iterable[SyntaxTreeNode], within: str = "") -> str:

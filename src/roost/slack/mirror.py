@@ -38,9 +38,7 @@ TimedPost = tuple[float, str, str, Post]  # the wall time of what it reports, th
 class Mirror:
     def __init__(self, ctx: Context) -> None:
         self._ctx, self._records = ctx, ctx.ledger.slack_records
-        self._posted_status: dict[
-            str, tuple[Session, str | None]
-        ] = {}  # by link: the session and its team, as last posted
+        self._posted_status: dict[str, tuple[Session, str | None]] = {}  # by link: the session and its team
         self._posted_turns: dict[str, dict[int, Turn]] = {}  # by link: the turns as last posted
 
     def catch_up(self) -> None:
@@ -159,12 +157,8 @@ class Mirror:
                     yield slack_bridge.wall_time(prompt.at), link.id, f"turn/{turn.number}/{prompt.fingerprint}", post
             if turn.ended_at is not None:
                 for index, post in enumerate(cards.answer(turn, thread)):
-                    yield (
-                        slack_bridge.wall_time(turn.ended_at),
-                        link.id,
-                        f"turn/{turn.number}/{post.kind}/{index}",
-                        post,
-                    )
+                    key = f"turn/{turn.number}/{post.kind}/{index}"
+                    yield slack_bridge.wall_time(turn.ended_at), link.id, key, post
 
 
 def _prompt_post(

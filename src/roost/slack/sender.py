@@ -86,19 +86,18 @@ class Sender:
 
     def _next_calls(self) -> Iterator[_NextCall]:
         """Yields the call at the head of each queue, oldest first."""
-        links, waiting = {link.id: link for link in self._records.links()}, self._records.next_pending()
+        links, pending_posts = {link.id: link for link in self._records.links()}, self._records.next_pending()
         for link in links.values():
-            if link.is_ended and not any(pending.link == link.id for pending in waiting):
+            if link.is_ended and not any(pending.link == link.id for pending in pending_posts):
                 yield _NextCall(link, ARCHIVE, partial(self._archive, link))
             elif link.channel is None:
                 yield _NextCall(link, CREATE, partial(self._create, link))
         posting: set[str] = set()  # messages and files share one queue in each link, so they stay in order
-        for pending in waiting:
+        for pending in pending_posts:
             link, method = links[pending.link], EDIT if pending.ts else _METHODS[pending.kind]
             if link.channel and not (method in (POST, UPLOAD) and link.id in posting):
-                yield _NextCall(
-                    link, method, partial(self._send, link, pending), method == EDIT and pending.kind == "status"
-                )
+                is_status_edit = method == EDIT and pending.kind == "status"
+                yield _NextCall(link, method, partial(self._send, link, pending), is_status_edit)
             if method in (POST, UPLOAD):
                 posting.add(link.id)
 
@@ -169,7 +168,7 @@ class Sender:
         except SlackError as failure:
             # If Slack refuses even the simplest form of a new message, the channel is at fault, so the post is kept.
             should_retry = pending.kind in ("message", "status") and not pending.ts and not link.is_ended
-            if failure.kind != "refusal" or failure.error in CHANNEL_LOST_ERRORS or should_retry:
+            if not _is_about_the_post(failure) or should_retry:
                 raise
             self._report_dropped(link, post, failure)
         with self._transaction():
@@ -177,11 +176,11 @@ class Sender:
 
     async def _change_members(self, link: ChannelLink, post: Post) -> None:
         """Invite or remove a user, unless that is outdated. Invitations and removals can overtake each other."""
-        is_member = post.target == self._api.loader.owner or post.target in link.collaborators
-        if post.kind == "invitation" and is_member:
+        should_be_member = post.target == self._api.loader.owner or post.target in link.collaborators
+        if post.kind == "invitation" and should_be_member:
             await self._api.call(INVITE, channel=link.channel, users=post.target)
             self._problems.clear(f"{link.id}/invitation")
-        elif post.kind == "removal" and not is_member:
+        elif post.kind == "removal" and not should_be_member:
             try:
                 await self._api.call(REMOVE, channel=link.channel, user=post.target)
             except SlackError as failure:
@@ -226,11 +225,7 @@ class Sender:
             if pending.ts and failure.error in _CANNOT_EDIT_ERRORS:
                 self._save_delivery(pending, None)
                 return False
-            if (
-                failure.kind != "refusal"
-                or failure.error in CHANNEL_LOST_ERRORS
-                or (fallback := _fallback(post, failure)) is None
-            ):
+            if not _is_about_the_post(failure) or (fallback := _fallback(post, failure)) is None:
                 raise
             log.warning("%s, so a post in #%s is simplified", failure.message, link.channel_name)
             with self._transaction():
@@ -247,9 +242,8 @@ class Sender:
             return
         self._save_delivery(pending, None, tried_at=time.time())
         try:
-            self._save_delivery(
-                pending, (await self._api.call(POST, thread_ts=post.thread, **content, **_NO_LINK_PREVIEWS))["ts"]
-            )
+            posted = await self._api.call(POST, thread_ts=post.thread, **content, **_NO_LINK_PREVIEWS)
+            self._save_delivery(pending, posted["ts"])
         except SlackError as failure:
             if failure.kind != "outage":
                 self._save_delivery(pending, None)
@@ -260,10 +254,9 @@ class Sender:
     ) -> str | None:
         """Search the channel or thread for a message posted after `since`, and return its timestamp."""
         method, where = ("conversations.replies", {"ts": thread}) if thread else ("conversations.history", {})
+        oldest = f"{since - MAX_CLOCK_SKEW:.6f}"
         try:
-            async for page in self._api.pages(
-                method, channel=link.channel, oldest=f"{since - MAX_CLOCK_SKEW:.6f}", **where
-            ):
+            async for page in self._api.pages(method, channel=link.channel, oldest=oldest, **where):
                 for message in page:
                     if matches(message):
                         return str(message["ts"])
@@ -275,6 +268,10 @@ class Sender:
     def _save_delivery(self, pending: PendingPost, ts: str | None, tried_at: float | None = None) -> None:
         with self._transaction():
             self._records.save_delivery(pending, ts, tried_at)
+
+
+def _is_about_the_post(failure: SlackError) -> bool:
+    return failure.kind == "refusal" and failure.error not in CHANNEL_LOST_ERRORS
 
 
 def _fallback(post: Post, failure: SlackError) -> Post | None:

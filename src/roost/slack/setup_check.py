@@ -21,9 +21,8 @@ async def checks(api: WebApi, credentials: Credentials) -> list[views.Check]:
         ]
         owner = passed("owner", credentials.owner)
         if identity.get("user_id") == credentials.owner:
-            owner = failed(
-                "owner", f"{credentials.owner} is the bot itself", "Copy the member ID from your own profile."
-            )
+            hint = "Copy the member ID from your own profile."
+            owner = failed("owner", f"{credentials.owner} is the bot itself", hint)
         found.append(owner)
     except SlackError as failure:
         found = [_failed_check(BOT_TOKEN, failure)]

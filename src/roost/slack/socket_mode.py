@@ -112,9 +112,8 @@ class SocketMode:
             if not isinstance(error, TimeoutError):
                 raise
             cause = connection_failure_reason(connection.errors.latest)
-            self._report_failure(
-                "Slack's WebSocket cannot be opened" + (f": {cause}" if cause else ""), connection.errors.latest
-            )
+            message = "Slack's WebSocket cannot be opened" + (f": {cause}" if cause else "")
+            self._report_failure(message, connection.errors.latest)
             return None
         self._problems.clear("socket")
         return connection

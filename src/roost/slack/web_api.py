@@ -51,12 +51,11 @@ class SlackError(RoostError):
 
 
 def outage_error(error: BaseException | None = None) -> SlackError:
-    cause = f": {cause}" if (cause := connection_failure_reason(error)) else ""
+    reason = connection_failure_reason(error)
+    message = "Slack cannot be reached" + (f": {reason}" if reason else "")
     if tls.rejection_reason(error):
-        return SlackError("outage", BAD_CERTIFICATE, f"Slack cannot be reached{cause}", tls.HINT)
-    return SlackError(
-        "outage", "", f"Slack cannot be reached{cause}", "roost keeps trying, and loses nothing meanwhile."
-    )
+        return SlackError("outage", BAD_CERTIFICATE, message, tls.HINT)
+    return SlackError("outage", "", message, "roost keeps trying, and loses nothing meanwhile.")
 
 
 def connection_failure_reason(error: BaseException | None) -> str | None:
@@ -170,9 +169,8 @@ class WebApi:
             return SlackError("token", error, message, "Replace it, then run `roost slack check`.")
         if error == "missing_scope":
             message = f"the Slack app lacks the scope {body.get('needed') or f'for {method}'}"
-            return SlackError(
-                "scope", error, message, "Add it as in `roost slack manifest`, and install the app again."
-            )
+            hint = "Add it as in `roost slack manifest`, and install the app again."
+            return SlackError("scope", error, message, hint)
         if status >= 500 or not error or error in _SERVER_ERRORS:
             return outage_error()
         return SlackError("refusal", error, f"Slack refused {method}: {error}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import glob
 import os
 import sqlite3
 import time
@@ -144,7 +145,4 @@ def delete_quarantined(path: str, before: float) -> None:
 
 
 def _quarantine_files(path: str) -> list[str]:
-    folder, name = os.path.split(path)
-    return sorted(
-        os.path.join(folder, each) for each in os.listdir(folder) if each.startswith(name + _QUARANTINE_INFIX)
-    )
+    return sorted(glob.glob(f"{glob.escape(path)}{_QUARANTINE_INFIX}*"))

@@ -57,16 +57,12 @@ def older_than(database: sqlite3.Connection, wall_time: float, daemon_time: floa
 
     The moment is given on both clocks, because events store wall time and other records store the daemon's.
     """
-    ended = "json_valid(record) AND json_extract(record, '$.ending') IS NOT NULL"
-    about_asks = "json_extract(record, '$.state') = 'needs_input'"
+    ended_asks = f"{_UNERASED_ASKS} AND json_valid(record) AND json_extract(record, '$.ending') IS NOT NULL"
+    ask_alerts = f"{_UNERASED_ALERTS} AND json_extract(record, '$.state') = 'needs_input'"
     screens = "SELECT rowid FROM messages WHERE screen IS NOT NULL AND json_valid(record)"
     return [
-        *_rows(
-            database, "asks", f"{_UNERASED_ASKS} AND {ended} AND json_extract(record, '$.gone_at') < ?", daemon_time
-        ),
-        *_rows(
-            database, "events", f"{_UNERASED_ALERTS} AND {about_asks} AND json_extract(record, '$.at') < ?", wall_time
-        ),
+        *_rows(database, "asks", f"{ended_asks} AND json_extract(record, '$.gone_at') < ?", daemon_time),
+        *_rows(database, "events", f"{ask_alerts} AND json_extract(record, '$.at') < ?", wall_time),
         *_rows(database, "messages", f"{screens} AND json_extract(record, '$.ended_at') < ?", daemon_time),
     ]
 

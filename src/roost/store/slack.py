@@ -112,9 +112,8 @@ class SlackRecords(Tables):
 
     def save_delivery(self, pending: PendingPost, ts: str | None, tried_at: float | None = None) -> None:
         """Record Slack's id for the post, or the time of an attempt whose outcome is not known yet."""
-        self._db.execute(
-            "UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?", (ts, tried_at, pending.position)
-        )
+        query = "UPDATE slack_posts SET ts = ?, tried_at = ? WHERE position = ?"
+        self._db.execute(query, (ts, tried_at, pending.position))
 
     def mark_possibly_sent(self, link: str, since: float) -> None:
         """Mark the link's unsent posts as possibly sent since then, so that the sender searches for each first."""

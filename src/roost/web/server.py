@@ -21,12 +21,10 @@ class BoardServer(Listener):
         api = app.create(runtime, runtime.plugins, board, slack)
         api.include_router(routes.router, include_in_schema=False)
         services = runtime.services
-        access_control = AccessControl(
+        guarded = AccessControl(
             self.tokens, services.settings, services.home.path, page=page.create(self.tokens), api=api
         )
-        super().__init__(
-            access_control, ws="websockets-sansio", ws_max_size=MAX_FRAME_BYTES, ws_per_message_deflate=False
-        )
+        super().__init__(guarded, ws="websockets-sansio", ws_max_size=MAX_FRAME_BYTES, ws_per_message_deflate=False)
 
     async def open(self, listening: socket.socket) -> None:
         if hasattr(socket, "TCP_USER_TIMEOUT"):  # makes the kernel drop a client that has stopped reading
