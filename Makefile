@@ -3,8 +3,8 @@ BIN := .venv/bin
 AGENTS := tests/agents/node_modules/.installed
 SCHEMA := tests/github/node_modules/.installed
 WEB := web/node_modules/.installed
-# Tests wait for about half of their time, so two cores keep four busy.
-WORKERS := -n 4 --dist worksteal
+# Tests wait for about two thirds of their time, so two cores keep six workers busy.
+WORKERS := -n 6 --dist worksteal
 
 # What `make test-as-macos` runs: the contract of every agent, and all that rests on processes, FIFOs and file events.
 CORE := tests/platforms tests/contract tests/unit/test_checks.py \
@@ -44,8 +44,9 @@ bench: .venv/.dev-installed $(AGENTS) $(SCHEMA)
 docs: .venv/.dev-installed
 	PYTHONPATH=scripts $(BIN)/python -m manual
 
-# Kill the daemon under real agents, then audit. KILLS and SEED can be given.
-chaos:
+# The long runs of the stress tests, then the crash benchmark, which takes KILLS and SEED.
+chaos: .venv/.dev-installed agents
+	tests/isolated $(BIN)/pytest --long -m long tests/stress
 	$(MAKE) --no-print-directory bench ARGS=chaos
 
 # The contract suite against the newest release of each agent CLI.

@@ -15,7 +15,7 @@ from roost.agents.redaction import Mask
 from roost.core.facts import Facts
 from roost.core.requests import Answer
 from roost.core.signals import Evidence, Source
-from support.script import Script
+from support.scripted_session import Script
 
 PROMPT = "[[screen]]\nmatch = '^❯(?P<draft>.*)'\nstate = 'idle'\n"
 GOOD = f"command = 'repl --quiet'\n\n[input]\n\n{PROMPT}"

@@ -4,7 +4,7 @@ from support import scripted_session
 
 def Script():
     """With no features, which would withdraw the nudges that are not theirs."""
-    return scripted_session.Script(world=script.new_world([]))
+    return scripted_session.Script(world=scripted_session.new_world([]))
 
 
 def offer(a, key, text):
