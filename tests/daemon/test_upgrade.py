@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from roost import Client, RoostError
-from roost.core.versions import order
+from roost.core.versions import version_key
 from support.driver import for_each_agent
 from support.model_steps import bash, call, gate, say
 from support.releases import Release
@@ -39,8 +39,8 @@ def version(world):
 
 def test_versions_are_ordered_as_packages_are():
     rising = ["?", "0.9", "0.10.dev1", "0.10a1", "0.10rc1.dev2", "0.10rc1", "0.10", "0.10.post0", "0.10.1", "1"]
-    assert all(order(low) < order(high) for low, high in itertools.pairwise(rising))
-    assert order("1.0.0+local") == order("1")
+    assert all(version_key(low) < version_key(high) for low, high in itertools.pairwise(rising))
+    assert version_key("1.0.0+local") == version_key("1")
 
 
 def test_racing_commands_replace_an_older_daemon_once_and_never_a_newer(world):

@@ -77,7 +77,7 @@ def orders(sim, monkeypatch):
         return f"did {effect.input}"
 
     def put(*fields, **more):
-        sim.loop.call_soon(orders.runtime.put, Record(ORDERS, "id", Order(*fields, **more)))
+        sim.loop.call_soon(orders.runtime.put_record, Record(ORDERS, "id", Order(*fields, **more)))
         sim.advance(1)
 
     def result_after(seconds):

@@ -5,7 +5,7 @@ from roost.core import signals as s
 from roost.core.facts import Facts
 from roost.core.feature import Record, World
 from roost.core.requests import Answer, Call, Request
-from roost.core.session import Session, Spec, Terminal, chore, relaunched
+from roost.core.session import Session, Spec, Terminal, next_action, relaunched
 from roost.core.session_status import has_reached, move
 from roost.core.status import status
 from roost.core.step import of_outbox, step
@@ -73,8 +73,8 @@ class Script:
         return self.world.of(GOALS).get(self.session.spec.id)
 
     @property
-    def chore(self):
-        todo = chore(self.session)
+    def next_action(self):
+        todo = next_action(self.session)
         return todo and (todo.message.id if todo.message else todo.kind)
 
     @property
@@ -133,8 +133,8 @@ class Script:
     def take(self):
         """Have the nudges that wait typed, and their turn begin."""
         text = self.nudge
-        assert self.messages[self.chore].nudges
-        return self.hear(s.Typed(self.chore, fingerprint(text))).begin(text)
+        assert self.messages[self.next_action].nudges
+        return self.hear(s.Typed(self.next_action, fingerprint(text))).begin(text)
 
     def end(self, outcome="finished", *also, answer="done", error=None, **resting):
         self.hear(s.TurnEnded(f"turn-{self._turns}", outcome, answer, error), *also)
@@ -149,7 +149,7 @@ class Script:
         return self.hear(COMPOSER, *self.activity("resting")).wait(2)
 
     def deliver(self, text):
-        assert self.chore == text
+        assert self.next_action == text
         return self.hear(s.Typed(text, fingerprint(text))).begin(text)
 
     def _step(self, reports, change, records=()):

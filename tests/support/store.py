@@ -7,7 +7,7 @@ from pathlib import Path
 
 from roost.core import signals as s
 from roost.core.feature import Record
-from roost.core.session import chore
+from roost.core.session import next_action
 from roost.core.step import step
 from roost.daemon import backups, database_recovery
 from roost.daemon.ledger import Ledger
@@ -60,12 +60,12 @@ class Store:
         return " ".join(map(damage.note_of, damage.quarantined(str(self.path))))
 
     def delivery(self, id):
-        return self.ledger.records.message(id).message.delivery
+        return self.ledger.session_records.message(id).message.delivery
 
     def next_prompt(self, id):
         now = clock.now()
         taken = step(self.ledger.sessions[id], [s.Report(now, s.Source.ROOST, s.Tick(60))], now, self.ledger.world)
-        return chore(taken.session)
+        return next_action(taken.session)
 
     def team(self, id):
         return team_of(self.ledger.world, id)

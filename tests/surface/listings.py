@@ -84,7 +84,7 @@ def json_keys():
 def errors():
     """Each code that the source raises, with the HTTP status and the exit status that it gives."""
     api, found = _api(), set()
-    request = Mock(**{"app.state.runtime.ledger.damage_behind.return_value": None})
+    request = Mock(**{"app.state.runtime.ledger.check_read_error.return_value": None})
     for module in _modules(roost):
         for error in _errors_in(module):
             response = asyncio.run(api.exception_handlers[RoostError](request, error))

@@ -12,7 +12,7 @@ MANY = Request("question", "", questions=(Question("?", (Option("A, B"), Option(
 
 
 def fitted(request, channel="open", **answer):
-    return answers.fitted(Ask("id", request, 0, Source.HOOK, channel), Answer(**answer))
+    return answers.validate(Ask("id", request, 0, Source.HOOK, channel), Answer(**answer))
 
 
 @pytest.mark.parametrize(

@@ -105,8 +105,8 @@ async def daemon_after(claude):
         session = Session(Spec("id", "a", "claude", "/", (), start), Terminal("", "%0", claude.pid), facts, start)
 
         def also():
-            ledger.records.remember("id", {"config": str(claude.folder / "claude"), "pid": claude.pid})
-            ledger.records.add_text("m", "prompt 5", None)
+            ledger.session_records.remember("id", {"config": str(claude.folder / "claude"), "pid": claude.pid})
+            ledger.session_records.add_text("m", "prompt 5", None)
 
         ledger.put(replace(session, outbox=outbox.Outbox((message,))), also)
         yield daemon
@@ -114,15 +114,15 @@ async def daemon_after(claude):
 
 def observer_in(daemon):
     services, session = daemon.runtime.services, daemon.runtime.ledger.sessions["id"]
-    return contextlib.closing(Observer(services, session, on_step=lambda step: None, on_news=lambda: None))
+    return contextlib.closing(Observer(services, session, on_step=lambda step: None, on_activity=lambda: None))
 
 
 def require_whole_history(ledger):
-    turns = sorted(ledger.records.turns("id", 1000), key=lambda turn: turn.number)
+    turns = sorted(ledger.session_records.turns("id", 1000), key=lambda turn: turn.number)
     found = [(turn.prompts[0].text, turn.answer, turn.outcome, turn.output_tokens) for turn in turns]
     assert found == [(f"prompt {number}", f"answer {number}", "finished", 2) for number in range(TURNS)]
     assert status(ledger.sessions["id"].facts).state == "idle"
-    assert ledger.records.message("m").message.answer == "answer 5"
+    assert ledger.session_records.message("m").message.answer == "answer 5"
 
 
 def test_a_daemon_reads_a_backlog_in_small_steps_before_it_answers_and_nothing_times_out(claude):
@@ -154,7 +154,7 @@ def test_a_backlog_survives_a_new_daemon_or_a_full_disk_at_every_step(claude):
             while has_backlog:
                 with observer_in(daemon) as observer:
                     with daemon.full_disk():
-                        assert not observer.notice()
+                        assert not observer.try_collect()
                     observer.collect()
                     has_backlog = observer.has_backlog
             require_whole_history(daemon.runtime.ledger)

@@ -4,7 +4,7 @@ import pytest
 
 from roost.core import delivery, nudges, outbox
 from roost.core import signals as s
-from roost.core.session import chore
+from roost.core.session import next_action
 from roost.core.text import fingerprint
 from support.scripted_session import COMPOSER, Script
 from support.scripted_team import ScriptedTeam
@@ -15,20 +15,20 @@ def typed(a, id="mine", text="mine", **how):
 
 
 def kind(a):
-    return (todo := chore(a.session)) and todo.kind
+    return (todo := next_action(a.session)) and todo.kind
 
 
 def test_it_is_not_uncertain_before_tmux_has_been_asked_however_late_that_is():
     a = typed(Script().post("mine").post("next"))
     assert [kind(a), kind(a.wait(3600)), a.messages["mine"].delivery] == [None, "inquire", "queued"]
-    assert (kind(a.hear(s.HandedOver("mine", "nothing"))), a.chore) == ("type", "mine")
+    assert (kind(a.hear(s.HandedOver("mine", "nothing"))), a.next_action) == ("type", "mine")
     assert a.deliver("mine").end().messages["mine"].outcome == "finished"
 
 
 @pytest.mark.parametrize(("extent", "draft"), [("all", ""), ("all", "mine"), ("part", ""), ("part", "mine and yours")])
 def test_what_may_have_arrived_is_uncertain(extent, draft):
     a = typed(Script().post("mine")).hear(s.Screen("composer", draft)).wait(2).hear(s.HandedOver("mine", extent))
-    assert (a.wait(10).messages["mine"].delivery, a.chore) == ("uncertain", None)
+    assert (a.wait(10).messages["mine"].delivery, a.next_action) == ("uncertain", None)
 
 
 def test_text_that_was_pasted_and_not_submitted_is_cleared_and_typed_again():
@@ -50,15 +50,15 @@ def test_a_tmux_that_does_not_answer_leaves_it_uncertain():
 def test_an_interrupt_since_it_was_typed_holds_it():
     a = typed(Script().post("mine"))
     a.hear(change=lambda box: outbox.interrupted(box, a.now)).hear(s.HandedOver("mine", "nothing"))
-    assert (a.chore, a.session.outbox.hold.reason) == (None, "interrupted")
+    assert (a.next_action, a.session.outbox.hold.reason) == (None, "interrupted")
 
 
 def test_the_attempts_are_bounded():
     a = Script().post("mine")
     for _ in range(outbox.MAX_ATTEMPTS):
-        assert a.chore == "mine"
+        assert a.next_action == "mine"
         typed(a).wait(2).hear(s.HandedOver("mine", "nothing"))
-    assert (a.wait(10).messages["mine"].delivery, a.chore) == ("uncertain", None)
+    assert (a.wait(10).messages["mine"].delivery, a.next_action) == ("uncertain", None)
 
 
 def preparing(a, *signs, id="mine", text="mine", is_accepted=False):
@@ -106,7 +106,7 @@ def test_a_prompt_that_a_link_accepted_gets_time_for_plugins():
 def test_a_task_does_not_fail_while_its_worker_prepares():
     crew = ScriptedTeam("w")
     id, worker = crew.send("w"), crew["w"]
-    message, text = worker.chore, worker.nudge
+    message, text = worker.next_action, worker.nudge
     preparing(worker, s.Activity("busy"), id=message, text=text).wait(600).begin(text).end()
     assert [change.state for change in crew.tasks[id].history] == ["queued", "dispatching", "running", "reported"]
 
@@ -114,8 +114,8 @@ def test_a_task_does_not_fail_while_its_worker_prepares():
 def test_a_nudge_goes_again_as_it_was_and_counts_once():
     crew = ScriptedTeam("w")
     id, worker = crew.send("w"), crew["w"]
-    message, text = worker.chore, worker.nudge
+    message, text = worker.next_action, worker.nudge
     typed(worker, message, text).wait(60).hear(s.HandedOver(message, "nothing"))
-    assert (worker.chore, nudges.merged(worker.messages[message].nudges)) == (message, text)
+    assert (worker.next_action, nudges.merged(worker.messages[message].nudges)) == (message, text)
     worker.take().end()
     assert [change.state for change in crew.tasks[id].history] == ["queued", "dispatching", "running", "reported"]

@@ -74,7 +74,7 @@ def test_a_removal_keeps_who_answered_what_and_erases_the_contents_from_every_fi
             store.ledger.remove("a")
             await happened.get()
             assert holders(store) == []
-        return store.ledger.records.ask(id)
+        return store.ledger.session_records.ask(id)
 
     ask, name = asyncio.run(scenario())
     assert (name, ask.request.title, ask.request.detail, ask.ending) == ("a", "Write", "/prod.env", "answered")
@@ -85,7 +85,7 @@ def test_a_removal_erases_nothing_of_another_session(store):
     asked(store, "a")
     kept = asked(store, "b")
     store.ledger.remove("a")
-    assert store.ledger.records.ask(kept)[0].request == EVERYTHING
+    assert store.ledger.session_records.ask(kept)[0].request == EVERYTHING
     assert [bool(event.cause) for _, _, event in store.ledger.journal.events(0, ["alert"], 9)] == [False, True]
     assert [due.link for due in SlackRecords(store.db).next_pending()] == ["b"]
 
@@ -108,11 +108,11 @@ def test_what_an_earlier_version_left_of_removed_sessions_is_erased_at_the_first
                 DELETE FROM sessions;
                 INSERT INTO events (name, kind, record) VALUES ('a', 'removed', '{}');
             """)
-        store.ledger.beside.forget("a")
+        store.ledger.launch_backups.forget("a")
 
     id = asked(store, "a")
     store.reopen(remove_as_that_version_did)
-    assert (holders(store), store.ledger.records.ask(id)[0].request.detail) == ([], "prod.env")
+    assert (holders(store), store.ledger.session_records.ask(id)[0].request.detail) == ([], "prod.env")
 
 
 def test_contents_age_once_the_ask_has_ended(store):
@@ -120,7 +120,7 @@ def test_contents_age_once_the_ask_has_ended(store):
     store.put(Script(name="b").begin().hear(s.AskRaised(WRITE, "channel")).session)
     assert erasing.older_than(store.db, 1, 1) == []
     store.ledger.erase(erasing.older_than(store.db, 9, 9))
-    assert [(ask.id == ended, SECRET in repr(ask)) for ask, _ in store.ledger.records.asks(9)] == [
+    assert [(ask.id == ended, SECRET in repr(ask)) for ask, _ in store.ledger.session_records.asks(9)] == [
         (True, False),
         (False, True),
     ]

@@ -14,7 +14,7 @@ from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.session import Session, Spec, Terminal
 from roost.daemon import launching
-from roost.daemon.screen_watcher import Eyes
+from roost.daemon.screen_watcher import ScreenWatcher
 from roost.features.checks.conditions import Condition
 from roost.features.goals import goal as goals
 from roost.features.goals.feature import GOALS
@@ -75,7 +75,7 @@ def test_a_check_that_raises_still_has_a_result(run, monkeypatch):
     async def scenario(daemon):
         ledger = daemon.runtime.ledger
         ledger.put(replace(ledger.sessions["id"], facts=a.begin().end().facts))
-        daemon.runtime.put(Record(GOALS, "id", goal))
+        daemon.runtime.put_record(Record(GOALS, "id", goal))
         return await ledger.until(lambda: ledger.world.of(GOALS)["id"].result)
 
     assert run(scenario).began is False
@@ -91,11 +91,11 @@ def test_the_screen_and_the_agents_protocol_are_followed_again(run, monkeypatch)
 
         return attempt
 
-    monkeypatch.setattr(Eyes, "look", failing("screen"))
+    monkeypatch.setattr(ScreenWatcher, "refresh", failing("screen"))
     monkeypatch.setattr(type(agents.AGENTS["claude"]), "link", lambda *args: SimpleNamespace(run=failing("link")))
 
     async def scenario(daemon):
-        daemon.runtime.ledger.records.remember("id", {"config": daemon.runtime.services.home.path})
+        daemon.runtime.ledger.session_records.remember("id", {"config": daemon.runtime.services.home.path})
         daemon.runtime.observe("id", "%0", os.getpid())
         return [await queue.get() for queue in attempts.values() for _ in range(2)]
 

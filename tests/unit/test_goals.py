@@ -147,7 +147,7 @@ def test_a_turn_an_ask_a_message_and_a_draft_each_hold_it():
     assert a.hear(raised(made("Bash")), s.Activity("waiting")).verdict == ("active", "ask")
     assert (a.hear(s.Activity("busy")).post("mine").end().verdict, a.nudge) == (("active", "message"), None)
     a.deliver("mine").end("finished", s.Screen("composer", draft="half"))
-    assert (a.verdict, a.chore) == (("active", "draft"), None)
+    assert (a.verdict, a.next_action) == (("active", "draft"), None)
     assert [alert.kind for alert in a.wait(121).alerts] == ["held"]
     assert a.hear(COMPOSER).go_on().goal.continuations == 1
 
@@ -210,7 +210,7 @@ def test_the_time_limit_pauses_it_and_resuming_gives_it_as_long_again():
 
 def test_an_interrupt_pauses_it_until_it_is_resumed():
     a = Pursuit().end("interrupted")
-    assert (a.wait(HOUR).verdict, a.chore) == (("paused", "interrupted"), None)
+    assert (a.wait(HOUR).verdict, a.next_action) == (("paused", "interrupted"), None)
     assert a.resume().go_on().verdict == ("active", "turn")
 
 
@@ -245,13 +245,13 @@ def test_an_agent_that_reports_no_tool_calls_is_not_blamed_for_that():
 
 def test_an_uncertain_continuation_pauses_it():
     a = Pursuit().end()
-    assert a.hear(s.Typed(a.chore, fingerprint(a.nudge))).wait(20).verdict == ("paused", "uncertain")
+    assert a.hear(s.Typed(a.next_action, fingerprint(a.nudge))).wait(20).verdict == ("paused", "uncertain")
     assert a.nudge is None
 
 
 def test_cancelling_its_continuation_pauses_it():
     a = Pursuit().end()
-    assert a.hear(change=lambda box: outbox.cancel(box, {a.chore}, a.now)).verdict == ("paused", "requested")
+    assert a.hear(change=lambda box: outbox.cancel(box, {a.next_action}, a.now)).verdict == ("paused", "requested")
 
 
 @pytest.mark.parametrize("error", ["rate_limit", "server"])
@@ -283,7 +283,7 @@ def test_a_goal_and_its_first_prompt_end_together(is_stopped):
     a.set_goal(goals.stopped(a.goal, a.now)) if is_stopped else a.hear(
         change=lambda box: outbox.cancel(box, {"first"}, 0)
     )
-    assert (a.end().chore, a.verdict[1]) == (None, "requested")
+    assert (a.end().next_action, a.verdict[1]) == (None, "requested")
 
 
 def test_a_known_reset_is_waited_for_however_long():
@@ -371,7 +371,7 @@ def test_a_day_of_builds_outages_and_limits_spends_only_what_it_must():
 
 def test_a_refusal_that_says_how_to_go_on_is_no_interrupt():
     a = Pursuit().refuse_with_words()
-    assert (a.verdict[0], a.chore) == ("active", None)
+    assert (a.verdict[0], a.next_action) == ("active", None)
     assert a.post("otherwise").deliver("otherwise").end().go_on().goal.continuations == 1
 
 

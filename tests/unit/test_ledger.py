@@ -16,7 +16,7 @@ from roost.core.requests import Answer
 from roost.core.slack import ChannelLink, IncomingEvent
 from roost.core.step import of_outbox
 from roost.daemon import evidence
-from roost.daemon.ledger import Ledger, Update
+from roost.daemon.ledger import CallerChanges, Ledger
 from roost.features.checks.conditions import Condition
 from roost.features.goals import goal as goals
 from roost.features.goals.feature import GOALS
@@ -54,9 +54,9 @@ def ledger_of(db, folder, script, react=lambda *args: None):
     return ledger
 
 
-def advance(ledger, *signals, change=None, records=(), also=()):
+def advance(ledger, *signals, change=None, records=(), writes=()):
     heard = [evidence.own(signal, NOW) for signal in signals]
-    return ledger.advance("id", heard, s.Tick(60), NOW, Update(change, records, also))
+    return ledger.advance("id", heard, s.Tick(60), NOW, CallerChanges(change, records, writes))
 
 
 def test_what_is_acknowledged_or_acted_on_waits_for_the_disk_and_evidence_does_not(db, tmp_path):
@@ -71,7 +71,7 @@ def test_what_is_acknowledged_or_acted_on_waits_for_the_disk_and_evidence_does_n
             *signals,
             change=change,
             records=records,
-            also=[lambda: modes.extend(db.execute("PRAGMA synchronous"))],
+            writes=[lambda: modes.extend(db.execute("PRAGMA synchronous"))],
         )
         return modes == [(FULL,)]
 
@@ -91,7 +91,7 @@ def test_what_is_acknowledged_or_acted_on_waits_for_the_disk_and_evidence_does_n
 def test_every_other_transaction_waits_for_the_drive_even_after_a_failed_one(db, tmp_path):
     ledger = ledger_of(db, tmp_path, Script())
     with pytest.raises(RuntimeError):
-        advance(ledger, also=[fail])
+        advance(ledger, writes=[fail])
     assert [db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("synchronous", "fullfsync")] == [FULL, 1]
     commits = []
     db.on_durable_commit = lambda: commits.append("durable")
@@ -107,8 +107,8 @@ def test_every_other_transaction_waits_for_the_drive_even_after_a_failed_one(db,
 def test_a_failing_reaction_is_no_failed_commit_and_waiters_wake(db, tmp_path, caplog, is_team):
     async def scenario():
         ledger = ledger_of(db, tmp_path, Script(), react=fail)
-        ledger.beside.keep = fail
-        with ledger.watching() as changed:
+        ledger.launch_backups.keep = fail
+        with ledger.change_flag() as changed:
             changed.clear()
             ledger.put_record(TEAM) if is_team else advance(ledger, change=POST)
             assert changed.is_set()
@@ -135,13 +135,13 @@ def test_a_read_that_finds_damage_stops_the_daemon_and_any_other_failure_does_no
     db.executescript("PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = 9999 WHERE name = 'asks'")
     db.executescript("PRAGMA writable_schema = RESET")
     with pytest.raises(sqlite3.DatabaseError) as raised:
-        ledger.records.asks(1)
-    assert (ledger.damage_behind(OSError()), ledger.damage_behind(sqlite3.OperationalError()), stops) == (
+        ledger.session_records.asks(1)
+    assert (ledger.check_read_error(OSError()), ledger.check_read_error(sqlite3.OperationalError()), stops) == (
         None,
         None,
         [],
     )
-    assert ("is damaged" in ledger.damage_behind(raised.value).message, stops) == (True, ["stop"])
+    assert ("is damaged" in ledger.check_read_error(raised.value).message, stops) == (True, ["stop"])
 
 
 def test_an_empty_transaction_is_no_sign_of_room(db, tmp_path):

@@ -168,7 +168,7 @@ def test_a_projects_files_name_the_servers_that_the_list_has_no_room_for(tmp_pat
 
     (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {names[0]: {"url": "http://x/mcp?key=secret"}}}))
     ask = only_ask(showing("claude-servers-many", s.AskForeseen(mcp_servers.request(str(project), "/none"))))
-    assert (labels(ask), answers.on_offer(ask)) == (names, ("allow", "choice", "deny"))
+    assert (labels(ask), answers.allowed_verbs(ask)) == (names, ("allow", "choice", "deny"))
     assert [option.description for option in ask.request.questions[0].options[:2]] == ["http://x/mcp", "run 'a b'"]
 
 
@@ -185,16 +185,16 @@ def test_a_projects_files_name_the_servers_that_the_list_has_no_room_for(tmp_pat
 )
 def test_what_the_screen_shows_only_a_part_of_cannot_be_allowed(name):
     ask = only_ask(showing(name))
-    assert (ask.request.kind, answers.on_offer(ask)) == ("permission", ("deny",))
+    assert (ask.request.kind, answers.allowed_verbs(ask)) == ("permission", ("deny",))
     assert "Attach" in ask.request.detail
     with pytest.raises(RoostError, match="cannot show all of it"):
-        answers.fitted(ask, Answer("allow"))
+        answers.validate(ask, Answer("allow"))
 
 
 def test_a_dialog_whose_top_is_off_the_screen_can_be_allowed_while_all_of_the_command_is_on_it():
     ask = only_ask(showing("gemini-command-22"))
     assert ask.request.detail.split("\n")[:-1] == numbered("echo line ", *range(22))
-    assert answers.on_offer(ask) == ("allow", "deny")
+    assert answers.allowed_verbs(ask) == ("allow", "deny")
     text = (FOLDER / "gemini-command-22.txt").read_text("utf-8")
     for top in ("│ │ echo line 0 ", "│ │ echo line 21 "):
         assert read("gemini", text[text.index(top) :]).dialog.is_cut
@@ -208,8 +208,8 @@ def test_a_call_that_gemini_has_saved_is_shown_whole_unless_another_ends_alike()
     call, twin = saved("1", command=COMMAND), {"command": f"rm -r .\n{COMMAND}"}
     for records in ([call], [saved("2", **twin), saved("2", "success", **twin), call]):
         ask = only_ask(showing("gemini-command-200", *records))
-        assert (ask.request.detail, answers.on_offer(ask)) == (COMMAND, ("allow", "deny"))
-    assert answers.on_offer(only_ask(showing("gemini-command-200", call, saved("2", **twin)))) == ("deny",)
+        assert (ask.request.detail, answers.allowed_verbs(ask)) == (COMMAND, ("allow", "deny"))
+    assert answers.allowed_verbs(only_ask(showing("gemini-command-200", call, saved("2", **twin)))) == ("deny",)
     write = saved("3", name="write_file", file_path="/work/a.txt", content="row 0\nrow 1")
     assert only_ask(showing("gemini-write", call, write)).request.detail == "/work/a.txt\n+row 0\n+row 1"
 
@@ -224,7 +224,7 @@ def test_a_tall_dialog_that_is_laid_out_again_keeps_its_ask():
 @pytest.mark.parametrize(("tool", "offer"), [("Bash", ("deny",)), ("Edit", ("allow", "deny"))])
 def test_a_command_that_is_too_long_for_the_feed_cannot_be_allowed_there(tool, offer):
     request = Request("permission", tool, "x" * (LONGEST_DETAIL + 1), call=made(tool))
-    assert answers.on_offer(only_ask(Script().begin().hear(s.AskRaised(request, "channel")))) == offer
+    assert answers.allowed_verbs(only_ask(Script().begin().hear(s.AskRaised(request, "channel")))) == offer
 
 
 class Menu:
@@ -297,9 +297,9 @@ def test_a_wait_that_nothing_explains_is_an_ask_that_shows_the_screen_for_as_lon
     script = Script().begin().hear(s.Activity("waiting"), s.Screen("unrecognised"), s.Drawn("Sure?")).wait(1)
     assert (script.state, script.open) == ("needs_input", [])
     ask = only_ask(script.wait(2))
-    assert (script.state, script.open, answers.on_offer(ask)) == ("needs_input", ["Sure?"], ())
+    assert (script.state, script.open, answers.allowed_verbs(ask)) == ("needs_input", ["Sure?"], ())
     with pytest.raises(RoostError, match="cannot read what is asked"):
-        answers.fitted(ask, Answer("deny"))
+        answers.validate(ask, Answer("deny"))
 
     script.hear(s.Drawn("Really?")).wait(10)
     assert (script.open, only_ask(script).id) == (["Really?"], ask.id)
@@ -311,7 +311,7 @@ def test_a_wait_that_nothing_explains_is_an_ask_that_shows_the_screen_for_as_lon
 @pytest.mark.parametrize("explanation", [raised(made("Bash")), screen("claude-rewind")], ids=["hook", "screen"])
 def test_that_ask_gives_way_to_one_that_can_be_answered(explanation):
     script = Script().begin().hear(WAITING, s.Screen("unrecognised"), s.Drawn("Loading")).wait(3)
-    assert answers.on_offer(only_ask(script.hear(explanation)))
+    assert answers.allowed_verbs(only_ask(script.hear(explanation)))
     assert script.asks["Loading"].ending == "withdrawn"
 
 

@@ -32,12 +32,12 @@ def test_one_that_has_been_typed_is_beyond_recall():
 
 def test_an_interrupt_holds_even_those_offered_later_until_somebody_prompts():
     a = offer(Script().begin().end("interrupted"), "one", "go on")
-    assert (a.chore, a.move, a.has_reached("idle")) == (None, "you", True)
+    assert (a.next_action, a.move, a.has_reached("idle")) == (None, "you", True)
     a.post("carry on", sender="session:parent").deliver("carry on").end()
-    assert a.messages[a.chore].carries("one")
+    assert a.messages[a.next_action].carries("one")
 
 
 def test_one_releases_nothing_that_an_interrupt_holds():
     a = Script().begin().post("held").end("interrupted").post("later", sender="session:b").deliver("later").end()
     offer(a, "one", "go on").take().end()
-    assert (a.chore, waiting(a)) == (None, ["held"])
+    assert (a.next_action, waiting(a)) == (None, ["held"])

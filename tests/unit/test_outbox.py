@@ -10,7 +10,7 @@ from support.scripted_team import ScriptedTeam
 
 def test_messages_go_in_order_and_one_to_a_turn():
     a = Script().post("one").post("two").deliver("one")
-    assert (a.chore, a.messages["one"].delivery) == (None, "submitted")
+    assert (a.next_action, a.messages["one"].delivery) == (None, "submitted")
     assert not a.end(answer="first").has_reached("idle")
     a.deliver("two").end(answer="second")
     assert [(m.turn, m.answer) for m in a.messages.values()] == [(1, "first"), (2, "second")]
@@ -25,26 +25,26 @@ def test_a_turn_that_someone_else_began_is_not_the_messages():
 
 def test_an_unconfirmed_message_is_uncertain_and_a_late_confirmation_still_counts():
     a = Script().post("slow").hear(s.Typed("slow", fingerprint("slow"))).wait(11)
-    assert (a.messages["slow"].delivery, a.chore) == ("uncertain", None)
+    assert (a.messages["slow"].delivery, a.next_action) == ("uncertain", None)
     assert a.begin("slow").end().messages["slow"].outcome == "finished"
 
 
 def test_a_draft_that_holds_a_message_for_two_minutes_is_the_persons_move():
     a = Script().hear(s.Screen("composer", draft="half")).post("held").wait(119)
-    assert (a.chore, a.session.outbox.hold.reason, a.move, a.alerts) == (None, "draft", "nobody", [])
+    assert (a.next_action, a.session.outbox.hold.reason, a.move, a.alerts) == (None, "draft", "nobody", [])
     assert (a.wait(2).move, [alert.kind for alert in a.alerts]) == ("you", ["held"])
-    assert (a.hear(COMPOSER).chore, a.move) == ("held", "nobody")
+    assert (a.hear(COMPOSER).next_action, a.move) == ("held", "nobody")
 
 
-@pytest.mark.parametrize(("draft", "chore"), [("my prompt", "clear"), ("my prompt and more", None), ("my", None)])
-def test_a_restored_prompt_is_cleared_only_while_nobody_has_touched_it(draft, chore):
+@pytest.mark.parametrize(("draft", "next_action"), [("my prompt", "clear"), ("my prompt and more", None), ("my", None)])
+def test_a_restored_prompt_is_cleared_only_while_nobody_has_touched_it(draft, next_action):
     a = Script().post("my prompt").deliver("my prompt").end("interrupted", s.Screen("composer", draft))
-    assert a.chore == chore
+    assert a.next_action == next_action
 
 
 def test_an_agents_message_does_not_release_what_an_interrupt_holds():
     a = Script().begin().post("held").end("interrupted").post("later", sender="session:b").deliver("later").end()
-    assert (a.chore, a.session.outbox.hold.reason) == (None, "interrupted")
+    assert (a.next_action, a.session.outbox.hold.reason) == (None, "interrupted")
 
 
 def test_a_full_outbox_refuses():
@@ -55,21 +55,21 @@ def test_a_full_outbox_refuses():
 
 
 def test_the_limit_on_a_message_is_in_bytes():
-    assert outbox.checked("é" * 2**19, is_command=False)
+    assert outbox.validate_text("é" * 2**19, is_command=False)
     with pytest.raises(RoostError, match="1 MiB"):
-        outbox.checked("é" * 2**19 + "x", is_command=False)
+        outbox.validate_text("é" * 2**19 + "x", is_command=False)
     with pytest.raises(RoostError, match="UTF-8"):
-        outbox.checked("\ud800", is_command=False)
+        outbox.validate_text("\ud800", is_command=False)
 
 
 def test_a_prompt_that_a_person_recalls_later_is_their_draft():
     a = Script().post("my prompt").deliver("my prompt").end("interrupted").wait(5)
-    assert a.hear(s.Screen("composer", "my prompt")).chore is None
+    assert a.hear(s.Screen("composer", "my prompt")).next_action is None
 
 
 def test_a_message_from_before_an_interrupt_does_not_release_it():
     a = Script().post("typed").post("held").hear(s.Typed("typed", fingerprint("typed")))
-    assert a.hear(change=lambda box: outbox.interrupted(box, a.now)).begin("typed").end().chore is None
+    assert a.hear(change=lambda box: outbox.interrupted(box, a.now)).begin("typed").end().next_action is None
 
 
 @pytest.mark.parametrize("is_typed", [True, False])
@@ -77,42 +77,42 @@ def test_a_correction_does_not_release_what_an_interrupt_holds(is_typed):
     a = Script().begin().post("old").post("older").end("interrupted")
     (a.typed("new") if is_typed else a.post("new").deliver("new")).wait(200)
     assert a.move == "agent"
-    assert (a.end().chore, a.move, a.has_reached("idle")) == (None, "you", True)
+    assert (a.end().next_action, a.move, a.has_reached("idle")) == (None, "you", True)
     assert "settled" in [alert.kind for alert in a.wait(5).alerts]
     a.hear(change=lambda box: outbox.resume(box, ["older"])).deliver("older").end()
-    assert (a.chore, [message.id for message in a.session.outbox.held]) == (None, ["old"])
+    assert (a.next_action, [message.id for message in a.session.outbox.held]) == (None, ["old"])
 
 
 def test_a_refusal_that_says_how_to_go_on_holds_the_queue_only_until_it_is_said():
     a = Script().begin().post("queued").refuse_with_words()
-    assert a.post("otherwise").deliver("otherwise").end().chore == "queued"
+    assert a.post("otherwise").deliver("otherwise").end().next_action == "queued"
 
 
 @pytest.mark.parametrize("error", ["rate_limit", "billing", "auth", "server"])
 def test_a_failing_api_holds_what_was_queued_and_nothing_later(error):
     a = Script().post("one").post("two").deliver("one").end("failed", error=error)
-    assert (a.chore, a.session.outbox.hold.reason, a.has_reached("idle")) == (None, "failed", True)
+    assert (a.next_action, a.session.outbox.hold.reason, a.has_reached("idle")) == (None, "failed", True)
     assert [alert.kind for alert in a.wait(5).alerts] == ["failed"]
-    assert a.post("probe").deliver("probe").end().chore is None
-    assert a.hear(change=outbox.resume).wait(5).chore == "two"
+    assert a.post("probe").deliver("probe").end().next_action is None
+    assert a.hear(change=outbox.resume).wait(5).next_action == "two"
 
 
 @pytest.mark.parametrize("error", ["blocked", "error"])
 def test_a_failure_that_is_one_prompts_own_holds_nothing(error):
-    assert Script().post("one").post("two").deliver("one").end("failed", error=error).chore == "two"
+    assert Script().post("one").post("two").deliver("one").end("failed", error=error).next_action == "two"
 
 
 @pytest.mark.parametrize("status", [137, None, 0])
 def test_an_exit_keeps_the_queue_held_through_a_resume(status):
     a = Script().begin().post("queued").hear(s.Exited(status))
     assert (a.messages["queued"].delivery, a.session.outbox.hold.reason, a.move) == ("queued", "exited", "you")
-    assert (a.relaunch().chore, a.move) == (None, "you")
-    assert a.hear(change=outbox.resume).chore == "queued"
+    assert (a.relaunch().next_action, a.move) == (None, "you")
+    assert a.hear(change=outbox.resume).next_action == "queued"
 
 
 def test_a_queue_can_be_released_before_the_resume():
     a = Script().begin().post("queued").hear(s.Exited(137)).hear(change=outbox.resume).wait(5)
-    assert a.relaunch().chore == "queued"
+    assert a.relaunch().next_action == "queued"
 
 
 def test_a_stop_cancels_the_queue():
@@ -134,8 +134,8 @@ def test_a_reboot_is_the_persons_move_only_if_it_cut_work_off():
 
 def test_a_refusal_that_says_how_to_go_on_holds_the_queue_only_if_its_words_never_come():
     a = Script().begin().post("queued").refuse_with_words()
-    assert (a.chore, a.session.outbox.held) == (None, [])
-    assert (a.wait(10).chore, a.session.outbox.hold.reason) == (None, "interrupted")
+    assert (a.next_action, a.session.outbox.held) == (None, [])
+    assert (a.wait(10).next_action, a.session.outbox.hold.reason) == (None, "interrupted")
 
 
 def test_releasing_one_message_lets_automation_go_on():
@@ -143,7 +143,7 @@ def test_releasing_one_message_lets_automation_go_on():
     worker = crew["w"].begin().post("one").post("two")
     crew.send("w")
     worker.end("interrupted").hear(change=lambda box: outbox.resume(box, ["one"])).deliver("one").end()
-    assert worker.messages[worker.chore].nudges
+    assert worker.messages[worker.next_action].nudges
 
 
 def uncertain():
@@ -159,4 +159,4 @@ def test_an_uncertain_message_is_the_persons_move_until_it_is_retried_or_given_u
 
 def test_a_copy_does_not_go_once_its_original_has_arrived():
     a = uncertain().hear(s.Screen("composer", "slow")).post("copy", retry_of="slow").begin("slow")
-    assert (a.end("finished", COMPOSER).chore, a.messages["copy"].delivery) == (None, "cancelled")
+    assert (a.end("finished", COMPOSER).next_action, a.messages["copy"].delivery) == (None, "cancelled")

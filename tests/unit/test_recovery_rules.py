@@ -13,7 +13,7 @@ from roost.core import signals as s
 from roost.core.events import Event
 from roost.core.facts import Facts
 from roost.core.slack import ChannelLink
-from roost.core.status import VERDICT_LASTS, status
+from roost.core.status import SCREEN_STALE_AFTER, status
 from roost.core.step import step
 from roost.store import damage, database
 from roost.store.journal import Journal
@@ -35,7 +35,7 @@ def looked(session, at, *signals):
 def test_a_verdict_of_the_screen_alone_outlasts_failed_looks_only_for_a_while():
     session = replace(Script().session, facts=Facts("launch", 0, ready=True, screen=COMPOSER))
     first = looked(session, 100, FAILED_LOOK)
-    assert (status(first.session.facts).state, first.deadline) == ("idle", 100 + VERDICT_LASTS)
+    assert (status(first.session.facts).state, first.deadline) == ("idle", 100 + SCREEN_STALE_AFTER)
     blind = looked(first.session, first.deadline, FAILED_LOOK).session
     assert (status(blind.facts).state, status(blind.facts).reason) == ("unknown", "no_terminal")
     assert status(looked(blind, 200, COMPOSER).session.facts).state == "idle"
@@ -50,13 +50,13 @@ def test_a_status_or_hooks_carry_on_without_the_screen(has_status):
 def test_the_record_beside_a_launch_holds_nothing_that_was_said():
     a = Script().post("hush").deliver("hush").hear(raised(made("Bash", "hush")), s.Exited(1, "hush"))
     assert "hush" in repr(a.session)
-    assert "hush" not in repr(recovery.essence(a.session))
+    assert "hush" not in repr(recovery.backup_record(a.session))
 
 
 def test_only_the_latest_launch_of_a_missing_session_comes_back_under_a_free_name():
     known, old = Script(name="known").session, Script(name="lost").session
     new = replace(old, spec=replace(old.spec, name="known"), facts=Facts("later", 5))
-    (back,) = recovery.missing([old, known, new], [known])
+    (back,) = recovery.missing_sessions([old, known, new], [known])
     assert (back.spec.id, back.spec.name, back.facts.launch) == ("lost", "known-2", "later")
 
 

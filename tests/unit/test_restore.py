@@ -79,7 +79,7 @@ def test_a_damaged_database_is_restored_and_types_nothing_that_waited(store, spo
     a = store.ledger.sessions["a"]
     assert (a.facts.last_turn.answer, store.goal("a").state, store.goal("a").reason) == ("done", "paused", "uncertain")
     assert store.delivery("a-queued") == "uncertain"
-    assert (store.next_prompt("a"), store.ledger.records.text("a-queued")) == (None, "a-queued")
+    assert (store.next_prompt("a"), store.ledger.session_records.text("a-queued")) == (None, "a-queued")
     assert [name for _, name, _ in store.ledger.journal.events(last_event, ["state"], 9)] == ["later"]
     for words in ("restored from its backup of", "uncertain: a-queued", "goal of a is paused", "or goal: later"):
         assert words in store.note
@@ -133,22 +133,28 @@ def test_a_session_that_was_removed_since_stays_removed_with_its_asks_erased(sto
     Path(store.home.launches, "launch-of-b", "session.json").write_text("unreadable, which is not removed")
     store.reopen()
     assert (list(store.ledger.sessions), "not brought back: a." in store.note) == (["b"], True)
-    assert [(ask.request.title, ask.request.detail) for ask, _ in store.ledger.records.asks(9)] == [("Bash", "")]
+    assert [(ask.request.title, ask.request.detail) for ask, _ in store.ledger.session_records.asks(9)] == [
+        ("Bash", "")
+    ]
 
 
 def test_a_session_follows_an_exit_or_a_resume_since_the_backup(store):
     a, b = store.put(Script(name="a").begin().session), put_busy(store, "b")
     store.back_up()
     stopped = replace(a.facts, stopping=True, exit=Exit("stopped", 143, ""))
-    store.ledger.beside.keep(LaunchRecord(replace(a, facts=stopped), {"read": "all"}))
+    store.ledger.launch_backups.keep(LaunchRecord(replace(a, facts=stopped), {"read": "all"}))
     Path(store.home.launches, "second").mkdir()
     resumed = replace(b, facts=Facts("second", 9, conversation="first"), terminal=Terminal("hash", "%7", 7))
-    store.ledger.beside.keep(LaunchRecord(resumed, {"read": "nothing"}))
+    store.ledger.launch_backups.keep(LaunchRecord(resumed, {"read": "nothing"}))
     store.reopen()
     a, b = store.ledger.sessions.values()
-    assert (a.facts.exit.reason, a.facts.turn, store.ledger.records.memory("a")) == ("stopped", None, {"read": "all"})
+    assert (a.facts.exit.reason, a.facts.turn, store.ledger.session_records.memory("a")) == (
+        "stopped",
+        None,
+        {"read": "all"},
+    )
     assert (b.facts.launch, b.terminal.pane, b.facts.turns_ended, b.facts.exit) == ("second", "%7", 1, None)
-    assert (store.ledger.records.memory("b"), store.delivery("b-queued")) == ({"read": "nothing"}, "uncertain")
+    assert (store.ledger.session_records.memory("b"), store.delivery("b-queued")) == ({"read": "nothing"}, "uncertain")
 
 
 def test_a_team_comes_back_and_repeats_no_task_follow_up_or_wake(store):
@@ -254,7 +260,7 @@ def test_unreadable_history_is_left_out_of_lists(store):
     store.put(Script(name="b").session)
     for table in ("turns", "messages", "events"):
         store.db.execute(f"UPDATE {table} SET record = '{{' WHERE rowid = (SELECT min(rowid) FROM {table})")
-    records = store.ledger.records
+    records = store.ledger.session_records
     assert [turn.number for turn in records.turns("a", 9)] == [2]
     assert [stored.message.id for stored in records.messages("a", 9)] == ["two"]
     assert [id for id, _, _ in store.ledger.journal.events(0, ["state"], 1)] > [1]
@@ -324,6 +330,6 @@ def test_a_home_that_is_made_in_place_of_a_deleted_one_gets_nothing_of_it(tmp_pa
 
 def test_an_ask_that_has_gone_since_the_backup_is_not_said_to_have_been_answered_in_the_terminal():
     a = Script().begin().hear(raised(made("Bash")), s.Activity("waiting"))
-    a.session = recovery.rewound(a.session, a.now)
+    a.session = recovery.from_backup(a.session, a.now)
     a.hear(s.AskClosed("channel-Bash"))
     assert a.asks["Bash"].ending == "unconfirmed"

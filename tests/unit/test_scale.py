@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from roost.daemon.runtime import SAFETY_INTERVAL, restless
-from roost.daemon.screen_watcher import LONGEST_GAP, ROUTINE_LOOKS, Rota
+from roost.daemon.runtime import SAFETY_INTERVAL, sessions_to_sweep
+from roost.daemon.screen_watcher import LONGEST_GAP, ROUTINE_CAPTURES_PER_SECOND, CaptureBudget
 from roost.system.processes import StateProbe
 from support.world import until
 
@@ -31,11 +31,11 @@ def test_a_pulse_follows_its_process_whatever_that_is_called(tmp_path, has_proc)
 
 
 def test_routine_looks_share_one_budget():
-    rota = Rota()
+    budget = CaptureBudget()
     with contextlib.ExitStack() as waiting:
-        gaps = [waiting.enter_context(rota.gap()) for _ in range(10 * ROUTINE_LOOKS)]
+        gaps = [waiting.enter_context(budget.gap()) for _ in range(10 * ROUTINE_CAPTURES_PER_SECOND)]
     assert (gaps[0], gaps[-1]) == (LONGEST_GAP, 10)
-    with rota.gap() as gap:
+    with budget.gap() as gap:
         assert gap == LONGEST_GAP
 
 
@@ -44,5 +44,5 @@ def test_a_sweep_reads_those_that_do_not_rest_and_the_stalest_that_does():
         return SimpleNamespace(collected_at=-age * SAFETY_INTERVAL, is_at_rest=lambda: rests)
 
     fresh = {"working": observer(0, rests=False), "fresh": observer(0.9)}
-    assert restless(fresh, now=0) == {"working"}
-    assert restless(fresh | {"stale": observer(2), "stalest": observer(3)}, now=0) == {"working", "stalest"}
+    assert sessions_to_sweep(fresh, now=0) == {"working"}
+    assert sessions_to_sweep(fresh | {"stale": observer(2), "stalest": observer(3)}, now=0) == {"working", "stalest"}

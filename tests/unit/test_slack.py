@@ -188,5 +188,5 @@ def test_failures_back_off_to_half_a_minute_in_their_own_channel():
 def test_a_collaborator_has_two_rights_on_one_session():
     sam = authority.Caller(name="sam", shared="a")
     lineages = [("a",), ("a", "its child"), ("b",), ()]
-    allowed = [(right, at) for right in authority.SESSIONS_MAY for at in lineages if authority.allows(sam, right, at)]
+    allowed = [(right, at) for right in authority.SESSION_RIGHTS for at in lineages if authority.allows(sam, right, at)]
     assert allowed == [("observe", ("a",)), ("prompt", ("a",))]

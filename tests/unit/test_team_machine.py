@@ -38,7 +38,7 @@ class TeamLife(RuleBasedStateMachine):
 
     @rule(name=MEMBERS)
     def the_outbox_delivers(self, name):
-        if message := (member := self.crew[name]).messages.get(member.chore):
+        if message := (member := self.crew[name]).messages.get(member.next_action):
             if message.carries("task"):
                 task = self.crew.team.task_of(name)
                 self.delivered.append((task.id, task.generation))

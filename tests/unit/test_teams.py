@@ -144,7 +144,7 @@ def test_a_death_fails_the_queue_and_keeps_the_report():
 def test_what_was_typed_and_never_confirmed_is_not_repeated():
     crew = ScriptedTeam("w")
     id, w = crew.send("w"), crew["w"]
-    w.hear(s.Typed(w.chore, fingerprint(w.nudge)))
+    w.hear(s.Typed(w.next_action, fingerprint(w.nudge)))
     assert crew.state(id) == "dispatching"
     assert (w.wait(40).nudge, crew.state(id)) == (None, "failed/uncertain")
 
@@ -153,7 +153,7 @@ def test_a_task_that_is_confirmed_late_has_not_failed():
     crew = ScriptedTeam("w")
     id, w = crew.send("w"), crew["w"]
     text = w.nudge
-    w.hear(s.Typed(w.chore, fingerprint(text))).wait(15).begin(text).end(answer="Did it")
+    w.hear(s.Typed(w.next_action, fingerprint(text))).wait(15).begin(text).end(answer="Did it")
     assert crew.tasks[id].report == "Did it"
 
 
@@ -163,7 +163,10 @@ def test_an_interrupt_holds_only_the_task_that_was_already_due():
     assert crew.message(id)["w"].take().end()
     crew.release(id)["w"].typed("an aside")
     held = crew.send("w")
-    assert (crew["w"].end("interrupted").wait(1).hear().chore, crew.tasks[held].hold.reason) == (None, "interrupted")
+    assert (crew["w"].end("interrupted").wait(1).hear().next_action, crew.tasks[held].hold.reason) == (
+        None,
+        "interrupted",
+    )
 
 
 def test_an_outage_fails_one_task_and_holds_the_rest():
@@ -204,7 +207,7 @@ def test_the_coordinator_hears_once_of_a_task_that_has_stalled():
 def test_an_uncertain_wake_alerts_and_loses_no_report():
     crew, _ = running()
     crew["w"].end(answer="Did it")
-    crew.lead.hear(s.Typed(crew.lead.chore, fingerprint(crew.lead.nudge))).wait(20)
+    crew.lead.hear(s.Typed(crew.lead.next_action, fingerprint(crew.lead.nudge))).wait(20)
     assert (crew.lead.nudge, [alert.kind for alert in crew.lead.alerts]) == (None, ["held"])
     assert "> Did it" in crew.lead.typed("what happened").end().nudge
 

@@ -7,20 +7,20 @@ from hypothesis import strategies as st
 
 from roost.agents.claude import keystrokes
 from roost.core import styled_text
-from roost.core.text import fingerprint, inert
+from roost.core.text import escape_controls, fingerprint
 
 AWKWARD = st.lists(st.text() | st.sampled_from(["\x1b[201~", "\r", "\n", "/", "!", "x" * 400, ".png"])).map("".join)
 
 
 @given(st.text())
 def test_inert_text_holds_nothing_that_a_terminal_would_obey(text):
-    left = {char for char in inert(text) if unicodedata.category(char) in ("Cc", "Cf", "Zl", "Zp")}
+    left = {char for char in escape_controls(text) if unicodedata.category(char) in ("Cc", "Cf", "Zl", "Zp")}
     assert left <= set("\n\t\u200c\u200d")
 
 
 @pytest.mark.parametrize("text", ["👩\u200d👩\u200d👧", "می\u200cخواهم", "a\tb\nc"])
 def test_inert_leaves_honest_text_alone(text):
-    assert inert(text) == text
+    assert escape_controls(text) == text
 
 
 @given(AWKWARD)

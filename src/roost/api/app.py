@@ -41,7 +41,7 @@ def create(runtime: Runtime, plugins: Sequence[Plugin], board: WebBoardControl, 
 
 
 async def _error_response(request: Request, raised: Exception) -> JSONResponse:
-    error = request.app.state.runtime.ledger.damage_behind(raised) or _as_roost_error(raised)
+    error = request.app.state.runtime.ledger.check_read_error(raised) or _as_roost_error(raised)
     return _AsciiJson(error.as_json(), error.status)
 
 

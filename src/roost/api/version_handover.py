@@ -34,12 +34,12 @@ class VersionHandover:
             return await JSONResponse(error.as_json(), error.status)(scope, receive, send)
         if scope["method"] == "GET" or scope["path"].endswith("/wait"):
             return await self._app(scope, receive, send)
-        with self._runtime.under_way:
+        with self._runtime.in_flight:
             return await self._app(scope, receive, send)
 
     async def _retire(self, caller_version: str) -> bool:
         if not daemon_control.is_outdated(self._runtime, caller_version):
             return False
-        await waiting.at_most(FINISH_TIMEOUT, self._runtime.under_way.finished())
+        await waiting.at_most(FINISH_TIMEOUT, self._runtime.in_flight.finished())
         daemon_control.retire(self._runtime)
         return True

@@ -55,11 +55,11 @@ def json_line(value: object) -> None:
     print(json_module.dumps(value), flush=True)
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Escape control characters. The import is deferred because `--json` output never needs it."""
-    from roost.core.text import inert
+    from roost.core.text import escape_controls
 
-    return inert(text)
+    return escape_controls(text)
 
 
 def one_line(text: str, limit: int = 70) -> str:
@@ -70,12 +70,12 @@ def one_line(text: str, limit: int = 70) -> str:
 
 def answer(text: str) -> None:
     """Print an agent's answer: unchanged to a pipe, and with control characters escaped to a terminal."""
-    print(inert(text) if sys.stdout.isatty() else text)
+    print(escape_controls(text) if sys.stdout.isatty() else text)
 
 
 def say(text: str) -> None:
     """Print a message for the user to standard error."""
-    print(inert(text), file=sys.stderr)
+    print(escape_controls(text), file=sys.stderr)
 
 
 def warn(text: str) -> None:
@@ -177,4 +177,4 @@ def folder(path: str) -> str:
 
 def indented(text: str, prefix: str = "    ") -> str:
     """Prefix every line of an agent's text, so that none can be mistaken for roost's own output."""
-    return "\n".join(prefix + line for line in inert(text).split("\n"))
+    return "\n".join(prefix + line for line in escape_controls(text).split("\n"))

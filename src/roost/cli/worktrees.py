@@ -31,7 +31,7 @@ def diff(client: Client, args: Namespace) -> int:
         output.say(f"{args.name} has changed nothing, apart from any files that git ignores.")
     elif sys.stdout.isatty():
         for line in found["text"].removesuffix("\n").split("\n"):
-            print(output.styled(output.inert(line), _DIFF_COLOURS.get(line[:1])))
+            print(output.styled(output.escape_controls(line), _DIFF_COLOURS.get(line[:1])))
     else:
         sys.stdout.buffer.write(base64.b64decode(found["base64"]) if found["base64"] else found["text"].encode())
     if found["truncated"]:

@@ -14,7 +14,7 @@ from roost.errors import BadInput, RoostError
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-def on_offer(ask: Ask) -> tuple[Verb, ...]:
+def allowed_verbs(ask: Ask) -> tuple[Verb, ...]:
     request = ask.request
     if ask.source is Source.STATUS:
         return ()
@@ -33,29 +33,29 @@ def on_offer(ask: Ask) -> tuple[Verb, ...]:
     return ("allow", "always", "deny") if request.grants and ask.channel else ("allow", "deny")
 
 
-def fitted(ask: Ask, answer: Answer) -> Answer:
+def validate(ask: Ask, answer: Answer) -> Answer:
     """The answer with its labels, mode and fields spelled as the agent expects, or a refusal."""
-    request, offer = ask.request, on_offer(ask)
+    request, offer = ask.request, allowed_verbs(ask)
     if not offer:
-        raise _misfit("roost cannot read what is asked, so it cannot answer", BY_HAND)
+        raise _bad_answer("roost cannot read what is asked, so it cannot answer", BY_HAND)
     if answer.verb not in offer:
         why = ", since the feed cannot show all of it" if request.is_cut or _is_shortened_command(request) else ""
         hint = f"It takes: {', '.join(offer)}." + (" Attach for any other answer." if offer == ("deny",) else "")
-        raise _misfit(f"this {request.kind} does not take `{answer.verb}`{why}", hint)
+        raise _bad_answer(f"this {request.kind} does not take `{answer.verb}`{why}", hint)
     if answer.message and answer.verb != "deny":
-        raise _misfit("a message goes only with `deny`", "Answer first, then use `roost send`.")
+        raise _bad_answer("a message goes only with `deny`", "Answer first, then use `roost send`.")
     if answer.message and request.kind == "form":
-        raise _misfit("a form is declined without a message", "Answer first, then use `roost send`.")
+        raise _bad_answer("a form is declined without a message", "Answer first, then use `roost send`.")
     if answer.choices and answer.verb != "choice":
-        raise _misfit(f"a choice does not go with `{answer.verb}`", "Give one or the other.")
+        raise _bad_answer(f"a choice does not go with `{answer.verb}`", "Give one or the other.")
     if answer.fields and (request.form is None or answer.verb != "allow"):
-        raise _misfit("fields go only with allowing a form", "Leave out --field.")
+        raise _bad_answer("fields go only with allowing a form", "Leave out --field.")
     if answer.mode and (not request.modes or answer.verb != "allow"):
-        raise _misfit("a mode goes only with allowing a plan", "Leave out --mode.")
+        raise _bad_answer("a mode goes only with allowing a plan", "Leave out --mode.")
     if answer.verb == "choice":
         return replace(answer, choices=_choices(ask, answer.choices))
     if answer.verb == "allow" and request.modes:
-        return replace(answer, mode=_spelled(answer.mode or request.modes[0], request.modes, "mode"))
+        return replace(answer, mode=_require_label(answer.mode or request.modes[0], request.modes, "mode"))
     if answer.verb == "allow" and request.form is not None:
         return replace(answer, fields=_fields(request.form, answer.fields or {}))
     return answer
@@ -77,22 +77,24 @@ def _choices(ask: Ask, given: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, .
         given = (tuple(choice for choices in given for choice in choices),)
     if len(given) != len(questions):
         hint = "Give one --choice for each, in order; separate the picks of a multi-select with commas."
-        raise _misfit(f"there are {len(questions)} questions and {len(given)} choices", hint)
+        raise _bad_answer(f"there are {len(questions)} questions and {len(given)} choices", hint)
     return tuple(_picks(q, picks, q.free_text and bool(ask.channel)) for q, picks in zip(questions, given, strict=True))
 
 
 def _picks(question: Question, picks: tuple[str, ...], free_text: bool) -> tuple[str, ...]:
     labels = tuple(option.label for option in question.options)
     if not picks or not all(pick.strip() for pick in picks):
-        raise _misfit(f"“{one_line(question.text, 80)}” has an empty choice", f"It offers: {', '.join(labels)}.")
+        raise _bad_answer(f"“{one_line(question.text, 80)}” has an empty choice", f"It offers: {', '.join(labels)}.")
     if len(picks) > 1 and not question.multiple:
-        raise _misfit(f"“{one_line(question.text, 80)}” takes one choice", "Give --choice once.")
+        raise _bad_answer(f"“{one_line(question.text, 80)}” takes one choice", "Give --choice once.")
     if question.multiple and len(picks) == 1 and not _match(picks[0], labels):
         parts = tuple(picks[0].split(","))
         picks = parts if question.has_more or all(_match(part, labels) for part in parts) else picks
     if question.has_more:  # the keyboard looks for the others in the terminal's list
         return tuple(_match(pick, labels) or pick.strip() for pick in picks)
-    return tuple((_match(pick, labels) or pick) if free_text else _spelled(pick, labels, "choice") for pick in picks)
+    return tuple(
+        (_match(pick, labels) or pick) if free_text else _require_label(pick, labels, "choice") for pick in picks
+    )
 
 
 def _match(text: str, labels: tuple[str, ...]) -> str | None:
@@ -101,36 +103,36 @@ def _match(text: str, labels: tuple[str, ...]) -> str | None:
     return next((label for label in labels if label.casefold() == text.strip().casefold()), None)
 
 
-def _spelled(text: str, labels: tuple[str, ...], what: str) -> str:
+def _require_label(text: str, labels: tuple[str, ...], what: str) -> str:
     if label := _match(text, labels):
         return label
-    raise _misfit(f"“{one_line(text, 80)}” is not a {what} on offer", f"It offers: {', '.join(labels)}.")
+    raise _bad_answer(f"“{one_line(text, 80)}” is not a {what} on offer", f"It offers: {', '.join(labels)}.")
 
 
 def _fields(schema: Json, given: Json) -> Json:
     properties = schema.get("properties", {})
     names = f"Its fields: {', '.join(properties) or 'none'}."
     if unknown := [name for name in given if name not in properties]:
-        raise _misfit(f"the form has no field “{unknown[0]}”", names)
+        raise _bad_answer(f"the form has no field “{unknown[0]}”", names)
     if missing := [name for name in schema.get("required", []) if name not in given]:
-        raise _misfit(f"the form needs “{missing[0]}”", f"Add --field {missing[0]}=VALUE.")
-    return {name: _typed(name, value, properties[name]) for name, value in given.items()}
+        raise _bad_answer(f"the form needs “{missing[0]}”", f"Add --field {missing[0]}=VALUE.")
+    return {name: _field_value(name, value, properties[name]) for name, value in given.items()}
 
 
-def _typed(name: str, value: Any, schema: Json) -> Any:
+def _field_value(name: str, value: Any, schema: Json) -> Any:
     """A command line gives every value as text."""
     kind = schema.get("type", "string")
     if isinstance(value, str) and kind != "string":
-        value = _parsed(value, kind)
+        value = _parse_value(value, kind)
     fits = {"string": (str,), "boolean": (bool,), "integer": (int,), "number": (int, float), "array": (list,)}
     if type(value) not in fits.get(kind, (type(value),)):
-        raise _misfit(f"“{name}” takes a value of type {kind}", f"Correct --field {name}=VALUE.")
+        raise _bad_answer(f"“{name}” takes a value of type {kind}", f"Correct --field {name}=VALUE.")
     if isinstance(value, str) and isinstance(schema.get("enum"), list):
-        return _spelled(value, tuple(map(str, schema["enum"])), f"value of “{name}”")
+        return _require_label(value, tuple(map(str, schema["enum"])), f"value of “{name}”")
     return value
 
 
-def _parsed(text: str, kind: str) -> Any:
+def _parse_value(text: str, kind: str) -> Any:
     if kind == "array":
         return [part.strip() for part in text.split(",")]
     if kind == "boolean":
@@ -141,5 +143,5 @@ def _parsed(text: str, kind: str) -> Any:
         return None
 
 
-def _misfit(message: str, hint: str) -> RoostError:
+def _bad_answer(message: str, hint: str) -> RoostError:
     return BadInput("bad_answer", message, hint)

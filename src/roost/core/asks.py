@@ -13,10 +13,10 @@ from roost.core.text import short_id
 from roost.core.timing import Timer
 
 # A refusal typed at the same instant as roost's reply shows in the transcript within this time.
-RIVAL_SHOWS_WITHIN = 0.4
+TERMINAL_ANSWER_SHOWS_WITHIN = 0.4
 VERDICT_WITHIN = 4.0
-SPENT_ASKS = 64
-OPEN_CALLS = 64
+MAX_SPENT_ASKS = 64
+MAX_OPEN_CALLS = 64
 
 AskSignal = (
     s.AskClosed
@@ -31,7 +31,7 @@ AskSignal = (
 )
 
 
-def raise_(facts: Facts, raised: s.AskRaised, at: float) -> Ask | None:
+def open_ask(facts: Facts, raised: s.AskRaised, at: float) -> Ask | None:
     """Open an ask, unless this is a repeat."""
     call = raised.request.call
     if raised.channel and not facts.linked:  # a trace redacts the call, and its answer must still replay
@@ -57,7 +57,7 @@ def raise_(facts: Facts, raised: s.AskRaised, at: float) -> Ask | None:
 def apply(facts: Facts, signal: AskSignal, at: float) -> None:
     match signal:
         case s.ToolCalled():
-            _called(facts, signal, at)
+            _add_call(facts, signal, at)
         case s.ToolReturned():
             facts.calls = tuple(call for call in facts.calls if call.id != signal.id)
         case s.ApprovalWanted() if signal.ask not in facts.spent_asks:
@@ -92,7 +92,7 @@ def _apply_to(facts: Facts, ask: Ask, signal: AskSignal, at: float) -> None:
 
 def tick(facts: Facts, timer: Timer) -> None:
     for ask in _unended(facts):
-        _judge(facts, ask, timer)
+        _decide_winner(facts, ask, timer)
 
 
 def retire_all(facts: Facts, subagent: str | None, ending: AskEnding, at: float) -> None:
@@ -114,10 +114,10 @@ def forget_ended(facts: Facts) -> None:
     facts.asks = tuple(_unended(facts))
 
 
-def _called(facts: Facts, made: s.ToolCalled, at: float) -> None:
+def _add_call(facts: Facts, made: s.ToolCalled, at: float) -> None:
     if any(call.id == made.id for call in facts.calls):
         return
-    facts.calls = (*facts.calls, made)[-OPEN_CALLS:]
+    facts.calls = (*facts.calls, made)[-MAX_OPEN_CALLS:]
     facts.tool_calls = (facts.tool_calls or 0) + 1
     raised = next((ask for ask in _unended(facts) if ask.call_id is None and _raised_by(ask, made.call)), None)
     if raised:
@@ -140,10 +140,10 @@ def _is_superseded(ask: Ask, call: Call) -> bool:
     return own is not None and own.subagent == call.subagent and (own.runs_alone or own.edits or call.edits)
 
 
-def _judge(facts: Facts, ask: Ask, timer: Timer) -> None:
+def _decide_winner(facts: Facts, ask: Ask, timer: Timer) -> None:
     if ask.answer is None or ask.answered_at is None:
         return
-    if not ask.by_keys and ask.channel is None and _reply_stands(facts, ask, ask.answer, timer):
+    if not ask.by_keys and ask.channel is None and _has_reply_won(facts, ask, ask.answer, timer):
         _end(facts, ask, "answered", timer.now)
     elif timer.passed(ask.answered_at + VERDICT_WITHIN):
         if ask.is_open:
@@ -152,7 +152,7 @@ def _judge(facts: Facts, ask: Ask, timer: Timer) -> None:
             _end(facts, ask, "unconfirmed", timer.now)
 
 
-def _reply_stands(facts: Facts, ask: Ask, answer: Answer, timer: Timer) -> bool:
+def _has_reply_won(facts: Facts, ask: Ask, answer: Answer, timer: Timer) -> bool:
     """Whether a reply that the hook took has won, for want of a record that says so."""
     assert ask.answered_at is not None and ask.visible_at is not None
     was_hidden = ask.visible_at >= ask.answered_at
@@ -162,7 +162,7 @@ def _reply_stands(facts: Facts, ask: Ask, answer: Answer, timer: Timer) -> bool:
     # The record of an allowed call is written only when the tool returns, which can take hours.
     unrecorded = (ask.request.kind == "permission" and answer.verb != "deny") or ask.request.kind == "form"
     if unrecorded or was_hidden or behind_another or s.Source.TRANSCRIPT not in facts.words:
-        return timer.passed(max(ask.answered_at, ask.gone_at or 0.0) + RIVAL_SHOWS_WITHIN)
+        return timer.passed(max(ask.answered_at, ask.gone_at or 0.0) + TERMINAL_ANSWER_SHOWS_WITHIN)
     return False
 
 
@@ -187,13 +187,13 @@ def _end(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
 
 def add(facts: Facts, ask: Ask) -> None:
     facts.asks = (*facts.asks, ask)
-    spend(facts, ask.id)
+    mark_spent(facts, ask.id)
 
 
-def spend(facts: Facts, id: str) -> None:
+def mark_spent(facts: Facts, id: str) -> None:
     """No ask with this id will be raised again."""
     if id not in facts.spent_asks:
-        facts.spent_asks = (*facts.spent_asks, id)[-SPENT_ASKS:]
+        facts.spent_asks = (*facts.spent_asks, id)[-MAX_SPENT_ASKS:]
 
 
 def put(facts: Facts, ask: Ask) -> None:

@@ -8,7 +8,7 @@ from roost.errors import Forbidden, OverLimit
 Right = Literal["observe", "start", "prompt", "drive", "link", "aim", "report", "answer", "administer"]
 Reach = Literal["any", "started", "itself", "family", "none"]
 
-SESSIONS_MAY: dict[Right, Reach] = {
+SESSION_RIGHTS: dict[Right, Reach] = {
     "observe": "any",
     "start": "any",
     "prompt": "started",
@@ -20,7 +20,7 @@ SESSIONS_MAY: dict[Right, Reach] = {
     "administer": "none",
 }
 # On the session that was shared with them, and on no other.
-COLLABORATORS_MAY: tuple[Right, ...] = ("observe", "prompt")
+COLLABORATOR_RIGHTS: tuple[Right, ...] = ("observe", "prompt")
 COLLABORATOR = "collaborator:"
 
 
@@ -50,8 +50,8 @@ class Caller:
 def allows(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> bool:
     """Whether the caller has the right over a session. Its lineage is its ancestors' ids, then its own."""
     if caller.shared:
-        return right in COLLABORATORS_MAY and lineage[-1:] == (caller.shared,)
-    reach = SESSIONS_MAY[right] if caller.session else "any"
+        return right in COLLABORATOR_RIGHTS and lineage[-1:] == (caller.shared,)
+    reach = SESSION_RIGHTS[right] if caller.session else "any"
     reached = {"started": lineage[:-1], "itself": lineage[-1:], "family": lineage, "none": ()}
     return reach == "any" or caller.session in reached[reach]
 
@@ -61,7 +61,7 @@ def require(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> None
         return
     if caller.shared:
         raise Forbidden("forbidden", "only the owner can do that", "A collaborator may send prompts.")
-    if SESSIONS_MAY[right] in ("started", "family"):
+    if SESSION_RIGHTS[right] in ("started", "family"):
         message = "an agent can drive only the sessions that it started"
         raise Forbidden("forbidden", message, "Start one with `roost new`.")
     what = {"answer": "answer asks", "report": "report another's state"}.get(right, "do this")

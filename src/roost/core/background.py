@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from roost.core import signals as s
-from roost.core.facts import Facts, Task
+from roost.core.facts import BackgroundTask, Facts
 from roost.core.timing import Timer
 
 # Monitors, recurring schedules and kinds that roost does not know may never end, so they are only listed.
@@ -12,7 +12,7 @@ SCHEDULED_KINDS = ("wakeup", "schedule")
 # One that idles wakes nobody, but it can still keep the status busy.
 TEAMMATE_KINDS = ("teammate", "idle_teammate")
 # A side agent wakes nobody when it ends, and the status is not busy on its behalf.
-UNNOTICED_KINDS = ("shell", "monitor", "side_agent", *SCHEDULED_KINDS)
+NON_BUSY_KINDS = ("shell", "monitor", "side_agent", *SCHEDULED_KINDS)
 # The status file rests for a few milliseconds between a task's end and the turn that it starts.
 WAKE_UP_GAP = 0.2
 # A finished task wakes its agent within about 0.2 s.
@@ -35,7 +35,7 @@ def listed(facts: Facts, listing: s.WorkListed, at: float) -> None:
         if teammates and work.kind in TEAMMATE_KINDS:
             kept |= teammates
         else:
-            kept[work.id] = replace(known[work.id], work=work) if work.id in known else Task(work, at)
+            kept[work.id] = replace(known[work.id], work=work) if work.id in known else BackgroundTask(work, at)
     facts.tasks = tuple(kept.values())
 
 
@@ -43,7 +43,7 @@ def teammates_listed(facts: Facts, teammates: tuple[s.Work, ...], at: float) -> 
     """Each spell of a teammate's work is a new task, with a limit of its own."""
     known = {task.work: task for task in facts.tasks}
     others = (task for task in facts.tasks if task.work.kind not in TEAMMATE_KINDS)
-    facts.tasks = (*others, *(known.get(work) or Task(work, at) for work in teammates))
+    facts.tasks = (*others, *(known.get(work) or BackgroundTask(work, at) for work in teammates))
 
 
 def started(facts: Facts, work: s.Work, at: float) -> None:
@@ -56,7 +56,7 @@ def ended(facts: Facts, id: str, at: float) -> None:
     facts.tasks = tuple(replace(task, ended_at=at) if task.work.id == id else task for task in facts.tasks)
 
 
-def holding(facts: Facts) -> list[Task]:
+def holding(facts: Facts) -> list[BackgroundTask]:
     """The tasks that will wake the agent, the most telling kind first."""
     tasks = [task for task in facts.tasks if task.work.kind in HOLDING_KINDS and not task.released]
     return sorted(tasks, key=lambda task: HOLDING_KINDS.index(task.work.kind))
@@ -68,7 +68,7 @@ def is_pending(facts: Facts) -> bool:
 
 def has_subagent(facts: Facts) -> bool:
     """Whether something other than the main turn may be what keeps the agent's status busy."""
-    return any(task.work.kind not in UNNOTICED_KINDS for task in facts.tasks)
+    return any(task.work.kind not in NON_BUSY_KINDS for task in facts.tasks)
 
 
 def has_teammate(facts: Facts, *, at_work: bool = False) -> bool:
@@ -80,7 +80,7 @@ def dismiss(facts: Facts) -> None:
     facts.tasks = tuple(replace(task, released=True, dismissed=True) for task in facts.tasks)
 
 
-def woke(facts: Facts, prompt: str) -> None:
+def remove_fired_wakeup(facts: Facts, prompt: str) -> None:
     facts.tasks = tuple(t for t in facts.tasks if not (t.work.kind == "wakeup" and t.work.prompt == prompt))
 
 
@@ -89,7 +89,7 @@ def tick(facts: Facts, timer: Timer, limit: float) -> None:
     activity = facts.activity
     if activity and activity.kind == "resting" and not facts.turn:
         if activity.has_shells and not any(task.work.kind in ("shell", "monitor") for task in tasks):
-            tasks.append(Task(UNLISTED_SHELL, facts.activity_since))
+            tasks.append(BackgroundTask(UNLISTED_SHELL, facts.activity_since))
         if timer.passed(facts.activity_since + WAKE_UP_GAP):
             tasks = [task for task in tasks if _survives_rest(task, activity)]
     tasks = [t if t.released or not timer.passed(t.since + limit) else replace(t, released=True) for t in tasks]
@@ -101,7 +101,7 @@ def _has_lingered(facts: Facts, ended_at: float, timer: Timer) -> bool:
     return not explains_busy and timer.passed(ended_at + ENDED_TASK_LINGERS)
 
 
-def _survives_rest(task: Task, activity: s.Activity) -> bool:
+def _survives_rest(task: BackgroundTask, activity: s.Activity) -> bool:
     """A task stopped from a menu is reported by nothing but the status."""
     if task.work.kind in ("shell", "monitor"):
         return activity.has_shells

@@ -70,7 +70,7 @@ def _advance(facts: Facts, deferral: Deferral, timer: Timer) -> Deferral | None:
         return None if is_due else deferral
     is_waiting = facts.activity_is("waiting")
     if raised.channel is None and is_waiting:
-        asks.raise_(facts, raised, timer.now)
+        asks.open_ask(facts, raised, timer.now)
         return None
     has_gone_on = not raised.hides and facts.activity is not None and not is_waiting
     if has_gone_on and (is_due or facts.activity_since > deferral.since):
@@ -81,7 +81,7 @@ def _advance(facts: Facts, deferral: Deferral, timer: Timer) -> Deferral | None:
         released = replace(deferral, raised=replace(raised, channel=None), until=timer.now + PROMPT_SHOWS_WITHIN)
         timer.passed(released.until)  # for its deadline
         return released if raised.channel else None
-    asks.raise_(facts, raised, deferral.since)
+    asks.open_ask(facts, raised, deferral.since)
     return None
 
 

@@ -33,7 +33,7 @@ TMUX_IS_ASKED_AFTER = 1.0
 _COLLAPSED_PASTE = re.compile(r"\[Pasted [^\]\n]*\]")
 
 
-def confirmed_by(facts: Facts, typed_at: float, size: int) -> float:
+def confirmation_deadline(facts: Facts, typed_at: float, size: int) -> float:
     return typed_at + CONFIRMED_WITHIN * facts.patience + size / CONFIRMED_BYTES_A_SECOND
 
 
@@ -49,31 +49,37 @@ def is_preparing(facts: Facts) -> bool:
     return not (turn.prompts or turn.last_reply or turn.outcome)
 
 
-def allowance(facts: Facts) -> float:
+def extra_time(facts: Facts) -> float:
     """How much longer than usual the confirmation may take, going by what the agent shows now."""
     if is_preparing(facts):
         return PREPARED_WITHIN
     expected = facts.expected
-    if expected is None or not expected.is_accepted or expected.typed.is_command or has_stirred(facts, expected):
+    if expected is None or not expected.is_accepted or expected.typed.is_command or has_turn_since(facts, expected):
         return 0.0
     return ACCEPTED_SHOWS_WITHIN
 
 
 def is_slow_to_prepare(facts: Facts) -> bool:
-    return facts.expected is not None and is_preparing(facts) and facts.now >= confirmed_by(facts, facts.expected.at, 0)
+    return (
+        facts.expected is not None
+        and is_preparing(facts)
+        and facts.now >= confirmation_deadline(facts, facts.expected.at, 0)
+    )
 
 
-def inquiry_at(facts: Facts, message: str, size: int) -> float | None:
+def verify_at(facts: Facts, message: str, size: int) -> float | None:
     """When to find out how much of the message went. None if that is known, or cannot be."""
     expected = facts.expected
     if expected is None or expected.typed.message != message or expected.typed.attempt is None or facts.exit:
         return None
     if expected.is_handed_over or expected.taken_at is not None:
         return None
-    return confirmed_by(facts, expected.at, size) if expected.typed.by_link else expected.at + TMUX_IS_ASKED_AFTER
+    return (
+        confirmation_deadline(facts, expected.at, size) if expected.typed.by_link else expected.at + TMUX_IS_ASKED_AFTER
+    )
 
 
-def has_stirred(facts: Facts, expected: Expected) -> bool:
+def has_turn_since(facts: Facts, expected: Expected) -> bool:
     """Whether any turn has run since the prompt was typed, which could have taken it unseen."""
     return facts.turn is not None or (facts.last_turn is not None and (facts.last_turn.ended_at or 0) > expected.at)
 
@@ -83,7 +89,7 @@ def handed_over(facts: Facts, report: HandedOver) -> None:
     if expected is None or expected.typed.message != report.message:
         return
     is_own = fingerprint(facts.draft) == expected.typed.fingerprint or _COLLAPSED_PASTE.fullmatch(facts.draft.strip())
-    is_in_composer = is_own and not has_stirred(facts, expected)
+    is_in_composer = is_own and not has_turn_since(facts, expected)
     if report.extent == "nothing" or (report.extent == "part" and is_in_composer):
         facts.expected, facts.undelivered = None, report.message
         facts.restorable = facts.draft if report.extent == "part" else None  # to be cleared first

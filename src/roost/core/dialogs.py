@@ -13,7 +13,7 @@ from roost.core.timing import Timer
 # The hook and the status arrive within about 15 ms of each other, in either order.
 STATUS_FOLLOWS_WITHIN = 1.0
 HOOK_FOLLOWS_WITHIN = 0.4
-FORESEEN = 16
+MAX_FORESEEN = 16
 # A long command does not fit on the screen, so either end of it identifies its prompt.
 SUBJECT_END = 60
 # A menu that stays open after an answer, as one of settings does, has shown what became of it by now.
@@ -26,7 +26,7 @@ _LAYOUT = re.compile("[\\s\u2500-\u259f]")
 
 def foresee(facts: Facts, foreseen: s.AskForeseen) -> None:
     others = tuple(other for other in facts.foreseen if other != foreseen.request)
-    facts.foreseen = others if foreseen.is_settled else (*others, foreseen.request)[-FORESEEN:]
+    facts.foreseen = others if foreseen.is_settled else (*others, foreseen.request)[-MAX_FORESEEN:]
 
 
 def awaits_hook(facts: Facts, timer: Timer) -> bool:
@@ -51,14 +51,14 @@ def tick(facts: Facts, timer: Timer) -> None:
 
 def on_screen(facts: Facts) -> Ask | None:
     """The ask that keys would answer now."""
-    ask = _only_fit(facts, facts.dialog) if facts.dialog else None
+    ask = _only_match(facts, facts.dialog) if facts.dialog else None
     return ask if ask and ask.visible_at is not None else None
 
 
-def _only_fit(facts: Facts, dialog: s.Dialog) -> Ask | None:
+def _only_match(facts: Facts, dialog: s.Dialog) -> Ask | None:
     """None when the screen could be either of two asks' prompts: a guess would allow the wrong command."""
-    shown = _letters(dialog.title + dialog.body)
-    fits = [(ask, _letters(ask.request.subject)) for ask in facts.open_asks if _is_shown(ask, dialog)]
+    shown = _alphanumerics(dialog.title + dialog.body)
+    fits = [(ask, _alphanumerics(ask.request.subject)) for ask in facts.open_asks if _is_shown(ask, dialog)]
     shown_whole = max((subject for _, subject in fits if subject in shown), key=len, default="")
     fits = [(ask, subject) for ask, subject in fits if shown_whole in subject]  # a longer one may have been cut short
     return fits[0][0] if len(fits) == 1 else None
@@ -68,15 +68,15 @@ def _is_shown(ask: Ask, dialog: s.Dialog) -> bool:
     if ask.source is s.Source.SCREEN:
         lists = ask.request.questions if dialog.kind == "dialog" else ()
         return ask.request.subject == _identity(dialog) and all(menus.is_same_list(each, dialog) for each in lists)
-    subject, shown = _letters(ask.request.subject), _letters(dialog.title + dialog.body)
+    subject, shown = _alphanumerics(ask.request.subject), _alphanumerics(dialog.title + dialog.body)
     return ask.request.kind == dialog.kind and (subject[:SUBJECT_END] in shown or subject[-SUBJECT_END:] in shown)
 
 
-def _letters(text: str) -> str:
+def _alphanumerics(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _marks(text: str) -> str:
+def _without_layout(text: str) -> str:
     """Without what wrapping adds. Punctuation stays: it is all that tells `>` from `>>`."""
     return _LAYOUT.sub("", text)
 
@@ -89,8 +89,8 @@ def _identity(dialog: s.Dialog) -> str:
     if dialog.kind == "trust" or (dialog.kind == "dialog" and not dialog.options):
         return dialog.title
     if dialog.kind == "dialog":
-        return f"{dialog.title}\n{_letters(_AGE.sub('', dialog.body))}"
-    return _marks(dialog.title + dialog.body)
+        return f"{dialog.title}\n{_alphanumerics(_AGE.sub('', dialog.body))}"
+    return _without_layout(dialog.title + dialog.body)
 
 
 def _follow_screen(facts: Facts, timer: Timer) -> None:
@@ -132,7 +132,7 @@ def _claim_dialog(facts: Facts, ask: Ask) -> None:
     is_panel = ask.source is s.Source.SCREEN and ask.request.kind == "dialog" and not facts.dialog.options
     request = _request_of(facts, facts.dialog) if is_panel else ask.request
     asks.put(facts, replace(ask, request=request, was_on_screen=True))
-    asks.spend(facts, _id_of_dialog(facts, facts.dialog))
+    asks.mark_spent(facts, _id_of_dialog(facts, facts.dialog))
 
 
 def _overrules_screen(facts: Facts) -> bool:
@@ -174,10 +174,10 @@ def _raise_from_screen(facts: Facts, dialog: s.Dialog, since: float, timer: Time
     if dialog.kind == "trust" and facts.trusting and not facts.ready:
         return  # roost will accept it
     is_doubted = facts.ready and not dialog.stands_alone
-    if facts.activity and is_doubted and not facts.looked_since(since):
+    if facts.activity and is_doubted and not facts.captured_since(since):
         return
     if any(ask.request.call and _is_shown(ask, dialog) for ask in facts.open_asks):
-        if drawn := _only_fit(facts, dialog):
+        if drawn := _only_match(facts, dialog):
             asks.put(facts, replace(drawn, visible_at=since))
         return
     may_have_hook = is_doubted and dialog.kind != "dialog"
@@ -212,7 +212,7 @@ def _foreseen_request(facts: Facts, dialog: s.Dialog) -> Request | None:
     if dialog.subject is None:
         return None
     requests = (seen for seen in facts.foreseen if seen.kind == dialog.kind)
-    fitting = [seen for seen in requests if _marks(dialog.subject) in _marks(seen.subject)]
+    fitting = [seen for seen in requests if _without_layout(dialog.subject) in _without_layout(seen.subject)]
     return fitting[0] if len(fitting) == 1 else None
 
 
@@ -221,6 +221,8 @@ def _question_of(facts: Facts, dialog: s.Dialog) -> Question:
     shown = Question(dialog.title, menus.offered(dialog), bool(dialog.ticks), False, has_more=dialog.scrolls)
     labels = {option.label for option in shown.options}
     for whole in (question for seen in reversed(facts.foreseen) for question in seen.questions):
-        if _marks(whole.text) == _marks(dialog.title) and labels <= {option.label for option in whole.options}:
+        if _without_layout(whole.text) == _without_layout(dialog.title) and labels <= {
+            option.label for option in whole.options
+        }:
             return replace(shown, options=whole.options, has_more=False)
     return shown

@@ -8,7 +8,7 @@ from roost.core.facts import Ask, Facts
 from roost.core.outbox import Message
 from roost.core.session import Session
 from roost.core.session_status import Assessment, shown_status
-from roost.core.state_history import Change
+from roost.core.state_history import StateChange
 from roost.core.status import status
 
 
@@ -25,7 +25,7 @@ class Event:
 
 
 def between(
-    before: Session, after: Session, states: Sequence[Change], at: float, was: Assessment, now: Assessment
+    before: Session, after: Session, states: Sequence[StateChange], at: float, was: Assessment, now: Assessment
 ) -> list[Event]:
     """The events of one step. Each has the time at which it happened, which can be long before `at`."""
     of_state = _state_events(before, after, states, at, was, now)
@@ -44,7 +44,7 @@ def of_removal(session: Session, now: float) -> Event:
 
 
 def _state_events(
-    before: Session, after: Session, states: Sequence[Change], at: float, was: Assessment, now: Assessment
+    before: Session, after: Session, states: Sequence[StateChange], at: float, was: Assessment, now: Assessment
 ) -> list[Event]:
     if states:
         *earlier, last = (

@@ -56,7 +56,7 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Task:
+class BackgroundTask:
     work: Work
     since: float
     released: bool = False  # dismissed, or past the limit: only listed from now on
@@ -125,7 +125,7 @@ class Exit:
 
 
 @dataclass(frozen=True)
-class Word:
+class SourceReport:
     """The latest thing that a source said."""
 
     at: float
@@ -167,7 +167,7 @@ class Facts:
     screen_text: str = ""  # kept only while the agent waits
     unexplained_since: float | None = None  # since when it has needed input with no ask to say for what
     blind_since: float | None = None  # every look at the screen has failed since
-    words: dict[Source, Word] = field(default_factory=dict)
+    words: dict[Source, SourceReport] = field(default_factory=dict)
     problems: dict[Source, str] = field(default_factory=dict)
 
     turn: Turn | None = None
@@ -185,7 +185,7 @@ class Facts:
     context_losses: int = 0  # compactions and new conversations
     limit_resets_at: float | None = None  # in wall time
 
-    tasks: tuple[Task, ...] = ()
+    tasks: tuple[BackgroundTask, ...] = ()
     asks: tuple[Ask, ...] = ()
     spent_asks: tuple[str, ...] = ()
     deferrals: tuple[Deferral, ...] = ()
@@ -251,11 +251,11 @@ class Facts:
     def activity_is(self, kind: str) -> bool:
         return self.activity is not None and self.activity.kind == kind
 
-    def looked_since(self, moment: float) -> bool:
+    def captured_since(self, moment: float) -> bool:
         look = self.words.get(Source.SCREEN)
         return look is not None and look.at > moment
 
-    def screen_leads(self) -> bool:
+    def screen_overrides_status(self) -> bool:
         """Whether the screen can contradict the agent's status. It cannot contradict `roost report`."""
         return self.screen is not None and self.screen.leads and not self.stated
 

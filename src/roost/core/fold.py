@@ -39,7 +39,7 @@ from roost.core import (
     turns,
 )
 from roost.core import signals as s
-from roost.core.facts import Exit, Expected, Facts, Word
+from roost.core.facts import Exit, Expected, Facts, SourceReport
 from roost.core.signal_labels import describe
 from roost.core.text import encodable
 from roost.core.timing import Timer
@@ -50,7 +50,7 @@ COMPOSER_ALONE_IS_READY = 1.5
 LINK_ANSWERS_WITHIN = 10.0
 # A resumed agent can take a prompt before it has loaded the conversation, and then answers without it.
 HISTORY_SHOWS_WITHIN = 10.0
-PAST_CONVERSATIONS = 1000
+MAX_PAST_CONVERSATIONS = 1000
 
 
 def fold(facts: Facts, reports: Sequence[s.Report]) -> tuple[Facts, float | None]:
@@ -60,10 +60,10 @@ def fold(facts: Facts, reports: Sequence[s.Report]) -> tuple[Facts, float | None
     turns.forget_old(facts)
     deadline = None
     for report in reports:
-        if not _is_heeded(facts, report):
+        if not _should_apply(facts, report):
             continue
         if not isinstance(report.signal, s.Tick):
-            _note(facts, report)
+            _remember_report(facts, report)
             _apply(facts, report)
         elif not has_backlog(reports):
             deadline = _tick(facts, report.at, report.signal)
@@ -74,7 +74,7 @@ def has_backlog(reports: Sequence[s.Report]) -> bool:
     return any(isinstance(report.signal, s.Backlog) for report in reports)
 
 
-def _is_heeded(facts: Facts, report: s.Report) -> bool:
+def _should_apply(facts: Facts, report: s.Report) -> bool:
     if isinstance(report.signal, s.ConversationStarted) and report.signal.id in facts.side_conversations:
         return False
     if facts.exit:
@@ -84,7 +84,7 @@ def _is_heeded(facts: Facts, report: s.Report) -> bool:
     return report.pid in (None, facts.pid)
 
 
-def _note(facts: Facts, report: s.Report) -> None:
+def _remember_report(facts: Facts, report: s.Report) -> None:
     """Keep each source's latest word, or its problem."""
     facts.problems = {source: text for source, text in facts.problems.items() if source != report.source}
     if report.source is s.Source.SCREEN:
@@ -95,7 +95,7 @@ def _note(facts: Facts, report: s.Report) -> None:
     if isinstance(report.signal, s.Unreadable):
         facts.problems[report.source] = report.signal.problem
     elif said := describe(report.signal):
-        facts.words = facts.words | {report.source: Word(report.at, said)}
+        facts.words = facts.words | {report.source: SourceReport(report.at, said)}
 
 
 def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for each signal
@@ -119,7 +119,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
         case s.ConversationStarted():
             _conversation(facts, signal.id, at)
         case s.WorksIn():
-            facts.folder = signal.folder if _is_usable(signal.folder) else facts.folder
+            facts.folder = signal.folder if _is_valid_folder(signal.folder) else facts.folder
         case s.ContextWindow():
             facts.context_window = signal.tokens
         case s.LimitResets():
@@ -153,16 +153,16 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             background.teammates_listed(facts, signal.work, at)
         case s.WorkStarted():
             background.started(facts, signal.work, at)
-            turns.set_aside(facts, signal.work)
+            turns.ignore_side_conversation(facts, signal.work)
         case s.WorkEnded():
             background.ended(facts, signal.id, at)
             asks.retire_all(facts, signal.id, "turn_ended", at)
         case s.AskDeferred():
             deferred_asks.note(facts, signal, at)
         case s.AskRaised():
-            ask = None if deferred_asks.take(facts, signal, at) else asks.raise_(facts, signal, at)
+            ask = None if deferred_asks.take(facts, signal, at) else asks.open_ask(facts, signal, at)
             if ask and not ask.subagent:
-                turns.goes_on(facts, at)
+                turns.cancel_reported_end(facts, at)
         case s.AskForeseen():
             dialogs.foresee(facts, signal)
         case s.AskClosed() | s.ChannelClosed() | s.ToolCalled() | s.ToolReturned() | s.ReplyTaken():
@@ -184,7 +184,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             assert_never(signal)
 
 
-def _is_usable(folder: str) -> bool:
+def _is_valid_folder(folder: str) -> bool:
     return folder.startswith("/") and "\0" not in folder and encodable(folder) == folder
 
 
@@ -201,7 +201,7 @@ def _conversation(facts: Facts, id: str, at: float) -> None:
     if facts.conversation is not None and facts.conversation != id:
         turns.command_taken(facts, at)  # such as /clear, which may show in no other way
         facts.context_tokens, facts.context_losses = None, facts.context_losses + 1
-        facts.past_conversations = (*facts.past_conversations, facts.conversation)[-PAST_CONVERSATIONS:]
+        facts.past_conversations = (*facts.past_conversations, facts.conversation)[-MAX_PAST_CONVERSATIONS:]
     facts.conversation = id
 
 
@@ -283,13 +283,13 @@ def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.turn or facts.last_own_turn:
         return True
     for_prompt = turn_end_debounce.OWN_PROMPT_COMES_WITHIN * facts.patience if facts.awaits_prompt else 0
-    if facts.activity and not facts.screen_leads():
+    if facts.activity and not facts.screen_overrides_status():
         # A title can say ready while a start-up dialog is still up.
-        at_dialog = facts.screen_is("dialog") and facts.looked_since(facts.activity_since)
-        holds = max(turn_end_debounce.REST_HOLDS, for_prompt if facts.activity_is("resting") else 0)
+        at_dialog = facts.screen_is("dialog") and facts.captured_since(facts.activity_since)
+        holds = max(turn_end_debounce.REST_DEBOUNCE, for_prompt if facts.activity_is("resting") else 0)
         return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + holds)
     awaits_link = facts.linked and s.Source.STATUS not in facts.problems
     patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY
-    if facts.screen_leads() and facts.last_answered and facts.screen and facts.screen.answer is None:
+    if facts.screen_overrides_status() and facts.last_answered and facts.screen and facts.screen.answer is None:
         patience = HISTORY_SHOWS_WITHIN
     return facts.screen_is("composer") and timer.passed(facts.screen_since + max(patience, for_prompt))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from roost.core.signals import Json
-from roost.core.versions import order
+from roost.core.versions import version_key
 
 _BEFORE_A_NAME = re.compile(
     r"`roost (?:attach|interrupt|outbox|resume|stop|diff|show|rm(?: --force)?|wait --message|(?:pr|goal) [a-z]+) (?=\w)"
@@ -41,9 +41,9 @@ def split(name: str) -> tuple[str | None, str]:
 
 def upgrade_advice(host: str, theirs: str | None, ours: str) -> str:
     """Which machine to upgrade when the two do not understand each other."""
-    if theirs is None or order(theirs) == order(ours):
+    if theirs is None or version_key(theirs) == version_key(ours):
         return f"Install roost {ours} on {host}, as on this machine."
-    if order(theirs) < order(ours):
+    if version_key(theirs) < version_key(ours):
         return f"Upgrade roost on {host}: it has {theirs}, and this machine has {ours}."
     return f"Upgrade roost on this machine: it has {ours}, and {host} has {theirs}."
 

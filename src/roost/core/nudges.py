@@ -7,7 +7,7 @@ and cancelled as any message is, and cost the agent one turn.
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from roost.core.outbox import Message, Nudge, Outbox, cancel, checked
+from roost.core.outbox import Message, Nudge, Outbox, cancel, validate_text
 from roost.core.text import fingerprint, short_id
 
 SENDER = "roost"
@@ -18,10 +18,10 @@ def offer(outbox: Outbox, session: str, texts: Mapping[str, str | None], order: 
 
     `session` is the id of the outbox's owner, which keeps the ids of its messages from being another's.
     """
-    message = next((message for message in outbox.messages if message.is_on_offer), None)
+    message = next((message for message in outbox.messages if message.is_replaceable), None)
     before = message.nudges if message else ()
     wanted = {nudge.key: nudge.text for nudge in before if nudge.key not in texts}
-    wanted |= {key: checked(text, is_command=False) for key, text in texts.items() if text is not None}
+    wanted |= {key: validate_text(text, is_command=False) for key, text in texts.items() if text is not None}
     nudges = tuple(Nudge(key, wanted[key]) for key in order if key in wanted)
     if nudges == before:
         return outbox
@@ -45,13 +45,13 @@ def left_queue(before: Outbox, after: Outbox, key: str) -> Message | None:
 
     One that an exit dropped was never anyone's to see, and counts for nothing.
     """
-    waited = {message.id for message in carrying(before, key) if message.is_on_offer}
-    gone = (message for message in carrying(after, key) if message.id in waited and not message.is_on_offer)
+    waited = {message.id for message in carrying(before, key) if message.is_replaceable}
+    gone = (message for message in carrying(after, key) if message.id in waited and not message.is_replaceable)
     return next((m for m in gone if (m.delivery, m.outcome) != ("cancelled", "exited")), None)
 
 
-def is_on_its_way(outbox: Outbox, key: str) -> bool:
-    return any(message.is_waiting or message.is_under_way for message in carrying(outbox, key))
+def is_pending(outbox: Outbox, key: str) -> bool:
+    return any(message.is_waiting or message.is_in_flight for message in carrying(outbox, key))
 
 
 def merged(nudges: tuple[Nudge, ...]) -> str:

@@ -10,7 +10,7 @@ from roost.core import background, turns
 from roost.core import signals as s
 from roost.core.facts import Facts, Origin, Prompt, Turn
 from roost.core.text import fingerprint
-from roost.core.turn_end_debounce import REST_HOLDS
+from roost.core.turn_end_debounce import REST_DEBOUNCE
 
 # A schedule can fire this long before the time that it announced.
 WAKEUP_EARLY = 120.0
@@ -23,14 +23,14 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
         if signal.key:
             return  # its turn is long over
         turn = turns.begin(facts, at)
-    mark = fingerprint(signal.text)
-    is_known = any(prompt.fingerprint == mark for prompt in turn.prompts)
+    digest = fingerprint(signal.text)
+    is_known = any(prompt.fingerprint == digest for prompt in turn.prompts)
     if signal.recorded and turn.prompts and (is_known or _is_left_to_hook(facts, signal)):
-        taken = (_as_recorded(p, signal) if p.fingerprint == mark else p for p in turn.prompts)
+        taken = (_as_recorded(p, signal) if p.fingerprint == digest else p for p in turn.prompts)
         turns.update(facts, replace(turn, prompts=tuple(taken)))
         return
 
-    message = _message_typed(facts, mark, at)
+    message = _message_typed(facts, digest, at)
     is_after_end = turn.ended_at is not None and at > turn.ended_at
     is_history = turn.ended_at is not None and (signal.recorded or not is_after_end)
     if message is None and (is_known or is_history):
@@ -42,14 +42,14 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
     # Where the status cannot vouch for a person, one must at least be at the terminal.
     by_person = signal.by_person or (facts.watched and not (facts.activity and facts.activity.prompted))
-    prompt = Prompt(signal.text, mark, origin, at, message, waiting, mid_turn=waiting, by_person=by_person)
+    prompt = Prompt(signal.text, digest, origin, at, message, waiting, mid_turn=waiting, by_person=by_person)
     turns.update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
     if origin == "message":
         facts.expected = None
     elif origin == "typed":
         facts.unseen = False
     elif origin == "wakeup":
-        background.woke(facts, signal.text)
+        background.remove_fired_wakeup(facts, signal.text)
 
 
 def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
@@ -68,8 +68,8 @@ def queued(facts: Facts, signal: s.PromptQueued) -> None:
     facts.queued = max(0, facts.queued + signal.change)
     if signal.absorbed is None or facts.turn is None:
         return
-    mark, turn, previous = fingerprint(signal.absorbed), facts.turn, facts.last_turn
-    prompt = next((p for p in turn.prompts if p.waiting and p.fingerprint == mark), None)
+    digest, turn, previous = fingerprint(signal.absorbed), facts.turn, facts.last_turn
+    prompt = next((p for p in turn.prompts if p.waiting and p.fingerprint == digest), None)
     if prompt is None:
         return
     taken = replace(prompt, waiting=False)
@@ -80,10 +80,10 @@ def queued(facts: Facts, signal: s.PromptQueued) -> None:
         facts.turn = replace(turn, prompts=tuple(taken if p is prompt else p for p in turn.prompts))
 
 
-def _message_typed(facts: Facts, mark: str, at: float) -> str | None:
+def _message_typed(facts: Facts, digest: str, at: float) -> str | None:
     """The id of the outbox's message, if this prompt is the one that roost has just typed."""
     expected = facts.expected
-    if expected and expected.typed.fingerprint == mark and at >= expected.at - REST_HOLDS:
+    if expected and expected.typed.fingerprint == digest and at >= expected.at - REST_DEBOUNCE:
         return expected.typed.message
     return None
 

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from roost.core import delivery, status
 from roost.core.facts import SEQUEL_WITHIN, Facts, Turn
 from roost.core.signals import Outcome
-from roost.core.text import squeezed
+from roost.core.text import visible_chars
 from roost.core.timing import Timer
 from roost.errors import BadInput, OverLimit, TooLarge
 
@@ -23,10 +23,10 @@ MAX_ATTEMPTS = 5
 # A local command's refusal reaches the transcript after its status has moved.
 COMMAND_SETTLES = 0.5
 # After this long a draft is more likely forgotten than being written.
-DRAFT_PATIENCE = 120.0
+HOLD_OVERDUE_AFTER = 120.0
 # Holds that nothing but a person will lift.
 TERMINAL_HOLDS = ("draft", "overlay", "small_window", "no_key")
-PERSONS_HOLDS = (*TERMINAL_HOLDS, *get_args(Halt))
+HOLDS_NEEDING_USER = (*TERMINAL_HOLDS, *get_args(Halt))
 # The errors with which the next prompt would fail too.
 API_ERRORS = ("rate_limit", "billing", "auth", "server")
 
@@ -71,12 +71,12 @@ class Message:
         return self.delivery == "queued" and self.typed_at is None
 
     @property
-    def is_on_offer(self) -> bool:
+    def is_replaceable(self) -> bool:
         """Whether automation may still rewrite it. Once typed it has been counted, even if that attempt failed."""
         return self.is_waiting and bool(self.nudges) and not self.failed_attempts
 
     @property
-    def is_held_up(self) -> bool:
+    def is_waiting_for_agent(self) -> bool:
         return self.is_being_prepared and self.delivery == "queued"
 
     @property
@@ -84,7 +84,7 @@ class Message:
         return self.ended_at is not None and self.outcome != "finished"
 
     @property
-    def is_under_way(self) -> bool:
+    def is_in_flight(self) -> bool:
         return self.delivery == "submitted" or (self.delivery == "queued" and self.typed_at is not None)
 
 
@@ -112,7 +112,7 @@ class Outbox:
     @property
     def waiting(self) -> list[Message]:
         """In the order in which they will go."""
-        return sorted((message for message in self.messages if message.is_waiting), key=lambda m: m.is_on_offer)
+        return sorted((message for message in self.messages if message.is_waiting), key=lambda m: m.is_replaceable)
 
     @property
     def held(self) -> list[Message]:
@@ -122,10 +122,10 @@ class Outbox:
     @property
     def coming(self) -> list[Message]:
         """Those that are under way, or will go with no release."""
-        return [m for m in self.messages if m.is_under_way or (m.is_waiting and not m.held)]
+        return [m for m in self.messages if m.is_in_flight or (m.is_waiting and not m.held)]
 
 
-def checked(text: str, is_command: bool) -> str:
+def validate_text(text: str, is_command: bool) -> str:
     """The text as it is stored and compared, or a refusal."""
     try:
         size = len(text.encode())
@@ -135,7 +135,7 @@ def checked(text: str, is_command: bool) -> str:
         hint = "Save it to a file and send the file's path."
         raise TooLarge("message_too_large", f"the message is {size:,} bytes; the limit is 1 MiB", hint)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if not squeezed(text):
+    if not visible_chars(text):
         raise BadInput("empty_message", "the message is empty", "Give the text, or - to read standard input.")
     if is_command and not re.match(r"/\S", text):
         raise BadInput("bad_command", "a command starts with a slash", "For example: --command /compact")
@@ -184,7 +184,7 @@ def release_nudges(outbox: Outbox) -> Outbox:
 
 def next_message(outbox: Outbox, facts: Facts) -> Message | None:
     """The message to type now, if any."""
-    if any(message.is_under_way for message in outbox.messages):
+    if any(message.is_in_flight for message in outbox.messages):
         return None
     if outbox.feature_hold or status.obstacle(facts) or status.holds_own_prompt(facts):
         return None
@@ -194,10 +194,10 @@ def next_message(outbox: Outbox, facts: Facts) -> Message | None:
     return next(free, None)
 
 
-def in_doubt(outbox: Outbox, facts: Facts) -> Message | None:
+def message_to_verify(outbox: Outbox, facts: Facts) -> Message | None:
     """The typed message of which it is time to find out how much went."""
-    for message in (message for message in outbox.messages if message.is_under_way):
-        if (at := delivery.inquiry_at(facts, message.id, message.size)) is not None and at <= facts.now:
+    for message in (message for message in outbox.messages if message.is_in_flight):
+        if (at := delivery.verify_at(facts, message.id, message.size)) is not None and at <= facts.now:
             return message
     return None
 
@@ -212,8 +212,10 @@ def forget_ended(outbox: Outbox, facts: Facts) -> Outbox:
 def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     """Follow each message through the turn that took it, and say why the rest wait."""
     taken = {prompt.message: turn for turn in facts.turns for prompt in turn.prompts if prompt.message}
-    messages = tuple(_follow(_requeued(m, outbox, facts), taken.get(m.id), facts, timer) for m in outbox.messages)
-    outbox = _heed_failure(_heed_interrupt(with_messages(outbox, messages, timer.now), facts, timer), facts)
+    messages = tuple(
+        _update_delivery(_requeued(m, outbox, facts), taken.get(m.id), facts, timer) for m in outbox.messages
+    )
+    outbox = _hold_after_failure(_hold_after_interrupt(with_messages(outbox, messages, timer.now), facts, timer), facts)
     return replace(outbox, hold=_hold(outbox, facts, timer))
 
 
@@ -238,7 +240,7 @@ def _requeued(message: Message, outbox: Outbox, facts: Facts) -> Message:
     return replace(message, typed_at=None, failed_attempts=message.failed_attempts + 1)
 
 
-def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> Message:
+def _update_delivery(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> Message:
     if message.delivery in ("finished", "cancelled"):
         return message
     if turn and turn.ended_at is not None:
@@ -260,7 +262,7 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
             return replace(message, delivery="submitted", ended_at=None)
         outcome: Outcome = "failed" if expected.refusal else "exited" if facts.exit else "finished"
         return replace(message, delivery="finished", outcome=outcome, answer=expected.refusal, ended_at=timer.now)
-    inquiry_at = delivery.inquiry_at(facts, message.id, message.size)
+    inquiry_at = delivery.verify_at(facts, message.id, message.size)
     if inquiry_at is not None and message.delivery == "queued" and facts.blind_since is None:
         timer.passed(inquiry_at)  # for its deadline; the answer decides, however long no daemon was running
         return message
@@ -270,9 +272,9 @@ def _follow(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> 
 def _unconfirmed(message: Message, typed_at: float, facts: Facts, timer: Timer) -> Message:
     """An agent that has stopped preparing gets the usual time again, since its confirmation can trail its screen."""
     if not facts.exit:
-        if not timer.passed(limit := delivery.confirmed_by(facts, typed_at, message.size)):
+        if not timer.passed(limit := delivery.confirmation_deadline(facts, typed_at, message.size)):
             return message
-        allowance = delivery.allowance(facts)
+        allowance = delivery.extra_time(facts)
         if not timer.passed(limit + allowance):
             return replace(message, is_being_prepared=True, prepared_at=None)
         if message.is_being_prepared and not allowance:
@@ -282,7 +284,7 @@ def _unconfirmed(message: Message, typed_at: float, facts: Facts, timer: Timer) 
     return replace(message, delivery="uncertain", outcome="exited" if facts.exit else None, ended_at=timer.now)
 
 
-def _heed_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
+def _hold_after_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     """Whoever interrupts wants the agent stopped, not given the next thing in line.
 
     The next prompt lets automation go on. It releases no message, since it may be the correction that replaces them.
@@ -312,7 +314,7 @@ def _stopped_at(turn: Turn) -> float:
     return turn.reported_at or turn.ended_at or 0.0
 
 
-def _heed_failure(outbox: Outbox, facts: Facts) -> Outbox:
+def _hold_after_failure(outbox: Outbox, facts: Facts) -> Outbox:
     """A queue must not be used up against an API that is refusing. Automation has its own back-off."""
     last = None if facts.turn else facts.last_turn
     if last is None or last.outcome != "failed" or last.error not in API_ERRORS or last.number <= outbox.failed_turn:
@@ -339,7 +341,7 @@ def hold_of(message: Message, outbox: Outbox) -> Hold | None:
     """Why this message waits."""
     if message.is_waiting and message.held:
         return Hold(message.held_for, message.held_at or outbox.interrupted_at)
-    if message.is_held_up and message.typed_at is not None:
+    if message.is_waiting_for_agent and message.typed_at is not None:
         return Hold("preparing", message.typed_at)
     return outbox.hold if message.is_waiting else None
 
@@ -350,10 +352,10 @@ def _hold(outbox: Outbox, facts: Facts, timer: Timer) -> Hold | None:
     if all(message.held for message in waiting):
         hold = hold_of(waiting[0], outbox)
     else:
-        is_typing = any(message.is_under_way for message in outbox.messages) and not facts.turn
+        is_typing = any(message.is_in_flight for message in outbox.messages) and not facts.turn
         reason = "working" if is_typing else outbox.feature_hold or status.obstacle(facts)
         since = outbox.hold.since if outbox.hold and outbox.hold.reason == reason else timer.now
         hold = Hold(reason, since) if reason else None
-    if hold and hold.reason in PERSONS_HOLDS and timer.passed(hold.since + DRAFT_PATIENCE):
+    if hold and hold.reason in HOLDS_NEEDING_USER and timer.passed(hold.since + HOLD_OVERDUE_AFTER):
         return replace(hold, overdue=True)
     return hold

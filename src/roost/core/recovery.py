@@ -36,7 +36,7 @@ def last_reading(sessions: Iterable[Session]) -> tuple[float, float]:
     return max(((session.facts.now, session.facts.wall_offset) for session in sessions), default=(0.0, 0.0))
 
 
-def essence(session: Session) -> Session:
+def backup_record(session: Session) -> Session:
     """Enough to observe or resume it. Nothing that was said or shown is in it, and it seldom changes."""
     was = session.facts
     facts = Facts(
@@ -58,7 +58,7 @@ def essence(session: Session) -> Session:
     return Session(session.spec, session.terminal, facts, was.launched_at)
 
 
-def missing(recorded: Iterable[Session], known: Collection[Session]) -> list[Session]:
+def missing_sessions(recorded: Iterable[Session], known: Collection[Session]) -> list[Session]:
     """The latest launch of each session that the database lacks, under a name that is free."""
     ids, names = {session.spec.id for session in known}, {session.spec.name for session in known}
     found = []
@@ -71,7 +71,7 @@ def missing(recorded: Iterable[Session], known: Collection[Session]) -> list[Ses
     return found
 
 
-def rewound(session: Session, now: float) -> Session:
+def from_backup(session: Session, now: float) -> Session:
     """A session from a backup, with nothing left to type that may have been typed since the backup was made."""
     facts = session.facts
     # Other turns may have followed the open one. Only a transcript that names each turn can tell which answer is its.
@@ -79,12 +79,14 @@ def rewound(session: Session, now: float) -> Session:
     facts = replace(facts, turn=turn, expected=None, asks=tuple(replace(ask, is_restored=True) for ask in facts.asks))
     known = {each.number for each in facts.turns}
 
-    def doubted(message: Message) -> Message:
+    def as_uncertain(message: Message) -> Message:
         if message.ended_at is not None or message.turn in known:
             return message
         return replace(message, delivery="uncertain", held=False, turn=None, ended_at=now)
 
-    box = outbox.with_messages(replace(session.outbox, hold=None), tuple(map(doubted, session.outbox.messages)), now)
+    box = outbox.with_messages(
+        replace(session.outbox, hold=None), tuple(map(as_uncertain, session.outbox.messages)), now
+    )
     return with_automation_held(replace(session, facts=facts, outbox=box), now)
 
 
@@ -93,7 +95,7 @@ def with_automation_held(session: Session, now: float) -> Session:
     return replace(session, outbox=outbox.interrupted(session.outbox, now))
 
 
-def catching_up(session: Session, recorded: Session, now: float) -> list[Session]:
+def catch_up_to_launch(session: Session, recorded: Session, now: float) -> list[Session]:
     """The versions by which a session from a backup comes to agree with the record of its latest launch."""
     facts, latest = session.facts, recorded.facts
     if latest.launch != facts.launch:

@@ -70,7 +70,7 @@ class Session:
 
 
 @dataclass(frozen=True)
-class Chore:
+class KeyboardAction:
     """What roost should do at the keyboard."""
 
     kind: Literal["trust", "clear", "type", "inquire"]
@@ -93,18 +93,18 @@ def relaunched(session: Session, fresh: Facts) -> Session:
     return replace(session, facts=facts, since=fresh.launched_at)
 
 
-def chore(session: Session) -> Chore | None:
+def next_action(session: Session) -> KeyboardAction | None:
     facts = session.facts
-    if doubted := outbox.in_doubt(session.outbox, facts):
-        return Chore("inquire", doubted)
+    if unconfirmed := outbox.message_to_verify(session.outbox, facts):
+        return KeyboardAction("inquire", unconfirmed)
     if facts.exit or facts.suspended or facts.stopping:
         return None
     if facts.trusting and not facts.ready and facts.dialog:
-        return Chore("trust") if facts.dialog.kind == "trust" else None
+        return KeyboardAction("trust") if facts.dialog.kind == "trust" else None
     if status(facts).state in RESTING and holds_own_prompt(facts):
-        return Chore("clear")
+        return KeyboardAction("clear")
     message = outbox.next_message(session.outbox, facts)
-    return Chore("type", message) if message else None
+    return KeyboardAction("type", message) if message else None
 
 
 def checked_name(name: str, whose: str = "a session's") -> str:
@@ -114,8 +114,8 @@ def checked_name(name: str, whose: str = "a session's") -> str:
     return name
 
 
-def free_name(wish: str, taken: set[str]) -> str:
+def free_name(wanted: str, taken: set[str]) -> str:
     """A valid name that resembles the wish and is not taken."""
-    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", wish)[: MAX_NAME - 5].strip("._-") or "agent"
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", wanted)[: MAX_NAME - 5].strip("._-") or "agent"
     candidates = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
     return next(name for name in candidates if name not in taken)

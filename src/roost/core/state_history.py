@@ -11,14 +11,14 @@ from itertools import zip_longest
 from roost.core.facts import Facts
 from roost.core.status import RESTING, State, Status, status
 
-Change = tuple[float, Status]
+StateChange = tuple[float, Status]
 _WORKING = Status("working", None, "a turn is open")
 
 
-def changes(before: Facts, since: float, after: Facts, now: float) -> list[Change]:
+def changes(before: Facts, since: float, after: Facts, now: float) -> list[StateChange]:
     """Oldest first, ending in the present status if that is news. `since` is when the state before began."""
     was, present = status(before), status(after)
-    found: list[Change] = []
+    found: list[StateChange] = []
     on_the_way = [] if before.outdated or after.suspended else [*_of_turns(before, after), *_of_asks(before, after)]
     for at, passed in sorted(on_the_way, key=lambda change: change[0]):
         if passed.state != (found[-1][1] if found else was).state:
@@ -29,13 +29,13 @@ def changes(before: Facts, since: float, after: Facts, now: float) -> list[Chang
         found.append((_began_at(before, after, present) or now, present))
     elif was.reason != present.reason:
         return [(now, present)]
-    ordered: list[Change] = []
+    ordered: list[StateChange] = []
     for at, each in found:
         ordered.append((min(max(at, ordered[-1][0] if ordered else since), now), each))
     return ordered
 
 
-def _of_turns(before: Facts, after: Facts) -> Iterator[Change]:
+def _of_turns(before: Facts, after: Facts) -> Iterator[StateChange]:
     """The turns that began, and the rests after them."""
     turns = [turn for turn in after.turns if turn.number > before.turns_ended]
     if turns and before.turn is None:
@@ -49,7 +49,7 @@ def _of_turns(before: Facts, after: Facts) -> Iterator[Change]:
             yield following.started_at, _WORKING
 
 
-def _of_asks(before: Facts, after: Facts) -> Iterator[Change]:
+def _of_asks(before: Facts, after: Facts) -> Iterator[StateChange]:
     """The asks that came and went within a turn, and the work that followed an answer in the terminal."""
     known = {ask.id for ask in before.asks}
     for ask in after.asks:

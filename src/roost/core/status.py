@@ -6,7 +6,7 @@ from typing import Literal
 from roost.core import background, deferred_asks, delivery, dialogs
 from roost.core.facts import Ask, Facts
 from roost.core.signals import Source
-from roost.core.text import squeezed
+from roost.core.text import visible_chars
 from roost.core.timing import Timer
 
 State = Literal["starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"]
@@ -14,7 +14,7 @@ RESTING: tuple[State, ...] = ("idle", "background", "failed")
 # Start-up takes about a second, and several on a loaded machine.
 START_LIMIT = 30.0
 # One look that fails keeps the last verdict. This is as long as two more take to time out.
-VERDICT_LASTS = 10.0
+SCREEN_STALE_AFTER = 10.0
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,28 @@ def status(facts: Facts) -> Status:
 def note_deadlines(facts: Facts, timer: Timer) -> None:
     """Have the timer note when time alone would make the state `unknown`."""
     if not facts.ready and not facts.exit:
-        _is_late(facts, timer)
-    _is_blind(facts, timer)
+        _is_start_overdue(facts, timer)
+    _is_screen_stale(facts, timer)
 
 
-def leans_on_screen(facts: Facts) -> bool:
+def depends_on_screen(facts: Facts) -> bool:
     """Whether nothing else would tell of a change."""
-    return (facts.activity is None or facts.screen_leads()) and not facts.link_is_up and Source.HOOK not in facts.words
+    return (
+        (facts.activity is None or facts.screen_overrides_status())
+        and not facts.link_is_up
+        and Source.HOOK not in facts.words
+    )
 
 
-def _is_late(facts: Facts, timer: Timer) -> bool:
+def _is_start_overdue(facts: Facts, timer: Timer) -> bool:
     return timer.passed(facts.launched_at + START_LIMIT * facts.patience)
 
 
-def _is_blind(facts: Facts, timer: Timer) -> bool:
+def _is_screen_stale(facts: Facts, timer: Timer) -> bool:
     since = facts.blind_since
-    return since is not None and not facts.exit and leans_on_screen(facts) and timer.passed(since + VERDICT_LASTS)
+    return (
+        since is not None and not facts.exit and depends_on_screen(facts) and timer.passed(since + SCREEN_STALE_AFTER)
+    )
 
 
 def _of_process(facts: Facts) -> Status | None:
@@ -83,7 +89,7 @@ def _has_taken_reply(facts: Facts, ask: Ask) -> bool:
 
 
 def _of_terminal(facts: Facts) -> Status | None:
-    if _is_blind(facts, Timer(facts.now)):
+    if _is_screen_stale(facts, Timer(facts.now)):
         return Status("unknown", "no_terminal", "tmux does not answer, and only the screen can tell")
     return None
 
@@ -91,7 +97,7 @@ def _of_terminal(facts: Facts) -> Status | None:
 def _of_start(facts: Facts) -> Status | None:
     if facts.ready or facts.turn:
         return None
-    if _is_late(facts, Timer(facts.now)) and not facts.screen_is("dialog"):
+    if _is_start_overdue(facts, Timer(facts.now)) and not facts.screen_is("dialog"):
         return Status("unknown", "unrecognised", "the agent has shown no sign of being ready")
     return Status("starting", None, "the agent is not ready yet")
 
@@ -146,7 +152,7 @@ def holds_own_prompt(facts: Facts) -> bool:
     """Whether the composer holds a prompt of roost's that the agent put back, untouched by a person."""
     if facts.linked or facts.restorable is None or facts.screen is None or not facts.screen.draft:
         return False
-    own, shown = squeezed(facts.restorable), squeezed(facts.screen.draft)
+    own, shown = visible_chars(facts.restorable), visible_chars(facts.screen.draft)
     return own.endswith(shown) if facts.screen.draft_scrolled else own == shown
 
 

@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 _LAYOUT = "\n\t"
-_DISGUISING_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+_INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _UNDRAWN = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\u2065\ufe00-\ufe0f\ufff0-\ufff8\U000e0000-\U000e0fff]")
@@ -15,16 +15,16 @@ _MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def squeezed(text: str) -> str:
+def visible_chars(text: str) -> str:
     """Only what can be seen of a text, so that it compares equal however a terminal wrapped or cleaned it."""
     shown = "".join(_UNDRAWN.sub("", COLOUR.sub("", text)).split())
     if not (shown.isascii() and shown.isprintable()):
-        shown = "".join(char for char in shown if not _is_unseen(char))
+        shown = "".join(char for char in shown if not _is_invisible(char))
     return unicodedata.normalize("NFC", shown)
 
 
 def fingerprint(text: str) -> str:
-    return hashlib.sha256(squeezed(text).encode()).hexdigest()[:32]
+    return hashlib.sha256(visible_chars(text).encode()).hexdigest()[:32]
 
 
 def short_id(*parts: object) -> str:
@@ -37,19 +37,19 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """The text with every character that could move, hide or reorder others spelled out."""
     if text.isascii() and text.replace("\n", "").isprintable():
         return text
     return "".join(
-        char.encode("unicode_escape").decode() if _disguises(char, text[max(index - 1, 0)]) else char
+        char.encode("unicode_escape").decode() if _must_escape(char, text[max(index - 1, 0)]) else char
         for index, char in enumerate(text)
     )
 
 
 def quoted(text: str) -> str:
     """For a prompt: every line is marked as someone else's words."""
-    lines = inert(text.replace("\r\n", "\n").strip("\n")).split("\n")
+    lines = escape_controls(text.replace("\r\n", "\n").strip("\n")).split("\n")
     return "\n".join("> " + _MENTION.sub(r"\\@", line) for line in lines)
 
 
@@ -61,13 +61,13 @@ def shortened(text: str, limit: int) -> str:
 
 
 def one_line(text: str, limit: int) -> str:
-    return shortened(" ⏎ ".join(inert(line) for line in text.strip().split("\n")).replace("\t", " "), limit)
+    return shortened(" ⏎ ".join(escape_controls(line) for line in text.strip().split("\n")).replace("\t", " "), limit)
 
 
-def _is_unseen(char: str) -> bool:
-    return unicodedata.category(char) in _DISGUISING_CATEGORIES or char in _BLANK_LETTERS
+def _is_invisible(char: str) -> bool:
+    return unicodedata.category(char) in _INVISIBLE_CATEGORIES or char in _BLANK_LETTERS
 
 
-def _disguises(char: str, previous: str) -> bool:
-    joins_a_script = char in _JOINERS and not previous.isascii() and not _is_unseen(previous)
-    return _is_unseen(char) and char not in _LAYOUT and not joins_a_script
+def _must_escape(char: str, previous: str) -> bool:
+    joins_a_script = char in _JOINERS and not previous.isascii() and not _is_invisible(previous)
+    return _is_invisible(char) and char not in _LAYOUT and not joins_a_script

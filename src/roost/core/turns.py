@@ -13,14 +13,14 @@ from roost.core import signals as s
 from roost.core.facts import Facts, Prompt, Turn
 from roost.core.text import fingerprint
 from roost.core.timing import Timer
-from roost.core.turn_end_debounce import REST_HOLDS, UNREPORTED_PROMPT_STARTS_WITHIN
+from roost.core.turn_end_debounce import REST_DEBOUNCE, UNREPORTED_PROMPT_STARTS_WITHIN
 
 # An agent that puts an interrupted prompt back in its composer has done so by then.
 RESTORED_WITHIN = 3.0
 # A look follows output within a second, and later on a loaded machine.
 REPORTER_SHOWS_WITHIN = 2.0
 RECENT_TURNS = 3
-SPENT_KEYS = 32
+MAX_SPENT_KEYS = 32
 
 
 def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: float) -> None:
@@ -79,7 +79,7 @@ def _is_new_work(facts: Facts, before: s.Screen, screen: s.Screen, at: float) ->
     return screen.busy and not before.busy and not may_be_reporter
 
 
-def final(turns: Sequence[Turn]) -> tuple[Turn, bool]:
+def final_turn(turns: Sequence[Turn]) -> tuple[Turn, bool]:
     """Given a turn and those after it: the one that has its last word, and whether more may yet come.
 
     Work that a turn left pending wakes the agent for further turns, whose answers supersede its own.
@@ -101,25 +101,25 @@ def forget_old(facts: Facts) -> None:
         facts.recent = tuple(turn for turn in facts.recent if turn.number > too_old or turn is answered)
 
 
-def goes_on(facts: Facts, at: float) -> None:
+def cancel_reported_end(facts: Facts, at: float) -> None:
     """The main agent is evidently in a turn, whatever was reported before."""
     if facts.turn and facts.turn.reported_at is not None and facts.turn.reported_at < at:
         facts.turn = replace(facts.turn, outcome=None, reported_at=None)
 
 
-def set_aside(facts: Facts, work: s.Work) -> None:
+def ignore_side_conversation(facts: Facts, work: s.Work) -> None:
     """What is reported of a conversation beside the main one makes no turn of the session's."""
     if work.conversation and work.id not in facts.spent_keys:
         others = (id for id in facts.side_conversations if id != work.conversation)
-        facts.side_conversations = (*others, work.conversation)[-SPENT_KEYS:]
-        facts.spent_keys = (*facts.spent_keys, work.id)[-SPENT_KEYS:]
+        facts.side_conversations = (*others, work.conversation)[-MAX_SPENT_KEYS:]
+        facts.spent_keys = (*facts.spent_keys, work.id)[-MAX_SPENT_KEYS:]
 
 
 def tick(facts: Facts, timer: Timer) -> None:
     if facts.turn is None:
         _forget_unrestored(facts, timer)
-        is_heeded = facts.activity is None or facts.screen_leads()
-        if is_heeded and facts.screen and facts.screen.busy and facts.looked_since(_last_ended_at(facts)):
+        is_heeded = facts.activity is None or facts.screen_overrides_status()
+        if is_heeded and facts.screen and facts.screen.busy and facts.captured_since(_last_ended_at(facts)):
             begin(facts, facts.screen_since)
         return
     moment = turn_end_debounce.over_at(facts, facts.turn)
@@ -155,7 +155,7 @@ def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
     if turn is None or not turn.is_real:
         return
     turn = replace(turn, outcome=turn.outcome or otherwise, ended_at=at)
-    turn = replace(turn, over_at=turn.over_at or _rested_unseen(facts, turn, at))
+    turn = replace(turn, over_at=turn.over_at or _end_time_in_backlog(facts, turn, at))
     _remember(facts, turn)
     asks.retire_all(facts, None, "refused" if turn.outcome == "interrupted" else "turn_ended", at)
     if turn.outcome == "finished" and turn.answer is not None:
@@ -185,10 +185,10 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
     return facts.turn
 
 
-def _rested_unseen(facts: Facts, turn: Turn, closed_at: float) -> float | None:
+def _end_time_in_backlog(facts: Facts, turn: Turn, closed_at: float) -> float | None:
     """When the turn was over, if its end is read together with a much later turn or exit."""
     ended_at = turn.reported_at
-    is_apart = ended_at is not None and facts.now < ended_at < closed_at - turn_end_debounce.DOUBTFUL_REST_HOLDS
+    is_apart = ended_at is not None and facts.now < ended_at < closed_at - turn_end_debounce.DOUBTFUL_REST_DEBOUNCE
     return ended_at if is_apart else None
 
 
@@ -203,7 +203,7 @@ def _unreported_prompt(facts: Facts, at: float) -> s.Typed | None:
 def _remember(facts: Facts, turn: Turn) -> None:
     facts.recent = (*facts.recent, turn)
     if turn.key:
-        facts.spent_keys = (*facts.spent_keys, turn.key)[-SPENT_KEYS:]
+        facts.spent_keys = (*facts.spent_keys, turn.key)[-MAX_SPENT_KEYS:]
 
 
 def find(facts: Facts, key: str | None, at: float) -> Turn | None:
@@ -249,7 +249,7 @@ def update(facts: Facts, turn: Turn) -> None:
 def command_taken(facts: Facts, at: float, refusal: str | None = None) -> None:
     """No agent confirms a slash command, so any sign of life just after roost typed one counts."""
     expected = facts.expected
-    if expected and expected.typed.is_command and at >= expected.at - REST_HOLDS:
+    if expected and expected.typed.is_command and at >= expected.at - REST_DEBOUNCE:
         if refusal and not expected.refusal and fingerprint(facts.draft) == expected.typed.fingerprint:
             facts.restorable = facts.draft
         facts.expected = replace(expected, taken_at=expected.taken_at or at, refusal=expected.refusal or refusal)
@@ -279,6 +279,6 @@ def ended(facts: Facts, end: s.TurnEnded, at: float) -> None:
     answer = turn.answer if end.answer is None else end.answer
     update(facts, replace(turn, outcome=end.outcome, reported_at=at, answer=answer, error=end.error))
     # Only a normal end is reported before the status rests; the others can trail the next turn's start.
-    trails = end.outcome != "finished" and turn.lapsed_at is not None and at - turn.lapsed_at < REST_HOLDS
+    trails = end.outcome != "finished" and turn.lapsed_at is not None and at - turn.lapsed_at < REST_DEBOUNCE
     if trails and turn.ended_at is None and facts.activity_is("busy") and facts.queued + len(turn.prompts) > 1:
         begin(facts, at)

@@ -9,7 +9,7 @@ from packaging.version import Version
 _LOWEST = Version("0.dev0")
 
 
-def order(version: str) -> Version:
+def version_key(version: str) -> Version:
     """A sort key that ignores a local suffix such as `+abc`. Text that is not a version sorts first."""
     try:
         return Version(Version(version).public)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from roost.core.text import one_line
 from roost.errors import RoostError
 
-NAMED = 20
+MAX_LISTED = 20
 TRASH_DAYS = 14
 
 
@@ -42,20 +42,20 @@ class UnsavedWork:
         return bool(self.files or self.commits)
 
 
-def refusal(name: str, work: UnsavedWork) -> RoostError:
+def unsaved_work_error(name: str, work: UnsavedWork) -> RoostError:
     lines = [
         f"removing {name}'s worktree would lose work:",
-        *_named("uncommitted", work.files),
-        *_named("unpushed", [f"{commit.id[:12]} {commit.subject}" for commit in work.commits]),
+        *_listing("uncommitted", work.files),
+        *_listing("unpushed", [f"{commit.id[:12]} {commit.subject}" for commit in work.commits]),
     ]
     hint = f"Commit and push it, or `roost rm --force {name}` saves it under a ref and in the trash."
     return RoostError("work_would_be_lost", "\n".join(lines), hint)
 
 
-def restoring(worktree: Worktree, ref: str) -> str:
+def restore_command(worktree: Worktree, ref: str) -> str:
     return shlex.join(["git", "-C", worktree.repository, "branch", ref.removeprefix("refs/roost/"), ref])
 
 
-def _named(kind: str, names: Sequence[str]) -> list[str]:
-    more = [f"and {len(names) - NAMED:,} more"] if len(names) > NAMED else []
-    return [f"  {kind}: {one_line(name, 200)}" for name in [*names[:NAMED], *more]]
+def _listing(kind: str, names: Sequence[str]) -> list[str]:
+    more = [f"and {len(names) - MAX_LISTED:,} more"] if len(names) > MAX_LISTED else []
+    return [f"  {kind}: {one_line(name, 200)}" for name in [*names[:MAX_LISTED], *more]]

@@ -24,15 +24,15 @@ ERASED_IN_A_BATCH = 50  # an ask can be hundreds of kilobytes
 T = TypeVar("T")
 
 
-def strays(services: Services) -> list[str]:
+def orphaned_launches(services: Services) -> list[str]:
     """The launches of no session. Ask before any request is served, since a new one has its files first."""
     current = {session.facts.launch for session in services.ledger.sessions.values()}
-    return [launch for launch in services.ledger.beside.launches() if launch not in current]
+    return [launch for launch in services.ledger.launch_backups.launches() if launch not in current]
 
 
 async def discard(services: Services, launches: Sequence[str]) -> None:
     for launch in launches:
-        launching.withdraw(services, launch)
+        launching.delete_plan(services, launch)
     for launch in launches:
         with contextlib.suppress(TmuxError):  # the next daemon tries again
             if await services.tmux.is_running(launch):

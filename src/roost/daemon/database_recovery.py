@@ -84,7 +84,8 @@ def _damage(path: str) -> str | None:
 def _lacks_records(database: Database, features: Features, launches: LaunchRecords) -> bool:
     recorded = [record.session for record in launches.by_launch.values()]
     return bool(
-        repair.unreadable(database, features) or recovery.missing(recorded, list(SessionRecords(database).sessions()))
+        repair.unreadable(database, features)
+        or recovery.missing_sessions(recorded, list(SessionRecords(database).sessions()))
     )
 
 

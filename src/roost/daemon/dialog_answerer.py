@@ -14,7 +14,7 @@ from roost.core.requests import Answer
 from roost.core.signals import Answered, Dialog, Did, OwnSignal
 from roost.daemon.key_presser import ATTEMPTS, KeyPresser
 from roost.daemon.observer import Observer
-from roost.daemon.screen_watcher import Eyes
+from roost.daemon.screen_watcher import ScreenWatcher
 from roost.errors import BadInput, RoostError
 from roost.system.clock import clock
 
@@ -25,8 +25,8 @@ Finder = Callable[[], Dialog | None]  # the dialog, for as long as it is the one
 
 
 class DialogAnswerer:
-    def __init__(self, keys: KeyPresser, observer: Observer, eyes: Eyes) -> None:
-        self._keys, self._observer, self._eyes, self._agent = keys, observer, eyes, observer.agent
+    def __init__(self, keys: KeyPresser, observer: Observer, screen: ScreenWatcher) -> None:
+        self._keys, self._observer, self._screen, self._agent = keys, observer, screen, observer.agent
         self._answered: str | None = None  # the ask for which a last key was pressed most recently
 
     async def answer(self, ask: str, answer: Answer) -> None:
@@ -35,7 +35,7 @@ class DialogAnswerer:
             is_it = shown is not None and shown.id == ask and shown.answer is None
             return self._facts.screen.dialog if self._facts.screen and is_it else None
 
-        await self._eyes.look()
+        await self._screen.refresh()
         await self._keys.until(dialog)  # a prompt can be drawn half a second after the status says waiting
         shown, menu = dialogs.on_screen(self._facts), dialog()
         route = menus.route(shown.request, menu, answer, is_retry=ask == self._answered) if shown and menu else None
@@ -47,7 +47,7 @@ class DialogAnswerer:
             shown = self._facts.screen.dialog if self._facts.screen and not self._facts.ready else None
             return shown if shown and shown.kind == "trust" else None
 
-        with self._keys.warning():
+        with self._keys.logging_errors():
             for _ in range(ATTEMPTS):
                 await self._pick(dialog, Answer("allow"))
                 if await self._keys.until(lambda: not dialog()):
@@ -67,7 +67,7 @@ class DialogAnswerer:
         last = pick.closing_key if pick.label is None else pick.confirming_key
         *amendment, last_key = (keymap.key(key) if isinstance(key, str) else key for key in (*pick.amendment, last))
         for keys in amendment:
-            await self._keys.press_and_see(keys)
+            await self._keys.press_until_text_changes(keys)
             if (await self._read(current)).cursor != dialog.cursor:
                 raise RoostError("not_taken", "someone else is using the terminal's prompt", BY_HAND)
         if record:
@@ -79,7 +79,11 @@ class DialogAnswerer:
         if record:
             self._observer.record(record)
         for key in earlier:
-            if await self._keys.press_and_watch(key) or not await self._eyes.look() or self._facts.dialog != dialog:
+            if (
+                await self._keys.press_until_view_changes(key)
+                or not await self._screen.refresh()
+                or self._facts.dialog != dialog
+            ):
                 return
         await self._keys.press(last)
 
@@ -108,10 +112,10 @@ class DialogAnswerer:
         wanted = tuple(menus.is_picked(dialog, row, answer) for row in range(len(dialog.options)))
         erasing = BACKSPACE * len(", ".join(dialog.shortcuts))  # a person may have begun another answer
         if any(dialog.ticks):
-            await self._keys.press_and_watch(erasing)
+            await self._keys.press_until_view_changes(erasing)
         for character in ",".join(compress(dialog.shortcuts, wanted)):  # several at once would count as a paste
             await self._read(current)
-            await self._keys.press_and_see(character.encode())
+            await self._keys.press_until_text_changes(character.encode())
         if (dialog := await self._read(current)).ticks != wanted or not any(wanted):
             raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
         return dialog, KeyAnswer(dialog.options[wanted.index(True)])
@@ -121,13 +125,13 @@ class DialogAnswerer:
             erasing = BACKSPACE * max(map(len, dialog.shortcuts))  # a person may have begun another answer
             first, *rest = (character.encode() for character in dialog.shortcuts[option])
             for keys in (erasing + first, *rest):  # several at once would count as a paste
-                await self._keys.press_and_see(keys)
+                await self._keys.press_until_text_changes(keys)
             return
         await self._move(dialog, "down" if option > (dialog.cursor or 0) else "up")
 
     async def _move(self, dialog: Dialog, action: Action) -> None:
         for key in self._keymap_of(dialog).dialog_keys(action):
-            if await self._keys.press_and_watch(key):
+            if await self._keys.press_until_view_changes(key):
                 return
 
     def _keymap_of(self, dialog: Dialog) -> Keymap:
@@ -135,7 +139,7 @@ class DialogAnswerer:
         return keymap.contexts.get(dialog.key_context, keymap)
 
     async def _read(self, current: Finder) -> Dialog:
-        if not await self._eyes.look() or (dialog := current()) is None:
+        if not await self._screen.refresh() or (dialog := current()) is None:
             raise RoostError("not_taken", "the terminal is not showing that prompt, or a draft blocks it", BY_HAND)
         return dialog
 

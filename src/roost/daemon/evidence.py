@@ -28,7 +28,7 @@ TRACE_FORMAT = 1
 LINGER = 5.0
 _OWN: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(OwnSignal)}
 _OWN_SOURCES = (Source.ROOST, Source.PROCESS)
-_HARMLESS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel", "state", "kind"})
+_UNREDACTED_KEYS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel", "state", "kind"})
 
 
 def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence:
@@ -37,7 +37,7 @@ def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence
     return Evidence(at, source, {name: _OWN[name].dump_python(signal, mode="json")})
 
 
-def unseen(error: RoostError, at: float) -> Evidence:
+def screen_error(error: RoostError, at: float) -> Evidence:
     return Evidence(at, Source.SCREEN, {"problem": error.message})
 
 
@@ -136,4 +136,4 @@ def _redacted(agent: Agent, piece: Evidence, mask: Mask) -> object:
                 "text": typed["text"] and mask.text(typed["text"]),
             }
         }
-    return mask.all_but(piece.data, _HARMLESS)
+    return mask.all_but(piece.data, _UNREDACTED_KEYS)

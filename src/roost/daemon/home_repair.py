@@ -68,9 +68,9 @@ class HomeRepair:
         spool = self._services.home.spool
         if not os.path.isdir(spool):
             os.mkdir(spool, 0o700)
-            self._runtime.hears_spool = self._services.watcher.renew(spool)
+            self._runtime.watches_spool = self._services.watcher.renew(spool)
             for live in self._runtime.live.values():  # their hooks and tripwires had nowhere to write
-                live.eyes.on_news()
+                live.screen.refresh_soon()
 
     def _restore_command(self) -> None:
         if shim.restore(self._services.home):

@@ -3,7 +3,7 @@
 import asyncio
 
 
-class UnderWay:
+class InFlight:
     def __init__(self) -> None:
         self._count, self._is_quiet = 0, asyncio.Event()
 

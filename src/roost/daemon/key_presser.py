@@ -11,7 +11,7 @@ from roost.core.signals import Extent, KeysRead, OwnSignal
 from roost.daemon import evidence
 from roost.daemon.launch_keys import LaunchKeys
 from roost.daemon.observer import Observer
-from roost.daemon.screen_watcher import Eyes
+from roost.daemon.screen_watcher import ScreenWatcher
 from roost.daemon.services import Services
 from roost.errors import RoostError
 from roost.system.clock import clock
@@ -23,30 +23,30 @@ ATTEMPTS = 4
 
 
 class KeyPresser:
-    def __init__(self, services: Services, observer: Observer, eyes: Eyes) -> None:
-        self._services, self._observer, self._eyes = services, observer, eyes
+    def __init__(self, services: Services, observer: Observer, screen: ScreenWatcher) -> None:
+        self._services, self._observer, self._screen = services, observer, screen
         self._bindings = LaunchKeys(Path(services.home.launches, self._facts.launch), observer.agent)
 
     def keymap(self) -> Keymap:
         """Read the person's bindings afresh, and let the outbox know whether a prompt can be submitted."""
         if self._facts.ready and (pid := self._observer.session.terminal.pid):
             self._bindings.confirm(pid)
-        keymap = self._bindings.current(self._services.ledger.records.memory(self._observer.session.spec.id))
+        keymap = self._bindings.current(self._services.ledger.session_records.memory(self._observer.session.spec.id))
         if (can_submit := bool(keymap.keys("submit"))) != self._facts.can_submit:
             self.tell(KeysRead(can_submit))
         return keymap
 
-    async def press_and_see(self, keys: bytes) -> None:
+    async def press_until_text_changes(self, keys: bytes) -> None:
         """For keys that change the screen's text, and perhaps not what roost makes of it."""
-        before = self._eyes.text
+        before = self._screen.text
         await self.press(keys)
-        self._eyes.on_news()
-        await self.until(lambda: self._eyes.text != before)
+        self._screen.refresh_soon()
+        await self.until(lambda: self._screen.text != before)
 
-    async def press_and_watch(self, keys: bytes) -> bool:
+    async def press_until_view_changes(self, keys: bytes) -> bool:
         before = self._facts.screen
         await self.press(keys)
-        self._eyes.on_news()
+        self._screen.refresh_soon()
         return await self.until(lambda: self._facts.screen != before)
 
     async def press(self, keys: bytes, attempt: str = "", extent: Extent = "all") -> None:
@@ -54,7 +54,7 @@ class KeyPresser:
         await self._services.tmux.write(session.facts.launch, session.terminal.pane or "", keys, attempt, extent)
 
     @contextlib.contextmanager
-    def warning(self) -> Iterator[None]:
+    def logging_errors(self) -> Iterator[None]:
         """Nobody waits for a chore, so its failure can only be logged."""
         try:
             yield

@@ -12,15 +12,15 @@ from roost.core import delivery
 from roost.core.facts import Facts
 from roost.core.outbox import Message
 from roost.core.requests import Answer
-from roost.core.session import Chore, chore
+from roost.core.session import KeyboardAction, next_action
 from roost.core.signals import Did, Extent, HandedOver, Typed
 from roost.core.status import RESTING, status
-from roost.core.text import squeezed
+from roost.core.text import visible_chars
 from roost.daemon import evidence
 from roost.daemon.dialog_answerer import DialogAnswerer
 from roost.daemon.key_presser import ATTEMPTS, KEY_SHOWS_WITHIN, KeyPresser
 from roost.daemon.observer import Observer
-from roost.daemon.screen_watcher import Eyes
+from roost.daemon.screen_watcher import ScreenWatcher
 from roost.daemon.services import Services
 from roost.system.clock import clock
 
@@ -32,26 +32,26 @@ KEYS_READ_EVERY = 1.0
 
 
 class Keyboard:
-    def __init__(self, services: Services, observer: Observer, eyes: Eyes) -> None:
-        self._services, self._observer, self._eyes = services, observer, eyes
+    def __init__(self, services: Services, observer: Observer, screen: ScreenWatcher) -> None:
+        self._services, self._observer, self._screen = services, observer, screen
         self._agent = observer.agent
-        self._in_use = asyncio.Lock()
-        self._chores: asyncio.Task[object] | None = None
-        self._keys = KeyPresser(services, observer, eyes)
-        self._dialogs = DialogAnswerer(self._keys, observer, eyes)
-        self._following_keys: asyncio.Task[object] | None = None
+        self._lock = asyncio.Lock()
+        self._actions_task: asyncio.Task[object] | None = None
+        self._keys = KeyPresser(services, observer, screen)
+        self._dialogs = DialogAnswerer(self._keys, observer, screen)
+        self._bindings_task: asyncio.Task[object] | None = None
 
-    def do_chores(self) -> None:
-        if self._following_keys is None or (self._following_keys.done() and not self._facts.can_submit):
-            self._following_keys = self._services.spawn(self._follow_keys())
-        if (self._chores is None or self._chores.done()) and chore(self._observer.session):
-            self._chores = self._services.spawn(self._do_chores())
+    def start_actions(self) -> None:
+        if self._bindings_task is None or (self._bindings_task.done() and not self._facts.can_submit):
+            self._bindings_task = self._services.spawn(self._watch_bindings())
+        if (self._actions_task is None or self._actions_task.done()) and next_action(self._observer.session):
+            self._actions_task = self._services.spawn(self._run_actions())
 
     def keymap(self) -> Keymap:
         return self._keys.keymap()
 
     async def answer(self, ask: str, answer: Answer) -> None:
-        async with self._in_use:
+        async with self._lock:
             await self._dialogs.answer(ask, answer)
 
     async def interrupt(self) -> bool:
@@ -62,7 +62,7 @@ class Keyboard:
             turn = self._facts.turn
             return turn is None or turn.started_at != began
 
-        async with self._in_use:
+        async with self._lock:
             for attempt in range(ATTEMPTS):
                 self._observer.collect()
                 await self._observer.read_backlog()
@@ -73,7 +73,7 @@ class Keyboard:
         return False
 
     def close(self) -> None:
-        for task in filter(None, (self._chores, self._following_keys)):
+        for task in filter(None, (self._actions_task, self._bindings_task)):
             task.cancel()
 
     @property
@@ -84,10 +84,10 @@ class Keyboard:
     def _link(self) -> ProtocolLink | None:
         return self._observer.link if self._facts.link_is_up else None
 
-    async def _follow_keys(self) -> None:
+    async def _watch_bindings(self) -> None:
         """Read the bindings once, and then for as long as only a change to them can release a message."""
         while True:
-            with self._keys.warning():
+            with self._keys.logging_errors():
                 self._keys.keymap()
             if self._facts.can_submit:
                 return
@@ -98,31 +98,31 @@ class Keyboard:
         key = keys[attempt % len(keys)]
         if key == CTRL_C and self._agent.ctrl_c_quits:
             # A second press could arrive after the turn has ended, and a first would delete a person's draft.
-            is_running = await self._eyes.look() and self._facts.turn and not self._facts.activity_is("resting")
+            is_running = await self._screen.refresh() and self._facts.turn and not self._facts.activity_is("resting")
             if attempt >= len(keys) or not is_running or self._facts.draft:
                 return
         await self._keys.press(key)
 
-    async def _do_chores(self) -> None:
-        async with self._in_use:
+    async def _run_actions(self) -> None:
+        async with self._lock:
             await self._services.tmux.prepare_to_write()
-            while chore(self._observer.session):
-                if not await self._eyes.look():
+            while next_action(self._observer.session):
+                if not await self._screen.refresh():
                     await asyncio.sleep(KEY_SHOWS_WITHIN)
-                elif todo := chore(self._observer.session):
-                    await self._do(todo)
+                elif action := next_action(self._observer.session):
+                    await self._perform(action)
 
-    async def _do(self, todo: Chore) -> None:
-        with self._keys.warning():
-            if todo.kind == "inquire":
-                await self._inquire()
-            elif todo.message:
-                await self._type(todo.message)
+    async def _perform(self, action: KeyboardAction) -> None:
+        with self._keys.logging_errors():
+            if action.kind == "inquire":
+                await self._verify_delivery()
+            elif action.message:
+                await self._type(action.message)
             else:
-                await (self._dialogs.trust() if todo.kind == "trust" else self._clear())
+                await (self._dialogs.trust() if action.kind == "trust" else self._clear())
 
     async def _type(self, message: Message) -> None:
-        text, link = self._services.ledger.records.text(message.id), self._link
+        text, link = self._services.ledger.session_records.text(message.id), self._link
         submit_keys = () if link else self._keys.keymap().keys("submit")
         if not (link or submit_keys):
             return  # the outbox now holds the message
@@ -134,50 +134,53 @@ class Keyboard:
         self._observer.record(typed)
         if link:
             is_accepted = False
-            with self._keys.warning():
+            with self._keys.logging_errors():
                 await link.submit(text, message.is_command)
                 is_accepted = True
-            self._observer.notice([evidence.own(HandedOver(message.id, "all", is_accepted), clock.now())])
+            self._observer.try_collect([evidence.own(HandedOver(message.id, "all", is_accepted), clock.now())])
         for index, keys in enumerate(parts):
             if index and not await self._shows_draft(text):
                 return  # the rest could land on a dialog
             await self._keys.press(keys, attempt, "all" if index == len(parts) - 1 else "part")
-        self._eyes.on_news()
+        self._screen.refresh_soon()
         if len(parts) > 1 and await self._lost_last_key():
             await self._keys.press(parts[-1])
-            self._eyes.on_news()
+            self._screen.refresh_soon()
         # An agent can take a few seconds to follow a change to its bindings, so the keys get more than one turn.
         for key in islice(cycle(submit_keys), 1, ATTEMPTS + 1) if len(submit_keys) > 1 else ():
             if not await self._is_unsubmitted(text):
                 break
             await self._keys.press(key)
-            self._eyes.on_news()
+            self._screen.refresh_soon()
 
     async def _is_unsubmitted(self, text: str) -> bool:
         """Whether the text has stayed in the composer, as it does when the agent has other bindings after all."""
-        if await self._keys.until(lambda: self._facts.turn or self._facts.open_asks) or not await self._eyes.look():
+        if (
+            await self._keys.until(lambda: self._facts.turn or self._facts.open_asks)
+            or not await self._screen.refresh()
+        ):
             return False
         # A long paste can show as a label in brackets. Any other text that is not roost's is a person's.
-        draft = squeezed(self._facts.draft)
-        is_own = bool(draft) and (draft in squeezed(text) or (draft.startswith("[") and "]" in draft))
+        draft = visible_chars(self._facts.draft)
+        is_own = bool(draft) and (draft in visible_chars(text) or (draft.startswith("[") and "]" in draft))
         return is_own and not (self._facts.turn or self._facts.open_asks)
 
-    async def _inquire(self) -> None:
+    async def _verify_delivery(self) -> None:
         """Find out how much of an unconfirmed prompt went. `core/delivery.py` has the rules."""
         expected = self._facts.expected
         assert expected and expected.typed.attempt
         session, extent = self._observer.session, "all"
         if expected.typed.by_link:
-            is_watched = await self._observer.hears_link() and status(self._facts).state in RESTING
-            if is_watched and not expected.typed.is_command and not delivery.has_stirred(self._facts, expected):
+            is_watched = await self._observer.wait_for_link() and status(self._facts).state in RESTING
+            if is_watched and not expected.typed.is_command and not delivery.has_turn_since(self._facts, expected):
                 extent = "nothing"
         else:
-            with self._keys.warning():
+            with self._keys.logging_errors():
                 pane = session.terminal.pane or ""
                 extent = (
                     await self._services.tmux.revoke(session.facts.launch, pane, expected.typed.attempt) or "nothing"
                 )
-                await self._eyes.look()  # for what is in the composer once no more can come
+                await self._screen.refresh()  # for what is in the composer once no more can come
         self._keys.tell(HandedOver(expected.typed.message, cast(Extent, extent)))
 
     async def _lost_last_key(self) -> bool:
@@ -191,31 +194,31 @@ class Keyboard:
 
         if not (before and before.leads and before.draft) or await self._keys.until(is_taken):
             return False
-        if not await self._eyes.look() or is_taken() or (now := self._facts.screen) is None:
+        if not await self._screen.refresh() or is_taken() or (now := self._facts.screen) is None:
             return False
         return now.draft == before.draft and self._facts.screen_since > pressed_at
 
     async def _shows_draft(self, text: str) -> bool:
         def shows() -> bool:
             # In a plain terminal, a draft of several lines looks like output.
-            is_echoed = squeezed(self._eyes.text).endswith(squeezed(text)[-ECHOED_END:])
+            is_echoed = visible_chars(self._screen.text).endswith(visible_chars(text)[-ECHOED_END:])
             return bool(self._facts.screen and (self._facts.screen.draft or is_echoed) and not self._facts.open_asks)
 
-        self._eyes.on_news()
+        self._screen.refresh_soon()
         if not await self._keys.until(shows, PASTE_SHOWS_WITHIN):
             return False
         await asyncio.sleep(self._agent.pause_between_keys)
-        return await self._eyes.look() and await self._keys.until(shows)
+        return await self._screen.refresh() and await self._keys.until(shows)
 
     async def _clear(self) -> None:
         """Take roost's own prompt out of the composer, and stop if anything else appears there."""
-        own = squeezed(self._facts.restorable or "")
+        own = visible_chars(self._facts.restorable or "")
         try:
             for _ in range(ATTEMPTS):
                 screen = self._facts.screen
-                if not screen or not screen.draft or squeezed(screen.draft) not in own or self._facts.turn:
+                if not screen or not screen.draft or visible_chars(screen.draft) not in own or self._facts.turn:
                     return
-                if not await self._keys.press_and_watch(
+                if not await self._keys.press_until_view_changes(
                     self._agent.clearing_keys(screen, self._keys.keymap().key("clear"))
                 ):
                     return

@@ -31,12 +31,12 @@ STOP_GRACE = 5.0
 # It also turns off focus reports: before tmux 3.4, one to a dead pane kills the server and every session in it.
 _WRAPPER = r'trap : INT QUIT; "$@"; status=$?; echo $status 2>/dev/null >"$0.exit"; printf "\033[?1004l"; exit $status'
 _PLAN = "plan.json"
-_OF_THE_CALLER = (SESSION_VARIABLE, TOKEN_VARIABLE, "COLUMNS", "LINES", *exec_agent.FROM_THE_PANE)
+_CALLER_VARIABLES = (SESSION_VARIABLE, TOKEN_VARIABLE, "COLUMNS", "LINES", *exec_agent.FROM_THE_PANE)
 
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
     """An environment less what ties it to the terminal, the session or the agent that it came from."""
-    markers = {*_OF_THE_CALLER, *(marker for agent in agents.AGENTS.values() for marker in agent.child_variables)}
+    markers = {*_CALLER_VARIABLES, *(marker for agent in agents.AGENTS.values() for marker in agent.child_variables)}
     return {name: value for name, value in env.items() if name not in markers}
 
 
@@ -63,7 +63,7 @@ def prepare(services: Services, session: Session, request: LaunchRequest, token:
     files, spool = Path(home.launches, session.facts.launch), Spool(home.spool, session.facts.launch)
     files.mkdir(parents=True, mode=0o700)
     env = without_session(request.env) | {SESSION_VARIABLE: spec.name, TOKEN_VARIABLE: token, "PWD": folder}
-    env |= _past_the_proxy(env)
+    env |= _no_proxy_for_loopback(env)
     env |= {"ROOST_HOME": home.path} if env.get("ROOST_HOME") else {}  # it may have been relative
     command = (*request.alias.command(files), *request.command[1:]) if request.alias else request.command
     launch = Launch(command, request.args, folder, env, files, spool.prefix, services.tmux.client)
@@ -88,7 +88,7 @@ def prepare(services: Services, session: Session, request: LaunchRequest, token:
     return ["/bin/sh", "-c", _WRAPPER, spool.prefix, *become_agent], plan.memory
 
 
-def _past_the_proxy(env: Mapping[str, str]) -> dict[str, str]:
+def _no_proxy_for_loopback(env: Mapping[str, str]) -> dict[str, str]:
     """A proxy cannot reach roost's tools on this machine's loopback, and must not see the launch's token."""
     hosts = env.get("no_proxy") or env.get("NO_PROXY") or ""
     if hosts == "*" or not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in env):
@@ -104,31 +104,31 @@ async def stop(services: Services, id: str) -> bool:
         return id not in ledger.sessions or ledger.sessions[id].facts.exit is not None
 
     # An agent may close its other panes as it ends, after which nothing would lead to their processes.
-    beside: list[psutil.Process] = []
+    other_panes: list[psutil.Process] = []
     with contextlib.suppress(TmuxError):
-        beside = await panes.other_processes(services.tmux, session.facts.launch, session.terminal.pane or "")
-    family = ask_to_end(session)
+        other_panes = await panes.other_processes(services.tmux, session.facts.launch, session.terminal.pane or "")
+    family = terminate(session)
     if not await ledger.within(STOP_GRACE, has_exited, id):
         processes.send_signal(family, signal.SIGKILL)
-    await panes.kill_after_grace(beside)
+    await panes.kill_after_grace(other_panes)
     return bool(await ledger.within(STOP_GRACE, has_exited, id))
 
 
-def ask_to_end(session: Session) -> list[psutil.Process]:
+def terminate(session: Session) -> list[psutil.Process]:
     """Returns every process of the launch."""
     try:
         wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
     except psutil.Error as error:
         raise RoostError("not_taken", f"cannot look at the process of {session.spec.name}: {error}") from None
     family = processes.children(wrapper, recursive=True) if wrapper else []
-    agent = own_process(session)
+    agent = agent_process(session)
     first = {*(processes.children(wrapper) if wrapper else []), *([agent] if agent else [])}
     processes.send_signal(first, signal.SIGTERM)
     processes.send_signal([*first, *([wrapper] if wrapper else [])], signal.SIGCONT)
     return [*family, *first, *([wrapper] if wrapper else [])]
 
 
-def own_process(session: Session) -> psutil.Process | None:
+def agent_process(session: Session) -> psutil.Process | None:
     """The process that speaks for the launch. It is below the pane's, or its command line names the launch's files."""
     pid, launch = session.facts.pid, session.facts.launch
     try:
@@ -158,7 +158,7 @@ def process_environment(session: Session) -> dict[str, str]:
     return {name: value for name, value in env.items() if name not in hidden}
 
 
-def withdraw(services: Services, launch: str) -> None:
+def delete_plan(services: Services, launch: str) -> None:
     """Delete a plan that was never taken up. It holds the environment, and without it no agent starts late."""
     with contextlib.suppress(OSError):
         os.unlink(os.path.join(services.home.launches, launch, _PLAN))
@@ -167,7 +167,7 @@ def withdraw(services: Services, launch: str) -> None:
 async def discard(services: Services, session: Session | str) -> None:
     """Remove what is left of a session's launch, or of the launch with that id."""
     launch = session if isinstance(session, str) else session.facts.launch
-    withdraw(services, launch)
+    delete_plan(services, launch)
     await services.tmux.kill(launch)
     Spool(services.home.spool, launch).clear()
     shutil.rmtree(os.path.join(services.home.launches, launch), ignore_errors=True)

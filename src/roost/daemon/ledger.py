@@ -38,7 +38,7 @@ Write = Callable[[], None]
 
 
 @dataclass(frozen=True)
-class Update:
+class CallerChanges:
     """What a caller changes in a session's step. All of it commits with the step, or none of it does."""
 
     change: Change | None = None
@@ -46,66 +46,68 @@ class Update:
     writes: Sequence[Write] = ()
 
 
-NO_UPDATE = Update()
+NO_CHANGES = CallerChanges()
 
 
 class Ledger:
-    def __init__(self, database: Database, beside: LaunchRecords, features: Features) -> None:
-        self._db, self.beside = database, beside
-        self.records, self.journal = SessionRecords(database), Journal(database)
+    def __init__(self, database: Database, launch_backups: LaunchRecords, features: Features) -> None:
+        self._db, self.launch_backups = database, launch_backups
+        self.session_records, self.journal = SessionRecords(database), Journal(database)
         self.feature_records, self.request_keys = FeatureRecords(database), RequestKeys(database)
         self.host_records, self.slack_records = HostRecords(database), SlackRecords(database)
         self.web_records = WebRecords(database)
-        self.sessions = {session.spec.id: session for session in self.records.sessions()}
+        self.sessions = {session.spec.id: session for session in self.session_records.sessions()}
         self.world = World(features, self.sessions, {each.kind: self.feature_records.load(each) for each in features})
         self.problem: StoreError | None = None  # why transactions fail
-        self.behind: set[str] = set()  # the sessions whose latest step could not be stored
+        self.unsaved_sessions: set[str] = set()  # the sessions whose latest step could not be stored
         # Called after records have stepped, with the id of the session in whose step they did.
         self.on_records: Callable[[Sequence[RecordStep], str | None], None] = lambda steps, session: None
         self.on_corruption: Callable[[], None] = lambda: None
         self._probes: dict[str | None, set[Callable[[], None]]] = {}
 
-    def advance(self, id: str, heard: Sequence[Evidence], tick: Tick, now: float, update: Update = NO_UPDATE) -> Step:
+    def advance(
+        self, id: str, observed: Sequence[Evidence], tick: Tick, now: float, changes: CallerChanges = NO_CHANGES
+    ) -> Step:
         """Step a session and the records that watch it, and commit the result. If this raises, nothing was."""
         before = self.sessions[id]
         if was_outdated := before.facts.outdated:
             before = replace(before, facts=replace(before.facts, outdated=False))
         reports = [
-            *evidence.reports(agents.of(before.spec.agent, before.spec.description), heard),
+            *evidence.reports(agents.of(before.spec.agent, before.spec.description), observed),
             Report(now, Source.ROOST, tick),
         ]
-        taken = step(before, reports, now, self.world, update.change, update.records)
-        after, records = taken.session, [each for each in taken.records if each.has_changed]
+        result = step(before, reports, now, self.world, changes.change, changes.records)
+        after, records = result.session, [each for each in result.records if each.has_changed]
         timeless = replace(after.facts, now=before.facts.now)
-        has_changed = bool(records or taken.events) or replace(after, facts=timeless) != before
-        if not heard and (timeless != before.facts or status(after.facts) != status(before.facts)):
-            heard = [evidence.tick(now)]
-        if heard or update.writes or has_changed:
+        has_changed = bool(records or result.events) or replace(after, facts=timeless) != before
+        if not observed and (timeless != before.facts or status(after.facts) != status(before.facts)):
+            observed = [evidence.tick(now)]
+        if observed or changes.writes or has_changed:
             try:
                 with self.transaction(durable=_must_sync(records) or recovery.has_new_commitment(before, after)):
-                    self.records.save(before, after)
-                    self.journal.add_evidence(id, now, heard)
-                    self._add_events((after.spec.name, event) for event in taken.events)
-                    self._write(records, update.writes)
+                    self.session_records.save(before, after)
+                    self.journal.add_evidence(id, now, observed)
+                    self._add_events((after.spec.name, event) for event in result.events)
+                    self._write(records, changes.writes)
             except StoreError:
-                self.behind.add(id)
+                self.unsaved_sessions.add(id)
                 if status(after.facts) != status(before.facts):
                     self.sessions[id] = replace(before, facts=replace(before.facts, outdated=True))
                     self.wake(id)
                 raise
-        self.behind.discard(id)
+        self.unsaved_sessions.discard(id)
         self.sessions[id] = after
-        after_commit(self._record_beside, after)
-        self._publish(taken.records, id)
+        after_commit(self._back_up_launch, after)
+        self._publish(result.records, id)
         if has_changed or was_outdated:
             self.wake(id)
-        return taken
+        return result
 
     def put(self, session: Session, *writes: Write) -> None:
         """Add a session, or replace one without taking a step."""
         id, now, before = session.spec.id, clock.now(), self.sessions.get(session.spec.id)
         with self.transaction():
-            self.records.save(before, session)
+            self.session_records.save(before, session)
             if before is None or before.facts.launch != session.facts.launch:
                 self.journal.forget_evidence(id)
                 happened = [events.of_launch(before, session, now)]
@@ -115,20 +117,20 @@ class Ledger:
             self._add_events((session.spec.name, event) for event in happened)
             self._write([], writes)
         self.sessions[id] = session
-        after_commit(self._record_beside, session)
+        after_commit(self._back_up_launch, session)
         self.wake(id)
 
     def put_record(self, record: Record[Any], *writes: Write) -> None:
         """Step a record by itself, and commit the result."""
-        taken = step_record(record, self.world, clock.now())
-        if taken.has_changed or writes:
-            with self.transaction(durable=bool(writes) or _must_sync([taken])):
-                self._write([taken], writes)
-        self._publish([taken], None)
-        if taken.has_changed:
+        result = step_record(record, self.world, clock.now())
+        if result.has_changed or writes:
+            with self.transaction(durable=bool(writes) or _must_sync([result])):
+                self._write([result], writes)
+        self._publish([result], None)
+        if result.has_changed:
             self.wake()
 
-    def place(self, id: str, pane: str, pid: int) -> Session:
+    def set_pane(self, id: str, pane: str, pid: int) -> Session:
         """Note where a launch runs. tmux can be asked again, so a full disk need not leave the agent unobserved."""
         before = self.sessions[id]
         placed = replace(before, terminal=replace(before.terminal, pane=pane, pid=pid))
@@ -140,19 +142,19 @@ class Ledger:
 
     def remove(self, id: str) -> None:
         session = self.sessions[id]
-        self.beside.forget(id)  # first, or a crash would bring the session back
+        self.launch_backups.forget(id)  # first, or a crash would bring the session back
 
         def delete() -> None:
             self.journal.forget_evidence(id)
-            self.records.delete(id)
+            self.session_records.delete(id)
             self._add_events([(session.spec.name, events.of_removal(session, clock.now()))])
 
-        self.detach(id, delete)
+        self.remove_from_records(id, delete)
         del self.sessions[id]
-        self.behind.discard(id)
+        self.unsaved_sessions.discard(id)
         self.wake(id)
 
-    def detach(self, session: str, *writes: Write) -> None:
+    def remove_from_records(self, session: str, *writes: Write) -> None:
         """Take a session out of the records that watch it. Those that cannot go on without it are deleted."""
         now, kept, deleted = clock.now(), [], []
         for record in self.world.watching(session):
@@ -178,7 +180,7 @@ class Ledger:
 
     def attach_screen(self, message: str, screen: str) -> None:
         with contextlib.suppress(StoreError), self.transaction(durable=False):
-            self.records.add_screen(message, screen)
+            self.session_records.add_screen(message, screen)
 
     @contextlib.contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
@@ -200,10 +202,10 @@ class Ledger:
                 self.on_corruption()
             raise self.problem from None
         # A small write can succeed on a disk that is too full for a session's step, and an empty one always does.
-        if not self.behind and self._db.total_changes != changes_before:
+        if not self.unsaved_sessions and self._db.total_changes != changes_before:
             self.problem = None
 
-    def damage_behind(self, error: Exception) -> StoreError | None:
+    def check_read_error(self, error: Exception) -> StoreError | None:
         """If a read has failed because the database is damaged, this stops the daemon as a failed write would."""
         if not (isinstance(error, sqlite3.Error) and is_corruption(error)):
             return None
@@ -227,11 +229,11 @@ class Ledger:
             self.world.keep(each.record)
         after_commit(self.on_records, records, session)
 
-    def _record_beside(self, session: Session) -> None:
-        known = self.beside.by_launch.get(session.facts.launch)
+    def _back_up_launch(self, session: Session) -> None:
+        known = self.launch_backups.by_launch.get(session.facts.launch)
         # Once it has exited its files are not read again, and a resume needs all that was learnt from them.
-        memory = known.memory if known and not session.facts.exit else self.records.memory(session.spec.id)
-        self.beside.keep(LaunchRecord(recovery.essence(session), memory))
+        memory = known.memory if known and not session.facts.exit else self.session_records.memory(session.spec.id)
+        self.launch_backups.keep(LaunchRecord(recovery.backup_record(session), memory))
 
     async def until(self, probe: Callable[[], T | None], id: str | None = None) -> T:
         """The probe's first result. It runs within each change to that session, or to any, so misses none."""
@@ -253,7 +255,7 @@ class Ledger:
         return await waiting.at_most(seconds, self.until(probe, id)) or probe()
 
     @contextlib.contextmanager
-    def watching(self) -> Iterator[asyncio.Event]:
+    def change_flag(self) -> Iterator[asyncio.Event]:
         """A flag that each change to any session sets, and that its holder clears. It begins set."""
         changed = asyncio.Event()
         changed.set()

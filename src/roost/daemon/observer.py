@@ -18,7 +18,7 @@ from roost.core.session import Session
 from roost.core.signals import Backlog, ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
 from roost.core.step import Step
 from roost.daemon import evidence
-from roost.daemon.ledger import NO_UPDATE, Update, after_commit
+from roost.daemon.ledger import NO_CHANGES, CallerChanges, after_commit
 from roost.daemon.services import Services
 from roost.store.damage import StoreError
 from roost.system import panes, processes
@@ -27,8 +27,8 @@ from roost.system.spool import NEUTRAL_REPLY, HookFile, ReplyChannel, Spool
 from roost.system.tmux import TmuxError
 
 # The transcript trails the other sources by up to 0.3 s, and is polled for a while after their news.
-BRISK_FOR = 1.0
-BRISK_INTERVAL = 0.05
+FAST_POLL_DURATION = 1.0
+FAST_POLL_INTERVAL = 0.05
 # A pane's process has tmux's command line at first. Its id cannot have been used again this soon.
 BECOMES_WRAPPER_WITHIN = 10.0
 # A link tells what was missed in well under a second, unless its agent is stuck.
@@ -38,28 +38,28 @@ LAST_LINES = 15
 
 class Observer:
     def __init__(
-        self, services: Services, session: Session, on_step: Callable[[Step], None], on_news: Callable[[], None]
+        self, services: Services, session: Session, on_step: Callable[[Step], None], on_activity: Callable[[], None]
     ) -> None:
         assert session.terminal.pid
         self._services, self._id = services, session.spec.id
-        self._on_step, self._on_news = on_step, on_news
+        self._on_step, self._on_activity = on_step, on_activity
         self._pane_pid = session.terminal.pid
         self.spool = Spool(services.home.spool, session.facts.launch)
-        self._memory = services.ledger.records.memory(self._id)
+        self._memory = services.ledger.session_records.memory(self._id)
         self.agent = agents.of(session.spec.agent, session.spec.description)
         self._collector = self._new_collector()
         self.link = self.agent.link(self._memory)
-        self._linking = services.keep_running(self._run_link) if self.link else None
-        self._link_spoke = asyncio.Event()
+        self._link_task = services.keep_running(self._run_link) if self.link else None
+        self._link_reported = asyncio.Event()
         self._wrapper: psutil.Process | None = None
-        self._pulse = processes.StateProbe(self._pane_pid)
+        self._state_probe = processes.StateProbe(self._pane_pid)
         self._channels: dict[str, ReplyChannel] = {}
         self._released: set[str] = set()
-        self._watching: str | None = None
-        self._hears_agent = False
+        self._watched_folder: str | None = None
+        self._watches_agent_files = False
         self._timer: asyncio.TimerHandle | None = None
-        self._exiting: asyncio.Task[object] | None = None
-        self.collected_at = self._news_at = 0.0
+        self._exit_task: asyncio.Task[object] | None = None
+        self.collected_at = self._activity_at = 0.0
         self._unstored: list[Evidence] = []  # what no source would say again
         self._read_until = math.inf  # while files have a backlog, the time up to which all of them have been read
         self._is_closed = False
@@ -75,36 +75,36 @@ class Observer:
 
     async def read_backlog(self) -> None:
         """Step until every source is read or a step cannot be stored, and let other tasks run between steps."""
-        while self.has_backlog and self.notice():  # noqa: ASYNC110 - it yields between steps, and waits for nothing
+        while self.has_backlog and self.try_collect():  # noqa: ASYNC110 - it yields between steps, and waits for nothing
             await asyncio.sleep(0)
 
     async def catch_up(self) -> None:
         """Take in all that happened while no daemon was looking."""
-        self.notice()
+        self.try_collect()
         await self.read_backlog()
         for name in self.spool.channels():
             self._channel(name)
-        if self._exiting:
-            await self._exiting
+        if self._exit_task:
+            await self._exit_task
         elif self.link and self.session.facts.ready:
-            await self.hears_link()
+            await self.wait_for_link()
 
-    async def hears_link(self) -> bool:
+    async def wait_for_link(self) -> bool:
         """Whether the link is up, and has told this daemon what was missed."""
-        await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_spoke.wait())
+        await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_reported.wait())
         await self.read_backlog()
-        return self._link_spoke.is_set() and self.session.facts.link_is_up
+        return self._link_reported.is_set() and self.session.facts.link_is_up
 
-    def notice(self, heard: Sequence[Evidence] = ()) -> bool:
+    def try_collect(self, observed: Sequence[Evidence] = ()) -> bool:
         """Collect, with nobody to tell if that cannot be stored. What was heard then waits for the next step."""
         try:
-            self.collect(heard)
+            self.collect(observed)
         except StoreError:
-            self._unstored += heard
+            self._unstored += observed
             return False
         return True
 
-    def collect(self, heard: Sequence[Evidence] = (), update: Update = NO_UPDATE) -> None:
+    def collect(self, observed: Sequence[Evidence] = (), changes: CallerChanges = NO_CHANGES) -> None:
         """Read one batch from every source, and take one step with that and with whatever the caller brings.
 
         If a source has more, the next step follows as soon as other tasks have run. Evidence that is later than the
@@ -116,7 +116,7 @@ class Observer:
         is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
         self._unstored += [] if self.has_backlog else self._take_closed_channels(now)
         # An agent's files can be named by its process id, so those of a stranger who has it now must not be read.
-        collector = Collector({}) if is_gone and self._has_successor() else self._collector
+        collector = Collector({}) if is_gone and self._is_pid_reused() else self._collector
         read, hook_files = self._read_batch(collector, now, *self.spool.hook_files(now))
         # A hook writes before the agent goes on, so one that lands during those reads precedes what they saw.
         if not self.has_backlog and any(piece.source is Source.STATUS for piece in read):
@@ -129,10 +129,10 @@ class Observer:
         self._unstored = [piece for piece in unstored if piece.at > self._read_until]
         read = sorted([*(piece for piece in unstored if piece.at <= self._read_until), *read], key=lambda e: e.at)
         if self._read_until < math.inf:  # the screen and the title show the present, which comes after the backlog
-            self._unstored += (piece for piece in heard if piece.source in (Source.SCREEN, Source.STATUS))
-            heard = [piece for piece in heard if piece.source not in (Source.SCREEN, Source.STATUS)]
+            self._unstored += (piece for piece in observed if piece.source in (Source.SCREEN, Source.STATUS))
+            observed = [piece for piece in observed if piece.source not in (Source.SCREEN, Source.STATUS)]
         try:
-            self._step([*read, *heard], now, update)
+            self._step([*read, *observed], now, changes)
         except BaseException:
             self._unstored = unstored
             raise
@@ -140,11 +140,11 @@ class Observer:
             file.remove()
         if self._is_closed:
             return
-        self._tend_channels([file.channel for file in hook_files])
-        if is_gone and not self._exiting and not self.has_backlog:
-            self._exiting = self._services.spawn(self._report_exit())
+        self._update_channels([file.channel for file in hook_files])
+        if is_gone and not self._exit_task and not self.has_backlog:
+            self._exit_task = self._services.spawn(self._report_exit())
         if any(piece.source in (Source.HOOK, Source.STATUS, Source.PROCESS) for piece in read):
-            self._on_news()
+            self._on_activity()
 
     def _read_batch(
         self, collector: Collector, now: float, hook_files: list[HookFile], until: float
@@ -158,20 +158,20 @@ class Observer:
     def record(self, signal: OwnSignal) -> None:
         """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
         self.collected_at += 1e-6  # a step of its own in the trace
-        self._step([evidence.own(signal, clock.now())], self.collected_at, NO_UPDATE)
+        self._step([evidence.own(signal, clock.now())], self.collected_at, NO_CHANGES)
 
-    def soon(self) -> None:
+    def collect_soon(self) -> None:
         """Collect once this turn of the loop is over: file events come in bursts."""
         self._schedule(0)
 
     def is_at_rest(self) -> bool:
         """Whether a file event would announce any change. None does for a transcript, a team or a process's state."""
         facts = self.session.facts
-        if not facts.ready or facts.turn or facts.asks or facts.deferrals or not self._hears_agent:
+        if not facts.ready or facts.turn or facts.asks or facts.deferrals or not self._watches_agent_files:
             return False
         if background.has_teammate(facts):
             return False
-        return self._read_pulse() == ("stopped" if facts.suspended else "running")
+        return self._process_state() == ("stopped" if facts.suspended else "running")
 
     def reply(self, channel: str, reply: Json) -> None:
         self._released.add(channel)
@@ -179,9 +179,9 @@ class Observer:
 
     def close(self) -> None:
         self._is_closed = True
-        self._pulse.close()
+        self._state_probe.close()
         self._services.watcher.unlisten(self._on_agent_file)
-        for pending in (self._timer, self._linking):
+        for pending in (self._timer, self._link_task):
             if pending:
                 pending.cancel()
         for channel in self._channels.values():
@@ -191,37 +191,39 @@ class Observer:
         """It gets a copy, since it may move its offsets in place, past what has been committed."""
         return self.agent.collector(copy.deepcopy(self._memory), self._pane_pid, self.session.facts.launched_at)
 
-    def _step(self, heard: list[Evidence], now: float, update: Update) -> None:
+    def _step(self, observed: list[Evidence], now: float, changes: CallerChanges) -> None:
         ledger, memory = self._services.ledger, self._collector.memory()
         if memory != self._memory:
-            update = replace(update, writes=[*update.writes, lambda: ledger.records.remember(self._id, memory)])
-        heard = [*heard, evidence.own(Backlog(), now)] if self.has_backlog else heard
+            changes = replace(
+                changes, writes=[*changes.writes, lambda: ledger.session_records.remember(self._id, memory)]
+            )
+        observed = [*observed, evidence.own(Backlog(), now)] if self.has_backlog else observed
         try:
-            taken = ledger.advance(self._id, heard, self._services.tick(), now, update)
+            result = ledger.advance(self._id, observed, self._services.tick(), now, changes)
         except BaseException:  # nothing was committed, so the same files must be read again
             self._collector = self._new_collector()
             raise
         self._memory = memory
-        after_commit(self._on_step, taken)
+        after_commit(self._on_step, result)
         if self._is_closed:
             return
         if (
-            any(piece.source is not Source.TRANSCRIPT and piece.source is not Source.SCREEN for piece in heard)
-            or taken.events
+            any(piece.source is not Source.TRANSCRIPT and piece.source is not Source.SCREEN for piece in observed)
+            or result.events
         ):
-            self._news_at = now
-        delays = [BRISK_INTERVAL] if now - self._news_at < BRISK_FOR else []
-        delays += [] if taken.deadline is None else [taken.deadline - now]
+            self._activity_at = now
+        delays = [FAST_POLL_INTERVAL] if now - self._activity_at < FAST_POLL_DURATION else []
+        delays += [] if result.deadline is None else [result.deadline - now]
         self._schedule(0 if self.has_backlog else min(delays, default=None))
         folder = self._collector.folder
-        if folder and folder != self._watching and self._services.watcher.listen(folder, self._on_agent_file):
-            self._watching = folder
-        self._hears_agent = folder == self._watching
+        if folder and folder != self._watched_folder and self._services.watcher.listen(folder, self._on_agent_file):
+            self._watched_folder = folder
+        self._watches_agent_files = folder == self._watched_folder
 
     def _schedule(self, delay: float | None) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.notice)
+        self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.try_collect)
 
     async def _run_link(self) -> None:
         assert self.link
@@ -231,26 +233,26 @@ class Observer:
             self.link = self.agent.link(self._memory)  # a link runs only once, so the next attempt takes a new one
             raise
 
-    def _on_link(self, heard: Sequence[Evidence]) -> None:
-        self.notice(heard)
-        self._link_spoke.set()
-        self._on_news()
+    def _on_link(self, observed: Sequence[Evidence]) -> None:
+        self.try_collect(observed)
+        self._link_reported.set()
+        self._on_activity()
 
     def _on_agent_file(self, name: str) -> None:
         if self._collector.is_own_file(name):
-            self.soon()
+            self.collect_soon()
 
     def _probe(self, now: float) -> list[Evidence]:
-        stopped = self._read_pulse() == "stopped"
+        stopped = self._process_state() == "stopped"
         return (
             [] if stopped == self.session.facts.suspended else [evidence.own(Suspended(stopped), now, Source.PROCESS)]
         )
 
-    def _read_pulse(self) -> str:
-        if (pid := self.session.facts.pid or self._pane_pid) != self._pulse.pid:
-            self._pulse.close()
-            self._pulse = processes.StateProbe(pid)
-        return self._pulse.read()
+    def _process_state(self) -> str:
+        if (pid := self.session.facts.pid or self._pane_pid) != self._state_probe.pid:
+            self._state_probe.close()
+            self._state_probe = processes.StateProbe(pid)
+        return self._state_probe.read()
 
     def _is_gone(self) -> bool:
         if self.spool.exit_status() is not None:
@@ -264,7 +266,7 @@ class Observer:
         except psutil.Error:
             return False  # a failed probe is not a death
 
-    def _has_successor(self) -> bool:
+    def _is_pid_reused(self) -> bool:
         """Whether the id of the agent, whose launch is over, belongs to some other process."""
         pid = self.session.facts.pid
         try:
@@ -281,18 +283,20 @@ class Observer:
             await panes.close_others(self._services.tmux, session.facts.launch, session.terminal.pane or "")
             await self._services.tmux.reap()
         try:
-            self.notice([evidence.own(Exited(self.spool.exit_status(), last_lines), self._exited_at(), Source.PROCESS)])
+            self.try_collect(
+                [evidence.own(Exited(self.spool.exit_status(), last_lines), self._exited_at(), Source.PROCESS)]
+            )
         finally:
-            self._exiting = None
+            self._exit_task = None
 
     def _exited_at(self) -> float:
         """An agent that vanished while no daemon was running, as in a reboot, went after its last word."""
-        last_word = max([self.session.since, *(word.at for word in self.session.facts.words.values())])
+        last_report = max([self.session.since, *(report.at for report in self.session.facts.words.values())])
         with contextlib.suppress(OSError):
-            return max(last_word, clock.from_stamp(os.stat(f"{self.spool.prefix}.exit").st_mtime))
-        return clock.now() if self._wrapper else last_word
+            return max(last_report, clock.from_stamp(os.stat(f"{self.spool.prefix}.exit").st_mtime))
+        return clock.now() if self._wrapper else last_report
 
-    def _tend_channels(self, arrived: Sequence[str | None]) -> None:
+    def _update_channels(self, arrived: Sequence[str | None]) -> None:
         """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""
         wanted = {ask.channel for ask in self.session.facts.open_asks if ask.channel and not self.link}
         wanted |= deferred_asks.held_channels(self.session.facts)
@@ -306,7 +310,7 @@ class Observer:
 
     def _channel(self, name: str) -> ReplyChannel:
         if name not in self._channels:
-            self._channels[name] = ReplyChannel(self.spool.path(name), on_close=self.notice)
+            self._channels[name] = ReplyChannel(self.spool.path(name), on_close=self.try_collect)
         return self._channels[name]
 
     def _take_closed_channels(self, now: float) -> list[Evidence]:

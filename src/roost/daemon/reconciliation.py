@@ -23,13 +23,13 @@ def reconcile(ledger: Ledger, outdated: Collection[RecordKey] | None) -> list[st
         return outdated is None or any(key in outdated for key in keys)
 
     sessions = [session for id, session in ledger.sessions.items() if is_outdated(("session", id))]
-    removed = [session for session in sessions if outdated is None and ledger.beside.was_removed(session)]
+    removed = [session for session in sessions if outdated is None and ledger.launch_backups.was_removed(session)]
     notes = [note for session in sessions if session not in removed for note in _rewind(ledger, session)]
     for session in removed:
         ledger.remove(session.spec.id)
     returned = _add_missing(ledger)
     for id in {id for record in ledger.world.records() for id in record.sessions} - ledger.sessions.keys():
-        ledger.detach(id)
+        ledger.remove_from_records(id)
     # A record that belongs to one session has that session's id, and is no newer than the session's own record.
     records = [record for record in ledger.world.records() if is_outdated(record.key, ("session", record.id))]
     notes += filter(None, [_rewind_record(ledger, record) for record in records])
@@ -42,17 +42,17 @@ def reconcile(ledger: Ledger, outdated: Collection[RecordKey] | None) -> list[st
 
 def _rewind(ledger: Ledger, stored: Session) -> list[str]:
     id, name = stored.spec.id, stored.spec.name
-    records = [record for record in ledger.beside.by_launch.values() if record.session.spec.id == id]
+    records = [record for record in ledger.launch_backups.by_launch.values() if record.session.spec.id == id]
     latest = max(records, key=lambda record: record.session.facts.launched_at, default=None)
-    before = ledger.records.with_open_asks_and_messages(stored)
-    after = recovery.rewound(before, clock.now())
-    versions = recovery.catching_up(after, latest.session, clock.now()) if latest else []
+    before = ledger.session_records.with_open_asks_and_messages(stored)
+    after = recovery.from_backup(before, clock.now())
+    versions = recovery.catch_up_to_launch(after, latest.session, clock.now()) if latest else []
     ledger.sessions[id] = before  # so that the messages which it did not list get their events too
     for version in versions or [after]:
         # A launch that is still running is read on from where the backup had got to.
         has_moved_on = version.facts.exit or version.facts.launch != ledger.sessions[id].facts.launch
         if latest and latest.session.facts.launch == version.facts.launch and has_moved_on:
-            ledger.put(version, partial(ledger.records.remember, id, latest.memory))
+            ledger.put(version, partial(ledger.session_records.remember, id, latest.memory))
         else:
             ledger.put(version)
     doubted = ", ".join(message.id for message in after.outbox.messages if message not in before.outbox.messages)
@@ -60,10 +60,10 @@ def _rewind(ledger: Ledger, stored: Session) -> list[str]:
 
 
 def _add_missing(ledger: Ledger) -> list[Session]:
-    recorded = ledger.beside.by_launch
-    missing = recovery.missing([record.session for record in recorded.values()], ledger.sessions.values())
+    recorded = ledger.launch_backups.by_launch
+    missing = recovery.missing_sessions([record.session for record in recorded.values()], ledger.sessions.values())
     for session in missing:
-        remember = partial(ledger.records.remember, session.spec.id, recorded[session.facts.launch].memory)
+        remember = partial(ledger.session_records.remember, session.spec.id, recorded[session.facts.launch].memory)
         ledger.put(recovery.with_automation_held(session, clock.now()), remember)
     return missing
 

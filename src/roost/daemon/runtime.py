@@ -13,19 +13,19 @@ from roost.core import recovery
 from roost.core.feature import Record
 from roost.core.session import Session
 from roost.core.signals import ApprovalDropped, Did, Exited, OwnSignal, Source, Watched
-from roost.core.status import VERDICT_LASTS
+from roost.core.status import SCREEN_STALE_AFTER
 from roost.core.step import Change, Step
 from roost.daemon import cleanup, evidence, launching
 from roost.daemon.backups import Backups
 from roost.daemon.git_access import GitAccess
 from roost.daemon.hosts import Hosts
-from roost.daemon.in_flight import UnderWay
-from roost.daemon.ledger import Ledger, Update, Write
-from roost.daemon.live_session import Live
+from roost.daemon.in_flight import InFlight
+from roost.daemon.ledger import CallerChanges, Ledger, Write
+from roost.daemon.live_session import LiveSession
 from roost.daemon.observer import Observer
 from roost.daemon.plugin import Plugin, features_of
 from roost.daemon.scheduler import Scheduler
-from roost.daemon.screen_watcher import Rota
+from roost.daemon.screen_watcher import CaptureBudget
 from roost.daemon.services import Services
 from roost.home import Home
 from roost.settings import SettingsFile
@@ -44,7 +44,7 @@ SWEEP_INTERVAL = 1.0
 SAFETY_INTERVAL = 30.0
 
 
-def restless(observers: Mapping[str, Observer], now: float) -> set[str]:
+def sessions_to_sweep(observers: Mapping[str, Observer], now: float) -> set[str]:
     """The sessions that a sweep must read. Finding them is all that a daemon does while its agents rest."""
     ids = {id for id, observer in observers.items() if not observer.is_at_rest()}
     stalest = min(observers, key=lambda id: observers[id].collected_at, default=None)
@@ -60,31 +60,31 @@ class Runtime:
         self.closing = contextlib.AsyncExitStack()
         self.found_corruption = False
         self.ledger = Ledger(database, LaunchRecords(home.launches), features_of(plugins))
-        self.ledger.on_corruption = self._give_up
+        self.ledger.on_corruption = self._stop_for_corruption
         clock.resume(home.clock, *recovery.last_reading(self.ledger.sessions.values()))
         self.services = Services(home, settings, self.ledger, Tmux(home), FileWatcher())
-        self.backups = Backups(home.database, database, self.ledger.world.features, on_damage=self._give_up)
+        self.backups = Backups(home.database, database, self.ledger.world.features, on_damage=self._stop_for_corruption)
         self.hosts = Hosts(self.services)
-        self.live: dict[str, Live] = {}  # by session id
+        self.live: dict[str, LiveSession] = {}  # by session id
         self.git = GitAccess()
         self.reserved: set[str] = set()  # the names of sessions that are being made or removed
-        self.arranging_worktrees = asyncio.Lock()
+        self.worktree_lock = asyncio.Lock()
         self.started_at = time.time()
-        self.under_way = UnderWay()
-        self.hears_spool = False
+        self.in_flight = InFlight()
+        self.watches_spool = False
         handlers = {kind: partial(handler, self) for plugin in plugins for kind, handler in plugin.effects.items()}
         self._scheduler = Scheduler(self.services, handlers, self._step)
-        self.put = self._scheduler.put
-        self._rota = Rota()
-        self._by_launch: dict[str, Live] = {}
+        self.put_record = self._scheduler.put
+        self._budget = CaptureBudget()
+        self._by_launch: dict[str, LiveSession] = {}
         self._shared: dict[object, Any] = {}
 
     async def start(self) -> None:
         """Re-adopt every session, so that the first answer is already true."""
         os.makedirs(self.services.home.spool, mode=0o700, exist_ok=True)
-        self.hears_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
+        self.watches_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
         self.services.keep_running(self.backups.run)
-        self.services.spawn(cleanup.discard(self.services, cleanup.strays(self.services)))
+        self.services.spawn(cleanup.discard(self.services, cleanup.orphaned_launches(self.services)))
         for plugin in self.plugins:
             if plugin.on_start:
                 plugin.on_start(self)
@@ -114,40 +114,40 @@ class Runtime:
             self._shared[kind] = kind(self)
         return cast(T, self._shared[kind])
 
-    def observe(self, id: str, pane: str, pid: int) -> Live:
-        session = self.ledger.place(id, pane, pid)
-        live = Live(self.services, session, self._rota, self._after_exit)
+    def observe(self, id: str, pane: str, pid: int) -> LiveSession:
+        session = self.ledger.set_pane(id, pane, pid)
+        live = LiveSession(self.services, session, self._budget, self._after_exit)
         self.live[id] = self._by_launch[session.facts.launch] = live
         return live
 
-    def tell(
+    def step(
         self,
         id: str,
         *signals: OwnSignal,
         change: Change | None = None,
         records: Sequence[Record[Any]] = (),
-        also: Sequence[Write] = (),
+        writes: Sequence[Write] = (),
     ) -> Session:
         """Step a session, live or not, with what a caller did. All of that commits together."""
-        self._step(id, Update(change, records, also), signals)
+        self._step(id, CallerChanges(change, records, writes), signals)
         return self.ledger.sessions[id]
 
-    def _step(self, id: str, update: Update, signals: Sequence[OwnSignal] = ()) -> None:
+    def _step(self, id: str, changes: CallerChanges, signals: Sequence[OwnSignal] = ()) -> None:
         now = clock.now()
-        heard = [evidence.own(signal, now) for signal in signals]
+        observed = [evidence.own(signal, now) for signal in signals]
         if live := self.live.get(id):
-            live.observer.collect(heard, update)
+            live.observer.collect(observed, changes)
         else:
-            self._scheduler.keep_deadline(self.ledger.advance(id, heard, self.services.tick(), now, update))
+            self._scheduler.keep_deadline(self.ledger.advance(id, observed, self.services.tick(), now, changes))
 
-    def _give_up(self) -> None:
+    def _stop_for_corruption(self) -> None:
         self.found_corruption = True
         damage.mark_corrupt(self.services.home.database)
         self.stopping.set()
 
-    def _after_exit(self, taken: Step) -> None:
-        del self.live[taken.session.spec.id], self._by_launch[taken.session.facts.launch]
-        self._scheduler.keep_deadline(taken)
+    def _after_exit(self, result: Step) -> None:
+        del self.live[result.session.spec.id], self._by_launch[result.session.facts.launch]
+        self._scheduler.keep_deadline(result)
 
     async def _adopt(self, id: str) -> None:
         if not (place := await self._locate(id)):
@@ -159,11 +159,11 @@ class Runtime:
         # Whoever waited for such an ask was cut off with the last daemon.
         for ask in live.observer.session.facts.open_asks:
             if ask.source is Source.ROOST:
-                live.observer.notice([evidence.own(ApprovalDropped(ask.id), clock.now())])
+                live.observer.try_collect([evidence.own(ApprovalDropped(ask.id), clock.now())])
         if id in self.live and live.observer.session.facts.stopping:  # it may have died before it sent the signal
             self.services.spawn(launching.stop(self.services, id))
         if id in self.live:
-            await live.eyes.look()
+            await live.screen.refresh()
 
     async def _locate(self, id: str) -> tuple[str, int] | None:
         """Its pane and process. Only tmux knows them if the last daemon died while it launched this one."""
@@ -175,11 +175,15 @@ class Runtime:
         except TmuxError as error:
             now, tick = clock.now(), self.services.tick()
             if error.is_gone:
-                launching.withdraw(self.services, session.facts.launch)
+                launching.delete_plan(self.services, session.facts.launch)
             # It has never been seen, so there is no last verdict to keep.
-            heard = evidence.own(Exited(None), now) if error.is_gone else evidence.unseen(error, now - VERDICT_LASTS)
+            observed = (
+                evidence.own(Exited(None), now)
+                if error.is_gone
+                else evidence.screen_error(error, now - SCREEN_STALE_AFTER)
+            )
             with contextlib.suppress(StoreError):
-                self._scheduler.keep_deadline(self.ledger.advance(id, [heard], tick, now))
+                self._scheduler.keep_deadline(self.ledger.advance(id, [observed], tick, now))
             return None
 
     def _on_spool_file(self, name: str) -> None:
@@ -187,24 +191,24 @@ class Runtime:
         if name == "viewers":
             self.services.spawn(self._count_viewers())
         elif live := self._by_launch.get(launch):
-            self._heed(live, kind)
+            self._handle_spool_event(live, kind)
 
-    def _heed(self, live: Live, kind: str) -> None:
+    def _handle_spool_event(self, live: LiveSession, kind: str) -> None:
         if kind == "output":
             if live.observer.spool.has_output():
-                live.eyes.on_output()
+                live.screen.on_output()
         elif kind == "attached":
             if live.observer.spool.take_attached():
-                live.observer.notice([evidence.own(Did("read"), clock.now())])
+                live.observer.try_collect([evidence.own(Did("read"), clock.now())])
         elif kind == "exit" or kind.endswith(".hook"):
-            live.observer.soon()
+            live.observer.collect_soon()
 
     async def _count_viewers(self) -> None:
         with contextlib.suppress(TmuxError):
             attached = await self.services.tmux.attached()
             for id, session in list(self.ledger.sessions.items()):
                 if session.facts.watched != (session.facts.launch in attached):
-                    self.tell(id, Watched(not session.facts.watched))
+                    self.step(id, Watched(not session.facts.watched))
 
     async def _sweep(self) -> None:
         tick = self.services.tick()
@@ -214,8 +218,8 @@ class Runtime:
             if tick.wall_offset > before.wall_offset:
                 self._scheduler.wake_records(slept=tick.wall_offset - before.wall_offset)
             observers = {id: live.observer for id, live in self.live.items()}
-            due = restless(observers, clock.now()) if self.hears_spool and tick == before else observers
-            for id in {*due, *self.ledger.behind}:
+            due = sessions_to_sweep(observers, clock.now()) if self.watches_spool and tick == before else observers
+            for id in {*due, *self.ledger.unsaved_sessions}:
                 try:
                     self._sweep_one(id)
                 except Exception:
@@ -223,10 +227,10 @@ class Runtime:
                 await asyncio.sleep(0)  # news of one session does not wait for the sweep of all
 
     def _sweep_one(self, id: str) -> None:
-        if id in self.ledger.behind:
+        if id in self.ledger.unsaved_sessions:
             self._scheduler.step_session(id)
         elif live := self.live.get(id):
-            live.eyes.sweep(clock.now())
-            live.observer.notice()
-            if not self.hears_spool:
-                self._heed(live, "output")
+            live.screen.sweep(clock.now())
+            live.observer.try_collect()
+            if not self.watches_spool:
+                self._handle_spool_event(live, "output")

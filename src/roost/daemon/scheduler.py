@@ -10,7 +10,7 @@ from typing import Any
 from roost.core.feature import Effect, Record, RecordKey
 from roost.core.step import RecordStep, Step
 from roost.daemon.effects import STORE_RETRY_INTERVAL, EffectRunner, Handler
-from roost.daemon.ledger import NO_UPDATE, Update, Write
+from roost.daemon.ledger import NO_CHANGES, CallerChanges, Write
 from roost.daemon.services import Services
 from roost.store.damage import StoreError
 from roost.system.clock import clock
@@ -18,28 +18,30 @@ from roost.system.clock import clock
 
 class Scheduler:
     def __init__(
-        self, services: Services, handlers: Mapping[type[Effect], Handler], step: Callable[[str, Update], None]
+        self, services: Services, handlers: Mapping[type[Effect], Handler], step: Callable[[str, CallerChanges], None]
     ) -> None:
         """`step` reads a session's sources and steps it."""
         self._ledger, self._world, self._step = services.ledger, services.ledger.world, step
         self._effects = EffectRunner(services, handlers, self._take_result)
         self._timers: dict[RecordKey, asyncio.TimerHandle] = {}
-        self._unstepped: set[str] = set()  # sessions that have not stepped since a record that watches them changed
+        self._stale_sessions: set[str] = (
+            set()
+        )  # sessions that have not stepped since a record that watches them changed
         self._ledger.on_records = self._after_record_steps
 
     def put(self, record: Record[Any], *writes: Write) -> None:
         """Add or change a record. Its sessions step at once, so no prompt that it has withdrawn can still be typed."""
         if first := next((id for id in record.sessions if id in self._ledger.sessions), None):
-            self._step(first, Update(records=[record], writes=writes))
+            self._step(first, CallerChanges(records=[record], writes=writes))
         else:
             self._ledger.put_record(record, *writes)
-        self._step_unstepped()
+        self._step_stale_sessions()
 
     def step_session(self, id: str) -> None:
         """Step a session on nobody's behalf. If that cannot be stored, the runtime's sweep tries again."""
         if id in self._ledger.sessions:
             with contextlib.suppress(StoreError):
-                self._step(id, NO_UPDATE)
+                self._step(id, NO_CHANGES)
 
     def step_record(self, record: Record[Any]) -> None:
         """Step the latest state of a record."""
@@ -48,9 +50,9 @@ class Scheduler:
         except StoreError:
             self._set_timer(record.key, clock.now() + STORE_RETRY_INTERVAL, partial(self.step_record, record))
 
-    def keep_deadline(self, taken: Step) -> None:
+    def keep_deadline(self, result: Step) -> None:
         """Keep the deadline of a session that has exited, and so has no observer to keep it."""
-        id, deadline = taken.session.spec.id, taken.deadline if taken.session.facts.exit else None
+        id, deadline = result.session.spec.id, result.deadline if result.session.facts.exit else None
         self._set_timer(("session", id), deadline, partial(self.step_session, id))
 
     def wake_records(self, slept: float) -> None:
@@ -72,19 +74,19 @@ class Scheduler:
             self._set_timer(record.key, each.deadline, partial(self.step_record, record))
             if each.has_changed:
                 watched_before = () if each.before is None else record.feature.watches(record.id, each.before)
-                self._unstepped |= {*watched_before, *record.sessions}
-        self._unstepped.discard(session or "")
-        if self._unstepped:
-            asyncio.get_running_loop().call_soon(self._step_unstepped)
+                self._stale_sessions |= {*watched_before, *record.sessions}
+        self._stale_sessions.discard(session or "")
+        if self._stale_sessions:
+            asyncio.get_running_loop().call_soon(self._step_stale_sessions)
 
     def _take_result(self, key: RecordKey, effect: Effect, result: object) -> None:
         kind, id = key
         feature = next(each for each in self._world.features if each.kind == kind)
         self.put(Record(feature, id, feature.on_result(self._world.of(feature)[id], effect, result, clock.now())))
 
-    def _step_unstepped(self) -> None:
-        for id in list(self._unstepped):
-            self._unstepped.discard(id)
+    def _step_stale_sessions(self) -> None:
+        for id in list(self._stale_sessions):
+            self._stale_sessions.discard(id)
             self.step_session(id)
 
     def _set_timer(self, key: RecordKey, at: float | None, callback: Callable[[], None]) -> None:

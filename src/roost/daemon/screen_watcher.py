@@ -8,7 +8,7 @@ from dataclasses import replace
 from roost import waiting
 from roost.core import styled_text
 from roost.core.signals import Evidence, Screen, Signal, Source, Watched
-from roost.core.status import leans_on_screen
+from roost.core.status import depends_on_screen
 from roost.daemon import evidence
 from roost.daemon.observer import Observer
 from roost.daemon.services import Services
@@ -23,14 +23,14 @@ LONGEST_GAP = 0.8
 # Where the title is the agent's status, the gap is the lag.
 LONGEST_TITLE_GAP = 0.2
 GAP_FOR_WAITERS = 0.1
-LOOKS_AT_A_TORN_SCREEN = 6
+TORN_SCREEN_ATTEMPTS = 6
 # A tmux that hangs trips no wire, so a turn that only the screen can end is looked at this often anyway.
 QUIET_TURN_GAP = 5.0
 # A look costs about 5 ms. Those at spinners, where other sources would tell of a change, share this many a second.
-ROUTINE_LOOKS = 15
+ROUTINE_CAPTURES_PER_SECOND = 15
 
 
-class Rota:
+class CaptureBudget:
     """Spaces out the routine looks of all launches: the more of them wait for one, the longer each does."""
 
     def __init__(self) -> None:
@@ -40,25 +40,25 @@ class Rota:
     def gap(self) -> Iterator[float]:
         self._waiting += 1
         try:
-            yield max(LONGEST_GAP, self._waiting / ROUTINE_LOOKS)
+            yield max(LONGEST_GAP, self._waiting / ROUTINE_CAPTURES_PER_SECOND)
         finally:
             self._waiting -= 1
 
 
-class Eyes:
-    def __init__(self, services: Services, observer: Observer, rota: Rota) -> None:
-        self._services, self._observer, self._rota = services, observer, rota
+class ScreenWatcher:
+    def __init__(self, services: Services, observer: Observer, budget: CaptureBudget) -> None:
+        self._services, self._observer, self._budget = services, observer, budget
         self.text = ""  # the screen at the latest look, without styling
         self.waiters = 0
         self._agent = observer.agent
-        self._verdict: list[Signal] | None = None
+        self._last_signals: list[Signal] | None = None
         self._title: list[Signal] | None = None
         self._gap = SHORTEST_GAP
-        self._looked_at = 0.0
+        self._captured_at = 0.0
         self._is_catching_up = observer.session.facts.screen is not None  # an earlier daemon was watching
         self._wanted = asyncio.Event()
-        self._hurried = asyncio.Event()
-        self._looking = asyncio.Lock()
+        self._urgent = asyncio.Event()
+        self._lock = asyncio.Lock()
         self._task = services.keep_running(self._follow)
 
     def on_output(self) -> None:
@@ -66,52 +66,52 @@ class Eyes:
 
     def sweep(self, now: float) -> None:
         facts = self._observer.session.facts
-        if facts.turn and leans_on_screen(facts) and now - self._looked_at > QUIET_TURN_GAP:
+        if facts.turn and depends_on_screen(facts) and now - self._captured_at > QUIET_TURN_GAP:
             self._wanted.set()
 
-    def on_news(self) -> None:
+    def refresh_soon(self) -> None:
         """Another source has spoken, so the screen's word counts even if it is the same as before."""
         self._gap = SHORTEST_GAP
-        self._hurried.set()
+        self._urgent.set()
         self._wanted.set()
 
-    async def look(self, *, always_report: bool = True) -> bool:
+    async def refresh(self, *, always_report: bool = True) -> bool:
         """Read the screen and every other source. False when tmux or the store failed, which keeps the last verdict."""
         while True:
             await self._observer.read_backlog()
-            is_stored = await self._look(always_report)
+            is_stored = await self._refresh_once(always_report)
             if not (is_stored and self._observer.has_backlog):  # keys are pressed on what a look finds
                 return is_stored
 
-    async def _look(self, always_report: bool) -> bool:
-        async with self._looking:
-            session, self._looked_at = self._observer.session, clock.now()
+    async def _refresh_once(self, always_report: bool) -> bool:
+        async with self._lock:
+            session, self._captured_at = self._observer.session, clock.now()
             try:
                 capture, seen = await self._capture()
             except TmuxError as error:
                 is_new = self._observer.session.facts.problems.get(Source.SCREEN) != error.message
-                self._offer([evidence.unseen(error, clock.now())] if is_new else [])
+                self._collect_or_drop([evidence.screen_error(error, clock.now())] if is_new else [])
                 return False
             if capture.dead:
-                self._observer.notice()
+                self._observer.try_collect()
                 return False
             if self._is_catching_up:
                 seen, self._is_catching_up = replace(seen, at=self._drawn_at(capture, seen.at)), False
             facts, self.text, at = self._observer.session.facts, styled_text.plain(capture.text), seen.at
             if link := self._observer.link:
                 link.on_screen(seen, capture.titles[-1] if capture.titles else "")
-            heard, verdict = self._new_titles(capture.titles, at), self._agent.read(seen)
-            is_news = bool(heard) or verdict != self._verdict
-            if is_news or Source.SCREEN in facts.problems:
+            observed, signals = self._new_titles(capture.titles, at), self._agent.read(seen)
+            has_changed = bool(observed) or signals != self._last_signals
+            if has_changed or Source.SCREEN in facts.problems:
                 self._gap, always_report = SHORTEST_GAP, True
             else:
                 self._gap = min(self._gap * 2, LONGEST_TITLE_GAP if self._agent.reads_title else LONGEST_GAP)
-            self._verdict = verdict
+            self._last_signals = signals
             # An ask that roost cannot read shows the screen, so then any change to it counts.
             is_shown_stale = facts.unexplained_since is not None and self.text.lstrip("\n") != facts.screen_text
-            heard += [seen] if always_report or is_shown_stale else []
-            heard += [evidence.own(Watched(capture.attached), at)] if capture.attached != facts.watched else []
-            is_stored = self._observer.notice(heard) if is_news else self._offer(heard)
+            observed += [seen] if always_report or is_shown_stale else []
+            observed += [evidence.own(Watched(capture.attached), at)] if capture.attached != facts.watched else []
+            is_stored = self._observer.try_collect(observed) if has_changed else self._collect_or_drop(observed)
             self._services.ledger.wake(session.spec.id)
             return is_stored
 
@@ -126,17 +126,17 @@ class Eyes:
         drawn_at = 0.0 if follows_report else clock.from_stamp(capture.output_at) + 1
         return min(max(drawn_at, latest.at + SHORTEST_GAP), now)
 
-    def _offer(self, heard: list[Evidence]) -> bool:
+    def _collect_or_drop(self, observed: list[Evidence]) -> bool:
         """For what the next look would see again, and so need not pile up while the disk is full."""
         try:
-            self._observer.collect(heard)
+            self._observer.collect(observed)
         except StoreError:
             return False
         return True
 
     async def _capture(self) -> tuple[Capture, Evidence]:
         session, titles = self._observer.session, []
-        for _ in range(LOOKS_AT_A_TORN_SCREEN):
+        for _ in range(TORN_SCREEN_ATTEMPTS):
             at = clock.now()
             capture = await self._services.tmux.capture(
                 session.facts.launch, session.terminal.pane or "", tripwire=True, joined=self._agent.joins_lines
@@ -159,13 +159,13 @@ class Eyes:
 
     def _new_titles(self, titles: list[str], at: float) -> list[Evidence]:
         """The titles that mean something else than the one before. A spinner's frames do not."""
-        heard = []
+        observed = []
         for title in titles if self._agent.reads_title else ():
             piece = Evidence(at, Source.STATUS, {"title": title})
             if (meaning := self._agent.read(piece)) != self._title:
                 self._title = meaning
-                heard.append(piece)
-        return heard
+                observed.append(piece)
+        return observed
 
     def close(self) -> None:
         self._task.cancel()
@@ -174,18 +174,18 @@ class Eyes:
         self._wanted.set()
         while await self._wanted.wait():
             await asyncio.sleep(SHORTEST_GAP)
-            is_hurried = self._hurried.is_set()
+            is_urgent = self._urgent.is_set()
             self._wanted.clear()
-            self._hurried.clear()
-            if not await self.look(always_report=is_hurried):
+            self._urgent.clear()
+            if not await self.refresh(always_report=is_urgent):
                 self._gap = LONGEST_GAP
                 self._wanted.set()  # no tripwire was set
             with self._next_gap() as gap:
-                await waiting.at_most(gap - SHORTEST_GAP, self._hurried.wait())
+                await waiting.at_most(gap - SHORTEST_GAP, self._urgent.wait())
 
     def _next_gap(self) -> contextlib.AbstractContextManager[float]:
         if self.waiters:
             return contextlib.nullcontext(min(self._gap, GAP_FOR_WAITERS))
         facts = self._observer.session.facts
-        is_routine = self._gap == LONGEST_GAP and facts.activity_is("busy") and not leans_on_screen(facts)
-        return self._rota.gap() if is_routine else contextlib.nullcontext(self._gap)
+        is_routine = self._gap == LONGEST_GAP and facts.activity_is("busy") and not depends_on_screen(facts)
+        return self._budget.gap() if is_routine else contextlib.nullcontext(self._gap)

@@ -11,7 +11,7 @@ import httpx
 from roost import views
 from roost.core.hosts import Host, qualified_error, upgrade_advice
 from roost.core.signals import Json
-from roost.core.versions import order
+from roost.core.versions import version_key
 from roost.errors import SEE_THE_SCHEMA, BadGateway, RoostError
 from roost.hosts import replies
 from roost.hosts.ssh import Tunnel, incompatible, unreachable
@@ -43,7 +43,7 @@ class HostClient:
 
     def require(self, version: str, feature: str) -> None:
         """Raise if the host is older than `version`. This is for requests that it would misread rather than refuse."""
-        if order(self.version) < order(version):
+        if version_key(self.version) < version_key(version):
             raise self._incompatible(f"{feature} needs roost {version}")
 
     async def request(self, method: str, path: str, body: object, shape: object) -> Reply:

@@ -11,16 +11,16 @@ async def require(ctx: Context, title: str, what: str, folder: str) -> None:
 
     def verdict() -> str | None:
         ask = next((ask for ask in ctx.current(asker).facts.asks if ask.id == id), None)
-        if ask is None and (stored := ledger.records.ask(id)):
+        if ask is None and (stored := ledger.session_records.ask(id)):
             ask = stored[0]
         if ask is None or ask.ending is None:
             return None
         return ask.answer.verb if ask.answer else ask.ending
 
-    ctx.runtime.tell(asker.spec.id, ApprovalWanted(id, title, f"{what}\nin {folder}"))
+    ctx.runtime.step(asker.spec.id, ApprovalWanted(id, title, f"{what}\nin {folder}"))
     try:
         if await ctx.wait(ledger.until(verdict, asker.spec.id)) != "allow":
             raise Forbidden("forbidden", "the person did not allow that", "Go on without it.")
     finally:
         if asker.spec.id in ctx.runtime.live:
-            ctx.runtime.tell(asker.spec.id, ApprovalDropped(id))
+            ctx.runtime.step(asker.spec.id, ApprovalDropped(id))

@@ -16,7 +16,7 @@ from roost.core.feature import World
 from roost.core.session import Session
 from roost.core.text import short_id
 from roost.daemon.ledger import Ledger
-from roost.daemon.live_session import Live
+from roost.daemon.live_session import LiveSession
 from roost.daemon.plugin import Plugin
 from roost.daemon.runtime import Runtime
 from roost.errors import NotFound, RoostError, TimedOut, Unauthorized
@@ -71,7 +71,7 @@ class Context:
             raise RoostError("session_exited", f"{session.spec.name} was removed")
         return self.ledger.sessions[session.spec.id]
 
-    def live(self, session: Session) -> Live:
+    def live(self, session: Session) -> LiveSession:
         if live := self.runtime.live.get(session.spec.id):
             return live
         if not session.facts.exit:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from roost import views
 from roost.core import authority
-from roost.core.versions import order
+from roost.core.versions import version_key
 from roost.errors import Forbidden
 from roost.operations.context import Context, Runtime, settings_problem
 from roost.version import VERSION
@@ -41,7 +41,7 @@ def is_outdated(runtime: Runtime, caller_version: str) -> bool:
     if caller_version == VERSION:
         should_retire = not _is_installed()
     else:
-        theirs, ours = order(caller_version), order(VERSION)
+        theirs, ours = version_key(caller_version), version_key(VERSION)
         should_retire = theirs > ours or (theirs == ours and not _is_installed())
     return should_retire and not settings_problem(runtime)
 

@@ -23,7 +23,7 @@ _SILENCE_MEANS = {
 
 def explain(ctx: Context, name: str) -> views.Explanation:
     with contextlib.suppress(damage.StoreError):  # a failing database may be what has to be explained
-        ctx.runtime.tell(ctx.session(name, "observe").spec.id)
+        ctx.runtime.step(ctx.session(name, "observe").spec.id)
     keys = _missing_keys(ctx, ctx.session(name, "observe"))
     session = ctx.session(name, "observe")
     facts, now = session.facts, status(session.facts)

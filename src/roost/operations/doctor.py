@@ -59,7 +59,7 @@ def _settings(ctx: Context) -> views.Check:
 
 def _database(ctx: Context) -> views.Check:
     path = ctx.runtime.services.home.database
-    if ctx.ledger.behind and (problem := ctx.ledger.problem):
+    if ctx.ledger.unsaved_sessions and (problem := ctx.ledger.problem):
         return failed("database", problem.message, problem.hint)
     if not ctx.runtime.backups.check_file():
         return failed("database", f"{path} has been deleted, emptied or replaced", damage.RESTORE_HINT)
@@ -146,7 +146,7 @@ def _key_bindings(ctx: Context, env: Mapping[str, str], installed: Sequence[str]
 
 
 def _file_events(ctx: Context) -> views.Check:
-    if ctx.runtime.hears_spool:
+    if ctx.runtime.watches_spool:
         return passed("file events", "watching")
     hint = "Raise fs.inotify.max_user_instances, then run `roost daemon restart`."
     return failed("file events", "cannot watch files, so states lag by a second", hint)

@@ -39,7 +39,10 @@ def list_all(ctx: Context, include_ended: bool) -> list[views.Ask]:
 
 def list_local(ctx: Context, include_ended: bool) -> list[views.Ask]:
     authority.require(ctx.caller, "observe")
-    asks = {ask.id: (ask, name) for ask, name in (ctx.ledger.records.asks(MAX_ENDED_LISTED) if include_ended else ())}
+    asks = {
+        ask.id: (ask, name)
+        for ask, name in (ctx.ledger.session_records.asks(MAX_ENDED_LISTED) if include_ended else ())
+    }
     asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.sessions.values() for ask in s.facts.open_asks}
     return [serializers.ask(ask, name) for ask, name in sorted(asks.values(), key=lambda found: found[0].raised_at)]
 
@@ -59,7 +62,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     ask, name = _find(ctx, id)
     if ask.ending:
         raise _too_late(ask)
-    session = ctx.runtime.tell(ctx.session(name, "answer").spec.id)  # the terminal may just have answered
+    session = ctx.runtime.step(ctx.session(name, "answer").spec.id)  # the terminal may just have answered
     ask, _ = _find(ctx, id)
     if not ask.is_open or ask.answer:
         raise _too_late(ask)
@@ -69,7 +72,7 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
         )
     if status(session.facts).reason == "suspended":  # it would take the answer at some unknown later time
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
-    given = answers.fitted(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via, stop=stop))
+    given = answers.validate(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via, stop=stop))
     agent = ctx.live(session).observer.agent
     if stop:
         if given.message:  # No agent takes words with a refusal that ends its turn, so they are held as a prompt.
@@ -102,10 +105,10 @@ async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> N
     """Deliver the answer the way the ask came: within roost, by the agent's API, to a waiting hook, or by keys."""
     live = ctx.live(session)
     if ask.source is Source.ROOST:
-        ctx.runtime.tell(session.spec.id, Answered(ask.id, given))
+        ctx.runtime.step(session.spec.id, Answered(ask.id, given))
     elif ask.channel and live.observer.link:
         live.observer.record(Answered(ask.id, given))
-        ctx.runtime.tell(session.spec.id, Judged(ask.id, await live.observer.link.answer(ask, given)))
+        ctx.runtime.step(session.spec.id, Judged(ask.id, await live.observer.link.answer(ask, given)))
     elif ask.channel and given.stop and ask.request.kind == "form":  # No reply to a form ends the turn.
         live.observer.record(Answered(ask.id, given, by_keys=True))
         await sessions.interrupt_turn(ctx, ctx.current(session))
@@ -123,7 +126,7 @@ async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> N
 
 
 def _find(ctx: Context, id: str) -> tuple[Ask, str]:
-    if found := ctx.ledger.records.ask(id.lower()):
+    if found := ctx.ledger.session_records.ask(id.lower()):
         return found
     raise NotFound("unknown_ask", f"there is no ask {id!r}", "`roost feed` lists the open ones.")
 

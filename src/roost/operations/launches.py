@@ -66,7 +66,7 @@ async def _spawn(
     services, id = ctx.runtime.services, session.spec.id
     try:
         command, memory = launching.prepare(services, session, request, token)
-        ctx.ledger.put(session, lambda: ctx.ledger.records.remember(id, memory), *writes)
+        ctx.ledger.put(session, lambda: ctx.ledger.session_records.remember(id, memory), *writes)
         if prompt is not None:
             messages.post(ctx, session, prompt)
         pane, pid = await services.tmux.start(session.facts.launch, session.spec.name, command)
@@ -76,7 +76,7 @@ async def _spawn(
         if isinstance(error, RoostError):
             raise
         raise Unavailable("store_failed", f"cannot write to roost's home: {error}", NEEDS_ROOM) from None
-    ctx.runtime.observe(id, pane, pid).observer.notice()
+    ctx.runtime.observe(id, pane, pid).observer.try_collect()
 
 
 async def _until_started(ctx: Context, launched: Session) -> Session:

@@ -25,8 +25,8 @@ MAX_ENDED_LISTED = 20
 
 @limits.enforced
 def send(ctx: Context, name: str, text: str, *, key: limits.Key = None, is_command: bool = False) -> views.Message:
-    session, records = ctx.session(name, "prompt"), ctx.ledger.records
-    text = outbox.checked(text, is_command)
+    session, records = ctx.session(name, "prompt"), ctx.ledger.session_records
+    text = outbox.validate_text(text, is_command)
     agent = agents.of(session.spec.agent, session.spec.description)
     agent.require("commands" if is_command else "send")
     agent.require_typeable(text)
@@ -54,11 +54,11 @@ def post(
     """Queue a message. `records` is given its id, and returns records that commit with it, as `writes` do."""
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
     new = replace(new, retry_of=retry_of)
-    ctx.runtime.tell(
+    ctx.runtime.step(
         session.spec.id,
         change=of_outbox(lambda box: outbox.post(box, new)),
         records=records(new.id),
-        also=[lambda: ctx.ledger.records.add_text(new.id, text, key), *writes],
+        writes=[lambda: ctx.ledger.session_records.add_text(new.id, text, key), *writes],
     )
     return new.id
 
@@ -77,7 +77,7 @@ def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bo
         return include_retryable and message.can_be_retried and not message.nudges
 
     session = ctx.session(name, "observe")
-    stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED + MAX_ENDED_LISTED)
+    stored = ctx.ledger.session_records.messages(session.spec.id, outbox.MAX_QUEUED + MAX_ENDED_LISTED)
     shown = (serializers.message(ctx.runtime, each) for each in stored if is_listed(each.message))
     return [view for view in shown if include_ended or not view["retried_as"]]
 
@@ -91,7 +91,7 @@ def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message
         if id not in waiting and _message_of(ctx, session, id).delivery != "cancelled":
             raise RoostError("too_late", f"message {id} has been typed", f"`roost interrupt {name}` ends its turn.")
     chosen = waiting if ids is None else ids
-    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.cancel(box, set(chosen), clock.now())))
+    ctx.runtime.step(session.spec.id, change=of_outbox(lambda box: outbox.cancel(box, set(chosen), clock.now())))
     return [show(ctx, id) for id in chosen]
 
 
@@ -103,14 +103,14 @@ def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.
         if _message_of(ctx, session, id).delivery == "cancelled":
             hint = f"`roost outbox {name} --retry {id}` sends it again."
             raise RoostError("too_late", f"message {id} has been cancelled", hint)
-    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.resume(box, ids)))
+    ctx.runtime.step(session.spec.id, change=of_outbox(lambda box: outbox.resume(box, ids)))
     return list_all(ctx, name, include_ended=False)
 
 
 @limits.enforced
 def retry(ctx: Context, name: str, ids: limits.NonEmptyNames) -> list[views.Message]:
     """Queue a copy of each message. A second call returns the same copy, unless that copy has failed too."""
-    session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
+    session = ctx.runtime.step(ctx.session(name, "drive").spec.id)
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
     messages = [_message_of(ctx, session, id) for id in dict.fromkeys(ids)]
@@ -121,7 +121,7 @@ def retry(ctx: Context, name: str, ids: limits.NonEmptyNames) -> list[views.Mess
 
 
 def _queue_copy(ctx: Context, session: Session, message: Message) -> str:
-    records = ctx.ledger.records
+    records = ctx.ledger.session_records
     while copy := records.message_with_key(session.spec.id, outbox.retry_key(message.id)):
         if not (message := copy.message).can_be_retried:
             return message.id
@@ -148,7 +148,7 @@ async def wait(ctx: Context, id: str, *, settled: bool, timeout: limits.Timeout)
             return None
         if not (settled and message.outcome == "finished" and message.turn):
             return show(ctx, id)
-        last, continues = turns.final(ctx.ledger.records.turns_from(owner.spec.id, message.turn))
+        last, continues = turns.final_turn(ctx.ledger.session_records.turns_from(owner.spec.id, message.turn))
         if not continues or is_settled(session.facts):
             return _with_turn(show(ctx, id), last)
         if is_blocked or session.facts.exit:
@@ -175,7 +175,7 @@ def _message_of(ctx: Context, session: Session, id: str) -> Message:
 
 
 def _find(ctx: Context, id: str) -> tuple[StoredMessage, Session]:
-    if (stored := ctx.ledger.records.message(id)) is None:
+    if (stored := ctx.ledger.session_records.message(id)) is None:
         raise NotFound("unknown_message", f"there is no message {id!r}", "`roost outbox NAME --all` lists them.")
     session = ctx.ledger.sessions[stored.session]
     authority.require(ctx.caller, "observe", session.spec.lineage)

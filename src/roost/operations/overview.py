@@ -35,7 +35,7 @@ async def follow(ctx: Context, since: events.EventId = None, *, previews: bool =
     latest = events.latest_id(ctx.runtime, own=False)
     position = latest if since is None else min(since, latest)  # a later id is from a database that was replaced
     sent_at = -math.inf
-    with ctx.ledger.watching() as changed:
+    with ctx.ledger.change_flag() as changed:
         while True:
             changed.clear()
             began, cpu_before = time.monotonic(), time.thread_time()

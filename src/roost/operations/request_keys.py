@@ -2,7 +2,7 @@
 
     request_key = RequestKey(ctx, key, ("snooze", minutes))
     if not request_key.find(session.spec.id):
-        ctx.runtime.put(record, request_key.write(session.spec.id))
+        ctx.runtime.put_record(record, request_key.write(session.spec.id))
 
 A key belongs to one caller and one scope, which is the id of what the request is about. If that is a session, the key
 is deleted with the session. Messages do not use this: their key is part of their JSON, and shared by all callers.

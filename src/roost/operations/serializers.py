@@ -22,7 +22,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
     holding, exit = background.holding(facts), facts.exit
     parent = runtime.ledger.sessions.get(spec.ancestors[-1]) if spec.ancestors else None
     assessment = runtime.ledger.world.assess(of)
-    used, made = runtime.ledger.records.tokens(spec.id)
+    used, made = runtime.ledger.session_records.tokens(spec.id)
     view: views.Session = {
         "name": spec.name,
         "host": None,
@@ -83,7 +83,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
 def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
     of, owner = stored.message, runtime.ledger.sessions[stored.session]
     now = status(owner.facts)
-    records = runtime.ledger.records
+    records = runtime.ledger.session_records
     copy = records.message_with_key(stored.session, outbox.retry_key(of.id)) if of.can_be_retried else None
     return {
         "id": of.id,
@@ -129,7 +129,7 @@ def turn(of: Turn) -> views.Turn:
 
 def ask(of: Ask, session_name: str) -> views.Ask:
     request, given = of.request, of.answer if of.ending else None
-    offer = answers.on_offer(of) if of.is_open else ()
+    offer = answers.allowed_verbs(of) if of.is_open else ()
     at_terminal = of.ending in ("terminal", "refused")
     return {
         "id": of.id,

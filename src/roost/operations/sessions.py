@@ -52,12 +52,12 @@ def mark_shown(ctx: Context, session: Session, view: views.Session) -> None:
 
 def mark_seen(ctx: Context, session: Session) -> None:
     if session.facts.unseen and ctx.may("drive", session):
-        ctx.runtime.tell(session.spec.id, Did("read"))
+        ctx.runtime.step(session.spec.id, Did("read"))
 
 
 @limits.enforced
 def log(ctx: Context, name: str, limit: limits.ListLength) -> list[views.Turn]:
-    turns = ctx.ledger.records.turns(ctx.session(name, "observe").spec.id, limit)
+    turns = ctx.ledger.session_records.turns(ctx.session(name, "observe").spec.id, limit)
     return [serializers.turn(turn) for turn in turns if turn.is_real]
 
 
@@ -78,7 +78,7 @@ async def interrupt_turn(ctx: Context, session: Session) -> None:
     if hold_outbox(ctx, session):
         await ctx.ledger.until(lambda: not _is_being_typed(ctx.current(session)), session.spec.id)
     has_stopped = await live.keyboard.interrupt()
-    if any(message.is_held_up for message in ctx.current(session).outbox.messages):
+    if any(message.is_waiting_for_agent for message in ctx.current(session).outbox.messages):
         hint = f"A hook, a plugin or an MCP server is holding it up. Wait for that, or `roost stop {name}`."
         raise RoostError("not_taken", f"{name} has a prompt that it has not begun, and did not drop it", hint)
     if not has_stopped:
@@ -89,12 +89,14 @@ def hold_outbox(ctx: Context, session: Session) -> bool:
     """Hold the queued messages, even if the interrupt falls between two turns. Return whether there were any."""
     if not ctx.current(session).outbox.coming:
         return False
-    ctx.runtime.tell(session.spec.id, change=of_outbox(lambda box: outbox.interrupted(box, clock.now())))
+    ctx.runtime.step(session.spec.id, change=of_outbox(lambda box: outbox.interrupted(box, clock.now())))
     return True
 
 
 def _is_being_typed(session: Session) -> bool:
-    return any(m.is_under_way and m.delivery == "queued" and not m.is_held_up for m in session.outbox.messages)
+    return any(
+        m.is_in_flight and m.delivery == "queued" and not m.is_waiting_for_agent for m in session.outbox.messages
+    )
 
 
 @limits.enforced
@@ -103,12 +105,12 @@ def report(ctx: Context, name: str, state: ReportedState, text: ReportText) -> v
     live = ctx.live(session)
     live.observer.collect([evidence.own(Stated(state, text), clock.now(), Source.PROCESS)])
     if state == "needs_input":
-        live.eyes.on_news()  # its ask shows the screen
+        live.screen.refresh_soon()  # its ask shows the screen
     return serializers.session(ctx.runtime, ctx.current(session))
 
 
 def dismiss(ctx: Context, name: str) -> views.Session:
-    return serializers.session(ctx.runtime, ctx.runtime.tell(ctx.session(name, "drive").spec.id, Did("dismiss")))
+    return serializers.session(ctx.runtime, ctx.runtime.step(ctx.session(name, "drive").spec.id, Did("dismiss")))
 
 
 async def stop(ctx: Context, name: str) -> views.Stopped:
@@ -119,19 +121,19 @@ async def stop(ctx: Context, name: str) -> views.Stopped:
     waiting = [message.id for message in session.outbox.waiting if not message.nudges]
     if session.facts.exit and (not session.facts.stopping or session.outbox.uncertain):
         cancel = of_outbox(lambda box: outbox.cancel(box, [*waiting, *box.uncertain], clock.now(), "exited"))
-        ctx.runtime.tell(session.spec.id, Did("stop"), change=cancel)
+        ctx.runtime.step(session.spec.id, Did("stop"), change=cancel)
     elif not session.facts.exit:
         ctx.live(session)
         try:
-            ctx.runtime.tell(session.spec.id, Did("stop"))
+            ctx.runtime.step(session.spec.id, Did("stop"))
         except StoreError as error:  # this agent may be what fills the disk
-            ctx.live(session).observer.notice([evidence.own(Did("stop"), clock.now())])
-            launching.ask_to_end(session)
+            ctx.live(session).observer.try_collect([evidence.own(Did("stop"), clock.now())])
+            launching.terminate(session)
             raise Unavailable(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
         if not await launching.stop(ctx.runtime.services, session.spec.id):
             raise RoostError("not_taken", f"{name} was killed and has not gone", "It may be stuck on a disk.")
     view = serializers.session(ctx.runtime, ctx.current(session))
-    stored = filter(None, map(ctx.ledger.records.message, waiting))
+    stored = filter(None, map(ctx.ledger.session_records.message, waiting))
     cancelled = [serializers.message(ctx.runtime, each) for each in stored if each.message.delivery == "cancelled"]
     return {**view, "cancelled": cancelled}
 
@@ -146,7 +148,7 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
             await stop(ctx, name)
         left = await worktrees.remove(ctx, ctx.current(session), force)  # a refusal leaves held messages as they are
         view = serializers.session(ctx.runtime, ctx.current(session))
-        stored = ctx.ledger.records.messages(session.spec.id, outbox.MAX_QUEUED)
+        stored = ctx.ledger.session_records.messages(session.spec.id, outbox.MAX_QUEUED)
         listed = (serializers.message(ctx.runtime, each) for each in stored if _may_be_unsent(each.message))
         unsent = [message for message in listed if not message["retried_as"]]
         ctx.ledger.remove(session.spec.id)

@@ -58,12 +58,12 @@ def wall_time(moment: float) -> float:
 
 def turns_from(ctx: Context, session: Session, number: int) -> list[Turn]:
     authority.require(ctx.caller, "observe", session.spec.lineage)
-    return [turn for turn in ctx.ledger.records.turns_from(session.spec.id, number) if turn.is_real]
+    return [turn for turn in ctx.ledger.session_records.turns_from(session.spec.id, number) if turn.is_real]
 
 
 async def changes(ctx: Context, interval: float) -> AsyncGenerator[None]:
     """Yield at once, and then whenever anything has changed, at most once every `interval` seconds."""
-    with ctx.ledger.watching() as changed:
+    with ctx.ledger.change_flag() as changed:
         while True:
             await changed.wait()
             changed.clear()

@@ -97,7 +97,7 @@ async def create(
     folder = _checked_folder(request.folder)
     if prompt is not None:
         adapter.require("send")
-        prompt = outbox.checked(prompt, is_command=False)
+        prompt = outbox.validate_text(prompt, is_command=False)
         adapter.require_typeable(prompt)
     launch = await _launch_request(ctx, adapter, chosen, env)
     if adopted:
@@ -160,7 +160,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
     launch = _for_session(ctx, spec, launch)
-    memory = ctx.ledger.records.memory(spec.id)
+    memory = ctx.ledger.session_records.memory(spec.id)
     launch = replace(launch, args=(*launch.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
     if not os.path.isdir(before.folder):  # such as a worktree of the agent's own, which it removed as it quit
@@ -170,7 +170,7 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     except RoostError as error:
         if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
             restored = replace(before, outbox=ctx.current(before).outbox)  # something may have been sent meanwhile
-            ctx.ledger.put(restored, lambda: ctx.ledger.records.remember(spec.id, memory))
+            ctx.ledger.put(restored, lambda: ctx.ledger.session_records.remember(spec.id, memory))
         raise
     await launching.discard(ctx.runtime.services, before)
     return serializers.session(ctx.runtime, ctx.current(session))

@@ -49,7 +49,7 @@ def _prepare_to_attach(ctx: Context, name: str) -> Session:
     """Require a running session, continue its agent if it is suspended, as `fg` would, and mark its answer as seen."""
     session = ctx.session(name, "administer")
     ctx.live(session)
-    if status(session.facts).reason == "suspended" and (process := launching.own_process(session)):
+    if status(session.facts).reason == "suspended" and (process := launching.agent_process(session)):
         processes.send_signal([process], signal.SIGCONT)
     mark_seen(ctx, session)
     return session

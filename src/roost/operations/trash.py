@@ -21,7 +21,7 @@ async def list_all(ctx: Context) -> list[TrashEntry]:
 async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
     """Delete these entries, or all of them. If one cannot be deleted, the others still are."""
     authority.require(ctx.caller, "administer")
-    async with ctx.runtime.arranging_worktrees:  # so that no entry is deleted while it is being filled
+    async with ctx.runtime.worktree_lock:  # so that no entry is deleted while it is being filled
         entries = {entry.id: entry for entry in await asyncio.to_thread(trash.entries, ctx.runtime.services.home.trash)}
         if unknown := [id for id in ids or () if id not in entries]:
             raise NotFound("unknown_entry", f"the trash has no entry {unknown[0]!r}", "`roost trash` lists them.")

@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from roost import views
-from roost.core.outbox import PERSONS_HOLDS
+from roost.core.outbox import HOLDS_NEEDING_USER
 from roost.core.session import Session
 from roost.core.session_status import has_reached, is_unreachable
 from roost.errors import BadInput, RoostError
@@ -66,7 +66,9 @@ async def wait(
         return reached
     except RoostError as error:
         held = (
-            s for s in map(ctx.current, sessions.values()) if s.outbox.hold and s.outbox.hold.reason in PERSONS_HOLDS
+            s
+            for s in map(ctx.current, sessions.values())
+            if s.outbox.hold and s.outbox.hold.reason in HOLDS_NEEDING_USER
         )
         if error.code == "timeout" and (first := next(held, None)):
             error.hint += f" A message of {first.spec.name}'s is held: see `roost outbox {first.spec.name}`."
@@ -94,19 +96,19 @@ async def _wait_for(
         now = ctx.current(session)
         assessment = ctx.world.assess(now)
         is_over = has_reached(now, assessment, states) or is_unreachable(now, assessment, states)
-        if is_over or (live and matches and matches(live.eyes.text)):
+        if is_over or (live and matches and matches(live.screen.text)):
             return serializers.session(ctx.runtime, now)
         return None
 
     if live is None:
         return await ctx.ledger.until(reached, session.spec.id)
-    live.eyes.waiters += 1
-    live.eyes.on_news()  # otherwise the next capture of the screen could be seconds away
+    live.screen.waiters += 1
+    live.screen.refresh_soon()  # otherwise the next capture of the screen could be seconds away
     try:
-        await live.eyes.look(always_report=False)
+        await live.screen.refresh(always_report=False)
         return await ctx.ledger.until(reached, session.spec.id)
     finally:
-        live.eyes.waiters -= 1
+        live.screen.waiters -= 1
 
 
 def _matcher(pattern: str) -> Callable[[str], bool]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from roost import settings
 from roost.core.session import Session
-from roost.core.worktrees import Commit, UnsavedWork, Worktree, refusal, restoring
+from roost.core.worktrees import Commit, UnsavedWork, Worktree, restore_command, unsaved_work_error
 from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations import serializers
@@ -58,7 +58,7 @@ async def create(
     git = git.at(source.checkout or folder)
     worktree = None
     try:
-        async with ctx.runtime.arranging_worktrees:
+        async with ctx.runtime.worktree_lock:
             home = services.home.worktrees
             worktree = await worktrees.plan(git, source.repository, home, name, request.branch, request.base)
             worktree = await worktrees.add(git, worktree)
@@ -110,7 +110,7 @@ def _with_folder(worktree: Worktree, subfolder: str) -> PreparedWorktree:
 async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str:
     """Remove a worktree in which no session started, and say where it went. Its set-up may have left work there."""
     try:
-        async with ctx.runtime.arranging_worktrees:
+        async with ctx.runtime.worktree_lock:
             worktree = worktrees.with_git_dir(worktree)
             commits = await unsaved_work.commits(git, worktree, merged=worktree.base[:1])
             left = await _move_to_trash(ctx, git, worktree, UnsavedWork(commits=commits), name, new_id())
@@ -150,10 +150,10 @@ async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
         merged = [pull["head"] for pull in pulls if pull["status"] == "merged"]
         work = await unsaved_work.find(git, worktree, merged)
         if work and not force:
-            raise refusal(session.spec.name, work)
+            raise unsaved_work_error(session.spec.name, work)
         return await _move_to_trash(ctx, git, worktree, work, session.spec.name, session.spec.id)
 
-    async with ctx.runtime.arranging_worktrees:  # two branches may each be all that holds the other's commits
+    async with ctx.runtime.worktree_lock:  # two branches may each be all that holds the other's commits
         return await ctx.runtime.git.run(session, worktree.repository, remove_with)
 
 
@@ -170,7 +170,7 @@ async def _move_to_trash(
     await worktrees.unregister(git, worktree)
     ref = ref or (entry.info.saved_ref if entry else None)
     return {
-        "saved": {"ref": ref, "command": restoring(worktree, ref)} if ref else None,
+        "saved": {"ref": ref, "command": restore_command(worktree, ref)} if ref else None,
         "kept_branch": worktree.branch if await git.commit(f"refs/heads/{worktree.branch}") else None,
         "kept_folder": None,
         "trash": {"path": str(entry.files), "expires_at": entry.expires_at} if entry else None,

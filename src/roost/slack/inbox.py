@@ -109,7 +109,7 @@ class Inbox:
             with self._ctx.ledger.transaction():
                 self._records.touch()
             try:
-                with self._ctx.runtime.under_way:
+                with self._ctx.runtime.in_flight:
                     await self._dispatch(event)
             except Exception:
                 log.exception("cannot act on a %s from Slack", event.kind)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from roost.core.text import inert
+from roost.core.text import escape_controls
 
 MAX_SECTION_CHARS = 3000
 _LONGEST_LINK = 1500
@@ -46,7 +46,7 @@ def decoded(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    return _break_fences(inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    return _break_fences(escape_controls(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
 
 
 def clipped(text: str, limit: int) -> str:

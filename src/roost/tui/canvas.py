@@ -15,7 +15,7 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from roost.core.text import inert, one_line, shortened
+from roost.core.text import escape_controls, one_line, shortened
 
 # Longer lines are wrapped in chunks of this size, so that drawing a page takes bounded time.
 MAX_CHUNK = 2000
@@ -66,7 +66,7 @@ def paragraphs(text: str, kind: str = "plain") -> Iterator[Text]:
     for line in text.split("\n") if text else ():
         style = _style(line, kind)
         for start in range(0, len(line) or 1, MAX_CHUNK):
-            piece = Text(inert(line[start : start + MAX_CHUNK]).expandtabs(4), style)
+            piece = Text(escape_controls(line[start : start + MAX_CHUNK]).expandtabs(4), style)
             if kind == "markdown":
                 piece.highlight_regex(r"`[^`]+`", "cyan")
                 piece.highlight_regex(r"\*\*[^*]+\*\*", "bold")

@@ -5,7 +5,7 @@ import re
 from rich.ansi import AnsiDecoder
 from rich.text import Text
 
-from roost.core.text import COLOUR, inert
+from roost.core.text import COLOUR, escape_controls
 from roost.tui.canvas import Canvas, wrap_line
 
 _HYPERLINKS_AND_EXTRAS = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b\[[0-9;]*:[0-9;:]*m")
@@ -29,7 +29,9 @@ def fit_screen(capture: str, width: int, height: int) -> list[Text]:
 
 def _escape_all_but_colours(line: str) -> str:
     colours = [*COLOUR.findall(line), ""]
-    return "".join(inert(text).expandtabs() + colour for text, colour in zip(COLOUR.split(line), colours, strict=True))
+    return "".join(
+        escape_controls(text).expandtabs() + colour for text, colour in zip(COLOUR.split(line), colours, strict=True)
+    )
 
 
 def _shorten_rules(line: Text, width: int) -> Text:

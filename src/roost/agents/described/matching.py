@@ -11,7 +11,7 @@ from roost.agents.described.schema import Description, MenuRule, ScreenRule, rul
 from roost.core import styled_text
 from roost.core.requests import AskKind
 from roost.core.signals import Activity, Dialog, Json, Screen, Signal, Unreadable
-from roost.core.text import fingerprint, squeezed
+from roost.core.text import fingerprint, visible_chars
 
 # In characters. Resizing the window changes how much text is in view, but not this much of its end.
 _END_OF_OUTPUT = 80
@@ -92,7 +92,7 @@ def _with_output(description: Description, screen: Screen, output: str) -> Scree
     """Add the fingerprints that reveal a turn between two captures. With a title, every turn is seen anyway."""
     if description.title:
         return screen
-    last = squeezed(output)[-_END_OF_OUTPUT:]
+    last = visible_chars(output)[-_END_OF_OUTPUT:]
     return replace(screen, last_output=last and fingerprint(last), all_output=fingerprint(output))
 
 

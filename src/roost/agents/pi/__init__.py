@@ -11,7 +11,7 @@ from roost.agents.protocol_agent import ProtocolAgent, UnavailableLink
 from roost.agents.saved_conversations import SavedConversation
 from roost.core.requests import LONGEST_DETAIL, Answer, Request
 from roost.core.signals import Dialog, Json
-from roost.core.text import shortened, squeezed
+from roost.core.text import shortened, visible_chars
 
 # The other options of the trust dialog are saved in Pi's settings.
 _TRUST = {"allow": "Trust (this session only)", "deny": "Do not trust (this session only)"}
@@ -41,7 +41,7 @@ class Pi(ProtocolAgent):
     screen = staticmethod(screen.read)
 
     def rejected_option(self, last_lines: str) -> str | None:
-        said = squeezed(last_lines)
+        said = visible_chars(last_lines)
         return "extension" if "--extension" in said or arguments.EXTENSION in said else None
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:

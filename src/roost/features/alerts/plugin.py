@@ -50,7 +50,7 @@ def follow_hosts(runtime: Runtime) -> None:
     def on_update(host: str, events: Sequence[views.Event], sessions: Mapping[str, views.Session] | None) -> None:
         before = runtime.ledger.world.of(HOST_ALERTS).get(host, Alerts())
         if (after := host_alerts.after_update(before, events, sessions)) != before:
-            runtime.put(Record(HOST_ALERTS, host, after))
+            runtime.put_record(Record(HOST_ALERTS, host, after))
 
     runtime.hosts.subscribers.append(on_update)
 

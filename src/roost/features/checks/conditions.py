@@ -76,7 +76,7 @@ class Result:
 def can_check(session: Session) -> bool:
     """False while a turn is open or about to begin, since that would make the result stale."""
     box, facts = session.outbox, session.facts
-    return not (facts.turn or outbox.next_message(box, facts) or any(message.is_under_way for message in box.messages))
+    return not (facts.turn or outbox.next_message(box, facts) or any(message.is_in_flight for message in box.messages))
 
 
 def result_of(check: RunCheck, result: Result | Failure, now: float) -> Result:

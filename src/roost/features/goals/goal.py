@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from roost.core import outbox
 from roost.core.facts import Facts
 from roost.core.outbox import Hold
-from roost.core.text import squeezed
+from roost.core.text import visible_chars
 from roost.errors import BadInput, Forbidden, RoostError, TooLarge
 from roost.features.checks import conditions
 from roost.features.checks.conditions import Condition, Result
@@ -60,9 +60,9 @@ class Goal:
 
 def checked(terms: Terms) -> Terms:
     conditions.checked(terms.condition)
-    if not squeezed(terms.text):
+    if not visible_chars(terms.text):
         raise BadInput("empty_goal", "the goal is empty", "Say what the agent should achieve.")
-    if len(outbox.checked(terms.text + (terms.continue_with or ""), is_command=False).encode()) > MAX_TEXT:
+    if len(outbox.validate_text(terms.text + (terms.continue_with or ""), is_command=False).encode()) > MAX_TEXT:
         raise TooLarge("message_too_large", "a goal's text is limited to 64 KiB", "Refer to a file for the rest.")
     _check_cap(terms.max)
     return terms
@@ -106,7 +106,7 @@ def paused(goal: Goal, now: float) -> Goal:
 
 
 def blocked(goal: Goal, why: str, now: float) -> Goal:
-    if not squeezed(why):
+    if not visible_chars(why):
         raise BadInput("empty_message", "the reason is empty", "Say what is needed in order to go on.")
     return _open(goal).become("paused", "blocked", now, why[:MAX_TEXT])
 

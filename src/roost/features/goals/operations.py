@@ -69,12 +69,12 @@ async def _start(ctx: Context, name: str, terms: Terms, env: Env, request_key: R
     session, goal = _new_goal(ctx, name, terms)
     save_key = replace(request_key, within=goal.id).write(session.spec.id)
     if ctx.caller.session == session.spec.id:  # the agent is already working on it, so it needs no first prompt
-        ctx.runtime.put(Record(GOALS, session.spec.id, goal), save_key)
+        ctx.runtime.put_record(Record(GOALS, session.spec.id, goal), save_key)
     else:
         messages.post(
             ctx,
             session,
-            outbox.checked(prompts.first(terms), is_command=False),
+            outbox.validate_text(prompts.first(terms), is_command=False),
             records=lambda message: [Record(GOALS, session.spec.id, replace(goal, message=message, is_heard=False))],
             writes=[save_key],
         )
@@ -115,12 +115,12 @@ def blocked(ctx: Context, name: str, why: str) -> GoalView:
 
 
 def resume(ctx: Context, name: str, max: int | None) -> GoalView:
-    session = ctx.runtime.tell(ctx.session(name, "drive").spec.id)
+    session = ctx.runtime.step(ctx.session(name, "drive").spec.id)
     goal = goals.resumed(_goal_of(ctx, session), max, session.facts, clock.now())
     if session.facts.exit:
         raise exited(session)
     record = Record(GOALS, session.spec.id, goal)
-    ctx.runtime.tell(session.spec.id, change=of_outbox(outbox.release_nudges), records=[record])
+    ctx.runtime.step(session.spec.id, change=of_outbox(outbox.release_nudges), records=[record])
     return show(ctx, name)
 
 
@@ -133,7 +133,7 @@ async def _require_github(ctx: Context, name: str, env: Env) -> None:
 
 def _new_goal(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
     """Build the goal without storing it, or refuse if the session cannot take one now."""
-    session = ctx.runtime.tell(ctx.session(name, "aim").spec.id)
+    session = ctx.runtime.step(ctx.session(name, "aim").spec.id)
     agents.of(session.spec.agent, session.spec.description).require("send")
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
@@ -145,11 +145,11 @@ def _new_goal(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
 
 
 def _change(ctx: Context, session: Session, change: Callable[[Goal, float], Goal]) -> GoalView:
-    session = ctx.runtime.tell(session.spec.id)
+    session = ctx.runtime.step(session.spec.id)
     if ctx.caller.session == session.spec.id and not _goal_of(ctx, session).is_over:
         goals.require_given(_goal_of(ctx, session), session.outbox)
     goal = change(_goal_of(ctx, session), clock.now())
-    ctx.runtime.put(Record(GOALS, session.spec.id, goal))
+    ctx.runtime.put_record(Record(GOALS, session.spec.id, goal))
     return show(ctx, session.spec.name)
 
 

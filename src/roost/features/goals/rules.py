@@ -163,7 +163,7 @@ def _hold_reason(goal: Goal, inputs: Inputs, timer: Timer) -> str | None:
         return "ask"
     if facts.turn:
         return "turn"
-    if any(not message.is_on_offer for message in inputs.outbox.coming):
+    if any(not message.is_replaceable for message in inputs.outbox.coming):
         return "message"
     if due_check(goal, facts):
         return "check"

@@ -51,7 +51,7 @@ class Pulls(SessionFeature[Tracking]):
             known = replace(known, rests=_rests_after(known.rests, step))
         if step.sent(NUDGE):  # one that a person has cancelled counts too, or it would be back at once
             known = replace(known, told=feedback.heard(known.told))
-        is_typing = any(message.is_under_way for message in session.outbox.messages)
+        is_typing = any(message.is_in_flight for message in session.outbox.messages)
         is_free = _is_at_rest(facts) and not (facts.exit or facts.stopping or is_typing)
         offer = feedback.offer(known, session.spec.created_at, is_free)
         return Outcome(known if offer.told == known.told else replace(known, told=offer.told), {NUDGE: offer.text})
@@ -116,7 +116,7 @@ def _move(standing: Standing, known: Tracking, session: Session) -> Move:
     if standing.status not in NEEDS_WORK:
         return _MOVES.get(standing.status, "you")
     has_news = not session.facts.exit and any(feedback.untold(known, t, session.spec.created_at) for t in known.open)
-    return "agent" if has_news or nudges.is_on_its_way(session.outbox, NUDGE) else "you"
+    return "agent" if has_news or nudges.is_pending(session.outbox, NUDGE) else "you"
 
 
 def _choices(known: Tracking) -> object:

@@ -45,7 +45,7 @@ class Poller:
 
     def change(self, session: Session, change: Callable[[Tracking], Tracking]) -> None:
         if session.spec.id in self._ledger.sessions:
-            self._runtime.put(Record(PULLS, session.spec.id, change(self.known(session))))
+            self._runtime.put_record(Record(PULLS, session.spec.id, change(self.known(session))))
 
     async def refresh(self, session: Session) -> None:
         """Return after a poll that began no earlier than now. If a poll fails, this raises its error."""
@@ -55,7 +55,7 @@ class Poller:
             known = self.known(session)
             if known.failure and known.failed_at >= asked_at:
                 raise known.failure.as_error()
-            if id in self._ledger.behind and self._ledger.problem:
+            if id in self._ledger.unsaved_sessions and self._ledger.problem:
                 raise self._ledger.problem
             return id not in self._ledger.sessions or known.looked_at >= asked_at
 

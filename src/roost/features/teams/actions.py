@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from roost.core.authority import Caller
-from roost.core.text import encodable, squeezed
+from roost.core.text import encodable, visible_chars
 from roost.errors import BadInput, Forbidden, OverLimit, RoostError, TooLarge
 from roost.features.checks import conditions
 from roost.features.checks.conditions import Condition, Readiness
@@ -164,6 +164,6 @@ def _checked(text: str) -> str:
         raise BadInput("bad_text", "the text is not valid UTF-8", "Convert it with iconv.")
     if len(text.encode()) > MAX_TEXT:
         raise TooLarge("message_too_large", "a team's message is limited to 64 KiB", "Refer to a file for the rest.")
-    if not squeezed(text):
+    if not visible_chars(text):
         raise BadInput("empty_message", "the text is empty", "Say what is to be done.")
     return text

@@ -52,7 +52,7 @@ def _with_wake_counted(team: Team, outbox: Outbox, left: Message | None) -> Team
     mandate = team.mandate
     if left:
         mandate = replace(mandate, wakes=mandate.wakes + 1, woken_by=mandate.offered)
-    latest = next((m for m in reversed(nudges.carrying(outbox, "wake")) if not m.is_on_offer), None)
+    latest = next((m for m in reversed(nudges.carrying(outbox, "wake")) if not m.is_replaceable), None)
     if latest is None or not mandate.woken_by or latest.delivery == "queued":
         return replace(team, mandate=mandate)
     if latest.turn is None:  # uncertain or cancelled: the notices wait for the owner's next prompt

@@ -133,7 +133,7 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
         task, team = _find(ctx, id)
         actions.require_coordinator(team, ctx.caller)
         if task.state == "reported" and task.result and task.worker in ctx.runtime.live:
-            ctx.runtime.put(Record(TEAMS, team.id, team.put(replace(task, result=None))))
+            ctx.runtime.put_record(Record(TEAMS, team.id, team.put(replace(task, result=None))))
         await ctx.wait(ctx.ledger.until(is_checked))
     return _change(ctx, id, generation, request_key, released)
 
@@ -198,7 +198,7 @@ def _callers_turn(ctx: Context) -> int | None:
 
 def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
     if ctx.caller.session and any(notice.task in tasks for notice in team.inbox):
-        ctx.runtime.put(
+        ctx.runtime.put_record(
             Record(TEAMS, team.id, replace(team, inbox=tuple(n for n in team.inbox if n.task not in tasks)))
         )
 
@@ -224,7 +224,7 @@ def _refreshed(ctx: Context, team: Team) -> Team:
     """Step each member and return the team, since a prompt typed a moment ago may have changed who may direct it."""
     if team.state != "closed":
         for member in team.members:
-            ctx.runtime.tell(member.id)
+            ctx.runtime.step(member.id)
     return ctx.world.of(TEAMS).get(team.id, team)
 
 
@@ -261,10 +261,10 @@ def _find(ctx: Context, id: str) -> tuple[Task, Team]:
 async def _stop_turn(ctx: Context, task: Task) -> None:
     def prompt_in_flight() -> outbox.Message | None:
         messages = ctx.ledger.sessions[task.worker].outbox.messages
-        return next((m for m in messages if m.id == task.message and m.is_under_way), None)
+        return next((m for m in messages if m.id == task.message and m.is_in_flight), None)
 
     with contextlib.suppress(RoostError, KeyError):  # the task is cancelled even if its worker cannot be stopped
         await ctx.ledger.until(lambda: (message := prompt_in_flight()) is None or message.turn, task.worker)
         if prompt_in_flight():
             await sessions.interrupt_turn(ctx, ctx.ledger.sessions[task.worker])
-            ctx.runtime.tell(task.worker, change=of_outbox(outbox.release_nudges))
+            ctx.runtime.step(task.worker, change=of_outbox(outbox.release_nudges))

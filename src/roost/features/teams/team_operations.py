@@ -101,7 +101,7 @@ def named(ctx: Context, name: str) -> Team:
 
 def save(ctx: Context, team: Team, request_key: RequestKey, task: str | None = None) -> None:
     """Commit a changed team with the key of the request. `task` is the id of the task that the request was about."""
-    ctx.runtime.put(Record(TEAMS, team.id, team), request_key.write(team.id, task))
+    ctx.runtime.put_record(Record(TEAMS, team.id, team), request_key.write(team.id, task))
 
 
 def _change(ctx: Context, name: str, request_key: RequestKey, change: Callable[[Team], Team]) -> TeamView:
