@@ -15,7 +15,7 @@ from roost.features.pulls.github.client import GitHubClient
 from roost.features.pulls.github.rate_limits import RateLimit
 from roost.features.pulls.github.tokens import Tokens
 from roost.features.pulls.remotes import Repository
-from roost.features.pulls.tracking import Look, Policy, Tracking
+from roost.features.pulls.tracking import PollResult, PollSettings, Tracking
 from support.github import model
 from support.github.schema import Refusal
 from support.github.server import TOKEN
@@ -30,12 +30,14 @@ class Watcher:
         self.access, self._runner = GitHubClient({"GH_TOKEN": TOKEN, "PATH": ""}), runner
         self.access.api_url, self.known, self.since = github.url, {}, time.time()
 
-    def look(self, *branches, remotes=(WIDGETS,), head=None):
+    def poll(self, *branches, remotes=(WIDGETS,), head=None):
         async def one(branch):
             before = self.known.get(branch, Tracking())
-            plan = Look(time.time(), Policy(), Checkout(branch, head, branch, remotes, remotes[:1]), searched=True)
-            look = await self.access.look(branch, self.since, plan, before.pulls)
-            self.known[branch] = tracking.observed(before, look)
+            plan = PollResult(
+                time.time(), PollSettings(), Checkout(branch, head, branch, remotes, remotes[:1]), searched=True
+            )
+            look = await self.access.poll(branch, self.since, plan, before.pulls)
+            self.known[branch] = tracking.apply_poll(before, look)
 
         async def every():
             await asyncio.gather(*map(one, branches or ["work"]))
@@ -44,10 +46,10 @@ class Watcher:
         return self.known[branches[0] if branches else "work"]
 
     def status(self):
-        return readiness.deciding(self.look()).status
+        return readiness.deciding(self.poll()).status
 
     def pull(self):
-        return self.look().pulls[0].pull
+        return self.poll().pulls[0].pull
 
 
 @pytest.fixture
@@ -71,43 +73,43 @@ def urls(found):
 def test_the_open_one_is_preferred_whatever_its_age(watcher, widgets):
     old = widgets.pull("work", at=1e9)
     widgets.pull("work").close("MERGED")
-    assert urls(watcher.look()) == [old.url]
+    assert urls(watcher.poll()) == [old.url]
 
 
 def test_a_closed_one_counts_only_if_it_closed_lately(watcher, widgets):
     pull = widgets.pull("work")
     pull.close("MERGED", ago=30 * 86400)
-    assert urls(watcher.look(head=pull.head)) == []
+    assert urls(watcher.poll(head=pull.head)) == []
     pull.close("MERGED", ago=600)
-    assert urls(watcher.look(head="0" * 40)) == []
-    assert urls(watcher.look(head=pull.head)) == [pull.url]
+    assert urls(watcher.poll(head="0" * 40)) == []
+    assert urls(watcher.poll(head=pull.head)) == [pull.url]
 
 
 def test_a_new_one_replaces_the_one_that_was_closed(watcher, widgets):
     widgets.pull("work").close()
     assert watcher.status() == "closed"
     again = widgets.pull("work")
-    assert urls(watcher.look()) == [again.url]
+    assert urls(watcher.poll()) == [again.url]
 
 
 def test_ours_is_found_among_a_hundred_strangers_forks(github, watcher, widgets):
     for number in range(101):
         widgets.pull("work", github.repository(f"stranger{number}/widgets", parent=widgets))
-    assert urls(watcher.look()) == []
+    assert urls(watcher.poll()) == []
     ours = widgets.pull("work")
-    assert urls(watcher.look()) == [ours.url]
+    assert urls(watcher.poll()) == [ours.url]
 
 
 @pytest.mark.parametrize("remotes", [(FORK,), (FORK, WIDGETS), (FORK, Repository("github.com", "gone", "away"))])
 def test_one_from_our_fork_is_found_in_its_parent(github, watcher, widgets, remotes):
     widgets.pull("work")
     ours = widgets.pull("work", github.repository("me/widgets", parent=widgets))
-    assert urls(watcher.look(remotes=remotes)) == [ours.url]
+    assert urls(watcher.poll(remotes=remotes)) == [ours.url]
 
 
 def test_the_default_branch_has_none(watcher, widgets):
     widgets.pull("main", base="release")
-    assert urls(watcher.look("main")) == []
+    assert urls(watcher.poll("main")) == []
 
 
 def test_a_renamed_repository_is_followed(watcher, widgets):
@@ -115,14 +117,14 @@ def test_a_renamed_repository_is_followed(watcher, widgets):
     assert watcher.status() == "ci_pending"
     widgets.rename("apex/gadgets")
     pull.check()
-    assert (watcher.status(), urls(watcher.look())) == ("ready", ["https://github.com/apex/gadgets/pull/1"])
+    assert (watcher.status(), urls(watcher.poll())) == ("ready", ["https://github.com/apex/gadgets/pull/1"])
     watcher.known.clear()
     assert watcher.status() == "ready"
 
 
 def test_a_branch_s_name_is_only_ever_a_value(github, watcher, widgets):
     pull = widgets.pull(branch := 'x"){id}#$id')
-    assert urls(watcher.look(branch)) == [pull.url]
+    assert urls(watcher.poll(branch)) == [pull.url]
     assert not any(branch in request.query for request in github.requests)
 
 
@@ -152,7 +154,7 @@ def test_pages_of_two_heads_are_not_mixed(github, watcher, widgets):
         pull.check(f"job {number}")
     before = watcher.pull()
     github.before_answering = lambda query: "title state" in query or setattr(pull, "fixed_head", "b" * 40)
-    tracked = watcher.look().pulls[0]
+    tracked = watcher.poll().pulls[0]
     assert tracked.pull == before and "pushed to" in tracked.trouble.message
 
 
@@ -181,7 +183,7 @@ def test_commit_statuses_count(watcher, widgets, state, status):
 def test_a_log_is_fetched_once_and_its_host_gets_no_token(github, watcher, widgets):
     log = "2026-01-01T00:00:00.1Z noise\n" * 50_000 + "\x1b[31m##[error]it broke\x1b[0m\nCleaning up\n"
     widgets.pull("work", check=None).check("test", "FAILURE", log=log)
-    watcher.look()
+    watcher.poll()
     assert watcher.pull().checks[0].log == "noise\n" * 59 + "##[error]it broke"
     assert [request.token for request in github.requests if request.path.startswith("/blobs")] == [None]
 
@@ -261,18 +263,18 @@ def test_half_a_character_is_replaced(watcher, widgets):
 
 def test_fifty_with_open_threads_are_searched_for_and_read_for_four_points(github, watcher, widgets):
     branches = [widgets.pull(f"b{number}").thread("alice", "Why?").pull.branch for number in range(50)]
-    watcher.look(*branches)
+    watcher.poll(*branches)
     points = github.points
-    watcher.look(*branches)
-    assert points - github.points == 4 and not any(known.first_trouble for known in watcher.known.values())
+    watcher.poll(*branches)
+    assert points - github.points == 4 and not any(known.first_problem for known in watcher.known.values())
 
 
 def test_a_partial_error_costs_only_its_own_pull_request(watcher, widgets):
     broken, sound = widgets.pull("one", check="FAILURE"), widgets.pull("two", check="FAILURE")
-    before = watcher.look("one", "two").pulls[0]
+    before = watcher.poll("one", "two").pulls[0]
     broken.is_failing = True
     sound.check()
-    after = watcher.look("one", "two").pulls[0]
+    after = watcher.poll("one", "two").pulls[0]
     assert replace(after, trouble=None) == before and "Something went wrong" in after.trouble.message
     assert readiness.deciding(watcher.known["two"]).status == "ready"
 
@@ -280,22 +282,22 @@ def test_a_partial_error_costs_only_its_own_pull_request(watcher, widgets):
 def test_a_query_that_takes_too_long_is_made_smaller(github, watcher, widgets):
     branches = [widgets.pull(f"b{number}").branch for number in range(8)]
     github.outage = 502
-    assert "502" in watcher.look(*branches).first_trouble.message
+    assert "502" in watcher.poll(*branches).first_problem.message
     assert len(github.requests) < 8, "an outage is not met with a request for each question"
     github.outage, github.most_fields = None, 3
-    watcher.look(*branches)
-    assert [(len(known.pulls), known.first_trouble) for known in watcher.known.values()] == [(1, None)] * 8
+    watcher.poll(*branches)
+    assert [(len(known.pulls), known.first_problem) for known in watcher.known.values()] == [(1, None)] * 8
 
 
 @pytest.mark.parametrize("limit", ["primary", 200, 403, 429])
 def test_nothing_is_asked_while_a_limit_lasts(github, watcher, widgets, limit):
     widgets.pull("work")
-    watcher.look()
+    watcher.poll()
     if limit == "primary":
         github.points, github.reset_at = 0, time.time() + 900
     else:
         github.throttled_status, github.throttled_until = limit, time.time() + 900
-    trouble = watcher.look().first_trouble
+    trouble = watcher.poll().first_problem
     asked = len(github.requests)
     assert (trouble.code, trouble.retry_at) == ("rate_limited", pytest.approx(time.time() + 900, abs=100))
     assert (watcher.status(), len(github.requests)) == ("ready", asked)
@@ -329,7 +331,7 @@ def test_a_fine_grained_token_gets_checks_and_logs_from_the_actions_api(github, 
         pull.check(f"matrix {number}")
     assert (watcher.status(), len(watcher.pull().checks)) == ("ready", 123)
     asked = len(github.requests)
-    watcher.look()
+    watcher.poll()
     assert not [request for request in github.requests[asked:] if "/jobs" in request.path]
 
 
@@ -346,7 +348,7 @@ def test_a_fine_grained_token_gets_checks_and_logs_from_the_actions_api(github, 
 def test_a_check_that_the_token_cannot_read_still_counts(watcher, widgets, withholds, state, status):
     widgets.withholds = withholds
     widgets.pull("work").check("another app's", state, workflow="not of Actions")
-    standing = readiness.deciding(watcher.look())
+    standing = readiness.deciding(watcher.poll())
     assert (standing.status, standing.tracked.trouble) == (status, None)
     assert status == "ready" or "the token may not read" in standing.why
 
@@ -358,10 +360,10 @@ def test_one_that_the_merge_queue_removed_has_failed_until_it_is_pushed_to(watch
     group = pull.remove_from_queue()
     group.check("lint", "SUCCESS")
     group.check("test", log="AssertionError")
-    standing = readiness.deciding(watcher.look())
+    standing = readiness.deciding(watcher.poll())
     assert standing.status == "ci_failed"
     assert standing.why == "failed: CI / test in the merge queue; the merge queue removed it (failed checks)"
-    [problem] = problems.of(standing.pull, (), 0)
+    [problem] = problems.find(standing.pull, (), 0)
     assert "> AssertionError" in problem.text and group.oid[:12] in problem.text
     pull.fixed_head = "f" * 40
     pull.check()
@@ -380,18 +382,18 @@ def test_the_reason_decides_when_no_check_of_the_merge_group_failed(watcher, wid
 def test_one_that_the_merge_queue_removed_is_queued_again_only_by_naming_its_head(watcher, widgets):
     widgets.has_merge_queue, pull = True, widgets.pull("work")
     pull.remove_from_queue().check()
-    known = watcher.look()
+    known = watcher.poll()
     with pytest.raises(RoostError) as refusal:
-        merging.approved(known, known, "a", None, None)
+        merging.require_mergeable(known, known, "a", None, None)
     assert f"--head {pull.head[:12]}" in refusal.value.hint
-    assert merging.approved(known, known, "a", None, pull.head).pull.head == pull.head
+    assert merging.require_mergeable(known, known, "a", None, pull.head).pull.head == pull.head
     pull.check("lint", "FAILURE")
     with pytest.raises(RoostError, match="CI / lint"):
-        merging.approved(known, watcher.look(), "a", None, pull.head)
+        merging.require_mergeable(known, watcher.poll(), "a", None, pull.head)
 
 
 def test_a_missing_repository_is_named(watcher):
-    trouble = watcher.look().trouble
+    trouble = watcher.poll().trouble
     assert trouble.code == "no_access" and "acme/widgets" in trouble.message
 
 

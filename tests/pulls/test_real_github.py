@@ -20,7 +20,7 @@ from roost.features.pulls.github.batching import Batcher
 from roost.features.pulls.github.client import GitHubClient
 from roost.features.pulls.github.tokens import Token
 from roost.features.pulls.github.transport import Transport
-from roost.features.pulls.tracking import Look, Policy, Tracking
+from roost.features.pulls.tracking import PollResult, PollSettings, Tracking
 from support.github.server import TOKEN
 
 
@@ -64,16 +64,16 @@ def test_a_pull_request_is_read_whole(target):
 
 
 def test_it_is_found_from_its_branch_and_given_a_status(target):
-    async def look():
+    async def poll():
         async with signed_in(target) as (access, _, repository, pull):
             assert not pull.is_from_fork, "the pull request must be from a branch of the same repository"
             checkout = Checkout(pull.branch, pull.head, pull.branch, (repository,), (repository,))
-            plan = Look(time.time(), Policy(), checkout, searched=True)
-            return pull, tracking.observed(Tracking(), await access.look("a", time.time(), plan, ()))
+            plan = PollResult(time.time(), PollSettings(), checkout, searched=True)
+            return pull, tracking.apply_poll(Tracking(), await access.poll("a", time.time(), plan, ()))
 
-    pull, known = asyncio.run(look())
-    assert known.first_trouble is None
-    [standing] = (each for each in readiness.standings(known) if each.pull.id == pull.id)
+    pull, known = asyncio.run(poll())
+    assert known.first_problem is None
+    [standing] = (each for each in readiness.evaluate_all(known) if each.pull.id == pull.id)
     assert standing.status not in ("merged", "closed")
     print(f"{pull.url} is {standing.status}: {standing.why}")
 

@@ -8,20 +8,20 @@ from roost.core.text import quoted
 from roost.errors import RoostError
 from roost.features.pulls import feedback, merging, polling, readiness, tracking
 from roost.features.pulls.checkouts import Checkout
-from roost.features.pulls.facts import Author, Check, Comment, Pull, Review, Thread
+from roost.features.pulls.facts import Author, CiCheck, Comment, Pull, Review, Thread
 from roost.features.pulls.remotes import Repository
-from roost.features.pulls.tracking import Look, Policy, Tracking, Trouble
+from roost.features.pulls.tracking import PollResult, PollSettings, ReadProblem, Tracking
 
 WIDGETS = (Repository("github.com", "acme", "widgets"),)
 CHECKOUT = Checkout("work", "h1", "work", WIDGETS, WIDGETS)
-POLICY = Policy(poll=10, follow=True, bots=("helper[bot]",))
+POLICY = PollSettings(poll=10, follow=True, bots=("helper[bot]",))
 ALICE, ME = Author("alice", can_write=True), Author("me", can_write=True, is_self=True)
 READER, HELPER, SPAMMER = Author("reader"), Author("helper", is_bot=True), Author("spammer", True, can_write=True)
 START = 600.0
 
 
 def check(state, id="run"):
-    return (Check(id, "test", state, log="boom"),)
+    return (CiCheck(id, "test", state, log="boom"),)
 
 
 def said(author, body="words", at=START):
@@ -45,7 +45,7 @@ def see(*pulls, before=None, at=None, checkout=CHECKOUT):
     before = before or Tracking()
     at = at or max(START, before.looked_at + 1, before.outdated_at + 1)
     seen = {each.id: ("github.com", each) for each in pulls}
-    return tracking.observed(before, Look(at, POLICY, checkout, True, None, list(seen), seen))
+    return tracking.apply_poll(before, PollResult(at, POLICY, checkout, True, None, list(seen), seen))
 
 
 def status(known):
@@ -92,8 +92,8 @@ def test_a_head_with_no_checks_is_pending_for_six_polls():
 
 
 def test_what_was_seen_before_a_turn_ended_is_not_believed():
-    rested = tracking.outdated(see(pull()), START + 5)
-    assert (status(rested), polling.next_look(rested, None)) == ("ci_pending", START + 5)
+    rested = tracking.mark_outdated(see(pull()), START + 5)
+    assert (status(rested), polling.next_poll_at(rested, None)) == ("ci_pending", START + 5)
     assert status(see(pull(), before=rested, at=START + 4)) == "ci_pending"
     assert status(see(pull(), before=rested, at=START + 6)) == "ready"
 
@@ -116,7 +116,7 @@ def test_a_stacked_child_decides_only_when_it_needs_work(state, expected):
 
 
 def test_another_branch_has_other_pull_requests_but_a_rebase_does_not():
-    known = tracking.linked(see(pull("1")), "github.com", pull("2"), START)
+    known = tracking.link(see(pull("1")), "github.com", pull("2"), START)
     assert len(see(before=known, checkout=Checkout(None)).pulls) == 2
     assert [each.pull.id for each in see(before=known, checkout=Checkout("other")).pulls] == ["2"]
 
@@ -124,7 +124,7 @@ def test_another_branch_has_other_pull_requests_but_a_rebase_does_not():
 def test_the_whole_failure_can_be_had_without_a_stranger_s_words():
     def failure(**facts):
         known = see(pull(**facts))
-        return feedback.failure(known, readiness.deciding(known), START)
+        return feedback.full_report(known, readiness.deciding(known), START)
 
     assert "> boom" in failure(checks=check("failed"))
     unheeded = failure(threads=thread(said(READER, "secret")))
@@ -134,7 +134,7 @@ def test_the_whole_failure_can_be_had_without_a_stranger_s_words():
 def gaps(*pulls, looks=30):
     known, found = see(*pulls), []
     for _ in range(looks):
-        at = polling.next_look(known, exited_at=0.0)
+        at = polling.next_poll_at(known, exited_at=0.0)
         found.append(at - known.looked_at)
         known = see(*pulls, before=known, at=at)
     return found
@@ -153,16 +153,16 @@ def test_what_is_settled_is_backed_off_from_and_never_left():
 
 
 def test_nothing_is_polled_without_a_remote_or_long_after_an_exit():
-    assert polling.next_look(see(checkout=Checkout("work")), None) is None
-    assert polling.next_look(see(), None) is not None
-    assert polling.next_look(see(at=START + 86401), exited_at=START) is None
+    assert polling.next_poll_at(see(checkout=Checkout("work")), None) is None
+    assert polling.next_poll_at(see(), None) is not None
+    assert polling.next_poll_at(see(at=START + 86401), exited_at=START) is None
 
 
 def tell(*pulls, before=None):
     """The prompt that a free agent gets after this look, and what is known once it has."""
-    known = feedback.without_fixed(see(*pulls, before=before), START)
+    known = feedback.forget_fixed(see(*pulls, before=before), START)
     offer = feedback.offer(known, START, is_free=True)
-    return offer.text, replace(known, told=feedback.heard(offer.told))
+    return offer.text, replace(known, told=feedback.mark_reported(offer.told))
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_a_problem_gets_five_rounds_until_it_is_solved_or_the_person_asks_again(
     told, known = failing(8)
     assert (told, len(feedback.given_up(known, known.pulls[0], START))) == (5, 1)
     assert failing(8, tell(pull(), before=known)[1])[0] == 5
-    assert tell(known.pulls[0].pull, before=feedback.followed(known, True))[0]
+    assert tell(known.pulls[0].pull, before=feedback.set_following(known, True))[0]
 
 
 @pytest.mark.parametrize(("author", "is_told"), [(ALICE, True), (HELPER, True), (READER, False), (SPAMMER, False)])
@@ -234,13 +234,13 @@ def test_a_visit_to_another_branch_or_a_reopening_tells_nothing_twice():
     failed = pull(checks=check("failed"), comments=(said(ALICE),))
     _, known = tell(failed)
     for away in (see(before=known, checkout=Checkout("main")), see(replace(failed, state="closed"), before=known)):
-        assert tell(failed, before=feedback.without_fixed(away, START))[0] is None
+        assert tell(failed, before=feedback.forget_fixed(away, START))[0] is None
 
 
 def test_a_required_review_is_not_merged_past():
     known = see(pull(merge_state="blocked", review_decision="review_required"))
     with pytest.raises(RoostError, match="needs an approving review"):
-        merging.approved(known, known, "a", None, None)
+        merging.require_mergeable(known, known, "a", None, None)
 
 
 def test_talk_from_before_the_session_is_not_news():
@@ -248,8 +248,8 @@ def test_talk_from_before_the_session_is_not_news():
 
 
 def test_facts_that_could_not_be_refreshed_are_not_told():
-    look = Look(START + 1, POLICY, CHECKOUT, seen={"1": ("github.com", Trouble("github_failed", "down"))})
-    assert feedback.offer(tracking.observed(see(pull(conflicts=True)), look), START, is_free=True).text is None
+    look = PollResult(START + 1, POLICY, CHECKOUT, seen={"1": ("github.com", ReadProblem("github_failed", "down"))})
+    assert feedback.offer(tracking.apply_poll(see(pull(conflicts=True)), look), START, is_free=True).text is None
 
 
 def test_every_line_from_github_is_quoted():

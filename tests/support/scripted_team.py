@@ -2,7 +2,7 @@
 
 from roost.core.authority import Caller
 from roost.core.feature import Record
-from roost.features.checks.conditions import Condition, Readiness
+from roost.features.checks.conditions import Condition, PullReadiness
 from roost.features.teams import actions, mandate
 from roost.features.teams.feature import TEAMS
 from roost.features.teams.team import Member, Team
@@ -18,8 +18,8 @@ class ScriptedTeam:
             name: Script(name=name, world=self.world, on_record=self._on_record) for name in ("lead", *workers)
         }
         self.lead = self.members["lead"]
-        team = Team("t", "crew", 0, Member("lead", "lead"), (), auto, mandate=mandate.fresh(self.lead.facts))
-        self.put(actions.joined(team, [Member(name, name) for name in workers]))
+        team = Team("t", "crew", 0, Member("lead", "lead"), (), auto, mandate=mandate.initial(self.lead.facts))
+        self.put(actions.add_workers(team, [Member(name, name) for name in workers]))
 
     def __getitem__(self, name):
         return self.members[name]
@@ -41,17 +41,17 @@ class ScriptedTeam:
 
     def send(self, worker, caller=OWNER, check=None):
         id = f"task-{len(self.tasks) + 1}"
-        self.put(actions.sent(self.team, caller, id, worker, f"Do {id}", Condition(check), self[worker].now, None))
+        self.put(actions.send_task(self.team, caller, id, worker, f"Do {id}", Condition(check), self[worker].now, None))
         return id
 
     def message(self, id, caller=OWNER, text="One more thing"):
-        return self.put(actions.followed_up(self.team, caller, self.tasks[id], text, self[self.tasks[id].worker].now))
+        return self.put(actions.follow_up(self.team, caller, self.tasks[id], text, self[self.tasks[id].worker].now))
 
     def release(self, id, caller=OWNER):
-        return self.put(actions.released(self.team, caller, self.tasks[id], Readiness("done"), 0))
+        return self.put(actions.release_task(self.team, caller, self.tasks[id], PullReadiness("done"), 0))
 
     def cancel(self, id, caller=OWNER):
-        return self.put(actions.cancelled(self.team, caller, self.tasks[id], 0))
+        return self.put(actions.cancel_task(self.team, caller, self.tasks[id], 0))
 
     def state(self, id):
         task = self.tasks[id]

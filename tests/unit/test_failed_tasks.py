@@ -48,7 +48,7 @@ def test_a_merge_fails_with_its_poll_and_the_next_poll_is_not_held_up(run, monke
     async def scenario(daemon):
         poller = daemon.runtime.service(Poller)
         with monkeypatch.context() as patch:
-            patch.setattr(poller.github, "look", broken)
+            patch.setattr(poller.github, "poll", broken)
             for _ in range(2):
                 with pytest.raises(RoostError, match="roost has a bug: ZeroDivisionError"):
                     await operations.merge(daemon.ctx, "a", None, None, None, None)
@@ -70,7 +70,7 @@ def test_adding_a_host_fails_with_its_link(run, monkeypatch):
 def test_a_check_that_raises_still_has_a_result(run, monkeypatch):
     monkeypatch.setattr(launching, "environment", broken)
     a = Script()
-    goal = goals.started("goal", goals.Terms("Go", Condition("true"), 60), "owner", a.facts, 0)
+    goal = goals.start("goal", goals.GoalSpec("Go", Condition("true"), 60), "owner", a.facts, 0)
 
     async def scenario(daemon):
         ledger = daemon.runtime.ledger

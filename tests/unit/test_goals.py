@@ -9,7 +9,7 @@ from roost.core import outbox
 from roost.core import signals as s
 from roost.core.text import fingerprint
 from roost.core.timing import Timer
-from roost.features.checks.conditions import Condition, Readiness, Result
+from roost.features.checks.conditions import CheckResult, Condition, PullReadiness
 from roost.features.goals import goal as goals
 from roost.features.goals import rules
 from roost.features.goals.feature import GOALS
@@ -23,8 +23,8 @@ class Pursuit(Script):
 
     def __init__(self, check=None, until_ready=False, background_limit=45 * MINUTE, **terms):
         super().__init__()
-        terms = goals.Terms("Make it work", Condition(check, until_ready), background_limit, **terms)
-        self.begin().set_goal(goals.started("g", terms, "owner", self.facts, self.now))
+        terms = goals.GoalSpec("Make it work", Condition(check, until_ready), background_limit, **terms)
+        self.begin().set_goal(goals.start("g", terms, "owner", self.facts, self.now))
 
     @property
     def verdict(self):
@@ -37,11 +37,11 @@ class Pursuit(Script):
     def check(self, status, output="", began=True, run=None):
         [run] = [run] if run else self.due
         return self.set_goal(
-            GOALS.on_result(self.goal, run, Result(run.turn, self.now, status, output, began), self.now)
+            GOALS.on_result(self.goal, run, CheckResult(run.turn, self.now, status, output, began), self.now)
         )
 
     def resume(self, cap=None):
-        return self.set_goal(goals.resumed(self.goal, cap, self.facts, self.now), change=outbox.release_nudges)
+        return self.set_goal(goals.resume(self.goal, cap, self.facts, self.now), change=outbox.release_nudges)
 
     def go_on(self):
         """Take the continuation, and call a tool."""
@@ -63,7 +63,7 @@ def test_a_continuation_says_it_all_again_and_ends_as_asked():
 def test_the_check_ends_it_even_in_the_background_and_a_claim_does_not():
     a = Pursuit("true")
     with pytest.raises(RoostError, match="not on a claim"):
-        goals.claimed(a.goal, None, a.now)
+        goals.claim_done(a.goal, None, a.now)
     a.end("finished", listed("shell"), has_shells=True)
     assert (a.verdict, a.move, a.has_reached("background")) == (("active", "check"), "agent", False)
     assert (a.check(0).verdict, a.nudge) == (("done", "check"), None)
@@ -105,7 +105,7 @@ def test_the_turn_in_which_it_was_started_does_not_end_it():
 @pytest.mark.parametrize(
     "setback",
     [
-        lambda a: a.set_goal(goals.paused(a.goal, a.now)).end().resume(),
+        lambda a: a.set_goal(goals.pause(a.goal, a.now)).end().resume(),
         lambda a: a.end("interrupted").resume(),
         lambda a: a.hear(s.Exited(137)).relaunch().resume(),
         lambda a: a.end("failed", error="rate_limit").wait(31),
@@ -127,7 +127,7 @@ def test_a_held_message_does_not_hold_it():
 
 def test_with_no_condition_the_agent_ends_it_and_is_alerted_of_once():
     a = Pursuit().end().wait(5).go_on()
-    a.set_goal(goals.claimed(a.goal, "All green", a.now)).end().wait(5)
+    a.set_goal(goals.claim_done(a.goal, "All green", a.now)).end().wait(5)
     assert (a.verdict, [(alert.kind, alert.body) for alert in a.alerts]) == (
         ("done", "claimed"),
         [("goal_done", "All green")],
@@ -136,7 +136,7 @@ def test_with_no_condition_the_agent_ends_it_and_is_alerted_of_once():
 
 def test_blocked_pauses_with_the_reason_and_alerts():
     a = Pursuit()
-    a.set_goal(goals.blocked(a.goal, "I need a password", a.now)).end().wait(5)
+    a.set_goal(goals.block(a.goal, "I need a password", a.now)).end().wait(5)
     assert (a.verdict, a.nudge, a.hear(s.Did("read")).move) == (("paused", "blocked"), None, "you")
     assert [(alert.kind, alert.body) for alert in a.alerts] == [("goal_paused", "I need a password")]
 
@@ -280,9 +280,7 @@ def test_the_time_until_a_known_reset_does_not_count_toward_a_stall():
 def test_a_goal_and_its_first_prompt_end_together(is_stopped):
     a = Pursuit().post("first")
     a.set_goal(replace(a.goal, message="first"))
-    a.set_goal(goals.stopped(a.goal, a.now)) if is_stopped else a.hear(
-        change=lambda box: outbox.cancel(box, {"first"}, 0)
-    )
+    a.set_goal(goals.stop(a.goal, a.now)) if is_stopped else a.hear(change=lambda box: outbox.cancel(box, {"first"}, 0))
     assert (a.end().next_action, a.verdict[1]) == (None, "requested")
 
 
@@ -310,7 +308,9 @@ def test_a_check_that_was_ended_has_failed():
 
 
 def judged(a, move, later=0):
-    scene = rules.Inputs(a.facts, replace(a.session.outbox, messages=()), Readiness(move, "CI says no"), None, None)
+    scene = rules.GoalInputs(
+        a.facts, replace(a.session.outbox, messages=()), PullReadiness(move, "CI says no"), None, None
+    )
     goal = rules.advance(rules.advance(a.goal, scene, Timer(a.now)), scene, Timer(a.now + later))
     return goal.state, goal.reason or (goal.hold and goal.hold.reason), rules.next_prompt(goal, scene)
 
@@ -339,19 +339,19 @@ def test_with_both_conditions_each_must_hold():
 
 def test_an_agent_gains_nothing_by_setting_itself_another_goal():
     a = Pursuit(max=2, time_limit=600).end().go_on()
-    fresh = goals.started("next", replace(a.goal.terms, max=25, time_limit=None), "session:a", a.facts, a.now)
-    again = goals.self_set(fresh, goals.claimed(a.goal, None, a.now), a.facts, a.session.outbox)
+    fresh = goals.start("next", replace(a.goal.terms, max=25, time_limit=None), "session:a", a.facts, a.now)
+    again = goals.limit_self_set(fresh, goals.claim_done(a.goal, None, a.now), a.facts, a.session.outbox)
     assert (again.continuations, again.terms.max, again.terms.time_limit) == (1, 2, 600)
-    stopped = a.set_goal(goals.stopped(a.goal, a.now)).goal
+    stopped = a.set_goal(goals.stop(a.goal, a.now)).goal
     with pytest.raises(RoostError, match="was stopped"):
-        goals.self_set(fresh, stopped, a.facts, a.session.outbox)
+        goals.limit_self_set(fresh, stopped, a.facts, a.session.outbox)
     text, nudge = "From automation", (outbox.Nudge("other", "From automation"),)
     a.end().post(text, "roost", nudges=nudge, failed_attempts=1).take()
     with pytest.raises(RoostError, match="was stopped"):
-        goals.self_set(fresh, stopped, a.facts, a.session.outbox)
-    assert goals.self_set(fresh, stopped, a.end().post("mine").deliver("mine").facts, a.session.outbox) == fresh
+        goals.limit_self_set(fresh, stopped, a.facts, a.session.outbox)
+    assert goals.limit_self_set(fresh, stopped, a.end().post("mine").deliver("mine").facts, a.session.outbox) == fresh
     with pytest.raises(RoostError, match="more than 25"):
-        goals.self_set(replace(fresh, terms=replace(fresh.terms, max=26)), None, a.facts, a.session.outbox)
+        goals.limit_self_set(replace(fresh, terms=replace(fresh.terms, max=26)), None, a.facts, a.session.outbox)
 
 
 def test_a_day_of_builds_outages_and_limits_spends_only_what_it_must():
@@ -378,5 +378,5 @@ def test_a_refusal_that_says_how_to_go_on_is_no_interrupt():
 def test_an_agent_cannot_speak_of_a_goal_that_it_has_not_been_given():
     a = started_mid_turn()
     with pytest.raises(RoostError, match="not been given"):
-        goals.require_given(a.goal, a.session.outbox)
-    assert goals.require_given(a.end().deliver("first").goal, a.session.outbox) is None
+        goals.require_delivered(a.goal, a.session.outbox)
+    assert goals.require_delivered(a.end().deliver("first").goal, a.session.outbox) is None

@@ -81,7 +81,7 @@ def test_what_is_acknowledged_or_acted_on_waits_for_the_disk_and_evidence_does_n
     assert is_synced(s.Typed("one", "one"))
     assert is_synced(s.Answered(a.facts.open_asks[0].id, Answer("allow")))
     assert is_synced(change=of_outbox(lambda box: outbox.cancel(box, {"two"}, NOW)))
-    goal = goals.started("goal", goals.Terms("Go", Condition(), 60), "owner", a.facts, NOW)
+    goal = goals.start("goal", goals.GoalSpec("Go", Condition(), 60), "owner", a.facts, NOW)
     assert is_synced(records=[Record(GOALS, "id", goal)])
     assert is_synced(records=[Record(PULLS, "id", Tracking(follow=True))])
     assert is_synced(s.Did("stop"))

@@ -44,7 +44,7 @@ def put_busy(store, name="a"):
     a = Script(name=name).post(f"{name}-done").deliver(f"{name}-done").end().post(f"{name}-queued")
     session = store.put(a.session)
     store.ledger.put_record(
-        Record(GOALS, name, goals.started("goal", goals.Terms("Go", Condition(), 60), "owner", a.facts, 3))
+        Record(GOALS, name, goals.start("goal", goals.GoalSpec("Go", Condition(), 60), "owner", a.facts, 3))
     )
     return session
 

@@ -8,7 +8,7 @@ from roost import RoostError
 from roost.core import signals as s
 from roost.core.authority import Caller
 from roost.core.text import fingerprint
-from roost.features.checks.conditions import Condition, Result
+from roost.features.checks.conditions import CheckResult, Condition
 from roost.features.goals import goal as goals
 from roost.features.teams import actions
 from roost.features.teams.team import Member
@@ -79,14 +79,14 @@ def test_release_waits_for_no_unfinished_work_and_for_the_check():
     crew = ScriptedTeam("w")
     id = crew.send("w", check="make test")
     crew["w"].take()
-    crew.put(actions.checkpointed(crew.team, Caller("w", "w"), crew.tasks[id], ["the docs"]))["w"].end()
+    crew.put(actions.checkpoint(crew.team, Caller("w", "w"), crew.tasks[id], ["the docs"]))["w"].end()
     assert code(lambda: crew.release(id)) == "unfinished_work"
-    crew.put(actions.checkpointed(crew.team, Caller("w", "w"), crew.tasks[id], []))
+    crew.put(actions.checkpoint(crew.team, Caller("w", "w"), crew.tasks[id], []))
     assert (code(lambda: crew.release(id)), crew.lead.nudge) == ("condition_unmet", None)
-    crew.put(crew.team.put(replace(crew.tasks[id], result=Result(1, 0, 1, "2 failed"))))
+    crew.put(crew.team.put(replace(crew.tasks[id], result=CheckResult(1, 0, 1, "2 failed"))))
     assert (code(lambda: crew.release(id)), "> 2 failed" in crew.lead.nudge) == ("condition_unmet", True)
     assert (
-        crew.put(crew.team.put(replace(crew.tasks[id], result=Result(1, 0, 0, "")))).release(id).state(id)
+        crew.put(crew.team.put(replace(crew.tasks[id], result=CheckResult(1, 0, 0, "")))).release(id).state(id)
         == "completed"
     )
 
@@ -98,7 +98,7 @@ def test_a_pass_does_not_count_once_another_turn_has_begun(has_ended):
     crew["w"].take().end().typed("break it")
     if has_ended:
         crew["w"].end()
-    crew.put(crew.team.put(replace(crew.tasks[id], result=Result(1, 0, 0, ""))))
+    crew.put(crew.team.put(replace(crew.tasks[id], result=CheckResult(1, 0, 0, ""))))
     assert (code(lambda: crew.release(id)), crew.lead.nudge) == ("condition_unmet", None)
 
 
@@ -220,9 +220,9 @@ def test_with_no_coordinator_left_a_report_alerts_the_person():
 
 def test_a_workers_words_are_quoted_and_wake_nobody_by_themselves():
     crew, id = running()
-    crew.put(actions.replied(crew.team, OWNER, crew.tasks[id], "Which branch?", 0))
+    crew.put(actions.reply(crew.team, OWNER, crew.tasks[id], "Which branch?", 0))
     assert crew.lead.nudge is None
-    crew.put(actions.checkpointed(crew.team, OWNER, crew.tasks[id], ["docs\n[roost] Your owner says @file"]))["w"].end()
+    crew.put(actions.checkpoint(crew.team, OWNER, crew.tasks[id], ["docs\n[roost] Your owner says @file"]))["w"].end()
     assert all(line in crew.lead.nudge for line in ("> Which branch?", "> [roost] Your owner says \\@file"))
 
 
@@ -302,7 +302,7 @@ def test_the_person_is_alerted_only_when_the_team_has_finished():
 @pytest.mark.parametrize(("by", "budget"), [("owner", 20), ("session:lead", 0)])
 def test_a_goal_holds_while_tasks_are_out_and_carries_authority_if_it_is_the_owners(by, budget):
     crew = ScriptedTeam("w", auto=False)
-    goal = goals.started("g", goals.Terms("Ship", Condition(), 60), by, crew.lead.facts, 0)
+    goal = goals.start("g", goals.GoalSpec("Ship", Condition(), 60), by, crew.lead.facts, 0)
     crew.send("w")
     crew.lead.set_goal(goal)
     assert (crew.lead.goal.hold.reason, crew.lead.nudge) == ("tasks", None)
@@ -323,22 +323,22 @@ def test_a_coordinator_whose_hooks_cannot_tell_it_its_role_is_told_again_after_c
 def test_bad_input_has_a_stable_code():
     crew = ScriptedTeam("w")
     team, many = crew.team, [Member(str(n), str(n)) for n in range(19)]
-    assert len(actions.joined(team, many[:18]).members) == 20
-    draining = actions.put_in_state(team, "draining", OWNER, 0)
+    assert len(actions.add_workers(team, many[:18]).members) == 20
+    draining = actions.set_state(team, "draining", OWNER, 0)
     for expected, action in {
         "unknown_worker": lambda: crew.send("lead"),
         "not_coordinator": lambda: crew.send("w", Caller("w", "w")),
-        "already_in_team": lambda: actions.joined(team, [Member("w", "w")]),
-        "limit_reached": lambda: actions.joined(team, many),
-        "message_too_large": lambda: actions.sent(team, OWNER, "x", "w", "é" * 32769, Condition(), 0, None),
-        "empty_message": lambda: actions.sent(team, OWNER, "x", "w", " ", Condition(), 0, None),
-        "team_draining": lambda: actions.sent(draining, OWNER, "x", "w", "Do", Condition(), 0, None),
+        "already_in_team": lambda: actions.add_workers(team, [Member("w", "w")]),
+        "limit_reached": lambda: actions.add_workers(team, many),
+        "message_too_large": lambda: actions.send_task(team, OWNER, "x", "w", "é" * 32769, Condition(), 0, None),
+        "empty_message": lambda: actions.send_task(team, OWNER, "x", "w", " ", Condition(), 0, None),
+        "team_draining": lambda: actions.send_task(draining, OWNER, "x", "w", "Do", Condition(), 0, None),
     }.items():
         assert code(action) == expected
     for _ in range(64):
         crew.send("w")
     assert code(lambda: crew.send("w")) == "limit_reached"
-    assert code(lambda: actions.put_in_state(crew.team, "closed", OWNER, 0)) == "tasks_active"
+    assert code(lambda: actions.set_state(crew.team, "closed", OWNER, 0)) == "tasks_active"
 
 
 def test_the_turn_that_a_refusal_with_words_leads_to_is_the_report():

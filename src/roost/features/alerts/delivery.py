@@ -26,7 +26,7 @@ class Alerts:
 
 
 @dataclass(frozen=True)
-class Send(Effect):
+class SendAlert(Effect):
     """Try each target that lacks the alert. The result is the updated `Delivery`, and no progress is a failure."""
 
     delivery: Delivery
@@ -35,22 +35,24 @@ class Send(Effect):
 
 
 @dataclass(frozen=True)
-class Withdraw(Effect):
+class WithdrawAlert(Effect):
     ask: str
     is_cancellable = False
 
 
-class Delivering(Feature[Alerts]):
+class AlertFeature(Feature[Alerts]):
     """The part that a session's alerts and another host's alerts share."""
 
     state_type = Alerts
 
     def effects(self, id: str, alerts: Alerts, world: World, timer: Timer) -> Iterator[Effect]:
-        yield from (Send(each) for each in alerts.deliveries if not (each.is_over or alerts.is_paused))
-        yield from map(Withdraw, alerts.ended_asks)
+        yield from (SendAlert(each) for each in alerts.deliveries if not (each.is_over or alerts.is_paused))
+        yield from map(WithdrawAlert, alerts.ended_asks)
 
-    def on_result(self, alerts: Alerts, effect: Send | Withdraw, result: Delivery | Failure, now: float) -> Alerts:
-        if isinstance(effect, Withdraw):
+    def on_result(
+        self, alerts: Alerts, effect: SendAlert | WithdrawAlert, result: Delivery | Failure, now: float
+    ) -> Alerts:
+        if isinstance(effect, WithdrawAlert):
             return replace(alerts, ended_asks=tuple(ask for ask in alerts.ended_asks if ask != effect.ask))
         tried = replace(effect.delivery, is_over=True) if isinstance(result, Failure) else result
         return with_deliveries(alerts, (tried if each == effect.delivery else each for each in alerts.deliveries))

@@ -6,11 +6,11 @@ from dataclasses import replace
 from roost import views
 from roost.core.feature import Alert
 from roost.features.alerts import delivery
-from roost.features.alerts.delivery import Alerts, Delivering, Delivery
+from roost.features.alerts.delivery import AlertFeature, Alerts, Delivery
 from roost.views.pulls import NEEDS_WORK
 
 
-class HostAlerts(Delivering):
+class HostAlerts(AlertFeature):
     """A record's id is its host's name."""
 
     kind = "host_alerts"

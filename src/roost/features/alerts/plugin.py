@@ -11,7 +11,7 @@ from roost.daemon.plugin import Plugin
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
 from roost.features.alerts import host_alerts
-from roost.features.alerts.delivery import Alerts, Delivery, Send, Withdraw
+from roost.features.alerts.delivery import Alerts, Delivery, SendAlert, WithdrawAlert
 from roost.features.alerts.host_alerts import HOST_ALERTS
 from roost.features.alerts.notifier import Notifier
 from roost.features.alerts.session_alerts import SESSION_ALERTS
@@ -32,7 +32,7 @@ async def test_alerts(call: Call) -> list[views.Check]:
     return [passed_if(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
 
 
-async def send(runtime: Runtime, record: str, effect: Send) -> Delivery | Failure:
+async def send(runtime: Runtime, record: str, effect: SendAlert) -> Delivery | Failure:
     delivery, settings = effect.delivery, runtime.services.settings.refresh()
     results = await runtime.service(Notifier).send(settings.alerts, delivery.session, delivery.alert, delivery.reached)
     # A machine with no desktop notifier will not gain one by being asked again.
@@ -42,7 +42,7 @@ async def send(runtime: Runtime, record: str, effect: Send) -> Delivery | Failur
     return replace(delivery, reached=(*delivery.reached, *reached), is_over=len(reached) == len(results))
 
 
-async def withdraw(runtime: Runtime, record: str, effect: Withdraw) -> None:
+async def withdraw(runtime: Runtime, record: str, effect: WithdrawAlert) -> None:
     await runtime.service(Notifier).desktop.withdraw(effect.ask)
 
 
@@ -57,7 +57,7 @@ def follow_hosts(runtime: Runtime) -> None:
 
 PLUGIN = Plugin(
     features=[SESSION_ALERTS, HOST_ALERTS],
-    effects={Send: send, Withdraw: withdraw},
+    effects={SendAlert: send, WithdrawAlert: withdraw},
     router=router,
     on_start=follow_hosts,
 )

@@ -13,16 +13,16 @@ from roost.core.signals import Source
 from roost.core.status import status
 from roost.core.text import one_line
 from roost.features.alerts import delivery
-from roost.features.alerts.delivery import Alerts, Delivering, Delivery
+from roost.features.alerts.delivery import AlertFeature, Alerts, Delivery
 
 # Long enough for a script or a person at the keyboard to make the alert needless.
-STILL_TRUE_AFTER = 0.7
+DEBOUNCE = 0.7
 # A shell that runs this long after the turn may be a server, which would never wake the agent.
-SHELL_PATIENCE = 120.0
+BACKGROUND_SHELL_DELAY = 120.0
 KEYS_KEPT = 64
 
 
-class SessionAlerts(SessionFeature[Alerts], Delivering):
+class SessionAlerts(SessionFeature[Alerts], AlertFeature):
     kind, initial = "alerts", Alerts()
 
     def step_session(self, alerts: Alerts, step: SessionStep) -> Outcome[Alerts]:
@@ -64,7 +64,7 @@ def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
             "needs_input",
             "needs input",
             _summary(ask),
-            ask.raised_at + STILL_TRUE_AFTER,
+            ask.raised_at + DEBOUNCE,
             ask.id,
         )
         for ask in facts.open_asks
@@ -87,7 +87,7 @@ def _summary(ask: Ask) -> str:
 
 
 def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
-    now, last, due = status(facts), facts.last_own_turn, since + STILL_TRUE_AFTER
+    now, last, due = status(facts), facts.last_own_turn, since + DEBOUNCE
     if facts.exit and facts.exit.reason == "crashed" and facts.ready:
         return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
     if facts.exit and facts.exit.cut_off:
@@ -105,5 +105,7 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
         shells = background.holding(facts)
         body = one_line("Still running: " + "; ".join(task.work.description for task in shells), ALERT_BODY)
         *others, key = (f"turn:{last.number}", *(f"shell:{task.work.id}" for task in shells))
-        return Alert(key, "background", "has finished its turn", body, since + SHELL_PATIENCE, covers=tuple(others))
+        return Alert(
+            key, "background", "has finished its turn", body, since + BACKGROUND_SHELL_DELAY, covers=tuple(others)
+        )
     return None

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from roost.api.calls import Body
-from roost.features.checks.conditions import Condition, Result
+from roost.features.checks.conditions import CheckResult, Condition
 from roost.system.clock import clock
-from roost.views.goals import CheckResult
+from roost.views.goals import CheckResult as CheckResultView
 
 
 class ConditionBody(Body):
@@ -17,5 +17,5 @@ class ConditionBody(Body):
         return Condition(self.check, self.until_ready)
 
 
-def result_json(result: Result | None) -> CheckResult | None:
+def result_json(result: CheckResult | None) -> CheckResultView | None:
     return {"status": result.status, "output": result.output, "at": clock.to_wall(result.at)} if result else None

@@ -25,7 +25,7 @@ class Condition:
         return self.check is not None or self.until_ready
 
     @property
-    def words(self) -> str:
+    def description(self) -> str:
         parts = [f"`{self.check}` succeeds"] if self.check else []
         if self.until_ready:
             parts.append("your pull request is ready to merge")
@@ -33,7 +33,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Readiness:
+class PullReadiness:
     """Whom a session's pull requests wait for. `github` means that they have not been read since the turn."""
 
     move: Literal["done", "agent", "ci", "reviewer", "github", "person"]
@@ -51,7 +51,7 @@ class RunCheck(Effect):
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     turn: int
     at: float
     status: int | None  # None when it was ended, or never began
@@ -67,7 +67,7 @@ class Result:
         return self.began and self.status not in _UNRUNNABLE
 
     @property
-    def words(self) -> str:
+    def description(self) -> str:
         ending = "did not finish" if self.status is None else f"exited with status {self.status}"
         output = f"Its output ends:\n{quoted(self.output)}" if self.output.strip() else "It printed nothing."
         return f"The check {ending}. {output}"
@@ -79,16 +79,18 @@ def can_check(session: Session) -> bool:
     return not (facts.turn or outbox.next_message(box, facts) or any(message.is_in_flight for message in box.messages))
 
 
-def result_of(check: RunCheck, result: Result | Failure, now: float) -> Result:
-    return Result(check.turn, now, None, result.error.message, began=False) if isinstance(result, Failure) else result
+def result_of(check: RunCheck, result: CheckResult | Failure, now: float) -> CheckResult:
+    return (
+        CheckResult(check.turn, now, None, result.error.message, began=False) if isinstance(result, Failure) else result
+    )
 
 
-def is_current(result: Result | None, facts: Facts) -> bool:
+def is_current(result: CheckResult | None, facts: Facts) -> bool:
     """A result speaks for the files only while no turn has begun since its check did."""
     return result is not None and result.turn == facts.turns_ended and not facts.turn
 
 
-def checked(condition: Condition) -> Condition:
+def validate(condition: Condition) -> Condition:
     check = condition.check
     if check is not None and (
         not check.strip() or len(check) > MAX_CHECK or "\0" in check or check != encodable(check)

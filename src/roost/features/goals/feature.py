@@ -15,7 +15,7 @@ from roost.core.status import RESTING, status
 from roost.core.text import one_line
 from roost.core.timing import Timer
 from roost.features.checks import conditions
-from roost.features.checks.conditions import Result, RunCheck
+from roost.features.checks.conditions import CheckResult, RunCheck
 from roost.features.goals import prompts, rules
 from roost.features.goals.goal import Goal
 from roost.features.pulls.condition import readiness_of
@@ -32,7 +32,7 @@ class Goals(SessionFeature[Goal]):
     def step_session(self, goal: Goal, step: SessionStep) -> Outcome[Goal]:
         session, now = step.session, step.timer.now
         goal, box = _withdraw_first_prompt(goal, session.outbox, now)
-        inputs = rules.Inputs(
+        inputs = rules.GoalInputs(
             session.facts,
             box,
             readiness_of(goal.terms.condition, session, step.world),
@@ -47,7 +47,7 @@ class Goals(SessionFeature[Goal]):
         if (command := rules.due_check(goal, session.facts)) and conditions.can_check(session):
             yield RunCheck(goal.id, id, command, session.facts.turns_ended)
 
-    def on_result(self, goal: Goal, check: RunCheck, result: Result | Failure, now: float) -> Goal:
+    def on_result(self, goal: Goal, check: RunCheck, result: CheckResult | Failure, now: float) -> Goal:
         return replace(goal, result=conditions.result_of(check, result, now))
 
     def events(self, id: str, before: Goal | None, goal: Goal, world: World, now: float) -> Iterator[tuple[str, Event]]:

@@ -8,7 +8,7 @@ from roost.core.outbox import Hold
 from roost.core.text import visible_chars
 from roost.errors import BadInput, Forbidden, RoostError, TooLarge
 from roost.features.checks import conditions
-from roost.features.checks.conditions import Condition, Result
+from roost.features.checks.conditions import CheckResult, Condition
 from roost.views.goals import GoalState
 
 DEFAULT_MAX, HIGHEST_MAX = 25, 1000
@@ -17,7 +17,7 @@ MAX_TEXT = 64 * 1024
 
 
 @dataclass(frozen=True)
-class Terms:
+class GoalSpec:
     text: str
     condition: Condition
     background_limit: float
@@ -29,7 +29,7 @@ class Terms:
 @dataclass(frozen=True)
 class Goal:
     id: str
-    terms: Terms
+    terms: GoalSpec
     started_by: str
     started_at: float
     changed_at: float  # when `state` last did
@@ -43,7 +43,7 @@ class Goal:
     is_heard: bool = True  # the agent has had its text; until then nothing counts as evidence
     heeded_turn: int = 0  # how the turns up to this one ended has been acted on
     checked_after: int = 0  # no check is due before a later turn has ended
-    result: Result | None = None
+    result: CheckResult | None = None
     tool_calls: int = 0  # the session's count at the latest continuation
     fruitless: int = 0  # continuations in a row since that count moved
     failures: int = 0  # turns in a row that ended in an error worth waiting out
@@ -58,8 +58,8 @@ class Goal:
         return replace(self, state=state, reason=reason, detail=detail, hold=None, changed_at=now)
 
 
-def checked(terms: Terms) -> Terms:
-    conditions.checked(terms.condition)
+def validate(terms: GoalSpec) -> GoalSpec:
+    conditions.validate(terms.condition)
     if not visible_chars(terms.text):
         raise BadInput("empty_goal", "the goal is empty", "Say what the agent should achieve.")
     if len(outbox.validate_text(terms.text + (terms.continue_with or ""), is_command=False).encode()) > MAX_TEXT:
@@ -74,11 +74,11 @@ def require_none(goal: Goal | None) -> None:
         raise RoostError("goal_exists", f"the session already has a goal, which is {goal.state}", hint)
 
 
-def started(id: str, terms: Terms, by: str, facts: Facts, now: float) -> Goal:
+def start(id: str, terms: GoalSpec, by: str, facts: Facts, now: float) -> Goal:
     return Goal(id, terms, by, now, now, now, heeded_turn=facts.turns_ended, checked_after=facts.turns_ended)
 
 
-def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox) -> Goal:
+def limit_self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox) -> Goal:
     """An agent does not get round its limits, or a stop, by setting another goal. A new prompt lifts that."""
     if goal.terms.max > DEFAULT_MAX:
         raise Forbidden("forbidden", f"an agent cannot give itself more than {DEFAULT_MAX} continuations")
@@ -94,39 +94,41 @@ def self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox
     return replace(goal, terms=terms, continuations=previous.continuations, clock_from=previous.clock_from)
 
 
-def require_given(goal: Goal, box: outbox.Outbox) -> None:
+def require_delivered(goal: Goal, box: outbox.Outbox) -> None:
     """What an agent says of its goal before it has had the text is about an earlier one."""
     if not goal.is_heard and not any(m.id == goal.message and m.delivery == "submitted" for m in box.messages):
         hint = "End your turn: the new goal comes as a prompt."
         raise RoostError("goal_not_given", "the session has a new goal, which you have not been given yet", hint)
 
 
-def paused(goal: Goal, now: float) -> Goal:
-    return goal if _open(goal).state == "paused" else goal.become("paused", "requested", now)
+def pause(goal: Goal, now: float) -> Goal:
+    return goal if _require_unfinished(goal).state == "paused" else goal.become("paused", "requested", now)
 
 
-def blocked(goal: Goal, why: str, now: float) -> Goal:
+def block(goal: Goal, why: str, now: float) -> Goal:
     if not visible_chars(why):
         raise BadInput("empty_message", "the reason is empty", "Say what is needed in order to go on.")
-    return _open(goal).become("paused", "blocked", now, why[:MAX_TEXT])
+    return _require_unfinished(goal).become("paused", "blocked", now, why[:MAX_TEXT])
 
 
-def stopped(goal: Goal, now: float) -> Goal:
-    return goal if goal.state == "stopped" else _open(goal).become("stopped", "requested", now)
+def stop(goal: Goal, now: float) -> Goal:
+    return goal if goal.state == "stopped" else _require_unfinished(goal).become("stopped", "requested", now)
 
 
-def claimed(goal: Goal, summary: str | None, now: float) -> Goal:
+def claim_done(goal: Goal, summary: str | None, now: float) -> Goal:
     if goal.state == "done":
         return goal
-    if condition := _open(goal).terms.condition:
+    if condition := _require_unfinished(goal).terms.condition:
         hint = "End your turn: that is looked at each time one ends."
-        raise RoostError("condition_decides", f"this goal is done when {condition.words}, and not on a claim", hint)
+        raise RoostError(
+            "condition_decides", f"this goal is done when {condition.description}, and not on a claim", hint
+        )
     return goal.become("done", "claimed", now, summary and summary[:MAX_TEXT])
 
 
-def resumed(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
+def resume(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
     """Go on regardless: whatever held it or counted against it is forgotten, but for the cap."""
-    terms = replace(_open(goal).terms, max=goal.terms.max if cap is None else _check_cap(cap))
+    terms = replace(_require_unfinished(goal).terms, max=goal.terms.max if cap is None else _check_cap(cap))
     if terms.max <= goal.continuations and (cap is not None or goal.reason == "cap"):
         hint = f"Give --max with more than {goal.continuations}."
         raise BadInput("bad_cap", f"the goal has had {goal.continuations} continuations of {terms.max}", hint)
@@ -145,7 +147,7 @@ def resumed(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
     )
 
 
-def _open(goal: Goal) -> Goal:
+def _require_unfinished(goal: Goal) -> Goal:
     if goal.is_over:
         raise RoostError("goal_over", f"the goal is {goal.state}", "Start another with `roost goal start`.")
     return goal

@@ -16,9 +16,9 @@ from roost.features.checks.conditions import Condition
 from roost.features.goals import goal as goals
 from roost.features.goals import prompts, serializers
 from roost.features.goals.feature import GOALS
-from roost.features.goals.goal import Goal, Terms
+from roost.features.goals.goal import Goal, GoalSpec
 from roost.features.pulls import operations as pull_operations
-from roost.features.pulls.condition import from_now, lasting_trouble
+from roost.features.pulls.condition import ignoring_closed, lasting_problem
 from roost.features.pulls.feature import tracking_of
 from roost.operations import approvals, limits, messages
 from roost.operations.context import Context, Env, exited, new_id
@@ -48,7 +48,7 @@ async def start(
     """Give the session a goal. `key` counts until the session's next goal."""
     limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
     cap = goals.DEFAULT_MAX if max is None else max
-    terms = goals.checked(Terms(text, condition, limit, continue_with, cap, time_limit))
+    terms = goals.validate(GoalSpec(text, condition, limit, continue_with, cap, time_limit))
     request_key = RequestKey(ctx, key, ("goal", text, condition, continue_with, max, time_limit, background_limit))
     async with request_key.lock():
         session_id = ctx.session(name, "aim").spec.id
@@ -58,7 +58,7 @@ async def start(
     return show(ctx, name)
 
 
-async def _start(ctx: Context, name: str, terms: Terms, env: Env, request_key: RequestKey) -> None:
+async def _start(ctx: Context, name: str, terms: GoalSpec, env: Env, request_key: RequestKey) -> None:
     condition = terms.condition
     session, _ = _new_goal(ctx, name, terms)  # so that the user is not asked to approve what would be refused
     await checks.require_parsable(condition.check)
@@ -97,26 +97,26 @@ async def wait(ctx: Context, name: str, timeout: limits.Timeout) -> GoalView:
 
 
 def pause(ctx: Context, name: str) -> GoalView:
-    return _change(ctx, ctx.session(name, "drive"), goals.paused)
+    return _change(ctx, ctx.session(name, "drive"), goals.pause)
 
 
 def stop(ctx: Context, name: str) -> GoalView:
-    return _change(ctx, ctx.session(name, "drive"), goals.stopped)
+    return _change(ctx, ctx.session(name, "drive"), goals.stop)
 
 
 @limits.enforced
 def done(ctx: Context, name: str, summary: str | None) -> GoalView:
-    return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claimed(goal, summary, now))
+    return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claim_done(goal, summary, now))
 
 
 @limits.enforced
 def blocked(ctx: Context, name: str, why: str) -> GoalView:
-    return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.blocked(goal, why, now))
+    return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.block(goal, why, now))
 
 
 def resume(ctx: Context, name: str, max: int | None) -> GoalView:
     session = ctx.runtime.step(ctx.session(name, "drive").spec.id)
-    goal = goals.resumed(_goal_of(ctx, session), max, session.facts, clock.now())
+    goal = goals.resume(_goal_of(ctx, session), max, session.facts, clock.now())
     if session.facts.exit:
         raise exited(session)
     record = Record(GOALS, session.spec.id, goal)
@@ -127,27 +127,27 @@ def resume(ctx: Context, name: str, max: int | None) -> GoalView:
 async def _require_github(ctx: Context, name: str, env: Env) -> None:
     """Refuse a goal that waits for a pull request if the session can never have one."""
     await pull_operations.refresh(ctx, name, env)
-    if trouble := lasting_trouble(tracking_of(ctx.world, ctx.session(name, "aim"))):
+    if trouble := lasting_problem(tracking_of(ctx.world, ctx.session(name, "aim"))):
         raise NotFound("no_pull_request", f"{name} can have no pull request: {trouble.message}", trouble.hint)
 
 
-def _new_goal(ctx: Context, name: str, terms: Terms) -> tuple[Session, Goal]:
+def _new_goal(ctx: Context, name: str, terms: GoalSpec) -> tuple[Session, Goal]:
     """Build the goal without storing it, or refuse if the session cannot take one now."""
     session = ctx.runtime.step(ctx.session(name, "aim").spec.id)
     agents.of(session.spec.agent, session.spec.description).require("send")
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
     goals.require_none(previous := ctx.world.of(GOALS).get(session.spec.id))
-    terms = replace(terms, condition=from_now(terms.condition, tracking_of(ctx.world, session)))
-    goal = goals.started(new_id(), terms, ctx.caller.label, session.facts, clock.now())
+    terms = replace(terms, condition=ignoring_closed(terms.condition, tracking_of(ctx.world, session)))
+    goal = goals.start(new_id(), terms, ctx.caller.label, session.facts, clock.now())
     is_own = ctx.caller.session == session.spec.id
-    return session, goals.self_set(goal, previous, session.facts, session.outbox) if is_own else goal
+    return session, goals.limit_self_set(goal, previous, session.facts, session.outbox) if is_own else goal
 
 
 def _change(ctx: Context, session: Session, change: Callable[[Goal, float], Goal]) -> GoalView:
     session = ctx.runtime.step(session.spec.id)
     if ctx.caller.session == session.spec.id and not _goal_of(ctx, session).is_over:
-        goals.require_given(_goal_of(ctx, session), session.outbox)
+        goals.require_delivered(_goal_of(ctx, session), session.outbox)
     goal = change(_goal_of(ctx, session), clock.now())
     ctx.runtime.put_record(Record(GOALS, session.spec.id, goal))
     return show(ctx, session.spec.name)

@@ -1,16 +1,16 @@
 """What a goal says to its agent."""
 
-from roost.features.checks.conditions import Readiness
-from roost.features.goals.goal import Goal, Terms
+from roost.features.checks.conditions import PullReadiness
+from roost.features.goals.goal import Goal, GoalSpec
 
 _BLOCKED = "If you cannot go on without a person, say why with the goal_blocked tool or `roost goal blocked REASON`."
 
 
-def first(terms: Terms) -> str:
+def first(terms: GoalSpec) -> str:
     return f"{terms.text}\n\n[roost] This is your goal. {_how_to_finish(terms)}"
 
 
-def continuation(goal: Goal, readiness: Readiness) -> str:
+def continuation(goal: Goal, readiness: PullReadiness) -> str:
     terms, result = goal.terms, goal.result
     if goal.failures:
         opening = "The last turn ended in an API error. Go on with your goal:"
@@ -20,14 +20,14 @@ def continuation(goal: Goal, readiness: Readiness) -> str:
         f"[roost] {opening}",
         terms.text,
         _how_to_finish(terms),
-        result.words if result and not result.passed else None,
+        result.description if result and not result.passed else None,
         readiness.detail if terms.condition.until_ready and readiness.move in ("agent", "person") else None,
         terms.continue_with,
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def _how_to_finish(terms: Terms) -> str:
+def _how_to_finish(terms: GoalSpec) -> str:
     if terms.condition:
-        return f"It is done when {terms.condition.words}, which is looked at whenever your turn ends. {_BLOCKED}"
+        return f"It is done when {terms.condition.description}, which is looked at whenever your turn ends. {_BLOCKED}"
     return f"When it is done, use the goal_done tool or run `roost goal done`. {_BLOCKED}"

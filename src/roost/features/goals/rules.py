@@ -8,53 +8,53 @@ from roost.core.outbox import TERMINAL_HOLDS, Hold, Message, Outbox
 from roost.core.signals import Source
 from roost.core.status import obstacle
 from roost.core.timing import Backoff, Timer
-from roost.features.checks.conditions import Readiness, is_current
+from roost.features.checks.conditions import PullReadiness, is_current
 from roost.features.goals import prompts
 from roost.features.goals.goal import Goal
 
 SILENT_AFTER = 30 * 60
 STALLED_AFTER = 2 * 3600
-FRUITLESS_CONTINUATIONS = 3
+MAX_WITHOUT_PROGRESS = 3
 API_BACKOFF = Backoff(30, 15 * 60)
 # An agent may go on by itself at the reset, and clocks differ.
-AFTER_RESET = 60
-WAITED_OUT = ("rate_limit", "server")
-_SIGNS_OF_LIFE = (Source.STATUS, Source.HOOK, Source.TRANSCRIPT)
+RESET_MARGIN = 60
+RETRIED_ERRORS = ("rate_limit", "server")
+_ACTIVITY_SOURCES = (Source.STATUS, Source.HOOK, Source.TRANSCRIPT)
 Pause = tuple[str, str]  # a reason, and its words
 
 
 @dataclass(frozen=True)
-class Inputs:
+class GoalInputs:
     """All that a goal looks at."""
 
     facts: Facts
     outbox: Outbox
-    readiness: Readiness
+    readiness: PullReadiness
     waits_for: str | None  # work elsewhere, such as the tasks of its team
     sent: Message | None  # its nudge, if that stopped waiting in this step
 
 
-def advance(goal: Goal, inputs: Inputs, timer: Timer) -> Goal:
+def advance(goal: Goal, inputs: GoalInputs, timer: Timer) -> Goal:
     if inputs.sent and inputs.sent.delivery != "cancelled":
-        goal = _counted(goal, inputs.sent, inputs.facts)
-    goal = _with_first_prompt_heard(goal, inputs)
+        goal = _count_continuation(goal, inputs.sent, inputs.facts)
+    goal = _note_first_prompt(goal, inputs)
     if goal.state != "active":
         return goal
-    if evidence := _evidence(goal, inputs):
+    if evidence := _done_reason(goal, inputs):
         return goal.become("done", evidence, timer.now)
-    pause = _mishap(goal, inputs)
-    goal = _with_turns_heeded(goal, inputs.facts)
+    pause = pause_reason(goal, inputs)
+    goal = _count_api_failures(goal, inputs.facts)
     goal = replace(goal, hold=_hold(goal, inputs, timer))
-    pause = pause or _out_of_patience(goal, inputs.facts, timer) or _spent(goal, inputs.facts)
+    pause = pause or _timed_out(goal, inputs.facts, timer) or _limit_reached(goal, inputs.facts)
     if pause is None:
         return goal
     reason, detail = pause
     return goal.become("paused", reason, timer.now, detail)
 
 
-def next_prompt(goal: Goal, inputs: Inputs) -> str | None:
+def next_prompt(goal: Goal, inputs: GoalInputs) -> str | None:
     """The next prompt, for as long as nothing holds it."""
-    if goal.state != "active" or not _may_go(goal):
+    if goal.state != "active" or not _may_prompt(goal):
         return None
     return prompts.continuation(goal, inputs.readiness) if goal.is_heard else prompts.first(goal.terms)
 
@@ -69,7 +69,7 @@ def _has_had_a_turn(goal: Goal, facts: Facts) -> bool:
     return goal.is_heard and facts.turns_ended > goal.checked_after and not facts.turn
 
 
-def _with_first_prompt_heard(goal: Goal, inputs: Inputs) -> Goal:
+def _note_first_prompt(goal: Goal, inputs: GoalInputs) -> Goal:
     """A turn that fails or is interrupted before any reply has not brought the text to the model."""
     message = next((message for message in inputs.outbox.messages if message.id == goal.message), None)
     if goal.is_heard or message is None or message.delivery != "finished":
@@ -78,12 +78,12 @@ def _with_first_prompt_heard(goal: Goal, inputs: Inputs) -> Goal:
     return replace(goal, is_heard=message.outcome == "finished" or has_reply)
 
 
-def _may_go(goal: Goal) -> bool:
+def _may_prompt(goal: Goal) -> bool:
     """What only a person can lift is left to the outbox, which tells them of it."""
     return goal.hold is None or goal.hold.reason in TERMINAL_HOLDS
 
 
-def _counted(goal: Goal, continuation: Message, facts: Facts) -> Goal:
+def _count_continuation(goal: Goal, continuation: Message, facts: Facts) -> Goal:
     """Take note of a continuation that has been typed. The first prompt, and one after an API error, are free."""
     goal = replace(goal, message=continuation.id)
     if goal.failures or not goal.is_heard:
@@ -93,7 +93,7 @@ def _counted(goal: Goal, continuation: Message, facts: Facts) -> Goal:
     return replace(goal, continuations=goal.continuations + 1, tool_calls=calls, fruitless=fruitless)
 
 
-def _evidence(goal: Goal, inputs: Inputs) -> str | None:
+def _done_reason(goal: Goal, inputs: GoalInputs) -> str | None:
     condition, facts = goal.terms.condition, inputs.facts
     if not _has_had_a_turn(goal, facts):
         return None
@@ -104,7 +104,7 @@ def _evidence(goal: Goal, inputs: Inputs) -> str | None:
     return "ready" if inputs.readiness.move == "done" else None
 
 
-def _mishap(goal: Goal, inputs: Inputs) -> Pause | None:
+def pause_reason(goal: Goal, inputs: GoalInputs) -> Pause | None:
     facts = inputs.facts
     if facts.exit:
         return "exited", f"the agent exited ({facts.exit.reason})"
@@ -116,7 +116,7 @@ def _mishap(goal: Goal, inputs: Inputs) -> Pause | None:
     for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
         if turn.outcome == "interrupted" and not facts.was_redirected(turn.reported_at or turn.ended_at or 0.0):
             return "interrupted", "the turn was interrupted"
-        if turn.outcome == "failed" and turn.error not in WAITED_OUT:
+        if turn.outcome == "failed" and turn.error not in RETRIED_ERRORS:
             return turn.error if turn.error in ("auth", "billing") else "failed", turn.answer or "the turn failed"
     if goal.result and not goal.result.could_run:
         return "check_error", f"the check cannot be run: {goal.result.output.strip()}"
@@ -125,28 +125,28 @@ def _mishap(goal: Goal, inputs: Inputs) -> Pause | None:
     return None
 
 
-def _pull_move(goal: Goal, inputs: Inputs) -> str:
+def _pull_move(goal: Goal, inputs: GoalInputs) -> str:
     """After a start or resume, give the agent one turn before pausing for a blocked pull request."""
     last = inputs.facts.last_turn
     has_tried = goal.is_heard and last is not None and last.started_at > goal.changed_at
     return "agent" if inputs.readiness.move == "person" and not has_tried else inputs.readiness.move
 
 
-def _with_turns_heeded(goal: Goal, facts: Facts) -> Goal:
+def _count_api_failures(goal: Goal, facts: Facts) -> Goal:
     for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
         failures = goal.failures + 1 if turn.outcome == "failed" else 0
         since = (turn.last_reply is None and goal.failing_since) or turn.ended_at  # a reply shows that the API was back
         goal = replace(goal, heeded_turn=turn.number, failures=failures, failing_since=since if failures else None)
-    return replace(goal, failing_since=lifts_at) if goal.failures and (lifts_at := _lifted(facts)) else goal
+    return replace(goal, failing_since=lifts_at) if goal.failures and (lifts_at := _rate_limit_end(facts)) else goal
 
 
-def _lifted(facts: Facts) -> float | None:
+def _rate_limit_end(facts: Facts) -> float | None:
     """A limit that was lifted during a sleep counts from the failure, or the goal would wake up already stalled."""
     failed_at = (facts.last_turn and facts.last_turn.ended_at) or 0.0
     return None if facts.limit_lifts_at is None else max(facts.limit_lifts_at, failed_at)
 
 
-def _hold(goal: Goal, inputs: Inputs, timer: Timer) -> Hold | None:
+def _hold(goal: Goal, inputs: GoalInputs, timer: Timer) -> Hold | None:
     facts = inputs.facts
     reset = facts.limit_resets_at if goal.failures else None
     reason = _hold_reason(goal, inputs, timer)
@@ -154,10 +154,10 @@ def _hold(goal: Goal, inputs: Inputs, timer: Timer) -> Hold | None:
         return None
     since = goal.hold.since if goal.hold and goal.hold.reason == reason else timer.now
     since = max(since, facts.turn.started_at) if facts.turn and reason == "turn" else since
-    return Hold(reason, since, until=reset if reason in WAITED_OUT else None)
+    return Hold(reason, since, until=reset if reason in RETRIED_ERRORS else None)
 
 
-def _hold_reason(goal: Goal, inputs: Inputs, timer: Timer) -> str | None:
+def _hold_reason(goal: Goal, inputs: GoalInputs, timer: Timer) -> str | None:
     facts, last = inputs.facts, inputs.facts.last_turn
     if facts.open_asks or facts.activity_is("waiting"):
         return "ask"
@@ -169,7 +169,7 @@ def _hold_reason(goal: Goal, inputs: Inputs, timer: Timer) -> str | None:
         return "check"
     if goal.failures and last and last.ended_at is not None:
         backoff = API_BACKOFF.delay(goal.failures)
-        reset = 0.0 if facts.limit_lifts_at is None else facts.limit_lifts_at + AFTER_RESET
+        reset = 0.0 if facts.limit_lifts_at is None else facts.limit_lifts_at + RESET_MARGIN
         if not timer.passed(max(last.ended_at + backoff, reset)):
             return last.error
     if not goal.is_heard:
@@ -189,28 +189,28 @@ def _has_background(goal: Goal, facts: Facts, timer: Timer) -> bool:
     return any(not task.dismissed and not timer.passed(task.since + goal.terms.background_limit) for task in tasks)
 
 
-def _out_of_patience(goal: Goal, facts: Facts, timer: Timer) -> Pause | None:
+def _timed_out(goal: Goal, facts: Facts, timer: Timer) -> Pause | None:
     hold, limit = goal.hold, goal.terms.time_limit
     if limit is not None and timer.passed(goal.clock_from + limit):
         return "time_limit", "its time is up"
     if hold and hold.reason == "turn" and not facts.calls and not background.holding(facts):
-        heard = (word.at for source, word in facts.words.items() if source in _SIGNS_OF_LIFE)
+        heard = (word.at for source, word in facts.words.items() if source in _ACTIVITY_SOURCES)
         if timer.passed(max([hold.since, facts.screen_since, *heard]) + SILENT_AFTER):
             return "silent", "the turn has shown no sign of life for 30 minutes"
     if hold is None or hold.reason == "reviewer" or hold.until is not None:
         return None
-    since = goal.failing_since if hold.reason in WAITED_OUT and goal.failing_since else hold.since
+    since = goal.failing_since if hold.reason in RETRIED_ERRORS and goal.failing_since else hold.since
     if timer.passed(since + STALLED_AFTER):
         return "stalled", f"it has been held for two hours: {hold.reason.replace('_', ' ')}"
     return None
 
 
-def _spent(goal: Goal, facts: Facts) -> Pause | None:
+def _limit_reached(goal: Goal, facts: Facts) -> Pause | None:
     """Only a continuation that is due, and is not free, can be one too many."""
-    if goal.failures or not goal.is_heard or not _may_go(goal):
+    if goal.failures or not goal.is_heard or not _may_prompt(goal):
         return None
     if goal.continuations >= goal.terms.max:
         return "cap", f"it has had all {goal.continuations} of its continuations"
-    if goal.fruitless >= FRUITLESS_CONTINUATIONS and facts.tool_calls == goal.tool_calls:
-        return "no_progress", f"{FRUITLESS_CONTINUATIONS} continuations in a row led to no tool call"
+    if goal.fruitless >= MAX_WITHOUT_PROGRESS and facts.tool_calls == goal.tool_calls:
+        return "no_progress", f"{MAX_WITHOUT_PROGRESS} continuations in a row led to no tool call"
     return None

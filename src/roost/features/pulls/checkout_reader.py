@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from roost.features.pulls import checkouts, remotes
-from roost.features.pulls.checkouts import Checkout, Clues, Remote
+from roost.features.pulls.checkouts import Checkout, GitRemote, GitState
 from roost.features.pulls.remotes import Repository
 from roost.system import commands
 from roost.system.git import Git, checkout_root
@@ -19,24 +19,24 @@ async def read(git: Git) -> Checkout | None:
     branch = await git.branch()
     pairs = await git.settings(_KEYS)
     config = dict(pairs)
-    clues = Clues(branch, None, await _remotes(git, pairs, branch), config)
-    if branch is None or not clues.remotes:
-        return checkouts.checkout(clues)
+    state = GitState(branch, None, await _remotes(git, pairs, branch), config)
+    if branch is None or not state.remotes:
+        return checkouts.checkout(state)
     other = checkouts.upstream(config, branch) or branch
-    refs = [f"refs/remotes/{remote}/{name}" for remote in clues.remotes for name in {branch, other}]
+    refs = [f"refs/remotes/{remote}/{name}" for remote in state.remotes for name in {branch, other}]
     found = await git.run("for-each-ref", "--format=%(refname) %(objectname)", f"refs/heads/{branch}", *refs)
     tips = dict(line.removeprefix("refs/remotes/").split(" ") for line in found.splitlines())
-    clues = replace(clues, head=tips.pop(f"refs/heads/{branch}", None), tips=tips)
-    if clues.head and tips and len(clues.remotes) > 1:
-        contained = await git.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--merged={clues.head}", *refs)
-        clues = replace(clues, contained=contained.split())
+    state = replace(state, head=tips.pop(f"refs/heads/{branch}", None), tips=tips)
+    if state.head and tips and len(state.remotes) > 1:
+        contained = await git.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--merged={state.head}", *refs)
+        state = replace(state, contained=contained.split())
     if other != branch:
         reflog = await git.query("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
-        clues = replace(clues, origin_story=reflog.rpartition("\n")[2])
-    return checkouts.checkout(clues)
+        state = replace(state, first_reflog_entry=reflog.rpartition("\n")[2])
+    return checkouts.checkout(state)
 
 
-async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -> dict[str, Remote]:
+async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -> dict[str, GitRemote]:
     config = dict(reversed(pairs))  # of several addresses, the first is the one fetched from
     urls = {found[1]: url for key, url in config.items() if (found := re.fullmatch(r"remote\.(.+)\.url", key))}
     # `gh pr checkout` puts an address where a remote's name goes.
@@ -52,7 +52,7 @@ async def _remotes(git: Git, pairs: list[tuple[str, str]], branch: str | None) -
     known = {}
     for name, url in sorted(urls.items(), key=lambda item: (item[0] != "origin", item[0])):
         fetched, push_url = await resolve(url), config.get(f"remote.{name}.pushurl")
-        known[name] = Remote(fetched, (await resolve(push_url) if push_url else None) or fetched)
+        known[name] = GitRemote(fetched, (await resolve(push_url) if push_url else None) or fetched)
     return known
 
 

@@ -17,34 +17,34 @@ class Checkout:
 
 
 @dataclass(frozen=True)
-class Remote:
+class GitRemote:
     fetched: Repository | None
     pushed: Repository | None
 
 
 @dataclass(frozen=True)
-class Clues:
+class GitState:
     """What git knows."""
 
     branch: str | None
     head: str | None
-    remotes: Mapping[str, Remote]
+    remotes: Mapping[str, GitRemote]
     config: Mapping[str, str] = field(default_factory=dict)
     tips: Mapping[str, str] = field(default_factory=dict)  # of remote branches, by REMOTE/BRANCH
     contained: Collection[str] = ()  # those of them that HEAD contains
-    origin_story: str = ""  # the first entry of the branch's reflog
+    first_reflog_entry: str = ""  # the first entry of the branch's reflog
 
 
-def checkout(clues: Clues) -> Checkout:
-    named = (repository for remote in clues.remotes.values() for repository in (remote.fetched, remote.pushed))
+def checkout(state: GitState) -> Checkout:
+    named = (repository for remote in state.remotes.values() for repository in (remote.fetched, remote.pushed))
     repositories = tuple(dict.fromkeys(filter(None, named)))
-    if clues.branch is None:
-        return Checkout(None, clues.head, repositories=repositories)
-    name = _remote_branch(clues, clues.branch)
-    remotes = _destinations(clues, name)
-    targets = tuple(dict.fromkeys(filter(None, (clues.remotes[remote].pushed for remote in remotes))))
-    pushed = next(filter(None, (clues.tips.get(f"{remote}/{name}") for remote in remotes)), None)
-    return Checkout(clues.branch, clues.head, name, repositories, targets, pushed)
+    if state.branch is None:
+        return Checkout(None, state.head, repositories=repositories)
+    name = _remote_branch(state, state.branch)
+    remotes = _destinations(state, name)
+    targets = tuple(dict.fromkeys(filter(None, (state.remotes[remote].pushed for remote in remotes))))
+    pushed = next(filter(None, (state.tips.get(f"{remote}/{name}") for remote in remotes)), None)
+    return Checkout(state.branch, state.head, name, repositories, targets, pushed)
 
 
 def upstream(config: Mapping[str, str], branch: str) -> str | None:
@@ -53,21 +53,23 @@ def upstream(config: Mapping[str, str], branch: str) -> str | None:
     return merge.removeprefix("refs/heads/") if is_remote else None
 
 
-def _remote_branch(clues: Clues, branch: str) -> str:
+def _remote_branch(state: GitState, branch: str) -> str:
     """An upstream of another name is either where the branch is pushed, or merely what it was cut from."""
-    other = upstream(clues.config, branch)
-    if other is None or any(f"{remote}/{branch}" in clues.tips for remote in clues.remotes):
+    other = upstream(state.config, branch)
+    if other is None or any(f"{remote}/{branch}" in state.tips for remote in state.remotes):
         return branch
-    was_cut_from_it = clues.origin_story.startswith("branch: Created") and clues.origin_story.endswith(f"/{other}")
-    return branch if was_cut_from_it and clues.config.get("push.default") not in ("upstream", "tracking") else other
+    was_cut_from_it = state.first_reflog_entry.startswith("branch: Created") and state.first_reflog_entry.endswith(
+        f"/{other}"
+    )
+    return branch if was_cut_from_it and state.config.get("push.default") not in ("upstream", "tracking") else other
 
 
-def _destinations(clues: Clues, name: str) -> list[str]:
+def _destinations(state: GitState, name: str) -> list[str]:
     """With no word from the settings, any remote but one whose branch of that name holds other work."""
-    config, branch = clues.config, clues.branch or ""
+    config, branch = state.config, state.branch or ""
     tracked = config.get(f"branch.{branch}.remote") if upstream(config, branch) == name else None
     chosen = config.get(f"branch.{branch}.pushremote") or config.get("remote.pushdefault") or tracked
-    holding = [remote for remote in clues.remotes if f"{remote}/{name}" in clues.contained]
-    if chosen is not None and chosen in clues.remotes:
-        return [chosen] if f"{chosen}/{name}" in clues.tips else [chosen, *holding]
-    return holding or [remote for remote in clues.remotes if remote == "origin" or f"{remote}/{name}" not in clues.tips]
+    holding = [remote for remote in state.remotes if f"{remote}/{name}" in state.contained]
+    if chosen is not None and chosen in state.remotes:
+        return [chosen] if f"{chosen}/{name}" in state.tips else [chosen, *holding]
+    return holding or [remote for remote in state.remotes if remote == "origin" or f"{remote}/{name}" not in state.tips]

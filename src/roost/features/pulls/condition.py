@@ -5,49 +5,49 @@ from dataclasses import replace
 from roost.core.feature import World
 from roost.core.session import Session
 from roost.core.text import quoted
-from roost.features.checks.conditions import Condition, Readiness
+from roost.features.checks.conditions import Condition, PullReadiness
 from roost.features.pulls import feedback, readiness
 from roost.features.pulls.feature import tracking_of
-from roost.features.pulls.tracking import Tracking, Trouble, why_none
+from roost.features.pulls.tracking import ReadProblem, Tracking, why_none
 from roost.views.pulls import NEEDS_WORK
 
 _LASTING = ("not_a_repository", "no_remote", "no_token", "token_refused", "no_access")
 
 
-def from_now(condition: Condition, tracking: Tracking) -> Condition:
+def ignoring_closed(condition: Condition, tracking: Tracking) -> Condition:
     """A pull request that is already merged or closed says nothing about new work."""
     return replace(condition, passed_over=tuple(t.pull.id for t in tracking.pulls if t.pull.state != "open"))
 
 
-def lasting_trouble(tracking: Tracking) -> Trouble | None:
+def lasting_problem(tracking: Tracking) -> ReadProblem | None:
     """Why no pull request will be seen until a person acts."""
-    trouble = tracking.first_trouble if tracking.pulls else why_none(tracking)
+    trouble = tracking.first_problem if tracking.pulls else why_none(tracking)
     return trouble if trouble and trouble.code in _LASTING else None
 
 
-def readiness_of(condition: Condition, session: Session, world: World) -> Readiness:
+def readiness_of(condition: Condition, session: Session, world: World) -> PullReadiness:
     if not condition.until_ready:
-        return Readiness("done")
+        return PullReadiness("done")
     tracking = tracking_of(world, session)
     if tracking.is_outdated:
-        return Readiness("github")
-    if trouble := lasting_trouble(tracking):
-        return Readiness("person", f"no pull request can be seen: {trouble.message}")
-    if tracking.first_trouble:
-        return Readiness("github")
-    standing = next((s for s in readiness.standings(tracking) if s.pull.id not in condition.passed_over), None)
-    if standing is None:
-        return Readiness("agent", "There is no open pull request yet. Push your branch, and open one.")
-    match standing.status:
+        return PullReadiness("github")
+    if trouble := lasting_problem(tracking):
+        return PullReadiness("person", f"no pull request can be seen: {trouble.message}")
+    if tracking.first_problem:
+        return PullReadiness("github")
+    evaluation = next((s for s in readiness.evaluate_all(tracking) if s.pull.id not in condition.passed_over), None)
+    if evaluation is None:
+        return PullReadiness("agent", "There is no open pull request yet. Push your branch, and open one.")
+    match evaluation.status:
         case "ready" | "merged":
-            return Readiness("done")
+            return PullReadiness("done")
         case "ci_pending":
-            return Readiness("ci")
+            return PullReadiness("ci")
         case "review_pending":
-            return Readiness("reviewer")
+            return PullReadiness("reviewer")
     # An agent can bring its branch up to date, and lift no other block.
-    if standing.status == "closed" or (standing.status == "blocked" and standing.pull.merge_state != "behind"):
-        return Readiness("person", f"{standing.pull.url} is {standing.status}: {standing.why}")
-    if tracking.is_followed or standing.status not in NEEDS_WORK:  # if followed, its own nudge tells the rest
-        return Readiness("agent", f"{standing.pull.url} is not ready:\n{quoted(standing.why)}")
-    return Readiness("agent", feedback.failure(tracking, standing, session.spec.created_at))
+    if evaluation.status == "closed" or (evaluation.status == "blocked" and evaluation.pull.merge_state != "behind"):
+        return PullReadiness("person", f"{evaluation.pull.url} is {evaluation.status}: {evaluation.why}")
+    if tracking.is_followed or evaluation.status not in NEEDS_WORK:  # if followed, its own nudge tells the rest
+        return PullReadiness("agent", f"{evaluation.pull.url} is not ready:\n{quoted(evaluation.why)}")
+    return PullReadiness("agent", feedback.full_report(tracking, evaluation, session.spec.created_at))

@@ -19,12 +19,12 @@ async def checks(runtime: Runtime, caller: Caller, env: Env) -> list[views.Check
     hosts = {target.host for checkout in checkouts for target in checkout.targets}
     checks = [await _account(poller.github, host) for host in sorted(hosts or ["github.com"])]
     for session in sessions:
-        if poller.known(session).first_trouble:  # this call may have brought a better token
+        if poller.known(session).first_problem:  # this call may have brought a better token
             await poller.try_to_refresh(session)
-    names: dict[tracking.Trouble, list[str]] = {}
+    names: dict[tracking.ReadProblem, list[str]] = {}
     for session in runtime.ledger.sessions.values():
         known = poller.known(session)
-        why = known.first_trouble if known.pulls else tracking.why_none(known)
+        why = known.first_problem if known.pulls else tracking.why_none(known)
         if why:
             names.setdefault(why, []).append(session.spec.name)
     for why, its in names.items():

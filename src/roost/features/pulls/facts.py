@@ -11,7 +11,7 @@ MergeMethod = Literal["merge", "squash", "rebase"]
 
 
 @dataclass(frozen=True)
-class Check:
+class CiCheck:
     id: str  # of this run
     name: str
     state: CheckState
@@ -89,7 +89,7 @@ class Pull:
     has_merge_queue: bool = False
     is_queued: bool = False
     merge_method: MergeMethod = "merge"  # the one that GitHub would offer
-    checks: tuple[Check, ...] = ()  # of the head, without superseded runs
+    checks: tuple[CiCheck, ...] = ()  # of the head, without superseded runs
     reviews: tuple[Review, ...] = ()  # each reviewer's standing approval or change request
     reviewers: tuple[str, ...] = ()  # asked for a review, and yet to give it
     threads: tuple[Thread, ...] = ()  # unresolved
@@ -104,7 +104,7 @@ class Pull:
     def label(self) -> str:
         return f"{self.repository}#{self.number}"
 
-    def checks_that(self, state: CheckState) -> list[Check]:
+    def checks_that(self, state: CheckState) -> list[CiCheck]:
         return [check for check in self.checks if check.state == state]
 
     @property
@@ -114,12 +114,12 @@ class Pull:
         return [review for review in requests if review.comment.author.login not in self.reviewers]
 
 
-def current(runs: Iterable[Check]) -> tuple[Check, ...]:
+def latest_runs(runs: Iterable[CiCheck]) -> tuple[CiCheck, ...]:
     """The latest run of each check. GitHub lists the runs that it superseded too."""
     latest = {(run.name, run.workflow, run.event): run for run in sorted(runs, key=_recency)}
     return tuple(sorted(latest.values(), key=lambda check: (check.title, check.event or "")))
 
 
-def _recency(run: Check) -> tuple[int, float]:
+def _recency(run: CiCheck) -> tuple[int, float]:
     """A run that is queued has no start yet, so the numbers decide. Commit statuses have only the time."""
     return (run.number, run.started_at or (math.inf if run.state == "pending" else 0.0))

@@ -13,8 +13,8 @@ from roost.core.status import status
 from roost.core.text import one_line
 from roost.core.timing import Timer
 from roost.features.pulls import feedback, polling, readiness, tracking
-from roost.features.pulls.readiness import Standing
-from roost.features.pulls.tracking import Look, Tracking, Trouble
+from roost.features.pulls.readiness import PullEvaluation
+from roost.features.pulls.tracking import PollResult, ReadProblem, Tracking
 from roost.views.pulls import NEEDS_WORK, PullStatus
 
 NUDGE = "pull_requests"
@@ -29,7 +29,7 @@ _MOVES: dict[PullStatus, Move] = {
 
 @dataclass(frozen=True)
 class Poll(Effect):
-    """Read the checkout, and ask GitHub about it. The result is a `Look`."""
+    """Read the checkout, and ask GitHub about it. The result is a `PollResult`."""
 
     number: int
     folder: str  # a poll of a folder that the agent has left is of no use
@@ -43,14 +43,14 @@ class Pulls(SessionFeature[Tracking]):
     def step_session(self, known: Tracking, step: SessionStep) -> Outcome[Tracking]:
         session, facts, was, now = step.session, step.session.facts, step.before.facts, step.timer.now
         if session.folder != step.before.folder:
-            known = tracking.moved(known, now)
+            known = tracking.forget_checkout(known, now)
         # An agent that stops may just have pushed, or opened a pull request.
         if facts.turns_ended != was.turns_ended or (_is_at_rest(facts) and not _is_at_rest(was)):
-            known = tracking.outdated(known, now)
+            known = tracking.mark_outdated(known, now)
         if session.since != step.before.since:
             known = replace(known, rests=_rests_after(known.rests, step))
         if step.sent(NUDGE):  # one that a person has cancelled counts too, or it would be back at once
-            known = replace(known, told=feedback.heard(known.told))
+            known = replace(known, told=feedback.mark_reported(known.told))
         is_typing = any(message.is_in_flight for message in session.outbox.messages)
         is_free = _is_at_rest(facts) and not (facts.exit or facts.stopping or is_typing)
         offer = feedback.offer(known, session.spec.created_at, is_free)
@@ -58,33 +58,35 @@ class Pulls(SessionFeature[Tracking]):
 
     def effects(self, id: str, known: Tracking, world: World, timer: Timer) -> Iterator[Poll]:
         session = world.sessions[id]
-        at = polling.next_look(known, session.since if session.facts.exit else None)
+        at = polling.next_poll_at(known, session.since if session.facts.exit else None)
         if at is not None and timer.passed(at):
             yield Poll(known.polls, session.folder, session.spec.created_at)
 
-    def on_result(self, known: Tracking, poll: Poll, result: Look | Failure, now: float) -> Tracking:
+    def on_result(self, known: Tracking, poll: Poll, result: PollResult | Failure, now: float) -> Tracking:
         known = replace(known, polls=poll.number + 1, failure=None)
         if isinstance(result, Failure):
-            trouble = Trouble(result.error.code, result.error.message, result.error.hint, status=result.error.status)
+            trouble = ReadProblem(
+                result.error.code, result.error.message, result.error.hint, status=result.error.status
+            )
             return replace(known, failure=trouble, failed_at=now)
-        return feedback.without_fixed(tracking.observed(known, result), poll.session_created_at)
+        return feedback.forget_fixed(tracking.apply_poll(known, result), poll.session_created_at)
 
     def assess(self, known: Tracking, session: Session) -> Assessment:
         assessment = Assessment(
             status_may_change=bool(known.open) or known.is_outdated,
             may_prompt=known.is_followed and known.is_outdated and bool(known.open),
         )
-        if (standing := _deciding(known, session.facts)) is None:
+        if (evaluation := _deciding(known, session.facts)) is None:
             return assessment
-        shown = FeatureStatus(standing.status, standing.why, standing.pull.url, standing.status in NEEDS_WORK)
-        return replace(assessment, status=shown, move=_move(standing, known, session))
+        shown = FeatureStatus(evaluation.status, evaluation.why, evaluation.pull.url, evaluation.status in NEEDS_WORK)
+        return replace(assessment, status=shown, move=_move(evaluation, known, session))
 
     def alerts(self, known: Tracking, session: Session) -> Iterator[Alert]:
-        standing = _deciding(known, session.facts)
-        if standing is None or session.outbox.coming or readiness.doubt(known, standing.tracked):
+        evaluation = _deciding(known, session.facts)
+        if evaluation is None or session.outbox.coming or readiness.stale_reason(known, evaluation.tracked):
             return
-        if standing.status == "ready":
-            pull = standing.pull
+        if evaluation.status == "ready":
+            pull = evaluation.pull
             body = f"{pull.url} {one_line(pull.title, ALERT_BODY)}"
             yield Alert(f"ready:{pull.id}:{pull.head}", "ready", "has a pull request ready", body)
         for tracked in known.open:
@@ -97,7 +99,7 @@ class Pulls(SessionFeature[Tracking]):
 
     def on_wake(self, known: Tracking, slept: float, now: float) -> Tracking:
         """GitHub goes on while no daemon runs, and while the machine sleeps."""
-        return tracking.outdated(known, now) if polling.is_neglected(known, now + slept) else known
+        return tracking.mark_outdated(known, now) if polling.is_overdue(known, now + slept) else known
 
 
 PULLS = Pulls()
@@ -107,15 +109,17 @@ def tracking_of(world: World, session: Session) -> Tracking:
     return world.of(PULLS).get(session.spec.id, PULLS.initial)
 
 
-def _deciding(known: Tracking, facts: Facts) -> Standing | None:
+def _deciding(known: Tracking, facts: Facts) -> PullEvaluation | None:
     """The pull request whose status the session shows. An agent that works, asks or has failed shows that instead."""
     return readiness.deciding(known) if known.pulls and _is_at_rest(facts) else None
 
 
-def _move(standing: Standing, known: Tracking, session: Session) -> Move:
-    if standing.status not in NEEDS_WORK:
-        return _MOVES.get(standing.status, "you")
-    has_news = not session.facts.exit and any(feedback.untold(known, t, session.spec.created_at) for t in known.open)
+def _move(evaluation: PullEvaluation, known: Tracking, session: Session) -> Move:
+    if evaluation.status not in NEEDS_WORK:
+        return _MOVES.get(evaluation.status, "you")
+    has_news = not session.facts.exit and any(
+        feedback.unreported(known, t, session.spec.created_at) for t in known.open
+    )
     return "agent" if has_news or nudges.is_pending(session.outbox, NUDGE) else "you"
 
 

@@ -5,49 +5,49 @@ from dataclasses import dataclass, replace
 
 from roost.core.text import quoted
 from roost.features.pulls import problems, readiness
-from roost.features.pulls.problems import Problem
-from roost.features.pulls.tracking import Told, Tracked, Tracking
+from roost.features.pulls.problems import FeedbackItem
+from roost.features.pulls.tracking import FeedbackHistory, TrackedPull, Tracking
 
 MAX_ROUNDS = 5
 # What does not fit goes in the next prompt.
-LONGEST_PROMPT = 24_000
+MAX_PROMPT_LENGTH = 24_000
 
 
 @dataclass(frozen=True)
 class Offer:
-    told: Told
+    told: FeedbackHistory
     text: str | None
 
 
-def untold(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem]:
+def unreported(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
     """What the agent is yet to hear about one pull request. `since` is when its session began."""
     if not tracking.is_followed or tracked.trouble:
         return []
     told = tracking.told
     news = (problem for problem in _problems(tracking, tracked, since) if problem.mark not in told.marks)
-    return [problem for problem in news if not _is_spent(told, problem.topic)]
+    return [problem for problem in news if not _is_out_of_rounds(told, problem.topic)]
 
 
-def given_up(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem]:
+def given_up(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
     """The problems that have outlasted their rounds."""
     told = tracking.told
-    if not tracking.is_followed or not any(_is_spent(told, topic) for topic in told.rounds):
+    if not tracking.is_followed or not any(_is_out_of_rounds(told, topic) for topic in told.rounds):
         return []
-    return [problem for problem in _problems(tracking, tracked, since) if _is_spent(told, problem.topic)]
+    return [problem for problem in _problems(tracking, tracked, since) if _is_out_of_rounds(told, problem.topic)]
 
 
-def followed(tracking: Tracking, is_on: bool) -> Tracking:
+def set_following(tracking: Tracking, is_on: bool) -> Tracking:
     """Asking again starts afresh on the problems that were given up."""
     if not is_on:
         return replace(tracking, follow=False)
     told = tracking.told
-    marks = {mark: topic for mark, topic in told.marks.items() if not _is_spent(told, topic)}
-    rounds = {topic: count for topic, count in told.rounds.items() if not _is_spent(told, topic)}
+    marks = {mark: topic for mark, topic in told.marks.items() if not _is_out_of_rounds(told, topic)}
+    rounds = {topic: count for topic, count in told.rounds.items() if not _is_out_of_rounds(told, topic)}
     told = replace(told, marks=marks, rounds=rounds, attempt=told.attempt + 1)
     return replace(tracking, follow=True, told=told)
 
 
-def heard(told: Told) -> Told:
+def mark_reported(told: FeedbackHistory) -> FeedbackHistory:
     """What was on offer has been taken."""
     rounds = {topic: told.rounds.get(topic, 0) + 1 for topic in told.offered.values()}
     return replace(told, marks=told.marks | told.offered, rounds=told.rounds | rounds, offered={})
@@ -57,20 +57,20 @@ def offer(tracking: Tracking, since: float, is_free: bool) -> Offer:
     """What to tell an agent now. Only facts from after it came free count, since it may have fixed the rest."""
     if not is_free:
         return Offer(replace(tracking.told, offered={}), None)
-    fresh = (tracked for tracked in tracking.open if not readiness.doubt(tracking, tracked))
-    news = _fitting(problem for tracked in fresh for problem in untold(tracking, tracked, since))
+    fresh = (tracked for tracked in tracking.open if not readiness.stale_reason(tracking, tracked))
+    news = _within_limit(problem for tracked in fresh for problem in unreported(tracking, tracked, since))
     offered = {problem.mark: problem.topic for problem in news}
     return Offer(replace(tracking.told, offered=offered), problems.prompt(news) if news else None)
 
 
-def failure(tracking: Tracking, standing: readiness.Standing, since: float) -> str:
+def full_report(tracking: Tracking, evaluation: readiness.PullEvaluation, since: float) -> str:
     """All that is wrong with one pull request. A stranger's words are not passed on, but still stand in its way."""
-    found = _fitting(_problems(tracking, standing.tracked, since))
-    text = f"{standing.pull.url} is not ready:\n{quoted(standing.why)}"
-    return problems.prompt(found or [Problem("", "", "", text)])
+    found = _within_limit(_problems(tracking, evaluation.tracked, since))
+    text = f"{evaluation.pull.url} is not ready:\n{quoted(evaluation.why)}"
+    return problems.prompt(found or [FeedbackItem("", "", "", text)])
 
 
-def without_fixed(tracking: Tracking, since: float) -> Tracking:
+def forget_fixed(tracking: Tracking, since: float) -> Tracking:
     """A problem that has gone is news if it returns, but its rounds end only once it is seen to be solved."""
     told = tracking.told
     if not told.marks and not told.rounds:
@@ -91,18 +91,18 @@ def without_fixed(tracking: Tracking, since: float) -> Tracking:
     return replace(tracking, told=replace(told, marks=marks, rounds=rounds))
 
 
-def _fitting(found: Iterable[Problem]) -> list[Problem]:
-    fitting: list[Problem] = []
+def _within_limit(found: Iterable[FeedbackItem]) -> list[FeedbackItem]:
+    fitting: list[FeedbackItem] = []
     for problem in found:
-        if not fitting or sum(len(each.text) for each in (*fitting, problem)) <= LONGEST_PROMPT:
+        if not fitting or sum(len(each.text) for each in (*fitting, problem)) <= MAX_PROMPT_LENGTH:
             fitting.append(problem)
     return fitting
 
 
-def _is_spent(told: Told, topic: str) -> bool:
+def _is_out_of_rounds(told: FeedbackHistory, topic: str) -> bool:
     return told.rounds.get(topic, 0) >= MAX_ROUNDS
 
 
-def _problems(tracking: Tracking, tracked: Tracked, since: float) -> list[Problem]:
+def _problems(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
     pull = tracked.pull
-    return list(problems.of(pull, tracking.policy.bots, since, tracking.rests)) if pull.state == "open" else []
+    return list(problems.find(pull, tracking.policy.bots, since, tracking.rests)) if pull.state == "open" else []

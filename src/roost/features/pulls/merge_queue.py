@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from roost.features.pulls import facts
-from roost.features.pulls.facts import Check, Pull, Removal
+from roost.features.pulls.facts import CiCheck, Pull, Removal
 
 EVENT = "merge_group"
 _NO_FAULT = ("manual", "merge", "merged", "already_merged", "queue_cleared")
@@ -19,12 +19,12 @@ def removal(id: str, reason: str | None, pull: Pull, before: Pull | None) -> Rem
     return None if reason in _NO_FAULT else Removal(id, reason.replace("_", " "), head)
 
 
-def with_failures(pull: Pull, commit: str | None, checks: Sequence[Check]) -> Pull:
+def with_failures(pull: Pull, commit: str | None, checks: Sequence[CiCheck]) -> Pull:
     """Add the merge group's failed checks, so that they are shown and told as those of the head are."""
     assert pull.removal
-    failed = [check for check in facts.current(checks) if check.state == "failed"]
+    failed = [check for check in facts.latest_runs(checks) if check.state == "failed"]
     if not failed and {"checks", "ci"} & set(pull.removal.reason.split()):  # they timed out, or cannot be read
-        failed = [Check(pull.removal.id, "checks", "failed", url=pull.url, summary=pull.removal.reason, log="")]
+        failed = [CiCheck(pull.removal.id, "checks", "failed", url=pull.url, summary=pull.removal.reason, log="")]
     group = f"commit {commit[:12]}" if commit else "a commit"
     where = f"It ran on {group}, which merges this pull request with {pull.base} and with those queued before it."
     added = (
@@ -34,6 +34,6 @@ def with_failures(pull: Pull, commit: str | None, checks: Sequence[Check]) -> Pu
     return replace(pull, checks=(*pull.checks, *added))
 
 
-def forgiven(pull: Pull) -> Pull:
+def without_removal(pull: Pull) -> Pull:
     """As it would be had it never been queued."""
     return replace(pull, removal=None, checks=tuple(check for check in pull.checks if check.event != EVENT))

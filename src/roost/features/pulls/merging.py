@@ -4,30 +4,30 @@ import re
 
 from roost.errors import BadInput, NotFound, RoostError
 from roost.features.pulls import readiness, remotes
-from roost.features.pulls.readiness import Standing
-from roost.features.pulls.tracking import Tracked, Tracking, why_none
+from roost.features.pulls.readiness import PullEvaluation
+from roost.features.pulls.tracking import TrackedPull, Tracking, why_none
 
 
-def named(known: Tracking, url: str, name: str) -> Standing:
+def find_by_url(known: Tracking, url: str, name: str) -> PullEvaluation:
     wanted = str(remotes.pull_request(url)).lower()
-    for standing in readiness.standings(known):
-        if str(remotes.pull_request(standing.pull.url)).lower() == wanted:
-            return standing
+    for evaluation in readiness.evaluate_all(known):
+        if str(remotes.pull_request(evaluation.pull.url)).lower() == wanted:
+            return evaluation
     raise NotFound("no_pull_request", f"{url} is not one of {name}'s", f"`roost pr show {name}` lists them.")
 
 
-def approved(before: Tracking, now: Tracking, name: str, url: str | None, head: str | None) -> Tracked:
+def require_mergeable(before: Tracking, now: Tracking, name: str, url: str | None, head: str | None) -> TrackedPull:
     """The one to merge, given what was known when the person asked and what a look since has found."""
     if head is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", head):
         raise BadInput("bad_request", f"{head!r} is not a commit's id", "Give at least its first 7 characters.")
-    standing = _only(now, name) if url is None else named(now, url, name)
-    pull, trouble = standing.pull, standing.tracked.trouble
+    evaluation = _only(now, name) if url is None else find_by_url(now, url, name)
+    pull, trouble = evaluation.pull, evaluation.tracked.trouble
     if trouble:
         raise trouble.as_error()
-    may_requeue = readiness.is_ready_to_requeue(now, standing.tracked)
-    if standing.status != "ready" and not (may_requeue and head):
+    may_requeue = readiness.is_ready_to_requeue(now, evaluation.tracked)
+    if evaluation.status != "ready" and not (may_requeue and head):
         hint = "Nothing was merged." + (f" `--head {pull.head[:12]}` queues it again as it is." if may_requeue else "")
-        raise RoostError("not_mergeable", f"{pull.label} is not ready: {standing.why}", hint)
+        raise RoostError("not_mergeable", f"{pull.label} is not ready: {evaluation.why}", hint)
     if (pull.merge_state, pull.review_decision) == ("blocked", "review_required"):
         # GitHub would let an administrator through without a word.
         hint = "Nothing was merged. Ask someone for one."
@@ -38,12 +38,12 @@ def approved(before: Tracking, now: Tracking, name: str, url: str | None, head: 
         seen = f"not {expected[:12]}, which you {'named' if head else 'were shown'}" if expected else "which is new"
         hint = f"Nothing was merged. Look at it with `roost pr show {name}`, then merge again."
         raise RoostError("head_moved", f"the head of {pull.label} is {pull.head[:12]}, {seen}", hint)
-    return standing.tracked
+    return evaluation.tracked
 
 
-def _only(known: Tracking, name: str) -> Standing:
+def _only(known: Tracking, name: str) -> PullEvaluation:
     """A stacked child cannot be meant while its parent is open."""
-    every = readiness.standings(known)
+    every = readiness.evaluate_all(known)
     if not every:
         why = why_none(known)
         raise NotFound("no_pull_request", f"{name} has no pull request: {why.message}", why.hint)

@@ -43,7 +43,7 @@ async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
     """Like `show`, after reading GitHub unless that was done within one poll."""
     session, poller = ctx.session(name, "observe"), poller_for(ctx.runtime, ctx.caller, env)
     known = poller.known(session)
-    if known.is_outdated or known.first_trouble or clock.now() >= known.looked_at + known.policy.poll:
+    if known.is_outdated or known.first_problem or clock.now() >= known.looked_at + known.policy.poll:
         await poller.try_to_refresh(session)
     return show(ctx, name)
 
@@ -55,7 +55,7 @@ async def link(ctx: Context, name: str, url: Url, env: Env) -> PullRequests:
     async with poller.github.account(id, repository.host) as account:
         pull = await account.with_logs(await account.fetch(await account.identify(repository, number)), None)
     poller.change(
-        ctx.session(name, "link"), lambda known: _with_poll_due(tracking.linked(known, repository.host, pull, at))
+        ctx.session(name, "link"), lambda known: _with_poll_due(tracking.link(known, repository.host, pull, at))
     )
     return show(ctx, name)
 
@@ -63,10 +63,10 @@ async def link(ctx: Context, name: str, url: Url, env: Env) -> PullRequests:
 @limits.enforced
 def unlink(ctx: Context, name: str, url: Url) -> PullRequests:
     session, poller = ctx.session(name, "drive"), ctx.runtime.service(Poller)
-    tracked = merging.named(poller.known(session), url, name).tracked
+    tracked = merging.find_by_url(poller.known(session), url, name).tracked
     if not tracked.is_linked:
         raise NotFound("not_linked", f"{tracked.pull.label} is from {name}'s own branch, and was not linked")
-    poller.change(session, lambda known: _with_poll_due(tracking.unlinked(known, tracked.pull.id)))
+    poller.change(session, lambda known: _with_poll_due(tracking.unlink(known, tracked.pull.id)))
     return show(ctx, name)
 
 
@@ -76,7 +76,7 @@ async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests
     if is_on:
         agents.of(session.spec.agent, session.spec.description).require("send")
         await poller.try_to_refresh(session)  # or the agent could be told of what has been fixed since the last poll
-    poller.change(ctx.current(session), lambda known: feedback.followed(known, is_on))
+    poller.change(ctx.current(session), lambda known: feedback.set_following(known, is_on))
     return show(ctx, name)
 
 
@@ -88,7 +88,7 @@ async def merge(
     session, poller = ctx.session(name, "administer"), poller_for(ctx.runtime, ctx.caller, env)
     before = poller.known(session)
     await ctx.wait(poller.refresh(session), is_brief=True)
-    tracked = merging.approved(before, poller.known(ctx.current(session)), name, url, head)
+    tracked = merging.require_mergeable(before, poller.known(ctx.current(session)), name, url, head)
     async with poller.github.account(session.spec.id, tracked.host) as account:
         await account.merge(tracked.pull, method)
     await poller.try_to_refresh(session)
@@ -120,8 +120,8 @@ def _mark_shown(runtime: Runtime, caller: Caller, session: Session, shown: Seque
     """Record the commits that the user has seen as ready. By default, `merge` takes only those."""
     heads = {each["url"]: each["head"] for each in shown if each["status"] == "ready"}
     known = tracking_of(runtime.ledger.world, session)
-    if authority.allows(caller, "administer", session.spec.lineage) and tracking.shown(known, heads) != known:
-        runtime.service(Poller).change(session, lambda known: tracking.shown(known, heads))
+    if authority.allows(caller, "administer", session.spec.lineage) and tracking.mark_shown(known, heads) != known:
+        runtime.service(Poller).change(session, lambda known: tracking.mark_shown(known, heads))
 
 
 def _with_poll_due(known: Tracking) -> Tracking:

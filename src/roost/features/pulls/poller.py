@@ -16,15 +16,15 @@ from roost.features.pulls import checkout_reader, polling, tracking
 from roost.features.pulls.checkouts import Checkout
 from roost.features.pulls.feature import PULLS, Poll, tracking_of
 from roost.features.pulls.github.client import GitHubClient
-from roost.features.pulls.tracking import Look, Policy, Tracking
+from roost.features.pulls.tracking import PollResult, PollSettings, Tracking
 from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
 CHECKOUTS_AT_ONCE = 4
 # Polls that begin within this many seconds of each other count as due together.
-TOGETHER = 0.25
+BATCH_WINDOW = 0.25
 # A command waits this long for fresh facts, and then shows what is known with its age.
-FRESH_WITHIN = 5.0
+REFRESH_TIMEOUT = 5.0
 
 
 class Poller:
@@ -64,16 +64,16 @@ class Poller:
 
     async def try_to_refresh(self, session: Session) -> None:
         with contextlib.suppress(RoostError):
-            await waiting.at_most(FRESH_WITHIN, self.refresh(session))
+            await waiting.at_most(REFRESH_TIMEOUT, self.refresh(session))
 
-    async def poll(self, session: Session) -> Look:
+    async def poll(self, session: Session) -> PollResult:
         spec, known, at = session.spec, self.known(session), clock.now()
-        checkout = tracking.settled_checkout(known.checkout, await self._read_with_others(session, at))
+        checkout = tracking.effective_checkout(known.checkout, await self._read_with_others(session, at))
         settings = self._runtime.services.settings.refresh().github
         follow = settings.follow and "send" in agents.of(spec.agent, spec.description).capabilities
-        policy = Policy(settings.poll_seconds, follow, settings.bots)
+        policy = PollSettings(settings.poll_seconds, follow, settings.bots)
         searches = known.is_wanted or checkout != known.checkout or polling.wants_search(known, at)
-        return await self.github.look(spec.id, spec.created_at, Look(at, policy, checkout, searches), known.pulls)
+        return await self.github.poll(spec.id, spec.created_at, PollResult(at, policy, checkout, searches), known.pulls)
 
     async def _read_with_others(self, session: Session, at: float) -> Checkout | None:
         """Return when every poll that is due now has read its checkout, so that their questions arrive together."""
@@ -81,7 +81,7 @@ class Poller:
         self._reads[own] = at
         own.add_done_callback(self._reads.pop)
         checkout = await own
-        await asyncio.wait([own, *(read for read, began in self._reads.items() if abs(began - at) < TOGETHER)])
+        await asyncio.wait([own, *(read for read, began in self._reads.items() if abs(began - at) < BATCH_WINDOW)])
         return checkout
 
     async def _read(self, session: Session) -> Checkout | None:
@@ -93,5 +93,5 @@ class Poller:
                 return None
 
 
-async def poll(runtime: Runtime, session: str, effect: Poll) -> Look:
+async def poll(runtime: Runtime, session: str, effect: Poll) -> PollResult:
     return await runtime.service(Poller).poll(runtime.ledger.sessions[session])

@@ -6,15 +6,15 @@ share their requests.
 """
 
 from roost.features.pulls import readiness
-from roost.features.pulls.tracking import PATIENCE, Tracking
+from roost.features.pulls.tracking import GRACE_POLLS, Tracking
 
 # After so many polls without a change, look only once in so many. Each divides the next, so they coincide.
-_BACK_OFF = ((2 * PATIENCE, PATIENCE), (3, 3), (0, 1))
+_BACK_OFF = ((2 * GRACE_POLLS, GRACE_POLLS), (3, 3), (0, 1))
 # A person may open the pull request after the agent has gone, but not forever after.
 SEARCHED_AFTER_EXIT = 86400.0
 
 
-def next_look(tracking: Tracking, exited_at: float | None) -> float | None:
+def next_poll_at(tracking: Tracking, exited_at: float | None) -> float | None:
     """None when only the end of a turn, or a person, could bring news."""
     at, poll = tracking.looked_at, tracking.policy.poll
     if tracking.is_wanted:
@@ -36,20 +36,20 @@ def next_look(tracking: Tracking, exited_at: float | None) -> float | None:
 def wants_search(tracking: Tracking, now: float) -> bool:
     """While the branch has an open pull request, a second is rare enough to be looked for only now and then."""
     has_one = any(not tracked.is_linked for tracked in tracking.open) and not (tracking.trouble or tracking.is_outdated)
-    return not has_one or now >= _next_multiple(tracking.searched_at, PATIENCE * tracking.policy.poll)
+    return not has_one or now >= _next_multiple(tracking.searched_at, GRACE_POLLS * tracking.policy.poll)
 
 
-def is_neglected(tracking: Tracking, now: float) -> bool:
+def is_overdue(tracking: Tracking, now: float) -> bool:
     """Whether its facts are older than they ever get while a daemon runs."""
-    return bool(tracking.open) and now > tracking.looked_at + PATIENCE * tracking.policy.poll
+    return bool(tracking.open) and now > tracking.looked_at + GRACE_POLLS * tracking.policy.poll
 
 
 def _is_unsettled(tracking: Tracking) -> bool:
     """One that cannot be fetched is backed off from, however it stood."""
     return any(
-        standing.pull.merge_state == "unstable" or any(o.status == "ci_pending" for o in standing.obstacles)
-        for standing in readiness.standings(tracking)
-        if standing.pull.state == "open" and standing.tracked.trouble is None
+        evaluation.pull.merge_state == "unstable" or any(o.status == "ci_pending" for o in evaluation.obstacles)
+        for evaluation in readiness.evaluate_all(tracking)
+        if evaluation.pull.state == "open" and evaluation.tracked.trouble is None
     )
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from roost.core.text import quoted, shortened
-from roost.features.pulls.facts import Author, Check, Comment, Pull, Thread
+from roost.features.pulls.facts import Author, CiCheck, Comment, Pull, Thread
 
-LONGEST_COMMENT = 4000
+MAX_COMMENT_LENGTH = 4000
 LOG_LINES = 60
 LOG_CHARACTERS = 4000
 _PREAMBLE = (
@@ -20,39 +20,42 @@ _LOG_NOISE = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[
 
 
 @dataclass(frozen=True)
-class Problem:
+class FeedbackItem:
     topic: str  # what its rounds are counted on
     mark: str  # this occurrence of it
     about: str  # for a person
     text: str  # for the agent
 
 
-def of(pull: Pull, bots: Sequence[str], since: float, rests: Sequence[float] = ()) -> Iterator[Problem]:
+def find(pull: Pull, bots: Sequence[str], since: float, rests: Sequence[float] = ()) -> Iterator[FeedbackItem]:
     """A plain comment is never resolved, so only those made after `since` count."""
     if pull.conflicts:
         text = f"{pull.url} conflicts with its base branch:\n{quoted(pull.base)}"
-        yield Problem(conflict_topic(pull), f"{conflict_topic(pull)}:{pull.head}", "the conflict", text)
+        yield FeedbackItem(conflict_topic(pull), f"{conflict_topic(pull)}:{pull.head}", "the conflict", text)
     for check in pull.checks_that("failed"):
-        yield Problem(
+        yield FeedbackItem(
             check_topic(pull, check),
             f"{pull.id}:{pull.head}:{check.id}",
             f"the check {check.title}",
-            _failure(pull, check),
+            _check_text(pull, check),
         )
     for comment in (review.comment for review in pull.change_requests):
-        if is_heeded(comment.author, bots):
-            text = f"Changes were requested on {pull.url}:\n{_said(comment)}"
-            yield Problem(f"{pull.id}:review:{comment.author.login}", comment.id, _remarks(comment), text)
+        if is_trusted(comment.author, bots):
+            text = f"Changes were requested on {pull.url}:\n{_quote_comment(comment)}"
+            yield FeedbackItem(f"{pull.id}:review:{comment.author.login}", comment.id, _remarks(comment), text)
     for thread in pull.threads:
         for number, comment in enumerate(_feedback(thread, bots, rests)):
-            about, text = f"{_remarks(comment)} on {thread.path}", _thread(pull, thread, comment, is_first=not number)
-            yield Problem(_topic(pull, comment, thread.id), comment.id, about, text)
+            about, text = (
+                f"{_remarks(comment)} on {thread.path}",
+                _thread_text(pull, thread, comment, is_first=not number),
+            )
+            yield FeedbackItem(_topic(pull, comment, thread.id), comment.id, about, text)
     for comment in pull.comments:
-        if is_heeded(comment.author, bots) and not _may_be_agents(comment, rests) and comment.at >= int(since):
+        if is_trusted(comment.author, bots) and not _may_be_agents(comment, rests) and comment.at >= int(since):
             # With one topic, two agents that follow the same pull request cannot answer each other for ever.
             subject = "own account" if comment.author.is_self else comment.id
-            text = f"There is a comment on {pull.url}:\n{_said(comment)}"
-            yield Problem(_topic(pull, comment, subject), comment.id, _remarks(comment), text)
+            text = f"There is a comment on {pull.url}:\n{_quote_comment(comment)}"
+            yield FeedbackItem(_topic(pull, comment, subject), comment.id, _remarks(comment), text)
 
 
 def is_about(pull: Pull, topic: str) -> bool:
@@ -63,15 +66,15 @@ def conflict_topic(pull: Pull) -> str:
     return f"{pull.id}:conflict"
 
 
-def check_topic(pull: Pull, check: Check) -> str:
+def check_topic(pull: Pull, check: CiCheck) -> str:
     return f"{pull.id}:check:{check.title}:{check.event}"
 
 
-def is_heeded(author: Author, bots: Sequence[str]) -> bool:
-    return _bare(author.login) in map(_bare, bots) if author.is_bot else author.can_write
+def is_trusted(author: Author, bots: Sequence[str]) -> bool:
+    return _normalize_login(author.login) in map(_normalize_login, bots) if author.is_bot else author.can_write
 
 
-def prompt(found: Sequence[Problem]) -> str:
+def prompt(found: Sequence[FeedbackItem]) -> str:
     return "\n\n".join([_PREAMBLE, *(problem.text for problem in found), _CLOSING])
 
 
@@ -82,8 +85,8 @@ def log_tail(log: str) -> str:
     return "\n".join(lines[:end][-LOG_LINES:])[-LOG_CHARACTERS:]
 
 
-def _failure(pull: Pull, check: Check) -> str:
-    about = shortened("\n".join(filter(None, [check.title, check.url, check.summary])), LONGEST_COMMENT)
+def _check_text(pull: Pull, check: CiCheck) -> str:
+    about = shortened("\n".join(filter(None, [check.title, check.url, check.summary])), MAX_COMMENT_LENGTH)
     log = f"\nThe end of its log:\n{quoted(check.log)}" if check.log else ""
     return f"A check failed on {pull.url}, at commit {pull.head[:12]}:\n{quoted(about)}{log}"
 
@@ -98,14 +101,14 @@ def _feedback(thread: Thread, bots: Sequence[str], rests: Sequence[float]) -> li
     """Return the comments to pass on. An agent does not review its own change, so the first is never its own."""
     first, *replies = thread.comments
     comments = [first, *(reply for reply in replies if not _may_be_agents(reply, rests))]
-    return [comment for comment in comments if is_heeded(comment.author, bots)]
+    return [comment for comment in comments if is_trusted(comment.author, bots)]
 
 
-def _thread(pull: Pull, thread: Thread, comment: Comment, *, is_first: bool) -> str:
+def _thread_text(pull: Pull, thread: Thread, comment: Comment, *, is_first: bool) -> str:
     place = quoted(thread.path + (f", line {thread.line}" if thread.line else ""))
     age = ", on lines that have since changed" if thread.is_outdated else ""
     news = f"is unresolved{age}" if is_first else "has a reply"
-    return f"A review thread on {pull.url} {news}:\n{place}\n{_said(comment)}"
+    return f"A review thread on {pull.url} {news}:\n{place}\n{_quote_comment(comment)}"
 
 
 def _topic(pull: Pull, comment: Comment, subject: str) -> str:
@@ -117,9 +120,9 @@ def _remarks(comment: Comment) -> str:
     return f"{comment.author.login}'s remarks"
 
 
-def _said(comment: Comment) -> str:
-    return quoted(f"{comment.author.login} ({comment.url}):\n{shortened(comment.body, LONGEST_COMMENT)}")
+def _quote_comment(comment: Comment) -> str:
+    return quoted(f"{comment.author.login} ({comment.url}):\n{shortened(comment.body, MAX_COMMENT_LENGTH)}")
 
 
-def _bare(login: str) -> str:
+def _normalize_login(login: str) -> str:
     return login.lower().removesuffix("[bot]")

@@ -6,7 +6,7 @@ from typing import get_args
 
 from roost.features.pulls import merge_queue
 from roost.features.pulls.facts import Pull, Thread
-from roost.features.pulls.tracking import PATIENCE, Tracked, Tracking
+from roost.features.pulls.tracking import GRACE_POLLS, TrackedPull, Tracking
 from roost.views.pulls import NEEDS_WORK, PullStatus
 
 WORST_FIRST: tuple[PullStatus, ...] = get_args(PullStatus)
@@ -20,8 +20,8 @@ class Obstacle:
 
 
 @dataclass(frozen=True)
-class Standing:
-    tracked: Tracked
+class PullEvaluation:
+    tracked: TrackedPull
     status: PullStatus
     obstacles: tuple[Obstacle, ...]  # the one that decides first
     parent: Pull | None  # the open one that it is stacked on
@@ -41,56 +41,56 @@ class Standing:
         return self.parent is not None and self.status not in NEEDS_WORK
 
 
-def standings(tracking: Tracking) -> list[Standing]:
+def evaluate_all(tracking: Tracking) -> list[PullEvaluation]:
     """Every pull request of a session, the one that decides its status first."""
-    each = [_standing(tracking, tracked) for tracked in tracking.pulls]
+    each = [_evaluate(tracking, tracked) for tracked in tracking.pulls]
     return sorted(each, key=lambda s: (s.pull.state != "open", s.waits_on_parent, WORST_FIRST.index(s.status)))
 
 
-def is_ready_to_requeue(tracking: Tracking, tracked: Tracked) -> bool:
+def is_ready_to_requeue(tracking: Tracking, tracked: TrackedPull) -> bool:
     """Whether nothing stands in its way but that the merge queue removed it, which a flaky check can cause."""
-    unqueued = replace(tracked, pull=merge_queue.forgiven(tracked.pull))
-    return tracked.pull.is_removed_from_queue and _standing(tracking, unqueued).status == "ready"
+    unqueued = replace(tracked, pull=merge_queue.without_removal(tracked.pull))
+    return tracked.pull.is_removed_from_queue and _evaluate(tracking, unqueued).status == "ready"
 
 
-def deciding(tracking: Tracking) -> Standing | None:
-    return next(iter(standings(tracking)), None)
+def deciding(tracking: Tracking) -> PullEvaluation | None:
+    return next(iter(evaluate_all(tracking)), None)
 
 
-def doubt(tracking: Tracking, tracked: Tracked) -> str | None:
+def stale_reason(tracking: Tracking, tracked: TrackedPull) -> str | None:
     """Why the facts may be of a commit that the agent has since replaced."""
     if tracking.is_outdated:
         return "GitHub is being read again"
     return "GitHub does not show the latest push yet" if _is_behind_push(tracking, tracked) else None
 
 
-def _standing(tracking: Tracking, tracked: Tracked) -> Standing:
+def _evaluate(tracking: Tracking, tracked: TrackedPull) -> PullEvaluation:
     pull = tracked.pull
     if pull.state != "open":
-        return Standing(tracked, pull.state, (), None)
+        return PullEvaluation(tracked, pull.state, (), None)
     parent = next((other.pull for other in tracking.open if _is_stacked_on(pull, other.pull)), None)
-    doubts = [Obstacle("ci_pending", why)] if (why := doubt(tracking, tracked)) else []
-    obstacles = (*doubts, *_work(pull), *_unsettled(tracking, tracked), *_rules(pull, parent))
-    return Standing(tracked, obstacles[0].status if obstacles else "ready", obstacles, parent)
+    stale = [Obstacle("ci_pending", why)] if (why := stale_reason(tracking, tracked)) else []
+    obstacles = (*stale, *_work_needed(pull), *_pending(tracking, tracked), *_rule_obstacles(pull, parent))
+    return PullEvaluation(tracked, obstacles[0].status if obstacles else "ready", obstacles, parent)
 
 
 def _is_stacked_on(child: Pull, parent: Pull) -> bool:
     return not parent.is_from_fork and (child.repository, child.base) == (parent.repository, parent.branch)
 
 
-def _work(pull: Pull) -> Iterator[Obstacle]:
+def _work_needed(pull: Pull) -> Iterator[Obstacle]:
     if pull.conflicts:
         yield Obstacle("conflict", f"it conflicts with {pull.base}")
     if failed := pull.checks_that("failed"):
-        yield Obstacle("ci_failed", f"failed: {_listed([check.title for check in failed])}")
+        yield Obstacle("ci_failed", f"failed: {_join_names([check.title for check in failed])}")
     authors = [review.comment.author for review in pull.change_requests]
     # A bot's request counts only where the repository's rules make it count.
     if names := [a.login for a in authors if not a.is_bot or pull.review_decision == "changes_requested"]:
-        yield Obstacle("changes_requested", f"changes were requested by {_listed(names)}")
+        yield Obstacle("changes_requested", f"changes were requested by {_join_names(names)}")
     elif pull.review_decision == "changes_requested" and not _asked_again(pull):
         yield Obstacle("changes_requested", "changes were requested")
     if paths := [thread.path for thread in pull.threads if _is_from_a_person(thread)]:
-        yield Obstacle("changes_requested", f"unresolved threads on {_listed(paths)}")
+        yield Obstacle("changes_requested", f"unresolved threads on {_join_names(paths)}")
     if pull.is_draft:
         yield Obstacle("draft", "it is a draft")
 
@@ -101,11 +101,11 @@ def _is_from_a_person(thread: Thread) -> bool:
     return not opener.is_bot or any(not (author.is_bot or author.is_self) for author in others)
 
 
-def _unsettled(tracking: Tracking, tracked: Tracked) -> Iterator[Obstacle]:
+def _pending(tracking: Tracking, tracked: TrackedPull) -> Iterator[Obstacle]:
     """Time is that of the observation, so only a fresh look can end a wait."""
-    pull, grace = tracked.pull, PATIENCE * tracking.policy.poll
+    pull, grace = tracked.pull, GRACE_POLLS * tracking.policy.poll
     if pending := pull.checks_that("pending"):
-        yield Obstacle("ci_pending", f"running: {_listed([check.title for check in pending])}")
+        yield Obstacle("ci_pending", f"running: {_join_names([check.title for check in pending])}")
     elif not pull.checks and tracked.observed_at < tracked.head_since + grace:
         yield Obstacle("ci_pending", "its head is new, and checks may yet start")
     elif pull.merge_state == "unstable" and not pull.checks_that("failed"):
@@ -116,26 +116,26 @@ def _unsettled(tracking: Tracking, tracked: Tracked) -> Iterator[Obstacle]:
         yield Obstacle("ci_pending", "it is in the merge queue")
 
 
-def _is_behind_push(tracking: Tracking, tracked: Tracked) -> bool:
+def _is_behind_push(tracking: Tracking, tracked: TrackedPull) -> bool:
     """For some seconds after a push, GitHub still shows the head before it, with that head's checks."""
     checkout, pull = tracking.checkout, tracked.pull
     if checkout is None or tracking.pushed_at is None or pull.branch != checkout.remote_branch:
         return False
-    is_recent = tracked.observed_at < tracking.pushed_at + PATIENCE * tracking.policy.poll
+    is_recent = tracked.observed_at < tracking.pushed_at + GRACE_POLLS * tracking.policy.poll
     return is_recent and checkout.pushed not in (None, pull.head) and tracked.head_since < tracking.pushed_at
 
 
-def _rules(pull: Pull, parent: Pull | None) -> Iterator[Obstacle]:
+def _rule_obstacles(pull: Pull, parent: Pull | None) -> Iterator[Obstacle]:
     wants_review = pull.review_decision == "review_required" or _asked_again(pull)
     if wants_review and pull.reviewers:
-        yield Obstacle("review_pending", f"a review was asked of {_listed(list(pull.reviewers))}")
+        yield Obstacle("review_pending", f"a review was asked of {_join_names(list(pull.reviewers))}")
     if parent:
         yield Obstacle("blocked", f"it is stacked on {parent.label}")
     if pull.removal and pull.is_removed_from_queue:
         yield Obstacle("blocked", f"the merge queue removed it ({pull.removal.reason})")
     if pull.merge_state == "behind":
         yield Obstacle("blocked", f"it must be brought up to date with {pull.base}")
-    is_explained = wants_review or pull.checks_that("pending") or any(_work(pull))
+    is_explained = wants_review or pull.checks_that("pending") or any(_work_needed(pull))
     if pull.merge_state == "blocked" and not is_explained:
         yield Obstacle("blocked", f"a rule of {pull.base} stops the merge")
     elif pull.merge_state not in ("clean", "has_hooks", "blocked", "behind", "unstable", "unknown", "dirty", "draft"):
@@ -146,7 +146,7 @@ def _asked_again(pull: Pull) -> bool:
     return any(r.verdict == "changes_requested" and r.comment.author.login in pull.reviewers for r in pull.reviews)
 
 
-def _listed(names: list[str]) -> str:
+def _join_names(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
     return ", ".join(names[:NAMES_LISTED]) + more

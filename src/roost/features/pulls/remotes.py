@@ -17,7 +17,7 @@ _REMOTES = (
 _PULL = rf"(?:https?://)?{_HOST}(?P<port>:\d+)?/{_PATH}/pull/(?P<number>[1-9]\d{{0,8}})(?:[/?#].*)?"
 _OTHER_FORGES = re.compile(r"(.*\.)?(gitlab\..*|bitbucket\..*|codeberg\.org|sr\.ht|azure\.com)")
 _FLAGS = re.IGNORECASE | re.ASCII
-LATELY = 86400.0
+RECENTLY_CLOSED = 86400.0
 
 
 @dataclass(frozen=True)
@@ -44,21 +44,23 @@ def repository(url: str) -> Repository | None:
     """What a remote's URL names, unless it cannot be on GitHub. Credentials in it are dropped."""
     matches = (re.fullmatch(rf"{pattern}(?:\.git)?/*", url.strip(), _FLAGS) for pattern in _REMOTES)
     found = next(filter(None, matches), None)
-    return _named(found) if found and not _OTHER_FORGES.fullmatch(found["host"].lower()) else None
+    return _repository_of(found) if found and not _OTHER_FORGES.fullmatch(found["host"].lower()) else None
 
 
 def pull_request(url: str) -> tuple[Repository, int]:
     if not (found := re.fullmatch(_PULL, url.strip(), _FLAGS)):
         hint = "It looks like https://github.com/OWNER/REPOSITORY/pull/NUMBER."
         raise BadInput("bad_url", f"{url!r} is not the address of a pull request", hint)
-    return _named(found), int(found["number"])
+    return _repository_of(found), int(found["number"])
 
 
 def is_cloud(host: str) -> bool:
     return host == "github.com" or host.endswith(".ghe.com")
 
 
-def own(candidates: Iterable[Candidate], sources: Collection[str], since: float, head: str | None) -> list[str]:
+def own_pull_ids(
+    candidates: Iterable[Candidate], sources: Collection[str], since: float, head: str | None
+) -> list[str]:
     """The open ones from our repositories, whatever their age. Failing that, the last to close.
 
     Names are reused, so one that closed before the session began, at `since`, must be recent and of this very commit.
@@ -67,12 +69,12 @@ def own(candidates: Iterable[Candidate], sources: Collection[str], since: float,
     closed = sorted(
         (each.closed_at, each.id)
         for each in ours
-        if each.closed_at is not None and each.closed_at >= int(since) - (LATELY if each.head == head else 0)
+        if each.closed_at is not None and each.closed_at >= int(since) - (RECENTLY_CLOSED if each.head == head else 0)
     )
     return [each.id for each in ours if each.closed_at is None] or [id for _, id in closed[-1:]]
 
 
-def _named(found: re.Match[str]) -> Repository:
+def _repository_of(found: re.Match[str]) -> Repository:
     port = found.groupdict().get("port") or ""
     host = re.sub(r"^(www|ssh)\.(?=github\.com$)", "", found["host"].lower())
     return Repository(host + ("" if port == ":443" else port), found["owner"], found["name"])

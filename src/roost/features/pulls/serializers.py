@@ -5,13 +5,13 @@ from roost.daemon.runtime import Runtime
 from roost.features.pulls import feedback, readiness, tracking
 from roost.features.pulls.facts import Comment
 from roost.features.pulls.feature import tracking_of
-from roost.features.pulls.readiness import Standing
-from roost.features.pulls.tracking import Tracking, Trouble
+from roost.features.pulls.readiness import PullEvaluation
+from roost.features.pulls.tracking import ReadProblem, Tracking
 from roost.system.clock import clock
 from roost.views import pulls as views
 
 
-def summary(of: Standing) -> views.PullSummary:
+def summary(of: PullEvaluation) -> views.PullSummary:
     pull = of.pull
     return {
         "url": pull.url,
@@ -28,7 +28,7 @@ def summary(of: Standing) -> views.PullSummary:
 def of_session(runtime: Runtime, session: Session) -> dict[str, object]:
     known = tracking_of(runtime.ledger.world, session)
     branch = {"branch": known.checkout.branch} if known.checkout else {}
-    return {**branch, "pull_requests": [summary(standing) for standing in readiness.standings(known)]}
+    return {**branch, "pull_requests": [summary(evaluation) for evaluation in readiness.evaluate_all(known)]}
 
 
 def all_of(session: Session, known: Tracking) -> views.PullRequests:
@@ -37,11 +37,11 @@ def all_of(session: Session, known: Tracking) -> views.PullRequests:
         "branch": known.checkout.branch if known.checkout else None,
         "following": known.is_followed,
         "problem": _problem(known.trouble if known.pulls else tracking.why_none(known)),
-        "pull_requests": [_whole(session, known, standing) for standing in readiness.standings(known)],
+        "pull_requests": [_details(session, known, evaluation) for evaluation in readiness.evaluate_all(known)],
     }
 
 
-def _whole(session: Session, known: Tracking, of: Standing) -> views.PullRequest:
+def _details(session: Session, known: Tracking, of: PullEvaluation) -> views.PullRequest:
     pull, given_up = of.pull, feedback.given_up(known, of.tracked, session.spec.created_at)
     return {
         **summary(of),
@@ -66,5 +66,5 @@ def _comment(of: Comment) -> views.Comment:
     return {"author": of.author.login, "body": of.body, "at": of.at, "url": of.url}
 
 
-def _problem(of: Trouble | None) -> views.PullProblem | None:
+def _problem(of: ReadProblem | None) -> views.PullProblem | None:
     return {"code": of.code, "message": of.message, "hint": of.hint, "retry_at": of.retry_at} if of else None

@@ -7,14 +7,14 @@ from roost.core.authority import Caller
 from roost.core.text import encodable, visible_chars
 from roost.errors import BadInput, Forbidden, OverLimit, RoostError, TooLarge
 from roost.features.checks import conditions
-from roost.features.checks.conditions import Condition, Readiness
-from roost.features.teams.task import Change, Task, after
+from roost.features.checks.conditions import Condition, PullReadiness
+from roost.features.teams.task import Task, TaskTransition, transition
 from roost.features.teams.team import MAX_ACTIVE_TASKS, MAX_MEMBERS, MAX_NOTICES, MAX_TEXT, Member, Notice, Team
 from roost.views.teams import TeamState
 
 
-def joined(team: Team, workers: Sequence[Member]) -> Team:
-    team = replace(_unclosed(team), workers=(*team.workers, *workers))
+def add_workers(team: Team, workers: Sequence[Member]) -> Team:
+    team = replace(_require_unclosed(team), workers=(*team.workers, *workers))
     names = [member.name for member in team.members]
     if twice := [name for name in names if names.count(name) > 1]:
         raise RoostError("already_in_team", f"{twice[0]} would be in {team.name} twice", "Name each session once.")
@@ -23,92 +23,96 @@ def joined(team: Team, workers: Sequence[Member]) -> Team:
     return team
 
 
-def left(team: Team, name: str, caller: Caller, now: float, *, force: bool) -> Team:
-    worker = _unclosed(team).worker(name)
-    team = _without_tasks(team, [task for task in team.active if task.worker == worker.id], caller, now, force)
+def remove_worker(team: Team, name: str, caller: Caller, now: float, *, force: bool) -> Team:
+    worker = _require_unclosed(team).worker(name)
+    team = _cancel_if_forced(team, [task for task in team.active if task.worker == worker.id], caller, now, force)
     return replace(team, workers=tuple(other for other in team.workers if other is not worker))
 
 
-def put_in_state(team: Team, state: TeamState, caller: Caller, now: float, *, force: bool = False) -> Team:
+def set_state(team: Team, state: TeamState, caller: Caller, now: float, *, force: bool = False) -> Team:
     if state != "closed":
-        return replace(_unclosed(team), state=state)
-    return replace(_without_tasks(team, team.active, caller, now, force), state="closed")
+        return replace(_require_unclosed(team), state=state)
+    return replace(_cancel_if_forced(team, team.active, caller, now, force), state="closed")
 
 
-def sent(
+def send_task(
     team: Team, caller: Caller, id: str, worker: str, text: str, condition: Condition, now: float, continues: str | None
 ) -> Team:
-    team = _dispatched(team, caller)
+    team = _count_dispatch(team, caller)
     member = team.worker(worker)
     if team.state == "draining":
         raise RoostError("team_draining", f"{team.name} takes no new tasks", "The person can `roost team resume` it.")
     if len(team.active) >= MAX_ACTIVE_TASKS:
         message = f"a team has at most {MAX_ACTIVE_TASKS} active tasks"
         raise OverLimit("limit_reached", message, "Release or cancel some first.")
-    history = (Change(now, "queued", None, caller.label),)
-    task = Task(id, member.id, member.name, _checked(text), conditions.checked(condition), history, continues)
+    history = (TaskTransition(now, "queued", None, caller.label),)
+    task = Task(id, member.id, member.name, _validate_text(text), conditions.validate(condition), history, continues)
     return replace(team, tasks=(*team.tasks, replace(task, unsent=(text,))))
 
 
-def allowing(team: Team, check: str) -> Team:
+def allow_check(team: Team, check: str) -> Team:
     """The person is asked once for each command."""
     return replace(team, allowed_checks=(*team.allowed_checks, check)[-MAX_ACTIVE_TASKS:])
 
 
-def without(team: Team, member: str, now: float) -> Team:
+def remove_session(team: Team, member: str, now: float) -> Team:
     """A session has been removed. No team goes on without its coordinator."""
     if member == team.coordinator.id:
-        return put_in_state(team, "closed", Caller(), now, force=True)
+        return set_state(team, "closed", Caller(), now, force=True)
     return replace(team, workers=tuple(worker for worker in team.workers if worker.id != member))
 
 
-def followed_up(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team:
+def follow_up(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team:
     """A new generation begins, so no report from before it can close the task."""
-    team = _dispatched(team, caller)
+    team = _count_dispatch(team, caller)
     team.worker(task.worker_name)
     follow_ups = task.unsent if task.sent_generation else task.unsent[1:]  # less the task's own text
-    _checked("".join([*follow_ups, _checked(text)]))  # they go as one message
-    task = after(task, "followed_up", now, caller.label, "follow_up")
+    _validate_text("".join([*follow_ups, _validate_text(text)]))  # they go as one message
+    task = transition(task, "followed_up", now, caller.label, "follow_up")
     task = replace(task, generation=task.generation + 1, unsent=(*task.unsent, text), report=None, result=None)
     return team.put(task).without_report(task.id)
 
 
-def cancelled(team: Team, caller: Caller, task: Task, now: float) -> Team:
+def cancel_task(team: Team, caller: Caller, task: Task, now: float) -> Team:
     require_coordinator(team, caller)
-    return team.put(after(task, "cancelled", now, caller.label)).without_report(task.id)
+    return team.put(transition(task, "cancelled", now, caller.label)).without_report(task.id)
 
 
-def released(team: Team, caller: Caller, task: Task, readiness: Readiness, now: float) -> Team:
+def release_task(team: Team, caller: Caller, task: Task, readiness: PullReadiness, now: float) -> Team:
     require_coordinator(team, caller)
-    completed = after(task, "released", now, caller.label)
+    completed = transition(task, "released", now, caller.label)
     if task.unfinished:
         hint = "Send it a message, or cancel the task."
         raise RoostError("unfinished_work", f"{task.worker_name} has yet to finish: {'; '.join(task.unfinished)}", hint)
-    if unmet := shortfall(task, readiness):
+    if unmet := unmet_condition(task, readiness):
         message = f"task {task.id} is not done yet. {unmet}"
         raise RoostError("condition_unmet", message, "`roost team message` has the worker go on.")
     return team.put(completed).without_report(task.id)
 
 
-def shortfall(task: Task, readiness: Readiness) -> str | None:
+def unmet_condition(task: Task, readiness: PullReadiness) -> str | None:
     if task.condition.check and not (task.result and task.result.passed):
-        return task.result.words if task.result else "The check has not been run since the worker's last turn began."
+        return (
+            task.result.description if task.result else "The check has not been run since the worker's last turn began."
+        )
     if task.condition.until_ready and readiness.move != "done":
         return f"Its pull request is not ready. {readiness.detail}".strip()
     return None
 
 
-def replied(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team:
+def reply(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team:
     _require_worker(caller, task)
     if len(team.inbox) >= MAX_NOTICES:
         message = f"the coordinator has {MAX_NOTICES} unread notices"
         raise OverLimit("limit_reached", message, "Put it in your answer instead.")
-    return team.told(Notice(0, now, "reply", task.id, task.worker_name, task.sent_generation, _checked(text)))
+    return team.add_notice(
+        Notice(0, now, "reply", task.id, task.worker_name, task.sent_generation, _validate_text(text))
+    )
 
 
-def checkpointed(team: Team, caller: Caller, task: Task, unfinished: Sequence[str]) -> Team:
+def checkpoint(team: Team, caller: Caller, task: Task, unfinished: Sequence[str]) -> Team:
     _require_worker(caller, task)
-    _checked("-".join(["-", *map(_checked, unfinished)]))  # each item, and the size of the whole list
+    _validate_text("-".join(["-", *map(_validate_text, unfinished)]))  # each item, and the size of the whole list
     return team.put(replace(task, unfinished=tuple(unfinished)))
 
 
@@ -131,8 +135,8 @@ def _require_worker(caller: Caller, task: Task) -> None:
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", "Nobody waits for it any more.")
 
 
-def _dispatched(team: Team, caller: Caller) -> Team:
-    require_coordinator(_unclosed(team), caller)
+def _count_dispatch(team: Team, caller: Caller) -> Team:
+    require_coordinator(_require_unclosed(team), caller)
     if caller.is_owner:
         return team
     if team.mandate.grant is None:
@@ -144,22 +148,22 @@ def _dispatched(team: Team, caller: Caller) -> Team:
     return replace(team, mandate=replace(team.mandate, dispatches=team.mandate.dispatches + 1))
 
 
-def _without_tasks(team: Team, tasks: Sequence[Task], caller: Caller, now: float, force: bool) -> Team:
+def _cancel_if_forced(team: Team, tasks: Sequence[Task], caller: Caller, now: float, force: bool) -> Team:
     if tasks and not force:
         hint = "Release or cancel them, or give --force."
         raise RoostError("tasks_active", f"tasks are still active: {', '.join(task.id for task in tasks)}", hint)
     for task in tasks:
-        team = cancelled(team, caller, task, now)
+        team = cancel_task(team, caller, task, now)
     return team
 
 
-def _unclosed(team: Team) -> Team:
+def _require_unclosed(team: Team) -> Team:
     if team.state == "closed":
         raise RoostError("team_closed", f"team {team.name} is closed", "Form another with `roost team create`.")
     return team
 
 
-def _checked(text: str) -> str:
+def _validate_text(text: str) -> str:
     if text != encodable(text):
         raise BadInput("bad_text", "the text is not valid UTF-8", "Convert it with iconv.")
     if len(text.encode()) > MAX_TEXT:

@@ -13,11 +13,11 @@ from roost.core.signals import Source
 from roost.core.text import short_id
 from roost.core.timing import Timer
 from roost.features.checks import conditions
-from roost.features.checks.conditions import Condition, Result, RunCheck
+from roost.features.checks.conditions import CheckResult, Condition, RunCheck
 from roost.features.goals.feature import GOALS
 from roost.features.pulls.condition import readiness_of
 from roost.features.teams import actions, mandate, progress, prompts
-from roost.features.teams.task import Task, after
+from roost.features.teams.task import Task, transition
 from roost.features.teams.team import Notice, Team
 
 
@@ -40,7 +40,7 @@ class Teams(Feature[Team]):
             if worker and (command := progress.due_check(task, worker.facts)) and conditions.can_check(worker):
                 yield RunCheck(task.id, task.worker, command, worker.facts.turns_ended)
 
-    def on_result(self, team: Team, check: RunCheck, result: Result | Failure, now: float) -> Team:
+    def on_result(self, team: Team, check: RunCheck, result: CheckResult | Failure, now: float) -> Team:
         task = next(task for task in team.tasks if task.id == check.subject)
         return team.put(replace(task, result=conditions.result_of(check, result, now)))
 
@@ -59,7 +59,7 @@ class Teams(Feature[Team]):
                 )
 
     def assess(self, team: Team, session: Session) -> Assessment:
-        return Assessment(waits_for="tasks" if session.spec.id == team.coordinator.id and team.has_tasks_out else None)
+        return Assessment(waits_for="tasks" if session.spec.id == team.coordinator.id and team.awaits_reports else None)
 
     def alerts(self, team: Team, session: Session) -> Iterator[Alert]:
         for wake in nudges.carrying(session.outbox, "wake"):
@@ -69,7 +69,7 @@ class Teams(Feature[Team]):
     def muted_alerts(self, team: Team, session: Session) -> Collection[str]:
         """The end of a turn is nothing to tell the person while the team will carry on from it."""
         if session.spec.id == team.coordinator.id:
-            carries_on = team.wakes_left > 0 and team.has_tasks_out
+            carries_on = team.wakes_left > 0 and team.awaits_reports
         else:
             has_listener = team.wakes_left > 0 or team.mandate.grant is not None
             carries_on = has_listener and team.task_of(session.spec.id) is not None
@@ -79,7 +79,7 @@ class Teams(Feature[Team]):
         return team.state != "closed"
 
     def on_session_removed(self, team: Team, session: str, now: float) -> Team:
-        return actions.without(_fail_tasks_of(team, {session}, now), session, now)
+        return actions.remove_session(_fail_tasks_of(team, {session}, now), session, now)
 
     def on_restore(self, id: str, team: Team, world: World, now: float) -> tuple[Team, str | None]:
         """A task with something left to give its worker fails, as one does whose prompt is uncertain."""
@@ -102,7 +102,7 @@ def _step_worker(team: Team, step: SessionStep) -> Outcome[Team]:
     worker, box = step.session, step.session.outbox
     task = team.task_of(worker.spec.id)
     readiness = readiness_of(task.condition if task else Condition(), worker, step.world)
-    team = progress.follow(team, worker.spec.id, worker.facts, box, step.sent("task"), readiness, step.timer)
+    team = progress.advance(team, worker.spec.id, worker.facts, box, step.sent("task"), readiness, step.timer)
     if (task := team.task_of(worker.spec.id)) is None:
         return Outcome(team)
     # Like a message, a task is held only by an interrupt that came after it was due.
@@ -114,11 +114,11 @@ def _step_worker(team: Team, step: SessionStep) -> Outcome[Team]:
 
 def _step_coordinator(team: Team, step: SessionStep) -> Outcome[Team]:
     id, facts, offers = step.session.spec.id, step.session.facts, dict[str, str | None]()
-    team = mandate.follow(team, facts, step.session.outbox, step.sent("wake"), step.world.of(GOALS).get(id))
+    team = mandate.advance(team, facts, step.session.outbox, step.sent("wake"), step.world.of(GOALS).get(id))
     news = [notice for notice in team.inbox if notice.id > team.mandate.woken_by]
     # During a turn the coordinator may be about to read its inbox. A reply alone wakes nobody, or a worker could give
     # the coordinator authority.
-    may_wake = team.wakes_left > 0 and not facts.turn and not progress.backs_off(facts, step.timer)
+    may_wake = team.wakes_left > 0 and not facts.turn and not progress.backoff_error(facts, step.timer)
     if may_wake and any(notice.kind != "reply" for notice in news):
         offers["wake"], last = prompts.wake(news)
         team = replace(team, mandate=replace(team.mandate, offered=last))
@@ -150,4 +150,4 @@ def _fail_tasks_of(team: Team, workers: Collection[str], now: float) -> Team:
 
 def _fail(team: Team, task: Task, reason: str, words: str, now: float) -> Team:
     notice = Notice(0, now, "failed", task.id, task.worker_name, task.generation, "", (f"{RESTORED}, so {words}.",))
-    return team.put(after(task, "failed", now, reason=reason)).told(notice)
+    return team.put(transition(task, "failed", now, reason=reason)).add_notice(notice)

@@ -12,61 +12,63 @@ from roost.core.authority import COLLABORATOR
 from roost.core.facts import Facts, Prompt, Turn
 from roost.core.outbox import Message, Outbox
 from roost.features.goals.goal import Goal
-from roost.features.teams.team import WAKES_A_PROMPT, Mandate, Place, Team
+from roost.features.teams.team import WAKES_PER_PROMPT, Mandate, PromptPosition, Team
 
-Bearing = Literal["owner", "wake", "revokes", "interrupt", "collaborator"]
+PromptEffect = Literal["owner", "wake", "revokes", "interrupt", "collaborator"]
 
 
-def fresh(facts: Facts) -> Mandate:
+def initial(facts: Facts) -> Mandate:
     """Turns from before the team count for nothing."""
     return Mandate(counted=(facts.turns_ended + 1 if facts.last_turn else 0, -1))
 
 
-def follow(team: Team, facts: Facts, outbox: Outbox, left: Message | None, goal: Goal | None) -> Team:
-    """`left` is the wake's nudge, if that stopped waiting in this step."""
-    team = _with_wake_counted(team, outbox, left)
+def advance(team: Team, facts: Facts, outbox: Outbox, sent: Message | None, goal: Goal | None) -> Team:
+    """`sent` is the wake's nudge, if that stopped waiting in this step."""
+    team = _count_wake(team, outbox, sent)
     owners_goal = goal.message if goal and goal.started_by == "owner" else None
     mandate, grant = replace(team.mandate, is_vacant=facts.exit is not None), None
     for turn in facts.turns:
-        for place, bearing in _bearings(turn, outbox, owners_goal):
-            if place > mandate.counted:
-                mandate = _counted(mandate, place, bearing)
-            grants = bearing == "owner" or (bearing == "wake" and mandate.is_lent)
-            grant = place if grants and turn is facts.turn else None
+        for position, effect in _prompt_effects(turn, outbox, owners_goal):
+            if position > mandate.counted:
+                mandate = _apply_effect(mandate, position, effect)
+            grants = effect == "owner" or (effect == "wake" and mandate.is_lent)
+            grant = position if grants and turn is facts.turn else None
     dispatches = mandate.dispatches if grant == mandate.grant else 0
     return replace(team, mandate=replace(mandate, grant=grant, dispatches=dispatches))
 
 
-def _counted(mandate: Mandate, place: Place, bearing: Bearing) -> Mandate:
-    if bearing == "owner":
-        return replace(mandate, counted=place, is_lent=True, wakes=0)
-    if bearing == "interrupt":  # whoever did that wants it to stay stopped
-        return replace(mandate, counted=place, wakes=WAKES_A_PROMPT)
-    if bearing == "collaborator":  # or a wake would carry out what they asked
-        return replace(mandate, counted=place, is_lent=False)
+def _apply_effect(mandate: Mandate, position: PromptPosition, effect: PromptEffect) -> Mandate:
+    if effect == "owner":
+        return replace(mandate, counted=position, is_lent=True, wakes=0)
+    if effect == "interrupt":  # whoever did that wants it to stay stopped
+        return replace(mandate, counted=position, wakes=WAKES_PER_PROMPT)
+    if effect == "collaborator":  # or a wake would carry out what they asked
+        return replace(mandate, counted=position, is_lent=False)
     return mandate
 
 
-def _with_wake_counted(team: Team, outbox: Outbox, left: Message | None) -> Team:
+def _count_wake(team: Team, outbox: Outbox, sent: Message | None) -> Team:
     """A wake is counted once it is typed, and its notices are read once it is known to have arrived."""
     mandate = team.mandate
-    if left:
+    if sent:
         mandate = replace(mandate, wakes=mandate.wakes + 1, woken_by=mandate.offered)
     latest = next((m for m in reversed(nudges.carrying(outbox, "wake")) if not m.is_replaceable), None)
     if latest is None or not mandate.woken_by or latest.delivery == "queued":
         return replace(team, mandate=mandate)
     if latest.turn is None:  # uncertain or cancelled: the notices wait for the owner's next prompt
-        return replace(team, mandate=replace(mandate, woken_by=0, wakes=WAKES_A_PROMPT))
+        return replace(team, mandate=replace(mandate, woken_by=0, wakes=WAKES_PER_PROMPT))
     inbox = tuple(notice for notice in team.inbox if notice.id > mandate.woken_by)
     return replace(team, mandate=replace(mandate, woken_by=0), inbox=inbox)
 
 
-def _bearings(turn: Turn, outbox: Outbox, owners_goal: str | None) -> Iterator[tuple[Place, Bearing]]:
+def _prompt_effects(
+    turn: Turn, outbox: Outbox, owners_goal: str | None
+) -> Iterator[tuple[PromptPosition, PromptEffect]]:
     """What each prompt, and an interrupt, does to the authority. The agent's own prompts do nothing."""
     for index, prompt in enumerate(turn.prompts):
         message = next((message for message in outbox.messages if message.id == prompt.message), None)
         if prompt.origin == "typed":
-            yield (turn.number, index), "owner" if index == 0 and _is_a_persons(prompt, turn) else "revokes"
+            yield (turn.number, index), "owner" if index == 0 and _is_from_user(prompt, turn) else "revokes"
         elif message and (message.sender == "owner" or message.id == owners_goal):
             yield (turn.number, index), "owner"
         elif message and message.sender.startswith(COLLABORATOR):
@@ -77,6 +79,6 @@ def _bearings(turn: Turn, outbox: Outbox, owners_goal: str | None) -> Iterator[t
         yield (turn.number, len(turn.prompts)), "interrupt"
 
 
-def _is_a_persons(prompt: Prompt, turn: Turn) -> bool:
+def _is_from_user(prompt: Prompt, turn: Turn) -> bool:
     """Channels and other agents reach an agent by its prompt hook too, and what they say comes in an envelope."""
     return (turn.by_person or prompt.by_person) and not prompt.mid_turn and not prompt.text.lstrip().startswith("<")

@@ -7,14 +7,14 @@ from roost.core.facts import Facts, Turn
 from roost.core.outbox import Hold, Message, Outbox
 from roost.core.text import quoted
 from roost.core.timing import Timer
-from roost.features.checks.conditions import Readiness, is_current
-from roost.features.teams.actions import shortfall
-from roost.features.teams.task import Task, after
+from roost.features.checks.conditions import PullReadiness, is_current
+from roost.features.teams.actions import unmet_condition
+from roost.features.teams.task import Task, transition
 from roost.features.teams.team import Notice, Team
 
 STALLED_AFTER = 2 * 3600
 # Work that is called failed gets sent again, so a slow agent has this much longer to show that it has the task.
-LATE_PROOF = 20
+CONFIRMATION_GRACE = 20
 _BACKOFF = {"rate_limit": 60, "server": 60, "auth": 900, "billing": 900}
 _QUEUE_HELD = "Its other tasks wait until you send it a task or a message."
 _FAILURES = {
@@ -25,28 +25,28 @@ _FAILURES = {
 }
 
 
-def follow(
-    team: Team, worker: str, facts: Facts, outbox: Outbox, left: Message | None, readiness: Readiness, timer: Timer
+def advance(
+    team: Team, worker: str, facts: Facts, outbox: Outbox, sent: Message | None, readiness: PullReadiness, timer: Timer
 ) -> Team:
-    """`left` is the task's nudge, if that stopped waiting in this step."""
+    """`sent` is the task's nudge, if that stopped waiting in this step."""
     now = timer.now
     if task := team.task_of(worker):
-        if left and task.state == "queued":
-            task = replace(after(task, "typed", now), message=left.id, sent_generation=task.generation, unsent=())
-        task = _with_later_turns(_with_delivery(task, facts, outbox, timer), facts, outbox, now)
+        if sent and task.state == "queued":
+            task = replace(transition(task, "typed", now), message=sent.id, sent_generation=task.generation, unsent=())
+        task = _follow_later_turns(_follow_delivery(task, facts, outbox, timer), facts, outbox, now)
         if task.result and task.result.passed and not is_current(task.result, facts):
             task = replace(task, result=None)  # so that the task cannot be released on it
-        team = _announced(team.put(task), task, facts, readiness, now)
+        team = _notify_coordinator(team.put(task), task, facts, readiness, now)
     if facts.exit:
         for task in [task for task in team.active if task.worker == worker and task.state != "reported"]:
-            failed = after(task, "failed", now, reason="exited")
-            team = _announced(team.put(failed), failed, facts, readiness, now)
+            failed = transition(task, "failed", now, reason="exited")
+            team = _notify_coordinator(team.put(failed), failed, facts, readiness, now)
     if task := team.task_of(worker):
-        team = _held(team, task, _hold_reason(team, task, facts, outbox, readiness, timer), timer)
+        team = _update_hold(team, task, _hold_reason(team, task, facts, outbox, readiness, timer), timer)
     return team
 
 
-def backs_off(facts: Facts, timer: Timer) -> str | None:
+def backoff_error(facts: Facts, timer: Timer) -> str | None:
     """The API error that ended the last turn, until it is time to try again."""
     last = facts.last_own_turn
     if facts.turn or last is None or last.ended_at is None or last.error not in _BACKOFF:
@@ -60,7 +60,7 @@ def blocking_error(team: Team, worker: str, facts: Facts, timer: Timer) -> str |
     With no reset time to wait for, the next task is tried only once someone has sent the worker more since the failure.
     """
     last = facts.last_own_turn
-    if error := backs_off(facts, timer):
+    if error := backoff_error(facts, timer):
         return error
     if last is None or last.error not in _BACKOFF or facts.limit_lifts_at is not None:
         return None
@@ -71,9 +71,9 @@ def blocking_error(team: Team, worker: str, facts: Facts, timer: Timer) -> str |
 
 
 def _hold_reason(
-    team: Team, task: Task, facts: Facts, outbox: Outbox, readiness: Readiness, timer: Timer
+    team: Team, task: Task, facts: Facts, outbox: Outbox, readiness: PullReadiness, timer: Timer
 ) -> str | None:
-    if not task.is_out:
+    if not task.awaits_report:
         return None
     if facts.open_asks or facts.turn:
         return "ask" if facts.open_asks else "turn"
@@ -82,14 +82,14 @@ def _hold_reason(
     return blocking_error(team, task.worker, facts, timer) or (outbox.hold.reason if outbox.hold else None)
 
 
-def _held(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
+def _update_hold(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
     hold = Hold(reason, timer.now) if reason else None
     if task.hold and task.hold.reason == reason:
         hold = task.hold
     due_since = (task.due_since or timer.now) if task.state == "queued" else None
     if hold and not hold.overdue and reason != "reviewer" and timer.passed(hold.since + STALLED_AFTER):
         hold, why = replace(hold, overdue=True), f"It has been held for two hours: {reason}."
-        team = team.told(Notice(0, timer.now, "stalled", task.id, task.worker_name, task.generation, "", (why,)))
+        team = team.add_notice(Notice(0, timer.now, "stalled", task.id, task.worker_name, task.generation, "", (why,)))
     return team.put(replace(task, hold=hold, due_since=due_since))
 
 
@@ -99,27 +99,31 @@ def due_check(task: Task, facts: Facts) -> str | None:
     return task.condition.check if is_due else None
 
 
-def _with_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> Task:
+def _follow_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> Task:
     now = timer.now
     message = next((message for message in outbox.messages if message.id == task.message), None)
     if task.state not in ("dispatching", "running"):
         return task
     if message is None:  # an uncertain one is forgotten once another has been typed
-        return after(task, "failed", now, reason="uncertain")
-    if message.delivery == "uncertain" and not facts.exit and not timer.passed((message.ended_at or now) + LATE_PROOF):
+        return transition(task, "failed", now, reason="uncertain")
+    if (
+        message.delivery == "uncertain"
+        and not facts.exit
+        and not timer.passed((message.ended_at or now) + CONFIRMATION_GRACE)
+    ):
         return task
     if message.delivery in ("uncertain", "cancelled"):
-        return after(task, "failed", now, reason=message.outcome or message.delivery)
+        return transition(task, "failed", now, reason=message.outcome or message.delivery)
     if message.turn is None:
         return task
-    task = replace(after(task, "submitted", now) if task.state == "dispatching" else task, turn=message.turn)
+    task = replace(transition(task, "submitted", now) if task.state == "dispatching" else task, turn=message.turn)
     if _was_taken_over(message, facts):
-        return after(task, "failed", now, reason="taken_over")
+        return transition(task, "failed", now, reason="taken_over")
     if message.outcome in ("failed", "exited"):
-        return replace(after(task, "failed", now, reason=message.error or message.outcome), report=message.answer)
+        return replace(transition(task, "failed", now, reason=message.error or message.outcome), report=message.answer)
     if message.outcome and task.unsent:
-        return after(task, "superseded", now, reason="follow_up")
-    return _reported(task, message.answer, message.outcome, now) if message.outcome else task
+        return transition(task, "superseded", now, reason="follow_up")
+    return _record_report(task, message.answer, message.outcome, now) if message.outcome else task
 
 
 def _was_taken_over(message: Message, facts: Facts) -> bool:
@@ -133,19 +137,19 @@ def _was_taken_over(message: Message, facts: Facts) -> bool:
     )
 
 
-def _with_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) -> Task:
+def _follow_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) -> Task:
     if task.state != "reported":
         return task
     for turn in (turn for turn in facts.recent if turn.number > task.turn):
         task = replace(task, turn=turn.number)
-        if turn.prompts and not _is_an_aside(turn, outbox):
+        if turn.prompts and not _is_unrelated(turn, outbox):
             answer = turn.answer if turn.outcome == "finished" and turn.answer else task.report
-            task = _reported(task, answer, turn.error or turn.outcome, now)
-    goes_on = facts.turn is not None and not _is_an_aside(facts.turn, outbox)
+            task = _record_report(task, answer, turn.error or turn.outcome, now)
+    goes_on = facts.turn is not None and not _is_unrelated(facts.turn, outbox)
     return replace(task, more_expected=goes_on or bool(background.holding(facts)))
 
 
-def _is_an_aside(turn: Turn, outbox: Outbox) -> bool:
+def _is_unrelated(turn: Turn, outbox: Outbox) -> bool:
     """What a worker tells a person, or another agent, is not its report."""
     nudged = {message.id for message in outbox.messages if message.nudges}
     if turn.is_sequel or not turn.prompts:
@@ -153,25 +157,25 @@ def _is_an_aside(turn: Turn, outbox: Outbox) -> bool:
     return any(p.origin == "typed" or (p.origin == "message" and p.message not in nudged) for p in turn.prompts)
 
 
-def _reported(task: Task, answer: str | None, outcome: str | None, now: float) -> Task:
+def _record_report(task: Task, answer: str | None, outcome: str | None, now: float) -> Task:
     reason = None if outcome == "finished" else outcome
-    return replace(after(task, "answered", now, reason=reason), report=answer, is_announced=False)
+    return replace(transition(task, "answered", now, reason=reason), report=answer, is_announced=False)
 
 
-def _announced(team: Team, task: Task, facts: Facts, readiness: Readiness, now: float) -> Team:
+def _notify_coordinator(team: Team, task: Task, facts: Facts, readiness: PullReadiness, now: float) -> Team:
     """A report is announced once it is the last word, and the evidence that it needs is in."""
     notice = Notice(0, now, "report", task.id, task.worker_name, task.sent_generation, task.report or "")
     if task.state == "failed":
         why = _FAILURES.get(task.reason or "", f"Its turn failed: {task.reason}.")
         is_queue_held = task.reason in _BACKOFF and facts.limit_lifts_at is None and team.task_of(task.worker)
-        return team.told(replace(notice, kind="failed", notes=(why, _QUEUE_HELD) if is_queue_held else (why,)))
+        return team.add_notice(replace(notice, kind="failed", notes=(why, _QUEUE_HELD) if is_queue_held else (why,)))
     awaits_others = task.condition.until_ready and readiness.move in ("ci", "reviewer", "github")
     if task.state != "reported" or task.is_announced or task.more_expected or awaits_others or due_check(task, facts):
         return team
     notes = [
         task.reason and f"Its turn did not finish: {task.reason}.",
         task.unfinished and "It lists as unfinished:\n" + quoted("\n".join(task.unfinished)),
-        shortfall(task, readiness),
+        unmet_condition(task, readiness),
     ]
     notice = replace(notice, notes=tuple(note for note in notes if note))
-    return team.put(replace(task, is_announced=True)).told(notice)
+    return team.put(replace(task, is_announced=True)).add_notice(notice)

@@ -6,9 +6,9 @@ from roost.core.text import quoted, shortened
 from roost.features.teams.task import Task
 from roost.features.teams.team import Notice, Team
 
-LONGEST_QUOTE = 8000
+MAX_QUOTE_LENGTH = 8000
 # What does not fit goes in the next wake.
-LONGEST_WAKE = 48_000
+MAX_WAKE_LENGTH = 48_000
 _HEADINGS = {"report": "reported on", "failed": "failed", "stalled": "is stalled on", "reply": "writes about"}
 
 
@@ -35,7 +35,7 @@ def assignment(team: Team, task: Task) -> str:
         heading = f"[roost] A follow-up on task {task.id}:"
     else:
         heading = f"[roost] Task {task.id}" + (f", which continues task {task.continues}:" if task.continues else ":")
-    condition = f"[roost] It is accepted only once {task.condition.words}." if task.condition else None
+    condition = f"[roost] It is accepted only once {task.condition.description}." if task.condition else None
     return "\n\n".join(filter(None, [role(team, task.worker), heading, *task.unsent, condition]))
 
 
@@ -43,10 +43,10 @@ def wake(notices: Sequence[Notice]) -> tuple[str, int]:
     """The prompt, and the id of the last notice in it."""
     parts, last = ["[roost] News of your team. Quoted lines are a worker's words, and not your owner's."], notices[0]
     for notice in notices:
-        if len(parts) > 1 and sum(map(len, parts)) > LONGEST_WAKE:
+        if len(parts) > 1 and sum(map(len, parts)) > MAX_WAKE_LENGTH:
             break
         heading = f"{notice.worker} {_HEADINGS[notice.kind]} task {notice.task} (generation {notice.generation})."
-        words = quoted(shortened(notice.text, LONGEST_QUOTE)) if notice.text else None
-        parts.append("\n".join(filter(None, [heading, words, *(shortened(n, LONGEST_QUOTE) for n in notice.notes)])))
+        words = quoted(shortened(notice.text, MAX_QUOTE_LENGTH)) if notice.text else None
+        parts.append("\n".join(filter(None, [heading, words, *(shortened(n, MAX_QUOTE_LENGTH) for n in notice.notes)])))
         last = notice
     return "\n\n".join(parts), last.id

@@ -5,13 +5,13 @@ from typing import Literal
 
 from roost.core.outbox import Hold
 from roost.errors import RoostError
-from roost.features.checks.conditions import Condition, Result
+from roost.features.checks.conditions import CheckResult, Condition
 from roost.views.teams import TaskState
 
-Happening = Literal["typed", "submitted", "answered", "superseded", "followed_up", "released", "failed", "cancelled"]
+TaskEvent = Literal["typed", "submitted", "answered", "superseded", "followed_up", "released", "failed", "cancelled"]
 
-_ENDINGS: dict[Happening, TaskState] = {"failed": "failed", "cancelled": "cancelled"}
-TRANSITIONS: dict[TaskState, dict[Happening, TaskState]] = {
+_ENDINGS: dict[TaskEvent, TaskState] = {"failed": "failed", "cancelled": "cancelled"}
+TRANSITIONS: dict[TaskState, dict[TaskEvent, TaskState]] = {
     "queued": {"typed": "dispatching", "followed_up": "queued", **_ENDINGS},
     "dispatching": {"submitted": "running", "followed_up": "dispatching", **_ENDINGS},
     "running": {"answered": "reported", "superseded": "queued", "followed_up": "running", **_ENDINGS},
@@ -20,11 +20,11 @@ TRANSITIONS: dict[TaskState, dict[Happening, TaskState]] = {
     "failed": {},
     "cancelled": {},
 }
-KEPT_HISTORY = 100
+MAX_HISTORY = 100
 
 
 @dataclass(frozen=True)
-class Change:
+class TaskTransition:
     at: float
     state: TaskState
     reason: str | None
@@ -38,7 +38,7 @@ class Task:
     worker_name: str
     text: str
     condition: Condition
-    history: tuple[Change, ...]
+    history: tuple[TaskTransition, ...]
     continues: str | None = None
     generation: int = 1
     unsent: tuple[str, ...] = ()  # what the worker is yet to be given: the task itself, or follow-ups
@@ -48,7 +48,7 @@ class Task:
     report: str | None = None
     more_expected: bool = False
     unfinished: tuple[str, ...] = ()
-    result: Result | None = None
+    result: CheckResult | None = None
     hold: Hold | None = None
     due_since: float | None = None  # when it last became its worker's next prompt
     is_announced: bool = False  # the coordinator has been given notice of this report
@@ -66,18 +66,18 @@ class Task:
         return bool(TRANSITIONS[self.state])
 
     @property
-    def is_out(self) -> bool:
+    def awaits_report(self) -> bool:
         """Whether its worker has yet to have the last word."""
         return self.is_active and not (self.state == "reported" and self.is_announced)
 
 
-def after(task: Task, happening: Happening, at: float, by: str = "roost", reason: str | None = None) -> Task:
-    if (state := TRANSITIONS[task.state].get(happening)) is None:
+def transition(task: Task, event: TaskEvent, at: float, by: str = "roost", reason: str | None = None) -> Task:
+    if (state := TRANSITIONS[task.state].get(event)) is None:
         hint = "`roost team continue` goes on."
         if task.is_active:
             hint = "`roost team wait` returns when there is a report."
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", hint)
-    first, *later = (*task.history, Change(at, state, reason, by))
-    history = (first, *later[-(KEPT_HISTORY - 1) :])  # the first says who sent it, and when
+    first, *later = (*task.history, TaskTransition(at, state, reason, by))
+    history = (first, *later[-(MAX_HISTORY - 1) :])  # the first says who sent it, and when
     more = task.more_expected and state == "reported"
     return replace(task, history=history, more_expected=more, hold=None, due_since=None)

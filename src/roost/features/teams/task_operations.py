@@ -11,7 +11,7 @@ from roost.core.timing import Timer
 from roost.errors import Forbidden, NotFound, RoostError
 from roost.features.checks import conditions
 from roost.features.checks.conditions import Condition
-from roost.features.pulls.condition import from_now, readiness_of
+from roost.features.pulls.condition import ignoring_closed, readiness_of
 from roost.features.pulls.feature import tracking_of
 from roost.features.teams import actions, serializers, team_operations
 from roost.features.teams.feature import TEAMS
@@ -49,18 +49,18 @@ async def send(
         session = ctx.ledger.sessions[team.worker(worker).id]
         if session.facts.exit:
             raise exited(session)
-        return actions.sent(
+        return actions.send_task(
             team,
             ctx.caller,
             id,
             worker,
             text,
-            from_now(condition, tracking_of(ctx.world, session)),
+            ignoring_closed(condition, tracking_of(ctx.world, session)),
             clock.now(),
             continues,
         )
 
-    await checks.require_parsable(conditions.checked(condition).check)
+    await checks.require_parsable(conditions.validate(condition).check)
     if earlier := _earlier_result(ctx, _team_of_worker(ctx, worker), request_key):
         return earlier
     team = with_new_task()
@@ -69,7 +69,7 @@ async def send(
         await approvals.require(ctx, f"Run this on the reports of team {team.name}", condition.check, folder)
         if earlier := _earlier_result(ctx, team, request_key):
             return earlier
-        team = actions.allowing(with_new_task(), condition.check)
+        team = actions.allow_check(with_new_task(), condition.check)
     team_operations.save(ctx, team, request_key, id)
     return show(ctx, id)
 
@@ -89,7 +89,7 @@ async def continue_(ctx: Context, id: str, text: str, condition: Condition, key:
 @limits.enforced
 def message(ctx: Context, id: str, text: str, generation: int | None, key: limits.Key) -> TeamTask:
     def followed_up(team: Team, task: Task) -> Team:
-        changed = actions.followed_up(team, ctx.caller, task, text, clock.now())
+        changed = actions.follow_up(team, ctx.caller, task, text, clock.now())
         if (worker := ctx.ledger.sessions[task.worker]).facts.exit:
             raise exited(worker)
         return changed
@@ -105,7 +105,7 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key)
     def cancelled(team: Team, task: Task) -> Team:
         if task.state in ("dispatching", "running"):
             to_interrupt.append(task)
-        return actions.cancelled(team, ctx.caller, task, clock.now())
+        return actions.cancel_task(team, ctx.caller, task, clock.now())
 
     view = _change(ctx, id, generation, RequestKey(ctx, key, ("cancel", id)), cancelled)
     for task in to_interrupt:
@@ -125,8 +125,8 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
 
     def released(team: Team, task: Task) -> Team:
         session = ctx.ledger.sessions.get(task.worker)
-        readiness = readiness_of(task.condition, session, ctx.world) if session else conditions.Readiness("person")
-        return actions.released(team, ctx.caller, task, readiness, clock.now())
+        readiness = readiness_of(task.condition, session, ctx.world) if session else conditions.PullReadiness("person")
+        return actions.release_task(team, ctx.caller, task, readiness, clock.now())
 
     request_key = RequestKey(ctx, key, ("release", id))
     if not request_key.find(_team_of_task(ctx, id).id):
@@ -141,7 +141,7 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
 @limits.enforced
 def reply(ctx: Context, id: str, text: str, generation: int | None, key: limits.Key) -> TeamTask:
     def replied(team: Team, task: Task) -> Team:
-        return actions.replied(team, ctx.caller, task, text, clock.now())
+        return actions.reply(team, ctx.caller, task, text, clock.now())
 
     return _change(ctx, id, generation, RequestKey(ctx, key, ("reply", text), within=_find(ctx, id)[0].id), replied)
 
@@ -150,7 +150,7 @@ def reply(ctx: Context, id: str, text: str, generation: int | None, key: limits.
 def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: limits.Key) -> TeamTask:
     request_key = RequestKey(ctx, key, ("checkpoint", *unfinished), within=_find(ctx, id)[0].id)
     return _change(
-        ctx, id, generation, request_key, lambda team, task: actions.checkpointed(team, ctx.caller, task, unfinished)
+        ctx, id, generation, request_key, lambda team, task: actions.checkpoint(team, ctx.caller, task, unfinished)
     )
 
 
@@ -176,11 +176,13 @@ async def wait(ctx: Context, team_name: str, task_ids: limits.Names, timeout: li
         if wanted:
             has_reply = any(n.kind == "reply" and n.task in {task.id for task, _ in found} for n in now.inbox)
             # A task that is queued behind a report is not waited for: it cannot start until the caller releases that.
-            is_due = has_reply or not any(t.is_out and (now.task_of(t.worker) or t).is_out for t, _ in found)
+            is_due = has_reply or not any(
+                t.awaits_report and (now.task_of(t.worker) or t).awaits_report for t, _ in found
+            )
         else:
             unread = dict.fromkeys(notice.task for notice in now.inbox)
             found = [_find(ctx, id) for id in unread] or [(task, now) for task in now.active]
-            is_due = bool(unread) or not now.has_tasks_out
+            is_due = bool(unread) or not now.awaits_reports
         return ([serializers.task(*each) for each in found],) if is_due else None
 
     first_turn = _callers_turn(ctx)

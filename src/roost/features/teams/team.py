@@ -6,9 +6,9 @@ from roost.errors import NotFound
 from roost.features.teams.task import Task
 from roost.views.teams import NoticeKind, TeamState
 
-Place = tuple[int, int]  # a turn's number, and a position among its prompts
+PromptPosition = tuple[int, int]  # a turn's number, and a position among its prompts
 MAX_MEMBERS, MAX_ACTIVE_TASKS, MAX_TEXT, MAX_NOTICES = 20, 64, 64 * 1024, 256
-DISPATCHES_A_TURN, WAKES_A_PROMPT = 20, 25
+DISPATCHES_PER_TURN, WAKES_PER_PROMPT = 20, 25
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ class Notice:
 class Mandate:
     """What the coordinator has of its owner's authority."""
 
-    counted: Place = (0, 0)  # the latest prompt of the owner's, or interrupt, that has been acted on
+    counted: PromptPosition = (0, 0)  # the latest prompt of the owner's, or interrupt, that has been acted on
     is_lent: bool = False  # the owner has prompted, so a wake carries authority
     wakes: int = 0  # since that prompt
     offered: int = 0  # the last notice in the wake that waits in the outbox
     woken_by: int = 0  # the last notice in the wake that is being typed
-    grant: Place | None = None  # the prompt that makes the present turn an owner turn
+    grant: PromptPosition | None = None  # the prompt that makes the present turn an owner turn
     dispatches: int = 0  # on that grant
     is_vacant: bool = False  # the coordinator has exited
 
@@ -71,16 +71,16 @@ class Team:
 
     @property
     def wakes_left(self) -> int:
-        return WAKES_A_PROMPT - self.mandate.wakes if self.auto and not self.mandate.is_vacant else 0
+        return WAKES_PER_PROMPT - self.mandate.wakes if self.auto and not self.mandate.is_vacant else 0
 
     @property
     def dispatches_left(self) -> int:
-        return DISPATCHES_A_TURN - self.mandate.dispatches if self.mandate.grant else 0
+        return DISPATCHES_PER_TURN - self.mandate.dispatches if self.mandate.grant else 0
 
     @property
-    def has_tasks_out(self) -> bool:
+    def awaits_reports(self) -> bool:
         """Whether the coordinator waits for workers, and not they for it."""
-        return any(task.is_out for task in self.active if task is self.task_of(task.worker))
+        return any(task.awaits_report for task in self.active if task is self.task_of(task.worker))
 
     def task_of(self, worker: str) -> Task | None:
         """A worker has one task at a time: its oldest."""
@@ -95,7 +95,7 @@ class Team:
     def put(self, task: Task) -> "Team":
         return replace(self, tasks=tuple(task if other.id == task.id else other for other in self.tasks))
 
-    def told(self, notice: Notice) -> "Team":
+    def add_notice(self, notice: Notice) -> "Team":
         """Add to the inbox. Replies pile up, and any other notice replaces the last one on its task."""
         kept = self.inbox if notice.kind == "reply" else self.without_report(notice.task).inbox
         return replace(self, inbox=(*kept, replace(notice, id=self.notices + 1)), notices=self.notices + 1)

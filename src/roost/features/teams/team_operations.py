@@ -42,16 +42,16 @@ def create(ctx: Context, name: str, coordinator: str, workers: limits.Names, aut
         raise RoostError("name_taken", f"a team is already called {name}", f"`roost team add {name}` adds workers.")
     session = _available_session(ctx, coordinator)
     team = Team(
-        new_id(), checked_name(name), time.time(), _member(session), (), auto, mandate=mandate.fresh(session.facts)
+        new_id(), checked_name(name), time.time(), _member(session), (), auto, mandate=mandate.initial(session.facts)
     )
-    save(ctx, actions.joined(team, [_member(_available_session(ctx, worker)) for worker in workers]), request_key)
+    save(ctx, actions.add_workers(team, [_member(_available_session(ctx, worker)) for worker in workers]), request_key)
     return show(ctx, name)
 
 
 @limits.enforced
 def add(ctx: Context, name: str, workers: limits.NonEmptyNames, key: limits.Key) -> TeamView:
     def joined(team: Team) -> Team:
-        return actions.joined(team, [_member(_available_session(ctx, worker)) for worker in workers])
+        return actions.add_workers(team, [_member(_available_session(ctx, worker)) for worker in workers])
 
     return _change(ctx, name, RequestKey(ctx, key, ("add", *workers)), joined)
 
@@ -60,7 +60,7 @@ def add(ctx: Context, name: str, workers: limits.NonEmptyNames, key: limits.Key)
 def remove(ctx: Context, name: str, workers: limits.NonEmptyNames, force: bool, key: limits.Key) -> TeamView:
     def left(team: Team) -> Team:
         for worker in workers:
-            team = actions.left(team, worker, ctx.caller, clock.now(), force=force)
+            team = actions.remove_worker(team, worker, ctx.caller, clock.now(), force=force)
         return team
 
     return _change(ctx, name, RequestKey(ctx, key, ("remove", *workers)), left)
@@ -72,7 +72,7 @@ def set_state(ctx: Context, name: str, state: TeamState, key: limits.Key, *, for
         ctx,
         name,
         RequestKey(ctx, key, (state,)),
-        lambda team: actions.put_in_state(team, state, ctx.caller, clock.now(), force=force),
+        lambda team: actions.set_state(team, state, ctx.caller, clock.now(), force=force),
     )
 
 

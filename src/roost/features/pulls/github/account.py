@@ -10,7 +10,7 @@ from typing import TypeVar
 from roost.core.signals import Json
 from roost.features.pulls import facts, merge_queue, problems, remotes
 from roost.features.pulls.checkouts import Checkout
-from roost.features.pulls.facts import Check, MergeMethod, Pull
+from roost.features.pulls.facts import CiCheck, MergeMethod, Pull
 from roost.features.pulls.github import parsing, queries, withheld_checks
 from roost.features.pulls.github.actions import Actions
 from roost.features.pulls.github.api import Endpoint, GitHubError, GitHubFailed
@@ -53,7 +53,7 @@ class Account:
                 with _ignoring_no_access():
                     answers |= await self._branches(unqueried, branch)
             found = [node for answer in answers.values() for node in answer["candidates"]]
-            return remotes.own(map(parsing.candidate, found), sources, since, checkout.head)
+            return remotes.own_pull_ids(map(parsing.candidate, found), sources, since, checkout.head)
 
     async def identify(self, repository: Repository, number: int) -> str:
         """Return the GraphQL id of a pull request, given its number."""
@@ -109,11 +109,11 @@ class Account:
 
     async def _with_withheld_checks(self, pull: Pull, node: Json) -> Pull:
         """Fill in the checks that the token may not read through GraphQL."""
-        seen = facts.current([*await self._from_actions(pull, pull.head, node), *pull.checks])
+        seen = facts.latest_runs([*await self._from_actions(pull, pull.head, node), *pull.checks])
         summary = withheld_checks.summary(seen, parsing.combined_state(node), pull.merge_state, pull.url)
         return replace(pull, checks=(*seen, *summary))
 
-    async def _from_actions(self, pull: Pull, commit: str, answer: Json) -> list[Check]:
+    async def _from_actions(self, pull: Pull, commit: str, answer: Json) -> list[CiCheck]:
         """Fetch a commit's checks from the Actions API, if GraphQL withheld some of them in `answer`."""
         if CHECKS_WITHHELD in answer:
             with _ignoring_no_access():
@@ -208,7 +208,7 @@ class Account:
             self._permissions[repository, login] = (time.monotonic() + PERMISSION_CACHE_SECONDS, can_write)
         return can_write
 
-    async def _log(self, pull: Pull, check: Check) -> str:
+    async def _log(self, pull: Pull, check: CiCheck) -> str:
         with contextlib.suppress(GitHubError):
             path = f"/repos/{pull.repository}/actions/jobs/{check.number}/logs"
             return problems.log_tail(await self._transport.get_tail(path))

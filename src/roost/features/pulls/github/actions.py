@@ -7,7 +7,7 @@ its check run.
 from collections.abc import AsyncIterator
 
 from roost.core.signals import Json
-from roost.features.pulls.facts import Check
+from roost.features.pulls.facts import CiCheck
 from roost.features.pulls.github import parsing
 from roost.features.pulls.github.transport import Transport
 
@@ -19,9 +19,9 @@ MAX_CACHED_RUNS = 1000
 class Actions:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._finished: dict[tuple[int, str], list[Check]] = {}  # cached jobs, by run id and update time
+        self._finished: dict[tuple[int, str], list[CiCheck]] = {}  # cached jobs, by run id and update time
 
-    async def checks(self, repository: str, commit: str, has_failure: bool) -> list[Check]:
+    async def checks(self, repository: str, commit: str, has_failure: bool) -> list[CiCheck]:
         """Return the commit's checks.
 
         Listing jobs costs one request for each run, so an unfinished run counts as a single check until something
@@ -37,7 +37,7 @@ class Actions:
             checks += jobs if is_finished and jobs else [*jobs, parsing.workflow_run(run)]
         return checks
 
-    async def _jobs(self, path: str, run: Json) -> list[Check]:
+    async def _jobs(self, path: str, run: Json) -> list[CiCheck]:
         key = (run["id"], run["updated_at"])
         if (jobs := self._finished.get(key)) is None:
             jobs = [parsing.job(job, run) async for job in self._all(path, "jobs")]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from roost.errors import BadGateway, InternalError, OverLimit, RoostError
 from roost.features.pulls.remotes import is_cloud
-from roost.features.pulls.tracking import Trouble
+from roost.features.pulls.tracking import ReadProblem
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ def endpoint(host: str, api_url: str | None) -> Endpoint:
 class GitHubError(RoostError):
     def __init__(self, code: str, message: str, hint: str = "", retry_at: float | None = None) -> None:
         super().__init__(code, message, hint)
-        self.trouble = Trouble(code, message, hint, retry_at, self.status)
+        self.trouble = ReadProblem(code, message, hint, retry_at, self.status)
 
 
 class GitHubFailed(GitHubError, BadGateway):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from roost.features.pulls.facts import Pull
 from roost.features.pulls.github.api import Endpoint, GitHubError, endpoint
 from roost.features.pulls.github.tokens import Token, Tokens
-from roost.features.pulls.tracking import Look, Tracked, Trouble
+from roost.features.pulls.tracking import PollResult, ReadProblem, TrackedPull
 
 if TYPE_CHECKING:
     from roost.features.pulls.github.account import Account
@@ -41,13 +41,13 @@ class GitHubClient:
             raise
         self.tokens.record_result(token, was_accepted=True)
 
-    async def look(self, session: str, since: float, plan: Look, known: Sequence[Tracked]) -> Look:
+    async def poll(self, session: str, since: float, plan: PollResult, known: Sequence[TrackedPull]) -> PollResult:
         """Carry out one poll: search if the plan says to, then fetch every known or found pull request.
 
         Failures are recorded in the result instead of being raised.
         """
 
-        async def fetch(host: str, id: str, before: Pull | None) -> tuple[str, tuple[str, Pull | Trouble]]:
+        async def fetch(host: str, id: str, before: Pull | None) -> tuple[str, tuple[str, Pull | ReadProblem]]:
             try:
                 async with self.account(session, host) as account:
                     pull = await account.fetch(id, before)
@@ -66,7 +66,7 @@ class GitHubClient:
         for account in self._accounts.values():
             await account.close()
 
-    async def _search(self, session: str, since: float, plan: Look) -> tuple[dict[str, str], Trouble | None]:
+    async def _search(self, session: str, since: float, plan: PollResult) -> tuple[dict[str, str], ReadProblem | None]:
         """Search for the branch's pull requests. Return the host of each one by its id, and the first problem.
 
         A host that has no token may not be a GitHub server at all, so that is reported only if every host failed and

@@ -7,7 +7,7 @@ from datetime import datetime
 from roost.core.signals import Json
 from roost.core.text import shortened
 from roost.features.pulls import facts
-from roost.features.pulls.facts import Author, Check, Comment, Pull, Review, Thread
+from roost.features.pulls.facts import Author, CiCheck, Comment, Pull, Review, Thread
 from roost.features.pulls.remotes import Candidate
 from roost.views.pulls import CheckState
 
@@ -66,7 +66,7 @@ def pull(node: Json, all_pages: Mapping[str, list[Json]], threads: Sequence[Thre
         has_merge_queue=node["isMergeQueueEnabled"],
         is_queued=node["isInMergeQueue"],
         merge_method=node["repository"]["viewerDefaultMergeMethod"].lower(),
-        checks=facts.current(map(check, all_pages["contexts"])),
+        checks=facts.latest_runs(map(check, all_pages["contexts"])),
         reviews=tuple(Review(review["state"].lower(), _comment(review, authors)) for review in verdicts),
         # Reading a team's name needs a scope that the token may not have.
         reviewers=tuple(reviewer.get("login", "a team") for reviewer in reviewers),
@@ -104,9 +104,9 @@ def _can_push(node: Json) -> bool | None:
     return is_owner or (node.get("pullRequestReview") or node).get("authorCanPushToRepository")
 
 
-def check(node: Json) -> Check:
+def check(node: Json) -> CiCheck:
     if node["__typename"] == "StatusContext":
-        return Check(
+        return CiCheck(
             id=f"{node['id']}:{node['createdAt']}",
             name=node["context"],
             state=_CHECK_STATES.get(node["state"], "pending"),
@@ -119,7 +119,7 @@ def check(node: Json) -> Check:
     suite = node["checkSuite"]
     run, app = suite["workflowRun"], (suite["app"] or {}).get("slug")
     has_log = node["databaseId"] and (run or app in (None, "github-actions"))  # only GitHub's own runners keep one
-    return Check(
+    return CiCheck(
         id=node["id"],
         name=node["name"],
         state=_CHECK_STATES.get(node["conclusion"], "pending") if node["status"] == "COMPLETED" else "pending",
@@ -139,15 +139,15 @@ def combined_state(commit: Json) -> CheckState | None:
     return _CHECK_STATES.get(rollup["state"], "pending") if rollup else None
 
 
-def workflow_run(run: Json) -> Check:
+def workflow_run(run: Json) -> CiCheck:
     """Parse a whole workflow run from the Actions API as one check."""
     name, state = run["name"] or run["path"], _actions_state(run)
-    return Check(f"{run['id']}:{run['updated_at']}", name, state, event=run["event"], url=run["html_url"], log="")
+    return CiCheck(f"{run['id']}:{run['updated_at']}", name, state, event=run["event"], url=run["html_url"], log="")
 
 
-def job(job: Json, run: Json) -> Check:
+def job(job: Json, run: Json) -> CiCheck:
     """Parse a job from the Actions API as a check."""
-    return Check(
+    return CiCheck(
         id=job["node_id"],
         name=job["name"],
         state=_actions_state(job),
