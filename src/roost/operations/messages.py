@@ -157,6 +157,8 @@ async def wait(ctx: Context, id: str, *, settled: bool, timeout: limits.Timeout)
 
     view = await ctx.wait(ctx.ledger.until(reached, owner.spec.id), timeout)
     session = ctx.ledger.sessions.get(owner.spec.id)
+    if session and view["delivery"] == "uncertain":
+        view = show(ctx, id)  # its screen is stored just after the step that ended the wait
     answered = session.facts.last_answered if session else None
     if session and answered and answered.number == view["turn"] and view["outcome"]:
         sessions.mark_seen(ctx, session)
