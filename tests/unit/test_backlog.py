@@ -25,8 +25,10 @@ from roost.core.status import status
 from roost.core.text import fingerprint
 from roost.daemon import evidence
 from roost.daemon.observer import Observer
+from roost.daemon.screen_watcher import CaptureBudget, ScreenWatcher
 from roost.system import spool
 from roost.system.clock import clock
+from roost.system.tmux import Capture
 from support.in_process import Daemon
 
 TURNS = 40  # more than the fold remembers keys for, so a turn that was read twice or out of order would show
@@ -170,6 +172,24 @@ def test_a_screen_that_is_seen_during_a_backlog_is_folded_after_it(claude):
                 assert observer.session.facts.screen is None
                 await observer.read_backlog()
                 assert observer.session.facts.screen.view == "unrecognised"
+
+    asyncio.run(scenario())
+
+
+def test_the_capture_that_precedes_every_key_waits_for_a_backlog_that_it_comes_upon(claude, monkeypatch):
+    async def capture(*args, **options):
+        return Capture("a screen", 24, 24, attached=False, dead=False, cursor=None, output_at=0, titles=[])
+
+    async def scenario():
+        async with daemon_after(claude) as daemon:
+            services = daemon.runtime.services
+            monkeypatch.setattr(services.tmux, "capture", capture)
+            with (
+                observer_in(daemon) as observer,
+                contextlib.closing(ScreenWatcher(services, observer, CaptureBudget())) as watcher,
+            ):
+                assert await watcher.refresh()
+                require_whole_history(daemon.runtime.ledger)
 
     asyncio.run(scenario())
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from roost.agents.opencode import link
+from roost.agents.opencode import link, snapshot_diff
 from roost.agents.opencode.api_client import ApiClient
 from roost.agents.opencode.arguments import PASSWORD_FILE
 from roost.core.signals import Evidence, Source
@@ -54,6 +54,29 @@ def test_it_is_asked_again_and_again_while_its_event_stream_hangs(follower, aske
             return [await asked.get() for _ in range(3)]
 
     assert asyncio.run(follow()) == ["/session/status"] * 3
+
+
+def test_a_long_snapshot_is_emitted_in_batches_with_other_tasks_run_between(follower, monkeypatch):
+    async def messages(session, since):
+        infos = ({"id": f"m{n}", "role": "user", "time": {"created": (since + n + 1) * 1000}} for n in range(5))
+        return [{"info": info, "parts": [{"type": "text", "text": "hello"}]} for info in infos]
+
+    async def follow():
+        log, done = [], asyncio.Event()
+
+        def emit(evidence):
+            log.append((sum(piece.data["record"] == "prompt" for piece in evidence), follower.has_backlog))
+            asyncio.get_running_loop().call_soon(lambda: log.append("another task") if len(log) < 5 else done.set())
+
+        show(follower, "anything")
+        async with running(follower.run(emit)):
+            await done.wait()
+        return log[:5]
+
+    monkeypatch.setattr(snapshot_diff, "BATCH_MESSAGES", 2)
+    monkeypatch.setattr(follower._api, "messages", messages)
+    follower._differ.follow("a")
+    assert asyncio.run(follow()) == [(2, True), "another task", (2, True), "another task", (1, False)]
 
 
 def test_it_is_not_asked_while_its_screen_is_blank(follower, asked):
