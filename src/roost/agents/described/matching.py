@@ -1,4 +1,4 @@
-"""What a description's rules make of a title and a screen, and which rules they were."""
+"""Matches a description's rules against a title or a screen, and gives the signal and the rules that produced it."""
 
 import re
 import textwrap
@@ -13,7 +13,7 @@ from roost.core.requests import AskKind
 from roost.core.signals import Activity, Dialog, Json, Screen, Signal, Unreadable
 from roost.core.text import fingerprint, visible_chars
 
-# In characters. Resizing the window changes how much text is in view, but not this much of its end.
+# How many characters at the end of the output identify it. Resizing the window does not change those.
 _END_OF_OUTPUT = 80
 SCROLLED = "[…]"
 _ACTIVITIES: dict[str, Literal["busy", "waiting", "resting"]] = {
@@ -58,12 +58,9 @@ def screen(description: Description, capture: Json) -> Matched:
 
 
 def _is_entered(rule: ScreenRule, found: Match, capture: Json) -> bool:
-    """Until a plain program prints something, only the cursor tells a line that was entered from a draft."""
-    rest, rows, cursor = (
-        found.text[found.end :],
-        json_fields.number(capture, "rows"),
-        json_fields.number(capture, "cursor"),
-    )
+    """Return whether the typed line has been entered. Until the program prints, only the cursor shows that."""
+    rest = found.text[found.end :]
+    rows, cursor = json_fields.number(capture, "rows"), json_fields.number(capture, "cursor")
     typed = found["draft"] if rule.state == "idle" else rest if rule.state == "needs_input" else ""
     if not typed.strip() or rule.has_menu or rows is None or cursor is None:
         return False
@@ -75,7 +72,7 @@ def _is_entered(rule: ScreenRule, found: Match, capture: Json) -> bool:
 
 
 def _ended(description: Description, above: str, blank: Screen) -> tuple[Screen, list[str]]:
-    """Earlier turns are still on the screen, so the lowest match counts."""
+    """Add how the last turn ended. Earlier turns are still on the screen, so the lowest match is used."""
     matches = [(found, index) for index, rule in enumerate(description.turn) if (found := rule.match.search(above))]
     if not matches:
         return _with_output(description, blank, ""), []
@@ -97,7 +94,7 @@ def _with_output(description: Description, screen: Screen, output: str) -> Scree
 
 
 def _block(found: Match, group: str) -> str:
-    """A group's text, less the margin that the program draws it in."""
+    """Return a group's text, without the margin in which the program draws it."""
     start, _ = found.spans.get(group, (0, 0))
     column = start - found.text.rfind("\n", 0, start) - 1
     return textwrap.dedent(" " * column + found[group]).strip()
@@ -110,12 +107,12 @@ def _dialog(menu: MenuRule | None, rule: ScreenRule, index: int, found: Match) -
     dialog = Dialog(kind, title, _unframed(found["detail"]), stands_alone=True, rule=index, is_cut=is_cut)
     if menu and rule.has_menu:
         return menus.with_menu(dialog, _rows(menu, found["options"]))
-    # A question that takes a typed word is a menu of one, on which that word is typed before Enter.
+    # A question that takes a typed word is treated as a menu with one option, on which that word is typed.
     return replace(dialog, options=(title,), cursor=0) if rule.allow or rule.deny else dialog
 
 
 def _rows(menu: MenuRule, options: str) -> list[menus.MenuRow]:
-    """A line that is no option describes the one above it, if it begins under that one's label."""
+    """Parse a menu. A line that is not an option describes the one above it, if it begins under that one's label."""
     rows: list[menus.MenuRow] = []
     under_label = range(0)
     for line in options.split("\n"):
