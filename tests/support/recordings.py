@@ -13,6 +13,7 @@ from roost.core.requests import Answer
 from roost.core.signals import Answered, ChannelClosed, Evidence, Exited, Source, Suspended
 from roost.core.text import short_id
 from roost.daemon import evidence
+from support.traces import replay
 
 FOLDER = Path(__file__).parent.parent / "recordings" / "claude"
 TRANSCRIPT_LAG = 0.12
@@ -32,7 +33,7 @@ def launches(name, without=()):
 
 
 def steps(trace):
-    return [(t, event) for t, step in evidence.replay(trace) for event in step.events if event.kind != "alert"]
+    return [(t, event) for t, step in replay(trace) for event in step.events if event.kind != "alert"]
 
 
 def states(trace):

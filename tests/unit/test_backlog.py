@@ -30,6 +30,7 @@ from roost.system import spool
 from roost.system.clock import clock
 from roost.system.tmux import Capture
 from support.in_process import Daemon
+from support.traces import replay
 
 TURNS = 40  # more than the fold remembers keys for, so a turn that was read twice or out of order would show
 LAUNCH = "backlog"
@@ -143,7 +144,7 @@ def test_a_daemon_reads_a_backlog_in_small_steps_before_it_answers_and_nothing_t
             alerts = ledger.journal.events(0, ["alert"], 1000)
             assert not [event for *_, event in alerts if event.state == "needs_input"]
             lines = evidence.trace(ledger.sessions["id"], ledger.journal.evidence("id"), [], 2700, redact=False)
-            *_, (_, last) = evidence.replay(lines)
+            *_, (_, last) = replay(lines)
             assert last.session.facts.turns_ended == TURNS
 
     asyncio.run(scenario())

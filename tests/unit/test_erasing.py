@@ -16,10 +16,9 @@ from roost.core import signals as s
 from roost.core.events import Event
 from roost.core.facts import Ask
 from roost.core.requests import Answer, Option, Question, Request
-from roost.core.retention import without_contents
-from roost.core.slack import ChannelLink, Post
 from roost.store import erasing
-from roost.store.slack import SlackRecords
+from roost.store.erasing import without_contents
+from roost.store.slack import ChannelLink, Post, SlackRecords
 from support.scripted_session import Script
 from support.store import Store, backing_up
 

@@ -13,7 +13,6 @@ from roost.core import signals as s
 from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.requests import Answer
-from roost.core.slack import ChannelLink, IncomingEvent
 from roost.core.step import of_outbox
 from roost.daemon import evidence
 from roost.daemon.ledger import CallerChanges, Ledger
@@ -28,6 +27,7 @@ from roost.store import database
 from roost.store.damage import StoreError
 from roost.store.launch_backup import LaunchRecords
 from roost.store.sessions import SessionRecords
+from roost.store.slack import ChannelLink, IncomingEvent
 from support.in_process import OWNER, Daemon
 from support.scripted_session import FEATURES, Script, made, raised
 

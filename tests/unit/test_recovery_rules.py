@@ -12,14 +12,13 @@ from roost.core import recovery
 from roost.core import signals as s
 from roost.core.events import Event
 from roost.core.facts import Facts
-from roost.core.slack import ChannelLink
 from roost.core.status import SCREEN_STALE_AFTER, status
 from roost.core.step import step
 from roost.store import damage, database
 from roost.store.journal import Journal
 from roost.store.pruning import BATCH, DAY, Retention, delete_batch, find_cutoffs
 from roost.store.sessions import SessionRecords
-from roost.store.slack import SlackRecords
+from roost.store.slack import ChannelLink, SlackRecords
 from roost.system.logs import FILE_AGE, DaemonLog
 from support.scripted_session import COMPOSER, Script, made, new_world, raised
 

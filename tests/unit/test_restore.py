@@ -16,7 +16,6 @@ from roost.core.facts import Exit, Facts
 from roost.core.feature import Record
 from roost.core.hosts import Host
 from roost.core.session import Terminal
-from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.features.checks.conditions import Condition
 from roost.features.goals import goal as goals
 from roost.features.goals.feature import GOALS
@@ -25,7 +24,7 @@ from roost.store import backup
 from roost.store.hosts import HostRecords
 from roost.store.journal import last_event_id
 from roost.store.launch_backup import LaunchRecord
-from roost.store.slack import SlackRecords
+from roost.store.slack import ChannelLink, IncomingEvent, Post, SlackRecords
 from support.in_process import settled
 from support.scripted_session import Script, made, raised
 from support.scripted_team import ScriptedTeam

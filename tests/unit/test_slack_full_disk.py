@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from roost.core.slack import ChannelLink, IncomingEvent
 from roost.slack.problems import CurrentProblems
 from roost.slack.rate_limits import RateLimiter
 from roost.slack.sender import CREATE, Sender
+from roost.store.slack import ChannelLink, IncomingEvent
 from support.in_process import OWNER, Daemon, running, settled
 
 

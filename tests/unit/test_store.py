@@ -17,7 +17,6 @@ from roost.core.facts import Ask, Turn
 from roost.core.hosts import Host
 from roost.core.outbox import Message
 from roost.core.session import Session
-from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.features.alerts.session_alerts import SESSION_ALERTS
 from roost.features.goals.feature import GOALS
 from roost.features.pulls.feature import PULLS
@@ -27,7 +26,7 @@ from roost.store.features import FeatureRecords
 from roost.store.launch_backup import LaunchRecords
 from roost.store.request_keys import RequestKeys
 from roost.store.sessions import SessionRecords
-from roost.store.slack import SlackRecords
+from roost.store.slack import ChannelLink, IncomingEvent, Post, SlackRecords
 from support.scripted_session import Script, made, raised
 
 FORMATS = Path(__file__).parent.parent / "formats"

@@ -6,7 +6,7 @@ import pytest
 
 from roost.api.calls import FROM_THE_WEB
 from roost.api.version_handover import VersionHandover
-from roost.core.slack import IncomingEvent
+from roost.store.slack import IncomingEvent
 from support.in_process import OWNER, Daemon, running, settled
 
 

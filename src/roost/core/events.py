@@ -1,11 +1,9 @@
 """What clients are told has changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from roost.core.facts import Ask, Facts
-from roost.core.outbox import Message
 from roost.core.session import Session
 from roost.core.session_status import Assessment, shown_status
 from roost.core.state_history import StateChange
@@ -33,10 +31,8 @@ def between(
 
 
 def of_launch(before: Session | None, after: Session, now: float) -> Event:
-    current = status(after.facts)
-    return Event(
-        now, "state", status(before.facts).state if before else None, current.state, current.reason, current.rule
-    )
+    previous, current = status(before.facts).state if before else None, status(after.facts)
+    return Event(now, "state", previous, current.state, current.reason, current.rule)
 
 
 def of_removal(session: Session, now: float) -> Event:
@@ -60,40 +56,18 @@ def _state_events(
     return [Event(at, "status", previous_status, current.state, current.reason, cause, subject, current_status)]
 
 
-def _ask_state(ask: Ask) -> str:
-    return ask.ending or "open"
+def _ask_events(before: Session, after: Session, at: float) -> Iterator[Event]:
+    known = {ask.id: ask.ending or "open" for ask in before.facts.asks}
+    for ask in after.facts.asks:
+        if (state := ask.ending or "open") != (previous := known.get(ask.id)):
+            when = (ask.gone_at if ask.ending else ask.raised_at) or at
+            yield Event(when, "ask", previous, state, ask.request.kind, f"source: {ask.source}", ask.id)
 
 
-def _ask_time(ask: Ask) -> float | None:
-    return ask.gone_at if ask.ending else ask.raised_at
-
-
-def _message_time(message: Message, facts: Facts) -> float | None:
-    taken = (prompt.at for turn in facts.turns for prompt in turn.prompts if prompt.message == message.id)
-    return message.ended_at or next(taken, None)
-
-
-def _ask_events(before: Session, after: Session, at: float) -> list[Event]:
-    known = {ask.id: _ask_state(ask) for ask in before.facts.asks}
-    return [
-        Event(_ask_time(a) or at, "ask", known.get(a.id), _ask_state(a), a.request.kind, f"source: {a.source}", a.id)
-        for a in after.facts.asks
-        if known.get(a.id) != _ask_state(a)
-    ]
-
-
-def _message_events(before: Session, after: Session, at: float) -> list[Event]:
+def _message_events(before: Session, after: Session, at: float) -> Iterator[Event]:
     known = {message.id: message.delivery for message in before.outbox.messages}
-    return [
-        Event(
-            _message_time(m, after.facts) or at,
-            "message",
-            known.get(m.id),
-            m.delivery,
-            m.outcome,
-            f"sent by {m.sender}",
-            m.id,
-        )
-        for m in after.outbox.messages
-        if known.get(m.id) != m.delivery
-    ]
+    for message in after.outbox.messages:
+        if message.delivery != (previous := known.get(message.id)):
+            taken = (prompt.at for turn in after.facts.turns for prompt in turn.prompts if prompt.message == message.id)
+            when, cause = message.ended_at or next(taken, None) or at, f"sent by {message.sender}"
+            yield Event(when, "message", previous, message.delivery, message.outcome, cause, message.id)

@@ -15,7 +15,7 @@ from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from roost.core import nudges
 from roost.core.events import Event
@@ -91,20 +91,12 @@ class Outcome(Generic[S]):
     outbox: Outbox | None = None  # for a change that nudges cannot express, such as taking back a message
 
 
-class Child(Protocol):
-    """A part of a record that has a row of its own, which stays as history when the part is no longer active."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def is_active(self) -> bool: ...
-
-
 class Feature(ABC, Generic[S]):
     kind: ClassVar[str]  # names its rows in the table of records
     state_type: ClassVar[type]
     nudge_keys: ClassVar[tuple[str, ...]] = ()
-    # The state's field that holds a tuple of `Child`, and their type.
+    # The name of a tuple field of the state whose items get rows of their own, and the items' type. Each item has an
+    # `id` and an `is_active`. One that becomes inactive is dropped from the state, and its row stays as history.
     children: ClassVar[tuple[str, type] | None] = None
 
     @abstractmethod
@@ -221,9 +213,8 @@ class World:
         """The assessments of all records that watch the session. Where they differ, a later feature wins."""
         merged: dict[str, Any] = {}
         for record in self.watching(session.spec.id):
-            merged |= {
-                name: value for name, value in vars(record.feature.assess(record.state, session)).items() if value
-            }
+            assessment = record.feature.assess(record.state, session)
+            merged |= {name: value for name, value in vars(assessment).items() if value}
         return Assessment(**merged)
 
     def draft(self) -> "World":

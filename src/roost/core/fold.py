@@ -27,22 +27,13 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import (
-    asks,
-    background,
-    deferred_asks,
-    delivery,
-    dialogs,
-    fallback_ask,
-    origins,
-    turn_end_debounce,
-    turns,
-)
+from roost.core import asks, background, deferred_asks, delivery, dialogs, fallback_ask, origins, turns
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, SourceReport
 from roost.core.signal_labels import describe
 from roost.core.text import encodable
 from roost.core.timing import Timer
+from roost.core.turn_end_debounce import OWN_PROMPT_COMES_WITHIN, REST_DEBOUNCE
 
 # An agent with a status of its own has published it well within this time of drawing its composer.
 COMPOSER_ALONE_IS_READY = 1.5
@@ -282,11 +273,11 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
 def _has_started(facts: Facts, timer: Timer) -> bool:
     if facts.turn or facts.last_own_turn:
         return True
-    for_prompt = turn_end_debounce.OWN_PROMPT_COMES_WITHIN * facts.patience if facts.awaits_prompt else 0
+    for_prompt = OWN_PROMPT_COMES_WITHIN * facts.patience if facts.awaits_prompt else 0
     if facts.activity and not facts.screen_overrides_status():
         # A title can say ready while a start-up dialog is still up.
         at_dialog = facts.screen_is("dialog") and facts.captured_since(facts.activity_since)
-        holds = max(turn_end_debounce.REST_DEBOUNCE, for_prompt if facts.activity_is("resting") else 0)
+        holds = max(REST_DEBOUNCE, for_prompt if facts.activity_is("resting") else 0)
         return (facts.activity_is("waiting") or not at_dialog) and timer.passed(facts.activity_since + holds)
     awaits_link = facts.linked and s.Source.STATUS not in facts.problems
     patience = LINK_ANSWERS_WITHIN if awaits_link else COMPOSER_ALONE_IS_READY

@@ -59,6 +59,11 @@ class Session:
     outbox: Outbox = field(default_factory=Outbox)
 
     @property
+    def pane(self) -> str:
+        """The id of its tmux pane, which is empty until tmux has reported it."""
+        return self.terminal.pane or ""
+
+    @property
     def folder(self) -> str:
         """Where the agent works now. It may have left the folder that it was started in, as for a worktree."""
         return self.facts.folder or self.spec.folder

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import Literal, get_args
 
 from roost.core import outbox
-from roost.core.moves import Move
 from roost.core.session import Session
 from roost.core.status import RESTING, State, status
 
+# Whose move it can be, in the order in which sessions are listed.
+Move = Literal["you", "agent", "ci", "reviewer", "nobody"]
 _URGENCY = ("needs_input", "failed", "unknown", "working", "starting", "background", "idle", "exited")
 _MOVES = get_args(Move)
 

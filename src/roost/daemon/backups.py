@@ -20,6 +20,7 @@ DELAY = 1.0
 BYTES_A_SECOND = 500_000
 # What roost has only observed is backed up this often, and a backup that failed is tried again.
 INTERVAL = 600.0
+_Problems = tuple[str | None, str | None]
 
 
 class Backups:
@@ -94,9 +95,7 @@ class Backups:
         with contextlib.suppress(OSError, sqlite3.Error):
             if is_routine or self._db.has_erased:  # pruning erases too, and asks for no backup
                 self._drop_erased()
-        work = asyncio.get_running_loop().run_in_executor(
-            None, _write_or_check, source, self._path, self._features, stop.is_set
-        )
+        work = asyncio.get_running_loop().run_in_executor(None, self._write_or_check, source, stop.is_set)
         try:
             failure, found = await asyncio.shield(work)
         finally:
@@ -108,6 +107,20 @@ class Backups:
         if not failure:
             self._changes_backed_up = changes
         return found
+
+    def _write_or_check(self, source: sqlite3.Connection, is_cancelled: Callable[[], bool]) -> _Problems:
+        """Why the backup failed, and the damage to the database if that is the reason."""
+        try:
+            backup.write(source, self._path, self._features, is_cancelled)
+        except (OSError, sqlite3.Error, backup.BadCopy) as error:
+            source.set_progress_handler(is_cancelled, backup.INSTRUCTIONS_PER_STEP)
+            try:
+                return str(error), damage.check_connection(source)
+            except sqlite3.Error:
+                return str(error), None
+            finally:
+                source.set_progress_handler(None, 0)
+        return None, None
 
     def _drop_erased(self) -> None:
         """From the write-ahead log and, after a removal, from the copies that were made before migrations."""
@@ -132,20 +145,3 @@ class Backups:
         with contextlib.suppress(OSError):
             return os.path.getsize(self._path)
         return 0
-
-
-def _write_or_check(
-    source: sqlite3.Connection, path: str, features: Features, is_cancelled: Callable[[], bool]
-) -> tuple[str | None, str | None]:
-    """Why the backup failed, and the damage to the database if that is the reason."""
-    try:
-        backup.write(source, path, features, is_cancelled)
-    except (OSError, sqlite3.Error, backup.BadCopy) as error:
-        source.set_progress_handler(is_cancelled, backup.INSTRUCTIONS_PER_STEP)
-        try:
-            return str(error), damage.check_connection(source)
-        except sqlite3.Error:
-            return str(error), None
-        finally:
-            source.set_progress_handler(None, 0)
-    return None, None

@@ -50,9 +50,8 @@ async def prune_regularly(services: Services, expire_log: Callable[[float], None
             _delete_copies(services.home.database, before=now - limits.copy_age)
         with contextlib.suppress(sqlite3.Error):
             await _erase(services, before=now - limits.ask_age)
-            cutoffs = await _read(
-                services, partial(pruning.find_cutoffs, now=now, limits=limits, from_wall=clock.from_wall)
-            )
+            find_cutoffs = partial(pruning.find_cutoffs, now=now, limits=limits, from_wall=clock.from_wall)
+            cutoffs = await _read(services, find_cutoffs)
             while services.ledger.prune_some(cutoffs):  # noqa: ASYNC110 - it yields between batches, and waits for nothing
                 await asyncio.sleep(BETWEEN_BATCHES)
         in_use = [folder for session in services.ledger.sessions.values() for folder in session.folders]

@@ -10,13 +10,12 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable
-from functools import partial
 
 from roost import files
 from roost.core import recovery
 from roost.core.feature import Features
-from roost.daemon import reconciliation
 from roost.daemon.ledger import Ledger
+from roost.daemon.reconciliation import reconcile
 from roost.errors import Unavailable
 from roost.home import Home
 from roost.store import backup, damage, erasing, repair
@@ -34,7 +33,7 @@ Mend = Callable[[Database], list[str]]  # returns what the person should know
 
 def open_database(home: Home, features: Features) -> Database:
     try:
-        database = _open(home, features)
+        database = _Opener(home, features).open()
     except (OSError, sqlite3.Error) as error:
         raise Unavailable("store_failed", f"cannot open {home.database}: {error}", files.NEEDS_ROOM) from None
     damage.clear_corrupt_mark(home.database)
@@ -43,81 +42,76 @@ def open_database(home: Home, features: Features) -> Database:
     return database
 
 
-def _open(home: Home, features: Features) -> Database:
-    path, launches = home.database, LaunchRecords(home.launches)
-    if not (
-        os.path.exists(path) or os.path.exists(backup.path_of(path)) or launches.by_launch or damage.quarantined(path)
-    ):
-        with replacing_database(path) as draft:
-            connect(draft, migrations()).close()
-    elif problem := _damage(path):
-        _restore(home, features, launches, problem)
-    else:
-        database = connect(path, migrations())
-        try:
-            if not _lacks_records(database, features, launches):
-                return database
-            database.close()
-            _replace(
-                home,
-                path,
-                "Some records in the database could not be read.",
-                partial(_repair, home, features, launches),
-            )
-        except sqlite3.DatabaseError as error:  # a large database has not been checked yet
-            database.close()
-            if not damage.is_corruption(error):
-                raise
-            _restore(home, features, launches, str(error))
-    return connect(path, migrations())
+class _Opener:
+    """Creates the database, opens it as it is, repairs single records in it, or restores it from its backup."""
+
+    def __init__(self, home: Home, features: Features) -> None:
+        self._home, self._features, self._launches = home, features, LaunchRecords(home.launches)
+        self._path, self._backup = home.database, backup.path_of(home.database)
+
+    def open(self) -> Database:
+        path = self._path
+        has_file = os.path.exists(path) or os.path.exists(self._backup)
+        if not (has_file or self._launches.by_launch or damage.quarantined(path)):
+            with replacing_database(path) as draft:
+                connect(draft, migrations()).close()
+        elif problem := _find_damage(path):
+            self._restore(problem)
+        else:
+            database = connect(path, migrations())
+            try:
+                if not self._lacks_records(database):
+                    return database
+                database.close()
+                _replace(self._home, path, "Some records in the database could not be read.", self._repair)
+            except sqlite3.DatabaseError as error:  # a large database has not been checked yet
+                database.close()
+                if not damage.is_corruption(error):
+                    raise
+                self._restore(str(error))
+        return connect(path, migrations())
+
+    def _lacks_records(self, database: Database) -> bool:
+        if repair.unreadable(database, self._features):
+            return True
+        launched = [record.session for record in self._launches.by_launch.values()]
+        return bool(recovery.missing_sessions(launched, list(SessionRecords(database).sessions())))
+
+    def _restore(self, problem: str) -> None:
+        source = self._backup if backup.is_intact(self._path) else None
+        made_at = os.path.getmtime(source) if source else None
+
+        def mend(database: Database) -> list[str]:
+            with database:
+                repairs = repair.repair(database, self._features, None, clock.now())
+                Journal(database).bump_event_sequence(time.time())
+                if made_at:
+                    SlackRecords(database).reset_after_restore(made_at, time.time())
+            return [*repairs.notes, *reconcile(Ledger(database, self._launches, self._features), outdated=None)]
+
+        if made_at:
+            when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(made_at))
+            loss = f"It was restored from its backup of {when}, and what roost was told after that is lost."
+        else:
+            loss = "There was no sound backup, so history, outboxes, goals, teams, Slack links and hosts are lost."
+        board = "The web board is not backed up: if you use it, run `roost web` again."
+        _replace(self._home, source, f"The database was damaged ({problem}). {loss} {board}", mend)
+
+    def _repair(self, database: Database) -> list[str]:
+        with contextlib.ExitStack() as stack, database:
+            source = stack.enter_context(damage.reader(self._backup)) if backup.is_intact(self._path) else None
+            is_usable = source and damage.format_of(source) == damage.format_of(database)
+            repairs = repair.repair(database, self._features, source if is_usable else None, clock.now())
+        return [*repairs.notes, *reconcile(Ledger(database, self._launches, self._features), repairs.outdated)]
 
 
-def _damage(path: str) -> str | None:
+def _find_damage(path: str) -> str | None:
     is_thorough = damage.is_marked_corrupt(path) or not os.path.exists(path) or damage.is_quick_to_check(path)
     if problem := damage.check_file(path, thoroughly=is_thorough):
         return problem
     with contextlib.suppress(sqlite3.OperationalError), damage.reader(path) as database:
         return "it is older than its backup" if backup.is_ahead_of(database, path) else None
     return None
-
-
-def _lacks_records(database: Database, features: Features, launches: LaunchRecords) -> bool:
-    recorded = [record.session for record in launches.by_launch.values()]
-    return bool(
-        repair.unreadable(database, features)
-        or recovery.missing_sessions(recorded, list(SessionRecords(database).sessions()))
-    )
-
-
-def _restore(home: Home, features: Features, launches: LaunchRecords, problem: str) -> None:
-    source = backup.path_of(home.database) if backup.is_intact(home.database) else None
-    made_at = os.path.getmtime(source) if source else None
-
-    def rewind(database: Database) -> list[str]:
-        with database:
-            repairs = repair.repair(database, features, None, clock.now())
-            Journal(database).bump_event_sequence(time.time())
-            if made_at:
-                SlackRecords(database).reset_after_restore(made_at, time.time())
-        return [*repairs.notes, *reconciliation.reconcile(Ledger(database, launches, features), outdated=None)]
-
-    if made_at:
-        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(made_at))
-        loss = f"It was restored from its backup of {when}, and what roost was told after that is lost."
-    else:
-        loss = "There was no sound backup, so history, outboxes, goals, teams, Slack links and hosts are lost."
-    board = "The web board is not backed up: if you use it, run `roost web` again."
-    _replace(home, source, f"The database was damaged ({problem}). {loss} {board}", rewind)
-
-
-def _repair(home: Home, features: Features, launches: LaunchRecords, database: Database) -> list[str]:
-    with contextlib.ExitStack() as stack, database:
-        source = None
-        if backup.is_intact(home.database):
-            source = stack.enter_context(damage.reader(backup.path_of(home.database)))
-        is_usable = source and damage.format_of(source) == damage.format_of(database)
-        repairs = repair.repair(database, features, source if is_usable else None, clock.now())
-    return [*repairs.notes, *reconciliation.reconcile(Ledger(database, launches, features), repairs.outdated)]
 
 
 def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:

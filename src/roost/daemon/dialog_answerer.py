@@ -53,7 +53,7 @@ class DialogAnswerer:
                 if await self._keys.until(lambda: not dialog()):
                     return
         if dialog():
-            self._keys.tell(Did("gave_up_trusting"))
+            self._keys.report(Did("gave_up_trusting"))
 
     async def _pick(
         self, current: Finder, answer: Answer, route: menus.Route | None = None, record: OwnSignal | None = None
@@ -145,4 +145,4 @@ class DialogAnswerer:
 
     @property
     def _facts(self) -> Facts:
-        return self._observer.session.facts
+        return self._observer.facts

@@ -5,8 +5,7 @@ seconds from the launch), `at` (when it happened), `src`, `data` and sometimes `
 that roost showed, which a replay must arrive at too.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 from pydantic import TypeAdapter
@@ -17,24 +16,21 @@ from roost.agents.base import Agent
 from roost.agents.redaction import Mask
 from roost.core import styled_text
 from roost.core.events import Event
-from roost.core.facts import Facts
-from roost.core.feature import World
-from roost.core.session import Session, Spec, Terminal
-from roost.core.signals import Drawn, Evidence, Json, OwnSignal, Report, Signal, Source, Tick
-from roost.core.step import Step, step
+from roost.core.session import Session
+from roost.core.signals import Drawn, Evidence, Json, OwnSignal, Report, Signal, Source
 from roost.errors import RoostError
+from roost.system.clock import clock
 
 TRACE_FORMAT = 1
-LINGER = 5.0
 _OWN: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in get_args(OwnSignal)}
 _OWN_SOURCES = (Source.ROOST, Source.PROCESS)
 _UNREDACTED_KEYS = frozenset({"ask", "verb", "mode", "by", "via", "what", "channel", "state", "kind"})
 
 
-def own(signal: OwnSignal, at: float, source: Source = Source.ROOST) -> Evidence:
+def own(signal: OwnSignal, at: float | None = None, source: Source = Source.ROOST) -> Evidence:
     """What roost did or probed, in the form that is journaled."""
     name = type(signal).__name__
-    return Evidence(at, source, {name: _OWN[name].dump_python(signal, mode="json")})
+    return Evidence(clock.now() if at is None else at, source, {name: _OWN[name].dump_python(signal, mode="json")})
 
 
 def screen_error(error: RoostError, at: float) -> Evidence:
@@ -88,37 +84,6 @@ def label(event: Event) -> str:
     return f"{event.state}/{event.reason}" if event.reason else event.state
 
 
-def replay(lines: Sequence[Json]) -> Iterator[tuple[float, Step]]:
-    """Every step that the daemon took, with its time in seconds from the launch.
-
-    A trace from a daemon has a line for each deadline that changed something. For any other, they are simulated.
-    """
-    launch = lines[0]["data"]
-    agent, start = agents.of(launch["agent"], launch.get("description")), launch["launched_at"]
-    facts = Facts(launch["launch"], start, trusting=launch["trusting"], linked=agent.has_link)
-    facts.patience = launch.get("patience", facts.patience)
-    facts.awaits_prompt = launch.get("awaits_prompt", False)
-    session = Session(Spec("", "replay", agent.name, "", (), start), Terminal(""), facts, start)
-    time_passes = Tick(launch["background_limit"], launch.get("wall_offset", 0.0))
-    deadline, has_ticks = None, launch.get("has_ticks", False)
-    no_features = World([], {}, {})
-    evidence_lines = (line for line in lines if line["src"] not in ("launch", "timeline"))
-    batches = [(t, list(batch)) for t, batch in groupby(evidence_lines, key=lambda line: float(line["t"]))]
-    for t, batch in batches if has_ticks else [*batches, (lines[-1]["t"] + LINGER, [])]:
-        evidence = [
-            Evidence(start + line.get("at", t), Source(line["src"]), line["data"], line.get("pid")) for line in batch
-        ]
-        while not has_ticks and deadline is not None and deadline < start + t:
-            taken = step(session, [Report(deadline, Source.ROOST, time_passes)], deadline, no_features)
-            yield deadline - start, taken
-            session, deadline = taken.session, taken.deadline
-        taken = step(
-            session, [*reports(agent, evidence), Report(start + t, Source.ROOST, time_passes)], start + t, no_features
-        )
-        session, deadline = taken.session, taken.deadline
-        yield t, taken
-
-
 def _own_signals(data: Json) -> list[OwnSignal]:
     return [_OWN[name].validate_python(fields) for name, fields in data.items()]
 
@@ -129,11 +94,6 @@ def _redacted(agent: Agent, piece: Evidence, mask: Mask) -> object:
     if "HandedOver" in piece.data:  # it holds only an id
         return piece.data
     if typed := piece.data.get("Typed"):
-        return {
-            "Typed": typed
-            | {
-                "fingerprint": mask.fingerprint(typed["fingerprint"]),
-                "text": typed["text"] and mask.text(typed["text"]),
-            }
-        }
+        text = typed["text"] and mask.text(typed["text"])
+        return {"Typed": typed | {"fingerprint": mask.fingerprint(typed["fingerprint"]), "text": text}}
     return mask.all_but(piece.data, _UNREDACTED_KEYS)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from roost.agents.keymap import Keymap
-from roost.core.facts import Facts
 from roost.core.signals import Extent, KeysRead, OwnSignal
 from roost.daemon import evidence
 from roost.daemon.launch_keys import LaunchKeys
@@ -14,7 +13,6 @@ from roost.daemon.observer import Observer
 from roost.daemon.screen_watcher import ScreenWatcher
 from roost.daemon.services import Services
 from roost.errors import RoostError
-from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
 # A key shows on the screen well within this. It also keeps two Escapes from counting as a double press.
@@ -25,15 +23,15 @@ ATTEMPTS = 4
 class KeyPresser:
     def __init__(self, services: Services, observer: Observer, screen: ScreenWatcher) -> None:
         self._services, self._observer, self._screen = services, observer, screen
-        self._bindings = LaunchKeys(Path(services.home.launches, self._facts.launch), observer.agent)
+        self._bindings = LaunchKeys(Path(services.home.launches, self._observer.facts.launch), observer.agent)
 
     def keymap(self) -> Keymap:
         """Read the person's bindings afresh, and let the outbox know whether a prompt can be submitted."""
-        if self._facts.ready and (pid := self._observer.session.terminal.pid):
+        if self._observer.facts.ready and (pid := self._observer.session.terminal.pid):
             self._bindings.confirm(pid)
         keymap = self._bindings.current(self._services.ledger.session_records.memory(self._observer.session.spec.id))
-        if (can_submit := bool(keymap.keys("submit"))) != self._facts.can_submit:
-            self.tell(KeysRead(can_submit))
+        if (can_submit := bool(keymap.keys("submit"))) != self._observer.facts.can_submit:
+            self.report(KeysRead(can_submit))
         return keymap
 
     async def press_until_text_changes(self, keys: bytes) -> None:
@@ -44,14 +42,14 @@ class KeyPresser:
         await self.until(lambda: self._screen.text != before)
 
     async def press_until_view_changes(self, keys: bytes) -> bool:
-        before = self._facts.screen
+        before = self._observer.facts.screen
         await self.press(keys)
         self._screen.refresh_soon()
-        return await self.until(lambda: self._facts.screen != before)
+        return await self.until(lambda: self._observer.facts.screen != before)
 
     async def press(self, keys: bytes, attempt: str = "", extent: Extent = "all") -> None:
         session = self._observer.session
-        await self._services.tmux.write(session.facts.launch, session.terminal.pane or "", keys, attempt, extent)
+        await self._services.tmux.write(session.facts.launch, session.pane, keys, attempt, extent)
 
     @contextlib.contextmanager
     def logging_errors(self) -> Iterator[None]:
@@ -64,9 +62,5 @@ class KeyPresser:
     async def until(self, probe: Callable[[], object], seconds: float = KEY_SHOWS_WITHIN) -> bool:
         return bool(await self._services.ledger.within(seconds, probe, self._observer.session.spec.id))
 
-    def tell(self, signal: OwnSignal) -> None:
-        self._observer.collect([evidence.own(signal, clock.now())])
-
-    @property
-    def _facts(self) -> Facts:
-        return self._observer.session.facts
+    def report(self, signal: OwnSignal) -> None:
+        self._observer.collect([evidence.own(signal)])

@@ -78,7 +78,7 @@ class Keyboard:
 
     @property
     def _facts(self) -> Facts:
-        return self._observer.session.facts
+        return self._observer.facts
 
     @property
     def _link(self) -> ProtocolLink | None:
@@ -137,7 +137,7 @@ class Keyboard:
             with self._keys.logging_errors():
                 await link.submit(text, message.is_command)
                 is_accepted = True
-            self._observer.try_collect([evidence.own(HandedOver(message.id, "all", is_accepted), clock.now())])
+            self._observer.try_collect([evidence.own(HandedOver(message.id, "all", is_accepted))])
         for index, keys in enumerate(parts):
             if index and not await self._shows_draft(text):
                 return  # the rest could land on a dialog
@@ -176,12 +176,10 @@ class Keyboard:
                 extent = "nothing"
         else:
             with self._keys.logging_errors():
-                pane = session.terminal.pane or ""
-                extent = (
-                    await self._services.tmux.revoke(session.facts.launch, pane, expected.typed.attempt) or "nothing"
-                )
+                sent = await self._services.tmux.revoke(session.facts.launch, session.pane, expected.typed.attempt)
+                extent = sent or "nothing"
                 await self._screen.refresh()  # for what is in the composer once no more can come
-        self._keys.tell(HandedOver(expected.typed.message, cast(Extent, extent)))
+        self._keys.report(HandedOver(expected.typed.message, cast(Extent, extent)))
 
     async def _lost_last_key(self) -> bool:
         """Whether the program has redrawn with the text still in its composer, as when it was starting up."""
@@ -218,9 +216,8 @@ class Keyboard:
                 screen = self._facts.screen
                 if not screen or not screen.draft or visible_chars(screen.draft) not in own or self._facts.turn:
                     return
-                if not await self._keys.press_until_view_changes(
-                    self._agent.clearing_keys(screen, self._keys.keymap().key("clear"))
-                ):
+                keys = self._agent.clearing_keys(screen, self._keys.keymap().key("clear"))
+                if not await self._keys.press_until_view_changes(keys):
                     return
         finally:
-            self._keys.tell(Did("cleared"))
+            self._keys.report(Did("cleared"))

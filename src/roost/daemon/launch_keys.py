@@ -51,12 +51,10 @@ class LaunchKeys:
         """An alias or a wrapper script can point the agent at other settings. Call this once the agent is ready."""
         if self._start is None or self._start.is_confirmed:
             return
-        setup, keymap = self._start.setup, self._start.keymap
+        setup, keymap, variables = self._start.setup, self._start.keymap, self._agent.settings_variables
         with contextlib.suppress(psutil.Error):
             for process in processes.children(psutil.Process(pane_pid), recursive=True):
-                own = {
-                    name: value for name, value in process.environ().items() if name in self._agent.settings_variables
-                }
+                own = {name: value for name, value in process.environ().items() if name in variables}
                 if not own.items() <= setup.env.items():
                     setup = replace(setup, env={**setup.env, **own})
                     keymap = self._agent.keymap(setup)

@@ -106,7 +106,7 @@ async def stop(services: Services, id: str) -> bool:
     # An agent may close its other panes as it ends, after which nothing would lead to their processes.
     other_panes: list[psutil.Process] = []
     with contextlib.suppress(TmuxError):
-        other_panes = await panes.other_processes(services.tmux, session.facts.launch, session.terminal.pane or "")
+        other_panes = await panes.other_processes(services.tmux, session.facts.launch, session.pane)
     family = terminate(session)
     if not await ledger.within(STOP_GRACE, has_exited, id):
         processes.send_signal(family, signal.SIGKILL)

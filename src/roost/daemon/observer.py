@@ -14,6 +14,7 @@ import psutil
 from roost import agents, waiting
 from roost.agents.base import Collector
 from roost.core import background, deferred_asks
+from roost.core.facts import Facts
 from roost.core.session import Session
 from roost.core.signals import Backlog, ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
 from roost.core.step import Step
@@ -69,6 +70,10 @@ class Observer:
         return self._services.ledger.sessions[self._id]
 
     @property
+    def facts(self) -> Facts:
+        return self.session.facts
+
+    @property
     def has_backlog(self) -> bool:
         """Whether the last step left evidence unread, so that the facts may be out of date."""
         return not self._is_closed and (self._read_until < math.inf or bool(self.link and self.link.has_backlog))
@@ -86,14 +91,14 @@ class Observer:
             self._channel(name)
         if self._exit_task:
             await self._exit_task
-        elif self.link and self.session.facts.ready:
+        elif self.link and self.facts.ready:
             await self.wait_for_link()
 
     async def wait_for_link(self) -> bool:
         """Whether the link is up, and has told this daemon what was missed."""
         await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_reported.wait())
         await self.read_backlog()
-        return self._link_reported.is_set() and self.session.facts.link_is_up
+        return self._link_reported.is_set() and self.facts.link_is_up
 
     def try_collect(self, observed: Sequence[Evidence] = ()) -> bool:
         """Collect, with nobody to tell if that cannot be stored. What was heard then waits for the next step."""
@@ -158,7 +163,7 @@ class Observer:
     def record(self, signal: OwnSignal) -> None:
         """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
         self.collected_at += 1e-6  # a step of its own in the trace
-        self._step([evidence.own(signal, clock.now())], self.collected_at, NO_CHANGES)
+        self._step([evidence.own(signal)], self.collected_at, NO_CHANGES)
 
     def collect_soon(self) -> None:
         """Collect once this turn of the loop is over: file events come in bursts."""
@@ -166,7 +171,7 @@ class Observer:
 
     def is_at_rest(self) -> bool:
         """Whether a file event would announce any change. None does for a transcript, a team or a process's state."""
-        facts = self.session.facts
+        facts = self.facts
         if not facts.ready or facts.turn or facts.asks or facts.deferrals or not self._watches_agent_files:
             return False
         if background.has_teammate(facts):
@@ -189,7 +194,7 @@ class Observer:
 
     def _new_collector(self) -> Collector:
         """It gets a copy, since it may move its offsets in place, past what has been committed."""
-        return self.agent.collector(copy.deepcopy(self._memory), self._pane_pid, self.session.facts.launched_at)
+        return self.agent.collector(copy.deepcopy(self._memory), self._pane_pid, self.facts.launched_at)
 
     def _step(self, observed: list[Evidence], now: float, changes: CallerChanges) -> None:
         ledger, memory = self._services.ledger, self._collector.memory()
@@ -207,10 +212,7 @@ class Observer:
         after_commit(self._on_step, result)
         if self._is_closed:
             return
-        if (
-            any(piece.source is not Source.TRANSCRIPT and piece.source is not Source.SCREEN for piece in observed)
-            or result.events
-        ):
+        if result.events or any(piece.source not in (Source.TRANSCRIPT, Source.SCREEN) for piece in observed):
             self._activity_at = now
         delays = [FAST_POLL_INTERVAL] if now - self._activity_at < FAST_POLL_DURATION else []
         delays += [] if result.deadline is None else [result.deadline - now]
@@ -244,12 +246,10 @@ class Observer:
 
     def _probe(self, now: float) -> list[Evidence]:
         stopped = self._process_state() == "stopped"
-        return (
-            [] if stopped == self.session.facts.suspended else [evidence.own(Suspended(stopped), now, Source.PROCESS)]
-        )
+        return [] if stopped == self.facts.suspended else [evidence.own(Suspended(stopped), now, Source.PROCESS)]
 
     def _process_state(self) -> str:
-        if (pid := self.session.facts.pid or self._pane_pid) != self._state_probe.pid:
+        if (pid := self.facts.pid or self._pane_pid) != self._state_probe.pid:
             self._state_probe.close()
             self._state_probe = processes.StateProbe(pid)
         return self._state_probe.read()
@@ -257,7 +257,7 @@ class Observer:
     def _is_gone(self) -> bool:
         if self.spool.exit_status() is not None:
             return True
-        is_new = 0 <= clock.now() - self.session.facts.launched_at < BECOMES_WRAPPER_WITHIN
+        is_new = 0 <= clock.now() - self.facts.launched_at < BECOMES_WRAPPER_WITHIN
         try:
             self._wrapper = self._wrapper or processes.find(self._pane_pid, self.spool.launch)
             if self._wrapper is None:
@@ -268,20 +268,18 @@ class Observer:
 
     def _is_pid_reused(self) -> bool:
         """Whether the id of the agent, whose launch is over, belongs to some other process."""
-        pid = self.session.facts.pid
+        pid = self.facts.pid
         try:
             return processes.find(pid) is not None and processes.find(pid, self.spool.launch) is None
         except psutil.Error:
             return True  # the agent ran as this user
 
     async def _report_exit(self) -> None:
-        session, last_lines = self.session, ""
+        tmux, launch, pane, last_lines = self._services.tmux, self.facts.launch, self.session.pane, ""
         with contextlib.suppress(TmuxError):
-            last_lines = await self._services.tmux.last_lines(
-                session.facts.launch, session.terminal.pane or "", LAST_LINES
-            )
-            await panes.close_others(self._services.tmux, session.facts.launch, session.terminal.pane or "")
-            await self._services.tmux.reap()
+            last_lines = await tmux.last_lines(launch, pane, LAST_LINES)
+            await panes.close_others(tmux, launch, pane)
+            await tmux.reap()
         try:
             self.try_collect(
                 [evidence.own(Exited(self.spool.exit_status(), last_lines), self._exited_at(), Source.PROCESS)]
@@ -291,15 +289,15 @@ class Observer:
 
     def _exited_at(self) -> float:
         """An agent that vanished while no daemon was running, as in a reboot, went after its last word."""
-        last_report = max([self.session.since, *(report.at for report in self.session.facts.words.values())])
+        last_report = max([self.session.since, *(report.at for report in self.facts.words.values())])
         with contextlib.suppress(OSError):
             return max(last_report, clock.from_stamp(os.stat(f"{self.spool.prefix}.exit").st_mtime))
         return clock.now() if self._wrapper else last_report
 
     def _update_channels(self, arrived: Sequence[str | None]) -> None:
         """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""
-        wanted = {ask.channel for ask in self.session.facts.open_asks if ask.channel and not self.link}
-        wanted |= deferred_asks.held_channels(self.session.facts)
+        wanted = {ask.channel for ask in self.facts.open_asks if ask.channel and not self.link}
+        wanted |= deferred_asks.held_channels(self.facts)
         for name in wanted | set(filter(None, arrived)):
             self._channel(name)
         if self.has_backlog:  # a hook's request may be among what is unread

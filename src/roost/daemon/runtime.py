@@ -19,7 +19,6 @@ from roost.daemon import cleanup, evidence, launching
 from roost.daemon.backups import Backups
 from roost.daemon.git_access import GitAccess
 from roost.daemon.hosts import Hosts
-from roost.daemon.in_flight import InFlight
 from roost.daemon.ledger import CallerChanges, Ledger, Write
 from roost.daemon.live_session import LiveSession
 from roost.daemon.observer import Observer
@@ -36,6 +35,7 @@ from roost.store.launch_backup import LaunchRecords
 from roost.system.clock import clock
 from roost.system.file_watcher import FileWatcher
 from roost.system.tmux import Tmux, TmuxError
+from roost.waiting import InFlight
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -157,10 +157,10 @@ class Runtime:
         live = self.observe(id, *place)
         await live.observer.catch_up()
         # Whoever waited for such an ask was cut off with the last daemon.
-        for ask in live.observer.session.facts.open_asks:
+        for ask in live.observer.facts.open_asks:
             if ask.source is Source.ROOST:
-                live.observer.try_collect([evidence.own(ApprovalDropped(ask.id), clock.now())])
-        if id in self.live and live.observer.session.facts.stopping:  # it may have died before it sent the signal
+                live.observer.try_collect([evidence.own(ApprovalDropped(ask.id))])
+        if id in self.live and live.observer.facts.stopping:  # it may have died before it sent the signal
             self.services.spawn(launching.stop(self.services, id))
         if id in self.live:
             await live.screen.refresh()
@@ -176,12 +176,9 @@ class Runtime:
             now, tick = clock.now(), self.services.tick()
             if error.is_gone:
                 launching.delete_plan(self.services, session.facts.launch)
-            # It has never been seen, so there is no last verdict to keep.
-            observed = (
-                evidence.own(Exited(None), now)
-                if error.is_gone
-                else evidence.screen_error(error, now - SCREEN_STALE_AFTER)
-            )
+                observed = evidence.own(Exited(None), now)
+            else:  # Its screen was never captured, so the error is backdated to make the state `unknown` at once.
+                observed = evidence.screen_error(error, now - SCREEN_STALE_AFTER)
             with contextlib.suppress(StoreError):
                 self._scheduler.keep_deadline(self.ledger.advance(id, [observed], tick, now))
             return None
@@ -199,7 +196,7 @@ class Runtime:
                 live.screen.on_output()
         elif kind == "attached":
             if live.observer.spool.take_attached():
-                live.observer.try_collect([evidence.own(Did("read"), clock.now())])
+                live.observer.try_collect([evidence.own(Did("read"))])
         elif kind == "exit" or kind.endswith(".hook"):
             live.observer.collect_soon()
 

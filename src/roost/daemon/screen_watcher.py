@@ -55,7 +55,7 @@ class ScreenWatcher:
         self._title: list[Signal] | None = None
         self._gap = SHORTEST_GAP
         self._captured_at = 0.0
-        self._is_catching_up = observer.session.facts.screen is not None  # an earlier daemon was watching
+        self._is_catching_up = observer.facts.screen is not None  # an earlier daemon was watching
         self._wanted = asyncio.Event()
         self._urgent = asyncio.Event()
         self._lock = asyncio.Lock()
@@ -65,7 +65,7 @@ class ScreenWatcher:
         self._wanted.set()
 
     def sweep(self, now: float) -> None:
-        facts = self._observer.session.facts
+        facts = self._observer.facts
         if facts.turn and depends_on_screen(facts) and now - self._captured_at > QUIET_TURN_GAP:
             self._wanted.set()
 
@@ -89,7 +89,7 @@ class ScreenWatcher:
             try:
                 capture, seen = await self._capture()
             except TmuxError as error:
-                is_new = self._observer.session.facts.problems.get(Source.SCREEN) != error.message
+                is_new = self._observer.facts.problems.get(Source.SCREEN) != error.message
                 self._collect_or_drop([evidence.screen_error(error, clock.now())] if is_new else [])
                 return False
             if capture.dead:
@@ -97,7 +97,7 @@ class ScreenWatcher:
                 return False
             if self._is_catching_up:
                 seen, self._is_catching_up = replace(seen, at=self._drawn_at(capture, seen.at)), False
-            facts, self.text, at = self._observer.session.facts, styled_text.plain(capture.text), seen.at
+            facts, self.text, at = self._observer.facts, styled_text.plain(capture.text), seen.at
             if link := self._observer.link:
                 link.on_screen(seen, capture.titles[-1] if capture.titles else "")
             observed, signals = self._new_titles(capture.titles, at), self._agent.read(seen)
@@ -117,7 +117,7 @@ class ScreenWatcher:
 
     def _drawn_at(self, capture: Capture, now: float) -> float:
         """Since when the screen has been as it is, for one that may have changed while no daemon was running."""
-        words = self._observer.session.facts.words
+        words = self._observer.facts.words
         latest = max(words.values(), key=lambda word: word.at, default=None)
         if latest is None:
             return now
@@ -135,11 +135,11 @@ class ScreenWatcher:
         return True
 
     async def _capture(self) -> tuple[Capture, Evidence]:
-        session, titles = self._observer.session, []
+        session, tmux, titles = self._observer.session, self._services.tmux, []
         for _ in range(TORN_SCREEN_ATTEMPTS):
             at = clock.now()
-            capture = await self._services.tmux.capture(
-                session.facts.launch, session.terminal.pane or "", tripwire=True, joined=self._agent.joins_lines
+            capture = await tmux.capture(
+                session.facts.launch, session.pane, tripwire=True, joined=self._agent.joins_lines
             )
             titles += capture.titles
             sizes = {"rows": capture.rows, "told_rows": capture.told_rows}
@@ -151,7 +151,7 @@ class ScreenWatcher:
 
     def _may_be_torn(self, seen: Evidence) -> bool:
         """Between erasing and redrawing, a program shows nothing known, or an old prompt that looks like a draft."""
-        before = self._observer.session.facts.screen
+        before = self._observer.facts.screen
         if before is None or not before.leads:
             return False
         now = (signal for signal in self._agent.read(seen) if isinstance(signal, Screen))
@@ -186,6 +186,6 @@ class ScreenWatcher:
     def _next_gap(self) -> contextlib.AbstractContextManager[float]:
         if self.waiters:
             return contextlib.nullcontext(min(self._gap, GAP_FOR_WAITERS))
-        facts = self._observer.session.facts
+        facts = self._observer.facts
         is_routine = self._gap == LONGEST_GAP and facts.activity_is("busy") and not depends_on_screen(facts)
         return self._budget.gap() if is_routine else contextlib.nullcontext(self._gap)

@@ -127,7 +127,7 @@ async def stop(ctx: Context, name: str) -> views.Stopped:
         try:
             ctx.runtime.step(session.spec.id, Did("stop"))
         except StoreError as error:  # this agent may be what fills the disk
-            ctx.live(session).observer.try_collect([evidence.own(Did("stop"), clock.now())])
+            ctx.live(session).observer.try_collect([evidence.own(Did("stop"))])
             launching.terminate(session)
             raise Unavailable(error.code, f"{name} was asked to end, but roost {error.message}", error.hint) from None
         if not await launching.stop(ctx.runtime.services, session.spec.id):

@@ -6,11 +6,11 @@ from roost import views
 from roost.core.facts import AskEnding
 from roost.core.requests import Answer
 from roost.core.signals import Json
-from roost.core.slack import Post
 from roost.core.text import short_id
 from roost.errors import BadInput
 from roost.slack import blocks, markup
 from roost.slack.markup import clipped, escaped
+from roost.store.slack import Post
 
 MAX_SECTIONS = 3
 # Beyond these, a card would exceed Slack's limits of 50 blocks and 25 buttons.

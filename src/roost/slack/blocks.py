@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from roost.core.signals import Json
-from roost.core.slack import Post
 from roost.slack import markup
+from roost.store.slack import Post
 
 MAX_LABEL_CHARS = 75
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from roost import views
 from roost.core.facts import Turn
-from roost.core.slack import Post
 from roost.slack import blocks, markup
 from roost.slack.markup import clipped
+from roost.store.slack import Post
 from roost.views.goals import Goal
 from roost.views.teams import TeamTask
 

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from roost.core.slack import ChannelLink, IncomingEvent
 from roost.errors import BadInput, NotFound
 from roost.features.checks.conditions import Condition
 from roost.features.goals import operations as goals
@@ -13,6 +12,7 @@ from roost.operations.context import Context
 from roost.slack import cards, markup
 from roost.slack.command_parser import CommandParser
 from roost.slack.links import LinkManager
+from roost.store.slack import ChannelLink, IncomingEvent
 from roost.views.teams import Team, TeamState
 
 USAGE = {

@@ -15,7 +15,6 @@ import aiohttp
 
 from roost.core import authority
 from roost.core.authority import Caller
-from roost.core.slack import ChannelLink, IncomingEvent, Post
 from roost.core.text import quoted
 from roost.core.timing import Backoff
 from roost.errors import RoostError
@@ -24,6 +23,7 @@ from roost.operations.context import Context
 from roost.slack import ask_cards, blocks, cards, incoming, markup
 from roost.slack.attachments import Attachments
 from roost.slack.web_api import SlackError, WebApi, proxy_for
+from roost.store.slack import ChannelLink, IncomingEvent, Post
 
 log = logging.getLogger("roost.slack")
 # How long the ids of handled events are kept. Slack redelivers an event for five minutes, and a message can be seen

@@ -1,8 +1,8 @@
 """Parsing what people do in Slack into `IncomingEvent`s, from Socket Mode envelopes and from a channel's history."""
 
 from roost.core.signals import Json
-from roost.core.slack import ChannelLink, IncomingEvent
 from roost.slack.web_api import WebApi
+from roost.store.slack import ChannelLink, IncomingEvent
 
 HISTORY = "conversations.history"
 _USER_MESSAGE_SUBTYPES = (None, "file_share", "thread_broadcast")

@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 
 from roost.core.session import Session
-from roost.core.slack import ChannelLink, Post
 from roost.errors import NotFound
 from roost.operations.context import Context, new_id
 from roost.slack.mirror import Mirror
 from roost.slack.problems import CurrentProblems
 from roost.slack.sender import CHANNEL_LOST_ERRORS, INVITE, Sender
 from roost.slack.web_api import SlackError, WebApi
+from roost.store.slack import ChannelLink, Post
 from roost.views.slack import SlackLink
 
 CREATE_TIMEOUT = 10.0

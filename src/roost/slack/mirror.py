@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from roost import views
 from roost.core.facts import Prompt, Turn
 from roost.core.session import Session
-from roost.core.slack import ChannelLink, Post, source_message
 from roost.errors import RoostError
 from roost.features.teams import task_operations, team_operations
 from roost.operations import events, feed, messages, serializers, slack_bridge
 from roost.operations.context import Context
 from roost.slack import ask_cards, cards
 from roost.slack.markup import clipped
+from roost.store.slack import ChannelLink, Post, source_message
 
 _KINDS = ("ask", "message", "task", "removed")
 _REACTIONS = {"queued": "inbox_tray", "submitted": "eyes", "finished": "white_check_mark"}

@@ -13,14 +13,13 @@ from functools import partial
 
 from roost import waiting
 from roost.core.signals import Json
-from roost.core.slack import ChannelLink, Post
 from roost.core.text import short_id
 from roost.errors import RoostError
 from roost.slack import blocks
 from roost.slack.problems import CurrentProblems
 from roost.slack.rate_limits import EDIT, POST, STATUS_EDIT
 from roost.slack.web_api import SlackError, WebApi
-from roost.store.slack import PendingPost, SlackRecords
+from roost.store.slack import ChannelLink, PendingPost, Post, SlackRecords
 from roost.store.tables import Transaction
 
 log = logging.getLogger("roost.slack")

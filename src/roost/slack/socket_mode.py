@@ -12,11 +12,11 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
 from roost import tls, waiting
-from roost.core.slack import IncomingEvent
 from roost.errors import RoostError
 from roost.slack import incoming
 from roost.slack.problems import CurrentProblems
 from roost.slack.web_api import OPEN_SOCKET, TIMEOUT, SlackError, WebApi, connection_failure_reason, proxy_for
+from roost.store.slack import IncomingEvent
 
 log = logging.getLogger("roost.slack")
 # Prevents a tight loop when every connection is dropped at once.

@@ -5,9 +5,9 @@ seconds.
 """
 
 from roost.core.facts import AskEnding, Origin
-from roost.core.moves import Move
 from roost.core.outbox import Delivery
 from roost.core.requests import AskKind, Verb
+from roost.core.session_status import Move
 from roost.core.signals import Outcome
 from roost.core.status import State
 from roost.views.asks import Answer, Ask, Option, Question, Subagent

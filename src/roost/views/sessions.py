@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from roost.core.moves import Move
+from roost.core.session_status import Move
 from roost.core.status import State
 from roost.views.common import Id, Name
 from roost.views.goals import Goal

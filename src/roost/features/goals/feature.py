@@ -6,11 +6,10 @@ from dataclasses import replace
 from roost.core import outbox
 from roost.core.events import Event
 from roost.core.feature import ALERT_BODY, Alert, Failure, Outcome, SessionFeature, SessionStep, World
-from roost.core.moves import Move
 from roost.core.outbox import Outbox
 from roost.core.recovery import RESTORED
 from roost.core.session import Session
-from roost.core.session_status import Assessment
+from roost.core.session_status import Assessment, Move
 from roost.core.status import RESTING, status
 from roost.core.text import one_line
 from roost.core.timing import Timer

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from roost.core import background, nudges, state_history
 from roost.core.facts import Facts
 from roost.core.feature import ALERT_BODY, Alert, Effect, Failure, Outcome, SessionFeature, SessionStep, World
-from roost.core.moves import Move
 from roost.core.session import Session
-from roost.core.session_status import Assessment, FeatureStatus
+from roost.core.session_status import Assessment, FeatureStatus, Move
 from roost.core.status import status
 from roost.core.text import one_line
 from roost.core.timing import Timer
