@@ -75,7 +75,7 @@ def test_files_reach_the_agent_as_paths_and_go_with_the_session(world, slack, li
     room.post("over 50 MiB")
     slack.scopes.remove("files:read")
     room.say("never sent", subtype="file_share", files=[room.file("a.png", b"")])
-    room.post("does not hand it over")
+    room.post("Slack refused the download")
     assert len(world.client.outbox("a", all=True)) == 1
     world.roost("rm", "--force", "a")
     until(lambda: not path.exists())
