@@ -29,7 +29,7 @@ test-github: .venv/.dev-installed
 
 # What needs no agent, for everyday use.
 check: lint
-	HYPOTHESIS_PROFILE=quick $(BIN)/pytest -q tests/unit tests/docs/test_pages.py
+	$(BIN)/pytest -q tests/unit tests/simulated tests/surface/test_surface.py tests/docs/test_pages.py
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
@@ -44,9 +44,10 @@ bench: .venv/.dev-installed $(AGENTS) $(SCHEMA)
 docs: .venv/.dev-installed
 	PYTHONPATH=scripts $(BIN)/python -m manual
 
-# The long runs of the stress tests, then the crash benchmark, which takes KILLS and SEED.
+# The long runs of the stress and property tests, then the crash benchmark, which takes KILLS and SEED.
 chaos: .venv/.dev-installed agents
 	tests/isolated $(BIN)/pytest --long -m long tests/stress
+	$(BIN)/pytest --long -m hypothesis tests/unit
 	$(MAKE) --no-print-directory bench ARGS=chaos
 
 # The contract suite against the newest release of each agent CLI.

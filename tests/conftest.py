@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 
@@ -6,15 +7,18 @@ from hypothesis import settings
 
 from support import programs, warm_start, world_setup
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.register_profile("quick", settings.get_profile("seeded"), max_examples=30)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+settings.register_profile("long", derandomize=True, deadline=None, database=None)
+settings.register_profile("short", settings.get_profile("long"), max_examples=30)
 
 
 def pytest_addoption(parser):
     parser.addoption("--as-macos", action="store_true", help="emulate macOS in each daemon that is not a cold start")
-    parser.addoption("--long", action="store_true", help="include the long runs of the stress tests")
+    parser.addoption("--long", action="store_true", help="include the long runs of the stress and property tests")
     parser.addoption("--real-github", action="store_true", help="include the tests that read the real GitHub")
+
+
+def pytest_configure(config):
+    settings.load_profile("long" if config.getoption("--long") else "short")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -56,3 +60,13 @@ def world(request):
     world = world_setup.make(request)
     yield world
     world_setup.close(world, request)
+
+
+@pytest.fixture
+def sim(monkeypatch, caplog):
+    """A running daemon in this process, with scripted agents and a simulated clock."""
+    from support import simulation  # it imports the whole daemon, which most runs of a few tests do not need
+
+    with simulation.running(monkeypatch) as running:
+        yield running
+    assert not [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]

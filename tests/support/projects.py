@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -60,6 +61,18 @@ def new_checkout(path):
     checkout = Checkout(path)
     checkout.git("init", "--initial-branch=main")
     checkout.commit(".gitignore", ".env*\nbuild/\n")
+    return checkout
+
+
+def published_checkout(world):
+    """Make a repository with a remote, in a folder of its own that the world trusts. Its `name` suits a session."""
+    world.configure(f'trusted_folders = ["{world.root}/work"]\n[alerts]\ndesktop = false\n')
+    folder = Path(tempfile.mkdtemp(dir=world.folder("work")))
+    checkout = new_checkout(folder / "widgets é")
+    checkout.commit("app.py", "".join(f"line {number}\n" for number in range(20)))
+    checkout.remote("origin", "elsewhere:")
+    checkout.git("push", "--set-upstream", "origin", "main")
+    checkout.world, checkout.name = world, folder.name.replace("_", "x")
     return checkout
 
 

@@ -18,13 +18,15 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touc
 # The headless shell opens a page for a quarter of the work.
 _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 CHROMIUM = os.environ.get("ROOST_TEST_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+# A test's page lives too briefly for a GPU process or the optimizing compilers to pay off.
+_QUICK_START = ["--disable-gpu", "--disable-software-rasterizer", "--js-flags=--no-opt --no-maglev"]
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextlib.contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_QUICK_START)
 
 
 def configure(world, *web):

@@ -10,8 +10,24 @@ import pytest
 
 from roost import Client
 from support.model_steps import bash, call, gate, say
-from support.projects import Checkout, new_checkout
-from support.world import until
+from support.projects import Checkout, new_checkout, published_checkout
+from support.world import World, until
+
+
+@pytest.fixture(scope="module")
+def shared_world(warm):
+    world = World({}, warm)
+    world.use_stand_in()
+    yield world
+    logged = Path(world.paths.log).read_text()
+    world.close()
+    assert "Traceback" not in logged, logged
+
+
+@pytest.fixture
+def repo(shared_world):
+    """These tests need real agents, terminals and concurrent callers. One daemon serves them all."""
+    return published_checkout(shared_world)
 
 
 def new(repo, *flags):

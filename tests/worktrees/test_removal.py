@@ -7,11 +7,9 @@ import shutil
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 from support.projects import Checkout, new_checkout
-from support.world import until
 
 
 class Tree(Checkout):
@@ -77,8 +75,7 @@ def test_two_of_one_name_are_both_kept_and_only_the_person_empties_the_trash(rep
     assert (first["path"], first["session"], first["branch"]) == (paths[0], repo.name, "work")
     assert first["expires_at"] - first["removed_at"] == 14 * 86400 and paths[1] in world.roost("trash").stdout
 
-    guest = world.client.new(paths[1], name=repo.name, trust=True)
-    as_agent = psutil.Process(guest["pid"]).environ()
+    as_agent = world.agent(repo.name, paths[1]).env
     assert world.refusal("trash", "--empty", env=as_agent)["code"] == "forbidden"
     assert world.refusal("trash", "--empty")["code"] == "worktree_in_use"
     assert world.refusal("trash", "--empty", first["id"], "..")["code"] == "unknown_entry"
@@ -94,9 +91,9 @@ def test_the_daemon_deletes_an_entry_after_14_days(repo):
         assert tree.is_removed()
         record = tree.trash.with_name("about.json")
         record.write_text(json.dumps(json.loads(record.read_text()) | {"removed_at": time.time() - days * 86400}))
-    repo.world.kill_daemon()
-    repo.world.client.daemon_start()
-    until(lambda: not tree.trash.parent.exists())
+    repo.world.restart_daemon()
+    repo.world.advance(60)
+    assert not tree.trash.parent.exists()
     assert [entry["session"] for entry in tree.client.trash()].count(repo.name) == 1
 
 

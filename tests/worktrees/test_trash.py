@@ -1,13 +1,14 @@
 """Moving a worktree to the trash when the filesystem makes that hard, and what need not be kept."""
 
 import asyncio
+import ctypes
 import os
 import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
+import traceback
 import venv
 from functools import partial
 from pathlib import Path
@@ -22,8 +23,6 @@ from support.projects import GIT_ENV, Checkout, new_checkout
 
 TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 OTHER_FILESYSTEM = "/dev/shm"
-# Root may write anywhere, so it gives up that power for a test of permissions.
-UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []
 
 
 class Tree(Checkout):
@@ -71,6 +70,8 @@ def in_a_child(work):
         try:
             work()
             status = 0
+        except BaseException:
+            traceback.print_exc()
         finally:
             os._exit(status)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -142,23 +143,34 @@ def test_links_stay_links_and_are_never_followed(tree, tmp_path):
     assert files_in(outside.path) == {"node_modules/precious"} and not os.listdir(tree.trash)
 
 
-@pytest.mark.parametrize("distance", ["near", "far"])
-def test_read_only_folders_are_moved_and_expire(request, distance):
-    if UNPRIVILEGED and "ROOST_TEST_UNPRIVILEGED" not in os.environ:
-        again = [*UNPRIVILEGED, sys.executable, "-m", "pytest", "-q", "--tb=short", request.node.nodeid]
-        subprocess.run(
-            again, cwd=request.config.rootpath, env=os.environ | {"ROOST_TEST_UNPRIVILEGED": "1"}, check=True
-        )
-        return
-    tree = request.getfixturevalue(distance)
+def obey_permissions():
+    """Root may write anywhere, so this takes that power from the process and from the programs that it starts."""
+    if os.getuid() == 0:
+        libc, drop_from_bounding_set, dac_override, dac_read_search = ctypes.CDLL(None), 24, 1, 2
+        header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()  # version 3, for this process
+        assert libc.capget(header, sets) == 0
+        for capability in (dac_override, dac_read_search):
+            assert libc.prctl(drop_from_bounding_set, capability, 0, 0, 0) == 0
+            sets[0] &= ~(1 << capability)  # the effective set
+        assert libc.capset(header, sets) == 0
+
+
+def test_read_only_folders_are_moved_and_expire(tree):
     for name in ("modules/deep/file", "node_modules/deep/file"):
         tree.write(name)
     for name in ("modules/deep", "modules", "node_modules/deep", "."):
         (tree.path / name).chmod(0o555)
-    entry = tree.put()
-    assert files_in(entry.files) == {".env", ".gitignore", "modules/deep/file"}
-    assert set(os.listdir(tree.path.parent)) <= {"repo", "trash"}
-    asyncio.run(trash.expire(tree.trash, entry.expires_at, in_use=[]))
+
+    def put_and_expire():
+        obey_permissions()
+        with pytest.raises(PermissionError):
+            tree.write("modules/refused")
+        entry = tree.put()
+        assert files_in(entry.files) == {".env", ".gitignore", "modules/deep/file"}
+        assert set(os.listdir(tree.path.parent)) <= {"repo", "trash"}
+        asyncio.run(trash.expire(tree.trash, entry.expires_at, in_use=[]))
+
+    assert in_a_child(put_and_expire) == 0
     assert not os.listdir(tree.trash)
 
 

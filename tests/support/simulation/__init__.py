@@ -9,7 +9,9 @@ import io
 import json
 import os
 import select
+import shutil
 import socket
+import tempfile
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -28,17 +30,30 @@ LONGEST_WAIT = 3600
 IS_BLOCKED_AFTER = 5
 
 
+@contextlib.contextmanager
+def running(monkeypatch):
+    # Not under $TMPDIR, which on macOS alone takes half of what a socket's path may be.
+    with tempfile.TemporaryDirectory(prefix="roost-", dir="/tmp") as root:
+        simulation = Simulation(Path(root).resolve(), monkeypatch)
+        with mock.patch.dict(os.environ, simulation.env, clear=True), contextlib.closing(simulation.loop):
+            simulation.start_daemon()
+            yield simulation
+            simulation.stop_daemon()
+
+
 class Simulation:
     def __init__(self, root, monkeypatch):
         self.root, self.loop, self._meanwhile = root, SimulatedLoop(), []
         self.env = {"PATH": f"{self.folder('bin')}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         self.env |= {"HOME": str(self.folder("home")), "ROOST_HOME": str(self.folder("roost"))}
+        (self.root / "bin" / "git").symlink_to(shutil.which("git"))
         self.paths, self.client = Home(self.env), Client(self.env, start_daemon=False)
         self.configure("[alerts]\ndesktop = false\n")
 
         self._adapter = Adapter(self)
         self._adapter.replace_terminal(monkeypatch)
         monkeypatch.setitem(agents.AGENTS, self._adapter.name, self._adapter)
+        monkeypatch.setattr(agents, "DEFAULT", self._adapter.name)
         monkeypatch.setattr(time, "monotonic", self.loop.time)
         monkeypatch.setattr(time, "time", self.loop.wall_time)
         monkeypatch.setattr(clock, "__dict__", vars(Clock(self.loop.time, self.loop.wall_time)))
@@ -58,7 +73,7 @@ class Simulation:
         Path(self.paths.config).write_text(text)
 
     def agent(self, name="a", folder=None):
-        self.client.new(str(folder or self.folder(f"work/{name}")), name=name, agent=self._adapter.name)
+        self.client.new(str(folder or self.folder(f"work/{name}")), name=name)
         return list(self._adapter.launched.values())[-1]
 
     def advance(self, seconds):
@@ -68,7 +83,7 @@ class Simulation:
         """Run a command in this process. Pass an agent's `env` to run it as that agent."""
         output, errors = io.StringIO(), io.StringIO()
         with (
-            mock.patch.dict(os.environ, env or self.env, clear=True),
+            mock.patch.dict(os.environ, self.env | (env or {}), clear=True),
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(errors),
         ):

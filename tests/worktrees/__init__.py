@@ -1,1 +1,0 @@
-"""This is a package so that its tests can share one daemon."""
