@@ -78,6 +78,15 @@ def test_a_yes_or_no_question_is_answered_over_what_a_person_began_to_type(world
     assert world.client.wait_message(message["id"], timeout=60)["answer"].endswith("\n('n', 0)")
 
 
+def test_a_typed_line_is_a_turn_and_a_denial_that_stops_interrupts_once(world, python):
+    python.keys("6 * 7", "Enter")
+    python.becomes("idle", "finished", last_answer="42")
+    python.send("input('Delete it? [y/n] '), open('further', 'w')")
+    assert world.client.answer(python.ask()["id"], "deny", stop=True)["ending"] == "answered"
+    python.stays("idle", "interrupted")
+    assert (python.screen().count("KeyboardInterrupt"), (python.folder / "further").exists()) == (1, False)
+
+
 def test_a_session_keeps_its_description_and_refuses_what_that_does_not_give(world, python):
     describe(world, "python", "command = ")
     world.kill_daemon()

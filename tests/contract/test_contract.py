@@ -110,11 +110,12 @@ def test_a_draft_is_neither_submitted_nor_lost(world, driver, a):
 @able("asks")
 def test_a_denial_that_stops_lets_the_model_get_no_further_and_keeps_its_note(world, driver, a):
     a.send(world.play("stop", call(driver.asking("touch never")), say("Got further")))
-    assert world.client.answer(a.ask()["id"], "deny", message="Use a branch", stop=True)["ending"] == "answered"
+    note = world.play("note", say("Noted"))
+    assert world.client.answer(a.ask()["id"], "deny", message=note, stop=True)["ending"] == "answered"
     a.stays("idle", "interrupted", held=1, asks=[])
     assert ("Got further" in a.screen(), (a.folder / "never").exists()) == (False, False)
     world.roost("outbox", a.name, "--resume")
-    world.hears("Use a branch")
+    world.hears(note)
     a.becomes("idle", "finished")
 
 

@@ -258,6 +258,10 @@ class Agent(ABC):
         """Return the answer as the output of the hook that is waiting on the ask's channel."""
         raise RoostError("unsupported", f"{self.name} takes no answers from hooks")
 
+    def stops_only_by_interrupt(self, ask: Ask) -> bool:
+        """Whether no refusal of this ask ends the turn, so that `deny --stop` must interrupt in place of answering."""
+        return ask.request.kind == "form" and ask.channel is not None
+
     def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         """Return how to give the answer by keys, or None if the dialog has no such option."""
         if answer.verb == "choice" and answer.choices[0][0] in dialog.options:

@@ -109,7 +109,7 @@ async def _deliver(ctx: Context, session: Session, ask: Ask, given: Answer) -> N
     elif ask.channel and live.observer.link:
         live.observer.record(Answered(ask.id, given))
         ctx.runtime.step(session.spec.id, Judged(ask.id, await live.observer.link.answer(ask, given)))
-    elif ask.channel and given.stop and ask.request.kind == "form":  # No reply to a form ends the turn.
+    elif given.stop and session.facts.turn and live.observer.agent.stops_only_by_interrupt(ask):
         live.observer.record(Answered(ask.id, given, by_keys=True))
         await sessions.interrupt_turn(ctx, ctx.current(session))
     elif ask.channel:

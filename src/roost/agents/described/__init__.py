@@ -9,6 +9,7 @@ from roost.agents.described.schema import Description, Input
 from roost.agents.keymap import Keymap
 from roost.agents.redaction import Mask
 from roost.agents.terminal_input import ENTER
+from roost.core.facts import Ask
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Evidence, Json, Signal, Source, Unreadable
 
@@ -55,9 +56,11 @@ class DescribedAgent(Agent):
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         return keystrokes.for_prompt(self._typing, text, is_command, submit)
 
+    def stops_only_by_interrupt(self, ask: Ask) -> bool:
+        """A description does not say whether the program goes on after its own "no"."""
+        return ask.request.kind == "permission" and "interrupt" in self.capabilities
+
     def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
-        if answer.stop and dialog.kind == "permission" and "interrupt" in self.capabilities:
-            return KeyAnswer(None, closing_key="interrupt")  # After its own "no", a program may go on.
         if answer.verb == "choice" or dialog.rule is None:
             return super().key_answer(dialog, answer)
         return keystrokes.key_answer(self.rules.screen[dialog.rule], dialog, answer)
