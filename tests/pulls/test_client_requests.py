@@ -8,8 +8,8 @@ import pytest
 
 from roost.features.pulls import readiness
 from roost.features.pulls.github.api import Endpoint, GitHubError, endpoint
-from roost.features.pulls.github.rate_limits import RateLimit
 from roost.features.pulls.github.tokens import Tokens
+from roost.features.pulls.github.transport import RateLimit
 
 
 def test_fifty_with_open_threads_are_searched_for_and_read_for_four_points(github, watcher, widgets):

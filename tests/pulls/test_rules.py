@@ -8,7 +8,7 @@ from roost.core.text import quoted
 from roost.errors import RoostError
 from roost.features.pulls import feedback, merging, polling, readiness, tracking
 from roost.features.pulls.checkouts import Checkout
-from roost.features.pulls.facts import Author, CiCheck, Comment, Pull, Review, Thread
+from roost.features.pulls.pull_request import Author, CiCheck, Comment, Pull, Review, Thread
 from roost.features.pulls.remotes import Repository
 from roost.features.pulls.tracking import PollResult, PollSettings, ReadProblem, Tracking
 

@@ -8,7 +8,7 @@ from roost.core.text import quoted
 from roost.features.checks.conditions import Condition, PullReadiness
 from roost.features.pulls import feedback, readiness
 from roost.features.pulls.feature import tracking_of
-from roost.features.pulls.tracking import ReadProblem, Tracking, why_none
+from roost.features.pulls.tracking import ReadProblem, Tracking, why_unread
 from roost.views.pulls import NEEDS_WORK
 
 _LASTING = ("not_a_repository", "no_remote", "no_token", "token_refused", "no_access")
@@ -21,7 +21,7 @@ def ignoring_closed(condition: Condition, tracking: Tracking) -> Condition:
 
 def lasting_problem(tracking: Tracking) -> ReadProblem | None:
     """Why no pull request will be seen until a person acts."""
-    trouble = tracking.first_problem if tracking.pulls else why_none(tracking)
+    trouble = why_unread(tracking)
     return trouble if trouble and trouble.code in _LASTING else None
 
 

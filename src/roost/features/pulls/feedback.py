@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from roost.core.text import quoted
-from roost.features.pulls import problems, readiness
-from roost.features.pulls.problems import FeedbackItem
+from roost.features.pulls import feedback_items, readiness
+from roost.features.pulls.feedback_items import FeedbackItem
 from roost.features.pulls.tracking import FeedbackHistory, TrackedPull, Tracking
 
 MAX_ROUNDS = 5
@@ -60,14 +60,14 @@ def offer(tracking: Tracking, since: float, is_free: bool) -> Offer:
     fresh = (tracked for tracked in tracking.open if not readiness.stale_reason(tracking, tracked))
     news = _within_limit(problem for tracked in fresh for problem in unreported(tracking, tracked, since))
     offered = {problem.mark: problem.topic for problem in news}
-    return Offer(replace(tracking.told, offered=offered), problems.prompt(news) if news else None)
+    return Offer(replace(tracking.told, offered=offered), feedback_items.prompt(news) if news else None)
 
 
 def full_report(tracking: Tracking, evaluation: readiness.PullEvaluation, since: float) -> str:
     """All that is wrong with one pull request. A stranger's words are not passed on, but still stand in its way."""
     found = _within_limit(_problems(tracking, evaluation.tracked, since))
     text = f"{evaluation.pull.url} is not ready:\n{quoted(evaluation.why)}"
-    return problems.prompt(found or [FeedbackItem("", "", "", text)])
+    return feedback_items.prompt(found or [FeedbackItem("", "", "", text)])
 
 
 def forget_fixed(tracking: Tracking, since: float) -> Tracking:
@@ -79,14 +79,16 @@ def forget_fixed(tracking: Tracking, since: float) -> Tracking:
     for tracked in tracking.open:
         pull = tracked.pull
         present |= {problem.mark for problem in _problems(tracking, tracked, since)}
-        solved |= {problems.check_topic(pull, check) for check in pull.checks_that("passed")}
+        solved |= {feedback_items.check_topic(pull, check) for check in pull.checks_that("passed")}
         if pull.conflicts is None:
-            present |= {mark for mark in told.marks if mark.startswith(problems.conflict_topic(pull))}
+            present |= {mark for mark in told.marks if mark.startswith(feedback_items.conflict_topic(pull))}
         elif not pull.conflicts:
-            solved.add(problems.conflict_topic(pull))
+            solved.add(feedback_items.conflict_topic(pull))
     rounds = {topic: count for topic, count in told.rounds.items() if topic not in solved}
     # Nothing is known to have gone from one that is out of sight, as while another branch is checked out.
-    watched = {topic for topic in told.marks.values() if any(problems.is_about(t.pull, topic) for t in tracking.open)}
+    watched = {
+        topic for topic in told.marks.values() if any(feedback_items.is_about(t.pull, topic) for t in tracking.open)
+    }
     marks = {mark: topic for mark, topic in told.marks.items() if mark in present or topic not in watched}
     return replace(tracking, told=replace(told, marks=marks, rounds=rounds))
 
@@ -105,4 +107,4 @@ def _is_out_of_rounds(told: FeedbackHistory, topic: str) -> bool:
 
 def _problems(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
     pull = tracked.pull
-    return list(problems.find(pull, tracking.policy.bots, since, tracking.rests)) if pull.state == "open" else []
+    return list(feedback_items.find(pull, tracking.policy.bots, since, tracking.rests)) if pull.state == "open" else []

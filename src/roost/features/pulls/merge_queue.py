@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roost.features.pulls import facts
-from roost.features.pulls.facts import CiCheck, Pull, Removal
+from roost.features.pulls import pull_request
+from roost.features.pulls.pull_request import CiCheck, Pull, Removal
 
 EVENT = "merge_group"
 _NO_FAULT = ("manual", "merge", "merged", "already_merged", "queue_cleared")
@@ -22,7 +22,7 @@ def removal(id: str, reason: str | None, pull: Pull, before: Pull | None) -> Rem
 def with_failures(pull: Pull, commit: str | None, checks: Sequence[CiCheck]) -> Pull:
     """Add the merge group's failed checks, so that they are shown and told as those of the head are."""
     assert pull.removal
-    failed = [check for check in facts.latest_runs(checks) if check.state == "failed"]
+    failed = [check for check in pull_request.latest_runs(checks) if check.state == "failed"]
     if not failed and {"checks", "ci"} & set(pull.removal.reason.split()):  # they timed out, or cannot be read
         failed = [CiCheck(pull.removal.id, "checks", "failed", url=pull.url, summary=pull.removal.reason, log="")]
     group = f"commit {commit[:12]}" if commit else "a commit"

@@ -16,9 +16,9 @@ from roost.core.session import Session
 from roost.daemon.runtime import Runtime
 from roost.errors import NotFound
 from roost.features.pulls import feedback, merging, remotes, serializers, tracking
-from roost.features.pulls.facts import MergeMethod
 from roost.features.pulls.feature import tracking_of
 from roost.features.pulls.poller import Poller
+from roost.features.pulls.pull_request import MergeMethod
 from roost.features.pulls.tracking import Tracking
 from roost.operations import limits
 from roost.operations.context import Context, Env

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from roost.features.pulls import merge_queue
-from roost.features.pulls.facts import Pull, Thread
+from roost.features.pulls.pull_request import Pull, Thread
 from roost.features.pulls.tracking import GRACE_POLLS, TrackedPull, Tracking
 from roost.views.pulls import NEEDS_WORK, PullStatus
 

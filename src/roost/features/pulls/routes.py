@@ -2,7 +2,7 @@ from pydantic import Field
 
 from roost.api.calls import Body, Call, new_router
 from roost.features.pulls import operations
-from roost.features.pulls.facts import MergeMethod
+from roost.features.pulls.pull_request import MergeMethod
 from roost.views.pulls import PullRequests
 
 router = new_router("pull requests", prefix="/sessions/{name}/pulls")

@@ -3,8 +3,8 @@
 from roost.core.session import Session
 from roost.daemon.runtime import Runtime
 from roost.features.pulls import feedback, readiness, tracking
-from roost.features.pulls.facts import Comment
 from roost.features.pulls.feature import tracking_of
+from roost.features.pulls.pull_request import Comment
 from roost.features.pulls.readiness import PullEvaluation
 from roost.features.pulls.tracking import ReadProblem, Tracking
 from roost.system.clock import clock

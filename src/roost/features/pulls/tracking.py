@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from roost.errors import RoostError
 from roost.features.pulls.checkouts import Checkout
-from roost.features.pulls.facts import Pull
+from roost.features.pulls.pull_request import Pull
 
 # In polls: the longest between two looks, and how long a push has to show up and start its checks.
 GRACE_POLLS = 6
@@ -171,6 +171,11 @@ def unlink(tracking: Tracking, id: str) -> Tracking:
 def mark_shown(tracking: Tracking, heads: Mapping[str, str]) -> Tracking:
     """Note the heads that the person has seen as ready, by their pull requests' addresses."""
     return replace(tracking, pulls=tuple(replace(t, shown=heads.get(t.pull.url, t.shown)) for t in tracking.pulls))
+
+
+def why_unread(tracking: Tracking) -> ReadProblem | None:
+    """Return why a pull request could not be read, or why the session has none."""
+    return tracking.first_problem if tracking.pulls else why_none(tracking)
 
 
 def why_none(tracking: Tracking) -> ReadProblem:

@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import TypeVar
 
 from roost.core.signals import Json
-from roost.features.pulls import facts, merge_queue, problems, remotes
+from roost.features.pulls import feedback_items, merge_queue, pull_request, remotes
 from roost.features.pulls.checkouts import Checkout
-from roost.features.pulls.facts import CiCheck, MergeMethod, Pull
-from roost.features.pulls.github import parsing, queries, withheld_checks
+from roost.features.pulls.github import parsing, queries
 from roost.features.pulls.github.actions import Actions
 from roost.features.pulls.github.api import Endpoint, GitHubError, GitHubFailed
 from roost.features.pulls.github.batching import CHECKS_WITHHELD, Batcher
 from roost.features.pulls.github.tokens import Token
 from roost.features.pulls.github.transport import Transport
+from roost.features.pulls.pull_request import CiCheck, MergeMethod, Pull
 from roost.features.pulls.remotes import Repository
 
 T = TypeVar("T")
@@ -109,8 +109,8 @@ class Account:
 
     async def _with_withheld_checks(self, pull: Pull, node: Json) -> Pull:
         """Fill in the checks that the token may not read through GraphQL."""
-        seen = facts.latest_runs([*await self._from_actions(pull, pull.head, node), *pull.checks])
-        summary = withheld_checks.summary(seen, parsing.combined_state(node), pull.merge_state, pull.url)
+        seen = pull_request.latest_runs([*await self._from_actions(pull, pull.head, node), *pull.checks])
+        summary = parsing.withheld_checks(seen, parsing.combined_state(node), pull.merge_state, pull.url)
         return replace(pull, checks=(*seen, *summary))
 
     async def _from_actions(self, pull: Pull, commit: str, answer: Json) -> list[CiCheck]:
@@ -211,7 +211,7 @@ class Account:
     async def _log(self, pull: Pull, check: CiCheck) -> str:
         with contextlib.suppress(GitHubError):
             path = f"/repos/{pull.repository}/actions/jobs/{check.number}/logs"
-            return problems.log_tail(await self._transport.get_tail(path))
+            return feedback_items.log_tail(await self._transport.get_tail(path))
         return ""
 
 

@@ -7,9 +7,9 @@ its check run.
 from collections.abc import AsyncIterator
 
 from roost.core.signals import Json
-from roost.features.pulls.facts import CiCheck
 from roost.features.pulls.github import parsing
 from roost.features.pulls.github.transport import Transport
+from roost.features.pulls.pull_request import CiCheck
 
 PAGE_SIZE = 100
 MAX_PAGES = 10

@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from roost.features.pulls.facts import Pull
 from roost.features.pulls.github.api import Endpoint, GitHubError, endpoint
 from roost.features.pulls.github.tokens import Token, Tokens
+from roost.features.pulls.pull_request import Pull
 from roost.features.pulls.tracking import PollResult, ReadProblem, TrackedPull
 
 if TYPE_CHECKING:

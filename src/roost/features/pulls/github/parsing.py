@@ -6,12 +6,14 @@ from datetime import datetime
 
 from roost.core.signals import Json
 from roost.core.text import shortened
-from roost.features.pulls import facts
-from roost.features.pulls.facts import Author, CiCheck, Comment, Pull, Review, Thread
+from roost.features.pulls import pull_request
+from roost.features.pulls.pull_request import Author, CiCheck, Comment, Pull, Review, Thread
 from roost.features.pulls.remotes import Candidate
 from roost.views.pulls import CheckState
 
 MAX_BODY_LENGTH = 8000
+_WITHHELD_NAME = "a check that the token may not read"
+_WITHHELD_ADVICE = "A fine-grained token reads only commit statuses and, with Actions: read, workflow runs."
 _CHECK_STATES: dict[str, CheckState] = {
     "SUCCESS": "passed",
     "NEUTRAL": "skipped",
@@ -66,7 +68,7 @@ def pull(node: Json, all_pages: Mapping[str, list[Json]], threads: Sequence[Thre
         has_merge_queue=node["isMergeQueueEnabled"],
         is_queued=node["isInMergeQueue"],
         merge_method=node["repository"]["viewerDefaultMergeMethod"].lower(),
-        checks=facts.latest_runs(map(check, all_pages["contexts"])),
+        checks=pull_request.latest_runs(map(check, all_pages["contexts"])),
         reviews=tuple(Review(review["state"].lower(), _comment(review, authors)) for review in verdicts),
         # Reading a team's name needs a scope that the token may not have.
         reviewers=tuple(reviewer.get("login", "a team") for reviewer in reviewers),
@@ -177,3 +179,15 @@ def _comment(node: Json, authors: AuthorInfo) -> Comment:
 
 def _time(text: str | None) -> float | None:
     return datetime.fromisoformat(text).timestamp() if text else None
+
+
+def withheld_checks(seen: Sequence[CiCheck], combined: CheckState | None, merge_state: str, url: str) -> list[CiCheck]:
+    """One check that stands for them all, unless those that can be seen explain the combined state."""
+    # The combined state can count runs that have been superseded, which the state of the merge does not.
+    if merge_state in ("clean", "has_hooks"):
+        combined = combined and "passed"
+    elif merge_state == "unstable":
+        combined = combined or "pending"
+    if combined is None or any(check.state == combined for check in seen):
+        return []
+    return [CiCheck("withheld", _WITHHELD_NAME, combined, url=f"{url}/checks", summary=_WITHHELD_ADVICE, log="")]

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import time
 from collections.abc import Iterator, Mapping
 
@@ -10,8 +11,8 @@ import httpx
 from roost import tls
 from roost.core.signals import Json
 from roost.core.text import one_line
-from roost.features.pulls.github.api import Endpoint, GitHubError, GitHubFailed
-from roost.features.pulls.github.rate_limits import RateLimit
+from roost.core.timing import Backoff
+from roost.features.pulls.github.api import Endpoint, GitHubError, GitHubFailed, RateLimited
 from roost.features.pulls.github.tokens import Token
 from roost.version import VERSION
 
@@ -20,10 +21,45 @@ TIMEOUT = 15.0
 # Large enough to include the error as well as the clean-up output that a runner prints after it.
 LOG_BYTES = 256 * 1024
 _API_HINT = "Check the network, and `github.api_url` if it is set."
+# When GitHub gives no time to retry, it asks clients to wait at least a minute, and longer after each refusal.
+PAUSES = Backoff(first=60.0, longest=3600.0)
+# Without a minimum, a local clock that is ahead of GitHub's would retry immediately.
+SHORTEST_PAUSE = 1.0
 
 
 class Overloaded(GitHubFailed):
     """GitHub timed out, possibly because the query was too large."""
+
+
+class RateLimit:
+    """Whether one account must currently pause its requests to one API."""
+
+    def __init__(self) -> None:
+        self._since = self._until = 0.0
+        self._refusals = 0
+
+    def require(self, now: float) -> None:
+        """Raise while paused. If the clock is set back, the pause ends, and GitHub's next response renews it."""
+        if self._since <= now < self._until:
+            hint = "roost retries when it resets. Raise `github.poll_seconds` to make fewer requests."
+            raise RateLimited("rate_limited", "GitHub's rate limit has been reached", hint, self._until)
+
+    def note(self, headers: Mapping[str, str], was_limited: bool, now: float) -> None:
+        """Update the pause from a response's headers. Raise if the request was refused because of a limit."""
+        retry_after, reset = _number(headers, "retry-after"), _number(headers, "x-ratelimit-reset")
+        if was_limited and retry_after is not None:
+            self._pause(retry_after, now)
+        elif _number(headers, "x-ratelimit-remaining") == 0 and reset is not None:
+            self._pause(reset - now, now)
+        elif was_limited:
+            self._refusals += 1
+            self._pause(PAUSES.delay(self._refusals), now)
+        if was_limited:
+            self.require(now)
+        self._refusals = 0
+
+    def _pause(self, seconds: float, now: float) -> None:
+        self._since, self._until = now, now + min(max(seconds, SHORTEST_PAUSE), PAUSES.longest)
 
 
 class Transport:
@@ -122,3 +158,11 @@ def _is_limited(response: httpx.Response, body: Json) -> bool:
     is_exhausted = response.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in response.headers
     mentions_limit = any("rate limit" in str(part.get("message")).lower() for part in [body, *errors])
     return mentions_limit or (response.status_code == 403 and is_exhausted)
+
+
+def _number(headers: Mapping[str, str], name: str) -> float | None:
+    try:
+        number = float(headers.get(name, ""))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

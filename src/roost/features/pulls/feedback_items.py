@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from roost.core.text import quoted, shortened
-from roost.features.pulls.facts import Author, CiCheck, Comment, Pull, Thread
+from roost.features.pulls.pull_request import Author, CiCheck, Comment, Pull, Thread
 
 MAX_COMMENT_LENGTH = 4000
 LOG_LINES = 60
