@@ -161,8 +161,8 @@ def test_nothing_is_polled_without_a_remote_or_long_after_an_exit():
 def tell(*pulls, before=None):
     """The prompt that a free agent gets after this look, and what is known once it has."""
     known = feedback.forget_fixed(see(*pulls, before=before), START)
-    offer = feedback.offer(known, START, is_free=True)
-    return offer.text, replace(known, told=feedback.mark_reported(offer.told))
+    known, prompt = feedback.offer(known, START, is_free=True)
+    return prompt, replace(known, told=feedback.mark_reported(known.told))
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_talk_from_before_the_session_is_not_news():
 
 def test_facts_that_could_not_be_refreshed_are_not_told():
     look = PollResult(START + 1, POLICY, CHECKOUT, seen={"1": ("github.com", ReadProblem("github_failed", "down"))})
-    assert feedback.offer(tracking.apply_poll(see(pull(conflicts=True)), look), START, is_free=True).text is None
+    assert feedback.offer(tracking.apply_poll(see(pull(conflicts=True)), look), START, is_free=True)[1] is None
 
 
 def test_every_line_from_github_is_quoted():

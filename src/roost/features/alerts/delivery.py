@@ -40,6 +40,9 @@ class WithdrawAlert(Effect):
     is_cancellable = False
 
 
+AlertEffect = SendAlert | WithdrawAlert
+
+
 class AlertFeature(Feature[Alerts]):
     """The part that a session's alerts and another host's alerts share."""
 
@@ -49,9 +52,7 @@ class AlertFeature(Feature[Alerts]):
         yield from (SendAlert(each) for each in alerts.deliveries if not (each.is_over or alerts.is_paused))
         yield from map(WithdrawAlert, alerts.ended_asks)
 
-    def on_result(
-        self, alerts: Alerts, effect: SendAlert | WithdrawAlert, result: Delivery | Failure, now: float
-    ) -> Alerts:
+    def on_result(self, alerts: Alerts, effect: AlertEffect, result: Delivery | Failure, now: float) -> Alerts:
         if isinstance(effect, WithdrawAlert):
             return replace(alerts, ended_asks=tuple(ask for ask in alerts.ended_asks if ask != effect.ask))
         tried = replace(effect.delivery, is_over=True) if isinstance(result, Failure) else result

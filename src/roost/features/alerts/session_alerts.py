@@ -18,7 +18,7 @@ from roost.features.alerts.delivery import AlertFeature, Alerts, Delivery
 # Long enough for a script or a person at the keyboard to make the alert needless.
 DEBOUNCE = 0.7
 # A shell that runs this long after the turn may be a server, which would never wake the agent.
-BACKGROUND_SHELL_DELAY = 120.0
+SHELL_DELAY = 120.0
 KEYS_KEPT = 64
 
 
@@ -41,14 +41,22 @@ class SessionAlerts(SessionFeature[Alerts], AlertFeature):
         new = [] if session.facts.watched else [Delivery(session.spec.name, alert) for alert in due]
         return Outcome(delivery.update(alerts, true, new))
 
-    def alerts(self, alerts: Alerts, session: Session) -> list[Alert]:
-        return current(session.facts, session.outbox, session.since)
+    def alerts(self, alerts: Alerts, session: Session) -> Iterator[Alert]:
+        """Yield the alerts that the session's own asks, outbox and state give rise to."""
+        outbox, hold = session.outbox, session.outbox.hold
+        yield from map(_of_ask, session.facts.open_asks)
+        if hold and hold.overdue:
+            body = f"A message is held: {hold.reason.replace('_', ' ')}"
+            yield Alert(f"held:{hold.since}", "held", "cannot take a message", body, hold.since)
+        for id in outbox.uncertain[-1:]:  # one alert stands for all the messages that became uncertain together
+            body = f"Message {id} is uncertain: see `roost outbox`."
+            yield Alert(f"uncertain:{id}", "held", "may not have had a prompt", body)
+        if alert := _of_state(session.facts, outbox, session.since):
+            yield alert
 
-    def events(
-        self, id: str, before: Alerts | None, after: Alerts, world: World, now: float
-    ) -> Iterator[tuple[str, Event]]:
+    def events(self, id: str, old: Alerts | None, new: Alerts, world: World, now: float) -> Iterator[tuple[str, Event]]:
         """With these, a machine that follows this one can tell the person too."""
-        for each in delivery.added(before, after):
+        for each in delivery.added(old, new):
             alert = each.alert
             yield each.session, Event(now, "alert", None, alert.kind, alert.headline, alert.body, alert.ask)
 
@@ -56,34 +64,11 @@ class SessionAlerts(SessionFeature[Alerts], AlertFeature):
 SESSION_ALERTS = SessionAlerts()
 
 
-def current(facts: Facts, outbox: Outbox, since: float) -> list[Alert]:
-    """Every alert that is true now. `since` is when the state began."""
-    alerts = [
-        Alert(
-            f"ask:{ask.id}",
-            "needs_input",
-            "needs input",
-            _summary(ask),
-            ask.raised_at + DEBOUNCE,
-            ask.id,
-        )
-        for ask in facts.open_asks
-    ]
-    if outbox.hold and outbox.hold.overdue:
-        body = f"A message is held: {outbox.hold.reason.replace('_', ' ')}"
-        alerts.append(Alert(f"held:{outbox.hold.since}", "held", "cannot take a message", body, outbox.hold.since))
-    for id in outbox.uncertain[-1:]:  # one alert stands for all that became so together
-        body = f"Message {id} is uncertain: see `roost outbox`."
-        alerts.append(Alert(f"uncertain:{id}", "held", "may not have had a prompt", body))
-    if alert := _of_state(facts, outbox, since):
-        alerts.append(alert)
-    return alerts
-
-
-def _summary(ask: Ask) -> str:
+def _of_ask(ask: Ask) -> Alert:
     """An ask that roost cannot read has the whole screen for its detail, and the top of that says nothing."""
     detail = "" if ask.source is Source.STATUS else ask.request.detail
-    return one_line(f"{ask.request.title}: {detail}".removesuffix(": "), ALERT_BODY)
+    body = one_line(f"{ask.request.title}: {detail}".removesuffix(": "), ALERT_BODY)
+    return Alert(f"ask:{ask.id}", "needs_input", "needs input", body, ask.raised_at + DEBOUNCE, ask.id)
 
 
 def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
@@ -105,7 +90,5 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
         shells = background.holding(facts)
         body = one_line("Still running: " + "; ".join(task.work.description for task in shells), ALERT_BODY)
         *others, key = (f"turn:{last.number}", *(f"shell:{task.work.id}" for task in shells))
-        return Alert(
-            key, "background", "has finished its turn", body, since + BACKGROUND_SHELL_DELAY, covers=tuple(others)
-        )
+        return Alert(key, "background", "has finished its turn", body, since + SHELL_DELAY, covers=tuple(others))
     return None

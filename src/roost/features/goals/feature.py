@@ -31,13 +31,8 @@ class Goals(SessionFeature[Goal]):
     def step_session(self, goal: Goal, step: SessionStep) -> Outcome[Goal]:
         session, now = step.session, step.timer.now
         goal, box = _withdraw_first_prompt(goal, session.outbox, now)
-        inputs = rules.GoalInputs(
-            session.facts,
-            box,
-            readiness_of(goal.terms.condition, session, step.world),
-            step.world.assess(session).waits_for,
-            step.sent(NUDGE),
-        )
+        readiness = readiness_of(goal.terms.condition, session, step.world)
+        inputs = rules.GoalInputs(session.facts, box, readiness, step.world.assess(session).waits_for, step.sent(NUDGE))
         goal, box = _withdraw_first_prompt(rules.advance(goal, inputs, step.timer), box, now)
         return Outcome(goal, {NUDGE: rules.next_prompt(goal, inputs)}, outbox=box)
 

@@ -120,9 +120,8 @@ def claim_done(goal: Goal, summary: str | None, now: float) -> Goal:
         return goal
     if condition := _require_unfinished(goal).terms.condition:
         hint = "End your turn: that is looked at each time one ends."
-        raise RoostError(
-            "condition_decides", f"this goal is done when {condition.description}, and not on a claim", hint
-        )
+        message = f"this goal is done when {condition.description}, and not on a claim"
+        raise RoostError("condition_decides", message, hint)
     return goal.become("done", "claimed", now, summary and summary[:MAX_TEXT])
 
 

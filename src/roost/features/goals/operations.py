@@ -67,17 +67,17 @@ async def _start(ctx: Context, name: str, terms: GoalSpec, env: Env, request_key
     if condition.check and ctx.caller.session:
         await approvals.require(ctx, f"Run this whenever a turn of {name} ends", condition.check, session.folder)
     session, goal = _new_goal(ctx, name, terms)
-    save_key = replace(request_key, within=goal.id).write(session.spec.id)
-    if ctx.caller.session == session.spec.id:  # the agent is already working on it, so it needs no first prompt
-        ctx.runtime.put_record(Record(GOALS, session.spec.id, goal), save_key)
+    id = session.spec.id
+    save_key = replace(request_key, within=goal.id).write(id)
+    if ctx.caller.session == id:  # the agent is already working on it, so it needs no first prompt
+        ctx.runtime.put_record(Record(GOALS, id, goal), save_key)
     else:
-        messages.post(
-            ctx,
-            session,
-            outbox.validate_text(prompts.first(terms), is_command=False),
-            records=lambda message: [Record(GOALS, session.spec.id, replace(goal, message=message, is_heard=False))],
-            writes=[save_key],
-        )
+        text, unheard = outbox.validate_text(prompts.first(terms), is_command=False), replace(goal, is_heard=False)
+
+        def records(message: str) -> list[Record[Goal]]:
+            return [Record(GOALS, id, replace(unheard, message=message))]
+
+        messages.post(ctx, session, text, records=records, writes=[save_key])
 
 
 def show(ctx: Context, name: str) -> GoalView:
@@ -146,10 +146,10 @@ def _new_goal(ctx: Context, name: str, terms: GoalSpec) -> tuple[Session, Goal]:
 
 def _change(ctx: Context, session: Session, change: Callable[[Goal, float], Goal]) -> GoalView:
     session = ctx.runtime.step(session.spec.id)
-    if ctx.caller.session == session.spec.id and not _goal_of(ctx, session).is_over:
-        goals.require_delivered(_goal_of(ctx, session), session.outbox)
-    goal = change(_goal_of(ctx, session), clock.now())
-    ctx.runtime.put_record(Record(GOALS, session.spec.id, goal))
+    goal = _goal_of(ctx, session)
+    if ctx.caller.session == session.spec.id and not goal.is_over:
+        goals.require_delivered(goal, session.outbox)
+    ctx.runtime.put_record(Record(GOALS, session.spec.id, change(goal, clock.now())))
     return show(ctx, session.spec.name)
 
 

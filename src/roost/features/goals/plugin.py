@@ -11,9 +11,8 @@ async def goal_start(
     ctx: Context, text: str, check: str | None = None, until_ready: bool = False, continue_with: str | None = None
 ) -> object:
     """Be prompted again after each turn until this is done. `check` is a shell command that the person must allow."""
-    return await operations.start(
-        ctx, ctx.caller.name, text, Condition(check, until_ready), continue_with=continue_with
-    )
+    condition = Condition(check, until_ready)
+    return await operations.start(ctx, ctx.caller.name, text, condition, continue_with=continue_with)
 
 
 async def goal_done(ctx: Context, summary: str | None = None) -> object:
@@ -26,9 +25,5 @@ async def goal_blocked(ctx: Context, reason: str) -> object:
     return operations.blocked(ctx, ctx.caller.name, reason)
 
 
-PLUGIN = Plugin(
-    features=[GOALS],
-    router=routes.router,
-    tools=[goal_start, goal_done, goal_blocked],
-    session_json=serializers.of_session,
-)
+_TOOLS = (goal_start, goal_done, goal_blocked)
+PLUGIN = Plugin(features=[GOALS], router=routes.router, tools=_TOOLS, session_json=serializers.of_session)

@@ -58,9 +58,8 @@ def _remote_branch(state: GitState, branch: str) -> str:
     other = upstream(state.config, branch)
     if other is None or any(f"{remote}/{branch}" in state.tips for remote in state.remotes):
         return branch
-    was_cut_from_it = state.first_reflog_entry.startswith("branch: Created") and state.first_reflog_entry.endswith(
-        f"/{other}"
-    )
+    created = state.first_reflog_entry
+    was_cut_from_it = created.startswith("branch: Created") and created.endswith(f"/{other}")
     return branch if was_cut_from_it and state.config.get("push.default") not in ("upstream", "tracking") else other
 
 

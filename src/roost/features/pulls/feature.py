@@ -52,8 +52,8 @@ class Pulls(SessionFeature[Tracking]):
             known = replace(known, told=feedback.mark_reported(known.told))
         is_typing = any(message.is_in_flight for message in session.outbox.messages)
         is_free = _is_at_rest(facts) and not (facts.exit or facts.stopping or is_typing)
-        offer = feedback.offer(known, session.spec.created_at, is_free)
-        return Outcome(known if offer.told == known.told else replace(known, told=offer.told), {NUDGE: offer.text})
+        known, prompt = feedback.offer(known, session.spec.created_at, is_free)
+        return Outcome(known, {NUDGE: prompt})
 
     def effects(self, id: str, known: Tracking, world: World, timer: Timer) -> Iterator[Poll]:
         session = world.sessions[id]
@@ -64,10 +64,9 @@ class Pulls(SessionFeature[Tracking]):
     def on_result(self, known: Tracking, poll: Poll, result: PollResult | Failure, now: float) -> Tracking:
         known = replace(known, polls=poll.number + 1, failure=None)
         if isinstance(result, Failure):
-            trouble = ReadProblem(
-                result.error.code, result.error.message, result.error.hint, status=result.error.status
-            )
-            return replace(known, failure=trouble, failed_at=now)
+            error = result.error
+            problem = ReadProblem(error.code, error.message, error.hint, status=error.status)
+            return replace(known, failure=problem, failed_at=now)
         return feedback.forget_fixed(tracking.apply_poll(known, result), poll.session_created_at)
 
     def assess(self, known: Tracking, session: Session) -> Assessment:
@@ -116,9 +115,8 @@ def _deciding(known: Tracking, facts: Facts) -> PullEvaluation | None:
 def _move(evaluation: PullEvaluation, known: Tracking, session: Session) -> Move:
     if evaluation.status not in NEEDS_WORK:
         return _MOVES.get(evaluation.status, "you")
-    has_news = not session.facts.exit and any(
-        feedback.unreported(known, t, session.spec.created_at) for t in known.open
-    )
+    news = (feedback.unreported(known, tracked, session.spec.created_at) for tracked in known.open)
+    has_news = not session.facts.exit and any(news)
     return "agent" if has_news or nudges.is_pending(session.outbox, NUDGE) else "you"
 
 

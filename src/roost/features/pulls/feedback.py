@@ -1,7 +1,7 @@
 """Telling an agent about its pull requests: each thing once, again if it comes back, and only so often."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from roost.core.text import quoted
 from roost.features.pulls import feedback_items, readiness
@@ -13,19 +13,13 @@ MAX_ROUNDS = 5
 MAX_PROMPT_LENGTH = 24_000
 
 
-@dataclass(frozen=True)
-class Offer:
-    told: FeedbackHistory
-    text: str | None
-
-
 def unreported(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
     """What the agent is yet to hear about one pull request. `since` is when its session began."""
     if not tracking.is_followed or tracked.trouble:
         return []
     told = tracking.told
-    news = (problem for problem in _problems(tracking, tracked, since) if problem.mark not in told.marks)
-    return [problem for problem in news if not _is_out_of_rounds(told, problem.topic)]
+    news = (item for item in _items(tracking, tracked, since) if item.mark not in told.marks)
+    return [item for item in news if not _is_out_of_rounds(told, item.topic)]
 
 
 def given_up(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
@@ -33,7 +27,7 @@ def given_up(tracking: Tracking, tracked: TrackedPull, since: float) -> list[Fee
     told = tracking.told
     if not tracking.is_followed or not any(_is_out_of_rounds(told, topic) for topic in told.rounds):
         return []
-    return [problem for problem in _problems(tracking, tracked, since) if _is_out_of_rounds(told, problem.topic)]
+    return [item for item in _items(tracking, tracked, since) if _is_out_of_rounds(told, item.topic)]
 
 
 def set_following(tracking: Tracking, is_on: bool) -> Tracking:
@@ -53,19 +47,17 @@ def mark_reported(told: FeedbackHistory) -> FeedbackHistory:
     return replace(told, marks=told.marks | told.offered, rounds=told.rounds | rounds, offered={})
 
 
-def offer(tracking: Tracking, since: float, is_free: bool) -> Offer:
-    """What to tell an agent now. Only facts from after it came free count, since it may have fixed the rest."""
-    if not is_free:
-        return Offer(replace(tracking.told, offered={}), None)
-    fresh = (tracked for tracked in tracking.open if not readiness.stale_reason(tracking, tracked))
-    news = _within_limit(problem for tracked in fresh for problem in unreported(tracking, tracked, since))
-    offered = {problem.mark: problem.topic for problem in news}
-    return Offer(replace(tracking.told, offered=offered), feedback_items.prompt(news) if news else None)
+def offer(tracking: Tracking, since: float, is_free: bool) -> tuple[Tracking, str | None]:
+    fresh = (tracked for tracked in tracking.open if is_free and not readiness.stale_reason(tracking, tracked))
+    news = _within_limit(item for tracked in fresh for item in unreported(tracking, tracked, since))
+    if (offered := {item.mark: item.topic for item in news}) != tracking.told.offered:
+        tracking = replace(tracking, told=replace(tracking.told, offered=offered))
+    return tracking, feedback_items.prompt(news) if news else None
 
 
 def full_report(tracking: Tracking, evaluation: readiness.PullEvaluation, since: float) -> str:
     """All that is wrong with one pull request. A stranger's words are not passed on, but still stand in its way."""
-    found = _within_limit(_problems(tracking, evaluation.tracked, since))
+    found = _within_limit(_items(tracking, evaluation.tracked, since))
     text = f"{evaluation.pull.url} is not ready:\n{quoted(evaluation.why)}"
     return feedback_items.prompt(found or [FeedbackItem("", "", "", text)])
 
@@ -78,7 +70,7 @@ def forget_fixed(tracking: Tracking, since: float) -> Tracking:
     present, solved = set(), set()
     for tracked in tracking.open:
         pull = tracked.pull
-        present |= {problem.mark for problem in _problems(tracking, tracked, since)}
+        present |= {item.mark for item in _items(tracking, tracked, since)}
         solved |= {feedback_items.check_topic(pull, check) for check in pull.checks_that("passed")}
         if pull.conflicts is None:
             present |= {mark for mark in told.marks if mark.startswith(feedback_items.conflict_topic(pull))}
@@ -86,18 +78,16 @@ def forget_fixed(tracking: Tracking, since: float) -> Tracking:
             solved.add(feedback_items.conflict_topic(pull))
     rounds = {topic: count for topic, count in told.rounds.items() if topic not in solved}
     # Nothing is known to have gone from one that is out of sight, as while another branch is checked out.
-    watched = {
-        topic for topic in told.marks.values() if any(feedback_items.is_about(t.pull, topic) for t in tracking.open)
-    }
-    marks = {mark: topic for mark, topic in told.marks.items() if mark in present or topic not in watched}
+    visible = tuple(feedback_items.topic_prefix(tracked.pull) for tracked in tracking.open)
+    marks = {mark: topic for mark, topic in told.marks.items() if mark in present or not topic.startswith(visible)}
     return replace(tracking, told=replace(told, marks=marks, rounds=rounds))
 
 
 def _within_limit(found: Iterable[FeedbackItem]) -> list[FeedbackItem]:
     fitting: list[FeedbackItem] = []
-    for problem in found:
-        if not fitting or sum(len(each.text) for each in (*fitting, problem)) <= MAX_PROMPT_LENGTH:
-            fitting.append(problem)
+    for item in found:
+        if not fitting or sum(len(each.text) for each in (*fitting, item)) <= MAX_PROMPT_LENGTH:
+            fitting.append(item)
     return fitting
 
 
@@ -105,6 +95,6 @@ def _is_out_of_rounds(told: FeedbackHistory, topic: str) -> bool:
     return told.rounds.get(topic, 0) >= MAX_ROUNDS
 
 
-def _problems(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
+def _items(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
     pull = tracked.pull
     return list(feedback_items.find(pull, tracking.policy.bots, since, tracking.rests)) if pull.state == "open" else []

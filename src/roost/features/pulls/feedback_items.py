@@ -33,12 +33,8 @@ def find(pull: Pull, bots: Sequence[str], since: float, rests: Sequence[float] =
         text = f"{pull.url} conflicts with its base branch:\n{quoted(pull.base)}"
         yield FeedbackItem(conflict_topic(pull), f"{conflict_topic(pull)}:{pull.head}", "the conflict", text)
     for check in pull.checks_that("failed"):
-        yield FeedbackItem(
-            check_topic(pull, check),
-            f"{pull.id}:{pull.head}:{check.id}",
-            f"the check {check.title}",
-            _check_text(pull, check),
-        )
+        mark, about = f"{pull.id}:{pull.head}:{check.id}", f"the check {check.title}"
+        yield FeedbackItem(check_topic(pull, check), mark, about, _check_text(pull, check))
     for comment in (review.comment for review in pull.change_requests):
         if is_trusted(comment.author, bots):
             text = f"Changes were requested on {pull.url}:\n{_quote_comment(comment)}"
@@ -58,8 +54,8 @@ def find(pull: Pull, bots: Sequence[str], since: float, rests: Sequence[float] =
             yield FeedbackItem(_topic(pull, comment, subject), comment.id, _remarks(comment), text)
 
 
-def is_about(pull: Pull, topic: str) -> bool:
-    return topic.startswith(f"{pull.id}:")
+def topic_prefix(pull: Pull) -> str:
+    return f"{pull.id}:"
 
 
 def conflict_topic(pull: Pull) -> str:

@@ -3,8 +3,7 @@
 `env` is the caller's environment. It may have a GitHub token that the daemon was started without.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import Field
@@ -19,11 +18,10 @@ from roost.features.pulls import feedback, merging, remotes, serializers, tracki
 from roost.features.pulls.feature import tracking_of
 from roost.features.pulls.poller import Poller
 from roost.features.pulls.pull_request import MergeMethod
-from roost.features.pulls.tracking import Tracking
 from roost.operations import limits
 from roost.operations.context import Context, Env
 from roost.system.clock import clock
-from roost.views.pulls import PullRequests, PullSummary
+from roost.views.pulls import PullRequests
 
 Url = Annotated[str, Field(max_length=2000)]
 OptionalUrl = Annotated[str | None, Field(max_length=2000)]
@@ -34,7 +32,7 @@ def show(ctx: Context, name: str) -> PullRequests:
     """Return the pull requests as last polled, without calling GitHub."""
     session = ctx.session(name, "observe")
     view = serializers.all_of(session, tracking_of(ctx.world, session))
-    _mark_shown(ctx.runtime, ctx.caller, session, view["pull_requests"])
+    mark_shown(ctx.runtime, ctx.caller, session, view)
     return view
 
 
@@ -54,9 +52,7 @@ async def link(ctx: Context, name: str, url: Url, env: Env) -> PullRequests:
     poller, at = poller_for(ctx.runtime, ctx.caller, env), clock.now()
     async with poller.github.account(id, repository.host) as account:
         pull = await account.with_logs(await account.fetch(await account.identify(repository, number)), None)
-    poller.change(
-        ctx.session(name, "link"), lambda known: _with_poll_due(tracking.link(known, repository.host, pull, at))
-    )
+    poller.change_and_poll(ctx.session(name, "link"), lambda known: tracking.link(known, repository.host, pull, at))
     return show(ctx, name)
 
 
@@ -66,7 +62,7 @@ def unlink(ctx: Context, name: str, url: Url) -> PullRequests:
     tracked = merging.find_by_url(poller.known(session), url, name).tracked
     if not tracked.is_linked:
         raise NotFound("not_linked", f"{tracked.pull.label} is from {name}'s own branch, and was not linked")
-    poller.change(session, lambda known: _with_poll_due(tracking.unlink(known, tracked.pull.id)))
+    poller.change_and_poll(session, lambda known: tracking.unlink(known, tracked.pull.id))
     return show(ctx, name)
 
 
@@ -112,17 +108,9 @@ def forget_token(runtime: Runtime, session: str) -> None:
     runtime.service(Poller).github.tokens.forget(session)
 
 
-def on_shown(runtime: Runtime, caller: Caller, session: Session, view: views.Session) -> None:
-    _mark_shown(runtime, caller, session, view["pull_requests"])
-
-
-def _mark_shown(runtime: Runtime, caller: Caller, session: Session, shown: Sequence[PullSummary]) -> None:
+def mark_shown(runtime: Runtime, caller: Caller, session: Session, view: views.Session | PullRequests) -> None:
     """Record the commits that the user has seen as ready. By default, `merge` takes only those."""
-    heads = {each["url"]: each["head"] for each in shown if each["status"] == "ready"}
+    heads = {each["url"]: each["head"] for each in view["pull_requests"] if each["status"] == "ready"}
     known = tracking_of(runtime.ledger.world, session)
     if authority.allows(caller, "administer", session.spec.lineage) and tracking.mark_shown(known, heads) != known:
         runtime.service(Poller).change(session, lambda known: tracking.mark_shown(known, heads))
-
-
-def _with_poll_due(known: Tracking) -> Tracking:
-    return replace(known, wanted_at=clock.now())

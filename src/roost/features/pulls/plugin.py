@@ -56,6 +56,6 @@ PLUGIN = Plugin(
     session_json=serializers.of_session,
     doctor=doctor,
     on_launch=operations.assign_token,
-    on_shown=operations.on_shown,
+    on_shown=operations.mark_shown,
     on_remove=operations.forget_token,
 )

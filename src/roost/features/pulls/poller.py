@@ -47,6 +47,9 @@ class Poller:
         if session.spec.id in self._ledger.sessions:
             self._runtime.put_record(Record(PULLS, session.spec.id, change(self.known(session))))
 
+    def change_and_poll(self, session: Session, change: Callable[[Tracking], Tracking]) -> None:
+        self.change(session, lambda known: replace(change(known), wanted_at=clock.now()))
+
     async def refresh(self, session: Session) -> None:
         """Return after a poll that began no earlier than now. If a poll fails, this raises its error."""
         id, asked_at = session.spec.id, clock.now()

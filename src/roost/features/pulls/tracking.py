@@ -111,7 +111,7 @@ class PollResult:
 def apply_poll(before: Tracking, result: PollResult) -> Tracking:
     """A pull request's facts are replaced whole, or kept whole when they could not be fetched."""
     checkout = effective_checkout(before.checkout, result.checkout)
-    has_moved = _has_changed_branch(before.checkout, checkout)
+    has_moved = (before.checkout and before.checkout.branch) != (checkout and checkout.branch)
     pulls = {t.pull.id: t for t in before.pulls if t.is_linked or not has_moved or t.pull.id in result.found}
     trouble = result.trouble if result.searched else before.trouble
     for id, (host, seen) in result.seen.items():
@@ -195,10 +195,6 @@ def why_none(tracking: Tracking) -> ReadProblem:
 def effective_checkout(before: Checkout | None, now: Checkout | None) -> Checkout | None:
     """A rebase detaches HEAD and a folder can be deleted, and neither makes the branch's work someone else's."""
     return before if before and (now is None or (now.branch is None and before.branch)) else now
-
-
-def _has_changed_branch(before: Checkout | None, now: Checkout | None) -> bool:
-    return (before and before.branch) != (now and now.branch)
 
 
 def _was_pushed(before: Checkout | None, now: Checkout | None) -> bool:

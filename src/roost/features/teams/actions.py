@@ -12,6 +12,8 @@ from roost.features.teams.task import Task, TaskTransition, transition
 from roost.features.teams.team import MAX_ACTIVE_TASKS, MAX_MEMBERS, MAX_NOTICES, MAX_TEXT, Member, Notice, Team
 from roost.views.teams import TeamState
 
+_NOT_CHECKED = "The check has not been run since the worker's last turn began."
+
 
 def add_workers(team: Team, workers: Sequence[Member]) -> Team:
     team = replace(_require_unclosed(team), workers=(*team.workers, *workers))
@@ -92,9 +94,7 @@ def release_task(team: Team, caller: Caller, task: Task, readiness: PullReadines
 
 def unmet_condition(task: Task, readiness: PullReadiness) -> str | None:
     if task.condition.check and not (task.result and task.result.passed):
-        return (
-            task.result.description if task.result else "The check has not been run since the worker's last turn began."
-        )
+        return task.result.description if task.result else _NOT_CHECKED
     if task.condition.until_ready and readiness.move != "done":
         return f"Its pull request is not ready. {readiness.detail}".strip()
     return None
@@ -105,9 +105,8 @@ def reply(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team
     if len(team.inbox) >= MAX_NOTICES:
         message = f"the coordinator has {MAX_NOTICES} unread notices"
         raise OverLimit("limit_reached", message, "Put it in your answer instead.")
-    return team.add_notice(
-        Notice(0, now, "reply", task.id, task.worker_name, task.sent_generation, _validate_text(text))
-    )
+    notice = Notice(0, now, "reply", task.id, task.worker_name, task.sent_generation, _validate_text(text))
+    return team.add_notice(notice)
 
 
 def checkpoint(team: Team, caller: Caller, task: Task, unfinished: Sequence[str]) -> Team:

@@ -52,11 +52,8 @@ class Teams(Feature[Team]):
         known = {task.id: task for task in before.tasks} if before else {}
         for task in team.tasks:
             if (was := known.get(task.id)) != task:
-                cause = f"by {task.history[-1].by}"
-                yield (
-                    task.worker_name,
-                    Event(now, "task", was.state if was else None, task.state, task.reason, cause, task.id),
-                )
+                previous_state, cause = was.state if was else None, f"by {task.history[-1].by}"
+                yield task.worker_name, Event(now, "task", previous_state, task.state, task.reason, cause, task.id)
 
     def assess(self, team: Team, session: Session) -> Assessment:
         return Assessment(waits_for="tasks" if session.spec.id == team.coordinator.id and team.awaits_reports else None)
@@ -102,7 +99,7 @@ def _step_worker(team: Team, step: SessionStep) -> Outcome[Team]:
     worker, box = step.session, step.session.outbox
     task = team.task_of(worker.spec.id)
     readiness = readiness_of(task.condition if task else Condition(), worker, step.world)
-    team = progress.advance(team, worker.spec.id, worker.facts, box, step.sent("task"), readiness, step.timer)
+    team = progress.advance(team, step, readiness)
     if (task := team.task_of(worker.spec.id)) is None:
         return Outcome(team)
     # Like a message, a task is held only by an interrupt that came after it was due.
@@ -148,6 +145,7 @@ def _fail_tasks_of(team: Team, workers: Collection[str], now: float) -> Team:
     return team
 
 
-def _fail(team: Team, task: Task, reason: str, words: str, now: float) -> Team:
-    notice = Notice(0, now, "failed", task.id, task.worker_name, task.generation, "", (f"{RESTORED}, so {words}.",))
+def _fail(team: Team, task: Task, reason: str, explanation: str, now: float) -> Team:
+    note = f"{RESTORED}, so {explanation}."
+    notice = Notice(0, now, "failed", task.id, task.worker_name, task.generation, "", (note,))
     return team.put(transition(task, "failed", now, reason=reason)).add_notice(notice)

@@ -62,7 +62,6 @@ async def team_checkpoint(
 
 
 _COORDINATOR_TOOLS = (team_send, team_wait, team_inbox, team_message, team_continue, team_cancel, team_release)
-TOOLS = (*_COORDINATOR_TOOLS, team_reply, team_checkpoint)
+_TOOLS = (*_COORDINATOR_TOOLS, team_reply, team_checkpoint)
 
-
-PLUGIN = Plugin(features=[TEAMS], router=routes.router, tools=TOOLS, session_json=serializers.of_session)
+PLUGIN = Plugin(features=[TEAMS], router=routes.router, tools=_TOOLS, session_json=serializers.of_session)

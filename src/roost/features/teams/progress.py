@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from roost.core import background
 from roost.core.facts import Facts, Turn
+from roost.core.feature import SessionStep
 from roost.core.outbox import Hold, Message, Outbox
 from roost.core.text import quoted
 from roost.core.timing import Timer
@@ -25,15 +26,12 @@ _FAILURES = {
 }
 
 
-def advance(
-    team: Team, worker: str, facts: Facts, outbox: Outbox, sent: Message | None, readiness: PullReadiness, timer: Timer
-) -> Team:
-    """`sent` is the task's nudge, if that stopped waiting in this step."""
-    now = timer.now
+def advance(team: Team, step: SessionStep, readiness: PullReadiness) -> Team:
+    worker, facts, outbox, now = step.session.spec.id, step.session.facts, step.session.outbox, step.timer.now
     if task := team.task_of(worker):
-        if sent and task.state == "queued":
+        if (sent := step.sent("task")) and task.state == "queued":
             task = replace(transition(task, "typed", now), message=sent.id, sent_generation=task.generation, unsent=())
-        task = _follow_later_turns(_follow_delivery(task, facts, outbox, timer), facts, outbox, now)
+        task = _follow_later_turns(_follow_delivery(task, facts, outbox, step.timer), facts, outbox, now)
         if task.result and task.result.passed and not is_current(task.result, facts):
             task = replace(task, result=None)  # so that the task cannot be released on it
         team = _notify_coordinator(team.put(task), task, facts, readiness, now)
@@ -42,7 +40,7 @@ def advance(
             failed = transition(task, "failed", now, reason="exited")
             team = _notify_coordinator(team.put(failed), failed, facts, readiness, now)
     if task := team.task_of(worker):
-        team = _update_hold(team, task, _hold_reason(team, task, facts, outbox, readiness, timer), timer)
+        team = _update_hold(team, task, _hold_reason(team, task, step, readiness), step.timer)
     return team
 
 
@@ -65,27 +63,24 @@ def blocking_error(team: Team, worker: str, facts: Facts, timer: Timer) -> str |
     if last is None or last.error not in _BACKOFF or facts.limit_lifts_at is not None:
         return None
     changes = (change for task in team.active if task.worker == worker for change in task.history)
-    return (
-        None if any(change.by != "roost" and change.at > (last.ended_at or 0.0) for change in changes) else last.error
-    )
+    was_sent_more = any(change.by != "roost" and change.at > (last.ended_at or 0.0) for change in changes)
+    return None if was_sent_more else last.error
 
 
-def _hold_reason(
-    team: Team, task: Task, facts: Facts, outbox: Outbox, readiness: PullReadiness, timer: Timer
-) -> str | None:
+def _hold_reason(team: Team, task: Task, step: SessionStep, readiness: PullReadiness) -> str | None:
+    facts, outbox = step.session.facts, step.session.outbox
     if not task.awaits_report:
         return None
     if facts.open_asks or facts.turn:
         return "ask" if facts.open_asks else "turn"
     if task.state == "reported":
         return "background" if task.more_expected else "check" if due_check(task, facts) else readiness.move
-    return blocking_error(team, task.worker, facts, timer) or (outbox.hold.reason if outbox.hold else None)
+    return blocking_error(team, task.worker, facts, step.timer) or (outbox.hold.reason if outbox.hold else None)
 
 
 def _update_hold(team: Team, task: Task, reason: str | None, timer: Timer) -> Team:
-    hold = Hold(reason, timer.now) if reason else None
-    if task.hold and task.hold.reason == reason:
-        hold = task.hold
+    new_hold = Hold(reason, timer.now) if reason else None
+    hold = task.hold if task.hold and task.hold.reason == reason else new_hold
     due_since = (task.due_since or timer.now) if task.state == "queued" else None
     if hold and not hold.overdue and reason != "reviewer" and timer.passed(hold.since + STALLED_AFTER):
         hold, why = replace(hold, overdue=True), f"It has been held for two hours: {reason}."
@@ -106,11 +101,8 @@ def _follow_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> 
         return task
     if message is None:  # an uncertain one is forgotten once another has been typed
         return transition(task, "failed", now, reason="uncertain")
-    if (
-        message.delivery == "uncertain"
-        and not facts.exit
-        and not timer.passed((message.ended_at or now) + CONFIRMATION_GRACE)
-    ):
+    may_yet_arrive = message.delivery == "uncertain" and not facts.exit
+    if may_yet_arrive and not timer.passed((message.ended_at or now) + CONFIRMATION_GRACE):
         return task
     if message.delivery in ("uncertain", "cancelled"):
         return transition(task, "failed", now, reason=message.outcome or message.delivery)

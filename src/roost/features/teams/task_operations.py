@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from roost.core import outbox
-from roost.core.feature import Record
 from roost.core.step import of_outbox
 from roost.core.timing import Timer
 from roost.errors import Forbidden, NotFound, RoostError
@@ -49,16 +48,8 @@ async def send(
         session = ctx.ledger.sessions[team.worker(worker).id]
         if session.facts.exit:
             raise exited(session)
-        return actions.send_task(
-            team,
-            ctx.caller,
-            id,
-            worker,
-            text,
-            ignoring_closed(condition, tracking_of(ctx.world, session)),
-            clock.now(),
-            continues,
-        )
+        own_condition = ignoring_closed(condition, tracking_of(ctx.world, session))
+        return actions.send_task(team, ctx.caller, id, worker, text, own_condition, clock.now(), continues)
 
     await checks.require_parsable(conditions.validate(condition).check)
     if earlier := _earlier_result(ctx, _team_of_worker(ctx, worker), request_key):
@@ -81,9 +72,8 @@ async def continue_(ctx: Context, id: str, text: str, condition: Condition, key:
     if task.is_active:
         message = f"task {task.id} is still {task.state}"
         raise RoostError("wrong_task_state", message, "Release it first, or use `roost team message`.")
-    return await send(
-        ctx, task.worker_name, text, condition or replace(task.condition, passed_over=()), key, continues=task.id
-    )
+    inherited = replace(task.condition, passed_over=())
+    return await send(ctx, task.worker_name, text, condition or inherited, key, continues=task.id)
 
 
 @limits.enforced
@@ -119,9 +109,8 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
 
     def is_checked() -> bool:
         task, team = _find(ctx, id)
-        return not any(
-            check.subject == task.id for check in TEAMS.effects(team.id, team, ctx.world, Timer(clock.now()))
-        )
+        running = TEAMS.effects(team.id, team, ctx.world, Timer(clock.now()))
+        return all(check.subject != task.id for check in running)
 
     def released(team: Team, task: Task) -> Team:
         session = ctx.ledger.sessions.get(task.worker)
@@ -133,7 +122,7 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
         task, team = _find(ctx, id)
         actions.require_coordinator(team, ctx.caller)
         if task.state == "reported" and task.result and task.worker in ctx.runtime.live:
-            ctx.runtime.put_record(Record(TEAMS, team.id, team.put(replace(task, result=None))))
+            team_operations.save(ctx, team.put(replace(task, result=None)))
         await ctx.wait(ctx.ledger.until(is_checked))
     return _change(ctx, id, generation, request_key, released)
 
@@ -149,9 +138,11 @@ def reply(ctx: Context, id: str, text: str, generation: int | None, key: limits.
 @limits.enforced
 def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: limits.Key) -> TeamTask:
     request_key = RequestKey(ctx, key, ("checkpoint", *unfinished), within=_find(ctx, id)[0].id)
-    return _change(
-        ctx, id, generation, request_key, lambda team, task: actions.checkpoint(team, ctx.caller, task, unfinished)
-    )
+
+    def checkpointed(team: Team, task: Task) -> Team:
+        return actions.checkpoint(team, ctx.caller, task, unfinished)
+
+    return _change(ctx, id, generation, request_key, checkpointed)
 
 
 def inbox(ctx: Context, team_name: str) -> list[Notice]:
@@ -176,9 +167,8 @@ async def wait(ctx: Context, team_name: str, task_ids: limits.Names, timeout: li
         if wanted:
             has_reply = any(n.kind == "reply" and n.task in {task.id for task, _ in found} for n in now.inbox)
             # A task that is queued behind a report is not waited for: it cannot start until the caller releases that.
-            is_due = has_reply or not any(
-                t.awaits_report and (now.task_of(t.worker) or t).awaits_report for t, _ in found
-            )
+            is_waiting = any(t.awaits_report and (now.task_of(t.worker) or t).awaits_report for t, _ in found)
+            is_due = has_reply or not is_waiting
         else:
             unread = dict.fromkeys(notice.task for notice in now.inbox)
             found = [_find(ctx, id) for id in unread] or [(task, now) for task in now.active]
@@ -200,9 +190,7 @@ def _callers_turn(ctx: Context) -> int | None:
 
 def _mark_read(ctx: Context, team: Team, tasks: set[str]) -> None:
     if ctx.caller.session and any(notice.task in tasks for notice in team.inbox):
-        ctx.runtime.put_record(
-            Record(TEAMS, team.id, replace(team, inbox=tuple(n for n in team.inbox if n.task not in tasks)))
-        )
+        team_operations.save(ctx, replace(team, inbox=tuple(n for n in team.inbox if n.task not in tasks)))
 
 
 def _change(

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from roost import agents
 from roost.core import authority
@@ -41,39 +43,30 @@ def create(ctx: Context, name: str, coordinator: str, workers: limits.Names, aut
     if latest and latest.state != "closed":
         raise RoostError("name_taken", f"a team is already called {name}", f"`roost team add {name}` adds workers.")
     session = _available_session(ctx, coordinator)
-    team = Team(
-        new_id(), checked_name(name), time.time(), _member(session), (), auto, mandate=mandate.initial(session.facts)
-    )
-    save(ctx, actions.add_workers(team, [_member(_available_session(ctx, worker)) for worker in workers]), request_key)
+    team = Team(new_id(), checked_name(name), time.time(), _member(session), (), auto)
+    save(ctx, _with_workers(ctx, replace(team, mandate=mandate.initial(session.facts)), workers), request_key)
     return show(ctx, name)
 
 
 @limits.enforced
 def add(ctx: Context, name: str, workers: limits.NonEmptyNames, key: limits.Key) -> TeamView:
-    def joined(team: Team) -> Team:
-        return actions.add_workers(team, [_member(_available_session(ctx, worker)) for worker in workers])
-
-    return _change(ctx, name, RequestKey(ctx, key, ("add", *workers)), joined)
+    return _change(ctx, name, RequestKey(ctx, key, ("add", *workers)), lambda team: _with_workers(ctx, team, workers))
 
 
 @limits.enforced
 def remove(ctx: Context, name: str, workers: limits.NonEmptyNames, force: bool, key: limits.Key) -> TeamView:
-    def left(team: Team) -> Team:
+    def without_workers(team: Team) -> Team:
         for worker in workers:
             team = actions.remove_worker(team, worker, ctx.caller, clock.now(), force=force)
         return team
 
-    return _change(ctx, name, RequestKey(ctx, key, ("remove", *workers)), left)
+    return _change(ctx, name, RequestKey(ctx, key, ("remove", *workers)), without_workers)
 
 
 @limits.enforced
 def set_state(ctx: Context, name: str, state: TeamState, key: limits.Key, *, force: bool = False) -> TeamView:
-    return _change(
-        ctx,
-        name,
-        RequestKey(ctx, key, (state,)),
-        lambda team: actions.set_state(team, state, ctx.caller, clock.now(), force=force),
-    )
+    change = partial(actions.set_state, state=state, caller=ctx.caller, now=clock.now(), force=force)
+    return _change(ctx, name, RequestKey(ctx, key, (state,)), change)
 
 
 def of_session(ctx: Context, id: str) -> Team | None:
@@ -86,9 +79,8 @@ def named(ctx: Context, name: str) -> Team:
     authority.require(ctx.caller, "observe")
     teams = list(ctx.world.of(TEAMS).values())
     if name != OWN:
-        team = next((team for team in teams if team.name == name), None) or ctx.ledger.feature_records.latest_named(
-            TEAMS, name
-        )
+        open_team = next((team for team in teams if team.name == name), None)
+        team = open_team or ctx.ledger.feature_records.latest_named(TEAMS, name)
         problem = f"there is no team called {name!r}"
     elif ctx.caller.session:
         team, problem = team_of(ctx.world, ctx.caller.session), f"{ctx.caller.name} is in no team"
@@ -99,9 +91,10 @@ def named(ctx: Context, name: str) -> Team:
     return team
 
 
-def save(ctx: Context, team: Team, request_key: RequestKey, task: str | None = None) -> None:
+def save(ctx: Context, team: Team, request_key: RequestKey | None = None, task: str | None = None) -> None:
     """Commit a changed team with the key of the request. `task` is the id of the task that the request was about."""
-    ctx.runtime.put_record(Record(TEAMS, team.id, team), request_key.write(team.id, task))
+    writes = [request_key.write(team.id, task)] if request_key else []
+    ctx.runtime.put_record(Record(TEAMS, team.id, team), *writes)
 
 
 def _change(ctx: Context, name: str, request_key: RequestKey, change: Callable[[Team], Team]) -> TeamView:
@@ -110,6 +103,10 @@ def _change(ctx: Context, name: str, request_key: RequestKey, change: Callable[[
     if not request_key.find(team.id):
         save(ctx, change(team), request_key)
     return show(ctx, team.name)
+
+
+def _with_workers(ctx: Context, team: Team, names: list[str]) -> Team:
+    return actions.add_workers(team, [_member(_available_session(ctx, name)) for name in names])
 
 
 def _available_session(ctx: Context, name: str) -> Session:

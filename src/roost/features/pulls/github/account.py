@@ -99,9 +99,8 @@ class Account:
         if pull.has_merge_queue:
             await self._batcher.mutate(queries.ENQUEUE, id=pull.id, head=pull.head)
         else:
-            await self._batcher.mutate(
-                queries.MERGE, id=pull.id, head=pull.head, method=(method or pull.merge_method).upper()
-            )
+            method = method or pull.merge_method
+            await self._batcher.mutate(queries.MERGE, id=pull.id, head=pull.head, method=method.upper())
 
     async def close(self) -> None:
         self._batcher.close()
