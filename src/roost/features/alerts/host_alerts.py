@@ -21,6 +21,10 @@ class HostAlerts(AlertFeature):
     def is_open(self, alerts: Alerts) -> bool:
         return bool(alerts.deliveries or alerts.ended_asks)
 
+    def on_wake(self, alerts: Alerts, slept: float, now: float) -> Alerts:
+        """Pause until the host's next update, since an alert may have ended while this machine was not listening."""
+        return after_update(alerts, [], None)
+
 
 HOST_ALERTS = HostAlerts()
 
