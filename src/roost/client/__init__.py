@@ -3,9 +3,8 @@
 Each module here adds the methods for one topic. Results are the typed dictionaries in `roost.views`.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Callable, Mapping
 
 from roost.client.asks import AskVerbs
 from roost.client.daemon import DaemonVerbs
@@ -17,10 +16,6 @@ from roost.client.pulls import PullRequestVerbs
 from roost.client.slack import SlackVerbs
 from roost.client.teams import TeamVerbs
 from roost.connection import Connection
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
 
 
 class Client(

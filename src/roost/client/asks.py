@@ -16,12 +16,11 @@ if TYPE_CHECKING:
 class AskVerbs(Verbs):
     def feed(self, *, all: bool = False) -> list[views.Ask]:
         """List the open asks, oldest first. `all` adds the latest that have ended."""
-        return list(self._api.call("GET", f"/asks?all={all}"))
+        return self._api.call("GET", f"/asks?all={all}")
 
     def ask(self, id: str) -> views.Ask:
         """Return one ask, open or ended."""
-        ask: views.Ask = self._api.call("GET", f"/asks/{quoted(id)}")
-        return ask
+        return self._api.call("GET", f"/asks/{quoted(id)}")
 
     def answer(
         self,
@@ -37,7 +36,4 @@ class AskVerbs(Verbs):
         """Answer an ask, and return once the agent has taken this answer. `choices` has an entry for each question."""
         picks = [[choice] if isinstance(choice, str) else list(choice) for choice in choices]
         body = {"answer": answer, "message": message, "stop": stop, "choices": picks, "mode": mode}
-        ask: views.Ask = self._api.call(
-            "POST", f"/asks/{quoted(id)}/answer", {**body, "fields": fields and dict(fields)}
-        )
-        return ask
+        return self._api.call("POST", f"/asks/{quoted(id)}/answer", {**body, "fields": fields and dict(fields)})

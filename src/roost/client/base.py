@@ -30,13 +30,11 @@ class Verbs:
         end = None if timeout is None else time.monotonic() + timeout
         while True:
             left = None if end is None else max(0.0, end - time.monotonic())
+            reply_timeout = None if left is None else left + 5
             try:
-                return self._api.call(
-                    "POST", path, {**body, "timeout": left}, timeout=None if left is None else left + 5
-                )
+                return self._api.call("POST", path, {**body, "timeout": left}, timeout=reply_timeout)
             except RoostError as error:
                 if error.code == "daemon_silent":
-                    raise TimedOut(
-                        "timeout", "the wait timed out, and the daemon does not answer", error.hint
-                    ) from None
+                    message = "the wait timed out, and the daemon does not answer"
+                    raise TimedOut("timeout", message, error.hint) from None
                 self._api.recover(error)

@@ -17,18 +17,15 @@ if TYPE_CHECKING:
 class DaemonVerbs(Verbs):
     def web(self, *, new_token: bool = False) -> views.Web:
         """Turn the web board on. `url` logs in when opened, and `token` is for `Authorization: Bearer`."""
-        board: views.Web = self._api.call("POST", "/web", {"new_token": new_token})
-        return board
+        return self._api.call("POST", "/web", {"new_token": new_token})
 
     def web_off(self) -> views.Web:
         """Turn the web board off."""
-        board: views.Web = self._api.call("DELETE", "/web")
-        return board
+        return self._api.call("DELETE", "/web")
 
     def daemon_start(self) -> views.Daemon:
         """Start the daemon, unless it is running."""
-        daemon: views.Daemon = self._api.call("GET", "/daemon", start=True)
-        return daemon
+        return self._api.call("GET", "/daemon", start=True)
 
     def daemon_status(self) -> views.Daemon:
         """Return whether the daemon is running, without starting it."""
@@ -71,12 +68,11 @@ class DaemonVerbs(Verbs):
 
     def _call_if_running(self, method: str, path: str) -> views.Daemon:
         try:
-            daemon: views.Daemon = self._api.call(method, path, start=False, timeout=10)
+            return self._api.call(method, path, start=False, timeout=10)
         except RoostError as error:
             if error.code not in ("daemon_not_running", "daemon_lost"):
                 raise
             return self._not_running()
-        return daemon
 
     def _not_running(self) -> views.Daemon:
         return {"running": False, "pid": None, "version": None, "home": self._api.home.path, "started_at": None}

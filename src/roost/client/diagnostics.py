@@ -23,30 +23,28 @@ _CHANGES = ("state", "status")
 class DiagnosticVerbs(Verbs):
     def explain(self, name: str) -> views.Explanation:
         """Return why the session has its state, and what each source last reported."""
-        explanation: views.Explanation = self._api.call("GET", f"/sessions/{quoted(name)}/explanation")
-        return explanation
+        return self._api.call("GET", f"/sessions/{quoted(name)}/explanation")
 
     def trace(self, name: str, *, redact: bool = True) -> list[dict[str, Any]]:
         """Return the evidence behind the session's states, for a bug report."""
-        return list(self._api.call("GET", f"/sessions/{quoted(name)}/trace?redact={redact}"))
+        return self._api.call("GET", f"/sessions/{quoted(name)}/trace?redact={redact}")
 
     def doctor(self) -> list[views.Check]:
         """Check what roost needs."""
-        return list(self._api.call("POST", "/doctor", {"env": self._env}))
+        return self._api.call("POST", "/doctor", {"env": self._env})
 
     def agents(self) -> list[views.Agent]:
         """List the agents that roost knows, whether each is installed, and what it can do."""
-        return list(self._api.call("POST", "/agents", {"env": self._env}))
+        return self._api.call("POST", "/agents", {"env": self._env})
 
     def try_rules(self, agent: str, screen: str = "", title: str | None = None) -> views.Verdict:
         """Return the state that an agent's rules read from a captured screen and a title."""
         body = {"screen": screen, "title": title}
-        verdict: views.Verdict = self._api.call("POST", f"/agents/{quoted(agent)}/try", body)
-        return verdict
+        return self._api.call("POST", f"/agents/{quoted(agent)}/try", body)
 
     def test_alerts(self) -> list[views.Check]:
         """Send a test alert to every target."""
-        return list(self._api.call("POST", "/alerts/test"))
+        return self._api.call("POST", "/alerts/test")
 
     def events(self, *, since: int | None = None, kinds: Sequence[str] = _CHANGES) -> list[views.Event]:
         """List all events after the id `since`, or without it the latest thousand."""
@@ -72,6 +70,5 @@ class DiagnosticVerbs(Verbs):
 
 
 def _events_path(since: int | None, kinds: Sequence[str]) -> str:
-    return "/events?" + "&".join(
-        [*(f"kind={quoted(kind)}" for kind in kinds), *([] if since is None else [f"since={since}"])]
-    )
+    filters = [f"kind={quoted(kind)}" for kind in kinds]
+    return "/events?" + "&".join(filters if since is None else [*filters, f"since={since}"])

@@ -31,13 +31,11 @@ class GoalVerbs(Verbs):
 
     def goal(self, name: str) -> Goal:
         """Return the session's latest goal."""
-        goal: Goal = self._api.call("GET", f"/sessions/{quoted(name)}/goal")
-        return goal
+        return self._api.call("GET", f"/sessions/{quoted(name)}/goal")
 
     def goal_wait(self, name: str, *, timeout: float | None = None) -> Goal:
         """Wait until the goal is no longer active."""
-        goal: Goal = self._wait(f"/sessions/{quoted(name)}/goal/wait", {}, timeout)
-        return goal
+        return self._wait(f"/sessions/{quoted(name)}/goal/wait", {}, timeout)
 
     def goal_pause(self, name: str) -> Goal:
         """Stop prompting the agent to continue."""
@@ -60,5 +58,4 @@ class GoalVerbs(Verbs):
         return self._goal(name, "/blocked", reason=reason)
 
     def _goal(self, name: str, action: str, **body: object) -> Goal:
-        goal: Goal = self._api.call("POST", f"/sessions/{quoted(name)}/goal{action}", body, timeout=None)
-        return goal
+        return self._api.call("POST", f"/sessions/{quoted(name)}/goal{action}", body, timeout=None)

@@ -16,14 +16,12 @@ class HostVerbs(Verbs):
     def host_add(self, name: str, destination: str, options: Sequence[str] = ()) -> Host:
         """Follow the roost of another machine over SSH. Its sessions are then `NAME/SESSION` in every method."""
         body = {"name": name, "destination": destination, "options": list(options), "env": self._env}
-        host: Host = self._api.call("POST", "/hosts", body)
-        return host
+        return self._api.call("POST", "/hosts", body)
 
     def hosts(self) -> list[Host]:
         """List the hosts that are followed, and whether each is connected."""
-        return list(self._api.call("GET", "/hosts"))
+        return self._api.call("GET", "/hosts")
 
     def host_rm(self, name: str) -> Host:
         """Stop following a host. Its agents keep running."""
-        host: Host = self._api.call("DELETE", f"/hosts/{quoted(name)}")
-        return host
+        return self._api.call("DELETE", f"/hosts/{quoted(name)}")

@@ -45,25 +45,23 @@ class MessageVerbs(SessionVerbs):
 
     def message(self, id: str) -> views.Message:
         """Return one message."""
-        message: views.Message = self._api.call("GET", f"/messages/{quoted(id)}")
-        return message
+        return self._api.call("GET", f"/messages/{quoted(id)}")
 
     def wait_message(self, id: str, *, settled: bool = False, timeout: float | None = None) -> views.Message:
         """Wait until the turn that took the message is over. `outcome` is None if it is held or needs input."""
         try:
-            message: views.Message = self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
+            return self._wait(f"/messages/{quoted(id)}/wait", {"settled": settled}, timeout)
         except RoostError as error:
             if error.code == "too_many_waits":
                 error.hint = f"Do not send it again. Keep waiting with `roost wait --message {id}`. {error.hint}"
             raise
-        return message
 
     def outbox(self, name: str, *, all: bool = False, retryable: bool = False) -> list[views.Message]:
         """List the messages that are queued, in progress or uncertain.
 
         `all` adds the latest messages that have ended. `retryable` adds only those of them that can still be retried.
         """
-        return list(self._api.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}"))
+        return self._api.call("GET", f"/sessions/{quoted(name)}/messages?all={all}&retryable={retryable}")
 
     def cancel(self, name: str, ids: Sequence[str] | None = None) -> list[views.Message]:
         """Cancel these messages, or by default all that are queued."""
@@ -79,7 +77,7 @@ class MessageVerbs(SessionVerbs):
 
     def _change_outbox(self, name: str, action: str, ids: Sequence[str] | None) -> list[views.Message]:
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._api.call("POST", f"/sessions/{quoted(name)}/messages/{action}", body))
+        return self._api.call("POST", f"/sessions/{quoted(name)}/messages/{action}", body)
 
     def run(
         self,

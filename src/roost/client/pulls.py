@@ -20,8 +20,7 @@ class PullRequestVerbs(Verbs):
         """
         if refresh:
             return self._pulls(name, "refresh", env=self._env)
-        pulls: PullRequests = self._api.call("GET", f"/sessions/{quoted(name)}/pulls")
-        return pulls
+        return self._api.call("GET", f"/sessions/{quoted(name)}/pulls")
 
     def pr_link(self, name: str, url: str) -> PullRequests:
         """Link a pull request to the session."""
@@ -42,5 +41,4 @@ class PullRequestVerbs(Verbs):
         return self._pulls(name, "merge", url=url, head=head, method=method, env=self._env)
 
     def _pulls(self, name: str, action: str, **body: object) -> PullRequests:
-        pulls: PullRequests = self._api.call("POST", f"/sessions/{quoted(name)}/pulls/{action}", body, timeout=None)
-        return pulls
+        return self._api.call("POST", f"/sessions/{quoted(name)}/pulls/{action}", body, timeout=None)

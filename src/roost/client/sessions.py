@@ -64,7 +64,7 @@ class SessionVerbs(Verbs):
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
         """List the conversations that were started outside roost, newest first, as bare `roost adopt` does."""
         body = {"env": self._env, "profile": profile, "limit": limit}
-        return list(self._api.call("POST", "/conversations", body))
+        return self._api.call("POST", "/conversations", body)
 
     def adopt(
         self,
@@ -81,55 +81,51 @@ class SessionVerbs(Verbs):
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:
         """Tell roost a program's state. `text` is the turn's answer or error."""
-        return self._session("POST", name, "/report", {"state": state, "text": text})
+        return self._api.call("POST", f"/sessions/{quoted(name)}/report", {"state": state, "text": text})
 
     def ls(self) -> list[views.Session]:
         """List every session, the most urgent first."""
-        return list(self._api.call("GET", "/sessions"))
+        return self._api.call("GET", "/sessions")
 
     def show(self, name: str) -> views.Session:
         """Return one session. Unlike `ls`, this runs git to fill in `changes`."""
-        return self._session("GET", name, "")
+        return self._api.call("GET", f"/sessions/{quoted(name)}")
 
     def read(self, name: str, *, screen: bool = False) -> str | None:
         """Return the last answer and mark it as seen. With `screen`, return the screen instead."""
-        reading: views.Reading = self._api.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")
-        return reading["text"]
+        return self._api.call("POST", f"/sessions/{quoted(name)}/read?screen={screen}")["text"]
 
     def screen(self, name: str) -> str:
         """Return the screen with its colours as escape sequences. Unlike `read`, this marks no answer as seen."""
-        return str(self._api.call("GET", f"/sessions/{quoted(name)}/screen")["text"])
+        return self._api.call("GET", f"/sessions/{quoted(name)}/screen")["text"]
 
     def attach_command(self, name: str) -> list[str]:
         """Return the command that attaches a terminal to the session."""
-        return list(self._api.call("POST", f"/sessions/{quoted(name)}/attach")["command"])
+        return self._api.call("POST", f"/sessions/{quoted(name)}/attach")["command"]
 
     def interrupt(self, name: str) -> views.Session:
         """End the running turn."""
-        return self._session("POST", name, "/interrupt")
+        return self._api.call("POST", f"/sessions/{quoted(name)}/interrupt")
 
     def dismiss(self, name: str) -> views.Session:
         """Stop waiting for the current background work, which keeps running."""
-        return self._session("POST", name, "/dismiss")
+        return self._api.call("POST", f"/sessions/{quoted(name)}/dismiss")
 
     def stop(self, name: str) -> views.Stopped:
         """End the agent, and return once it has exited. Its records are kept. `cancelled` lists the queued prompts."""
-        stopped: views.Stopped = self._api.call("POST", f"/sessions/{quoted(name)}/stop")
-        return stopped
+        return self._api.call("POST", f"/sessions/{quoted(name)}/stop")
 
     def rm(self, name: str, *, force: bool = False) -> views.Removed:
         """Forget a session and move its worktree to the trash. `force` first stops it and saves its work."""
-        removed: views.Removed = self._api.call("DELETE", f"/sessions/{quoted(name)}?force={force}", timeout=None)
-        return removed
+        return self._api.call("DELETE", f"/sessions/{quoted(name)}?force={force}", timeout=None)
 
     def diff(self, name: str, *, stat: bool = False) -> Diff:
         """Return everything that has changed on the session's branch, committed or not."""
-        diff: Diff = self._api.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", timeout=None)
-        return diff
+        return self._api.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", timeout=None)
 
     def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
         """List the latest turns, oldest first."""
-        return list(self._api.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}"))
+        return self._api.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}")
 
     def wait(
         self,
@@ -145,22 +141,17 @@ class SessionVerbs(Verbs):
         """
         states = [until] if isinstance(until, str) else list(until)
         body = {"names": names, "until": states, "output": output, "any": any}
-        return list(self._wait("/wait", body, timeout))
+        return self._wait("/wait", body, timeout)
 
     def _launch(self, path: str, body: Mapping[str, object]) -> views.Session:
         """Start an agent with the caller's environment. There is no timeout, because set-up can take any time."""
-        session: views.Session = self._api.call("POST", path, {**body, "env": self._env}, timeout=None)
-        return session
-
-    def _session(self, method: str, name: str, action: str, body: object = None) -> views.Session:
-        session: views.Session = self._api.call(method, f"/sessions/{quoted(name)}{action}", body)
-        return session
+        return self._api.call("POST", path, {**body, "env": self._env}, timeout=None)
 
     def trash(self) -> list[views.TrashEntry]:
         """List the removed worktrees that are still kept, newest first."""
-        return list(self._api.call("GET", "/trash"))
+        return self._api.call("GET", "/trash")
 
     def empty_trash(self, ids: Sequence[str] | None = None) -> list[views.TrashEntry]:
         """Permanently delete the entries with these ids, or by default all. Returns those that were deleted."""
         body = {"ids": None if ids is None else list(ids)}
-        return list(self._api.call("POST", "/trash/empty", body, timeout=None))
+        return self._api.call("POST", "/trash/empty", body, timeout=None)

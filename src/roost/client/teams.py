@@ -19,12 +19,11 @@ class TeamVerbs(Verbs):
 
     def teams(self) -> list[Team]:
         """List the teams that are not closed."""
-        return list(self._api.call("GET", "/teams"))
+        return self._api.call("GET", "/teams")
 
     def team(self, team: str | None = None) -> Team:
         """Return one team."""
-        found: Team = self._api.call("GET", _path(team))
-        return found
+        return self._api.call("GET", _path(team))
 
     def team_create(
         self, team: str, coordinator: str, workers: Sequence[str], *, auto: bool = True, key: str | None = None
@@ -54,31 +53,29 @@ class TeamVerbs(Verbs):
 
     def team_tasks(self, team: str | None = None) -> list[TeamTask]:
         """List a team's latest tasks."""
-        return list(self._api.call("GET", f"{_path(team)}/tasks"))
+        return self._api.call("GET", f"{_path(team)}/tasks")
 
     def team_task(self, task: str) -> TeamTask:
         """Return one task."""
-        found: TeamTask = self._api.call("GET", f"/tasks/{quoted(task)}")
-        return found
+        return self._api.call("GET", f"/tasks/{quoted(task)}")
 
     def team_inbox(self, team: str | None = None) -> list[Notice]:
         """List the notices that the coordinator has not read."""
-        return list(self._api.call("POST", f"{_path(team)}/inbox"))
+        return self._api.call("POST", f"{_path(team)}/inbox")
 
     def team_wait(self, *tasks: str, team: str | None = None, timeout: float | None = None) -> list[TeamTask]:
         """Wait until each task has its final report or has ended, or a worker replies.
 
         With no task, wait for any news.
         """
-        return list(self._wait(f"{_path(team)}/wait", {"tasks": tasks}, timeout))
+        return self._wait(f"{_path(team)}/wait", {"tasks": tasks}, timeout)
 
     def team_send(
         self, worker: str, text: str, *, check: str | None = None, until_ready: bool = False, key: str | None = None
     ) -> TeamTask:
         """Give a worker a task."""
         body = {"worker": worker, "text": text, "check": check, "until_ready": until_ready, "key": key}
-        task: TeamTask = self._api.call("POST", "/tasks", body, timeout=None)
-        return task
+        return self._api.call("POST", "/tasks", body, timeout=None)
 
     def team_continue(
         self, task: str, text: str, *, check: str | None = None, until_ready: bool = False, key: str | None = None
@@ -116,12 +113,10 @@ class TeamVerbs(Verbs):
         return self._task(task or _OWN, "checkpoint", unfinished=list(unfinished), generation=generation, key=key)
 
     def _team(self, path: str, **body: object) -> Team:
-        team: Team = self._api.call("POST", path, body)
-        return team
+        return self._api.call("POST", path, body)
 
     def _task(self, id: str, action: str, **body: object) -> TeamTask:
-        task: TeamTask = self._api.call("POST", f"/tasks/{quoted(id)}/{action}", body, timeout=None)
-        return task
+        return self._api.call("POST", f"/tasks/{quoted(id)}/{action}", body, timeout=None)
 
 
 def _path(team: str | None) -> str:
