@@ -70,7 +70,8 @@ def _body(described):
 
 def json_keys():
     """The types that `roost.views` exports, and the keys of every object in it."""
-    yield from (f"roost.views.{name}" for name in sorted(views.__all__))
+    exported = [name for name, value in vars(views).items() if not (name.startswith("_") or inspect.ismodule(value))]
+    yield from (f"roost.views.{name}" for name in sorted(exported))
     objects = []
     for module in _modules(views):
         for name, value in vars(module).items():

@@ -4,68 +4,44 @@ They are public, so keys may be added but never changed or removed. Times are se
 seconds.
 """
 
-from roost.core.facts import AskEnding, Origin
-from roost.core.outbox import Delivery
-from roost.core.requests import AskKind, Verb
-from roost.core.session_status import Move
-from roost.core.signals import Outcome
-from roost.core.status import State
-from roost.views.asks import Answer, Ask, Option, Question, Subagent
-from roost.views.common import Error, Failure
-from roost.views.daemon import Daemon, Web
-from roost.views.diagnostics import Agent, Check, Explanation, SourceWord, Verdict
-from roost.views.events import Event, EventKind, Update
-from roost.views.goals import Goal
-from roost.views.messages import Hold, Message, Prompt, Turn
-from roost.views.pulls import PullSummary
-from roost.views.sessions import Attachment, Exit, Pane, Reading, Removed, Session, Shown, Stopped, Task, Usage
-from roost.views.worktrees import Changes, Leftovers, Trashed, TrashEntry, Worktree
-
-__all__ = [
-    "Agent",
-    "Answer",
-    "Ask",
-    "AskEnding",
-    "AskKind",
-    "Attachment",
-    "Changes",
-    "Check",
-    "Daemon",
-    "Delivery",
-    "Error",
-    "Event",
-    "EventKind",
-    "Exit",
-    "Explanation",
-    "Failure",
-    "Goal",
-    "Hold",
-    "Leftovers",
-    "Message",
-    "Move",
-    "Option",
-    "Origin",
-    "Outcome",
-    "Pane",
-    "Prompt",
-    "PullSummary",
-    "Question",
-    "Reading",
-    "Removed",
-    "Session",
-    "Shown",
-    "SourceWord",
-    "State",
-    "Stopped",
-    "Subagent",
-    "Task",
-    "TrashEntry",
-    "Trashed",
-    "Turn",
-    "Update",
-    "Usage",
-    "Verb",
-    "Verdict",
-    "Web",
-    "Worktree",
-]
+# `X as X` tells type checkers that a name is exported. The import sorter would give each a statement of its own.
+# isort: off
+from roost.core.facts import AskEnding as AskEnding, Origin as Origin
+from roost.core.outbox import Delivery as Delivery
+from roost.core.requests import AskKind as AskKind, Verb as Verb
+from roost.core.session_status import Move as Move
+from roost.core.signals import Outcome as Outcome
+from roost.core.status import State as State
+from roost.views.asks import Answer as Answer, Ask as Ask, Option as Option, Question as Question, Subagent as Subagent
+from roost.views.common import Error as Error, Failure as Failure
+from roost.views.daemon import Daemon as Daemon, Web as Web
+from roost.views.diagnostics import (
+    Agent as Agent,
+    Check as Check,
+    Explanation as Explanation,
+    SourceWord as SourceWord,
+    Verdict as Verdict,
+)
+from roost.views.events import Event as Event, EventKind as EventKind, Update as Update
+from roost.views.goals import Goal as Goal
+from roost.views.messages import Hold as Hold, Message as Message, Prompt as Prompt, Turn as Turn
+from roost.views.pulls import PullSummary as PullSummary
+from roost.views.sessions import (
+    Attachment as Attachment,
+    Exit as Exit,
+    Pane as Pane,
+    Reading as Reading,
+    Removed as Removed,
+    Session as Session,
+    Shown as Shown,
+    Stopped as Stopped,
+    Task as Task,
+    Usage as Usage,
+)
+from roost.views.worktrees import (
+    Changes as Changes,
+    Leftovers as Leftovers,
+    Trashed as Trashed,
+    TrashEntry as TrashEntry,
+    Worktree as Worktree,
+)
