@@ -10,7 +10,6 @@ from typing import TypeVar, get_args
 
 from roost import Client, RoostError, views
 from roost.home import Home
-from roost.views.events import EventKind
 from roost.views.teams import Team
 
 T = TypeVar("T")
@@ -24,7 +23,7 @@ MIN_REFRESH_GAP, MAX_DAEMON_SHARE = 0.05, 0.2
 SCREEN_INTERVALS = (0.2, 1.0)
 # A daemon that takes longer than this to list the sessions is suspended or stuck.
 UNRESPONSIVE_AFTER = 5.0
-_KINDS = get_args(EventKind)
+_KINDS = get_args(views.EventKind)
 
 
 @dataclass(frozen=True)

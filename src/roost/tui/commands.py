@@ -180,9 +180,8 @@ class SessionCommands:
         self._ctx.call(f"Interrupting {name}", lambda: self._client.interrupt(name), self._report_status)
 
     async def dismiss(self, name: str, session: views.Session) -> None:
-        self._ctx.call(
-            f"Dismissing the background work of {name}", lambda: self._client.dismiss(name), self._report_status
-        )
+        description = f"Dismissing the background work of {name}"
+        self._ctx.call(description, lambda: self._client.dismiss(name), self._report_status)
 
     async def resume(self, name: str, session: views.Session) -> None:
         self._ctx.call(f"Resuming {name}", lambda: self._client.resume(name), self._report_status)
@@ -224,9 +223,8 @@ def _split_flags(flags: str) -> list[str]:
     try:
         return shlex.split(flags)
     except ValueError as error:
-        raise BadInput(
-            "bad_text", f"cannot read the flags: {str(error).lower()}", "Write them as in a shell."
-        ) from None
+        message = f"cannot read the flags: {str(error).lower()}"
+        raise BadInput("bad_text", message, "Write them as in a shell.") from None
 
 
 class IdempotencyKeys:

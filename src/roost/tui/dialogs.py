@@ -24,10 +24,14 @@ class BoardDialog(ModalScreen[T | None]):
 
     BINDINGS = [Binding("escape", "cancel", priority=True)]
 
-    def box(self, title: str, keys: str, classes: str = "") -> Vertical:
-        box = Vertical(classes=f"dialog {classes}")
-        box.border_title, box.border_subtitle = Content(label(title).plain), Content(keys)
-        return box
+    def __init__(self, title: str, keys: str, *content: Widget, classes: str = "") -> None:
+        """The dialog is a box around `content`, with `title` on its top border and `keys` on its bottom one."""
+        super().__init__()
+        self._box = Vertical(*content, classes=f"dialog {classes}")
+        self._box.border_title, self._box.border_subtitle = Content(label(title).plain), Content(keys)
+
+    def compose(self) -> ComposeResult:
+        yield self._box
 
     async def action_cancel(self) -> None:
         self.dismiss(None)
@@ -39,13 +43,8 @@ class TextDialog(BoardDialog[str]):
     BINDINGS = [Binding("enter", "accept", priority=True), Binding("ctrl+j,shift+enter", "new_line", priority=True)]
 
     def __init__(self, title: str, keys: str, text: str = "", on_change: Callable[[str], None] | None = None) -> None:
-        super().__init__()
-        self._box, self._on_change = self.box(title, keys), on_change
-        self._editor = TextArea(text, compact=True, highlight_cursor_line=False)
-
-    def compose(self) -> ComposeResult:
-        with self._box:
-            yield self._editor
+        self._editor, self._on_change = TextArea(text, compact=True, highlight_cursor_line=False), on_change
+        super().__init__(title, keys, self._editor)
 
     def on_mount(self) -> None:
         self._editor.cursor_blink = False
@@ -75,12 +74,7 @@ class ConfirmDialog(BoardDialog[bool]):
     BINDINGS = [Binding("enter", "accept", priority=True)]
 
     def __init__(self, question: str, consequence: str, verb: str) -> None:
-        super().__init__()
-        self._box, self._consequence = self.box(question, f"enter {verb} · esc cancel", "warning"), consequence
-
-    def compose(self) -> ComposeResult:
-        with self._box:
-            yield Label(self._consequence, markup=False)
+        super().__init__(question, f"enter {verb} · esc cancel", Label(consequence, markup=False), classes="warning")
 
     def action_accept(self) -> None:
         self.dismiss(True)
@@ -91,31 +85,21 @@ class FormDialog(BoardDialog[dict[str, str]]):
 
     BINDINGS = [
         Binding("enter", "accept", priority=True),
-        Binding("tab,down", "move(1)", priority=True),
-        Binding("shift+tab,up", "move(-1)", priority=True),
+        Binding("tab,down", "app.focus_next", priority=True),
+        Binding("shift+tab,up", "app.focus_previous", priority=True),
     ]
 
     def __init__(self, title: str, verb: str, placeholders: dict[str, str], values: dict[str, str]) -> None:
-        super().__init__()
-        self._box = self.box(title, f"enter {verb} · tab next field · esc cancel")
         self._inputs = {
             name: Input(values.get(name, ""), placeholder, compact=True) for name, placeholder in placeholders.items()
         }
-
-    def compose(self) -> ComposeResult:
-        with self._box:
-            for name, field in self._inputs.items():
-                field.cursor_blink = False
-                yield Horizontal(Label(name.capitalize()), field, classes="field")
+        rows = [Horizontal(Label(name.capitalize()), field, classes="field") for name, field in self._inputs.items()]
+        super().__init__(title, f"enter {verb} · tab next field · esc cancel", *rows)
 
     def on_mount(self) -> None:
+        for field in self._inputs.values():
+            field.cursor_blink = False
         self.set_focus(next(iter(self._inputs.values())))
-
-    def action_move(self, by: int) -> None:
-        if by > 0:
-            self.focus_next()
-        else:
-            self.focus_previous()
 
     async def action_accept(self) -> None:
         for field in self._inputs.values():
@@ -127,12 +111,8 @@ class PagerDialog(BoardDialog[None]):
     """Shows a long text that can be scrolled."""
 
     def __init__(self, title: str, lay_out: Callable[[int], Iterator[Text]]) -> None:
-        super().__init__()
-        self._box, self._page = self.box(title, "↑ ↓ PgUp PgDn scroll · esc close", "full"), _PagerView(Pager(lay_out))
-
-    def compose(self) -> ComposeResult:
-        with self._box:
-            yield self._page
+        self._page = _PagerView(Pager(lay_out))
+        super().__init__(title, "↑ ↓ PgUp PgDn scroll · esc close", self._page, classes="full")
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "q":

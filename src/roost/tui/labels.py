@@ -12,7 +12,6 @@ from rich.text import Text
 from roost import RoostError, views
 from roost.core.outbox import Halt
 from roost.tui.canvas import label
-from roost.views.goals import Goal
 from roost.views.teams import Team
 
 # For each `move`: its group's heading, its label in the top line, and its colour.
@@ -138,10 +137,8 @@ def detail_rows(session: views.Session, teams: list[Team]) -> Iterator[tuple[str
     for pull in session["pull_requests"]:
         problem = pull["problem"] and f"as of {age(pull['observed_at'])} ago: {pull['problem']['message']}"
         status_text = Text(f"#{pull['number']} {readable(pull['status'])}", _ICONS_AND_STYLES[pull["status"]][1])
-        yield (
-            "pull",
-            joined([status_text, label(problem or "", "yellow"), label(pull["title"]), label(pull["url"], "dim")]),
-        )
+        parts = [status_text, label(problem or "", "yellow"), label(pull["title"]), label(pull["url"], "dim")]
+        yield "pull", joined(parts)
     if goal := session["goal"]:
         wait = goal["hold"] and f"held {age(goal['hold_since'] or time.time())} for {readable(goal['hold'])}"
         why = ": ".join(filter(None, [readable(goal["reason"] or ""), _first_line(goal["detail"] or "")]))
@@ -177,7 +174,7 @@ def _outbox_counts(session: views.Session) -> Text:
     return joined([Text(f"{held} held" if held else "", "yellow"), Text(f"{others} queued" if others else "")])
 
 
-def _goal_progress(goal: Goal) -> Text:
+def _goal_progress(goal: views.Goal) -> Text:
     if goal["state"] == "active":
         return Text(f"{goal['continuations']}/{goal['max']}", "cyan")
     return Text(goal["state"], {"paused": "bold yellow", "done": "green"}.get(goal["state"], "dim"))

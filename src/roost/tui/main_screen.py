@@ -96,13 +96,10 @@ class MainScreen(Screen[None]):
             for move, (_, counted, colour) in labels.MOVES.items()
             if moves[move]
         )
-        left = Text.assemble(
-            (" roost ", "bold reverse"), "  ", Text("not connected", "bold red") if data.problem else ""
-        )
+        connection = Text("not connected", "bold red") if data.problem else ""
+        left = Text.assemble((" roost ", "bold reverse"), "  ", connection) + labels.joined(counts)
         shown = f"  /{self.filter[:20]}  {len(self.session_list.sessions)} of {len(data.sessions)}"
-        return left_and_right(
-            left + labels.joined(counts), Text(" ") + label(shown if self.filter else "", "bold"), width
-        )
+        return left_and_right(left, Text(" ") + label(shown if self.filter else "", "bold"), width)
 
     def _session_heading(self, data: BoardData, session: views.Session, width: int) -> list[Text]:
         folder = with_tilde(labels.project_folder(session), self._home)
@@ -122,11 +119,8 @@ class MainScreen(Screen[None]):
         offered = keys.hints(useful, width - always.cell_len - 2)
         first, *more = wrap_line(self.notice, width - 4)[:MAX_NOTICE_ROWS]
         first.rstrip()
-        return [
-            _rule(first, width),
-            *(Text("   ") + row for row in more),
-            left_and_right(offered[0] if offered else Text(), always, width),
-        ]
+        notice_rows = [_rule(first, width), *(Text("   ") + row for row in more)]
+        return [*notice_rows, left_and_right(offered[0] if offered else Text(), always, width)]
 
     def _empty_message(self, data: BoardData) -> Text:
         """Return the text to show when there are no sessions to list."""
@@ -151,8 +145,5 @@ def _disconnected(problem: RoostError) -> Text:
     is_gone = problem.code in ("daemon_not_running", "daemon_lost")
     cause = "The daemon is not running" if is_gone else problem.message[:1].upper() + problem.message[1:]
     step = Text.assemble("Press ", ("enter", "bold cyan"), " to start it.") if is_gone else label(problem.hint)
-    return Text.assemble(
-        label(cause, "bold red"),
-        "\n\nThe agents keep running, and the board reconnects when the daemon is back.\n",
-        step,
-    )
+    reassurance = "The agents keep running, and the board reconnects when the daemon is back."
+    return Text.assemble(label(cause, "bold red"), f"\n\n{reassurance}\n", step)

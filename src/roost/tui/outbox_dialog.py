@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from rich.text import Text
 from textual import events
-from textual.app import ComposeResult
 
 from roost import RoostError, views
 from roost.tui import labels
@@ -79,15 +78,11 @@ class MessageList(Canvas):
 
 class OutboxDialog(BoardDialog[None]):
     def __init__(self, session: str, daemon: BackgroundClient, guard: KeyGuard) -> None:
-        super().__init__()
-        self._session, self._daemon, self.guard = session, daemon, guard
-        self._box = self.box(f"The outbox of {session}", "↑ ↓ select · PgUp PgDn scroll · esc close", "full")
         self._message_list = MessageList()
+        keys = "↑ ↓ select · PgUp PgDn scroll · esc close"
+        super().__init__(f"The outbox of {session}", keys, self._message_list, classes="full")
+        self._session, self._daemon, self.guard = session, daemon, guard
         self._is_loading = False
-
-    def compose(self) -> ComposeResult:
-        with self._box:
-            yield self._message_list
 
     def on_mount(self) -> None:
         self._load()

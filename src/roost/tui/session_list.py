@@ -138,10 +138,8 @@ class SessionList(Canvas):
         names = max((len(session["name"]) for session in self.sessions), default=0)
         extra_columns = zip(*map(_extra_cells, self.sessions), strict=True)
         extras = (max(cell.cell_len for cell in column) for column in extra_columns)
-        return [
-            min(max(names, 6), width // 6),
-            *(min(widest, width // 5) for widest in extras if width >= MIN_WIDTH_FOR_COLUMNS),
-        ]
+        extra_widths = [min(widest, width // 5) for widest in extras if width >= MIN_WIDTH_FOR_COLUMNS]
+        return [min(max(names, 6), width // 6), *extra_widths]
 
     def _row(self, session: views.Session, columns: list[int]) -> Text:
         is_selected, ask = session["name"] == self._selected_name, self._asks.get(session["name"])
