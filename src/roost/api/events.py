@@ -9,11 +9,10 @@ from roost import views
 from roost.api.calls import Call, new_router
 from roost.errors import RoostError
 from roost.operations import events
-from roost.views.events import EventKind
 
 router = new_router("events")
 Since = Annotated[events.EventId, Query(description="Only events after this id.")]
-Kinds = Annotated[list[EventKind] | None, Query(description="By default, state and status.")]
+Kinds = Annotated[list[views.EventKind] | None, Query(description="By default, state and status.")]
 
 
 @router.get("/events", response_model=list[views.Event], responses={200: {"content": {"text/event-stream": {}}}})

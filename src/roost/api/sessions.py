@@ -5,17 +5,8 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, new_router
-from roost.operations import (
-    adopting,
-    diagnostics,
-    limits,
-    sessions,
-    starting,
-    terminals,
-    waits,
-    worktrees,
-)
-from roost.views.sessions import Conversation, Shown
+from roost.operations import adopting, diagnostics, limits, sessions, starting, terminals, waits, worktrees
+from roost.views.sessions import Conversation
 from roost.views.worktrees import Diff
 
 router = new_router("sessions")
@@ -67,7 +58,7 @@ class StateReport(Body):
 
 class SessionWait(Body):
     names: limits.NonEmptyNames
-    until: list[Shown] = []
+    until: list[views.Shown] = []
     output: waits.Pattern = Field(None, description="A pattern to find on the screen.")
     any: bool = False
     timeout: limits.Timeout = None

@@ -41,5 +41,5 @@ class VersionHandover:
         if not daemon_control.is_outdated(self._runtime, caller_version):
             return False
         await waiting.at_most(FINISH_TIMEOUT, self._runtime.in_flight.finished())
-        daemon_control.retire(self._runtime)
+        self._runtime.stopping.set()
         return True

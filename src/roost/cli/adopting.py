@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from roost import Client
+    from roost.views.sessions import Conversation
 
 DEFAULT_LIMIT = 100
 
@@ -42,16 +43,11 @@ def _list(client: Client, args: Namespace) -> None:
         return output.json(found)
     if not found:
         return output.say("Found no conversations that were started outside roost.")
-    rows = [
-        (
-            c["id"],
-            c["agent"],
-            output.folder(c["folder"]),
-            output.age(c["updated_at"]),
-            output.one_line(c["first_prompt"]),
-        )
-        for c in found
-    ]
-    output.table(("ID", "AGENT", "FOLDER", "AGE", "FIRST PROMPT"), rows)
+    output.table(("ID", "AGENT", "FOLDER", "AGE", "FIRST PROMPT"), [_row(each) for each in found])
     more = " Use --limit to list more." if len(found) == limit else ""
     return output.say(f"To continue one, run `roost adopt ID`.{more}")
+
+
+def _row(saved: Conversation) -> tuple[str, ...]:
+    folder, age = output.folder(saved["folder"]), output.age(saved["updated_at"])
+    return saved["id"], saved["agent"], folder, age, output.one_line(saved["first_prompt"])

@@ -43,9 +43,8 @@ def _try(client: Client, args: Namespace) -> None:
         with open(sys.stdin.fileno() if args.screen == "-" else args.screen or os.devnull, "rb") as file:
             screen = inputs.decoded(file.read())
     except (OSError, inputs.NotText) as error:
-        raise BadInput(
-            "bad_text", f"cannot read the screen: {error}", "Capture one with `roost read NAME --screen`."
-        ) from None
+        hint = "Capture one with `roost read NAME --screen`."
+        raise BadInput("bad_text", f"cannot read the screen: {error}", hint) from None
     verdict = client.try_rules(args.agent, screen, args.title)
     if args.json:
         return output.json(verdict)

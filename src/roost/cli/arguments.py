@@ -113,14 +113,13 @@ def add_host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None
 
 
 def launch_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {
-        "name": args.name,
-        "agent": args.agent,
-        "profile": args.profile,
-        "args": args.passed_on,
-        "trust": args.trust,
-        "host": args.host,
-    }
+    """Return the arguments of `add_new_launch` as options for `Client.new` and `Client.run`."""
+    return options_from(args, "name", "agent", "profile", "trust", "host") | {"args": args.passed_on}
+
+
+def options_from(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Return the values of flags that have the same names as a client method's options."""
+    return {name: getattr(args, name) for name in names}
 
 
 def add_condition_flags(parser: argparse.ArgumentParser, outcome: str) -> None:

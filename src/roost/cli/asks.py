@@ -52,9 +52,8 @@ def feed(client: Client, args: Namespace) -> None:
 
 
 def _print_ask(ask: views.Ask, *, with_commands: bool = True) -> None:
-    asker = ask["session"] + (
-        f" (subagent {ask['subagent']['type'] or ask['subagent']['id']})" if ask["subagent"] else ""
-    )
+    subagent = ask["subagent"]
+    asker = ask["session"] + (f" (subagent {subagent['type'] or subagent['id']})" if subagent else "")
     head = f"{ask['id']}  {asker}  {ask['kind']}  {output.age(ask['since'])} ago  {ask['title']}"
     lines = [output.styled(output.one_line(head, 300), "1")]
     if ask["detail"] and ask["detail"] != "\n".join(question["text"] for question in ask["questions"]):
@@ -62,10 +61,8 @@ def _print_ask(ask: views.Ask, *, with_commands: bool = True) -> None:
     for question in ask["questions"]:
         lines.append(output.indented(question["text"] + (" (any number)" if question["multiple"] else ""), "  ? "))
         for number, option in enumerate(question["options"], 1):
-            lines.append(
-                ("    - " if with_commands else f"    {number}. ")
-                + output.one_line(": ".join(filter(None, [option["label"], option["description"]])), 500)
-            )
+            text = output.one_line(": ".join(filter(None, [option["label"], option["description"]])), 500)
+            lines.append(f"    - {text}" if with_commands else f"    {number}. {text}")
     lines += [f"    {output.one_line(field, 500)}" for field in _describe_fields(ask).values()]
     lines += [f"  always allows {output.one_line(grant, 200_000)}" for grant in ask["always"]]
     if ask["ending"]:
@@ -81,24 +78,20 @@ def _print_ask(ask: views.Ask, *, with_commands: bool = True) -> None:
 def _describe_fields(ask: views.Ask) -> dict[str, str]:
     form, described = ask["form"] or {}, {}
     for name, schema in form.get("properties", {}).items():
-        kind = (
-            "|".join(map(str, schema["enum"])) if isinstance(schema.get("enum"), list) else schema.get("type", "string")
-        )
+        values = schema.get("enum")
+        kind = "|".join(map(str, values)) if isinstance(values, list) else schema.get("type", "string")
         about = f": {schema['description']}" if "description" in schema else ""
         described[name] = f"{name} ({kind}{', required' if name in form['required'] else ''}){about}"
     return described
 
 
 def _answer_usages(ask: views.Ask) -> list[str]:
-    allow = (
-        f"allow [--mode {'|'.join(ask['modes'])}]"
-        if ask["modes"]
-        else "allow --field NAME=VALUE"
-        if _describe_fields(ask)
-        else "allow (ticks all)"
-        if "choice" in ask["answers"]
-        else "allow"
-    )
+    if ask["modes"]:
+        allow = f"allow [--mode {'|'.join(ask['modes'])}]"
+    elif _describe_fields(ask):
+        allow = "allow --field NAME=VALUE"
+    else:
+        allow = "allow (ticks all)" if "choice" in ask["answers"] else "allow"
     return [{"allow": allow, "choice": "--choice TEXT"}.get(verb, verb) for verb in ask["answers"]]
 
 
@@ -192,10 +185,8 @@ def _read_answer(ask: views.Ask) -> dict[str, Any] | None:
                 message = _input("What should it do instead?", optional=True) if takes_message else ""
                 return {"answer": "deny", "message": message or None}
             case "allow" if ask["modes"]:
-                return {
-                    "answer": "allow",
-                    "mode": _input(f"Mode: {', '.join(ask['modes'])} ({ask['modes'][0]})", optional=True) or None,
-                }
+                mode = _input(f"Mode: {', '.join(ask['modes'])} ({ask['modes'][0]})", optional=True)
+                return {"answer": "allow", "mode": mode or None}
             case "allow" if fields := _describe_fields(ask):
                 values = {name: _input(output.one_line(about, 200)) for name, about in fields.items()}
                 return {"answer": "allow", "fields": {name: value for name, value in values.items() if value}}

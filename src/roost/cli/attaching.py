@@ -1,19 +1,12 @@
 """`roost attach` and `roost next`: connect this terminal to an agent's own."""
 
-from __future__ import annotations
-
 import os
 import sys
+from argparse import ArgumentParser, Namespace
 
-from roost import RoostError
+from roost import Client, RoostError
 from roost.cli import arguments, output
 from roost.cli.arguments import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
-    from roost import Client
 
 
 def attach_arguments(parser: ArgumentParser) -> None:

@@ -8,13 +8,9 @@ Only the command that runs is imported and has its parser built. Doing that for 
 time that `roost ls` takes.
 """
 
-from __future__ import annotations
+from types import ModuleType
 
 from roost.cli.arguments import Parser
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import ModuleType
 
 # For each heading in `roost help`: its commands, each with its module and summary.
 GROUPS = {

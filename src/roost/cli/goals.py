@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from roost.cli import arguments, output
-from roost.cli.arguments import ExitStatus, UsageError
+from roost.cli.arguments import ExitStatus, UsageError, options_from
 from roost.home import SESSION_VARIABLE
 
 TYPE_CHECKING = False
@@ -39,8 +39,7 @@ def start_arguments(parser: ArgumentParser) -> None:
 
 
 def start(client: Client, args: Namespace) -> None:
-    names = ("check", "until_ready", "continue_with", "max", "time_limit", "background_limit")
-    options = {name: getattr(args, name) for name in names}
+    options = options_from(args, "check", "until_ready", "continue_with", "max", "time_limit", "background_limit")
     goal = client.goal_start(_session_name(args), arguments.read_text(args.text), **options)
     if args.json or goal["state"] != "active":
         return _confirm(goal, args)

@@ -1,15 +1,10 @@
 """The commands that introduce roost (`help`, `completion` and `demo`), and the message for an unknown command."""
 
-from __future__ import annotations
+from argparse import ArgumentParser, Namespace
 
+from roost import Client
 from roost.cli import arguments, commands, output
 from roost.cli.arguments import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
-    from roost import Client
 
 # The names that other tools use for each command. Matching by spelling would not suggest these.
 _SYNONYMS = {

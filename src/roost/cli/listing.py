@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from roost import Client, views
-    from roost.views.pulls import PullSummary
 
 MAX_NAMES_SHOWN = 5
 
@@ -27,16 +26,15 @@ def _row(session: views.Session) -> tuple[str, ...]:
     if session["uncertain"]:
         notes.append(f"{output.count(session['uncertain'], 'uncertain prompt')}: see `roost outbox`")
     if (goal := session["goal"]) and goal["state"] in ("active", "paused"):
-        notes.append(
-            f"goal paused: {goal['reason']}" if goal["reason"] else f"goal {goal['continuations']}/{goal['max']}"
-        )
+        progress = f"paused: {goal['reason']}" if goal["reason"] else f"{goal['continuations']}/{goal['max']}"
+        notes.append(f"goal {progress}")
     notes += map(_pull_note, session["pull_requests"])
     place = output.folder(session["folder"]) + (f"  [{'; '.join(notes)}]" if notes else "")
     reason = output.one_line(session["reason"] or "-") if session["status"] == session["state"] else session["state"]
     return session["name"], session["status"], reason, output.age(session["since"]), session["move"], place
 
 
-def _pull_note(pull: PullSummary) -> str:
+def _pull_note(pull: views.PullSummary) -> str:
     return f"#{pull['number']}" + (f" as of {output.age(pull['observed_at'])} ago" if pull["problem"] else "")
 
 
@@ -68,10 +66,8 @@ def show(client: Client, args: Namespace) -> None:
         *(("pending" if task["holds"] else "also running", _task(task)) for task in session["background"]),
         ("usage", _usage(session["usage"])),
     ]
-    if session["last_answer"] is not None:
-        rows.append(
-            ("last answer" if session["seen"] else "unread answer", output.one_line(session["last_answer"], 200))
-        )
+    if (answer := session["last_answer"]) is not None:
+        rows.append(("last answer" if session["seen"] else "unread answer", output.one_line(answer, 200)))
     if exit := session["exit"]:
         rows.append(("exit status", "not known" if exit["status"] is None else str(exit["status"])))
     output.table((), rows)
@@ -85,10 +81,8 @@ def _repository_rows(session: views.Session) -> list[tuple[str, str]]:
     rows = [("branch", output.one_line(session["branch"] or "none", 200))] if changes or worktree or problem else []
     if worktree:
         rows.append(("worktree of", output.folder(worktree["repository"])))
-    if worktree and worktree["skipped_setup"]:
-        command = output.one_line(worktree["skipped_setup"], 200)
-        rows.append(("set-up", f"not run, because the repository is not trusted: {command}"))
-    if worktree:
+        if command := worktree["skipped_setup"]:
+            rows.append(("set-up", f"not run, because the repository is not trusted: {output.one_line(command, 200)}"))
         rows += [("warning", output.one_line(warning, 500)) for warning in worktree["warnings"]]
     if problem:
         rows += [("uncommitted", f"not known: {output.one_line(problem, 500)}"), ("unpushed", "not known")]

@@ -1,8 +1,6 @@
 # PYTHON_ARGCOMPLETE_OK
 """The entry point of `roost`. It finds the command, runs it, and turns the result into an exit status."""
 
-from __future__ import annotations
-
 import os
 import sys
 

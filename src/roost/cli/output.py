@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
     from roost import RoostError, views
-    from roost.views.goals import Goal
-    from roost.views.pulls import PullSummary
 
 _COLOURS = {
     "needs_input": "1;33",
@@ -147,7 +145,7 @@ def launch_summary(session: views.Session, *, has_prompt: bool = False) -> str:
     return f"{name} {how}. Next: `roost {step}` or `roost attach {name}`."
 
 
-def pull_request(pull: PullSummary) -> str:
+def pull_request(pull: views.PullSummary) -> str:
     age_note = f" (as of {age(pull['observed_at'])} ago: {pull['problem']['message']})" if pull["problem"] else ""
     return one_line(f"{pull['url']}  {pull['status']}{age_note}", 500)
 
@@ -162,7 +160,7 @@ def held_prompts_hint(name: str, number: int) -> str:
     return f"{name} has {count(number, 'held prompt')}. {how}"
 
 
-def goal(view: Goal) -> str:
+def goal(view: views.Goal) -> str:
     why = view["reason"] or (view["hold"] and f"held: {view['hold']}, for {age(view['hold_since'] or 0)}")
     return f"{view['state']}{f' ({why})' if why else ''}, after {view['continuations']} of {view['max']} continuations"
 

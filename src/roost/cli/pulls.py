@@ -112,11 +112,9 @@ def _checks(pull: PullRequest) -> list[tuple[str, str]]:
             rows.append(("check", f"{state:8} {output.count(len(checks), 'check')}"))
             continue
         for check in checks:
-            notes = [
-                " (required)" if check["required"] else "",
-                f"  {check['url']}" * bool(check["url"] and state == "failed"),
-            ]
-            rows.append(("check", f"{state:8} {check['name']}{''.join(notes)}"))
+            required = " (required)" if check["required"] else ""
+            url = f"  {check['url']}" if check["url"] and state == "failed" else ""
+            rows.append(("check", f"{state:8} {check['name']}{required}{url}"))
     return rows or [("check", "none")]
 
 

@@ -22,9 +22,8 @@ def run(names: Sequence[str], as_json: bool) -> int:
         listed = [asdict(result) | {"ok": result.ok} for result in results]
         output.json({"ok": is_ok, "roost": VERSION, **machine, "agents": listed})
     else:
-        print(
-            f"roost {VERSION}, Python {machine['python']}, tmux {machine['tmux'] or 'missing'}, {machine['system']}\n"
-        )
+        tmux = machine["tmux"] or "missing"
+        print(f"roost {VERSION}, Python {machine['python']}, tmux {tmux}, {machine['system']}\n")
         output.table(("AGENT", "VERSION", *map(str.upper, runner.STEPS), "TIME"), list(map(_row, results)))
         if notes := [note for result in results for note in _notes(result)]:
             print("", *notes, sep="\n")

@@ -45,9 +45,8 @@ def create_arguments(parser: ArgumentParser) -> None:
 
 
 def create(client: Client, args: Namespace) -> None:
-    team = client.team_create(
-        args.team, args.coordinator, args.workers + args.worker, auto=not args.no_auto, key=args.key
-    )
+    workers = [*args.workers, *args.worker]
+    team = client.team_create(args.team, args.coordinator, workers, auto=not args.no_auto, key=args.key)
     _print_team(team, args)
     if not args.json:
         step = f"send {team['coordinator']} TEXT" if team["workers"] else f"team add {team['name']} NAME"
@@ -135,8 +134,8 @@ def send_arguments(parser: ArgumentParser) -> None:
 
 
 def send(client: Client, args: Namespace) -> None:
-    condition = {"check": args.check, "until_ready": args.until_ready}
-    _print_task(client.team_send(args.worker, arguments.read_text(args.text), key=args.key, **condition), args)
+    options = arguments.options_from(args, "check", "until_ready", "key")
+    _print_task(client.team_send(args.worker, arguments.read_text(args.text), **options), args)
 
 
 def wait_arguments(parser: ArgumentParser) -> None:
@@ -184,8 +183,8 @@ def continue_arguments(parser: ArgumentParser) -> None:
 
 
 def continue_(client: Client, args: Namespace) -> None:
-    condition = {"check": args.check, "until_ready": args.until_ready}
-    _print_task(client.team_continue(args.task, arguments.read_text(args.text), key=args.key, **condition), args)
+    options = arguments.options_from(args, "check", "until_ready", "key")
+    _print_task(client.team_continue(args.task, arguments.read_text(args.text), **options), args)
 
 
 def cancel_arguments(parser: ArgumentParser) -> None:

@@ -1,18 +1,12 @@
 """`roost web`: turn the web board on or off, and open it in a browser."""
 
-from __future__ import annotations
-
 import os
 import sys
+from argparse import ArgumentParser, Namespace
 
+from roost import Client
 from roost.cli import output
 from roost.cli.arguments import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
-    from roost import Client
 
 _OPEN = "import sys, webbrowser; webbrowser.open(sys.argv[1])"
 

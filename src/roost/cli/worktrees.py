@@ -35,9 +35,8 @@ def diff(client: Client, args: Namespace) -> int:
     else:
         sys.stdout.buffer.write(base64.b64decode(found["base64"]) if found["base64"] else found["text"].encode())
     if found["truncated"]:
-        output.say(
-            f"The diff is cut off at 8 MiB. `git diff {found['base'][:12]}` in {args.name}'s folder has the rest."
-        )
+        base = found["base"][:12]
+        output.say(f"The diff is cut off at 8 MiB. `git diff {base}` in {args.name}'s folder has the rest.")
     return ExitStatus.ERROR if found["truncated"] else ExitStatus.DONE
 
 

@@ -14,6 +14,7 @@ from roost.demo.progress import Cancelled, DemoProgress
 from roost.rehearsal.scratch_machine import ScratchMachine
 
 T = TypeVar("T")
+Narrate = Callable[[str, str | None], None]  # takes a session's name, and a caption if there is one
 
 # A permission dialog ignores keys just after it is drawn, so the key is repeated until the dialog closes.
 PRESS_AGAIN_AFTER = 0.5
@@ -36,13 +37,7 @@ class WrongState(Exception):
 
 
 class Driver:
-    def __init__(
-        self,
-        machine: ScratchMachine,
-        client: Client,
-        progress: DemoProgress,
-        narrate: Callable[[str, str | None], None],
-    ) -> None:
+    def __init__(self, machine: ScratchMachine, client: Client, progress: DemoProgress, narrate: Narrate) -> None:
         self.machine, self.client, self.progress, self.narrate = machine, client, progress, narrate
         self.checks: list[StateCheck] = []
         self._project = machine.folder("home/code/shop")

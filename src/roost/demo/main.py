@@ -128,12 +128,8 @@ class _Demo:
     def _print_json(self, problem: str | None = None, **more: object) -> None:
         if self._as_json and not self._has_reported:
             self._has_reported = True
-            outcome = {
-                "ok": problem is None,
-                "complete": self._is_complete,
-                "problem": problem,
-                "seconds": round(self._progress.elapsed, 1),
-            }
+            seconds = round(self._progress.elapsed, 1)
+            outcome = {"ok": problem is None, "complete": self._is_complete, "problem": problem, "seconds": seconds}
             setting = {"agent": agents.DEFAULT, "stand_in": self._choice.is_stand_in, "folder": str(self._machine.root)}
             checks = [asdict(check) | {"ok": check.ok} for check in self._driver.checks]
             print(json.dumps({**outcome, **setting, "checks": checks, **more}), flush=True)

@@ -14,6 +14,8 @@ from roost.operations import limits, serializers, starting
 from roost.operations.context import Context, Env
 from roost.views.sessions import Conversation
 
+_Match = tuple[Agent, SavedConversation]
+
 
 @limits.enforced
 async def list_all(ctx: Context, env: Env, profile: str | None, limit: limits.ListLength) -> list[Conversation]:
@@ -26,14 +28,7 @@ async def list_all(ctx: Context, env: Env, profile: str | None, limit: limits.Li
 
 @limits.enforced
 async def adopt(
-    ctx: Context,
-    id: str,
-    *,
-    name: str | None,
-    profile: str | None,
-    args: Sequence[str],
-    env: Env,
-    trust: bool,
+    ctx: Context, id: str, *, name: str | None, profile: str | None, args: Sequence[str], env: Env, trust: bool
 ) -> views.Session:
     """Start a session that continues a saved conversation. `id` may be a unique prefix of its id."""
     found = await _search(ctx, env, profile, id)
@@ -48,9 +43,7 @@ async def adopt(
     return serializers.session(ctx.runtime, await starting.create(ctx, request, env, adopted=saved))
 
 
-async def _search(
-    ctx: Context, env: Env, profile: str | None, id_part: str
-) -> Iterator[tuple[Agent, SavedConversation]]:
+async def _search(ctx: Context, env: Env, profile: str | None, id_part: str) -> Iterator[_Match]:
     """Find saved conversations, newest first. The iterator reads files, so consume it in a thread."""
     authority.require(ctx.caller, "administer")
     limits.check_process_args([id_part])
@@ -64,8 +57,8 @@ async def _search(
     return iter(heapq.merge(*each, key=lambda pair: -pair[1].updated_at))
 
 
-def _only_match(found: Iterator[tuple[Agent, SavedConversation]], id: str) -> tuple[Agent, SavedConversation]:
-    matches: dict[str, tuple[Agent, SavedConversation]] = {}
+def _only_match(found: Iterator[_Match], id: str) -> _Match:
+    matches: dict[str, _Match] = {}
     for agent, saved in found:
         if saved.id == id:
             return agent, saved

@@ -52,13 +52,9 @@ async def version(program: str, env: Mapping[str, str], *words: str) -> tuple[st
     return (number[0], None) if result.ok and number else (None, result.problem or "it printed no version")
 
 
-def _path(agent: Agent, env: Mapping[str, str]) -> str | None:
-    return shutil.which(os.path.expanduser(agent.command[0]), path=env.get("PATH"))
-
-
 async def _describe(agent: Agent, env: Mapping[str, str], alias: aliases.Alias | None) -> views.Agent:
     """Describe an agent's installation. For a shell alias or function, the path is that of the shell."""
-    path = alias.shell if alias else _path(agent, env)
+    path = alias.shell if alias else shutil.which(os.path.expanduser(agent.command[0]), path=env.get("PATH"))
     number = problem = None
     # A program from a user's description may not support --version, and would then really start.
     if path and agent.tested_version:

@@ -17,23 +17,12 @@ from roost.core.session import Session
 from roost.core.text import short_id
 from roost.daemon.ledger import Ledger
 from roost.daemon.live_session import LiveSession
-from roost.daemon.plugin import Plugin
-from roost.daemon.runtime import Runtime
+from roost.daemon.plugin import Plugin as Plugin
+from roost.daemon.runtime import Runtime as Runtime
 from roost.errors import NotFound, RoostError, TimedOut, Unauthorized
 from roost.settings import SLACK_TOKENS
 from roost.system import login
 
-__all__ = [
-    "Context",
-    "Env",
-    "Plugin",
-    "Runtime",
-    "identify",
-    "identify_session",
-    "new_id",
-    "new_token",
-    "settings_problem",
-]
 T = TypeVar("T")
 # The environment variables that came with a call. Not every caller sends them.
 Env = Mapping[str, str] | None
@@ -114,11 +103,8 @@ class Context:
         try:
             if not is_brief and timeout != 0:
                 self.begin_wait()
-            await asyncio.wait(
-                [task, gone],
-                timeout=None if timeout is None else max(timeout, 0.01),
-                return_when=asyncio.FIRST_COMPLETED,
-            )
+            limit = None if timeout is None else max(timeout, 0.01)
+            await asyncio.wait([task, gone], timeout=limit, return_when=asyncio.FIRST_COMPLETED)
             if task.done():
                 return task.result()
             if gone.done():
@@ -130,12 +116,8 @@ class Context:
 
 
 def exited(session: Session) -> RoostError:
-    reason = session.facts.exit.reason if session.facts.exit else "stopped"
-    return RoostError(
-        "session_exited",
-        f"{session.spec.name} has exited ({reason})",
-        f"`roost resume {session.spec.name}` brings it back.",
-    )
+    name, reason = session.spec.name, session.facts.exit.reason if session.facts.exit else "stopped"
+    return RoostError("session_exited", f"{name} has exited ({reason})", f"`roost resume {name}` brings it back.")
 
 
 def settings_problem(runtime: Runtime) -> str | None:

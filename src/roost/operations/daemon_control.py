@@ -46,10 +46,6 @@ def is_outdated(runtime: Runtime, caller_version: str) -> bool:
     return should_retire and not settings_problem(runtime)
 
 
-def retire(runtime: Runtime) -> None:
-    runtime.stopping.set()
-
-
 def _is_installed() -> bool:
     """Whether our package is still on disk. Without it the daemon still answers, but cannot launch agents."""
     return os.path.exists(__file__) and os.path.exists(sys.executable)

@@ -24,18 +24,17 @@ _SILENCE_MEANS = {
 def explain(ctx: Context, name: str) -> views.Explanation:
     with contextlib.suppress(damage.StoreError):  # a failing database may be what has to be explained
         ctx.runtime.step(ctx.session(name, "observe").spec.id)
-    keys = _missing_keys(ctx, ctx.session(name, "observe"))
+    missing_keys = keymap_of(ctx, ctx.session(name, "observe")).missing_key_errors()
     session = ctx.session(name, "observe")
     facts, now = session.facts, status(session.facts)
-    sources = [source_report(session, source) for source in _SOURCES]
     return {
         "name": name,
         "state": now.state,
         "reason": now.reason,
         "rule": now.rule,
         "obstacle": obstacle(facts),
-        "keys": keys,
-        "sources": sources,
+        "keys": [f"{error.message}. {error.hint}" for error in missing_keys.values()],
+        "sources": [source_report(session, source) for source in _SOURCES],
     }
 
 
@@ -73,11 +72,6 @@ def trace(ctx: Context, name: str, redact: bool) -> list[Json]:
     limit = ctx.runtime.services.settings.current.background_limit
     shown = [evidence.label(event) for event in ctx.ledger.journal.states(name)]
     return evidence.trace(session, ctx.ledger.journal.evidence(session.spec.id), shown, limit, redact=redact)
-
-
-def _missing_keys(ctx: Context, session: Session) -> list[str]:
-    """List the actions for which the session has no key binding, each with how to fix that."""
-    return [f"{error.message}. {error.hint}" for error in keymap_of(ctx, session).missing_key_errors().values()]
 
 
 def keymap_of(ctx: Context, session: Session) -> Keymap:

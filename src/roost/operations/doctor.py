@@ -168,29 +168,24 @@ def _sources(ctx: Context) -> list[views.Check]:
             return all("hooks" in facts.forbidden for facts in troubled)
         return source is Source.PROCESS and all(each.forbidden and each.forbidden == each.dropped for each in troubled)
 
-    def trouble(source: Source, name: str, problems: str) -> views.Check:
-        if is_policy(source):
-            return off(name, problems, _POLICY_HINT)
-        return failed(name, problems, _HOOKS_HINT if source is Source.HOOK else _REPORT_HINT)
-
+    always_listed = {Source.HOOK: "hooks", Source.STATUS: "statuses", Source.SCREEN: "screens"}
     checks = []
-    for source, name in ((Source.HOOK, "hooks"), (Source.STATUS, "statuses"), (Source.SCREEN, "screens")):
-        if problems := problems_with(source):
-            checks.append(trouble(source, name, problems))
+    for source, name in (always_listed | {Source.PROCESS: "launches", Source.TRANSCRIPT: "transcripts"}).items():
+        if not (problems := problems_with(source)):
+            if source in always_listed:
+                checks.append(passed(name, f"arrive from all {len(ready)} running"))
+        elif is_policy(source):
+            checks.append(off(name, problems, _POLICY_HINT))
         else:
-            checks.append(passed(name, f"arrive from all {len(ready)} running"))
-    for source, name in ((Source.PROCESS, "launches"), (Source.TRANSCRIPT, "transcripts")):
-        if problems := problems_with(source):
-            checks.append(trouble(source, name, problems))
+            checks.append(failed(name, problems, _HOOKS_HINT if source is Source.HOOK else _REPORT_HINT))
     return checks
 
 
 def _stray_worktrees(ctx: Context) -> list[views.Check]:
     """Report worktrees that belong to no session. A daemon that is killed while it sets one up leaves it behind."""
     home = os.path.realpath(ctx.runtime.services.home.worktrees)
-    used = {
-        each.spec.worktree.path if each.spec.worktree else each.spec.folder for each in ctx.ledger.sessions.values()
-    }
+    specs = (session.spec for session in ctx.ledger.sessions.values())
+    used = {spec.worktree.path if spec.worktree else spec.folder for spec in specs}
     strays = sorted(set(glob.glob(os.path.join(glob.escape(home), "*", "*"), include_hidden=True)) - used)
     if not strays or ctx.runtime.reserved:
         return []

@@ -9,7 +9,6 @@ from roost import views
 from roost.core import authority
 from roost.operations import limits, serializers
 from roost.operations.context import Context, Runtime
-from roost.views.events import EventKind
 
 MAX_PAGE_SIZE = 1000
 EventId = Annotated[int | None, Field(ge=0, le=2**62)]
@@ -27,7 +26,7 @@ def page(ctx: Context, since: EventId, kinds: Sequence[str], limit: PageSize) ->
 
 def latest_id(runtime: Runtime, *, own: bool) -> int:
     """Return the id of the latest event. With `own`, events that were copied from other hosts do not count."""
-    return runtime.ledger.journal.id_before_last(0, get_args(EventKind), own=own)
+    return runtime.ledger.journal.id_before_last(0, get_args(views.EventKind), own=own)
 
 
 @limits.enforced

@@ -23,9 +23,8 @@ async def add(ctx: Context, name: str, destination: str, options: Sequence[str],
     _require_direct_owner(ctx)
     hosts = ctx.runtime.hosts
     if checked_name(name, "a host's") in hosts.remotes:
-        raise RoostError(
-            "name_taken", f"a host is already called {name}", f"Choose another, or `roost host rm {name}`."
-        )
+        hint = f"Choose another, or `roost host rm {name}`."
+        raise RoostError("name_taken", f"a host is already called {name}", hint)
     if len(hosts.remotes) >= MAX_HOSTS:
         raise OverLimit("limit_reached", f"roost follows at most {MAX_HOSTS} hosts", "Remove one with `roost host rm`.")
     if not destination or destination.startswith("-") or not all(map(str.isprintable, [destination, *options])):

@@ -10,6 +10,7 @@ from roost.core import outbox
 from roost.core.session import Session, Terminal
 from roost.core.status import status
 from roost.daemon import launching
+from roost.daemon.launching import LaunchRequest
 from roost.daemon.ledger import Write
 from roost.errors import RoostError, Unavailable
 from roost.files import NEEDS_ROOM
@@ -19,11 +20,7 @@ from roost.system.clock import clock
 
 
 async def launch(
-    ctx: Context,
-    session: Session,
-    request: launching.LaunchRequest,
-    prompt: str | None = None,
-    writes: Sequence[Write] = (),
+    ctx: Context, session: Session, request: LaunchRequest, prompt: str | None = None, writes: Sequence[Write] = ()
 ) -> Session:
     """Launch the session's agent. If it rejects an option that roost added, launch it again without that option.
 
@@ -32,14 +29,12 @@ async def launch(
     """
     agent = agents.of(session.spec.agent, session.spec.description)
     while True:
-        token, token_hash = new_token(ctx.runtime)
         facts = replace(session.facts, launch=new_id(), launched_at=clock.now(), linked=agent.has_link)
         facts.patience = agent.patience
         facts.awaits_prompt = request.conversation is None and agent.has_prompt(request.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
-        attempt = replace(session, facts=facts, terminal=Terminal(token_hash))
-        await _spawn(ctx, attempt, request, token, prompt, writes)
-        started = await _until_started(ctx, attempt)
+        await _spawn(ctx, replace(session, facts=facts), request, prompt, writes)
+        started = await _until_started(ctx, session)
         if (exit := started.facts.exit) is None or exit.reason == "stopped":
             return started
         await launching.discard(ctx.runtime.services, started)
@@ -56,14 +51,12 @@ async def launch(
 
 
 async def _spawn(
-    ctx: Context,
-    session: Session,
-    request: launching.LaunchRequest,
-    token: str,
-    prompt: str | None,
-    writes: Sequence[Write],
+    ctx: Context, session: Session, request: LaunchRequest, prompt: str | None, writes: Sequence[Write]
 ) -> None:
+    """Give the session a new launch token, store it, and start its agent in tmux."""
     services, id = ctx.runtime.services, session.spec.id
+    token, token_hash = new_token(ctx.runtime)
+    session = replace(session, terminal=Terminal(token_hash))
     try:
         command, memory = launching.prepare(services, session, request, token)
         ctx.ledger.put(session, lambda: ctx.ledger.session_records.remember(id, memory), *writes)

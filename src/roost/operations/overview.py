@@ -12,14 +12,13 @@ from roost.core.session import Session
 from roost.operations import events, feed, hosts, limits, serializers
 from roost.operations.context import Context
 from roost.system.clock import clock
-from roost.views.events import EventKind
 
 # An update is sent at least this often, so a viewer that gets none knows that its connection has gone.
 HEARTBEAT_INTERVAL = 5.0
 # However busy the agents are, a viewer takes no more of the daemon's time than this.
 MAX_CPU_SHARE = 0.2
 PREVIEW_LENGTH = 300
-_KINDS = get_args(EventKind)
+_KINDS = get_args(views.EventKind)
 
 
 @limits.enforced

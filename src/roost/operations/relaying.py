@@ -78,11 +78,8 @@ async def relay(
         return await ctx.wait(_wait_on_host(ctx, remote, lambda: _request(ctx, remote, without_timeout)), limit)
     if body is not None and (method, action) == ("POST", "/messages"):
         return await _send(ctx, remote, request, body.get("key") or f"relayed-{new_id()}")
-    if (
-        (method, resource, action) == ("GET", "sessions", "")
-        and not remote.client
-        and (view := _cached_session(remote, name))
-    ):
+    is_show = (method, resource, action) == ("GET", "sessions", "")
+    if is_show and not remote.client and (view := _cached_session(remote, name)):
         return HostResponse(200, view)
     if body and action.startswith("/messages/") and isinstance(body.get("ids"), list):
         if action == "/messages/resume":  # an older host reads no body here, and would release every message
@@ -146,10 +143,9 @@ def _locate(ctx: Context, resource: str, name: str) -> tuple[RemoteHost, str]:
 async def _send(ctx: Context, remote: RemoteHost, request: HostRequest, key: str) -> HostResponse:
     """Send a message, retrying while the host is unreachable. The key keeps a retry from making a second message."""
     keyed = replace(request, body={**(request.body or {}), "key": key})
+    sending = _retry_while_unreachable(ctx, remote, lambda: _request(ctx, remote, keyed))
     try:
-        return await ctx.wait(
-            _retry_while_unreachable(ctx, remote, lambda: _request(ctx, remote, keyed)), SEND_RETRY_TIME, is_brief=True
-        )
+        return await ctx.wait(sending, SEND_RETRY_TIME, is_brief=True)
     except RoostError as error:
         if error.code != "timeout":
             raise

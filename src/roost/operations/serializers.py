@@ -110,6 +110,7 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
 
 def turn(of: Turn) -> views.Turn:
     is_over = of.ended_at is not None
+    finished_at = None if of.ended_at is None else of.reported_at or of.over_at or of.ended_at
     return {
         "id": of.number,
         "origin": of.origin,
@@ -119,9 +120,7 @@ def turn(of: Turn) -> views.Turn:
         "outcome": of.outcome if is_over else None,
         "error": of.error if is_over else None,
         "started_at": clock.to_wall(of.started_at),
-        "duration": None
-        if of.ended_at is None
-        else max(0.0, (of.reported_at or of.over_at or of.ended_at) - of.started_at),
+        "duration": None if finished_at is None else max(0.0, finished_at - of.started_at),
         "input_tokens": of.input_tokens,
         "output_tokens": of.output_tokens,
     }
@@ -176,11 +175,10 @@ def event(id: int, session_name: str, of: Event) -> views.Event:
 
 
 def _answer(given: Answer) -> views.Answer:
-    choices = [list(picks) for picks in given.choices]
     return {
         "answer": given.verb,
         "message": given.message,
-        "choices": choices,
+        "choices": [list(picks) for picks in given.choices],
         "mode": given.mode,
         "fields": given.fields,
     }

@@ -80,14 +80,8 @@ async def create(
 ) -> Session:
     """Create a session on this machine, and launch its agent. With `adopted`, the agent continues that conversation."""
     authority.require(ctx.caller, "start")
-    agent, profile, args, prompt, worktree = (
-        request.agent,
-        request.profile,
-        request.args,
-        request.prompt,
-        request.worktree,
-    )
-    services = ctx.runtime.services
+    services, prompt, worktree = ctx.runtime.services, request.prompt, request.worktree
+    agent, profile, args = request.agent, request.profile, request.args
     settings = services.settings.valid()
     if profile is None and agent in settings.profiles:
         profile, agent = agent, None
@@ -122,9 +116,8 @@ async def create(
     async with contextlib.AsyncExitStack() as stack:
         if worktree:
             with ctx.reserving(name):
-                made = await stack.enter_async_context(
-                    worktrees.create(ctx, folder, name, worktree, launch.env, request.trust)
-                )
+                creating = worktrees.create(ctx, folder, name, worktree, launch.env, request.trust)
+                made = await stack.enter_async_context(creating)
             _require_room(ctx, ancestors)
             spec = replace(spec, folder=made.folder, worktree=made.worktree)
         launch = _for_session(ctx, spec, replace(launch, args=(*launch.args, *args)))

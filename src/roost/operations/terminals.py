@@ -20,10 +20,9 @@ async def screen(ctx: Context, name: str, *, as_preview: bool = False) -> views.
     """Return the screen as plain text, and mark the answer as seen. A preview keeps the colours and marks nothing."""
     session = ctx.session(name, "observe")
     joined = agents.of(session.spec.agent, session.spec.description).joins_lines
+    launch, pane = session.facts.launch, session.terminal.pane or ""
     try:
-        capture = await ctx.runtime.services.tmux.capture(
-            session.facts.launch, session.terminal.pane or "", joined=joined
-        )
+        capture = await ctx.runtime.services.tmux.capture(launch, pane, joined=joined)
     except TmuxError:
         if session.facts.exit is None:
             raise

@@ -15,9 +15,8 @@ from roost.errors import BadInput, RoostError
 from roost.operations import hosts, limits, relaying, serializers
 from roost.operations.context import Context
 from roost.operations.sessions import mark_shown
-from roost.views.sessions import Shown
 
-DEFAULT_STATES: tuple[Shown, ...] = ("idle", "needs_input", "failed", "exited")
+DEFAULT_STATES: tuple[views.Shown, ...] = ("idle", "needs_input", "failed", "exited")
 Pattern = Annotated[str | None, Field(max_length=1000)]
 
 
@@ -26,7 +25,7 @@ async def wait(
     ctx: Context,
     names: limits.NonEmptyNames,
     *,
-    until: Sequence[Shown],
+    until: Sequence[views.Shown],
     output: Pattern,
     any: bool,
     timeout: limits.Timeout,
@@ -39,25 +38,20 @@ async def wait(
     matches = None if output is None else _matcher(output)
     states = until or (() if matches else DEFAULT_STATES)
     sessions = {name: ctx.session(name, "observe") for name in names if not relaying.is_remote(name)}
-    waits = [
-        asyncio.ensure_future(
-            _wait_for(ctx, sessions[name], states, matches)
-            if name in sessions
-            else relaying.wait(ctx, name, states, output)
-        )
-        for name in dict.fromkeys(names)
-    ]
+
+    async def wait_for_one(name: str) -> views.Session:
+        if name in sessions:
+            return await _wait_for(ctx, sessions[name], states, matches)
+        return await relaying.wait(ctx, name, states, output)
+
+    def is_wanted(view: views.Session) -> bool:
+        return view["state"] != "exited" or "exited" in states or view["status"] in states
+
+    waits = [asyncio.create_task(wait_for_one(name)) for name in dict.fromkeys(names)]
     if timeout is not None and len(sessions) < len(waits):
         timeout = max(timeout, relaying.SHORTEST_WAIT)
     try:
-        await ctx.wait(
-            _wait_for_all_or_any(
-                waits,
-                any,
-                is_wanted=lambda view: view["state"] != "exited" or "exited" in states or view["status"] in states,
-            ),
-            timeout,
-        )
+        await ctx.wait(_wait_for_all_or_any(waits, any, is_wanted), timeout)
         reached = [wait.result() for wait in waits if wait.done()]
         for view in (view for view in reached if view["name"] in sessions):
             mark_shown(ctx, sessions[view["name"]], view)
@@ -65,11 +59,8 @@ async def wait(
             hosts.require_holds_understood(ctx, follower_version, reached)
         return reached
     except RoostError as error:
-        held = (
-            s
-            for s in map(ctx.current, sessions.values())
-            if s.outbox.hold and s.outbox.hold.reason in HOLDS_NEEDING_USER
-        )
+        latest = map(ctx.current, sessions.values())
+        held = (each for each in latest if each.outbox.hold and each.outbox.hold.reason in HOLDS_NEEDING_USER)
         if error.code == "timeout" and (first := next(held, None)):
             error.hint += f" A message of {first.spec.name}'s is held: see `roost outbox {first.spec.name}`."
         raise
@@ -88,7 +79,7 @@ async def _wait_for_all_or_any(
 
 
 async def _wait_for(
-    ctx: Context, session: Session, states: Sequence[Shown], matches: Callable[[str], bool] | None
+    ctx: Context, session: Session, states: Sequence[views.Shown], matches: Callable[[str], bool] | None
 ) -> views.Session:
     live = ctx.runtime.live.get(session.spec.id) if matches else None
 

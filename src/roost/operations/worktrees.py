@@ -19,6 +19,7 @@ from roost.operations import serializers
 from roost.operations.context import Context, new_id
 from roost.system import changes, trash, unsaved_work, worktree_setup, worktrees
 from roost.system.git import Git, checkout_root
+from roost.system.worktrees import SourceRepository
 from roost.views.worktrees import Changes, Diff, Leftovers
 
 MAX_LISTED = 100
@@ -73,21 +74,15 @@ async def create(
 
 
 async def _prepare(
-    ctx: Context,
-    git: Git,
-    source: worktrees.SourceRepository,
-    worktree: Worktree,
-    request: WorktreeRequest,
-    is_trusted: bool,
+    ctx: Context, git: Git, source: SourceRepository, worktree: Worktree, request: WorktreeRequest, is_trusted: bool
 ) -> Worktree:
     warnings = await worktree_setup.check_out(git, source, worktree)
     own = settings.of_repository(source.checkout or worktree.path).worktree
     patterns = tuple(own.copied if request.copy is None else request.copy)
     if source.checkout:
         included = await worktree_setup.included_files(git) if request.copy is None else []
-        await worktree_setup.copy(
-            source.checkout, [*included, *await worktree_setup.files_matching(git, patterns)], worktree
-        )
+        matching = await worktree_setup.files_matching(git, patterns)
+        await worktree_setup.copy(source.checkout, [*included, *matching], worktree)
     elif any(patterns):
         warnings.append(f"nothing was copied, since {source.repository} has no checkout of its current branch")
     # The hook runs after the copy, since a hook often makes a `.env` from an example where there is none.

@@ -40,9 +40,8 @@ class Steps:
         self._round_trip("turn")
 
     def permission(self) -> None:
-        message = self._send(
-            "permission", {"tools": [self._rehearsal.permission_call("touch allowed")]}, {"say": "Done"}
-        )
+        call = self._rehearsal.permission_call("touch allowed")
+        message = self._send("permission", {"tools": [call]}, {"say": "Done"})
         [ask, *_] = self._wait_until("an ask in the feed", self._client.feed, message)
         if ask["kind"] != "permission" or "touch allowed" not in ask["detail"]:
             raise StepFailed(f"the feed has a {ask['kind']} ask that does not show the command")
@@ -57,7 +56,7 @@ class Steps:
     def interrupt(self) -> None:
         message = self._send("endless", {"after": str(self._machine.root / "never")})
         self._wait_until("the prompt to reach the model", lambda: "play:endless" in self._prompts_received(), message)
-        self._wait_until("the state `working`", lambda: self._session()["state"] == "working", message)
+        self._wait_until("the state `working`", lambda: self._client.ls()[0]["state"] == "working", message)
         self.waiting_for = "the interrupt"
         self._client.interrupt(SESSION)
         self._require_outcome(message, "interrupted")
@@ -118,9 +117,6 @@ class Steps:
         state, rule = explanation["state"], explanation["rule"]
         text = f"it is {state} because {rule}, and its screen reads as {screen or 'nothing'}."
         return " ".join([text, *(f"Keys: {problem}" for problem in explanation["keys"])])
-
-    def _session(self) -> views.Session:
-        return self._client.ls()[0]
 
     def _prompts_received(self) -> str:
         """Return all the user's messages in the latest request to the model."""
