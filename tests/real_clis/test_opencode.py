@@ -77,10 +77,33 @@ def finish(a, message):
     return ended["outcome"], ended["answer"]
 
 
-def test_asks_and_errors(world):
+def test_namesakes_asks_and_errors(world):
     a = start(world)
+    namesakes_are_told_apart_and_asks_that_a_denial_closes_were_not_answered_in_the_terminal(world, a)
     permissions_once_always_and_rejected(world, a)
     questions_errors_and_retries(world, a)
+
+
+def namesakes_are_told_apart_and_asks_that_a_denial_closes_were_not_answered_in_the_terminal(world, a):
+    a.answer_to("heron")
+    first = a["conversation"]
+    a.answer_to("/new", command=True)
+    a.answer_to("egret")
+    until(lambda: [each["title"] for each in server(a, "/session")] == ["ok", "ok"], a.screen)
+    a.keys("C-x", "l")
+    a.sees("Sessions")
+    a.keys("Down", "Enter")
+    a.sees("heron")
+    a.answer_to("which bird")
+    assert (a["conversation"], "heron" in world.heard()) == (first, True)
+
+    both = (tool("bash", command=f"touch made-{name}", description="Run a step") for name in "ab")
+    a.send(world.play("q", call(*both)))
+    until(lambda: len(a.asks()) == 2, a.report)
+    world.client.answer(a.ask()["id"], "deny")
+    until(lambda: not a.asks(), a.report)
+    assert sorted(ask["ending"] for ask in world.json("feed", "--all")) == ["answered", "withdrawn"]
+    a.becomes("idle")
 
 
 def permissions_once_always_and_rejected(world, a):
@@ -97,7 +120,7 @@ def permissions_once_always_and_rejected(world, a):
     assert finish(a, message) == ("finished", "Done")
     assert sorted(path.name for path in a.folder.iterdir()) == ["one", "opencode.json", "three", "two"]
     assert "Use the other file" in json.dumps(messages(a))
-    assert (a.turns()[0]["input_tokens"], a.turns()[0]["output_tokens"]) == (500, 50)
+    assert (a.turns()[-1]["input_tokens"], a.turns()[-1]["output_tokens"]) == (500, 50)
 
     # Refused in the terminal, where that ends the turn; and aborted, which leaves its prompt up unless roost clears it.
     for refuse in (lambda: a.press_until("Escape", gone="Allow once"), lambda: world.client.interrupt("a")):
@@ -135,8 +158,15 @@ def questions_errors_and_retries(world, a):
     assert finish(a, message)[0] == "interrupted"
 
 
-def test_a_subagent_asks_in_its_own_name_and_never_ends_the_turn(world):
+def test_subagents_and_privacy(world):
+    dead_proxy = dict.fromkeys(("HTTP_PROXY", "ALL_PROXY"), "http://127.0.0.1:9")
+    world.roost("daemon", "start", env=dead_proxy)
     a = start(world, env={"OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS": "1"})
+    a_subagent_asks_in_its_own_name_and_never_ends_the_turn(world, a)
+    the_password_and_what_was_said_stay_private_and_stop_leaves_no_process(world, a)
+
+
+def a_subagent_asks_in_its_own_name_and_never_ends_the_turn(world, a):
     child = world.play("child", bash("touch made"), say("From the child"))
     message = a.send(world.play("p", task(child), bash(gate("after")), say("From the parent")))
     ask, conversation = a.ask(), a["conversation"]
@@ -157,6 +187,45 @@ def test_a_subagent_asks_in_its_own_name_and_never_ends_the_turn(world):
         conversation,
     )
     assert a.history()[-4:] == ["working", "background", "working", "idle"]
+
+
+def the_password_and_what_was_said_stay_private_and_stop_leaves_no_process(world, a):
+    asked = call(tool("question", questions=[question("Which secret?", "Secret one")]))
+    steps = bash("touch made-secret"), bash("env >of-a-command"), asked, say("A secret answer")
+    a.send("A secret prompt " + world.play("p", *steps))
+    world.client.answer(a.ask()["id"], "always")
+    world.client.answer(a.ask()["id"], choices=["Secret one"])
+    a.becomes("idle", "finished")
+    a.draft("a secret draft")
+
+    opencode = psutil.Process(a["pid"])
+    password = opencode.environ()["OPENCODE_SERVER_PASSWORD"]
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        server(a, "/session", password=None)
+    assert password not in " ".join(word for each in (opencode, *opencode.parents()[:2]) for word in each.cmdline())
+    files = (path for path in (world.root / "roost").rglob("*") if path.is_file())
+    [holder] = [path for path in files if password.encode() in path.read_bytes()]
+    assert (holder.name, holder.stat().st_mode & 0o777) == ("password", 0o600)
+    world.roost("goal", "start", "a", "Go on", "--check", "env >of-a-check")
+    world.roost("goal", "wait", "a")
+    inherited = [(a.folder / name).read_text() for name in ("of-a-command", "of-a-check")]
+    for variables in (*inherited, a.tmux("show-environment", "-t", a.pane)):
+        assert ("ROOST_SESSION=a" in variables, password in variables) == (True, False)
+    assert "/shells" not in inherited[0]
+
+    os.kill(opencode.pid, signal.SIGSTOP)
+    a.becomes("unknown", "suspended")
+    world.client.attach_command("a")
+    a.becomes("idle")
+    a.send(world.play("q", bash(gate("secret")), THINKING))
+    a.enters("secret")
+    family = [opencode, *opencode.children(recursive=True)]
+    world.client.stop("a")
+    until(lambda: not any(map(is_running, family)), "its processes end", timeout=10)
+    redacted, whole = world.client.trace("a"), world.client.trace("a", redact=False)
+    assert "secret" not in json.dumps(redacted).lower()
+    assert "A secret answer" in json.dumps(whole)
+    assert recordings.states(redacted) == recordings.states(whole) == whole[-1]["data"]["states"]
 
 
 def test_prompts_go_to_the_conversation_and_the_agent_that_the_terminal_shows(world):
@@ -223,67 +292,3 @@ def test_a_new_daemon_learns_the_turns_that_it_missed(world):
     a.answer_to("and now")
     assert world.heard().split() == ["play:r", "and", "now"]
     assert [turn["outcome"] for turn in a.turns()] == ["finished", "failed", "finished", "finished"]
-
-
-def test_the_password_and_what_was_said_stay_private_and_stop_leaves_no_process(world):
-    dead_proxy = dict.fromkeys(("HTTP_PROXY", "ALL_PROXY"), "http://127.0.0.1:9")
-    world.roost("daemon", "start", env=dead_proxy)
-    a = start(world)
-    asked = call(tool("question", questions=[question("Which secret?", "Secret one")]))
-    steps = bash("touch made-secret"), bash("env >of-a-command"), asked, say("A secret answer")
-    a.send("A secret prompt " + world.play("p", *steps))
-    world.client.answer(a.ask()["id"], "always")
-    world.client.answer(a.ask()["id"], choices=["Secret one"])
-    a.becomes("idle", "finished")
-    a.draft("a secret draft")
-
-    opencode = psutil.Process(a["pid"])
-    password = opencode.environ()["OPENCODE_SERVER_PASSWORD"]
-    with pytest.raises(urllib.error.HTTPError, match="401"):
-        server(a, "/session", password=None)
-    assert password not in " ".join(word for each in (opencode, *opencode.parents()[:2]) for word in each.cmdline())
-    files = (path for path in (world.root / "roost").rglob("*") if path.is_file())
-    [holder] = [path for path in files if password.encode() in path.read_bytes()]
-    assert (holder.name, holder.stat().st_mode & 0o777) == ("password", 0o600)
-    world.roost("goal", "start", "a", "Go on", "--check", "env >of-a-check")
-    world.roost("goal", "wait", "a")
-    inherited = [(a.folder / name).read_text() for name in ("of-a-command", "of-a-check")]
-    for variables in (*inherited, a.tmux("show-environment", "-t", a.pane)):
-        assert ("ROOST_SESSION=a" in variables, password in variables) == (True, False)
-    assert "/shells" not in inherited[0]
-
-    os.kill(opencode.pid, signal.SIGSTOP)
-    a.becomes("unknown", "suspended")
-    world.client.attach_command("a")
-    a.becomes("idle")
-    a.send(world.play("q", bash(gate("secret")), THINKING))
-    a.enters("secret")
-    family = [opencode, *opencode.children(recursive=True)]
-    world.client.stop("a")
-    until(lambda: not any(map(is_running, family)), "its processes end", timeout=10)
-    redacted, whole = world.client.trace("a"), world.client.trace("a", redact=False)
-    assert "secret" not in json.dumps(redacted).lower()
-    assert "A secret answer" in json.dumps(whole)
-    assert recordings.states(redacted) == recordings.states(whole) == whole[-1]["data"]["states"]
-
-
-def test_namesakes_are_told_apart_and_asks_that_a_denial_closes_were_not_answered_in_the_terminal(world):
-    a = start(world)
-    a.answer_to("heron")
-    first = a["conversation"]
-    a.answer_to("/new", command=True)
-    a.answer_to("egret")
-    until(lambda: [each["title"] for each in server(a, "/session")] == ["ok", "ok"], a.screen)
-    a.keys("C-x", "l")
-    a.sees("Sessions")
-    a.keys("Down", "Enter")
-    a.sees("heron")
-    a.answer_to("which bird")
-    assert (a["conversation"], "heron" in world.heard()) == (first, True)
-
-    both = (tool("bash", command=f"touch made-{name}", description="Run a step") for name in "ab")
-    a.send(world.play("q", call(*both)))
-    until(lambda: len(a.asks()) == 2, a.report)
-    world.client.answer(a.ask()["id"], "deny")
-    until(lambda: not a.asks(), a.report)
-    assert sorted(ask["ending"] for ask in world.json("feed", "--all")) == ["answered", "withdrawn"]
