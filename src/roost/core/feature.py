@@ -201,6 +201,10 @@ class World:
     def of(self, feature: Feature[S]) -> Mapping[str, S]:
         return self.states[feature.kind]
 
+    def latest(self, record: Record[S]) -> Record[S]:
+        """The same record, with the state that it has in this world."""
+        return replace(record, state=self.of(record.feature)[record.id])
+
     def records(self) -> list[Record[Any]]:
         return [Record(feature, *each) for feature in self.features for each in self.of(feature).items()]
 

@@ -38,6 +38,12 @@ class RecordStep:
     def has_changed(self) -> bool:
         return self.record.state is not self.before and self.record.state != self.before
 
+    @property
+    def affected_sessions(self) -> set[str]:
+        """The ids of the sessions that the record watches or has just stopped watching, if it has changed."""
+        watched_before = () if self.before is None else self.record.feature.watches(self.record.id, self.before)
+        return {*watched_before, *self.record.sessions} if self.has_changed else set()
+
 
 @dataclass(frozen=True)
 class Step:
@@ -77,22 +83,25 @@ def step(
     draft = world.draft()
     for record in records:
         draft.put(record)
+    touched = {record.key: record for record in (*records, *draft.watching(after.spec.id))}.values()
     after, instructions = _step_features(SessionStep(before, after, draft, timer))
     draft.sessions[after.spec.id] = after
-    touched = {record.key: record for record in (*records, *draft.watching(after.spec.id))}
-    stepped = [_finish(record, world, draft, now) for record in touched.values()]
+    seen = [draft.latest(record) for record in touched]
+    stepped = _step_records(seen, world, draft, now, after.spec.id)
     happened = events.between(before, after, states, now, world.assess(before), draft.assess(after))
-    return Step(after, stepped, happened, instructions, timer.next)
+    # If a record has since changed or closed, what it asked of the session is out of date, so the session steps again.
+    is_stale = seen != [each.record for each in stepped if each.record.feature.is_open(each.record.state)]
+    return Step(after, stepped, happened, instructions, now if is_stale else timer.next)
 
 
 def step_record(record: Record[Any], world: World, now: float) -> RecordStep:
     """Step a record outside the step of any session."""
-    return _finish(record, world, world.draft(), now)
+    return _step_records([record], world, world.draft(), now)[0]
 
 
 def _step_features(step: SessionStep) -> tuple[Session, str | None]:
     """Put each record's new state in the step's world, and return the new session and its instructions."""
-    id, facts, box, timer = step.session.spec.id, step.session.facts, step.session.outbox, step.timer
+    id, timer = step.session.spec.id, step.timer
     outcomes: list[Outcome[Any]] = []
     for feature in step.world.features:
         offers: dict[str, str | None] = dict.fromkeys(feature.nudge_keys)
@@ -100,26 +109,36 @@ def _step_features(step: SessionStep) -> tuple[Session, str | None]:
             outcomes.append(outcome := feature.step_session(record.state, step))
             step.world.put(replace(record, state=outcome.state))
             offers |= outcome.nudges
-            box = outcome.outbox or box
+            step = _with_outbox(step, outcome.outbox or step.session.outbox)
         if offers:
             order = [key for each in step.world.features for key in each.nudge_keys]
-            box = nudges.offer(box, id, offers, order, timer.now)
-        step = _with_outbox(step, box)
-        box = step.session.outbox
-    if (hold := next((outcome.hold for outcome in outcomes if outcome.hold), None)) != box.feature_hold:
-        box = outbox.advance(replace(box, feature_hold=hold), facts, timer)
-    instructions = "\n\n".join(outcome.instructions for outcome in outcomes if outcome.instructions)
-    return replace(step.session, outbox=box), instructions or None
+            step = _with_outbox(step, nudges.offer(step.session.outbox, id, offers, order, timer.now))
+    if (hold := next((outcome.hold for outcome in outcomes if outcome.hold), None)) != step.session.outbox.feature_hold:
+        step = _with_outbox(step, replace(step.session.outbox, feature_hold=hold))
+    return step.session, "\n\n".join(outcome.instructions for outcome in outcomes if outcome.instructions) or None
 
 
 def _with_outbox(step: SessionStep, box: Outbox) -> SessionStep:
-    """When a nudge comes or goes, the reason why the outbox waits may change."""
+    """Replace the step's outbox, and work out again why its messages wait."""
     if box is step.session.outbox:
         return step
     return replace(step, session=replace(step.session, outbox=outbox.advance(box, step.session.facts, step.timer)))
 
 
-def _finish(record: Record[Any], world: World, draft: World, now: float) -> RecordStep:
+def _step_records(
+    records: Sequence[Record[Any]], world: World, draft: World, now: float, stepping: str | None = None
+) -> list[RecordStep]:
+    """Step the records, and add an event for each session, other than `stepping`, whose status they change."""
+    steps = [_step_one(record, world, draft, now) for record in records]
+    affected = {id: each for each in steps for id in each.affected_sessions if id != stepping and id in world.sessions}
+    for id, each in affected.items():
+        session = world.sessions[id]
+        happened = events.between(session, session, [], now, world.assess(session), draft.assess(session))
+        each.events.extend((session.spec.name, event) for event in happened)
+    return steps
+
+
+def _step_one(record: Record[Any], world: World, draft: World, now: float) -> RecordStep:
     feature, id, timer = record.feature, record.id, Timer(now)
     before = world.of(feature).get(id)
     draft.put(record := replace(record, state=feature.step(record.state, draft, timer)))

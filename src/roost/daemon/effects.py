@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from roost.core.feature import Effect, Failure, RecordKey
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
 from roost.store.damage import StoreError
+from roost.store.features import effect_scope
 
 log = logging.getLogger(__name__)
 # How often a write is tried again while the disk is full.
@@ -44,7 +45,7 @@ class EffectRunner:
 
     async def _mark_started(self, key: RecordKey, effect: Effect) -> bool:
         """Store that the effect starts. False if it has been started before."""
-        ledger, scope = self._services.ledger, "/".join(key)
+        ledger, scope = self._services.ledger, effect_scope(key)
         if ledger.request_keys.find(scope, repr(effect)):
             return False
 
@@ -58,7 +59,7 @@ class EffectRunner:
     async def _with_retries(self, key: RecordKey, effect: Effect) -> object:
         attempts = 0
         while True:
-            attempt: Coroutine[Any, Any, object] = self._attempt(key, effect)
+            attempt = self._attempt(key, effect)
             result = await (attempt if effect.is_cancellable else asyncio.shield(self._services.spawn(attempt)))
             attempts += 1
             if not isinstance(result, Failure) or effect.at_most_once or attempts >= effect.max_attempts:

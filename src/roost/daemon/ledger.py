@@ -100,7 +100,7 @@ class Ledger:
         after_commit(self._back_up_launch, after)
         self._publish(result.records, id)
         if has_changed or was_outdated:
-            self.wake(id)
+            self.wake(id, *{other for each in records for other in each.affected_sessions} - {id})
         return result
 
     def put(self, session: Session, *writes: Write) -> None:
@@ -128,7 +128,7 @@ class Ledger:
                 self._write([result], writes)
         self._publish([result], None)
         if result.has_changed:
-            self.wake()
+            self.wake(*result.affected_sessions)
 
     def set_pane(self, id: str, pane: str, pid: int) -> Session:
         """Note where a launch runs. tmux can be asked again, so a full disk need not leave the agent unobserved."""
@@ -164,7 +164,7 @@ class Ledger:
                 kept.append(step_record(replace(record, state=state), self.world, now))
         with self.transaction():
             for each in deleted:
-                self.feature_records.delete(*each.record.key)
+                self.feature_records.delete(each.record)
             self._write(kept, writes)
         self._publish([*kept, *deleted], session)
         for each in deleted:
@@ -272,9 +272,9 @@ class Ledger:
             if not self._probes[id]:
                 del self._probes[id]
 
-    def wake(self, id: str | None = None) -> None:
-        """Run the probes that wait for any change and, if the change is to a session, those that wait for it."""
-        for attempt in [*(self._probes.get(id, ()) if id else ()), *self._probes.get(None, ())]:
+    def wake(self, *ids: str) -> None:
+        """Run the probes that wait for a change to one of these sessions, and those that wait for any change."""
+        for attempt in [probe for id in (*ids, None) for probe in self._probes.get(id, ())]:
             attempt()
 
 

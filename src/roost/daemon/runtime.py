@@ -95,7 +95,7 @@ class Runtime:
         self.services.keep_running(self._sweep)
         await self.hosts.start()
         for record in self.ledger.world.records():
-            if not record.sessions:
+            if self.ledger.sessions.keys().isdisjoint(record.sessions):
                 self._scheduler.step_record(record)
 
     async def close(self) -> None:

@@ -24,9 +24,8 @@ class Scheduler:
         self._ledger, self._world, self._step = services.ledger, services.ledger.world, step
         self._effects = EffectRunner(services, handlers, self._take_result)
         self._timers: dict[RecordKey, asyncio.TimerHandle] = {}
-        self._stale_sessions: set[str] = (
-            set()
-        )  # sessions that have not stepped since a record that watches them changed
+        # The sessions that have not stepped since a record that watches them changed.
+        self._stale_sessions: set[str] = set()
         self._ledger.on_records = self._after_record_steps
 
     def put(self, record: Record[Any], *writes: Write) -> None:
@@ -46,7 +45,7 @@ class Scheduler:
     def step_record(self, record: Record[Any]) -> None:
         """Step the latest state of a record."""
         try:
-            self._ledger.put_record(replace(record, state=self._world.of(record.feature)[record.id]))
+            self._ledger.put_record(self._world.latest(record))
         except StoreError:
             self._set_timer(record.key, clock.now() + STORE_RETRY_INTERVAL, partial(self.step_record, record))
 
@@ -72,9 +71,7 @@ class Scheduler:
             record = each.record
             self._effects.reconcile(record.key, each.effects)
             self._set_timer(record.key, each.deadline, partial(self.step_record, record))
-            if each.has_changed:
-                watched_before = () if each.before is None else record.feature.watches(record.id, each.before)
-                self._stale_sessions |= {*watched_before, *record.sessions}
+            self._stale_sessions |= each.affected_sessions
         self._stale_sessions.discard(session or "")
         if self._stale_sessions:
             asyncio.get_running_loop().call_soon(self._step_stale_sessions)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from roost.core.feature import Feature, Record, S
+from roost.core.feature import Feature, Record, RecordKey, S
 from roost.store.tables import Tables
 
 _SAVE = (
@@ -41,8 +41,12 @@ class FeatureRecords(Tables):
             state = replace(state, **{name: ()})
         self._db.execute(_SAVE, (feature.kind, record.id, None, feature.is_open(record.state), _dump(state)))
 
-    def delete(self, kind: str, id: str) -> None:
-        self._db.execute("DELETE FROM records WHERE kind = ? AND id = ?", (kind, id))
+    def delete(self, record: Record[Any]) -> None:
+        """Delete a record, its children, and the marks of its at-most-once effects."""
+        self._db.execute("DELETE FROM records WHERE kind = ? AND id = ?", record.key)
+        self._db.execute("DELETE FROM request_keys WHERE scope = ?", (effect_scope(record.key),))
+        if children := record.feature.children:
+            self._db.execute("DELETE FROM records WHERE kind = ? AND parent = ?", (_kind(children[1]), record.id))
 
     def latest_named(self, feature: Feature[S], name: str) -> S | None:
         """The newest record, open or closed, whose state has this `name`. It comes without its children."""
@@ -70,6 +74,11 @@ class FeatureRecords(Tables):
         child_type = feature.children[1]
         parse = _adapter(child_type).validate_json
         return self._select(parse, "records", f"WHERE kind = ? AND {clauses}", _kind(child_type), *values)
+
+
+def effect_scope(key: RecordKey) -> str:
+    """The scope of the request keys that mark which of a record's at-most-once effects have been started."""
+    return "/".join(key)
 
 
 def _kind(child_type: type) -> str:
