@@ -1,1 +1,8 @@
-"""Alerts: telling the person that a session needs them, on the desktop or elsewhere."""
+"""Alerts tell the user that a session needs them, on the desktop or elsewhere.
+
+- `session_alerts.py` decides which alerts a session on this machine raises.
+- `host_alerts.py` does the same for the alerts that other hosts report.
+- `delivery.py` is the stored state that both share: what has reached which target, and what to retry.
+- `notifier.py` sends one alert to the targets, and runs `push.py` for Apprise's.
+- `plugin.py` registers them with the daemon.
+"""

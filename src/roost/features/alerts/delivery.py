@@ -1,4 +1,4 @@
-"""Getting alerts to the person's targets. An alert is tried for as long as it is true, across restarts."""
+"""Delivers alerts to the user's targets. An alert is retried for as long as it is true, even across restarts."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -9,20 +9,22 @@ from roost.core.timing import Backoff, Timer
 
 @dataclass(frozen=True)
 class Delivery:
+    """One alert, and how far its delivery has got."""
+
     session: str  # its name
     alert: Alert
     reached: tuple[str, ...] = ()  # the targets that have it
-    is_over: bool = False  # one about an ask is kept until the ask ends, so that it can be withdrawn
+    is_over: bool = False  # no more attempts are to be made
 
 
 @dataclass(frozen=True)
 class Alerts:
     """The alerts of one session, or of one other host. They are stored, so a new field needs a default."""
 
-    raised: tuple[str, ...] = ()  # the keys of those that must not be sent again
+    raised: tuple[str, ...] = ()  # the keys of alerts that must not be sent again
     deliveries: tuple[Delivery, ...] = ()
-    ended_asks: tuple[str, ...] = ()  # those whose desktop notification is yet to be withdrawn
-    is_paused: bool = False  # the host cannot be reached, so nobody knows which are still true
+    ended_asks: tuple[str, ...] = ()  # asks whose desktop notification is yet to be withdrawn
+    is_paused: bool = False  # the host cannot be reached, so it is not known which alerts are still true
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class SendAlert(Effect):
 
 @dataclass(frozen=True)
 class WithdrawAlert(Effect):
+    """Close the desktop notification about an ask that has ended."""
+
     ask: str
     is_cancellable = False
 
@@ -44,7 +48,7 @@ AlertEffect = SendAlert | WithdrawAlert
 
 
 class AlertFeature(Feature[Alerts]):
-    """The part that a session's alerts and another host's alerts share."""
+    """The delivery rules that a session's alerts and another host's alerts share."""
 
     state_type = Alerts
 
@@ -63,6 +67,7 @@ class AlertFeature(Feature[Alerts]):
 
 
 def with_deliveries(alerts: Alerts, deliveries: Iterable[Delivery]) -> Alerts:
+    """Replace the deliveries, leaving out the finished ones that will never need to be withdrawn."""
     return replace(alerts, deliveries=tuple(each for each in deliveries if each.alert.ask or not each.is_over))
 
 
@@ -74,5 +79,6 @@ def update(alerts: Alerts, true_keys: Collection[str], new: Iterable[Delivery]) 
 
 
 def added(before: Alerts | None, after: Alerts) -> list[Delivery]:
+    """Return the deliveries that are new in `after`."""
     known = {each.alert.key for each in before.deliveries} if before else set()
     return [each for each in after.deliveries if each.alert.key not in known]

@@ -1,4 +1,4 @@
-"""Alerts that another host has raised, which are sent to the person from this machine too."""
+"""Alerts that another host has raised. They are sent to the user from this machine too."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +30,10 @@ HOST_ALERTS = HostAlerts()
 
 
 def after_update(alerts: Alerts, events: Sequence[views.Event], sessions: Mapping[str, views.Session] | None) -> Alerts:
-    """`sessions` is None while the host cannot be reached. An alert from that time may be untrue when it arrives."""
+    """Add the alerts among a host's new events, and drop those that its sessions show to be no longer true.
+
+    `sessions` is None while the host cannot be reached. Delivery then pauses until the next update.
+    """
     if sessions is None:
         return replace(alerts, is_paused=bool(alerts.deliveries))
     known = {each.alert.key for each in alerts.deliveries}
@@ -45,6 +48,7 @@ def after_update(alerts: Alerts, events: Sequence[views.Event], sessions: Mappin
 
 
 def _is_true(alert: Alert, session: views.Session) -> bool:
+    """Return whether an alert still applies, judging by the session's JSON."""
     if alert.ask:
         return alert.ask in session["asks"]
     pulls, goal = [pull["status"] for pull in session["pull_requests"]], session["goal"]

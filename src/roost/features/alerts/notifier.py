@@ -1,4 +1,4 @@
-"""Telling the person: on the desktop, through Apprise, or with a command of their own."""
+"""Sends an alert to the desktop, through Apprise, or to the user's own command."""
 
 import asyncio
 import html
@@ -20,7 +20,7 @@ _APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title
 
 
 class Notifier:
-    """Each target is a process of its own with a time limit, so one that hangs delays nothing else."""
+    """Runs a separate process with a time limit for each target, so one that hangs delays nothing else."""
 
     def __init__(self, runtime: object) -> None:
         self.desktop = Desktop()
@@ -28,7 +28,7 @@ class Notifier:
     async def send(
         self, settings: AlertSettings, session: str, alert: Alert, reached: Collection[str] = ()
     ) -> dict[str, commands.CommandResult]:
-        """Try every target that is not among those `reached`, and return how each fared."""
+        """Try every target that is not among those `reached`, and return the result for each."""
         title = f"{session} {alert.headline}"
         attempts: dict[str, Awaitable[commands.CommandResult]] = {}
         if settings.desktop and "desktop" not in reached:
@@ -48,13 +48,15 @@ class Notifier:
 
 
 def _apprise(url: str, title: str, body: str) -> Awaitable[commands.CommandResult]:
-    """The URL holds a secret, so it goes on standard input and not on the command line."""
+    """Send to an Apprise URL. The URL holds a secret, so it goes on standard input and not on the command line."""
     request = json.dumps({"url": url, "title": title, "body": body or title}).encode()
     script = os.path.join(os.path.dirname(__file__), "push.py")
     return commands.run([sys.executable, "-P", script], timeout=TIMEOUT, stdin=request)
 
 
 class Desktop:
+    """Shows desktop notifications with whichever program the machine has, and closes those about ended asks."""
+
     def __init__(self) -> None:
         self._shown: dict[str, asyncio.Future[commands.CommandResult]] = {}
 

@@ -1,4 +1,4 @@
-"""What alerts give the daemon: the handlers of their effects, and the route that tests the targets."""
+"""Registers alerts with the daemon: the handlers of their effects, and the route that tests the targets."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ async def test_alerts(call: Call) -> list[views.Check]:
     results = await call.runtime.service(Notifier).send(settings.alerts, "roost", alert)
     if not results:
         raise RoostError("no_targets", "no alert target is turned on", "See [alerts] in the settings.")
-    hint = "Mend it, or turn it off under [alerts] in the settings."
+    hint = "Fix it, or turn it off under [alerts] in the settings."
     return [passed_if(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
 
 

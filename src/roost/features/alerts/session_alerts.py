@@ -1,4 +1,4 @@
-"""Which of a session's alerts are due, and the alerts that its own state, asks and outbox give rise to."""
+"""Collects a session's alerts from every feature, and decides which of them are due to be sent."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,9 +15,9 @@ from roost.core.text import one_line
 from roost.features.alerts import delivery
 from roost.features.alerts.delivery import AlertFeature, Alerts, Delivery
 
-# Long enough for a script or a person at the keyboard to make the alert needless.
+# Seconds to wait before an alert, in which a script or a user at the keyboard may make it needless.
 DEBOUNCE = 0.7
-# A shell that runs this long after the turn may be a server, which would never wake the agent.
+# A background shell that runs this long after the turn may be a server that never ends, so the user is alerted.
 SHELL_DELAY = 120.0
 KEYS_KEPT = 64
 
@@ -26,7 +26,7 @@ class SessionAlerts(SessionFeature[Alerts], AlertFeature):
     kind, initial = "alerts", Alerts()
 
     def step_session(self, alerts: Alerts, step: SessionStep) -> Outcome[Alerts]:
-        """An alert that is muted, or comes while a person is attached, counts as raised and so is never sent."""
+        """Queue the due alerts. One that is muted, or comes while the user is attached, is never sent."""
         session, watchers = step.session, list(step.world.watching(step.session.spec.id))
         muted_kinds = {kind for each in watchers for kind in each.feature.muted_alerts(each.state, session)}
         found = [alert for each in watchers for alert in each.feature.alerts(each.state, session)]
@@ -55,7 +55,7 @@ class SessionAlerts(SessionFeature[Alerts], AlertFeature):
             yield alert
 
     def events(self, id: str, old: Alerts | None, new: Alerts, world: World, now: float) -> Iterator[tuple[str, Event]]:
-        """With these, a machine that follows this one can tell the person too."""
+        """Emit an event for each new alert, so that a machine that follows this one can alert the user too."""
         for each in delivery.added(old, new):
             alert = each.alert
             yield each.session, Event(now, "alert", None, alert.kind, alert.headline, alert.body, alert.ask)
@@ -65,14 +65,15 @@ SESSION_ALERTS = SessionAlerts()
 
 
 def _of_ask(ask: Ask) -> Alert:
-    """An ask that roost cannot read has the whole screen for its detail, and the top of that says nothing."""
+    """Build an ask's alert. If roost could not parse the ask, its detail is the whole screen, which is left out."""
     detail = "" if ask.source is Source.STATUS else ask.request.detail
     body = one_line(f"{ask.request.title}: {detail}".removesuffix(": "), ALERT_BODY)
     return Alert(f"ask:{ask.id}", "needs_input", "needs input", body, ask.raised_at + DEBOUNCE, ask.id)
 
 
 def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
-    now, last, due = status(facts), facts.last_own_turn, since + DEBOUNCE
+    """Return the alert about the agent's exit or its last turn, if there is one. `since` is when the state began."""
+    current, last, due = status(facts), facts.last_own_turn, since + DEBOUNCE
     if facts.exit and facts.exit.reason == "crashed" and facts.ready:
         return Alert(f"crashed:{facts.launch}", "failed", "crashed", f"Exit status {facts.exit.status}", due)
     if facts.exit and facts.exit.cut_off:
@@ -80,13 +81,13 @@ def _of_state(facts: Facts, outbox: Outbox, since: float) -> Alert | None:
     if last is None:
         return None
     answer = one_line(last.answer or "", ALERT_BODY)
-    if now.state == "failed":
+    if current.state == "failed":
         return Alert(f"turn:{last.number}", "failed", "failed", answer, due)
     if outbox.coming or last.outcome != "finished":
         return None
-    if now.state == "idle" and facts.unseen:
+    if current.state == "idle" and facts.unseen:
         return Alert(f"turn:{last.number}", "settled", "finished", answer, due)
-    if now.state == "background" and now.reason == "shell":
+    if current.state == "background" and current.reason == "shell":
         shells = background.holding(facts)
         body = one_line("Still running: " + "; ".join(task.work.description for task in shells), ALERT_BODY)
         *others, key = (f"turn:{last.number}", *(f"shell:{task.work.id}" for task in shells))

@@ -1,4 +1,4 @@
-"""Evidence that work is done: a command that succeeds, a ready pull request, or both."""
+"""The evidence that work is done: a command that succeeds, a ready pull request, or both."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ _UNRUNNABLE = (126, 127)
 class Condition:
     check: str | None = None
     until_ready: bool = False
-    passed_over: tuple[str, ...] = ()  # the ids of pull requests that were over before it was set
+    passed_over: tuple[str, ...] = ()  # the ids of pull requests that were already merged or closed, which it ignores
 
     def __bool__(self) -> bool:
         return self.check is not None or self.until_ready
@@ -34,7 +34,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class PullReadiness:
-    """Whom a session's pull requests wait for. `github` means that they have not been read since the turn."""
+    """Whom a session's pull requests wait for. `github` means that they have not been read since the last turn."""
 
     move: Literal["done", "agent", "ci", "reviewer", "github", "person"]
     detail: str = ""
@@ -47,15 +47,15 @@ class RunCheck(Effect):
     subject: str  # the goal's or the task's id
     session: str
     command: str
-    turn: int  # the latest that had ended; none is open
+    turn: int  # the number of the latest turn, which has ended
 
 
 @dataclass(frozen=True)
 class CheckResult:
     turn: int
     at: float
-    status: int | None  # None when it was ended, or never began
-    output: str  # its tail
+    status: int | None  # the exit status, or None if it was killed or never began
+    output: str  # only the end of it
     began: bool = True
 
     @property
@@ -74,27 +74,27 @@ class CheckResult:
 
 
 def can_check(session: Session) -> bool:
-    """False while a turn is open or about to begin, since that would make the result stale."""
+    """Return False while a turn is open or about to begin, since that would make the result stale."""
     box, facts = session.outbox, session.facts
     return not (facts.turn or outbox.next_message(box, facts) or any(message.is_in_flight for message in box.messages))
 
 
 def result_of(check: RunCheck, result: CheckResult | Failure, now: float) -> CheckResult:
-    return (
-        CheckResult(check.turn, now, None, result.error.message, began=False) if isinstance(result, Failure) else result
-    )
+    """Return the check's result. A failure to start it becomes a result that did not begin."""
+    if isinstance(result, Failure):
+        return CheckResult(check.turn, now, None, result.error.message, began=False)
+    return result
 
 
 def is_current(result: CheckResult | None, facts: Facts) -> bool:
-    """A result speaks for the files only while no turn has begun since its check did."""
+    """Return whether the result still describes the files, which it does until another turn begins."""
     return result is not None and result.turn == facts.turns_ended and not facts.turn
 
 
 def validate(condition: Condition) -> Condition:
-    check = condition.check
-    if check is not None and (
-        not check.strip() or len(check) > MAX_CHECK or "\0" in check or check != encodable(check)
-    ):
+    if (check := condition.check) is None:
+        return condition
+    if not check.strip() or len(check) > MAX_CHECK or "\0" in check or check != encodable(check):
         hint = f"Give a shell command of up to {MAX_CHECK:,} characters, in UTF-8."
         raise BadInput("bad_check", "the check is empty, too long or not text", hint)
     return condition

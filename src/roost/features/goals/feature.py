@@ -1,4 +1,4 @@
-"""A goal as a feature of its session: what it prompts, runs, shows and alerts about. `rules.py` decides its state."""
+"""Connects a goal to its session's outbox, checks, status and alerts. `rules.py` decides the goal's state."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -87,16 +87,16 @@ GOALS = Goals()
 
 
 def _withdraw_first_prompt(goal: Goal, box: Outbox, now: float) -> tuple[Goal, Outbox]:
-    """Take back a first prompt that must not go yet. The goal offers it again once it can go on."""
+    """Cancel a queued first prompt if it is held or its goal is not active. The goal offers it again later."""
     prompt = next((message for message in box.waiting if message.id == goal.message), None)
     if prompt is None or (goal.state == "active" and not prompt.held) or len(prompt.nudges) > 1:
         return goal, box
-    # As a nudge it is not listed among the prompts that a person may want to send again.
+    # Turn it into a nudge, so that it is not listed among the cancelled prompts that the user may want to resend.
     own = replace(prompt, nudges=prompt.nudges or (outbox.Nudge(NUDGE, prompts.first(goal.terms)),))
     box = replace(box, messages=tuple(own if message is prompt else message for message in box.messages))
     return replace(goal, message=None), outbox.cancel(box, {prompt.id}, now)
 
 
 def _summary(goal: Goal) -> object:
-    """The parts of a goal whose change is worth an event."""
+    """Return the parts of a goal whose change is worth an event."""
     return goal.id, goal.state, goal.reason, goal.hold and goal.hold.reason, goal.continuations, goal.terms.max

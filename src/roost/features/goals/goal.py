@@ -1,4 +1,4 @@
-"""A goal, and what its callers can do to it. It is stored, so a new field needs a default."""
+"""A goal, and the changes that callers can make to it. It is stored, so a new field needs a default."""
 
 from dataclasses import dataclass, replace
 
@@ -12,12 +12,14 @@ from roost.features.checks.conditions import CheckResult, Condition
 from roost.views.goals import GoalState
 
 DEFAULT_MAX, HIGHEST_MAX = 25, 1000
-# Every continuation says it all again.
+# The limit is low because every continuation repeats the whole text.
 MAX_TEXT = 64 * 1024
 
 
 @dataclass(frozen=True)
 class GoalSpec:
+    """What the caller asked for when it started the goal."""
+
     text: str
     condition: Condition
     background_limit: float
@@ -32,23 +34,23 @@ class Goal:
     terms: GoalSpec
     started_by: str
     started_at: float
-    changed_at: float  # when `state` last did
-    clock_from: float  # for the time limit
+    changed_at: float  # when `state` last changed
+    clock_from: float  # when the time limit began to count
     state: GoalState = "active"
     reason: str | None = None
     detail: str | None = None
     hold: Hold | None = None
     continuations: int = 0
-    message: str | None = None  # the latest prompt sent for it
-    is_heard: bool = True  # the agent has had its text; until then nothing counts as evidence
-    heeded_turn: int = 0  # how the turns up to this one ended has been acted on
-    checked_after: int = 0  # no check is due before a later turn has ended
+    message: str | None = None  # the id of the latest prompt that was sent for it
+    is_heard: bool = True  # whether the model has received the text; until then nothing counts as evidence
+    heeded_turn: int = 0  # the latest turn whose outcome has been processed
+    checked_after: int = 0  # a check is due only when a turn after this one has ended
     result: CheckResult | None = None
-    tool_calls: int = 0  # the session's count at the latest continuation
-    fruitless: int = 0  # continuations in a row since that count moved
-    failures: int = 0  # turns in a row that ended in an error worth waiting out
+    tool_calls: int = 0  # the session's count of tool calls at the latest continuation
+    fruitless: int = 0  # continuations in a row that led to no tool call
+    failures: int = 0  # turns in a row that ended in an API error
     failing_since: float | None = None
-    waived: tuple[str, ...] = ()  # background tasks that no longer hold it
+    waived: tuple[str, ...] = ()  # the ids of background tasks that no longer hold it
 
     @property
     def is_over(self) -> bool:
@@ -70,7 +72,7 @@ def validate(terms: GoalSpec) -> GoalSpec:
 
 def require_none(goal: Goal | None) -> None:
     if goal and not goal.is_over:
-        hint = "The person can end it with `roost goal stop`."
+        hint = "The user can end it with `roost goal stop`."
         raise RoostError("goal_exists", f"the session already has a goal, which is {goal.state}", hint)
 
 
@@ -79,7 +81,10 @@ def start(id: str, terms: GoalSpec, by: str, facts: Facts, now: float) -> Goal:
 
 
 def limit_self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.Outbox) -> Goal:
-    """An agent does not get round its limits, or a stop, by setting another goal. A new prompt lifts that."""
+    """Restrict a goal that an agent sets for itself, so that it cannot escape its limits or undo a stop.
+
+    The goal inherits the count and the limits of the previous one, unless someone has prompted the agent since.
+    """
     if goal.terms.max > DEFAULT_MAX:
         raise Forbidden("forbidden", f"an agent cannot give itself more than {DEFAULT_MAX} continuations")
     if previous is None:
@@ -89,13 +94,13 @@ def limit_self_set(goal: Goal, previous: Goal | None, facts: Facts, box: outbox.
     if any(p.message in sent or (p.origin == "typed" and p.at > previous.changed_at) for p in prompts):
         return goal
     if previous.state == "stopped":
-        raise Forbidden("forbidden", "the last goal was stopped", "Leave it to the person to set another.")
+        raise Forbidden("forbidden", "the last goal was stopped", "Only the user can set another.")
     terms = replace(goal.terms, max=min(goal.terms.max, previous.terms.max), time_limit=previous.terms.time_limit)
     return replace(goal, terms=terms, continuations=previous.continuations, clock_from=previous.clock_from)
 
 
 def require_delivered(goal: Goal, box: outbox.Outbox) -> None:
-    """What an agent says of its goal before it has had the text is about an earlier one."""
+    """Refuse an agent's claim about a goal whose text it has not received. It must mean an earlier goal."""
     if not goal.is_heard and not any(m.id == goal.message and m.delivery == "submitted" for m in box.messages):
         hint = "End your turn: the new goal comes as a prompt."
         raise RoostError("goal_not_given", "the session has a new goal, which you have not been given yet", hint)
@@ -119,14 +124,14 @@ def claim_done(goal: Goal, summary: str | None, now: float) -> Goal:
     if goal.state == "done":
         return goal
     if condition := _require_unfinished(goal).terms.condition:
-        hint = "End your turn: that is looked at each time one ends."
+        hint = "End your turn: the condition is checked at the end of each one."
         message = f"this goal is done when {condition.description}, and not on a claim"
         raise RoostError("condition_decides", message, hint)
     return goal.become("done", "claimed", now, summary and summary[:MAX_TEXT])
 
 
 def resume(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
-    """Go on regardless: whatever held it or counted against it is forgotten, but for the cap."""
+    """Make the goal active, and reset everything that held it or counted against it, except for its cap."""
     terms = replace(_require_unfinished(goal).terms, max=goal.terms.max if cap is None else _check_cap(cap))
     if terms.max <= goal.continuations and (cap is not None or goal.reason == "cap"):
         hint = f"Give --max with more than {goal.continuations}."
@@ -138,7 +143,7 @@ def resume(goal: Goal, cap: int | None, facts: Facts, now: float) -> Goal:
         clock_from=now if is_out_of_time else goal.clock_from,
         message=None if goal.reason == "uncertain" else goal.message,
         heeded_turn=facts.turns_ended,
-        result=None,  # the person may have mended it
+        result=None,  # the user may have fixed the check, so it runs again
         fruitless=0,
         failures=0,
         failing_since=None,

@@ -1,4 +1,4 @@
-"""What goals give the daemon, with the MCP tools by which an agent sets and ends its own."""
+"""Registers goals with the daemon, and defines the MCP tools with which an agent sets and ends its own."""
 
 from roost.daemon.plugin import Plugin
 from roost.features.checks.conditions import Condition

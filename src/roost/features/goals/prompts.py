@@ -1,4 +1,4 @@
-"""What a goal says to its agent."""
+"""The prompts that a goal sends to its agent."""
 
 from roost.features.checks.conditions import PullReadiness
 from roost.features.goals.goal import Goal, GoalSpec

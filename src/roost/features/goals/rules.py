@@ -1,4 +1,4 @@
-"""Whether a goal is done, must pause, is held, or goes on. Holds delay only continuations, never the check."""
+"""Decides whether a goal is done, must pause, is held, or continues. A hold delays prompts, but never the check."""
 
 from dataclasses import dataclass, replace
 
@@ -16,25 +16,26 @@ SILENT_AFTER = 30 * 60
 STALLED_AFTER = 2 * 3600
 MAX_WITHOUT_PROGRESS = 3
 API_BACKOFF = Backoff(30, 15 * 60)
-# An agent may go on by itself at the reset, and clocks differ.
+# Seconds to wait after a rate limit resets, since clocks differ and the agent may continue by itself.
 RESET_MARGIN = 60
 RETRIED_ERRORS = ("rate_limit", "server")
 _ACTIVITY_SOURCES = (Source.STATUS, Source.HOOK, Source.TRANSCRIPT)
-Pause = tuple[str, str]  # a reason, and its words
+Pause = tuple[str, str]  # a reason, and its explanation for the user
 
 
 @dataclass(frozen=True)
 class GoalInputs:
-    """All that a goal looks at."""
+    """Everything about a session that its goal depends on."""
 
     facts: Facts
     outbox: Outbox
     readiness: PullReadiness
     waits_for: str | None  # work elsewhere, such as the tasks of its team
-    sent: Message | None  # its nudge, if that stopped waiting in this step
+    sent: Message | None  # the goal's prompt, if it was typed or cancelled in this step
 
 
 def advance(goal: Goal, inputs: GoalInputs, timer: Timer) -> Goal:
+    """Return the goal's state after one step of its session."""
     if inputs.sent and inputs.sent.delivery != "cancelled":
         goal = _count_continuation(goal, inputs.sent, inputs.facts)
     goal = _note_first_prompt(goal, inputs)
@@ -53,14 +54,14 @@ def advance(goal: Goal, inputs: GoalInputs, timer: Timer) -> Goal:
 
 
 def next_prompt(goal: Goal, inputs: GoalInputs) -> str | None:
-    """The next prompt, for as long as nothing holds it."""
+    """Return the prompt to offer now, or None if the goal is not active or is held."""
     if goal.state != "active" or not _may_prompt(goal):
         return None
     return prompts.continuation(goal, inputs.readiness) if goal.is_heard else prompts.first(goal.terms)
 
 
 def due_check(goal: Goal, facts: Facts) -> str | None:
-    """The command to run, if the latest turn has not been checked yet."""
+    """Return the command to run, if the latest turn has not been checked yet."""
     is_due = goal.state == "active" and _has_had_a_turn(goal, facts) and not is_current(goal.result, facts)
     return goal.terms.condition.check if is_due else None
 
@@ -70,7 +71,7 @@ def _has_had_a_turn(goal: Goal, facts: Facts) -> bool:
 
 
 def _note_first_prompt(goal: Goal, inputs: GoalInputs) -> Goal:
-    """A turn that fails or is interrupted before any reply has not brought the text to the model."""
+    """Record that the model has received the goal. A turn that fails or is interrupted with no reply does not count."""
     message = next((message for message in inputs.outbox.messages if message.id == goal.message), None)
     if goal.is_heard or message is None or message.delivery != "finished":
         return goal
@@ -79,12 +80,12 @@ def _note_first_prompt(goal: Goal, inputs: GoalInputs) -> Goal:
 
 
 def _may_prompt(goal: Goal) -> bool:
-    """What only a person can lift is left to the outbox, which tells them of it."""
+    """Return whether to offer a prompt. Holds that only the user can lift are left to the outbox, which alerts them."""
     return goal.hold is None or goal.hold.reason in TERMINAL_HOLDS
 
 
 def _count_continuation(goal: Goal, continuation: Message, facts: Facts) -> Goal:
-    """Take note of a continuation that has been typed. The first prompt, and one after an API error, are free."""
+    """Record a prompt that has been typed. The first prompt, and a retry after an API error, are not counted."""
     goal = replace(goal, message=continuation.id)
     if goal.failures or not goal.is_heard:
         return goal
@@ -94,6 +95,7 @@ def _count_continuation(goal: Goal, continuation: Message, facts: Facts) -> Goal
 
 
 def _done_reason(goal: Goal, inputs: GoalInputs) -> str | None:
+    """Return which condition shows that the goal is done, if all of its conditions are met."""
     condition, facts = goal.terms.condition, inputs.facts
     if not _has_had_a_turn(goal, facts):
         return None
@@ -105,6 +107,7 @@ def _done_reason(goal: Goal, inputs: GoalInputs) -> str | None:
 
 
 def pause_reason(goal: Goal, inputs: GoalInputs) -> Pause | None:
+    """Return why the goal must pause, if the agent, a prompt, a turn, the check or the pull request has gone wrong."""
     facts = inputs.facts
     if facts.exit:
         return "exited", f"the agent exited ({facts.exit.reason})"
@@ -133,6 +136,7 @@ def _pull_move(goal: Goal, inputs: GoalInputs) -> str:
 
 
 def _count_api_failures(goal: Goal, facts: Facts) -> Goal:
+    """Process the turns that have ended since the last step, and count the failures in a row."""
     for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
         failures = goal.failures + 1 if turn.outcome == "failed" else 0
         since = (turn.last_reply is None and goal.failing_since) or turn.ended_at  # a reply shows that the API was back
@@ -141,7 +145,7 @@ def _count_api_failures(goal: Goal, facts: Facts) -> Goal:
 
 
 def _rate_limit_end(facts: Facts) -> float | None:
-    """A limit that was lifted during a sleep counts from the failure, or the goal would wake up already stalled."""
+    """Return when the rate limit ends, but no earlier than the failure, or a goal would be stalled after a sleep."""
     failed_at = (facts.last_turn and facts.last_turn.ended_at) or 0.0
     return None if facts.limit_lifts_at is None else max(facts.limit_lifts_at, failed_at)
 
@@ -190,12 +194,13 @@ def _has_background(goal: Goal, facts: Facts, timer: Timer) -> bool:
 
 
 def _timed_out(goal: Goal, facts: Facts, timer: Timer) -> Pause | None:
+    """Return why the goal must pause, if it has passed its time limit or has waited too long."""
     hold, limit = goal.hold, goal.terms.time_limit
     if limit is not None and timer.passed(goal.clock_from + limit):
         return "time_limit", "its time is up"
     if hold and hold.reason == "turn" and not facts.calls and not background.holding(facts):
-        heard = (word.at for source, word in facts.words.items() if source in _ACTIVITY_SOURCES)
-        if timer.passed(max([hold.since, facts.screen_since, *heard]) + SILENT_AFTER):
+        activity = (word.at for source, word in facts.words.items() if source in _ACTIVITY_SOURCES)
+        if timer.passed(max([hold.since, facts.screen_since, *activity]) + SILENT_AFTER):
             return "silent", "the turn has shown no sign of life for 30 minutes"
     if hold is None or hold.reason == "reviewer" or hold.until is not None:
         return None
@@ -206,7 +211,7 @@ def _timed_out(goal: Goal, facts: Facts, timer: Timer) -> Pause | None:
 
 
 def _limit_reached(goal: Goal, facts: Facts) -> Pause | None:
-    """Only a continuation that is due, and is not free, can be one too many."""
+    """Return why the goal must pause, if the continuation that is now due would exceed a limit."""
     if goal.failures or not goal.is_heard or not _may_prompt(goal):
         return None
     if goal.continuations >= goal.terms.max:

@@ -1,4 +1,4 @@
-"""A goal as the public JSON."""
+"""Serializes a goal to the public JSON."""
 
 from roost.core.session import Session
 from roost.daemon.runtime import Runtime

@@ -1,4 +1,4 @@
-"""Where a checkout's work goes: under which name, and to which repositories."""
+"""Works out where a checkout's branch is pushed: under which name, and to which repositories."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class GitRemote:
 
 @dataclass(frozen=True)
 class GitState:
-    """What git knows."""
+    """The raw facts from git, from which a `Checkout` is derived."""
 
     branch: str | None
     head: str | None
@@ -32,7 +32,7 @@ class GitState:
     config: Mapping[str, str] = field(default_factory=dict)
     tips: Mapping[str, str] = field(default_factory=dict)  # of remote branches, by REMOTE/BRANCH
     contained: Collection[str] = ()  # those of them that HEAD contains
-    first_reflog_entry: str = ""  # the first entry of the branch's reflog
+    first_reflog_entry: str = ""  # it says what the branch was created from
 
 
 def checkout(state: GitState) -> Checkout:
@@ -54,7 +54,7 @@ def upstream(config: Mapping[str, str], branch: str) -> str | None:
 
 
 def _remote_branch(state: GitState, branch: str) -> str:
-    """An upstream of another name is either where the branch is pushed, or merely what it was cut from."""
+    """Return the branch's name on the remote. An upstream of another name may be only what it was created from."""
     other = upstream(state.config, branch)
     if other is None or any(f"{remote}/{branch}" in state.tips for remote in state.remotes):
         return branch
@@ -64,7 +64,10 @@ def _remote_branch(state: GitState, branch: str) -> str:
 
 
 def _destinations(state: GitState, name: str) -> list[str]:
-    """With no word from the settings, any remote but one whose branch of that name holds other work."""
+    """Return the remotes that the branch may be pushed to.
+
+    If git's settings name none, that is any remote except those whose branch of this name holds other work.
+    """
     config, branch = state.config, state.branch or ""
     tracked = config.get(f"branch.{branch}.remote") if upstream(config, branch) == name else None
     chosen = config.get(f"branch.{branch}.pushremote") or config.get("remote.pushdefault") or tracked

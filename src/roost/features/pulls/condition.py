@@ -1,4 +1,4 @@
-"""A session's pull requests as a condition that a goal or a task waits for."""
+"""Evaluates a session's pull requests as the condition that a goal or a task waits for."""
 
 from dataclasses import replace
 
@@ -15,12 +15,12 @@ _LASTING = ("not_a_repository", "no_remote", "no_token", "token_refused", "no_ac
 
 
 def ignoring_closed(condition: Condition, tracking: Tracking) -> Condition:
-    """A pull request that is already merged or closed says nothing about new work."""
+    """Make the condition ignore pull requests that are already merged or closed, since they predate the work."""
     return replace(condition, passed_over=tuple(t.pull.id for t in tracking.pulls if t.pull.state != "open"))
 
 
 def lasting_problem(tracking: Tracking) -> ReadProblem | None:
-    """Why no pull request will be seen until a person acts."""
+    """Return the problem that will keep any pull request from being seen until the user acts, if there is one."""
     trouble = why_unread(tracking)
     return trouble if trouble and trouble.code in _LASTING else None
 
@@ -31,8 +31,8 @@ def readiness_of(condition: Condition, session: Session, world: World) -> PullRe
     tracking = tracking_of(world, session)
     if tracking.is_outdated:
         return PullReadiness("github")
-    if trouble := lasting_problem(tracking):
-        return PullReadiness("person", f"no pull request can be seen: {trouble.message}")
+    if problem := lasting_problem(tracking):
+        return PullReadiness("person", f"no pull request can be seen: {problem.message}")
     if tracking.first_problem:
         return PullReadiness("github")
     evaluation = next((s for s in readiness.evaluate_all(tracking) if s.pull.id not in condition.passed_over), None)
@@ -45,9 +45,9 @@ def readiness_of(condition: Condition, session: Session, world: World) -> PullRe
             return PullReadiness("ci")
         case "review_pending":
             return PullReadiness("reviewer")
-    # An agent can bring its branch up to date, and lift no other block.
+    # The only block that an agent can lift is a branch that is behind its base.
     if evaluation.status == "closed" or (evaluation.status == "blocked" and evaluation.pull.merge_state != "behind"):
         return PullReadiness("person", f"{evaluation.pull.url} is {evaluation.status}: {evaluation.why}")
-    if tracking.is_followed or evaluation.status not in NEEDS_WORK:  # if followed, its own nudge tells the rest
+    if tracking.is_followed or evaluation.status not in NEEDS_WORK:  # if followed, a nudge gives the details
         return PullReadiness("agent", f"{evaluation.pull.url} is not ready:\n{quoted(evaluation.why)}")
     return PullReadiness("agent", feedback.full_report(tracking, evaluation, session.spec.created_at))

@@ -1,4 +1,4 @@
-"""A session's pull requests as a feature: when to poll, what to tell the agent, and what to show and alert about."""
+"""Connects pull requests to their session: when to poll, what to tell the agent, and what to show and alert about."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ class Poll(Effect):
     """Read the checkout, and ask GitHub about it. The result is a `PollResult`."""
 
     number: int
-    folder: str  # a poll of a folder that the agent has left is of no use
+    folder: str  # part of the key, so that the poll is cancelled if the agent moves
     session_created_at: float
 
 
@@ -48,7 +48,7 @@ class Pulls(SessionFeature[Tracking]):
             known = tracking.mark_outdated(known, now)
         if session.since != step.before.since:
             known = replace(known, rests=_rests_after(known.rests, step))
-        if step.sent(NUDGE):  # one that a person has cancelled counts too, or it would be back at once
+        if step.sent(NUDGE):  # a nudge that the user cancelled counts too, or it would be offered again at once
             known = replace(known, told=feedback.mark_reported(known.told))
         is_typing = any(message.is_in_flight for message in session.outbox.messages)
         is_free = _is_at_rest(facts) and not (facts.exit or facts.stopping or is_typing)
@@ -70,10 +70,8 @@ class Pulls(SessionFeature[Tracking]):
         return feedback.forget_fixed(tracking.apply_poll(known, result), poll.session_created_at)
 
     def assess(self, known: Tracking, session: Session) -> Assessment:
-        assessment = Assessment(
-            status_may_change=bool(known.open) or known.is_outdated,
-            may_prompt=known.is_followed and known.is_outdated and bool(known.open),
-        )
+        may_prompt = known.is_followed and known.is_outdated and bool(known.open)
+        assessment = Assessment(status_may_change=bool(known.open) or known.is_outdated, may_prompt=may_prompt)
         if (evaluation := _deciding(known, session.facts)) is None:
             return assessment
         shown = FeatureStatus(evaluation.status, evaluation.why, evaluation.pull.url, evaluation.status in NEEDS_WORK)
@@ -96,7 +94,7 @@ class Pulls(SessionFeature[Tracking]):
         return _choices(before or self.initial) != _choices(after)
 
     def on_wake(self, known: Tracking, slept: float, now: float) -> Tracking:
-        """GitHub goes on while no daemon runs, and while the machine sleeps."""
+        """Distrust old facts, since pull requests change while no daemon runs and while the machine sleeps."""
         return tracking.mark_outdated(known, now) if polling.is_overdue(known, now + slept) else known
 
 
@@ -108,7 +106,7 @@ def tracking_of(world: World, session: Session) -> Tracking:
 
 
 def _deciding(known: Tracking, facts: Facts) -> PullEvaluation | None:
-    """The pull request whose status the session shows. An agent that works, asks or has failed shows that instead."""
+    """Return the pull request whose status the session shows. One that is working, asking or failed shows none."""
     return readiness.deciding(known) if known.pulls and _is_at_rest(facts) else None
 
 
@@ -121,12 +119,12 @@ def _move(evaluation: PullEvaluation, known: Tracking, session: Session) -> Move
 
 
 def _choices(known: Tracking) -> object:
-    """What a caller has asked for, as opposed to what can be read from GitHub again."""
+    """Return the parts that a caller chose, which unlike the rest cannot be read from GitHub again."""
     return known.follow, known.told.attempt, [tracked.pull.id for tracked in known.pulls if tracked.is_linked]
 
 
 def _rests_after(rests: tuple[float, ...], step: SessionStep) -> tuple[float, ...]:
-    """Add the times at which the agent stopped or started working in this step, which may take in a backlog."""
+    """Add the times at which the agent stopped or started working in this step. A backlog can hold several."""
     facts = step.session.facts
     for at, new in state_history.changes(step.before.facts, step.before.since, facts, step.timer.now):
         is_resting = new.state in ("idle", "failed", "exited") or (new.state, new.reason) == ("background", "shell")

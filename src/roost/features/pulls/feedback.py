@@ -1,4 +1,8 @@
-"""Telling an agent about its pull requests: each thing once, again if it comes back, and only so often."""
+"""Decides what to tell an agent about its pull requests.
+
+Each item is reported once, and again if it comes back. Each report is a round on the item's topic, such as one check,
+and roost gives up on a topic after `MAX_ROUNDS`. Throughout, `since` is when the session began.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,7 +18,7 @@ MAX_PROMPT_LENGTH = 24_000
 
 
 def unreported(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
-    """What the agent is yet to hear about one pull request. `since` is when its session began."""
+    """Return the items about one pull request that the agent has not been told of."""
     if not tracking.is_followed or tracked.trouble:
         return []
     told = tracking.told
@@ -23,7 +27,7 @@ def unreported(tracking: Tracking, tracked: TrackedPull, since: float) -> list[F
 
 
 def given_up(tracking: Tracking, tracked: TrackedPull, since: float) -> list[FeedbackItem]:
-    """The problems that have outlasted their rounds."""
+    """Return the items whose topics have used up their rounds."""
     told = tracking.told
     if not tracking.is_followed or not any(_is_out_of_rounds(told, topic) for topic in told.rounds):
         return []
@@ -31,7 +35,7 @@ def given_up(tracking: Tracking, tracked: TrackedPull, since: float) -> list[Fee
 
 
 def set_following(tracking: Tracking, is_on: bool) -> Tracking:
-    """Asking again starts afresh on the problems that were given up."""
+    """Turn feedback on or off. Turning it on gives new rounds to the topics that were given up."""
     if not is_on:
         return replace(tracking, follow=False)
     told = tracking.told
@@ -42,12 +46,16 @@ def set_following(tracking: Tracking, is_on: bool) -> Tracking:
 
 
 def mark_reported(told: FeedbackHistory) -> FeedbackHistory:
-    """What was on offer has been taken."""
+    """Record that the items on offer have been sent, and count a round on each of their topics."""
     rounds = {topic: told.rounds.get(topic, 0) + 1 for topic in told.offered.values()}
     return replace(told, marks=told.marks | told.offered, rounds=told.rounds | rounds, offered={})
 
 
 def offer(tracking: Tracking, since: float, is_free: bool) -> tuple[Tracking, str | None]:
+    """Return the prompt to offer now, with the tracking that records its items.
+
+    Only facts that were read after the agent stopped working count, since it may have fixed the rest.
+    """
     fresh = (tracked for tracked in tracking.open if is_free and not readiness.stale_reason(tracking, tracked))
     news = _within_limit(item for tracked in fresh for item in unreported(tracking, tracked, since))
     if (offered := {item.mark: item.topic for item in news}) != tracking.told.offered:
@@ -56,14 +64,17 @@ def offer(tracking: Tracking, since: float, is_free: bool) -> tuple[Tracking, st
 
 
 def full_report(tracking: Tracking, evaluation: readiness.PullEvaluation, since: float) -> str:
-    """All that is wrong with one pull request. A stranger's words are not passed on, but still stand in its way."""
+    """Describe all that is wrong with one pull request. An untrusted author's text is left out."""
     found = _within_limit(_items(tracking, evaluation.tracked, since))
     text = f"{evaluation.pull.url} is not ready:\n{quoted(evaluation.why)}"
     return feedback_items.prompt(found or [FeedbackItem("", "", "", text)])
 
 
 def forget_fixed(tracking: Tracking, since: float) -> Tracking:
-    """A problem that has gone is news if it returns, but its rounds end only once it is seen to be solved."""
+    """Forget the items that have gone, so that they are reported if they return.
+
+    A topic's rounds are reset only once it is seen to be solved, as when its check passes.
+    """
     told = tracking.told
     if not told.marks and not told.rounds:
         return tracking
@@ -77,7 +88,7 @@ def forget_fixed(tracking: Tracking, since: float) -> Tracking:
         elif not pull.conflicts:
             solved.add(feedback_items.conflict_topic(pull))
     rounds = {topic: count for topic, count in told.rounds.items() if topic not in solved}
-    # Nothing is known to have gone from one that is out of sight, as while another branch is checked out.
+    # Keep the marks of a pull request that is not being polled, as while another branch is checked out.
     visible = tuple(feedback_items.topic_prefix(tracked.pull) for tracked in tracking.open)
     marks = {mark: topic for mark, topic in told.marks.items() if mark in present or not topic.startswith(visible)}
     return replace(tracking, told=replace(told, marks=marks, rounds=rounds))

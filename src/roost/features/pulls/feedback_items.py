@@ -1,4 +1,4 @@
-"""What an agent should hear about a pull request, and in what words. All text from GitHub is quoted."""
+"""Finds what an agent should be told about a pull request, and words it. All text from GitHub is quoted."""
 
 import re
 from bisect import bisect
@@ -21,14 +21,14 @@ _LOG_NOISE = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[
 
 @dataclass(frozen=True)
 class FeedbackItem:
-    topic: str  # what its rounds are counted on
-    mark: str  # this occurrence of it
-    about: str  # for a person
-    text: str  # for the agent
+    topic: str  # what it is about, such as one check; rounds are counted for each topic
+    mark: str  # identifies this occurrence, such as one run of that check
+    about: str  # a short description for the user
+    text: str  # the full text for the agent
 
 
 def find(pull: Pull, bots: Sequence[str], since: float, rests: Sequence[float] = ()) -> Iterator[FeedbackItem]:
-    """A plain comment is never resolved, so only those made after `since` count."""
+    """Yield every item of feedback. A plain comment is never resolved, so only those made after `since` count."""
     if pull.conflicts:
         text = f"{pull.url} conflicts with its base branch:\n{quoted(pull.base)}"
         yield FeedbackItem(conflict_topic(pull), f"{conflict_topic(pull)}:{pull.head}", "the conflict", text)
@@ -41,10 +41,8 @@ def find(pull: Pull, bots: Sequence[str], since: float, rests: Sequence[float] =
             yield FeedbackItem(f"{pull.id}:review:{comment.author.login}", comment.id, _remarks(comment), text)
     for thread in pull.threads:
         for number, comment in enumerate(_feedback(thread, bots, rests)):
-            about, text = (
-                f"{_remarks(comment)} on {thread.path}",
-                _thread_text(pull, thread, comment, is_first=not number),
-            )
+            about = f"{_remarks(comment)} on {thread.path}"
+            text = _thread_text(pull, thread, comment, is_first=not number)
             yield FeedbackItem(_topic(pull, comment, thread.id), comment.id, about, text)
     for comment in pull.comments:
         if is_trusted(comment.author, bots) and not _may_be_agents(comment, rests) and comment.at >= int(since):
@@ -75,7 +73,7 @@ def prompt(found: Sequence[FeedbackItem]) -> str:
 
 
 def log_tail(log: str) -> str:
-    """The lines up to the last error. What follows it is the runner cleaning up."""
+    """Return the log's last lines up to its last error. What follows that is the runner cleaning up."""
     lines = _LOG_NOISE.sub("", log).rstrip().splitlines()
     end = max((number for number, line in enumerate(lines, 1) if line.startswith("##[error]")), default=len(lines))
     return "\n".join(lines[:end][-LOG_LINES:])[-LOG_CHARACTERS:]
@@ -88,7 +86,10 @@ def _check_text(pull: Pull, check: CiCheck) -> str:
 
 
 def _may_be_agents(comment: Comment, rests: Sequence[float]) -> bool:
-    """The person and the agent share an account, so only the time tells them apart. GitHub gives whole seconds."""
+    """Return whether the agent may have written a comment.
+
+    The user and the agent share an account, so only the time tells them apart. GitHub gives it in whole seconds.
+    """
     rest = bisect(rests, comment.at)
     return comment.author.is_self and not (rest % 2 and rest == bisect(rests, comment.at + 1))
 
@@ -108,7 +109,7 @@ def _thread_text(pull: Pull, thread: Thread, comment: Comment, *, is_first: bool
 
 
 def _topic(pull: Pull, comment: Comment, subject: str) -> str:
-    """A bot can find something new on every push, so all that it says is one problem."""
+    """Return a comment's topic. A bot can find something new on every push, so all its comments share one."""
     return f"{pull.id}:bot:{comment.author.login}" if comment.author.is_bot else f"{pull.id}:{subject}"
 
 

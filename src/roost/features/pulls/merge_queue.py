@@ -1,4 +1,4 @@
-"""A pull request that the merge queue removed. Its head stays clean, since what failed was the merge group's commit."""
+"""Handles a pull request that the merge queue removed. Its own checks still pass, since the group's commit failed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ _NO_FAULT = ("manual", "merge", "merged", "already_merged", "queue_cleared")
 
 
 def removal(id: str, reason: str | None, pull: Pull, before: Pull | None) -> Removal | None:
-    """It is about the head that was queued. GitHub does not name that, so it is the last one seen in the queue."""
+    """Build a removal, unless its reason is harmless. GitHub omits the head, so use the last one seen in the queue."""
     if before and before.removal and before.removal.id == id:
         return before.removal
     reason = (reason or "no reason given").lower()
@@ -20,7 +20,7 @@ def removal(id: str, reason: str | None, pull: Pull, before: Pull | None) -> Rem
 
 
 def with_failures(pull: Pull, commit: str | None, checks: Sequence[CiCheck]) -> Pull:
-    """Add the merge group's failed checks, so that they are shown and told as those of the head are."""
+    """Add the merge group's failed checks, so that they are shown and reported like those of the head."""
     assert pull.removal
     failed = [check for check in pull_request.latest_runs(checks) if check.state == "failed"]
     if not failed and {"checks", "ci"} & set(pull.removal.reason.split()):  # they timed out, or cannot be read
@@ -35,5 +35,5 @@ def with_failures(pull: Pull, commit: str | None, checks: Sequence[CiCheck]) -> 
 
 
 def without_removal(pull: Pull) -> Pull:
-    """As it would be had it never been queued."""
+    """Return the pull request as it would be if it had never been queued."""
     return replace(pull, removal=None, checks=tuple(check for check in pull.checks if check.event != EVENT))

@@ -1,4 +1,4 @@
-"""Which pull request a person means, and whether it may be merged."""
+"""Works out which pull request the user means, and whether it may be merged."""
 
 import re
 
@@ -17,7 +17,7 @@ def find_by_url(known: Tracking, url: str, name: str) -> PullEvaluation:
 
 
 def require_mergeable(before: Tracking, now: Tracking, name: str, url: str | None, head: str | None) -> TrackedPull:
-    """The one to merge, given what was known when the person asked and what a look since has found."""
+    """Return the pull request to merge, or refuse. `before` was known when the user asked, and `now` is fresh."""
     if head is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", head):
         raise BadInput("bad_request", f"{head!r} is not a commit's id", "Give at least its first 7 characters.")
     evaluation = _only(now, name) if url is None else find_by_url(now, url, name)
@@ -29,7 +29,7 @@ def require_mergeable(before: Tracking, now: Tracking, name: str, url: str | Non
         hint = "Nothing was merged." + (f" `--head {pull.head[:12]}` queues it again as it is." if may_requeue else "")
         raise RoostError("not_mergeable", f"{pull.label} is not ready: {evaluation.why}", hint)
     if (pull.merge_state, pull.review_decision) == ("blocked", "review_required"):
-        # GitHub would let an administrator through without a word.
+        # GitHub would silently let an administrator bypass the review.
         hint = "Nothing was merged. Ask someone for one."
         raise RoostError("not_mergeable", f"{pull.label} needs an approving review", hint)
     earlier = (each.shown or each.pull.head for each in before.pulls if each.pull.id == pull.id)
@@ -42,7 +42,7 @@ def require_mergeable(before: Tracking, now: Tracking, name: str, url: str | Non
 
 
 def _only(known: Tracking, name: str) -> PullEvaluation:
-    """A stacked child cannot be meant while its parent is open."""
+    """Return the only candidate to merge, or refuse. One that is stacked on an open parent is not a candidate."""
     every = readiness.evaluate_all(known)
     if not every:
         why = why_none(known)

@@ -12,7 +12,7 @@ from roost.features.pulls.poller import poll
 from roost.operations.context import Env
 from roost.operations.findings import failed, off, passed
 
-# Many people have no use for GitHub, so these explain and do not fail.
+# Many people do not use GitHub, so `roost doctor` explains these problems without failing.
 _NO_FAULT = ("no_remote", "not_a_repository", "no_branch", "not_found", "not_read")
 
 

@@ -28,11 +28,13 @@ REFRESH_TIMEOUT = 5.0
 
 
 class Poller:
+    """Runs polls, and lets operations ask for one and wait for it."""
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._ledger = runtime, runtime.ledger
         self._client = GitHubClient(os.environ)
         self._reading = asyncio.Semaphore(CHECKOUTS_AT_ONCE)
-        self._reads: dict[asyncio.Task[Checkout | None], float] = {}  # of checkouts, with when each began
+        self._reads: dict[asyncio.Task[Checkout | None], float] = {}  # checkouts being read, with start times
         runtime.closing.push_async_callback(self._client.close)
 
     @property
@@ -51,7 +53,7 @@ class Poller:
         self.change(session, lambda known: replace(change(known), wanted_at=clock.now()))
 
     async def refresh(self, session: Session) -> None:
-        """Return after a poll that began no earlier than now. If a poll fails, this raises its error."""
+        """Wait for a poll that began no earlier than now. If a poll fails meanwhile, raise its error."""
         id, asked_at = session.spec.id, clock.now()
 
         def has_polled() -> bool:
@@ -79,7 +81,7 @@ class Poller:
         return await self.github.poll(spec.id, spec.created_at, PollResult(at, policy, checkout, searches), known.pulls)
 
     async def _read_with_others(self, session: Session, at: float) -> Checkout | None:
-        """Return when every poll that is due now has read its checkout, so that their questions arrive together."""
+        """Read the session's checkout, and wait for the other due polls to read theirs, so that queries are batched."""
         own = asyncio.create_task(self._read(session))
         self._reads[own] = at
         own.add_done_callback(self._reads.pop)
@@ -91,7 +93,7 @@ class Poller:
         async with self._reading:
             try:
                 return await checkout_reader.read(self._runtime.git.at(session, session.folder))
-            except Exception as error:  # the last checkout that could be read stands
+            except Exception as error:  # the poll goes on with the last checkout that could be read
                 log.warning("%s: %s", session.spec.name, error, exc_info=not isinstance(error, RoostError))
                 return None
 

@@ -1,21 +1,21 @@
-"""When to look at GitHub again.
+"""Decides when to poll GitHub again.
 
-Nothing that GitHub says about having changed is believed: checks and mergeability settle without touching
-`updatedAt` or an ETag. Looks fall on multiples of their interval, so that those of all sessions coincide and
-share their requests.
+GitHub's own signs of change are not used, since checks and mergeability change without touching `updatedAt` or an ETag.
+Polls fall on multiples of their interval, so that those of all sessions coincide and share their requests.
 """
 
 from roost.features.pulls import readiness
 from roost.features.pulls.tracking import GRACE_POLLS, Tracking
 
-# After so many polls without a change, look only once in so many. Each divides the next, so they coincide.
+# Each pair is a time without change, and the time between polls after that, both in polling intervals. The longer gaps
+# are multiples of the shorter ones, so that polls still coincide.
 _BACK_OFF = ((2 * GRACE_POLLS, GRACE_POLLS), (3, 3), (0, 1))
-# A person may open the pull request after the agent has gone, but not forever after.
+# The user may open the pull request after the agent has exited, so the search goes on for this long.
 SEARCHED_AFTER_EXIT = 86400.0
 
 
 def next_poll_at(tracking: Tracking, exited_at: float | None) -> float | None:
-    """None when only the end of a turn, or a person, could bring news."""
+    """Return when the next poll is due, or None if only the end of a turn or a request could bring news."""
     at, poll = tracking.looked_at, tracking.policy.poll
     if tracking.is_wanted:
         return tracking.wanted_at
@@ -34,18 +34,18 @@ def next_poll_at(tracking: Tracking, exited_at: float | None) -> float | None:
 
 
 def wants_search(tracking: Tracking, now: float) -> bool:
-    """While the branch has an open pull request, a second is rare enough to be looked for only now and then."""
+    """Return whether to search the branch for pull requests. While it has an open one, that is done less often."""
     has_one = any(not tracked.is_linked for tracked in tracking.open) and not (tracking.trouble or tracking.is_outdated)
     return not has_one or now >= _next_multiple(tracking.searched_at, GRACE_POLLS * tracking.policy.poll)
 
 
 def is_overdue(tracking: Tracking, now: float) -> bool:
-    """Whether its facts are older than they ever get while a daemon runs."""
+    """Return whether the facts are older than they ever get while a daemon is running."""
     return bool(tracking.open) and now > tracking.looked_at + GRACE_POLLS * tracking.policy.poll
 
 
 def _is_unsettled(tracking: Tracking) -> bool:
-    """One that cannot be fetched is backed off from, however it stood."""
+    """Return whether any open pull request is still changing. One that cannot be fetched does not count."""
     return any(
         evaluation.pull.merge_state == "unstable" or any(o.status == "ci_pending" for o in evaluation.obstacles)
         for evaluation in readiness.evaluate_all(tracking)

@@ -34,7 +34,7 @@ class Author:
     login: str
     is_bot: bool = False
     can_write: bool = False
-    is_self: bool = False  # the token's account, which the person and their agent share
+    is_self: bool = False  # it is the token's account, which the user and their agent share
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Thread:
     path: str
     line: int | None
     is_outdated: bool
-    comments: tuple[Comment, ...]  # oldest first, and never none
+    comments: tuple[Comment, ...]  # oldest first, and never empty
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Removal:
 
 @dataclass(frozen=True)
 class Pull:
-    id: str  # outlasts a renaming of its repository
+    id: str  # stays the same when its repository is renamed
     url: str
     repository: str
     number: int
@@ -90,10 +90,10 @@ class Pull:
     is_queued: bool = False
     merge_method: MergeMethod = "merge"  # the one that GitHub would offer
     checks: tuple[CiCheck, ...] = ()  # of the head, without superseded runs
-    reviews: tuple[Review, ...] = ()  # each reviewer's standing approval or change request
+    reviews: tuple[Review, ...] = ()  # each reviewer's latest approval or change request
     reviewers: tuple[str, ...] = ()  # asked for a review, and yet to give it
     threads: tuple[Thread, ...] = ()  # unresolved
-    comments: tuple[Comment, ...] = ()  # the latest in its conversation, and of reviews with no verdict
+    comments: tuple[Comment, ...] = ()  # the latest comments in its conversation, and reviews with no verdict
     removal: Removal | None = None  # the latest, unless it has been queued again
 
     @property
@@ -109,17 +109,17 @@ class Pull:
 
     @property
     def change_requests(self) -> list[Review]:
-        """Asking a reviewer to look again hands their request back to them."""
+        """The requests for changes that still stand. Asking a reviewer to look again suspends theirs."""
         requests = (review for review in self.reviews if review.verdict == "changes_requested")
         return [review for review in requests if review.comment.author.login not in self.reviewers]
 
 
 def latest_runs(runs: Iterable[CiCheck]) -> tuple[CiCheck, ...]:
-    """The latest run of each check. GitHub lists the runs that it superseded too."""
+    """Return the latest run of each check. GitHub lists superseded runs too."""
     latest = {(run.name, run.workflow, run.event): run for run in sorted(runs, key=_recency)}
     return tuple(sorted(latest.values(), key=lambda check: (check.title, check.event or "")))
 
 
 def _recency(run: CiCheck) -> tuple[int, float]:
-    """A run that is queued has no start yet, so the numbers decide. Commit statuses have only the time."""
+    """Return a sort key. A queued run has no start time, so numbers come first. Commit statuses have only a time."""
     return (run.number, run.started_at or (math.inf if run.state == "pending" else 0.0))

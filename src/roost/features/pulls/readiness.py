@@ -1,4 +1,4 @@
-"""What stands between a pull request and its merge. Its status is that of the first obstacle, so they agree."""
+"""Lists the obstacles to merging a pull request. Its status is that of the first obstacle."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,10 +21,12 @@ class Obstacle:
 
 @dataclass(frozen=True)
 class PullEvaluation:
+    """A pull request with its status and its obstacles."""
+
     tracked: TrackedPull
     status: PullStatus
-    obstacles: tuple[Obstacle, ...]  # the one that decides first
-    parent: Pull | None  # the open one that it is stacked on
+    obstacles: tuple[Obstacle, ...]  # the first decides the status
+    parent: Pull | None  # the open pull request that it is stacked on
 
     @property
     def pull(self) -> Pull:
@@ -42,13 +44,13 @@ class PullEvaluation:
 
 
 def evaluate_all(tracking: Tracking) -> list[PullEvaluation]:
-    """Every pull request of a session, the one that decides its status first."""
+    """Evaluate every pull request of a session. The one that decides the session's status comes first."""
     each = [_evaluate(tracking, tracked) for tracked in tracking.pulls]
     return sorted(each, key=lambda s: (s.pull.state != "open", s.waits_on_parent, WORST_FIRST.index(s.status)))
 
 
 def is_ready_to_requeue(tracking: Tracking, tracked: TrackedPull) -> bool:
-    """Whether nothing stands in its way but that the merge queue removed it, which a flaky check can cause."""
+    """Return whether the only obstacle is a removal from the merge queue, which a flaky check can cause."""
     unqueued = replace(tracked, pull=merge_queue.without_removal(tracked.pull))
     return tracked.pull.is_removed_from_queue and _evaluate(tracking, unqueued).status == "ready"
 
@@ -58,7 +60,7 @@ def deciding(tracking: Tracking) -> PullEvaluation | None:
 
 
 def stale_reason(tracking: Tracking, tracked: TrackedPull) -> str | None:
-    """Why the facts may be of a commit that the agent has since replaced."""
+    """Return why the facts may be about a commit that the agent has since replaced, or None if they are fresh."""
     if tracking.is_outdated:
         return "GitHub is being read again"
     return "GitHub does not show the latest push yet" if _is_behind_push(tracking, tracked) else None
@@ -96,13 +98,13 @@ def _work_needed(pull: Pull) -> Iterator[Obstacle]:
 
 
 def _is_from_a_person(thread: Thread) -> bool:
-    """The agent's reply to a bot does not make it one."""
+    """Return whether a person has taken part in a thread. The agent's own reply to a bot does not count."""
     opener, *others = (comment.author for comment in thread.comments)
     return not opener.is_bot or any(not (author.is_bot or author.is_self) for author in others)
 
 
 def _pending(tracking: Tracking, tracked: TrackedPull) -> Iterator[Obstacle]:
-    """Time is that of the observation, so only a fresh look can end a wait."""
+    """Yield what GitHub has not finished. Times are those of the last poll, so only a new poll can end a wait."""
     pull, grace = tracked.pull, GRACE_POLLS * tracking.policy.poll
     if pending := pull.checks_that("pending"):
         yield Obstacle("ci_pending", f"running: {_join_names([check.title for check in pending])}")
@@ -117,7 +119,7 @@ def _pending(tracking: Tracking, tracked: TrackedPull) -> Iterator[Obstacle]:
 
 
 def _is_behind_push(tracking: Tracking, tracked: TrackedPull) -> bool:
-    """For some seconds after a push, GitHub still shows the head before it, with that head's checks."""
+    """Return whether GitHub still shows the head from before a push, as it does for some seconds."""
     checkout, pull = tracking.checkout, tracked.pull
     if checkout is None or tracking.pushed_at is None or pull.branch != checkout.remote_branch:
         return False

@@ -1,4 +1,4 @@
-"""Addresses on GitHub, and which pull requests from a branch of some name are a checkout's own."""
+"""Parses GitHub URLs, and picks a checkout's own pull requests from all those with the same branch name."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -41,7 +41,7 @@ class Candidate:
 
 
 def repository(url: str) -> Repository | None:
-    """What a remote's URL names, unless it cannot be on GitHub. Credentials in it are dropped."""
+    """Parse a remote's URL, dropping any credentials. Return None if it cannot be on GitHub."""
     matches = (re.fullmatch(rf"{pattern}(?:\.git)?/*", url.strip(), _FLAGS) for pattern in _REMOTES)
     found = next(filter(None, matches), None)
     return _repository_of(found) if found and not _OTHER_FORGES.fullmatch(found["host"].lower()) else None
@@ -58,14 +58,12 @@ def is_cloud(host: str) -> bool:
     return host == "github.com" or host.endswith(".ghe.com")
 
 
-def own_pull_ids(
-    candidates: Iterable[Candidate], sources: Collection[str], since: float, head: str | None
-) -> list[str]:
-    """The open ones from our repositories, whatever their age. Failing that, the last to close.
+def own_pull_ids(found: Iterable[Candidate], sources: Collection[str], since: float, head: str | None) -> list[str]:
+    """Return the open pull requests from our repositories, whatever their age, or else the last one to close.
 
-    Names are reused, so one that closed before the session began, at `since`, must be recent and of this very commit.
+    Branch names are reused, so one that closed before the session began, at `since`, must be recent and have this head.
     """
-    ours = {candidate.id: candidate for candidate in candidates if candidate.source in sources}.values()
+    ours = {candidate.id: candidate for candidate in found if candidate.source in sources}.values()
     closed = sorted(
         (each.closed_at, each.id)
         for each in ours

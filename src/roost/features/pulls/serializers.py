@@ -1,4 +1,4 @@
-"""Pull requests as the public JSON."""
+"""Serializes pull requests to the public JSON."""
 
 from roost.core.session import Session
 from roost.daemon.runtime import Runtime

@@ -1,4 +1,4 @@
-"""What roost knows of one session's pull requests, and how each look at GitHub changes that."""
+"""What roost knows about one session's pull requests, and how each poll changes that. It is stored."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,13 +7,13 @@ from roost.errors import RoostError
 from roost.features.pulls.checkouts import Checkout
 from roost.features.pulls.pull_request import Pull
 
-# In polls: the longest between two looks, and how long a push has to show up and start its checks.
+# In polling intervals: the longest gap between polls, and how long a push has to appear and start its checks.
 GRACE_POLLS = 6
 
 
 @dataclass(frozen=True)
 class PollSettings:
-    """The settings, as they were at the latest look."""
+    """The settings, as they were at the latest poll."""
 
     poll: float = 10.0
     follow: bool = False
@@ -22,7 +22,7 @@ class PollSettings:
 
 @dataclass(frozen=True)
 class ReadProblem:
-    """Why GitHub could not be read."""
+    """Why a pull request could not be found or read."""
 
     code: str
     message: str
@@ -40,33 +40,33 @@ class TrackedPull:
     pull: Pull
     observed_at: float
     head_since: float
-    is_linked: bool = False  # by hand, and not for being from the branch
-    trouble: ReadProblem | None = None  # since `observed_at`
-    shown: str | None = None  # the head that the person was last shown as ready
+    is_linked: bool = False  # the user linked it, as opposed to its being found from the branch
+    trouble: ReadProblem | None = None  # why it could not be fetched since `observed_at`
+    shown: str | None = None  # the head that the user was last shown as ready
 
 
 @dataclass(frozen=True)
 class FeedbackHistory:
-    """What the agent has heard about its pull requests."""
+    """What the agent has been told about its pull requests."""
 
     marks: dict[str, str] = field(default_factory=dict)  # each occurrence of a problem, and its topic
     rounds: dict[str, int] = field(default_factory=dict)  # by topic
     offered: dict[str, str] = field(default_factory=dict)  # the marks that wait in the outbox
-    attempt: int = 0  # how often the person has asked for more rounds
+    attempt: int = 0  # how often the user has asked for more rounds
 
 
 @dataclass(frozen=True)
 class Tracking:
     checkout: Checkout | None = None  # None outside a repository
     pulls: tuple[TrackedPull, ...] = ()
-    trouble: ReadProblem | None = None  # with finding them
-    looked_at: float = 0.0  # when the latest look began, whatever came of it
+    trouble: ReadProblem | None = None  # why the search by branch failed
+    looked_at: float = 0.0  # when the latest poll began, whether or not GitHub answered
     searched_at: float = 0.0  # likewise, for the latest that searched by branch
     changed_at: float = 0.0
     outdated_at: float = 0.0  # nothing that was seen before this can be relied on
     pushed_at: float | None = None  # when the branch was seen to have been pushed
     policy: PollSettings = PollSettings()
-    follow: bool | None = None  # None leaves it to the policy
+    follow: bool | None = None  # None leaves it to the settings
     told: FeedbackHistory = field(default_factory=FeedbackHistory)
     polls: int = 0  # how many have ended
     wanted_at: float = 0.0  # when a caller last asked for a poll
@@ -97,19 +97,19 @@ class Tracking:
 
 @dataclass(frozen=True)
 class PollResult:
-    """One attempt to learn it all."""
+    """What one poll found. The poller fills in the first four fields, and the GitHub client the rest."""
 
     at: float  # when it began, since all that it saw is at least that recent
     policy: PollSettings
     checkout: Checkout | None
     searched: bool = False
     trouble: ReadProblem | None = None
-    found: Sequence[str] = ()  # the ids of the branch's own
+    found: Sequence[str] = ()  # the ids of the branch's pull requests
     seen: Mapping[str, tuple[str, Pull | ReadProblem]] = field(default_factory=dict)  # by id, each with its host
 
 
 def apply_poll(before: Tracking, result: PollResult) -> Tracking:
-    """A pull request's facts are replaced whole, or kept whole when they could not be fetched."""
+    """Merge in a poll's result. Each pull request is replaced whole, or kept whole if it could not be fetched."""
     checkout = effective_checkout(before.checkout, result.checkout)
     has_moved = (before.checkout and before.checkout.branch) != (checkout and checkout.branch)
     pulls = {t.pull.id: t for t in before.pulls if t.is_linked or not has_moved or t.pull.id in result.found}
@@ -121,7 +121,7 @@ def apply_poll(before: Tracking, result: PollResult) -> Tracking:
             pulls[id] = TrackedPull(host, seen, result.at, head_since=result.at)
         elif id in result.found and isinstance(seen, ReadProblem):
             trouble = seen
-    is_replaced = any(id in pulls for id in result.found)  # one that is over stays until the branch has another
+    is_replaced = any(id in pulls for id in result.found)  # a closed one stays until the branch has another
     kept = [t for id, t in pulls.items() if t.is_linked or t.pull.state == "open" or id in result.found]
     pushed_at = result.at if _was_pushed(before.checkout, checkout) else before.pushed_at
     after = replace(
@@ -138,7 +138,7 @@ def apply_poll(before: Tracking, result: PollResult) -> Tracking:
 
 
 def _update_pull(tracked: TrackedPull, seen: Pull | ReadProblem, at: float) -> TrackedPull:
-    if at < tracked.observed_at:  # a later look has overtaken this one
+    if at < tracked.observed_at:  # a later fetch has overtaken this one
         return tracked
     if isinstance(seen, ReadProblem):
         return replace(tracked, trouble=seen)
@@ -148,18 +148,18 @@ def _update_pull(tracked: TrackedPull, seen: Pull | ReadProblem, at: float) -> T
 
 def link(tracking: Tracking, host: str, pull: Pull, at: float) -> Tracking:
     pulls = {tracked.pull.id: tracked for tracked in tracking.pulls}
-    pulls[pull.id] = replace(
-        _update_pull(pulls.get(pull.id, TrackedPull(host, pull, at, at)), pull, at), is_linked=True
-    )
+    tracked = pulls.get(pull.id, TrackedPull(host, pull, at, at))
+    pulls[pull.id] = replace(_update_pull(tracked, pull, at), is_linked=True)
     return replace(tracking, pulls=tuple(pulls.values()), changed_at=at)
 
 
 def mark_outdated(tracking: Tracking, now: float) -> Tracking:
+    """Record that nothing which was read before now can be relied on."""
     return replace(tracking, outdated_at=now, changed_at=now)
 
 
 def forget_checkout(tracking: Tracking, now: float) -> Tracking:
-    """The agent has gone to another folder, so its branch and that one's pull requests must be found anew."""
+    """Forget the branch and its pull requests, because the agent has moved to another folder."""
     kept = tuple(tracked for tracked in tracking.pulls if tracked.is_linked)
     return mark_outdated(replace(tracking, checkout=None, pulls=kept, trouble=None, pushed_at=None), now)
 
@@ -169,7 +169,7 @@ def unlink(tracking: Tracking, id: str) -> Tracking:
 
 
 def mark_shown(tracking: Tracking, heads: Mapping[str, str]) -> Tracking:
-    """Note the heads that the person has seen as ready, by their pull requests' addresses."""
+    """Record the heads that the user has seen as ready. `heads` is keyed by each pull request's URL."""
     return replace(tracking, pulls=tuple(replace(t, shown=heads.get(t.pull.url, t.shown)) for t in tracking.pulls))
 
 
@@ -179,6 +179,7 @@ def why_unread(tracking: Tracking) -> ReadProblem | None:
 
 
 def why_none(tracking: Tracking) -> ReadProblem:
+    """Explain why the session has no pull request."""
     checkout = tracking.checkout
     if not tracking.looked_at:
         return ReadProblem("not_read", "GitHub has not been read yet")
@@ -193,7 +194,7 @@ def why_none(tracking: Tracking) -> ReadProblem:
 
 
 def effective_checkout(before: Checkout | None, now: Checkout | None) -> Checkout | None:
-    """A rebase detaches HEAD and a folder can be deleted, and neither makes the branch's work someone else's."""
+    """Return the checkout to use. Keep the earlier one if HEAD is detached, as in a rebase, or the folder is gone."""
     return before if before and (now is None or (now.branch is None and before.branch)) else now
 
 

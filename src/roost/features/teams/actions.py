@@ -1,4 +1,4 @@
-"""What people and members can do to a team. A refusal changes nothing."""
+"""The changes that the owner and the members can make to a team. Each returns the new team, or raises."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -43,7 +43,7 @@ def send_task(
     team = _count_dispatch(team, caller)
     member = team.worker(worker)
     if team.state == "draining":
-        raise RoostError("team_draining", f"{team.name} takes no new tasks", "The person can `roost team resume` it.")
+        raise RoostError("team_draining", f"{team.name} takes no new tasks", "The user can `roost team resume` it.")
     if len(team.active) >= MAX_ACTIVE_TASKS:
         message = f"a team has at most {MAX_ACTIVE_TASKS} active tasks"
         raise OverLimit("limit_reached", message, "Release or cancel some first.")
@@ -53,23 +53,23 @@ def send_task(
 
 
 def allow_check(team: Team, check: str) -> Team:
-    """The person is asked once for each command."""
+    """Remember that the user has approved a check, so that they are asked only once for each command."""
     return replace(team, allowed_checks=(*team.allowed_checks, check)[-MAX_ACTIVE_TASKS:])
 
 
 def remove_session(team: Team, member: str, now: float) -> Team:
-    """A session has been removed. No team goes on without its coordinator."""
+    """Take a removed session out of the team. If it was the coordinator, close the team."""
     if member == team.coordinator.id:
         return set_state(team, "closed", Caller(), now, force=True)
     return replace(team, workers=tuple(worker for worker in team.workers if worker.id != member))
 
 
 def follow_up(team: Team, caller: Caller, task: Task, text: str, now: float) -> Team:
-    """A new generation begins, so no report from before it can close the task."""
+    """Queue more text for a task. That begins a new generation, so no earlier report can close the task."""
     team = _count_dispatch(team, caller)
     team.worker(task.worker_name)
-    follow_ups = task.unsent if task.sent_generation else task.unsent[1:]  # less the task's own text
-    _validate_text("".join([*follow_ups, _validate_text(text)]))  # they go as one message
+    follow_ups = task.unsent if task.sent_generation else task.unsent[1:]  # without the task's own text
+    _validate_text("".join([*follow_ups, _validate_text(text)]))  # they are sent as one message
     task = transition(task, "followed_up", now, caller.label, "follow_up")
     task = replace(task, generation=task.generation + 1, unsent=(*task.unsent, text), report=None, result=None)
     return team.put(task).without_report(task.id)
@@ -88,11 +88,12 @@ def release_task(team: Team, caller: Caller, task: Task, readiness: PullReadines
         raise RoostError("unfinished_work", f"{task.worker_name} has yet to finish: {'; '.join(task.unfinished)}", hint)
     if unmet := unmet_condition(task, readiness):
         message = f"task {task.id} is not done yet. {unmet}"
-        raise RoostError("condition_unmet", message, "`roost team message` has the worker go on.")
+        raise RoostError("condition_unmet", message, "Use `roost team message` to make the worker continue.")
     return team.put(completed).without_report(task.id)
 
 
 def unmet_condition(task: Task, readiness: PullReadiness) -> str | None:
+    """Return which part of the task's condition is not met, in words for the coordinator."""
     if task.condition.check and not (task.result and task.result.passed):
         return task.result.description if task.result else _NOT_CHECKED
     if task.condition.until_ready and readiness.move != "done":
@@ -129,12 +130,13 @@ def require_generation(task: Task, generation: int | None) -> None:
 
 def _require_worker(caller: Caller, task: Task) -> None:
     if not caller.is_owner and caller.session != task.worker:
-        raise Forbidden("not_a_worker", f"task {task.id} is {task.worker_name}'s", "Only its worker speaks for it.")
+        raise Forbidden("not_a_worker", f"task {task.id} is {task.worker_name}'s", "Only that worker can do this.")
     if not task.is_active:
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", "Nobody waits for it any more.")
 
 
 def _count_dispatch(team: Team, caller: Caller) -> Team:
+    """Require that the caller may send work, and count it against the coordinator's budget for this turn."""
     require_coordinator(_require_unclosed(team), caller)
     if caller.is_owner:
         return team

@@ -1,4 +1,4 @@
-"""A team as a feature: what a member's step does to the team, and what the team puts in that member's outbox."""
+"""Connects a team to its members: how each member's step changes the team, and what goes in that member's outbox."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -64,7 +64,7 @@ class Teams(Feature[Team]):
                 yield Alert(f"wake:{wake.id}", "held", "could not be woken", "Its team has news for it.")
 
     def muted_alerts(self, team: Team, session: Session) -> Collection[str]:
-        """The end of a turn is nothing to tell the person while the team will carry on from it."""
+        """Mute the alert at the end of a turn while the team will continue from it without the user."""
         if session.spec.id == team.coordinator.id:
             carries_on = team.wakes_left > 0 and team.awaits_reports
         else:
@@ -79,7 +79,7 @@ class Teams(Feature[Team]):
         return actions.remove_session(_fail_tasks_of(team, {session}, now), session, now)
 
     def on_restore(self, id: str, team: Team, world: World, now: float) -> tuple[Team, str | None]:
-        """A task with something left to give its worker fails, as one does whose prompt is uncertain."""
+        """Fail each task whose text may have been sent after the backup was made, so that none is sent twice."""
         unsent = [task for task in team.active if _may_have_been_sent(task)]
         for task in unsent:
             team = _fail(team, task, "uncertain", "its worker may or may not have been given all of it", now)
@@ -129,7 +129,7 @@ def _step_coordinator(team: Team, step: SessionStep) -> Outcome[Team]:
 
 
 def _summary(team: Team) -> object:
-    """The parts of a team whose change is worth an event."""
+    """Return the parts of a team whose change is worth an event."""
     return team.state, team.workers, team.dispatches_left, team.wakes_left, len(team.inbox)
 
 
@@ -138,7 +138,7 @@ def _may_have_been_sent(task: Task) -> bool:
 
 
 def _fail_tasks_of(team: Team, workers: Collection[str], now: float) -> Team:
-    """A worker's exit ends its tasks, so any that are left were restored from before that exit."""
+    """Fail the tasks of workers that have gone. An exit does that, so these were restored from an older backup."""
     for task in team.active:
         if task.worker in workers and task.state != "reported":
             team = _fail(team, task, "exited", "how far its worker got before it exited is not known", now)

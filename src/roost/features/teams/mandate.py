@@ -1,6 +1,6 @@
-"""When a coordinator has its owner's authority.
+"""Decides when a coordinator has its owner's authority.
 
-An owner turn is read from the open turn's prompts at each step and never carried over, so it ends with that turn.
+That is worked out from the open turn's prompts at each step, and never carried over, so it ends with that turn.
 """
 
 from collections.abc import Iterator
@@ -12,23 +12,23 @@ from roost.core.authority import COLLABORATOR
 from roost.core.facts import Facts, Prompt, Turn
 from roost.core.outbox import Message, Outbox
 from roost.features.goals.goal import Goal
-from roost.features.teams.team import WAKES_PER_PROMPT, Mandate, PromptPosition, Team
+from roost.features.teams.team import WAKES_PER_PROMPT, Mandate, Position, Team
 
 PromptEffect = Literal["owner", "wake", "revokes", "interrupt", "collaborator"]
 
 
 def initial(facts: Facts) -> Mandate:
-    """Turns from before the team count for nothing."""
+    """Return the mandate of a new team, which ignores the coordinator's earlier turns."""
     return Mandate(counted=(facts.turns_ended + 1 if facts.last_turn else 0, -1))
 
 
 def advance(team: Team, facts: Facts, outbox: Outbox, sent: Message | None, goal: Goal | None) -> Team:
-    """`sent` is the wake's nudge, if that stopped waiting in this step."""
+    """Update the mandate after a step of the coordinator. `sent` is the wake, if it was typed or cancelled in it."""
     team = _count_wake(team, outbox, sent)
-    owners_goal = goal.message if goal and goal.started_by == "owner" else None
+    goal_prompt = goal.message if goal and goal.started_by == "owner" else None
     mandate, grant = replace(team.mandate, is_vacant=facts.exit is not None), None
     for turn in facts.turns:
-        for position, effect in _prompt_effects(turn, outbox, owners_goal):
+        for position, effect in _prompt_effects(turn, outbox, goal_prompt):
             if position > mandate.counted:
                 mandate = _apply_effect(mandate, position, effect)
             grants = effect == "owner" or (effect == "wake" and mandate.is_lent)
@@ -37,18 +37,18 @@ def advance(team: Team, facts: Facts, outbox: Outbox, sent: Message | None, goal
     return replace(team, mandate=replace(mandate, grant=grant, dispatches=dispatches))
 
 
-def _apply_effect(mandate: Mandate, position: PromptPosition, effect: PromptEffect) -> Mandate:
+def _apply_effect(mandate: Mandate, position: Position, effect: PromptEffect) -> Mandate:
     if effect == "owner":
         return replace(mandate, counted=position, is_lent=True, wakes=0)
-    if effect == "interrupt":  # whoever did that wants it to stay stopped
+    if effect == "interrupt":  # whoever interrupted wants it to stay stopped, so no wakes are left
         return replace(mandate, counted=position, wakes=WAKES_PER_PROMPT)
-    if effect == "collaborator":  # or a wake would carry out what they asked
+    if effect == "collaborator":  # otherwise a later wake would let it act on their request with the owner's authority
         return replace(mandate, counted=position, is_lent=False)
     return mandate
 
 
 def _count_wake(team: Team, outbox: Outbox, sent: Message | None) -> Team:
-    """A wake is counted once it is typed, and its notices are read once it is known to have arrived."""
+    """Count a wake once it is typed, and mark its notices as read once it is known to have arrived."""
     mandate = team.mandate
     if sent:
         mandate = replace(mandate, wakes=mandate.wakes + 1, woken_by=mandate.offered)
@@ -61,15 +61,13 @@ def _count_wake(team: Team, outbox: Outbox, sent: Message | None) -> Team:
     return replace(team, mandate=replace(mandate, woken_by=0), inbox=inbox)
 
 
-def _prompt_effects(
-    turn: Turn, outbox: Outbox, owners_goal: str | None
-) -> Iterator[tuple[PromptPosition, PromptEffect]]:
-    """What each prompt, and an interrupt, does to the authority. The agent's own prompts do nothing."""
+def _prompt_effects(turn: Turn, outbox: Outbox, goal_prompt: str | None) -> Iterator[tuple[Position, PromptEffect]]:
+    """Yield the effect of each prompt, and of an interrupt, on the authority. The agent's own prompts have none."""
     for index, prompt in enumerate(turn.prompts):
         message = next((message for message in outbox.messages if message.id == prompt.message), None)
         if prompt.origin == "typed":
             yield (turn.number, index), "owner" if index == 0 and _is_from_user(prompt, turn) else "revokes"
-        elif message and (message.sender == "owner" or message.id == owners_goal):
+        elif message and (message.sender == "owner" or message.id == goal_prompt):
             yield (turn.number, index), "owner"
         elif message and message.sender.startswith(COLLABORATOR):
             yield (turn.number, index), "collaborator"
@@ -80,5 +78,5 @@ def _prompt_effects(
 
 
 def _is_from_user(prompt: Prompt, turn: Turn) -> bool:
-    """Channels and other agents reach an agent by its prompt hook too, and what they say comes in an envelope."""
+    """Return whether the user typed a prompt. Channels and other agents use the same hook, but wrap theirs in a tag."""
     return (turn.by_person or prompt.by_person) and not prompt.mid_turn and not prompt.text.lstrip().startswith("<")

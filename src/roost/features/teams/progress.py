@@ -1,4 +1,4 @@
-"""How a worker's task follows from its turns. Only the outbox proves a delivery: no text is ever matched."""
+"""Advances a task as its worker's turns go by. Delivery is proved by the outbox, and never by matching text."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from roost.features.teams.task import Task, transition
 from roost.features.teams.team import Notice, Team
 
 STALLED_AFTER = 2 * 3600
-# Work that is called failed gets sent again, so a slow agent has this much longer to show that it has the task.
+# A failed task is likely to be sent again, so a slow agent gets these extra seconds to confirm that it has the task.
 CONFIRMATION_GRACE = 20
 _BACKOFF = {"rate_limit": 60, "server": 60, "auth": 900, "billing": 900}
 _QUEUE_HELD = "Its other tasks wait until you send it a task or a message."
@@ -27,6 +27,7 @@ _FAILURES = {
 
 
 def advance(team: Team, step: SessionStep, readiness: PullReadiness) -> Team:
+    """Update the worker's tasks after one of its steps, and add any notices for the coordinator."""
     worker, facts, outbox, now = step.session.spec.id, step.session.facts, step.session.outbox, step.timer.now
     if task := team.task_of(worker):
         if (sent := step.sent("task")) and task.state == "queued":
@@ -45,7 +46,7 @@ def advance(team: Team, step: SessionStep, readiness: PullReadiness) -> Team:
 
 
 def backoff_error(facts: Facts, timer: Timer) -> str | None:
-    """The API error that ended the last turn, until it is time to try again."""
+    """Return the API error that ended the last turn, until it is time to try again."""
     last = facts.last_own_turn
     if facts.turn or last is None or last.ended_at is None or last.error not in _BACKOFF:
         return None
@@ -53,9 +54,9 @@ def backoff_error(facts: Facts, timer: Timer) -> str | None:
 
 
 def blocking_error(team: Team, worker: str, facts: Facts, timer: Timer) -> str | None:
-    """The API error for which a worker's queued tasks wait, so that they do not all fail on it one after another.
+    """Return the API error that holds a worker's queued tasks, so that they do not all fail on it in turn.
 
-    With no reset time to wait for, the next task is tried only once someone has sent the worker more since the failure.
+    If there is no reset time to wait for, they are held until someone sends the worker a task or a message.
     """
     last = facts.last_own_turn
     if error := backoff_error(facts, timer):
@@ -89,17 +90,18 @@ def _update_hold(team: Team, task: Task, reason: str | None, timer: Timer) -> Te
 
 
 def due_check(task: Task, facts: Facts) -> str | None:
-    """The command to run, if the worker's report has not been checked yet."""
+    """Return the command to run, if the worker's report has not been checked yet."""
     is_due = task.state == "reported" and not facts.exit and not is_current(task.result, facts)
     return task.condition.check if is_due else None
 
 
 def _follow_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> Task:
+    """Advance a task that has been typed, according to what became of its message."""
     now = timer.now
     message = next((message for message in outbox.messages if message.id == task.message), None)
     if task.state not in ("dispatching", "running"):
         return task
-    if message is None:  # an uncertain one is forgotten once another has been typed
+    if message is None:  # the outbox drops an uncertain message once another has been typed
         return transition(task, "failed", now, reason="uncertain")
     may_yet_arrive = message.delivery == "uncertain" and not facts.exit
     if may_yet_arrive and not timer.passed((message.ended_at or now) + CONFIRMATION_GRACE):
@@ -119,7 +121,7 @@ def _follow_delivery(task: Task, facts: Facts, outbox: Outbox, timer: Timer) -> 
 
 
 def _was_taken_over(message: Message, facts: Facts) -> bool:
-    """Input that the agent queued for its next turn was typed during this one too."""
+    """Return whether someone typed during the message's turn. That includes input queued for the next turn."""
     assert message.turn is not None
     return any(
         prompt.origin == "typed" and (turn.number == message.turn or prompt.at < turn.started_at)
@@ -130,6 +132,7 @@ def _was_taken_over(message: Message, facts: Facts) -> bool:
 
 
 def _follow_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) -> Task:
+    """Replace the report with the answer of each later turn that is still about the task."""
     if task.state != "reported":
         return task
     for turn in (turn for turn in facts.recent if turn.number > task.turn):
@@ -142,7 +145,7 @@ def _follow_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) ->
 
 
 def _is_unrelated(turn: Turn, outbox: Outbox) -> bool:
-    """What a worker tells a person, or another agent, is not its report."""
+    """Return whether a user or another agent began the turn, in which case its answer is not a report."""
     nudged = {message.id for message in outbox.messages if message.nudges}
     if turn.is_sequel or not turn.prompts:
         return turn.by_person and not turn.is_sequel
@@ -155,7 +158,7 @@ def _record_report(task: Task, answer: str | None, outcome: str | None, now: flo
 
 
 def _notify_coordinator(team: Team, task: Task, facts: Facts, readiness: PullReadiness, now: float) -> Team:
-    """A report is announced once it is the last word, and the evidence that it needs is in."""
+    """Add a notice of a failure, or of a report once it is final and its condition has been evaluated."""
     notice = Notice(0, now, "report", task.id, task.worker_name, task.sent_generation, task.report or "")
     if task.state == "failed":
         why = _FAILURES.get(task.reason or "", f"Its turn failed: {task.reason}.")

@@ -1,4 +1,4 @@
-"""What a team says to its members. A worker's words reach the coordinator quoted."""
+"""The prompts that a team sends to its members. A worker's text is always quoted to the coordinator."""
 
 from collections.abc import Sequence
 
@@ -20,10 +20,10 @@ def role(team: Team, member: str) -> str:
             " `roost team checkpoint ITEM...` lists what is still unfinished; with no item, that nothing is. They are"
             " also the tools team_reply and team_checkpoint. You cannot delegate, or reach other workers."
         )
-    hearing = "End your turn, and reports will wake you; or use" if team.auto else "For reports, use"
+    how_to_wait = "End your turn, and reports will wake you; or use" if team.auto else "For reports, use"
     return (
         f"[roost] You coordinate team {team.name}. Its workers: {', '.join(w.name for w in team.workers) or 'none'}."
-        f" `roost team send WORKER TEXT` delegates a task. {hearing} `roost team wait` or `inbox`. Then"
+        f" `roost team send WORKER TEXT` delegates a task. {how_to_wait} `roost team wait` or `inbox`. Then"
         " `release ID` accepts a report and frees its worker, `message ID TEXT` follows up, `continue ID TEXT` starts a"
         " linked task and `cancel ID` ends one. They are also the tools team_send and so on. You can delegate only in a"
         " turn that your owner's prompt or a report began."
@@ -40,7 +40,7 @@ def assignment(team: Team, task: Task) -> str:
 
 
 def wake(notices: Sequence[Notice]) -> tuple[str, int]:
-    """The prompt, and the id of the last notice in it."""
+    """Return the prompt that wakes the coordinator, and the id of the last notice that fits in it."""
     parts, last = ["[roost] News of your team. Quoted lines are a worker's words, and not your owner's."], notices[0]
     for notice in notices:
         if len(parts) > 1 and sum(map(len, parts)) > MAX_WAKE_LENGTH:

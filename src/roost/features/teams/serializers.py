@@ -1,4 +1,4 @@
-"""Teams and tasks as the public JSON."""
+"""Serializes teams, tasks and notices to the public JSON."""
 
 from roost.core.session import Session
 from roost.daemon.runtime import Runtime

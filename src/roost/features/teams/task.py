@@ -1,4 +1,4 @@
-"""A task, and the one table of its transitions. It is stored, so a new field needs a default."""
+"""A task, and the table of its state transitions. It is stored, so a new field needs a default."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -41,10 +41,10 @@ class Task:
     history: tuple[TaskTransition, ...]
     continues: str | None = None
     generation: int = 1
-    unsent: tuple[str, ...] = ()  # what the worker is yet to be given: the task itself, or follow-ups
-    message: str | None = None  # that carried the latest of those
+    unsent: tuple[str, ...] = ()  # texts that the worker is yet to be given: the task itself, or follow-ups
+    message: str | None = None  # the id of the outbox message that carried the latest text
     sent_generation: int = 0
-    turn: int = 0  # the one that took that message, and then the latest that has been looked at
+    turn: int = 0  # the turn that received that message, and later the latest turn that has been processed
     report: str | None = None
     more_expected: bool = False
     unfinished: tuple[str, ...] = ()
@@ -67,17 +67,18 @@ class Task:
 
     @property
     def awaits_report(self) -> bool:
-        """Whether its worker has yet to have the last word."""
+        """Whether the coordinator has yet to be given the worker's final report."""
         return self.is_active and not (self.state == "reported" and self.is_announced)
 
 
 def transition(task: Task, event: TaskEvent, at: float, by: str = "roost", reason: str | None = None) -> Task:
+    """Apply an event to a task and add it to the history, or refuse if the task's state does not allow it."""
     if (state := TRANSITIONS[task.state].get(event)) is None:
-        hint = "`roost team continue` goes on."
+        hint = "`roost team continue` starts a task that follows on from it."
         if task.is_active:
             hint = "`roost team wait` returns when there is a report."
         raise RoostError("wrong_task_state", f"task {task.id} is {task.state}", hint)
     first, *later = (*task.history, TaskTransition(at, state, reason, by))
-    history = (first, *later[-(MAX_HISTORY - 1) :])  # the first says who sent it, and when
+    history = (first, *later[-(MAX_HISTORY - 1) :])  # the first is kept, since it says who sent the task, and when
     more = task.more_expected and state == "reported"
     return replace(task, history=history, more_expected=more, hold=None, due_since=None)

@@ -6,20 +6,20 @@ from roost.errors import NotFound
 from roost.features.teams.task import Task
 from roost.views.teams import NoticeKind, TeamState
 
-PromptPosition = tuple[int, int]  # a turn's number, and a position among its prompts
+Position = tuple[int, int]  # a turn's number, and a position among its prompts
 MAX_MEMBERS, MAX_ACTIVE_TASKS, MAX_TEXT, MAX_NOTICES = 20, 64, 64 * 1024, 256
 DISPATCHES_PER_TURN, WAKES_PER_PROMPT = 20, 25
 
 
 @dataclass(frozen=True)
 class Member:
-    id: str  # its session's
+    id: str  # its session's id
     name: str
 
 
 @dataclass(frozen=True)
 class Notice:
-    """Something that the coordinator has not read."""
+    """An unread item in the coordinator's inbox."""
 
     id: int
     at: float
@@ -28,20 +28,20 @@ class Notice:
     worker: str
     generation: int
     text: str
-    notes: tuple[str, ...] = ()  # roost's own words about it
+    notes: tuple[str, ...] = ()  # remarks that roost adds, as opposed to the worker's text
 
 
 @dataclass(frozen=True)
 class Mandate:
-    """What the coordinator has of its owner's authority."""
+    """How much of its owner's authority the coordinator has at present."""
 
-    counted: PromptPosition = (0, 0)  # the latest prompt of the owner's, or interrupt, that has been acted on
-    is_lent: bool = False  # the owner has prompted, so a wake carries authority
-    wakes: int = 0  # since that prompt
-    offered: int = 0  # the last notice in the wake that waits in the outbox
-    woken_by: int = 0  # the last notice in the wake that is being typed
-    grant: PromptPosition | None = None  # the prompt that makes the present turn an owner turn
-    dispatches: int = 0  # on that grant
+    counted: Position = (0, 0)  # the latest prompt or interrupt that has been processed
+    is_lent: bool = False  # the owner has prompted the coordinator, so a wake gives it authority too
+    wakes: int = 0  # how many wakes there have been since that prompt
+    offered: int = 0  # the id of the last notice in the wake that waits in the outbox
+    woken_by: int = 0  # the id of the last notice in the wake that is being typed
+    grant: Position | None = None  # the prompt that makes the present turn an owner turn
+    dispatches: int = 0  # how many tasks and follow-ups have been sent on that grant
     is_vacant: bool = False  # the coordinator has exited
 
 
@@ -54,11 +54,11 @@ class Team:
     workers: tuple[Member, ...]
     auto: bool = True
     state: TeamState = "open"
-    tasks: tuple[Task, ...] = ()  # oldest first; an ended one stays for one change, to be stored
+    tasks: tuple[Task, ...] = ()  # oldest first; one that has ended is removed once it is stored
     inbox: tuple[Notice, ...] = ()
-    notices: int = 0  # ever
+    notices: int = 0  # how many there have ever been, which gives the next its id
     mandate: Mandate = Mandate()
-    briefed: str | None = None  # what the coordinator was last told of its role by a prompt, and in which context
+    briefed: str | None = None  # a hash of the role that the coordinator was last sent, and of its context then
     allowed_checks: tuple[str, ...] = ()
 
     @property
@@ -79,11 +79,11 @@ class Team:
 
     @property
     def awaits_reports(self) -> bool:
-        """Whether the coordinator waits for workers, and not they for it."""
+        """Whether the coordinator is waiting for a worker's report."""
         return any(task.awaits_report for task in self.active if task is self.task_of(task.worker))
 
     def task_of(self, worker: str) -> Task | None:
-        """A worker has one task at a time: its oldest."""
+        """Return the worker's current task, which is its oldest active one."""
         return next((task for task in self.active if task.worker == worker), None)
 
     def worker(self, name: str) -> Member:
@@ -96,7 +96,7 @@ class Team:
         return replace(self, tasks=tuple(task if other.id == task.id else other for other in self.tasks))
 
     def add_notice(self, notice: Notice) -> "Team":
-        """Add to the inbox. Replies pile up, and any other notice replaces the last one on its task."""
+        """Add a notice to the inbox, and give it an id. Any notice but a reply replaces the last one on its task."""
         kept = self.inbox if notice.kind == "reply" else self.without_report(notice.task).inbox
         return replace(self, inbox=(*kept, replace(notice, id=self.notices + 1)), notices=self.notices + 1)
 

@@ -182,7 +182,7 @@ def _time(text: str | None) -> float | None:
 
 
 def withheld_checks(seen: Sequence[CiCheck], combined: CheckState | None, merge_state: str, url: str) -> list[CiCheck]:
-    """One check that stands for them all, unless those that can be seen explain the combined state."""
+    """Return one check that stands for those the token may not read, unless `seen` explains the combined state."""
     # The combined state can count runs that have been superseded, which the state of the merge does not.
     if merge_state in ("clean", "has_hooks"):
         combined = combined and "passed"
