@@ -44,6 +44,7 @@ def test_the_copy_of_the_command_line_decodes_without_site_packages(tmp_path):
     home = Home({"ROOST_HOME": str(tmp_path)})
     shim.install(home)
     copy = Path(home.command).with_name("roost.zip")
-    script = "import sys; sys.path.insert(0, sys.argv[1]); from roost.cli import arguments; print(arguments.text('-'))"
+    script = "import sys; sys.path.insert(0, sys.argv[1]); from roost.cli import arguments"
+    script += "; print(arguments.read_text('-'))"
     command = [sys.executable, "-I", "-S", "-c", script, copy]
     assert subprocess.run(command, input="hi".encode("utf-16"), capture_output=True).stdout == b"hi\n"

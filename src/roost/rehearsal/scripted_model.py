@@ -100,11 +100,11 @@ def responses_events(step: Json, body: Json) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {**response, "status": "completed", "usage": usage}}
 
 
-def gemini_turns(body: Json) -> list[ChatMessage]:
+def generate_content_turns(body: Json) -> list[ChatMessage]:
     return [("assistant" if c["role"] == "model" else "user", text_of(c["parts"])) for c in body.get("contents", [])]
 
 
-def gemini_events(step: Json, body: Json) -> Iterator[Json]:
+def generate_content_events(step: Json, body: Json) -> Iterator[Json]:
     parts: list[Json] = [{"text": step["say"]}] if "say" in step else []
     parts += [{"functionCall": {"name": tool["name"], "args": tool["input"]}} for tool in step.get("tools", [])]
     yield {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
@@ -118,7 +118,7 @@ def server_sent_event(event: Json) -> str:
 DIALECTS = {  # by the last word of the request path
     "messages": (anthropic_turns, anthropic_events),
     "responses": (responses_turns, responses_events),
-    "streamGenerateContent": (gemini_turns, gemini_events),
+    "streamGenerateContent": (generate_content_turns, generate_content_events),
 }
 
 
