@@ -78,6 +78,15 @@ def test_a_kill_between_event_and_answer_loses_nothing(world, slack, link):
     assert answers == [("The answer", parent.ts), ("Second", parent.ts), ("Third", None), ("Fourth", None)]
 
 
+def test_half_a_surrogate_pair_is_replaced_in_a_live_message_and_in_a_missed_one(world, slack, link):
+    room = link(world.claude())
+    room.reacts(room.say("live \ud83d"), "inbox_tray")
+    room.write("missed \ude00 \U0001f600")
+    reconnects(slack, slack.ask_to_reconnect)
+    room.reacts(room.say("last"), "inbox_tray")
+    assert prompts(world) == ["live \ufffd", "missed \ufffd \U0001f600", "last"]
+
+
 def test_a_missed_reply_is_found_in_a_thread_of_any_age(world, slack, link):
     room = link(world.claude())
     parent = room.post("idle")

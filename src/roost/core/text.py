@@ -12,6 +12,7 @@ _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _UNDRAWN = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\u2065\ufe00-\ufe0f\ufff0-\ufff8\U000e0000-\U000e0fff]")
 # An agent attaches the file that a word beginning with @ names.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -35,6 +36,11 @@ def short_id(*parts: object) -> str:
 def encodable(text: str) -> str:
     """With `?` for each lone surrogate, which JSON and file names can hold and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+def well_formed(text: str) -> str:
+    """Return the text with U+FFFD for each lone surrogate. Unlike `?`, that means nothing to a shell or a pattern."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def escape_controls(text: str) -> str:

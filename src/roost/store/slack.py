@@ -4,14 +4,15 @@ These three records are stored, so a new field needs a default.
 """
 
 import functools
+import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
 from roost.core.signals import Json
-from roost.core.text import short_id
+from roost.core.text import short_id, well_formed
 from roost.store.tables import Tables
 
 
@@ -199,11 +200,13 @@ class SlackRecords(Tables):
 
     # Incoming events
 
-    def add_event(self, event: IncomingEvent) -> bool:
-        """Store an incoming event, unless its id has been seen before. Returns whether it was new."""
-        row = (event.id, event.at, _EVENT.dump_json(event).decode())
-        insert = "INSERT OR IGNORE INTO slack_heard (id, at, record) VALUES (?, ?, ?)"
-        return self._db.execute(insert, row).rowcount == 1
+    def add_event(self, event: IncomingEvent) -> None:
+        """Store an incoming event, unless its id has been seen before.
+
+        Slack's JSON can hold half of a surrogate pair in any text, which UTF-8 cannot, so that is replaced.
+        """
+        row = (event.id, event.at, well_formed(json.dumps(asdict(event), ensure_ascii=False)))
+        self._db.execute("INSERT OR IGNORE INTO slack_heard (id, at, record) VALUES (?, ?, ?)", row)
 
     def unhandled(self) -> list[IncomingEvent]:
         return self._select(_EVENT.validate_json, "slack_heard", "WHERE record IS NOT NULL ORDER BY at, id")

@@ -26,6 +26,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from roost import files
+from roost.core.text import well_formed
 from roost.system import processes
 from roost.system.clock import clock
 
@@ -36,7 +37,6 @@ BATCH_BYTES, BATCH_FILES = 256 * 1024, 128
 ABANDONED_AFTER = 5.0
 NEUTRAL_REPLY = b"{}\n"
 SHORTEST_POLL, LONGEST_POLL = 0.002, 0.5
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def json_values(text: str) -> list[Any]:
         while found := re.compile(r"\S").search(text, position):
             value, position = decoder.raw_decode(text, found.start())
             if "\\ud" in text or "\\uD" in text:
-                value = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+                value = json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
             values.append(value)
     return values
 
