@@ -25,7 +25,7 @@ class FakePull:
 def serve(pulls: Sequence[FakePull]) -> str:
     """Start the server in a thread that lasts as long as the process, and return its URL."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class GitHubHandler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
             data = {alias: _answer(field, alias, body, pulls) for alias, field in _FIELD.findall(body["query"])}
@@ -37,7 +37,7 @@ def serve(pulls: Sequence[FakePull]) -> str:
         def log_message(self, *args: object) -> None:
             pass
 
-    server = _QuietServer(("127.0.0.1", 0), Handler)
+    server = _QuietServer(("127.0.0.1", 0), GitHubHandler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{server.server_port}"
 

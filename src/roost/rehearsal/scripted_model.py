@@ -122,7 +122,7 @@ DIALECTS = {  # by the last word of the request path
 }
 
 
-class Handler(BaseHTTPRequestHandler):
+class ModelHandler(BaseHTTPRequestHandler):
     plays: Path
     log_file: Path
 
@@ -171,5 +171,5 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def serve(plays: Path, log: Path) -> ThreadingHTTPServer:
-    handler = type("Bound", (Handler,), {"plays": plays, "log_file": log})
+    handler = type("Bound", (ModelHandler,), {"plays": plays, "log_file": log})
     return ThreadingHTTPServer(("127.0.0.1", 0), handler)

@@ -10,7 +10,7 @@ from roost.api.calls import FROM_THE_WEB
 from roost.core.text import short_id
 from roost.errors import Forbidden, RoostError, Unauthorized
 from roost.settings import SettingsFile
-from roost.web.tokens import Tokens
+from roost.web.tokens import BoardTokens
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d+)?")
@@ -29,7 +29,7 @@ _HEADERS = {
 
 
 class AccessControl:
-    def __init__(self, tokens: Tokens, settings: SettingsFile, home: str, *, page: ASGIApp, api: ASGIApp) -> None:
+    def __init__(self, tokens: BoardTokens, settings: SettingsFile, home: str, *, page: ASGIApp, api: ASGIApp) -> None:
         self._tokens, self._settings, self._page, self._api = tokens, settings, page, api
         # roost 0.1.0 logged in with this cookie. It is not accepted, and browsers are told to delete it.
         self._old_cookie = f"roost-{short_id(home)}"

@@ -11,13 +11,13 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from roost.web.tokens import Tokens
+from roost.web.tokens import BoardTokens
 
 STATIC = Path(__file__).with_name("static")
 _TOKEN_TAG = '<meta name="token" content="{}" />'
 
 
-def create(tokens: Tokens) -> Starlette:
+def create(tokens: BoardTokens) -> Starlette:
     async def index(request: Request) -> Response:
         """Serves the page. After a valid `?token=` it embeds the board's token, which the page then stores."""
         page, given = (STATIC / "index.html").read_text(), request.query_params.get("token")

@@ -9,7 +9,7 @@ from roost.operations.context import Runtime
 from roost.operations.daemon_control import WebBoardControl
 from roost.web import page, routes
 from roost.web.access_control import AccessControl
-from roost.web.tokens import Tokens
+from roost.web.tokens import BoardTokens
 from roost.web.websocket import SEND_TIMEOUT
 
 MAX_FRAME_BYTES = 1024 * 1024
@@ -17,7 +17,7 @@ MAX_FRAME_BYTES = 1024 * 1024
 
 class BoardServer(Listener):
     def __init__(self, runtime: Runtime, token: str, board: WebBoardControl, slack: slack.BridgeControl) -> None:
-        self.tokens = Tokens(token)
+        self.tokens = BoardTokens(token)
         api = app.create(runtime, runtime.plugins, board, slack)
         api.include_router(routes.router, include_in_schema=False)
         services = runtime.services

@@ -16,7 +16,7 @@ _PAGE_HEADER = "roost-token"
 _PROTOCOL_PREFIX = "token."
 
 
-class Tokens:
+class BoardTokens:
     def __init__(self, token: str) -> None:
         self._token = token
         self._one_time: dict[str, float] = {}  # each token's expiry time
