@@ -195,9 +195,8 @@ class Connection:
         except OSError as error:
             sock.close()
             hint = "A sandbox may be keeping this command from it, or it belongs to another user."
-            raise RoostError(
-                "daemon_unreachable", f"cannot reach {self.home.api_socket}: {error.strerror}", hint
-            ) from None
+            message = f"cannot reach {self.home.api_socket}: {error.strerror}"
+            raise RoostError("daemon_unreachable", message, hint) from None
         return sock
 
     def _connect_when_ready(self) -> socket.socket | None:

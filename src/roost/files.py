@@ -1,4 +1,4 @@
-"""Replacing a file atomically, so that a reader or a crash finds either the old contents or the new."""
+"""Removing a file, and replacing one atomically, so that a reader or a crash finds the old contents or the new."""
 
 import contextlib
 import fcntl
@@ -35,6 +35,12 @@ def replacing(path: str | Path, *, mode: int = PRIVATE, durable: bool = False) -
 def write(path: str | Path, content: bytes, *, mode: int = PRIVATE, durable: bool = False) -> None:
     with replacing(path, mode=mode, durable=durable) as draft:
         Path(draft).write_bytes(content)
+
+
+def remove(path: str | Path) -> None:
+    """Delete the file if it exists. This avoids pathlib, which interns every name that it is given."""
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
 
 
 def sync(path: str | Path) -> None:

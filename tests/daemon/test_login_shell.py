@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from roost.errors import RoostError
-from roost.system import login, shells
+from roost.system import shells
 
 RC = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
 
@@ -27,7 +27,7 @@ def environment(tmp_path, monkeypatch):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text + "\n")
-        return asyncio.run(login.environment())
+        return asyncio.run(shells.login_environment())
 
     return of
 

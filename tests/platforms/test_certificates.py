@@ -17,7 +17,6 @@ from roost.features.pulls.github.tokens import Token
 from roost.features.pulls.github.transport import Transport
 from roost.slack import socket_mode
 from roost.slack.credentials import Credentials
-from roost.slack.problems import CurrentProblems
 from roost.slack.web_api import WebApi
 
 
@@ -59,7 +58,7 @@ def plain_network(monkeypatch):
 
 
 async def call_slack(url):
-    api = WebApi(None, CurrentProblems())
+    api = WebApi(None)
     async with api.http:
         await api.call_without_waiting(
             Credentials("U0OWNER", f"{url}/", "a test", "xoxb-test", "xapp-test"), "auth.test"
@@ -105,13 +104,13 @@ def test_a_refused_connection_is_named():
 
 def test_a_certificate_that_keeps_the_websocket_from_opening_is_named(server, monkeypatch):
     async def first_problem():
-        api = WebApi(None, problems := CurrentProblems())
+        api = WebApi(None)
         api.call = lambda method: asyncio.sleep(0, {"url": server.url.replace("https", "wss")})
         async with api.http:
-            running = asyncio.create_task((mode := socket_mode.SocketMode(api, problems, print, print)).run())
+            running = asyncio.create_task((mode := socket_mode.SocketMode(api, print, print)).run())
             await asyncio.wait([running, asyncio.create_task(mode.has_tried.wait())], return_when="FIRST_COMPLETED")
             assert running.cancel(), running.exception()
-        return problems.current["socket"]
+        return api.problems.current["socket"]
 
     monkeypatch.setattr(socket_mode, "TIMEOUT", 2)
     assert "its certificate was rejected" in asyncio.run(first_problem()).message

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from roost.slack.problems import CurrentProblems
 from roost.slack.rate_limits import RateLimiter
 from roost.slack.sender import CREATE, Sender
+from roost.slack.web_api import CurrentProblems
 from roost.store.slack import ChannelLink, IncomingEvent
 from support.in_process import OWNER, Daemon, running, settled
 
@@ -23,7 +23,9 @@ def test_no_channel_is_made_until_it_can_be_recorded(tmp_path):
     async def scenario():
         async with Daemon(tmp_path) as daemon:
             records, transaction = daemon.slack_records, daemon.runtime.ledger.transaction
-            sender = Sender(SimpleNamespace(call=call, limiter=RateLimiter()), records, transaction, CurrentProblems())
+            sender = Sender(
+                SimpleNamespace(call=call, limiter=RateLimiter(), problems=CurrentProblems()), records, transaction
+            )
             with transaction():
                 records.add(ChannelLink("link", "id", "a"))
             with daemon.full_disk(), pytest.raises(sqlite3.Error):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from roost.web.page import STATIC
+from roost.web.server import STATIC
 from web.browsing import SOURCES
 
 pytestmark = pytest.mark.usefixtures("node_packages")

@@ -14,7 +14,7 @@ import psutil
 from roost.core.session import Session
 from roost.daemon import launching
 from roost.errors import RoostError
-from roost.system import git_environment, login
+from roost.system import git_environment, shells
 from roost.system.git import Git
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ class GitAccess:
             if error.code != "git_failed" or session.spec.id in self._environments:
                 raise
             try:
-                self.remember(session.spec.id, {**os.environ, **await login.environment()})
+                self.remember(session.spec.id, {**os.environ, **await shells.login_environment()})
             except RoostError:
                 raise error from None
         return await work(self.at(session, folder))

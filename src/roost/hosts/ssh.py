@@ -11,15 +11,15 @@ import os
 import secrets
 import shlex
 import shutil
-import signal
 from collections.abc import Mapping, Sequence
 from typing import Self
 
+from roost import files
 from roost.core.hosts import Host, upgrade_advice
 from roost.core.signals import Json
 from roost.core.text import one_line
 from roost.errors import BadGateway, RoostError
-from roost.system import sockets
+from roost.system import commands
 from roost.version import VERSION
 
 # This allows for logging in, a slow shell profile, and the start of a daemon with many sessions.
@@ -52,7 +52,7 @@ def interactive_command(host: Host, command: Sequence[str], env: Mapping[str, st
 def remove_sockets(home: str) -> None:
     """Delete the tunnel sockets that an earlier daemon left in roost's home."""
     for path in glob.glob(os.path.join(glob.escape(home), "@??????.[cs]")):
-        sockets.remove(path)
+        files.remove(path)
 
 
 class Tunnel:
@@ -84,13 +84,12 @@ class Tunnel:
         self.drop(self.last_error)
         self._stderr_task.cancel()
         for suffix in "cs":
-            sockets.remove(os.path.join(self._home, f"{self._stem}.{suffix}"))
+            files.remove(os.path.join(self._home, f"{self._stem}.{suffix}"))
 
     def drop(self, cause: str) -> None:
         """Kill ssh, and keep `cause` as the reason to report."""
         self.last_error = cause
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._ssh.pid, signal.SIGKILL)  # the whole group, to end any ProxyCommand too
+        commands.kill_group(self._ssh.pid)  # the whole group, to end any ProxyCommand too
 
     async def _read_daemon_info(self) -> Json:
         """Returns the JSON that `roost daemon start` prints on the host, skipping any output of the shell's profile."""

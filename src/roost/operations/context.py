@@ -21,7 +21,7 @@ from roost.daemon.plugin import Plugin as Plugin
 from roost.daemon.runtime import Runtime as Runtime
 from roost.errors import NotFound, RoostError, TimedOut, Unauthorized
 from roost.settings import SLACK_TOKENS
-from roost.system import login
+from roost.system import shells
 
 T = TypeVar("T")
 # The environment variables that came with a call. Not every caller sends them.
@@ -73,7 +73,7 @@ class Context:
         Once Slack is set up, its tokens are left out: whoever has them can read and write every session's channel.
         """
         if given is None and self.caller.via in ("web", "slack", "host"):
-            given = await login.environment()
+            given = await shells.login_environment()
         hidden = SLACK_TOKENS if self.runtime.services.settings.refresh().slack.owner else ()
         return {name: value for name, value in (os.environ if given is None else given).items() if name not in hidden}
 

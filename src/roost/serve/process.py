@@ -14,7 +14,7 @@ import sys
 from functools import partial
 from typing import Any, cast
 
-from roost import capacity
+from roost import capacity, files
 from roost.api import app, tool_port
 from roost.api.listener import Listener
 from roost.daemon import cleanup, database_recovery, launching
@@ -69,7 +69,7 @@ async def _serve_until_stopped(runtime: Runtime, listener: Listener, lock: Daemo
         await runtime.stopping.wait()
         repairing.cancel()
         if lock.has_home and not runtime.found_corruption:
-            sockets.remove(path)  # a missing socket tells clients that this was a clean stop
+            files.remove(path)  # a missing socket tells clients that this was a clean stop
         await asyncio.sleep(REPLY_FLUSH_DELAY)
     finally:
         await listener.cut_off()  # waits can last for hours, so they are not waited for

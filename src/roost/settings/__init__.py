@@ -176,11 +176,8 @@ class Settings(Section):
 
     def profile(self, name: str | None) -> Profile:
         if name is not None and name not in self.profiles:
-            hint = (
-                f"The settings have: {', '.join(self.profiles)}."
-                if self.profiles
-                else "Add [profiles.NAME] to the settings."
-            )
+            known = ", ".join(self.profiles)
+            hint = f"The settings have: {known}." if self.profiles else "Add [profiles.NAME] to the settings."
             raise RoostError("unknown_profile", f"there is no profile called {name!r}", hint)
         return Profile() if name is None else self.profiles[name]
 

@@ -120,11 +120,7 @@ def _choice_controls(id: str, questions: list[views.Question]) -> tuple[list[Jso
 
 
 def _question(question: views.Question) -> Json:
-    described = (
-        option
-        for option in question["options"]
-        if option["description"] or len(option["label"]) > blocks.MAX_LABEL_CHARS
-    )
+    described = (o for o in question["options"] if o["description"] or len(o["label"]) > blocks.MAX_LABEL_CHARS)
     lines = [f"• *{clipped(o['label'], 200)}* {clipped(o['description'], 300)}" for o in described]
     text = "\n".join([f"*{clipped(question['text'], 1000)}*", *lines])
     return blocks.section(markup.sections([markup.Fragment(text)])[0])

@@ -35,9 +35,8 @@ class Attachments:
                     raise outage_error()
                 is_login_page = response.content_type == "text/html" and not name.lower().endswith((".html", ".htm"))
                 if response.status != 200 or is_login_page:
-                    raise _refused(
-                        name, "Slack refused the download", "`roost slack check` shows if a scope is missing."
-                    )
+                    hint = "`roost slack check` shows if a scope is missing."
+                    raise _refused(name, "Slack refused the download", hint)
                 await _save(response, path)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise outage_error(error) from None

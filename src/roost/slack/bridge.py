@@ -17,7 +17,6 @@ from roost.slack.credentials import CredentialLoader, Credentials
 from roost.slack.inbox import Inbox
 from roost.slack.links import LinkManager
 from roost.slack.mirror import Mirror
-from roost.slack.problems import CurrentProblems
 from roost.slack.sender import Sender
 from roost.slack.socket_mode import SocketMode
 from roost.slack.web_api import SlackError, WebApi
@@ -31,15 +30,15 @@ FIRST_ATTEMPT_TIMEOUT = 3.0
 class Bridge:
     def __init__(self, runtime: Runtime, loader: CredentialLoader) -> None:
         self._ctx = Context(runtime, Caller(via="slack"), disconnected=asyncio.Event().wait)
-        self._records, self._problems = runtime.ledger.slack_records, CurrentProblems()
-        self._api = api = WebApi(loader, self._problems)
+        self._api = api = WebApi(loader)
+        self._records, self._problems = runtime.ledger.slack_records, api.problems
         self._mirror = Mirror(self._ctx)
-        self._sender = Sender(api, self._records, runtime.ledger.transaction, self._problems)
+        self._sender = Sender(api, self._records, runtime.ledger.transaction)
         self._attachments = Attachments(api, runtime.services.home.path)
-        self.links = LinkManager(self._ctx, api, self._problems, self._mirror, self._sender)
+        self.links = LinkManager(self._ctx, api, self._mirror, self._sender)
         command = partial(commands.run, self.links)
         self._inbox = Inbox(self._ctx, api, self._attachments, command, self._sender.has_work.set)
-        self._socket = SocketMode(api, self._problems, self._inbox.store, self._on_connection)
+        self._socket = SocketMode(api, self._inbox.store, self._on_connection)
         self._has_tested_token = asyncio.Event()
         parts = (self._socket.run, self._sender.run, self._inbox.run, self._inbox.read_histories, self._mirror_changes)
         self._tasks = [asyncio.create_task(work) for work in (*map(self._keep_running, parts), self._test_token())]

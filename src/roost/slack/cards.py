@@ -65,9 +65,8 @@ def status(session: views.Session) -> Post:
     if session["goal"]:
         lines.append(goal(session["goal"]))
     if session["held"]:
-        lines.append(
-            f"{session['held']} held for you: `/roost outbox` lists them, and `/roost outbox resume` sends them."
-        )
+        commands = "`/roost outbox` lists them, and `/roost outbox resume` sends them."
+        lines.append(f"{session['held']} held for you: {commands}")
     elif session["hold"] and session["hold"]["reason"] != "working":
         lines.append(f"{session['queued']} queued, and held: {clipped(_spaced(session['hold']['reason']), 60)}")
     parts = [blocks.section("\n".join(lines)), blocks.note(" · ".join(clipped(each, 200) for each in about if each))]

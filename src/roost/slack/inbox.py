@@ -49,9 +49,8 @@ class Inbox:
         self._has_work, self._needs_history = asyncio.Event(), asyncio.Event()
         self._busy_queues: set[str] = set()  # a channel for messages, and the event's own id for anything else
         self._unread_channels: dict[str, int] = {}  # channels whose history is yet to be read, with the failed attempts
-        self._possibly_started = {
-            event.id for event in self._records.unhandled()
-        }  # a command that may have started before a crash must not run again
+        # A command that may have started before a crash must not run again.
+        self._possibly_started = {event.id for event in self._records.unhandled()}
 
     def store(self, event: IncomingEvent) -> None:
         with self._ctx.ledger.transaction():

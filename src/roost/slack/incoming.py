@@ -16,24 +16,16 @@ def from_envelope(kind: str, envelope: str, payload: Json, now: float) -> Incomi
         return from_message(event.get("channel"), event) if event.get("type") == "message" else None
     id, url = f"{kind}/{payload.get('trigger_id') or envelope}", payload.get("response_url")
     if kind == "slash_commands":
-        return IncomingEvent(
-            id, "command", payload["channel_id"], payload["user_id"], now, payload.get("text") or "", response_url=url
-        )
+        text = payload.get("text") or ""
+        return IncomingEvent(id, "command", payload["channel_id"], payload["user_id"], now, text, response_url=url)
     action: Json = next(iter(payload.get("actions") or ()), {}) if payload.get("type") == "block_actions" else {}
     # A field changed, and its value will come with the click.
     if action.get("action_id", "").partition(":")[0] not in _BUTTONS:
         return None
-    return IncomingEvent(
-        id,
-        "click",
-        (payload.get("channel") or {}).get("id") or payload["container"]["channel_id"],
-        payload["user"]["id"],
-        now,
-        action["value"],
-        action=action["action_id"],
-        inputs=(payload.get("state") or {}).get("values", {}),
-        response_url=url,
-    )
+    channel = (payload.get("channel") or {}).get("id") or payload["container"]["channel_id"]
+    user, inputs = payload["user"]["id"], (payload.get("state") or {}).get("values", {})
+    button, ask = action["action_id"], action["value"]
+    return IncomingEvent(id, "click", channel, user, now, ask, action=button, inputs=inputs, response_url=url)
 
 
 def from_message(channel: str, message: Json) -> IncomingEvent | None:
@@ -46,17 +38,8 @@ def from_message(channel: str, message: Json) -> IncomingEvent | None:
         return None
     ts, thread = message["ts"], message.get("thread_ts")
     text, files = message.get("text") or "", tuple(message.get("files") or ())
-    return IncomingEvent(
-        f"{channel}/{ts}",
-        "message",
-        channel,
-        message["user"],
-        float(ts),
-        text,
-        ts,
-        thread if thread != ts else None,
-        files,
-    )
+    thread = thread if thread != ts else None  # the first message of a thread names itself
+    return IncomingEvent(f"{channel}/{ts}", "message", channel, message["user"], float(ts), text, ts, thread, files)
 
 
 async def missed_messages(api: WebApi, link: ChannelLink) -> tuple[list[IncomingEvent], str]:
@@ -72,5 +55,5 @@ async def missed_messages(api: WebApi, link: ChannelLink) -> tuple[list[Incoming
         async for page in api.pages("conversations.replies", channel=channel, ts=parent, oldest=link.heard_until):
             found += page
     new = [message for message in found if float(message["ts"]) > since]
-    event = [each for message in new if (each := from_message(channel, message))]
-    return event, max((message["ts"] for message in new), key=float, default=link.heard_until)
+    events = [each for message in new if (each := from_message(channel, message))]
+    return events, max((message["ts"] for message in new), key=float, default=link.heard_until)

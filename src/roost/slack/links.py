@@ -7,7 +7,6 @@ from roost.core.session import Session
 from roost.errors import NotFound
 from roost.operations.context import Context, new_id
 from roost.slack.mirror import Mirror
-from roost.slack.problems import CurrentProblems
 from roost.slack.sender import CHANNEL_LOST_ERRORS, INVITE, Sender
 from roost.slack.web_api import SlackError, WebApi
 from roost.store.slack import ChannelLink, Post
@@ -17,9 +16,9 @@ CREATE_TIMEOUT = 10.0
 
 
 class LinkManager:
-    def __init__(self, ctx: Context, api: WebApi, problems: CurrentProblems, mirror: Mirror, sender: Sender) -> None:
+    def __init__(self, ctx: Context, api: WebApi, mirror: Mirror, sender: Sender) -> None:
         self._records, self._transaction = ctx.ledger.slack_records, ctx.ledger.transaction
-        self._api, self._problems, self._mirror, self._sender = api, problems, mirror, sender
+        self._api, self._problems, self._mirror, self._sender = api, api.problems, mirror, sender
 
     def in_channel(self, channel: str) -> ChannelLink | None:
         return self._records.open_link(channel=channel)

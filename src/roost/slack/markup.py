@@ -159,9 +159,8 @@ def _span(node: SyntaxTreeNode, within: str) -> str:
         case "softbreak" | "hardbreak":
             return "\n"
         case "link" | "image" if "<" not in within:
-            return link(
-                str(node.attrs.get("href") or node.attrs.get("src") or ""), _inline(node.children, within + "<")
-            )
+            url = str(node.attrs.get("href") or node.attrs.get("src") or "")
+            return link(url, _inline(node.children, within + "<"))
         case "strong" if node.markup == "__":  # an agent more likely means __init__.py than bold text
             return f"__{_inline(node.children, within)}__"
     mark = _MARKS.get(node.type, "")

@@ -16,7 +16,6 @@ from roost.core.signals import Json
 from roost.core.text import short_id
 from roost.errors import RoostError
 from roost.slack import blocks
-from roost.slack.problems import CurrentProblems
 from roost.slack.rate_limits import EDIT, POST, STATUS_EDIT
 from roost.slack.web_api import SlackError, WebApi
 from roost.store.slack import ChannelLink, PendingPost, Post, SlackRecords
@@ -59,8 +58,8 @@ class _NextCall:
 
 
 class Sender:
-    def __init__(self, api: WebApi, records: SlackRecords, transaction: Transaction, problems: CurrentProblems) -> None:
-        self._api, self._records, self._transaction, self._problems = api, records, transaction, problems
+    def __init__(self, api: WebApi, records: SlackRecords, transaction: Transaction) -> None:
+        self._api, self._records, self._transaction, self._problems = api, records, transaction, api.problems
         self.has_work = asyncio.Event()
         self.progress = asyncio.Condition()  # notified after each attempt
         self._taken_names: set[str] = set()
@@ -69,9 +68,8 @@ class Sender:
         while True:
             self.has_work.clear()
             now = time.monotonic()
-            call = min(
-                self._next_calls(), key=lambda call: (max(self._ready_at(call), now), call.is_status_edit), default=None
-            )
+            calls = self._next_calls()
+            call = min(calls, key=lambda call: (max(self._ready_at(call), now), call.is_status_edit), default=None)
             if call and self._ready_at(call) <= now:
                 await self._attempt(call)
                 async with self.progress:
@@ -124,11 +122,8 @@ class Sender:
 
     async def _create(self, link: ChannelLink) -> None:
         """Create the channel, adding a suffix if its name is taken. An archived channel still holds its name."""
-        names = (
-            link.wanted_name,
-            *(f"{link.wanted_name}-{short_id(link.id, n)[:4]}" for n in range(len(self._taken_names))),
-        )
-        name = next(name for name in names if name not in self._taken_names)
+        suffixed = (f"{link.wanted_name}-{short_id(link.id, n)[:4]}" for n in range(len(self._taken_names)))
+        name = next(name for name in (link.wanted_name, *suffixed) if name not in self._taken_names)
         try:
             created = (await self._api.call(CREATE, link.id, name=name, is_private=True))["channel"]
         except SlackError as failure:

@@ -14,7 +14,6 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 from roost import tls, waiting
 from roost.errors import RoostError
 from roost.slack import incoming
-from roost.slack.problems import CurrentProblems
 from roost.slack.web_api import OPEN_SOCKET, TIMEOUT, SlackError, WebApi, connection_failure_reason, proxy_for
 from roost.store.slack import IncomingEvent
 
@@ -63,14 +62,8 @@ class _SocketConnection(SocketModeClient):
 
 
 class SocketMode:
-    def __init__(
-        self,
-        api: WebApi,
-        problems: CurrentProblems,
-        store: Callable[[IncomingEvent], None],
-        on_open: Callable[[], None],
-    ) -> None:
-        self._api, self._problems, self._store, self._on_open = api, problems, store, on_open
+    def __init__(self, api: WebApi, store: Callable[[IncomingEvent], None], on_open: Callable[[], None]) -> None:
+        self._api, self._problems, self._store, self._on_open = api, api.problems, store, on_open
         self._current: _SocketConnection | None = None
         self.has_tried = asyncio.Event()
 
@@ -121,9 +114,8 @@ class SocketMode:
     def _report_failure(self, message: str, error: BaseException | None = None) -> None:
         self._api.limiter.record_failure(OPEN_SOCKET, "", time.monotonic())
         hint = "Is Socket Mode on in the app's settings, and does the network allow WebSockets?"
-        self._problems.report(
-            "socket", RoostError("slack_failed", message, tls.HINT if tls.rejection_reason(error) else hint)
-        )
+        problem = RoostError("slack_failed", message, tls.HINT if tls.rejection_reason(error) else hint)
+        self._problems.report("socket", problem)
 
 
 async def _close(connection: _SocketConnection | None) -> None:

@@ -1,4 +1,4 @@
-"""Calling Slack's Web API through its SDK, with rate limiting, and with failures classified for the caller."""
+"""Calling Slack's Web API through its SDK, with rate limiting. Failures are classified, and kept for `roost doctor`."""
 
 import asyncio
 import logging
@@ -18,9 +18,9 @@ from roost import tls, waiting
 from roost.core.signals import Json
 from roost.errors import RoostError
 from roost.slack.credentials import APP_TOKEN, BOT_TOKEN, CredentialLoader, Credentials
-from roost.slack.problems import CurrentProblems
 from roost.slack.rate_limits import RateLimiter
 
+log = logging.getLogger("roost.slack")
 ErrorKind = Literal["set-up", "token", "scope", "outage", "limit", "refusal"]
 LARGEST_PAGE = 999
 OPEN_SOCKET = "apps.connections.open"
@@ -37,6 +37,27 @@ _BAD_TOKEN = (
     "not_allowed_token_type",
 )
 _SERVER_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+# A problem is logged again only after it has not occurred for this many seconds.
+LOG_REPEAT_INTERVAL = 600.0
+
+
+class CurrentProblems:
+    """The bridge's current problems, for `roost doctor`. A problem that keeps recurring is logged only once."""
+
+    def __init__(self) -> None:
+        self.current: dict[str, RoostError] = {}  # by subject, such as a token, a method or a link's id
+        self._seen_at: dict[str, float] = {}
+
+    def report(self, subject: str, problem: RoostError, cause: Exception | None = None) -> None:
+        now = time.monotonic()
+        self._seen_at = {message: at for message, at in self._seen_at.items() if now - at < LOG_REPEAT_INTERVAL}
+        if problem.message not in self._seen_at:
+            log.warning("%s. %s", problem.message, problem.hint, exc_info=cause)
+        self.current[subject], self._seen_at[problem.message] = problem, now
+
+    def clear(self, *subjects: str) -> None:
+        for subject in subjects:
+            self.current.pop(subject, None)
 
 
 class SlackError(RoostError):
@@ -87,8 +108,8 @@ def proxy_for(url: str) -> str | None:
 
 
 class WebApi:
-    def __init__(self, loader: CredentialLoader, problems: CurrentProblems) -> None:
-        self.loader, self.limiter, self._problems = loader, RateLimiter(time.monotonic()), problems
+    def __init__(self, loader: CredentialLoader) -> None:
+        self.loader, self.limiter, self.problems = loader, RateLimiter(time.monotonic()), CurrentProblems()
         self._retry_requested = asyncio.Event()
         timeout = aiohttp.ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT)
         self.http = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(ssl=tls.context()))
@@ -107,12 +128,12 @@ class WebApi:
         except SlackError as failure:
             subjects = {"set-up": "set-up", "token": token, "scope": method, "outage": "outage"}
             if subject := subjects.get(failure.kind):
-                self._problems.report(subject, failure)
+                self.problems.report(subject, failure)
                 self.limiter.record_failure(method, rate_key, time.monotonic())
             raise
         finally:
             self.limiter.record_call(method, rate_key, time.monotonic())
-        self._problems.clear("set-up", "outage", token, method)
+        self.problems.clear("set-up", "outage", token, method)
         self.limiter.record_success(method, rate_key)
         return reply
 

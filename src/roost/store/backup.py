@@ -42,10 +42,8 @@ def write(
         target.set_progress_handler(is_cancelled, INSTRUCTIONS_PER_STEP)
         if problem := damage.check_connection(target):
             raise BadCopy(problem)
-        if (
-            tables := {row.table for row in repair.unreadable_without_slack(target, features)}
-            & repair.FROM_BACKUP.keys()
-        ):
+        unreadable = repair.unreadable_without_slack(target, features)
+        if tables := {row.table for row in unreadable} & repair.FROM_BACKUP.keys():
             raise BadCopy(f"a record in the table {min(tables)} cannot be read")
         erase_board(target)
         # The copy may contain unsynced commits. If a power cut undid those, the database would be older than its

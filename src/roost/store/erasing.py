@@ -8,14 +8,11 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pydantic import TypeAdapter
-
 from roost.core.facts import Ask
 from roost.core.requests import Answer, Request
 from roost.core.signals import Source
-from roost.store.tables import Row
+from roost.store.tables import Row, parser, to_json
 
-_ASK = TypeAdapter(Ask)
 _UNERASED_ASKS = "SELECT rowid FROM asks WHERE (NOT json_valid(record) OR json_extract(record, '$.is_erased') IS NOT 1)"
 _UNERASED_ALERTS = (
     "SELECT rowid FROM events WHERE kind = 'alert' AND json_valid(record) AND json_extract(record, '$.cause') != ''"
@@ -81,7 +78,7 @@ def erase(database: sqlite3.Connection, rows: Iterable[Row]) -> None:
 def _erase_ask(database: sqlite3.Connection, rowid: int) -> None:
     for (record,) in database.execute("SELECT record FROM asks WHERE rowid = ?", (rowid,)).fetchall():
         try:
-            erased = _ASK.dump_json(without_contents(_ASK.validate_json(record))).decode()
+            erased = to_json(without_contents(parser(Ask)(record)))
         except ValueError:
             database.execute("DELETE FROM asks WHERE rowid = ?", (rowid,))
         else:

@@ -1,13 +1,10 @@
 """The records of all features, in one table. A record's children, such as a team's tasks, have rows of their own."""
 
-import functools
 from dataclasses import replace
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from roost.core.feature import Feature, Record, RecordKey, S
-from roost.store.tables import Tables
+from roost.store.tables import Tables, parser, to_json
 
 _SAVE = (
     "INSERT INTO records (kind, id, parent, is_open, record) VALUES (?, ?, ?, ?, ?)"
@@ -21,7 +18,7 @@ class FeatureRecords(Tables):
         query = "SELECT rowid, id, record FROM records WHERE kind = ? AND is_open ORDER BY position"
         states: dict[str, Any] = {}
         for rowid, id, record in self._db.execute(query, (feature.kind,)).fetchall():
-            if (state := self._parse(_adapter(feature.state_type).validate_json, record, "records", rowid)) is None:
+            if (state := self._parse(parser(feature.state_type), record, "records", rowid)) is None:
                 continue
             if feature.children:
                 active = self._children(feature, "parent = ? AND is_open ORDER BY position", id)
@@ -36,10 +33,10 @@ class FeatureRecords(Tables):
             name, child_type = feature.children
             for child in getattr(state, name):
                 if before is None or child not in getattr(before, name):
-                    row = (_kind(child_type), child.id, record.id, child.is_active, _dump(child))
+                    row = (_kind(child_type), child.id, record.id, child.is_active, to_json(child))
                     self._db.execute(_SAVE, row)
             state = replace(state, **{name: ()})
-        self._db.execute(_SAVE, (feature.kind, record.id, None, feature.is_open(record.state), _dump(state)))
+        self._db.execute(_SAVE, (feature.kind, record.id, None, feature.is_open(record.state), to_json(state)))
 
     def delete(self, record: Record[Any]) -> None:
         """Delete a record, its children, and the marks of its at-most-once effects."""
@@ -66,14 +63,13 @@ class FeatureRecords(Tables):
         return self._children(feature, "parent = ? ORDER BY position DESC LIMIT ?", parent, limit)[::-1]
 
     def _first(self, feature: Feature[S], clauses: str, *values: object) -> S | None:
-        parse = _adapter(feature.state_type).validate_json
-        return next(iter(self._select(parse, "records", f"WHERE kind = ? AND {clauses}", feature.kind, *values)), None)
+        where = f"WHERE kind = ? AND {clauses}"
+        return next(iter(self._select(parser(feature.state_type), "records", where, feature.kind, *values)), None)
 
     def _children(self, feature: Feature[Any], clauses: str, *values: object) -> list[Any]:
         assert feature.children
         child_type = feature.children[1]
-        parse = _adapter(child_type).validate_json
-        return self._select(parse, "records", f"WHERE kind = ? AND {clauses}", _kind(child_type), *values)
+        return self._select(parser(child_type), "records", f"WHERE kind = ? AND {clauses}", _kind(child_type), *values)
 
 
 def effect_scope(key: RecordKey) -> str:
@@ -83,12 +79,3 @@ def effect_scope(key: RecordKey) -> str:
 
 def _kind(child_type: type) -> str:
     return child_type.__name__.lower()
-
-
-@functools.cache
-def _adapter(state_type: type) -> TypeAdapter[Any]:
-    return TypeAdapter(state_type)
-
-
-def _dump(state: Any) -> str:
-    return _adapter(state.__class__).dump_json(state).decode()

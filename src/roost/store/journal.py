@@ -7,14 +7,12 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from roost.core.events import Event
 from roost.core.signals import Evidence, Source
 from roost.core.text import shortened
 from roost.store import erasing
 from roost.store.database import Database
-from roost.store.tables import Tables
+from roost.store.tables import Tables, parser, to_json
 
 # Per session. This covers a few hundred turns, which is enough for a bug report.
 EVIDENCE_KEPT = 5000
@@ -23,7 +21,6 @@ LONGEST_STRING = 32_000
 # An upper bound on the events since a backup. It keeps ids increasing even if the wall clock has been set back.
 MAX_EVENTS_LOST = 1_000_000
 _LOCAL_ONLY = " AND instr(name, '/') = 0"
-_EVENT = TypeAdapter(Event)
 
 
 class Journal(Tables):
@@ -34,7 +31,7 @@ class Journal(Tables):
         self._added_since_pruning: dict[str, int] = {}
 
     def add_events(self, name: str, events: Sequence[Event]) -> None:
-        rows = [(name, event.kind, _EVENT.dump_json(event).decode()) for event in events]
+        rows = [(name, event.kind, to_json(event)) for event in events]
         self._db.executemany("INSERT INTO events (name, kind, record) VALUES (?, ?, ?)", rows)
         if any(event.kind == "removed" for event in events):  # a local session, or one on another host
             erasing.erase(self._db, erasing.alerts_of(self._db, name))
@@ -75,9 +72,8 @@ class Journal(Tables):
     def id_before_last(self, count: int, kinds: Sequence[str], *, own: bool = False) -> int:
         """Returns the id to pass as `after` in order to get the latest `count` events."""
         query = "SELECT id FROM events WHERE kind IN (SELECT value FROM json_each(?))"
-        row = self._db.execute(
-            f"{query}{_LOCAL_ONLY * own} ORDER BY id DESC LIMIT 1 OFFSET ?", (json.dumps(kinds), count)
-        ).fetchone()
+        query += f"{_LOCAL_ONLY * own} ORDER BY id DESC LIMIT 1 OFFSET ?"
+        row = self._db.execute(query, (json.dumps(kinds), count)).fetchone()
         return int(row[0]) if row else 0
 
     def add_evidence(self, session: str, seen_at: float, evidence: Sequence[Evidence]) -> None:
@@ -105,7 +101,7 @@ class Journal(Tables):
         ]
 
     def _event(self, record: str, id: int) -> Event | None:
-        return self._parse(_EVENT.validate_json, record, "events", id)
+        return self._parse(parser(Event), record, "events", id)
 
 
 def last_event_id(database: sqlite3.Connection) -> int:

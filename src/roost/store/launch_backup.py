@@ -5,11 +5,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from roost import files
 from roost.core.session import Session
 from roost.core.signals import Json
+from roost.store.tables import parser, to_json
 
 FILE = "session.json"
 
@@ -20,16 +19,13 @@ class LaunchRecord:
     memory: Json  # the collector's initial state, so that recovery rereads the agent's files from the launch
 
 
-_RECORD = TypeAdapter(LaunchRecord)
-
-
 class LaunchRecords:
     def __init__(self, folder: str) -> None:
         self._folder = Path(folder)
         self.by_launch: dict[str, LaunchRecord] = {}
         for launch in self.launches():
             with contextlib.suppress(OSError, ValueError):
-                self.by_launch[launch] = _RECORD.validate_json((self._folder / launch / FILE).read_bytes())
+                self.by_launch[launch] = parser(LaunchRecord)((self._folder / launch / FILE).read_bytes())
 
     def launches(self) -> list[str]:
         """Returns the id of every launch that has a folder, whether or not it has a record."""
@@ -40,7 +36,7 @@ class LaunchRecords:
         launch = record.session.facts.launch
         if record != self.by_launch.get(launch):
             with contextlib.suppress(OSError):
-                files.write(self._folder / launch / FILE, _RECORD.dump_json(record))
+                files.write(self._folder / launch / FILE, to_json(record).encode())
                 self.by_launch[launch] = record
 
     def was_removed(self, session: Session) -> bool:

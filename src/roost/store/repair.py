@@ -7,8 +7,6 @@ import contextlib
 import sqlite3
 from dataclasses import dataclass, field
 
-from pydantic import TypeAdapter
-
 from roost.core.feature import Features, RecordKey
 from roost.core.outbox import Message
 from roost.core.text import encodable, fingerprint
@@ -17,7 +15,7 @@ from roost.store.features import FeatureRecords
 from roost.store.hosts import HostRecords
 from roost.store.sessions import SessionRecords
 from roost.store.slack import SlackRecords
-from roost.store.tables import Row
+from roost.store.tables import Row, to_json
 
 # For each table whose rows can be taken from the backup: its key, and the columns to take.
 FROM_BACKUP = {
@@ -111,8 +109,7 @@ def _make_uncertain(database: Database, rowid: int, now: float) -> None:
     query = "SELECT id, coalesce(text, '') FROM messages LEFT JOIN message_texts USING (id) WHERE messages.rowid = ?"
     id, text = map(encodable, database.execute(query, (rowid,)).fetchone())
     message = Message(id, fingerprint(text), len(text.encode()), "unknown", now, delivery="uncertain", ended_at=now)
-    record = TypeAdapter(Message).dump_json(message).decode()
-    database.execute("UPDATE messages SET record = ? WHERE rowid = ?", (record, rowid))
+    database.execute("UPDATE messages SET record = ? WHERE rowid = ?", (to_json(message), rowid))
 
 
 def _delete(database: Database, row: Row) -> None:

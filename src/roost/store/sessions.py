@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from roost.core import nudges
@@ -16,10 +15,11 @@ from roost.core.session import Session
 from roost.core.signals import Json
 from roost.store import erasing
 from roost.store.request_keys import RequestKeys
-from roost.store.tables import Tables
+from roost.store.tables import Tables, parser, to_json
 
 T = TypeVar("T")
-_SESSION, _TURN, _MESSAGE, _ASK = (TypeAdapter(Session), TypeAdapter(Turn), TypeAdapter(Message), TypeAdapter(Ask))
+# Building this takes tens of milliseconds, so it is done on import and not on the event loop.
+_parsed_session = parser(Session)
 
 
 class _Members(TypedDict):
@@ -28,9 +28,6 @@ class _Members(TypedDict):
     turns: list[int]
     asks: list[str]
     messages: list[str]
-
-
-_MEMBERS = TypeAdapter(_Members)
 
 
 @dataclass(frozen=True)
@@ -50,8 +47,8 @@ class SessionRecords(Tables):
         """Yields every session that can be read, with its current turns, asks and messages."""
         query = "SELECT rowid, record, members FROM sessions"
         for rowid, record, listed in self._db.execute(query).fetchall():
-            session = self._parse(_SESSION.validate_json, record, "sessions", rowid)
-            members = self._parse(_MEMBERS.validate_json, listed, "sessions", rowid)
+            session = self._parse(_parsed_session, record, "sessions", rowid)
+            members = self._parse(parser(_Members), listed, "sessions", rowid)
             if not (session and members) or self._parse(self.memory, session.spec.id, "sessions", rowid) is None:
                 continue
             id = session.spec.id
@@ -89,10 +86,10 @@ class SessionRecords(Tables):
         self._db.execute(
             "INSERT INTO sessions (id, name, record, members, memory) VALUES (?, ?, ?, ?, '{}')"
             " ON CONFLICT (id) DO UPDATE SET record = excluded.record, members = excluded.members",
-            (id, after.spec.name, _dump(_SESSION, bare), json.dumps(members)),
+            (id, after.spec.name, to_json(bare), json.dumps(members)),
         )
         for turn in _changed(_turns(before) if before else (), _turns(after)):
-            row = (id, turn.number, turn.input_tokens, turn.output_tokens, _dump(_TURN, turn))
+            row = (id, turn.number, turn.input_tokens, turn.output_tokens, to_json(turn))
             self._db.execute(
                 "REPLACE INTO turns (session, number, input_tokens, output_tokens, record) VALUES (?, ?, ?, ?, ?)", row
             )
@@ -103,18 +100,17 @@ class SessionRecords(Tables):
             self._db.execute(
                 "INSERT INTO asks (id, session, name, record) VALUES (?, ?, ?, ?)"
                 " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
-                (ask.id, id, after.spec.name, _dump(_ASK, ask)),
+                (ask.id, id, after.spec.name, to_json(ask)),
             )
         for message in _changed(before.outbox.messages if before else (), after.outbox.messages):
             self._db.execute(
                 "INSERT INTO messages (id, session, record) VALUES (?, ?, ?)"
                 " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
-                (message.id, id, _dump(_MESSAGE, message)),
+                (message.id, id, to_json(message)),
             )
             if message.nudges:
-                self._db.execute(
-                    "REPLACE INTO message_texts (id, text) VALUES (?, ?)", (message.id, nudges.merged(message.nudges))
-                )
+                text = nudges.merged(message.nudges)
+                self._db.execute("REPLACE INTO message_texts (id, text) VALUES (?, ?)", (message.id, text))
 
     def delete(self, session: str) -> None:
         """Delete a session. Its asks are kept as the record of who allowed what, with their quoted text erased."""
@@ -172,19 +168,18 @@ class SessionRecords(Tables):
         return self._asks("ORDER BY position DESC LIMIT ?", limit)[::-1]
 
     def _turns(self, session: str, clauses: str, value: int) -> list[Turn]:
-        return self._select(_TURN.validate_json, "turns", f"WHERE session = ? {clauses}", session, value)
+        return self._select(parser(Turn), "turns", f"WHERE session = ? {clauses}", session, value)
 
     def _asks(self, clauses: str, value: object) -> list[tuple[Ask, str]]:
         rows = self._db.execute(f"SELECT rowid, record, name FROM asks {clauses}", (value,))
-        parse = _ASK.validate_json
-        return [(ask, name) for rowid, record, name in rows if (ask := self._parse(parse, record, "asks", rowid))]
+        return [(ask, name) for rowid, record, name in rows if (ask := self._parse(parser(Ask), record, "asks", rowid))]
 
     def _messages(self, where: str, *values: object) -> list[StoredMessage]:
         rows = self._db.execute(f"SELECT rowid, record, session, key, screen FROM messages WHERE {where}", values)
         return [
             StoredMessage(message, *rest)
             for rowid, record, *rest in rows
-            if (message := self._parse(_MESSAGE.validate_json, record, "messages", rowid))
+            if (message := self._parse(parser(Message), record, "messages", rowid))
         ]
 
 
@@ -195,7 +190,3 @@ def _turns(session: Session) -> list[Turn]:
 def _changed(before: Iterable[T], after: Iterable[T]) -> list[T]:
     known = {id(item) for item in before}
     return [item for item in after if id(item) not in known]
-
-
-def _dump(adapter: TypeAdapter[T], value: T) -> str:
-    return adapter.dump_json(value).decode()

@@ -9,11 +9,9 @@ import re
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
-
 from roost.core.signals import Json
 from roost.core.text import short_id, well_formed
-from roost.store.tables import Tables
+from roost.store.tables import Tables, parser, to_json
 
 
 @dataclass(frozen=True)
@@ -77,9 +75,8 @@ def source_message(key: str | None, link: ChannelLink) -> tuple[str, str | None]
     return (found[2], found[3] or None) if found and found[1] == link.channel else None
 
 
-_LINK, _POST, _EVENT = TypeAdapter(ChannelLink), TypeAdapter(Post), TypeAdapter(IncomingEvent)
 # Every link is read whenever any session changes, and links seldom change, so parsing is cached.
-_parsed_link = functools.lru_cache(maxsize=1024)(_LINK.validate_json)
+_parsed_link = functools.lru_cache(maxsize=1024)(parser(ChannelLink))
 
 
 @dataclass(frozen=True)
@@ -111,13 +108,12 @@ class SlackRecords(Tables):
         return next(found, None)
 
     def add(self, link: ChannelLink) -> None:
-        row = (link.id, _LINK.dump_json(link).decode())
-        self._db.execute("INSERT INTO slack_links (id, record) VALUES (?, ?)", row)
+        self._db.execute("INSERT INTO slack_links (id, record) VALUES (?, ?)", (link.id, to_json(link)))
 
     def update(self, id: str, **changes: Any) -> None:
         """Change only these fields. The caller's copy of the link may be stale after a call to Slack."""
         if link := self.link(id):
-            record = _LINK.dump_json(replace(link, **changes)).decode()
+            record = to_json(replace(link, **changes))
             self._db.execute("UPDATE slack_links SET record = ? WHERE id = ?", (record, id))
 
     def delete(self, id: str) -> None:
@@ -151,7 +147,7 @@ class SlackRecords(Tables):
 
     def put(self, link: str, key: str, post: Post) -> None:
         """Store the latest content for a key. It becomes pending only if it differs from the previous content."""
-        record = _POST.dump_json(post).decode()
+        record = to_json(post)
         self._db.execute(
             "INSERT INTO slack_posts (link, key, kind, digest, record) VALUES (?, ?, ?, ?, ?) ON CONFLICT (link, key)"
             " DO UPDATE SET digest = excluded.digest, record = excluded.record WHERE digest != excluded.digest",
@@ -165,7 +161,7 @@ class SlackRecords(Tables):
         return [PendingPost(*row) for row in self._db.execute(query)]
 
     def unsent(self) -> list[Post]:
-        return self._select(_POST.validate_json, "slack_posts", "WHERE record IS NOT NULL")
+        return self._select(parser(Post), "slack_posts", "WHERE record IS NOT NULL")
 
     def count_pending(self, link: str) -> int:
         query = "SELECT count(*) FROM slack_posts WHERE link = ? AND record IS NOT NULL"
@@ -175,7 +171,7 @@ class SlackRecords(Tables):
         """Returns the post's content and its digest."""
         query = "SELECT record, digest FROM slack_posts WHERE position = ?"
         record, digest = self._db.execute(query, (pending.position,)).fetchone()
-        return _POST.validate_json(record), digest
+        return parser(Post)(record), digest
 
     def save_delivery(self, pending: PendingPost, ts: str | None, tried_at: float | None = None) -> None:
         """Record Slack's id for the post, or the time of an attempt whose outcome is not known yet."""
@@ -191,7 +187,7 @@ class SlackRecords(Tables):
     def replace_content(self, pending: PendingPost, digest: str, post: Post) -> None:
         """Replace the post's content, unless it has changed since the version with this digest."""
         query = "UPDATE slack_posts SET record = ? WHERE position = ? AND digest = ?"
-        self._db.execute(query, (_POST.dump_json(post).decode(), pending.position, digest))
+        self._db.execute(query, (to_json(post), pending.position, digest))
 
     def mark_done(self, pending: PendingPost, digest: str) -> None:
         """Mark the version with this digest as handled. If the post changed during the call, it stays pending."""
@@ -209,7 +205,7 @@ class SlackRecords(Tables):
         self._db.execute("INSERT OR IGNORE INTO slack_heard (id, at, record) VALUES (?, ?, ?)", row)
 
     def unhandled(self) -> list[IncomingEvent]:
-        return self._select(_EVENT.validate_json, "slack_heard", "WHERE record IS NOT NULL ORDER BY at, id")
+        return self._select(parser(IncomingEvent), "slack_heard", "WHERE record IS NOT NULL ORDER BY at, id")
 
     def mark_handled(self, event: IncomingEvent) -> None:
         self._db.execute("UPDATE slack_heard SET record = NULL WHERE id = ?", (event.id,))

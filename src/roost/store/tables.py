@@ -1,10 +1,13 @@
-"""The base class for reading stored records, which skips a damaged record so that the others stay readable."""
+"""Converting records to and from JSON, and the base class for reading them, which skips any that is damaged."""
 
+import functools
 import logging
 import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
+
+from pydantic import TypeAdapter
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -37,6 +40,20 @@ class Tables:
     def _select(self, parse: Callable[[str], T], table: str, clauses: str, *values: object) -> list[T]:
         rows = self._db.execute(f"SELECT record, rowid FROM {table} {clauses}", values)
         return [found for record, rowid in rows if (found := self._parse(parse, record, table, rowid))]
+
+
+def parser(kind: type[T]) -> Callable[[str | bytes], T]:
+    """Returns the function that parses a stored record of this type. It raises `ValueError` for a damaged one."""
+    return _adapter(cast(type, kind)).validate_json
+
+
+def to_json(record: Any) -> str:
+    return _adapter(record.__class__).dump_json(record).decode()
+
+
+@functools.cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def decode(data: bytes) -> str:

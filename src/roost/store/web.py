@@ -10,9 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
-from roost.store.tables import Tables
+from roost.store.tables import Tables, parser, to_json
 
 
 @dataclass(frozen=True)
@@ -24,23 +22,20 @@ class BoardState:
     port: int = 0  # the port in use, which differs if that one was taken
 
 
-_STATE = TypeAdapter(BoardState)
-
-
 class WebRecords(Tables):
     def load(self) -> BoardState:
         """Returns the stored state. If there is none, or it has no token, the board is off and has never had a port."""
-        stored = self._select(_STATE.validate_json, "web_board", "")
+        stored = self._select(parser(BoardState), "web_board", "")
         return stored[0] if stored and stored[0].token else BoardState(token="")
 
     def update(self, **changes: Any) -> None:
-        record = _STATE.dump_json(replace(self.load(), **changes)).decode()
+        record = to_json(replace(self.load(), **changes))
         self._db.execute("REPLACE INTO web_board (id, record) VALUES (1, ?)", (record,))
 
     def import_file(self, file: Path) -> None:
         """Take the state from roost 0.1.0's `web.json`, unless that is damaged or a later state is stored."""
         with contextlib.suppress(ValueError):
-            record = _STATE.dump_json(_STATE.validate_json(file.read_bytes())).decode()
+            record = to_json(parser(BoardState)(file.read_bytes()))
             self._db.execute("INSERT OR IGNORE INTO web_board (id, record) VALUES (1, ?)", (record,))
 
 

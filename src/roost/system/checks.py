@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import signal
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,16 +52,9 @@ async def require_parsable(command: str | None) -> None:
 
 async def run(command: str, folder: str, env: Mapping[str, str], limit: float) -> CheckOutput:
     """Run the command, and then kill everything that it started. Raises OSError if it cannot be started."""
+    argv = ("/bin/sh", "-c", _ENDS_WITH_DAEMON, command)
     transport, tail = await asyncio.get_running_loop().subprocess_exec(
-        _OutputTail,
-        "/bin/sh",
-        "-c",
-        _ENDS_WITH_DAEMON,
-        command,
-        stderr=asyncio.subprocess.STDOUT,
-        cwd=folder,
-        env=env,
-        start_new_session=True,
+        _OutputTail, *argv, stderr=asyncio.subprocess.STDOUT, cwd=folder, env=env, start_new_session=True
     )
     with contextlib.closing(transport):
         try:
@@ -82,5 +74,4 @@ def _kill_tree(pid: int, is_running: bool) -> None:
     """Kill a process's descendants, even those that left its group, and its group, which includes orphans."""
     with contextlib.suppress(psutil.Error):
         processes.send_signal(psutil.Process(pid).children(recursive=True) if is_running else [], signal.SIGKILL)
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)
+    commands.kill_group(pid)

@@ -38,9 +38,12 @@ async def run(
         return CommandResult(None, "", f"{os.path.basename(argv[0])} did not finish within {timeout:g} s")
     finally:
         if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_group(process.pid)
     problem = errors.decode(errors="replace").strip() or f"exit status {process.returncode}"
-    return CommandResult(
-        process.returncode, output.decode(errors="replace"), "" if process.returncode == 0 else problem
-    )
+    return CommandResult(process.returncode, output.decode(errors="replace"), problem if process.returncode else "")
+
+
+def kill_group(leader: int) -> None:
+    """Kill a process that was started in a session of its own, and the rest of its group."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)

@@ -37,9 +37,8 @@ class DaemonLock:
             if _try_lock(self._folder) and self._lock_file():
                 return True
             if time.monotonic() > give_up_at:
-                message = (
-                    f"a daemon (process {self._holder_pid() or 'unknown'}) holds {self._home.path} and does not answer"
-                )
+                holder = self._holder_pid() or "unknown"
+                message = f"a daemon (process {holder}) holds {self._home.path} and does not answer"
                 raise RoostError("daemon_failed", message, "End that process; agents are not affected.")
             time.sleep(RETRY_INTERVAL)
         return False

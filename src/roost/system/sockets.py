@@ -1,8 +1,8 @@
 """Unix sockets in roost's home."""
 
-import contextlib
-import os
 import socket
+
+from roost import files
 
 
 def is_listening(path: str) -> bool:
@@ -16,12 +16,7 @@ def is_listening(path: str) -> bool:
     return True
 
 
-def remove(path: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(path)
-
-
 def listen(path: str) -> socket.socket:
     """Listen at the path, replacing any file that a crashed server left there."""
-    remove(path)
+    files.remove(path)
     return socket.create_server(path, family=socket.AF_UNIX)

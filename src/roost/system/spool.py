@@ -51,7 +51,7 @@ class HookFile:
     channel: str | None
 
     def remove(self) -> None:
-        _remove(self.path)
+        files.remove(self.path)
 
 
 def json_values(text: str) -> list[Any]:
@@ -64,11 +64,6 @@ def json_values(text: str) -> list[Any]:
                 value = json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
             values.append(value)
     return values
-
-
-def _remove(path: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(path)
 
 
 def _open_for_writing(path: str) -> BinaryIO:
@@ -144,7 +139,7 @@ class Spool:
             return
         with contextlib.suppress(OSError):  # on a full disk, the next step tries again
             if text is None:
-                _remove(path)
+                files.remove(path)
             else:
                 files.write(path, text.encode())
             self._role = text
@@ -155,7 +150,7 @@ class Spool:
             with contextlib.suppress(OSError), _open_for_writing(self.path(name)) as pipe:
                 pipe.write(NEUTRAL_REPLY)
         for name in self._names():
-            _remove(self.path(name))
+            files.remove(self.path(name))
 
     def _oldest_hooks_first(self) -> list[str]:
         times = {}
@@ -218,7 +213,7 @@ class ReplyChannel:
         """Whether the hook is still waiting. If it has gone, the channel is closed and its FIFO removed."""
         if not self._is_closed and not self._has_reader():
             self.abandon()
-            _remove(self._path)
+            files.remove(self._path)
         return not self._is_closed
 
     def abandon(self) -> None:

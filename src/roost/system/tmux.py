@@ -67,11 +67,9 @@ class Tmux:
     @property
     def client(self) -> str:
         """The program with which to talk to the server, or to start the next one."""
-        return (
-            self._matching_client
-            if self._matching_client and sockets.is_listening(self.home.tmux_socket)
-            else self.program
-        )
+        if self._matching_client and sockets.is_listening(self.home.tmux_socket):
+            return self._matching_client
+        return self.program
 
     async def match_server(self) -> str | None:
         """Find a program of the running server's version, and use it from now on. None if there is none."""
@@ -149,9 +147,8 @@ class Tmux:
         except ValueError:
             raise TmuxError(f"can't find pane {pane}") from None
         told_rows = rows if dead else _rows_of(terminal) or rows
-        return Capture(
-            text, rows, told_rows, attached > 0, dead > 0, cursor if cursor >= 0 else None, output_at, titles
-        )
+        cursor_row = cursor if cursor >= 0 else None
+        return Capture(text, rows, told_rows, attached > 0, dead > 0, cursor_row, output_at, titles)
 
     async def last_lines(self, launch: str, pane: str, count: int) -> str:
         text = await self.run("capture-pane", "-p", "-J", "-S", "-100", "-t", _target(launch, pane))
@@ -181,20 +178,8 @@ class Tmux:
     async def revoke(self, launch: str, pane: str, attempt: str) -> str | None:
         """Cancel any pending `write` of this attempt, and return the note of its last paste, if one was made."""
         target = _target(launch, pane)
-        words = [
-            "set-option",
-            "-p",
-            "-t",
-            target,
-            "@revoked",
-            attempt,
-            ";",
-            "display",
-            "-p",
-            "-t",
-            target,
-            "#{@pasted}",
-        ]
+        words = ["set-option", "-p", "-t", target, "@revoked", attempt]
+        words += [";", "display", "-p", "-t", target, "#{@pasted}"]
         pasted, _, note = (await self.run(*words)).strip().partition(":")
         return note if pasted == attempt else None
 

@@ -115,10 +115,8 @@ class Viewer:
             return window.size, bool(others)
         override: SizeOverride | None
         if requested and not others:
-            wanted, override = (
-                requested,
-                SizeOverride(window.override.own_size if window.override else window.size, own_pid),
-            )
+            own_size = window.override.own_size if window.override else window.size
+            wanted, override = requested, SizeOverride(own_size, own_pid)
         elif window.override and window.override.requester not in (window.clients if requested else others):
             # The record is kept while other viewers may still have the overridden size, since tmux would follow their
             # terminals.
@@ -137,9 +135,8 @@ class Viewer:
     async def _read_window(self) -> Window:
         window_format = "#{window_width} #{window_height} #{?@own_columns,#{@own_columns} #{@own_rows} #{@borrower},}"
         listing = ["list-clients", "-t", self._target, "-F", "#{client_pid} #{client_flags}"]
-        window, *clients = (
-            await self._run("display", "-p", "-t", self._target, window_format, ";", *listing)
-        ).splitlines()
+        printed = await self._run("display", "-p", "-t", self._target, window_format, ";", *listing)
+        window, *clients = printed.splitlines()
         columns, rows, *override = map(int, window.split())
         return Window(
             Size(columns, rows),

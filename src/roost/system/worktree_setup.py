@@ -33,11 +33,8 @@ async def check_out(git: Git, source: worktrees.SourceRepository, worktree: Work
     if not await _is_own_work_tree(inside, worktree):
         await inside.attempt("config", "--worktree", "core.worktree", worktree.path)
         if not await _is_own_work_tree(inside, worktree):
-            raise RoostError(
-                "setup_failed",
-                f"git would check out {worktree.path} into another folder",
-                "See `git config core.worktree`.",
-            )
+            message = f"git would check out {worktree.path} into another folder"
+            raise RoostError("setup_failed", message, "See `git config core.worktree`.")
     await inside.run("reset", "--quiet", "--hard", timeout=SLOW_TIMEOUT)
     if not (empty := await submodules.fill(inside, source.checkouts, source.git_dir)):
         return []

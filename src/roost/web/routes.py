@@ -8,8 +8,8 @@ from fastapi import APIRouter, WebSocket
 
 from roost.api.calls import Call
 from roost.operations import overview, relaying, terminals, timeline
-from roost.web import remote_terminal, websocket
-from roost.web.terminal import TerminalRelay
+from roost.web import websocket
+from roost.web.terminal import TerminalRelay, relay_remote
 
 router = APIRouter(prefix="/board")
 # This route is also served on the API socket, for the board of a machine that follows this one.
@@ -41,7 +41,7 @@ async def use_terminal(socket: WebSocket, name: str) -> None:
     async with websocket.accepted(socket) as call:
         call.begin_wait()
         if relaying.is_remote(name):
-            await remote_terminal.relay(socket, *relaying.terminal(call, name))
+            await relay_remote(socket, *relaying.terminal(call, name))
         else:
             async with terminals.viewer(call, name) as viewer:
                 await TerminalRelay(socket, viewer).run()

@@ -24,9 +24,8 @@ class BoardTokens:
     def new_one_time(self) -> str:
         """Returns a token that is safe to put on a browser's command line, which other users can read."""
         now, token = time.monotonic(), secrets.token_hex(24)
-        self._one_time = {kept: end for kept, end in self._one_time.items() if end > now} | {
-            token: now + ONE_TIME_LIFETIME
-        }
+        self._one_time = {kept: end for kept, end in self._one_time.items() if end > now}
+        self._one_time[token] = now + ONE_TIME_LIFETIME
         return token
 
     def log_in(self, given: str) -> str | None:

@@ -37,6 +37,9 @@ _WITHOUT_TERMINAL = ("/bin/sh", "-c", 'exec "$@" >/dev/null 2>"$0"')
 # These keep start-up files from starting tmux, screen or Zellij. The socket in TMUX can never exist.
 _IN_A_MULTIPLEXER = {"TERM": "screen-256color", "TMUX": f"{os.devnull}/tmux,0,0", "STY": "0.roost", "ZELLIJ": "0"}
 _OWN_PREFIX = "_ROOST_"
+# A terminal has these variables before its shell starts. The daemon's others depend on who happened to start it.
+_KEPT = ("HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "SSH_AUTH_SOCK")
+_KEPT_PREFIXES = ("LC_", "XDG_", "DBUS_", "ROOST_HOME", "ZDOTDIR")
 
 
 @dataclass(frozen=True)
@@ -149,3 +152,14 @@ class _Probe(contextlib.AbstractContextManager["_Probe"]):
 
     def read(self, name: str) -> bytes:
         return file.read_bytes() if (file := self.folder / name).exists() else b""
+
+
+async def login_environment() -> dict[str, str]:
+    """Return what the login shell exports, and what any shell that it goes on to, as with `exec fish`, exports.
+
+    This is the environment for launches that do not come from a shell.
+    """
+    shell = users_shell(os.environ)
+    kept = {name: value for name, value in os.environ.items() if name in _KEPT or name.startswith(_KEPT_PREFIXES)}
+    reports = await start(shell, kept | {"SHELL": shell})
+    return dict(reports[-1].env)
