@@ -50,7 +50,7 @@ def test_the_daemon_is_no_fork_and_nobodys_child(world):
 
 
 def test_a_scratch_machine_ends_orphans_that_show_no_environment_and_spares_a_visitor():
-    with ScratchMachine({}) as machine:
+    with ScratchMachine() as machine:
         orphan = subprocess.check_output("env -i sleep 600 >/dev/null & echo $!", shell=True, cwd=machine.root)
         orphan = psutil.Process(int(orphan))
         visitor = subprocess.Popen(["/bin/cat"], env={}, cwd=machine.root, stdin=subprocess.PIPE)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from roost import RoostError
+from roost import Client, RoostError
 from roost.agents.claude.demo import STAND_IN
 from roost.home import Home
 from roost.rehearsal.scratch_machine import ScratchMachine
@@ -57,7 +57,11 @@ def ignoring(*codes):
 
 class World(ScratchMachine):
     def __init__(self, installed, warm_start=None):
-        super().__init__(installed)
+        super().__init__()
+        for name, program in installed.items():
+            (self.bin / name).unlink(missing_ok=True)
+            (self.bin / name).symlink_to(program)
+        self.client = Client(self.env)
         self.paths = Home(self.env)
         self.age_clock()
         self._warm_start, self._forked = warm_start, self.root / "forked"

@@ -29,13 +29,10 @@ BIND_ATTEMPTS = 20
 @contextlib.asynccontextmanager
 async def serving(runtime: Runtime) -> AsyncIterator[None]:
     """Serve the tools for the duration of the block. If no port can be opened, agents are launched without them."""
-    listening = _bind(Path(runtime.services.home.tools_port))
-    if listening is None:
-        yield
-        return
     listener = Listener(_ToolApp(runtime), ws="none")
-    runtime.services.tools_url = f"http://127.0.0.1:{listening.getsockname()[1]}/mcp"
-    await listener.open(listening)
+    if listening := _bind(Path(runtime.services.home.tools_port)):
+        runtime.services.tools_url = f"http://127.0.0.1:{listening.getsockname()[1]}/mcp"
+        await listener.open(listening)
     try:
         yield
     finally:

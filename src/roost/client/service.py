@@ -93,13 +93,12 @@ def _service_file(env: Mapping[str, str], platform: str) -> _ServiceFile:
     user_home = Path(env.get("HOME") or os.path.expanduser("~"))
     file = (_launchd if platform == "darwin" else _systemd)(name, user_home, home, variables)
     try:
-        is_foreign = _MARKER.encode() not in file.path.read_bytes()
+        if _MARKER.encode() not in file.path.read_bytes():
+            raise RoostError("service_failed", f"{file.path} was not written by roost", "Move it away first.")
     except (FileNotFoundError, NotADirectoryError):
-        is_foreign = False
+        pass
     except OSError as error:
         raise RoostError("service_failed", f"cannot read {file.path}: {error.strerror}") from None
-    if is_foreign:
-        raise RoostError("service_failed", f"{file.path} was not written by roost", "Move it away first.")
     return file
 
 

@@ -26,15 +26,15 @@ class Plugin:
     # The MCP tools that every launch gets. Each takes a `Context`, and then the tool's arguments.
     tools: Sequence[Callable[..., Awaitable[object]]] = ()
     # The keys that it sets in a session's JSON.
-    session_json: Callable[["Runtime", Session], Mapping[str, object]] | None = None
+    session_json: Callable[["Runtime", Session], Mapping[str, object]] = lambda *_: {}
     # Its lines in `roost doctor`.
     doctor: Callable[["Runtime", Caller, Env], Awaitable[list[views.Check]]] | None = None
-    on_start: Callable[["Runtime"], None] | None = None
+    on_start: Callable[["Runtime"], None] = lambda *_: None
     # A session is about to be launched or resumed, with this environment.
-    on_launch: Callable[["Runtime", Caller, str, Env], None] | None = None
+    on_launch: Callable[["Runtime", Caller, str, Env], None] = lambda *_: None
     # A caller has been given a session's JSON by `show` or `wait`.
-    on_shown: Callable[["Runtime", Caller, Session, views.Session], None] | None = None
-    on_remove: Callable[["Runtime", str], None] | None = None
+    on_shown: Callable[["Runtime", Caller, Session, views.Session], None] = lambda *_: None
+    on_remove: Callable[["Runtime", str], None] = lambda *_: None
 
 
 def features_of(plugins: Sequence[Plugin]) -> list[Feature[Any]]:

@@ -86,8 +86,7 @@ class Runtime:
         self.services.keep_running(self.backups.run)
         self.services.spawn(cleanup.discard(self.services, cleanup.orphaned_launches(self.services)))
         for plugin in self.plugins:
-            if plugin.on_start:
-                plugin.on_start(self)
+            plugin.on_start(self)
         await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
         for id in self.ledger.sessions.keys() - self.live.keys():
             self._scheduler.step_session(id)  # its records may want effects, such as an alert that is still unsent

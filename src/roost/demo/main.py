@@ -150,7 +150,7 @@ def run(stand_in: bool, as_json: bool, open_url: OpenUrl | None = None) -> int:
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, receive)
-    with ScratchMachine({}) as machine:
+    with ScratchMachine() as machine:
         demo = _Demo(progress, machine, stand_in, as_json, open_url)
         try:
             problem = demo.run()

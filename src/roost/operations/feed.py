@@ -39,10 +39,8 @@ def list_all(ctx: Context, include_ended: bool) -> list[views.Ask]:
 
 def list_local(ctx: Context, include_ended: bool) -> list[views.Ask]:
     authority.require(ctx.caller, "observe")
-    asks = {
-        ask.id: (ask, name)
-        for ask, name in (ctx.ledger.session_records.asks(MAX_ENDED_LISTED) if include_ended else ())
-    }
+    stored = ctx.ledger.session_records.asks(MAX_ENDED_LISTED) if include_ended else ()
+    asks = {ask.id: (ask, name) for ask, name in stored}
     asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.sessions.values() for ask in s.facts.open_asks}
     return [serializers.ask(ask, name) for ask, name in sorted(asks.values(), key=lambda found: found[0].raised_at)]
 
@@ -67,9 +65,8 @@ async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.A
     if not ask.is_open or ask.answer:
         raise _too_late(ask)
     if stop and ask.subagent:
-        raise BadInput(
-            "bad_answer", "a turn cannot be stopped from a subagent's ask", "Deny it with a message that says to stop."
-        )
+        hint = "Deny it with a message that says to stop."
+        raise BadInput("bad_answer", "a turn cannot be stopped from a subagent's ask", hint)
     if status(session.facts).reason == "suspended":  # it would take the answer at some unknown later time
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
     given = answers.validate(ask, replace(given, by=ctx.caller.label, via=ctx.caller.via, stop=stop))

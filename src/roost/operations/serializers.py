@@ -75,8 +75,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "pull_requests": [],
     }
     for plugin in runtime.plugins:
-        if plugin.session_json:
-            view |= cast(views.Session, plugin.session_json(runtime, of))
+        view |= cast(views.Session, plugin.session_json(runtime, of))
     return view
 
 

@@ -46,8 +46,7 @@ def read(ctx: Context, name: str) -> views.Reading:
 def mark_shown(ctx: Context, session: Session, view: views.Session) -> None:
     """Tell the features that the caller has been shown this view of the session."""
     for plugin in ctx.runtime.plugins:
-        if plugin.on_shown:
-            plugin.on_shown(ctx.runtime, ctx.caller, session, view)
+        plugin.on_shown(ctx.runtime, ctx.caller, session, view)
 
 
 def mark_seen(ctx: Context, session: Session) -> None:
@@ -153,8 +152,7 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
         unsent = [message for message in listed if not message["retried_as"]]
         ctx.ledger.remove(session.spec.id)
     for plugin in ctx.runtime.plugins:
-        if plugin.on_remove:
-            plugin.on_remove(ctx.runtime, session.spec.id)
+        plugin.on_remove(ctx.runtime, session.spec.id)
     ctx.runtime.git.forget(session.spec.id)
     await launching.discard(ctx.runtime.services, session)
     return {**view, **left, "cancelled": unsent}

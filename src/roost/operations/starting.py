@@ -216,8 +216,7 @@ def _for_session(ctx: Context, spec: Spec, launch: launching.LaunchRequest) -> l
     env = with_safe_directory(launch.env, spec.worktree) if spec.worktree else launch.env
     ctx.runtime.git.remember(spec.id, env)
     for plugin in ctx.runtime.plugins:
-        if plugin.on_launch:
-            plugin.on_launch(ctx.runtime, ctx.caller, spec.id, env)
+        plugin.on_launch(ctx.runtime, ctx.caller, spec.id, env)
     return replace(launch, env=env)
 
 

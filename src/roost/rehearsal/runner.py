@@ -113,7 +113,7 @@ def run(names: Sequence[str], env: Mapping[str, str], on_start: Callable[[str], 
             results.append(AgentReport(agent.name, None, agent.tested_version, [], steps, 0.0))
             continue
         on_start(agent.name)
-        with ScratchMachine({}) as machine:
+        with ScratchMachine() as machine:
             results.append(_rehearse(agent, program, machine, env, signals))
         signals.exit_if_asked()
     return results

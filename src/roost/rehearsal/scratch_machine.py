@@ -12,14 +12,12 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 import psutil
 
 from roost import agents
-from roost.client import Client
 from roost.core.signals import Json
 from roost.home import Home, absolute
 from roost.rehearsal import scripted_model
@@ -29,16 +27,16 @@ _TOOLS = ("tmux", "git")
 
 
 class ScratchMachine:
-    def __init__(self, programs: Mapping[str, str | os.PathLike[str]]) -> None:
-        """Create the folders and start the model. `programs` are linked by name at the front of its PATH."""
+    def __init__(self) -> None:
+        """Create the folders and start the model."""
         # $TMPDIR is not used, because on macOS it takes up half of the maximum length of a socket's path.
         self.root = Path(tempfile.mkdtemp(prefix="roost-", dir="/tmp")).resolve()
         self.home, self.plays, self.bin = self.folder("home"), self.folder("plays"), self.folder("bin")
         self._model = scripted_model.serve(self.plays, log=self.root / "model.jsonl")
         threading.Thread(target=self._model.serve_forever, args=(0.05,), daemon=True).start()
-        tools = {name: path for name in _TOOLS if (path := shutil.which(name))}
-        for name, program in {**tools, **programs}.items():
-            (self.bin / name).symlink_to(program)
+        for name in _TOOLS:
+            if program := shutil.which(name):
+                (self.bin / name).symlink_to(program)
         self.script("roost", f'exec {shlex.quote(sys.executable)} -P -m roost "$@"')
         self.env = {
             "PATH": f"{self.bin}:/usr/bin:/bin",
@@ -50,7 +48,6 @@ class ScratchMachine:
         }
         for agent in agents.AGENTS.values():
             self.env |= agent.rehearse(self.home, f"http://127.0.0.1:{self._model.server_port}")
-        self.client = Client(self.env)
         Path(Home(self.env).config).write_text("[alerts]\ndesktop = false\n")
 
     def __enter__(self) -> Self:
