@@ -1,1 +1,1 @@
-"""Everything that decides. No I/O and no clock: facts and the time go in, facts and actions come out."""
+"""roost's decision logic, as pure functions. It does no I/O and reads no clock: the time is always an argument."""

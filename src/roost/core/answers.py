@@ -1,4 +1,4 @@
-"""Which answers an ask takes, and whether a given one fits."""
+"""Which answers an ask accepts, and validating an answer against its ask."""
 
 import json
 from dataclasses import replace
@@ -29,12 +29,12 @@ def allowed_verbs(ask: Ask) -> tuple[Verb, ...]:
         return ("deny",)
     if request.kind == "question":
         return ("choice", "deny") if ask.channel or _is_one_pick(request.questions) else ("deny",)
-    # The terminal's own "always" grants something else than what the feed showed.
+    # `always` needs the reply channel, because the terminal's own "always" option grants something different.
     return ("allow", "always", "deny") if request.grants and ask.channel else ("allow", "deny")
 
 
 def validate(ask: Ask, answer: Answer) -> Answer:
-    """The answer with its labels, mode and fields spelled as the agent expects, or a refusal."""
+    """Return the answer with its labels, mode and fields spelled as the agent expects, or raise `BadInput`."""
     request, offer = ask.request, allowed_verbs(ask)
     if not offer:
         raise _bad_answer("roost cannot read what is asked, so it cannot answer", BY_HAND)
@@ -62,7 +62,10 @@ def validate(ask: Ask, answer: Answer) -> Answer:
 
 
 def _is_shortened_command(request: Request) -> bool:
-    """The end of a command can do anything, whereas an edit is bounded by the files that it names."""
+    """Whether the request is a command that is too long to show whole.
+
+    Its hidden end could do anything. A long edit is different, because it can change only the files that it names.
+    """
     is_edit = request.files or (request.call and request.call.edits)
     return request.kind == "permission" and not is_edit and len(request.detail) > LONGEST_DETAIL
 
@@ -120,7 +123,7 @@ def _fields(schema: Json, given: Json) -> Json:
 
 
 def _field_value(name: str, value: Any, schema: Json) -> Any:
-    """A command line gives every value as text."""
+    """Check a form field's value against its schema. Text, as from a command line, is converted first."""
     kind = schema.get("type", "string")
     if isinstance(value, str) and kind != "string":
         value = _parse_value(value, kind)

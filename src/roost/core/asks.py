@@ -1,4 +1,4 @@
-"""When an ask opens, when it stops being answerable, and whose answer won.
+"""The life of an ask: when it opens, when it can no longer be answered, and whose answer the agent took.
 
 An ask is *gone* as soon as the agent no longer waits on it. If roost sent an answer, the ask *ends* a
 little later, when the evidence shows whether that answer or the terminal's came first.
@@ -14,6 +14,7 @@ from roost.core.timing import Timer
 
 # A refusal typed at the same instant as roost's reply shows in the transcript within this time.
 TERMINAL_ANSWER_SHOWS_WITHIN = 0.4
+# If nothing shows by now that roost's answer was taken, the ask can be answered again or ends as `unconfirmed`.
 VERDICT_WITHIN = 4.0
 MAX_SPENT_ASKS = 64
 MAX_OPEN_CALLS = 64
@@ -32,11 +33,11 @@ AskSignal = (
 
 
 def open_ask(facts: Facts, raised: s.AskRaised, at: float) -> Ask | None:
-    """Open an ask, unless this is a repeat."""
+    """Open an ask and return it. Return None if the same request has been seen before."""
     call = raised.request.call
-    if raised.channel and not facts.linked:  # a trace redacts the call, and its answer must still replay
+    if raised.channel and not facts.linked:  # the id omits the call, which a trace redacts
         id = short_id(facts.launch, raised.channel, at)
-    else:  # a link names each ask, and says it again on reconnecting
+    else:  # a link gives each ask a stable name, and repeats it after reconnecting
         id = short_id(facts.launch, raised.channel, call and call.key, None if raised.channel else at)
     if id in facts.spent_asks:
         return None
@@ -96,7 +97,7 @@ def tick(facts: Facts, timer: Timer) -> None:
 
 
 def retire_all(facts: Facts, subagent: str | None, ending: AskEnding, at: float) -> None:
-    """One agent's turn is over, and with it that agent's asks and no others."""
+    """Retire the open asks of a subagent whose turn is over, or those of the main agent if `subagent` is None."""
     facts.calls = tuple(made for made in facts.calls if made.call.subagent != subagent)
     facts.foreseen = tuple(seen for seen in facts.foreseen if seen.call and seen.call.subagent != subagent)
     for ask in facts.open_asks:
@@ -110,7 +111,7 @@ def end_with_session(facts: Facts, at: float) -> None:
 
 
 def forget_ended(facts: Facts) -> None:
-    """An ended ask stays for one fold, so that its last version is stored."""
+    """Drop the asks that ended in the previous fold. They were kept until now so that their endings are stored."""
     facts.asks = tuple(_unended(facts))
 
 
@@ -135,12 +136,13 @@ def _raised_by(ask: Ask, call: Call) -> bool:
 
 
 def _is_superseded(ask: Ask, call: Call) -> bool:
-    """An agent goes on to another call beside a waiting one only when both can run in parallel."""
+    """Whether a later call proves that the ask was answered, because the two calls cannot run in parallel."""
     own = ask.request.call
     return own is not None and own.subagent == call.subagent and (own.runs_alone or own.edits or call.edits)
 
 
 def _decide_winner(facts: Facts, ask: Ask, timer: Timer) -> None:
+    """For an ask that roost has answered, decide whether that answer took effect, or give up after a timeout."""
     if ask.answer is None or ask.answered_at is None:
         return
     if not ask.by_keys and ask.channel is None and _has_reply_won(facts, ask, ask.answer, timer):
@@ -153,7 +155,7 @@ def _decide_winner(facts: Facts, ask: Ask, timer: Timer) -> None:
 
 
 def _has_reply_won(facts: Facts, ask: Ask, answer: Answer, timer: Timer) -> bool:
-    """Whether a reply that the hook took has won, for want of a record that says so."""
+    """Whether to conclude that the agent took roost's reply, although no transcript record says so."""
     assert ask.answered_at is not None and ask.visible_at is not None
     was_hidden = ask.visible_at >= ask.answered_at
     behind_another = any(other.id != ask.id and other.visible_at is not None for other in facts.open_asks)
@@ -167,7 +169,10 @@ def _has_reply_won(facts: Facts, ask: Ask, answer: Answer, timer: Timer) -> bool
 
 
 def retire(facts: Facts, ask: Ask, ending: AskEnding, at: float) -> None:
-    """The agent no longer waits on it. After a reply on its channel, `_judge` has yet to say who won."""
+    """Note that the agent no longer waits on an ask.
+
+    If roost replied on its channel, the ask stays unended until `_decide_winner` knows whose answer was taken.
+    """
     if ask.answer is None:
         _end(facts, ask, ending, at)
     elif ask.by_keys:
@@ -191,7 +196,7 @@ def add(facts: Facts, ask: Ask) -> None:
 
 
 def mark_spent(facts: Facts, id: str) -> None:
-    """No ask with this id will be raised again."""
+    """Prevent an ask with this id from being opened again."""
     if id not in facts.spent_asks:
         facts.spent_asks = (*facts.spent_asks, id)[-MAX_SPENT_ASKS:]
 

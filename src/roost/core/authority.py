@@ -1,4 +1,4 @@
-"""Who may do what. This guards against a confused agent; one that runs as the user can go around it."""
+"""Who may do what. This guards against a confused agent, not a hostile one, which runs as the user anyway."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 from roost.errors import Forbidden, OverLimit
 
 Right = Literal["observe", "start", "prompt", "drive", "link", "aim", "report", "answer", "administer"]
+# Which sessions an agent has a right over. `started` means its descendants, and `family` means those and itself.
 Reach = Literal["any", "started", "itself", "family", "none"]
 
 SESSION_RIGHTS: dict[Right, Reach] = {
@@ -19,7 +20,7 @@ SESSION_RIGHTS: dict[Right, Reach] = {
     "answer": "none",
     "administer": "none",
 }
-# On the session that was shared with them, and on no other.
+# A collaborator has these rights only on the session that was shared with them.
 COLLABORATOR_RIGHTS: tuple[Right, ...] = ("observe", "prompt")
 COLLABORATOR = "collaborator:"
 
@@ -31,7 +32,7 @@ class Caller:
     session: str | None = None  # its id
     name: str = "owner"
     via: str = "api"
-    shared: str | None = None  # of a collaborator: the id of the session that the owner shared
+    shared: str | None = None  # for a collaborator, the id of the session that the owner shared
 
     @property
     def is_owner(self) -> bool:
@@ -39,7 +40,7 @@ class Caller:
 
     @property
     def sees_hosts(self) -> bool:
-        """Two machines may each follow the other, so a host is told only of what is here."""
+        """Whether other hosts' sessions are included. A host gets only local ones, as two may follow each other."""
         return self.is_owner and self.via != "host"
 
     @property
@@ -48,7 +49,7 @@ class Caller:
 
 
 def allows(caller: Caller, right: Right, lineage: tuple[str, ...] = ()) -> bool:
-    """Whether the caller has the right over a session. Its lineage is its ancestors' ids, then its own."""
+    """Whether the caller has the right over a session. `lineage` is that session's ancestors' ids, then its own."""
     if caller.shared:
         return right in COLLABORATOR_RIGHTS and lineage[-1:] == (caller.shared,)
     reach = SESSION_RIGHTS[right] if caller.session else "any"

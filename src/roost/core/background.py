@@ -1,4 +1,7 @@
-"""Work that outlives a turn, and whether it keeps the session in the background."""
+"""Tracks work that continues after a turn, such as shells and subagents, and decides whether it holds the session.
+
+A task *holds* the session in the `background` state if it is expected to wake the agent when it ends.
+"""
 
 from dataclasses import replace
 
@@ -9,9 +12,9 @@ from roost.core.timing import Timer
 # Monitors, recurring schedules and kinds that roost does not know may never end, so they are only listed.
 HOLDING_KINDS = ("teammate", "subagent", "workflow", "mcp_task", "wakeup", "shell")
 SCHEDULED_KINDS = ("wakeup", "schedule")
-# One that idles wakes nobody, but it can still keep the status busy.
+# An idle teammate will not wake the agent, but it can still keep the agent's status busy.
 TEAMMATE_KINDS = ("teammate", "idle_teammate")
-# A side agent wakes nobody when it ends, and the status is not busy on its behalf.
+# Tasks of these kinds never make the agent's status busy.
 NON_BUSY_KINDS = ("shell", "monitor", "side_agent", *SCHEDULED_KINDS)
 # The status file rests for a few milliseconds between a task's end and the turn that it starts.
 WAKE_UP_GAP = 0.2
@@ -21,9 +24,9 @@ UNLISTED_SHELL = s.Work("unlisted", "shell", "a background command that the agen
 
 
 def listed(facts: Facts, listing: s.WorkListed, at: float) -> None:
-    """A complete list replaces the tasks of its sort, and a partial one only adds to them.
+    """Apply a list of tasks. A complete list replaces the scheduled or the running tasks, and a partial one adds.
 
-    Such a list does not say what its teammates are doing, so any that are known already stay as they are.
+    These lists do not say whether a teammate is working, so teammates that are already known stay as they are.
     """
     known = {task.work.id: task for task in facts.tasks}
     if listing.complete:
@@ -40,14 +43,14 @@ def listed(facts: Facts, listing: s.WorkListed, at: float) -> None:
 
 
 def teammates_listed(facts: Facts, teammates: tuple[s.Work, ...], at: float) -> None:
-    """Each spell of a teammate's work is a new task, with a limit of its own."""
+    """Replace the teammates. Each time one starts working it becomes a new task, so its time limit restarts."""
     known = {task.work: task for task in facts.tasks}
     others = (task for task in facts.tasks if task.work.kind not in TEAMMATE_KINDS)
     facts.tasks = (*others, *(known.get(work) or BackgroundTask(work, at) for work in teammates))
 
 
 def started(facts: Facts, work: s.Work, at: float) -> None:
-    """A teammate's turn can be reported as the run of a subagent with its name."""
+    """Add a task, unless it is a known teammate's turn, which agents can report as a subagent with that name."""
     if not any(task.work.kind in TEAMMATE_KINDS and task.work.id == work.description for task in facts.tasks):
         listed(facts, s.WorkListed((work,), scheduled=False, complete=False), at)
 
@@ -57,7 +60,7 @@ def ended(facts: Facts, id: str, at: float) -> None:
 
 
 def holding(facts: Facts) -> list[BackgroundTask]:
-    """The tasks that will wake the agent, the most telling kind first."""
+    """Return the tasks that will wake the agent, in the order of `HOLDING_KINDS`."""
     tasks = [task for task in facts.tasks if task.work.kind in HOLDING_KINDS and not task.released]
     return sorted(tasks, key=lambda task: HOLDING_KINDS.index(task.work.kind))
 
@@ -102,7 +105,10 @@ def _has_lingered(facts: Facts, ended_at: float, timer: Timer) -> bool:
 
 
 def _survives_rest(task: BackgroundTask, activity: s.Activity) -> bool:
-    """A task stopped from a menu is reported by nothing but the status."""
+    """Whether a task can still be running while the agent's status is resting.
+
+    When the user stops a task from a menu, the status is the only source that shows it.
+    """
     if task.work.kind in ("shell", "monitor"):
         return activity.has_shells
     return task.work.kind != "subagent"

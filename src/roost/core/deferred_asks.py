@@ -1,10 +1,11 @@
-"""Requests that are not asks yet, since a hook of the person's own may be about to decide them.
+"""Requests that are not asks yet, because one of the user's own hooks may be about to decide them.
 
-The adapter says so just ahead of the request, with a limit that it can shorten later. If the agent still waits at
-that limit, the ask is raised, dated from its request. Until then a status of `waiting` does not call for a person.
+The adapter announces the deferral just before the request, with a time limit that it can shorten later. If the agent is
+still waiting at that limit, the ask opens, dated from its request. Until then, a status of `waiting` does not make the
+session `needs_input`.
 
-Nothing shows whether a hidden request has been decided: the agent neither waits visibly nor ends roost's hook. So at
-its limit roost lets go of the channel. If the agent then draws its prompt, the ask is raised, to be answered by keys.
+For a request whose prompt is hidden while roost's hook runs, nothing shows whether it has been decided. So at the limit
+roost releases the hook's channel. If the agent then draws its prompt, the ask opens, to be answered by keys.
 """
 
 from collections.abc import Callable
@@ -22,7 +23,7 @@ PROMPT_SHOWS_WITHIN = 2.0
 
 
 def note(facts: Facts, deferred: s.AskDeferred, at: float) -> None:
-    """A later word on the same channel can only shorten the wait."""
+    """Record a deferral. A second one for the same channel can only shorten the wait."""
     until = at + deferred.within
     if any(each.channel == deferred.channel for each in facts.deferrals):
         _change(facts, lambda each: each.channel == deferred.channel, lambda each: _shortened(each, until))
@@ -31,7 +32,7 @@ def note(facts: Facts, deferred: s.AskDeferred, at: float) -> None:
 
 
 def take(facts: Facts, raised: s.AskRaised, at: float) -> bool:
-    """Keep the request back if it was announced as deferred, and say whether it was."""
+    """Hold the request back if a deferral was announced for it, and return whether one was."""
     _change(facts, lambda each: each.channel == raised.channel, lambda each: replace(each, raised=raised, since=at))
     return any(each.channel == raised.channel for each in facts.deferrals)
 
@@ -64,7 +65,7 @@ def tick(facts: Facts, timer: Timer) -> None:
 
 
 def _advance(facts: Facts, deferral: Deferral, timer: Timer) -> Deferral | None:
-    """None once it has become an ask, or never will."""
+    """Return the deferral's next version, or None once it has become an ask or never will."""
     raised, is_due = deferral.raised, timer.passed(deferral.until)
     if raised is None:
         return None if is_due else deferral
@@ -79,7 +80,7 @@ def _advance(facts: Facts, deferral: Deferral, timer: Timer) -> Deferral | None:
         return deferral
     if raised.hides and not is_waiting:
         released = replace(deferral, raised=replace(raised, channel=None), until=timer.now + PROMPT_SHOWS_WITHIN)
-        timer.passed(released.until)  # for its deadline
+        timer.passed(released.until)  # registers the deadline with the timer
         return released if raised.channel else None
     asks.open_ask(facts, raised, deferral.since)
     return None

@@ -8,7 +8,7 @@ does not confirm it soon, the daemon finds out how much of it went, and reports 
     by link   The daemon reports `all` when the call returns. With no such report, it has died during the call. The
               link tells of every prompt that the agent took, so one that it has not told of in time never arrived.
 
-An agent can also take a prompt and confirm it only minutes later, once a person's start-up hook or an MCP server has
+An agent can also take a prompt and confirm it only minutes later, once the user's start-up hook or an MCP server has
 let it begin. While it is visibly *preparing* in that way, the prompt is not in doubt.
 """
 
@@ -24,9 +24,9 @@ CONFIRMED_WITHIN = 10.0
 CONFIRMED_BYTES_A_SECOND = 4000
 # By default, agents give a hook or an MCP server up to ten minutes.
 PREPARED_WITHIN = 900.0
-# A plugin that works on a prompt shows nothing, and neither does one that has swallowed it.
+# An agent shows nothing while one of its plugins processes a prompt, nor if the plugin has dropped it.
 ACCEPTED_SHOWS_WITHIN = 120.0
-# Asking tmux proves the matter at any time, so this only keeps it from being asked about every prompt.
+# tmux can be asked at any time. This delay only avoids asking about prompts that are confirmed normally.
 TMUX_IS_ASKED_AFTER = 1.0
 
 # How a composer shows a long paste, such as `[Pasted Text: 31 lines]`.
@@ -38,7 +38,7 @@ def confirmation_deadline(facts: Facts, typed_at: float, size: int) -> float:
 
 
 def is_preparing(facts: Facts) -> bool:
-    """Whether the typed prompt has left the composer, and the agent is busy with nothing else to show for it."""
+    """Whether the typed prompt has left the composer and the agent is busy, but has not yet reported the prompt."""
     expected, turn = facts.expected, facts.turn
     if expected is None or expected.typed.is_command or facts.exit:
         return False
@@ -50,7 +50,7 @@ def is_preparing(facts: Facts) -> bool:
 
 
 def extra_time(facts: Facts) -> float:
-    """How much longer than usual the confirmation may take, going by what the agent shows now."""
+    """Return how much longer than usual the confirmation may take, given what the agent shows now."""
     if is_preparing(facts):
         return PREPARED_WITHIN
     expected = facts.expected
@@ -68,7 +68,7 @@ def is_slow_to_prepare(facts: Facts) -> bool:
 
 
 def verify_at(facts: Facts, message: str, size: int) -> float | None:
-    """When to find out how much of the message went. None if that is known, or cannot be."""
+    """Return when to find out how much of the message was sent, or None if that is known or cannot be found out."""
     expected = facts.expected
     if expected is None or expected.typed.message != message or expected.typed.attempt is None or facts.exit:
         return None
@@ -80,11 +80,12 @@ def verify_at(facts: Facts, message: str, size: int) -> float | None:
 
 
 def has_turn_since(facts: Facts, expected: Expected) -> bool:
-    """Whether any turn has run since the prompt was typed, which could have taken it unseen."""
+    """Whether any turn has run since the prompt was typed. Such a turn may have taken it without a report."""
     return facts.turn is not None or (facts.last_turn is not None and (facts.last_turn.ended_at or 0) > expected.at)
 
 
 def handed_over(facts: Facts, report: HandedOver) -> None:
+    """Apply a report of how much was sent. A message that is proved not to have arrived becomes `undelivered`."""
     expected = facts.expected
     if expected is None or expected.typed.message != report.message:
         return
@@ -92,6 +93,6 @@ def handed_over(facts: Facts, report: HandedOver) -> None:
     is_in_composer = is_own and not has_turn_since(facts, expected)
     if report.extent == "nothing" or (report.extent == "part" and is_in_composer):
         facts.expected, facts.undelivered = None, report.message
-        facts.restorable = facts.draft if report.extent == "part" else None  # to be cleared first
+        facts.restorable = facts.draft if report.extent == "part" else None  # the keyboard clears it first
     else:
         facts.expected = replace(expected, is_handed_over=True, is_accepted=report.is_accepted)

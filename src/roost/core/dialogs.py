@@ -1,4 +1,8 @@
-"""Asks as the terminal shows them: which one is on the screen, which has left it, and which only it announces."""
+"""Matches asks with the dialogs on the screen.
+
+It finds which ask is being shown, retires those whose dialogs have gone, and opens an ask for a dialog that no hook has
+announced.
+"""
 
 import re
 from dataclasses import replace
@@ -16,7 +20,7 @@ HOOK_FOLLOWS_WITHIN = 0.4
 MAX_FORESEEN = 16
 # A long command does not fit on the screen, so either end of it identifies its prompt.
 SUBJECT_END = 60
-# A menu that stays open after an answer, as one of settings does, has shown what became of it by now.
+# A menu that stays open after an answer, such as a settings menu, has redrawn within this time.
 MENU_SETTLES_WITHIN = 1.0
 CUT_NOTE = "[Part of this is not on the screen. Attach to read all of it and answer.]"
 MORE_NOTE = "The list has more options than these. Attach to see them, or give a label with `roost answer --choice`."
@@ -30,7 +34,7 @@ def foresee(facts: Facts, foreseen: s.AskForeseen) -> None:
 
 
 def awaits_hook(facts: Facts, timer: Timer) -> bool:
-    """Whether the status has said `waiting` just ahead of the hook that will say what for."""
+    """Whether the status has just become `waiting`, and the hook that says what for is still expected."""
     activity = facts.activity
     if not activity or activity.kind != "waiting" or activity.waiting_for == "dialog":
         return False
@@ -40,7 +44,7 @@ def awaits_hook(facts: Facts, timer: Timer) -> bool:
 
 
 def tick(facts: Facts, timer: Timer) -> None:
-    awaits_hook(facts, timer)  # for its deadline, at which the state changes
+    awaits_hook(facts, timer)  # registers the deadline at which the state changes
     _follow_screen(facts, timer)
     for ask in facts.open_asks:
         if ask.source is s.Source.HOOK and ask.visible_at is not None and _left_the_terminal(facts, ask, timer):
@@ -50,13 +54,13 @@ def tick(facts: Facts, timer: Timer) -> None:
 
 
 def on_screen(facts: Facts) -> Ask | None:
-    """The ask that keys would answer now."""
+    """Return the ask that key presses would answer now."""
     ask = _only_match(facts, facts.dialog) if facts.dialog else None
     return ask if ask and ask.visible_at is not None else None
 
 
 def _only_match(facts: Facts, dialog: s.Dialog) -> Ask | None:
-    """None when the screen could be either of two asks' prompts: a guess would allow the wrong command."""
+    """Return the ask that the dialog shows. If two could match, return None: a guess could allow the wrong command."""
     shown = _alphanumerics(dialog.title + dialog.body)
     fits = [(ask, _alphanumerics(ask.request.subject)) for ask in facts.open_asks if _is_shown(ask, dialog)]
     shown_whole = max((subject for _, subject in fits if subject in shown), key=len, default="")
@@ -77,14 +81,15 @@ def _alphanumerics(text: str) -> str:
 
 
 def _without_layout(text: str) -> str:
-    """Without what wrapping adds. Punctuation stays: it is all that tells `>` from `>>`."""
+    """Remove white space and box drawing. Punctuation stays, because `>` and `>>` are different commands."""
     return _LAYOUT.sub("", text)
 
 
 def _identity(dialog: s.Dialog) -> str:
-    """The pages of a menu share its title, and each is an ask of its own. Ages and spinners change within a page.
+    """Return text that stays the same for as long as the dialog is the same ask.
 
-    A panel with no options can only be closed, so it stays one ask while a person types in it.
+    Each page of a menu is a separate ask, although the pages share a title. Ages and spinners change within a page, so
+    they are ignored. A panel with no options can only be closed, so it stays one ask while the user types in it.
     """
     if dialog.kind == "trust" or (dialog.kind == "dialog" and not dialog.options):
         return dialog.title
@@ -113,7 +118,7 @@ def _follow_screen(facts: Facts, timer: Timer) -> None:
 
 
 def _follow_redrawing(facts: Facts) -> None:
-    """A tall dialog shows more or less of its request as it is laid out or resized, and is still the same ask."""
+    """Keep an ask matched to its dialog when a redraw or a resize shows more or less of the request."""
     if facts.dialog and (whole := _foreseen_request(facts, facts.dialog)):
         for ask in facts.open_asks:
             if ask.source is s.Source.SCREEN and ask.request.call == whole.call:
@@ -121,13 +126,13 @@ def _follow_redrawing(facts: Facts) -> None:
 
 
 def _stays_after_answer(facts: Facts, ask: Ask) -> bool:
-    """Whether a menu has changed at roost's Enter and is still open. It then asks anew."""
+    """Whether a menu has redrawn after roost's answer and is still open. It then becomes a new ask."""
     is_chosen = ask.request.kind == "dialog" and ask.answer is not None and ask.answer.verb != "deny"
     return is_chosen and ask.answered_at is not None and facts.screen_since > ask.answered_at
 
 
 def _claim_dialog(facts: Facts, ask: Ask) -> None:
-    """A prompt lingers on the screen after its answer, and must not be taken for a new ask."""
+    """Mark the dialog as this ask's, so that it is not taken for a new ask if it lingers after the answer."""
     assert facts.dialog
     is_panel = ask.source is s.Source.SCREEN and ask.request.kind == "dialog" and not facts.dialog.options
     request = _request_of(facts, facts.dialog) if is_panel else ask.request
@@ -136,7 +141,7 @@ def _claim_dialog(facts: Facts, ask: Ask) -> None:
 
 
 def _overrules_screen(facts: Facts) -> bool:
-    """Whether the status says that nothing waits, whatever is still drawn."""
+    """Whether the agent's status says that it is not waiting, so that a dialog on the screen is a leftover."""
     stands_alone = facts.dialog and facts.dialog.stands_alone
     return bool(facts.activity and not facts.activity_is("waiting") and facts.ready and not stands_alone)
 
@@ -151,7 +156,7 @@ def _left_the_terminal(facts: Facts, ask: Ask, timer: Timer) -> bool:
 
 
 def _explain_waiting(facts: Facts, timer: Timer) -> None:
-    """Find the ask behind a prompt that no hook has announced."""
+    """If the agent waits and no ask is visible, reveal a hidden ask or open one from the screen."""
     if any(ask.visible_at is not None and ask.source is not s.Source.ROOST for ask in facts.open_asks):
         return
     if _overrules_screen(facts):
@@ -170,7 +175,7 @@ def _explain_waiting(facts: Facts, timer: Timer) -> None:
 
 
 def _raise_from_screen(facts: Facts, dialog: s.Dialog, since: float, timer: Timer) -> None:
-    """`since` is when the agent began to wait."""
+    """Open an ask for the dialog, once no hook is expected for it. `since` is when the agent began to wait."""
     if dialog.kind == "trust" and facts.trusting and not facts.ready:
         return  # roost will accept it
     is_doubted = facts.ready and not dialog.stands_alone
@@ -208,7 +213,10 @@ def _request_of(facts: Facts, dialog: s.Dialog) -> Request:
 
 
 def _foreseen_request(facts: Facts, dialog: s.Dialog) -> Request | None:
-    """None when two could be the one on the screen: a guess could show one command and allow another."""
+    """Return the announced request that the dialog shows.
+
+    If two could match, return None, because a guess could show one command and allow another.
+    """
     if dialog.subject is None:
         return None
     requests = (seen for seen in facts.foreseen if seen.kind == dialog.kind)
@@ -217,7 +225,7 @@ def _foreseen_request(facts: Facts, dialog: s.Dialog) -> Request | None:
 
 
 def _question_of(facts: Facts, dialog: s.Dialog) -> Question:
-    """With every option of the list, where the agent's files say what the screen leaves out."""
+    """Return the dialog's question. Options that are off the screen are added if the agent's files list them."""
     shown = Question(dialog.title, menus.offered(dialog), bool(dialog.ticks), False, has_more=dialog.scrolls)
     labels = {option.label for option in shown.options}
     for whole in (question for seen in reversed(facts.foreseen) for question in seen.questions):

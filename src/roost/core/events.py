@@ -1,4 +1,4 @@
-"""What clients are told has changed."""
+"""The events that clients receive, and how they are derived from a change to a session."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,13 +19,13 @@ class Event:
     reason: str | None
     cause: str
     subject: str | None = None  # an id, a team's name or a pull request's address
-    status: str | None = None  # when it is not `state`
+    status: str | None = None  # set only when the status differs from `state`
 
 
 def between(
     before: Session, after: Session, states: Sequence[StateChange], at: float, was: Assessment, now: Assessment
 ) -> list[Event]:
-    """The events of one step. Each has the time at which it happened, which can be long before `at`."""
+    """Return the events of one step. Each has the time at which it happened, which can be long before `at`."""
     of_state = _state_events(before, after, states, at, was, now)
     return [*of_state, *_ask_events(before, after, at), *_message_events(before, after, at)]
 

@@ -14,6 +14,8 @@ AskEnding = Literal["answered", "terminal", "refused", "unconfirmed", "withdrawn
 
 @dataclass(frozen=True)
 class Prompt:
+    """A prompt that a turn has taken, or that waits in the agent's own queue."""
+
     text: str
     fingerprint: str
     origin: Origin
@@ -31,13 +33,13 @@ class Turn:
     key: str | None = None
     prompts: tuple[Prompt, ...] = ()
     by_person: bool = False
-    is_sequel: bool = False  # an answer to an ask of the turn before led to it
-    is_woken: bool = False  # by a teammate's message, whose text is recorded only later
-    outcome: Outcome | None = None  # reported; the turn is over only once `ended_at` is set
+    is_sequel: bool = False  # it was started by an answer to one of the previous turn's asks
+    is_woken: bool = False  # started by a teammate's message, whose text is recorded only later
+    outcome: Outcome | None = None  # as reported; the turn is over only once `ended_at` is set
     reported_at: float | None = None
-    lapsed_at: float | None = None  # when the agent last seemed to rest and then went on
+    lapsed_at: float | None = None  # when the status last went from resting back to busy within this turn
     ended_at: float | None = None
-    over_at: float | None = None  # when it ended by the evidence, which is earlier if roost read that late
+    over_at: float | None = None  # when it really ended, which is before `ended_at` if roost read the evidence late
     unsettled: bool = False  # it left work pending, or the next turn followed with no rest
     answer: str | None = None
     error: str | None = None
@@ -47,7 +49,7 @@ class Turn:
 
     @property
     def is_real(self) -> bool:
-        """Local commands such as /clear make an agent busy too, and leave no turn behind."""
+        """Whether this is a model turn. Local commands such as /clear also make the status busy, but are not turns."""
         return bool(self.prompts or self.outcome or self.by_person or self.last_reply)
 
     @property
@@ -59,7 +61,7 @@ class Turn:
 class BackgroundTask:
     work: Work
     since: float
-    released: bool = False  # dismissed, or past the limit: only listed from now on
+    released: bool = False  # dismissed or past the time limit, so it no longer holds the session
     dismissed: bool = False
     ended_at: float | None = None
 
@@ -80,8 +82,8 @@ class Ask:
     by_keys: bool = False
     gone_at: float | None = None  # the agent stopped waiting; who answered may not be known yet
     ending: AskEnding | None = None
-    is_restored: bool = False  # from a backup, which does not know of an answer that roost gave later
-    is_erased: bool = False  # only what `retention` keeps is left
+    is_restored: bool = False  # restored from a backup, so roost may have answered it since
+    is_erased: bool = False  # its contents have been erased; see `store/erasing.py`
 
     @property
     def is_open(self) -> bool:
@@ -99,19 +101,19 @@ class Deferral:
     channel: str
     since: float
     until: float
-    raised: AskRaised | None = None  # None before it is heard, and once it is known to be decided
+    raised: AskRaised | None = None  # None before the request arrives, and once it is known to be decided
 
 
 @dataclass(frozen=True)
 class Expected:
-    """What roost typed, until the agent shows that it arrived."""
+    """A message that roost has typed, and whose arrival the agent has not yet confirmed."""
 
     typed: Typed
     at: float
     taken_at: float | None = None
     refusal: str | None = None
-    is_handed_over: bool = False  # it is known to have gone, or there is no finding out
-    is_accepted: bool = False  # by the agent's link
+    is_handed_over: bool = False  # it is known to have been sent, or that cannot be found out
+    is_accepted: bool = False  # the agent's link has acknowledged it
     has_left_composer: bool = False  # the screen has shown the agent busy, with its composer empty
 
 
@@ -126,7 +128,7 @@ class Exit:
 
 @dataclass(frozen=True)
 class SourceReport:
-    """The latest thing that a source said."""
+    """The latest report from one source, in a few words."""
 
     at: float
     said: str
@@ -134,25 +136,25 @@ class SourceReport:
 
 @dataclass
 class Facts:
-    """Every value in here is immutable, so a shallow copy is a snapshot."""
+    """The state of one launch. Every field's value is immutable, so a shallow copy is a snapshot."""
 
     launch: str
     launched_at: float
     now: float = 0.0  # the time of the latest tick
-    wall_offset: float = 0.0  # how far wall time was ahead of that
+    wall_offset: float = 0.0  # wall time minus the daemon's clock, at that tick
     pid: int | None = None
     folder: str | None = None  # where the agent last said that it works
     conversation: str | None = None
-    past_conversations: tuple[str, ...] = ()  # those that it has left, as by /clear
-    side_conversations: tuple[str, ...] = ()  # those of its background work
+    past_conversations: tuple[str, ...] = ()  # conversations that it has left, as by /clear
+    side_conversations: tuple[str, ...] = ()  # the conversations of its background work
     trusting: bool = False  # roost may accept the trust dialog
     linked: bool = False  # prompts and answers go by the agent's protocol, whatever is on its screen
-    patience: float = 1.0  # how many times the usual it may take to start, or to confirm a prompt
-    awaits_prompt: bool = False  # its command line has one, which it submits a moment after it comes to rest
+    patience: float = 1.0  # multiplies the timeouts for starting and for confirming a prompt
+    awaits_prompt: bool = False  # its command line has a prompt, which it submits shortly after it first rests
     reads_role: bool = False  # its hooks tell it its role in a team
-    dropped: tuple[str, ...] = ()  # additions of roost's that this version of the agent rejected
-    forbidden: tuple[str, ...] = ()  # those of them that it rejected because its managed settings forbid them
-    can_submit: bool = True  # the person's bindings leave a key that submits a prompt
+    dropped: tuple[str, ...] = ()  # options that roost added and this version of the agent rejected
+    forbidden: tuple[str, ...] = ()  # the dropped options that its managed settings forbid
+    can_submit: bool = True  # the user's key bindings have a key that submits a prompt
     ready: bool = False
     suspended: bool = False
     stopping: bool = False
@@ -166,15 +168,15 @@ class Facts:
     screen_since: float = 0.0
     screen_text: str = ""  # kept only while the agent waits
     unexplained_since: float | None = None  # since when it has needed input with no ask to say for what
-    blind_since: float | None = None  # every look at the screen has failed since
-    words: dict[Source, SourceReport] = field(default_factory=dict)
+    blind_since: float | None = None  # since when every capture of the screen has failed
+    words: dict[Source, SourceReport] = field(default_factory=dict)  # each source's latest report
     problems: dict[Source, str] = field(default_factory=dict)
 
     turn: Turn | None = None
     recent: tuple[Turn, ...] = ()  # oldest first
     resumed_after: int = 0  # turns up to this number belong to earlier launches
-    spent_keys: tuple[str, ...] = ()
-    queued: int = 0
+    spent_keys: tuple[str, ...] = ()  # the keys of ended turns, so that a late signal does not begin a new one
+    queued: int = 0  # prompts in the agent's own queue
     compacting: bool = False
     redirected_at: float | None = None  # when an ask was last answered in a way that begins another turn
     expected: Expected | None = None
@@ -187,18 +189,18 @@ class Facts:
 
     tasks: tuple[BackgroundTask, ...] = ()
     asks: tuple[Ask, ...] = ()
-    spent_asks: tuple[str, ...] = ()
+    spent_asks: tuple[str, ...] = ()  # the ids of asks that must not be opened again
     deferrals: tuple[Deferral, ...] = ()
-    foreseen: tuple[Request, ...] = ()
+    foreseen: tuple[Request, ...] = ()  # announced requests, whose dialogs may or may not appear
     calls: tuple[ToolCalled, ...] = ()  # made and not yet returned
-    tool_calls: int | None = None  # ever made; None for an agent that does not tell
+    tool_calls: int | None = None  # how many it has made; None for an agent that does not report them
 
-    watched: bool = False
-    unseen: bool = False
+    watched: bool = False  # someone is attached to its terminal
+    unseen: bool = False  # the user has not seen its latest answer
 
     @property
     def turns(self) -> tuple[Turn, ...]:
-        """The recent ones, and then the one that is open."""
+        """The recent turns, followed by the open one."""
         return (*self.recent, self.turn) if self.turn else self.recent
 
     @property
@@ -225,7 +227,7 @@ class Facts:
 
     @property
     def link_is_up(self) -> bool:
-        """While it is not, the screen and the keyboard carry on."""
+        """Whether the agent's link is connected. While it is not, roost uses the screen and the keyboard."""
         return self.linked and self.activity is not None
 
     @property
@@ -256,7 +258,7 @@ class Facts:
         return look is not None and look.at > moment
 
     def screen_overrides_status(self) -> bool:
-        """Whether the screen can contradict the agent's status. It cannot contradict `roost report`."""
+        """Whether the screen can contradict the agent's status. It never overrides `roost report`."""
         return self.screen is not None and self.screen.leads and not self.stated
 
     def screen_is(self, view: str) -> bool:

@@ -1,6 +1,6 @@
-"""The ask of last resort: the agent needs input, and no hook, link or screen rule says for what.
+"""The ask that is opened when the agent needs input, and no hook, link or screen rule says what for.
 
-It shows the screen and takes no answer, since roost cannot know what a key would do there.
+It shows the screen and accepts no answer, because roost cannot know what a key would do there.
 """
 
 from dataclasses import replace
@@ -14,7 +14,7 @@ from roost.core.text import short_id
 from roost.core.timing import Timer
 
 TITLE = "Attach to answer: roost cannot read what is asked"
-# By now any ask that roost can read has been raised, and the status has followed the answer to the one before.
+# Within this time any readable ask has opened, and the status has caught up with the previous answer.
 RAISED_AFTER = 2.0
 
 

@@ -55,7 +55,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Alert:
-    """Something worth interrupting a person for. Each real event has its own key, and a key is sent once."""
+    """A notification for the user. Each real event has its own key, and each key is sent only once."""
 
     key: str
     kind: str
@@ -68,7 +68,7 @@ class Alert:
 
 @dataclass(frozen=True)
 class SessionStep:
-    """What a feature sees of one step of a session. Features that come earlier have already had their say."""
+    """What a feature sees of one step of a session, including the changes of the features that step before it."""
 
     before: Session
     session: Session
@@ -112,22 +112,23 @@ class Feature(ABC, Generic[S]):
         return Outcome(state)
 
     def step(self, state: S, world: "World", timer: Timer, /) -> S:
+        """Return the record's next state. If that differs, the sessions that it watches step again."""
         return state
 
     def effects(self, id: str, state: S, world: "World", timer: Timer, /) -> Iterable[Effect]:
-        """All that should be running now. One that has had its result is not run again while it stays listed."""
+        """The effects that should be running now. One that has finished is not rerun while it stays listed."""
         return ()
 
     def on_result(self, state: S, effect: Any, result: Any, now: float, /) -> S:
-        """`result` is what the effect's handler returned, or a `Failure`."""
+        """Return the state after an effect. `result` is what the effect's handler returned, or a `Failure`."""
         return state
 
     def events(self, id: str, before: S | None, after: S, world: "World", now: float, /) -> Iterable[tuple[str, Event]]:
-        """What clients are told of a change, each with the name of the session that it is filed under."""
+        """The events for a change of state, each with the name of the session that it is filed under."""
         return ()
 
     def assess(self, state: S, session: Session, /) -> Assessment:
-        """How the record bears on a watched session's status and move."""
+        """How the record affects a watched session's status and move."""
         return Assessment()
 
     def alerts(self, state: S, session: Session, /) -> Iterable[Alert]:
@@ -135,7 +136,7 @@ class Feature(ABC, Generic[S]):
         return ()
 
     def muted_alerts(self, state: S, session: Session, /) -> Collection[str]:
-        """The kinds of alert that are needless, because the record will keep the session going or has its own."""
+        """The kinds of alert to suppress, because the record will prompt the session or has its own alert."""
         return ()
 
     def is_open(self, state: S, /) -> bool:
@@ -155,7 +156,10 @@ class Feature(ABC, Generic[S]):
         return state
 
     def on_restore(self, id: str, state: S, world: "World", now: float, /) -> tuple[S, str | None]:
-        """Make a record from a backup safe to act on, and say what that changed. It may have gone further since."""
+        """Make a record from a backup safe to act on, given that more may have happened after the backup.
+
+        Return the new state, and a sentence that tells the user what was changed.
+        """
         return state, None
 
 
@@ -177,6 +181,8 @@ class SessionFeature(Feature[S]):
 
 @dataclass(frozen=True)
 class Record(Generic[S]):
+    """One instance of a feature, such as one goal or one team."""
+
     feature: Feature[S]
     id: str
     state: S
@@ -230,7 +236,7 @@ class World:
         self.states[record.feature.kind][record.id] = record.state
 
     def keep(self, record: Record[Any]) -> None:
-        """Take in a record that has been committed. What is closed or inactive then lives only in the database."""
+        """Store a committed record in memory. A closed record and inactive children stay only in the database."""
         if not record.feature.is_open(record.state):
             return self.forget(record)
         if record.feature.children:

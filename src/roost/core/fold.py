@@ -1,4 +1,4 @@
-"""The fold: signals in, facts out.
+"""The fold: the pure function that applies a batch of signals to a launch's facts.
 
 Invariants, each held by a property test:
 
@@ -6,20 +6,20 @@ Invariants, each held by a property test:
 - An exit is final: no turn or ask stays open, and no later signal revives the launch.
 - Signals from another process change nothing.
 - A turn ends once, and turns are numbered without gaps.
-- Silence counts only on a `Tick`, which says that every source has been read. So a backlog that built up
-  while the daemon was away folds to the same turns as it would have live.
+- Timeouts are evaluated only on a `Tick`, which means that every source has been read. So a backlog that built up
+  while no daemon ran causes no false timeout, and folds to the same turns as it would have live.
 
-`_apply` has a row for each signal, and `_tick` all that time alone can do. They hand the work to:
+`_apply` has a case for each signal, and `_tick` runs the timeouts. They delegate to these modules:
 
-    turns       when a turn begins and ends; `rests` says how long an end must hold
-    origins     which turn took each prompt, and where it came from
-    delivery    whether a typed prompt that no turn took is proved not to have arrived
-    background  work that outlives a turn
-    asks        when an ask opens and ends; `dialogs` ties asks to the screen
-    deferrals   requests that a hook of the person's own may decide before they become asks
-    unparsed    the ask that shows the screen when nothing says what the agent waits for
+    turns          when a turn begins and ends; `turn_end_debounce` says how long an end must last to count
+    origins        which turn took each prompt, and where it came from
+    delivery       whether a typed prompt that no turn took is proved not to have arrived
+    background     work that continues after a turn
+    asks           when an ask opens and ends; `dialogs` ties asks to the screen
+    deferred_asks  requests that one of the user's own hooks may decide before they become asks
+    fallback_ask   the ask that shows the screen when nothing says what the agent waits for
 
-Those assign to the copy that `fold` hands them, and to nothing else.
+They mutate only the copy of the facts that `fold` passes to them.
 """
 
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ MAX_PAST_CONVERSATIONS = 1000
 
 
 def fold(facts: Facts, reports: Sequence[s.Report]) -> tuple[Facts, float | None]:
-    """The facts after the reports, and when a tick could next change them."""
+    """Return the facts after the reports, and the next time at which a tick could change them."""
     facts = copy(facts)
     asks.forget_ended(facts)
     turns.forget_old(facts)
@@ -71,12 +71,12 @@ def _should_apply(facts: Facts, report: s.Report) -> bool:
     if facts.exit:
         return report.signal in (s.Did("read"), s.Did("stop")) or isinstance(report.signal, s.Watched)
     if facts.pid is None:
-        facts.pid = report.pid  # a nested agent can only be started by one that has already spoken
+        facts.pid = report.pid  # the first to report is the launch's agent, since a nested one starts later
     return report.pid in (None, facts.pid)
 
 
 def _remember_report(facts: Facts, report: s.Report) -> None:
-    """Keep each source's latest word, or its problem."""
+    """Keep each source's latest report, or its problem, for `roost explain`."""
     facts.problems = {source: text for source, text in facts.problems.items() if source != report.source}
     if report.source is s.Source.SCREEN:
         if not isinstance(report.signal, s.Unreadable):
@@ -181,7 +181,7 @@ def _is_valid_folder(folder: str) -> bool:
 
 def _screen(facts: Facts, screen: s.Screen, at: float) -> None:
     if facts.draft and not screen.draft:
-        turns.command_taken(facts, at)  # some commands show in no other way
+        turns.command_taken(facts, at)  # for some commands, the emptied composer is the only sign
     if screen != facts.screen:
         turns.follow_screen(facts, screen, at)
         origins.follow_screen(facts, screen, at)
@@ -197,14 +197,14 @@ def _conversation(facts: Facts, id: str, at: float) -> None:
 
 
 def _stated(facts: Facts, stated: s.Stated, at: float) -> None:
-    """`roost report` does what an agent's status and hooks would have done."""
+    """Apply `roost report` as the status and hook signals that an agent would have sent."""
     if stated.state == "working":
         _activity(facts, s.Activity("busy"), at)
     elif stated.state == "needs_input":
         _activity(facts, s.Activity("waiting", waiting_for="question"), at)
     else:
         failed = stated.state == "failed"
-        if facts.turn is None and (failed or stated.text):  # only a turn can carry those
+        if facts.turn is None and (failed or stated.text):  # an error or an answer needs a turn to belong to
             _activity(facts, s.Activity("busy"), at)
         end = s.TurnEnded(None, "failed" if failed else "finished", stated.text, "error" if failed else None)
         turns.ended(facts, end, at)

@@ -1,4 +1,4 @@
-"""Another machine's roost, and how what is there is named here. It is stored, so a new field needs a default."""
+"""The record of another machine's roost, and the naming of its sessions. A new stored field needs a default."""
 
 import re
 from dataclasses import dataclass
@@ -27,20 +27,20 @@ class Host:
     name: str
     destination: str
     options: tuple[str, ...] = ()  # for ssh
-    event: int | None = None  # the latest of its own that is in our journal
+    event: int | None = None  # the id of its latest event that has been copied to our journal
     contact_at: float = 0.0
     is_lost: bool = False  # its sessions have been announced as unknown
     sessions: tuple[KnownSession, ...] = ()
 
 
 def split(name: str) -> tuple[str | None, str]:
-    """The host, if there is one, and the name or id there."""
+    """Split `HOST/NAME` into the host, or None if there is none, and the name or id on that host."""
     host, slash, rest = name.partition("/")
     return (host, rest) if slash else (None, name)
 
 
 def upgrade_advice(host: str, theirs: str | None, ours: str) -> str:
-    """Which machine to upgrade when the two do not understand each other."""
+    """Return a hint that says which machine to upgrade when the two are incompatible."""
     if theirs is None or version_key(theirs) == version_key(ours):
         return f"Install roost {ours} on {host}, as on this machine."
     if version_key(theirs) < version_key(ours):
@@ -49,6 +49,6 @@ def upgrade_advice(host: str, theirs: str | None, ours: str) -> str:
 
 
 def qualified_error(host: str, error: Json) -> Json:
-    """A command that it suggests must not mean a session of the same name here."""
+    """Prefix the session names in a host's error hint with `HOST/`, so that they do not name local sessions."""
     hint = _BEFORE_A_NAME.sub(lambda found: f"{found[0]}{host}/", str(error.get("hint", "")))
     return {"code": str(error.get("code")), "message": f"{host}: {error.get('message')}", "hint": hint}

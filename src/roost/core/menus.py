@@ -1,4 +1,4 @@
-"""Menus and tick lists: what to call their options, and which key comes next on the way to an answer."""
+"""Menus and tick lists: naming their options, and choosing the keys that select an answer."""
 
 from collections import Counter
 from typing import Literal
@@ -9,7 +9,7 @@ from roost.core.text import one_line
 from roost.errors import BadInput, RoostError
 
 Key = Literal["up", "down", "toggle"]
-# A menu can ignore a key or two just after it is drawn. One that goes on doing so is not following.
+# A menu can ignore a key or two just after it is drawn. After this many repeats, roost gives up.
 MOST_REPEATS = 4
 BY_HAND = "Attach and answer it there."
 
@@ -38,7 +38,7 @@ def is_picked(dialog: Dialog, row: int, answer: Answer) -> bool:
 
 
 def _name(dialog: Dialog, row: int) -> str:
-    """Options that read alike are told apart by their place in the whole list."""
+    """Return an option's label. Options with the same label also get their position in the whole list."""
     label = dialog.options[row]
     return _numbered(dialog, row) if dialog.options.count(label) > 1 else label
 
@@ -48,20 +48,20 @@ def _numbered(dialog: Dialog, row: int) -> str:
 
 
 class Route:
-    """The keys that bring a menu to where Enter gives the answer. Each is chosen from a fresh look at the menu."""
+    """Chooses the keys that move a menu to where Enter gives the answer. Each is chosen from a fresh capture."""
 
     def __init__(self, question: Question, answer: Answer, stuck_at: int | None = None) -> None:
-        """With `stuck_at`, it first has to see the cursor leave that row."""
+        """With `stuck_at`, the cursor must first be seen to leave that row, to prove that the menu responds."""
         self._stuck_at = stuck_at
         self._question, self._labels = question, [option.label for option in question.options]
         self._answer, self._picks = answer, answer.choices[0] if answer.choices else ()
-        self._is_right: dict[str, bool] = {}  # for each box that has been in view
+        self._is_right: dict[str, bool] = {}  # whether each box seen so far is as the answer wants it
         self._pressed = Counter[tuple[object, ...]]()
         self._searches: dict[str, _Search] = {}  # by the name sought
         self._survey = _Search("down")  # for the boxes that the ask does not list
 
     def next(self, dialog: Dialog) -> Key | None:
-        """None once it has arrived. Raises `RoostError` when it cannot."""
+        """Return the next key, or None once Enter would give the answer. Raise `RoostError` if it cannot get there."""
         if (cursor := dialog.cursor) is not None:
             key = self._choose(dialog, cursor)
             self._pressed[step := (dialog.options, dialog.ticks, cursor, key)] += 1
@@ -102,10 +102,10 @@ class Route:
 
 
 def route(request: Request, dialog: Dialog, answer: Answer, *, is_retry: bool) -> Route | None:
-    """None for an answer that picks nothing from a list, and for a list whose options are typed and not moved to.
+    """Return a `Route` for the answer, or None if it picks nothing from a list or the options are chosen by typing.
 
-    On a retry the first Enter may still be waiting to be read, and a second would then confirm the next page. So the
-    menu has to show that it follows keys.
+    On a retry, the first Enter may still be unread, and a second would then confirm the next page. So the menu must
+    first show that it responds to keys.
     """
     picks = answer.verb == "choice" or (answer.verb == "allow" and dialog.ticks)
     if not picks or not request.questions or dialog.shortcuts:
@@ -114,14 +114,14 @@ def route(request: Request, dialog: Dialog, answer: Answer, *, is_retry: bool) -
 
 
 class _Search:
-    """Goes one way through a list and then the other, each time until the cursor stops or comes round again."""
+    """Scans a list in one direction and then the other, each time until the cursor stops or wraps around."""
 
     def __init__(self, first: Key) -> None:
         self._directions: list[Key] = [first, "up" if first == "down" else "down"]
         self._passed: set[tuple[int, str]] = set()
 
     def next(self, dialog: Dialog, cursor: int) -> Key | None:
-        """None once the whole list has been in view."""
+        """Return the next key, or None once the whole list has been in view."""
         place = (dialog.first + cursor, dialog.options[cursor])
         if place in self._passed:
             self._directions, self._passed = self._directions[1:], set()

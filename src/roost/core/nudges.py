@@ -1,7 +1,7 @@
-"""Prompts from automation. Each has a key, by which it is replaced or withdrawn until it has been typed.
+"""Nudges: prompts from automation. Each has a key, by which it can be replaced or withdrawn until it is typed.
 
-All that wait are one message, in the order of the features, which goes after everyone else's. So they are listed, held
-and cancelled as any message is, and cost the agent one turn.
+All waiting nudges are merged into one message, in the order of the features, which is sent after all other messages. So
+they are listed, held and cancelled like any message, and cost the agent only one turn.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,9 +14,9 @@ SENDER = "roost"
 
 
 def offer(outbox: Outbox, session: str, texts: Mapping[str, str | None], order: Sequence[str], now: float) -> Outbox:
-    """Make each text the one that waits under its key, or with None withdraw that. Offering it again changes nothing.
+    """Set the waiting text for each key, or withdraw it if the text is None. Repeating an offer changes nothing.
 
-    `session` is the id of the outbox's owner, which keeps the ids of its messages from being another's.
+    `session` is the id of the outbox's session. It makes the ids of these messages unique across sessions.
     """
     message = next((message for message in outbox.messages if message.is_replaceable), None)
     before = message.nudges if message else ()
@@ -36,14 +36,14 @@ def offer(outbox: Outbox, session: str, texts: Mapping[str, str | None], order: 
 
 
 def carrying(outbox: Outbox, key: str) -> list[Message]:
-    """Oldest first. One that has ended stays for the step in which it does."""
+    """Return the messages that contain a nudge, oldest first. This includes one that ended in this step."""
     return [message for message in outbox.messages if message.carries(key)]
 
 
 def left_queue(before: Outbox, after: Outbox, key: str) -> Message | None:
-    """The nudge's message, if it stopped waiting in this step: it was typed, or a person cancelled it.
+    """Return the nudge's message if it stopped waiting in this step, because it was typed or the user cancelled it.
 
-    One that an exit dropped was never anyone's to see, and counts for nothing.
+    A message that was dropped because the agent exited does not count, since nobody saw it.
     """
     waited = {message.id for message in carrying(before, key) if message.is_replaceable}
     gone = (message for message in carrying(after, key) if message.id in waited and not message.is_replaceable)

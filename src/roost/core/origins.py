@@ -17,6 +17,7 @@ WAKEUP_EARLY = 120.0
 
 
 def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
+    """Add a prompt to the turn that took it, unless it is a second report of a known prompt."""
     is_mid_turn = facts.turn is not None and facts.turn.key is not None and facts.turn.key == signal.key
     turn = turns.find(facts, signal.key, at)
     if turn is None:
@@ -40,7 +41,7 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
 
     origin = _origin(facts, turn, signal, at) if message is None else "message"
     waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
-    # Where the status cannot vouch for a person, one must at least be at the terminal.
+    # If the agent's status does not report the user's prompts, an attached user counts as the author.
     by_person = signal.by_person or (facts.watched and not (facts.activity and facts.activity.prompted))
     prompt = Prompt(signal.text, digest, origin, at, message, waiting, mid_turn=waiting, by_person=by_person)
     turns.update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
@@ -53,7 +54,7 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
 
 
 def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
-    """An agent that is interrupted before it has begun on a prompt reports nothing, and puts the text back."""
+    """Detect an interrupt that came before the agent began on a prompt. Its only sign is the restored draft."""
     expected = facts.expected
     if expected is None or expected.typed.is_command or expected.typed.by_link or at < expected.at:
         return
@@ -89,7 +90,10 @@ def _message_typed(facts: Facts, digest: str, at: float) -> str | None:
 
 
 def _is_left_to_hook(facts: Facts, record: s.Prompted) -> bool:
-    """The record can be read before the hook, which alone would take a pasted notification for the agent's own."""
+    """Whether to ignore a prompt from the transcript, because a hook will report it.
+
+    A notification that the user pasted is not ignored, because the hook alone would take it for the agent's own.
+    """
     return s.Source.HOOK in facts.words and not (record.is_notification and record.by_person)
 
 

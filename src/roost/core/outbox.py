@@ -1,4 +1,4 @@
-"""One session's messages: which goes next, why it waits, and how each one ended."""
+"""One session's message queue: which message is typed next, why the others wait, and how each one ended."""
 
 import re
 from collections.abc import Callable, Collection
@@ -13,21 +13,21 @@ from roost.core.timing import Timer
 from roost.errors import BadInput, OverLimit, TooLarge
 
 Delivery = Literal["queued", "submitted", "finished", "uncertain", "cancelled"]
-# What makes roost keep the messages that were already queued until a person releases them.
+# The events after which already queued messages are held until the user releases them.
 Halt = Literal["interrupted", "failed", "exited"]
 
 MAX_BYTES = 1024 * 1024
 MAX_QUEUED = 1000
-# If tmux keeps failing to paste, a person should look.
+# After this many failed pastes, a message becomes uncertain so that the user looks at it.
 MAX_ATTEMPTS = 5
 # A local command's refusal reaches the transcript after its status has moved.
 COMMAND_SETTLES = 0.5
 # After this long a draft is more likely forgotten than being written.
 HOLD_OVERDUE_AFTER = 120.0
-# Holds that nothing but a person will lift.
+# Holds that only the user can lift, by attaching to the terminal.
 TERMINAL_HOLDS = ("draft", "overlay", "small_window", "no_key")
 HOLDS_NEEDING_USER = (*TERMINAL_HOLDS, *get_args(Halt))
-# The errors with which the next prompt would fail too.
+# After one of these errors, the next prompt would fail too.
 API_ERRORS = ("rate_limit", "billing", "auth", "server")
 
 
@@ -39,7 +39,7 @@ class Nudge:
 
 @dataclass(frozen=True)
 class Message:
-    """The text is stored apart, since a full outbox can hold a gigabyte of it."""
+    """A message without its text, which is stored separately because a full outbox can hold a gigabyte of it."""
 
     id: str
     fingerprint: str
@@ -52,16 +52,16 @@ class Message:
     held_for: Halt = "interrupted"
     held_at: float | None = None
     typed_at: float | None = None
-    is_being_prepared: bool = False  # its confirmation is overdue, but the agent evidently has it
-    prepared_at: float | None = None  # when that stopped being so
-    failed_attempts: int = 0  # each proved not to have arrived
+    is_being_prepared: bool = False  # its confirmation is overdue, but the agent is visibly working on it
+    prepared_at: float | None = None  # when the agent stopped preparing it
+    failed_attempts: int = 0  # attempts that were proved not to have arrived
     turn: int | None = None
     outcome: Outcome | None = None
     answer: str | None = None
     error: str | None = None
     ended_at: float | None = None
     retry_of: str | None = None  # the message that it is a copy of
-    nudges: tuple[Nudge, ...] = ()  # what its text is made of, when it is automation's
+    nudges: tuple[Nudge, ...] = ()  # for a message from automation, the parts of its text
 
     def carries(self, key: str) -> bool:
         return any(nudge.key == key for nudge in self.nudges)
@@ -72,7 +72,7 @@ class Message:
 
     @property
     def is_replaceable(self) -> bool:
-        """Whether automation may still rewrite it. Once typed it has been counted, even if that attempt failed."""
+        """Whether automation may still rewrite it. Features count it as sent once typed, even if that failed."""
         return self.is_waiting and bool(self.nudges) and not self.failed_attempts
 
     @property
@@ -94,7 +94,7 @@ class Hold:
 
     reason: str
     since: float
-    overdue: bool = False  # it has lasted so long that someone should be told
+    overdue: bool = False  # it has lasted long enough to alert the user
     until: float | None = None  # in wall time, if its end is known
 
 
@@ -102,31 +102,31 @@ class Hold:
 class Outbox:
     messages: tuple[Message, ...] = ()  # oldest first; an ended one stays for one step, to be stored
     hold: Hold | None = None
-    interrupted_at: float = 0.0  # the latest interrupt that has been acted on
-    is_interrupted: bool = False  # nobody has set the agent going since, so automation must not
-    failed_turn: int = 0  # the latest turn whose failure has been acted on
-    uncertain: tuple[str, ...] = ()  # the ids of those that a person has yet to retry or give up
+    interrupted_at: float = 0.0  # when the latest handled interrupt happened
+    is_interrupted: bool = False  # nobody has prompted the agent since, so automation must not either
+    failed_turn: int = 0  # the number of the latest turn whose failure has been handled
+    uncertain: tuple[str, ...] = ()  # the ids of uncertain messages that the user has yet to retry or cancel
     nudged: int = 0  # how many messages of nudges there have been
-    feature_hold: str | None = None  # why a feature lets nothing be typed
+    feature_hold: str | None = None  # the reason, if a feature is holding all messages
 
     @property
     def waiting(self) -> list[Message]:
-        """In the order in which they will go."""
+        """The messages that have not been typed, in the order in which they will be."""
         return sorted((message for message in self.messages if message.is_waiting), key=lambda m: m.is_replaceable)
 
     @property
     def held(self) -> list[Message]:
-        """Those that only a person can release. A held nudge also goes after anyone's next prompt."""
+        """The messages that only the user can release. Held nudges are left out: any new prompt releases them."""
         return [message for message in self.messages if message.is_waiting and message.held and not message.nudges]
 
     @property
     def coming(self) -> list[Message]:
-        """Those that are under way, or will go with no release."""
+        """The messages that are in flight, or that will be typed without anyone releasing them."""
         return [m for m in self.messages if m.is_in_flight or (m.is_waiting and not m.held)]
 
 
 def validate_text(text: str, is_command: bool) -> str:
-    """The text as it is stored and compared, or a refusal."""
+    """Return the text with its line endings normalised, or raise an error if it cannot be sent."""
     try:
         size = len(text.encode())
     except UnicodeEncodeError:
@@ -151,7 +151,7 @@ def post(outbox: Outbox, message: Message) -> Outbox:
 
 
 def retry_key(original: str) -> str:
-    """The key of the copy that sends a message again. It ties the two together, and allows only one copy."""
+    """Return the idempotency key for a message's retry. It links the two, and allows only one retry."""
     return f"retry:{original}"
 
 
@@ -169,12 +169,12 @@ def interrupted(outbox: Outbox, at: float) -> Outbox:
 
 
 def exited(outbox: Outbox, at: float) -> Outbox:
-    """A resumed agent has lost its turn, so what was to follow that turn waits for a person to decide."""
+    """Hold the queued messages after an exit. They were meant to follow a turn that a resumed agent will have lost."""
     return _halted(outbox, "exited", at, lambda message: not message.nudges)
 
 
 def resume(outbox: Outbox, ids: Collection[str] | None = None) -> Outbox:
-    """Whoever sets the agent going again lets automation go on too."""
+    """Release the held messages with these ids, or all of them. Nudges are always released too."""
     return _released(outbox, lambda message: ids is None or message.id in ids or bool(message.nudges))
 
 
@@ -195,7 +195,7 @@ def next_message(outbox: Outbox, facts: Facts) -> Message | None:
 
 
 def message_to_verify(outbox: Outbox, facts: Facts) -> Message | None:
-    """The typed message of which it is time to find out how much went."""
+    """Return the typed, unconfirmed message whose delivery is now due to be verified, if any."""
     for message in (message for message in outbox.messages if message.is_in_flight):
         if (at := delivery.verify_at(facts, message.id, message.size)) is not None and at <= facts.now:
             return message
@@ -203,14 +203,14 @@ def message_to_verify(outbox: Outbox, facts: Facts) -> Message | None:
 
 
 def forget_ended(outbox: Outbox, facts: Facts) -> Outbox:
-    """An uncertain message stays for as long as the agent could still confirm it."""
+    """Drop the ended messages. An uncertain one stays for as long as the agent could still confirm it."""
     expected = facts.expected.typed.message if facts.expected else None
     kept = (m for m in outbox.messages if m.ended_at is None or (m.delivery == "uncertain" and m.id == expected))
     return replace(outbox, messages=tuple(kept))
 
 
 def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
-    """Follow each message through the turn that took it, and say why the rest wait."""
+    """Update each message from the turn that took it, and work out why the others wait."""
     taken = {prompt.message: turn for turn in facts.turns for prompt in turn.prompts if prompt.message}
     messages = tuple(
         _update_delivery(_requeued(m, outbox, facts), taken.get(m.id), facts, timer) for m in outbox.messages
@@ -220,7 +220,10 @@ def advance(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
 
 
 def with_messages(outbox: Outbox, messages: tuple[Message, ...], now: float) -> Outbox:
-    """Note which have become uncertain. The copy of one that has arrived after all must not go too."""
+    """Replace the messages, and list those that have become uncertain.
+
+    If an uncertain message turns out to have arrived, its retry is cancelled.
+    """
     known = {message.id for message in outbox.messages if message.delivery == "uncertain"}
     new = (m.id for m in messages if m.delivery == "uncertain" and m.id not in known and not m.nudges)
     arrived = {message.id for message in messages if message.id in known and message.delivery != "uncertain"}
@@ -230,7 +233,7 @@ def with_messages(outbox: Outbox, messages: tuple[Message, ...], now: float) -> 
 
 
 def _requeued(message: Message, outbox: Outbox, facts: Facts) -> Message:
-    """Put back a message that is proved not to have arrived. An interrupt since it was typed holds it too."""
+    """Queue a message again if it is proved not to have arrived. If there has been an interrupt since, hold it."""
     if message.id != facts.undelivered or message.delivery != "queued" or message.typed_at is None:
         return message
     if message.failed_attempts + 1 >= MAX_ATTEMPTS:
@@ -264,13 +267,16 @@ def _update_delivery(message: Message, turn: Turn | None, facts: Facts, timer: T
         return replace(message, delivery="finished", outcome=outcome, answer=expected.refusal, ended_at=timer.now)
     inquiry_at = delivery.verify_at(facts, message.id, message.size)
     if inquiry_at is not None and message.delivery == "queued" and facts.blind_since is None:
-        timer.passed(inquiry_at)  # for its deadline; the answer decides, however long no daemon was running
+        timer.passed(inquiry_at)  # only registers the deadline: the check decides, however late it runs
         return message
     return message if message.delivery == "uncertain" else _unconfirmed(message, message.typed_at, facts, timer)
 
 
 def _unconfirmed(message: Message, typed_at: float, facts: Facts, timer: Timer) -> Message:
-    """An agent that has stopped preparing gets the usual time again, since its confirmation can trail its screen."""
+    """Mark a typed message as uncertain once its confirmation is overdue.
+
+    When an agent stops preparing, the usual timeout starts again, because its confirmation can lag behind its screen.
+    """
     if not facts.exit:
         if not timer.passed(limit := delivery.confirmation_deadline(facts, typed_at, message.size)):
             return message
@@ -285,9 +291,10 @@ def _unconfirmed(message: Message, typed_at: float, facts: Facts, timer: Timer) 
 
 
 def _hold_after_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
-    """Whoever interrupts wants the agent stopped, not given the next thing in line.
+    """Hold the queue after an interrupt, because the user wants the agent to stop.
 
-    The next prompt lets automation go on. It releases no message, since it may be the correction that replaces them.
+    The next prompt releases nudges. It does not release other messages, since it may be a correction that replaces
+    them.
     """
     turns = facts.turns
     # An answer that ends one turn in order to begin the next was not meant to stop anything.
@@ -303,7 +310,7 @@ def _hold_after_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
 
 
 def _awaits_sequel(facts: Facts, timer: Timer) -> bool:
-    """Whether the last turn was ended by an answer whose words are about to be sent as a prompt."""
+    """Whether the last turn was ended by an answer whose message is about to be sent as a prompt."""
     last = facts.turn or facts.last_turn
     if last is None or last.outcome != "interrupted" or not facts.was_redirected(_stopped_at(last)):
         return False
@@ -315,7 +322,7 @@ def _stopped_at(turn: Turn) -> float:
 
 
 def _hold_after_failure(outbox: Outbox, facts: Facts) -> Outbox:
-    """A queue must not be used up against an API that is refusing. Automation has its own back-off."""
+    """Hold the queue after an API error, so that it is not used up. Automation has its own back-off."""
     last = None if facts.turn else facts.last_turn
     if last is None or last.outcome != "failed" or last.error not in API_ERRORS or last.number <= outbox.failed_turn:
         return outbox
@@ -338,7 +345,7 @@ def _released(outbox: Outbox, is_chosen: Callable[[Message], bool]) -> Outbox:
 
 
 def hold_of(message: Message, outbox: Outbox) -> Hold | None:
-    """Why this message waits."""
+    """Return why this message waits, if it does."""
     if message.is_waiting and message.held:
         return Hold(message.held_for, message.held_at or outbox.interrupted_at)
     if message.is_waiting_for_agent and message.typed_at is not None:

@@ -1,4 +1,4 @@
-"""What of a session must survive a power cut or the loss of the database, and how it is brought back."""
+"""Which parts of a session must survive a power cut or the loss of the database, and how they are restored."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -15,12 +15,12 @@ RESTORED = "roost's records were restored from a backup"
 
 
 def has_new_commitment(was: Session, now: Session) -> bool:
-    """Whether a step holds something that roost acknowledges or acts on, and so must be on the disk first."""
+    """Whether a step changed something that roost acknowledges or acts on, and so must be synced to disk."""
     return bool(_commitments(now) - _commitments(was))
 
 
 def _commitments(session: Session) -> set[object]:
-    """What was merely observed is left out, such as the turn that took a message."""
+    """Return those parts of a session. What can be observed again, such as a message's turn, is left out."""
     box = session.outbox
     return {
         *((m.id, m.fingerprint, m.held, m.typed_at, m.delivery == "cancelled") for m in box.messages),
@@ -32,12 +32,12 @@ def _commitments(session: Session) -> set[object]:
 
 
 def last_reading(sessions: Iterable[Session]) -> tuple[float, float]:
-    """The latest stored time, and how far wall time was ahead of it."""
+    """Return the latest stored time on the daemon's clock, and the offset of wall time from it."""
     return max(((session.facts.now, session.facts.wall_offset) for session in sessions), default=(0.0, 0.0))
 
 
 def backup_record(session: Session) -> Session:
-    """Enough to observe or resume it. Nothing that was said or shown is in it, and it seldom changes."""
+    """Return just enough of a session to observe or resume it. It has no text, and it seldom changes."""
     was = session.facts
     facts = Facts(
         was.launch,
@@ -59,7 +59,7 @@ def backup_record(session: Session) -> Session:
 
 
 def missing_sessions(recorded: Iterable[Session], known: Collection[Session]) -> list[Session]:
-    """The latest launch of each session that the database lacks, under a name that is free."""
+    """Return the latest launch of each session that the database lacks, renamed if its name is taken."""
     ids, names = {session.spec.id for session in known}, {session.spec.name for session in known}
     found = []
     for session in sorted(recorded, key=lambda session: -session.facts.launched_at):
@@ -72,9 +72,10 @@ def missing_sessions(recorded: Iterable[Session], known: Collection[Session]) ->
 
 
 def from_backup(session: Session, now: float) -> Session:
-    """A session from a backup, with nothing left to type that may have been typed since the backup was made."""
+    """Make a restored session safe: each message that may have been typed since the backup becomes uncertain."""
     facts = session.facts
-    # Other turns may have followed the open one. Only a transcript that names each turn can tell which answer is its.
+    # Other turns may have followed the open one. It is kept only if the transcript names turns, so that another turn's
+    # answer cannot be taken for its own.
     turn = facts.turn if facts.turn and facts.turn.key and not facts.linked else None
     facts = replace(facts, turn=turn, expected=None, asks=tuple(replace(ask, is_restored=True) for ask in facts.asks))
     known = {each.number for each in facts.turns}
@@ -91,12 +92,12 @@ def from_backup(session: Session, now: float) -> Session:
 
 
 def with_automation_held(session: Session, now: float) -> Session:
-    """What a wake or a pull request has to say may have been said, so it waits for a person as after an interrupt."""
+    """Hold nudges as after an interrupt, because they may already have been sent since the backup."""
     return replace(session, outbox=outbox.interrupted(session.outbox, now))
 
 
 def catch_up_to_launch(session: Session, recorded: Session, now: float) -> list[Session]:
-    """The versions by which a session from a backup comes to agree with the record of its latest launch."""
+    """Return the successive versions that bring a restored session up to date with its latest launch."""
     facts, latest = session.facts, recorded.facts
     if latest.launch != facts.launch:
         if latest.launched_at < facts.launched_at:

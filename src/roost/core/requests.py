@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 AskKind = Literal["permission", "question", "plan", "form", "trust", "dialog"]
 Verb = Literal["allow", "always", "deny", "choice"]
-LONGEST_DETAIL = 200_000  # of a request
+LONGEST_DETAIL = 200_000  # characters in a request's `detail`
 
 
 @dataclass(frozen=True)
 class Call:
-    """A tool call, as far as is needed to tie an ask to it."""
+    """The parts of a tool call that are needed to match an ask to it."""
 
     tool: str
     key: str  # equal for the call and the ask that it raises
@@ -36,12 +36,12 @@ class Question:
 
 @dataclass(frozen=True)
 class Request:
-    """What is asked."""
+    """The content of an ask."""
 
     kind: AskKind
     title: str
     detail: str = ""
-    subject: str = ""  # text by which its prompt is known on the screen
+    subject: str = ""  # text that identifies its prompt on the screen
     call: Call | None = None
     subagent_type: str | None = None
     questions: tuple[Question, ...] = ()
@@ -50,7 +50,7 @@ class Request:
     grants: tuple[str, ...] = ()  # what `always` would allow, in words
     protocol: dict[str, Any] = field(default_factory=dict)  # the adapter's notes for its reply
     files: tuple[str, ...] = ()  # the paths that it is about, which are kept when its contents are erased
-    is_cut: bool = False  # a part of what is asked is missing from `detail`, so nobody can agree to it from the feed
+    is_cut: bool = False  # `detail` is incomplete, so the request cannot be allowed from the feed
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
 @dataclass(frozen=True)
 class Spec:
-    """What was asked for. It never changes."""
+    """The settings with which a session was created. They never change."""
 
     id: str
     name: str
@@ -25,15 +25,15 @@ class Spec:
     folder: str
     args: tuple[str, ...]
     created_at: float  # in wall time, since it is compared with GitHub's times
-    ancestors: tuple[str, ...] = ()  # the ids of the sessions that started it, the eldest first
+    ancestors: tuple[str, ...] = ()  # the ids of the sessions that started it, the root first
     profile: str | None = None
-    description: str | None = None  # of an agent that is not built in
+    description: str | None = None  # the TOML description, for an agent that is not built in
     worktree: Worktree | None = None  # if roost made one, which `folder` is then in
     git_env: tuple[tuple[str, str], ...] = ()  # the variables by which git finds its settings and filters; no secrets
 
     @property
     def origin(self) -> str:
-        """The folder whose trust it has."""
+        """The folder that decides whether it is trusted: for a worktree, that is the repository."""
         return self.worktree.repository if self.worktree else self.folder
 
     @property
@@ -83,7 +83,7 @@ class KeyboardAction:
 
 
 def relaunched(session: Session, fresh: Facts) -> Session:
-    """A new launch starts clean but for the turns so far."""
+    """Return the session with fresh facts for a new launch, keeping its turns and its conversation."""
     was = session.facts
     facts = replace(
         fresh,
@@ -120,7 +120,7 @@ def checked_name(name: str, whose: str = "a session's") -> str:
 
 
 def free_name(wanted: str, taken: set[str]) -> str:
-    """A valid name that resembles the wish and is not taken."""
+    """Return a valid name that resembles `wanted` and is not taken."""
     stem = re.sub(r"[^A-Za-z0-9._-]+", "-", wanted)[: MAX_NAME - 5].strip("._-") or "agent"
     candidates = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
     return next(name for name in candidates if name not in taken)

@@ -26,7 +26,7 @@ class FeatureStatus:
 
 @dataclass(frozen=True)
 class Assessment:
-    """How features bear on one session."""
+    """How features affect one session's status, its move and the waits for it."""
 
     move: Move | None = None
     status: FeatureStatus | None = None
@@ -60,7 +60,7 @@ def move(session: Session, assessment: Assessment) -> Move:
 
 
 def rank(whose: Move, state: State, since: float) -> tuple[int, int, float]:
-    """A sort key that puts the person's move first, and among equals the session that has waited longest."""
+    """Return a sort key that puts the user's move first, and among equals the session that has waited longest."""
     return _MOVES.index(whose), _URGENCY.index(state), since
 
 

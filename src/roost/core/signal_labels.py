@@ -1,4 +1,4 @@
-"""Signals in a few words, for `roost explain`. No prompt or answer is quoted."""
+"""Short descriptions of signals, for `roost explain`. They never quote a prompt or an answer."""
 
 from roost.core import signals as s
 

@@ -1,4 +1,4 @@
-"""What adapters tell the fold. A signal says what one source reported, never what is true."""
+"""Signals: the input of the fold. A signal says only what one source reported, which may be late or wrong."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,7 +8,7 @@ from roost.core.requests import Answer, AskKind, Call, Request
 
 Json = dict[str, Any]
 Outcome = Literal["finished", "interrupted", "failed", "exited"]
-Extent = Literal["nothing", "part", "all"]  # `all` is also the answer when nothing shows otherwise
+Extent = Literal["nothing", "part", "all"]  # how much of a message was sent; `all` unless shown otherwise
 
 
 class Source(StrEnum):
@@ -17,12 +17,12 @@ class Source(StrEnum):
     HOOK = "hook"
     SCREEN = "screen"
     TRANSCRIPT = "transcript"
-    ROOST = "roost"  # what roost itself did, so that a trace tells the whole story
+    ROOST = "roost"  # what roost itself did, so that a trace is complete
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """One raw observation, as it is journaled and exported. Adapters read it into signals."""
+    """One raw observation, as it is journaled and exported. Adapters parse it into signals."""
 
     at: float
     source: Source
@@ -46,7 +46,7 @@ class Suspended:
 
 @dataclass(frozen=True)
 class Identified:
-    """The process that speaks for this launch."""
+    """The id of the agent's process. Reports from any other process are ignored."""
 
     pid: int
 
@@ -62,7 +62,7 @@ class Activity:
     has_shells: bool = False
     prompted: float | None = None  # changes when a person submits a prompt
     in_title: bool = False  # read only when the screen is, so it can trail the hooks
-    conversation: str = ""  # how the id of the one that it is about begins, where the terminal can show others
+    conversation: str = ""  # a prefix of its conversation's id, if the terminal can show several
 
 
 @dataclass(frozen=True)
@@ -82,18 +82,18 @@ class Dialog:
     body: str = ""
     options: tuple[str, ...] = ()
     cursor: int | None = None
-    stands_alone: bool = False  # it is an ask at once: no hook will raise it, and the status need not say waiting
-    subject: str | None = None  # as much as it shows of the subject of a foreseen request
+    stands_alone: bool = False  # it becomes an ask at once, with no hook and no `waiting` status
+    subject: str | None = None  # the visible part of the subject of an announced request
     key_context: str = ""  # the agent's name for its bindings, if it has its own
     has_fixed_keys: bool = False  # it takes the usual keys, whatever the person has bound
     shortcuts: tuple[str, ...] = ()  # what is typed to put the cursor on each option, where no key moves it
     is_cut: bool = False  # a part of what it asks about is not on the screen
-    rule: int | None = None  # the adapter's note of how it knew the dialog, for when it answers
+    rule: int | None = None  # which of the adapter's rules matched it, for use when answering
     notes: tuple[str, ...] = ()  # a description for each option, or none at all
     ticks: tuple[bool | None, ...] = ()  # in a tick list, each option's box, or None for a row that has none
     submit: str | None = None  # the option that submits a tick list, unless Enter does so anywhere
     scrolls: bool = False  # the list has more options than are on the screen
-    first: int = 0  # how many of those come before the first that is, where the screen says
+    first: int = 0  # how many options are scrolled off the top, if the screen says
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,8 @@ class Screen:
     retrying: bool = False
     queued: bool = False  # the agent keeps a prompt until it is ready for it
     cramped: bool = False  # too small to take a prompt unaltered
-    leads: bool = False  # the agent's status can say ready too early, or under a dialog, so the screen must agree
-    judges: bool = False  # nothing else says how a turn ended, so with no `error` here it has finished
+    leads: bool = False  # the screen must agree with the status, which can say ready too early or under a dialog
+    judges: bool = False  # only the screen says how a turn ended: with no `error`, it finished
     answer: str | None = None  # the latest answer or error, for an agent that reports them nowhere else
     error: str | None = None  # the reason that the latest turn failed, or "interrupted"
     dialog: Dialog | None = None
@@ -142,14 +142,14 @@ class ConversationStarted:
 
 @dataclass(frozen=True)
 class TurnBegan:
-    """The agent has started on something, and has yet to say what."""
+    """The agent has begun a turn, and has not yet reported its prompt."""
 
     key: str
 
 
 @dataclass(frozen=True)
 class KeyReused:
-    """A teammate's message begins a turn under the key of the one before. If that one has ended, this is another."""
+    """A teammate's message has begun a turn under the previous turn's key. If that one has ended, this is new."""
 
     key: str
     needs_teammate: bool = False  # it is only a guess, which holds where the agent is known to have teammates
@@ -157,7 +157,7 @@ class KeyReused:
 
 @dataclass(frozen=True)
 class WasNoTurn:
-    """What began under this key is over, and was a command such as a compaction."""
+    """The activity under this key has ended, and was a command such as a compaction instead of a turn."""
 
     key: str
 
@@ -168,7 +168,7 @@ class Prompted:
     text: str
     is_notification: bool = False
     recorded: bool = False  # the later copy from the transcript, which names the turn that really took it
-    by_person: bool = False  # the agent vouches that it came from its keyboard
+    by_person: bool = False  # the agent says that it came from its keyboard
 
 
 @dataclass(frozen=True)
@@ -204,7 +204,7 @@ class TurnEnded:
     outcome: Outcome
     answer: str | None = None
     error: str | None = None
-    recorded: bool = False  # from the transcript: it fills a gap, and overrules nothing
+    recorded: bool = False  # from the transcript, so it counts only if no other source has reported the end
 
 
 @dataclass(frozen=True)
@@ -229,7 +229,7 @@ class Work:
     description: str = ""
     prompt: str | None = None  # what a schedule will submit
     due: float | None = None  # in wall time
-    conversation: str | None = None  # its own, which the terminal can show; `id` is then the key of its turn
+    conversation: str | None = None  # its own conversation, if any; `id` is then the key of its turn
 
 
 @dataclass(frozen=True)
@@ -268,7 +268,7 @@ class AskRaised:
 
 @dataclass(frozen=True)
 class AskDeferred:
-    """A hook of the person's own may decide the request on this channel within so many seconds."""
+    """One of the user's own hooks may decide the request on this channel within so many seconds."""
 
     channel: str
     within: float
@@ -276,7 +276,7 @@ class AskDeferred:
 
 @dataclass(frozen=True)
 class AskForeseen:
-    """A request that may be settled with no person. If its dialog does appear, this says what that leaves out."""
+    """A request that may be decided without the user. If its dialog does appear, this supplies the full details."""
 
     request: Request
     is_settled: bool = False  # it can no longer be asked
@@ -346,7 +346,7 @@ class Typed:
     fingerprint: str
     is_command: bool = False
     text: str | None = None  # given when the agent will not report the prompt itself
-    attempt: str | None = None  # names this one, so that it can be asked later how much of it went
+    attempt: str | None = None  # an id by which tmux can later be asked how much of this attempt was sent
     by_link: bool = False
 
 
@@ -361,7 +361,7 @@ class HandedOver:
 
 @dataclass(frozen=True)
 class Judged:
-    """What the agent's link said of roost's answer."""
+    """The agent's link has said whether roost's answer was the one that it took."""
 
     ask: str
     won: bool
@@ -369,7 +369,7 @@ class Judged:
 
 @dataclass(frozen=True)
 class Stated:
-    """`roost report`: a program's own word on its state."""
+    """A program has reported its own state with `roost report`."""
 
     state: Literal["working", "needs_input", "background", "idle", "failed"]
     text: str | None = None
@@ -377,18 +377,22 @@ class Stated:
 
 @dataclass(frozen=True)
 class Watched:
+    """Someone has attached to the terminal, or the last viewer has left."""
+
     attached: bool
 
 
 @dataclass(frozen=True)
 class KeysRead:
-    """What the person's key bindings allow."""
+    """The user's key bindings have been read."""
 
     can_submit: bool
 
 
 @dataclass(frozen=True)
 class Did:
+    """A simple action of roost's or of a caller's."""
+
     what: Literal["read", "dismiss", "stop", "cleared", "gave_up_trusting"]
 
 
@@ -399,7 +403,7 @@ class Backlog:
 
 @dataclass(frozen=True)
 class Tick:
-    """Every source has been read up to now, so what has not been reported has not happened."""
+    """Every source has been read up to now, so timeouts can be evaluated."""
 
     background_limit: float
     wall_offset: float = 0.0  # how far wall time is ahead of the daemon's clock
@@ -453,7 +457,7 @@ Signal = (
 
 @dataclass(frozen=True)
 class Report:
-    """A signal with its provenance: the unit that the fold takes."""
+    """A signal with its time and source. The fold takes a list of these."""
 
     at: float
     source: Source

@@ -16,7 +16,10 @@ _WORKING = Status("working", None, "a turn is open")
 
 
 def changes(before: Facts, since: float, after: Facts, now: float) -> list[StateChange]:
-    """Oldest first, ending in the present status if that is news. `since` is when the state before began."""
+    """Return the changes of state between two versions of the facts, oldest first.
+
+    `since` is when the state in `before` began.
+    """
     was, present = status(before), status(after)
     found: list[StateChange] = []
     on_the_way = [] if before.outdated or after.suspended else [*_of_turns(before, after), *_of_asks(before, after)]
@@ -36,7 +39,7 @@ def changes(before: Facts, since: float, after: Facts, now: float) -> list[State
 
 
 def _of_turns(before: Facts, after: Facts) -> Iterator[StateChange]:
-    """The turns that began, and the rests after them."""
+    """Yield a change for the start of each new turn, and for the rest that followed it."""
     turns = [turn for turn in after.turns if turn.number > before.turns_ended]
     if turns and before.turn is None:
         yield turns[0].started_at, _WORKING
@@ -50,7 +53,7 @@ def _of_turns(before: Facts, after: Facts) -> Iterator[StateChange]:
 
 
 def _of_asks(before: Facts, after: Facts) -> Iterator[StateChange]:
-    """The asks that came and went within a turn, and the work that followed an answer in the terminal."""
+    """Yield changes for asks that opened and ended within a turn, and for work that followed a terminal answer."""
     known = {ask.id for ask in before.asks}
     for ask in after.asks:
         is_new, gone_at = ask.id not in known, ask.gone_at

@@ -13,7 +13,7 @@ State = Literal["starting", "working", "needs_input", "background", "idle", "fai
 RESTING: tuple[State, ...] = ("idle", "background", "failed")
 # Start-up takes about a second, and several on a loaded machine.
 START_LIMIT = 30.0
-# One look that fails keeps the last verdict. This is as long as two more take to time out.
+# After a failed capture the last screen still counts for this long, in which two more captures can time out.
 SCREEN_STALE_AFTER = 10.0
 
 
@@ -30,14 +30,14 @@ def status(facts: Facts) -> Status:
 
 
 def note_deadlines(facts: Facts, timer: Timer) -> None:
-    """Have the timer note when time alone would make the state `unknown`."""
+    """Register with the timer the moments at which the state would become `unknown` if nothing is reported."""
     if not facts.ready and not facts.exit:
         _is_start_overdue(facts, timer)
     _is_screen_stale(facts, timer)
 
 
 def depends_on_screen(facts: Facts) -> bool:
-    """Whether nothing else would tell of a change."""
+    """Whether the screen is the only source that would show a change of state."""
     return (
         (facts.activity is None or facts.screen_overrides_status())
         and not facts.link_is_up
@@ -74,7 +74,7 @@ def _of_waiting(facts: Facts) -> Status | None:
             return Status("needs_input", ask.request.kind, f"an ask is open (source: {ask.source})")
     if deferred_asks.explains_waiting(facts):
         return None
-    # Whoever hears of `needs_input` goes to the feed, and should find the ask there.
+    # Wait for the hook, so that a client that sees `needs_input` will find the ask in the feed.
     if facts.activity and facts.activity.kind == "waiting" and not dialogs.awaits_hook(facts, Timer(facts.now)):
         return Status("needs_input", facts.activity.waiting_for, "the agent's status is waiting")
     return None
@@ -131,7 +131,7 @@ def _of_rest(facts: Facts) -> Status:
 
 
 def obstacle(facts: Facts) -> str | None:
-    """Why a prompt typed now would go astray, or None when it would not."""
+    """Return why a prompt cannot safely be typed now, or None if it can."""
     state, screen = status(facts).state, facts.screen
     if state not in RESTING:
         return state
@@ -157,7 +157,7 @@ def holds_own_prompt(facts: Facts) -> bool:
 
 
 def blocks_turn(facts: Facts) -> bool:
-    """Whether the open turn needs input. An earlier turn's subagent can ask, unseen, while this one runs on."""
+    """Whether the open turn needs input. A hidden ask from an earlier turn's subagent does not block it."""
     earlier = {task.work.id for task in facts.tasks if facts.turn and task.since < facts.turn.started_at}
     is_aside = facts.open_asks and all(
         earlier & {ask.subagent, ask.request.subagent_type} and ask.visible_at is None for ask in facts.open_asks

@@ -23,7 +23,7 @@ from roost.core.signals import Report
 from roost.core.status import note_deadlines, status
 from roost.core.timing import Timer
 
-Change = Callable[[Session], Session]  # what a caller does, or what was learnt outside the launch
+Change = Callable[[Session], Session]  # a caller's change to a session, such as posting a message
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class RecordStep:
     record: Record[Any]
     before: Any  # its state in the database, if it has one
     events: list[tuple[str, Event]]  # each with its session's name
-    effects: list[Effect]  # all that should be running
+    effects: list[Effect]  # every effect that should be running now
     deadline: float | None
 
     @property

@@ -1,4 +1,4 @@
-"""Comparing, shortening and defusing text that came from a person or an agent."""
+"""Comparing, shortening and escaping text that came from a user or an agent."""
 
 import base64
 import hashlib
@@ -17,7 +17,7 @@ COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def visible_chars(text: str) -> str:
-    """Only what can be seen of a text, so that it compares equal however a terminal wrapped or cleaned it."""
+    """Return only the visible characters, so that a text compares equal however a terminal wrapped it."""
     shown = "".join(_UNDRAWN.sub("", COLOUR.sub("", text)).split())
     if not (shown.isascii() and shown.isprintable()):
         shown = "".join(char for char in shown if not _is_invisible(char))
@@ -29,12 +29,12 @@ def fingerprint(text: str) -> str:
 
 
 def short_id(*parts: object) -> str:
-    """Eight characters that name the parts, and are easy to type."""
+    """Return a hash of the parts as eight characters that are easy to type."""
     return base64.b32encode(hashlib.sha256(repr(parts).encode()).digest()[:5]).decode().lower()
 
 
 def encodable(text: str) -> str:
-    """With `?` for each lone surrogate, which JSON and file names can hold and UTF-8 cannot."""
+    """Replace each lone surrogate with `?`. JSON and file names can contain them, but UTF-8 cannot."""
     return text.encode(errors="replace").decode()
 
 
@@ -44,7 +44,7 @@ def well_formed(text: str) -> str:
 
 
 def escape_controls(text: str) -> str:
-    """The text with every character that could move, hide or reorder others spelled out."""
+    """Escape every character that could move, hide or reorder others on a display."""
     if text.isascii() and text.replace("\n", "").isprintable():
         return text
     return "".join(
@@ -54,7 +54,7 @@ def escape_controls(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """For a prompt: every line is marked as someone else's words."""
+    """Quote someone else's text for use in a prompt: prefix each line with `>`, and escape file mentions."""
     lines = escape_controls(text.replace("\r\n", "\n").strip("\n")).split("\n")
     return "\n".join("> " + _MENTION.sub(r"\\@", line) for line in lines)
 

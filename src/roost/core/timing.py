@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 class Timer:
-    """Rules test their deadlines through this, so the earliest that has not passed is never forgotten."""
+    """Tests deadlines against `now`, and remembers in `next` the earliest one that has not passed."""
 
     def __init__(self, now: float, next: float | None = None) -> None:
         self.now = now

@@ -1,4 +1,4 @@
-"""How long an agent must seem to rest before its turn counts as over. The less is known, the longer."""
+"""How long an agent must appear idle before its turn counts as over. Weaker evidence needs a longer wait."""
 
 from roost.core import background
 from roost.core import signals as s
@@ -6,18 +6,18 @@ from roost.core.facts import Facts, Turn
 
 # Between two turns the status reads idle for 3-85 ms.
 REST_DEBOUNCE = 0.2
-# With no word on how the turn ended, wait for a late hook or for the transcript, which lags by 0.1-0.3 s.
+# If no source has said how the turn ended, wait for a late hook or for the transcript, which lags by 0.1-0.3 s.
 UNEXPLAINED_REST_DEBOUNCE = 0.7
-# The agent is known to have a prompt, so its rest ends as soon as it gets the processor.
+# For when the agent probably has more to do, and may only be waiting for the processor.
 DOUBTFUL_REST_DEBOUNCE = 2.0
-# A turn that starts later than this after the keys may as well be a person's.
+# A turn that starts later than this after roost typed a prompt is not assumed to have taken that prompt.
 UNREPORTED_PROMPT_STARTS_WITHIN = 10.0
 # A prompt on the command line comes up to a second after the first rest. A slash command there begins no turn at all.
 OWN_PROMPT_COMES_WITHIN = 5.0
 
 
 def over_at(facts: Facts, turn: Turn) -> float | None:
-    """When the turn will count as over if nothing more is heard, or None while it seems to go on."""
+    """Return when the turn will count as over if nothing more is reported, or None while it seems to be running."""
     last_input = max([turn.started_at, *(prompt.at for prompt in turn.prompts)])
     activity = facts.activity
     if activity is None:
@@ -25,7 +25,8 @@ def over_at(facts: Facts, turn: Turn) -> float | None:
     if activity.in_title and facts.activity_since < last_input and not facts.captured_since(last_input):
         return None  # the title has not been read since
     if turn.key and facts.conversation and not facts.conversation.startswith(activity.conversation):
-        return None if turn.reported_at is None else turn.reported_at + REST_DEBOUNCE  # the status is another's
+        # The status is another conversation's.
+        return None if turn.reported_at is None else turn.reported_at + REST_DEBOUNCE
     if activity.kind == "resting" or (activity.waiting_for == "dialog" and _may_rest(turn)):
         if facts.screen_overrides_status() and facts.screen and facts.screen.busy:
             return None
@@ -49,7 +50,7 @@ def _status_debounce(facts: Facts, turn: Turn, activity: s.Activity, last_input:
 
 
 def _without_status(facts: Facts, turn: Turn, last_input: float) -> float | None:
-    """By a report of the turn's end, or else by a quiet composer."""
+    """Return when the turn is over, going by a report of its end or else by an idle composer."""
     own = (ask for ask in facts.open_asks if ask.subagent is None and ask.source is not s.Source.ROOST)
     if any(ask.raised_at > (turn.reported_at or 0.0) for ask in own):
         return None
@@ -58,7 +59,7 @@ def _without_status(facts: Facts, turn: Turn, last_input: float) -> float | None
         still_busy = screen and screen.busy and facts.captured_since(turn.reported_at)
         return None if still_busy else max(turn.reported_at, last_input) + REST_DEBOUNCE
     if turn.key and s.Source.HOOK in facts.words and background.has_teammate(facts) and not facts.draft:
-        return None  # beside a teammate's pane, the footer that says that it works is cut short; a hook will tell
+        return None  # a teammate's pane cuts off the footer that shows work, so wait for a hook
     if screen and screen.view == "composer" and not screen.busy:
         quiet = facts.captured_since(last_input) and not (screen.draft and turn.last_reply)
         return max(facts.screen_since, last_input) + _composer_debounce(facts, screen) if quiet else None
@@ -66,11 +67,14 @@ def _without_status(facts: Facts, turn: Turn, last_input: float) -> float | None
 
 
 def _composer_debounce(facts: Facts, screen: s.Screen) -> float:
-    """A slow program can show an empty prompt, and the result before, for seconds before it shows work."""
+    """Return how long the composer must stay idle.
+
+    A slow program can show an empty prompt and its previous result for seconds before it shows any work.
+    """
     before = (facts.last_turn.answer, facts.last_turn.error) if facts.last_turn else None
     if screen.leads and (screen.answer, screen.error) not in ((None, None), before):
         return UNEXPLAINED_REST_DEBOUNCE
-    stands_in = screen.leads and s.Source.STATUS in facts.problems  # for a title, which would have told at once
+    stands_in = screen.leads and s.Source.STATUS in facts.problems  # the screen stands in for a missing title
     return UNREPORTED_PROMPT_STARTS_WITHIN if stands_in else DOUBTFUL_REST_DEBOUNCE
 
 

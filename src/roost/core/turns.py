@@ -1,7 +1,7 @@
 """When a turn begins and ends.
 
-A report that a turn ended is only a claim, since another hook can make the agent go on. The turn is over
-once the agent's own status has rested, or the next turn has begun.
+A report that a turn ended is not final, because another hook can make the agent continue. The turn is over
+once the agent's own status has stayed idle, or the next turn has begun.
 """
 
 import math
@@ -17,14 +17,14 @@ from roost.core.turn_end_debounce import REST_DEBOUNCE, UNREPORTED_PROMPT_STARTS
 
 # An agent that puts an interrupted prompt back in its composer has done so by then.
 RESTORED_WITHIN = 3.0
-# A look follows output within a second, and later on a loaded machine.
+# A capture follows output within a second, and later on a loaded machine.
 REPORTER_SHOWS_WITHIN = 2.0
 RECENT_TURNS = 3
 MAX_SPENT_KEYS = 32
 
 
 def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: float) -> None:
-    """`moved` says that the status changed in more than its note of a person's prompt."""
+    """Begin or update a turn for a new status. `moved` is whether anything but its `prompted` changed."""
     assert facts.activity
     activity, turn = facts.activity, facts.turn
     prompted = before is not None and activity.prompted not in (None, before.prompted)
@@ -46,7 +46,7 @@ def follow_activity(facts: Facts, before: s.Activity | None, moved: bool, at: fl
 
 
 def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
-    """Where nothing else says so, typed text was taken once it has left the composer."""
+    """For an agent that reports no prompts, begin a turn when the typed text leaves the composer."""
     before, expected = facts.screen, facts.expected
     if before is None or not screen.leads:
         return
@@ -73,14 +73,14 @@ def _shows_unseen_turn(before: s.Screen, screen: s.Screen) -> bool:
 
 
 def _is_new_work(facts: Facts, before: s.Screen, screen: s.Screen, at: float) -> bool:
-    """The first change to be seen after `roost report` may be the very command that ran it."""
+    """Whether the screen has become busy with new work, and not with the command that ran `roost report`."""
     reported_at = facts.activity_since
     may_be_reporter = facts.screen_since <= reported_at and at < reported_at + REPORTER_SHOWS_WITHIN
     return screen.busy and not before.busy and not may_be_reporter
 
 
 def final_turn(turns: Sequence[Turn]) -> tuple[Turn, bool]:
-    """Given a turn and those after it: the one that has its last word, and whether more may yet come.
+    """Given a turn and those after it, return the one with the final answer, and whether more may follow.
 
     Work that a turn left pending wakes the agent for further turns, whose answers supersede its own.
     """
@@ -95,20 +95,20 @@ def final_turn(turns: Sequence[Turn]) -> tuple[Turn, bool]:
 
 
 def forget_old(facts: Facts) -> None:
-    """Every turn stays for one fold, so that all of a backlog's are stored."""
+    """Drop old turns. This runs at the start of the next fold, so that every turn of a backlog is stored first."""
     if len(facts.recent) > RECENT_TURNS:
         answered, too_old = facts.last_answered, facts.turns_ended - RECENT_TURNS
         facts.recent = tuple(turn for turn in facts.recent if turn.number > too_old or turn is answered)
 
 
 def cancel_reported_end(facts: Facts, at: float) -> None:
-    """The main agent is evidently in a turn, whatever was reported before."""
+    """Discard an earlier report of the turn's end, because the main agent is evidently still working."""
     if facts.turn and facts.turn.reported_at is not None and facts.turn.reported_at < at:
         facts.turn = replace(facts.turn, outcome=None, reported_at=None)
 
 
 def ignore_side_conversation(facts: Facts, work: s.Work) -> None:
-    """What is reported of a conversation beside the main one makes no turn of the session's."""
+    """Remember a background task's conversation and key, so that its reports begin no turn."""
     if work.conversation and work.id not in facts.spent_keys:
         others = (id for id in facts.side_conversations if id != work.conversation)
         facts.side_conversations = (*others, work.conversation)[-MAX_SPENT_KEYS:]
@@ -131,14 +131,14 @@ def tick(facts: Facts, timer: Timer) -> None:
 
 
 def _forget_unrestored(facts: Facts, timer: Timer) -> None:
-    """The same words later on are a person's, recalled in order to edit them."""
+    """Stop expecting the agent to restore roost's prompt. The same text later on is the user's own draft."""
     is_empty = facts.screen_is("composer") and not facts.draft
     if facts.restorable and facts.last_turn and is_empty and timer.passed(_last_ended_at(facts) + RESTORED_WITHIN):
         facts.restorable = None
 
 
 def _as_on_screen(facts: Facts, turn: Turn) -> Turn:
-    """How a turn ended, for an agent that says so only on its screen."""
+    """Take the turn's outcome from the screen, for an agent that reports it nowhere else."""
     screen = facts.screen
     if turn.outcome or screen is None or (screen.answer is None and screen.error is None and not screen.judges):
         return turn
@@ -186,7 +186,7 @@ def begin(facts: Facts, at: float, key: str | None = None) -> Turn:
 
 
 def _end_time_in_backlog(facts: Facts, turn: Turn, closed_at: float) -> float | None:
-    """When the turn was over, if its end is read together with a much later turn or exit."""
+    """Return the turn's reported end time, if that was read in one batch with a much later turn or exit."""
     ended_at = turn.reported_at
     is_apart = ended_at is not None and facts.now < ended_at < closed_at - turn_end_debounce.DOUBTFUL_REST_DEBOUNCE
     return ended_at if is_apart else None
@@ -207,7 +207,7 @@ def _remember(facts: Facts, turn: Turn) -> None:
 
 
 def find(facts: Facts, key: str | None, at: float) -> Turn | None:
-    """The turn that a signal is about. A key not met before means that the turn has begun."""
+    """Return the turn that a signal's key refers to. A new key begins a turn."""
     if key is None:
         return facts.turn
     if key in facts.spent_keys:
@@ -219,7 +219,7 @@ def find(facts: Facts, key: str | None, at: float) -> Turn | None:
 
 
 def reuse_key(facts: Facts, reuse: s.KeyReused, at: float) -> None:
-    """Take the key from the turn that had ended before this, and give it to the next."""
+    """Move a key from the turn that has ended to the next one."""
     before = next((turn for turn in facts.turns if turn.key == reuse.key), None)
     if before is None or at <= (before.reported_at or before.ended_at or at):
         return
@@ -234,7 +234,7 @@ def reuse_key(facts: Facts, reuse: s.KeyReused, at: float) -> None:
 
 
 def forget_key(facts: Facts, key: str) -> None:
-    """No prompt will come under this key, so the agent's rest need not be doubted."""
+    """Remove the key from a turn that was only a command, so that its end is not delayed waiting for a prompt."""
     if facts.turn and facts.turn.key == key and not facts.turn.is_real:
         facts.turn = replace(facts.turn, key=None)
 
@@ -247,7 +247,7 @@ def update(facts: Facts, turn: Turn) -> None:
 
 
 def command_taken(facts: Facts, at: float, refusal: str | None = None) -> None:
-    """No agent confirms a slash command, so any sign of life just after roost typed one counts."""
+    """Mark a slash command as taken. No agent confirms one, so any activity just after it was typed counts."""
     expected = facts.expected
     if expected and expected.typed.is_command and at >= expected.at - REST_DEBOUNCE:
         if refusal and not expected.refusal and fingerprint(facts.draft) == expected.typed.fingerprint:

@@ -13,16 +13,16 @@ TRASH_DAYS = 14
 
 @dataclass(frozen=True)
 class Worktree:
-    """It is stored, so a new field needs a default."""
+    """A worktree that roost made. It is stored, so a new field needs a default."""
 
     path: str
     repository: str  # the main checkout, or a bare repository
-    git_dir: str  # tells this worktree from whatever may come to stand at its path
+    git_dir: str  # identifies it, in case something else is later put at its path
     branch: str
-    is_new_branch: bool  # made with it, and so removed with it
+    is_new_branch: bool  # the branch was made with the worktree, and is removed with it
     base: tuple[str, ...] = ()  # the commit that the branch was cut from, then the ref that named it
-    copied: tuple[str, ...] = ()  # patterns
-    skipped_setup: str | None = None  # the command of a repository that was not trusted
+    copied: tuple[str, ...] = ()  # the patterns of the ignored files that were copied into it
+    skipped_setup: str | None = None  # the setup command, if it was not run because the repository is untrusted
     ready_at: float = 0.0  # wall time
     warnings: tuple[str, ...] = ()  # what went wrong as it was prepared, and did not keep the agent from starting
 

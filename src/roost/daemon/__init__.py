@@ -1,1 +1,1 @@
-"""Runs the core: takes inputs, commits them, keeps deadlines and does what was decided."""
+"""The daemon: it feeds evidence to the core, commits the results, keeps deadlines and performs the actions."""

@@ -16,9 +16,9 @@ from roost.store.database import Database, copies
 log = logging.getLogger(__name__)
 # A backup follows a durable commit by this long, so that a burst of them needs only one.
 DELAY = 1.0
-# After a backup, the next waits long enough to keep the writing below this on average.
+# Backups are spaced out so that they write no more than this on average.
 BYTES_A_SECOND = 500_000
-# What roost has only observed is backed up this often, and a backup that failed is tried again.
+# Changes that needed no durable commit are backed up this often, and a failed backup is retried this often.
 INTERVAL = 600.0
 _Problems = tuple[str | None, str | None]
 
@@ -34,7 +34,10 @@ class Backups:
         database.on_durable_commit, database.before_durable_transaction = self._on_commit, self._require_contents
 
     async def run(self) -> None:
-        """The first backup comes soon after the start, and also checks a database that was too large to check then."""
+        """Keep the backup recent until cancelled.
+
+        The first backup comes soon after the start, and also checks a database that was too large to check then.
+        """
         with damage.reader(self._path) as source:
             damage.format_of(source)  # from here on it can read the database even if that is deleted
             try:
@@ -47,7 +50,7 @@ class Backups:
                 raise
 
     def check_file(self) -> bool:
-        """Whether the database still has its name. SQLite would go on writing to a file that has been deleted."""
+        """Whether the database's file is still in place. SQLite would go on writing to a deleted file."""
         with contextlib.suppress(FileNotFoundError):
             if (now := os.stat(self._path)).st_size and os.path.samestat(now, self._file):
                 return True
@@ -56,9 +59,10 @@ class Backups:
         return False
 
     def _require_contents(self) -> None:
-        """SQLite would commit to the log of a file that has been cut short, and nothing could read that back.
+        """Raise a corruption error if the database's file has been truncated.
 
-        A deleted file is different: it is still whole, and is backed up through the open connection.
+        SQLite would commit to the log of such a file, and nothing could read that back. A deleted file is different: it
+        is still whole, and is backed up through the open connection.
         """
         with contextlib.suppress(FileNotFoundError):
             if os.path.samestat(now := os.stat(self._path), self._file) and now.st_size < self._file.st_size:
@@ -90,7 +94,7 @@ class Backups:
             is_routine = not await waiting.at_most(INTERVAL, self._is_due.wait())
 
     async def _back_up(self, source: sqlite3.Connection, is_routine: bool) -> str | None:
-        """Returns the damage that it found."""
+        """Write a backup in a thread. Return a description of any damage that this finds in the database."""
         changes, stop = self._db.total_changes, threading.Event()
         with contextlib.suppress(OSError, sqlite3.Error):
             if is_routine or self._db.has_erased:  # pruning erases too, and asks for no backup
@@ -109,7 +113,7 @@ class Backups:
         return found
 
     def _write_or_check(self, source: sqlite3.Connection, is_cancelled: Callable[[], bool]) -> _Problems:
-        """Why the backup failed, and the damage to the database if that is the reason."""
+        """Write the backup. On failure, return why, and the damage to the database if that is the cause."""
         try:
             backup.write(source, self._path, self._features, is_cancelled)
         except (OSError, sqlite3.Error, backup.BadCopy) as error:
@@ -123,7 +127,7 @@ class Backups:
         return None, None
 
     def _drop_erased(self) -> None:
-        """From the write-ahead log and, after a removal, from the copies that were made before migrations."""
+        """Remove erased text from the write-ahead log and, after a removal, delete the pre-migration copies."""
         for copy in copies(self._path) if self._db.has_erased else ():
             os.unlink(copy)
         if self._db.truncate_wal():
@@ -132,7 +136,7 @@ class Backups:
             self._on_commit()
 
     def _has_home(self) -> bool:
-        """False once the whole folder has been deleted. One that is made in its place has a database of its own."""
+        """Whether roost's home folder is the one that the daemon started in, and has not been deleted or replaced."""
         with contextlib.suppress(FileNotFoundError):
             return os.path.samestat(os.stat(os.path.dirname(self._path)), self._folder)
         return False

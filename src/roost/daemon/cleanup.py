@@ -1,4 +1,4 @@
-"""Tidying roost's home: what a killed daemon left behind, and what has grown old."""
+"""Cleaning roost's home of launches that a killed daemon left behind, and of old records."""
 
 import asyncio
 import contextlib
@@ -25,7 +25,10 @@ T = TypeVar("T")
 
 
 def orphaned_launches(services: Services) -> list[str]:
-    """The launches of no session. Ask before any request is served, since a new one has its files first."""
+    """Return the launches that belong to no session.
+
+    Call this before serving any request, because a new launch has its files before it has a session.
+    """
     current = {session.facts.launch for session in services.ledger.sessions.values()}
     return [launch for launch in services.ledger.launch_backups.launches() if launch not in current]
 
@@ -75,7 +78,7 @@ def _delete_copies(path: str, before: float) -> None:
 
 
 async def _read(services: Services, reading: Callable[[sqlite3.Connection], T]) -> T:
-    """In a thread, which a daemon that is stopping cuts short."""
+    """Run a query in a thread, on its own connection. Cancelling this interrupts the query."""
     with damage.reader(services.home.database) as reader:
         work = asyncio.get_running_loop().run_in_executor(None, reading, reader)
         try:

@@ -28,7 +28,7 @@ from roost.store.web import erase_board
 from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
-Mend = Callable[[Database], list[str]]  # returns what the person should know
+Mend = Callable[[Database], list[str]]  # changes the draft, and returns notes for the user
 
 
 def open_database(home: Home, features: Features) -> Database:
@@ -133,9 +133,10 @@ def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:
 
 
 def _erase_leftovers(database: Database) -> None:
-    """A database that has never been backed up may be from a version of roost that erased nothing.
+    """Erase the asks of removed sessions from a database that has never been backed up.
 
-    That version also left deleted text in free pages, which only rewriting the file removes.
+    It may be from a version of roost that erased nothing. That version also left deleted text in free pages, which only
+    rewriting the file removes.
     """
     with contextlib.suppress(sqlite3.Error):  # on a full disk, pruning erases the records later
         if database.execute("SELECT 1 FROM asks").fetchone():

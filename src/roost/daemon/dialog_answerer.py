@@ -1,4 +1,4 @@
-"""Answering a dialog by keys. Each key follows a fresh look that shows the same dialog."""
+"""Answering a dialog by pressing keys. Before each key, a fresh capture must show the same dialog."""
 
 import asyncio
 from collections.abc import Callable
@@ -18,10 +18,10 @@ from roost.daemon.screen_watcher import ScreenWatcher
 from roost.errors import BadInput, RoostError
 from roost.system.clock import clock
 
-# A prompt ignores keys just after it is drawn, lest they were meant for the composer.
+# Agents ignore keys just after drawing a dialog, in case they were meant for the composer.
 PROMPT_TAKES_KEYS_AFTER = 0.4
 MOST_MOVES = 30
-Finder = Callable[[], Dialog | None]  # the dialog, for as long as it is the one meant
+Finder = Callable[[], Dialog | None]  # returns the dialog on the screen, if it is still the intended one
 
 
 class DialogAnswerer:
@@ -58,7 +58,7 @@ class DialogAnswerer:
     async def _pick(
         self, current: Finder, answer: Answer, route: menus.Route | None = None, record: OwnSignal | None = None
     ) -> None:
-        """Confirm only what the cursor has just been seen on."""
+        """Move the cursor to the answer and confirm it. `record` is committed just before the last key."""
         await asyncio.sleep(self._facts.screen_since + PROMPT_TAKES_KEYS_AFTER - clock.now())
         dialog, pick = await (self._follow(route, current) if route else self._move_to(current, answer))
         if pick.label is None and pick.closing_key == "close":
@@ -67,7 +67,7 @@ class DialogAnswerer:
         last = pick.closing_key if pick.label is None else pick.confirming_key
         *amendment, last_key = (keymap.key(key) if isinstance(key, str) else key for key in (*pick.amendment, last))
         for keys in amendment:
-            await self._keys.press_until_text_changes(keys)
+            await self._keys.press_and_await_text(keys)
             if (await self._read(current)).cursor != dialog.cursor:
                 raise RoostError("not_taken", "someone else is using the terminal's prompt", BY_HAND)
         if record:
@@ -80,7 +80,7 @@ class DialogAnswerer:
             self._observer.record(record)
         for key in earlier:
             if (
-                await self._keys.press_until_view_changes(key)
+                await self._keys.press_and_await_view(key)
                 or not await self._screen.refresh()
                 or self._facts.dialog != dialog
             ):
@@ -108,14 +108,14 @@ class DialogAnswerer:
         raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
 
     async def _type_ticks(self, current: Finder, dialog: Dialog, answer: Answer) -> tuple[Dialog, KeyAnswer]:
-        """In a list whose boxes are ticked by typing their numbers."""
+        """Tick the answer's boxes in a list where that is done by typing their numbers."""
         wanted = tuple(menus.is_picked(dialog, row, answer) for row in range(len(dialog.options)))
         erasing = BACKSPACE * len(", ".join(dialog.shortcuts))  # a person may have begun another answer
         if any(dialog.ticks):
-            await self._keys.press_until_view_changes(erasing)
+            await self._keys.press_and_await_view(erasing)
         for character in ",".join(compress(dialog.shortcuts, wanted)):  # several at once would count as a paste
             await self._read(current)
-            await self._keys.press_until_text_changes(character.encode())
+            await self._keys.press_and_await_text(character.encode())
         if (dialog := await self._read(current)).ticks != wanted or not any(wanted):
             raise RoostError("not_taken", "the terminal's prompt does not follow the keys", BY_HAND)
         return dialog, KeyAnswer(dialog.options[wanted.index(True)])
@@ -125,13 +125,13 @@ class DialogAnswerer:
             erasing = BACKSPACE * max(map(len, dialog.shortcuts))  # a person may have begun another answer
             first, *rest = (character.encode() for character in dialog.shortcuts[option])
             for keys in (erasing + first, *rest):  # several at once would count as a paste
-                await self._keys.press_until_text_changes(keys)
+                await self._keys.press_and_await_text(keys)
             return
         await self._move(dialog, "down" if option > (dialog.cursor or 0) else "up")
 
     async def _move(self, dialog: Dialog, action: Action) -> None:
         for key in self._keymap_of(dialog).dialog_keys(action):
-            if await self._keys.press_until_view_changes(key):
+            if await self._keys.press_and_await_view(key):
                 return
 
     def _keymap_of(self, dialog: Dialog) -> Keymap:

@@ -14,7 +14,7 @@ from roost.store.features import effect_scope
 log = logging.getLogger(__name__)
 # How often a write is tried again while the disk is full.
 STORE_RETRY_INTERVAL = 1.0
-# It is given the record's id and the effect. It returns a result or a `Failure`, or it raises.
+# A handler takes the record's id and the effect. It returns a result or a `Failure`, or it raises.
 Handler = Callable[[str, Any], Awaitable[object]]
 OnResult = Callable[[RecordKey, Effect, object], None]
 
@@ -26,7 +26,7 @@ class EffectRunner:
         self._tasks: dict[RecordKey, dict[Effect, asyncio.Task[object]]] = {}
 
     def reconcile(self, key: RecordKey, wanted: Sequence[Effect]) -> None:
-        """Make these the record's running effects."""
+        """Start each wanted effect that is not running, and cancel the record's other effects."""
         running = self._tasks.pop(key, {})
         for effect in running.keys() - set(wanted):
             running.pop(effect).cancel()
@@ -44,7 +44,7 @@ class EffectRunner:
         await _until_stored(lambda: self._on_result(key, effect, result))
 
     async def _mark_started(self, key: RecordKey, effect: Effect) -> bool:
-        """Store that the effect starts. False if it has been started before."""
+        """Store that the effect has started. Return False if it had been started before."""
         ledger, scope = self._services.ledger, effect_scope(key)
         if ledger.request_keys.find(scope, repr(effect)):
             return False
@@ -77,7 +77,7 @@ class EffectRunner:
 
 
 async def _until_stored(write: Callable[[], None]) -> None:
-    """Giving up on a full disk would lose the result of work that has been done."""
+    """Retry a write until there is room for it, so that the result of finished work is not lost."""
     while True:
         try:
             return write()

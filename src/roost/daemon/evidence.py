@@ -1,4 +1,4 @@
-"""Evidence to reports, and evidence as a trace that a test can replay.
+"""Creating evidence, parsing it into reports for the fold, and exporting it as a trace that a test can replay.
 
 A trace is JSON lines. The first describes the launch. Each of the others has `t` (when the daemon saw it, in
 seconds from the launch), `at` (when it happened), `src`, `data` and sometimes `pid`. The last line lists the states
@@ -28,7 +28,7 @@ _UNREDACTED_KEYS = frozenset({"ask", "verb", "mode", "by", "via", "what", "chann
 
 
 def own(signal: OwnSignal, at: float | None = None, source: Source = Source.ROOST) -> Evidence:
-    """What roost did or probed, in the form that is journaled."""
+    """Return the evidence, as it is journaled, for something that roost did or probed. `at` defaults to now."""
     name = type(signal).__name__
     return Evidence(clock.now() if at is None else at, source, {name: _OWN[name].dump_python(signal, mode="json")})
 
@@ -38,7 +38,7 @@ def screen_error(error: RoostError, at: float) -> Evidence:
 
 
 def tick(at: float) -> Evidence:
-    """That time passed, and nothing else. It makes a replay take the very steps that the daemon took."""
+    """Return evidence that only time has passed. With it, a replay takes exactly the steps that the daemon took."""
     return Evidence(at, Source.ROOST, {})
 
 

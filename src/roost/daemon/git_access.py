@@ -1,4 +1,4 @@
-"""Git as each session's person runs it, whoever started the daemon.
+"""Running git in the environment that each session was started from, instead of the daemon's.
 
 Filters such as Git LFS are found by the PATH of the command that started the session, and some need a key from its
 environment. So that environment is kept in memory, and the part of it that holds no secret is stored with the session.
@@ -31,7 +31,7 @@ class GitAccess:
         self._environments.pop(session, None)
 
     def at(self, session: Session, folder: str) -> Git:
-        """After a restart, what was not stored comes from the running agent, or else from the daemon."""
+        """Return git for a folder. After a restart, unstored variables come from the running agent or the daemon."""
         id = session.spec.id
         if id not in self._environments and not session.facts.exit:
             with contextlib.suppress(psutil.Error, OSError):

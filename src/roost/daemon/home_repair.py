@@ -14,16 +14,16 @@ from roost.system.clock import clock
 from roost.system.daemon_lock import DaemonLock
 
 log = logging.getLogger(__name__)
-# Whoever deletes one file is often deleting more, or the whole home, and should be able to finish.
+# Repairs wait this long, so that a command that is deleting many files, or the whole home, can finish.
 REPAIRED_AFTER = 0.05
-# Only without file events, or after a repair has failed.
+# Polling is used only without file events, or after a repair has failed.
 POLL_INTERVAL = 1.0
 Repair = Callable[[], Awaitable[None] | None]
 
 
 class HomeRepair:
     def __init__(self, runtime: Runtime, lock: DaemonLock, *more: Repair) -> None:
-        """Each repair does nothing while its file is there."""
+        """`more` are further repairs. Each must do nothing while its file exists."""
         self._runtime, self._services, self._lock = runtime, runtime.services, lock
         own = (self._restore_spool, self._restore_command, runtime.hosts.drop_deleted_tunnels, self._restore_tmux)
         self._repairs: tuple[Repair, ...] = (lock.restore, clock.restore_file, *more, *own)
@@ -31,7 +31,7 @@ class HomeRepair:
         self._deleted = asyncio.Event()
 
     async def run(self) -> None:
-        """The first round is for what was deleted while no daemon ran."""
+        """Run all repairs at the start, and after each deletion. Stop the daemon if the home itself is deleted."""
         while self._lock.has_home:
             self._deleted.clear()
             is_watching = self._watch()
@@ -77,7 +77,7 @@ class HomeRepair:
             self._services.watcher.renew(os.path.dirname(self._services.home.command))
 
     async def _restore_tmux(self) -> None:
-        """With no session running there is seldom a server to look for, and each tmux command does this as needed."""
+        """Restore tmux's files and socket if a session is running. Otherwise the next tmux command does."""
         if self._runtime.live:
             self._services.tmux.write_files()
             if not os.path.exists(self._services.home.tmux_socket):

@@ -1,4 +1,4 @@
-"""Pressing keys in one launch's pane, and waiting for what they do. Only its `Keyboard` decides which."""
+"""Pressing keys in one launch's pane, and waiting for their effect. The launch's `Keyboard` chooses the keys."""
 
 import contextlib
 import logging
@@ -26,7 +26,7 @@ class KeyPresser:
         self._bindings = LaunchKeys(Path(services.home.launches, self._observer.facts.launch), observer.agent)
 
     def keymap(self) -> Keymap:
-        """Read the person's bindings afresh, and let the outbox know whether a prompt can be submitted."""
+        """Read the user's current key bindings, and report if that changes whether a prompt can be submitted."""
         if self._observer.facts.ready and (pid := self._observer.session.terminal.pid):
             self._bindings.confirm(pid)
         keymap = self._bindings.current(self._services.ledger.session_records.memory(self._observer.session.spec.id))
@@ -34,14 +34,15 @@ class KeyPresser:
             self.report(KeysRead(can_submit))
         return keymap
 
-    async def press_until_text_changes(self, keys: bytes) -> None:
-        """For keys that change the screen's text, and perhaps not what roost makes of it."""
+    async def press_and_await_text(self, keys: bytes) -> None:
+        """Press keys once, and wait for the screen's text to change."""
         before = self._screen.text
         await self.press(keys)
         self._screen.refresh_soon()
         await self.until(lambda: self._screen.text != before)
 
-    async def press_until_view_changes(self, keys: bytes) -> bool:
+    async def press_and_await_view(self, keys: bytes) -> bool:
+        """Press keys once, and return whether the parsed screen changed in time."""
         before = self._observer.facts.screen
         await self.press(keys)
         self._screen.refresh_soon()
@@ -53,7 +54,7 @@ class KeyPresser:
 
     @contextlib.contextmanager
     def logging_errors(self) -> Iterator[None]:
-        """Nobody waits for a chore, so its failure can only be logged."""
+        """Log and suppress errors, for background actions that have no caller to report them to."""
         try:
             yield
         except RoostError as error:

@@ -1,4 +1,4 @@
-"""The one way to give an agent prompts or keys, one at a time. Every key follows a fresh look at the screen."""
+"""All prompts and keys reach an agent through its `Keyboard`, one action at a time, each after a fresh capture."""
 
 import asyncio
 import secrets
@@ -27,7 +27,7 @@ from roost.system.clock import clock
 # On a busy machine a paste can take seconds to draw, and giving up leaves it in the composer.
 PASTE_SHOWS_WITHIN = 6.0
 ECHOED_END = 60
-# While no key submits a prompt, the settings are read this often.
+# While the user's bindings have no key that submits a prompt, they are read again this often.
 KEYS_READ_EVERY = 1.0
 
 
@@ -42,6 +42,7 @@ class Keyboard:
         self._bindings_task: asyncio.Task[object] | None = None
 
     def start_actions(self) -> None:
+        """Start typing, clearing or verifying in the background, if the session needs any of that."""
         if self._bindings_task is None or (self._bindings_task.done() and not self._facts.can_submit):
             self._bindings_task = self._services.spawn(self._watch_bindings())
         if (self._actions_task is None or self._actions_task.done()) and next_action(self._observer.session):
@@ -55,7 +56,10 @@ class Keyboard:
             await self._dialogs.answer(ask, answer)
 
     async def interrupt(self) -> bool:
-        """Whether the running turn ended. One Escape may only close an overlay, or leave vim's insert mode."""
+        """Interrupt the running turn, and return whether it ended.
+
+        It tries several times, because one Escape may only close an overlay or leave vim's insert mode.
+        """
         began, link = self._facts.turn and self._facts.turn.started_at, self._link
 
         def is_over() -> bool:
@@ -85,7 +89,7 @@ class Keyboard:
         return self._observer.link if self._facts.link_is_up else None
 
     async def _watch_bindings(self) -> None:
-        """Read the bindings once, and then for as long as only a change to them can release a message."""
+        """Read the key bindings, and keep reading them until they have a key that submits a prompt."""
         while True:
             with self._keys.logging_errors():
                 self._keys.keymap()
@@ -166,7 +170,7 @@ class Keyboard:
         return is_own and not (self._facts.turn or self._facts.open_asks)
 
     async def _verify_delivery(self) -> None:
-        """Find out how much of an unconfirmed prompt went. `core/delivery.py` has the rules."""
+        """Find out how much of an unconfirmed prompt was sent. `core/delivery.py` has the rules."""
         expected = self._facts.expected
         assert expected and expected.typed.attempt
         session, extent = self._observer.session, "all"
@@ -178,11 +182,11 @@ class Keyboard:
             with self._keys.logging_errors():
                 sent = await self._services.tmux.revoke(session.facts.launch, session.pane, expected.typed.attempt)
                 extent = sent or "nothing"
-                await self._screen.refresh()  # for what is in the composer once no more can come
+                await self._screen.refresh()  # to see the composer now that no more of the paste can arrive
         self._keys.report(HandedOver(expected.typed.message, cast(Extent, extent)))
 
     async def _lost_last_key(self) -> bool:
-        """Whether the program has redrawn with the text still in its composer, as when it was starting up."""
+        """Whether the agent missed the submit key, and redrew with the text still in its composer."""
         before, pressed_at = self._facts.screen, clock.now()
 
         def is_taken() -> bool:
@@ -197,6 +201,8 @@ class Keyboard:
         return now.draft == before.draft and self._facts.screen_since > pressed_at
 
     async def _shows_draft(self, text: str) -> bool:
+        """Wait for the pasted text to appear in the composer, and return whether it did."""
+
         def shows() -> bool:
             # In a plain terminal, a draft of several lines looks like output.
             is_echoed = visible_chars(self._screen.text).endswith(visible_chars(text)[-ECHOED_END:])
@@ -217,7 +223,7 @@ class Keyboard:
                 if not screen or not screen.draft or visible_chars(screen.draft) not in own or self._facts.turn:
                     return
                 keys = self._agent.clearing_keys(screen, self._keys.keymap().key("clear"))
-                if not await self._keys.press_until_view_changes(keys):
+                if not await self._keys.press_and_await_view(keys):
                     return
         finally:
             self._keys.report(Did("cleared"))

@@ -1,4 +1,4 @@
-"""The keys that work in one launch, as the person's settings were when it started and as they are now."""
+"""The key bindings of one launch, from the user's settings as they were at its start and as they are now."""
 
 import contextlib
 import json
@@ -28,7 +28,7 @@ _STORED = TypeAdapter(_Start)
 
 
 def record(files: Path, agent: Agent, env: Mapping[str, str], folder: str, args: Sequence[str]) -> None:
-    """Only the variables that locate settings are kept, since the others may hold secrets."""
+    """Save the bindings at launch. Only the variables that locate settings are kept: others may hold secrets."""
     kept = {name: env[name] for name in ("HOME", *agent.settings_variables) if name in env}
     setup = SettingsContext(kept, folder, tuple(args))
     _write(files, _Start(setup, agent.keymap(setup)))
@@ -48,7 +48,7 @@ class LaunchKeys:
             self._start = None
 
     def confirm(self, pane_pid: int) -> None:
-        """An alias or a wrapper script can point the agent at other settings. Call this once the agent is ready."""
+        """Check which settings the ready agent really uses, since an alias or a wrapper can point it at others."""
         if self._start is None or self._start.is_confirmed:
             return
         setup, keymap, variables = self._start.setup, self._start.keymap, self._agent.settings_variables
@@ -64,7 +64,7 @@ class LaunchKeys:
             _write(self._files, self._start)
 
     def current(self, memory: Json) -> Keymap:
-        """Each action's keys, to be tried in turn."""
+        """Return the keymap. Where it is unclear which bindings the agent has loaded, it has the keys of each."""
         if self._start is None:
             return self._agent.default_keymap
         now = self._agent.keymap(replace(self._start.setup, memory=memory))

@@ -35,7 +35,7 @@ _CALLER_VARIABLES = (SESSION_VARIABLE, TOKEN_VARIABLE, "COLUMNS", "LINES", *exec
 
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
-    """An environment less what ties it to the terminal, the session or the agent that it came from."""
+    """Return an environment without the variables that tie it to a terminal, a session or an agent."""
     markers = {*_CALLER_VARIABLES, *(marker for agent in agents.AGENTS.values() for marker in agent.child_variables)}
     return {name: value for name, value in env.items() if name not in markers}
 
@@ -89,7 +89,7 @@ def prepare(services: Services, session: Session, request: LaunchRequest, token:
 
 
 def _no_proxy_for_loopback(env: Mapping[str, str]) -> dict[str, str]:
-    """A proxy cannot reach roost's tools on this machine's loopback, and must not see the launch's token."""
+    """Return variables that exempt loopback from any proxy, which would see the token and miss the tools."""
     hosts = env.get("no_proxy") or env.get("NO_PROXY") or ""
     if hosts == "*" or not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in env):
         return {}
@@ -115,7 +115,7 @@ async def stop(services: Services, id: str) -> bool:
 
 
 def terminate(session: Session) -> list[psutil.Process]:
-    """Returns every process of the launch."""
+    """Send SIGTERM to the agent, and return every process of the launch."""
     try:
         wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
     except psutil.Error as error:
@@ -129,7 +129,7 @@ def terminate(session: Session) -> list[psutil.Process]:
 
 
 def agent_process(session: Session) -> psutil.Process | None:
-    """The process that speaks for the launch. It is below the pane's, or its command line names the launch's files."""
+    """Return the agent's process, if it is a descendant of the pane's or its command line names the launch."""
     pid, launch = session.facts.pid, session.facts.launch
     try:
         wrapper = processes.find(session.terminal.pid, marker=launch)
@@ -140,12 +140,15 @@ def agent_process(session: Session) -> psutil.Process | None:
 
 
 async def environment(services: Services, session: Session) -> dict[str, str]:
-    """The agent's own, on any system. Its process is asked first, since a wrapper script may have added to it."""
+    """Return the agent's environment. Its process is read before tmux, as a wrapper may have added variables."""
     return process_environment(session) or await panes.environment(services.tmux, session.facts.launch)
 
 
 def process_environment(session: Session) -> dict[str, str]:
-    """Empty where the system hides it, as macOS does for some programs. Raises psutil.Error once the agent has gone."""
+    """Return the environment of the agent's process, or raise `psutil.Error` if that has gone.
+
+    It is empty where the system hides it, as macOS does for some programs.
+    """
     wrapper = processes.find(session.terminal.pid, marker=session.facts.launch)
     agent = next(iter(processes.children(wrapper) if wrapper else []), None)
     if agent is None:
@@ -159,7 +162,7 @@ def process_environment(session: Session) -> dict[str, str]:
 
 
 def delete_plan(services: Services, launch: str) -> None:
-    """Delete a plan that was never taken up. It holds the environment, and without it no agent starts late."""
+    """Delete a launch's unused plan file. It holds the environment, and without it no agent can start late."""
     with contextlib.suppress(OSError):
         os.unlink(os.path.join(services.home.launches, launch, _PLAN))
 

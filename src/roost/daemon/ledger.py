@@ -68,7 +68,7 @@ class Ledger:
     def advance(
         self, id: str, observed: Sequence[Evidence], tick: Tick, now: float, changes: CallerChanges = NO_CHANGES
     ) -> Step:
-        """Step a session and the records that watch it, and commit the result. If this raises, nothing was."""
+        """Step a session and the records that watch it, and commit the result. If this raises, nothing changed."""
         before = self.sessions[id]
         if was_outdated := before.facts.outdated:
             before = replace(before, facts=replace(before.facts, outdated=False))
@@ -131,7 +131,7 @@ class Ledger:
             self.wake(*result.affected_sessions)
 
     def set_pane(self, id: str, pane: str, pid: int) -> Session:
-        """Note where a launch runs. tmux can be asked again, so a full disk need not leave the agent unobserved."""
+        """Record a launch's pane and process. A failed write is ignored, because tmux can be asked again."""
         before = self.sessions[id]
         placed = replace(before, terminal=replace(before.terminal, pane=pane, pid=pid))
         if placed != before:
@@ -193,7 +193,7 @@ class Ledger:
             with self._db if durable else self._db.unsynced():
                 yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise  # a bug, which no room will mend
+            raise  # a bug in roost, and not a problem with the disk
         except sqlite3.Error as error:
             if self.problem is None:
                 log.error("cannot write to the database: %s", error)
@@ -206,7 +206,7 @@ class Ledger:
             self.problem = None
 
     def check_read_error(self, error: Exception) -> StoreError | None:
-        """If a read has failed because the database is damaged, this stops the daemon as a failed write would."""
+        """If a read failed because the database is damaged, stop the daemon and return the error to report."""
         if not (isinstance(error, sqlite3.Error) and is_corruption(error)):
             return None
         log.error("cannot read the database: %s", error)
@@ -236,7 +236,10 @@ class Ledger:
         self.launch_backups.keep(LaunchRecord(recovery.backup_record(session), memory))
 
     async def until(self, probe: Callable[[], T | None], id: str | None = None) -> T:
-        """The probe's first result. It runs within each change to that session, or to any, so misses none."""
+        """Wait until the probe returns a true value, and return that.
+
+        The probe runs synchronously after each change to session `id`, or to any session, so it misses no state.
+        """
         found: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
         def attempt() -> None:
@@ -251,12 +254,13 @@ class Ledger:
             return await found
 
     async def within(self, seconds: float, probe: Callable[[], T | None], id: str | None = None) -> T | None:
+        """Like `until`, but give up after a timeout and return the probe's last result."""
         # In a starved daemon, the change and the end of the time can come in the same turn of the loop.
         return await waiting.at_most(seconds, self.until(probe, id)) or probe()
 
     @contextlib.contextmanager
     def change_flag(self) -> Iterator[asyncio.Event]:
-        """A flag that each change to any session sets, and that its holder clears. It begins set."""
+        """Yield an event that every change sets, and that the caller clears. It is set at first."""
         changed = asyncio.Event()
         changed.set()
         with self._probing(None, changed.set):
@@ -283,7 +287,7 @@ def _must_sync(records: Sequence[RecordStep]) -> bool:
 
 
 def after_commit(reaction: Callable[[*Ts], None], *args: *Ts) -> None:
-    """A failure is only logged. The caller would take it for a failed commit, and repeat or refuse what was done."""
+    """Call a reaction to a commit, and only log its failure. The caller would mistake that for a failed commit."""
     try:
         reaction(*args)
     except Exception:

@@ -1,4 +1,4 @@
-"""The three parts of the daemon that attend to one running launch."""
+"""The three objects that serve one running launch: its observer, screen watcher and keyboard."""
 
 from collections.abc import Callable
 

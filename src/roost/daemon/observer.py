@@ -1,4 +1,4 @@
-"""Gathers one launch's evidence from every source but the screen, and keeps its deadlines."""
+"""Collects one launch's evidence from every source but the screen, steps its session, and keeps its deadlines."""
 
 import asyncio
 import contextlib
@@ -27,12 +27,13 @@ from roost.system.clock import clock
 from roost.system.spool import NEUTRAL_REPLY, HookFile, ReplyChannel, Spool
 from roost.system.tmux import TmuxError
 
-# The transcript trails the other sources by up to 0.3 s, and is polled for a while after their news.
+# The transcript lags the other sources by up to 0.3 s, so it is polled for a while after they report anything.
 FAST_POLL_DURATION = 1.0
 FAST_POLL_INTERVAL = 0.05
-# A pane's process has tmux's command line at first. Its id cannot have been used again this soon.
+# A pane's process has tmux's command line at first. For this long it is trusted by its id, which cannot yet have been
+# reused.
 BECOMES_WRAPPER_WITHIN = 10.0
-# A link tells what was missed in well under a second, unless its agent is stuck.
+# A link reports what was missed in well under a second, unless its agent is stuck.
 LINK_CATCHES_UP_WITHIN = 3.0
 LAST_LINES = 15
 
@@ -61,7 +62,7 @@ class Observer:
         self._timer: asyncio.TimerHandle | None = None
         self._exit_task: asyncio.Task[object] | None = None
         self.collected_at = self._activity_at = 0.0
-        self._unstored: list[Evidence] = []  # what no source would say again
+        self._unstored: list[Evidence] = []  # evidence that is not committed yet, and cannot be read again
         self._read_until = math.inf  # while files have a backlog, the time up to which all of them have been read
         self._is_closed = False
 
@@ -84,7 +85,7 @@ class Observer:
             await asyncio.sleep(0)
 
     async def catch_up(self) -> None:
-        """Take in all that happened while no daemon was looking."""
+        """Read all the evidence that built up while no daemon was running."""
         self.try_collect()
         await self.read_backlog()
         for name in self.spool.channels():
@@ -95,13 +96,13 @@ class Observer:
             await self.wait_for_link()
 
     async def wait_for_link(self) -> bool:
-        """Whether the link is up, and has told this daemon what was missed."""
+        """Wait for the link to report what was missed, and return whether it has and is up."""
         await waiting.at_most(LINK_CATCHES_UP_WITHIN, self._link_reported.wait())
         await self.read_backlog()
         return self._link_reported.is_set() and self.facts.link_is_up
 
     def try_collect(self, observed: Sequence[Evidence] = ()) -> bool:
-        """Collect, with nobody to tell if that cannot be stored. What was heard then waits for the next step."""
+        """Like `collect`, but return False if the step cannot be stored, and keep `observed` for the next."""
         try:
             self.collect(observed)
         except StoreError:
@@ -118,12 +119,13 @@ class Observer:
         if self._is_closed:
             return
         self.collected_at = now = clock.now()
-        is_gone = self._is_gone()  # asked first, so that all it said before it went is read below
+        is_gone = self._is_gone()  # checked first, so that everything it wrote before exiting is read below
         self._unstored += [] if self.has_backlog else self._take_closed_channels(now)
-        # An agent's files can be named by its process id, so those of a stranger who has it now must not be read.
+        # An agent's files can be named by its process id, so they must not be read once another process has that id.
         collector = Collector({}) if is_gone and self._is_pid_reused() else self._collector
         read, hook_files = self._read_batch(collector, now, *self.spool.hook_files(now))
-        # A hook writes before the agent goes on, so one that lands during those reads precedes what they saw.
+        # A hook writes before the agent continues, so a hook file that appeared during those reads happened before what
+        # they saw.
         if not self.has_backlog and any(piece.source is Source.STATUS for piece in read):
             late, until = self.spool.hook_files(now, skipping={file.path for file in hook_files})
             if late:
@@ -161,7 +163,7 @@ class Observer:
         return [*(piece for file in hook_files for piece in _hook_evidence(file)), *read], hook_files
 
     def record(self, signal: OwnSignal) -> None:
-        """Commit what roost is about to do. No source is read, so the facts that it relied on still stand."""
+        """Commit what roost is about to do. No source is read, so the facts behind the decision cannot change."""
         self.collected_at += 1e-6  # a step of its own in the trace
         self._step([evidence.own(signal)], self.collected_at, NO_CHANGES)
 
@@ -170,7 +172,10 @@ class Observer:
         self._schedule(0)
 
     def is_at_rest(self) -> bool:
-        """Whether a file event would announce any change. None does for a transcript, a team or a process's state."""
+        """Whether the sweep can skip this session, because a file event would announce any change.
+
+        There are no such events for a transcript, a teammate or the state of a process.
+        """
         facts = self.facts
         if not facts.ready or facts.turn or facts.asks or facts.deferrals or not self._watches_agent_files:
             return False
@@ -193,7 +198,7 @@ class Observer:
             channel.abandon()
 
     def _new_collector(self) -> Collector:
-        """It gets a copy, since it may move its offsets in place, past what has been committed."""
+        """Make a collector from a copy of the committed memory, since it advances its offsets in place."""
         return self.agent.collector(copy.deepcopy(self._memory), self._pane_pid, self.facts.launched_at)
 
     def _step(self, observed: list[Evidence], now: float, changes: CallerChanges) -> None:
@@ -288,14 +293,14 @@ class Observer:
             self._exit_task = None
 
     def _exited_at(self) -> float:
-        """An agent that vanished while no daemon was running, as in a reboot, went after its last word."""
+        """Return when the agent exited. If it vanished unobserved, as in a reboot, use the time of its last report."""
         last_report = max([self.session.since, *(report.at for report in self.facts.words.values())])
         with contextlib.suppress(OSError):
             return max(last_report, clock.from_stamp(os.stat(f"{self.spool.prefix}.exit").st_mtime))
         return clock.now() if self._wrapper else last_report
 
     def _update_channels(self, arrived: Sequence[str | None]) -> None:
-        """Hold the channel of every open ask, and let any other hook go with a reply that decides nothing."""
+        """Keep the reply channel of every open ask, and release any other hook with a neutral reply."""
         wanted = {ask.channel for ask in self.facts.open_asks if ask.channel and not self.link}
         wanted |= deferred_asks.held_channels(self.facts)
         for name in wanted | set(filter(None, arrived)):
@@ -312,7 +317,7 @@ class Observer:
         return self._channels[name]
 
     def _take_closed_channels(self, now: float) -> list[Evidence]:
-        """Each is probed at every step, so that no answer goes to a hook that ended since the channel's last poll."""
+        """Return evidence for each channel whose hook has ended, so that no answer is sent to it."""
         closed = [name for name, channel in self._channels.items() if not channel.is_open()]
         for name in closed:
             del self._channels[name]

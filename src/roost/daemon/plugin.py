@@ -1,4 +1,4 @@
-"""What a feature's folder gives the daemon. Each folder has a `plugin.py` with one `Plugin`."""
+"""The hooks by which a feature's folder plugs into the daemon. Each folder has a `plugin.py` with one `Plugin`."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field

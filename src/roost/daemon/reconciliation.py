@@ -1,7 +1,7 @@
-"""Bringing a database that is older than the truth into line with the launches, so that no prompt is typed twice.
+"""Updating a restored database from the launches' backup records, so that no prompt is typed twice.
 
 The database is a draft that no daemon uses yet: a copy of the backup, a copy in which single records were repaired, or
-a new one. Each function returns sentences for the person about what it did.
+a new one.
 """
 
 from collections.abc import Collection, Iterable
@@ -17,7 +17,10 @@ from roost.system.clock import clock
 
 
 def reconcile(ledger: Ledger, outdated: Collection[RecordKey] | None) -> list[str]:
-    """`outdated` has the sessions and the features' records that are as in the backup. None means all."""
+    """Update the database, and return notes for the user about what changed.
+
+    `outdated` has the keys of the sessions and the features' records that came from the backup. None means all of them.
+    """
 
     def is_outdated(*keys: RecordKey) -> bool:
         return outdated is None or any(key in outdated for key in keys)
@@ -49,7 +52,7 @@ def _rewind(ledger: Ledger, stored: Session) -> list[str]:
     versions = recovery.catch_up_to_launch(after, latest.session, clock.now()) if latest else []
     ledger.sessions[id] = before  # so that the messages which it did not list get their events too
     for version in versions or [after]:
-        # A launch that is still running is read on from where the backup had got to.
+        # A launch that is still running keeps the backup's read offsets, so that what followed is read again.
         has_moved_on = version.facts.exit or version.facts.launch != ledger.sessions[id].facts.launch
         if latest and latest.session.facts.launch == version.facts.launch and has_moved_on:
             ledger.put(version, partial(ledger.session_records.remember, id, latest.memory))

@@ -45,7 +45,7 @@ SAFETY_INTERVAL = 30.0
 
 
 def sessions_to_sweep(observers: Mapping[str, Observer], now: float) -> set[str]:
-    """The sessions that a sweep must read. Finding them is all that a daemon does while its agents rest."""
+    """Return the sessions that a sweep must read. While all agents rest, this is the daemon's only work."""
     ids = {id for id, observer in observers.items() if not observer.is_at_rest()}
     stalest = min(observers, key=lambda id: observers[id].collected_at, default=None)
     if stalest and now - observers[stalest].collected_at > SAFETY_INTERVAL:
@@ -80,7 +80,7 @@ class Runtime:
         self._shared: dict[object, Any] = {}
 
     async def start(self) -> None:
-        """Re-adopt every session, so that the first answer is already true."""
+        """Adopt every running session and catch up with it, so that the first response to a client is accurate."""
         os.makedirs(self.services.home.spool, mode=0o700, exist_ok=True)
         self.watches_spool = self.services.watcher.listen(self.services.home.spool, self._on_spool_file)
         self.services.keep_running(self.backups.run)
@@ -155,17 +155,18 @@ class Runtime:
             return
         live = self.observe(id, *place)
         await live.observer.catch_up()
-        # Whoever waited for such an ask was cut off with the last daemon.
+        # The request that waited for this approval was lost with the previous daemon.
         for ask in live.observer.facts.open_asks:
             if ask.source is Source.ROOST:
                 live.observer.try_collect([evidence.own(ApprovalDropped(ask.id))])
-        if id in self.live and live.observer.facts.stopping:  # it may have died before it sent the signal
+        # The previous daemon may have died before it sent the signal.
+        if id in self.live and live.observer.facts.stopping:
             self.services.spawn(launching.stop(self.services, id))
         if id in self.live:
             await live.screen.refresh()
 
     async def _locate(self, id: str) -> tuple[str, int] | None:
-        """Its pane and process. Only tmux knows them if the last daemon died while it launched this one."""
+        """Return a session's pane and process id. If the last daemon died while launching it, ask tmux."""
         session = self.ledger.sessions[id]
         if session.terminal.pane and session.terminal.pid:
             return session.terminal.pane, session.terminal.pid
@@ -220,7 +221,7 @@ class Runtime:
                     self._sweep_one(id)
                 except Exception:
                     log.exception("cannot observe session %s", id)
-                await asyncio.sleep(0)  # news of one session does not wait for the sweep of all
+                await asyncio.sleep(0)  # so that a long sweep does not delay file events
 
     def _sweep_one(self, id: str) -> None:
         if id in self.ledger.unsaved_sessions:

@@ -37,7 +37,7 @@ class Scheduler:
         self._step_stale_sessions()
 
     def step_session(self, id: str) -> None:
-        """Step a session on nobody's behalf. If that cannot be stored, the runtime's sweep tries again."""
+        """Step a session with no changes. If that cannot be stored, the runtime's sweep tries again."""
         if id in self._ledger.sessions:
             with contextlib.suppress(StoreError):
                 self._step(id, NO_CHANGES)
@@ -55,6 +55,7 @@ class Scheduler:
         self._set_timer(("session", id), deadline, partial(self.step_session, id))
 
     def wake_records(self, slept: float) -> None:
+        """Tell every record that the daemon has started, or that the machine has slept."""
         for record in self._world.records():
             latest = self._world.of(record.feature).get(record.id)  # waking another record may have changed it
             if latest is not None and (state := record.feature.on_wake(latest, slept, clock.now())) is not latest:

@@ -1,4 +1,4 @@
-"""Looks at one launch's screen when it has changed, less and less often while its meaning does not."""
+"""Captures one launch's screen after it has output, and backs off while the captures keep meaning the same."""
 
 import asyncio
 import contextlib
@@ -20,18 +20,18 @@ from roost.system.tmux import Capture, TmuxError
 SHORTEST_GAP = 0.05
 # A spinner redraws ten times a second, and means the same each time.
 LONGEST_GAP = 0.8
-# Where the title is the agent's status, the gap is the lag.
+# For an agent whose status is in its title, the gap between captures is the delay in seeing a change.
 LONGEST_TITLE_GAP = 0.2
 GAP_FOR_WAITERS = 0.1
 TORN_SCREEN_ATTEMPTS = 6
-# A tmux that hangs trips no wire, so a turn that only the screen can end is looked at this often anyway.
+# A hung tmux reports no output, so a turn that only the screen can end is captured this often anyway.
 QUIET_TURN_GAP = 5.0
-# A look costs about 5 ms. Those at spinners, where other sources would tell of a change, share this many a second.
+# A capture costs about 5 ms. Busy sessions whose changes other sources would report share this budget.
 ROUTINE_CAPTURES_PER_SECOND = 15
 
 
 class CaptureBudget:
-    """Spaces out the routine looks of all launches: the more of them wait for one, the longer each does."""
+    """Spaces out the routine captures of all launches: the more of them are waiting, the longer each waits."""
 
     def __init__(self) -> None:
         self._waiting = 0
@@ -48,7 +48,7 @@ class CaptureBudget:
 class ScreenWatcher:
     def __init__(self, services: Services, observer: Observer, budget: CaptureBudget) -> None:
         self._services, self._observer, self._budget = services, observer, budget
-        self.text = ""  # the screen at the latest look, without styling
+        self.text = ""  # the latest capture, without styling
         self.waiters = 0
         self._agent = observer.agent
         self._last_signals: list[Signal] | None = None
@@ -70,17 +70,17 @@ class ScreenWatcher:
             self._wanted.set()
 
     def refresh_soon(self) -> None:
-        """Another source has spoken, so the screen's word counts even if it is the same as before."""
+        """Capture soon, and report even an unchanged screen, which may confirm what another source said."""
         self._gap = SHORTEST_GAP
         self._urgent.set()
         self._wanted.set()
 
     async def refresh(self, *, always_report: bool = True) -> bool:
-        """Read the screen and every other source. False when tmux or the store failed, which keeps the last verdict."""
+        """Read the screen and every other source. Return False if tmux or the database failed."""
         while True:
             await self._observer.read_backlog()
             is_stored = await self._refresh_once(always_report)
-            if not (is_stored and self._observer.has_backlog):  # keys are pressed on what a look finds
+            if not (is_stored and self._observer.has_backlog):  # callers press keys, so the facts must be current
                 return is_stored
 
     async def _refresh_once(self, always_report: bool) -> bool:
@@ -116,7 +116,7 @@ class ScreenWatcher:
             return is_stored
 
     def _drawn_at(self, capture: Capture, now: float) -> float:
-        """Since when the screen has been as it is, for one that may have changed while no daemon was running."""
+        """Estimate when the screen was drawn, for the first capture after a restart of the daemon."""
         words = self._observer.facts.words
         latest = max(words.values(), key=lambda word: word.at, default=None)
         if latest is None:
@@ -127,7 +127,7 @@ class ScreenWatcher:
         return min(max(drawn_at, latest.at + SHORTEST_GAP), now)
 
     def _collect_or_drop(self, observed: list[Evidence]) -> bool:
-        """For what the next look would see again, and so need not pile up while the disk is full."""
+        """Step with evidence that the next capture would repeat, so it is dropped if the disk is full."""
         try:
             self._observer.collect(observed)
         except StoreError:
@@ -150,7 +150,10 @@ class ScreenWatcher:
         return replace(capture, titles=titles), seen
 
     def _may_be_torn(self, seen: Evidence) -> bool:
-        """Between erasing and redrawing, a program shows nothing known, or an old prompt that looks like a draft."""
+        """Whether the capture may have caught the agent between erasing and redrawing.
+
+        The screen then shows nothing recognisable, or an old prompt that looks like a draft.
+        """
         before = self._observer.facts.screen
         if before is None or not before.leads:
             return False
@@ -158,7 +161,7 @@ class ScreenWatcher:
         return any(screen.view != before.view and (screen.view == "unrecognised" or screen.draft) for screen in now)
 
     def _new_titles(self, titles: list[str], at: float) -> list[Evidence]:
-        """The titles that mean something else than the one before. A spinner's frames do not."""
+        """Return evidence for each title whose meaning differs from the last. Spinner frames do not."""
         observed = []
         for title in titles if self._agent.reads_title else ():
             piece = Evidence(at, Source.STATUS, {"title": title})
@@ -179,7 +182,7 @@ class ScreenWatcher:
             self._urgent.clear()
             if not await self.refresh(always_report=is_urgent):
                 self._gap = LONGEST_GAP
-                self._wanted.set()  # no tripwire was set
+                self._wanted.set()  # the failed capture did not ask tmux to report the next output
             with self._next_gap() as gap:
                 await waiting.at_most(gap - SHORTEST_GAP, self._urgent.wait())
 

@@ -1,4 +1,4 @@
-"""What every part of the daemon is given."""
+"""The objects that all parts of the daemon share, and its background tasks."""
 
 import asyncio
 import logging
@@ -31,7 +31,7 @@ class Services:
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
     def tick(self) -> Tick:
-        """The offset is rounded, so that drift does not make every session step."""
+        """Return a tick for now. The clock's offset is rounded, so that drift does not make every session step."""
         return Tick(self.settings.current.background_limit, round(clock.offset, 1))
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
@@ -41,7 +41,7 @@ class Services:
         return task
 
     def keep_running(self, work: Callable[[], Awaitable[None]]) -> asyncio.Task[object]:
-        """For a loop that others rely on. It is started again whenever it raises."""
+        """Run a long-lived task, and restart it with back-off whenever it raises."""
 
         async def run() -> None:
             failures = 0
