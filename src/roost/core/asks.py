@@ -19,17 +19,7 @@ VERDICT_WITHIN = 4.0
 MAX_SPENT_ASKS = 64
 MAX_OPEN_CALLS = 64
 
-AskSignal = (
-    s.AskClosed
-    | s.ChannelClosed
-    | s.ToolCalled
-    | s.ToolReturned
-    | s.ReplyTaken
-    | s.Answered
-    | s.Judged
-    | s.ApprovalWanted
-    | s.ApprovalDropped
-)
+AskSignal = s.AskClosed | s.ChannelClosed | s.CallSignal | s.AnswerSignal
 
 
 def open_ask(facts: Facts, raised: s.AskRaised, at: float) -> Ask | None:

@@ -410,49 +410,15 @@ class Tick:
 
 
 Probe = Exited | Suspended | Identified | ChannelClosed | ConversationStarted | AskForeseen | WorksIn
-OwnSignal = (
-    Probe
-    | Backlog
-    | KeysRead
-    | Stated
-    | Judged
-    | Answered
-    | ApprovalWanted
-    | ApprovalDropped
-    | Typed
-    | HandedOver
-    | Watched
-    | Did
-)
-Signal = (
-    OwnSignal
-    | Activity
-    | Unreadable
-    | Screen
-    | Drawn
-    | TurnBegan
-    | KeyReused
-    | WasNoTurn
-    | Prompted
-    | PromptQueued
-    | CommandRan
-    | Compacting
-    | Replied
-    | TurnEnded
-    | ContextWindow
-    | LimitResets
-    | WorkListed
-    | TeammatesListed
-    | WorkStarted
-    | WorkEnded
-    | AskRaised
-    | AskDeferred
-    | AskClosed
-    | ToolCalled
-    | ToolReturned
-    | ReplyTaken
-    | Tick
-)
+AnswerSignal = Answered | Judged | ApprovalWanted | ApprovalDropped
+# The signals that are journaled as they are, with no adapter to parse them.
+OwnSignal = Probe | AnswerSignal | Typed | HandedOver | Stated | Watched | KeysRead | Did | Backlog
+
+StatusSignal = Activity | Unreadable | Screen | Drawn | ContextWindow | LimitResets
+TurnSignal = TurnBegan | KeyReused | WasNoTurn | Prompted | PromptQueued | CommandRan | Compacting | Replied | TurnEnded
+WorkSignal = WorkListed | TeammatesListed | WorkStarted | WorkEnded
+CallSignal = ToolCalled | ToolReturned | ReplyTaken
+Signal = OwnSignal | StatusSignal | TurnSignal | WorkSignal | CallSignal | AskRaised | AskDeferred | AskClosed | Tick
 
 
 @dataclass(frozen=True)

@@ -175,10 +175,8 @@ class RemoteHost:
             self._hosts.announce(self.host.name, [], None)
         if self.host.event is not None and not self.host.is_lost:
             was = {name: view["state"] for name, view in self.sessions.items()}
-            events = [
-                (n, Event(time.time(), "state", was.get(n), "unknown", UNREACHABLE, problem.message))
-                for n in self.names
-            ]
+            lost = Event(time.time(), "state", None, "unknown", UNREACHABLE, problem.message)
+            events = [(name, replace(lost, previous=was.get(name))) for name in self.names]
             host = replace(self.host, is_lost=True, contact_at=self.contact_at)
             with contextlib.suppress(StoreError):
                 self._hosts.commit(host, events)

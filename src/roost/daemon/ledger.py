@@ -72,12 +72,11 @@ class Ledger:
         before = self.sessions[id]
         if was_outdated := before.facts.outdated:
             before = replace(before, facts=replace(before.facts, outdated=False))
-        reports = [
-            *evidence.reports(agents.of(before.spec.agent, before.spec.description), observed),
-            Report(now, Source.ROOST, tick),
-        ]
+        agent = agents.of(before.spec.agent, before.spec.description)
+        reports = [*evidence.reports(agent, observed), Report(now, Source.ROOST, tick)]
         result = step(before, reports, now, self.world, changes.change, changes.records)
         after, records = result.session, [each for each in result.records if each.has_changed]
+        # Every step moves `facts.now`, and that alone is not a change worth storing.
         timeless = replace(after.facts, now=before.facts.now)
         has_changed = bool(records or result.events) or replace(after, facts=timeless) != before
         if not observed and (timeless != before.facts or status(after.facts) != status(before.facts)):
