@@ -197,10 +197,6 @@ class Agent(ABC):
         """Return the arguments that restrict a session. Sessions that it starts get them too."""
         return []
 
-    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
-        """Set up a scratch home so that it runs against the scripted model. Return the variables it needs."""
-        return {}
-
     # Adopting
 
     def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:

@@ -1,4 +1,4 @@
-"""What `roost doctor --rehearse` and the contract tests need to know about an agent, besides `Agent.rehearse`."""
+"""How to run an agent against the scripted model, for `roost doctor --rehearse`, the demo and the tests."""
 
 import contextlib
 import importlib
@@ -18,6 +18,10 @@ _THEME_FILES = (".json", ".tmTheme")
 class Rehearsal(ABC):
     display_variables: tuple[str, ...] = ()  # environment variables that change how it draws its screen
     install_folders: tuple[str, ...] = ()  # folders in the home folder, perhaps not on PATH, that its installer uses
+
+    @abstractmethod
+    def set_up_home(self, home: Path, model_url: str) -> dict[str, str]:
+        """Set up a scratch home so that the agent uses the scripted model. Return the variables that it needs."""
 
     def quick_start(self, cache: Path) -> dict[str, str]:
         """Return variables that save processor time in a short run. The agent may keep files in `cache`."""

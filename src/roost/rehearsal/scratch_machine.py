@@ -18,6 +18,7 @@ from typing import Self
 import psutil
 
 from roost import agents
+from roost.agents import rehearsals
 from roost.core.signals import Json
 from roost.home import Home, absolute
 from roost.rehearsal import scripted_model
@@ -46,8 +47,8 @@ class ScratchMachine:
             "TMPDIR": str(self.folder("tmp")),
             "ROOST_HOME": str(self.folder("roost")),
         }
-        for agent in agents.AGENTS.values():
-            self.env |= agent.rehearse(self.home, f"http://127.0.0.1:{self._model.server_port}")
+        for name in agents.AGENTS:
+            self.env |= rehearsals.of(name).set_up_home(self.home, f"http://127.0.0.1:{self._model.server_port}")
         Path(Home(self.env).config).write_text("[alerts]\ndesktop = false\n")
 
     def __enter__(self) -> Self:

@@ -4,9 +4,7 @@ Its status file says whether it is busy, its hooks and transcript describe each 
 safe to type.
 """
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import get_args
 
 from roost.agents.base import Capability, KeyAnswer, PerSourceAgent
@@ -72,17 +70,6 @@ class Claude(PerSourceAgent):
     def is_forbidden_by_policy(self, last_lines: str) -> bool:
         words = " ".join(last_lines.split())  # Claude Code wraps the message itself
         return "managed settings" in words or "enterprise MCP config" in words
-
-    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
-        keys = {"approved": ["scripted"], "rejected": []}
-        config = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": keys}
-        (home / ".claude.json").write_text(json.dumps(config))
-        return {
-            "ANTHROPIC_BASE_URL": model_url,
-            "ANTHROPIC_API_KEY": "scripted",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",  # otherwise it runs git to clone a marketplace
-        }
 
     def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"config": conversation.config}

@@ -4,13 +4,13 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import re2
 
 from roost.agents import config_files, json_fields
-from roost.agents.claude import front_matter
 from roost.agents.config_files import first_table
 from roost.agents.flags import by_flag
 from roost.core.signals import Json
@@ -21,6 +21,11 @@ MOST_DEFINITIONS = 1000
 _NAMES = re.compile(r"[\w|, -]+")
 _QUIET = re2.Options()
 _QUIET.log_errors = False
+LONGEST_FRONT_MATTER = 64 * 1024
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---", re.DOTALL)
+# Each key is taken out by itself, because Claude Code accepts descriptions that are not valid YAML.
+_NAME_KEY = re.compile(r"^name:(.*)", re.MULTILINE)
+_HOOKS_KEY = re.compile(r"^hooks:.*\n(?:[ \t#].*\n|\n)*", re.MULTILINE)
 
 
 def permission_handlers(
@@ -36,7 +41,7 @@ def permission_handlers(
     of_plugins = (table for plugin in plugins for table in _plugin_settings(os.path.join(folders[0], plugin)))
     roots = _definition_roots(config, folders, args)
     files = [*(os.path.join(skill, "SKILL.md") for skill in skills), *_markdown_files(roots, "commands")]
-    declared = (found.settings for found in map(front_matter.with_permission_hook, files) if found)
+    declared = (found.settings for found in map(_front_matter_with_hook, files) if found)
     return [
         handler
         for table in (*settings, *of_plugins, *declared, *_agent_settings(agent_type, roots, args))
@@ -85,7 +90,7 @@ def _agent_settings(agent_type: str, roots: Sequence[str], args: Sequence[str]) 
         return
     for given in _option_values(args, "--agents"):
         yield from (json_fields.table(table, agent_type) for table in json_values(given) if isinstance(table, dict))
-    for found in map(front_matter.with_permission_hook, _markdown_files(roots, "agents")):
+    for found in map(_front_matter_with_hook, _markdown_files(roots, "agents")):
         if found and found.name == agent_type:
             yield found.settings
 
@@ -150,3 +155,26 @@ def _matches(matcher: str, tool: str) -> bool:
         return re2.search(matcher, tool, _QUIET) is not None
     except re2.error:
         return True
+
+
+@dataclass(frozen=True)
+class _FrontMatter:
+    """The YAML at the top of the Markdown file that defines a skill, a command or a subagent."""
+
+    name: str
+    settings: Json  # a table with the key `hooks`, as in a settings file
+
+
+def _front_matter_with_hook(path: str) -> _FrontMatter | None:
+    """Return the file's front matter if it declares a `PermissionRequest` hook."""
+    found = _FRONT_MATTER.match(config_files.head(path, LONGEST_FRONT_MATTER))
+    if not found or not (hooks := _HOOKS_KEY.search(found[1])) or "PermissionRequest" not in hooks[0]:
+        return None
+    import yaml  # few people have such a hook, so the daemon usually does without this library
+
+    try:
+        settings = yaml.safe_load(hooks[0])
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+    name = _NAME_KEY.search(found[1])
+    return _FrontMatter(name[1].strip(" \t\"'") if name else "", settings) if isinstance(settings, dict) else None

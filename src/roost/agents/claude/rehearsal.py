@@ -25,6 +25,17 @@ class ClaudeRehearsal(rehearsals.Rehearsal):
         *("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "CLAUDE_CODE_SYNTAX_HIGHLIGHT", "CLAUDE_CODE_TMUX_TRUECOLOR"),
     )
 
+    def set_up_home(self, home: Path, model_url: str) -> dict[str, str]:
+        keys = {"approved": ["scripted"], "rejected": []}
+        config = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": keys}
+        rehearsals.add_to_json(home / ".claude.json", config)
+        return {
+            "ANTHROPIC_BASE_URL": model_url,
+            "ANTHROPIC_API_KEY": "scripted",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",  # otherwise it runs git to clone a marketplace
+        }
+
     def quick_start(self, cache: Path) -> dict[str, str]:
         return rehearsals.bun_variables()
 

@@ -5,7 +5,6 @@ is asked.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from roost.agents.base import PerSourceAgent
 from roost.agents.codex import arguments, history, hooks, keybindings, keystrokes, launch_plan, rollout, screen, title
@@ -14,26 +13,6 @@ from roost.agents.keymap import Keymap
 from roost.agents.saved_conversations import SavedConversation
 from roost.agents.terminal_input import ENTER
 from roost.core.signals import Json, Source
-
-_REHEARSAL = """\
-model = "scripted"
-model_provider = "scripted"
-check_for_update_on_startup = false
-analytics.enabled = false
-feedback.enabled = false
-features = {{ plugins = false, apps = false, daemon_updates = false }}
-tui.screen_reader_detection_done = true
-# Its sandbox would make a /tmp/.git while it runs, and every other scratch folder would seem to be in a repository.
-sandbox_workspace_write.exclude_slash_tmp = true
-
-[model_providers.scripted]
-name = "scripted"
-base_url = "{model_url}/v1"
-wire_api = "responses"
-env_key = "SCRIPTED_KEY"
-request_max_retries = 0
-stream_max_retries = 0
-"""
 
 
 class Codex(PerSourceAgent):
@@ -70,11 +49,6 @@ class Codex(PerSourceAgent):
     keymap = staticmethod(keybindings.read)
     clearing_keys = staticmethod(keystrokes.for_clearing)
     key_answer = staticmethod(keystrokes.key_answer)
-
-    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
-        (home / ".codex").mkdir(exist_ok=True)
-        (home / ".codex" / "config.toml").write_text(_REHEARSAL.format(model_url=model_url))
-        return {"SCRIPTED_KEY": "scripted"}
 
     def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"home": conversation.config}

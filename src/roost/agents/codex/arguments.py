@@ -79,12 +79,13 @@ def has_prompt(args: Sequence[str]) -> bool:
 
 
 def inherited_args(args: Sequence[str]) -> list[str]:
-    return words(
-        argument
-        for argument in parse(args)
-        if argument.flag in _INHERITED
-        or (argument.flag == "--config" and argument.value.startswith(_INHERITED_SETTINGS))
-    )
+    return words(filter(_is_inherited, parse(args)))
+
+
+def _is_inherited(argument: Argument) -> bool:
+    if argument.flag == "--config":
+        return argument.value.startswith(_INHERITED_SETTINGS)
+    return argument.flag in _INHERITED
 
 
 def for_resuming(arguments: Iterable[Argument], folder: str | None = None) -> list[Argument]:

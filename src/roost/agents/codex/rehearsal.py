@@ -7,6 +7,25 @@ from roost.agents.codex import arguments, history, keybindings
 from roost.agents.keymap import SettingsContext
 from roost.core.signals import Json
 
+_CONFIG = """\
+model = "scripted"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features = {{ plugins = false, apps = false, daemon_updates = false }}
+tui.screen_reader_detection_done = true
+# Its sandbox would make a /tmp/.git while it runs, and every other scratch folder would seem to be in a repository.
+sandbox_workspace_write.exclude_slash_tmp = true
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{model_url}/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
 _DISPLAY = (
     *("keymap", "vim_mode_default", "question_esc_back", "disable_paste_burst", "alternate_screen", "theme"),
     *("animations", "effects", "whimsy", "rendering", "raw_output_mode", "fullscreen_transcript", "show_tooltips"),
@@ -15,6 +34,11 @@ _DISPLAY = (
 
 
 class CodexRehearsal(rehearsals.Rehearsal):
+    def set_up_home(self, home: Path, model_url: str) -> dict[str, str]:
+        (home / ".codex").mkdir(exist_ok=True)
+        (home / ".codex" / "config.toml").write_text(_CONFIG.format(model_url=model_url))
+        return {"SCRIPTED_KEY": "scripted"}
+
     def permission_call(self, command: str) -> Json:
         escalation = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
         # Past this time Codex would leave the command running and go on.

@@ -60,10 +60,8 @@ def _contradictions(description: Description) -> Iterator[tuple[KeyPath, str]]:
     if typing and typing.interrupt and not any(rule.outcome == "interrupted" for rule in description.turn):
         yield ("input", "interrupt"), "it needs an `interrupted` turn rule, or the turn would count as finished"
     patterns = [rule.match for rule in description.title] + [rule.match for rule in description.turn]
-    if (
-        sum(pattern.size for pattern in (*patterns, *(rule.pattern for rule in description.screen)))
-        > LARGEST_TOTAL_SIZE
-    ):
+    patterns += [rule.pattern for rule in description.screen]
+    if sum(pattern.size for pattern in patterns) > LARGEST_TOTAL_SIZE:
         yield (), "the patterns are too large in all to be tried each time the screen changes"
 
 

@@ -1,6 +1,5 @@
 """Gemini CLI. The rules in gemini.toml read its title and screen, and its saved chats give prompts and answers."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -61,18 +60,6 @@ class Gemini(DescribedAgent):
         if evidence.source is Source.TRANSCRIPT:
             return chat_files.redact(evidence.data, mask)
         return super().redact(evidence, mask)
-
-    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
-        settings = {
-            "security": {"auth": {"selectedType": "gemini-api-key"}},
-            "model": {"name": "gemini-2.5-pro"},  # otherwise it asks a model which model to use
-            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-            "privacy": {"usageStatisticsEnabled": False},
-            "telemetry": {"enabled": False},
-        }
-        (home / ".gemini").mkdir(exist_ok=True)
-        (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
-        return {"GEMINI_API_KEY": "scripted", "GOOGLE_GEMINI_BASE_URL": model_url}
 
 
 AGENT = Gemini("gemini", _FILE.read_text("utf-8"), str(_FILE))

@@ -145,11 +145,8 @@ class GeminiCollector(Collector):
             with contextlib.suppress(psutil.Error, OSError):
                 is_new = clock.to_wall(record.at) - process.create_time() < LOAD_TIMEOUT
                 names_it = is_new and f"--resume {record.conversation}" in " ".join(process.cmdline())
-                if (
-                    names_it
-                    and process.pid != self._pane_pid
-                    and processes.depth_below(process.pid, self._pane_pid) is None
-                ):
+                may_be_another = names_it and process.pid != self._pane_pid
+                if may_be_another and processes.depth_below(process.pid, self._pane_pid) is None:
                     return True
         return False
 

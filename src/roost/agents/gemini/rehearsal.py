@@ -9,6 +9,17 @@ from roost.core.signals import Json
 
 
 class GeminiRehearsal(rehearsals.Rehearsal):
+    def set_up_home(self, home: Path, model_url: str) -> dict[str, str]:
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "model": {"name": "gemini-2.5-pro"},  # otherwise it asks a model which model to use
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+        }
+        rehearsals.add_to_json(home / ".gemini" / "settings.json", settings)
+        return {"GEMINI_API_KEY": "scripted", "GOOGLE_GEMINI_BASE_URL": model_url}
+
     def quick_start(self, cache: Path) -> dict[str, str]:
         return rehearsals.node_cache_variables(cache)
 

@@ -1,10 +1,8 @@
 """opencode. Its terminal program also serves HTTP, through which roost follows it and sends prompts and answers."""
 
 import contextlib
-import json
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import psutil
 
@@ -36,14 +34,6 @@ class Opencode(ProtocolAgent):
     keymap = staticmethod(keybindings.read)
     screen = staticmethod(screen.read)
     request = staticmethod(asks.request)
-
-    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
-        provider = {"models": {"scripted": {}}, "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"}}
-        config = {"share": "disabled", "enabled_providers": ["anthropic"], "provider": {"anthropic": provider}}
-        models = dict.fromkeys(("model", "small_model"), "anthropic/scripted")
-        offline = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
-        disabled = {f"OPENCODE_DISABLE_{feature}": "1" for feature in offline}
-        return {"OPENCODE_CONFIG_CONTENT": json.dumps(config | models), **disabled}
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return ServerProcessFinder(memory, pane_pid)

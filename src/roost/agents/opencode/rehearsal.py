@@ -12,6 +12,14 @@ _DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "promp
 
 
 class OpencodeRehearsal(rehearsals.Rehearsal):
+    def set_up_home(self, home: Path, model_url: str) -> dict[str, str]:
+        provider = {"models": {"scripted": {}}, "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"}}
+        config = {"share": "disabled", "enabled_providers": ["anthropic"], "provider": {"anthropic": provider}}
+        models = dict.fromkeys(("model", "small_model"), "anthropic/scripted")
+        offline = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        disabled = {f"OPENCODE_DISABLE_{feature}": "1" for feature in offline}
+        return {"OPENCODE_CONFIG_CONTENT": json.dumps(config | models), **disabled}
+
     def quick_start(self, cache: Path) -> dict[str, str]:
         """Also give it a short catalogue of models, since it spends half of its start-up reading the full one."""
         models = Path(__file__).with_name("rehearsal_models.json")

@@ -1,8 +1,5 @@
 """Pi. roost's extension in it reports what it does, takes prompts, and holds back tool calls that need approval."""
 
-import json
-from pathlib import Path
-
 from roost.agents import json_fields
 from roost.agents.base import Collector, KeyAnswer, ProtocolLink
 from roost.agents.pi import arguments, history, keybindings, screen
@@ -43,19 +40,6 @@ class Pi(ProtocolAgent):
     def rejected_option(self, last_lines: str) -> str | None:
         said = visible_chars(last_lines)
         return "extension" if "--extension" in said or arguments.EXTENSION in said else None
-
-    def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
-        provider = {
-            "baseUrl": model_url,
-            "api": "anthropic-messages",
-            "apiKey": "dummy",
-            "models": [{"id": "scripted"}],
-        }
-        folder = home / ".pi" / "agent"
-        folder.mkdir(parents=True)
-        (folder / "models.json").write_text(json.dumps({"providers": {"scripted": provider}}))
-        (folder / "settings.json").write_text(json.dumps({"defaultProvider": "scripted", "defaultModel": "scripted"}))
-        return {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
 
     def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"config": conversation.config, "file": conversation.path}

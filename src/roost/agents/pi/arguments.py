@@ -19,18 +19,9 @@ _RESTRICTING_SWITCHES = ("--no-tools", "-nt", "--no-builtin-tools", "-nbt", "--n
 _INHERITED = (ASK_FLAG, *_RESTRICTING_SWITCHES, "--tools", "-t", "--exclude-tools", "-xt")
 _CONVERSATION_FLAGS = ("--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
 _SWITCHES = (
-    *(
-        ASK_FLAG,
-        *_RESTRICTING_SWITCHES,
-        "--continue",
-        "-c",
-        "--resume",
-        "-r",
-        "--approve",
-        "-a",
-        "--offline",
-        "--verbose",
-    ),
+    ASK_FLAG,
+    *_RESTRICTING_SWITCHES,
+    *("--continue", "-c", "--resume", "-r", "--approve", "-a", "--offline", "--verbose"),
     *("--no-session", "--no-extensions", "-ne", "--no-mcp", "--no-skills", "-ns", "--no-themes"),
     *("--no-prompt-templates", "-np", "--no-context-files", "-nc"),
 )

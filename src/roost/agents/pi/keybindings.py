@@ -37,6 +37,5 @@ def read(setup: SettingsContext) -> Keymap:
         encode = key_encoding.encode if name.startswith("tui.select") else key_encoding.encode_for_composer
         keys = [encode(key_encoding.parse_chord(key)) for key in given]
         bound[action] = unique([*keys, _FIXED.get(action)])
-    return Keymap(
-        bound, {action: f"Give `{name}` a key in {path}. {RESTART_HINT}" for action, (name, *_) in _ACTIONS.items()}
-    )
+    remedies = {action: f"Give `{name}` a key in {path}. {RESTART_HINT}" for action, (name, *_) in _ACTIONS.items()}
+    return Keymap(bound, remedies)

@@ -6,7 +6,7 @@ from pathlib import Path
 from . import records, terminal
 from .console import Console, OptionMenu
 from .conversation import TurnRunner
-from .hooks import Hooks
+from .jobs import Hooks
 from .tools import Tools
 
 

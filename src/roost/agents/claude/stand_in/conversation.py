@@ -4,7 +4,7 @@ from collections import deque
 from typing import Literal, NamedTuple, NoReturn
 
 from .console import Console, Interrupted
-from .hooks import Hooks
+from .jobs import Hooks
 from .model import ModelError, ModelRequest
 from .records import AgentFiles, Json, new_id
 from .tools import Tools

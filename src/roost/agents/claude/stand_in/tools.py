@@ -5,8 +5,7 @@ import json
 from collections.abc import Callable
 
 from .console import Console, Interrupted, OptionMenu
-from .hooks import Hooks
-from .jobs import ShellCommand
+from .jobs import Hooks, ShellCommand
 from .records import AgentFiles, Json, new_id
 
 
