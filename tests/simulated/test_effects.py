@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from roost import RoostError
-from roost.core.feature import Effect, Failure, Feature, Record
+from roost.core.feature import Effect, EffectFailure, Feature, Record
 from roost.core.timing import Backoff
 from roost.daemon.plugin import Plugin
 from roost.serve import process
@@ -58,7 +58,7 @@ class Orders(Feature):
         return [EFFECTS[order.effect](order.input)] if not order.result and timer.passed(order.not_before) else []
 
     def on_result(self, order, effect, result, now):
-        return replace(order, result=result.error.code if isinstance(result, Failure) else result)
+        return replace(order, result=result.error.code if isinstance(result, EffectFailure) else result)
 
 
 ORDERS = Orders()

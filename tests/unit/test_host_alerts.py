@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from roost.core.feature import Failure
+from roost.core.feature import EffectFailure
 from roost.errors import RoostError
 from roost.features.alerts.delivery import Alerts, SendAlert, WithdrawAlert
 from roost.features.alerts.host_alerts import HOST_ALERTS, after_update
@@ -49,7 +49,7 @@ def test_an_event_that_arrives_twice_is_one_alert(unsent):
 
 
 def test_an_alert_is_dropped_after_its_last_attempt(unsent):
-    failure = Failure(RoostError("no_targets", "none was reached"))
+    failure = EffectFailure(RoostError("no_targets", "none was reached"))
     assert effects(HOST_ALERTS.on_result(unsent, *effects(unsent), failure, 0.0)) == []
 
 

@@ -47,7 +47,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Failure:
+class EffectFailure:
     """The result of an effect whose last attempt failed."""
 
     error: RoostError
@@ -120,7 +120,7 @@ class Feature(ABC, Generic[S]):
         return ()
 
     def on_result(self, state: S, effect: Any, result: Any, now: float, /) -> S:
-        """Return the state after an effect. `result` is what the effect's handler returned, or a `Failure`."""
+        """Return the state after an effect. `result` is what the effect's handler returned, or an `EffectFailure`."""
         return state
 
     def events(self, id: str, before: S | None, after: S, world: "World", now: float, /) -> Iterable[tuple[str, Event]]:

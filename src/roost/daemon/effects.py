@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
-from roost.core.feature import Effect, Failure, RecordKey
+from roost.core.feature import Effect, EffectFailure, RecordKey
 from roost.daemon.services import Services
 from roost.errors import RoostError, bug
 from roost.store.damage import StoreError
@@ -14,7 +14,7 @@ from roost.store.features import effect_scope
 log = logging.getLogger(__name__)
 # How often a write is tried again while the disk is full.
 STORE_RETRY_INTERVAL = 1.0
-# A handler takes the record's id and the effect. It returns a result or a `Failure`, or it raises.
+# A handler takes the record's id and the effect. It returns a result or an `EffectFailure`, or it raises.
 Handler = Callable[[str, Any], Awaitable[object]]
 OnResult = Callable[[RecordKey, Effect, object], None]
 
@@ -38,7 +38,9 @@ class EffectRunner:
 
     async def _run(self, key: RecordKey, effect: Effect) -> None:
         if effect.at_most_once and not await self._mark_started(key, effect):
-            result: object = Failure(RoostError("uncertain", "it was started earlier, and its result is not known"))
+            result: object = EffectFailure(
+                RoostError("uncertain", "it was started earlier, and its result is not known")
+            )
         else:
             result = await self._with_retries(key, effect)
         await _until_stored(lambda: self._on_result(key, effect, result))
@@ -62,7 +64,7 @@ class EffectRunner:
             attempt = self._attempt(key, effect)
             result = await (attempt if effect.is_cancellable else asyncio.shield(self._services.spawn(attempt)))
             attempts += 1
-            if not isinstance(result, Failure) or effect.at_most_once or attempts >= effect.max_attempts:
+            if not isinstance(result, EffectFailure) or effect.at_most_once or attempts >= effect.max_attempts:
                 return result
             await asyncio.sleep(effect.backoff.delay(attempts))
 
@@ -70,10 +72,10 @@ class EffectRunner:
         try:
             return await self._handlers[type(effect)](key[1], effect)
         except RoostError as error:
-            return Failure(error)
+            return EffectFailure(error)
         except Exception as error:  # the record is waiting for a result, whatever went wrong
             log.exception("%s failed for %s %s", type(effect).__name__, *key)
-            return Failure(bug(error))
+            return EffectFailure(bug(error))
 
 
 async def _until_stored(write: Callable[[], None]) -> None:

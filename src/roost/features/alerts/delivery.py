@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from roost.core.feature import Alert, Effect, Failure, Feature, World
+from roost.core.feature import Alert, Effect, EffectFailure, Feature, World
 from roost.core.timing import Backoff, Timer
 
 
@@ -56,10 +56,10 @@ class AlertFeature(Feature[Alerts]):
         yield from (SendAlert(each) for each in alerts.deliveries if not (each.is_over or alerts.is_paused))
         yield from map(WithdrawAlert, alerts.ended_asks)
 
-    def on_result(self, alerts: Alerts, effect: AlertEffect, result: Delivery | Failure, now: float) -> Alerts:
+    def on_result(self, alerts: Alerts, effect: AlertEffect, result: Delivery | EffectFailure, now: float) -> Alerts:
         if isinstance(effect, WithdrawAlert):
             return replace(alerts, ended_asks=tuple(ask for ask in alerts.ended_asks if ask != effect.ask))
-        tried = replace(effect.delivery, is_over=True) if isinstance(result, Failure) else result
+        tried = replace(effect.delivery, is_over=True) if isinstance(result, EffectFailure) else result
         return with_deliveries(alerts, (tried if each == effect.delivery else each for each in alerts.deliveries))
 
     def must_sync(self, before: Alerts | None, after: Alerts) -> bool:

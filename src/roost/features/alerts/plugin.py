@@ -6,7 +6,7 @@ from dataclasses import replace
 from roost import views
 from roost.api.calls import Call, new_router
 from roost.core import authority
-from roost.core.feature import Alert, Failure, Record
+from roost.core.feature import Alert, EffectFailure, Record
 from roost.daemon.plugin import Plugin
 from roost.daemon.runtime import Runtime
 from roost.errors import RoostError
@@ -32,13 +32,13 @@ async def test_alerts(call: Call) -> list[views.Check]:
     return [passed_if(target, result.ok, result.problem or "sent", hint) for target, result in results.items()]
 
 
-async def send(runtime: Runtime, record: str, effect: SendAlert) -> Delivery | Failure:
+async def send(runtime: Runtime, record: str, effect: SendAlert) -> Delivery | EffectFailure:
     delivery, settings = effect.delivery, runtime.services.settings.refresh()
     results = await runtime.service(Notifier).send(settings.alerts, delivery.session, delivery.alert, delivery.reached)
     # A machine with no desktop notifier will not gain one by being asked again.
     reached = [target for target, result in results.items() if result.ok or result.is_missing]
     if results and not reached:
-        return Failure(RoostError("no_targets", "no alert target could be reached"))
+        return EffectFailure(RoostError("no_targets", "no alert target could be reached"))
     return replace(delivery, reached=(*delivery.reached, *reached), is_over=len(reached) == len(results))
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from roost.core import outbox
 from roost.core.facts import Facts
-from roost.core.feature import Effect, Failure
+from roost.core.feature import Effect, EffectFailure
 from roost.core.session import Session
 from roost.core.text import encodable, quoted
 from roost.errors import BadInput
@@ -79,9 +79,9 @@ def can_check(session: Session) -> bool:
     return not (facts.turn or outbox.next_message(box, facts) or any(message.is_in_flight for message in box.messages))
 
 
-def result_of(check: RunCheck, result: CheckResult | Failure, now: float) -> CheckResult:
+def result_of(check: RunCheck, result: CheckResult | EffectFailure, now: float) -> CheckResult:
     """Return the check's result. A failure to start it becomes a result that did not begin."""
-    if isinstance(result, Failure):
+    if isinstance(result, EffectFailure):
         return CheckResult(check.turn, now, None, result.error.message, began=False)
     return result
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roost.core import outbox
 from roost.core.events import Event
-from roost.core.feature import ALERT_BODY, Alert, Failure, Outcome, SessionFeature, SessionStep, World
+from roost.core.feature import ALERT_BODY, Alert, EffectFailure, Outcome, SessionFeature, SessionStep, World
 from roost.core.outbox import Outbox
 from roost.core.recovery import RESTORED
 from roost.core.session import Session
@@ -41,7 +41,7 @@ class Goals(SessionFeature[Goal]):
         if (command := rules.due_check(goal, session.facts)) and conditions.can_check(session):
             yield RunCheck(goal.id, id, command, session.facts.turns_ended)
 
-    def on_result(self, goal: Goal, check: RunCheck, result: CheckResult | Failure, now: float) -> Goal:
+    def on_result(self, goal: Goal, check: RunCheck, result: CheckResult | EffectFailure, now: float) -> Goal:
         return replace(goal, result=conditions.result_of(check, result, now))
 
     def events(self, id: str, before: Goal | None, goal: Goal, world: World, now: float) -> Iterator[tuple[str, Event]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from roost.core import background, nudges, state_history
 from roost.core.facts import Facts
-from roost.core.feature import ALERT_BODY, Alert, Effect, Failure, Outcome, SessionFeature, SessionStep, World
+from roost.core.feature import ALERT_BODY, Alert, Effect, EffectFailure, Outcome, SessionFeature, SessionStep, World
 from roost.core.session import Session
 from roost.core.session_status import Assessment, FeatureStatus, Move
 from roost.core.status import status
@@ -61,9 +61,9 @@ class Pulls(SessionFeature[Tracking]):
         if at is not None and timer.passed(at):
             yield Poll(known.polls, session.folder, session.spec.created_at)
 
-    def on_result(self, known: Tracking, poll: Poll, result: PollResult | Failure, now: float) -> Tracking:
+    def on_result(self, known: Tracking, poll: Poll, result: PollResult | EffectFailure, now: float) -> Tracking:
         known = replace(known, polls=poll.number + 1, failure=None)
-        if isinstance(result, Failure):
+        if isinstance(result, EffectFailure):
             error = result.error
             problem = ReadProblem(error.code, error.message, error.hint, status=error.status)
             return replace(known, failure=problem, failed_at=now)

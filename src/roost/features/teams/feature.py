@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roost.core import nudges, outbox
 from roost.core.events import Event
-from roost.core.feature import Alert, Failure, Feature, Outcome, SessionStep, World
+from roost.core.feature import Alert, EffectFailure, Feature, Outcome, SessionStep, World
 from roost.core.recovery import RESTORED
 from roost.core.session import Session
 from roost.core.session_status import Assessment
@@ -40,7 +40,7 @@ class Teams(Feature[Team]):
             if worker and (command := progress.due_check(task, worker.facts)) and conditions.can_check(worker):
                 yield RunCheck(task.id, task.worker, command, worker.facts.turns_ended)
 
-    def on_result(self, team: Team, check: RunCheck, result: CheckResult | Failure, now: float) -> Team:
+    def on_result(self, team: Team, check: RunCheck, result: CheckResult | EffectFailure, now: float) -> Team:
         task = next(task for task in team.tasks if task.id == check.subject)
         return team.put(replace(task, result=conditions.result_of(check, result, now)))
 
