@@ -99,11 +99,13 @@ def test_a_record_keeps_its_deadlines_across_a_restart(sim, orders):
     assert [orders.result_after(30), orders.result_after(100)] == ["did it", "expired"]
 
 
-@pytest.mark.parametrize(("effect", "finished"), [("Work", ["new"]), ("Uncancellable", ["old", "new"])])
-def test_the_result_for_an_old_input_is_dropped(orders, effect, finished):
+@pytest.mark.parametrize(("effect", "first_result"), [("Work", None), ("Uncancellable", "did old")])
+def test_the_result_for_an_old_input_is_dropped_unless_it_cannot_be_cancelled(sim, orders, effect, first_result):
     orders.put(effect, "old")
+    sim.advance(5)
     orders.put(effect, "new")
-    assert (orders.result_after(60), orders.finished) == ("did new", finished)
+    assert [orders.result_after(5), orders.result_after(60)] == [first_result, "did new"]
+    assert ("old" in orders.finished) == bool(first_result)
 
 
 def test_retries_back_off_and_end_in_a_failure(orders):

@@ -40,7 +40,7 @@ class Effect:
 
     max_attempts: ClassVar[int] = 1
     backoff: ClassVar[Backoff] = Backoff(1, 120)
-    # If false, an attempt that is under way runs to its end even when the effect is no longer wanted.
+    # If false, an attempt that has begun runs to its end and has its result, even if it is no longer wanted.
     is_cancellable: ClassVar[bool] = True
     # If true, its start is stored first and it is never started again. After a crash it fails as `uncertain`.
     at_most_once: ClassVar[bool] = False

@@ -1,6 +1,7 @@
 """Runs the effects that records want, cancels the rest, and gives each result back to its record."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
@@ -38,12 +39,14 @@ class EffectRunner:
 
     async def _run(self, key: RecordKey, effect: Effect) -> None:
         if effect.at_most_once and not await self._mark_started(key, effect):
-            result: object = EffectFailure(
-                RoostError("uncertain", "it was started earlier, and its result is not known")
-            )
-        else:
-            result = await self._with_retries(key, effect)
-        await _until_stored(lambda: self._on_result(key, effect, result))
+            error = RoostError("uncertain", "it was started earlier, and its result is not known")
+            await _until_stored(lambda: self._on_result(key, effect, EffectFailure(error)))
+            return
+        for number in itertools.count(1):
+            attempt = self._attempt(key, effect, is_last=effect.at_most_once or number >= effect.max_attempts)
+            if await (attempt if effect.is_cancellable else asyncio.shield(self._services.spawn(attempt))):
+                return
+            await asyncio.sleep(effect.backoff.delay(number))
 
     async def _mark_started(self, key: RecordKey, effect: Effect) -> bool:
         """Store that the effect has started. Return False if it had been started before."""
@@ -58,24 +61,19 @@ class EffectRunner:
         await _until_stored(mark)
         return True
 
-    async def _with_retries(self, key: RecordKey, effect: Effect) -> object:
-        attempts = 0
-        while True:
-            attempt = self._attempt(key, effect)
-            result = await (attempt if effect.is_cancellable else asyncio.shield(self._services.spawn(attempt)))
-            attempts += 1
-            if not isinstance(result, EffectFailure) or effect.at_most_once or attempts >= effect.max_attempts:
-                return result
-            await asyncio.sleep(effect.backoff.delay(attempts))
-
-    async def _attempt(self, key: RecordKey, effect: Effect) -> object:
+    async def _attempt(self, key: RecordKey, effect: Effect, is_last: bool) -> bool:
+        """Run the handler, and give the record its result. Return False instead if it should be tried again."""
         try:
-            return await self._handlers[type(effect)](key[1], effect)
+            result = await self._handlers[type(effect)](key[1], effect)
         except RoostError as error:
-            return EffectFailure(error)
+            result = EffectFailure(error)
         except Exception as error:  # the record is waiting for a result, whatever went wrong
             log.exception("%s failed for %s %s", type(effect).__name__, *key)
-            return EffectFailure(bug(error))
+            result = EffectFailure(bug(error))
+        if isinstance(result, EffectFailure) and not is_last:
+            return False
+        await _until_stored(lambda: self._on_result(key, effect, result))
+        return True
 
 
 async def _until_stored(write: Callable[[], None]) -> None:

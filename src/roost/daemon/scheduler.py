@@ -80,7 +80,8 @@ class Scheduler:
     def _take_result(self, key: RecordKey, effect: Effect, result: object) -> None:
         kind, id = key
         feature = next(each for each in self._world.features if each.kind == kind)
-        self.put(Record(feature, id, feature.on_result(self._world.of(feature)[id], effect, result, clock.now())))
+        if (state := self._world.of(feature).get(id)) is not None:  # an effect that cannot be cancelled may outlive it
+            self.put(Record(feature, id, feature.on_result(state, effect, result, clock.now())))
 
     def _step_stale_sessions(self) -> None:
         for id in list(self._stale_sessions):
