@@ -58,7 +58,7 @@ def _bind(file: Path) -> socket.socket | None:
             if port in kept:
                 log.warning("running agents have lost roost's tools until they are resumed: %s", error)
             continue
-        if port not in kept:  # on a full disk, writing it again would lose it
+        if port not in kept:  # skip a needless write, which on a full disk would empty the file
             with contextlib.suppress(OSError):
                 file.write_text(str(port))
         return listening
@@ -97,7 +97,7 @@ class _ToolApp:
     async def _serve(self, ready: asyncio.Future[ASGIApp]) -> None:
         try:
             server = (await asyncio.to_thread(load_tools)).server(self._runtime, self._runtime.plugins)
-            app = server.streamable_http_app(stateless_http=True)  # a streamed reply, since a wait outlasts a plain one
+            app = server.streamable_http_app(stateless_http=True)  # streams replies, so long waits do not time out
             async with server.session_manager.run():
                 ready.set_result(app)
                 await asyncio.Event().wait()  # until it is cancelled, which is after the port has closed

@@ -22,7 +22,7 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     turn = turns.find(facts, signal.key, at)
     if turn is None:
         if signal.key:
-            return  # its turn is long over
+            return  # the turn that it names is too old to be in the facts
         turn = turns.begin(facts, at)
     digest = fingerprint(signal.text)
     is_known = any(prompt.fingerprint == digest for prompt in turn.prompts)
@@ -74,7 +74,7 @@ def queued(facts: Facts, signal: s.PromptQueued) -> None:
     if prompt is None:
         return
     taken = replace(prompt, waiting=False)
-    if previous and prompt.at < turn.started_at:  # it was carried over before this was known
+    if previous and prompt.at < turn.started_at:  # the previous turn took it, but it was moved to this one
         turns.update(facts, replace(previous, prompts=(*previous.prompts, taken)))
         facts.turn = replace(turn, prompts=tuple(p for p in turn.prompts if p is not prompt))
     else:

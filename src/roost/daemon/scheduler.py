@@ -1,4 +1,4 @@
-"""Decides when the features' records step, and when sessions step that no observer or caller would step."""
+"""Steps the features' records at their deadlines and on their effects' results, then the sessions they watch."""
 
 import asyncio
 import contextlib

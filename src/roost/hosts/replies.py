@@ -23,7 +23,7 @@ from roost.views.common import REFERENCE
 from roost.views.goals import GoalState
 from roost.views.pulls import CheckState, PullState, PullStatus, Verdict
 
-# No fallback means success, so an unknown value can never cause a merge or make work look finished.
+# None of these values claims success, so an unknown value can never cause a merge or make work look finished.
 FALLBACKS: dict[object, str] = {
     views.State: "unknown",
     views.Move: "you",

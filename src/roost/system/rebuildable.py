@@ -18,7 +18,7 @@ _INSTALL_RECORDS = (
     ".yarn-integrity",
     ".yarn-state.yml",
     "lib/*/site-packages/*.dist-info/RECORD",
-    "bin/[aA]ctivate.*",  # for other shells than sh, which `python -m venv` writes after it has installed pip
+    "bin/[aA]ctivate.*",  # `python -m venv` writes these activation scripts after it has installed pip
 )
 # Only these belong to a virtual environment, which can be made in a folder that already holds the user's files.
 _VIRTUAL_ENVIRONMENT_PARTS = (

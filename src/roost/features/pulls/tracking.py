@@ -49,9 +49,9 @@ class TrackedPull:
 class FeedbackHistory:
     """What the agent has been told about its pull requests."""
 
-    marks: dict[str, str] = field(default_factory=dict)  # each occurrence of a problem, and its topic
-    rounds: dict[str, int] = field(default_factory=dict)  # by topic
-    offered: dict[str, str] = field(default_factory=dict)  # the marks that wait in the outbox
+    marks: dict[str, str] = field(default_factory=dict)  # the topic of each item reported, by the item's mark
+    rounds: dict[str, int] = field(default_factory=dict)  # how many times each topic has been reported
+    offered: dict[str, str] = field(default_factory=dict)  # like `marks`, for the items still in the outbox
     attempt: int = 0  # how often the user has asked for more rounds
 
 
@@ -68,7 +68,7 @@ class Tracking:
     policy: PollSettings = PollSettings()
     follow: bool | None = None  # None leaves it to the settings
     told: FeedbackHistory = field(default_factory=FeedbackHistory)
-    polls: int = 0  # how many have ended
+    polls: int = 0  # how many polls have ended
     wanted_at: float = 0.0  # when a caller last asked for a poll
     failure: ReadProblem | None = None  # why the latest poll gave no result at all
     failed_at: float = 0.0

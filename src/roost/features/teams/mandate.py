@@ -40,9 +40,9 @@ def advance(team: Team, facts: Facts, outbox: Outbox, sent: Message | None, goal
 def _apply_effect(mandate: Mandate, position: Position, effect: PromptEffect) -> Mandate:
     if effect == "owner":
         return replace(mandate, counted=position, is_lent=True, wakes=0)
-    if effect == "interrupt":  # whoever interrupted wants it to stay stopped, so no wakes are left
+    if effect == "interrupt":  # use up the wakes, so that an interrupted coordinator stays stopped
         return replace(mandate, counted=position, wakes=WAKES_PER_PROMPT)
-    if effect == "collaborator":  # otherwise a later wake would let it act on their request with the owner's authority
+    if effect == "collaborator":  # a later wake must not give a collaborator's request the owner's authority
         return replace(mandate, counted=position, is_lent=False)
     return mandate
 

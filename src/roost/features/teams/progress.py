@@ -34,7 +34,7 @@ def advance(team: Team, step: SessionStep, readiness: PullReadiness) -> Team:
             task = replace(transition(task, "typed", now), message=sent.id, sent_generation=task.generation, unsent=())
         task = _follow_later_turns(_follow_delivery(task, facts, outbox, step.timer), facts, outbox, now)
         if task.result and task.result.passed and not is_current(task.result, facts):
-            task = replace(task, result=None)  # so that the task cannot be released on it
+            task = replace(task, result=None)  # an outdated pass must not allow a release
         team = _notify_coordinator(team.put(task), task, facts, readiness, now)
     if facts.exit:
         for task in [task for task in team.active if task.worker == worker and task.state != "reported"]:
