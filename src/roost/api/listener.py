@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.server import ServerState
 
 from roost.api.calls import BEGIN_WAIT
-from roost.capacity import PORT_SHARE, Admission, Capacity
+from roost.open_file_budget import PORT_SHARE, Admission, Capacity
 
 log = logging.getLogger(__name__)
 # How long a request's handler gets to clean up after its connection is closed.

@@ -13,13 +13,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from roost import views, waiting
-from roost.capacity import HOSTS_SHARE, Capacity
 from roost.core.events import Event
 from roost.core.hosts import Host, KnownSession
 from roost.core.timing import Backoff
 from roost.daemon.services import Services
 from roost.errors import BadInput, NotFound, RoostError, bug
 from roost.hosts import ssh
+from roost.open_file_budget import HOSTS_SHARE, Capacity
 from roost.store.damage import StoreError
 
 if TYPE_CHECKING:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import quote
 
 from roost import views
-from roost.capacity import Admission
 from roost.core.hosts import split
 from roost.core.signals import Json
 from roost.daemon.hosts import RemoteHost
 from roost.errors import BadGateway, NotFound, RoostError
 from roost.hosts import ssh
+from roost.open_file_budget import Admission
 from roost.operations import hosts, limits
 from roost.operations.context import Context, new_id
 

@@ -14,7 +14,7 @@ import sys
 from functools import partial
 from typing import Any, cast
 
-from roost import capacity, files
+from roost import files, open_file_budget
 from roost.api import app, tool_port
 from roost.api.listener import Listener
 from roost.daemon import cleanup, database_recovery, launching
@@ -49,7 +49,7 @@ def _websocket_protocol(**options: Any) -> asyncio.Protocol:
 def _api_listener(runtime: Runtime, board: WebSwitch, slack: LazyBridge) -> Listener:
     api = app.create(runtime, runtime.plugins, board, slack)
     api.add_api_websocket_route(routes.router.prefix + routes.TERMINAL, routes.use_terminal)
-    return Listener(api, share=capacity.SOCKET_SHARE, ws=cast(type[asyncio.Protocol], _websocket_protocol))
+    return Listener(api, share=open_file_budget.SOCKET_SHARE, ws=cast(type[asyncio.Protocol], _websocket_protocol))
 
 
 async def _serve_until_stopped(runtime: Runtime, listener: Listener, lock: DaemonLock, log_file: DaemonLog) -> None:
@@ -100,7 +100,7 @@ def main() -> None:
     os.chdir("/")
     for name in os.environ.keys() - launching.without_session(os.environ).keys():
         del os.environ[name]
-    capacity.raise_file_limit()
+    open_file_budget.raise_file_limit()
     sys.setswitchinterval(THREAD_SWITCH_INTERVAL)
     gc.freeze()  # imported objects live for ever, and scanning them would pause the event loop
     try:

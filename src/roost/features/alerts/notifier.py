@@ -50,7 +50,7 @@ class Notifier:
 def _apprise(url: str, title: str, body: str) -> Awaitable[commands.CommandResult]:
     """Send to an Apprise URL. The URL holds a secret, so it goes on standard input and not on the command line."""
     request = json.dumps({"url": url, "title": title, "body": body or title}).encode()
-    script = os.path.join(os.path.dirname(__file__), "push.py")
+    script = os.path.join(os.path.dirname(__file__), "apprise_process.py")
     return commands.run([sys.executable, "-P", script], timeout=TIMEOUT, stdin=request)
 
 

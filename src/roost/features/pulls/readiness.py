@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from roost.features.pulls import merge_queue
+from roost.features.pulls import queue_removals
 from roost.features.pulls.pull_request import Pull, Thread
 from roost.features.pulls.tracking import GRACE_POLLS, TrackedPull, Tracking
 from roost.views.pulls import NEEDS_WORK, PullStatus
@@ -51,7 +51,7 @@ def evaluate_all(tracking: Tracking) -> list[PullEvaluation]:
 
 def is_ready_to_requeue(tracking: Tracking, tracked: TrackedPull) -> bool:
     """Return whether the only obstacle is a removal from the merge queue, which a flaky check can cause."""
-    unqueued = replace(tracked, pull=merge_queue.without_removal(tracked.pull))
+    unqueued = replace(tracked, pull=queue_removals.without_removal(tracked.pull))
     return tracked.pull.is_removed_from_queue and _evaluate(tracking, unqueued).status == "ready"
 
 

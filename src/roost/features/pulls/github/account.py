@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from roost.core.signals import Json
-from roost.features.pulls import feedback_items, merge_queue, pull_request, remotes
+from roost.features.pulls import feedback_items, pull_request, queue_removals, remotes
 from roost.features.pulls.checkouts import Checkout
 from roost.features.pulls.github import parsing, queries
 from roost.features.pulls.github.actions import Actions
@@ -124,16 +124,16 @@ class Account:
         events = parsing.nodes((await self._batcher.ask(queries.LAST_QUEUE_EVENT, id=pull.id))["timelineItems"])
         if not events or (event := events[-1])["__typename"] != "RemovedFromMergeQueueEvent":
             return pull
-        pull = replace(pull, removal=merge_queue.removal(event["id"], event["reason"], pull, before))
+        pull = replace(pull, removal=queue_removals.removal(event["id"], event["reason"], pull, before))
         if not pull.is_removed_from_queue:
             return pull
         if (group := event["beforeCommit"]) is None:
-            return merge_queue.with_failures(pull, None, [])
+            return queue_removals.with_failures(pull, None, [])
         query, values = queries.CHECKS_OF_COMMIT, {"id": pull.id, "commit": group["id"]}
         first = await self._batcher.ask(query, **values, after=None)
         checks = map(parsing.check, await self._pages(first, queries.CHECKS, query, **values))
         jobs = await self._from_actions(pull, group["oid"], first)
-        return merge_queue.with_failures(pull, group["oid"], [*jobs, *checks])
+        return queue_removals.with_failures(pull, group["oid"], [*jobs, *checks])
 
     async def _branches(self, repositories: Sequence[str], branch: str) -> dict[str, Json]:
         """Fetch the branch's pull requests in each repository. Deleted repositories are skipped, unless all are."""
