@@ -37,7 +37,7 @@ def said(capsys, monkeypatch, tmp_path):
         ("team list", "Did you mean `roost team ls`?"),
         ("help goal strat", "Did you mean `roost goal start`?"),
         ("ls --jsno", "Did you mean --json?"),
-        ("new --model opus", "Arguments after -- go to the agent"),
+        ("new --effort low", "Arguments after -- go to the agent"),
         ("send a fix the tests", "too many words: the tests. Put text that has spaces in quotes"),
         ("send a -- fix -it", "too many words: -it."),
         ("goal start 'Make it pass'", "name the session first"),

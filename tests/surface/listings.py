@@ -20,8 +20,7 @@ import roost
 from roost import Client, RoostError, settings, views
 from roost.api import app, tools
 from roost.cli import commands, mcp_tools
-from roost.cli import main as cli
-from roost.cli.arguments import ExitStatus
+from roost.cli.arguments import ExitStatus, status_of_error
 from roost.features.registry import PLUGINS
 from roost.slack.commands import USAGE
 
@@ -89,7 +88,7 @@ def errors():
     for module in _modules(roost):
         for error in _errors_in(module):
             response = asyncio.run(api.exception_handlers[RoostError](request, error))
-            found.add(f"{error.code} http={response.status_code} exit={cli._STATUS_OF_CODE.get(error.code, 1)}")
+            found.add(f"{error.code} http={response.status_code} exit={status_of_error(error)}")
     return sorted(found)
 
 

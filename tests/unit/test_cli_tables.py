@@ -3,13 +3,13 @@
 from typing import get_args
 
 from roost import views
-from roost.cli import messages
+from roost.cli import arguments, messages
 from roost.client.messages import HOLD_CAUSES
 from roost.core.outbox import HOLDS_NEEDING_USER, TERMINAL_HOLDS
 
 
 def test_wait_accepts_every_state_and_status():
-    assert set(messages.STATES) == {name for names in get_args(views.Shown) for name in get_args(names)}
+    assert set(arguments.STATES) == {name for names in get_args(views.Shown) for name in get_args(names)}
 
 
 def test_every_hold_that_needs_the_user_is_explained():

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from roost.agents import json_fields
+from roost.agents import flags, json_fields
 from roost.agents.keymap import Action, Keymap, SettingsContext
 from roost.agents.redaction import Mask
 from roost.agents.saved_conversations import SavedConversation
@@ -26,13 +26,14 @@ MCP_SERVER_NAME = "roost"
 TOOL_TIMEOUT = 24 * 60 * 60
 DEFAULT_DENIAL = "The user denied this."  # what the model is told when the user denies a call and gives no reason
 Capability = Literal[
-    "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"
+    "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "model", "tools"
 ]
 _CAPABILITY_PHRASES: dict[Capability, str] = {
     "send": "take a prompt from roost",
     "interrupt": "be interrupted by roost",
     "commands": "be sent a slash command",
     "resume": "resume a conversation",
+    "model": "be given a model by roost",
 }
 
 
@@ -146,6 +147,8 @@ class Agent(ABC):
     tested_version: str | None
     capabilities: frozenset[Capability]
     child_variables: tuple[str, ...] = ()  # environment variables that it sets for its child processes
+    model_flags: tuple[str, ...] = ()  # the spellings of the flag that chooses a model; roost uses the first
+    single_flags: tuple[str, ...] = ()  # other flags with a value that it misreads if they are given twice
     sources: tuple[Source, ...] = (Source.STATUS, Source.HOOK)  # `explain` warns if one has reported nothing
     late_sources: tuple[Source, ...] = ()  # the same, for sources that report nothing before the first turn
     has_link = False
@@ -192,6 +195,14 @@ class Agent(ABC):
     def has_prompt(self, args: Sequence[str]) -> bool:
         """Return whether these arguments include a prompt. The agent seems idle for a moment before it runs one."""
         return False
+
+    def with_args(self, earlier: Sequence[str], later: Sequence[str]) -> tuple[str, ...]:
+        """Join two lists of arguments. Of a flag that may be given only once, the last use is kept."""
+        cut = flags.end_of_flags(earlier)
+        joined = [*earlier[:cut], *later, *earlier[cut:]]
+        for spellings in (self.model_flags, *([flag] for flag in self.single_flags)):
+            joined = flags.last_only(joined, spellings)
+        return tuple(joined)
 
     def inherited_args(self, args: Sequence[str]) -> list[str]:
         """Return the arguments that restrict a session. Sessions that it starts get them too."""

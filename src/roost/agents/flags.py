@@ -26,3 +26,15 @@ def by_flag(
 def has_positional(args: Sequence[str], switches: Collection[str], lists: Collection[str] = ()) -> bool:
     """Return whether any word is neither a flag nor a flag's value."""
     return "--" in args[:-1] or any(flag is None for flag, _ in by_flag(args, switches, lists))
+
+
+def last_only(args: Sequence[str], spellings: Collection[str]) -> list[str]:
+    """Remove all but the last use of a flag that takes one value, whichever of its spellings each use has."""
+    uses = [at for at, word in enumerate(args[: end_of_flags(args)]) if word.partition("=")[0] in spellings]
+    dropped = {*uses[:-1], *(at + 1 for at in uses[:-1] if "=" not in args[at] and at + 1 not in uses)}
+    return [word for at, word in enumerate(args) if at not in dropped]
+
+
+def end_of_flags(args: Sequence[str]) -> int:
+    """Return the position of `--`, or the length if there is none."""
+    return args.index("--") if "--" in args else len(args)

@@ -1,11 +1,12 @@
 from typing import Annotated, Any
 
-from fastapi import Header, Request
+from fastapi import Header, Query, Request
 from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, new_router
 from roost.operations import adopting, diagnostics, limits, sessions, starting, terminals, waits, worktrees
+from roost.operations.arguments import ArgumentChange
 from roost.views.sessions import Conversation
 from roost.views.worktrees import Diff
 
@@ -25,6 +26,7 @@ class NewSession(Body):
     name: str | None = None
     agent: str | None = None
     profile: str | None = None
+    model: str | None = Field(None, description="By the name that the agent's own flag takes.")
     args: list[str] = []
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
     trust: bool = False
@@ -36,6 +38,13 @@ class NewSession(Body):
 
 class ResumeSession(Body):
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
+    model: str | None = Field(None, description="The model from now on.")
+    args: list[str] | None = Field(None, description="Arguments to add to the earlier ones from now on.")
+    reset_args: bool | None = Field(None, description="Drop the earlier arguments, the model among them.")
+
+    @property
+    def change(self) -> ArgumentChange:
+        return ArgumentChange(self.model, self.args or (), bool(self.reset_args))
 
 
 class ConversationSearch(Body):
@@ -44,7 +53,8 @@ class ConversationSearch(Body):
     limit: limits.ListLength = 100
 
 
-class AdoptConversation(ResumeSession):
+class AdoptConversation(Body):
+    env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
     name: str | None = None
     profile: str | None = None
     args: list[str] = []
@@ -65,9 +75,11 @@ class SessionWait(Body):
 
 
 @router.get("/sessions")
-async def list_sessions(call: Call) -> list[views.Session]:
-    """Every session, the most urgent first."""
-    return sessions.list_all(call)
+async def list_sessions(
+    call: Call, status: Annotated[list[views.Shown] | None, Query()] = None, folder: str | None = None
+) -> list[views.Session]:
+    """Every session, the most urgent first. `status`, which is repeatable, and `folder` narrow the list."""
+    return sessions.matching(sessions.list_all(call), status or (), folder)
 
 
 @router.post("/sessions", status_code=201)
@@ -137,7 +149,7 @@ async def stop_session(call: Call, name: str) -> views.Stopped:
 @router.post("/sessions/{name}/resume")
 async def resume_session(call: Call, name: str, body: ResumeSession) -> views.Session:
     """Launch an exited session's agent again, in the conversation that it last had."""
-    return await starting.resume(call, name, body.env)
+    return await starting.resume(call, name, body.env, body.change)
 
 
 @router.post("/conversations")

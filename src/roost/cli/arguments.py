@@ -17,10 +17,20 @@ if TYPE_CHECKING:
 # A message may be 1 MiB, and as UTF-16 with CRLF it can be four times as large. This only bounds how much is read; the
 # daemon enforces the real limit.
 _MAX_INPUT_BYTES = 4 * 1024 * 1024 + 4
+# A copy of the core's states and statuses, because importing those would slow the command down. A test compares them.
+STATES = (
+    *("starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"),
+    *("conflict", "ci_failed", "changes_requested", "draft", "ci_pending", "review_pending", "blocked", "ready"),
+    *("merged", "closed"),
+)
 
 
 class ExitStatus:
     DONE, ERROR, USAGE, NEEDS_INPUT, TURN_FAILED, EXITED, TIMED_OUT = 0, 1, 2, 3, 4, 5, 124
+
+
+def status_of_error(error: RoostError) -> int:
+    return {"timeout": ExitStatus.TIMED_OUT, "session_exited": ExitStatus.EXITED}.get(error.code, ExitStatus.ERROR)
 
 
 class UsageError(Exception):
@@ -105,7 +115,19 @@ def add_new_launch(parser: argparse.ArgumentParser) -> None:
     add_launch_flags(parser)
     parser.add_argument("--agent", help="which agent to run; see `roost agents`")
     parser.add_argument("--profile", help="a command, arguments and environment from the settings")
+    parser.add_argument("--model", metavar="M", help="the model, by the name that the agent knows it by")
     add_host(parser, "--host", help="start it on another machine; see `roost host ls`")
+
+
+def add_argument_changes(parser: argparse.ArgumentParser) -> None:
+    """Add the flags for launching an agent again with another model or other arguments."""
+    parser.add_argument("--model", metavar="M", help="the model from now on")
+    parser.add_argument("--reset-args", action="store_true", help="drop the agent's earlier arguments and model")
+    parser.epilog = "Arguments after -- are added to those that the agent has, from now on."
+
+
+def argument_changes(args: argparse.Namespace) -> dict[str, Any]:
+    return options_from(args, "model", "reset_args") | {"args": args.passed_on}
 
 
 def add_host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None:
@@ -114,7 +136,7 @@ def add_host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None
 
 def launch_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of `add_new_launch` as options for `Client.new` and `Client.run`."""
-    return options_from(args, "name", "agent", "profile", "trust", "host") | {"args": args.passed_on}
+    return options_from(args, "name", "agent", "profile", "model", "trust", "host") | {"args": args.passed_on}
 
 
 def options_from(args: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -133,6 +155,14 @@ def add_key_flag(parser: argparse.ArgumentParser) -> None:
 
 def add_timeout_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=duration, metavar="D", help="give up after this long, such as 90s or 2h")
+
+
+def states(given: Iterable[str]) -> list[str]:
+    """Return the states and statuses in the values of a repeatable flag, each of which may have commas between."""
+    found = [state.strip().lower().replace("-", "_") for each in given for state in each.split(",")]
+    if unknown := [state for state in found if state not in STATES]:
+        raise UsageError(f"{unknown[0]!r} is not a state or a status; they are {', '.join(STATES)}")
+    return found
 
 
 def duration(text: str) -> float:

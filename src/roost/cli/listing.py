@@ -13,10 +13,19 @@ if TYPE_CHECKING:
 MAX_NAMES_SHOWN = 5
 
 
+def ls_arguments(parser: ArgumentParser) -> None:
+    about = "only the sessions with one of these states or statuses, with commas between"
+    parser.add_argument("--status", action="append", default=[], metavar="STATES", help=about)
+    parser.add_argument(
+        "--folder", metavar="DIR", help="only the sessions in or below this folder, or in its worktrees"
+    )
+
+
 def ls(client: Client, args: Namespace) -> None:
     header = ("NAME", "STATUS", "REASON", "FOR", "MOVE", "FOLDER")
     if_empty = "No sessions. Start one with `roost new`, or watch `roost demo`."
-    output.listing(client.ls(), args.json, header, _row, if_empty)
+    sessions = client.ls(status=arguments.states(args.status), folder=args.folder)
+    output.listing(sessions, args.json, header, _row, "No session matches." if args.status or args.folder else if_empty)
 
 
 def _row(session: views.Session) -> tuple[str, ...]:

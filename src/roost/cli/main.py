@@ -6,13 +6,12 @@ import sys
 
 from roost import Client, RoostError, __version__
 from roost.cli import commands, output
-from roost.cli.arguments import ExitStatus, UsageError
+from roost.cli.arguments import ExitStatus, UsageError, status_of_error
 from roost.errors import SEE_THE_SCHEMA
 
 _HELP = ("-h", "--help")
-_PASSES_ARGUMENTS_ON = ("new", "run", "adopt", "host")  # these pass the words after -- to the agent or ssh
+_PASSES_ARGUMENTS_ON = ("new", "run", "resume", "adopt", "host")  # the words after -- go to the agent or ssh
 _VALUELESS_FLAGS = ("--json", "--off")  # any other flag before a verb is followed by its value
-_STATUS_OF_CODE = {"timeout": ExitStatus.TIMED_OUT, "session_exited": ExitStatus.EXITED}
 
 
 def main() -> None:
@@ -84,7 +83,7 @@ def _run(command: str, verb: str | None, words: list[str]) -> int:
         if args.json:
             output.json(error.as_json())
         output.error(error)
-        return _STATUS_OF_CODE.get(error.code, ExitStatus.ERROR)
+        return status_of_error(error)
 
 
 def _run_board() -> int:

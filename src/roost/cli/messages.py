@@ -14,12 +14,6 @@ if TYPE_CHECKING:
 
     from roost import Client, views
 
-# A copy of the core's states and statuses, because importing those would slow the command down. A test compares them.
-STATES = (
-    *("starting", "working", "needs_input", "background", "idle", "failed", "exited", "unknown"),
-    *("conflict", "ci_failed", "changes_requested", "draft", "ci_pending", "review_pending", "blocked", "ready"),
-    *("merged", "closed"),
-)
 _EXIT_BY_STATE = {"needs_input": ExitStatus.NEEDS_INPUT, "failed": ExitStatus.TURN_FAILED, "exited": ExitStatus.EXITED}
 # What the user can do about each hold. The rest of `HOLD_CAUSES` last until the message is released.
 _HOLD_REMEDIES = {
@@ -93,9 +87,7 @@ def wait(client: Client, args: Namespace) -> int:
         return _wait_for_message(client, args.message, args)
     if not args.names or args.settled:
         raise UsageError("--settled needs --message" if args.names else "name a session, or give --message")
-    until = [state.strip().lower().replace("-", "_") for given in args.until for state in given.split(",")]
-    if unknown := [state for state in until if state not in STATES]:
-        raise UsageError(f"{unknown[0]!r} is not a state or a status; they are {', '.join(STATES)}")
+    until = arguments.states(args.until)
     sessions = client.wait(*args.names, until=until, output=args.output, any=args.any, timeout=args.timeout)
     if args.json:
         output.json(sessions)

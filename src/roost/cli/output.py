@@ -80,8 +80,10 @@ def warn(text: str) -> None:
     say(f"roost: warning: {text}")
 
 
-def error(failure: RoostError) -> None:
+def error(failure: RoostError, about: str | None = None) -> None:
+    """Print an error. `about` is the session that it concerns, for a command that names several."""
     cause, _, more = failure.message.partition("\n")
+    cause = f"{about}: {cause}" if about and not cause.startswith(f"{about} ") else cause
     say("\n".join(filter(None, [f"roost: [{failure.code}] {cause}", more, failure.hint])))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from roost import RoostError
-from roost.cli import arguments, attaching, output
+from roost.cli import arguments, attaching, output, several
 from roost.cli.arguments import ExitStatus, UsageError
 
 TYPE_CHECKING = False
@@ -73,6 +73,7 @@ def new(client: Client, args: Namespace) -> None:
 def resume_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser, "names", nargs="*", help="the sessions")
     parser.add_argument("--all", action="store_true", help="every session that crashed or was lost, as in a reboot")
+    arguments.add_argument_changes(parser)
 
 
 def resume(client: Client, args: Namespace) -> int:
@@ -80,9 +81,9 @@ def resume(client: Client, args: Namespace) -> int:
 
     def attempt(name: str) -> views.Session | None:
         try:
-            return client.resume(name)
+            return client.resume(name, **arguments.argument_changes(args))
         except RoostError as error:
-            output.error(error)
+            output.error(error, about=name if len(names) > 1 else None)
             return None
 
     if bool(args.names) == args.all:
@@ -91,7 +92,9 @@ def resume(client: Client, args: Namespace) -> int:
     exited = [] if named else [s for s in client.ls() if s["exit"] and not s["exit"]["stopped"]]
     names = named or [session["name"] for session in exited if session["reason"] in ("crashed", "lost")]
     with ThreadPoolExecutor(RESUMED_AT_ONCE) as pool:
-        resumed = [session for session in pool.map(attempt, names) if session]
+        # Ctrl-C cannot end a call that is made in a thread, and a call may wait for the user's approval.
+        attempts = pool.map(attempt, names) if len(names) > 1 else map(attempt, names)
+        resumed = [session for session in attempts if session]
     if args.json:
         output.json(resumed)
     else:
@@ -139,11 +142,11 @@ def dismiss(client: Client, args: Namespace) -> None:
 
 def stop_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser, "names", nargs="+", help="the sessions")
-    parser.epilog = "Sessions are handled in order, stopping at the first error. --json prints an object for each."
+    parser.epilog = several.EPILOG
 
 
-def stop(client: Client, args: Namespace) -> None:
-    for name in dict.fromkeys(args.names):
+def stop(client: Client, args: Namespace) -> int:
+    def stop_one(name: str) -> None:
         session = client.stop(name)
         _report(session, args)
         if session["cancelled"] and not args.json:
@@ -151,6 +154,8 @@ def stop(client: Client, args: Namespace) -> None:
             for message in session["cancelled"]:
                 output.say(f"  {message['id']}  {output.one_line(message['text'])}")
             output.say(f"To resend one, run `roost resume {name}` and then `roost outbox {name} --retry ID`.")
+
+    return several.for_each(args.names, args, stop_one)
 
 
 def rm_arguments(parser: ArgumentParser) -> None:
@@ -160,10 +165,12 @@ def rm_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def rm(client: Client, args: Namespace) -> None:
-    for name in dict.fromkeys(args.names):
+def rm(client: Client, args: Namespace) -> int:
+    def remove_one(name: str) -> None:
         session = client.rm(name, force=args.force)
         output.json(session) if args.json else output.say(_removal_summary(session))
+
+    return several.for_each(args.names, args, remove_one)
 
 
 def _removal_summary(session: views.Removed) -> str:

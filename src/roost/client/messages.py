@@ -87,6 +87,7 @@ class MessageVerbs(SessionVerbs):
         name: str | None = None,
         agent: str | None = None,
         profile: str | None = None,
+        model: str | None = None,
         args: Sequence[str] = (),
         trust: bool = False,
         host: str | None = None,
@@ -97,7 +98,15 @@ class MessageVerbs(SessionVerbs):
         The session is kept if it needs input, the wait times out, or other prompts are queued for it.
         """
         session = self.new(
-            folder, name=name, agent=agent, profile=profile, args=args, trust=trust, prompt=prompt, host=host
+            folder,
+            name=name,
+            agent=agent,
+            profile=profile,
+            model=model,
+            args=args,
+            trust=trust,
+            prompt=prompt,
+            host=host,
         )
         name, message = session["name"], self.outbox(session["name"], all=True)[0]
         try:

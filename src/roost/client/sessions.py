@@ -25,6 +25,17 @@ def _remote_folder(folder: str, home: str | None) -> str:
     return folder if folder.startswith("~") else with_tilde(absolute(folder), home or "")
 
 
+def argument_change(model: str | None, args: Sequence[str], reset_args: bool) -> dict[str, object]:
+    """Return the fields of a request that change an agent's arguments. Unset ones are null, for an older host."""
+    return {"model": model, "args": list(args) or None, "reset_args": reset_args or None}
+
+
+def _filters(status: Sequence[str], folder: Folder | None) -> str:
+    """Return the query that narrows a list of sessions."""
+    terms = [f"status={quoted(each)}" for each in ([status] if isinstance(status, str) else status)]
+    return "&".join(terms if folder is None else [*terms, f"folder={quoted(absolute(folder))}"])
+
+
 class SessionVerbs(Verbs):
     def new(
         self,
@@ -33,6 +44,7 @@ class SessionVerbs(Verbs):
         name: str | None = None,
         agent: str | None = None,
         profile: str | None = None,
+        model: str | None = None,
         args: Sequence[str] = (),
         trust: bool = False,
         prompt: str | None = None,
@@ -54,12 +66,14 @@ class SessionVerbs(Verbs):
         tree = None if worktree is False else wanted | {"branch": None if worktree is True else worktree}
         place = absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._api.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
-        rest = {"profile": profile, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
+        rest = {"profile": profile, "model": model, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
         return self._launch("/sessions", {**body, **rest})
 
-    def resume(self, name: str) -> views.Session:
-        """Restart an exited session's agent in its last conversation."""
-        return self._launch(f"/sessions/{quoted(name)}/resume", {})
+    def resume(
+        self, name: str, *, model: str | None = None, args: Sequence[str] = (), reset_args: bool = False
+    ) -> views.Session:
+        """Launch an exited session's agent in its last conversation. `args` are added to its earlier arguments."""
+        return self._launch(f"/sessions/{quoted(name)}/resume", argument_change(model, args, reset_args))
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
         """List the conversations that were started outside roost, newest first, as bare `roost adopt` does."""
@@ -83,9 +97,9 @@ class SessionVerbs(Verbs):
         """Tell roost a program's state. `text` is the turn's answer or error."""
         return self._api.call("POST", f"/sessions/{quoted(name)}/report", {"state": state, "text": text})
 
-    def ls(self) -> list[views.Session]:
-        """List every session, the most urgent first."""
-        return self._api.call("GET", "/sessions")
+    def ls(self, *, status: Sequence[str] = (), folder: Folder | None = None) -> list[views.Session]:
+        """List the sessions, the most urgent first: all, or those with one of these statuses, in or below a folder."""
+        return self._api.call("GET", f"/sessions?{_filters(status, folder)}".removesuffix("?"))
 
     def show(self, name: str) -> views.Session:
         """Return one session. Unlike `ls`, this runs git to fill in `changes`."""

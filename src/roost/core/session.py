@@ -17,7 +17,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
 @dataclass(frozen=True)
 class Spec:
-    """The settings with which a session was created. They never change."""
+    """The settings with which a session was created. Only its name and its arguments can change."""
 
     id: str
     name: str
@@ -72,6 +72,9 @@ class Session:
     def folders(self) -> set[str]:
         """The folders that it needs: where it was started, as a resume will be, and where it works."""
         return {self.spec.folder, self.folder}
+
+    def with_args(self, args: tuple[str, ...]) -> "Session":
+        return replace(self, spec=replace(self.spec, args=args))
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ async def adopt(
     if pid := await asyncio.to_thread(next, (pid for pid in agent.pids_using(saved) if pid not in own), None):
         message = f"conversation {saved.id} may still be open in {agent.name}, process {pid}"
         raise RoostError("conversation_live", message, "Quit it there first: two agents would write over each other.")
-    request = starting.SessionRequest(saved.folder, name, agent.name, profile, args, trust)
+    request = starting.SessionRequest(saved.folder, name, agent.name, profile, args=args, trust=trust)
     return serializers.session(ctx.runtime, await starting.create(ctx, request, env, adopted=saved))
 
 

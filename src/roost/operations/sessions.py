@@ -1,5 +1,8 @@
 """Lists, shows, interrupts, stops and removes sessions."""
 
+import os
+from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -11,7 +14,7 @@ from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
 from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
-from roost.errors import RoostError, Unavailable
+from roost.errors import BadInput, RoostError, Unavailable
 from roost.operations import hosts, limits, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
@@ -25,6 +28,26 @@ def list_all(ctx: Context) -> list[views.Session]:
     """List the sessions here and on other hosts, the most urgent first."""
     authority.require(ctx.caller, "observe")
     return hosts.with_sessions(ctx, [serializers.session(ctx.runtime, each) for each in ctx.ledger.sessions.values()])
+
+
+def matching(listed: list[views.Session], statuses: Sequence[views.Shown], folder: str | None) -> list[views.Session]:
+    """Keep the sessions that have one of the states or statuses, and that work in or below the folder.
+
+    A session in a worktree also counts as working in the worktree's repository.
+    """
+    if statuses:
+        listed = [view for view in listed if view["status"] in statuses or view["state"] in statuses]
+    if folder is None:
+        return listed
+    if not os.path.isabs(folder) or "\0" in folder:
+        raise BadInput("bad_folder", f"{folder!r} is not an absolute path", "The daemon has no current folder.")
+    resolved = os.path.realpath(folder)
+
+    def is_inside(view: views.Session) -> bool:
+        places = [view["folder"], *([view["worktree"]["repository"]] if view["worktree"] else [])]
+        return any(PurePath(place).is_relative_to(folder if view["host"] else resolved) for place in places)
+
+    return list(filter(is_inside, listed))
 
 
 async def show(ctx: Context, name: str) -> views.Session:

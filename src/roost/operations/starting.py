@@ -16,7 +16,8 @@ from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import BadInput, RoostError
-from roost.operations import approvals, launches, limits, relaying, serializers, slack, worktrees
+from roost.operations import approvals, arguments, launches, limits, relaying, serializers, slack, worktrees
+from roost.operations.arguments import ArgumentChange
 from roost.operations.context import Context, Env, new_id
 from roost.operations.request_keys import RequestKey
 from roost.settings import Profile
@@ -34,6 +35,7 @@ class SessionRequest:
     name: str | None = None
     agent: str | None = None
     profile: str | None = None
+    model: str | None = None
     args: Sequence[str] = ()
     trust: bool = False
     prompt: str | None = None
@@ -88,12 +90,13 @@ async def create(
     chosen = settings.profile(profile)
     adapter = agent_for(agent, profile, chosen, services.home.agents)
     limits.check_process_args([request.folder, *args, *(worktree.words if worktree else ())])
-    folder = _checked_folder(request.folder)
+    args = arguments.with_model(adapter, args, request.model)
+    folder = checked_folder(request.folder)
     if prompt is not None:
         adapter.require("send")
         prompt = outbox.validate_text(prompt, is_command=False)
         adapter.require_typeable(prompt)
-    launch = await _launch_request(ctx, adapter, chosen, env)
+    launch = await launch_request(ctx, adapter, chosen, env)
     if adopted:
         require_unowned(ctx, adopted.id)  # another call may have taken it meanwhile
         launch = replace(launch, conversation=adopted.id, earlier=adapter.resume_memory(adopted))
@@ -102,7 +105,7 @@ async def create(
     ancestors = parent.spec.lineage if parent else ()
     branch, setup = (worktree.branch, worktree.setup) if worktree else (None, None)
     title = branch or os.path.basename(folder)
-    if parent and (args or setup or profile not in (None, parent.spec.profile)):
+    if parent and (request.args or setup or profile not in (None, parent.spec.profile)):
         _admit(ctx, request.name, title, ancestors)  # so that the user is not asked to approve what would be refused
         first = f"\nin a worktree, after running: {setup}" if setup else ""
         command = shlex.join([*launch.command, *launch.args, *args])
@@ -120,7 +123,7 @@ async def create(
                 made = await stack.enter_async_context(creating)
             _require_room(ctx, ancestors)
             spec = replace(spec, folder=made.folder, worktree=made.worktree)
-        launch = _for_session(ctx, spec, replace(launch, args=(*launch.args, *args)))
+        launch = _for_session(ctx, spec, replace(launch, args=adapter.with_args(launch.args, args)))
         spec = replace(spec, git_env=git_environment.storable(launch.env))
         facts = Facts("", clock.now(), trusting=request.trust or settings.trusts(spec.origin))
         facts.conversation = launch.conversation
@@ -137,16 +140,17 @@ async def create(
 
 
 @limits.enforced
-async def resume(ctx: Context, name: str, env: Env) -> views.Session:
+async def resume(ctx: Context, name: str, env: Env, change: ArgumentChange = arguments.UNCHANGED) -> views.Session:
     """Launch an exited session's agent again in its conversation. If that has gone, refuse and open no empty one."""
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()
     adapter = agents.of(spec.agent, spec.description)
     adapter.require("resume")
-    _checked_folder(launching.start_folder(ctx.session(name, "drive")))
-    launch = await _launch_request(ctx, adapter, settings.profile(spec.profile), env)
-    before = ctx.session(name, "drive")
-    if not before.facts.exit:
-        raise RoostError("session_live", f"{name} is still running", f"`roost attach {name}` shows it.")
+    args = change.applied_to(adapter, spec.args)
+    _exited_session(ctx, name)  # so that the user is not asked to approve what would be refused
+    await arguments.require_approval(ctx, spec, change, args)
+    checked_folder(launching.start_folder(ctx.session(name, "drive")))
+    launch = await launch_request(ctx, adapter, settings.profile(spec.profile), env)
+    before = _exited_session(ctx, name)
     awaits_first_prompt = before.outbox.waiting and not before.facts.turns_ended
     if not before.facts.conversation and not awaits_first_prompt:
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
@@ -154,12 +158,13 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
     _require_room(ctx, spec.ancestors)
     launch = _for_session(ctx, spec, launch)
     memory = ctx.ledger.session_records.memory(spec.id)
-    launch = replace(launch, args=(*launch.args, *spec.args), conversation=before.facts.conversation, earlier=memory)
+    launch = replace(launch, conversation=before.facts.conversation, earlier=memory)
+    launch = replace(launch, args=adapter.with_args(launch.args, args))
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
     if not os.path.isdir(before.folder):  # such as a worktree of the agent's own, which it removed as it quit
         facts.folder = spec.folder
     try:
-        session = await launches.launch(ctx, relaunched(before, facts), launch)
+        session = await launches.launch(ctx, relaunched(before, facts).with_args(args), launch)
     except RoostError as error:
         if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
             restored = replace(before, outbox=ctx.current(before).outbox)  # something may have been sent meanwhile
@@ -167,6 +172,13 @@ async def resume(ctx: Context, name: str, env: Env) -> views.Session:
         raise
     await launching.discard(ctx.runtime.services, before)
     return serializers.session(ctx.runtime, ctx.current(session))
+
+
+def _exited_session(ctx: Context, name: str) -> Session:
+    if not (session := ctx.session(name, "drive")).facts.exit:
+        hint = f"`roost attach {name}` shows it, and `roost restart {name}` launches it again."
+        raise RoostError("session_live", f"{name} is still running", hint)
+    return session
 
 
 def require_unowned(ctx: Context, conversation: str) -> None:
@@ -196,7 +208,7 @@ def _expanded(text: str, env: Mapping[str, str]) -> str:
     return env["HOME"] + text[1:] if text.startswith("~/") and "HOME" in env else text
 
 
-async def _launch_request(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> launching.LaunchRequest:
+async def launch_request(ctx: Context, adapter: Agent, profile: Profile, env: Env) -> launching.LaunchRequest:
     """Find the agent's program or shell alias, and build the environment that it runs in."""
     given = await ctx.environment(env)
     await ctx.runtime.services.tmux.require(given.get("PATH"))
@@ -220,7 +232,7 @@ def _for_session(ctx: Context, spec: Spec, launch: launching.LaunchRequest) -> l
     return replace(launch, env=env)
 
 
-def _checked_folder(folder: str) -> str:
+def checked_folder(folder: str) -> str:
     if not os.path.isabs(folder):
         raise BadInput("bad_folder", f"{folder!r} is not an absolute path", "The daemon has no current folder.")
     if not os.path.isdir(folder):

@@ -72,8 +72,11 @@ class Simulation:
     def configure(self, text):
         Path(self.paths.config).write_text(text)
 
-    def agent(self, name="a", folder=None):
-        self.client.new(str(folder or self.folder(f"work/{name}")), name=name)
+    def agent(self, name="a", folder=None, **options):
+        self.client.new(str(folder or self.folder(f"work/{name}")), name=name, **options)
+        return self.last_launched()
+
+    def last_launched(self):
         return list(self._adapter.launched.values())[-1]
 
     def advance(self, seconds):

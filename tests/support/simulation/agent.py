@@ -8,6 +8,7 @@ from typing import get_args
 import psutil
 from pydantic import TypeAdapter
 
+from roost.agents import flags
 from roost.agents.base import Agent, Capability, LaunchPlan, ProtocolLink
 from roost.core import signals as s
 from roost.core.requests import Call, Request
@@ -28,6 +29,7 @@ class Adapter(Agent):
     name, command, install, tested_version = "scripted", ("true",), "", None
     capabilities = frozenset(get_args(Capability))
     has_link = reports_tools = reads_role = True
+    model_flags = ("--model", "-m")
 
     def __init__(self, simulation):
         self._simulation, self.launched = simulation, {}
@@ -36,6 +38,9 @@ class Adapter(Agent):
         id = launch.files.name
         self.launched[id] = ScriptedAgent(self._simulation, launch, FIRST_PID + len(self.launched))
         return LaunchPlan(list(launch.command), memory={"launch": id})
+
+    def has_prompt(self, args):
+        return flags.has_positional(args, switches=())
 
     def link(self, memory):
         return _Link(self.launched[memory["launch"]])
@@ -85,7 +90,11 @@ class ScriptedAgent:
         self._simulation, self._exit_file = simulation, Path(f"{launch.spool}.exit")
         self._turn, self._turns, self._calls, self._work = None, 0, 0, {}
         self._listener, self._unsent = None, []
-        self._report(s.ConversationStarted(f"conversation-{pid}"), self._activity("resting"))
+        self.args, self.conversation = list(launch.args), launch.conversation or f"conversation-{pid}"
+        if "--unknown" in self.args:
+            self._exit(2)
+        else:
+            self._report(s.ConversationStarted(self.conversation), self._activity("resting"))
 
     def __getitem__(self, key):
         return self._simulation.client.show(self.name)[key]

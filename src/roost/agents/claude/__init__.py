@@ -34,6 +34,7 @@ class Claude(PerSourceAgent):
     install = "npm install -g @anthropic-ai/claude-code"
     tested_version = "2.1.358"
     reports_tools = reads_role = reloads_keys = True
+    model_flags = ("--model",)
     settings_variables = (history.CONFIG.variable,)
     child_variables = (
         "AI_AGENT",

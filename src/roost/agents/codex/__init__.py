@@ -19,8 +19,9 @@ class Codex(PerSourceAgent):
     name = "codex"
     command = ("codex",)
     capabilities = frozenset(
-        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"}
+        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "model", "tools"}
     )
+    model_flags = ("--model", "-m")
     install = "npm install -g @openai/codex"
     tested_version = "0.177.3"
     child_variables = (

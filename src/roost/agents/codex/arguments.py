@@ -22,6 +22,7 @@ _SWITCHES = (
     *("--oss", "--search", "--strict-config", "--worktree", "--yolo", "--not-so-yolo"),
 )
 _INHERITED = ("--ask-for-approval", "--profile", "--sandbox")
+_ONLY_ONCE = (*_INHERITED, *_SWITCHES, "--cd", "--local-provider", "--model")
 _INHERITED_SETTINGS = ("approval", "sandbox", "permissions", "default_permissions")
 _FIRST_LAUNCH_ONLY = (None, "--all", "--image", "--include-non-interactive", "--last", "--worktree")
 
@@ -36,8 +37,8 @@ class Argument:
 def parse(args: Sequence[str]) -> list[Argument]:
     """Group the words by flag.
 
-    Codex refuses a repeated sandbox, approval or profile flag, so only the last is kept. That is the session's own,
-    which comes after those of its profile or its parent.
+    Codex refuses most flags if they are repeated, so only the last is kept. That is the session's newest, which comes
+    after those of its profile or its parent.
     """
     found, words = [], list(args)
     while words:
@@ -54,7 +55,7 @@ def parse(args: Sequence[str]) -> list[Argument]:
             value = words.pop(0)
             found.append(Argument(_LONG.get(name, name), (word, value), value))
     last = {argument.flag: argument for argument in found}
-    return [argument for argument in found if argument.flag not in _INHERITED or argument is last[argument.flag]]
+    return [argument for argument in found if argument.flag not in _ONLY_ONCE or argument is last[argument.flag]]
 
 
 def _split(word: str) -> tuple[str, str]:

@@ -32,7 +32,7 @@ class DescribedAgent(Agent):
         self.name, self.description, self.command = name, text, rules.command
         self.install = rules.install or f"put it on PATH, or correct `command` in {path}"
         self.tested_version, self.capabilities = rules.tested_version, _capabilities(rules)
-        self.reads_title = bool(rules.title)
+        self.model_flags, self.reads_title = rules.model_flags, bool(rules.title)
         self.sources = (Source.STATUS,) if rules.title else ()
         self.default_keymap = Keymap({"interrupt": (keystrokes.INTERRUPTS[self._typing.interrupt or "escape"],)})
         self.pause_between_keys = keystrokes.PAUSE_AFTER_PASTE if self._typing.paste else 0.0
@@ -97,6 +97,7 @@ def _capabilities(rules: Description) -> frozenset[Capability]:
         "interrupt": rules.input and rules.input.interrupt,
         "commands": rules.input and rules.input.commands,
         "resume": rules.resume,
+        "model": rules.model_flags,
     }
     return frozenset(capability for capability, given in means.items() if given)
 

@@ -154,6 +154,7 @@ class Description(StrictTable):
     command: Words = Field(min_length=1)
     install: Line = ""
     tested_version: Line | None = None
+    model_flags: Words = ()
     input: Input | None = None
     menu: MenuRule | None = None
     resume: Resume | None = None

@@ -22,6 +22,7 @@ class Gemini(DescribedAgent):
     child_variables = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH")
     patience = 4.0  # on a busy machine it takes over 20 s to draw
     settings_variables = (arguments.HOME_VARIABLE,)
+    single_flags = ("--approval-mode",)
     late_sources = (Source.TRANSCRIPT,)
 
     def prepare(self, launch: Launch) -> LaunchPlan:

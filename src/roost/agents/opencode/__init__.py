@@ -17,12 +17,25 @@ class Opencode(ProtocolAgent):
     name = "opencode"
     command = ("opencode",)
     capabilities = frozenset(
-        {"send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "tools"}
+        {
+            "send",
+            "answers",
+            "errors",
+            "asks",
+            "interrupt",
+            "commands",
+            "background",
+            "tokens",
+            "resume",
+            "model",
+            "tools",
+        }
     )
     patience = 4.0  # on a busy machine its first prompt takes 15 s
     install = "npm install -g opencode-ai"
     tested_version = "1.19.5"
     child_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", arguments.PASSWORD_VARIABLE)
+    model_flags, single_flags = ("--model", "-m"), ("--agent", "--log-level")
     secret_variables = (arguments.PASSWORD_VARIABLE,)
     settings_variables = keybindings.VARIABLES
     screen_words = screen.WORDS | {"enter", "confirm"}

@@ -18,8 +18,9 @@ class Pi(ProtocolAgent):
     name = "pi"
     command = ("pi",)
     capabilities = frozenset(
-        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "tools"}
+        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "model", "tools"}
     )
+    model_flags = ("--model",)
     install = "npm install -g @earendil-works/pi-coding-agent"
     tested_version = "1.10.0"
     child_variables = (
