@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 
 import psutil
 import pytest
@@ -34,20 +35,29 @@ def test_a_conversation_is_listed_and_continued_once_its_agent_has_gone(world, d
     world.hears("heron")
     [found] = until(world.client.conversations, outside.screen)
     assert (found["agent"], found["folder"], found["first_prompt"]) == (driver.name, str(folder), command[-1])
+    until(lambda: any(b'"ok"' in path.read_bytes() for path in world.home.glob(".*/[psa]*/**/*.jsonl")), outside.screen)
     assert world.refusal("adopt", found["id"])["code"] == "conversation_live"
     pane = psutil.Process(int(outside.tmux("display", "-p", "#{pane_pid}")))
     processes.send_signal(family := [*pane.children(recursive=True), pane], signal.SIGKILL)
     until(lambda: not any(map(processes.is_alive, family)))
 
     args = {"claude": ["--model", "sonnet"], "codex": ["--search"], "pi": ["--verbose"]}[driver.name]
-    assert world.roost("adopt", found["id"][:-4], "--name", "a", "--trust", "--", *args).stdout == "a\n"
+    folder = folder.rename(folder.with_name("moved"))
+    assert "--folder" in world.refusal("adopt", found["id"])["hint"]
+    options = ["--name", "a", "--folder", str(folder), "--trust"]
+    assert world.roost("adopt", found["id"][:-4], *options, "--", *args).stdout == "a\n"
     a = Agent(world, "a")
+    a.becomes("idle", "new", seen=True, last_answer="ok")
     a.answer_to("which word was it")
-    assert ("heron" in world.heard(), a.folder, len(a.turns())) == (True, folder, 1)
+    assert ("heron" in world.heard(), a.folder, len(a.turns())) == (True, folder, 2)
+    assert [(turn["id"], turn["prompt"], turn["answer"], turn["outcome"]) for turn in a.turns()] == [
+        (1, command[-1], "ok", "finished"),
+        (2, "which word was it", "ok", "finished"),
+    ]
     assert world.json("adopt") == []
-    assert world.refusal("adopt", found["id"])["hint"] == "Use `roost attach a`."
+    assert world.refusal("adopt", a["conversation"])["hint"] == "Use `roost attach a`."
     world.roost("stop", "a")
-    assert world.client.resume("a")["state"] == "idle"
+    assert itemgetter("state", "folder")(world.client.resume("a")) == ("idle", str(folder))
 
 
 @pytest.mark.real_cli("pi")

@@ -14,7 +14,7 @@ from typing import Literal, Protocol
 from roost.agents import flags, json_fields
 from roost.agents.keymap import Action, Keymap, SettingsContext
 from roost.agents.redaction import Mask
-from roost.agents.saved_conversations import SavedConversation
+from roost.agents.saved_conversations import SavedConversation, TimedEntries
 from roost.agents.terminal_input import ENTER
 from roost.core.facts import Ask
 from roost.core.requests import Answer
@@ -212,6 +212,10 @@ class Agent(ABC):
 
     def conversations(self, env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
         """Yield its saved conversations, newest first and lazily. Any whose id lacks `id_part` may be left out."""
+        return iter(())
+
+    def replay(self, entries: TimedEntries) -> Iterator[Evidence]:
+        """Yield the evidence of the turns in the entries of a saved conversation's file. This runs in a thread."""
         return iter(())
 
     def resume_memory(self, conversation: SavedConversation) -> Json:

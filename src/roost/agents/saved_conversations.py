@@ -7,16 +7,21 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
-from roost.agents import jsonl
+from roost.agents import json_fields, jsonl
 from roost.core.signals import Json
 from roost.core.text import encodable
+from roost.system.clock import clock
 
 # A file can be hundreds of megabytes. Its first prompt is near the top, after the instructions and any images.
 HEAD_BYTES = 8 * 1024 * 1024
+# The earlier turns of an adopted conversation are read from this much of the end of its file.
+TAIL_BYTES = 32 * 1024 * 1024
 LONGEST_PROMPT = 1000
 # An id is put on a command line, where it must not look like a flag.
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
+TimedEntries = Iterator[tuple[Json, float]]
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,21 @@ def newest_first(
         if head and head.id and head.folder and _ID.fullmatch(head.id) and os.path.isabs(head.folder):
             prompt = encodable(head.prompt[:LONGEST_PROMPT])
             yield SavedConversation(head.id, encodable(head.folder), prompt, updated_at, path, config)
+
+
+def latest_entries(conversation: SavedConversation) -> TimedEntries:
+    """Yield the entries at the end of the conversation's file. One with no time gets that of the entry before it."""
+    written_at = conversation.updated_at
+    with contextlib.suppress(OSError), open(conversation.path, "rb") as file:
+        if file.seek(max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES)):
+            file.readline(TAIL_BYTES)  # the rest of a line
+        left = TAIL_BYTES
+        while line := file.readline(left):
+            left -= len(line)
+            entry = jsonl.parse_line(line) if len(line) < jsonl.LONGEST_LINE else {}
+            with contextlib.suppress(ValueError):
+                written_at = datetime.fromisoformat(json_fields.text(entry, "timestamp") or "").timestamp()
+            yield entry, clock.from_wall(written_at)
 
 
 def _entries(path: str) -> Iterator[Json]:

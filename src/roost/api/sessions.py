@@ -56,6 +56,7 @@ class ConversationSearch(Body):
 class AdoptConversation(Body):
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
     name: str | None = None
+    folder: str | None = Field(None, description="An absolute path. By default, where the conversation began.")
     profile: str | None = None
     args: list[str] = []
     trust: bool = False

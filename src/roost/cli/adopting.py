@@ -19,6 +19,7 @@ def adopt_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("id", nargs="?", metavar="ID", help="a conversation's id, or a prefix of it; omit to list them")
     arguments.add_launch_flags(parser)
     parser.add_argument("--profile", help="look in this profile's config folder, and launch with the profile")
+    parser.add_argument("--folder", metavar="DIR", help="continue it in this folder (default: where it began)")
     parser.add_argument("--limit", type=int, metavar="N", help=f"how many to list (default: {DEFAULT_LIMIT})")
 
 
@@ -27,7 +28,9 @@ def adopt(client: Client, args: Namespace) -> None:
         return _list(client, args)
     if args.limit is not None:
         raise UsageError("--limit applies only to the list, so it cannot be used with an ID")
-    session = client.adopt(args.id, name=args.name, profile=args.profile, args=args.passed_on, trust=args.trust)
+    session = client.adopt(
+        args.id, name=args.name, folder=args.folder, profile=args.profile, args=args.passed_on, trust=args.trust
+    )
     if args.json:
         return output.json(session)
     print(session["name"], flush=True)
@@ -35,8 +38,8 @@ def adopt(client: Client, args: Namespace) -> None:
 
 
 def _list(client: Client, args: Namespace) -> None:
-    if args.name or args.trust or args.passed_on:
-        raise UsageError("--name, --trust and the agent's arguments need the ID of a conversation")
+    if args.name or args.folder or args.trust or args.passed_on:
+        raise UsageError("--name, --folder, --trust and the agent's arguments need the ID of a conversation")
     limit = DEFAULT_LIMIT if args.limit is None else args.limit
     found = client.conversations(profile=args.profile, limit=limit)
     if args.json:

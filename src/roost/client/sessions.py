@@ -85,13 +85,15 @@ class SessionVerbs(Verbs):
         id: str,
         *,
         name: str | None = None,
+        folder: Folder | None = None,
         profile: str | None = None,
         args: Sequence[str] = (),
         trust: bool = False,
     ) -> views.Session:
-        """Continue one of `conversations` as a new session."""
+        """Continue one of `conversations` as a new session, in `folder` or else where it began."""
         body = {"name": name, "profile": profile, "args": list(args), "trust": trust}
-        return self._launch(f"/conversations/{quoted(id)}/adopt", body)
+        place = {} if folder is None else {"folder": absolute(folder)}
+        return self._launch(f"/conversations/{quoted(id)}/adopt", body | place)
 
     def report(self, name: str, state: str, text: str | None = None) -> views.Session:
         """Tell roost a program's state. `text` is the turn's answer or error."""

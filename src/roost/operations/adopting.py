@@ -3,13 +3,17 @@
 import asyncio
 import heapq
 import itertools
+import os
 from collections.abc import Iterator, Sequence
 
 from roost import agents, views
+from roost.agents import saved_conversations
 from roost.agents.base import Agent
 from roost.agents.saved_conversations import SavedConversation
-from roost.core import authority
-from roost.errors import NotFound, RoostError
+from roost.core import authority, earlier_turns
+from roost.core.facts import Facts
+from roost.daemon import evidence
+from roost.errors import BadInput, NotFound, RoostError
 from roost.operations import limits, serializers, starting
 from roost.operations.context import Context, Env
 from roost.views.sessions import Conversation
@@ -28,9 +32,20 @@ async def list_all(ctx: Context, env: Env, profile: str | None, limit: limits.Li
 
 @limits.enforced
 async def adopt(
-    ctx: Context, id: str, *, name: str | None, profile: str | None, args: Sequence[str], env: Env, trust: bool
+    ctx: Context,
+    id: str,
+    *,
+    name: str | None,
+    folder: str | None,
+    profile: str | None,
+    args: Sequence[str],
+    env: Env,
+    trust: bool,
 ) -> views.Session:
-    """Start a session that continues a saved conversation. `id` may be a unique prefix of its id."""
+    """Start a session that continues a saved conversation. `id` may be a unique prefix of its id.
+
+    The session works in `folder`, or else where the conversation began.
+    """
     found = await _search(ctx, env, profile, id)
     agent, saved = await asyncio.to_thread(_only_match, found, id)
     starting.require_unowned(ctx, saved.id)
@@ -39,8 +54,19 @@ async def adopt(
     if pid := await asyncio.to_thread(next, (pid for pid in agent.pids_using(saved) if pid not in own), None):
         message = f"conversation {saved.id} may still be open in {agent.name}, process {pid}"
         raise RoostError("conversation_live", message, "Quit it there first: two agents would write over each other.")
-    request = starting.SessionRequest(saved.folder, name, agent.name, profile, args=args, trust=trust)
-    return serializers.session(ctx.runtime, await starting.create(ctx, request, env, adopted=saved))
+    if folder is None and not os.path.isdir(saved.folder):
+        message = f"conversation {saved.id} began in {saved.folder}, which is gone"
+        raise BadInput("bad_folder", message, "Name another folder with --folder.")
+    adopted = starting.Adoption(saved, await asyncio.to_thread(_earlier_facts, agent, saved))
+    request = starting.SessionRequest(
+        saved.folder if folder is None else folder, name, agent.name, profile, args=args, trust=trust
+    )
+    return serializers.session(ctx.runtime, await starting.create(ctx, request, env, adopted=adopted))
+
+
+def _earlier_facts(agent: Agent, saved: SavedConversation) -> Facts:
+    replayed = agent.replay(saved_conversations.latest_entries(saved))
+    return earlier_turns.facts_after(report for piece in replayed for report in evidence.reports(agent, [piece]))
 
 
 async def _search(ctx: Context, env: Env, profile: str | None, id_part: str) -> Iterator[_Match]:

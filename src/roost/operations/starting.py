@@ -42,6 +42,12 @@ class SessionRequest:
     worktree: worktrees.WorktreeRequest | None = None
 
 
+@dataclass(frozen=True)
+class Adoption:
+    conversation: SavedConversation
+    earlier: Facts  # its turns so far, as if from an earlier launch
+
+
 @limits.enforced
 async def start(
     ctx: Context,
@@ -78,7 +84,7 @@ async def create(
     env: Env,
     *,
     request_key: RequestKey | None = None,
-    adopted: SavedConversation | None = None,
+    adopted: Adoption | None = None,
 ) -> Session:
     """Create a session on this machine, and launch its agent. With `adopted`, the agent continues that conversation."""
     authority.require(ctx.caller, "start")
@@ -98,8 +104,9 @@ async def create(
         adapter.require_typeable(prompt)
     launch = await launch_request(ctx, adapter, chosen, env)
     if adopted:
-        require_unowned(ctx, adopted.id)  # another call may have taken it meanwhile
-        launch = replace(launch, conversation=adopted.id, earlier=adapter.resume_memory(adopted))
+        saved = adopted.conversation
+        require_unowned(ctx, saved.id)  # another call may have taken it meanwhile
+        launch = replace(launch, conversation=saved.id, earlier=adapter.resume_memory(saved))
 
     parent = ctx.ledger.sessions.get(ctx.caller.session or "")
     ancestors = parent.spec.lineage if parent else ()
@@ -126,8 +133,10 @@ async def create(
         launch = _for_session(ctx, spec, replace(launch, args=adapter.with_args(launch.args, args)))
         spec = replace(spec, git_env=git_environment.storable(launch.env))
         facts = Facts("", clock.now(), trusting=request.trust or settings.trusts(spec.origin))
-        facts.conversation = launch.conversation
         session = Session(spec, Terminal(""), facts, facts.launched_at)
+        if adopted:
+            earlier = replace(adopted.earlier, conversation=launch.conversation, folder=spec.folder)
+            session = relaunched(replace(session, facts=earlier), facts)
         try:
             session = await launches.launch(ctx, session, launch, prompt, writes)
         except RoostError as error:

@@ -10,8 +10,8 @@ import psutil
 
 from roost.agents import config_files, json_fields
 from roost.agents.claude import transcript
-from roost.agents.saved_conversations import ConversationHead, SavedConversation, newest_first
-from roost.core.signals import Json, Prompted
+from roost.agents.saved_conversations import ConversationHead, SavedConversation, TimedEntries, newest_first
+from roost.core.signals import Evidence, Json, Prompted, Source
 from roost.system import processes
 
 CONFIG = config_files.ConfigFolder("CLAUDE_CONFIG_DIR", ".claude")
@@ -41,6 +41,31 @@ def pids_using(conversation: SavedConversation) -> Iterator[int]:
                     yield process.pid
 
 
+def replay(entries: TimedEntries) -> Iterator[Evidence]:
+    key = command = None
+    for number, (entry, at) in enumerate(entries):
+        if entry.get("isSidechain") or not (slim := transcript.trim(entry)):
+            continue
+        is_prompt = any(isinstance(signal, Prompted) for signal in transcript.read(slim))
+        if entry.get("type") == "user":
+            typed = _command(entry)
+            # Older releases give a turn no id.
+            key = json_fields.text(entry, "promptId") or (f"line {number}" if is_prompt or typed else key)
+            command = typed or (None if is_prompt else command)
+        elif entry.get("type") == "assistant" and command:  # the model answers it, so it is a skill or a custom command
+            prompt = {"type": "user", "promptId": key, "message": {"content": [{"type": "text", "text": command}]}}
+            yield Evidence(at, Source.TRANSCRIPT, prompt)
+            command = None
+        yield Evidence(at, Source.TRANSCRIPT, slim | {"promptId": key})
+
+
+def _command(entry: Json) -> str:
+    """Return the slash command that the entry records, or an empty text."""
+    said = json_fields.text(json_fields.table(entry, "message"), "content") or ""
+    name, arguments = (said.partition(f"<command-{tag}>")[2].partition("</command-")[0] for tag in ("name", "args"))
+    return f"{name} {arguments}".strip() if name else ""
+
+
 def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:
     folder = command = None
     for entry in entries:
@@ -53,6 +78,5 @@ def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:
             for signal in transcript.read(slim):
                 if isinstance(signal, Prompted):
                     return ConversationHead(Path(path).stem, folder, signal.text)
-            said = json_fields.text(json_fields.table(entry, "message"), "content") or ""
-            command = said.partition("<command-name>")[2].partition("<")[0] or command
+            command = _command(entry) or command
     return None

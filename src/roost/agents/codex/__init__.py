@@ -45,6 +45,7 @@ class Codex(PerSourceAgent):
     has_prompt = staticmethod(arguments.has_prompt)
     inherited_args = staticmethod(arguments.inherited_args)
     conversations = staticmethod(history.conversations)
+    replay = staticmethod(history.replay)
     pids_using = staticmethod(history.pids_using)
     collector = staticmethod(CodexCollector)
     keymap = staticmethod(keybindings.read)

@@ -8,8 +8,8 @@ import psutil
 
 from roost.agents import config_files, json_fields
 from roost.agents.codex import rollout
-from roost.agents.saved_conversations import ConversationHead, SavedConversation, newest_first
-from roost.core.signals import Json
+from roost.agents.saved_conversations import ConversationHead, SavedConversation, TimedEntries, newest_first
+from roost.core.signals import Evidence, Json, Source
 
 CONFIG = config_files.ConfigFolder("CODEX_HOME", ".codex")
 
@@ -25,6 +25,21 @@ def pids_using(conversation: SavedConversation) -> Iterator[int]:
         with contextlib.suppress(psutil.Error, OSError):
             if "codex" in process.name() and any(file.path == path for file in process.open_files()):
                 yield process.pid
+
+
+def replay(entries: TimedEntries) -> Iterator[Evidence]:
+    turn: Json = {}
+    for number, (entry, at) in enumerate(entries):
+        payload = json_fields.table(entry, "payload")
+        record, text = rollout.trim(entry, turn), json_fields.text(payload, "message")
+        # Older releases wrote messages in this form, and the oldest gave a turn no id.
+        if payload.get("type") == "user_message":
+            turn["spoke"] = True
+            record = {"type": "UserMessage", "turn_id": turn.get("id") or f"line {number}", "text": text}
+        elif payload.get("type") == "agent_message":
+            record = {"type": "token_usage_record", "turn_id": turn.get("id"), "text": text}
+        if record:
+            yield Evidence(at, Source.TRANSCRIPT, record)
 
 
 def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:

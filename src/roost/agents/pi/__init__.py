@@ -34,6 +34,7 @@ class Pi(ProtocolAgent):
     has_prompt = staticmethod(arguments.has_prompt)
     inherited_args = staticmethod(arguments.inherited_args)
     conversations = staticmethod(history.conversations)
+    replay = staticmethod(history.replay)
     pids_using = staticmethod(history.pids_using)
     keymap = staticmethod(keybindings.read)
     screen = staticmethod(screen.read)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from importlib import resources
 
-from roost.agents import json_fields
+from roost.agents import json_fields, jsonl
 from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.flags import by_flag, has_positional
 from roost.agents.pi import history
@@ -38,7 +38,7 @@ def plan(launch: Launch) -> LaunchPlan:
         memory["file"] = _conversation_file(launch)
         # A prompt on the first command line must not be submitted again.
         kept = (word for flag, word in flagged if flag not in (None, ASK_FLAG, *_CONVERSATION_FLAGS))
-        args = ["--session", memory["file"], *kept]
+        args = ["--fork" if _has_moved(memory["file"], launch) else "--session", memory["file"], *kept]
     if "extension" in launch.rejected:
         if gated:
             message = f"this version of Pi rejects roost's extension, and {ASK_FLAG} needs it"
@@ -75,6 +75,12 @@ def _gated_tools(word: str) -> list[str]:
     if not all(tools):
         raise BadInput("bad_request", f"{word} names an empty tool", f"For example: {ASK_FLAG}=bash,write")
     return tools
+
+
+def _has_moved(file: str, launch: Launch) -> bool:
+    """Return whether the conversation is to continue in another folder. Pi can do that only with a copy of it."""
+    folder = json_fields.text(jsonl.first_entry(file), "cwd")
+    return bool(folder and launch.last_folder and os.path.realpath(folder) != os.path.realpath(launch.last_folder))
 
 
 def _conversation_file(launch: Launch) -> str:

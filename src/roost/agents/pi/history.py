@@ -10,12 +10,14 @@ from pathlib import Path
 import psutil
 
 from roost.agents import config_files, json_fields, jsonl
-from roost.agents.saved_conversations import ConversationHead, SavedConversation, newest_first
-from roost.core.signals import Json
+from roost.agents.protocol_agent import evidence_of
+from roost.agents.saved_conversations import ConversationHead, SavedConversation, TimedEntries, newest_first
+from roost.core.signals import Evidence, Json
 
 CONFIG = config_files.ConfigFolder("PI_CODING_AGENT_DIR", ".pi/agent")
 # Pi writes its title over its arguments, on Linux and macOS alike.
 _TITLES = ("pi", "pi-rpc")
+_OUTCOMES = {"aborted": "interrupted", "error": "failed"}
 
 
 def conversations(env: Mapping[str, str], id_part: str) -> Iterator[SavedConversation]:
@@ -54,11 +56,33 @@ def _was_resumed_by(process: psutil.Process, conversation: SavedConversation) ->
     )
 
 
+def replay(entries: TimedEntries) -> Iterator[Evidence]:
+    """Yield the records that roost's extension would have written."""
+    turn, is_running = None, False
+    for number, (entry, at) in enumerate(entries):
+        message, records = json_fields.table(entry, "message"), list[Json]()
+        if message.get("role") == "user":
+            turn = turn if is_running else f"line {number}"  # a prompt between tool calls joins their turn
+            records.append({"record": "prompt", "turn": turn, "text": _text(message)})
+        elif message.get("role") == "assistant":
+            usage, reason = json_fields.table(message, "usage"), json_fields.text(message, "stopReason") or ""
+            read = sum(json_fields.number(usage, key) or 0 for key in ("input", "cacheRead", "cacheWrite"))
+            reply = {"record": "reply", "turn": turn, "id": str(number), "text": _text(message)}
+            records.append(reply | {"input": read, "output": usage.get("output")})
+            if not (is_running := reason == "toolUse"):
+                text = message.get("errorMessage") if reason == "error" else _text(message) or None
+                outcome = _OUTCOMES.get(reason, "finished")
+                records.append({"record": "ended", "turn": turn, "outcome": outcome, "text": text})
+        yield from (evidence_of(record, at) for record in records)
+
+
+def _text(message: Json) -> str:
+    return json_fields.text(message, "content") or json_fields.joined_text(json_fields.tables(message, "content"))
+
+
 def _read_head(path: str, entries: Iterator[Json]) -> ConversationHead | None:
     header = next(entries, {})
     for entry in entries:
         if (message := json_fields.table(entry, "message")).get("role") == "user":
-            parts = json_fields.tables(message, "content")
-            prompt = json_fields.text(message, "content") or json_fields.joined_text(parts)
-            return ConversationHead(json_fields.text(header, "id"), json_fields.text(header, "cwd"), prompt)
+            return ConversationHead(json_fields.text(header, "id"), json_fields.text(header, "cwd"), _text(message))
     return None
