@@ -8,7 +8,7 @@ STANDARD = "__future__, argparse, base64, collections.abc, hashlib, json, locale
 OWN = """
     roost roost.connection roost.errors roost.home roost.version
     roost.cli roost.cli.arguments roost.cli.commands roost.cli.listing roost.cli.main roost.cli.output
-    roost.client roost.client.asks roost.client.base roost.client.daemon roost.client.diagnostics
+    roost.client roost.client.archive roost.client.asks roost.client.base roost.client.daemon roost.client.diagnostics
     roost.client.goals roost.client.hosts roost.client.messages roost.client.pulls roost.client.sessions
     roost.client.slack roost.client.teams
     roost.core roost.core.text

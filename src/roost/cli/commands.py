@@ -25,6 +25,7 @@ GROUPS = {
         "stop": ("sessions", "end an agent, and keep its records"),
         "resume": ("sessions", "restart exited sessions with their conversations"),
         "adopt": ("adopting", "list the conversations started outside roost, or continue one under it"),
+        "archive": ("archiving", "stop sessions and put them away, keeping their branches and records"),
         "rm": ("sessions", "forget a session, and move its worktree to the trash if git has all its work"),
         "trash": ("worktrees", "list or empty the trash of removed worktrees"),
     },

@@ -20,7 +20,11 @@ def events_arguments(parser: ArgumentParser) -> None:
 
 
 def events(client: Client, args: Namespace) -> None:
-    kinds = ("state", "status", *(("ask", "message", "goal", "task", "team", "removed") if args.all else ()))
+    kinds = (
+        "state",
+        "status",
+        *(("ask", "message", "goal", "task", "team", "archived", "removed") if args.all else ()),
+    )
     if args.json and not args.follow:
         return output.json(client.events(since=args.since, kinds=kinds))
     for event in (client.follow if args.follow else client.events)(since=args.since, kinds=kinds):

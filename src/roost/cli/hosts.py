@@ -50,3 +50,12 @@ def rm_arguments(parser: ArgumentParser) -> None:
 def rm(client: Client, args: Namespace) -> None:
     host = client.host_rm(args.name)
     output.json(host) if args.json else output.say(f"{args.name} is removed. Its agents keep running.")
+
+
+def warn_of_missing_hosts(client: Client) -> None:
+    """Name the hosts that had no part in a search or in the list of archived sessions."""
+    for host in client.hosts():
+        if not host["connected"]:
+            output.warn(f"{host['name']} is left out, because it is not connected")
+        elif (host["version"] or "").startswith("0.1."):
+            output.warn(f"{host['name']} is left out, because it has roost {host['version']}")

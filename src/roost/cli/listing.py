@@ -19,13 +19,20 @@ def ls_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--folder", metavar="DIR", help="only the sessions in or below this folder, or in its worktrees"
     )
+    parser.add_argument("--archived", action="store_true", help="list the archived sessions instead")
 
 
 def ls(client: Client, args: Namespace) -> None:
     header = ("NAME", "STATUS", "REASON", "FOR", "MOVE", "FOLDER")
     if_empty = "No sessions. Start one with `roost new`, or watch `roost demo`."
-    sessions = client.ls(status=arguments.states(args.status), folder=args.folder)
-    output.listing(sessions, args.json, header, _row, "No session matches." if args.status or args.folder else if_empty)
+    sessions = client.ls(status=arguments.states(args.status), folder=args.folder, archived=args.archived)
+    if args.archived:
+        from roost.cli import archiving
+
+        return archiving.print_list(client, sessions, args.json)
+    return output.listing(
+        sessions, args.json, header, _row, "No session matches." if args.status or args.folder else if_empty
+    )
 
 
 def _row(session: views.Session) -> tuple[str, ...]:
@@ -65,6 +72,7 @@ def show(client: Client, args: Namespace) -> None:
         ("folder", output.folder(session["folder"])),
         ("state", f"{output.state(session)}, for {output.age(session['since'])}"),
         *([("status", session["status"])] if session["status"] != session["state"] else []),
+        *([("archived", f"{output.age(at)} ago")] if (at := session["archived_at"]) else []),
         ("move", session["move"]),
         *([("goal", output.goal(session["goal"]))] if session["goal"] else []),
         *([("team", session["team"])] if session["team"] else []),

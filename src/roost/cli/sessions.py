@@ -51,11 +51,7 @@ def new(client: Client, args: Namespace) -> None:
             error.hint += "\nOr choose another with --agent: `roost agents` shows which are installed."
         raise
     name, worktree = session["name"], session["worktree"]
-    if worktree and worktree["skipped_setup"]:
-        command = output.one_line(worktree["skipped_setup"], 200)
-        output.warn(f"the repository is not trusted, so its set-up command was not run (--trust runs it): {command}")
-    for warning in worktree["warnings"] if worktree else ():
-        output.warn(warning)
+    _report_worktree_problems(session)
     if args.json:
         output.json(session)
     else:
@@ -68,6 +64,15 @@ def new(client: Client, args: Namespace) -> None:
         output.say(output.launch_summary(session, has_prompt=prompt is not None))
     if args.attach:
         attaching.attach_to(client, name, as_json=False)
+
+
+def _report_worktree_problems(session: views.Session) -> None:
+    worktree = session["worktree"]
+    if worktree and worktree["skipped_setup"]:
+        command = output.one_line(worktree["skipped_setup"], 200)
+        output.warn(f"the repository is not trusted, so its set-up command was not run (--trust runs it): {command}")
+    for warning in worktree["warnings"] if worktree else ():
+        output.warn(warning)
 
 
 def resume_arguments(parser: ArgumentParser) -> None:
@@ -91,6 +96,8 @@ def resume(client: Client, args: Namespace) -> int:
     named = list(dict.fromkeys(args.names))
     exited = [] if named else [s for s in client.ls() if s["exit"] and not s["exit"]["stopped"]]
     names = named or [session["name"] for session in exited if session["reason"] in ("crashed", "lost")]
+    listed = {session["name"] for session in client.ls()}
+    archived = set(names) - listed
     with ThreadPoolExecutor(RESUMED_AT_ONCE) as pool:
         # Ctrl-C cannot end a call that is made in a thread, and a call may wait for the user's approval.
         attempts = pool.map(attempt, names) if len(names) > 1 else map(attempt, names)
@@ -101,6 +108,8 @@ def resume(client: Client, args: Namespace) -> int:
         output.say("\n".join(f"{s['name']} {output.state_phrase(s)}." for s in resumed) or "Nothing was resumed.")
     for session in resumed:
         _report_held_work(client, session)
+        if session["name"] in archived:
+            _report_worktree_problems(session)
     return ExitStatus.DONE if len(resumed) == len(names) else ExitStatus.ERROR
 
 
@@ -149,13 +158,19 @@ def stop(client: Client, args: Namespace) -> int:
     def stop_one(name: str) -> None:
         session = client.stop(name)
         _report(session, args)
-        if session["cancelled"] and not args.json:
-            output.say(f"Cancelled {output.count(len(session['cancelled']), 'queued prompt')}:")
-            for message in session["cancelled"]:
-                output.say(f"  {message['id']}  {output.one_line(message['text'])}")
-            output.say(f"To resend one, run `roost resume {name}` and then `roost outbox {name} --retry ID`.")
+        if not args.json:
+            report_cancelled(session)
 
     return several.for_each(args.names, args, stop_one)
+
+
+def report_cancelled(session: views.Stopped) -> None:
+    if cancelled := session["cancelled"]:
+        name = session["name"]
+        output.say(f"Cancelled {output.count(len(cancelled), 'queued prompt')}:")
+        for message in cancelled:
+            output.say(f"  {message['id']}  {output.one_line(message['text'])}")
+        output.say(f"To resend one, run `roost resume {name}` and then `roost outbox {name} --retry ID`.")
 
 
 def rm_arguments(parser: ArgumentParser) -> None:
@@ -179,6 +194,11 @@ def _removal_summary(session: views.Removed) -> str:
     for message in session["cancelled"]:
         delivery_note = "may never have arrived" if message["delivery"] == "uncertain" else "was never sent"
         notes.append(f"This prompt {delivery_note}:\n{output.indented(message['text'])}")
+    return "\n".join([*notes, *leftover_notes(session)])
+
+
+def leftover_notes(session: views.Removed) -> list[str]:
+    notes = []
     if saved := session["saved"]:
         notes.append(f"The work that git can store is saved. To get it back as a branch:\n  {saved['command']}")
     if trash := session["trash"]:
@@ -189,7 +209,7 @@ def _removal_summary(session: views.Removed) -> str:
         notes.append(f"The branch {session['kept_branch']} is kept.")
     if session["kept_folder"]:
         notes.append(f"{session['kept_folder']} is kept: git does not know it as the worktree that roost made.")
-    return "\n".join(notes)
+    return notes
 
 
 def _report(session: views.Session, args: Namespace) -> None:

@@ -6,6 +6,7 @@ Each module here adds the methods for one topic. Results are the typed dictionar
 import os
 from collections.abc import Callable, Mapping
 
+from roost.client.archive import ArchiveVerbs
 from roost.client.asks import AskVerbs
 from roost.client.daemon import DaemonVerbs
 from roost.client.diagnostics import DiagnosticVerbs
@@ -21,6 +22,7 @@ from roost.connection import Connection
 class Client(
     MessageVerbs,
     AskVerbs,
+    ArchiveVerbs,
     PullRequestVerbs,
     GoalVerbs,
     TeamVerbs,

@@ -99,9 +99,15 @@ class SessionVerbs(Verbs):
         """Tell roost a program's state. `text` is the turn's answer or error."""
         return self._api.call("POST", f"/sessions/{quoted(name)}/report", {"state": state, "text": text})
 
-    def ls(self, *, status: Sequence[str] = (), folder: Folder | None = None) -> list[views.Session]:
-        """List the sessions, the most urgent first: all, or those with one of these statuses, in or below a folder."""
-        return self._api.call("GET", f"/sessions?{_filters(status, folder)}".removesuffix("?"))
+    def ls(
+        self, *, status: Sequence[str] = (), folder: Folder | None = None, archived: bool = False
+    ) -> list[views.Session]:
+        """List the sessions, the most urgent first: all, or those with one of these statuses, in or below a folder.
+
+        With `archived`, list the archived sessions instead, the latest first.
+        """
+        path = "/archive" if archived else "/sessions"
+        return self._api.call("GET", f"{path}?{_filters(status, folder)}".removesuffix("?"))
 
     def show(self, name: str) -> views.Session:
         """Return one session. Unlike `ls`, this runs git to fill in `changes`."""

@@ -27,7 +27,10 @@ def between(
 ) -> list[Event]:
     """Return the events of one step. Each has the time at which it happened, which can be long before `at`."""
     of_state = _state_events(before, after, states, at, was, now)
-    return [*of_state, *_ask_events(before, after, at), *_message_events(before, after, at)]
+    happened = [*of_state, *_ask_events(before, after, at), *_message_events(before, after, at)]
+    if after.archival and not before.archival:
+        happened.append(Event(at, "archived", "exited", "archived", None, "the session was archived"))
+    return happened
 
 
 def of_launch(before: Session | None, after: Session, now: float) -> Event:

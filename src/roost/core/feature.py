@@ -219,6 +219,11 @@ class World:
             found = feature.watching(session, self.of(feature))
             yield from (Record(feature, id, state) for id, state in found if feature.is_open(state))
 
+    def is_archived(self, record: Record[Any]) -> bool:
+        """Whether all the sessions that a record watches are archived. It then has no effects and no deadline."""
+        watched = [self.sessions.get(id) for id in record.sessions]
+        return bool(watched) and all(session and session.archival for session in watched)
+
     def assess(self, session: Session, /) -> Assessment:
         """The assessments of all records that watch the session. Where they differ, a later feature wins."""
         merged: dict[str, Any] = {}

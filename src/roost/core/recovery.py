@@ -28,6 +28,7 @@ def _commitments(session: Session) -> set[object]:
         ("interrupted", box.is_interrupted),
         ("uncertain", *box.uncertain),
         ("stopping", session.facts.stopping),
+        ("archival", session.archival),
     }
 
 
@@ -55,7 +56,7 @@ def backup_record(session: Session) -> Session:
         exit=was.exit and replace(was.exit, last_lines=""),
         tool_calls=None if was.tool_calls is None else 0,
     )
-    return Session(session.spec, session.terminal, facts, was.launched_at)
+    return Session(session.spec, session.terminal, facts, was.launched_at, archival=session.archival)
 
 
 def missing_sessions(recorded: Iterable[Session], known: Collection[Session]) -> list[Session]:
@@ -99,15 +100,17 @@ def with_automation_held(session: Session, now: float) -> Session:
 def catch_up_to_launch(session: Session, recorded: Session, now: float) -> list[Session]:
     """Return the successive versions that bring a restored session up to date with its latest launch."""
     facts, latest = session.facts, recorded.facts
+    if latest.launched_at >= facts.launched_at:
+        session = replace(session, spec=replace(session.spec, worktree=recorded.spec.worktree))
     if latest.launch != facts.launch:
         if latest.launched_at < facts.launched_at:
             return []
         ended = _exited(session, None, now)
         resumed = relaunched(ended, latest)
         facts = replace(resumed.facts, conversation=latest.conversation or facts.conversation)
-        return [ended, replace(resumed, terminal=recorded.terminal, facts=facts)]
+        return [ended, replace(resumed, terminal=recorded.terminal, facts=facts, archival=recorded.archival)]
     facts = replace(facts, conversation=latest.conversation, stopping=latest.stopping, pid=latest.pid)
-    session = replace(session, terminal=recorded.terminal, facts=facts)
+    session = replace(session, terminal=recorded.terminal, facts=facts, archival=recorded.archival)
     return [_exited(session, latest.exit.status, now) if latest.exit else session]
 
 

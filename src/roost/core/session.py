@@ -8,7 +8,7 @@ from roost.core import outbox
 from roost.core.facts import Facts
 from roost.core.outbox import Message, Outbox
 from roost.core.status import RESTING, holds_own_prompt, status
-from roost.core.worktrees import Worktree
+from roost.core.worktrees import ArchivedWorktree, Worktree
 from roost.errors import BadInput
 
 MAX_NAME = 40
@@ -51,12 +51,21 @@ class Terminal:
 
 
 @dataclass(frozen=True)
+class Archival:
+    """The mark of an exited session that has been archived."""
+
+    at: float
+    worktree: ArchivedWorktree | None = None
+
+
+@dataclass(frozen=True)
 class Session:
     spec: Spec
     terminal: Terminal
     facts: Facts
     since: float  # when the state last changed
     outbox: Outbox = field(default_factory=Outbox)
+    archival: Archival | None = None
 
     @property
     def pane(self) -> str:
@@ -72,6 +81,11 @@ class Session:
     def folders(self) -> set[str]:
         """The folders that it needs: where it was started, as a resume will be, and where it works."""
         return {self.spec.folder, self.folder}
+
+    @property
+    def is_without_worktree(self) -> bool:
+        """Whether its worktree was taken away when it was archived."""
+        return bool(self.archival and self.archival.worktree and self.archival.worktree.state != "in_place")
 
     def with_args(self, args: tuple[str, ...]) -> "Session":
         return replace(self, spec=replace(self.spec, args=args))
@@ -98,7 +112,7 @@ def relaunched(session: Session, fresh: Facts) -> Session:
         past_conversations=was.past_conversations,
         unseen=was.unseen,
     )
-    return replace(session, facts=facts, since=fresh.launched_at)
+    return replace(session, facts=facts, since=fresh.launched_at, archival=None)
 
 
 def next_action(session: Session) -> KeyboardAction | None:

@@ -41,6 +41,8 @@ def shown_status(session: Session, assessment: Assessment) -> str:
 
 def move(session: Session, assessment: Assessment) -> Move:
     now, hold = status(session.facts), session.outbox.hold
+    if session.archival:
+        return "nobody"
     if hold and hold.overdue and hold.reason in outbox.TERMINAL_HOLDS:
         return "you"
     if now.state in RESTING and session.outbox.waiting and not session.outbox.coming:  # all of them are held

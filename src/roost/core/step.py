@@ -91,7 +91,8 @@ def step(
     happened = events.between(before, after, states, now, world.assess(before), draft.assess(after))
     # If a record has since changed or closed, what it asked of the session is out of date, so the session steps again.
     is_stale = seen != [each.record for each in stepped if each.record.feature.is_open(each.record.state)]
-    return Step(after, stepped, happened, instructions, now if is_stale else timer.next)
+    deadline = None if after.archival else now if is_stale else timer.next
+    return Step(after, stepped, happened, instructions, deadline)
 
 
 def step_record(record: Record[Any], world: World, now: float) -> RecordStep:
@@ -143,7 +144,7 @@ def _step_one(record: Record[Any], world: World, draft: World, now: float) -> Re
     before = world.of(feature).get(id)
     draft.put(record := replace(record, state=feature.step(record.state, draft, timer)))
     happened = [] if record.state is before else list(feature.events(id, before, record.state, draft, now))
-    if not feature.is_open(record.state):
+    if not feature.is_open(record.state) or draft.is_archived(record):
         return RecordStep(record, before, happened, effects=[], deadline=None)
     effects = list(feature.effects(id, record.state, draft, timer))
     return RecordStep(record, before, happened, effects, timer.next)

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from roost.core.text import one_line
 from roost.errors import RoostError
@@ -25,6 +26,20 @@ class Worktree:
     skipped_setup: str | None = None  # the setup command, if it was not run because the repository is untrusted
     ready_at: float = 0.0  # wall time
     warnings: tuple[str, ...] = ()  # what went wrong as it was prepared, and did not keep the agent from starting
+    # What the caller gave in place of the repository's own settings, which apply again when it is made anew.
+    given_copy: tuple[str, ...] | None = None
+    given_setup: str | None = None
+
+
+@dataclass(frozen=True)
+class ArchivedWorktree:
+    """What it takes to make an archived session's worktree again. It is stored, so a new field needs a default."""
+
+    branch: str | None  # the one that was checked out, which the agent may have chosen; None for a detached HEAD
+    commit: str | None
+    saved_ref: str | None = None  # holds the work that was on no branch
+    trash: str | None = None  # the folder that its files were moved to
+    state: Literal["in_place", "removed", "restoring"] = "in_place"
 
 
 @dataclass(frozen=True)
@@ -42,13 +57,13 @@ class UnsavedWork:
         return bool(self.files or self.commits)
 
 
-def unsaved_work_error(name: str, work: UnsavedWork) -> RoostError:
+def unsaved_work_error(name: str, work: UnsavedWork, verb: str) -> RoostError:
     lines = [
         f"removing {name}'s worktree would lose work:",
         *_listing("uncommitted", work.files),
         *_listing("unpushed", [f"{commit.id[:12]} {commit.subject}" for commit in work.commits]),
     ]
-    hint = f"Commit and push it, or `roost rm --force {name}` saves it under a ref and in the trash."
+    hint = f"Commit and push it, or `roost {verb} --force {name}` saves it under a ref and in the trash."
     return RoostError("work_would_be_lost", "\n".join(lines), hint)
 
 

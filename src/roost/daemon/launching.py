@@ -171,6 +171,10 @@ async def discard(services: Services, session: Session | str) -> None:
     """Remove what is left of a session's launch, or of the launch with that id."""
     launch = session if isinstance(session, str) else session.facts.launch
     delete_plan(services, launch)
+    await close_terminal(services, launch)
+    shutil.rmtree(os.path.join(services.home.launches, launch), ignore_errors=True)
+
+
+async def close_terminal(services: Services, launch: str) -> None:
     await services.tmux.kill(launch)
     Spool(services.home.spool, launch).clear()
-    shutil.rmtree(os.path.join(services.home.launches, launch), ignore_errors=True)

@@ -57,6 +57,7 @@ class Ledger:
         self.host_records, self.slack_records = HostRecords(database), SlackRecords(database)
         self.web_records = WebRecords(database)
         self.sessions = {session.spec.id: session for session in self.session_records.sessions()}
+        self._listed = dict.fromkeys(id for id, session in self.sessions.items() if not session.archival)
         self.world = World(features, self.sessions, {each.kind: self.feature_records.load(each) for each in features})
         self.problem: StoreError | None = None  # why transactions fail
         self.unsaved_sessions: set[str] = set()  # the sessions whose latest step could not be stored
@@ -64,6 +65,11 @@ class Ledger:
         self.on_records: Callable[[Sequence[RecordStep], str | None], None] = lambda steps, session: None
         self.on_corruption: Callable[[], None] = lambda: None
         self._probes: dict[str | None, set[Callable[[], None]]] = {}
+
+    @property
+    def listed(self) -> dict[str, Session]:
+        """The sessions that are not archived. What runs after every change uses this, so the others cost it nothing."""
+        return {id: self.sessions[id] for id in self._listed}
 
     def advance(
         self, id: str, observed: Sequence[Evidence], tick: Tick, now: float, changes: CallerChanges = NO_CHANGES
@@ -95,7 +101,7 @@ class Ledger:
                     self.wake(id)
                 raise
         self.unsaved_sessions.discard(id)
-        self.sessions[id] = after
+        self._keep(after)
         after_commit(self._back_up_launch, after)
         self._publish(result.records, id)
         if has_changed or was_outdated:
@@ -115,7 +121,7 @@ class Ledger:
                 happened = events.between(before, session, states, now, *map(self.world.assess, (before, session)))
             self._add_events((session.spec.name, event) for event in happened)
             self._write([], writes)
-        self.sessions[id] = session
+        self._keep(session)
         after_commit(self._back_up_launch, session)
         self.wake(id)
 
@@ -150,6 +156,7 @@ class Ledger:
 
         self.remove_from_records(id, delete)
         del self.sessions[id]
+        self._listed.pop(id, None)
         self.unsaved_sessions.discard(id)
         self.wake(id)
 
@@ -211,6 +218,13 @@ class Ledger:
         log.error("cannot read the database: %s", error)
         self.on_corruption()
         return StoreError(error)
+
+    def _keep(self, session: Session) -> None:
+        self.sessions[session.spec.id] = session
+        if session.archival:
+            self._listed.pop(session.spec.id, None)
+        else:
+            self._listed[session.spec.id] = None
 
     def _write(self, records: Sequence[RecordStep], writes: Sequence[Write]) -> None:
         for each in records:

@@ -88,7 +88,7 @@ class Runtime:
         for plugin in self.plugins:
             plugin.on_start(self)
         await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
-        for id in self.ledger.sessions.keys() - self.live.keys():
+        for id in self.ledger.listed.keys() - self.live.keys():
             self._scheduler.step_session(id)  # its records may want effects, such as an alert that is still unsent
         self._scheduler.wake_records(slept=0.0)
         self.services.keep_running(self._sweep)
@@ -203,7 +203,7 @@ class Runtime:
     async def _count_viewers(self) -> None:
         with contextlib.suppress(TmuxError):
             attached = await self.services.tmux.attached()
-            for id, session in list(self.ledger.sessions.items()):
+            for id, session in self.ledger.listed.items():
                 if session.facts.watched != (session.facts.launch in attached):
                     self.step(id, Watched(not session.facts.watched))
 

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from typing import Any
 
 from roost.core.feature import Effect, Record, RecordKey
@@ -56,7 +57,7 @@ class Scheduler:
 
     def wake_records(self, slept: float) -> None:
         """Tell every record that the daemon has started, or that the machine has slept."""
-        for record in self._world.records():
+        for record in filterfalse(self._world.is_archived, self._world.records()):
             latest = self._world.of(record.feature).get(record.id)  # waking another record may have changed it
             if latest is not None and (state := record.feature.on_wake(latest, slept, clock.now())) is not latest:
                 with contextlib.suppress(StoreError):

@@ -82,7 +82,7 @@ class Context:
 
     def require_unreserved(self, name: str) -> None:
         if name in self.runtime.reserved:
-            raise RoostError("not_ready", f"{name} is being set up or removed", "Try again in a moment.")
+            raise RoostError("not_ready", f"{name} is being set up, archived or removed", "Try again in a moment.")
 
     @contextlib.contextmanager
     def reserving(self, name: str) -> Iterator[None]:
@@ -117,7 +117,8 @@ class Context:
 
 def exited(session: Session) -> RoostError:
     name, reason = session.spec.name, session.facts.exit.reason if session.facts.exit else "stopped"
-    return RoostError("session_exited", f"{name} has exited ({reason})", f"`roost resume {name}` brings it back.")
+    what = "is archived" if session.archival else f"has exited ({reason})"
+    return RoostError("session_exited", f"{name} {what}", f"`roost resume {name}` brings it back.")
 
 
 def settings_problem(runtime: Runtime) -> str | None:
@@ -145,7 +146,7 @@ def identify(runtime: Runtime, token: str | None, via: str) -> Caller:
     if not token or (dot and len(issuer) == len(new_id()) and issuer != short_id(runtime.services.home.path)):
         return Caller(via=via)
     wanted = _hash(token)
-    for session in runtime.ledger.sessions.values():
+    for session in runtime.ledger.listed.values():
         if session.terminal.token_hash == wanted and not session.facts.exit:
             return Caller(session.spec.id, session.spec.name, via)
     raise Unauthorized("bad_token", "this launch token belongs to no running session", "Run roost from your own shell.")

@@ -136,7 +136,7 @@ def _key_bindings(ctx: Context, env: Mapping[str, str], installed: Sequence[str]
     setup = SettingsContext(env, env.get("PWD", "/"))
     typed_into = [agent for name in installed if (agent := agents.AGENTS.get(name)) and not agent.has_link]
     keymaps = [(agent.name, agent.keymap(setup)) for agent in typed_into]
-    keymaps += [(session.spec.name, keymap_of(ctx, session)) for session in list(ctx.ledger.sessions.values())]
+    keymaps += [(session.spec.name, keymap_of(ctx, session)) for session in ctx.ledger.listed.values()]
     by_hint: dict[str, views.Check] = {}
     for name, keymap in keymaps:
         for action, error in keymap.missing_key_errors().items():
@@ -184,7 +184,7 @@ def _sources(ctx: Context) -> list[views.Check]:
 def _stray_worktrees(ctx: Context) -> list[views.Check]:
     """Report worktrees that belong to no session. A daemon that is killed while it sets one up leaves it behind."""
     home = os.path.realpath(ctx.runtime.services.home.worktrees)
-    specs = (session.spec for session in ctx.ledger.sessions.values())
+    specs = (session.spec for session in ctx.ledger.listed.values())
     used = {spec.worktree.path if spec.worktree else spec.folder for spec in specs}
     strays = sorted(set(glob.glob(os.path.join(glob.escape(home), "*", "*"), include_hidden=True)) - used)
     if not strays or ctx.runtime.reserved:

@@ -41,7 +41,7 @@ def list_local(ctx: Context, include_ended: bool) -> list[views.Ask]:
     authority.require(ctx.caller, "observe")
     stored = ctx.ledger.session_records.asks(MAX_ENDED_LISTED) if include_ended else ()
     asks = {ask.id: (ask, name) for ask, name in stored}
-    asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.sessions.values() for ask in s.facts.open_asks}
+    asks |= {ask.id: (ask, s.spec.name) for s in ctx.ledger.listed.values() for ask in s.facts.open_asks}
     return [serializers.ask(ask, name) for ask, name in sorted(asks.values(), key=lambda found: found[0].raised_at)]
 
 

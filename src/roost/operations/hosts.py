@@ -44,12 +44,12 @@ def remove(ctx: Context, name: str) -> HostView:
 
 def list_all(ctx: Context) -> list[HostView]:
     authority.require(ctx.caller, "observe")
-    return [_serialize(remote) for remote in _visible_hosts(ctx)]
+    return [_serialize(remote) for remote in visible(ctx)]
 
 
 def checks(ctx: Context, env: Env) -> list[views.Check]:
     """Report on each host for `doctor`. Hosts that are down are retried with the caller's SSH agent."""
-    if _visible_hosts(ctx):
+    if visible(ctx):
         ctx.runtime.hosts.update_ssh_env(_printable(env))
     return [_doctor_check(host) for host in list_all(ctx)]
 
@@ -80,7 +80,7 @@ def _require_direct_owner(ctx: Context) -> None:
 
 
 def sessions(ctx: Context) -> list[views.Session]:
-    return [view for remote in _visible_hosts(ctx) for view in sessions_of(remote)]
+    return [view for remote in visible(ctx) for view in sessions_of(remote)]
 
 
 def sessions_of(remote: RemoteHost) -> list[views.Session]:
@@ -95,11 +95,11 @@ def with_sessions(ctx: Context, own: list[views.Session]) -> list[views.Session]
 
 def with_asks(ctx: Context, own: list[views.Ask]) -> list[views.Ask]:
     """Add the open asks of connected hosts. An unreachable host's asks may be stale, and cannot be answered."""
-    remote_asks = [ask for remote in _visible_hosts(ctx) if remote.client for ask in remote.asks.values()]
+    remote_asks = [ask for remote in visible(ctx) if remote.client for ask in remote.asks.values()]
     return sorted([*own, *remote_asks], key=lambda ask: ask["since"])
 
 
-def _visible_hosts(ctx: Context) -> list[RemoteHost]:
+def visible(ctx: Context) -> list[RemoteHost]:
     return list(ctx.runtime.hosts.remotes.values()) if ctx.caller.sees_hosts else []
 
 
@@ -152,6 +152,7 @@ def _unreachable_session(remote: RemoteHost, known: KnownSession) -> views.Sessi
         "team": None,
         "parent": None,
         "created_at": known.created_at,
+        "archived_at": None,
         "attached": False,
         "asks": [],
         "queued": 0,

@@ -71,12 +71,12 @@ class _SessionCache:
         self._dependencies: object = None
 
     def current(self) -> dict[str, views.Session]:
-        ledger = self._ctx.ledger
+        sessions = self._ctx.ledger.listed
         # A session's view also names its parent, and its times move when the wall clock is set back.
-        dependencies = (list(ledger.sessions), clock.offset)
+        dependencies = (list(sessions), clock.offset)
         if dependencies != self._dependencies:
             self._dependencies, self._known = dependencies, {}
-        for id, session in ledger.sessions.items():
+        for id, session in sessions.items():
             if id not in self._known or self._known[id][0] is not session:
                 self._known[id] = session, self._trim(serializers.session(self._ctx.runtime, session))
         listed = hosts.with_sessions(self._ctx, [view for _, view in self._known.values()])

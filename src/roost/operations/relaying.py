@@ -9,7 +9,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from roost import views
 from roost.core.hosts import split
@@ -107,6 +107,22 @@ async def act(ctx: Context, name: str, verb: str, reply_type: type[T]) -> T:
     """Run a verb that takes no arguments, such as `stop`, on the session `HOST/NAME`."""
     response = await relay(ctx, "POST", "sessions", name, f"/{verb}", "", None, reply_type)
     return cast(T, response.result())
+
+
+async def from_every_host(ctx: Context, path: str, query: Json, reply_type: type[list[T]]) -> list[T]:
+    """Join the lists that the hosts return for a GET. One that is unreachable or too old is left out."""
+    given = urlencode({key: value for key, value in query.items() if value is not None})
+
+    async def ask(remote: RemoteHost) -> list[T]:
+        try:
+            reply = await _connection(remote).request("GET", f"{path}?{given}", None, reply_type)
+        except RoostError as error:
+            if error.code in ("host_unreachable", "host_incompatible"):
+                return []
+            raise
+        return cast(list[T], HostResponse(reply.status, reply.value).result())
+
+    return [item for items in await asyncio.gather(*map(ask, hosts.visible(ctx))) for item in items]
 
 
 async def wait(ctx: Context, name: str, until: Sequence[str], output: str | None) -> views.Session:

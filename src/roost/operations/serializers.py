@@ -54,6 +54,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "team": None,
         "parent": parent.spec.name if parent else None,
         "created_at": spec.created_at,
+        "archived_at": clock.to_wall(of.archival.at) if of.archival else None,
         "attached": facts.watched,
         "asks": [ask.id for ask in facts.open_asks],
         "queued": len(of.outbox.waiting),

@@ -27,7 +27,7 @@ ReportText = Annotated[str | None, Field(max_length=1024 * 1024)]
 def list_all(ctx: Context) -> list[views.Session]:
     """List the sessions here and on other hosts, the most urgent first."""
     authority.require(ctx.caller, "observe")
-    return hosts.with_sessions(ctx, [serializers.session(ctx.runtime, each) for each in ctx.ledger.sessions.values()])
+    return hosts.with_sessions(ctx, [serializers.session(ctx.runtime, each) for each in ctx.ledger.listed.values()])
 
 
 def matching(listed: list[views.Session], statuses: Sequence[views.Shown], folder: str | None) -> list[views.Session]:

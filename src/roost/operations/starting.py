@@ -16,7 +16,17 @@ from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
 from roost.errors import BadInput, RoostError
-from roost.operations import approvals, arguments, launches, limits, relaying, serializers, slack, worktrees
+from roost.operations import (
+    approvals,
+    archived_worktrees,
+    arguments,
+    launches,
+    limits,
+    relaying,
+    serializers,
+    slack,
+    worktrees,
+)
 from roost.operations.arguments import ArgumentChange
 from roost.operations.context import Context, Env, new_id
 from roost.operations.request_keys import RequestKey
@@ -157,7 +167,8 @@ async def resume(ctx: Context, name: str, env: Env, change: ArgumentChange = arg
     args = change.applied_to(adapter, spec.args)
     _exited_session(ctx, name)  # so that the user is not asked to approve what would be refused
     await arguments.require_approval(ctx, spec, change, args)
-    checked_folder(launching.start_folder(ctx.session(name, "drive")))
+    if not ctx.session(name, "drive").archival:
+        checked_folder(launching.start_folder(ctx.session(name, "drive")))
     launch = await launch_request(ctx, adapter, settings.profile(spec.profile), env)
     before = _exited_session(ctx, name)
     awaits_first_prompt = before.outbox.waiting and not before.facts.turns_ended
@@ -165,6 +176,12 @@ async def resume(ctx: Context, name: str, env: Env, change: ArgumentChange = arg
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
     ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
+    if before.archival:
+        with ctx.reserving(name):
+            await archived_worktrees.restore(ctx, before, launch.env)
+        before = ctx.current(before)
+        spec = before.spec
+        checked_folder(launching.start_folder(before))
     launch = _for_session(ctx, spec, launch)
     memory = ctx.ledger.session_records.memory(spec.id)
     launch = replace(launch, conversation=before.facts.conversation, earlier=memory)
@@ -256,6 +273,9 @@ def _admit(ctx: Context, name: str | None, title: str, ancestors: tuple[str, ...
     taken = {session.spec.name for session in ctx.ledger.sessions.values()} | ctx.runtime.reserved
     if name is None:
         return free_name(title, taken)
+    if any(session.archival and session.spec.name == name for session in ctx.ledger.sessions.values()):
+        hint = f"Choose another. `roost resume {name}` brings it back, and `roost rm {name}` forgets it."
+        raise RoostError("name_taken", f"an archived session is called {name}", hint)
     if checked_name(name) in taken:
         raise RoostError("name_taken", f"a session is already called {name}", f"Choose another, or `roost rm {name}`.")
     return name

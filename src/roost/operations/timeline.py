@@ -51,7 +51,7 @@ class Timeline(TypedDict):
 def recent(ctx: Context, hours: Hours) -> Timeline:
     authority.require(ctx.caller, "observe")
     journal, end, kinds = ctx.ledger.journal, time.time(), ["state"]
-    own = [(s.spec.name, s.spec.created_at, status(s.facts).state) for s in ctx.ledger.sessions.values()]
+    own = [(s.spec.name, s.spec.created_at, status(s.facts).state) for s in ctx.ledger.listed.values()]
     sessions = [*own, *((view["name"], view["created_at"], view["state"]) for view in hosts.sessions(ctx))]
     start = max(end - hours * 3600, min([end - MIN_SECONDS, *(created_at for _, created_at, _ in sessions)]))
     oldest = journal.id_before_last(MAX_EVENTS, kinds)

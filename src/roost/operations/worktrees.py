@@ -16,7 +16,7 @@ from roost.core.worktrees import Commit, UnsavedWork, Worktree, restore_command,
 from roost.daemon import launching
 from roost.errors import RoostError
 from roost.operations import serializers
-from roost.operations.context import Context, new_id
+from roost.operations.context import Context, exited, new_id
 from roost.system import changes, trash, unsaved_work, worktree_setup, worktrees
 from roost.system.git import Git, checkout_root
 from roost.system.worktrees import SourceRepository
@@ -25,6 +25,7 @@ from roost.views.worktrees import Changes, Diff, Leftovers
 MAX_LISTED = 100
 # A folder may be in a huge checkout, such as a home folder kept in git. `show` must still report everything else.
 CHANGES_TIMEOUT = 10.0
+NOTHING_LEFT: Leftovers = {"saved": None, "kept_branch": None, "kept_folder": None, "trash": None}
 
 
 @dataclass(frozen=True)
@@ -61,34 +62,39 @@ async def create(
     try:
         async with ctx.runtime.worktree_lock:
             home = services.home.worktrees
-            worktree = await worktrees.plan(git, source.repository, home, name, request.branch, request.base)
+            taken = {
+                each.spec.worktree.path for each in ctx.ledger.sessions.values() if each.archival and each.spec.worktree
+            }
+            worktree = await worktrees.plan(git, source.repository, home, name, request.branch, request.base, taken)
             worktree = await worktrees.add(git, worktree)
         git = replace(git, env=worktrees.with_safe_directory(git.env, worktree))
-        yield _with_folder(await _prepare(ctx, git, source, worktree, request, is_trusted), source.subfolder)
+        warnings = await worktree_setup.check_out(git, source, worktree)
+        given_copy = None if request.copy is None else tuple(request.copy)
+        worktree = replace(worktree, warnings=tuple(warnings), given_copy=given_copy, given_setup=request.setup)
+        yield _with_folder(await set_up(ctx, git, source, worktree, is_trusted), source.subfolder)
     except BaseException as error:
-        if worktree and not any(_uses(session, worktree) for session in ctx.ledger.sessions.values()):
+        if worktree and not any(uses(session, worktree) for session in ctx.ledger.sessions.values()):
             outcome = await _abandon(ctx, git.at(worktree.repository), worktree, name)
             if outcome and isinstance(error, RoostError):
                 error.hint = f"{error.hint}\n{outcome}".strip()
         raise
 
 
-async def _prepare(
-    ctx: Context, git: Git, source: SourceRepository, worktree: Worktree, request: WorktreeRequest, is_trusted: bool
-) -> Worktree:
-    warnings = await worktree_setup.check_out(git, source, worktree)
+async def set_up(ctx: Context, git: Git, source: SourceRepository, worktree: Worktree, is_trusted: bool) -> Worktree:
+    """Copy ignored files into a worktree that is checked out, and run git's hook and the set-up command."""
+    warnings = list(worktree.warnings)
     own = settings.of_repository(source.checkout or worktree.path).worktree
-    patterns = tuple(own.copied if request.copy is None else request.copy)
+    patterns = tuple(own.copied if worktree.given_copy is None else worktree.given_copy)
     if source.checkout:
-        included = await worktree_setup.included_files(git) if request.copy is None else []
+        included = await worktree_setup.included_files(git) if worktree.given_copy is None else []
         matching = await worktree_setup.files_matching(git, patterns)
         await worktree_setup.copy(source.checkout, [*included, *matching], worktree)
     elif any(patterns):
         warnings.append(f"nothing was copied, since {source.repository} has no checkout of its current branch")
     # The hook runs after the copy, since a hook often makes a `.env` from an example where there is none.
     warnings += await ctx.wait(worktree_setup.run_checkout_hook(git, worktree, is_trusted), is_brief=True)
-    command = own.setup if request.setup is None else request.setup
-    skipped = command if command and request.setup is None and not is_trusted else None
+    command = own.setup if worktree.given_setup is None else worktree.given_setup
+    skipped = command if command and worktree.given_setup is None and not is_trusted else None
     if command and not skipped:
         await ctx.wait(worktree_setup.set_up(worktree, command, git.env))
     return replace(worktree, copied=patterns, skipped_setup=skipped, ready_at=time.time(), warnings=tuple(warnings))
@@ -108,7 +114,8 @@ async def _abandon(ctx: Context, git: Git, worktree: Worktree, name: str) -> str
         async with ctx.runtime.worktree_lock:
             worktree = worktrees.with_git_dir(worktree)
             commits = await unsaved_work.commits(git, worktree, merged=worktree.base[:1])
-            left = await _move_to_trash(ctx, git, worktree, UnsavedWork(commits=commits), name, new_id())
+            ref = await unsaved_work.save(git, worktree, UnsavedWork(commits=commits), name)
+            left = await move_to_trash(ctx, git, worktree, ref, name, new_id())
     except RoostError as error:
         return f"The worktree is kept: {error.message}."
     notes = [f"Its commits are saved as {left['saved']['ref']}."] if left["saved"] else []
@@ -120,46 +127,52 @@ def require_unshared(ctx: Context, session: Session) -> None:
     if (worktree := session.spec.worktree) is None:
         return
     others = (other for other in ctx.ledger.sessions.values() if other.spec != session.spec and not other.facts.exit)
-    if users := [other.spec.name for other in others if _uses(other, worktree)]:
+    if users := [other.spec.name for other in others if uses(other, worktree)]:
         message = f"{session.spec.name}'s worktree is in use by {', '.join(users)}"
         raise RoostError("worktree_in_use", message, f"`roost stop {users[0]}` first.")
 
 
-def _uses(session: Session, worktree: Worktree) -> bool:
+def uses(session: Session, worktree: Worktree) -> bool:
     return any(Path(folder).is_relative_to(worktree.path) for folder in session.folders)
 
 
 async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
     """Remove the worktree that roost made for an exited session. Any other folder is left as it is."""
-    left: Leftovers = {"saved": None, "kept_branch": None, "kept_folder": None, "trash": None}
     if (worktree := session.spec.worktree) is None:
-        return left
+        return NOTHING_LEFT
 
     async def remove_with(git: Git) -> Leftovers:
-        if os.path.lexists(worktree.path) and not await worktrees.is_intact(git, worktree):
-            return left | {"kept_folder": worktree.path}
-        if not await git.query("rev-parse", "--git-dir"):
-            return left
-        worktrees.require_unlocked(worktree)
-        pulls = serializers.session(ctx.runtime, session)["pull_requests"]
-        merged = [pull["head"] for pull in pulls if pull["status"] == "merged"]
-        work = await unsaved_work.find(git, worktree, merged)
+        if (work := await unsaved(ctx, git, session, worktree)) is None:
+            return left_alone(worktree)
         if work and not force:
-            raise unsaved_work_error(session.spec.name, work)
-        return await _move_to_trash(ctx, git, worktree, work, session.spec.name, session.spec.id)
+            raise unsaved_work_error(session.spec.name, work, "rm")
+        ref = await unsaved_work.save(git, worktree, work, session.spec.name)
+        return await move_to_trash(ctx, git, worktree, ref, session.spec.name, session.spec.id)
 
     async with ctx.runtime.worktree_lock:  # two branches may each be all that holds the other's commits
         return await ctx.runtime.git.run(session, worktree.repository, remove_with)
 
 
-async def _move_to_trash(
-    ctx: Context, git: Git, worktree: Worktree, work: UnsavedWork, name: str, key: str
-) -> Leftovers:
-    """Save unsaved work under a ref, and move the worktree to the trash. Nothing else in roost removes a worktree.
+async def unsaved(ctx: Context, git: Git, session: Session, worktree: Worktree) -> UnsavedWork | None:
+    """Return the work that removing a worktree would lose, or None if git no longer knows it as roost's own."""
+    if os.path.lexists(worktree.path) and not await worktrees.is_intact(git, worktree):
+        return None
+    if not await git.query("rev-parse", "--git-dir"):
+        return None
+    worktrees.require_unlocked(worktree)
+    pulls = serializers.session(ctx.runtime, session)["pull_requests"]
+    return await unsaved_work.find(git, worktree, [pull["head"] for pull in pulls if pull["status"] == "merged"])
+
+
+def left_alone(worktree: Worktree) -> Leftovers:
+    return NOTHING_LEFT | {"kept_folder": worktree.path if os.path.lexists(worktree.path) else None}
+
+
+async def move_to_trash(ctx: Context, git: Git, worktree: Worktree, ref: str | None, name: str, key: str) -> Leftovers:
+    """Move a worktree to the trash. `ref` holds its unsaved work. Nothing else in roost removes a worktree.
 
     After a crash, a call with the same `key` finishes the job.
     """
-    ref = await unsaved_work.save(git, worktree, work, name) if work else None
     about = trash.EntryInfo(time.time(), name, worktree.repository, worktree.branch, ref)
     entry = await trash.put(ctx.runtime.services.home.trash, f"{name}-{key}", git, worktree, about)
     await worktrees.unregister(git, worktree)
@@ -183,6 +196,8 @@ class CheckoutState:
 
 async def checkout_state(ctx: Context, session: Session) -> CheckoutState:
     work, folder = CheckoutState(), session.folder
+    if session.is_without_worktree:
+        return work
     if not (checkout := checkout_root(folder)):
         return CheckoutState(problem=None if os.path.isdir(folder) else f"{folder} does not exist")
 
@@ -211,6 +226,8 @@ def _changes(files: Sequence[str], commits: Sequence[Commit]) -> Changes:
 
 async def diff(ctx: Context, name: str, stat: bool) -> Diff:
     session = ctx.session(name, "observe")
+    if session.is_without_worktree:
+        raise exited(session)
     if not (checkout := checkout_root(folder := session.folder)):
         cause = "is not in a git repository" if os.path.isdir(folder) else "does not exist"
         raise RoostError("not_a_repository", f"{folder} {cause}")

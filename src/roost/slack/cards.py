@@ -92,6 +92,8 @@ def status_line(session: views.Session) -> str:
     if session["reason"] and session["status"] == session["state"]:  # the reason explains the state, not a pull request
         reason = f" ({clipped(_spaced(session['reason']), 60)})"
     name = markup.escaped(session["name"])  # another host may send any text as a name
+    if session["archived_at"]:
+        return f"{emoji} *{name}* · archived"
     return f"{emoji} *{name}* · {_spaced(session['status'])}{reason} · {move}"
 
 

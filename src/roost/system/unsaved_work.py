@@ -35,6 +35,8 @@ async def save(git: Git, worktree: Worktree, work: UnsavedWork, name: str) -> st
     Its parents are HEAD, the branch and a commit of what was staged. Returns None if none of the work can go in a
     commit, as when it is all within a submodule.
     """
+    if not work:
+        return None
     repository = git.at(worktree.repository)
     tips = await _tips(repository, worktree)
     committed = await repository.run("rev-parse", f"{tips[0]}^{{tree}}") if tips else await git.empty_tree()
@@ -48,6 +50,17 @@ async def save(git: Git, worktree: Worktree, work: UnsavedWork, name: str) -> st
     ref = f"refs/roost/saved/{name.replace('.', '-')}-{time.strftime('%Y%m%d')}-{commit[:8]}"
     await repository.run("update-ref", ref, commit)
     return ref
+
+
+async def put_back(git: Git, ref: str, head: str | None) -> bool:
+    """Give a clean checkout the files that `save` saved, as uncommitted changes. Its HEAD must still be `head`."""
+    if not await git.commit(ref):  # the user has deleted it
+        return True
+    if await git.commit("HEAD") != head:
+        return False
+    await git.run("read-tree", "--reset", "-u", ref, timeout=SLOW_TIMEOUT)
+    await git.run("reset", "--quiet", timeout=SLOW_TIMEOUT)
+    return True
 
 
 async def _trees(git: Git, worktree: Worktree) -> tuple[str | None, str]:
@@ -88,6 +101,16 @@ async def commits(git: Git, worktree: Worktree, merged: Sequence[str]) -> list[C
         if own and not await _is_squashed(git, tip, await changes.trunks(git, base, worktree.branch)):
             found += own
     return list(dict.fromkeys(found))
+
+
+async def is_merged(git: Git, worktree: Worktree) -> bool:
+    """Whether commits were made on the worktree's branch, and a trunk has them all, merged, rebased or squashed."""
+    branch, tip = await worktrees.head(git, worktree)
+    history = await git.query("reflog", "show", "--format=%gs", f"refs/heads/{branch}", "--") if branch else None
+    if not tip or not any(entry.startswith("commit") for entry in (history or "").splitlines()):
+        return False
+    trunks = await changes.trunks(git, worktree.base[1:] * 2, branch)
+    return not await changes.commits(git, tip, "--not", *trunks) or await _is_squashed(git, tip, trunks)
 
 
 async def _tips(git: Git, worktree: Worktree) -> list[str]:

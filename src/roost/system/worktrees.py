@@ -4,11 +4,11 @@ import contextlib
 import itertools
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from roost.core.worktrees import Worktree
+from roost.core.worktrees import ArchivedWorktree, Worktree
 from roost.errors import BadInput, RoostError
 from roost.system import git_environment
 from roost.system.git import SLOW_TIMEOUT, Git, checkout_root, is_git_dir, linked_git_dir
@@ -55,15 +55,19 @@ async def _branches_by_checkout(git: Git) -> dict[str, str]:
     return found
 
 
-async def plan(git: Git, repository: str, home: str, name: str, branch: str | None, base: str | None) -> Worktree:
-    """Choose a folder and a branch for a new worktree, and create the branch unless it exists locally."""
+async def plan(
+    git: Git, repository: str, home: str, name: str, branch: str | None, base: str | None, taken: Collection[str]
+) -> Worktree:
+    """Choose a folder and a branch for a new worktree, and create the branch unless it exists locally.
+
+    The folders in `taken` are not used even if they do not exist.
+    """
     branch = await _free_branch(git, name) if branch is None else await _checked_branch(git, branch)
     is_new = not await git.commit(f"refs/heads/{branch}")
     if base is not None and not is_new:
         hint = "Leave out --base to work on it as it is, or choose another name."
         raise BadInput("bad_branch", f"the branch {branch} already exists", hint)
-    place = "" if is_new else await git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
-    if place and await git.at(place).query("rev-parse", "--is-bare-repository") != "true":
+    if not is_new and (place := await _checkout_of(git, branch)):
         hint = f"To start from it, name a new branch and give --base {branch}."
         raise BadInput("bad_branch", f"the branch {branch} is already checked out in {place}", hint)
     remote = (await git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")).split()
@@ -74,7 +78,8 @@ async def plan(git: Git, repository: str, home: str, name: str, branch: str | No
         cut_from = await _base(git, "HEAD" if base is None else base)
         await git.run("branch", "--no-track", branch, cut_from[0])
     folder = os.path.join(os.path.realpath(home), os.path.basename(repository).removesuffix(".git") or "bare")
-    path = next(path for suffix in _suffixes() if not os.path.lexists(path := os.path.join(folder, name + suffix)))
+    paths = (os.path.join(folder, name + suffix) for suffix in _suffixes())
+    path = next(path for path in paths if path not in taken and not os.path.lexists(path))
     return Worktree(path, repository, "", branch, is_new, cut_from)
 
 
@@ -82,6 +87,38 @@ async def add(git: Git, worktree: Worktree) -> Worktree:
     """Create the worktree's folder and register it with git, without checking out any files."""
     await git.run("worktree", "add", "--quiet", "--no-checkout", worktree.path, worktree.branch, timeout=SLOW_TIMEOUT)
     return with_git_dir(worktree)
+
+
+async def add_again(git: Git, worktree: Worktree, kept: ArchivedWorktree) -> tuple[Worktree, list[str]]:
+    """Like `add`, for an archived worktree. A branch that has been deleted is made again, with a warning."""
+    branch, warnings = kept.branch, []
+    commit = kept.commit and await git.commit(kept.commit)
+    if branch and await git.commit(f"refs/heads/{branch}"):
+        if place := await _checkout_of(git, branch):
+            hint = "Switch that checkout to another branch, and resume the session again."
+            raise RoostError("bad_branch", f"the branch {branch} is now checked out in {place}", hint)
+    elif branch:
+        await git.run("branch", "--no-track", branch, commit or "HEAD")
+        where = "where it was" if commit else "at HEAD, since its last commit has gone too"
+        warnings.append(f"the branch {branch} had been deleted, and is made again {where}")
+    elif not commit:
+        warnings.append("the commit that it had checked out has gone, so it is at the repository's HEAD")
+    added = await add(git, replace(worktree, git_dir="", branch=branch or commit or "HEAD"))
+    return replace(worktree, git_dir=added.git_dir), warnings
+
+
+async def head(git: Git, worktree: Worktree) -> tuple[str | None, str | None]:
+    """Return the branch and the commit that a worktree has checked out. Its folder may have been deleted."""
+    if not is_registered(worktree):
+        return worktree.branch, await git.commit(f"refs/heads/{worktree.branch}")
+    name = f"worktrees/{os.path.basename(worktree.git_dir)}/HEAD"
+    ref = await git.query("symbolic-ref", "--quiet", name)
+    return ref and ref.removeprefix("refs/heads/"), await git.commit(name)
+
+
+async def _checkout_of(git: Git, branch: str) -> str | None:
+    place = await git.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+    return place if place and await git.at(place).query("rev-parse", "--is-bare-repository") != "true" else None
 
 
 def with_git_dir(worktree: Worktree) -> Worktree:

@@ -62,6 +62,7 @@ class Session(TypedDict):
     conversation: str | None
     parent: Name | None
     created_at: float
+    archived_at: float | None
     attached: bool
     asks: list[Id]
     queued: int

@@ -69,3 +69,8 @@ class Leftovers(TypedDict):
     kept_branch: str | None
     kept_folder: str | None
     trash: Trashed | None
+
+
+class Merged(TypedDict):
+    name: Name
+    merged: bool

@@ -71,7 +71,8 @@ class Pulls(SessionFeature[Tracking]):
 
     def assess(self, known: Tracking, session: Session) -> Assessment:
         may_prompt = known.is_followed and known.is_outdated and bool(known.open)
-        assessment = Assessment(status_may_change=bool(known.open) or known.is_outdated, may_prompt=may_prompt)
+        may_change = (bool(known.open) or known.is_outdated) and not session.archival
+        assessment = Assessment(status_may_change=may_change, may_prompt=may_prompt)
         if (evaluation := _deciding(known, session.facts)) is None:
             return assessment
         shown = FeatureStatus(evaluation.status, evaluation.why, evaluation.pull.url, evaluation.status in NEEDS_WORK)

@@ -17,7 +17,7 @@ _NO_FAULT = ("no_remote", "not_a_repository", "no_branch", "not_found", "not_rea
 
 
 async def doctor(runtime: Runtime, caller: Caller, env: Env) -> list[views.Check]:
-    poller, sessions = operations.poller_for(runtime, caller, env), list(runtime.ledger.sessions.values())
+    poller, sessions = operations.poller_for(runtime, caller, env), list(runtime.ledger.listed.values())
     checkouts = filter(None, (poller.known(session).checkout for session in sessions))
     hosts = {target.host for checkout in checkouts for target in checkout.targets}
     checks = [await _account(poller.github, host) for host in sorted(hosts or ["github.com"])]
@@ -25,7 +25,7 @@ async def doctor(runtime: Runtime, caller: Caller, env: Env) -> list[views.Check
         if poller.known(session).first_problem:  # this call may have brought a better token
             await poller.try_to_refresh(session)
     affected: dict[tracking.ReadProblem, list[str]] = {}
-    for session in runtime.ledger.sessions.values():
+    for session in runtime.ledger.listed.values():
         if why := tracking.why_unread(poller.known(session)):
             affected.setdefault(why, []).append(session.spec.name)
     for why, names in affected.items():

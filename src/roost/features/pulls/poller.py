@@ -17,6 +17,7 @@ from roost.features.pulls.checkouts import Checkout
 from roost.features.pulls.feature import PULLS, Poll, tracking_of
 from roost.features.pulls.github.client import GitHubClient
 from roost.features.pulls.tracking import PollResult, PollSettings, Tracking
+from roost.operations.context import exited
 from roost.system.clock import clock
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,8 @@ class Poller:
 
     async def refresh(self, session: Session) -> None:
         """Wait for a poll that began no earlier than now. If a poll fails meanwhile, raise its error."""
+        if session.archival:
+            raise exited(session)
         id, asked_at = session.spec.id, clock.now()
 
         def has_polled() -> bool:
@@ -62,7 +65,7 @@ class Poller:
                 raise known.failure.as_error()
             if id in self._ledger.unsaved_sessions and self._ledger.problem:
                 raise self._ledger.problem
-            return id not in self._ledger.sessions or known.looked_at >= asked_at
+            return id not in self._ledger.listed or known.looked_at >= asked_at
 
         self.change(session, lambda known: replace(known, wanted_at=asked_at))
         await self._ledger.until(has_polled, id)
