@@ -26,7 +26,20 @@ MCP_SERVER_NAME = "roost"
 TOOL_TIMEOUT = 24 * 60 * 60
 DEFAULT_DENIAL = "The user denied this."  # what the model is told when the user denies a call and gives no reason
 Capability = Literal[
-    "send", "answers", "errors", "asks", "interrupt", "commands", "background", "tokens", "resume", "model", "tools"
+    "send",
+    "answers",
+    "errors",
+    "asks",
+    "interrupt",
+    "commands",
+    "background",
+    "tokens",
+    "resume",
+    "model",
+    "tools",
+    "steps",
+    "todo",
+    "subagents",
 ]
 _CAPABILITY_PHRASES: dict[Capability, str] = {
     "send": "take a prompt from roost",
@@ -89,6 +102,11 @@ class Collector:
     def folder(self) -> str | None:
         """The folder to watch, since a change there means that there may be something to collect."""
         return None
+
+    @property
+    def files(self) -> Sequence[str]:
+        """The files that report steps. While the agent works, a change in the size of one leads to a `collect`."""
+        return ()
 
     def is_own_file(self, name: str) -> bool:
         """Return whether a changed file in that folder can belong to this launch."""

@@ -34,7 +34,7 @@ GROUPS = {
         "run": ("messages", "start an agent, print its answer to one prompt, and remove it"),
         "wait": ("messages", "wait for sessions, or for a message's turn"),
         "read": ("sessions", "print the last answer, or the screen"),
-        "log": ("listing", "show a session's turns"),
+        "log": ("log", "show a session's turns, and what the agent did in each"),
         "outbox": ("messages", "list, cancel, release or retry prompts"),
         "feed": ("asks", "list what the agents are asking"),
         "answer": ("asks", "answer an ask, or go through all that are open"),

@@ -1,4 +1,4 @@
-"""The commands that print the state of sessions: `ls`, `show`, `log` and `status-line`."""
+"""The commands that print the state of sessions: `ls`, `show` and `status-line`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from roost import Client, views
 
 MAX_NAMES_SHOWN = 5
+_TODO_MARKS = {"completed": "[x]", "in_progress": "[>]", "pending": "[ ]"}
 
 
 def ls_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def ls_arguments(parser: ArgumentParser) -> None:
 
 
 def ls(client: Client, args: Namespace) -> None:
-    header = ("NAME", "STATUS", "REASON", "FOR", "MOVE", "FOLDER")
+    header = ("NAME", "STATUS", "REASON", "FOR", "MOVE", "AGENT", "FOLDER")
     if_empty = "No sessions. Start one with `roost new`, or watch `roost demo`."
     sessions = client.ls(status=arguments.states(args.status), folder=args.folder, archived=args.archived)
     if args.archived:
@@ -36,7 +37,7 @@ def ls(client: Client, args: Namespace) -> None:
 
 
 def _row(session: views.Session) -> tuple[str, ...]:
-    notes = [] if session["seen"] else ["unread answer"]
+    notes = _progress_notes(session) + ([] if session["seen"] else ["unread answer"])
     if session["queued"]:
         notes.append(_outbox_note(session))
     if session["uncertain"]:
@@ -47,7 +48,21 @@ def _row(session: views.Session) -> tuple[str, ...]:
     notes += map(_pull_note, session["pull_requests"])
     place = output.folder(session["folder"]) + (f"  [{'; '.join(notes)}]" if notes else "")
     reason = output.one_line(session["reason"] or "-") if session["status"] == session["state"] else session["state"]
-    return session["name"], session["status"], reason, output.age(session["since"]), session["move"], place
+    age, agent = output.age(session["since"]), output.one_line(session["agent"])
+    return session["name"], session["status"], reason, age, session["move"], agent, place
+
+
+def _progress_notes(session: views.Session) -> list[str]:
+    notes = [_activity(session["activity"], 50)] if session["activity"] else []
+    if session["todo"] and (progress := output.todo_progress(session["todo"])):
+        notes.append(progress)
+    return notes + ([output.count(len(session["subagents"]), "subagent")] if session["subagents"] else [])
+
+
+def _activity(activity: views.Activity, width: int = 200) -> str:
+    """Return text such as "Bash pytest -q 42s"."""
+    call = output.one_line(f"{activity['tool']} {activity['summary']}", 1000)
+    return f"{call if len(call) <= width else call[: width - 1] + '…'} {output.age(activity['since'])}"
 
 
 def _pull_note(pull: views.PullSummary) -> str:
@@ -68,12 +83,14 @@ def show(client: Client, args: Namespace) -> None:
         return output.json(session)
     rows = [
         ("name", session["name"] + (f", started by {session['parent']}" if session["parent"] else "")),
-        ("agent", session["agent"]),
+        *([("title", output.one_line(session["title"], 200))] if session["title"] else []),
+        ("agent", output.one_line(session["agent"] + (f", {session['model']}" if session["model"] else ""))),
         ("folder", output.folder(session["folder"])),
         ("state", f"{output.state(session)}, for {output.age(session['since'])}"),
         *([("status", session["status"])] if session["status"] != session["state"] else []),
         *([("archived", f"{output.age(at)} ago")] if (at := session["archived_at"]) else []),
         ("move", session["move"]),
+        *_progress_rows(session),
         *([("goal", output.goal(session["goal"]))] if session["goal"] else []),
         *([("team", session["team"])] if session["team"] else []),
         *_repository_rows(session),
@@ -91,6 +108,19 @@ def show(client: Client, args: Namespace) -> None:
     if exit and exit["last_lines"] and session["reason"] == "crashed":
         print(output.indented(exit["last_lines"]))
     return None
+
+
+def _progress_rows(session: views.Session) -> list[tuple[str, str]]:
+    rows = [("activity", _activity(session["activity"]))] if session["activity"] else []
+    for subagent in session["subagents"]:
+        doing = f": {_activity(subagent['activity'])}" if subagent["activity"] else ""
+        rows.append(("subagent", output.one_line(subagent["description"] or subagent["id"]) + doing))
+    if progress := output.todo_progress(session["todo"]):
+        rows.append(("to do", f"{progress} done"))
+        rows += [
+            ("", f"{_TODO_MARKS[item['status']]} {output.one_line(item['text'], 200)}") for item in session["todo"]
+        ]
+    return rows
 
 
 def _repository_rows(session: views.Session) -> list[tuple[str, str]]:
@@ -127,26 +157,6 @@ def _usage(usage: views.Usage) -> str:
         return text
     window = usage["context_window"]
     return f"{text}; context {used:,}" + (f" of {window:,} ({used / window:.0%})" if window else "")
-
-
-def log_arguments(parser: ArgumentParser) -> None:
-    arguments.add_session(parser)
-    parser.add_argument("--limit", type=int, default=1000, metavar="N", help="only the latest N turns (default: 1000)")
-
-
-def log(client: Client, args: Namespace) -> None:
-    turns = client.log(args.name, limit=args.limit)
-    if args.json:
-        return output.json(turns)
-    for turn in turns:
-        started = output.time_of_day(turn["started_at"])
-        facts = [f"turn {turn['id']}", started, turn["origin"], turn["outcome"] or "running"]
-        facts += [] if turn["duration"] is None else [f"{turn['duration']:.1f}s"]
-        print(output.styled("  ".join([*facts, f"{turn['input_tokens']:,} in, {turn['output_tokens']:,} out"]), "1"))
-        for prompt in turn["prompts"]:
-            print(output.indented(prompt["text"], "  > "))
-        print(output.indented(turn["answer"]) + "\n" if turn["answer"] else "")
-    return None if turns else output.say(f"{args.name} has not had a turn yet.")
 
 
 def status_line(client: Client, args: Namespace) -> None:

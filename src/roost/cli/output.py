@@ -66,6 +66,12 @@ def one_line(text: str, limit: int = 70) -> str:
     return one_line(text, limit)
 
 
+def todo_progress(todo: list[views.TodoItem]) -> str | None:
+    from roost.core.text import todo_progress
+
+    return todo_progress(todo)
+
+
 def answer(text: str) -> None:
     """Print an agent's answer: unchanged to a pipe, and with control characters escaped to a terminal."""
     print(escape_controls(text) if sys.stdout.isatty() else text)

@@ -16,11 +16,13 @@ from roost.client.messages import MessageVerbs
 from roost.client.pulls import PullRequestVerbs
 from roost.client.slack import SlackVerbs
 from roost.client.teams import TeamVerbs
+from roost.client.turn_steps import LogVerbs
 from roost.connection import Connection
 
 
 class Client(
     MessageVerbs,
+    LogVerbs,
     AskVerbs,
     ArchiveVerbs,
     PullRequestVerbs,

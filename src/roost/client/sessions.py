@@ -145,10 +145,6 @@ class SessionVerbs(Verbs):
         """Return everything that has changed on the session's branch, committed or not."""
         return self._api.call("GET", f"/sessions/{quoted(name)}/diff?stat={stat}", timeout=None)
 
-    def log(self, name: str, *, limit: int = 1000) -> list[views.Turn]:
-        """List the latest turns, oldest first."""
-        return self._api.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}")
-
     def wait(
         self,
         *names: str,

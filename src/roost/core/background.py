@@ -11,6 +11,7 @@ from roost.core.timing import Timer
 
 # Monitors, recurring schedules and kinds that roost does not know may never end, so they are only listed.
 HOLDING_KINDS = ("teammate", "subagent", "workflow", "mcp_task", "wakeup", "shell")
+SUBAGENT_KINDS = ("subagent", "side_agent", "teammate")
 SCHEDULED_KINDS = ("wakeup", "schedule")
 # An idle teammate will not wake the agent, but it can still keep the agent's status busy.
 TEAMMATE_KINDS = ("teammate", "idle_teammate")

@@ -4,11 +4,24 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from roost.core.requests import Answer, Request
-from roost.core.signals import Activity, AskRaised, Dialog, Outcome, Screen, Source, ToolCalled, Typed, Work
+from roost.core.signals import (
+    Activity,
+    AskRaised,
+    Dialog,
+    Outcome,
+    Screen,
+    Source,
+    StepOutcome,
+    TodoItem,
+    ToolCalled,
+    Typed,
+    Work,
+)
 
 # A turn that begins or is cut short this near to an answer is taken to follow from it.
 SEQUEL_WITHIN = 8.0
 Origin = Literal["message", "notification", "wakeup", "typed", "unknown"]
+StepKind = Literal["tool", "text", "ask"]
 AskEnding = Literal["answered", "terminal", "refused", "unconfirmed", "withdrawn", "turn_ended", "session_ended"]
 
 
@@ -55,6 +68,41 @@ class Turn:
     @property
     def origin(self) -> Origin:
         return self.prompts[0].origin if self.prompts else "notification" if self.is_woken else "unknown"
+
+
+@dataclass(frozen=True)
+class TurnStep:
+    """One thing that an agent did within a turn: a tool call, a piece of text, or an ask."""
+
+    id: str  # the agent's id of the call or the text, or the ask's id
+    turn: int
+    kind: StepKind
+    started_at: float
+    running_since: float  # later than `started_at` if it had to wait for an answer or for another call
+    tool: str | None = None
+    summary: str = ""
+    detail: str = ""
+    output: str = ""
+    file: str | None = None  # the path that it is about, which is kept when its contents are erased
+    subagent: str | None = None
+    subagent_type: str | None = None
+    outcome: StepOutcome | None = None
+    is_running: bool = False  # false also for a call that outlived its turn with no result
+    ended_at: float | None = None
+    runs_alone: bool = False
+    call: str | None = None  # for an ask, the id of the call that raised it
+    answer: Answer | None = None
+    version: int = 0  # `Facts.log_version` at its latest change
+    is_erased: bool = False  # see `store/erasing.py`
+
+
+@dataclass(frozen=True)
+class Subagent:
+    id: str
+    since: float
+    turn: int = 0  # the turn that started it
+    type: str | None = None
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -194,6 +242,12 @@ class Facts:
     foreseen: tuple[Request, ...] = ()  # announced requests, whose dialogs may or may not appear
     calls: tuple[ToolCalled, ...] = ()  # made and not yet returned
     tool_calls: int | None = None  # how many it has made; None for an agent that does not report them
+
+    steps: tuple[TurnStep, ...] = ()  # only those that can still change; see `turn_steps.py`
+    log_version: int = 0  # rises with each change to a step or a turn
+    subagents: tuple[Subagent, ...] = ()  # the latest ones, running or not
+    todo: tuple[TodoItem, ...] = ()
+    model: str | None = None
 
     watched: bool = False  # someone is attached to its terminal
     unseen: bool = False  # the user has not seen its latest answer

@@ -12,6 +12,7 @@ Invariants, each held by a property test:
 `_apply` has a case for each signal, and `_tick` runs the timeouts. They delegate to these modules:
 
     turns          when a turn begins and ends; `turn_end_debounce` says how long an end must last to count
+    turn_steps     the tool calls, text and asks within a turn, and the to-do list
     origins        which turn took each prompt, and where it came from
     delivery       whether a typed prompt that no turn took is proved not to have arrived
     background     work that continues after a turn
@@ -27,7 +28,7 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, deferred_asks, delivery, dialogs, fallback_ask, origins, turns
+from roost.core import asks, background, deferred_asks, delivery, dialogs, fallback_ask, origins, turn_steps, turns
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, SourceReport
 from roost.core.signal_labels import describe
@@ -46,9 +47,10 @@ MAX_PAST_CONVERSATIONS = 1000
 
 def fold(facts: Facts, reports: Sequence[s.Report]) -> tuple[Facts, float | None]:
     """Return the facts after the reports, and the next time at which a tick could change them."""
-    facts = copy(facts)
+    before, facts = facts, copy(facts)
     asks.forget_ended(facts)
     turns.forget_old(facts)
+    turn_steps.forget_finished(facts)
     deadline = None
     for report in reports:
         if not _should_apply(facts, report):
@@ -58,6 +60,8 @@ def fold(facts: Facts, reports: Sequence[s.Report]) -> tuple[Facts, float | None
             _apply(facts, report)
         elif not has_backlog(reports):
             deadline = _tick(facts, report.at, report.signal)
+        turn_steps.follow(facts, report.at)
+    turn_steps.count_turn_changes(facts, before)
     return facts, deadline
 
 
@@ -138,12 +142,17 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             turns.replied(facts, signal, at)
         case s.TurnEnded():
             turns.ended(facts, signal, at)
+        case s.StepBegan() | s.StepRunsAlone() | s.StepEnded() | s.Said() | s.SubagentDescribed():
+            turn_steps.apply(facts, signal, at)
+        case s.TodoListed() | s.TodoChanged() | s.ModelUsed():
+            turn_steps.apply(facts, signal, at)
         case s.WorkListed():
             background.listed(facts, signal, at)
         case s.TeammatesListed():
             background.teammates_listed(facts, signal.work, at)
         case s.WorkStarted():
             background.started(facts, signal.work, at)
+            turn_steps.subagent_started(facts, signal.work, at)
             turns.ignore_side_conversation(facts, signal.work)
         case s.WorkEnded():
             background.ended(facts, signal.id, at)
@@ -191,6 +200,7 @@ def _screen(facts: Facts, screen: s.Screen, at: float) -> None:
 def _conversation(facts: Facts, id: str, at: float) -> None:
     if facts.conversation is not None and facts.conversation != id:
         turns.command_taken(facts, at)  # such as /clear, which may show in no other way
+        facts.todo = ()
         facts.context_tokens, facts.context_losses = None, facts.context_losses + 1
         facts.past_conversations = (*facts.past_conversations, facts.conversation)[-MAX_PAST_CONVERSATIONS:]
     facts.conversation = id

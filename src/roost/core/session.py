@@ -111,6 +111,8 @@ def relaunched(session: Session, fresh: Facts) -> Session:
         conversation=was.conversation,
         past_conversations=was.past_conversations,
         unseen=was.unseen,
+        log_version=was.log_version,
+        todo=was.todo,
     )
     return replace(session, facts=facts, since=fresh.launched_at, archival=None)
 

@@ -8,6 +8,8 @@ from roost.core.requests import Answer, AskKind, Call, Request
 
 Json = dict[str, Any]
 Outcome = Literal["finished", "interrupted", "failed", "exited"]
+StepOutcome = Literal["ok", "error", "denied"]
+TodoStatus = Literal["pending", "in_progress", "completed"]
 Extent = Literal["nothing", "part", "all"]  # how much of a message was sent; `all` unless shown otherwise
 
 
@@ -219,6 +221,85 @@ class LimitResets:
     at: float  # in wall time
 
 
+# What it does within a turn. None of these begins a turn, and `subagent` is the id of that subagent's `Work`.
+
+
+@dataclass(frozen=True)
+class StepBegan:
+    """A tool call, as it is shown to the user. Its `id` is that of its `ToolCalled`, if the agent reports those."""
+
+    key: str | None
+    id: str
+    tool: str
+    summary: str  # the command, path or pattern
+    detail: str = ""  # an edit's lines, or whatever else of the input is worth reading
+    file: str | None = None
+    subagent: str | None = None
+    runs_alone: bool = False  # it never runs alongside another call of the same agent, though both are reported at once
+
+
+@dataclass(frozen=True)
+class StepRunsAlone:
+    """A call that was reported earlier has only now started, and no other call of the same agent runs alongside it."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class StepEnded:
+    id: str
+    outcome: StepOutcome | None  # None if it was interrupted, or the agent does not say
+    output: str = ""
+    detail: str | None = None  # replaces the call's, for an edit whose lines are known only afterwards
+    answered: str | None = None  # what the user answered to the call's ask, if its result says
+
+
+@dataclass(frozen=True)
+class Said:
+    """Text from the model, whether in the middle of a turn or at its end. It replaces any text with the same id."""
+
+    key: str | None
+    id: str
+    text: str
+    subagent: str | None = None
+
+
+@dataclass(frozen=True)
+class SubagentDescribed:
+    """What a subagent was started for, where its `Work` names only its type."""
+
+    id: str
+    description: str
+
+
+@dataclass(frozen=True)
+class TodoItem:
+    text: str
+    status: TodoStatus = "pending"
+    id: str = ""  # for an agent that changes its items one at a time
+
+
+@dataclass(frozen=True)
+class TodoListed:
+    items: tuple[TodoItem, ...]
+
+
+@dataclass(frozen=True)
+class TodoChanged:
+    """A change to one item. A field that is None stays as it was, and a new item needs both."""
+
+    id: str
+    text: str | None = None
+    status: TodoStatus | Literal["deleted"] | None = None
+
+
+@dataclass(frozen=True)
+class ModelUsed:
+    """The model of the main agent."""
+
+    name: str
+
+
 # Background work
 
 
@@ -418,7 +499,9 @@ StatusSignal = Activity | Unreadable | Screen | Drawn | ContextWindow | LimitRes
 TurnSignal = TurnBegan | KeyReused | WasNoTurn | Prompted | PromptQueued | CommandRan | Compacting | Replied | TurnEnded
 WorkSignal = WorkListed | TeammatesListed | WorkStarted | WorkEnded
 CallSignal = ToolCalled | ToolReturned | ReplyTaken
-Signal = OwnSignal | StatusSignal | TurnSignal | WorkSignal | CallSignal | AskRaised | AskDeferred | AskClosed | Tick
+ProgressSignal = StepBegan | StepRunsAlone | StepEnded | Said | SubagentDescribed | TodoListed | TodoChanged | ModelUsed
+AskingSignal = AskRaised | AskDeferred | AskClosed
+Signal = OwnSignal | StatusSignal | TurnSignal | ProgressSignal | WorkSignal | CallSignal | AskingSignal | Tick
 
 
 @dataclass(frozen=True)

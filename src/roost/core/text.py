@@ -4,7 +4,9 @@ import base64
 import hashlib
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
 
+LONGEST_TITLE = 80
 _LAYOUT = "\n\t"
 _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _JOINERS = "\u200c\u200d"
@@ -68,6 +70,21 @@ def shortened(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int) -> str:
     return shortened(" ⏎ ".join(escape_controls(line) for line in text.strip().split("\n")).replace("\t", " "), limit)
+
+
+def as_title(text: str) -> str:
+    """Return the start of a text as one line, cut between words where that is possible."""
+    words = escape_controls(" ".join(text.lstrip()[: LONGEST_TITLE * 10].split()))
+    if len(words) <= LONGEST_TITLE:
+        return words
+    start = words[:LONGEST_TITLE]
+    return (start.rpartition(" ")[0] if " " in start[LONGEST_TITLE // 2 :] else start[:-1]) + "…"
+
+
+def todo_progress(todo: Sequence[Mapping[str, object]]) -> str | None:
+    """Return text such as "3 of 7" for a session's to-do list, or None if nothing on it is left to do."""
+    done = sum(item["status"] == "completed" for item in todo)
+    return f"{done} of {len(todo)}" if done < len(todo) else None
 
 
 def _is_invisible(char: str) -> bool:

@@ -30,6 +30,9 @@ from roost.system.tmux import TmuxError
 # The transcript lags the other sources by up to 0.3 s, so it is polled for a while after they report anything.
 FAST_POLL_DURATION = 1.0
 FAST_POLL_INTERVAL = 0.05
+# While an agent works, the files that report its steps are checked this often. They are not watched, because each has a
+# folder of its own, and Linux gives a user only 128 watchers.
+FILE_CHECK_INTERVAL = 0.1
 # A pane's process has tmux's command line at first. For this long it is trusted by its id, which cannot yet have been
 # reused.
 BECOMES_WRAPPER_WITHIN = 10.0
@@ -60,6 +63,8 @@ class Observer:
         self._watched_folder: str | None = None
         self._watches_agent_files = False
         self._timer: asyncio.TimerHandle | None = None
+        self._file_timer: asyncio.TimerHandle | None = None
+        self._file_sizes: list[int | None] = []  # from just before the files were last read
         self._exit_task: asyncio.Task[object] | None = None
         self.collected_at = self._activity_at = 0.0
         self._unstored: list[Evidence] = []  # evidence that is not committed yet, and cannot be read again
@@ -123,6 +128,7 @@ class Observer:
         self._unstored += [] if self.has_backlog else self._take_closed_channels(now)
         # An agent's files can be named by its process id, so they must not be read once another process has that id.
         collector = Collector({}) if is_gone and self._is_pid_reused() else self._collector
+        self._file_sizes = _sizes(collector.files)
         read, hook_files = self._read_batch(collector, now, *self.spool.hook_files(now))
         # A hook writes before the agent continues, so a hook file that appeared during those reads happened before what
         # they saw.
@@ -191,7 +197,7 @@ class Observer:
         self._is_closed = True
         self._state_probe.close()
         self._services.watcher.unlisten(self._on_agent_file)
-        for pending in (self._timer, self._link_task):
+        for pending in (self._timer, self._file_timer, self._link_task):
             if pending:
                 pending.cancel()
         for channel in self._channels.values():
@@ -222,6 +228,7 @@ class Observer:
         delays = [FAST_POLL_INTERVAL] if now - self._activity_at < FAST_POLL_DURATION else []
         delays += [] if result.deadline is None else [result.deadline - now]
         self._schedule(0 if self.has_backlog else min(delays, default=None))
+        self._check_files_later()
         folder = self._collector.folder
         if folder and folder != self._watched_folder and self._services.watcher.listen(folder, self._on_agent_file):
             self._watched_folder = folder
@@ -231,6 +238,21 @@ class Observer:
         if self._timer:
             self._timer.cancel()
         self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.try_collect)
+
+    def _check_files_later(self) -> None:
+        is_working = self.facts.turn is not None or background.has_subagent(self.facts)
+        if is_working and not self._file_timer and self._collector.files:
+            loop = asyncio.get_running_loop()
+            # All sessions check at the same moments, so that they share one wake-up of the daemon.
+            due = (loop.time() // FILE_CHECK_INTERVAL + 1.001) * FILE_CHECK_INTERVAL
+            self._file_timer = loop.call_at(due, self._check_files)
+
+    def _check_files(self) -> None:
+        self._file_timer = None
+        if _sizes(self._collector.files) == self._file_sizes:
+            self._check_files_later()
+        else:
+            self.try_collect()
 
     async def _run_link(self) -> None:
         assert self.link
@@ -323,6 +345,16 @@ class Observer:
             del self._channels[name]
             self._released.discard(name)
         return [evidence.own(ChannelClosed(name), now, Source.PROCESS) for name in closed]
+
+
+def _sizes(paths: Sequence[str]) -> list[int | None]:
+    def size(path: str) -> int | None:
+        try:
+            return os.path.getsize(path)
+        except OSError:
+            return None
+
+    return list(map(size, paths))
 
 
 def _hook_evidence(file: HookFile) -> list[Evidence]:

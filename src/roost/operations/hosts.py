@@ -166,4 +166,10 @@ def _unreachable_session(remote: RemoteHost, known: KnownSession) -> views.Sessi
         "changes": None,
         "changes_problem": None,
         "pull_requests": [],
+        "title": None,
+        "model": None,
+        "activity": None,
+        "todo": [],
+        "subagents": [],
+        "log_version": 0,
     }

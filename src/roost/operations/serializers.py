@@ -3,9 +3,9 @@
 from typing import cast
 
 from roost import agents, views
-from roost.core import answers, background, outbox
+from roost.core import answers, background, outbox, turn_steps
 from roost.core.events import Event
-from roost.core.facts import Ask, Turn
+from roost.core.facts import Ask, Turn, TurnStep
 from roost.core.outbox import Hold
 from roost.core.requests import Answer
 from roost.core.session import Session
@@ -74,6 +74,21 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "changes": None,
         "changes_problem": None,
         "pull_requests": [],
+        "title": runtime.ledger.session_records.title(spec.id),
+        "model": facts.model,
+        "activity": _activity(turn_steps.activity(facts)),
+        "todo": [{"text": item.text, "status": item.status} for item in facts.todo],
+        "subagents": [
+            {
+                "id": subagent.id,
+                "type": subagent.type,
+                "description": subagent.description,
+                "since": clock.to_wall(subagent.since),
+                "activity": _activity(turn_steps.current_call(facts, subagent.id)),
+            }
+            for subagent in turn_steps.running_subagents(facts)
+        ],
+        "log_version": facts.log_version,
     }
     for plugin in runtime.plugins:
         view |= cast(views.Session, plugin.session_json(runtime, of))
@@ -108,7 +123,7 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
     }
 
 
-def turn(of: Turn) -> views.Turn:
+def turn(of: Turn, step_count: int) -> views.Turn:
     is_over = of.ended_at is not None
     finished_at = None if of.ended_at is None else of.reported_at or of.over_at or of.ended_at
     return {
@@ -123,6 +138,28 @@ def turn(of: Turn) -> views.Turn:
         "duration": None if finished_at is None else max(0.0, finished_at - of.started_at),
         "input_tokens": of.input_tokens,
         "output_tokens": of.output_tokens,
+        "step_count": step_count,
+    }
+
+
+def turn_step(position: int, of: TurnStep) -> views.TurnStep:
+    return {
+        "id": position,
+        "turn": of.turn,
+        "kind": of.kind,
+        "tool": of.tool,
+        "summary": of.summary,
+        "outcome": of.outcome,
+        "started_at": clock.to_wall(of.started_at),
+        "duration": None if of.ended_at is None else max(0.0, of.ended_at - of.running_since),
+        "running": of.is_running,
+        "detail": of.detail,
+        "output": of.output,
+        "cut": turn_steps.is_cut(of),
+        "erased": of.is_erased,
+        "subagent": {"id": of.subagent, "type": of.subagent_type} if of.subagent else None,
+        "ask": of.id if of.kind == "ask" else None,
+        "answer": _answer(of.answer) if of.answer and not of.is_running else None,
     }
 
 
@@ -172,6 +209,12 @@ def event(id: int, session_name: str, of: Event) -> views.Event:
         "status": of.status or of.state,
         "cause": of.cause,
     }
+
+
+def _activity(call: TurnStep | None) -> views.Activity | None:
+    if call is None:
+        return None
+    return {"tool": call.tool or "", "summary": call.summary, "since": clock.to_wall(call.running_since)}
 
 
 def _answer(given: Answer) -> views.Answer:

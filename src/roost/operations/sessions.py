@@ -79,8 +79,10 @@ def mark_seen(ctx: Context, session: Session) -> None:
 
 @limits.enforced
 def log(ctx: Context, name: str, limit: limits.ListLength) -> list[views.Turn]:
-    turns = ctx.ledger.session_records.turns(ctx.session(name, "observe").spec.id, limit)
-    return [serializers.turn(turn) for turn in turns if turn.is_real]
+    id, records = ctx.session(name, "observe").spec.id, ctx.ledger.session_records
+    turns = records.turns(id, limit)
+    counts = records.steps.counts(id, turns[0].number) if turns else {}
+    return [serializers.turn(turn, counts.get(turn.number, 0)) for turn in turns if turn.is_real]
 
 
 async def interrupt(ctx: Context, name: str) -> views.Session:

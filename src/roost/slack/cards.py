@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from roost import views
 from roost.core.facts import Turn
+from roost.core.text import todo_progress
 from roost.slack import blocks, markup
 from roost.slack.markup import clipped
 from roost.store.slack import Post
@@ -57,8 +58,12 @@ def answer(turn: Turn, thread: str | None) -> Iterator[Post]:
 
 def status(session: views.Session) -> Post:
     """Returns the status message that heads the channel. It shows no durations, which would soon be wrong."""
-    about = [session["agent"], session["folder"], session["branch"], session["team"] and f"team {session['team']}"]
-    lines = [status_line(session)]
+    team = session["team"] and f"team {session['team']}"
+    about = [session["agent"], session["model"], session["folder"], session["branch"], team]
+    lines, call = [status_line(session)], session["activity"]
+    doing = [call and clipped(f"{call['tool']} {call['summary']}", 200), todo_progress(session["todo"])]
+    if any(doing):
+        lines.append(" · ".join(filter(None, doing)))
     for pull in session["pull_requests"][:5]:
         named = markup.link(pull["url"][:200], clipped(f"#{pull['number']} {pull['title']}", 100))
         lines.append(f"{named} · {_spaced(pull['status'])}")

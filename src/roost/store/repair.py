@@ -24,6 +24,10 @@ FROM_BACKUP = {
     "records": ("iif(parent IS NULL, kind || '/' || id, NULL)", "record"),
     "hosts": ("name", "record"),
 }
+_TURN_COLUMNS = {
+    "turns": ("session", "number", "input_tokens", "output_tokens", "record"),
+    "steps": ("position", "session", "turn", "id", "version", "is_final", "record"),
+}
 _DESCRIPTIONS = {
     "sessions": "'session ' || name",
     "records": "kind || ' ' || coalesce((SELECT name FROM sessions WHERE id = records.id), id)",
@@ -97,11 +101,12 @@ def _restore_row(backup: sqlite3.Connection, database: Database, row: Row) -> Re
 
 
 def _restore_turns(backup: sqlite3.Connection, database: Database, session: str) -> None:
-    """Restore a session's turns too. The later ones are read again from the agent's files, and would be duplicated."""
-    columns = "session, number, input_tokens, output_tokens, record"
-    database.execute("DELETE FROM turns WHERE session = ?", (session,))
-    turns = backup.execute(f"SELECT {columns} FROM turns WHERE session = ?", (session,))
-    database.executemany(f"INSERT INTO turns ({columns}) VALUES (?, ?, ?, ?, ?)", turns)
+    """Restore a session's turns and their steps too. Later ones are read again from the agent's files."""
+    for table, columns in _TURN_COLUMNS.items():
+        database.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+        rows = backup.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE session = ?", (session,))
+        marks = ", ".join("?" * len(columns))
+        database.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
 
 
 def _make_uncertain(database: Database, rowid: int, now: float) -> None:

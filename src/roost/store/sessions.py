@@ -1,10 +1,10 @@
-"""Storing sessions. Their turns, messages and asks have rows of their own, so that a step writes only what changed."""
+"""Storing sessions. Their turns, steps, messages and asks have rows of their own, which are written when changed."""
 
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -13,21 +13,25 @@ from roost.core.facts import Ask, Turn
 from roost.core.outbox import Message
 from roost.core.session import Session
 from roost.core.signals import Json
+from roost.core.text import as_title
 from roost.store import erasing
 from roost.store.request_keys import RequestKeys
 from roost.store.tables import Tables, parser, to_json
+from roost.store.turn_steps import StepRecords
 
 T = TypeVar("T")
+TURNS_SEARCHED_FOR_TITLE = 3
 # Building this takes tens of milliseconds, so it is done on import and not on the event loop.
 _parsed_session = parser(Session)
 
 
 class _Members(TypedDict):
-    """The turns, asks and messages that are loaded with a session. All its other rows are history."""
+    """The turns, steps, asks and messages that are loaded with a session. All its other rows are history."""
 
     turns: list[int]
     asks: list[str]
     messages: list[str]
+    steps: NotRequired[list[tuple[int, str]]]  # by turn and id
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class SessionRecords(Tables):
     def __init__(self, database: sqlite3.Connection) -> None:
         super().__init__(database)
         self._tokens: dict[str, tuple[int, int]] = {}  # a cache, since every list shows these totals
+        self._titles: dict[str, str] = {}  # another
+        self.steps = StepRecords(database)
 
     def sessions(self) -> Iterator[Session]:
         """Yields every session that can be read, with its current turns, asks and messages."""
@@ -57,7 +63,8 @@ class SessionRecords(Tables):
             messages = tuple(stored.message for each in members["messages"] if (stored := self.message(each)))
             recent = tuple(turn for turn in turns if turn.ended_at is not None)
             turn = next((turn for turn in turns if turn.ended_at is None), None)
-            facts = replace(session.facts, turn=turn, recent=recent, asks=asks)
+            steps = tuple(step for each in members.get("steps", ()) if (step := self.steps.get(id, *each)))
+            facts = replace(session.facts, turn=turn, recent=recent, asks=asks, steps=steps)
             outbox = replace(session.outbox, messages=messages)
             yield replace(session, facts=facts, outbox=outbox)
 
@@ -76,12 +83,13 @@ class SessionRecords(Tables):
         """Write the rows that have changed. Records are immutable, so an unchanged one is recognized by identity."""
         id, facts = after.spec.id, after.facts
         self._tokens.pop(id, None)
-        bare_facts = replace(facts, turn=None, recent=(), asks=())
+        bare_facts = replace(facts, turn=None, recent=(), asks=(), steps=())
         bare = replace(after, facts=bare_facts, outbox=replace(after.outbox, messages=()))
         members: _Members = {
             "turns": [turn.number for turn in _turns(after)],
             "asks": [ask.id for ask in facts.asks],
             "messages": [message.id for message in after.outbox.messages],
+            "steps": [(step.turn, step.id) for step in facts.steps],
         }
         self._db.execute(
             "INSERT INTO sessions (id, name, record, members, memory) VALUES (?, ?, ?, ?, '{}')"
@@ -93,6 +101,7 @@ class SessionRecords(Tables):
             self._db.execute(
                 "REPLACE INTO turns (session, number, input_tokens, output_tokens, record) VALUES (?, ?, ?, ?, ?)", row
             )
+        self.steps.save(id, _changed(before.facts.steps if before else (), facts.steps))
         if not facts.turn and before and before.facts.turn:  # the turn was only a local slash command, so delete it
             last = facts.last_turn.number if facts.last_turn else 0
             self._db.execute("DELETE FROM turns WHERE session = ? AND number > ?", (id, last))
@@ -115,6 +124,7 @@ class SessionRecords(Tables):
     def delete(self, session: str) -> None:
         """Delete a session. Its asks are kept as the record of who allowed what, with their quoted text erased."""
         self._tokens.pop(session, None)
+        self._titles.pop(session, None)
         erasing.erase(self._db, erasing.of_session(self._db, session))
         RequestKeys(self._db).forget_session(session)
         self._db.execute("DELETE FROM sessions WHERE id = ?", (session,))
@@ -140,6 +150,15 @@ class SessionRecords(Tables):
             read, written = self._db.execute(query, (session,)).fetchone()
             self._tokens[session] = int(read), int(written)
         return self._tokens[session]
+
+    def title(self, session: str) -> str | None:
+        """Returns the start of the session's first prompt, on one line."""
+        if session not in self._titles:
+            first_turns = self._turns(session, "ORDER BY number LIMIT ?", TURNS_SEARCHED_FOR_TITLE)
+            prompts = (p.text for turn in first_turns for p in turn.prompts if p.origin != "notification")
+            if title := next(filter(None, map(as_title, prompts)), None):
+                self._titles[session] = title
+        return self._titles.get(session)
 
     def add_text(self, message: str, text: str, key: str | None) -> None:
         self._db.execute("INSERT INTO message_texts (id, text) VALUES (?, ?)", (message, text))

@@ -38,6 +38,14 @@ from roost.views.sessions import (
     Task as Task,
     Usage as Usage,
 )
+from roost.views.turn_steps import (
+    Activity as Activity,
+    RunningSubagent as RunningSubagent,
+    StepPage as StepPage,
+    TodoItem as TodoItem,
+    TurnStep as TurnStep,
+    TurnWithSteps as TurnWithSteps,
+)
 from roost.views.worktrees import (
     Changes as Changes,
     Leftovers as Leftovers,

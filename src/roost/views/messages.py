@@ -56,3 +56,4 @@ class Turn(TypedDict):
     duration: float | None
     input_tokens: int
     output_tokens: int
+    step_count: int

@@ -8,6 +8,7 @@ from roost.views.common import Id, Name
 from roost.views.goals import Goal
 from roost.views.messages import Hold, Message
 from roost.views.pulls import PullStatus, PullSummary
+from roost.views.turn_steps import Activity, RunningSubagent, TodoItem
 from roost.views.worktrees import Changes, Leftovers, Worktree
 
 Shown = State | PullStatus
@@ -78,6 +79,12 @@ class Session(TypedDict):
     pull_requests: list[PullSummary]
     goal: Goal | None
     team: Name | None
+    title: str | None  # the start of its first prompt
+    model: str | None
+    activity: Activity | None
+    todo: list[TodoItem]  # the agent's own list
+    subagents: list[RunningSubagent]
+    log_version: int  # rises whenever a turn or a step changes
 
 
 class Stopped(Session):

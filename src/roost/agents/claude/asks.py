@@ -1,11 +1,10 @@
 """Translates the payloads of Claude Code's decision hooks into requests, and answers into the hooks' output."""
 
-import difflib
 import json
 import os
 import re
 
-from roost.agents import json_fields, menus
+from roost.agents import json_fields, menus, tool_calls
 from roost.agents.base import DEFAULT_DENIAL
 from roost.core.requests import LONGEST_DETAIL, Answer, Call, Question, Request
 from roost.core.signals import Json
@@ -114,18 +113,12 @@ def _detail(tool: str, input: Json) -> str:
         added = ("+" + line for line in (json_fields.text(input, "content") or "").split("\n"))
         main, shown = ("\n".join([f"{path} (its whole content)", *added]).removesuffix("\n+"), {"file_path", "content"})
     elif tool == "Edit":
-        old, new = ((json_fields.text(input, key) or "").split("\n") for key in ("old_string", "new_string"))
-        main, shown = "\n".join([path, *_diff(old, new)]), {"file_path", "old_string", "new_string"}
+        old, new = (json_fields.text(input, key) or "" for key in ("old_string", "new_string"))
+        main, shown = f"{path}\n{tool_calls.edit_lines(old, new)}", {"file_path", "old_string", "new_string"}
     else:
         main, shown = path, {"file_path"} if path else set()
     rest = {key: value for key, value in input.items() if key not in shown and value is not False}
     return "\n".join(filter(None, [main, *json_fields.as_lines(rest)]))
-
-
-def _diff(old: list[str], new: list[str]) -> list[str]:
-    if len(old) * len(new) > 1_000_000:  # difflib is quadratic
-        return ["-" + line for line in old] + ["+" + line for line in new]
-    return list(difflib.unified_diff(old, new, lineterm="", n=len(old)))[3:]
 
 
 def _always_updates(tool: str, input: Json, suggestions: list[Json]) -> list[Json]:

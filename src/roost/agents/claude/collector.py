@@ -12,7 +12,7 @@ import psutil
 
 from roost.agents import json_fields, jsonl
 from roost.agents.base import Collector
-from roost.agents.claude import history, mcp_servers, status_file, transcript
+from roost.agents.claude import history, mcp_servers, status_file, steps, transcript
 from roost.agents.claude.teammates import Teammates
 from roost.agents.claude.user_hooks import UserHooks
 from roost.agents.config_files import first_table
@@ -23,7 +23,17 @@ from roost.system.clock import clock
 # The status file is rewritten in place, so a read can find it empty. If it stays empty for this long, it is broken.
 PARTIAL_WRITE_TIMEOUT = 1.0
 CLOCK_SLACK = 0.05
-_WANTED = (b'"user"', b'"assistant"', b'"system"', b'"queue-operation"', b'"hook_permission_decision"', b'"human"')
+# A subagent's last entries reach its transcript after the hook that reports its end.
+SUBAGENT_FLUSHES_WITHIN = 5.0
+_WANTED = (
+    b'"user"',
+    b'"assistant"',
+    b'"system"',
+    b'"queue-operation"',
+    b'"hook_permission_decision"',
+    b'"human"',
+    b'"call-started"',
+)
 _UNWANTED = b'{"type":"api-request'
 
 
@@ -46,6 +56,10 @@ class ClaudeCollector(Collector):
     @property
     def folder(self) -> str:
         return os.path.join(self._config, "sessions")
+
+    @property
+    def files(self) -> list[str]:
+        return list(self._cursors)
 
     def is_own_file(self, name: str) -> bool:
         return name == f"{self._pid}.json" if self._pid else name.endswith(".json")
@@ -77,6 +91,7 @@ class ClaudeCollector(Collector):
             self._status = status.data
             evidence.append(status)
         evidence += (piece for path in self._cursors for piece in self._read_transcript(batch, path, now))
+        self._finished |= {p for p, c in self._cursors.items() if c.get("until", math.inf) < min(now, batch.until)}
         self._cursors = {path: cursor for path, cursor in self._cursors.items() if path not in self._finished}
         self._finished, self.read_until = set(), batch.until
         hooks = [hook for hook in hooks if hook.at <= batch.until]
@@ -171,10 +186,12 @@ class ClaudeCollector(Collector):
             self._switch(path, hook.at)
         if subagent and re.fullmatch(r"[\w-]+", subagent):
             path = os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
-            if event == "PermissionRequest":
+            if event == "SubagentStart":  # one that is continued appends to its earlier transcript
+                self._follow(path, hook.at - CLOCK_SLACK)
+            elif event == "PermissionRequest":
                 self._follow(path, self._launched_at)
-            elif event == "SubagentStop":
-                self._finished.add(path)
+            elif event == "SubagentStop" and path in self._cursors:
+                self._cursors[path]["until"] = hook.at + SUBAGENT_FLUSHES_WITHIN
         return True
 
     def _switch(self, path: str, at: float) -> None:
@@ -184,7 +201,7 @@ class ClaudeCollector(Collector):
         self._transcript = path
 
     def _follow(self, path: str, since: float) -> None:
-        self._cursors.setdefault(path, {"since": since})
+        self._cursors.setdefault(path, {"since": since}).pop("until", None)
         self._finished.discard(path)
 
     def _read_transcript(self, batch: jsonl.Batch, path: str, now: float) -> Iterator[Evidence]:
@@ -194,7 +211,24 @@ class ClaudeCollector(Collector):
             at = min(jsonl.time_of(entry) or now, now)
             if at >= cursor["since"] and (trimmed := transcript.trim(entry)):
                 cursor["key"] = json_fields.text(entry, "promptId") or cursor.get("key")
+                _mark_started_call(trimmed, cursor)
                 yield Evidence(at, Source.TRANSCRIPT, trimmed | {"promptId": cursor["key"]})
+                if "agentId" in trimmed and not cursor.get("is_described") and (about := _about_subagent(path)):
+                    cursor["is_described"] = True
+                    yield Evidence(at, Source.TRANSCRIPT, about | {"agentId": trimmed["agentId"]})
+
+
+def _mark_started_call(entry: Json, cursor: Json) -> None:
+    """The entry that says a call has started is written at once, so it can come before the entry with the call."""
+    cursor["started"] = entry.get("toolUseId") or cursor.get("started")
+    for block in json_fields.tables(json_fields.table(entry, "message"), "content"):
+        if cursor["started"] and block.get("id") == cursor["started"]:
+            block["started"] = True
+
+
+def _about_subagent(transcript_path: str) -> Json | None:
+    description = json_fields.text(first_table(transcript_path.removesuffix(".jsonl") + ".meta.json"), "description")
+    return {"type": steps.SUBAGENT, "description": description} if description else None
 
 
 def _is_wanted(line: bytes) -> bool:

@@ -107,7 +107,8 @@ def _of_main_agent(event: str | None, data: Json) -> list[s.Signal]:
     key, answer = json_fields.text(data, "prompt_id"), json_fields.text(data, "last_assistant_message")
     match event:
         case "SessionStart":
-            return [s.ConversationStarted(json_fields.text(data, "session_id") or ""), s.Compacting(False)]
+            models = map(s.ModelUsed, json_fields.present(data, "model"))
+            return [s.ConversationStarted(json_fields.text(data, "session_id") or ""), s.Compacting(False), *models]
         case "PreCompact":
             return [s.Compacting(True)]
         case "UserPromptSubmit" if (text := json_fields.text(data, "prompt")) is not None:

@@ -1,7 +1,7 @@
 """Claude Code's transcript, which reports tool calls, tokens, its own queue, and the turns when hooks are off."""
 
 from roost.agents import json_fields
-from roost.agents.claude import asks, hooks, teammates
+from roost.agents.claude import asks, hooks, steps, teammates
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
@@ -17,11 +17,24 @@ _KEPT_KEYS = (
     "quotaLimits",
     "origin",
     "toolDenialKind",
+    "toolCallEnded",
+    "uuid",
 )
 _REFUSAL_FLAGS = ("toolDenialByPerson", "toolDenialBeforeRun")
-_KEPT_BLOCK_KEYS = ("type", "text", "id", "name", "input", "tool_use_id")
+_KEPT_BLOCK_KEYS = ("type", "text", "id", "name", "input", "tool_use_id", "is_error")
 _UNREDACTED = frozenset(
-    {*_KEPT_KEYS, *_REFUSAL_FLAGS, "promptId", "id", "name", "tool_use_id", "toolUseID", "decision", "kind"}
+    {
+        *_KEPT_KEYS,
+        *_REFUSAL_FLAGS,
+        "promptId",
+        "id",
+        "name",
+        "tool_use_id",
+        "toolUseID",
+        "toolUseId",
+        "decision",
+        "kind",
+    }
 )
 _INTERRUPTED = "[Request interrupted by user"
 _BLOCKED, _UNKNOWN_COMMAND = "UserPromptSubmit operation blocked by hook", "Unknown command"
@@ -38,9 +51,12 @@ def trim(entry: Json) -> Json | None:
     match entry.get("type"):
         case "user" | "assistant" if not (entry.get("isMeta") or entry.get("isCompactSummary")):
             blocks = [{"type": "text", "text": text}] if (text := json_fields.text(message, "content")) else []
-            blocks += (json_fields.only(block, _KEPT_BLOCK_KEYS) for block in json_fields.tables(message, "content"))
+            blocks += (_trim_block(block, entry) for block in json_fields.tables(message, "content"))
             usage = {key: value for key, value in json_fields.table(message, "usage").items() if isinstance(value, int)}
-            return trimmed | {"message": {"id": message.get("id"), "content": blocks, "usage": usage}}
+            kept = {"id": message.get("id"), "model": message.get("model"), "content": blocks, "usage": usage}
+            return trimmed | {"message": kept} | ({"result": result} if (result := steps.trim_result(entry)) else {})
+        case steps.CALL_STARTED:
+            return json_fields.only(entry, ("type", "toolUseId"))
         case "system" | "queue-operation":
             return trimmed | {"content": json_fields.text(entry, "content") or ""}
         case "attachment" if attachment.get("type") == "queued_command" and _is_from_user(attachment):
@@ -51,7 +67,16 @@ def trim(entry: Json) -> Json | None:
     return None
 
 
+def _trim_block(block: Json, entry: Json) -> Json:
+    trimmed = json_fields.only(block, _KEPT_BLOCK_KEYS)
+    return trimmed | {"output": steps.output(entry, block)} if "tool_use_id" in block else trimmed
+
+
 def read(data: Json) -> list[s.Signal]:
+    return [*_turn_signals(data), *steps.read(data)]
+
+
+def _turn_signals(data: Json) -> list[s.Signal]:
     key, subagent = json_fields.text(data, "promptId"), json_fields.text(data, "agentId")
     message, content = json_fields.table(data, "message"), json_fields.text(data, "content") or ""
     blocks = json_fields.tables(message, "content")
@@ -134,7 +159,7 @@ def redact(data: Json, mask: Mask) -> Json:
     def redact_text(text: str) -> str:
         return next((mark for mark in _PREFIXES if text.startswith(mark)), "") + hooks.redacted_prompt(text, mask)
 
-    redacted = mask.all_but(data, _UNREDACTED)
+    redacted = mask.all_but(json_fields.without(data, "result"), _UNREDACTED)  # a result has private text even as keys
     if content := json_fields.text(data, "content"):
         redacted["content"] = redact_text(content)
     blocks = (json_fields.tables(json_fields.table(entry, "message"), "content") for entry in (data, redacted))

@@ -23,7 +23,7 @@ class Tools:
             return result | {"content": f"No such tool: {call['name']}", "is_error": True}
         decision, carry_out = tool(call)
         if decision is None or decision["behavior"] == "allow":
-            result["content"] = carry_out()
+            result |= carry_out()
         else:
             result |= {"content": decision.get("message", ""), "is_error": True}
         if decision:
@@ -33,24 +33,24 @@ class Tools:
                 raise Interrupted
         return result
 
-    def _bash(self, call: Json) -> tuple[Json | None, Callable[[], str]]:
+    def _bash(self, call: Json) -> tuple[Json | None, Callable[[], Json]]:
         command = call["input"]["command"]
         self._console.show("●", f"$ {command}")
         menu = OptionMenu(
             ["Bash command", "", *command.split("\n"), "", "Do you want to proceed?"], ["Yes", "No"], numbered=True
         )
         is_allowed = self._rules & {"Bash", f"Bash({command})"}
-        return None if is_allowed else self._ask(call, menu, refusal="No"), lambda: self._run(call["input"])
+        return None if is_allowed else self._ask(call, menu, refusal="No"), lambda: self._run(call)
 
-    def _question(self, call: Json) -> tuple[Json | None, Callable[[], str]]:
+    def _question(self, call: Json) -> tuple[Json | None, Callable[[], Json]]:
         asked, own_words = call["input"]["questions"][0], "Type something else"
         menu = OptionMenu([asked["question"], ""], [*(o["label"] for o in asked["options"]), own_words], numbered=True)
         decision = self._ask(call, menu, refusal=own_words)
 
-        def answer() -> str:
+        def answer() -> Json:
             said = decision["updatedInput"]["answers"][asked["question"]] if decision else menu.choice
             self._console.show("●", f"{asked['question']} → {said}")
-            return f"The user answered: {said}"
+            return {"content": f"The user answered: {said}"}
 
         return decision, answer
 
@@ -71,15 +71,18 @@ class Tools:
             self._rules |= {f"{rule['toolName']}({rule['ruleContent']})" for rule in update.get("rules", ())}
         return decision
 
-    def _run(self, input: Json) -> str:
+    def _run(self, call: Json) -> Json:
+        input = call["input"]
+        self._records.log("call-started", toolUseId=call["id"])
         command = ShellCommand(input["command"])
         if not input.get("run_in_background"):
             self._console.finish(command)
-            return command.output.decode(errors="replace")
+            status, output = command.process.returncode, command.output.decode(errors="replace")
+            return {"content": f"Exit code {status}\n{output}" if status else output, "is_error": bool(status)}
         id = new_id()
         self.background[id] = {"id": id, "type": "shell", "status": "running", "description": input.get("description")}
         self._console.start(command, then=lambda: self._ended(id))
-        return f"Command running in background with ID: {id}"
+        return {"content": f"Command running in background with ID: {id}"}
 
     def _ended(self, id: str) -> None:
         del self.background[id]

@@ -1,0 +1,92 @@
+"""A session's turns, and the steps within them."""
+
+from __future__ import annotations
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Literal, overload
+
+    from roost import views
+
+LARGEST_PAGE = 500
+
+
+class LogVerbs(Verbs):
+    if TYPE_CHECKING:
+
+        @overload
+        def log(self, name: str, *, limit: int = ..., steps: Literal[False] = ...) -> list[views.Turn]: ...
+        @overload
+        def log(self, name: str, *, limit: int = ..., steps: Literal[True]) -> list[views.TurnWithSteps]: ...
+
+    def log(self, name: str, *, limit: int = 1000, steps: bool = False) -> list[views.Turn] | list[views.TurnWithSteps]:
+        """List the latest turns, oldest first. With `steps`, each has all of its steps under that key."""
+        turns: list[views.Turn] = self._api.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}")
+        if not steps:
+            return turns
+        found: list[views.TurnStep] = []
+        has_more = any(turn["step_count"] for turn in turns)
+        while has_more:
+            page = self.steps(name, before=found[0]["id"] if found else None, limit=LARGEST_PAGE)
+            found[:0] = page["steps"]
+            has_more = page["more"] and found[0]["turn"] >= turns[0]["id"]
+        return _with_steps(turns, found)
+
+    def steps(
+        self, name: str, *, turn: int | None = None, before: int | None = None, limit: int = 200
+    ) -> views.StepPage:
+        """Return the latest steps of one turn or of all. If there are `more`, pass the first one's id as `before`."""
+        given = {"turn": turn, "before": before, "limit": limit}
+        query = "&".join(f"{key}={value}" for key, value in given.items() if value is not None)
+        return self._api.call("GET", f"/sessions/{quoted(name)}/steps?{query}")
+
+    def step_changes(
+        self, name: str, after: int, *, wait: bool = False, timeout: float | None = None
+    ) -> views.StepPage:
+        """Return the steps that have begun or changed since a `log_version`.
+
+        With `wait`, first wait until a step or a turn has changed, or the agent has exited.
+        """
+        if wait:
+            return self._wait(f"/sessions/{quoted(name)}/steps/wait", {"after": after}, timeout)
+        return self._api.call("GET", f"/sessions/{quoted(name)}/steps/changes?after={after}")
+
+    def follow_log(self, name: str, *, limit: int = 1000) -> Iterator[views.TurnWithSteps]:
+        """Yield the latest turns with their steps, and then a turn again whenever it changes, until the agent exits.
+
+        A turn that is yielded again has only the steps that are new or have changed. Merge them by their ids.
+        """
+        turns_version = steps_version = self.steps(name, limit=1)["log_version"]
+        turns, known = self.log(name, limit=limit, steps=True), dict[int, object]()
+        while True:
+            for turn in turns:
+                if turn["steps"] or known.get(turn["id"]) != {**turn, "steps": []}:
+                    known[turn["id"]] = {**turn, "steps": []}
+                    yield turn
+            latest = self.step_changes(name, turns_version, wait=True)["log_version"]
+            if latest == turns_version:
+                return
+            # The steps are read after the turns, so that a turn never shows its end before its last steps.
+            current = self._turns_from(name, max(known, default=1))
+            page = self.step_changes(name, steps_version)
+            if others := {step["turn"] for step in page["steps"]} - {turn["id"] for turn in current}:
+                current = self._turns_from(name, min(*others, max(known, default=1)))
+            turns, steps_version = _with_steps(current, page["steps"]), page["log_version"]
+            turns_version = min(latest, steps_version)
+
+    def _turns_from(self, name: str, first: int) -> list[views.Turn]:
+        limit = 2
+        while (turns := self.log(name, limit=limit)) and turns[0]["id"] > first and len(turns) >= limit - 1:
+            limit *= 4
+        return [turn for turn in turns if turn["id"] >= first]
+
+
+def _with_steps(turns: list[views.Turn], steps: list[views.TurnStep]) -> list[views.TurnWithSteps]:
+    by_turn: dict[int, list[views.TurnStep]] = {}
+    for step in steps:
+        by_turn.setdefault(step["turn"], []).append(step)
+    return [{**turn, "steps": by_turn.get(turn["id"], [])} for turn in turns]
