@@ -66,3 +66,18 @@ def test_a_message_in_either_inbox_counts_as_work(tmp_path):
     assert [news(0), news(1, helper=[{"from": "team-lead"}])] == [[False], [True]]
     assert [news(10), news(20, **{"team-lead": [{"from": "helper"}]}), news(30)] == [[], [], []]
     assert news(30 + HANDOVER_GRACE) == [False]
+
+
+def test_a_teammate_that_reported_going_idle_gets_no_grace_though_the_inbox_lagged(tmp_path):
+    (tmp_path / "inboxes").mkdir()
+    members = [{"agentId": "h", "name": "helper", "isActive": False}]
+    (tmp_path / "config.json").write_text(json.dumps({"leadAgentId": "lead", "members": members}))
+    teammates, inbox = Teammates({"folder": str(tmp_path)}), tmp_path / "inboxes" / "team-lead.json"
+    text = '<teammate-message teammate_id="helper">\n{"type":"idle_notification"}'
+    went_idle = s.Evidence(0, s.Source.TRANSCRIPT, {"message": {"content": [{"text": text}]}})
+
+    inbox.write_text(json.dumps([{"from": "helper"}]))
+    [unread] = teammates.collect({}, [went_idle], 0)
+    inbox.write_text("[]")
+    [read] = teammates.collect({}, [], 0.1)
+    assert [news.data["members"][0]["working"] for news in (unread, read)] == [True, False]

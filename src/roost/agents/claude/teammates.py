@@ -36,6 +36,7 @@ class Teammates:
         self._between_turns: list[str] = memory.get("between_turns", [])  # for teammates in the lead's process
         self._working: dict[str, bool] = memory.get("working", {})  # as last reported
         self._quiet_since: dict[str, float] = {}
+        self._went_idle: set[str] = set()  # the transcript can show the notice while the inbox still has it as unread
 
     def memory(self) -> Json:
         return {name: getattr(self, f"_{name}") for name in ("folder", "pids", "between_turns", "working")}
@@ -52,16 +53,19 @@ class Teammates:
         if self._folder is None or (members := self._members(self._folder)) is None:
             return []
         said = "\n".join(_text(piece) for piece in evidence if piece.source is Source.TRANSCRIPT)
-        reported, lead_is_idle = _WENT_IDLE.findall(said), status.get("status") in ("idle", "shell")
+        self._went_idle.update(_WENT_IDLE.findall(said))
+        lead_is_idle = status.get("status") in ("idle", "shell")
         senders = _unread_senders(self._folder, "team-lead")
         working = {}
         for name, member in members.items():
-            if name in senders or self._is_at_work(self._folder, name, member, lead_is_idle):
+            if is_at_work := self._is_at_work(self._folder, name, member, lead_is_idle):
+                self._went_idle.discard(name)
+            if is_at_work or name in senders:
                 self._quiet_since.pop(name, None)
                 working[name] = True
             else:
                 is_handing_over = now - self._quiet_since.setdefault(name, now) < HANDOVER_GRACE
-                working[name] = self._working.get(name, False) and is_handing_over and name not in reported
+                working[name] = self._working.get(name, False) and is_handing_over and name not in self._went_idle
         if working == self._working:
             return []
         self._working = working
