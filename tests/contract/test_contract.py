@@ -261,8 +261,9 @@ def test_resume_brings_back_the_conversation(world, driver, a):
     earlier = len(a.turns())
     a.answer_to("remember the word heron")
     world.client.stop("a")
-    assert world.client.resume("a")["state"] == "idle"
+    assert world.client.resume("a", model=driver.other_model)["state"] == "idle"
     Agent(world, "a").answer_to("which word was it")
+    assert world.requests()[-1]["model"] == "other"
     assert ["heron" in world.heard(), "which word" in world.heard()] == [True, True]
     assert [turn["id"] for turn in a.turns()] == list(range(1, earlier + 3))
 

@@ -15,6 +15,7 @@ class Driver:
     refusal = (REFUSAL,)  # the model's steps that end a turn in an API error
     prompt_words = ""  # on its screen while it asks to run a command
     approving_key = "Enter"
+    other_model = "other"  # one that is not its default, as given to --model
 
     def prepare(self, world, folder):
         """Trust the folder, have `asking` ask and `running` not, and return the agent's arguments."""

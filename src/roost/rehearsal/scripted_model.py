@@ -142,6 +142,7 @@ class ModelHandler(BaseHTTPRequestHandler):
         users = [text for role, text in turns if role == "user" and text]
         tools = [tool.get("name") for tool in body.get("tools") or []]
         entry = {"at": time.time(), "play": name, "step": index, "user": users, "tools": tools}
+        entry["model"] = body.get("model") or self.path.partition(":")[0].rpartition("/")[2]  # Gemini's is in the path
         with self.log_file.open("a") as log:
             log.write(json.dumps(entry) + "\n")
         while "after" in step and not Path(step["after"]).exists():

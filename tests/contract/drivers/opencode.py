@@ -5,6 +5,7 @@ from support.model_steps import tool
 class Opencode(Driver):
     name = "opencode"
     prompt_words = "Allow once"
+    other_model = "anthropic/other"
 
     def prompting(self, text):
         return ["--prompt", text]

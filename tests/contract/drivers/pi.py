@@ -17,6 +17,7 @@ export default (pi) => pi.registerTool({
 class Pi(Driver):
     name = "pi"
     prompt_words = "Allow bash?"
+    other_model = "scripted/other"
 
     def prepare(self, world, folder):
         (world.root / "step.js").write_text(UNGATED_SHELL)

@@ -12,11 +12,12 @@ from importlib import resources
 from roost.agents import json_fields
 from roost.agents.base import MCP_SERVER_NAME, TOOL_TIMEOUT, Launch, LaunchPlan
 from roost.agents.flags import by_flag
-from roost.errors import BadInput
+from roost.errors import BadInput, RoostError
 from roost.home import TOKEN_VARIABLE
 
 HOST, USER = "127.0.0.1", "opencode"
 PASSWORD_FILE, PASSWORD_VARIABLE = "password", "OPENCODE_SERVER_PASSWORD"
+MODEL_FLAGS = ("--model", "-m")
 _TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _SERVER_FLAGS = ("--port", "--hostname", "--mdns", "--mdns-domain")
@@ -36,7 +37,8 @@ def plan(launch: Launch) -> LaunchPlan:
         args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
     if launch.conversation and launch.last_folder:  # its one positional argument is the folder to work in
         args = [launch.last_folder, *(word for flag, word in by_flag(args, _SWITCHES) if flag)]
-    env = _mcp_variables(launch) | _plugin(launch)
+    model = _model(args)
+    env = _mcp_variables(launch) | _plugin(launch, model)
     if "server" in launch.rejected:
         return LaunchPlan([*launch.command, *args], env)
     password, port = secrets.token_urlsafe(32), _free_port()
@@ -46,7 +48,7 @@ def plan(launch: Launch) -> LaunchPlan:
     return LaunchPlan(
         [*launch.command, "--hostname", HOST, "--port", str(port), *args],
         {"OPENCODE_SERVER_USERNAME": USER, PASSWORD_VARIABLE: password, **_wrap_shells(launch), **env},
-        {"port": port, "files": str(launch.files), "conversation": launch.conversation, "mode": mode},
+        {"port": port, "files": str(launch.files), "conversation": launch.conversation, "mode": mode, "model": model},
     )
 
 
@@ -86,13 +88,29 @@ def _mcp_variables(launch: Launch) -> dict[str, str]:
     return {_CONFIG: json.dumps(config | {"mcp": json_fields.table(config, "mcp") | {MCP_SERVER_NAME: server}})}
 
 
-def _plugin(launch: Launch) -> dict[str, str]:
+def _model(args: Sequence[str]) -> str | None:
+    """Return the model that the arguments name. opencode would start with another in place of a malformed one."""
+    words = [word for flag, word in by_flag(args, _SWITCHES) if flag in MODEL_FLAGS]
+    model = None if not words else words[-1].partition("=")[2] if words[-1].startswith("-") else words[-1]
+    if model is not None and "/" not in model.strip("/"):
+        raise BadInput(
+            "bad_request", f"opencode takes a model as PROVIDER/MODEL, not {model!r}", "See `opencode models`."
+        )
+    return model
+
+
+def _plugin(launch: Launch, model: str | None) -> dict[str, str]:
     """Load roost's plugin through the variable that names an extra settings file, unless the user has set it."""
+    is_left_out = launch.env.get(_TUI_CONFIG) or "--pure" in launch.args
+    if is_left_out and launch.conversation and model and model != launch.previous_memory.get("model", model):
+        message = f"with {_TUI_CONFIG} or --pure, opencode resumes a conversation only with its last model"
+        raise RoostError("unsupported", message, "Attach and use /models.")
     if launch.env.get(_TUI_CONFIG):
         return {}
     plugin, config = launch.files / "roost-plugin.js", launch.files / "tui.json"
     plugin.write_bytes(resources.files(__package__).joinpath("plugin.js").read_bytes())
-    config.write_text(json.dumps({"plugin": [plugin.as_uri()]}))
+    options = {"conversation": launch.conversation, "model": model}
+    config.write_text(json.dumps({"plugin": [[plugin.as_uri(), options] if launch.conversation else plugin.as_uri()]}))
     return {_TUI_CONFIG: str(config)}
 
 

@@ -13,7 +13,10 @@ _DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "promp
 
 class OpencodeRehearsal(rehearsals.Rehearsal):
     def set_up_home(self, home: Path, model_url: str) -> dict[str, str]:
-        provider = {"models": {"scripted": {}}, "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"}}
+        provider = {
+            "models": {"scripted": {}, "other": {}},
+            "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"},
+        }
         config = {"share": "disabled", "enabled_providers": ["anthropic"], "provider": {"anthropic": provider}}
         models = dict.fromkeys(("model", "small_model"), "anthropic/scripted")
         offline = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
