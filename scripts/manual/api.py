@@ -34,7 +34,8 @@ def _route(name: str, route: Schema) -> tuple[str, ...]:
 
 
 def _content(body: Schema) -> str:
-    return type_name(body["content"]["application/json"]["schema"])
+    as_json = body["content"].get("application/json")
+    return type_name(as_json["schema"]) if as_json else "bytes"
 
 
 def _keys(schema: Schema) -> str:

@@ -139,9 +139,10 @@ class Connection:
         With `sends_version`, a daemon that is older than this client refuses with `daemon_outdated`.
         """
         with sock:
-            payload = b"" if body is None else json.dumps(body).encode()
+            payload = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
+            kind = "octet-stream" if isinstance(body, bytes) else "json"
             head = [f"{method} /v1{path} HTTP/1.0", "Host: roost", f"User-Agent: {self._user_agent}"]
-            head += ["Content-Type: application/json", f"Content-Length: {len(payload)}"]
+            head += [f"Content-Type: application/{kind}", f"Content-Length: {len(payload)}"]
             head += [f"Roost-Version: {VERSION}"] if sends_version else []
             if token := self.env.get(TOKEN_VARIABLE):
                 head.append(f"Authorization: Bearer {quoted(token)}")

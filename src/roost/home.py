@@ -36,6 +36,8 @@ class Home:
         self.tools_port = os.path.join(self.path, "tools.port")
         self.command = os.path.join(self.path, "bin", "roost")
         self.launches = os.path.join(self.path, "launches")
+        self.uploads = os.path.join(self.path, "uploads")
+        self.attachments = os.path.join(self.path, "attachments")
         self.worktrees = os.path.join(self.path, "worktrees")
         self.trash = os.path.join(self.path, "trash")
 

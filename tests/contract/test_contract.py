@@ -5,6 +5,7 @@ The tests of one agent share a session where they can (see conftest.py), and eac
 
 import contextlib
 import os
+import re
 import signal
 import time
 from operator import itemgetter
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from PIL import Image
 
 from roost import RoostError, agents
 from support.driver import drivers, for_each_agent
@@ -94,6 +96,21 @@ def test_text_stays_text(world, driver, a):
         a.answer_to(text)
         assert world.heard().count(text) > before, text
     assert not (a.folder / "escaped").exists()
+
+
+@able("files")
+def test_an_image_reaches_the_model_and_a_file_is_read_unasked(world, driver, a):
+    desktop, before = world.folder("desktop"), set(a.folder.iterdir())
+    Image.new("RGB", (8, 8)).save(desktop / "it's @é 1.PNG", "JPEG")
+    Image.new("RGB", (2400, 8)).save(desktop / "wide", "PNG")  # agents add a note when they scale one down
+    (desktop / "local.env").write_text("the content")
+    assert a.answer_to("Look", files=sorted(desktop.iterdir())) == answer_of(driver, "ok")
+    assert world.requests()[-1]["images"] == (2 if "images" in agents.AGENTS[driver.name].capabilities else 0)
+    assert a.turns()[-1]["origin"] == "message"
+    path = re.search(r"/\S+/local\.env", world.heard())[0]
+    a.answer_to(world.play("reading", call(driver.reading(path)), say("Read")))
+    assert "the content" in world.requests()[-1]["last"]
+    assert set(a.folder.iterdir()) == before
 
 
 @able("send")

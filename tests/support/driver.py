@@ -29,6 +29,10 @@ class Driver:
         """A tool call that runs a shell command with no question."""
         raise NotImplementedError
 
+    def reading(self, path):
+        """A tool call that reads a file."""
+        raise NotImplementedError
+
     def roost_tool(self, name, **arguments):
         """A call to one of roost's MCP tools, for an agent that takes them."""
         return tool(f"mcp__roost__{name}", **arguments)

@@ -39,7 +39,7 @@ class Daemon:
 
     def slack_inbox(self, command):
         api = SimpleNamespace(loader=SimpleNamespace(owner=OWNER))
-        return Inbox(self.ctx, api, None, command, on_post=lambda: None)
+        return Inbox(self.ctx, api, command, on_post=lambda: None)
 
 
 @contextlib.asynccontextmanager

@@ -59,7 +59,7 @@ def routes():
             for given in sorted(route.get("parameters", ()), key=lambda given: given["name"]):
                 if given["in"] != "path":
                     yield f"{name} {given['in']} {_key(given['name'], given['schema'], given['required'], inlined)}"
-            if "requestBody" in route:
+            if "application/json" in route.get("requestBody", {}).get("content", ()):
                 yield from (f"{name} body {key}" for key in _keys(_body(route["requestBody"]), inlined))
 
 

@@ -40,6 +40,8 @@ Capability = Literal[
     "steps",
     "todo",
     "subagents",
+    "images",
+    "files",
 ]
 _CAPABILITY_PHRASES: dict[Capability, str] = {
     "send": "take a prompt from roost",
@@ -66,6 +68,7 @@ class Launch:
     last_folder: str | None = None  # when resuming, the last folder that the agent reported working in
     rejected: frozenset[str] = frozenset()  # the results of `Agent.rejected_option`, to leave out
     tools: str | None = None  # the URL of roost's MCP server, which takes the launch's token as a bearer token
+    attachments: Path | None = None  # the folder in which the files that are sent to the session will appear
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,14 @@ class KeyAnswer:
     amendment: tuple[Action | bytes, ...] = ()  # typed on that option before confirming it
     closing_key: Action | bytes = "close"
     confirming_key: Action | bytes = "confirm"
+
+
+@dataclass(frozen=True)
+class FileCopy:
+    """A file that is sent with a prompt. It has a folder to itself, within one that has only the session's files."""
+
+    path: Path
+    image_type: str | None = None  # its media type, if it is an image
 
 
 class Collector:
@@ -146,7 +157,8 @@ class ProtocolLink(ABC):
         """Receive each capture of the terminal, for what the protocol does not report. One just precedes `submit`."""
 
     @abstractmethod
-    async def submit(self, text: str, is_command: bool) -> None: ...
+    async def submit(self, text: str, is_command: bool, files: Sequence[FileCopy] = ()) -> None:
+        """Send a prompt or a command. The text already lists the files."""
 
     @abstractmethod
     async def interrupt(self) -> None: ...
@@ -183,6 +195,7 @@ class Agent(ABC):
     secret_variables: tuple[str, ...] = ()  # variables that only its own process gets, not checks or other panes
     settings_variables: tuple[str, ...] = ()  # variables that locate its settings, besides HOME
     pause_between_keys = 0.0  # seconds from seeing one part of `keystrokes` on the screen to typing the next
+    line_separator = "\n"  # what it takes between the lines that roost adds to a prompt
     description: str | None = None  # the TOML that defines it, or None for a built-in agent
 
     def require(self, capability: Capability) -> None:
@@ -266,6 +279,16 @@ class Agent(ABC):
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
         """Return the evidence without its private text, in a form that `read` translates to the same states."""
 
+    # Sending files
+
+    def readable_folder(self, memory: Json) -> Path | None:
+        """Return a folder of its own that it reads without asking, if it cannot be allowed `Launch.attachments`."""
+        return None
+
+    def file_reference(self, file: FileCopy, memory: Json) -> str:
+        """Return how a prompt names the file."""
+        return str(file.path)
+
     # Typing and answering, for an agent that has no link or whose link is down
 
     def keymap(self, setup: SettingsContext) -> Keymap:
@@ -278,6 +301,10 @@ class Agent(ABC):
         The screen is read again between parts.
         """
         raise RoostError("unsupported", f"{self.name} takes no typed prompts")
+
+    def keystrokes_with_images(self, text: str, images: Sequence[Path], submit: bytes) -> Sequence[bytes]:
+        """Return `keystrokes` for a prompt with images. Override this if `file_reference` alone cannot attach one."""
+        return self.keystrokes(text, False, submit)
 
     def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
         """Return the keys that delete a prompt of roost's which the agent has put back in its composer."""

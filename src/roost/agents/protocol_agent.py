@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from roost.agents import json_fields
-from roost.agents.base import Agent, ProtocolLink
+from roost.agents.base import Agent, FileCopy, ProtocolLink
 from roost.agents.redaction import Mask
 from roost.agents.terminal_input import COMMAND_GUARD, ENTER, pasted, without_controls
 from roost.core import signals as s
@@ -88,7 +88,7 @@ class UnavailableLink(ProtocolLink):
     async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
         emit([evidence_of({"record": "status", "problem": self._problem}, clock.now())])
 
-    async def submit(self, text: str, is_command: bool) -> None:
+    async def submit(self, text: str, is_command: bool, files: Sequence[FileCopy] = ()) -> None:
         raise RoostError("not_taken", self._problem)
 
     async def interrupt(self) -> None:

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from roost.api import archive, asks, events, hosts, messages, sessions, slack, system, trash, turn_steps
+from roost.api import archive, asks, events, hosts, messages, sessions, slack, system, trash, turn_steps, uploads
 from roost.api.version_handover import VersionHandover
 from roost.errors import SEE_THE_SCHEMA, BadInput, RoostError, TooLarge, Unavailable, bug
 from roost.operations.context import Plugin, Runtime, settings_problem
@@ -29,9 +29,8 @@ MAX_BODY = 8 * 1024 * 1024
 def create(runtime: Runtime, plugins: Sequence[Plugin], board: WebBoardControl, bridge: BridgeControl) -> FastAPI:
     app = FastAPI(title="roost", version=VERSION, openapi_url="/v1/openapi.json", docs_url=None, redoc_url=None)
     app.state.runtime, app.state.board, app.state.slack = runtime, board, bridge
-    own = [
-        module.router for module in (sessions, turn_steps, archive, trash, messages, asks, slack, hosts, events, system)
-    ]
+    modules = (sessions, turn_steps, archive, trash, messages, uploads, asks, slack, hosts, events, system)
+    own = [module.router for module in modules]
     for router in filter(None, [*own, system.web_router, *(plugin.router for plugin in plugins)]):
         app.router.routes.extend(router.routes)
     for kind in (RoostError, RequestValidationError, HTTPException, sqlite3.Error, OSError, Exception):
@@ -89,7 +88,7 @@ class _LimitAndHeaders:
             nonlocal size
             message = await receive()
             size += len(message.get("body", b""))
-            if size > MAX_BODY:
+            if size > MAX_BODY and scope["path"] != uploads.PATH:  # an upload has limits of its own
                 raise HTTPException(413, f"the request is over {MAX_BODY >> 20} MiB")
             return message
 

@@ -2,13 +2,14 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, Wait, new_router
-from roost.operations import limits, messages
+from roost.operations import limits, messages, uploads
 
 router = new_router("messages")
 
 
 class NewMessage(Body):
-    text: str
+    text: str = Field("", description="It can be left out if there are files.")
+    files: uploads.UploadIds = None
     key: limits.Key = None
     command: bool = Field(False, description="Run the text as a slash command.")
 
@@ -32,7 +33,7 @@ class MessageWait(Wait):
 @router.post("/sessions/{name}/messages", status_code=202)
 async def send_message(call: Call, name: str, body: NewMessage) -> views.Message:
     """Queue a prompt, and return its receipt at once."""
-    return messages.send(call, name, body.text, key=body.key, is_command=body.command)
+    return messages.send(call, name, body.text, key=body.key, files=body.files, is_command=body.command)
 
 
 @router.get("/sessions/{name}/messages")

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, new_router
-from roost.operations import adopting, diagnostics, limits, sessions, starting, terminals, waits, worktrees
+from roost.operations import adopting, diagnostics, limits, sessions, starting, terminals, uploads, waits, worktrees
 from roost.operations.arguments import ArgumentChange
 from roost.views.sessions import Conversation
 from roost.views.worktrees import Diff
@@ -31,6 +31,7 @@ class NewSession(Body):
     env: dict[str, str] | None = Field(None, description="The agent's environment. By default, the daemon's.")
     trust: bool = False
     prompt: str | None = None
+    files: uploads.UploadIds = None
     worktree: NewWorktree | None = Field(None, description="Work in a new worktree of the folder's repository.")
     slack: bool = Field(False, description="Give it a Slack channel, which is made in the background.")
     key: limits.Key = None

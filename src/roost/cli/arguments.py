@@ -116,6 +116,7 @@ def add_new_launch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", help="which agent to run; see `roost agents`")
     parser.add_argument("--profile", help="a command, arguments and environment from the settings")
     parser.add_argument("--model", metavar="M", help="the model, by the name that the agent knows it by")
+    add_file_flag(parser)
     add_host(parser, "--host", help="start it on another machine; see `roost host ls`")
 
 
@@ -136,7 +137,7 @@ def add_host(parser: argparse.ArgumentParser, dest: str, **options: Any) -> None
 
 def launch_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of `add_new_launch` as options for `Client.new` and `Client.run`."""
-    return options_from(args, "name", "agent", "profile", "model", "trust", "host") | {"args": args.passed_on}
+    return options_from(args, "name", "agent", "profile", "model", "trust", "host", "files") | {"args": args.passed_on}
 
 
 def options_from(args: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -147,6 +148,11 @@ def options_from(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 def add_condition_flags(parser: argparse.ArgumentParser, outcome: str) -> None:
     parser.add_argument("--check", metavar="CMD", help=f"{outcome} only once this shell command succeeds")
     parser.add_argument("--until-ready", action="store_true", help=f"{outcome} only once the pull request is ready")
+
+
+def add_file_flag(parser: argparse.ArgumentParser) -> None:
+    about = "send a copy of this image or other file with the prompt; repeatable"
+    parser.add_argument("--file", dest="files", action="append", default=[], metavar="PATH", help=about)
 
 
 def add_key_flag(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from roost import RoostError
 from roost.cli import arguments, output
 from roost.cli.arguments import ExitStatus, UsageError
-from roost.client.messages import HOLD_CAUSES
+from roost.client.messages import HOLD_CAUSES, text_with_files
 from roost.errors import TimedOut
 
 TYPE_CHECKING = False
@@ -28,7 +28,8 @@ _SETTLED_HELP = "also wait for the background work, and print the final answer"
 
 def send_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser)
-    parser.add_argument("text", metavar="TEXT", help="the prompt, or - to read standard input")
+    parser.add_argument("text", nargs="?", metavar="TEXT", help="the prompt, or - to read standard input")
+    arguments.add_file_flag(parser)
     parser.add_argument("--wait", action="store_true", help="wait for this prompt's turn, and print its answer")
     parser.add_argument("--settled", action="store_true", help=_SETTLED_HELP)
     arguments.add_timeout_flag(parser)
@@ -38,9 +39,13 @@ def send_arguments(parser: ArgumentParser) -> None:
 
 
 def send(client: Client, args: Namespace) -> int:
+    if args.text is None and not args.files:
+        raise UsageError("give TEXT or --file")
     if args.timeout is not None and not (args.wait or args.settled):
         raise UsageError("--timeout needs --wait or --settled")
-    message = client.send(args.name, arguments.read_text(args.text), key=args.key, command=args.command)
+    message = client.send(
+        args.name, arguments.read_text(args.text or ""), files=args.files, key=args.key, command=args.command
+    )
     if message["others_held"]:
         output.say(output.held_prompts_hint(message["session"], message["others_held"]))
     if args.wait or args.settled:
@@ -207,4 +212,5 @@ def outbox(client: Client, args: Namespace) -> None:
 
 def _row(message: views.Message) -> tuple[str, ...]:
     why = output.hold(message["hold"]) if message["hold"] else message["outcome"] or "-"
-    return (message["id"], message["delivery"], output.age(message["queued_at"]), why, output.one_line(message["text"]))
+    text = output.one_line(text_with_files(message))
+    return (message["id"], message["delivery"], output.age(message["queued_at"]), why, text)

@@ -61,7 +61,7 @@ def new(client: Client, args: Namespace) -> None:
             output.say(f"Its worktree is {path}, on the branch {worktree['branch']}.")
         if args.slack:
             output.say("Its Slack channel is being created. If it does not appear, `roost slack ls` says why.")
-        output.say(output.launch_summary(session, has_prompt=prompt is not None))
+        output.say(output.launch_summary(session, has_prompt=prompt is not None or bool(args.files)))
     if args.attach:
         attaching.attach_to(client, name, as_json=False)
 

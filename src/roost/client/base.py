@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from roost.connection import Connection
@@ -9,8 +10,10 @@ from roost.errors import RoostError, TimedOut
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from typing import Any
+
+    Files = Sequence[str | os.PathLike[str]]
 
 
 class Verbs:
@@ -20,6 +23,13 @@ class Verbs:
     def _env(self) -> dict[str, str]:
         """The caller's environment, for the requests that start a process or need a token from it."""
         return dict(self._api.env)
+
+    def _post_with_files(self, path: str, body: Mapping[str, object], files: Files) -> Any:
+        """Upload the files, and make a request that names them. Passing them on to another host can take any time."""
+        from roost.client import uploads
+
+        with uploads.uploaded(self._api, [files] if isinstance(files, str | os.PathLike) else files) as ids:
+            return self._api.call("POST", path, {**body, "files": ids}, timeout=None)
 
     def _wait(self, path: str, body: Mapping[str, object], timeout: float | None) -> Any:
         """Make a request that blocks.

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from roost import views
+    from roost.client.base import Files
     from roost.client.sessions import Folder
 
 
@@ -26,12 +27,18 @@ HOLD_CAUSES = {
 }
 
 
+def text_with_files(message: views.Message) -> str:
+    """Return a message as lists show it: the names of its files in brackets, and then its text."""
+    return " ".join([*(f"[{file['name']}]" for file in message["files"]), message["text"]])
+
+
 class MessageVerbs(SessionVerbs):
     def send(
         self,
         name: str,
-        text: str,
+        text: str = "",
         *,
+        files: Files = (),
         key: str | None = None,
         command: bool = False,
         wait: bool = False,
@@ -40,7 +47,10 @@ class MessageVerbs(SessionVerbs):
     ) -> views.Message:
         """Queue a prompt, and return its message. With `wait` or `settled`, return the result of `wait_message`."""
         body = {"text": text, "key": key, "command": command}
-        message: views.Message = self._api.call("POST", f"/sessions/{quoted(name)}/messages", body)
+        path = f"/sessions/{quoted(name)}/messages"
+        message: views.Message = (
+            self._post_with_files(path, body, files) if files else self._api.call("POST", path, body)
+        )
         return self.wait_message(message["id"], settled=settled, timeout=timeout) if wait or settled else message
 
     def message(self, id: str) -> views.Message:
@@ -90,6 +100,7 @@ class MessageVerbs(SessionVerbs):
         model: str | None = None,
         args: Sequence[str] = (),
         trust: bool = False,
+        files: Files = (),
         host: str | None = None,
         timeout: float | None = None,
     ) -> views.Message:
@@ -106,6 +117,7 @@ class MessageVerbs(SessionVerbs):
             args=args,
             trust=trust,
             prompt=prompt,
+            files=files,
             host=host,
         )
         name, message = session["name"], self.outbox(session["name"], all=True)[0]

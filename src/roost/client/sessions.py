@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from roost import views
+    from roost.client.base import Files
     from roost.views.sessions import Conversation
     from roost.views.worktrees import Diff
 
@@ -48,6 +49,7 @@ class SessionVerbs(Verbs):
         args: Sequence[str] = (),
         trust: bool = False,
         prompt: str | None = None,
+        files: Files = (),
         worktree: bool | str = False,
         base: str | None = None,
         copy: Sequence[str] | None = None,
@@ -67,6 +69,8 @@ class SessionVerbs(Verbs):
         place = absolute(folder) if host is None else _remote_folder(os.fspath(folder), self._api.env.get("HOME"))
         body = {"folder": place, "host": host, "name": name, "agent": agent, "args": list(args), "slack": slack}
         rest = {"profile": profile, "model": model, "trust": trust, "prompt": prompt, "worktree": tree, "key": key}
+        if files:
+            return self._post_with_files("/sessions", {**body, **rest, "env": self._env}, files)
         return self._launch("/sessions", {**body, **rest})
 
     def resume(

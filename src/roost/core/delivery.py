@@ -15,6 +15,7 @@ let it begin. While it is visibly *preparing* in that way, the prompt is not in 
 import re
 from dataclasses import replace
 
+from roost.core.attached_files import without_image_labels
 from roost.core.facts import Expected, Facts
 from roost.core.signals import HandedOver
 from roost.core.text import fingerprint
@@ -35,6 +36,11 @@ _COLLAPSED_PASTE = re.compile(r"\[Pasted [^\]\n]*\]")
 
 def confirmation_deadline(facts: Facts, typed_at: float, size: int) -> float:
     return typed_at + CONFIRMED_WITHIN * facts.patience + size / CONFIRMED_BYTES_A_SECOND
+
+
+def is_typed_text(expected: Expected, text: str) -> bool:
+    """Whether the text is the prompt that was typed, to which the agent may have added labels for its images."""
+    return any(fingerprint(each) == expected.typed.fingerprint for each in (text, without_image_labels(text)))
 
 
 def is_preparing(facts: Facts) -> bool:
@@ -89,7 +95,7 @@ def handed_over(facts: Facts, report: HandedOver) -> None:
     expected = facts.expected
     if expected is None or expected.typed.message != report.message:
         return
-    is_own = fingerprint(facts.draft) == expected.typed.fingerprint or _COLLAPSED_PASTE.fullmatch(facts.draft.strip())
+    is_own = is_typed_text(expected, facts.draft) or _COLLAPSED_PASTE.fullmatch(facts.draft.strip())
     is_in_composer = is_own and not has_turn_since(facts, expected)
     if report.extent == "nothing" or (report.extent == "part" and is_in_composer):
         facts.expected, facts.undelivered = None, report.message

@@ -6,7 +6,7 @@ is submitted mid-turn waits in the agent's own queue, for this turn or the next.
 
 from dataclasses import replace
 
-from roost.core import background, turns
+from roost.core import background, delivery, turns
 from roost.core import signals as s
 from roost.core.facts import Facts, Origin, Prompt, Turn
 from roost.core.text import fingerprint
@@ -31,7 +31,7 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
         turns.update(facts, replace(turn, prompts=tuple(taken)))
         return
 
-    message = _message_typed(facts, digest, at)
+    message = _message_typed(facts, signal.text, at)
     is_after_end = turn.ended_at is not None and at > turn.ended_at
     is_history = turn.ended_at is not None and (signal.recorded or not is_after_end)
     if message is None and (is_known or is_history):
@@ -60,7 +60,7 @@ def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
         return
     if screen.busy and not screen.draft:
         facts.expected = replace(expected, has_left_composer=True)
-    elif expected.has_left_composer and not screen.busy and fingerprint(screen.draft) == expected.typed.fingerprint:
+    elif expected.has_left_composer and not screen.busy and delivery.is_typed_text(expected, screen.draft):
         prompted(facts, s.Prompted(None, screen.draft), at)
         turns.ended(facts, s.TurnEnded(None, "interrupted"), at)
 
@@ -81,10 +81,10 @@ def queued(facts: Facts, signal: s.PromptQueued) -> None:
         facts.turn = replace(turn, prompts=tuple(taken if p is prompt else p for p in turn.prompts))
 
 
-def _message_typed(facts: Facts, digest: str, at: float) -> str | None:
+def _message_typed(facts: Facts, text: str, at: float) -> str | None:
     """The id of the outbox's message, if this prompt is the one that roost has just typed."""
     expected = facts.expected
-    if expected and expected.typed.fingerprint == digest and at >= expected.at - REST_DEBOUNCE:
+    if expected and delivery.is_typed_text(expected, text) and at >= expected.at - REST_DEBOUNCE:
         return expected.typed.message
     return None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from roost.core import delivery, status
+from roost.core.attached_files import AttachedFile
 from roost.core.facts import SEQUEL_WITHIN, Facts, Turn
 from roost.core.signals import Outcome
 from roost.core.text import visible_chars
@@ -62,6 +63,7 @@ class Message:
     ended_at: float | None = None
     retry_of: str | None = None  # the message that it is a copy of
     nudges: tuple[Nudge, ...] = ()  # for a message from automation, the parts of its text
+    files: tuple[AttachedFile, ...] = ()
 
     def carries(self, key: str) -> bool:
         return any(nudge.key == key for nudge in self.nudges)
@@ -125,7 +127,7 @@ class Outbox:
         return [m for m in self.messages if m.is_in_flight or (m.is_waiting and not m.held)]
 
 
-def validate_text(text: str, is_command: bool) -> str:
+def validate_text(text: str, is_command: bool, has_files: bool = False) -> str:
     """Return the text with its line endings normalised, or raise an error if it cannot be sent."""
     try:
         size = len(text.encode())
@@ -135,7 +137,9 @@ def validate_text(text: str, is_command: bool) -> str:
         hint = "Save it to a file and send the file's path."
         raise TooLarge("message_too_large", f"the message is {size:,} bytes; the limit is 1 MiB", hint)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if not visible_chars(text):
+    if is_command and has_files:
+        raise BadInput("bad_command", "a command cannot have files", "Send them with a prompt.")
+    if not (visible_chars(text) or has_files):
         raise BadInput("empty_message", "the message is empty", "Give the text, or - to read standard input.")
     if is_command and not re.match(r"/\S", text):
         raise BadInput("bad_command", "a command starts with a slash", "For example: --command /compact")

@@ -51,6 +51,10 @@ async def prune_regularly(services: Services, expire_log: Callable[[float], None
         expire_log(now)
         with contextlib.suppress(OSError):
             _delete_copies(services.home.database, before=now - limits.copy_age)
+        with contextlib.suppress(OSError):
+            await asyncio.to_thread(services.files.expire_uploads, now)
+            for session in services.files.sessions_other_than(services.ledger.sessions):  # a crash left these
+                await asyncio.to_thread(services.files.remove, session)
         with contextlib.suppress(sqlite3.Error):
             await _erase(services, before=now - limits.ask_age)
             find_cutoffs = partial(pruning.find_cutoffs, now=now, limits=limits, from_wall=clock.from_wall)

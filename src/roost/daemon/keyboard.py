@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import cast
 
@@ -16,7 +17,7 @@ from roost.core.session import KeyboardAction, next_action
 from roost.core.signals import Did, Extent, HandedOver, Typed
 from roost.core.status import RESTING, status
 from roost.core.text import visible_chars
-from roost.daemon import evidence
+from roost.daemon import evidence, prompts
 from roost.daemon.dialog_answerer import DialogAnswerer
 from roost.daemon.key_presser import ATTEMPTS, KEY_SHOWS_WITHIN, KeyPresser
 from roost.daemon.observer import Observer
@@ -126,20 +127,21 @@ class Keyboard:
                 await (self._dialogs.trust() if action.kind == "trust" else self._clear())
 
     async def _type(self, message: Message) -> None:
-        text, link = self._services.ledger.session_records.text(message.id), self._link
+        prompt = prompts.compose(self._services, self._agent, self._observer.session.spec.id, message)
+        text, link = prompt.text, self._link
         submit_keys = () if link else self._keys.keymap().keys("submit")
         if not (link or submit_keys):
             return  # the outbox now holds the message
-        parts = () if link else self._agent.keystrokes(text, message.is_command, submit_keys[0])
+        parts = () if link else self._keystrokes(prompt, message, submit_keys[0])
         # Recorded first, so that after a crash it is typed again only if it is proved not to have arrived.
         unreported = None if link or (self._agent.reports_prompts and not self._facts.linked) else text
         attempt = secrets.token_hex(8)
-        typed = Typed(message.id, message.fingerprint, message.is_command, unreported, attempt, by_link=bool(link))
+        typed = Typed(message.id, prompt.fingerprint, message.is_command, unreported, attempt, by_link=bool(link))
         self._observer.record(typed)
         if link:
             is_accepted = False
             with self._keys.logging_errors():
-                await link.submit(text, message.is_command)
+                await link.submit(text, message.is_command, prompt.files)
                 is_accepted = True
             self._observer.try_collect([evidence.own(HandedOver(message.id, "all", is_accepted))])
         for index, keys in enumerate(parts):
@@ -156,6 +158,11 @@ class Keyboard:
                 break
             await self._keys.press(key)
             self._screen.refresh_soon()
+
+    def _keystrokes(self, prompt: prompts.OutgoingPrompt, message: Message, submit: bytes) -> Sequence[bytes]:
+        if images := [file.path for file in prompt.files if file.image_type]:
+            return self._agent.keystrokes_with_images(prompt.text, images, submit)
+        return self._agent.keystrokes(prompt.text, message.is_command, submit)
 
     async def _is_unsubmitted(self, text: str) -> bool:
         """Whether the text has stayed in the composer, as it does when the agent has other bindings after all."""

@@ -70,6 +70,7 @@ def prepare(services: Services, session: Session, request: LaunchRequest, token:
     launch = replace(
         launch,
         tools=services.tools_url,
+        attachments=services.files.folder(spec.id),
         conversation=request.conversation,
         previous_memory=request.earlier,
         last_folder=session.facts.folder,

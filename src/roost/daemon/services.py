@@ -13,6 +13,7 @@ from roost.home import Home
 from roost.settings import SettingsFile
 from roost.store.damage import StoreError
 from roost.system.clock import clock
+from roost.system.file_store import FileStore
 from roost.system.file_watcher import FileWatcher
 from roost.system.tmux import Tmux
 
@@ -29,6 +30,9 @@ class Services:
     watcher: FileWatcher
     tools_url: str | None = None
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.files = FileStore(self.home)
 
     def tick(self) -> Tick:
         """Return a tick for now. The clock's offset is rounded, so that drift does not make every session step."""

@@ -50,8 +50,9 @@ class HostClient:
         """Send a request, and parse its reply as `shape`. It needs no timeout, as a silent host's tunnel is closed."""
         if self._http.is_closed:
             raise self._connection_lost()
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body)
         try:
-            response = await self._http.request(method, path, content=None if body is None else json.dumps(body))
+            response = await self._http.request(method, path, content=content)
         except httpx.HTTPError:
             raise self._connection_lost() from None
         value = {"error": self._error_in(response)} if response.is_error else self._parse(shape, response.text)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from roost import agents
 from roost.core import outbox
+from roost.core.attached_files import AttachedFile
 from roost.core.session import Session, Terminal
 from roost.core.status import status
 from roost.daemon import launching
@@ -20,11 +21,16 @@ from roost.system.clock import clock
 
 
 async def launch(
-    ctx: Context, session: Session, request: LaunchRequest, prompt: str | None = None, writes: Sequence[Write] = ()
+    ctx: Context,
+    session: Session,
+    request: LaunchRequest,
+    prompt: str | None = None,
+    writes: Sequence[Write] = (),
+    files: Sequence[AttachedFile] = (),
 ) -> Session:
     """Launch the session's agent. If it rejects an option that roost added, launch it again without that option.
 
-    The prompt is queued before the agent starts, so neither a slow start nor a crash of the daemon can lose it.
+    The prompt and its files are queued before the agent starts, so neither a slow start nor a crash can lose them.
     `writes` commit with the session's record.
     """
     agent = agents.of(session.spec.agent, session.spec.description)
@@ -33,7 +39,7 @@ async def launch(
         facts.patience = agent.patience
         facts.awaits_prompt = request.conversation is None and agent.has_prompt(request.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
-        await _spawn(ctx, replace(session, facts=facts), request, prompt, writes)
+        await _spawn(ctx, replace(session, facts=facts), request, prompt, writes, files)
         started = await _until_started(ctx, session)
         if (exit := started.facts.exit) is None or exit.reason == "stopped":
             return started
@@ -51,7 +57,12 @@ async def launch(
 
 
 async def _spawn(
-    ctx: Context, session: Session, request: LaunchRequest, prompt: str | None, writes: Sequence[Write]
+    ctx: Context,
+    session: Session,
+    request: LaunchRequest,
+    prompt: str | None,
+    writes: Sequence[Write],
+    files: Sequence[AttachedFile],
 ) -> None:
     """Give the session a new launch token, store it, and start its agent in tmux."""
     services, id = ctx.runtime.services, session.spec.id
@@ -61,7 +72,7 @@ async def _spawn(
         command, memory = launching.prepare(services, session, request, token)
         ctx.ledger.put(session, lambda: ctx.ledger.session_records.remember(id, memory), *writes)
         if prompt is not None:
-            messages.post(ctx, session, prompt)
+            messages.post(ctx, session, prompt, files=files)
         pane, pid = await services.tmux.start(session.facts.launch, session.spec.name, command)
     except (RoostError, OSError, sqlite3.Error) as error:
         with contextlib.suppress(RoostError):

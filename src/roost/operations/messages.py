@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from roost import agents, views
-from roost.core import authority, outbox, turns
+from roost.core import attached_files, authority, outbox, turns
+from roost.core.attached_files import AttachedFile
 from roost.core.facts import Turn
 from roost.core.feature import Record
 from roost.core.outbox import Message
@@ -15,7 +16,7 @@ from roost.core.step import of_outbox
 from roost.core.text import fingerprint
 from roost.daemon.ledger import Write
 from roost.errors import NotFound, RoostError
-from roost.operations import limits, serializers, sessions
+from roost.operations import limits, serializers, sessions, uploads
 from roost.operations.context import Context, exited, new_id
 from roost.store.sessions import StoredMessage
 from roost.system.clock import clock
@@ -24,9 +25,17 @@ MAX_ENDED_LISTED = 20
 
 
 @limits.enforced
-def send(ctx: Context, name: str, text: str, *, key: limits.Key = None, is_command: bool = False) -> views.Message:
+def send(
+    ctx: Context,
+    name: str,
+    text: str,
+    *,
+    key: limits.Key = None,
+    is_command: bool = False,
+    files: uploads.UploadIds = None,
+) -> views.Message:
     session, records = ctx.session(name, "prompt"), ctx.ledger.session_records
-    text = outbox.validate_text(text, is_command)
+    text, ids = outbox.validate_text(text, is_command, bool(files)), list(dict.fromkeys(files or ()))
     agent = agents.of(session.spec.agent, session.spec.description)
     agent.require("commands" if is_command else "send")
     agent.require_typeable(text)
@@ -34,10 +43,14 @@ def send(ctx: Context, name: str, text: str, *, key: limits.Key = None, is_comma
         if (records.text(earlier.message.id), earlier.message.is_command) != (text, is_command):
             message = f"the key {key!r} belongs to message {earlier.message.id}, whose text is different"
             raise RoostError("key_reused", message, "Give each message a key of its own.")
+        if attached_files.contents([file.id for file in earlier.message.files]) != attached_files.contents(ids):
+            message = f"the key {key!r} belongs to message {earlier.message.id}, whose files are different"
+            raise RoostError("key_reused", message, "Give each message a key of its own.")
+        ctx.runtime.services.files.discard(ids)
         return serializers.message(ctx.runtime, earlier)
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
-    return show(ctx, post(ctx, session, text, key=key, is_command=is_command))
+    return show(ctx, post(ctx, session, text, key=key, files=uploads.find(ctx, ids), is_command=is_command))
 
 
 def post(
@@ -48,18 +61,21 @@ def post(
     key: str | None = None,
     is_command: bool = False,
     retry_of: str | None = None,
+    files: Sequence[AttachedFile] = (),
     records: Callable[[str], Sequence[Record[Any]]] = lambda id: (),
     writes: Sequence[Write] = (),
 ) -> str:
     """Queue a message. `records` is given its id, and returns records that commit with it, as `writes` do."""
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
-    new = replace(new, retry_of=retry_of)
-    ctx.runtime.step(
-        session.spec.id,
-        change=of_outbox(lambda box: outbox.post(box, new)),
-        records=records(new.id),
-        writes=[lambda: ctx.ledger.session_records.add_text(new.id, text, key), *writes],
-    )
+    new = replace(new, retry_of=retry_of, files=tuple(files))
+    # A retry shares the copies that its original already has.
+    with ctx.runtime.services.files.attaching(session.spec.id, () if retry_of else files):
+        ctx.runtime.step(
+            session.spec.id,
+            change=of_outbox(lambda box: outbox.post(box, new)),
+            records=records(new.id),
+            writes=[lambda: ctx.ledger.session_records.add_text(new.id, text, key), *writes],
+        )
     return new.id
 
 
@@ -126,7 +142,15 @@ def _queue_copy(ctx: Context, session: Session, message: Message) -> str:
         if not (message := copy.message).can_be_retried:
             return message.id
     key = outbox.retry_key(message.id)
-    return post(ctx, session, records.text(message.id), key=key, is_command=message.is_command, retry_of=message.id)
+    return post(
+        ctx,
+        session,
+        records.text(message.id),
+        key=key,
+        is_command=message.is_command,
+        retry_of=message.id,
+        files=message.files,
+    )
 
 
 @limits.enforced

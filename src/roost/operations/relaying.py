@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import quote, urlencode
 
 from roost import views
+from roost.core import attached_files
+from roost.core.attached_files import AttachedFile
 from roost.core.hosts import split
 from roost.core.signals import Json
 from roost.daemon.hosts import RemoteHost
 from roost.errors import BadGateway, NotFound, RoostError
 from roost.hosts import ssh
 from roost.open_file_budget import Admission
-from roost.operations import hosts, limits
+from roost.operations import hosts, limits, uploads
 from roost.operations.context import Context, new_id
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 # This is less than the command line's timeout, and long enough to notice a dead connection and open another.
 SEND_RETRY_TIME = 45.0
+# A message with files gets more time, enough for a link as slow as this.
+SLOWEST_BYTES_A_SECOND = 100_000
 # Even a wait with a timeout of 0 needs time to ask the host.
 SHORTEST_WAIT = 2.0
 # A host's updates arrive milliseconds after its reply. We wait for them, so that the next listing shows the change.
@@ -98,7 +102,8 @@ async def start(ctx: Context, host: str, body: Json) -> views.Session:
     remote, folder = hosts.named(ctx, host), body["folder"]
     if folder == "~" or folder.startswith("~/"):
         folder = remote.home + folder[1:]
-    response = await _request(ctx, remote, HostRequest("POST", "/sessions", body | {"folder": folder}, views.Session))
+    request = HostRequest("POST", "/sessions", body | {"folder": folder}, views.Session)
+    response = await _request_with_files(ctx, remote, request)
     session: views.Session = response.result()
     return session
 
@@ -159,14 +164,39 @@ def _locate(ctx: Context, resource: str, name: str) -> tuple[RemoteHost, str]:
 async def _send(ctx: Context, remote: RemoteHost, request: HostRequest, key: str) -> HostResponse:
     """Send a message, retrying while the host is unreachable. The key keeps a retry from making a second message."""
     keyed = replace(request, body={**(request.body or {}), "key": key})
-    sending = _retry_while_unreachable(ctx, remote, lambda: _request(ctx, remote, keyed))
+    sending = _retry_while_unreachable(ctx, remote, lambda: _request_with_files(ctx, remote, keyed))
+    upload_time = sum(file.size for file in _local_uploads(ctx, request)) / SLOWEST_BYTES_A_SECOND
     try:
-        return await ctx.wait(sending, SEND_RETRY_TIME, is_brief=True)
+        return await ctx.wait(sending, SEND_RETRY_TIME + upload_time, is_brief=True)
     except RoostError as error:
         if error.code != "timeout":
             raise
         hint = f"It may have arrived. Sending it again with --key {key} delivers it once."
         raise BadGateway("host_unreachable", _unreachable_error(remote).message, hint) from None
+
+
+async def _request_with_files(ctx: Context, remote: RemoteHost, request: HostRequest) -> HostResponse:
+    """Upload the request's files to the host under the ids that they have here, and then make the request."""
+    store, files = ctx.runtime.services.files, _local_uploads(ctx, request)
+    for file in files:
+        _connection(remote).require("0.2.0", "sending files")
+        content = await asyncio.to_thread(store.upload_path(file).read_bytes)
+        path = f"/uploads?id={file.id}&name={quote(file.name, safe='')}"
+        reply = await _connection(remote).request("POST", path, content, views.File)
+        if reply.status >= 400:
+            return HostResponse(reply.status, reply.value)
+    body = request.body or {}
+    response = await _request(ctx, remote, replace(request, body=body | {"files": body.get("files") or None}))
+    if response.status < 400:
+        store.discard([file.id for file in files])
+    return response
+
+
+def _local_uploads(ctx: Context, request: HostRequest) -> list[AttachedFile]:
+    """Return the request's uploads that are still here. When a request is repeated, the host has them already."""
+    ids = limits.check("files", (request.body or {}).get("files"), uploads.UploadIds) or ()
+    attached_files.check_count(len(ids))
+    return list(filter(None, map(ctx.runtime.services.files.upload, ids)))
 
 
 async def _wait_on_host(ctx: Context, remote: RemoteHost, attempt: Callable[[], Awaitable[T]]) -> T:

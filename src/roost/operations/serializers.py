@@ -4,6 +4,7 @@ from typing import cast
 
 from roost import agents, views
 from roost.core import answers, background, outbox, turn_steps
+from roost.core.attached_files import AttachedFile
 from roost.core.events import Event
 from roost.core.facts import Ask, Turn, TurnStep
 from roost.core.outbox import Hold
@@ -104,6 +105,7 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
         "id": of.id,
         "session": owner.spec.name,
         "text": records.text(of.id),
+        "files": list(map(file, of.files)),
         "key": stored.key,
         "sender": of.sender,
         "nudges": [nudge.key for nudge in of.nudges],
@@ -121,6 +123,10 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
         "state": now.state,
         "reason": now.reason,
     }
+
+
+def file(of: AttachedFile) -> views.File:
+    return {"id": of.id, "name": of.name, "size": of.size, "image": of.image_type is not None}
 
 
 def turn(of: Turn, step_count: int) -> views.Turn:

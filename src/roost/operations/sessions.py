@@ -179,6 +179,7 @@ async def remove(ctx: Context, name: str, force: bool) -> views.Removed:
     for plugin in ctx.runtime.plugins:
         plugin.on_remove(ctx.runtime, session.spec.id)
     ctx.runtime.git.forget(session.spec.id)
+    ctx.runtime.services.files.remove(session.spec.id)
     await launching.discard(ctx.runtime.services, session)
     return {**view, **left, "cancelled": unsent}
 

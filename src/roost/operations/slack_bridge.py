@@ -46,11 +46,6 @@ def find(ctx: Context, id: str) -> Session | None:
     return session
 
 
-def session_ids(ctx: Context) -> set[str]:
-    authority.require(ctx.caller, "observe")
-    return set(ctx.ledger.sessions)
-
-
 def wall_time(moment: float) -> float:
     """Convert a time in one of the core's records to wall time."""
     return clock.to_wall(moment)

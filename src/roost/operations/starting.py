@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, replace
 from roost import agents, views
 from roost.agents.base import Agent
 from roost.agents.saved_conversations import SavedConversation
-from roost.core import authority, outbox
+from roost.core import attached_files, authority, outbox
 from roost.core.facts import Facts
 from roost.core.session import Session, Spec, Terminal, checked_name, free_name, relaunched
 from roost.daemon import launching
@@ -25,6 +25,7 @@ from roost.operations import (
     relaying,
     serializers,
     slack,
+    uploads,
     worktrees,
 )
 from roost.operations.arguments import ArgumentChange
@@ -50,6 +51,7 @@ class SessionRequest:
     trust: bool = False
     prompt: str | None = None
     worktree: worktrees.WorktreeRequest | None = None
+    files: list[str] | None = None  # the ids of uploads, for the first prompt
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,12 @@ async def start(
     With `bridge`, the session also gets a Slack channel.
     """
     options = asdict(request) | {"slack": bridge is not None}
+    ids = limits.check("files", request.files, uploads.UploadIds) or []
     if host is not None:
         return await relaying.start(ctx, host, options | {"key": key})
     links = await slack.links(ctx, bridge, env) if bridge else None
     # The environment is not compared, since a retry may come from another shell.
-    request_key = RequestKey(ctx, key, (options,))
+    request_key = RequestKey(ctx, key, (options | {"files": attached_files.contents(ids)},))
     async with request_key.lock():
         earlier = request_key.find(NEW_SESSIONS)
         session = ctx.ledger.sessions.get(earlier.subject or "") if earlier else None
@@ -85,6 +88,7 @@ async def start(
             session = await create(ctx, request, env, request_key=request_key)
             if links:
                 links.add(session)
+    ctx.runtime.services.files.discard(ids)  # those of a retry
     return serializers.session(ctx.runtime, session)
 
 
@@ -108,9 +112,10 @@ async def create(
     limits.check_process_args([request.folder, *args, *(worktree.words if worktree else ())])
     args = arguments.with_model(adapter, args, request.model)
     folder = checked_folder(request.folder)
-    if prompt is not None:
+    files = uploads.find(ctx, request.files or ())
+    if prompt is not None or files:
         adapter.require("send")
-        prompt = outbox.validate_text(prompt, is_command=False)
+        prompt = outbox.validate_text(prompt or "", is_command=False, has_files=bool(files))
         adapter.require_typeable(prompt)
     launch = await launch_request(ctx, adapter, chosen, env)
     if adopted:
@@ -148,12 +153,13 @@ async def create(
             earlier = replace(adopted.earlier, conversation=launch.conversation, folder=spec.folder)
             session = relaunched(replace(session, facts=earlier), facts)
         try:
-            session = await launches.launch(ctx, session, launch, prompt, writes)
+            session = await launches.launch(ctx, session, launch, prompt, writes, files)
         except RoostError as error:
             if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
                 ctx.ledger.remove(spec.id)
             if spec.id not in ctx.ledger.sessions:
                 ctx.runtime.git.forget(spec.id)
+                services.files.remove(spec.id)
             raise
     return ctx.current(session)
 

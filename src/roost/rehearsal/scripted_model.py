@@ -24,12 +24,21 @@ from typing import Any
 Json = dict[str, Any]
 ChatMessage = tuple[str, str]  # role, text
 PLAY = re.compile(r"play:([\w-]+)")
+LOGGED_END = 2000  # characters of a request's last message, which may be a tool's result
 
 
 def text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "\n".join(part.get("text", "") for part in content or [] if isinstance(part, dict))
+
+
+def count_images(value: Any) -> int:
+    """Count the images at any depth of a request's messages, in any dialect."""
+    if isinstance(value, dict) and (value.get("type") in ("image", "input_image") or "inlineData" in value):
+        return 1
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return sum(map(count_images, parts))
 
 
 def position(turns: list[ChatMessage]) -> tuple[str | None, int]:
@@ -142,6 +151,8 @@ class ModelHandler(BaseHTTPRequestHandler):
         users = [text for role, text in turns if role == "user" and text]
         tools = [tool.get("name") for tool in body.get("tools") or []]
         entry = {"at": time.time(), "play": name, "step": index, "user": users, "tools": tools}
+        messages = body.get("messages") or body.get("input") or body.get("contents") or []
+        entry |= {"images": count_images(messages), "last": json.dumps(messages[-1:])[-LOGGED_END:]}
         entry["model"] = body.get("model") or self.path.partition(":")[0].rpartition("/")[2]  # Gemini's is in the path
         with self.log_file.open("a") as log:
             log.write(json.dumps(entry) + "\n")

@@ -12,7 +12,6 @@ from roost.operations import slack_bridge
 from roost.operations.context import Context, Runtime
 from roost.operations.findings import failed, passed
 from roost.slack import commands, setup_check
-from roost.slack.attachments import Attachments
 from roost.slack.credentials import CredentialLoader, Credentials
 from roost.slack.inbox import Inbox
 from roost.slack.links import LinkManager
@@ -34,10 +33,9 @@ class Bridge:
         self._records, self._problems = runtime.ledger.slack_records, api.problems
         self._mirror = Mirror(self._ctx)
         self._sender = Sender(api, self._records, runtime.ledger.transaction)
-        self._attachments = Attachments(api, runtime.services.home.path)
         self.links = LinkManager(self._ctx, api, self._mirror, self._sender)
         command = partial(commands.run, self.links)
-        self._inbox = Inbox(self._ctx, api, self._attachments, command, self._sender.has_work.set)
+        self._inbox = Inbox(self._ctx, api, command, self._sender.has_work.set)
         self._socket = SocketMode(api, self._inbox.store, self._on_connection)
         self._has_tested_token = asyncio.Event()
         parts = (self._socket.run, self._sender.run, self._inbox.run, self._inbox.read_histories, self._mirror_changes)
@@ -82,15 +80,10 @@ class Bridge:
         self._sender.has_work.set()
 
     async def _mirror_changes(self) -> None:
-        known: set[str] | None = None
         async with contextlib.aclosing(slack_bridge.changes(self._ctx, MIN_MIRROR_INTERVAL)) as changes:
             async for _ in changes:
                 self._mirror.catch_up()
                 self._sender.has_work.set()
-                present = slack_bridge.session_ids(self._ctx)
-                if present != known:
-                    self._attachments.keep_only(present)
-                    known = present
 
     async def _test_token(self) -> None:
         """Try the bot token at the start, so that a bad one is reported before there is anything to post."""

@@ -21,7 +21,7 @@ from roost.errors import RoostError
 from roost.operations import feed, messages, slack_bridge, starting
 from roost.operations.context import Context
 from roost.slack import ask_cards, blocks, cards, incoming, markup
-from roost.slack.attachments import Attachments
+from roost.slack.attachments import downloaded
 from roost.slack.web_api import SlackError, WebApi, proxy_for
 from roost.store.slack import ChannelLink, IncomingEvent, Post
 
@@ -39,11 +39,10 @@ class Inbox:
         self,
         ctx: Context,
         api: WebApi,
-        attachments: Attachments,
         command: Callable[[Context, IncomingEvent], Awaitable[str]],
         on_post: Callable[[], None],
     ) -> None:
-        self._ctx, self._api, self._attachments = ctx, api, attachments
+        self._ctx, self._api = ctx, api
         self._records = ctx.ledger.slack_records
         self._command, self._on_post = command, on_post
         self._has_work, self._needs_history = asyncio.Event(), asyncio.Event()
@@ -148,7 +147,8 @@ class Inbox:
         """Send a message to the agent. Its idempotency key prevents a second prompt if a crash has it handled again."""
         for attempt in range(1, MAX_ATTEMPTS + 1):
             try:
-                await self._send(ctx, link, event)
+                async with downloaded(self._ctx, self._api, event.files) as files:
+                    await self._send(ctx, link, event, files)
                 return
             except RoostError as error:
                 if error.code == "key_reused":  # it was sent, and has been edited since
@@ -168,24 +168,21 @@ class Inbox:
                 self._records.put(link.id, f"undelivered/{event.ts}", refusal)
         self._on_post()
 
-    async def _send(self, ctx: Context, link: ChannelLink, event: IncomingEvent) -> None:
-        paths = [await self._attachments.fetch(link.session, file) for file in event.files]
+    async def _send(self, ctx: Context, link: ChannelLink, event: IncomingEvent, files: list[str]) -> None:
         text = markup.decoded(event.text)
         if not ctx.caller.is_owner:
             text = f"{ctx.caller.name}, a collaborator and not your owner, writes in Slack:\n{quoted(text)}"
-        if paths:
-            text = "\n".join([text, "", "Attached:", *map(str, paths)]).lstrip("\n")
         if slack_bridge.find(ctx, link.session) is None:
             raise RoostError("session_exited", f"{link.name} has been removed")
         try:
-            messages.send(ctx, link.name, text, key=event.key)
+            messages.send(ctx, link.name, text, key=event.key, files=files)
         except RoostError as error:
             if error.code != "session_exited":
                 raise
             if not ctx.may("drive", ctx.session(link.name, "prompt")):
                 raise RoostError(error.code, error.message, "Only its owner can bring it back.") from None
             await starting.resume(ctx, link.name, None)
-            messages.send(ctx, link.name, text, key=event.key)
+            messages.send(ctx, link.name, text, key=event.key, files=files)
 
     async def _click(self, ctx: Context, event: IncomingEvent) -> None:
         """Answer an ask. It accepts only one answer, so a click that is replayed after a crash changes nothing."""

@@ -8,6 +8,7 @@ import contextlib
 from collections.abc import Iterator
 
 from roost import views
+from roost.client.messages import text_with_files
 from roost.core.facts import Prompt, Turn
 from roost.core.session import Session
 from roost.errors import RoostError
@@ -176,4 +177,4 @@ def _prompt_post(
         return cards.notice(f"roost prompted the agent: {', '.join(about)}.")
     if source_message(message["key"], link):
         return None
-    return cards.prompt(f"Sent by {clipped(message['sender'], 100)}", message["text"])
+    return cards.prompt(f"Sent by {clipped(message['sender'], 100)}", text_with_files(message))

@@ -6,6 +6,7 @@ from rich.text import Text
 from textual import events
 
 from roost import RoostError, views
+from roost.client.messages import text_with_files
 from roost.tui import labels
 from roost.tui.background_client import REFRESH_INTERVAL, BackgroundClient
 from roost.tui.canvas import Canvas, Pager, fit_width, label, paragraphs, wrap_lines
@@ -69,7 +70,7 @@ class MessageList(Canvas):
     def _row(self, index: int) -> Text:
         message, is_selected = self.messages[index], index == self._selected
         status = labels.delivery(message) if message["id"] in self._current_ids else Text("left the outbox", "dim")
-        text = label(message["text"], "bold" if is_selected else "")
+        text = label(text_with_files(message), "bold" if is_selected else "")
         return Text.assemble(("❯ " if is_selected else "  ", "bold cyan"), fit_width(status, _STATUS_WIDTH), " ", text)
 
     def _text(self, width: int) -> Iterator[Text]:

@@ -24,7 +24,7 @@ from roost.views.diagnostics import (
 )
 from roost.views.events import Event as Event, EventKind as EventKind, Update as Update
 from roost.views.goals import Goal as Goal
-from roost.views.messages import Hold as Hold, Message as Message, Prompt as Prompt, Turn as Turn
+from roost.views.messages import File as File, Hold as Hold, Message as Message, Prompt as Prompt, Turn as Turn
 from roost.views.pulls import PullSummary as PullSummary
 from roost.views.sessions import (
     Attachment as Attachment,

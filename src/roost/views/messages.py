@@ -16,10 +16,20 @@ class Hold(TypedDict):
     since: float
 
 
+class File(TypedDict):
+    """A file that has been uploaded, or sent with a message."""
+
+    id: str
+    name: str
+    size: int
+    image: bool  # decided by its content, whatever its name
+
+
 class Message(TypedDict):
     id: Id
     session: Name
     text: str
+    files: list[File]
     key: str | None
     sender: str
     nudges: list[str]

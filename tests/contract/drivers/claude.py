@@ -1,5 +1,5 @@
 from support.driver import Driver
-from support.model_steps import bash
+from support.model_steps import bash, tool
 
 
 class Claude(Driver):
@@ -8,6 +8,9 @@ class Claude(Driver):
 
     def prepare(self, world, folder):
         return [*super().prepare(world, folder), "--allowedTools", "Bash(sh *)"]
+
+    def reading(self, path):
+        return tool("Read", file_path=path)
 
     def running(self, command):
         return bash(f"sh -c '{command}'")

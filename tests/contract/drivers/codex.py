@@ -12,6 +12,9 @@ class Codex(Driver):
             config.write(f'\n[projects."{folder}"]\ntrust_level = "trusted"\n')
         return []
 
+    def reading(self, path):
+        return self.running(f"cat {path}")
+
     def running(self, command):
         # Past this time Codex would leave the command running and go on.
         return tool("exec_command", cmd=command, yield_time_ms=30_000)

@@ -26,6 +26,9 @@ class Gemini(Driver):
     def prompting(self, text):
         return ["--prompt-interactive", text]
 
+    def reading(self, path):
+        return tool("read_file", file_path=path)
+
     def running(self, command):
         return tool("run_shell_command", command=f"allowed '{command}'")
 

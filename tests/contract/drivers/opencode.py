@@ -10,6 +10,9 @@ class Opencode(Driver):
     def prompting(self, text):
         return ["--prompt", text]
 
+    def reading(self, path):
+        return tool("read", filePath=path)
+
     def running(self, command):
         return tool("bash", command=f"sh -c '{command}'", description="Run a step")
 

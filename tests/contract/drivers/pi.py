@@ -23,6 +23,9 @@ class Pi(Driver):
         (world.root / "step.js").write_text(UNGATED_SHELL)
         return [*super().prepare(world, folder), "--extension", str(world.root / "step.js")]
 
+    def reading(self, path):
+        return tool("read", path=path)
+
     def running(self, command):
         return tool("step", command=command)
 

@@ -207,7 +207,7 @@ class _Link(ProtocolLink):
             await agent._listener.wait()
             agent._listener.clear()
 
-    async def submit(self, text, is_command):
+    async def submit(self, text, is_command, files=()):
         self._agent._take(text)
         if self._agent.always_answers:
             self._agent._end("finished", self._agent.always_answers)

@@ -7,7 +7,7 @@ safe to type.
 from collections.abc import Sequence
 from typing import get_args
 
-from roost.agents.base import Capability, KeyAnswer, PerSourceAgent
+from roost.agents.base import Capability, FileCopy, KeyAnswer, PerSourceAgent
 from roost.agents.claude import (
     arguments,
     asks,
@@ -75,6 +75,10 @@ class Claude(PerSourceAgent):
 
     def resume_memory(self, conversation: SavedConversation) -> Json:
         return {"config": conversation.config}
+
+    def file_reference(self, file: FileCopy, memory: Json) -> str:
+        """A mention attaches a file. One that is no image needs that only if the launch has no rule to read it."""
+        return f'@"{file.path}"' if file.image_type or not memory.get("reads_attachments") else str(file.path)
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         return [keystrokes.for_prompt(text, is_command, submit)]

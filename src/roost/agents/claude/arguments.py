@@ -1,6 +1,7 @@
 """Claude Code's command line."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,15 @@ _SWITCHES = (
 
 
 def plan(launch: Launch) -> LaunchPlan:
+    if launch.attachments is None:
+        return _plan(launch)
+    # A rule is a glob within parentheses, so each character that is special in either matches as `?`.
+    folder = re.sub(r"[][*?()\\]", "?", str(launch.attachments))
+    planned = _plan(replace(launch, command=(*launch.command, f"--allowedTools=Read(/{folder}/**)")))
+    return replace(planned, memory=planned.memory | {"reads_attachments": True})
+
+
+def _plan(launch: Launch) -> LaunchPlan:
     added = [] if "hooks" in launch.rejected else ["--plugin-dir", hooks.write_plugin(launch)]
     if launch.tools and "tools" not in launch.rejected:
         added += _mcp_arguments(launch)

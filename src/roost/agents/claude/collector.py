@@ -67,6 +67,7 @@ class ClaudeCollector(Collector):
     def memory(self) -> Json:
         memory = {name: getattr(self, f"_{name}") for name in ("config", "pid", "status", "conversation", "transcript")}
         memory |= {"tails": self._cursors, "teammates": self._teammates.memory(), "skills": self._user_hooks.skills}
+        memory |= json_fields.only(self._first_memory, ["reads_attachments"])
         return copy.deepcopy(memory)
 
     def collect(self, hooks: Sequence[Evidence], now: float, until: float = math.inf) -> list[Evidence]:

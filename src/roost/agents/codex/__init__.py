@@ -5,6 +5,7 @@ is asked.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from roost.agents.base import PerSourceAgent
 from roost.agents.codex import arguments, history, hooks, keybindings, keystrokes, launch_plan, rollout, screen, title
@@ -19,7 +20,20 @@ class Codex(PerSourceAgent):
     name = "codex"
     command = ("codex",)
     capabilities = frozenset(
-        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "model", "tools"}
+        {
+            "send",
+            "answers",
+            "errors",
+            "asks",
+            "interrupt",
+            "commands",
+            "tokens",
+            "resume",
+            "model",
+            "tools",
+            "images",
+            "files",
+        }
     )
     model_flags = ("--model", "-m")
     install = "npm install -g @openai/codex"
@@ -57,6 +71,9 @@ class Codex(PerSourceAgent):
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         return keystrokes.for_command(text, submit) if is_command else keystrokes.for_prompt(text, submit)
+
+    def keystrokes_with_images(self, text: str, images: Sequence[Path], submit: bytes) -> Sequence[bytes]:
+        return keystrokes.for_prompt(text, submit, images)
 
 
 AGENT = Codex()

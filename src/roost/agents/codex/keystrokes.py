@@ -1,6 +1,8 @@
 """The input that types a prompt into Codex as plain text, clears its composer or answers its dialogs."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
 from roost.agents.base import KeyAnswer
 from roost.agents.terminal_input import CTRL_C, TAB, pasted, with_newlines, without_controls
@@ -24,16 +26,17 @@ _ALLOW_LABELS = (
 )
 
 
-def for_prompt(text: str, submit: bytes) -> list[bytes]:
+def for_prompt(text: str, submit: bytes, images: Sequence[Path] = ()) -> list[bytes]:
     """Return the input that types and submits a prompt.
 
     A space on each side keeps `/`, `!` and completions from taking effect. The text goes in two pastes, since Codex
-    would attach an image whose whole path is one paste.
+    would attach an image whose whole path is one paste. That is how `images` are attached.
     """
     text = _cleaned(text).rstrip()
     guard = "" if text[:1].isalnum() else " "  # Codex does not trim it from a long paste
     cut = ending.start() + 1 if (ending := _IMAGE_ENDING.search(text)) else len(text) - 1
     typed = pasted(guard + text[:cut]) + pasted(f"{text[cut:]} ")
+    typed += b"".join(pasted(image.as_uri()) for image in images)
     # Any other key is pressed only once the screen shows the text in the composer.
     return [typed + submit] if submit == SAFE_SUBMIT else [typed, submit]
 

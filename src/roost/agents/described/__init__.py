@@ -35,6 +35,7 @@ class DescribedAgent(Agent):
         self.model_flags, self.reads_title = rules.model_flags, bool(rules.title)
         self.sources = (Source.STATUS,) if rules.title else ()
         self.default_keymap = Keymap({"interrupt": (keystrokes.INTERRUPTS[self._typing.interrupt or "escape"],)})
+        self.line_separator = "\n" if self._typing.paste else " "
         self.pause_between_keys = keystrokes.PAUSE_AFTER_PASTE if self._typing.paste else 0.0
 
     def require_typeable(self, text: str) -> None:

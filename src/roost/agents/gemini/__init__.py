@@ -25,6 +25,11 @@ class Gemini(DescribedAgent):
     single_flags = ("--approval-mode",)
     late_sources = (Source.TRANSCRIPT,)
 
+    def __init__(self, name: str, text: str, path: str) -> None:
+        super().__init__(name, text, path)
+        # It lacks `images` because it skips an image that a prompt mentions. Its model can read one by its path.
+        self.capabilities |= {"files"}
+
     def prepare(self, launch: Launch) -> LaunchPlan:
         return arguments.plan(self.rules.resume, launch) if self.rules.resume else super().prepare(launch)
 
@@ -38,6 +43,10 @@ class Gemini(DescribedAgent):
 
     def collector(self, memory: Json, pane_pid: int, launched_at: float) -> Collector:
         return GeminiCollector(memory, pane_pid, launched_at) if "home" in memory else Collector(memory)
+
+    def readable_folder(self, memory: Json) -> Path | None:
+        """Return the project's temporary folder. To add another to its workspace, Gemini would ask to trust it."""
+        return chat_files.project_folder(memory["home"], memory["folder"], holding=".") if "home" in memory else None
 
     def keymap(self, setup: SettingsContext) -> Keymap:
         return keybindings.read(setup)

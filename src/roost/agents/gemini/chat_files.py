@@ -34,14 +34,14 @@ class ChatRecord:
     call: Json = field(default_factory=dict)
 
 
-def project_folder(home: str, folder: str) -> Path | None:
-    """Return the folder with the files for that working folder, or None until Gemini has started there."""
+def project_folder(home: str, folder: str, holding: str = "chats") -> Path | None:
+    """Return the folder with the files for that working folder, or None until Gemini has made `holding` in it."""
     found = []
     for state in (Path(home, name) for name in _STATE_FOLDERS):
         projects = json_fields.table(config_files.json_table(state / "projects.json"), "projects")
         with contextlib.suppress(OSError, ValueError):
             if name := json_fields.text(projects, folder):
-                found.append(((state / "tmp" / name / "chats").stat().st_mtime, state / "tmp" / name))
+                found.append(((state / "tmp" / name / holding).stat().st_mtime, state / "tmp" / name))
     return max(found)[1] if found else None
 
 

@@ -29,6 +29,8 @@ class Opencode(ProtocolAgent):
             "resume",
             "model",
             "tools",
+            "images",
+            "files",
         }
     )
     patience = 4.0  # on a busy machine its first prompt takes 15 s

@@ -19,8 +19,8 @@ REQUEST_TIMEOUT = 30.0
 # The event stream has a heartbeat every ten seconds.
 STREAM_TIMEOUT = 25.0
 FIRST_PAGE, LATER_PAGES = 4, 50
-# A response or an event has to be parsed in one call, so a larger one is dropped.
-LARGEST_RESPONSE = 16 * 1024 * 1024
+# A response or an event has to be parsed in one call, so a larger one is dropped. A prompt's images are part of it.
+LARGEST_RESPONSE = 32 * 1024 * 1024
 _TOO_LARGE = object()
 
 
@@ -59,6 +59,9 @@ class ApiClient:
 
     async def post(self, route: str, body: Json, *, timeout: float | None = REQUEST_TIMEOUT) -> object:
         return (await self._call("POST", route, timeout, json=body))[0]
+
+    async def patch(self, route: str, body: Json) -> None:
+        await self._call("PATCH", route, json=body)
 
     async def messages(self, session: str, since: float) -> list[Json]:
         """Return a conversation's messages, trimmed and oldest first, reaching back at least to that time."""

@@ -19,7 +19,7 @@ from pydantic import TypeAdapter
 
 from roost import files, waiting
 from roost.agents import json_fields
-from roost.agents.base import ProtocolLink
+from roost.agents.base import FileCopy, ProtocolLink
 from roost.agents.opencode import asks, screen
 from roost.agents.opencode.api_client import ApiClient, UnknownToServer, path
 from roost.agents.opencode.arguments import PASSWORD_FILE
@@ -101,7 +101,7 @@ class ServerLink(ProtocolLink):
         if view.is_drawn:
             self._drawn.set()
 
-    async def submit(self, text: str, is_command: bool) -> None:
+    async def submit(self, text: str, is_command: bool, files: Sequence[FileCopy] = ()) -> None:
         async with self._lock:
             await self._match_title(check_same_titles=True)
             await self._follow_folder()
@@ -112,7 +112,9 @@ class ServerLink(ProtocolLink):
             if is_left or self._differ.conversation is None or (is_command and text.split()[0] == "/new"):
                 self._differ.follow(await self._prompter.new_conversation())
             assert self._differ.conversation
-            await self._prompter.send(self._differ.conversation, self._view.mode, text, is_command, self._queue_record)
+            await self._prompter.send(
+                self._differ.conversation, self._view.mode, text, is_command, files, self._queue_record
+            )
 
     async def interrupt(self) -> None:
         async with self._withdrawing_asks():

@@ -1,10 +1,12 @@
 """Sends opencode a prompt or a command in the same way as its own terminal does."""
 
 import asyncio
+import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from roost.agents import json_fields
+from roost.agents.base import FileCopy
 from roost.agents.opencode.api_client import ApiClient, path
 from roost.core.signals import Json
 from roost.errors import RoostError
@@ -34,12 +36,21 @@ class Prompter:
             raise RoostError("not_taken", "opencode did not begin a conversation", "Attach and look.")
         return id
 
-    async def send(self, session: str, mode: str, text: str, is_command: bool, report: Callable[[Json], None]) -> None:
+    async def send(
+        self,
+        session: str,
+        mode: str,
+        text: str,
+        is_command: bool,
+        files: Sequence[FileCopy],
+        report: Callable[[Json], None],
+    ) -> None:
         """Send the text to a conversation, and show that one in the terminal. `mode` is the line under the composer."""
         chosen = await self._agent_and_model(session, mode)
         await self._api.post("/tui/select-session", {"sessionID": session})
         if not is_command:
-            parts = [{"type": "text", "text": text}]
+            await self._allow_reading(session, files)
+            parts = [{"type": "text", "text": text}, *(_image_part(file) for file in files if file.image_type)]
             await self._api.post(path("session", session, "prompt_async"), chosen | {"parts": parts})
             return
         name, arguments = _parts(text)
@@ -51,6 +62,17 @@ class Prompter:
         else:
             chosen |= {"model": f"{model['providerID']}/{model['modelID']}"} if model else {}
             self._run(path("session", session, "command"), chosen | {"command": name, "arguments": arguments}, report)
+
+    async def _allow_reading(self, session: str, files: Sequence[FileCopy]) -> None:
+        """Add rules to the conversation for the files' own folders. opencode asks about a `.env` file separately."""
+        rules = [
+            {"permission": permission, "pattern": pattern, "action": "allow"}
+            for folder in (file.path.parent for file in files)
+            for permission, pattern in (("external_directory", f"{folder}/*"), ("read", f"*/{folder.name}/*"))
+        ]
+        if rules:
+            with contextlib.suppress(RoostError):  # without the rules it asks, which is better than no prompt
+                await self._api.patch(path("session", session), {"permission": rules})
 
     def _run(self, route: str, body: Json, report: Callable[[Json], None]) -> None:
         """Post a command in the background, since the server responds only when its turn is over."""
@@ -76,6 +98,10 @@ class Prompter:
         agent = agent or json_fields.text(await self._api.table(path("session", session)), "agent") or self._first_mode
         providers = json_fields.tables(await self._api.table("/config/providers"), "providers")
         return ({"agent": agent} if agent else {}) | _model(providers, shown_model)
+
+
+def _image_part(image: FileCopy) -> Json:
+    return {"type": "file", "mime": image.image_type, "filename": image.path.name, "url": image.path.as_uri()}
 
 
 def _model(providers: list[Json], shown: str) -> Json:

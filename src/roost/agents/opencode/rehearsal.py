@@ -14,7 +14,7 @@ _DISPLAY = ("keybinds", "leader_timeout", "theme", "diff_style", "mouse", "promp
 class OpencodeRehearsal(rehearsals.Rehearsal):
     def set_up_home(self, home: Path, model_url: str) -> dict[str, str]:
         provider = {
-            "models": {"scripted": {}, "other": {}},
+            "models": {"scripted": {"modalities": {"input": ["text", "image"], "output": ["text"]}}, "other": {}},
             "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"},
         }
         config = {"share": "disabled", "enabled_providers": ["anthropic"], "provider": {"anthropic": provider}}

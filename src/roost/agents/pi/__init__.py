@@ -18,7 +18,20 @@ class Pi(ProtocolAgent):
     name = "pi"
     command = ("pi",)
     capabilities = frozenset(
-        {"send", "answers", "errors", "asks", "interrupt", "commands", "tokens", "resume", "model", "tools"}
+        {
+            "send",
+            "answers",
+            "errors",
+            "asks",
+            "interrupt",
+            "commands",
+            "tokens",
+            "resume",
+            "model",
+            "tools",
+            "images",
+            "files",
+        }
     )
     model_flags = ("--model",)
     install = "npm install -g @earendil-works/pi-coding-agent"

@@ -1,6 +1,7 @@
 """The daemon's side of extension.js: it reads the extension's journal, and sends it requests."""
 
 import asyncio
+import base64
 import contextlib
 import json
 import math
@@ -9,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from roost.agents import json_fields, jsonl
-from roost.agents.base import Collector, ProtocolLink
+from roost.agents.base import Collector, FileCopy, ProtocolLink
 from roost.agents.protocol_agent import evidence_of
 from roost.core.facts import Ask
 from roost.core.requests import Answer
@@ -58,6 +59,10 @@ def _time_of(record: Json) -> float | None:
     return clock.from_stamp(stamp) if (stamp := json_fields.number(record, "at")) else None
 
 
+def _image_part(image: FileCopy) -> Json:
+    return {"type": "image", "mimeType": image.image_type, "data": base64.b64encode(image.path.read_bytes()).decode()}
+
+
 class ExtensionLink(ProtocolLink):
     """Sends each request on a connection of its own, so there is no connection to lose when either side restarts."""
 
@@ -67,8 +72,10 @@ class ExtensionLink(ProtocolLink):
     async def run(self, emit: Callable[[Sequence[Evidence]], None]) -> None:
         emit([])  # all evidence comes from the journal
 
-    async def submit(self, text: str, is_command: bool) -> None:
-        await self._send({"command" if is_command else "prompt": text})
+    async def submit(self, text: str, is_command: bool, files: Sequence[FileCopy] = ()) -> None:
+        images = [await asyncio.to_thread(_image_part, file) for file in files if file.image_type]
+        content = [{"type": "text", "text": text}, *images] if images else text
+        await self._send({"command" if is_command else "prompt": content})
 
     async def interrupt(self) -> None:
         await self._send({"abort": True})

@@ -1,0 +1,36 @@
+"""Turns a message into the prompt that its agent is given, which lists the message's files in the agent's own way."""
+
+import contextlib
+from dataclasses import dataclass
+
+from roost.agents.base import Agent, FileCopy
+from roost.core import attached_files
+from roost.core.outbox import Message
+from roost.core.text import fingerprint
+from roost.daemon.services import Services
+
+
+@dataclass(frozen=True)
+class OutgoingPrompt:
+    text: str
+    fingerprint: str
+    files: tuple[FileCopy, ...] = ()
+
+
+def compose(services: Services, agent: Agent, session: str, message: Message) -> OutgoingPrompt:
+    """This is done just before typing, since what the agent may read depends on its current launch."""
+    records, store = services.ledger.session_records, services.files
+    text = records.text(message.id)
+    if not message.files:
+        return OutgoingPrompt(text, message.fingerprint)
+    memory = records.memory(session)
+    readable, copies = agent.readable_folder(memory), []
+    for file in message.files:
+        path = store.path(session, file)
+        if readable:
+            with contextlib.suppress(OSError):  # the agent then asks before it reads the copy in roost's home
+                path = store.link_into(readable, session, file)
+        copies.append(FileCopy(path, file.image_type if path.exists() else None))
+    references = [agent.file_reference(copy, memory) for copy in copies]
+    text = attached_files.listed_after(text, references, agent.line_separator)
+    return OutgoingPrompt(text, fingerprint(attached_files.without_image_labels(text)), tuple(copies))
