@@ -9,7 +9,20 @@ import psutil
 
 from support import programs
 
-from . import accuracy, chaos, delivery, durability, endurance, github_points, overhead, results, scale, start, web
+from . import (
+    accuracy,
+    chaos,
+    delivery,
+    durability,
+    endurance,
+    github_points,
+    overhead,
+    results,
+    scale,
+    search,
+    start,
+    web,
+)
 
 DEFAULT = {
     "accuracy": accuracy.accuracy,
@@ -20,6 +33,7 @@ DEFAULT = {
     "overhead": overhead.overhead,
     "start": start.start,
     "durability": durability.durability,
+    "search": search.search,
     "web": web.states,
 }
 LONG = {"endurance": endurance.endurance, "soak": delivery.soak, "points": github_points.points, "chaos": chaos.chaos}

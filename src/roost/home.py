@@ -28,6 +28,7 @@ class Home:
         self.api_socket = os.path.join(self.path, "api.sock")
         self.tmux_socket = os.path.join(self.path, "tmux.sock")
         self.database = os.path.join(self.path, "roost.db")
+        self.search_index = os.path.join(self.path, "search.db")
         self.clock = os.path.join(self.path, "clock.json")
         self.log = os.path.join(self.path, "daemon.log")
         self.daemon_lock = os.path.join(self.path, "daemon.lock")

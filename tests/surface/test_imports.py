@@ -10,7 +10,7 @@ OWN = """
     roost.cli roost.cli.arguments roost.cli.commands roost.cli.listing roost.cli.main roost.cli.output
     roost.client roost.client.archive roost.client.asks roost.client.base roost.client.daemon roost.client.diagnostics
     roost.client.goals roost.client.hosts roost.client.messages roost.client.pulls roost.client.sessions
-    roost.client.slack roost.client.teams roost.client.turn_steps
+    roost.client.search roost.client.slack roost.client.teams roost.client.turn_steps
     roost.core roost.core.text
 """
 PROBE = f"""

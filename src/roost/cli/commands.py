@@ -35,6 +35,7 @@ GROUPS = {
         "wait": ("messages", "wait for sessions, or for a message's turn"),
         "read": ("sessions", "print the last answer, or the screen"),
         "log": ("log", "show a session's turns, and what the agent did in each"),
+        "search": ("search", "find turns by the words in their prompts, answers and steps"),
         "outbox": ("messages", "list, cancel, release or retry prompts"),
         "feed": ("asks", "list what the agents are asking"),
         "answer": ("asks", "answer an ask, or go through all that are open"),

@@ -125,6 +125,7 @@ def _replace(home: Home, source: str | None, summary: str, mend: Mend) -> None:
             clock.resume(home.clock, *recovery.last_reading(SessionRecords(database).sessions()))
             note = " ".join([summary, *mend(database)])
             database.truncate_wal()
+        files.remove(home.search_index)  # it may have turns that the replacement lacks
         aside = damage.quarantine(home.database, note, time.time())
     if source == home.database:  # the replacement has the same token, which the file that is kept must not give away
         with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(aside)) as kept:

@@ -183,6 +183,7 @@ class Ledger:
     def erase(self, rows: Sequence[Row]) -> None:
         with self.transaction(durable=False):
             erasing.erase(self._db, rows)
+        self.wake()
 
     def attach_screen(self, message: str, screen: str) -> None:
         with contextlib.suppress(StoreError), self.transaction(durable=False):

@@ -8,6 +8,7 @@ from roost.features.alerts.plugin import PLUGIN as ALERTS
 from roost.features.checks.plugin import PLUGIN as CHECKS
 from roost.features.goals.plugin import PLUGIN as GOALS
 from roost.features.pulls.plugin import PLUGIN as PULLS
+from roost.features.search.plugin import PLUGIN as SEARCH
 from roost.features.teams.plugin import PLUGIN as TEAMS
 
-PLUGINS = (CHECKS, PULLS, TEAMS, GOALS, ALERTS)
+PLUGINS = (CHECKS, SEARCH, PULLS, TEAMS, GOALS, ALERTS)

@@ -1,0 +1,28 @@
+"""Searching the turns of all sessions."""
+
+from __future__ import annotations
+
+from roost.client.base import Verbs
+from roost.connection import quoted
+from roost.home import absolute
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+
+    from roost import views
+
+
+class SearchVerbs(Verbs):
+    def search(
+        self, words: str, *, folder: str | os.PathLike[str] | None = None, since: float | None = None, limit: int = 100
+    ) -> list[views.Hit]:
+        """List the turns that have all the words, newest first. `since` is a time, as from `time.time()`."""
+        options = {
+            "words": words,
+            "folder": None if folder is None else absolute(folder),
+            "since": since,
+            "limit": limit,
+        }
+        query = "&".join(f"{key}={quoted(str(value))}" for key, value in options.items() if value is not None)
+        return self._api.call("GET", f"/search?{query}", timeout=None)  # the first search may have to build the index
