@@ -27,7 +27,7 @@ def overhead():
     yield Figure("the bare agent", "ms", [each for alone, _ in rounds for each in alone])
     yield Figure("under roost", "ms", [each for _, under in rounds for each in under])
     ratios = [statistics.mean(under) / statistics.mean(alone) for alone, under in rounds]
-    yield Figure("one over the other, by round", "x", ratios, median_at_most=1.15)
+    yield Figure("one over the other, by round", "x", ratios, median_at_most=1.05)
 
 
 def _calls(world, pane, name):

@@ -66,7 +66,7 @@ def test_no_unknown_value_can_drop_a_session_a_message_or_a_turn():
             for part in schema.values() if isinstance(schema, dict) else schema:
                 yield from enumerations(part)
 
-    shapes = tuple[views.Update, views.Removed, views.Message, views.Turn, PullRequests]
+    shapes = tuple[views.Update, views.Removed, views.Message, views.TurnWithSteps, PullRequests]
     covered = {frozenset(get_args(each)) for each in (*FALLBACKS, views.EventKind, views.Verb)}
     assert set(enumerations(TypeAdapter(shapes).json_schema())) == covered
 

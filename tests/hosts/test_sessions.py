@@ -37,7 +37,10 @@ def test_a_session_is_started_prompted_answered_and_removed_from_here(world, box
     assert world.client.feed() == []
     assert world.roost("wait", "--message", message["id"]).stdout == "Done\n"
     assert [s["name"] for s in world.json("wait", "box/a", "a", "--timeout", "30")] == ["box/a", "a"]
-    assert world.json("log", "box/a")[0]["prompts"][0]["message"] == message["id"]
+    [turn] = world.json("log", "box/a", "--steps")
+    assert turn["prompts"][0]["message"] == message["id"]
+    assert [(step["outcome"], step["ask"]) for step in turn["steps"][:2]] == [("ok", None), ("ok", ask["id"])]
+    assert world.client.step_changes("box/a", 0, wait=True)["steps"][:2] == turn["steps"][:2]
     assert [e["state"] for e in world.json("events") if e["session"] == "box/a"][-3:] == [
         "needs_input",
         "working",

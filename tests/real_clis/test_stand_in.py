@@ -39,6 +39,10 @@ def test_a_permission_answered_from_the_feed(world, verdict):
     a.becomes("idle", "finished", last_answer="done")
     assert a.history() == [*ASKED, "working", "idle"]
     assert (a.folder / "made").exists() == (verdict == "allow")
+    until(lambda: a.turns()[0]["step_count"] == 3, a.report)
+    outcome = "ok" if verdict == "allow" else "denied"
+    steps = [(step["kind"], step["outcome"]) for step in world.client.steps("a")["steps"]]
+    assert steps == [("tool", outcome), ("ask", outcome), ("text", None)]
 
 
 def test_a_question_answered_from_the_feed(world):

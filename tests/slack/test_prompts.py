@@ -158,3 +158,13 @@ def test_strangers_bots_and_edits_are_ignored(world, slack, link):
     throughout(
         lambda: a.is_("needs_input", queued=1) and not slack.whispers, "they change nothing, and are told nothing"
     )
+
+
+def test_the_status_shows_the_running_call_as_text(world, link):
+    room = link(a := world.claude(allow="Bash"))
+    status = room.post("idle (new)")
+    a.send(world.play("p", call(bash(f": '<!channel>'; {gate('tool')}"))))
+    room.shows(status, "Bash : '")
+    assert "<!channel>" not in repr(status.blocks)
+    a.open("tool")
+    until(lambda: "Bash" not in status.shown)

@@ -25,6 +25,10 @@ NOISE = st.one_of(
     st.builds(s.PromptQueued, st.sampled_from([1, -1]), st.sampled_from([None, "a"])),
     st.builds(s.Replied, KEYS, st.just("reply")),
     st.builds(s.ToolCalled, st.just("call"), CALLS),
+    st.builds(
+        s.StepBegan, KEYS, st.just("call"), st.just("Bash"), st.just("ls"), subagent=st.sampled_from([None, "child"])
+    ),
+    st.builds(s.StepEnded, st.just("call"), st.just("ok")),
     st.builds(raised, CALLS),
     st.sampled_from([s.Unreadable("torn"), s.WorkEnded("child"), s.Screen("unrecognised"), s.Exited(1)]),
 )
@@ -108,6 +112,7 @@ def test_an_exit_is_final(before, after):
     later, _ = fold(exited, [*after, tick(2000)])
     assert (status(later).state, later.turn, later.open_asks) == ("exited", None, [])
     assert later.last_turn == exited.last_turn
+    assert not any(step.is_running for step in later.steps)
 
 
 @many

@@ -25,7 +25,7 @@ MAX_TODO_ITEMS = 100
 # call's, so that they are listed in the right order.
 CALL_SHOWS_WITHIN = 1.0
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
-_CUT_OUTPUT = "[shortened: only the end is kept] …"
+_CUT_OUTPUT = "[shortened: earlier output is left out] …"
 _VERBS = {"allow": "allowed", "always": "always allowed", "deny": "denied"}
 _ENDINGS = {
     "terminal": "answered in the terminal",

@@ -18,7 +18,8 @@ from pydantic import TypeAdapter, ValidationError
 from typing_extensions import is_typeddict
 
 from roost import views
-from roost.core.signals import Json
+from roost.core.facts import StepKind
+from roost.core.signals import Json, StepOutcome, TodoStatus
 from roost.views.common import REFERENCE
 from roost.views.goals import GoalState
 from roost.views.pulls import CheckState, PullState, PullStatus, Verdict
@@ -32,6 +33,9 @@ FALLBACKS: dict[object, str] = {
     views.Delivery: "uncertain",
     views.Outcome: "failed",
     views.Origin: "unknown",
+    StepKind: "tool",
+    StepOutcome: "error",
+    TodoStatus: "pending",
     GoalState: "paused",
     PullStatus: "blocked",
     PullState: "open",

@@ -32,6 +32,8 @@ def output(entry: Json, block: Json) -> str:
     if any(key in result for key in _UNSHOWN_RESULTS):
         return ""
     text = json_fields.text(block, "content") or json_fields.joined_text(json_fields.tables(block, "content"))
+    if "agentId" in result:  # the block adds instructions for the model to the subagent's answer
+        text = json_fields.joined_text(json_fields.tables(result, "content")) or text
     if (path := json_fields.text(result, "persistedOutputPath")) and os.path.isfile(path):
         with contextlib.suppress(OSError), open(path, "rb") as file:
             file.seek(max(0, os.path.getsize(path) - turn_steps.LONGEST_OUTPUT * 20))
