@@ -112,6 +112,13 @@ def test_long_text_is_cut_and_cannot_act_on_a_terminal(sim, a):
     assert not re.search("[\x1b\x07]", sim.roost("log", "a", "--steps").stdout)
 
 
+def test_a_long_answer_is_printed_once_and_whole(sim, a):
+    answer = "Start " + "x" * 9000 + " end"
+    a.reports(s.Said(None, "answer", answer)).finishes(answer)
+    printed = sim.roost("log", "a", "--steps").stdout
+    assert (printed.count("Start"), answer in printed) == (1, True)
+
+
 def test_a_long_turn_is_read_by_pages_and_followed_by_changes(sim, a):
     a.reports(began("slow"))
     for start in range(0, 600, 100):

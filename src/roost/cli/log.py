@@ -66,7 +66,10 @@ class _Printer:
         was_open = self._heading == (id, None)
         lines = [output.indented(prompt["text"], "  > ") for prompt in prompts[self._prompts.get(id, 0) :]]
         self._prompts[id] = len(prompts)
+        answer = (turn["answer"] or "").strip()
         for step in steps:
+            if step["kind"] == "text" and step["cut"] and answer.startswith(step["summary"].rpartition("… [")[0]):
+                continue  # the answer is printed whole below
             if step["summary"] == self._answers.get(id):  # the transcript reported it after the turn's end
                 continue
             if (text := _step(step)) != self._steps.get(step["id"]):
@@ -74,7 +77,7 @@ class _Printer:
                 lines.append(text)
                 if step["kind"] == "text" and not step["subagent"]:
                     self._last_text[id] = step["summary"]
-        if (answer := (turn["answer"] or "").strip()) and answer != self._last_text.get(id):
+        if answer and answer != self._last_text.get(id):
             self._last_text[id] = self._answers[id] = answer
             lines.append(output.indented(turn["answer"] or ""))
         if was_open and turn["outcome"]:
