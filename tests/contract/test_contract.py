@@ -211,6 +211,45 @@ def test_an_interrupt_ends_the_turn_and_the_next_message_arrives_alone(world, dr
     assert a.turns()[-1]["prompt"].strip() == "play:next"
 
 
+def steer(a, text):
+    """Return the id of a steer, once the agent has it."""
+    id = a.send(text, steer=True)["id"]
+    until(lambda: a.client.message(id)["delivery"] == "submitted", a.report)
+    return id
+
+
+@able("steer")
+def test_steers_join_the_turn_once_across_a_crash(world, driver, a):
+    earlier = len(a.turns())
+    a.send(world.play("steered", call(driver.running(gate("steered"))), say("Steered"), say("Steered")))
+    a.enters("steered")
+    texts = ["/use the heron", "and\n" + "the crane, " * 150]
+    ids = [steer(a, text) for text in texts]
+    world.kill_daemon()
+    a.open("steered")
+    ended = [world.client.wait_message(id, timeout=60) for id in ids]
+    assert [(message["turn"], message["answer"]) for message in ended] == [(earlier + 1, "Steered")] * 2
+    assert [prompt["origin"] for prompt in a.turns()[earlier]["prompts"]] == ["message"] * 3
+    assert [str(world.requests()[-1]["user"]).count(word) for word in ("heron", "crane")] == [1, 150]
+    a.becomes("idle")
+
+
+@able("steer")
+def test_an_interrupting_message_goes_next_whatever_the_agent_does_with_its_steers(world, driver, a):
+    earlier = len(a.turns())
+    a.send(world.play("unwanted", call(driver.running(gate("unwanted"))), THINKING))
+    a.enters("unwanted")
+    ids = [steer(a, world.play(name, THINKING)) for name in ("ibis", "egret")]
+    assert a.answer_to(world.play("instead", say("Instead")), interrupt=True) == "Instead"
+    a.open("unwanted")
+    for message in map(world.client.message, ids):
+        assert "interrupted" in (message["outcome"], message["hold"] and message["hold"]["reason"]), message
+    assert "typed" not in [prompt["origin"] for turn in a.turns()[earlier:] for prompt in turn["prompts"]]
+    world.client.cancel("a")
+    a.becomes("idle", "finished")
+    assert not world.client.try_rules(driver.name, a.tmux("capture-pane", "-ep", "-t", a.pane))["read"].get("draft")
+
+
 @able("errors")
 def test_an_api_error_fails_the_turn_until_the_next(world, driver, a):
     assert a.send(world.play("refused", *driver.refusal), wait=True, timeout=90)["outcome"] == "failed"

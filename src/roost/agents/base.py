@@ -27,6 +27,7 @@ TOOL_TIMEOUT = 24 * 60 * 60
 DEFAULT_DENIAL = "The user denied this."  # what the model is told when the user denies a call and gives no reason
 Capability = Literal[
     "send",
+    "steer",
     "answers",
     "errors",
     "asks",
@@ -45,6 +46,7 @@ Capability = Literal[
 ]
 _CAPABILITY_PHRASES: dict[Capability, str] = {
     "send": "take a prompt from roost",
+    "steer": "be steered during a turn",
     "interrupt": "be interrupted by roost",
     "commands": "be sent a slash command",
     "resume": "resume a conversation",

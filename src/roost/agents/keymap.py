@@ -9,10 +9,12 @@ from roost.agents.terminal_input import DOWN, ENTER, ESCAPE, KILL_TO_START, TAB,
 from roost.core.signals import Json
 from roost.errors import RoostError
 
-# `clear` deletes to the start of the line, and `amend` opens a text field on a dialog's option.
-Action = Literal["submit", "interrupt", "clear", "up", "down", "toggle", "confirm", "close", "amend"]
+# `steer` submits a prompt to the running turn, `clear` deletes to the start of the line, and `amend` opens a text field
+# on a dialog's option.
+Action = Literal["submit", "steer", "interrupt", "clear", "up", "down", "toggle", "confirm", "close", "amend"]
 DEFAULT_KEYS: dict[Action, tuple[bytes, ...]] = {
     "submit": (ENTER,),
+    "steer": (ENTER,),
     "interrupt": (ESCAPE,),
     "clear": (KILL_TO_START,),
     "up": (UP,),
@@ -24,6 +26,7 @@ DEFAULT_KEYS: dict[Action, tuple[bytes, ...]] = {
 }
 _PURPOSES: dict[Action, str] = {
     "submit": "submits a prompt",
+    "steer": "submits a prompt to the running turn",
     "interrupt": "interrupts a turn",
     "clear": "clears the composer",
     "up": "moves up in a dialog",

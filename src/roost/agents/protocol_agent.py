@@ -121,6 +121,8 @@ def _event(data: Json) -> list[s.Signal]:
                 s.Prompted(turn, text, data.get("notification") is True, by_person=data.get("typed") is True),
                 s.PromptQueued(0, absorbed=text),
             ]
+        case "returned" if text is not None:
+            return [s.PromptReturned(text)]
         case "reply" if id:
             counts = (int(json_fields.number(data, key) or 0) for key in ("input", "output", "window"))
             input_tokens, output_tokens, window = counts

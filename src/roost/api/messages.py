@@ -2,6 +2,7 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, Wait, new_router
+from roost.errors import BadInput
 from roost.operations import limits, messages, uploads
 
 router = new_router("messages")
@@ -12,6 +13,8 @@ class NewMessage(Body):
     files: uploads.UploadIds = None
     key: limits.Key = None
     command: bool = Field(False, description="Run the text as a slash command.")
+    steer: bool = Field(False, description="Join the running turn, ahead of the queued messages.")
+    interrupt: bool = Field(False, description="End the running turn, and deliver this message next.")
 
 
 class CancelMessages(Body):
@@ -32,8 +35,12 @@ class MessageWait(Wait):
 
 @router.post("/sessions/{name}/messages", status_code=202)
 async def send_message(call: Call, name: str, body: NewMessage) -> views.Message:
-    """Queue a prompt, and return its receipt at once."""
-    return messages.send(call, name, body.text, key=body.key, files=body.files, is_command=body.command)
+    """Queue a prompt, and return its receipt at once. With `interrupt`, return it once the turn has ended."""
+    if body.steer and body.interrupt:
+        raise BadInput("bad_request", "a message cannot both steer a turn and interrupt it", "Choose one.")
+    mode: views.SendMode = "steer" if body.steer else "interrupt" if body.interrupt else "queue"
+    message = messages.send(call, name, body.text, key=body.key, files=body.files, is_command=body.command, mode=mode)
+    return await messages.make_way(call, message["id"]) if body.interrupt else message
 
 
 @router.get("/sessions/{name}/messages")

@@ -23,9 +23,20 @@ def start_session(
     return Client().new(folder, name=name, agent=agent, prompt=prompt, trust=trust)
 
 
-def send_message(name: str, text: str, wait: bool = True, timeout: float = 50, key: str | None = None) -> views.Message:
-    """Send a prompt, and wait for its answer. If `outcome` is null, call wait_for_message to keep waiting."""
-    message = Client().send(name, text, key=key)
+def send_message(
+    name: str,
+    text: str,
+    wait: bool = True,
+    timeout: float = 50,
+    key: str | None = None,
+    steer: bool = False,
+    interrupt: bool = False,
+) -> views.Message:
+    """Send a prompt, and wait for its answer. If `outcome` is null, call wait_for_message to keep waiting.
+
+    By default it waits for the running turn to end. `steer` joins that turn, and `interrupt` ends it first.
+    """
+    message = Client().send(name, text, key=key, steer=steer, interrupt=interrupt)
     return wait_for_message(message["id"], timeout=timeout) if wait else message
 
 

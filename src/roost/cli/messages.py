@@ -35,6 +35,9 @@ def send_arguments(parser: ArgumentParser) -> None:
     arguments.add_timeout_flag(parser)
     arguments.add_key_flag(parser)
     parser.add_argument("--command", action="store_true", help="run the text as a slash command")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--steer", action="store_true", help="join the running turn, ahead of the queued messages")
+    mode.add_argument("--interrupt", action="store_true", help="end the running turn, and deliver this next")
     parser.epilog = "Put -- before a TEXT that begins with a dash."
 
 
@@ -43,8 +46,15 @@ def send(client: Client, args: Namespace) -> int:
         raise UsageError("give TEXT or --file")
     if args.timeout is not None and not (args.wait or args.settled):
         raise UsageError("--timeout needs --wait or --settled")
+    text = arguments.read_text(args.text or "")
     message = client.send(
-        args.name, arguments.read_text(args.text or ""), files=args.files, key=args.key, command=args.command
+        args.name,
+        text,
+        files=args.files,
+        key=args.key,
+        command=args.command,
+        steer=args.steer,
+        interrupt=args.interrupt,
     )
     if message["others_held"]:
         output.say(output.held_prompts_hint(message["session"], message["others_held"]))

@@ -41,12 +41,17 @@ class MessageVerbs(SessionVerbs):
         files: Files = (),
         key: str | None = None,
         command: bool = False,
+        steer: bool = False,
+        interrupt: bool = False,
         wait: bool = False,
         settled: bool = False,
         timeout: float | None = None,
     ) -> views.Message:
-        """Queue a prompt, and return its message. With `wait` or `settled`, return the result of `wait_message`."""
-        body = {"text": text, "key": key, "command": command}
+        """Queue a prompt, and return its message. With `wait` or `settled`, return the result of `wait_message`.
+
+        With `steer` it joins the running turn. With `interrupt` it ends that turn, and is delivered next.
+        """
+        body = {"text": text, "key": key, "command": command, "steer": steer, "interrupt": interrupt}
         path = f"/sessions/{quoted(name)}/messages"
         message: views.Message = (
             self._post_with_files(path, body, files) if files else self._api.call("POST", path, body)

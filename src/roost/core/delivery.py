@@ -15,6 +15,7 @@ let it begin. While it is visibly *preparing* in that way, the prompt is not in 
 import re
 from dataclasses import replace
 
+from roost.core import steering
 from roost.core.attached_files import without_image_labels
 from roost.core.facts import Expected, Facts
 from roost.core.signals import HandedOver
@@ -94,6 +95,9 @@ def handed_over(facts: Facts, report: HandedOver) -> None:
     """Apply a report of how much was sent. A message that is proved not to have arrived becomes `undelivered`."""
     expected = facts.expected
     if expected is None or expected.typed.message != report.message:
+        return
+    if expected.typed.steers:
+        steering.handed_over(facts, expected, report.extent, report.is_accepted)
         return
     is_own = is_typed_text(expected, facts.draft) or _COLLAPSED_PASTE.fullmatch(facts.draft.strip())
     is_in_composer = is_own and not has_turn_since(facts, expected)

@@ -163,6 +163,7 @@ class Expected:
     is_handed_over: bool = False  # it is known to have been sent, or that cannot be found out
     is_accepted: bool = False  # the agent's link has acknowledged it
     has_left_composer: bool = False  # the screen has shown the agent busy, with its composer empty
+    was_covered: bool = False  # for a steer: a dialog or a menu has hidden the composer since it was typed
 
 
 @dataclass(frozen=True)
@@ -228,6 +229,8 @@ class Facts:
     compacting: bool = False
     redirected_at: float | None = None  # when an ask was last answered in a way that begins another turn
     expected: Expected | None = None
+    steers: tuple[Expected, ...] = ()  # steers that were typed before `expected`, and that no turn has taken
+    handed_back: tuple[str, ...] = ()  # the messages of steers that the agent has given back untaken
     undelivered: str | None = None  # the message that was typed last, if it is proved not to have arrived
     restorable: str | None = None  # roost's own prompt, which the agent may have put back in the composer
     context_tokens: int | None = None

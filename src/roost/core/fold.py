@@ -15,6 +15,7 @@ Invariants, each held by a property test:
     turn_steps     the tool calls, text and asks within a turn, and the to-do list
     origins        which turn took each prompt, and where it came from
     delivery       whether a typed prompt that no turn took is proved not to have arrived
+    steering       what becomes of a prompt that is submitted during a turn
     background     work that continues after a turn
     asks           when an ask opens and ends; `dialogs` ties asks to the screen
     deferred_asks  requests that one of the user's own hooks may decide before they become asks
@@ -28,11 +29,22 @@ from copy import copy
 from dataclasses import replace
 from typing import assert_never
 
-from roost.core import asks, background, deferred_asks, delivery, dialogs, fallback_ask, origins, turn_steps, turns
+from roost.core import (
+    asks,
+    background,
+    deferred_asks,
+    delivery,
+    dialogs,
+    fallback_ask,
+    origins,
+    steering,
+    turn_steps,
+    turns,
+)
 from roost.core import signals as s
 from roost.core.facts import Exit, Expected, Facts, SourceReport
 from roost.core.signal_labels import describe
-from roost.core.text import encodable
+from roost.core.text import encodable, fingerprint
 from roost.core.timing import Timer
 from roost.core.turn_end_debounce import OWN_PROMPT_COMES_WITHIN, REST_DEBOUNCE
 
@@ -123,6 +135,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             facts.context_losses += 1 if signal.active else 0
             facts.compacting = signal.active and (facts.turn is not None or not facts.activity_is("busy"))
         case s.Typed():
+            steering.typed(facts, signal)
             facts.expected, facts.restorable, facts.undelivered = Expected(signal, at), None, None
         case s.HandedOver():
             delivery.handed_over(facts, signal)
@@ -136,6 +149,8 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
             origins.prompted(facts, signal, at)
         case s.PromptQueued():
             origins.queued(facts, signal)
+        case s.PromptReturned():
+            steering.returned(facts, fingerprint(signal.text))
         case s.CommandRan():
             turns.command_taken(facts, at, signal.refusal)
         case s.Replied():
@@ -277,6 +292,7 @@ def _tick(facts: Facts, now: float, tick: s.Tick) -> float | None:
     asks.tick(facts, timer)
     fallback_ask.tick(facts, timer)
     turns.tick(facts, timer)  # an ask that has just gone may be all that held the turn open
+    steering.tick(facts)
     return timer.next
 
 

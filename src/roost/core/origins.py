@@ -6,7 +6,7 @@ is submitted mid-turn waits in the agent's own queue, for this turn or the next.
 
 from dataclasses import replace
 
-from roost.core import background, delivery, turns
+from roost.core import background, delivery, steering, turns
 from roost.core import signals as s
 from roost.core.facts import Facts, Origin, Prompt, Turn
 from roost.core.text import fingerprint
@@ -18,35 +18,43 @@ WAKEUP_EARLY = 120.0
 
 def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     """Add a prompt to the turn that took it, unless it is a second report of a known prompt."""
+    digest = fingerprint(signal.text)
+    if facts.turn and _is_taken_with_others(facts, facts.turn, signal, at):
+        facts.turn = replace(facts.turn, key=signal.key)
     is_mid_turn = facts.turn is not None and facts.turn.key is not None and facts.turn.key == signal.key
     turn = turns.find(facts, signal.key, at)
     if turn is None:
         if signal.key:
             return  # the turn that it names is too old to be in the facts
         turn = turns.begin(facts, at)
-    digest = fingerprint(signal.text)
-    is_known = any(prompt.fingerprint == digest for prompt in turn.prompts)
-    if signal.recorded and turn.prompts and (is_known or _is_left_to_hook(facts, signal)):
+    is_known = _is_known(turn, signal.text, digest)
+    is_repeat = signal.recorded and is_known and s.Source.HOOK in facts.words
+    steer = None if is_repeat else _steer_with(facts, signal.text)
+    if signal.recorded and turn.prompts and not steer and (is_known or _is_left_to_hook(facts, signal)):
         taken = (_as_recorded(p, signal) if p.fingerprint == digest else p for p in turn.prompts)
         turns.update(facts, replace(turn, prompts=tuple(taken)))
         return
 
-    message = _message_typed(facts, signal.text, at)
+    message = steer or _message_typed(facts, signal.text, at)
     is_after_end = turn.ended_at is not None and at > turn.ended_at
     is_history = turn.ended_at is not None and (signal.recorded or not is_after_end)
     if message is None and (is_known or is_history):
         return
     if is_after_end:  # it was queued just as its turn ended
         turn, is_mid_turn = facts.turn or turns.begin(facts, at), False
+    if message is None and not turn.prompts:
+        turn, has_other_text = _with_merged_steers(facts, turn, signal.text, at)
+        if turn.prompts and not has_other_text:
+            return
 
     origin = _origin(facts, turn, signal, at) if message is None else "message"
     waiting = is_mid_turn and bool(turn.prompts) and not signal.recorded and not signal.is_notification
     # If the agent's status does not report the user's prompts, an attached user counts as the author.
     by_person = signal.by_person or (facts.watched and not (facts.activity and facts.activity.prompted))
-    prompt = Prompt(signal.text, digest, origin, at, message, waiting, mid_turn=waiting, by_person=by_person)
+    prompt = Prompt(signal.text, digest, origin, at, message, waiting, waiting or bool(steer), by_person)
     turns.update(facts, replace(turn, prompts=(*turn.prompts, prompt)))
-    if origin == "message":
-        facts.expected = None
+    if message:
+        steering.forget(facts, [message])
     elif origin == "typed":
         facts.unseen = False
     elif origin == "wakeup":
@@ -57,6 +65,8 @@ def follow_screen(facts: Facts, screen: s.Screen, at: float) -> None:
     """Detect an interrupt that came before the agent began on a prompt. Its only sign is the restored draft."""
     expected = facts.expected
     if expected is None or expected.typed.is_command or expected.typed.by_link or at < expected.at:
+        return
+    if expected.typed.steers:  # the agent was busy before it was typed
         return
     if screen.busy and not screen.draft:
         facts.expected = replace(expected, has_left_composer=True)
@@ -79,6 +89,37 @@ def queued(facts: Facts, signal: s.PromptQueued) -> None:
         facts.turn = replace(turn, prompts=tuple(p for p in turn.prompts if p is not prompt))
     else:
         facts.turn = replace(turn, prompts=tuple(taken if p is prompt else p for p in turn.prompts))
+
+
+def _is_known(turn: Turn, text: str, digest: str) -> bool:
+    """Whether the turn has this prompt. One that merged several steers is stored as its parts."""
+    if any(prompt.fingerprint == digest for prompt in turn.prompts):
+        return True
+    return steering.is_carried_over(turn) and steering.are_joined_in([p.text for p in turn.prompts], text)
+
+
+def _is_taken_with_others(facts: Facts, turn: Turn, record: s.Prompted, at: float) -> bool:
+    """Whether this is one of several queued prompts that began the turn together, each under a key of its own."""
+    if not (record.recorded and record.key and steering.is_carried_over(turn)) or record.key in facts.spent_keys:
+        return False
+    if turn.last_reply or at > (turn.reported_at or at):
+        return False
+    digest = fingerprint(record.text)
+    return any(p.waiting and p.fingerprint == digest for p in turn.prompts) or bool(_steer_with(facts, record.text))
+
+
+def _steer_with(facts: Facts, text: str) -> str | None:
+    """The id of the oldest pending steer that has this text."""
+    return next((each.typed.message for each in steering.pending(facts) if delivery.is_typed_text(each, text)), None)
+
+
+def _with_merged_steers(facts: Facts, turn: Turn, text: str, at: float) -> tuple[Turn, bool]:
+    """Give a new turn the steers that its first prompt is made of. Also return whether that has other text."""
+    steers, has_other_text = steering.merged_in(facts, text)
+    steering.forget(facts, [steer.message for steer in steers])
+    prompts = (Prompt(each.text or "", each.fingerprint, "message", at, each.message, mid_turn=True) for each in steers)
+    turns.update(facts, turn := replace(turn, prompts=tuple(prompts)))
+    return turn, has_other_text
 
 
 def _message_typed(facts: Facts, text: str, at: float) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from roost.core import delivery, status
+from roost.core import delivery, status, steering
 from roost.core.attached_files import AttachedFile
 from roost.core.facts import SEQUEL_WITHIN, Facts, Turn
 from roost.core.signals import Outcome
@@ -14,6 +14,8 @@ from roost.core.timing import Timer
 from roost.errors import BadInput, OverLimit, TooLarge
 
 Delivery = Literal["queued", "submitted", "finished", "uncertain", "cancelled"]
+# What a message does about a running turn: it waits for its end, joins it, or ends it.
+SendMode = Literal["queue", "steer", "interrupt"]
 # The events after which already queued messages are held until the user releases them.
 Halt = Literal["interrupted", "failed", "exited"]
 
@@ -63,6 +65,8 @@ class Message:
     ended_at: float | None = None
     retry_of: str | None = None  # the message that it is a copy of
     nudges: tuple[Nudge, ...] = ()  # for a message from automation, the parts of its text
+    mode: SendMode = "queue"
+    is_urgent: bool = False  # it was sent to steer or end a running turn, so it passes the other messages
     files: tuple[AttachedFile, ...] = ()
 
     def carries(self, key: str) -> bool:
@@ -114,7 +118,8 @@ class Outbox:
     @property
     def waiting(self) -> list[Message]:
         """The messages that have not been typed, in the order in which they will be."""
-        return sorted((message for message in self.messages if message.is_waiting), key=lambda m: m.is_replaceable)
+        waiting = (message for message in self.messages if message.is_waiting)
+        return sorted(waiting, key=lambda m: (m.is_replaceable, not m.is_urgent))
 
     @property
     def held(self) -> list[Message]:
@@ -150,6 +155,8 @@ def post(outbox: Outbox, message: Message) -> Outbox:
     if len(outbox.waiting) >= MAX_QUEUED:
         hint = "Wait for some to be delivered, or cancel them with `roost outbox NAME --cancel`."
         raise OverLimit("outbox_full", f"the outbox already holds {MAX_QUEUED:,} messages", hint)
+    if message.mode == "interrupt" and outbox.coming:
+        outbox = interrupted(outbox, message.queued_at)
     uncertain = tuple(id for id in outbox.uncertain if id != message.retry_of)
     return replace(outbox, messages=(*outbox.messages, message), uncertain=uncertain)
 
@@ -167,8 +174,9 @@ def cancel(outbox: Outbox, ids: Collection[str], now: float, outcome: Outcome | 
     return replace(outbox, messages=messages, uncertain=tuple(id for id in outbox.uncertain if id not in ids))
 
 
-def interrupted(outbox: Outbox, at: float) -> Outbox:
-    outbox = _halted(outbox, "interrupted", at, lambda message: message.queued_at <= at or bool(message.nudges))
+def interrupted(outbox: Outbox, at: float, spared: SendMode | None = None) -> Outbox:
+    """Hold the nudges, and the messages that were queued by then unless their mode is `spared`."""
+    outbox = _halted(outbox, "interrupted", at, lambda m: (m.queued_at <= at and m.mode != spared) or bool(m.nudges))
     return replace(outbox, interrupted_at=at, is_interrupted=True)
 
 
@@ -188,6 +196,10 @@ def release_nudges(outbox: Outbox) -> Outbox:
 
 def next_message(outbox: Outbox, facts: Facts) -> Message | None:
     """The message to type now, if any."""
+    if facts.turn:
+        steer = _next_steer(outbox)
+        is_typing = any(message.is_in_flight and message.delivery == "queued" for message in outbox.messages)
+        return None if not steer or is_typing or outbox.feature_hold or _obstacle_to(steer, facts) else steer
     if any(message.is_in_flight for message in outbox.messages):
         return None
     if outbox.feature_hold or status.obstacle(facts) or status.holds_own_prompt(facts):
@@ -198,8 +210,23 @@ def next_message(outbox: Outbox, facts: Facts) -> Message | None:
     return next(free, None)
 
 
+def _next_steer(outbox: Outbox) -> Message | None:
+    """The first steer that is not held. It waits behind a message that is ending the turn, and joins that one's."""
+    first = next((m for m in outbox.waiting if m.mode != "queue" and not m.held), None)
+    return first if first and first.mode == "steer" else None
+
+
+def _obstacle_to(steer: Message, facts: Facts) -> str | None:
+    # Text is not cleared during a turn, since the keys for that can end it. A steer's own text needs only submitting.
+    if obstacle := status.obstacle_to_steering(facts):
+        return obstacle
+    return "draft" if status.holds_own_prompt(facts) and facts.undelivered != steer.id else None
+
+
 def message_to_verify(outbox: Outbox, facts: Facts) -> Message | None:
     """Return the typed, unconfirmed message whose delivery is now due to be verified, if any."""
+    if facts.expected and facts.expected.typed.steers and not facts.linked and steering.is_covered(facts):
+        return None
     for message in (message for message in outbox.messages if message.is_in_flight):
         if (at := delivery.verify_at(facts, message.id, message.size)) is not None and at <= facts.now:
             return message
@@ -208,8 +235,8 @@ def message_to_verify(outbox: Outbox, facts: Facts) -> Message | None:
 
 def forget_ended(outbox: Outbox, facts: Facts) -> Outbox:
     """Drop the ended messages. An uncertain one stays for as long as the agent could still confirm it."""
-    expected = facts.expected.typed.message if facts.expected else None
-    kept = (m for m in outbox.messages if m.ended_at is None or (m.delivery == "uncertain" and m.id == expected))
+    expected = {each.typed.message for each in (facts.expected, *facts.steers) if each}
+    kept = (m for m in outbox.messages if m.ended_at is None or (m.delivery == "uncertain" and m.id in expected))
     return replace(outbox, messages=tuple(kept))
 
 
@@ -238,13 +265,15 @@ def with_messages(outbox: Outbox, messages: tuple[Message, ...], now: float) -> 
 
 def _requeued(message: Message, outbox: Outbox, facts: Facts) -> Message:
     """Queue a message again if it is proved not to have arrived. If there has been an interrupt since, hold it."""
-    if message.id != facts.undelivered or message.delivery != "queued" or message.typed_at is None:
+    is_undelivered = message.id == facts.undelivered and message.delivery == "queued"
+    is_handed_back = message.id in facts.handed_back and message.is_in_flight
+    if not (is_undelivered or is_handed_back) or message.typed_at is None:
         return message
     if message.failed_attempts + 1 >= MAX_ATTEMPTS:
         return message
     if outbox.interrupted_at > message.typed_at:
         message = replace(message, held=True, held_for="interrupted", held_at=outbox.interrupted_at)
-    return replace(message, typed_at=None, failed_attempts=message.failed_attempts + 1)
+    return replace(message, delivery="queued", typed_at=None, turn=None, failed_attempts=message.failed_attempts + 1)
 
 
 def _update_delivery(message: Message, turn: Turn | None, facts: Facts, timer: Timer) -> Message:
@@ -269,11 +298,22 @@ def _update_delivery(message: Message, turn: Turn | None, facts: Facts, timer: T
             return replace(message, delivery="submitted", ended_at=None)
         outcome: Outcome = "failed" if expected.refusal else "exited" if facts.exit else "finished"
         return replace(message, delivery="finished", outcome=outcome, answer=expected.refusal, ended_at=timer.now)
+    if (steer := steering.find(facts, message.id)) and steer.is_accepted and message.delivery != "uncertain":
+        return _in_agents_queue(message, facts, timer)
     inquiry_at = delivery.verify_at(facts, message.id, message.size)
     if inquiry_at is not None and message.delivery == "queued" and facts.blind_since is None:
         timer.passed(inquiry_at)  # only registers the deadline: the check decides, however late it runs
         return message
     return message if message.delivery == "uncertain" else _unconfirmed(message, message.typed_at, facts, timer)
+
+
+def _in_agents_queue(steer: Message, facts: Facts, timer: Timer) -> Message:
+    """Keep a steer as submitted for as long as a turn could still take it."""
+    rested_at = max(steer.typed_at or 0.0, (facts.last_turn and facts.last_turn.ended_at) or 0.0)
+    if facts.exit or (not facts.turn and timer.passed(delivery.confirmation_deadline(facts, rested_at, steer.size))):
+        outcome: Outcome | None = "exited" if facts.exit else None
+        return replace(steer, delivery="uncertain", turn=None, outcome=outcome, ended_at=timer.now)
+    return replace(steer, delivery="submitted", turn=None)
 
 
 def _unconfirmed(message: Message, typed_at: float, facts: Facts, timer: Timer) -> Message:
@@ -306,9 +346,9 @@ def _hold_after_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     redirected |= {turns[-1].number} if _awaits_sequel(facts, timer) else set()
     stops = [_stopped_at(turn) for turn in turns if turn.outcome == "interrupted" and turn.number not in redirected]
     if (at := max(stops, default=0.0)) > outbox.interrupted_at:
-        outbox = interrupted(outbox, at)
+        outbox = interrupted(outbox, at, spared="interrupt")
     since = outbox.interrupted_at
-    sent = {message.id for message in outbox.messages if message.queued_at > since and not message.nudges}
+    sent = {m.id for m in outbox.messages if (m.queued_at > since or m.mode == "interrupt") and not m.nudges}
     is_prompted = any(p.at > since and (p.origin == "typed" or p.message in sent) for t in turns for p in t.prompts)
     return release_nudges(outbox) if is_prompted else outbox
 
@@ -354,6 +394,8 @@ def hold_of(message: Message, outbox: Outbox) -> Hold | None:
         return Hold(message.held_for, message.held_at or outbox.interrupted_at)
     if message.is_waiting_for_agent and message.typed_at is not None:
         return Hold("preparing", message.typed_at)
+    if message.mode == "steer" and outbox.hold and outbox.hold.reason == "working":
+        return None  # it is about to be typed
     return outbox.hold if message.is_waiting else None
 
 
@@ -364,7 +406,9 @@ def _hold(outbox: Outbox, facts: Facts, timer: Timer) -> Hold | None:
         hold = hold_of(waiting[0], outbox)
     else:
         is_typing = any(message.is_in_flight for message in outbox.messages) and not facts.turn
-        reason = "working" if is_typing else outbox.feature_hold or status.obstacle(facts)
+        steer = _next_steer(outbox) if facts.turn else None
+        obstacle = (steer and _obstacle_to(steer, facts)) or status.obstacle(facts)
+        reason = "working" if is_typing else outbox.feature_hold or obstacle
         since = outbox.hold.since if outbox.hold and outbox.hold.reason == reason else timer.now
         hold = Hold(reason, since) if reason else None
     if hold and hold.reason in HOLDS_NEEDING_USER and timer.passed(hold.since + HOLD_OVERDUE_AFTER):

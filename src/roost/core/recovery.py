@@ -78,7 +78,8 @@ def from_backup(session: Session, now: float) -> Session:
     # Other turns may have followed the open one. It is kept only if the transcript names turns, so that another turn's
     # answer cannot be taken for its own.
     turn = facts.turn if facts.turn and facts.turn.key and not facts.linked else None
-    facts = replace(facts, turn=turn, expected=None, asks=tuple(replace(ask, is_restored=True) for ask in facts.asks))
+    asks = tuple(replace(ask, is_restored=True) for ask in facts.asks)
+    facts = replace(facts, turn=turn, expected=None, steers=(), asks=asks)
     known = {each.number for each in facts.turns}
 
     def as_uncertain(message: Message) -> Message:

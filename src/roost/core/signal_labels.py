@@ -8,6 +8,7 @@ _PLAIN: dict[type, str] = {
     s.TurnBegan: "turn began",
     s.Prompted: "prompt submitted",
     s.PromptQueued: "queue changed",
+    s.PromptReturned: "prompt handed back",
     s.CommandRan: "local command",
     s.Replied: "model replied",
     s.WorkStarted: "subagent started",

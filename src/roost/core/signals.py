@@ -182,6 +182,13 @@ class PromptQueued:
 
 
 @dataclass(frozen=True)
+class PromptReturned:
+    """The agent has dropped a prompt from its own queue, and the model did not get it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class CommandRan:
     refusal: str | None = None
 
@@ -426,9 +433,10 @@ class Typed:
     message: str
     fingerprint: str
     is_command: bool = False
-    text: str | None = None  # given when the agent will not report the prompt itself
+    text: str | None = None  # given when the agent will not report the prompt itself, and for a steer
     attempt: str | None = None  # an id by which tmux can later be asked how much of this attempt was sent
     by_link: bool = False
+    steers: bool = False  # it is submitted during a turn, for that turn to take
 
 
 @dataclass(frozen=True)
@@ -496,7 +504,8 @@ AnswerSignal = Answered | Judged | ApprovalWanted | ApprovalDropped
 OwnSignal = Probe | AnswerSignal | Typed | HandedOver | Stated | Watched | KeysRead | Did | Backlog
 
 StatusSignal = Activity | Unreadable | Screen | Drawn | ContextWindow | LimitResets
-TurnSignal = TurnBegan | KeyReused | WasNoTurn | Prompted | PromptQueued | CommandRan | Compacting | Replied | TurnEnded
+PromptSignal = Prompted | PromptQueued | PromptReturned
+TurnSignal = TurnBegan | KeyReused | WasNoTurn | PromptSignal | CommandRan | Compacting | Replied | TurnEnded
 WorkSignal = WorkListed | TeammatesListed | WorkStarted | WorkEnded
 CallSignal = ToolCalled | ToolReturned | ReplyTaken
 ProgressSignal = StepBegan | StepRunsAlone | StepEnded | Said | SubagentDescribed | TodoListed | TodoChanged | ModelUsed

@@ -132,9 +132,29 @@ def _of_rest(facts: Facts) -> Status:
 
 def obstacle(facts: Facts) -> str | None:
     """Return why a prompt cannot safely be typed now, or None if it can."""
-    state, screen = status(facts).state, facts.screen
-    if state not in RESTING:
+    state = status(facts).state
+    return _obstacle_at_keyboard(facts) if state in RESTING else state
+
+
+def obstacle_to_steering(facts: Facts) -> str | None:
+    """Return why a prompt cannot safely join the open turn now, or None if it can."""
+    state, turn = status(facts).state, facts.turn
+    if state != "working" or turn is None:
         return state
+    if facts.open_asks:
+        return "needs_input"
+    if facts.linked and not facts.link_is_up:  # nothing would say whether it arrived
+        return "disconnected"
+    if not (turn.prompts or turn.last_reply):
+        return "preparing"
+    # A turn that reported a normal end may go on, if one of the user's hooks says so.
+    if facts.activity_is("resting") or turn.outcome not in (None, "finished"):
+        return "working"
+    return _obstacle_at_keyboard(facts)
+
+
+def _obstacle_at_keyboard(facts: Facts) -> str | None:
+    screen = facts.screen
     if facts.activity_is("waiting"):
         return "needs_input"
     if facts.link_is_up:

@@ -1,6 +1,6 @@
 """How long an agent must appear idle before its turn counts as over. Weaker evidence needs a longer wait."""
 
-from roost.core import background
+from roost.core import background, steering
 from roost.core import signals as s
 from roost.core.facts import Facts, Turn
 
@@ -38,7 +38,7 @@ def over_at(facts: Facts, turn: Turn) -> float | None:
 def _status_debounce(facts: Facts, turn: Turn, activity: s.Activity, last_input: float) -> float:
     if facts.awaits_prompt and facts.last_own_turn is None and not turn.prompts and turn.outcome is None:
         return OWN_PROMPT_COMES_WITHIN
-    has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts)
+    has_more = facts.queued > 0 or any(prompt.waiting for prompt in turn.prompts) or steering.pending(facts)
     is_undrawn = facts.screen_overrides_status() and not facts.screen_is("composer")
     # The status counts a command that an interrupt is still ending as a shell.
     may_be_dying = activity.has_shells and not facts.tasks and turn.outcome in (None, "interrupted")

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roost.core import asks, background, turn_end_debounce
+from roost.core import asks, background, steering, turn_end_debounce
 from roost.core import signals as s
 from roost.core.facts import Facts, Prompt, Turn
 from roost.core.text import fingerprint
@@ -124,7 +124,7 @@ def tick(facts: Facts, timer: Timer) -> None:
         return
     moment = turn_end_debounce.over_at(facts, facts.turn)
     if moment is not None and timer.passed(moment):
-        facts.queued = 0
+        facts.turn, facts.queued = steering.keep_untaken(facts, facts.turn), 0
         witnessed = s.Source.HOOK in facts.words or s.Source.TRANSCRIPT in facts.words
         facts.turn = replace(_as_on_screen(facts, facts.turn), over_at=moment, unsettled=background.is_pending(facts))
         close(facts, timer.now, otherwise="interrupted" if witnessed else "finished")
@@ -195,7 +195,7 @@ def _end_time_in_backlog(facts: Facts, turn: Turn, closed_at: float) -> float | 
 def _unreported_prompt(facts: Facts, at: float) -> s.Typed | None:
     """What roost has just typed into an agent that reports no prompts. The next turn to begin has taken it."""
     expected = facts.expected
-    if expected is None or expected.typed.text is None or expected.typed.is_command:
+    if expected is None or expected.typed.text is None or expected.typed.is_command or expected.typed.steers:
         return None
     return expected.typed if 0 <= at - expected.at < UNREPORTED_PROMPT_STARTS_WITHIN else None
 

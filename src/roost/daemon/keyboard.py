@@ -3,19 +3,20 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import cast
 
 from roost.agents.base import ProtocolLink
 from roost.agents.keymap import Keymap
 from roost.agents.terminal_input import CTRL_C
-from roost.core import delivery
+from roost.core import delivery, steering
 from roost.core.facts import Facts
 from roost.core.outbox import Message
 from roost.core.requests import Answer
 from roost.core.session import KeyboardAction, next_action
 from roost.core.signals import Did, Extent, HandedOver, Typed
-from roost.core.status import RESTING, status
+from roost.core.status import RESTING, holds_own_prompt, status
 from roost.core.text import visible_chars
 from roost.daemon import evidence, prompts
 from roost.daemon.dialog_answerer import DialogAnswerer
@@ -132,12 +133,16 @@ class Keyboard:
         submit_keys = () if link else self._keys.keymap().keys("submit")
         if not (link or submit_keys):
             return  # the outbox now holds the message
-        parts = () if link else self._keystrokes(prompt, message, submit_keys[0])
+        steers, is_pasted = self._facts.turn is not None, holds_own_prompt(self._facts)
+        parts = () if link else self._keystrokes(prompt, message, b"" if steers else submit_keys[0])
         # Recorded first, so that after a crash it is typed again only if it is proved not to have arrived.
         unreported = None if link or (self._agent.reports_prompts and not self._facts.linked) else text
         attempt = secrets.token_hex(8)
         typed = Typed(message.id, prompt.fingerprint, message.is_command, unreported, attempt, by_link=bool(link))
-        self._observer.record(typed)
+        self._observer.record(replace(typed, text=text, steers=True) if steers else typed)
+        if steers and not link:
+            await self._type_steer(message.id, text, b"" if is_pasted else b"".join(parts), attempt)
+            return
         if link:
             is_accepted = False
             with self._keys.logging_errors():
@@ -163,6 +168,25 @@ class Keyboard:
         if images := [file.path for file in prompt.files if file.image_type]:
             return self._agent.keystrokes_with_images(prompt.text, images, submit)
         return self._agent.keystrokes(prompt.text, message.is_command, submit)
+
+    async def _type_steer(self, message: str, text: str, paste: bytes, attempt: str) -> None:
+        """Paste a prompt during a turn, unless an earlier attempt has, and submit it if it is in the composer."""
+        keymap = self._keys.keymap()
+        key = (keymap.keys("steer") or keymap.require("submit"))[0]
+
+        def shows() -> bool:
+            return steering.is_in_composer(self._facts, text)
+
+        if paste:
+            await self._keys.press(paste, attempt, "part")
+            self._screen.refresh_soon()
+            time_to_draw = PASTE_SHOWS_WITHIN + len(text) / delivery.CONFIRMED_BYTES_A_SECOND
+            await self._keys.until(lambda: shows() or self._facts.dialog, time_to_draw)
+        if await self._screen.refresh() and shows():
+            await self._keys.press(key, attempt)
+            self._screen.refresh_soon()
+            if await self._keys.until(lambda: not self._facts.draft) and not steering.is_covered(self._facts):
+                self._keys.report(HandedOver(message, "all"))
 
     async def _is_unsubmitted(self, text: str) -> bool:
         """Whether the text has stayed in the composer, as it does when the agent has other bindings after all."""

@@ -31,6 +31,7 @@ FALLBACKS: dict[object, str] = {
     views.AskKind: "dialog",
     views.AskEnding: "unconfirmed",
     views.Delivery: "uncertain",
+    views.SendMode: "queue",
     views.Outcome: "failed",
     views.Origin: "unknown",
     StepKind: "tool",

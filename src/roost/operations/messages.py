@@ -9,13 +9,13 @@ from roost.core import attached_files, authority, outbox, turns
 from roost.core.attached_files import AttachedFile
 from roost.core.facts import Turn
 from roost.core.feature import Record
-from roost.core.outbox import Message
+from roost.core.outbox import Message, SendMode
 from roost.core.session import Session
 from roost.core.status import blocks_turn, is_settled, status
 from roost.core.step import of_outbox
 from roost.core.text import fingerprint
 from roost.daemon.ledger import Write
-from roost.errors import NotFound, RoostError
+from roost.errors import BadInput, NotFound, RoostError
 from roost.operations import limits, serializers, sessions, uploads
 from roost.operations.context import Context, exited, new_id
 from roost.store.sessions import StoredMessage
@@ -33,11 +33,17 @@ def send(
     key: limits.Key = None,
     is_command: bool = False,
     files: uploads.UploadIds = None,
+    mode: SendMode = "queue",
 ) -> views.Message:
-    session, records = ctx.session(name, "prompt"), ctx.ledger.session_records
+    """Queue a prompt. With the mode `interrupt`, the caller then awaits `make_way`, which ends the running turn."""
+    session, records = ctx.session(name, "drive" if mode == "interrupt" else "prompt"), ctx.ledger.session_records
+    if mode == "steer" and is_command:
+        raise BadInput("bad_command", "a command cannot join a turn", "Send it without --steer, or with --interrupt.")
     text, ids = outbox.validate_text(text, is_command, bool(files)), list(dict.fromkeys(files or ()))
     agent = agents.of(session.spec.agent, session.spec.description)
     agent.require("commands" if is_command else "send")
+    if mode != "queue":
+        agent.require(mode)
     agent.require_typeable(text)
     if key is not None and (earlier := records.message_with_key(session.spec.id, key)):
         if (records.text(earlier.message.id), earlier.message.is_command) != (text, is_command):
@@ -46,11 +52,37 @@ def send(
         if attached_files.contents([file.id for file in earlier.message.files]) != attached_files.contents(ids):
             message = f"the key {key!r} belongs to message {earlier.message.id}, whose files are different"
             raise RoostError("key_reused", message, "Give each message a key of its own.")
+        if earlier.message.mode != mode:
+            message = f"the key {key!r} belongs to message {earlier.message.id}, whose mode is {earlier.message.mode}"
+            raise RoostError("key_reused", message, "Give each message a key of its own.")
         ctx.runtime.services.files.discard(ids)
         return serializers.message(ctx.runtime, earlier)
     if session.facts.exit or session.facts.stopping:
         raise exited(session)
-    return show(ctx, post(ctx, session, text, key=key, files=uploads.find(ctx, ids), is_command=is_command))
+    if mode == "interrupt":
+        sessions.require_interruptible(ctx, session)
+    return show(ctx, post(ctx, session, text, key=key, files=uploads.find(ctx, ids), is_command=is_command, mode=mode))
+
+
+async def make_way(ctx: Context, id: str) -> views.Message:
+    """End the turn that a message was sent to interrupt. A second call ends no later turn, so a retry is harmless."""
+    _, session = _find(ctx, id)
+    authority.require(ctx.caller, "drive", session.spec.lineage)
+
+    def waiting() -> Message | None:
+        return next((m for m in ctx.current(session).outbox.waiting if m.id == id and not m.held), None)
+
+    if waiting():
+        await sessions.wait_for_typing(ctx, session, unless=lambda: not waiting())
+    message, turn = waiting(), ctx.current(session).facts.turn
+    # While the message is first in line, any other message that has a turn was typed before it.
+    if message and turn and (turn.started_at <= message.queued_at or turn.origin == "message"):
+        try:
+            await sessions.end_turn(ctx, session)
+        except RoostError as error:
+            error.hint = f"Message {id} is queued, and goes when the turn ends. {error.hint}"
+            raise
+    return show(ctx, id)
 
 
 def post(
@@ -60,6 +92,7 @@ def post(
     *,
     key: str | None = None,
     is_command: bool = False,
+    mode: SendMode = "queue",
     retry_of: str | None = None,
     files: Sequence[AttachedFile] = (),
     records: Callable[[str], Sequence[Record[Any]]] = lambda id: (),
@@ -67,7 +100,8 @@ def post(
 ) -> str:
     """Queue a message. `records` is given its id, and returns records that commit with it, as `writes` do."""
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
-    new = replace(new, retry_of=retry_of, files=tuple(files))
+    is_urgent = mode != "queue" and session.facts.turn is not None
+    new = replace(new, retry_of=retry_of, files=tuple(files), mode=mode, is_urgent=is_urgent)
     # A retry shares the copies that its original already has.
     with ctx.runtime.services.files.attaching(session.spec.id, () if retry_of else files):
         ctx.runtime.step(

@@ -37,6 +37,7 @@ SHORTEST_WAIT = 2.0
 CATCH_UP_TIMEOUT = 3.0
 # A broken connection may still seem to be up, so retrying without a pause would spin.
 RETRY_INTERVAL = 0.2
+_SEND_MODES = {"steer", "interrupt"}
 _UNKNOWN_CODES = {"sessions": "unknown_session", "asks": "unknown_ask", "messages": "unknown_message"}
 
 
@@ -81,6 +82,11 @@ async def relay(
         without_timeout = replace(request, body=body | {"timeout": None})
         return await ctx.wait(_wait_on_host(ctx, remote, lambda: _request(ctx, remote, without_timeout)), limit)
     if body is not None and (method, action) == ("POST", "/messages"):
+        # An older host refuses these fields even when they are false.
+        body = {key: value for key, value in body.items() if key not in _SEND_MODES or value is not False}
+        if remote.client and body.keys() & _SEND_MODES:
+            remote.client.require("0.2.0", "steering or interrupting with a message")
+        request = replace(request, body=body)
         return await _send(ctx, remote, request, body.get("key") or f"relayed-{new_id()}")
     is_show = (method, resource, action) == ("GET", "sessions", "")
     if is_show and not remote.client and (view := _cached_session(remote, name)):

@@ -109,6 +109,7 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
         "key": stored.key,
         "sender": of.sender,
         "nudges": [nudge.key for nudge in of.nudges],
+        "mode": of.mode,
         "delivery": of.delivery,
         "hold": _hold(outbox.hold_of(of, owner.outbox)),
         "others_held": sum(other.id != of.id for other in owner.outbox.held),
@@ -136,7 +137,9 @@ def turn(of: Turn, step_count: int) -> views.Turn:
         "id": of.number,
         "origin": of.origin,
         "prompt": of.prompts[0].text if of.prompts else None,
-        "prompts": [{"text": p.text, "origin": p.origin, "message": p.message} for p in of.prompts],
+        "prompts": [
+            {"text": p.text, "origin": p.origin, "message": p.message, "at": clock.to_wall(p.at)} for p in of.prompts
+        ],
         "answer": of.answer if is_over else None,
         "outcome": of.outcome if is_over else None,
         "error": of.error if is_over else None,

@@ -1,14 +1,14 @@
 """Lists, shows, interrupts, stops and removes sessions."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from roost import views
-from roost.core import authority, outbox
+from roost.core import authority, outbox, steering
 from roost.core.session import Session
 from roost.core.signals import Did, Source, Stated
 from roost.core.status import status
@@ -19,6 +19,9 @@ from roost.operations import hosts, limits, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.store.damage import StoreError
 from roost.system.clock import clock
+
+# An agent that sends its queue on an interrupt does so at once, and reports it within this time.
+STEERS_FOLLOW_WITHIN = 5.0
 
 ReportedState = Literal["working", "needs_input", "background", "idle", "failed"]
 ReportText = Annotated[str | None, Field(max_length=1024 * 1024)]
@@ -95,13 +98,29 @@ async def interrupt(ctx: Context, name: str) -> views.Session:
 
 
 async def interrupt_turn(ctx: Context, session: Session) -> None:
-    live, name = ctx.live(session), session.spec.name
-    live.observer.agent.require("interrupt")
+    require_interruptible(ctx, session)
+    if hold_outbox(ctx, session):
+        await wait_for_typing(ctx, session)
+    await end_turn(ctx, session)
+
+
+def require_interruptible(ctx: Context, session: Session) -> None:
+    name = session.spec.name
+    ctx.live(session).observer.agent.require("interrupt")
     if status(session.facts).reason == "suspended":
         raise RoostError("not_taken", f"{name} is suspended", f"`roost attach {name}` continues it.")
-    if hold_outbox(ctx, session):
-        await ctx.ledger.until(lambda: not _is_being_typed(ctx.current(session)), session.spec.id)
-    has_stopped = await live.keyboard.interrupt()
+
+
+async def wait_for_typing(ctx: Context, session: Session, unless: Callable[[], bool] = lambda: False) -> None:
+    """Wait until a prompt that is being typed has begun its turn, so that an interrupt does not miss it."""
+    await ctx.ledger.until(lambda: unless() or not _is_being_typed(ctx.current(session)), session.spec.id)
+
+
+async def end_turn(ctx: Context, session: Session) -> None:
+    keyboard, name, asked_at = ctx.live(session).keyboard, session.spec.name, clock.now()
+    has_stopped = await keyboard.interrupt()
+    if has_stopped and await _goes_on_with_steers(ctx, session, asked_at):
+        has_stopped = await keyboard.interrupt()
     if any(message.is_waiting_for_agent for message in ctx.current(session).outbox.messages):
         hint = f"A hook, a plugin or an MCP server is holding it up. Wait for that, or `roost stop {name}`."
         raise RoostError("not_taken", f"{name} has a prompt that it has not begun, and did not drop it", hint)
@@ -117,7 +136,20 @@ def hold_outbox(ctx: Context, session: Session) -> bool:
     return True
 
 
+async def _goes_on_with_steers(ctx: Context, session: Session, typed_before: float) -> bool:
+    """Whether the agent has answered an interrupt by beginning a turn for the steers that were in its queue."""
+
+    def steers() -> list[outbox.Message]:
+        messages = ctx.current(session).outbox.messages
+        return [m for m in messages if m.mode == "steer" and m.delivery == "submitted" and m.queued_at < typed_before]
+
+    await ctx.ledger.within(STEERS_FOLLOW_WITHIN, lambda: all(steer.turn for steer in steers()), session.spec.id)
+    return any(steer.turn for steer in steers())
+
+
 def _is_being_typed(session: Session) -> bool:
+    if session.facts.turn and steering.pending(session.facts):
+        return False  # a steer can stay unconfirmed for as long as a dialog is open
     return any(
         m.is_in_flight and m.delivery == "queued" and not m.is_waiting_for_agent for m in session.outbox.messages
     )

@@ -8,6 +8,7 @@ seconds.
 # isort: off
 from roost.core.facts import AskEnding as AskEnding, Origin as Origin
 from roost.core.outbox import Delivery as Delivery
+from roost.core.outbox import SendMode as SendMode
 from roost.core.requests import AskKind as AskKind, Verb as Verb
 from roost.core.session_status import Move as Move
 from roost.core.signals import Outcome as Outcome

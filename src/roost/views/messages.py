@@ -3,7 +3,7 @@
 from typing_extensions import TypedDict
 
 from roost.core.facts import Origin
-from roost.core.outbox import Delivery
+from roost.core.outbox import Delivery, SendMode
 from roost.core.signals import Outcome
 from roost.core.status import State
 from roost.views.common import Id, Name
@@ -33,6 +33,7 @@ class Message(TypedDict):
     key: str | None
     sender: str
     nudges: list[str]
+    mode: SendMode
     delivery: Delivery
     hold: Hold | None
     others_held: int  # how many of the session's other messages wait for the user to release them
@@ -52,6 +53,7 @@ class Prompt(TypedDict):
     text: str
     origin: Origin
     message: Id | None
+    at: float
 
 
 class Turn(TypedDict):

@@ -22,6 +22,7 @@ class Codex(PerSourceAgent):
     capabilities = frozenset(
         {
             "send",
+            "steer",
             "answers",
             "errors",
             "asks",

@@ -29,6 +29,7 @@ _DEFAULTS = {
 _SCOPES = (("global", "chat", "composer", "editor"), ("list", "approval"))
 _SETTINGS: dict[Action, str] = {
     "submit": "composer.submit",
+    "steer": "composer.submit",
     "clear": "editor.kill_line_start",
     "up": "list.move_up",
     "down": "list.move_down",
@@ -65,6 +66,7 @@ def read(setup: SettingsContext) -> Keymap:
     submitting = sorted(in_composer("composer.queue", "composer.submit"), key=approving.__contains__)
     bound: dict[Action, tuple[bytes, ...]] = {
         "submit": tuple(_TAB_AS_SEPARATE_KEY if key == TAB and key in approving else key for key in submitting),
+        "steer": in_composer("composer.submit"),
         "interrupt": in_composer("chat.interrupt_turn") or (CTRL_C,),
         "clear": in_composer("editor.kill_line_start", "editor.kill_whole_line"),
     }

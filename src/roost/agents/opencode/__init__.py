@@ -19,6 +19,7 @@ class Opencode(ProtocolAgent):
     capabilities = frozenset(
         {
             "send",
+            "steer",
             "answers",
             "errors",
             "asks",

@@ -20,6 +20,7 @@ class Pi(ProtocolAgent):
     capabilities = frozenset(
         {
             "send",
+            "steer",
             "answers",
             "errors",
             "asks",

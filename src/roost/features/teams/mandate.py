@@ -73,6 +73,8 @@ def _prompt_effects(turn: Turn, outbox: Outbox, goal_prompt: str | None) -> Iter
             yield (turn.number, index), "collaborator"
         elif message and message.carries("wake"):
             yield (turn.number, index), "wake"
+        elif message and prompt.mid_turn:  # another session's words must not act with the authority of this turn
+            yield (turn.number, index), "revokes"
     if turn.outcome == "interrupted":
         yield (turn.number, len(turn.prompts)), "interrupt"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from roost.core import background
+from roost.core import background, steering
 from roost.core.facts import Facts, Turn
 from roost.core.feature import SessionStep
 from roost.core.outbox import Hold, Message, Outbox
@@ -137,19 +137,28 @@ def _follow_later_turns(task: Task, facts: Facts, outbox: Outbox, now: float) ->
         return task
     for turn in (turn for turn in facts.recent if turn.number > task.turn):
         task = replace(task, turn=turn.number)
-        if turn.prompts and not _is_unrelated(turn, outbox):
+        if turn.prompts and not _is_unrelated(turn, facts, outbox, task):
             answer = turn.answer if turn.outcome == "finished" and turn.answer else task.report
             task = _record_report(task, answer, turn.error or turn.outcome, now)
-    goes_on = facts.turn is not None and not _is_unrelated(facts.turn, outbox)
-    return replace(task, more_expected=goes_on or bool(background.holding(facts)))
+    goes_on = facts.turn is not None and not _is_unrelated(facts.turn, facts, outbox, task)
+    is_steered = any(message.is_in_flight and steering.find(facts, message.id) for message in outbox.messages)
+    return replace(task, more_expected=goes_on or is_steered or bool(background.holding(facts)))
 
 
-def _is_unrelated(turn: Turn, outbox: Outbox) -> bool:
-    """Return whether a user or another agent began the turn, in which case its answer is not a report."""
-    nudged = {message.id for message in outbox.messages if message.nudges}
+def _is_unrelated(turn: Turn, facts: Facts, outbox: Outbox, task: Task) -> bool:
+    """Return whether a user or another agent began the turn, in which case its answer is not a report.
+
+    A steer does not change what a turn is about, even if it comes so late that it begins the next turn.
+    """
+    if not turn.is_sequel and any(prompt.origin == "typed" for prompt in turn.prompts):
+        return True
+    if steering.is_carried_over(turn):
+        steered = next((other for other in facts.recent if other.number == turn.number - 1), None)
+        return steered is None or _is_unrelated(steered, facts, outbox, task)
+    own = {task.message, *(message.id for message in outbox.messages if message.nudges)}
     if turn.is_sequel or not turn.prompts:
         return turn.by_person and not turn.is_sequel
-    return any(p.origin == "typed" or (p.origin == "message" and p.message not in nudged) for p in turn.prompts)
+    return any(p.origin == "message" and p.message not in own and not p.mid_turn for p in turn.prompts)
 
 
 def _record_report(task: Task, answer: str | None, outcome: str | None, now: float) -> Task:

@@ -89,6 +89,15 @@ class TurnRunner:
                 return said
             for call in calls:
                 self._add({"role": "user", "content": [self._tools.use(call)]})
+            self._absorb_queue()
+
+    def _absorb_queue(self) -> None:
+        """Give the model the prompts that were submitted while its tools ran."""
+        for prompt in [prompt for prompt in self._queue if prompt.origin == "typed_mid_turn"]:
+            self._queue.remove(prompt)
+            self._records.log("queue-operation", operation="remove", reason="absorbed_mid_turn", content=prompt.text)
+            self._console.show("❯", prompt.text)
+            self._messages.append({"role": "user", "content": prompt.text})
 
     def _add(self, message: Json) -> None:
         self._messages.append(message)
