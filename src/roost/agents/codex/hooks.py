@@ -53,7 +53,8 @@ def _of_main_agent(event: str, key: str, data: Json) -> list[s.Signal]:
             conversation, text = json_fields.text(data, "session_id"), json_fields.text(data, "prompt")
             if not conversation or text is None:
                 return [s.Unreadable("a payload lacks its prompt or conversation; the other sources carry on")]
-            return [s.ConversationStarted(conversation), s.Prompted(key, text)]
+            # The hook runs when a turn takes the prompt, so it is no longer in Codex's queue.
+            return [s.ConversationStarted(conversation), s.Prompted(key, text), s.PromptQueued(0, absorbed=text)]
         case "Stop":
             return [s.TurnEnded(key, "finished", json_fields.text(data, "last_assistant_message"))]
         case "Interrupt":

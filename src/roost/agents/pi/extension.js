@@ -118,6 +118,7 @@ export default function (pi) {
   let input; // the latest prompt as it was submitted, before Pi expanded it
   let lastStatus;
   let inDialog = false;
+  const steers = []; // roost's prompts in Pi's queue for the running turn
   const asks = new Map();
   const allowed = new Set();
 
@@ -151,13 +152,26 @@ export default function (pi) {
     const failure = { text: errorMessage, http_status: turn.status ?? Number(/\b[45]\d\d\b/.exec(errorMessage)?.[0]) };
     record("ended", { turn: turn.id, outcome, ...(outcome === "failed" && failure) });
     turn = undefined;
+    guarded("an interrupted steer", takeBackSteers);
     recordStatus();
+  }
+
+  // An interrupt moves Pi's queue into the editor. roost's own prompts go back to its outbox, and the rest stays.
+  function takeBackSteers() {
+    for (const text of steers.splice(0)) {
+      const paragraphs = `\n\n${ctx.ui.getEditorText()}\n\n`;
+      const shown = `\n\n${text.replaceAll("\t", "    ")}\n\n`;
+      if (!paragraphs.includes(shown)) continue;
+      ctx.ui.setEditorText(paragraphs.replace(shown, "\n\n").slice(2, -2));
+      record("returned", { text });
+    }
   }
 
   function prompted(text) {
     begin();
     record("prompt", { turn: turn.id, text: input?.text ?? text, typed: input?.source === "interactive" });
     input = undefined;
+    if (steers.includes(text)) steers.splice(steers.indexOf(text), 1);
   }
 
   function check() {
@@ -183,8 +197,8 @@ export default function (pi) {
     if (request.answer) return asks.get(request.answer)?.(request) ?? false;
     if (request.abort) ctx.abort();
     else if (request.command) command(request.command);
-    // The user may have begun a turn just now, and Pi then drops a prompt that has no `deliverAs`.
-    else pi.sendUserMessage(request.prompt, { deliverAs: "followUp" });
+    // `deliverAs` counts only during a turn, when Pi would drop a prompt that lacks it.
+    else pi.sendUserMessage(request.prompt, { deliverAs: "steer" });
     return true;
   }
 
@@ -249,6 +263,7 @@ export default function (pi) {
   });
   on("input", ({ text, source, streamingBehavior }) => {
     if (!streamingBehavior) input = { text, source, checks: 0 };
+    else if (streamingBehavior === "steer" && source === "extension") steers.push(text);
   });
   on("agent_start", begin);
   on("message_end", ({ message }) => {
