@@ -56,3 +56,22 @@ def test_the_snippet_is_one_line_as_written_around_the_word(search, filler):
     snippet = search(f"{filler * 1000}\nThe Cormörant \x1b[31mdives\n{filler * 1000}", "the cormorant")
     assert "The Cormörant" in snippet and snippet[0] == "…" and len(snippet) <= words.SNIPPET_LENGTH
     assert snippet.isprintable()
+
+
+def test_a_purge_in_many_parts_leaves_no_word_although_turns_are_added_meanwhile(tmp_path, monkeypatch):
+    monkeypatch.setattr(index, "PAGES_MERGED_AT_ONCE", 1)
+
+    def turn(session, number, prefix):
+        return TurnText(session, number, number, " ".join(f"{number}x{each}{prefix}" for each in range(200)))
+
+    with index.connect(str(tmp_path / "search.db")) as connection:
+        current, parts = SearchIndex(connection), 0
+        for number in range(10):
+            current.update([turn("kept", number, "public"), turn("removed", number, "private")], number)
+        current.keep_only({"kept"})
+        assert b"private" in (tmp_path / "search.db").read_bytes()
+        while current.purge_some():
+            if (parts := parts + 1) < 3:
+                current.update([turn("kept", 10 + parts, "public")], 10 + parts)
+        assert parts > 3 and [match.turn for match in current.find(Query([("11x7public",)], None, None, 9))] == [11]
+    assert b"private" not in (tmp_path / "search.db").read_bytes()

@@ -18,6 +18,8 @@ FORMAT = f"1, Unicode {unicodedata.unidata_version}"
 # A turn's id begins with the second in which it started. FTS5 lists matches in the order of their ids, so it finds the
 # newest few of a common word's matches without reading the others.
 _IDS_PER_SECOND = 1_000_000
+# A search that comes during a purge waits for this many pages to be merged, which takes some tens of milliseconds.
+PAGES_MERGED_AT_ONCE = 200
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE progress (
@@ -87,20 +89,29 @@ class SearchIndex:
                 self._db.execute("DELETE FROM sessions WHERE id = ?", (id,))
                 self._db.execute("UPDATE progress SET has_forgotten = 1")
 
-    def purge(self) -> None:
-        """Rid the file of forgotten words. FTS5 only marks them as deleted, until all of its segments are merged."""
-        if self._db.execute("SELECT has_forgotten FROM progress").fetchone()[0]:
-            with self._db:
-                self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
-                self._db.execute("UPDATE progress SET has_forgotten = 0")
+    def purge_some(self) -> bool:
+        """Do a little toward ridding the file of forgotten words, and return whether there is more to do.
+
+        FTS5 only marks words as deleted, until all of its segments have been merged into one.
+        """
+        if not self._db.execute("SELECT has_forgotten FROM progress").fetchone()[0]:
+            return False
+        with self._db:
+            changes_before = self._db.total_changes
+            self._db.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-PAGES_MERGED_AT_ONCE,))
+            has_merged = self._db.total_changes - changes_before >= 2  # which is how FTS5 says that it did something
+            self._db.execute("UPDATE progress SET has_forgotten = ?", (has_merged,))
+        return has_merged
 
     def find(self, query: Query) -> list[Match]:
         """Return the newest turns that match."""
         since = -math.inf if query.since is None else query.since
+        # A set of ids rejects a match without reading its row. The `+` keeps SQLite from running FTS5 once for each id.
+        of_sessions = "SELECT id FROM turns WHERE session IN (SELECT value FROM json_each(:sessions))"
         rows = self._db.execute(
             "SELECT turns.id, session, number, started_at FROM words CROSS JOIN turns ON turns.id = words.rowid"
             " WHERE words MATCH :words AND words.rowid >= :first AND started_at >= :since"
-            " AND (:sessions = 'null' OR session IN (SELECT value FROM json_each(:sessions)))"
+            f" AND (:sessions = 'null' OR +words.rowid IN ({of_sessions}))"
             " ORDER BY words.rowid DESC LIMIT :limit",
             {
                 "words": words.match_expression(query.phrases),

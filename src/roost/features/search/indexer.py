@@ -46,7 +46,8 @@ class Indexer:
                 changed.clear()
                 self.has_removal.clear()
                 with contextlib.suppress(Unavailable):  # the next search reports it
-                    await self._with_current_index(SearchIndex.purge)
+                    while await self._with_current_index(SearchIndex.purge_some):
+                        pass
 
     async def find(self, query: Query) -> list[Match]:
         return await self._with_current_index(lambda current: current.find(query))

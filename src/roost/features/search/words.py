@@ -81,7 +81,12 @@ def _find(text: str, phrase: Phrase) -> int:
     pattern = re.compile(r"[^a-z0-9\x80-\U0010ffff]+".join([first, *phrase[1:]]) + f"(?!{_WORD_CHARACTER})")
     for start in range(0, len(text), _PART_LENGTH):
         part = text[start : start + _PART_LENGTH + SNIPPET_LENGTH]
-        if found := pattern.search(part.lower() if part.isascii() else part.translate(_FOLDED_CHARACTERS)):
-            ends = list(accumulate(len(_FOLDED_CHARACTERS[ord(character)]) for character in part))
-            return start + bisect.bisect_right(ends, found.start())
+        if part.isascii():
+            if found := pattern.search(part.lower()):
+                return start + found.start()
+            continue
+        pieces = list(map(_FOLDED_CHARACTERS.__getitem__, map(ord, part)))
+        if found := pattern.search("".join(pieces)):
+            # Folding can turn one character into several or into none.
+            return start + bisect.bisect_right(list(accumulate(map(len, pieces))), found.start())
     return 0
