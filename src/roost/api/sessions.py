@@ -5,7 +5,18 @@ from pydantic import Field
 
 from roost import views
 from roost.api.calls import Body, Call, new_router
-from roost.operations import adopting, diagnostics, limits, sessions, starting, terminals, uploads, waits, worktrees
+from roost.operations import (
+    adopting,
+    diagnostics,
+    limits,
+    renaming,
+    sessions,
+    starting,
+    terminals,
+    uploads,
+    waits,
+    worktrees,
+)
 from roost.operations.arguments import ArgumentChange
 from roost.views.sessions import Conversation
 from roost.views.worktrees import Diff
@@ -46,6 +57,10 @@ class ResumeSession(Body):
     @property
     def change(self) -> ArgumentChange:
         return ArgumentChange(self.model, self.args or (), bool(self.reset_args))
+
+
+class NewName(Body):
+    name: str
 
 
 class ConversationSearch(Body):
@@ -152,6 +167,12 @@ async def stop_session(call: Call, name: str) -> views.Stopped:
 async def resume_session(call: Call, name: str, body: ResumeSession) -> views.Session:
     """Launch an exited session's agent again, in the conversation that it last had."""
     return await starting.resume(call, name, body.env, body.change)
+
+
+@router.post("/sessions/{name}/rename")
+async def rename_session(call: Call, name: str, body: NewName) -> views.Session:
+    """Give the session another name. Its folder, worktree and branch keep theirs."""
+    return await renaming.rename(call, name, body.name)
 
 
 @router.post("/conversations")

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 def events_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-f", "--follow", action="store_true", help="print new events as they happen")
     parser.add_argument("--since", type=int, metavar="ID", help="every event after this one")
-    parser.add_argument("--all", action="store_true", help="include asks, messages, goals, teams and removals")
+    parser.add_argument("--all", action="store_true", help="include asks, messages, goals, teams, renames and removals")
 
 
 def events(client: Client, args: Namespace) -> None:
     kinds = (
         "state",
         "status",
-        *(("ask", "message", "goal", "task", "team", "archived", "removed") if args.all else ()),
+        *(("ask", "message", "goal", "task", "team", "renamed", "archived", "removed") if args.all else ()),
     )
     if args.json and not args.follow:
         return output.json(client.events(since=args.since, kinds=kinds))

@@ -45,6 +45,8 @@ def _row(session: views.Session) -> tuple[str, ...]:
     if (goal := session["goal"]) and goal["state"] in ("active", "paused"):
         progress = f"paused: {goal['reason']}" if goal["reason"] else f"{goal['continuations']}/{goal['max']}"
         notes.append(f"goal {progress}")
+    if restart := session["restart"]:
+        notes.append(f"restart {_restart_note(restart)}")
     notes += map(_pull_note, session["pull_requests"])
     place = output.folder(session["folder"]) + (f"  [{'; '.join(notes)}]" if notes else "")
     reason = output.one_line(session["reason"] or "-") if session["status"] == session["state"] else session["state"]
@@ -63,6 +65,12 @@ def _activity(activity: views.Activity, width: int = 200) -> str:
     """Return text such as "Bash pytest -q 42s"."""
     call = output.one_line(f"{activity['tool']} {activity['summary']}", 1000)
     return f"{call if len(call) <= width else call[: width - 1] + '…'} {output.age(activity['since'])}"
+
+
+def _restart_note(restart: views.sessions.Restart) -> str:
+    if restart["error"]:
+        return f"failed: {output.one_line(restart['error']['message'], 120)}"
+    return f"waiting: {output.hold(restart['hold'])}" if restart["hold"] else "under way"
 
 
 def _pull_note(pull: views.PullSummary) -> str:
@@ -93,6 +101,7 @@ def show(client: Client, args: Namespace) -> None:
         *_progress_rows(session),
         *([("goal", output.goal(session["goal"]))] if session["goal"] else []),
         *([("team", session["team"])] if session["team"] else []),
+        *([("restart", _restart_note(session["restart"]))] if session["restart"] else []),
         *_repository_rows(session),
         ("takes input", "yes" if session["accepts_input"] else "no"),
         *(("ask", f"{id} (see `roost feed`)") for id in session["asks"]),

@@ -123,6 +123,16 @@ def _report_held_work(client: Client, session: views.Session) -> None:
         output.say(f"The goal of {name} is paused. Continue it with `roost goal resume {name}`.")
 
 
+def rename_arguments(parser: ArgumentParser) -> None:
+    arguments.add_session(parser)
+    parser.add_argument("new_name", metavar="NEW", help="its new name")
+
+
+def rename(client: Client, args: Namespace) -> None:
+    session = client.rename(args.name, args.new_name)
+    output.json(session) if args.json else output.say(f"{args.name} is now called {session['name']}.")
+
+
 def read_arguments(parser: ArgumentParser) -> None:
     arguments.add_session(parser)
     parser.add_argument("--screen", action="store_true", help="print the screen instead")

@@ -132,11 +132,11 @@ class MessageVerbs(SessionVerbs):
         except RoostError as error:
             error.hint = f"{name} was not removed. Keep waiting with `roost wait --message {message['id']} --settled`."
             raise
-        except KeyboardInterrupt:
-            self._remove_unless_others_queued(name, message["id"])
+        except KeyboardInterrupt:  # the session may have been renamed, and another may have its name
+            self._remove_unless_others_queued(self.message(message["id"])["session"], message["id"])
             raise
         if message["outcome"]:
-            self._remove_unless_others_queued(name, message["id"])
+            self._remove_unless_others_queued(message["session"], message["id"])
         return message
 
     def _remove_unless_others_queued(self, name: str, own_message: str) -> None:

@@ -26,7 +26,7 @@ def _remote_folder(folder: str, home: str | None) -> str:
     return folder if folder.startswith("~") else with_tilde(absolute(folder), home or "")
 
 
-def argument_change(model: str | None, args: Sequence[str], reset_args: bool) -> dict[str, object]:
+def _argument_change(model: str | None, args: Sequence[str], reset_args: bool) -> dict[str, object]:
     """Return the fields of a request that change an agent's arguments. Unset ones are null, for an older host."""
     return {"model": model, "args": list(args) or None, "reset_args": reset_args or None}
 
@@ -77,7 +77,42 @@ class SessionVerbs(Verbs):
         self, name: str, *, model: str | None = None, args: Sequence[str] = (), reset_args: bool = False
     ) -> views.Session:
         """Launch an exited session's agent in its last conversation. `args` are added to its earlier arguments."""
-        return self._launch(f"/sessions/{quoted(name)}/resume", argument_change(model, args, reset_args))
+        return self._launch(f"/sessions/{quoted(name)}/resume", _argument_change(model, args, reset_args))
+
+    def restart(
+        self,
+        name: str,
+        *,
+        model: str | None = None,
+        args: Sequence[str] = (),
+        reset_args: bool = False,
+        now: bool = False,
+        key: str | None = None,
+        wait: bool = True,
+        timeout: float | None = None,
+    ) -> views.Session:
+        """Launch the agent again in its conversation, once its turn has ended or `now`. Its queue and goal are kept.
+
+        `args` are added to its earlier arguments. A timeout does not give the restart up, and a retry with the same
+        `key` makes no second one.
+        """
+        body = _argument_change(model, args, reset_args) | {"now": now, "key": key, "env": self._env}
+        session: views.Session = self._api.call("POST", f"/sessions/{quoted(name)}/restart", body, timeout=None)
+        return self.wait_restart(name, timeout=timeout) if wait else session
+
+    def wait_restart(self, name: str, *, timeout: float | None = None) -> views.Session:
+        """Wait until the session's restart is over. If it failed or was given up, raise an error."""
+        return self._wait(f"/sessions/{quoted(name)}/restart/wait", {}, timeout)
+
+    def cancel_restart(self, name: str) -> views.Session:
+        """Give up a restart that is still waiting."""
+        return self._api.call("DELETE", f"/sessions/{quoted(name)}/restart")
+
+    def rename(self, name: str, new_name: str) -> views.Session:
+        """Give a session another name. One on another host stays there."""
+        host, slash, _ = name.rpartition("/")
+        body = {"name": new_name.removeprefix(host + slash)}
+        return self._api.call("POST", f"/sessions/{quoted(name)}/rename", body)
 
     def conversations(self, *, profile: str | None = None, limit: int = 100) -> list[Conversation]:
         """List the conversations that were started outside roost, newest first, as bare `roost adopt` does."""

@@ -38,6 +38,11 @@ def of_launch(before: Session | None, after: Session, now: float) -> Event:
     return Event(now, "state", previous, current.state, current.reason, current.rule)
 
 
+def of_renaming(before: Session, now: float) -> Event:
+    current = status(before.facts)
+    return Event(now, "renamed", current.state, current.state, current.reason, "it was renamed", before.spec.name)
+
+
 def of_removal(session: Session, now: float) -> Event:
     return Event(now, "removed", status(session.facts).state, "removed", None, "the session was removed")
 

@@ -20,6 +20,7 @@ from roost.core.signals import (
 
 # A turn that begins or is cut short this near to an answer is taken to follow from it.
 SEQUEL_WITHIN = 8.0
+RESTARTED = "restarted"  # the `error` of a turn that a restart cut short
 Origin = Literal["message", "notification", "wakeup", "typed", "unknown"]
 StepKind = Literal["tool", "text", "ask"]
 AskEnding = Literal["answered", "terminal", "refused", "unconfirmed", "withdrawn", "turn_ended", "session_ended"]
@@ -64,6 +65,11 @@ class Turn:
     def is_real(self) -> bool:
         """Whether this is a model turn. Local commands such as /clear also make the status busy, but are not turns."""
         return bool(self.prompts or self.outcome or self.by_person or self.last_reply)
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether it was interrupted by someone who wants the agent to stop. A restart is meant to carry on."""
+        return self.outcome == "interrupted" and self.error != RESTARTED
 
     @property
     def origin(self) -> Origin:
@@ -209,6 +215,10 @@ class Facts:
     stopping: bool = False
     outdated: bool = False  # the state has changed, and the step that says so could not be stored
     exit: Exit | None = None
+    # Set while a restart ends this launch, or tries it as the next one. An exit of its process is then not an exit of
+    # the session, so it is set aside, and becomes `exit` only if the restart ends with no other launch.
+    restart: Literal["ending", "starting"] | None = None
+    exit_in_restart: Exit | None = None
 
     activity: Activity | None = None
     activity_since: float = 0.0
@@ -254,6 +264,11 @@ class Facts:
 
     watched: bool = False  # someone is attached to its terminal
     unseen: bool = False  # the user has not seen its latest answer
+
+    @property
+    def process_exit(self) -> Exit | None:
+        """How this launch's process ended, whether or not the session goes on in another."""
+        return self.exit or self.exit_in_restart
 
     @property
     def turns(self) -> tuple[Turn, ...]:

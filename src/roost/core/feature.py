@@ -151,6 +151,10 @@ class Feature(ABC, Generic[S]):
         """The record without a session that it watches. None deletes the record."""
         return None
 
+    def on_session_renamed(self, state: S, session: str, name: str, /) -> S:
+        """The record with the new name of a session that it watches."""
+        return state
+
     def on_wake(self, state: S, slept: float, now: float, /) -> S:
         """Called when a daemon starts, and when the machine has slept for `slept` seconds."""
         return state

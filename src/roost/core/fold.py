@@ -3,7 +3,7 @@
 Invariants, each held by a property test:
 
 - It never raises. Late, repeated, missing and reordered signals are normal.
-- An exit is final: no turn or ask stays open, and no later signal revives the launch.
+- An exit is final: no turn or ask stays open, and no later signal revives the launch. So is the start of a restart.
 - Signals from another process change nothing.
 - A turn ends once, and turns are numbered without gaps.
 - Timeouts are evaluated only on a `Tick`, which means that every source has been read. So a backlog that built up
@@ -42,7 +42,7 @@ from roost.core import (
     turns,
 )
 from roost.core import signals as s
-from roost.core.facts import Exit, Expected, Facts, SourceReport
+from roost.core.facts import RESTARTED, Exit, Expected, Facts, SourceReport
 from roost.core.signal_labels import describe
 from roost.core.text import encodable, fingerprint
 from roost.core.timing import Timer
@@ -86,6 +86,9 @@ def _should_apply(facts: Facts, report: s.Report) -> bool:
         return False
     if facts.exit:
         return report.signal in (s.Did("read"), s.Did("stop")) or isinstance(report.signal, s.Watched)
+    if facts.exit_in_restart or facts.restart == "ending":
+        is_first_exit = isinstance(report.signal, s.Exited) and not facts.exit_in_restart
+        return is_first_exit or isinstance(report.signal, s.Did | s.Watched)
     if facts.pid is None:
         facts.pid = report.pid  # the first to report is the launch's agent, since a nested one starts later
     return report.pid in (None, facts.pid)
@@ -190,7 +193,7 @@ def _apply(facts: Facts, report: s.Report) -> None:  # noqa: C901 - one row for 
         case s.KeysRead():
             facts.can_submit = signal.can_submit
         case s.Did():
-            _did(facts, signal)
+            _did(facts, signal, at)
         case s.Stated():
             _stated(facts, signal, at)
         case s.Tick() | s.Backlog():
@@ -247,7 +250,7 @@ def _activity(facts: Facts, activity: s.Activity, at: float) -> None:
         turns.follow_activity(facts, before, moved, at)
 
 
-def _did(facts: Facts, did: s.Did) -> None:
+def _did(facts: Facts, did: s.Did, at: float) -> None:
     match did.what:
         case "read":
             facts.unseen = False
@@ -260,10 +263,26 @@ def _did(facts: Facts, did: s.Did) -> None:
             facts.restorable = None
         case "gave_up_trusting":
             facts.trusting = False
+        case "restart":
+            _begin_restart(facts, at)
+        case "end_restart":
+            facts.exit, facts.exit_in_restart, facts.restart = facts.exit_in_restart, None, None
+
+
+def _begin_restart(facts: Facts, at: float) -> None:
+    """End the turn now, since a dying agent may report an interrupt, which would hold its queue and pause its goal."""
+    facts.restart = "ending"
+    if facts.turn and facts.turn.outcome is None:
+        facts.turn = replace(facts.turn, error=RESTARTED)
+    _end_all_work(facts, at, "interrupted")
 
 
 def _exit(facts: Facts, exited: s.Exited, at: float) -> None:
     declined_a_dialog = not facts.ready and bool(facts.asks) and exited.status == 1
+    if facts.restart and not facts.stopping:
+        facts.exit_in_restart = Exit("lost", exited.status, exited.last_lines, at, cut_off=True)
+        return _end_all_work(facts, at, "exited")
+    facts.restart = None
     if facts.stopping:
         facts.exit = Exit("stopped", exited.status, exited.last_lines, at)
     elif exited.status is None:
@@ -276,8 +295,12 @@ def _exit(facts: Facts, exited: s.Exited, at: float) -> None:
     was_working = facts.turn and facts.turn.is_real and facts.turn.outcome is None
     if not was_meant and (was_working or (facts.exit.reason != "quit" and background.holding(facts))):
         facts.exit = replace(facts.exit, cut_off=True)
+    return _end_all_work(facts, at, "exited")
+
+
+def _end_all_work(facts: Facts, at: float, outcome: s.Outcome) -> None:
     asks.end_with_session(facts, at)
-    turns.close(facts, at, otherwise="exited")
+    turns.close(facts, at, otherwise=outcome)
     facts.tasks, facts.deferrals, facts.suspended = (), (), False
 
 

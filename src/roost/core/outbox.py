@@ -344,7 +344,7 @@ def _hold_after_interrupt(outbox: Outbox, facts: Facts, timer: Timer) -> Outbox:
     # An answer that ends one turn in order to begin the next was not meant to stop anything.
     redirected = {turn.number - 1 for turn in turns if turn.is_sequel}
     redirected |= {turns[-1].number} if _awaits_sequel(facts, timer) else set()
-    stops = [_stopped_at(turn) for turn in turns if turn.outcome == "interrupted" and turn.number not in redirected]
+    stops = [_stopped_at(turn) for turn in turns if turn.was_stopped and turn.number not in redirected]
     if (at := max(stops, default=0.0)) > outbox.interrupted_at:
         outbox = interrupted(outbox, at, spared="interrupt")
     since = outbox.interrupted_at

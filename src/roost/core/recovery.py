@@ -107,7 +107,7 @@ def catch_up_to_launch(session: Session, recorded: Session, now: float) -> list[
         if latest.launched_at < facts.launched_at:
             return []
         ended = _exited(session, None, now)
-        resumed = relaunched(ended, latest)
+        resumed = relaunched(ended, latest).with_args(recorded.spec.args)
         facts = replace(resumed.facts, conversation=latest.conversation or facts.conversation)
         return [ended, replace(resumed, terminal=recorded.terminal, facts=facts, archival=recorded.archival)]
     facts = replace(facts, conversation=latest.conversation, stopping=latest.stopping, pid=latest.pid)

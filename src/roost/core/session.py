@@ -48,6 +48,7 @@ class Terminal:
     token_hash: str
     pane: str | None = None
     pid: int | None = None  # of the pane's own process
+    launched_as: str | None = None  # the name in the agent's environment, if the session has been renamed since
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,10 @@ class Session:
         """Whether its worktree was taken away when it was archived."""
         return bool(self.archival and self.archival.worktree and self.archival.worktree.state != "in_place")
 
+    def with_name(self, name: str) -> "Session":
+        terminal = replace(self.terminal, launched_as=self.terminal.launched_as or self.spec.name)
+        return replace(self, spec=replace(self.spec, name=name), terminal=terminal)
+
     def with_args(self, args: tuple[str, ...]) -> "Session":
         return replace(self, spec=replace(self.spec, args=args))
 
@@ -121,7 +126,7 @@ def next_action(session: Session) -> KeyboardAction | None:
     facts = session.facts
     if unconfirmed := outbox.message_to_verify(session.outbox, facts):
         return KeyboardAction("inquire", unconfirmed)
-    if facts.exit or facts.suspended or facts.stopping:
+    if facts.exit or facts.suspended or facts.stopping or facts.restart == "ending":
         return None
     if facts.trusting and not facts.ready and facts.dialog:
         return KeyboardAction("trust") if facts.dialog.kind == "trust" else None

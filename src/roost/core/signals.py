@@ -482,7 +482,7 @@ class KeysRead:
 class Did:
     """A simple action of roost's or of a caller's."""
 
-    what: Literal["read", "dismiss", "stop", "cleared", "gave_up_trusting"]
+    what: Literal["read", "dismiss", "stop", "cleared", "gave_up_trusting", "restart", "end_restart"]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def status(facts: Facts) -> Status:
 
 def note_deadlines(facts: Facts, timer: Timer) -> None:
     """Register with the timer the moments at which the state would become `unknown` if nothing is reported."""
-    if not facts.ready and not facts.exit:
+    if not facts.ready and not facts.process_exit:
         _is_start_overdue(facts, timer)
     _is_screen_stale(facts, timer)
 
@@ -59,6 +59,8 @@ def _is_screen_stale(facts: Facts, timer: Timer) -> bool:
 def _of_process(facts: Facts) -> Status | None:
     if facts.exit:
         return Status("exited", facts.exit.reason, "the process is gone")
+    if facts.restart == "ending" or facts.exit_in_restart:
+        return Status("starting", "restarting", "roost is replacing the process")
     if facts.outdated:
         return Status("unknown", "store_failed", "the state has changed, and roost cannot write to its database")
     if facts.suspended:

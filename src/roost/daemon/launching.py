@@ -102,7 +102,8 @@ async def stop(services: Services, id: str) -> bool:
     session, ledger = services.ledger.sessions[id], services.ledger
 
     def has_exited() -> bool:
-        return id not in ledger.sessions or ledger.sessions[id].facts.exit is not None
+        facts = ledger.sessions[id].facts if id in ledger.sessions else None
+        return facts is None or facts.process_exit is not None or facts.launch != session.facts.launch
 
     # An agent may close its other panes as it ends, after which nothing would lead to their processes.
     other_panes: list[psutil.Process] = []
@@ -145,6 +146,23 @@ async def environment(services: Services, session: Session) -> dict[str, str]:
     return process_environment(session) or await panes.environment(services.tmux, session.facts.launch)
 
 
+async def environment_for_restart(services: Services, session: Session) -> dict[str, str]:
+    """Return the environment that the agent was launched with, less what its adapter made to point into the launch.
+
+    tmux has it even after the agent has gone, but not for a launch by roost 0.1.0. It is empty if it cannot be found.
+    """
+    launch = session.facts.launch
+    env = await panes.environment(services.tmux, launch)
+    with contextlib.suppress(psutil.Error):
+        env = env or process_environment(session)
+    files = os.path.join(services.home.launches, launch)
+    for name in [name for name, value in env.items() if files in value]:
+        rest = os.pathsep.join(part for part in env.pop(name).split(os.pathsep) if files not in part)
+        if value := rest or os.environ.get(name):  # as for SHELL, of which nothing is left
+            env[name] = value
+    return env
+
+
 def process_environment(session: Session) -> dict[str, str]:
     """Return the environment of the agent's process, or raise `psutil.Error` if that has gone.
 
@@ -178,4 +196,8 @@ async def discard(services: Services, session: Session | str) -> None:
 
 async def close_terminal(services: Services, launch: str) -> None:
     await services.tmux.kill(launch)
+    delete_files(services, launch)
+
+
+def delete_files(services: Services, launch: str) -> None:
     Spool(services.home.spool, launch).clear()

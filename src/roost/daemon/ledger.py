@@ -145,6 +145,26 @@ class Ledger:
                 self.put(placed)
         return placed
 
+    def rename(self, id: str, name: str) -> None:
+        """Rename a session in every record that holds its name, all at once."""
+        now, before = clock.now(), self.sessions[id]
+        after = before.with_name(name)
+        records = [
+            step_record(replace(each, state=each.feature.on_session_renamed(each.state, id, name)), self.world, now)
+            for each in self.world.watching(id)
+        ]
+        with self.transaction():
+            self.session_records.save(before, after)
+            self.session_records.rename(id, name)
+            if link := self.slack_records.open_link(name=before.spec.name):
+                self.slack_records.update(link.id, name=name)
+            self._add_events([(name, events.of_renaming(before, now))])
+            self._write([each for each in records if each.has_changed], ())
+        self.sessions[id] = after
+        after_commit(self._back_up_launch, after)
+        self._publish(records, None)
+        self.wake(id)
+
     def remove(self, id: str) -> None:
         session = self.sessions[id]
         self.launch_backups.forget(id)  # first, or a crash would bring the session back

@@ -30,7 +30,7 @@ class LiveSession:
         for event in result.events:
             if event.kind == "message" and event.state == "uncertain" and event.subject:
                 self._ledger.attach_screen(event.subject, self.screen.text)
-        if result.session.facts.exit:
+        if result.session.facts.process_exit:
             self._on_exit(result)
             self.close()
             self.observer.spool.clear()

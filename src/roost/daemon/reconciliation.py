@@ -58,6 +58,8 @@ def _rewind(ledger: Ledger, stored: Session) -> list[str]:
             ledger.put(version, partial(ledger.session_records.remember, id, latest.memory))
         else:
             ledger.put(version)
+    if latest and all(each.spec.name != latest.session.spec.name for each in ledger.sessions.values()):
+        ledger.rename(id, name := latest.session.spec.name)
     doubted = ", ".join(message.id for message in after.outbox.messages if message not in before.outbox.messages)
     return [f"Messages for {name} that may have been sent since are now uncertain: {doubted}."] if doubted else []
 

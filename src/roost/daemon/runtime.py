@@ -87,7 +87,7 @@ class Runtime:
         self.services.spawn(cleanup.discard(self.services, cleanup.orphaned_launches(self.services)))
         for plugin in self.plugins:
             plugin.on_start(self)
-        await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.exit))
+        await asyncio.gather(*(self._adopt(id) for id, s in self.ledger.sessions.items() if not s.facts.process_exit))
         for id in self.ledger.listed.keys() - self.live.keys():
             self._scheduler.step_session(id)  # its records may want effects, such as an alert that is still unsent
         self._scheduler.wake_records(slept=0.0)
@@ -150,7 +150,7 @@ class Runtime:
 
     async def _adopt(self, id: str) -> None:
         if not (place := await self._locate(id)):
-            if not self.ledger.sessions[id].facts.exit:
+            if not self.ledger.sessions[id].facts.process_exit:
                 asyncio.get_running_loop().call_later(SWEEP_INTERVAL, lambda: self.services.spawn(self._adopt(id)))
             return
         live = self.observe(id, *place)

@@ -8,7 +8,8 @@ from roost.features.alerts.plugin import PLUGIN as ALERTS
 from roost.features.checks.plugin import PLUGIN as CHECKS
 from roost.features.goals.plugin import PLUGIN as GOALS
 from roost.features.pulls.plugin import PLUGIN as PULLS
+from roost.features.restarts.plugin import PLUGIN as RESTARTS
 from roost.features.search.plugin import PLUGIN as SEARCH
 from roost.features.teams.plugin import PLUGIN as TEAMS
 
-PLUGINS = (CHECKS, SEARCH, PULLS, TEAMS, GOALS, ALERTS)
+PLUGINS = (RESTARTS, CHECKS, SEARCH, PULLS, TEAMS, GOALS, ALERTS)

@@ -43,7 +43,7 @@ FALLBACKS: dict[object, str] = {
     CheckState: "pending",
     Verdict: "commented",
 }
-_EVENTS_ABOUT_AN_ID = ("ask", "message", "alert")
+_EVENTS_ABOUT_A_REFERENCE = ("ask", "message", "alert", "renamed")
 
 
 class IncompatibleReply(ValueError):
@@ -114,7 +114,7 @@ def _adapt_fields(shape: Any, given: Json, host: str) -> Json:
         fields["host"] = host
         if fields["status"] == "unknown":  # only the status may be new to this version
             fields["status"] = fields["state"]
-    if shape is views.Event and fields["kind"] in _EVENTS_ABOUT_AN_ID and fields["subject"]:
+    if shape is views.Event and fields["kind"] in _EVENTS_ABOUT_A_REFERENCE and fields["subject"]:
         fields["subject"] = f"{host}/{fields['subject']}"
     return fields
 

@@ -29,11 +29,20 @@ class ArgumentChange:
         if "--" in self.args or agent.has_prompt(self.args):
             message = f"{shlex.join(self.args)} includes a prompt, which {agent.name} takes only at its first launch"
             raise BadInput("bad_request", message, "Give only flags after --, and the prompt to `roost send`.")
-        kept = () if self.reset_args else earlier
+        kept = () if self.reset_args else _without(earlier, self.args)
         return with_model(agent, agent.with_args(kept, self.args), self.model)
 
 
 UNCHANGED = ArgumentChange()
+
+
+def _without(args: Sequence[str], repeated: Sequence[str]) -> Sequence[str]:
+    """Remove an earlier use of the very same arguments, so that a change that is made twice adds them once."""
+    for start in range(len(args)):
+        end = start + len(repeated)
+        if list(args[start:end]) == list(repeated) and (end == len(args) or args[end].startswith("-")):
+            return [*args[:start], *args[end:]]
+    return args
 
 
 def with_model(agent: Agent, args: Sequence[str], model: str | None) -> tuple[str, ...]:

@@ -47,8 +47,14 @@ class Context:
     def session(self, name: str, right: Right) -> Session:
         """Find a session of this machine by name, and require that the caller has this right over it."""
         sessions = {session.spec.name: session for session in self.ledger.sessions.values()}
+        # A renamed agent still has its earlier name in ROOST_SESSION, by which its commands refer to it.
+        own = self.ledger.sessions.get(self.caller.session or "")
+        is_childs = name in sessions and self.caller.session in sessions[name].spec.ancestors
+        if own and own.terminal.launched_as == name and not is_childs:
+            sessions[name] = own
         if name not in sessions:
-            close = difflib.get_close_matches(name[:100], sessions, n=1)
+            renamed = [each for each, session in sessions.items() if session.terminal.launched_as == name]
+            close = renamed or difflib.get_close_matches(name[:100], sessions, n=1)
             hint = f"Did you mean {close[0]}?" if close else "`roost ls` lists them."
             raise NotFound("unknown_session", f"there is no session called {name!r}", hint)
         authority.require(self.caller, right, sessions[name].spec.lineage)

@@ -157,6 +157,7 @@ def _unreachable_session(remote: RemoteHost, known: KnownSession) -> views.Sessi
         "asks": [],
         "queued": 0,
         "held": 0,
+        "restart": None,
         "uncertain": 0,
         "hold": None,
         "exit": None,

@@ -1,4 +1,4 @@
-"""Launches an agent in tmux, and waits until it is ready or at a dialog. Both `new` and `resume` use this."""
+"""Launches an agent in tmux, and waits until it is ready or at a dialog. Every launch goes through this."""
 
 import contextlib
 import sqlite3
@@ -40,8 +40,8 @@ async def launch(
         facts.awaits_prompt = request.conversation is None and agent.has_prompt(request.args)
         facts.reads_role, facts.tool_calls = agent.reads_role, 0 if agent.reports_tools else None
         await _spawn(ctx, replace(session, facts=facts), request, prompt, writes, files)
-        started = await _until_started(ctx, session)
-        if (exit := started.facts.exit) is None or exit.reason == "stopped":
+        started = await until_started(ctx, session)
+        if (exit := started.facts.process_exit) is None or exit.reason == "stopped":
             return started
         await launching.discard(ctx.runtime.services, started)
         if (rejected := agent.rejected_option(exit.last_lines)) is None or rejected in facts.dropped:
@@ -83,10 +83,10 @@ async def _spawn(
     ctx.runtime.observe(id, pane, pid).observer.try_collect()
 
 
-async def _until_started(ctx: Context, launched: Session) -> Session:
+async def until_started(ctx: Context, launched: Session) -> Session:
     def started() -> Session | None:
         session = ctx.current(launched)
-        return None if status(session.facts).state == "starting" else session
+        return None if status(session.facts).state == "starting" and not session.facts.process_exit else session
 
     session, name = await ctx.ledger.until(started, launched.spec.id), launched.spec.name
     if status(session.facts).state == "unknown":

@@ -73,7 +73,7 @@ class _SessionCache:
     def current(self) -> dict[str, views.Session]:
         sessions = self._ctx.ledger.listed
         # A session's view also names its parent, and its times move when the wall clock is set back.
-        dependencies = (list(sessions), clock.offset)
+        dependencies = ([(id, session.spec.name) for id, session in self._ctx.ledger.sessions.items()], clock.offset)
         if dependencies != self._dependencies:
             self._dependencies, self._known = dependencies, {}
         for id, session in sessions.items():

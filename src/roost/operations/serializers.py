@@ -53,6 +53,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "conversation": facts.conversation,
         "goal": None,
         "team": None,
+        "restart": None,
         "parent": parent.spec.name if parent else None,
         "created_at": spec.created_at,
         "archived_at": clock.to_wall(of.archival.at) if of.archival else None,
@@ -61,7 +62,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
         "queued": len(of.outbox.waiting),
         "held": len(of.outbox.held),
         "uncertain": len(of.outbox.uncertain),
-        "hold": _hold(of.outbox.hold),
+        "hold": hold(of.outbox.hold),
         "exit": {"status": exit.status, "last_lines": exit.last_lines, "stopped": facts.stopping} if exit else None,
         "usage": {
             "turns": facts.last_turn.number if facts.last_turn else 0,
@@ -111,7 +112,7 @@ def message(runtime: Runtime, stored: StoredMessage) -> views.Message:
         "nudges": [nudge.key for nudge in of.nudges],
         "mode": of.mode,
         "delivery": of.delivery,
-        "hold": _hold(outbox.hold_of(of, owner.outbox)),
+        "hold": hold(outbox.hold_of(of, owner.outbox)),
         "others_held": sum(other.id != of.id for other in owner.outbox.held),
         "retried_as": copy.message.id if copy else None,
         "outcome": of.outcome,
@@ -247,5 +248,5 @@ def _worktree(of: Worktree) -> views.worktrees.Worktree:
     }
 
 
-def _hold(hold: Hold | None) -> views.Hold | None:
-    return {"reason": hold.reason, "since": clock.to_wall(hold.since)} if hold else None
+def hold(of: Hold | None) -> views.Hold | None:
+    return {"reason": of.reason, "since": clock.to_wall(of.since)} if of else None

@@ -188,22 +188,35 @@ async def resume(ctx: Context, name: str, env: Env, change: ArgumentChange = arg
         before = ctx.current(before)
         spec = before.spec
         checked_folder(launching.start_folder(before))
-    launch = _for_session(ctx, spec, launch)
-    memory = ctx.ledger.session_records.memory(spec.id)
-    launch = replace(launch, conversation=before.facts.conversation, earlier=memory)
-    launch = replace(launch, args=adapter.with_args(launch.args, args))
+    launch = continuing(ctx, before, _for_session(ctx, spec, launch), args, before.facts.conversation)
+    await launch_again(ctx, before, args, launch)
+    return serializers.session(ctx.runtime, ctx.current(before))
+
+
+def continuing(
+    ctx: Context, session: Session, base: launching.LaunchRequest, args: Sequence[str], conversation: str | None
+) -> launching.LaunchRequest:
+    """Complete the request for a session's next launch, with its arguments and what the last one learnt."""
+    adapter = agents.of(session.spec.agent, session.spec.description)
+    memory = ctx.ledger.session_records.memory(session.spec.id)
+    return replace(base, args=adapter.with_args(base.args, args), conversation=conversation, earlier=memory)
+
+
+async def launch_again(ctx: Context, before: Session, args: tuple[str, ...], launch: launching.LaunchRequest) -> None:
+    """Launch the agent of a session whose process has ended. If that fails, the session is put back as it was."""
+    spec, settings = before.spec, ctx.runtime.services.settings.current
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))
+    facts.restart = "starting" if before.facts.exit_in_restart else None
     if not os.path.isdir(before.folder):  # such as a worktree of the agent's own, which it removed as it quit
         facts.folder = spec.folder
     try:
-        session = await launches.launch(ctx, relaunched(before, facts).with_args(args), launch)
+        await launches.launch(ctx, relaunched(before, facts).with_args(args), launch)
     except RoostError as error:
         if error.code != "not_ready" and spec.id in ctx.ledger.sessions:
             restored = replace(before, outbox=ctx.current(before).outbox)  # something may have been sent meanwhile
-            ctx.ledger.put(restored, lambda: ctx.ledger.session_records.remember(spec.id, memory))
+            ctx.ledger.put(restored, lambda: ctx.ledger.session_records.remember(spec.id, launch.earlier))
         raise
     await launching.discard(ctx.runtime.services, before)
-    return serializers.session(ctx.runtime, ctx.current(session))
 
 
 def _exited_session(ctx: Context, name: str) -> Session:
@@ -276,13 +289,18 @@ def checked_folder(folder: str) -> str:
 def _admit(ctx: Context, name: str | None, title: str, ancestors: tuple[str, ...]) -> str:
     """Refuse a session that is over the limits or whose name is taken. Otherwise return its name."""
     _require_room(ctx, ancestors)
-    taken = {session.spec.name for session in ctx.ledger.sessions.values()} | ctx.runtime.reserved
-    if name is None:
-        return free_name(title, taken)
+    return free_name(title, _taken_names(ctx)) if name is None else require_free_name(ctx, name)
+
+
+def _taken_names(ctx: Context) -> set[str]:
+    return {session.spec.name for session in ctx.ledger.sessions.values()} | ctx.runtime.reserved
+
+
+def require_free_name(ctx: Context, name: str) -> str:
     if any(session.archival and session.spec.name == name for session in ctx.ledger.sessions.values()):
         hint = f"Choose another. `roost resume {name}` brings it back, and `roost rm {name}` forgets it."
         raise RoostError("name_taken", f"an archived session is called {name}", hint)
-    if checked_name(name) in taken:
+    if checked_name(name) in _taken_names(ctx):
         raise RoostError("name_taken", f"a session is already called {name}", f"Choose another, or `roost rm {name}`.")
     return name
 

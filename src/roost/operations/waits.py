@@ -1,7 +1,8 @@
 """`roost wait`: waits until sessions reach a state, or show some output."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from roost import views
 from roost.core.outbox import HOLDS_NEEDING_USER
 from roost.core.session import Session
 from roost.core.session_status import has_reached, is_unreachable
+from roost.daemon.live_session import LiveSession
 from roost.errors import BadInput, RoostError
 from roost.operations import hosts, limits, relaying, serializers
 from roost.operations.context import Context
@@ -47,14 +49,15 @@ async def wait(
     def is_wanted(view: views.Session) -> bool:
         return view["state"] != "exited" or "exited" in states or view["status"] in states
 
-    waits = [asyncio.create_task(wait_for_one(name)) for name in dict.fromkeys(names)]
+    by_name = {name: asyncio.create_task(wait_for_one(name)) for name in dict.fromkeys(names)}
+    waits = list(by_name.values())
     if timeout is not None and len(sessions) < len(waits):
         timeout = max(timeout, relaying.SHORTEST_WAIT)
     try:
         await ctx.wait(_wait_for_all_or_any(waits, any, is_wanted), timeout)
         reached = [wait.result() for wait in waits if wait.done()]
-        for view in (view for view in reached if view["name"] in sessions):
-            mark_shown(ctx, sessions[view["name"]], view)
+        for name in (name for name in sessions if by_name[name].done()):
+            mark_shown(ctx, sessions[name], by_name[name].result())
         if "idle" in states:
             hosts.require_holds_understood(ctx, follower_version, reached)
         return reached
@@ -81,25 +84,41 @@ async def _wait_for_all_or_any(
 async def _wait_for(
     ctx: Context, session: Session, states: Sequence[views.Shown], matches: Callable[[str], bool] | None
 ) -> views.Session:
-    live = ctx.runtime.live.get(session.spec.id) if matches else None
+    id = session.spec.id
 
     def reached() -> views.Session | None:
-        now = ctx.current(session)
+        now, live = ctx.current(session), ctx.runtime.live.get(id)
         assessment = ctx.world.assess(now)
         is_over = has_reached(now, assessment, states) or is_unreachable(now, assessment, states)
         if is_over or (live and matches and matches(live.screen.text)):
             return serializers.session(ctx.runtime, now)
         return None
 
-    if live is None:
-        return await ctx.ledger.until(reached, session.spec.id)
-    live.screen.waiters += 1
-    live.screen.refresh_soon()  # otherwise the next capture of the screen could be seconds away
+    async def watch_launch(live: LiveSession | None) -> views.Session | bool:
+        """Return the session's view, or True once a restart has given it another screen to watch."""
+        with _watching(live):
+            if live:
+                await live.screen.refresh(always_report=False)
+            return await ctx.ledger.until(lambda: reached() or ctx.runtime.live.get(id) is not live, id)
+
+    if matches is None:
+        return await ctx.ledger.until(reached, id)
+    while isinstance(found := await watch_launch(ctx.runtime.live.get(id)), bool):
+        pass
+    return found
+
+
+@contextlib.contextmanager
+def _watching(live: LiveSession | None) -> Iterator[None]:
+    """Have the screen captured whenever it changes."""
+    if live:
+        live.screen.waiters += 1
+        live.screen.refresh_soon()  # otherwise the next capture could be seconds away
     try:
-        await live.screen.refresh(always_report=False)
-        return await ctx.ledger.until(reached, session.spec.id)
+        yield
     finally:
-        live.screen.waiters -= 1
+        if live:
+            live.screen.waiters -= 1
 
 
 def _matcher(pattern: str) -> Callable[[str], bool]:

@@ -36,6 +36,11 @@ class Journal(Tables):
         if any(event.kind == "removed" for event in events):  # a local session, or one on another host
             erasing.erase(self._db, erasing.alerts_of(self._db, name))
             self._db.has_erased = True
+        for earlier_name in (event.subject for event in events if event.kind == "renamed"):
+            # The events before that name's last removal are those of another session.
+            removal = "SELECT coalesce(max(id), 0) FROM events WHERE name = :old AND kind = 'removed'"
+            update = f"UPDATE events SET name = :new WHERE name = :old AND id > ({removal})"
+            self._db.execute(update, {"old": earlier_name, "new": name})
 
     def bump_event_sequence(self, now: float) -> None:
         """After a restore, make new event ids higher than any lost id that a client may still hold as its cursor.
@@ -60,7 +65,7 @@ class Journal(Tables):
         """Returns the session's state changes since its latest launch."""
         query = "SELECT record, id FROM events WHERE name = ? AND kind = 'state' ORDER BY id DESC"
         events = (event for row in self._db.execute(query, (name,)) if (event := self._event(*row)))
-        return list(takewhile(lambda event: event.previous not in (None, "exited"), events))[::-1]
+        return list(takewhile(lambda event: not _is_launch(event), events))[::-1]
 
     def states_since(self, start: float, after: int) -> list[tuple[str, Event]]:
         """Returns all sessions' state changes since `start`. Some are detected late, so times can be unordered."""
@@ -108,6 +113,15 @@ def last_event_id(database: sqlite3.Connection) -> int:
     """Returns the highest event id ever assigned, even if that event has been pruned."""
     row = database.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
     return int(row[0]) if row else 0
+
+
+def _is_launch(event: Event) -> bool:
+    """Whether a change of state is a session's first launch, a resume, or the launch in a restart."""
+    return event.previous in (None, "exited") or (event.previous, event.state, event.reason) == (
+        "starting",
+        "starting",
+        None,
+    )
 
 
 def _clipped(value: Any) -> Any:

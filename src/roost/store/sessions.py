@@ -79,6 +79,11 @@ class SessionRecords(Tables):
         outbox = replace(session.outbox, messages=tuple(each.message for each in stored), nudged=nudged)
         return replace(session, facts=replace(session.facts, asks=asks), outbox=outbox)
 
+    def rename(self, id: str, name: str) -> None:
+        """Update the columns that hold a session's name. Its record has the name too, and is written by `save`."""
+        self._db.execute("UPDATE sessions SET name = ? WHERE id = ?", (name, id))
+        self._db.execute("UPDATE asks SET name = ? WHERE session = ?", (name, id))
+
     def save(self, before: Session | None, after: Session) -> None:
         """Write the rows that have changed. Records are immutable, so an unchanged one is recognized by identity."""
         id, facts = after.spec.id, after.facts

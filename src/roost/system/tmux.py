@@ -125,6 +125,9 @@ class Tmux:
         pane, pid = printed.split()
         return pane, int(pid)
 
+    async def set_title(self, launch: str, title: str) -> None:
+        await self.run("set-option", "-t", f"={launch}:", "@name", title)
+
     async def capture(self, launch: str, pane: str, *, tripwire: bool = False, joined: bool = False) -> Capture:
         """Read the screen.
 

@@ -8,7 +8,9 @@ from roost.views.asks import Ask
 from roost.views.common import Id, Name
 from roost.views.sessions import Session
 
-EventKind = Literal["state", "status", "ask", "message", "goal", "task", "team", "alert", "archived", "removed"]
+EventKind = Literal[
+    "state", "status", "ask", "message", "goal", "task", "team", "alert", "renamed", "archived", "removed"
+]
 
 
 class Event(TypedDict):

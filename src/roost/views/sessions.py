@@ -1,10 +1,12 @@
 """The JSON of a session, and of a conversation that could become one."""
 
+from typing import Literal
+
 from typing_extensions import TypedDict
 
 from roost.core.session_status import Move
 from roost.core.status import State
-from roost.views.common import Id, Name
+from roost.views.common import Error, Id, Name
 from roost.views.goals import Goal
 from roost.views.messages import Hold, Message
 from roost.views.pulls import PullStatus, PullSummary
@@ -43,6 +45,12 @@ class Usage(TypedDict):
     context_window: int | None
 
 
+class Restart(TypedDict):
+    state: Literal["waiting", "running", "failed"]
+    hold: Hold | None  # what it waits for
+    error: Error | None
+
+
 class Session(TypedDict):
     name: Name
     host: str | None  # null for this machine
@@ -79,6 +87,7 @@ class Session(TypedDict):
     pull_requests: list[PullSummary]
     goal: Goal | None
     team: Name | None
+    restart: Restart | None  # one that is pending, or that has failed since the last turn
     title: str | None  # the start of its first prompt
     model: str | None
     activity: Activity | None

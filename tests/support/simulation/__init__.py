@@ -48,6 +48,7 @@ class Simulation:
         self.env |= {"HOME": str(self.folder("home")), "ROOST_HOME": str(self.folder("roost"))}
         (self.root / "bin" / "git").symlink_to(shutil.which("git"))
         self.paths, self.client = Home(self.env), Client(self.env, start_daemon=False)
+        self.launches_fail = False  # while it is set, each agent exits as it starts
         self.configure("[alerts]\ndesktop = false\n")
 
         self._adapter = Adapter(self)
@@ -77,7 +78,7 @@ class Simulation:
         return self.last_launched()
 
     def last_launched(self):
-        return list(self._adapter.launched.values())[-1]
+        return self._adapter.last_started
 
     def advance(self, seconds):
         self.loop.run_until(lambda: False, seconds)

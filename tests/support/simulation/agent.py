@@ -12,7 +12,7 @@ from roost.agents import flags
 from roost.agents.base import Agent, Capability, LaunchPlan, ProtocolLink
 from roost.core import signals as s
 from roost.core.requests import Call, Request
-from roost.system import processes
+from roost.system import panes, processes
 from roost.system.clock import clock
 from roost.system.tmux import Capture, Tmux
 
@@ -57,11 +57,15 @@ class Adapter(Agent):
         """Answer for tmux and for the process table. Every other tmux command succeeds and prints nothing."""
 
         async def start(tmux, launch, *rest):
+            self.last_started = self.launched[launch]
             return "%0", self.launched[launch].process.pid
 
         async def capture(tmux, launch, pane, **options):
             agent = self.launched[launch]
             return Capture(agent.screen, 40, 40, False, not agent.process.is_running(), None, 0, [""])
+
+        async def environment(tmux, launch):
+            return dict(self.launched[launch].env)
 
         async def nothing(tmux, *args, **options):
             return ""
@@ -73,6 +77,7 @@ class Adapter(Agent):
         for name, fake in fakes.items():
             monkeypatch.setattr(Tmux, name, fake)
         monkeypatch.setattr(processes, "find", find)
+        monkeypatch.setattr(panes, "environment", environment)
         monkeypatch.setattr(processes.StateProbe, "read", lambda self: "running")
 
 
@@ -86,12 +91,13 @@ class ScriptedAgent:
         self.name, self.env, self.folder = launch.env["ROOST_SESSION"], dict(launch.env), Path(launch.folder)
         self.process, self.is_alive, self.screen = _Process(self, pid), True, ""
         self.prompts, self.answers = [], []  # all that it was given
+        self.ignores_sigterm = False
         self.always_answers = None  # with this text set, each turn that roost begins ends at once
         self._simulation, self._exit_file = simulation, Path(f"{launch.spool}.exit")
         self._turn, self._turns, self._calls, self._work = None, 0, 0, {}
         self._listener, self._unsent = None, []
         self.args, self.conversation = list(launch.args), launch.conversation or f"conversation-{pid}"
-        if "--unknown" in self.args:
+        if "--unknown" in self.args or simulation.launches_fail:
             self._exit(2)
         else:
             self._report(s.ConversationStarted(self.conversation), self._activity("resting"))
@@ -168,7 +174,7 @@ class ScriptedAgent:
     def _take(self, text, **origin):
         if not self._turn:
             self._turns += 1
-            self._turn = f"turn-{self._turns}"
+            self._turn = f"turn-{self.process.pid}-{self._turns}"
         self.prompts.append(text)
         self._report(s.Prompted(self._turn, text, **origin), s.PromptQueued(0, text), self._activity("busy"))
 
@@ -240,5 +246,5 @@ class _Process:
         return self._agent.env
 
     def send_signal(self, number):
-        if number != signal.SIGCONT:
+        if number == signal.SIGKILL or (number != signal.SIGCONT and not self._agent.ignores_sigterm):
             self._agent._exit(128 + number)

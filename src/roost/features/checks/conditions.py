@@ -74,8 +74,13 @@ class CheckResult:
 
 
 def can_check(session: Session) -> bool:
-    """Return False while a turn is open or about to begin, since that would make the result stale."""
+    """Return False while a turn is open or about to begin, since that would make the result stale.
+
+    A check also needs the agent's environment, which cannot be read between the two processes of a restart.
+    """
     box, facts = session.outbox, session.facts
+    if facts.restart:
+        return False
     return not (facts.turn or outbox.next_message(box, facts) or any(message.is_in_flight for message in box.messages))
 
 

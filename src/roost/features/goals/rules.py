@@ -117,7 +117,7 @@ def pause_reason(goal: Goal, inputs: GoalInputs) -> Pause | None:
     if "cancelled" in (delivery, inputs.sent and inputs.sent.delivery):
         return "requested", "its prompt was cancelled"
     for turn in (turn for turn in facts.recent if turn.number > goal.heeded_turn):
-        if turn.outcome == "interrupted" and not facts.was_redirected(turn.reported_at or turn.ended_at or 0.0):
+        if turn.was_stopped and not facts.was_redirected(turn.reported_at or turn.ended_at or 0.0):
             return "interrupted", "the turn was interrupted"
         if turn.outcome == "failed" and turn.error not in RETRIED_ERRORS:
             return turn.error if turn.error in ("auth", "billing") else "failed", turn.answer or "the turn failed"

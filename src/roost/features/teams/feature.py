@@ -78,6 +78,9 @@ class Teams(Feature[Team]):
     def on_session_removed(self, team: Team, session: str, now: float) -> Team:
         return actions.remove_session(_fail_tasks_of(team, {session}, now), session, now)
 
+    def on_session_renamed(self, team: Team, session: str, name: str) -> Team:
+        return team.with_member_name(session, name)
+
     def on_restore(self, id: str, team: Team, world: World, now: float) -> tuple[Team, str | None]:
         """Fail each task whose text may have been sent after the backup was made, so that none is sent twice."""
         unsent = [task for task in team.active if _may_have_been_sent(task)]

@@ -75,7 +75,7 @@ def _prompt_effects(turn: Turn, outbox: Outbox, goal_prompt: str | None) -> Iter
             yield (turn.number, index), "wake"
         elif message and prompt.mid_turn:  # another session's words must not act with the authority of this turn
             yield (turn.number, index), "revokes"
-    if turn.outcome == "interrupted":
+    if turn.was_stopped:
         yield (turn.number, len(turn.prompts)), "interrupt"
 
 

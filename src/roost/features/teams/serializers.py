@@ -34,7 +34,7 @@ def task(of: Task, within: Team) -> teams.TeamTask:
     return {
         "id": of.id,
         "team": within.name,
-        "worker": of.worker_name,
+        "worker": within.worker_name(of),
         "state": of.state,
         "reason": of.reason,
         "hold": of.hold.reason if of.hold else None,

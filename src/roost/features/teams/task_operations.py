@@ -68,12 +68,12 @@ async def send(
 @limits.enforced
 async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: limits.Key) -> TeamTask:
     """Start a task that continues a finished one. If it is given no condition, it inherits that task's."""
-    task, _ = _find(ctx, id)
+    task, team = _find(ctx, id)
     if task.is_active:
         message = f"task {task.id} is still {task.state}"
         raise RoostError("wrong_task_state", message, "Release it first, or use `roost team message`.")
     inherited = replace(task.condition, passed_over=())
-    return await send(ctx, task.worker_name, text, condition or inherited, key, continues=task.id)
+    return await send(ctx, team.worker_name(task), text, condition or inherited, key, continues=task.id)
 
 
 @limits.enforced

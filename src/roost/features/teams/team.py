@@ -92,6 +92,17 @@ class Team:
         hint = f"Its workers: {', '.join(worker.name for worker in self.workers) or 'none'}."
         raise NotFound("unknown_worker", f"team {self.name} has no worker called {name!r}", hint)
 
+    def worker_name(self, task: Task) -> str:
+        """Return the name of a task's worker, which may have been renamed since the task ended."""
+        return next((worker.name for worker in self.workers if worker.id == task.worker), task.worker_name)
+
+    def with_member_name(self, id: str, name: str) -> "Team":
+        old = next(member.name for member in self.members if member.id == id)
+        coordinator, *workers = (Member(id, name) if member.id == id else member for member in self.members)
+        tasks = tuple(replace(task, worker_name=name) if task.worker == id else task for task in self.tasks)
+        inbox = tuple(replace(notice, worker=name) if notice.worker == old else notice for notice in self.inbox)
+        return replace(self, coordinator=coordinator, workers=tuple(workers), tasks=tasks, inbox=inbox)
+
     def put(self, task: Task) -> "Team":
         return replace(self, tasks=tuple(task if other.id == task.id else other for other in self.tasks))
 

@@ -1,0 +1,98 @@
+"""A restart waits until ending the agent would lose nothing, and keeps prompts from the process that is to end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from roost.core import background
+from roost.core.feature import Effect, EffectFailure, Outcome, SessionFeature, SessionStep, World
+from roost.core.outbox import Hold
+from roost.core.session import Session
+from roost.core.session_status import Assessment
+from roost.core.status import holds_own_prompt, status
+from roost.core.timing import Timer
+from roost.errors import RoostError
+
+
+@dataclass(frozen=True)
+class Restart:
+    """A session's latest restart. It is stored, so a new field needs a default."""
+
+    args: tuple[str, ...]  # all of the session's arguments from then on
+    earlier_args: tuple[str, ...]
+    is_forced: bool
+    state: Literal["waiting", "running", "done", "failed", "cancelled"] = "waiting"
+    hold: Hold | None = None
+    error: tuple[str, str, str] | None = None  # its code, message and hint
+    ended_at: float = 0.0
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in ("waiting", "running")
+
+    def failed(self, error: RoostError, now: float) -> "Restart":
+        return replace(self, state="failed", hold=None, error=(error.code, error.message, error.hint), ended_at=now)
+
+    def cancelled(self) -> "Restart":
+        return replace(self, state="cancelled", hold=None, error=None)
+
+
+@dataclass(frozen=True)
+class Relaunch(Effect):
+    """End the agent and launch it again. After a crash of the daemon, it goes on from what the session's facts show."""
+
+    args: tuple[str, ...]
+
+
+class Restarts(SessionFeature[Restart]):
+    kind, state_type = "restart", Restart
+
+    def step_session(self, restart: Restart, step: SessionStep) -> Outcome[Restart]:
+        session, now = step.session, step.timer.now
+        if restart.state == "waiting" and session.facts.exit:
+            hint = f"`roost resume {session.spec.name}` brings it back as it was."
+            error = RoostError("session_exited", f"{session.spec.name} exited before it could be restarted", hint)
+            return Outcome(restart.failed(error, now))
+        if restart.state == "waiting" and (reason := _hold_reason(restart, session)) != (
+            restart.hold and restart.hold.reason
+        ):
+            restart = replace(restart, hold=Hold(reason, now) if reason else None)
+        # Until the turn ends, a message may still steer it. Its end and this hold come in the same step.
+        holds_outbox = restart.is_pending and (restart.is_forced or not session.facts.turn)
+        return Outcome(restart, hold="restart" if holds_outbox else None)
+
+    def effects(self, id: str, restart: Restart, world: World, timer: Timer) -> Iterator[Relaunch]:
+        if restart.is_pending and not restart.hold:
+            yield Relaunch(restart.args)
+
+    def on_result(self, restart: Restart, effect: Relaunch, result: EffectFailure | None, now: float) -> Restart:
+        return restart.failed(result.error, now) if result else replace(restart, state="done")
+
+    def assess(self, restart: Restart, session: Session) -> Assessment:
+        return Assessment(may_prompt=restart.is_pending and not restart.hold)  # so a wait for `idle` outlasts it
+
+    def on_restore(self, id: str, restart: Restart, world: World, now: float) -> tuple[Restart, str | None]:
+        """Give up a restart that may have been done, or given up, since the backup."""
+        if not restart.is_pending or world.sessions[id].facts.restart:
+            return restart, None
+        return restart.cancelled(), f"The restart of {world.sessions[id].spec.name} was given up."
+
+
+RESTARTS = Restarts()
+
+
+def _hold_reason(restart: Restart, session: Session) -> str | None:
+    """Return what the restart waits for. Even a forced one lets a launch or the typing of a message finish."""
+    facts, in_flight = session.facts, [message for message in session.outbox.messages if message.is_in_flight]
+    if facts.stopping or status(facts).state == "starting":
+        return "stopping" if facts.stopping else "starting"
+    if any(message.delivery == "queued" and not message.is_waiting_for_agent for message in in_flight):
+        return "message"
+    if restart.is_forced:
+        return None
+    if facts.turn or in_flight:
+        return "turn"
+    # A background command may be a server that never ends.
+    if any(task.work.kind != "shell" for task in background.holding(facts)):
+        return "background"
+    return "draft" if facts.draft and not holds_own_prompt(facts) else None
