@@ -1,16 +1,23 @@
 """Files that are sent with a message: what is copied, what is refused, and when the copies go."""
 
+import io
 import os
 import stat
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from roost import RoostError
 from roost.core import attached_files, outbox
-from roost.system import file_store
+from roost.system import file_store, image_scaler
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR and the rest"
+
+
+def picture(size=(1, 1), mode="L"):
+    Image.new(mode, size).save(saved := io.BytesIO(), "PNG")
+    return saved.getvalue()
 
 
 def write(sim, name, content=b"content"):
@@ -76,8 +83,30 @@ def test_a_copy_has_a_plain_name_whose_extension_tells_if_it_is_an_image(name, c
     assert attached_files.AttachedFile("", name, 1, attached_files.image_type(content)).copy_name == copy_name
 
 
+def test_the_model_gets_a_smaller_copy_of_a_large_image_and_none_of_a_damaged_one(sim):
+    a = sim.agent("a")
+    large = picture((6000, 30), "RGBA")
+    message = a.send("", files=[write(sim, "large.png", large), write(sim, "cut.png", large[:60])])
+    assert [file["image"] for file in message["files"]] == [True, False]
+    original, damaged = copies(a)
+    assert (original.read_bytes(), damaged.name) == (large, "cut_png")
+    with Image.open(f"{original}.small.jpg") as small:
+        assert (small.size, small.getpixel((0, 0))) == ((2000, 10), (255, 255, 255))
+
+
+def test_an_image_is_scaled_upright_and_within_the_models_limit(tmp_path, monkeypatch):
+    (turned := Image.Exif())[0x0112] = 6
+    Image.frombytes("RGB", (2000, 1900), os.urandom(2000 * 1900 * 3)).save(tmp_path / "a.jpg", quality=99, exif=turned)
+    assert image_scaler.scale(tmp_path / "a.jpg", tmp_path / "b.jpg") == "scaled"
+    assert (tmp_path / "b.jpg").stat().st_size <= image_scaler.MAX_BYTES
+    with Image.open(tmp_path / "b.jpg") as small:
+        assert small.size == (1900, 2000)
+    monkeypatch.setattr(image_scaler, "MAX_PIXELS", 100)
+    assert image_scaler.scale(tmp_path / "a.jpg", tmp_path / "b.jpg") == "too_many_pixels"
+
+
 def test_a_first_prompt_can_be_only_files(sim):
-    options = {"name": "a", "files": [write(sim, "a b\n@é.png", PNG)], "key": "k"}
+    options = {"name": "a", "files": [write(sim, "a b\n@é.png", picture())], "key": "k"}
     assert [sim.client.new(sim.folder("work"), **options)["name"] for _ in range(2)] == ["a", "a"]
     [message] = sim.client.outbox("a")
     assert (message["text"], message["files"][0]["name"], message["files"][0]["image"]) == ("", "a b\n@é.png", True)
@@ -85,9 +114,9 @@ def test_a_first_prompt_can_be_only_files(sim):
 
 
 def test_a_bad_file_is_refused_before_anything_is_queued(sim, monkeypatch):
-    monkeypatch.setattr(attached_files, "MAX_FILE_BYTES", 100)
-    monkeypatch.setattr(attached_files, "MAX_IMAGE_BYTES", 40)
-    monkeypatch.setattr(attached_files, "MAX_TOTAL_BYTES", 150)
+    monkeypatch.setattr(attached_files, "MAX_FILE_BYTES", 200)
+    monkeypatch.setattr(attached_files, "MAX_IMAGE_BYTES", 100)
+    monkeypatch.setattr(attached_files, "MAX_TOTAL_BYTES", 300)
     sim.agent("a")
     good = write(sim, "good")
     os.mkfifo(pipe := sim.root / "pipe")
@@ -98,10 +127,10 @@ def test_a_bad_file_is_refused_before_anything_is_queued(sim, monkeypatch):
         "pipe is not a regular file": [pipe],
         "null is not a regular file": [os.devnull],
         "is empty": [write(sim, "empty", b"")],
-        "large is over": [write(sim, "large", bytes(101))],
-        "the image": [write(sim, "photo", PNG * 2)],
-        "together the images": [write(sim, "small", PNG)] * 2,
-        "together the files": [write(sim, "medium", bytes(100))] * 2,
+        "large is over": [write(sim, "large", bytes(201))],
+        "the image": [write(sim, "photo", PNG * 4)],
+        "together the images": [write(sim, "small", picture())] * 2,
+        "together the files": [write(sim, "medium", bytes(200))] * 2,
         "the limit is 20": [good] * 20,
     }
     for cause, paths in causes.items():
@@ -111,7 +140,7 @@ def test_a_bad_file_is_refused_before_anything_is_queued(sim, monkeypatch):
     assert sim.refusal("send", "a", "/compact", "--command", "--file", good)["code"] == "bad_command"
     assert sim.refusal("send", "nobody", "--file", good)["code"] == "unknown_session"
 
-    assert code_of(upload, sim, "large", bytes(101)) == "file_too_large"
+    assert code_of(upload, sim, "large", bytes(201)) == "file_too_large"
     assert code_of(upload, sim, "empty", b"") == "empty_file"
     assert code_of(send_uploads, sim, good) == code_of(send_uploads, sim, "../roost.db") == "bad_request"
     assert code_of(send_uploads, sim, "aaaaaaaa-aaaaaaaa") == "unknown_upload"

@@ -95,11 +95,19 @@ class KeyAnswer:
 
 
 @dataclass(frozen=True)
+class ImageCopy:
+    """An image that is small enough for any model."""
+
+    path: Path
+    media_type: str
+
+
+@dataclass(frozen=True)
 class FileCopy:
     """A file that is sent with a prompt. It has a folder to itself, within one that has only the session's files."""
 
     path: Path
-    image_type: str | None = None  # its media type, if it is an image
+    image: ImageCopy | None = None  # what to show the model, if it is an image
 
 
 class Collector:
@@ -305,8 +313,12 @@ class Agent(ABC):
         raise RoostError("unsupported", f"{self.name} takes no typed prompts")
 
     def keystrokes_with_images(self, text: str, images: Sequence[Path], submit: bytes) -> Sequence[bytes]:
-        """Return `keystrokes` for a prompt with images. Override this if `file_reference` alone cannot attach one."""
+        """Return `keystrokes` for a prompt, which also attach the images if the agent can take them."""
         return self.keystrokes(text, False, submit)
+
+    def has_loaded_images(self, draft: str) -> bool:
+        """Return whether the composer shows that pasted images are ready. The next part of the keys waits for that."""
+        return True
 
     def clearing_keys(self, screen: Screen, clear: bytes) -> bytes:
         """Return the keys that delete a prompt of roost's which the agent has put back in its composer."""

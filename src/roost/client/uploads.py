@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from roost.connection import Connection, quoted
 from roost.core import attached_files
@@ -19,9 +20,9 @@ def uploaded(api: Connection, paths: Sequence[str | os.PathLike[str]]) -> Iterat
     files, contents, ids = [], [], []
     for path in (os.fspath(path) for path in paths):
         contents.append(content := _read(path))
-        files.append(AttachedFile("", path, len(content), attached_files.image_type(content)))
-        attached_files.check_size(files[-1])
-        attached_files.check_totals(files)
+        files.append(file := AttachedFile("", path, len(content)))
+        attached_files.check_size(replace(file, image_type=attached_files.image_type(content)))
+        attached_files.check_totals(files)  # only the daemon knows how large the images are once they are scaled
     try:
         for file, content in zip(files, contents, strict=True):
             name = quoted(well_formed(os.path.basename(file.name)))

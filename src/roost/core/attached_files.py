@@ -11,8 +11,9 @@ from roost.errors import BadInput, TooLarge
 MAX_FILES = 20
 MAX_FILE_BYTES = 50 * 2**20
 MAX_TOTAL_BYTES = 100 * 2**20
-# A message's images all go in one request to the model, and not every agent scales them down first.
+# This holds for one image as it was sent, and for all of a message's images as the model gets them, in one request.
 MAX_IMAGE_BYTES = 20 * 2**20
+MAX_PIXELS = 120_000_000
 HEAD_BYTES = 16  # enough to recognise an image
 # File systems allow a name 255 bytes, and a character takes up to four.
 _LONGEST_NAME = 60
@@ -35,7 +36,8 @@ class AttachedFile:
     id: str  # a hash of its name and content, a dash, and a random part
     name: str  # as the sender gave it
     size: int
-    image_type: str | None = None  # the media type that its first bytes show, if it is an image
+    image_type: str | None = None  # its media type, if it is an image that can be decoded
+    scaled_size: int | None = None  # if it is too large for models, the size of the JPEG that they get instead
 
     @property
     def copy_name(self) -> str:
@@ -49,6 +51,10 @@ class AttachedFile:
         if self.image_type:
             return f"{_IMAGE_EXTENSION.sub('', name)}.{_EXTENSIONS[self.image_type]}"
         return _IMAGE_EXTENSION.sub(r"_\1", name)
+
+    @property
+    def scaled_name(self) -> str:
+        return f"{self.copy_name}.small.jpg"
 
 
 def image_type(head: bytes) -> str | None:
@@ -79,9 +85,9 @@ def check_count(count: int) -> None:
 
 
 def check_totals(files: Sequence[AttachedFile]) -> None:
-    images = [file for file in files if file.image_type]
-    for what, counted, limit in (("images", images, MAX_IMAGE_BYTES), ("files", files, MAX_TOTAL_BYTES)):
-        if sum(file.size for file in counted) > limit:
+    sizes, image_sizes = [f.size for f in files], [f.scaled_size or f.size for f in files if f.image_type]
+    for what, counted, limit in (("images", image_sizes, MAX_IMAGE_BYTES), ("files", sizes, MAX_TOTAL_BYTES)):
+        if sum(counted) > limit:
             message = f"together the {what} are over {limit >> 20} MiB"
             raise TooLarge("file_too_large", message, "Send them in several messages.")
 

@@ -22,6 +22,7 @@ from roost.daemon import evidence, prompts
 from roost.daemon.dialog_answerer import DialogAnswerer
 from roost.daemon.key_presser import ATTEMPTS, KEY_SHOWS_WITHIN, KeyPresser
 from roost.daemon.observer import Observer
+from roost.daemon.prompts import OutgoingPrompt
 from roost.daemon.screen_watcher import ScreenWatcher
 from roost.daemon.services import Services
 from roost.system.clock import clock
@@ -31,6 +32,10 @@ PASTE_SHOWS_WITHIN = 6.0
 ECHOED_END = 60
 # While the user's bindings have no key that submits a prompt, they are read again this often.
 KEYS_READ_EVERY = 1.0
+
+
+def _time_to_show(prompt: OutgoingPrompt) -> float:
+    return PASTE_SHOWS_WITHIN * (1 + len(prompt.images))
 
 
 class Keyboard:
@@ -141,7 +146,7 @@ class Keyboard:
         typed = Typed(message.id, prompt.fingerprint, message.is_command, unreported, attempt, by_link=bool(link))
         self._observer.record(replace(typed, text=text, steers=True) if steers else typed)
         if steers and not link:
-            await self._type_steer(message.id, text, b"" if is_pasted else b"".join(parts), attempt)
+            await self._type_steer(message.id, prompt, b"" if is_pasted else b"".join(parts), attempt)
             return
         if link:
             is_accepted = False
@@ -150,7 +155,7 @@ class Keyboard:
                 is_accepted = True
             self._observer.try_collect([evidence.own(HandedOver(message.id, "all", is_accepted))])
         for index, keys in enumerate(parts):
-            if index and not await self._shows_draft(text):
+            if index and not await self._shows_draft(prompt):
                 return  # the rest could land on a dialog
             await self._keys.press(keys, attempt, "all" if index == len(parts) - 1 else "part")
         self._screen.refresh_soon()
@@ -164,23 +169,23 @@ class Keyboard:
             await self._keys.press(key)
             self._screen.refresh_soon()
 
-    def _keystrokes(self, prompt: prompts.OutgoingPrompt, message: Message, submit: bytes) -> Sequence[bytes]:
-        if images := [file.path for file in prompt.files if file.image_type]:
-            return self._agent.keystrokes_with_images(prompt.text, images, submit)
+    def _keystrokes(self, prompt: OutgoingPrompt, message: Message, submit: bytes) -> Sequence[bytes]:
+        if prompt.images:
+            return self._agent.keystrokes_with_images(prompt.text, prompt.images, submit)
         return self._agent.keystrokes(prompt.text, message.is_command, submit)
 
-    async def _type_steer(self, message: str, text: str, paste: bytes, attempt: str) -> None:
+    async def _type_steer(self, message: str, prompt: OutgoingPrompt, paste: bytes, attempt: str) -> None:
         """Paste a prompt during a turn, unless an earlier attempt has, and submit it if it is in the composer."""
         keymap = self._keys.keymap()
         key = (keymap.keys("steer") or keymap.require("submit"))[0]
 
         def shows() -> bool:
-            return steering.is_in_composer(self._facts, text)
+            return steering.is_in_composer(self._facts, prompt.text) and self._shows_images(prompt)
 
         if paste:
             await self._keys.press(paste, attempt, "part")
             self._screen.refresh_soon()
-            time_to_draw = PASTE_SHOWS_WITHIN + len(text) / delivery.CONFIRMED_BYTES_A_SECOND
+            time_to_draw = _time_to_show(prompt) + len(prompt.text) / delivery.CONFIRMED_BYTES_A_SECOND
             await self._keys.until(lambda: shows() or self._facts.dialog, time_to_draw)
         if await self._screen.refresh() and shows():
             await self._keys.press(key, attempt)
@@ -231,19 +236,24 @@ class Keyboard:
             return False
         return now.draft == before.draft and self._facts.screen_since > pressed_at
 
-    async def _shows_draft(self, text: str) -> bool:
+    async def _shows_draft(self, prompt: OutgoingPrompt) -> bool:
         """Wait for the pasted text to appear in the composer, and return whether it did."""
 
         def shows() -> bool:
+            if not self._shows_images(prompt):
+                return False
             # In a plain terminal, a draft of several lines looks like output.
-            is_echoed = visible_chars(self._screen.text).endswith(visible_chars(text)[-ECHOED_END:])
+            is_echoed = visible_chars(self._screen.text).endswith(visible_chars(prompt.text)[-ECHOED_END:])
             return bool(self._facts.screen and (self._facts.screen.draft or is_echoed) and not self._facts.open_asks)
 
         self._screen.refresh_soon()
-        if not await self._keys.until(shows, PASTE_SHOWS_WITHIN):
+        if not await self._keys.until(shows, _time_to_show(prompt)):
             return False
         await asyncio.sleep(self._agent.pause_between_keys)
         return await self._screen.refresh() and await self._keys.until(shows)
+
+    def _shows_images(self, prompt: OutgoingPrompt) -> bool:
+        return not prompt.images or self._agent.has_loaded_images(self._facts.draft)
 
     async def _clear(self) -> None:
         """Take roost's own prompt out of the composer, and stop if anything else appears there."""

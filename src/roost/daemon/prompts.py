@@ -2,9 +2,11 @@
 
 import contextlib
 from dataclasses import dataclass
+from pathlib import Path
 
-from roost.agents.base import Agent, FileCopy
+from roost.agents.base import Agent, FileCopy, ImageCopy
 from roost.core import attached_files
+from roost.core.attached_files import AttachedFile
 from roost.core.outbox import Message
 from roost.core.text import fingerprint
 from roost.daemon.services import Services
@@ -15,6 +17,10 @@ class OutgoingPrompt:
     text: str
     fingerprint: str
     files: tuple[FileCopy, ...] = ()
+
+    @property
+    def images(self) -> list[Path]:
+        return [file.image.path for file in self.files if file.image]
 
 
 def compose(services: Services, agent: Agent, session: str, message: Message) -> OutgoingPrompt:
@@ -30,7 +36,16 @@ def compose(services: Services, agent: Agent, session: str, message: Message) ->
         if readable:
             with contextlib.suppress(OSError):  # the agent then asks before it reads the copy in roost's home
                 path = store.link_into(readable, session, file)
-        copies.append(FileCopy(path, file.image_type if path.exists() else None))
+        copies.append(FileCopy(path, _image(store.path(session, file), file)))
     references = [agent.file_reference(copy, memory) for copy in copies]
     text = attached_files.listed_after(text, references, agent.line_separator)
     return OutgoingPrompt(text, fingerprint(attached_files.without_image_labels(text)), tuple(copies))
+
+
+def _image(path: Path, file: AttachedFile) -> ImageCopy | None:
+    """Return what to show the model. If somebody has deleted it, the prompt still goes, with the path alone."""
+    if file.image_type is None:
+        return None
+    scaled = ImageCopy(path.with_name(file.scaled_name), "image/jpeg")
+    image = scaled if file.scaled_size else ImageCopy(path, file.image_type)
+    return image if image.path.exists() else None

@@ -4,7 +4,8 @@
     attachments/SESSION/ID/NAME          a file of one of the session's messages
     attachments/SESSION/linked-*         a symbolic link to a folder of the agent's that has the files too
 
-Each file has a folder to itself, so that two with the same name can both keep it.
+Each file has a folder to itself, so that two with the same name can both keep it. A large image's smaller copy is
+there too.
 """
 
 import asyncio
@@ -14,6 +15,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import AsyncIterable, Collection, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -21,10 +23,13 @@ from pathlib import Path
 from roost import files
 from roost.core import attached_files
 from roost.core.attached_files import AttachedFile
-from roost.core.text import short_id
+from roost.core.text import one_line, short_id
+from roost.errors import TooLarge, Unavailable
 from roost.home import Home
+from roost.system import commands
 
 UPLOAD_LIFETIME = 24 * 3600
+SCALING_TIMEOUT = 45.0
 _PRIVATE_FOLDER = 0o700
 
 
@@ -41,8 +46,9 @@ class FileStore:
         try:
             file, digest = await _write(draft / "content", name, chunks)
             file = replace(file, id=id or f"{short_id(name, digest)}-{unique}")
+            file = await _decoded(draft, file) if file.image_type else file
             (draft / "content").rename(draft / file.copy_name)
-            for path in (draft / file.copy_name, draft):
+            for path in (*draft.iterdir(), draft):
                 await asyncio.to_thread(files.sync, path)
             self.discard([file.id])
             draft.rename(self._uploads / file.id)
@@ -137,6 +143,25 @@ async def _write(path: Path, name: str, chunks: AsyncIterable[bytes]) -> tuple[A
             digest.update(chunk)
     attached_files.check_size(file)
     return file, digest.hexdigest()
+
+
+async def _decoded(folder: Path, image: AttachedFile) -> AttachedFile:
+    """Make a smaller copy of the image if models need one. A damaged image becomes an ordinary file."""
+    source, copy, name = folder / "content", folder / image.scaled_name, one_line(image.name, 200)
+    program = [sys.executable, "-P", "-m", "roost.system.image_scaler", str(source), str(copy)]
+    result = await commands.run(program, timeout=SCALING_TIMEOUT)
+    match result.output.strip():
+        case "fits":
+            return image
+        case "scaled":
+            return replace(image, scaled_size=copy.stat().st_size)
+        case "damaged":
+            return replace(image, image_type=None)
+        case "too_many_pixels":
+            message = f"the image {name} has over {attached_files.MAX_PIXELS:,} pixels"
+            raise TooLarge("file_too_large", message, "Scale it down.")
+    cause = result.problem.rpartition("\n")[2]
+    raise Unavailable("store_failed", f"cannot scale the image {name}: {cause}", "Is the disk full?")
 
 
 def _linked_name(session: str) -> str:

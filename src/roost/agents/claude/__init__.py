@@ -63,6 +63,8 @@ class Claude(PerSourceAgent):
     collector = staticmethod(ClaudeCollector)
     keymap = staticmethod(keybindings.read)
     clearing_keys = staticmethod(keystrokes.for_clearing)
+    keystrokes_with_images = staticmethod(keystrokes.with_images)
+    has_loaded_images = staticmethod(keystrokes.has_loaded_images)
 
     def rejected_option(self, last_lines: str) -> str | None:
         flags = {"--plugin-dir": "hooks", "--mcp-config": "tools", "MCP config": "tools"}
@@ -77,8 +79,8 @@ class Claude(PerSourceAgent):
         return {"config": conversation.config}
 
     def file_reference(self, file: FileCopy, memory: Json) -> str:
-        """A mention attaches a file. One that is no image needs that only if the launch has no rule to read it."""
-        return f'@"{file.path}"' if file.image_type or not memory.get("reads_attachments") else str(file.path)
+        """If the launch has no rule to read the file, mention it. Claude Code then reads one of up to 256 KB itself."""
+        return str(file.path) if file.image or memory.get("reads_attachments") else f'@"{file.path}"'
 
     def keystrokes(self, text: str, is_command: bool, submit: bytes = ENTER) -> Sequence[bytes]:
         return [keystrokes.for_prompt(text, is_command, submit)]

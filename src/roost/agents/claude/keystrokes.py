@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
 
 from roost.agents.base import KeyAnswer
 from roost.agents.terminal_input import COMMAND_GUARD, CTRL_C, ENTER, KILL_TO_END, pasted, with_newlines
 from roost.core.requests import Answer
 from roost.core.signals import Dialog, Screen
+from roost.core.text import visible_chars
 
 # A paste of over 800 characters or 3 lines reaches the model wrapped as pasted content, and one that is an
 # image's path becomes an attachment. So text goes in as many small pastes, cut where neither can happen.
@@ -38,6 +41,19 @@ def for_prompt(text: str, is_command: bool, submit: bytes = ENTER) -> bytes:
         text = _guarded(text)
     # The trailing space keeps Enter from completing an @name or an emoji, or continuing a line after a backslash.
     return _in_pieces(text) + _in_pieces(" ") + submit
+
+
+def with_images(text: str, images: Sequence[Path], submit: bytes) -> list[bytes]:
+    """Attach images by pasting their paths. A mention would skip one over 256 KB, and any that joins a running turn.
+
+    Claude Code loads them in the background, and would submit the prompt without them. So the key is a second part.
+    """
+    return [for_prompt(text, False, b"") + pasted("\n".join(map(str, images))), pasted(" ") + submit]
+
+
+def has_loaded_images(draft: str) -> bool:
+    """The labels for the images of one paste all appear together."""
+    return re.search(r"\[Image#\d+\]$", visible_chars(draft)) is not None
 
 
 def cleaned(text: str) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from roost.agents import json_fields
-from roost.agents.base import FileCopy
+from roost.agents.base import FileCopy, ImageCopy
 from roost.agents.opencode.api_client import ApiClient, path
 from roost.core.signals import Json
 from roost.errors import RoostError
@@ -50,7 +50,7 @@ class Prompter:
         await self._api.post("/tui/select-session", {"sessionID": session})
         if not is_command:
             await self._allow_reading(session, files)
-            parts = [{"type": "text", "text": text}, *(_image_part(file) for file in files if file.image_type)]
+            parts = [{"type": "text", "text": text}, *(_image_part(file.image) for file in files if file.image)]
             await self._api.post(path("session", session, "prompt_async"), chosen | {"parts": parts})
             return
         name, arguments = _parts(text)
@@ -100,8 +100,8 @@ class Prompter:
         return ({"agent": agent} if agent else {}) | _model(providers, shown_model)
 
 
-def _image_part(image: FileCopy) -> Json:
-    return {"type": "file", "mime": image.image_type, "filename": image.path.name, "url": image.path.as_uri()}
+def _image_part(image: ImageCopy) -> Json:
+    return {"type": "file", "mime": image.media_type, "filename": image.path.name, "url": image.path.as_uri()}
 
 
 def _model(providers: list[Json], shown: str) -> Json:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from roost.agents import json_fields, jsonl
-from roost.agents.base import Collector, FileCopy, ProtocolLink
+from roost.agents.base import Collector, FileCopy, ImageCopy, ProtocolLink
 from roost.agents.protocol_agent import evidence_of
 from roost.core.facts import Ask
 from roost.core.requests import Answer
@@ -59,8 +59,8 @@ def _time_of(record: Json) -> float | None:
     return clock.from_stamp(stamp) if (stamp := json_fields.number(record, "at")) else None
 
 
-def _image_part(image: FileCopy) -> Json:
-    return {"type": "image", "mimeType": image.image_type, "data": base64.b64encode(image.path.read_bytes()).decode()}
+def _image_part(image: ImageCopy) -> Json:
+    return {"type": "image", "mimeType": image.media_type, "data": base64.b64encode(image.path.read_bytes()).decode()}
 
 
 class ExtensionLink(ProtocolLink):
@@ -73,7 +73,7 @@ class ExtensionLink(ProtocolLink):
         emit([])  # all evidence comes from the journal
 
     async def submit(self, text: str, is_command: bool, files: Sequence[FileCopy] = ()) -> None:
-        images = [await asyncio.to_thread(_image_part, file) for file in files if file.image_type]
+        images = [await asyncio.to_thread(_image_part, file.image) for file in files if file.image]
         content = [{"type": "text", "text": text}, *images] if images else text
         await self._send({"command" if is_command else "prompt": content})
 

@@ -1,6 +1,7 @@
 """The screen and the handling of keys. All waiting happens here, so keys work whatever the program is waiting for."""
 
 import os
+import re
 import select
 import sys
 from collections import deque
@@ -12,6 +13,7 @@ from .jobs import BackgroundRead
 from .terminal import BACKSPACE, CTRL_C, CTRL_J, CTRL_U, DOWN, ENTER, ESCAPE, UP, Keypress
 
 SCROLLBACK = 200
+_IMAGE_PATHS = re.compile(r"(/[^\r\n]+\.(png|jpg|gif|webp)[\r\n]?)+")
 
 
 class Interrupted(Exception):
@@ -91,6 +93,8 @@ class Console:
     def _press(self, key: Keypress) -> None:
         if self._menu:
             self._menu.press("" if key.is_pasted else key.text)
+        elif key.is_pasted and _IMAGE_PATHS.fullmatch(key.text):
+            self.draft += " ".join(f"[Image #{number}]" for number, _ in enumerate(key.text.splitlines(), 1))
         elif key.is_pasted or key.text.isprintable() or key.text == CTRL_J:
             self.draft += key.text.replace("\r", "\n")
         elif key.text in (ESCAPE, CTRL_C) and self.is_busy:
