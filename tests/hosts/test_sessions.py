@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from support.model_steps import bash, call, say
+from support.model_steps import THINKING, bash, call, gate, say
 from support.world import Agent, until
 from web import browsing
 
@@ -73,6 +73,22 @@ def test_held_messages_are_released_cancelled_and_sent_again_by_their_ids_here(w
     [copy] = world.client.retry("box/a", [first])
     assert (world.client.message(first)["retried_as"], copy["id"][:4]) == (copy["id"], "box/")
     assert [(m["id"], m["session"]) for m in world.client.stop("box/a")["cancelled"]] == [(copy["id"], "box/a")]
+
+
+def test_a_turn_is_steered_and_interrupted_from_here(world, box):
+    there = box.claude(allow="Bash")
+    there.send(box.play("p", call(bash(gate("tool"))), THINKING))
+    there.enters("tool")
+    steer = world.json("send", "box/a", "use the heron", "--steer")
+    there.sees("Queued: use the heron")
+    there.open("tool")
+    box.hears("use the heron")
+    assert world.roost("send", "box/a", box.play("q", say("Instead")), "--interrupt", "--wait").stdout == "Instead\n"
+    assert [world.client.message(steer["id"])[key] for key in ("mode", "turn", "outcome")] == [
+        "steer",
+        1,
+        "interrupted",
+    ]
 
 
 def test_attach_and_both_boards_show_its_terminal(world, box):

@@ -107,6 +107,18 @@ def test_steers_that_an_interrupt_sent_as_one_prompt_keep_their_origin(is_record
     assert prompts(a.facts.turn) == [("message", "one"), ("message", "two\nlines")]
 
 
+@pytest.mark.parametrize("is_status_first", [False, True])
+def test_an_interrupt_that_is_recorded_under_the_next_turns_key_ends_only_its_own(is_status_first):
+    a = queue_with_hook(queue_with_hook(working(), "one"), "two")
+    if is_status_first:
+        a.hear(s.TurnEnded("turn-1", "interrupted"), s.Activity("busy", a.now))
+    a.hear(s.TurnEnded("key-b", "interrupted", recorded=True))
+    a.hear(s.Prompted("key-a", "one", recorded=True), s.Prompted("key-b", "two", recorded=True))
+    assert [(turn.outcome, len(turn.prompts)) for turn in a.facts.turns] == [("interrupted", 1), (None, 2)]
+    a.hear(s.TurnEnded("key-b", "interrupted"), s.Screen("composer", "one\ntwo"), *a.activity("resting")).wait(3)
+    assert a.next_action == "clear"
+
+
 def test_a_persons_words_are_not_taken_for_a_steer():
     a = queue_silently(working(), "yes").also("yes please").hear(s.TurnEnded("turn-1", "interrupted"))
     a.hear(s.Prompted("turn-2", "yes\nand mine"))

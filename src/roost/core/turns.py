@@ -161,7 +161,9 @@ def close(facts: Facts, at: float, otherwise: s.Outcome) -> None:
     if turn.outcome == "finished" and turn.answer is not None:
         facts.unseen = not facts.watched
     if (turn.outcome == "interrupted" or turn.error == "blocked") and turn.origin == "message" and not turn.last_reply:
-        facts.restorable = turn.prompts[0].text
+        # Queued prompts that began the turn together come back together.
+        taken = turn.prompts if steering.is_carried_over(turn) else turn.prompts[:1]
+        facts.restorable = "\n".join(prompt.text for prompt in taken if prompt.message)
 
 
 def _last_ended_at(facts: Facts) -> float:
@@ -272,7 +274,17 @@ def replied(facts: Facts, reply: s.Replied, at: float) -> None:
     update(facts, turn)
 
 
+def _may_have_next_key(facts: Facts, turn: Turn, end: s.TurnEnded) -> bool:
+    """Whether this records an interrupt that sent the agent's queue. That can bear the key of the turn that follows."""
+    has_queue = any(prompt.waiting for prompt in turn.prompts) or bool(steering.pending(facts))
+    return end.recorded and end.outcome == "interrupted" and has_queue and end.key not in facts.spent_keys
+
+
 def ended(facts: Facts, end: s.TurnEnded, at: float) -> None:
+    if facts.turn and _may_have_next_key(facts, facts.turn, end):
+        if facts.turn.prompts and facts.turn.prompts[0].waiting:
+            return  # the queued prompts have begun this turn, so it is the one before that was interrupted
+        end = replace(end, key=facts.turn.key)
     turn = find(facts, end.key, at)
     if turn is None or (turn.reported_at is not None and (end.recorded or at <= turn.reported_at)):
         return
