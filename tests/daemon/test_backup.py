@@ -4,6 +4,7 @@ from pathlib import Path
 
 from support.model_steps import bash, call, gate, say
 from support.store import backup_with, lose_database
+from support.world import Agent
 
 
 def test_goals_teams_and_history_come_back_and_doctor_tells_of_the_loss_until_it_is_seen_to(world):
@@ -17,10 +18,11 @@ def test_goals_teams_and_history_come_back_and_doctor_tells_of_the_loss_until_it
     queued = lead.send("afterwards")
     backed_up = backup_with(world, queued["id"])
     world.roost("rm", "--force", "removed")
+    worker = Agent(world, world.client.rename("worker", "tester")["name"])
     last_event = world.client.events()[-1]["id"]
     lose_database(world, backed_up)
 
-    assert {view["name"]: view["team"] for view in world.client.ls()} == {"lead": "crew", "worker": "crew"}
+    assert {view["name"]: view["team"] for view in world.client.ls()} == {"lead": "crew", "tester": "crew"}
     assert (lead["goal"]["reason"], worker.turns()[0]["answer"]) == ("uncertain", "An early answer")
     lead.open("goal")
     lead.stays("idle", last_answer="Not yet")

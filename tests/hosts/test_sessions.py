@@ -55,7 +55,14 @@ def test_a_session_is_started_prompted_answered_and_removed_from_here(world, box
         "`roost resume box/a` brings it back.",
     )
     assert world.json("resume", "box/a")[0]["state"] == "idle"
-    world.client.rm("box/a", force=True)
+    assert world.json("restart", "box/a", "--model", "other")["state"] == "idle"
+    assert "other" in psutil.Process(there["pid"]).cmdline()
+    assert world.json("rename", "box/a", "box/b")["name"] == "box/b"
+    assert {(e["session"], e["subject"]) for e in world.json("events") if e["state"] == "needs_input"} == {
+        ("box/b", None)
+    }
+    assert [e["subject"] for e in world.client.events(kinds=["renamed"])] == ["box/a"]
+    world.client.rm("box/b", force=True)
     assert [s["name"] for s in world.client.ls()] == ["a"]
 
 

@@ -40,3 +40,21 @@ def test_the_next_daemon_finishes_it_with_the_agents_own_environment(world):
     assert ("heron" in world.heard(), world.requests()[-1]["model"]) == (True, "other")
     env = psutil.Process(b["pid"]).environ()
     assert (env["OF_THE_LAUNCH"], env["ROOST_SESSION"]) == ("kept", "b")
+
+
+def test_it_waits_for_a_draft_and_works_after_a_clear(world):
+    a = world.claude()
+    a.answer_to("remember the heron")
+    world.client.wait_message(a.send("/clear", command=True)["id"])
+    a.draft("half a thought")
+    world.client.restart("a", wait=False)
+    until(lambda: a["restart"]["hold"] and a["restart"]["hold"]["reason"] == "draft")
+    queued = a.send("which bird")
+    assert queued["hold"]["reason"] == "draft"
+
+    a.keys("C-u")
+    assert world.client.wait_message(queued["id"])["outcome"] == "finished"
+    assert (a["restart"], "heron" in world.heard()) == (None, False)
+    world.client.rename("a", "b")
+    b = Agent(world, "b")
+    assert b.tmux("display-message", "-p", "-t", b.pane, "#{@name}").strip() == "b"

@@ -58,8 +58,10 @@ class Restarts(SessionFeature[Restart]):
         ):
             restart = replace(restart, hold=Hold(reason, now) if reason else None)
         # Until the turn ends, a message may still steer it. Its end and this hold come in the same step.
-        holds_outbox = restart.is_pending and (restart.is_forced or not session.facts.turn)
-        return Outcome(restart, hold="restart" if holds_outbox else None)
+        if not restart.is_pending or (session.facts.turn and not restart.is_forced):
+            return Outcome(restart)
+        # Only the user can clear a draft, and under that reason the outbox alerts them.
+        return Outcome(restart, hold="draft" if restart.hold and restart.hold.reason == "draft" else "restart")
 
     def effects(self, id: str, restart: Restart, world: World, timer: Timer) -> Iterator[Relaunch]:
         if restart.is_pending and not restart.hold:

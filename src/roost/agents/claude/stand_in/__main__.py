@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("--permission-mode", choices=["manual"])
     parser.add_argument("--allowedTools", nargs="+", action="extend", default=[])
     parser.add_argument("--mcp-config", help="ignored")
+    parser.add_argument("--model", help="ignored")
     args = parser.parse_args()
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, frame: sys.exit(128 + number))
