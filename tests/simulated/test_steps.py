@@ -163,3 +163,15 @@ def test_steps_are_in_no_other_record_and_go_with_their_session(sim, a):
     sim.roost("rm", "a", "--force")
     assert "cormorant" not in "".join(database.iterdump())
     database.close()
+
+
+def test_earlier_turns_are_read_by_pages_with_their_steps(sim, a):
+    a.reports(*ran("1")).finishes()
+    for n in "2345":
+        a.is_typed("Go on").reports(*ran(n)).finishes()
+    turns = sim.client.log("a", limit=2, before=4, steps=True)
+    assert [(turn["id"], turn["step_count"], turn["steps"][0]["summary"]) for turn in turns] == [
+        (2, 1, "2"),
+        (3, 1, "3"),
+    ]
+    assert sim.client.log("a", before=1) == []

@@ -18,6 +18,7 @@ from roost.operations import (
     worktrees,
 )
 from roost.operations.arguments import ArgumentChange
+from roost.operations.turn_steps import Number
 from roost.views.sessions import Conversation
 from roost.views.worktrees import Diff
 
@@ -194,9 +195,9 @@ async def report_state(call: Call, name: str, body: StateReport) -> views.Sessio
 
 
 @router.get("/sessions/{name}/turns")
-async def list_turns(call: Call, name: str, limit: limits.ListLength = 1000) -> list[views.Turn]:
-    """The latest turns, oldest first."""
-    return sessions.log(call, name, limit)
+async def list_turns(call: Call, name: str, limit: limits.ListLength = 1000, before: Number = None) -> list[views.Turn]:
+    """The latest turns, oldest first. With `before`, the latest of those that have a lower number."""
+    return sessions.log(call, name, limit, before)
 
 
 @router.get("/sessions/{name}/explanation")

@@ -19,21 +19,32 @@ class LogVerbs(Verbs):
     if TYPE_CHECKING:
 
         @overload
-        def log(self, name: str, *, limit: int = ..., steps: Literal[False] = ...) -> list[views.Turn]: ...
+        def log(
+            self, name: str, *, limit: int = ..., before: int | None = ..., steps: Literal[False] = ...
+        ) -> list[views.Turn]: ...
         @overload
-        def log(self, name: str, *, limit: int = ..., steps: Literal[True]) -> list[views.TurnWithSteps]: ...
+        def log(
+            self, name: str, *, limit: int = ..., before: int | None = ..., steps: Literal[True]
+        ) -> list[views.TurnWithSteps]: ...
 
-    def log(self, name: str, *, limit: int = 1000, steps: bool = False) -> list[views.Turn] | list[views.TurnWithSteps]:
-        """List the latest turns, oldest first. With `steps`, each has all of its steps under that key."""
-        turns: list[views.Turn] = self._api.call("GET", f"/sessions/{quoted(name)}/turns?limit={limit}")
+    def log(
+        self, name: str, *, limit: int = 1000, before: int | None = None, steps: bool = False
+    ) -> list[views.Turn] | list[views.TurnWithSteps]:
+        """List the latest turns, or the latest `before` one, oldest first. With `steps`, each has all of its steps."""
+        query = f"limit={limit}" + ("" if before is None else f"&before={before}")
+        turns: list[views.Turn] = self._api.call("GET", f"/sessions/{quoted(name)}/turns?{query}")
         if not steps:
             return turns
         found: list[views.TurnStep] = []
-        has_more = any(turn["step_count"] for turn in turns)
+        last = max((turn["id"] for turn in turns if turn["step_count"]), default=None)
+        has_more = last is not None
         while has_more:
-            page = self.steps(name, before=found[0]["id"] if found else None, limit=LARGEST_PAGE)
+            page = self.steps(
+                name, turn=None if found else last, before=found[0]["id"] if found else None, limit=LARGEST_PAGE
+            )
+            is_first_page = not found  # it has only one turn, so its `more` says nothing of the earlier ones
             found[:0] = page["steps"]
-            has_more = page["more"] and found[0]["turn"] >= turns[0]["id"]
+            has_more = bool(page["steps"]) and (page["more"] or is_first_page) and found[0]["turn"] >= turns[0]["id"]
         return _with_steps(turns, found)
 
     def steps(

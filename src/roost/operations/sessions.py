@@ -17,6 +17,7 @@ from roost.daemon import evidence, launching
 from roost.errors import BadInput, RoostError, Unavailable
 from roost.operations import hosts, limits, relaying, serializers, worktrees
 from roost.operations.context import Context
+from roost.operations.turn_steps import Number
 from roost.store.damage import StoreError
 from roost.system.clock import clock
 
@@ -81,10 +82,10 @@ def mark_seen(ctx: Context, session: Session) -> None:
 
 
 @limits.enforced
-def log(ctx: Context, name: str, limit: limits.ListLength) -> list[views.Turn]:
+def log(ctx: Context, name: str, limit: limits.ListLength, before: Number = None) -> list[views.Turn]:
     id, records = ctx.session(name, "observe").spec.id, ctx.ledger.session_records
-    turns = records.turns(id, limit)
-    counts = records.steps.counts(id, turns[0].number) if turns else {}
+    turns = records.turns(id, limit, before)
+    counts = records.steps.counts(id, turns[0].number, turns[-1].number) if turns else {}
     return [serializers.turn(turn, counts.get(turn.number, 0)) for turn in turns if turn.is_real]
 
 

@@ -142,8 +142,8 @@ class SessionRecords(Tables):
     def remember(self, session: str, memory: Json) -> None:
         self._db.execute("UPDATE sessions SET memory = ? WHERE id = ?", (json.dumps(memory), session))
 
-    def turns(self, session: str, limit: int) -> list[Turn]:
-        return self._turns(session, "ORDER BY number DESC LIMIT ?", limit)[::-1]
+    def turns(self, session: str, limit: int, before: int | None = None) -> list[Turn]:
+        return self._turns(session, "AND number < ? ORDER BY number DESC LIMIT ?", before or 2**63 - 1, limit)[::-1]
 
     def turns_from(self, session: str, number: int) -> list[Turn]:
         return self._turns(session, "AND number >= ? ORDER BY number", number)
@@ -191,8 +191,8 @@ class SessionRecords(Tables):
     def asks(self, limit: int) -> list[tuple[Ask, str]]:
         return self._asks("ORDER BY position DESC LIMIT ?", limit)[::-1]
 
-    def _turns(self, session: str, clauses: str, value: int) -> list[Turn]:
-        return self._select(parser(Turn), "turns", f"WHERE session = ? {clauses}", session, value)
+    def _turns(self, session: str, clauses: str, *values: int) -> list[Turn]:
+        return self._select(parser(Turn), "turns", f"WHERE session = ? {clauses}", session, *values)
 
     def _asks(self, clauses: str, value: object) -> list[tuple[Ask, str]]:
         rows = self._db.execute(f"SELECT rowid, record, name FROM asks {clauses}", (value,))

@@ -46,10 +46,10 @@ class StepRecords(Tables):
     def changed_after(self, session: str, version: int, limit: int) -> list[StoredStep]:
         return self._steps("session = ? AND version > ? ORDER BY version LIMIT ?", session, version, limit)
 
-    def counts(self, session: str, first_turn: int) -> dict[int, int]:
-        """Returns how many steps each turn has, from one turn on."""
-        query = "SELECT turn, count(*) FROM steps WHERE session = ? AND turn >= ? GROUP BY turn"
-        return dict(self._db.execute(query, (session, first_turn)))
+    def counts(self, session: str, first_turn: int, last_turn: int) -> dict[int, int]:
+        """Returns how many steps each of a range of turns has."""
+        query = "SELECT turn, count(*) FROM steps WHERE session = ? AND turn BETWEEN ? AND ? GROUP BY turn"
+        return dict(self._db.execute(query, (session, first_turn, last_turn)))
 
     def _steps(self, where: str, *values: object) -> list[StoredStep]:
         rows = self._db.execute(f"SELECT position, record FROM steps WHERE {where}", values)
