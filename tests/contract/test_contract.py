@@ -4,6 +4,7 @@ The tests of one agent share a session where they can (see conftest.py), and eac
 """
 
 import contextlib
+import json
 import os
 import re
 import signal
@@ -88,6 +89,27 @@ def test_each_message_gets_its_own_turn_and_answer(world, driver, a):
     assert [world.heard().count(f"play:p{n}") for n in range(3)] == [1, 1, 1]
 
 
+@able("steps")
+def test_a_running_call_is_the_activity_and_a_turn_has_its_steps(world, driver, a):
+    both = call(driver.running(f"{gate('step')}; echo slow"), driver.running("echo bad; exit 3")) | {"say": "Looking"}
+    message = a.send(world.play("steps", both, say("Seen")))
+    a.enters("step")
+    until(lambda: "step.entered" in (a["activity"] or {}).get("summary", ""), a.report)
+    assert (world.client.log("a", steps=True)[-1]["steps"][0]["summary"], bool(a["model"])) == ("Looking", True)
+    a.open("step")
+    world.client.wait_message(message["id"], timeout=60)
+    until(lambda: len(world.client.log("a", steps=True)[-1]["steps"]) == 4, a.report)
+    _, slow, failed, answer = world.client.log("a", steps=True)[-1]["steps"]
+    assert (slow["outcome"], slow["output"], failed["outcome"], "bad" in failed["output"]) == (
+        "ok",
+        "slow",
+        "error",
+        True,
+    )
+    assert (answer["summary"], a["activity"]) == ("Seen", None)
+    assert "slow" not in json.dumps(world.client.trace("a"))
+
+
 @able("send")
 def test_text_stays_text(world, driver, a):
     lines = "\n".join(f"line {n} " + "x" * 60 for n in range(40))
@@ -153,6 +175,8 @@ def test_asks_are_allowed_and_denied_from_the_feed_and_never_by_a_message(world,
     assert world.client.answer(a.ask()["id"], "deny")["ending"] == "answered"
     a.stays("idle", asks=[])
     assert not (a.folder / "never").exists()
+    steps = [(step["kind"], step["outcome"]) for step in world.client.log("a", steps=True)[-1]["steps"]]
+    assert steps[:2] == [("tool", "denied"), ("ask", "denied")]
 
 
 @able("asks")

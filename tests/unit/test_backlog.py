@@ -242,7 +242,7 @@ def test_every_collector_gives_the_same_evidence_in_batches_as_at_once(name, tmp
     small = list(batches())
     monkeypatch.setattr(jsonl, "BATCH_BYTES", 10**9)
     [whole] = batches()
-    assert len(whole) == 2 * TURNS
+    assert sum(record.get("record") != "step" for record in whole) == 2 * TURNS
     assert [data for batch in small for data in batch] == whole
     assert max(map(len, small)) < 20
 

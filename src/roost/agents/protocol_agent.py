@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from roost.agents import json_fields
+from roost.agents import json_fields, step_records
 from roost.agents.base import Agent, FileCopy, ProtocolLink
 from roost.agents.redaction import Mask
 from roost.agents.terminal_input import COMMAND_GUARD, ENTER, pasted, without_controls
@@ -22,7 +22,7 @@ _WAITING_FOR: dict[str | None, Literal["permission", "question", "dialog"]] = {
     "question": "question",
 }
 _UNREDACTED = frozenset(
-    {"record", "state", "waiting_for", "conversation", "turn", "id", "outcome", "kind", "subagent", "problem"}
+    {"record", "state", "waiting_for", "conversation", "turn", "id", "outcome", "kind", "subagent", "step", "problem"}
 )
 _ESCAPE_OR_WORD = re.compile(r"\x1b\[[0-9;:]*m|[^\W_]+")
 _UNREACHABLE = re.compile(r"(?i)connection error|(cannot|unable to) connect|fetch failed|timed out|overloaded")
@@ -58,7 +58,7 @@ class ProtocolAgent(Agent):
             return [self.screen(json_fields.text(data, "text") or "")]
         if data.get("record") == "asked" and (id := json_fields.text(data, "id")):
             return [s.AskRaised(self.request(data), id)]
-        return _event(data)
+        return step_records.read(data) if step_records.is_record(data) else _event(data)
 
     def redact(self, evidence: Evidence, mask: Mask) -> Json:
         def obscure(found: re.Match[str]) -> str:
@@ -66,6 +66,8 @@ class ProtocolAgent(Agent):
 
         if evidence.source is Source.SCREEN and (capture := json_fields.text(evidence.data, "text")):
             return evidence.data | {"text": _ESCAPE_OR_WORD.sub(obscure, capture)}
+        if step_records.is_record(evidence.data):
+            return step_records.redact(evidence.data, mask)
         # Nested values came from a model, which may have used any of the unredacted keys.
         return {
             key: value if key in _UNREDACTED and isinstance(value, str) else mask.all_of(value)

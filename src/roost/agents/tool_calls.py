@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from typing import get_args
 
 from roost.agents import json_fields
@@ -9,6 +10,7 @@ from roost.core.signals import Json, TodoItem, TodoStatus
 
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "path")
 _SUMMARY_KEYS = ("command", "cmd", "pattern", "query", "url", *_FILE_KEYS, "skill", "subject", "description")
+_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 
 
 def summary(input: Json) -> str:
@@ -23,6 +25,17 @@ def edit_lines(old: str, new: str) -> str:
     if len(before) * len(after) > 1_000_000:  # difflib is quadratic
         return "\n".join(["-" + line for line in before] + ["+" + line for line in after])
     return "\n".join(list(difflib.unified_diff(before, after, lineterm="", n=len(before)))[3:])
+
+
+def hunks(diff: str | None) -> str | None:
+    """Return a unified diff without the header that names its file, or None if it has no changes."""
+    _, found, rest = f"\n{diff}".partition("\n@@")
+    return "@@" + rest.rstrip("\n") if found else None
+
+
+def patched_files(patch: str) -> list[str]:
+    """Return the paths in a patch of the form that OpenAI's models write."""
+    return _PATCHED_FILE.findall(patch)
 
 
 def todo_status(word: object) -> TodoStatus | None:

@@ -51,6 +51,7 @@ class Request:
     protocol: dict[str, Any] = field(default_factory=dict)  # the adapter's notes for its reply
     files: tuple[str, ...] = ()  # the paths that it is about, which are kept when its contents are erased
     is_cut: bool = False  # `detail` is incomplete, so the request cannot be allowed from the feed
+    step: str | None = None  # the id of the call that waits for the answer, if the agent says
 
 
 @dataclass(frozen=True)

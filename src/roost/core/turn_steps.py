@@ -94,7 +94,8 @@ def subagent_started(facts: Facts, work: s.Work, at: float) -> None:
     """Note the turn that started a subagent. Its steps belong to that turn, even if it outlives it."""
     if work.kind in background.SUBAGENT_KINDS:
         known, name = _subagent(facts, work.id), _line(work.description)
-        _put_subagent(facts, Subagent(work.id, at, _latest_turn(facts), name, known.description if known else name))
+        type, description = (known.type or name, known.description) if known else (name, name)
+        _put_subagent(facts, Subagent(work.id, at, _latest_turn(facts), type, description))
 
 
 def follow(facts: Facts, at: float) -> None:
@@ -191,11 +192,11 @@ def _call_waiting_on(facts: Facts, ask: Ask, known: str | None = None) -> TurnSt
     if ask.source is s.Source.ROOST or ask.request.kind == "form":  # a call raises these while it runs
         return None
     calls = (call for call in _running_calls(facts) if call.subagent == ask.subagent)
-    return next((call for call in calls if (ask.call_id or known) in (call.id, None)), None)
+    return next((call for call in calls if (ask.call_id or ask.request.step or known) in (call.id, None)), None)
 
 
 def _new_ask_step(facts: Facts, ask: Ask, at: float) -> TurnStep | None:
-    has_call = ask.call_id and _find(facts, ask.call_id)
+    has_call = _find(facts, ask.call_id or ask.request.step or "")
     is_due = has_call or at - ask.raised_at > CALL_SHOWS_WITHIN or ask.ending not in (None, "withdrawn")
     subagent, request = _subagent(facts, ask.subagent), ask.request
     turns = (t.number for t in facts.turns if t.is_real and t.started_at <= ask.raised_at <= (t.ended_at or math.inf))

@@ -13,7 +13,7 @@ import psutil
 
 from roost import agents, waiting
 from roost.agents.base import Collector
-from roost.core import background, deferred_asks
+from roost.core import background, deferred_asks, turn_steps
 from roost.core.facts import Facts
 from roost.core.session import Session
 from roost.core.signals import Backlog, ChannelClosed, Evidence, Exited, Json, OwnSignal, Source, Suspended
@@ -240,7 +240,7 @@ class Observer:
         self._timer = None if delay is None else asyncio.get_running_loop().call_later(delay, self.try_collect)
 
     def _check_files_later(self) -> None:
-        is_working = self.facts.turn is not None or background.has_subagent(self.facts)
+        is_working = self.facts.turn is not None or bool(turn_steps.running_subagents(self.facts))
         if is_working and not self._file_timer and self._collector.files:
             loop = asyncio.get_running_loop()
             # All sessions check at the same moments, so that they share one wake-up of the daemon.

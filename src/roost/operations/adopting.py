@@ -57,14 +57,14 @@ async def adopt(
     if folder is None and not os.path.isdir(saved.folder):
         message = f"conversation {saved.id} began in {saved.folder}, which is gone"
         raise BadInput("bad_folder", message, "Name another folder with --folder.")
-    adopted = starting.Adoption(saved, await asyncio.to_thread(_earlier_facts, agent, saved))
+    adopted = starting.Adoption(saved, await asyncio.to_thread(earlier_facts, agent, saved))
     request = starting.SessionRequest(
         saved.folder if folder is None else folder, name, agent.name, profile, args=args, trust=trust
     )
     return serializers.session(ctx.runtime, await starting.create(ctx, request, env, adopted=adopted))
 
 
-def _earlier_facts(agent: Agent, saved: SavedConversation) -> Facts:
+def earlier_facts(agent: Agent, saved: SavedConversation) -> Facts:
     replayed = agent.replay(saved_conversations.latest_entries(saved))
     return earlier_turns.facts_after(report for piece in replayed for report in evidence.reports(agent, [piece]))
 

@@ -151,7 +151,7 @@ async def create(
         session = Session(spec, Terminal(""), facts, facts.launched_at)
         if adopted:
             earlier = replace(adopted.earlier, conversation=launch.conversation, folder=spec.folder)
-            session = relaunched(replace(session, facts=earlier), facts)
+            session = relaunched(replace(session, facts=earlier), replace(facts, steps=earlier.steps))
         try:
             session = await launches.launch(ctx, session, launch, prompt, writes, files)
         except RoostError as error:

@@ -7,8 +7,9 @@ export default (pi) => pi.registerTool({
   name: "step", label: "step", description: "Run a step",
   parameters: { type: "object", properties: { command: { type: "string" } } },
   async execute(id, { command }, signal) {
-    await pi.exec("sh", ["-c", command], { signal });
-    return { content: [{ type: "text", text: "ran" }], details: {} };
+    const { code, stdout } = await pi.exec("sh", ["-c", command], { signal });
+    if (code) throw new Error(stdout);
+    return { content: [{ type: "text", text: stdout || "ran" }], details: {} };
   },
 });
 """

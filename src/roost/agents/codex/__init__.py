@@ -32,6 +32,9 @@ class Codex(PerSourceAgent):
             "resume",
             "model",
             "tools",
+            "steps",
+            "todo",
+            "subagents",
             "images",
             "files",
         }

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import psutil
 
-from roost.agents import json_fields, jsonl
+from roost.agents import json_fields, jsonl, step_records
 from roost.agents.base import Collector
 from roost.agents.codex import rollout
+from roost.agents.codex.steps import StepReader
 from roost.core.signals import Evidence, Json, Source
 from roost.system import processes
 
@@ -37,6 +38,10 @@ class CodexCollector(Collector):
         self._side: dict[str, Json] = copy.deepcopy(memory.get("side", {}))
         self._searched_at = 0.0
         self._were_open: set[str] = set()  # at the last search
+
+    @property
+    def files(self) -> list[str]:
+        return [*self._main, *self._side]
 
     def memory(self) -> Json:
         kept = ("home", "is_hooked", "read_up_to", "main", "side")
@@ -72,7 +77,7 @@ class CodexCollector(Collector):
         if not is_subagent and (path in self._main or _is_main(path) is not False):
             self._follow(path)
             return []
-        cursor = self._side.setdefault(path, {"open": [], "since": hook.at})
+        cursor = self._side.setdefault(path, {"open": [], "since": hook.at, "is_subagent": is_subagent})
         cursor["open"] = sorted({*cursor["open"], key})
         began = {"turn_id": key, "thread_id": hook.data.get("session_id"), "text": hook.data.get("prompt")}
         before = hook.at - CLOCK_SLACK
@@ -102,23 +107,34 @@ class CodexCollector(Collector):
 
     def _read_main(self, batch: jsonl.Batch, path: str, now: float) -> Iterator[Evidence]:
         cursor, is_garbled = self._main[path], False
+        steps = StepReader(cursor.setdefault("steps", {}))
         for entry, _ in batch.take(path, cursor):
             if (written_at := jsonl.time_of(entry)) is None or "payload" not in entry:
                 is_garbled = True
-            elif written_at > cursor["since"] and (trimmed := rollout.trim(entry, cursor["turn"])):
-                self._read_up_to = max(self._read_up_to, written_at)
-                yield Evidence(min(written_at, now), Source.TRANSCRIPT, trimmed)
+            elif written_at > cursor["since"]:
+                # The steps come first, since the end of a turn also ends the steps that it left open.
+                yield from _step_evidence(steps.read(entry, min(written_at, now)))
+                if trimmed := rollout.trim(entry, cursor["turn"]):
+                    self._read_up_to = max(self._read_up_to, written_at)
+                    yield Evidence(min(written_at, now), Source.TRANSCRIPT, trimmed)
         if is_garbled:
             yield Evidence(max(now, cursor["since"]), Source.TRANSCRIPT, _GARBLED)
 
     def _read_side(self, batch: jsonl.Batch, path: str, now: float) -> Iterator[Evidence]:
-        """Report the ends of a side conversation's turns, since no hook does if one fails or is refused."""
+        """Report a subagent's steps, and the ends of side turns, since no hook does if one fails or is refused."""
         cursor = self._side[path]
-        for entry, _ in batch.take(path, cursor):
-            payload = json_fields.table(entry, "payload")
+        steps = StepReader(cursor.setdefault("steps", {}), is_subagent=True)
+        for entry, written_at in batch.take(path, cursor):
+            payload, timed = json_fields.table(entry, "payload"), steps.read(entry, min(written_at, now))
+            if cursor.get("is_subagent") and steps.turn in cursor["open"]:  # the file may begin with older turns
+                yield from _step_evidence(timed)
             if payload.get("type") in rollout.ENDINGS and (key := payload.get("turn_id")) in cursor["open"]:
                 cursor["open"].remove(key)
                 yield Evidence(now, Source.TRANSCRIPT, {"type": "side_turn_ended", "turn_id": key})
+
+
+def _step_evidence(timed: list[step_records.Timed]) -> list[Evidence]:
+    return [Evidence(at, Source.TRANSCRIPT, step_records.record(signal)) for at, signal in timed]
 
 
 def _is_wanted(line: bytes) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 
 import psutil
 
-from roost.agents import config_files, json_fields
+from roost.agents import config_files, json_fields, step_records
 from roost.agents.codex import rollout
+from roost.agents.codex.steps import StepReader
 from roost.agents.saved_conversations import ConversationHead, SavedConversation, TimedEntries, newest_first
 from roost.core.signals import Evidence, Json, Source
 
@@ -28,7 +29,7 @@ def pids_using(conversation: SavedConversation) -> Iterator[int]:
 
 
 def replay(entries: TimedEntries) -> Iterator[Evidence]:
-    turn: Json = {}
+    turn, steps = Json(), StepReader({})
     for number, (entry, at) in enumerate(entries):
         payload = json_fields.table(entry, "payload")
         record, text = rollout.trim(entry, turn), json_fields.text(payload, "message")
@@ -38,6 +39,8 @@ def replay(entries: TimedEntries) -> Iterator[Evidence]:
             record = {"type": "UserMessage", "turn_id": turn.get("id") or f"line {number}", "text": text}
         elif payload.get("type") == "agent_message":
             record = {"type": "token_usage_record", "turn_id": turn.get("id"), "text": text}
+        for step_at, step in steps.read(entry, at):
+            yield Evidence(step_at, Source.TRANSCRIPT, step_records.record(step))
         if record:
             yield Evidence(at, Source.TRANSCRIPT, record)
 

@@ -2,9 +2,8 @@
 
 import json
 import os
-import re
 
-from roost.agents import json_fields
+from roost.agents import json_fields, tool_calls
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.requests import Call, Request
@@ -23,7 +22,6 @@ EVENTS = (
     "PostCompact",
 )
 COMMAND, PATCH = "Bash", "apply_patch"
-_PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$")
 _UNREDACTED = frozenset(
     {"hook_event_name", "session_id", "turn_id", "agent_id", "problem", "permission_mode", "trigger"}
 )
@@ -43,7 +41,7 @@ def read(data: Json) -> list[s.Signal]:
 def _of_subagent(event: str, key: str, child: str, data: Json) -> list[s.Signal]:
     if event in ("SubagentStart", "UserPromptSubmit"):
         task = json_fields.text(data, "prompt") or json_fields.text(data, "agent_type") or ""
-        return [s.WorkStarted(s.Work(key, "side_agent", task, conversation=child))]
+        return [s.WorkStarted(s.Work(key, "side_agent", task, conversation=child)), s.SubagentDescribed(key, task)]
     return [s.WorkEnded(key)] if event == "SubagentStop" else []
 
 
@@ -72,7 +70,7 @@ def _request(data: Json, key: str) -> Request:
         title, detail, listed = f"Run a command: {reason}" if reason else "Run a command", command, [command]
     elif tool == PATCH and command is not None:
         folder = json_fields.text(data, "cwd") or ""
-        paths = {os.path.normpath(os.path.join(folder, path.strip())) for path in _PATCHED.findall(command)}
+        paths = {os.path.normpath(os.path.join(folder, path.strip())) for path in tool_calls.patched_files(command)}
         title, detail, listed = "Edit files", command, sorted(paths, key=lambda path: path.split("/"))
     else:
         title, detail = f"Use {tool}", json.dumps(tool_input, indent=2, ensure_ascii=False)

@@ -3,7 +3,7 @@
 import json
 import re
 
-from roost.agents import json_fields
+from roost.agents import json_fields, step_records
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.requests import Call
@@ -88,6 +88,8 @@ def _code(info: object) -> str:
 
 
 def read(data: Json) -> list[s.Signal]:
+    if step_records.is_record(data):
+        return step_records.read(data)
     key = json_fields.text(data, "turn_id")
     text = json_fields.text(data, "text")
     thread = json_fields.text(data, "thread_id")
@@ -132,4 +134,4 @@ def _reason(code: str) -> str:
 
 
 def redact(data: Json, mask: Mask) -> Json:
-    return mask.all_but(data, _UNREDACTED)
+    return step_records.redact(data, mask) if step_records.is_record(data) else mask.all_but(data, _UNREDACTED)

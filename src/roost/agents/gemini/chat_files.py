@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from roost.agents import config_files, json_fields, jsonl
-from roost.agents.gemini import dialogs
+from roost.agents import config_files, json_fields, jsonl, step_records
+from roost.agents.gemini import dialogs, steps
 from roost.agents.redaction import Mask
 from roost.core import signals as s
 from roost.core.signals import Json
@@ -21,17 +21,17 @@ _LOG_ENTRY = b"\n  {\n"
 # Gemini uses the second when it runs in macOS's sandbox.
 _STATE_FOLDERS = (".gemini", ".cache/.gemini")
 _UNREDACTED = frozenset({"record", "id", "turn", "problem"})
-_OUTCOMES = ("success", "error", "cancelled")
 
 
 @dataclass(frozen=True)
 class ChatRecord:
     at: float
-    kind: Literal["input", "created", "loaded", "prompt", "reply", "call"]
+    kind: Literal["input", "created", "loaded", "prompt", "reply", "call", "step", "delegated", "subagent"]
     conversation: str  # for an input, the first conversation of the process that logged it
-    id: str = ""
+    id: str = ""  # for a step, its subagent if it has one; for `delegated`, the type of the subagent
     text: str = ""
     call: Json = field(default_factory=dict)
+    step: step_records.StepSignal | None = None
 
 
 def project_folder(home: str, folder: str, holding: str = "chats") -> Path | None:
@@ -66,8 +66,8 @@ def inputs(log: Path) -> list[ChatRecord] | None:
     ]
 
 
-def changed_chats(project: Path, since: float) -> Iterator[os.DirEntry[str]]:
-    with contextlib.suppress(OSError), os.scandir(project / "chats") as files:
+def changed_chats(folder: Path, since: float) -> Iterator[os.DirEntry[str]]:
+    with contextlib.suppress(OSError, ValueError), os.scandir(folder) as files:
         for file in files:
             with contextlib.suppress(OSError):  # Gemini deletes empty and old ones
                 if file.name.endswith(".jsonl") and clock.from_stamp(file.stat().st_mtime) >= since:
@@ -76,6 +76,8 @@ def changed_chats(project: Path, since: float) -> Iterator[os.DirEntry[str]]:
 
 def time_of(entry: Json) -> float | None:
     """Return when an entry of a chat was written. The one that marks a conversation as loaded does not say."""
+    if called_at := [at for call in json_fields.tables(entry, "toolCalls") if (at := jsonl.time_of(call))]:
+        return max(called_at)  # a reply keeps its own time when it is saved again with its calls
     changes = json_fields.table(entry, "$set")
     return jsonl.time_of(entry) or jsonl.time_of(entry, "startTime") or jsonl.time_of(changes, "lastUpdated")
 
@@ -88,6 +90,18 @@ def records(entry: Json, at: float, conversation: str) -> Iterator[ChatRecord]:
         if call.get("name") in dialogs.FORESEEN_TOOLS:
             kept = {key: call.get(key) for key in ("id", "name", "args", "status")}
             yield ChatRecord(at, "call", conversation, call=kept)
+        args = json_fields.table(call, "args")
+        if (type := json_fields.text(args, "agent_name")) and call.get("status") not in steps.ENDED:
+            yield ChatRecord(at, "delegated", conversation, type, json_fields.text(args, "prompt") or "")
+    yield from (ChatRecord(when, "step", conversation, step=step) for when, step in steps.read(entry, at))
+
+
+def subagent_records(entry: Json, at: float, conversation: str, subagent: str) -> Iterator[ChatRecord]:
+    """Yield the records in an entry of a subagent's own chat, as those of the conversation that started it."""
+    if (record := _record(entry, at, conversation)) and record.kind == "prompt":
+        yield ChatRecord(at, "subagent", conversation, subagent, record.text)
+    for when, step in steps.read(entry, at, subagent):
+        yield ChatRecord(when, "step", conversation, subagent, step=step)
 
 
 def _record(entry: Json, at: float, conversation: str) -> ChatRecord | None:
@@ -109,15 +123,19 @@ def _record(entry: Json, at: float, conversation: str) -> ChatRecord | None:
 def read(data: Json) -> list[s.Signal]:
     turn, text = json_fields.text(data, "turn"), json_fields.text(data, "text") or ""
     match data.get("record"):
+        case "step":
+            return step_records.read(data)
         case "prompt":
             return [s.Prompted(turn, text, recorded=True)]
         case "reply":
             return [s.Replied(turn, json_fields.text(data, "id") or "", text)]
         case "call" if request := dialogs.request(data):
-            return [s.AskForeseen(request, is_settled=data.get("status") in _OUTCOMES)]
+            return [s.AskForeseen(request, is_settled=data.get("status") in steps.ENDED)]
     return []
 
 
 def redact(data: Json, mask: Mask) -> Json:
     """Redact a record. A call's arguments are dropped altogether, since the model chooses their keys too."""
+    if step_records.is_record(data):
+        return step_records.redact(data, mask)
     return mask.all_but(json_fields.without(data, "args"), _UNREDACTED)

@@ -3,17 +3,19 @@
 import contextlib
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import psutil
 from pydantic import TypeAdapter
 
-from roost.agents import json_fields, jsonl
+from roost.agents import json_fields, jsonl, step_records
 from roost.agents.base import Collector
 from roost.agents.gemini import chat_files
 from roost.agents.gemini.attribution import GeminiProcesses
+from roost.core import signals as s
 from roost.core.signals import Evidence, Json, Source
+from roost.core.text import fingerprint
 from roost.system import processes
 from roost.system.clock import clock
 
@@ -35,6 +37,9 @@ class Progress:
     turn: str | None = None  # the id of the prompt that replies belong to
     processes: GeminiProcesses = field(default_factory=GeminiProcesses)
     tails: dict[str, Json] = field(default_factory=dict)
+    # A subagent's chat does not name its type, so that is found by the fingerprint of the prompt that it was given.
+    delegated: dict[str, str] = field(default_factory=dict)
+    subagents: list[str] = field(default_factory=list)  # the running ones
 
 
 _PROGRESS = TypeAdapter(Progress)
@@ -47,6 +52,18 @@ class GeminiCollector(Collector):
         self._progress = _PROGRESS.validate_python(memory)
         self._log_version: tuple[int, int] | None = None
         self._inputs: list[chat_files.ChatRecord] = []  # read from the log, and not yet applied
+        self._chats: list[str] = []  # the files of the current conversation
+
+    @property
+    def files(self) -> list[str]:
+        return [*self._chats, *self._subagent_chats()]
+
+    def _subagent_chats(self) -> list[str]:
+        """Return the files of the subagents of the current conversation, which has a folder for them."""
+        if not (self._chats and self._progress.announced):
+            return []
+        folder = Path(self._chats[0]).parent / self._progress.announced
+        return [file.path for file in chat_files.changed_chats(folder, self._launched_at)]
 
     def memory(self) -> Json:
         return asdict(self._progress)
@@ -74,11 +91,15 @@ class GeminiCollector(Collector):
     def _new_records(self, project: Path, until: float) -> list[chat_files.ChatRecord]:
         """Return one batch of the folder's records and inputs, oldest first."""
         batch, cursors = jsonl.Batch(until, time_of=chat_files.time_of), {}
-        for file in chat_files.changed_chats(project, self._launched_at):
+        for file in chat_files.changed_chats(project / "chats", self._launched_at):
             cursor = cursors[file.path] = self._progress.tails.setdefault(file.name, {})
             cursor["id"] = cursor.get("id") or json_fields.text(jsonl.first_entry(file.path), "sessionId")
             if cursor["id"]:
                 batch.add(file.path, cursor, self._launched_at)
+        self._chats = [path for path, cursor in cursors.items() if cursor["id"] == self._progress.announced]
+        subagents = {path: self._progress.tails.setdefault(Path(path).name, {}) for path in self._subagent_chats()}
+        for path, cursor in subagents.items():
+            batch.add(path, cursor, self._launched_at)
         # The log is read last, so that it has the input that led to each record.
         if not self._read_log(project / "logs.json"):
             return []
@@ -87,6 +108,9 @@ class GeminiCollector(Collector):
         for path, cursor in cursors.items():
             for entry, at in batch.take(path, cursor):
                 records += chat_files.records(entry, at, cursor["id"])
+        for path, cursor in subagents.items():
+            for entry, at in batch.take(path, cursor):
+                records += chat_files.subagent_records(entry, at, self._progress.announced or "", Path(path).stem)
         return sorted(records, key=lambda record: record.at)
 
     def _read_log(self, log: Path) -> bool:
@@ -104,6 +128,8 @@ class GeminiCollector(Collector):
             if progress.processes.entered(conversation, int(record.id), record.text) and conversation == progress.id:
                 progress.turn = None  # the reply to a custom command has no prompt of its own
             return []
+        if record.kind in ("step", "delegated", "subagent"):
+            return _step_evidence(self._steps(record), at) if conversation == progress.announced else []
         if record.kind == "call":
             is_own = conversation == progress.announced
             return [Evidence(at, Source.TRANSCRIPT, {"record": "call", **record.call})] if is_own else []
@@ -116,12 +142,31 @@ class GeminiCollector(Collector):
         if not self._is_own(record):
             return []
         progress.is_cleared = record.kind == "created"
-        evidence = self._report_conversation(conversation, at)
+        evidence = [*_step_evidence(self._end_subagents(), at), *self._report_conversation(conversation, at)]
         if record.kind == "prompt":
             progress.turn = record.id
             prompt = {"record": "prompt", "turn": record.id, "text": record.text}
             evidence.append(Evidence(at, Source.TRANSCRIPT, prompt))
         return evidence
+
+    def _steps(self, record: chat_files.ChatRecord) -> list[step_records.StepSignal]:
+        progress, step = self._progress, record.step
+        if record.kind == "delegated":
+            progress.delegated[fingerprint(record.text)] = record.id
+        elif record.kind == "subagent" and record.id not in progress.subagents:
+            progress.subagents.append(record.id)
+            work = s.Work(record.id, "side_agent", progress.delegated.get(fingerprint(record.text), "subagent"))
+            return [s.WorkStarted(work), s.SubagentDescribed(record.id, record.text)]
+        elif isinstance(step, s.StepBegan | s.Said):
+            return [replace(step, key=progress.turn)]
+        elif step:
+            # The main agent's results are saved once all the calls of a reply have ended, and so all its subagents.
+            return [step, *self._end_subagents()] if isinstance(step, s.StepEnded) and not record.id else [step]
+        return []
+
+    def _end_subagents(self) -> list[step_records.StepSignal]:
+        ended, self._progress.subagents, self._progress.delegated = self._progress.subagents, [], {}
+        return [s.WorkEnded(id) for id in ended]
 
     def _is_own(self, record: chat_files.ChatRecord) -> bool:
         """Return whether this launch's process wrote the record."""
@@ -155,3 +200,7 @@ class GeminiCollector(Collector):
             return []
         self._progress.announced = conversation
         return [Evidence(at, Source.PROCESS, {"ConversationStarted": {"id": conversation}})]
+
+
+def _step_evidence(signals: list[step_records.StepSignal], at: float) -> list[Evidence]:
+    return [Evidence(at, Source.TRANSCRIPT, step_records.record(signal)) for signal in signals]

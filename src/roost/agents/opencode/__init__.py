@@ -30,6 +30,9 @@ class Opencode(ProtocolAgent):
             "resume",
             "model",
             "tools",
+            "steps",
+            "todo",
+            "subagents",
             "images",
             "files",
         }

@@ -21,16 +21,17 @@ def request(asked: Json) -> Request:
     id, data = json_fields.text(asked, "id") or "", json_fields.table(asked, "request")
     tool = "question" if "questions" in data else json_fields.text(data, "permission") or "a tool"
     call, subagent_type = Call(tool, id, json_fields.text(asked, "subagent")), json_fields.text(asked, "kind")
+    step = json_fields.text(json_fields.table(data, "tool"), "callID")
     if "questions" in data:
         questions = tuple(map(_question, json_fields.tables(data, "questions")))
         detail = "\n".join(question.text for question in questions)
-        return Request("question", "Question", detail, id, call, subagent_type, questions)
+        return Request("question", "Question", detail, id, call, subagent_type, questions, step=step)
     patterns = json_fields.texts(data, "always")
     granted = (f"every use of {tool}" if pattern == "*" else f"{tool}({pattern})" for pattern in patterns)
     grants = tuple(f"{what} until opencode exits" for what in granted)
     detail = shortened(_detail(data), LONGEST_DETAIL)
     files = json_fields.present(json_fields.table(data, "metadata"), "filepath")
-    return Request("permission", tool, detail, id, call, subagent_type, grants=grants, files=files)
+    return Request("permission", tool, detail, id, call, subagent_type, grants=grants, files=files, step=step)
 
 
 def reply(ask: Ask, answer: Answer) -> tuple[str, Json]:

@@ -65,6 +65,7 @@ class ServerLink(ProtocolLink):
         self._differ.status = {}  # so that the status is emitted again
         self._sessions: dict[str, Json] = {}
         self._changed: set[str] = set()
+        self._running_calls: set[str | None] = set()
         self._errors: dict[str, tuple[float, Json]] = {}
         self._queued: list[Json] = []
         self._withdrawn: frozenset[str] = frozenset()
@@ -180,7 +181,7 @@ class ServerLink(ProtocolLink):
 
     def _on_event(self, event: Json) -> None:
         details = json_fields.table(event, "properties")
-        is_progress = "part" in details and json_fields.table(details, "part").get("type") not in ("text", "compaction")
+        is_progress = "part" in details and not self._is_news(json_fields.table(details, "part"))
         has_moved = json_fields.text(json_fields.table(details, "info"), "directory") not in (None, self._folder)
         if (event.get("type") in _IGNORED_EVENTS and not has_moved) or is_progress:
             return
@@ -189,6 +190,15 @@ class ServerLink(ProtocolLink):
             if event.get("type") == "session.error":
                 self._errors[session] = (time.time(), json_fields.table(details, "error"))
         self._wake.set()
+
+    def _is_news(self, part: Json) -> bool:
+        """Return whether a changed part is worth a poll. A running command changes with each line of its output."""
+        id, status = json_fields.text(part, "id"), json_fields.table(part, "state").get("status")
+        if part.get("type") != "tool":
+            return part.get("type") in ("text", "compaction")
+        was_running = id in self._running_calls
+        (self._running_calls.add if status == "running" else self._running_calls.discard)(id)
+        return not was_running if status == "running" else status != "pending"
 
     async def _poll_forever(self, emit: Emit) -> None:
         while True:
@@ -270,8 +280,8 @@ class ServerLink(ProtocolLink):
         at, errors = time.time(), dict(self._errors)
         busy, pending = await self._busy(), await self._pending()
         asking = {session for ask in pending if (session := json_fields.text(ask, "sessionID"))}
-        subagents, messages = {}, {}
-        for id in {*changed, *busy, *asking, *self._differ.unfinished}:
+        subagents, messages, subagent_messages = {}, {}, {}
+        for id in {*changed, *busy, *asking, *self._differ.unfinished, *self._differ.subagents}:
             try:
                 if id not in self._sessions:
                     self._sessions[id] = await self._api.table(path("session", id))
@@ -281,6 +291,8 @@ class ServerLink(ProtocolLink):
                 continue  # deleted
             if self._sessions[id].get("parentID"):
                 subagents[id] = self._sessions[id]
+                with contextlib.suppress(UnknownToServer):
+                    subagent_messages[id] = await self._api.messages(id, self._differ.since(id))
                 continue
             try:
                 messages[id] = await self._api.messages(id, self._differ.since(id))
@@ -288,7 +300,7 @@ class ServerLink(ProtocolLink):
                 del self._sessions[id]  # deleted, unless it is the route that is gone
                 if id in busy:
                     raise
-        return ServerSnapshot(at, busy, subagents, pending, messages, errors, self._withdrawn)
+        return ServerSnapshot(at, busy, subagents, pending, messages, errors, self._withdrawn, subagent_messages)
 
     async def _busy(self) -> set[str]:
         statuses = await self._api.table("/session/status")

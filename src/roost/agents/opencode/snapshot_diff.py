@@ -8,8 +8,10 @@ turn at a time, so a conversation that runs at the same time is reported once th
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from roost.agents import json_fields
+from roost.agents import json_fields, step_records
 from roost.agents.json_fields import only
+from roost.agents.opencode import steps
+from roost.core import signals as s
 from roost.core.signals import Json
 from roost.errors import RoostError
 
@@ -19,7 +21,7 @@ STORE_DELAY = 2.0
 FLOOR_SLACK = 2.0
 # A backlog is turned into records this many messages at a time.
 BATCH_MESSAGES = 100
-_KEPT_INFO_KEYS = ("id", "role", "time", "error", "finish", "tokens")
+_KEPT_INFO_KEYS = ("id", "role", "time", "error", "finish", "tokens", "modelID")
 Position = tuple[float, str]  # a message's time and id
 Records = list[tuple[float, Json]]
 
@@ -33,6 +35,7 @@ class ServerSnapshot:
     messages: dict[str, list[Json]]  # by conversation, oldest first
     errors: dict[str, tuple[float, Json]] = field(default_factory=dict)  # each session's latest error event
     withdrawn: frozenset[str] = frozenset()  # asks that roost closed by an interrupt or by answering another
+    subagent_messages: dict[str, list[Json]] = field(default_factory=dict)
 
 
 @dataclass
@@ -63,6 +66,10 @@ class SnapshotDiffer:
     is_deferring: bool = False  # a conversation's messages are waiting for another's turn to end
     ended_at: float = 0.0  # when the latest turn ended
     has_more: bool = False  # the last `diff` stopped after one batch, and must be called again with the same snapshot
+    model: str | None = None
+    subagents: list[str] = field(default_factory=list)  # the running ones
+    # By conversation, for the reply that is being written: how many steps of each of its parts have been reported.
+    writing: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def since(self, conversation: str) -> float:
         return self.marks[conversation][0] if conversation in self.marks else self.floor
@@ -79,17 +86,23 @@ class SnapshotDiffer:
             self._diff_messages(snapshot, records)
             if self.has_more:
                 return records
+            self._diff_subagents(snapshot, records)
             self._diff_activity(snapshot, records)
             if self.turn or not self.is_deferring:
                 break
         self._diff_asks(snapshot, records)
+        for id in [id for id in self.subagents if id not in snapshot.busy]:
+            self.subagents.remove(id)
+            self.writing.pop(id, None)
+            records.append((snapshot.at, step_records.record(s.WorkEnded(id))))
         if snapshot.asks:
             waiting_for = "question" if "questions" in snapshot.asks[0] else "permission"
             self._set_status(snapshot.at, records, "waiting", waiting_for)
         else:
             self._set_status(snapshot.at, records, "busy" if snapshot.busy or self.turn else "resting")
         self.floor = max(self.floor, snapshot.at - FLOOR_SLACK)
-        self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in self.unfinished}
+        running = {*self.unfinished, *self.subagents}
+        self.marks = {id: mark for id, mark in self.marks.items() if mark[0] >= self.floor or id in running}
         if is_backlog:  # the state in the snapshot has held since the last change to any message
             latest = [messages[-BATCH_MESSAGES:] for messages in snapshot.messages.values()]
             moved_at = max(_times(latest), default=snapshot.at)
@@ -121,6 +134,8 @@ class SnapshotDiffer:
             info, parts = message["info"], json_fields.tables(message, "parts")
             is_whole = bool(parts) if info["role"] == "user" else _time(info, "completed") is not None
             is_abandoned = any(other["info"]["role"] == "assistant" for other in later)
+            if info["role"] == "assistant" and self.turn and self.turn.conversation == conversation:
+                self._add_steps(conversation, message, records, is_final=is_whole or is_abandoned)
             if not (is_whole or is_abandoned):
                 stalled.add(conversation)
                 continue
@@ -136,6 +151,49 @@ class SnapshotDiffer:
             self.marks[conversation], left = position, left - 1
         running = {*snapshot.busy, *stalled, *([self.turn.conversation] if self.turn else [])}
         self.has_more, self.unfinished = False, sorted(running & snapshot.messages.keys())
+
+    def _diff_subagents(self, snapshot: ServerSnapshot, records: Records) -> None:
+        for id, messages in snapshot.subagent_messages.items():
+            mark = self.marks.setdefault(id, (self.floor, ""))
+            new = [each for each in messages[-BATCH_MESSAGES:] if _position(each["info"]) > mark]
+            if id not in self.subagents and (new or id in snapshot.busy):
+                self.subagents.append(id)
+                type, title = (json_fields.text(snapshot.subagents[id], key) or "" for key in ("agent", "title"))
+                # It holds nothing while its parent waits for it. `_diff_activity` reports one that outlives the turn.
+                work, at = s.Work(id, "side_agent", type), _position(new[0]["info"])[0] if new else snapshot.at
+                described = s.SubagentDescribed(id, title.removesuffix(f" (@{type} subagent)"))
+                records += [(at, step_records.record(signal)) for signal in (s.WorkStarted(work), described)]
+            for message in new:
+                is_final = message is not new[-1] or _time(message["info"], "completed") is not None
+                if message["info"]["role"] == "assistant":
+                    self._add_steps(id, message, records, is_final=is_final, subagent=id)
+                if is_final or message["info"]["role"] == "user":
+                    self.marks[id] = _position(message["info"])
+
+    def _add_steps(
+        self, conversation: str, message: Json, records: Records, *, is_final: bool, subagent: str | None = None
+    ) -> None:
+        """Report the steps of a reply that are new since the last snapshot. It may still be incomplete."""
+        info, reported, new = message["info"], self.writing.pop(conversation, {}), Records()
+        created = _position(info)[0]
+        if info.get("summary") is True:
+            return
+        if not subagent and (model := json_fields.text(info, "modelID")) and model != self.model:
+            self.model = model
+            new.append((created, step_records.record(s.ModelUsed(model))))
+        for part in json_fields.tables(message, "parts"):
+            id, times = json_fields.text(part, "id") or "", json_fields.table(part, "state") | only(part, ["time"])
+            for moment, step in part.get("steps", [])[reported.get(id, 0) :]:
+                if not (at := _time(times, moment)) and not is_final:
+                    break  # the text is still arriving
+                reported[id] = reported.get(id, 0) + 1
+                turn = self.turn.id if self.turn and not subagent else None
+                if not (subagent and step["signal"] == "TodoListed"):
+                    owner = {"key": turn, "subagent": subagent} if "key" in step else {}
+                    new.append((at or _time(info, "completed") or created, step | owner))
+        records += sorted(((max(at, self.ended_at), record) for at, record in new), key=lambda timed: timed[0])
+        if not is_final:
+            self.writing[conversation] = reported
 
     def _ending_before(self, at: float, stalled: set[str]) -> Json | None:
         """Return how the turn's last reply ended, if it was complete by that time and no other is being written."""
@@ -249,8 +307,9 @@ def trim(message: Json) -> Json:
     """Return only the parts of a message that are used here, since tool results and images can be megabytes."""
     info, parts = json_fields.table(message, "info"), []
     for part in json_fields.tables(message, "parts"):
-        kept = ("type", "synthetic", "callID", "time", *(["text"] if part.get("type") == "text" else []))
-        parts.append(only(part, kept) | {"state": only(json_fields.table(part, "state"), ["time"])})
+        kept = ("id", "type", "synthetic", "callID", "time", *(["text"] if part.get("type") == "text" else []))
+        described = [(moment, step_records.record(signal)) for moment, signal in steps.of_part(part)]
+        parts.append(only(part, kept) | {"state": only(json_fields.table(part, "state"), ["time"]), "steps": described})
     return {"info": only(info, _KEPT_INFO_KEYS) | {"summary": info.get("summary") is True}, "parts": parts}
 
 

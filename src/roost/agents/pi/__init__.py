@@ -30,6 +30,7 @@ class Pi(ProtocolAgent):
             "resume",
             "model",
             "tools",
+            "steps",
             "images",
             "files",
         }
@@ -74,7 +75,8 @@ class Pi(ProtocolAgent):
         others = json_fields.as_lines(json_fields.without(input, "command") if command else input)
         detail = shortened("\n".join(filter(None, [command, *others])), LONGEST_DETAIL)
         tool = json_fields.text(asked, "tool") or "a tool"
-        return Request("permission", tool, detail, files=json_fields.present(input, "path"))
+        files = json_fields.present(input, "path")
+        return Request("permission", tool, detail, files=files, step=json_fields.text(asked, "step"))
 
     def key_answer(self, dialog: Dialog, answer: Answer) -> KeyAnswer | None:
         if dialog.kind != "trust":

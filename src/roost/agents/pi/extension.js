@@ -13,6 +13,8 @@ const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
 const OUTCOMES = { aborted: "interrupted", error: "failed" };
 const COMPACTING = { session_before_compact: true, session_compact: false, session_compact_failed: false };
 const NEW_COMMAND = "roost-new";
+// roost shows less than this of the end of a tool's output.
+const LONGEST_OUTPUT = 4000;
 const CHECK_EVERY_MS = 500;
 // Pi sends `agent_settled` as it becomes idle. After this many checks that find it idle, the event is not coming.
 const IDLE_CHECKS = 4;
@@ -121,6 +123,7 @@ export default function (pi) {
   const steers = []; // roost's prompts in Pi's queue for the running turn
   const asks = new Map();
   const allowed = new Set();
+  const denied = new Set();
 
   const on = (event, handle) => pi.on(event, (data) => void (ctx && guarded(event, () => handle(data))));
   const refresh = () => ctx && guarded("its state", recordStatus);
@@ -235,12 +238,13 @@ export default function (pi) {
         return true;
       };
       asks.set(id, settle);
-      record("asked", { id, tool: toolName, input });
+      record("asked", { id, tool: toolName, input, step: toolCallId });
       refresh();
       const closing = AbortSignal.any([dialog.signal, ...(signal ? [signal] : [])]);
       const confirmed = ui.confirm(`Allow ${toolName}?`, shown(input), { signal: closing });
       confirmed.then((allow) => settle({ allow })).catch(() => settle({}));
     });
+    if (verdict.allow === false && !signal?.aborted) denied.add(toolCallId);
     if (verdict.stop) ctx.abort();
     if (verdict.allow !== true) return { block: true, reason: verdict.message || "The user denied this." };
     allowed.add(toolCallId);
@@ -273,10 +277,17 @@ export default function (pi) {
     if (message.stopReason in OUTCOMES) return;
     const { input = 0, cacheRead = 0, cacheWrite = 0, output } = message.usage ?? {};
     const tokens = { input: input + cacheRead + cacheWrite, output, window: ctx.model?.contextWindow };
-    record("reply", { turn: turn.id, id: randomUUID(), text: textOf(message), ...tokens });
+    record("reply", { turn: turn.id, id: randomUUID(), text: textOf(message), model: message.model, ...tokens });
   });
-  on("tool_execution_start", ({ toolCallId }) => record("tool", { id: toolCallId, active: true }));
-  on("tool_execution_end", ({ toolCallId }) => record("tool", { id: toolCallId, active: false }));
+  on("tool_execution_start", ({ toolCallId, toolName, args }) => {
+    record("tool", { id: toolCallId, active: true, turn: turn?.id, call: { name: toolName, arguments: args } });
+  });
+  on("tool_execution_end", ({ toolCallId, toolName, result, isError }) => {
+    const content = result?.content ? textOf(result).slice(-LONGEST_OUTPUT) : "";
+    const ending = { isError, denied: denied.delete(toolCallId), aborted: ctx.signal?.aborted };
+    const details = { patch: result?.details?.patch };
+    record("tool", { id: toolCallId, active: false, result: { toolName, content, details, ...ending } });
+  });
   // Not `agent_end`, which also fires before each retry.
   on("agent_settled", ({ aborted }) => end(aborted));
   for (const [event, active] of Object.entries(COMPACTING))

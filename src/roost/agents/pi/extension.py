@@ -9,8 +9,9 @@ import os
 import time
 from collections.abc import Callable, Sequence
 
-from roost.agents import json_fields, jsonl
+from roost.agents import json_fields, jsonl, step_records
 from roost.agents.base import Collector, FileCopy, ImageCopy, ProtocolLink
+from roost.agents.pi import steps
 from roost.agents.protocol_agent import evidence_of
 from roost.core.facts import Ask
 from roost.core.requests import Answer
@@ -45,14 +46,16 @@ class JournalCollector(Collector):
         batch = jsonl.Batch(until, time_of=_time_of)
         batch.add(self._path, self._memory)
         self.read_until = batch.until
-        return [self._evidence(record or _NOT_JSON, now) for record, _ in batch.take(self._path, self._memory)]
+        records = (record or _NOT_JSON for record, _ in batch.take(self._path, self._memory))
+        return [piece for record in records for piece in self._evidence(record, now)]
 
-    def _evidence(self, record: Json, now: float) -> Evidence:
+    def _evidence(self, record: Json, now: float) -> list[Evidence]:
         if record.get("record") == "status":
             self._memory["file"] = json_fields.text(record, "file")
         pid = json_fields.number(record, "pid")
-        data = json_fields.without(record, "at", "pid", "file")
-        return evidence_of(data, min(_time_of(record) or now, now), int(pid) if pid else None)
+        data = [json_fields.without(record, "at", "pid", "file", "model", "call", "result")]
+        data += map(step_records.record, steps.of_record(record))
+        return [evidence_of(each, min(_time_of(record) or now, now), int(pid) if pid else None) for each in data]
 
 
 def _time_of(record: Json) -> float | None:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from roost.agents import config_files, json_fields, jsonl
+from roost.agents import config_files, json_fields, jsonl, step_records
+from roost.agents.pi import steps
 from roost.agents.protocol_agent import evidence_of
 from roost.agents.saved_conversations import ConversationHead, SavedConversation, TimedEntries, newest_first
 from roost.core.signals import Evidence, Json
@@ -69,11 +70,16 @@ def replay(entries: TimedEntries) -> Iterator[Evidence]:
             read = sum(json_fields.number(usage, key) or 0 for key in ("input", "cacheRead", "cacheWrite"))
             reply = {"record": "reply", "turn": turn, "id": str(number), "text": _text(message)}
             records.append(reply | {"input": read, "output": usage.get("output")})
+            calls = (part for part in json_fields.tables(message, "content") if part.get("type") == "toolCall")
+            records += ({"record": "tool", "id": call.get("id"), "turn": turn, "call": call} for call in calls)
             if not (is_running := reason == "toolUse"):
                 text = message.get("errorMessage") if reason == "error" else _text(message) or None
                 outcome = _OUTCOMES.get(reason, "finished")
                 records.append({"record": "ended", "turn": turn, "outcome": outcome, "text": text})
-        yield from (evidence_of(record, at) for record in records)
+        elif message.get("role") == "toolResult":
+            records.append({"record": "tool", "id": message.get("toolCallId"), "result": message})
+        for record in records:
+            yield from (evidence_of(each, at) for each in (record, *map(step_records.record, steps.of_record(record))))
 
 
 def _text(message: Json) -> str:
