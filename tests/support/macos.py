@@ -6,6 +6,7 @@ the agents are still Linux's, and the tests themselves still see Linux.
 
 import asyncio.selector_events
 import collections
+import contextlib
 import errno
 import fcntl
 import os
@@ -73,6 +74,16 @@ def _hide_proc():
 
 def _limit_psutil():
     """The environment of a restricted process, or one that set its title, is empty. An open file has no mode."""
+    environ, process_iter, home = psutil.Process.environ, psutil.process_iter, os.environ["HOME"]
+
+    def this_tests_processes():
+        """With no environment to go by, roost would take the agents of parallel tests for this user's."""
+        for process in process_iter():
+            with contextlib.suppress(psutil.Error):
+                if environ(process).get("HOME") == home:
+                    yield process
+
+    psutil.process_iter = this_tests_processes
     psutil.Process.environ = lambda self: {}
     psutil.Process.open_files = without_modes(psutil.Process.open_files)
 

@@ -23,7 +23,7 @@ from support.in_process import Daemon
 def test_a_session_that_is_removed_meanwhile_is_not_launched_again(tmp_path, monkeypatch, removal, code):
     spawned = []
 
-    async def spawn_and_reject(ctx, session, request, token, prompt, writes):
+    async def spawn_and_reject(ctx, session, *rest):
         spawned.append(session)
         rejection = Exit("crashed", 1, "error: unknown option '--plugin-dir'")
         ctx.ledger.put(replace(session, facts=replace(session.facts, exit=rejection)))
