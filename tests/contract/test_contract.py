@@ -32,6 +32,11 @@ def answer_of(driver, text):
     return text if "answers" in agents.AGENTS[driver.name].capabilities else None
 
 
+def images_seen(world):
+    """How many images the conversation has shown the model so far."""
+    return world.requests()[-1]["images"] if world.requests() else 0
+
+
 def test_every_agent_has_a_driver():
     assert sorted(drivers()) == sorted(agents.AGENTS)
 
@@ -124,11 +129,13 @@ def test_text_stays_text(world, driver, a):
 def test_an_image_reaches_the_model_and_a_file_is_read_unasked(world, driver, a):
     desktop, before = world.folder("desktop"), set(a.folder.iterdir())
     Image.new("RGB", (8, 8)).save(desktop / "it's @é 1.PNG", "JPEG")
-    Image.new("RGB", (2400, 8)).save(desktop / "wide", "PNG")  # agents add a note when they scale one down
+    Image.effect_noise((2400, 400), 100).save(desktop / "wide", "PNG")  # it is scaled, and is still over 256 KB
     (desktop / "local.env").write_text("the content")
+    images = images_seen(world)
     assert a.answer_to("Look", files=sorted(desktop.iterdir())) == answer_of(driver, "ok")
-    assert world.requests()[-1]["images"] == (2 if "images" in agents.AGENTS[driver.name].capabilities else 0)
+    assert images_seen(world) - images == (2 if "images" in agents.AGENTS[driver.name].capabilities else 0)
     assert a.turns()[-1]["origin"] == "message"
+    assert "the content" not in str(world.requests()[-1]["user"])
     path = re.search(r"/\S+/local\.env", world.heard())[0]
     a.answer_to(world.play("reading", call(driver.reading(path)), say("Read")))
     assert "the content" in world.requests()[-1]["last"]
@@ -235,9 +242,9 @@ def test_an_interrupt_ends_the_turn_and_the_next_message_arrives_alone(world, dr
     assert a.turns()[-1]["prompt"].strip() == "play:next"
 
 
-def steer(a, text):
+def steer(a, text, **options):
     """Return the id of a steer, once the agent has it."""
-    id = a.send(text, steer=True)["id"]
+    id = a.send(text, steer=True, **options)["id"]
     until(lambda: a.client.message(id)["delivery"] == "submitted", a.report)
     return id
 
@@ -248,13 +255,15 @@ def test_steers_join_the_turn_once_across_a_crash(world, driver, a):
     a.send(world.play("steered", call(driver.running(gate("steered"))), say("Steered"), say("Steered")))
     a.enters("steered")
     texts = ["/use the heron", "and\n" + "the crane, " * 150]
-    ids = [steer(a, text) for text in texts]
+    Image.new("RGB", (8, 8)).save(shot := world.root / "shot.png")
+    ids, images = [steer(a, texts[0], files=[shot]), steer(a, texts[1])], images_seen(world)
     world.kill_daemon()
     a.open("steered")
     ended = [world.client.wait_message(id, timeout=60) for id in ids]
     assert [(message["turn"], message["answer"]) for message in ended] == [(earlier + 1, "Steered")] * 2
     assert [prompt["origin"] for prompt in a.turns()[earlier]["prompts"]] == ["message"] * 3
     assert [str(world.requests()[-1]["user"]).count(word) for word in ("heron", "crane")] == [1, 150]
+    assert images_seen(world) == images + 1
     a.becomes("idle")
 
 

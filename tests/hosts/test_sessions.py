@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 import psutil
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from support.model_steps import THINKING, bash, call, gate, say
@@ -96,6 +98,19 @@ def test_a_turn_is_steered_and_interrupted_from_here(world, box):
         1,
         "interrupted",
     ]
+
+
+def test_files_are_copied_to_the_host_once(world, box):
+    (notes := world.root / "my notes.txt").write_bytes(content := bytes(9 * 2**20))
+    Image.new("RGB", (8, 8)).save(shot := world.root / "shot.png")
+    world.client.new(box.folder("work/a"), host="box", files=[shot])
+    box.hears("shot.png [Image #1]")
+    sent = [world.json("send", "box/a", "Read", "--file", str(notes), "--key", "k", "--wait") for _ in range(2)]
+    assert [(message["id"], message["outcome"]) for message in sent] == [(sent[0]["id"], "finished")] * 2
+    [copy] = Path(box.paths.attachments).rglob("my_notes.txt")
+    assert (copy.read_bytes() == content, str(copy) in box.heard()) == (True, True)
+    assert world.refusal("send", "box/nobody", "--file", str(shot))["code"] == "unknown_session"
+    assert [path for machine in (world, box) for path in Path(machine.paths.uploads).iterdir()] == []
 
 
 def test_attach_and_both_boards_show_its_terminal(world, box):

@@ -32,6 +32,7 @@ def test_what_an_older_host_lacks_is_refused_with_the_side_to_upgrade(world, far
         world.refusal("goal", "start", "box/a", "Go", "--time-limit", "1h"),
     )
     release = world.refusal("outbox", "box/a", "--resume", "box/m1")  # it would release all
+    assert "sending files needs roost 0.2.0" in world.refusal("send", "box/a", "--file", __file__)["message"]
     assert [error["code"] for error in (route, release, option)] == ["host_incompatible"] * 2 + ["bad_request"]
     assert world.refusal("send", "box/a", "Stop", "--steer")["code"] == "host_incompatible"
     assert all("Upgrade roost on box: it has 0.1.0" in error["hint"] for error in (route, release, option))

@@ -3,12 +3,16 @@
 import io
 import os
 import stat
+from functools import partial
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from roost import RoostError
+from roost import RoostError, agents
+from roost.agents.base import FileCopy
+from roost.agents.described import keystrokes
+from roost.agents.described.schema import Input
 from roost.core import attached_files, outbox
 from roost.system import file_store, image_scaler
 
@@ -147,6 +151,20 @@ def test_a_bad_file_is_refused_before_anything_is_queued(sim, monkeypatch):
     assert (sim.client.outbox("a", all=True), stored(sim), len(sim.client.ls())) == ([], [], 1)
 
 
+def test_the_paths_count_toward_what_a_program_can_be_typed(sim, monkeypatch):
+    sim.agent("a")
+    monkeypatch.setattr(sim._adapter, "line_separator", " ")
+    monkeypatch.setattr(sim._adapter, "require_typeable", partial(keystrokes.require_typeable, "shell", Input()))
+    assert sim.client.send("a", "Look", files=[write(sim, "notes")])["delivery"] == "queued"
+    assert code_of(sim.client.send, "a", "x" * 990, files=[write(sim, "notes")]) == "unsupported"
+
+
+def test_claude_code_is_given_a_mention_only_if_its_launch_has_no_rule_for_the_file():
+    claude, file = agents.AGENTS["claude"], FileCopy(Path("/home/a b/notes"))
+    assert claude.file_reference(file, {"reads_attachments": True}) == "/home/a b/notes"
+    assert claude.file_reference(file, {}) == '@"/home/a b/notes"'
+
+
 def test_a_key_covers_the_content_of_the_files(sim):
     sim.agent("a")
     path = write(sim, "notes")
@@ -189,5 +207,6 @@ def test_files_in_a_folder_of_the_agents_go_with_the_session(sim, monkeypatch):
     a.send("Look", files=[write(sim, "notes")])
     [copy] = copies(a)
     assert (copy.is_relative_to(own), copy.read_bytes()) == (True, b"content")
+    assert a["title"] == "Look"
     sim.roost("rm", "a", "--force")
     assert list(own.iterdir()) == []

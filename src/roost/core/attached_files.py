@@ -27,6 +27,7 @@ _SIGNATURES = {
     "image/webp": rb"RIFF....WEBP",
 }
 _IMAGE_EXTENSION = re.compile(r"(?i)\.(png|jpe?g|gif|webp)$")
+_LIST = re.compile(r'(?<!\S)Attached:\s(?=(?:@")?/)')
 # What agents add to a prompt for an image: `[Image #1]`, a note that it was scaled, or its URL if they cannot take it.
 _IMAGE_LABEL = re.compile(r"\[Image\b[^\[\]\n]*\]|file:///\S+")
 
@@ -96,6 +97,11 @@ def listed_after(text: str, references: Sequence[str], separator: str) -> str:
     """Return the prompt for a message: its text, and then the list of its files."""
     lines = [text.rstrip(), ""] if visible_chars(text) else []
     return separator.join([*lines, "Attached:", *references])
+
+
+def without_list(prompt: str) -> str:
+    """Return the text of a prompt that `listed_after` made. Any other prompt is returned whole."""
+    return _LIST.split(prompt, maxsplit=1)[0]
 
 
 def without_image_labels(prompt: str) -> str:

@@ -102,6 +102,10 @@ def post(
     new = Message(new_id(), fingerprint(text), len(text.encode()), ctx.caller.label, clock.now(), is_command)
     is_urgent = mode != "queue" and session.facts.turn is not None
     new = replace(new, retry_of=retry_of, files=tuple(files), mode=mode, is_urgent=is_urgent)
+    if files:  # the paths make the prompt longer
+        agent = agents.of(session.spec.agent, session.spec.description)
+        paths = [str(ctx.runtime.services.files.path(session.spec.id, file)) for file in files]
+        agent.require_typeable(attached_files.listed_after(text, paths, agent.line_separator))
     # A retry shares the copies that its original already has.
     with ctx.runtime.services.files.attaching(session.spec.id, () if retry_of else files):
         ctx.runtime.step(

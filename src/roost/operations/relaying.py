@@ -195,6 +195,9 @@ async def _request_with_files(ctx: Context, remote: RemoteHost, request: HostReq
     response = await _request(ctx, remote, replace(request, body=body | {"files": body.get("files") or None}))
     if response.status < 400:
         store.discard([file.id for file in files])
+    else:  # another attempt would upload them again
+        for file in files:
+            await _connection(remote).request("DELETE", f"/uploads/{file.id}", None, None)
     return response
 
 

@@ -152,7 +152,8 @@ class ModelHandler(BaseHTTPRequestHandler):
         tools = [tool.get("name") for tool in body.get("tools") or []]
         entry = {"at": time.time(), "play": name, "step": index, "user": users, "tools": tools}
         messages = body.get("messages") or body.get("input") or body.get("contents") or []
-        entry |= {"images": count_images(messages), "last": json.dumps(messages[-1:])[-LOGGED_END:]}
+        last = [message for message in messages if message.get("role") != "system"][-1:]
+        entry |= {"images": count_images(messages), "last": json.dumps(last)[-LOGGED_END:]}
         entry["model"] = body.get("model") or self.path.partition(":")[0].rpartition("/")[2]  # Gemini's is in the path
         with self.log_file.open("a") as log:
             log.write(json.dumps(entry) + "\n")

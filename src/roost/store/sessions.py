@@ -9,6 +9,7 @@ from typing import NotRequired, TypeVar
 from typing_extensions import TypedDict
 
 from roost.core import nudges
+from roost.core.attached_files import without_list
 from roost.core.facts import Ask, Turn
 from roost.core.outbox import Message
 from roost.core.session import Session
@@ -161,7 +162,7 @@ class SessionRecords(Tables):
         if session not in self._titles:
             first_turns = self._turns(session, "ORDER BY number LIMIT ?", TURNS_SEARCHED_FOR_TITLE)
             prompts = (p.text for turn in first_turns for p in turn.prompts if p.origin != "notification")
-            if title := next(filter(None, map(as_title, prompts)), None):
+            if title := next(filter(None, map(as_title, map(without_list, prompts))), None):
                 self._titles[session] = title
         return self._titles.get(session)
 
