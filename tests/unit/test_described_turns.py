@@ -46,6 +46,12 @@ def test_a_resumed_agent_is_ready_once_it_shows_its_conversation_or_has_had_time
     assert resumed().wait(6).state == "idle/new"
 
 
+def test_it_is_also_given_time_to_load_a_conversation_that_has_no_answer():
+    script = launched().hear(PROMPT).wait(2).hear(OUTPUT).hear(PROMPT).wait(1)
+    script.session = relaunched(script.session, Facts("again", script.now))
+    assert (script.hear(READY, PROMPT).wait(5).state, script.wait(6).state) == ("starting", "idle/new")
+
+
 def test_a_dialog_or_work_on_the_screen_outranks_a_ready_title():
     script = launched().hear(READY, PROMPT).wait(2)
     assert (script.hear(MENU).state, script.wait(5).open) == ("needs_input/permission", ["the command"])
