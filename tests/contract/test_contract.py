@@ -346,11 +346,10 @@ def test_the_goal_tools_are_already_allowed_and_outlive_the_daemon_and_tool_call
 
 
 @able("resume")
-def test_resume_brings_back_the_conversation(world, driver, a):
+def test_a_restart_brings_back_the_conversation_with_another_model(world, driver, a):
     earlier = len(a.turns())
     a.answer_to("remember the word heron")
-    world.client.stop("a")
-    assert world.client.resume("a", model=driver.other_model)["state"] == "idle"
+    assert world.client.restart("a", model=driver.other_model)["state"] == "idle"
     Agent(world, "a").answer_to("which word was it")
     assert world.requests()[-1]["model"] == "other"
     assert ["heron" in world.heard(), "which word" in world.heard()] == [True, True]
