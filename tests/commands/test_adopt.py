@@ -48,6 +48,9 @@ def test_a_conversation_is_listed_and_continued_once_its_agent_has_gone(world, d
     assert world.roost("adopt", found["id"][:-4], *options, "--", *args).stdout == "a\n"
     a = Agent(world, "a")
     a.becomes("idle", "new", seen=True, last_answer="ok")
+    assert [step["summary"] for step in world.client.log("a", steps=True)[0]["steps"]] == ["ok"]
+    assert [(hit["session"], hit["turn"]) for hit in world.client.search("heron")] == [("a", 1)]
+    assert "alert" not in {event["kind"] for event in world.client.events()}
     a.answer_to("which word was it")
     assert ("heron" in world.heard(), a.folder, len(a.turns())) == (True, folder, 2)
     assert [(turn["id"], turn["prompt"], turn["answer"], turn["outcome"]) for turn in a.turns()] == [
