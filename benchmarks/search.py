@@ -57,7 +57,11 @@ def search():
             ask = partial(client.search, text, **options)
             yield Figure(name, "ms", [_timed(ask) for _ in range(REPEATS)], p95_at_most=AT_MOST)
         client.rm("agent-500")
-        yield Figure("a search just after `rm`, which purges", "ms", [_timed(partial(client.search, words[0]))])
+        yield Figure(
+            "a search during the purge after `rm`",
+            "ms",
+            [_timed(partial(client.search, words[0])) for _ in range(REPEATS)],
+        )
 
 
 def _timed(call):

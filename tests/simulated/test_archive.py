@@ -70,3 +70,13 @@ def test_it_is_never_stepped_or_polled(sim, monkeypatch):
     sim.restart_daemon()
     sim.advance(600)
     assert calls == [] and sim.client.events(since=0) == before
+
+
+def test_a_waiting_restart_is_given_up_and_it_can_be_renamed(sim):
+    sim.agent("a").is_typed("A heron")
+    sim.client.restart("a", wait=False)
+    sim.roost("archive", "a")
+    sim.roost("rename", "a", "b")
+    sim.advance(60)
+    assert sim.client.ls() == [] and [hit["session"] for hit in sim.client.search("heron")] == ["b"]
+    assert sim.client.resume("b")["restart"] is None and names(sim.client.ls()) == ["b"]

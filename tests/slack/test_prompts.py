@@ -34,6 +34,9 @@ def test_a_round_trip_from_new_to_rm(world, slack):
     room.shows(status, "idle (finished) · your move")
     assert not room.posts("example.com")
 
+    world.roost("archive", a.name)
+    room.shows(status, "archived")
+    assert not room.channel.is_archived
     world.roost("rm", "--force", a.name)
     until(lambda: room.channel.is_archived)
     assert ("has been removed" in status.shown, world.json("slack", "ls")) == (True, [])

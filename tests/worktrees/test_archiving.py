@@ -75,7 +75,7 @@ def test_it_comes_back_on_the_branch_that_the_agent_chose_even_if_that_was_delet
     tree = Tree(repo)
     tree.git("switch", "-c", "chosen")
     commit = tree.commit("work.txt")
-    tree.archive()
+    assert tree.archive()["branch"] == "chosen"
     repo.git("switch", "chosen")
     with pytest.raises(RoostError, match="is now checked out in"):
         tree.resume()
@@ -134,11 +134,13 @@ def test_after_a_crash_halfway_it_can_be_finished_or_undone(repo, monkeypatch, c
     assert tree.git("status", "--short") == "?? new.txt"
 
 
-def test_a_resume_that_crashes_or_fails_halfway_can_be_repeated(repo, monkeypatch):
+def test_a_resume_that_crashes_or_fails_halfway_can_be_undone_or_repeated(repo, monkeypatch):
     tree = Tree(repo, setup=f"test ! -e '{repo.path}/broken'")
     tree.write(".env", "KEY=2\n")
     tree.archive()
-    crash_in(repo.world, monkeypatch, (worktree_setup, "check_out"), lambda: repo.world.client.resume("a"))
+    crash_in(repo.world, monkeypatch, (worktree_setup, "check_out"), tree.resume)
+    tree.archive()
+    crash_in(repo.world, monkeypatch, (worktree_setup, "check_out"), tree.resume)
     repo.write("broken")
     assert "set-up command" in tree.resume()
     assert tree.git("status", "--short") == "" and (tree.path / ".env").read_text() == "KEY=2\n"

@@ -60,5 +60,5 @@ def print_list(client: Client, archived: list[views.Session], as_json: bool) -> 
 
 def _row(session: views.Session) -> tuple[str, ...]:
     worktree, age = session["worktree"], output.age(session["archived_at"] or 0)
-    branch, folder = (worktree["branch"], worktree["repository"]) if worktree else ("-", session["folder"])
+    branch, folder = session["branch"] or "-", worktree["repository"] if worktree else session["folder"]
     return session["name"], f"{age} ago", str(session["usage"]["turns"]), output.one_line(branch), output.folder(folder)

@@ -31,6 +31,7 @@ async def require_removable(ctx: Context, session: Session, force: bool) -> None
 async def remove(ctx: Context, session: Session, force: bool) -> Leftovers:
     """Mark an exited session as archived, and move its worktree to the trash. Its branch is kept."""
     if (worktree := _worktree_in_place(session)) is None:
+        await _undo_unfinished_restore(ctx, session)
         return worktrees.NOTHING_LEFT
 
     async def remove_with(git: Git) -> Leftovers:
@@ -94,7 +95,16 @@ async def restore(ctx: Context, session: Session, env: Mapping[str, str]) -> Non
     _record(ctx, session, replace(kept, state="in_place"), worktree)
 
 
+async def _undo_unfinished_restore(ctx: Context, session: Session) -> None:
+    if (worktree := session.spec.worktree) and (kept := _archived(session)) and kept.state == "restoring":
+        git = ctx.runtime.git.at(session, worktree.repository)
+        async with ctx.runtime.worktree_lock:
+            _record(ctx, session, await _clear_path(ctx, git, session, worktree, kept))
+
+
 def _require_folder_unarchived(ctx: Context, session: Session) -> None:
+    if os.path.isdir(launching.start_folder(session)):
+        return
     for other in ctx.ledger.sessions.values():
         if other.is_without_worktree and other.spec.worktree and worktrees.uses(session, other.spec.worktree):
             message = f"{session.spec.name} worked in the worktree of {other.spec.name}, which is archived"

@@ -71,7 +71,7 @@ def session(runtime: Runtime, of: Session) -> views.Session:
             "context_tokens": facts.context_tokens,
             "context_window": facts.context_window,
         },
-        "branch": spec.worktree.branch if spec.worktree and of.folder == spec.folder else None,
+        "branch": _branch(of),
         "worktree": _worktree(spec.worktree) if spec.worktree else None,
         "changes": None,
         "changes_problem": None,
@@ -235,6 +235,12 @@ def _answer(given: Answer) -> views.Answer:
         "mode": given.mode,
         "fields": given.fields,
     }
+
+
+def _branch(of: Session) -> str | None:
+    if of.archival and of.archival.worktree:
+        return of.archival.worktree.branch
+    return of.spec.worktree.branch if of.spec.worktree and of.folder == of.spec.folder else None
 
 
 def _worktree(of: Worktree) -> views.worktrees.Worktree:

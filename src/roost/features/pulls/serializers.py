@@ -27,7 +27,7 @@ def summary(of: PullEvaluation) -> views.PullSummary:
 
 def of_session(runtime: Runtime, session: Session) -> dict[str, object]:
     known = tracking_of(runtime.ledger.world, session)
-    branch = {"branch": known.checkout.branch} if known.checkout else {}
+    branch = {"branch": known.checkout.branch} if known.checkout and not session.is_without_worktree else {}
     return {**branch, "pull_requests": [summary(evaluation) for evaluation in readiness.evaluate_all(known)]}
 
 
