@@ -68,7 +68,7 @@ def test_files_reach_the_agent_as_paths_and_go_with_the_session(world, slack, li
     assert (path.read_bytes(), path.is_relative_to(world.paths.path), path.name) == (
         b"\x00notes",
         True,
-        "_.._my_notes.txt",
+        "my_notes.txt",
     )
 
     elsewhere = room.file("doc", b"") | {"url_private_download": slack.url.replace("127.0.0.1", "localhost")}
@@ -81,7 +81,7 @@ def test_files_reach_the_agent_as_paths_and_go_with_the_session(world, slack, li
     room.post("Slack refused the download")
     assert len(world.client.outbox("a", all=True)) == 1
     world.roost("rm", "--force", "a")
-    until(lambda: not path.exists())
+    assert (path.exists(), list(Path(world.paths.uploads).iterdir())) == (False, [])
 
 
 def test_a_long_answer_is_split_and_a_longer_one_attached(world, slack, link):
