@@ -47,7 +47,8 @@ def test_a_resumed_agent_is_ready_once_it_shows_its_conversation_or_has_had_time
 
 
 def test_it_is_also_given_time_to_load_a_conversation_that_has_no_answer():
-    script = launched().hear(PROMPT).wait(2).hear(OUTPUT).hear(PROMPT).wait(1)
+    script = typed(launched().hear(PROMPT).wait(2), "go").hear(OUTPUT).wait(1).hear(s.Did("restart"))
+    assert script.session.facts.last_turn.answer is None
     script.session = relaunched(script.session, Facts("again", script.now))
     assert (script.hear(READY, PROMPT).wait(5).state, script.wait(6).state) == ("starting", "idle/new")
 
