@@ -23,7 +23,7 @@ def test_a_dialog_that_opens_between_the_look_and_the_paste_is_not_answered(worl
     world.hears("play:p")
     a.becomes("working")
     stall.touch()
-    message = a.send("1 yes, use the heron", steer=True)
+    message = a.send("1 yes, use the heron" + "\n." * 80, steer=True)  # taller than the composer
     until(stall.with_suffix(".reached").exists)
     a.open("ask")
     a.sees(driver.prompt_words)

@@ -67,6 +67,11 @@ def test_a_prompt_made_during_a_reply_joins_the_turn(story):
     assert plot(tell(story, 20, "a", a=messages)) == ["one", "two", "finished", "three"]
 
 
+def test_a_prompt_made_between_two_replies_joins_the_turn(story):
+    messages = [prompt(11, "one"), reply(12, 14, finish="tool-calls"), prompt(14.1, "two"), reply(14.2, 16)]
+    assert plot(tell(story, 20, a=messages)) == ["one", "two", "finished"]
+
+
 def test_idle_does_not_end_a_turn_whose_last_reply_is_still_being_stored(story):
     step = [prompt(11, "go"), reply(12, 13, finish="tool-calls")]
     assert plot(tell(story, 15, a=[*step, reply(14)])) == ["go"]

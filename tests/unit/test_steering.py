@@ -99,6 +99,14 @@ def test_steers_that_the_agent_kept_get_the_next_turn_together(delay):
     assert fate(a, "one") == fate(a, "two") == ("finished", 2, "finished")
 
 
+def test_the_same_words_twice_get_the_next_turn_together():
+    a = working()
+    for id in "ab":
+        type_steer(steer(a, "yes", id), "yes", id).hear(s.Prompted("turn-1", "yes"), s.PromptQueued(1))
+    a.end().hear(s.Prompted("key-a", "yes", recorded=True), s.Prompted("key-b", "yes", recorded=True))
+    assert (a.facts.turn.number, prompts(a.facts.turn)) == (2, [("message", "a"), ("message", "b")])
+
+
 @pytest.mark.parametrize("is_recorded_first", [False, True])
 def test_steers_that_an_interrupt_sent_as_one_prompt_keep_their_origin(is_recorded_first):
     a = queue_silently(queue_silently(working(), "one"), "two\nlines").hear(s.TurnEnded("turn-1", "interrupted"))

@@ -31,7 +31,10 @@ def prompted(facts: Facts, signal: s.Prompted, at: float) -> None:
     is_repeat = signal.recorded and is_known and s.Source.HOOK in facts.words
     steer = None if is_repeat else _steer_with(facts, signal.text)
     if signal.recorded and turn.prompts and not steer and (is_known or _is_left_to_hook(facts, signal)):
-        taken = (_as_recorded(p, signal) if p.fingerprint == digest else p for p in turn.prompts)
+        same = [p for p in turn.prompts if p.fingerprint == digest]
+        # If the same text is queued several times, each has a record of its own.
+        later = [p for p in same if p.waiting][1:]
+        taken = (_as_recorded(p, signal) if p in same and p not in later else p for p in turn.prompts)
         turns.update(facts, replace(turn, prompts=tuple(taken)))
         return
 

@@ -7,6 +7,7 @@ colours.
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 from roost.agents import json_fields
 from roost.agents.codex import dialogs
@@ -17,6 +18,7 @@ from roost.core.styled_text import DIM, PLAIN, Line
 
 _PROMPT = re.compile(r"[›!]( |$)")
 _RULE = re.compile(r"─+$")
+_SCROLLED = "↑"  # dim, at the right edge of the first row that is shown of a tall draft
 _WORKING = re.compile(r"(?<=\S) to interrupt\)|esc to interrupt")
 _RETRYING = re.compile(r"^\S Reconnecting")
 _INTERRUPTED = re.compile(r"^■ Conversation interrupted")
@@ -62,10 +64,15 @@ def _composer(lines: list[Line], history: list[str]) -> list[Signal]:
     footer = "\n".join(line.text for line in lines[end + 1 :])
     if _LOADING.match(footer):
         return [Screen("unrecognised", leads=True)]  # its title may say Ready too early
+    first = lines[0].text.rstrip()
+    is_scrolled = first.endswith(_SCROLLED) and lines[0].styles[len(first) - 1] == DIM
+    lines = [replace(lines[0], text=first.removesuffix(_SCROLLED)), *lines[1:]] if is_scrolled else lines
     draft, last = _draft(lines[:end]), history[-1] if history else ""
     status = next((text for text in history[-2:] if _WORKING.search(text)), "")  # queued prompts are listed below it
     error = "interrupted" if _INTERRUPTED.match(last) else "error" if last.startswith("■ ") else None
-    screen = Screen("composer", draft, busy=bool(status), retrying=bool(_RETRYING.match(status)), error=error)
+    screen = Screen(
+        "composer", draft, is_scrolled, busy=bool(status), retrying=bool(_RETRYING.match(status)), error=error
+    )
     is_refused = _REFUSED.match(last) and draft and f"'{draft.split()[0]}'" in last
     return [screen, CommandRan(last[2:])] if is_refused else [screen]
 

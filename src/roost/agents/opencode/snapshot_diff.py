@@ -17,6 +17,8 @@ from roost.errors import RoostError
 
 # opencode reports idle up to 0.3 s before it has stored how an aborted or failed reply ended.
 STORE_DELAY = 2.0
+# After a reply's tool calls, opencode begins the next reply within this time.
+NEXT_REPLY_WITHIN = 1.0
 # A message is stored a moment after its timestamp.
 FLOOR_SLACK = 2.0
 # A backlog is turned into records this many messages at a time.
@@ -45,6 +47,7 @@ class OpenTurn:
     prompted_at: float
     reply: Json | None = None  # how the latest complete reply since the latest prompt ended
     idle_since: float | None = None
+    goes_on_until: float = 0.0  # a prompt before this time falls between two of its replies
 
 
 @dataclass
@@ -213,7 +216,8 @@ class SnapshotDiffer:
         is_notification = not own and added.startswith("<task")
         if not own and added and not is_notification:
             return  # the user's shell command, or opencode's prompt to go on after a compaction
-        if ending := self._ending_before(at, stalled):
+        joins = self.turn and self.turn.conversation == conversation and at < self.turn.goes_on_until
+        if not joins and (ending := self._ending_before(at, stalled)):
             self._end_turn(ending["at"], ending, records)
         self.turn = self.turn or OpenTurn(id, conversation, at)
         self.turn.prompted_at, self.turn.reply = at, None
@@ -232,6 +236,7 @@ class SnapshotDiffer:
         # A refusal stops a turn at its tools, and an abort between retries leaves an empty reply with no error.
         is_cut_short = finish == "tool-calls" or not (finish or text)
         turn.reply = {"at": at} | _ending(error, "interrupted" if is_cut_short else "finished")
+        turn.goes_on_until = at + NEXT_REPLY_WITHIN if finish == "tool-calls" and not error else 0.0
         for call in (part.get("callID") for part in parts if part.get("type") == "tool"):
             records += [(at, {"record": "tool", "id": call, "active": active}) for active in (True, False)]
         if not error:
