@@ -79,7 +79,7 @@ class _SessionCache:
         for id, session in sessions.items():
             if id not in self._known or self._known[id][0] is not session:
                 self._known[id] = session, self._trim(serializers.session(self._ctx.runtime, session))
-        listed = hosts.with_sessions(self._ctx, [view for _, view in self._known.values()])
+        listed = hosts.with_sessions(self._ctx, [self._known[id][1] for id in sessions])
         return {view["name"]: self._trim(view) if view["host"] else view for view in listed}
 
 
