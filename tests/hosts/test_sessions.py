@@ -114,7 +114,7 @@ def test_files_are_copied_to_the_host_once(world, box):
 
 
 def test_attach_and_both_boards_show_its_terminal(world, box):
-    there = box.claude("a")
+    there = box.claude("a", "--allowedTools", "Bash")
     terminal = world.terminal("attach", "box/a")
     there.becomes("idle", attached=True)
     terminal.sees("/exit to leave")
@@ -131,6 +131,12 @@ def test_attach_and_both_boards_show_its_terminal(world, box):
     with browsing.chromium() as browser:
         page = browsing.Board(browser, world).page
         page.get_by_role("link", name="box/a").first.click()
+        page.get_by_label("Message box/a").fill(box.play("steps", call(bash("echo far away")), say("Seen")))
+        page.locator("input[multiple]").set_input_files({"name": "note.txt", "mimeType": "", "buffer": b"carried"})
+        page.get_by_role("button", name="Send", exact=True).click()
+        expect(page.locator(".turn").last).to_contain_text("note.txt")
+        page.get_by_role("button", name="Bash echo far away").click()
+        expect(page.locator(".step pre").last).to_have_text("far away")
         page.get_by_role("link", name="Terminal").click()
         screen = page.locator("[data-live=true] .xterm-rows")
         expect(screen).to_contain_text("Heard over ssh")

@@ -14,6 +14,8 @@ PAGES = {
     "sessions/asking": "until the ask is answered",
     "sessions/asking/terminal": "140×45",
     "sessions/asking/state": "What each source last said",
+    "search?words=colour": "turn 2",
+    "archive": "Nothing is archived",
     "sessions/nobody": "There is no session",
 }
 

@@ -3,10 +3,12 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { announcement } from "./notifications";
 import * as focus from "./focus";
 import { asks, connectionState, waitingSessions } from "./live";
+import { Archive } from "./pages/Archive";
 import { Feed } from "./pages/Feed";
 import { NewSession } from "./pages/NewSession";
 import { LoggedOut, Offline } from "./pages/Offline";
 import { Overview } from "./pages/Overview";
+import { Search } from "./pages/Search";
 import { Settings } from "./pages/Settings";
 import { Teams } from "./pages/Teams";
 import { TimelinePage } from "./pages/Timeline";
@@ -54,6 +56,8 @@ function Page() {
   const [page, name, tab = ""] = route.value;
   if (page === "sessions" && name) return <SessionPage name={name} tab={tab} />;
   if (page === "feed") return <Feed />;
+  if (page === "search") return <Search />;
+  if (page === "archive") return <Archive />;
   if (page === "teams") return <Teams />;
   if (page === "timeline") return <TimelinePage />;
   return <Overview />;
@@ -79,6 +83,7 @@ function Controls({ page }: { page: string }) {
         {item("feed", "Feed", "inbox", asks.value.length)}
         {item("teams", "Teams", "team")}
         {item("timeline", "Timeline", "lanes")}
+        {item("search", "Search", "search")}
       </nav>
       <button onClick={() => (dialog.value = "new")}>
         <Icon name="plus" />

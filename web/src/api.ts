@@ -17,8 +17,10 @@ export class ApiError extends Error {
 export async function call<T>(method: string, path: string, body?: object): Promise<T> {
   let response: Response, json: unknown;
   try {
-    const headers = { "roost-token": token(), ...(body && { "content-type": "application/json" }) };
-    response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
+    const isFile = body instanceof Blob;
+    const type = isFile ? "application/octet-stream" : "application/json";
+    const headers = { "roost-token": token(), ...(body && { "content-type": type }) };
+    response = await fetch(path, { method, headers, body: isFile ? body : body && JSON.stringify(body) });
     json = await response.json();
   } catch {
     throw new ApiError("unreachable", "roost did not answer", "Check what was done, then try again.", true);

@@ -33,6 +33,11 @@ export function duration(seconds: number): string {
   return `${Math.floor(whole / 3600)}h${minutes ? ` ${minutes}m` : ""}`;
 }
 
+export function fileSize(bytes: number): string {
+  if (bytes < 1024) return count(bytes, "byte");
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
+}
+
 const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 export const clock = (at: number) => CLOCK.format(at * 1000);
 
@@ -42,6 +47,9 @@ export const day = (at: number) => DAY.format(at * 1000);
 export function folder(path: string): string {
   return inert(`${path}/`.startsWith(`${home.value}/`) ? `~${path.slice(home.value.length)}` : path);
 }
+
+/** Where a session works. For one in a worktree, that is the worktree's repository. */
+export const place = (of: Session) => of.worktree?.repository ?? of.folder;
 
 /** The reason describes the state, so it is left out when a pull request decides the status. */
 export const reason = (of: Session) => (of.reason && of.status === of.state ? readable(of.reason) : "");

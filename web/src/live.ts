@@ -1,6 +1,7 @@
 // The sessions and asks, kept up to date over one WebSocket.
 import { batch, computed, signal } from "@preact/signals";
 import { type ApiError, call, openSocket } from "./api";
+import { followRename } from "./route";
 import type { Ask, Session, Update } from "./views";
 
 // The daemon sends an update at least every five seconds.
@@ -24,6 +25,16 @@ let failures = 0;
 /** Gives up on the open socket if it has been silent for too long by the wall clock. */
 let checkSilence: (() => void) | null = null;
 
+const sessionKeys = new Map<string, string>();
+
+/** Identifies a session across renames, so that what has been typed for it is kept. */
+export const sessionKey = (name: string) => sessionKeys.get(name) ?? name;
+
+function rename(from: string, to: string, event: number) {
+  sessionKeys.set(to, sessionKey(from)).set(from, `${from} ${event}`);
+  followRename(from, to);
+}
+
 function merged<T>(keys: string[], old: T[], changed: T[], key: (item: T) => string): T[] {
   const known = new Map([...old, ...changed].map((item) => [key(item), item]));
   const items = keys.map((each) => known.get(each)!);
@@ -40,6 +51,7 @@ function apply(update: Update) {
   home.value = update.home;
   sessions.value = merged(update.names, sessions.value, update.sessions, (session) => session.name);
   asks.value = merged(update.ask_ids, asks.value, update.asks, (ask) => ask.id);
+  for (const { kind, subject, session, id } of update.events) if (kind === "renamed") rename(subject!, session, id);
   if (update.events.length) {
     lastTeamEvent.value =
       update.events.findLast(({ kind }) => kind === "team" || kind === "task")?.id ?? lastTeamEvent.value;

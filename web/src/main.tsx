@@ -1,6 +1,7 @@
 import { effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./App";
+import { carriesFiles } from "./components/Files";
 import * as notifications from "./notifications";
 import * as focus from "./focus";
 import * as clickGuard from "./click-guard";
@@ -16,4 +17,10 @@ notifications.start();
 focus.start();
 clickGuard.start();
 shortcuts.start();
+// A browser opens a file that is dropped where no form takes it, which would lose all that is typed on the page.
+addEventListener("dragover", (event) => {
+  if (event.defaultPrevented || !carriesFiles(event)) return;
+  event.preventDefault();
+  event.dataTransfer!.dropEffect = "none";
+});
 render(<App />, document.body.appendChild(document.createElement("div")));

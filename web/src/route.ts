@@ -1,15 +1,40 @@
 // Which page is shown. It is in the address, so Back and bookmarks work.
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
+
+const hash = signal(location.hash);
+addEventListener("hashchange", () => (hash.value = location.hash));
 
 // A session on another host has a slash in its name, and no name has any other character to escape.
 const decoded = (part: string) => part.replace(/%2F/gi, "/");
-const read = () => location.hash.replace(/^#\/?/, "").split("/").map(decoded);
 
-export const route = signal(read());
-addEventListener("hashchange", () => (route.value = read()));
+export const route = computed(() => hash.value.split("?", 1)[0]!.replace(/^#\/?/, "").split("/").map(decoded));
+/** The page's options, such as its filters. */
+export const query = computed(() => new URLSearchParams(hash.value.replace(/^[^?]*/, "")));
 
 export const sessionLink = (name: string, tab = "") => `#/sessions/${encodeURIComponent(name)}${tab && `/${tab}`}`;
 
+export const turnLink = (name: string, turn: number) => `${sessionLink(name)}?turn=${turn}`;
+
 export function go(link: string) {
   location.hash = link;
+}
+
+/** Changes the address at once, without adding an entry to the browser's history. */
+function replaceAddress(link: string) {
+  history.replaceState(null, "", link);
+  hash.value = location.hash;
+}
+
+/** Sets some of the page's options. An empty value removes one. */
+export function setQuery(changes: Record<string, string>) {
+  const options = Object.entries({ ...Object.fromEntries(query.value), ...changes }).filter(([, value]) => value);
+  replaceAddress(
+    `${location.hash.split("?", 1)[0] || "#/"}${options.length ? `?${new URLSearchParams(options)}` : ""}`,
+  );
+}
+
+/** Keeps a session's page open when the session gets a new name. */
+export function followRename(from: string, to: string) {
+  const [page, name, tab] = route.value;
+  if (page === "sessions" && name === from) replaceAddress(sessionLink(to, tab));
 }

@@ -30,6 +30,7 @@ export const SHORTCUTS: Record<string, [string, () => void]> = {
   n: ["New session", () => (dialog.value = "new")],
   s: ["Sessions", () => go("#/")],
   f: ["Feed", () => go("#/feed")],
+  g: ["Search", () => go("#/search")],
   t: ["Timeline", () => go("#/timeline")],
   "?": ["Settings and keys", () => (dialog.value = "settings")],
 };

@@ -14,7 +14,7 @@ export function Confirmation({ title, verb, children, act, onClose }: Question) 
         <p>{children}</p>
         <ErrorMessage of={problem} />
         <div class="actions">
-          <GuardedButton class="primary" onPress={() => run(() => act().then(onClose))}>
+          <GuardedButton class="primary" subject={children} onPress={() => run(() => act().then(onClose))}>
             {verb}
           </GuardedButton>
           <button onClick={(event) => event.currentTarget.closest("dialog")!.close()}>Cancel</button>

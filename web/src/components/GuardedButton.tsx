@@ -3,7 +3,7 @@ import type { ComponentProps } from "preact";
 import { useRef } from "preact/hooks";
 import { useClickGuard } from "../click-guard";
 
-type Props = Pick<ComponentProps<"button">, "class" | "form" | "aria-describedby"> & {
+type Props = Pick<ComponentProps<"button">, "class" | "form" | "title" | "aria-label" | "aria-describedby"> & {
   children: string;
   /** What it acts on, if that can change while it is shown. */
   subject?: unknown;

@@ -83,5 +83,11 @@ export function submitHandler(handle: (text: (name: string) => string | null, fo
   };
 }
 
-/** Attributes for a field that holds a path or a command, which a phone would otherwise autocorrect. */
-export const NO_AUTOCORRECT = { class: "mono", autocapitalize: "off", autocorrect: "off", spellcheck: false } as const;
+/** Splits a field that has one argument on each line. */
+export const lines = (text: string | null) => text?.split("\n").flatMap((line) => line.trim() || []) ?? [];
+
+/**
+ * Attributes for a field that holds a path or a command, which a phone would otherwise autocorrect. In lower case,
+ * Preact would set the boolean property `autocorrect`, for which "off" counts as true.
+ */
+export const NO_AUTOCORRECT = { class: "mono", autocapitalize: "off", autoCorrect: "off", spellcheck: false } as const;

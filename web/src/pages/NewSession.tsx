@@ -1,35 +1,42 @@
 import { useEffect, useState } from "preact/hooks";
 import { post, postOnce } from "../api";
+import { Attachments } from "../attachments";
 import { useAction } from "../hooks";
-import { home, sessions } from "../live";
-import { Dialog, Field, NO_AUTOCORRECT, submitHandler } from "../components/Layout";
+import { AttachedFiles, FilePickers } from "../components/Files";
+import { FolderField, absolute } from "../components/FolderField";
+import { ModelField } from "../components/ModelField";
+import { Dialog, Field, NO_AUTOCORRECT, lines, submitHandler } from "../components/Layout";
 import { ErrorMessage } from "../components/ErrorMessage";
 import { go, sessionLink } from "../route";
 import type { Agent, Session } from "../views";
-import { folder } from "../format";
+
+// These outlive the dialog, so that a form that is sent again after a lost reply has the same uploads.
+const attachments = new Attachments();
 
 export function NewSession({ onClose }: { onClose: () => void }) {
   const { run, isBusy, problem } = useAction();
   const [agents, setAgents] = useState<Agent[]>([]);
+  const [agent, setAgent] = useState("");
   const [isInWorktree, setInWorktree] = useState(false);
   // Errors are ignored: without the list the user can still start the default agent.
   useEffect(() => void post<Agent[]>("/v1/agents").then(setAgents, () => {}), []);
 
   const start = submitHandler((text, form) =>
     run(async () => {
-      const session = await postOnce<Session>("session", "/v1/sessions", {
-        folder: text("folder")?.replace(/^~(?=\/|$)/, () => home.value),
+      const request = {
+        folder: absolute(text("folder") ?? ""),
         name: text("name"),
         agent: text("agent"),
         profile: text("profile"),
-        args: (text("args") ?? "")
-          .split("\n")
-          .map((line) => line.trim())
-          .filter(Boolean),
+        args: lines(text("args")),
+        model: text("model"),
         prompt: text("prompt"),
         trust: form.has("trust"),
         worktree: form.has("worktree") ? { branch: text("branch"), base: text("base") } : null,
-      });
+      };
+      const session = await attachments.sendWith((files) =>
+        postOnce<Session>("session", "/v1/sessions", { ...request, files }),
+      );
       onClose();
       go(sessionLink(session.name));
     }),
@@ -38,31 +45,28 @@ export function NewSession({ onClose }: { onClose: () => void }) {
   return (
     <Dialog title="New session" onClose={onClose}>
       <form onSubmit={start} aria-busy={isBusy}>
-        <Field title="Folder">
-          <input name="folder" list="folders" placeholder="~/code/project" required autofocus {...NO_AUTOCORRECT} />
-        </Field>
-        <datalist id="folders">
-          {[...new Set(sessions.value.map((session) => folder(session.worktree?.repository ?? session.folder)))]
-            .sort()
-            .map((path) => (
-              <option value={path} />
-            ))}
-        </datalist>
+        <FolderField required autofocus />
         <Field title="First prompt" note="optional">
           <textarea name="prompt" rows={3} />
         </Field>
+        <div class="actions">
+          <FilePickers into={attachments} />
+          <small>Attach, paste or drop files</small>
+        </div>
+        <AttachedFiles of={attachments} />
+        <Field title="Name" note="optional">
+          <input name="name" autocomplete="off" {...NO_AUTOCORRECT} />
+        </Field>
         <div class="pair">
-          <Field title="Name" note="optional">
-            <input name="name" autocomplete="off" {...NO_AUTOCORRECT} />
-          </Field>
           <Field title="Agent">
-            <select name="agent">
+            <select name="agent" onChange={(event) => setAgent(event.currentTarget.value)}>
               <option value="">Default</option>
               {agents.map(({ name, path }) => (
                 <option value={name}>{path ? name : `${name} (not installed)`}</option>
               ))}
             </select>
           </Field>
+          <ModelField agent={agent} />
         </div>
         <label class="check">
           <input type="checkbox" name="trust" /> Trust this folder

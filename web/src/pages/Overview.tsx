@@ -2,19 +2,27 @@
 import { type ComponentChildren, Fragment } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { asks, sessions } from "../live";
+import { Icon } from "../components/Icon";
 import { Empty } from "../components/Layout";
 import { Age, Status } from "../components/Status";
-import { sessionLink } from "../route";
+import { query, sessionLink, setQuery } from "../route";
+import { ArchiveAll } from "../session/Archiving";
+import { RunningCall, currentTodo } from "../session/Progress";
 import { Tags, tagWords } from "../session/Tags";
 import { dialog } from "../shortcuts";
 import type { Ask, Session } from "../views";
-import { count, folder, moveTitle, oneLine, reason, readable, statusText } from "../format";
+import { count, folder, label, moveTitle, oneLine, place, reason, readable, statusText } from "../format";
 
 export function Overview() {
   const [filter, setFilter] = useState("");
   if (!sessions.value.length) return <Welcome />;
-  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-  const shown = sessions.value.filter((session) => words.every((word) => searchable(session).includes(word)));
+  const [status, within] = [query.value.get("status"), query.value.get("folder")];
+  const shown = sessions.value.filter(
+    (session) =>
+      hasWords(session, filter) &&
+      (!status || statuses(session).includes(status)) &&
+      (!within || isIn(session, within)),
+  );
   return (
     <div class="page">
       <header class="title">
@@ -28,6 +36,12 @@ export function Overview() {
           onInput={(event) => setFilter(event.currentTarget.value)}
         />
       </header>
+      <div class="filters">
+        <Choice option="status" values={sessions.value.flatMap(statuses)} title={label} />
+        <Choice option="folder" values={sessions.value.map(place)} title={folder} />
+        {(status === "exited" || status === "merged") && shown.length > 0 && <ArchiveAll sessions={shown} />}
+        <ArchiveLink />
+      </div>
       <Groups
         sessions={shown}
         row={(session) => <Row session={session} ask={asks.value.find((ask) => ask.id === session.asks[0])} />}
@@ -37,8 +51,41 @@ export function Overview() {
   );
 }
 
-const searchable = (of: Session) =>
-  [of.name, of.agent, folder(of.folder), statusText(of), ...tagWords(of)].join(" ").toLowerCase();
+export function hasWords(of: Session, filter: string): boolean {
+  const text = [of.name, of.title, of.agent, of.model, folder(of.folder), statusText(of), ...tagWords(of)].join(" ");
+  return filter.split(/\s+/).every((word) => text.toLowerCase().includes(word.toLowerCase()));
+}
+
+const statuses = ({ status, state }: Session): string[] => [status, state];
+
+const isIn = (session: Session, parent: string) =>
+  [session.folder, place(session)].some((path) => `${path}/`.startsWith(parent.replace(/\/?$/, "/")));
+
+/** A filter that is kept in the address. The chosen value stays on offer when no session has it any more. */
+function Choice({ option, values, title }: { option: string; values: string[]; title: (value: string) => string }) {
+  const chosen = query.value.get(option) ?? "";
+  return (
+    <select
+      aria-label={`Only this ${option}`}
+      value={chosen}
+      onChange={(event) => setQuery({ [option]: event.currentTarget.value })}
+    >
+      {[...new Set(["", chosen, ...values])].sort().map((value) => (
+        <option key={value} value={value}>
+          {value ? title(value) : `Any ${option}`}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function ArchiveLink() {
+  return (
+    <a class="with-icon" href="#/archive">
+      <Icon name="archive" /> Archived
+    </a>
+  );
+}
 
 /** Groups sessions in the daemon's order. All rows share one parent, so a row that changes group keeps its element. */
 export function Groups({ sessions, row }: { sessions: Session[]; row: (session: Session) => ComponentChildren }) {
@@ -69,12 +116,15 @@ function Row({ session, ask }: { session: Session; ask?: Ask }) {
     () => (
       <a class="row" href={sessionLink(session.name)} data-row={session.name} data-status={session.status}>
         <span class="who">
-          <strong>{session.name}</strong> {!session.seen && <span class="chip new">unread</span>}
+          <strong>{session.name}</strong> {!session.seen && <span class="chip new">unread</span>}{" "}
+          <span class="clipped subject">{oneLine(session.title ?? "")}</span>
         </span>
         <span class="how">
           <Status of={session.status} /> <small>{reason(session)}</small>
         </span>
-        <span class="what clipped">{summary(session, ask)}</span>
+        <span class="what clipped">
+          {session.activity && !ask ? <RunningCall of={session.activity} /> : summary(session, ask)}
+        </span>
         <Tags session={session} />
         <span class="age">
           <Age since={session.since} />
@@ -96,7 +146,8 @@ function summary(session: Session, ask?: Ask): string {
   if (session.queued) return `${count(session.queued, "message")} queued`;
   if (task && session.state === "background") return oneLine(task.description);
   if (session.status !== session.state && session.seen) return oneLine(session.pull_requests[0]?.title ?? "");
-  if (session.move === "agent") return session.goal?.state === "active" ? oneLine(session.goal.text) : "";
+  if (session.move === "agent")
+    return currentTodo(session) || (session.goal?.state === "active" ? oneLine(session.goal.text) : "");
   return preview(session.last_answer ?? "");
 }
 
@@ -115,6 +166,7 @@ function Welcome() {
         <p>
           Or in a terminal: <code>roost new ~/code/project</code>
         </p>
+        <ArchiveLink />
       </Empty>
     </div>
   );

@@ -1,40 +1,64 @@
-// Interrupting, stopping, resuming and removing a session.
+// The buttons in a session's header, and the dialogs for stopping, renaming and removing it.
 import { useState } from "preact/hooks";
 import { type ApiError, call, post, sessionPath } from "../api";
 import { useAction } from "../hooks";
 import { Confirmation } from "../components/Confirmation";
 import { GuardedButton } from "../components/GuardedButton";
+import { ErrorMessage } from "../components/ErrorMessage";
+import { Icon } from "../components/Icon";
+import { Dialog, Field, NO_AUTOCORRECT, submitHandler } from "../components/Layout";
 import { showNotice, errorToast } from "../components/Toasts";
-import { go } from "../route";
+import { followRename, go } from "../route";
 import type { Removed, Session, Stopped } from "../views";
 import { count, day, inert } from "../format";
+import { ArchiveDialog } from "./Archiving";
+import { RestartDialog } from "./Restarting";
+import { isInTurn } from "./SendBox";
 
 export function Controls({ session }: { session: Session }) {
   const { run, isBusy } = useAction();
-  const [confirming, setConfirming] = useState<"stop" | "remove" | null>(null);
+  const [confirming, setConfirming] = useState<"stop" | "remove" | "restart" | "rename" | "archive" | null>(null);
+  const [showsMore, setShowsMore] = useState(false);
+  const close = () => setConfirming(null);
   const { name, state } = session;
   const path = sessionPath(name);
   const cancelling = session.queued ? ` and cancels ${count(session.queued, "queued message")}` : "";
   const act = (verb: string) => () =>
     run(() => post(`${path}/${verb}`).catch((error: ApiError) => (errorToast.value = error)));
   return (
-    <div class="actions" aria-busy={isBusy}>
-      {(state === "working" || state === "needs_input") && (
-        <GuardedButton onPress={act("interrupt")}>Interrupt</GuardedButton>
-      )}
-      {state === "background" && <GuardedButton onPress={act("dismiss")}>Stop waiting</GuardedButton>}
-      {state === "exited" && <GuardedButton onPress={act("resume")}>Resume</GuardedButton>}
-      {state === "exited" ? (
-        <button onClick={() => setConfirming("remove")}>Remove</button>
-      ) : (
-        <button onClick={() => setConfirming("stop")}>Stop</button>
-      )}
+    <>
+      <div class="actions" aria-busy={isBusy}>
+        {isInTurn(session) && <GuardedButton onPress={act("interrupt")}>Interrupt</GuardedButton>}
+        {state === "background" && <GuardedButton onPress={act("dismiss")}>Stop waiting</GuardedButton>}
+        {state === "exited" && <GuardedButton onPress={act("resume")}>Resume</GuardedButton>}
+        {state === "exited" ? (
+          <button onClick={() => setConfirming("remove")}>Remove</button>
+        ) : (
+          <button onClick={() => setConfirming("stop")}>Stop</button>
+        )}
+        <button
+          class="quiet square"
+          aria-label="More actions"
+          aria-expanded={showsMore}
+          onClick={() => setShowsMore(!showsMore)}
+        >
+          <Icon name="dots" />
+        </button>
+      </div>
+      <div class="actions further" hidden={!showsMore}>
+        <button onClick={() => setConfirming("restart")}>{state === "exited" ? "Resume with…" : "Restart"}</button>
+        <button onClick={() => setConfirming("rename")}>Rename</button>
+        {!session.archived_at && <button onClick={() => setConfirming("archive")}>Archive</button>}
+      </div>
+      {confirming === "restart" && <RestartDialog session={session} onClose={close} />}
+      {confirming === "rename" && <RenameDialog session={session} onClose={close} />}
+      {confirming === "archive" && <ArchiveDialog session={session} onClose={close} />}
       {confirming === "stop" && (
         <Confirmation
           title={`Stop ${name}?`}
           verb="Stop"
           act={() => post<Stopped>(`${path}/stop`).then(reportStopped)}
-          onClose={() => setConfirming(null)}
+          onClose={close}
         >
           {`This ends the agent${cancelling}. Its records are kept.`}
         </Confirmation>
@@ -48,12 +72,44 @@ export function Controls({ session }: { session: Session }) {
               .then(reportRemoved)
               .then(() => go("#/"))
           }
-          onClose={() => setConfirming(null)}
+          onClose={close}
         >
           {`This forgets its turns${cancelling}. ${session.worktree ? "Its worktree goes to the trash, unless it has uncommitted or unpushed work." : ""}`}
         </Confirmation>
       )}
-    </div>
+    </>
+  );
+}
+
+/** It needs no idempotency key: once it has taken effect, no session has the name that the request is sent to. */
+function RenameDialog({ session: { name, host }, onClose }: { session: Session; onClose: () => void }) {
+  const { run, isBusy, problem } = useAction();
+  const rename = submitHandler((text) =>
+    run(async () => {
+      const renamed = await post<Session>(`${sessionPath(name)}/rename`, { name: text("name") ?? "" });
+      onClose();
+      followRename(name, renamed.name);
+    }),
+  );
+  return (
+    <Dialog title={`Rename ${name}`} onClose={onClose}>
+      <form onSubmit={rename} aria-busy={isBusy}>
+        <Field title="New name">
+          <input
+            name="name"
+            defaultValue={host ? name.slice(host.length + 1) : name}
+            required
+            autofocus
+            autocomplete="off"
+            {...NO_AUTOCORRECT}
+          />
+        </Field>
+        <ErrorMessage of={problem} />
+        <div class="actions">
+          <button class="primary">Rename</button>
+        </div>
+      </form>
+    </Dialog>
   );
 }
 

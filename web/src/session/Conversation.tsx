@@ -1,10 +1,9 @@
 // A session's conversation: its turns and cancelled messages in order, then open asks, queued messages and the send
 // box.
 import { Fragment } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { sessionPath } from "../api";
 import { AskCard } from "../asks/AskCard";
-import { restartMovedGuards } from "../click-guard";
 import { useFetched } from "../hooks";
 import { asks, lastEventOf } from "../live";
 import { Icon } from "../components/Icon";
@@ -13,13 +12,17 @@ import { Markdown } from "../components/Markdown";
 import { ErrorMessage } from "../components/ErrorMessage";
 import { Age, Status } from "../components/Status";
 import { Plain } from "../components/Text";
+import { go, query, sessionLink } from "../route";
 import type { Message, Prompt, Session, Turn } from "../views";
 import { clock, duration, oneLine, readable } from "../format";
+import { useFollower } from "./following";
+import { Progress } from "./Progress";
 import { Held, Receipt, SendAgain } from "./Receipts";
 import { SendBox } from "./SendBox";
+import { type StepLog, useStepLog } from "./step-log";
+import { Steps } from "./Steps";
 
 const INITIAL_TURNS = 20;
-const NEAR_END_PIXELS = 80;
 const ORIGINS: Record<Prompt["origin"], string> = {
   message: "Delivered",
   typed: "Typed in the terminal",
@@ -29,9 +32,20 @@ const ORIGINS: Record<Prompt["origin"], string> = {
 };
 
 export function Conversation({ session }: { session: Session }) {
-  const [limit, setLimit] = useState(INITIAL_TURNS);
+  // A link to a turn that is far back shows the turns around it, which are those before `before`.
+  const linked = Math.max(0, Math.floor(Number(query.value.get("turn")))) || null;
+  const [{ limit, before }, setRange] = useState(() => range(INITIAL_TURNS, linked && linked + INITIAL_TURNS / 2));
+  function range(limit: number, before: number | null) {
+    return { limit, before: before && before <= session.usage.turns ? before : null };
+  }
   const [path, event] = [sessionPath(session.name), lastEventOf.value.get(session.name)];
-  const turns = useFetched<Turn[]>(`${path}/turns?limit=${limit}`, event, session.usage.turns, session.last_answer);
+  const turns = useFetched<Turn[]>(
+    `${path}/turns?limit=${limit}${before ? `&before=${before}` : ""}`,
+    event,
+    session.usage.turns,
+    session.last_answer,
+    session.log_version,
+  );
   const outbox = useFetched<Message[]>(
     `${path}/messages?retryable=true`,
     event,
@@ -40,7 +54,7 @@ export function Conversation({ session }: { session: Session }) {
     session.held,
   );
   const inTurns = new Set(turns.data?.flatMap((turn) => turn.prompts.map((prompt) => prompt.message)));
-  const hasEarlier = (turns.data?.[0]?.id ?? 0) > 1 && session.usage.turns > limit;
+  const hasEarlier = (turns.data?.[0]?.id ?? 0) > 1 && (before ? before - 1 : session.usage.turns) > limit;
   const messages = new Map(outbox.data?.map((message) => [message.id, message]));
   const outsideTurns = [...messages.values()].filter((message) => !inTurns.has(message.id));
   /** Renders the messages that belong above a turn or, with no turn given, below the last one. */
@@ -50,28 +64,42 @@ export function Conversation({ session }: { session: Session }) {
       .map((message) => <Receipt key={message.id} message={message} session={session} />);
   const open = asks.value.filter((ask) => ask.session === session.name);
 
-  const log = useRef<HTMLDivElement>(null);
-  const sticksToEnd = useRef(true);
-  const placedAt = useRef(0);
+  // Subagents are listed above the send box.
+  const background = session.background.filter((task) => !session.subagents.some(({ id }) => id === task.id));
+
+  const follower = useFollower(!linked);
+  const [steps, stepChanges] = useStepLog(session, () => follower.isFollowing);
   useLayoutEffect(() => {
-    if (!sticksToEnd.current) return;
-    // Scroll to the start of an open ask, however long it is, and otherwise to the end.
-    const ask = log.current!.querySelector<HTMLElement>(".ask");
-    log.current!.scrollTop = ask ? ask.offsetTop - NEAR_END_PIXELS : log.current!.scrollHeight;
-    placedAt.current = log.current!.scrollTop;
-    restartMovedGuards();
-  }, [turns.data, outbox.data, session.asks.join(), session.state]);
-  function noteScroll() {
-    const { scrollTop, scrollHeight, clientHeight } = log.current!;
-    sticksToEnd.current = scrollTop === placedAt.current || scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS;
+    const turn = follower.scroller.current!.querySelector<HTMLElement>(".turn.linked");
+    turn?.scrollIntoView();
+    turn?.focus({ preventScroll: true });
+  }, [!turns.data]);
+  useLayoutEffect(() => follower.follow(), [turns.data, outbox.data, stepChanges, session]);
+  function showEnd() {
+    follower.isFollowing = true;
+    if (linked) go(sessionLink(session.name));
+  }
+  function showLater() {
+    follower.isFollowing = false;
+    setRange(range(limit + INITIAL_TURNS, before! + INITIAL_TURNS));
   }
 
   return (
     <>
-      <div class="scroller" ref={log} onScroll={noteScroll} tabIndex={0} role="region" aria-label="Conversation">
+      <div
+        class="scroller"
+        ref={follower.scroller}
+        onScroll={follower.onScroll}
+        onClickCapture={follower.onClick}
+        tabIndex={0}
+        role="region"
+        aria-label="Conversation"
+      >
         <div class="column">
-          <ErrorMessage of={turns.problem ?? outbox.problem} />
-          {hasEarlier && <button onClick={() => setLimit(limit + INITIAL_TURNS)}>Show earlier turns</button>}
+          <ErrorMessage of={turns.problem ?? outbox.problem ?? steps.problem} />
+          {hasEarlier && (
+            <button onClick={() => setRange({ limit: limit + INITIAL_TURNS, before })}>Show earlier turns</button>
+          )}
           {turns.data?.length === 0 && !open.length && !messages.size && !session.exit && (
             <Empty icon="inbox" title="No turns yet">
               <p>Send the first prompt below.</p>
@@ -80,10 +108,23 @@ export function Conversation({ session }: { session: Session }) {
           {turns.data?.map((turn, index) => (
             <Fragment key={turn.id}>
               {(index > 0 || !hasEarlier) && receipts(turn)}
-              <TurnView turn={turn} session={session} messages={messages} />
+              <TurnView
+                turn={turn}
+                session={session}
+                messages={messages}
+                steps={steps}
+                isLinked={turn.id === linked}
+                isLatest={!before && turn === turns.data!.at(-1)}
+              />
             </Fragment>
           ))}
-          {session.background.map((task) => (
+          {before && (
+            <div class="actions">
+              <button onClick={showLater}>Show later turns</button>
+              <button onClick={showEnd}>Go to the latest</button>
+            </div>
+          )}
+          {background.map((task) => (
             <p class="aside" key={task.id}>
               <Icon name="pending" /> In the background for <Age since={task.since} />: {oneLine(task.description)}
             </p>
@@ -91,14 +132,15 @@ export function Conversation({ session }: { session: Session }) {
           {open.map((ask) => (
             <AskCard key={ask.id} ask={ask} />
           ))}
-          {receipts()}
-          <Held messages={outsideTurns} session={session} />
+          {!before && receipts()}
+          {!before && <Held messages={outsideTurns} session={session} />}
           {session.reason === "crashed" && session.exit?.last_lines && (
             <Plain class="code" text={session.exit.last_lines} />
           )}
         </div>
       </div>
-      <SendBox session={session} onSent={() => (sticksToEnd.current = true)} />
+      <Progress session={session} />
+      <SendBox session={session} onSent={showEnd} />
     </>
   );
 }
@@ -108,23 +150,36 @@ function nextTurn({ delivery, ended_at }: Message, turns: Turn[] = []): Turn | u
   if (ended_at !== null && delivery !== "uncertain") return turns.find((turn) => turn.started_at > ended_at);
 }
 
-function TurnView({ turn, session, messages }: { turn: Turn; session: Session; messages: Map<string, Message> }) {
-  function sendAgain(prompt: Prompt) {
+type TurnProps = {
+  turn: Turn;
+  session: Session;
+  messages: Map<string, Message>;
+  steps: StepLog;
+  isLinked: boolean;
+  isLatest: boolean;
+};
+
+function TurnView({ turn, session, messages, steps, isLinked, isLatest }: TurnProps) {
+  const [first, ...joined] = turn.prompts.map((prompt, index) => {
     const message = messages.get(prompt.message ?? "");
-    return message && <SendAgain message={message} session={session} />;
-  }
+    const at = (index && prompt.at) || turn.started_at; // A host with an older roost gives no time for a prompt.
+    const view = (
+      <div class="prompt" key={`prompt ${index}`}>
+        <Plain text={prompt.text} />
+        <p class="receipt">
+          {prompt.origin === "message" && <Icon name="tick" />} {ORIGINS[prompt.origin]}
+          {index > 0 && " during the turn"} · {clock(at)}
+          {message && <SendAgain message={message} session={session} />}
+        </p>
+      </div>
+    );
+    return { at, view };
+  });
   return (
-    <section class="turn">
+    <section class={isLinked ? "turn linked" : "turn"} tabIndex={isLinked ? -1 : undefined}>
       <h2 class="unseen">Turn {turn.id}</h2>
-      {turn.prompts.map((prompt) => (
-        <div class="prompt">
-          <Plain text={prompt.text} />
-          <p class="receipt">
-            {prompt.origin === "message" && <Icon name="tick" />} {ORIGINS[prompt.origin]} · {clock(turn.started_at)}
-            {sendAgain(prompt)}
-          </p>
-        </div>
-      ))}
+      {first?.view}
+      <Steps turn={turn} log={steps} startsOpen={isLinked || isLatest} joined={joined} />
       {turn.answer && <Markdown text={turn.answer} />}
       <p class="aside">
         <Status of={turn.outcome ?? session.state} />

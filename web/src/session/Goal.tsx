@@ -1,6 +1,7 @@
 // A session's goal, and starting, pausing, resuming and stopping it.
 import { forgetKey, post, postOnce, sessionPath } from "../api";
 import { useAction, useFetched } from "../hooks";
+import { sessionKey } from "../live";
 import { Condition, ConditionFields, LastCheck, condition } from "../components/Condition";
 import { GuardedButton } from "../components/GuardedButton";
 import { DraftForm, discardDraft } from "../components/DraftForm";
@@ -13,11 +14,12 @@ import { clock, duration, inert, label, readable } from "../format";
 
 export function GoalTab({ session }: { session: Session }) {
   const path = `${sessionPath(session.name)}/goal`;
+  const draft = `goal ${sessionKey(session.name)}`;
   const { goal } = session;
   return (
     <TabPanel title="Goal">
-      {goal && <Current key={goal.started_at} goal={goal} path={path} />}
-      {!(goal && isOpen(goal)) && <NewGoal path={path} />}
+      {goal && <Current key={goal.started_at} goal={goal} path={path} draft={draft} />}
+      {!(goal && isOpen(goal)) && <NewGoal path={path} draft={draft} />}
     </TabPanel>
   );
 }
@@ -25,13 +27,13 @@ export function GoalTab({ session }: { session: Session }) {
 const isOpen = (goal: Goal) => goal.state === "active" || goal.state === "paused";
 const number = (text: string | null) => (text === null ? null : Number(text));
 
-function Current({ goal, path }: { goal: Goal; path: string }) {
+function Current({ goal, path, draft }: { goal: Goal; path: string; draft: string }) {
   const { run, isBusy, problem } = useAction();
   // Live updates truncate a long goal, so its full text is fetched.
   const text = useFetched<Goal>(path).data?.text ?? goal.text;
   function control(verb: string, body?: object) {
     // The user can see that the goal started, so sending the same form again should start a new one.
-    forgetKey(path);
+    forgetKey(draft);
     run(() => post(`${path}/${verb}`, body));
   }
   const resume = submitHandler((field) => control("resume", { max: number(field("max")) }));
@@ -82,16 +84,16 @@ function Current({ goal, path }: { goal: Goal; path: string }) {
   );
 }
 
-function NewGoal({ path }: { path: string }) {
+function NewGoal({ path, draft }: { path: string; draft: string }) {
   const { run, isBusy, problem } = useAction();
   const start = submitHandler((field, form) => {
     const minutes = number(field("minutes"));
     const limits = { max: number(field("max")), time_limit: minutes && minutes * 60 };
     const goal = { text: field("text") ?? "", ...condition(form), ...limits };
-    run(() => postOnce(path, path, goal).then(() => discardDraft(path)));
+    run(() => postOnce(draft, path, goal).then(() => discardDraft(draft)));
   });
   return (
-    <DraftForm draft={path} onSubmit={start} aria-busy={isBusy}>
+    <DraftForm draft={draft} onSubmit={start} aria-busy={isBusy}>
       <div>
         <h2 class="lead">New goal</h2>
         <p class="note">roost keeps the agent going until there is evidence that it is done.</p>

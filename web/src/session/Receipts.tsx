@@ -3,6 +3,7 @@ import { post, sessionPath } from "../api";
 import { useAction } from "../hooks";
 import { GuardedButton } from "../components/GuardedButton";
 import { ErrorMessage } from "../components/ErrorMessage";
+import { SentFiles } from "../components/Files";
 import { Age, Status } from "../components/Status";
 import { Plain } from "../components/Text";
 import { errorToast } from "../components/Toasts";
@@ -53,9 +54,11 @@ export function Receipt({ message, session }: { message: Message; session: Sessi
   const own = { session, ids: [message.id] };
   return (
     <div class="prompt waiting">
-      <Plain text={message.text} />
+      {message.text && <Plain text={message.text} />}
+      <SentFiles of={message.files} />
       <p class="receipt">
         <Status of={(delivery === "finished" && outcome) || delivery} />
+        {message.mode !== "queue" && <span class="chip">{message.mode}</span>}
         {message.sender !== "owner" && <span>from {readable(message.sender)}</span>}
         {hold && (
           <span>

@@ -2,22 +2,24 @@
 import type { FunctionComponent } from "preact";
 import { useEffect } from "preact/hooks";
 import { post, sessionPath } from "../api";
-import { isVisible } from "../hooks";
-import { connectionState, sessions } from "../live";
+import { isVisible, useFetched } from "../hooks";
+import { connectionState, lastEventOf, sessions } from "../live";
 import { Groups } from "../pages/Overview";
 import { Icon } from "../components/Icon";
+import { ErrorMessage } from "../components/ErrorMessage";
 import { Empty } from "../components/Layout";
 import { Age, Status } from "../components/Status";
-import { sessionLink } from "../route";
+import { query, sessionLink } from "../route";
 import { TerminalTab } from "../terminal/TerminalTab";
 import type { Session } from "../views";
-import { inert, reason, readable } from "../format";
+import { inert, oneLine, reason, readable } from "../format";
 import { Changes } from "./Changes";
 import { Controls } from "./Controls";
 import { Conversation } from "./Conversation";
 import { Explanation } from "./Explanation";
 import { GoalTab } from "./Goal";
 import { Pulls } from "./Pulls";
+import { RestartNotice } from "./Restarting";
 import { Tags } from "./Tags";
 
 const TABS: [path: string, title: string, panel: FunctionComponent<{ session: Session }>][] = [
@@ -33,16 +35,7 @@ export function SessionPage({ name, tab }: { name: string; tab: string }) {
   const session = sessions.value.find((each) => each.name === name);
   return (
     <div class="split">
-      {session ? (
-        <SessionView key={name} session={session} tab={tab} />
-      ) : (
-        <div class="page">
-          <h1 class="unseen">Unknown session</h1>
-          <Empty icon="unknown" title={`There is no session called ${inert(name)}`}>
-            <a href="#/">See all sessions</a>
-          </Empty>
-        </div>
-      )}
+      {session ? <SessionView key={name} session={session} tab={tab} /> : <Unlisted key={name} name={name} tab={tab} />}
       <nav class="rail" aria-label="Sessions">
         <Groups
           sessions={sessions.value}
@@ -63,6 +56,26 @@ export function SessionPage({ name, tab }: { name: string; tab: string }) {
   );
 }
 
+/** A session that is not among the live updates is either archived or unknown. */
+function Unlisted({ name, tab }: { name: string; tab: string }) {
+  const { data, problem } = useFetched<Session>(sessionPath(name), lastEventOf.value.get(name));
+  if (data?.archived_at) return <SessionView session={data} tab={tab} />;
+  return (
+    <div class="page">
+      <h1 class="unseen">{inert(name)}</h1>
+      {problem?.isOutage ? (
+        <ErrorMessage of={problem} />
+      ) : (
+        problem && (
+          <Empty icon="unknown" title={`There is no session called ${inert(name)}`}>
+            <a href="#/">See all sessions</a>
+          </Empty>
+        )
+      )}
+    </div>
+  );
+}
+
 /** A word or two to show next to the state's icon. */
 function shortStatus(session: Session): string {
   if (session.state === "needs_input" && session.reason) return readable(session.reason);
@@ -70,7 +83,9 @@ function shortStatus(session: Session): string {
 }
 
 function SessionView({ session, tab }: { session: Session; tab: string }) {
-  const [current, , Panel] = TABS.find(([path]) => path === tab) ?? TABS[0]!;
+  // An archived session has no terminal or worktree, and nothing runs for it.
+  const tabs = session.archived_at ? TABS.slice(0, 1) : TABS;
+  const [current, , Panel] = tabs.find(([path]) => path === tab) ?? TABS[0]!;
   const isReading = !session.seen && isVisible.value && connectionState.value === "live" && current === "";
   useEffect(() => {
     if (isReading) post(`${sessionPath(session.name)}/read`).catch(() => {}); // On an error it simply stays unread.
@@ -88,17 +103,18 @@ function SessionView({ session, tab }: { session: Session; tab: string }) {
         </a>
         <h1>{session.name}</h1>
         <p class="how">
-          <Status of={session.status} />
+          <Status of={session.archived_at ? "archived" : session.status} />
           <small>
-            {reason(session) && `${reason(session)} · `}
-            <Age since={session.since} />
+            {!session.archived_at && reason(session) && `${reason(session)} · `}
+            <Age since={session.archived_at ?? session.since} />
           </small>
+          <span class="clipped subject">{oneLine(session.title ?? "")}</span>
         </p>
         <Tags session={session} />
         <Controls session={session} />
       </header>
       <nav class="tabs" aria-label={session.name}>
-        {TABS.map(([path, title]) => (
+        {tabs.map(([path, title]) => (
           <a href={sessionLink(session.name, path)} aria-current={path === current ? "page" : undefined}>
             {title}
             {path === "" && session.asks.length > 0 && (
@@ -110,7 +126,8 @@ function SessionView({ session, tab }: { session: Session; tab: string }) {
           </a>
         ))}
       </nav>
-      <Panel session={session} />
+      <RestartNotice session={session} />
+      <Panel key={query.value.get("turn")} session={session} />
     </div>
   );
 }
