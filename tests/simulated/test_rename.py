@@ -1,6 +1,7 @@
 """Whatever holds a session's name follows a rename."""
 
 import json
+import subprocess
 from pathlib import Path
 
 
@@ -70,3 +71,17 @@ def test_refusals(sim):
     ]
     assert sim.refusal("rename", "b", "c", env=a.env)["code"] == "forbidden"
     assert [sim.json("rename", "b", name)["name"] for name in "bc"] == ["b", "c"]
+
+
+def test_a_worktree_stays_and_does_not_stand_in_the_way_of_the_earlier_name(sim):
+    repository = sim.folder("code")
+    for words in (
+        ["init", "-q"],
+        ["-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm.", "--allow-empty"],
+    ):
+        subprocess.run(["git", *words], cwd=repository, check=True)
+    first = sim.agent("a", repository, worktree=True)["worktree"]
+    assert sim.client.rename("a", "b")["worktree"] == first
+    second = sim.agent("a", repository, worktree=True)["worktree"]
+    assert (second["path"] != first["path"], second["branch"] != first["branch"]) == (True, True)
+    assert [session["name"] for session in sim.json("ls", "--folder", str(repository))] == ["b", "a"]

@@ -37,7 +37,11 @@ def test_a_round_trip_from_new_to_rm(world, slack):
     world.roost("archive", a.name)
     room.shows(status, "archived")
     assert not room.channel.is_archived
-    world.roost("rm", "--force", a.name)
+    world.roost("rename", a.name, "billing")
+    room.shows(status, "billing")
+    room.reacts(room.say("still there?"), *DONE)
+
+    world.roost("rm", "--force", "billing")
     until(lambda: room.channel.is_archived)
     assert ("has been removed" in status.shown, world.json("slack", "ls")) == (True, [])
 
