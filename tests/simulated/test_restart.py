@@ -197,7 +197,8 @@ def test_the_next_daemon_finishes_it_from_any_step(sim, words):
         with stopping_after(sim, commits) as has_stopped:
             old.finishes()
         sim.restart_daemon()
-        sim.advance(60)
+        with contextlib.suppress(RoostError):
+            sim.client.wait_restart("a")
         new = sim.last_launched().hears("After").finishes()
         assert (old.is_alive, new.prompts) == (False, ["After"])
         assert (new.args, new.conversation) == ([] if "--unknown" in words else words, old.conversation)

@@ -117,6 +117,18 @@ def test_an_exit_is_final(before, after):
 
 @many
 @given(mangled(), mangled())
+def test_a_launch_that_a_restart_ends_neither_goes_on_nor_exits(before, after):
+    if (facts := last(before)).exit or facts.stopping:
+        return
+    ending, _ = fold(facts, [report(1000, s.Did("restart"))])
+    later, _ = fold(ending, [*after, report(2000, s.Exited(1)), tick(2000)])
+    assert (status(later).reason, later.turn, later.open_asks) == ("restarting", None, [])
+    assert later.last_turn == ending.last_turn
+    assert status(fold(later, [report(2001, s.Did("end_restart"))])[0]).state == "exited"
+
+
+@many
+@given(mangled(), mangled())
 def test_another_process_changes_nothing(own, foreign):
     facts, _ = fold(last(own), [report(0, s.Identified(1))])
     assert fold(facts, [replace(each, pid=2) for each in foreign]) == fold(facts, [])

@@ -34,6 +34,15 @@ def test_each_launch_has_a_password_of_its_own(launch):
     assert len({OPENCODE.prepare(launch).env["OPENCODE_SERVER_PASSWORD"] for _ in range(2)}) == 2
 
 
+def test_a_model_that_it_would_ignore_is_refused(launch):
+    with pytest.raises(RoostError, match="PROVIDER/MODEL"):
+        OPENCODE.prepare(replace(launch, args=("--model=sonnet",)))
+    resuming = replace(launch, args=("--pure", "-m", "a/new"), conversation="ses_1")
+    assert OPENCODE.prepare(replace(resuming, previous_memory={"model": "a/new"})).memory["model"] == "a/new"
+    with pytest.raises(RoostError, match="only with its last model"):
+        OPENCODE.prepare(replace(resuming, previous_memory={"model": None}))
+
+
 def test_the_minimal_interface_is_refused_at_once(launch):
     with pytest.raises(RoostError, match="with --mini"):
         OPENCODE.prepare(replace(launch, args=("--mini",)))

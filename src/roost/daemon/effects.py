@@ -40,7 +40,7 @@ class EffectRunner:
     async def _run(self, key: RecordKey, effect: Effect) -> None:
         if effect.at_most_once and not await self._mark_started(key, effect):
             error = RoostError("uncertain", "it was started earlier, and its result is not known")
-            await _until_stored(lambda: self._on_result(key, effect, EffectFailure(error)))
+            await until_stored(lambda: self._on_result(key, effect, EffectFailure(error)))
             return
         for number in itertools.count(1):
             attempt = self._attempt(key, effect, is_last=effect.at_most_once or number >= effect.max_attempts)
@@ -58,7 +58,7 @@ class EffectRunner:
             with ledger.transaction():
                 ledger.request_keys.add(scope, repr(effect), "", None)
 
-        await _until_stored(mark)
+        await until_stored(mark)
         return True
 
     async def _attempt(self, key: RecordKey, effect: Effect, is_last: bool) -> bool:
@@ -72,11 +72,11 @@ class EffectRunner:
             result = EffectFailure(bug(error))
         if isinstance(result, EffectFailure) and not is_last:
             return False
-        await _until_stored(lambda: self._on_result(key, effect, result))
+        await until_stored(lambda: self._on_result(key, effect, result))
         return True
 
 
-async def _until_stored(write: Callable[[], None]) -> None:
+async def until_stored(write: Callable[[], None]) -> None:
     """Retry a write until there is room for it, so that the result of finished work is not lost."""
     while True:
         try:

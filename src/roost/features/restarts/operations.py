@@ -36,8 +36,6 @@ async def _planned(ctx: Context, session: Session, change: ArgumentChange, now: 
     name = session.spec.name
     agent = agents.of(session.spec.agent, session.spec.description)
     agent.require("resume")
-    if session.facts.turns_ended and not session.facts.conversation:
-        raise RoostError("nothing_to_resume", f"roost does not know the conversation of {name}", "It was left running.")
     earlier_args = _intended_args(ctx, session)
     args = change.applied_to(agent, earlier_args)
     await arguments.require_approval(ctx, session.spec, change, args)

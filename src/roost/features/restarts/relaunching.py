@@ -10,6 +10,7 @@ from roost.core.feature import Record
 from roost.core.session import Session
 from roost.core.signals import Did
 from roost.daemon import launching
+from roost.daemon.effects import until_stored
 from roost.daemon.launching import LaunchRequest
 from roost.errors import RoostError
 from roost.features.restarts.feature import RESTARTS, Relaunch, Restart
@@ -39,11 +40,14 @@ class _Relauncher:
         try:
             await self._replace_agent(request)
         except Exception:
-            if self._session.facts.process_exit:
-                self._ctx.ledger.put(self._session.with_args(self._restart.earlier_args))
-            self._ctx.runtime.step(self._id, Did("end_restart"))
+            await until_stored(self._end)
             raise
-        self._ctx.runtime.step(self._id, Did("end_restart"))
+        await until_stored(self._end)
+
+    def _end(self) -> None:
+        """Let an exit count again. If no agent is running, a resume will use the earlier arguments."""
+        args = self._restart.earlier_args if self._session.facts.process_exit else self._session.spec.args
+        self._ctx.runtime.step(self._id, Did("end_restart"), change=lambda session: session.with_args(args))
 
     async def _begin(self) -> LaunchRequest:
         """Find out all that can be known about the next launch while the agent still runs, and then commit to it."""
@@ -116,6 +120,9 @@ class _Relauncher:
         Most agents cannot resume a conversation that has had no prompt, but it may have had some outside roost.
         """
         facts = self._session.facts
+        if facts.conversation is None and facts.turns:
+            message = f"roost does not know which conversation {self._session.spec.name} is in"
+            raise RoostError("nothing_to_resume", message, "It was left running.")
         if facts.conversation is None:
             return [None]
         return [facts.conversation] if facts.turns else [facts.conversation, None]
